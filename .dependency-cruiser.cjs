@@ -1,0 +1,71 @@
+const core = [
+  'protocol',
+  'guard',
+  'verify',
+  'store',
+  'runtime',
+  'brain',
+  'media',
+  'commerce',
+  'provenance',
+  'identity',
+];
+
+/** What each folder under src/ may import. A name in `types` may be imported with `import type` only. */
+const layers = {
+  protocol: {},
+  guard: { code: ['protocol'] },
+  verify: { types: ['protocol'] },
+  store: { code: ['protocol'] },
+  runtime: { code: ['protocol', 'guard'] },
+  brain: { code: ['protocol', 'guard'] },
+  media: { code: ['protocol'] },
+  commerce: { code: ['protocol', 'guard', 'store'] },
+  provenance: { code: ['protocol', 'guard', 'verify', 'store'] },
+  identity: { code: ['protocol', 'guard', 'store'] },
+  sessions: { code: core },
+  sdk: { code: ['verify'], types: ['protocol'] },
+  mcp: { code: ['protocol', 'sdk'] },
+  server: { code: [...core, 'sessions', 'sdk', 'mcp'] },
+  cli: { code: ['protocol', 'verify', 'sdk', 'mcp', 'server'] },
+  web: { code: ['sdk'] },
+};
+
+const folders = (names) => `^src/(${names.join('|')})/`;
+
+function rulesFor([name, { code = [], types = [] }]) {
+  const from = { path: folders([name]) };
+  const rules = [{ name: `${name}-imports`, from, to: { path: '^src/', pathNot: folders([name, ...code, ...types]) } }];
+  if (types.length > 0) {
+    rules.push({ name: `${name}-types-only`, from, to: { path: folders(types), dependencyTypesNot: ['type-only'] } });
+  }
+  return rules;
+}
+
+const rules = [
+  ...Object.entries(layers).flatMap(rulesFor),
+  { name: 'known-folders', from: { path: '^src/', pathNot: folders(Object.keys(layers)) }, to: {} },
+  { name: 'no-cycles', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+  {
+    name: 'no-dev-dependencies',
+    from: { path: '^src/', pathNot: '^src/web/' },
+    to: { dependencyTypes: ['npm-dev'], dependencyTypesNot: ['type-only'] },
+  },
+  {
+    name: 'portable',
+    comment: 'The SDK and the verifier run in browsers, and ship with no dependencies.',
+    from: { path: folders(['sdk', 'verify']) },
+    to: { pathNot: '^src/' },
+  },
+];
+
+module.exports = {
+  forbidden: rules.map((rule) => ({ severity: 'error', ...rule })),
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    exclude: { path: '\\.test\\.ts$' },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,65 @@
+import type { EventBody } from '../protocol/event.ts';
+import type { AssetSymbol, Offer, PayTo, Price, Statement } from '../protocol/money.ts';
+
+/** What is sold: a minute of one agent on one tier. */
+export interface Listing {
+  agentId: string;
+  price: Price;
+  /** Where it names no address for a chain, the agent's managed wallet is paid. */
+  payTo: PayTo;
+}
+
+export interface Order {
+  listing: Listing;
+  /** The hirer's account, whose caps apply. */
+  accountId: string | null;
+  /** A managed wallet (its owner is an account or an agent), or the x402 header that came with the request. */
+  source: { kind: 'wallet'; ownerId: string } | { kind: 'x402'; header: string | undefined; resourceUrl: string };
+  asset?: AssetSymbol;
+  network?: string;
+  prepayMinutes: number;
+  maxSpendUsd?: string;
+}
+
+/** An order whose payer is proved. Nothing is written yet. */
+export interface VerifiedOrder {
+  /** The paying address; null if the agent is free. */
+  payer: string | null;
+  /** The x402 payment that came with it. `used` means that the ledger has it already, so it proves nothing. */
+  payment: { id: string; used: boolean } | null;
+  /** Checks the caps and reserves minute 0 in one transaction. Throws `payment_used`, a cap's code, or a 402. */
+  reserve(sessionId: string, report: (event: EventBody<'payment'>) => void): Promise<Bill>;
+}
+
+export type MinuteOutcome =
+  | { state: 'paid' /** For the PAYMENT-RESPONSE header. */; settlement?: string }
+  | { state: 'unpaid'; message: string }
+  | { state: 'refused'; message: string }
+  | { state: 'unknown' };
+
+/** One session's account with the ledger. */
+export interface Bill {
+  /** Bills the minute: from credit, else by settling its payment. Safe to repeat; after `unknown` it asks the chain. */
+  beginMinute(index: number): Promise<MinuteOutcome>;
+  /** Reports `due` or `low_balance` for a coming minute, where either applies. */
+  announce(index: number): Promise<void>;
+  /** Takes an x402 payment for a minute that begins at `beginsAt`. With no header it throws the challenge. */
+  pay(index: number, beginsAt: number, header: string | undefined, resourceUrl: string): Promise<'held' | 'settled'>;
+}
+
+export interface Billing {
+  readonly testMoney: boolean;
+  /** Every way to pay for one minute; none if it is free. */
+  offers(listing: Listing): Promise<Offer[]>;
+  /** Throws a 402 whose `detail.challenge` is the x402 challenge, when payment is missing or invalid. */
+  verify(order: Order): Promise<VerifiedOrder>;
+  /**
+   * Releases what was reserved and not spent, and with `refundLastMinute` gives that minute back as credit. Safe to
+   * repeat, and works for a session that an earlier process opened.
+   */
+  closeBill(sessionId: string, options: { refundLastMinute: boolean }): Promise<Statement>;
+  /** What each session has cost so far. */
+  totals(sessionIds: string[]): Promise<Map<string, Pick<Statement, 'minutesBilled' | 'charged' | 'currency'>>>;
+  /** Resolves pending payments from the chain. Called at start, and by the reaper. */
+  recover(): Promise<void>;
+}

@@ -1,0 +1,88 @@
+import { lookup } from 'node:dns/promises';
+import ipaddr from 'ipaddr.js';
+import { AgentComputerError } from '../protocol/errors.ts';
+
+export interface Endpoint {
+  /** A name or an address, as `canonicalHost` gives it. */
+  host: string;
+  port: number;
+}
+
+export interface AddressPolicy {
+  /** Private endpoints that may be reached all the same. */
+  allowPrivate: readonly Endpoint[];
+  /** The server itself, which no setting opens: its ports, on any private address or one of these. */
+  own?: { ports: readonly number[]; addresses: readonly string[] };
+}
+
+export type Resolver = (host: string) => Promise<string[]>;
+
+/** Lower case, no brackets or final dot, and every spelling of an address reduced to one. */
+export function canonicalHost(host: string): string {
+  const bare = host.replace(/^\[(.*)\]$/, '$1').replace(/\.$/, '');
+  if (bare.includes(':')) return ipaddr.isValid(bare) ? ipaddr.process(bare).toString() : bare.toLowerCase();
+  // The URL parser reads decimal, hex and octal addresses, and international names, as a browser does.
+  return URL.canParse(`http://${bare}`) ? new URL(`http://${bare}`).hostname : bare.toLowerCase();
+}
+
+export function parseEndpoint(text: string): Endpoint {
+  const [, host, port] = /^(\[[^\]]+\]|[^\s:/]+):(\d{1,5})$/.exec(text.trim()) ?? [];
+  if (!host || Number(port) < 1 || Number(port) > 65_535) {
+    throw new AgentComputerError('invalid_setting', `"${text}" is not HOST:PORT. Write it as in 127.0.0.1:8080.`);
+  }
+  return { host: canonicalHost(host), port: Number(port) };
+}
+
+/** Only ordinary unicast is public. Ranges that wrap an IPv4 address (NAT64, 6to4, Teredo) are not. */
+export function isPublicAddress(address: string): boolean {
+  const host = canonicalHost(address);
+  if (!ipaddr.isValid(host)) return false;
+  const parsed = ipaddr.process(host);
+  if (parsed.kind() === 'ipv6' && !parsed.match(ipaddr.parseCIDR('2000::/3'))) return false;
+  return parsed.range() === 'unicast';
+}
+
+/** Why `address`, which the endpoint's host resolved to, may not be dialled; undefined if it may. */
+export function refusalOf(endpoint: Endpoint, address: string, policy: AddressPolicy): string | undefined {
+  const host = canonicalHost(endpoint.host);
+  const resolved = canonicalHost(address);
+  const isPublic = isPublicAddress(resolved);
+  const name = `${host.includes(':') ? `[${host}]` : host}:${endpoint.port}`;
+  const isOwnAddress = !isPublic || policy.own?.addresses.some((own) => canonicalHost(own) === resolved);
+  if (isOwnAddress && policy.own?.ports.includes(endpoint.port)) {
+    return `${name} is this server's own port, which no setting opens.`;
+  }
+  const isAllowed = policy.allowPrivate.some(
+    (allowed) => allowed.port === endpoint.port && (allowed.host === host || allowed.host === resolved),
+  );
+  if (isPublic || isAllowed) return undefined;
+  return `${name} is a private address. The operator can allow it with --allow-private ${name}.`;
+}
+
+const systemResolver: Resolver = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
+
+/**
+ * Resolves a name once and returns the addresses that passed. Dial those and never the name, so that a second lookup
+ * cannot give another answer.
+ */
+export async function resolveAllowed(
+  endpoint: Endpoint,
+  policy: AddressPolicy,
+  resolve: Resolver = systemResolver,
+): Promise<string[]> {
+  const host = canonicalHost(endpoint.host);
+  const addresses = await addressesOf(host, resolve);
+  const refusals = addresses.map((address) => refusalOf(endpoint, address, policy));
+  const allowed = addresses.filter((_, index) => refusals[index] === undefined);
+  if (allowed.length > 0) return allowed;
+  throw new AgentComputerError('egress_denied', refusals[0] ?? `${host} has no address.`, {
+    detail: { host, port: endpoint.port },
+  });
+}
+
+async function addressesOf(host: string, resolve: Resolver): Promise<string[]> {
+  if (ipaddr.isValid(host)) return [host];
+  // RFC 6761: these names are loopback, and are never sent to a resolver.
+  if (host === 'localhost' || host.endsWith('.localhost')) return ['127.0.0.1', '::1'];
+  return resolve(host);
+}

@@ -1,0 +1,40 @@
+import { isIP, type LookupFunction } from 'node:net';
+import { hasCode } from '../protocol/errors.ts';
+import { type AddressPolicy, type Resolver, resolveAllowed } from './address-policy.ts';
+
+export interface GuardedFetch {
+  fetch: typeof fetch;
+  close(): Promise<void>;
+}
+
+/** A `fetch` for URLs that users supply. The policy is applied to each connection, so redirects obey it too. */
+export async function openGuardedFetch(policy: AddressPolicy, resolve?: Resolver): Promise<GuardedFetch> {
+  const undici = await import('undici');
+  const dispatcher = new undici.Agent({
+    connect(options, callback) {
+      const port = Number(options.port) || (options.protocol === 'https:' ? 443 : 80);
+      resolveAllowed({ host: options.hostname, port }, policy, resolve).then(
+        (addresses) => undici.buildConnector({ lookup: fixedLookup(addresses) })(options, callback),
+        (error: Error) => callback(error, null),
+      );
+    },
+  });
+  // undici's own types differ from the global ones only in name.
+  const undiciFetch = undici.fetch as unknown as (input: unknown, init: object) => Promise<Response>;
+  return {
+    fetch: (input, init) =>
+      undiciFetch(input, { ...init, dispatcher }).catch((error: Error) => {
+        throw hasCode(error.cause, 'egress_denied') ? error.cause : error;
+      }),
+    close: () => dispatcher.destroy(),
+  };
+}
+
+/** A `lookup` for sockets that answers with addresses that were already checked. */
+export function fixedLookup(addresses: string[]): LookupFunction {
+  const all = addresses.map((address) => ({ address, family: isIP(address) }));
+  return (_host, options, callback) => {
+    if (options.all) callback(null, all);
+    else callback(null, all[0]?.address ?? '', all[0]?.family);
+  };
+}

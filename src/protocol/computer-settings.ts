@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { Domain } from './fields.ts';
+
+export const Tier = z.enum(['browser', 'desktop']);
+export type Tier = z.infer<typeof Tier>;
+
+/** `jail` is its own namespaces; `process` is only its own process and profile. */
+export const Isolation = z.enum(['jail', 'process']);
+export type Isolation = z.infer<typeof Isolation>;
+
+const Secret = z
+  .strictObject({
+    value: z.string().min(1).max(8192).optional(),
+    totp: z.string().min(1).max(1024).optional().describe('A base32 seed or an otpauth:// URI'),
+    domains: z.array(Domain).max(50).optional().describe('Where it may be typed; anywhere if left out'),
+  })
+  .refine((secret) => (secret.value === undefined) !== (secret.totp === undefined), 'give one of value and totp');
+
+export const Secrets = z
+  .record(z.string().regex(/^[A-Za-z_]\w{0,63}$/, 'must be a name such as SHOP_PASSWORD'), Secret)
+  .refine((secrets) => Object.keys(secrets).length <= 100, 'holds more than 100 secrets');
+export type Secrets = z.infer<typeof Secrets>;
+
+/** What a hirer may choose about the computer. */
+export const ComputerSettings = z.object({
+  allowDomains: z.array(Domain).max(500).optional(),
+  denyDomains: z.array(Domain).max(500).optional(),
+  proxy: z
+    .url({ protocol: /^(https?|socks5)$/ })
+    .max(2048)
+    .optional()
+    .describe('An upstream proxy'),
+  viewport: z
+    .strictObject({
+      width: z.int().min(320).max(3840),
+      height: z.int().min(240).max(2160),
+      scale: z.number().min(1).max(3).optional(),
+    })
+    .optional(),
+  locale: z.string().max(35).refine(isLocale, 'must be a language tag such as en-GB').optional(),
+  timeZone: z.string().max(64).refine(isTimeZone, 'must be a time zone such as Europe/Paris').optional(),
+});
+export type ComputerSettings = z.infer<typeof ComputerSettings>;
+
+function isLocale(tag: string): boolean {
+  try {
+    return Intl.getCanonicalLocales(tag).length === 1;
+  } catch {
+    return false;
+  }
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,77 @@
+import type { Action } from './action.ts';
+import type { Isolation, Tier } from './computer-settings.ts';
+import type { Actor, ControlState, NeedsHuman } from './control.ts';
+import type { EventBody } from './event.ts';
+import type { FileContent, FileEntry } from './file.ts';
+import type { ActionOutcome, Observation, ObservationQuery } from './observation.ts';
+import type { StorageState } from './storage-state.ts';
+
+export interface Picture {
+  mediaType: 'image/jpeg' | 'image/png';
+  bytes: Uint8Array;
+  /** In the coordinates that actions use. */
+  width: number;
+  height: number;
+}
+
+export interface Frame extends Picture {
+  ts: number;
+}
+
+/** One actor's eyes and hands. Every call passes the control gate, and all text that it returns is scrubbed. */
+export interface Driver {
+  observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
+  /** Resolves only if the action reached its target. */
+  act(action: Action, signal?: AbortSignal): Promise<ActionOutcome>;
+  screenshot(signal?: AbortSignal): Promise<Picture>;
+  writeFile(name: string, content: FileContent, signal?: AbortSignal): Promise<FileEntry>;
+  /** The session's files, once the downloads under way are complete. */
+  files(signal?: AbortSignal): Promise<FileEntry[]>;
+  /** The secrets that can be typed as `{{NAME}}`. */
+  secretNames(): string[];
+}
+
+/** A driver that holds the gate until it is released. */
+export interface Turn extends Driver {
+  release(): void;
+}
+
+export interface Control {
+  state(): ControlState;
+  needsHuman(): NeedsHuman | null;
+  /**
+   * For a brain: holds the gate for a whole run. A person may preempt it. An action that this cuts short or finds
+   * waiting throws `control_held`; `observe` waits until the person hands back.
+   */
+  takeTurn(actor: Actor, signal?: AbortSignal): Promise<Turn>;
+  /** For a caller: takes the gate for each action. Waits behind other callers; `control_held` for any other holder. */
+  caller(actor: Actor): Driver;
+  /** Preempts every agent, and resolves with the fence once no input of theirs can land. */
+  takeOver(person: Actor): Promise<number>;
+  /** A person's driver. Each call renews the grant; `stale_fence` unless that person holds that fence. */
+  person(person: Actor, fence: number): Driver;
+  /** Keeps a person's grant from expiring, and says whether they still hold it. Never acquires. */
+  renew(person: Actor, fence: number): boolean;
+  handBack(person: Actor, fence: number): Promise<void>;
+  /** Holds all input until the returned function is called. */
+  pause(): () => void;
+}
+
+export type ComputerEvent = EventBody<'action' | 'nav' | 'download' | 'error' | 'control'>;
+
+/** Why a computer is gone: `close()` was called, it died, or it passed a resource limit. */
+export type ComputerEnd = { reason: 'closed' } | { reason: 'lost' | 'resource_limit'; message: string };
+
+export interface Computer {
+  readonly tier: Tier;
+  readonly isolation: Isolation;
+  readonly control: Control;
+  readonly ended: Promise<ComputerEnd>;
+  /** Events are scrubbed. Returns the way to stop listening. */
+  onEvent(listener: (event: ComputerEvent) => void): () => void;
+  /** The current picture at once, then every change. Nothing is captured while nobody listens. */
+  onFrame(listener: (frame: Frame) => void): () => void;
+  exportStorage(): Promise<StorageState>;
+  /** Safe to repeat. Resolves when no process or temporary folder remains. */
+  close(): Promise<void>;
+}

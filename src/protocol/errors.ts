@@ -1,0 +1,72 @@
+/** Every error code, with the HTTP status that carries it. */
+export const ERROR_STATUS = {
+  invalid_request: 400,
+  invalid_playbook: 400,
+  invalid_setting: 400,
+  no_model: 400,
+  unauthorized: 401,
+  payment_required: 402,
+  payment_invalid: 402,
+  payment_failed: 402,
+  insufficient_funds: 402,
+  forbidden: 403,
+  egress_denied: 403,
+  model_not_allowed: 403,
+  per_tx_exceeded: 403,
+  daily_exceeded: 403,
+  session_cap_exceeded: 403,
+  wallet_frozen: 403,
+  not_found: 404,
+  conflict: 409,
+  control_held: 409,
+  stale_fence: 409,
+  dialog_open: 409,
+  session_ended: 409,
+  session_not_live: 409,
+  session_not_ended: 409,
+  payment_used: 409,
+  idempotency_conflict: 409,
+  too_large: 413,
+  action_failed: 422,
+  human_timeout: 422,
+  rate_limited: 429,
+  internal: 500,
+  start_failed: 502,
+  model_failed: 502,
+  at_capacity: 503,
+  chain_unavailable: 503,
+  program_missing: 503,
+  data_dir_locked: 503,
+  shutting_down: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+interface ErrorExtras {
+  detail?: Record<string, unknown>;
+  retryAfterS?: number;
+  cause?: unknown;
+}
+
+/** The one error that crosses layers. Its message is for a user, and says what to do. */
+export class AgentComputerError extends Error {
+  override readonly name = 'AgentComputerError';
+  readonly code: ErrorCode;
+  readonly detail: Record<string, unknown> | undefined;
+  readonly retryAfterS: number | undefined;
+
+  constructor(code: ErrorCode, message: string, { detail, retryAfterS, cause }: ErrorExtras = {}) {
+    super(message, { cause });
+    this.code = code;
+    this.detail = detail;
+    this.retryAfterS = retryAfterS;
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is AgentComputerError {
+  return error instanceof AgentComputerError && codes.includes(error.code);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { AgentComputerError } from './errors.ts';
+
+/** Text that Postgres can store and RFC 8785 can sign. */
+export function storableText(maxLength: number): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .min(1)
+    .max(maxLength)
+    .refine((text) => text.isWellFormed() && !text.includes('\0'), 'must be valid Unicode with no NUL character');
+}
+
+export const IsoTime = z.iso.datetime();
+export const Sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+export const Amount = z.string().regex(/^\d+$/).describe("An integer of the asset's smallest unit");
+export const Dollars = z.string().regex(/^\d{1,9}(\.\d{1,6})?$/, 'must be a decimal string of dollars, such as "0.50"');
+export const Name = z
+  .string()
+  .regex(/^\w[\w.-]{0,63}$/, 'must be 1 to 64 letters, digits, dots, dashes or underscores');
+
+export const WebUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).max(8192);
+
+/** A host name. It covers its subdomains. */
+export const Domain = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .max(253)
+  .regex(
+    /^(\*\.)?[\p{L}\p{N}_.-]+$|^\[[0-9a-f:.]+\]$/u,
+    'must be a host name such as example.com, with no scheme or port',
+  );
+
+export const FileName = storableText(200).refine(
+  (name) => !/[/\\\p{Cc}]/u.test(name) && name !== '.' && name !== '..',
+  'must be a plain file name, with no folder',
+);
+
+/** Turns a schema's complaints into one error that names each field. */
+export function invalidInput(error: z.ZodError): AgentComputerError {
+  const issues = error.issues.slice(0, 10).map((issue) => {
+    const unknownKeys = issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
+    const field = [...issue.path, ...unknownKeys].map(String).join('.') || 'body';
+    return { field, message: unknownKeys.length > 0 ? 'is not a known field' : issue.message };
+  });
+  const message = issues.map((issue) => `${issue.field}: ${issue.message}`).join('; ');
+  return new AgentComputerError('invalid_request', message, { detail: { field: issues[0]?.field, issues } });
+}
+
+export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(input);
+  if (!parsed.success) throw invalidInput(parsed.error);
+  return parsed.data;
+}

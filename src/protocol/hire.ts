@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { ComputerSettings, Secrets, Tier } from './computer-settings.ts';
+import { Dollars, Name, storableText, WebUrl } from './fields.ts';
+import { AssetSymbol } from './money.ts';
+import { Visibility } from './session.ts';
+
+export const Task = storableText(20_000);
+
+const ModelId = z
+  .string()
+  .trim()
+  .max(200)
+  .regex(/^[\w-]+\/\S+$/, 'must be provider/id, such as anthropic/claude-sonnet-5-5');
+
+/** One of the operator's models, or the hirer's own with their key. */
+export const ModelChoice = z.union([
+  ModelId,
+  z.strictObject({ id: ModelId, apiKey: z.string().trim().min(1).max(4096), baseUrl: WebUrl.optional() }),
+]);
+export type ModelChoice = z.infer<typeof ModelChoice>;
+
+export const Params = z.record(z.string().max(64), z.union([z.string().max(10_000), z.number(), z.boolean()]));
+export type Params = z.infer<typeof Params>;
+
+/** JSON or YAML text, or the same already parsed. The brain checks it, so that an error can name its line. */
+export const PlaybookSource = z.union([
+  z.string().max(256_000),
+  z.array(z.unknown()),
+  z.record(z.string(), z.unknown()),
+]);
+export type PlaybookSource = z.infer<typeof PlaybookSource>;
+
+export const HireRequest = z
+  .strictObject({
+    agentId: z
+      .string()
+      .max(64)
+      .regex(/^[\w-]+$/)
+      .optional(),
+    tier: Tier.default('browser'),
+    startUrl: WebUrl.optional(),
+    task: Task.optional(),
+    playbook: PlaybookSource.optional(),
+    params: Params.optional(),
+    outputSchema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema for result.output'),
+    model: ModelChoice.optional(),
+    maxSteps: z.int().min(1).max(500).optional(),
+    maxDurationS: z.int().min(1).max(86_400).default(900),
+    idleTimeoutS: z.int().min(1).max(86_400).default(300),
+    keepAlive: z.boolean().default(false),
+    queueTimeoutS: z.int().min(0).max(3600).default(0),
+    payWith: z.enum(['wallet', 'x402']).optional(),
+    asset: z.preprocess((text) => String(text).toUpperCase().replace(/^\$/, ''), AssetSymbol).optional(),
+    network: z.string().max(100).optional(),
+    prepayMinutes: z.int().min(1).max(1440).default(1),
+    maxSpendUsd: Dollars.optional(),
+    visibility: Visibility.default('private'),
+    record: z.boolean().default(true),
+    secrets: Secrets.optional(),
+    profile: Name.optional(),
+    saveProfile: z.boolean().default(false),
+    ...ComputerSettings.shape,
+  })
+  .refine((hire) => !hire.params || hire.playbook, { path: ['params'], error: 'needs a playbook' })
+  .refine((hire) => !hire.saveProfile || hire.profile, { path: ['saveProfile'], error: 'needs a profile name' });
+export type HireRequest = z.output<typeof HireRequest>;
+export type HireInput = z.input<typeof HireRequest>;

@@ -1,0 +1,11 @@
+type Log = (fields: Record<string, unknown>, message: string) => void;
+
+/** The part of pino that the layers use, so that each works alone without it. */
+export interface Logger {
+  debug: Log;
+  info: Log;
+  warn: Log;
+  error: Log;
+}
+
+export const silentLogger: Logger = { debug() {}, info() {}, warn() {}, error() {} };

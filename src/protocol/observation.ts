@@ -1,0 +1,28 @@
+import { z } from 'zod';
+
+export const OBSERVATION_CHARS = 12_000;
+
+export const Observation = z.object({
+  url: z.string(),
+  title: z.string(),
+  tabs: z.array(z.object({ id: z.string(), url: z.string(), title: z.string(), active: z.boolean() })),
+  dialog: z.object({ type: z.string(), message: z.string() }).optional(),
+  text: z.string().describe('What a model reads'),
+  elements: z.array(z.object({ ref: z.string(), role: z.string(), name: z.string(), value: z.string().optional() })),
+  next: z.string().optional().describe('The cursor of the next part of the page'),
+});
+export type Observation = z.infer<typeof Observation>;
+
+export const ObservationQuery = z.object({
+  find: z.string().min(1).max(500).optional().describe('Search the whole page for this text'),
+  cursor: z.string().max(200).optional(),
+  mode: z.enum(['elements', 'text']).optional().describe('`text` is the readable text alone, for articles'),
+  maxChars: z.coerce.number().int().min(500).max(100_000).optional(),
+});
+export type ObservationQuery = z.infer<typeof ObservationQuery>;
+
+export const ActionOutcome = z.object({
+  observation: Observation,
+  note: z.string().optional().describe('What else the action caused: a new tab, a download, a dialog'),
+});
+export type ActionOutcome = z.infer<typeof ActionOutcome>;

@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { Isolation, Tier } from './computer-settings.ts';
+import { IsoTime, Sha256 } from './fields.ts';
+import { FileEntry } from './file.ts';
+import { Statement } from './money.ts';
+import { Result } from './result.ts';
+import { DrivenBy, EndReason } from './session.ts';
+
+export const Receipt = z.object({
+  version: z.literal(1),
+  issuer: z.string(),
+  sessionId: z.string(),
+  agent: z.object({ id: z.string(), name: z.string() }),
+  task: z.string().nullable(),
+  drivenBy: DrivenBy,
+  tier: Tier,
+  isolation: Isolation.nullable().describe('Null if no computer was ever claimed'),
+  startedAt: IsoTime.nullable(),
+  endedAt: IsoTime,
+  endReason: EndReason,
+  result: Result.nullable(),
+  ...Statement.shape,
+  files: z.array(FileEntry),
+  log: z.object({ size: z.int(), root: Sha256 }),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+export const SignedReceipt = z.object({ receipt: Receipt, jws: z.string() });
+export type SignedReceipt = z.infer<typeof SignedReceipt>;

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { Isolation, Tier } from './computer-settings.ts';
+import { ControlState, NeedsHuman } from './control.ts';
+import { IsoTime } from './fields.ts';
+import { Statement } from './money.ts';
+import { Result } from './result.ts';
+
+export const SessionStatus = z.enum(['provisioning', 'live', 'completed', 'failed', 'killed']);
+export type SessionStatus = z.infer<typeof SessionStatus>;
+
+export const EndReason = z.enum([
+  'finished',
+  'stopped',
+  'budget',
+  'max_duration',
+  'idle',
+  'human_timeout',
+  'shutdown',
+  'payment_unknown',
+  'payment_failed',
+  'start_failed',
+  'brain_failed',
+  'computer_lost',
+  'resource_limit',
+  'node_lost',
+]);
+export type EndReason = z.infer<typeof EndReason>;
+
+export const Visibility = z.enum(['private', 'public']);
+export type Visibility = z.infer<typeof Visibility>;
+
+/** Who decides the next action. */
+export const DrivenBy = z.enum(['model', 'playbook', 'caller']);
+export type DrivenBy = z.infer<typeof DrivenBy>;
+
+export const Session = z.object({
+  id: z.string(),
+  agent: z.object({ id: z.string(), name: z.string() }),
+  tier: Tier,
+  isolation: Isolation.nullable(),
+  drivenBy: DrivenBy,
+  task: z.string().nullable(),
+  visibility: Visibility,
+  status: SessionStatus,
+  endReason: EndReason.nullable(),
+  result: Result.nullable(),
+  error: z.object({ code: z.string(), message: z.string() }).nullable(),
+  ...Statement.pick({ minutesBilled: true, charged: true, currency: true, testMoney: true }).shape,
+  paidUntil: IsoTime.nullable(),
+  needsHuman: NeedsHuman.nullable(),
+  control: ControlState,
+  createdAt: IsoTime,
+  startedAt: IsoTime.nullable(),
+  endedAt: IsoTime.nullable(),
+  retainedUntil: IsoTime.nullable(),
+});
+export type Session = z.infer<typeof Session>;
+
+/** The answer to a hire: the only time that the session's tokens are shown. */
+export const HiredSession = Session.extend({
+  token: z.string(),
+  watchToken: z.string(),
+  streamUrl: z.string(),
+  watchUrl: z.string(),
+  controlUrl: z.string(),
+});
+export type HiredSession = z.infer<typeof HiredSession>;

@@ -1,0 +1,51 @@
+import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPool } from 'kysely';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { IdentityTables } from './tables/identity.ts';
+import type { LedgerTables } from './tables/ledger.ts';
+import type { ProvenanceTables } from './tables/provenance.ts';
+import type { SessionTables } from './tables/sessions.ts';
+
+export type Tables = IdentityTables & SessionTables & ProvenanceTables & LedgerTables;
+
+/** Inside a transaction use only its own handle: PGlite has one connection, and the outer handle would wait for ever. */
+export type Database = Kysely<Tables>;
+
+export type DatabaseLocation = { kind: 'postgres'; url: string } | { kind: 'pglite'; folder: string };
+
+/** Close it with `destroy()`. A PGlite folder must be locked first: see `lockFolder`. */
+export async function openDatabase(location: DatabaseLocation): Promise<Database> {
+  const pool = location.kind === 'postgres' ? await openPostgres(location.url) : await openPglite(location.folder);
+  const database = new Kysely<Tables>({
+    dialect: new PostgresDialect({ pool }),
+    plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
+  });
+  // Kysely closes a pool only once it has used it.
+  await database.connection().execute(async () => {});
+  return database;
+}
+
+async function openPglite(folder: string): Promise<PostgresPool> {
+  const { openPglitePool } = await import('./pglite-pool.ts');
+  return openPglitePool(folder);
+}
+
+async function openPostgres(connectionString: string): Promise<PostgresPool> {
+  const { default: pg } = await import('pg');
+  const pool = new pg.Pool({ connectionString, max: 10, connectionTimeoutMillis: 10_000 });
+  // A connection that breaks is replaced on next use; without listeners it would end the process.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  try {
+    await pool.query('select 1');
+  } catch (cause) {
+    await pool.end();
+    const reason = messageOf(cause) || 'connection refused';
+    const message = `Cannot reach Postgres (${reason}): check DATABASE_URL, or unset it to use the built-in database.`;
+    throw new AgentComputerError('invalid_setting', message, { cause });
+  }
+  return pool;
+}
+
+export function isUniqueViolation(error: unknown): boolean {
+  return error instanceof Error && 'code' in error && error.code === '23505';
+}

@@ -1,0 +1,50 @@
+import { type Kysely, sql } from 'kysely';
+
+export async function up(db: Kysely<unknown>): Promise<void> {
+  await sql`
+    create table sessions (
+      id text primary key,
+      account_id text references accounts,
+      payer text,
+      agent_id text not null references agents,
+      agent_name text not null,
+      node_id text not null,
+      tier text not null,
+      isolation text,
+      driven_by text not null,
+      task text,
+      start_url text,
+      visibility text not null,
+      status text not null,
+      end_reason text,
+      result json,
+      error json,
+      created_at timestamptz not null,
+      started_at timestamptz,
+      paid_until timestamptz,
+      heartbeat_at timestamptz not null,
+      ended_at timestamptz,
+      retained_until timestamptz,
+      swept_at timestamptz
+    )`.execute(db);
+  await sql`create index sessions_by_account on sessions (account_id, created_at desc, id desc)`.execute(db);
+  await sql`create index sessions_by_payer on sessions (payer, created_at desc) where payer is not null`.execute(db);
+  await sql`create index sessions_open on sessions (heartbeat_at) where ended_at is null`.execute(db);
+  await sql`create index sessions_to_sweep on sessions (retained_until) where swept_at is null`.execute(db);
+  await sql`
+    create table answers (
+      scope text not null,
+      key text not null,
+      request_digest text not null,
+      payment_id text,
+      node_id text not null,
+      sealed_answer text,
+      created_at timestamptz not null,
+      primary key (scope, key)
+    )`.execute(db);
+  await sql`create index answers_by_age on answers (created_at)`.execute(db);
+}
+
+export async function down(db: Kysely<unknown>): Promise<void> {
+  await sql`drop table answers, sessions`.execute(db);
+}

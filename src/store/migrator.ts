@@ -1,0 +1,42 @@
+import { type Migration, type MigrationResultSet, Migrator } from 'kysely';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { Database } from './database.ts';
+import * as identity from './migrations/0001-identity.ts';
+import * as sessions from './migrations/0002-sessions.ts';
+import * as provenance from './migrations/0003-provenance.ts';
+import * as ledger from './migrations/0004-ledger.ts';
+
+// Append only: a released migration is never edited.
+const MIGRATIONS: Record<string, Migration> = {
+  '0001-identity': identity,
+  '0002-sessions': sessions,
+  '0003-provenance': provenance,
+  '0004-ledger': ledger,
+};
+
+function migratorOf(db: Database): Migrator {
+  return new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } });
+}
+
+function namesOf({ error, results = [] }: MigrationResultSet): string[] {
+  if (!error) return results.map((result) => result.migrationName);
+  const message = messageOf(error).startsWith('corrupted migrations')
+    ? 'This database was written by a newer version: upgrade Agent Computer, or undo its migrations with that version.'
+    : `A migration failed, and the database is unchanged: ${messageOf(error)}`;
+  throw new AgentComputerError('invalid_setting', message, { cause: error });
+}
+
+export async function migrationStatus(db: Database): Promise<{ name: string; appliedAt: Date | null }[]> {
+  const migrations = await migratorOf(db).getMigrations();
+  return migrations.map(({ name, executedAt }) => ({ name, appliedAt: executedAt ?? null }));
+}
+
+/** Applies what is missing, and returns the names. */
+export async function migrateUp(db: Database): Promise<string[]> {
+  return namesOf(await migratorOf(db).migrateToLatest());
+}
+
+/** Undoes the newest migration, and returns its name. */
+export async function migrateDown(db: Database): Promise<string[]> {
+  return namesOf(await migratorOf(db).migrateDown());
+}

@@ -1,0 +1,43 @@
+import type { Isolation, Tier } from '../../protocol/computer-settings.ts';
+import type { Result } from '../../protocol/result.ts';
+import type { DrivenBy, EndReason, Session, SessionStatus, Visibility } from '../../protocol/session.ts';
+import type { NullableJson } from './columns.ts';
+
+export interface SessionTables {
+  sessions: {
+    id: string;
+    accountId: string | null;
+    /** The paying address, if the session is paid over x402. */
+    payer: string | null;
+    agentId: string;
+    agentName: string;
+    nodeId: string;
+    tier: Tier;
+    isolation: Isolation | null;
+    drivenBy: DrivenBy;
+    task: string | null;
+    startUrl: string | null;
+    visibility: Visibility;
+    status: SessionStatus;
+    endReason: EndReason | null;
+    result: NullableJson<Result>;
+    error: NullableJson<Session['error']>;
+    createdAt: Date;
+    startedAt: Date | null;
+    paidUntil: Date | null;
+    heartbeatAt: Date;
+    endedAt: Date | null;
+    retainedUntil: Date | null;
+    sweptAt: Date | null;
+  };
+  /** Stored answers to requests with an `Idempotency-Key`. The answer is null while the first request runs. */
+  answers: {
+    scope: string;
+    key: string;
+    requestDigest: string;
+    paymentId: string | null;
+    nodeId: string;
+    sealedAnswer: string | null;
+    createdAt: Date;
+  };
+}

@@ -1,0 +1,17 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+
+const folders = [];
+
+afterAll(() => {
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
+
+/** An empty folder that is removed when the test file ends. */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'ac-test-'));
+  folders.push(folder);
+  return folder;
+}
