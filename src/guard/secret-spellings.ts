@@ -1,0 +1,83 @@
+/** Below this length a value also occurs inside unrelated words and numbers, so it is matched only on its own. */
+const DISTINCTIVE_LENGTH = 7;
+/** Above this length a pattern per character grows too large, so only whole encodings are matched. */
+const PER_CHARACTER_LENGTH = 256;
+
+const HTML_NAMES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** Regular expressions, as source, for the ways in which a page, a URL or a log may spell a value. */
+export function spellingsOf(secret: string): string[] {
+  const value = (secret.trim() || secret).toWellFormed();
+  if (value.length < DISTINCTIVE_LENGTH) return [standingAlone(value)];
+  const spellings = value.length > PER_CHARACTER_LENGTH ? wholeEncodings(value) : caseForms(value).map(perCharacter);
+  return [
+    ...new Set([...spellings, ...base64Forms(value), eitherCase(Buffer.from(value).toString('hex').slice(0, 512))]),
+  ];
+}
+
+function standingAlone(value: string): string {
+  const before = /^[a-z0-9]/i.test(value) ? '(?<=^|[^A-Za-z0-9]|%[0-9A-Fa-f]{2})' : '';
+  const after = /[a-z0-9]$/i.test(value) ? '(?![A-Za-z0-9])' : '';
+  return `${before}${perCharacter(value)}${after}`;
+}
+
+/** A plain word in another case is more likely the page's own text than the secret. */
+function caseForms(value: string): string[] {
+  return /^\p{L}+$/u.test(value) ? [value] : [value, value.toUpperCase(), value.toLowerCase()];
+}
+
+function perCharacter(value: string): string {
+  return (value.match(/\s+|./gsu) ?? []).map(characterPattern).join('');
+}
+
+function characterPattern(character: string): string {
+  if (/^\s/.test(character))
+    return String.raw`(?:\s|\+|%(?:25)?(?:20|0[9AaDd])|\\[nrt]|&nbsp;){1,${character.length * 2}}`;
+  const percent = [...Buffer.from(character)].map((byte) => `%(?:25)?${hex(byte, 2)}`).join('');
+  if (/[a-z0-9]/i.test(character)) return `(?:${character}|${percent})`;
+  const point = character.codePointAt(0) ?? 0;
+  const units = character.split('').map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`);
+  const entities = [`#0*${point}`, `#[xX]0*${hex(point, 1)}`, HTML_NAMES[character]].filter(Boolean);
+  const literal = `${'"\'\\/'.includes(character) ? '\\\\?' : ''}${escapeRegExp(character)}`;
+  return `(?:${percent}|&(?:${entities.join('|')});|${units.join('')}|${literal})`;
+}
+
+function hex(value: number, digits: number): string {
+  return eitherCase(value.toString(16).padStart(digits, '0'));
+}
+
+function eitherCase(digits: string): string {
+  return digits.replace(/[a-f]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+}
+
+function wholeEncodings(value: string): string[] {
+  const forms = [
+    value,
+    value.replace(/\s+/g, ' '),
+    value.replace(/[\r\n]/g, ''),
+    encodeURIComponent(value),
+    encodeURI(value),
+    new URLSearchParams({ v: value }).toString().slice(2),
+    JSON.stringify(value).slice(1, -1),
+  ];
+  return forms.map(escapeRegExp);
+}
+
+/** Inside a longer string, such as `user:password`, a value starts at any of three byte offsets. */
+function base64Forms(value: string): string[] {
+  const bytes = Buffer.from(value);
+  const cores = [0, 1, 2].map((offset) => {
+    const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString('base64');
+    return encoded.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
+  });
+  const forms = [bytes.toString('base64'), ...cores];
+  return forms.flatMap((form) => [form, encodeURIComponent(form), toUrlAlphabet(form)]).map(escapeRegExp);
+}
+
+function toUrlAlphabet(base64: string): string {
+  return base64.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+}

@@ -1,0 +1,185 @@
+import { Secret, TOTP, URI } from 'otpauth';
+import type { Secrets } from '../protocol/computer-settings.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import { isCoveredBy } from './domain-match.ts';
+import { spellingsOf } from './secret-spellings.ts';
+
+const MAX_SECRETS = 500;
+const HIDDEN = '[hidden]';
+const PLACEHOLDER = /\{\{\s*([A-Za-z_]\w{0,63})\s*\}\}/g;
+/** Text of ours that a short secret could match: placeholders and refs. */
+const OWN_MARK = /\{\{\w+\}\}|\[hidden\]|\[e\d+\]/g;
+
+/** Fields whose values are our own vocabulary, never text from a page or a user. */
+const FIXED_FIELD = new RegExp(
+  '^(ref|kind|type|op|role|button|status|state|topic|code|endReason|tier|isolation|mediaType|next|cursor|sha256|root|' +
+    'id|tabId|sessionId|agentId|amount|symbol|network|transaction|payer|payTo|asset|[a-z]+At|[a-z]+Until)$',
+);
+/** Below these fields the keys are a user's own, so none is fixed. */
+const FREE_FIELD = /^(output|params|outputSchema|playbook)$/;
+
+interface Entry {
+  source: string | TOTP;
+  domains: string[] | undefined;
+}
+
+interface Hidden {
+  label: string;
+  pattern: RegExp;
+}
+
+interface Span {
+  start: number;
+  end: number;
+  label: string;
+}
+
+/** A session's secrets. They leave it only to be typed; everything else that leaves the session passes `scrub`. */
+export class SecretVault {
+  readonly #entries = new Map<string, Entry>();
+  readonly #hidden = new Map<string, Hidden>();
+
+  /** Adds all of them or none. A name that is given again takes the new value, and the old one stays scrubbed. */
+  add(secrets: Secrets): void {
+    const entries = Object.entries(secrets).map(([name, { value, totp, domains }]) => ({
+      name,
+      given: value ?? totp ?? '',
+      entry: { source: value ?? parseTotp(name, totp ?? ''), domains },
+    }));
+    if (new Set([...this.names(), ...Object.keys(secrets)]).size > MAX_SECRETS) {
+      throw new AgentComputerError('invalid_request', `secrets: a session holds at most ${MAX_SECRETS} secrets.`);
+    }
+    for (const { name, given, entry } of entries) {
+      this.#entries.set(name, entry);
+      this.#conceal(given, `{{${name}}}`);
+      if (entry.source instanceof TOTP) this.#conceal(entry.source.secret.base32, `{{${name}}}`);
+    }
+  }
+
+  /** Scrubs a value that can never be typed, such as a hirer's model key. */
+  hide(value: string): void {
+    if (!this.#hidden.has(value)) this.#conceal(value, HIDDEN);
+  }
+
+  names(): string[] {
+    return [...this.#entries.keys()];
+  }
+
+  isEmpty(): boolean {
+    return this.#hidden.size === 0;
+  }
+
+  /** The secrets that a text names. */
+  namedIn(text: string): string[] {
+    return [...text.matchAll(PLACEHOLDER)].map(([, name = '']) => name).filter((name) => this.#entries.has(name));
+  }
+
+  isOnlySecrets(text: string): boolean {
+    return text.replace(PLACEHOLDER, (whole, name: string) => (this.#entries.has(name) ? '' : whole)) === '';
+  }
+
+  /** The text to type into a page of that host, with each `{{NAME}}` filled in. */
+  reveal(text: string, host: string, nowMs: number = Date.now()): string {
+    return text.replace(PLACEHOLDER, (whole, name: string) => {
+      const entry = this.#entries.get(name);
+      if (!entry) {
+        // Templates use the same braces, so only a lone upper-case name is taken for a mistake.
+        if (whole === text && name === name.toUpperCase()) throw unknownSecret(name, this.names());
+        return whole;
+      }
+      if (entry.domains && !isCoveredBy(host, entry.domains)) throw wrongDomain(name, host, entry.domains);
+      if (typeof entry.source === 'string') return entry.source;
+      const code = entry.source.generate({ timestamp: nowMs });
+      this.#conceal(code, `{{${name}}}`);
+      return code;
+    });
+  }
+
+  scrub(text: string): string {
+    const spans: Span[] = [];
+    for (const { label, pattern } of this.#hidden.values()) {
+      pattern.lastIndex = 0;
+      for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+        spans.push({ start: match.index, end: pattern.lastIndex, label });
+      }
+    }
+    return spans.length === 0 ? text : replaceSpans(text, this.#outsideOwnMarks(text, spans));
+  }
+
+  /** Scrubs the text in a JSON value, and leaves its keys, refs, kinds, hashes and other fixed fields alone. */
+  scrubDeep<T>(value: T): T {
+    return this.isEmpty() ? value : (this.#scrubValue(value, false) as T);
+  }
+
+  #scrubValue(value: unknown, isFree: boolean): unknown {
+    if (typeof value === 'string') return this.scrub(value);
+    if (Array.isArray(value)) return value.map((item) => this.#scrubValue(item, isFree));
+    if (!isPlainObject(value)) return value;
+    const fields = Object.entries(value).map(([key, item]) => {
+      const isFixed = !isFree && typeof item === 'string' && FIXED_FIELD.test(key) && /^[\w:./-]*$/.test(item);
+      return [key, isFixed ? item : this.#scrubValue(item, isFree || FREE_FIELD.test(key))];
+    });
+    return Object.fromEntries(fields);
+  }
+
+  #outsideOwnMarks(text: string, spans: Span[]): Span[] {
+    const markEnds = new Map<number, number>();
+    for (const { 0: mark, index } of text.matchAll(OWN_MARK)) {
+      if (mark.startsWith('{{') && !this.#entries.has(mark.slice(2, -2))) continue;
+      for (let at = index; at < index + mark.length; at++) markEnds.set(at, index + mark.length);
+    }
+    return spans.filter(({ start, end }) => end > (markEnds.get(start) ?? 0));
+  }
+
+  #conceal(value: string, label: string): void {
+    if (value.trim() === '') return;
+    this.#hidden.set(value, { label, pattern: new RegExp(spellingsOf(value).join('|'), 'g') });
+  }
+}
+
+function replaceSpans(text: string, spans: Span[]): string {
+  let result = '';
+  let done = 0;
+  for (const { start, end, label } of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (end <= done) continue;
+    result += text.slice(done, Math.max(done, start)) + label;
+    done = end;
+  }
+  return result + text.slice(done);
+}
+
+function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
+function parseTotp(name: string, seed: string): TOTP {
+  try {
+    const text = seed.trim();
+    const totp = /^otpauth:/i.test(text)
+      ? URI.parse(text)
+      : new TOTP({ secret: Secret.fromBase32(text.replace(/[\s-]/g, '')) });
+    if (totp instanceof TOTP && totp.secret.bytes.length >= 5) return totp;
+  } catch {
+    // The library's message may quote the seed.
+  }
+  const field = `secrets.${name}.totp`;
+  throw new AgentComputerError('invalid_request', `${field}: must be a base32 seed or an otpauth://totp/ URI`, {
+    detail: { field },
+  });
+}
+
+function unknownSecret(name: string, names: string[]): AgentComputerError {
+  const known = names.length > 0 ? `Its secrets are ${names.join(', ')}.` : 'It has none.';
+  return new AgentComputerError(
+    'action_failed',
+    `This session has no secret named ${name}. ${known} Add it to the session, or ask for a person with ask_human.`,
+  );
+}
+
+function wrongDomain(name: string, host: string, domains: string[]): AgentComputerError {
+  return new AgentComputerError(
+    'action_failed',
+    `{{${name}}} may be typed only on ${domains.join(', ') || 'no domain'}, and this field belongs to ` +
+      `${host || 'a page with no domain'}. The secret's "domains" setting decides this.`,
+  );
+}
