@@ -47,6 +47,12 @@ export interface Bill {
   pay(index: number, beginsAt: number, header: string | undefined, resourceUrl: string): Promise<'held' | 'settled'>;
 }
 
+export interface CloseOptions {
+  refundLastMinute: boolean;
+  /** Hears of the refund, if there is one. */
+  report?: (event: EventBody<'payment'>) => void;
+}
+
 export interface Billing {
   readonly testMoney: boolean;
   /** Every way to pay for one minute; none if it is free. */
@@ -57,7 +63,7 @@ export interface Billing {
    * Releases what was reserved and not spent, and with `refundLastMinute` gives that minute back as credit. Safe to
    * repeat, and works for a session that an earlier process opened.
    */
-  closeBill(sessionId: string, options: { refundLastMinute: boolean }): Promise<Statement>;
+  closeBill(sessionId: string, options: CloseOptions): Promise<Statement>;
   /** What each session has cost so far. */
   totals(sessionIds: string[]): Promise<Map<string, Pick<Statement, 'minutesBilled' | 'charged' | 'currency'>>>;
   /** Resolves pending payments from the chain. Called at start, and by the reaper. */

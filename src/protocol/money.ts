@@ -45,3 +45,37 @@ export const Statement = z.object({
   payments: z.array(Payment),
 });
 export type Statement = z.infer<typeof Statement>;
+
+const Currency = Offer.pick({ network: true, asset: true, symbol: true, decimals: true });
+
+/** A managed wallet. To deposit, send a balance's token to its `address`. */
+export const WalletView = z.object({
+  testMoney: z.boolean(),
+  balances: z.array(Currency.extend({ address: z.string(), amount: Amount })),
+});
+export type WalletView = z.infer<typeof WalletView>;
+
+/** Limits on what an account or an agent spends. Null is no limit. */
+export const Caps = z.strictObject({
+  perPaymentUsd: Dollars.nullable(),
+  perDayUsd: Dollars.nullable().describe('Over any 24 hours. Unresolved payments count'),
+  perSessionUsd: Dollars.nullable(),
+  frozen: z.boolean().describe('Blocks new sessions, and ends running ones when their minute does'),
+});
+export type Caps = z.infer<typeof Caps>;
+
+export const CapsView = Caps.extend({ spentTodayUsd: z.string().describe('Over the last 24 hours') });
+export type CapsView = z.infer<typeof CapsView>;
+
+export const WithdrawalRequest = z.strictObject({
+  to: z.string().trim().max(64).describe('An EVM or Solana address, which also picks the network'),
+  asset: AssetSymbol.default('USDC'),
+  amount: Amount.max(30).regex(/[1-9]/, 'must be more than 0'),
+});
+export type WithdrawalRequest = z.infer<typeof WithdrawalRequest>;
+
+export const Withdrawal = Payment.extend({
+  state: z.enum(['pending', 'settled', 'failed']).describe('Only `failed` is sure never to arrive'),
+  reason: z.string().nullable(),
+});
+export type Withdrawal = z.infer<typeof Withdrawal>;

@@ -1,0 +1,23 @@
+import type { Sealer } from '../guard/sealer.ts';
+import type { Clock } from '../protocol/clock.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { Logger } from '../protocol/logger.ts';
+import type { Database } from '../store/database.ts';
+import type { Chain } from './chains/chain.ts';
+
+/** What every part of commerce works with. */
+export interface Books {
+  db: Database;
+  sealer: Sealer;
+  clock: Clock;
+  logger: Logger;
+  chains: Chain[];
+  testMoney: boolean;
+  minuteMs: number;
+}
+
+export function chainOf({ chains }: Books, network: string): Chain {
+  const chain = chains.find((candidate) => candidate.network === network);
+  if (chain) return chain;
+  throw new AgentComputerError('chain_unavailable', `This server is not set up for ${network}: add it and restart.`);
+}

@@ -1,0 +1,1 @@
+export type ChainSettings = { kind: 'none' } | { kind: 'local' };

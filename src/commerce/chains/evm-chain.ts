@@ -1,0 +1,141 @@
+import type { PaymentPayload } from '@x402/core/types';
+import { ExactEvmScheme } from '@x402/evm/exact/client';
+import {
+  createPublicClient,
+  formatEther,
+  getAddress,
+  type Hex,
+  http,
+  isAddress,
+  type PublicClient,
+  stringToHex,
+  zeroAddress,
+} from 'viem';
+import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
+import { z } from 'zod';
+import { USD_DECIMALS } from '../amounts.ts';
+import type { Chain } from './chain.ts';
+import { countEvmTransfers, findAuthorization, USDC_ABI } from './evm-history.ts';
+import { type EvmOperator, evmOperator } from './evm-operator.ts';
+import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
+import type { EvmNetwork } from './networks.ts';
+
+/** The official facilitator refuses a payment this close to its expiry. */
+const EXPIRY_MARGIN_S = 6;
+/** Covers a reorganisation, and nodes behind one URL that disagree on the head. */
+const SEARCH_MARGIN_BLOCKS = 50n;
+const LEAST_GAS_WEI = 10n ** 13n;
+
+const Address = z.string().regex(/^0x[0-9a-fA-F]{40}$/);
+const Integer = z.string().regex(/^\d{1,78}$/);
+
+// Strict, because the facilitator picks another way to settle (Permit2) by the presence of other fields.
+const Eip3009 = z.strictObject({
+  signature: z.string().regex(/^0x([0-9a-fA-F]{2})+$/),
+  authorization: z.object({
+    from: Address,
+    to: Address,
+    value: Integer,
+    validAfter: Integer,
+    validBefore: Integer,
+    nonce: z.string().regex(/^0x[0-9a-fA-F]{64}$/),
+  }),
+});
+
+export interface EvmOptions {
+  network: EvmNetwork;
+  rpcUrl: string;
+  operatorKey?: string | undefined;
+  /** Settles in place of the operator's key. */
+  facilitator?: Facilitator | undefined;
+}
+
+export interface EvmChain extends Chain {
+  operator: EvmOperator | null;
+}
+
+export function evmChain({ network: settings, rpcUrl, operatorKey, facilitator: remote }: EvmOptions): EvmChain {
+  const { network, chainId, usdc, domain } = settings;
+  const transport = http(rpcUrl, { timeout: 10_000, retryCount: 1 });
+  // No off-chain lookups: a payer's contract could name any URL.
+  const client: PublicClient = createPublicClient({ transport, pollingInterval: 250, cacheTime: 0, ccipRead: false });
+  const operator = operatorKey ? evmOperator(client, chainId, operatorKey as Hex) : null;
+  const facilitator = remote ?? operator?.facilitator;
+  if (!facilitator) throw new TypeError('An EVM chain needs an operator key or a facilitator.');
+  const token = { address: usdc, abi: USDC_ABI } as const;
+
+  const ask = <Answer>(question: Promise<Answer>): Promise<Answer> =>
+    question.catch((error) => Promise.reject(unavailable(`The node of ${network}`, error)));
+  const balanceOf = (address: string): Promise<bigint> =>
+    ask(client.readContract({ ...token, functionName: 'balanceOf', args: [address as Hex] }));
+
+  function authorizationOf({ payload }: PaymentPayload) {
+    const { from, nonce, validBefore } = Eip3009.parse(payload).authorization;
+    return {
+      payer: getAddress(from.toLowerCase()),
+      nonce: nonce.toLowerCase() as Hex,
+      validBefore: BigInt(validBefore),
+    };
+  }
+
+  async function check(): Promise<string[]> {
+    const actual = await ask(client.getChainId());
+    if (actual !== chainId) return [`The EVM RPC URL serves chain ${actual}, not ${chainId}: give one for ${network}.`];
+    if (!(await ask(client.getCode({ address: usdc })))) return [`There is no USDC contract at ${usdc} on ${network}.`];
+    const problems: string[] = [];
+    const decimals = await ask(client.readContract({ ...token, functionName: 'decimals' }));
+    if (decimals !== USD_DECIMALS) problems.push(`The token at ${usdc} has ${decimals} decimals, not USDC's 6.`);
+    const name = await ask(client.readContract({ ...token, functionName: 'name' }));
+    if (name !== domain.name) problems.push(`The token at ${usdc} signs as "${name}", not "${domain.name}".`);
+    if (operator && !remote && (await ask(client.getBalance({ address: operator.address }))) < LEAST_GAS_WEI) {
+      problems.push(`Send at least ${formatEther(LEAST_GAS_WEI)} ETH on ${network} to ${operator.address}, for gas.`);
+    }
+    return problems;
+  }
+
+  return {
+    family: 'evm',
+    network,
+    tokens: [{ symbol: 'USDC', asset: usdc, decimals: USD_DECIMALS }],
+    operator,
+    parseAddress(text) {
+      // Mixed case carries a checksum; one case throughout does not.
+      const spelled = /^0x[0-9A-F]+$/.test(text) ? text.toLowerCase() : text;
+      return isAddress(spelled) ? getAddress(spelled) : null;
+    },
+    async newKey() {
+      const secret = generatePrivateKey();
+      return { secret, address: privateKeyToAccount(secret).address };
+    },
+    balanceOf,
+    canReceive: async (address) => address !== zeroAddress && address !== usdc,
+    extra: async () => ({ ...domain }),
+    async sign(secret, accepted) {
+      const scheme = new ExactEvmScheme(privateKeyToAccount(secret as Hex));
+      return { ...(await scheme.createPaymentPayload(2, accepted)), accepted };
+    },
+    read(payload) {
+      if (!Eip3009.safeParse(payload.payload).success) return null;
+      const { payer, nonce, validBefore } = authorizationOf(payload);
+      const expiresAt = (Number(validBefore) - EXPIRY_MARGIN_S) * 1000;
+      return { id: [network, usdc, payer, nonce].join('/'), payer, expiresAt };
+    },
+    async verify(payload) {
+      const refusal = await verifyWith(facilitator, payload);
+      if (!refusal) return null;
+      // The facilitator gives one reason for several causes, a node that is down among them. This read tells which.
+      const poor = (await balanceOf(authorizationOf(payload).payer)) < BigInt(payload.accepted.amount);
+      return { ...refusal, insufficientFunds: poor && /simulation|insufficient|not_supported/.test(refusal.reason) };
+    },
+    async position() {
+      const head = await ask(client.getBlockNumber());
+      return String(head > SEARCH_MARGIN_BLOCKS ? head - SEARCH_MARGIN_BLOCKS : 0n);
+    },
+    send: (payload) => sendWith(facilitator, payload),
+    lookUp: (payload, searchFrom) =>
+      ask(findAuthorization(client, { ...payload.accepted, ...authorizationOf(payload) }, BigInt(searchFrom))),
+    countTransfers: (transaction, transfer) => ask(countEvmTransfers(client, transaction, transfer)),
+    writeMemo: operator && ((text) => ask(operator.transact(operator.address, stringToHex(text)))),
+    check,
+  };
+}

@@ -1,0 +1,70 @@
+import { type Hex, isAddressEqual, type Log, type PublicClient, parseAbi, parseEventLogs } from 'viem';
+import type { Sighting, Transfer } from './chain.ts';
+
+export const USDC_ABI = parseAbi([
+  'function name() view returns (string)',
+  'function decimals() view returns (uint8)',
+  'function balanceOf(address) view returns (uint256)',
+  'function authorizationState(address, bytes32) view returns (bool)',
+  'event AuthorizationUsed(address indexed authorizer, bytes32 indexed nonce)',
+  'event Transfer(address indexed from, address indexed to, uint256 value)',
+]);
+
+/** Hosted nodes limit the range of one search. */
+const BLOCKS_PER_SEARCH = 500n;
+
+export interface Authorization extends Transfer {
+  nonce: Hex;
+  validBefore: bigint;
+}
+
+function transfersIn(logs: Log[], { asset, payer, payTo, amount }: Transfer): Log[] {
+  return parseEventLogs({ abi: USDC_ABI, eventName: 'Transfer', logs }).filter(
+    ({ address, args }) =>
+      isAddressEqual(address, asset as Hex) &&
+      isAddressEqual(args.from, payer as Hex) &&
+      isAddressEqual(args.to, payTo as Hex) &&
+      args.value === BigInt(amount),
+  );
+}
+
+export async function countEvmTransfers(client: PublicClient, hash: string, transfer: Transfer): Promise<number> {
+  if (!/^0x[0-9a-f]{64}$/i.test(hash)) return 0;
+  const receipt = await client.request({ method: 'eth_getTransactionReceipt', params: [hash as Hex] });
+  return receipt?.status === '0x1' ? transfersIn(receipt.logs as unknown as Log[], transfer).length : 0;
+}
+
+/** Expiry is judged by the chain's own clock, at the same block as the state, so a node that lags errs toward `open`. */
+export async function findAuthorization(client: PublicClient, wanted: Authorization, from: bigint): Promise<Sighting> {
+  const address = wanted.asset as Hex;
+  const authorizer = wanted.payer as Hex;
+  const head = await client.getBlock();
+  const spent = await client.readContract({
+    address,
+    abi: USDC_ABI,
+    functionName: 'authorizationState',
+    args: [authorizer, wanted.nonce],
+    blockNumber: head.number,
+  });
+  const expired = head.timestamp >= wanted.validBefore;
+  if (!spent) return { state: expired ? 'dead' : 'open' };
+
+  for (let fromBlock = from; fromBlock <= head.number; fromBlock += BLOCKS_PER_SEARCH) {
+    const last = fromBlock + BLOCKS_PER_SEARCH - 1n;
+    const [used] = await client.getContractEvents({
+      address,
+      abi: USDC_ABI,
+      eventName: 'AuthorizationUsed',
+      args: { authorizer, nonce: wanted.nonce },
+      fromBlock,
+      toBlock: last < head.number ? last : head.number,
+    });
+    if (!used) continue;
+    // A payer can sign one nonce twice, for other amounts. Only the transfer right after the event is this nonce's.
+    const { logs } = await client.getTransactionReceipt({ hash: used.transactionHash });
+    const paid = transfersIn(logs, wanted).some((log) => log.logIndex === used.logIndex + 1);
+    return paid ? { state: 'settled', transaction: used.transactionHash } : { state: 'dead' };
+  }
+  // Cancelled, or the node's log index is behind its state.
+  return { state: expired ? 'dead' : 'open' };
+}

@@ -1,0 +1,59 @@
+import { ExactEvmScheme } from '@x402/evm/exact/facilitator';
+import { encodeFunctionData, type Hex, keccak256, type PublicClient, type VerifyTypedDataActionParameters } from 'viem';
+import { privateKeyToAccount } from 'viem/accounts';
+import { Turns } from '../turns.ts';
+import type { Facilitator } from './facilitator.ts';
+
+const CONFIRMATION_MS = 20_000;
+
+/** The operator's key on an EVM chain, which pays the gas. */
+export interface EvmOperator {
+  address: Hex;
+  facilitator: Facilitator;
+  /** Sends a transaction, and waits until it has succeeded. */
+  transact(to: Hex, data: Hex): Promise<Hex>;
+}
+
+export function evmOperator(client: PublicClient, chainId: number, key: Hex): EvmOperator {
+  const account = privateKeyToAccount(key);
+  const { address } = account;
+  const turns = new Turns();
+
+  // One at a time, each with the node's next nonce: a counter of our own would leave a gap after a failed send.
+  async function broadcast({ to, data }: { to: Hex; data: Hex }): Promise<Hex> {
+    const [gas, fees] = await Promise.all([
+      client.estimateGas({ account: address, to, data, prepare: false }),
+      client.estimateFeesPerGas(),
+    ]);
+    return turns.take(async () => {
+      const nonce = await client.getTransactionCount({ address, blockTag: 'pending' });
+      const signed = await account.signTransaction({ chainId, to, data, nonce, gas: (gas * 3n) / 2n, ...fees });
+      await client.sendRawTransaction({ serializedTransaction: signed });
+      return keccak256(signed);
+    });
+  }
+
+  const receiptOf = ({ hash }: { hash: Hex }) =>
+    client
+      .getTransactionReceipt({ hash })
+      .catch(() => client.waitForTransactionReceipt({ hash, timeout: CONFIRMATION_MS, checkReplacement: false }));
+
+  const facilitator = new ExactEvmScheme({
+    getAddresses: () => [address],
+    getCode: (parameters) => client.getCode(parameters),
+    readContract: (parameters) => client.readContract(parameters),
+    verifyTypedData: (parameters) => client.verifyTypedData(parameters as VerifyTypedDataActionParameters),
+    writeContract: ({ address: to, ...call }) => broadcast({ to, data: encodeFunctionData(call) }),
+    sendTransaction: broadcast,
+    waitForTransactionReceipt: receiptOf,
+  });
+
+  async function transact(to: Hex, data: Hex): Promise<Hex> {
+    const hash = await broadcast({ to, data });
+    const { status } = await receiptOf({ hash });
+    if (status !== 'success') throw new Error(`Transaction ${hash} was reverted.`);
+    return hash;
+  }
+
+  return { address, facilitator, transact };
+}

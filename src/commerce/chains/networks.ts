@@ -1,0 +1,48 @@
+import type { Token } from './chain.ts';
+
+export interface EvmNetwork {
+  network: `eip155:${number}`;
+  chainId: number;
+  usdc: `0x${string}`;
+  /** USDC's EIP-712 domain. */
+  domain: { name: string; version: string };
+  testMoney: boolean;
+}
+
+export interface SolanaNetwork {
+  network: `solana:${string}`;
+  tokens: Token[];
+  testMoney: boolean;
+}
+
+export const EVM_NETWORKS = {
+  base: {
+    network: 'eip155:8453',
+    chainId: 8453,
+    usdc: '0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913',
+    domain: { name: 'USD Coin', version: '2' },
+    testMoney: false,
+  },
+  'base-sepolia': {
+    network: 'eip155:84532',
+    chainId: 84_532,
+    usdc: '0x036CbD53842c5426634e7929541eC2318f3dCF7e',
+    domain: { name: 'USDC', version: '2' },
+    testMoney: true,
+  },
+} satisfies Record<string, EvmNetwork>;
+
+export const THREE: Token = { symbol: 'THREE', asset: 'FeMbDoX7R1Psc4GEcvJdsbNbZA3bfztcyDCatJVJpump', decimals: 6 };
+
+export const SOLANA_NETWORKS = {
+  mainnet: {
+    network: 'solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp',
+    tokens: [{ symbol: 'USDC', asset: 'EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v', decimals: 6 }, THREE],
+    testMoney: false,
+  },
+  devnet: {
+    network: 'solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1',
+    tokens: [{ symbol: 'USDC', asset: '4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU', decimals: 6 }],
+    testMoney: true,
+  },
+} satisfies Record<string, SolanaNetwork>;

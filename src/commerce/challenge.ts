@@ -1,0 +1,131 @@
+import type { Network, PaymentPayload, PaymentRequired, PaymentRequirements } from '@x402/core/types';
+import { z } from 'zod';
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { Offer } from '../protocol/money.ts';
+import { toDecimal } from './amounts.ts';
+import { type Books, chainOf } from './books.ts';
+import { findPayment } from './ledger/payments.ts';
+import type { Draft, PaymentRow } from './ledger/rows.ts';
+import { draftOf } from './settlement.ts';
+
+const MAX_HEADER_CHARS = 16_384;
+/** How long a payment stays good once it is due. It is also how long a lost one stays unresolved. */
+const SETTLE_WITHIN_S = 120;
+/** A payment that may have been sent is watched until it expires, so that cannot be put off for ever. */
+const MAX_VALIDITY_HOURS = 48;
+
+const Header = z.object({
+  x402Version: z.literal(2),
+  accepted: z.object({
+    scheme: z.literal('exact'),
+    network: z.string(),
+    asset: z.string(),
+    amount: z.string(),
+    payTo: z.string(),
+  }),
+  payload: z.record(z.string(), z.unknown()),
+});
+
+/** What is asked of an x402 payer. */
+export interface Demand {
+  offers: Offer[];
+  minutes: number;
+  /** When the payment will be settled. */
+  dueAt: number;
+  resourceUrl: string;
+}
+
+export type Presented = { used: PaymentRow } | { used?: undefined; offer: Offer; draft: Draft };
+
+export async function requirementsOf(
+  books: Books,
+  { network, asset, payTo, amount }: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
+  dueInMs = 0,
+): Promise<PaymentRequirements> {
+  const maxTimeoutSeconds = SETTLE_WITHIN_S + Math.ceil(Math.max(0, dueInMs) / 1000);
+  const extra = await chainOf(books, network).extra();
+  return { scheme: 'exact', network: network as Network, asset, amount, payTo, maxTimeoutSeconds, extra };
+}
+
+function demanded(books: Books, demand: Demand, offer: Offer): Promise<PaymentRequirements> {
+  const amount = String(BigInt(offer.amount) * BigInt(demand.minutes));
+  return requirementsOf(books, { ...offer, amount }, demand.dueAt - books.clock.now());
+}
+
+type Code = 'payment_required' | 'payment_invalid' | 'insufficient_funds';
+
+async function challenge(books: Books, demand: Demand, code: Code, message: string): Promise<AgentComputerError> {
+  const time = demand.minutes === 1 ? 'One minute' : `${demand.minutes} minutes`;
+  const description = `${time} of an agent's computer${books.testMoney ? ' (test money)' : ''}`;
+  const required: PaymentRequired = {
+    x402Version: 2,
+    error: message,
+    resource: { url: demand.resourceUrl, description, mimeType: 'application/json' },
+    accepts: await Promise.all(demand.offers.map((offer) => demanded(books, demand, offer))),
+  };
+  return new AgentComputerError(code, message, { detail: { challenge: required } });
+}
+
+export function decodeHeader(header: string): z.infer<typeof Header> | undefined {
+  if (header.length > MAX_HEADER_CHARS) return undefined;
+  try {
+    return Header.parse(JSON.parse(Buffer.from(header, 'base64').toString()));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Verifies an x402 header against our own terms, never the ones that it claims. Otherwise throws the challenge. */
+export async function takePayment(books: Books, demand: Demand, header: string | undefined): Promise<Presented> {
+  const invalid = (message: string) => challenge(books, demand, 'payment_invalid', message);
+  if (!header) {
+    const message =
+      'Payment is required: sign one of the offers with an x402 client, and send it as PAYMENT-SIGNATURE.';
+    throw await challenge(books, demand, 'payment_required', message);
+  }
+  const sent = decodeHeader(header);
+  if (!sent) throw await invalid('The payment header is not an x402 version 2 "exact" payment in base64 JSON.');
+  const chain = books.chains.find(({ network }) => network === sent.accepted.network);
+  const claim = chain?.read(sent as PaymentPayload);
+  if (!chain || !claim) throw await invalid('The payment is malformed, or on a network that is not offered.');
+  // Before the terms: an old payment is never answered with a new challenge, even if the price has changed since.
+  const known = await findPayment(books.db, claim.id);
+  if (known) return { used: known };
+
+  const offer = demand.offers.find(
+    ({ network, asset }) => network === chain.network && asset === chain.parseAddress(sent.accepted.asset),
+  );
+  const accepted = offer && (await demanded(books, demand, offer));
+  if (
+    !accepted ||
+    accepted.amount !== sent.accepted.amount ||
+    accepted.payTo !== chain.parseAddress(sent.accepted.payTo)
+  ) {
+    throw await invalid('The payment matches no offer in network, asset, amount and recipient: sign one of these.');
+  }
+  const now = books.clock.now();
+  if (claim.expiresAt <= Math.max(now, demand.dueAt)) {
+    throw await invalid('The payment would expire before its minute begins: sign it nearer the time.');
+  }
+  if (claim.expiresAt > now + MAX_VALIDITY_HOURS * 3_600_000) {
+    throw await invalid(`The payment must expire within ${MAX_VALIDITY_HOURS} hours: keep to maxTimeoutSeconds.`);
+  }
+
+  const payload: PaymentPayload = { x402Version: 2, accepted, payload: sent.payload };
+  // In this order: a payment that verifies had not settled at that position.
+  const searchFrom = await chain.position();
+  const refusal = await chain.verify(payload);
+  if (!refusal) return { offer, draft: draftOf(books, payload, claim, searchFrom) };
+
+  // The same header may have been settled by another request meanwhile.
+  const raced = await findPayment(books.db, claim.id);
+  if (raced) return { used: raced };
+  if (!refusal.insufficientFunds) throw await invalid(`The payment is not valid (${refusal.reason}): sign a new one.`);
+  const wanted = `${toDecimal(accepted.amount, offer.decimals)} ${offer.symbol} on ${offer.network}`;
+  throw await challenge(books, demand, 'insufficient_funds', `${claim.payer} holds less than ${wanted}: add funds.`);
+}
+
+/** The value of the PAYMENT-RESPONSE header. */
+export function settlementHeader({ transaction, network, payer, amount }: PaymentRow): string {
+  return Buffer.from(JSON.stringify({ success: true, transaction, network, payer, amount })).toString('base64');
+}

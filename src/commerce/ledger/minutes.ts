@@ -1,0 +1,76 @@
+import { sql } from 'kysely';
+import type { Database } from '../../store/database.ts';
+import { drawCredit } from './credit.ts';
+import { movePayment, replaceWithCredit } from './payments.ts';
+import { type BillRow, isPaid, lockOpenBill, type PaidBill, type PaymentRow, paymentsOf } from './rows.ts';
+import { checkSessionCaps } from './spend-caps.ts';
+
+/** What stands between a session and its next minute. */
+export type MinuteStep =
+  | { next: 'run'; billedNow: boolean; payment: PaymentRow | undefined }
+  | { next: 'send' | 'ask' | 'give_up'; payment: PaymentRow }
+  | { next: 'top_up'; shortfall: bigint; expired: boolean };
+
+async function billMinute(trx: Database, bill: BillRow, now: number): Promise<void> {
+  const { sessionId, nextMinute: index } = bill;
+  const amount = bill.offer?.amount ?? '0';
+  await trx
+    .insertInto('minutes')
+    .values({ sessionId, index, amount, beganAt: new Date(now) })
+    .execute();
+  await trx
+    .updateTable('bills')
+    .set({ nextMinute: index + 1, balance: sql`balance - ${amount}` })
+    .where('sessionId', '=', sessionId)
+    .execute();
+}
+
+/** Bills a minute if the money is there, in one transaction; otherwise says what must happen first. */
+export function advanceMinute(db: Database, sessionId: string, index: number, now: number): Promise<MinuteStep> {
+  return db.transaction().execute(async (trx): Promise<MinuteStep> => {
+    const bill = await lockOpenBill(trx, sessionId);
+    if (index > bill.nextMinute) throw new RangeError(`Minute ${index} cannot begin before ${bill.nextMinute}.`);
+    const payments = isPaid(bill) ? await paymentsOf(trx, sessionId, index) : [];
+    const payment = payments.find((row) => row.minute === index);
+    const settled = payment?.state === 'settled' ? payment : undefined;
+    if (index < bill.nextMinute) return { next: 'run', billedNow: false, payment: settled };
+    if (payment?.state === 'pending') return { next: 'ask', payment };
+    if (payment?.state === 'refused') return { next: 'give_up', payment };
+    await checkSessionCaps(trx, bill, index + 1);
+
+    if (isPaid(bill)) {
+      let shortfall = BigInt(bill.offer.amount) - BigInt(bill.balance);
+      const held = payment?.state === 'held' ? payment : undefined;
+      if (held && (await replaceWithCredit(trx, bill, held))) {
+        shortfall -= BigInt(held.amount);
+      } else if (held && held.expiresAt.getTime() > now) {
+        await movePayment(trx, held.id, ['held'], { state: 'pending' });
+        return { next: 'send', payment: held };
+      } else if (held) {
+        await movePayment(trx, held.id, ['held'], { state: 'released', reason: 'expired before its minute' });
+      }
+      shortfall -= await drawCredit(trx, bill, shortfall, 'some');
+      if (shortfall > 0n) return { next: 'top_up', shortfall, expired: held !== undefined };
+    }
+    await billMinute(trx, bill, now);
+    return { next: 'run', billedNow: true, payment: settled };
+  });
+}
+
+/** What is missing to run through minute `index`, beyond the bill's balance and the payments on their way. */
+export function shortfallThrough(bill: PaidBill, payments: PaymentRow[], index: number): bigint {
+  let missing = BigInt(bill.offer.amount) * BigInt(index + 1 - bill.nextMinute) - BigInt(bill.balance);
+  for (const { state, minute, amount } of payments) {
+    const onItsWay = state === 'held' || state === 'pending';
+    if (onItsWay && minute !== null && minute <= index) missing -= BigInt(amount);
+  }
+  return missing > 0n ? missing : 0n;
+}
+
+/** Whether a locked bill needs no new payment for a minute. Credit that makes it so is set aside. */
+export async function coverMinute(trx: Database, bill: PaidBill, index: number): Promise<boolean> {
+  const payments = await paymentsOf(trx, bill.sessionId, bill.nextMinute);
+  if (payments.some((payment) => payment.minute === index)) return true;
+  const shortfall = shortfallThrough(bill, payments, index);
+  return (await drawCredit(trx, bill, shortfall, 'none')) === shortfall;
+}

@@ -1,0 +1,59 @@
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { Database } from '../../store/database.ts';
+import type { PaymentState } from '../../store/tables/ledger.ts';
+import { addCredit, addToBalance, drawCredit } from './credit.ts';
+import { type Draft, lockBill, type PaidBill, type PaymentRow } from './rows.ts';
+import { checkPaymentCaps } from './spend-caps.ts';
+
+export function paymentUsed(): AgentComputerError {
+  const message = 'This payment was already used. Sign a new one, or repeat the request with its Idempotency-Key.';
+  return new AgentComputerError('payment_used', message);
+}
+
+export function findPayment(db: Database, id: string): Promise<PaymentRow | undefined> {
+  return db.selectFrom('payments').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+/** Moves a payment on if it is still in one of the states expected, and says whether it was. */
+export async function movePayment(
+  db: Database,
+  id: string,
+  from: PaymentState[],
+  change: { state: PaymentState; reason?: string; transaction?: string },
+): Promise<boolean> {
+  const update = db.updateTable('payments').set(change).where('id', '=', id).where('state', 'in', from);
+  return (await update.executeTakeFirst()).numUpdatedRows > 0n;
+}
+
+/** Credit is used before a payer is asked for more: where it covers a held payment, that one is never sent. */
+export async function replaceWithCredit(trx: Database, bill: PaidBill, payment: Draft): Promise<boolean> {
+  if ((await drawCredit(trx, bill, BigInt(payment.amount), 'none')) === 0n) return false;
+  return movePayment(trx, payment.id, ['held'], { state: 'released', reason: 'covered by credit' });
+}
+
+/** Writes a payment for a locked bill and checks the caps, in the caller's transaction. Nothing is spent yet. */
+export async function holdPayment(trx: Database, bill: PaidBill, minute: number, draft: Draft, now: number) {
+  const price = BigInt(bill.offer.amount);
+  // Rounded up, so that part of a minute in $THREE never counts for less than it is.
+  const usd = (BigInt(draft.amount) * BigInt(bill.minuteUsd) + price - 1n) / price;
+  const { sessionId, spenderId } = bill;
+  const { numInsertedOrUpdatedRows } = await trx
+    .insertInto('payments')
+    .values({ ...draft, state: 'held', sessionId, minute, spenderId, usd: String(usd), createdAt: new Date(now) })
+    .onConflict((conflict) => conflict.doNothing())
+    .executeTakeFirst();
+  if (!numInsertedOrUpdatedRows) throw paymentUsed();
+  if (await replaceWithCredit(trx, bill, draft)) return;
+  if (spenderId) await checkPaymentCaps(trx, spenderId, usd, now);
+}
+
+/** Counts a settled payment, once: toward its session, or as credit if that has ended. */
+export async function recordSettlement(db: Database, payment: PaymentRow, transaction: string): Promise<void> {
+  await db.transaction().execute(async (trx) => {
+    const bill = payment.sessionId ? await lockBill(trx, payment.sessionId) : undefined;
+    const moved = await movePayment(trx, payment.id, ['pending', 'refused'], { state: 'settled', transaction });
+    if (!moved || !bill) return;
+    if (bill.closedAt) await addCredit(trx, payment, BigInt(payment.amount));
+    else await addToBalance(trx, bill.sessionId, BigInt(payment.amount));
+  });
+}

@@ -1,0 +1,82 @@
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { Caps, CapsView } from '../../protocol/money.ts';
+import type { Database } from '../../store/database.ts';
+import { toAtomic, toDecimal } from '../amounts.ts';
+import type { BillRow } from './rows.ts';
+
+export const DAY_MS = 86_400_000;
+
+type Spending = Pick<BillRow, 'accountId' | 'spenderId' | 'minuteUsd' | 'maxSpendUsd'>;
+type CapCode = 'per_tx_exceeded' | 'daily_exceeded' | 'session_cap_exceeded';
+
+/** Equal to the cap passes. */
+function requireWithin(code: CapCode, what: string, usd: bigint, cap: string | null | undefined): void {
+  if (cap === null || cap === undefined || usd <= BigInt(cap)) return;
+  const message = `${what} would come to $${toDecimal(usd)}, over its cap of $${toDecimal(cap)}: raise the cap to go on.`;
+  throw new AgentComputerError(code, message, { detail: { capUsd: toDecimal(cap), wantedUsd: toDecimal(usd) } });
+}
+
+/** Throws unless the session may last `minutes` minutes, however they are paid. A frozen account freezes its agents. */
+export async function checkSessionCaps(db: Database, bill: Spending, minutes: number): Promise<void> {
+  const owners = [bill.spenderId, bill.accountId].filter((id) => id !== null);
+  const rows = owners.length ? await db.selectFrom('caps').selectAll().where('ownerId', 'in', owners).execute() : [];
+  if (rows.some((row) => row.frozen)) {
+    throw new AgentComputerError('wallet_frozen', 'Spending is frozen: lift the freeze to go on.');
+  }
+  const usd = BigInt(bill.minuteUsd) * BigInt(minutes);
+  const spenderCap = rows.find((row) => row.ownerId === bill.spenderId)?.perSession;
+  for (const cap of [bill.maxSpendUsd, spenderCap]) requireWithin('session_cap_exceeded', 'This session', usd, cap);
+}
+
+async function spentToday(db: Database, spenderId: string, now: number): Promise<bigint> {
+  const { usd } = await db
+    .selectFrom('payments')
+    .select((row) => row.fn.sum<string | null>('usd').as('usd'))
+    .where('spenderId', '=', spenderId)
+    .where('createdAt', '>', new Date(now - DAY_MS))
+    .where('state', '<>', 'released')
+    .executeTakeFirstOrThrow();
+  return BigInt(usd ?? 0);
+}
+
+/**
+ * Throws if a payment that this transaction has just written passes a cap. The lock is held until the commit, so of two
+ * racing payments the second counts the first.
+ */
+export async function checkPaymentCaps(trx: Database, spenderId: string, usd: bigint, now: number): Promise<void> {
+  const caps = await trx.selectFrom('caps').selectAll().where('ownerId', '=', spenderId).forUpdate().executeTakeFirst();
+  requireWithin('per_tx_exceeded', 'This payment', usd, caps?.perPayment);
+  if (!caps || caps.perDay === null) return;
+  requireWithin('daily_exceeded', 'Spending in 24 hours', await spentToday(trx, spenderId, now), caps.perDay);
+}
+
+export async function readCaps(db: Database, ownerId: string, now: number): Promise<CapsView> {
+  const caps = await db.selectFrom('caps').selectAll().where('ownerId', '=', ownerId).executeTakeFirst();
+  const dollars = (cap: string | null | undefined): string | null => (cap ? toDecimal(cap) : null);
+  return {
+    perPaymentUsd: dollars(caps?.perPayment),
+    perDayUsd: dollars(caps?.perDay),
+    perSessionUsd: dollars(caps?.perSession),
+    frozen: caps?.frozen ?? false,
+    spentTodayUsd: toDecimal(await spentToday(db, ownerId, now)),
+  };
+}
+
+export type CapsChange = { [Field in keyof Caps]?: Caps[Field] | undefined };
+
+/** Changes the caps that are given, and leaves the rest. */
+export async function writeCaps(db: Database, ownerId: string, change: CapsChange): Promise<void> {
+  const atomic = (usd: string | null | undefined) => usd && String(toAtomic(usd));
+  const row = {
+    ownerId,
+    perPayment: atomic(change.perPaymentUsd),
+    perDay: atomic(change.perDayUsd),
+    perSession: atomic(change.perSessionUsd),
+    frozen: change.frozen,
+  };
+  await db
+    .insertInto('caps')
+    .values(row)
+    .onConflict((conflict) => conflict.column('ownerId').doUpdateSet(row))
+    .execute();
+}

@@ -1,0 +1,82 @@
+import type { Payment, Statement } from '../../protocol/money.ts';
+import type { Database } from '../../store/database.ts';
+import { sumOf } from '../amounts.ts';
+import { addCredit, creditKeyOf, freeCredit } from './credit.ts';
+import { type BillRow, isPaid, lockBill, type PaymentRow, paymentsOf } from './rows.ts';
+
+export type Totals = Pick<Statement, 'minutesBilled' | 'charged' | 'currency'>;
+
+/** Ends a bill, once. Returns the minute that it gave back, if any. */
+export function endBill(db: Database, sessionId: string, refundLastMinute: boolean, now: number) {
+  return db.transaction().execute(async (trx): Promise<{ bill: BillRow; minute: number } | null> => {
+    const bill = await lockBill(trx, sessionId);
+    if (!bill || bill.closedAt) return null;
+    const closedAt = new Date(now);
+    const minute = bill.nextMinute - 1;
+    const refunds = refundLastMinute && minute >= 0;
+    await trx.updateTable('bills').set({ closedAt, balance: '0' }).where('sessionId', '=', sessionId).execute();
+    if (refunds) {
+      await trx
+        .updateTable('minutes')
+        .set({ refundedAt: closedAt })
+        .where((row) => row.and({ sessionId, index: minute }))
+        .execute();
+    }
+    if (isPaid(bill)) {
+      await trx
+        .updateTable('payments')
+        .set({ state: 'released', reason: 'the session ended first' })
+        .where((row) => row.and({ sessionId, state: 'held' }))
+        .execute();
+      await addCredit(trx, creditKeyOf(bill), BigInt(bill.balance) + BigInt(refunds ? bill.offer.amount : 0));
+    }
+    return refunds ? { bill, minute } : null;
+  });
+}
+
+function billsWithTotals(db: Database, sessionIds: string[]) {
+  return db
+    .selectFrom('bills')
+    .leftJoin('minutes', (join) => join.onRef('minutes.sessionId', '=', 'bills.sessionId').on('refundedAt', 'is', null))
+    .select(['bills.sessionId', 'offer', 'payer'])
+    .select(({ fn }) => [fn.count<string>('index').as('count'), fn.sum<string | null>('amount').as('sum')])
+    .where('bills.sessionId', 'in', sessionIds)
+    .groupBy('bills.sessionId')
+    .execute();
+}
+
+function totalsOf(bill: Awaited<ReturnType<typeof billsWithTotals>>[number] | undefined): Totals {
+  const offer = bill?.offer;
+  return {
+    minutesBilled: Number(bill?.count ?? 0),
+    charged: bill?.sum ?? '0',
+    currency: offer
+      ? { network: offer.network, asset: offer.asset, symbol: offer.symbol, decimals: offer.decimals }
+      : null,
+  };
+}
+
+export async function readTotals(db: Database, sessionIds: string[]): Promise<Map<string, Totals>> {
+  const bills = sessionIds.length > 0 ? await billsWithTotals(db, sessionIds) : [];
+  const byId = new Map(bills.map((bill) => [bill.sessionId, bill]));
+  return new Map(sessionIds.map((id) => [id, totalsOf(byId.get(id))]));
+}
+
+export function paymentView({ state, network, asset, amount, payer, payTo, transaction }: PaymentRow): Payment {
+  return { state: state === 'settled' ? 'settled' : 'pending', network, asset, amount, payer, payTo, transaction };
+}
+
+export async function readStatement(db: Database, sessionId: string, testMoney: boolean): Promise<Statement> {
+  const [bill] = await billsWithTotals(db, [sessionId]);
+  const totals = totalsOf(bill);
+  if (!bill?.offer || !bill.payer) return { ...totals, testMoney, creditUsed: '0', creditLeft: '0', payments: [] };
+  const payments = (await paymentsOf(db, sessionId)).filter(({ state }) => state === 'settled' || state === 'pending');
+  const unpaid = BigInt(totals.charged) - sumOf(payments.filter(({ state }) => state === 'settled'));
+  return {
+    ...totals,
+    testMoney,
+    creditUsed: String(unpaid > 0n ? unpaid : 0n),
+    creditLeft: String(await freeCredit(db, creditKeyOf({ payer: bill.payer, offer: bill.offer }))),
+    payments: payments.map(paymentView),
+  };
+}

@@ -1,0 +1,81 @@
+import type { EvmNetwork } from '../chains/networks.ts';
+import { Turns } from '../turns.ts';
+import { startAnvil } from './anvil.ts';
+import { openJournal } from './journal.ts';
+import { RpcError, serveRpc } from './rpc-server.ts';
+import { TEST_USDC_BYTECODE } from './test-usdc.ts';
+
+const WRITES = ['eth_sendRawTransaction', 'anvil_setBalance', 'anvil_setCode'];
+const READS = /^(eth_(?!send|sign)|net_|web3_)/;
+/** Simulations and expiry go by the newest block's time, so it may not fall further behind than this. */
+const STALE_S = 5;
+
+interface Change {
+  timeS: number;
+  method: string;
+  params: unknown[];
+}
+
+export interface EvmNode {
+  url: string;
+  call(method: string, params: unknown[]): Promise<unknown>;
+  close(): Promise<void>;
+}
+
+const nowS = (): number => Math.floor(Date.now() / 1000);
+
+/**
+ * Anvil with test USDC, behind a front that journals every change. Anvil's own state file is written only now and then,
+ * so after SIGKILL it would forget payments that the ledger remembers.
+ */
+export async function startEvmNode(journalPath: string, { chainId, usdc }: EvmNetwork): Promise<EvmNode> {
+  const { journal, entries } = openJournal<Change>(journalPath);
+  let headS = entries[0]?.timeS ?? nowS();
+  const anvil = await startAnvil(chainId, headS).catch((error) => {
+    journal.close();
+    throw error;
+  });
+  const turns = new Turns();
+
+  async function mine(timeS: number): Promise<void> {
+    headS = Math.max(headS, timeS);
+    await anvil.call('evm_mine', [headS]);
+  }
+
+  async function apply({ timeS, method, params }: Change): Promise<unknown> {
+    const result = await anvil.call(method, params);
+    await mine(timeS);
+    return result;
+  }
+
+  async function call(method: string, params: unknown[]): Promise<unknown> {
+    if (WRITES.includes(method)) {
+      return turns.take(() => {
+        const change = { timeS: Math.max(headS, nowS()), method, params };
+        journal.append(change);
+        return apply(change);
+      });
+    }
+    if (!READS.test(method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);
+    if (nowS() - headS >= STALE_S) await turns.take(() => mine(nowS()));
+    return anvil.call(method, params);
+  }
+
+  async function stop(): Promise<void> {
+    await turns.take(anvil.close);
+    journal.close();
+  }
+
+  try {
+    await anvil.call('anvil_setCode', [usdc, await anvil.call('eth_call', [{ data: TEST_USDC_BYTECODE }, 'latest'])]);
+    for (const change of entries) {
+      // What anvil turned down the first time, it turns down again.
+      await apply(change).catch((error) => error instanceof RpcError || Promise.reject(error));
+    }
+    const server = await serveRpc(call);
+    return { url: server.url, call, close: () => server.close().then(stop) };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { Offer } from '../protocol/money.ts';
+import { toAtomic } from './amounts.ts';
+import type { Listing, Order } from './billing.ts';
+import type { Books } from './books.ts';
+import type { Chain } from './chains/chain.ts';
+import { walletAddress } from './wallet-keys.ts';
+
+export const isFree = (listing: Listing): boolean => toAtomic(listing.price.usd) === 0n;
+
+export async function payToOn(books: Books, chain: Chain, { agentId, payTo }: Listing): Promise<string> {
+  const named = payTo[chain.family];
+  if (named === undefined) return walletAddress(books, agentId, chain);
+  const address = chain.parseAddress(named);
+  if (address) return address;
+  const message = `The agent's payTo "${named}" is not an address on ${chain.network}: check it for a typing error.`;
+  throw new AgentComputerError('invalid_setting', message);
+}
+
+async function offersOn(books: Books, chain: Chain, listing: Listing): Promise<Offer[]> {
+  const payTo = await payToOn(books, chain, listing);
+  const offers: Offer[] = [];
+  for (const { symbol, asset, decimals } of chain.tokens) {
+    const amount = toAtomic((symbol === 'USDC' ? listing.price.usd : listing.price.three) ?? '0', decimals);
+    if (amount === 0n || !(await chain.canReceive(payTo, asset, { open: true }))) continue;
+    offers.push({ network: chain.network, asset, symbol, decimals, amount: String(amount), payTo });
+  }
+  return offers;
+}
+
+/** A chain that is down is left out, so that the other can still be paid on. */
+export async function offersOf(books: Books, listing: Listing): Promise<Offer[]> {
+  if (isFree(listing)) return [];
+  const results = await Promise.allSettled(books.chains.map((chain) => offersOn(books, chain, listing)));
+  for (const result of results) {
+    if (result.status === 'fulfilled') continue;
+    books.logger.warn({ agentId: listing.agentId, error: messageOf(result.reason) }, 'A network is not offered');
+  }
+  return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+}
+
+/** The offers that an order allows; at least one. */
+export function offersFor({ asset, network }: Order, offers: Offer[]): Offer[] {
+  if (offers.length === 0) {
+    const message = 'This agent has a price, but no network can take its payment now. Try again, or tell the operator.';
+    throw new AgentComputerError('chain_unavailable', message);
+  }
+  const allowed = offers.filter(
+    (offer) => (asset ?? offer.symbol) === offer.symbol && (network ?? offer.network) === offer.network,
+  );
+  if (allowed.length > 0) return allowed;
+  const field = network === undefined || offers.some((offer) => offer.network === network) ? 'asset' : 'network';
+  const choices = offers.map((offer) => `${offer.symbol} on ${offer.network}`).join(', ');
+  throw new AgentComputerError('invalid_request', `${field}: this agent takes ${choices}`, { detail: { field } });
+}

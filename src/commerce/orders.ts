@@ -1,0 +1,121 @@
+import type { Database } from '../store/database.ts';
+import { toAtomic } from './amounts.ts';
+import type { Order, VerifiedOrder } from './billing.ts';
+import { type Books, chainOf } from './books.ts';
+import { takePayment } from './challenge.ts';
+import { creditKeyOf, drawCredit, freeCredit } from './ledger/credit.ts';
+import { holdPayment, paymentUsed } from './ledger/payments.ts';
+import type { BillRow, PaidBill } from './ledger/rows.ts';
+import { checkSessionCaps } from './ledger/spend-caps.ts';
+import { endBill } from './ledger/statements.ts';
+import { isFree, offersFor, offersOf } from './offers.ts';
+import { SessionBill } from './session-bill.ts';
+import { walletAddress } from './wallet-keys.ts';
+
+type Funding = Pick<PaidBill, 'payer' | 'offer'>;
+
+function spendingOf({ source, accountId, listing, maxSpendUsd }: Order) {
+  return {
+    accountId,
+    spenderId: source.kind === 'wallet' ? source.ownerId : accountId,
+    minuteUsd: String(toAtomic(listing.price.usd)),
+    maxSpendUsd: maxSpendUsd === undefined ? null : String(toAtomic(maxSpendUsd)),
+  };
+}
+
+function openBill(db: Database, order: Order, sessionId: string, now: number, funding?: Funding): Promise<BillRow> {
+  const terms = funding
+    ? { source: order.source.kind, payer: funding.payer, offer: JSON.stringify(funding.offer) }
+    : { source: 'free' as const };
+  return db
+    .insertInto('bills')
+    .values({ sessionId, agentId: order.listing.agentId, createdAt: new Date(now), ...spendingOf(order), ...terms })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+function freeOrder(books: Books, order: Order): VerifiedOrder {
+  return {
+    payer: null,
+    payment: null,
+    async reserve(sessionId, report) {
+      await checkSessionCaps(books.db, spendingOf(order), 1);
+      return new SessionBill(books, await openBill(books.db, order, sessionId, books.clock.now()), report);
+    },
+  };
+}
+
+async function x402Order(books: Books, order: Order, header: string | undefined, resourceUrl: string) {
+  const offers = offersFor(order, await offersOf(books, order.listing));
+  const demand = { offers, minutes: order.prepayMinutes, dueAt: books.clock.now(), resourceUrl };
+  // A hire that will be refused is refused before anyone is asked to sign for it.
+  if (!header) await checkSessionCaps(books.db, spendingOf(order), order.prepayMinutes);
+  const presented = await takePayment(books, demand, header);
+  if (presented.used) {
+    const { payer, id } = presented.used;
+    return { payer, payment: { id, used: true }, reserve: () => Promise.reject(paymentUsed()) };
+  }
+  const { draft, offer } = presented;
+  const funding = { payer: draft.payer, offer };
+  const reserve: VerifiedOrder['reserve'] = (sessionId, report) =>
+    books.db.transaction().execute(async (trx) => {
+      const bill = await openBill(trx, order, sessionId, books.clock.now(), funding);
+      await checkSessionCaps(trx, bill, order.prepayMinutes);
+      await holdPayment(trx, { ...bill, ...funding }, 0, draft, books.clock.now());
+      return new SessionBill(books, bill, report);
+    });
+  return { payer: draft.payer, payment: { id: draft.id, used: false }, reserve };
+}
+
+/**
+ * The first offer that credit alone pays for; else the first that the wallet can afford; else the first. Being short is
+ * for `reserve` to refuse: the repeat of a hire that emptied the wallet must still find its stored answer.
+ */
+async function chooseFunding(books: Books, order: Order, ownerId: string): Promise<Funding> {
+  // $THREE is spent only when it is asked for.
+  const offers = offersFor({ ...order, asset: order.asset ?? 'USDC' }, await offersOf(books, order.listing));
+  const choices: { funding: Funding; owed: bigint }[] = [];
+  for (const offer of offers) {
+    const funding = { offer, payer: await walletAddress(books, ownerId, chainOf(books, offer.network)) };
+    const credit = await freeCredit(books.db, creditKeyOf(funding));
+    const owed = BigInt(offer.amount) * BigInt(order.prepayMinutes) - credit;
+    if (owed <= 0n || offers.length === 1) return funding;
+    choices.push({ funding, owed });
+  }
+  for (const { funding, owed } of choices) {
+    const { offer, payer } = funding;
+    const balance = chainOf(books, offer.network).balanceOf(payer, offer.asset);
+    if ((await balance.catch(() => 0n)) >= owed) return funding;
+  }
+  if (!choices[0]) throw new TypeError('An order has at least one offer.');
+  return choices[0].funding;
+}
+
+async function walletOrder(books: Books, order: Order, ownerId: string): Promise<VerifiedOrder> {
+  const { db, clock } = books;
+  const funding = await chooseFunding(books, order, ownerId);
+  const reserve: VerifiedOrder['reserve'] = async (sessionId, report) => {
+    await checkSessionCaps(db, spendingOf(order), order.prepayMinutes);
+    const total = BigInt(funding.offer.amount) * BigInt(order.prepayMinutes);
+    const { row, credit } = await db.transaction().execute(async (trx) => {
+      const opened = await openBill(trx, order, sessionId, clock.now(), funding);
+      return { row: opened, credit: await drawCredit(trx, { ...opened, ...funding }, total, 'some') };
+    });
+    const bill = new SessionBill(books, row, report);
+    try {
+      if (credit < total) await bill.topUp(0, total - credit);
+    } catch (error) {
+      await endBill(db, sessionId, false, clock.now());
+      throw error;
+    }
+    return bill;
+  };
+  return { payer: funding.payer, payment: null, reserve };
+}
+
+export async function verifyOrder(books: Books, order: Order): Promise<VerifiedOrder> {
+  const { source } = order;
+  if (isFree(order.listing)) return freeOrder(books, order);
+  if (source.kind === 'wallet') return walletOrder(books, order, source.ownerId);
+  return x402Order(books, order, source.header, source.resourceUrl);
+}

@@ -1,0 +1,192 @@
+import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
+import type { EventBody } from '../protocol/event.ts';
+import type { Offer } from '../protocol/money.ts';
+import { toDecimal } from './amounts.ts';
+import type { Bill, MinuteOutcome } from './billing.ts';
+import { type Books, chainOf } from './books.ts';
+import { settlementHeader, takePayment } from './challenge.ts';
+import { creditKeyOf, freeCredit } from './ledger/credit.ts';
+import { advanceMinute, coverMinute, type MinuteStep, shortfallThrough } from './ledger/minutes.ts';
+import { holdPayment, paymentUsed } from './ledger/payments.ts';
+import { type BillRow, type Draft, isPaid, lockOpenBill, type PaidBill, paymentsOf } from './ledger/rows.ts';
+import { checkSessionCaps } from './ledger/spend-caps.ts';
+import { resolvePayment, sendPayment } from './settlement.ts';
+import { Turns } from './turns.ts';
+import { signFromWallet } from './wallet-keys.ts';
+
+export type PaymentEvent = EventBody<'payment'>;
+
+/** Enough for an expired payment to be replaced, and its successor sent, resolved and billed. */
+const MAX_STEPS = 8;
+const RESEND_AFTER_MS = 5_000;
+const LOW_BALANCE_MINUTES = 3;
+
+const CAP_CODES = ['per_tx_exceeded', 'daily_exceeded', 'session_cap_exceeded', 'wallet_frozen'] as const;
+
+function insufficientFunds(address: string, balance: bigint, wanted: bigint, offer: Offer): AgentComputerError {
+  const [has, needs] = [balance, wanted].map((amount) => `${toDecimal(amount, offer.decimals)} ${offer.symbol}`);
+  const message = `The wallet holds ${has} on ${offer.network} and needs ${needs}: send some to ${address}.`;
+  const detail = { address, network: offer.network, asset: offer.asset, balance: String(balance) };
+  return new AgentComputerError('insufficient_funds', message, { detail });
+}
+
+export function paymentEvent(books: Books, offer: Offer, state: PaymentEvent['state'], minute: number): PaymentEvent {
+  const { amount, symbol, network } = offer;
+  return { kind: 'payment', state, minute, amount, symbol, network, testMoney: books.testMoney };
+}
+
+/** Takes a session's minutes through the ledger and the chain. All that must outlast a crash is in the ledger. */
+export class SessionBill implements Bill {
+  readonly #books: Books;
+  /** As it was opened: its balance and next minute are read afresh under the lock. */
+  readonly #terms: BillRow;
+  readonly #listener: (event: PaymentEvent) => void;
+  readonly #turns = new Turns();
+  #sentAt = Number.NEGATIVE_INFINITY;
+  #unknownMinute: number | undefined;
+
+  constructor(books: Books, terms: BillRow, report: (event: PaymentEvent) => void) {
+    this.#books = books;
+    this.#terms = terms;
+    this.#listener = report;
+  }
+
+  beginMinute(index: number): Promise<MinuteOutcome> {
+    return this.#turns.take(async () => {
+      const outcome = await this.#advance(index).catch((error): MinuteOutcome => {
+        if (hasCode(error, ...CAP_CODES, 'insufficient_funds', 'session_ended')) {
+          return { state: 'unpaid', message: error.message };
+        }
+        if (hasCode(error, 'chain_unavailable')) return { state: 'refused', message: error.message };
+        throw error;
+      });
+      if ('message' in outcome) this.#report('failed', index, { message: outcome.message });
+      if (outcome.state === 'unknown' && this.#unknownMinute !== index) {
+        this.#unknownMinute = index;
+        this.#report('unknown', index, { message: 'The payment was sent, and the chain has not confirmed it yet.' });
+      }
+      return outcome;
+    });
+  }
+
+  async announce(index: number): Promise<void> {
+    const { db, logger } = this.#books;
+    const { sessionId } = this.#terms;
+    if (!isPaid(this.#terms)) return;
+    try {
+      const bill = await db.selectFrom('bills').selectAll().where('sessionId', '=', sessionId).executeTakeFirst();
+      if (!bill || bill.closedAt || !isPaid(bill)) return;
+      await checkSessionCaps(db, bill, index + 1);
+      const payments = await paymentsOf(db, sessionId, bill.nextMinute);
+      const credit = await freeCredit(db, creditKeyOf(bill));
+      const owed = (through: number): bigint => shortfallThrough(bill, payments, through) - credit;
+      if (owed(index) <= 0n) return;
+      this.#report('due', index);
+      const balance = await chainOf(this.#books, bill.offer.network).balanceOf(bill.payer, bill.offer.asset);
+      if (balance >= owed(index + LOW_BALANCE_MINUTES - 1)) return;
+      const left = `${toDecimal(balance, bill.offer.decimals)} ${bill.offer.symbol}`;
+      const message = `${bill.payer} holds ${left}, which is less than ${LOW_BALANCE_MINUTES} more minutes cost.`;
+      this.#report('low_balance', index, { message });
+    } catch (error) {
+      if (hasCode(error, ...CAP_CODES)) this.#report('low_balance', index, { message: error.message });
+      else logger.warn({ sessionId, error: messageOf(error) }, 'Could not announce a minute');
+    }
+  }
+
+  async pay(index: number, beginsAt: number, header: string | undefined, resourceUrl: string) {
+    const bill = this.#terms;
+    if (!isPaid(bill) || bill.source !== 'x402') {
+      const how = bill.source === 'free' ? 'is free' : 'is paid from a managed wallet';
+      throw new AgentComputerError('conflict', `This session ${how}, so it takes no x402 payment.`);
+    }
+    const standing = await this.#hold(bill, index, null);
+    if (standing) return standing;
+    const demand = { offers: [bill.offer], minutes: 1, dueAt: beginsAt, resourceUrl };
+    const presented = await takePayment(this.#books, demand, header);
+    if (presented.used) {
+      const raced = await this.#hold(bill, index, null);
+      if (raced) return raced;
+      throw paymentUsed();
+    }
+    if (presented.draft.payer !== bill.payer) {
+      throw new AgentComputerError('forbidden', `This session is paid by ${bill.payer}: sign with that wallet.`);
+    }
+    return (await this.#hold(bill, index, presented.draft)) ?? 'held';
+  }
+
+  /** Signs and holds the managed wallet's payment for what credit does not cover. */
+  async topUp(index: number, shortfall: bigint): Promise<void> {
+    const bill = this.#terms;
+    if (!isPaid(bill) || !bill.spenderId) throw new TypeError('Only a managed wallet can top a bill up.');
+    const { offer, payer } = bill;
+    const balance = await chainOf(this.#books, offer.network).balanceOf(payer, offer.asset);
+    if (balance < shortfall) throw insufficientFunds(payer, balance, shortfall, offer);
+    const draft = await signFromWallet(this.#books, bill.spenderId, { ...offer, amount: String(shortfall) });
+    await this.#books.db.transaction().execute(async (trx) => {
+      await lockOpenBill(trx, bill.sessionId);
+      await holdPayment(trx, bill, index, draft, this.#books.clock.now());
+    });
+  }
+
+  /** Says how a minute already stands; if it needs a payment, holds the one given. */
+  async #hold(terms: PaidBill, index: number, draft: Draft | null): Promise<'held' | 'settled' | null> {
+    const standing = await this.#books.db.transaction().execute(async (trx) => {
+      const bill = { ...(await lockOpenBill(trx, terms.sessionId)), payer: terms.payer, offer: terms.offer };
+      if (index < bill.nextMinute) return 'settled';
+      await checkSessionCaps(trx, bill, index + 1);
+      if (await coverMinute(trx, bill, index)) return 'held';
+      if (draft) await holdPayment(trx, bill, index, draft, this.#books.clock.now());
+      return null;
+    });
+    if (draft && !standing) this.#report('held', index);
+    return standing;
+  }
+
+  async #advance(index: number): Promise<MinuteOutcome> {
+    const { db, clock } = this.#books;
+    for (let steps = 0; steps < MAX_STEPS; steps++) {
+      const outcome = await this.#take(await advanceMinute(db, this.#terms.sessionId, index, clock.now()), index);
+      if (outcome) return outcome;
+    }
+    return { state: 'refused', message: `Payments for minute ${index} kept expiring: check this machine's clock.` };
+  }
+
+  /** Null means that the ledger has changed, and should be asked again. */
+  async #take(step: MinuteStep, index: number): Promise<MinuteOutcome | null> {
+    if (step.next === 'run') {
+      const { payment, billedNow } = step;
+      const paid = payment?.transaction ? { amount: payment.amount, transaction: payment.transaction } : null;
+      if (billedNow) this.#report(paid ? 'settled' : 'credit', index, { ...paid });
+      return payment ? { state: 'paid', settlement: settlementHeader(payment) } : { state: 'paid' };
+    }
+    if (step.next === 'top_up') {
+      if (this.#terms.source === 'wallet') return this.topUp(index, step.shortfall).then(() => null);
+      const fate = step.expired ? 'expired before it began' : 'did not arrive';
+      return { state: 'unpaid', message: `The payment for minute ${index} ${fate}.` };
+    }
+    if (step.next === 'give_up') return refused(step.payment.reason);
+
+    const { clock } = this.#books;
+    if (step.next === 'ask') {
+      const found = await resolvePayment(this.#books, step.payment);
+      if (found === 'settled') return null;
+      if (found === 'dead') return refused('it expired without settling');
+      if (clock.now() - this.#sentAt < RESEND_AFTER_MS) return { state: 'unknown' };
+    }
+    const sent = await sendPayment(this.#books, step.payment, step.next === 'send' ? 'first' : 'again');
+    this.#sentAt = clock.now();
+    if (sent.state === 'unknown') return { state: 'unknown' };
+    if (sent.state !== 'refused') return null;
+    // A wallet that runs dry ends its session as any other spent budget does.
+    return { ...refused(sent.reason), state: sent.insufficientFunds && index > 0 ? 'unpaid' : 'refused' };
+  }
+
+  #report(state: PaymentEvent['state'], minute: number, fields: Partial<PaymentEvent> = {}): void {
+    const { offer } = this.#terms;
+    if (offer) this.#listener({ ...paymentEvent(this.#books, offer, state, minute), ...fields });
+  }
+}
+
+function refused(reason: string | null): { state: 'refused'; message: string } {
+  return { state: 'refused', message: `The payment was refused (${reason}), and nothing was charged for it.` };
+}

@@ -1,0 +1,10 @@
+/** Runs tasks one at a time, in the order given. */
+export class Turns {
+  #last: Promise<unknown> = Promise.resolve();
+
+  take<Result>(task: () => Promise<Result>): Promise<Result> {
+    const result = this.#last.then(task);
+    this.#last = result.catch(() => {});
+    return result;
+  }
+}

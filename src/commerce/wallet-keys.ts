@@ -1,0 +1,47 @@
+import type { Offer } from '../protocol/money.ts';
+import { type Books, chainOf } from './books.ts';
+import type { Chain } from './chains/chain.ts';
+import { requirementsOf } from './challenge.ts';
+import type { Draft } from './ledger/rows.ts';
+import { draftOf } from './settlement.ts';
+
+const purposeOf = (ownerId: string, address: string): string => `wallet ${ownerId} ${address}`;
+
+/** An owner's managed wallet on a chain, made on first use. */
+async function walletOf(books: Books, ownerId: string, chain: Chain): Promise<{ address: string; sealedKey: string }> {
+  const { db, sealer } = books;
+  const { family } = chain;
+  const query = db
+    .selectFrom('wallets')
+    .select(['address', 'sealedKey'])
+    .where((row) => row.and({ ownerId, family }));
+  const existing = await query.executeTakeFirst();
+  if (existing) return existing;
+  const { address, secret } = await chain.newKey();
+  await db
+    .insertInto('wallets')
+    .values({ ownerId, family, address, sealedKey: sealer.seal(purposeOf(ownerId, address), secret) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return query.executeTakeFirstOrThrow();
+}
+
+export async function walletAddress(books: Books, ownerId: string, chain: Chain): Promise<string> {
+  return (await walletOf(books, ownerId, chain)).address;
+}
+
+/** Signs a transfer out of a managed wallet, as any x402 client would. Nothing is written or sent. */
+export async function signFromWallet(
+  books: Books,
+  ownerId: string,
+  terms: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
+): Promise<Draft> {
+  const chain = chainOf(books, terms.network);
+  const { address, sealedKey } = await walletOf(books, ownerId, chain);
+  const searchFrom = await chain.position();
+  const secret = books.sealer.open(purposeOf(ownerId, address), sealedKey);
+  const payload = await chain.sign(secret, await requirementsOf(books, terms));
+  const claim = chain.read(payload);
+  if (!claim) throw new TypeError(`${chain.network} cannot read a payment that it signed.`);
+  return draftOf(books, payload, claim, searchFrom);
+}

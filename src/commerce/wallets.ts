@@ -1,0 +1,36 @@
+import type { CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
+import type { Books } from './books.ts';
+import { type CapsChange, readCaps, writeCaps } from './ledger/spend-caps.ts';
+import { walletAddress } from './wallet-keys.ts';
+import { withdraw } from './withdrawals.ts';
+
+/** Managed wallets. An owner is an account or an agent; whether the caller may act for it is checked elsewhere. */
+export interface Wallets {
+  describe(ownerId: string): Promise<WalletView>;
+  caps(ownerId: string): Promise<CapsView>;
+  setCaps(ownerId: string, change: CapsChange): Promise<CapsView>;
+  /** The same `key` is the same withdrawal, for ever. */
+  withdraw(ownerId: string, key: string, request: WithdrawalRequest): Promise<Withdrawal>;
+}
+
+async function describe(books: Books, ownerId: string): Promise<WalletView> {
+  const balances = books.chains.map(async (chain) => {
+    const address = await walletAddress(books, ownerId, chain);
+    const held = chain.tokens.map(async (token) => {
+      const amount = String(await chain.balanceOf(address, token.asset));
+      return { network: chain.network, ...token, address, amount };
+    });
+    return Promise.all(held);
+  });
+  return { testMoney: books.testMoney, balances: (await Promise.all(balances)).flat() };
+}
+
+export function managedWallets(books: Books): Wallets {
+  const caps = (ownerId: string): Promise<CapsView> => readCaps(books.db, ownerId, books.clock.now());
+  return {
+    describe: (ownerId) => describe(books, ownerId),
+    caps,
+    setCaps: (ownerId, change) => writeCaps(books.db, ownerId, change).then(() => caps(ownerId)),
+    withdraw: (ownerId, key, request) => withdraw(books, ownerId, key, request),
+  };
+}

@@ -1,0 +1,104 @@
+import { sql } from 'kysely';
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
+import type { Database } from '../store/database.ts';
+import { toDecimal } from './amounts.ts';
+import type { Books } from './books.ts';
+import type { PaymentRow } from './ledger/rows.ts';
+import { DAY_MS } from './ledger/spend-caps.ts';
+import { paymentView } from './ledger/statements.ts';
+import { resolvePayment, sendPayment } from './settlement.ts';
+import { signFromWallet, walletAddress } from './wallet-keys.ts';
+
+/** The operator pays each one's network fee. */
+const MAX_PER_DAY = 20;
+
+const invalid = (field: string, problem: string): AgentComputerError =>
+  new AgentComputerError('invalid_request', `${field}: ${problem}`, { detail: { field } });
+
+function withdrawalsOf(db: Database, ownerId: string) {
+  return db.selectFrom('payments').selectAll().where('spenderId', '=', ownerId).where('withdrawalKey', 'is not', null);
+}
+
+function viewOf(row: PaymentRow): Withdrawal {
+  const view = { ...paymentView(row), reason: row.state === 'settled' ? null : row.reason };
+  return row.state === 'released' ? { ...view, state: 'failed' } : view;
+}
+
+function termsOf(books: Books, { to, asset, amount }: WithdrawalRequest) {
+  for (const chain of books.chains) {
+    const payTo = chain.parseAddress(to);
+    if (!payTo) continue;
+    const token = chain.tokens.find(({ symbol }) => symbol === asset);
+    if (!token) throw invalid('asset', `${asset} is not held on ${chain.network}`);
+    return {
+      chain,
+      token,
+      terms: { network: chain.network, asset: token.asset, payTo, amount: String(BigInt(amount)) },
+    };
+  }
+  throw invalid('to', 'is not an address on a network of this server; check it for a typing error');
+}
+
+/** Writes a new withdrawal as pending. Null if another request with the same key got there first. */
+async function record(books: Books, ownerId: string, key: string, request: WithdrawalRequest) {
+  const { chain, token, terms } = termsOf(books, request);
+  const address = await walletAddress(books, ownerId, chain);
+  if (address === terms.payTo) throw invalid('to', 'is this same wallet');
+  if (!(await chain.canReceive(terms.payTo, token.asset))) {
+    throw invalid('to', `cannot receive ${token.symbol}; on Solana it needs a token account for it first`);
+  }
+  const balance = await chain.balanceOf(address, token.asset);
+  const draft = await signFromWallet(books, ownerId, terms);
+  const now = books.clock.now();
+
+  return books.db.transaction().execute(async (trx) => {
+    await sql`select from wallets where address = ${address} for update`.execute(trx);
+    if (await withdrawalsOf(trx, ownerId).where('withdrawalKey', '=', key).executeTakeFirst()) return undefined;
+    const today = await withdrawalsOf(trx, ownerId)
+      .where('createdAt', '>', new Date(now - DAY_MS))
+      .execute();
+    if (today.length >= MAX_PER_DAY) {
+      const message = `A wallet makes at most ${MAX_PER_DAY} withdrawals in 24 hours: try again later.`;
+      throw new AgentComputerError('rate_limited', message, { retryAfterS: 3600 });
+    }
+    if (balance < BigInt(terms.amount)) {
+      const held = `${toDecimal(balance, token.decimals)} ${token.symbol}`;
+      throw invalid('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
+    }
+    return trx
+      .insertInto('payments')
+      .values({
+        ...draft,
+        state: 'pending',
+        spenderId: ownerId,
+        withdrawalKey: key,
+        usd: '0',
+        createdAt: new Date(now),
+      })
+      .onConflict((conflict) => conflict.doNothing())
+      .returningAll()
+      .executeTakeFirst();
+  });
+}
+
+/**
+ * Moves tokens out of a managed wallet. A key is signed for once and for ever, and that signature can settle only once,
+ * so no repeat, race or crash pays twice. Caps and the freeze do not apply.
+ */
+export async function withdraw(books: Books, ownerId: string, key: string, request: WithdrawalRequest) {
+  const stored = withdrawalsOf(books.db, ownerId).where('withdrawalKey', '=', key);
+  const fresh = (await stored.executeTakeFirst()) ? undefined : await record(books, ownerId, key, request);
+  if (fresh) {
+    await sendPayment(books, fresh, 'first');
+    return viewOf(await stored.executeTakeFirstOrThrow());
+  }
+  const earlier = await stored.executeTakeFirstOrThrow();
+  const { asset, payTo, amount } = termsOf(books, request).terms;
+  if (earlier.asset !== asset || earlier.payTo !== payTo || earlier.amount !== amount) {
+    throw new AgentComputerError('idempotency_conflict', 'This Idempotency-Key was used for another withdrawal.');
+  }
+  if (earlier.state === 'settled' || earlier.state === 'released') return viewOf(earlier);
+  if ((await resolvePayment(books, earlier)) === 'open') await sendPayment(books, earlier, 'again');
+  return viewOf(await stored.executeTakeFirstOrThrow());
+}
