@@ -21,4 +21,6 @@ export interface Brain {
   instruct(instruction: string): void;
   /** Whether an instruction still waits for a run. */
   hasInstructions(): boolean;
+  /** The job in a line: the task, or else the playbook's name or description. */
+  describe(): string | undefined;
 }

@@ -1,0 +1,160 @@
+import { type Clock, systemClock } from '../protocol/clock.ts';
+import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
+import type { FileEntry } from '../protocol/file.ts';
+import type { Params, PlaybookSource } from '../protocol/hire.ts';
+import type { Result } from '../protocol/result.ts';
+import type { Brain, Run } from './brain.ts';
+import { type LoopSettings, ToolLoop } from './loop/tool-loop.ts';
+import type { Model } from './model/model.ts';
+import { ModelClient } from './model/model-client.ts';
+import type { TokenLimit } from './model/token-budget.ts';
+import { compileOutputSchema } from './output-schema.ts';
+import { bindParams } from './playbook/params.ts';
+import { parsePlaybook } from './playbook/parse.ts';
+import { extractedOutput, Player } from './playbook/player.ts';
+import { clip, counted } from './text.ts';
+import { type Progress, startWork, untilAborted, type Verdict, type Work } from './work.ts';
+
+const DEFAULT_MAX_STEPS = 50;
+const DEFAULT_STEP_TIMEOUT_MS = 120_000;
+const MAX_INSTRUCTION_CHARS = 100_000;
+/** After a stop, how long the list of files may take. */
+const LAST_LOOK_MS = 250;
+
+export interface BrainOptions {
+  /** In plain language. With a playbook it is only a description. */
+  task?: string;
+  playbook?: PlaybookSource;
+  params?: Params;
+  /** A JSON Schema that `result.output` must match. */
+  outputSchema?: Record<string, unknown>;
+  /** Does the task and the follow-ups, and repairs a playbook. */
+  model?: Model;
+  /** Standing instructions, for every task. */
+  instructions?: string;
+  /** Model turns in one run. */
+  maxSteps?: number;
+  /** The longest wait for one answer of the model. */
+  stepTimeoutMs?: number;
+  /** Applies to the operator's models only. */
+  tokenBudget?: TokenLimit;
+  clock?: Clock;
+}
+
+/**
+ * Checks everything at once, and throws `invalid_playbook`, `invalid_request` or `no_model`.
+ *
+ * @example await createBrain({ task, model: openModels({ env: process.env }).choose() }).run({ driver })
+ */
+export function createBrain(options: BrainOptions): Brain {
+  const { task, model, clock = systemClock, tokenBudget, stepTimeoutMs = DEFAULT_STEP_TIMEOUT_MS } = options;
+  const parsed = options.playbook === undefined ? undefined : parsePlaybook(options.playbook);
+  const steps = parsed && bindParams(parsed, options.params);
+  const outputSchema = options.outputSchema && compileOutputSchema(options.outputSchema);
+  if (task && !parsed && !model) throw noModel('A task in plain language');
+
+  const inbox: string[] = [];
+  const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
+  const purpose = task || parsed?.playbook.name || parsed?.playbook.description;
+  const settings: LoopSettings | undefined = model && {
+    client: new ModelClient(model, { clock, stepTimeoutMs, tokenBudget }),
+    standingInstructions: options.instructions,
+    maxSteps: options.maxSteps ?? DEFAULT_MAX_STEPS,
+    outputSchema,
+    inbox,
+  };
+  const player = steps && new Player(steps, { purpose, outputSchema, clock, loop: settings });
+  let loop: ToolLoop | undefined;
+  let filesBefore: FileEntry[] | undefined;
+  let artifacts: FileEntry[] = [];
+  let instructionChars = 0;
+
+  async function decide(work: Work): Promise<Verdict> {
+    filesBefore ??= await listFiles(work, work.signal);
+    const played = loop ? undefined : await player?.play(work);
+    if (played && inbox.length === 0) return played;
+    if (!settings || (!task && !loop && inbox.length === 0)) {
+      return { status: 'incomplete', summary: 'There is nothing to do. Give a task, a playbook or an instruction.' };
+    }
+    loop ??= new ToolLoop(settings, player ? player.handOver(progress) : task && `Task: ${task}`);
+    return loop.run(work);
+  }
+
+  async function resultOf({ status, summary, output }: Verdict, work: Work): Promise<Result> {
+    const files = await listFiles(work, work.signal.aborted ? AbortSignal.timeout(LAST_LOOK_MS) : work.signal);
+    const isNew = (file: FileEntry): boolean =>
+      !filesBefore?.some(({ name, sha256 }) => name === file.name && sha256 === file.sha256);
+    if (files && filesBefore) artifacts = files.filter(isNew);
+    const usage = settings?.client.usage;
+    return {
+      status,
+      summary,
+      ...(output === undefined ? {} : { output }),
+      artifacts,
+      steps: progress.steps,
+      ...(usage && (loop || usage.inputTokens > 0) ? { usage: { ...usage } } : {}),
+      ...(progress.repairs.length > 0 ? { repairs: [...progress.repairs] } : {}),
+    };
+  }
+
+  async function run(given: Run): Promise<Result> {
+    const work = startWork(given, progress);
+    try {
+      return await resultOf(await untilAborted(decide(work), work.signal), work);
+    } catch (error) {
+      const output = extractedOutput(progress);
+      if (work.signal.aborted) {
+        const summary = `Stopped after ${counted(progress.steps, 'step')}, before the job was done.`;
+        return resultOf({ status: 'incomplete', summary, output }, work);
+      }
+      const summary = clip(messageOf(error), 2000);
+      const status = hasCode(error, 'session_ended', 'human_timeout') ? 'incomplete' : 'failed';
+      const result = await resultOf({ status, summary, output }, work);
+      if (hasCode(error, 'model_failed', 'human_timeout')) {
+        throw new AgentComputerError(error.code, error.message, { detail: { result } });
+      }
+      work.report({
+        kind: 'error',
+        code: error instanceof AgentComputerError ? error.code : 'internal',
+        message: summary,
+      });
+      return result;
+    }
+  }
+
+  return {
+    run,
+    instruct(instruction) {
+      if (!model) throw noModel('An instruction');
+      if (instructionChars + instruction.length > MAX_INSTRUCTION_CHARS) {
+        const limit = `A session's instructions may total ${MAX_INSTRUCTION_CHARS} characters.`;
+        throw new AgentComputerError('too_large', `${limit} Start a new session.`);
+      }
+      instructionChars += instruction.length;
+      inbox.push(instruction);
+    },
+    hasInstructions: () => inbox.length > 0,
+    describe: () => purpose,
+  };
+}
+
+/** Waits for downloads. Nothing if the computer can no longer say, which must not cost the run its result. */
+async function listFiles(work: Work, signal: AbortSignal): Promise<FileEntry[] | undefined> {
+  const list = async (): Promise<FileEntry[]> => {
+    try {
+      return await work.driver.files(signal);
+    } catch (error) {
+      if (!hasCode(error, 'control_held')) throw error;
+      await work.observe();
+      return list();
+    }
+  };
+  return untilAborted(list(), signal).catch(() => undefined);
+}
+
+function noModel(what: string): AgentComputerError {
+  return new AgentComputerError(
+    'no_model',
+    `${what} needs a model. Set a provider's key, such as ANTHROPIC_API_KEY, or bring your own as model: {id, apiKey}.`,
+  );
+}

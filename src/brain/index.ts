@@ -1,0 +1,6 @@
+export type { Brain, Run } from './brain.ts';
+export { type BrainOptions, createBrain } from './create-brain.ts';
+export { type Model, modelFrom } from './model/model.ts';
+export { type ModelSettings, type Models, openModels } from './model/models.ts';
+export { exportPlaybook, formatPlaybook } from './playbook/export.ts';
+export type { Playbook, Step } from './playbook/playbook.ts';

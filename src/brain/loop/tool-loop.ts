@@ -1,0 +1,234 @@
+import type { Observation } from '../../protocol/observation.ts';
+import type { ModelReply } from '../model/model.ts';
+import type { ModelClient } from '../model/model-client.ts';
+import type { OutputSchema } from '../output-schema.ts';
+import { clip, counted } from '../text.ts';
+import type { Verdict, Work } from '../work.ts';
+import { Conversation } from './conversation.ts';
+import { readOutput } from './output.ts';
+import { pageText, systemPrompt, untrusted } from './prompt.ts';
+import { StallWatch } from './stall-watch.ts';
+import { type CallOf, describeTools } from './tools.ts';
+import { isRefusal, playTurn, type Turn } from './turn.ts';
+
+const MAX_REPLY_TOKENS = 8192;
+const MAX_OUTPUT_ATTEMPTS = 3;
+/** Each provider's own word for a reply that it would not give. */
+const REFUSALS = new Set(['content-filter', 'refusal']);
+
+export interface LoopSettings {
+  client: ModelClient;
+  standingInstructions: string | undefined;
+  maxSteps: number;
+  outputSchema?: OutputSchema;
+  /** The user's follow-ups. The loop takes them from here. */
+  inbox: string[];
+}
+
+/** What one run has found out so far. */
+interface RunState {
+  actions: number;
+  badOutputs: number;
+  /** The last action's refusal, until another action works. */
+  refusal?: { message: string; queried: boolean };
+}
+
+export type LoopEnd = Verdict & { actions: number };
+
+/** Shows a model the page, carries out its calls, and goes on until it finishes or gets nowhere. */
+export class ToolLoop {
+  readonly #settings: LoopSettings;
+  readonly #conversation: Conversation;
+  readonly #tools = describeTools();
+  #page: Observation | undefined;
+  #pageText = '';
+  #secretNames = '';
+  #blind = false;
+
+  constructor(settings: LoopSettings, goal: string | undefined) {
+    this.#settings = settings;
+    this.#conversation = new Conversation(systemPrompt(settings.standingInstructions));
+    if (goal) this.#conversation.addUserWords(goal);
+    if (settings.outputSchema) {
+      this.#conversation.addUserWords(
+        `The output of finish must match this JSON Schema: ${settings.outputSchema.json}`,
+      );
+    }
+  }
+
+  async run(work: Work): Promise<LoopEnd> {
+    const state: RunState = { actions: 0, badOutputs: 0 };
+    const verdict = await this.#loop(work, state);
+    this.#conversation.record(`Ended, ${verdict.status}: ${verdict.summary}`);
+    return { ...verdict, actions: state.actions };
+  }
+
+  async #loop(work: Work, state: RunState): Promise<Verdict> {
+    const { maxSteps, inbox } = this.#settings;
+    const conversation = this.#conversation;
+    let watch = new StallWatch();
+    await this.#look(work);
+    this.#takeNews(work);
+    // An earlier run may have been cut off between a call and its result.
+    this.#restart();
+
+    for (let step = 1; step <= maxSteps; step++) {
+      if (inbox.length > 0) watch = new StallWatch();
+      this.#takeNews(work);
+      if (step === maxSteps && step > 1) conversation.addText('This is your last turn. Call finish.');
+      const reply = await this.#ask(work);
+      work.progress.steps++;
+
+      const said = reply.content
+        .flatMap((part) => (part.type === 'text' ? [part.text] : []))
+        .join('\n')
+        .trim();
+      if (REFUSALS.has(reply.finishReason.unified)) {
+        return { status: 'failed', summary: clip(`The model declined to do this. ${said}`.trim(), 2000) };
+      }
+      if (said) {
+        work.log('thought', said);
+        conversation.record(`You said: ${said}`);
+      }
+
+      const turn = await this.#play(reply, work, state);
+      const verdict = await this.#judgeFinish(turn, work, state);
+      if (verdict) return verdict;
+      await this.#answer(turn, reply, work);
+
+      // A person's help, or a new instruction, changes everything that went before.
+      if (turn.preempted) watch = new StallWatch();
+      if (turn.preempted || inbox.length > 0) continue;
+      const fruitless = turn.results.every((result) => result.failed);
+      const stall = watch.see({ calls: turn.inWords, fruitless, page: this.#page });
+      if (stall && 'stop' in stall) {
+        const lastWords = turn.failure ? `The last error: ${turn.failure}` : said && `It last said: ${said}`;
+        return { status: 'failed', summary: `${clip(stall.stop, 500)} ${clip(lastWords, 1000)}`.trim() };
+      }
+      if (stall) conversation.addText(stall.warning);
+    }
+    const summary = `Stopped after ${counted(maxSteps, 'step')}, before the task was done. Raise maxSteps to allow more.`;
+    return { status: 'incomplete', summary };
+  }
+
+  #takeNews(work: Work): void {
+    for (const instruction of this.#settings.inbox.splice(0)) {
+      this.#conversation.addUserWords(`A new instruction from the user, which overrides earlier ones: ${instruction}`);
+    }
+    const placeholders = work.driver.secretNames().map((name) => `{{${name}}}`);
+    if (placeholders.join() === this.#secretNames) return;
+    this.#secretNames = placeholders.join();
+    this.#conversation.addUserWords(`Secrets that you can type: ${placeholders.join(', ')}`);
+  }
+
+  async #ask(work: Work): Promise<ModelReply> {
+    const { client } = this.#settings;
+    const conversation = this.#conversation;
+    for (;;) {
+      const answer = await client.ask(
+        {
+          prompt: conversation.prompt(),
+          tools: this.#tools,
+          maxOutputTokens: MAX_REPLY_TOKENS,
+          providerOptions: { openai: { store: false } },
+        },
+        work,
+      );
+      if ('reply' in answer) return answer.reply;
+
+      const { failure } = answer;
+      if (failure.kind === 'too_long' && conversation.shrink()) {
+        work.log('notice', "The conversation passed the model's context, so it was shortened.");
+      } else if (failure.kind !== 'final' && conversation.hasPictures) {
+        this.#blind = true;
+        conversation.addUserWords('Screenshots cannot be shown to you. Work from the text.');
+        work.log('notice', 'The model took no screenshot, so it goes on with text alone.');
+      } else throw client.error(failure);
+      this.#restart();
+    }
+  }
+
+  async #play(reply: ModelReply, work: Work, state: RunState): Promise<Turn> {
+    const calls = reply.content.filter((part) => part.type === 'tool-call');
+    const interruption = (): string | undefined => {
+      // Arguments that were cut off can still parse, with half of the text to type.
+      if (reply.finishReason.unified === 'length') return 'your reply was cut off. Send a shorter one';
+      return this.#settings.inbox.length > 0 ? 'the user has sent a new instruction' : undefined;
+    };
+    const turn = await playTurn(calls, { work, conversation: this.#conversation, page: this.#page, interruption });
+    state.actions += turn.actions;
+    if (turn.actions > 0 || turn.preempted) state.refusal = undefined;
+    if (turn.refused && turn.failure) state.refusal = { message: turn.failure, queried: false };
+    return turn;
+  }
+
+  /** The verdict, if the model finished and may. Otherwise its call is answered with the reason. */
+  async #judgeFinish({ finish, actions }: Turn, work: Work, state: RunState): Promise<Verdict | undefined> {
+    if (!finish) return undefined;
+    const judged = await this.#judge(finish.call, actions, work, state);
+    if (typeof judged !== 'string') return judged;
+    finish.result.text = `Not finished: ${judged}`;
+    this.#conversation.record(finish.result.text);
+    return undefined;
+  }
+
+  async #judge(call: CallOf<'finish'>, actions: number, work: Work, state: RunState): Promise<Verdict | string> {
+    const summary = clip(call.summary, 8000);
+    const succeeded = call.status === 'succeeded';
+    if (succeeded && actions > 0) return 'you had not yet seen what your actions did. Check the page, then finish.';
+    if (succeeded && state.refusal && !state.refusal.queried) {
+      state.refusal.queried = true;
+      return 'your last action failed. Put that right, or finish as failed. If the task is done all the same, finish again.';
+    }
+
+    const checked = await readOutput(call.output, this.#settings.outputSchema, work.signal);
+    if (!succeeded) return { status: 'failed', summary, ...('output' in checked ? checked : {}) };
+    if ('problem' in checked) {
+      const problem = clip(checked.problem, 1000);
+      if (++state.badOutputs < MAX_OUTPUT_ATTEMPTS) return `${problem}. Correct it and finish again.`;
+      return { status: 'failed', summary: `The model's output does not match outputSchema: ${problem}.` };
+    }
+    const caveat = state.refusal ? ` (Its last action failed: ${clip(state.refusal.message, 300)})` : '';
+    return { status: 'succeeded', summary: summary + caveat, output: checked.output };
+  }
+
+  /** Tells the model what came of its reply. */
+  async #answer(turn: Turn, reply: ModelReply, work: Work): Promise<void> {
+    const conversation = this.#conversation;
+    const before = this.#pageText;
+    await this.#look(work, turn.page);
+    const page = this.#pageText === before ? 'The page has not changed.' : this.#shownPage();
+
+    conversation.addReply(reply.content);
+    const last = turn.results.at(-1);
+    if (last) conversation.addResults([...turn.results.slice(0, -1), { ...last, text: `${last.text}\n${page}` }]);
+    else {
+      const fault = reply.finishReason.unified === 'length' ? 'Your reply was cut off.' : 'You called no tool.';
+      conversation.addText(`${fault} Call a tool: finish, if the task is over.\n${page}`);
+    }
+    if (conversation.isFull) this.#restart();
+    if (turn.picture && this.#blind) conversation.addText('Screenshots cannot be shown to you.');
+    else if (turn.picture) conversation.addPicture(turn.picture);
+  }
+
+  async #look(work: Work, known?: Observation): Promise<void> {
+    try {
+      this.#page = known ?? (await work.observe());
+      this.#pageText = pageText(this.#page);
+    } catch (error) {
+      // A crashed tab cannot be read, but the model can reload it.
+      if (!isRefusal(error)) throw error;
+      this.#page = undefined;
+      this.#pageText = `The page cannot be read: ${error.message}`;
+    }
+  }
+
+  #shownPage(): string {
+    return `The page now:\n${untrusted(clip(this.#pageText, this.#conversation.pageChars))}`;
+  }
+
+  #restart(): void {
+    this.#conversation.restart();
+    this.#conversation.addText(this.#shownPage());
+  }
+}

@@ -1,0 +1,102 @@
+import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
+import { z } from 'zod';
+import { Action } from '../../protocol/action.ts';
+import { FileName, invalidInput } from '../../protocol/fields.ts';
+import { ObservationQuery } from '../../protocol/observation.ts';
+import { isDeeperThan, isRecord, parseJson } from '../json.ts';
+import { clip } from '../text.ts';
+
+const MAX_INPUT_DEPTH = 32;
+
+/** What a model can do besides the computer's own actions. */
+const BrainCall = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('observe'), ...ObservationQuery.omit({ maxChars: true }).shape }),
+  z.strictObject({ type: z.literal('screenshot') }),
+  z.strictObject({ type: z.literal('remember'), note: z.string().min(1).max(4000) }),
+  z.strictObject({ type: z.literal('list_files') }),
+  z.strictObject({ type: z.literal('write_file'), name: FileName, text: z.string() }),
+  z.strictObject({
+    type: z.literal('finish'),
+    status: z.enum(['succeeded', 'failed']),
+    summary: z.string().trim().min(1).describe('What was done and found, with any answer, or what stopped you'),
+    output: z.unknown().optional().meta({ type: 'string', description: 'The data that was asked for, as JSON' }),
+  }),
+]);
+
+export type Call = Action | z.infer<typeof BrainCall>;
+export type CallOf<Type extends Call['type']> = Extract<Call, { type: Type }>;
+
+const SCHEMAS = [...Action.options, ...BrainCall.options];
+
+const DESCRIPTIONS: Record<Call['type'], string> = {
+  navigate: 'Open a URL.',
+  back: 'Go back a page.',
+  forward: 'Go forward a page.',
+  reload: 'Reload the page.',
+  click: 'Click an element. It is scrolled into view for you.',
+  hover: 'Move the mouse over an element.',
+  type: "Replace a field's content with text. With no ref, type at the focus.",
+  press: 'Press a key or a combination.',
+  select: 'Choose options of a select by their labels.',
+  scroll: 'Scroll the page or an element, in pixels.',
+  drag: 'Drag from one element or point to another.',
+  dialog: 'Answer the open alert, confirm or prompt.',
+  tab: 'Open, switch to or close a tab.',
+  upload: "Give some of the session's files to a file input or a button that asks for them.",
+  wait: 'Wait for text to appear, or for a time.',
+  ask_human: 'Ask a person to take over, for a login, code or CAPTCHA. Returns when they hand back.',
+  observe: 'Read the page again: search all of it, read on from a cursor, or read it as plain text.',
+  screenshot: 'See the screen, when the text is not enough.',
+  remember: 'Keep facts for later. Earlier pages are dropped from this conversation; notes are not.',
+  list_files: "List the session's files, once downloads are complete.",
+  write_file: 'Save a text file for the user.',
+  finish: 'End the task. Call it alone, once you have seen the outcome.',
+};
+
+/** Limits are checked when a call arrives. Sent with every request, they would only cost tokens. */
+const UNSENT = new Set(['$schema', 'minLength', 'maxLength', 'minimum', 'maximum', 'maxItems', 'minItems']);
+
+export function describeTools(): LanguageModelV3FunctionTool[] {
+  return SCHEMAS.map((schema) => {
+    const name = schema.shape.type.value;
+    const inputSchema = z.toJSONSchema(schema, { io: 'input' });
+    // The tool's name is its type, and a model has refs, so it needs no targets.
+    delete inputSchema.properties?.type;
+    inputSchema.required = inputSchema.required?.filter((field) => field !== 'type');
+    const lean = JSON.stringify(inputSchema, (key, value) => (UNSENT.has(key) || key === 'target' ? undefined : value));
+    return { type: 'function', name, description: DESCRIPTIONS[name], inputSchema: JSON.parse(lean), strict: false };
+  });
+}
+
+/** A call's arguments, if they are a JSON object. */
+export function argumentsOf(json: string): Record<string, unknown> | undefined {
+  const input = json.trim() === '' ? {} : parseJson(json);
+  return isRecord(input) && !isDeeperThan(input, MAX_INPUT_DEPTH) ? input : undefined;
+}
+
+export function parseCall(name: string, json: string): { call: Call } | { problem: string } {
+  const schema = SCHEMAS.find((candidate) => candidate.shape.type.value === name);
+  if (!schema)
+    return { problem: `There is no tool "${clip(name, 60)}". Use: ${Object.keys(DESCRIPTIONS).join(', ')}.` };
+  const input = argumentsOf(json);
+  if (!input) return { problem: 'The arguments are not a JSON object. Send the call again.' };
+
+  const parsed = schema.safeParse({ ...withoutBlanks(input), type: name });
+  return parsed.success ? { call: parsed.data } : { problem: clip(invalidInput(parsed.error).message, 600) };
+}
+
+/** Some models fill every optional field with null or "", or give coordinates beside a ref. */
+function withoutBlanks(input: Record<string, unknown>): Record<string, unknown> {
+  const entries = Object.entries(input).filter(([key, value]) => {
+    if (value === null || (value === '' && key !== 'text')) return false;
+    return !(input.ref && (key === 'x' || key === 'y'));
+  });
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, key === 'from' || key === 'to' ? pointer(value) : value]),
+  );
+}
+
+function pointer(value: unknown): unknown {
+  if (typeof value === 'string') return { ref: value };
+  return isRecord(value) ? withoutBlanks(value) : value;
+}

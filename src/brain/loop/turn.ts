@@ -1,0 +1,117 @@
+import type { LanguageModelV3ToolCall } from '@ai-sdk/provider';
+import type { Picture } from '../../protocol/computer.ts';
+import { type AgentComputerError, hasCode } from '../../protocol/errors.ts';
+import type { Observation } from '../../protocol/observation.ts';
+import { clip } from '../text.ts';
+import type { Work } from '../work.ts';
+import type { Conversation, ToolResult } from './conversation.ts';
+import { callInWords, perform } from './hands.ts';
+import { pageText, untrusted } from './prompt.ts';
+import { type CallOf, parseCall } from './tools.ts';
+
+const MAX_CALLS = 20;
+
+/** What came of the calls in one reply. */
+export interface Turn {
+  /** One for each call. */
+  results: ToolResult[];
+  inWords: string[];
+  actions: number;
+  /** Why the turn stopped early. */
+  failure?: string;
+  /** Whether that was the computer's refusal, and not a malformed call. */
+  refused?: boolean;
+  preempted?: boolean;
+  /** The page as the last call left it, where that is known. */
+  page?: Observation;
+  picture?: Picture;
+  finish?: { call: CallOf<'finish'>; result: ToolResult };
+}
+
+interface TurnContext {
+  work: Work;
+  conversation: Conversation;
+  page: Observation | undefined;
+  /** Why no further call should run, if so. */
+  interruption(): string | undefined;
+}
+
+/** An error that the model can do something about. Any other ends the run. */
+export function isRefusal(error: unknown): error is AgentComputerError {
+  return hasCode(
+    error,
+    'action_failed',
+    'dialog_open',
+    'egress_denied',
+    'invalid_request',
+    'not_found',
+    'too_large',
+    'forbidden',
+    'conflict',
+  );
+}
+
+export async function playTurn(calls: LanguageModelV3ToolCall[], context: TurnContext): Promise<Turn> {
+  const turn: Turn = { results: [], inWords: [], actions: 0 };
+  for (const [index, raw] of calls.entries()) {
+    const result: ToolResult = { id: raw.toolCallId, name: raw.toolName, text: '', failed: true };
+    turn.results.push(result);
+    const obstacle = obstacleTo(turn, index) ?? context.interruption();
+    if (obstacle) result.text = `Not run: ${obstacle}.`;
+    else await playCall(raw, result, turn, context, index === calls.length - 1);
+  }
+  return turn;
+}
+
+function obstacleTo(turn: Turn, index: number): string | undefined {
+  if (turn.preempted) return 'a person took over';
+  if (turn.failure) return 'an earlier call failed';
+  if (turn.finish) return 'it came after finish';
+  return index >= MAX_CALLS ? `a turn has at most ${MAX_CALLS} calls` : undefined;
+}
+
+async function playCall(
+  raw: LanguageModelV3ToolCall,
+  result: ToolResult,
+  turn: Turn,
+  { work, conversation, page }: TurnContext,
+  isLast: boolean,
+): Promise<void> {
+  const parsed = parseCall(raw.toolName, raw.input);
+  const words = 'call' in parsed ? callInWords(parsed.call, page) : `${raw.toolName} ${raw.input}`;
+  turn.inWords.push('call' in parsed && parsed.call.type === 'finish' ? 'finish' : words);
+  if ('problem' in parsed) {
+    turn.failure = parsed.problem;
+    result.text = `Not run. ${parsed.problem}`;
+    return;
+  }
+  const { call } = parsed;
+  if (call.type === 'finish') {
+    turn.finish = { call, result };
+    return;
+  }
+
+  try {
+    const effect = await perform(call, work, conversation);
+    result.text = effect.text;
+    result.failed = false;
+    if (effect.acted) turn.actions++;
+    turn.picture = effect.picture ?? turn.picture;
+    // Only the turn's last page is shown, so a reading that more calls follow is given here.
+    if (call.type === 'observe' && effect.page && !isLast) {
+      result.text = untrusted(clip(pageText(effect.page), conversation.pageChars));
+    } else turn.page = effect.page ?? turn.page;
+    conversation.record(`${clip(words, 200)}: ${call.type === 'observe' ? 'Read.' : effect.text}`);
+  } catch (error) {
+    turn.page = undefined;
+    if (hasCode(error, 'control_held')) {
+      turn.preempted = true;
+      result.text = 'Interrupted: a person took over, and has now handed back. Check what is still to do.';
+    } else if (isRefusal(error)) {
+      turn.failure = error.message;
+      turn.refused = true;
+      result.text = `Failed: ${clip(error.message, 1000)}`;
+    } else throw error;
+    conversation.record(`${clip(words, 200)}: ${result.text}`);
+  }
+}

@@ -1,0 +1,102 @@
+import type { Clock } from '../../protocol/clock.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { TokenUse } from '../../protocol/result.ts';
+import { clip } from '../text.ts';
+import type { Work } from '../work.ts';
+import { classifyFailure, type Failure } from './failure.ts';
+import type { Model, ModelReply, ModelRequest } from './model.ts';
+import { TokenBudget, type TokenLimit } from './token-budget.ts';
+
+const MAX_ATTEMPTS = 5;
+const MAX_TIMEOUTS = 2;
+const FIRST_BACKOFF_MS = 500;
+/** The hirer pays for the wait, so a longer one ends the run. */
+const MAX_RETRY_AFTER_MS = 60_000;
+
+interface ClientSettings {
+  clock: Clock;
+  stepTimeoutMs: number;
+  tokenBudget: TokenLimit | undefined;
+}
+
+export type Answer = { reply: ModelReply } | { failure: Failure };
+
+/** Every request of one brain goes through here: the budget, the timeout, retries, and the count of tokens. */
+export class ModelClient {
+  readonly usage: TokenUse = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0 };
+  readonly #model: Model;
+  readonly #settings: ClientSettings;
+  readonly #budget: TokenBudget | undefined;
+
+  constructor(model: Model, settings: ClientSettings) {
+    this.#model = model;
+    this.#settings = settings;
+    this.#budget = model.metered && settings.tokenBudget ? new TokenBudget(settings.tokenBudget) : undefined;
+  }
+
+  async ask(request: ModelRequest, work: Work): Promise<Answer> {
+    const { clock, stepTimeoutMs } = this.#settings;
+    let timeouts = 0;
+    for (let attempt = 1; ; attempt++) {
+      await this.#waitForBudget(work);
+      const timeout = AbortSignal.timeout(stepTimeoutMs);
+      let failure: Failure;
+      try {
+        const abortSignal = AbortSignal.any([work.signal, timeout]);
+        const reply = await this.#model.generate({ ...request, abortSignal });
+        this.#count(request, reply);
+        return { reply };
+      } catch (error) {
+        work.signal.throwIfAborted();
+        failure = classifyFailure(error, clock.now());
+      }
+      if (timeout.aborted) {
+        const kind = ++timeouts < MAX_TIMEOUTS ? 'passing' : 'final';
+        failure = { kind, reason: `no answer within ${stepTimeoutMs / 1000} s` };
+      }
+      if (failure.kind !== 'passing' || attempt === MAX_ATTEMPTS) return { failure };
+
+      const delayMs = failure.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1) * (1 + Math.random() / 4);
+      const seconds = Math.ceil(delayMs / 1000);
+      if (delayMs > MAX_RETRY_AFTER_MS) {
+        return { failure: { kind: 'final', reason: `try again in ${seconds} s (${failure.reason})` } };
+      }
+      work.log('notice', `${this.#inWords(failure)} Trying again in ${seconds} s.`);
+      await clock.sleep(delayMs, work.signal);
+    }
+  }
+
+  error(failure: Failure): AgentComputerError {
+    return new AgentComputerError('model_failed', this.#inWords(failure));
+  }
+
+  #inWords({ reason }: Failure): string {
+    return `The model ${this.#model.id} failed: ${clip(this.#model.redact(reason), 400).replace(/\.$/, '')}.`;
+  }
+
+  async #waitForBudget(work: Work): Promise<void> {
+    const { clock } = this.#settings;
+    const delayMs = this.#budget?.delayMs(clock.now()) ?? 0;
+    if (delayMs === 0) return;
+    work.log('notice', `This minute's model tokens are spent. Waiting ${Math.ceil(delayMs / 1000)} s for more.`);
+    await clock.sleep(delayMs, work.signal);
+  }
+
+  #count(request: ModelRequest, { usage, content }: ModelReply): void {
+    const used: TokenUse = {
+      inputTokens: tokens(usage.inputTokens.total),
+      outputTokens: tokens(usage.outputTokens.total),
+      cachedInputTokens: tokens(usage.inputTokens.cacheRead),
+    };
+    this.usage.inputTokens += used.inputTokens;
+    this.usage.outputTokens += used.outputTokens;
+    this.usage.cachedInputTokens += used.cachedInputTokens;
+    // A server that reports no usage must not escape the budget.
+    const inputTokens = used.inputTokens || JSON.stringify([request.prompt, request.tools, content]).length / 4;
+    this.#budget?.spend({ ...used, inputTokens }, this.#settings.clock.now());
+  }
+}
+
+function tokens(reported: number | undefined): number {
+  return Math.min(Math.max(0, Math.round(reported ?? 0)), 1e9);
+}

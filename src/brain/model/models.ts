@@ -1,0 +1,166 @@
+import { AgentComputerError, type ErrorCode } from '../../protocol/errors.ts';
+import { WebUrl } from '../../protocol/fields.ts';
+import type { ModelChoice } from '../../protocol/hire.ts';
+import type { Model } from './model.ts';
+import { providerFetch } from './provider-fetch.ts';
+import { type Connection, PROVIDERS, type Provider } from './providers.ts';
+
+export interface ModelSettings {
+  env: Record<string, string | undefined>;
+  /** `provider/id`. By default, the usual model of the first provider whose key is in `env`. */
+  model?: string;
+  /** The address of the `openai-compatible` models if any are named, or else of the default model's provider. */
+  baseUrl?: string;
+  /** Other models that hirers may pick on the operator's keys. */
+  allowed?: string[];
+  /** Carries the requests made with a hirer's own key. Without it, a hirer cannot name a `baseUrl`. */
+  guardedFetch?: typeof fetch;
+}
+
+export interface Models {
+  readonly defaultId: string | null;
+  /** The default first. */
+  readonly allowedIds: string[];
+  /** Setting any one of these gives a default model. */
+  readonly keyVariables: string[];
+  /** Throws `no_model`, `model_not_allowed`, or `invalid_request` for a faulty model of the hirer's own. */
+  choose(choice?: ModelChoice): Model;
+}
+
+interface ModelName {
+  id: string;
+  provider: Provider;
+  name: string;
+}
+
+/** The operator's models, and the way to a hirer's own. Nothing is loaded or contacted until one is used. */
+export function openModels(settings: ModelSettings): Models {
+  const defaultId = settings.model?.trim() || defaultFromKeys(settings.env);
+  const ids = [...(defaultId ? [defaultId] : []), ...(settings.allowed ?? [])];
+  const names = ids.map((id) => parseId(id, 'invalid_setting'));
+  const addressed = (names.find(({ provider }) => !provider.hosted) ?? names[0])?.provider;
+  if (settings.baseUrl && !addressed) {
+    throw new AgentComputerError(
+      'invalid_setting',
+      '--model-base-url needs a model: add --model openai-compatible/NAME.',
+    );
+  }
+
+  const models = new Map<string, Model>();
+  for (const name of names) {
+    const baseUrl = name.provider === addressed ? settings.baseUrl : undefined;
+    models.set(name.id, operatorsModel(name, settings.env, baseUrl));
+  }
+  const allowedIds = [...models.keys()];
+  const keyVariables = PROVIDERS.flatMap((provider) => (provider.hosted ? provider.keyVariables.slice(0, 1) : []));
+
+  return {
+    defaultId: defaultId ? (allowedIds[0] ?? null) : null,
+    allowedIds,
+    keyVariables,
+    choose(choice) {
+      if (typeof choice === 'object') return hirersModel(choice, settings.guardedFetch);
+      const id = choice ?? defaultId;
+      if (!id || models.size === 0) throw noModel(keyVariables);
+      const model = models.get(canonicalId(id));
+      if (model) return model;
+      throw new AgentComputerError(
+        'model_not_allowed',
+        `${id} is not offered here. Pick one of ${allowedIds.join(', ')}, or bring your own key as model: {id, apiKey}.`,
+        { detail: { allowed: allowedIds } },
+      );
+    },
+  };
+}
+
+function noModel(keyVariables: string[]): AgentComputerError {
+  return new AgentComputerError(
+    'no_model',
+    `No model is set up. Set one of ${keyVariables.join(', ')} and restart, ` +
+      'or bring your own key as model: {id, apiKey}, or send a playbook.',
+    { detail: { keyVariables } },
+  );
+}
+
+function keyOf(provider: Provider, env: ModelSettings['env']): string | undefined {
+  return provider.keyVariables.map((variable) => env[variable]?.trim()).find(Boolean);
+}
+
+function defaultFromKeys(env: ModelSettings['env']): string | undefined {
+  const provider = PROVIDERS.find((candidate) => candidate.hosted && keyOf(candidate, env));
+  return provider?.hosted && `${provider.name}/${provider.hosted.defaultModel}`;
+}
+
+function canonicalId(id: string): string {
+  return id.trim().replace(/^[^/]+/, (provider) => provider.toLowerCase());
+}
+
+function parseId(text: string, code: ErrorCode): ModelName {
+  const id = canonicalId(text);
+  const [, providerName, name] = /^([^/]+)\/(\S+)$/.exec(id) ?? [];
+  const provider = PROVIDERS.find((candidate) => candidate.name === providerName);
+  if (provider && name) return { id, provider, name };
+  const known = PROVIDERS.map((candidate) => candidate.name).join(', ');
+  throw new AgentComputerError(code, `The model "${text}" must be PROVIDER/ID, where PROVIDER is one of ${known}.`);
+}
+
+function isPlainUrl(url: string): boolean {
+  if (!WebUrl.safeParse(url).success) return false;
+  const { username, password } = new URL(url);
+  return !username && !password;
+}
+
+function operatorsModel(name: ModelName, env: ModelSettings['env'], baseUrl: string | undefined): Model {
+  const { id, provider } = name;
+  const apiKey = keyOf(provider, env) ?? '';
+  if (!apiKey && provider.hosted) {
+    throw new AgentComputerError('invalid_setting', `${id} needs a key: set ${provider.keyVariables[0]}.`);
+  }
+  const fromEnv = provider.urlVariable && env[provider.urlVariable]?.trim();
+  const baseURL = baseUrl?.trim() || fromEnv || provider.hosted?.baseUrl;
+  if (!baseURL || !isPlainUrl(baseURL)) {
+    const setting = !baseUrl && fromEnv ? provider.urlVariable : '--model-base-url';
+    throw new AgentComputerError(
+      'invalid_setting',
+      `${id} needs ${setting} to be an http(s) URL with no password in it, such as http://127.0.0.1:8080/v1.`,
+    );
+  }
+  return connect(name, { apiKey, baseURL, fetch }, true);
+}
+
+function hirersModel(choice: Exclude<ModelChoice, string>, guardedFetch: typeof fetch | undefined): Model {
+  const name = parseId(choice.id, 'invalid_request');
+  const baseURL = choice.baseUrl ?? name.provider.hosted?.baseUrl;
+  if (!baseURL || !isPlainUrl(baseURL)) {
+    throw new AgentComputerError('invalid_request', 'model.baseUrl: give an http(s) URL with no password in it.', {
+      detail: { field: 'model.baseUrl' },
+    });
+  }
+  if (!/^[\x21-\x7e]+$/.test(choice.apiKey)) {
+    throw new AgentComputerError('invalid_request', 'model.apiKey: has a space or a character that no key has.', {
+      detail: { field: 'model.apiKey' },
+    });
+  }
+  if (choice.baseUrl && !guardedFetch) {
+    throw new AgentComputerError('model_not_allowed', 'This server calls no model at an address of your own.');
+  }
+  return connect(name, { apiKey: choice.apiKey, baseURL, fetch: guardedFetch ?? fetch }, false);
+}
+
+function connect({ id, provider, name }: ModelName, connection: Connection, metered: boolean): Model {
+  const { apiKey, baseURL } = connection;
+  const { host, hostname } = new URL(baseURL);
+  return {
+    id,
+    metered,
+    async generate(request) {
+      const languageModel = await provider.load(name, { ...connection, fetch: providerFetch(connection.fetch) });
+      return languageModel.doGenerate(request);
+    },
+    // Errors go to the session's log, which watchers read.
+    redact(message) {
+      const keyless = apiKey ? message.replaceAll(apiKey, '[key]') : message;
+      return [baseURL, host, hostname].reduce((text, address) => text.replaceAll(address, '[address]'), keyless);
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { createRequire } from 'node:module';
+import type { Ajv, Options } from 'ajv';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { isDeeperThan } from './json.ts';
+import { onSideThread } from './side-thread.ts';
+import { clip } from './text.ts';
+
+const MAX_SCHEMA_CHARS = 32_000;
+const MAX_SCHEMA_DEPTH = 32;
+
+// Inlining makes nested references grow exponentially while compiling.
+const AJV_OPTIONS: Options = {
+  strict: false,
+  validateFormats: false,
+  inlineRefs: false,
+  logger: false,
+  code: { optimize: false },
+};
+
+const VALIDATE = `
+  const Ajv = process.getBuiltinModule('node:module').createRequire(input.ajvPath)(input.ajvPath);
+  const ajv = new Ajv(input.options);
+  const validate = ajv.compile(input.schema);
+  return () => validate(input.output)
+    ? { output: input.output }
+    : { problem: ajv.errorsText(validate.errors.slice(0, 10).map(withHint), { dataVar: 'output' }) };
+  function withHint(error) {
+    const hint = error.params.additionalProperty ?? error.params.allowedValues;
+    return hint === undefined ? error : { ...error, message: error.message + ': ' + JSON.stringify(hint) };
+  }`;
+
+export type OutputCheck = { output: unknown } | { problem: string };
+
+export interface OutputSchema {
+  json: string;
+  /** With `coerce`, text such as "3" may become the number or boolean that the schema asks for. */
+  check(output: unknown, signal: AbortSignal, coerce?: boolean): Promise<OutputCheck>;
+}
+
+/** Throws `invalid_request` unless this is a JSON Schema that stands alone. */
+export function compileOutputSchema(source: Record<string, unknown>): OutputSchema {
+  if (isDeeperThan(source, MAX_SCHEMA_DEPTH)) throw invalid(`is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
+  const json = JSON.stringify(source);
+  if (json.length > MAX_SCHEMA_CHARS) throw invalid(`is longer than ${MAX_SCHEMA_CHARS} characters`);
+
+  const { $schema, $async: _, ...schema } = source;
+  const require = createRequire(import.meta.url);
+  const ajvPath = require.resolve(ajvFor(String($schema)));
+  const Validator: typeof Ajv = require(ajvPath);
+  try {
+    new Validator(AJV_OPTIONS).compile(schema);
+  } catch (error) {
+    throw invalid(`is not a usable JSON Schema: ${clip(messageOf(error), 300)}`);
+  }
+
+  return {
+    json,
+    async check(output, signal, coerce = false) {
+      const options = { ...AJV_OPTIONS, allErrors: true, coerceTypes: coerce };
+      const checked = await onSideThread<OutputCheck>(VALIDATE, { ajvPath, options, schema, output }, signal);
+      if (checked) return checked.value;
+      throw invalid('took too long to check. Simplify its `pattern` and `$ref` keywords');
+    },
+  };
+}
+
+function ajvFor(dialect: string): string {
+  if (/draft-0[467]/.test(dialect)) return 'ajv';
+  return dialect.includes('2019-09') ? 'ajv/dist/2019.js' : 'ajv/dist/2020.js';
+}
+
+function invalid(problem: string): AgentComputerError {
+  return new AgentComputerError('invalid_request', `outputSchema: ${problem}.`, { detail: { field: 'outputSchema' } });
+}

@@ -1,0 +1,94 @@
+import type { Action } from '../../protocol/action.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { SessionEvent } from '../../protocol/event.ts';
+import { placeholdersIn } from './params.ts';
+import { MAX_PARAM_CHARS, MAX_PARAMS, MAX_STEPS, type Playbook } from './playbook.ts';
+import { loadYaml } from './source.ts';
+
+const PERSONS_PART = 'A person took over here when this was recorded. Do their part, then hand back.';
+
+/** A playbook that repeats what worked in a session. Throws `conflict` if its log holds nothing that can be replayed. */
+export function exportPlaybook(
+  events: SessionEvent[],
+  { startUrl, task }: { startUrl?: string | null; task?: string | null } = {},
+): Playbook {
+  const actions = recordedActions(events);
+  // A run that begins by opening a page does not depend on where it started.
+  if (startUrl && actions[0]?.type !== 'navigate') actions.unshift({ type: 'navigate', url: startUrl });
+  if (actions.length === 0) throw cannotExport('no action has succeeded in it yet');
+  if (actions.length > MAX_STEPS) throw cannotExport(`it has more than ${MAX_STEPS} actions`);
+
+  const secrets = new Set(placeholdersIn(actions));
+  const params = new Map<string, string>();
+  const steps = actions.map((action) => {
+    if (action.type !== 'type' || !isPlainValue(action.text) || params.size >= MAX_PARAMS) return action;
+    const stem = paramName(action.target?.name ?? '');
+    let name = stem;
+    for (let suffix = 2; secrets.has(name) || (params.get(name) ?? action.text) !== action.text; suffix++) {
+      name = `${stem}_${suffix}`;
+    }
+    params.set(name, action.text);
+    return { ...action, text: `{{${name}}}` };
+  });
+  return {
+    ...(task ? { description: task } : {}),
+    ...(params.size > 0 ? { params: Object.fromEntries(params) } : {}),
+    steps,
+  };
+}
+
+/** YAML, with each target on one line. */
+export function formatPlaybook(playbook: Playbook): string {
+  const yaml = loadYaml();
+  const document = new yaml.Document(playbook, { aliasDuplicateObjects: false });
+  yaml.visit(document, {
+    Pair(_, { key, value }) {
+      if (!yaml.isScalar(key) || !yaml.isCollection(value)) return;
+      value.flow = key.value !== 'steps' && key.value !== 'params';
+    },
+    Scalar(_, scalar) {
+      // The parser reads "nUll" as null too, and turns a raw carriage return into a new line.
+      if (typeof scalar.value === 'string' && /^null$|\p{Cc}|\uFEFF/iu.test(scalar.value)) scalar.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+}
+
+/** A person's input is never logged, so it becomes one request for a person. */
+function recordedActions(events: SessionEvent[]): Action[] {
+  const actions: Action[] = [];
+  for (const event of events) {
+    if (event.kind !== 'action' || !event.ok) continue;
+    const last = actions.at(-1);
+    if (!event.action) {
+      if (last?.type !== 'ask_human') actions.push({ type: 'ask_human', reason: PERSONS_PART });
+      continue;
+    }
+    if (usesRef(event.action)) throw cannotExport(`"${event.summary}" has no target that would outlast its page`);
+    if (event.action.type === 'ask_human' && last?.type === 'ask_human' && last.reason === PERSONS_PART) actions.pop();
+    actions.push(event.action);
+  }
+  return actions;
+}
+
+function usesRef(action: Action): boolean {
+  const pointers = action.type === 'drag' ? [action.from, action.to] : [action];
+  return pointers.some((pointer) => 'ref' in pointer && pointer.ref !== undefined);
+}
+
+function isPlainValue(text: string): boolean {
+  return text !== '' && text.length <= MAX_PARAM_CHARS && placeholdersIn(text).length === 0;
+}
+
+function paramName(label: string): string {
+  const words = label
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z][a-z\d]*/g) ?? ['text'];
+  return words.slice(0, 4).join('_').slice(0, 50);
+}
+
+function cannotExport(reason: string): AgentComputerError {
+  return new AgentComputerError('conflict', `This session cannot be made into a playbook: ${reason}.`);
+}

@@ -1,0 +1,61 @@
+import { AgentComputerError } from '../../protocol/errors.ts';
+import { invalidInput } from '../../protocol/fields.ts';
+import type { Params } from '../../protocol/hire.ts';
+import { mapStrings } from '../json.ts';
+import { escapeRegExp } from '../text.ts';
+import type { ParsedPlaybook } from './parse.ts';
+import { PLACEHOLDER, Step } from './playbook.ts';
+
+const MAX_FILLED_CHARS = 2_000_000;
+
+/** A step with its parameters filled in. */
+export interface ReadyStep {
+  step: Step;
+  /** From 1. */
+  number: number;
+  line: number | undefined;
+  /** The placeholders that are left, which must be secrets by the time that the step runs. */
+  secrets: string[];
+}
+
+/** Throws `invalid_request` for a parameter that is missing, unknown, or unfit for its place. */
+export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = {}): ReadyStep[] {
+  const values = new Map(Object.entries(playbook.params ?? {}));
+  const known = new Set([...values.keys(), ...placeholdersIn(playbook.steps)]);
+  for (const [name, value] of Object.entries(given)) {
+    const choices = known.size > 0 ? `It has: ${[...known].join(', ')}` : 'It has none';
+    if (!known.has(name)) throw invalidParam(`params.${name}`, `the playbook has no such parameter. ${choices}`);
+    values.set(name, String(value));
+  }
+  for (const [name, value] of values) {
+    if (value === null) throw invalidParam(`params.${name}`, 'the playbook requires it');
+  }
+
+  let filledChars = 0;
+  const fill = (text: string, field: string): string =>
+    text.replace(PLACEHOLDER, (_, name: string, offset: number) => {
+      const value = values.get(name) ?? undefined;
+      if (value === undefined) return `{{${name}}}`;
+      filledChars += value.length;
+      if (filledChars > MAX_FILLED_CHARS) throw invalidParam('params', 'they make the playbook too large');
+      if (field === 'pattern') return escapeRegExp(value);
+      return field === 'url' && text.slice(0, offset).includes('?') ? encodeURIComponent(value.toWellFormed()) : value;
+    });
+
+  return playbook.steps.map((template, index) => {
+    const filled = Step.safeParse(mapStrings(template, fill));
+    if (!filled.success) {
+      throw invalidParam('params', `they make step ${index + 1} invalid (${invalidInput(filled.error).message})`);
+    }
+    const secrets = placeholdersIn(template).filter((name) => !values.has(name));
+    return { step: filled.data, number: index + 1, line: lines[index], secrets };
+  });
+}
+
+export function placeholdersIn(value: unknown): string[] {
+  return [...JSON.stringify(value).matchAll(PLACEHOLDER)].map(([, name = '']) => name);
+}
+
+function invalidParam(field: string, problem: string): AgentComputerError {
+  return new AgentComputerError('invalid_request', `${field}: ${problem}.`, { detail: { field } });
+}

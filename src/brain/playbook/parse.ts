@@ -1,0 +1,98 @@
+import type { z } from 'zod';
+import { messageOf } from '../../protocol/errors.ts';
+import type { PlaybookSource } from '../../protocol/hire.ts';
+import { isRecord } from '../json.ts';
+import { MAX_STEPS, PLACEHOLDER, Playbook, Step } from './playbook.ts';
+import { invalidPlaybook, readSource } from './source.ts';
+
+const NUMBERS = new Set(['x', 'y', 'dx', 'dy', 'ms', 'count', 'nth', 'timeoutS']);
+const LISTS = new Set(['values', 'files']);
+const KEYWORDS = new Set(['type', 'op', 'button', 'role']);
+const BOOLEANS = new Map(Object.entries({ true: true, yes: true, false: false, no: false }));
+
+export interface ParsedPlaybook {
+  playbook: Playbook;
+  /** The line on which each step begins, if the playbook came as text. */
+  lines: (number | undefined)[];
+}
+
+/** Throws `invalid_playbook`, with the line and the step. */
+export function parsePlaybook(input: PlaybookSource): ParsedPlaybook {
+  const { data, lineOf } = readSource(input);
+  const isList = Array.isArray(data);
+  if (!isList && !isRecord(data)) {
+    throw invalidPlaybook('must be JSON or YAML: a list of steps, or a map with `steps`', { line: lineOf([]) });
+  }
+  const placeOf = (path: PropertyKey[]): { line?: number; step?: number } => ({
+    line: lineOf(isList ? path.slice(1) : path),
+    step: path[0] === 'steps' && typeof path[1] === 'number' ? path[1] + 1 : undefined,
+  });
+
+  const tidied = tidy(isList ? { steps: data } : data, '');
+  if (isRecord(tidied) && Array.isArray(tidied.steps) && tidied.steps.length > MAX_STEPS) {
+    throw invalidPlaybook(`has more than ${MAX_STEPS} steps`, placeOf(['steps', MAX_STEPS]));
+  }
+  const parsed = Playbook.safeParse(tidied, { reportInput: true });
+  if (!parsed.success) {
+    const { path, problem } = mainComplaint(parsed.error.issues);
+    throw invalidPlaybook(problem, placeOf(path));
+  }
+
+  const playbook = parsed.data;
+  const extracted = new Set<string>();
+  for (const [index, step] of playbook.steps.entries()) {
+    if (step.type !== 'extract') continue;
+    if (extracted.has(step.name)) {
+      throw invalidPlaybook(`name: an earlier step already extracts ${step.name}`, placeOf(['steps', index, 'name']));
+    }
+    extracted.add(step.name);
+    try {
+      new RegExp(step.pattern?.replace(PLACEHOLDER, 'x') ?? '');
+    } catch (error) {
+      throw invalidPlaybook(`pattern: ${messageOf(error)}`, placeOf(['steps', index, 'pattern']));
+    }
+  }
+  return { playbook, lines: playbook.steps.map((_, index) => placeOf(['steps', index]).line) };
+}
+
+/** Gives each value the type that its field has, and forgives letter case in names and keywords. */
+function tidy(value: unknown, field: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => tidy(item, ''));
+  if (isRecord(value)) {
+    const entries = Object.entries(value);
+    if (field === 'params') return Object.fromEntries(entries.map(([name, given]) => [name, tidy(given, '')]));
+    const tidied = entries.map(([name, given]) => [fieldName(name), tidy(given, fieldName(name))]);
+    return Object.fromEntries(tidied.filter(([, given]) => given !== null && given !== undefined));
+  }
+  if (value === null || value === undefined) return value;
+
+  const text = String(value);
+  const keyword = text.trim().toLowerCase();
+  if (NUMBERS.has(field)) return /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/.test(keyword) ? Number(keyword) : text;
+  if (field === 'accept') return BOOLEANS.get(keyword) ?? text;
+  if (LISTS.has(field)) return [text];
+  return KEYWORDS.has(field) ? keyword : text;
+}
+
+function fieldName(written: string): string {
+  const name = written.trim().toLowerCase();
+  return name === 'timeouts' ? 'timeoutS' : name;
+}
+
+function mainComplaint(issues: z.core.$ZodIssue[]): { path: PropertyKey[]; problem: string } {
+  const [first] = issues;
+  if (!first) return { path: [], problem: 'is not valid' };
+  // A misspelt field is also a missing one, and the misspelling is what to point at.
+  const parent = first.path.slice(0, -1).join();
+  const issue = issues.find(({ code, path }) => code === 'unrecognized_keys' && path.join() === parent) ?? first;
+  const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+  const field = (path[0] === 'steps' && path.length > 1 ? path.slice(2) : path).join('.');
+
+  if (issue.code === 'unrecognized_keys') return { path, problem: `${field} is not a known field` };
+  if (field === 'type' || (field === '' && issue.code === 'invalid_type')) {
+    const types = Step.options.map((option) => option.shape.type.value).join(', ');
+    return { path, problem: `a step needs a type, one of ${types}` };
+  }
+  if (issue.code === 'invalid_type' && issue.input === undefined) return { path, problem: `${field} is missing` };
+  return { path, problem: field ? `${field}: ${issue.message}` : issue.message };
+}

@@ -1,0 +1,179 @@
+import type { Action } from '../../protocol/action.ts';
+import type { Clock } from '../../protocol/clock.ts';
+import { hasCode } from '../../protocol/errors.ts';
+import type { Observation } from '../../protocol/observation.ts';
+import type { LoopSettings } from '../loop/tool-loop.ts';
+import { isRefusal } from '../loop/turn.ts';
+import type { OutputSchema } from '../output-schema.ts';
+import { clip, counted } from '../text.ts';
+import type { Progress, Verdict, Work } from '../work.ts';
+import { checkExpect, findTarget, matchTarget, type Reading, readExtract } from './page-reading.ts';
+import type { ReadyStep } from './params.ts';
+import { stepInWords } from './playbook.ts';
+import { listSteps, repairStep } from './repair.ts';
+
+const DEFAULT_WAIT_MS = 5000;
+const FIRST_POLL_MS = 50;
+const MAX_POLL_MS = 500;
+const MAX_REPAIRS = 5;
+
+interface PlayerSettings {
+  purpose: string | undefined;
+  outputSchema: OutputSchema | undefined;
+  clock: Clock;
+  /** Absent with no model. */
+  loop: LoopSettings | undefined;
+}
+
+interface Mismatch {
+  problem: string;
+  repairable: boolean;
+}
+
+export function extractedOutput({ extracted }: Progress): Record<string, unknown> | undefined {
+  return extracted.size > 0 ? Object.fromEntries(extracted) : undefined;
+}
+
+/** Replays steps in order. It calls a model only to repair one that no longer matches. */
+export class Player {
+  readonly #steps: ReadyStep[];
+  readonly #settings: PlayerSettings;
+  #done = 0;
+  #page: Observation | undefined;
+  #verdict: Verdict | undefined;
+
+  constructor(steps: ReadyStep[], settings: PlayerSettings) {
+    this.#steps = steps;
+    this.#settings = settings;
+  }
+
+  /** Resolves with nothing if an instruction arrives first: a model must then take over. */
+  async play(work: Work): Promise<Verdict | undefined> {
+    this.#page = undefined;
+    while (!this.#verdict) {
+      const ready = this.#steps[this.#done];
+      if (!ready) this.#verdict = await this.#conclude(work);
+      else if (this.#settings.loop?.inbox.length) return undefined;
+      else this.#verdict = await this.#advance(ready, work);
+    }
+    return this.#verdict;
+  }
+
+  /** Where things stand, for a model that takes over. */
+  handOver(progress: Progress): string {
+    const { purpose } = this.#settings;
+    const done = this.#steps.slice(0, this.#done).slice(-20);
+    const remaining = clip(listSteps(this.#steps.slice(this.#done)), 20_000);
+    return [
+      `A playbook was being replayed${purpose ? `: ${purpose}` : '.'}`,
+      `Its latest steps:\n${clip(listSteps(done), 5000)}`,
+      `It read: ${clip(JSON.stringify(extractedOutput(progress) ?? {}), 5000)}`,
+      this.#verdict
+        ? `It ended: ${this.#verdict.summary}`
+        : `Do its remaining steps too, unless told not to:\n${remaining}`,
+    ].join('\n\n');
+  }
+
+  /** Does one step. A verdict means that the playbook cannot go on. */
+  async #advance(ready: ReadyStep, work: Work): Promise<Verdict | undefined> {
+    const mismatch = await this.#attempt(ready, work);
+    const failure = mismatch && (await this.#repair(ready, mismatch, work));
+    if (failure) {
+      const place = `Step ${ready.number} of ${this.#steps.length}${ready.line ? ` (line ${ready.line})` : ''}`;
+      const summary = clip(`${place}, ${clip(stepInWords(ready.step), 200)}, failed: ${failure}`, 2000);
+      return { status: 'failed', summary, output: extractedOutput(work.progress) };
+    }
+    this.#done++;
+    if (!mismatch) work.progress.steps++;
+    return undefined;
+  }
+
+  async #attempt({ step, secrets }: ReadyStep, work: Work): Promise<Mismatch | undefined> {
+    const unknown = secrets.find((name) => !work.driver.secretNames().includes(name));
+    if (unknown) {
+      return { problem: `{{${unknown}}} is neither a parameter nor a secret. Give it as one`, repairable: false };
+    }
+    try {
+      if (step.type !== 'expect' && step.type !== 'extract') return await this.#act(step, work);
+      const read = (): Promise<Reading> => (step.type === 'expect' ? checkExpect(work, step) : readExtract(work, step));
+      const reading = await this.#poll(read, step.ms ?? DEFAULT_WAIT_MS, work);
+      // An expectation is the author's check. A model that "repaired" one could place an order twice.
+      if ('missing' in reading) return { problem: reading.missing, repairable: step.type === 'extract' };
+      if (step.type === 'extract') this.#keep(step.name, reading.value, work);
+      return undefined;
+    } catch (error) {
+      if (!isRefusal(error) && !hasCode(error, 'invalid_playbook')) throw error;
+      const repairable = step.type !== 'expect' && ['action_failed', 'dialog_open'].includes(error.code);
+      return { problem: error.message, repairable };
+    }
+  }
+
+  async #act(action: Action, work: Work): Promise<undefined> {
+    for (;;) {
+      await this.#awaitTarget(action, work);
+      work.signal.throwIfAborted();
+      try {
+        this.#page = (await work.driver.act(action, work.signal)).observation;
+        return undefined;
+      } catch (error) {
+        if (!hasCode(error, 'control_held')) throw error;
+        this.#page = await work.observe();
+      }
+    }
+  }
+
+  /** A replay is quicker than whoever recorded it. It waits beforehand, because trying twice could act twice. */
+  async #awaitTarget(action: Action, work: Work): Promise<void> {
+    const target = 'target' in action ? action.target : undefined;
+    if (!target || this.#page?.dialog || matchTarget(this.#page?.elements ?? [], target)) return;
+    const look = async (): Promise<Reading> => ((await findTarget(work, target)) ? { value: '' } : { missing: '' });
+    await this.#poll(look, DEFAULT_WAIT_MS, work);
+  }
+
+  async #poll(read: () => Promise<Reading>, waitMs: number, work: Work): Promise<Reading> {
+    const { clock } = this.#settings;
+    let waitedMs = 0;
+    for (let pauseMs = FIRST_POLL_MS; ; pauseMs = Math.min(pauseMs * 2, MAX_POLL_MS)) {
+      const started = clock.now();
+      const reading = await read();
+      if ('value' in reading || waitedMs >= waitMs) return reading;
+      // A reading also waits for a person who has taken over, and that time is not the page's.
+      waitedMs += pauseMs + Math.min(clock.now() - started, MAX_POLL_MS);
+      await clock.sleep(pauseMs, work.signal);
+    }
+  }
+
+  #keep(name: string, value: string, work: Work): void {
+    work.progress.extracted.set(name, value);
+    work.log('notice', `Read ${name}: ${clip(value, 200)}`);
+  }
+
+  /** Returns why the step stays broken, if it does. */
+  async #repair({ step, number }: ReadyStep, mismatch: Mismatch, work: Work): Promise<string | undefined> {
+    const { loop, purpose } = this.#settings;
+    const problem = `${clip(mismatch.problem, 1000).replace(/\.$/, '')}.`;
+    if (!loop || !mismatch.repairable) return problem;
+    if (work.progress.repairs.length >= MAX_REPAIRS) {
+      return `${problem} ${MAX_REPAIRS} steps were already repaired: record the playbook again.`;
+    }
+
+    work.log('notice', `Step ${number} no longer matches, so the model is repairing it: ${problem}`);
+    this.#page = undefined;
+    const repair = await repairStep({ steps: this.#steps, index: this.#done, problem, purpose }, loop, work);
+    if ('failure' in repair) return `${problem} The model could not repair it: ${repair.failure}`;
+    if (step.type === 'extract' && repair.value) this.#keep(step.name, repair.value, work);
+    work.progress.repairs.push({ step: number, reason: problem });
+    return undefined;
+  }
+
+  async #conclude(work: Work): Promise<Verdict> {
+    const repaired = work.progress.repairs.map(({ step }) => `step ${step}`).join(', ');
+    const ran = `Ran the playbook's ${counted(this.#steps.length, 'step')}.`;
+    const summary = repaired ? `${ran} The model repaired ${repaired}.` : ran;
+    const output = extractedOutput(work.progress);
+    const checked = (await this.#settings.outputSchema?.check(output ?? {}, work.signal, true)) ?? { output };
+    if ('output' in checked) return { status: 'succeeded', summary, output: checked.output };
+    const problem = clip(checked.problem, 1000);
+    return { status: 'failed', summary: `${summary} Its output does not match outputSchema: ${problem}.`, output };
+  }
+}

@@ -1,0 +1,58 @@
+import { untrusted } from '../loop/prompt.ts';
+import { type LoopSettings, ToolLoop } from '../loop/tool-loop.ts';
+import { clip, comparable } from '../text.ts';
+import type { Work } from '../work.ts';
+import { readText } from './page-reading.ts';
+import type { ReadyStep } from './params.ts';
+
+const MAX_TURNS = 8;
+const STEPS_OF_CONTEXT = 5;
+
+export interface BrokenStep {
+  steps: ReadyStep[];
+  index: number;
+  problem: string;
+  purpose: string | undefined;
+}
+
+export type Repair = { value?: string } | { failure: string };
+
+export function listSteps(steps: ReadyStep[]): string {
+  return steps.map(({ number, step }) => `${number}. ${JSON.stringify(step)}`).join('\n') || '(none)';
+}
+
+/** Has a model do one step. Its word is not enough: it must have acted, or the value must be on the page. */
+export async function repairStep(broken: BrokenStep, settings: LoopSettings, work: Work): Promise<Repair> {
+  const { client, standingInstructions, maxSteps } = settings;
+  const loop = new ToolLoop(
+    { client, standingInstructions, maxSteps: Math.min(maxSteps, MAX_TURNS), inbox: [] },
+    goalFor(broken),
+  );
+  const end = await loop.run(work);
+  if (end.status === 'incomplete') return { failure: 'it ran out of turns' };
+  if (end.status === 'failed') return { failure: end.summary };
+  if (broken.steps[broken.index]?.step.type !== 'extract') {
+    return end.actions > 0 ? {} : { failure: `it took no action, and said: ${end.summary}` };
+  }
+
+  const value = typeof end.output === 'string' || typeof end.output === 'number' ? String(end.output).trim() : '';
+  if (!value) return { failure: 'it gave no value' };
+  const { elements } = await work.observe();
+  const shown = [await readText(work), ...elements.map((element) => element.value ?? '')].join('\n');
+  if (comparable(shown).includes(comparable(value))) return { value };
+  return { failure: `it answered "${clip(value, 200)}", which is not on the page` };
+}
+
+function goalFor({ steps, index, problem, purpose }: BrokenStep): string {
+  const job =
+    steps[index]?.step.type === 'extract'
+      ? 'Find the value that this step was meant to read. Finish with it as output, exactly as the page shows it.'
+      : 'Do what this one step was meant to do, on the page as it is now, then finish. Do not do the later steps.';
+  return [
+    `A recorded playbook is being replayed${purpose ? `: ${purpose}` : '.'}`,
+    `The steps just done:\n${listSteps(steps.slice(Math.max(0, index - STEPS_OF_CONTEXT), index))}`,
+    `This step no longer matches the page:\n${listSteps(steps.slice(index, index + 1))}\n${untrusted(problem)}`,
+    `The steps that the playbook will do next:\n${listSteps(steps.slice(index + 1, index + 1 + STEPS_OF_CONTEXT))}`,
+    `Task: ${job} If the page offers nothing with the same meaning, finish as failed.`,
+  ].join('\n\n');
+}

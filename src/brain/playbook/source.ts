@@ -1,0 +1,106 @@
+import { createRequire } from 'node:module';
+import type * as Yaml from 'yaml';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { PlaybookSource } from '../../protocol/hire.ts';
+import { isDeeperThan } from '../json.ts';
+import { clip } from '../text.ts';
+
+const MAX_CHARS = 256_000;
+const MAX_DEPTH = 8;
+/** Aliases can repeat a node, so the text's length does not bound the result. */
+const MAX_NODES = 100_000;
+const MAX_EXPANDED_CHARS = 2_000_000;
+
+/** A playbook as plain data, and the way back to its lines. */
+export interface Source {
+  data: unknown;
+  /** The line of that value, or of the nearest one around it. Unknown if the playbook came already parsed. */
+  lineOf(path: PropertyKey[]): number | undefined;
+}
+
+export function loadYaml(): typeof Yaml {
+  return createRequire(import.meta.url)('yaml');
+}
+
+export function invalidPlaybook(problem: string, place: { line?: number; step?: number } = {}): AgentComputerError {
+  const where = [place.line && `line ${place.line}`, place.step && `step ${place.step}`].filter(Boolean).join(', ');
+  const message = `Playbook${where ? ` ${where}` : ''}: ${clip(problem, 500).replace(/\.$/, '')}.`;
+  return new AgentComputerError('invalid_playbook', message, { detail: { field: 'playbook', ...place } });
+}
+
+export function readSource(source: PlaybookSource): Source {
+  if (typeof source !== 'string' && isDeeperThan(source, MAX_DEPTH)) throw invalidPlaybook('is nested too deeply');
+  const length = typeof source === 'string' ? source.length : JSON.stringify(source).length;
+  if (length > MAX_CHARS) throw invalidPlaybook(`is longer than ${MAX_CHARS} characters`);
+  return typeof source === 'string' ? readText(source) : { data: source, lineOf: () => undefined };
+}
+
+/** JSON is YAML too. Every scalar is read as text, so that 01234 and 1.10 are typed as they were written. */
+function readText(raw: string): Source {
+  if (raw.includes('\0')) throw invalidPlaybook('is not UTF-8 text. Save the file as UTF-8');
+  const yaml = loadYaml();
+  const text = raw.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const lineCounter = new yaml.LineCounter();
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
+  // The library's own check of keys is quadratic.
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
+  const documents = yaml.parseAllDocuments(text, options);
+  const [error] = documents.flatMap((document) => document.errors);
+  if (error) {
+    const hint = /: *\{\{/.test(text.split('\n')[lineAt(error.pos[0]) - 1] ?? '') ? '. Put the value in quotes' : '';
+    throw invalidPlaybook(error.message + hint, { line: lineAt(error.pos[0]) });
+  }
+  const [document, second] = documents.filter(({ contents }) => yaml.isCollection(contents));
+  if (second) throw invalidPlaybook('a file holds one playbook', { line: lineAt(second.range[0]) });
+
+  const lines = new Map<string, number>();
+  const anchors = new Map<string, Yaml.ParsedNode>();
+  let nodes = 0;
+  let chars = 0;
+
+  function read(node: Yaml.ParsedNode | null, path: string[]): unknown {
+    if (!node) return null;
+    const line = lineAt(node.range[0]);
+    if (!lines.has(keyOf(path))) lines.set(keyOf(path), line);
+    if (path.length > MAX_DEPTH) throw invalidPlaybook('is nested too deeply', { line });
+    if (++nodes > MAX_NODES || chars > MAX_EXPANDED_CHARS) throw invalidPlaybook('is too large', { line });
+    if (yaml.isAlias(node)) {
+      const original = anchors.get(node.source);
+      if (!original) throw invalidPlaybook(`*${node.source} names no anchor. Put the value in quotes`, { line });
+      return read(original, path);
+    }
+    if (node.anchor) anchors.set(node.anchor, node);
+    if (node.tag?.startsWith('!')) throw invalidPlaybook('put a value that starts with ! in quotes', { line });
+    if (yaml.isScalar(node)) {
+      chars += node.source.length;
+      return node.type === 'PLAIN' && /^(null|~|)$/i.test(node.source) ? null : node.source;
+    }
+    if (yaml.isSeq(node)) return node.items.map((item, index) => read(item, [...path, String(index)]));
+
+    // To YAML, a bare {{name}} is a map inside a map.
+    const written = text.slice(node.range[0], node.range[1]);
+    if (/^\{\{[\w -]+\}\}$/.test(written)) return written;
+    const fields = new Map<string, unknown>();
+    for (const { key, value } of node.items) {
+      const keyLine = key?.range ? lineAt(key.range[0]) : line;
+      if (!yaml.isScalar(key)) throw invalidPlaybook('a field needs a plain name', { line: keyLine });
+      const name = key.source.trim();
+      if (fields.has(name)) throw invalidPlaybook(`${name} is given twice. Is a "-" missing?`, { line: keyLine });
+      lines.set(keyOf([...path, name]), keyLine);
+      fields.set(name, read(value, [...path, name]));
+    }
+    return Object.fromEntries(fields);
+  }
+
+  return {
+    data: read(document?.contents ?? null, []),
+    lineOf(path) {
+      const around = path.map((_, index) => lines.get(keyOf(path.slice(0, index + 1))));
+      return around.findLast((line) => line !== undefined) ?? lines.get('') ?? 1;
+    },
+  };
+}
+
+function keyOf(path: PropertyKey[]): string {
+  return path.map(String).join('\n').toLowerCase();
+}

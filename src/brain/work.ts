@@ -1,0 +1,59 @@
+import type { Driver } from '../protocol/computer.ts';
+import { hasCode } from '../protocol/errors.ts';
+import type { Observation, ObservationQuery } from '../protocol/observation.ts';
+import type { Result } from '../protocol/result.ts';
+import type { Run } from './brain.ts';
+import { clip } from './text.ts';
+
+/** How a job ended. The brain adds the counts and files. */
+export type Verdict = Pick<Result, 'status' | 'summary' | 'output'>;
+
+/** What a brain has done over all its runs. It is kept current, so that an abort can report it. */
+export interface Progress {
+  steps: number;
+  repairs: NonNullable<Result['repairs']>;
+  extracted: Map<string, unknown>;
+}
+
+/** One run, as the loop and the playbook player see it. */
+export interface Work {
+  driver: Driver;
+  signal: AbortSignal;
+  progress: Progress;
+  report: NonNullable<Run['report']>;
+  log(topic: 'thought' | 'notice', message: string): void;
+  /** Waits while a person has control. */
+  observe(query?: ObservationQuery): Promise<Observation>;
+}
+
+export function startWork({ driver, report = () => {}, signal }: Run, progress: Progress): Work {
+  const runSignal = signal ?? new AbortController().signal;
+  const work: Work = {
+    driver,
+    signal: runSignal,
+    progress,
+    report(event) {
+      if (!runSignal.aborted) report(event);
+    },
+    log: (topic, message) => work.report({ kind: 'log', topic, message: clip(message, 2000) }),
+    async observe(query) {
+      runSignal.throwIfAborted();
+      // A takeover can cut a reading short. The second one waits for the hand-back.
+      return driver.observe(query, runSignal).catch((error: unknown) => {
+        if (hasCode(error, 'control_held')) return driver.observe(query, runSignal);
+        throw error;
+      });
+    },
+  };
+  return work;
+}
+
+/** Rejects as soon as the signal aborts, even if the promise pays it no heed. */
+export function untilAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
