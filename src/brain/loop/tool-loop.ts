@@ -13,8 +13,6 @@ import { isRefusal, playTurn, type Turn } from './turn.ts';
 
 const MAX_REPLY_TOKENS = 8192;
 const MAX_OUTPUT_ATTEMPTS = 3;
-/** Each provider's own word for a reply that it would not give. */
-const REFUSALS = new Set(['content-filter', 'refusal']);
 
 export interface LoopSettings {
   client: ModelClient;
@@ -44,6 +42,8 @@ export class ToolLoop {
   #pageText = '';
   #secretNames = '';
   #blind = false;
+  /** Small models answer in prose unless a call is demanded. Some servers refuse the demand, so it starts off. */
+  #demandCall: 'not_yet' | 'yes' | 'never' = 'not_yet';
 
   constructor(settings: LoopSettings, goal: string | undefined) {
     this.#settings = settings;
@@ -83,7 +83,7 @@ export class ToolLoop {
         .flatMap((part) => (part.type === 'text' ? [part.text] : []))
         .join('\n')
         .trim();
-      if (REFUSALS.has(reply.finishReason.unified)) {
+      if (reply.finishReason.unified === 'content-filter') {
         return { status: 'failed', summary: clip(`The model declined to do this. ${said}`.trim(), 2000) };
       }
       if (said) {
@@ -129,6 +129,7 @@ export class ToolLoop {
         {
           prompt: conversation.prompt(),
           tools: this.#tools,
+          toolChoice: this.#demandCall === 'yes' ? { type: 'required' } : undefined,
           maxOutputTokens: MAX_REPLY_TOKENS,
           providerOptions: { openai: { store: false } },
         },
@@ -143,13 +144,15 @@ export class ToolLoop {
         this.#blind = true;
         conversation.addUserWords('Screenshots cannot be shown to you. Work from the text.');
         work.log('notice', 'The model took no screenshot, so it goes on with text alone.');
-      } else throw client.error(failure);
+      } else if (failure.kind === 'rejected' && this.#demandCall === 'yes') this.#demandCall = 'never';
+      else throw client.error(failure);
       this.#restart();
     }
   }
 
   async #play(reply: ModelReply, work: Work, state: RunState): Promise<Turn> {
     const calls = reply.content.filter((part) => part.type === 'tool-call');
+    if (calls.length === 0 && this.#demandCall === 'not_yet') this.#demandCall = 'yes';
     const interruption = (): string | undefined => {
       // Arguments that were cut off can still parse, with half of the text to type.
       if (reply.finishReason.unified === 'length') return 'your reply was cut off. Send a shorter one';

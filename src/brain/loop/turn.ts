@@ -22,6 +22,7 @@ export interface Turn {
   /** Whether that was the computer's refusal, and not a malformed call. */
   refused?: boolean;
   preempted?: boolean;
+  helped?: boolean;
   /** The page as the last call left it, where that is known. */
   page?: Observation;
   picture?: Picture;
@@ -64,7 +65,7 @@ export async function playTurn(calls: LanguageModelV3ToolCall[], context: TurnCo
 }
 
 function obstacleTo(turn: Turn, index: number): string | undefined {
-  if (turn.preempted) return 'a person took over';
+  if (turn.preempted || turn.helped) return 'a person took over, so look at the page first';
   if (turn.failure) return 'an earlier call failed';
   if (turn.finish) return 'it came after finish';
   return index >= MAX_CALLS ? `a turn has at most ${MAX_CALLS} calls` : undefined;
@@ -96,6 +97,7 @@ async function playCall(
     result.text = effect.text;
     result.failed = false;
     if (effect.acted) turn.actions++;
+    if (call.type === 'ask_human') turn.helped = true;
     turn.picture = effect.picture ?? turn.picture;
     // Only the turn's last page is shown, so a reading that more calls follow is given here.
     if (call.type === 'observe' && effect.page && !isLast) {

@@ -81,11 +81,14 @@ function readText(raw: string): Source {
     const written = text.slice(node.range[0], node.range[1]);
     if (/^\{\{[\w -]+\}\}$/.test(written)) return written;
     const fields = new Map<string, unknown>();
+    const seen = new Set<string>();
     for (const { key, value } of node.items) {
       const keyLine = key?.range ? lineAt(key.range[0]) : line;
       if (!yaml.isScalar(key)) throw invalidPlaybook('a field needs a plain name', { line: keyLine });
       const name = key.source.trim();
-      if (fields.has(name)) throw invalidPlaybook(`${name} is given twice. Is a "-" missing?`, { line: keyLine });
+      const folded = path.at(-1)?.toLowerCase() === 'params' ? name : name.toLowerCase();
+      if (seen.has(folded)) throw invalidPlaybook(`${name} is given twice. Is a "-" missing?`, { line: keyLine });
+      seen.add(folded);
       lines.set(keyOf([...path, name]), keyLine);
       fields.set(name, read(value, [...path, name]));
     }

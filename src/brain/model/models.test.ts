@@ -1,0 +1,42 @@
+import { expect, it } from 'vitest';
+import { openModels } from './models.ts';
+
+const failing = (code, words) => expect.objectContaining({ code, message: expect.stringContaining(words) });
+
+it('takes its default from the first key that is set', () => {
+  expect(openModels({ env: { OPENAI_API_KEY: 'o', ANTHROPIC_API_KEY: 'a' } }).defaultId).toMatch(/^anthropic\//);
+  expect(openModels({ env: { ANTHROPIC_API_KEY: ' ', GEMINI_API_KEY: 'g' } }).defaultId).toMatch(/^google\//);
+});
+
+it('names the variables to set when there is no model', () => {
+  const models = openModels({ env: {} });
+  expect(models).toMatchObject({ defaultId: null, allowedIds: [] });
+  expect(() => models.choose()).toThrow(failing('no_model', 'ANTHROPIC_API_KEY, OPENAI_API_KEY'));
+});
+
+it("lets a hirer pick only from the operator's list", () => {
+  const models = openModels({ env: { OPENAI_API_KEY: 'o' }, model: 'OpenAI/big', allowed: ['openai/small'] });
+  expect(models.allowedIds).toEqual(['openai/big', 'openai/small']);
+  expect(models.choose('openai/small')).toMatchObject({ id: 'openai/small', metered: true });
+  expect(() => models.choose('openai/huge')).toThrow(failing('model_not_allowed', 'openai/big, openai/small'));
+});
+
+it.each([
+  [{ model: 'gpt-5' }, 'PROVIDER/ID'],
+  [{ model: 'acme/one' }, 'openai-compatible'],
+  [{ model: 'anthropic/one' }, 'ANTHROPIC_API_KEY'],
+  [{ allowed: ['google/one'] }, 'GOOGLE_GENERATIVE_AI_API_KEY'],
+  [{ model: 'openai-compatible/one' }, '--model-base-url'],
+  [{ model: 'openai-compatible/one', baseUrl: 'localhost:8080' }, '--model-base-url'],
+  [{ baseUrl: 'http://127.0.0.1:8080/v1' }, '--model openai-compatible/NAME'],
+])('refuses the settings %j', (settings, words) => {
+  expect(() => openModels({ env: {}, ...settings })).toThrow(failing('invalid_setting', words));
+});
+
+it("refuses a hirer's own model that it could not call safely", () => {
+  const { choose } = openModels({ env: {} });
+  expect(() => choose({ id: 'openai-compatible/a', apiKey: 'k' })).toThrow(failing('invalid_request', 'model.baseUrl'));
+  expect(() => choose({ id: 'openai/a', apiKey: 'k\nk' })).toThrow(failing('invalid_request', 'model.apiKey'));
+  const own = { id: 'openai/a', apiKey: 'k', baseUrl: 'http://models.test/v1' };
+  expect(() => choose(own)).toThrow(failing('model_not_allowed', 'address of your own'));
+});
