@@ -53,9 +53,9 @@ const rules = [
   },
   {
     name: 'portable',
-    comment: 'The SDK and the verifier run in browsers, and ship with no dependencies.',
+    comment: 'The SDK and the verifier run in browsers; the one small library that they use can be bundled.',
     from: { path: folders(['sdk', 'verify']) },
-    to: { pathNot: '^src/' },
+    to: { pathNot: '^src/|^node_modules/canonicalize/' },
   },
 ];
 

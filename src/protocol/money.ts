@@ -79,3 +79,12 @@ export const Withdrawal = Payment.extend({
   reason: z.string().nullable(),
 });
 export type Withdrawal = z.infer<typeof Withdrawal>;
+
+export const LedgerReport = z.object({
+  ok: z.boolean(),
+  payments: z.int().describe('Settled payments and withdrawals, each looked up on chain'),
+  minutes: z.int(),
+  unresolved: z.array(z.string()).describe('Payments that may still settle'),
+  problems: z.array(z.string()),
+});
+export type LedgerReport = z.infer<typeof LedgerReport>;

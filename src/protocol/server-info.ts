@@ -1,0 +1,15 @@
+import { z } from 'zod';
+import { Isolation } from './computer-settings.ts';
+
+export const ServerInfo = z.object({
+  version: z.string(),
+  testMoney: z.boolean(),
+  minuteMs: z.int(),
+  isolation: Isolation,
+  modelKeyVariables: z.array(z.string()).describe('Setting any one of these gives the agents a model'),
+  demo: z
+    .object({ startUrl: z.string(), task: z.string(), playbook: z.string() })
+    .nullable()
+    .describe('A job on the demo shop, in words and as a playbook'),
+});
+export type ServerInfo = z.infer<typeof ServerInfo>;

@@ -1,0 +1,142 @@
+import { Bell } from '../protocol/bell.ts';
+import { systemClock } from '../protocol/clock.ts';
+import type { EventBody, SessionEvent } from '../protocol/event.ts';
+import type { Database } from '../store/database.ts';
+import { canonicalJson } from '../verify/canonical-json.ts';
+
+const PAGE_SIZE = 500;
+const TAIL_SIZE = 256;
+const WRITE_ATTEMPTS = 5;
+
+/** An event with its bytes, which are what is stored, streamed and hashed. */
+export interface LoggedEvent {
+  seq: number;
+  body: string;
+}
+
+export function stampEvent(event: EventBody, seq: number, ts: number): LoggedEvent {
+  return { seq, body: canonicalJson(wellFormed({ ...event, seq, ts })) };
+}
+
+/** RFC 8785 refuses half a surrogate pair, which a page, or text cut to a length, can hold. */
+export function wellFormed<Value>(value: Value): Value {
+  const json = JSON.stringify(value);
+  // JSON.stringify escapes a surrogate only when it stands alone.
+  return JSON.parse(json.replace(/\\(?:\\|ud[89a-f]\w\w)/g, (match) => (match === '\\\\' ? match : '\uFFFD')));
+}
+
+export function parseEvent({ body }: LoggedEvent): SessionEvent {
+  return JSON.parse(body);
+}
+
+export function readEvents(db: Database, sessionId: string, after = 0, limit?: number): Promise<LoggedEvent[]> {
+  const query = db
+    .selectFrom('events')
+    .select(['seq', 'body'])
+    .where('sessionId', '=', sessionId)
+    .where('seq', '>', after)
+    .orderBy('seq');
+  return (limit === undefined ? query : query.limit(limit)).execute();
+}
+
+export async function* pageThroughEvents(db: Database, sessionId: string, after: number): AsyncIterable<LoggedEvent> {
+  let page = await readEvents(db, sessionId, after, PAGE_SIZE);
+  for (let last = page.at(-1); last; last = page.at(-1)) {
+    yield* page;
+    page = await readEvents(db, sessionId, last.seq, PAGE_SIZE);
+  }
+}
+
+/** The log of an open session. Nobody is shown an event before it is stored, so a crash takes back nothing seen. */
+export class EventLog {
+  readonly #db: Database;
+  readonly #sessionId: string;
+  readonly #bell = new Bell();
+  readonly #unwritten: LoggedEvent[] = [];
+  #tail: LoggedEvent[] = [];
+  #writing: Promise<void>;
+  #size = 0;
+  #state: 'open' | 'sealed' | 'closed' = 'open';
+
+  /** Writes wait for `ready`: the session's own row comes first. */
+  constructor(db: Database, sessionId: string, ready: Promise<unknown> = Promise.resolve()) {
+    this.#db = db;
+    this.#sessionId = sessionId;
+    this.#writing = ready.then(ignore, ignore);
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  append(event: EventBody): void {
+    if (this.#state !== 'open') return;
+    this.#unwritten.push(stampEvent(event, this.#size + 1, Date.now()));
+    this.#size++;
+    // What cannot be written now stays queued, and `seal` reports the failure.
+    this.flush().catch(ignore);
+  }
+
+  /** Resolves once everything appended so far is stored. */
+  flush(): Promise<void> {
+    const written = this.#writing.then(() => this.#write());
+    this.#writing = written.catch(ignore);
+    return written;
+  }
+
+  /** Takes no more events. The last one is written together with the receipt. */
+  seal(): Promise<void> {
+    this.#state = 'sealed';
+    return this.flush();
+  }
+
+  /** Lets followers read what remains, and end. */
+  close(): void {
+    this.#state = 'closed';
+    this.#bell.ring();
+  }
+
+  /** Every event after `after`, with no gap or repeat, until the log closes. */
+  async *follow(after: number, signal: AbortSignal): AsyncIterable<LoggedEvent> {
+    let cursor = after;
+    while (!signal.aborted) {
+      if (this.#state === 'closed') return yield* pageThroughEvents(this.#db, this.#sessionId, cursor);
+      const isInTail = cursor + 1 >= (this.#tail[0]?.seq ?? 0);
+      const page = isInTail
+        ? this.#tail.filter((event) => event.seq > cursor)
+        : await readEvents(this.#db, this.#sessionId, cursor, PAGE_SIZE);
+      if (page.length === 0) await this.#bell.next(signal);
+      yield* page;
+      cursor = page.at(-1)?.seq ?? cursor;
+    }
+  }
+
+  async #write(): Promise<void> {
+    while (this.#unwritten.length > 0) {
+      const batch = this.#unwritten.slice(0, PAGE_SIZE);
+      await this.#insert(batch);
+      this.#unwritten.splice(0, batch.length);
+      this.#tail = [...this.#tail, ...batch].slice(-TAIL_SIZE);
+      this.#bell.ring();
+    }
+  }
+
+  async #insert(batch: LoggedEvent[]): Promise<void> {
+    const insert = this.#db
+      .insertInto('events')
+      .values(batch.map((event) => ({ ...event, sessionId: this.#sessionId })))
+      // A write whose answer was lost is repeated.
+      .onConflict((conflict) => conflict.doNothing());
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await insert.execute();
+        return;
+      } catch (error) {
+        if (attempt === WRITE_ATTEMPTS) throw error;
+        await systemClock.sleep(50 * 2 ** attempt);
+      }
+    }
+  }
+}
+
+function ignore(): void {}
