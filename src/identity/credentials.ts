@@ -1,0 +1,130 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { newId } from '../protocol/id.ts';
+import type { Database, Tables } from '../store/database.ts';
+
+type Kind = Tables['credentials']['kind'];
+
+/** What a session's credential may do. Each includes those before it. */
+export const SESSION_RIGHTS = ['watch', 'control', 'own'] as const;
+export type SessionRight = (typeof SESSION_RIGHTS)[number];
+
+export interface Credential {
+  id: string;
+  kind: Kind;
+  accountId: string | null;
+  sessionId: string | null;
+  scopes: string[];
+  expiresAt: Date | null;
+}
+
+export interface Grant {
+  kind: Kind;
+  for: { accountId: string } | { sessionId: string };
+  scopes?: string[];
+  name?: string;
+  ttlMs?: number;
+}
+
+export interface Minted {
+  id: string;
+  secret: string;
+  expiresAt: Date | null;
+  grant: Grant;
+}
+
+const COLUMNS = ['id', 'kind', 'accountId', 'sessionId', 'scopes', 'expiresAt'] as const;
+
+// The secrets are 192 random bits, so a fast hash is enough.
+const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
+
+/** A new secret, which works once it is saved. */
+export function mint(grant: Grant, secret = `ac_${grant.kind}_${randomBytes(24).toString('base64url')}`): Minted {
+  const expiresAt = grant.ttlMs === undefined ? null : new Date(Date.now() + grant.ttlMs);
+  return { id: newId('crd'), secret, expiresAt, grant };
+}
+
+/** Bearer secrets: API keys, cookies, session tokens and single-use tickets. Only their hashes are stored. */
+export class Credentials {
+  readonly #db: Database;
+  readonly #revocations = new Set<(id: string) => void>();
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async save(...minted: Minted[]): Promise<void> {
+    const rows = minted.map(({ id, secret, expiresAt, grant }) => ({
+      id,
+      hash: hashOf(secret),
+      kind: grant.kind,
+      ...grant.for,
+      scopes: JSON.stringify(grant.scopes ?? []),
+      name: grant.name,
+      expiresAt,
+    }));
+    await this.#db.insertInto('credentials').values(rows).execute();
+  }
+
+  async issue(grant: Grant): Promise<Minted> {
+    const minted = mint(grant);
+    await this.save(minted);
+    return minted;
+  }
+
+  async find(secret: string): Promise<Credential | undefined> {
+    const query = this.#db.selectFrom('credentials').select(COLUMNS).where('hash', '=', hashOf(secret));
+    return unlessExpired(await query.where('kind', '!=', 'ticket').executeTakeFirst());
+  }
+
+  /** Uses up a ticket. Of several callers, one gets it. */
+  async redeem(secret: string, opens: 'accountId' | 'sessionId'): Promise<Credential | undefined> {
+    const ticket = await this.#db
+      .deleteFrom('credentials')
+      .where('hash', '=', hashOf(secret))
+      .where('kind', '=', 'ticket')
+      .where(opens, 'is not', null)
+      .returning(COLUMNS)
+      .executeTakeFirst();
+    return unlessExpired(ticket);
+  }
+
+  /** Says whether there was such a credential. */
+  async revoke(id: string, of: Grant['for']): Promise<boolean> {
+    const { numDeletedRows } = await this.#db
+      .deleteFrom('credentials')
+      .where((row) => row.and({ id, ...of }))
+      .executeTakeFirst();
+    if (numDeletedRows === 0n) return false;
+    for (const listener of this.#revocations) listener(id);
+    return true;
+  }
+
+  async revokeNamed(accountId: string, name: string): Promise<void> {
+    await this.#db
+      .deleteFrom('credentials')
+      .where((row) => row.and({ accountId, name }))
+      .execute();
+  }
+
+  /** For connections that stay open: calls back when the credential is revoked or expires. Returns the way to stop. */
+  onLapse({ id, expiresAt }: Credential, lapse: () => void): () => void {
+    const listener = (revoked: string): void => {
+      if (revoked === id) lapse();
+    };
+    // No session outlasts the longest delay that a timer takes.
+    const timer = expiresAt && setTimeout(lapse, Math.min(expiresAt.getTime() - Date.now(), 2 ** 31 - 1));
+    this.#revocations.add(listener);
+    return () => {
+      clearTimeout(timer ?? undefined);
+      this.#revocations.delete(listener);
+    };
+  }
+
+  async sweep(): Promise<void> {
+    await this.#db.deleteFrom('credentials').where('expiresAt', '<', new Date()).execute();
+  }
+}
+
+function unlessExpired(credential: Credential | undefined): Credential | undefined {
+  return credential?.expiresAt && credential.expiresAt.getTime() <= Date.now() ? undefined : credential;
+}
