@@ -1,0 +1,30 @@
+import type { Models } from '../brain/index.ts';
+import type { Billing } from '../commerce/billing.ts';
+import type { Credentials } from '../identity/credentials.ts';
+import type { Profiles } from '../identity/profiles.ts';
+import type { Clock } from '../protocol/clock.ts';
+import type { Logger } from '../protocol/logger.ts';
+import type { SigningKeys } from '../provenance/signing-keys.ts';
+import type { Runtime } from '../runtime/index.ts';
+import type { Database } from '../store/database.ts';
+
+/** The layers that meet in a session, and this node's settings. */
+export interface Dependencies {
+  db: Database;
+  runtime: Runtime;
+  models: Models;
+  billing: Billing;
+  credentials: Credentials;
+  profiles: Profiles;
+  signingKeys: SigningKeys;
+  clock: Clock;
+  logger: Logger;
+  /** Stays the same across restarts, so that a start can close what the last process left open. */
+  nodeId: string;
+  issuer: string;
+  /** Holds one folder of files for each session. */
+  filesDir: string;
+  minuteMs: number;
+  tokensPerMinute: number;
+  retentionMs: number;
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import type { Statement } from '../protocol/money.ts';
+import type { EndReason, Session } from '../protocol/session.ts';
+import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
+import { openFolderFiles } from '../runtime/index.ts';
+import type { Dependencies } from './dependencies.ts';
+import { type SessionRecord, updateRecord } from './records.ts';
+
+export interface Ending {
+  reason: EndReason;
+  error?: Session['error'];
+  /** We cut the last minute short, so it is given back as credit. */
+  ourFault?: boolean;
+}
+
+const STATUS_AFTER: Record<EndReason, Session['status']> = {
+  finished: 'completed',
+  stopped: 'completed',
+  budget: 'completed',
+  idle: 'completed',
+  human_timeout: 'completed',
+  shutdown: 'completed',
+  max_duration: 'killed',
+  resource_limit: 'killed',
+  payment_unknown: 'failed',
+  payment_failed: 'failed',
+  start_failed: 'failed',
+  brain_failed: 'failed',
+  computer_lost: 'failed',
+  node_lost: 'failed',
+};
+
+/** Ends the record, the log and the receipt in one transaction. Nothing may be appended to the log meanwhile. */
+export async function signEnding(
+  deps: Dependencies,
+  record: SessionRecord,
+  { reason: endReason, error = null }: Ending,
+  statement: Statement,
+): Promise<void> {
+  const { db, clock, retentionMs } = deps;
+  const status = STATUS_AFTER[endReason];
+  const endedAt = new Date(clock.now());
+  const facts: ReceiptFacts = {
+    issuer: deps.issuer,
+    sessionId: record.id,
+    agent: { id: record.agentId, name: record.agentName },
+    task: record.task,
+    drivenBy: record.drivenBy,
+    tier: record.tier,
+    isolation: record.isolation,
+    startedAt: record.startedAt?.toISOString() ?? null,
+    endedAt: endedAt.toISOString(),
+    endReason,
+    result: record.result,
+    ...statement,
+    files: await openFolderFiles(join(deps.filesDir, record.id)).list(),
+  };
+  const storeReceipt = await draftReceipt(db, deps.signingKeys, facts, { kind: 'lifecycle', status, endReason });
+  const retainedUntil = new Date(endedAt.getTime() + retentionMs);
+  await db.transaction().execute(async (transaction) => {
+    const ended = { ...record, status, endReason, error, endedAt, retainedUntil };
+    if (await updateRecord(transaction, record.id, ended)) await storeReceipt(transaction);
+  });
+}

@@ -1,0 +1,104 @@
+import { type Brain, createBrain } from '../brain/index.ts';
+import type { Order } from '../commerce/billing.ts';
+import { SecretVault } from '../guard/secret-vault.ts';
+import { type Agent, getAgent } from '../identity/agents.ts';
+import { noSuchProfile } from '../identity/profiles.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { HireRequest } from '../protocol/hire.ts';
+import type { DrivenBy } from '../protocol/session.ts';
+import type { StorageState } from '../protocol/storage-state.ts';
+import type { Dependencies } from './dependencies.ts';
+
+export interface Hirer {
+  accountId: string | null;
+  /** The x402 payment that came with the request. */
+  paymentHeader: string | undefined;
+  resourceUrl: string;
+}
+
+/** A hire that can be served, before any money or capacity is taken for it. */
+export interface Job {
+  request: HireRequest;
+  agent: Agent;
+  order: Order;
+  drivenBy: DrivenBy;
+  brain: Brain | undefined;
+  /** A brain for the first instruction of a session that the caller was driving. Throws `no_model`. */
+  brainFor(task: string): Brain;
+  vault: SecretVault;
+  storage: StorageState | undefined;
+}
+
+/** Refuses whatever cannot be served, so that nobody is asked to pay for it. */
+export async function planJob(deps: Dependencies, request: HireRequest, hirer: Hirer): Promise<Job> {
+  const agent = await getAgent(deps.db, request.agentId ?? DEFAULT_AGENT_ID);
+  const order = orderOf(request, agent, hirer);
+  const vault = vaultOf(request);
+  const { task, playbook, params, outputSchema, maxSteps } = request;
+  const chosenModel = request.model ? deps.models.choose(request.model) : undefined;
+  const shared = {
+    outputSchema,
+    maxSteps,
+    instructions: agent.instructions || undefined,
+    tokenBudget: { tokensPerMinute: deps.tokensPerMinute, minuteMs: deps.minuteMs },
+    clock: deps.clock,
+  };
+  const brainFor = (text: string): Brain =>
+    createBrain({ ...shared, task: vault.scrub(text), model: chosenModel ?? deps.models.choose() });
+
+  let brain: Brain | undefined;
+  if (playbook !== undefined) {
+    const model = chosenModel ?? (deps.models.defaultId ? deps.models.choose() : undefined);
+    brain = createBrain({ ...shared, task: task && vault.scrub(task), playbook, params, model });
+  } else if (task) {
+    brain = brainFor(task);
+  }
+  const drivenBy = playbook !== undefined ? 'playbook' : task ? 'model' : 'caller';
+  const storage = await storageOf(deps, request, hirer);
+  return { request, agent, order, drivenBy, brain, brainFor, vault, storage };
+}
+
+function orderOf(request: HireRequest, agent: Agent, { accountId, paymentHeader, resourceUrl }: Hirer): Order {
+  const price = agent.prices[request.tier];
+  if (!price) {
+    const message = `tier: this agent offers ${Object.keys(agent.prices).join(' and ')}, not ${request.tier}.`;
+    throw new AgentComputerError('invalid_request', message, { detail: { field: 'tier' } });
+  }
+  if (!accountId && Number(price.usd) === 0) throw needsKey('This agent is free, so hiring it');
+  if (!accountId && request.payWith === 'wallet') throw needsKey('Paying from a managed wallet');
+  const usesWallet = accountId !== null && request.payWith !== 'x402';
+  return {
+    listing: { agentId: agent.id, price, payTo: agent.payTo },
+    accountId,
+    source: usesWallet ? { kind: 'wallet', ownerId: accountId } : { kind: 'x402', header: paymentHeader, resourceUrl },
+    asset: request.asset,
+    network: request.network,
+    prepayMinutes: request.prepayMinutes,
+    maxSpendUsd: request.maxSpendUsd,
+  };
+}
+
+function vaultOf({ secrets, model, proxy }: HireRequest): SecretVault {
+  const vault = new SecretVault();
+  if (secrets) vault.add(secrets);
+  if (typeof model === 'object') vault.hide(model.apiKey);
+  const proxyPassword = proxy && new URL(proxy).password;
+  if (proxyPassword) vault.hide(proxyPassword);
+  return vault;
+}
+
+async function storageOf(deps: Dependencies, request: HireRequest, hirer: Hirer): Promise<StorageState | undefined> {
+  const { profile, saveProfile } = request;
+  if (!profile) return undefined;
+  if (!hirer.accountId) throw needsKey('A profile belongs to an account, so using one');
+  const storage = await deps.profiles.find(hirer.accountId, profile);
+  if (storage) return storage;
+  if (!saveProfile) throw noSuchProfile(profile);
+  await deps.profiles.requireRoom(hirer.accountId, profile);
+  return undefined;
+}
+
+function needsKey(what: string): AgentComputerError {
+  return new AgentComputerError('unauthorized', `${what} needs an API key: send "Authorization: Bearer KEY".`);
+}

@@ -1,0 +1,85 @@
+import type { Bill, MinuteOutcome } from '../commerce/billing.ts';
+import type { Clock } from '../protocol/clock.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+
+/** How long a session waits, paused, to learn whether a payment went through. */
+const UNKNOWN_WAIT_MINUTES = 2;
+const UNKNOWN_POLLS = 60;
+
+export interface MeterOptions {
+  bill: Bill;
+  clock: Clock;
+  minuteMs: number;
+  maxDurationMs: number;
+  /** Holds the computer, and returns the way to let it go on. */
+  pause(): () => void;
+  onPaid(paidUntil: number): void;
+}
+
+export type MeterStop = { reason: 'max_duration' | 'budget' | 'payment_unknown'; message?: string };
+
+/** Bills each minute as it begins. The computer is held while a payment settles, and that time is not billed. */
+export class Meter {
+  readonly #options: MeterOptions;
+  #nextMinute = 0;
+  #paidUntil = 0;
+  #deadline = Number.POSITIVE_INFINITY;
+
+  constructor(options: MeterOptions) {
+    this.#options = options;
+  }
+
+  /** Bills minute 0. `onUnknown` is called if the outcome has to be waited for. */
+  async start(signal: AbortSignal, onUnknown?: () => void): Promise<MinuteOutcome> {
+    const outcome = await this.#beginMinute(signal, onUnknown);
+    this.#deadline = this.#paidUntil - this.#options.minuteMs + this.#options.maxDurationMs;
+    return outcome;
+  }
+
+  /** Bills the later minutes, and resolves when the session must end. An abort rejects, never midway through a bill. */
+  async run(signal: AbortSignal): Promise<MeterStop> {
+    const { bill, clock, minuteMs } = this.#options;
+    while (this.#paidUntil < this.#deadline) {
+      await clock.sleep(this.#paidUntil - minuteMs / 3 - clock.now(), signal);
+      // A warning that cannot be given must not hold up the boundary, or end a paid minute.
+      bill.announce(this.#nextMinute).catch(() => {});
+      await clock.sleep(this.#paidUntil - clock.now(), signal);
+      const outcome = await this.#beginMinute(signal);
+      if (outcome.state === 'unknown') return { reason: 'payment_unknown' };
+      if (outcome.state !== 'paid') return { reason: 'budget', message: outcome.message };
+    }
+    await clock.sleep(this.#deadline - clock.now(), signal);
+    return { reason: 'max_duration' };
+  }
+
+  /** Takes an x402 payment for a minute, which is held until that minute begins. */
+  async pay(index: number, header: string | undefined, resourceUrl: string): Promise<'held' | 'settled'> {
+    const beginsAt = this.#paidUntil + (index - this.#nextMinute) * this.#options.minuteMs;
+    if (beginsAt >= this.#deadline) {
+      const message = `n: minute ${index} would begin after this session's maxDurationS.`;
+      throw new AgentComputerError('invalid_request', message, { detail: { field: 'n' } });
+    }
+    return this.#options.bill.pay(index, beginsAt, header, resourceUrl);
+  }
+
+  /** Leaves the computer held unless the minute is paid. */
+  async #beginMinute(signal: AbortSignal, onUnknown?: () => void): Promise<MinuteOutcome> {
+    const { bill, clock, minuteMs, pause, onPaid } = this.#options;
+    signal.throwIfAborted();
+    const resume = pause();
+    let outcome = await bill.beginMinute(this.#nextMinute);
+    if (outcome.state === 'unknown') onUnknown?.();
+    const waitMs = UNKNOWN_WAIT_MINUTES * minuteMs;
+    const giveUpAt = clock.now() + waitMs;
+    while (outcome.state === 'unknown' && clock.now() < giveUpAt) {
+      await clock.sleep(waitMs / UNKNOWN_POLLS, signal);
+      outcome = await bill.beginMinute(this.#nextMinute);
+    }
+    if (outcome.state !== 'paid') return outcome;
+    this.#nextMinute++;
+    this.#paidUntil = clock.now() + minuteMs;
+    onPaid(this.#paidUntil);
+    resume();
+    return outcome;
+  }
+}

@@ -1,0 +1,105 @@
+import { join } from 'node:path';
+import { FrameFeed } from '../media/frame-feed.ts';
+import type { Computer, Control } from '../protocol/computer.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { EventBody } from '../protocol/event.ts';
+import type { Files } from '../protocol/file.ts';
+import { EventLog } from '../provenance/event-log.ts';
+import { openFolderFiles } from '../runtime/index.ts';
+import type { Dependencies } from './dependencies.ts';
+import type { Ending } from './ending.ts';
+import type { Job } from './job.ts';
+import type { Meter } from './meter.ts';
+import { type SessionRecord, updateRecord } from './records.ts';
+import { Work } from './work.ts';
+
+const MAX_EVENTS = 100_000;
+
+/** The state of a session that is open on this node. `life.ts` moves it along. */
+export class OpenSession {
+  readonly record: SessionRecord;
+  readonly job: Job;
+  readonly log: EventLog;
+  readonly files: Files;
+  readonly frames = new FrameFeed();
+  readonly work: Work;
+  computer: Computer | undefined;
+  /** The last step, in words. */
+  activity = '';
+  lastUsedAt = 0;
+  ending: Ending | undefined;
+  readonly #deps: Dependencies;
+  readonly #abort = new AbortController();
+  #saving: Promise<unknown>;
+  #meter: Meter | undefined;
+
+  /** `stored` resolves once the record is in the database. */
+  constructor(deps: Dependencies, job: Job, record: SessionRecord, stored: Promise<unknown>) {
+    this.#deps = deps;
+    this.#saving = stored;
+    this.job = job;
+    this.record = record;
+    this.log = new EventLog(deps.db, record.id, stored);
+    this.files = openFolderFiles(join(deps.filesDir, record.id));
+    this.work = new Work(this);
+  }
+
+  /** Aborts when the session begins to end. */
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  /** The first reason given is the one that counts. */
+  end(ending: Ending): void {
+    const error = ending.error && { ...ending.error, message: this.job.vault.scrub(ending.error.message) };
+    this.ending ??= { ...ending, error };
+    this.#abort.abort(sessionEnded());
+  }
+
+  report(event: EventBody): void {
+    const scrubbed = this.job.vault.scrubDeep(event);
+    this.log.append(scrubbed);
+    if (scrubbed.kind === 'action') this.activity = scrubbed.summary;
+    if (scrubbed.kind === 'action' || scrubbed.kind === 'control') this.touch();
+    if (this.log.size >= MAX_EVENTS) {
+      const message = `A session logs at most ${MAX_EVENTS} events.`;
+      this.end({ reason: 'resource_limit', error: { code: 'too_large', message } });
+    }
+  }
+
+  touch(): void {
+    this.lastUsedAt = this.#deps.clock.now();
+  }
+
+  /** Changes the record at once, and stores it in the background. The ending stores all of it again. */
+  update(changes: Partial<SessionRecord>): void {
+    const { db, logger } = this.#deps;
+    Object.assign(this.record, changes);
+    this.#saving = this.#saving
+      .then(() => updateRecord(db, this.record.id, changes))
+      .catch((err) => logger.warn({ err, sessionId: this.record.id }, 'could not store a session'));
+  }
+
+  /** The first minute is paid, so the computer can be used and watched. */
+  goLive(computer: Computer, meter: Meter): void {
+    this.#meter = meter;
+    this.touch();
+    this.update({ status: 'live', startedAt: new Date(this.lastUsedAt), isolation: computer.isolation });
+    this.report({ kind: 'lifecycle', status: 'live' });
+    this.frames.attach(computer);
+  }
+
+  /** Throws unless the session is live. */
+  live(): { control: Control; meter: Meter } {
+    if (this.ending) throw sessionEnded();
+    if (this.computer && this.#meter) return { control: this.computer.control, meter: this.#meter };
+    throw new AgentComputerError('session_not_live', 'This session is not live yet: wait for its "live" event.');
+  }
+}
+
+export function sessionEnded(): AgentComputerError {
+  return new AgentComputerError(
+    'session_ended',
+    'This session has ended. Hire a new one; its receipt and files remain.',
+  );
+}

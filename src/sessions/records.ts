@@ -1,0 +1,52 @@
+import type { Selectable } from 'kysely';
+import type { Session } from '../protocol/session.ts';
+import type { Database, Tables } from '../store/database.ts';
+
+export type SessionRecord = Selectable<Tables['sessions']>;
+
+export async function insertRecord(db: Database, record: SessionRecord): Promise<void> {
+  await db
+    .insertInto('sessions')
+    .values({ ...record, result: null, error: null })
+    .execute();
+}
+
+/** An ended session never changes. Says whether this one was still open. */
+export async function updateRecord(db: Database, id: string, changes: Partial<SessionRecord>): Promise<boolean> {
+  const { result, error, ...plain } = changes;
+  const { numUpdatedRows } = await db
+    .updateTable('sessions')
+    .set({ ...plain, result: result && JSON.stringify(result), error: error && JSON.stringify(error) })
+    .where('id', '=', id)
+    .where('endedAt', 'is', null)
+    .executeTakeFirst();
+  return numUpdatedRows > 0n;
+}
+
+export function findRecord(db: Database, id: string): Promise<SessionRecord | undefined> {
+  return db.selectFrom('sessions').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export interface RecordFilter {
+  /** With no account, the public sessions. */
+  accountId: string | null;
+  status?: Session['status'];
+  /** The id of the last session of the page before. */
+  cursor?: string;
+  limit: number;
+}
+
+/** Newest first. */
+export function listRecords(
+  db: Database,
+  { accountId, status, cursor, limit }: RecordFilter,
+): Promise<SessionRecord[]> {
+  let query = db.selectFrom('sessions').selectAll().orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
+  query = accountId ? query.where('accountId', '=', accountId) : query.where('visibility', '=', 'public');
+  if (status) query = query.where('status', '=', status);
+  if (cursor) {
+    const last = db.selectFrom('sessions').select(['createdAt', 'id']).where('id', '=', cursor);
+    query = query.where((row) => row(row.refTuple('createdAt', 'id'), '<', last.$asTuple('createdAt', 'id')));
+  }
+  return query.execute();
+}
