@@ -1,4 +1,4 @@
-import { type Migration, type MigrationResultSet, Migrator } from 'kysely';
+import { type Migration, type MigrationResultSet, Migrator, sql } from 'kysely';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Database } from './database.ts';
 import * as identity from './migrations/0001-identity.ts';
@@ -39,4 +39,29 @@ export async function migrateUp(db: Database): Promise<string[]> {
 /** Undoes the newest migration, and returns its name. */
 export async function migrateDown(db: Database): Promise<string[]> {
   return namesOf(await migratorOf(db).migrateDown());
+}
+
+/** The tables whose rows `migrateDown` would delete, found by a trial that is rolled back. */
+export async function tablesLostByUndo(db: Database): Promise<string[]> {
+  const newest = (await migrationStatus(db)).findLast((migration) => migration.appliedAt);
+  const trial = await db.startTransaction().execute();
+  try {
+    const before = await tablesWithRows(trial);
+    await MIGRATIONS[newest?.name ?? '']?.down?.(trial);
+    const after = await tablesWithRows(trial);
+    return before.filter((table) => !after.includes(table));
+  } finally {
+    await trial.rollback().execute();
+  }
+}
+
+async function tablesWithRows(db: Database): Promise<string[]> {
+  const { rows: tables } = await sql<{ name: string }>`
+    select tablename as name from pg_tables where schemaname = current_schema() and tablename not like 'kysely%'
+  `.execute(db);
+  const names: string[] = [];
+  for (const { name } of tables) {
+    if ((await sql`select 1 from ${sql.table(name)} limit 1`.execute(db)).rows.length > 0) names.push(name);
+  }
+  return names;
 }

@@ -40,7 +40,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       node_id text not null,
       sealed_answer text,
       created_at timestamptz not null,
-      primary key (scope, key)
+      primary key (key, scope)
     )`.execute(db);
   await sql`create index answers_by_age on answers (created_at)`.execute(db);
 }

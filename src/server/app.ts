@@ -1,0 +1,71 @@
+import { OpenAPIHono } from '@hono/zod-openapi';
+import { cors } from 'hono/cors';
+import { AgentComputerError } from '../protocol/errors.ts';
+import { errorResponse } from './http/error-response.ts';
+import { hostCheck } from './http/host-check.ts';
+import { describeRoute } from './http/openapi.ts';
+import { handlerOf, type Route } from './http/route.ts';
+import { catalogRoutes } from './routes/catalog.ts';
+import { controlRoutes } from './routes/control.ts';
+import { drivingRoutes } from './routes/driving.ts';
+import { fileRoutes } from './routes/files.ts';
+import { hireRoute } from './routes/hire.ts';
+import { moneyRoutes } from './routes/money.ts';
+import { profileRoutes } from './routes/profiles.ts';
+import { provenanceRoutes } from './routes/provenance.ts';
+import { sessionRoutes } from './routes/sessions.ts';
+import { signInRoutes } from './routes/sign-in.ts';
+import { streamRoute } from './routes/stream.ts';
+import type { Services } from './services.ts';
+import { siteRoutes } from './site.ts';
+
+const EXPOSED_HEADERS = ['Payment-Required', 'Payment-Response', 'X-Payment-Response', 'Retry-After'];
+
+function routeTable(services: Services): Route[] {
+  return [
+    ...catalogRoutes(services),
+    hireRoute(services),
+    ...sessionRoutes(services),
+    ...drivingRoutes(services),
+    ...controlRoutes(services),
+    ...fileRoutes(services),
+    streamRoute(services),
+    ...provenanceRoutes(services),
+    ...moneyRoutes(services),
+    ...profileRoutes(services),
+    ...signInRoutes(services),
+  ];
+}
+
+export function createApp(services: Services): OpenAPIHono {
+  const app = new OpenAPIHono();
+  app.use(hostCheck(services));
+  // Browsers send no cookies under a wildcard origin, so this opens the API only to those who hold a token.
+  app.use(cors({ origin: '*', exposeHeaders: EXPOSED_HEADERS, maxAge: 600 }));
+  app.use(async (c, next) => {
+    await next();
+    c.res.headers.set('X-Content-Type-Options', 'nosniff');
+    // Links carry watch tokens, which must not leave with a click.
+    c.res.headers.set('Referrer-Policy', 'same-origin');
+    if (!c.res.headers.has('Cache-Control')) c.res.headers.set('Cache-Control', 'no-store');
+  });
+
+  for (const route of routeTable(services)) {
+    app.on(route.method, route.path, handlerOf(route, services));
+    app.openAPIRegistry.registerPath(describeRoute(route));
+  }
+  app.openAPIRegistry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
+  app.doc31('/openapi.json', {
+    openapi: '3.1.0',
+    info: { title: 'Agent Computer', version: services.info.version },
+    servers: [{ url: services.url }],
+  });
+  app.route('/', siteRoutes());
+
+  app.notFound(({ req }) => {
+    const message = `There is no ${req.method} ${req.path}. /openapi.json lists the routes.`;
+    return errorResponse(new AgentComputerError('not_found', message), services.logger);
+  });
+  app.onError((error) => errorResponse(error, services.logger));
+  return app;
+}

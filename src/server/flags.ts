@@ -1,0 +1,45 @@
+/** A setting as the command line shows it. `--data-dir` is also `AGENT_COMPUTER_DATA_DIR`, and `dataDir` in code. */
+export interface Flag {
+  name: string;
+  /** What its value is called. A flag with none is a switch. */
+  value?: string;
+  help: string;
+  /** In the environment, values are separated by commas. */
+  repeatable?: boolean;
+}
+
+// This file imports nothing, so that `--help` does not load the server.
+
+export const DATA_FLAGS: Flag[] = [
+  { name: 'data-dir', value: 'DIR', help: 'database, keys, files and local chains (default: ~/.agent-computer)' },
+];
+
+export const MONEY_FLAGS: Flag[] = [
+  { name: 'price', value: 'USD', help: "the default agent's price per minute; 0 turns payment off (default: 0.02)" },
+  { name: 'minute-ms', value: 'N', help: 'a shorter billing period, for local test money only (default: 60000)' },
+];
+
+export const SERVE_FLAGS: Flag[] = [
+  { name: 'host', value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
+  { name: 'port', value: 'N', help: '0 takes a free one (default: 4020)' },
+  { name: 'public-url', value: 'URL', help: 'the address in links, sign-in and Host checks' },
+  ...DATA_FLAGS,
+  ...MONEY_FLAGS,
+  { name: 'model', value: 'PROVIDER/ID', help: 'the default model (default: by the provider key that is set)' },
+  { name: 'model-base-url', value: 'URL', help: "the default model's server" },
+  { name: 'allow-model', value: 'PROVIDER/ID', repeatable: true, help: 'another model that hirers may pick' },
+  { name: 'tokens-per-minute', value: 'N', help: "a session's budget on the operator's keys (default: 200000)" },
+  { name: 'allow-private', value: 'HOST:PORT', repeatable: true, help: 'a private address that computers may reach' },
+  { name: 'max-sessions', value: 'N', help: "this node's capacity (default: 8)" },
+  { name: 'warm', value: 'N', help: 'unused computers kept ready (default: 1)' },
+  { name: 'memory-limit-mb', value: 'N', help: 'the memory that one computer may use (default: 2048)' },
+  { name: 'chromium', value: 'PATH', help: 'the browser to run (default: the one that doctor finds)' },
+  { name: 'allow-unjailed', help: 'serve other machines, or real money, where no jail can be had' },
+  { name: 'retention-hours', value: 'N', help: "how long an ended session's files are kept (default: 168)" },
+  { name: 'demo-shop', value: 'on|off', help: 'serve the demo shop on a loopback port (default: on)' },
+  { name: 'log-level', value: 'LEVEL', help: 'debug, info, warn, error or silent (default: info)' },
+];
+
+export const keyOf = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+export const variableOf = (name: string): string => `AGENT_COMPUTER_${name.toUpperCase().replaceAll('-', '_')}`;

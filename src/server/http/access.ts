@@ -1,0 +1,78 @@
+import type { Context } from 'hono';
+import { getCookie } from 'hono/cookie';
+import { type Credential, SESSION_RIGHTS, type SessionRight } from '../../identity/credentials.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { SessionRecord } from '../../sessions/records.ts';
+import type { Services } from '../services.ts';
+
+/** Cookies ignore ports, so the name keeps two servers on one machine apart. */
+export function cookieName(url: string): string {
+  const { protocol, port } = new URL(url);
+  return protocol === 'https:' ? '__Host-agent-computer' : `agent-computer-${port || 80}`;
+}
+
+/** Who is asking: by the Authorization header, else a watch token in the URL, else the site's cookie. */
+export async function authenticate(c: Context, { credentials, url }: Services): Promise<Credential | undefined> {
+  const header = c.req.header('authorization');
+  if (header !== undefined) {
+    const secret = /^bearer +(\S+)$/i.exec(header)?.[1];
+    return (
+      (secret && (await credentials.find(secret))) || refuse('This API key or token is unknown, expired or revoked.')
+    );
+  }
+  const token = c.req.query('token');
+  if (token) {
+    const credential = await credentials.find(token);
+    if (credential?.sessionId && rightOfToken(credential) === 'watch') return credential;
+    refuse('Only a valid watch token may stand in a URL. Send any other in the Authorization header.');
+  }
+  const cookie = getCookie(c, cookieName(url));
+  if (!cookie) return undefined;
+  requireOwnOrigin(c, url);
+  return credentials.find(cookie);
+}
+
+/** SameSite does not tell ports or subdomains apart, so the request's origin is checked too. */
+export function requireOwnOrigin(c: Context, url: string): void {
+  const origin = c.req.header('origin');
+  const isRead = ['GET', 'HEAD'].includes(c.req.method);
+  const isOwn = origin
+    ? origin === url || origin === new URL(c.req.url).origin
+    : isRead && ['same-origin', 'none'].includes(c.req.header('sec-fetch-site') ?? 'none');
+  if (isOwn) return;
+  throw new AgentComputerError('forbidden', "The sign-in cookie works only from this server's own pages. Use a token.");
+}
+
+export function requireAccount(credential: Credential | undefined): string {
+  if (credential?.accountId) return credential.accountId;
+  if (credential) throw new AgentComputerError('forbidden', "This needs an account's API key, not a session's token.");
+  return refuse('Sign in, or send an API key as "Authorization: Bearer KEY".');
+}
+
+export function rightOn(record: SessionRecord, credential: Credential | undefined): SessionRight | undefined {
+  if (credential?.accountId && credential.accountId === record.accountId) return 'own';
+  if (credential?.sessionId === record.id) return rightOfToken(credential);
+  return record.visibility === 'public' ? 'watch' : undefined;
+}
+
+/** A stranger is told the same about a private session as about one that does not exist. */
+export function requireRight(
+  record: SessionRecord | undefined,
+  credential: Credential | undefined,
+  needed: SessionRight,
+): SessionRecord {
+  const right = record && rightOn(record, credential);
+  if (!record || !right)
+    throw new AgentComputerError('not_found', 'There is no such session, or it is not yours to see.');
+  if (SESSION_RIGHTS.indexOf(right) >= SESSION_RIGHTS.indexOf(needed)) return record;
+  const wanted = needed === 'own' ? "the hirer's API key or the session's token" : 'a token with the scope "control"';
+  throw new AgentComputerError('forbidden', `You may ${right} this session, but this needs ${wanted}.`);
+}
+
+function rightOfToken({ scopes }: Credential): SessionRight | undefined {
+  return SESSION_RIGHTS.findLast((right) => scopes.includes(right));
+}
+
+function refuse(message: string): never {
+  throw new AgentComputerError('unauthorized', message);
+}

@@ -1,0 +1,45 @@
+import type { RouteConfig } from '@hono/zod-openapi';
+import { z } from 'zod';
+import { ERROR_STATUS } from '../../protocol/errors.ts';
+import type { Access, RouteSpec } from './route.ts';
+
+const ErrorBody = z
+  .looseObject({
+    error: z.enum(Object.keys(ERROR_STATUS)),
+    message: z.string(),
+    detail: z.record(z.string(), z.unknown()).optional(),
+  })
+  .meta({ id: 'Error' });
+
+const WHO: Record<Access, string> = {
+  public: 'Open to anyone.',
+  account: "Needs an account's API key.",
+  watch: 'Needs any credential for the session, or none if it is public.',
+  control: "Needs a control token, the session's token or the hirer's API key.",
+  own: "Needs the session's token or the hirer's API key.",
+};
+
+const json = (schema: z.ZodType) => ({ 'application/json': { schema } });
+
+export function describeRoute(spec: RouteSpec): RouteConfig {
+  const { method, path, summary, access, query, answers, documentedBody: body = spec.body } = spec;
+  const names = [...path.matchAll(/:(\w+)/g)].map(([, name]) => name);
+  const responses = Object.entries(answers).map(([status, answer]) => {
+    if (answer === null) return [status, { description: summary }];
+    const content = typeof answer === 'string' ? { [answer]: { schema: { type: 'string' } } } : json(answer);
+    return [status, { description: summary, content }];
+  });
+  return {
+    method,
+    path: path.replace(/:(\w+)/g, '{$1}'),
+    summary,
+    description: WHO[access],
+    security: access === 'public' || access === 'watch' ? [{}, { bearer: [] }] : [{ bearer: [] }],
+    request: {
+      params: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))),
+      query,
+      body: body && { content: json(body) },
+    },
+    responses: { ...Object.fromEntries(responses), default: { description: 'A refusal', content: json(ErrorBody) } },
+  };
+}

@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { findAnvil } from '../commerce/local/anvil.ts';
+import { findPrograms, probeJail } from '../runtime/programs.ts';
+
+export type Need = 'browser' | 'bubblewrap' | 'socat' | 'fonts';
+
+export interface Finding {
+  name: string;
+  /** `limited` works, with less. */
+  state: 'ok' | 'limited' | 'missing';
+  note: string;
+  /** What installing would mend it. */
+  needs: Need[];
+}
+
+/** What this machine has of the programs that a server runs. */
+export async function checkMachine(chromiumPath?: string): Promise<Finding[]> {
+  const programs = findPrograms({ chromiumPath });
+  const isLinux = process.platform === 'linux';
+  const noJail = await probeJail(programs);
+  const jailNeeds = (['bubblewrap', 'socat'] as const).filter((name) => isLinux && !programs[name]);
+  const hasFonts = !isLinux || existsSync('/usr/share/fonts');
+  const anvil = findAnvil();
+  return [
+    programs.chromium
+      ? ok('browser', programs.chromium)
+      : {
+          name: 'browser',
+          state: 'missing',
+          note: chromiumPath ? `--chromium names no program: ${chromiumPath}` : 'no Chromium, Chrome or Edge was found',
+          needs: chromiumPath ? [] : ['browser'],
+        },
+    noJail ? limited('jail', `${noJail}, so browsers run with no jail`, jailNeeds) : ok('jail', 'bubblewrap and socat'),
+    hasFonts ? ok('fonts', 'installed') : limited('fonts', 'none are installed, so pages show no text', ['fonts']),
+    anvil
+      ? ok('test chain', anvil)
+      : limited('test chain', 'anvil is an optional package: reinstall with them, or use --price 0', []),
+  ];
+}
+
+const ok = (name: string, note: string): Finding => ({ name, state: 'ok', note, needs: [] });
+const limited = (name: string, note: string, needs: Need[]): Finding => ({ name, state: 'limited', note, needs });

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { parseInput } from '../../protocol/fields.ts';
+import { WalletView } from '../../protocol/money.ts';
+import { type Route, route } from '../http/route.ts';
+import { paymentHeader } from '../http/x402-headers.ts';
+import type { Services } from '../services.ts';
+
+const MinuteParams = z.object({ n: z.coerce.number().int().min(0).max(1_000_000) });
+const MinutePayment = z.object({ minute: z.int(), state: z.enum(['held', 'settled']) });
+
+export function moneyRoutes({ sessions, commerce, url }: Services): Route[] {
+  const { faucet, wallets } = commerce;
+  const routes = [
+    route(
+      {
+        method: 'post',
+        path: '/api/sessions/:id/minutes/:n',
+        summary: 'Pay minute n over x402',
+        access: 'own',
+        answers: { 200: MinutePayment, 202: MinutePayment },
+      },
+      async ({ c, record }) => {
+        const minute = parseInput(MinuteParams, c.req.param()).n;
+        const { meter } = sessions.requireOpen(record.id).live();
+        const state = await meter.pay(minute, paymentHeader(c), url + c.req.path);
+        return c.json({ minute, state }, state === 'held' ? 202 : 200);
+      },
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/wallet',
+        summary: 'Your managed wallet',
+        access: 'account',
+        answers: { 200: WalletView },
+      },
+      async ({ c, accountId }) => c.json(await wallets.describe(accountId)),
+    ),
+  ];
+  if (!faucet) return routes;
+  return [
+    ...routes,
+    route(
+      {
+        method: 'post',
+        path: '/api/faucet',
+        summary: 'Send test tokens to an address; only with local test money',
+        access: 'account',
+        body: z.strictObject({ address: z.string().trim().max(64) }),
+        answers: { 200: z.looseObject({}) },
+      },
+      async ({ c, body }) => c.json(await faucet(body.address)),
+    ),
+  ];
+}

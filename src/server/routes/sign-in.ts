@@ -1,0 +1,80 @@
+import type { Context } from 'hono';
+import { deleteCookie, setCookie } from 'hono/cookie';
+import { z } from 'zod';
+import { TICKET_TTL_MS } from '../../sessions/sessions.ts';
+import { cookieName } from '../http/access.ts';
+import { type Route, route } from '../http/route.ts';
+import type { Services } from '../services.ts';
+
+const COOKIE_TTL_S = 30 * 86_400;
+
+type SignInServices = Pick<Services, 'credentials' | 'url'>;
+
+export async function signInLink({ credentials, url }: SignInServices, accountId: string): Promise<string> {
+  const ticket = await credentials.issue({ kind: 'ticket', for: { accountId }, ttlMs: TICKET_TTL_MS });
+  return `${url}/sign-in?ticket=${ticket.secret}`;
+}
+
+function cookieOptions(url: string) {
+  return { httpOnly: true, sameSite: 'Strict', secure: url.startsWith('https:'), path: '/' } as const;
+}
+
+export async function signIn(c: Context, { credentials, url }: SignInServices, accountId: string): Promise<void> {
+  const cookie = await credentials.issue({ kind: 'cookie', for: { accountId }, ttlMs: COOKIE_TTL_S * 1000 });
+  setCookie(c, cookieName(url), cookie.secret, { ...cookieOptions(url), maxAge: COOKIE_TTL_S });
+}
+
+export function signInRoutes(services: Services): Route[] {
+  const { credentials, url } = services;
+  return [
+    route(
+      {
+        method: 'get',
+        path: '/api/me',
+        summary: 'The account that is signed in, or null',
+        access: 'public',
+        answers: { 200: z.object({ account: z.object({ id: z.string() }).nullable() }) },
+      },
+      ({ c, accountId }) => c.json({ account: accountId ? { id: accountId } : null }),
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/sign-in',
+        summary: 'Use up a sign-in link, and go to the site',
+        access: 'public',
+        query: z.object({ ticket: z.string().max(200).default('') }),
+        answers: { 302: null },
+      },
+      async ({ c, query }) => {
+        const accountId = (await credentials.redeem(query.ticket, 'accountId'))?.accountId;
+        if (accountId) await signIn(c, services, accountId);
+        return c.redirect(accountId ? '/hire' : '/hire?link=expired');
+      },
+    ),
+    route(
+      {
+        method: 'post',
+        path: '/api/sign-in-links',
+        summary: 'Make a single-use link that signs this account in',
+        access: 'account',
+        answers: { 201: z.object({ url: z.string() }) },
+      },
+      async ({ c, accountId }) => c.json({ url: await signInLink(services, accountId) }, 201),
+    ),
+    route(
+      {
+        method: 'post',
+        path: '/api/sign-out',
+        summary: "End this browser's sign-in",
+        access: 'account',
+        answers: { 204: null },
+      },
+      async ({ c, accountId, credential }) => {
+        if (credential.kind === 'cookie') await credentials.revoke(credential.id, { accountId });
+        deleteCookie(c, cookieName(url), cookieOptions(url));
+        return c.body(null, 204);
+      },
+    ),
+  ];
+}

@@ -1,0 +1,89 @@
+import { setInterval as every } from 'node:timers/promises';
+import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
+import { z } from 'zod';
+import type { Viewer } from '../../media/frame-feed.ts';
+import type { Frame } from '../../protocol/computer.ts';
+import { parseInput } from '../../protocol/fields.ts';
+import type { StreamFrame } from '../../protocol/stream.ts';
+import { pageThroughEvents, readEvents } from '../../provenance/event-log.ts';
+import type { OpenSession } from '../../sessions/open-session.ts';
+import { type Route, route } from '../http/route.ts';
+import type { Services } from '../services.ts';
+
+const PING_MS = 15_000;
+
+export const Seq = z.coerce
+  .number()
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+
+const StreamQuery = z.object({
+  frames: z.stringbool().default(true).describe('0 leaves frames out'),
+  fps: z.coerce.number().min(0.1).max(30).default(10),
+  after: Seq.default(0).describe('Like the Last-Event-ID header, which wins'),
+});
+
+const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
+
+export function streamRoute({ sessions, credentials, db, logger }: Services): Route {
+  // Encoded once for all viewers.
+  const dataUrls = new WeakMap<Frame, string>();
+
+  async function sendFrames(stream: SSEStreamingApi, session: OpenSession, viewer: Viewer): Promise<void> {
+    for await (const frame of session.frames.follow(viewer)) {
+      const { ts, width, height, mediaType, bytes } = frame;
+      const data = dataUrls.get(frame) ?? `data:${mediaType};base64,${Buffer.from(bytes).toString('base64')}`;
+      dataUrls.set(frame, data);
+      const { activity, record } = session;
+      const message: StreamFrame = { ts, data, activity, type: 'screenshot', agentId: record.agentId, width, height };
+      await stream.write(`event: frame\ndata: ${JSON.stringify(message)}\n\n`);
+    }
+  }
+
+  async function sendPings(stream: SSEStreamingApi, signal: AbortSignal): Promise<void> {
+    for await (const _ of every(PING_MS, undefined, { signal })) await stream.writeSSE({ event: 'ping', data: '{}' });
+  }
+
+  return route(
+    {
+      method: 'get',
+      path: '/api/sessions/:id/stream',
+      summary: 'Frames and events, as server-sent events. It closes after the last event',
+      access: 'watch',
+      query: StreamQuery,
+      answers: { 200: 'text/event-stream', 204: null },
+    },
+    async ({ c, record, credential, query }) => {
+      const after = parseInput(ResumeHeader, c.req.header())['last-event-id'] ?? query.after;
+      // The one answer after which EventSource stops reconnecting.
+      if (record.endedAt && (await readEvents(db, record.id, after, 1)).length === 0) return c.body(null, 204);
+      c.header('X-Accel-Buffering', 'no');
+
+      return streamSSE(c, async (stream) => {
+        const closing = new AbortController();
+        const { signal } = closing;
+        stream.onAbort(() => closing.abort());
+        const stopWatching = credential && credentials.onLapse(credential, () => stream.abort());
+        const session = sessions.open(record.id);
+        const { id: sessionId, agentId, agentName } = record;
+        try {
+          const hello = { sessionId, agentId, agentName, ts: Date.now() };
+          await stream.writeSSE({ event: 'open', data: JSON.stringify(hello) });
+          sendPings(stream, signal).catch(() => {});
+          if (session && query.frames) {
+            sendFrames(stream, session, { id: credential?.id, fps: query.fps, signal }).catch(() => stream.abort());
+          }
+          const events = session?.log.follow(after, signal) ?? pageThroughEvents(db, sessionId, after);
+          for await (const { seq, body } of events)
+            await stream.writeSSE({ event: 'event', id: String(seq), data: body });
+        } catch (err) {
+          logger.warn({ err, sessionId }, 'a stream broke');
+        } finally {
+          closing.abort();
+          stopWatching?.();
+        }
+      });
+    },
+  );
+}

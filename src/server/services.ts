@@ -1,0 +1,19 @@
+import type { Commerce } from '../commerce/index.ts';
+import type { ServerInfo } from '../protocol/server-info.ts';
+import type { Dependencies } from '../sessions/dependencies.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import type { Answers } from './http/answers.ts';
+import type { Settings } from './settings.ts';
+
+/** What routes work with. */
+export interface Services extends Dependencies {
+  settings: Settings;
+  /** The address in links. */
+  url: string;
+  /** Differs on each start. */
+  instance: string;
+  info: ServerInfo;
+  sessions: Sessions;
+  commerce: Commerce;
+  answers: Answers;
+}

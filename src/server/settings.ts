@@ -1,0 +1,54 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { AgentComputerError } from '../protocol/errors.ts';
+import { WebUrl } from '../protocol/fields.ts';
+import { flagOf, variableOf } from './flags.ts';
+import { MoneySettings } from './money-settings.ts';
+import { integer, oneOf, Switch } from './setting-types.ts';
+
+const Origin = WebUrl.refine(
+  (url) => !URL.canParse(url) || new URL(url).href === `${new URL(url).origin}/`,
+  'must be an origin such as https://agents.example.com, with no path',
+).transform((url) => new URL(url).origin);
+
+// A shell expands "~", but a .env file does not.
+const Folder = z
+  .string()
+  .min(1)
+  .transform((path) => resolve(path.replace(/^~(?=$|\/)/, homedir())));
+
+const Settings = z.strictObject({
+  host: z.string().min(1).default('127.0.0.1'),
+  port: integer(0, 65_535).default(4020),
+  publicUrl: Origin.optional(),
+  dataDir: Folder.default(() => join(homedir(), '.agent-computer')),
+  ...MoneySettings.shape,
+  model: z.string().optional(),
+  modelBaseUrl: WebUrl.optional(),
+  allowModel: z.array(z.string()).default([]),
+  tokensPerMinute: integer(1, 1_000_000_000).default(200_000),
+  allowPrivate: z.array(z.string()).default([]),
+  maxSessions: integer(1, 10_000).default(8),
+  warm: integer(0, 1000).default(1),
+  memoryLimitMb: integer(128, 1_048_576).default(2048),
+  chromium: z.string().optional(),
+  allowUnjailed: Switch.default(false),
+  retentionHours: integer(0, 87_600).default(168),
+  demoShop: Switch.default(true),
+  logLevel: oneOf(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  /** Where `DATABASE_URL`, the master key and the provider keys are read. */
+  env: z.custom<Record<string, string | undefined>>().default(() => process.env),
+});
+
+export type ServerOptions = z.input<typeof Settings>;
+export type Settings = z.output<typeof Settings>;
+
+export function parseSettings(options: ServerOptions): Settings {
+  const parsed = Settings.safeParse(options);
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
+  if (path[0] === undefined) throw new AgentComputerError('invalid_setting', message);
+  const flag = flagOf(String(path[0]));
+  throw new AgentComputerError('invalid_setting', `${flag} (${variableOf(flag.slice(2))}) ${message}.`);
+}
