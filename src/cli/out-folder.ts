@@ -1,0 +1,37 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, join, parse } from 'node:path';
+import type { AgentComputer, Receipt, SessionHandle } from '../sdk/index.ts';
+
+/** Saves a session's files, receipt, signing keys and playbook, and returns their paths. Nothing is overwritten. */
+export async function saveSession(
+  folder: string,
+  computer: AgentComputer,
+  session: SessionHandle,
+  { jws, ...receipt }: Receipt & { jws: string },
+): Promise<string[]> {
+  const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+  await mkdir(folder, { recursive: true });
+  const paths = [
+    await writeNew(folder, 'receipt.json', json({ receipt, jws })),
+    await writeNew(folder, 'jwks.json', json(await computer.jwks())),
+  ];
+  for (const { name } of receipt.files) paths.push(await writeNew(folder, name, await session.readFile(name)));
+  if (receipt.result?.status === 'succeeded' && receipt.drivenBy !== 'playbook') {
+    paths.push(await writeNew(folder, 'playbook.yaml', await session.playbook()));
+  }
+  return paths;
+}
+
+async function writeNew(folder: string, suggestedName: string, content: string | Uint8Array): Promise<string> {
+  // A page chose the name, and must not be able to plant a .env or the like.
+  const { name, ext } = parse(basename(suggestedName).replace(/^\./, '_'));
+  for (let copy = 1; ; copy++) {
+    const path = join(folder, copy === 1 ? name + ext : `${name}-${copy}${ext}`);
+    try {
+      await writeFile(path, content, { flag: 'wx' });
+      return path;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    }
+  }
+}

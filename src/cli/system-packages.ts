@@ -1,0 +1,83 @@
+import { spawnSync } from 'node:child_process';
+import { createInterface } from 'node:readline/promises';
+import type { Need } from '../server/machine-check.ts';
+import { say } from './terminal.ts';
+
+type Wanted = Need | 'postgres';
+type Installer = 'apt-get' | 'dnf' | 'pacman' | 'brew';
+
+const PACKAGES: Record<Installer, Partial<Record<Wanted, string>>> = {
+  'apt-get': {
+    browser: 'chromium-headless-shell',
+    fonts: 'fonts-liberation fonts-noto-color-emoji',
+    postgres: 'postgresql',
+  },
+  dnf: { browser: 'chromium-headless', fonts: 'liberation-fonts', postgres: 'postgresql-server' },
+  pacman: { browser: 'chromium', fonts: 'ttf-liberation', postgres: 'postgresql' },
+  brew: { browser: 'google-chrome', postgres: 'postgresql@17' },
+};
+
+const INSTALL: Record<Installer, string> = {
+  'apt-get': 'sudo apt-get update && sudo apt-get install -y --no-install-recommends',
+  dnf: 'sudo dnf install -y',
+  pacman: 'sudo pacman -S --needed',
+  brew: 'brew install',
+};
+
+const has = (program: string): boolean => !spawnSync(program, ['--version'], { stdio: 'ignore' }).error;
+
+function findInstaller(): Installer | undefined {
+  return process.platform === 'darwin' ? 'brew' : (['apt-get', 'dnf', 'pacman'] as const).find(has);
+}
+
+function packagesFor(installer: Installer, wanted: Wanted[]): string[] {
+  return wanted.flatMap((name) => (PACKAGES[installer][name] ?? name).split(' '));
+}
+
+/** The exact command for this machine. */
+export function installAdvice(wanted: Wanted[]): string {
+  const installer = findInstaller();
+  if (!installer) return `Install these with your package manager: ${wanted.join(', ')}.`;
+  const command = `${INSTALL[installer]} ${packagesFor(installer, wanted).join(' ')}`;
+  return `To install what is missing, run:\n\n  ${process.getuid?.() === 0 ? command.replaceAll('sudo ', '') : command}\n`;
+}
+
+/** Installs with apt: directly as root, and through sudo once the user agrees. Says whether it tried. */
+export async function installPackages(wanted: Wanted[]): Promise<boolean> {
+  if (findInstaller() !== 'apt-get') return false;
+  const names = packagesFor('apt-get', wanted);
+  const isRoot = process.getuid?.() === 0;
+  if (!isRoot && !(has('sudo') && (await confirm(`Install ${names.join(', ')} with sudo apt-get?`)))) return false;
+
+  const apt = (...args: string[]): void => {
+    const command = [
+      'env',
+      'DEBIAN_FRONTEND=noninteractive',
+      'apt-get',
+      '-qq',
+      '-o',
+      'DPkg::Lock::Timeout=120',
+      ...args,
+    ];
+    const [program = '', ...rest] = isRoot ? command : ['sudo', ...command];
+    // Its output goes to stderr, which leaves stdout to `--json`.
+    spawnSync(program, rest, { stdio: ['inherit', 2, 2] });
+  };
+  say(`Installing ${names.join(', ')}.`);
+  apt('update');
+  // Ubuntu has no Chromium package, only a snap, and one unknown name would fail the whole command.
+  const known = names.filter((name) => spawnSync('apt-cache', ['show', name], { stdio: 'ignore' }).status === 0);
+  if (known.length > 0) apt('install', '-y', '--no-install-recommends', ...known);
+  if (wanted.includes('browser') && !known.includes('chromium-headless-shell')) {
+    say('This system has no Chromium package. Install Google Chrome or Microsoft Edge from its maker.');
+  }
+  return true;
+}
+
+async function confirm(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY) return false;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [Y/n] `).catch(() => 'no');
+  terminal.close();
+  return /^(y(es)?)?$/i.test(answer.trim());
+}

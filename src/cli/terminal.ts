@@ -1,0 +1,34 @@
+/** Text from pages and models must not move the cursor, set the title or write to the clipboard. */
+export function plain(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
+}
+
+/** Progress and errors go to stderr, so that stdout holds the answer alone. */
+export function say(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${plain(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value)}\n`);
+}
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const IMPATIENT_MS = 1000;
+
+/** Aborts on Ctrl+C. A second one exits at once, unless it is only npm passing on the first. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  let firstAt: number | undefined;
+  for (const name of STOP_SIGNALS) {
+    process.on(name, () => {
+      firstAt ??= Date.now();
+      if (Date.now() - firstAt > IMPATIENT_MS) process.exit(130);
+      controller.abort();
+    });
+  }
+  return controller.signal;
+}

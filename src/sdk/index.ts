@@ -1,0 +1,18 @@
+export type { Action } from '../protocol/action.ts';
+export type { AgentListing } from '../protocol/agent.ts';
+export type { SessionEvent } from '../protocol/event.ts';
+export type { FileEntry } from '../protocol/file.ts';
+export type { HireInput } from '../protocol/hire.ts';
+export type { WalletView } from '../protocol/money.ts';
+export type { Observation } from '../protocol/observation.ts';
+export type { Receipt } from '../protocol/receipt.ts';
+export type { Result } from '../protocol/result.ts';
+export type { ServerInfo } from '../protocol/server-info.ts';
+export type { Session } from '../protocol/session.ts';
+export type { StreamFrame } from '../protocol/stream.ts';
+export { verifyReceipt } from '../verify/receipt.ts';
+export { VerificationError } from '../verify/verification-error.ts';
+export { AgentComputer, type ClientOptions, type StartedSession } from './client.ts';
+export { ApiError } from './errors.ts';
+export type { SessionHandle, SessionInfo } from './session.ts';
+export { describeCost, describeEnd, describeEvent, formatAmount } from './wording.ts';

@@ -1,0 +1,91 @@
+import type { SessionEvent } from '../protocol/event.ts';
+import type { Statement } from '../protocol/money.ts';
+import type { EndReason } from '../protocol/session.ts';
+
+const ENDINGS: Record<EndReason, string> = {
+  finished: 'The work came to its end',
+  stopped: 'Stopped by the hirer',
+  budget: 'The next minute was not paid',
+  max_duration: 'It reached its time limit',
+  idle: 'Nobody used it for a while',
+  human_timeout: 'Nobody came to help in time',
+  shutdown: 'The server was stopped',
+  payment_unknown: 'A payment could not be confirmed in time',
+  payment_failed: 'A payment failed',
+  start_failed: 'It could not start, and cost nothing',
+  brain_failed: 'The model failed',
+  computer_lost: 'The browser stopped',
+  resource_limit: 'It passed a resource limit',
+  node_lost: 'The server was lost',
+};
+
+export function describeEnd(reason: EndReason): string {
+  return ENDINGS[reason];
+}
+
+/** Exact, with at least two decimals: `formatAmount('20000', {symbol: 'USDC', decimals: 6})` is "0.02 USDC". */
+export function formatAmount(
+  amount: string,
+  { symbol, decimals }: { symbol: string; decimals: number },
+  isTest = false,
+): string {
+  const digits = amount.padStart(decimals + 1, '0');
+  const point = digits.length - decimals;
+  const fraction = digits.slice(point).replace(/0+$/, '').padEnd(2, '0');
+  return `${digits.slice(0, point)}.${fraction} ${isTest ? 'test ' : ''}${symbol}`;
+}
+
+export function describeCost(cost: Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>): string {
+  const minutes = `${cost.minutesBilled} minute${cost.minutesBilled === 1 ? '' : 's'}`;
+  return `${minutes}, ${cost.currency ? formatAmount(cost.charged, cost.currency, cost.testMoney) : 'no charge'}`;
+}
+
+/** An event as one line of a step log. The text comes from pages and models: show it as text. */
+export function describeEvent(event: SessionEvent): string {
+  switch (event.kind) {
+    case 'lifecycle':
+      if (event.endReason) return describeEnd(event.endReason);
+      return event.status === 'live' ? 'The computer is live' : 'Getting a computer';
+    case 'action':
+      return event.ok ? event.summary : `${event.summary}: failed. ${event.error}`;
+    case 'nav':
+      return `At ${event.url}`;
+    case 'log':
+    case 'error':
+      return event.message;
+    case 'screenshot':
+      return `Took a screenshot, ${event.file.name}`;
+    case 'download':
+      return `Downloaded ${event.file.name}`;
+    case 'control':
+      if (event.holder?.kind === 'person') return 'A person took over';
+      if (event.needsHuman) return `Needs a person: ${event.needsHuman.reason}`;
+      return event.holder ? `The ${event.holder.kind} has control` : 'Control is free';
+    case 'payment':
+      return describePayment(event);
+  }
+}
+
+function describePayment(event: Extract<SessionEvent, { kind: 'payment' }>): string {
+  // Both assets have six decimals.
+  const amount = formatAmount(event.amount, { symbol: event.symbol, decimals: 6 }, event.testMoney);
+  const minute = `minute ${event.minute + 1}`;
+  const line = {
+    due: `${amount} is due for ${minute}`,
+    held: `Holding ${amount} for ${minute}`,
+    settled: `Paid ${amount} for ${minute}`,
+    credit: `Used ${amount} of credit for ${minute}`,
+    unknown: `Waiting to learn whether ${minute} was paid`,
+    failed: `The payment for ${minute} failed`,
+    low_balance: `The balance will not cover ${minute}`,
+    refunded: `Gave ${amount} back as credit for ${minute}`,
+  }[event.state];
+  return event.message ? `${line}: ${event.message}` : line;
+}
+
+/** Whether a step log should show this event. The rest repeat a neighbour, or are shown as the result. */
+export function isStep(event: SessionEvent): boolean {
+  if (event.kind === 'control') return event.holder?.kind === 'person' || event.needsHuman !== null;
+  if (event.kind === 'log') return event.topic !== 'result';
+  return event.kind !== 'nav' && (event.kind !== 'lifecycle' || event.status !== 'provisioning');
+}
