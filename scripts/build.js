@@ -1,5 +1,24 @@
-import { chmodSync, existsSync } from 'node:fs';
-import { runTool } from './tools.js';
+import { chmodSync, existsSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, runTool } from './tools.js';
 
-runTool('typescript/bin/tsc', ['-p', 'tsconfig.build.json']);
-if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755);
+// Built aside and swapped in, so that dist/ is never half made and holds nothing stale.
+const dist = join(root, 'dist');
+const draft = join(root, '.cache', `dist-${process.pid}`);
+// On stderr, because `npm pack` prints the tarball's name on stdout.
+const output = { stdio: ['ignore', 2, 2] };
+
+process.on('exit', () => {
+  for (const folder of [draft, `${draft}-old`]) rmSync(folder, { recursive: true, force: true });
+});
+
+runTool('typescript/bin/tsc', ['-p', 'tsconfig.build.json', '--outDir', draft], output);
+runTool(
+  'vite/bin/vite.js',
+  ['build', 'src/web', '--outDir', join(draft, 'web'), '--emptyOutDir', '-l', 'warn'],
+  output,
+);
+chmodSync(join(draft, 'cli/main.js'), 0o755);
+
+if (existsSync(dist)) renameSync(dist, `${draft}-old`);
+renameSync(draft, dist);

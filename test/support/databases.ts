@@ -1,26 +1,23 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { chownSync, cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import { afterAll, expect } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { openDatabase } from '../../src/store/database.ts';
 import { migrateUp } from '../../src/store/migrator.ts';
+import { findPostgres } from './find-postgres.js';
 import { freePort } from './loopback.ts';
 import { skipWithout } from './programs.ts';
 import { scratchFolder } from './scratch.ts';
 
 const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
-const DEBIAN_ROOT = '/usr/lib/postgresql';
 const NOBODY = 65_534;
 
-const debianFolders = existsSync(DEBIAN_ROOT) ? readdirSync(DEBIAN_ROOT).map((v) => join(DEBIAN_ROOT, v, 'bin')) : [];
-const postgresFolder = [...debianFolders, ...process.env.PATH.split(delimiter)].find((folder) =>
-  existsSync(join(folder, 'initdb')),
-);
+const postgresFolder = findPostgres();
 
 export const noPostgres = skipWithout('Postgres', postgresFolder);
 

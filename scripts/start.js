@@ -1,0 +1,16 @@
+import { pathToFileURL } from 'node:url';
+import { cli, setUp } from './set-up.js';
+import { run } from './tools.js';
+
+setUp();
+
+// `npm start -- --price 0` serves; `npm start -- demo` runs another command.
+const args = process.argv.slice(2);
+const command = args[0] === undefined || args[0].startsWith('-') ? ['serve', ...args] : args;
+if (['serve', 'demo', 'run'].includes(command[0]) && !args.includes('--chromium')) {
+  run(process.execPath, [cli, 'doctor', '--fix'], { stdio: ['inherit', 2, 2] });
+}
+
+// In this process, so that signals reach the server itself.
+process.argv = [process.execPath, cli, ...command];
+await import(pathToFileURL(cli).href);

@@ -1,0 +1,152 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { afterAll, expect } from 'vitest';
+import { findPrograms } from '../../src/runtime/programs.ts';
+import { copyEmptyPglite } from './databases.ts';
+import { skipWithout } from './programs.ts';
+import { scratchFolder } from './scratch.ts';
+
+// These run the built command, as a user does: `npm test` builds first.
+export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+export const noBrowser = skipWithout('Chromium', findPrograms().chromium);
+
+const children = new Set();
+
+afterAll(() => Promise.all([...children].map((child) => stopChild(child, 'SIGTERM'))));
+
+async function stopChild(child, signal) {
+  if (!children.has(child)) return child.exitCode;
+  child.kill(signal);
+  return (await once(child, 'exit'))[0];
+}
+
+/** Starts the command with none of this machine's keys, settings or `.env`. */
+export function spawnCli(args, { env = {}, cwd = scratchFolder(), cli = CLI } = {}) {
+  const child = spawn(process.execPath, [cli, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: cwd, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  children.add(child);
+  child.on('exit', () => children.delete(child));
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      output[name] += text;
+    });
+  }
+  const finished = once(child, 'close').then(([code]) => ({ code, ...output }));
+  return { child, output, finished };
+}
+
+/** Runs the command to its end: `{code, stdout, stderr}`. */
+export function runCli(args, options) {
+  return spawnCli(args, options).finished;
+}
+
+/** A data folder with an empty PGlite cluster, which saves each server the seconds of making one. */
+export async function newDataDir() {
+  const dataDir = scratchFolder();
+  await copyEmptyPglite(join(dataDir, 'db'));
+  return dataDir;
+}
+
+/** Calls the API with one credential: `{status, headers, body}`. */
+export function client(url, secret, send = fetch) {
+  async function call(method, path, body, headers = {}) {
+    const response = await send(url + path, {
+      method,
+      headers: { ...(secret && { authorization: `Bearer ${secret}` }), 'content-type': 'application/json', ...headers },
+      body: body === undefined || typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body),
+    });
+    const isJson = response.headers.get('content-type')?.includes('json');
+    const answer = isJson ? await response.json() : Buffer.from(await response.arrayBuffer());
+    return { status: response.status, headers: response.headers, body: answer };
+  }
+  return {
+    get: (path, headers) => call('GET', path, undefined, headers),
+    post: (path, body, headers) => call('POST', path, body, headers),
+    put: (path, body, headers) => call('PUT', path, body, headers),
+    patch: (path, body, headers) => call('PATCH', path, body, headers),
+    delete: (path, headers) => call('DELETE', path, undefined, headers),
+  };
+}
+
+/**
+ * Starts `agent-computer serve` on a free port, and stops it when the test file ends. Pass an earlier server's
+ * `dataDir` to restart it, and `env.DATABASE_URL` for Postgres.
+ */
+export async function serve(args = [], { dataDir, ...options } = {}) {
+  dataDir ??= options.env?.DATABASE_URL ? scratchFolder() : await newDataDir();
+  expect(existsSync(options.cli ?? CLI), 'build first: npm run build').toBe(true);
+  const { child, output, finished } = spawnCli(
+    ['serve', '--json', '--port', '0', '--data-dir', dataDir, ...args],
+    options,
+  );
+  const line = await Promise.race([
+    once(createInterface({ input: child.stdout }), 'line').then(([text]) => text),
+    finished.then(() => undefined),
+  ]);
+  if (line === undefined) throw new Error(`The server did not start: ${output.stderr}`);
+  const ready = JSON.parse(line);
+  const api = client(ready.url, ready.apiKey);
+  return {
+    ...ready,
+    dataDir,
+    pid: child.pid,
+    api,
+    /** A client with another credential, or none. */
+    as: (secret, send) => client(ready.url, secret, send),
+    hire: async (request = {}) => sessionOf(ready.url, await api.post('/api/sessions', request)),
+    logs: () => output.stderr,
+    /** Resolves with the exit code. */
+    stop: (signal = 'SIGINT') => stopChild(child, signal),
+  };
+}
+
+/** A hired session, with its routes at hand: `session.get('/events')`. */
+export function sessionOf(url, { status, body }) {
+  expect([201, 202], JSON.stringify(body)).toContain(status);
+  const path = `/api/sessions/${body.id}`;
+  const own = client(url + path, body.token);
+  const info = async () => (await own.get('')).body;
+  return {
+    ...body,
+    ...own,
+    path,
+    info,
+    act: (action) => own.post('/actions', action),
+    events: async () => (await own.get('/events')).body.events,
+    stop: async () => (await own.post('/stop')).body,
+    /** Waits for the end, and returns the session. */
+    async ended() {
+      await expect.poll(async () => (await info()).endedAt, { timeout: 80_000, interval: 50 }).not.toBeNull();
+      return info();
+    },
+  };
+}
+
+/** Reads a stream into arrays that grow as it arrives. */
+export async function watch(streamUrl, headers = {}) {
+  const closing = new AbortController();
+  const response = await fetch(streamUrl, { headers, signal: closing.signal });
+  const seen = { status: response.status, open: [], frame: [], event: [], ping: [], ids: [] };
+  async function read() {
+    let text = '';
+    for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+      const messages = (text + chunk).split('\n\n');
+      text = messages.pop();
+      for (const message of messages) {
+        const field = (name) => new RegExp(`^${name}: (.*)$`, 'm').exec(message)?.[1];
+        seen[field('event')].push(JSON.parse(field('data')));
+        if (field('id')) seen.ids.push(Number(field('id')));
+      }
+    }
+  }
+  return Object.assign(seen, { closed: read().catch(() => {}), close: () => closing.abort() });
+}
