@@ -2,17 +2,19 @@ import { join } from 'node:path';
 import type { Sealer } from '../guard/sealer.ts';
 import { type Clock, systemClock } from '../protocol/clock.ts';
 import { type Logger, silentLogger } from '../protocol/logger.ts';
-import type { WalletView } from '../protocol/money.ts';
+import type { LedgerReport, WalletView } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
-import type { Billing } from './billing.ts';
+import type { Billing, Listing } from './billing.ts';
 import type { Books } from './books.ts';
-import type { ChainSettings } from './chain-settings.ts';
-import type { Chain } from './chains/chain.ts';
-import { EVM_NETWORKS } from './chains/networks.ts';
+import { type ChainSettings, usesRealMoney } from './chain-settings.ts';
+import type { Chain, Token } from './chains/chain.ts';
+import { LOCAL_EVM, LOCAL_SOLANA } from './chains/networks.ts';
 import { ledgerBilling } from './ledger-billing.ts';
+import { checkLedger } from './ledger-check.ts';
 import { fundOnce, pour } from './local/faucet.ts';
 import type { LocalChain } from './local/local-chain.ts';
 import { openLocalEvm } from './local/local-evm.ts';
+import { checkListing } from './offers.ts';
 import { Turns } from './turns.ts';
 import { managedWallets, type Wallets } from './wallets.ts';
 
@@ -36,26 +38,51 @@ export interface Commerce {
   /** Gives a managed wallet its first test tokens, once. Does nothing unless the chains are local. */
   fundForTesting(ownerId: string): Promise<void>;
   localChain: { network: string; rpcUrl: string; usdc: string } | null;
+  localSolana: { network: string; rpcUrl: string; tokens: Token[] } | null;
+  /** Throws, in words, unless every network can take the listing's payments. */
+  checkListing(listing: Listing): Promise<void>;
+  checkLedger(): Promise<LedgerReport>;
   close(): Promise<void>;
 }
 
+async function openLocalChains({ dataDir, sealer }: CommerceOptions, clock: Clock): Promise<LocalChain[]> {
+  const folder = join(dataDir, 'chains');
+  // From the master key, never a well-known one: these signatures are also good on the public test networks.
+  const seed = (family: string): string => sealer.digest('local chain', family);
+  const results = await Promise.allSettled([
+    openLocalEvm(folder, seed('evm'), clock),
+    import('./local/local-solana.ts').then(({ openLocalSolana }) => openLocalSolana(folder, seed('solana'), clock)),
+  ]);
+  const locals = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  const failure = results.find((result) => result.status === 'rejected');
+  if (!failure) return locals;
+  await Promise.all(locals.map((local) => local.close()));
+  throw failure.reason;
+}
+
 export async function openCommerce(options: CommerceOptions): Promise<Commerce> {
-  const { db, sealer, minuteMs, clock = systemClock, logger = silentLogger } = options;
-  const folder = join(options.dataDir, 'chains');
-  const locals: LocalChain[] = [];
-  if (options.chains.kind === 'local') locals.push(await openLocalEvm(folder, sealer.digest('local chain', 'evm')));
-  const chains = locals.map((local) => local.chain);
-  const books: Books = { db, sealer, clock, logger, chains, minuteMs, testMoney: locals.length > 0 };
+  const { db, sealer, minuteMs, chains: settings, clock = systemClock, logger = silentLogger } = options;
+  const locals = settings.kind === 'local' ? await openLocalChains(options, clock) : [];
+  const chains =
+    settings.kind === 'public'
+      ? await (await import('./chains/public-chains.ts')).openPublicChains(settings)
+      : locals.map((local) => local.chain);
+  const testMoney = chains.length > 0 && !usesRealMoney(settings);
+  const books: Books = { db, sealer, clock, logger, chains, minuteMs, testMoney };
   const funding = new Turns();
-  const [evm] = locals;
-  const { network, usdc } = EVM_NETWORKS['base-sepolia'];
+  const [evm, solana] = locals;
   return {
     billing: ledgerBilling(books),
     wallets: managedWallets(books),
     chains,
     faucet: evm ? (address) => pour(locals, address) : null,
     fundForTesting: (ownerId) => funding.take(() => fundOnce(books, locals, ownerId)),
-    localChain: evm ? { network, usdc, rpcUrl: evm.rpcUrl } : null,
-    close: async () => void (await Promise.all(locals.map((local) => local.close()))),
+    localChain: evm ? { network: LOCAL_EVM.network, rpcUrl: evm.rpcUrl, usdc: LOCAL_EVM.usdc } : null,
+    localSolana: solana ? { network: LOCAL_SOLANA.network, rpcUrl: solana.rpcUrl, tokens: LOCAL_SOLANA.tokens } : null,
+    checkListing: (listing) => checkListing(books, listing),
+    checkLedger: () => checkLedger(books),
+    async close() {
+      await Promise.all(locals.map((local) => local.close()));
+    },
   };
 }

@@ -8,7 +8,7 @@ import { walletAddress } from './wallet-keys.ts';
 
 export const isFree = (listing: Listing): boolean => toAtomic(listing.price.usd) === 0n;
 
-export async function payToOn(books: Books, chain: Chain, { agentId, payTo }: Listing): Promise<string> {
+async function payToOn(books: Books, chain: Chain, { agentId, payTo }: Listing): Promise<string> {
   const named = payTo[chain.family];
   if (named === undefined) return walletAddress(books, agentId, chain);
   const address = chain.parseAddress(named);
@@ -19,10 +19,12 @@ export async function payToOn(books: Books, chain: Chain, { agentId, payTo }: Li
 
 async function offersOn(books: Books, chain: Chain, listing: Listing): Promise<Offer[]> {
   const payTo = await payToOn(books, chain, listing);
+  // A Solana address has no checksum, so a missing token account is the only sign of a mistyped one.
+  const managed = listing.payTo[chain.family] === undefined;
   const offers: Offer[] = [];
   for (const { symbol, asset, decimals } of chain.tokens) {
     const amount = toAtomic((symbol === 'USDC' ? listing.price.usd : listing.price.three) ?? '0', decimals);
-    if (amount === 0n || !(await chain.canReceive(payTo, asset, { open: true }))) continue;
+    if (amount === 0n || !(await chain.canReceive(payTo, asset, { open: managed }))) continue;
     offers.push({ network: chain.network, asset, symbol, decimals, amount: String(amount), payTo });
   }
   return offers;
@@ -37,6 +39,20 @@ export async function offersOf(books: Books, listing: Listing): Promise<Offer[]>
     books.logger.warn({ agentId: listing.agentId, error: messageOf(result.reason) }, 'A network is not offered');
   }
   return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+}
+
+/** Throws unless every network can take the listing's payments. */
+export async function checkListing(books: Books, listing: Listing): Promise<void> {
+  if (isFree(listing)) return;
+  for (const chain of books.chains) {
+    const offered = (await offersOn(books, chain, listing)).map((offer) => offer.symbol);
+    const priced = chain.tokens.filter(({ symbol }) => symbol === 'USDC' || toAtomic(listing.price.three ?? '0') > 0n);
+    const token = priced.find(({ symbol }) => !offered.includes(symbol));
+    if (!token) continue;
+    const payee = `${await payToOn(books, chain, listing)} cannot be paid ${token.symbol} on ${chain.network}`;
+    const advice = chain.family === 'solana' ? `open its token account for ${token.asset}` : 'give another payTo';
+    throw new AgentComputerError('invalid_setting', `${payee}: ${advice}.`);
+  }
 }
 
 /** The offers that an order allows; at least one. */

@@ -1,6 +1,7 @@
 import type { CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { Books } from './books.ts';
 import { type CapsChange, readCaps, writeCaps } from './ledger/spend-caps.ts';
+import { spendCsv } from './spend-csv.ts';
 import { walletAddress } from './wallet-keys.ts';
 import { withdraw } from './withdrawals.ts';
 
@@ -11,6 +12,8 @@ export interface Wallets {
   setCaps(ownerId: string, change: CapsChange): Promise<CapsView>;
   /** The same `key` is the same withdrawal, for ever. */
   withdraw(ownerId: string, key: string, request: WithdrawalRequest): Promise<Withdrawal>;
+  /** Payments and withdrawals, as the lines of a CSV file. */
+  spendCsv(ownerId: string): AsyncGenerator<string>;
 }
 
 async function describe(books: Books, ownerId: string): Promise<WalletView> {
@@ -32,5 +35,6 @@ export function managedWallets(books: Books): Wallets {
     caps,
     setCaps: (ownerId, change) => writeCaps(books.db, ownerId, change).then(() => caps(ownerId)),
     withdraw: (ownerId, key, request) => withdraw(books, ownerId, key, request),
+    spendCsv: (ownerId) => spendCsv(books, ownerId),
   };
 }

@@ -43,8 +43,8 @@ export interface Chain {
   parseAddress(text: string): string | null;
   newKey(): Promise<{ address: string; secret: string }>;
   balanceOf(address: string, asset: string): Promise<bigint>;
-  /** Whether the address can be paid in the asset. With `open`, the operator pays to make it so where they can. */
-  canReceive(address: string, asset: string, options?: { open: boolean }): Promise<boolean>;
+  /** Whether it can be paid in the asset. A `payee` is remembered, and with `open` the operator pays its rent. */
+  canReceive(address: string, asset: string, payee?: { open: boolean }): Promise<boolean>;
 
   /** The `extra` field of x402 requirements. */
   extra(): Promise<Record<string, unknown>>;

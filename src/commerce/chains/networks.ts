@@ -46,3 +46,10 @@ export const SOLANA_NETWORKS = {
     testMoney: true,
   },
 } satisfies Record<string, SolanaNetwork>;
+
+/** The local chains borrow the test networks' ids and USDC addresses, so a stock client pays them as it is. */
+export const LOCAL_EVM: EvmNetwork = EVM_NETWORKS['base-sepolia'];
+export const LOCAL_SOLANA: SolanaNetwork = {
+  ...SOLANA_NETWORKS.devnet,
+  tokens: [...SOLANA_NETWORKS.devnet.tokens, THREE],
+};

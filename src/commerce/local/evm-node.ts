@@ -1,3 +1,4 @@
+import type { Clock } from '../../protocol/clock.ts';
 import type { EvmNetwork } from '../chains/networks.ts';
 import { Turns } from '../turns.ts';
 import { startAnvil } from './anvil.ts';
@@ -22,13 +23,12 @@ export interface EvmNode {
   close(): Promise<void>;
 }
 
-const nowS = (): number => Math.floor(Date.now() / 1000);
-
 /**
  * Anvil with test USDC, behind a front that journals every change. Anvil's own state file is written only now and then,
  * so after SIGKILL it would forget payments that the ledger remembers.
  */
-export async function startEvmNode(journalPath: string, { chainId, usdc }: EvmNetwork): Promise<EvmNode> {
+export async function startEvmNode(journalPath: string, { chainId, usdc }: EvmNetwork, clock: Clock): Promise<EvmNode> {
+  const nowS = (): number => Math.floor(clock.now() / 1000);
   const { journal, entries } = openJournal<Change>(journalPath);
   let headS = entries[0]?.timeS ?? nowS();
   const anvil = await startAnvil(chainId, headS).catch((error) => {

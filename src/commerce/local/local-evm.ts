@@ -1,15 +1,16 @@
 import { join } from 'node:path';
-import { EVM_NETWORKS } from '../chains/networks.ts';
+import type { Clock } from '../../protocol/clock.ts';
+import { LOCAL_EVM } from '../chains/networks.ts';
 import { startEvmNode } from './evm-node.ts';
 import type { LocalChain } from './local-chain.ts';
 
 const GAS_MONEY_WEI = `0x${(10n ** 22n).toString(16)}`;
 
-/** It has Base Sepolia's id and USDC address, so a stock client pays it with no setting. */
-export async function openLocalEvm(folder: string, seedHex: string): Promise<LocalChain> {
-  const network = EVM_NETWORKS['base-sepolia'];
+/** viem loads while anvil starts. */
+export async function openLocalEvm(folder: string, seedHex: string, clock: Clock): Promise<LocalChain> {
+  const network = LOCAL_EVM;
   const [node, { evmChain }, { encodeFunctionData, parseAbi }] = await Promise.all([
-    startEvmNode(join(folder, 'evm.jsonl'), network),
+    startEvmNode(join(folder, 'evm.jsonl'), network, clock),
     import('../chains/evm-chain.ts'),
     import('viem'),
   ]);

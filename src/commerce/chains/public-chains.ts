@@ -1,0 +1,70 @@
+import { HTTPFacilitatorClient } from '@x402/core/server';
+import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import type { NetworkSettings, PublicChains } from '../chain-settings.ts';
+import type { Chain } from './chain.ts';
+import { briefly, type Facilitator } from './facilitator.ts';
+import { EVM_NETWORKS, SOLANA_NETWORKS } from './networks.ts';
+
+const FACILITATOR_TIMEOUT_MS = 30_000;
+
+const invalid = (message: string): AgentComputerError => new AgentComputerError('invalid_setting', message);
+
+async function connectFacilitator({ facilitator, operatorKey }: NetworkSettings<string>, network: string) {
+  if (!facilitator?.url) {
+    if (operatorKey) return undefined;
+    throw invalid(`Nothing can settle payments on ${network}: give an operator key or a facilitator URL.`);
+  }
+  const headers: Record<string, string> = facilitator.token ? { authorization: `Bearer ${facilitator.token}` } : {};
+  const client = new HTTPFacilitatorClient({
+    url: facilitator.url,
+    timeoutMs: FACILITATOR_TIMEOUT_MS,
+    createAuthHeaders: async () => ({ verify: headers, settle: headers, supported: headers }),
+  });
+  const { kinds } = await client.getSupported().catch((error) => {
+    throw invalid(`The facilitator did not say what it supports (${briefly(error)}): check its URL and token.`);
+  });
+  const kind = kinds.find((entry) => entry.x402Version === 2 && entry.scheme === 'exact' && entry.network === network);
+  if (!kind) throw invalid(`The facilitator does not settle x402 version 2 "exact" on ${network}: use one that does.`);
+  const remote: Facilitator = {
+    verify: (payload, requirements) => client.verify(payload, requirements),
+    settle: (payload, requirements) => client.settle(payload, requirements),
+  };
+  return { ...remote, feePayer: String(kind.extra?.feePayer ?? '') };
+}
+
+async function openEvm(settings: NonNullable<PublicChains['evm']>): Promise<Chain> {
+  const network = EVM_NETWORKS[settings.network];
+  const facilitator = await connectFacilitator(settings, network.network);
+  const { evmChain } = await import('./evm-chain.ts');
+  try {
+    const operatorKey = settings.operatorKey?.replace(/^(0x)?/i, '0x');
+    return evmChain({ network, rpcUrl: settings.rpcUrl, operatorKey, facilitator });
+  } catch {
+    // The library's own message would quote the key.
+    throw invalid('The EVM operator key is not a private key: give its 64 hexadecimal digits.');
+  }
+}
+
+async function openSolana(settings: NonNullable<PublicChains['solana']>): Promise<Chain> {
+  const known = SOLANA_NETWORKS[settings.network];
+  const tokens = known.tokens.filter(({ symbol }) => symbol === 'USDC' || settings.three);
+  if (settings.three && tokens.length === 1)
+    throw invalid(`There is no $THREE on ${settings.network}: drop its price.`);
+  const facilitator = await connectFacilitator(settings, known.network);
+  if (facilitator?.feePayer === '') throw invalid(`The facilitator names no fee payer for ${known.network}.`);
+  const { solanaChain } = await import('./solana-chain.ts');
+  return solanaChain({ ...settings, network: { ...known, tokens }, facilitator }).catch(() => {
+    throw invalid('The Solana operator key is not a private key: give it in base58, or as a JSON array of 64 bytes.');
+  });
+}
+
+/** Connects to each network, and refuses to go on with any that is not what the settings say. */
+export async function openPublicChains({ evm, solana }: PublicChains): Promise<Chain[]> {
+  if (evm && solana && EVM_NETWORKS[evm.network].testMoney !== SOLANA_NETWORKS[solana.network].testMoney) {
+    throw invalid('One network has real money and the other test money, which anyone can get: use two of a kind.');
+  }
+  const chains = await Promise.all([...(evm ? [openEvm(evm)] : []), ...(solana ? [openSolana(solana)] : [])]);
+  const problems = await Promise.all(chains.map((chain) => chain.check().catch((error) => [messageOf(error)])));
+  if (problems.flat().length > 0) throw invalid(problems.flat().join(' '));
+  return chains;
+}

@@ -1,0 +1,173 @@
+import { randomBytes } from 'node:crypto';
+import {
+  type Address,
+  createDefaultRpcTransport,
+  createSolanaRpcFromTransport,
+  getBase58Decoder,
+  isAddress,
+  type RpcTransport,
+  unwrapOption,
+} from '@solana/kit';
+import {
+  AccountState,
+  fetchMaybeMint,
+  fetchMaybeToken,
+  findAssociatedTokenPda,
+  getCreateAssociatedTokenIdempotentInstruction,
+} from '@solana-program/token-2022';
+import type { PaymentPayload } from '@x402/core/types';
+import { ExactSvmScheme } from '@x402/svm/exact/client';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import { Turns } from '../turns.ts';
+import type { Chain, Claim, Token } from './chain.ts';
+import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
+import type { SolanaNetwork } from './networks.ts';
+import { findSolanaPayment, solanaPosition, transfersMadeBy } from './solana-history.ts';
+import { type SolanaOperator, type SolanaRpc, solanaOperator, solanaSigner } from './solana-operator.ts';
+import { decodeTransaction, TOKEN_PROGRAMS, tokenTransfersOf } from './solana-transactions.ts';
+
+/** A blockhash lasts about a minute, and the payer fetched theirs a moment before we saw it. */
+const USABLE_MS = 50_000;
+const RPC_TIMEOUT_MS = 10_000;
+const LEAST_LAMPORTS = 5_000_000n;
+
+export interface SolanaOptions {
+  network: SolanaNetwork;
+  rpcUrl: string;
+  operatorKey?: string | undefined;
+  /** Settles in place of the operator's key. */
+  facilitator?: (Facilitator & { feePayer: string }) | undefined;
+}
+
+export interface SolanaChain extends Chain {
+  operator: SolanaOperator | null;
+  tokenAccount(owner: string, asset: string): Promise<{ account: Address; tokenProgram: Address }>;
+}
+
+function rpcAt(url: string): SolanaRpc {
+  const transport = createDefaultRpcTransport({ url });
+  const bounded: RpcTransport = (request) => transport({ ...request, signal: AbortSignal.timeout(RPC_TIMEOUT_MS) });
+  return createSolanaRpcFromTransport(bounded) as SolanaRpc;
+}
+
+async function mintProblem(rpc: SolanaRpc, { symbol, asset, decimals }: Token): Promise<string | null> {
+  const mint = await fetchMaybeMint(rpc, asset as Address);
+  const name = `The ${symbol} mint ${asset}`;
+  if (!mint.exists || !TOKEN_PROGRAMS.includes(mint.programAddress)) return `${name} does not exist on this network.`;
+  if (mint.data.decimals !== decimals) return `${name} has ${mint.data.decimals} decimals, not ${decimals}.`;
+  const takesFee = unwrapOption(mint.data.extensions)?.some((extension) => extension.__kind === 'TransferFeeConfig');
+  return takesFee ? `${name} takes a transfer fee, so payments would arrive short.` : null;
+}
+
+export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> {
+  const { rpcUrl, operatorKey, facilitator: remote } = options;
+  const { network, tokens } = options.network;
+  const rpc = rpcAt(rpcUrl);
+  const operator = operatorKey ? solanaOperator(rpc, network, await solanaSigner(operatorKey)) : null;
+  const facilitator = remote ?? operator?.facilitator;
+  const feePayer = remote?.feePayer ?? operator?.signer.address;
+  if (!facilitator) throw new TypeError('A Solana chain needs an operator key or a facilitator.');
+  const programs = new Map<string, Address>();
+  /** Token accounts of payees, so that listing the offers asks the node nothing. */
+  const payees = new Set<string>();
+  const openings = new Turns();
+
+  const ask = <Answer>(question: Promise<Answer>): Promise<Answer> =>
+    question.catch((error) => Promise.reject(unavailable(`The node of ${network}`, error)));
+
+  async function tokenAccount(owner: string, asset: string) {
+    const mint = asset as Address;
+    const read = async () => (await rpc.getAccountInfo(mint, { encoding: 'base64' }).send()).value?.owner;
+    const tokenProgram = programs.get(asset) ?? (await ask(read()));
+    if (!tokenProgram) throw new AgentComputerError('chain_unavailable', `${network} has no mint ${asset}.`);
+    programs.set(asset, tokenProgram);
+    const [account] = await findAssociatedTokenPda({ mint, owner: owner as Address, tokenProgram });
+    return { account, tokenProgram };
+  }
+
+  async function balanceOf(address: string, asset: string): Promise<bigint> {
+    const token = await ask(fetchMaybeToken(rpc, (await tokenAccount(address, asset)).account));
+    return token.exists ? token.data.amount : 0n;
+  }
+
+  async function canReceive(owner: string, asset: string, payee?: { open: boolean }): Promise<boolean> {
+    if (payee && payees.has(`${owner}/${asset}`)) return true;
+    const { account: ata, tokenProgram } = await tokenAccount(owner, asset);
+    const token = await ask(fetchMaybeToken(rpc, ata));
+    if (token.exists && (token.data.owner !== owner || token.data.state === AccountState.Frozen)) return false;
+    if (!token.exists) {
+      if (!payee?.open || !operator) return false;
+      const parties = { payer: operator.signer, owner: owner as Address, mint: asset as Address };
+      const opening = getCreateAssociatedTokenIdempotentInstruction({ ...parties, ata, tokenProgram });
+      await ask(openings.take(() => operator.transact([opening])));
+    }
+    if (payee) payees.add(`${owner}/${asset}`);
+    return true;
+  }
+
+  function read({ payload }: PaymentPayload): Claim | null {
+    try {
+      const { message, messageHash } = decodeTransaction(payload.transaction as string);
+      const [transfer, ...others] = tokenTransfersOf(message);
+      const signers: string[] = message.staticAccounts.slice(0, message.header.numSignerAccounts);
+      const payer = transfer?.authority;
+      if (!payer || others.length > 0 || !signers.includes(payer)) return null;
+      return { id: `${network}/${messageHash}`, payer, expiresAt: Date.now() + USABLE_MS };
+    } catch {
+      return null;
+    }
+  }
+
+  async function check(): Promise<string[]> {
+    const actual = `solana:${(await ask(rpc.getGenesisHash().send())).slice(0, 32)}`;
+    if (actual !== network) return [`The Solana RPC URL serves ${actual}: give one for ${network}.`];
+    const problems = await ask(Promise.all(tokens.map((token) => mintProblem(rpc, token))));
+    const address = remote ? undefined : operator?.signer.address;
+    if (address && (await ask(rpc.getBalance(address).send())).value < LEAST_LAMPORTS) {
+      problems.push(`Send at least ${Number(LEAST_LAMPORTS) / 1e9} SOL on ${network} to ${address}, for fees.`);
+    }
+    return problems.filter((problem) => problem !== null);
+  }
+
+  return {
+    family: 'solana',
+    network,
+    tokens,
+    operator,
+    tokenAccount,
+    parseAddress: (text) => (isAddress(text) ? text : null),
+    async newKey() {
+      const secret = getBase58Decoder().decode(randomBytes(32));
+      return { secret, address: (await solanaSigner(secret)).address };
+    },
+    balanceOf,
+    canReceive,
+    extra: async () => ({ feePayer }),
+    async sign(secret, accepted) {
+      const scheme = new ExactSvmScheme(await solanaSigner(secret), { rpcUrl });
+      return { ...(await ask(scheme.createPaymentPayload(2, accepted))), accepted };
+    },
+    read,
+    async verify(payload) {
+      const refusal = await verifyWith(facilitator, payload);
+      if (!refusal || !/simulation/.test(refusal.reason)) return refusal;
+      // The facilitator gives one reason for several causes, a node that is down among them. This read tells which.
+      const balance = await balanceOf(read(payload)?.payer ?? '', payload.accepted.asset);
+      return { ...refusal, insufficientFunds: balance < BigInt(payload.accepted.amount) };
+    },
+    position: () => ask(solanaPosition(rpc)),
+    send: (payload) => sendWith(facilitator, payload),
+    lookUp(payload, position) {
+      const search = { payer: read(payload)?.payer ?? '', position, operator: operator?.signer };
+      return ask(findSolanaPayment(rpc, decodeTransaction(payload.payload.transaction as string), search));
+    },
+    async countTransfers(transaction, { asset, payer, payTo, amount }) {
+      const { account } = await tokenAccount(payTo, asset);
+      const made = await ask(transfersMadeBy(rpc, transaction));
+      const toPayee = made.filter(({ mint, destination }) => mint === asset && destination === account);
+      return toPayee.filter((transfer) => transfer.authority === payer && transfer.amount === BigInt(amount)).length;
+    },
+    writeMemo: operator && ((text) => ask(operator.transact([], text))),
+    check,
+  };
+}

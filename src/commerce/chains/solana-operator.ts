@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import {
+  appendTransactionMessageInstructions,
+  createKeyPairSignerFromBytes,
+  createKeyPairSignerFromPrivateKeyBytes,
+  createTransactionMessage,
+  getBase58Encoder,
+  getBase64EncodedWireTransaction,
+  type Instruction,
+  type KeyPairSigner,
+  pipe,
+  type Rpc,
+  type SolanaRpcApi,
+  setTransactionMessageFeePayerSigner,
+  setTransactionMessageLifetimeUsingBlockhash,
+  signTransactionMessageWithSigners,
+} from '@solana/kit';
+import { toFacilitatorSvmSigner } from '@x402/svm';
+import { ExactSvmScheme } from '@x402/svm/exact/facilitator';
+import type { Facilitator } from './facilitator.ts';
+import { MEMO_PROGRAM } from './solana-transactions.ts';
+
+/** The payer writes the transaction and the operator pays its fee: these hold that to 20,000 lamports. */
+const FEE_LIMITS = { maxRequiredSignatures: 2, maxComputeUnits: 200_000, maxPriorityFeeMicroLamports: 50_000 };
+
+export type SolanaRpc = Rpc<SolanaRpcApi>;
+
+/** The operator's key on Solana, which pays the fees. */
+export interface SolanaOperator {
+  signer: KeyPairSigner;
+  facilitator: Facilitator;
+  /** Sends a transaction, and waits until it has succeeded. */
+  transact(instructions: Instruction[], memo?: string): Promise<string>;
+}
+
+/** Takes base58, as wallets export it, or the JSON array that `solana-keygen` writes; of 64 bytes, or the 32 of a seed. */
+export function solanaSigner(secret: string): Promise<KeyPairSigner> {
+  const bytes = secret.startsWith('[') ? Uint8Array.from(JSON.parse(secret)) : getBase58Encoder().encode(secret);
+  return bytes.length === 32 ? createKeyPairSignerFromPrivateKeyBytes(bytes) : createKeyPairSignerFromBytes(bytes);
+}
+
+export function solanaOperator(rpc: SolanaRpc, network: string, signer: KeyPairSigner): SolanaOperator {
+  const sender = toFacilitatorSvmSigner(signer, { [network]: rpc } as Parameters<typeof toFacilitatorSvmSigner>[1]);
+
+  // Without a memo of its own, a repeat within one block would be the same transaction.
+  async function transact(instructions: Instruction[], memo: string = randomUUID()): Promise<string> {
+    const { value: lifetime } = await rpc.getLatestBlockhash().send();
+    const note = { programAddress: MEMO_PROGRAM, data: new TextEncoder().encode(memo) };
+    const message = pipe(
+      createTransactionMessage({ version: 0 }),
+      (draft) => setTransactionMessageFeePayerSigner(signer, draft),
+      (draft) => setTransactionMessageLifetimeUsingBlockhash(lifetime, draft),
+      (draft) => appendTransactionMessageInstructions([...instructions, note], draft),
+    );
+    const wire = getBase64EncodedWireTransaction(await signTransactionMessageWithSigners(message));
+    const signature = await sender.sendTransaction(wire, network);
+    await sender.confirmTransaction(signature, network);
+    return signature;
+  }
+
+  return { signer, transact, facilitator: new ExactSvmScheme(sender, undefined, FEE_LIMITS) };
+}

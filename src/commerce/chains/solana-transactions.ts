@@ -1,0 +1,57 @@
+import { createHash } from 'node:crypto';
+import {
+  type Address,
+  getCompiledTransactionMessageDecoder,
+  getTransactionDecoder,
+  type Transaction,
+} from '@solana/kit';
+import {
+  getTransferCheckedInstructionDataDecoder,
+  TOKEN_2022_PROGRAM_ADDRESS,
+  TRANSFER_CHECKED_DISCRIMINATOR,
+} from '@solana-program/token-2022';
+
+export const TOKEN_PROGRAM = 'TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA' as Address;
+export const TOKEN_PROGRAMS: string[] = [TOKEN_PROGRAM, TOKEN_2022_PROGRAM_ADDRESS];
+export const MEMO_PROGRAM = 'MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr' as Address;
+/** A transaction is good for this many blocks after the one that it names. */
+export const BLOCKHASH_LIFETIME = 150n;
+
+const MAX_TRANSACTION_BYTES = 1232;
+
+export type Message = ReturnType<ReturnType<typeof getCompiledTransactionMessageDecoder>['decode']>;
+
+export interface Decoded {
+  transaction: Transaction;
+  message: Message;
+  /** Its identity. The first signature is not: the fee payer adds that later. */
+  messageHash: string;
+}
+
+export interface TokenTransfer {
+  mint: string | undefined;
+  destination: string | undefined;
+  authority: string | undefined;
+  amount: bigint;
+}
+
+export function decodeTransaction(base64: string): Decoded {
+  const bytes = Buffer.from(base64, 'base64');
+  if (bytes.length > MAX_TRANSACTION_BYTES) throw new RangeError('The transaction is too large.');
+  const transaction = getTransactionDecoder().decode(bytes);
+  const message = getCompiledTransactionMessageDecoder().decode(transaction.messageBytes);
+  const messageHash = createHash('sha256').update(Uint8Array.from(transaction.messageBytes)).digest('hex');
+  return { transaction, message, messageHash };
+}
+
+/** The message's own TransferChecked instructions. `loaded` is what its lookup tables add to its accounts. */
+export function tokenTransfersOf(message: Message, loaded: readonly string[] = []): TokenTransfer[] {
+  const keys = [...message.staticAccounts, ...loaded];
+  const decoder = getTransferCheckedInstructionDataDecoder();
+  return message.instructions.flatMap(({ programAddressIndex, accountIndices = [], data }) => {
+    const isTransfer = data?.[0] === TRANSFER_CHECKED_DISCRIMINATOR && data.length >= decoder.fixedSize;
+    if (!isTransfer || !TOKEN_PROGRAMS.includes(keys[programAddressIndex] ?? '')) return [];
+    const [, mint, destination, authority] = accountIndices.map((index) => keys[index]);
+    return [{ mint, destination, authority, amount: decoder.decode(data).amount }];
+  });
+}

@@ -1,0 +1,90 @@
+import { sql } from 'kysely';
+import { messageOf } from '../protocol/errors.ts';
+import type { LedgerReport } from '../protocol/money.ts';
+import type { Database } from '../store/database.ts';
+import { type Books, chainOf } from './books.ts';
+
+const LOOKUPS_AT_ONCE = 8;
+
+interface Position {
+  payer: string;
+  payTo: string;
+  network: string;
+  asset: string;
+  owed: string;
+  kept: string;
+}
+
+/** Checks the books against themselves. Each check is one statement, so a running server cannot make it fail. */
+export async function checkBooks(db: Database): Promise<string[]> {
+  const positions = await sql<Position>`
+    with terms as (
+      select session_id, balance, payer, offer->>'payTo' as pay_to, offer->>'network' as network, offer->>'asset' as asset
+      from bills where payer is not null
+    ), entries as (
+      select payer, pay_to, network, asset, amount::numeric as owed, 0::numeric as kept
+      from payments where state = 'settled' and session_id is not null
+      union all select payer, pay_to, network, asset, -amount, 0
+      from minutes join terms using (session_id) where refunded_at is null
+      union all select payer, pay_to, network, asset, 0, balance from terms
+      union all select payer, pay_to, network, asset, 0, amount from credits
+    )
+    select payer, pay_to, network, asset, sum(owed) as owed, sum(kept) as kept from entries
+    group by payer, pay_to, network, asset having sum(owed) <> sum(kept)`.execute(db);
+  const gaps = await sql<{ sessionId: string }>`
+    select session_id from bills left join minutes using (session_id)
+    group by bills.session_id having count(index) <> next_minute or max(index) >= next_minute`.execute(db);
+  return [
+    ...positions.rows.map(
+      ({ payer, payTo, network, asset, owed, kept }) =>
+        `${payer} has a credit of ${kept} with ${payTo} (${asset} on ${network}), but payments less minutes are ${owed}.`,
+    ),
+    ...gaps.rows.map(({ sessionId }) => `The minutes of ${sessionId} are not numbered without a gap.`),
+  ];
+}
+
+/** Reconciles the books with themselves and with the chains. It changes nothing. */
+export async function checkLedger(books: Books): Promise<LedgerReport> {
+  const { db } = books;
+  const problems = await checkBooks(db);
+  // Grouped, because one transaction may carry several payments, even equal ones.
+  const groups = await db
+    .selectFrom('payments')
+    .select(['network', 'transaction', 'asset', 'payer', 'payTo', 'amount'])
+    .select(({ fn }) => fn.countAll<string>().as('count'))
+    .where('state', '=', 'settled')
+    .groupBy(['network', 'transaction', 'asset', 'payer', 'payTo', 'amount'])
+    .execute();
+
+  async function confirm({ network, transaction, count, ...transfer }: (typeof groups)[number]): Promise<void> {
+    try {
+      const made = await chainOf(books, network).countTransfers(transaction ?? '', transfer);
+      if (made >= Number(count)) return;
+      const what = `${transfer.amount} from ${transfer.payer} to ${transfer.payTo}`;
+      problems.push(`The ledger has ${count} payment(s) of ${what} in ${transaction}, but ${network} shows ${made}.`);
+    } catch (error) {
+      problems.push(`${transaction} could not be checked: ${messageOf(error)}`);
+    }
+  }
+  for (let start = 0; start < groups.length; start += LOOKUPS_AT_ONCE) {
+    await Promise.all(groups.slice(start, start + LOOKUPS_AT_ONCE).map(confirm));
+  }
+
+  const unresolved = await db
+    .selectFrom('payments')
+    .select('id')
+    .where('state', 'in', ['pending', 'refused'])
+    .execute();
+  const { minutes } = await db
+    .selectFrom('minutes')
+    .select(({ fn }) => fn.countAll<string>().as('minutes'))
+    .where('refundedAt', 'is', null)
+    .executeTakeFirstOrThrow();
+  return {
+    ok: problems.length === 0,
+    payments: groups.reduce((sum, group) => sum + Number(group.count), 0),
+    minutes: Number(minutes),
+    unresolved: unresolved.map(({ id }) => id),
+    problems,
+  };
+}

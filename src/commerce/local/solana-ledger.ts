@@ -1,0 +1,107 @@
+import { createHash } from 'node:crypto';
+import { type Address, getBase58Decoder, getBase58Encoder, getSignatureFromTransaction } from '@solana/kit';
+import { BLOCKHASH_LIFETIME, type Decoded, decodeTransaction } from '../chains/solana-transactions.ts';
+import { type Execution, type Failure, type LiteSvm, type LiteSvmBinding, loadLiteSvm } from './litesvm.ts';
+
+export const SLOT_MS = 400;
+
+const bytesOf = (base58: string): Uint8Array => Uint8Array.from(getBase58Encoder().encode(base58));
+
+export interface AccountState {
+  lamports: bigint;
+  data: Uint8Array;
+  owner: string;
+}
+
+export interface Outcome {
+  err: unknown;
+  logs: string[];
+  unitsConsumed: bigint;
+}
+
+export interface Landed extends Outcome {
+  signature: string;
+  slot: bigint;
+  base64: string;
+  accounts: readonly string[];
+}
+
+/** A slot's blockhash ends in its number, so that none need be remembered. */
+export function blockhashAt(slot: bigint): string {
+  const bytes = createHash('sha256').update(`local slot ${slot}`).digest();
+  bytes.writeBigUInt64BE(slot, 24);
+  return getBase58Decoder().decode(bytes);
+}
+
+export function isBlockhashValid(blockhash: string, slot: bigint): boolean {
+  const born = Buffer.from(bytesOf(blockhash)).readBigUInt64BE(24);
+  return blockhash === blockhashAt(born) && born <= slot && slot <= born + BLOCKHASH_LIFETIME;
+}
+
+/** In the shape that a real node gives, as far as clients read it. */
+function errorOf(failure: Failure): unknown {
+  const text = String(failure);
+  const [, index, custom, named] = /InstructionError\((\d+), (?:Custom\((\d+)\)|(\w+))/.exec(text) ?? [];
+  if (index) return { InstructionError: [Number(index), named ?? { Custom: Number(custom) }] };
+  return /err: (\w+)/.exec(text)?.[1] ?? 'SanitizeFailure';
+}
+
+function outcomeOf(err: unknown, execution?: Execution): Outcome {
+  return { err, logs: execution?.logs() ?? [], unitsConsumed: execution?.computeUnitsConsumed() ?? 0n };
+}
+
+/** litesvm runs the real programs. This adds what a cluster would: slots, expiry, and a memory of transactions. */
+export class SolanaLedger {
+  readonly #binding: LiteSvmBinding = loadLiteSvm();
+  readonly #svm: LiteSvm = new this.#binding.LiteSvm();
+  readonly #messages = new Set<string>();
+  /** By signature, oldest first. */
+  readonly landed = new Map<string, Landed>();
+
+  constructor() {
+    this.#svm.setBlockhashCheck(false);
+    this.#svm.setTransactionHistory(0n);
+  }
+
+  rent(size: number): bigint {
+    return this.#svm.minimumBalanceForRentExemption(BigInt(size));
+  }
+
+  account(address: string): (AccountState & { executable: boolean }) | null {
+    const account = this.#svm.getAccount(bytesOf(address));
+    if (!account) return null;
+    const owner = getBase58Decoder().decode(account.owner()) as Address;
+    return { lamports: account.lamports(), data: account.data(), owner, executable: account.executable() };
+  }
+
+  setAccount(address: string, { lamports, data, owner }: AccountState): void {
+    this.#svm.setAccount(bytesOf(address), new this.#binding.Account(lamports, data, bytesOf(owner), false, 0n));
+  }
+
+  #staleness({ message, messageHash }: Decoded, slot: bigint): string | null {
+    if (this.#messages.has(messageHash)) return 'AlreadyProcessed';
+    return isBlockhashValid(message.lifetimeToken, slot) ? null : 'BlockhashNotFound';
+  }
+
+  simulate(base64: string, slot: bigint, checkSignatures: boolean): Outcome {
+    const stale = this.#staleness(decodeTransaction(base64), slot);
+    if (stale) return outcomeOf(stale);
+    this.#svm.setSigverify(checkSignatures);
+    const result = this.#svm.simulateVersionedTransaction(Buffer.from(base64, 'base64'));
+    return outcomeOf('err' in result ? errorOf(result) : null, result.meta());
+  }
+
+  /** Runs a transaction once. As on a cluster, one that cannot start is dropped, and one that fails is recorded. */
+  execute(base64: string, slot: bigint): string {
+    const decoded = decodeTransaction(base64);
+    const signature = getSignatureFromTransaction(decoded.transaction);
+    if (this.#staleness(decoded, slot)) return signature;
+    this.#svm.setSigverify(true);
+    const result = this.#svm.sendVersionedTransaction(Buffer.from(base64, 'base64'));
+    const outcome = 'err' in result ? outcomeOf(errorOf(result), result.meta()) : outcomeOf(null, result);
+    if (typeof outcome.err === 'string') return signature;
+    this.#messages.add(decoded.messageHash);
+    this.landed.set(signature, { ...outcome, signature, slot, base64, accounts: decoded.message.staticAccounts });
+    return signature;
+  }
+}
