@@ -1,0 +1,143 @@
+import type { AddressPolicy } from '../guard/address-policy.ts';
+import type { SecretVault } from '../guard/secret-vault.ts';
+import { systemClock } from '../protocol/clock.ts';
+import type { Computer, ComputerEnd } from '../protocol/computer.ts';
+import type { ComputerSettings } from '../protocol/computer-settings.ts';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { Files } from '../protocol/file.ts';
+import type { Logger } from '../protocol/logger.ts';
+import type { StorageState } from '../protocol/storage-state.ts';
+import { Input } from './browser/input.ts';
+import { loadProblemOf } from './browser/load-problem.ts';
+import { Screencast } from './browser/screencast.ts';
+import { exportStorage } from './browser/storage.ts';
+import { describeDownload, Transfers } from './browser/transfers.ts';
+import { BrowserSurface } from './browser-surface.ts';
+import { ComputerEvents } from './computer-events.ts';
+import { GatedControl } from './gate/gated-control.ts';
+import type { MemoryWatch } from './jail/memory-watch.ts';
+import type { Launched } from './launcher.ts';
+import { Observer } from './observation/observer.ts';
+import { ignore, within } from './waiting.ts';
+
+const HEARTBEAT_MS = 5000;
+const MISSED_HEARTBEATS = 6;
+const EXPORT_MS = 30_000;
+
+export interface ComputerParts {
+  launched: Launched;
+  files: Files;
+  vault: SecretVault;
+  settings: ComputerSettings;
+  policy: AddressPolicy;
+  memory: MemoryWatch;
+  logger: Logger;
+}
+
+/** Makes an unused browser one session's computer. */
+export function assembleComputer({
+  launched,
+  files,
+  vault,
+  settings,
+  policy,
+  memory,
+  logger,
+}: ComputerParts): Computer {
+  const { browser, egress } = launched;
+  const events = new ComputerEvents(vault, logger);
+  const scrub = (text: string): string => vault.scrub(text);
+  const transfers = new Transfers({
+    browser,
+    files,
+    folders: launched.folders,
+    scrub,
+    onDownloaded(download) {
+      if ('file' in download.outcome) events.emit({ kind: 'download', file: download.outcome.file, url: download.url });
+      else events.problem('download_failed', describeDownload(download));
+    },
+  });
+  const observer = new Observer({
+    browser,
+    scrub,
+    loadProblemOf: (tab) => loadProblemOf(tab.loading.request, egress)?.message,
+  });
+  const screencast = new Screencast(browser);
+  const workings = { browser, input: new Input(browser.changes), observer, transfers, egress, vault, scrub };
+  const surface = new BrowserSurface(workings, screencast);
+  const control = new GatedControl({ surface, files, vault, clock: systemClock, emit: (event) => events.emit(event) });
+  browser.listener = {
+    onNavigated: (tab) => events.navigated(tab.id, tab.url),
+    onProblem: (code, message) => events.problem(code, message),
+  };
+  egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));
+
+  let reportEnd: (end: ComputerEnd) => void = ignore;
+  const ended = new Promise<ComputerEnd>((resolve) => {
+    reportEnd = resolve;
+  });
+  let closing: Promise<void> | undefined;
+  const end = (how: ComputerEnd): Promise<void> => {
+    closing ??= (async () => {
+      control.close(endedError(how));
+      for (const stop of watches) stop();
+      screencast.close();
+      reportEnd(how);
+      await Promise.all([launched.kill(), transfers.saved()]);
+      events.close();
+      await launched
+        .close()
+        .catch((error: unknown) => logger.warn({ error: messageOf(error) }, "A computer's folder was left behind."));
+    })();
+    return closing;
+  };
+  const overLimit = `The browser used more than its ${memory.limitMb} MB of memory, and was closed.`;
+  const watches = [
+    memory.watch(launched.pid, () => end({ reason: 'resource_limit', message: overLimit })),
+    watchHeartbeat(launched, () => end({ reason: 'lost', message: 'The browser stopped answering.' })),
+  ];
+  launched.exited.then(() => end({ reason: 'lost', message: 'The browser died.' }));
+
+  let lastExport: Promise<unknown> = Promise.resolve();
+  const exportOnce = async (): Promise<StorageState> => {
+    const exported = closing ? undefined : await within(exportStorage(browser), EXPORT_MS).catch(ignore);
+    if (exported) return exported.value;
+    throw closing
+      ? endedError(await ended)
+      : new AgentComputerError('action_failed', "The browser's storage could not be read.");
+  };
+
+  return {
+    tier: 'browser',
+    isolation: launched.isolation,
+    control,
+    ended,
+    onEvent: (listener) => events.listen(listener),
+    onFrame: (listener) => (closing ? ignore : screencast.listen(events.contained(listener))),
+    exportStorage() {
+      const exported = lastExport.then(exportOnce);
+      lastExport = exported.catch(ignore);
+      return exported;
+    },
+    close: () => end({ reason: 'closed' }),
+  };
+}
+
+function endedError(how: ComputerEnd): AgentComputerError {
+  return new AgentComputerError(
+    'session_ended',
+    how.reason === 'closed' ? 'This computer has been closed.' : how.message,
+  );
+}
+
+/** Counts beats and not time, so that a machine that was asleep does not lose its browsers. */
+function watchHeartbeat({ browser }: Launched, onSilence: () => void): () => void {
+  let unanswered = 0;
+  const timer = setInterval(() => {
+    if (++unanswered > MISSED_HEARTBEATS) onSilence();
+    browser.connection.browser.send('Browser.getVersion').then(() => {
+      unanswered = 0;
+    }, ignore);
+  }, HEARTBEAT_MS).unref();
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,159 @@
+import type { Picture } from '../protocol/computer.ts';
+import type { Actor } from '../protocol/control.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { Observation, ObservationQuery } from '../protocol/observation.ts';
+import type { Act, Workings } from './actions/act.ts';
+import { aftermath, before, noteTabs } from './actions/aftermath.ts';
+import { select, upload } from './actions/choosing.ts';
+import { click, drag, hover, scroll } from './actions/mouse-actions.ts';
+import { answerDialog, changeTab, navigate, reload, travel, wait } from './actions/navigation.ts';
+import { MIN_HIDDEN_CHARS, press, type } from './actions/typing.ts';
+import { failure, Interruption } from './browser/interruption.ts';
+import type { Screencast } from './browser/screencast.ts';
+import type { Tab } from './browser/tab.ts';
+import { CdpError } from './cdp/connection.ts';
+import type { Step, Surface, SurfaceAction } from './gate/surface.ts';
+import { clip } from './observation/wording.ts';
+import { ignore, within } from './waiting.ts';
+
+const NAVIGATION_WAIT_MS = 10_000;
+const PASSWORDS_MS = 1000;
+/** Scrolling and hovering reach a page's scripts only with the next frame. */
+const NEXT_FRAME_MS = 50;
+const NEEDS_NO_PAGE = new Set(['navigate', 'back', 'forward', 'reload', 'tab', 'dialog', 'wait']);
+
+/** A browser as the gate sees it. */
+export class BrowserSurface implements Surface {
+  readonly #workings: Workings;
+  readonly #screencast: Screencast;
+  #personHasTyped = false;
+
+  constructor(workings: Workings, screencast: Screencast) {
+    this.#workings = workings;
+    this.#screencast = screencast;
+  }
+
+  observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
+    return this.#workings.observer.observe(query, signal);
+  }
+
+  async screenshot(signal: AbortSignal): Promise<Picture> {
+    const { browser, observer, vault } = this.#workings;
+    const tab = await browser.activeTab(signal);
+    await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
+    // Reading a page masks the fields that it has filled with a secret.
+    if (!vault.isEmpty()) await observer.read(tab, signal);
+    return this.#screencast.screenshot(tab, signal);
+  }
+
+  async perform(action: SurfaceAction, step: Step): Promise<void> {
+    const tab = await this.#workings.browser.activeTab(step.signal);
+    const act: Act = { ...this.#workings, tab, step, watched: new Set() };
+    await this.#checkReady(act, action);
+    const isPerson = step.actor.kind === 'person';
+    if (isPerson) await this.#minding(tab, action);
+    const earlier = before(act);
+    if (action.type === 'tab') {
+      const opened = await changeTab(act, action);
+      if (opened)
+        await aftermath(
+          { ...act, tab: opened },
+          { ...before({ ...act, tab: opened }), commits: 0, downloads: earlier.downloads },
+          0,
+        );
+      else noteTabs(act, earlier, []);
+      return;
+    }
+    await run(act, action).catch((error: unknown) => {
+      throw error instanceof CdpError
+        ? failure(`The page changed during the action (${error.message}) Observe again.`)
+        : error;
+    });
+    // A person watches the page, and is only slowed by waiting for it to be still.
+    if (isPerson) act.watched.clear();
+    await aftermath(
+      act,
+      earlier,
+      !isPerson && (action.type === 'scroll' || action.type === 'hover') ? NEXT_FRAME_MS : 0,
+    );
+  }
+
+  async handOver(from: Actor): Promise<void> {
+    await this.#workings.input.rest();
+    if (from.kind !== 'person') return;
+    await Promise.all(this.#workings.browser.tabs().map((tab) => this.#hidePasswords(tab)));
+    this.#personHasTyped = false;
+    this.#screencast.forget();
+  }
+
+  downloadsDone(signal: AbortSignal): Promise<void> {
+    return this.#workings.transfers.downloadsDone(signal);
+  }
+
+  async #checkReady({ tab, browser, step, scrub }: Act, action: SurfaceAction): Promise<void> {
+    const needsPage = !NEEDS_NO_PAGE.has(action.type);
+    if (needsPage) await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, step.signal);
+    const mayPassDialog = action.type === 'dialog' || (action.type === 'tab' && action.op === 'close');
+    if (tab.dialog && !mayPassDialog) {
+      const dialog = { type: tab.dialog.type, message: clip(scrub(tab.dialog.message), 300) };
+      const message = `A dialog is open (${dialog.type}): ${JSON.stringify(dialog.message)}. Answer it with the dialog action.`;
+      throw new AgentComputerError('dialog_open', message, { detail: { dialog } });
+    }
+    const blocked = tab.blockedBy();
+    if (needsPage && blocked) throw new Interruption(blocked);
+  }
+
+  /** What a person has typed as a password is learned before anything that could submit it, so that its echo is scrubbed. */
+  async #minding(tab: Tab, action: SurfaceAction): Promise<void> {
+    const isTyping =
+      (action.type === 'type' &&
+        !/[\r\n]/.test(action.text) &&
+        !action.ref &&
+        !action.target &&
+        action.x === undefined) ||
+      (action.type === 'press' && !/enter|return|tab|space|^ $/i.test(action.keys));
+    if (this.#personHasTyped && !isTyping && action.type !== 'hover') await this.#hidePasswords(tab);
+    this.#personHasTyped ||= action.type === 'type' || action.type === 'press';
+  }
+
+  async #hidePasswords(tab: Tab): Promise<void> {
+    if (!this.#personHasTyped || tab.blockedBy()) return;
+    const asked = tab.openDocuments().map(async (opening) => {
+      const passwords = await (await opening).call('typedPasswords');
+      for (const password of passwords) if (password.length >= MIN_HIDDEN_CHARS) this.#workings.vault.hide(password);
+    });
+    await within(Promise.all(asked.map((each) => each.catch(ignore))), PASSWORDS_MS);
+  }
+}
+
+async function run(act: Act, action: Exclude<SurfaceAction, { type: 'tab' }>): Promise<void> {
+  switch (action.type) {
+    case 'navigate':
+      return navigate(act, action);
+    case 'back':
+    case 'forward':
+      return travel(act, action);
+    case 'reload':
+      return reload(act);
+    case 'click':
+      return click(act, action);
+    case 'hover':
+      return hover(act, action);
+    case 'type':
+      return type(act, action);
+    case 'press':
+      return press(act, action);
+    case 'select':
+      return select(act, action);
+    case 'scroll':
+      return scroll(act, action);
+    case 'drag':
+      return drag(act, action);
+    case 'dialog':
+      return answerDialog(act, action);
+    case 'upload':
+      return upload(act, action);
+    case 'wait':
+      return wait(act, action);
+  }
+}

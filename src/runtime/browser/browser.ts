@@ -1,0 +1,201 @@
+import type { Protocol } from 'devtools-protocol';
+import type { ComputerSettings } from '../../protocol/computer-settings.ts';
+import type { CdpConnection, CdpSession } from '../cdp/connection.ts';
+import { Changes, ignore } from '../waiting.ts';
+import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
+import { type Emulation, emulate } from './emulation.ts';
+import { failure } from './interruption.ts';
+import { AUTO_ATTACH, letRun, Tab, type TabHost } from './tab.ts';
+
+export const MAX_TABS = 20;
+const MAX_ORIGINS = 200;
+const TAB_WAIT_MS = 15_000;
+
+export interface BrowserListener {
+  onNavigated(tab: Tab): void;
+  onProblem(code: string, message: string): void;
+}
+
+/** The tabs of one browser, all in a context of their own whose only network is the egress proxy. */
+export class Browser {
+  readonly connection: CdpConnection;
+  readonly contextId: string;
+  /** Notified of every change in any tab. */
+  readonly changes = new Changes();
+  /** Where local storage may have been written. */
+  readonly origins = new Set<string>();
+  emulation: Emulation;
+  listener: BrowserListener = { onNavigated: ignore, onProblem: ignore };
+  onActiveTab: () => void = ignore;
+  readonly #tabs = new Map<string, Tab>();
+  readonly #host: TabHost;
+  /** Most recently used last, so that closing a popup returns to its opener. */
+  #used: Tab[] = [];
+  #lastTabNumber = 0;
+  /** Targets that arrive while a hidden page is being opened wait here until it is known which one that is. */
+  #parked: Protocol.Target.AttachedToTargetEvent[] | undefined;
+
+  private constructor(connection: CdpConnection, contextId: string, userAgent: string) {
+    this.connection = connection;
+    this.contextId = contextId;
+    this.emulation = { viewport: DEFAULT_VIEWPORT, userAgent };
+    this.#host = {
+      connection,
+      changes: this.changes,
+      emulation: () => this.emulation,
+      onNavigated: (tab) => this.listener.onNavigated(tab),
+      onOriginVisited: (origin) => this.rememberOrigin(origin),
+      // A dialog also stops the other tabs of its process, so it is brought to the front.
+      onDialog: (tab) => this.activate(tab),
+      onCrashed: (tab) => this.listener.onProblem('tab_crashed', `Tab ${tab.id} has crashed. Reload it to go on.`),
+    };
+    connection.browser.on('Target.attachedToTarget', (event) => this.#onAttached(event));
+    connection.browser.on('Target.detachedFromTarget', ({ targetId = '' }) => this.#onClosed(targetId));
+  }
+
+  static async open(connection: CdpConnection, proxyPort: number, downloadPath: string): Promise<Browser> {
+    const { browser: root } = connection;
+    const proxy = { proxyServer: `http://127.0.0.1:${proxyPort}`, proxyBypassList: '<-loopback>' };
+    const [{ userAgent }, { browserContextId }] = await Promise.all([
+      root.send('Browser.getVersion'),
+      root.send('Target.createBrowserContext', proxy),
+    ]);
+    const browser = new Browser(connection, browserContextId, userAgent);
+    await Promise.all([
+      root.send('Target.setAutoAttach', AUTO_ATTACH),
+      root.send('Browser.setDownloadBehavior', {
+        behavior: 'allowAndName',
+        browserContextId,
+        downloadPath,
+        eventsEnabled: true,
+      }),
+    ]);
+    await browser.newTab();
+    return browser;
+  }
+
+  async configure({ viewport, locale, timeZone }: ComputerSettings): Promise<void> {
+    if (!viewport && !locale && !timeZone) return;
+    const size = viewport ? { ...viewport, scale: viewport.scale ?? 1 } : DEFAULT_VIEWPORT;
+    this.emulation = { ...this.emulation, viewport: size, locale, timeZone };
+    await Promise.all(this.tabs().map((tab) => emulate(tab.session, this.emulation)));
+  }
+
+  tabs(): Tab[] {
+    return [...this.#tabs.values()];
+  }
+
+  /** Undefined only for the moment between the last tab's closing and its replacement. */
+  current(): Tab | undefined {
+    return this.#used.at(-1);
+  }
+
+  async activeTab(signal?: AbortSignal): Promise<Tab> {
+    await this.changes.until(() => this.#used.length > 0, TAB_WAIT_MS, signal);
+    const tab = this.current();
+    if (!tab) throw failure('The browser has no tab, and could not open one.');
+    return tab;
+  }
+
+  activate(tab: Tab): void {
+    if (this.current() === tab || tab.isClosed) return;
+    this.#used = [...this.#used.filter((each) => each !== tab), tab];
+    this.#show();
+  }
+
+  async newTab(signal?: AbortSignal): Promise<Tab> {
+    if (this.#tabs.size >= MAX_TABS) throw failure(`${MAX_TABS} tabs are open, which is the limit. Close one first.`);
+    const targetId = await this.#createTarget();
+    await this.changes.until(() => this.#tabs.has(targetId), TAB_WAIT_MS, signal);
+    const tab = this.#tabs.get(targetId);
+    if (!tab) throw failure('The new tab did not open.');
+    await tab.ready;
+    return tab;
+  }
+
+  async closeTab(tab: Tab, signal: AbortSignal): Promise<void> {
+    // Full Chromium discards the context, cookies and all, with its last window.
+    if (this.#tabs.size === 1) await this.newTab(signal);
+    await this.connection.browser.send('Target.closeTarget', { targetId: tab.targetId });
+    if (!(await this.changes.until(() => tab.isClosed, TAB_WAIT_MS, signal))) throw failure('The tab did not close.');
+  }
+
+  /** The browser knows the titles of background tabs without asking their pages. */
+  async refreshTitles(): Promise<void> {
+    const { targetInfos } = await this.connection.browser.send('Target.getTargets');
+    for (const { targetId, title } of targetInfos) {
+      const tab = this.#tabs.get(targetId);
+      if (tab) tab.title = title;
+    }
+  }
+
+  rememberOrigin(origin: string): void {
+    this.origins.delete(origin);
+    this.origins.add(origin);
+    const [oldest = ''] = this.origins;
+    if (this.origins.size > MAX_ORIGINS) this.origins.delete(oldest);
+  }
+
+  /** Runs `work` in a page of the same context that is no tab. One at a time. */
+  async withHiddenPage<T>(work: (session: CdpSession) => Promise<T>): Promise<T> {
+    const parked: Protocol.Target.AttachedToTargetEvent[] = [];
+    this.#parked = parked;
+    const targetId = await this.#createTarget(true).catch(ignore);
+    const isOurs = ({ targetInfo }: Protocol.Target.AttachedToTargetEvent): boolean => targetInfo.targetId === targetId;
+    await this.changes.until(() => !targetId || parked.some(isOurs), TAB_WAIT_MS);
+    this.#parked = undefined;
+    for (const event of parked.filter((each) => !isOurs(each))) this.#onAttached(event);
+    const sessionId = parked.find(isOurs)?.sessionId;
+    if (!targetId || !sessionId) throw failure('The browser could not open a page.');
+    try {
+      const session = this.connection.session(sessionId);
+      session.post('Runtime.runIfWaitingForDebugger');
+      return await work(session);
+    } finally {
+      this.connection.browser.post('Target.closeTarget', { targetId });
+    }
+  }
+
+  async #createTarget(background = false): Promise<string> {
+    const request = { url: 'about:blank', browserContextId: this.contextId, background };
+    return (await this.connection.browser.send('Target.createTarget', request)).targetId;
+  }
+
+  #onAttached(event: Protocol.Target.AttachedToTargetEvent): void {
+    const { sessionId, targetInfo } = event;
+    const session = this.connection.session(sessionId);
+    const isTab = targetInfo.type === 'page' && !targetInfo.subtype && targetInfo.browserContextId === this.contextId;
+    if (!isTab || this.#tabs.has(targetInfo.targetId)) {
+      letRun(this.connection.browser, session, sessionId);
+    } else if (this.#parked) {
+      this.#parked.push(event);
+    } else if (this.#tabs.size >= MAX_TABS) {
+      session.post('Runtime.runIfWaitingForDebugger');
+      this.connection.browser.post('Target.closeTarget', { targetId: targetInfo.targetId });
+      this.listener.onProblem('too_many_tabs', `A page tried to open more than ${MAX_TABS} tabs. Close some first.`);
+    } else {
+      const tab = new Tab(`t${++this.#lastTabNumber}`, targetInfo.targetId, session, this.#host);
+      this.#tabs.set(tab.targetId, tab);
+      this.activate(tab);
+    }
+    this.changes.notify();
+  }
+
+  #onClosed(targetId: string): void {
+    const tab = this.#tabs.get(targetId);
+    if (!tab) return;
+    const wasActive = this.current() === tab;
+    tab.isClosed = true;
+    this.#tabs.delete(targetId);
+    this.#used = this.#used.filter((each) => each !== tab);
+    if (this.#tabs.size === 0) this.newTab().catch(ignore);
+    else if (wasActive) this.#show();
+    this.changes.notify();
+  }
+
+  #show(): void {
+    this.current()?.session.post('Page.bringToFront');
+    this.onActiveTab();
+    this.changes.notify();
+  }
+}

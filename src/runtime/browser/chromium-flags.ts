@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+
+export const DEFAULT_VIEWPORT = { width: 1280, height: 720, scale: 1 };
+
+/** Full Chromium would show a PDF in a viewer that cannot be read; the headless shell downloads it. */
+export const PREFERENCES = {
+  path: 'profile/Default/Preferences',
+  content: JSON.stringify({
+    plugins: { always_open_pdf_externally: true },
+    credentials_enable_service: false,
+    translate: { enabled: false },
+    autofill: { profile_enabled: false, credit_card_enabled: false },
+  }),
+};
+
+const DISABLED_FEATURES = [
+  'AutofillServerCommunication',
+  'DialMediaRouteProvider',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'MediaRouter',
+  'OptimizationHints',
+  // Input is dropped while the last page's picture is held.
+  'PaintHolding',
+  'SpareRendererForSitePerProcess',
+  'Translate',
+];
+
+export function chromiumFlags(home: string, hasSandbox: boolean): string[] {
+  return [
+    '--headless',
+    '--remote-debugging-pipe',
+    `--user-data-dir=${join(home, 'profile')}`,
+    `--window-size=${DEFAULT_VIEWPORT.width},${DEFAULT_VIEWPORT.height}`,
+    ...(hasSandbox ? [] : ['--no-sandbox']),
+    // Only the session's own context is given the real proxy. The browser's calls home go to a name that never resolves.
+    '--proxy-server=http://nowhere.invalid',
+    '--proxy-bypass-list=<-loopback>',
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
+    '--webrtc-ip-handling-policy=disable_non_proxied_udp',
+    '--disable-quic',
+    '--no-startup-window',
+    '--no-first-run',
+    '--no-default-browser-check',
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--disable-component-extensions-with-background-pages',
+    '--disable-default-apps',
+    '--disable-extensions',
+    '--disable-sync',
+    '--disable-breakpad',
+    '--disable-field-trial-config',
+    `--disable-features=${DISABLED_FEATURES.join(',')}`,
+    // With no file pickers of this kind, pages fall back to a file input and a download, which can be served.
+    '--disable-blink-features=FileSystemAccessLocal',
+    '--password-store=basic',
+    '--use-mock-keychain',
+    '--mute-audio',
+    '--disable-back-forward-cache',
+    '--disable-popup-blocking',
+    '--disable-prompt-on-repost',
+    '--disable-hang-monitor',
+    '--disable-smooth-scrolling',
+    '--allow-pre-commit-input',
+    '--disable-backgrounding-occluded-windows',
+    '--disable-renderer-backgrounding',
+    '--enable-unsafe-swiftshader',
+    '--force-color-profile=srgb',
+    // A headless browser claims to have no mouse, and pages then hide their hover menus.
+    '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
+  ];
+}

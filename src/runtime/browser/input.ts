@@ -1,0 +1,128 @@
+import type { Protocol } from 'devtools-protocol';
+import type { Point } from '../page/reading.ts';
+import { type Changes, ignore } from '../waiting.ts';
+import { Interruption } from './interruption.ts';
+import { type Key, MODIFIER_BITS } from './keys.ts';
+import type { Tab } from './tab.ts';
+
+export type Button = 'left' | 'middle' | 'right';
+
+const ACK_MS = 10_000;
+const BUTTON_BITS: Record<Button, number> = { left: 1, right: 2, middle: 4 };
+/** macOS leaves these shortcuts to its menus, and Linux does not know them with the Command key. */
+const EDIT_COMMANDS: Record<string, string> = { a: 'selectAll', c: 'copy', v: 'paste', x: 'cut', z: 'undo', Z: 'redo' };
+
+/**
+ * The mouse and keyboard. Each method sends all of its events before it first waits, so a check of the gate just
+ * before the call covers them all.
+ */
+export class Input {
+  readonly #changes: Changes;
+  readonly #unanswered = new Map<Promise<unknown>, Tab>();
+  #held: { tab: Tab; point: Point } | undefined;
+
+  constructor(changes: Changes) {
+    this.#changes = changes;
+  }
+
+  move(tab: Tab, point: Point): Promise<void> {
+    const pressed = this.#held ? ({ button: 'left', buttons: BUTTON_BITS.left, force: 0.5 } as const) : {};
+    if (this.#held) this.#held.point = point;
+    return this.#delivered(tab, [this.#mouse(tab, { type: 'mouseMoved', ...point, ...pressed })]);
+  }
+
+  /** Sent together: a move by itself is not answered until the next frame is drawn. */
+  click(tab: Tab, point: Point, button: Button, count: number): Promise<void> {
+    const events = [this.#mouse(tab, { type: 'mouseMoved', ...point })];
+    for (let clickCount = 1; clickCount <= count; clickCount++) {
+      const click = { ...point, button, clickCount };
+      events.push(this.#mouse(tab, { type: 'mousePressed', ...click, buttons: BUTTON_BITS[button], force: 0.5 }));
+      events.push(this.#mouse(tab, { type: 'mouseReleased', ...click, buttons: 0 }));
+    }
+    return this.#delivered(tab, events);
+  }
+
+  hold(tab: Tab, point: Point): Promise<void> {
+    this.#held = { tab, point };
+    const press = { ...point, button: 'left', buttons: BUTTON_BITS.left, clickCount: 1, force: 0.5 } as const;
+    return this.#delivered(tab, [
+      this.#mouse(tab, { type: 'mouseMoved', ...point }),
+      this.#mouse(tab, { type: 'mousePressed', ...press }),
+    ]);
+  }
+
+  async release(): Promise<void> {
+    if (!this.#held) return;
+    const { tab, point } = this.#held;
+    this.#held = undefined;
+    await this.#delivered(tab, [this.#mouse(tab, { type: 'mouseReleased', ...point, button: 'left', clickCount: 1 })]);
+  }
+
+  wheel(tab: Tab, point: Point, deltaX: number, deltaY: number): Promise<void> {
+    const move = this.#mouse(tab, { type: 'mouseMoved', ...point });
+    return this.#delivered(tab, [move, this.#mouse(tab, { type: 'mouseWheel', ...point, deltaX, deltaY })]);
+  }
+
+  dragEvent(
+    tab: Tab,
+    type: 'dragEnter' | 'dragOver' | 'drop',
+    point: Point,
+    data: Protocol.Input.DragData,
+  ): Promise<void> {
+    return this.#delivered(tab, [tab.session.send('Input.dispatchDragEvent', { type, ...point, data })]);
+  }
+
+  /** Presses the keys in order and lets them go in reverse, so that none is ever left down. */
+  press(tab: Tab, keys: Key[]): Promise<void> {
+    let modifiers = 0;
+    const send = (key: Key, type: 'keyDown' | 'keyUp'): Promise<unknown> => {
+      modifiers ^= MODIFIER_BITS[key.key] ?? 0;
+      return tab.session.send('Input.dispatchKeyEvent', keyEvent(key, type, modifiers));
+    };
+    const downs = keys.map((key) => send(key, 'keyDown'));
+    return this.#delivered(tab, [...downs, ...keys.toReversed().map((key) => send(key, 'keyUp'))]);
+  }
+
+  insert(tab: Tab, text: string): Promise<void> {
+    return this.#delivered(tab, [tab.session.send('Input.insertText', { text })]);
+  }
+
+  /** Resolves when nothing is held down and nothing is on its way. */
+  async rest(): Promise<void> {
+    this.#held?.tab.session.post('Input.cancelDragging');
+    await this.release().catch(ignore);
+    const isIdle = (): boolean => [...this.#unanswered.values()].every((tab) => tab.blockedBy() !== undefined);
+    await this.#changes.until(isIdle, ACK_MS);
+    this.#unanswered.clear();
+  }
+
+  #mouse(tab: Tab, event: Protocol.Input.DispatchMouseEventRequest): Promise<unknown> {
+    return tab.session.send('Input.dispatchMouseEvent', event);
+  }
+
+  /** Input that opens a dialog, leaves the page or closes the tab has arrived, though it is never answered. */
+  async #delivered(tab: Tab, events: Promise<unknown>[]): Promise<void> {
+    const answered = Promise.allSettled(events);
+    this.#unanswered.set(answered, tab);
+    answered.then(() => this.#unanswered.delete(answered));
+    const outcome = await this.#changes.race(answered, () => tab.blockedBy() !== undefined, ACK_MS);
+    if (tab.isCrashed) throw new Interruption('crashed');
+    if (!outcome && !tab.blockedBy()) throw new Interruption('busy');
+    const [first] = outcome?.value ?? [];
+    if (first?.status === 'rejected' && !tab.blockedBy() && /invalid/i.test(String(first.reason))) throw first.reason;
+  }
+}
+
+function keyEvent(key: Key, type: 'keyDown' | 'keyUp', held: number): Protocol.Input.DispatchKeyEventRequest {
+  const { Shift = 0, Control = 0, Meta = 0 } = MODIFIER_BITS;
+  const modifiers = key.needsShift ? held | Shift : held;
+  const event = { type, modifiers, key: key.key, code: key.code, windowsVirtualKeyCode: key.keyCode };
+  if (type === 'keyUp') return event;
+  const command = held & (process.platform === 'darwin' ? Control | Meta : Meta) ? EDIT_COMMANDS[key.key] : undefined;
+  const text = (held & ~Shift) === 0 ? key.text : undefined;
+  return {
+    ...event,
+    ...(text ? { text, unmodifiedText: text } : { type: 'rawKeyDown' }),
+    ...(command && { commands: [command] }),
+  };
+}

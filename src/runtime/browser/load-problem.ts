@@ -1,0 +1,29 @@
+import type { AgentComputerError } from '../../protocol/errors.ts';
+import type { EgressProxy } from '../egress/egress-proxy.ts';
+import { failure } from './interruption.ts';
+import type { DocumentRequest } from './loading.ts';
+
+/** The statuses with which the egress proxy says that it could not connect. */
+const PROXY_STATUSES = { min: 590, max: 599 };
+/** A download, an empty answer or a later navigation; and an error status with no body, which is still an answer. */
+const NOT_FAILURES = /ERR_ABORTED|ERR_HTTP_RESPONSE_CODE_FAILURE/;
+
+/** Why a request for a page brought none. A page that a site sends with an error status has loaded. */
+export function loadProblemOf(
+  request: DocumentRequest | undefined,
+  egress: Pick<EgressProxy, 'failureOf'>,
+): AgentComputerError | undefined {
+  if (!request) return undefined;
+  const { url, status = 200, errorText = '' } = request;
+  const hasFailed = errorText !== '' && !NOT_FAILURES.test(errorText);
+  const isProxyStatus = status >= PROXY_STATUSES.min && status <= PROXY_STATUSES.max;
+  const ours = hasFailed || isProxyStatus || status === 403 ? egress.failureOf(url) : undefined;
+  if (ours || !(hasFailed || isProxyStatus)) return ours;
+  const host = URL.canParse(url) ? new URL(url).host : url;
+  if (isProxyStatus || /TUNNEL_CONNECTION_FAILED|EMPTY_RESPONSE/.test(errorText)) {
+    return failure(`No connection could be made to ${host}. Check the address, and the session's proxy if it has one.`);
+  }
+  if (/ERR_CERT|ERR_SSL/.test(errorText))
+    return failure(`No secure connection could be made to ${host} (${errorText}).`);
+  return failure(`The page at ${host} could not be loaded (${errorText}).`);
+}

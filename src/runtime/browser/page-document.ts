@@ -1,0 +1,152 @@
+import type { Protocol } from 'devtools-protocol';
+import { CdpError, type CdpSession } from '../cdp/connection.ts';
+import { KIT_SCRIPT, type Kit, WORLD_NAME } from '../page/kit.ts';
+import type { Reading } from '../page/reading.ts';
+import { ignore } from '../waiting.ts';
+
+const MOUSE_EVENTS =
+  /^(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|dragstart|drop|mouseover|mouseenter)$/;
+/** How many listeners, and how many possible hosts of closed shadow roots, are looked up for one reading. */
+const MAX_LOOKUPS = 3000;
+const MAX_CLOSED_DEPTH = 8;
+const CALL = 'function (name, args) { return JSON.stringify(this[name](...args)); }';
+const CALL_FOR_OBJECT = 'function (name, ...args) { return this[name](...args); }';
+
+type Method = Exclude<keyof Kit, 'element' | 'learn' | 'takeSuspects'>;
+
+interface SerializedNode {
+  value?: { shadowRoot?: { value?: { backendNodeId: number; mode: string } } | null };
+}
+
+/** The `<iframe>` that holds a document. */
+export interface FrameOwner {
+  document: PageDocument;
+  id: number;
+}
+
+/** One document of one frame, and our code inside it. It is never used again once the frame navigates. */
+export class PageDocument {
+  readonly session: CdpSession;
+  readonly frameId: string;
+  readonly owner: FrameOwner | undefined;
+  isGone = false;
+  readonly #contextId: number;
+  readonly #kitId: string;
+  readonly #learned = new Set<number>();
+  #documentId: Promise<string | undefined> | undefined;
+  #lastGroup = 0;
+
+  private constructor(
+    session: CdpSession,
+    frameId: string,
+    owner: FrameOwner | undefined,
+    contextId: number,
+    kitId: string,
+  ) {
+    this.session = session;
+    this.frameId = frameId;
+    this.owner = owner;
+    this.#contextId = contextId;
+    this.#kitId = kitId;
+  }
+
+  static async open(session: CdpSession, frameId: string, owner?: FrameOwner): Promise<PageDocument> {
+    const world = await session.send('Page.createIsolatedWorld', { frameId, worldName: WORLD_NAME });
+    const contextId = world.executionContextId;
+    const kit = resultOf(await session.send('Runtime.evaluate', { expression: KIT_SCRIPT, contextId }));
+    return new PageDocument(session, frameId, owner, contextId, kit.objectId ?? '');
+  }
+
+  async call<Name extends Method>(name: Name, ...args: Parameters<Kit[Name]>): Promise<ReturnType<Kit[Name]>> {
+    const { value } = await this.#invoke(CALL, [{ value: name }, { value: args }]);
+    return value === undefined ? (undefined as ReturnType<Kit[Name]>) : JSON.parse(value);
+  }
+
+  async read(): Promise<Reading> {
+    await this.#learnListeners();
+    let reading = await this.call('read');
+    for (let depth = 0; depth < MAX_CLOSED_DEPTH && reading.suspects > 0 && (await this.#learnClosedRoots()); depth++) {
+      await this.#learnListeners();
+      reading = await this.call('read');
+    }
+    return reading;
+  }
+
+  /** The browser's own description of an element, which names the frame in an `<iframe>`. */
+  nodeOf(id: number): Promise<Protocol.DOM.Node | undefined> {
+    return this.#withObjects(async (objectGroup) => {
+      const { objectId } = await this.#invoke(CALL_FOR_OBJECT, [{ value: 'element' }, { value: id }], { objectGroup });
+      return objectId ? (await this.session.send('DOM.describeNode', { objectId })).node : undefined;
+    });
+  }
+
+  async #invoke(
+    functionDeclaration: string,
+    args: Protocol.Runtime.CallArgument[],
+    options: Partial<Protocol.Runtime.CallFunctionOnRequest> = {},
+  ): Promise<Protocol.Runtime.RemoteObject> {
+    const request = { objectId: this.#kitId, functionDeclaration, arguments: args, ...options };
+    try {
+      return resultOf(await this.session.send('Runtime.callFunctionOn', request));
+    } catch (error) {
+      if (error instanceof CdpError) this.isGone = true;
+      throw error;
+    }
+  }
+
+  /** A script cannot see another's listeners, so the browser is asked. */
+  async #learnListeners(): Promise<void> {
+    this.#documentId ??= this.#invoke('function () { return document; }', []).then(({ objectId }) => objectId);
+    const objectId = (await this.#documentId) ?? '';
+    const { listeners } = await this.session.send('DOMDebugger.getEventListeners', {
+      objectId,
+      depth: -1,
+      pierce: true,
+    });
+    const nodes = listeners.flatMap(({ type, backendNodeId }) => (MOUSE_EVENTS.test(type) && backendNodeId) || []);
+    await this.#learn([...new Set(nodes)]);
+  }
+
+  /** A script cannot see a closed shadow root either. */
+  async #learnClosedRoots(): Promise<boolean> {
+    const additionalParameters = { maxNodeDepth: 0, includeShadowTree: 'all' };
+    const { deepSerializedValue } = await this.#withObjects((objectGroup) =>
+      this.#invoke(CALL_FOR_OBJECT, [{ value: 'takeSuspects' }, { value: MAX_LOOKUPS }], {
+        objectGroup,
+        serializationOptions: { serialization: 'deep', maxDepth: 2, additionalParameters },
+      }),
+    );
+    const hosts: SerializedNode[] = deepSerializedValue?.value ?? [];
+    const roots = hosts.flatMap(({ value }) => value?.shadowRoot?.value ?? []);
+    return this.#learn(roots.filter(({ mode }) => mode === 'closed').map(({ backendNodeId }) => backendNodeId));
+  }
+
+  async #learn(backendNodeIds: number[]): Promise<boolean> {
+    const fresh = backendNodeIds.filter((id) => !this.#learned.has(id)).slice(0, MAX_LOOKUPS);
+    if (fresh.length === 0) return false;
+    await this.#withObjects(async (objectGroup) => {
+      const resolve = (backendNodeId: number) =>
+        this.session.send('DOM.resolveNode', { backendNodeId, executionContextId: this.#contextId, objectGroup });
+      const nodes = await Promise.all(fresh.map((id) => resolve(id).catch(ignore)));
+      const objects = nodes.flatMap((node) => (node?.object.objectId ? { objectId: node.object.objectId } : []));
+      await this.#invoke(CALL_FOR_OBJECT, [{ value: 'learn' }, ...objects]);
+    });
+    for (const id of fresh) this.#learned.add(id);
+    return true;
+  }
+
+  async #withObjects<T>(work: (objectGroup: string) => Promise<T>): Promise<T> {
+    const objectGroup = `${this.frameId}-${++this.#lastGroup}`;
+    try {
+      return await work(objectGroup);
+    } finally {
+      this.session.post('Runtime.releaseObjectGroup', { objectGroup });
+    }
+  }
+}
+
+function resultOf({ result, exceptionDetails }: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
+  if (!exceptionDetails) return result;
+  const description = exceptionDetails.exception?.description ?? exceptionDetails.text;
+  throw new Error(`The page could not be read (${description.split('\n')[0]}).`);
+}

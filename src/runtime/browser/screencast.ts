@@ -1,0 +1,99 @@
+import type { Frame, Picture } from '../../protocol/computer.ts';
+import { ignore } from '../waiting.ts';
+import type { Browser } from './browser.ts';
+import type { Tab } from './tab.ts';
+
+const FRAME_QUALITY = 65;
+const SCREENSHOT_QUALITY = 80;
+/** A cast sends nothing while a page is loading or stopped by a dialog, and a viewer must not wait for that. */
+const FIRST_FRAME_MS = 400;
+
+/** Pictures of the active tab. It casts only while someone listens. */
+export class Screencast {
+  readonly #browser: Browser;
+  readonly #listeners = new Set<(frame: Frame) => void>();
+  #stop: (() => void) | undefined;
+  #latest: Frame | undefined;
+  #isCurrent = false;
+
+  constructor(browser: Browser) {
+    this.#browser = browser;
+    browser.onActiveTab = () => this.#restart();
+  }
+
+  listen(listener: (frame: Frame) => void): () => void {
+    const own = (frame: Frame): void => listener(frame);
+    this.#listeners.add(own);
+    if (this.#listeners.size === 1) this.#restart();
+    else if (this.#latest && this.#isCurrent) own(this.#latest);
+    return () => {
+      if (this.#listeners.delete(own) && this.#listeners.size === 0) this.#restart();
+    };
+  }
+
+  /** One pixel for each coordinate, whatever the scale. */
+  async screenshot(tab: Tab, signal?: AbortSignal): Promise<Picture> {
+    const { width, height, scale } = this.#browser.emulation.viewport;
+    const capture = async (): Promise<string> => {
+      const shown = scale === 1 ? undefined : (await tab.session.send('Page.getLayoutMetrics')).cssVisualViewport;
+      const clip = shown && { clip: { x: shown.pageX, y: shown.pageY, width, height, scale: 1 / scale } };
+      return (
+        await tab.session.send('Page.captureScreenshot', { format: 'jpeg', quality: SCREENSHOT_QUALITY, ...clip })
+      ).data;
+    };
+    return this.#pictureOf(await tab.ask(capture(), signal));
+  }
+
+  /** A picture from before a handover must not reach anyone who joins after it. */
+  forget(): void {
+    this.#latest = undefined;
+    this.#restart();
+  }
+
+  close(): void {
+    this.#listeners.clear();
+    this.#restart();
+  }
+
+  #restart(): void {
+    this.#stop?.();
+    this.#stop = undefined;
+    this.#isCurrent = false;
+    const tab = this.#browser.current();
+    if (!tab || this.#listeners.size === 0) return;
+    const { session } = tab;
+    const start = (): void => session.post('Page.startScreencast', { format: 'jpeg', quality: FRAME_QUALITY });
+    const unlisten = [
+      session.on('Page.screencastFrame', ({ data, sessionId }) => {
+        // Acknowledged at once: a late acknowledgement loses the last frame of a change.
+        session.post('Page.screencastFrameAck', { sessionId });
+        this.#publish(this.#pictureOf(data));
+      }),
+      session.on('Inspector.targetReloadedAfterCrash', start),
+      session.on('Page.frameNavigated', () => this.#isCurrent || start()),
+    ];
+    const fallback = setTimeout(async () => {
+      const picture = this.#isCurrent ? undefined : ((await this.screenshot(tab).catch(ignore)) ?? this.#latest);
+      if (picture && !this.#isCurrent && this.#stop === stop) this.#publish(picture);
+    }, FIRST_FRAME_MS);
+    const stop = (): void => {
+      clearTimeout(fallback);
+      for (const each of unlisten) each();
+      session.post('Page.stopScreencast');
+    };
+    this.#stop = stop;
+    start();
+  }
+
+  #pictureOf(base64: string): Picture {
+    const { width, height } = this.#browser.emulation.viewport;
+    return { mediaType: 'image/jpeg', bytes: Buffer.from(base64, 'base64'), width, height };
+  }
+
+  #publish(picture: Picture): void {
+    const frame = { ...picture, ts: Date.now() };
+    this.#latest = frame;
+    this.#isCurrent = true;
+    for (const listener of [...this.#listeners]) listener(frame);
+  }
+}

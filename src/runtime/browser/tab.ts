@@ -1,0 +1,214 @@
+import type { Protocol } from 'devtools-protocol';
+import type { CdpConnection, CdpSession } from '../cdp/connection.ts';
+import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from '../page/kit.ts';
+import { type Changes, ignore } from '../waiting.ts';
+import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
+import { Interruption, type InterruptionCause } from './interruption.ts';
+import { Loading } from './loading.ts';
+import { type FrameOwner, PageDocument } from './page-document.ts';
+
+const ANSWER_MS = 15_000;
+export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
+
+export interface Dialog {
+  type: string;
+  message: string;
+  url: string;
+  defaultPrompt: string;
+}
+
+export interface FileChooser {
+  session: CdpSession;
+  backendNodeId: number;
+  takesMany: boolean;
+}
+
+export interface TabHost {
+  connection: CdpConnection;
+  changes: Changes;
+  emulation(): Emulation;
+  onNavigated(tab: Tab): void;
+  onOriginVisited(origin: string): void;
+  onDialog(tab: Tab): void;
+  onCrashed(tab: Tab): void;
+}
+
+/** One tab: its frames in every process, and whatever keeps it from answering. */
+export class Tab {
+  readonly id: string;
+  /** Also the id of its main frame. */
+  readonly targetId: string;
+  readonly session: CdpSession;
+  readonly loading: Loading;
+  readonly ready: Promise<unknown>;
+  url = 'about:blank';
+  title = '';
+  dialog: Dialog | undefined;
+  fileChooser: FileChooser | undefined;
+  /** How many windows its pages have asked to open. */
+  popups = 0;
+  isCrashed = false;
+  isClosed = false;
+  readonly #host: TabHost;
+  readonly #frameSessions = new Map<string, CdpSession>();
+  readonly #documents = new Map<string, Promise<PageDocument>>();
+
+  constructor(id: string, targetId: string, session: CdpSession, host: TabHost) {
+    this.id = id;
+    this.targetId = targetId;
+    this.session = session;
+    this.#host = host;
+    this.loading = new Loading(targetId, () => host.changes.notify());
+    this.loading.followDocument(session);
+    this.#followTab();
+    this.ready = Promise.all([this.#followFrames(session), emulate(session, host.emulation())]).catch(ignore);
+    session.post('Emulation.setFocusEmulationEnabled', { enabled: true });
+    session.post('Runtime.runIfWaitingForDebugger');
+  }
+
+  mainDocument(): Promise<PageDocument> {
+    return this.#document(this.targetId, this.session, undefined);
+  }
+
+  /** The document in an `<iframe>`. */
+  async documentIn(owner: FrameOwner): Promise<PageDocument | undefined> {
+    const frameId = (await owner.document.nodeOf(owner.id))?.frameId;
+    return frameId
+      ? this.#document(frameId, this.#frameSessions.get(frameId) ?? owner.document.session, owner)
+      : undefined;
+  }
+
+  /** The documents that have been read or used, and are still there. */
+  openDocuments(): Promise<PageDocument>[] {
+    return [...this.#documents.values()];
+  }
+
+  /** What keeps the page from answering now. */
+  blockedBy(): InterruptionCause | undefined {
+    if (this.isClosed) return 'closed';
+    if (this.dialog) return 'dialog';
+    if (this.loading.phase === 'fetching') return 'navigating';
+    return this.isCrashed ? 'crashed' : undefined;
+  }
+
+  /** Awaits a call into the page, and throws an `Interruption` as soon as it is clear that no answer is coming. */
+  async ask<T>(work: Promise<T>, signal: AbortSignal | undefined, timeoutMs: number = ANSWER_MS): Promise<T> {
+    let cause: InterruptionCause | undefined;
+    const isBlocked = (): boolean => {
+      cause = this.blockedBy();
+      return cause !== undefined;
+    };
+    const answer = await this.#host.changes.race(work, isBlocked, timeoutMs, signal);
+    if (!answer) throw new Interruption(cause ?? 'busy');
+    return answer.value;
+  }
+
+  async #document(frameId: string, session: CdpSession, owner: FrameOwner | undefined): Promise<PageDocument> {
+    const known = await this.#documents.get(frameId)?.catch(ignore);
+    if (known && !known.isGone && known.session === session && known.owner?.document === owner?.document) return known;
+    const opening = PageDocument.open(session, frameId, owner);
+    this.#documents.set(frameId, opening);
+    return opening;
+  }
+
+  #forget(frameId: string): void {
+    this.#documents.get(frameId)?.then((document) => Object.assign(document, { isGone: true }), ignore);
+    this.#documents.delete(frameId);
+  }
+
+  #forgetAll(): void {
+    for (const frameId of this.#documents.keys()) this.#forget(frameId);
+    this.fileChooser = undefined;
+  }
+
+  #followTab(): void {
+    const { session } = this;
+    const { changes } = this.#host;
+    session.on('Page.javascriptDialogOpening', ({ type, message, url, defaultPrompt = '' }) => {
+      this.dialog = { type, message, url, defaultPrompt };
+      this.#host.onDialog(this);
+      changes.notify();
+    });
+    session.on('Page.javascriptDialogClosed', () => {
+      this.dialog = undefined;
+      changes.notify();
+    });
+    session.on('Page.navigatedWithinDocument', ({ frameId, url }) => frameId === this.targetId && this.#moveTo(url));
+    session.on('Inspector.targetCrashed', () => {
+      this.isCrashed = true;
+      this.dialog = undefined;
+      this.#forgetAll();
+      this.#host.onCrashed(this);
+      changes.notify();
+    });
+    session.on('Inspector.targetReloadedAfterCrash', () => {
+      this.isCrashed = false;
+      changes.notify();
+    });
+  }
+
+  #moveTo(url: string, isNewDocument = false): void {
+    if (url === this.url && (!isNewDocument || url === 'about:blank')) return;
+    this.url = url;
+    this.#host.onNavigated(this);
+  }
+
+  #onFrameNavigated({ id, url, urlFragment = '', unreachableUrl, securityOrigin }: Protocol.Page.Frame): void {
+    this.#forget(id);
+    if (/^https?:/.test(securityOrigin)) this.#host.onOriginVisited(securityOrigin);
+    if (id !== this.targetId) return;
+    this.#forgetAll();
+    this.isCrashed = false;
+    this.title = '';
+    this.#moveTo(unreachableUrl ?? url + urlFragment, true);
+  }
+
+  /** The commands are sent before the target is let run, so that it cannot do anything unseen. */
+  #followFrames(session: CdpSession): Promise<unknown> {
+    this.loading.followRequests(session);
+    session.on('Page.frameNavigated', ({ frame }) => this.#onFrameNavigated(frame));
+    session.on('Page.frameDetached', ({ frameId }) => this.#forget(frameId));
+    session.on('Page.windowOpen', () => {
+      this.popups += 1;
+    });
+    session.on('Page.frameRequestedNavigation', ({ disposition }) => {
+      if (disposition === 'newTab' || disposition === 'newWindow') this.popups += 1;
+    });
+    session.on('Page.fileChooserOpened', ({ backendNodeId, mode }) => {
+      if (backendNodeId) this.fileChooser = { session, backendNodeId, takesMany: mode === 'selectMultiple' };
+      this.#host.changes.notify();
+    });
+    session.on('Target.attachedToTarget', (event) => this.#onAttached(session, event));
+    session.on('Target.detachedFromTarget', ({ targetId = '' }) => {
+      this.#frameSessions.delete(targetId);
+      this.#forget(targetId);
+    });
+    return Promise.all([
+      session.send('Page.enable'),
+      session.send('Network.enable', { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 1 }),
+      session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source: NEW_DOCUMENT_SCRIPT, worldName: WORLD_NAME }),
+      session.send('Target.setAutoAttach', AUTO_ATTACH),
+    ]);
+  }
+
+  #onAttached(parent: CdpSession, { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {
+    const session = this.#host.connection.session(sessionId);
+    if (targetInfo.type !== 'iframe') {
+      letRun(parent, session, sessionId);
+      return;
+    }
+    this.#frameSessions.set(targetInfo.targetId, session);
+    this.#forget(targetInfo.targetId);
+    this.#followFrames(session).catch(ignore);
+    emulateInFrame(session, this.#host.emulation()).catch(ignore);
+    session.post('Runtime.runIfWaitingForDebugger');
+  }
+}
+
+/** For targets of no interest, such as workers, which start paused like any other. */
+export function letRun(parent: CdpSession, session: CdpSession, sessionId: string): void {
+  session
+    .send('Runtime.runIfWaitingForDebugger')
+    .then(() => parent.post('Target.detachFromTarget', { sessionId }), ignore);
+}

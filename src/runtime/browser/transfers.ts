@@ -1,0 +1,145 @@
+import { constants, createWriteStream } from 'node:fs';
+import { chmod, mkdir, open, rm } from 'node:fs/promises';
+import { extname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { Protocol } from 'devtools-protocol';
+import { messageOf } from '../../protocol/errors.ts';
+import { type FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.ts';
+import type { SharedFolder } from '../jail/enclosure.ts';
+import { ignore } from '../waiting.ts';
+import type { Browser } from './browser.ts';
+
+const MAX_DOWNLOADS_AT_ONCE = 20;
+const DOWNLOADS_WAIT_MS = 120_000;
+const MAX_NAME_BYTES = 255;
+
+export interface Download {
+  /** Its place among all of this browser's downloads, from 1. */
+  number: number;
+  name: string;
+  url: string;
+  frameId: string;
+  outcome?: { file: FileEntry } | { problem: string };
+}
+
+export interface TransferParts {
+  browser: Browser;
+  files: Files;
+  folders: { downloads: SharedFolder; uploads: SharedFolder };
+  scrub(text: string): string;
+  onDownloaded(download: Required<Download>): void;
+}
+
+/** Moves files between the browser and the session's own. */
+export class Transfers {
+  started = 0;
+  /** The latest downloads, finished or not. */
+  recent: Download[] = [];
+  readonly #parts: TransferParts;
+  readonly #running = new Map<string, Download>();
+  readonly #saving = new Set<Promise<void>>();
+  readonly #staged = new Set<string>();
+
+  constructor(parts: TransferParts) {
+    this.#parts = parts;
+    const root = parts.browser.connection.browser;
+    root.on('Browser.downloadWillBegin', (event) => this.#onBegin(event));
+    root.on('Browser.downloadProgress', (event) => this.#onProgress(event));
+  }
+
+  async downloadsDone(signal: AbortSignal): Promise<void> {
+    const isDone = (): boolean => this.#running.size === 0 && this.#saving.size === 0;
+    await this.#parts.browser.changes.until(isDone, DOWNLOADS_WAIT_MS, signal);
+  }
+
+  /** Downloads that are complete are kept, even if the computer is closing. */
+  async saved(): Promise<void> {
+    await Promise.all(this.#saving);
+  }
+
+  /** Copies a session's file to where the browser can read it, and returns the browser's path for it. */
+  async stage(name: string, signal: AbortSignal): Promise<string> {
+    const { entry, content } = await this.#parts.files.read(name);
+    const { uploads } = this.#parts.folders;
+    const path = join(entry.sha256, shortened(entry.name));
+    if (!this.#staged.has(path)) {
+      await mkdir(join(uploads.outside, entry.sha256), { recursive: true });
+      await pipeline(content, createWriteStream(join(uploads.outside, path)), { signal });
+      await Promise.all([chmod(join(uploads.outside, entry.sha256), 0o755), chmod(join(uploads.outside, path), 0o644)]);
+      this.#staged.add(path);
+    }
+    return join(uploads.inside, path);
+  }
+
+  #onBegin({ guid, url, suggestedFilename, frameId }: Protocol.Browser.DownloadWillBeginEvent): void {
+    if (!/^[\w-]+$/.test(guid)) return;
+    const source = url.startsWith('data:') ? 'data:' : url;
+    const download = { number: ++this.started, name: this.#parts.scrub(suggestedFilename), url: source, frameId };
+    this.recent = [...this.recent.slice(-MAX_DOWNLOADS_AT_ONCE), download];
+    this.#running.set(guid, download);
+    if (this.#running.size > MAX_DOWNLOADS_AT_ONCE)
+      this.#cancel(guid, `${MAX_DOWNLOADS_AT_ONCE} downloads are running already`);
+    this.#parts.browser.changes.notify();
+  }
+
+  #onProgress({ guid, state, totalBytes, receivedBytes }: Protocol.Browser.DownloadProgressEvent): void {
+    const download = this.#running.get(guid);
+    if (!download) return;
+    if (Math.max(totalBytes, receivedBytes) > MAX_FILE_BYTES) {
+      this.#cancel(guid, `a file may be at most ${MAX_FILE_BYTES / 1024 / 1024} MB`);
+    } else if (state === 'canceled') {
+      this.#cancel(guid, 'the site broke it off or refused it');
+    } else if (state === 'completed') {
+      this.#running.delete(guid);
+      const saving: Promise<void> = this.#save(guid, download.name)
+        .then(
+          (file) => ({ file }),
+          (error: unknown) => ({ problem: messageOf(error) }),
+        )
+        .then((outcome) => {
+          this.#saving.delete(saving);
+          this.#finish(guid, download, outcome);
+        });
+      this.#saving.add(saving);
+    }
+  }
+
+  /** The folder is the browser's to write, so what is in it is not trusted to be a plain file. */
+  async #save(guid: string, name: string): Promise<FileEntry> {
+    const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+    const file = await open(join(this.#parts.folders.downloads.outside, guid), flags);
+    try {
+      if (!(await file.stat()).isFile()) throw new Error('it is not a file');
+      return await this.#parts.files.add(name, file.createReadStream({ autoClose: false }));
+    } finally {
+      await file.close();
+    }
+  }
+
+  #cancel(guid: string, problem: string): void {
+    const { browser } = this.#parts;
+    const download = this.#running.get(guid) as Download;
+    this.#running.delete(guid);
+    browser.connection.browser.post('Browser.cancelDownload', { guid, browserContextId: browser.contextId });
+    this.#finish(guid, download, { problem });
+  }
+
+  #finish(guid: string, download: Download, outcome: NonNullable<Download['outcome']>): void {
+    rm(join(this.#parts.folders.downloads.outside, guid), { force: true }).catch(ignore);
+    this.#parts.onDownloaded(Object.assign(download, { outcome }));
+    this.#parts.browser.changes.notify();
+  }
+}
+
+export function describeDownload({ name, outcome }: Download): string {
+  if (!outcome) return `"${name}" is still downloading.`;
+  if ('file' in outcome) return `Downloaded "${outcome.file.name}" (${outcome.file.size} bytes).`;
+  return `The download of "${name}" failed: ${outcome.problem.replace(/\.$/, '')}.`;
+}
+
+function shortened(name: string): string {
+  const extension = extname(name).slice(0, 12);
+  const letters = [...name.slice(0, name.length - extname(name).length)];
+  while (Buffer.byteLength(letters.join('') + extension) > MAX_NAME_BYTES) letters.pop();
+  return Buffer.byteLength(name) > MAX_NAME_BYTES ? letters.join('') + extension : name;
+}

@@ -1,0 +1,124 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { extname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { z } from 'zod';
+import { AgentComputerError } from '../protocol/errors.ts';
+import { FileName, parseInput } from '../protocol/fields.ts';
+import { type FileContent, type FileEntry, type Files, MAX_FILE_BYTES } from '../protocol/file.ts';
+import { ignore } from './waiting.ts';
+
+export interface FileLimits {
+  fileBytes: number;
+  totalBytes: number;
+  count: number;
+}
+
+const DEFAULT_LIMITS: FileLimits = { fileBytes: MAX_FILE_BYTES, totalBytes: 1024 * 1024 * 1024, count: 1000 };
+const INDEX = 'index.json';
+const MAX_STEM_BYTES = 180;
+const Named = z.object({ name: FileName });
+
+/**
+ * A session's files in a folder. Contents are stored under their hashes and names only in an index, so no name ever
+ * meets the file system's rules on length or letter case. Write to a folder through one of these at a time.
+ */
+export function openFolderFiles(folder: string, chosenLimits: Partial<FileLimits> = {}): Files {
+  const limits = { ...DEFAULT_LIMITS, ...chosenLimits };
+  let lastChange: Promise<unknown> = Promise.resolve();
+
+  async function list(): Promise<FileEntry[]> {
+    try {
+      return JSON.parse(await readFile(join(folder, INDEX), 'utf8'));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+      throw error;
+    }
+  }
+
+  async function commit(entry: FileEntry, entries: FileEntry[], received: string): Promise<FileEntry> {
+    const kept = [...entries.filter(({ name }) => name !== entry.name), entry];
+    if (kept.length > limits.count) throw tooLarge(`A session holds at most ${limits.count} files.`);
+    if (kept.reduce((sum, { size }) => sum + size, 0) > limits.totalBytes) {
+      throw tooLarge(`A session's files may take ${inMb(limits.totalBytes)} in all.`);
+    }
+    await rename(received, join(folder, entry.sha256));
+    await writeFile(received, JSON.stringify(kept), { mode: 0o600 });
+    await rename(received, join(folder, INDEX));
+    const replaced = entries.find(({ name }) => name === entry.name)?.sha256;
+    if (replaced && !kept.some(({ sha256 }) => sha256 === replaced)) await rm(join(folder, replaced), { force: true });
+    return entry;
+  }
+
+  async function store(content: FileContent, nameAmong: (entries: FileEntry[]) => string): Promise<FileEntry> {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const received = join(folder, `${randomUUID()}.part`);
+    try {
+      const measured = await receive(content, received, limits.fileBytes);
+      const change = lastChange.then(async () => {
+        const entries = await list();
+        return commit({ name: nameAmong(entries), ...measured }, entries, received);
+      });
+      lastChange = change.catch(ignore);
+      return await change;
+    } finally {
+      await rm(received, { force: true });
+    }
+  }
+
+  return {
+    list,
+    async read(name) {
+      const entry = (await list()).find((each) => each.name.normalize() === name.normalize());
+      if (!entry) throw new AgentComputerError('not_found', `This session has no file named "${name}".`);
+      const path = join(folder, entry.sha256);
+      // Opened only when it is read, so that a caller who wants the entry alone leaks nothing.
+      return { entry, content: { [Symbol.asyncIterator]: () => createReadStream(path)[Symbol.asyncIterator]() } };
+    },
+    async put(name, content) {
+      const checked = parseInput(Named, { name }).name;
+      const isSame = (each: FileEntry): boolean => each.name.normalize() === checked.normalize();
+      return store(content, (entries) => entries.find(isSame)?.name ?? checked);
+    },
+    add: (suggestedName, content) => store(content, (entries) => freeName(suggestedName, entries)),
+  };
+}
+
+async function receive(content: FileContent, path: string, maxBytes: number): Promise<Omit<FileEntry, 'name'>> {
+  const hash = createHash('sha256');
+  let size = 0;
+  async function* measured(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of content instanceof Uint8Array ? [content] : content) {
+      size += chunk.length;
+      if (size > maxBytes) throw tooLarge(`A file may be at most ${inMb(maxBytes)}.`);
+      hash.update(chunk);
+      yield chunk;
+    }
+  }
+  await writeFile(path, '', { mode: 0o600 });
+  await pipeline(measured, createWriteStream(path, { flags: 'r+' }));
+  return { size, sha256: hash.digest('hex') };
+}
+
+function freeName(suggested: string, entries: FileEntry[]): string {
+  const plain = (suggested.toWellFormed().normalize().split(/[/\\]/).at(-1) ?? '').replace(/\p{Cc}/gu, '').trim();
+  const safe = /^\.*$/.test(plain) ? 'download' : plain;
+  const extension = /^\.\w{1,10}$/.test(extname(safe)) ? extname(safe) : '';
+  const letters = [...safe.slice(0, safe.length - extension.length)].slice(0, MAX_STEM_BYTES);
+  while (Buffer.byteLength(letters.join('')) > MAX_STEM_BYTES) letters.pop();
+  const stem = letters.join('').trim();
+  // Letter case is ignored, so that the files can be saved side by side on any disk.
+  const taken = new Set(entries.map(({ name }) => name.normalize().toLowerCase()));
+  let name = `${stem}${extension}`;
+  for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${stem} (${copy})${extension}`;
+  return name;
+}
+
+function inMb(bytes: number): string {
+  return `${Number((bytes / 1024 / 1024).toPrecision(4))} MB`;
+}
+
+function tooLarge(message: string): AgentComputerError {
+  return new AgentComputerError('too_large', message);
+}

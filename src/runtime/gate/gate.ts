@@ -1,0 +1,177 @@
+import type { Clock } from '../../protocol/clock.ts';
+import type { Actor, ControlState } from '../../protocol/control.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import { Changes, ignore } from '../waiting.ts';
+
+export const PERSON_GRANT_MS = 30_000;
+const MAX_WAITING = 100;
+
+/** The right to give input. Its signal aborts, with the reason, the moment that right is lost. */
+export interface Grant {
+  readonly actor: Actor;
+  readonly fence: number;
+  readonly signal: AbortSignal;
+}
+
+/** A place at the gate: for one action, for a whole run, or for a person. */
+export interface Claim {
+  readonly actor: Actor;
+  readonly span: 'action' | 'turn' | 'person';
+}
+
+interface Holding {
+  claim: Claim;
+  grant: Grant;
+  revoke: AbortController;
+  expiresAt: number;
+}
+
+/** Decides who may give input. It has one holder, and every change of holder is one synchronous step. */
+export class Gate {
+  readonly changes = new Changes();
+  readonly #clock: Clock;
+  readonly #onHandover: (from: Claim | undefined, to: Claim | undefined) => void;
+  #holding: Holding | undefined;
+  #waiting: Claim[] = [];
+  #lastFence = 0;
+  #pauses = 0;
+  #closedBy: AgentComputerError | undefined;
+
+  constructor(clock: Clock, onHandover: (from: Claim | undefined, to: Claim | undefined) => void) {
+    this.#clock = clock;
+    this.#onHandover = onHandover;
+  }
+
+  state(): ControlState {
+    return { holder: this.#holding?.claim.actor ?? null, waiting: this.#waiting.map(({ actor }) => actor) };
+  }
+
+  holder(): Claim | undefined {
+    return this.#holding?.claim;
+  }
+
+  grantOf(claim: Claim): Grant | undefined {
+    return this.#holding?.claim === claim ? this.#holding.grant : undefined;
+  }
+
+  /** Joins the queue. An action waits only behind other actions. */
+  join(claim: Claim): void {
+    if (this.#closedBy) throw this.#closedBy;
+    const holder = this.holder();
+    if (claim.span === 'action' && holder && holder.span !== 'action') throw heldBy(holder.actor);
+    if (this.#waiting.length >= MAX_WAITING) {
+      throw new AgentComputerError('rate_limited', `${MAX_WAITING} actions are waiting already. Send them one by one.`);
+    }
+    this.#waiting.push(claim);
+    if (!holder) this.#passTo(this.#waiting.shift());
+  }
+
+  /** Waits until a claim that has joined holds the gate. */
+  async granted(claim: Claim, signal?: AbortSignal): Promise<Grant> {
+    await this.changes.until(() => !this.#waiting.includes(claim), Number.POSITIVE_INFINITY, signal);
+    const grant = this.grantOf(claim);
+    if (grant) return grant;
+    if (this.#waiting.includes(claim)) return this.granted(claim, signal);
+    throw this.refusal();
+  }
+
+  /** Why someone who does not hold the gate may not act. */
+  refusal(): AgentComputerError {
+    const holder = this.holder();
+    return this.#closedBy ?? (holder ? heldBy(holder.actor) : lostControl());
+  }
+
+  leave(claim: Claim): void {
+    this.#waiting = this.#waiting.filter((each) => each !== claim);
+    if (this.holder() === claim) this.#passTo(this.#waiting.shift());
+    this.changes.notify();
+  }
+
+  /** A turn that is preempted goes to the head of the queue. A person may replace their own grant, and nobody else's. */
+  preempt(person: Actor): Grant {
+    if (this.#closedBy) throw this.#closedBy;
+    const holder = this.holder();
+    if (holder?.span === 'person' && holder.actor.id !== person.id) throw heldBy(holder.actor);
+    if (holder?.span === 'turn') this.#waiting.unshift(holder);
+    const holding = this.#passTo({ actor: person, span: 'person' }) as Holding;
+    this.#expire(holding).catch(ignore);
+    return holding.grant;
+  }
+
+  /** The person's grant, renewed, if they still hold that fence. */
+  renew(person: Actor, fence: number): Grant | undefined {
+    const holding = this.#holding;
+    if (holding?.claim.span !== 'person' || holding.claim.actor.id !== person.id) return undefined;
+    if (holding.grant.fence !== fence) return undefined;
+    holding.expiresAt = this.#clock.now() + PERSON_GRANT_MS;
+    return holding.grant;
+  }
+
+  pause(): () => void {
+    let isPaused = true;
+    this.#pauses += 1;
+    return () => {
+      if (isPaused) this.#pauses -= 1;
+      isPaused = false;
+      this.changes.notify();
+    };
+  }
+
+  /** Resolves when input may be sent; `signal` must include the grant's own. */
+  async unpaused(signal: AbortSignal): Promise<void> {
+    await this.changes.until(() => this.#pauses === 0, Number.POSITIVE_INFINITY, signal);
+    signal.throwIfAborted();
+  }
+
+  close(reason: AgentComputerError): void {
+    this.#closedBy ??= reason;
+    this.#waiting = [];
+    this.#holding?.revoke.abort(reason);
+    this.#holding = undefined;
+    this.changes.notify();
+  }
+
+  #passTo(claim: Claim | undefined): Holding | undefined {
+    const previous = this.#holding;
+    const revoke = new AbortController();
+    const holding = claim && {
+      claim,
+      revoke,
+      grant: { actor: claim.actor, fence: ++this.#lastFence, signal: revoke.signal },
+      expiresAt: this.#clock.now() + PERSON_GRANT_MS,
+    };
+    this.#holding = holding;
+    if (claim && claim.span !== 'action') this.#waiting = this.#waiting.filter(({ span }) => span !== 'action');
+    previous?.revoke.abort(previous.claim.span === 'person' ? staleFence() : this.refusal());
+    this.#onHandover(previous?.claim, claim);
+    this.changes.notify();
+    return holding;
+  }
+
+  async #expire(holding: Holding): Promise<void> {
+    while (this.#clock.now() < holding.expiresAt) {
+      await this.#clock.sleep(holding.expiresAt - this.#clock.now(), holding.grant.signal);
+    }
+    this.leave(holding.claim);
+  }
+}
+
+export function heldBy(holder: Actor): AgentComputerError {
+  const messages: Record<Actor['kind'], string> = {
+    person: 'A person has control of this computer. Wait until they hand it back.',
+    agent: 'The agent has control of this computer. Wait until it has finished, or take over.',
+    caller: 'Another caller has control of this computer. Try again.',
+  };
+  return new AgentComputerError('control_held', messages[holder.kind], { detail: { holder } });
+}
+
+export function lostControl(): AgentComputerError {
+  return new AgentComputerError(
+    'control_held',
+    'Control has changed hands, and the page may have too. Observe it again.',
+  );
+}
+
+export function staleFence(): AgentComputerError {
+  return new AgentComputerError('stale_fence', 'That grant of control has ended. Take over again for a new fence.');
+}

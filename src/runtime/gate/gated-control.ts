@@ -1,0 +1,293 @@
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import { Action } from '../../protocol/action.ts';
+import type { Clock } from '../../protocol/clock.ts';
+import type { ComputerEvent, Control, Driver, Turn } from '../../protocol/computer.ts';
+import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
+import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts';
+import { parseInput } from '../../protocol/fields.ts';
+import type { FileContent, Files } from '../../protocol/file.ts';
+import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
+import { anySignal, ignore, within } from '../waiting.ts';
+import { personSummaryOf, summaryOf } from './action-summary.ts';
+import { type Claim, Gate, type Grant, heldBy, lostControl, staleFence } from './gate.ts';
+import { HelpRequests } from './help-request.ts';
+import type { Step, Surface } from './surface.ts';
+
+export interface ControlParts {
+  surface: Surface;
+  files: Files;
+  vault: SecretVault;
+  clock: Clock;
+  emit(event: ComputerEvent): void;
+}
+
+/** How one kind of actor comes to act and to look. */
+interface Access {
+  actor: Actor;
+  holding<T>(signal: AbortSignal, work: (grant: Grant) => Promise<T>): Promise<T>;
+  looking<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+}
+
+/** Puts a surface behind the gate, and gives each actor a driver for it. */
+export class GatedControl implements Control {
+  readonly #parts: ControlParts;
+  readonly #gate: Gate;
+  readonly #help: HelpRequests;
+  readonly #ended = new AbortController();
+  /** Aborts when a person takes over, so that no look that is under way sees what they do. */
+  #untilTakeover = new AbortController();
+  /** Actions and handovers run one after another, even those of one holder. */
+  #lane: Promise<unknown> = Promise.resolve();
+  #handover: Promise<unknown> = Promise.resolve();
+  #lastPersonSummary: string | undefined;
+
+  constructor(parts: ControlParts) {
+    this.#parts = parts;
+    this.#gate = new Gate(parts.clock, (from, to) => this.#onHandover(from, to));
+    this.#help = new HelpRequests(this.#gate, () => this.#announce());
+  }
+
+  state(): ControlState {
+    return this.#gate.state();
+  }
+
+  needsHuman(): NeedsHuman | null {
+    return this.#parts.vault.scrubDeep(this.#help.current());
+  }
+
+  async takeTurn(actor: Actor, signal?: AbortSignal): Promise<Turn> {
+    const claim: Claim = { actor, span: 'turn' };
+    const release = (): void => this.#gate.leave(claim);
+    this.#gate.join(claim);
+    let seen = await this.#gate.granted(claim, signal).catch((error: unknown) => {
+      release();
+      throw error;
+    });
+    const looking: Access['looking'] = async (wait, work) => {
+      const grant = await this.#gate.granted(claim, wait);
+      try {
+        const result = await work(anySignal(wait, grant.signal));
+        grant.signal.throwIfAborted();
+        return result;
+      } catch (error) {
+        if (!grant.signal.aborted) throw error;
+        return looking(wait, work);
+      }
+    };
+    const access: Access = {
+      actor,
+      holding: async (_wait, work) => {
+        const grant = this.#gate.grantOf(claim);
+        if (!grant) throw this.#gate.refusal();
+        // What it decided before a person's visit may no longer make sense.
+        if (grant !== seen) throw lostControl();
+        return work(grant);
+      },
+      looking,
+    };
+    const onObserved = (): void => {
+      seen = this.#gate.grantOf(claim) ?? seen;
+    };
+    return { ...this.#driver(access, onObserved), release };
+  }
+
+  caller(actor: Actor): Driver {
+    return this.#driver({
+      actor,
+      holding: async (signal, work) => {
+        const claim: Claim = { actor, span: 'action' };
+        this.#gate.join(claim);
+        try {
+          return await work(await this.#gate.granted(claim, signal));
+        } finally {
+          this.#gate.leave(claim);
+        }
+      },
+      looking: async (signal, work) => {
+        const holder = this.#gate.holder();
+        if (holder?.span === 'person') throw heldBy(holder.actor);
+        return checked(anySignal(signal, this.#untilTakeover.signal), work);
+      },
+    });
+  }
+
+  async takeOver(person: Actor): Promise<number> {
+    const grant = this.#gate.preempt(person);
+    await this.#handover;
+    grant.signal.throwIfAborted();
+    return grant.fence;
+  }
+
+  person(person: Actor, fence: number): Driver {
+    const holding: Access['holding'] = async (_signal, work) => {
+      const grant = this.#gate.renew(person, fence);
+      if (!grant) throw staleFence();
+      return work(grant).finally(() => this.#gate.renew(person, fence));
+    };
+    return this.#driver({
+      actor: person,
+      holding,
+      looking: (signal, work) => holding(signal, (grant) => checked(anySignal(signal, grant.signal), work)),
+    });
+  }
+
+  renew(person: Actor, fence: number): boolean {
+    return this.#gate.renew(person, fence) !== undefined;
+  }
+
+  async handBack(person: Actor, fence: number): Promise<void> {
+    this.#ended.signal.throwIfAborted();
+    if (!this.renew(person, fence)) throw staleFence();
+    this.#help.answer();
+    this.#gate.leave(this.#gate.holder() as Claim);
+    await this.#handover;
+  }
+
+  pause(): () => void {
+    return this.#gate.pause();
+  }
+
+  close(reason: AgentComputerError): void {
+    this.#ended.abort(reason);
+    this.#gate.close(reason);
+  }
+
+  #driver(access: Access, onObserved: () => void = () => {}): Driver {
+    const { surface, files, vault } = this.#parts;
+    const look = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
+      access.looking(signal, async (inner) => {
+        await within(this.#handover, Number.POSITIVE_INFINITY, inner);
+        return work(inner);
+      });
+    const observe = async (query: ObservationQuery, signal: AbortSignal) => {
+      const observation = await look(signal, (inner) => surface.observe(query, inner));
+      onObserved();
+      return observation;
+    };
+    return {
+      observe: (query = {}, signal) => this.#call(signal, (all) => observe(parseInput(ObservationQuery, query), all)),
+      screenshot: (signal) => this.#call(signal, (all) => look(all, (inner) => surface.screenshot(inner))),
+      act: (input, signal) =>
+        this.#call(signal, async (all) => {
+          const action = parseInput(Action, input);
+          if (action.type !== 'ask_human') return access.holding(all, (grant) => this.#act(action, grant, all));
+          if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
+          const step = await access.holding(all, async (grant) => this.#step(action, grant, all));
+          await this.#logged(step, () => this.#help.ask(action, all));
+          return { observation: await observe({}, all), note: 'A person has handed control back.' };
+        }),
+      writeFile: (name, content, signal) =>
+        this.#call(signal, (all) =>
+          access.holding(all, async (grant) => {
+            const held = anySignal(all, grant.signal);
+            await this.#gate.unpaused(held);
+            return files.put(name, whileHeld(content, held));
+          }),
+        ),
+      files: (signal) => this.#call(signal, (all) => surface.downloadsDone(all).then(() => files.list())),
+      secretNames: () => vault.names(),
+    };
+  }
+
+  /** The edge of every driver: errors leave it scrubbed, and with a code. */
+  async #call<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    try {
+      return await checked(anySignal(signal, this.#ended.signal), work);
+    } catch (error) {
+      if (signal?.aborted) throw signal.reason;
+      this.#ended.signal.throwIfAborted();
+      const { vault } = this.#parts;
+      const { code, detail } =
+        error instanceof AgentComputerError ? error : { code: 'action_failed' as const, detail: undefined };
+      throw new AgentComputerError(code, vault.scrub(messageOf(error)), detail && { detail: vault.scrubDeep(detail) });
+    }
+  }
+
+  #step(action: Action, grant: Grant, callerSignal: AbortSignal): Step {
+    const signal = anySignal(callerSignal, grant.signal);
+    return { actor: grant.actor, signal, mayInput: () => this.#gate.unpaused(signal), durable: action, notes: [] };
+  }
+
+  #act(action: Parameters<Surface['perform']>[0], grant: Grant, signal: AbortSignal): Promise<ActionOutcome> {
+    const { surface, vault } = this.#parts;
+    const step = this.#step(action, grant, signal);
+    return this.#inLane(async () => {
+      await step.mayInput();
+      await this.#logged(step, () => surface.perform(action, step));
+      const observation = await checked(step.signal, (inner) => surface.observe({}, inner));
+      return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
+    });
+  }
+
+  async #logged(step: Step, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.#log(step, hasCode(error, 'control_held') ? 'A person took over before this was done.' : messageOf(error));
+      throw error;
+    }
+    this.#log(step, undefined);
+  }
+
+  #log({ actor, durable, point }: Step, error: string | undefined): void {
+    const { emit, vault } = this.#parts;
+    const ok = error === undefined;
+    if (actor.kind !== 'person') {
+      const action = vault.scrubDeep(durable);
+      emit({
+        kind: 'action',
+        actor,
+        action,
+        summary: summaryOf(action),
+        ok,
+        ...(!ok && { error }),
+        ...(point && { point }),
+      });
+      return;
+    }
+    // One event for a run of keys, since their number is the length of a password.
+    const summary = personSummaryOf(durable);
+    if (!summary || (ok && summary === this.#lastPersonSummary)) return;
+    this.#lastPersonSummary = summary;
+    emit({ kind: 'action', actor, summary, ok });
+  }
+
+  #inLane<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#lane.then(work);
+    this.#lane = result.catch(ignore);
+    return result;
+  }
+
+  #onHandover(from: Claim | undefined, to: Claim | undefined): void {
+    if (to?.span === 'person') {
+      this.#untilTakeover.abort(heldBy(to.actor));
+      this.#untilTakeover = new AbortController();
+      this.#lastPersonSummary = undefined;
+    }
+    if (from) this.#handover = this.#inLane(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
+    // A caller holds the gate for each action, and the action's own event says so.
+    if ([from, to].some((claim) => claim && claim.span !== 'action')) this.#announce();
+  }
+
+  #announce(): void {
+    const holder = this.#gate.holder();
+    const actor = holder && holder.span !== 'action' ? holder.actor : null;
+    this.#parts.emit({ kind: 'control', holder: actor, needsHuman: this.needsHuman() });
+  }
+}
+
+/** A result that comes after the signal has aborted is withheld. */
+async function checked<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  const result = await work(signal);
+  signal.throwIfAborted();
+  return result;
+}
+
+async function* whileHeld(content: FileContent, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  for await (const chunk of content instanceof Uint8Array ? [content] : content) {
+    signal.throwIfAborted();
+    yield chunk;
+  }
+  signal.throwIfAborted();
+}

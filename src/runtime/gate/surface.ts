@@ -1,0 +1,30 @@
+import type { Action } from '../../protocol/action.ts';
+import type { Picture } from '../../protocol/computer.ts';
+import type { Actor } from '../../protocol/control.ts';
+import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
+
+export type SurfaceAction = Exclude<Action, { type: 'ask_human' }>;
+
+/** One action on its way through the gate. The surface fills in what the log should say about it. */
+export interface Step {
+  readonly actor: Actor;
+  /** Aborts when the actor gives up or loses the gate. */
+  readonly signal: AbortSignal;
+  /** Awaited before every single input. It waits out a pause, and throws once the grant is lost. */
+  mayInput(): Promise<void>;
+  /** The action with durable targets in place of refs. */
+  durable: Action;
+  point?: { x: number; y: number };
+  readonly notes: string[];
+}
+
+/** What the gate stands in front of. Nothing else holds a reference to it. */
+export interface Surface {
+  observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation>;
+  /** Resolves once the action has reached its target and had its effect. */
+  perform(action: SurfaceAction, step: Step): Promise<void>;
+  screenshot(signal: AbortSignal): Promise<Picture>;
+  /** Waits for input under way to land, and lets go of every key and button. */
+  handOver(from: Actor): Promise<void>;
+  downloadsDone(signal: AbortSignal): Promise<void>;
+}

@@ -1,0 +1,21 @@
+export { type AddressPolicy, parseEndpoint } from '../guard/address-policy.ts';
+export { SecretVault } from '../guard/secret-vault.ts';
+export type { Action } from '../protocol/action.ts';
+export type {
+  Computer,
+  ComputerEnd,
+  ComputerEvent,
+  Control,
+  Driver,
+  Frame,
+  Picture,
+  Turn,
+} from '../protocol/computer.ts';
+export type { ComputerSettings, Secrets } from '../protocol/computer-settings.ts';
+export { AgentComputerError } from '../protocol/errors.ts';
+export type { FileEntry, Files } from '../protocol/file.ts';
+export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
+export type { StorageState } from '../protocol/storage-state.ts';
+export { openFolderFiles } from './folder-files.ts';
+export { type ClaimOptions, openRuntime, type Runtime, type RuntimeOptions, type Slot } from './runtime.ts';
+export { type ComputerOptions, openComputer, type StandaloneComputer } from './standalone.ts';

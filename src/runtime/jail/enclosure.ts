@@ -1,0 +1,138 @@
+import { spawn } from 'node:child_process';
+import { chmod, chown, mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Duplex, Readable, Writable } from 'node:stream';
+import { ignore, within } from '../waiting.ts';
+import { JAIL_HOME, jailArguments } from './jail-arguments.ts';
+import type { User } from './unprivileged-user.ts';
+
+/** The port on the jail's own loopback that leads to the egress proxy. */
+export const JAIL_PROXY_PORT = 3128;
+
+const EXIT_WAIT_MS = 5000;
+const STDERR_CHARS = 4000;
+const CLOSE_OURS = '3>&- 4>&- 5>&-';
+/** Descriptor 5 closes when we die, however we die, and then the whole process group is killed. */
+const LIFELINE = '{ read -r _ <&5; kill -KILL 0; } 3>&- 4>&- &';
+const BRIDGE = `"$0" -b 65536 TCP-LISTEN:${JAIL_PROXY_PORT},bind=127.0.0.1,fork,nodelay,backlog=256,max-children=512 UNIX-CONNECT:/run/proxy ${CLOSE_OURS} &`;
+const RUN = 'exec "$@" 5>&-';
+
+export interface JailPrograms {
+  bubblewrap: string;
+  socat: string;
+}
+
+/** One folder, as we name it and as the enclosed program does. */
+export interface SharedFolder {
+  outside: string;
+  inside: string;
+}
+
+export interface EnclosedProcess {
+  pid: number;
+  /** The program's descriptors 3 and 4. */
+  pipe: { output: Writable; input: Readable };
+  /** Resolves with the last that it wrote to stderr. */
+  exited: Promise<string>;
+  /** Resolves when it and all that it started are gone. */
+  kill(): Promise<void>;
+}
+
+/** Where one computer's programs run: a jail, or else only a process group and a home of their own. */
+export interface Enclosure {
+  home: string;
+  downloads: SharedFolder;
+  uploads: SharedFolder;
+  /** Where the egress proxy must listen for a jail to reach it. */
+  proxySocket: string | undefined;
+  /** Puts a file in the home before the program starts. */
+  addFile(path: string, content: string): Promise<void>;
+  start(program: string, args: string[]): Promise<EnclosedProcess>;
+}
+
+export async function prepareEnclosure(
+  folder: string,
+  user: User | undefined,
+  jail?: JailPrograms,
+): Promise<Enclosure> {
+  const [home, downloads, uploads] = [join(folder, 'h'), join(folder, 'downloads'), join(folder, 'uploads')];
+  const proxySocket = join(folder, 'proxy');
+  const handOver = async (path: string): Promise<void> => user && chown(path, user.uid, user.gid);
+  await Promise.all([home, downloads, uploads].map((path) => mkdir(path)));
+  await Promise.all([handOver(home), handOver(downloads), chmod(uploads, 0o755)]);
+  const binds = [
+    { from: downloads, to: '/run/downloads', isWritable: true },
+    { from: uploads, to: '/run/uploads', isWritable: false },
+    { from: proxySocket, to: '/run/proxy', isWritable: false },
+  ];
+  return {
+    home: jail ? JAIL_HOME : home,
+    downloads: { outside: downloads, inside: jail ? '/run/downloads' : downloads },
+    uploads: { outside: uploads, inside: jail ? '/run/uploads' : uploads },
+    proxySocket: jail && proxySocket,
+    async addFile(path, content) {
+      const file = join(home, path);
+      await mkdir(dirname(file), { recursive: true });
+      await writeFile(file, content);
+      for (let made = file; made !== home; made = dirname(made)) await handOver(made);
+      binds.push({ from: file, to: join(JAIL_HOME, path), isWritable: false });
+    },
+    async start(program, args) {
+      if (!jail) {
+        // macOS finds its fonts and services through the real home; the profile is named by a flag.
+        const env = process.platform === 'darwin' ? { HOME: process.env.HOME ?? home } : { HOME: home, TMPDIR: home };
+        return run(['/bin/sh', '-c', `${LIFELINE} ${RUN}`, 'sh', program, ...args], env, user);
+      }
+      await handOver(proxySocket);
+      const walls = jailArguments({ programs: [program, jail.socat], binds });
+      const inside = ['/bin/sh', '-c', `${LIFELINE} ${BRIDGE} ${RUN}`, jail.socat, program, ...args];
+      return run([jail.bubblewrap, ...walls, ...inside], { HOME: JAIL_HOME }, user);
+    },
+  };
+}
+
+async function run([command = '', ...args]: string[], env: object, user: User | undefined): Promise<EnclosedProcess> {
+  const child = spawn(command, args, {
+    ...user,
+    cwd: '/',
+    env: { PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', TZ: 'UTC', ...env },
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
+  });
+  await new Promise((resolve, reject) => child.once('spawn', resolve).on('error', reject));
+  const pid = child.pid as number;
+  const [, , stderr, output, input, lifeline] = child.stdio as unknown as [
+    null,
+    null,
+    Readable,
+    Duplex,
+    Duplex,
+    Duplex,
+  ];
+  let lastWords = '';
+  stderr.on('error', ignore).on('data', (chunk: Buffer) => {
+    lastWords = (lastWords + chunk).slice(-STDERR_CHARS);
+  });
+  lifeline.on('error', ignore);
+  // Every descendant holds stderr, so it closes only when the last of them is gone.
+  const allGone = new Promise((resolve) => stderr.once('close', resolve));
+  const exited = new Promise((resolve) => child.once('exit', resolve)).then(async () => {
+    lifeline.destroy();
+    await within(allGone, EXIT_WAIT_MS);
+    for (const stream of [stderr, output, input]) stream.destroy();
+    return lastWords;
+  });
+  return {
+    pid,
+    pipe: { output, input },
+    exited,
+    async kill() {
+      try {
+        if (child.exitCode === null && child.signalCode === null) process.kill(-pid, 'SIGKILL');
+      } catch {
+        // It has just exited by itself.
+      }
+      await exited;
+    },
+  };
+}

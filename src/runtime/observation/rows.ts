@@ -1,0 +1,118 @@
+import type { Observation } from '../../protocol/observation.ts';
+import type { ViewElement, ViewLine } from './page-view.ts';
+import { clip, comparable, wrap } from './wording.ts';
+
+const MAX_NAME_CHARS = 200;
+const MAX_VALUE_CHARS = 1000;
+const MAX_HREF_CHARS = 100;
+const MAX_OPTIONS = 25;
+/** The name of a group only repeats what follows it. */
+const GROUP_NAME_CHARS = 60;
+
+export type Scrub = (text: string) => string;
+
+/** A piece of an observation that is shown whole or not at all. */
+export interface Row {
+  text: string;
+  elements: Observation['elements'];
+}
+
+export interface RowStyle {
+  scrub: Scrub;
+  refOf(element: ViewElement): string;
+  maxChars: number;
+  /** What is searched for, in comparable form. Options that match it are shown first. */
+  wanted?: string | undefined;
+}
+
+/** The name as observations show it, which is also the name that targets use. */
+export function shownName({ name, states }: ViewElement, scrub: Scrub): string {
+  return clip(scrub(name), states?.includes('group') ? GROUP_NAME_CHARS : MAX_NAME_CHARS);
+}
+
+/** All the words of a line, scrubbed, for searching. */
+export function wordsOf({ parts }: ViewLine, scrub: Scrub): string {
+  const spelled = parts.map((part) => {
+    if (typeof part === 'string') return part;
+    return ` ${[part.name, part.value, part.text, ...(part.options ?? [])].filter(Boolean).join(' ')} `;
+  });
+  return scrub(spelled.join(''));
+}
+
+/** A line as a reader would see it, scrubbed. */
+export function proseOf({ parts }: ViewLine, scrub: Scrub): string {
+  const spelled = parts.map((part) => {
+    if (typeof part === 'string') return part;
+    if (part.role === 'heading') return `# ${part.name}`;
+    if (/^(iframe|scrollable|canvas)$/.test(part.role) || part.states?.includes('group')) return '';
+    return part.role === 'link' || part.role === 'clickable'
+      ? (part.text ?? part.name)
+      : ` ${part.value || part.name} `;
+  });
+  return scrub(spelled.join('')).replace(/ {2,}/g, ' ').trim();
+}
+
+export function proseRowsOf(line: ViewLine, { scrub, maxChars }: RowStyle): Row[] {
+  const pieces = proseOf(line, scrub)
+    .split('\n')
+    .flatMap((text) => wrap(text, maxChars));
+  return pieces.filter((text) => text.trim() !== '').map((text) => ({ text: text.trim(), elements: [] }));
+}
+
+export function rowsOf(line: ViewLine, style: RowStyle): Row[] {
+  const indent = '  '.repeat(line.depth);
+  const rows: Row[] = [];
+  let row: Row = { text: '', elements: [] };
+  const endRow = (): void => {
+    if (row.text !== '') rows.push({ text: indent + row.text, elements: row.elements });
+    row = { text: '', elements: [] };
+  };
+  const append = (text: string, element?: Row['elements'][number]): void => {
+    if (text === '') return;
+    if (row.text.length + text.length >= style.maxChars) endRow();
+    row.text += row.text === '' ? text : ` ${text}`;
+    if (element) row.elements.push(element);
+  };
+  for (const part of line.parts) {
+    if (typeof part !== 'string') {
+      append(...describe(part, style));
+      continue;
+    }
+    for (const [index, text] of style.scrub(part).replace(/ {2,}/g, ' ').split('\n').entries()) {
+      if (index > 0) endRow();
+      for (const piece of wrap(text, style.maxChars)) append(piece.trim());
+    }
+  }
+  endRow();
+  return rows;
+}
+
+function describe(element: ViewElement, style: RowStyle): [string, Row['elements'][number]] {
+  const { scrub } = style;
+  const { role, states = [], text, href, box } = element;
+  const ref = style.refOf(element);
+  const name = shownName(element, scrub);
+  const value = element.value === undefined ? undefined : clip(scrub(element.value), MAX_VALUE_CHARS);
+  const words = [
+    `[${ref}] ${role}`,
+    name && JSON.stringify(name),
+    value && `value=${JSON.stringify(value)}`,
+    text && `text=${JSON.stringify(clip(scrub(text), MAX_NAME_CHARS))}`,
+    states.length > 0 && `(${states.join(', ')})`,
+    href && `-> ${clip(scrub(href), MAX_HREF_CHARS)}`,
+    box && `at x=${Math.round(box.x)} y=${Math.round(box.y)} w=${Math.round(box.width)} h=${Math.round(box.height)}`,
+    optionsOf(element, style),
+  ];
+  const checked = states.find((state) => /^(checked|unchecked|mixed)$/.test(state));
+  const shownValue = value ?? checked;
+  const entry = { ref, role, name, ...(shownValue !== undefined && { value: shownValue }) };
+  return [clip(words.filter(Boolean).join(' '), style.maxChars), entry];
+}
+
+function optionsOf({ options = [] }: ViewElement, { scrub, wanted }: RowStyle): string {
+  if (options.length === 0) return '';
+  const matching = wanted ? options.filter((option) => comparable(scrub(option)).includes(wanted)) : [];
+  const shown = (matching.length > 0 ? matching : options).slice(0, MAX_OPTIONS);
+  const more = options.length > shown.length ? ` and ${options.length - shown.length} more (find searches them)` : '';
+  return `options=${JSON.stringify(shown.map((option) => clip(scrub(option), 60)))}${more}`;
+}

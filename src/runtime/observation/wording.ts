@@ -1,0 +1,24 @@
+/** Cuts text to a length, never inside a character. Scrub first: a secret that is cut short cannot be found again. */
+export function clip(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text.toWellFormed();
+  return `${text.slice(0, maxChars - 1).replace(/[\uD800-\uDBFF]$/, '')}…`.toWellFormed();
+}
+
+/** Splits text into pieces no longer than `maxChars`, at spaces where it has them. */
+export function wrap(text: string, maxChars: number): string[] {
+  const pieces: string[] = [];
+  let start = 0;
+  while (text.length - start > maxChars) {
+    const space = text.slice(start, start + maxChars).lastIndexOf(' ');
+    const hardEnd = start + maxChars - (/[\uD800-\uDBFF]/.test(text.charAt(start + maxChars - 1)) ? 1 : 0);
+    const end = space > maxChars / 2 ? start + space + 1 : hardEnd;
+    pieces.push(text.slice(start, end));
+    start = end;
+  }
+  return [...pieces, text.slice(start)];
+}
+
+/** The form in which texts are compared: one case, one kind of space, one way to write an accent. */
+export function comparable(text: string): string {
+  return text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/\s+/g, ' ').trim();
+}

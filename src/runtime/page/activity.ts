@@ -1,0 +1,71 @@
+import type { Activity } from './reading.ts';
+
+/** Tells whether a page is still reacting to an input, without changing any of its own objects. */
+export function createActivity() {
+  const WATCH_MS = 10_000;
+  let changes = 0;
+  let downloads = 0;
+  let lastTimer = 0;
+  let lastFrame = 0;
+  let watchedSince = 0;
+  let dropWasTaken = false;
+
+  const observer = new MutationObserver((records) => {
+    changes += records.length;
+    if (performance.now() - watchedSince > WATCH_MS) observer.disconnect();
+  });
+
+  (globalThis as { navigation?: EventTarget }).navigation?.addEventListener('navigate', (event) => {
+    if (typeof (event as { downloadRequest?: unknown }).downloadRequest === 'string') downloads += 1;
+  });
+
+  function isBrief(animation: Animation): boolean {
+    return animation.playState === 'running' && Number(animation.effect?.getComputedTiming().endTime) <= 1000;
+  }
+
+  /** Timers and animation frames are numbered in order across worlds, so a gap in our numbers counts the page's. */
+  function activity(): Activity {
+    const timer = window.setTimeout(() => {});
+    const frame = requestAnimationFrame(() => {});
+    clearTimeout(timer);
+    cancelAnimationFrame(frame);
+    const since: Activity = {
+      changes: changes + observer.takeRecords().length,
+      timers: Math.max(0, timer - lastTimer - 1),
+      animationFrames: Math.max(0, frame - lastFrame - 1),
+      isAnimating: document.getAnimations().some(isBrief),
+      downloads,
+    };
+    [changes, downloads, lastTimer, lastFrame] = [0, 0, timer, frame];
+    watchedSince = performance.now();
+    observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    return since;
+  }
+
+  /** A dropped file that the page ignores would be opened in its place. */
+  function guardDrop(): void {
+    dropWasTaken = false;
+    const judge = (event: Event): void => {
+      dropWasTaken = event.defaultPrevented;
+      event.preventDefault();
+    };
+    const signal = AbortSignal.timeout(3000);
+    // A page that takes the drop often stops the event before it bubbles up to `judge`.
+    const assume = (): void => {
+      dropWasTaken = true;
+    };
+    addEventListener('drop', assume, { capture: true, once: true, signal });
+    addEventListener('drop', judge, { once: true, signal });
+  }
+
+  return {
+    activity,
+    guardDrop,
+    dropWasTaken: (): boolean => dropWasTaken,
+    /** A page that scripts have yet to fill. */
+    isBlank: (): boolean =>
+      document.scripts.length > 0 &&
+      !document.querySelector('a, button, input, canvas, iframe') &&
+      (document.body?.innerText.trim().length ?? 0) < 20,
+  };
+}

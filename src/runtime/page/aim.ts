@@ -1,0 +1,198 @@
+import type { Fields } from './fields.ts';
+import type { Names } from './names.ts';
+import type { Box, Obstacle, Point } from './reading.ts';
+import type { Tree } from './tree.ts';
+
+/** Finds the point at which the mouse reaches an element, and checks that a click did. */
+export function createAim(tree: Tree, names: Names, fields: Fields) {
+  const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick'];
+  /** The words that a `text` target named, which may be a small part of their element. */
+  let words: { element: Element; range: Range } | undefined;
+  let watch: { stop: AbortController; sawMouse: boolean; verdict?: 'hit' | Obstacle } | undefined;
+
+  function reaches(element: Element, hit: Element | null): boolean {
+    if (tree.contains(element, hit) || names.labelsOf(element).some((label) => tree.contains(label, hit))) return true;
+    // Slotted text is reported as its host.
+    const root = element.getRootNode();
+    return root instanceof ShadowRoot && root.host === hit && element.querySelector('slot') !== null;
+  }
+
+  function coveredBy(hit: Element | null, target: Element): Obstacle {
+    if (!hit || tree.contains(hit, target)) return { obstacle: 'hidden' };
+    const isLayer = (each: Element): boolean => /fixed|sticky|absolute/.test(getComputedStyle(each).position);
+    const cover = tree.closest(hit, (each) => isLayer(each) && !tree.contains(each, target)) ?? hit;
+    const role = names.roleOf(cover) ?? cover.localName;
+    const name = names.ariaNameOf(cover) || names.textOf(cover) || names.nameOf(cover, role);
+    return { obstacle: 'covered', by: { role, name } };
+  }
+
+  function boxesOf(element: Element): DOMRect[] {
+    const rects = words?.element === element ? words.range.getClientRects() : element.getClientRects();
+    const own = [...rects].filter((rect) => rect.width > 1 && rect.height > 1);
+    return own.length > 0 ? own.slice(0, 4) : [...element.children].slice(0, 4).flatMap(boxesOf);
+  }
+
+  function pointsIn(rect: DOMRect): Point[] {
+    const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
+    const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
+    if (width < 1 || height < 1) return [];
+    const shares = [0.5, 0.15, 0.85];
+    return shares.flatMap((down) => shares.map((across) => ({ x: left + width * across, y: top + height * down })));
+  }
+
+  /** Prefers a point at which no other control inside the element would take the click. */
+  function search(element: Element, face: Element): Point | Obstacle {
+    let obstacle: Obstacle = { obstacle: 'hidden' };
+    let fallback: Point | undefined;
+    for (const point of boxesOf(face).flatMap(pointsIn)) {
+      const hit = tree.elementAt(point.x, point.y);
+      if (!reaches(element, hit)) {
+        if (!obstacle.by) obstacle = coveredBy(hit, element);
+        continue;
+      }
+      const control = tree.closest(hit, (each) => each === face || each.matches('a[href], button, input, select'));
+      if (!control || control === face || control === element) return point;
+      fallback ??= point;
+    }
+    return fallback ?? obstacle;
+  }
+
+  /** `scroll` is `always` inside a frame whose own parent must move too. */
+  function aim(id: number, scroll: 'if-needed' | 'always' | 'never', mustBeEnabled: boolean): Point | Obstacle {
+    const element = tree.byId(id);
+    if (!element) return { obstacle: 'gone' };
+    if (mustBeEnabled && fields.isDisabled(element)) return { obstacle: 'disabled' };
+    names.forgetLabels();
+    const placements = { 'if-needed': [null, 'center', 'end', 'start'], always: ['center'], never: [null] } as const;
+    let obstacle: Obstacle = { obstacle: 'hidden' };
+    for (const block of placements[scroll]) {
+      for (const face of [element, ...names.labelsOf(element)]) {
+        if (block) face.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+        if (block && words?.element === face) centreWords(words.range);
+        const found = search(element, face);
+        if (!('obstacle' in found)) return found;
+        if (!obstacle.by) obstacle = found;
+      }
+    }
+    return obstacle;
+  }
+
+  function reveal(id: number): Obstacle | undefined {
+    const element = tree.byId(id);
+    element?.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
+    if (element && words?.element === element) centreWords(words.range);
+    return element ? undefined : { obstacle: 'gone' };
+  }
+
+  function centreWords(range: Range): void {
+    const { top } = range.getBoundingClientRect();
+    if (top < 0 || top > innerHeight - 20) scrollBy({ top: top - innerHeight / 2, behavior: 'instant' });
+  }
+
+  /** Where a frame's own document lies in this one, and at what scale. */
+  function frameBox(id: number): (Box & { scale: number }) | undefined {
+    const frame = tree.byId(id);
+    if (!(frame instanceof HTMLElement)) return undefined;
+    const rect = frame.getBoundingClientRect();
+    const style = getComputedStyle(frame);
+    const scale = frame.offsetWidth > 0 ? rect.width / frame.offsetWidth : 1;
+    const x = rect.x + (frame.clientLeft + Number.parseFloat(style.paddingLeft)) * scale;
+    const y = rect.y + (frame.clientTop + Number.parseFloat(style.paddingTop)) * scale;
+    return { x, y, width: rect.width, height: rect.height, scale };
+  }
+
+  /** Carries a point of a frame's document into this one. */
+  function throughFrame(id: number, inner: Point): Point | Obstacle {
+    const [frame, box] = [tree.byId(id), frameBox(id)];
+    if (!frame || !box) return { obstacle: 'gone' };
+    const point = { x: box.x + inner.x * box.scale, y: box.y + inner.y * box.scale };
+    const hit = tree.elementAt(point.x, point.y);
+    return hit === frame ? point : coveredBy(hit, frame);
+  }
+
+  /** Swallows the next press unless it lands on the element, since a page may move between aiming and clicking. */
+  function guardPress(id: number): void {
+    watch?.stop.abort();
+    const element = tree.byId(id);
+    const current: NonNullable<typeof watch> = { stop: new AbortController(), sawMouse: false };
+    watch = current;
+    const options = { capture: true, signal: current.stop.signal };
+    const judge = (event: Event): void => {
+      if (!event.isTrusted || !(event instanceof MouseEvent) || !element) return;
+      const hit = current.verdict ? null : tree.elementAt(event.clientX, event.clientY);
+      current.verdict ??= reaches(element, hit) ? 'hit' : coveredBy(hit, element);
+      if (current.verdict === 'hit') return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    };
+    for (const type of PRESS_EVENTS) addEventListener(type, judge, options);
+    addEventListener('pointermove', () => Object.assign(current, { sawMouse: true }), options);
+    setTimeout(() => current.stop.abort(), 3000);
+  }
+
+  function pressVerdict(): Obstacle | undefined {
+    watch?.stop.abort();
+    if (watch?.verdict === 'hit') words = undefined;
+    return watch?.verdict === 'hit' ? undefined : watch?.verdict;
+  }
+
+  /** The `nth` place where these words are drawn; whole texts come before parts of one. */
+  function findWords(text: string, nth: number): number | undefined {
+    const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/ /g, '\\s+');
+    const pattern = new RegExp(`(?<![A-Za-z0-9])${source}(?![A-Za-z0-9])`, 'gi');
+    const whole: NonNullable<typeof words>[] = [];
+    const partial: typeof whole = [];
+    for (const element of tree.everyElement()) {
+      if (names.isUnread(element)) continue;
+      for (const node of element.childNodes) {
+        for (const match of node instanceof Text ? node.data.matchAll(pattern) : []) {
+          if (!element.checkVisibility({ visibilityProperty: true })) break;
+          const range = new Range();
+          range.setStart(node, match.index);
+          range.setEnd(node, match.index + match[0].length);
+          (node.textContent?.trim() === match[0] ? whole : partial).push({ element, range });
+        }
+      }
+    }
+    words = [...whole, ...partial][nth];
+    return words && tree.idOf(words.element);
+  }
+
+  /** Scrolls the nearest thing that can move that way, from the element or else from the middle of the screen. */
+  function scroll(id: number | null, dx: number, dy: number): boolean {
+    const move = (element: Element | null): boolean => {
+      if (!element) return false;
+      const [left, top] = [element.scrollLeft, element.scrollTop];
+      element.scrollBy({ left: dx, top: dy, behavior: 'instant' });
+      return element.scrollLeft !== left || element.scrollTop !== top;
+    };
+    const scrolls = (each: Element): boolean =>
+      (each.scrollHeight > each.clientHeight || each.scrollWidth > each.clientWidth) &&
+      /auto|scroll/.test(getComputedStyle(each).overflow);
+    if (id !== null) return move(tree.closest(tree.byId(id) ?? null, scrolls) ?? document.scrollingElement);
+    const middle = tree.elementAt(innerWidth / 2, innerHeight / 2);
+    const isLayered = tree.closest(middle, (each) => getComputedStyle(each).position === 'fixed');
+    if (!isLayered && move(document.scrollingElement)) return true;
+    if (tree.closest(middle, (each) => scrolls(each) && move(each)) || move(document.scrollingElement)) return true;
+    const area = (each: Element): number => each.clientWidth * each.clientHeight;
+    return move([...tree.everyElement()].filter(scrolls).sort((a, b) => area(b) - area(a))[0] ?? null);
+  }
+
+  function elementAt(point: Point): { id: number; isFrame: boolean } | undefined {
+    const hit = tree.elementAt(point.x, point.y);
+    return hit ? { id: tree.idOf(hit), isFrame: names.roleOf(hit) === 'iframe' } : undefined;
+  }
+
+  return {
+    aim,
+    reveal,
+    frameBox,
+    throughFrame,
+    guardPress,
+    pressVerdict,
+    findWords,
+    scroll,
+    elementAt,
+    sawMouse: (): boolean => Boolean(watch?.sawMouse),
+  };
+}

@@ -1,0 +1,134 @@
+import type { Fields } from './fields.ts';
+import type { Names } from './names.ts';
+import type { PageElement } from './reading.ts';
+import type { Tree } from './tree.ts';
+
+export type Elements = ReturnType<typeof createElements>;
+
+/** How one element appears in an observation, and which elements with no role can be clicked all the same. */
+export function createElements(tree: Tree, names: Names, fields: Fields) {
+  const CONTROLS = 'a[href], button, input, select, textarea, summary, iframe, canvas, [role], [contenteditable]';
+  const HAND_CURSORS = /^(pointer|move|grab|all-scroll|\w+-resize)$/;
+  const MAX_LEAF_CHARS = 200;
+  const listening = new WeakSet<Element>();
+  const aboveListening = new WeakSet<Element>();
+
+  function addListening(element: Element): void {
+    listening.add(element);
+    for (let above = tree.parentOf(element); above && !aboveListening.has(above); above = tree.parentOf(above)) {
+      aboveListening.add(above);
+    }
+  }
+
+  function hasOwnText(element: Element): boolean {
+    return tree.childrenOf(element).some((child) => child instanceof Text && child.data.trim() !== '');
+  }
+
+  function isLeaf(element: Element): boolean {
+    if (aboveListening.has(element) || tree.shadowOf(element) || element.querySelector(CONTROLS)) return false;
+    return names.tidy(element.textContent).length <= MAX_LEAF_CHARS;
+  }
+
+  /**
+   * A `leaf` is clicked as a whole. A `card` can be clicked, and has more in it. A `delegate` listens on behalf of
+   * the items in it.
+   */
+  function clickKindOf(
+    element: Element,
+    cursor: { own: string; inherited: string },
+    isDelegated: boolean,
+  ): 'leaf' | 'card' | 'delegate' | undefined {
+    const listens = listening.has(element);
+    const looksClickable =
+      (cursor.own !== cursor.inherited && HAND_CURSORS.test(cursor.own)) ||
+      element.getAttribute('draggable') === 'true' ||
+      (listens && (HAND_CURSORS.test(cursor.own) || element.matches('tr, li, a')));
+    const isFocusable = Number(element.getAttribute('tabindex') ?? -1) >= 0;
+    if (!listens && !looksClickable && !isFocusable && !isDelegated) return undefined;
+    if (element === document.body || element === document.documentElement) return undefined;
+    if (element instanceof HTMLLabelElement && element.control) return undefined;
+    if (looksClickable) return isLeaf(element) ? 'leaf' : 'card';
+    const inner = element.childElementCount === 1 ? (element.firstElementChild as Element) : element;
+    if ((hasOwnText(element) || inner.childElementCount <= (listens ? 1 : 0)) && isLeaf(element)) return 'leaf';
+    return listens ? 'delegate' : undefined;
+  }
+
+  function statesOf(element: Element, role: string): string[] {
+    const states: string[] = [];
+    const aria = (name: string): string | null => element.getAttribute(`aria-${name}`);
+    const input = element instanceof HTMLInputElement ? element : undefined;
+    if (/checkbox|radio|switch/.test(role)) {
+      const isMixed = input?.indeterminate || aria('checked') === 'mixed';
+      const isChecked = input ? input.checked : aria('checked') === 'true';
+      states.push(isMixed ? 'mixed' : isChecked ? 'checked' : 'unchecked');
+    }
+    const isOpen =
+      element.localName === 'summary' ? String(element.parentElement?.hasAttribute('open')) : aria('expanded');
+    if (isOpen) states.push(isOpen === 'true' ? 'expanded' : 'collapsed');
+    for (const name of ['selected', 'pressed', 'invalid']) {
+      if (aria(name) === 'true') states.push(name);
+    }
+    if (aria('current') && aria('current') !== 'false') states.push('current');
+    if (role === 'clickable' || role === 'link') {
+      const marked = /(?:^|[\s_-])(selected|active|checked|highlight)(?:\s|$)/.exec(
+        element.getAttribute('class') ?? '',
+      );
+      if (marked?.[1] && !states.includes(marked[1])) states.push(marked[1]);
+    }
+    if (fields.isDisabled(element)) states.push('disabled');
+    if (element.getAttribute('draggable') === 'true') states.push('draggable');
+    if (aria('valuemax')) states.push(`min=${Number(aria('valuemin'))}`, `max=${Number(aria('valuemax'))}`);
+    if (input || element instanceof HTMLTextAreaElement) states.push(...fieldStatesOf(element as HTMLInputElement));
+    return states;
+  }
+
+  function fieldStatesOf(input: HTMLInputElement): string[] {
+    const states: string[] = [];
+    if (fields.isPassword(input)) states.push('password');
+    if (input.type === 'file') states.push(input.multiple ? 'takes files' : 'takes a file');
+    if (input.type === 'range') states.push(`min=${Number(input.min)}`, `max=${Number(input.max || 100)}`);
+    else if (fields.kindOf(input) === 'picker') states.push(`format=${fields.formatOf(input)}`);
+    if (input.readOnly) states.push('readonly');
+    if (input.required) states.push('required');
+    if (input.matches(':user-invalid')) states.push('invalid');
+    return states;
+  }
+
+  function describe(element: Element, role: string, rect: DOMRect): PageElement {
+    const entry: PageElement = { id: tree.idOf(element), role, name: names.nameOf(element, role) };
+    const states = statesOf(element, role);
+    if (states.length > 0) entry.states = states;
+    const value = fields.shownValueOf(element);
+    if (value !== undefined) entry.value = value;
+    if (element instanceof HTMLAnchorElement && !/^(#?$|javascript:|data:)/.test(element.getAttribute('href') ?? '')) {
+      entry.href = element.origin === location.origin ? element.href.slice(element.origin.length) : element.href;
+    }
+    const options = (element as HTMLSelectElement).options ?? (element as HTMLInputElement).list?.options;
+    if (options instanceof HTMLCollection) entry.options = [...options].map((each) => each.label || each.value);
+    if (element.matches(':user-invalid')) entry.text = (element as HTMLInputElement).validationMessage;
+    const shown = names.isNamedByContent(role) && names.ariaNameOf(element) ? names.textOf(element) : '';
+    if (shown && !entry.name.includes(shown)) entry.text = shown;
+    const isWordless = role === 'clickable' && names.tidy(element.textContent) === '';
+    if (
+      role === 'canvas' ||
+      role === 'slider' ||
+      isWordless ||
+      (role === 'clickable' && element instanceof SVGElement)
+    ) {
+      entry.box = { x: rect.x, y: rect.y, width: rect.width, height: rect.height };
+    }
+    if (isWordless) entry.states = [...states, ...looksOf(element)];
+    return entry;
+  }
+
+  /** A swatch or a shape says what it is only by how it looks. */
+  function looksOf(element: Element): string[] {
+    const style = getComputedStyle(element);
+    const isShape = element instanceof SVGGeometryElement;
+    const channels = (isShape ? style.fill : style.backgroundColor).match(/^rgb\((\d+), (\d+), (\d+)\)$/)?.slice(1);
+    const colour = channels?.map((channel) => Number(channel).toString(16).padStart(2, '0')).join('');
+    return [...(isShape ? [`shape=${element.localName}`] : []), ...(colour ? [`color=#${colour}`] : [])];
+  }
+
+  return { describe, clickKindOf, addListening };
+}

@@ -1,0 +1,226 @@
+import type { Names } from './names.ts';
+import type { Field, Obstacle } from './reading.ts';
+import type { Tree } from './tree.ts';
+
+export type Fields = ReturnType<typeof createFields>;
+
+/** Reading and filling form fields, and keeping what is secret in them out of sight. */
+export function createFields(tree: Tree, names: Names) {
+  const HIDDEN = '[hidden]';
+  const PICKERS = /^(date|time|datetime-local|month|week|color|range)$/;
+  const LINES = /^(text|search|email|url|tel|password|number)$/;
+  /** Remembered, because "show password" turns the field into a plain one. */
+  const passwords = new WeakSet<Element>();
+  const inputsSeen = new WeakMap<Element, boolean>();
+  const secrets = new WeakMap<Element, { shownAs: string; value?: string }>();
+
+  function isPassword(element: Element): boolean {
+    if (!(element instanceof HTMLInputElement)) return false;
+    if (element.type === 'password' || /(current|new)-password/.test(element.autocomplete)) passwords.add(element);
+    return passwords.has(element);
+  }
+
+  function isDisabled(element: Element): boolean {
+    return element.matches(':disabled') || element.closest('[aria-disabled=true], button:disabled') !== null;
+  }
+
+  function kindOf(element: Element): Field['kind'] {
+    if (element instanceof HTMLInputElement) {
+      if (element.type === 'file') return 'file';
+      if (PICKERS.test(element.type)) return 'picker';
+      return LINES.test(element.type) ? 'line' : 'other';
+    }
+    if (element instanceof HTMLSelectElement) return 'select';
+    if (element instanceof HTMLTextAreaElement || (element as HTMLElement).isContentEditable) return 'lines';
+    return names.roleOf(element) === 'iframe' ? 'frame' : 'other';
+  }
+
+  function contentOf(element: Element): string {
+    if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
+    // biome-ignore lint/nursery/useDomNodeTextContent: an editor's line breaks exist only in its rendered text
+    return element instanceof HTMLElement ? element.innerText.replace(/\n$/, '') : '';
+  }
+
+  function shownValueOf(element: Element): string | undefined {
+    const kind = kindOf(element);
+    if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(', ');
+    if (kind === 'file') return [...((element as HTMLInputElement).files ?? [])].map(({ name }) => name).join(', ');
+    if (element instanceof HTMLProgressElement) return `${element.value} of ${element.max}`;
+    if (kind === 'other' || kind === 'frame') {
+      return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? undefined;
+    }
+    const value = contentOf(element);
+    const secret = secrets.get(element);
+    if (isPassword(element)) return value && HIDDEN;
+    if (!secret || value === '') return value;
+    // A field may cut or regroup what was typed, and then no scrubber would know it.
+    return value === secret.value ? secret.shownAs : HIDDEN;
+  }
+
+  function hasCanvas(): boolean {
+    return document.querySelector('canvas') !== null;
+  }
+
+  function describe(element: Element): Field {
+    const host = URL.canParse(origin) ? new URL(origin).hostname : location.hostname;
+    const holdsSecret = (secrets.has(element) || isPassword(element)) && contentOf(element) !== '';
+    const role = names.roleOf(element) ?? '';
+    return {
+      id: tree.idOf(element),
+      kind: kindOf(element),
+      isPassword: isPassword(element),
+      holdsSecret,
+      mayOpen:
+        !element.closest('a[href], button, input, [role=button], [role=link]') && !/checkbox|radio|switch/.test(role),
+      mayList: /^(combobox|listbox|textbox|)$/.test(role) || element.matches('[aria-haspopup], [aria-expanded]'),
+      takesKeys:
+        element.matches('canvas, [tabindex]:not(a, button, input)') || (element === document.body && hasCanvas()),
+      host,
+    };
+  }
+
+  /** The field that an element stands for: itself, its label's control, or the only one inside it. */
+  function fieldAt(id: number): Field | undefined {
+    const element = tree.byId(id);
+    if (!element || kindOf(element) !== 'other') return element && describe(element);
+    const inside = [
+      ...tree.everyElement(element),
+      ...tree.everyElement(tree.shadowOf(element) ?? new DocumentFragment()),
+    ];
+    const candidates = inside.filter((each) => names.isEditor(each) || each.matches('input, textarea, select'));
+    const usable = candidates.filter((each) => kindOf(each) !== 'other');
+    return describe(element.closest('label')?.control ?? (usable.length === 1 ? usable[0] : undefined) ?? element);
+  }
+
+  function obstacleTo(element: Element | undefined): Obstacle | undefined {
+    if (!element) return { obstacle: 'gone' };
+    if (isDisabled(element)) return { obstacle: 'disabled' };
+    const isReadOnly = (element as HTMLInputElement).readOnly || element.getAttribute('aria-readonly') === 'true';
+    return isReadOnly ? { obstacle: 'readonly' } : undefined;
+  }
+
+  /** Focuses a field and selects its content, so that what is typed next replaces it. */
+  function selectContent(id: number): Obstacle | { isEmpty: boolean } {
+    const element = tree.byId(id);
+    if (!(element instanceof HTMLElement)) return { obstacle: 'gone' };
+    element.focus({ preventScroll: true });
+    const obstacle = obstacleTo(element);
+    if (obstacle) return obstacle;
+    const focused = tree.focused();
+    if (!focused || !(tree.contains(focused, element) && kindOf(focused) !== 'other'))
+      return { obstacle: 'unfocusable' };
+    inputsSeen.delete(element);
+    element.addEventListener('input', () => inputsSeen.set(element, true), { once: true });
+    if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
+    else getSelection()?.selectAllChildren(element);
+    return { isEmpty: contentOf(element) === '' };
+  }
+
+  function announce(element: Element): void {
+    element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+    element.dispatchEvent(new Event('change', { bubbles: true }));
+  }
+
+  /** Dates, colours and ranges have no text to type into. A value that the field would change is refused. */
+  function setPicker(id: number, text: string): Obstacle | { wants?: string } {
+    const input = tree.byId(id) as HTMLInputElement;
+    const obstacle = obstacleTo(input);
+    if (obstacle) return obstacle;
+    const wanted = text.trim();
+    const probe = input.cloneNode() as HTMLInputElement;
+    probe.value = wanted;
+    const isKept = {
+      range: wanted !== '' && Number(probe.value) === Number(wanted),
+      color: probe.value === wanted.toLowerCase(),
+    }[input.type];
+    if (!(isKept ?? (probe.value !== '' || wanted === ''))) return { wants: formatOf(input) };
+    input.focus({ preventScroll: true });
+    input.value = wanted;
+    announce(input);
+    return {};
+  }
+
+  function formatOf(input: HTMLInputElement): string {
+    const formats: Record<string, string> = {
+      date: 'YYYY-MM-DD',
+      time: 'HH:MM',
+      'datetime-local': 'YYYY-MM-DDTHH:MM',
+      month: 'YYYY-MM',
+      week: 'YYYY-Www',
+      color: '#rrggbb',
+      range: `a number from ${input.min || 0} to ${input.max || 100} in steps of ${input.step || 1}`,
+    };
+    return formats[input.type] ?? '';
+  }
+
+  function choose(id: number, values: string[]): Obstacle | { problem?: string; options?: string[] } {
+    const select = tree.byId(id) as HTMLSelectElement;
+    const obstacle = obstacleTo(select);
+    if (obstacle) return obstacle;
+    if (!select.multiple && values.length !== 1) return { problem: 'takes exactly one value' };
+    const options = [...select.options];
+    const chosen = new Set<HTMLOptionElement>();
+    for (const value of values) {
+      const label = names.tidy(value);
+      const option =
+        options.find((each) => names.tidy(each.label) === label) ??
+        options.find((each) => each.value === value) ??
+        options.find((each) => names.tidy(each.label).toLowerCase() === label.toLowerCase());
+      if (!option) return { problem: `has no option "${value}"`, options: options.map((each) => each.label) };
+      if (option.matches(':disabled')) return { problem: `has the option "${value}" disabled` };
+      chosen.add(option);
+    }
+    select.focus({ preventScroll: true });
+    for (const option of options) option.selected = chosen.has(option);
+    announce(select);
+    return {};
+  }
+
+  function mask(id: number, shownAs: string = HIDDEN): void {
+    const element = tree.byId(id);
+    if (!(element instanceof HTMLElement) || kindOf(element) === 'other') return;
+    secrets.set(element, { shownAs, value: contentOf(element) });
+    element.style.setProperty('-webkit-text-security', 'disc', 'important');
+  }
+
+  /** A field that has been emptied holds no secret any more. */
+  function unmaskIfEmpty(id: number): void {
+    const element = tree.byId(id);
+    if (!(element instanceof HTMLElement) || contentOf(element) !== '' || !secrets.delete(element)) return;
+    element.style.removeProperty('-webkit-text-security');
+  }
+
+  return {
+    isPassword,
+    isDisabled,
+    kindOf,
+    shownValueOf,
+    formatOf,
+    api: {
+      fieldAt,
+      selectContent,
+      setPicker,
+      choose,
+      mask,
+      unmaskIfEmpty,
+      focusedField: (): Field => describe(tree.focused() ?? document.documentElement),
+      /** Compared here, so that a password need not leave the page. */
+      holds(id: number, text: string): 'same' | 'nothing' | 'refused' | 'other' | 'gone' {
+        const element = tree.byId(id);
+        if (!element) return 'gone';
+        if (names.tidy(contentOf(element)) === names.tidy(text)) return 'same';
+        if (contentOf(element) !== '') return 'other';
+        return inputsSeen.get(element) && (element as HTMLInputElement).type !== 'number' ? 'nothing' : 'refused';
+      },
+      /** For the scrubber alone: what a person has entered in password fields, which are masked from here on. */
+      typedPasswords(): string[] {
+        const filled = [...tree.everyElement()].filter((each) => isPassword(each) && contentOf(each) !== '');
+        for (const element of filled) mask(tree.idOf(element));
+        return filled.map(contentOf);
+      },
+      fileInputs: (): number[] => [...tree.everyElement()].filter((each) => kindOf(each) === 'file').map(tree.idOf),
+      takesManyFiles: (id: number): boolean => Boolean((tree.byId(id) as HTMLInputElement | undefined)?.multiple),
+      isUsable: (id: number): Obstacle | undefined => obstacleTo(tree.byId(id)),
+    },
+  };
+}

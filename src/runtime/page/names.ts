@@ -1,0 +1,188 @@
+import type { Tree } from './tree.ts';
+
+export type Names = ReturnType<typeof createNames>;
+
+/** Roles and names, as in ARIA where the page gives them, and guessed where it does not. */
+export function createNames(tree: Tree) {
+  const words = (list: string): Set<string> => new Set(list.split(' '));
+  const NAMED_BY_CONTENT = words(
+    'button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem heading clickable',
+  );
+  const OTHER_ROLES = words(
+    'textbox searchbox combobox listbox slider spinbutton img dialog alertdialog alert status progressbar',
+  );
+  const UNREAD = words('script style noscript template head title desc defs datalist select textarea');
+  const TAG_ROLES = new Map(
+    Object.entries({
+      button: 'button',
+      summary: 'button',
+      textarea: 'textbox',
+      dialog: 'dialog',
+      canvas: 'canvas',
+      video: 'video',
+      audio: 'audio',
+      progress: 'progressbar',
+      output: 'status',
+      iframe: 'iframe',
+      frame: 'iframe',
+    }),
+  );
+  const INPUT_ROLES: Record<string, string> = {
+    button: 'button',
+    submit: 'button',
+    reset: 'button',
+    image: 'button',
+    file: 'button',
+    checkbox: 'checkbox',
+    radio: 'radio',
+    range: 'slider',
+    number: 'spinbutton',
+    search: 'searchbox',
+  };
+
+  const tidy = (text: string | null | undefined): string => (text ?? '').replace(/\s+/g, ' ').trim();
+
+  function isEditor(element: Element): boolean {
+    if (!(element instanceof HTMLElement) || !element.isContentEditable) return false;
+    return (
+      element === document.body || (element !== document.documentElement && !element.parentElement?.isContentEditable)
+    );
+  }
+
+  /** Only the roles that an observation lists. */
+  function roleOf(element: Element): string | undefined {
+    const tag = element.localName;
+    const given = element.getAttribute('role')?.trim().toLowerCase().split(' ')[0];
+    if (TAG_ROLES.get(tag) === 'iframe') return 'iframe';
+    if (given && (NAMED_BY_CONTENT.has(given) || OTHER_ROLES.has(given))) return given;
+    if (isEditor(element)) return 'textbox';
+    if (tag === 'a') return element.hasAttribute('href') ? 'link' : undefined;
+    if (tag === 'input') {
+      const input = element as HTMLInputElement;
+      return INPUT_ROLES[input.type] ?? (input.list ? 'combobox' : 'textbox');
+    }
+    if (tag === 'select') return isListBox(element as HTMLSelectElement) ? 'listbox' : 'combobox';
+    if (tag === 'img') return tidy(element.getAttribute('alt')) ? 'img' : undefined;
+    if (tag === 'object') return (element as HTMLObjectElement).contentWindow ? 'iframe' : undefined;
+    return /^h[1-6]$/.test(tag) ? 'heading' : TAG_ROLES.get(tag);
+  }
+
+  function isListBox(select: HTMLSelectElement): boolean {
+    return select.multiple || select.size > 1;
+  }
+
+  function contentOf(element: Element, withDecoration: boolean, depth: number): string {
+    let text = '';
+    for (const child of depth < 100 ? tree.childrenOf(element) : []) {
+      if (child instanceof Text) text += child.data;
+      if (!(child instanceof Element) || UNREAD.has(child.localName) || isEditor(child)) continue;
+      if (!withDecoration && child.getAttribute('aria-hidden') === 'true') continue;
+      // The items under a tree item or a menu item are listed by themselves.
+      if (/^(group|menu)$/.test(child.getAttribute('role') ?? '')) continue;
+      const style = getComputedStyle(child);
+      if (style.display === 'none' || style.visibility !== 'visible') continue;
+      const label = child.getAttribute('aria-label') || child.getAttribute('alt') || drawnTitleOf(child);
+      const inner = label || contentOf(child, withDecoration, depth + 1);
+      const isInline = !label && child.localName !== 'br' && /^(inline|contents)$/.test(style.display);
+      text += isInline ? inner : ` ${inner} `;
+    }
+    return text;
+  }
+
+  function drawnTitleOf(element: Element): string {
+    return element instanceof SVGElement ? tidy(element.querySelector(':scope > title')?.textContent) : '';
+  }
+
+  function textOf(element: Element): string {
+    return tidy(contentOf(element, false, 0)) || tidy(contentOf(element, true, 0));
+  }
+
+  function ariaNameOf(element: Element): string {
+    const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
+    const root = element.getRootNode() as Document | ShadowRoot;
+    const labels = ids.flatMap((id) => root.getElementById(id) ?? []);
+    const texts = labels.map((label) => label.getAttribute('aria-label') || textOf(label));
+    return tidy(texts.join(' ')) || tidy(element.getAttribute('aria-label'));
+  }
+
+  /** `element.labels` searches the whole document, which is quadratic on a long form. */
+  let labelIndex = new WeakMap<Node, Map<Element | null, HTMLLabelElement[]>>();
+
+  function labelsOf(element: Element): HTMLLabelElement[] {
+    if (!('labels' in element)) return [];
+    const root = element.getRootNode() as Document | ShadowRoot;
+    let index = labelIndex.get(root);
+    if (!index) {
+      index = new Map();
+      for (const label of root.querySelectorAll('label')) {
+        index.set(label.control, [...(index.get(label.control) ?? []), label]);
+      }
+      labelIndex.set(root, index);
+    }
+    return index.get(element) ?? [];
+  }
+
+  function buttonTextOf(element: Element): string {
+    if (!(element instanceof HTMLInputElement) || INPUT_ROLES[element.type] !== 'button') return '';
+    if (element.type === 'file') return 'Choose file';
+    return tidy(element.alt || element.value) || ({ submit: 'Submit', reset: 'Reset' }[element.type] ?? '');
+  }
+
+  /** The words beside a field that has no label: after a box that is ticked, before any other. */
+  function neighbourOf(element: Element, role: string): string {
+    const side = role === 'checkbox' || role === 'radio' ? 'nextSibling' : 'previousSibling';
+    const start = element[side] || !element.parentElement?.matches('td, span') ? element : element.parentElement;
+    let node = start[side];
+    for (let steps = 0; node && steps < 4; steps++, node = node[side]) {
+      const isPlain = node instanceof Element && node.matches('label:not([for]), span, b, strong, td, th');
+      if (node instanceof Element && node.localName !== 'br' && (!isPlain || node.querySelector('input'))) return '';
+      const text = node instanceof Comment ? '' : tidy(node.textContent);
+      if (text) return text.length <= 40 ? text : '';
+    }
+    return '';
+  }
+
+  /** For an icon with no words, what its author called it. Generated names are left out, as they do not last. */
+  function hintOf(element: Element): string {
+    const icon = element.querySelector('img, use, i, [class*=icon]');
+    const sources = [element, icon].flatMap((each) => [
+      each?.getAttribute('name'),
+      each?.getAttribute('id'),
+      (each?.getAttribute('src') ?? (each?.localName === 'use' ? each.getAttribute('href') : ''))
+        ?.match(/^(?!data:).*?([\w-]+)(\.\w+)?(\?.*)?$/)
+        ?.at(1),
+      ...(each?.classList ?? []),
+    ]);
+    const hints = sources.filter((hint) => hint && /^[a-z][a-z_-]{1,30}\d{0,2}$/i.test(hint));
+    return [...new Set(hints)].slice(0, 3).join(' ');
+  }
+
+  function nameOf(element: Element, role: string): string {
+    const given =
+      ariaNameOf(element) ||
+      tidy(labelsOf(element).map(textOf).join(' ')) ||
+      buttonTextOf(element) ||
+      (NAMED_BY_CONTENT.has(role) && !isEditor(element) ? textOf(element) : '') ||
+      tidy(
+        ['alt', 'title', 'placeholder', 'aria-placeholder'].map((name) => element.getAttribute(name)).find(Boolean),
+      ) ||
+      drawnTitleOf(element);
+    if (given || /^(heading|dialog|alertdialog|alert|status)$/.test(role)) return given;
+    return (element.matches('input, select, textarea') && neighbourOf(element, role)) || hintOf(element);
+  }
+
+  return {
+    tidy,
+    roleOf,
+    nameOf,
+    textOf,
+    ariaNameOf,
+    labelsOf,
+    isEditor,
+    isNamedByContent: (role: string): boolean => NAMED_BY_CONTENT.has(role),
+    isUnread: (element: Element): boolean => UNREAD.has(element.localName),
+    forgetLabels(): void {
+      labelIndex = new WeakMap();
+    },
+  };
+}

@@ -1,0 +1,252 @@
+import type { Elements } from './elements.ts';
+import type { Fields } from './fields.ts';
+import type { Names } from './names.ts';
+import type { PageElement, PageLine, Place, Reading } from './reading.ts';
+import type { Tree } from './tree.ts';
+
+/** What an element passes on to its children. */
+interface Context {
+  depth: number;
+  cursor: string;
+  place: Place;
+  /** The band of the screen that the scrolling ancestors leave visible. */
+  clip: { top: number; bottom: number };
+  /** The text is already in an element's name. */
+  isNamed: boolean;
+  isDelegated: boolean;
+  isFurniture: boolean;
+  inArticle: boolean;
+  inRow: boolean;
+}
+
+/** Reads a document into lines of text and elements, in one pass whose cost is linear in its size. */
+export function createReader(tree: Tree, names: Names, fields: Fields, elements: Elements) {
+  const MAX_NODES = 400_000;
+  const MAX_CHARS = 5_000_000;
+  const MAX_DEPTH = 600;
+  const COVER_CHECK_MS = 10;
+  const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
+  const OPAQUE_ROLES = /^(iframe|canvas|video|audio|img|progressbar)$/;
+  const GROUP_ROLES = /^(dialog|alertdialog|alert|status|listbox|combobox|textbox|searchbox|slider|spinbutton)$/;
+  /** The size at which an element was last found to have no closed shadow root. */
+  const cleared = new WeakMap<Element, number>();
+
+  let lines: PageLine[] = [];
+  let line: PageLine | undefined;
+  let suspects: [Element, number][] = [];
+  let onScreen: [Element, PageElement, DOMRect][] = [];
+  let focused: Element | null = null;
+  let hasLayers = false;
+  let nodes = 0;
+  let chars = 0;
+
+  function add(part: string | PageElement, context: Context): void {
+    if (!line) {
+      if (typeof part === 'string' && part.trim() === '') return;
+      line = { parts: [], place: context.place };
+      if (context.isFurniture) line.isFurniture = true;
+      lines.push(line);
+    }
+    if (context.place === 'screen') line.place = 'screen';
+    const last = line.parts.length - 1;
+    if (typeof part === 'string' && typeof line.parts[last] === 'string') line.parts[last] += part;
+    else line.parts.push(part);
+  }
+
+  function breakLine(context: Context): void {
+    if (context.inRow || context.isNamed) add(' ', context);
+    else line = undefined;
+  }
+
+  function addText(text: string, style: CSSStyleDeclaration, context: Context): void {
+    const room = MAX_CHARS - chars;
+    chars += text.length;
+    // Cut at a space, so that no half of a secret is left at the end.
+    const kept = text.length > room ? text.slice(0, Math.max(0, text.lastIndexOf(' ', room))) : text;
+    const keepsBreaks = kept.includes('\n') && /^(pre|break-spaces)/.test(style.whiteSpace);
+    add(kept.replace(keepsBreaks ? /[^\S\n]+/g : /\s+/g, ' '), context);
+  }
+
+  function placeOf(rect: DOMRect, clip: Context['clip']): Place {
+    if (rect.bottom < clip.top) return 'above';
+    return rect.top > clip.bottom || rect.left > innerWidth || rect.right < 0 ? 'below' : 'screen';
+  }
+
+  function isCollapsed(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
+    if (element === document.body || element === document.documentElement) return false;
+    if (rect.right + scrollX < -2000 && style.position === 'absolute') return true;
+    if (rect.width > 1 && rect.height > 1) return false;
+    return style.overflow !== 'visible' && style.display !== 'contents' && style.display !== 'inline';
+  }
+
+  function isDrawn(element: Element): boolean {
+    const style = getComputedStyle(element);
+    const rect = element.getBoundingClientRect();
+    return style.visibility === 'visible' && rect.width > 1 && rect.height > 1 && !isCollapsed(element, style, rect);
+  }
+
+  function list(element: Element, role: string, rect: DOMRect, context: Context): PageElement {
+    const entry = elements.describe(element, role, rect);
+    if (element === focused) entry.states = [...(entry.states ?? []), 'focused'];
+    if (context.place === 'screen' && role !== 'heading') onScreen.push([element, entry, rect]);
+    chars += entry.name.length + (entry.value?.length ?? 0);
+    add(entry, context);
+    return entry;
+  }
+
+  /** Whatever is on screen is checked; elsewhere, only what looks like the host of a shadow root. */
+  function noteSuspect(element: Element, rect: DOMRect, context: Context): void {
+    if (!SHADOW_HOSTS.test(element.localName) || tree.shadowOf(element)) return;
+    const isLikely = element.localName.includes('-') || (!element.hasChildNodes() && rect.height > 0);
+    const size = isLikely ? rect.width + rect.height * 10_000 : 0;
+    if ((isLikely || context.place === 'screen') && cleared.get(element) !== size) suspects.push([element, size]);
+  }
+
+  function contextIn(element: Element, style: CSSStyleDeclaration, rect: DOMRect, outer: Context): Context {
+    const context = { ...outer, depth: outer.depth + 1, cursor: style.cursor };
+    const { position } = style;
+    if (position === 'fixed' || position === 'absolute') {
+      hasLayers = true;
+      context.clip = { top: 0, bottom: innerHeight };
+    }
+    if (rect.width > 0 || rect.height > 0) context.place = placeOf(rect, context.clip);
+    const landmark = element.getAttribute('role') ?? element.localName;
+    if (landmark === 'main' || landmark === 'article') context.inArticle = true;
+    if (/^(nav|navigation|aside|complementary|banner|contentinfo)$/.test(landmark)) context.isFurniture = true;
+    if (!outer.inArticle && (landmark === 'header' || landmark === 'footer')) context.isFurniture = true;
+    return context;
+  }
+
+  /** Lists the element if it is one to list, and says whether its children are to be read. */
+  function enter(
+    element: Element,
+    style: CSSStyleDeclaration,
+    rect: DOMRect,
+    outer: Context,
+    context: Context,
+  ): boolean {
+    const role = names.roleOf(element);
+    if (role) {
+      if (role === 'iframe' && (rect.width <= 1 || rect.height <= 1)) return false;
+      const isField = fields.kindOf(element) !== 'other';
+      if (element.matches('input, select') && !isDrawn(element) && names.labelsOf(element).some(isDrawn)) return false;
+      if (role === 'img' && context.isNamed) return false;
+      if (/^(alert|status)$/.test(role) && names.textOf(element) === '') return true;
+      if (role === 'heading' && (context.isNamed || element.querySelector('a[href], button'))) return true;
+      if (role === 'iframe') line = undefined;
+      const entry = list(element, role, rect, context);
+      if (role === 'iframe') line = undefined;
+      if (/^(alert|status)$/.test(role)) entry.value = names.textOf(element);
+      context.isNamed = !GROUP_ROLES.test(role) || (entry.value !== undefined && !element.querySelector('[role]'));
+      context.isDelegated = false;
+      return !isField && !OPAQUE_ROLES.test(role);
+    }
+    if (element instanceof HTMLLabelElement && element.control) {
+      const { control } = element;
+      const isStandIn = !isDrawn(control) && isDrawn(element) && names.labelsOf(control).find(isDrawn) === element;
+      if (isStandIn) list(control, names.roleOf(control) ?? 'button', rect, context);
+      context.isNamed ||= !names.ariaNameOf(control);
+      return true;
+    }
+    const cursor = { own: context.cursor, inherited: outer.cursor };
+    const kind = rect.width > 0 && rect.height > 0 && elements.clickKindOf(element, cursor, outer.isDelegated);
+    if (kind === 'leaf' && !(context.isNamed && names.textOf(element))) {
+      list(element, 'clickable', rect, context);
+      context.isNamed = true;
+      context.isDelegated = false;
+    } else if (kind === 'card' && !context.isNamed) {
+      const entry = list(element, 'clickable', rect, context);
+      entry.states = [...(entry.states ?? []), 'group'];
+    } else if (kind === 'delegate') {
+      // A framework's root listens for everything, and says nothing about what is in it.
+      context.isDelegated = rect.width * rect.height < (innerWidth * innerHeight) / 2 && rect.width < innerWidth * 0.9;
+      if (element instanceof SVGSVGElement) list(element, 'canvas', rect, context);
+    } else if (element.localName === 'svg' && rect.width >= 100 && rect.height >= 50 && !context.isNamed) {
+      list(element, 'canvas', rect, context);
+    }
+    noteScrolling(element, style, rect, context);
+    return true;
+  }
+
+  function noteScrolling(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
+    if (!/auto|scroll/.test(style.overflowY) || element === document.documentElement) return;
+    const room = element.scrollHeight - element.clientHeight;
+    if (room < 4 || context.isNamed || element === document.scrollingElement) return;
+    context.clip = { top: Math.max(context.clip.top, rect.top), bottom: Math.min(context.clip.bottom, rect.bottom) };
+    const entry = list(element, 'scrollable', rect, context);
+    entry.states = [...(entry.states ?? []), `scrolled=${Math.round(element.scrollTop)}/${room}`];
+    breakLine(context);
+  }
+
+  function visit(element: Element, outer: Context): void {
+    if (++nodes > MAX_NODES || chars > MAX_CHARS || outer.depth > MAX_DEPTH) return;
+    if (names.isUnread(element) && !element.matches('select, textarea')) return;
+    const style = getComputedStyle(element);
+    const { display } = style;
+    if (display === 'none') return;
+    const rect = element.getBoundingClientRect();
+    if (isCollapsed(element, style, rect)) return;
+    const context = contextIn(element, style, rect, outer);
+    const isVisible = style.visibility === 'visible';
+    const isCell = display === 'table-cell' || /cell$|header$/.test(element.getAttribute('role') ?? '');
+    const isRow = display === 'table-row' || element.getAttribute('role') === 'row';
+    const isBlock = element.localName === 'br' || !(isCell || /^(inline|contents|ruby|math)/.test(display));
+    if (isRow && !outer.isNamed) line = undefined;
+    else if (isBlock) breakLine(outer);
+    else if (isCell && line && element.previousElementSibling && !outer.isNamed) add(' | ', context);
+    else if (display.startsWith('inline-')) add(' ', context);
+    // A tall row is a layout, not a record.
+    if (isRow) context.inRow = rect.height < 150;
+    noteSuspect(element, rect, context);
+    if (!isVisible || enter(element, style, rect, outer, context)) {
+      const isSkipped = rect.height < 50 && style.contentVisibility === 'hidden';
+      for (const child of isSkipped ? [] : tree.childrenOf(element)) {
+        if (child.nodeType === Node.ELEMENT_NODE) visit(child as Element, context);
+        else if (child instanceof Text && isVisible && !context.isNamed) addText(child.data, style, context);
+      }
+    }
+    if (isBlock) breakLine(outer);
+    else if (display.startsWith('inline-')) add(' ', context);
+  }
+
+  function markCovered(): void {
+    const deadline = performance.now() + COVER_CHECK_MS;
+    for (const [element, entry, rect] of onScreen) {
+      if (performance.now() > deadline) return;
+      const box = element.getClientRects()[0] ?? rect;
+      const hit = tree.elementAt(box.x + box.width / 2, box.y + box.height / 2);
+      if (!hit || tree.contains(element, hit) || hit.closest('label')) continue;
+      const layer = tree.closest(hit, (each) => /fixed|absolute/.test(getComputedStyle(each).position));
+      const size = layer?.getBoundingClientRect();
+      const isLarger = size && size.width * size.height > box.width * box.height * 2;
+      if (layer && isLarger && !tree.contains(layer, element)) entry.states = [...(entry.states ?? []), 'covered'];
+    }
+  }
+
+  function read(): Reading {
+    [lines, line, suspects, onScreen, hasLayers, nodes, chars] = [[], undefined, [], [], false, 0, 0];
+    focused = tree.focused();
+    names.forgetLabels();
+    const flags = { isNamed: false, isDelegated: false, isFurniture: false, inArticle: false, inRow: false };
+    const top: Context = { depth: 0, cursor: 'auto', place: 'screen', clip: { top: 0, bottom: innerHeight }, ...flags };
+    if (document.documentElement) visit(document.documentElement, top);
+    if (hasLayers) markCovered();
+    const reading: Reading = {
+      title: document.title,
+      lines,
+      scroll: { top: Math.round(scrollY), height: document.scrollingElement?.scrollHeight ?? 0 },
+      suspects: suspects.length,
+      isCutShort: nodes > MAX_NODES || chars > MAX_CHARS,
+    };
+    [lines, line, onScreen] = [[], undefined, []];
+    return reading;
+  }
+
+  function takeSuspects(limit: number): Element[] {
+    const taken = suspects.splice(0, limit);
+    for (const [element, size] of taken) cleared.set(element, size);
+    return taken.map(([element]) => element);
+  }
+
+  return { read, takeSuspects };
+}

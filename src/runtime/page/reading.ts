@@ -1,0 +1,74 @@
+/** What code in a page hands to the runtime. All of it is a page's own text, and none of it is scrubbed yet. */
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+export interface PageElement {
+  /** Unique in its document. */
+  id: number;
+  role: string;
+  name: string;
+  value?: string;
+  /** Words such as `checked`, and pairs such as `max=10`. */
+  states?: string[];
+  /** What it shows, where that is not its name. */
+  text?: string;
+  href?: string;
+  options?: string[];
+  /** For what can only be used by coordinates. */
+  box?: Box;
+}
+
+export type Place = 'above' | 'screen' | 'below';
+
+export interface PageLine {
+  parts: (string | PageElement)[];
+  place: Place;
+  /** Menus, footers and side bars, which the readable text leaves out. */
+  isFurniture?: true;
+}
+
+export interface Reading {
+  title: string;
+  lines: PageLine[];
+  scroll: { top: number; height: number };
+  /** Elements that may hide a closed shadow root, which only the browser can tell. */
+  suspects: number;
+  isCutShort: boolean;
+}
+
+export interface Field {
+  id: number;
+  kind: 'line' | 'lines' | 'picker' | 'select' | 'file' | 'frame' | 'other';
+  isPassword: boolean;
+  holdsSecret: boolean;
+  /** It is no field, but a click on it may show one. */
+  mayOpen: boolean;
+  /** A click on it may show options. */
+  mayList: boolean;
+  /** It is no field, but handles keys itself, as a canvas or a terminal does. */
+  takesKeys: boolean;
+  host: string;
+}
+
+/** Why an element cannot be used now. `by` names what covers it. */
+export interface Obstacle {
+  obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'unfocusable';
+  by?: { role: string; name: string };
+}
+
+/** What a page has done since it was last asked. */
+export interface Activity {
+  changes: number;
+  timers: number;
+  animationFrames: number;
+  isAnimating: boolean;
+  downloads: number;
+}

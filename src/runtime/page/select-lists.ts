@@ -1,0 +1,27 @@
+/**
+ * A native list is a window of its own, which frames and screenshots leave out. From the moment a `<select>` is used,
+ * this has the page draw its list instead.
+ */
+export function drawSelectListsInPage(): void {
+  const restyle = (event: Event): void => {
+    const select = event.composedPath()[0];
+    if (!(select instanceof HTMLSelectElement) || select.multiple || select.size > 1) return;
+    if (!CSS.supports('appearance', 'base-select') || getComputedStyle(select).appearance === 'base-select') return;
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync('::picker(select) { appearance: base-select }');
+    (select.getRootNode() as Document | ShadowRoot).adoptedStyleSheets.push(sheet);
+    const pinned = {
+      width: `${select.offsetWidth}px`,
+      height: `${select.offsetHeight}px`,
+      'min-height': '0',
+      'padding-block': '0',
+      'box-sizing': 'border-box',
+      'align-items': 'center',
+      'white-space': 'nowrap',
+      appearance: 'base-select',
+    };
+    for (const [name, value] of Object.entries(pinned)) select.style.setProperty(name, value, 'important');
+  };
+  addEventListener('pointerdown', restyle, true);
+  addEventListener('keydown', (event) => event.key === ' ' && restyle(event), true);
+}

@@ -1,0 +1,89 @@
+export type Tree = ReturnType<typeof createTree>;
+
+/** The document as it is drawn, through shadow roots and slots, and the ids by which the runtime names elements. */
+export function createTree() {
+  const closedRoots = new WeakMap<Element, ShadowRoot>();
+  const ids = new WeakMap<Element, number>();
+  const elements = new Map<number, WeakRef<Element>>();
+  const collected = new FinalizationRegistry<number>((id) => elements.delete(id));
+  let lastId = 0;
+
+  function shadowOf(element: Element): ShadowRoot | undefined {
+    return element.shadowRoot ?? closedRoots.get(element);
+  }
+
+  function childrenOf(element: Element): Node[] {
+    if (element instanceof HTMLSlotElement && element.assignedNodes().length > 0) return element.assignedNodes();
+    const children: Node[] = [];
+    for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+    if (element instanceof HTMLDetailsElement && !element.open) {
+      return children.filter((child) => child.nodeName === 'SUMMARY');
+    }
+    return children;
+  }
+
+  function parentOf(element: Element): Element | null {
+    const parent = element.parentNode;
+    if (parent instanceof ShadowRoot) return parent.host;
+    if (!(parent instanceof Element)) return null;
+    // `assignedSlot` hides the slots of closed roots.
+    const slots = closedRoots.get(parent)?.querySelectorAll('slot') ?? [];
+    return element.assignedSlot ?? [...slots].find((slot) => slot.assignedElements().includes(element)) ?? parent;
+  }
+
+  function closest(start: Element | null, matches: (element: Element) => boolean): Element | undefined {
+    for (let element = start; element; element = parentOf(element)) {
+      if (matches(element)) return element;
+    }
+    return undefined;
+  }
+
+  function descend(pick: (root: Document | ShadowRoot) => Element | null): Element | null {
+    let element = pick(document);
+    while (element) {
+      const root = shadowOf(element);
+      const inner = root ? pick(root) : null;
+      if (!inner || inner.getRootNode() !== root) break;
+      element = inner;
+    }
+    return element;
+  }
+
+  function idOf(element: Element): number {
+    const known = ids.get(element);
+    if (known) return known;
+    lastId += 1;
+    ids.set(element, lastId);
+    elements.set(lastId, new WeakRef(element));
+    collected.register(element, lastId);
+    return lastId;
+  }
+
+  function byId(id: number): Element | undefined {
+    const element = elements.get(id)?.deref();
+    return element?.isConnected ? element : undefined;
+  }
+
+  /** Every element under a root, in shadow roots too. */
+  function* everyElement(root: ParentNode = document): Generator<Element> {
+    for (const element of root.querySelectorAll('*')) {
+      yield element;
+      const shadow = shadowOf(element);
+      if (shadow) yield* everyElement(shadow);
+    }
+  }
+
+  return {
+    shadowOf,
+    childrenOf,
+    parentOf,
+    closest,
+    idOf,
+    byId,
+    everyElement,
+    contains: (outer: Element, inner: Element | null): boolean => Boolean(closest(inner, (each) => each === outer)),
+    elementAt: (x: number, y: number): Element | null => descend((root) => root.elementFromPoint(x, y)),
+    focused: (): Element | null => descend((root) => root.activeElement),
+    addClosedRoot: (root: ShadowRoot): void => void closedRoots.set(root.host, root),
+  };
+}

@@ -1,0 +1,118 @@
+import { execFile } from 'node:child_process';
+import { accessSync, closeSync, constants, openSync, readSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, delimiter, join } from 'node:path';
+import { jailArguments } from './jail/jail-arguments.ts';
+import { unprivilegedUser } from './jail/unprivileged-user.ts';
+
+export interface Programs {
+  chromium: string | null;
+  bubblewrap: string | null;
+  socat: string | null;
+}
+
+/** The headless shell comes first: it needs half the memory. */
+const BROWSER_NAMES = [
+  'chromium-headless-shell',
+  'chrome-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome-stable',
+  'google-chrome',
+  'microsoft-edge-stable',
+  'microsoft-edge',
+];
+const LINUX_BROWSERS = [
+  '/usr/lib/chromium/chromium-headless-shell',
+  '/usr/lib64/chromium-browser/headless_shell',
+  '/usr/lib/chromium/chromium',
+  '/opt/google/chrome/chrome',
+  '/opt/microsoft/msedge/msedge',
+];
+const MAC_BROWSERS = ['Google Chrome', 'Chromium', 'Microsoft Edge'];
+const PROBE_TIMEOUT_MS = 20_000;
+
+export function findPrograms({ chromiumPath }: { chromiumPath?: string | undefined } = {}): Programs {
+  return { chromium: findChromium(chromiumPath), bubblewrap: onPath('bwrap'), socat: onPath('socat') };
+}
+
+/** Why no jail can be had on this machine, or null if one can. */
+export async function probeJail({ chromium, bubblewrap, socat }: Programs): Promise<string | null> {
+  if (process.platform !== 'linux') return 'jails need Linux';
+  if (!bubblewrap) return 'bubblewrap is not installed';
+  if (!socat) return 'socat is not installed';
+  if (chromium && isSnap(chromium)) return 'this Chromium is a snap, which cannot start inside a jail';
+  const programs = [socat, ...(chromium ? [chromium] : [])];
+  // Chromium's own sandbox needs a user namespace inside the jail's.
+  const nested = [bubblewrap, '--unshare-user', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'];
+  const command = [...jailArguments({ programs: [...programs, bubblewrap], binds: [] }), ...nested];
+  return new Promise((resolve) => {
+    const options = { ...unprivilegedUser(), cwd: '/', env: {}, timeout: PROBE_TIMEOUT_MS };
+    const report = (error: Error | null, _output = '', complaint = ''): void => {
+      const reason = complaint.trim().split('\n')[0] || error?.message.split('\n')[0];
+      resolve(error ? `bubblewrap cannot make a jail here (${reason})` : null);
+    };
+    try {
+      execFile(bubblewrap, command, options, report);
+    } catch (error) {
+      report(error as Error);
+    }
+  });
+}
+
+function findChromium(chosen: string | undefined): string | null {
+  if (chosen) {
+    const path = chosen.includes('/') ? executable(chosen) : onPath(chosen);
+    return path && unwrapped(path);
+  }
+  const applications = ['/Applications', join(homedir(), 'Applications')];
+  const onMac = applications.flatMap((folder) =>
+    MAC_BROWSERS.map((name) => `${folder}/${name}.app/Contents/MacOS/${name}`),
+  );
+  const found = [...BROWSER_NAMES.map(onPath), ...[...LINUX_BROWSERS, ...onMac].map(executable)];
+  const browsers = found.filter((path) => path !== null).map(unwrapped);
+  return browsers.find((path) => !isSnap(path)) ?? browsers[0] ?? null;
+}
+
+/** Distributions start the browser through a script that adds flags of its own. */
+function unwrapped(path: string): string {
+  if (!startOf(path).startsWith('#!')) return path;
+  const name = basename(path);
+  const binaries = [`/usr/lib/chromium/${name}`, `/usr/lib64/chromium-browser/${name.replace(/\.sh$/, '')}`];
+  const candidates = path.startsWith('/usr/') ? binaries : [];
+  if (/^(google-chrome|microsoft-edge)/.test(name)) candidates.push(join(path, '../chrome'), join(path, '../msedge'));
+  return candidates.map(executable).find((binary) => binary !== null) ?? path;
+}
+
+function isSnap(path: string): boolean {
+  return path.startsWith('/snap/') || /^#!.*\/snap\/bin\//s.test(startOf(path));
+}
+
+function startOf(path: string): string {
+  try {
+    const file = openSync(path, 'r');
+    const bytes = Buffer.alloc(4096);
+    const length = readSync(file, bytes);
+    closeSync(file);
+    return bytes.toString('latin1', 0, length);
+  } catch {
+    return '';
+  }
+}
+
+function onPath(name: string): string | null {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  return folders.map((folder) => executable(join(folder, name))).find((path) => path !== null) ?? null;
+}
+
+function executable(path: string): string | null {
+  try {
+    accessSync(path, constants.X_OK);
+    const real = realpathSync(path);
+    // Every snap is a link to one launcher, which goes by the link's name.
+    if (basename(real) === 'snap') return path;
+    return statSync(real).isFile() ? real : null;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,182 @@
+import { totalmem } from 'node:os';
+import type { AddressPolicy } from '../guard/address-policy.ts';
+import type { SecretVault } from '../guard/secret-vault.ts';
+import type { Computer } from '../protocol/computer.ts';
+import { ComputerSettings, type Isolation } from '../protocol/computer-settings.ts';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { parseInput } from '../protocol/fields.ts';
+import type { Files } from '../protocol/file.ts';
+import { type Logger, silentLogger } from '../protocol/logger.ts';
+import { StorageState } from '../protocol/storage-state.ts';
+import { importStorage } from './browser/storage.ts';
+import { assembleComputer } from './browser-computer.ts';
+import { Capacity, type Release, shuttingDown } from './capacity.ts';
+import { MemoryWatch } from './jail/memory-watch.ts';
+import { openScratch } from './jail/scratch.ts';
+import { type Launched, Launcher } from './launcher.ts';
+import { findPrograms, probeJail } from './programs.ts';
+import { anySignal, ignore, within } from './waiting.ts';
+import { WarmPool } from './warm-pool.ts';
+
+const DEFAULT_MEMORY_LIMIT_MB = 2048;
+const DEFAULT_START_TIMEOUT_MS = 30_000;
+
+export interface RuntimeOptions {
+  /** The private addresses that computers may reach: none by default. It is read at each connection. */
+  policy?: AddressPolicy | undefined;
+  /** By default, one for each GB of memory, from 2 to 16. */
+  maxSessions?: number | undefined;
+  /** How many unused browsers are kept started: 1 by default. */
+  warm?: number | undefined;
+  /** `auto`, the default, takes a jail where one can be had. */
+  isolation?: 'auto' | Isolation | undefined;
+  chromiumPath?: string | undefined;
+  /** Where a later start can find and remove what this one left behind. */
+  workDir?: string | undefined;
+  /** For each computer: 2048 by default. */
+  memoryLimitMb?: number | undefined;
+  startTimeoutMs?: number | undefined;
+  logger?: Logger | undefined;
+}
+
+export interface ClaimOptions {
+  files: Files;
+  vault: SecretVault;
+  settings?: ComputerSettings | undefined;
+  storage?: StorageState | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** A place for one computer. */
+export interface Slot {
+  /** Throws `start_failed`, and then gives the place back. */
+  claim(options: ClaimOptions): Promise<Computer>;
+  /** Gives the place back, and closes its computer if it has one. Safe to repeat. */
+  release(): void;
+}
+
+export interface Runtime {
+  readonly isolation: Isolation;
+  /** Why there is no jail. */
+  readonly isolationNote: string | null;
+  /** Resolves when the warm pool is full, or a start has failed. */
+  warmed(): Promise<void>;
+  hasCapacity(): boolean;
+  /** Throws `at_capacity`. */
+  reserve(): Slot;
+  /** Waits for a place, in order of arrival. */
+  queue(signal?: AbortSignal): Promise<Slot>;
+  /** Closes every computer. */
+  close(): Promise<void>;
+}
+
+/** Throws `program_missing`. It does not wait for the warm pool. */
+export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
+  const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
+  const { chromium, jail, isolationNote } = await choosePrograms(options);
+  const scratch = await openScratch(options.workDir);
+  const launcher = new Launcher({ chromium, jail, scratch, startTimeoutMs, logger });
+  const capacity = new Capacity(options.maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
+  const memory = new MemoryWatch(options.memoryLimitMb ?? DEFAULT_MEMORY_LIMIT_MB);
+  const pool = new WarmPool(
+    options.warm ?? 1,
+    (signal) => launcher.launch(signal),
+    (error) => logger.warn({ error: messageOf(error) }, 'A spare browser could not be kept ready.'),
+  );
+  const closing = new AbortController();
+  /** Each lasts from a claim until nothing of its computer remains. */
+  const lives = new Set<Promise<unknown>>();
+
+  async function start({ files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
+    const settings = parseInput(ComputerSettings, given.settings ?? {});
+    const storage = given.storage && parseInput(StorageState, given.storage);
+    hideProxyPassword(settings, vault);
+    const launched = await pool.take(signal);
+    try {
+      if (!(await within(personalise(launched, settings, storage), startTimeoutMs, signal)))
+        throw new Error('it took too long');
+      signal.throwIfAborted();
+      return assembleComputer({ launched, files, vault, settings, policy, memory, logger });
+    } catch (error) {
+      await launched.close();
+      signal.throwIfAborted();
+      throw new AgentComputerError('start_failed', `The browser could not be set up: ${vault.scrub(messageOf(error))}`);
+    }
+  }
+
+  function slotOf(releasePlace: Release): Slot {
+    const released = new AbortController();
+    let isClaimed = false;
+    const release = (): void => {
+      released.abort(new AgentComputerError('session_ended', 'This slot has been released.'));
+      releasePlace();
+    };
+    return {
+      release,
+      async claim(claimOptions) {
+        if (isClaimed) throw new AgentComputerError('conflict', 'A slot gives one computer. Reserve another.');
+        isClaimed = true;
+        const over = anySignal(released.signal, closing.signal);
+        const starting = start(claimOptions, anySignal(over, claimOptions.signal));
+        const life = starting.then(async (computer) => {
+          await within(computer.ended, Number.POSITIVE_INFINITY, over).catch(ignore);
+          release();
+          await computer.close();
+        }, release);
+        lives.add(life);
+        life.then(() => lives.delete(life));
+        return starting;
+      },
+    };
+  }
+
+  let closed: Promise<void> | undefined;
+  return {
+    isolation: jail ? 'jail' : 'process',
+    isolationNote,
+    warmed: () => pool.warmed(),
+    hasCapacity: () => capacity.hasRoom(),
+    reserve: () => slotOf(capacity.take()),
+    queue: async (signal) => slotOf(await capacity.queue(signal)),
+    close() {
+      capacity.close();
+      closing.abort(shuttingDown());
+      closed ??= Promise.all([pool.close(), ...lives]).then(() => scratch.close());
+      return closed;
+    },
+  };
+}
+
+async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptions) {
+  const programs = findPrograms({ chromiumPath });
+  const { chromium, bubblewrap, socat } = programs;
+  if (!chromium) {
+    const problem = chromiumPath
+      ? `There is no browser at ${chromiumPath}: correct that path, or`
+      : 'No Chromium, Chrome or Edge was found:';
+    throw new AgentComputerError('program_missing', `${problem} run \`agent-computer doctor --fix\` to install one.`);
+  }
+  const isolationNote = isolation === 'process' ? 'process isolation was chosen' : await probeJail(programs);
+  if (isolationNote && isolation === 'jail') {
+    throw new AgentComputerError(
+      'program_missing',
+      `A jail is required, but ${isolationNote}: run \`agent-computer doctor --fix\`.`,
+    );
+  }
+  return { chromium, isolationNote, jail: !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined };
+}
+
+async function personalise(
+  { browser }: Launched,
+  settings: ComputerSettings,
+  storage: StorageState | undefined,
+): Promise<void> {
+  await browser.configure(settings);
+  if (storage) await importStorage(browser, storage);
+}
+
+function hideProxyPassword({ proxy }: ComputerSettings, vault: SecretVault): void {
+  const password = proxy && new URL(proxy).password;
+  if (password)
+    vault.hide(new URLSearchParams(`p=${password.replaceAll('+', '%2B').replaceAll('&', '%26')}`).get('p') ?? password);
+}
