@@ -1,5 +1,5 @@
 import type { Driver } from '../protocol/computer.ts';
-import { hasCode } from '../protocol/errors.ts';
+import { type AgentComputerError, hasCode } from '../protocol/errors.ts';
 import type { Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Result } from '../protocol/result.ts';
 import type { Run } from './brain.ts';
@@ -46,6 +46,11 @@ export function startWork({ driver, report = () => {}, signal }: Run, progress: 
     },
   };
   return work;
+}
+
+/** Whether the action that a takeover interrupted had already reached its target. */
+export function wasDelivered(interruption: AgentComputerError): boolean {
+  return interruption.detail?.delivered === true;
 }
 
 /** Rejects as soon as the signal aborts, even if the promise pays it no heed. */

@@ -8,7 +8,7 @@ import { Conversation } from './conversation.ts';
 import { readOutput } from './output.ts';
 import { pageText, systemPrompt, untrusted } from './prompt.ts';
 import { StallWatch } from './stall-watch.ts';
-import { type CallOf, describeTools } from './tools.ts';
+import { type Call, type CallOf, describeTools } from './tools.ts';
 import { isRefusal, playTurn, type Turn } from './turn.ts';
 
 const MAX_REPLY_TOKENS = 8192;
@@ -21,17 +21,19 @@ export interface LoopSettings {
   outputSchema?: OutputSchema;
   /** The user's follow-ups. The loop takes them from here. */
   inbox: string[];
+  /** Leaves a follow-up in the inbox and ends, for a loop that does only a part of the job. */
+  yieldsToInbox?: boolean;
 }
 
 /** What one run has found out so far. */
 interface RunState {
-  actions: number;
+  actions: Set<Call['type']>;
   badOutputs: number;
   /** The last action's refusal, until another action works. */
   refusal?: { message: string; queried: boolean };
 }
 
-export type LoopEnd = Verdict & { actions: number };
+export type LoopEnd = Verdict & Pick<RunState, 'actions'>;
 
 /** Shows a model the page, carries out its calls, and goes on until it finishes or gets nowhere. */
 export class ToolLoop {
@@ -57,14 +59,14 @@ export class ToolLoop {
   }
 
   async run(work: Work): Promise<LoopEnd> {
-    const state: RunState = { actions: 0, badOutputs: 0 };
+    const state: RunState = { actions: new Set(), badOutputs: 0 };
     const verdict = await this.#loop(work, state);
     this.#conversation.record(`Ended, ${verdict.status}: ${verdict.summary}`);
     return { ...verdict, actions: state.actions };
   }
 
   async #loop(work: Work, state: RunState): Promise<Verdict> {
-    const { maxSteps, inbox } = this.#settings;
+    const { maxSteps, inbox, yieldsToInbox } = this.#settings;
     const conversation = this.#conversation;
     let watch = new StallWatch();
     await this.#look(work);
@@ -73,6 +75,7 @@ export class ToolLoop {
     this.#restart();
 
     for (let step = 1; step <= maxSteps; step++) {
+      if (inbox.length > 0 && yieldsToInbox) return { status: 'incomplete', summary: 'An instruction arrived.' };
       if (inbox.length > 0) watch = new StallWatch();
       this.#takeNews(work);
       if (step === maxSteps && step > 1) conversation.addText('This is your last turn. Call finish.');
@@ -112,7 +115,8 @@ export class ToolLoop {
   }
 
   #takeNews(work: Work): void {
-    for (const instruction of this.#settings.inbox.splice(0)) {
+    const { inbox, yieldsToInbox } = this.#settings;
+    for (const instruction of yieldsToInbox ? [] : inbox.splice(0)) {
       this.#conversation.addUserWords(`A new instruction from the user, which overrides earlier ones: ${instruction}`);
     }
     const placeholders = work.driver.secretNames().map((name) => `{{${name}}}`);
@@ -159,8 +163,8 @@ export class ToolLoop {
       return this.#settings.inbox.length > 0 ? 'the user has sent a new instruction' : undefined;
     };
     const turn = await playTurn(calls, { work, conversation: this.#conversation, page: this.#page, interruption });
-    state.actions += turn.actions;
-    if (turn.actions > 0 || turn.preempted) state.refusal = undefined;
+    for (const type of turn.actions) state.actions.add(type);
+    if (turn.actions.length > 0 || turn.preempted) state.refusal = undefined;
     if (turn.refused && turn.failure) state.refusal = { message: turn.failure, queried: false };
     return turn;
   }
@@ -168,7 +172,7 @@ export class ToolLoop {
   /** The verdict, if the model finished and may. Otherwise its call is answered with the reason. */
   async #judgeFinish({ finish, actions }: Turn, work: Work, state: RunState): Promise<Verdict | undefined> {
     if (!finish) return undefined;
-    const judged = await this.#judge(finish.call, actions, work, state);
+    const judged = await this.#judge(finish.call, actions.length, work, state);
     if (typeof judged !== 'string') return judged;
     finish.result.text = `Not finished: ${judged}`;
     this.#conversation.record(finish.result.text);

@@ -3,11 +3,11 @@ import type { Picture } from '../../protocol/computer.ts';
 import { type AgentComputerError, hasCode } from '../../protocol/errors.ts';
 import type { Observation } from '../../protocol/observation.ts';
 import { clip } from '../text.ts';
-import type { Work } from '../work.ts';
+import { type Work, wasDelivered } from '../work.ts';
 import type { Conversation, ToolResult } from './conversation.ts';
 import { callInWords, perform } from './hands.ts';
 import { pageText, untrusted } from './prompt.ts';
-import { type CallOf, parseCall } from './tools.ts';
+import { type Call, type CallOf, parseCall } from './tools.ts';
 
 const MAX_CALLS = 20;
 
@@ -16,7 +16,8 @@ export interface Turn {
   /** One for each call. */
   results: ToolResult[];
   inWords: string[];
-  actions: number;
+  /** The types of the actions that were done. */
+  actions: Call['type'][];
   /** Why the turn stopped early. */
   failure?: string;
   /** Whether that was the computer's refusal, and not a malformed call. */
@@ -53,7 +54,7 @@ export function isRefusal(error: unknown): error is AgentComputerError {
 }
 
 export async function playTurn(calls: LanguageModelV3ToolCall[], context: TurnContext): Promise<Turn> {
-  const turn: Turn = { results: [], inWords: [], actions: 0 };
+  const turn: Turn = { results: [], inWords: [], actions: [] };
   for (const [index, raw] of calls.entries()) {
     const result: ToolResult = { id: raw.toolCallId, name: raw.toolName, text: '', failed: true };
     turn.results.push(result);
@@ -96,7 +97,7 @@ async function playCall(
     const effect = await perform(call, work, conversation);
     result.text = effect.text;
     result.failed = false;
-    if (effect.acted) turn.actions++;
+    if (effect.acted) turn.actions.push(call.type);
     if (call.type === 'ask_human') turn.helped = true;
     turn.picture = effect.picture ?? turn.picture;
     // Only the turn's last page is shown, so a reading that more calls follow is given here.
@@ -108,7 +109,9 @@ async function playCall(
     turn.page = undefined;
     if (hasCode(error, 'control_held')) {
       turn.preempted = true;
-      result.text = 'Interrupted: a person took over, and has now handed back. Check what is still to do.';
+      if (wasDelivered(error)) turn.actions.push(call.type);
+      const state = wasDelivered(error) ? 'Done, then' : 'Interrupted:';
+      result.text = `${state} a person took over, and has now handed back. Check what is still to do.`;
     } else if (isRefusal(error)) {
       turn.failure = error.message;
       turn.refused = true;

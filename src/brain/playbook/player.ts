@@ -6,7 +6,7 @@ import type { LoopSettings } from '../loop/tool-loop.ts';
 import { isRefusal } from '../loop/turn.ts';
 import type { OutputSchema } from '../output-schema.ts';
 import { clip, counted } from '../text.ts';
-import type { Progress, Verdict, Work } from '../work.ts';
+import { type Progress, type Verdict, type Work, wasDelivered } from '../work.ts';
 import { checkExpect, findTarget, matchTarget, type Reading, readExtract } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
 import { stepInWords } from './playbook.ts';
@@ -78,6 +78,8 @@ export class Player {
   async #advance(ready: ReadyStep, work: Work): Promise<Verdict | undefined> {
     const mismatch = await this.#attempt(ready, work);
     const failure = mismatch && (await this.#repair(ready, mismatch, work));
+    // The model that takes up the instruction is also given this step.
+    if (failure && mismatch.repairable && this.#settings.loop?.inbox.length) return undefined;
     if (failure) {
       const place = `Step ${ready.number} of ${this.#steps.length}${ready.line ? ` (line ${ready.line})` : ''}`;
       const summary = clip(`${place}, ${clip(stepInWords(ready.step), 200)}, failed: ${failure}`, 2000);
@@ -118,6 +120,7 @@ export class Player {
       } catch (error) {
         if (!hasCode(error, 'control_held')) throw error;
         this.#page = await work.observe();
+        if (wasDelivered(error)) return undefined;
       }
     }
   }

@@ -7,6 +7,8 @@ import type { ReadyStep } from './params.ts';
 
 const MAX_TURNS = 8;
 const STEPS_OF_CONTEXT = 5;
+/** Actions that cannot stand in for a click or an entry. */
+const PASSIVE = new Set(['wait', 'scroll', 'hover']);
 
 export interface BrokenStep {
   steps: ReadyStep[];
@@ -23,24 +25,23 @@ export function listSteps(steps: ReadyStep[]): string {
 
 /** Has a model do one step. Its word is not enough: it must have acted, or the value must be on the page. */
 export async function repairStep(broken: BrokenStep, settings: LoopSettings, work: Work): Promise<Repair> {
-  const { client, standingInstructions, maxSteps } = settings;
-  const loop = new ToolLoop(
-    { client, standingInstructions, maxSteps: Math.min(maxSteps, MAX_TURNS), inbox: [] },
-    goalFor(broken),
-  );
+  const maxSteps = Math.min(settings.maxSteps, MAX_TURNS);
+  const loop = new ToolLoop({ ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true }, goalFor(broken));
   const end = await loop.run(work);
-  if (end.status === 'incomplete') return { failure: 'it ran out of turns' };
+  if (end.status === 'incomplete') return { failure: 'it ran out of turns.' };
   if (end.status === 'failed') return { failure: end.summary };
-  if (broken.steps[broken.index]?.step.type !== 'extract') {
-    return end.actions > 0 ? {} : { failure: `it took no action, and said: ${end.summary}` };
+  const type = broken.steps[broken.index]?.step.type ?? '';
+  if (type !== 'extract') {
+    const acted = [...end.actions].some((done) => !PASSIVE.has(done)) || (PASSIVE.has(type) && end.actions.size > 0);
+    return acted ? {} : { failure: `it took no action, and said: ${end.summary}` };
   }
 
   const value = typeof end.output === 'string' || typeof end.output === 'number' ? String(end.output).trim() : '';
-  if (!value) return { failure: 'it gave no value' };
+  if (!value) return { failure: 'it gave no value.' };
   const { elements } = await work.observe();
   const shown = [await readText(work), ...elements.map((element) => element.value ?? '')].join('\n');
   if (comparable(shown).includes(comparable(value))) return { value };
-  return { failure: `it answered "${clip(value, 200)}", which is not on the page` };
+  return { failure: `it answered "${clip(value, 200)}", which is not on the page.` };
 }
 
 function goalFor({ steps, index, problem, purpose }: BrokenStep): string {
