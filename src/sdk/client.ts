@@ -1,6 +1,6 @@
 import type { AgentListing } from '../protocol/agent.ts';
 import type { HireInput } from '../protocol/hire.ts';
-import type { WalletView } from '../protocol/money.ts';
+import type { LedgerReport, WalletView } from '../protocol/money.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Session } from '../protocol/session.ts';
 import type { Jwks } from '../verify/jws.ts';
@@ -67,6 +67,11 @@ export class AgentComputer {
 
   wallet(options?: CallOptions): Promise<WalletView> {
     return this.#connection.json('GET', '/api/wallet', options);
+  }
+
+  /** Reconciles the server's books with the chains. Needs the operator's key. */
+  checkLedger(options?: CallOptions): Promise<LedgerReport> {
+    return this.#connection.json('GET', '/api/ledger/check', options);
   }
 
   serverInfo(options?: CallOptions): Promise<ServerInfo> {

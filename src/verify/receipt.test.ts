@@ -1,0 +1,47 @@
+import fc from 'fast-check';
+import { CompactSign, exportJWK, generateKeyPair } from 'jose';
+import { expect, test } from 'vitest';
+import { treeHash } from '../../test/support/tree-hash.ts';
+import { canonicalJson } from './canonical-json.ts';
+import { merkleRoot } from './merkle.ts';
+import { verifyReceipt } from './receipt.ts';
+
+async function signedReceipt() {
+  const { privateKey, publicKey } = await generateKeyPair('EdDSA');
+  const events = [1, 2, 3].map((seq) => ({ seq, kind: 'log' }));
+  const receipt = {
+    version: 1,
+    task: 'Café ☕',
+    charged: '20000',
+    log: { root: await merkleRoot(events.map(canonicalJson)) },
+  };
+  const signer = new CompactSign(Buffer.from(canonicalJson(receipt))).setProtectedHeader({ alg: 'EdDSA', kid: 'k' });
+  const jwks = { keys: [{ ...(await exportJWK(publicKey)), kid: 'k' }] };
+  return { receipt, jws: await signer.sign(privateKey), events, jwks };
+}
+
+test('the root is that of RFC 6962 for any number of leaves', async () => {
+  const agrees = fc.asyncProperty(fc.array(fc.string(), { maxLength: 40, size: 'max' }), async (leaves) => {
+    expect(await merkleRoot(leaves)).toBe(treeHash(leaves).toString('hex'));
+  });
+  await fc.assert(agrees, { seed: 1, examples: [[[]], [['']]] });
+});
+
+test('a receipt fails on any one changed byte', async () => {
+  const { receipt, jws, jwks } = await signedReceipt();
+  const bytes = Buffer.from(JSON.stringify({ receipt, jws }));
+  const check = async (file) => verifyReceipt(JSON.parse(file), jwks);
+  expect(await check(bytes)).toEqual(receipt);
+  for (const [index, byte] of bytes.entries()) {
+    for (const bit of [1, 2])
+      await expect(check(Buffer.from(bytes).fill(byte ^ bit, index, index + 1))).rejects.toThrow();
+  }
+});
+
+test('another key, or another log, is refused', async () => {
+  const { receipt, jws, events, jwks } = await signedReceipt();
+  expect(await verifyReceipt({ ...receipt, jws, events }, jwks)).toEqual(receipt);
+  await expect(verifyReceipt({ receipt, jws, events: events.slice(1) }, jwks)).rejects.toThrow(/not the log/);
+  await expect(verifyReceipt({ receipt, jws }, (await signedReceipt()).jwks)).rejects.toThrow(/does not match/);
+  await expect(verifyReceipt({ receipt, jws }, { keys: [] })).rejects.toThrow(/not in this key set/);
+});
