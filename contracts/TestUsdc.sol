@@ -8,10 +8,10 @@ import {EIP712} from "@openzeppelin/contracts/utils/cryptography/EIP712.sol";
 /// Worthless USDC for the local chain: anyone may mint it.
 /// Only its code is copied to USDC's address, so nothing here may depend on storage that a constructor writes.
 contract TestUsdc is ERC3009 {
-    constructor() ERC20("", "") EIP712("USDC", "2") {}
+    constructor(string memory domainName) ERC20("", "") EIP712(domainName, "2") {}
 
-    function name() public pure override returns (string memory) {
-        return "USDC";
+    function name() public view override returns (string memory) {
+        return _EIP712Name();
     }
 
     function symbol() public pure override returns (string memory) {

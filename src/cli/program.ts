@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { DATA_FLAGS, type Flag, SERVE_FLAGS } from '../server/flags.ts';
+import { DATA_FLAGS, type Flag, MONEY_FLAGS, SERVE_FLAGS } from '../server/flags.ts';
 import { packageVersion } from '../server/version.ts';
 import { addFlags, type Options, readFlags } from './options.ts';
 
@@ -44,6 +44,7 @@ interface CommandSpec {
 
 const GROUPS: Record<string, string> = {
   keys: 'Manage the keys to a server',
+  ledger: 'Check the books',
   db: 'Inspect and migrate the database',
 };
 
@@ -103,6 +104,13 @@ const COMMANDS: CommandSpec[] = [
     flags: SERVER_FLAGS,
     settings: DATA_FLAGS,
     load: async () => (await import('./keys.ts')).signIn,
+  },
+  {
+    usage: 'ledger check',
+    summary: 'Reconcile payments, minutes and credit with each other and with the chains',
+    flags: [JSON_FLAG, ...SERVER_FLAGS],
+    settings: [...DATA_FLAGS, ...MONEY_FLAGS],
+    load: async () => (await import('./ledger.ts')).check,
   },
   {
     usage: 'db status',

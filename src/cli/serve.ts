@@ -11,10 +11,10 @@ export function warnIfUnjailed({ isolationNote }: Server): void {
 export async function serve({ options, settings }: Invocation): Promise<number> {
   const stop = stopSignal();
   const server = await startServer(settings);
-  const { url, apiKey, chain, info } = server;
+  const { url, apiKey, chain, solana, info } = server;
   warnIfUnjailed(server);
   if (options.json) {
-    printJson({ url, apiKey, chain });
+    printJson({ url, apiKey, chain, solana });
   } else {
     print(`\nAgent Computer is running at ${url}${info.testMoney ? ', with test money' : ''}.`);
     print(`\nSign in with this link, which works once in the next 15 minutes:\n\n  ${await server.signInLink()}\n`);

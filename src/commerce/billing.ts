@@ -19,6 +19,8 @@ export interface Order {
   network?: string;
   prepayMinutes: number;
   maxSpendUsd?: string;
+  /** How long the session may queue, which an x402 payment is asked to outlast. */
+  queueTimeoutS?: number;
 }
 
 /** An order whose payer is proved. Nothing is written yet. */
@@ -34,7 +36,8 @@ export interface VerifiedOrder {
 export type MinuteOutcome =
   | { state: 'paid' /** For the PAYMENT-RESPONSE header. */; settlement?: string }
   | { state: 'unpaid'; message: string }
-  | { state: 'refused'; message: string }
+  /** A `refused` payment is watched until it expires, and is credit if it settles after all. */
+  | { state: 'refused'; message: string; paymentState?: 'refused' | 'released' }
   | { state: 'unknown' };
 
 /** One session's account with the ledger. */

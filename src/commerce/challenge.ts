@@ -32,6 +32,8 @@ export interface Demand {
   minutes: number;
   /** When the payment will be settled. */
   dueAt: number;
+  /** How much later than that it may turn out to be. */
+  slackMs: number;
   resourceUrl: string;
 }
 
@@ -42,14 +44,14 @@ export async function requirementsOf(
   { network, asset, payTo, amount }: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
   dueInMs = 0,
 ): Promise<PaymentRequirements> {
-  const maxTimeoutSeconds = SETTLE_WITHIN_S + Math.ceil(Math.max(0, dueInMs) / 1000);
+  const maxTimeoutSeconds = SETTLE_WITHIN_S + Math.ceil(dueInMs / 1000);
   const extra = await chainOf(books, network).extra();
   return { scheme: 'exact', network: network as Network, asset, amount, payTo, maxTimeoutSeconds, extra };
 }
 
 function demanded(books: Books, demand: Demand, offer: Offer): Promise<PaymentRequirements> {
   const amount = String(BigInt(offer.amount) * BigInt(demand.minutes));
-  return requirementsOf(books, { ...offer, amount }, demand.dueAt - books.clock.now());
+  return requirementsOf(books, { ...offer, amount }, Math.max(0, demand.dueAt - books.clock.now()) + demand.slackMs);
 }
 
 type Code = 'payment_required' | 'payment_invalid' | 'insufficient_funds';

@@ -9,8 +9,11 @@ import { resolvePayment } from './settlement.ts';
 
 /** A session's row follows its bill within moments, unless the process died between the two. */
 const ORPHANED_AFTER_MS = 60_000;
+/** A payment can stay open for two days. Past this age it is looked up only this often. */
+const OLD_PAYMENT_MS = 5 * 60_000;
+const MAX_FAILED_LOOKUPS = 3;
 
-async function recover(books: Books): Promise<void> {
+async function closeOrphanedBills(books: Books): Promise<void> {
   const { db, clock } = books;
   const orphans = await db
     .selectFrom('bills')
@@ -23,13 +26,28 @@ async function recover(books: Books): Promise<void> {
     .orderBy('bills.sessionId')
     .execute();
   for (const { sessionId } of orphans) await endBill(db, sessionId, false, clock.now());
+}
 
-  const unresolved = db.selectFrom('payments').selectAll().where('state', 'in', ['pending', 'refused']).orderBy('id');
-  for (const payment of await unresolved.execute()) await resolvePayment(books, payment);
+async function resolvePayments(books: Books, createdAfter: number): Promise<void> {
+  const unresolved = await books.db
+    .selectFrom('payments')
+    .selectAll()
+    .where('state', 'in', ['pending', 'refused'])
+    .where('createdAt', '>', new Date(createdAfter))
+    .orderBy('id')
+    .execute();
+  // Each call to a node that is down takes a whole timeout, and start-up waits for this.
+  const failures = new Map<string, number>();
+  for (const payment of unresolved) {
+    const failed = failures.get(payment.network) ?? 0;
+    if (failed >= MAX_FAILED_LOOKUPS) continue;
+    if ((await resolvePayment(books, payment)) === 'no_answer') failures.set(payment.network, failed + 1);
+  }
 }
 
 export function ledgerBilling(books: Books): Billing {
   const { db, clock, testMoney } = books;
+  let lookedAtAllAt = 0;
   return {
     testMoney,
     offers: (listing) => offersOf(books, listing),
@@ -43,6 +61,12 @@ export function ledgerBilling(books: Books): Billing {
       return readStatement(db, sessionId, testMoney);
     },
     totals: (sessionIds) => readTotals(db, sessionIds),
-    recover: () => recover(books),
+    async recover() {
+      await closeOrphanedBills(books);
+      const recently = clock.now() - OLD_PAYMENT_MS;
+      const looksAtAll = lookedAtAllAt <= recently;
+      if (looksAtAll) lookedAtAllAt = clock.now();
+      await resolvePayments(books, looksAtAll ? 0 : recently);
+    },
   };
 }

@@ -47,7 +47,8 @@ function freeOrder(books: Books, order: Order): VerifiedOrder {
 
 async function x402Order(books: Books, order: Order, header: string | undefined, resourceUrl: string) {
   const offers = offersFor(order, await offersOf(books, order.listing));
-  const demand = { offers, minutes: order.prepayMinutes, dueAt: books.clock.now(), resourceUrl };
+  const slackMs = (order.queueTimeoutS ?? 0) * 1000;
+  const demand = { offers, minutes: order.prepayMinutes, dueAt: books.clock.now(), slackMs, resourceUrl };
   // A hire that will be refused is refused before anyone is asked to sign for it.
   if (!header) await checkSessionCaps(books.db, spendingOf(order), order.prepayMinutes);
   const presented = await takePayment(books, demand, header);

@@ -18,7 +18,8 @@ export type PaymentEvent = EventBody<'payment'>;
 
 /** Enough for an expired payment to be replaced, and its successor sent, resolved and billed. */
 const MAX_STEPS = 8;
-const RESEND_AFTER_MS = 5_000;
+/** How often a payment of unknown fate is sent again. */
+const RESENDS_PER_MINUTE = 12;
 const LOW_BALANCE_MINUTES = 3;
 
 const CAP_CODES = ['per_tx_exceeded', 'daily_exceeded', 'session_cap_exceeded', 'wallet_frozen'] as const;
@@ -101,7 +102,7 @@ export class SessionBill implements Bill {
     }
     const standing = await this.#hold(bill, index, null);
     if (standing) return standing;
-    const demand = { offers: [bill.offer], minutes: 1, dueAt: beginsAt, resourceUrl };
+    const demand = { offers: [bill.offer], minutes: 1, dueAt: beginsAt, slackMs: 0, resourceUrl };
     const presented = await takePayment(this.#books, demand, header);
     if (presented.used) {
       const raced = await this.#hold(bill, index, null);
@@ -164,21 +165,23 @@ export class SessionBill implements Bill {
       const fate = step.expired ? 'expired before it began' : 'did not arrive';
       return { state: 'unpaid', message: `The payment for minute ${index} ${fate}.` };
     }
-    if (step.next === 'give_up') return refused(step.payment.reason);
+    if (step.next === 'give_up') return refused(step.payment.reason, 'refused');
 
-    const { clock } = this.#books;
+    const { clock, minuteMs } = this.#books;
     if (step.next === 'ask') {
       const found = await resolvePayment(this.#books, step.payment);
       if (found === 'settled') return null;
-      if (found === 'dead') return refused('it expired without settling');
-      if (clock.now() - this.#sentAt < RESEND_AFTER_MS) return { state: 'unknown' };
+      if (found === 'dead') return refused('it expired without settling', 'released');
+      if (clock.now() - this.#sentAt < minuteMs / RESENDS_PER_MINUTE) return { state: 'unknown' };
     }
     const sent = await sendPayment(this.#books, step.payment, step.next === 'send' ? 'first' : 'again');
     this.#sentAt = clock.now();
     if (sent.state === 'unknown') return { state: 'unknown' };
     if (sent.state !== 'refused') return null;
     // A wallet that runs dry ends its session as any other spent budget does.
-    return { ...refused(sent.reason), state: sent.insufficientFunds && index > 0 ? 'unpaid' : 'refused' };
+    if (sent.insufficientFunds && index > 0)
+      return { state: 'unpaid', message: `The wallet cannot pay minute ${index}.` };
+    return refused(sent.reason, 'refused');
   }
 
   #report(state: PaymentEvent['state'], minute: number, fields: Partial<PaymentEvent> = {}): void {
@@ -187,6 +190,10 @@ export class SessionBill implements Bill {
   }
 }
 
-function refused(reason: string | null): { state: 'refused'; message: string } {
-  return { state: 'refused', message: `The payment was refused (${reason}), and nothing was charged for it.` };
+function refused(reason: string | null, paymentState: 'refused' | 'released'): MinuteOutcome {
+  return {
+    state: 'refused',
+    paymentState,
+    message: `The payment was refused (${reason}), and nothing was charged for it.`,
+  };
 }

@@ -17,14 +17,14 @@ export function payloadOf(books: Books, payment: PaymentRow): PaymentPayload {
   return JSON.parse(books.sealer.open(`payment ${payment.id}`, payment.sealedPayload));
 }
 
-/** Asks the chain about a payment that may have been sent, and records a final answer. No answer counts as `open`. */
-export async function resolvePayment(books: Books, payment: PaymentRow): Promise<Sighting['state']> {
+/** Asks the chain about a payment that may have been sent, and records a final answer. */
+export async function resolvePayment(books: Books, payment: PaymentRow): Promise<Sighting['state'] | 'no_answer'> {
   let sighting: Sighting;
   try {
     sighting = await chainOf(books, payment.network).lookUp(payloadOf(books, payment), payment.searchFrom);
   } catch (error) {
     books.logger.warn({ payment: payment.id, error: messageOf(error) }, 'Could not look a payment up on chain');
-    return 'open';
+    return 'no_answer';
   }
   if (sighting.state === 'settled') await recordSettlement(books.db, payment, sighting.transaction);
   if (sighting.state === 'dead') {

@@ -3,7 +3,7 @@ import type { Books } from './books.ts';
 import { type CapsChange, readCaps, writeCaps } from './ledger/spend-caps.ts';
 import { spendCsv } from './spend-csv.ts';
 import { walletAddress } from './wallet-keys.ts';
-import { withdraw } from './withdrawals.ts';
+import { listWithdrawals, withdraw } from './withdrawals.ts';
 
 /** Managed wallets. An owner is an account or an agent; whether the caller may act for it is checked elsewhere. */
 export interface Wallets {
@@ -12,6 +12,8 @@ export interface Wallets {
   setCaps(ownerId: string, change: CapsChange): Promise<CapsView>;
   /** The same `key` is the same withdrawal, for ever. */
   withdraw(ownerId: string, key: string, request: WithdrawalRequest): Promise<Withdrawal>;
+  /** The newest hundred. */
+  withdrawals(ownerId: string): Promise<Withdrawal[]>;
   /** Payments and withdrawals, as the lines of a CSV file. */
   spendCsv(ownerId: string): AsyncGenerator<string>;
 }
@@ -35,6 +37,7 @@ export function managedWallets(books: Books): Wallets {
     caps,
     setCaps: (ownerId, change) => writeCaps(books.db, ownerId, change).then(() => caps(ownerId)),
     withdraw: (ownerId, key, request) => withdraw(books, ownerId, key, request),
+    withdrawals: (ownerId) => listWithdrawals(books, ownerId),
     spendCsv: (ownerId) => spendCsv(books, ownerId),
   };
 }

@@ -12,6 +12,7 @@ import { signFromWallet, walletAddress } from './wallet-keys.ts';
 
 /** The operator pays each one's network fee. */
 const MAX_PER_DAY = 20;
+const LISTED = 100;
 
 const invalid = (field: string, problem: string): AgentComputerError =>
   new AgentComputerError('invalid_request', `${field}: ${problem}`, { detail: { field } });
@@ -20,9 +21,19 @@ function withdrawalsOf(db: Database, ownerId: string) {
   return db.selectFrom('payments').selectAll().where('spenderId', '=', ownerId).where('withdrawalKey', 'is not', null);
 }
 
+function withdrawalOf(db: Database, ownerId: string, key: string): Promise<PaymentRow | undefined> {
+  return withdrawalsOf(db, ownerId).where('withdrawalKey', '=', key).executeTakeFirst();
+}
+
 function viewOf(row: PaymentRow): Withdrawal {
-  const view = { ...paymentView(row), reason: row.state === 'settled' ? null : row.reason };
+  const reason = row.state === 'settled' ? null : row.reason;
+  const view = { ...paymentView(row), key: row.withdrawalKey ?? '', createdAt: row.createdAt.toISOString(), reason };
   return row.state === 'released' ? { ...view, state: 'failed' } : view;
+}
+
+export async function listWithdrawals(books: Books, ownerId: string): Promise<Withdrawal[]> {
+  const rows = await withdrawalsOf(books.db, ownerId).orderBy('createdAt', 'desc').limit(LISTED).execute();
+  return rows.map(viewOf);
 }
 
 function termsOf(books: Books, { to, asset, amount }: WithdrawalRequest) {
@@ -40,7 +51,7 @@ function termsOf(books: Books, { to, asset, amount }: WithdrawalRequest) {
   throw invalid('to', 'is not an address on a network of this server; check it for a typing error');
 }
 
-/** Writes a new withdrawal as pending. Null if another request with the same key got there first. */
+/** Writes a new withdrawal as pending. Undefined if another request with the same key got there first. */
 async function record(books: Books, ownerId: string, key: string, request: WithdrawalRequest) {
   const { chain, token, terms } = termsOf(books, request);
   const address = await walletAddress(books, ownerId, chain);
@@ -49,22 +60,23 @@ async function record(books: Books, ownerId: string, key: string, request: Withd
     throw invalid('to', `cannot receive ${token.symbol}; on Solana it needs a token account for it first`);
   }
   const balance = await chain.balanceOf(address, token.asset);
+  if (balance < BigInt(terms.amount)) {
+    if (await withdrawalOf(books.db, ownerId, key)) return undefined;
+    const held = `${toDecimal(balance, token.decimals)} ${token.symbol}`;
+    throw invalid('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
+  }
   const draft = await signFromWallet(books, ownerId, terms);
   const now = books.clock.now();
 
   return books.db.transaction().execute(async (trx) => {
     await sql`select from wallets where address = ${address} for update`.execute(trx);
-    if (await withdrawalsOf(trx, ownerId).where('withdrawalKey', '=', key).executeTakeFirst()) return undefined;
+    if (await withdrawalOf(trx, ownerId, key)) return undefined;
     const today = await withdrawalsOf(trx, ownerId)
       .where('createdAt', '>', new Date(now - DAY_MS))
       .execute();
     if (today.length >= MAX_PER_DAY) {
       const message = `A wallet makes at most ${MAX_PER_DAY} withdrawals in 24 hours: try again later.`;
       throw new AgentComputerError('rate_limited', message, { retryAfterS: 3600 });
-    }
-    if (balance < BigInt(terms.amount)) {
-      const held = `${toDecimal(balance, token.decimals)} ${token.symbol}`;
-      throw invalid('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
     }
     return trx
       .insertInto('payments')
@@ -76,7 +88,6 @@ async function record(books: Books, ownerId: string, key: string, request: Withd
         usd: '0',
         createdAt: new Date(now),
       })
-      .onConflict((conflict) => conflict.doNothing())
       .returningAll()
       .executeTakeFirst();
   });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Amount, Dollars } from './fields.ts';
+import { Amount, Dollars, IsoTime } from './fields.ts';
 
 export const AssetSymbol = z.enum(['USDC', 'THREE']);
 export type AssetSymbol = z.infer<typeof AssetSymbol>;
@@ -69,13 +69,15 @@ export type CapsView = z.infer<typeof CapsView>;
 
 export const WithdrawalRequest = z.strictObject({
   to: z.string().trim().max(64).describe('An EVM or Solana address, which also picks the network'),
-  asset: AssetSymbol.default('USDC'),
+  asset: z.preprocess((text) => String(text).trim().toUpperCase().replace(/^\$/, ''), AssetSymbol).default('USDC'),
   amount: Amount.max(30).regex(/[1-9]/, 'must be more than 0'),
 });
 export type WithdrawalRequest = z.infer<typeof WithdrawalRequest>;
 
 export const Withdrawal = Payment.extend({
   state: z.enum(['pending', 'settled', 'failed']).describe('Only `failed` is sure never to arrive'),
+  key: z.string().describe('Its Idempotency-Key'),
+  createdAt: IsoTime,
   reason: z.string().nullable(),
 });
 export type Withdrawal = z.infer<typeof Withdrawal>;

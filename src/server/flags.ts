@@ -16,6 +16,15 @@ export const DATA_FLAGS: Flag[] = [
 
 export const MONEY_FLAGS: Flag[] = [
   { name: 'price', value: 'USD', help: "the default agent's price per minute; 0 turns payment off (default: 0.02)" },
+  { name: 'three-price', value: 'N', help: "the default agent's price per minute in $THREE (default: not taken)" },
+  { name: 'evm-network', value: 'NAME', help: 'base or base-sepolia (default with no network: local test chains)' },
+  { name: 'evm-rpc-url', value: 'URL', help: 'a node of that network' },
+  { name: 'evm-facilitator-url', value: 'URL', help: 'settles in place of AGENT_COMPUTER_EVM_OPERATOR_KEY' },
+  { name: 'evm-pay-to', value: 'ADDRESS', help: 'where the default agent is paid (default: its managed wallet)' },
+  { name: 'solana-network', value: 'NAME', help: 'mainnet or devnet' },
+  { name: 'solana-rpc-url', value: 'URL', help: 'a node of that network' },
+  { name: 'solana-facilitator-url', value: 'URL', help: 'settles in place of AGENT_COMPUTER_SOLANA_OPERATOR_KEY' },
+  { name: 'solana-pay-to', value: 'ADDRESS', help: 'where the default agent is paid (default: its managed wallet)' },
   { name: 'minute-ms', value: 'N', help: 'a shorter billing period, for local test money only (default: 60000)' },
 ];
 

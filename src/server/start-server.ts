@@ -42,6 +42,8 @@ export interface Server {
   apiKey: string;
   /** The local EVM chain, when the money is local test money. */
   chain: { network: string; rpcUrl: string; usdc: string; payTo: string } | undefined;
+  /** The local Solana chain, likewise. */
+  solana: { network: string; rpcUrl: string; tokens: { symbol: string; asset: string }[] } | undefined;
   info: ServerInfo;
   /** Why computers run with no jail, if they do. */
   isolationNote: string | null;
@@ -124,6 +126,7 @@ async function wire(
   const commerce = await openCommerce({ db, sealer, dataDir, minuteMs, clock, logger, chains: money.chains });
   onClose(() => commerce.close());
   const { billing, localChain } = commerce;
+  await commerce.checkListing({ agentId: DEFAULT_AGENT_ID, price: money.price, payTo: money.payTo });
   if (localChain) await commerce.fundForTesting(ownerId);
 
   const deps: Dependencies = {
@@ -174,6 +177,7 @@ async function wire(
     url,
     apiKey,
     chain: localChain && payTo ? { ...localChain, payTo } : undefined,
+    solana: commerce.localSolana ?? undefined,
     info,
     isolationNote: runtime.isolationNote,
     signInLink: () => signInLink({ credentials, url }, ownerId),

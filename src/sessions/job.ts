@@ -76,6 +76,7 @@ function orderOf(request: HireRequest, agent: Agent, { accountId, paymentHeader,
     network: request.network,
     prepayMinutes: request.prepayMinutes,
     maxSpendUsd: request.maxSpendUsd,
+    queueTimeoutS: request.queueTimeoutS,
   };
 }
 

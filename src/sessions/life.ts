@@ -147,7 +147,8 @@ async function saveProfile(session: OpenSession, { profiles }: Dependencies, com
 
 function unpaidStart(outcome: Exclude<MinuteOutcome, { state: 'paid' }>): AgentComputerError {
   if (outcome.state !== 'unknown') {
-    const detail = { reason: outcome.message, paymentState: 'released' };
+    const paymentState = (outcome.state === 'refused' && outcome.paymentState) || 'released';
+    const detail = { reason: outcome.message, paymentState };
     return new AgentComputerError('payment_failed', `The first minute was not paid: ${outcome.message}`, { detail });
   }
   const message = 'The chain did not say whether the payment went through. If it did, it becomes credit.';

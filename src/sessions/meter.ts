@@ -70,9 +70,11 @@ export class Meter {
     let outcome = await bill.beginMinute(this.#nextMinute);
     if (outcome.state === 'unknown') onUnknown?.();
     const waitMs = UNKNOWN_WAIT_MINUTES * minuteMs;
-    const giveUpAt = clock.now() + waitMs;
-    while (outcome.state === 'unknown' && clock.now() < giveUpAt) {
-      await clock.sleep(waitMs / UNKNOWN_POLLS, signal);
+    // No minute begins after the session's own limit; a payment that settles later is credit.
+    const giveUpAt = Math.min(clock.now() + waitMs, this.#deadline);
+    const pollMs = waitMs / UNKNOWN_POLLS;
+    while (outcome.state === 'unknown' && clock.now() + pollMs < giveUpAt) {
+      await clock.sleep(pollMs, signal);
       outcome = await bill.beginMinute(this.#nextMinute);
     }
     if (outcome.state !== 'paid') return outcome;

@@ -78,6 +78,10 @@ export function evmChain({ network: settings, rpcUrl, operatorKey, facilitator: 
     };
   }
 
+  async function isShort(payload: PaymentPayload): Promise<boolean> {
+    return (await balanceOf(authorizationOf(payload).payer)) < BigInt(payload.accepted.amount);
+  }
+
   async function check(): Promise<string[]> {
     const actual = await ask(client.getChainId());
     if (actual !== chainId) return [`The EVM RPC URL serves chain ${actual}, not ${chainId}: give one for ${network}.`];
@@ -120,18 +124,12 @@ export function evmChain({ network: settings, rpcUrl, operatorKey, facilitator: 
       const expiresAt = (Number(validBefore) - EXPIRY_MARGIN_S) * 1000;
       return { id: [network, usdc, payer, nonce].join('/'), payer, expiresAt };
     },
-    async verify(payload) {
-      const refusal = await verifyWith(facilitator, payload);
-      if (!refusal) return null;
-      // The facilitator gives one reason for several causes, a node that is down among them. This read tells which.
-      const poor = (await balanceOf(authorizationOf(payload).payer)) < BigInt(payload.accepted.amount);
-      return { ...refusal, insufficientFunds: poor && /simulation|insufficient|not_supported/.test(refusal.reason) };
-    },
+    verify: (payload) => verifyWith(facilitator, payload, isShort),
     async position() {
       const head = await ask(client.getBlockNumber());
       return String(head > SEARCH_MARGIN_BLOCKS ? head - SEARCH_MARGIN_BLOCKS : 0n);
     },
-    send: (payload) => sendWith(facilitator, payload),
+    send: (payload) => sendWith(facilitator, payload, isShort),
     lookUp: (payload, searchFrom) =>
       ask(findAuthorization(client, { ...payload.accepted, ...authorizationOf(payload) }, BigInt(searchFrom))),
     countTransfers: (transaction, transfer) => ask(countEvmTransfers(client, transaction, transfer)),

@@ -26,8 +26,9 @@ export function unavailable(what: string, cause: unknown): AgentComputerError {
   return new AgentComputerError('chain_unavailable', message, { retryAfterS: 5 });
 }
 
-function refusalOf(reason: string): Refusal {
-  return { reason: reason.replace(/[^\w .:-]/g, '').slice(0, 200), insufficientFunds: /insufficient/i.test(reason) };
+/** A facilitator's reason goes into messages and events. */
+function tidy(reason: string | undefined): string {
+  return (reason ?? 'no reason given').replace(/[^\w .:-]/g, '').slice(0, 200);
 }
 
 /** The HTTP client throws a refusal that came with a 4xx status. */
@@ -37,27 +38,51 @@ function thrownReason(error: unknown, field: 'invalidReason' | 'errorReason'): s
   return typeof reason === 'string' && Number(fields.statusCode) < 500 ? reason : undefined;
 }
 
-export async function verifyWith(facilitator: Facilitator, payload: PaymentPayload): Promise<Refusal | null> {
+/**
+ * Whether the payer holds less than the amount. A facilitator gives one reason for several causes, an empty wallet and
+ * a node that is down among them, and this read tells which.
+ */
+type IsShort = (payload: PaymentPayload) => Promise<boolean>;
+
+export async function verifyWith(
+  facilitator: Facilitator,
+  payload: PaymentPayload,
+  isShort: IsShort,
+): Promise<Refusal | null> {
+  let reason: string | undefined;
   try {
     const answer = await facilitator.verify(payload, payload.accepted);
-    return answer.isValid ? null : refusalOf(answer.invalidReason ?? 'no reason given');
+    if (answer.isValid) return null;
+    reason = answer.invalidReason;
   } catch (error) {
-    const reason = thrownReason(error, 'invalidReason');
-    if (reason) return refusalOf(reason);
-    throw unavailable('The payment facilitator', error);
+    reason = thrownReason(error, 'invalidReason');
+    if (!reason) throw unavailable('The payment facilitator', error);
   }
+  const short = await isShort(payload);
+  return {
+    reason: tidy(reason),
+    insufficientFunds: short && /simulation|insufficient|not_supported/.test(tidy(reason)),
+  };
 }
 
-export async function sendWith(facilitator: Facilitator, payload: PaymentPayload): Promise<SendOutcome> {
-  let reason: string | undefined;
+export async function sendWith(
+  facilitator: Facilitator,
+  payload: PaymentPayload,
+  isShort: IsShort,
+): Promise<SendOutcome> {
+  let reason: string;
   try {
     const answer = await facilitator.settle(payload, payload.accepted);
     if (answer.success && answer.transaction) return { state: 'settled', transaction: answer.transaction };
-    reason = answer.errorReason ?? 'no reason given';
+    reason = tidy(answer.errorReason);
   } catch (error) {
-    reason = thrownReason(error, 'errorReason');
-    if (!reason) return { state: 'unknown', reason: briefly(error) };
+    const thrown = thrownReason(error, 'errorReason');
+    if (!thrown) return { state: 'unknown', reason: briefly(error) };
+    reason = tidy(thrown);
   }
-  const refusal = refusalOf(reason);
-  return CLEAR_REFUSAL.test(reason) ? { state: 'refused', ...refusal } : { state: 'unknown', reason: refusal.reason };
+  const isClear = CLEAR_REFUSAL.test(reason);
+  if (!isClear && !/transaction_failed/.test(reason)) return { state: 'unknown', reason };
+  const short = await isShort(payload).catch(() => false);
+  if (short) return { state: 'refused', reason: 'insufficient_funds', insufficientFunds: true };
+  return isClear ? { state: 'refused', reason, insufficientFunds: false } : { state: 'unknown', reason };
 }

@@ -118,6 +118,10 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
     }
   }
 
+  async function isShort(payload: PaymentPayload): Promise<boolean> {
+    return (await balanceOf(read(payload)?.payer ?? '', payload.accepted.asset)) < BigInt(payload.accepted.amount);
+  }
+
   async function check(): Promise<string[]> {
     const actual = `solana:${(await ask(rpc.getGenesisHash().send())).slice(0, 32)}`;
     if (actual !== network) return [`The Solana RPC URL serves ${actual}: give one for ${network}.`];
@@ -148,15 +152,9 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
       return { ...(await ask(scheme.createPaymentPayload(2, accepted))), accepted };
     },
     read,
-    async verify(payload) {
-      const refusal = await verifyWith(facilitator, payload);
-      if (!refusal || !/simulation/.test(refusal.reason)) return refusal;
-      // The facilitator gives one reason for several causes, a node that is down among them. This read tells which.
-      const balance = await balanceOf(read(payload)?.payer ?? '', payload.accepted.asset);
-      return { ...refusal, insufficientFunds: balance < BigInt(payload.accepted.amount) };
-    },
+    verify: (payload) => verifyWith(facilitator, payload, isShort),
     position: () => ask(solanaPosition(rpc)),
-    send: (payload) => sendWith(facilitator, payload),
+    send: (payload) => sendWith(facilitator, payload, isShort),
     lookUp(payload, position) {
       const search = { payer: read(payload)?.payer ?? '', position, operator: operator?.signer };
       return ask(findSolanaPayment(rpc, decodeTransaction(payload.payload.transaction as string), search));

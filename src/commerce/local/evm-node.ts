@@ -23,11 +23,21 @@ export interface EvmNode {
   close(): Promise<void>;
 }
 
+/** A short string in ABI form: offset, length, text. By hand, so that the chain can start while viem loads. */
+function stringArgument(text: string): string {
+  const word = (value: number): string => value.toString(16).padStart(64, '0');
+  return word(32) + word(text.length) + Buffer.from(text).toString('hex').padEnd(64, '0');
+}
+
 /**
  * Anvil with test USDC, behind a front that journals every change. Anvil's own state file is written only now and then,
  * so after SIGKILL it would forget payments that the ledger remembers.
  */
-export async function startEvmNode(journalPath: string, { chainId, usdc }: EvmNetwork, clock: Clock): Promise<EvmNode> {
+export async function startEvmNode(
+  journalPath: string,
+  { chainId, usdc, domain }: EvmNetwork,
+  clock: Clock,
+): Promise<EvmNode> {
   const nowS = (): number => Math.floor(clock.now() / 1000);
   const { journal, entries } = openJournal<Change>(journalPath);
   let headS = entries[0]?.timeS ?? nowS();
@@ -67,7 +77,8 @@ export async function startEvmNode(journalPath: string, { chainId, usdc }: EvmNe
   }
 
   try {
-    await anvil.call('anvil_setCode', [usdc, await anvil.call('eth_call', [{ data: TEST_USDC_BYTECODE }, 'latest'])]);
+    const data = TEST_USDC_BYTECODE + stringArgument(domain.name);
+    await anvil.call('anvil_setCode', [usdc, await anvil.call('eth_call', [{ data }, 'latest'])]);
     for (const change of entries) {
       // What anvil turned down the first time, it turns down again.
       await apply(change).catch((error) => error instanceof RpcError || Promise.reject(error));

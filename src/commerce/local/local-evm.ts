@@ -7,8 +7,12 @@ import type { LocalChain } from './local-chain.ts';
 const GAS_MONEY_WEI = `0x${(10n ** 22n).toString(16)}`;
 
 /** viem loads while anvil starts. */
-export async function openLocalEvm(folder: string, seedHex: string, clock: Clock): Promise<LocalChain> {
-  const network = LOCAL_EVM;
+export async function openLocalEvm(
+  folder: string,
+  seedHex: string,
+  clock: Clock,
+  network = LOCAL_EVM,
+): Promise<LocalChain> {
   const [node, { evmChain }, { encodeFunctionData, parseAbi }] = await Promise.all([
     startEvmNode(join(folder, 'evm.jsonl'), network, clock),
     import('../chains/evm-chain.ts'),

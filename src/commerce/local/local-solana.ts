@@ -8,11 +8,16 @@ import { solanaSigner } from '../chains/solana-operator.ts';
 import type { LocalChain } from './local-chain.ts';
 import { startSolanaNode } from './solana-node.ts';
 
-export async function openLocalSolana(folder: string, seedHex: string, clock: Clock): Promise<LocalChain> {
+export async function openLocalSolana(
+  folder: string,
+  seedHex: string,
+  clock: Clock,
+  network = LOCAL_SOLANA,
+): Promise<LocalChain> {
   const operatorKey = getBase58Decoder().decode(Buffer.from(seedHex, 'hex'));
   const { address: authority } = await solanaSigner(operatorKey);
-  const node = await startSolanaNode(join(folder, 'solana.jsonl'), LOCAL_SOLANA, authority, clock);
-  const chain = await solanaChain({ network: LOCAL_SOLANA, rpcUrl: node.url, operatorKey });
+  const node = await startSolanaNode(join(folder, 'solana.jsonl'), network, authority, clock);
+  const chain = await solanaChain({ network, rpcUrl: node.url, operatorKey });
   const { operator } = chain;
   if (!operator) throw new TypeError('A chain with a key has an operator.');
   return {

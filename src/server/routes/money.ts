@@ -1,15 +1,18 @@
 import { z } from 'zod';
+import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
-import { WalletView } from '../../protocol/money.ts';
+import { LedgerReport, WalletView } from '../../protocol/money.ts';
 import { type Route, route } from '../http/route.ts';
 import { paymentHeader } from '../http/x402-headers.ts';
 import type { Services } from '../services.ts';
+import { walletRoutes } from './wallets.ts';
 
 const MinuteParams = z.object({ n: z.coerce.number().int().min(0).max(1_000_000) });
 const MinutePayment = z.object({ minute: z.int(), state: z.enum(['held', 'settled']) });
 
-export function moneyRoutes({ sessions, commerce, url }: Services): Route[] {
-  const { faucet, wallets } = commerce;
+export function moneyRoutes(services: Services): Route[] {
+  const { sessions, commerce, db, url } = services;
+  const { faucet } = commerce;
   const routes = [
     route(
       {
@@ -29,13 +32,22 @@ export function moneyRoutes({ sessions, commerce, url }: Services): Route[] {
     route(
       {
         method: 'get',
-        path: '/api/wallet',
-        summary: 'Your managed wallet',
+        path: '/api/ledger/check',
+        summary: 'Reconcile the books with the chains; for the operator',
         access: 'account',
-        answers: { 200: WalletView },
+        answers: { 200: LedgerReport },
       },
-      async ({ c, accountId }) => c.json(await wallets.describe(accountId)),
+      async ({ c, accountId }) => {
+        const { role } = await db
+          .selectFrom('accounts')
+          .select('role')
+          .where('id', '=', accountId)
+          .executeTakeFirstOrThrow();
+        if (role !== 'owner') throw new AgentComputerError('forbidden', "This needs the operator's API key.");
+        return c.json(await commerce.checkLedger());
+      },
     ),
+    ...walletRoutes(services),
   ];
   if (!faucet) return routes;
   return [
@@ -47,7 +59,7 @@ export function moneyRoutes({ sessions, commerce, url }: Services): Route[] {
         summary: 'Send test tokens to an address; only with local test money',
         access: 'account',
         body: z.strictObject({ address: z.string().trim().max(64) }),
-        answers: { 200: z.looseObject({}) },
+        answers: { 200: WalletView },
       },
       async ({ c, body }) => c.json(await faucet(body.address)),
     ),

@@ -1,0 +1,20 @@
+import { attach } from './connect.ts';
+import type { Invocation } from './program.ts';
+import { print, printJson } from './terminal.ts';
+
+export async function check(invocation: Invocation): Promise<number> {
+  const computer = await attach(invocation);
+  const report = computer
+    ? await computer.checkLedger()
+    : await (await import('../server/ledger-command.ts')).checkLedgerOffline(invocation.settings);
+  const { ok, payments, minutes, unresolved, problems } = report;
+  const verdict = ok ? 'The books agree with the chain' : 'The books could not be reconciled with the chain';
+  const lines = [
+    ...problems,
+    ...unresolved.map((id) => `Not resolved yet: ${id}`),
+    `${verdict}. Settled payments: ${payments}. Minutes billed: ${minutes}.`,
+  ];
+  if (invocation.options.json) printJson(report);
+  else print(lines.join('\n'));
+  return ok ? 0 : 1;
+}

@@ -1,0 +1,40 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { noPostgres } from './support/databases.ts';
+import { openSimulation } from './support/simulation/simulation.ts';
+
+async function simulation(sabotage?) {
+  const opened = await openSimulation(sabotage);
+  onTestFinished(opened.close);
+  return opened;
+}
+
+async function runSeeds({ run }, count) {
+  for (let seed = 1; seed <= count; seed++) await run(seed);
+}
+
+describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => {
+  test('keeps every rule through crashes, duplicates, lost replies and races', async () => {
+    const opened = await simulation();
+    await runSeeds(opened, 60);
+    const met = ['crashes', 'headers replayed', 'event: credit', 'event: unknown', 'settlement: lost reply'];
+    const refusals = ['refused: daily_exceeded', 'refused: payment_used'];
+    expect(Object.keys(opened.counts)).toEqual(expect.arrayContaining([...met, ...refusals]));
+  });
+
+  test('replays a seed exactly', async () => {
+    const { run } = await simulation();
+    const first = [await run(1), await run(2), await run(3)];
+    expect([await run(3), await run(2), await run(1)].reverse()).toEqual(first);
+    expect(new Set(first).size).toBe(3);
+  });
+
+  test("fails without the payment's unique key", async () => {
+    const broken = await simulation({ sql: 'alter table payments drop constraint payments_pkey' });
+    await expect(runSeeds(broken, 300)).rejects.toThrow(/a payment was counted twice/);
+  });
+
+  test("fails without the cap's lock", async () => {
+    const broken = await simulation({ rewrite: (sql) => sql.replace(/(from "caps" .*) for update$/, '$1') });
+    await expect(runSeeds(broken, 300)).rejects.toThrow(/the daily cap was passed/);
+  });
+});

@@ -1,0 +1,69 @@
+const total = (rows, field = 'amount') => rows.reduce((sum, row) => sum + Number(row[field]), 0);
+
+function insist(holds, rule, detail) {
+  if (!holds) throw new Error(`${rule}: ${detail}`);
+}
+
+function nobodyPaidTwice({ payments }, transfers) {
+  const bought = new Set();
+  for (const { id } of transfers.values()) {
+    const rows = payments.filter((row) => row.id === id);
+    insist(rows.length === 1, 'a payment was counted twice or not at all', `${id} has ${rows.length} rows`);
+    const [{ state, session_id, minute, withdrawal_key }] = rows;
+    insist(state !== 'held' && state !== 'released', 'money moved unwatched', `${id} is ${state}`);
+    const purpose = withdrawal_key ?? `minute ${minute} of ${session_id}`;
+    insist(!bought.has(purpose), 'somebody paid twice', purpose);
+    bought.add(purpose);
+  }
+}
+
+/** A run is shorter than a day, so everything in it counts toward the daily cap. */
+function noCapWasPassed({ payments, minutes, bills }, { caps, frozenAt }) {
+  const spent = payments.filter((row) => row.spender_id === 'account' && row.session_id && row.state !== 'released');
+  insist(total(spent) <= caps.perDay, 'the daily cap was passed', `${total(spent)} > ${caps.perDay}`);
+  for (const { id, amount } of spent) insist(amount <= caps.perPayment, 'the payment cap was passed', id);
+  for (const bill of bills) {
+    const own = minutes.filter((row) => row.session_id === bill.session_id);
+    const cap = Math.min(bill.max_spend_usd ?? Infinity, bill.spender_id ? caps.perSession : Infinity);
+    insist(total(own) <= cap, 'a session cap was passed', bill.session_id);
+    const late = bill.spender_id && own.some((row) => Date.parse(row.began_at) > frozenAt);
+    insist(!late, 'a minute began after the freeze', bill.session_id);
+  }
+}
+
+function everyPaymentIsAMinuteOrACredit({ payments, minutes, bills, credits }, transfers) {
+  const settled = payments.filter((row) => row.state === 'settled');
+  for (const { id } of settled) insist(transfers.has(id), 'the ledger has money that the chain has not', id);
+  for (const payer of new Set(bills.map((bill) => bill.payer))) {
+    const ofPayer = (rows) => rows.filter((row) => row.payer === payer);
+    const sessions = ofPayer(bills).map((bill) => bill.session_id);
+    const used = total(minutes.filter((row) => !row.refunded_at && sessions.includes(row.session_id)));
+    const credit = total(ofPayer(credits)) + total(ofPayer(bills), 'balance');
+    const paid = total(ofPayer(settled).filter((row) => row.session_id));
+    insist(paid === used + credit, 'a payment is neither a minute nor a credit', `${paid} ≠ ${used} + ${credit}`);
+  }
+}
+
+export function checkBooks(tables, world) {
+  nobodyPaidTwice(tables, world.chain.transfers);
+  noCapWasPassed(tables, world);
+  everyPaymentIsAMinuteOrACredit(tables, world.chain.transfers);
+}
+
+/** A computer that runs is within a minute that the ledger has billed. */
+export function checkComputers({ minutes }, { computers, scheduler }, minuteMs) {
+  for (const { sessionId, node, runningSince, minutesServed } of computers) {
+    if (runningSince === null || node.crashed) continue;
+    const billed = minutes.filter((row) => row.session_id === sessionId).length;
+    const paid = billed >= minutesServed && scheduler.now <= runningSince + minuteMs;
+    insist(paid, 'a minute was served unpaid', sessionId);
+  }
+}
+
+/** Once the faults have stopped and every payment has expired, nothing may be left in doubt. */
+export function checkAtRest({ payments, bills }, { transfers }) {
+  for (const { id, state } of payments) {
+    insist(state === (transfers.has(id) ? 'settled' : 'released'), 'a payment was not resolved', `${id} is ${state}`);
+  }
+  for (const bill of bills) insist(bill.closed_at, 'a bill was left open', bill.session_id);
+}
