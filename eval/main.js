@@ -45,7 +45,7 @@ async function evaluate(server, pages, tasks, { model, seeds, maxSteps, timeoutS
     for (const task of tasks) {
       const episode = await runEpisode(server, pages, { task, seed, maxSteps, timeoutS });
       // A wrong key or a server that is down is no measure of the model.
-      if (episode.endReason === 'brain_failed') throw new Error(episode.summary);
+      if (episode.modelFailed && episode.steps === 0 && episodes.length === 0) throw new Error(episode.summary);
       episodes.push(episode);
       const outcome = `reward ${episode.reward ?? 'none'}, ${episode.steps} steps, ${episode.seconds} s`;
       console.log(`${episode.solved ? 'solved' : 'missed'}  ${task} (seed ${seed}): ${outcome}`);
@@ -59,7 +59,9 @@ async function evaluate(server, pages, tasks, { model, seeds, maxSteps, timeoutS
 function print(total, { model, out }) {
   const rate = Math.round((100 * total.solved) / total.episodes);
   console.log(`\n${model} solved ${total.solved} of ${total.episodes} episodes (${rate}%) in ${total.seconds} s.`);
-  console.log(`It claimed success in ${total.falseClaims} that it had not solved.`);
+  console.log(
+    `It claimed success in ${total.falseClaims} that it had not solved, and gave no answer in ${total.modelFailures}.`,
+  );
   const input = `${total.inputTokensPerStep} in (${total.cachedTokensPerStep} cached)`;
   console.log(`Tokens per step: ${input}, ${total.outputTokensPerStep} out. Every episode is in ${out}.`);
 }

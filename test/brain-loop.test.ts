@@ -57,6 +57,19 @@ describe('loops', () => {
     expect(await endless.run()).toMatchObject({ status: 'failed', steps: 20 });
   });
 
+  it('sees progress that only a screenshot shows', async () => {
+    const driver = paperDriver();
+    driver.screenshot = async () => ({
+      mediaType: 'image/png',
+      bytes: Buffer.from([driver.acted.length]),
+      width: 1,
+      height: 1,
+    });
+    const step = together(call('press', { keys: 'ArrowUp' }), call('screenshot'));
+    const { run } = await scriptedBrain([...Array(8).fill(step), finish('At the top.')], { driver });
+    expect((await run()).status).toBe('succeeded');
+  });
+
   it('ends when nothing works, with the last error', async () => {
     const { run } = await scriptedBrain(({ index }) => call(`tool${index}`));
     expect(await run()).toMatchObject({ status: 'failed', steps: 6, summary: expect.stringContaining('tool5') });

@@ -11,6 +11,13 @@ export const together = (...replies) => ({ calls: replies.flatMap((reply) => rep
 /** Give it a turn of its own: the brain accepts no success before the model has seen the last action's outcome. */
 export const finish = (summary, output?) => call('finish', { status: 'succeeded', summary, output });
 
+/** The ref of an element in `request.page`, such as `refIn(page, 'button "Buy"')`. */
+export function refIn(page, element, nth = 0) {
+  const before = page.split(`] ${element}`).slice(0, -1)[nth];
+  if (before === undefined) throw new Error(`There is no ${element} in:\n${page}`);
+  return before.slice(before.lastIndexOf('[') + 1);
+}
+
 /**
  * A scripted model on loopback, which answers in the wire format of whichever provider it is called as, and refuses
  * requests that the provider would. It tests our loop, and says nothing about how well a model does.

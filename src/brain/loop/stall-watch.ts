@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Picture } from '../../protocol/computer.ts';
 import type { Observation } from '../../protocol/observation.ts';
 
 const REMEMBERED_TURNS = 20;
@@ -15,6 +16,8 @@ export interface TurnRecord {
   /** Whether none of them worked. */
   fruitless: boolean;
   page: Observation | undefined;
+  /** On a canvas, only the picture shows progress. */
+  picture: Picture | undefined;
 }
 
 export type Stall = { stop: string } | { warning: string } | undefined;
@@ -25,7 +28,7 @@ export class StallWatch {
   #silentTurns = 0;
   #failedTurns = 0;
 
-  see({ calls, fruitless, page }: TurnRecord): Stall {
+  see({ calls, fruitless, page, picture }: TurnRecord): Stall {
     this.#silentTurns = calls.length === 0 ? this.#silentTurns + 1 : 0;
     this.#failedTurns = fruitless ? this.#failedTurns + 1 : 0;
     if (this.#silentTurns >= STOP_AT_SILENT_TURNS) {
@@ -37,7 +40,7 @@ export class StallWatch {
     if (calls.length === 0) return undefined;
 
     const state = page ? stateOf(page) : '';
-    const turn = { exact: digest(calls, state), near: digest(calls, state.replace(/\d+/g, '')) };
+    const turn = { exact: digest(calls, state, picture), near: digest(calls, state.replace(/\d+/g, '')) };
     this.#recent = [...this.#recent, turn].slice(-REMEMBERED_TURNS);
     const repeats = this.#recent.filter(({ exact }) => exact === turn.exact).length;
     const nearRepeats = this.#recent.filter(({ near }) => near === turn.near).length;
@@ -55,8 +58,9 @@ function stateOf({ url, text, elements }: Observation): string {
   return `${url}\n${text.replace(/[\w-]+/g, (word) => (refs.has(word) ? '' : word))}`;
 }
 
-function digest(calls: string[], state: string): string {
+function digest(calls: string[], state: string, picture?: Picture): string {
   return createHash('sha256')
+    .update(picture?.bytes ?? '')
     .update(JSON.stringify([calls, state]))
     .digest('base64');
 }

@@ -103,7 +103,7 @@ export class ToolLoop {
       if (turn.preempted) watch = new StallWatch();
       if (turn.preempted || inbox.length > 0) continue;
       const fruitless = turn.results.every((result) => result.failed);
-      const stall = watch.see({ calls: turn.inWords, fruitless, page: this.#page });
+      const stall = watch.see({ calls: turn.inWords, fruitless, page: this.#page, picture: turn.picture });
       if (stall && 'stop' in stall) {
         const lastWords = turn.failure ? `The last error: ${turn.failure}` : said && `It last said: ${said}`;
         return { status: 'failed', summary: `${clip(stall.stop, 500)} ${clip(lastWords, 1000)}`.trim() };

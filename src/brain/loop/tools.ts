@@ -54,18 +54,35 @@ const DESCRIPTIONS: Record<Call['type'], string> = {
 };
 
 /** Limits are checked when a call arrives. Sent with every request, they would only cost tokens. */
-const UNSENT = new Set(['$schema', 'minLength', 'maxLength', 'minimum', 'maximum', 'maxItems', 'minItems']);
+const UNSENT = new Set([
+  '$schema',
+  'additionalProperties',
+  'minLength',
+  'maxLength',
+  'minimum',
+  'maximum',
+  'minItems',
+  'maxItems',
+]);
 
 export function describeTools(): LanguageModelV3FunctionTool[] {
   return SCHEMAS.map((schema) => {
     const name = schema.shape.type.value;
     const inputSchema = z.toJSONSchema(schema, { io: 'input' });
-    // The tool's name is its type, and a model has refs, so it needs no targets.
     delete inputSchema.properties?.type;
-    inputSchema.required = inputSchema.required?.filter((field) => field !== 'type');
-    const lean = JSON.stringify(inputSchema, (key, value) => (UNSENT.has(key) || key === 'target' ? undefined : value));
-    return { type: 'function', name, description: DESCRIPTIONS[name], inputSchema: JSON.parse(lean), strict: false };
+    const lean = JSON.parse(JSON.stringify(inputSchema, leanField));
+    return { type: 'function', name, description: DESCRIPTIONS[name], inputSchema: lean, strict: false };
   });
+}
+
+/** The tool's name is its type, the system prompt explains refs, and a model that has refs needs no targets. */
+function leanField(key: string, value: unknown): unknown {
+  if (key === 'ref') return { type: 'string' };
+  if (key === 'required' && Array.isArray(value)) {
+    const required = value.filter((field) => field !== 'type');
+    return required.length > 0 ? required : undefined;
+  }
+  return UNSENT.has(key) || key === 'target' ? undefined : value;
 }
 
 /** A call's arguments, if they are a JSON object. */

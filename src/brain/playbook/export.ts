@@ -13,8 +13,7 @@ export function exportPlaybook(
   { startUrl, task }: { startUrl?: string | null; task?: string | null } = {},
 ): Playbook {
   const actions = recordedActions(events);
-  // A run that begins by opening a page does not depend on where it started.
-  if (startUrl && actions[0]?.type !== 'navigate') actions.unshift({ type: 'navigate', url: startUrl });
+  if (startUrl && !opens(actions[0], startUrl)) actions.unshift({ type: 'navigate', url: startUrl });
   if (actions.length === 0) throw cannotExport('no action has succeeded in it yet');
   if (actions.length > MAX_STEPS) throw cannotExport(`it has more than ${MAX_STEPS} actions`);
 
@@ -69,6 +68,11 @@ function recordedActions(events: SessionEvent[]): Action[] {
     actions.push(event.action);
   }
   return actions;
+}
+
+function opens(action: Action | undefined, url: string): boolean {
+  const canonical = (text: string): string => (URL.canParse(text) ? new URL(text).href : text);
+  return action?.type === 'navigate' && canonical(action.url) === canonical(url);
 }
 
 function usesRef(action: Action): boolean {

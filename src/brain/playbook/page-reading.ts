@@ -9,6 +9,8 @@ import { type Expect, type Extract, targetInWords } from './playbook.ts';
 const PART_CHARS = 100_000;
 const MAX_PARTS = 20;
 const MAX_VALUE_CHARS = 10_000;
+const MAX_SEARCH_CHARS = 30;
+const REMARK = /^(\d+ lines? match(es)?:|Nothing on the page matches that search\.|The page is empty\.)$/;
 
 const MATCH = `return () => {
   const match = new RegExp(input.pattern, 'm').exec(input.text);
@@ -31,22 +33,47 @@ async function readParts(work: Work, query: ObservationQuery): Promise<Observati
   return parts;
 }
 
-export async function readText(work: Work): Promise<string> {
-  const parts = await readParts(work, { mode: 'text' });
-  return parts.map((part) => part.text).join('\n');
+/** The page's own words, without the header and remarks that an observation adds, which no step must match. */
+function wordsOf({ text, next }: Observation): string {
+  const body = text.startsWith('Page: ') ? text.split('\n\n').slice(1).join('\n\n') : text;
+  return body
+    .split('\n')
+    .slice(0, next ? -1 : undefined)
+    .filter((line) => !REMARK.test(line))
+    .join('\n');
 }
 
-export function matchTarget(elements: Element[], { role, name, nth = 0 }: Target): Element | undefined {
-  const ofRole = elements.filter((element) => element.role.toLowerCase() === role.toLowerCase());
-  const equal = ofRole.filter((element) => comparable(element.name) === comparable(name));
-  if (equal.length > 0) return equal[nth];
-  return ofRole.filter((element) => comparable(element.name).includes(comparable(name)))[nth];
+/** The readable text, or with `near` the lines around those words, which may also be in a menu or a side bar. */
+async function readText(work: Work, near?: string): Promise<string> {
+  const parts = await readParts(work, { mode: 'text', find: near && searchFor(near) });
+  return parts.map(wordsOf).join('\n');
 }
 
-export async function findTarget(work: Work, target: Target): Promise<Element | undefined> {
-  const parts = await readParts(work, { find: squeeze(target.name).slice(0, 60) || undefined });
-  const elements = parts.flatMap((part) => part.elements);
-  return matchTarget(elements, target);
+export async function showsText(work: Work, text: string): Promise<boolean> {
+  const holds = (shown: string): boolean => comparable(shown).includes(comparable(text));
+  // A search finds no phrase that runs over two lines.
+  return holds(await readText(work, text)) || holds(await readText(work));
+}
+
+function searchFor(text: string): string | undefined {
+  return [...squeeze(text).replace(/…$/, '')].slice(0, MAX_SEARCH_CHARS).join('').trim() || undefined;
+}
+
+/** A name is never matched in part, since "Delete" must not find "Delete all". */
+export function named(elements: Element[], name: string): Element[] {
+  const plain = (text: string): string => comparable(text).replace(/[ :*]{1,4}$/, '');
+  const exact = elements.filter((element) => element.name === name);
+  return exact.length > 0 ? exact : elements.filter((element) => plain(element.name) === plain(name));
+}
+
+export async function elementsNear(work: Work, name: string): Promise<Element[]> {
+  const parts = await readParts(work, { find: searchFor(name) });
+  return parts.flatMap((part) => part.elements);
+}
+
+async function findTarget(work: Work, { role, name, nth = 0 }: Target): Promise<Element | undefined> {
+  const ofRole = (await elementsNear(work, name)).filter((element) => element.role === role);
+  return named(ofRole, name)[nth];
 }
 
 export async function checkExpect(work: Work, { text, url, title, target }: Expect): Promise<Reading> {
@@ -59,7 +86,7 @@ export async function checkExpect(work: Work, { text, url, title, target }: Expe
       return { missing: `the title is "${page.title}", which does not contain "${title}"` };
     }
   }
-  if (text !== undefined && !comparable(await readText(work)).includes(comparable(text))) {
+  if (text !== undefined && !(await showsText(work, text))) {
     return { missing: `the page does not show "${text}"` };
   }
   if (target && !(await findTarget(work, target))) return { missing: `the page has no ${targetInWords(target)}` };
@@ -71,9 +98,11 @@ export async function readExtract(work: Work, { target, after, pattern = '' }: E
     const element = await findTarget(work, target);
     return reading(element && (element.value ?? element.name), `the page has no ${targetInWords(target)}`);
   }
-  const text = await readText(work);
-  if (after !== undefined) return reading(textAfter(text, after), `the page shows nothing after "${after}"`);
+  if (after !== undefined) {
+    return reading(textAfter(await readText(work, after), after), `the page shows nothing after "${after}"`);
+  }
 
+  const text = await readText(work);
   const match = await onSideThread<string | undefined>(MATCH, { pattern, text }, work.signal);
   if (!match) throw new AgentComputerError('invalid_playbook', 'its pattern takes too long on this page. Simplify it');
   return reading(match.value, `nothing on the page matches /${pattern}/`);
@@ -91,7 +120,8 @@ export function textAfter(text: string, label: string): string | undefined {
   for (const flags of ['u', 'iu']) {
     const finder = new RegExp(`${boundary}${words}(.+)`, flags);
     for (const line of lines) {
-      const rest = finder.exec(line)?.[1]?.trim();
+      // The cells of a table's row are joined by bars.
+      const rest = finder.exec(line)?.[1]?.replace(/^[ |]+/, '');
       if (rest) return rest;
     }
   }

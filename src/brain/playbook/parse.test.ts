@@ -35,7 +35,12 @@ describe('reading', () => {
   });
 
   it.each([
-    ['- type: back\n- type: clik', 2, 'one of navigate'],
+    ['- type: back\n- type: clik', 2, '"clik" is not a type'],
+    ['```yaml\n- type: back\n- type: clik\n```\n', 3, 'one of navigate'],
+    ['- {type: type, text: Hello, world}', 1, 'has a comma in quotes'],
+    ['- type: type\n  text: Room #4', 2, 'for a comment'],
+    ['name:\u00a0A\nsteps: []', 1, 'no-break space'],
+    ['// Mine\n{"steps": []}', 1, 'starts with #'],
     ['- type: back\n- back', 2, 'needs a type'],
     ['steps:\n  - type: back\n\n  - type: navigate\n    ulr: /', 5, 'ulr is not a known field'],
     ['- type: back\n- type: navigate', 2, 'url is missing'],

@@ -1,10 +1,13 @@
 import type { z } from 'zod';
+import { Target } from '../../protocol/action.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
 import { isRecord } from '../json.ts';
+import { clip } from '../text.ts';
 import { MAX_STEPS, PLACEHOLDER, Playbook, Step } from './playbook.ts';
 import { invalidPlaybook, readSource } from './source.ts';
 
+const FIELDS = new Set([Playbook, Target, ...Step.options].flatMap(({ shape }) => Object.keys(shape)));
 const NUMBERS = new Set(['x', 'y', 'dx', 'dy', 'ms', 'count', 'nth', 'timeoutS']);
 const LISTS = new Set(['values', 'files']);
 const KEYWORDS = new Set(['type', 'op', 'button', 'role']);
@@ -62,7 +65,8 @@ function tidy(value: unknown, field: string): unknown {
     const entries = Object.entries(value);
     if (field === 'params') return Object.fromEntries(entries.map(([name, given]) => [name, tidy(given, '')]));
     const tidied = entries.map(([name, given]) => [fieldName(name), tidy(given, fieldName(name))]);
-    return Object.fromEntries(tidied.filter(([, given]) => given !== null && given !== undefined));
+    // An unknown field stays though it is empty: in {text: Hello, world} it is the half that would not be typed.
+    return Object.fromEntries(tidied.filter(([name, given]) => (given ?? null) !== null || !FIELDS.has(String(name))));
   }
   if (value === null || value === undefined) return value;
 
@@ -88,10 +92,15 @@ function mainComplaint(issues: z.core.$ZodIssue[]): { path: PropertyKey[]; probl
   const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
   const field = (path[0] === 'steps' && path.length > 1 ? path.slice(2) : path).join('.');
 
-  if (issue.code === 'unrecognized_keys') return { path, problem: `${field} is not a known field` };
+  if (issue.code === 'unrecognized_keys') {
+    const isBare = issue.input?.[issue.keys[0] ?? ''] === null;
+    return { path, problem: `${field} is not a known field${isBare ? '. Put text that has a comma in quotes' : ''}` };
+  }
   if (field === 'type' || (field === '' && issue.code === 'invalid_type')) {
     const types = Step.options.map((option) => option.shape.type.value).join(', ');
-    return { path, problem: `a step needs a type, one of ${types}` };
+    const written = isRecord(issue.input) && issue.input.type;
+    const fault = typeof written === 'string' ? `"${clip(written, 40)}" is not a type: a` : 'a';
+    return { path, problem: `${fault} step needs a type, one of ${types}` };
   }
   if (issue.code === 'invalid_type' && issue.input === undefined) return { path, problem: `${field} is missing` };
   return { path, problem: field ? `${field}: ${issue.message}` : issue.message };

@@ -7,7 +7,7 @@ import { isRefusal } from '../loop/turn.ts';
 import type { OutputSchema } from '../output-schema.ts';
 import { clip, counted } from '../text.ts';
 import { type Progress, type Verdict, type Work, wasDelivered } from '../work.ts';
-import { checkExpect, findTarget, matchTarget, type Reading, readExtract } from './page-reading.ts';
+import { checkExpect, elementsNear, named, type Reading, readExtract, showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
 import { stepInWords } from './playbook.ts';
 import { listSteps, repairStep } from './repair.ts';
@@ -128,8 +128,13 @@ export class Player {
   /** A replay is quicker than whoever recorded it. It waits beforehand, because trying twice could act twice. */
   async #awaitTarget(action: Action, work: Work): Promise<void> {
     const target = 'target' in action ? action.target : undefined;
-    if (!target || this.#page?.dialog || matchTarget(this.#page?.elements ?? [], target)) return;
-    const look = async (): Promise<Reading> => ((await findTarget(work, target)) ? { value: '' } : { missing: '' });
+    if (!target || this.#page?.dialog || named(this.#page?.elements ?? [], target.name).length > 0) return;
+    const { role, name } = target;
+    const look = async (): Promise<Reading> => {
+      const isThere =
+        role === 'text' ? await showsText(work, name) : named(await elementsNear(work, name), name).length > 0;
+      return isThere ? { value: name } : { missing: name };
+    };
     await this.#poll(look, DEFAULT_WAIT_MS, work);
   }
 

@@ -1,8 +1,8 @@
 import { untrusted } from '../loop/prompt.ts';
 import { type LoopSettings, ToolLoop } from '../loop/tool-loop.ts';
-import { clip, comparable } from '../text.ts';
+import { clip } from '../text.ts';
 import type { Work } from '../work.ts';
-import { readText } from './page-reading.ts';
+import { showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
 
 const MAX_TURNS = 8;
@@ -38,9 +38,7 @@ export async function repairStep(broken: BrokenStep, settings: LoopSettings, wor
 
   const value = typeof end.output === 'string' || typeof end.output === 'number' ? String(end.output).trim() : '';
   if (!value) return { failure: 'it gave no value.' };
-  const { elements } = await work.observe();
-  const shown = [await readText(work), ...elements.map((element) => element.value ?? '')].join('\n');
-  if (comparable(shown).includes(comparable(value))) return { value };
+  if (await showsText(work, value)) return { value };
   return { failure: `it answered "${clip(value, 200)}", which is not on the page.` };
 }
 

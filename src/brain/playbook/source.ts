@@ -11,6 +11,13 @@ const MAX_DEPTH = 8;
 const MAX_NODES = 100_000;
 const MAX_EXPANDED_CHARS = 2_000_000;
 
+/** What a line that does not parse usually has wrong with it. */
+const ADVICE: [RegExp, string][] = [
+  [/\u00A0/, 'The line has a no-break space: use a plain one'],
+  [/^\s*\/[/*]/, 'A comment starts with #'],
+  [/: *\{\{/, 'Put the value in quotes'],
+];
+
 /** A playbook as plain data, and the way back to its lines. */
 export interface Source {
   data: unknown;
@@ -39,7 +46,7 @@ export function readSource(source: PlaybookSource): Source {
 function readText(raw: string): Source {
   if (raw.includes('\0')) throw invalidPlaybook('is not UTF-8 text. Save the file as UTF-8');
   const yaml = loadYaml();
-  const text = raw.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = withoutFence(raw.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
   const lineCounter = new yaml.LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
   // The library's own check of keys is quadratic.
@@ -47,8 +54,9 @@ function readText(raw: string): Source {
   const documents = yaml.parseAllDocuments(text, options);
   const [error] = documents.flatMap((document) => document.errors);
   if (error) {
-    const hint = /: *\{\{/.test(text.split('\n')[lineAt(error.pos[0]) - 1] ?? '') ? '. Put the value in quotes' : '';
-    throw invalidPlaybook(error.message + hint, { line: lineAt(error.pos[0]) });
+    const line = lineAt(error.pos[0]);
+    const advice = ADVICE.find(([sign]) => sign.test(text.split('\n')[line - 1] ?? ''))?.[1];
+    throw invalidPlaybook(advice ? `${error.message}. ${advice}` : error.message, { line });
   }
   const [document, second] = documents.filter(({ contents }) => yaml.isCollection(contents));
   if (second) throw invalidPlaybook('a file holds one playbook', { line: lineAt(second.range[0]) });
@@ -73,6 +81,10 @@ function readText(raw: string): Source {
     if (node.tag?.startsWith('!')) throw invalidPlaybook('put a value that starts with ! in quotes', { line });
     if (yaml.isScalar(node)) {
       chars += node.source.length;
+      // "Room #4" would be typed as "Room".
+      if (node.type === 'PLAIN' && /^ +#\d/.test(text.slice(node.range[1], node.range[1] + 8))) {
+        throw invalidPlaybook('YAML takes " #" for a comment. Put the value in quotes', { line });
+      }
       return node.type === 'PLAIN' && /^(null|~|)$/i.test(node.source) ? null : node.source;
     }
     if (yaml.isSeq(node)) return node.items.map((item, index) => read(item, [...path, String(index)]));
@@ -102,6 +114,13 @@ function readText(raw: string): Source {
       return around.findLast((line) => line !== undefined) ?? lines.get('') ?? 1;
     },
   };
+}
+
+/** A playbook copied from a chat or a README comes in a Markdown fence. Its lines keep their numbers. */
+function withoutFence(text: string): string {
+  const trimmed = text.trimEnd();
+  if (!trimmed.trimStart().startsWith('```') || !trimmed.endsWith('\n```')) return text;
+  return trimmed.slice(0, -3).replace(/```.*/, '');
 }
 
 function keyOf(path: PropertyKey[]): string {
