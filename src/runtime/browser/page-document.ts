@@ -32,7 +32,7 @@ export class PageDocument {
   isGone = false;
   readonly #contextId: number;
   readonly #kitId: string;
-  readonly #learned = new Set<number>();
+  readonly #seen = new Set<number>();
   #documentId: Promise<string | undefined> | undefined;
   #lastGroup = 0;
 
@@ -96,7 +96,7 @@ export class PageDocument {
 
   /** A script cannot see another's listeners, so the browser is asked. */
   async #learnListeners(): Promise<void> {
-    this.#documentId ??= this.#invoke('function () { return document; }', []).then(({ objectId }) => objectId);
+    this.#documentId ??= this.#pageOwnDocument();
     const objectId = (await this.#documentId) ?? '';
     const { listeners } = await this.session.send('DOMDebugger.getEventListeners', {
       objectId,
@@ -104,7 +104,36 @@ export class PageDocument {
       pierce: true,
     });
     const nodes = listeners.flatMap(({ type, backendNodeId }) => (MOUSE_EVENTS.test(type) && backendNodeId) || []);
-    await this.#learn([...new Set(nodes)]);
+    const fresh = [...new Set(nodes)].filter((id) => !this.#seen.has(id)).slice(0, MAX_LOOKUPS);
+    if (fresh.length === 0) return;
+    await this.#learn(await this.#ownOf(fresh, objectId));
+    for (const id of fresh) this.#seen.add(id);
+  }
+
+  /** Asked from our world, the question about listeners leaves the page's own objects in it, and may crash the page. */
+  async #pageOwnDocument(): Promise<string | undefined> {
+    const { objectId } = await this.#invoke('function () { return document; }', []);
+    const { node } = await this.session.send('DOM.describeNode', { objectId });
+    return (await this.#resolve([node.backendNodeId], {}))[0];
+  }
+
+  /**
+   * The browser also lists the nodes of frames in the same process, and taking one of those into our world would spoil
+   * it for its own frame, or crash the page. In a page's own world that is safe, and an object's id names its context.
+   */
+  async #ownOf(backendNodeIds: number[], documentId: string): Promise<number[]> {
+    const { frameTree } = await this.session.send('Page.getFrameTree');
+    if (!frameTree.childFrames) return backendNodeIds;
+    const objectIds = await this.#withObjects((objectGroup) => this.#resolve(backendNodeIds, { objectGroup }));
+    const contextOf = (objectId: string | undefined): string | undefined => objectId?.replace(/\d+$/, '');
+    return backendNodeIds.filter((_, index) => contextOf(objectIds[index]) === contextOf(documentId));
+  }
+
+  #resolve(backendNodeIds: number[], where: Protocol.DOM.ResolveNodeRequest): Promise<(string | undefined)[]> {
+    const resolving = backendNodeIds.map((backendNodeId) =>
+      this.session.send('DOM.resolveNode', { backendNodeId, ...where }),
+    );
+    return Promise.all(resolving.map((each) => each.then(({ object }) => object.objectId, ignore)));
   }
 
   /** A script cannot see a closed shadow root either. */
@@ -122,16 +151,12 @@ export class PageDocument {
   }
 
   async #learn(backendNodeIds: number[]): Promise<boolean> {
-    const fresh = backendNodeIds.filter((id) => !this.#learned.has(id)).slice(0, MAX_LOOKUPS);
-    if (fresh.length === 0) return false;
+    if (backendNodeIds.length === 0) return false;
     await this.#withObjects(async (objectGroup) => {
-      const resolve = (backendNodeId: number) =>
-        this.session.send('DOM.resolveNode', { backendNodeId, executionContextId: this.#contextId, objectGroup });
-      const nodes = await Promise.all(fresh.map((id) => resolve(id).catch(ignore)));
-      const objects = nodes.flatMap((node) => (node?.object.objectId ? { objectId: node.object.objectId } : []));
+      const objectIds = await this.#resolve(backendNodeIds, { executionContextId: this.#contextId, objectGroup });
+      const objects = objectIds.flatMap((objectId) => (objectId ? { objectId } : []));
       await this.#invoke(CALL_FOR_OBJECT, [{ value: 'learn' }, ...objects]);
     });
-    for (const id of fresh) this.#learned.add(id);
     return true;
   }
 

@@ -66,6 +66,7 @@ export function createActivity() {
     isBlank: (): boolean =>
       document.scripts.length > 0 &&
       !document.querySelector('a, button, input, canvas, iframe') &&
+      // biome-ignore lint/performance/useDomNodeTextContent: the text of scripts must not count
       (document.body?.innerText.trim().length ?? 0) < 20,
   };
 }

@@ -37,7 +37,7 @@ export function createFields(tree: Tree, names: Names) {
 
   function contentOf(element: Element): string {
     if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
-    // biome-ignore lint/nursery/useDomNodeTextContent: an editor's line breaks exist only in its rendered text
+    // biome-ignore lint/performance/useDomNodeTextContent: an editor's line breaks exist only in its rendered text
     return element instanceof HTMLElement ? element.innerText.replace(/\n$/, '') : '';
   }
 

@@ -40,5 +40,5 @@ export type Kit = ReturnType<typeof assemble>;
 const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${create}`);
 
 export const WORLD_NAME = 'agent-computer';
-export const KIT_SCRIPT = `globalThis.kit ??= (${assemble})({ ${partSources.join(', ')} })`;
+export const KIT_SCRIPT = `globalThis[Symbol.for('kit')] ??= (${assemble})({ ${partSources.join(', ')} })`;
 export const NEW_DOCUMENT_SCRIPT = `(${drawSelectListsInPage})()`;

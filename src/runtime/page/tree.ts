@@ -12,10 +12,25 @@ export function createTree() {
     return element.shadowRoot ?? closedRoots.get(element);
   }
 
+  /** A field named `children` or `matches` hides that property of its form, so such a form is passed over. */
+  function isUnusableForm(node: Node | null): node is HTMLFormElement {
+    if (!(node instanceof HTMLFormElement)) return false;
+    const controls = [...Reflect.get(HTMLFormElement.prototype, 'elements', node)];
+    return controls.some(
+      ({ id, name }: Element & { name?: string }) => id in Element.prototype || (name ?? '') in Element.prototype,
+    );
+  }
+
   function childrenOf(element: Element): Node[] {
     if (element instanceof HTMLSlotElement && element.assignedNodes().length > 0) return element.assignedNodes();
     const children: Node[] = [];
-    for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+    for (let child = (shadowOf(element) ?? element).firstChild; child; ) {
+      const isForm = isUnusableForm(child);
+      if (!isForm) children.push(child);
+      else if (getComputedStyle(child as Element).display !== 'none')
+        children.push(...Reflect.get(Node.prototype, 'childNodes', child));
+      child = isForm ? Reflect.get(Node.prototype, 'nextSibling', child) : child.nextSibling;
+    }
     if (element instanceof HTMLDetailsElement && !element.open) {
       return children.filter((child) => child.nodeName === 'SUMMARY');
     }
@@ -23,7 +38,8 @@ export function createTree() {
   }
 
   function parentOf(element: Element): Element | null {
-    const parent = element.parentNode;
+    let parent: Node | null = Reflect.get(Node.prototype, 'parentNode', element);
+    if (isUnusableForm(parent)) parent = Reflect.get(Node.prototype, 'parentNode', parent);
     if (parent instanceof ShadowRoot) return parent.host;
     if (!(parent instanceof Element)) return null;
     // `assignedSlot` hides the slots of closed roots.
@@ -67,6 +83,7 @@ export function createTree() {
   /** Every element under a root, in shadow roots too. */
   function* everyElement(root: ParentNode = document): Generator<Element> {
     for (const element of root.querySelectorAll('*')) {
+      if (isUnusableForm(element)) continue;
       yield element;
       const shadow = shadowOf(element);
       if (shadow) yield* everyElement(shadow);
