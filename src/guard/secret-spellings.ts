@@ -36,14 +36,18 @@ function perCharacter(value: string): string {
 
 function characterPattern(character: string): string {
   if (/^\s/.test(character))
-    return String.raw`(?:\s|\+|%(?:25)?(?:20|0[9AaDd])|\\[nrt]|&nbsp;){1,${character.length * 2}}`;
-  const percent = [...Buffer.from(character)].map((byte) => `%(?:25)?${hex(byte, 2)}`).join('');
+    return String.raw`(?:\s|\+|\\[nrt]|&nbsp;|${[...new Set(`${character} \r`)].map(percentEncoded).join('|')}){1,${character.length * 2}}`;
+  const percent = percentEncoded(character);
   if (/[a-z0-9]/i.test(character)) return `(?:${character}|${percent})`;
   const point = character.codePointAt(0) ?? 0;
   const units = character.split('').map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`);
   const entities = [`#0*${point}`, `#[xX]0*${hex(point, 1)}`, HTML_NAMES[character]].filter(Boolean);
   const literal = `${'"\'\\/'.includes(character) ? '\\\\?' : ''}${escapeRegExp(character)}`;
   return `(?:${percent}|&(?:${entities.join('|')});|${units.join('')}|${literal})`;
+}
+
+function percentEncoded(character: string): string {
+  return [...Buffer.from(character)].map((byte) => `%(?:25)?${hex(byte, 2)}`).join('');
 }
 
 function hex(value: number, digits: number): string {

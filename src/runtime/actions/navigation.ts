@@ -31,8 +31,7 @@ async function go(act: Act, command: () => Promise<unknown>): Promise<void> {
   await unstick(act);
   const { request, moves, commits } = loading;
   const isStopped = (): boolean => tab.isClosed || tab.dialog !== undefined;
-  await step.mayInput();
-  const sent = command();
+  const sent = tab.whenActive(() => step.mayInput().then(command), step.signal);
   let refusal: unknown;
   sent.catch((error: unknown) => {
     refusal = error;
@@ -64,7 +63,10 @@ export function reload(act: Act): Promise<void> {
 
 export async function travel(act: Act, { type }: ActionOf<'back' | 'forward'>): Promise<void> {
   const { session } = act.tab;
-  const { currentIndex, entries } = await session.send('Page.getNavigationHistory');
+  const { currentIndex, entries } = await act.tab.whenActive(
+    () => session.send('Page.getNavigationHistory'),
+    act.step.signal,
+  );
   const entry = entries[currentIndex + (type === 'back' ? -1 : 1)];
   if (!entry) throw failure(`This tab has no page to go ${type} to.`);
   await go(act, () => session.send('Page.navigateToHistoryEntry', { entryId: entry.id }));

@@ -41,7 +41,7 @@ export class Screencast {
         await tab.session.send('Page.captureScreenshot', { format: 'jpeg', quality: SCREENSHOT_QUALITY, ...clip })
       ).data;
     };
-    return this.#pictureOf(await tab.ask(capture(), signal));
+    return this.#pictureOf(await tab.ask(tab.whenActive(capture, signal), signal));
   }
 
   /** A picture from before a handover must not reach anyone who joins after it. */
@@ -62,7 +62,12 @@ export class Screencast {
     const tab = this.#browser.current();
     if (!tab || this.#listeners.size === 0) return;
     const { session } = tab;
-    const start = (): void => session.post('Page.startScreencast', { format: 'jpeg', quality: FRAME_QUALITY });
+    const stopped = new AbortController();
+    const start = (): void => {
+      const cast = (): Promise<void> =>
+        session.send('Page.startScreencast', { format: 'jpeg', quality: FRAME_QUALITY });
+      tab.whenActive(cast, stopped.signal).catch(ignore);
+    };
     const unlisten = [
       session.on('Page.screencastFrame', ({ data, sessionId }) => {
         // Acknowledged at once: a late acknowledgement loses the last frame of a change.
@@ -74,9 +79,10 @@ export class Screencast {
     ];
     const fallback = setTimeout(async () => {
       const picture = this.#isCurrent ? undefined : ((await this.screenshot(tab).catch(ignore)) ?? this.#latest);
-      if (picture && !this.#isCurrent && this.#stop === stop) this.#publish(picture);
+      if (picture && !this.#isCurrent && !stopped.signal.aborted) this.#publish(picture);
     }, FIRST_FRAME_MS);
     const stop = (): void => {
+      stopped.abort();
       clearTimeout(fallback);
       for (const each of unlisten) each();
       session.post('Page.stopScreencast');

@@ -1,4 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
+import { systemClock } from '../../protocol/clock.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { CdpConnection, CdpSession } from '../cdp/connection.ts';
 import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from '../page/kit.ts';
 import { type Changes, ignore } from '../waiting.ts';
@@ -8,6 +10,7 @@ import { Loading } from './loading.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
 
 const ANSWER_MS = 15_000;
+const SWAP_ATTEMPTS = 100;
 export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
 
 export interface Dialog {
@@ -101,6 +104,18 @@ export class Tab {
     const answer = await this.#host.changes.race(work, isBlocked, timeoutMs, signal);
     if (!answer) throw new Interruption(cause ?? 'busy');
     return answer.value;
+  }
+
+  /** The browser refuses commands about a page for the moment in which it swaps one document for the next. */
+  async whenActive<T>(command: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await command();
+      } catch (error) {
+        if (attempt === SWAP_ATTEMPTS || !/not attached to an active page/i.test(messageOf(error))) throw error;
+        await systemClock.sleep(25, signal);
+      }
+    }
   }
 
   async #document(frameId: string, session: CdpSession, owner: FrameOwner | undefined): Promise<PageDocument> {
