@@ -88,18 +88,22 @@ describe('replay', () => {
   });
 
   it.each([
-    [false, 2],
-    [true, 1],
-  ])('after a takeover, repeats a click only if it had not landed (landed: %s)', async (delivered, expected) => {
-    let attempts = 0;
-    const driver = withButtons(['Pay'], {
-      onAct() {
-        if (++attempts === 1) throw new AgentComputerError('control_held', 'Held.', { detail: { delivered } });
-      },
-    });
-    expect((await play([click('Pay')], driver)).status).toBe('succeeded');
-    expect(attempts).toBe(expected);
-  });
+    [false, 2, 'succeeded'],
+    [true, 1, 'succeeded'],
+    [undefined, 1, 'failed'],
+  ])(
+    'after a takeover, repeats a click only if it had not landed (landed: %s)',
+    async (delivered, expected, status) => {
+      let attempts = 0;
+      const driver = withButtons(['Pay'], {
+        onAct() {
+          if (++attempts === 1) throw new AgentComputerError('control_held', 'Held.', { detail: { delivered } });
+        },
+      });
+      expect((await play([click('Pay')], driver)).status).toBe(status);
+      expect(attempts).toBe(expected);
+    },
+  );
 });
 
 describe('with a model at hand', () => {

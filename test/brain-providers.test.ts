@@ -143,6 +143,19 @@ describe('what is particular to a provider', () => {
     expect(clock.sleeps).toEqual([12_000]);
   });
 
+  it("knows Google's 400 for a wrong key", async () => {
+    const details = [{ '@type': 'type.googleapis.com/google.rpc.ErrorInfo', reason: 'API_KEY_INVALID' }];
+    const body = { error: { code: 400, message: 'API key not valid.', status: 'INVALID_ARGUMENT', details } };
+    const { run } = await scriptedBrain({ status: 400, body }, { provider: 'google' });
+    await expect(run()).rejects.toThrow('refused the key');
+  });
+
+  it("shortens the conversation when Anthropic's reply says that the context is full", async () => {
+    const { run, events } = await scriptedBrain([{ cutOff: 'model_context_window_exceeded' }, finish('Done.')]);
+    expect((await run()).status).toBe('succeeded');
+    expect(events[0].message).toContain('shortened');
+  });
+
   it('ends, and does not bill for a wait, when told to come back in an hour', async () => {
     const { run, clock } = await scriptedBrain({ status: 429, headers: { 'retry-after': '3600' } });
     await expect(run()).rejects.toThrow('try again in 3600 s');

@@ -48,9 +48,9 @@ export function startWork({ driver, report = () => {}, signal }: Run, progress: 
   return work;
 }
 
-/** Whether the action that a takeover interrupted had already reached its target. */
-export function wasDelivered(interruption: AgentComputerError): boolean {
-  return interruption.detail?.delivered === true;
+/** Whether the action that a takeover interrupted had already reached its target, if the driver says. */
+export function wasDelivered({ detail }: AgentComputerError): boolean | undefined {
+  return typeof detail?.delivered === 'boolean' ? detail.delivered : undefined;
 }
 
 /** Rejects as soon as the signal aborts, even if the promise pays it no heed. */

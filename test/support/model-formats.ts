@@ -71,7 +71,7 @@ const anthropic = {
           input: typeof input === 'string' ? {} : input,
         })),
       ],
-      stop_reason: (refusal && 'refusal') || (cutOff && 'max_tokens') || ordinaryStop,
+      stop_reason: (refusal && 'refusal') || (cutOff === true ? 'max_tokens' : cutOff) || ordinaryStop,
       stop_sequence: null,
       usage: {
         input_tokens: usage.input - usage.cached,

@@ -20,8 +20,8 @@ export function classifyFailure(error: unknown, now: number): Failure {
   const message = messageOf(error);
   if (statusCode === undefined) return { kind: isRetryable ? 'passing' : 'final', reason: message };
 
-  // Providers quote part of a wrong key, so their own words are left out.
-  if (statusCode === 401 || statusCode === 403) {
+  // Providers quote part of a wrong key, so their own words are left out. Google answers one with a 400.
+  if (statusCode === 401 || statusCode === 403 || responseBody.includes('API_KEY_INVALID')) {
     return { kind: 'final', reason: `the provider refused the key (HTTP ${statusCode}). Check the key and its access` };
   }
   if (statusCode < 300) return { kind: 'passing', reason: "the reply is not in the provider's format" };

@@ -45,7 +45,9 @@ export class ModelClient {
         const abortSignal = AbortSignal.any([work.signal, timeout]);
         const reply = await this.#model.generate({ ...request, abortSignal });
         this.#count(request, reply);
-        return { reply };
+        // Anthropic reports a full context in a reply that it cuts short, and not as an error.
+        if (reply.finishReason.raw !== 'model_context_window_exceeded') return { reply };
+        return { failure: { kind: 'too_long', reason: 'its context is full' } };
       } catch (error) {
         work.signal.throwIfAborted();
         failure = classifyFailure(error, clock.now());

@@ -34,6 +34,12 @@ export function extractedOutput({ extracted }: Progress): Record<string, unknown
   return extracted.size > 0 ? Object.fromEntries(extracted) : undefined;
 }
 
+function isSafeToRepeat(action: Action): boolean {
+  // Typing into a field replaces its content, but a new line may submit its form.
+  if (action.type === 'type') return action.target !== undefined && !action.text.includes('\n');
+  return ['navigate', 'hover', 'select', 'scroll', 'wait', 'ask_human'].includes(action.type);
+}
+
 /** Replays steps in order. It calls a model only to repair one that no longer matches. */
 export class Player {
   readonly #steps: ReadyStep[];
@@ -110,7 +116,7 @@ export class Player {
     }
   }
 
-  async #act(action: Action, work: Work): Promise<undefined> {
+  async #act(action: Action, work: Work): Promise<Mismatch | undefined> {
     for (;;) {
       await this.#awaitTarget(action, work);
       work.signal.throwIfAborted();
@@ -120,7 +126,12 @@ export class Player {
       } catch (error) {
         if (!hasCode(error, 'control_held')) throw error;
         this.#page = await work.observe();
-        if (wasDelivered(error)) return undefined;
+        const delivered = wasDelivered(error);
+        if (delivered) return undefined;
+        if (delivered === undefined && !isSafeToRepeat(action)) {
+          const problem = 'a person took over during it. It may already have been done, so it was not repeated';
+          return { problem, repairable: false };
+        }
       }
     }
   }
