@@ -218,6 +218,37 @@ describe.skipIf(noChains)('with the official facilitator behind a URL', () => {
     expect(await stateOf(bill)).toBe('released');
   });
 
+  test('an authorization that its payer cancelled is released at once', async () => {
+    const { payer, shop } = await newCustomer(commerce, chains, 'evm');
+    const header = await payer.sign(await shop.challenge());
+    const bill = await shop.withHeader(header);
+    const { accepted, payload } = JSON.parse(atob(header));
+    const message = { authorizer: payer.address, nonce: payload.authorization.nonce };
+    const { v, r, s } = parseSignature(
+      await payer.signer.signTypedData({
+        domain: { name: 'USDC', version: '2', chainId: 84_532, verifyingContract: accepted.asset },
+        types: {
+          CancelAuthorization: [
+            { name: 'authorizer', type: 'address' },
+            { name: 'nonce', type: 'bytes32' },
+          ],
+        },
+        primaryType: 'CancelAuthorization',
+        message,
+      }),
+    );
+    const abi = parseAbi(['function cancelAuthorization(address, bytes32, uint8, bytes32, bytes32)']);
+    const args = [message.authorizer, message.nonce, v, r, s];
+    await evmWallet(chains.evm).writeContract({
+      address: accepted.asset,
+      abi,
+      functionName: 'cancelAuthorization',
+      args,
+    });
+    expect((await bill.beginMinute(0)).state).toBe('refused');
+    expect(await stateOf(bill)).toBe('released');
+  });
+
   test('start-up refuses a wrong token, and a network that the facilitator does not serve', async () => {
     await expect(connect({ evm: remote(chains.evm, facilitator.url) })).rejects.toThrow(/check its URL and token/);
     const base = { ...remote(chains.evm, facilitator.url, 'a token'), network: 'base' };
@@ -241,6 +272,21 @@ describe.skipIf(noChains)("with the operator's own key", () => {
     await bill.beginMinute(0);
     expect(await bill.close()).toMatchObject({ testMoney: false, minutesBilled: 1 });
     expect([await earned(), commerce.faucet]).toEqual([PRICE, null]);
+  });
+
+  test("a settlement that would burn the operator's gas is refused unsent", async () => {
+    const { payer, shop } = await newCustomer(commerce, chains, 'evm');
+    const header = await payer.sign(await shop.challenge());
+    const bill = await shop.withHeader(header);
+    const wallet = evmWallet(chains.evm);
+    const { address } = wallet.account;
+    const { asset } = JSON.parse(atob(header)).accepted;
+    const [code, nonce] = [await wallet.getCode({ address: asset }), await wallet.getTransactionCount({ address })];
+    onTestFinished(() => wallet.request({ method: 'anvil_setCode', params: [asset, code] }));
+    // Stands in for costly code under the transfer: it reads far into memory, and returns a large number.
+    await wallet.request({ method: 'anvil_setCode', params: [asset, '0x620a000051505a5f5260205ff3'] });
+    expect((await bill.beginMinute(0)).state).toBe('refused');
+    expect(await wallet.getTransactionCount({ address })).toBe(nonce);
   });
 
   test('start-up says what is wrong with a network, a key or a fee balance', async () => {

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts';
 import { expect, onTestFinished, test } from 'vitest';
@@ -16,15 +17,15 @@ const KILLS = Number(process.env.KILLS ?? 10);
 const WORKER = fileURLToPath(new URL('./support/soak-worker.js', import.meta.url));
 const FUNDS = 10 ** 9;
 
-/** Runs the worker, and kills it at a random moment of its work. */
-async function runAndKill(settings, heard) {
+/** Runs the worker, and kills it once `moment` has come. */
+async function runAndKill(settings, heard, moment) {
   const child = spawn(process.execPath, [WORKER], {
     env: { SOAK: JSON.stringify(settings) },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   createInterface({ input: child.stdout }).on('line', (line) => {
     const message = JSON.parse(line);
-    if (message.ready) setTimeout(() => child.kill('SIGKILL'), randomInt(100, 1500));
+    if (message.ready) moment().finally(() => child.kill('SIGKILL'));
     else heard.push(message);
   });
   expect(await once(child, 'close')).toEqual([null, 'SIGKILL']);
@@ -50,12 +51,18 @@ test.skipIf(noChains || noPostgres)(`the books match anvil after ${KILLS} SIGKIL
   const payments = (state) => db.selectFrom('payments').selectAll().where('state', '=', state).execute();
   const heard = [];
   const caught = new Set();
+  const anyMoment = () => sleep(randomInt(100, 1500));
+  async function duringASettlement() {
+    const isNew = ({ id, sessionId }) => sessionId && !caught.has(id);
+    for (let polls = 0; polls < 300 && !(await payments('pending')).some(isNew); polls++) await sleep(5);
+    await sleep(randomInt(120));
+  }
   for (let kill = 1; kill <= KILLS; kill++) {
     // Raised a little each round, so that the hires keep running into it.
     const cap = kill * 2 * PRICE;
     await wallets.setCaps('account', { perDayUsd: toDecimal(cap) });
     const withdrawal = { key: `key ${kill % 15}`, request: { to: savings, asset: 'USDC', amount: '1' } };
-    await runAndKill({ ...settings, withdrawal }, heard);
+    await runAndKill({ ...settings, withdrawal }, heard, kill % 2 ? duringASettlement : anyMoment);
     for (const { id } of await payments('pending')) caught.add(id);
     expect(FUNDS - (await evm.balanceOf(wallet)) - (await evm.balanceOf(savings))).toBeLessThanOrEqual(cap);
   }

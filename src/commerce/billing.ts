@@ -4,6 +4,8 @@ import type { AssetSymbol, Offer, PayTo, Price, Statement } from '../protocol/mo
 /** What is sold: a minute of one agent on one tier. */
 export interface Listing {
   agentId: string;
+  /** Whose managed wallet is paid, if not the agent's own. */
+  payeeId?: string;
   price: Price;
   /** Where it names no address for a chain, the agent's managed wallet is paid. */
   payTo: PayTo;

@@ -8,9 +8,9 @@ import { walletAddress } from './wallet-keys.ts';
 
 export const isFree = (listing: Listing): boolean => toAtomic(listing.price.usd) === 0n;
 
-async function payToOn(books: Books, chain: Chain, { agentId, payTo }: Listing): Promise<string> {
+async function payToOn(books: Books, chain: Chain, { agentId, payeeId = agentId, payTo }: Listing): Promise<string> {
   const named = payTo[chain.family];
-  if (named === undefined) return walletAddress(books, agentId, chain);
+  if (named === undefined) return walletAddress(books, payeeId, chain);
   const address = chain.parseAddress(named);
   if (address) return address;
   const message = `The agent's payTo "${named}" is not an address on ${chain.network}: check it for a typing error.`;

@@ -125,7 +125,10 @@ async function end({ session, deps }: Life): Promise<void> {
     if (computer && record.startedAt) await saveProfile(session, deps, computer);
     await computer?.close();
     if (ending.error) session.report({ kind: 'error', ...ending.error });
-    const statement = await deps.billing.closeBill(record.id, { refundLastMinute: ending.ourFault ?? false });
+    const statement = await deps.billing.closeBill(record.id, {
+      refundLastMinute: ending.ourFault ?? false,
+      report: (event) => session.report(event),
+    });
     await log.seal();
     await signEnding(deps, record, ending, statement);
   } catch (err) {

@@ -63,8 +63,8 @@ export async function newCommerce(db, chains, options = {}) {
 }
 
 /** An unmodified x402 client with a fresh key and one scheme. `solanaRpcUrl` keeps it off the public network. */
-export async function stockPayer(family, solanaRpcUrl, symbol = 'USDC') {
-  const signer = family === 'evm' ? privateKeyToAccount(generatePrivateKey()) : await generateKeyPairSigner();
+export async function stockPayer(family, solanaRpcUrl, symbol = 'USDC', signer?) {
+  signer ??= family === 'evm' ? privateKeyToAccount(generatePrivateKey()) : await generateKeyPairSigner();
   const scheme = family === 'evm' ? new ExactEvmScheme(signer) : new ExactSvmScheme(signer, { rpcUrl: solanaRpcUrl });
   const three = {
     spendControls: { allowedAssets: [{ network: 'solana:*', asset: THREE.asset }] },

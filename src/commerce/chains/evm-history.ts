@@ -7,6 +7,7 @@ export const USDC_ABI = parseAbi([
   'function balanceOf(address) view returns (uint256)',
   'function authorizationState(address, bytes32) view returns (bool)',
   'event AuthorizationUsed(address indexed authorizer, bytes32 indexed nonce)',
+  'event AuthorizationCanceled(address indexed authorizer, bytes32 indexed nonce)',
   'event Transfer(address indexed from, address indexed to, uint256 value)',
 ]);
 
@@ -46,25 +47,23 @@ export async function findAuthorization(client: PublicClient, wanted: Authorizat
     args: [authorizer, wanted.nonce],
     blockNumber: head.number,
   });
-  const expired = head.timestamp >= wanted.validBefore;
-  if (!spent) return { state: expired ? 'dead' : 'open' };
+  if (!spent) return { state: head.timestamp >= wanted.validBefore ? 'dead' : 'open' };
 
   for (let fromBlock = from; fromBlock <= head.number; fromBlock += BLOCKS_PER_SEARCH) {
     const last = fromBlock + BLOCKS_PER_SEARCH - 1n;
-    const [used] = await client.getContractEvents({
-      address,
-      abi: USDC_ABI,
-      eventName: 'AuthorizationUsed',
-      args: { authorizer, nonce: wanted.nonce },
-      fromBlock,
-      toBlock: last < head.number ? last : head.number,
-    });
-    if (!used) continue;
+    const toBlock = last < head.number ? last : head.number;
+    const search = { address, abi: USDC_ABI, args: { authorizer, nonce: wanted.nonce }, fromBlock, toBlock };
+    const [used] = await client.getContractEvents({ ...search, eventName: 'AuthorizationUsed' });
+    if (!used) {
+      const [cancelled] = await client.getContractEvents({ ...search, eventName: 'AuthorizationCanceled' });
+      if (cancelled) return { state: 'dead' };
+      continue;
+    }
     // A payer can sign one nonce twice, for other amounts. Only the transfer right after the event is this nonce's.
     const { logs } = await client.getTransactionReceipt({ hash: used.transactionHash });
     const paid = transfersIn(logs, wanted).some((log) => log.logIndex === used.logIndex + 1);
     return paid ? { state: 'settled', transaction: used.transactionHash } : { state: 'dead' };
   }
-  // Cancelled, or the node's log index is behind its state.
-  return { state: expired ? 'dead' : 'open' };
+  // The nonce is spent, so the node's log index is behind its state: money may have moved.
+  return { state: 'open' };
 }

@@ -1,10 +1,19 @@
 import { ExactEvmScheme } from '@x402/evm/exact/facilitator';
-import { encodeFunctionData, type Hex, keccak256, type PublicClient, type VerifyTypedDataActionParameters } from 'viem';
+import {
+  encodeFunctionData,
+  type Hex,
+  keccak256,
+  maxUint64,
+  type PublicClient,
+  type VerifyTypedDataActionParameters,
+} from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
 import { Turns } from '../turns.ts';
 import type { Facilitator } from './facilitator.ts';
 
 const CONFIRMATION_MS = 20_000;
+/** A smart wallet runs its own code to check a signature, on the operator's gas. A plain transfer takes under 100,000. */
+const MAX_SETTLEMENT_GAS = 500_000n;
 
 /** The operator's key on an EVM chain, which pays the gas. */
 export interface EvmOperator {
@@ -20,11 +29,13 @@ export function evmOperator(client: PublicClient, chainId: number, key: Hex): Ev
   const turns = new Turns();
 
   // One at a time, each with the node's next nonce: a counter of our own would leave a gap after a failed send.
-  async function broadcast({ to, data }: { to: Hex; data: Hex }): Promise<Hex> {
+  async function broadcast({ to, data }: { to: Hex; data: Hex }, maxGas = MAX_SETTLEMENT_GAS): Promise<Hex> {
     const [gas, fees] = await Promise.all([
       client.estimateGas({ account: address, to, data, prepare: false }),
       client.estimateFeesPerGas(),
     ]);
+    // The scheme reads these first words as a refusal, where any other error would leave the outcome unknown.
+    if (gas > maxGas) throw new Error(`Invalid signature: checking it takes ${gas} gas.`);
     return turns.take(async () => {
       const nonce = await client.getTransactionCount({ address, blockTag: 'pending' });
       const signed = await account.signTransaction({ chainId, to, data, nonce, gas: (gas * 3n) / 2n, ...fees });
@@ -49,7 +60,7 @@ export function evmOperator(client: PublicClient, chainId: number, key: Hex): Ev
   });
 
   async function transact(to: Hex, data: Hex): Promise<Hex> {
-    const hash = await broadcast({ to, data });
+    const hash = await broadcast({ to, data }, maxUint64);
     const { status } = await receiptOf({ hash });
     if (status !== 'success') throw new Error(`Transaction ${hash} was reverted.`);
     return hash;

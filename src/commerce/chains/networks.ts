@@ -53,3 +53,9 @@ export const LOCAL_SOLANA: SolanaNetwork = {
   ...SOLANA_NETWORKS.devnet,
   tokens: [...SOLANA_NETWORKS.devnet.tokens, THREE],
 };
+
+/** Where the local EVM chain keeps its small stand-ins for the ERC-8004 registries. */
+export const LOCAL_REGISTRIES = {
+  identity: '0x0000000000000000000000000000000080040001',
+  reputation: '0x0000000000000000000000000000000080040002',
+};

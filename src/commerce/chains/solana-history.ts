@@ -22,7 +22,7 @@ export async function solanaPosition(rpc: SolanaRpc): Promise<string> {
   return `${absoluteSlot}/${blockHeight}`;
 }
 
-function fetchTransaction(rpc: SolanaRpc, signature: Signature) {
+export function fetchTransaction(rpc: SolanaRpc, signature: Signature) {
   return rpc.getTransaction(signature, { encoding: 'base64', maxSupportedTransactionVersion: 0 }).send();
 }
 

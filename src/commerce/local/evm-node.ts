@@ -1,9 +1,11 @@
 import type { Clock } from '../../protocol/clock.ts';
-import type { EvmNetwork } from '../chains/networks.ts';
+import { type EvmNetwork, LOCAL_REGISTRIES } from '../chains/networks.ts';
 import { Turns } from '../turns.ts';
 import { startAnvil } from './anvil.ts';
 import { openJournal } from './journal.ts';
 import { RpcError, serveRpc } from './rpc-server.ts';
+import { IDENTITY_REGISTRY_BYTECODE } from './test-identity-registry.ts';
+import { REPUTATION_REGISTRY_BYTECODE } from './test-reputation-registry.ts';
 import { TEST_USDC_BYTECODE } from './test-usdc.ts';
 
 const WRITES = ['eth_sendRawTransaction', 'anvil_setBalance', 'anvil_setCode'];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { requireApproved } from '../../identity/accounts.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { LedgerReport, WalletView } from '../../protocol/money.ts';
@@ -35,6 +36,7 @@ export function moneyRoutes(services: Services): Route[] {
         path: '/api/ledger/check',
         summary: 'Reconcile the books with the chains; for the operator',
         access: 'account',
+        scope: 'hire',
         answers: { 200: LedgerReport },
       },
       async ({ c, accountId }) => {
@@ -61,7 +63,11 @@ export function moneyRoutes(services: Services): Route[] {
         body: z.strictObject({ address: z.string().trim().max(64) }),
         answers: { 200: WalletView },
       },
-      async ({ c, body }) => c.json(await faucet(body.address)),
+      async ({ c, body, credential }) => {
+        // Test tokens buy real minutes of this server.
+        requireApproved(credential.account, 'The faucet');
+        return c.json(await faucet(body.address));
+      },
     ),
   ];
 }

@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
+import { getOwnAgent } from '../../identity/agents.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { Caps, CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../../protocol/money.ts';
 import { type Route, route } from '../http/route.ts';
@@ -39,6 +40,7 @@ function routesOfWallet({ commerce: { wallets } }: Services, path: string, whose
       {
         ...get('/caps', `Change the caps on ${whose} spending, or freeze it`, CapsView),
         method: 'patch',
+        scope: 'wallet',
         body: Caps.partial(),
       },
       async ({ c, accountId, body }) => c.json(await wallets.setCaps(await ownerOf(c, accountId), body)),
@@ -57,6 +59,7 @@ function routesOfWallet({ commerce: { wallets } }: Services, path: string, whose
         path: `${path}/withdrawals`,
         summary: `Send tokens out of ${whose} wallet; needs an Idempotency-Key`,
         access: 'account',
+        scope: 'wallet',
         body: WithdrawalRequest,
         answers: { 200: Withdrawal, 202: Withdrawal },
       },
@@ -76,15 +79,8 @@ function routesOfWallet({ commerce: { wallets } }: Services, path: string, whose
 
 /** The same routes for an account's own wallet, and for the wallets of its agents. */
 export function walletRoutes(services: Services): Route[] {
-  const ownAgent: OwnerOf = async (c, accountId) => {
-    const id = c.req.param('id') ?? '';
-    const query = services.db
-      .selectFrom('agents')
-      .select('id')
-      .where((row) => row.and({ id, accountId }));
-    if (/^[\w-]{1,64}$/.test(id) && (await query.executeTakeFirst())) return id;
-    throw new AgentComputerError('not_found', 'There is no such agent, or it is not yours.');
-  };
+  const ownAgent: OwnerOf = async (c, accountId) =>
+    (await getOwnAgent(services.db, c.req.param('id') ?? '', accountId)).id;
   return [
     ...routesOfWallet(services, '/api/wallet', 'your', async (_c, accountId) => accountId),
     ...routesOfWallet(services, '/api/agents/:id/wallet', "your agent's", ownAgent),

@@ -1,0 +1,64 @@
+import { type Address, createSolanaRpc, isSignature } from '@solana/kit';
+import { findAssociatedTokenPda } from '@solana-program/token-2022';
+import { createPublicClient, type Hex, hexToString, http } from 'viem';
+import type { Transfer } from './chain.ts';
+import { countEvmTransfers } from './evm-history.ts';
+import { unavailable } from './facilitator.ts';
+import { fetchTransaction, transfersMadeBy } from './solana-history.ts';
+import type { SolanaRpc } from './solana-operator.ts';
+import { decodeTransaction, MEMO_PROGRAM, TOKEN_PROGRAMS } from './solana-transactions.ts';
+
+/** A stranger's view of a chain: it needs a node, and no key or settings. */
+export interface ChainReader {
+  network: string;
+  countTransfers(transaction: string, transfer: Transfer): Promise<number>;
+  /** The text that a successful transaction carries. */
+  readMemo(transaction: string): Promise<string | undefined>;
+}
+
+/** Asks the node which network it serves. */
+export function openChainReader(rpcUrl: string): Promise<ChainReader> {
+  return readEvm(rpcUrl)
+    .catch(() => readSolana(rpcUrl))
+    .catch((error) => Promise.reject(unavailable('The node given with --rpc', error)));
+}
+
+async function readEvm(rpcUrl: string): Promise<ChainReader> {
+  const client = createPublicClient({ transport: http(rpcUrl, { retryCount: 0 }), ccipRead: false });
+  return {
+    network: `eip155:${await client.getChainId()}`,
+    countTransfers: (transaction, transfer) => countEvmTransfers(client, transaction, transfer),
+    async readMemo(transaction) {
+      const params: [Hex] = [transaction as Hex];
+      const receipt = await client.request({ method: 'eth_getTransactionReceipt', params });
+      if (receipt?.status !== '0x1') return undefined;
+      return hexToString((await client.getTransaction({ hash: params[0] })).input);
+    },
+  };
+}
+
+async function readSolana(rpcUrl: string): Promise<ChainReader> {
+  const rpc = createSolanaRpc(rpcUrl) as SolanaRpc;
+  const genesis = await rpc.getGenesisHash().send({ abortSignal: AbortSignal.timeout(10_000) });
+  return {
+    network: `solana:${genesis.slice(0, 32)}`,
+    async countTransfers(transaction, { asset, payer, payTo, amount }) {
+      const accountUnder = async (program: string): Promise<string> => {
+        const seeds = { owner: payTo as Address, mint: asset as Address, tokenProgram: program as Address };
+        return (await findAssociatedTokenPda(seeds))[0];
+      };
+      const accounts = await Promise.all(TOKEN_PROGRAMS.map(accountUnder));
+      const toPayee = (await transfersMadeBy(rpc, transaction)).filter(
+        ({ mint, destination = '' }) => mint === asset && accounts.includes(destination),
+      );
+      return toPayee.filter((transfer) => transfer.authority === payer && transfer.amount === BigInt(amount)).length;
+    },
+    async readMemo(transaction) {
+      const found = isSignature(transaction) ? await fetchTransaction(rpc, transaction) : null;
+      if (!found?.meta || found.meta.err) return undefined;
+      const { instructions, staticAccounts } = decodeTransaction(found.transaction[0]).message;
+      const memo = instructions.find(({ programAddressIndex }) => staticAccounts[programAddressIndex] === MEMO_PROGRAM);
+      return memo?.data && Buffer.from(memo.data).toString();
+    },
+  };
+}
