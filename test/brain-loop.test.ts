@@ -158,6 +158,14 @@ describe('the result claims only what was done', () => {
   });
 });
 
+it('offers a plain click by ref alone, and every other click as `mouse`', async () => {
+  const { run, driver, requests } = await scriptedBrain([call('mouse', { x: 1, y: 2, count: 2 }), finish('Done.')]);
+  await run();
+  const offered = requests[0].body.tools.find(({ name }) => name === 'click').input_schema;
+  expect(offered).toEqual({ type: 'object', properties: { ref: { type: 'string' } }, required: ['ref'] });
+  expect(driver.acted).toEqual([{ type: 'click', x: 1, y: 2, count: 2 }]);
+});
+
 describe('history', () => {
   it('stays bounded, and keeps the task and the notes', async () => {
     const script = [call('remember', { note: 'The lamp is $30' }), ...Array(40).fill(click()), finish('Done.')];

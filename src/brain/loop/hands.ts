@@ -42,7 +42,7 @@ export async function perform(
     }
     default: {
       const { observation, note } = await driver.act(call, signal);
-      return { text: note ? `Done. ${note}` : 'Done.', acted: true, page: observation };
+      return { text: note ?? '', acted: true, page: observation };
     }
   }
 }

@@ -28,14 +28,15 @@ export type CallOf<Type extends Call['type']> = Extract<Call, { type: Type }>;
 
 const SCHEMAS = [...Action.options, ...BrainCall.options];
 
-const DESCRIPTIONS: Record<Call['type'], string> = {
+const DESCRIPTIONS: Record<Call['type'] | typeof FULL_CLICK, string> = {
   navigate: 'Open a URL.',
   back: 'Go back a page.',
   forward: 'Go forward a page.',
   reload: 'Reload the page.',
-  click: 'Click a button, link, checkbox or other element, wherever it is on the page. Usually give only ref.',
+  click: 'Click a button, link, checkbox or other element, wherever it is on the page.',
+  mouse: 'A special click: at coordinates, with another button, or a double click.',
   hover: 'Move the mouse over an element.',
-  type: "Replace a field's content with text. With no ref, type at the focus.",
+  type: 'Enter text into a textbox, replacing what it holds. With no ref, type at the focus.',
   press: 'Press a key or a combination.',
   select: 'Choose from the options of a combobox or listbox, by their labels.',
   scroll: 'Scroll the page or an element, in pixels.',
@@ -65,13 +66,34 @@ const UNSENT = new Set([
   'maxItems',
 ]);
 
+/**
+ * Some models fill in every field that they are offered, and so right-click at made-up coordinates. The everyday tools
+ * therefore offer only these fields, and the whole of `click` is offered under another name.
+ */
+const EVERYDAY_FIELDS: Record<string, { offered: string[]; required: string[] }> = {
+  click: { offered: ['ref'], required: ['ref'] },
+  type: { offered: ['ref', 'text'], required: ['text'] },
+  select: { offered: ['ref', 'values'], required: ['ref', 'values'] },
+};
+const FULL_CLICK = 'mouse';
+
+function schemaOf(toolName: string): (typeof SCHEMAS)[number] | undefined {
+  const type = toolName === FULL_CLICK ? 'click' : toolName;
+  return SCHEMAS.find((schema) => schema.shape.type.value === type);
+}
+
 export function describeTools(): LanguageModelV3FunctionTool[] {
-  return SCHEMAS.map((schema) => {
-    const name = schema.shape.type.value;
-    const inputSchema = z.toJSONSchema(schema, { io: 'input' });
-    delete inputSchema.properties?.type;
+  return Object.entries(DESCRIPTIONS).map(([name, description]) => {
+    const { properties = {}, required } = z.toJSONSchema(schemaOf(name) ?? z.object(), { io: 'input' });
+    const everyday = EVERYDAY_FIELDS[name];
+    const fields = everyday?.offered ?? Object.keys(properties).filter((field) => field !== 'type');
+    const inputSchema = {
+      type: 'object',
+      properties: Object.fromEntries(fields.map((field) => [field, properties[field]])),
+      required: everyday?.required ?? required,
+    };
     const lean = JSON.parse(JSON.stringify(inputSchema, leanField));
-    return { type: 'function', name, description: DESCRIPTIONS[name], inputSchema: lean, strict: false };
+    return { type: 'function', name, description, inputSchema: lean, strict: false };
   });
 }
 
@@ -92,13 +114,13 @@ export function argumentsOf(json: string): Record<string, unknown> | undefined {
 }
 
 export function parseCall(name: string, json: string): { call: Call } | { problem: string } {
-  const schema = SCHEMAS.find((candidate) => candidate.shape.type.value === name);
+  const schema = schemaOf(name);
   if (!schema)
     return { problem: `There is no tool "${clip(name, 60)}". Use: ${Object.keys(DESCRIPTIONS).join(', ')}.` };
   const input = argumentsOf(json);
   if (!input) return { problem: 'The arguments are not a JSON object. Send the call again.' };
 
-  const parsed = schema.safeParse({ ...withoutBlanks(input), type: name });
+  const parsed = schema.safeParse({ ...withoutBlanks(input), type: schema.shape.type.value });
   return parsed.success ? { call: parsed.data } : { problem: clip(invalidInput(parsed.error).message, 600) };
 }
 

@@ -95,7 +95,8 @@ async function playCall(
 
   try {
     const effect = await perform(call, work, conversation);
-    result.text = effect.text;
+    // Naming the element lets a model see that it picked the wrong ref.
+    result.text = effect.acted ? `Done: ${clip(words, 200)}. ${effect.text}`.trim() : effect.text;
     result.failed = false;
     if (effect.acted) turn.actions.push(call.type);
     if (call.type === 'ask_human') turn.helped = true;
@@ -104,7 +105,7 @@ async function playCall(
     if (call.type === 'observe' && effect.page && !isLast) {
       result.text = untrusted(clip(pageText(effect.page), conversation.pageChars));
     } else turn.page = effect.page ?? turn.page;
-    conversation.record(`${clip(words, 200)}: ${call.type === 'observe' ? 'Read.' : effect.text}`);
+    conversation.record(`${clip(words, 200)}: ${effect.text || 'Done.'}`);
   } catch (error) {
     turn.page = undefined;
     if (hasCode(error, 'control_held')) {
