@@ -18,7 +18,12 @@ describe.skipIf(noBrowser)('the command', () => {
     expect(demo.stderr).toContain('not AI');
     expect(demo.stderr).toContain('Paid 0.02 test USDC');
     expect(demo.stdout).toMatch(/\$38\.00.*Receipt: verified/s);
-    expect(readdirSync(join(cwd, 'out')).sort()).toEqual(['invoice-1001.csv', 'jwks.json', 'receipt.json']);
+    expect(readdirSync(join(cwd, 'out')).sort()).toEqual([
+      'bundle.json',
+      'invoice-1001.csv',
+      'jwks.json',
+      'receipt.json',
+    ]);
 
     const verify = () => runCli(['verify', 'out/receipt.json', '--jwks', 'out/jwks.json'], { cwd });
     expect(await verify()).toMatchObject({ code: 0, stdout: expect.stringContaining('Valid') });

@@ -1,18 +1,21 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join, parse } from 'node:path';
-import type { AgentComputer, Receipt, SessionHandle } from '../sdk/index.ts';
+import type { Bundle } from '../protocol/proofs.ts';
+import type { AgentComputer, SessionHandle } from '../sdk/index.ts';
 
-/** Saves a session's files, receipt, signing keys and playbook, and returns their paths. Nothing is overwritten. */
+/** Saves a session's files, receipt, bundle, signing keys and playbook, and returns their paths. Nothing is overwritten. */
 export async function saveSession(
   folder: string,
   computer: AgentComputer,
   session: SessionHandle,
-  { jws, ...receipt }: Receipt & { jws: string },
+  bundle: Bundle,
 ): Promise<string[]> {
+  const { receipt, jws } = bundle;
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
   await mkdir(folder, { recursive: true });
   const paths = [
     await writeNew(folder, 'receipt.json', json({ receipt, jws })),
+    await writeNew(folder, 'bundle.json', json(bundle)),
     await writeNew(folder, 'jwks.json', json(await computer.jwks())),
   ];
   for (const { name } of receipt.files) paths.push(await writeNew(folder, name, await session.readFile(name)));

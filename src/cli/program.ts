@@ -77,12 +77,17 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'verify <file>',
-    summary: 'Check a receipt offline',
+    summary: 'Check a receipt, a bundle or the proof of one event, offline',
     flags: [
       { name: 'jwks', value: 'FILE', help: "the operator's public keys, from /.well-known/jwks.json" },
+      { name: 'rpc', value: 'URL', repeatable: true, help: 'also find the payments and anchors on this node' },
+      { name: 'checkpoints', value: 'FILE', help: 'a JSON list of the checkpoints that you kept' },
       JSON_FLAG,
     ],
-    examples: ['verify receipt.json --jwks jwks.json'],
+    examples: [
+      'verify receipt.json --jwks jwks.json',
+      'verify bundle.json --jwks jwks.json --rpc http://127.0.0.1:8545',
+    ],
     load: async () => (await import('./verify.ts')).verify,
   },
   {
@@ -111,6 +116,44 @@ const COMMANDS: CommandSpec[] = [
     flags: [JSON_FLAG, ...SERVER_FLAGS],
     settings: [...DATA_FLAGS, ...MONEY_FLAGS],
     load: async () => (await import('./ledger.ts')).check,
+  },
+  {
+    usage: 'keys create [name]',
+    summary: 'Make an API key',
+    flags: [
+      {
+        name: 'scope',
+        value: 'SCOPE',
+        repeatable: true,
+        help: 'read, hire, wallet, agents, diary or admin (default: read, hire)',
+      },
+      { name: 'agent', value: 'ID', help: "make it that agent's own key" },
+      JSON_FLAG,
+      ...SERVER_FLAGS,
+    ],
+    settings: DATA_FLAGS,
+    load: async () => (await import('./keys.ts')).createKey,
+  },
+  {
+    usage: 'keys list',
+    summary: 'List the API keys',
+    flags: [JSON_FLAG, ...SERVER_FLAGS],
+    settings: DATA_FLAGS,
+    load: async () => (await import('./keys.ts')).listKeys,
+  },
+  {
+    usage: 'keys revoke <id>',
+    summary: 'Revoke an API key',
+    flags: SERVER_FLAGS,
+    settings: DATA_FLAGS,
+    load: async () => (await import('./keys.ts')).revokeKey,
+  },
+  {
+    usage: 'keys rotate',
+    summary: 'Sign receipts with a new key from now on',
+    flags: SERVER_FLAGS,
+    settings: DATA_FLAGS,
+    load: async () => (await import('./keys.ts')).rotateKey,
   },
   {
     usage: 'db status',

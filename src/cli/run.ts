@@ -44,13 +44,15 @@ async function hireAndFollow(
     if (stop.aborted) return 130;
     const session = await computer.startSession(await requestFor(computer));
     say(`Watch: ${session.watchUrl}`);
-    await showSteps(session, stop).catch((error) => {
+    const checkpoints: Checkpoints = [];
+    await showSteps(session, checkpoints, stop).catch((error) => {
       if (!stop.aborted) say(`Lost sight of the session, so stopping it: ${error.message}`);
     });
-    const signed = await session.stop();
-    const receipt = await verifyReceipt(signed, await computer.jwks());
-    const saved = typeof out === 'string' ? await saveSession(out, computer, session, signed) : [];
-    if (json) printJson({ ...(await session.info()), receipt, jws: signed.jws, verified: true, saved });
+    await session.stop();
+    const bundle = { ...(await session.bundle()), checkpoints };
+    const receipt = await verifyReceipt(bundle, await computer.jwks());
+    const saved = typeof out === 'string' ? await saveSession(out, computer, session, bundle) : [];
+    if (json) printJson({ ...(await session.info()), receipt, jws: bundle.jws, verified: true, saved });
     else printOutcome(receipt, saved);
     if (stop.aborted) return 130;
     return receipt.result?.status === 'succeeded' ? 0 : 1;
@@ -59,8 +61,13 @@ async function hireAndFollow(
   }
 }
 
-async function showSteps(session: SessionHandle, signal: AbortSignal): Promise<void> {
-  for await (const event of session.events({ signal })) {
+type Checkpoints = { jws: string }[];
+
+async function showSteps(session: SessionHandle, checkpoints: Checkpoints, signal: AbortSignal): Promise<void> {
+  for await (const message of session.stream({ frames: false, signal })) {
+    if (message.event === 'checkpoint') checkpoints.push({ jws: message.data.jws });
+    if (message.event !== 'event') continue;
+    const event = message.data;
     if (isStep(event)) say(`  ${describeEvent(event)}`);
     if (event.kind === 'control' && event.needsHuman && event.holder?.kind !== 'person') {
       say(`  Take over here: ${await session.controlLink()}`);

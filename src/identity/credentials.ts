@@ -1,6 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { type Account, type ApiKey, KeyScope } from '../protocol/account.ts';
 import { newId } from '../protocol/id.ts';
 import type { Database, Tables } from '../store/database.ts';
+import { getAccount } from './accounts.ts';
 
 type Kind = Tables['credentials']['kind'];
 
@@ -13,15 +15,22 @@ export interface Credential {
   kind: Kind;
   accountId: string | null;
   sessionId: string | null;
+  /** Set on an agent's own key. */
+  agentId: string | null;
   scopes: string[];
   expiresAt: Date | null;
+  account: Account | null;
 }
+
+type Stored = Omit<Credential, 'account'>;
 
 export interface Grant {
   kind: Kind;
   for: { accountId: string } | { sessionId: string };
+  /** For an account, every scope unless given. */
   scopes?: string[];
-  name?: string;
+  agentId?: string | null;
+  name?: string | null;
   ttlMs?: number;
 }
 
@@ -32,7 +41,7 @@ export interface Minted {
   grant: Grant;
 }
 
-const COLUMNS = ['id', 'kind', 'accountId', 'sessionId', 'scopes', 'expiresAt'] as const;
+const COLUMNS = ['id', 'kind', 'accountId', 'sessionId', 'agentId', 'scopes', 'expiresAt'] as const;
 
 // The secrets are 192 random bits, so a fast hash is enough.
 const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
@@ -58,7 +67,8 @@ export class Credentials {
       hash: hashOf(secret),
       kind: grant.kind,
       ...grant.for,
-      scopes: JSON.stringify(grant.scopes ?? []),
+      scopes: JSON.stringify(grant.scopes ?? ('accountId' in grant.for ? KeyScope.options : [])),
+      agentId: grant.agentId,
       name: grant.name,
       expiresAt,
     }));
@@ -73,11 +83,26 @@ export class Credentials {
 
   async find(secret: string): Promise<Credential | undefined> {
     const query = this.#db.selectFrom('credentials').select(COLUMNS).where('hash', '=', hashOf(secret));
-    return unlessExpired(await query.where('kind', '!=', 'ticket').executeTakeFirst());
+    const found = unlessExpired(await query.where('kind', '!=', 'ticket').executeTakeFirst());
+    return found && { ...found, account: found.accountId ? await getAccount(this.#db, found.accountId) : null };
+  }
+
+  async listKeys(accountId: string): Promise<ApiKey[]> {
+    const rows = await this.#db
+      .selectFrom('credentials')
+      .select(['id', 'name', 'scopes', 'agentId', 'createdAt', 'expiresAt'])
+      .where((row) => row.and({ accountId, kind: 'key' }))
+      .orderBy('createdAt')
+      .execute();
+    return rows.map((row) => ({
+      ...row,
+      createdAt: row.createdAt.toISOString(),
+      expiresAt: row.expiresAt?.toISOString() ?? null,
+    }));
   }
 
   /** Uses up a ticket. Of several callers, one gets it. */
-  async redeem(secret: string, opens: 'accountId' | 'sessionId'): Promise<Credential | undefined> {
+  async redeem(secret: string, opens: 'accountId' | 'sessionId'): Promise<Stored | undefined> {
     const ticket = await this.#db
       .deleteFrom('credentials')
       .where('hash', '=', hashOf(secret))
@@ -125,6 +150,6 @@ export class Credentials {
   }
 }
 
-function unlessExpired(credential: Credential | undefined): Credential | undefined {
+function unlessExpired(credential: Stored | undefined): Stored | undefined {
   return credential?.expiresAt && credential.expiresAt.getTime() <= Date.now() ? undefined : credential;
 }

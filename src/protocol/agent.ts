@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Tier } from './computer-settings.ts';
-import { Offer, Price } from './money.ts';
+import { storableText, WebUrl } from './fields.ts';
+import { Offer, PayTo, Price } from './money.ts';
 
 export const DEFAULT_AGENT_ID = 'default';
 
@@ -8,9 +9,32 @@ export const DEFAULT_AGENT_ID = 'default';
 export const AgentListing = z.object({
   id: z.string(),
   name: z.string(),
+  description: z.string().nullable(),
+  avatar: z.string().nullable(),
   hasModel: z.boolean(),
   model: z.string().nullable(),
   tiers: z.array(Tier),
   prices: z.partialRecord(Tier, Price.extend({ offers: z.array(Offer) })),
 });
 export type AgentListing = z.infer<typeof AgentListing>;
+
+export const AgentProfile = AgentListing.extend({
+  address: z.string().describe('The key that signs its diary'),
+  feedback: z.object({ count: z.int(), average: z.number().nullable() }),
+  instructions: z.string().nullable().optional().describe('Shown to its own account alone'),
+});
+export type AgentProfile = z.infer<typeof AgentProfile>;
+
+export const AgentSettings = z.strictObject({
+  name: storableText(100),
+  description: storableText(2000).nullable().optional(),
+  instructions: storableText(20_000).nullable().optional().describe('Given to its model with every task'),
+  avatar: WebUrl.nullable().optional().describe('The server never fetches it'),
+  prices: z
+    .partialRecord(Tier, Price)
+    .refine((prices) => Object.keys(prices).length > 0, 'must price at least one tier')
+    .optional()
+    .describe("The default agent's, if left out"),
+  payTo: PayTo.optional(),
+});
+export type AgentSettings = z.infer<typeof AgentSettings>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Isolation, Tier } from './computer-settings.ts';
+import { Actor } from './control.ts';
 import { IsoTime, Sha256 } from './fields.ts';
 import { FileEntry } from './file.ts';
 import { Statement } from './money.ts';
@@ -21,6 +22,7 @@ export const Receipt = z.object({
   result: Result.nullable(),
   ...Statement.shape,
   files: z.array(FileEntry),
+  control: z.array(z.object({ seq: z.int(), ts: z.int(), holder: Actor.nullable() })).describe('Each change of holder'),
   log: z.object({ size: z.int(), root: Sha256 }),
 });
 export type Receipt = z.infer<typeof Receipt>;

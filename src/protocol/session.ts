@@ -33,6 +33,15 @@ export type Visibility = z.infer<typeof Visibility>;
 export const DrivenBy = z.enum(['model', 'playbook', 'caller']);
 export type DrivenBy = z.infer<typeof DrivenBy>;
 
+/** The opening or closing of a job on chain. A `gap` is one that could not be written. */
+export const Anchor = z.object({
+  phase: z.enum(['open', 'close']),
+  state: z.enum(['pending', 'written', 'gap']),
+  network: z.string(),
+  transaction: z.string().nullable(),
+});
+export type Anchor = z.infer<typeof Anchor>;
+
 export const Session = z.object({
   id: z.string(),
   agent: z.object({ id: z.string(), name: z.string() }),
@@ -49,6 +58,7 @@ export const Session = z.object({
   paidUntil: IsoTime.nullable(),
   needsHuman: NeedsHuman.nullable(),
   control: ControlState,
+  anchors: z.array(Anchor),
   createdAt: IsoTime,
   startedAt: IsoTime.nullable(),
   endedAt: IsoTime.nullable(),

@@ -1,4 +1,5 @@
 import type { SessionEvent } from './event.ts';
+import type { SignedCheckpoint } from './proofs.ts';
 
 export interface StreamFrame {
   ts: number;
@@ -18,4 +19,5 @@ export type StreamMessage =
   | { event: 'open'; data: { sessionId: string; agentId: string; agentName: string; ts: number } }
   | { event: 'frame'; data: StreamFrame }
   | { event: 'event'; data: SessionEvent }
+  | { event: 'checkpoint'; data: SignedCheckpoint }
   | { event: 'ping'; data: Record<string, never> };

@@ -1,18 +1,12 @@
 import fc from 'fast-check';
 import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
-import { engines, newDatabase } from '../../test/support/databases.ts';
+import { engines } from '../../test/support/databases.ts';
+import { databaseWithSession } from '../../test/support/seeded-database.ts';
 import { EventLog, parseEvent, readEvents, wellFormed } from './event-log.ts';
 
 async function newLog(engine) {
-  const db = await newDatabase(engine);
-  await sql`insert into accounts (id, role) values ('a', 'owner')`.execute(db);
-  await sql`insert into agents (id, account_id, name, instructions, prices, pay_to) values ('g', 'a', '', '', '{}', '{}')`.execute(
-    db,
-  );
-  await sql`
-    insert into sessions (id, agent_id, agent_name, node_id, tier, driven_by, visibility, status, created_at, heartbeat_at)
-    values ('s', 'g', '', 'n', 'browser', 'caller', 'private', 'live', now(), now())`.execute(db);
+  const db = await databaseWithSession(engine);
   return { db, log: new EventLog(db, 's') };
 }
 

@@ -3,34 +3,64 @@ import type { EventBody } from '../protocol/event.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { Database } from '../store/database.ts';
 import { merkleRoot } from '../verify/merkle.ts';
-import { readEvents, stampEvent, wellFormed } from './event-log.ts';
+import { receiptHash } from '../verify/receipt.ts';
+import { type Notary, queueAnchor } from './anchors.ts';
+import { type Diary, RECEIPT_ENTRY } from './diary.ts';
+import { type LoggedEvent, parseEvent, readEvents, stampEvent, wellFormed } from './event-log.ts';
 import type { SigningKeys } from './signing-keys.ts';
 
-export type ReceiptFacts = Omit<Receipt, 'version' | 'log'>;
+export type ReceiptFacts = Omit<Receipt, 'version' | 'log' | 'control'>;
+
+export interface Witnesses {
+  db: Database;
+  signingKeys: SigningKeys;
+  diary: Diary;
+  /** Undefined if jobs are not anchored on chain. */
+  notary: Notary | undefined;
+}
 
 /**
- * Signs the receipt, and returns the writes that store it with the log's last event. They belong in one transaction,
- * so that whoever sees the session end can fetch its receipt.
+ * Signs the receipt, and returns the writes that store it with the log's last event, its diary entry and its anchor.
+ * They belong in one transaction, so that whoever sees the session end can fetch them all.
  */
 export async function draftReceipt(
-  db: Database,
-  keys: SigningKeys,
+  { db, signingKeys, diary, notary }: Witnesses,
   facts: ReceiptFacts,
   lastEvent: EventBody<'lifecycle'>,
 ): Promise<(transaction: Database) => Promise<void>> {
-  const { sessionId } = facts;
+  const { sessionId, agent, startedAt } = facts;
   const earlier = await readEvents(db, sessionId);
   const last = stampEvent(lastEvent, earlier.length + 1, Date.parse(facts.endedAt));
-  const root = await merkleRoot([...earlier, last].map((event) => event.body));
-  const receipt: Receipt = { version: 1, ...wellFormed(facts), log: { size: last.seq, root } };
-  const jws = await keys.sign(receipt);
+  const log = { size: last.seq, root: await merkleRoot([...earlier, last].map((event) => event.body)) };
+  const receipt: Receipt = { version: 1, ...wellFormed(facts), control: controlChanges(earlier), log };
+  const jws = await signingKeys.sign(receipt);
+  const hash = await receiptHash(receipt);
+  // A start that failed cost its hirer nothing, so it must not fill a diary or spend the operator's gas.
+  const deed = { agentId: agent.id, type: RECEIPT_ENTRY, payload: { receiptHash: hash }, sourceSkill: null };
+  const entry = startedAt ? await diary.sign(deed) : undefined;
   return async (transaction) => {
     await transaction
       .insertInto('events')
       .values({ sessionId, ...last })
       .execute();
     await transaction.insertInto('receipts').values({ sessionId, jws }).execute();
+    if (entry) await diary.append(entry, sessionId, transaction);
+    if (!entry || !notary) return;
+    // The opening too, in case a crash came before it was noted.
+    await queueAnchor(transaction, notary, sessionId);
+    await queueAnchor(transaction, notary, sessionId, hash);
   };
+}
+
+function controlChanges(events: LoggedEvent[]): Receipt['control'] {
+  const changes: Receipt['control'] = [];
+  for (const event of events.map(parseEvent)) {
+    if (event.kind !== 'control') continue;
+    const { seq, ts, holder } = event;
+    const before = changes.at(-1)?.holder;
+    if (holder?.kind !== before?.kind || holder?.id !== before?.id) changes.push({ seq, ts, holder });
+  }
+  return changes;
 }
 
 export async function findReceipt(db: Database, sessionId: string): Promise<SignedReceipt | undefined> {

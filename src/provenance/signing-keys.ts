@@ -11,6 +11,8 @@ export interface SigningKeys {
   sign(value: unknown): Promise<string>;
   /** Every public key, retired ones included. */
   jwks(): Promise<Jwks>;
+  /** Destroys the private key in use, makes another, and returns its id. */
+  rotate(): Promise<string>;
 }
 
 /** Makes the first key if there is none. Fails here, at start, if the master key is the wrong one. */
@@ -31,6 +33,13 @@ export async function openSigningKeys(db: Database, sealer: Sealer): Promise<Sig
       const { kid, key } = await activeKey();
       const payload = new TextEncoder().encode(canonicalJson(value));
       return new CompactSign(payload).setProtectedHeader({ alg: ALGORITHM, kid }).sign(key);
+    },
+    async rotate() {
+      await db.transaction().execute(async (transaction) => {
+        await transaction.updateTable('signingKeys').set({ sealedPrivateJwk: null }).execute();
+        await addKey(transaction, sealer);
+      });
+      return (await activeKey()).kid;
     },
     async jwks() {
       const rows = await db.selectFrom('signingKeys').selectAll().orderBy('createdAt', 'desc').execute();

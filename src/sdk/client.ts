@@ -36,6 +36,12 @@ export class AgentComputer {
     return Object.assign(session, { token, watchToken, streamUrl, watchUrl, controlUrl });
   }
 
+  /** Any other JSON route of `/openapi.json`. */
+  async request<Answer>(method: string, path: string, json?: unknown, options?: CallOptions): Promise<Answer> {
+    const response = await this.#connection.send(method, path, { ...options, json });
+    return response.status === 204 ? (undefined as Answer) : response.json();
+  }
+
   getSession(id: string): SessionHandle {
     return new SessionHandle(this.#connection, id);
   }

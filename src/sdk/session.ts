@@ -2,6 +2,7 @@ import type { Action } from '../protocol/action.ts';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { FileEntry } from '../protocol/file.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
+import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { Session } from '../protocol/session.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
@@ -89,6 +90,11 @@ export class SessionHandle {
 
   receipt(options?: CallOptions): Promise<Receipt & { jws: string }> {
     return this.#receiptFrom('GET', 'receipt', options);
+  }
+
+  /** The receipt with the whole log, for `verifyReceipt`. */
+  bundle(options?: CallOptions): Promise<Bundle> {
+    return this.#connection.json('GET', `${this.#path}/bundle`, options);
   }
 
   async #receiptFrom(method: string, route: string, options?: CallOptions): Promise<Receipt & { jws: string }> {

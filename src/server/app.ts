@@ -5,17 +5,24 @@ import { errorResponse } from './http/error-response.ts';
 import { hostCheck } from './http/host-check.ts';
 import { describeRoute } from './http/openapi.ts';
 import { handlerOf, type Route } from './http/route.ts';
+import { agentRoutes } from './routes/agents.ts';
 import { catalogRoutes } from './routes/catalog.ts';
 import { controlRoutes } from './routes/control.ts';
+import { diaryRoutes } from './routes/diary.ts';
 import { drivingRoutes } from './routes/driving.ts';
+import { feedbackRoutes } from './routes/feedback.ts';
 import { fileRoutes } from './routes/files.ts';
 import { hireRoute } from './routes/hire.ts';
+import { keyRoutes } from './routes/keys.ts';
 import { moneyRoutes } from './routes/money.ts';
+import { operatorRoutes } from './routes/operator.ts';
 import { profileRoutes } from './routes/profiles.ts';
 import { provenanceRoutes } from './routes/provenance.ts';
+import { registryRoutes } from './routes/registry.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { streamRoute } from './routes/stream.ts';
+import { walletSignInRoutes } from './routes/wallet-sign-in.ts';
 import type { Services } from './services.ts';
 import { siteRoutes } from './site.ts';
 
@@ -34,6 +41,13 @@ function routeTable(services: Services): Route[] {
     ...moneyRoutes(services),
     ...profileRoutes(services),
     ...signInRoutes(services),
+    ...walletSignInRoutes(services),
+    ...keyRoutes(services),
+    ...agentRoutes(services),
+    ...diaryRoutes(services),
+    ...registryRoutes(services),
+    ...feedbackRoutes(services),
+    ...operatorRoutes(services),
   ];
 }
 

@@ -2,7 +2,9 @@ import type { Commerce } from '../commerce/index.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import type { Sessions } from '../sessions/sessions.ts';
+import type { Registry } from './chain-services.ts';
 import type { Answers } from './http/answers.ts';
+import type { RateLimits } from './http/rate-limits.ts';
 import type { Settings } from './settings.ts';
 
 /** What routes work with. */
@@ -16,4 +18,6 @@ export interface Services extends Dependencies {
   sessions: Sessions;
   commerce: Commerce;
   answers: Answers;
+  limits: RateLimits;
+  registry: Registry | undefined;
 }

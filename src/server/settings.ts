@@ -18,12 +18,22 @@ const Folder = z
   .min(1)
   .transform((path) => resolve(path.replace(/^~(?=$|\/)/, homedir())));
 
+const Contract = z.string().regex(/^0x[0-9a-fA-F]{40}$/, 'must be an address: 0x and 40 hex digits');
+
 const Settings = z.strictObject({
   host: z.string().min(1).default('127.0.0.1'),
   port: integer(0, 65_535).default(4020),
   publicUrl: Origin.optional(),
   dataDir: Folder.default(() => join(homedir(), '.agent-computer')),
   ...MoneySettings.shape,
+  signup: oneOf(['closed', 'open']).default('closed'),
+  sessionsPerHirer: integer(1, 100_000).default(10),
+  hiresPerMinute: integer(1, 1_000_000).default(60),
+  requestsPerMinute: integer(1, 100_000_000).default(3000),
+  trustProxy: integer(0, 10).default(0),
+  anchor: oneOf(['off', 'evm', 'solana']).default('off'),
+  identityRegistry: Contract.optional(),
+  reputationRegistry: Contract.optional(),
   model: z.string().optional(),
   modelBaseUrl: WebUrl.optional(),
   allowModel: z.array(z.string()).default([]),

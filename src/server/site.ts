@@ -37,6 +37,7 @@ async function send(c: Context, path: string, cacheControl: string): Promise<Res
 
 export function siteRoutes(): Hono {
   const site = new Hono();
+  site.get('/icon.svg', (c) => send(c, 'icon.svg', 'max-age=86400'));
   site.get('/', (c) => c.redirect('/hire'));
   for (const page of PAGES) site.get(page, (c) => send(c, 'index.html', 'no-cache'));
   site.get('/assets/:name{\\w[\\w.-]*}', (c) =>

@@ -11,11 +11,13 @@ import { ensureOwner } from '../identity/accounts.ts';
 import { ensureDefaultAgent } from '../identity/agents.ts';
 import { Credentials, mint } from '../identity/credentials.ts';
 import { Profiles } from '../identity/profiles.ts';
+import { sweepNonces } from '../identity/wallet-sign-in.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
 import { systemClock } from '../protocol/clock.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { newId } from '../protocol/id.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
+import { Diary } from '../provenance/diary.ts';
 import { openSigningKeys } from '../provenance/signing-keys.ts';
 import { openRuntime, type Runtime } from '../runtime/index.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
@@ -25,10 +27,12 @@ import { openDatabase } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
 import { migrateUp } from '../store/migrator.ts';
 import { createApp } from './app.ts';
+import { notaryOf, registryOf } from './chain-services.ts';
 import { readNote, writeNote } from './data-folder.ts';
 import { startDemoShop } from './demo-shop/shop.ts';
 import { Answers } from './http/answers.ts';
 import { isLoopback } from './http/host-check.ts';
+import { createRateLimits } from './http/rate-limits.ts';
 import { listen } from './listener.ts';
 import { planMoney } from './money-settings.ts';
 import { signInLink } from './routes/sign-in.ts';
@@ -137,6 +141,8 @@ async function wire(
     credentials,
     profiles: new Profiles(db, sealer),
     signingKeys,
+    diary: new Diary(db, sealer),
+    notary: notaryOf(commerce, settings),
     clock,
     logger,
     nodeId,
@@ -149,7 +155,7 @@ async function wire(
   const sessions = new Sessions(deps);
   const answers = new Answers(db, sealer, nodeId);
   await answers.dropUnfinished();
-  onClose(await startReaper(deps, sessions, [() => answers.sweep(), () => credentials.sweep()]));
+  onClose(await startReaper(deps, sessions, [() => answers.sweep(), () => credentials.sweep(), () => sweepNonces(db)]));
 
   const info: ServerInfo = {
     version: packageVersion(),
@@ -160,7 +166,9 @@ async function wire(
     demo: shop?.job ?? null,
   };
   const instance = newId('run');
-  const app = createApp({ ...deps, settings, url, instance, info, sessions, commerce, answers });
+  const limits = createRateLimits(settings);
+  const registry = registryOf(commerce, settings);
+  const app = createApp({ ...deps, settings, url, instance, info, sessions, commerce, answers, limits, registry });
   await runtime.warmed();
   listener.serve(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   onClose(async () => {

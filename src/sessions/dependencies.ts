@@ -4,19 +4,16 @@ import type { Credentials } from '../identity/credentials.ts';
 import type { Profiles } from '../identity/profiles.ts';
 import type { Clock } from '../protocol/clock.ts';
 import type { Logger } from '../protocol/logger.ts';
-import type { SigningKeys } from '../provenance/signing-keys.ts';
+import type { Witnesses } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
-import type { Database } from '../store/database.ts';
 
 /** The layers that meet in a session, and this node's settings. */
-export interface Dependencies {
-  db: Database;
+export interface Dependencies extends Witnesses {
   runtime: Runtime;
   models: Models;
   billing: Billing;
   credentials: Credentials;
   profiles: Profiles;
-  signingKeys: SigningKeys;
   clock: Clock;
   logger: Logger;
   /** Stays the same across restarts, so that a start can close what the last process left open. */

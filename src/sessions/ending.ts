@@ -55,7 +55,7 @@ export async function signEnding(
     ...statement,
     files: await openFolderFiles(join(deps.filesDir, record.id)).list(),
   };
-  const storeReceipt = await draftReceipt(db, deps.signingKeys, facts, { kind: 'lifecycle', status, endReason });
+  const storeReceipt = await draftReceipt(deps, facts, { kind: 'lifecycle', status, endReason });
   const retainedUntil = new Date(endedAt.getTime() + retentionMs);
   await db.transaction().execute(async (transaction) => {
     const ended = { ...record, status, endReason, error, endedAt, retainedUntil };

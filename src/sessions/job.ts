@@ -1,17 +1,22 @@
 import { type Brain, createBrain } from '../brain/index.ts';
-import type { Order } from '../commerce/billing.ts';
+import type { Listing, Order } from '../commerce/billing.ts';
 import { SecretVault } from '../guard/secret-vault.ts';
+import { requireApproved } from '../identity/accounts.ts';
 import { type Agent, getAgent } from '../identity/agents.ts';
 import { noSuchProfile } from '../identity/profiles.ts';
+import type { Account } from '../protocol/account.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { HireRequest } from '../protocol/hire.ts';
+import type { Price } from '../protocol/money.ts';
 import type { DrivenBy } from '../protocol/session.ts';
 import type { StorageState } from '../protocol/storage-state.ts';
 import type { Dependencies } from './dependencies.ts';
 
 export interface Hirer {
-  accountId: string | null;
+  account: Account | null;
+  /** Set when one of the account's agents hires, with its own key, wallet and caps. */
+  agentId: string | null;
   /** The x402 payment that came with the request. */
   paymentHeader: string | undefined;
   resourceUrl: string;
@@ -20,6 +25,7 @@ export interface Hirer {
 /** A hire that can be served, before any money or capacity is taken for it. */
 export interface Job {
   request: HireRequest;
+  hirer: Hirer;
   agent: Agent;
   order: Order;
   drivenBy: DrivenBy;
@@ -40,7 +46,7 @@ export async function planJob(deps: Dependencies, request: HireRequest, hirer: H
   const shared = {
     outputSchema,
     maxSteps,
-    instructions: agent.instructions || undefined,
+    instructions: agent.instructions ?? undefined,
     tokenBudget: { tokensPerMinute: deps.tokensPerMinute, minuteMs: deps.minuteMs },
     clock: deps.clock,
   };
@@ -56,22 +62,32 @@ export async function planJob(deps: Dependencies, request: HireRequest, hirer: H
   }
   const drivenBy = playbook !== undefined ? 'playbook' : task ? 'model' : 'caller';
   const storage = await storageOf(deps, request, hirer);
-  return { request, agent, order, drivenBy, brain, brainFor, vault, storage };
+  return { request, hirer, agent, order, drivenBy, brain, brainFor, vault, storage };
 }
 
-function orderOf(request: HireRequest, agent: Agent, { accountId, paymentHeader, resourceUrl }: Hirer): Order {
+export function listingOf({ id, payeeId, payTo }: Agent, price: Price): Listing {
+  return { agentId: id, payeeId, price, payTo };
+}
+
+function orderOf(request: HireRequest, agent: Agent, { account, agentId, paymentHeader, resourceUrl }: Hirer): Order {
+  const accountId = account?.id ?? null;
   const price = agent.prices[request.tier];
   if (!price) {
     const message = `tier: this agent offers ${Object.keys(agent.prices).join(' and ')}, not ${request.tier}.`;
     throw new AgentComputerError('invalid_request', message, { detail: { field: 'tier' } });
   }
-  if (!accountId && Number(price.usd) === 0) throw needsKey('This agent is free, so hiring it');
+  if (Number(price.usd) === 0) {
+    if (!account) throw needsKey('This agent is free, so hiring it');
+    requireApproved(account, 'A free agent');
+  }
   if (!accountId && request.payWith === 'wallet') throw needsKey('Paying from a managed wallet');
   const usesWallet = accountId !== null && request.payWith !== 'x402';
   return {
-    listing: { agentId: agent.id, price, payTo: agent.payTo },
+    listing: listingOf(agent, price),
     accountId,
-    source: usesWallet ? { kind: 'wallet', ownerId: accountId } : { kind: 'x402', header: paymentHeader, resourceUrl },
+    source: usesWallet
+      ? { kind: 'wallet', ownerId: agentId ?? accountId }
+      : { kind: 'x402', header: paymentHeader, resourceUrl },
     asset: request.asset,
     network: request.network,
     prepayMinutes: request.prepayMinutes,
@@ -92,11 +108,12 @@ function vaultOf({ secrets, model, proxy }: HireRequest): SecretVault {
 async function storageOf(deps: Dependencies, request: HireRequest, hirer: Hirer): Promise<StorageState | undefined> {
   const { profile, saveProfile } = request;
   if (!profile) return undefined;
-  if (!hirer.accountId) throw needsKey('A profile belongs to an account, so using one');
-  const storage = await deps.profiles.find(hirer.accountId, profile);
+  if (!hirer.account) throw needsKey('A profile belongs to an account, so using one');
+  if (hirer.agentId) throw new AgentComputerError('forbidden', "An agent's key cannot use its account's saved logins.");
+  const storage = await deps.profiles.find(hirer.account.id, profile);
   if (storage) return storage;
   if (!saveProfile) throw noSuchProfile(profile);
-  await deps.profiles.requireRoom(hirer.accountId, profile);
+  await deps.profiles.requireRoom(hirer.account.id, profile);
   return undefined;
 }
 

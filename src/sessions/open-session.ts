@@ -4,6 +4,9 @@ import type { Computer, Control } from '../protocol/computer.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Files } from '../protocol/file.ts';
+import type { SignedCheckpoint } from '../protocol/proofs.ts';
+import { queueAnchor } from '../provenance/anchors.ts';
+import { checkpointsOf } from '../provenance/checkpoints.ts';
 import { EventLog } from '../provenance/event-log.ts';
 import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
@@ -20,6 +23,7 @@ export class OpenSession {
   readonly record: SessionRecord;
   readonly job: Job;
   readonly log: EventLog;
+  readonly checkpoint: () => Promise<SignedCheckpoint>;
   readonly files: Files;
   readonly frames = new FrameFeed();
   readonly work: Work;
@@ -40,6 +44,7 @@ export class OpenSession {
     this.job = job;
     this.record = record;
     this.log = new EventLog(deps.db, record.id, stored);
+    this.checkpoint = checkpointsOf(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId: record.id });
     this.files = openFolderFiles(join(deps.filesDir, record.id));
     this.work = new Work(this);
   }
@@ -87,6 +92,9 @@ export class OpenSession {
     this.update({ status: 'live', startedAt: new Date(this.lastUsedAt), isolation: computer.isolation });
     this.report({ kind: 'lifecycle', status: 'live' });
     this.frames.attach(computer);
+    const { db, notary } = this.#deps;
+    // The ending notes it again, so a failure here only makes it late.
+    if (notary) queueAnchor(db, notary, this.record.id).catch(() => {});
   }
 
   /** Throws unless the session is live. */

@@ -1,14 +1,17 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeAnchors } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
 import { signEnding } from './ending.ts';
 import type { SessionRecord } from './records.ts';
 import type { Sessions } from './sessions.ts';
 
 const HEARTBEAT_MS = 5000;
+const ANCHOR_MS = 500;
 const ORPHANED_AFTER_MS = 25_000;
 /** How far past its `maxDurationS` a session may be before the reaper ends it. The meter normally does, on time. */
 const OVERDUE_MS = 5000;
+const LAST_ANCHORS_MS = 5000;
 const SWEEP_BATCH = 100;
 
 export type Chore = () => Promise<void>;
@@ -18,14 +21,14 @@ export type Chore = () => Promise<void>;
  * went silent. `chores` run on the same beat. Returns the way to stop.
  */
 export async function startReaper(deps: Dependencies, sessions: Sessions, chores: Chore[]): Promise<Chore> {
-  const { clock, billing, logger } = deps;
+  const { db, clock, billing, logger, notary, minuteMs } = deps;
   const stopping = new AbortController();
   const attempt = (chore: Chore): Promise<void> => chore().catch((err) => logger.warn({ err }, 'upkeep failed'));
 
-  async function repeat(...work: Chore[]): Promise<void> {
+  async function repeat(everyMs: number, ...work: Chore[]): Promise<void> {
     while (!stopping.signal.aborted) {
       for (const chore of work) await attempt(chore);
-      await clock.sleep(HEARTBEAT_MS, stopping.signal).catch(() => {});
+      await clock.sleep(everyMs, stopping.signal).catch(() => {});
     }
   }
 
@@ -34,8 +37,11 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, chores
   await closeOrphans(deps, sessions);
   const loops = Promise.all([
     // Apart from the rest: a slow chain must not make this node look dead.
-    repeat(() => beat(deps, sessions)),
+    repeat(HEARTBEAT_MS, () => beat(deps, sessions)),
+    notary &&
+      repeat(ANCHOR_MS, () => writeAnchors({ db, notary, clock, logger, retryMs: minuteMs / 6 }, stopping.signal)),
     repeat(
+      HEARTBEAT_MS,
       () => billing.recover(),
       () => closeOrphans(deps, sessions),
       () => sweepFiles(deps),
@@ -45,6 +51,11 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, chores
   return async () => {
     stopping.abort();
     await loops;
+    // The sessions that the shutdown ended. What is left waits for the next start.
+    if (notary)
+      await attempt(() =>
+        writeAnchors({ db, notary, clock, logger, retryMs: 0 }, AbortSignal.timeout(LAST_ANCHORS_MS)),
+      );
   };
 }
 

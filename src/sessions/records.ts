@@ -1,4 +1,5 @@
 import type { Selectable } from 'kysely';
+import type { Account } from '../protocol/account.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Database, Tables } from '../store/database.ts';
 
@@ -29,7 +30,9 @@ export function findRecord(db: Database, id: string): Promise<SessionRecord | un
 
 export interface RecordFilter {
   /** With no account, the public sessions. */
-  accountId: string | null;
+  account: Account | null;
+  /** Only those that this agent hired. */
+  hirerAgentId: string | null;
   status?: Session['status'];
   /** The id of the last session of the page before. */
   cursor?: string;
@@ -39,10 +42,15 @@ export interface RecordFilter {
 /** Newest first. */
 export function listRecords(
   db: Database,
-  { accountId, status, cursor, limit }: RecordFilter,
+  { account, hirerAgentId, status, cursor, limit }: RecordFilter,
 ): Promise<SessionRecord[]> {
   let query = db.selectFrom('sessions').selectAll().orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
-  query = accountId ? query.where('accountId', '=', accountId) : query.where('visibility', '=', 'public');
+  if (!account) query = query.where('visibility', '=', 'public');
+  else if (hirerAgentId) query = query.where((row) => row.and({ accountId: account.id, hirerAgentId }));
+  else
+    query = query.where((row) =>
+      row.or([row('accountId', '=', account.id), ...account.wallets.map((payer) => row('payer', '=', payer))]),
+    );
   if (status) query = query.where('status', '=', status);
   if (cursor) {
     const last = db.selectFrom('sessions').select(['createdAt', 'id']).where('id', '=', cursor);

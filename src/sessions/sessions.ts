@@ -9,6 +9,7 @@ import type { Session } from '../protocol/session.ts';
 import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
+import { HirerLimits, type Quota } from './hirer-limits.ts';
 import type { Job } from './job.ts';
 import { live } from './life.ts';
 import { OpenSession, sessionEnded } from './open-session.ts';
@@ -30,6 +31,7 @@ export interface Hired {
 export class Sessions {
   readonly #deps: Dependencies;
   readonly #open = new Map<string, { session: OpenSession; ended: Promise<void> }>();
+  readonly #limits = new HirerLimits();
   #isClosing = false;
 
   constructor(deps: Dependencies) {
@@ -37,19 +39,21 @@ export class Sessions {
   }
 
   /** Lets a caller refuse a hire before asking for payment. It takes nothing: `hire` does. */
-  requireCapacity({ request }: Job): void {
+  requireCapacity({ request }: Job, quotas: Quota[]): void {
     if (this.#isClosing) throw shuttingDown();
+    this.#limits.check(quotas);
     if (request.queueTimeoutS > 0 || this.#deps.runtime.hasCapacity()) return;
     const message = 'Every computer is in use. Try again shortly, or wait for one with queueTimeoutS.';
     throw new AgentComputerError('at_capacity', message, { retryAfterS: 5 });
   }
 
   /** Resolves when the session is live, or has to wait for capacity or for its payment. */
-  async hire(job: Job, order: VerifiedOrder): Promise<Hired> {
+  async hire(job: Job, order: VerifiedOrder, quotas: Quota[]): Promise<Hired> {
     const deps = this.#deps;
-    this.requireCapacity(job);
+    this.requireCapacity(job, quotas);
     // Taken before any await, so that racing hires cannot pass the cap.
     const slot = deps.runtime.hasCapacity() ? deps.runtime.reserve() : undefined;
+    const leave = this.#limits.take(quotas);
     const record = newRecord(deps, job, order);
     const early: EventBody[] = [{ kind: 'lifecycle', status: 'provisioning' }];
     let report = (event: EventBody): unknown => early.push(event);
@@ -57,6 +61,7 @@ export class Sessions {
       .reserve(record.id, (event) => report(event))
       .catch((error) => {
         slot?.release();
+        leave();
         throw error;
       });
 
@@ -76,6 +81,7 @@ export class Sessions {
         .catch((error) => reject(failedStart(error, session)))
         .finally(() => {
           this.#open.delete(record.id);
+          leave();
           session.log.close();
         });
       this.#open.set(record.id, { session, ended });
@@ -107,7 +113,7 @@ export class Sessions {
   }
 
   summarize(records: SessionRecord[]): Promise<Session[]> {
-    return summarize(this.#deps.billing, records, (id) => this.open(id)?.computer?.control);
+    return summarize(this.#deps, records, (id) => this.open(id)?.computer?.control);
   }
 
   async summary(record: SessionRecord): Promise<Session> {
@@ -141,6 +147,7 @@ function newRecord({ clock, nodeId }: Dependencies, job: Job, { payer }: Verifie
   return {
     id: newId('ses'),
     accountId: order.accountId,
+    hirerAgentId: job.hirer.agentId,
     payer: order.source.kind === 'x402' ? payer : null,
     agentId: agent.id,
     agentName: agent.name,

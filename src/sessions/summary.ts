@@ -1,17 +1,19 @@
-import type { Billing } from '../commerce/billing.ts';
 import type { Control } from '../protocol/computer.ts';
 import type { Session } from '../protocol/session.ts';
+import { anchorsOf } from '../provenance/anchors.ts';
+import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 
 /** Sessions as the API shows them. */
 export async function summarize(
-  billing: Billing,
+  { db, billing }: Dependencies,
   records: SessionRecord[],
   controlOf: (id: string) => Control | undefined,
 ): Promise<Session[]> {
   // Copied first: a live record changes while the ledger is read, and its status must not run ahead of its totals.
   const copies = records.map((record) => ({ ...record }));
-  const totals = await billing.totals(copies.map((record) => record.id));
+  const ids = copies.map((record) => record.id);
+  const [totals, anchors] = await Promise.all([billing.totals(ids), anchorsOf(db, ids)]);
   return copies.map((record) => {
     const control = record.endedAt ? undefined : controlOf(record.id);
     return {
@@ -31,6 +33,7 @@ export async function summarize(
       paidUntil: iso(record.paidUntil),
       needsHuman: control?.needsHuman() ?? null,
       control: control?.state() ?? { holder: null, waiting: [] },
+      anchors: anchors.get(record.id) ?? [],
       createdAt: record.createdAt.toISOString(),
       startedAt: iso(record.startedAt),
       endedAt: iso(record.endedAt),

@@ -1,33 +1,77 @@
-type Hash = Uint8Array<ArrayBuffer>;
+// RFC 6962 trees. Hashes are in hex.
 
 const LEAF = 0;
 const NODE = 1;
 
-async function sha256(...parts: ArrayLike<number>[]): Promise<Hash> {
-  const bytes = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    bytes.set(part, offset);
-    offset += part.length;
+export async function sha256Hex(bytes: Uint8Array<ArrayBuffer>): Promise<string> {
+  const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
+  return Array.from(hash, (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
+function leafHash(leaf: string): Promise<string> {
+  return sha256Hex(new TextEncoder().encode(String.fromCharCode(LEAF) + leaf));
+}
+
+function nodeHash(left: string, right: string): Promise<string> {
+  const bytes = (left + right).match(/../g)?.map((pair) => Number.parseInt(pair, 16)) ?? [];
+  return sha256Hex(Uint8Array.of(NODE, ...bytes));
+}
+
+/** A tree that grows by appending. It keeps only the roots of its complete subtrees, largest first. */
+export class MerkleTree {
+  readonly #peaks: string[] = [];
+  #size = 0;
+
+  get size(): number {
+    return this.#size;
   }
-  return new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
+
+  async append(leaves: readonly string[]): Promise<this> {
+    for (const leaf of leaves) {
+      let hash = await leafHash(leaf);
+      for (let pairs = this.#size++; pairs % 2 === 1; pairs >>= 1) hash = await nodeHash(this.#peaks.pop() ?? '', hash);
+      this.#peaks.push(hash);
+    }
+    return this;
+  }
+
+  async root(): Promise<string> {
+    const [smallest, ...larger] = [...this.#peaks].reverse();
+    let hash = smallest ?? (await sha256Hex(new Uint8Array()));
+    for (const peak of larger) hash = await nodeHash(peak, hash);
+    return hash;
+  }
 }
 
-/** The RFC 6962 root of these leaves, in hex. */
 export async function merkleRoot(leaves: readonly string[]): Promise<string> {
-  const encoder = new TextEncoder();
-  let level = await Promise.all(leaves.map((leaf) => sha256([LEAF], encoder.encode(leaf))));
-  while (level.length > 1) level = await parentsOf(level);
-  return Array.from(level[0] ?? (await sha256()), (byte) => byte.toString(16).padStart(2, '0')).join('');
+  return (await new MerkleTree().append(leaves)).root();
 }
 
-/** Pairing from the left and carrying an odd one up builds the same tree as the RFC's split at a power of two. */
-function parentsOf(level: Hash[]): Promise<Hash[]> {
-  const lefts = level.filter((_, index) => index % 2 === 0);
-  return Promise.all(
-    lefts.map((left, index) => {
-      const right = level[index * 2 + 1];
-      return right ? sha256([NODE], left, right) : left;
-    }),
-  );
+/** The largest power of two below `size`. */
+const splitOf = (size: number): number => 2 ** (31 - Math.clz32(size - 1));
+
+/** The siblings on the way from a leaf to the root, nearest first. */
+export async function auditPath(leaves: readonly string[], index: number): Promise<string[]> {
+  if (leaves.length <= 1) return [];
+  const split = splitOf(leaves.length);
+  const [left, right] = [leaves.slice(0, split), leaves.slice(split)];
+  if (index < split) return [...(await auditPath(left, index)), await merkleRoot(right)];
+  return [...(await auditPath(right, index - split)), await merkleRoot(left)];
+}
+
+/** The root that a path leads to; undefined if it does not fit a tree of that size. */
+export async function rootByPath(
+  leaf: string,
+  index: number,
+  size: number,
+  path: string[],
+): Promise<string | undefined> {
+  if (!(index >= 0 && index < size)) return undefined;
+  if (size === 1) return path.length === 0 ? leafHash(leaf) : undefined;
+  const sibling = path.at(-1) ?? '';
+  if (!/^[0-9a-f]{64}$/.test(sibling)) return undefined;
+  const split = splitOf(size);
+  const isLeft = index < split;
+  const own = await rootByPath(leaf, isLeft ? index : index - split, isLeft ? split : size - split, path.slice(0, -1));
+  return own && (isLeft ? nodeHash(own, sibling) : nodeHash(sibling, own));
 }

@@ -3,7 +3,7 @@ import { CompactSign, exportJWK, generateKeyPair } from 'jose';
 import { expect, test } from 'vitest';
 import { treeHash } from '../../test/support/tree-hash.ts';
 import { canonicalJson } from './canonical-json.ts';
-import { merkleRoot } from './merkle.ts';
+import { auditPath, merkleRoot, rootByPath } from './merkle.ts';
 import { verifyReceipt } from './receipt.ts';
 
 async function signedReceipt() {
@@ -15,9 +15,10 @@ async function signedReceipt() {
     charged: '20000',
     log: { root: await merkleRoot(events.map(canonicalJson)) },
   };
-  const signer = new CompactSign(Buffer.from(canonicalJson(receipt))).setProtectedHeader({ alg: 'EdDSA', kid: 'k' });
+  const sign = (value) =>
+    new CompactSign(Buffer.from(canonicalJson(value))).setProtectedHeader({ alg: 'EdDSA', kid: 'k' }).sign(privateKey);
   const jwks = { keys: [{ ...(await exportJWK(publicKey)), kid: 'k' }] };
-  return { receipt, jws: await signer.sign(privateKey), events, jwks };
+  return { receipt, jws: await sign(receipt), events, jwks, sign };
 }
 
 test('the root is that of RFC 6962 for any number of leaves', async () => {
@@ -25,6 +26,31 @@ test('the root is that of RFC 6962 for any number of leaves', async () => {
     expect(await merkleRoot(leaves)).toBe(treeHash(leaves).toString('hex'));
   });
   await fc.assert(agrees, { seed: 1, examples: [[[]], [['']]] });
+});
+
+test('every leaf has a path to the root, which fits no other leaf or place', async () => {
+  for (let size = 1; size <= 13; size++) {
+    const leaves = Array.from({ length: size }, (_, index) => `leaf ${index}`);
+    const root = treeHash(leaves).toString('hex');
+    for (const [index, leaf] of leaves.entries()) {
+      const path = await auditPath(leaves, index);
+      expect(await rootByPath(leaf, index, size, path)).toBe(root);
+      expect(await rootByPath('another', index, size, path)).not.toBe(root);
+      expect(await rootByPath(leaf, index + 1, size, path)).not.toBe(root);
+      expect(await rootByPath(leaf, index, size, [root, ...path])).toBeUndefined();
+    }
+  }
+});
+
+test('a log that was rewritten after a checkpoint is caught, though its receipt is well signed', async () => {
+  const { receipt, jws, events, jwks, sign } = await signedReceipt();
+  const checkpointOf = async (seen) => ({
+    jws: await sign({ checkpoint: 1, size: seen.length, root: await merkleRoot(seen.map(canonicalJson)) }),
+  });
+  const check = async (seen) => verifyReceipt({ receipt, jws, events, checkpoints: [await checkpointOf(seen)] }, jwks);
+  expect(await check(events.slice(0, 2))).toEqual(receipt);
+  await expect(check([events[0], { seq: 2, kind: 'action' }])).rejects.toThrow(/first 2 events/);
+  await expect(check([...events, { seq: 4, kind: 'log' }])).rejects.toThrow(/first 4 events/);
 });
 
 test('a receipt fails on any one changed byte', async () => {

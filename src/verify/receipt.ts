@@ -1,31 +1,69 @@
 import type { SessionEvent } from '../protocol/event.ts';
+import type { Checkpoint, EventProof } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import { canonicalJson } from './canonical-json.ts';
 import { type Jwks, verifyJws } from './jws.ts';
-import { merkleRoot } from './merkle.ts';
+import { MerkleTree, rootByPath, sha256Hex } from './merkle.ts';
 import { VerificationError } from './verification-error.ts';
 
+/** What may stand beside a receipt. Each part that is there is checked against it. */
+interface Evidence {
+  /** The whole log. */
+  events?: SessionEvent[];
+  /** One event of it. */
+  proof?: EventProof;
+  /** Kept from the stream while the session ran. They need `events`. */
+  checkpoints?: { jws: string }[];
+}
+
 /** As the API gives it, or as the SDK does: the receipt's own fields with `jws` beside them. */
-export type Verifiable = (SignedReceipt | (Receipt & { jws: string })) & { events?: SessionEvent[] };
+export type Verifiable = (SignedReceipt | (Receipt & { jws: string })) & Evidence;
+
+/** What diaries, chains and feedback hold of a receipt: the SHA-256 of its RFC 8785 form, in hex. */
+export function receiptHash(receipt: Receipt): Promise<string> {
+  return sha256Hex(new TextEncoder().encode(canonicalJson(receipt)));
+}
 
 /**
- * Checks the signature, that `receipt` is what was signed, and that `events`, if given, are the session's whole log.
- * Get the keys from a source that you trust, never from the sender of the receipt.
+ * Checks the signature, that the readable receipt is what was signed, and any evidence beside it. Get the keys from a
+ * source that you trust, never from the sender of the receipt.
  *
  * @example const receipt = await verifyReceipt(await session.stop(), jwks);
  */
 export async function verifyReceipt(signed: Verifiable, jwks: Jwks): Promise<Receipt> {
-  if (typeof signed?.jws !== 'string') {
-    throw new VerificationError('This is not a receipt: it must be a JSON object with "receipt" and "jws".');
-  }
-  const { jws, events, ...fields } = signed;
+  if (typeof signed?.jws !== 'string')
+    fail('This is not a receipt: it must be a JSON object with "receipt" and "jws".');
+  const { jws, events, proof, checkpoints = [], ...fields } = signed;
   const receipt = 'receipt' in fields ? fields.receipt : fields;
-  if (canonicalJson(receipt) !== (await verifyJws(jws, jwks)).payload) {
-    throw new VerificationError('The readable receipt differs from the one that was signed.');
-  }
-  if (receipt.version !== 1) throw new VerificationError('This is not a version 1 receipt: upgrade the verifier.');
-  if (events && (await merkleRoot(events.map(canonicalJson))) !== receipt.log.root) {
-    throw new VerificationError('These events are not the log that the receipt names.');
-  }
+  const { payload } = await verifyJws(jws, jwks);
+  if (canonicalJson(receipt) !== payload) fail('The readable receipt differs from the one that was signed.');
+  if (receipt.version !== 1) fail('This is not a version 1 receipt: upgrade the verifier.');
+  if (proof !== undefined) await verifyProof(receipt, proof);
+  if (events !== undefined || checkpoints.length > 0) await verifyLog(receipt, events, checkpoints, jwks);
   return receipt;
+}
+
+async function verifyProof({ log }: Receipt, proof: EventProof): Promise<void> {
+  const isWhole = Number.isInteger(proof?.event?.seq) && Array.isArray(proof.path);
+  const root = isWhole && (await rootByPath(canonicalJson(proof.event), proof.event.seq - 1, log.size, proof.path));
+  if (root !== log.root) fail('This event is not in the log that the receipt names.');
+}
+
+async function verifyLog(receipt: Receipt, events: unknown, signed: { jws: string }[], jwks: Jwks): Promise<void> {
+  if (!Array.isArray(events)) fail('"events" must be the list of all events: download the bundle.');
+  const payloads = await Promise.all(signed.map((checkpoint) => verifyJws(String(checkpoint?.jws), jwks)));
+  const checkpoints: Checkpoint[] = payloads.map(({ payload }) => JSON.parse(payload));
+  const leaves = events.map(canonicalJson);
+  const tree = new MerkleTree();
+  for (const { checkpoint, sessionId, size, root } of checkpoints.sort((a, b) => a.size - b.size)) {
+    if (checkpoint !== 1 || sessionId !== receipt.sessionId) fail('A checkpoint is not of this session.');
+    await tree.append(leaves.slice(tree.size, size));
+    if ((await tree.root()) !== root) fail(`The first ${size} events are not those that a checkpoint signed.`);
+  }
+  await tree.append(leaves.slice(tree.size));
+  if ((await tree.root()) !== receipt.log.root) fail('These events are not the log that the receipt names.');
+}
+
+function fail(message: string): never {
+  throw new VerificationError(message);
 }

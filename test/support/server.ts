@@ -135,7 +135,7 @@ export function sessionOf(url, { status, body }) {
 export async function watch(streamUrl, headers = {}) {
   const closing = new AbortController();
   const response = await fetch(streamUrl, { headers, signal: closing.signal });
-  const seen = { status: response.status, open: [], frame: [], event: [], ping: [], ids: [] };
+  const seen = { status: response.status, open: [], frame: [], event: [], checkpoint: [], ping: [], ids: [] };
   async function read() {
     let text = '';
     for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {

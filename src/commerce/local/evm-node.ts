@@ -79,8 +79,14 @@ export async function startEvmNode(
   }
 
   try {
-    const data = TEST_USDC_BYTECODE + stringArgument(domain.name);
-    await anvil.call('anvil_setCode', [usdc, await anvil.call('eth_call', [{ data }, 'latest'])]);
+    const contracts = [
+      [usdc, TEST_USDC_BYTECODE + stringArgument(domain.name)],
+      [LOCAL_REGISTRIES.identity, IDENTITY_REGISTRY_BYTECODE],
+      [LOCAL_REGISTRIES.reputation, REPUTATION_REGISTRY_BYTECODE],
+    ];
+    for (const [address, data] of contracts) {
+      await anvil.call('anvil_setCode', [address, await anvil.call('eth_call', [{ data }, 'latest'])]);
+    }
     for (const change of entries) {
       // What anvil turned down the first time, it turns down again.
       await apply(change).catch((error) => error instanceof RpcError || Promise.reject(error));

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import { getCookie } from 'hono/cookie';
 import { type Credential, SESSION_RIGHTS, type SessionRight } from '../../identity/credentials.ts';
+import { KeyScope } from '../../protocol/account.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import type { Services } from '../services.ts';
@@ -43,16 +44,37 @@ export function requireOwnOrigin(c: Context, url: string): void {
   throw new AgentComputerError('forbidden', "The sign-in cookie works only from this server's own pages. Use a token.");
 }
 
-export function requireAccount(credential: Credential | undefined): string {
-  if (credential?.accountId) return credential.accountId;
+export function requireAccount(credential: Credential | undefined): asserts credential is Credential {
+  if (credential?.account) return;
   if (credential) throw new AgentComputerError('forbidden', "This needs an account's API key, not a session's token.");
-  return refuse('Sign in, or send an API key as "Authorization: Bearer KEY".');
+  refuse('Sign in, or send an API key as "Authorization: Bearer KEY".');
+}
+
+export function requireScope({ scopes }: Credential, scope: KeyScope): void {
+  if (!scopes.includes(scope))
+    throw new AgentComputerError('forbidden', `This needs an API key with the scope "${scope}".`);
+}
+
+/** For whatever leads to a sign-in, which has every scope and outlasts a key that expires. */
+export function requireFullAccess(credential: Credential): void {
+  for (const scope of KeyScope.options) requireScope(credential, scope);
+  if (credential.kind !== 'key' || !credential.expiresAt) return;
+  throw new AgentComputerError('forbidden', 'This needs a sign-in, or an API key that does not expire.');
 }
 
 export function rightOn(record: SessionRecord, credential: Credential | undefined): SessionRight | undefined {
-  if (credential?.accountId && credential.accountId === record.accountId) return 'own';
-  if (credential?.sessionId === record.id) return rightOfToken(credential);
-  return record.visibility === 'public' ? 'watch' : undefined;
+  const own =
+    credential?.sessionId === record.id ? rightOfToken(credential) : credential && rightOfAccount(record, credential);
+  return own ?? (record.visibility === 'public' ? 'watch' : undefined);
+}
+
+function rightOfAccount(record: SessionRecord, { account, agentId, scopes }: Credential): SessionRight | undefined {
+  if (!account || (agentId && agentId !== record.hirerAgentId)) return undefined;
+  const hasPaid = record.payer !== null && account.wallets.includes(record.payer);
+  // Paying for another account's session does not open its files or its logins.
+  const isHirer = record.accountId === null ? hasPaid : record.accountId === account.id;
+  if (isHirer && scopes.includes('hire')) return 'own';
+  return (isHirer || hasPaid) && scopes.includes('read') ? 'watch' : undefined;
 }
 
 /** A stranger is told the same about a private session as about one that does not exist. */

@@ -14,6 +14,7 @@ const ErrorBody = z
 const WHO: Record<Access, string> = {
   public: 'Open to anyone.',
   account: "Needs an account's API key.",
+  operator: "Needs the owner's API key.",
   watch: 'Needs any credential for the session, or none if it is public.',
   control: "Needs a control token, the session's token or the hirer's API key.",
   own: "Needs the session's token or the hirer's API key.",

@@ -1,22 +1,26 @@
 import type { Context, Handler } from 'hono';
 import type { z } from 'zod';
 import type { Credential, SessionRight } from '../../identity/credentials.ts';
+import type { KeyScope } from '../../protocol/account.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import type { Services } from '../services.ts';
-import { authenticate, requireAccount, requireRight } from './access.ts';
+import { authenticate, requireAccount, requireRight, requireScope } from './access.ts';
 import type { KeyedRequest } from './answers.ts';
 import { MAX_BODY_BYTES, parseJson, readText } from './body.ts';
 import { errorResponse } from './error-response.ts';
 
-/** Who may call: anyone, an account, or the holder of a right on the session named by `:id`. */
-export type Access = 'public' | 'account' | SessionRight;
+/** Who may call: anyone, an account, the server's owner, or the holder of a right on the session named by `:id`. */
+export type Access = 'public' | 'account' | 'operator' | SessionRight;
 
 export interface RouteSpec<Who extends Access = Access, Body = z.ZodType, Query = z.ZodObject> {
   method: 'get' | 'post' | 'put' | 'patch' | 'delete';
   path: string;
   summary: string;
   access: Who;
+  /** What an API key needs. For an account's routes it is `read` for a GET and else `admin`, unless given. */
+  scope?: KeyScope;
   /** JSON. A route with none reads its own body, if it has one. */
   body?: Body;
   /** What OpenAPI shows, where the route parses part of the body itself. */
@@ -32,7 +36,7 @@ interface Call<Who extends Access, Body, Query> {
   body: z.output<Body>;
   query: z.output<Query>;
   credential: Who extends 'public' | 'watch' ? Credential | undefined : Credential;
-  accountId: Who extends 'account' ? string : null | string;
+  accountId: Who extends 'account' | 'operator' ? string : null | string;
   record: Who extends SessionRight ? SessionRecord : undefined;
   /** Set only when nobody is signed in, so that the route itself has to scope the `Idempotency-Key`. */
   unscopedKey: KeyedRequest | undefined;
@@ -58,24 +62,59 @@ export function handlerOf(spec: Route, services: Services): Handler {
   const { answers, sessions, logger } = services;
 
   async function recordFor(c: Context, credential: Credential | undefined): Promise<SessionRecord | undefined> {
-    if (access === 'public' || access === 'account') return undefined;
-    const id = c.req.param('id') ?? '';
-    return requireRight(/^\w{1,64}$/.test(id) ? await sessions.find(id) : undefined, credential, access);
+    if (access === 'public' || access === 'account' || access === 'operator') return undefined;
+    return requireRight(await sessions.find(c.req.param('id') ?? ''), credential, access);
   }
 
   return async (c) => {
-    const credential = await authenticate(c, services);
-    const accountId = access === 'account' ? requireAccount(credential) : (credential?.accountId ?? null);
+    const credential = await admit(c, services);
+    // No id or name holds one, and Postgres refuses to look for it.
+    if (Object.values(c.req.param()).join().includes('\0')) return c.notFound();
+    authorize(c, spec, credential);
     const record = await recordFor(c, credential);
     const query = spec.query && parseInput(spec.query, c.req.query());
     const text = spec.body ? await readText(c, maxBodyBytes) : '';
     const body = spec.body && parseInput(spec.body, parseJson(text));
     const keyed = method === 'post' ? answers.keyed(c.req.header('idempotency-key'), c.req.path, text) : undefined;
 
+    const accountId = credential?.accountId ?? null;
     const respond = async (unscopedKey?: KeyedRequest): Promise<Response> =>
       spec.handle({ c, body, query, credential, accountId, record, unscopedKey });
     if (!keyed || !credential) return respond(keyed);
-    const scope = credential.accountId ?? credential.id;
+    const scope = credential.agentId ?? accountId ?? credential.id;
     return answers.once(scope, keyed, () => respond().catch((error) => errorResponse(error, logger)));
   };
+}
+
+/** Counts the request against whoever sent it. The owner is not limited, nor a session's tokens, which were paid for. */
+async function admit(c: Context, services: Services): Promise<Credential | undefined> {
+  const { limits } = services;
+  const credential = await authenticate(c, services).catch(async (error) => {
+    await limits.requests(limits.addressOf(c));
+    throw error;
+  });
+  if (!credential) await limits.requests(limits.addressOf(c));
+  if (credential?.account?.role === 'member') await limits.requests(`account ${credential.accountId}`);
+  return credential;
+}
+
+function authorize(c: Context, { access, method, path, scope }: RouteSpec, credential: Credential | undefined): void {
+  if (access !== 'account' && access !== 'operator') {
+    if (scope && credential?.account) requireScope(credential, scope);
+    return;
+  }
+  requireAccount(credential);
+  const needed = scope ?? (method === 'get' && access === 'account' ? 'read' : 'admin');
+  requireScope(credential, needed);
+  if (access === 'operator' && credential.account?.role !== 'owner') {
+    throw new AgentComputerError('forbidden', "This is for the server's owner alone.");
+  }
+  const isAboutItself =
+    needed === 'diary' || (path.startsWith('/api/agents/:id/') && c.req.param('id') === credential.agentId);
+  if (credential.agentId && !isAboutItself) {
+    throw new AgentComputerError(
+      'forbidden',
+      `An agent's key reaches only its own routes, under /api/agents/${credential.agentId}.`,
+    );
+  }
 }

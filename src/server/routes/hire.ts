@@ -2,18 +2,21 @@ import type { VerifiedOrder } from '../../commerce/billing.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { HiredSession } from '../../protocol/session.ts';
+import type { Quota } from '../../sessions/hirer-limits.ts';
 import { type Job, planJob } from '../../sessions/job.ts';
 import { errorResponse } from '../http/error-response.ts';
+import { HIRERS_PER_ADDRESS } from '../http/rate-limits.ts';
 import { type Route, route } from '../http/route.ts';
 import { paymentHeader, settlementHeaders } from '../http/x402-headers.ts';
 import type { Services } from '../services.ts';
 import { controlLink } from './control.ts';
 
 export function hireRoute(services: Services): Route {
-  const { sessions, billing, answers, url, logger } = services;
+  const { sessions, billing, answers, url, logger, limits, settings } = services;
 
-  async function hire(job: Job, order: VerifiedOrder): Promise<Response> {
-    const { record, token, watchToken, controlTicket, settlement } = await sessions.hire(job, order);
+  async function hire(job: Job, order: VerifiedOrder, quotas: Quota[]): Promise<Response> {
+    for (const { who } of quotas.slice(1)) await limits.hires(who);
+    const { record, token, watchToken, controlTicket, settlement } = await sessions.hire(job, order, quotas);
     const status = record.status === 'live' ? 201 : 202;
     const hired: HiredSession = {
       ...(await sessions.summary(record)),
@@ -32,14 +35,25 @@ export function hireRoute(services: Services): Route {
       path: '/api/sessions',
       summary: 'Hire an agent',
       access: 'public',
+      scope: 'hire',
       body: HireRequest,
       answers: { 201: HiredSession, 202: HiredSession },
     },
-    async ({ c, body, accountId, unscopedKey }) => {
-      const hirer = { accountId, paymentHeader: paymentHeader(c), resourceUrl: `${url}/api/sessions` };
+    async ({ c, body, credential, unscopedKey }) => {
+      const { account = null, agentId = null } = credential ?? {};
+      const address = limits.addressOf(c);
+      // The owner is not limited. For anyone else the address comes first, as it is known before any payer is.
+      const quotasOf = (...hirers: (string | undefined | null)[]): Quota[] => {
+        const most = settings.sessionsPerHirer;
+        const named = hirers.flatMap((who) => (who ? [{ who, most }] : []));
+        return account?.role === 'owner' ? [] : [{ who: address, most: most * HIRERS_PER_ADDRESS }, ...named];
+      };
+      const asAccount = account && `account ${account.id}`;
+      if (account?.role !== 'owner') await limits.hiresByAddress(address);
+      const hirer = { account, agentId, paymentHeader: paymentHeader(c), resourceUrl: `${url}/api/sessions` };
       const job = await planJob(services, body, hirer);
       // The session whose answer was lost may itself be what fills this node.
-      if (!unscopedKey || !(await answers.wasSent(unscopedKey))) sessions.requireCapacity(job);
+      if (!unscopedKey || !(await answers.wasSent(unscopedKey))) sessions.requireCapacity(job, quotasOf(asAccount));
       const order = await billing.verify(job.order);
       const { payer, payment } = order;
       const scope = `payer:${payer}`;
@@ -51,8 +65,9 @@ export function hireRoute(services: Services): Route {
         const message = 'This payment was already used. Sign a new one, or retry with its own Idempotency-Key.';
         throw new AgentComputerError('payment_used', message);
       }
-      if (!unscopedKey) return hire(job, order);
-      const respond = (): Promise<Response> => hire(job, order).catch((error) => errorResponse(error, logger));
+      const quotas = quotasOf(asAccount, payment && `payer ${payer}`);
+      if (!unscopedKey) return hire(job, order, quotas);
+      const respond = (): Promise<Response> => hire(job, order, quotas).catch((error) => errorResponse(error, logger));
       return answers.once(scope, unscopedKey, respond, payment?.id);
     },
   );

@@ -16,6 +16,7 @@ export function profileRoutes({ profiles }: Services): Route[] {
         path: '/api/profiles',
         summary: 'Your saved logins',
         access: 'account',
+        scope: 'hire',
         answers: { 200: z.object({ profiles: z.array(z.object({ name: z.string(), updatedAt: IsoTime })) }) },
       },
       async ({ c, accountId }) => c.json({ profiles: await profiles.list(accountId) }),
@@ -26,6 +27,7 @@ export function profileRoutes({ profiles }: Services): Route[] {
         path: '/api/profiles/:name',
         summary: "Export a saved login as Playwright's storage state",
         access: 'account',
+        scope: 'hire',
         answers: { 200: StorageState },
       },
       async ({ c, accountId }) => {
@@ -40,6 +42,7 @@ export function profileRoutes({ profiles }: Services): Route[] {
         path: '/api/profiles/:name',
         summary: "Import Playwright's storage state as a saved login",
         access: 'account',
+        scope: 'hire',
         // Strict, so that the wrong file is refused and does not replace a login with an empty one.
         body: StorageState.strict().extend({ cookies: StorageState.shape.cookies.unwrap() }),
         maxBodyBytes: MAX_PROFILE_BYTES,
@@ -56,6 +59,7 @@ export function profileRoutes({ profiles }: Services): Route[] {
         path: '/api/profiles/:name',
         summary: 'Delete a saved login',
         access: 'account',
+        scope: 'hire',
         answers: { 204: null },
       },
       async ({ c, accountId }) => {

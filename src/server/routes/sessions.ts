@@ -6,18 +6,12 @@ import { SignedReceipt } from '../../protocol/receipt.ts';
 import { Session, SessionStatus } from '../../protocol/session.ts';
 import { listRecords } from '../../sessions/records.ts';
 import { rightOn } from '../http/access.ts';
+import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 import { receiptOf } from './provenance.ts';
 
-const ListQuery = z.object({
-  status: SessionStatus.optional(),
-  cursor: z
-    .string()
-    .regex(/^\w{1,64}$/)
-    .optional(),
-  limit: z.coerce.number().int().min(1).max(200).default(50),
-});
+const ListQuery = pageQuery(ID_CURSOR).extend({ status: SessionStatus.optional() });
 
 export function sessionRoutes({ sessions, db }: Services): Route[] {
   return [
@@ -27,14 +21,14 @@ export function sessionRoutes({ sessions, db }: Services): Route[] {
         path: '/api/sessions',
         summary: 'Your sessions, newest first; without an API key, the public ones',
         access: 'public',
+        scope: 'read',
         query: ListQuery,
-        answers: { 200: z.object({ sessions: z.array(Session), next: z.string().optional() }) },
+        answers: { 200: z.object({ sessions: z.array(Session), next: Next }) },
       },
-      async ({ c, query, accountId }) => {
-        const records = await listRecords(db, { ...query, accountId, limit: query.limit + 1 });
-        const page = records.slice(0, query.limit);
-        const next = records.length > page.length ? page.at(-1)?.id : undefined;
-        return c.json({ sessions: await sessions.summarize(page), next });
+      async ({ c, query, credential }) => {
+        const whose = { account: credential?.account ?? null, hirerAgentId: credential?.agentId ?? null };
+        const { rows, next } = await paged(query, (limit) => listRecords(db, { ...query, ...whose, limit }));
+        return c.json({ sessions: await sessions.summarize(rows), next });
       },
     ),
     route(

@@ -1,8 +1,9 @@
 import type { Context } from 'hono';
 import { deleteCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
+import { Account } from '../../protocol/account.ts';
 import { TICKET_TTL_MS } from '../../sessions/sessions.ts';
-import { cookieName } from '../http/access.ts';
+import { cookieName, requireFullAccess } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 
@@ -19,9 +20,11 @@ function cookieOptions(url: string) {
   return { httpOnly: true, sameSite: 'Strict', secure: url.startsWith('https:'), path: '/' } as const;
 }
 
-export async function signIn(c: Context, { credentials, url }: SignInServices, accountId: string): Promise<void> {
+/** Returns the sign-in's secret and, given the request, sets it as the cookie. */
+export async function signIn({ credentials, url }: SignInServices, accountId: string, c?: Context): Promise<string> {
   const cookie = await credentials.issue({ kind: 'cookie', for: { accountId }, ttlMs: COOKIE_TTL_S * 1000 });
-  setCookie(c, cookieName(url), cookie.secret, { ...cookieOptions(url), maxAge: COOKIE_TTL_S });
+  if (c) setCookie(c, cookieName(url), cookie.secret, { ...cookieOptions(url), maxAge: COOKIE_TTL_S });
+  return cookie.secret;
 }
 
 export function signInRoutes(services: Services): Route[] {
@@ -33,9 +36,9 @@ export function signInRoutes(services: Services): Route[] {
         path: '/api/me',
         summary: 'The account that is signed in, or null',
         access: 'public',
-        answers: { 200: z.object({ account: z.object({ id: z.string() }).nullable() }) },
+        answers: { 200: z.object({ account: Account.nullable(), agentId: z.string().nullable() }) },
       },
-      ({ c, accountId }) => c.json({ account: accountId ? { id: accountId } : null }),
+      ({ c, credential }) => c.json({ account: credential?.account ?? null, agentId: credential?.agentId ?? null }),
     ),
     route(
       {
@@ -48,7 +51,7 @@ export function signInRoutes(services: Services): Route[] {
       },
       async ({ c, query }) => {
         const accountId = (await credentials.redeem(query.ticket, 'accountId'))?.accountId;
-        if (accountId) await signIn(c, services, accountId);
+        if (accountId) await signIn(services, accountId, c);
         return c.redirect(accountId ? '/hire' : '/hire?link=expired');
       },
     ),
@@ -60,7 +63,10 @@ export function signInRoutes(services: Services): Route[] {
         access: 'account',
         answers: { 201: z.object({ url: z.string() }) },
       },
-      async ({ c, accountId }) => c.json({ url: await signInLink(services, accountId) }, 201),
+      async ({ c, accountId, credential }) => {
+        requireFullAccess(credential);
+        return c.json({ url: await signInLink(services, accountId) }, 201);
+      },
     ),
     route(
       {

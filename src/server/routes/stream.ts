@@ -11,6 +11,7 @@ import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 
 const PING_MS = 15_000;
+const CHECKPOINT_MS = 5000;
 
 export const Seq = z.coerce
   .number()
@@ -26,7 +27,7 @@ const StreamQuery = z.object({
 
 const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
 
-export function streamRoute({ sessions, credentials, db, logger }: Services): Route {
+export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Services): Route {
   // Encoded once for all viewers.
   const dataUrls = new WeakMap<Frame, string>();
 
@@ -43,6 +44,16 @@ export function streamRoute({ sessions, credentials, db, logger }: Services): Ro
 
   async function sendPings(stream: SSEStreamingApi, signal: AbortSignal): Promise<void> {
     for await (const _ of every(PING_MS, undefined, { signal })) await stream.writeSSE({ event: 'ping', data: '{}' });
+  }
+
+  async function sendCheckpoints(stream: SSEStreamingApi, session: OpenSession, signal: AbortSignal): Promise<void> {
+    let size = 0;
+    for await (const _ of every(Math.min(CHECKPOINT_MS, minuteMs), undefined, { signal })) {
+      if (session.log.size === size) continue;
+      const checkpoint = await session.checkpoint();
+      size = checkpoint.size;
+      await stream.writeSSE({ event: 'checkpoint', data: JSON.stringify(checkpoint) });
+    }
   }
 
   return route(
@@ -71,6 +82,7 @@ export function streamRoute({ sessions, credentials, db, logger }: Services): Ro
           const hello = { sessionId, agentId, agentName, ts: Date.now() };
           await stream.writeSSE({ event: 'open', data: JSON.stringify(hello) });
           sendPings(stream, signal).catch(() => {});
+          if (session) sendCheckpoints(stream, session, signal).catch(() => {});
           if (session && query.frames) {
             sendFrames(stream, session, { id: credential?.id, fps: query.fps, signal }).catch(() => stream.abort());
           }

@@ -5,6 +5,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     create table accounts (
       id text primary key,
       role text not null check (role in ('owner', 'member')),
+      approved boolean not null default false,
       created_at timestamptz not null default now()
     )`.execute(db);
   await sql`create unique index accounts_one_owner on accounts (role) where role = 'owner'`.execute(db);
@@ -15,6 +16,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       kind text not null check (kind in ('key', 'cookie', 'token', 'ticket')),
       account_id text references accounts,
       session_id text,
+      agent_id text,
       scopes json not null,
       name text,
       created_at timestamptz not null default now(),
@@ -27,13 +29,42 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   await sql`
     create table agents (
       id text primary key,
+      position bigint generated always as identity unique,
       account_id text not null references accounts,
       name text not null,
-      instructions text not null,
-      prices json not null,
-      pay_to json not null,
+      description text,
+      instructions text,
+      avatar text,
+      prices json,
+      pay_to json,
       created_at timestamptz not null default now()
     )`.execute(db);
+  await sql`create index agents_by_account on agents (account_id)`.execute(db);
+  await sql`create table account_wallets (address text primary key, account_id text not null references accounts)`.execute(
+    db,
+  );
+  await sql`create index account_wallets_by_account on account_wallets (account_id)`.execute(db);
+  await sql`create table nonces (nonce text primary key, expires_at timestamptz not null)`.execute(db);
+  await sql`
+    create table registrations (
+      agent_id text not null references agents,
+      registry text not null,
+      token_id text not null,
+      transaction text not null,
+      primary key (agent_id, registry)
+    )`.execute(db);
+  await sql`
+    create table feedback (
+      id bigint generated always as identity primary key,
+      agent_id text not null references agents,
+      receipt_hash text not null unique,
+      score integer not null check (score between 0 and 100),
+      comment text,
+      by_owner boolean not null,
+      file text,
+      created_at timestamptz not null default now()
+    )`.execute(db);
+  await sql`create index feedback_by_agent on feedback (agent_id, id)`.execute(db);
   await sql`
     create table profiles (
       account_id text not null references accounts,
@@ -45,5 +76,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
 }
 
 export async function down(db: Kysely<unknown>): Promise<void> {
-  await sql`drop table profiles, agents, credentials, accounts`.execute(db);
+  await sql`drop table profiles, feedback, registrations, nonces, account_wallets, agents, credentials, accounts`.execute(
+    db,
+  );
 }

@@ -5,6 +5,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     create table sessions (
       id text primary key,
       account_id text references accounts,
+      hirer_agent_id text references agents,
       payer text,
       agent_id text not null references agents,
       agent_name text not null,

@@ -1,10 +1,13 @@
 import type { Generated } from 'kysely';
 import type { Tier } from '../../protocol/computer-settings.ts';
 import type { PayTo, Price } from '../../protocol/money.ts';
-import type { Json } from './columns.ts';
+import type { Json, NullableJson } from './columns.ts';
 
 export interface IdentityTables {
-  accounts: { id: string; role: 'owner' | 'member'; createdAt: Generated<Date> };
+  accounts: { id: string; role: 'owner' | 'member'; approved: Generated<boolean>; createdAt: Generated<Date> };
+  /** The addresses that sign in to an account. */
+  accountWallets: { address: string; accountId: string };
+  nonces: { nonce: string; expiresAt: Date };
   /** Every bearer secret, by its SHA-256. One with a `sessionId` opens that session alone. */
   credentials: {
     id: string;
@@ -12,6 +15,7 @@ export interface IdentityTables {
     kind: 'key' | 'cookie' | 'token' | 'ticket';
     accountId: string | null;
     sessionId: string | null;
+    agentId: string | null;
     scopes: Json<string[]>;
     name: string | null;
     createdAt: Generated<Date>;
@@ -21,9 +25,26 @@ export interface IdentityTables {
     id: string;
     accountId: string;
     name: string;
-    instructions: string;
-    prices: Json<Partial<Record<Tier, Price>>>;
-    payTo: Json<PayTo>;
+    position: Generated<string>;
+    description: string | null;
+    instructions: string | null;
+    avatar: string | null;
+    /** Null follows the default agent. */
+    prices: NullableJson<Partial<Record<Tier, Price>>>;
+    payTo: NullableJson<PayTo>;
+    createdAt: Generated<Date>;
+  };
+  /** An agent's ERC-8004 identities. */
+  registrations: { agentId: string; registry: string; tokenId: string; transaction: string };
+  feedback: {
+    id: Generated<string>;
+    agentId: string;
+    receiptHash: string;
+    score: number;
+    comment: string | null;
+    byOwner: boolean;
+    /** The ERC-8004 feedback file, as it was hashed. */
+    file: string | null;
     createdAt: Generated<Date>;
   };
   profiles: { accountId: string; name: string; sealedState: string; updatedAt: Date };

@@ -7,6 +7,8 @@ export interface SessionTables {
   sessions: {
     id: string;
     accountId: string | null;
+    /** Set if one of the account's agents hired it, with its own key. */
+    hirerAgentId: string | null;
     /** The paying address, if the session is paid over x402. */
     payer: string | null;
     agentId: string;

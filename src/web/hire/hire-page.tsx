@@ -20,7 +20,8 @@ function SignIn(): VNode {
 export function HirePage({ server, isSignedIn }: { server: ServerInfo; isSignedIn: boolean }): VNode {
   useTitle('Hire');
   const { value: agents, error } = useLoaded(() => connect().listAgents());
-  const agent = agents?.[0];
+  const wanted = new URLSearchParams(location.search).get('agent');
+  const agent = agents?.find(({ id }) => id === wanted) ?? agents?.[0];
   return (
     <div class="narrow">
       <h1>Hire an agent</h1>

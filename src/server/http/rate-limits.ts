@@ -1,0 +1,50 @@
+import { getConnInfo } from '@hono/node-server/conninfo';
+import type { Context } from 'hono';
+import ipaddr from 'ipaddr.js';
+import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { Settings } from '../settings.ts';
+
+/** Many hirers can share one address, so it gets this many times a hirer's allowance. */
+export const HIRERS_PER_ADDRESS = 4;
+
+type Limit = (who: string) => Promise<void>;
+
+function perMinute(what: string, points: number): Limit {
+  const limiter = new RateLimiterMemory({ points, duration: 60 });
+  return async (who) => {
+    await limiter.consume(who).catch((refusal) => {
+      if (!(refusal instanceof RateLimiterRes)) throw refusal;
+      const retryAfterS = Math.ceil(refusal.msBeforeNext / 1000);
+      const message = `This ${who.split(' ')[0]} may make ${points} ${what} a minute. Try again in ${retryAfterS} s.`;
+      throw new AgentComputerError('rate_limited', message, { retryAfterS });
+    });
+  };
+}
+
+/** Only the operator's own proxies are believed, and they append: whatever stands further left, the client wrote. */
+export function clientAddress(peer: string, forwardedFor: string | undefined, proxies: number): string {
+  const hops = [...(forwardedFor?.split(',') ?? []), peer].map((hop) => hop.trim());
+  const claimed = hops[Math.max(0, hops.length - 1 - proxies)] ?? peer;
+  if (!ipaddr.isValid(claimed)) return peer;
+  const address = ipaddr.process(claimed);
+  // One subscriber has a whole /64.
+  return address.kind() === 'ipv4' ? address.toString() : address.toNormalizedString().split(':', 4).join(':');
+}
+
+export interface RateLimits {
+  addressOf(c: Context): string;
+  requests: Limit;
+  hires: Limit;
+  hiresByAddress: Limit;
+}
+
+export function createRateLimits({ requestsPerMinute, hiresPerMinute, trustProxy }: Settings): RateLimits {
+  return {
+    addressOf: (c) =>
+      `address ${clientAddress(getConnInfo(c).remote.address ?? '', c.req.header('x-forwarded-for'), trustProxy)}`,
+    requests: perMinute('requests', requestsPerMinute),
+    hires: perMinute('hires', hiresPerMinute),
+    hiresByAddress: perMinute('hires', hiresPerMinute * HIRERS_PER_ADDRESS),
+  };
+}
