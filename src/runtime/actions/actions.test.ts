@@ -41,6 +41,13 @@ describe.skipIf(noChromium)('acting', () => {
       expect((await session.driver.observe()).title).toBe('');
     });
 
+    it('does not claim a click on something that slips from under the mouse', async () => {
+      await open(
+        `<style>button:active { translate: 300px }</style><button onclick="document.title='clicked'">Shy</button>`,
+      );
+      await fails({ type: 'click', ...target('button', 'Shy') }, /moves away/);
+    });
+
     it('says when an element is disabled, hidden, gone, unknown or ambiguous', async () => {
       const page = await open(`<button disabled>Off</button><button id="a">A</button><button id="b">B</button>
         <button onclick="a.remove(); b.hidden = true">Change</button><button>Delete all</button><button>Twin</button><button>Twin</button>`);
@@ -215,6 +222,15 @@ describe.skipIf(noChromium)('acting', () => {
     expect((await session.seen({ type: 'drag', from: { x: 20, y: 20 }, to: { x: 200, y: 90 } })).title).toBe(
       '20,1,200',
     );
+  });
+
+  it('calls off a drop that the page would not take', async () => {
+    const { url } = await open(`<a href="${site.add('Opened')}">Link</a><h1>Nowhere</h1>`);
+    await fails(
+      { type: 'drag', from: target('link', 'Link'), to: target('heading', 'Nowhere') },
+      /does not take that drop/,
+    );
+    expect((await session.driver.observe()).tabs).toMatchObject([{ url }]);
   });
 
   it('goes back and forward, follows redirects of every kind, and reports an error status', async () => {

@@ -4,7 +4,7 @@ import type { FileChooser } from '../browser/tab.ts';
 import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { clip, comparable } from '../observation/wording.ts';
 import { type Act, ask, askIfThere, watch } from './act.ts';
-import { clickOn } from './mouse-actions.ts';
+import { clickOn, dropOn } from './mouse-actions.ts';
 import { askAbout, hasPointer, obstructed, pointOn, type Subject, subjectOf } from './pointing.ts';
 import { reaction } from './settling.ts';
 
@@ -12,8 +12,6 @@ const CHOOSER_WAIT_MS = 1500;
 const MAX_LISTED_OPTIONS = 20;
 const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem)$/;
 const COPY_OPERATION = 1;
-/** The browser answers a drop before the page has had it. */
-const DROP_MS = 100;
 
 function listOf({ scrub }: Act, options: string[]): string {
   if (options.length === 0) return '';
@@ -119,13 +117,7 @@ async function chooserOf(act: Act, subject: Subject): Promise<FileChooser | unde
 
 async function drop(act: Act, subject: Subject, files: string[]): Promise<void> {
   const point = await pointOn(act, subject);
-  await askAbout(act, subject, subject.document.call('guardDrop'));
-  for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
-    await act.step.mayInput();
-    await act.input.dragEvent(act.tab, type, point, { items: [], files, dragOperationsMask: COPY_OPERATION });
-  }
-  await reaction(act, performance.now(), DROP_MS);
-  if ((await askIfThere(act, subject.document.call('dropWasTaken'))) === false) {
+  if (!(await dropOn(act, subject, point, { items: [], files, dragOperationsMask: COPY_OPERATION }))) {
     throw failure(`${subject.label} opened no file chooser when clicked, and takes no dropped files.`);
   }
 }

@@ -9,7 +9,9 @@ import { askAbout, hasPointer, locate, obstructed, pointOn, type Subject, subjec
 
 const CLICK_ATTEMPTS = 3;
 const FRAME_ROUTE_ATTEMPTS = 40;
+const DROP_ATTEMPTS = 10;
 const DRAG_STEPS = 8;
+const PAST_MIDDLE_PX = 4;
 /** A scroll with no distance keeps a little of the last screen in view. */
 const SCREENFUL = 0.85;
 
@@ -74,6 +76,29 @@ export async function scroll(act: Act, action: ActionOf<'scroll'>): Promise<void
   if (!subject?.point) step.notes.push('There was no more to scroll that way.');
 }
 
+/** Says whether the page took the drop. One that it would not take is called off, or the browser would open it instead. */
+export async function dropOn(
+  act: Act,
+  subject: Subject,
+  point: Point,
+  data: Protocol.Input.DragData,
+): Promise<boolean> {
+  const { tab, input, step } = act;
+  await askAbout(act, subject, subject.document.call('watchDrag'));
+  await step.mayInput();
+  await input.dragEvent(tab, 'dragEnter', point, data);
+  let isTaken: boolean | undefined;
+  for (let attempt = 0; attempt < DROP_ATTEMPTS && !isTaken; attempt++) {
+    if (attempt > 0) await systemClock.sleep(25, step.signal);
+    await step.mayInput();
+    await input.dragEvent(tab, 'dragOver', point, data);
+    isTaken = await askIfThere(act, subject.document.call('wouldTakeDrop'));
+  }
+  await step.mayInput();
+  await input.dragEvent(tab, isTaken ? 'drop' : 'dragCancel', point, data);
+  return isTaken === true;
+}
+
 export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
   const { tab, input, step } = act;
   const [from, to] = [await locate(act, action.from), await locate(act, action.to)];
@@ -106,9 +131,13 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
       const share = done / DRAG_STEPS;
       await moveTo({ x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share });
     }
+    // Sortable lists give way only once the pointer has passed an item's middle.
+    const past = (axis: 'x' | 'y'): number =>
+      Math.max(0, end[axis] + Math.sign(Math.round(end[axis] - start[axis])) * PAST_MIDDLE_PX);
+    if (!to.point) await moveTo({ x: past('x'), y: past('y') });
     await moveTo(end);
     await step.mayInput();
-    if (carried) await input.dragEvent(tab, 'drop', end, carried);
+    if (carried && !(await dropOn(act, to, end, carried))) throw failure(`${to.label} does not take that drop.`);
     await input.release();
   } finally {
     unlisten();

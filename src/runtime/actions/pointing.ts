@@ -150,6 +150,7 @@ export function obstructed(
     gone: 'is no longer on the page. Observe again, and use a new ref',
     hidden: 'is not visible. Open or reveal what holds it first',
     disabled: 'is disabled',
+    moving: 'moves away as it is clicked. Wait, and try again',
     readonly: 'is read-only. Try clicking it',
     covered: `is covered by ${cover}. Close or answer that first`,
     unfocusable: 'does not take the focus. A dialog may be in the way, or it may be hidden',

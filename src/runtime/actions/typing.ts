@@ -132,7 +132,8 @@ async function replace(act: Act, subject: Subject, focus: Focus, text: string): 
   if (held === 'other') act.step.notes.push('The field does not hold exactly what was typed. Check its value.');
   // A field may also empty itself because it took the text, as one for tags does.
   if (held === 'nothing') act.step.notes.push('The field is empty after typing. Check that the page took the text.');
-  if (held === 'refused') throw failure(`${subject.label} did not take that text. It may accept only some characters.`);
+  if (held === 'refused')
+    throw failure(`${subject.label} did not take that text. It may accept only some characters, or only clicks.`);
 }
 
 function piecesOf(text: string): string[] {

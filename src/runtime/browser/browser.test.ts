@@ -213,7 +213,7 @@ describe.skipIf(noChromium)('the browser', () => {
       );
       await open(`<script>document.cookie = 'member=1'</script><a href="${attachment}">Report</a><a href="${attachment}" target="_blank">Tab</a>
         <a href="${pdf}">PDF</a><a href="data:text/plain,inline" download="data.txt">Data</a><form method="post" action="${attachment}"><button>Post</button></form>
-        <button onclick="Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob(['made'])), download: 'blob.txt' }).click()">Blob</button>`);
+        <button onclick="Object.assign(document.createElement('a'), { href: window.URL.createObjectURL(new Blob(['made'])), download: 'blob.txt' }).click()">Blob</button>`);
       expect((await click('link', 'Report')).note).toBe('Downloaded "report.csv" (12 bytes).');
       expect((await click('link', 'Tab')).observation.tabs).toHaveLength(1);
       await click('button', 'Post');

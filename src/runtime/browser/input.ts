@@ -65,7 +65,7 @@ export class Input {
 
   dragEvent(
     tab: Tab,
-    type: 'dragEnter' | 'dragOver' | 'drop',
+    type: Protocol.Input.DispatchDragEventRequest['type'],
     point: Point,
     data: Protocol.Input.DragData,
   ): Promise<void> {

@@ -10,6 +10,7 @@ import { Loading } from './loading.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
 
 const ANSWER_MS = 15_000;
+const WEB_PAGE = /^(https?|about|blob|data|chrome-error):|^:?$/;
 const SWAP_ATTEMPTS = 100;
 export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
 
@@ -172,6 +173,8 @@ export class Tab {
     this.#forget(id);
     if (/^https?:/.test(securityOrigin)) this.#host.onOriginVisited(securityOrigin);
     if (id !== this.targetId) return;
+    // No action opens such a page. This is for any way that the browser finds by itself.
+    if (!WEB_PAGE.test(url)) this.session.post('Page.navigate', { url: 'about:blank' });
     this.#forgetAll();
     this.isCrashed = false;
     this.title = '';

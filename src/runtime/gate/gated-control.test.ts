@@ -76,9 +76,8 @@ describe('the gate', () => {
       const [work, turns, fences, violations] = [[], [], [], []];
       const started = (promise) =>
         work.push(promise.catch((error) => error instanceof AgentComputerError || violations.push(error)));
-      let acknowledged;
       let pause;
-      const isPersonal = () => acknowledged !== undefined && control.state().holder?.kind === 'person';
+      const isPersonal = () => fences.length > 0 && control.state().holder?.kind === 'person';
       keys.push = (entry) => {
         if (entry.actor !== control.state().holder) violations.push('input without the gate');
         if (pause?.isSettled) violations.push('input while paused');
@@ -89,7 +88,7 @@ describe('the gate', () => {
         agent: () => turns[0] && started(turns[0].act(typing('aaa'))),
         turn: (n) => started(control.takeTurn({ kind: 'agent', id: `a${n}` }).then((turn) => turns.push(turn))),
         release: () => turns.shift()?.release(),
-        takeOver: () => started(control.takeOver(PERSON).then((fence) => fences.push((acknowledged = fence)))),
+        takeOver: () => started(control.takeOver(PERSON).then((fence) => fences.push(fence))),
         person: () => started(control.person(PERSON, fences.at(-1)).act(typing('ppp'))),
         stale: () => started(control.person(PERSON, fences.at(-2) ?? -1).act(typing('sss'))),
         handBack: () => started(control.handBack(PERSON, fences.at(-1))),

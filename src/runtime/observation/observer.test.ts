@@ -91,14 +91,14 @@ describe.skipIf(noChromium)('observing', () => {
   it('lists what can be clicked though it has no role', async () => {
     const observation = await open(`<div id="a">Listener</div><span onclick="${say('Attribute')}">Attribute</span>
       <div style="cursor:pointer" data-say="Pointer"><b>Pointer</b></div><ul id="list" style="width:200px"><li>First<li>Second</ul>
-      <i class="icon-trash" style="display:inline-block;width:16px;height:16px" onclick="${say('icon-trash')}"></i><p>Plain words</p>
+      <i class="icon-trash" style="display:inline-block;width:16px;height:16px" onclick="${say('trash')}"></i><p>Plain words</p>
       <script>
         a.addEventListener('mousedown', () => ${say('Listener')});
         list.addEventListener('click', (event) => { document.title = event.target.textContent.trim() });
         document.addEventListener('click', (event) => { if (event.target.closest('[data-say]')) ${say('Pointer')} });
       </script>`);
     const names = observation.elements.map(({ name }) => name);
-    expect(names).toEqual(['Listener', 'Attribute', 'Pointer', 'First', 'Second', 'icon-trash']);
+    expect(names).toEqual(['Listener', 'Attribute', 'Pointer', 'First', 'Second', 'trash']);
     for (const name of names)
       expect((await session.seen({ type: 'click', ref: refOf(observation, name) })).title).toBe(name);
   });
@@ -139,6 +139,13 @@ describe.skipIf(noChromium)('observing', () => {
     await expect(session.driver.observe({ cursor: 'next' })).rejects.toMatchObject(
       refusal('invalid_request', /cursor/),
     );
+  });
+
+  it('sees a menu that reaches out of a collapsed box, and tells wordless buttons apart', async () => {
+    const { elements } = await open(`<div style="height:0;overflow:hidden"><button>Shut in</button>
+      <button style="position:fixed;top:99px">Modal</button></div><div>Director</div><input>
+      <button class="ui-button ui-widget ui-spinner-up"></button><button class="ui-button ui-state-hover ui-spinner-down"></button>`);
+    expect(elements.map(({ name }) => name)).toEqual(['Modal', 'Director', 'spinner up', 'spinner down']);
   });
 
   it('reads an article without its menus', async () => {

@@ -8,7 +8,8 @@ export function createActivity() {
   let lastTimer = 0;
   let lastFrame = 0;
   let watchedSince = 0;
-  let dropWasTaken = false;
+  let lastDragOver: Event | undefined;
+  let isOverField = false;
 
   const observer = new MutationObserver((records) => {
     changes += records.length;
@@ -42,26 +43,20 @@ export function createActivity() {
     return since;
   }
 
-  /** A dropped file that the page ignores would be opened in its place. */
-  function guardDrop(): void {
-    dropWasTaken = false;
-    const judge = (event: Event): void => {
-      dropWasTaken = event.defaultPrevented;
-      event.preventDefault();
+  function watchDrag(): void {
+    lastDragOver = undefined;
+    const remember = (event: Event): void => {
+      lastDragOver = event;
+      isOverField = (event.composedPath()[0] as Element | undefined)?.matches?.(':read-write, [type=file]') ?? false;
     };
-    const signal = AbortSignal.timeout(3000);
-    // A page that takes the drop often stops the event before it bubbles up to `judge`.
-    const assume = (): void => {
-      dropWasTaken = true;
-    };
-    addEventListener('drop', assume, { capture: true, once: true, signal });
-    addEventListener('drop', judge, { once: true, signal });
+    addEventListener('dragover', remember, { capture: true, signal: AbortSignal.timeout(WATCH_MS) });
   }
 
   return {
     activity,
-    guardDrop,
-    dropWasTaken: (): boolean => dropWasTaken,
+    watchDrag,
+    /** Undefined until something has been dragged over this document. */
+    wouldTakeDrop: (): boolean | undefined => lastDragOver && (lastDragOver.defaultPrevented || isOverField),
     /** A page that scripts have yet to fill. */
     isBlank: (): boolean =>
       document.scripts.length > 0 &&

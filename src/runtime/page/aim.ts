@@ -6,8 +6,8 @@ import type { Tree } from './tree.ts';
 /** Finds the point at which the mouse reaches an element, and checks that a click did. */
 export function createAim(tree: Tree, names: Names, fields: Fields) {
   const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick'];
-  /** The words that a `text` target named, which may be a small part of their element. */
-  let words: { element: Element; range: Range } | undefined;
+  /** The words that `text` targets named, by ids of their own, since they may be a small part of their element. */
+  const words = new Map<number, Range>();
   let watch: { stop: AbortController; sawMouse: boolean; verdict?: 'hit' | Obstacle } | undefined;
 
   function reaches(element: Element, hit: Element | null): boolean {
@@ -26,10 +26,10 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     return { obstacle: 'covered', by: { role, name } };
   }
 
-  function boxesOf(element: Element): DOMRect[] {
-    const rects = words?.element === element ? words.range.getClientRects() : element.getClientRects();
+  function boxesOf(element: Element, range?: Range): DOMRect[] {
+    const rects = (range ?? element).getClientRects();
     const own = [...rects].filter((rect) => rect.width > 1 && rect.height > 1);
-    return own.length > 0 ? own.slice(0, 4) : [...element.children].slice(0, 4).flatMap(boxesOf);
+    return own.length > 0 ? own.slice(0, 4) : [...element.children].slice(0, 4).flatMap((child) => boxesOf(child));
   }
 
   function pointsIn(rect: DOMRect): Point[] {
@@ -41,10 +41,10 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
   }
 
   /** Prefers a point at which no other control inside the element would take the click. */
-  function search(element: Element, face: Element): Point | Obstacle {
+  function search(element: Element, face: Element, range: Range | undefined): Point | Obstacle {
     let obstacle: Obstacle = { obstacle: 'hidden' };
     let fallback: Point | undefined;
-    for (const point of boxesOf(face).flatMap(pointsIn)) {
+    for (const point of boxesOf(face, range).flatMap(pointsIn)) {
       const hit = tree.elementAt(point.x, point.y);
       if (!reaches(element, hit)) {
         if (!obstacle.by) obstacle = coveredBy(hit, element);
@@ -68,8 +68,8 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     for (const block of placements[scroll]) {
       for (const face of [element, ...names.labelsOf(element)]) {
         if (block) face.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
-        if (block && words?.element === face) centreWords(words.range);
-        const found = search(element, face);
+        if (block) centreWords(id);
+        const found = search(element, face, words.get(id));
         if (!('obstacle' in found)) return found;
         if (!obstacle.by) obstacle = found;
       }
@@ -80,12 +80,12 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
   function reveal(id: number): Obstacle | undefined {
     const element = tree.byId(id);
     element?.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
-    if (element && words?.element === element) centreWords(words.range);
+    centreWords(id);
     return element ? undefined : { obstacle: 'gone' };
   }
 
-  function centreWords(range: Range): void {
-    const { top } = range.getBoundingClientRect();
+  function centreWords(id: number): void {
+    const top = words.get(id)?.getBoundingClientRect().top ?? 0;
     if (top < 0 || top > innerHeight - 20) scrollBy({ top: top - innerHeight / 2, behavior: 'instant' });
   }
 
@@ -110,6 +110,11 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     return hit === frame ? point : coveredBy(hit, frame);
   }
 
+  /** An element that was just aimed at, and has nothing over it, can only have moved. */
+  function missOf(obstacle: Obstacle): Obstacle {
+    return obstacle.by ? obstacle : { obstacle: 'moving' };
+  }
+
   /** Swallows the next press unless it lands on the element, since a page may move between aiming and clicking. */
   function guardPress(id: number): void {
     watch?.stop.abort();
@@ -117,10 +122,25 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     const current: NonNullable<typeof watch> = { stop: new AbortController(), sawMouse: false };
     watch = current;
     const options = { capture: true, signal: current.stop.signal };
+    let releases = 0;
+    let hasReacted = false;
+    const changes = new MutationObserver(() => {
+      hasReacted = true;
+      changes.disconnect();
+    });
+    for (const root of [document, element?.getRootNode() ?? document]) {
+      changes.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    }
+    current.stop.signal.addEventListener('abort', () => changes.disconnect());
     const judge = (event: Event): void => {
       if (!event.isTrusted || !(event instanceof MouseEvent) || !element) return;
       const hit = current.verdict ? null : tree.elementAt(event.clientX, event.clientY);
-      current.verdict ??= reaches(element, hit) ? 'hit' : coveredBy(hit, element);
+      current.verdict ??= reaches(element, hit) ? 'hit' : missOf(coveredBy(hit, element));
+      // It slid away between the press and the release, and the page has done nothing about the press.
+      const hasSlipped = event.type === 'pointerup' && !hasReacted && changes.takeRecords().length === 0;
+      if (hasSlipped && ++releases === 1 && !reaches(element, tree.elementAt(event.clientX, event.clientY))) {
+        current.verdict = current.verdict === 'hit' ? { obstacle: 'moving' } : current.verdict;
+      }
       if (current.verdict === 'hit') return;
       event.preventDefault();
       event.stopImmediatePropagation();
@@ -132,7 +152,6 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
 
   function pressVerdict(): Obstacle | undefined {
     watch?.stop.abort();
-    if (watch?.verdict === 'hit') words = undefined;
     return watch?.verdict === 'hit' ? undefined : watch?.verdict;
   }
 
@@ -140,7 +159,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
   function findWords(text: string, nth: number): number | undefined {
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/ /g, '\\s+');
     const pattern = new RegExp(`(?<![A-Za-z0-9])${source}(?![A-Za-z0-9])`, 'gi');
-    const whole: NonNullable<typeof words>[] = [];
+    const whole: { element: Element; range: Range }[] = [];
     const partial: typeof whole = [];
     for (const element of tree.everyElement()) {
       if (names.isUnread(element)) continue;
@@ -154,8 +173,11 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
         }
       }
     }
-    words = [...whole, ...partial][nth];
-    return words && tree.idOf(words.element);
+    const found = [...whole, ...partial][nth];
+    if (!found) return undefined;
+    const id = tree.newIdFor(found.element);
+    words.set(id, found.range);
+    return id;
   }
 
   /** Scrolls the nearest thing that can move that way, from the element or else from the middle of the screen. */

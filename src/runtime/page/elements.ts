@@ -29,6 +29,13 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     return names.tidy(element.textContent).length <= MAX_LEAF_CHARS;
   }
 
+  function onlyWrapsControls(element: Element): boolean {
+    const isControl = (child: Element): boolean => child.matches(`${CONTROLS}, ul[role]`) || onlyWrapsControls(child);
+    if (element.hasAttribute('draggable') || element.hasAttribute('onclick') || tree.shadowOf(element)) return false;
+    if (listening.has(element) && !element.hasAttribute('role')) return false;
+    return element.childElementCount > 0 && !hasOwnText(element) && [...element.children].every(isControl);
+  }
+
   /**
    * A `leaf` is clicked as a whole. A `card` can be clicked, and has more in it. A `delegate` listens on behalf of
    * the items in it.
@@ -47,7 +54,12 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     if (!listens && !looksClickable && !isFocusable && !isDelegated) return undefined;
     if (element === document.body || element === document.documentElement) return undefined;
     if (element instanceof HTMLLabelElement && element.control) return undefined;
-    if (looksClickable) return isLeaf(element) ? 'leaf' : 'card';
+    if (looksClickable && isLeaf(element)) return 'leaf';
+    if (looksClickable) return onlyWrapsControls(element) ? undefined : 'card';
+    if (!listens && element.matches('td, th') && names.tidy(element.textContent) === '' && !element.firstElementChild) {
+      return element.hasChildNodes() ? undefined : 'leaf';
+    }
+    if (isDelegated && element.matches('li') && isLeaf(element)) return 'leaf';
     const inner = element.childElementCount === 1 ? (element.firstElementChild as Element) : element;
     if ((hasOwnText(element) || inner.childElementCount <= (listens ? 1 : 0)) && isLeaf(element)) return 'leaf';
     return listens ? 'delegate' : undefined;
@@ -88,6 +100,9 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     if (input.type === 'file') states.push(input.multiple ? 'takes files' : 'takes a file');
     if (input.type === 'range') states.push(`min=${Number(input.min)}`, `max=${Number(input.max || 100)}`);
     else if (fields.kindOf(input) === 'picker') states.push(`format=${fields.formatOf(input)}`);
+    if (input.localName === 'textarea' && input.scrollHeight > input.clientHeight + 3) {
+      states.push(`scrolled=${Math.round(input.scrollTop)}/${input.scrollHeight - input.clientHeight}`);
+    }
     if (input.readOnly) states.push('readonly');
     if (input.required) states.push('required');
     if (input.matches(':user-invalid')) states.push('invalid');
@@ -101,7 +116,9 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     const value = fields.shownValueOf(element);
     if (value !== undefined) entry.value = value;
     if (element instanceof HTMLAnchorElement && !/^(#?$|javascript:|data:)/.test(element.getAttribute('href') ?? '')) {
-      entry.href = element.origin === location.origin ? element.href.slice(element.origin.length) : element.href;
+      const isThisPage = element.hash !== '' && element.href.split('#')[0] === location.href.split('#')[0];
+      const prefix = element.origin === location.origin ? element.origin : '';
+      entry.href = isThisPage ? element.hash : element.href.slice(prefix.length);
     }
     const options = (element as HTMLSelectElement).options ?? (element as HTMLInputElement).list?.options;
     if (options instanceof HTMLCollection) entry.options = [...options].map((each) => each.label || each.value);
@@ -109,15 +126,12 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     const shown = names.isNamedByContent(role) && names.ariaNameOf(element) ? names.textOf(element) : '';
     if (shown && !entry.name.includes(shown)) entry.text = shown;
     const isWordless = role === 'clickable' && names.tidy(element.textContent) === '';
-    if (
-      role === 'canvas' ||
-      role === 'slider' ||
-      isWordless ||
-      (role === 'clickable' && element instanceof SVGElement)
-    ) {
+    const isShape = role === 'clickable' && element instanceof SVGElement;
+    const isMovable = role === 'clickable' && /drag/.test(element.getAttribute('class') ?? '');
+    if (role === 'canvas' || role === 'slider' || isWordless || isShape || isMovable) {
       entry.box = { x: rect.x, y: rect.y, width: rect.width, height: rect.height };
     }
-    if (isWordless) entry.states = [...states, ...looksOf(element)];
+    if (isWordless || isShape) entry.states = [...states, ...looksOf(element)];
     return entry;
   }
 
@@ -125,7 +139,9 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
   function looksOf(element: Element): string[] {
     const style = getComputedStyle(element);
     const isShape = element instanceof SVGGeometryElement;
-    const channels = (isShape ? style.fill : style.backgroundColor).match(/^rgb\((\d+), (\d+), (\d+)\)$/)?.slice(1);
+    const channels = (element instanceof SVGElement ? style.fill : style.backgroundColor)
+      .match(/^rgb\((\d+), (\d+), (\d+)\)$/)
+      ?.slice(1);
     const colour = channels?.map((channel) => Number(channel).toString(16).padStart(2, '0')).join('');
     return [...(isShape ? [`shape=${element.localName}`] : []), ...(colour ? [`color=#${colour}`] : [])];
   }

@@ -11,7 +11,8 @@ export function createFields(tree: Tree, names: Names) {
   const LINES = /^(text|search|email|url|tel|password|number)$/;
   /** Remembered, because "show password" turns the field into a plain one. */
   const passwords = new WeakSet<Element>();
-  const inputsSeen = new WeakMap<Element, boolean>();
+  /** What a field held before it was typed into, until its first `input` event. */
+  const untouched = new WeakMap<Element, string>();
   const secrets = new WeakMap<Element, { shownAs: string; value?: string }>();
 
   function isPassword(element: Element): boolean {
@@ -109,8 +110,8 @@ export function createFields(tree: Tree, names: Names) {
     const focused = tree.focused();
     if (!focused || !(tree.contains(focused, element) && kindOf(focused) !== 'other'))
       return { obstacle: 'unfocusable' };
-    inputsSeen.delete(element);
-    element.addEventListener('input', () => inputsSeen.set(element, true), { once: true });
+    untouched.set(element, contentOf(element));
+    element.addEventListener('input', () => untouched.delete(element), { once: true });
     if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
     else getSelection()?.selectAllChildren(element);
     return { isEmpty: contentOf(element) === '' };
@@ -209,8 +210,9 @@ export function createFields(tree: Tree, names: Names) {
         const element = tree.byId(id);
         if (!element) return 'gone';
         if (names.tidy(contentOf(element)) === names.tidy(text)) return 'same';
+        if (untouched.get(element) === contentOf(element)) return 'refused';
         if (contentOf(element) !== '') return 'other';
-        return inputsSeen.get(element) && (element as HTMLInputElement).type !== 'number' ? 'nothing' : 'refused';
+        return (element as HTMLInputElement).type === 'number' ? 'refused' : 'nothing';
       },
       /** For the scrubber alone: what a person has entered in password fields, which are masked from here on. */
       typedPasswords(): string[] {

@@ -12,6 +12,8 @@ export function createNames(tree: Tree) {
     'textbox searchbox combobox listbox slider spinbutton img dialog alertdialog alert status progressbar',
   );
   const UNREAD = words('script style noscript template head title desc defs datalist select textarea');
+  const FILLER = words(' ui js fa fas far glyphicon icon btn button widget corner all state default form control svg');
+  const PASSING_STATE = /hover|focus|active|selected|dirty|touched|pristine|valid/;
   const TAG_ROLES = new Map(
     Object.entries({
       button: 'button',
@@ -131,11 +133,17 @@ export function createNames(tree: Tree) {
   /** The words beside a field that has no label: after a box that is ticked, before any other. */
   function neighbourOf(element: Element, role: string): string {
     const side = role === 'checkbox' || role === 'radio' ? 'nextSibling' : 'previousSibling';
-    const start = element[side] || !element.parentElement?.matches('td, span') ? element : element.parentElement;
+    const parent = tree.parentOf(element);
+    const start = element[side] || !parent?.matches('td, span, div, dd') ? element : parent;
     let node = start[side];
-    for (let steps = 0; node && steps < 4; steps++, node = node[side]) {
-      const isPlain = node instanceof Element && node.matches('label:not([for]), span, b, strong, td, th');
-      if (node instanceof Element && node.localName !== 'br' && (!isPlain || node.querySelector('input'))) return '';
+    for (let steps = 0; node && steps < 4 && !(node instanceof HTMLFormElement); steps++, node = node[side]) {
+      const isPlain = node instanceof Element && node.matches('label:not([for]), span, b, strong, td, th, div, p, dt');
+      if (
+        node instanceof Element &&
+        node.localName !== 'br' &&
+        (!isPlain || node.querySelector('input, select, textarea, button, a'))
+      )
+        return '';
       const text = node instanceof Comment ? '' : tidy(node.textContent);
       if (text) return text.length <= 40 ? text : '';
     }
@@ -153,8 +161,11 @@ export function createNames(tree: Tree) {
         ?.at(1),
       ...(each?.classList ?? []),
     ]);
-    const hints = sources.filter((hint) => hint && /^[a-z][a-z_-]{1,30}\d{0,2}$/i.test(hint));
-    return [...new Set(hints)].slice(0, 3).join(' ');
+    const tokens = sources.filter(
+      (hint) => hint && /^[a-z][a-z_-]{1,40}\d{0,2}$/i.test(hint) && !PASSING_STATE.test(hint),
+    );
+    const hints = tokens.flatMap((token) => token?.split(/[_-]+(?!\d)/) ?? []).filter((word) => !FILLER.has(word));
+    return [...new Set(hints)].slice(0, 5).join(' ');
   }
 
   function nameOf(element: Element, role: string): string {

@@ -11,6 +11,8 @@ interface Context {
   place: Place;
   /** The band of the screen that the scrolling ancestors leave visible. */
   clip: { top: number; bottom: number };
+  /** What a collapsed ancestor hides. A positioned box, such as a menu or a modal, can reach out of one. */
+  shutIn?: 'flow' | 'all but fixed' | undefined;
   /** The text is already in an element's name. */
   isNamed: boolean;
   isDelegated: boolean;
@@ -88,6 +90,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   function list(element: Element, role: string, rect: DOMRect, context: Context): PageElement {
     const entry = elements.describe(element, role, rect);
     if (element === focused) entry.states = [...(entry.states ?? []), 'focused'];
+    if (context.place !== 'screen') delete entry.box;
     if (context.place === 'screen' && role !== 'heading') onScreen.push([element, entry, rect]);
     chars += entry.name.length + (entry.value?.length ?? 0);
     add(entry, context);
@@ -109,6 +112,9 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       hasLayers = true;
       context.clip = { top: 0, bottom: innerHeight };
     }
+    if (position === 'fixed' || (position === 'absolute' && outer.shutIn === 'flow')) context.shutIn = undefined;
+    if (isCollapsed(element, style, rect)) context.shutIn ??= 'flow';
+    if (context.shutIn && position !== 'static') context.shutIn = 'all but fixed';
     if (rect.width > 0 || rect.height > 0) context.place = placeOf(rect, context.clip);
     const landmark = element.getAttribute('role') ?? element.localName;
     if (landmark === 'main' || landmark === 'article') context.inArticle = true;
@@ -131,6 +137,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       const isField = fields.kindOf(element) !== 'other';
       if (element.matches('input, select') && !isDrawn(element) && names.labelsOf(element).some(isDrawn)) return false;
       if (role === 'img' && context.isNamed) return false;
+      if (role === 'link' && context.isNamed && element.matches('[role=tab] > [href^="#"]')) return true;
       if (/^(alert|status)$/.test(role) && names.textOf(element) === '') return true;
       if (role === 'heading' && (context.isNamed || element.querySelector('a[href], button'))) return true;
       if (role === 'iframe') line = undefined;
@@ -149,7 +156,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       return true;
     }
     const cursor = { own: context.cursor, inherited: outer.cursor };
-    const kind = rect.width > 0 && rect.height > 0 && elements.clickKindOf(element, cursor, outer.isDelegated);
+    const kind = rect.width * rect.height > 4 && elements.clickKindOf(element, cursor, outer.isDelegated);
     if (kind === 'leaf' && !(context.isNamed && names.textOf(element))) {
       list(element, 'clickable', rect, context);
       context.isNamed = true;
@@ -161,11 +168,21 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       // A framework's root listens for everything, and says nothing about what is in it.
       context.isDelegated = rect.width * rect.height < (innerWidth * innerHeight) / 2 && rect.width < innerWidth * 0.9;
       if (element instanceof SVGSVGElement) list(element, 'canvas', rect, context);
+      else if (context.isDelegated && isTrack(element)) list(element, 'clickable', rect, context);
     } else if (element.localName === 'svg' && rect.width >= 100 && rect.height >= 50 && !context.isNamed) {
       list(element, 'canvas', rect, context);
     }
     noteScrolling(element, style, rect, context);
     return true;
+  }
+
+  /** A bar with a handle in it and no words, as in a slider that has no role. */
+  function isTrack(element: Element): boolean {
+    return (
+      element.childElementCount <= 3 &&
+      names.tidy(element.textContent) === '' &&
+      !element.querySelector('input, img, svg')
+    );
   }
 
   function noteScrolling(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
@@ -185,9 +202,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     const { display } = style;
     if (display === 'none') return;
     const rect = element.getBoundingClientRect();
-    if (isCollapsed(element, style, rect)) return;
     const context = contextIn(element, style, rect, outer);
-    const isVisible = style.visibility === 'visible';
+    const isVisible = style.visibility === 'visible' && context.shutIn === undefined;
     const isCell = display === 'table-cell' || /cell$|header$/.test(element.getAttribute('role') ?? '');
     const isRow = display === 'table-row' || element.getAttribute('role') === 'row';
     const isBlock = element.localName === 'br' || !(isCell || /^(inline|contents|ruby|math)/.test(display));

@@ -60,7 +60,7 @@ export interface Field {
 
 /** Why an element cannot be used now. `by` names what covers it. */
 export interface Obstacle {
-  obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'unfocusable';
+  obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'moving' | 'unfocusable';
   by?: { role: string; name: string };
 }
 

@@ -66,10 +66,13 @@ export function createTree() {
   }
 
   function idOf(element: Element): number {
-    const known = ids.get(element);
-    if (known) return known;
+    const id = ids.get(element) ?? newIdFor(element);
+    ids.set(element, id);
+    return id;
+  }
+
+  function newIdFor(element: Element): number {
     lastId += 1;
-    ids.set(element, lastId);
     elements.set(lastId, new WeakRef(element));
     collected.register(element, lastId);
     return lastId;
@@ -96,6 +99,7 @@ export function createTree() {
     parentOf,
     closest,
     idOf,
+    newIdFor,
     byId,
     everyElement,
     contains: (outer: Element, inner: Element | null): boolean => Boolean(closest(inner, (each) => each === outer)),

@@ -1,0 +1,70 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { Agent, request } from 'node:http';
+import { createInterface } from 'node:readline';
+import { json } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { DRAWN_FRAME_BYTES } from './pages.js';
+
+const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+
+/** The built server, as a user starts it, and its sessions through the public API. */
+export async function startProduct({ dataDir, price, endpoint, chromium }) {
+  const flags = ['--json', '--port', '0', '--data-dir', dataDir, '--price', price, '--allow-private', endpoint];
+  const child = spawn(process.execPath, [CLI, 'serve', ...flags, '--max-sessions', '4', '--chromium', chromium], {
+    cwd: dataDir,
+    env: { PATH: process.env.PATH, HOME: dataDir },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  let log = '';
+  child.stderr.on('data', (chunk) => {
+    log = (log + chunk).slice(-2000);
+  });
+  const exited = once(child, 'exit');
+  const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), exited.then(() => [])]);
+  if (!line) throw new Error(`The server did not start: ${log}`);
+  const { url, apiKey } = JSON.parse(line);
+  const agent = new Agent({ keepAlive: true });
+
+  async function send(method, path, body) {
+    const headers = { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json' };
+    const sent = request(`${url}/api/sessions${path}`, { method, headers, agent, timeout: 120_000 });
+    sent.on('timeout', () => sent.destroy(new Error(`${method} ${path} was not answered.`)));
+    const [response] = await once(sent.end(body && JSON.stringify(body)), 'response');
+    if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${(await json(response)).message}`);
+    return response;
+  }
+  const call = async (method, path, body) => json(await send(method, path, body));
+
+  async function hire(startUrl) {
+    const { id } = await call('POST', '', { startUrl, idleTimeoutS: 900 });
+    const act = async (action) => (await call('POST', `/${id}/actions`, action)).observation.text;
+    const observation = () => call('GET', `/${id}/observation`);
+    return {
+      open: (pageUrl) => act({ type: 'navigate', url: pageUrl }),
+      async firstFrame() {
+        const stream = await send('GET', `/${id}/stream`);
+        for await (const text of createInterface(stream)) {
+          if (!text.includes('data:image/') || text.length * 0.75 < DRAWN_FRAME_BYTES) continue;
+          stream.on('error', () => {}).destroy();
+          return;
+        }
+        throw new Error('The stream ended with no frame of the page.');
+      },
+      observe: async () => (await observation()).text,
+      refOf: async (name) => (await observation()).elements.find((element) => element.name === name).ref,
+      clickAndObserve: (ref) => act({ type: 'click', ref }),
+      close: async () => (await call('POST', `/${id}/stop`)).receipt,
+    };
+  }
+
+  return {
+    pid: child.pid,
+    hire,
+    async close() {
+      agent.destroy();
+      child.kill('SIGTERM');
+      await exited;
+    },
+  };
+}
