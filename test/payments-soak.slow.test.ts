@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts';
 import { expect, onTestFinished, test } from 'vitest';
-import { sumOf, toDecimal } from '../src/commerce/amounts.ts';
+import { sumOf, toAtomic, toDecimal } from '../src/commerce/amounts.ts';
 import { Sealer } from '../src/guard/sealer.ts';
 import { openDatabase } from '../src/store/database.ts';
 import { migrateUp } from '../src/store/migrator.ts';
@@ -58,8 +58,8 @@ test.skipIf(noChains || noPostgres)(`the books match anvil after ${KILLS} SIGKIL
     await sleep(randomInt(120));
   }
   for (let kill = 1; kill <= KILLS; kill++) {
-    // Raised a little each round, so that the hires keep running into it.
-    const cap = kill * 2 * PRICE;
+    // Just above what is spent, so that the hires keep running into it.
+    const cap = Number(toAtomic((await wallets.caps('account')).spentTodayUsd)) + randomInt(1, 3) * PRICE;
     await wallets.setCaps('account', { perDayUsd: toDecimal(cap) });
     const withdrawal = { key: `key ${kill % 15}`, request: { to: savings, asset: 'USDC', amount: '1' } };
     await runAndKill({ ...settings, withdrawal }, heard, kill % 2 ? duringASettlement : anyMoment);
