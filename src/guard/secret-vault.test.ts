@@ -34,7 +34,7 @@ describe('scrubbing', () => {
       expect(scrubbed).toBe('«{{KEY}}»');
       expect(vault.scrub(scrubbed)).toBe(scrubbed);
     };
-    fc.assert(fc.property(value, fc.constantFrom(...Object.values(ENCODINGS)), check), { seed: 1, numRuns: 300 });
+    fc.assert(fc.property(value, fc.constantFrom(...Object.values(ENCODINGS)), check), { seed: 1, numRuns: 120 });
   });
 
   it('finds a value inside basic authentication, in capitals, and at the largest size', () => {

@@ -7,7 +7,7 @@ import { aftermath, before, noteTabs } from './actions/aftermath.ts';
 import { select, upload } from './actions/choosing.ts';
 import { click, drag, hover, scroll } from './actions/mouse-actions.ts';
 import { answerDialog, changeTab, navigate, reload, travel, wait } from './actions/navigation.ts';
-import { MIN_HIDDEN_CHARS, press, type } from './actions/typing.ts';
+import { MIN_HIDDEN_CHARS, press, type, withholdIfMeantAsPassword } from './actions/typing.ts';
 import { failure, Interruption } from './browser/interruption.ts';
 import type { Screencast } from './browser/screencast.ts';
 import type { Tab } from './browser/tab.ts';
@@ -47,6 +47,15 @@ export class BrowserSurface implements Surface {
   }
 
   async perform(action: SurfaceAction, step: Step): Promise<void> {
+    try {
+      await this.#perform(action, step);
+    } catch (error) {
+      if (action.type === 'type') withholdIfMeantAsPassword(this.#workings, action, step);
+      throw error;
+    }
+  }
+
+  async #perform(action: SurfaceAction, step: Step): Promise<void> {
     const tab = await this.#workings.browser.activeTab(step.signal);
     const act: Act = { ...this.#workings, tab, step, watched: new Set() };
     await this.#checkReady(act, action);
@@ -69,6 +78,7 @@ export class BrowserSurface implements Surface {
         ? failure(`The page changed during the action (${error.message}) Observe again.`)
         : error;
     });
+    step.isDelivered = true;
     // A person watches the page, and is only slowed by waiting for it to be still.
     if (isPerson) act.watched.clear();
     await aftermath(

@@ -19,6 +19,7 @@ import { anySignal, ignore, within } from './waiting.ts';
 import { WarmPool } from './warm-pool.ts';
 
 const DEFAULT_MEMORY_LIMIT_MB = 2048;
+const PING_MS = 5000;
 const DEFAULT_START_TIMEOUT_MS = 30_000;
 
 export interface RuntimeOptions {
@@ -91,7 +92,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     const settings = parseInput(ComputerSettings, given.settings ?? {});
     const storage = given.storage && parseInput(StorageState, given.storage);
     hideProxyPassword(settings, vault);
-    const launched = await pool.take(signal);
+    const launched = await takeLiving(pool, signal);
     try {
       if (!(await within(personalise(launched, settings, storage), startTimeoutMs, signal)))
         throw new Error('it took too long');
@@ -164,6 +165,14 @@ async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptio
     );
   }
   return { chromium, isolationNote, jail: !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined };
+}
+
+/** A spare may have died a moment ago. */
+async function takeLiving(pool: WarmPool<Launched>, signal: AbortSignal): Promise<Launched> {
+  const first = await pool.take(signal);
+  if (await within(first.browser.connection.browser.send('Browser.getVersion'), PING_MS).catch(ignore)) return first;
+  await first.close();
+  return pool.take(signal);
 }
 
 async function personalise(

@@ -168,6 +168,15 @@ describe.skipIf(noChromium)('acting', () => {
       await fails({ type: 'type', ...target('slider', 'Level'), text: '70' }, /from 0 to 10/);
     });
 
+    it('fills a field under its own placeholder, and not one under a banner', async () => {
+      const field = (name, cover) =>
+        `<p style="position:relative"><input aria-label="${name}"><span style="${cover}">Cover</span></p>`;
+      await open(field('Dressed', 'position:absolute;inset:0'));
+      expect(valueIn(await session.fill('Dressed', 'in'), 'Dressed')).toBe('in');
+      await open(field('Behind', 'position:fixed;inset:0'));
+      await fails({ type: 'type', ...target('textbox', 'Behind'), text: 'x' }, /covered by span "Cover"/);
+    });
+
     it('does not claim text that went nowhere', async () => {
       await open(`<input aria-label="Fixed" readonly><input type="number" aria-label="Count"><input aria-label="Short" maxlength="2">
         <button onclick="document.title='clicked'">Send</button>`);

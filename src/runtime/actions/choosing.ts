@@ -5,7 +5,7 @@ import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { clip, comparable } from '../observation/wording.ts';
 import { type Act, ask, askIfThere, watch } from './act.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
-import { askAbout, hasPointer, obstructed, pointOn, type Subject, subjectOf } from './pointing.ts';
+import { askAbout, hasPointer, obstructed, pointOn, reachField, type Subject, subjectOf } from './pointing.ts';
 import { reaction } from './settling.ts';
 
 const CHOOSER_WAIT_MS = 1500;
@@ -29,7 +29,7 @@ export async function select(act: Act, action: ActionOf<'select'>): Promise<void
 }
 
 export async function choose(act: Act, subject: Subject, values: string[]): Promise<void> {
-  await pointOn(act, subject);
+  await reachField(act, subject);
   await askAbout(act, subject, watch(act, subject.document));
   await act.step.mayInput();
   const outcome = await askIfThere(act, subject.document.call('choose', subject.id, values));

@@ -24,9 +24,8 @@ export async function clickOn(act: Act, subject: Subject, button: Button = 'left
   for (let attempt = 1; ; attempt++) {
     const point = await pointOn(act, subject);
     const isGuarded = !subject.point;
-    if (isGuarded) await askAbout(act, subject, document.call('guardPress', id));
+    await askAbout(act, subject, Promise.all([isGuarded && document.call('guardPress', id), watch(act, document)]));
     if (isGuarded && document.session !== act.tab.session) await routeToFrame(act, subject, point);
-    await askAbout(act, subject, watch(act, document));
     await act.step.mayInput();
     await act.input.click(act.tab, point, button, count);
     const miss = isGuarded ? await askIfThere(act, document.call('pressVerdict')) : undefined;

@@ -193,6 +193,14 @@ export async function pointOn(
   return marked(act, subject.point);
 }
 
+/** Like `pointOn`, for a field: one that lies under its own placeholder or styling can be filled all the same. */
+export async function reachField(act: Act, subject: Subject): Promise<void> {
+  await act.step.mayInput();
+  const found = subject.point ?? (await askAbout(act, subject, aimThroughFrames(subject, 'if-needed', true)));
+  if (!('obstacle' in found)) marked(act, found);
+  else if (!found.isOwnDressing) await pointOn(act, subject);
+}
+
 function marked({ step }: Act, point: Point): Point {
   step.point = { x: Math.round(point.x), y: Math.round(point.y) };
   return point;

@@ -158,6 +158,7 @@ describe.skipIf(noChromium)('secrets', () => {
 
   it('keeps a password that a caller types in clear out of the log', async () => {
     await open(loginForm());
+    await expect(session.fill('Old password', 'callers-own-8')).rejects.toMatchObject(refusal('action_failed'));
     await session.fill('Password', 'callers-own-9');
     expect(session.events.at(-1).action.text).toBe('{{PASSWORD}}');
     expect(JSON.stringify([await session.seen({ type: 'press', keys: 'Enter' }), session.events])).not.toContain(

@@ -83,7 +83,7 @@ export async function pageLoad(act: Act, commitsBefore: number): Promise<void> {
     if (loading.phase !== 'fetching' && loading.commits === commits) return;
     const isUsable = (): boolean => loading.phase === 'idle' || loading.phase === 'finishing';
     if (!(await until(isUsable, deadline - performance.now())) || loading.commits === commits) return;
-    await until(() => loading.phase !== 'finishing', SUBRESOURCES_MS);
+    if (!(await until(() => loading.phase !== 'finishing', SUBRESOURCES_MS))) loading.giveUpOnFrames();
     commits = loading.commits;
     const document = tab.blockedBy() ? undefined : await askIfThere(act, tab.mainDocument());
     const isBlank = document && (await askIfThere(act, document.call('isBlank')));

@@ -3,12 +3,13 @@ import type { AgentComputerError } from '../../protocol/errors.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
 import { type Key, keyFor, parseChord } from '../browser/keys.ts';
 import type { PageDocument } from '../browser/page-document.ts';
+import type { Step } from '../gate/surface.ts';
 import type { Field } from '../page/reading.ts';
 import { ignore } from '../waiting.ts';
-import { type Act, ask, askIfThere, watch } from './act.ts';
+import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
 import { choose } from './choosing.ts';
 import { clickOn } from './mouse-actions.ts';
-import { askAbout, hasPointer, obstructed, pointOn, type Subject, subjectOf } from './pointing.ts';
+import { askAbout, hasPointer, obstructed, reachField, type Subject, subjectOf } from './pointing.ts';
 
 /** Text up to this length is typed key by key, for pages that listen to keys. Longer text is inserted in pieces. */
 const KEYED_CHARS = 200;
@@ -64,6 +65,19 @@ function textFor(act: Act, text: string, field: Field): string {
   return vault.reveal(text, field.host);
 }
 
+/** When typing fails its field may never have been found, so the log goes by what was pointed at. */
+export function withholdIfMeantAsPassword(
+  { observer, vault }: Workings,
+  { ref, target, text }: ActionOf<'type'>,
+  step: Step,
+): void {
+  const isPassword = ref
+    ? observer.refs.elementOf(ref)?.states?.includes('password')
+    : /pass(word|code|phrase)/i.test(target?.name ?? '');
+  if (isPassword && !vault.isOnlySecrets(text.trim()))
+    step.durable = { ...(step.durable as ActionOf<'type'>), text: PASSWORD_PLACEHOLDER };
+}
+
 export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
   if (!hasPointer(action)) return typeAtFocus(act, action.text);
   const subject = await subjectOf(act, action);
@@ -75,7 +89,7 @@ export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
   if (field.kind === 'picker') return setPicker(act, subject, { document, field }, action.text);
   if (takesText(field)) {
     textFor(act, action.text, field);
-    await pointOn(act, subject);
+    await reachField(act, subject);
     return replace(act, subject, { document, field }, action.text);
   }
   // Some editors and cells show their real field only once they are clicked.
@@ -105,7 +119,7 @@ async function typeAtFocus(act: Act, text: string): Promise<void> {
 
 async function setPicker(act: Act, subject: Subject, { document, field }: Focus, text: string): Promise<void> {
   const value = textFor(act, text, field);
-  await pointOn(act, subject);
+  await reachField(act, subject);
   await askAbout(act, subject, watch(act, document));
   await act.step.mayInput();
   const outcome = await askIfThere(act, document.call('setPicker', field.id, value));

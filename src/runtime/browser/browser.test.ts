@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import {
   CALLER,
   claim,
@@ -14,6 +14,7 @@ import {
   valueIn,
 } from '../../../test/support/pages.ts';
 import { descendantsOf } from '../../../test/support/pages-processes.ts';
+import { CdpSession } from '../cdp/connection.ts';
 
 describe.skipIf(noChromium)('the browser', () => {
   let site;
@@ -253,6 +254,23 @@ describe.skipIf(noChromium)('the browser', () => {
       await expect.poll(green).toBeGreaterThan(230);
       for (const stop of stops) stop();
       await checker.computer.close();
+    });
+
+    it('encodes nothing while nobody watches, and keeps acting while somebody does', async () => {
+      const dispatch = vi.spyOn(CdpSession.prototype, 'dispatch');
+      onTestFinished(() => dispatch.mockRestore());
+      const page =
+        await open(`<style>@keyframes turn { to { rotate: 1turn } }</style><button onclick="this.textContent++">0</button>
+        <p style="width:99px;animation:turn 2s linear infinite">Moving</p>`);
+      const press = () => session.seen({ type: 'click', ref: refOf(page, '0') });
+      dispatch.mockClear();
+      await press();
+      expect(dispatch.mock.calls.filter(([name]) => name === 'Page.screencastFrame')).toEqual([]);
+      let frames = 0;
+      onTestFinished(session.computer.onFrame(() => frames++));
+      for (let count = 1; count < 50; count++) await press();
+      expect((await press()).text).toContain('button "51"');
+      await expect.poll(() => frames).toBeGreaterThan(1);
     });
 
     it("draws a native list in the picture, and a person's click on an option goes no further", async () => {

@@ -24,6 +24,7 @@ export class Loading {
   moves = 0;
   readonly #mainFrameId: string;
   readonly #onChange: () => void;
+  readonly #frameRequests = new Set<string>();
   readonly #startedAt = new Map<string, number>();
 
   constructor(mainFrameId: string, onChange: () => void) {
@@ -35,6 +36,11 @@ export class Loading {
     return [...this.#startedAt.values()].some((startedAt) => startedAt >= time);
   }
 
+  /** For frames that have had their time to load, and are waited for no longer. */
+  giveUpOnFrames(): void {
+    for (const requestId of this.#frameRequests) this.#finish(requestId);
+  }
+
   /** For the tab's session, and for those of its frames in other processes. */
   followRequests(session: CdpSession): void {
     session.on('Network.requestWillBeSent', ({ requestId, type, frameId, request }) => {
@@ -43,6 +49,7 @@ export class Loading {
         this.#enter('fetching');
       } else if (AWAITED_REQUESTS.has(type ?? '') && frameId && this.#startedAt.size < MAX_REQUESTS) {
         this.#startedAt.set(requestId, performance.now());
+        if (type === 'Document') this.#frameRequests.add(requestId);
       }
     });
     session.on('Network.responseReceived', ({ requestId, response }) => {
@@ -72,6 +79,7 @@ export class Loading {
       if (!isMain(frame.id)) return;
       this.commits += 1;
       this.#startedAt.clear();
+      this.#frameRequests.clear();
       if (frame.loaderId !== this.request?.id) this.request = undefined;
       this.#enter('parsing');
     });
@@ -90,6 +98,7 @@ export class Loading {
   }
 
   #finish(requestId: string): void {
+    this.#frameRequests.delete(requestId);
     if (this.#startedAt.delete(requestId)) this.#onChange();
   }
 }

@@ -112,6 +112,7 @@ export class PageDocument {
 
   /** Asked from our world, the question about listeners leaves the page's own objects in it, and may crash the page. */
   async #pageOwnDocument(): Promise<string | undefined> {
+    if (!this.owner) return (await this.session.send('Runtime.evaluate', { expression: 'document' })).result.objectId;
     const { objectId } = await this.#invoke('function () { return document; }', []);
     const { node } = await this.session.send('DOM.describeNode', { objectId });
     return (await this.#resolve([node.backendNodeId], {}))[0];

@@ -1,16 +1,36 @@
+import type { CdpSession } from '../cdp/connection.ts';
+import { within } from '../waiting.ts';
 import type { Browser } from './browser.ts';
 
-const SAMPLE =
-  '<h1>A</h1><p style="font-family:sans-serif">a <b>b</b> <a href="#">c</a></p><input value="d"><button>e</button>';
+const STEP_WAIT_MS = 2000;
+/** The image goes no further than the egress proxy, which refuses everything until a session claims it. */
+const SAMPLE = `<h1>A</h1><p style="font-family:sans-serif">a <b>b</b> <a href="#">c</a></p><ul><li>d</ul>
+  <input value="e"><button onclick="">f</button><img src="http://warm-up.invalid/" alt="">`;
 
-/** Draws and reads a sample in the blank tab, so that a session's first page does not pay for fonts and first runs. */
+/**
+ * Loads, reads and casts a sample in the blank tab, so that a session's first page does not pay for fonts, the first
+ * connection and first runs.
+ */
 export async function warmUp(browser: Browser): Promise<Browser> {
   const tab = await browser.activeTab();
-  const show = (html: string): Promise<unknown> =>
-    tab.session.send('Page.setDocumentContent', { frameId: tab.targetId, html });
-  await show(SAMPLE);
-  await (await tab.mainDocument()).read();
-  await tab.session.send('Page.captureScreenshot', { format: 'jpeg', quality: 1 });
-  await show('');
+  const { session, targetId: frameId } = tab;
+  const refused = new Promise((resolve) => {
+    session.on('Network.loadingFailed', resolve);
+    session.on('Network.loadingFinished', resolve);
+  });
+  await session.send('Page.setDocumentContent', { frameId, html: SAMPLE });
+  await Promise.all([(await tab.mainDocument()).read(), castOnce(session), within(refused, STEP_WAIT_MS)]);
+  await session.send('Page.setDocumentContent', { frameId, html: '' });
   return browser;
+}
+
+async function castOnce(session: CdpSession): Promise<void> {
+  let unlisten = (): void => {};
+  const frame = new Promise((resolve) => {
+    unlisten = session.on('Page.screencastFrame', resolve);
+  });
+  await session.send('Page.startScreencast', { format: 'jpeg' });
+  await within(frame, STEP_WAIT_MS);
+  unlisten();
+  await session.send('Page.stopScreencast');
 }

@@ -50,7 +50,7 @@ function gated() {
     for (const sleeper of [...sleepers]) if (sleeper.at <= now && sleepers.delete(sleeper)) sleeper.wake();
     await turnOfLoop();
   };
-  return { control, keys, events, advance };
+  return { control, keys, events, advance, surface };
 }
 
 describe('the gate', () => {
@@ -147,6 +147,19 @@ describe('the gate', () => {
     await turn.observe();
     await turn.act(typing('z'));
     expect(keys.length).toBeLessThan(10);
+  });
+
+  it('says so when an action was delivered just before a takeover', async () => {
+    const { control, events, surface } = gated();
+    surface.perform = async (_action, step) => {
+      step.isDelivered = true;
+      control.takeOver(PERSON);
+      await step.mayInput();
+    };
+    await expect(control.caller(CALLER).act(typing('x'))).rejects.toMatchObject(
+      refusal('control_held', /was delivered/),
+    );
+    expect(events.at(-1)).toMatchObject({ kind: 'action', ok: true });
   });
 
   it('expires a silent person, and never acquires by renewing', async () => {

@@ -213,9 +213,17 @@ export class GatedControl implements Control {
     const step = this.#step(action, grant, signal);
     return this.#inLane(async () => {
       await step.mayInput();
-      await this.#logged(step, () => surface.perform(action, step));
-      const observation = await checked(step.signal, (inner) => surface.observe({}, inner));
-      return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
+      try {
+        await this.#logged(step, () => surface.perform(action, step));
+        const observation = await checked(step.signal, (inner) => surface.observe({}, inner));
+        return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
+      } catch (error) {
+        if (!step.isDelivered) throw error;
+        // Or the actor would take it for undone, and buy the thing twice.
+        const code = error instanceof AgentComputerError ? error.code : 'action_failed';
+        const message = `The action was delivered, so do not repeat it, but its result was not seen. ${messageOf(error)}`;
+        throw new AgentComputerError(code, message, { detail: { delivered: true } });
+      }
     });
   }
 
@@ -223,7 +231,8 @@ export class GatedControl implements Control {
     try {
       await work();
     } catch (error) {
-      this.#log(step, hasCode(error, 'control_held') ? 'A person took over before this was done.' : messageOf(error));
+      const reason = hasCode(error, 'control_held') ? 'A person took over before this was done.' : messageOf(error);
+      this.#log(step, step.isDelivered ? undefined : reason);
       throw error;
     }
     this.#log(step, undefined);

@@ -14,6 +14,8 @@ export interface Step {
   mayInput(): Promise<void>;
   /** The action with durable targets in place of refs. */
   durable: Action;
+  /** Set once the input has arrived, though its effect may still be waited for. */
+  isDelivered?: boolean;
   point?: { x: number; y: number };
   readonly notes: string[];
 }

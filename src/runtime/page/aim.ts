@@ -23,13 +23,20 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     const cover = tree.closest(hit, (each) => isLayer(each) && !tree.contains(each, target)) ?? hit;
     const role = names.roleOf(cover) ?? cover.localName;
     const name = names.ariaNameOf(cover) || names.textOf(cover) || names.nameOf(cover, role);
-    return { obstacle: 'covered', by: { role, name } };
+    const isNeighbour =
+      tree.contains(tree.parentOf(target) ?? target, cover) && getComputedStyle(cover).position !== 'fixed';
+    const isSmall = cover.getBoundingClientRect().height < target.getBoundingClientRect().height + 30;
+    return { obstacle: 'covered', by: { role, name }, isOwnDressing: isNeighbour && isSmall };
   }
 
   function boxesOf(element: Element, range?: Range): DOMRect[] {
     const rects = (range ?? element).getClientRects();
     const own = [...rects].filter((rect) => rect.width > 1 && rect.height > 1);
-    return own.length > 0 ? own.slice(0, 4) : [...element.children].slice(0, 4).flatMap((child) => boxesOf(child));
+    if (own.length > 0 || range) return own.slice(0, 4);
+    // An element with no box of its own, as with `display: contents` or floated children, is reached through its content.
+    const content = new Range();
+    content.selectNodeContents(element);
+    return boxesOf(element, content);
   }
 
   function pointsIn(rect: DOMRect): Point[] {

@@ -217,12 +217,21 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (!isVisible || enter(element, style, rect, outer, context)) {
       const isSkipped = rect.height < 50 && style.contentVisibility === 'hidden';
       for (const child of isSkipped ? [] : tree.childrenOf(element)) {
-        if (child.nodeType === Node.ELEMENT_NODE) visit(child as Element, context);
+        if (child.nodeType === Node.ELEMENT_NODE) visitSafely(child as Element, context);
         else if (child instanceof Text && isVisible && !context.isNamed) addText(child.data, style, context);
       }
     }
     if (isBlock) breakLine(outer);
     else if (display.startsWith('inline-')) add(' ', context);
+  }
+
+  /** One odd element must not cost the whole page. */
+  function visitSafely(element: Element, context: Context): void {
+    try {
+      visit(element, context);
+    } catch {
+      add(' (a part of the page could not be read) ', context);
+    }
   }
 
   function markCovered(): void {

@@ -62,6 +62,8 @@ export interface Field {
 export interface Obstacle {
   obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'moving' | 'unfocusable';
   by?: { role: string; name: string };
+  /** The cover is a neighbour of about the element's size, and no banner or dialog. */
+  isOwnDressing?: boolean;
 }
 
 /** What a page has done since it was last asked. */
