@@ -6,8 +6,11 @@ import { scratchFolder } from './support/scratch.ts';
 import { newDataDir, noBrowser, runCli, serve, spawnCli } from './support/server.ts';
 import { ADD_ONE, startSmallSite } from './support/small-site.ts';
 
-function expectOneSentence({ code, stderr }, advice) {
-  expect({ code, lines: stderr.trim().split('\n') }).toEqual({ code: 1, lines: [expect.stringContaining(advice)] });
+function expectOneSentence({ code, stderr }, advice, expectedCode = 1) {
+  expect({ code, lines: stderr.trim().split('\n') }).toEqual({
+    code: expectedCode,
+    lines: [expect.stringContaining(advice)],
+  });
 }
 
 describe.skipIf(noBrowser)('the command', () => {
@@ -101,6 +104,36 @@ describe.skipIf(noBrowser)('the command', () => {
       expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 130, endReason: 'stopped', verified: true });
     });
 
+    test('a shell drives a session, with exit codes that tell failures apart', async () => {
+      const cwd = scratchFolder();
+      const sessions = (...args) => runCli(['sessions', ...args, '--data-dir', server.dataDir], { cwd });
+      const id = (await sessions('start', '--url', site.url)).stdout.trim();
+      const watching = spawnCli(['sessions', 'watch', id, '--json', '--data-dir', server.dataDir]);
+      expect((await sessions('list', '--status', 'live')).stdout).toContain(id);
+      expect(JSON.parse((await sessions('observe', id, '--json')).stdout).title).toBe('Counter');
+      expect((await sessions('do', id, 'click', 'role=button', 'name=Add one')).stdout).toContain('Count: 1');
+      const missed = await sessions('do', id, 'click', 'ref=e999', '--json');
+      expect({ code: missed.code, ...JSON.parse(missed.stdout) }).toMatchObject({ code: 1, error: 'action_failed' });
+      expect((await sessions('do', id, 'click')).code).toBe(2);
+      expect((await sessions('dance')).code).toBe(2);
+      expect(readFileSync(join(cwd, (await sessions('screenshot', id)).stdout.trim())).toString('hex', 0, 2)).toBe(
+        'ffd8',
+      );
+      await server.api.put(`/api/sessions/${id}/files/.env`, 'planted');
+      expect((await sessions('files', id, '--out', '.')).stdout.trim()).toBe('_env');
+      expect((await sessions('stop', id)).stdout).toContain('Stopped by the hirer');
+
+      const { events, receipt } = JSON.parse((await sessions('receipt', id, '--bundle')).stdout);
+      const watched = await watching.finished;
+      expect(
+        watched.stdout
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line)),
+      ).toEqual(events);
+      expect({ code: watched.code, id: receipt.sessionId }).toEqual({ code: 0, id });
+    });
+
     test('keys prints the key and a new sign-in link', async () => {
       const keys = async (name) => (await runCli(['keys', name, '--data-dir', server.dataDir])).stdout.trim();
       expect(await keys('show')).toBe(server.apiKey);
@@ -108,12 +141,16 @@ describe.skipIf(noBrowser)('the command', () => {
     });
 
     test('what keeps a server from starting gets one sentence that says what to do', async () => {
-      expectOneSentence(await runCli(['serve', '--port', '0', '--data-dir', server.dataDir]), 'is in use by process');
+      expectOneSentence(
+        await runCli(['serve', '--port', '0', '--data-dir', server.dataDir]),
+        'is in use by process',
+        4,
+      );
       expectOneSentence(await runCli(['serve', '--port', new URL(server.url).port]), 'choose another with --port');
       expectOneSentence(await runCli(['serve', '--port', '0', '--chromium', '/no/such/browser']), 'doctor --fix');
       expectOneSentence(await runCli(['serve'], { env: { AGENT_COMPUTER_PRICE: 'cheap' } }), '--price');
       expectOneSentence(await runCli(['serve', '--allow-private', 'intranet']), 'HOST:PORT');
-      expectOneSentence(await runCli(['run', '--playbook', 'missing.yaml']), 'no such file');
+      expectOneSentence(await runCli(['run', '--playbook', 'missing.yaml']), 'no such file', 2);
     });
   });
 });

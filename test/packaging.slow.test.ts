@@ -1,22 +1,37 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
+import { gzipSync } from 'node:zlib';
+import { chromium } from 'playwright-core';
 import { beforeAll, describe, expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
+import { findPrograms } from '../src/runtime/programs.ts';
+import { listen } from './support/loopback.ts';
 import { doMainJob, MAIN_JOB_FLAGS } from './support/main-job.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { noBrowser, serve } from './support/server.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
+const TYPED_USE = `
+import { AgentComputer } from 'agent-computer-sdk';
+await using session = await new AgentComputer().startSession({ task: 'Look', maxDurationS: 60 });
+export const minutes: number = (await session.stop()).minutesBilled;
+// @ts-expect-error: there is no such action
+await session.do({ type: 'dance' });
+`;
+
 async function run(cwd, command, ...args) {
-  return (await promisify(execFile)(command, args, { cwd, maxBuffer: 2 ** 26 })).stdout.trim();
+  const running = promisify(execFile)(command, args, { cwd, maxBuffer: 2 ** 26 });
+  const { stdout } = await running.catch((error) => Promise.reject(new Error(error.message + error.stdout)));
+  return stdout.trim();
 }
 
 describe.skipIf(noBrowser)('the package, installed outside the checkout', () => {
   const sources = {};
+  let tarballs;
 
   beforeAll(async () => {
     // A repository of the working tree, so that what is not committed yet is tested too.
@@ -40,10 +55,10 @@ describe.skipIf(noBrowser)('the package, installed outside the checkout', () => 
     sources['a git URL'] = `git+${pathToFileURL(repository)}`;
 
     const folder = scratchFolder();
-    sources['a tarball'] = join(
-      folder,
-      (await run(root, 'npm', 'pack', '--pack-destination', folder)).split('\n').at(-1),
-    );
+    await run(root, 'npm', 'run', 'pack', '--', folder);
+    tarballs = readdirSync(folder).map((name) => join(folder, name));
+    sources['a tarball'] = join(folder, `agent-computer-${manifest.version}.tgz`);
+    sources.sdk = join(folder, `agent-computer-sdk-${manifest.version}.tgz`);
   }, 300_000);
 
   test.each(['a tarball', 'a git URL'])('runs the main job from %s', async (source) => {
@@ -61,5 +76,44 @@ describe.skipIf(noBrowser)('the package, installed outside the checkout', () => 
     expect(await run(project, process.execPath, '--input-type=module', '-e', `${imports} console.log('loaded')`)).toBe(
       'loaded',
     );
+  });
+
+  test('every tarball passes publint, and its types resolve', async () => {
+    expect(tarballs.length).toBeGreaterThan(1);
+    for (const tarball of tarballs) {
+      await run(root, 'npx', 'publint', 'run', '--strict', tarball);
+      await run(root, 'npx', 'attw', tarball, '--profile', 'esm-only', '--no-definitely-typed');
+    }
+  });
+
+  test('the slim SDK has no dependencies, whole types, is under 10 KB gzipped, and works in a browser', async () => {
+    const project = scratchFolder();
+    writeFileSync(join(project, 'package.json'), '{"private": true, "type": "module"}');
+    await run(project, 'npm', 'install', sources.sdk);
+    expect(readdirSync(join(project, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual([
+      'agent-computer-sdk',
+    ]);
+    const code = readFileSync(join(project, 'node_modules/agent-computer-sdk/index.js'));
+    expect(gzipSync(code).length).toBeLessThan(10_000);
+
+    writeFileSync(join(project, 'use.ts'), TYPED_USE);
+    const strictly = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'esnext'];
+    await run(project, join(root, 'node_modules/.bin/tsc'), ...strictly, 'use.ts');
+
+    const server = await serve();
+    const site = await listen(({ url }, response) =>
+      response.setHeader('content-type', url === '/' ? 'text/html' : 'text/javascript').end(url === '/' ? '' : code),
+    );
+    const browser = await chromium.launch({ executablePath: findPrograms().chromium });
+    const page = await browser.newPage();
+    await page.goto(site.url);
+    const total = await page.evaluate(`import('/sdk.js').then(async ({ AgentComputer, verifyReceipt }) => {
+      const computer = new AgentComputer(${JSON.stringify({ url: server.url, apiKey: server.apiKey })});
+      await using session = await computer.startSession((await computer.serverInfo()).demo);
+      await session.result();
+      return (await verifyReceipt(await session.stop(), await computer.jwks())).result.output.total;
+    })`);
+    expect(total).toBe('$38.00');
+    await Promise.all([browser.close(), site.close()]);
   });
 });

@@ -24,7 +24,6 @@ const RunOptions = z.object({
 /** What the flags of `run` ask for. Files are read here, before any server starts. */
 export async function hireRequestOf({ args: [task], options }: Invocation): Promise<HireInput> {
   const flags = RunOptions.parse(options);
-  if (!task?.trim() && !flags.playbook) throw badUsage('Give a task in quotes, or --playbook FILE.');
   return {
     task: task?.trim() || undefined,
     agentId: flags.agent,

@@ -1,6 +1,5 @@
 import type { ApiKey } from '../protocol/account.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
-import type { AgentComputer } from '../sdk/index.ts';
 import { readNote } from '../server/data-folder.ts';
 import { parseSettings } from '../server/settings.ts';
 import { attach } from './connect.ts';
@@ -15,14 +14,8 @@ export async function showKey({ settings }: Invocation): Promise<number> {
   return 0;
 }
 
-async function runningServer(invocation: Invocation): Promise<AgentComputer> {
-  const computer = await attach(invocation);
-  if (computer) return computer;
-  throw new AgentComputerError('not_found', 'No server is using this data folder: run "agent-computer serve".');
-}
-
 export async function signIn(invocation: Invocation): Promise<number> {
-  print(await (await runningServer(invocation)).signInLink());
+  print((await (await attach(invocation)).request<{ url: string }>('POST', '/api/sign-in-links')).url);
   return 0;
 }
 
@@ -32,7 +25,7 @@ export async function createKey(invocation: Invocation): Promise<number> {
     ? options.scope.flatMap((list) => list.toLowerCase().split(/\s*,\s*/))
     : undefined;
   const request = { name: args[0], scopes, agentId: options.agent };
-  const made = await (await runningServer(invocation)).request<ApiKey & { key: string }>('POST', '/api/keys', request);
+  const made = await (await attach(invocation)).request<ApiKey & { key: string }>('POST', '/api/keys', request);
   say(`Key ${made.id} may: ${made.scopes.join(', ')}. It is shown only this once.`);
   if (options.json) printJson(made);
   else print(made.key);
@@ -40,7 +33,7 @@ export async function createKey(invocation: Invocation): Promise<number> {
 }
 
 export async function listKeys(invocation: Invocation): Promise<number> {
-  const { keys } = await (await runningServer(invocation)).request<{ keys: ApiKey[] }>('GET', '/api/keys');
+  const { keys } = await (await attach(invocation)).request<{ keys: ApiKey[] }>('GET', '/api/keys');
   if (invocation.options.json) printJson({ keys });
   else
     for (const { id, scopes, agentId, name } of keys)
@@ -50,13 +43,13 @@ export async function listKeys(invocation: Invocation): Promise<number> {
 
 export async function revokeKey(invocation: Invocation): Promise<number> {
   const [id = ''] = invocation.args;
-  await (await runningServer(invocation)).request('DELETE', `/api/keys/${encodeURIComponent(id)}`);
+  await (await attach(invocation)).request('DELETE', `/api/keys/${encodeURIComponent(id)}`);
   print(`Revoked ${id}.`);
   return 0;
 }
 
 export async function rotateKey(invocation: Invocation): Promise<number> {
-  const { kid } = await (await runningServer(invocation)).request<{ kid: string }>('POST', '/api/signing-keys');
+  const { kid } = await (await attach(invocation)).request<{ kid: string }>('POST', '/api/signing-keys');
   print(`Receipts are now signed by ${kid}. Older ones still verify.`);
   return 0;
 }

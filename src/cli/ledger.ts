@@ -1,11 +1,13 @@
-import { attach } from './connect.ts';
+import type { LedgerReport } from '../protocol/money.ts';
+import { AgentComputer } from '../sdk/index.ts';
+import { findServer } from './connect.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson } from './terminal.ts';
 
 export async function check(invocation: Invocation): Promise<number> {
-  const computer = await attach(invocation);
-  const report = computer
-    ? await computer.checkLedger()
+  const server = await findServer(invocation);
+  const report = server
+    ? await new AgentComputer(server).request<LedgerReport>('GET', '/api/ledger/check')
     : await (await import('../server/ledger-command.ts')).checkLedgerOffline(invocation.settings);
   const { ok, payments, minutes, unresolved, problems } = report;
   const verdict = ok ? 'The books agree with the chain' : 'The books could not be reconciled with the chain';

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { messageOf } from '../protocol/errors.ts';
 import { loadEnvFile } from './env-file.ts';
+import { exitCodeOf } from './exit-codes.ts';
 import { createProgram } from './program.ts';
-import { say } from './terminal.ts';
+import { printJson, say } from './terminal.ts';
 
 // A reader that has gone, as in `| head`, must not end a server or leave a paid session running.
 for (const output of [process.stdout, process.stderr]) output.on('error', () => {});
@@ -14,5 +15,7 @@ try {
   // An error with a code has a message written for the user. Any other is a bug, and its stack is the report.
   const isExplained = error instanceof Error && 'code' in error;
   say(isExplained || !(error instanceof Error) ? messageOf(error) : String(error.stack));
-  process.exitCode = 1;
+  if (isExplained && process.argv.includes('--json') && process.argv[2] !== 'serve')
+    printJson({ error: error.code, message: error.message });
+  process.exitCode = exitCodeOf(error);
 }

@@ -25,7 +25,7 @@ export async function saveSession(
   return paths;
 }
 
-async function writeNew(folder: string, suggestedName: string, content: string | Uint8Array): Promise<string> {
+export async function writeNew(folder: string, suggestedName: string, content: string | Uint8Array): Promise<string> {
   // A page chose the name, and must not be able to plant a .env or the like.
   const { name, ext } = parse(basename(suggestedName).replace(/^\./, '_'));
   for (let copy = 1; ; copy++) {

@@ -4,21 +4,22 @@ import {
   type AgentComputer,
   describeCost,
   describeEnd,
-  describeEvent,
   type HireInput,
   type Receipt,
-  type SessionHandle,
   verifyReceipt,
 } from '../sdk/index.ts';
-import { isStep } from '../sdk/wording.ts';
 import { connect } from './connect.ts';
+import { EXIT } from './exit-codes.ts';
 import { hireRequestOf } from './hire-request.ts';
 import { saveSession } from './out-folder.ts';
 import type { Invocation } from './program.ts';
+import { showSteps } from './progress.ts';
 import { print, printJson, say, stopSignal } from './terminal.ts';
 
 export async function run(invocation: Invocation): Promise<number> {
   const request = await hireRequestOf(invocation);
+  if (!request.task && !request.playbook)
+    throw new AgentComputerError('invalid_request', 'Give a task in quotes, or --playbook FILE.');
   return hireAndFollow(invocation, async () => request);
 }
 
@@ -39,13 +40,13 @@ async function hireAndFollow(
   // Before paying, so that a folder that cannot be made costs nothing.
   if (typeof out === 'string') await mkdir(out, { recursive: true });
   const stop = stopSignal();
-  const { computer, close } = await connect(invocation);
+  const { computer, close } = await connect(invocation, stop);
   try {
-    if (stop.aborted) return 130;
+    if (stop.aborted) return EXIT.interrupted;
     const session = await computer.startSession(await requestFor(computer));
     say(`Watch: ${session.watchUrl}`);
-    const checkpoints: Checkpoints = [];
-    await showSteps(session, checkpoints, stop).catch((error) => {
+    const checkpoints: { jws: string }[] = [];
+    await showSteps(session, { checkpoints, signal: stop }).catch((error) => {
       if (!stop.aborted) say(`Lost sight of the session, so stopping it: ${error.message}`);
     });
     await session.stop();
@@ -54,33 +55,31 @@ async function hireAndFollow(
     const saved = typeof out === 'string' ? await saveSession(out, computer, session, bundle) : [];
     if (json) printJson({ ...(await session.info()), receipt, jws: bundle.jws, verified: true, saved });
     else printOutcome(receipt, saved);
-    if (stop.aborted) return 130;
-    return receipt.result?.status === 'succeeded' ? 0 : 1;
+    if (stop.aborted) return EXIT.interrupted;
+    return exitCodeAfter(receipt);
   } finally {
     await close();
   }
 }
 
-type Checkpoints = { jws: string }[];
+export function exitCodeAfter({ result, endReason }: Receipt): number {
+  if (result?.status === 'succeeded' || (!result && endReason === 'stopped')) return EXIT.ok;
+  return endReason === 'budget' || endReason.startsWith('payment_') ? EXIT.money : EXIT.failed;
+}
 
-async function showSteps(session: SessionHandle, checkpoints: Checkpoints, signal: AbortSignal): Promise<void> {
-  for await (const message of session.stream({ frames: false, signal })) {
-    if (message.event === 'checkpoint') checkpoints.push({ jws: message.data.jws });
-    if (message.event !== 'event') continue;
-    const event = message.data;
-    if (isStep(event)) say(`  ${describeEvent(event)}`);
-    if (event.kind === 'control' && event.needsHuman && event.holder?.kind !== 'person') {
-      say(`  Take over here: ${await session.controlLink()}`);
-    }
-  }
+export function outcomeOf(receipt: Receipt): string {
+  const { result, endReason, files } = receipt;
+  const lines = [
+    `\nResult (${result?.status ?? 'none'}): ${result?.summary ?? describeEnd(endReason)}`,
+    JSON.stringify(result?.output, null, 2),
+    files.length > 0 && `Files: ${files.map((file) => file.name).join(', ')}`,
+    `Cost: ${describeCost(receipt)}`,
+  ];
+  return lines.filter(Boolean).join('\n');
 }
 
 function printOutcome(receipt: Receipt, saved: string[]): void {
-  const { result, endReason, files, sessionId } = receipt;
-  print(`\nResult (${result?.status ?? 'none'}): ${result?.summary ?? describeEnd(endReason)}`);
-  if (result?.output !== undefined) print(JSON.stringify(result.output, null, 2));
-  if (files.length > 0) print(`Files: ${files.map((file) => file.name).join(', ')}`);
-  print(`Cost: ${describeCost(receipt)}`);
-  print(`Receipt: verified, for session ${sessionId}`);
+  print(outcomeOf(receipt));
+  print(`Receipt: verified, for session ${receipt.sessionId}`);
   print(saved.length > 0 ? `Saved: ${saved.join(', ')}` : 'Add --out DIR to save the receipt and the files.');
 }

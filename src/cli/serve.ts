@@ -1,5 +1,5 @@
-import { once } from 'node:events';
 import { type Server, startServer } from '../server/index.ts';
+import { parseSettings } from '../server/settings.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say, stopSignal } from './terminal.ts';
 
@@ -20,7 +20,7 @@ export async function serve({ options, settings }: Invocation): Promise<number> 
     print(`\nSign in with this link, which works once in the next 15 minutes:\n\n  ${await server.signInLink()}\n`);
     print('Press Ctrl+C to stop.');
   }
-  if (!stop.aborted) await once(stop, 'abort');
+  await server.idle((parseSettings(settings).exitWhenIdle ?? Number.POSITIVE_INFINITY) * 1000, stop);
   say('Stopping: open sessions end with their receipts.');
   await server.close();
   return 0;

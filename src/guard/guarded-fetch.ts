@@ -1,9 +1,11 @@
 import { isIP, type LookupFunction } from 'node:net';
 import { hasCode } from '../protocol/errors.ts';
-import { type AddressPolicy, type Resolver, resolveAllowed } from './address-policy.ts';
+import { type AddressPolicy, type Endpoint, type Resolver, resolveAllowed } from './address-policy.ts';
 
 export interface GuardedFetch {
   fetch: typeof fetch;
+  /** Throws `egress_denied` if the URL would be refused now. A name that does not resolve passes. */
+  check(url: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -12,8 +14,7 @@ export async function openGuardedFetch(policy: AddressPolicy, resolve?: Resolver
   const undici = await import('undici');
   const dispatcher = new undici.Agent({
     connect(options, callback) {
-      const port = Number(options.port) || (options.protocol === 'https:' ? 443 : 80);
-      resolveAllowed({ host: options.hostname, port }, policy, resolve).then(
+      resolveAllowed(endpointOf(options), policy, resolve).then(
         (addresses) => undici.buildConnector({ lookup: fixedLookup(addresses) })(options, callback),
         (error: Error) => callback(error, null),
       );
@@ -26,8 +27,17 @@ export async function openGuardedFetch(policy: AddressPolicy, resolve?: Resolver
       undiciFetch(input, { ...init, dispatcher }).catch((error: Error) => {
         throw hasCode(error.cause, 'egress_denied') ? error.cause : error;
       }),
+    async check(url) {
+      await resolveAllowed(endpointOf(new URL(url)), policy, resolve).catch((error) => {
+        if (hasCode(error, 'egress_denied')) throw error;
+      });
+    },
     close: () => dispatcher.destroy(),
   };
+}
+
+function endpointOf({ hostname, port, protocol }: Pick<URL, 'hostname' | 'port' | 'protocol'>): Endpoint {
+  return { host: hostname, port: Number(port) || (protocol === 'https:' ? 443 : 80) };
 }
 
 /** A `lookup` for sockets that answers with addresses that were already checked. */

@@ -3,6 +3,7 @@ import { ComputerSettings, Secrets, Tier } from './computer-settings.ts';
 import { Dollars, Name, storableText, WebUrl } from './fields.ts';
 import { AssetSymbol } from './money.ts';
 import { Visibility } from './session.ts';
+import { Webhook } from './webhook.ts';
 
 export const Task = storableText(20_000);
 
@@ -59,6 +60,7 @@ export const HireRequest = z
     secrets: Secrets.optional(),
     profile: Name.optional(),
     saveProfile: z.boolean().default(false),
+    webhook: Webhook.optional().describe('Told when the session needs a person, and when it ends'),
     ...ComputerSettings.shape,
   })
   .refine((hire) => !hire.params || hire.playbook, { path: ['params'], error: 'needs a playbook' })

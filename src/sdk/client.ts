@@ -1,21 +1,38 @@
+import type { Account } from '../protocol/account.ts';
 import type { AgentListing } from '../protocol/agent.ts';
 import type { HireInput } from '../protocol/hire.ts';
-import type { LedgerReport, WalletView } from '../protocol/money.ts';
+import type { WalletView } from '../protocol/money.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Session } from '../protocol/session.ts';
 import type { Jwks } from '../verify/jws.ts';
+import { Budget, type Share, toDollars, toMicros } from './budget.ts';
 import { type CallOptions, Connection } from './connection.ts';
+import { ApiError } from './errors.ts';
 import { SessionHandle } from './session.ts';
 
 export interface ClientOptions {
-  url: string;
+  /** `http://127.0.0.1:4020` by default. */
+  url?: string;
   /** An account's API key, or a session's token. On the server's own pages the cookie serves. */
   apiKey?: string;
+  /** A fetch that pays x402 challenges, such as that of `@x402/fetch`. It pays each minute as it falls due. */
+  payingFetch?: typeof fetch;
+  /** The most that all of this client's sessions may cost together. `payingFetch` needs it. */
+  maxTotalUsd?: string | number;
+  /** Told why a later minute was not paid. The session then ends with `endReason: "budget"`. */
+  onPaymentError?: (error: unknown) => void;
   fetch?: typeof fetch;
+}
+
+export interface StartOptions extends CallOptions {
+  /** Random by default. Keep your own to repeat a hire safely from another process. */
+  idempotencyKey?: string;
 }
 
 export type StartedSession = SessionHandle &
   Pick<HiredSession, 'token' | 'watchToken' | 'streamUrl' | 'watchUrl' | 'controlUrl'>;
+
+type SessionFilter = { status?: Session['status']; cursor?: string; limit?: number } & CallOptions;
 
 /**
  * @example
@@ -24,73 +41,131 @@ export type StartedSession = SessionHandle &
  */
 export class AgentComputer {
   readonly #connection: Connection;
+  readonly #options: ClientOptions;
+  readonly #budget: Budget | undefined;
 
-  constructor({ url, apiKey, fetch }: ClientOptions) {
-    this.#connection = new Connection(url, apiKey, fetch);
+  constructor(options: ClientOptions = {}) {
+    const { url = 'http://127.0.0.1:4020', apiKey, payingFetch, maxTotalUsd } = options;
+    if (payingFetch && maxTotalUsd === undefined) {
+      throw new ApiError({
+        code: 'invalid_request',
+        message: 'payingFetch needs maxTotalUsd: the most that it may pay in all.',
+      });
+    }
+    this.#options = options;
+    this.#connection = new Connection(url, apiKey, options.fetch);
+    this.#budget = maxTotalUsd === undefined ? undefined : new Budget(maxTotalUsd);
   }
 
-  async startSession(request: HireInput = {}, options?: CallOptions): Promise<StartedSession> {
-    const hired = await this.#connection.json<HiredSession>('POST', '/api/sessions', { ...options, json: request });
+  async startSession(request: HireInput = {}, options?: StartOptions): Promise<StartedSession> {
+    const share = await this.#shareFor(request, options);
+    const payingFetch = request.payWith === 'wallet' ? undefined : this.#options.payingFetch;
+    const terms = share && {
+      maxSpendUsd: toDollars(share.price * BigInt(share.minutes)),
+      payWith: payingFetch ? 'x402' : request.payWith,
+    };
+    const call = { ...options, json: { ...request, ...terms }, fetch: share && payingFetch };
+    const hired = await this.#connection.json<HiredSession>('POST', '/api/sessions', call).catch((error) => {
+      // With no clear refusal the hire may have gone through, so its share stays taken.
+      const isUnclear =
+        options?.signal?.aborted || ['unreachable', 'internal', 'chain_unavailable'].includes(error?.code);
+      if (share && !isUnclear) share.minutes = 0;
+      throw error;
+    });
+
     const { id, token, watchToken, streamUrl, watchUrl, controlUrl } = hired;
-    const session = new SessionHandle(this.#connection.as(token), id);
-    return Object.assign(session, { token, watchToken, streamUrl, watchUrl, controlUrl });
+    const connection = this.#connection.as(token);
+    const session = Object.assign(new SessionHandle(connection, id), {
+      token,
+      watchToken,
+      streamUrl,
+      watchUrl,
+      controlUrl,
+    });
+    if (share) share.paidMinutes = () => paidMinutesOf(session, request.prepayMinutes ?? 1);
+    if (share && payingFetch) {
+      const unpaid = share.minutes - (request.prepayMinutes ?? 1);
+      this.#payAsDue(session, connection, unpaid).catch((error) => this.#options.onPaymentError?.(error));
+    }
+    return session;
   }
 
-  /** Any other JSON route of `/openapi.json`. */
-  async request<Answer>(method: string, path: string, json?: unknown, options?: CallOptions): Promise<Answer> {
-    const response = await this.#connection.send(method, path, { ...options, json });
-    return response.status === 204 ? (undefined as Answer) : response.json();
+  /** `token` is needed unless this client's key hired it. Nothing is asked of the server until the first call. */
+  getSession(id: string, token?: string): SessionHandle {
+    return new SessionHandle(token ? this.#connection.as(token) : this.#connection, id);
   }
 
-  getSession(id: string): SessionHandle {
-    return new SessionHandle(this.#connection, id);
-  }
-
-  /** Opens the session of a control link. The ticket works once, so keep the token. */
-  async redeemTicket(ticket: string, options?: CallOptions): Promise<string> {
-    return (await this.#connection.json<{ token: string }>('POST', '/api/tickets', { ...options, json: { ticket } }))
-      .token;
-  }
-
-  listSessions({
-    signal,
-    ...query
-  }: { status?: Session['status']; cursor?: string; limit?: number } & CallOptions = {}): Promise<{
-    sessions: Session[];
-    next?: string;
-  }> {
+  listSessions({ signal, ...query }: SessionFilter = {}): Promise<{ sessions: Session[]; next?: string }> {
     return this.#connection.json('GET', '/api/sessions', { query, signal });
   }
 
   async listAgents(options?: CallOptions): Promise<AgentListing[]> {
-    return (await this.#connection.json<{ agents: AgentListing[] }>('GET', '/api/agents', options)).agents;
+    return (await this.#get<{ agents: AgentListing[] }>('/api/agents', options)).agents;
   }
 
   /** The account that this client speaks for, or null. */
-  async whoAmI(options?: CallOptions): Promise<{ id: string } | null> {
-    return (await this.#connection.json<{ account: { id: string } | null }>('GET', '/api/me', options)).account;
+  async whoAmI(options?: CallOptions): Promise<Account | null> {
+    return (await this.#get<{ account: Account | null }>('/api/me', options)).account;
   }
 
   wallet(options?: CallOptions): Promise<WalletView> {
-    return this.#connection.json('GET', '/api/wallet', options);
-  }
-
-  /** Reconciles the server's books with the chains. Needs the operator's key. */
-  checkLedger(options?: CallOptions): Promise<LedgerReport> {
-    return this.#connection.json('GET', '/api/ledger/check', options);
+    return this.#get('/api/wallet', options);
   }
 
   serverInfo(options?: CallOptions): Promise<ServerInfo> {
-    return this.#connection.json('GET', '/api/server', options);
+    return this.#get('/api/server', options);
   }
 
   /** The keys that this server signs receipts with. */
   jwks(options?: CallOptions): Promise<Jwks> {
-    return this.#connection.json('GET', '/.well-known/jwks.json', options);
+    return this.#get('/.well-known/jwks.json', options);
   }
 
-  /** A single-use link that signs this account in to the site. */
-  async signInLink(options?: CallOptions): Promise<string> {
-    return (await this.#connection.json<{ url: string }>('POST', '/api/sign-in-links', options)).url;
+  /** Any other JSON route of `/openapi.json`. */
+  request<Answer>(method: string, path: string, json?: unknown, options?: StartOptions): Promise<Answer> {
+    return this.#connection.json(method, path, { ...options, json });
   }
+
+  #get<Answer>(path: string, options?: CallOptions): Promise<Answer> {
+    return this.#connection.json('GET', path, options);
+  }
+
+  /** Undefined with no cap, or if the agent is free. */
+  async #shareFor(request: HireInput, options?: CallOptions): Promise<Share | undefined> {
+    if (!this.#budget) return undefined;
+    const { agentId = 'default', tier = 'browser', prepayMinutes = 1, maxDurationS = 900, maxSpendUsd } = request;
+    const [agent, { minuteMs }] = await Promise.all([
+      this.#get<AgentListing>(`/api/agents/${encodeURIComponent(agentId)}`, options),
+      this.serverInfo(options),
+    ]);
+    const price = toMicros('price', agent.prices[tier]?.usd ?? 0);
+    if (price === 0n) return undefined;
+    const byTime = Math.max(prepayMinutes, Math.ceil((maxDurationS * 1000) / minuteMs));
+    const bySpend = maxSpendUsd === undefined ? byTime : Number(toMicros('maxSpendUsd', maxSpendUsd) / price);
+    if (bySpend < prepayMinutes) {
+      throw new ApiError({
+        code: 'session_cap_exceeded',
+        message: `maxSpendUsd does not cover the first payment, at $${toDollars(price)} a minute.`,
+      });
+    }
+    return this.#budget.take(price, prepayMinutes, Math.min(byTime, bySpend));
+  }
+
+  /** Counts its own payments, so the cap holds whatever the server asks for. */
+  async #payAsDue(session: SessionHandle, connection: Connection, minutes: number): Promise<void> {
+    let left = minutes;
+    if (left <= 0) return;
+    for await (const event of session.events()) {
+      if (event.kind !== 'payment' || event.state !== 'due') continue;
+      const path = `/api/sessions/${session.id}/minutes/${event.minute}`;
+      await connection.json('POST', path, { fetch: this.#options.payingFetch });
+      if (--left === 0) return;
+    }
+  }
+}
+
+async function paidMinutesOf(session: SessionHandle, prepaid: number): Promise<number | undefined> {
+  if (!(await session.info()).endedAt) return undefined;
+  const { length } = (await session.receipt()).payments;
+  return length && prepaid + length - 1;
 }

@@ -1,5 +1,8 @@
 import { ApiError, errorOf } from './errors.ts';
 
+const ATTEMPTS = 4;
+const MAX_BACKOFF_MS = 5000;
+
 export interface CallOptions {
   signal?: AbortSignal;
 }
@@ -8,7 +11,26 @@ export interface RequestOptions extends CallOptions {
   query?: Record<string, string | number | boolean | undefined>;
   json?: unknown;
   body?: BodyInit;
+  idempotencyKey?: string;
+  /** In place of the connection's own. */
+  fetch?: typeof fetch;
+  attempts?: number;
 }
+
+export function backOff(failures: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, Math.min(100 * 2 ** failures, MAX_BACKOFF_MS));
+    signal?.addEventListener('abort', wake);
+  });
+}
+
+/** Not `randomUUID`, which browsers keep from plain-HTTP pages. */
+const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 /** One server, with one credential. */
 export class Connection {
@@ -26,28 +48,44 @@ export class Connection {
     return new Connection(this.url, secret, this.#fetch);
   }
 
-  async send(method: string, path: string, { query = {}, json, body, signal }: RequestOptions = {}): Promise<Response> {
+  /** A request that got no whole answer is sent again. A POST keeps its `Idempotency-Key`, so it happens only once. */
+  async send<Answer>(
+    method: string,
+    path: string,
+    read: (response: Response) => Answer | Promise<Answer>,
+    options: RequestOptions = {},
+  ): Promise<Answer> {
+    const { query = {}, json, body, signal, attempts = ATTEMPTS, fetch: send = this.#fetch } = options;
     const url = new URL(this.url + path);
-    for (const [name, value] of Object.entries(query))
+    for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
+    }
     const headers = new Headers();
     if (this.#secret) headers.set('Authorization', `Bearer ${this.#secret}`);
     if (json !== undefined) headers.set('Content-Type', 'application/json');
-    const send = this.#fetch;
-    const response = await send(url, { method, headers, body: body ?? JSON.stringify(json), signal }).catch((cause) => {
-      signal?.throwIfAborted();
-      throw new ApiError({
-        code: 'unreachable',
-        status: 0,
-        message: `Cannot reach ${this.url}. Is the server running?`,
-        cause,
-      });
-    });
-    if (!response.ok) throw await errorOf(response);
-    return response;
+    if (method === 'POST') headers.set('Idempotency-Key', options.idempotencyKey ?? newKey());
+
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const response = await send(url, { method, headers, body: body ?? JSON.stringify(json), signal });
+        if (!response.ok) throw await errorOf(response);
+        return await read(response);
+      } catch (cause) {
+        signal?.throwIfAborted();
+        // Network failures are TypeErrors. Anything else, such as a paying fetch's refusal, is passed on as it is.
+        const message = `Cannot reach ${this.url}. Is the server running?`;
+        const error = cause instanceof TypeError ? new ApiError({ code: 'unreachable', message, cause }) : cause;
+        if (attempt >= attempts || !(error instanceof ApiError && error.code === 'unreachable')) throw error;
+        await backOff(attempt, signal);
+      }
+    }
   }
 
-  async json<Answer>(method: string, path: string, options?: RequestOptions): Promise<Answer> {
-    return (await this.send(method, path, options)).json();
+  json<Answer>(method: string, path: string, options?: RequestOptions): Promise<Answer> {
+    return this.send(method, path, (response) => (response.status === 204 ? undefined : response.json()), options);
+  }
+
+  bytes(path: string, options?: RequestOptions): Promise<Uint8Array<ArrayBuffer>> {
+    return this.send('GET', path, async (response) => new Uint8Array(await response.arrayBuffer()), options);
   }
 }

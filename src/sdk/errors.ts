@@ -1,32 +1,68 @@
 import type { ErrorCode } from '../protocol/errors.ts';
 
-/** A refusal by the server, or `unreachable` when there was no answer. */
+interface Fields {
+  code: ErrorCode | 'unreachable';
+  message: string;
+  status?: number;
+  detail?: Record<string, unknown>;
+  retryAfter?: number;
+  cause?: unknown;
+}
+
+/** A refusal by the server or by this client's cap, or `unreachable` when no server answered. */
 export class ApiError extends Error {
   override readonly name: string = 'ApiError';
-  readonly code: ErrorCode | 'unreachable';
+  readonly code: Fields['code'];
   /** The HTTP status; 0 if there was no answer. */
   readonly status: number;
-  readonly detail: Record<string, unknown> | undefined;
+  readonly detail: Fields['detail'];
   /** In seconds. */
   readonly retryAfter: number | undefined;
 
-  constructor(fields: Pick<ApiError, 'code' | 'status' | 'message'> & Partial<ApiError>) {
-    super(fields.message, { cause: fields.cause });
-    this.code = fields.code;
-    this.status = fields.status;
-    this.detail = fields.detail;
-    this.retryAfter = fields.retryAfter;
+  constructor({ code, message, status = 0, detail, retryAfter, cause }: Fields) {
+    super(message, { cause });
+    this.code = code;
+    this.status = status;
+    this.detail = detail;
+    this.retryAfter = retryAfter;
+  }
+}
+
+/** x402's version 2 `PaymentRequired`. */
+export interface Challenge {
+  x402Version: number;
+  accepts: { scheme: string; network: string; asset: string; amount: string; payTo: string }[];
+}
+
+export class PaymentRequiredError extends ApiError {
+  override readonly name = 'PaymentRequiredError';
+  readonly challenge: Challenge;
+  readonly accepts: Challenge['accepts'];
+
+  constructor(fields: Fields, challenge: Challenge) {
+    super(fields);
+    this.challenge = challenge;
+    this.accepts = challenge.accepts;
   }
 }
 
 export async function errorOf(response: Response): Promise<ApiError> {
   const { status, headers } = response;
-  const body = await response.json().catch(() => undefined);
-  return new ApiError({
+  const { error: code, message, detail, ...rest } = (await response.json().catch(() => null)) ?? {};
+  if (typeof code !== 'string' || typeof message !== 'string') {
+    // A proxy's own page: the server behind it may or may not have had the request.
+    return new ApiError({
+      code: 'unreachable',
+      status,
+      message: `${response.url} answered ${status}, and not as an Agent Computer server.`,
+    });
+  }
+  const fields = {
+    code: code as ErrorCode,
+    message,
     status,
-    code: body?.error ?? 'internal',
-    message: body?.message ?? `${response.url} answered ${status}. Is it an Agent Computer server?`,
-    detail: body?.detail,
+    detail,
     retryAfter: Number(headers.get('retry-after')) || undefined,
-  });
+  };
+  return rest.accepts ? new PaymentRequiredError(fields, { ...rest, error: message }) : new ApiError(fields);
 }

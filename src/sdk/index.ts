@@ -13,6 +13,6 @@ export type { StreamFrame } from '../protocol/stream.ts';
 export { receiptHash, verifyReceipt } from '../verify/receipt.ts';
 export { VerificationError } from '../verify/verification-error.ts';
 export { AgentComputer, type ClientOptions, type StartedSession } from './client.ts';
-export { ApiError } from './errors.ts';
+export { ApiError, PaymentRequiredError } from './errors.ts';
 export type { SessionHandle, SessionInfo } from './session.ts';
 export { describeCost, describeEnd, describeEvent, formatAmount } from './wording.ts';

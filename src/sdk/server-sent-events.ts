@@ -4,8 +4,15 @@ export interface ServerSentEvent {
 }
 
 /** The events of a `text/event-stream` body. One that is cut off midway is dropped. */
-export async function* readServerSentEvents(body: ReadableStream<Uint8Array>): AsyncIterable<ServerSentEvent> {
+export async function* readServerSentEvents(
+  body: ReadableStream<Uint8Array>,
+  signal?: AbortSignal,
+): AsyncIterable<ServerSentEvent> {
   const reader = body.getReader();
+  // A custom fetch may not pass the signal on to the body.
+  const cancel = (): void => void reader.cancel().catch(() => {});
+  signal?.addEventListener('abort', cancel);
+  if (signal?.aborted) cancel();
   const decoder = new TextDecoder();
   let partialLine = '';
   let event = 'message';
@@ -26,6 +33,7 @@ export async function* readServerSentEvents(body: ReadableStream<Uint8Array>): A
       }
     }
   } finally {
-    reader.cancel().catch(() => {});
+    signal?.removeEventListener('abort', cancel);
+    cancel();
   }
 }

@@ -1,12 +1,15 @@
 import type { Action } from '../protocol/action.ts';
+import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { FileEntry } from '../protocol/file.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
+import type { Result } from '../protocol/result.ts';
 import type { Session } from '../protocol/session.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
-import type { CallOptions, Connection } from './connection.ts';
+import type { CallOptions, Connection, RequestOptions } from './connection.ts';
+import { ApiError } from './errors.ts';
 import { followStream, type StreamOptions } from './stream.ts';
 
 export type SessionInfo = Session & { access: 'watch' | 'control' | 'own' };
@@ -16,7 +19,12 @@ interface HandOptions extends CallOptions {
   fence?: number;
 }
 
-/** One session on a server. */
+interface WaitOptions extends CallOptions {
+  /** Called with each event on the way to the result. */
+  onEvent?: (event: SessionEvent) => void;
+}
+
+/** One session on a server. With `await using`, it is stopped when the block ends. */
 export class SessionHandle {
   readonly id: string;
   readonly #connection: Connection;
@@ -29,10 +37,10 @@ export class SessionHandle {
   }
 
   info(options?: CallOptions): Promise<SessionInfo> {
-    return this.#connection.json('GET', this.#path, options);
+    return this.#call('GET', '', options);
   }
 
-  /** Frames and events, until the session ends. */
+  /** Frames, events and checkpoints, until the session ends. */
   stream(options: StreamOptions = {}): AsyncIterable<StreamMessage> {
     return followStream(this.#connection, `${this.#path}/stream`, options);
   }
@@ -44,61 +52,101 @@ export class SessionHandle {
     }
   }
 
-  observe({ signal, ...query }: ObservationQuery & HandOptions = {}): Promise<Observation> {
-    return this.#connection.json('GET', `${this.#path}/observation`, { query, signal });
+  /** The newest result, or else the first to come. Throws `session_ended` if the session ends with none. */
+  async result(options?: WaitOptions): Promise<Result> {
+    return (await this.info(options)).result ?? this.#resultAfter(0, options);
   }
 
+  /** Gives the brain an instruction in plain language, and waits for its result. */
+  async act(instruction: string, options?: WaitOptions): Promise<Result> {
+    const { seq } = await this.#call<{ seq: number }>('POST', '/instructions', { ...options, json: { instruction } });
+    return this.#resultAfter(seq, options);
+  }
+
+  observe({ signal, ...query }: ObservationQuery & HandOptions = {}): Promise<Observation> {
+    return this.#call('GET', '/observation', { query, signal });
+  }
+
+  /** @example await session.do({ type: 'click', target: { role: 'button', name: 'Buy' } }); */
   do(action: Action, { fence, signal }: HandOptions = {}): Promise<ActionOutcome> {
-    return this.#connection.json('POST', `${this.#path}/actions`, { json: { ...action, fence }, signal });
+    return this.#call('POST', '/actions', { json: { ...action, fence }, signal });
+  }
+
+  /** A JPEG. */
+  screenshot({ fence, signal }: HandOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
+    return this.#connection.bytes(`${this.#path}/screenshot`, { query: { fence }, signal });
+  }
+
+  async addSecrets(secrets: Secrets, options?: CallOptions): Promise<void> {
+    await this.#call('POST', '/secrets', { ...options, json: { secrets } });
   }
 
   /** Takes control as a person, and returns the fence. Call it with that fence every few seconds to keep control. */
   async takeOver({ fence, signal }: HandOptions = {}): Promise<number> {
-    const request = { json: { fence }, signal };
-    return (await this.#connection.json<{ fence: number }>('POST', `${this.#path}/control`, request)).fence;
+    return (await this.#call<{ fence: number }>('POST', '/control', { json: { fence }, signal })).fence;
   }
 
   async handBack(fence: number, options?: CallOptions): Promise<void> {
-    await this.#connection.json('DELETE', `${this.#path}/control`, { ...options, query: { fence } });
+    await this.#call('DELETE', '/control', { ...options, query: { fence } });
   }
 
   /** A single-use link with which a person can take over. */
   async controlLink(options?: CallOptions): Promise<string> {
-    const path = `${this.#path}/control-links`;
-    return (await this.#connection.json<{ controlUrl: string }>('POST', path, options)).controlUrl;
+    return (await this.#call<{ controlUrl: string }>('POST', '/control-links', options)).controlUrl;
   }
 
   async files(options?: CallOptions): Promise<FileEntry[]> {
-    return (await this.#connection.json<{ files: FileEntry[] }>('GET', `${this.#path}/files`, options)).files;
+    return (await this.#call<{ files: FileEntry[] }>('GET', '/files', options)).files;
   }
 
-  async readFile(name: string, options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
-    const response = await this.#connection.send('GET', `${this.#path}/files/${encodeURIComponent(name)}`, options);
-    return new Uint8Array(await response.arrayBuffer());
+  readFile(name: string, options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
+    return this.#connection.bytes(`${this.#path}/files/${encodeURIComponent(name)}`, options);
+  }
+
+  writeFile(name: string, body: string | Blob | BufferSource, { fence, signal }: HandOptions = {}): Promise<FileEntry> {
+    return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { fence }, signal });
   }
 
   /** The session's steps as a playbook in YAML. */
-  async playbook(options?: CallOptions): Promise<string> {
+  playbook(options?: CallOptions): Promise<string> {
     const request = { ...options, query: { format: 'yaml' } };
-    return (await this.#connection.send('GET', `${this.#path}/playbook`, request)).text();
+    return this.#connection.send('GET', `${this.#path}/playbook`, (response) => response.text(), request);
   }
 
   /** Ends the session, and returns its receipt. Safe to repeat. */
   stop(options?: CallOptions): Promise<Receipt & { jws: string }> {
-    return this.#receiptFrom('POST', 'stop', options);
+    return this.#receiptFrom('POST', '/stop', options);
   }
 
   receipt(options?: CallOptions): Promise<Receipt & { jws: string }> {
-    return this.#receiptFrom('GET', 'receipt', options);
+    return this.#receiptFrom('GET', '/receipt', options);
   }
 
   /** The receipt with the whole log, for `verifyReceipt`. */
   bundle(options?: CallOptions): Promise<Bundle> {
-    return this.#connection.json('GET', `${this.#path}/bundle`, options);
+    return this.#call('GET', '/bundle', options);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.stop();
+  }
+
+  #call<Answer>(method: string, route: string, options?: RequestOptions): Promise<Answer> {
+    return this.#connection.json(method, this.#path + route, options);
   }
 
   async #receiptFrom(method: string, route: string, options?: CallOptions): Promise<Receipt & { jws: string }> {
-    const { receipt, jws } = await this.#connection.json<SignedReceipt>(method, `${this.#path}/${route}`, options);
+    const { receipt, jws } = await this.#call<SignedReceipt>(method, route, options);
     return { ...receipt, jws };
+  }
+
+  async #resultAfter(after: number, { signal, onEvent }: WaitOptions = {}): Promise<Result> {
+    for await (const event of this.events({ after, signal })) {
+      onEvent?.(event);
+      if (event.kind === 'log' && event.result) return event.result;
+    }
+    const { endReason, error } = await this.info({ signal });
+    const message = `The session ended with no result: ${error?.message ?? endReason}`;
+    throw new ApiError({ code: 'session_ended', message, detail: { endReason } });
   }
 }

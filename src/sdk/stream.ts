@@ -1,11 +1,12 @@
 import type { SessionEvent } from '../protocol/event.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
-import type { CallOptions, Connection } from './connection.ts';
+import { backOff, type CallOptions, type Connection } from './connection.ts';
 import { ApiError } from './errors.ts';
 import { readServerSentEvents } from './server-sent-events.ts';
 
 const RECONNECTS = 20;
-const MAX_DELAY_MS = 5000;
+/** Three missed pings: the connection died without a word. */
+const SILENCE_MS = 45_000;
 
 export interface StreamOptions extends CallOptions {
   /** The `seq` of the last event that you have. */
@@ -26,23 +27,35 @@ export async function* followStream(
 ): AsyncIterable<StreamMessage> {
   let cursor = after;
   for (let failures = 1; ; failures++) {
+    const hangUp = new AbortController();
+    const abort = (): void => hangUp.abort();
+    let silence = setTimeout(abort, SILENCE_MS);
+    signal?.addEventListener('abort', abort);
     try {
-      const { body } = await connection.send('GET', path, { query: { after: cursor, frames }, signal });
-      if (!body) return;
-      for await (const { event, data } of readServerSentEvents(body)) {
+      signal?.throwIfAborted();
+      const request = { query: { after: cursor, frames }, signal: hangUp.signal, attempts: 1 };
+      const { status, body } = await connection.send('GET', path, (response) => response, request);
+      if (status === 204 || !body) return;
+      for await (const { event, data } of readServerSentEvents(body, hangUp.signal)) {
+        clearTimeout(silence);
         const message = { event, data: JSON.parse(data) } as StreamMessage;
         if (message.event !== 'open') failures = 1;
         yield message;
+        silence = setTimeout(abort, SILENCE_MS);
         if (message.event !== 'event') continue;
         if (isLastEvent(message.data)) return;
         cursor = message.data.seq;
       }
+      throw new ApiError({ code: 'unreachable', message: `The stream from ${connection.url} keeps closing.` });
     } catch (error) {
       signal?.throwIfAborted();
       const isRefusal = error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
       if (isRefusal || failures >= RECONNECTS) throw error;
+    } finally {
+      clearTimeout(silence);
+      signal?.removeEventListener('abort', abort);
     }
     onReconnect?.();
-    await new Promise((resolve) => setTimeout(resolve, Math.min(100 * 2 ** failures, MAX_DELAY_MS)));
+    await backOff(failures, signal);
   }
 }

@@ -5,6 +5,7 @@ import { errorResponse } from './http/error-response.ts';
 import { hostCheck } from './http/host-check.ts';
 import { describeRoute } from './http/openapi.ts';
 import { handlerOf, type Route } from './http/route.ts';
+import { type OpenApiDocument, REFERENCE_POLICY, referencePage } from './reference.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { catalogRoutes } from './routes/catalog.ts';
 import { controlRoutes } from './routes/control.ts';
@@ -14,6 +15,7 @@ import { feedbackRoutes } from './routes/feedback.ts';
 import { fileRoutes } from './routes/files.ts';
 import { hireRoute } from './routes/hire.ts';
 import { keyRoutes } from './routes/keys.ts';
+import { type Dispatch, mcpRoutes } from './routes/mcp.ts';
 import { moneyRoutes } from './routes/money.ts';
 import { operatorRoutes } from './routes/operator.ts';
 import { profileRoutes } from './routes/profiles.ts';
@@ -26,9 +28,9 @@ import { walletSignInRoutes } from './routes/wallet-sign-in.ts';
 import type { Services } from './services.ts';
 import { siteRoutes } from './site.ts';
 
-const EXPOSED_HEADERS = ['Payment-Required', 'Payment-Response', 'X-Payment-Response', 'Retry-After'];
+const EXPOSED_HEADERS = ['Payment-Required', 'Payment-Response', 'X-Payment-Response', 'Retry-After', 'Mcp-Session-Id'];
 
-function routeTable(services: Services): Route[] {
+function routeTable(services: Services, dispatch: Dispatch): Route[] {
   return [
     ...catalogRoutes(services),
     hireRoute(services),
@@ -41,6 +43,7 @@ function routeTable(services: Services): Route[] {
     ...moneyRoutes(services),
     ...profileRoutes(services),
     ...signInRoutes(services),
+    ...mcpRoutes(services, dispatch),
     ...walletSignInRoutes(services),
     ...keyRoutes(services),
     ...agentRoutes(services),
@@ -64,16 +67,26 @@ export function createApp(services: Services): OpenAPIHono {
     if (!c.res.headers.has('Cache-Control')) c.res.headers.set('Cache-Control', 'no-store');
   });
 
-  for (const route of routeTable(services)) {
+  const dispatch: Dispatch = async (request, c) => {
+    request.headers.set('X-Forwarded-For', c.req.header('x-forwarded-for') ?? '');
+    return app.fetch(request, c.env);
+  };
+  for (const route of routeTable(services, dispatch)) {
     app.on(route.method, route.path, handlerOf(route, services));
     app.openAPIRegistry.registerPath(describeRoute(route));
   }
   app.openAPIRegistry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
-  app.doc31('/openapi.json', {
+  const about = {
     openapi: '3.1.0',
     info: { title: 'Agent Computer', version: services.info.version },
     servers: [{ url: services.url }],
-  });
+  };
+  let document: object | undefined;
+  const describeApi = (): object => (document ??= app.getOpenAPI31Document(about));
+  app.get('/openapi.json', (c) => c.json(describeApi()));
+  app.get('/reference', (c) =>
+    c.html(referencePage(describeApi() as OpenApiDocument), 200, { 'Content-Security-Policy': REFERENCE_POLICY }),
+  );
   app.route('/', siteRoutes());
 
   app.notFound(({ req }) => {

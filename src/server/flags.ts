@@ -54,6 +54,7 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'allow-unjailed', help: 'serve other machines, or real money, where no jail can be had' },
   { name: 'retention-hours', value: 'N', help: "how long an ended session's files are kept (default: 168)" },
   { name: 'demo-shop', value: 'on|off', help: 'serve the demo shop on a loopback port (default: on)' },
+  { name: 'exit-when-idle', value: 'SECONDS', help: 'stop after this long with no session and no request' },
   { name: 'log-level', value: 'LEVEL', help: 'debug, info, warn, error or silent (default: info)' },
 ];
 

@@ -12,6 +12,7 @@ export interface Listener {
   localUrl: string;
   /** Requests that came earlier wait for this. */
   serve(handler: RequestListener): void;
+  lastRequestAt(): number;
   close(): Promise<void>;
 }
 
@@ -20,8 +21,10 @@ export async function listen(host: string, port: number): Promise<Listener> {
   const handler = new Promise<RequestListener>((resolve) => {
     serve = resolve;
   });
+  let lastRequestAt = 0;
   // Longer than clients and load balancers keep a connection, so that they never reuse one as it closes.
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+    lastRequestAt = Date.now();
     handler.then((handle) => handle(request, response));
   });
   await once(server.listen(port, host), 'listening').catch((cause: NodeJS.ErrnoException) => {
@@ -37,6 +40,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
     port: address.port,
     localUrl: `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${address.port}`,
     serve,
+    lastRequestAt: () => lastRequestAt,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       // A connection that finishes its answer from now on would otherwise stay open, idle.

@@ -46,6 +46,7 @@ const Settings = z.strictObject({
   allowUnjailed: Switch.default(false),
   retentionHours: integer(0, 87_600).default(168),
   demoShop: Switch.default(true),
+  exitWhenIdle: integer(1, 86_400).optional(),
   logLevel: oneOf(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   /** Where `DATABASE_URL`, the master key and the provider keys are read. */
   env: z.custom<Record<string, string | undefined>>().default(() => process.env),

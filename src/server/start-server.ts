@@ -53,9 +53,14 @@ export interface Server {
   isolationNote: string | null;
   /** A single-use link that signs the owner in. */
   signInLink(): Promise<string>;
+  openSessions(): number;
+  /** Resolves once there has been no session and no request for this long, or when the signal aborts. */
+  idle(ms: number, signal: AbortSignal): Promise<void>;
   /** Ends every session with its receipt, and lets go of everything. Safe to repeat. */
   close(): Promise<void>;
 }
+
+const IDLE_POLL_MS = 250;
 
 type Closer = () => Promise<unknown>;
 
@@ -141,6 +146,8 @@ async function wire(
     credentials,
     profiles: new Profiles(db, sealer),
     signingKeys,
+    sealer,
+    egress: guarded,
     diary: new Diary(db, sealer),
     notary: notaryOf(commerce, settings),
     clock,
@@ -188,6 +195,13 @@ async function wire(
     solana: commerce.localSolana ?? undefined,
     info,
     isolationNote: runtime.isolationNote,
+    openSessions: () => sessions.openIds().length,
+    async idle(ms, signal) {
+      for (let usedAt = Date.now(); !signal.aborted && Date.now() - usedAt < ms; ) {
+        await clock.sleep(IDLE_POLL_MS, signal).catch(() => {});
+        usedAt = sessions.openIds().length > 0 ? Date.now() : Math.max(usedAt, listener.lastRequestAt());
+      }
+    },
     signInLink: () => signInLink({ credentials, url }, ownerId),
   };
 }

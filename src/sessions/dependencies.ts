@@ -1,5 +1,7 @@
 import type { Models } from '../brain/index.ts';
 import type { Billing } from '../commerce/billing.ts';
+import type { GuardedFetch } from '../guard/guarded-fetch.ts';
+import type { Sealer } from '../guard/sealer.ts';
 import type { Credentials } from '../identity/credentials.ts';
 import type { Profiles } from '../identity/profiles.ts';
 import type { Clock } from '../protocol/clock.ts';
@@ -14,6 +16,9 @@ export interface Dependencies extends Witnesses {
   billing: Billing;
   credentials: Credentials;
   profiles: Profiles;
+  sealer: Sealer;
+  /** For URLs that hirers give. */
+  egress: GuardedFetch;
   clock: Clock;
   logger: Logger;
   /** Stays the same across restarts, so that a start can close what the last process left open. */

@@ -5,6 +5,7 @@ import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
 import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
+import { queueWebhook } from './webhooks.ts';
 
 export interface Ending {
   reason: EndReason;
@@ -59,6 +60,10 @@ export async function signEnding(
   const retainedUntil = new Date(endedAt.getTime() + retentionMs);
   await db.transaction().execute(async (transaction) => {
     const ended = { ...record, status, endReason, error, endedAt, retainedUntil };
-    if (await updateRecord(transaction, record.id, ended)) await storeReceipt(transaction);
+    if (!(await updateRecord(transaction, record.id, ended))) return;
+    await storeReceipt(transaction);
+    const { minutesBilled, charged, currency, testMoney } = statement;
+    const outcome = { status, endReason, error, result: record.result, minutesBilled, charged, currency, testMoney };
+    await queueWebhook(transaction, record, 'session.ended', outcome);
   });
 }

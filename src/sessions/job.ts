@@ -41,6 +41,7 @@ export async function planJob(deps: Dependencies, request: HireRequest, hirer: H
   const agent = await getAgent(deps.db, request.agentId ?? DEFAULT_AGENT_ID);
   const order = orderOf(request, agent, hirer);
   const vault = vaultOf(request);
+  if (request.webhook) await deps.egress.check(request.webhook.url);
   const { task, playbook, params, outputSchema, maxSteps } = request;
   const chosenModel = request.model ? deps.models.choose(request.model) : undefined;
   const shared = {

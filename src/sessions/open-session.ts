@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { FrameFeed } from '../media/frame-feed.ts';
 import type { Computer, Control } from '../protocol/computer.ts';
+import type { NeedsHuman } from '../protocol/control.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Files } from '../protocol/file.ts';
@@ -14,6 +15,7 @@ import type { Ending } from './ending.ts';
 import type { Job } from './job.ts';
 import type { Meter } from './meter.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
+import { queueWebhook } from './webhooks.ts';
 import { Work } from './work.ts';
 
 const MAX_EVENTS = 100_000;
@@ -36,6 +38,7 @@ export class OpenSession {
   readonly #abort = new AbortController();
   #saving: Promise<unknown>;
   #meter: Meter | undefined;
+  #isAsking = false;
 
   /** `stored` resolves once the record is in the database. */
   constructor(deps: Dependencies, job: Job, record: SessionRecord, stored: Promise<unknown>) {
@@ -66,6 +69,7 @@ export class OpenSession {
     this.log.append(scrubbed);
     if (scrubbed.kind === 'action') this.activity = scrubbed.summary;
     if (scrubbed.kind === 'action' || scrubbed.kind === 'control') this.touch();
+    if (scrubbed.kind === 'control') this.#noteAsking(scrubbed.needsHuman);
     if (this.log.size >= MAX_EVENTS) {
       const message = `A session logs at most ${MAX_EVENTS} events.`;
       this.end({ reason: 'resource_limit', error: { code: 'too_large', message } });
@@ -95,6 +99,16 @@ export class OpenSession {
     const { db, notary } = this.#deps;
     // The ending notes it again, so a failure here only makes it late.
     if (notary) queueAnchor(db, notary, this.record.id).catch(() => {});
+  }
+
+  #noteAsking(needsHuman: NeedsHuman | null): void {
+    const { db, logger } = this.#deps;
+    if (needsHuman && !this.#isAsking) {
+      queueWebhook(db, this.record, 'session.needs_human', needsHuman).catch((err) =>
+        logger.warn({ err }, 'could not queue a webhook'),
+      );
+    }
+    this.#isAsking = needsHuman !== null;
   }
 
   /** Throws unless the session is live. */

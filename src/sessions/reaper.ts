@@ -1,17 +1,19 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Bell } from '../protocol/bell.ts';
 import { writeAnchors } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
 import { signEnding } from './ending.ts';
 import type { SessionRecord } from './records.ts';
 import type { Sessions } from './sessions.ts';
+import { deliverWebhooks } from './webhooks.ts';
 
 const HEARTBEAT_MS = 5000;
-const ANCHOR_MS = 500;
+const OUTBOX_MS = 500;
 const ORPHANED_AFTER_MS = 25_000;
 /** How far past its `maxDurationS` a session may be before the reaper ends it. The meter normally does, on time. */
 const OVERDUE_MS = 5000;
-const LAST_ANCHORS_MS = 5000;
+const FAREWELL_MS = 5000;
 const SWEEP_BATCH = 100;
 
 export type Chore = () => Promise<void>;
@@ -35,11 +37,13 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, chores
   // Payments first, so that the receipts of the orphans show what the chain shows.
   await attempt(() => billing.recover());
   await closeOrphans(deps, sessions);
+  const deliveries = new Set<Promise<void>>();
   const loops = Promise.all([
+    repeat(OUTBOX_MS, () => deliverWebhooks(deps, deliveries)),
     // Apart from the rest: a slow chain must not make this node look dead.
     repeat(HEARTBEAT_MS, () => beat(deps, sessions)),
     notary &&
-      repeat(ANCHOR_MS, () => writeAnchors({ db, notary, clock, logger, retryMs: minuteMs / 6 }, stopping.signal)),
+      repeat(OUTBOX_MS, () => writeAnchors({ db, notary, clock, logger, retryMs: minuteMs / 6 }, stopping.signal)),
     repeat(
       HEARTBEAT_MS,
       () => billing.recover(),
@@ -51,11 +55,11 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, chores
   return async () => {
     stopping.abort();
     await loops;
-    // The sessions that the shutdown ended. What is left waits for the next start.
-    if (notary)
-      await attempt(() =>
-        writeAnchors({ db, notary, clock, logger, retryMs: 0 }, AbortSignal.timeout(LAST_ANCHORS_MS)),
-      );
+    // For the sessions that the shutdown ended. What is left waits for the next start.
+    const farewell = AbortSignal.timeout(FAREWELL_MS);
+    await attempt(() => deliverWebhooks(deps, deliveries));
+    if (notary) await attempt(() => writeAnchors({ db, notary, clock, logger, retryMs: 0 }, farewell));
+    await Promise.race([Promise.all(deliveries), new Bell().next(farewell)]);
   };
 }
 

@@ -7,6 +7,7 @@ import type { Files } from '../protocol/file.ts';
 import { newId } from '../protocol/id.ts';
 import type { Session } from '../protocol/session.ts';
 import { openFolderFiles } from '../runtime/index.ts';
+import { TICKET_TTL_MS } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
 import { HirerLimits, type Quota } from './hirer-limits.ts';
@@ -15,8 +16,7 @@ import { live } from './life.ts';
 import { OpenSession, sessionEnded } from './open-session.ts';
 import { findRecord, insertRecord, type SessionRecord } from './records.ts';
 import { summarize } from './summary.ts';
-
-export const TICKET_TTL_MS = 15 * 60_000;
+import { sealWebhook } from './webhooks.ts';
 
 export interface Hired {
   record: SessionRecord;
@@ -141,11 +141,13 @@ export class Sessions {
   }
 }
 
-function newRecord({ clock, nodeId }: Dependencies, job: Job, { payer }: VerifiedOrder): SessionRecord {
+function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder): SessionRecord {
+  const { clock, nodeId } = deps;
+  const id = newId('ses');
   const { request, agent, vault, order } = job;
   const now = new Date(clock.now());
   return {
-    id: newId('ses'),
+    id,
     accountId: order.accountId,
     hirerAgentId: job.hirer.agentId,
     payer: order.source.kind === 'x402' ? payer : null,
@@ -157,6 +159,7 @@ function newRecord({ clock, nodeId }: Dependencies, job: Job, { payer }: Verifie
     drivenBy: job.drivenBy,
     task: request.task ? vault.scrub(request.task) : null,
     startUrl: request.startUrl ? vault.scrub(request.startUrl) : null,
+    sealedWebhook: sealWebhook(deps, id, request.webhook),
     visibility: request.visibility,
     status: 'provisioning',
     endReason: null,

@@ -48,6 +48,7 @@ export function App(): VNode {
         <nav aria-label="Pages">
           <Link href="/hire">Hire</Link>
           <Link href="/live">Sessions</Link>
+          <a href="/reference">API</a>
         </nav>
         {server.value?.testMoney && <span class="badge test">Test money</span>}
         {wallet.value && <Wallet wallet={wallet.value} />}

@@ -75,7 +75,9 @@ export function handlerOf(spec: Route, services: Services): Handler {
     const query = spec.query && parseInput(spec.query, c.req.query());
     const text = spec.body ? await readText(c, maxBodyBytes) : '';
     const body = spec.body && parseInput(spec.body, parseJson(text));
-    const keyed = method === 'post' ? answers.keyed(c.req.header('idempotency-key'), c.req.path, text) : undefined;
+    // A stream cannot be stored and replayed.
+    const isRepeatable = method === 'post' && !Object.values(spec.answers).includes('text/event-stream');
+    const keyed = isRepeatable ? answers.keyed(c.req.header('idempotency-key'), c.req.path, text) : undefined;
 
     const accountId = credential?.accountId ?? null;
     const respond = async (unscopedKey?: KeyedRequest): Promise<Response> =>

@@ -3,7 +3,7 @@ import type { Credential } from '../../identity/credentials.ts';
 import type { Actor } from '../../protocol/control.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { IsoTime } from '../../protocol/fields.ts';
-import { TICKET_TTL_MS } from '../../sessions/sessions.ts';
+import { newControlLink } from '../../sessions/control-links.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 import { Fence } from './driving.ts';
@@ -25,13 +25,10 @@ const TokenRequest = z.strictObject({
 
 const Token = z.object({ id: z.string(), token: z.string(), scopes: z.array(z.string()), expiresAt: IsoTime });
 
-export function controlLink(url: string, sessionId: string, ticket: string): string {
-  return `${url}/live/${sessionId}?ticket=${ticket}`;
-}
-
 const personOf = ({ id }: Credential): Actor => ({ kind: 'person', id });
 
-export function controlRoutes({ sessions, credentials, url }: Services): Route[] {
+export function controlRoutes(services: Services): Route[] {
+  const { sessions, credentials } = services;
   const controlOf = (id: string) => sessions.requireOpen(id).live().control;
 
   async function issueToken(sessionId: string, { scopes, ttlS }: z.output<typeof TokenRequest>): Promise<Response> {
@@ -103,11 +100,7 @@ export function controlRoutes({ sessions, credentials, url }: Services): Route[]
         access: 'own',
         answers: { 201: z.object({ controlUrl: z.string(), expiresAt: IsoTime }) },
       },
-      async ({ c, record }) => {
-        const sessionId = sessions.requireOpen(record.id).record.id;
-        const ticket = await credentials.issue({ kind: 'ticket', for: { sessionId }, ttlMs: TICKET_TTL_MS });
-        return c.json({ controlUrl: controlLink(url, sessionId, ticket.secret), expiresAt: ticket.expiresAt }, 201);
-      },
+      async ({ c, record }) => c.json(await newControlLink(services, sessions.requireOpen(record.id).record.id), 201),
     ),
     route(
       {

@@ -2,6 +2,7 @@ import type { VerifiedOrder } from '../../commerce/billing.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { HiredSession } from '../../protocol/session.ts';
+import { controlLink } from '../../sessions/control-links.ts';
 import type { Quota } from '../../sessions/hirer-limits.ts';
 import { type Job, planJob } from '../../sessions/job.ts';
 import { errorResponse } from '../http/error-response.ts';
@@ -9,7 +10,6 @@ import { HIRERS_PER_ADDRESS } from '../http/rate-limits.ts';
 import { type Route, route } from '../http/route.ts';
 import { paymentHeader, settlementHeaders } from '../http/x402-headers.ts';
 import type { Services } from '../services.ts';
-import { controlLink } from './control.ts';
 
 export function hireRoute(services: Services): Route {
   const { sessions, billing, answers, url, logger, limits, settings } = services;

@@ -4,7 +4,9 @@ import { Secrets } from '../../protocol/computer-settings.ts';
 import { Task } from '../../protocol/hire.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
 import { Session, SessionStatus } from '../../protocol/session.ts';
+import { Delivery } from '../../protocol/webhook.ts';
 import { listRecords } from '../../sessions/records.ts';
+import { deliveriesOf } from '../../sessions/webhooks.ts';
 import { rightOn } from '../http/access.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
@@ -87,6 +89,16 @@ export function sessionRoutes({ sessions, db }: Services): Route[] {
         session.report({ kind: 'log', topic: 'notice', message });
         return c.json({ names: session.job.vault.names() });
       },
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/sessions/:id/webhooks',
+        summary: "How the session's webhooks fared",
+        access: 'own',
+        answers: { 200: z.object({ deliveries: z.array(Delivery) }) },
+      },
+      async ({ c, record }) => c.json({ deliveries: await deliveriesOf(db, record.id) }),
     ),
   ];
 }

@@ -2,7 +2,7 @@ import type { Context } from 'hono';
 import { deleteCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
 import { Account } from '../../protocol/account.ts';
-import { TICKET_TTL_MS } from '../../sessions/sessions.ts';
+import { TICKET_TTL_MS } from '../../sessions/control-links.ts';
 import { cookieName, requireFullAccess } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';

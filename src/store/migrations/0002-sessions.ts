@@ -15,6 +15,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       driven_by text not null,
       task text,
       start_url text,
+      sealed_webhook text,
       visibility text not null,
       status text not null,
       end_reason text,
@@ -33,6 +34,20 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   await sql`create index sessions_open on sessions (heartbeat_at) where ended_at is null`.execute(db);
   await sql`create index sessions_to_sweep on sessions (retained_until) where swept_at is null`.execute(db);
   await sql`
+    create table deliveries (
+      id text primary key,
+      session_id text not null references sessions,
+      type text not null,
+      data json not null,
+      state text not null default 'pending' check (state in ('pending', 'delivered', 'failed')),
+      attempts integer not null default 0,
+      problem text,
+      created_at timestamptz not null,
+      due_at timestamptz not null
+    )`.execute(db);
+  await sql`create index deliveries_by_session on deliveries (session_id)`.execute(db);
+  await sql`create index deliveries_due on deliveries (due_at) where state = 'pending'`.execute(db);
+  await sql`
     create table answers (
       scope text not null,
       key text not null,
@@ -47,5 +62,5 @@ export async function up(db: Kysely<unknown>): Promise<void> {
 }
 
 export async function down(db: Kysely<unknown>): Promise<void> {
-  await sql`drop table answers, sessions`.execute(db);
+  await sql`drop table answers, deliveries, sessions`.execute(db);
 }

@@ -1,7 +1,9 @@
+import type { Generated } from 'kysely';
 import type { Isolation, Tier } from '../../protocol/computer-settings.ts';
 import type { Result } from '../../protocol/result.ts';
 import type { DrivenBy, EndReason, Session, SessionStatus, Visibility } from '../../protocol/session.ts';
-import type { NullableJson } from './columns.ts';
+import type { Delivery } from '../../protocol/webhook.ts';
+import type { Json, NullableJson } from './columns.ts';
 
 export interface SessionTables {
   sessions: {
@@ -19,6 +21,7 @@ export interface SessionTables {
     drivenBy: DrivenBy;
     task: string | null;
     startUrl: string | null;
+    sealedWebhook: string | null;
     visibility: Visibility;
     status: SessionStatus;
     endReason: EndReason | null;
@@ -31,6 +34,18 @@ export interface SessionTables {
     endedAt: Date | null;
     retainedUntil: Date | null;
     sweptAt: Date | null;
+  };
+  /** Webhooks, sent or still to send. */
+  deliveries: {
+    id: string;
+    sessionId: string;
+    type: Delivery['type'];
+    data: Json<object>;
+    state: Generated<Delivery['state']>;
+    attempts: Generated<number>;
+    problem: string | null;
+    createdAt: Date;
+    dueAt: Date;
   };
   /** Stored answers to requests with an `Idempotency-Key`. The answer is null while the first request runs. */
   answers: {

@@ -9,7 +9,8 @@ export async function openLink(id: string): Promise<SessionHandle> {
   if (await isHirer(id)) return connect().getSession(id);
   if (ticket) {
     // A ticket works once, so a reload needs the token that it was exchanged for.
-    sessionStorage.setItem(storageKey, await connect().redeemTicket(ticket));
+    const { token } = await connect().request<{ token: string }>('POST', '/api/tickets', { ticket });
+    sessionStorage.setItem(storageKey, token);
     history.replaceState(null, '', location.pathname);
   }
   return connect(sessionStorage.getItem(storageKey) ?? query.get('token') ?? undefined).getSession(id);

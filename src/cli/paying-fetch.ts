@@ -1,0 +1,30 @@
+import { x402Client } from '@x402/core/client';
+import { wrapFetchWithPayment } from '@x402/fetch';
+import { AgentComputerError } from '../protocol/errors.ts';
+
+const invalid = (message: string): AgentComputerError => new AgentComputerError('invalid_setting', message);
+
+/** The stock x402 client, for an EVM key in hex or a Solana key in base58. */
+export async function payingFetchFor(key: string, solanaRpcUrl: string | undefined): Promise<typeof fetch> {
+  if (/^(0x)?[0-9a-f]{64}$/i.test(key)) {
+    const [{ ExactEvmScheme }, { privateKeyToAccount }] = await Promise.all([
+      import('@x402/evm/exact/client'),
+      import('viem/accounts'),
+    ]);
+    const account = privateKeyToAccount(`0x${key.slice(-64)}`);
+    return wrapFetchWithPayment(fetch, new x402Client().register('eip155:*', new ExactEvmScheme(account)));
+  }
+  const [{ ExactSvmScheme }, { solanaSigner }] = await Promise.all([
+    import('@x402/svm/exact/client'),
+    import('../server/solana-key.ts'),
+  ]);
+  // The library's own message would quote the key.
+  const signer = await (async () => solanaSigner(key))().catch(() => {
+    throw invalid('AGENT_COMPUTER_WALLET_KEY must be an EVM key in hex, or a Solana key in base58.');
+  });
+  if (!solanaRpcUrl) throw invalid('A Solana wallet needs a node: give --solana-rpc-url.');
+  return wrapFetchWithPayment(
+    fetch,
+    new x402Client().register('solana:*', new ExactSvmScheme(signer, { rpcUrl: solanaRpcUrl })),
+  );
+}

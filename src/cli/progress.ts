@@ -1,0 +1,63 @@
+import { describeCost, describeEvent, type SessionHandle } from '../sdk/index.ts';
+import { isStep } from '../sdk/wording.ts';
+import { say } from './terminal.ts';
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const TICK_MS = 100;
+
+/** On a terminal, a last line that is redrawn. In a pipe, nothing. */
+function statusLine(): { set(text: string): void; clear(): void; stop(): void } {
+  const { stderr } = process;
+  if (!stderr.isTTY || process.env.TERM === 'dumb') return { set() {}, clear() {}, stop() {} };
+  const startedAt = Date.now();
+  let text = '';
+  const clear = (): void => void stderr.write('\r\u001b[K');
+  const timer = setInterval(() => {
+    const elapsedMs = Date.now() - startedAt;
+    const line = `${SPINNER[Math.floor(elapsedMs / TICK_MS) % SPINNER.length]} ${Math.floor(elapsedMs / 1000)} s  ${text}`;
+    clear();
+    stderr.write(line.slice(0, (stderr.columns || 80) - 1));
+  }, TICK_MS);
+  return {
+    set(next) {
+      text = next;
+    },
+    clear,
+    stop() {
+      clearInterval(timer);
+      clear();
+    },
+  };
+}
+
+interface Following {
+  signal: AbortSignal;
+  /** Where the steps go. */
+  write?: (line: string) => void;
+  /** Collects the signed checkpoints. */
+  checkpoints?: { jws: string }[];
+}
+
+/** Shows a session's steps until it ends. */
+export async function showSteps(
+  session: SessionHandle,
+  { signal, write = say, checkpoints }: Following,
+): Promise<void> {
+  const status = statusLine();
+  try {
+    for await (const message of session.stream({ frames: false, signal })) {
+      if (message.event === 'checkpoint') checkpoints?.push({ jws: message.data.jws });
+      if (message.event !== 'event' || !isStep(message.data)) continue;
+      const event = message.data;
+      const asks = event.kind === 'control' && event.needsHuman && event.holder?.kind !== 'person';
+      // A watcher, or anyone once the session has ended, gets no link.
+      const link = asks && (await session.controlLink({ signal }).catch(() => undefined));
+      if (event.kind === 'payment' || event.kind === 'lifecycle')
+        status.set(describeCost(await session.info({ signal })));
+      status.clear();
+      write(`  ${describeEvent(event)}${link ? `\n  Take over here: ${link}` : ''}`);
+    }
+  } finally {
+    status.stop();
+  }
+}

@@ -1,0 +1,108 @@
+import { mkdir } from 'node:fs/promises';
+import { parseInput } from '../protocol/fields.ts';
+import { ObservationQuery } from '../protocol/observation.ts';
+import { SessionStatus } from '../protocol/session.ts';
+import { AgentComputer, describeCost, describeEnd, type SessionHandle } from '../sdk/index.ts';
+import { actionOf } from './action-words.ts';
+import { attach, namedServer } from './connect.ts';
+import { EXIT } from './exit-codes.ts';
+import { hireRequestOf } from './hire-request.ts';
+import { writeNew } from './out-folder.ts';
+import type { Invocation } from './program.ts';
+import { showSteps } from './progress.ts';
+import { exitCodeAfter, outcomeOf } from './run.ts';
+import { sharedServer } from './shared-server.ts';
+import { print, printJson, say, stopSignal } from './terminal.ts';
+
+async function sessionOf(invocation: Invocation): Promise<SessionHandle> {
+  return (await attach(invocation)).getSession(invocation.args[0] ?? '');
+}
+
+function answer({ options }: Invocation, value: unknown, text: string): number {
+  if (options.json) printJson(value);
+  else if (text) print(text);
+  return EXIT.ok;
+}
+
+export async function start(invocation: Invocation): Promise<number> {
+  const request = await hireRequestOf(invocation);
+  const computer = new AgentComputer(namedServer(invocation) ?? (await sharedServer(invocation.settings)));
+  const session = await computer.startSession({ ...request, keepAlive: true });
+  say(`Watch: ${session.watchUrl}\nTake over: ${session.controlUrl}`);
+  return answer(invocation, session, session.id);
+}
+
+export async function list(invocation: Invocation): Promise<number> {
+  const { status, cursor } = invocation.options;
+  const filter = { status: parseInput(SessionStatus.optional(), status), cursor: cursor?.toString() };
+  const page = await (await attach(invocation)).listSessions(filter);
+  const lines = page.sessions.map((session) => {
+    const task = session.task?.replace(/\s+/g, ' ').slice(0, 60) ?? '';
+    return [session.id, session.status.padEnd(12), session.createdAt, describeCost(session), task].join('  ').trimEnd();
+  });
+  if (page.sessions.length === 0) say('There are no sessions.');
+  if (page.next) say(`For older ones, add --cursor ${page.next}`);
+  return answer(invocation, page, lines.join('\n'));
+}
+
+/** Ctrl+C stops the watching, and not the session. */
+export async function watch(invocation: Invocation): Promise<number> {
+  const session = await sessionOf(invocation);
+  const signal = stopSignal();
+  try {
+    if (invocation.options.json) for await (const event of session.events({ signal })) printJson(event);
+    else await showSteps(session, { signal, write: print });
+  } catch (error) {
+    if (signal.aborted) return EXIT.interrupted;
+    throw error;
+  }
+  const receipt = await session.receipt();
+  if (!invocation.options.json) print(outcomeOf(receipt));
+  return exitCodeAfter(receipt);
+}
+
+export async function observe(invocation: Invocation): Promise<number> {
+  const observation = await (await sessionOf(invocation)).observe(parseInput(ObservationQuery, invocation.options));
+  return answer(invocation, observation, observation.text);
+}
+
+export async function act(invocation: Invocation): Promise<number> {
+  const action = actionOf(invocation.args.slice(1));
+  const session = await sessionOf(invocation);
+  if (action.type === 'ask_human') say(`Take over here: ${await session.controlLink()}`);
+  const outcome = await session.do(action);
+  return answer(invocation, outcome, [outcome.note, outcome.observation.text].filter(Boolean).join('\n'));
+}
+
+export async function screenshot(invocation: Invocation): Promise<number> {
+  const folder = invocation.options.out?.toString() ?? '.';
+  const bytes = await (await sessionOf(invocation)).screenshot();
+  await mkdir(folder, { recursive: true });
+  const path = await writeNew(folder, 'screenshot.jpg', bytes);
+  return answer(invocation, { path }, path);
+}
+
+export async function files(invocation: Invocation): Promise<number> {
+  const session = await sessionOf(invocation);
+  const entries = await session.files();
+  const folder = invocation.options.out?.toString();
+  if (!folder)
+    return answer(invocation, { files: entries }, entries.map(({ name, size }) => `${size}\t${name}`).join('\n'));
+  await mkdir(folder, { recursive: true });
+  const saved: string[] = [];
+  for (const { name } of entries) saved.push(await writeNew(folder, name, await session.readFile(name)));
+  return answer(invocation, { files: entries, saved }, saved.join('\n'));
+}
+
+export async function stop(invocation: Invocation): Promise<number> {
+  const { jws, ...receipt } = await (await sessionOf(invocation)).stop();
+  return answer(invocation, { receipt, jws }, `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`);
+}
+
+/** Always JSON: it is what `verify` reads. */
+export async function receipt(invocation: Invocation): Promise<number> {
+  const session = await sessionOf(invocation);
+  const { receipt, jws, ...rest } = await session.bundle();
+  printJson({ receipt, jws, ...(invocation.options.bundle && rest) });
+  return EXIT.ok;
+}

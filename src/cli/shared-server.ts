@@ -1,0 +1,61 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdir, open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { AgentComputerError } from '../protocol/errors.ts';
+import { findRunningServer, type RunningServer } from '../server/data-folder.ts';
+import { flagOf, variableOf } from '../server/flags.ts';
+import { parseSettings } from '../server/settings.ts';
+import { EXIT } from './exit-codes.ts';
+import type { Options } from './options.ts';
+
+const START_MS = 120_000;
+const POLL_MS = 100;
+export const IDLE_EXIT_S = 60;
+
+/**
+ * The server that uses the data folder. If there is none, one is started in the background, which outlives this
+ * process so that others can share it, and exits once nobody has used it for a while.
+ */
+export async function sharedServer(given: Options): Promise<RunningServer> {
+  const settings = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), ...given };
+  const { dataDir } = parseSettings(settings);
+  const logPath = join(dataDir, 'server.log');
+  let starting: Promise<number> | undefined;
+  for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; ) {
+    const running = await findRunningServer(dataDir);
+    if (running) return running;
+    starting ??= startInBackground({ ...settings, dataDir }, dataDir, logPath);
+    const code = await Promise.race([starting, sleep(POLL_MS)]);
+    if (code === undefined) continue;
+    // Another process is starting a server there, or stopping one: look again, and if need be try again.
+    if (code !== EXIT.busy) throw new AgentComputerError('start_failed', await lastLineOf(logPath));
+    await sleep(10 * POLL_MS);
+    starting = undefined;
+  }
+  throw new AgentComputerError('start_failed', `The server did not start in time: see ${logPath}.`);
+}
+
+/** Resolves with the exit code. */
+async function startInBackground(settings: Options, dataDir: string, logPath: string): Promise<number> {
+  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  const log = await open(logPath, 'a', 0o600);
+  const variables = Object.entries(settings).map(([key, value]) => [variableOf(flagOf(key).slice(2)), String(value)]);
+  // The server has no use for the key that pays it.
+  const env = { ...process.env, ...Object.fromEntries(variables), AGENT_COMPUTER_WALLET_KEY: '' };
+  const main = fileURLToPath(new URL('main.js', import.meta.url));
+  const child = spawn(process.execPath, [main, 'serve'], { env, detached: true, stdio: ['ignore', 'ignore', log.fd] });
+  child.unref();
+  const exited = once(child, 'exit');
+  await log.close();
+  return (await exited)[0] ?? 1;
+}
+
+async function lastLineOf(path: string): Promise<string> {
+  const log = await open(path);
+  const { size } = await log.stat();
+  const { buffer, bytesRead } = await log.read({ position: Math.max(0, size - 4096) }).finally(() => log.close());
+  return buffer.toString('utf8', 0, bytesRead).trim().split('\n').at(-1) || `The server did not start: see ${path}.`;
+}

@@ -1,0 +1,89 @@
+import {
+  AgentComputer,
+  type ClientOptions,
+  type HireInput,
+  type SessionHandle,
+  type StartedSession,
+} from '../sdk/index.ts';
+
+/** A payment that the host signed, by x402's MCP transport. */
+export interface HostPayment {
+  payload: unknown;
+  /** Filled in from the server's answer. */
+  settlement?: unknown;
+}
+
+/** What one host's connection has hired. It keeps their tokens, so that tools need only a session's id. */
+export class Desk {
+  readonly #connect: () => Promise<ClientOptions>;
+  readonly #hired = new Map<string, StartedSession>();
+  readonly #hiring = new Set<Promise<unknown>>();
+  readonly #salt = crypto.randomUUID();
+  #client: { options: ClientOptions; computer: AgentComputer } | undefined;
+
+  /** `connect` is asked on each use. A client, and its total cap, lasts as long as it returns the same object. */
+  constructor(connect: () => Promise<ClientOptions>) {
+    this.#connect = connect;
+  }
+
+  async computer(): Promise<AgentComputer> {
+    const options = await this.#connect();
+    if (this.#client?.options !== options) this.#client = { options, computer: new AgentComputer(options) };
+    return this.#client.computer;
+  }
+
+  async session(id: string): Promise<SessionHandle> {
+    return (await this.computer()).getSession(id, this.#hired.get(id)?.token);
+  }
+
+  /** It takes no signal: a hire that is abandoned midway would leave a paid session that nobody can stop. */
+  hire(request: HireInput, payment?: HostPayment): Promise<StartedSession> {
+    const hiring = this.#hire(request, payment).finally(() => this.#hiring.delete(hiring));
+    this.#hiring.add(hiring);
+    return hiring;
+  }
+
+  async payMinute(id: string, minute: number, payment?: HostPayment): Promise<{ minute: number; state: string }> {
+    const options = await this.#connect();
+    const apiKey = this.#hired.get(id)?.token ?? options.apiKey;
+    const computer = new AgentComputer({ ...carrying(options, payment), apiKey });
+    return computer.request('POST', `/api/sessions/${encodeURIComponent(id)}/minutes/${minute}`);
+  }
+
+  async stopAll(): Promise<void> {
+    await Promise.allSettled(this.#hiring);
+    await Promise.allSettled([...this.#hired.values()].map((session) => session.stop()));
+  }
+
+  async #hire(request: HireInput, payment?: HostPayment): Promise<StartedSession> {
+    const session = payment
+      ? await this.#hirePaidByHost(request, payment)
+      : await (await this.computer()).startSession(request);
+    this.#hired.set(session.id, session);
+    return session;
+  }
+
+  async #hirePaidByHost(request: HireInput, payment: HostPayment): Promise<StartedSession> {
+    const computer = new AgentComputer(carrying(await this.#connect(), payment));
+    // A call that is sent again with its payment gets the same session, but only on this connection.
+    const digest = await crypto.subtle.digest('SHA-256', Buffer.from(this.#salt + JSON.stringify(payment.payload)));
+    return computer.startSession(
+      { ...request, payWith: 'x402' },
+      { idempotencyKey: Buffer.from(digest).toString('hex') },
+    );
+  }
+}
+
+/** Moves a payment from MCP's `_meta` to HTTP's headers, and its settlement back. */
+function carrying({ url, apiKey, fetch: send = fetch }: ClientOptions, payment?: HostPayment): ClientOptions {
+  const withPayment: typeof fetch = async (input, init) => {
+    const headers = new Headers(init?.headers);
+    const isPaid = payment && init?.method === 'POST' && /\/api\/sessions(\/\w+\/minutes\/\d+)?$/.test(String(input));
+    if (isPaid) headers.set('Payment-Signature', Buffer.from(JSON.stringify(payment.payload)).toString('base64'));
+    const response = await send(input, { ...init, headers });
+    const settlement = response.headers.get('Payment-Response');
+    if (payment && settlement) payment.settlement = JSON.parse(Buffer.from(settlement, 'base64').toString());
+    return response;
+  };
+  return { url, apiKey, fetch: withPayment };
+}

@@ -1,0 +1,1 @@
+export { type ComputerMcp, createMcpServer, type McpOptions } from './mcp-server.ts';

@@ -1,0 +1,177 @@
+import { z } from 'zod';
+import { HireRequest, Task } from '../protocol/hire.ts';
+import {
+  describeCost,
+  describeEnd,
+  describeEvent,
+  type Result,
+  type SessionEvent,
+  type SessionHandle,
+} from '../sdk/index.ts';
+import { isStep } from '../sdk/wording.ts';
+import { ACTS, READS, reply, sessionId, type Tool, type ToolCall, tool } from './tool.ts';
+
+const MAX_STEPS_SHOWN = 30;
+/** Long enough to read the events that are already there. */
+const CATCH_UP_MS = 300;
+
+const { task, ...hireFields } = HireRequest.shape;
+
+function resultLine({ status, summary, output, artifacts }: Result): string {
+  const files = artifacts.length > 0 && `Files: ${artifacts.map(({ name }) => name).join(', ')}`;
+  return [`Result (${status}): ${summary}`, JSON.stringify(output), files].filter(Boolean).join('\n');
+}
+
+const asksForPerson = (event: SessionEvent): boolean =>
+  event.kind === 'control' && event.needsHuman !== null && event.holder?.kind !== 'person';
+
+/** Follows the session until something needs the caller or the time is up, and says where it stands. */
+async function report(session: SessionHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
+  const steps: string[] = [];
+  let seq = after;
+  const enough = new AbortController();
+  let timer = setTimeout(() => enough.abort(), Math.max(waitMs, CATCH_UP_MS));
+  try {
+    for await (const event of session.events({ after, signal: AbortSignal.any([signal, enough.signal]) })) {
+      seq = event.seq;
+      if (isStep(event)) steps.push(describeEvent(event));
+      if (isStep(event)) progress(describeEvent(event));
+      if (!asksForPerson(event) && !(event.kind === 'log' && event.result)) continue;
+      clearTimeout(timer);
+      timer = setTimeout(() => enough.abort(), CATCH_UP_MS);
+    }
+  } catch (error) {
+    if (!enough.signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+
+  const info = await session.info({ signal });
+  const { status, endReason, result, needsHuman, minutesBilled, paidUntil, error } = info;
+  const controlUrl = needsHuman && info.access === 'own' ? await session.controlLink({ signal }) : undefined;
+  const shown = steps.slice(-MAX_STEPS_SHOWN);
+  const lines = [
+    `${endReason ? describeEnd(endReason) : `The session is ${status}`}. Cost: ${describeCost(info)}.`,
+    ...shown.map((step) => `- ${step}`),
+    needsHuman &&
+      `It needs a person: ${needsHuman.reason}${controlUrl ? `\nGive your user this link: ${controlUrl}` : ''}`,
+    result && resultLine(result),
+    !endReason && `To see what follows, call session_watch with after=${seq}.`,
+  ];
+  const data = {
+    sessionId: session.id,
+    status,
+    endReason,
+    result,
+    error,
+    needsHuman,
+    controlUrl,
+    minutesBilled,
+    paidUntil,
+  };
+  return reply(lines.filter(Boolean).join('\n'), { ...data, steps: shown, after: seq });
+}
+
+export const SESSION_TOOLS: Tool[] = [
+  tool(
+    {
+      name: 'session_start',
+      title: 'Start a browser session',
+      description:
+        'Starts an isolated browser, which may cost money by the minute. Leave taskPrompt out to drive it yourself with ' +
+        "computer_observe and computer_do; give it to have the server's own agent do the work. Show your user the links.",
+      input: z.strictObject({
+        ...hireFields,
+        taskPrompt: task.describe("A task in plain language, for the server's agent"),
+      }),
+      annotations: ACTS,
+    },
+    async ({ taskPrompt, ...request }, { desk, payment }) => {
+      const { id, streamUrl, watchUrl, controlUrl, token } = await desk.hire({ ...request, task: taskPrompt }, payment);
+      const text = `Session ${id} started.\nYour user can watch at ${watchUrl}\nand take over (one use) at ${controlUrl}`;
+      // A payer with no account has nothing else with which to collect the work after this connection.
+      return reply(text, { sessionId: id, streamUrl, watchUrl, controlUrl, ...(payment && { token }) });
+    },
+  ),
+  tool(
+    {
+      name: 'session_watch',
+      title: 'See how a session is doing',
+      description: "A session's status, newest steps, cost and result. It waits while the server's agent works. Free.",
+      input: z.strictObject({
+        sessionId,
+        after: z.int().min(0).default(0).describe('From the last reply, to get only what is new'),
+        waitS: z.int().min(0).max(600).optional().describe('The longest wait for a result (default: 20)'),
+      }),
+      annotations: READS,
+    },
+    async ({ sessionId: id, after, waitS }, call) => {
+      const session = await call.desk.session(id);
+      const { control, status, needsHuman } = await session.info(call);
+      const isWorking = status === 'provisioning' || (control.holder?.kind === 'agent' && !needsHuman);
+      return report(session, after, (waitS ?? (isWorking ? 20 : 0)) * 1000, call);
+    },
+  ),
+  tool(
+    {
+      name: 'session_act',
+      title: "Instruct the session's agent",
+      description:
+        "Gives the server's agent an instruction in plain language, and waits for its result. Needs a model on the server.",
+      input: z.strictObject({ sessionId, instruction: Task }),
+      annotations: ACTS,
+    },
+    async ({ sessionId: id, instruction }, call) => {
+      const session = await call.desk.session(id);
+      const asked = new AbortController();
+      let after = 0;
+      const onEvent = (event: SessionEvent): void => {
+        if (isStep(event)) call.progress(describeEvent(event));
+        after = event.seq - 1;
+        // Only the host can reach the person, and it cannot while it waits for us.
+        if (asksForPerson(event)) asked.abort();
+      };
+      try {
+        const result = await session.act(instruction, {
+          onEvent,
+          signal: AbortSignal.any([call.signal, asked.signal]),
+        });
+        return reply(resultLine(result), { sessionId: id, result });
+      } catch (error) {
+        if (!asked.signal.aborted) throw error;
+        return report(session, after, 0, call);
+      }
+    },
+  ),
+  tool(
+    {
+      name: 'session_pay',
+      title: 'Pay for a later minute',
+      description:
+        'Only for clients that sign x402 payments themselves: pays a minute, counted from 0, before it begins.',
+      input: z.strictObject({ sessionId, minute: z.int().min(1) }),
+      annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
+    },
+    async ({ sessionId: id, minute }, { desk, payment }) => {
+      const paid = await desk.payMinute(id, minute, payment);
+      return reply(`The payment for minute ${minute} is ${paid.state}.`, paid);
+    },
+  ),
+  tool(
+    {
+      name: 'session_stop',
+      title: 'Stop a session',
+      description: 'Ends a session and its billing, and returns its signed receipt. Safe to repeat.',
+      input: z.strictObject({ sessionId }),
+      annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
+    },
+    async ({ sessionId: id }, { desk }) => {
+      const { jws, ...receipt } = await (await desk.session(id)).stop();
+      const lines = [
+        `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`,
+        receipt.result && resultLine(receipt.result),
+      ];
+      return reply(lines.filter(Boolean).join('\n'), { receipt, jws });
+    },
+  ),
+];

@@ -1,0 +1,57 @@
+import { ApiError } from './errors.ts';
+
+/** Dollars in millionths. */
+export function toMicros(name: string, dollars: string | number): bigint {
+  const [, whole, fraction = ''] = /^(\d{1,9})(?:\.(\d{1,6}))?$/.exec(String(dollars)) ?? [];
+  if (whole) return BigInt(whole + fraction.padEnd(6, '0'));
+  throw new ApiError({
+    code: 'invalid_request',
+    message: `${name}: must be dollars, such as "0.50".`,
+    detail: { field: name },
+  });
+}
+
+export function toDollars(micros: bigint): string {
+  return `${micros / 1_000_000n}.${String(micros % 1_000_000n).padStart(6, '0')}`.replace(/0{1,4}$/, '');
+}
+
+/** The part of a budget that one session may spend. */
+export interface Share {
+  minutes: number;
+  /** The price of one. */
+  price: bigint;
+  /** How many minutes were paid for, once that is final. */
+  paidMinutes?: () => Promise<number | undefined>;
+}
+
+/** One client's total cap. A session's share is set aside before it starts, and the unspent rest returns after it ends. */
+export class Budget {
+  readonly #cap: bigint;
+  readonly #shares: Share[] = [];
+
+  constructor(maxTotalUsd: string | number) {
+    this.#cap = toMicros('maxTotalUsd', maxTotalUsd);
+  }
+
+  async take(price: bigint, least: number, most: number): Promise<Share> {
+    await Promise.all(this.#shares.map(settle));
+    // No await from here on, so that racing hires cannot both take what is left.
+    const left = this.#shares.reduce((rest, share) => rest - share.price * BigInt(share.minutes), this.#cap);
+    const share = { price, minutes: Math.min(most, Number(left / price)) };
+    if (share.minutes < least) {
+      const message =
+        `This needs $${toDollars(price * BigInt(least))}, and $${toDollars(left)} of the total cap of $${toDollars(this.#cap)} is ` +
+        'free. Raise the cap, stop a session, or give each a smaller maxSpendUsd.';
+      throw new ApiError({ code: 'session_cap_exceeded', message });
+    }
+    this.#shares.push(share);
+    return share;
+  }
+}
+
+async function settle(share: Share): Promise<void> {
+  const paid = await share.paidMinutes?.().catch(() => undefined);
+  if (paid === undefined) return;
+  share.minutes = Math.min(share.minutes, paid);
+  share.paidMinutes = undefined;
+}

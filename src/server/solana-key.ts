@@ -1,0 +1,2 @@
+// For the command line, which reaches the chains only through this folder.
+export { solanaSigner } from '../commerce/chains/solana-operator.ts';

@@ -1,0 +1,114 @@
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { describe, expect, test } from 'vitest';
+import { noChains, stockPayer } from './support/chains.ts';
+import { noBrowser, serve } from './support/server.ts';
+import { signChallenge } from './support/wallet-sign-in.ts';
+
+/** Makes every object of a schema closed, so that a field which the document lacks is a failure. */
+function closed(schema) {
+  if (Array.isArray(schema)) return schema.map(closed);
+  if (typeof schema !== 'object' || schema === null) return schema;
+  const copy = Object.fromEntries(Object.entries(schema).map(([key, value]) => [key, closed(value)]));
+  return copy.type === 'object' && copy.properties ? { additionalProperties: false, ...copy } : copy;
+}
+
+describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
+  test('fits the real answer of every route that answers in JSON', async () => {
+    const server = await serve();
+    const { paths, components } = (await server.as().get('/openapi.json')).body;
+    const ajv = new Ajv2020({ strict: false, validateFormats: false });
+    const operations = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.entries(methods).map(([method, { responses }]) => ({
+        method,
+        path,
+        responses,
+        pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]+')}$`),
+      })),
+    );
+    const unseen = new Set(
+      operations.filter(({ responses }) =>
+        Object.entries(responses).some(
+          ([status, { content }]) => status !== 'default' && content?.['application/json'],
+        ),
+      ),
+    );
+
+    async function ask(method, path, body, { api = server.api, headers, refused = false } = {}) {
+      const answer = await api[method](path, ...(['get', 'delete'].includes(method) ? [] : [body]), headers);
+      expect(answer.status >= 400, `${path}: ${JSON.stringify(answer.body)}`).toBe(refused);
+      const operation = operations.find(
+        (candidate) => candidate.method === method && candidate.pattern.test(path.split('?')[0]),
+      );
+      const { schema } = operation.responses[refused ? 'default' : answer.status].content['application/json'];
+      expect(
+        ajv.validate({ ...closed(schema), components }, answer.body),
+        `${method} ${path}: ${ajv.errorsText()}`,
+      ).toBe(true);
+      if (!refused) unseen.delete(operation);
+      return answer.body;
+    }
+    const getAll = (base, ...routes) => Promise.all(routes.map((route) => ask('get', base + route)));
+
+    const wallet = await stockPayer('evm');
+    await ask('post', '/api/faucet', { address: wallet.address });
+    await ask('post', '/api/sign-in/challenge', {});
+    await ask('post', '/api/me/wallets', await signChallenge(server, wallet));
+    await ask('post', '/api/sign-in/wallet', await signChallenge(server, wallet));
+    await ask('delete', `/api/me/wallets/${wallet.address}`);
+    await ask('patch', `/api/accounts/${(await ask('post', '/api/accounts', {})).id}`, { approved: true });
+    for (const path of ['/api/keys', '/api/sign-in-links', '/api/signing-keys', '/api/agents/default/registrations'])
+      await ask('post', path, {});
+    await ask('put', '/api/profiles/shop', { cookies: [] });
+    await ask('patch', `/api/agents/${(await ask('post', '/api/agents', { name: 'Scout' })).id}`, {
+      description: 'Looks.',
+    });
+    await ask('post', '/api/agent-actions', { agent_id: 'default', type: 'speak' });
+
+    const { demo } = await ask('get', '/api/server');
+    await ask('post', '/api/sessions', {}, { api: server.as(), refused: true });
+    await ask('post', '/api/sessions', { tier: 1 }, { refused: true });
+    const model = { id: 'openai-compatible/none', apiKey: 'own-key', baseUrl: demo.startUrl };
+    const hired = await ask(
+      'post',
+      '/api/sessions',
+      { startUrl: demo.startUrl, model },
+      { api: server.as(undefined, wallet.fetch) },
+    );
+    const api = server.as(hired.token, wallet.fetch);
+    const onSession = (method, route, body) => ask(method, `/api/sessions/${hired.id}${route}`, body, { api });
+    await onSession('post', '/actions', { type: 'click', target: { role: 'link', name: 'Cart' } });
+    await onSession('put', '/files/a.txt', 'text');
+    await onSession('delete', `/control?fence=${(await onSession('post', '/control')).fence}`);
+    await onSession('post', '/secrets', { secrets: { PIN: { value: '9876' } } });
+    for (const route of ['/tokens', '/minutes/5']) await onSession('post', route);
+    await ask('post', '/api/tickets', {
+      ticket: new URL((await onSession('post', '/control-links')).controlUrl).searchParams.get('ticket'),
+    });
+    for (const route of ['', '/observation', '/files', '/checkpoint', '/playbook', '/webhooks'])
+      await onSession('get', route);
+    await onSession('post', '/instructions', { instruction: 'Look' });
+    await onSession('post', '/stop');
+    for (const route of ['/events', '/receipt', '/bundle', '/events/1/proof']) await onSession('get', route);
+    await ask('get', `/api/feedback/${(await onSession('post', '/feedback', { score: 50 })).receiptHash}`);
+
+    for (const base of ['/api/wallet', '/api/agents/default/wallet']) {
+      await ask('patch', `${base}/caps`, { perDayUsd: '5' });
+      await ask(
+        'post',
+        `${base}/withdrawals`,
+        { to: wallet.address, asset: 'USDC', amount: '1' },
+        { headers: { 'idempotency-key': base } },
+      );
+      await getAll(base, '', '/caps', '/withdrawals');
+    }
+    await (await server.hire()).stop();
+    await getAll('/api/agents', '', '/default', '/default/diary', '/default/feedback', '/default/registration.json');
+    await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
+    await getAll('', '/healthz', '/.well-known/jwks.json');
+    expect([...unseen].map(({ method, path }) => `${method} ${path}`)).toEqual([]);
+
+    const page = (await server.as().get('/reference')).body.toString();
+    for (const { path } of operations) expect(page).toContain(path);
+    expect(page).not.toMatch(/<script|(src|href)="(https?:)?\/\//);
+  });
+});
