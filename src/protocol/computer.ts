@@ -18,6 +18,14 @@ export interface Frame extends Picture {
   ts: number;
 }
 
+/** A DevTools endpoint on loopback, for a library that drives a browser by itself. */
+export interface CdpEndpoint {
+  /** `ws://127.0.0.1:PORT/SECRET`. It takes several connections, and `http://.../SECRET/json/version` names it. */
+  url: string;
+  /** Cuts off its clients. Safe to repeat. */
+  close(): Promise<void>;
+}
+
 /** One actor's eyes and hands. Every call passes the control gate, and all text that it returns is scrubbed. */
 export interface Driver {
   observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
@@ -29,6 +37,11 @@ export interface Driver {
   files(signal?: AbortSignal): Promise<FileEntry[]>;
   /** The secrets that can be typed as `{{NAME}}`. */
   secretNames(): string[];
+  /**
+   * Its clients' commands count as this actor's. A takeover disconnects them, and the same URL works again after it.
+   * It closes when the signal aborts, the turn is released or the computer ends. `forbidden` if there are secrets.
+   */
+  openCdp?(signal?: AbortSignal): Promise<CdpEndpoint>;
 }
 
 /** A driver that holds the gate until it is released. */
