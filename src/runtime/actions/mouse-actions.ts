@@ -3,11 +3,13 @@ import type { ActionOf } from '../../protocol/action.ts';
 import { systemClock } from '../../protocol/clock.ts';
 import type { Button } from '../browser/input.ts';
 import { failure } from '../browser/interruption.ts';
-import type { Point } from '../page/reading.ts';
+import type { Obstacle, Point } from '../page/reading.ts';
+import { ignore } from '../waiting.ts';
 import { type Act, ask, askIfThere, watch } from './act.ts';
 import { askAbout, hasPointer, locate, obstructed, pointOn, type Subject, subjectOf } from './pointing.ts';
 
 const CLICK_ATTEMPTS = 3;
+const VERDICT_MS = 3000;
 const FRAME_ROUTE_ATTEMPTS = 40;
 const DROP_ATTEMPTS = 10;
 const DRAG_STEPS = 8;
@@ -20,18 +22,29 @@ export async function click(act: Act, action: ActionOf<'click'>): Promise<void> 
 }
 
 export async function clickOn(act: Act, subject: Subject, button: Button = 'left', count = 1): Promise<void> {
-  const { document, id } = subject;
   for (let attempt = 1; ; attempt++) {
-    const point = await pointOn(act, subject);
-    const isGuarded = !subject.point;
+    const miss = await attemptClick(act, subject, button, count);
+    if (!miss) return;
+    if (attempt === CLICK_ATTEMPTS) throw obstructed(act, subject, miss);
+  }
+}
+
+async function attemptClick(act: Act, subject: Subject, button: Button, count: number): Promise<Obstacle | undefined> {
+  const { document, id } = subject;
+  const isGuarded = !subject.point;
+  const point = await pointOn(act, subject);
+  try {
     await askAbout(act, subject, Promise.all([isGuarded && document.call('guardPress', id), watch(act, document)]));
     if (isGuarded && document.session !== act.tab.session) await routeToFrame(act, subject, point);
     await act.step.mayInput();
     await act.input.click(act.tab, point, button, count);
-    const miss = isGuarded ? await askIfThere(act, document.call('pressVerdict')) : undefined;
-    if (!miss) return;
-    if (attempt === CLICK_ATTEMPTS) throw obstructed(act, subject, miss);
+  } catch (error) {
+    // A guard that stayed would swallow the next holder's click.
+    document.call('pressVerdict').catch(ignore);
+    throw error;
   }
+  // Waited for even through a takeover, so that the log says whether the click landed.
+  return isGuarded ? act.tab.ask(document.call('pressVerdict'), undefined, VERDICT_MS).catch(ignore) : undefined;
 }
 
 /** The browser routes the mouse to another process by the last picture it drew, which lags behind a load or a scroll. */

@@ -86,6 +86,7 @@ export async function pageLoad(act: Act, commitsBefore: number): Promise<void> {
     if (!(await until(() => loading.phase !== 'finishing', SUBRESOURCES_MS))) loading.giveUpOnFrames();
     commits = loading.commits;
     const document = tab.blockedBy() ? undefined : await askIfThere(act, tab.mainDocument());
+    document?.prepare();
     const isBlank = document && (await askIfThere(act, document.call('isBlank')));
     if (!document || !(isBlank || loading.hasRequestsSince(since))) continue;
     await reaction({ ...act, watched: new Set([document]) }, since);

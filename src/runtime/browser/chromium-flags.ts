@@ -22,6 +22,8 @@ const DISABLED_FEATURES = [
   'OptimizationHints',
   // Input is dropped while the last page's picture is held.
   'PaintHolding',
+  // Building a new frame for every document doubles the cost of a small page's load.
+  'RenderDocument',
   'SpareRendererForSitePerProcess',
   'Translate',
 ];

@@ -8,6 +8,7 @@ const MOUSE_EVENTS =
   /^(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|dragstart|drop|mouseover|mouseenter)$/;
 /** How many listeners, and how many possible hosts of closed shadow roots, are looked up for one reading. */
 const MAX_LOOKUPS = 3000;
+const SMALL_LINES = 200;
 const MAX_CLOSED_DEPTH = 8;
 const CALL = 'function (name, args) { return JSON.stringify(this[name](...args)); }';
 const CALL_FOR_OBJECT = 'function (name, ...args) { return this[name](...args); }';
@@ -35,6 +36,7 @@ export class PageDocument {
   readonly #seen = new Set<number>();
   #documentId: Promise<string | undefined> | undefined;
   #lastGroup = 0;
+  #isSmall = false;
 
   private constructor(
     session: CdpSession,
@@ -62,13 +64,21 @@ export class PageDocument {
     return value === undefined ? (undefined as ReturnType<Kit[Name]>) : JSON.parse(value);
   }
 
+  /** Starts on what the first reading will need. */
+  prepare(): void {
+    this.#documentId ??= this.#pageOwnDocument().catch(ignore);
+  }
+
   async read(): Promise<Reading> {
-    await this.#learnListeners();
-    let reading = await this.call('read');
+    // On a small page that was read before, new listeners are too rare to wait for.
+    const early = this.#isSmall ? this.call('read') : undefined;
+    const [hasLearned, earlyReading] = await Promise.all([this.#learnListeners(), early]);
+    let reading = earlyReading && !hasLearned ? earlyReading : await this.call('read');
     for (let depth = 0; depth < MAX_CLOSED_DEPTH && reading.suspects > 0 && (await this.#learnClosedRoots()); depth++) {
       await this.#learnListeners();
       reading = await this.call('read');
     }
+    this.#isSmall = reading.lines.length < SMALL_LINES;
     return reading;
   }
 
@@ -95,8 +105,8 @@ export class PageDocument {
   }
 
   /** A script cannot see another's listeners, so the browser is asked. */
-  async #learnListeners(): Promise<void> {
-    this.#documentId ??= this.#pageOwnDocument();
+  async #learnListeners(): Promise<boolean> {
+    this.prepare();
     const objectId = (await this.#documentId) ?? '';
     const { listeners } = await this.session.send('DOMDebugger.getEventListeners', {
       objectId,
@@ -105,9 +115,10 @@ export class PageDocument {
     });
     const nodes = listeners.flatMap(({ type, backendNodeId }) => (MOUSE_EVENTS.test(type) && backendNodeId) || []);
     const fresh = [...new Set(nodes)].filter((id) => !this.#seen.has(id)).slice(0, MAX_LOOKUPS);
-    if (fresh.length === 0) return;
-    await this.#learn(await this.#ownOf(fresh, objectId));
+    if (fresh.length === 0) return false;
+    const hasLearned = await this.#learn(await this.#ownOf(fresh, objectId));
     for (const id of fresh) this.#seen.add(id);
+    return hasLearned;
   }
 
   /** Asked from our world, the question about listeners leaves the page's own objects in it, and may crash the page. */

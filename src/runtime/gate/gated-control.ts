@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { Action } from '../../protocol/action.ts';
 import type { Clock } from '../../protocol/clock.ts';
@@ -214,8 +215,12 @@ export class GatedControl implements Control {
     return this.#inLane(async () => {
       await step.mayInput();
       try {
-        await this.#logged(step, () => surface.perform(action, step));
-        const observation = await checked(step.signal, (inner) => surface.observe({}, inner));
+        const performing = surface.perform(action, step);
+        const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
+        observing.catch(ignore);
+        // The event follows the request for the observation, so that its listeners work while the browser does.
+        await this.#logged(step, () => performing.then(() => setImmediate()));
+        const observation = await observing;
         return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
       } catch (error) {
         if (!step.isDelivered) throw error;

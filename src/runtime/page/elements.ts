@@ -115,14 +115,18 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     if (states.length > 0) entry.states = states;
     const value = fields.shownValueOf(element);
     if (value !== undefined) entry.value = value;
-    if (element instanceof HTMLAnchorElement && !/^(#?$|javascript:|data:)/.test(element.getAttribute('href') ?? '')) {
+    const href = role === 'link' || element.localName === 'a' ? (element.getAttribute('href') ?? '') : '';
+    // Most links are written as they would be shown, and taking a URL apart is slow.
+    if (/^(\/(?!\/)|#.)/.test(href)) entry.href = href;
+    else if (element instanceof HTMLAnchorElement && !/^(#?$|javascript:|data:)/.test(href)) {
       const isThisPage = element.hash !== '' && element.href.split('#')[0] === location.href.split('#')[0];
       const prefix = element.origin === location.origin ? element.origin : '';
       entry.href = isThisPage ? element.hash : element.href.slice(prefix.length);
     }
     const options = (element as HTMLSelectElement).options ?? (element as HTMLInputElement).list?.options;
     if (options instanceof HTMLCollection) entry.options = [...options].map((each) => each.label || each.value);
-    if (element.matches(':user-invalid')) entry.text = (element as HTMLInputElement).validationMessage;
+    if (value !== undefined && element.matches(':user-invalid'))
+      entry.text = (element as HTMLInputElement).validationMessage;
     const shown = names.isNamedByContent(role) && names.ariaNameOf(element) ? names.textOf(element) : '';
     if (shown && !entry.name.includes(shown)) entry.text = shown;
     const isWordless = role === 'clickable' && names.tidy(element.textContent) === '';

@@ -45,6 +45,7 @@ export function createNames(tree: Tree) {
   const tidy = (text: string | null | undefined): string => (text ?? '').replace(/\s+/g, ' ').trim();
 
   function isEditor(element: Element): boolean {
+    if (element.localName !== 'body' && !element.hasAttribute('contenteditable')) return false;
     if (!(element instanceof HTMLElement) || !element.isContentEditable) return false;
     return (
       element === document.body || (element !== document.documentElement && !element.parentElement?.isContentEditable)

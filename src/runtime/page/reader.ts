@@ -12,7 +12,7 @@ interface Context {
   /** The band of the screen that the scrolling ancestors leave visible. */
   clip: { top: number; bottom: number };
   /** What a collapsed ancestor hides. A positioned box, such as a menu or a modal, can reach out of one. */
-  shutIn?: 'flow' | 'all but fixed' | undefined;
+  shutIn: 'flow' | 'all but fixed' | undefined;
   /** The text is already in an element's name. */
   isNamed: boolean;
   isDelegated: boolean;
@@ -26,6 +26,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   const MAX_NODES = 400_000;
   const MAX_CHARS = 5_000_000;
   const MAX_DEPTH = 600;
+  const MIN_SCROLLER_PX = 30;
   const COVER_CHECK_MS = 10;
   const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
   const OPAQUE_ROLES = /^(iframe|canvas|video|audio|img|progressbar)$/;
@@ -38,6 +39,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   let suspects: [Element, number][] = [];
   let onScreen: [Element, PageElement, DOMRect][] = [];
   let focused: Element | null = null;
+  /** Kept for a whole reading, because each look at the window's size checks the layout again. */
+  let screen = { width: 0, height: 0, left: 0 };
   let hasLayers = false;
   let nodes = 0;
   let chars = 0;
@@ -71,13 +74,13 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
 
   function placeOf(rect: DOMRect, clip: Context['clip']): Place {
     if (rect.bottom < clip.top) return 'above';
-    return rect.top > clip.bottom || rect.left > innerWidth || rect.right < 0 ? 'below' : 'screen';
+    return rect.top > clip.bottom || rect.left > screen.width || rect.right < 0 ? 'below' : 'screen';
   }
 
   function isCollapsed(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
-    if (element === document.body || element === document.documentElement) return false;
-    if (rect.right + scrollX < -2000 && style.position === 'absolute') return true;
+    if (rect.right + screen.left < -2000 && style.position === 'absolute') return true;
     if (rect.width > 1 && rect.height > 1) return false;
+    if (element === document.body || element === document.documentElement) return false;
     return style.overflow !== 'visible' && style.display !== 'contents' && style.display !== 'inline';
   }
 
@@ -106,11 +109,13 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   }
 
   function contextIn(element: Element, style: CSSStyleDeclaration, rect: DOMRect, outer: Context): Context {
-    const context = { ...outer, depth: outer.depth + 1, cursor: style.cursor };
+    const context = { ...outer };
+    context.depth += 1;
+    context.cursor = style.cursor;
     const { position } = style;
     if (position === 'fixed' || position === 'absolute') {
       hasLayers = true;
-      context.clip = { top: 0, bottom: innerHeight };
+      context.clip = { top: 0, bottom: screen.height };
     }
     if (position === 'fixed' || (position === 'absolute' && outer.shutIn === 'flow')) context.shutIn = undefined;
     if (isCollapsed(element, style, rect)) context.shutIn ??= 'flow';
@@ -166,7 +171,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       entry.states = [...(entry.states ?? []), 'group'];
     } else if (kind === 'delegate') {
       // A framework's root listens for everything, and says nothing about what is in it.
-      context.isDelegated = rect.width * rect.height < (innerWidth * innerHeight) / 2 && rect.width < innerWidth * 0.9;
+      context.isDelegated =
+        rect.width * rect.height < (screen.width * screen.height) / 2 && rect.width < screen.width * 0.9;
       if (element instanceof SVGSVGElement) list(element, 'canvas', rect, context);
       else if (context.isDelegated && isTrack(element)) list(element, 'clickable', rect, context);
     } else if (element.localName === 'svg' && rect.width >= 100 && rect.height >= 50 && !context.isNamed) {
@@ -186,7 +192,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   }
 
   function noteScrolling(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
-    if (!/auto|scroll/.test(style.overflowY) || element === document.documentElement) return;
+    if (rect.height < MIN_SCROLLER_PX || !/auto|scroll/.test(style.overflowY) || element === document.documentElement)
+      return;
     const room = element.scrollHeight - element.clientHeight;
     if (room < 4 || context.isNamed || element === document.scrollingElement) return;
     context.clip = { top: Math.max(context.clip.top, rect.top), bottom: Math.min(context.clip.bottom, rect.bottom) };
@@ -215,7 +222,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (isRow) context.inRow = rect.height < 150;
     noteSuspect(element, rect, context);
     if (!isVisible || enter(element, style, rect, outer, context)) {
-      const isSkipped = rect.height < 50 && style.contentVisibility === 'hidden';
+      const isSkipped = (rect.height < 2 || element.hasAttribute('hidden')) && style.contentVisibility === 'hidden';
       for (const child of isSkipped ? [] : tree.childrenOf(element)) {
         if (child.nodeType === Node.ELEMENT_NODE) visitSafely(child as Element, context);
         else if (child instanceof Text && isVisible && !context.isNamed) addText(child.data, style, context);
@@ -250,10 +257,24 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
 
   function read(): Reading {
     [lines, line, suspects, onScreen, hasLayers, nodes, chars] = [[], undefined, [], [], false, 0, 0];
+    screen = { width: innerWidth, height: innerHeight, left: scrollX };
     focused = tree.focused();
     names.forgetLabels();
-    const flags = { isNamed: false, isDelegated: false, isFurniture: false, inArticle: false, inRow: false };
-    const top: Context = { depth: 0, cursor: 'auto', place: 'screen', clip: { top: 0, bottom: innerHeight }, ...flags };
+    const flags = {
+      shutIn: undefined,
+      isNamed: false,
+      isDelegated: false,
+      isFurniture: false,
+      inArticle: false,
+      inRow: false,
+    };
+    const top: Context = {
+      depth: 0,
+      cursor: 'auto',
+      place: 'screen',
+      clip: { top: 0, bottom: screen.height },
+      ...flags,
+    };
     if (document.documentElement) visit(document.documentElement, top);
     if (hasLayers) markCovered();
     const reading: Reading = {

@@ -22,7 +22,9 @@ export function createTree() {
   }
 
   function childrenOf(element: Element): Node[] {
-    if (element instanceof HTMLSlotElement && element.assignedNodes().length > 0) return element.assignedNodes();
+    const { localName } = element;
+    const assigned = localName === 'slot' && element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
+    if (assigned?.length) return assigned;
     const children: Node[] = [];
     for (let child = (shadowOf(element) ?? element).firstChild; child; ) {
       const isForm = isUnusableForm(child);
@@ -31,7 +33,7 @@ export function createTree() {
         children.push(...Reflect.get(Node.prototype, 'childNodes', child));
       child = isForm ? Reflect.get(Node.prototype, 'nextSibling', child) : child.nextSibling;
     }
-    if (element instanceof HTMLDetailsElement && !element.open) {
+    if (localName === 'details' && !element.hasAttribute('open')) {
       return children.filter((child) => child.nodeName === 'SUMMARY');
     }
     return children;
