@@ -153,6 +153,17 @@ describe('with a model at hand', () => {
     expect(await run()).toMatchObject(expected);
   });
 
+  it('never repairs a click that landed, though its outcome could not be read', async () => {
+    const driver = withButtons(['Pay'], {
+      onAct() {
+        throw new AgentComputerError('action_failed', 'Not seen.', { detail: { delivered: true } });
+      },
+    });
+    const { run, requests } = await repair(finish('Paid again.'), [click('Pay')], driver);
+    expect((await run()).status).toBe('succeeded');
+    expect(requests).toEqual([]);
+  });
+
   it('never repairs an expectation', async () => {
     const { run, requests } = await repair(finish('Fine.'), [{ type: 'expect', text: 'Thanks' }], paperDriver());
     expect((await run()).status).toBe('failed');

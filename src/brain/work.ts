@@ -48,7 +48,7 @@ export function startWork({ driver, report = () => {}, signal }: Run, progress: 
   return work;
 }
 
-/** Whether the action that a takeover interrupted had already reached its target, if the driver says. */
+/** Whether an action that ended in this error had already reached its target, if the driver says. */
 export function wasDelivered({ detail }: AgentComputerError): boolean | undefined {
   return typeof detail?.delivered === 'boolean' ? detail.delivered : undefined;
 }

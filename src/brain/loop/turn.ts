@@ -115,8 +115,9 @@ async function playCall(
       result.text = `${state} a person took over, and has now handed back. Check what is still to do.`;
     } else if (isRefusal(error)) {
       turn.failure = error.message;
-      turn.refused = true;
-      result.text = `Failed: ${clip(error.message, 1000)}`;
+      turn.refused = !wasDelivered(error);
+      if (!turn.refused) turn.actions.push(call.type);
+      result.text = `${turn.refused ? 'Failed: ' : ''}${clip(error.message, 1000)}`;
     } else throw error;
     conversation.record(`${clip(words, 200)}: ${result.text}`);
   }

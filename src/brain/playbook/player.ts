@@ -124,6 +124,8 @@ export class Player {
         this.#page = (await work.driver.act(action, work.signal)).observation;
         return undefined;
       } catch (error) {
+        this.#page = undefined;
+        if (isRefusal(error) && wasDelivered(error)) return undefined;
         if (!hasCode(error, 'control_held')) throw error;
         this.#page = await work.observe();
         const delivered = wasDelivered(error);
