@@ -77,6 +77,12 @@ describe.skipIf(noChromium)('acting', () => {
       expect((await session.seen(action)).title).toBe('2');
     });
 
+    it('follows the links of an image map', async () => {
+      await open(`<div style="height:2000px"></div><map name="m"><area shape="circle" coords="150,50,20" href="#east" alt="East"></map>
+        <img usemap="#m" width="200" height="100" src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">`);
+      expect((await session.click('link', 'East')).url).toMatch(/#east$/);
+    });
+
     it('ticks boxes that are drawn by their labels', async () => {
       await open(`<input type="checkbox" id="a" hidden><label for="a">Hidden</label>
         <label><input type="checkbox" style="position:absolute;opacity:0;width:0;height:0"><span>Tiny</span></label>

@@ -18,6 +18,7 @@ describe.skipIf(noChromium)('observing', () => {
       <textarea aria-labelledby="l">hi</textarea><label><input type="checkbox" checked> Gift</label>
       <select aria-label="Size"><option>S<option selected>M</select><button disabled>Pay</button>
       <button aria-label="Cart">3 items</button><table><tr><td>Tea<td>4.50</table>
+      <div style="display:flex"><p style="margin:0">Total</p><b>9.00</b></div>
       <p hidden>Unseen</p><p style="visibility:hidden">Unseen</p><details><summary>More</summary>Unseen</details>
       <div style="height:0;overflow:hidden"><button>Unseen</button></div><script>'Unseen'</script>`);
     expect(elements.map(({ role, name, value }) => [role, name, value])).toEqual([
@@ -32,7 +33,15 @@ describe.skipIf(noChromium)('observing', () => {
       ['button', 'Cart', undefined],
       ['button', 'More', undefined],
     ]);
-    for (const part of ['Page: Form', '-> /terms', '(required)', '(disabled)', 'text="3 items"', 'Tea | 4.50']) {
+    for (const part of [
+      'Page: Form',
+      '-> /terms',
+      '(required)',
+      '(disabled)',
+      'text="3 items"',
+      'Tea | 4.50',
+      'Total 9.00',
+    ]) {
       expect(text).toContain(part);
     }
     expect(text).not.toContain('Unseen');

@@ -29,7 +29,19 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     return { obstacle: 'covered', by: { role, name }, isOwnDressing: isNeighbour && isSmall };
   }
 
+  function boxOfArea(area: HTMLAreaElement): DOMRect {
+    const image = tree.imageOf(area)?.getBoundingClientRect() ?? new DOMRect();
+    const numbers = area.coords.split(/[\s,]+/).map(Number);
+    const [x = 0, y = 0, radius = 0] = numbers;
+    const corners = /^circ/i.test(area.shape) ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+    if (corners.length < 4) return image;
+    const [xs, ys] = [corners.filter((_, at) => at % 2 === 0), corners.filter((_, at) => at % 2 === 1)];
+    const [left, top] = [Math.min(...xs), Math.min(...ys)];
+    return new DOMRect(image.x + left, image.y + top, Math.max(...xs) - left, Math.max(...ys) - top);
+  }
+
   function boxesOf(element: Element, range?: Range): DOMRect[] {
+    if (element instanceof HTMLAreaElement) return [boxOfArea(element)];
     const rects = (range ?? element).getClientRects();
     const own = [...rects].filter((rect) => rect.width > 1 && rect.height > 1);
     if (own.length > 0 || range) return own.slice(0, 4);
@@ -74,7 +86,8 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     let obstacle: Obstacle = { obstacle: 'hidden' };
     for (const block of placements[scroll]) {
       for (const face of [element, ...names.labelsOf(element)]) {
-        if (block) face.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+        const drawn = face.localName === 'area' ? tree.imageOf(face) : face;
+        if (block) drawn?.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
         if (block) centreWords(id);
         const found = search(element, face, words.get(id));
         if (!('obstacle' in found)) return found;

@@ -137,6 +137,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     context: Context,
   ): boolean {
     const role = names.roleOf(element);
+    if (element.localName === 'img') for (const area of tree.areasOf(element)) list(area, 'link', rect, context);
     if (role) {
       if (role === 'iframe' && (rect.width <= 1 || rect.height <= 1)) return false;
       const isField = fields.kindOf(element) !== 'other';
@@ -220,6 +221,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     else if (display.startsWith('inline-')) add(' ', context);
     // A tall row is a layout, not a record.
     if (isRow) context.inRow = rect.height < 150;
+    else if (display === 'flex' && rect.height < 30 && style.flexDirection === 'row') context.inRow = true;
     noteSuspect(element, rect, context);
     if (!isVisible || enter(element, style, rect, outer, context)) {
       const isSkipped = (rect.height < 2 || element.hasAttribute('hidden')) && style.contentVisibility === 'hidden';

@@ -67,6 +67,18 @@ export function createTree() {
     return element;
   }
 
+  /** The links of an image map. They have no box of their own, and are drawn by the image. */
+  function areasOf(image: Element): Element[] {
+    const name = image.getAttribute('usemap')?.slice(1);
+    const root = image.getRootNode() as ParentNode;
+    return name ? [...root.querySelectorAll(`map[name="${CSS.escape(name)}"] area[href]`)] : [];
+  }
+
+  function imageOf(area: Element): Element | undefined {
+    const images = (area.getRootNode() as ParentNode).querySelectorAll('img[usemap]');
+    return [...images].find((image) => areasOf(image).includes(area));
+  }
+
   function idOf(element: Element): number {
     const id = ids.get(element) ?? newIdFor(element);
     ids.set(element, id);
@@ -102,6 +114,8 @@ export function createTree() {
     closest,
     idOf,
     newIdFor,
+    areasOf,
+    imageOf,
     byId,
     everyElement,
     contains: (outer: Element, inner: Element | null): boolean => Boolean(closest(inner, (each) => each === outer)),
