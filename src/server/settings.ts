@@ -38,6 +38,7 @@ const Settings = z.strictObject({
   modelBaseUrl: WebUrl.optional(),
   allowModel: z.array(z.string()).default([]),
   tokensPerMinute: integer(1, 1_000_000_000).default(200_000),
+  stepTimeout: integer(1, 86_400).default(120),
   allowPrivate: z.array(z.string()).default([]),
   maxSessions: integer(1, 10_000).default(8),
   warm: integer(0, 1000).default(1),

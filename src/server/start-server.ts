@@ -157,6 +157,7 @@ async function wire(
     filesDir: join(dataDir, 'files'),
     minuteMs,
     tokensPerMinute: settings.tokensPerMinute,
+    stepTimeoutMs: settings.stepTimeout * 1000,
     retentionMs: settings.retentionHours * 3_600_000,
   };
   const sessions = new Sessions(deps);

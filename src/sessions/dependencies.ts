@@ -28,5 +28,6 @@ export interface Dependencies extends Witnesses {
   filesDir: string;
   minuteMs: number;
   tokensPerMinute: number;
+  stepTimeoutMs: number;
   retentionMs: number;
 }

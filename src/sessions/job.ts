@@ -49,6 +49,7 @@ export async function planJob(deps: Dependencies, request: HireRequest, hirer: H
     maxSteps,
     instructions: agent.instructions ?? undefined,
     tokenBudget: { tokensPerMinute: deps.tokensPerMinute, minuteMs: deps.minuteMs },
+    stepTimeoutMs: deps.stepTimeoutMs,
     clock: deps.clock,
   };
   const brainFor = (text: string): Brain =>
