@@ -45,6 +45,22 @@ describe.skipIf(noBrowser)('the main job', () => {
     expect(stderr).toContain('--allow-unjailed');
   });
 
+  test.skipIf(process.platform !== 'linux')(
+    'doctor says what is missing, and fails only if nothing can run',
+    async () => {
+      const doctor = (browser) => runCli(['doctor', '--fix', '--chromium', browser], { env: { PATH: barePath() } });
+      expect(await doctor(findPrograms().chromium)).toMatchObject({
+        code: 0,
+        stdout: expect.stringMatching(/limited +jail +bubblewrap is not installed/),
+        stderr: expect.stringContaining('bubblewrap, socat'),
+      });
+      expect(await doctor('/no/such/browser')).toMatchObject({
+        code: 1,
+        stdout: expect.stringMatching(/missing +browser/),
+      });
+    },
+  );
+
   test('is paid from the managed wallet, up to the cap', async () => {
     const server = await serve(['--price', '0.05', '--minute-ms', '900']);
     const { network, payTo } = server.chain;

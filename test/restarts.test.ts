@@ -1,8 +1,11 @@
+import pg from 'pg';
 import { describe, expect, test } from 'vitest';
 import { verifyReceipt } from '../src/sdk/index.ts';
+import { newPostgresUrl, noPostgres } from './support/databases.ts';
 import { descendantsOf, stillRunning } from './support/descendants.ts';
 import { usdcBalance } from './support/main-job.ts';
-import { noBrowser, serve, watch } from './support/server.ts';
+import { startModelServer } from './support/model-server.ts';
+import { noBrowser, runCli, serve, watch } from './support/server.ts';
 
 describe.skipIf(noBrowser)('a server that stops', () => {
   async function receiptOf(server, session) {
@@ -48,8 +51,38 @@ describe.skipIf(noBrowser)('a server that stops', () => {
     expect(await usdcBalance(second.chain, second.chain.payTo)).toBe(20_000n);
   });
 
-  test('a browser that dies mid-run ends its session, and the minute is credit', async () => {
-    const server = await serve(['--warm', '0']);
+  test.skipIf(noPostgres)('and stays away has its sessions closed by another on the same database', async () => {
+    const env = { DATABASE_URL: await newPostgresUrl(), AGENT_COMPUTER_MASTER_KEY: 'ab'.repeat(32) };
+    const lost = await serve(['--price', '0'], { env });
+    const session = await lost.hire();
+    const other = await serve(['--price', '0'], { env });
+    const statusOf = async () => (await other.api.get(session.path)).body;
+    expect((await statusOf()).status).toBe('live');
+    await lost.stop('SIGKILL');
+
+    // In place of waiting for its heartbeat to grow old.
+    const database = new pg.Client(env.DATABASE_URL);
+    await database.connect();
+    await database
+      .query(`update sessions set heartbeat_at = now() - interval '1 minute'`)
+      .finally(() => database.end());
+    await expect.poll(statusOf).toMatchObject({ endReason: 'node_lost' });
+    expect((await receiptOf(other, session)).endReason).toBe('node_lost');
+
+    const wrongKey = await runCli(['serve', '--port', '0'], { env: { DATABASE_URL: env.DATABASE_URL } });
+    expect(wrongKey).toMatchObject({ code: 1, stderr: expect.stringContaining('Restore master.key') });
+  });
+
+  test("a browser that dies, or the operator's model failing, ends the session, and the minute is credit", async () => {
+    const model = await startModelServer({ status: 401 });
+    const flags = ['--warm', '0', '--model-base-url', model.baseUrl];
+    const server = await serve(flags, { env: { ANTHROPIC_API_KEY: 'revoked' } });
+    const tasked = await server.hire({ task: 'Look' });
+    expect(await tasked.ended()).toMatchObject({ status: 'failed', endReason: 'brain_failed', charged: '0' });
+    const keptAlive = await server.hire({ task: 'Look', keepAlive: true });
+    expect(await keptAlive.ended()).toMatchObject({ endReason: 'brain_failed', charged: '20000' });
+    await model.close();
+
     const session = await server.hire({ playbook: [{ type: 'wait', ms: 60_000 }] });
     const browser = descendantsOf(server.pid).find(({ name }) => /chrom|edge/i.test(name));
     process.kill(browser.pid, 'SIGKILL');

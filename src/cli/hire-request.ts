@@ -51,9 +51,11 @@ function splitParam(param: string): [string, string] {
 }
 
 export async function readSecrets(path: string): Promise<Secrets> {
+  const source = (await readUserText(path)).replace(/\r\n?/g, '\n');
+  if (!source.trim()) throw badFile(path, 'it is empty');
   const lineCounter = new LineCounter();
   // The failsafe schema keeps every value as text, so that a PIN of 0123 is not read as 123.
-  const document = parseDocument(await readUserText(path), { schema: 'failsafe', lineCounter, logLevel: 'error' });
+  const document = parseDocument(source, { schema: 'failsafe', lineCounter, logLevel: 'error' });
   // The parser's own message quotes the line, which may hold a secret.
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) throw badFile(path, `line ${lineCounter.linePos(problem.pos[0]).line} is not valid JSON or YAML`);

@@ -33,6 +33,7 @@ export class OpenSession {
   /** The last step, in words. */
   activity = '';
   lastUsedAt = 0;
+  hadPerson = false;
   ending: Ending | undefined;
   readonly #deps: Dependencies;
   readonly #abort = new AbortController();
@@ -69,6 +70,7 @@ export class OpenSession {
     this.log.append(scrubbed);
     if (scrubbed.kind === 'action') this.activity = scrubbed.summary;
     if (scrubbed.kind === 'action' || scrubbed.kind === 'control') this.touch();
+    if (scrubbed.kind === 'control' && scrubbed.holder?.kind === 'person') this.hadPerson = true;
     if (scrubbed.kind === 'control') this.#noteAsking(scrubbed.needsHuman);
     if (this.log.size >= MAX_EVENTS) {
       const message = `A session logs at most ${MAX_EVENTS} events.`;

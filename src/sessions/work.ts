@@ -77,7 +77,8 @@ export class Work {
     if (code === 'human_timeout') return { reason: 'human_timeout' };
     const { request, drivenBy } = this.#session.job;
     // A hirer who brought their own model, or had the use of the computer beside the brain, got what they paid for.
-    const ourFault = typeof request.model !== 'object' && drivenBy === 'model' && !request.keepAlive;
+    const hadOtherUse = drivenBy !== 'model' || request.keepAlive || this.#session.hadPerson;
+    const ourFault = typeof request.model !== 'object' && !hadOtherUse;
     return { reason: 'brain_failed', error: { code, message }, ourFault };
   }
 }

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { requireApproved } from '../../identity/accounts.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { LedgerReport, WalletView } from '../../protocol/money.ts';
 import { type Route, route } from '../http/route.ts';
@@ -12,7 +11,7 @@ const MinuteParams = z.object({ n: z.coerce.number().int().min(0).max(1_000_000)
 const MinutePayment = z.object({ minute: z.int(), state: z.enum(['held', 'settled']) });
 
 export function moneyRoutes(services: Services): Route[] {
-  const { sessions, commerce, db, url } = services;
+  const { sessions, commerce, url } = services;
   const { faucet } = commerce;
   const routes = [
     route(
@@ -34,20 +33,12 @@ export function moneyRoutes(services: Services): Route[] {
       {
         method: 'get',
         path: '/api/ledger/check',
-        summary: 'Reconcile the books with the chains; for the operator',
-        access: 'account',
-        scope: 'hire',
+        summary: 'Reconcile the books with the chains',
+        access: 'operator',
+        scope: 'read',
         answers: { 200: LedgerReport },
       },
-      async ({ c, accountId }) => {
-        const { role } = await db
-          .selectFrom('accounts')
-          .select('role')
-          .where('id', '=', accountId)
-          .executeTakeFirstOrThrow();
-        if (role !== 'owner') throw new AgentComputerError('forbidden', "This needs the operator's API key.");
-        return c.json(await commerce.checkLedger());
-      },
+      async ({ c }) => c.json(await commerce.checkLedger()),
     ),
     ...walletRoutes(services),
   ];
