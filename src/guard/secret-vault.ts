@@ -38,6 +38,7 @@ interface Span {
 export class SecretVault {
   readonly #entries = new Map<string, Entry>();
   readonly #hidden = new Map<string, Hidden>();
+  readonly #listeners: (() => void)[] = [];
 
   /** Adds all of them or none. A name that is given again takes the new value, and the old one stays scrubbed. */
   add(secrets: Secrets): void {
@@ -54,6 +55,12 @@ export class SecretVault {
       this.#conceal(given, `{{${name}}}`);
       if (entry.source instanceof TOTP) this.#conceal(entry.source.secret.base32, `{{${name}}}`);
     }
+    if (entries.length > 0) for (const listener of this.#listeners) listener();
+  }
+
+  /** Calls back before a new secret can be typed. */
+  onAdded(listener: () => void): void {
+    this.#listeners.push(listener);
   }
 
   /** Scrubs a value that can never be typed, such as a hirer's model key. */

@@ -26,6 +26,15 @@ export interface CdpEndpoint {
   close(): Promise<void>;
 }
 
+/** As much of a `ws` WebSocket as a CDP client needs. */
+export interface CdpSocket {
+  readonly bufferedAmount: number;
+  send(text: string): void;
+  close(code: number, reason: string): void;
+  terminate(): void;
+  on(event: 'message' | 'error' | 'close', listener: (data: unknown) => void): unknown;
+}
+
 /** One actor's eyes and hands. Every call passes the control gate, and all text that it returns is scrubbed. */
 export interface Driver {
   observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
@@ -42,6 +51,8 @@ export interface Driver {
    * It closes when the signal aborts, the turn is released or the computer ends. `forbidden` if there are secrets.
    */
   openCdp?(signal?: AbortSignal): Promise<CdpEndpoint>;
+  /** For a server with its own endpoint. `accept` completes the handshake, and is called only if the client may come. */
+  connectCdp?(accept: () => CdpSocket | undefined, signal?: AbortSignal): void;
 }
 
 /** A driver that holds the gate until it is released. */

@@ -13,6 +13,7 @@ import { Screencast } from './browser/screencast.ts';
 import { exportStorage } from './browser/storage.ts';
 import { describeDownload, Transfers } from './browser/transfers.ts';
 import { BrowserSurface } from './browser-surface.ts';
+import { CdpBridge } from './cdp-bridge/bridge.ts';
 import { ComputerEvents } from './computer-events.ts';
 import { GatedControl } from './gate/gated-control.ts';
 import type { MemoryWatch } from './jail/memory-watch.ts';
@@ -65,7 +66,9 @@ export function assembleComputer({
   const screencast = new Screencast(browser);
   const workings = { browser, input: new Input(browser.changes), observer, transfers, egress, vault, scrub };
   const surface = new BrowserSurface(workings, screencast);
-  const control = new GatedControl({ surface, files, vault, clock: systemClock, emit: (event) => events.emit(event) });
+  const emit = events.emit.bind(events);
+  const cdp = new CdpBridge({ browser, transfers, vault, emit });
+  const control = new GatedControl({ surface, files, vault, clock: systemClock, cdp, emit });
   browser.listener = {
     onNavigated: (tab) => events.navigated(tab.id, tab.url),
     onProblem: (code, message) => events.problem(code, message),

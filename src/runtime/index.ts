@@ -2,6 +2,7 @@ export { type AddressPolicy, parseEndpoint } from '../guard/address-policy.ts';
 export { SecretVault } from '../guard/secret-vault.ts';
 export type { Action } from '../protocol/action.ts';
 export type {
+  CdpEndpoint,
   Computer,
   ComputerEnd,
   ComputerEvent,

@@ -92,7 +92,7 @@ export class Launcher {
         logger.error({ error: messageOf(error) }, "A browser's message could not be handled, so it is being closed.");
         child.kill();
       });
-      const opening = Browser.open(connection, proxyPort, enclosure.downloads.inside).then(warmUp);
+      const opening = Browser.open(connection, { proxyPort, downloadPath: enclosure.downloads.inside }).then(warmUp);
       const opened = await within(opening, startTimeoutMs, signal).catch(async (error: unknown) => {
         signal.throwIfAborted();
         const lastWords = (await within(child.exited, LAST_WORDS_MS))?.value;

@@ -3,6 +3,7 @@ import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import type { CdpConnection, CdpSession } from '../cdp/connection.ts';
 import { Changes, ignore } from '../waiting.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
+import { type ContextSetUp, createContext } from './context.ts';
 import { type Emulation, emulate } from './emulation.ts';
 import { failure } from './interruption.ts';
 import { AUTO_ATTACH, letRun, Tab, type TabHost } from './tab.ts';
@@ -20,6 +21,8 @@ export interface BrowserListener {
 export class Browser {
   readonly connection: CdpConnection;
   readonly contextId: string;
+  /** The first context, and those that CDP clients have added. */
+  readonly contexts = new Set<string>();
   /** Notified of every change in any tab. */
   readonly changes = new Changes();
   /** Where local storage may have been written. */
@@ -29,15 +32,18 @@ export class Browser {
   onActiveTab: () => void = ignore;
   readonly #tabs = new Map<string, Tab>();
   readonly #host: TabHost;
+  readonly #setUp: ContextSetUp | undefined;
   /** Most recently used last, so that closing a popup returns to its opener. */
   #used: Tab[] = [];
   #lastTabNumber = 0;
   /** Targets that arrive while a hidden page is being opened wait here until it is known which one that is. */
   #parked: Protocol.Target.AttachedToTargetEvent[] | undefined;
 
-  private constructor(connection: CdpConnection, contextId: string, userAgent: string) {
+  private constructor(connection: CdpConnection, contextId: string, userAgent: string, setUp?: ContextSetUp) {
     this.connection = connection;
     this.contextId = contextId;
+    this.contexts.add(contextId);
+    this.#setUp = setUp;
     this.emulation = { viewport: DEFAULT_VIEWPORT, userAgent };
     this.#host = {
       connection,
@@ -53,25 +59,26 @@ export class Browser {
     connection.browser.on('Target.detachedFromTarget', ({ targetId = '' }) => this.#onClosed(targetId));
   }
 
-  static async open(connection: CdpConnection, proxyPort: number, downloadPath: string): Promise<Browser> {
+  /** A remote browser has no `setUp`: it uses its own network, and saves no downloads. */
+  static async open(connection: CdpConnection, setUp?: ContextSetUp): Promise<Browser> {
     const { browser: root } = connection;
-    const proxy = { proxyServer: `http://127.0.0.1:${proxyPort}`, proxyBypassList: '<-loopback>' };
-    const [{ userAgent }, { browserContextId }] = await Promise.all([
-      root.send('Browser.getVersion'),
-      root.send('Target.createBrowserContext', proxy),
-    ]);
-    const browser = new Browser(connection, browserContextId, userAgent);
-    await Promise.all([
-      root.send('Target.setAutoAttach', AUTO_ATTACH),
-      root.send('Browser.setDownloadBehavior', {
-        behavior: 'allowAndName',
-        browserContextId,
-        downloadPath,
-        eventsEnabled: true,
-      }),
-    ]);
+    const [{ userAgent }, contextId] = await Promise.all([root.send('Browser.getVersion'), createContext(root, setUp)]);
+    const browser = new Browser(connection, contextId, userAgent, setUp);
+    await root.send('Target.setAutoAttach', AUTO_ATTACH);
     await browser.newTab();
     return browser;
+  }
+
+  /** One more context for a CDP client, under the same rules as the first. */
+  async openContext(): Promise<string> {
+    const contextId = await createContext(this.connection.browser, this.#setUp);
+    this.contexts.add(contextId);
+    return contextId;
+  }
+
+  async closeContext(browserContextId: string): Promise<void> {
+    await this.connection.browser.send('Target.disposeBrowserContext', { browserContextId });
+    this.contexts.delete(browserContextId);
   }
 
   async configure({ viewport, locale, timeZone }: ComputerSettings): Promise<void> {
@@ -163,8 +170,11 @@ export class Browser {
 
   #onAttached(event: Protocol.Target.AttachedToTargetEvent): void {
     const { sessionId, targetInfo } = event;
+    // A CDP client's own session.
+    if (targetInfo.type === 'browser') return;
     const session = this.connection.session(sessionId);
-    const isTab = targetInfo.type === 'page' && !targetInfo.subtype && targetInfo.browserContextId === this.contextId;
+    const isTab =
+      targetInfo.type === 'page' && !targetInfo.subtype && this.contexts.has(targetInfo.browserContextId ?? '');
     if (!isTab || this.#tabs.has(targetInfo.targetId)) {
       letRun(this.connection.browser, session, sessionId);
     } else if (this.#parked) {

@@ -120,7 +120,9 @@ export class Transfers {
     const { browser } = this.#parts;
     const download = this.#running.get(guid) as Download;
     this.#running.delete(guid);
-    browser.connection.browser.post('Browser.cancelDownload', { guid, browserContextId: browser.contextId });
+    for (const browserContextId of browser.contexts) {
+      browser.connection.browser.post('Browser.cancelDownload', { guid, browserContextId });
+    }
     this.#finish(guid, download, { problem });
   }
 

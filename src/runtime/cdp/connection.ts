@@ -30,6 +30,7 @@ export class CdpError extends Error {
 
 /** One target's commands and events. */
 export class CdpSession {
+  onEvery: (name: string, event: unknown) => void = ignore;
   readonly #events = new EventEmitter();
   readonly #call: (method: string, params: unknown) => Promise<unknown>;
 
@@ -56,6 +57,7 @@ export class CdpSession {
 
   dispatch(name: string, event: unknown): void {
     this.#events.emit(name, event);
+    this.onEvery(name, event);
   }
 }
 
@@ -92,13 +94,25 @@ export class CdpConnection {
     return session;
   }
 
-  #call(sessionId: string | undefined, method: string, params: unknown): Promise<unknown> {
+  /** For a session that went with its parent, of which the browser says nothing. */
+  forget(id: string): void {
+    this.#drop(id);
+  }
+
+  /** Sends a command, and calls back at its answer's own place among the events, which a promise cannot. */
+  relay(method: string, params: unknown, call: Call): void {
+    const { sessionId } = call;
     if (this.#isClosed || (sessionId && !this.#sessions.has(sessionId))) {
-      return Promise.reject(new CdpError('The target is closed.'));
+      call.reject(new CdpError('The target is closed.'));
+      return;
     }
     const id = ++this.#lastId;
     this.#output.write(`${JSON.stringify({ id, sessionId, method, params })}\0`);
-    return new Promise((resolve, reject) => this.#calls.set(id, { sessionId, resolve, reject }));
+    this.#calls.set(id, call);
+  }
+
+  #call(sessionId: string | undefined, method: string, params: unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => this.relay(method, params, { sessionId, resolve, reject }));
   }
 
   #receive(chunk: Buffer): void {

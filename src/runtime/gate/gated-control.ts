@@ -8,6 +8,7 @@ import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts
 import { parseInput } from '../../protocol/fields.ts';
 import type { FileContent, Files } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
+import type { CdpBridge } from '../cdp-bridge/bridge.ts';
 import { anySignal, ignore, within } from '../waiting.ts';
 import { personSummaryOf, summaryOf } from './action-summary.ts';
 import { type Claim, Gate, type Grant, heldBy, lostControl, staleFence } from './gate.ts';
@@ -19,6 +20,7 @@ export interface ControlParts {
   files: Files;
   vault: SecretVault;
   clock: Clock;
+  cdp?: CdpBridge;
   emit(event: ComputerEvent): void;
 }
 
@@ -58,7 +60,11 @@ export class GatedControl implements Control {
 
   async takeTurn(actor: Actor, signal?: AbortSignal): Promise<Turn> {
     const claim: Claim = { actor, span: 'turn' };
-    const release = (): void => this.#gate.leave(claim);
+    const released = new AbortController();
+    const release = (): void => {
+      this.#gate.leave(claim);
+      released.abort(lostControl());
+    };
     this.#gate.join(claim);
     let seen = await this.#gate.granted(claim, signal).catch((error: unknown) => {
       release();
@@ -89,11 +95,11 @@ export class GatedControl implements Control {
     const onObserved = (): void => {
       seen = this.#gate.grantOf(claim) ?? seen;
     };
-    return { ...this.#driver(access, onObserved), release };
+    return { ...this.#driver(access, onObserved), ...this.#cdp(actor, claim, released.signal), release };
   }
 
   caller(actor: Actor): Driver {
-    return this.#driver({
+    const driver = this.#driver({
       actor,
       holding: async (signal, work) => {
         const claim: Claim = { actor, span: 'action' };
@@ -110,6 +116,7 @@ export class GatedControl implements Control {
         return checked(anySignal(signal, this.#untilTakeover.signal), work);
       },
     });
+    return { ...driver, ...this.#cdp(actor) };
   }
 
   async takeOver(person: Actor): Promise<number> {
@@ -188,6 +195,11 @@ export class GatedControl implements Control {
       files: (signal) => this.#call(signal, (all) => surface.downloadsDone(all).then(() => files.list())),
       secretNames: () => vault.names(),
     };
+  }
+
+  #cdp(actor: Actor, turn?: Claim, released?: AbortSignal): Pick<Driver, 'openCdp' | 'connectCdp'> | undefined {
+    const pass = { gate: this.#gate, actor, turn, handover: () => this.#handover };
+    return this.#parts.cdp?.driverFor(pass, () => anySignal(released, this.#ended.signal));
   }
 
   /** The edge of every driver: errors leave it scrubbed, and with a code. */
@@ -280,7 +292,11 @@ export class GatedControl implements Control {
     }
     if (from) this.#handover = this.#inLane(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
     // A caller holds the gate for each action, and the action's own event says so.
-    if ([from, to].some((claim) => claim && claim.span !== 'action')) this.#announce();
+    if (![from, to].some((claim) => claim && claim.span !== 'action')) return;
+    const reason = to && to.span !== 'action' ? heldBy(to.actor) : lostControl();
+    const clientsGone = this.#parts.cdp?.cutOff(reason.message, to?.span === 'person');
+    if (clientsGone) this.#handover = this.#inLane(() => clientsGone);
+    this.#announce();
   }
 
   #announce(): void {
