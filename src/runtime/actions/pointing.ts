@@ -54,7 +54,9 @@ async function byRef(act: Act, ref: string): Promise<Subject> {
   const { observer, scrub } = act;
   const element = observer.refs.elementOf(ref);
   if (!element) throw failure(`No element has the ref ${ref}. Use a ref from the latest observation, such as e12.`);
-  const target = targetOf(element, elementsOf(observer.lastView?.lines ?? []), scrub);
+  // Whether a name is unique can be told only from the whole page.
+  const view = observer.lastView?.isSkimmed ? await observer.read(act.tab, act.step.signal) : observer.lastView;
+  const target = targetOf(element, elementsOf(view?.lines ?? []), scrub);
   const subject = { document: element.document, id: element.id, label: labelOf(target), pointer: { target } };
   if (element.document.isGone) throw obstructed(act, subject, { obstacle: 'gone' });
   let top = element.document;

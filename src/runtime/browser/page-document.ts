@@ -69,14 +69,14 @@ export class PageDocument {
     this.#documentId ??= this.#pageOwnDocument().catch(ignore);
   }
 
-  async read(): Promise<Reading> {
+  async read(maySkim = false): Promise<Reading> {
     // On a small page that was read before, new listeners are too rare to wait for.
-    const early = this.#isSmall ? this.call('read') : undefined;
+    const early = this.#isSmall ? this.call('read', maySkim) : undefined;
     const [hasLearned, earlyReading] = await Promise.all([this.#learnListeners(), early]);
-    let reading = earlyReading && !hasLearned ? earlyReading : await this.call('read');
+    let reading = earlyReading && !hasLearned ? earlyReading : await this.call('read', maySkim);
     for (let depth = 0; depth < MAX_CLOSED_DEPTH && reading.suspects > 0 && (await this.#learnClosedRoots()); depth++) {
       await this.#learnListeners();
-      reading = await this.call('read');
+      reading = await this.call('read', maySkim);
     }
     this.#isSmall = reading.lines.length < SMALL_LINES;
     return reading;

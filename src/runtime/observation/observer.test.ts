@@ -130,6 +130,15 @@ describe.skipIf(noChromium)('observing', () => {
     expect(waited.text.length).toBeLessThanOrEqual(12_000);
   });
 
+  it('loses nothing of a list so long that its first part only skims it', async () => {
+    const first = await open(`<ul><li><button>Twin</button>${'<li>x'.repeat(6500)}<li><button>Twin</button> last</ul>`);
+    expect(first.next).toBeDefined();
+    expect(await session.text({ cursor: first.next })).toContain('button "Twin" last');
+    await session.driver.observe();
+    await session.act({ type: 'click', ref: first.elements[0].ref });
+    expect(session.events.at(-1).action.target).toEqual({ role: 'button', name: 'Twin', nth: 0 });
+  });
+
   it('pages through everything once, whatever the budget and however the text is laid out', async () => {
     const words = Array.from({ length: 900 }, (_, index) => `w${index}x`);
     await open(`<title>${'T'.repeat(5000)}</title><p>${words.slice(0, 600).join(' ')}</p><pre>${words.slice(600).join('\n')}</pre>

@@ -35,13 +35,13 @@ export class Observer {
   }
 
   /** Reads a tab, again if it navigates meanwhile. Throws an `Interruption` if it cannot answer. */
-  async read(tab: Tab, signal: AbortSignal): Promise<PageView> {
+  async read(tab: Tab, signal: AbortSignal, maySkim = false): Promise<PageView> {
     for (let attempt = 1; ; attempt++) {
       await this.#parts.browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
       const blocked = tab.blockedBy();
       if (blocked) throw new Interruption(blocked);
       try {
-        const view = await tab.ask(readPage(tab), signal);
+        const view = await tab.ask(readPage(tab, maySkim), signal);
         await tab.ask(this.#maskSecrets(view), signal);
         this.lastView = view;
         return view;
@@ -56,7 +56,8 @@ export class Observer {
   async observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
     const { browser, scrub } = this.#parts;
     const tab = await browser.activeTab(signal);
-    const view = await this.read(tab, signal).catch((error: unknown) => {
+    const isFirstPart = [query.find, query.cursor, query.mode, query.maxChars].every((field) => field === undefined);
+    const view = await this.read(tab, signal, isFirstPart).catch((error: unknown) => {
       if (error instanceof Interruption) return error;
       throw error;
     });

@@ -24,7 +24,7 @@ export interface PageView extends Omit<Reading, 'lines' | 'suspects'> {
   lines: ViewLine[];
 }
 
-export async function readPage(tab: Tab): Promise<PageView> {
+export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
   let frames = 0;
 
   async function linesOf(document: PageDocument, reading: Reading, depth: number): Promise<ViewLine[]> {
@@ -59,7 +59,7 @@ export async function readPage(tab: Tab): Promise<PageView> {
   }
 
   const document = await tab.mainDocument();
-  const reading = await document.read();
+  const reading = await document.read(maySkim);
   return { ...reading, lines: await linesOf(document, reading, 0) };
 }
 

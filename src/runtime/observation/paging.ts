@@ -131,7 +131,7 @@ function fill(
       if (used > budget && texts.length > 0) {
         const next = cursorAt(index, row, query);
         const pointer = next.length <= 40 ? `cursor "${next}"` : 'the next cursor';
-        texts.push(`-- ${entries.length - index} more lines: observe with ${pointer}, or with find --`);
+        texts.push(`-- There is more: observe with ${pointer}, or with find --`);
         return { text: texts.join('\n'), elements, next };
       }
       texts.push(text);

@@ -27,6 +27,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   const MAX_CHARS = 5_000_000;
   const MAX_DEPTH = 600;
   const MIN_SCROLLER_PX = 30;
+  /** More than the first part of an observation can show, even at one character a line. */
+  const SKIM_AFTER_LINES = 6000;
   const COVER_CHECK_MS = 10;
   const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
   const OPAQUE_ROLES = /^(iframe|canvas|video|audio|img|progressbar)$/;
@@ -42,6 +44,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   /** Kept for a whole reading, because each look at the window's size checks the layout again. */
   let screen = { width: 0, height: 0, left: 0 };
   let hasLayers = false;
+  let linesBelow = 0;
+  let skim = { isAllowed: false, isUsed: false };
   let nodes = 0;
   let chars = 0;
 
@@ -51,6 +55,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       line = { parts: [], place: context.place };
       if (context.isFurniture) line.isFurniture = true;
       lines.push(line);
+      if (context.place === 'below') linesBelow += 1;
     }
     if (context.place === 'screen') line.place = 'screen';
     const last = line.parts.length - 1;
@@ -210,6 +215,11 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     const { display } = style;
     if (display === 'none') return;
     const rect = element.getBoundingClientRect();
+    const isFar = skim.isAllowed && linesBelow > SKIM_AFTER_LINES && rect.top > screen.height;
+    if (isFar && (display === 'table-row' || display === 'list-item')) {
+      skim.isUsed = true;
+      return;
+    }
     const context = contextIn(element, style, rect, outer);
     const isVisible = style.visibility === 'visible' && context.shutIn === undefined;
     const isCell = display === 'table-cell' || /cell$|header$/.test(element.getAttribute('role') ?? '');
@@ -257,7 +267,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     }
   }
 
-  function read(): Reading {
+  function read(maySkim: boolean): Reading {
+    [skim, linesBelow] = [{ isAllowed: maySkim, isUsed: false }, 0];
     [lines, line, suspects, onScreen, hasLayers, nodes, chars] = [[], undefined, [], [], false, 0, 0];
     screen = { width: innerWidth, height: innerHeight, left: scrollX };
     focused = tree.focused();
@@ -284,6 +295,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       lines,
       scroll: { top: Math.round(scrollY), height: document.scrollingElement?.scrollHeight ?? 0 },
       suspects: suspects.length,
+      isSkimmed: skim.isUsed,
       isCutShort: nodes > MAX_NODES || chars > MAX_CHARS,
     };
     [lines, line, onScreen] = [[], undefined, []];

@@ -42,6 +42,8 @@ export interface Reading {
   /** Elements that may hide a closed shadow root, which only the browser can tell. */
   suspects: number;
   isCutShort: boolean;
+  /** Rows and list items far below the screen were passed over. */
+  isSkimmed: boolean;
 }
 
 export interface Field {
