@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, runTool } from './tools.js';
 
@@ -18,6 +18,8 @@ runTool(
   ['build', 'src/web', '--outDir', join(draft, 'web'), '--emptyOutDir', '-l', 'warn'],
   output,
 );
+const sidecar = 'brain/engines/browser-use-sidecar.py';
+copyFileSync(join(root, 'src', sidecar), join(draft, sidecar));
 chmodSync(join(draft, 'cli/main.js'), 0o755);
 
 if (existsSync(dist)) renameSync(dist, `${draft}-old`);

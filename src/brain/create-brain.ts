@@ -4,6 +4,8 @@ import type { FileEntry } from '../protocol/file.ts';
 import type { Params, PlaybookSource } from '../protocol/hire.ts';
 import type { Result } from '../protocol/result.ts';
 import type { Brain, Run } from './brain.ts';
+import type { Engine } from './engines/engine.ts';
+import { EngineLoop } from './engines/engine-loop.ts';
 import { type LoopSettings, ToolLoop } from './loop/tool-loop.ts';
 import type { Model } from './model/model.ts';
 import { ModelClient } from './model/model-client.ts';
@@ -30,6 +32,8 @@ export interface BrainOptions {
   outputSchema?: Record<string, unknown>;
   /** Does the task and the follow-ups, and repairs a playbook. */
   model?: Model;
+  /** Does the task and the follow-ups with that model, in place of our own loop. */
+  engine?: Engine;
   /** Standing instructions, for every task. */
   instructions?: string;
   /** Model turns in one run. */
@@ -64,7 +68,7 @@ export function createBrain(options: BrainOptions): Brain {
     inbox,
   };
   const player = steps && new Player(steps, { purpose, outputSchema, clock, loop: settings });
-  let loop: ToolLoop | undefined;
+  let loop: ToolLoop | EngineLoop | undefined;
   let filesBefore: FileEntry[] | undefined;
   let artifacts: FileEntry[] = [];
   let instructionChars = 0;
@@ -76,7 +80,10 @@ export function createBrain(options: BrainOptions): Brain {
     if (!settings || (!task && !loop && inbox.length === 0)) {
       return { status: 'incomplete', summary: 'There is nothing to do. Give a task, a playbook or an instruction.' };
     }
-    loop ??= new ToolLoop(settings, player ? player.handOver(progress) : task && `Task: ${task}`);
+    if (!loop) {
+      const goal = player ? player.handOver(progress) : task && `Task: ${task}`;
+      loop = options.engine ? new EngineLoop(options.engine, settings, goal) : new ToolLoop(settings, goal);
+    }
     return loop.run(work);
   }
 

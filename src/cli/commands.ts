@@ -14,6 +14,7 @@ const HIRE_FLAGS: Flag[] = [
   { name: 'profile', value: 'NAME', help: 'start from this saved login' },
   { name: 'save-profile', help: 'write the login back to --profile at the end' },
   { name: 'secrets-file', value: 'FILE', help: 'JSON or YAML: {NAME: {value or totp, domains}}' },
+  { name: 'brain', value: 'NAME', help: 'stagehand or browser-use, in place of the default' },
   { name: 'agent', value: 'ID', help: 'the agent to hire' },
   { name: 'max-spend', value: 'USD', help: 'the most that this session may cost' },
   { name: 'max-duration', value: 'SECONDS', help: 'the longest that it may run (default: 900)' },

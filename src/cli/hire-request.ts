@@ -16,6 +16,7 @@ const RunOptions = z.object({
   profile: text,
   saveProfile: z.boolean().optional(),
   secretsFile: text,
+  brain: text,
   agent: text,
   maxSpend: text,
   maxDuration: text,
@@ -26,6 +27,8 @@ export async function hireRequestOf({ args: [task], options }: Invocation): Prom
   const flags = RunOptions.parse(options);
   return {
     task: task?.trim() || undefined,
+    // The server checks the name, and lists the ones that it knows.
+    brain: flags.brain?.trim().toLowerCase() as HireInput['brain'],
     agentId: flags.agent,
     startUrl: flags.url && withScheme(flags.url.trim()),
     playbook: flags.playbook && (await readUserText(flags.playbook)),
