@@ -15,6 +15,8 @@ const filesIn = (folder) => readdirSync(root + folder).map((name) => `${folder}/
 /** What each example must print. */
 const PRINTS = {
   'examples/brain.js': /Hello, Ada/,
+  'examples/playwright.js': /Price: \$9\.25/,
+  'examples/puppeteer.js': /Price: \$9\.25/,
   'examples/runtime.js': /./,
   'examples/sdk.js': /Total: \$38\.00/,
   'examples/x402.js': /Price: \$9\.25/,

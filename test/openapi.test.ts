@@ -79,6 +79,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await onSession('post', '/actions', { type: 'click', target: { role: 'link', name: 'Cart' } });
     await onSession('put', '/files/a.txt', 'text');
     await onSession('delete', `/control?fence=${(await onSession('post', '/control')).fence}`);
+    await onSession('post', '/cdp-tickets');
     await onSession('post', '/secrets', { secrets: { PIN: { value: '9876' } } });
     for (const route of ['/tokens', '/minutes/5']) await onSession('post', route);
     await ask('post', '/api/tickets', {

@@ -3,8 +3,9 @@ import { parseSettings } from '../server/settings.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say, stopSignal } from './terminal.ts';
 
-export function warnIfUnjailed({ isolationNote }: Server): void {
-  if (isolationNote)
+export function warnIfUnjailed({ isolationNote, info }: Server): void {
+  if (isolationNote && info.isolation === 'remote') say(isolationNote);
+  else if (isolationNote)
     say(`No jail: each browser is only its own process and profile, behind the proxy. ${isolationNote}`);
 }
 

@@ -7,6 +7,9 @@ import { Statement } from './money.ts';
 import { Result } from './result.ts';
 import { DrivenBy, EndReason } from './session.ts';
 
+/** What a remote browser cannot give. docs/remote-browsers.md explains each. */
+export const LostGuarantee = z.enum(['jail', 'egress_policy', 'sole_control', 'memory_limit', 'file_transfer']);
+
 export const Receipt = z.object({
   version: z.literal(1),
   issuer: z.string(),
@@ -16,6 +19,7 @@ export const Receipt = z.object({
   drivenBy: DrivenBy,
   tier: Tier,
   isolation: Isolation.nullable().describe('Null if no computer was ever claimed'),
+  lostGuarantees: z.array(LostGuarantee).optional().describe('Only with a remote browser'),
   startedAt: IsoTime.nullable(),
   endedAt: IsoTime,
   endReason: EndReason,

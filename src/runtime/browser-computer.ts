@@ -96,7 +96,7 @@ export function assembleComputer({
   };
   const overLimit = `The browser used more than its ${memory.limitMb} MB of memory, and was closed.`;
   const watches = [
-    memory.watch(launched.pid, () => end({ reason: 'resource_limit', message: overLimit })),
+    launched.pid ? memory.watch(launched.pid, () => end({ reason: 'resource_limit', message: overLimit })) : ignore,
     watchHeartbeat(launched, () => end({ reason: 'lost', message: 'The browser stopped answering.' })),
   ];
   launched.exited.then(() => end({ reason: 'lost', message: 'The browser died.' }));

@@ -18,5 +18,6 @@ export type { FileEntry, Files } from '../protocol/file.ts';
 export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 export type { StorageState } from '../protocol/storage-state.ts';
 export { openFolderFiles } from './folder-files.ts';
+export type { Remote } from './remote/remote-source.ts';
 export { type ClaimOptions, openRuntime, type Runtime, type RuntimeOptions, type Slot } from './runtime.ts';
 export { type ComputerOptions, openComputer, type StandaloneComputer } from './standalone.ts';

@@ -16,13 +16,25 @@ const LAST_WORDS_MS = 500;
 /** A running browser that no session has used, with its enclosure and its closed proxy. */
 export interface Launched {
   isolation: Isolation;
-  pid: number;
+  /** A remote browser has no process or folders here. */
+  pid?: number;
   browser: Browser;
   egress: EgressProxy;
-  folders: Pick<Enclosure, 'downloads' | 'uploads'>;
+  folders?: Pick<Enclosure, 'downloads' | 'uploads'>;
   exited: Promise<unknown>;
   /** Stops the processes and leaves the folders. */
   kill(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Where a runtime's browsers come from. */
+export interface BrowserSource {
+  isolation: Isolation;
+  isolationNote: string | null;
+  /** These two override the runtime's options. */
+  warm?: number;
+  maxSessions?: number;
+  launch(signal: AbortSignal): Promise<Launched>;
   close(): Promise<void>;
 }
 

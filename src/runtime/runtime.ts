@@ -13,8 +13,9 @@ import { assembleComputer } from './browser-computer.ts';
 import { Capacity, type Release, shuttingDown } from './capacity.ts';
 import { MemoryWatch } from './jail/memory-watch.ts';
 import { openScratch } from './jail/scratch.ts';
-import { type Launched, Launcher } from './launcher.ts';
+import { type BrowserSource, type Launched, Launcher } from './launcher.ts';
 import { findPrograms, probeJail } from './programs.ts';
+import { openRemoteSource, type Remote, requireRemoteSupport } from './remote/remote-source.ts';
 import { anySignal, ignore, within } from './waiting.ts';
 import { WarmPool } from './warm-pool.ts';
 
@@ -30,7 +31,9 @@ export interface RuntimeOptions {
   /** How many unused browsers are kept started: 1 by default. */
   warm?: number | undefined;
   /** `auto`, the default, takes a jail where one can be had. */
-  isolation?: 'auto' | Isolation | undefined;
+  isolation?: 'auto' | 'jail' | 'process' | undefined;
+  /** In place of local browsers. The policy, the warm pool and the memory limit then do not apply. */
+  remote?: Remote | undefined;
   chromiumPath?: string | undefined;
   /** Where a later start can find and remove what this one left behind. */
   workDir?: string | undefined;
@@ -62,6 +65,8 @@ export interface Runtime {
   readonly isolationNote: string | null;
   /** Resolves when the warm pool is full, or a start has failed. */
   warmed(): Promise<void>;
+  /** Throws `invalid_request` for a setting that these computers cannot honour. */
+  requireSupport(settings: ComputerSettings): void;
   hasCapacity(): boolean;
   /** Throws `at_capacity`. */
   reserve(): Slot;
@@ -74,14 +79,16 @@ export interface Runtime {
 /** Throws `program_missing`. It does not wait for the warm pool. */
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
-  const { chromium, jail, isolationNote } = await choosePrograms(options);
-  const scratch = await openScratch(options.workDir);
-  const launcher = new Launcher({ chromium, jail, scratch, startTimeoutMs, logger });
-  const capacity = new Capacity(options.maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
+  const source = options.remote
+    ? openRemoteSource(options.remote, startTimeoutMs, logger)
+    : await openLocalSource(options, startTimeoutMs, logger);
+  const requireSupport = options.remote ? requireRemoteSupport : ignore;
+  const maxSessions = source.maxSessions ?? options.maxSessions;
+  const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
   const memory = new MemoryWatch(options.memoryLimitMb ?? DEFAULT_MEMORY_LIMIT_MB);
   const pool = new WarmPool(
-    options.warm ?? 1,
-    (signal) => launcher.launch(signal),
+    source.warm ?? options.warm ?? 1,
+    (signal) => source.launch(signal),
     (error) => logger.warn({ error: messageOf(error) }, 'A spare browser could not be kept ready.'),
   );
   const closing = new AbortController();
@@ -91,6 +98,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   async function start({ files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
     const settings = parseInput(ComputerSettings, given.settings ?? {});
     const storage = given.storage && parseInput(StorageState, given.storage);
+    requireSupport(settings);
     hideProxyPassword(settings, vault);
     const launched = await takeLiving(pool, signal);
     try {
@@ -133,8 +141,9 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
 
   let closed: Promise<void> | undefined;
   return {
-    isolation: jail ? 'jail' : 'process',
-    isolationNote,
+    isolation: source.isolation,
+    isolationNote: source.isolationNote,
+    requireSupport,
     warmed: () => pool.warmed(),
     hasCapacity: () => capacity.hasRoom(),
     reserve: () => slotOf(capacity.take()),
@@ -142,9 +151,25 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     close() {
       capacity.close();
       closing.abort(shuttingDown());
-      closed ??= Promise.all([pool.close(), ...lives]).then(() => scratch.close());
+      closed ??= Promise.all([pool.close(), ...lives]).then(() => source.close());
       return closed;
     },
+  };
+}
+
+async function openLocalSource(
+  options: RuntimeOptions,
+  startTimeoutMs: number,
+  logger: Logger,
+): Promise<BrowserSource> {
+  const { chromium, jail, isolationNote } = await choosePrograms(options);
+  const scratch = await openScratch(options.workDir);
+  const launcher = new Launcher({ chromium, jail, scratch, startTimeoutMs, logger });
+  return {
+    isolation: jail ? 'jail' : 'process',
+    isolationNote,
+    launch: (signal) => launcher.launch(signal),
+    close: () => scratch.close(),
   };
 }
 

@@ -95,6 +95,11 @@ export class SessionHandle {
     return (await this.#call<{ controlUrl: string }>('POST', '/control-links', options)).controlUrl;
   }
 
+  /** A WebSocket URL for Playwright or Puppeteer. It works once, within a minute. */
+  async cdpUrl(options?: CallOptions): Promise<string> {
+    return (await this.#call<{ cdpUrl: string }>('POST', '/cdp-tickets', options)).cdpUrl;
+  }
+
   async files(options?: CallOptions): Promise<FileEntry[]> {
     return (await this.#call<{ files: FileEntry[] }>('GET', '/files', options)).files;
   }

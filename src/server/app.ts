@@ -8,6 +8,7 @@ import { handlerOf, type Route } from './http/route.ts';
 import { type OpenApiDocument, REFERENCE_POLICY, referencePage } from './reference.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { catalogRoutes } from './routes/catalog.ts';
+import { cdpRoutes } from './routes/cdp.ts';
 import { controlRoutes } from './routes/control.ts';
 import { diaryRoutes } from './routes/diary.ts';
 import { drivingRoutes } from './routes/driving.ts';
@@ -37,6 +38,7 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
     ...sessionRoutes(services),
     ...drivingRoutes(services),
     ...controlRoutes(services),
+    ...cdpRoutes(services),
     ...fileRoutes(services),
     streamRoute(services),
     ...provenanceRoutes(services),

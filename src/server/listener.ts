@@ -3,6 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentComputerError } from '../protocol/errors.ts';
+import { routeUpgrades } from './http/upgrade.ts';
 
 const DRAIN_MS = 2000;
 
@@ -27,6 +28,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
     lastRequestAt = Date.now();
     handler.then((handle) => handle(request, response));
   });
+  routeUpgrades(server, (request, response) => server.emit('request', request, response));
   await once(server.listen(port, host), 'listening').catch((cause: NodeJS.ErrnoException) => {
     const message =
       cause.code === 'EADDRINUSE'

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Statement } from '../protocol/money.ts';
+import { LostGuarantee } from '../protocol/receipt.ts';
 import type { EndReason, Session } from '../protocol/session.ts';
 import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
 import { openFolderFiles } from '../runtime/index.ts';
@@ -49,6 +50,7 @@ export async function signEnding(
     drivenBy: record.drivenBy,
     tier: record.tier,
     isolation: record.isolation,
+    ...(record.isolation === 'remote' && { lostGuarantees: LostGuarantee.options }),
     startedAt: record.startedAt?.toISOString() ?? null,
     endedAt: endedAt.toISOString(),
     endReason,

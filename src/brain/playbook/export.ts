@@ -60,6 +60,7 @@ function recordedActions(events: SessionEvent[]): Action[] {
     if (event.kind !== 'action' || !event.ok) continue;
     const last = actions.at(-1);
     if (!event.action) {
+      if (event.actor.kind !== 'person') throw cannotExport('it was driven over CDP, whose steps cannot be replayed');
       if (last?.type !== 'ask_human') actions.push({ type: 'ask_human', reason: PERSONS_PART });
       continue;
     }

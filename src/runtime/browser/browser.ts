@@ -30,6 +30,7 @@ export class Browser {
   emulation: Emulation;
   listener: BrowserListener = { onNavigated: ignore, onProblem: ignore };
   onActiveTab: () => void = ignore;
+  onDownload: TabHost['onDownload'] = ignore;
   readonly #tabs = new Map<string, Tab>();
   readonly #host: TabHost;
   readonly #setUp: ContextSetUp | undefined;
@@ -53,6 +54,7 @@ export class Browser {
       onOriginVisited: (origin) => this.rememberOrigin(origin),
       // A dialog also stops the other tabs of its process, so it is brought to the front.
       onDialog: (tab) => this.activate(tab),
+      onDownload: (event) => this.onDownload(event),
       onCrashed: (tab) => this.listener.onProblem('tab_crashed', `Tab ${tab.id} has crashed. Reload it to go on.`),
     };
     connection.browser.on('Target.attachedToTarget', (event) => this.#onAttached(event));

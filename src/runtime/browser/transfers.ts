@@ -8,10 +8,12 @@ import { type FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.
 import type { SharedFolder } from '../jail/enclosure.ts';
 import { ignore } from '../waiting.ts';
 import type { Browser } from './browser.ts';
+import { failure } from './interruption.ts';
 
 const MAX_DOWNLOADS_AT_ONCE = 20;
 const DOWNLOADS_WAIT_MS = 120_000;
 const MAX_NAME_BYTES = 255;
+const NO_TRANSFERS = 'files cannot pass between a remote browser and its session';
 
 export interface Download {
   /** Its place among all of this browser's downloads, from 1. */
@@ -25,7 +27,8 @@ export interface Download {
 export interface TransferParts {
   browser: Browser;
   files: Files;
-  folders: { downloads: SharedFolder; uploads: SharedFolder };
+  /** A remote browser shares none. */
+  folders: { downloads: SharedFolder; uploads: SharedFolder } | undefined;
   scrub(text: string): string;
   onDownloaded(download: Required<Download>): void;
 }
@@ -43,6 +46,13 @@ export class Transfers {
   constructor(parts: TransferParts) {
     this.#parts = parts;
     const root = parts.browser.connection.browser;
+    if (!parts.folders) {
+      parts.browser.onDownload = (event) => {
+        this.#onBegin(event);
+        if (this.#running.has(event.guid)) this.#cancel(event.guid, NO_TRANSFERS);
+      };
+      return;
+    }
     root.on('Browser.downloadWillBegin', (event) => this.#onBegin(event));
     root.on('Browser.downloadProgress', (event) => this.#onProgress(event));
   }
@@ -59,8 +69,8 @@ export class Transfers {
 
   /** Copies a session's file to where the browser can read it, and returns the browser's path for it. */
   async stage(name: string, signal: AbortSignal): Promise<string> {
+    const { uploads } = this.#folders();
     const { entry, content } = await this.#parts.files.read(name);
-    const { uploads } = this.#parts.folders;
     const path = join(entry.sha256, shortened(entry.name));
     if (!this.#staged.has(path)) {
       await mkdir(join(uploads.outside, entry.sha256), { recursive: true });
@@ -69,6 +79,11 @@ export class Transfers {
       this.#staged.add(path);
     }
     return join(uploads.inside, path);
+  }
+
+  #folders(): NonNullable<TransferParts['folders']> {
+    if (!this.#parts.folders) throw failure(`Nothing was uploaded: ${NO_TRANSFERS}.`);
+    return this.#parts.folders;
   }
 
   #onBegin({ guid, url, suggestedFilename, frameId }: Protocol.Browser.DownloadWillBeginEvent): void {
@@ -107,7 +122,7 @@ export class Transfers {
   /** The folder is the browser's to write, so what is in it is not trusted to be a plain file. */
   async #save(guid: string, name: string): Promise<FileEntry> {
     const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-    const file = await open(join(this.#parts.folders.downloads.outside, guid), flags);
+    const file = await open(join(this.#folders().downloads.outside, guid), flags);
     try {
       if (!(await file.stat()).isFile()) throw new Error('it is not a file');
       return await this.#parts.files.add(name, file.createReadStream({ autoClose: false }));
@@ -127,7 +142,7 @@ export class Transfers {
   }
 
   #finish(guid: string, download: Download, outcome: NonNullable<Download['outcome']>): void {
-    rm(join(this.#parts.folders.downloads.outside, guid), { force: true }).catch(ignore);
+    if (this.#parts.folders) rm(join(this.#parts.folders.downloads.outside, guid), { force: true }).catch(ignore);
     this.#parts.onDownloaded(Object.assign(download, { outcome }));
     this.#parts.browser.changes.notify();
   }

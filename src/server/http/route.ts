@@ -21,6 +21,8 @@ export interface RouteSpec<Who extends Access = Access, Body = z.ZodType, Query 
   access: Who;
   /** What an API key needs. For an account's routes it is `read` for a GET and else `admin`, unless given. */
   scope?: KeyScope;
+  /** In place of the usual ways to say who is asking. */
+  authenticate?: typeof authenticate;
   /** JSON. A route with none reads its own body, if it has one. */
   body?: Body;
   /** What OpenAPI shows, where the route parses part of the body itself. */
@@ -67,7 +69,7 @@ export function handlerOf(spec: Route, services: Services): Handler {
   }
 
   return async (c) => {
-    const credential = await admit(c, services);
+    const credential = await admit(c, spec, services);
     // No id or name holds one, and Postgres refuses to look for it.
     if (Object.values(c.req.param()).join().includes('\0')) return c.notFound();
     authorize(c, spec, credential);
@@ -89,9 +91,9 @@ export function handlerOf(spec: Route, services: Services): Handler {
 }
 
 /** Counts the request against whoever sent it. The owner is not limited, nor a session's tokens, which were paid for. */
-async function admit(c: Context, services: Services): Promise<Credential | undefined> {
+async function admit(c: Context, spec: RouteSpec, services: Services): Promise<Credential | undefined> {
   const { limits } = services;
-  const credential = await authenticate(c, services).catch(async (error) => {
+  const credential = await (spec.authenticate ?? authenticate)(c, services).catch(async (error) => {
     await limits.requests(limits.addressOf(c));
     throw error;
   });

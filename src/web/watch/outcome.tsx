@@ -39,8 +39,10 @@ export function ResultCard({ info }: { info: SessionInfo }): VNode {
   );
 }
 
+const ISOLATIONS = { jail: 'Its own jail', process: 'Its own process, with no jail', remote: 'A remote browser' };
+
 function Facts({ receipt }: { receipt: Receipt }): VNode {
-  const { currency, testMoney, payments, creditLeft, isolation, log } = receipt;
+  const { currency, testMoney, payments, creditLeft, isolation, lostGuarantees, log } = receipt;
   return (
     <dl>
       <dt>Cost</dt>
@@ -58,7 +60,9 @@ function Facts({ receipt }: { receipt: Receipt }): VNode {
         </dd>
       ))}
       {isolation && <dt>Isolation</dt>}
-      {isolation && <dd>{isolation === 'jail' ? 'Its own jail' : 'Its own process, with no jail'}</dd>}
+      {isolation && <dd>{ISOLATIONS[isolation]}</dd>}
+      {lostGuarantees && <dt>Not guaranteed</dt>}
+      {lostGuarantees && <dd>{lostGuarantees.join(', ').replaceAll('_', ' ')}</dd>}
       <dt>Log</dt>
       <dd>{log.size} events</dd>
     </dl>
