@@ -47,6 +47,8 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'allow-model', value: 'PROVIDER/ID', repeatable: true, help: 'another model that hirers may pick' },
   { name: 'tokens-per-minute', value: 'N', help: "a session's budget on the operator's keys (default: 200000)" },
   { name: 'step-timeout', value: 'SECONDS', help: 'the longest wait for one answer of a model (default: 120)' },
+  { name: 'stagehand-dir', value: 'DIR', help: 'where Stagehand was installed (default: beside this package)' },
+  { name: 'browser-use-dir', value: 'DIR', help: "browser-use's virtual environment (default: the one on PATH)" },
   { name: 'allow-private', value: 'HOST:PORT', repeatable: true, help: 'a private address that computers may reach' },
   { name: 'max-sessions', value: 'N', help: "this node's capacity (default: 8)" },
   { name: 'warm', value: 'N', help: 'unused computers kept ready (default: 1)' },

@@ -39,6 +39,8 @@ const Settings = z.strictObject({
   allowModel: z.array(z.string()).default([]),
   tokensPerMinute: integer(1, 1_000_000_000).default(200_000),
   stepTimeout: integer(1, 86_400).default(120),
+  stagehandDir: Folder.optional(),
+  browserUseDir: Folder.optional(),
   allowPrivate: z.array(z.string()).default([]),
   maxSessions: integer(1, 10_000).default(8),
   warm: integer(0, 1000).default(1),

@@ -3,7 +3,7 @@ import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
 import { destination, pino } from 'pino';
-import { openModels } from '../brain/index.ts';
+import { openEngines, openModels } from '../brain/index.ts';
 import { openCommerce } from '../commerce/index.ts';
 import { type AddressPolicy, parseEndpoint } from '../guard/address-policy.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
@@ -157,6 +157,7 @@ async function wire(
     filesDir: join(dataDir, 'files'),
     minuteMs,
     tokensPerMinute: settings.tokensPerMinute,
+    engines: openEngines(settings),
     stepTimeoutMs: settings.stepTimeout * 1000,
     retentionMs: settings.retentionHours * 3_600_000,
   };

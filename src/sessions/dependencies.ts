@@ -1,4 +1,4 @@
-import type { Models } from '../brain/index.ts';
+import type { Engines, Models } from '../brain/index.ts';
 import type { Billing } from '../commerce/billing.ts';
 import type { GuardedFetch } from '../guard/guarded-fetch.ts';
 import type { Sealer } from '../guard/sealer.ts';
@@ -13,6 +13,7 @@ import type { Runtime } from '../runtime/index.ts';
 export interface Dependencies extends Witnesses {
   runtime: Runtime;
   models: Models;
+  engines: Engines;
   billing: Billing;
   credentials: Credentials;
   profiles: Profiles;

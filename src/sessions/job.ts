@@ -1,4 +1,4 @@
-import { type Brain, createBrain } from '../brain/index.ts';
+import { type Brain, createBrain, type Engine } from '../brain/index.ts';
 import type { Listing, Order } from '../commerce/billing.ts';
 import { SecretVault } from '../guard/secret-vault.ts';
 import { requireApproved } from '../identity/accounts.ts';
@@ -45,6 +45,7 @@ export async function planJob(deps: Dependencies, request: HireRequest, hirer: H
   const { task, playbook, params, outputSchema, maxSteps } = request;
   const chosenModel = request.model ? deps.models.choose(request.model) : undefined;
   const shared = {
+    engine: await engineOf(deps, request),
     outputSchema,
     maxSteps,
     instructions: agent.instructions ?? undefined,
@@ -96,6 +97,20 @@ function orderOf(request: HireRequest, agent: Agent, { account, agentId, payment
     maxSpendUsd: request.maxSpendUsd,
     queueTimeoutS: request.queueTimeoutS,
   };
+}
+
+async function engineOf(deps: Dependencies, request: HireRequest): Promise<Engine | undefined> {
+  const { brain = 'default', secrets = {}, playbook } = request;
+  if (brain === 'default') return undefined;
+  const refusal = (problem: string): AgentComputerError =>
+    new AgentComputerError('invalid_request', `brain: ${brain} ${problem}. Use the default brain.`, {
+      detail: { field: 'brain' },
+    });
+  if (Object.keys(secrets).length > 0) throw refusal('works over CDP, which could read your secrets');
+  if (playbook !== undefined) throw refusal('plays no playbook');
+  // Throws `no_model` now, though the first task may come later.
+  deps.models.choose(request.model);
+  return deps.engines.find(brain);
 }
 
 function vaultOf({ secrets, model, proxy }: HireRequest): SecretVault {
