@@ -54,6 +54,8 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'warm', value: 'N', help: 'unused computers kept ready (default: 1)' },
   { name: 'memory-limit-mb', value: 'N', help: 'the memory that one computer may use (default: 2048)' },
   { name: 'chromium', value: 'PATH', help: 'the browser to run (default: the one that doctor finds)' },
+  { name: 'remote-cdp', value: 'URL', help: 'run sessions in that browser, with no jail or egress policy of ours' },
+  { name: 'steel-url', value: 'URL', help: 'likewise on a Steel server, one session at a time' },
   { name: 'allow-unjailed', help: 'serve other machines, or real money, where no jail can be had' },
   { name: 'retention-hours', value: 'N', help: "how long an ended session's files are kept (default: 168)" },
   { name: 'demo-shop', value: 'on|off', help: 'serve the demo shop on a loopback port (default: on)' },

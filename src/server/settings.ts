@@ -18,6 +18,10 @@ const Folder = z
   .min(1)
   .transform((path) => resolve(path.replace(/^~(?=$|\/)/, homedir())));
 
+const RemoteUrl = z
+  .url({ protocol: /^(https?|wss?)$/, error: 'must be a ws://, wss://, http:// or https:// URL' })
+  .refine((url) => !/^https?:\/\/[^/]*@/i.test(url), 'takes a user and password only as a ws:// or wss:// URL');
+
 const Contract = z.string().regex(/^0x[0-9a-fA-F]{40}$/, 'must be an address: 0x and 40 hex digits');
 
 const Settings = z.strictObject({
@@ -46,6 +50,8 @@ const Settings = z.strictObject({
   warm: integer(0, 1000).default(1),
   memoryLimitMb: integer(128, 1_048_576).default(2048),
   chromium: z.string().optional(),
+  remoteCdp: RemoteUrl.optional(),
+  steelUrl: WebUrl.pipe(RemoteUrl).optional(),
   allowUnjailed: Switch.default(false),
   retentionHours: integer(0, 87_600).default(168),
   demoShop: Switch.default(true),
@@ -58,9 +64,15 @@ const Settings = z.strictObject({
 export type ServerOptions = z.input<typeof Settings>;
 export type Settings = z.output<typeof Settings>;
 
+function withOneBrowser(settings: Settings): Settings {
+  const given = (['chromium', 'remoteCdp', 'steelUrl'] as const).filter((key) => settings[key] !== undefined);
+  if (given.length < 2) return settings;
+  throw new AgentComputerError('invalid_setting', `${given.map(flagOf).join(' and ')} each name a browser. Give one.`);
+}
+
 export function parseSettings(options: ServerOptions): Settings {
   const parsed = Settings.safeParse(options);
-  if (parsed.success) return parsed.data;
+  if (parsed.success) return withOneBrowser(parsed.data);
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
   if (path[0] === undefined) throw new AgentComputerError('invalid_setting', message);
   const flag = flagOf(String(path[0]));

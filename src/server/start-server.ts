@@ -19,7 +19,7 @@ import { newId } from '../protocol/id.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import { Diary } from '../provenance/diary.ts';
 import { openSigningKeys } from '../provenance/signing-keys.ts';
-import { openRuntime, type Runtime } from '../runtime/index.ts';
+import { openRuntime, type Remote, type Runtime } from '../runtime/index.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { startReaper } from '../sessions/reaper.ts';
 import { Sessions } from '../sessions/sessions.ts';
@@ -116,8 +116,9 @@ async function wire(
   const models = openModels({ env, model, baseUrl, allowed, guardedFetch: guarded.fetch });
 
   const { maxSessions, warm, memoryLimitMb, chromium: chromiumPath } = settings;
+  const browsers = { warm, chromiumPath, remote: remoteOf(settings) };
   const workDir = join(dataDir, 'computers');
-  const runtime = await openRuntime({ policy, maxSessions, warm, memoryLimitMb, chromiumPath, workDir, logger });
+  const runtime = await openRuntime({ ...browsers, policy, maxSessions, memoryLimitMb, workDir, logger });
   onClose(() => runtime.close());
   requireJailWhereExposed(runtime, settings, money.isReal);
 
@@ -208,11 +209,17 @@ async function wire(
   };
 }
 
+function remoteOf({ remoteCdp, steelUrl }: Settings): Remote | undefined {
+  if (steelUrl) return { kind: 'steel', url: steelUrl };
+  return remoteCdp ? { kind: 'cdp', url: remoteCdp } : undefined;
+}
+
 function requireJailWhereExposed(runtime: Runtime, settings: Settings, isRealMoney: boolean): void {
   const isExposed = isRealMoney || settings.publicUrl !== undefined || !isLoopback(settings.host);
   if (runtime.isolation === 'jail' || !isExposed || settings.allowUnjailed) return;
+  const remedy = runtime.isolation === 'remote' ? 'use local ones' : 'run "agent-computer doctor --fix"';
   const message =
-    'With another --host, a --public-url or real money, browsers need a jail: run "agent-computer doctor --fix", ' +
+    `With another --host, a --public-url or real money, browsers need a jail: ${remedy}, ` +
     `or accept the risk with --allow-unjailed. ${runtime.isolationNote}`;
   throw new AgentComputerError('invalid_setting', message);
 }

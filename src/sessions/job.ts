@@ -40,6 +40,7 @@ export interface Job {
 export async function planJob(deps: Dependencies, request: HireRequest, hirer: Hirer): Promise<Job> {
   const agent = await getAgent(deps.db, request.agentId ?? DEFAULT_AGENT_ID);
   const order = orderOf(request, agent, hirer);
+  deps.runtime.requireSupport(request);
   const vault = vaultOf(request);
   if (request.webhook) await deps.egress.check(request.webhook.url);
   const { task, playbook, params, outputSchema, maxSteps } = request;
