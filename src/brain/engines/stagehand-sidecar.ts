@@ -17,7 +17,7 @@ const LOOKS = new Set(['ariaTree', 'screenshot', 'think', 'wait']);
 
 /** The little of Stagehand that is used. It is no dependency, so its own types are not at hand. */
 interface Library {
-  AISdkClient: new (options: { model: LanguageModelV2 }) => unknown;
+  AISdkClient: new (options: { model: LanguageModelV2 }) => object;
   Stagehand: new (
     options: object,
   ) => { init(): Promise<void>; agent(options: object): { execute(options: object): Promise<AgentResult> } };
@@ -83,10 +83,12 @@ function reportStep(server: Server, parts: StepPart[]): void {
 }
 
 async function work({ Stagehand, AISdkClient }: Library, assignment: Assignment, server: Server): Promise<Claim> {
+  const model = relayedModel(server);
   const stagehand = new Stagehand({
     env: 'LOCAL',
     localBrowserLaunchOptions: { cdpUrl: assignment.cdpUrl },
-    llmClient: new AISdkClient({ model: relayedModel(server) }),
+    // The agent needs this method, which the exported client lacks.
+    llmClient: Object.assign(new AISdkClient({ model }), { getLanguageModel: () => model }),
     disableAPI: true,
     // Needed for callbacks, a tool of ours, and an output.
     experimental: true,

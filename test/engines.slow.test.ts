@@ -1,0 +1,191 @@
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { SUPPORTED } from '../src/brain/engines/installed.ts';
+import { descendantsOf, stillRunning } from './support/descendants.ts';
+import { installEngine, SCRIPTS, toolsOf } from './support/engines.ts';
+import { listen } from './support/loopback.ts';
+import { startModelServer } from './support/model-server.ts';
+import { skipWithout } from './support/programs.ts';
+import { noBrowser, serve } from './support/server.ts';
+import { ADD_ONE, startSmallSite } from './support/small-site.ts';
+
+const NAMES = ['stagehand', 'browser-use'];
+const KEY = 'operator-key-71';
+const COUNT = { type: 'object', properties: { count: { type: 'integer' } }, required: ['count'] };
+const PATIENTLY = { timeout: 90_000 };
+
+const folders = noBrowser ? [] : await Promise.all(NAMES.map(installEngine));
+
+/** A reply that waits until the test lets it go. */
+function held(reply) {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  const hold = {
+    isReached: false,
+    release,
+    async reply(request) {
+      hold.isReached = true;
+      await released;
+      return typeof reply === 'function' ? reply(request) : reply;
+    },
+    reached: () => expect.poll(() => hold.isReached, PATIENTLY).toBe(true),
+  };
+  return hold;
+}
+
+for (const [index, brain] of NAMES.entries()) {
+  describe.skipIf(noBrowser || skipWithout(brain, folders[index]))(brain, () => {
+    const say = SCRIPTS[brain];
+    let site;
+    let model;
+    let server;
+    let script = [];
+
+    beforeAll(async () => {
+      site = await startSmallSite();
+      model = await startModelServer((request) => {
+        const next = script.shift() ?? { status: 401 };
+        return typeof next === 'function' ? next(request) : next;
+      });
+      const models = ['--model', 'openai-compatible/scripted', '--model-base-url', model.baseUrl];
+      const allowed = ['--allow-private', site.endpoint, '--allow-private', model.endpoint];
+      // One engine is found by its setting, and the other on the path.
+      const where = brain === 'stagehand' ? ['--stagehand-dir', folders[index]] : [];
+      const env = { OPENAI_COMPATIBLE_API_KEY: KEY, PATH: `${process.env.PATH}:${join(folders[index], 'bin')}` };
+      server = await serve(['--price', '0', '--warm', '0', ...models, ...allowed, ...where], { env });
+    });
+
+    afterAll(() => Promise.all([site.close(), model.close()]));
+
+    function hire(replies, request = {}) {
+      script = replies.flat();
+      model.requests.length = 0;
+      return server.hire({ brain, task: 'Add one.', startUrl: site.url, ...request });
+    }
+
+    const sidecars = () => descendantsOf(server.pid).filter(({ name }) => /^(node|python|MainThread)/.test(name));
+    const pageOf = async (session) => (await session.get('/observation')).body.text;
+
+    async function resultOf(session) {
+      await expect.poll(async () => (await session.info()).result, PATIENTLY).toBeTruthy();
+      return (await session.info()).result;
+    }
+
+    async function takeOver(session, work) {
+      const { fence } = (await server.api.post(`${session.path}/control`)).body;
+      await work?.(fence);
+      await server.api.delete(`${session.path}/control?fence=${fence}`);
+    }
+
+    test('does a task in the jailed browser, with the usual events and result', async () => {
+      const finish = say.finish('Added one.', '{"count": 1}');
+      const replies = [say.typeNote('hello'), say.addOne, say.extractCount, say.look, finish];
+      const session = await hire(replies, { outputSchema: COUNT, keepAlive: true });
+
+      const asked = replies.flat().length;
+      expect(await resultOf(session)).toEqual({
+        status: 'succeeded',
+        summary: 'Added one.',
+        output: { count: 1 },
+        artifacts: [],
+        steps: 5,
+        usage: { inputTokens: 100 * asked, outputTokens: 10 * asked, cachedInputTokens: 0 },
+      });
+      expect(await pageOf(session)).toMatch(/Count: 1.*Echo: hello/s);
+      const last = model.requests.at(-1);
+      expect(last.key).toBe(KEY);
+      for (const seen of ['Count: 1', 'data:image/']) expect(last.text).toContain(seen);
+      expect(model.requests.some(({ text }) => text.includes('Extracted 1'))).toBe(true);
+      const offered = JSON.stringify(model.requests.map(({ body }) => body.tools));
+      expect(offered).not.toMatch(/"(\w+_file|save_as_pdf|file_name|files_to_display)"/);
+
+      const events = await session.events();
+      const logged = (topic, message) => expect.objectContaining({ kind: 'log', topic, message });
+      expect(events).toContainEqual(logged('notice', `The brain is ${brain} ${SUPPORTED[brain].tested}.`));
+      expect(events).toContainEqual(logged('thought', 'Going on.'));
+      const click = events.find(({ summary }) => summary?.startsWith('Click'));
+      expect(click).toMatchObject({ kind: 'action', ok: true, actor: { kind: 'agent' } });
+      // browser-use tries this where no browser has it, and expects the refusal.
+      const failures = events.filter(({ kind, ok }) => kind === 'error' || ok === false);
+      expect(failures.filter(({ summary }) => summary !== 'Send Page.enable (CDP)')).toEqual([]);
+      expect(sidecars()).toEqual([]);
+      await session.stop();
+    });
+
+    test('stays under the egress policy and the step cap', async () => {
+      const other = await listen((_, response) => response.end('Not allowed'));
+      onTestFinished(other.close);
+      const lastWords = say.finish('Could not.', undefined, false).slice(-1);
+      const replies = [say.goTo(other.url), brain === 'stagehand' ? say.look : [], lastWords];
+      const { result } = await (await hire(replies, { maxSteps: 2 })).ended();
+      expect(result).toMatchObject({ status: 'incomplete', steps: 2, summary: expect.stringContaining('maxSteps') });
+      expect(other.connections()).toBe(0);
+    });
+
+    test('drops what it had chosen at a takeover or a follow-up, and can ask for a person', async () => {
+      const beforeTakeover = held(say.addOne.at(-1));
+      const beforeFollowUp = held(say.addOne[0]);
+      const replies = [
+        [...say.addOne.slice(0, -1), beforeTakeover.reply, beforeFollowUp.reply],
+        say.askHuman('Solve the puzzle'),
+        say.finish('Left it.'),
+      ];
+      const session = await hire(replies, { keepAlive: true });
+
+      await beforeTakeover.reached();
+      await takeOver(session, async (fence) => {
+        await expect.poll(sidecars).toEqual([]);
+        expect((await server.api.post(`${session.path}/actions`, { ...ADD_ONE, fence })).status).toBe(200);
+      });
+      beforeTakeover.release();
+      await beforeFollowUp.reached();
+      expect(model.requests.at(-1).text).toContain('A person took over');
+      await session.post('/instructions', { instruction: 'Leave it as it is.' });
+      beforeFollowUp.release();
+
+      await expect
+        .poll(async () => (await session.info()).needsHuman, PATIENTLY)
+        .toEqual({ reason: 'Solve the puzzle' });
+      expect(model.requests.at(-1).text).toContain('Leave it as it is.');
+      await takeOver(session);
+      expect(await resultOf(session)).toMatchObject({ status: 'succeeded', summary: 'Left it.' });
+      expect(await pageOf(session)).toContain('Count: 1');
+      await session.stop();
+    });
+
+    test("has a wrong output corrected, on the hirer's own model of another provider", async () => {
+      const own = { id: 'anthropic/scripted', apiKey: 'hirer-key-38', baseUrl: model.baseUrl };
+      const replies = [say.finish('Read.', '{"count": "none"}'), say.finish('Read.', '{"count": 0}')];
+      const { result } = await (await hire(replies, { outputSchema: COUNT, model: own })).ended();
+      expect(result).toMatchObject({ status: 'succeeded', output: { count: 0 } });
+      expect(model.requests.at(-1)).toMatchObject({ provider: 'anthropic', key: own.apiKey });
+      expect(model.requests.at(-1).text).toContain('output/count must be integer');
+    });
+
+    test('claims no success when the model fails at the last', async () => {
+      const ended = await (await hire([say.finish('Done.').slice(0, -1)])).ended();
+      expect(ended).toMatchObject({ endReason: 'brain_failed', result: { status: 'failed' } });
+      expect(toolsOf(model.requests.at(-1))).toEqual([brain === 'stagehand' ? 'done' : 'answer']);
+    });
+
+    test.each(['a stop', "the server's SIGKILL"])('has no key, and nothing of it is left after %s', async (end) => {
+      const waiting = held({ status: 401 });
+      onTestFinished(waiting.release);
+      const session = await hire([waiting.reply]);
+      await waiting.reached();
+      const running = sidecars();
+      expect(running).toHaveLength(1);
+      const about = `/proc/${running[0].pid}`;
+      const folder = existsSync(about) ? readlinkSync(`${about}/cwd`) : undefined;
+      if (folder) expect(readFileSync(`${about}/environ`, 'utf8')).not.toContain(KEY);
+
+      if (end === 'a stop') expect((await session.stop()).result.status).toBe('incomplete');
+      else await server.stop('SIGKILL');
+      await expect.poll(() => stillRunning(running)).toEqual([]);
+      if (folder) await expect.poll(() => existsSync(folder)).toBe(false);
+    });
+  });
+}
