@@ -169,6 +169,18 @@ describe.skipIf(noChromium)('a brain in a real browser', () => {
     expect(held).toHaveLength(1);
   });
 
+  it("does a playbook's click after all when a takeover came just before it", async () => {
+    const { driver, control } = await computerAt(`<title>0</title><button onclick="document.title++">Pay</button>`);
+    let takeovers = 0;
+    const act = async (...args) => {
+      if (takeovers++ === 0) await control.handBack(PERSON, await control.takeOver(PERSON));
+      return driver.act(...args);
+    };
+    const playbook = [{ type: 'click', target: { role: 'button', name: 'Pay' } }];
+    expect((await createBrain({ playbook }).run({ driver: { ...driver, act } })).status).toBe('succeeded');
+    expect((await driver.observe()).title).toBe('1');
+  });
+
   it('finishes only once a download is complete', async () => {
     let download;
     const file = site.add((_, response) => {

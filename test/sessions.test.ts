@@ -63,6 +63,8 @@ describe.skipIf(noBrowser)('sessions on a free server', () => {
     [{ task: 'a\0b' }, 'task'],
     [{ tier: 'desktop' }, 'tier'],
     [{ maxSpendUsd: 5 }, 'maxSpendUsd'],
+    [{ prepayMinutes: 16 }, 'prepayMinutes'],
+    [{ secrets: { PIN: { value: '1', domains: [] } } }, 'secrets.PIN.domains'],
     [{ secrets: { PIN: { value: 1 } } }, 'secrets.PIN.value'],
     ['{"task": ', 'body'],
     [`${'['.repeat(9000)}${']'.repeat(9000)}`, 'body'],

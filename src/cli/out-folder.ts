@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join, parse } from 'node:path';
+import { AgentComputerError } from '../protocol/errors.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { AgentComputer, SessionHandle } from '../sdk/index.ts';
 
@@ -12,7 +13,6 @@ export async function saveSession(
 ): Promise<string[]> {
   const { receipt, jws } = bundle;
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
-  await mkdir(folder, { recursive: true });
   const paths = [
     await writeNew(folder, 'receipt.json', json({ receipt, jws })),
     await writeNew(folder, 'bundle.json', json(bundle)),
@@ -23,6 +23,14 @@ export async function saveSession(
     paths.push(await writeNew(folder, 'playbook.yaml', await session.playbook()));
   }
   return paths;
+}
+
+export async function makeFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true }).catch((cause: NodeJS.ErrnoException) => {
+    throw new AgentComputerError('invalid_request', `--out: cannot make the folder ${folder} (${cause.code}).`, {
+      cause,
+    });
+  });
 }
 
 export async function writeNew(folder: string, suggestedName: string, content: string | Uint8Array): Promise<string> {

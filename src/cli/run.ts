@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { AgentComputerError } from '../protocol/errors.ts';
 import {
   type AgentComputer,
@@ -11,7 +10,7 @@ import {
 import { connect } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
 import { hireRequestOf } from './hire-request.ts';
-import { saveSession } from './out-folder.ts';
+import { makeFolder, saveSession } from './out-folder.ts';
 import type { Invocation } from './program.ts';
 import { showSteps } from './progress.ts';
 import { print, printJson, say, stopSignal } from './terminal.ts';
@@ -38,7 +37,7 @@ async function hireAndFollow(
 ): Promise<number> {
   const { out, json } = invocation.options;
   // Before paying, so that a folder that cannot be made costs nothing.
-  if (typeof out === 'string') await mkdir(out, { recursive: true });
+  if (typeof out === 'string') await makeFolder(out);
   const stop = stopSignal();
   const { computer, close } = await connect(invocation, stop);
   try {

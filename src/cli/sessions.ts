@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { parseInput } from '../protocol/fields.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { SessionStatus } from '../protocol/session.ts';
@@ -7,7 +6,7 @@ import { actionOf } from './action-words.ts';
 import { attach, namedServer } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
 import { hireRequestOf } from './hire-request.ts';
-import { writeNew } from './out-folder.ts';
+import { makeFolder, writeNew } from './out-folder.ts';
 import type { Invocation } from './program.ts';
 import { showSteps } from './progress.ts';
 import { exitCodeAfter, outcomeOf } from './run.ts';
@@ -77,7 +76,7 @@ export async function act(invocation: Invocation): Promise<number> {
 export async function screenshot(invocation: Invocation): Promise<number> {
   const folder = invocation.options.out?.toString() ?? '.';
   const bytes = await (await sessionOf(invocation)).screenshot();
-  await mkdir(folder, { recursive: true });
+  await makeFolder(folder);
   const path = await writeNew(folder, 'screenshot.jpg', bytes);
   return answer(invocation, { path }, path);
 }
@@ -88,7 +87,7 @@ export async function files(invocation: Invocation): Promise<number> {
   const folder = invocation.options.out?.toString();
   if (!folder)
     return answer(invocation, { files: entries }, entries.map(({ name, size }) => `${size}\t${name}`).join('\n'));
-  await mkdir(folder, { recursive: true });
+  await makeFolder(folder);
   const saved: string[] = [];
   for (const { name } of entries) saved.push(await writeNew(folder, name, await session.readFile(name)));
   return answer(invocation, { files: entries, saved }, saved.join('\n'));

@@ -57,7 +57,8 @@ async function record(books: Books, ownerId: string, key: string, request: Withd
   const address = await walletAddress(books, ownerId, chain);
   if (address === terms.payTo) throw invalid('to', 'is this same wallet');
   if (!(await chain.canReceive(terms.payTo, token.asset))) {
-    throw invalid('to', `cannot receive ${token.symbol}; on Solana it needs a token account for it first`);
+    const why = chain.family === 'solana' ? 'it needs a token account first' : 'tokens sent there would be lost';
+    throw invalid('to', `cannot receive ${token.symbol}: ${why}`);
   }
   const balance = await chain.balanceOf(address, token.asset);
   if (balance < BigInt(terms.amount)) {

@@ -14,8 +14,15 @@ export function spellingsOf(secret: string): string[] {
   const value = (secret.trim() || secret).toWellFormed();
   if (value.length < DISTINCTIVE_LENGTH) return [standingAlone(value)];
   const spellings = value.length > PER_CHARACTER_LENGTH ? wholeEncodings(value) : caseForms(value).map(perCharacter);
+  // A page's btoa() encodes Latin-1.
+  const encodings = [Buffer.from(value), ...(/^[\0-\xff]*$/.test(value) ? [Buffer.from(value, 'latin1')] : [])];
   return [
-    ...new Set([...spellings, ...base64Forms(value), eitherCase(Buffer.from(value).toString('hex').slice(0, 512))]),
+    ...new Set([
+      ...spellings,
+      ...regrouped(value),
+      ...encodings.flatMap(base64Forms),
+      eitherCase(Buffer.from(value).toString('hex').slice(0, 512)),
+    ]),
   ];
 }
 
@@ -28,6 +35,15 @@ function standingAlone(value: string): string {
 /** A plain word in another case is more likely the page's own text than the secret. */
 function caseForms(value: string): string[] {
   return /^\p{L}+$/u.test(value) ? [value] : [value, value.toUpperCase(), value.toLowerCase()];
+}
+
+/** Card, account and phone numbers are echoed in groups of the page's own choosing. Plain words are left alone. */
+function regrouped(value: string): string[] {
+  const characters = [...value.replace(/[\s-]/g, '')];
+  const fits = characters.length >= DISTINCTIVE_LENGTH && characters.length <= PER_CHARACTER_LENGTH;
+  if (!fits || /^\p{L}+$/u.test(characters.join(''))) return [];
+  const forms = new Set([characters.join(''), characters.join('').toUpperCase()]);
+  return [...forms].map((form) => [...form].map(characterPattern).join(String.raw`[\s-]{0,3}`));
 }
 
 function perCharacter(value: string): string {
@@ -43,7 +59,9 @@ function characterPattern(character: string): string {
   const units = character.split('').map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`);
   const entities = [`#0*${point}`, `#[xX]0*${hex(point, 1)}`, HTML_NAMES[character]].filter(Boolean);
   const literal = `${'"\'\\/'.includes(character) ? '\\\\?' : ''}${escapeRegExp(character)}`;
-  return `(?:${percent}|&(?:${entities.join('|')});|${units.join('')}|${literal})`;
+  // The browser puts "_" for these in the name of a download.
+  const inFileName = /["*/:<>?\\|~]/.test(character) ? '|_' : '';
+  return `(?:${percent}|&(?:${entities.join('|')});|${units.join('')}|${literal}${inFileName})`;
 }
 
 function percentEncoded(character: string): string {
@@ -72,8 +90,7 @@ function wholeEncodings(value: string): string[] {
 }
 
 /** Inside a longer string, such as `user:password`, a value starts at any of three byte offsets. */
-function base64Forms(value: string): string[] {
-  const bytes = Buffer.from(value);
+function base64Forms(bytes: Buffer): string[] {
   const cores = [0, 1, 2].map((offset) => {
     const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString('base64');
     return encoded.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));

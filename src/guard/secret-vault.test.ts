@@ -122,3 +122,15 @@ it('matches domains whatever their case, script or final dot', () => {
     true,
   ]);
 });
+
+it.each([
+  ['a card number in groups', '4242424242424242', 'Preview 4242 4242 4242 4242.'],
+  ['a number given in groups, and echoed in others', 'gb29 nwbk-6016', 'Preview GB29NW BK6016.'],
+  ['one character to a box', 'Zq9 hunter&77', 'Preview Z q 9 h u n t e r & 7 7.'],
+  ["a download's name", 'Zq9:hunter/77?', 'Preview Zq9_hunter_77_.'],
+  ['Latin-1 in base64', 'Zq9 Sécret/77', `Preview ${btoa('Zq9 Sécret/77')}.`],
+])('%s is scrubbed', (_title, value, echo) => {
+  const vault = new SecretVault();
+  vault.add({ IT: { value } });
+  expect(vault.scrub(echo)).toBe('Preview {{IT}}.');
+});

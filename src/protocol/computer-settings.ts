@@ -12,7 +12,12 @@ const Secret = z
   .strictObject({
     value: z.string().min(1).max(8192).optional(),
     totp: z.string().min(1).max(1024).optional().describe('A base32 seed or an otpauth:// URI'),
-    domains: z.array(Domain).max(50).optional().describe('Where it may be typed; anywhere if left out'),
+    domains: z
+      .array(Domain)
+      .min(1, 'must name a domain, or be left out')
+      .max(50)
+      .optional()
+      .describe('Where it may be typed; anywhere if left out'),
   })
   .refine((secret) => (secret.value === undefined) !== (secret.totp === undefined), 'give one of value and totp');
 

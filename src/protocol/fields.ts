@@ -42,7 +42,8 @@ export function invalidInput(error: z.ZodError): AgentComputerError {
   const issues = error.issues.slice(0, 10).map((issue) => {
     const unknownKeys = issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
     const field = [...issue.path, ...unknownKeys].map(String).join('.') || 'body';
-    return { field, message: unknownKeys.length > 0 ? 'is not a known field' : issue.message };
+    const message = issue.message.replace(/^Invalid discriminator value\. Expected/, 'must be one of');
+    return { field, message: unknownKeys.length > 0 ? 'is not a known field' : message };
   });
   const message = issues.map((issue) => `${issue.field}: ${issue.message}`).join('; ');
   return new AgentComputerError('invalid_request', message, { detail: { field: issues[0]?.field, issues } });

@@ -3,7 +3,7 @@ import type { Statement } from '../protocol/money.ts';
 import type { EndReason } from '../protocol/session.ts';
 
 const ENDINGS: Record<EndReason, string> = {
-  finished: 'The work came to its end',
+  finished: 'The agent finished',
   stopped: 'Stopped by the hirer',
   budget: 'The next minute was not paid',
   max_duration: 'It reached its time limit',

@@ -88,7 +88,7 @@ function operationOf(
   const required = query.filter((parameter) => parameter.required).map(({ name }) => name);
   const answers = Object.entries(responses).filter(([status]) => status !== 'default');
   return html`<details>
-    <summary><code><b>${method.toUpperCase()}</b>${path}</code> <span>${summary}</span></summary>
+    <summary><code><b>${method.toUpperCase()}</b>${path}</code> <span>${summary.replaceAll('`', '')}</span></summary>
     <p>${description}</p>
     ${query.length > 0 ? html`<h3>Query</h3><pre>${objectOf({ properties, required }, '')}</pre>` : ''}
     ${requestBody ? section('Body', requestBody.content) : ''}

@@ -42,6 +42,7 @@ export async function planJob(deps: Dependencies, request: HireRequest, hirer: H
   const order = orderOf(request, agent, hirer);
   deps.runtime.requireSupport(request);
   const vault = vaultOf(request);
+  requireServable(request, deps.minuteMs);
   if (request.webhook) await deps.egress.check(request.webhook.url);
   const { task, playbook, params, outputSchema, maxSteps } = request;
   const chosenModel = request.model ? deps.models.choose(request.model) : undefined;
@@ -67,6 +68,14 @@ export async function planJob(deps: Dependencies, request: HireRequest, hirer: H
   const drivenBy = playbook !== undefined ? 'playbook' : task ? 'model' : 'caller';
   const storage = await storageOf(deps, request, hirer);
   return { request, hirer, agent, order, drivenBy, brain, brainFor, vault, storage };
+}
+
+/** Credit cannot be withdrawn, so nobody is sold minutes that their own time limit rules out. */
+function requireServable({ prepayMinutes, maxDurationS }: HireRequest, minuteMs: number): void {
+  const most = Math.ceil((maxDurationS * 1000) / minuteMs);
+  if (prepayMinutes <= most) return;
+  const message = `prepayMinutes: a maxDurationS of ${maxDurationS} allows at most ${most}. Raise that, or prepay fewer.`;
+  throw new AgentComputerError('invalid_request', message, { detail: { field: 'prepayMinutes' } });
 }
 
 export function listingOf({ id, payeeId, payTo }: Agent, price: Price): Listing {

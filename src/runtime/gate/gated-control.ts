@@ -178,7 +178,15 @@ export class GatedControl implements Control {
       act: (input, signal) =>
         this.#call(signal, async (all) => {
           const action = parseInput(Action, input);
-          if (action.type !== 'ask_human') return access.holding(all, (grant) => this.#act(action, grant, all));
+          if (action.type !== 'ask_human') {
+            let hasBegun = false;
+            const begin = (): void => {
+              hasBegun = true;
+            };
+            return access
+              .holding(all, (grant) => this.#act(action, grant, all, begin))
+              .catch((error: unknown) => Promise.reject(hasBegun ? error : undelivered(error)));
+          }
           if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
           const step = await access.holding(all, async (grant) => this.#step(action, grant, all));
           await this.#logged(step, () => this.#help.ask(action, all));
@@ -221,11 +229,18 @@ export class GatedControl implements Control {
     return { actor: grant.actor, signal, mayInput: () => this.#gate.unpaused(signal), durable: action, notes: [] };
   }
 
-  #act(action: Parameters<Surface['perform']>[0], grant: Grant, signal: AbortSignal): Promise<ActionOutcome> {
+  #act(
+    action: Parameters<Surface['perform']>[0],
+    grant: Grant,
+    signal: AbortSignal,
+    onInput: () => void,
+  ): Promise<ActionOutcome> {
     const { surface, vault } = this.#parts;
     const step = this.#step(action, grant, signal);
     return this.#inLane(async () => {
-      await step.mayInput();
+      const { mayInput } = step;
+      await mayInput();
+      step.mayInput = () => mayInput().then(onInput);
       try {
         const performing = surface.perform(action, step);
         const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
@@ -304,6 +319,12 @@ export class GatedControl implements Control {
     const actor = holder && holder.span !== 'action' ? holder.actor : null;
     this.#parts.emit({ kind: 'control', holder: actor, needsHuman: this.needsHuman() });
   }
+}
+
+/** Tells an actor that lost control before any of its input was sent that it can safely do the action again. */
+function undelivered(error: unknown): unknown {
+  if (!hasCode(error, 'control_held')) return error;
+  return new AgentComputerError(error.code, error.message, { detail: { delivered: false, ...error.detail } });
 }
 
 /** A result that comes after the signal has aborted is withheld. */
