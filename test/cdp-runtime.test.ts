@@ -10,7 +10,6 @@ import { scratchFolder } from './support/scratch.ts';
 
 const FORM = `<title>Form</title><button onclick="this.textContent = 'Clicked'">Press</button>
   <label>Note <input id="note"></label><input type="file" id="file">`;
-const SOON = { timeout: 20_000 };
 
 describe.skipIf(noChromium)('a CDP endpoint', () => {
   let site;
@@ -76,7 +75,7 @@ describe.skipIf(noChromium)('a CDP endpoint', () => {
     expect(await page.evaluate('[note.value, innerWidth]')).toEqual(['abc', 800]);
     expect((await page.screenshot()).length).toBeGreaterThan(1000);
     await browser.close();
-    await expect.poll(() => session.text(), SOON).toMatch(/Page: 1280.*Clicked/s);
+    await expect.poll(() => session.text()).toMatch(/Page: 1280.*Clicked/s);
   });
 
   test("a client's interception and a caller's action do not wait for each other", async () => {
@@ -84,6 +83,27 @@ describe.skipIf(noChromium)('a CDP endpoint', () => {
     const { browser } = await pageOf(session.url);
     await browser.contexts()[0].route('**/*', (route) => route.fulfill({ contentType: 'text/html', body: 'Routed' }));
     expect((await session.seen({ type: 'tab', op: 'new', url: site.add('Real') })).text).toContain('Routed');
+  });
+
+  test("cookies are the session's own, whichever CDP session asks", async () => {
+    const session = await open();
+    const send = await (await rawClient(session.url)).firstPage();
+    await send('Storage.setCookies', { cookies: [{ name: 'a', value: '1', url: site.url }] });
+    const { page } = await pageOf(session.url);
+    await page.context().addCookies([{ name: 'b', value: '2', url: site.url }]);
+    expect((await session.go(site.add('<body><script>document.write(document.cookie)</script>'))).text).toMatch(
+      /a=1; b=2/,
+    );
+    expect((await send('Storage.getCookies')).cookies).toHaveLength(2);
+  });
+
+  test("a client's input waits for a caller's action, and does not mix with it", async () => {
+    const session = await open();
+    await session.go(site.add('<textarea autofocus aria-label="Text"></textarea>'));
+    const send = await (await rawClient(session.url)).firstPage();
+    const typing = session.fill('Text', 'a'.repeat(100));
+    await Promise.all([typing, ...Array.from({ length: 50 }, () => send('Input.insertText', { text: 'b' }))]);
+    expect(await session.text()).toContain('a'.repeat(100) + 'b'.repeat(50));
   });
 
   test('every context obeys the egress policy, and none has a proxy of its own', async () => {
@@ -113,6 +133,15 @@ describe.skipIf(noChromium)('a CDP endpoint', () => {
       await expect(send('Page.navigate', { url })).rejects.toThrow(/Only http/);
       await expect(client.send('Target.createTarget', { url })).rejects.toThrow(/Only http/);
     }
+    const { frame } = (await send('Page.getFrameTree')).frameTree;
+    const world = await send('Page.createIsolatedWorld', { frameId: frame.id, grantUniveralAccess: true });
+    const expression = `fetch('${fileUrl}').then((answer) => answer.text(), () => 'refused')`;
+    const read = await send('Runtime.evaluate', {
+      expression,
+      contextId: world.executionContextId,
+      awaitPromise: true,
+    });
+    expect(read.result.value).toBe('refused');
     const { objectId } = (await send('Runtime.evaluate', { expression: 'file' })).result;
     await expect(send('DOM.setFileInputFiles', { objectId, files: [path] })).rejects.toThrow(/private\.txt/);
     const drop = { type: 'drop', x: 1, y: 1, data: { items: [], files: [path], dragOperationsMask: 1 } };
@@ -154,7 +183,7 @@ describe.skipIf(noChromium)('a CDP endpoint', () => {
     const typing = (async () => {
       for (;;) await Promise.all([1, 2, 3].map(() => send('Input.dispatchKeyEvent', { type: 'keyDown', key: 'a' })));
     })().catch((error) => error.message);
-    await expect.poll(() => client.messages.length, SOON).toBeGreaterThan(20);
+    await expect.poll(() => client.messages.length).toBeGreaterThan(20);
 
     const fence = await session.control.takeOver(PERSON);
     const person = session.control.person(PERSON, fence);
@@ -220,7 +249,7 @@ describe.skipIf(noChromium)('a CDP endpoint', () => {
     await page.goto(site.add('<form><input type="password" name="pw"></form>'));
     await page.locator('input').pressSequentially('typed-by-client');
     await Promise.all([page.waitForURL(/pw=typed-by-client/), page.keyboard.press('Enter')]);
-    await expect.poll(() => JSON.stringify(session.events), SOON).toContain('pw=[hidden]');
+    await expect.poll(() => JSON.stringify(session.events)).toContain('pw=[hidden]');
     expect(JSON.stringify(session.events)).not.toContain('typed-by');
   });
 
@@ -229,7 +258,7 @@ describe.skipIf(noChromium)('a CDP endpoint', () => {
     const client = await rawClient(session.url);
     await Promise.allSettled(Array.from({ length: 2000 }, () => client.send('Tracing.start')));
     client.socket.close();
-    await expect.poll(() => session.summaries().at(-1), SOON).toMatch(/too fast to log/);
+    await expect.poll(() => session.summaries().at(-1)).toMatch(/too fast to log/);
     expect(session.summaries().length).toBeLessThan(300);
   });
 });

@@ -115,7 +115,7 @@ export class CdpClient {
     try {
       await this.#pass.ready(signal);
       if (isGated) await this.#input.learnPasswords(command);
-      const confined = await confine(command, { browser, transfers, isPage: target.isPage, signal });
+      const confined = await confine(command, { browser, transfers, signal });
       await this.#pass.ready(signal);
       signal.throwIfAborted();
       if ('result' in confined) {

@@ -43,8 +43,8 @@ export interface Entry {
 /** A command in words, if it is worth an event. Typed text and scripts are never quoted: either may hold a password. */
 export function entryOf({ method, params }: Command, scrub: (text: string) => string): Entry | undefined {
   const { type, x, y, url, accept } = params;
-  if (method === 'Page.navigate') {
-    return { summary: `Go to ${/^data:/i.test(String(url)) ? 'a data: URL' : clip(scrub(String(url)), 200)}` };
+  if (method === 'Page.navigate' && typeof url === 'string') {
+    return { summary: `Go to ${/^data:/i.test(url) ? 'a data: URL' : clip(scrub(url), 200)}` };
   }
   if (method === 'Page.handleJavaScriptDialog') return { summary: accept ? 'Accept the dialog' : 'Dismiss the dialog' };
   if (type === 'mouseReleased' && typeof x === 'number' && typeof y === 'number') {

@@ -23,8 +23,8 @@ const BROWSER_METHODS = new Set(
   Target.createBrowserContext Target.disposeBrowserContext Runtime.runIfWaitingForDebugger`.split(/\s+/),
 );
 
-/** They name the machine's paths, load outside a page, or hand compiled code to the browser. */
-const BARRED = new Set(['DOM.getFileInfo', 'Network.loadNetworkResource', 'Page.addCompilationCache']);
+/** They name the machine's paths, load outside a page, take compiled code, or change every context's screens. */
+const BARRED = /^(DOM\.getFileInfo|Network\.loadNetworkResource|Page\.addCompilationCache|Emulation\.\w+Screen)$/;
 const LOADS_URL = /^(Page\.navigate|Target\.createTarget|Fetch\.continueRequest|Network\.continueInterceptedRequest)$/;
 const PERMISSIONS = new Set(['geolocation', 'notifications', 'clipboardReadWrite', 'clipboardSanitizedWrite']);
 
@@ -65,7 +65,7 @@ export function parseCommand(text: string): Command | undefined {
 /** Why a client may not send this; undefined if it may. Only what is listed passes. */
 export function refusalOf({ method, params }: Pick<Command, 'method' | 'params'>, isPage: boolean): string | undefined {
   const isListed = BROWSER_METHODS.has(method) || (isPage && PAGE_DOMAINS.has(method.split('.')[0] ?? ''));
-  if (!isListed || BARRED.has(method)) return `${method} is not available on a session's browser.`;
+  if (!isListed || BARRED.test(method)) return `${method} is not available on a session's browser.`;
   if (LOADS_URL.test(method) && params.url !== undefined && !isWebUrl(params.url)) {
     return 'Only http, https, data and about:blank pages can be opened.';
   }

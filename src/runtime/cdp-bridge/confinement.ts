@@ -15,7 +15,6 @@ export type Confined = { params: Params } | { result: object };
 export interface Scope {
   browser: Browser;
   transfers: Transfers;
-  isPage: boolean;
   signal: AbortSignal;
 }
 
@@ -26,8 +25,10 @@ export function isVisible({ contexts }: Browser, { type, browserContextId = '' }
 
 /** Keeps a command inside the session's contexts and files. To a client, the session's context is the default one. */
 export async function confine({ method, params }: Command, scope: Scope): Promise<Confined> {
-  const { browser, isPage } = scope;
+  const { browser } = scope;
+  const root = browser.connection.browser;
   await requireOwn(params, browser);
+  scope.signal.throwIfAborted();
   const browserContextId = String(params.browserContextId ?? browser.contextId);
   switch (method) {
     // Downloads stay the session's files, and windows keep the session's size.
@@ -53,13 +54,19 @@ export async function confine({ method, params }: Command, scope: Scope): Promis
       // Full Chromium discards the context, cookies and all, with its last window.
       if (browser.tabs().every(({ targetId }) => targetId === params.targetId)) await browser.newTab(scope.signal);
       break;
+    // Sent to a page, these can reach the browser's default context, and cannot name another.
+    case 'Storage.getCookies':
+    case 'Storage.clearCookies':
+      return { result: (await root.send(method, { browserContextId })) ?? {} };
+    case 'Storage.setCookies':
+      await root.send(method, { browserContextId, cookies: params.cookies as Protocol.Network.CookieParam[] });
+      return { result: {} };
     case 'Page.createIsolatedWorld':
       return { params: { ...params, grantUniveralAccess: false } };
     case 'DOM.setFileInputFiles':
       return { params: { ...params, files: await staged(params.files, scope) } };
   }
-  const takesContext = TAKES_CONTEXT.test(method) || (!isPage && method.startsWith('Storage.'));
-  return { params: takesContext ? { ...params, browserContextId } : params };
+  return { params: TAKES_CONTEXT.test(method) ? { ...params, browserContextId } : params };
 }
 
 async function requireOwn({ browserContextId, targetId }: Params, browser: Browser): Promise<void> {
