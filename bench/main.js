@@ -1,8 +1,10 @@
 // Measures the built server beside agent-browser: the same Chromium, the same pages, samples taken in turn.
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { findPrograms, probeJail } from '../dist/runtime/programs.js';
 import { browserPssMb } from './memory.js';
@@ -92,6 +94,10 @@ async function idleMemory(product, url) {
   return largest.reduce((sum, each) => sum + each) / largest.length;
 }
 
+function running(...args) {
+  return async () => (await timed(() => execFileSync(process.execPath, args))).ms;
+}
+
 async function measure(folder, atEnd) {
   const pages = await servePages();
   atEnd(pages.close);
@@ -112,6 +118,9 @@ async function measure(folder, atEnd) {
     atEnd(product.close);
     return product;
   };
+
+  const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+  const help = await interleaved(samples, { ours: running(cli, '--help'), node: running('-e', '') });
 
   console.error('Measuring: hire to first frame');
   const [free, paid] = [await serve('free', '0'), await serve('paid', '0.01')];
@@ -140,10 +149,17 @@ async function measure(folder, atEnd) {
     peer: observing(theirs, pages.rows(2000), lengths.peer),
     many: observing(ours, pages.rows(20_000), lengths.ours),
   });
-  return { start, pssMb, click, rows, chars: { ours: Math.max(...lengths.ours), peer: Math.max(...lengths.peer) } };
+  return {
+    help,
+    start,
+    pssMb,
+    click,
+    rows,
+    chars: { ours: Math.max(...lengths.ours), peer: Math.max(...lengths.peer) },
+  };
 }
 
-function tableOf({ start, pssMb, click, rows, chars }) {
+function tableOf({ help, start, pssMb, click, rows, chars }) {
   const ms = (time) => `${time.toFixed(time < 100 ? 1 : 0)} ms`;
   const verdict = (isMet) => (isMet ? 'met' : 'missed');
   const beside = (name, ours, peer, most) => [
@@ -180,6 +196,14 @@ function tableOf({ start, pssMb, click, rows, chars }) {
     ['Characters in an observation', chars.ours, chars.peer, '', 'under 12000', verdict(chars.ours < 12_000)],
     growth('From 200 rows to 2,000', rows.few, rows.ours),
     growth('From 2,000 rows to 20,000', rows.ours, rows.many),
+    [
+      '`--help`, and the ratio to an empty Node process',
+      ms(help.ours),
+      '',
+      `${(help.ours / help.node).toFixed(1)}x`,
+      'under 150 ms',
+      verdict(help.ours < 150),
+    ],
   ];
   return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
