@@ -86,6 +86,7 @@ describe.skipIf(noBrowser)('the site', () => {
     await watcher.getByText('A person has control').waitFor();
     expect(await watcher.getByRole('button').count()).toBe(0);
 
+    await expect.poll(() => helper.getByLabel('Address').inputValue()).toBe(`${site.url}/`);
     const screen = helper.getByLabel('mouse and keyboard');
     await screen.pressSequentially('Ab 12');
     await screen.press('Backspace');

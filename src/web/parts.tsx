@@ -34,4 +34,5 @@ const DRIVERS: Record<Session['drivenBy'], string> = {
 };
 
 export const driverOf = (session: Session): string => DRIVERS[session.drivenBy];
-export const titleOf = (session: Session): string => session.task ?? 'A session with no task';
+export const titleOf = (session: Session): string =>
+  session.task ?? (session.drivenBy === 'playbook' ? 'A playbook' : 'A browser session');

@@ -28,13 +28,13 @@ export function ResultCard({ info }: { info: SessionInfo }): VNode {
         <h2>Result</h2>
         {result && <span class={`badge ${result.status}`}>{RESULT_WORDS[result.status]}</span>}
       </div>
-      {result && <p class="prose">{result.summary}</p>}
+      {result && result.summary !== error?.message && <p class="prose">{result.summary}</p>}
       {result?.output !== undefined && <pre>{JSON.stringify(result.output, null, 2)}</pre>}
       {result?.artifacts.map(({ name }) => (
         <p key={name}>{info.access === 'own' ? <a href={fileUrl(name)}>{name}</a> : name}</p>
       ))}
       {error && <Notice tone="bad">{error.message}</Notice>}
-      {endReason && endReason !== 'finished' && <p class="muted">{describeEnd(endReason)}.</p>}
+      {endReason && endReason !== 'finished' && !error && <p class="muted">{describeEnd(endReason)}.</p>}
     </section>
   );
 }

@@ -1,11 +1,13 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { type Action, ApiError, type Observation, type SessionHandle } from '../../sdk/index.ts';
 
-const RENEW_MS = 5000;
+/** Each look also renews the grant. */
+const LOOK_MS = 1000;
 
 export interface Takeover {
   isHolding: boolean;
-  dialog: Observation['dialog'];
+  /** Where the browser is. A person must be able to see which site they are typing into. */
+  page: Observation | undefined;
   take(): void;
   handBack(): void;
   /** Actions are sent one at a time, in order. */
@@ -14,14 +16,15 @@ export interface Takeover {
 
 export function useTakeover(session: SessionHandle, onProblem: (error: unknown) => void): Takeover {
   const [fence, setFence] = useState<number>();
-  const [dialog, setDialog] = useState<Observation['dialog']>();
+  const [page, setPage] = useState<Observation>();
   const queue = useRef<Promise<unknown>>(Promise.resolve());
+
+  const stopLooking = useRef(() => {});
 
   function fail(error: unknown): void {
     const code = error instanceof ApiError ? error.code : undefined;
     if (code === 'stale_fence' || code === 'session_ended') setFence(undefined);
-    if (code === 'dialog_open') enqueue(async () => setDialog((await session.observe({ fence })).dialog));
-    else if (code !== 'session_ended') onProblem(error);
+    if (code !== 'session_ended' && code !== 'dialog_open') onProblem(error);
   }
 
   function enqueue(work: () => Promise<void>): void {
@@ -30,19 +33,30 @@ export function useTakeover(session: SessionHandle, onProblem: (error: unknown) 
 
   useEffect(() => {
     if (fence === undefined) return;
-    const timer = setInterval(() => session.takeOver({ fence }).catch(fail), RENEW_MS);
-    return () => clearInterval(timer);
+    const leaving = new AbortController();
+    const { signal } = leaving;
+    const look = (): void => {
+      session.observe({ fence, maxChars: 500, signal }).then(setPage, (error) => signal.aborted || fail(error));
+    };
+    const timer = setInterval(look, LOOK_MS);
+    look();
+    stopLooking.current = () => {
+      clearInterval(timer);
+      leaving.abort();
+    };
+    return stopLooking.current;
   }, [fence]);
 
   return {
     isHolding: fence !== undefined,
-    dialog,
+    page,
     take: () => enqueue(async () => setFence(await session.takeOver())),
     handBack: () =>
       enqueue(async () => {
-        if (fence !== undefined) await session.handBack(fence);
+        stopLooking.current();
         setFence(undefined);
+        if (fence !== undefined) await session.handBack(fence);
       }),
-    send: (action) => enqueue(async () => setDialog((await session.do(action, { fence })).observation.dialog)),
+    send: (action) => enqueue(async () => setPage((await session.do(action, { fence })).observation)),
   };
 }

@@ -4,12 +4,13 @@ import { describeCost, type SessionHandle, type SessionInfo } from '../../sdk/in
 import { messageOf, useLoaded } from '../api.ts';
 import { Link, useTitle } from '../navigation.tsx';
 import { driverOf, Notice, Status, titleOf } from '../parts.tsx';
+import { BrowserBar } from './browser-bar.tsx';
 import { openLink } from './open-link.ts';
 import { ReceiptCard, ResultCard } from './outcome.tsx';
 import { Screen } from './screen.tsx';
 import { Steps } from './steps.tsx';
 import { useStream } from './use-stream.ts';
-import { type Takeover, useTakeover } from './use-takeover.ts';
+import { useTakeover } from './use-takeover.ts';
 
 interface Props {
   id: string;
@@ -38,25 +39,6 @@ function coverOf(info: SessionInfo, hasFrame: boolean, isHolding: boolean): stri
   if (info.status === 'provisioning') return 'Getting a computer…';
   const isAnothers = info.control.holder?.kind === 'person' && !isHolding;
   return isAnothers ? 'A person has control. Only they see the screen until they hand back.' : undefined;
-}
-
-function DialogBar({ takeover: { dialog, send } }: { takeover: Takeover }): VNode | null {
-  const [text, setText] = useState('');
-  if (!dialog) return null;
-  return (
-    <Notice tone="warn">
-      <div class="row">
-        <span>The page asks: {dialog.message}</span>
-        {dialog.type === 'prompt' && <input aria-label="Your answer" onInput={(e) => setText(e.currentTarget.value)} />}
-        <button type="button" onClick={() => send({ type: 'dialog', accept: true, text })}>
-          OK
-        </button>
-        <button type="button" onClick={() => send({ type: 'dialog', accept: false })}>
-          Cancel
-        </button>
-      </div>
-    </Notice>
-  );
 }
 
 function Theater({
@@ -114,7 +96,7 @@ function Theater({
       </div>
       {info.needsHuman && <Notice tone="warn">The agent needs a person: {info.needsHuman.reason}</Notice>}
       {isHolding && <Notice>You have control: click and type on the picture. What you type is not logged.</Notice>}
-      {isHolding && <DialogBar takeover={takeover} />}
+      {isHolding && <BrowserBar takeover={takeover} />}
       {link === 'reconnecting' && !info.endedAt && <Notice tone="warn">The connection broke. Reconnecting…</Notice>}
       {link === 'lost' && <Notice tone="bad">The connection is lost. Reload this page to try again.</Notice>}
       {problem && <Notice tone="bad">{problem}</Notice>}
