@@ -119,6 +119,11 @@ describe('the result claims only what was done', () => {
     expect(requests[2].news).toContain('your last action failed');
   });
 
+  it('questions a success that follows a call too malformed to run', async () => {
+    const { run } = await scriptedBrain([call('write_file', { name: '../a.txt', text: 'x' }), finish('Saved.')]);
+    expect((await run()).summary).toMatch(/^Saved\. \(Its last action failed: /);
+  });
+
   it('does not take words for deeds, and then insists on a call', async () => {
     const { run, requests } = await scriptedBrain(
       { text: 'I have bought the lamp.' },

@@ -20,7 +20,7 @@ export interface Turn {
   actions: Call['type'][];
   /** Why the turn stopped early. */
   failure?: string;
-  /** Whether that was the computer's refusal, and not a malformed call. */
+  /** Whether something that the model meant to do was left undone by that. */
   refused?: boolean;
   preempted?: boolean;
   helped?: boolean;
@@ -84,6 +84,7 @@ async function playCall(
   turn.inWords.push('call' in parsed && parsed.call.type === 'finish' ? 'finish' : words);
   if ('problem' in parsed) {
     turn.failure = parsed.problem;
+    turn.refused = !['finish', 'observe', 'screenshot'].includes(raw.toolName);
     result.text = `Not run. ${parsed.problem}`;
     return;
   }
