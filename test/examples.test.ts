@@ -15,6 +15,7 @@ const filesIn = (folder) => readdirSync(root + folder).map((name) => `${folder}/
 /** What each example must print. */
 const PRINTS = {
   'examples/brain.js': /Hello, Ada/,
+  'examples/engines.js': /Nothing was paid\. No model is set up/,
   'examples/playwright.js': /Price: \$9\.25/,
   'examples/puppeteer.js': /Price: \$9\.25/,
   'examples/runtime.js': /./,

@@ -67,7 +67,7 @@ export class EngineLoop {
   }
 
   async #attempt(work: Work, state: RunState): Promise<Verdict | undefined> {
-    await readPage(work);
+    await this.#clearTheWay(work);
     for (const instruction of this.#settings.inbox.splice(0)) this.#briefing.instruct(instruction);
     if (state.stepsLeft === 0) return this.#outOfSteps();
     if (++state.starts > MAX_STARTS_PER_STEP) return this.#failed('it was interrupted too often to take a step');
@@ -77,6 +77,19 @@ export class EngineLoop {
     if (end.type === 'done') return this.#judge(end, work, state);
     if (end.type === 'ask_human') await this.#askHuman(end.reason, work);
     return undefined;
+  }
+
+  /** Waits while a person has control. An engine cannot attach to a page that a dialog holds still. */
+  async #clearTheWay(work: Work): Promise<void> {
+    try {
+      const { dialog } = await work.observe();
+      if (!dialog) return;
+      await work.driver.act({ type: 'dialog', accept: false }, work.signal);
+      this.#briefing.record(`An open ${dialog.type} dialog was dismissed: ${dialog.message}`);
+    } catch (error) {
+      if (hasCode(error, 'control_held')) return this.#clearTheWay(work);
+      if (!isRefusal(error)) throw error;
+    }
   }
 
   async #runShift(work: Work, state: RunState): Promise<ShiftEnd> {
@@ -129,7 +142,7 @@ export class EngineLoop {
           break;
         }
         case 'crashed': {
-          const verdict = this.#failed(shown(message.error));
+          const verdict = this.#failed(withoutFolders(shown(message.error)));
           // A broken installation is no more the hirer's fault than a failing model, and ends a session the same way.
           if (!hasLoaded && !lease.lost.aborted) throw new AgentComputerError('model_failed', verdict.summary);
           return { type: 'ended', verdict };
@@ -206,7 +219,11 @@ export class EngineLoop {
   }
 }
 
-/** Waits while a person has control. */
+/** The hirer reads this, and has no business with the server's paths. */
+function withoutFolders(text: string): string {
+  return text.replace(/(?<=^|[\s'"(])\/[^\s'"]*\//g, '');
+}
+
 async function readPage(work: Work): Promise<string> {
   try {
     return pageText(await work.observe());
@@ -218,8 +235,6 @@ async function readPage(work: Work): Promise<string> {
 
 /** Stagehand would otherwise judge its work without a look at what its last action did. */
 async function showPage({ prompt }: Question, work: Work): Promise<void> {
-  const part = { type: 'text', text: `\n\nThe page now:\n${untrusted(await readPage(work))}` } as const;
-  const last = prompt.at(-1);
-  if (last?.role === 'user') last.content.push(part);
-  else prompt.push({ role: 'user', content: [part] });
+  const text = `\n\nThe page now:\n${untrusted(await readPage(work))}`;
+  prompt.push({ role: 'user', content: [{ type: 'text', text }] });
 }

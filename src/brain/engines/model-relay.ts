@@ -30,12 +30,15 @@ export class ModelRelay {
       if (isDemandAtFault) this.#demandsCalls = false;
       else if (failure.kind !== 'final' && hasPictures(request.prompt)) {
         this.#sendsPictures = false;
+        // The pictures may have been all that was wrong.
+        this.#demandsCalls = true;
         work.log('notice', 'The model took no screenshot, so it goes on with text alone.');
       } else throw this.#client.error(failure);
     }
   }
 
-  #requestFor({ prompt, tools, demand, schema }: Question): ModelRequest {
+  #requestFor({ prompt: asked, tools, demand, schema }: Question): ModelRequest {
+    const prompt = inTurns(asked);
     // Providers' JSON modes each refuse some of the engines' schemas. A tool's parameters are taken everywhere.
     const description = 'Always give your answer by calling this.';
     const toolName = schema ? ANSWER_TOOL : demand;
@@ -57,6 +60,18 @@ function contentFor({ schema }: Question, { content, finishReason }: ModelReply)
   const call = content.find((part) => part.type === 'tool-call');
   const said = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
   return [{ type: 'text', text: call?.input ?? said.slice(said.indexOf('{'), said.lastIndexOf('}') + 1) }];
+}
+
+/** Many local models' templates refuse two user messages in a row. */
+function inTurns(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
+  const turns: LanguageModelV3Prompt = [];
+  for (const message of prompt) {
+    const last = turns.at(-1);
+    if (last?.role === 'user' && message.role === 'user') {
+      turns[turns.length - 1] = { ...last, content: [...last.content, ...message.content] };
+    } else turns.push(message);
+  }
+  return turns;
 }
 
 function hasPictures(prompt: LanguageModelV3Prompt): boolean {

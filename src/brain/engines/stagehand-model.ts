@@ -8,6 +8,7 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3ToolResultPart,
 } from '@ai-sdk/provider';
+import { isRecord } from '../json.ts';
 import type { Message, Question } from './messages.ts';
 
 export interface Server {
@@ -50,6 +51,13 @@ export function relayedModel(server: Server): LanguageModelV2 {
 
 /** The versions differ only in a tool's pictures. Chat Completions takes none, so they follow as the user's. */
 function inVersion3(message: LanguageModelV2Message): LanguageModelV3Message[] {
+  if (message.role === 'assistant') {
+    // Arguments that were not JSON stay in the history as text, which Anthropic refuses.
+    const content = message.content.map((part) =>
+      part.type === 'tool-call' && !isRecord(part.input) ? { ...part, input: {} } : part,
+    );
+    return [{ ...message, content } as LanguageModelV3Message];
+  }
   if (message.role !== 'tool') return [message as LanguageModelV3Message];
   const results: LanguageModelV3Message = { role: 'tool', content: message.content.map(asText) };
   const pictures = message.content

@@ -9,6 +9,7 @@ import { z } from 'zod';
 import { messageOf } from '../../protocol/errors.ts';
 import { isRecord } from '../json.ts';
 import type { Assignment, Claim, Reply } from './messages.ts';
+import { type Connection, Dialogs } from './stagehand-dialogs.ts';
 import { relayedModel, type Server } from './stagehand-model.ts';
 
 /** Its own limit would count the wait for the model. The server has one that does not. */
@@ -18,15 +19,19 @@ const LOOKS = new Set(['ariaTree', 'screenshot', 'think', 'wait']);
 /** The little of Stagehand that is used. It is no dependency, so its own types are not at hand. */
 interface Library {
   AISdkClient: new (options: { model: LanguageModelV2 }) => object;
-  Stagehand: new (
-    options: object,
-  ) => { init(): Promise<void>; agent(options: object): { execute(options: object): Promise<AgentResult> } };
+  Stagehand: new (options: object) => Stagehand;
+}
+
+interface Stagehand {
+  context: { conn: Connection };
+  init(): Promise<void>;
+  agent(options: object): { execute(options: object): Promise<AgentResult> };
 }
 
 interface AgentResult {
   message: string;
   actions: { type: string; taskComplete?: unknown }[];
-  output?: { json?: string };
+  output?: { json?: unknown };
 }
 
 interface StepPart {
@@ -83,7 +88,11 @@ function reportStep(server: Server, parts: StepPart[]): void {
 }
 
 async function work({ Stagehand, AISdkClient }: Library, assignment: Assignment, server: Server): Promise<Claim> {
-  const model = relayedModel(server);
+  const dialogs = new Dialogs(server, assignment.task);
+  const model = relayedModel({
+    ...server,
+    ask: (asked) => server.ask(asked.purpose === 'detail' ? asked : { ...asked, prompt: dialogs.addTo(asked.prompt) }),
+  });
   const stagehand = new Stagehand({
     env: 'LOCAL',
     localBrowserLaunchOptions: { cdpUrl: assignment.cdpUrl },
@@ -97,22 +106,30 @@ async function work({ Stagehand, AISdkClient }: Library, assignment: Assignment,
     logger: () => {},
   });
   await stagehand.init();
+  dialogs.watch(stagehand.context.conn);
   const askHuman = {
     description: 'Have a person take over the browser, for a login, a code or a CAPTCHA.',
     inputSchema: z.object({ reason: z.string() }),
     execute: ({ reason }: { reason: string }) => new Promise(() => server.tell({ type: 'ask_human', reason })),
   };
   const agent = stagehand.agent({ mode: 'dom', systemPrompt: assignment.instructions, tools: { ask_human: askHuman } });
-  const { message, actions, output } = await agent.execute({
+  const result = await agent.execute({
     instruction: assignment.task,
     maxSteps: assignment.maxSteps,
     toolTimeout: TOOL_TIMEOUT_MS,
     output: assignment.outputWanted ? z.object({ json: z.string().describe(assignment.outputWanted) }) : undefined,
     callbacks: { onStepFinish: ({ content }: { content: StepPart[] }) => reportStep(server, content) },
   });
-  // Its own `success` is also true when the call for a verdict failed.
-  const verdict = actions.findLast(({ type }) => type === 'done');
-  return { type: 'done', succeeded: verdict?.taskComplete === true, summary: String(message), output: output?.json };
+  return claimOf(result);
+}
+
+/** Its own `success` is also true, and its message reads as one, when the model gave no verdict. */
+function claimOf({ message, actions, output }: AgentResult): Claim {
+  const succeeded = actions.findLast(({ type }) => type === 'done')?.taskComplete === true;
+  const isFiller = !succeeded && message === 'Task execution completed';
+  const summary = isFiller ? 'The model did not say whether the task was done.' : String(message);
+  const json = output?.json;
+  return { type: 'done', succeeded, summary, output: typeof json === 'string' ? json : JSON.stringify(json) };
 }
 
 async function main(manifest: string): Promise<void> {
