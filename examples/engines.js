@@ -1,6 +1,6 @@
 // Has Stagehand or browser-use do a task. The server needs a model and that engine, and says so if it lacks one.
 //   AGENT_COMPUTER_API_KEY=$(npm start --silent -- keys show) node examples/engines.js browser-use
-import { AgentComputer, AgentComputerError } from 'agent-computer/sdk';
+import { AgentComputer } from 'agent-computer/sdk';
 
 const { AGENT_COMPUTER_SERVER: url, AGENT_COMPUTER_API_KEY: apiKey } = process.env;
 const brain = process.argv[2] ?? 'stagehand';
@@ -13,6 +13,6 @@ try {
   const { status, summary } = await session.result();
   console.log(`${status}: ${summary}`);
 } catch (error) {
-  if (!(error instanceof AgentComputerError) || !['no_model', 'program_missing'].includes(error.code)) throw error;
+  if (!['no_model', 'program_missing'].includes(error.code)) throw error;
   console.log(`Nothing was paid. ${error.message}`);
 }

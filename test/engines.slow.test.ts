@@ -1,13 +1,18 @@
-import { existsSync, readFileSync, readlinkSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { SUPPORTED } from '../src/brain/engines/installed.ts';
+import { noChains } from './support/chains.ts';
 import { descendantsOf, stillRunning } from './support/descendants.ts';
 import { installEngine, SCRIPTS, toolsOf } from './support/engines.ts';
 import { listen } from './support/loopback.ts';
 import { startModelServer } from './support/model-server.ts';
 import { skipWithout } from './support/programs.ts';
-import { noBrowser, serve } from './support/server.ts';
+import { scratchFolder } from './support/scratch.ts';
+import { noBrowser, runCli, serve } from './support/server.ts';
 import { ADD_ONE, startSmallSite } from './support/small-site.ts';
 
 const NAMES = ['stagehand', 'browser-use'];
@@ -36,29 +41,70 @@ function held(reply) {
   return hold;
 }
 
+/** Its button asks first, and then downloads a file. */
+function askingPage(request, response) {
+  if (request.url === '/report') return response.setHeader('content-disposition', 'attachment').end('A report');
+  const button = `<button onclick="if (confirm('Sure?')) location = '/report'">Add one</button>`;
+  response.setHeader('content-type', 'text/html').end(button);
+}
+
+describe.skipIf(noBrowser || noChains)('a hire that no engine can serve', () => {
+  test('is refused before any payment is asked for, with what to do', async () => {
+    const folder = scratchFolder();
+    const server = await serve(['--warm', '0', '--stagehand-dir', folder, '--browser-use-dir', folder]);
+    const model = { id: 'openai-compatible/unused', apiKey: 'unused-key', baseUrl: server.url };
+    async function refusal(request) {
+      const { body } = await server.as().post('/api/sessions', { brain: 'stagehand', task: 'Go.', model, ...request });
+      return `${body.error}: ${body.message}`;
+    }
+
+    expect(await refusal({})).toMatch(/^program_missing: .*npm install --prefix DIR @browserbasehq\/stagehand@3/);
+    expect(await refusal({ brain: 'browser-use' })).toMatch(/^program_missing: .*pip install browser-use==0/);
+    expect(await refusal({ brain: 'other' })).toMatch(/^invalid_request: .*browser-use/);
+    expect(await refusal({ task: undefined, model: undefined })).toMatch(/^no_model/);
+    expect(await refusal({ playbook: [ADD_ONE] })).toMatch(/^invalid_request: .*playbook/);
+    const secrets = { PIN: { value: 'pin-s3cret', domains: ['127.0.0.1'] } };
+    expect(await refusal({ secrets })).toMatch(/^invalid_request: .*secrets/);
+
+    const installed = join(folder, 'node_modules/@browserbasehq/stagehand');
+    const install = (version) =>
+      writeFileSync(join(installed, 'package.json'), JSON.stringify({ version, main: 'missing.js' }));
+    mkdirSync(installed, { recursive: true });
+    install('4.0.0');
+    expect(await refusal({})).toMatch(/^program_missing: .*4\.0\.0 is not a supported version/);
+    install(SUPPORTED.stagehand.tested);
+    const broken = await (await server.hire({ brain: 'stagehand', task: 'Go.', model })).ended();
+    expect(broken).toMatchObject({ endReason: 'brain_failed', result: { status: 'failed', steps: 0 } });
+    expect(broken.result.summary).toContain("Cannot find module 'missing.js'");
+    await server.stop();
+  });
+});
+
 for (const [index, brain] of NAMES.entries()) {
   describe.skipIf(noBrowser || skipWithout(brain, folders[index]))(brain, () => {
     const say = SCRIPTS[brain];
     let site;
+    let asking;
     let model;
     let server;
     let script = [];
 
     beforeAll(async () => {
       site = await startSmallSite();
+      asking = await listen(askingPage);
       model = await startModelServer((request) => {
         const next = script.shift() ?? { status: 401 };
         return typeof next === 'function' ? next(request) : next;
       });
       const models = ['--model', 'openai-compatible/scripted', '--model-base-url', model.baseUrl];
-      const allowed = ['--allow-private', site.endpoint, '--allow-private', model.endpoint];
+      const allowed = [site, asking, model].flatMap(({ endpoint }) => ['--allow-private', endpoint]);
       // One engine is found by its setting, and the other on the path.
       const where = brain === 'stagehand' ? ['--stagehand-dir', folders[index]] : [];
       const env = { OPENAI_COMPATIBLE_API_KEY: KEY, PATH: `${process.env.PATH}:${join(folders[index], 'bin')}` };
       server = await serve(['--price', '0', '--warm', '0', ...models, ...allowed, ...where], { env });
     });
 
-    afterAll(() => Promise.all([site.close(), model.close()]));
+    afterAll(() => Promise.all([site.close(), asking.close(), model.close()]));
 
     function hire(replies, request = {}) {
       script = replies.flat();
@@ -115,14 +161,43 @@ for (const [index, brain] of NAMES.entries()) {
       await session.stop();
     });
 
-    test('stays under the egress policy and the step cap', async () => {
+    test("stays under the egress policy and the step cap, and reads none of the server's files", async () => {
       const other = await listen((_, response) => response.end('Not allowed'));
       onTestFinished(other.close);
+      const file = join(scratchFolder(), 'private.txt');
+      writeFileSync(file, 'kept-on-the-server');
       const lastWords = say.finish('Could not.', undefined, false).slice(-1);
-      const replies = [say.goTo(other.url), brain === 'stagehand' ? say.look : [], lastWords];
-      const { result } = await (await hire(replies, { maxSteps: 2 })).ended();
-      expect(result).toMatchObject({ status: 'incomplete', steps: 2, summary: expect.stringContaining('maxSteps') });
+      const replies = [say.goTo(other.url), say.readFile(file), brain === 'stagehand' ? say.look : [], lastWords];
+      const { result } = await (await hire(replies, { maxSteps: 4 })).ended();
+      expect(result).toMatchObject({ status: 'incomplete', steps: 4, summary: expect.stringContaining('maxSteps') });
       expect(other.connections()).toBe(0);
+      expect(JSON.stringify(model.requests)).not.toContain('kept-on-the-server');
+    });
+
+    test('takes over from a caller, answers dialogs, keeps a download, and waits for tokens', async () => {
+      const replies = [say.addOne, say.acceptDialog, say.finish('Saved.')];
+      const session = await hire(replies, { task: undefined, startUrl: asking.url });
+      expect((await session.act(ADD_ONE)).body.observation.dialog.message).toBe('Sure?');
+      await session.post('/instructions', { instruction: 'Get the report.' });
+      expect(await resultOf(session)).toMatchObject({ status: 'succeeded', artifacts: [{ size: 8 }] });
+      expect(model.requests[0].text).toContain('dialog was dismissed: Sure?');
+
+      script = [{ ...say.look[0], usage: { input: 1_000_000 } }];
+      await session.post('/instructions', { instruction: 'Look again.' });
+      await expect.poll(async () => JSON.stringify(await session.events()), PATIENTLY).toContain('tokens are spent');
+      expect(model.requests.at(-1).text).toContain('Ended, succeeded: Saved.');
+      await session.stop();
+    });
+
+    test(`is chosen ${brain === 'stagehand' ? 'by the example' : 'on the command line'}`, async () => {
+      const env = { AGENT_COMPUTER_SERVER: server.url, AGENT_COMPUTER_API_KEY: server.apiKey };
+      script = say.finish('The spoon.');
+      const example = fileURLToPath(new URL('../examples/engines.js', import.meta.url));
+      const { stdout } =
+        brain === 'stagehand'
+          ? await promisify(execFile)(process.execPath, [example, brain], { env })
+          : await runCli(['run', 'Find the cheapest thing', '--brain', brain], { env });
+      expect(stdout).toContain('The spoon.');
     });
 
     test('drops what it had chosen at a takeover or a follow-up, and can ask for a person', async () => {

@@ -82,6 +82,8 @@ export const SCRIPTS = {
       call('answer', { progress: 'all', completed: true }),
     ],
     look: [call('screenshot')],
+    acceptDialog: [call('answer', { accept: true })],
+    readFile: (path) => [call('goto', { url: `file://${path}` }), call('ariaTree')],
     goTo: (url) => [call('goto', { url })],
     askHuman: (reason) => [call('ask_human', { reason })],
     finish: (summary, json?, taskComplete = true) => [
@@ -99,6 +101,8 @@ export const SCRIPTS = {
       (request) => ({ text: `Extracted ${idIn(request.text, 'Count: (\\d+)')}` }),
     ],
     look: [step({ wait: { seconds: 0 } })],
+    acceptDialog: [],
+    readFile: (path) => [step({ navigate: { url: `file://${path}` } }), step({ read_file: { file_name: path } })],
     goTo: (url) => [step({ navigate: { url } })],
     askHuman: (reason) => [step({ ask_human: { reason } })],
     finish: (text, output?, success = true) => [step({ done: { text, success, output } })],
