@@ -152,6 +152,15 @@ describe.skipIf(noBrowser || noChains)('MCP, on a paid server', () => {
       .toMatchObject({ receipt: { endReason: 'stopped', payments: [{ payer: privateKeyToAddress(key) }] } });
   });
 
+  test('the sessions of a stdio server that is killed stop too, and a watcher cannot bring that about', async () => {
+    const host = await transports.stdio();
+    const { sessionId, streamUrl } = await host.start({});
+    expect((await fetch(`${streamUrl}&tether=1`)).status).toBe(403);
+    await host.use('session_watch', { sessionId });
+    process.kill(host.transport.pid, 'SIGKILL');
+    await expect.poll(async () => (await server.api.get(`/api/sessions/${sessionId}`)).body.endReason).toBe('stopped');
+  });
+
   test('an instruction that needs a person returns at once with a control link', async () => {
     const host = await transports.http();
     const { sessionId } = await host.start({ startUrl: site.url });

@@ -11,7 +11,7 @@ import { say, stopSignal } from './terminal.ts';
 
 export async function mcp(invocation: Invocation): Promise<number> {
   const client = clientSource(invocation);
-  const { server, stopSessions } = createMcpServer({ client, version: packageVersion() });
+  const { server, stopSessions } = createMcpServer({ client, version: packageVersion(), tether: true });
   const hostGone = Promise.race([
     once(process.stdin, 'close'),
     once(process.stdin, 'end'),

@@ -32,6 +32,7 @@ function statusLine(): { set(text: string): void; clear(): void; stop(): void } 
 
 interface Following {
   signal: AbortSignal;
+  tether?: boolean;
   /** Where the steps go. */
   write?: (line: string) => void;
   /** Collects the signed checkpoints. */
@@ -41,11 +42,11 @@ interface Following {
 /** Shows a session's steps until it ends. */
 export async function showSteps(
   session: SessionHandle,
-  { signal, write = say, checkpoints }: Following,
+  { signal, write = say, checkpoints, tether }: Following,
 ): Promise<void> {
   const status = statusLine();
   try {
-    for await (const message of session.stream({ frames: false, signal })) {
+    for await (const message of session.stream({ frames: false, signal, tether })) {
       if (message.event === 'checkpoint') checkpoints?.push({ jws: message.data.jws });
       if (message.event !== 'event' || !isStep(message.data)) continue;
       const event = message.data;

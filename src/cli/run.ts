@@ -45,7 +45,7 @@ async function hireAndFollow(
     const session = await computer.startSession(await requestFor(computer));
     say(`Watch: ${session.watchUrl}`);
     const checkpoints: { jws: string }[] = [];
-    await showSteps(session, { checkpoints, signal: stop }).catch((error) => {
+    await showSteps(session, { checkpoints, signal: stop, tether: true }).catch((error) => {
       if (!stop.aborted) say(`Lost sight of the session, so stopping it: ${error.message}`);
     });
     await session.stop();

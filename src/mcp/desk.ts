@@ -18,11 +18,13 @@ export class Desk {
   readonly #connect: () => Promise<ClientOptions>;
   readonly #hired = new Map<string, StartedSession>();
   readonly #hiring = new Set<Promise<unknown>>();
+  readonly #tether: boolean;
   readonly #salt = crypto.randomUUID();
   #client: { options: ClientOptions; computer: AgentComputer } | undefined;
 
   /** `connect` is asked on each use. A client, and its total cap, lasts as long as it returns the same object. */
-  constructor(connect: () => Promise<ClientOptions>) {
+  constructor(connect: () => Promise<ClientOptions>, tether: boolean) {
+    this.#tether = tether;
     this.#connect = connect;
   }
 
@@ -60,6 +62,7 @@ export class Desk {
       ? await this.#hirePaidByHost(request, payment)
       : await (await this.computer()).startSession(request);
     this.#hired.set(session.id, session);
+    if (this.#tether) holdOn(session).catch(() => {});
     return session;
   }
 
@@ -72,6 +75,10 @@ export class Desk {
       { idempotencyKey: Buffer.from(digest).toString('hex') },
     );
   }
+}
+
+async function holdOn(session: SessionHandle): Promise<void> {
+  for await (const _ of session.events({ tether: true }));
 }
 
 /** Moves a payment from MCP's `_meta` to HTTP's headers, and its settlement back. */

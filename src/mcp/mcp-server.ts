@@ -13,6 +13,8 @@ export interface McpOptions {
   /** How to reach the server: the SDK's options, or a function for them that is called on each use. */
   client: ClientOptions | (() => Promise<ClientOptions>);
   version?: string;
+  /** Has the server stop this connection's sessions if this process dies. */
+  tether?: boolean;
 }
 
 export interface ComputerMcp {
@@ -26,12 +28,12 @@ export interface ComputerMcp {
  *
  * @example await createMcpServer({ client: { url, apiKey } }).server.connect(new StdioServerTransport());
  */
-export function createMcpServer({ client, version = '0' }: McpOptions): ComputerMcp {
+export function createMcpServer({ client, version = '0', tether = false }: McpOptions): ComputerMcp {
   const server = new McpServer(
     { name: 'agent-computer', title: 'Agent Computer', version },
     { instructions: INSTRUCTIONS },
   );
-  const desk = new Desk(typeof client === 'function' ? client : async () => client);
+  const desk = new Desk(typeof client === 'function' ? client : async () => client, tether);
   for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS]) register(server, desk);
   return { server, stopSessions: () => desk.stopAll() };
 }

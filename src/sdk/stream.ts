@@ -12,6 +12,8 @@ export interface StreamOptions extends CallOptions {
   /** The `seq` of the last event that you have. */
   after?: number;
   frames?: boolean;
+  /** Has the server stop the session if this process dies, or stops following. */
+  tether?: boolean;
   onReconnect?: () => void;
 }
 
@@ -23,7 +25,7 @@ export function isLastEvent(event: SessionEvent): boolean {
 export async function* followStream(
   connection: Connection,
   path: string,
-  { after = 0, frames = true, signal, onReconnect }: StreamOptions,
+  { after = 0, frames = true, tether, signal, onReconnect }: StreamOptions,
 ): AsyncIterable<StreamMessage> {
   let cursor = after;
   for (let failures = 1; ; failures++) {
@@ -33,7 +35,7 @@ export async function* followStream(
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
-      const request = { query: { after: cursor, frames }, signal: hangUp.signal, attempts: 1 };
+      const request = { query: { after: cursor, frames, tether }, signal: hangUp.signal, attempts: 1 };
       const { status, body } = await connection.send('GET', path, (response) => response, request);
       if (status === 204 || !body) return;
       for await (const { event, data } of readServerSentEvents(body, hangUp.signal)) {

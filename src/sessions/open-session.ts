@@ -19,6 +19,8 @@ import { queueWebhook } from './webhooks.ts';
 import { Work } from './work.ts';
 
 const MAX_EVENTS = 100_000;
+/** Time for a client whose connection broke to make another. */
+const TETHER_GRACE_MS = 10_000;
 
 /** The state of a session that is open on this node. `life.ts` moves it along. */
 export class OpenSession {
@@ -40,6 +42,8 @@ export class OpenSession {
   #saving: Promise<unknown>;
   #meter: Meter | undefined;
   #isAsking = false;
+  #tethers = 0;
+  #untethered: NodeJS.Timeout | undefined;
 
   /** `stored` resolves once the record is in the database. */
   constructor(deps: Dependencies, job: Job, record: SessionRecord, stored: Promise<unknown>) {
@@ -76,6 +80,16 @@ export class OpenSession {
       const message = `A session logs at most ${MAX_EVENTS} events.`;
       this.end({ reason: 'resource_limit', error: { code: 'too_large', message } });
     }
+  }
+
+  /** Ties the session to a connection: it stops once the last of them has let go. */
+  tether(): () => void {
+    this.#tethers++;
+    clearTimeout(this.#untethered);
+    return () => {
+      if (--this.#tethers > 0 || this.ending) return;
+      this.#untethered = setTimeout(() => this.end({ reason: 'stopped' }), TETHER_GRACE_MS).unref();
+    };
   }
 
   touch(): void {

@@ -7,6 +7,7 @@ import { parseInput } from '../../protocol/fields.ts';
 import type { StreamFrame } from '../../protocol/stream.ts';
 import { pageThroughEvents, readEvents } from '../../provenance/event-log.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
+import { requireRight } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 
@@ -22,6 +23,7 @@ export const Seq = z.coerce
 const StreamQuery = z.object({
   frames: z.stringbool().default(true).describe('0 leaves frames out'),
   fps: z.coerce.number().min(0.1).max(30).default(10),
+  tether: z.stringbool().default(false).describe('For the hirer: stop the session 10 s after this connection is lost'),
   after: Seq.default(0).describe('Like the Last-Event-ID header, which wins'),
 });
 
@@ -67,6 +69,7 @@ export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Ser
     },
     async ({ c, record, credential, query }) => {
       const after = parseInput(ResumeHeader, c.req.header())['last-event-id'] ?? query.after;
+      if (query.tether) requireRight(record, credential, 'own');
       // The one answer after which EventSource stops reconnecting.
       if (record.endedAt && (await readEvents(db, record.id, after, 1)).length === 0) return c.body(null, 204);
       c.header('X-Accel-Buffering', 'no');
@@ -77,6 +80,7 @@ export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Ser
         stream.onAbort(() => closing.abort());
         const stopWatching = credential && credentials.onLapse(credential, () => stream.abort());
         const session = sessions.open(record.id);
+        const letGo = query.tether ? session?.tether() : undefined;
         const { id: sessionId, agentId, agentName } = record;
         try {
           const hello = { sessionId, agentId, agentName, ts: Date.now() };
@@ -94,6 +98,7 @@ export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Ser
         } finally {
           closing.abort();
           stopWatching?.();
+          letGo?.();
         }
       });
     },
