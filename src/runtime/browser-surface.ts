@@ -11,6 +11,7 @@ import { MIN_HIDDEN_CHARS, press, type, withholdIfMeantAsPassword } from './acti
 import { failure, Interruption } from './browser/interruption.ts';
 import type { Screencast } from './browser/screencast.ts';
 import type { Tab } from './browser/tab.ts';
+import { describeDownload } from './browser/transfers.ts';
 import { CdpError } from './cdp/connection.ts';
 import type { Step, Surface, SurfaceAction } from './gate/surface.ts';
 import { clip } from './observation/wording.ts';
@@ -27,6 +28,8 @@ export class BrowserSurface implements Surface {
   readonly #workings: Workings;
   readonly #screencast: Screencast;
   #personHasTyped = false;
+  /** How many downloads had begun when the last action was answered. */
+  #downloadsNoted = 0;
 
   constructor(workings: Workings, screencast: Screencast) {
     this.#workings = workings;
@@ -47,8 +50,12 @@ export class BrowserSurface implements Surface {
   }
 
   async perform(action: SurfaceAction, step: Step): Promise<void> {
+    const { transfers } = this.#workings;
+    const unnoted = transfers.recent.filter(({ number }) => number > this.#downloadsNoted);
     try {
       await this.#perform(action, step);
+      step.notes.unshift(...unnoted.map(describeDownload));
+      this.#downloadsNoted = transfers.started;
     } catch (error) {
       if (action.type === 'type') withholdIfMeantAsPassword(this.#workings, action, step);
       throw error;
@@ -58,6 +65,7 @@ export class BrowserSurface implements Surface {
   async #perform(action: SurfaceAction, step: Step): Promise<void> {
     const tab = await this.#workings.browser.activeTab(step.signal);
     const act: Act = { ...this.#workings, tab, step, watched: new Set() };
+    act.observer.refs.actedOn = undefined;
     await this.#checkReady(act, action);
     const isPerson = step.actor.kind === 'person';
     if (isPerson) await this.#minding(tab, action);

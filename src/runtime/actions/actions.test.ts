@@ -190,9 +190,8 @@ describe.skipIf(noChromium)('acting', () => {
       await fails({ type: 'type', ...target('textbox', 'Fixed'), text: 'x' }, /read-only/);
       await fails({ type: 'type', ...target('spinbutton', 'Count'), text: 'abc' }, /did not take that text/);
       await fails({ type: 'type', ...target('button', 'Send'), text: 'x' }, /does not take text/);
-      const { note, observation } = await session.act({ type: 'type', ...target('textbox', 'Short'), text: 'long' });
-      expect(note).toMatch(/does not hold exactly/);
-      expect(observation.title).toBe('');
+      await fails({ type: 'type', ...target('textbox', 'Short'), text: 'long' }, /kept only part/);
+      expect((await session.driver.observe()).title).toBe('');
     });
   });
 

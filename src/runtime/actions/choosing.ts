@@ -34,6 +34,7 @@ export async function choose(act: Act, subject: Subject, values: string[]): Prom
   await act.step.mayInput();
   const outcome = await askIfThere(act, subject.document.call('choose', subject.id, values));
   if (outcome && 'obstacle' in outcome) throw obstructed(act, subject, outcome);
+  if (outcome?.isReset) act.step.notes.push('The list went back to its prompt. Check that the page took the choice.');
   if (outcome?.problem) throw failure(`${subject.label} ${outcome.problem}.${listOf(act, outcome.options ?? [])}`);
 }
 

@@ -3,7 +3,7 @@ import { systemClock } from '../../protocol/clock.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
 import { loadProblemOf } from '../browser/load-problem.ts';
 import type { Tab } from '../browser/tab.ts';
-import { proseOf, wordsOf } from '../observation/rows.ts';
+import { proseOf, seenPartOf, wordsOf } from '../observation/rows.ts';
 import { comparable } from '../observation/wording.ts';
 import { ignore, within } from '../waiting.ts';
 import { type Act, askIfThere } from './act.ts';
@@ -131,8 +131,9 @@ export async function wait(act: Act, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'
       if (error instanceof Interruption && error.by !== 'dialog' && error.by !== 'crashed') return undefined;
       throw error;
     });
+    const lines = (view?.lines ?? []).map(seenPartOf);
     const holds = (spell: typeof wordsOf): boolean =>
-      comparable((view?.lines ?? []).map((line) => spell(line, scrub)).join(' ')).includes(wanted);
+      comparable(lines.map((line) => spell(line, scrub)).join(' ')).includes(wanted);
     if (holds(wordsOf) || holds(proseOf)) return;
     if (performance.now() >= deadline) throw failure(`"${text}" did not appear within ${ms / 1000} s.`);
     // A large page is read less often, so that waiting never takes most of a core.

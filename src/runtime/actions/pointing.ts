@@ -5,6 +5,7 @@ import { failure } from '../browser/interruption.ts';
 import type { FrameOwner, PageDocument } from '../browser/page-document.ts';
 import { CdpError } from '../cdp/connection.ts';
 import { elementsOf, type PageView, type ViewElement } from '../observation/page-view.ts';
+import { isStill } from '../observation/refs.ts';
 import { shownName, wordsOf } from '../observation/rows.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../observation/targets.ts';
 import { clip, comparable } from '../observation/wording.ts';
@@ -35,6 +36,7 @@ export function hasPointer({ ref, target, x }: Pointer): boolean {
 /** Finds an action's element, and puts its durable target in the log. */
 export async function subjectOf(act: Act, action: Pointer): Promise<Subject> {
   const subject = await locate(act, action);
+  act.observer.refs.actedOn = subject;
   const { ref: _ref, ...rest } = act.step.durable as Act['step']['durable'] & Pointer;
   act.step.durable = { ...rest, ...subject.pointer } as Act['step']['durable'];
   return subject;
@@ -64,7 +66,10 @@ async function byRef(act: Act, ref: string): Promise<Subject> {
   const home = act.browser.tabs().find(({ targetId }) => targetId === top.frameId);
   if (!home) throw obstructed(act, subject, { obstacle: 'gone' });
   if (home !== act.tab) throw failure(`${subject.label} is in tab ${home.id}. Switch to that tab first.`);
-  return subject;
+  const name = await askAbout(act, subject, element.document.call('nameNow', element.id, element.role));
+  if (name === undefined || isStill(element, name)) return subject;
+  const [was, now] = [element, { ...element, name }].map((each) => labelOf({ ...each, name: shownName(each, scrub) }));
+  throw failure(`${ref} was ${was}, and is now ${now}, so nothing was done. Observe again, and use a new ref.`);
 }
 
 async function byTarget(act: Act, target: Target): Promise<Subject> {
@@ -145,16 +150,20 @@ async function byPoint(act: Act, given: Point): Promise<Subject> {
 export function obstructed(
   { scrub }: Act,
   { label }: Pick<Subject, 'label'>,
-  { obstacle, by }: Obstacle,
+  { obstacle, by, at, isOwnDressing }: Obstacle,
 ): AgentComputerError {
   const cover = by ? labelOf({ role: by.role, name: scrub(by.name) }) : 'something else';
+  const advice =
+    isOwnDressing && at
+      ? `If that is its own styling, click at x=${Math.round(at.x)} y=${Math.round(at.y)}`
+      : 'Close or answer that first';
   const reasons: Record<Obstacle['obstacle'], string> = {
     gone: 'is no longer on the page. Observe again, and use a new ref',
     hidden: 'is not visible. Open or reveal what holds it first',
     disabled: 'is disabled',
     moving: 'moves away as it is clicked. Wait, and try again',
     readonly: 'is read-only. Try clicking it',
-    covered: `is covered by ${cover}. Close or answer that first`,
+    covered: `is covered by ${cover}. ${advice}`,
     unfocusable: 'does not take the focus. A dialog may be in the way, or it may be hidden',
   };
   return failure(`${label} ${reasons[obstacle]}.`);

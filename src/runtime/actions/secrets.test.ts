@@ -115,7 +115,10 @@ describe.skipIf(noChromium)('secrets', () => {
     expect(valueIn(await session.seen({ type: 'press', keys: 'Backspace' }), 'Key')).toBe('[hidden]');
     expect(valueIn(await session.fill('Key', 'plain'), 'Key')).toBe('plain');
     await open(field('maxlength="12"'));
-    expect(JSON.stringify(await session.act(type('Key', '{{TOKEN}}')))).not.toContain('WWWW');
+    await expect(session.act(type('Key', '{{TOKEN}}'))).rejects.toMatchObject(refusal('action_failed', /only part/));
+    const cutShort = await session.driver.observe();
+    expect(valueIn(cutShort, 'Key')).toBe('[hidden]');
+    expect(JSON.stringify([cutShort, session.events.at(-1)])).not.toContain('WWWW');
   });
 
   it('types a current code into one box for each digit, and a secret that was added later', async () => {

@@ -1,5 +1,6 @@
 import { systemClock } from '../../protocol/clock.ts';
 import type { Tab } from '../browser/tab.ts';
+import { clip } from '../observation/wording.ts';
 import type { Activity } from '../page/reading.ts';
 import { type Act, askIfThere } from './act.ts';
 
@@ -29,6 +30,10 @@ function isLeaving({ loading }: Tab): boolean {
 async function activityOf(act: Act): Promise<Activity> {
   const asked = [...act.watched].map((document) => askIfThere(act, document.call('activity'), MAX_REQUESTS_MS));
   const all = (await Promise.all(asked)).filter((each) => each !== undefined);
+  for (const { handOff } of all) {
+    if (!handOff) continue;
+    act.step.notes.push(`${clip(act.scrub(handOff), 200)} is for another program, so the browser did not open it.`);
+  }
   const sum = (count: (each: Activity) => number): number => all.reduce((total, each) => total + count(each), 0);
   return {
     changes: sum(({ changes }) => changes),
@@ -66,6 +71,8 @@ export async function reaction(act: Act, since: number, leastMs = 0): Promise<nu
     const isEffect = latest.changes > 0 && !latest.isAnimating && latest.animationFrames === 0;
     if (patience > 0) quietAt = Math.max(isEffect ? 0 : quietAt, performance.now() + patience);
   }
+  if (performance.now() >= start + MAX_REQUESTS_MS && tab.loading.hasRequestsSince(since))
+    act.step.notes.push('The page is still waiting for an answer to a request.');
   return downloads;
 }
 

@@ -4,7 +4,7 @@ import { failure, Interruption } from '../browser/interruption.ts';
 import { type Key, keyFor, parseChord } from '../browser/keys.ts';
 import type { PageDocument } from '../browser/page-document.ts';
 import type { Step } from '../gate/surface.ts';
-import type { Field } from '../page/reading.ts';
+import type { Field, Uptake } from '../page/reading.ts';
 import { ignore } from '../waiting.ts';
 import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
 import { choose } from './choosing.ts';
@@ -18,6 +18,13 @@ const PIECE_CHARS = 2000;
 const PASSWORD_PLACEHOLDER = '{{PASSWORD}}';
 /** Hiding a shorter password everywhere would damage more text than it protects. */
 export const MIN_HIDDEN_CHARS = 4;
+
+const UPTAKES: Record<Exclude<Uptake, 'taken'>, string> = {
+  changed: 'The field does not hold exactly what was typed. Check its value.',
+  emptied: 'The field is empty after typing. Check that the page took the text.',
+  part: 'kept only part of the text. It may limit the length, or accept only some characters.',
+  refused: 'did not take that text. It may accept only some characters, or only clicks.',
+};
 
 interface Focus {
   document: PageDocument;
@@ -111,10 +118,11 @@ async function typeAtFocus(act: Act, text: string): Promise<void> {
       'No field has the focus, so the text would go nowhere. Point at a field, or use press for single keys.',
     );
   }
-  const obstacle = takesText(field) ? await ask(act, document.call('isUsable', field.id)) : undefined;
-  if (obstacle) throw obstructed(act, { label: 'The field that has the focus' }, obstacle);
+  const obstacle = takesText(field) ? await ask(act, document.call('noteContent', field.id)) : undefined;
+  const label = 'The field that has the focus';
+  if (obstacle) throw obstructed(act, { label }, obstacle);
   await ask(act, watch(act, document));
-  await enter(act, focus, text, false);
+  await enter(act, focus, text, label, false);
 }
 
 async function setPicker(act: Act, subject: Subject, { document, field }: Focus, text: string): Promise<void> {
@@ -125,29 +133,45 @@ async function setPicker(act: Act, subject: Subject, { document, field }: Focus,
   const outcome = await askIfThere(act, document.call('setPicker', field.id, value));
   if (outcome && 'obstacle' in outcome) throw obstructed(act, subject, outcome);
   if (outcome?.wants) throw failure(`${subject.label} takes ${outcome.wants}.`);
+  if (outcome?.isUndone) throw failure(`${subject.label} did not keep that value: the page changed it back.`);
   if (value !== text) await askIfThere(act, document.call('mask', field.id, text));
 }
 
 async function replace(act: Act, subject: Subject, focus: Focus, text: string): Promise<void> {
-  const { document, field } = focus;
-  const value = textFor(act, text, field);
+  const { document } = focus;
+  textFor(act, text, focus.field);
   await askAbout(act, subject, watch(act, document));
   await act.step.mayInput();
-  const selected = await askAbout(act, subject, document.call('selectContent', field.id));
+  const selected = await askAbout(act, subject, document.call('selectContent', focus.field.id));
   if ('obstacle' in selected) throw obstructed(act, subject, selected);
+  const { field } = selected;
   if (!selected.isEmpty && (text === '' || field.holdsSecret || field.kind === 'line')) {
     await act.step.mayInput();
     await act.input.press(act.tab, parseChord('Backspace'));
   }
   if (field.holdsSecret || selected.isEmpty) await ask(act, document.call('unmaskIfEmpty', field.id));
-  await enter(act, focus, text, true);
-  if (field.kind === 'line' && /[\r\n]/.test(value)) return;
-  const held = await askIfThere(act, document.call('holds', field.id, value));
-  if (held === 'other') act.step.notes.push('The field does not hold exactly what was typed. Check its value.');
-  // A field may also empty itself because it took the text, as one for tags does.
-  if (held === 'nothing') act.step.notes.push('The field is empty after typing. Check that the page took the text.');
-  if (held === 'refused')
-    throw failure(`${subject.label} did not take that text. It may accept only some characters, or only clicks.`);
+  await enter(act, { document, field }, text, subject.label, true);
+}
+
+async function checkUptake(act: Act, boxes: Focus[], typed: string, label: string, isWhole: boolean): Promise<void> {
+  const [first] = boxes;
+  if (!first || !takesText(first.field) || (act.step.actor.kind === 'person' && !isWhole)) return;
+  const ids = boxes.map(({ field }) => field.id);
+  const uptake = await askIfThere(act, first.document.call('uptakeOf', ids, typed, isWhole));
+  if (uptake === 'refused' || uptake === 'part') throw failure(`${label} ${UPTAKES[uptake]}`);
+  if (uptake === 'changed' || uptake === 'emptied') act.step.notes.push(UPTAKES[uptake]);
+}
+
+/** The fields that hold the text, once the page has moved the focus. Keys must not reach what merely stole it. */
+async function followFocus(act: Act, boxes: Focus[], to: Focus, label: string): Promise<Focus[]> {
+  const from = boxes.at(-1);
+  if (!from || !takesText(from.field)) return boxes;
+  const isSameDocument = from.document === to.document;
+  const kinship = isSameDocument && (await ask(act, to.document.call('kinshipOf', from.field.id, to.field.id)));
+  if (kinship) return [...(kinship === 'successor' ? boxes.slice(0, -1) : boxes), to];
+  throw failure(
+    `${label} lost the focus, so only part of the text was typed. See what the page has opened, and type it again.`,
+  );
 }
 
 function piecesOf(text: string): string[] {
@@ -163,27 +187,42 @@ function keysFor(piece: string, { kind }: Field): Key[] | undefined {
   return key && [key];
 }
 
-async function enter(act: Act, first: Focus, text: string, isWholeValue: boolean): Promise<void> {
+async function enter(act: Act, first: Focus, text: string, label: string, isWholeValue: boolean): Promise<void> {
   const { tab, step, input } = act;
   const value = textFor(act, text, first.field);
   const isSecret = value !== text;
   const masked = new Map<number, Focus>();
   const pieces = piecesOf(value);
+  let focus = first;
+  let boxes = [first];
   for (const [index, piece] of pieces.entries()) {
     const blocked = tab.blockedBy();
     if (blocked) throw index > 0 ? cutShort(blocked) : new Interruption(blocked);
     // A page may move the focus between keys: to the next box of a code, or to a field that must not have this text.
-    const focus = isSecret || (step.actor.kind === 'agent' && index > 0) ? await focusOf(act) : first;
-    if (focus.field.id !== first.field.id || focus.document !== first.document) textFor(act, text, focus.field);
+    const last = focus;
+    if (isSecret || (step.actor.kind !== 'person' && index > 0)) focus = await focusOf(act);
+    const hasMoved = focus.field.id !== last.field.id || focus.document !== last.document;
+    if (hasMoved) textFor(act, text, focus.field);
+    const keys = keysFor(piece, focus.field);
+    const isLeaving = keys?.some(({ key }) => key === 'Enter' || key === 'Tab');
+    // A whole code may send the focus on to its button, which the closing Enter is then meant for.
+    const isNextOnPurpose = isLeaving && boxes.length > 1;
+    if (hasMoved && !isNextOnPurpose) boxes = await followFocus(act, boxes, focus, label);
+    if (isLeaving) {
+      // Checked first, so that text which was cut short is not submitted.
+      if (index > 0) await checkUptake(act, boxes, pieces.slice(0, index).join(''), label, isWholeValue);
+      boxes = [];
+    }
     if (isSecret && piece !== '\n' && !masked.has(focus.field.id)) {
       if (!takesText(focus.field)) throw failure('A secret can be typed only into a text field.');
       await ask(act, focus.document.call('mask', focus.field.id));
       masked.set(focus.field.id, focus);
     }
     await step.mayInput();
-    const keys = keysFor(piece, focus.field);
-    await (keys ? input.press(tab, keys) : input.insert(tab, piece));
+    if (piece === '\n' && focus.field.isEditor) await input.breakLine(tab);
+    else await (keys ? input.press(tab, keys) : input.insert(tab, piece));
   }
+  await checkUptake(act, boxes, value, label, isWholeValue);
   const shownAs = isWholeValue && masked.size === 1 ? text.trim() : undefined;
   if (shownAs) await askIfThere(act, first.document.call('mask', first.field.id, shownAs)).catch(ignore);
 }

@@ -1,7 +1,7 @@
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { failure } from '../browser/interruption.ts';
 
-const HOST_AND_PORT = /^[^\s/:]+:\d+([/?#]|$)/;
+const HOST_AND_PORT = /^(?!(?:javascript|data|file|about|blob|mailto|tel|sms):)[^\s/:]+:\d+([/?#]|$)/i;
 const LOCAL_HOST = /^(localhost|[\d.]+|\[[\da-f:]+\])([:/?#]|$)/i;
 
 /** The URL that a `navigate` means. As in an address bar, the scheme may be left out. */

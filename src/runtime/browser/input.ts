@@ -87,6 +87,15 @@ export class Input {
     return this.#delivered(tab, [tab.session.send('Input.insertText', { text })]);
   }
 
+  /** For rich editors, where inserting a line break leaves the caret before it. No Enter is seen, which might send. */
+  breakLine(tab: Tab): Promise<void> {
+    const key = 'Unidentified';
+    return this.#delivered(tab, [
+      tab.session.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key, commands: ['insertLineBreak'] }),
+      tab.session.send('Input.dispatchKeyEvent', { type: 'keyUp', key }),
+    ]);
+  }
+
   /** Resolves when nothing is held down and nothing is on its way. */
   async rest(): Promise<void> {
     this.#held?.tab.session.post('Input.cancelDragging');

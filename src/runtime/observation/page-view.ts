@@ -2,6 +2,7 @@ import type { FrameOwner, PageDocument } from '../browser/page-document.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { PageElement, PageLine, Place, Reading } from '../page/reading.ts';
 import { ignore, within } from '../waiting.ts';
+import { marked } from './wording.ts';
 
 /** One slow or stuck frame must not hold up the rest of the page. */
 const FRAME_MS = 2000;
@@ -53,6 +54,7 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
     const read = isWanted ? (await within(attempts(), FRAME_MS))?.value : undefined;
     const lines = read ? await linesOf(...read, depth) : [];
     if (lines.length === 0) frame.states = [isWanted ? 'empty or still loading' : 'not read: too many frames'];
+    if (frame.states?.includes('unseen')) for (const line of lines) line.parts = line.parts.map(asUnseen);
     if (place !== 'screen') for (const line of lines) line.place = place;
     if (read) await moveBoxes(frame, lines).catch(ignore);
     return lines;
@@ -61,6 +63,12 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
   const document = await tab.mainDocument();
   const reading = await document.read(maySkim);
   return { ...reading, lines: await linesOf(document, reading, 0) };
+}
+
+/** A frame's document cannot tell that the frame itself is out of sight. */
+function asUnseen(part: string | ViewElement): string | ViewElement {
+  if (typeof part === 'string') return marked('unseen', part.replace(/⟦unseen: |⟧/g, '').trim());
+  return { ...part, states: [...new Set([...(part.states ?? []), 'unseen'])] };
 }
 
 /** Boxes are given in the coordinates that actions use, which are the tab's. */

@@ -1,6 +1,6 @@
 import type { Observation } from '../../protocol/observation.ts';
 import type { ViewElement, ViewLine } from './page-view.ts';
-import { clip, comparable, wrap } from './wording.ts';
+import { clip, comparable, marked, wrap } from './wording.ts';
 
 const MAX_NAME_CHARS = 200;
 const MAX_VALUE_CHARS = 1000;
@@ -8,6 +8,8 @@ const MAX_HREF_CHARS = 100;
 const MAX_OPTIONS = 25;
 /** The name of a group only repeats what follows it. */
 const GROUP_NAME_CHARS = 60;
+const TEXT_FIELDS = /^(textbox|searchbox|combobox|spinbutton)$/;
+const UNSEEN = /⟦unseen: [^⟧]*⟧/g;
 
 export type Scrub = (text: string) => string;
 
@@ -43,13 +45,21 @@ export function wordsOf({ parts }: ViewLine, scrub: Scrub): string {
 export function proseOf({ parts }: ViewLine, scrub: Scrub): string {
   const spelled = parts.map((part) => {
     if (typeof part === 'string') return part;
-    if (part.role === 'heading') return `# ${part.name}`;
-    if (/^(iframe|scrollable|canvas)$/.test(part.role) || part.states?.includes('group')) return '';
-    return part.role === 'link' || part.role === 'clickable'
-      ? (part.text ?? part.name)
-      : ` ${part.value || part.name} `;
+    const { role, name, value, text, states = [] } = part;
+    if (/^(iframe|scrollable|canvas)$/.test(role) || states.includes('group')) return '';
+    if (states.includes('unseen')) return marked('unseen', scrub(value || name));
+    const isTyped = TEXT_FIELDS.test(role) && !part.options;
+    if (value && isTyped && !states.includes('readonly')) return marked('field', scrub(value));
+    if (role === 'heading') return `# ${name}`;
+    return role === 'link' || role === 'clickable' ? (text ?? name) : ` ${value || name} `;
   });
   return scrub(spelled.join('')).replace(/ {2,}/g, ' ').trim();
+}
+
+/** A line without what nobody can see. */
+export function seenPartOf(line: ViewLine): ViewLine {
+  const seen = line.parts.filter((part) => typeof part === 'string' || !part.states?.includes('unseen'));
+  return { ...line, parts: seen.map((part) => (typeof part === 'string' ? part.replace(UNSEEN, '') : part)) };
 }
 
 export function proseRowsOf(line: ViewLine, { scrub, maxChars }: RowStyle): Row[] {
@@ -78,7 +88,9 @@ export function rowsOf(line: ViewLine, style: RowStyle): Row[] {
       append(...describe(part, style));
       continue;
     }
-    for (const [index, text] of style.scrub(part).replace(/ {2,}/g, ' ').split('\n').entries()) {
+    // A page's own words must not pass for a control.
+    const words = style.scrub(part).replace(/\[(e\d+)\]/g, '($1)');
+    for (const [index, text] of words.replace(/ {2,}/g, ' ').split('\n').entries()) {
       if (index > 0) endRow();
       for (const piece of wrap(text, style.maxChars)) append(piece.trim());
     }

@@ -5,6 +5,7 @@ export function createActivity() {
   const WATCH_MS = 10_000;
   let changes = 0;
   let downloads = 0;
+  let handOff: string | undefined;
   let lastTimer = 0;
   let lastFrame = 0;
   let watchedSince = 0;
@@ -18,6 +19,11 @@ export function createActivity() {
 
   (globalThis as { navigation?: EventTarget }).navigation?.addEventListener('navigate', (event) => {
     if (typeof (event as { downloadRequest?: unknown }).downloadRequest === 'string') downloads += 1;
+    const { url } = (event as Event & { destination: { url: string } }).destination;
+    if (/^(https?|blob|about|data|javascript):/.test(url) || !event.cancelable) return;
+    // The browser would ask which program to open, in a window that nobody can answer.
+    event.preventDefault();
+    handOff = url;
   });
 
   function isBrief(animation: Animation): boolean {
@@ -36,7 +42,9 @@ export function createActivity() {
       animationFrames: Math.max(0, frame - lastFrame - 1),
       isAnimating: document.getAnimations().some(isBrief),
       downloads,
+      handOff,
     };
+    handOff = undefined;
     [changes, downloads, lastTimer, lastFrame] = [0, 0, timer, frame];
     watchedSince = performance.now();
     observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });

@@ -6,15 +6,24 @@ import type { Tree } from './tree.ts';
 /** Finds the point at which the mouse reaches an element, and checks that a click did. */
 export function createAim(tree: Tree, names: Names, fields: Fields) {
   const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick'];
+  const BANDS = 16;
   /** The words that `text` targets named, by ids of their own, since they may be a small part of their element. */
   const words = new Map<number, Range>();
   let watch: { stop: AbortController; sawMouse: boolean; verdict?: 'hit' | Obstacle } | undefined;
 
   function reaches(element: Element, hit: Element | null): boolean {
     if (tree.contains(element, hit) || names.labelsOf(element).some((label) => tree.contains(label, hit))) return true;
+    if (isSameLink(element, hit?.closest('a[href]'))) return true;
     // Slotted text is reported as its host.
     const root = element.getRootNode();
     return root instanceof ShadowRoot && root.host === hit && element.querySelector('slot') !== null;
+  }
+
+  /** A card is often one large link, laid over its title's. */
+  function isSameLink(element: Element, other: Element | null | undefined): boolean {
+    if (!(element instanceof HTMLAnchorElement && other instanceof HTMLAnchorElement)) return false;
+    const leadsSomewhere = !/^(#!?$|$|javascript:)/i.test(element.getAttribute('href') ?? '');
+    return leadsSomewhere && element.href === other.href && tree.contains(tree.parentOf(other) ?? other, element);
   }
 
   function coveredBy(hit: Element | null, target: Element): Obstacle {
@@ -66,7 +75,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     for (const point of boxesOf(face, range).flatMap(pointsIn)) {
       const hit = tree.elementAt(point.x, point.y);
       if (!reaches(element, hit)) {
-        if (!obstacle.by) obstacle = coveredBy(hit, element);
+        if (!obstacle.by) obstacle = { ...coveredBy(hit, element), ...(window === window.top && { at: point }) };
         continue;
       }
       const control = tree.closest(hit, (each) => each === face || each.matches('a[href], button, input, select'));
@@ -94,7 +103,20 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
         if (!obstacle.by) obstacle = found;
       }
     }
-    return obstacle;
+    const mayBeUnderBar = scroll === 'if-needed' && obstacle.by && !obstacle.isOwnDressing;
+    return (mayBeUnderBar && searchBetweenBars(id, element)) || obstacle;
+  }
+
+  /** Fixed headers and banners may leave free only a band that is neither at the middle of the screen nor at an edge. */
+  function searchBetweenBars(id: number, element: Element): Point | undefined {
+    for (let band = 1; band < BANDS; band++) {
+      const { top, height } = (words.get(id) ?? element).getBoundingClientRect();
+      if (!scroll(id, 0, top + height / 2 - (innerHeight * band) / BANDS)) continue;
+      const found = search(element, element, words.get(id));
+      if (!('obstacle' in found)) return found;
+    }
+    reveal(id);
+    return undefined;
   }
 
   function reveal(id: number): Obstacle | undefined {

@@ -10,6 +10,7 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
   const CONTROLS = 'a[href], button, input, select, textarea, summary, iframe, canvas, [role], [contenteditable]';
   const HAND_CURSORS = /^(pointer|move|grab|all-scroll|\w+-resize)$/;
   const MAX_LEAF_CHARS = 200;
+  const COVER_CHECK_MS = 10;
   const listening = new WeakSet<Element>();
   const aboveListening = new WeakSet<Element>();
 
@@ -150,5 +151,28 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     return [...(isShape ? [`shape=${element.localName}`] : []), ...(colour ? [`color=#${colour}`] : [])];
   }
 
-  return { describe, clickKindOf, addListening };
+  /** A bar with a handle in it and no words, as in a slider that has no role. */
+  function isTrack(element: Element): boolean {
+    return (
+      element.childElementCount <= 3 &&
+      names.tidy(element.textContent) === '' &&
+      !element.querySelector('input, img, svg')
+    );
+  }
+
+  function markCovered(onScreen: [Element, PageElement, DOMRect][]): void {
+    const deadline = performance.now() + COVER_CHECK_MS;
+    for (const [element, entry, rect] of onScreen) {
+      if (performance.now() > deadline) return;
+      const box = element.getClientRects()[0] ?? rect;
+      const hit = tree.elementAt(box.x + box.width / 2, box.y + box.height / 2);
+      if (!hit || tree.contains(element, hit) || hit.closest('label')) continue;
+      const layer = tree.closest(hit, (each) => /fixed|absolute/.test(getComputedStyle(each).position));
+      const size = layer?.getBoundingClientRect();
+      const isLarger = size && size.width * size.height > box.width * box.height * 2;
+      if (layer && isLarger && !tree.contains(layer, element)) entry.states = [...(entry.states ?? []), 'covered'];
+    }
+  }
+
+  return { describe, clickKindOf, addListening, isTrack, markCovered };
 }

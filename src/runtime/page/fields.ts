@@ -11,8 +11,6 @@ export function createFields(tree: Tree, names: Names) {
   const LINES = /^(text|search|email|url|tel|password|number)$/;
   /** Remembered, because "show password" turns the field into a plain one. */
   const passwords = new WeakSet<Element>();
-  /** What a field held before it was typed into, until its first `input` event. */
-  const untouched = new WeakMap<Element, string>();
   const secrets = new WeakMap<Element, { shownAs: string; value?: string }>();
 
   function isPassword(element: Element): boolean {
@@ -69,6 +67,7 @@ export function createFields(tree: Tree, names: Names) {
     return {
       id: tree.idOf(element),
       kind: kindOf(element),
+      isEditor: (element as HTMLElement).isContentEditable === true,
       isPassword: isPassword(element),
       holdsSecret,
       mayOpen:
@@ -100,30 +99,13 @@ export function createFields(tree: Tree, names: Names) {
     return isReadOnly ? { obstacle: 'readonly' } : undefined;
   }
 
-  /** Focuses a field and selects its content, so that what is typed next replaces it. */
-  function selectContent(id: number): Obstacle | { isEmpty: boolean } {
-    const element = tree.byId(id);
-    if (!(element instanceof HTMLElement)) return { obstacle: 'gone' };
-    element.focus({ preventScroll: true });
-    const obstacle = obstacleTo(element);
-    if (obstacle) return obstacle;
-    const focused = tree.focused();
-    if (!focused || !(tree.contains(focused, element) && kindOf(focused) !== 'other'))
-      return { obstacle: 'unfocusable' };
-    untouched.set(element, contentOf(element));
-    element.addEventListener('input', () => untouched.delete(element), { once: true });
-    if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
-    else getSelection()?.selectAllChildren(element);
-    return { isEmpty: contentOf(element) === '' };
-  }
-
   function announce(element: Element): void {
     element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
     element.dispatchEvent(new Event('change', { bubbles: true }));
   }
 
   /** Dates, colours and ranges have no text to type into. A value that the field would change is refused. */
-  function setPicker(id: number, text: string): Obstacle | { wants?: string } {
+  function setPicker(id: number, text: string): Obstacle | { wants?: string; isUndone?: boolean } {
     const input = tree.byId(id) as HTMLInputElement;
     const obstacle = obstacleTo(input);
     if (obstacle) return obstacle;
@@ -136,9 +118,11 @@ export function createFields(tree: Tree, names: Names) {
     }[input.type];
     if (!(isKept ?? (probe.value !== '' || wanted === ''))) return { wants: formatOf(input) };
     input.focus({ preventScroll: true });
+    const earlier = input.value;
     input.value = wanted;
+    const isNew = input.value !== earlier;
     announce(input);
-    return {};
+    return { isUndone: isNew && input.value === earlier };
   }
 
   function formatOf(input: HTMLInputElement): string {
@@ -154,7 +138,10 @@ export function createFields(tree: Tree, names: Names) {
     return formats[input.type] ?? '';
   }
 
-  function choose(id: number, values: string[]): Obstacle | { problem?: string; options?: string[] } {
+  function choose(
+    id: number,
+    values: string[],
+  ): Obstacle | { problem?: string; options?: string[]; isReset?: boolean } {
     const select = tree.byId(id) as HTMLSelectElement;
     const obstacle = obstacleTo(select);
     if (obstacle) return obstacle;
@@ -173,8 +160,14 @@ export function createFields(tree: Tree, names: Names) {
     }
     select.focus({ preventScroll: true });
     for (const option of options) option.selected = chosen.has(option);
+    const labels = (list: Iterable<HTMLOptionElement>): string => JSON.stringify([...list].map(({ label }) => label));
+    const wanted = labels(select.selectedOptions);
     announce(select);
-    return {};
+    const isKept = options.every((option) => option.selected === chosen.has(option));
+    if (isKept || !select.isConnected || labels(select.selectedOptions) === wanted) return {};
+    // A list of commands, such as "Move to…", does its work and goes back to its prompt.
+    if (!select.multiple && select.value === '') return { isReset: true };
+    return { problem: 'did not keep that choice: the page changed it at once' };
   }
 
   function mask(id: number, shownAs: string = HIDDEN): void {
@@ -195,25 +188,18 @@ export function createFields(tree: Tree, names: Names) {
     isPassword,
     isDisabled,
     kindOf,
+    contentOf,
+    describe,
+    obstacleTo,
     shownValueOf,
     formatOf,
     api: {
       fieldAt,
-      selectContent,
       setPicker,
       choose,
       mask,
       unmaskIfEmpty,
       focusedField: (): Field => describe(tree.focused() ?? document.documentElement),
-      /** Compared here, so that a password need not leave the page. */
-      holds(id: number, text: string): 'same' | 'nothing' | 'refused' | 'other' | 'gone' {
-        const element = tree.byId(id);
-        if (!element) return 'gone';
-        if (names.tidy(contentOf(element)) === names.tidy(text)) return 'same';
-        if (untouched.get(element) === contentOf(element)) return 'refused';
-        if (contentOf(element) !== '') return 'other';
-        return (element as HTMLInputElement).type === 'number' ? 'refused' : 'nothing';
-      },
       /** For the scrubber alone: what a person has entered in password fields, which are masked from here on. */
       typedPasswords(): string[] {
         const filled = [...tree.everyElement()].filter((each) => isPassword(each) && contentOf(each) !== '');

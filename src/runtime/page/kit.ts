@@ -2,29 +2,44 @@ import { createActivity } from './activity.ts';
 import { createAim } from './aim.ts';
 import { createElements } from './elements.ts';
 import { createFields } from './fields.ts';
+import { createLooks } from './looks.ts';
 import { createNames } from './names.ts';
 import { createReader } from './reader.ts';
 import { drawSelectListsInPage } from './select-lists.ts';
 import { createTree } from './tree.ts';
+import { createUptake } from './uptake.ts';
 
 /*
  * The functions of this folder run inside pages, in a world that the page's own scripts cannot reach. They travel as
  * their own source text, so each may use only its arguments and the browser's globals, and import only types.
  */
 
-const parts = { createTree, createNames, createFields, createElements, createReader, createAim, createActivity };
+const parts = {
+  createTree,
+  createLooks,
+  createNames,
+  createFields,
+  createUptake,
+  createElements,
+  createReader,
+  createAim,
+  createActivity,
+};
 
 function assemble(create: typeof parts) {
   const tree = create.createTree();
-  const names = create.createNames(tree);
+  const looks = create.createLooks();
+  const names = create.createNames(tree, looks);
   const fields = create.createFields(tree, names);
   const elements = create.createElements(tree, names, fields);
   return {
-    ...create.createReader(tree, names, fields, elements),
+    ...create.createReader(tree, names, fields, elements, looks),
+    ...create.createUptake(tree, names, fields),
     ...create.createAim(tree, names, fields),
     ...create.createActivity(),
     ...fields.api,
     element: tree.byId,
+    nameNow: names.nameNow,
     /** Takes what only the browser could find: closed shadow roots, and elements that listen for the mouse. */
     learn(...nodes: Node[]): void {
       for (const node of nodes) {

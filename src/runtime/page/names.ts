@@ -1,9 +1,10 @@
+import type { Edge, Looks } from './looks.ts';
 import type { Tree } from './tree.ts';
 
 export type Names = ReturnType<typeof createNames>;
 
 /** Roles and names, as in ARIA where the page gives them, and guessed where it does not. */
-export function createNames(tree: Tree) {
+export function createNames(tree: Tree, looks: Looks) {
   const words = (list: string): Set<string> => new Set(list.split(' '));
   const NAMED_BY_CONTENT = words(
     'button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem heading clickable',
@@ -76,18 +77,30 @@ export function createNames(tree: Tree) {
 
   function contentOf(element: Element, withDecoration: boolean, depth: number): string {
     let text = '';
+    let lastChar = '';
+    let edges: Edge[] = [];
+    const append = (run: string): void => {
+      if (run === '') return;
+      text += looks.seam(lastChar, run, edges) + run;
+      [lastChar, edges] = [run.slice(-1), []];
+    };
     for (const child of depth < 100 ? tree.childrenOf(element) : []) {
-      if (child instanceof Text) text += child.data;
+      if (child instanceof Text) append(child.data);
       if (!(child instanceof Element) || UNREAD.has(child.localName) || isEditor(child)) continue;
       if (!withDecoration && child.getAttribute('aria-hidden') === 'true') continue;
       // The items under a tree item or a menu item are listed by themselves.
       if (/^(group|menu)$/.test(child.getAttribute('role') ?? '')) continue;
       const style = getComputedStyle(child);
       if (style.display === 'none' || style.visibility !== 'visible') continue;
+      if (!withDecoration && looks.isTransparent(child, style)) continue;
       const label = child.getAttribute('aria-label') || child.getAttribute('alt') || drawnTitleOf(child);
       const inner = label || contentOf(child, withDecoration, depth + 1);
       const isInline = !label && child.localName !== 'br' && /^(inline|contents)$/.test(style.display);
-      text += isInline ? inner : ` ${inner} `;
+      // An old price is marked. A task that is ticked off keeps its name.
+      const shown = /\d/.test(inner) && looks.isStruck(style) ? looks.marked(inner, 'struck') : inner;
+      edges.push({ style, side: 'Left' });
+      append(isInline ? shown : ` ${shown} `);
+      edges.push({ style, side: 'Right' });
     }
     return text;
   }
@@ -191,6 +204,14 @@ export function createNames(tree: Tree) {
     ariaNameOf,
     labelsOf,
     isEditor,
+    seenTextOf: (element: Element): string => tidy(contentOf(element, false, 0)),
+    /** Undefined for an element that is gone or hidden, which has an error of its own. */
+    nameNow(id: number, role: string): string | undefined {
+      const element = tree.byId(id);
+      labelIndex = new WeakMap();
+      const isShown = (each: Element): boolean => each.checkVisibility({ visibilityProperty: true });
+      return element && [element, ...labelsOf(element)].some(isShown) ? nameOf(element, role) : undefined;
+    },
     isNamedByContent: (role: string): boolean => NAMED_BY_CONTENT.has(role),
     isUnread: (element: Element): boolean => UNREAD.has(element.localName),
     forgetLabels(): void {

@@ -1,5 +1,6 @@
 import type { Elements } from './elements.ts';
 import type { Fields } from './fields.ts';
+import type { Edge, Looks } from './looks.ts';
 import type { Names } from './names.ts';
 import type { PageElement, PageLine, Place, Reading } from './reading.ts';
 import type { Tree } from './tree.ts';
@@ -19,23 +20,31 @@ interface Context {
   isFurniture: boolean;
   inArticle: boolean;
   inRow: boolean;
+  /** It stays where it is when anything scrolls. */
+  isPinned: boolean;
+  isParked: boolean;
+  isTransparent: boolean;
+  isStruck: boolean;
 }
 
 /** Reads a document into lines of text and elements, in one pass whose cost is linear in its size. */
-export function createReader(tree: Tree, names: Names, fields: Fields, elements: Elements) {
+export function createReader(tree: Tree, names: Names, fields: Fields, elements: Elements, looks: Looks) {
   const MAX_NODES = 400_000;
   const MAX_CHARS = 5_000_000;
   const MAX_DEPTH = 600;
   const MIN_SCROLLER_PX = 30;
   /** More than the first part of an observation can show, even at one character a line. */
   const SKIM_AFTER_LINES = 6000;
-  const COVER_CHECK_MS = 10;
   const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
   const OPAQUE_ROLES = /^(iframe|canvas|video|audio|img|progressbar)$/;
   const GROUP_ROLES = /^(dialog|alertdialog|alert|status|listbox|combobox|textbox|searchbox|slider|spinbutton)$/;
   /** The size at which an element was last found to have no closed shadow root. */
   const cleared = new WeakMap<Element, number>();
+  const markedLines = new Set<PageLine>();
 
+  let lastChar = '';
+  /** The edges that have been passed since that character. */
+  let edges: Edge[] = [];
   let lines: PageLine[] = [];
   let line: PageLine | undefined;
   let suspects: [Element, number][] = [];
@@ -50,6 +59,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   let chars = 0;
 
   function add(part: string | PageElement, context: Context): void {
+    lastChar = typeof part === 'string' ? part.slice(-1) : '';
+    if (edges.length > 0) edges = [];
     if (!line) {
       if (typeof part === 'string' && part.trim() === '') return;
       line = { parts: [], place: context.place };
@@ -74,7 +85,11 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     // Cut at a space, so that no half of a secret is left at the end.
     const kept = text.length > room ? text.slice(0, Math.max(0, text.lastIndexOf(' ', room))) : text;
     const keepsBreaks = kept.includes('\n') && /^(pre|break-spaces)/.test(style.whiteSpace);
-    add(kept.replace(keepsBreaks ? /[^\S\n]+/g : /\s+/g, ' '), context);
+    const run = kept.replace(keepsBreaks ? /[^\S\n]+/g : /\s+/g, ' ');
+    if (run === '') return;
+    const mark = context.isTransparent || context.isParked ? 'unseen' : context.isStruck && 'struck';
+    add(mark ? looks.marked(run, mark) : (line ? looks.seam(lastChar, run, edges) : '') + run, context);
+    if (mark && line) markedLines.add(line);
   }
 
   function placeOf(rect: DOMRect, clip: Context['clip']): Place {
@@ -98,6 +113,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   function list(element: Element, role: string, rect: DOMRect, context: Context): PageElement {
     const entry = elements.describe(element, role, rect);
     if (element === focused) entry.states = [...(entry.states ?? []), 'focused'];
+    if (context.isTransparent || context.isParked) entry.states = [...(entry.states ?? []), 'unseen'];
+    else if (context.isStruck) entry.states = [...(entry.states ?? []), 'struck out'];
     if (context.place !== 'screen') delete entry.box;
     if (context.place === 'screen' && role !== 'heading') onScreen.push([element, entry, rect]);
     chars += entry.name.length + (entry.value?.length ?? 0);
@@ -126,6 +143,12 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (isCollapsed(element, style, rect)) context.shutIn ??= 'flow';
     if (context.shutIn && position !== 'static') context.shutIn = 'all but fixed';
     if (rect.width > 0 || rect.height > 0) context.place = placeOf(rect, context.clip);
+    // Under a transformed ancestor, which is then its offset parent, a fixed box scrolls like any other.
+    if (position === 'fixed') [context.isPinned, context.isParked] = [!(element as HTMLElement).offsetParent, false];
+    if (context.isPinned) context.isParked ||= looks.isParked(element, style, rect);
+    if (context.isPinned && /auto|scroll/.test(style.overflow)) context.isPinned = false;
+    context.isTransparent ||= looks.isTransparent(element, style);
+    context.isStruck ||= looks.isStruck(style);
     const landmark = element.getAttribute('role') ?? element.localName;
     if (landmark === 'main' || landmark === 'article') context.inArticle = true;
     if (/^(nav|navigation|aside|complementary|banner|contentinfo)$/.test(landmark)) context.isFurniture = true;
@@ -149,7 +172,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       if (element.matches('input, select') && !isDrawn(element) && names.labelsOf(element).some(isDrawn)) return false;
       if (role === 'img' && context.isNamed) return false;
       if (role === 'link' && context.isNamed && element.matches('[role=tab] > [href^="#"]')) return true;
-      if (/^(alert|status)$/.test(role) && names.textOf(element) === '') return true;
+      if (/^(alert|status)$/.test(role) && names.seenTextOf(element) === '') return true;
       if (role === 'heading' && (context.isNamed || element.querySelector('a[href], button'))) return true;
       if (role === 'iframe') line = undefined;
       const entry = list(element, role, rect, context);
@@ -180,21 +203,12 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       context.isDelegated =
         rect.width * rect.height < (screen.width * screen.height) / 2 && rect.width < screen.width * 0.9;
       if (element instanceof SVGSVGElement) list(element, 'canvas', rect, context);
-      else if (context.isDelegated && isTrack(element)) list(element, 'clickable', rect, context);
+      else if (context.isDelegated && elements.isTrack(element)) list(element, 'clickable', rect, context);
     } else if (element.localName === 'svg' && rect.width >= 100 && rect.height >= 50 && !context.isNamed) {
       list(element, 'canvas', rect, context);
     }
     noteScrolling(element, style, rect, context);
     return true;
-  }
-
-  /** A bar with a handle in it and no words, as in a slider that has no role. */
-  function isTrack(element: Element): boolean {
-    return (
-      element.childElementCount <= 3 &&
-      names.tidy(element.textContent) === '' &&
-      !element.querySelector('input, img, svg')
-    );
   }
 
   function noteScrolling(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
@@ -229,6 +243,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     else if (isBlock) breakLine(outer);
     else if (isCell && line && element.previousElementSibling && !outer.isNamed) add(' | ', context);
     else if (display.startsWith('inline-')) add(' ', context);
+    else if (lastChar) edges.push({ style, side: 'Left' });
     // A tall row is a layout, not a record.
     if (isRow) context.inRow = rect.height < 150;
     else if (display === 'flex' && rect.height < 30 && style.flexDirection === 'row') context.inRow = true;
@@ -239,9 +254,12 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
         if (child.nodeType === Node.ELEMENT_NODE) visitSafely(child as Element, context);
         else if (child instanceof Text && isVisible && !context.isNamed) addText(child.data, style, context);
       }
+      const isBare = isVisible && !context.isNamed && context.place === 'screen' && !element.hasChildNodes();
+      if (isBare && rect.width > 0) addText(looks.generatedTextOf(element), style, context);
     }
     if (isBlock) breakLine(outer);
     else if (display.startsWith('inline-')) add(' ', context);
+    else if (lastChar && !isCell) edges.push({ style, side: 'Right' });
   }
 
   /** One odd element must not cost the whole page. */
@@ -250,20 +268,6 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       visit(element, context);
     } catch {
       add(' (a part of the page could not be read) ', context);
-    }
-  }
-
-  function markCovered(): void {
-    const deadline = performance.now() + COVER_CHECK_MS;
-    for (const [element, entry, rect] of onScreen) {
-      if (performance.now() > deadline) return;
-      const box = element.getClientRects()[0] ?? rect;
-      const hit = tree.elementAt(box.x + box.width / 2, box.y + box.height / 2);
-      if (!hit || tree.contains(element, hit) || hit.closest('label')) continue;
-      const layer = tree.closest(hit, (each) => /fixed|absolute/.test(getComputedStyle(each).position));
-      const size = layer?.getBoundingClientRect();
-      const isLarger = size && size.width * size.height > box.width * box.height * 2;
-      if (layer && isLarger && !tree.contains(layer, element)) entry.states = [...(entry.states ?? []), 'covered'];
     }
   }
 
@@ -280,6 +284,10 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       isFurniture: false,
       inArticle: false,
       inRow: false,
+      isPinned: false,
+      isParked: false,
+      isTransparent: false,
+      isStruck: false,
     };
     const top: Context = {
       depth: 0,
@@ -289,7 +297,11 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       ...flags,
     };
     if (document.documentElement) visit(document.documentElement, top);
-    if (hasLayers) markCovered();
+    if (hasLayers) elements.markCovered(onScreen);
+    for (const each of markedLines) {
+      each.parts = each.parts.map((part) => (typeof part === 'string' ? looks.joinMarks(part) : part));
+    }
+    markedLines.clear();
     const reading: Reading = {
       title: document.title,
       lines,

@@ -49,6 +49,8 @@ export interface Reading {
 export interface Field {
   id: number;
   kind: 'line' | 'lines' | 'picker' | 'select' | 'file' | 'frame' | 'other';
+  /** It is edited as rich text. */
+  isEditor: boolean;
   isPassword: boolean;
   holdsSecret: boolean;
   /** It is no field, but a click on it may show one. */
@@ -60,12 +62,17 @@ export interface Field {
   host: string;
 }
 
+/** What became of typed text. `changed` is re-formatted or completed, and `part` is cut short or filtered. */
+export type Uptake = 'taken' | 'changed' | 'emptied' | 'part' | 'refused';
+
 /** Why an element cannot be used now. `by` names what covers it. */
 export interface Obstacle {
   obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'moving' | 'unfocusable';
   by?: { role: string; name: string };
   /** The cover is a neighbour of about the element's size, and no banner or dialog. */
   isOwnDressing?: boolean;
+  /** Where the cover is, if that is known in the tab's coordinates. */
+  at?: Point;
 }
 
 /** What a page has done since it was last asked. */
@@ -75,4 +82,6 @@ export interface Activity {
   animationFrames: number;
   isAnimating: boolean;
   downloads: number;
+  /** An address that only another program could open, as with `mailto:`. */
+  handOff?: string | undefined;
 }

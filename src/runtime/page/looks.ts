@@ -1,0 +1,71 @@
+export type Looks = ReturnType<typeof createLooks>;
+
+/** Where an inline element starts or ends. */
+export interface Edge {
+  style: CSSStyleDeclaration;
+  side: 'Left' | 'Right';
+}
+
+/** What styling says that the characters do not: gaps, raised digits, struck-out text, and text that nobody sees. */
+export function createLooks() {
+  const MIN_GAP_PX = 4;
+
+  /** What stands between two runs of text that touch in the source, so that $12 and a raised 99 are not $1299. */
+  function seam(before: string, after: string, edges: Edge[]): string {
+    if (edges.length === 0 || !/[\p{L}\p{N}]/u.test(before) || !/^[\p{L}\p{N}\p{Sc}−-]/u.test(after)) return '';
+    const isNumber = /\d/.test(before) && /^[−-]?\d/.test(after);
+    let gap = 0;
+    for (const { style, side } of edges) {
+      const isLowered = isNumber && style.verticalAlign === 'sub';
+      if (isLowered || (isNumber && isRaised(style))) return side === 'Right' ? ' ' : isLowered ? '_' : '^';
+      gap += (Number.parseFloat(style[`margin${side}`]) || 0) + (Number.parseFloat(style[`padding${side}`]) || 0);
+    }
+    return gap >= MIN_GAP_PX ? ' ' : '';
+  }
+
+  function isRaised({ verticalAlign, position, top }: CSSStyleDeclaration): boolean {
+    if (/super|top/.test(verticalAlign) || Number.parseFloat(verticalAlign) > 0) return true;
+    return position === 'relative' && Number.parseFloat(top) < -1;
+  }
+
+  function isAnimating(element: Element): boolean {
+    return element.getAnimations().some(({ playState }) => playState === 'running');
+  }
+
+  /** A native control is often made transparent over its own drawing, and what is fading in is about to be seen. */
+  function isTransparent(element: Element, style: CSSStyleDeclaration): boolean {
+    return style.opacity === '0' && !element.matches('input, select, textarea') && !isAnimating(element);
+  }
+
+  /** For what does not scroll with the page. Drawers and toasts wait beside the screen. */
+  function isParked(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
+    if (rect.width === 0 || rect.height === 0) return false;
+    const isPlaced = style.position === 'fixed' || (style.transform !== 'none' && rect.height < innerHeight / 2);
+    const isBeside = rect.left >= innerWidth - 1 || rect.right <= 1;
+    return (isBeside || (isPlaced && (rect.top >= innerHeight - 1 || rect.bottom <= 1))) && !isAnimating(element);
+  }
+
+  /** Words that a style sheet puts into an element. The letters of icon fonts are no words. */
+  function generatedTextOf(element: Element): string {
+    const contents = ['::before', '::after'].map((pseudo) => getComputedStyle(element, pseudo).content);
+    const texts = contents.map((content) => /^"([^"\\]*)"$/.exec(content)?.[1] ?? '');
+    return texts.filter((text) => /\p{L}{2}|\d/u.test(text)).join(' ');
+  }
+
+  function marked(text: string, as: 'struck' | 'unseen'): string {
+    const words = text.trim();
+    if (words === '') return text;
+    return text.replace(words, () => (as === 'struck' ? `~~${words}~~` : `⟦unseen: ${words.replaceAll('⟧', ']')}⟧`));
+  }
+
+  return {
+    seam,
+    isTransparent,
+    isParked,
+    generatedTextOf,
+    marked,
+    isStruck: (style: CSSStyleDeclaration): boolean => style.textDecorationLine.includes('line-through'),
+    /** Makes one of neighbouring marks, which keeps whole a secret that is spread over several elements. */
+    joinMarks: (text: string): string => text.replace(/⟧(\s*)⟦unseen: |~~(\s*)~~/g, '$1$2'),
+  };
+}
