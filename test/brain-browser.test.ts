@@ -98,6 +98,22 @@ describe.skipIf(noChromium)('a brain in a real browser', () => {
     }
   });
 
+  it('takes neither unseen text nor its own typing for proof, and fails on text that is cut short', async () => {
+    const { driver } = await computerAt(`<p style="opacity:0">Order placed</p><h1 style="opacity:0">Thanks</h1>
+      <input aria-label="Note"><input aria-label="Zip" maxlength="5">`);
+    const typing = (name, text) => ({ type: 'type', target: { role: 'textbox', name }, text });
+    const expecting = (text) => ({ type: 'expect', text, ms: 0 });
+    const heading = { type: 'expect', target: { role: 'heading', name: 'Thanks' }, ms: 0 };
+    for (const last of [
+      heading,
+      ...['Order placed', 'Thanks', 'Saved fine'].map(expecting),
+      typing('Zip', '1234567'),
+    ]) {
+      const result = await createBrain({ playbook: [typing('Note', 'Saved fine'), last] }).run({ driver });
+      expect(result).toMatchObject({ status: 'failed', summary: expect.stringMatching(/^Step 2 of 2/) });
+    }
+  });
+
   it('shows the model no secret, though the page echoes it, and lets it guess none', async () => {
     const { driver, events } = await computerAt(
       `<input type="password" aria-label="Password" id="pw"><p id="echo"></p>

@@ -11,6 +11,8 @@ const MAX_PARTS = 20;
 const MAX_VALUE_CHARS = 10_000;
 const MAX_SEARCH_CHARS = 30;
 const REMARK = /^(\d+ lines? match(es)?:|Nothing on the page matches that search\.|The page is empty\.)$/;
+/** How the readable text marks what nobody can see, and what stands in a field that can be typed into. */
+const MARKED = /⟦(unseen|field): ([^⟧]*)⟧?/g;
 
 const MATCH = `return () => {
   const match = new RegExp(input.pattern, 'm').exec(input.text);
@@ -44,15 +46,17 @@ function wordsOf({ text, next }: Observation): string {
 }
 
 /** The readable text, or with `near` the lines around those words, which may also be in a menu or a side bar. */
-async function readText(work: Work, near?: string): Promise<string> {
+async function readText(work: Work, near?: string, withFields = true): Promise<string> {
   const parts = await readParts(work, { mode: 'text', find: near && searchFor(near) });
-  return parts.map(wordsOf).join('\n');
+  const text = parts.map(wordsOf).join('\n');
+  return text.replace(MARKED, (_all, mark: string, words: string) => (mark === 'field' && withFields ? words : ''));
 }
 
+/** Fields do not count, or a playbook's own typing would prove that the site took it. */
 export async function showsText(work: Work, text: string): Promise<boolean> {
   const holds = (shown: string): boolean => comparable(shown).includes(comparable(text));
   // A search finds no phrase that runs over two lines.
-  return holds(await readText(work, text)) || holds(await readText(work));
+  return holds(await readText(work, text, false)) || holds(await readText(work, undefined, false));
 }
 
 function searchFor(text: string): string | undefined {
@@ -72,8 +76,16 @@ export async function elementsNear(work: Work, name: string): Promise<Element[]>
 }
 
 async function findTarget(work: Work, { role, name, nth = 0 }: Target): Promise<Element | undefined> {
-  const ofRole = (await elementsNear(work, name)).filter((element) => element.role === role);
-  return named(ofRole, name)[nth];
+  const parts = await readParts(work, { find: searchFor(name) });
+  const ofRole = parts.flatMap((part) => part.elements).filter((element) => element.role === role);
+  const element = named(ofRole, name)[nth];
+  return element && !parts.some((part) => isUnseen(element, part)) ? element : undefined;
+}
+
+/** An element's states follow its name and value, which are quoted. */
+function isUnseen({ ref }: Element, { text }: Observation): boolean {
+  const quoted = String.raw`(?: (?:value=|text=)?"(?:[^"\\]|\\.)*")*`;
+  return new RegExp(String.raw`\[${escapeRegExp(ref)}\] \w+${quoted} \([^()]*\bunseen\b`).test(text);
 }
 
 export async function checkExpect(work: Work, { text, url, title, target }: Expect): Promise<Reading> {

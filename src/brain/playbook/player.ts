@@ -121,7 +121,9 @@ export class Player {
       await this.#awaitTarget(action, work);
       work.signal.throwIfAborted();
       try {
-        this.#page = (await work.driver.act(action, work.signal)).observation;
+        const { observation, note } = await work.driver.act(action, work.signal);
+        this.#page = observation;
+        if (note && (action.type === 'type' || action.type === 'select')) work.log('notice', note);
         return undefined;
       } catch (error) {
         this.#page = undefined;
