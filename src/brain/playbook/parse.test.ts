@@ -122,7 +122,15 @@ it('reads the rest of the line after a label', () => {
 });
 
 const logOf = (...actions) =>
-  actions.map((action, seq) => ({ seq, ts: 0, kind: 'action', summary: 'a step', ok: true, action }));
+  actions.map((action, seq) => ({
+    seq,
+    ts: 0,
+    kind: 'action',
+    actor: { kind: action ? 'agent' : 'person', id: 'x' },
+    summary: 'a step',
+    ok: true,
+    action,
+  }));
 
 describe('exporting', () => {
   const type = (name, text) => ({ type: 'type', target: { role: 'textbox', name }, text });
@@ -150,6 +158,8 @@ describe('exporting', () => {
   });
 
   it('refuses a log that it could not replay', () => {
+    const overCdp = { ...logOf(undefined)[0], actor: { kind: 'caller', id: 'x' } };
+    expect(() => exportPlaybook([overCdp])).toThrow(/CDP/);
     expect(() => exportPlaybook([])).toThrow('no action');
     expect(() => exportPlaybook(logOf({ type: 'click', ref: 'e1' }))).toThrow('no target');
   });
