@@ -147,6 +147,14 @@ describe.skipIf(noChromium)('what an action claims', () => {
       expect(text).toContain(part);
   });
 
+  it('keeps its marks in every part of a long table, and in what floats over its end', async () => {
+    const row = '<tr><td>A row of a long table<td><del>$20</del> $12<sup>99</sup>';
+    const first = await open(`<table>${row.repeat(900)}<p style="position:fixed;top:0;opacity:0">Saved</table>`);
+    const both = first.text + (await session.text({ cursor: first.next }));
+    expect(first.text).toContain('⟦unseen: Saved⟧');
+    expect(both).not.toMatch(/1299|\| \$20/);
+  });
+
   it('marks text that nobody can see, and waits until it shows', async () => {
     const { text } =
       await open(`<p id="toast" style="opacity:0">Order <b>placed</b></p><p role="status"><b style="opacity:0">Sent</b></p>

@@ -6,7 +6,17 @@ import { failure } from '../browser/interruption.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import { ignore } from '../waiting.ts';
 import { type Act, ask, askIfThere, watch } from './act.ts';
-import { askAbout, hasPointer, locate, obstructed, pointOn, type Subject, subjectOf } from './pointing.ts';
+import {
+  askAbout,
+  checkIsStill,
+  hasPointer,
+  locate,
+  locateUnchecked,
+  obstructed,
+  pointOn,
+  type Subject,
+  subjectOf,
+} from './pointing.ts';
 
 const CLICK_ATTEMPTS = 3;
 const VERDICT_MS = 3000;
@@ -18,7 +28,7 @@ const PAST_MIDDLE_PX = 4;
 const SCREENFUL = 0.85;
 
 export async function click(act: Act, action: ActionOf<'click'>): Promise<void> {
-  await clickOn(act, await subjectOf(act, action), action.button, action.count);
+  await clickOn(act, await subjectOf(act, action, locateUnchecked), action.button, action.count);
 }
 
 export async function clickOn(act: Act, subject: Subject, button: Button = 'left', count = 1): Promise<void> {
@@ -34,7 +44,8 @@ async function attemptClick(act: Act, subject: Subject, button: Button, count: n
   const isGuarded = !subject.point;
   const point = await pointOn(act, subject);
   try {
-    await askAbout(act, subject, Promise.all([isGuarded && document.call('guardPress', id), watch(act, document)]));
+    const guarding = isGuarded && document.call('guardPress', id);
+    await askAbout(act, subject, Promise.all([guarding, checkIsStill(act, subject), watch(act, document)]));
     if (isGuarded && document.session !== act.tab.session) await routeToFrame(act, subject, point);
     await act.step.mayInput();
     await act.input.click(act.tab, point, button, count);

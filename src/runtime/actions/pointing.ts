@@ -27,6 +27,8 @@ export interface Subject {
   pointer: Pointer;
   /** Set when it was pointed at by coordinates. */
   point?: Point;
+  /** Set when it was pointed at by a ref: what that ref stood for. */
+  shown?: ViewElement;
 }
 
 export function hasPointer({ ref, target, x }: Pointer): boolean {
@@ -34,15 +36,22 @@ export function hasPointer({ ref, target, x }: Pointer): boolean {
 }
 
 /** Finds an action's element, and puts its durable target in the log. */
-export async function subjectOf(act: Act, action: Pointer): Promise<Subject> {
-  const subject = await locate(act, action);
+export async function subjectOf(act: Act, action: Pointer, find = locate): Promise<Subject> {
+  const subject = await find(act, action);
   act.observer.refs.actedOn = subject;
   const { ref: _ref, ...rest } = act.step.durable as Act['step']['durable'] & Pointer;
   act.step.durable = { ...rest, ...subject.pointer } as Act['step']['durable'];
   return subject;
 }
 
-export async function locate(act: Act, { ref, target, x, y }: Pointer): Promise<Subject> {
+export async function locate(act: Act, pointer: Pointer): Promise<Subject> {
+  const subject = await locateUnchecked(act, pointer);
+  await checkIsStill(act, subject);
+  return subject;
+}
+
+/** For a caller that runs `checkIsStill` along with its other questions, to save a round trip. */
+export async function locateUnchecked(act: Act, { ref, target, x, y }: Pointer): Promise<Subject> {
   if (ref !== undefined) return byRef(act, ref);
   if (target) return byTarget(act, target);
   return byPoint(act, { x: x ?? 0, y: y ?? 0 });
@@ -66,10 +75,17 @@ async function byRef(act: Act, ref: string): Promise<Subject> {
   const home = act.browser.tabs().find(({ targetId }) => targetId === top.frameId);
   if (!home) throw obstructed(act, subject, { obstacle: 'gone' });
   if (home !== act.tab) throw failure(`${subject.label} is in tab ${home.id}. Switch to that tab first.`);
-  const name = await askAbout(act, subject, element.document.call('nameNow', element.id, element.role));
-  if (name === undefined || isStill(element, name)) return subject;
-  const [was, now] = [element, { ...element, name }].map((each) => labelOf({ ...each, name: shownName(each, scrub) }));
-  throw failure(`${ref} was ${was}, and is now ${now}, so nothing was done. Observe again, and use a new ref.`);
+  return { ...subject, shown: element };
+}
+
+/** Fails if the element of a ref has been reused for something other than what the caller was shown. */
+export async function checkIsStill(act: Act, subject: Subject): Promise<void> {
+  const { shown } = subject;
+  const name = shown && (await askAbout(act, subject, subject.document.call('nameNow', shown.id, shown.role)));
+  if (!shown || name === undefined || isStill(shown, name)) return;
+  act.observer.refs.actedOn = undefined;
+  const [was, now] = [shown, { ...shown, name }].map((each) => labelOf({ ...each, name: shownName(each, act.scrub) }));
+  throw failure(`That ref was ${was}, and is now ${now}, so nothing was done. Observe again, and use a new ref.`);
 }
 
 async function byTarget(act: Act, target: Target): Promise<Subject> {

@@ -25,6 +25,8 @@ interface Context {
   isParked: boolean;
   isTransparent: boolean;
   isStruck: boolean;
+  /** In a row that the first part of an observation cannot reach, where looks are not worth their time. */
+  isBeyond: boolean;
 }
 
 /** Reads a document into lines of text and elements, in one pass whose cost is linear in its size. */
@@ -35,6 +37,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   const MIN_SCROLLER_PX = 30;
   /** More than the first part of an observation can show, even at one character a line. */
   const SKIM_AFTER_LINES = 6000;
+  const FIRST_PART_CHARS = 13_000;
   const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
   const OPAQUE_ROLES = /^(iframe|canvas|video|audio|img|progressbar)$/;
   const GROUP_ROLES = /^(dialog|alertdialog|alert|status|listbox|combobox|textbox|searchbox|slider|spinbutton)$/;
@@ -54,7 +57,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   let screen = { width: 0, height: 0, left: 0 };
   let hasLayers = false;
   let linesBelow = 0;
-  let skim = { isAllowed: false, isUsed: false };
+  let charsBelow = 0;
+  let skim = { isAllowed: false, isUsed: false, isSpoilt: false };
   let nodes = 0;
   let chars = 0;
 
@@ -69,6 +73,9 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       if (context.place === 'below') linesBelow += 1;
     }
     if (context.place === 'screen') line.place = 'screen';
+    if (line.place === 'below' && charsBelow <= FIRST_PART_CHARS) {
+      charsBelow += typeof part === 'string' ? part.trim().length : part.role.length;
+    }
     const last = line.parts.length - 1;
     if (typeof part === 'string' && typeof line.parts[last] === 'string') line.parts[last] += part;
     else line.parts.push(part);
@@ -143,17 +150,24 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (isCollapsed(element, style, rect)) context.shutIn ??= 'flow';
     if (context.shutIn && position !== 'static') context.shutIn = 'all but fixed';
     if (rect.width > 0 || rect.height > 0) context.place = placeOf(rect, context.clip);
-    // Under a transformed ancestor, which is then its offset parent, a fixed box scrolls like any other.
-    if (position === 'fixed') [context.isPinned, context.isParked] = [!(element as HTMLElement).offsetParent, false];
-    if (context.isPinned) context.isParked ||= looks.isParked(element, style, rect);
-    if (context.isPinned && /auto|scroll/.test(style.overflow)) context.isPinned = false;
-    context.isTransparent ||= looks.isTransparent(element, style);
-    context.isStruck ||= looks.isStruck(style);
+    // Something in the row floats onto the screen, and brings the row's line into the first part.
+    if (context.isBeyond && context.place === 'screen') skim.isSpoilt = true;
+    if (!context.isBeyond) noteLooks(element, style, rect, context);
     const landmark = element.getAttribute('role') ?? element.localName;
     if (landmark === 'main' || landmark === 'article') context.inArticle = true;
     if (/^(nav|navigation|aside|complementary|banner|contentinfo)$/.test(landmark)) context.isFurniture = true;
     if (!outer.inArticle && (landmark === 'header' || landmark === 'footer')) context.isFurniture = true;
     return context;
+  }
+
+  function noteLooks(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
+    // Under a transformed ancestor, which is then its offset parent, a fixed box scrolls like any other.
+    if (style.position === 'fixed')
+      [context.isPinned, context.isParked] = [!(element as HTMLElement).offsetParent, false];
+    if (context.isPinned) context.isParked ||= looks.isParked(element, style, rect);
+    if (context.isPinned && /auto|scroll/.test(style.overflow)) context.isPinned = false;
+    context.isTransparent ||= looks.isTransparent(element, style);
+    context.isStruck ||= looks.isStruck(style);
   }
 
   /** Lists the element if it is one to list, and says whether its children are to be read. */
@@ -243,7 +257,9 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     else if (isBlock) breakLine(outer);
     else if (isCell && line && element.previousElementSibling && !outer.isNamed) add(' | ', context);
     else if (display.startsWith('inline-')) add(' ', context);
-    else if (lastChar) edges.push({ style, side: 'Left' });
+    else if (lastChar && !context.isBeyond) edges.push({ style, side: 'Left' });
+    const isPastFirstPart = skim.isAllowed && charsBelow > FIRST_PART_CHARS && context.place === 'below';
+    if (isPastFirstPart && (isRow || display === 'list-item')) context.isBeyond = true;
     // A tall row is a layout, not a record.
     if (isRow) context.inRow = rect.height < 150;
     else if (display === 'flex' && rect.height < 30 && style.flexDirection === 'row') context.inRow = true;
@@ -259,7 +275,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     }
     if (isBlock) breakLine(outer);
     else if (display.startsWith('inline-')) add(' ', context);
-    else if (lastChar && !isCell) edges.push({ style, side: 'Right' });
+    else if (lastChar && !isCell && !context.isBeyond) edges.push({ style, side: 'Right' });
   }
 
   /** One odd element must not cost the whole page. */
@@ -272,7 +288,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   }
 
   function read(maySkim: boolean): Reading {
-    [skim, linesBelow] = [{ isAllowed: maySkim, isUsed: false }, 0];
+    [skim, linesBelow, charsBelow] = [{ isAllowed: maySkim, isUsed: false, isSpoilt: false }, 0, 0];
     [lines, line, suspects, onScreen, hasLayers, nodes, chars] = [[], undefined, [], [], false, 0, 0];
     screen = { width: innerWidth, height: innerHeight, left: scrollX };
     focused = tree.focused();
@@ -288,6 +304,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       isParked: false,
       isTransparent: false,
       isStruck: false,
+      isBeyond: false,
     };
     const top: Context = {
       depth: 0,
@@ -297,6 +314,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       ...flags,
     };
     if (document.documentElement) visit(document.documentElement, top);
+    if (skim.isSpoilt) return read(false);
     if (hasLayers) elements.markCovered(onScreen);
     for (const each of markedLines) {
       each.parts = each.parts.map((part) => (typeof part === 'string' ? looks.joinMarks(part) : part));
