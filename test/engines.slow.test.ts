@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { SUPPORTED } from '../src/brain/engines/installed.ts';
 import { noChains } from './support/chains.ts';
 import { descendantsOf, stillRunning } from './support/descendants.ts';
@@ -19,8 +19,10 @@ const NAMES = ['stagehand', 'browser-use'];
 const KEY = 'operator-key-71';
 const COUNT = { type: 'object', properties: { count: { type: 'integer' } }, required: ['count'] };
 const PATIENTLY = { timeout: 90_000 };
+const INSTALL_MS = 600_000;
 
-const folders = noBrowser ? [] : await Promise.all(NAMES.map(installEngine));
+// Not awaited here, so that the first tests run while the slower install goes on.
+const installs = noBrowser ? [] : NAMES.map(installEngine);
 
 /** A reply that waits until the test lets it go. */
 function held(reply) {
@@ -81,7 +83,7 @@ describe.skipIf(noBrowser || noChains)('a hire that no engine can serve', () => 
 });
 
 for (const [index, brain] of NAMES.entries()) {
-  describe.skipIf(noBrowser || skipWithout(brain, folders[index]))(brain, () => {
+  describe.skipIf(noBrowser)(brain, () => {
     const say = SCRIPTS[brain];
     let site;
     let asking;
@@ -90,6 +92,8 @@ for (const [index, brain] of NAMES.entries()) {
     let script = [];
 
     beforeAll(async () => {
+      const folder = await installs[index];
+      if (skipWithout(brain, folder)) return;
       site = await startSmallSite();
       asking = await listen(askingPage);
       model = await startModelServer((request) => {
@@ -99,12 +103,14 @@ for (const [index, brain] of NAMES.entries()) {
       const models = ['--model', 'openai-compatible/scripted', '--model-base-url', model.baseUrl];
       const allowed = [site, asking, model].flatMap(({ endpoint }) => ['--allow-private', endpoint]);
       // One engine is found by its setting, and the other on the path.
-      const where = brain === 'stagehand' ? ['--stagehand-dir', folders[index]] : [];
-      const env = { OPENAI_COMPATIBLE_API_KEY: KEY, PATH: `${process.env.PATH}:${join(folders[index], 'bin')}` };
+      const where = brain === 'stagehand' ? ['--stagehand-dir', folder] : [];
+      const env = { OPENAI_COMPATIBLE_API_KEY: KEY, PATH: `${process.env.PATH}:${join(folder, 'bin')}` };
       server = await serve(['--price', '0', '--warm', '0', ...models, ...allowed, ...where], { env });
-    });
+    }, INSTALL_MS);
 
-    afterAll(() => Promise.all([site.close(), asking.close(), model.close()]));
+    beforeEach(({ skip }) => skip(!server));
+
+    afterAll(() => Promise.all([site?.close(), asking?.close(), model?.close()]));
 
     function hire(replies, request = {}) {
       script = replies.flat();
