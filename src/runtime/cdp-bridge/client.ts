@@ -105,7 +105,8 @@ export class CdpClient {
     const target = targets.get(command.sessionId);
     const refusal = refusalOf(command, target.isPage);
     if (refusal) {
-      this.#fail(command, refusal, true);
+      // Clients probe for domains as they connect, and go on without them.
+      this.#fail(command, refusal, !command.method.endsWith('.enable'));
       return;
     }
     const isInput = method.startsWith('Input.');
