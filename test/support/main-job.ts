@@ -43,7 +43,7 @@ export async function doMainJob(server) {
   const { receipt, jws, ...ended } = await session.stop();
   await stream.closed;
   expect(ended).toMatchObject({ status: 'completed', endReason: 'stopped' });
-  expect(receipt.result).toMatchObject({ status: 'succeeded', output: { total: '$38.00' } });
+  expect(receipt.result, receipt.result?.summary).toMatchObject({ status: 'succeeded', output: { total: '$38.00' } });
   const invoice = await session.get(`/files/${receipt.files[0].name}`);
   expect(invoice.body.toString()).toContain('Stoneware mug,2,29.00');
   expect(createHash('sha256').update(invoice.body).digest('hex')).toBe(receipt.files[0].sha256);

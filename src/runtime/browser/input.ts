@@ -114,11 +114,14 @@ export class Input {
     const answered = Promise.allSettled(events);
     this.#unanswered.set(answered, tab);
     answered.then(() => this.#unanswered.delete(answered));
-    const outcome = await this.#changes.race(answered, () => tab.blockedBy() !== undefined, ACK_MS);
+    // Remembered, because a navigation that turns out to be a download can be over before this code runs again.
+    let wasBlocked = false;
+    const isBlocked = (): boolean => (wasBlocked ||= tab.blockedBy() !== undefined);
+    const outcome = await this.#changes.race(answered, isBlocked, ACK_MS);
     if (tab.isCrashed) throw new Interruption('crashed');
-    if (!outcome && !tab.blockedBy()) throw new Interruption('busy');
+    if (!outcome && !isBlocked()) throw new Interruption('busy');
     const [first] = outcome?.value ?? [];
-    if (first?.status === 'rejected' && !tab.blockedBy() && /invalid/i.test(String(first.reason))) throw first.reason;
+    if (first?.status === 'rejected' && !isBlocked() && /invalid/i.test(String(first.reason))) throw first.reason;
   }
 }
 
