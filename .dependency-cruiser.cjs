@@ -28,7 +28,9 @@ const layers = {
   mcp: { code: ['protocol', 'sdk'] },
   server: { code: [...core, 'sessions', 'sdk', 'mcp'] },
   cli: { code: ['protocol', 'verify', 'sdk', 'mcp', 'server'] },
-  web: { code: ['sdk'] },
+  scene: { types: ['protocol'] },
+  embed: { code: ['sdk', 'scene'], types: ['protocol'] },
+  web: { code: ['sdk', 'embed'], types: ['protocol'] },
 };
 
 const folders = (names) => `^src/(${names.join('|')})/`;

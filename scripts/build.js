@@ -1,6 +1,6 @@
-import { chmodSync, copyFileSync, existsSync, renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { root, runTool } from './tools.js';
+import { chmodSync, copyFileSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { root, run, runTool } from './tools.js';
 
 // Built aside and swapped in, so that dist/ is never half made and holds nothing stale.
 const dist = join(root, 'dist');
@@ -18,6 +18,10 @@ runTool(
   ['build', 'src/web', '--outDir', join(draft, 'web'), '--emptyOutDir', '-l', 'warn'],
   output,
 );
+// What browsers load from /embed.js and /scene/. Each script is given the folder to fill.
+for (const script of readdirSync(join(root, 'scripts/bundles'))) {
+  run(process.execPath, [join('scripts/bundles', script), join(draft, 'bundles', basename(script, '.js'))], output);
+}
 const sidecar = 'brain/engines/browser-use-sidecar.py';
 copyFileSync(join(root, 'src', sidecar), join(draft, sidecar));
 chmodSync(join(draft, 'cli/main.js'), 0o755);

@@ -1,6 +1,7 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import { cors } from 'hono/cors';
 import { AgentComputerError } from '../protocol/errors.ts';
+import { embedRoutes } from './embed.ts';
 import { errorResponse } from './http/error-response.ts';
 import { hostCheck } from './http/host-check.ts';
 import { describeRoute } from './http/openapi.ts';
@@ -17,6 +18,7 @@ import { fileRoutes } from './routes/files.ts';
 import { hireRoute } from './routes/hire.ts';
 import { keyRoutes } from './routes/keys.ts';
 import { type Dispatch, mcpRoutes } from './routes/mcp.ts';
+import { mediaRoutes } from './routes/media.ts';
 import { moneyRoutes } from './routes/money.ts';
 import { operatorRoutes } from './routes/operator.ts';
 import { profileRoutes } from './routes/profiles.ts';
@@ -24,12 +26,20 @@ import { provenanceRoutes } from './routes/provenance.ts';
 import { registryRoutes } from './routes/registry.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { signInRoutes } from './routes/sign-in.ts';
-import { streamRoute } from './routes/stream.ts';
 import { walletSignInRoutes } from './routes/wallet-sign-in.ts';
 import type { Services } from './services.ts';
 import { siteRoutes } from './site.ts';
 
-const EXPOSED_HEADERS = ['Payment-Required', 'Payment-Response', 'X-Payment-Response', 'Retry-After', 'Mcp-Session-Id'];
+const EXPOSED_HEADERS = [
+  'Payment-Required',
+  'Payment-Response',
+  'X-Payment-Response',
+  'Retry-After',
+  'Mcp-Session-Id',
+  'Location',
+  'Link',
+  'Content-Range',
+];
 
 function routeTable(services: Services, dispatch: Dispatch): Route[] {
   return [
@@ -40,7 +50,7 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
     ...controlRoutes(services),
     ...cdpRoutes(services),
     ...fileRoutes(services),
-    streamRoute(services),
+    ...mediaRoutes(services),
     ...provenanceRoutes(services),
     ...moneyRoutes(services),
     ...profileRoutes(services),
@@ -90,6 +100,7 @@ export function createApp(services: Services): OpenAPIHono {
     c.html(referencePage(describeApi() as OpenApiDocument), 200, { 'Content-Security-Policy': REFERENCE_POLICY }),
   );
   app.route('/', siteRoutes());
+  app.route('/', embedRoutes(services));
 
   app.notFound(({ req }) => {
     const message = `There is no ${req.method} ${req.path}. /openapi.json lists the routes.`;

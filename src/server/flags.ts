@@ -32,6 +32,7 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'host', value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
   { name: 'port', value: 'N', help: '0 takes a free one (default: 4020)' },
   { name: 'public-url', value: 'URL', help: 'the address in links, sign-in and Host checks' },
+  { name: 'allow-origin', value: 'ORIGIN', repeatable: true, help: 'a site that may frame /embed/:id' },
   ...DATA_FLAGS,
   ...MONEY_FLAGS,
   { name: 'signup', value: 'closed|open', help: 'whether a new wallet may open an account (default: closed)' },

@@ -28,6 +28,7 @@ const Settings = z.strictObject({
   host: z.string().min(1).default('127.0.0.1'),
   port: integer(0, 65_535).default(4020),
   publicUrl: Origin.optional(),
+  allowOrigin: z.array(Origin).default([]),
   dataDir: Folder.default(() => join(homedir(), '.agent-computer')),
   ...MoneySettings.shape,
   signup: oneOf(['closed', 'open']).default('closed'),
