@@ -1,0 +1,34 @@
+import type { StreamFrame } from '../../protocol/stream.ts';
+
+/** Decoded by hand, so that the page's policy need not allow `data:` images. */
+function blobOf(dataUrl: string): Blob {
+  const text = atob(dataUrl.slice(dataUrl.indexOf(',') + 1));
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new Blob([bytes]);
+}
+
+/** Decodes one frame at a time. Of those that arrive meanwhile, only the newest is kept. */
+export function frameDecoder(show: (image: ImageBitmap, frame: StreamFrame) => void): (frame: StreamFrame) => void {
+  let waiting: StreamFrame | undefined;
+  let isBusy = false;
+
+  async function decode(frame: StreamFrame): Promise<void> {
+    const image = await createImageBitmap(blobOf(frame.data));
+    show(image, frame);
+    image.close();
+  }
+
+  return async (newest) => {
+    waiting = newest;
+    if (isBusy) return;
+    isBusy = true;
+    while (waiting) {
+      const frame = waiting;
+      waiting = undefined;
+      // The last good picture stays.
+      await decode(frame).catch(() => {});
+    }
+    isBusy = false;
+  };
+}

@@ -1,0 +1,100 @@
+import { Emitter } from './emitter.ts';
+import { problemOf, type SessionLine, type ViewedSession } from './session-line.ts';
+import { type Draw, drawVideo, onEachFrame, silentVideo } from './video-feed.ts';
+import { onAbort } from './waiting.ts';
+
+const TOKEN_TTL_S = 6 * 3600;
+const VIDEO_EVENTS = ['play', 'pause', 'timeupdate', 'durationchange', 'ratechange'];
+
+/** An ended session's recording. It draws on the view's canvas, and starts paused at its last picture. */
+export class Replay extends Emitter<{ change: [] }> {
+  /** In epoch milliseconds: an event is at `event.ts - startedAt`. */
+  readonly startedAt: number;
+  status: 'loading' | 'ready' | 'failed' = 'loading';
+  /** Why it failed. */
+  problem: string | undefined;
+  readonly #video = silentVideo();
+  #firstSeekMs = Number.POSITIVE_INFINITY;
+
+  constructor(line: SessionLine, session: ViewedSession, draw: Draw, signal: AbortSignal) {
+    super();
+    this.startedAt = new Date(session.recording?.startedAt ?? 0).getTime();
+    const video = Object.assign(this.#video, { crossOrigin: 'anonymous', preload: 'metadata' });
+    const listen = (name: string, listener: () => void): void => video.addEventListener(name, listener, { signal });
+    for (const name of VIDEO_EVENTS) listen(name, () => this.emit('change'));
+    listen('error', () => this.#fail('The recording could not be played.'));
+    listen('loadedmetadata', () => {
+      this.status = 'ready';
+      this.seek(this.#firstSeekMs);
+      this.emit('change');
+    });
+    listen('seeked', () => drawVideo(video, draw));
+    onEachFrame(video, signal, () => this.status === 'ready' && !video.seeking && drawVideo(video, draw));
+
+    sourceOf(line, session, signal).then(
+      (source) => {
+        video.src = source;
+        onAbort(signal, () => {
+          video.removeAttribute('src');
+          video.load();
+          URL.revokeObjectURL(source);
+        });
+      },
+      (error) => signal.aborted || this.#fail(problemOf(error).message),
+    );
+  }
+
+  get durationMs(): number {
+    return Number.isFinite(this.#video.duration) ? this.#video.duration * 1000 : 0;
+  }
+
+  get timeMs(): number {
+    return this.#video.currentTime * 1000;
+  }
+
+  get isPlaying(): boolean {
+    return !this.#video.paused;
+  }
+
+  get rate(): number {
+    return this.#video.playbackRate;
+  }
+
+  set rate(rate: number) {
+    this.#video.playbackRate = rate;
+  }
+
+  /** From the start, if it stands at the end. */
+  play(): void {
+    if (this.timeMs >= this.durationMs - 50) this.seek(0);
+    // Refused only when a pause overtakes it, or on a fault that the error event reports.
+    this.#video.play().catch(() => {});
+  }
+
+  pause(): void {
+    this.#video.pause();
+  }
+
+  seek(ms: number): void {
+    if (this.status !== 'ready') this.#firstSeekMs = ms;
+    else this.#video.currentTime = Math.max(0, Math.min(ms, this.durationMs)) / 1000;
+    this.emit('change');
+  }
+
+  seekTo(event: { ts: number }): void {
+    this.seek(event.ts - this.startedAt);
+  }
+
+  #fail(problem: string): void {
+    this.status = 'failed';
+    this.problem = problem;
+    this.emit('change');
+  }
+}
+
+/** A video element sends no headers. With a credential that may not stand in a URL, the file is fetched whole. */
+async function sourceOf(line: SessionLine, session: ViewedSession, signal: AbortSignal): Promise<string> {
+  const token = line.address.token ? await line.tokenForUrl(session, TOKEN_TTL_S, signal) : '';
+  if (token !== undefined) return line.url(token ? `/recording?token=${encodeURIComponent(token)}` : '/recording');
+  return URL.createObjectURL(await (await line.open('GET', '/recording', { signal })).blob());
+}

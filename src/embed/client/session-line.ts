@@ -1,0 +1,81 @@
+import type { Session } from '../../protocol/session.ts';
+import { Connection, type RequestOptions } from '../../sdk/connection.ts';
+import { ApiError } from '../../sdk/errors.ts';
+
+export interface SessionAddress {
+  /** The server's origin. */
+  server: string;
+  sessionId: string;
+  /** Without one, the session must be public, or the page the server's own and signed in. */
+  token?: string;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** What `GET /api/sessions/:id` answers. */
+export type ViewedSession = Session & {
+  access: 'watch' | 'control' | 'own';
+  iceServers?: RTCIceServer[];
+  recording?: { url: string; startedAt: string | number } | null;
+  screen?: Size | null;
+  watchers?: number;
+};
+
+export interface Problem {
+  code: string;
+  message: string;
+}
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof ApiError) return { code: error.code, message: error.message };
+  return { code: 'internal', message: error instanceof Error ? error.message : String(error) };
+}
+
+/** An answer that asking again would not change. */
+export function isRefusal(error: unknown): boolean {
+  if (!(error instanceof ApiError) || error.code === 'unreachable') return false;
+  return error.status >= 400 && error.status < 500 && error.status !== 429;
+}
+
+/** One session's routes, with one credential. */
+export class SessionLine {
+  readonly address: SessionAddress;
+  readonly connection: Connection;
+  readonly path: string;
+
+  constructor(address: SessionAddress) {
+    this.address = address;
+    this.connection = new Connection(address.server, address.token || undefined);
+    this.path = `/api/sessions/${encodeURIComponent(address.sessionId)}`;
+  }
+
+  url(route: string): string {
+    return this.connection.url + this.path + route;
+  }
+
+  json<Answer>(method: string, route: string, options?: RequestOptions): Promise<Answer> {
+    return this.connection.json(method, this.path + route, options);
+  }
+
+  /** One attempt, with the body left unread. */
+  open(method: string, route: string, options?: RequestOptions): Promise<Response> {
+    return this.connection.send(method, this.path + route, (response) => response, { attempts: 1, ...options });
+  }
+
+  async mintWatchToken(ttlS: number, signal?: AbortSignal): Promise<string> {
+    const json = { scopes: ['watch'], ttlS };
+    return (await this.json<{ token: string }>('POST', '/tokens', { json, signal })).token;
+  }
+
+  /** A token that may stand in a URL: '' where none is needed, and undefined where none can be had. */
+  async tokenForUrl(session: ViewedSession, ttlS: number, signal?: AbortSignal): Promise<string | undefined> {
+    const { token } = this.address;
+    if (session.visibility === 'public') return '';
+    if (session.access === 'own') return this.mintWatchToken(ttlS, signal);
+    // A read-only API key has the same access as a watch token, and opens much more.
+    return session.access === 'watch' && token?.startsWith('ac_token_') ? token : undefined;
+  }
+}

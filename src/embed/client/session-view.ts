@@ -1,0 +1,225 @@
+import type { SessionEvent } from '../../protocol/event.ts';
+import type { StreamMessage } from '../../protocol/stream.ts';
+import { backOff } from '../../sdk/connection.ts';
+import { Emitter } from './emitter.ts';
+import { EventStream } from './event-stream.ts';
+import { frameDecoder } from './jpeg-frames.ts';
+import { Replay } from './replay.ts';
+import {
+  isRefusal,
+  type Problem,
+  problemOf,
+  type SessionAddress,
+  SessionLine,
+  type Size,
+  type ViewedSession,
+} from './session-line.ts';
+import { Takeover } from './takeover.ts';
+import type { Draw } from './video-feed.ts';
+import { climbLadder, type VideoTransport } from './video-ladder.ts';
+
+const MAX_EVENTS = 5000;
+
+export type Transport = VideoTransport | 'frames';
+
+export interface ViewOptions extends SessionAddress {
+  /** The kinds of video to try, in order. Frames always stand in while none is playing. */
+  video?: VideoTransport[];
+  /** Of frames; 10 by default. */
+  fps?: number;
+  /** Start with no picture. */
+  paused?: boolean;
+}
+
+export interface ViewState {
+  /** `unavailable` is final: there is no such session, or the credential does not open it. */
+  phase: 'connecting' | 'provisioning' | 'live' | 'ended' | 'unavailable';
+  session?: ViewedSession;
+  /** Why it is unavailable. */
+  problem?: Problem;
+  isReconnecting: boolean;
+  isPaused: boolean;
+  /** Whether anything has been drawn on the canvas. */
+  hasPicture: boolean;
+  /** How the live picture is arriving. */
+  transport?: Transport;
+  /** The size of the computer's screen, in the coordinates of actions and input. The canvas's may differ. */
+  screen?: Size;
+  /** Once the session has ended, if it has a recording. */
+  replay?: Replay;
+}
+
+interface ViewEvents {
+  state: [state: ViewState];
+  /** `isPast` marks what had happened before this view opened. */
+  event: [event: SessionEvent, isPast: boolean];
+  /** The canvas has a new picture, and perhaps a new size. `ts` is when it was captured, where that is known. */
+  frame: [ts: number | undefined];
+}
+
+/**
+ * One session as a viewer sees it, with no interface: its state, events, picture, replay and takeover.
+ *
+ * @example
+ * const view = new SessionView({ server, sessionId, token });
+ * view.on('frame', () => context.drawImage(view.canvas, 0, 0));
+ */
+export class SessionView extends Emitter<ViewEvents> {
+  /** Every transport and the replay draw here. */
+  readonly canvas = document.createElement('canvas');
+  /** The newest 5,000. */
+  readonly events: SessionEvent[] = [];
+  readonly takeover: Takeover;
+  readonly line: SessionLine;
+  state: ViewState;
+  readonly #options: ViewOptions;
+  readonly #closing = new AbortController();
+  readonly #stream: EventStream;
+  #climbing: AbortController | undefined;
+  #video: VideoTransport | undefined;
+  #refresh: 'idle' | 'running' | 'stale' = 'idle';
+  #isLogOver = false;
+  #openedAt: number | undefined;
+  #clockOffset = 0;
+
+  constructor(options: ViewOptions) {
+    super();
+    this.#options = options;
+    this.state = { phase: 'connecting', isReconnecting: false, isPaused: options.paused ?? false, hasPicture: false };
+    this.line = new SessionLine(options);
+    this.takeover = new Takeover(this.line);
+    this.#stream = new EventStream(this.line, {
+      onMessage: (message) => this.#onMessage(message),
+      onDrop: () => this.#update({ isReconnecting: true }),
+      onRefusal: (error) => this.#refuse(error),
+      onEnd: () => {
+        this.#isLogOver = true;
+        void this.refresh();
+      },
+    });
+    document.addEventListener('visibilitychange', () => this.#steer(), { signal: this.#closing.signal });
+    void this.refresh();
+  }
+
+  /** The server's time. */
+  now(): number {
+    return Date.now() + this.#clockOffset;
+  }
+
+  /** Holds the live picture and stops fetching it. The session and its events go on. */
+  pause(isPaused = true): void {
+    this.#update({ isPaused });
+  }
+
+  /** Hands back control if it is held, and closes every connection. */
+  close(): void {
+    this.#closing.abort();
+    this.#climbing?.abort();
+    this.#stream.close();
+    this.takeover.release();
+  }
+
+  /** Reads the session again. Events that change it do so by themselves. */
+  async refresh(): Promise<void> {
+    const { signal } = this.#closing;
+    const isRunning = this.#refresh !== 'idle';
+    this.#refresh = 'stale';
+    if (isRunning) return;
+    for (let failures = 0; this.#refresh === 'stale' && !signal.aborted; ) {
+      this.#refresh = 'running';
+      try {
+        const session = await this.line.json<ViewedSession>('GET', '', { signal, attempts: 1 });
+        this.#onSession(session);
+        // The last event is written just before the session is.
+        if (!this.#isLogOver || session.endedAt) continue;
+      } catch (error) {
+        if (isRefusal(error)) return this.#refuse(error);
+        if (!this.state.session) this.#update({ isReconnecting: true });
+      }
+      this.#refresh = 'stale';
+      await backOff(failures++, signal);
+    }
+    this.#refresh = 'idle';
+  }
+
+  #onSession(session: ViewedSession): void {
+    const phase = session.endedAt ? 'ended' : session.status === 'provisioning' ? 'provisioning' : 'live';
+    let { replay, isReconnecting } = this.state;
+    if (phase === 'ended' || !this.state.session) isReconnecting = false;
+    if (phase === 'ended') this.takeover.release();
+    if (phase === 'ended' && session.recording) {
+      replay ??= new Replay(this.line, session, this.#draw, this.#closing.signal);
+    }
+    this.#update({ session, phase, replay, isReconnecting, screen: session.screen ?? this.state.screen });
+  }
+
+  #onMessage({ event, data }: StreamMessage): void {
+    if (event === 'frame') this.#decode(data);
+    if (event === 'open') {
+      this.#openedAt ??= data.ts;
+      this.#clockOffset = data.ts - Date.now();
+      if (this.state.isReconnecting) this.#update({ isReconnecting: false });
+    }
+    if (event !== 'event') return;
+    if (this.events.push(data) > MAX_EVENTS) this.events.shift();
+    this.emit('event', data, data.ts < (this.#openedAt ?? 0));
+    const isResult = data.kind === 'log' && data.topic === 'result';
+    const isNews = isResult || ['lifecycle', 'control', 'payment'].includes(data.kind);
+    if (isNews && this.state.phase !== 'ended') void this.refresh();
+  }
+
+  readonly #decode = frameDecoder((image, { width, height, ts }) => {
+    if (this.#video || !this.#climbing) return;
+    const { transport, screen } = this.state;
+    if (transport !== 'frames' || screen?.width !== width || screen.height !== height) {
+      this.#update({ transport: 'frames', screen: { width, height } });
+    }
+    this.#draw(image, image.width, image.height, ts);
+  });
+
+  readonly #draw: Draw = (image, width, height, ts) => {
+    const { canvas } = this;
+    if (this.#closing.signal.aborted) return;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    canvas.getContext('2d', { alpha: false })?.drawImage(image, 0, 0, width, height);
+    if (!this.state.hasPicture) this.#update({ hasPicture: true, screen: this.state.screen ?? { width, height } });
+    this.emit('frame', ts);
+  };
+
+  /** Opens and closes transports to match the state. A hidden page asks for no picture, so none is encoded for it. */
+  #steer(): void {
+    const { phase, session, isPaused } = this.state;
+    if (!session || this.#closing.signal.aborted) return;
+    const wantsPicture = phase === 'live' && !isPaused && !document.hidden;
+    if (!wantsPicture) {
+      this.#climbing?.abort();
+      this.#climbing = undefined;
+      this.#video = undefined;
+    } else if (!this.#climbing) {
+      this.#climbing = new AbortController();
+      const { line } = this;
+      const transports = this.#options.video ?? ['webrtc', 'http'];
+      const onSwitch = (transport: VideoTransport | undefined): void => {
+        if (transport === this.#video) return;
+        this.#video = transport;
+        this.#update({ transport });
+      };
+      void climbLadder({ line, session, transports, onSwitch, draw: this.#draw, signal: this.#climbing.signal });
+    }
+    this.#stream.follow(wantsPicture && !this.#video ? (this.#options.fps ?? 10) : 0);
+  }
+
+  #refuse(error: unknown): void {
+    this.#stream.close();
+    this.#update({ phase: 'unavailable', problem: problemOf(error), isReconnecting: false, hasPicture: false });
+    this.close();
+  }
+
+  #update(change: Partial<ViewState>): void {
+    if (this.#closing.signal.aborted) return;
+    this.state = { ...this.state, ...change };
+    if (this.state.phase !== 'live' || this.state.isPaused) this.state.transport = undefined;
+    this.#steer();
+    this.emit('state', this.state);
+  }
+}

@@ -1,0 +1,181 @@
+import type { Action } from '../../protocol/action.ts';
+import type { InputHello, InputReply, InputRequest, PersonView, RawInput } from '../../protocol/input.ts';
+import { Emitter } from './emitter.ts';
+import { type Problem, problemOf, type SessionLine } from './session-line.ts';
+
+// The server's limits, repeated because the protocol's modules would bring zod along.
+export const MAX_FILE_BYTES = 100 * 1024 * 1024;
+export const MAX_PASTE_CHARS = 100_000;
+const MAX_FILES = 20;
+
+/** With this much unsent, moves are dropped, so that a click does not wait behind them. */
+const MAX_BUFFERED_BYTES = 4096;
+const MAX_RESUMES = 12;
+const RESUME_MS = 1000;
+const ANSWER_MS = 15_000;
+
+/** `resuming`: the socket dropped, and the server keeps the grant for a short while. Input is not sent meanwhile. */
+export type TakeoverStatus = 'idle' | 'taking' | 'holding' | 'resuming';
+
+/** A person's hold on the computer. Nothing here throws: what goes wrong is a `problem` event. */
+export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
+  status: TakeoverStatus = 'idle';
+  /** The tabs, and any dialog or file chooser. Only while control is held. */
+  page: PersonView | undefined;
+  readonly #line: SessionLine;
+  readonly #actions = new Map<number, (isDone: boolean) => void>();
+  #copies: ((text: string) => void)[] = [];
+  #socket: WebSocket | undefined;
+  #fence: number | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #resumes = 0;
+  #lastId = 0;
+
+  constructor(line: SessionLine) {
+    super();
+    this.#line = line;
+  }
+
+  take(): void {
+    if (this.status !== 'idle') return;
+    this.#become('taking');
+    this.#connect();
+  }
+
+  /** Hands control back, and closes the socket. */
+  release(): void {
+    if (this.status === 'idle') return;
+    const query = { fence: this.#fence };
+    const socket = this.#socket;
+    if (this.status === 'resuming') this.#line.json('DELETE', '/control', { query }).catch(() => {});
+    else if (socket?.readyState === WebSocket.OPEN) {
+      // The socket is left to the server's answer, so that input still on its way lands first.
+      this.#write({ type: 'release' });
+      this.#socket = undefined;
+      const timer = setTimeout(() => socket.close(), ANSWER_MS);
+      socket.onclose = () => clearTimeout(timer);
+      socket.onmessage = ({ data }) => JSON.parse(data).type === 'released' && socket.close();
+    }
+    this.#end();
+  }
+
+  send(input: RawInput): void {
+    if (this.status !== 'holding') return;
+    if (input.type === 'move' && (this.#socket?.bufferedAmount ?? 0) > MAX_BUFFERED_BYTES) return;
+    if ('text' in input && input.text.length > MAX_PASTE_CHARS) {
+      this.report({ code: 'too_large', message: 'That text is too long: the limit is 100,000 characters.' });
+    } else this.#write(input);
+  }
+
+  /** Navigates, switches tabs or answers a dialog. Resolves with whether it worked. */
+  async act(action: Action): Promise<boolean> {
+    if (this.status !== 'holding') return false;
+    const id = ++this.#lastId;
+    this.#write({ type: 'action', id, action });
+    return new Promise((resolve) => this.#actions.set(id, resolve));
+  }
+
+  /** The text that is selected on the computer. */
+  async copy(cut = false): Promise<string> {
+    if (this.status !== 'holding') return '';
+    this.#write({ type: 'copy', cut });
+    return new Promise((resolve) => this.#copies.push(resolve));
+  }
+
+  /** Answers the page's file chooser. */
+  async upload(files: File[], signal?: AbortSignal): Promise<boolean> {
+    const large = files.find((file) => file.size > MAX_FILE_BYTES);
+    if (large || files.length > MAX_FILES) {
+      const message = large ? `${large.name} is over the limit of 100 MB.` : `Choose at most ${MAX_FILES} files.`;
+      this.report({ code: 'too_large', message });
+      return false;
+    }
+    try {
+      for (const body of files) {
+        const options = { body, query: { fence: this.#fence }, signal };
+        await this.#line.json('PUT', `/files/${encodeURIComponent(body.name)}`, options);
+      }
+    } catch (error) {
+      if (!signal?.aborted) this.report(problemOf(error));
+      return false;
+    }
+    return this.act({ type: 'upload', files: files.map((file) => file.name) });
+  }
+
+  /** Passes a problem to whoever shows them. */
+  report(problem: Problem): void {
+    this.emit('problem', problem);
+  }
+
+  #connect(): void {
+    const socket = new WebSocket(this.#line.url('/input').replace(/^http/, 'ws'));
+    this.#socket = socket;
+    this.#timer = setTimeout(() => this.#onDrop(), ANSWER_MS);
+    socket.onopen = () => this.#write({ token: this.#line.address.token || undefined, fence: this.#fence });
+    socket.onmessage = ({ data }) => this.#onReply(JSON.parse(data));
+    socket.onclose = () => this.#onDrop();
+  }
+
+  #write(message: InputRequest | InputHello): void {
+    this.#socket?.send(JSON.stringify(message));
+  }
+
+  #onReply(reply: InputReply): void {
+    const given = 'problem' in reply ? reply.problem : undefined;
+    const problem = given && { code: given.error, message: given.message };
+    if (reply.type === 'ready' && this.status === 'taking') this.#write({ type: 'take' });
+    if (reply.type === 'granted') {
+      clearTimeout(this.#timer);
+      this.#fence = reply.fence;
+      this.#resumes = 0;
+      this.#become('holding');
+    }
+    if (reply.type === 'view') {
+      this.page = reply;
+      this.emit('change');
+    }
+    if (reply.type === 'clipboard') this.#copies.shift()?.(reply.text);
+    if (reply.type === 'done') {
+      this.#actions.get(reply.id)?.(!problem);
+      this.#actions.delete(reply.id);
+    }
+    // A copy that fails is answered with a problem alone, and later answers must not go to it.
+    if (reply.type === 'problem') this.#copies.shift()?.('');
+    if (reply.type === 'released' || (reply.type === 'problem' && this.status !== 'holding')) this.#end();
+    if (problem && problem.code !== 'session_ended' && problem.code !== 'dialog_open') this.report(problem);
+  }
+
+  #onDrop(): void {
+    if (this.#fence === undefined || ++this.#resumes > MAX_RESUMES) {
+      this.#end();
+      this.report({ code: 'unreachable', message: 'The connection for your input was lost. Take over again.' });
+      return;
+    }
+    this.#hangUp();
+    this.#become('resuming');
+    this.#timer = setTimeout(() => this.#connect(), this.#resumes === 1 ? 0 : RESUME_MS);
+  }
+
+  #hangUp(): void {
+    clearTimeout(this.#timer);
+    if (this.#socket) Object.assign(this.#socket, { onopen: null, onmessage: null, onclose: null }).close();
+    this.#socket = undefined;
+    for (const resolve of this.#actions.values()) resolve(false);
+    for (const resolve of this.#copies) resolve('');
+    this.#actions.clear();
+    this.#copies = [];
+  }
+
+  #end(): void {
+    this.#hangUp();
+    this.#fence = undefined;
+    this.#resumes = 0;
+    this.page = undefined;
+    this.#become('idle');
+  }
+
+  #become(status: TakeoverStatus): void {
+    this.status = status;
+    this.emit('change');
+  }
+}

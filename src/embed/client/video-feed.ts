@@ -1,0 +1,34 @@
+import type { SessionLine, ViewedSession } from './session-line.ts';
+
+export type Draw = (image: CanvasImageSource, width: number, height: number, ts?: number) => void;
+
+export interface FeedContext {
+  line: SessionLine;
+  session: ViewedSession;
+  draw: Draw;
+  /** Aborted when the feed has failed or is no longer wanted. */
+  signal: AbortSignal;
+  fail(error: unknown): void;
+}
+
+/** One way of getting video. It draws until its signal aborts, and reports a fault by throwing or by `fail`. */
+export type VideoFeed = (context: FeedContext) => Promise<void>;
+
+export function silentVideo(): HTMLVideoElement {
+  return Object.assign(document.createElement('video'), { muted: true, playsInline: true });
+}
+
+export function drawVideo(video: HTMLVideoElement, draw: Draw): void {
+  if (video.videoWidth > 0) draw(video, video.videoWidth, video.videoHeight);
+}
+
+export function onEachFrame(video: HTMLVideoElement, signal: AbortSignal, listener: () => void): void {
+  const next = (): void => {
+    video.requestVideoFrameCallback(() => {
+      if (signal.aborted) return;
+      next();
+      listener();
+    });
+  };
+  next();
+}

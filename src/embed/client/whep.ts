@@ -1,0 +1,28 @@
+import { drawVideo, onEachFrame, silentVideo, type VideoFeed } from './video-feed.ts';
+import { onAbort } from './waiting.ts';
+
+/** WebRTC. The server is ICE-lite, so the offer needs no candidates and goes out at once. */
+export const playWhep: VideoFeed = async ({ line, session, draw, signal, fail }) => {
+  const peer = new RTCPeerConnection({ iceServers: session.iceServers ?? [], bundlePolicy: 'max-bundle' });
+  const video = silentVideo();
+  onAbort(signal, () => {
+    peer.close();
+    video.srcObject = null;
+  });
+  peer.onconnectionstatechange = () => {
+    if (peer.connectionState === 'failed') fail(new Error('WebRTC could not connect.'));
+  };
+  const { receiver } = peer.addTransceiver('video', { direction: 'recvonly' });
+  video.srcObject = new MediaStream([receiver.track]);
+  onEachFrame(video, signal, () => drawVideo(video, draw));
+  video.play().catch(fail);
+
+  const offer = await peer.createOffer();
+  await peer.setLocalDescription(offer);
+  // Not aborted with the rest: only the answer says what to delete.
+  const answer = await line.open('POST', '/whep', { body: new Blob([offer.sdp ?? ''], { type: 'application/sdp' }) });
+  const resource = answer.headers.get('location')?.split(line.path)[1];
+  const keptAlive: typeof fetch = (url, init) => fetch(url, { ...init, keepalive: true });
+  if (resource) onAbort(signal, () => void line.open('DELETE', resource, { fetch: keptAlive }).catch(() => {}));
+  await peer.setRemoteDescription({ type: 'answer', sdp: await answer.text() });
+};
