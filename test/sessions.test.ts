@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { noticePicture } from '../src/media/notice.ts';
 import { freePort, listen } from './support/loopback.ts';
 import { noBrowser, serve, sessionOf, watch } from './support/server.ts';
 import { ADD_ONE, startSmallSite, typeNote } from './support/small-site.ts';
@@ -183,11 +184,12 @@ describe.skipIf(noBrowser)('sessions on a free server', () => {
     expect((await person.post(`${session.path}/actions`, ADD_ONE)).status).toBe(403);
     expect((await person.post(`${session.path}/actions`, { ...typeNote('typed-by-hand'), fence })).status).toBe(200);
     await expect.poll(() => own.frame.length).toBeGreaterThan(0);
-    expect(watcher.frame).toEqual([]);
+    const notice = `data:image/jpeg;base64,${Buffer.from(noticePicture(session.screen).bytes).toString('base64')}`;
+    await expect.poll(() => watcher.frame.map(({ data }) => data)).toEqual([notice]);
 
     expect((await person.delete(`${session.path}/control?fence=${fence + 1}`)).status).toBe(409);
     expect((await person.delete(`${session.path}/control?fence=${fence}`)).status).toBe(200);
-    await expect.poll(() => watcher.frame.length).toBeGreaterThan(0);
+    await expect.poll(() => watcher.frame.length).toBeGreaterThan(1);
     expect((await session.act(ADD_ONE)).body.observation.text).toContain('Count: 1');
     expect(JSON.stringify(await session.events()) + server.logs()).not.toContain('typed-by-hand');
   });

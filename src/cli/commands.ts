@@ -144,6 +144,7 @@ export const COMMANDS: CommandSpec[] = [
     flags: [
       { name: 'jwks', value: 'FILE', help: "the operator's public keys, from /.well-known/jwks.json" },
       { name: 'rpc', value: 'URL', repeatable: true, help: 'also find the payments and anchors on this node' },
+      { name: 'recording', value: 'FILE', help: "also check that this is the session's recording" },
       { name: 'checkpoints', value: 'FILE', help: 'a JSON list of the checkpoints that you kept' },
       JSON_FLAG,
     ],
@@ -157,7 +158,7 @@ export const COMMANDS: CommandSpec[] = [
     usage: 'doctor',
     summary: 'Check that this machine has the programs it needs',
     flags: [{ name: 'fix', help: 'install what is missing' }, JSON_FLAG],
-    settings: SERVE_FLAGS.filter(({ name }) => name === 'chromium'),
+    settings: SERVE_FLAGS.filter(({ name }) => name === 'chromium' || name === 'ffmpeg'),
     load: async () => (await import('./doctor.ts')).doctor,
   },
   {

@@ -7,9 +7,10 @@ const needsOf = (findings: Finding[]): Need[] => findings.flatMap((finding) => f
 
 export async function doctor({ options, settings }: Invocation): Promise<number> {
   const chromium = typeof settings.chromium === 'string' ? settings.chromium : undefined;
-  let findings = await checkMachine(chromium);
+  const ffmpeg = typeof settings.ffmpeg === 'string' ? settings.ffmpeg : undefined;
+  let findings = await checkMachine(chromium, ffmpeg);
   if (options.fix && needsOf(findings).length > 0 && (await installPackages(needsOf(findings)))) {
-    findings = await checkMachine(chromium);
+    findings = await checkMachine(chromium, ffmpeg);
   }
   if (options.json) printJson({ findings });
   else print(findings.map(({ state, name, note }) => `${state.padEnd(9)}${name.padEnd(12)}${note}`).join('\n'));

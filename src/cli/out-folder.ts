@@ -4,7 +4,7 @@ import { AgentComputerError } from '../protocol/errors.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { AgentComputer, SessionHandle } from '../sdk/index.ts';
 
-/** Saves a session's files, receipt, bundle, signing keys and playbook, and returns their paths. Nothing is overwritten. */
+/** Saves a session's files, receipt, bundle, signing keys, recording and playbook, and returns their paths. It overwrites nothing. */
 export async function saveSession(
   folder: string,
   computer: AgentComputer,
@@ -19,6 +19,7 @@ export async function saveSession(
     await writeNew(folder, 'jwks.json', json(await computer.jwks())),
   ];
   for (const { name } of receipt.files) paths.push(await writeNew(folder, name, await session.readFile(name)));
+  if (receipt.recording) paths.push(await writeNew(folder, 'recording.webm', await session.recording()));
   if (receipt.result?.status === 'succeeded' && receipt.drivenBy !== 'playbook') {
     paths.push(await writeNew(folder, 'playbook.yaml', await session.playbook()));
   }

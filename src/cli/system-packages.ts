@@ -12,7 +12,12 @@ const PACKAGES: Record<Installer, Partial<Record<Wanted, string>>> = {
     fonts: 'fonts-liberation fonts-noto-color-emoji',
     postgres: 'postgresql',
   },
-  dnf: { browser: 'chromium-headless', fonts: 'liberation-fonts', postgres: 'postgresql-server' },
+  dnf: {
+    browser: 'chromium-headless',
+    fonts: 'liberation-fonts',
+    ffmpeg: 'ffmpeg-free',
+    postgres: 'postgresql-server',
+  },
   pacman: { browser: 'chromium', fonts: 'ttf-liberation', postgres: 'postgresql' },
   brew: { browser: 'google-chrome', postgres: 'postgresql@17' },
 };

@@ -11,10 +11,14 @@ export function badFile(path: string, problem: string): AgentComputerError {
   return new AgentComputerError('invalid_request', `Cannot read ${path}: ${problem}.`);
 }
 
+export function unreadableFile(path: string, error: NodeJS.ErrnoException): AgentComputerError {
+  return badFile(path, REASONS[error.code ?? ''] ?? error.message);
+}
+
 /** Text as people save it: UTF-8 with or without a mark, or the UTF-16 that PowerShell writes. */
 export async function readUserText(path: string, maxMb = 1): Promise<string> {
   const unreadable = (error: NodeJS.ErrnoException): never => {
-    throw badFile(path, REASONS[error.code ?? ''] ?? error.message);
+    throw unreadableFile(path, error);
   };
   if ((await stat(path).catch(unreadable)).size > maxMb * 2 ** 20) throw badFile(path, `it is larger than ${maxMb} MB`);
   const bytes = await readFile(path).catch(unreadable);

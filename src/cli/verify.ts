@@ -1,3 +1,6 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { Anchor } from '../protocol/session.ts';
@@ -10,10 +13,10 @@ import {
   verifyReceipt,
 } from '../sdk/index.ts';
 import type { Audit } from '../server/chain-audit.ts';
-import type { Verifiable } from '../verify/receipt.ts';
+import { type Verifiable, verifyRecordingHash } from '../verify/receipt.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say } from './terminal.ts';
-import { badFile, readUserJson } from './user-file.ts';
+import { badFile, readUserJson, unreadableFile } from './user-file.ts';
 
 const MAX_BUNDLE_MB = 256;
 
@@ -32,7 +35,7 @@ async function readAs<Schema extends z.ZodType>(
 }
 
 export async function verify({ args: [path = ''], options }: Invocation): Promise<number> {
-  const { jwks: jwksPath, checkpoints: keptPath, rpc, json } = options;
+  const { jwks: jwksPath, checkpoints: keptPath, recording, rpc, json } = options;
   if (typeof jwksPath !== 'string') {
     const message =
       "Give the operator's public keys with --jwks FILE. Their server has them at /.well-known/jwks.json.";
@@ -45,11 +48,12 @@ export async function verify({ args: [path = ''], options }: Invocation): Promis
   const signed = { ...file, checkpoints: [...checkpoints, ...kept] } as Verifiable;
   try {
     const receipt = await verifyReceipt(signed, jwks);
+    if (typeof recording === 'string') await verifyRecordingFile(receipt, recording);
     const onChain = Array.isArray(rpc)
       ? await (await import('../server/chain-audit.ts')).auditOnChain(receipt, anchors, rpc)
       : undefined;
     if (json) printJson({ valid: true, receipt, onChain });
-    else print(findings(receipt, signed, onChain).join('\n'));
+    else print(findings(receipt, signed, onChain, recording !== undefined).join('\n'));
     return 0;
   } catch (error) {
     if (!(error instanceof VerificationError)) throw error;
@@ -59,10 +63,18 @@ export async function verify({ args: [path = ''], options }: Invocation): Promis
   }
 }
 
+/** Streamed, since a recording may be larger than memory allows. */
+async function verifyRecordingFile(receipt: Receipt, path: string): Promise<void> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash).catch((error) => Promise.reject(unreadableFile(path, error)));
+  verifyRecordingHash(receipt, hash.digest('hex'));
+}
+
 function findings(
   receipt: Receipt,
   { events, proof, checkpoints = [] }: Verifiable,
   audit: Audit | undefined,
+  hasRecording: boolean,
 ): string[] {
   const lines = [
     `Valid: ${receipt.issuer} signed this receipt for session ${receipt.sessionId}.`,
@@ -71,6 +83,7 @@ function findings(
   ];
   if (events) lines.push(`Log: all ${events.length} events match, as do ${checkpoints.length} checkpoints.`);
   if (proof) lines.push(`Event ${proof.event.seq} is in the log: ${describeEvent(proof.event)}`);
+  if (hasRecording) lines.push('Recording: the file is the one that the receipt names.');
   if (audit) lines.push(`On chain: found ${audit.payments} payments and ${audit.anchors} anchors.`, ...audit.unchecked);
   else if (receipt.payments.length > 0) lines.push('Its payments were not looked up: add --rpc URL for that.');
   if (receipt.creditUsed !== '0')

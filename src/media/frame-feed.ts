@@ -1,44 +1,88 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Bell } from '../protocol/bell.ts';
 import type { Computer, Frame } from '../protocol/computer.ts';
+import { noticePicture } from './notice.ts';
 
 export interface Viewer {
   /** Who is looking, as the control gate would name them. */
   id: string | undefined;
   fps: number;
   signal: AbortSignal;
+  /** False for a thumbnail, which is not one of the session's watchers. */
+  isWatcher?: boolean;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** While a person holds control, and until what they left on the screen has been masked. */
+export interface Privacy {
+  holderId: string;
+  /** What everyone else is shown. */
+  notice: Frame;
 }
 
 /** One computer's picture, for any number of viewers. A slow viewer skips to the newest frame. */
 export class FrameFeed {
   readonly #bell = new Bell();
+  readonly #listeners = new Set<() => void>();
   #computer: Computer | undefined;
   #stopCapture: (() => void) | undefined;
   #newest: Frame | undefined;
-  #viewers = 0;
+  #privacy: Privacy | undefined;
+  #handingBack: AbortController | undefined;
+  #screen: Size = { width: 0, height: 0 };
+  #watchers = 0;
+
+  /** If `privacy` is set, it is for that holder alone. Read both in one step. */
+  get newest(): Frame | undefined {
+    return this.#newest;
+  }
+
+  get privacy(): Privacy | undefined {
+    return this.#privacy;
+  }
+
+  get watchers(): number {
+    return this.#watchers;
+  }
 
   /** Viewers may already be waiting, as they do for a queued session. */
-  attach(computer: Computer): void {
+  attach(computer: Computer, screen: Size): void {
     this.#computer = computer;
+    this.#screen = screen;
     computer.onEvent((event) => {
-      if (event.kind === 'control') this.#bell.ring();
+      if (event.kind === 'control') this.#update();
     });
-    this.#captureWhileWatched();
+    this.#update();
   }
 
   detach(): void {
     this.#computer = undefined;
-    this.#captureWhileWatched();
+    this.#update();
   }
 
-  async *follow({ id, fps, signal }: Viewer): AsyncIterable<Frame> {
-    this.#viewers++;
-    this.#captureWhileWatched();
+  /** Keeps the capture running, and reports each change of picture or privacy. Returns the way to stop. */
+  listen(onChange: () => void): () => void {
+    const own = (): void => onChange();
+    this.#listeners.add(own);
+    this.#update();
+    return () => {
+      if (this.#listeners.delete(own)) this.#update();
+    };
+  }
+
+  async *follow({ id, fps, signal, isWatcher = true }: Viewer): AsyncIterable<Frame> {
+    const stop = this.listen(() => {});
+    if (isWatcher) this.#watchers++;
     try {
       let shown: Frame | undefined;
       while (!signal.aborted) {
-        const frame = this.#newest;
-        if (!frame || frame === shown || !this.#maySee(id)) {
+        const privacy = this.#privacy;
+        const frame = privacy && privacy.holderId !== id ? privacy.notice : this.#newest;
+        if (!frame || frame === shown) {
           await this.#bell.next(signal);
           continue;
         }
@@ -48,27 +92,64 @@ export class FrameFeed {
         await interval;
       }
     } finally {
-      this.#viewers--;
-      this.#captureWhileWatched();
+      if (isWatcher) this.#watchers--;
+      stop();
     }
   }
 
-  /** While a person holds control, only they get pictures. */
-  #maySee(viewerId: string | undefined): boolean {
-    const holder = this.#computer?.control.state().holder;
-    return holder?.kind !== 'person' || holder.id === viewerId;
+  #update(): void {
+    const computer = this.#computer;
+    const holder = computer?.control.state().holder;
+    const isHeld = holder?.kind === 'person';
+    if (isHeld) this.#makePrivate(holder.id);
+    if (!computer || this.#listeners.size === 0) this.#pause();
+    else if (this.#privacy && !isHeld) this.#handBack(computer);
+    else this.#stopCapture ??= computer.onFrame((frame) => this.#show(frame));
   }
 
-  #captureWhileWatched(): void {
-    if (this.#computer && this.#viewers > 0) {
-      this.#stopCapture ??= this.#computer.onFrame((frame) => {
-        this.#newest = frame;
-        this.#bell.ring();
+  #makePrivate(holderId: string): void {
+    this.#handingBack?.abort();
+    this.#handingBack = undefined;
+    if (this.#privacy?.holderId === holderId) return;
+    if (this.#privacy) this.#pause();
+    this.#privacy = { holderId, notice: { ...noticePicture(this.#screen), ts: Date.now() } };
+    this.#announce();
+  }
+
+  /**
+   * The gate opens before the computer has masked what the person typed, and their last frames may still be on their
+   * way. A screenshot waits for the handover, so the capture stays off until one has been taken.
+   */
+  #handBack(computer: Computer): void {
+    if (this.#handingBack) return;
+    this.#pause();
+    this.#handingBack = new AbortController();
+    const { signal } = this.#handingBack;
+    const looking = computer.control.caller({ kind: 'caller', id: 'media' }).screenshot(signal);
+    looking
+      .catch(() => undefined)
+      .then((picture) => {
+        if (signal.aborted || !this.#computer) return;
+        this.#handingBack = undefined;
+        this.#privacy = undefined;
+        if (picture) this.#show({ ...picture, ts: Date.now() });
+        this.#update();
       });
-      return;
-    }
+  }
+
+  #pause(): void {
     this.#stopCapture?.();
     this.#stopCapture = undefined;
     this.#newest = undefined;
+  }
+
+  #show(frame: Frame): void {
+    this.#newest = frame;
+    this.#announce();
+  }
+
+  #announce(): void {
+    this.#bell.ring();
+    for (const listener of [...this.#listeners]) listener();
   }
 }

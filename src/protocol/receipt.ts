@@ -26,6 +26,7 @@ export const Receipt = z.object({
   result: Result.nullable(),
   ...Statement.shape,
   files: z.array(FileEntry),
+  recording: z.object({ url: z.string(), sha256: Sha256 }).optional(),
   control: z.array(z.object({ seq: z.int(), ts: z.int(), holder: Actor.nullable() })).describe('Each change of holder'),
   log: z.object({ size: z.int(), root: Sha256 }),
 });

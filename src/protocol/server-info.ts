@@ -6,6 +6,7 @@ export const ServerInfo = z.object({
   testMoney: z.boolean(),
   minuteMs: z.int(),
   isolation: Isolation,
+  video: z.boolean().describe('Whether it has ffmpeg, and so video and recordings'),
   modelKeyVariables: z.array(z.string()).describe('Setting any one of these gives the agents a model'),
   demo: z
     .object({ startUrl: z.string(), task: z.string(), playbook: z.string() })

@@ -42,6 +42,10 @@ export const Anchor = z.object({
 });
 export type Anchor = z.infer<typeof Anchor>;
 
+/** A TURN server, as `RTCPeerConnection` takes it. */
+export const IceServer = z.object({ urls: z.array(z.string()), username: z.string(), credential: z.string() });
+export type IceServer = z.infer<typeof IceServer>;
+
 export const Session = z.object({
   id: z.string(),
   agent: z.object({ id: z.string(), name: z.string() }),
@@ -56,8 +60,16 @@ export const Session = z.object({
   error: z.object({ code: z.string(), message: z.string() }).nullable(),
   ...Statement.pick({ minutesBilled: true, charged: true, currency: true, testMoney: true }).shape,
   paidUntil: IsoTime.nullable(),
+  maxSpendUsd: z.string().nullable().describe("The hirer's cap, in dollars"),
+  maxDurationS: z.int().nullable(),
   needsHuman: NeedsHuman.nullable(),
   control: ControlState,
+  screen: z.object({ width: z.int(), height: z.int() }).nullable().describe('The coordinates that actions use'),
+  watchers: z.int().describe('How many are being sent pictures now'),
+  recording: z
+    .object({ url: z.string(), startedAt: IsoTime.describe("The wall time of the video's 0 s") })
+    .nullable()
+    .describe('Set while it can be fetched'),
   anchors: z.array(Anchor),
   createdAt: IsoTime,
   startedAt: IsoTime.nullable(),

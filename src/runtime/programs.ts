@@ -36,6 +36,25 @@ export function findPrograms({ chromiumPath }: { chromiumPath?: string | undefin
   return { chromium: findChromium(chromiumPath), bubblewrap: onPath('bwrap'), socat: onPath('socat') };
 }
 
+/** `off` asks for none. */
+export function findFfmpeg(chosen = 'ffmpeg'): string | null {
+  if (chosen === 'off') return null;
+  return chosen.includes('/') ? executable(chosen) : onPath(chosen);
+}
+
+/**
+ * Ways to start ffmpeg, below the priority of browsers. `confined` is for decoding what a computer sent. A build from
+ * outside /usr may need libraries from anywhere, so it gets no jail.
+ */
+export function ffmpegCommands(ffmpeg: string, canJail: boolean) {
+  const [nice, bubblewrap] = [onPath('nice'), onPath('bwrap')];
+  const lowly = nice ? [nice, '-n', '5'] : [];
+  const plain = { words: [...lowly, ffmpeg] };
+  if (!canJail || !bubblewrap || !ffmpeg.startsWith('/usr/')) return { plain, confined: plain };
+  const words = [...lowly, bubblewrap, ...jailArguments({ programs: [ffmpeg], binds: [] }), ffmpeg];
+  return { plain, confined: { words, user: unprivilegedUser() } };
+}
+
 /** Why no jail can be had on this machine, or null if one can. */
 export async function probeJail({ chromium, bubblewrap, socat }: Programs): Promise<string | null> {
   if (process.platform !== 'linux') return 'jails need Linux';

@@ -10,7 +10,7 @@ export type { Result } from '../protocol/result.ts';
 export type { ServerInfo } from '../protocol/server-info.ts';
 export type { Session } from '../protocol/session.ts';
 export type { StreamFrame } from '../protocol/stream.ts';
-export { receiptHash, verifyReceipt } from '../verify/receipt.ts';
+export { receiptHash, verifyReceipt, verifyRecording } from '../verify/receipt.ts';
 export { VerificationError } from '../verify/verification-error.ts';
 export { AgentComputer, type ClientOptions, type StartedSession } from './client.ts';
 export { ApiError, PaymentRequiredError } from './errors.ts';

@@ -6,13 +6,13 @@ import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/o
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { Result } from '../protocol/result.ts';
-import type { Session } from '../protocol/session.ts';
+import type { IceServer, Session } from '../protocol/session.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
 import type { CallOptions, Connection, RequestOptions } from './connection.ts';
 import { ApiError } from './errors.ts';
 import { followStream, type StreamOptions } from './stream.ts';
 
-export type SessionInfo = Session & { access: 'watch' | 'control' | 'own' };
+export type SessionInfo = Session & { access: 'watch' | 'control' | 'own'; iceServers: IceServer[] };
 
 /** A person's calls carry the fence that `takeOver` gave. */
 interface HandOptions extends CallOptions {
@@ -110,6 +110,11 @@ export class SessionHandle {
 
   writeFile(name: string, body: string | Blob | BufferSource, { fence, signal }: HandOptions = {}): Promise<FileEntry> {
     return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { fence }, signal });
+  }
+
+  /** The WebM of an ended session, for `verifyRecording` or a file. */
+  recording(options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
+    return this.#connection.bytes(`${this.#path}/recording`, options);
   }
 
   /** The session's steps as a playbook in YAML. */

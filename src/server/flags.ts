@@ -28,6 +28,18 @@ export const MONEY_FLAGS: Flag[] = [
   { name: 'minute-ms', value: 'N', help: 'a shorter billing period, for local test money only (default: 60000)' },
 ];
 
+const VIDEO_FLAGS: Flag[] = [
+  { name: 'ffmpeg', value: 'PATH|off', help: 'makes video and recordings (default: the one on PATH)' },
+  { name: 'video-fps', value: 'N', help: 'the most frames a second in video and recordings (default: 15)' },
+  { name: 'video-kbps', value: 'N', help: 'their bit rate while the picture moves (default: 2000)' },
+  { name: 'max-viewers', value: 'N', help: 'of one session at once (default: 250)' },
+  { name: 'recording-hours', value: 'N', help: 'how long they are kept; 0 makes none (default: --retention-hours)' },
+  { name: 'max-recording-mb', value: 'N', help: 'a recording stops at this size (default: 500)' },
+  { name: 'webrtc-address', value: 'IP', help: 'where viewers send UDP (default: where their request arrived)' },
+  { name: 'webrtc-ports', value: 'FROM-TO', help: 'UDP ports, one for each WebRTC viewer (default: any)' },
+  { name: 'turn-url', value: 'URL', repeatable: true, help: 'a relay for viewers; needs AGENT_COMPUTER_TURN_SECRET' },
+];
+
 export const SERVE_FLAGS: Flag[] = [
   { name: 'host', value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
   { name: 'port', value: 'N', help: '0 takes a free one (default: 4020)' },
@@ -59,6 +71,7 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'steel-url', value: 'URL', help: 'likewise on a Steel server, one session at a time' },
   { name: 'allow-unjailed', help: 'serve other machines, or real money, where no jail can be had' },
   { name: 'retention-hours', value: 'N', help: "how long an ended session's files are kept (default: 168)" },
+  ...VIDEO_FLAGS,
   { name: 'demo-shop', value: 'on|off', help: 'serve the demo shop on a loopback port (default: on)' },
   { name: 'exit-when-idle', value: 'SECONDS', help: 'stop after this long with no session and no request' },
   { name: 'log-level', value: 'LEVEL', help: 'debug, info, warn, error or silent (default: info)' },

@@ -1,8 +1,10 @@
+import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { findAnvil } from '../commerce/local/anvil.ts';
-import { findPrograms, probeJail } from '../runtime/programs.ts';
+import { findFfmpeg, findPrograms, probeJail } from '../runtime/programs.ts';
 
-export type Need = 'browser' | 'bubblewrap' | 'socat' | 'fonts';
+export type Need = 'browser' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg';
 
 export interface Finding {
   name: string;
@@ -14,7 +16,7 @@ export interface Finding {
 }
 
 /** What this machine has of the programs that a server runs. */
-export async function checkMachine(chromiumPath?: string): Promise<Finding[]> {
+export async function checkMachine(chromiumPath?: string, ffmpegPath?: string): Promise<Finding[]> {
   const programs = findPrograms({ chromiumPath });
   const isLinux = process.platform === 'linux';
   const noJail = await probeJail(programs);
@@ -32,10 +34,22 @@ export async function checkMachine(chromiumPath?: string): Promise<Finding[]> {
         },
     noJail ? limited('jail', `${noJail}, so browsers run with no jail`, jailNeeds) : ok('jail', 'bubblewrap and socat'),
     hasFonts ? ok('fonts', 'installed') : limited('fonts', 'none are installed, so pages show no text', ['fonts']),
+    await checkFfmpeg(ffmpegPath),
     anvil
       ? ok('test chain', anvil)
       : limited('test chain', 'anvil is an optional package: reinstall with them, or use --price 0', []),
   ];
+}
+
+async function checkFfmpeg(chosen: string | undefined): Promise<Finding> {
+  const lacking = (why: string, needs: Need[] = []): Finding =>
+    limited('video', `${why}, so there is no video or recording, only the stream's frames`, needs);
+  const path = findFfmpeg(chosen);
+  if (!path) return chosen ? lacking(`--ffmpeg is ${chosen}`) : lacking('ffmpeg is not installed', ['ffmpeg']);
+  const asking = promisify(execFile)(path, ['-hide_banner', '-h', 'full'], { timeout: 20_000, maxBuffer: 2 ** 24 });
+  const { stdout } = await asking.catch(() => ({ stdout: '' }));
+  const isFit = stdout.includes('libvpx-vp8') && stdout.includes('-fps_mode');
+  return isFit ? ok('video', path) : lacking(`${path} is not ffmpeg 5.1 or newer with libvpx`);
 }
 
 const ok = (name: string, note: string): Finding => ({ name, state: 'ok', note, needs: [] });

@@ -6,6 +6,7 @@ import { WebUrl } from '../protocol/fields.ts';
 import { flagOf, variableOf } from './flags.ts';
 import { MoneySettings } from './money-settings.ts';
 import { integer, oneOf, Switch } from './setting-types.ts';
+import { VIDEO_SETTINGS } from './video-settings.ts';
 
 const Origin = WebUrl.refine(
   (url) => !URL.canParse(url) || new URL(url).href === `${new URL(url).origin}/`,
@@ -55,6 +56,7 @@ const Settings = z.strictObject({
   steelUrl: WebUrl.pipe(RemoteUrl).optional(),
   allowUnjailed: Switch.default(false),
   retentionHours: integer(0, 87_600).default(168),
+  ...VIDEO_SETTINGS,
   demoShop: Switch.default(true),
   exitWhenIdle: integer(1, 86_400).optional(),
   logLevel: oneOf(['debug', 'info', 'warn', 'error', 'silent']).default('info'),

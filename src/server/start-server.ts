@@ -39,6 +39,7 @@ import { signInLink } from './routes/sign-in.ts';
 import { parseSettings, type ServerOptions, type Settings } from './settings.ts';
 import { databaseLocation, openSealer } from './storage.ts';
 import { packageVersion } from './version.ts';
+import { mediaOf } from './video-settings.ts';
 
 export interface Server {
   url: string;
@@ -121,6 +122,7 @@ async function wire(
   const runtime = await openRuntime({ ...browsers, policy, maxSessions, memoryLimitMb, workDir, logger });
   onClose(() => runtime.close());
   requireJailWhereExposed(runtime, settings, money.isReal);
+  const media = mediaOf(settings, runtime.isolation === 'jail');
 
   const db = await openDatabase(location);
   onClose(() => db.destroy());
@@ -142,6 +144,7 @@ async function wire(
   const deps: Dependencies = {
     db,
     runtime,
+    media,
     models,
     billing,
     credentials,
@@ -172,6 +175,7 @@ async function wire(
     testMoney: billing.testMoney,
     minuteMs,
     isolation: runtime.isolation,
+    video: media.video !== undefined,
     modelKeyVariables: models.keyVariables,
     demo: shop?.job ?? null,
   };

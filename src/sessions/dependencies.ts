@@ -4,6 +4,7 @@ import type { GuardedFetch } from '../guard/guarded-fetch.ts';
 import type { Sealer } from '../guard/sealer.ts';
 import type { Credentials } from '../identity/credentials.ts';
 import type { Profiles } from '../identity/profiles.ts';
+import type { MediaSettings } from '../media/media.ts';
 import type { Clock } from '../protocol/clock.ts';
 import type { Logger } from '../protocol/logger.ts';
 import type { Witnesses } from '../provenance/receipts.ts';
@@ -12,6 +13,7 @@ import type { Runtime } from '../runtime/index.ts';
 /** The layers that meet in a session, and this node's settings. */
 export interface Dependencies extends Witnesses {
   runtime: Runtime;
+  media: MediaSettings;
   models: Models;
   engines: Engines;
   billing: Billing;

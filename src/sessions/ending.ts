@@ -5,6 +5,7 @@ import type { EndReason, Session } from '../protocol/session.ts';
 import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
 import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
+import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
 import { queueWebhook } from './webhooks.ts';
 
@@ -42,6 +43,7 @@ export async function signEnding(
   const { db, clock, retentionMs } = deps;
   const status = STATUS_AFTER[endReason];
   const endedAt = new Date(clock.now());
+  const recorded = await finishRecording(deps, record.id);
   const facts: ReceiptFacts = {
     issuer: deps.issuer,
     sessionId: record.id,
@@ -57,15 +59,19 @@ export async function signEnding(
     result: record.result,
     ...statement,
     files: await openFolderFiles(join(deps.filesDir, record.id)).list(),
+    ...(recorded && { recording: { url: recordingUrl(deps, record.id), sha256: recorded.sha256 } }),
   };
   const storeReceipt = await draftReceipt(deps, facts, { kind: 'lifecycle', status, endReason });
   const retainedUntil = new Date(endedAt.getTime() + retentionMs);
+  const unrecorded = record.recording === 'declined' ? 'declined' : 'none';
+  const recording = { recording: recorded ? 'kept' : unrecorded, recordingStartedAt: recorded?.startedAt } as const;
   await db.transaction().execute(async (transaction) => {
-    const ended = { ...record, status, endReason, error, endedAt, retainedUntil };
+    const ended = { ...record, ...recording, status, endReason, error, endedAt, retainedUntil };
     if (!(await updateRecord(transaction, record.id, ended))) return;
     await storeReceipt(transaction);
     const { minutesBilled, charged, currency, testMoney } = statement;
     const outcome = { status, endReason, error, result: record.result, minutesBilled, charged, currency, testMoney };
     await queueWebhook(transaction, record, 'session.ended', outcome);
   });
+  await deps.media.recordings.dropSource(record.id);
 }

@@ -121,9 +121,9 @@ async function end({ session, deps }: Life): Promise<void> {
   const { record, computer, log } = session;
   const ending = session.ending ?? { reason: 'stopped' };
   try {
-    session.frames.detach();
+    const recorded = session.media.close();
     if (computer && record.startedAt) await saveProfile(session, deps, computer);
-    await computer?.close();
+    await Promise.all([computer?.close(), recorded]);
     if (ending.error) session.report({ kind: 'error', ...ending.error });
     const statement = await deps.billing.closeBill(record.id, {
       refundLastMinute: ending.ourFault ?? false,

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { FrameFeed } from '../media/frame-feed.ts';
+import type { FrameFeed } from '../media/frame-feed.ts';
+import { SessionMedia } from '../media/media.ts';
 import type { Computer, Control } from '../protocol/computer.ts';
 import type { NeedsHuman } from '../protocol/control.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
@@ -9,6 +10,7 @@ import type { SignedCheckpoint } from '../protocol/proofs.ts';
 import { queueAnchor } from '../provenance/anchors.ts';
 import { checkpointsOf } from '../provenance/checkpoints.ts';
 import { EventLog } from '../provenance/event-log.ts';
+import { DEFAULT_VIEWPORT } from '../runtime/browser/chromium-flags.ts';
 import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
@@ -29,7 +31,8 @@ export class OpenSession {
   readonly log: EventLog;
   readonly checkpoint: () => Promise<SignedCheckpoint>;
   readonly files: Files;
-  readonly frames = new FrameFeed();
+  readonly media: SessionMedia;
+  readonly frames: FrameFeed;
   readonly work: Work;
   computer: Computer | undefined;
   /** The last step, in words. */
@@ -54,6 +57,8 @@ export class OpenSession {
     this.log = new EventLog(deps.db, record.id, stored);
     this.checkpoint = checkpointsOf(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId: record.id });
     this.files = openFolderFiles(join(deps.filesDir, record.id));
+    this.media = new SessionMedia(deps.media, deps.logger);
+    this.frames = this.media.frames;
     this.work = new Work(this);
   }
 
@@ -109,12 +114,22 @@ export class OpenSession {
   goLive(computer: Computer, meter: Meter): void {
     this.#meter = meter;
     this.touch();
-    this.update({ status: 'live', startedAt: new Date(this.lastUsedAt), isolation: computer.isolation });
+    const { width, height } = this.job.request.viewport ?? DEFAULT_VIEWPORT;
+    const screen = { width, height };
+    this.update({ status: 'live', screen, startedAt: new Date(this.lastUsedAt), isolation: computer.isolation });
     this.report({ kind: 'lifecycle', status: 'live' });
-    this.frames.attach(computer);
+    this.frames.attach(computer, screen);
+    // After the hirer has been answered.
+    if (this.record.recording === 'on') setImmediate(() => this.#startRecording());
     const { db, notary } = this.#deps;
     // The ending notes it again, so a failure here only makes it late.
     if (notary) queueAnchor(db, notary, this.record.id).catch(() => {});
+  }
+
+  #startRecording(): void {
+    this.media.record(this.record.id, (why) =>
+      this.report({ kind: 'log', topic: 'notice', message: `The recording stops here: ${why}.` }),
+    );
   }
 
   #noteAsking(needsHuman: NeedsHuman | null): void {

@@ -4,6 +4,7 @@ import { Bell } from '../protocol/bell.ts';
 import { writeAnchors } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
 import { signEnding } from './ending.ts';
+import { sweepRecordings } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 import type { Sessions } from './sessions.ts';
 import { deliverWebhooks } from './webhooks.ts';
@@ -49,6 +50,7 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, chores
       () => billing.recover(),
       () => closeOrphans(deps, sessions),
       () => sweepFiles(deps),
+      () => sweepRecordings(deps),
       ...chores,
     ),
   ]);

@@ -8,16 +8,18 @@ export type SessionRecord = Selectable<Tables['sessions']>;
 export async function insertRecord(db: Database, record: SessionRecord): Promise<void> {
   await db
     .insertInto('sessions')
-    .values({ ...record, result: null, error: null })
+    .values({ ...record, screen: null, result: null, error: null })
     .execute();
 }
 
+const json = (value: object | null | undefined): string | null | undefined => value && JSON.stringify(value);
+
 /** An ended session never changes. Says whether this one was still open. */
 export async function updateRecord(db: Database, id: string, changes: Partial<SessionRecord>): Promise<boolean> {
-  const { result, error, ...plain } = changes;
+  const { screen, result, error, ...plain } = changes;
   const { numUpdatedRows } = await db
     .updateTable('sessions')
-    .set({ ...plain, result: result && JSON.stringify(result), error: error && JSON.stringify(error) })
+    .set({ ...plain, screen: json(screen), result: json(result), error: json(error) })
     .where('id', '=', id)
     .where('endedAt', 'is', null)
     .executeTakeFirst();

@@ -113,7 +113,7 @@ export class Sessions {
   }
 
   summarize(records: SessionRecord[]): Promise<Session[]> {
-    return summarize(this.#deps, records, (id) => this.open(id)?.computer?.control);
+    return summarize(this.#deps, records, (id) => this.open(id));
   }
 
   async summary(record: SessionRecord): Promise<Session> {
@@ -142,7 +142,8 @@ export class Sessions {
 }
 
 function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder): SessionRecord {
-  const { clock, nodeId } = deps;
+  const { clock, nodeId, media } = deps;
+  const recording = media.video && media.recordingMs > 0 ? 'on' : 'none';
   const id = newId('ses');
   const { request, agent, vault, order } = job;
   const now = new Date(clock.now());
@@ -161,6 +162,11 @@ function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder): Sess
     startUrl: request.startUrl ? vault.scrub(request.startUrl) : null,
     sealedWebhook: sealWebhook(deps, id, request.webhook),
     visibility: request.visibility,
+    maxSpendUsd: request.maxSpendUsd ?? null,
+    maxDurationS: request.maxDurationS,
+    screen: null,
+    recording: request.record ? recording : 'declined',
+    recordingStartedAt: null,
     status: 'provisioning',
     endReason: null,
     result: null,

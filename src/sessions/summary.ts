@@ -1,21 +1,24 @@
-import type { Control } from '../protocol/computer.ts';
 import type { Session } from '../protocol/session.ts';
 import { anchorsOf } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
+import type { OpenSession } from './open-session.ts';
+import { recordingOf } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 
 /** Sessions as the API shows them. */
 export async function summarize(
-  { db, billing }: Dependencies,
+  deps: Dependencies,
   records: SessionRecord[],
-  controlOf: (id: string) => Control | undefined,
+  openOf: (id: string) => OpenSession | undefined,
 ): Promise<Session[]> {
+  const { db, billing } = deps;
   // Copied first: a live record changes while the ledger is read, and its status must not run ahead of its totals.
   const copies = records.map((record) => ({ ...record }));
   const ids = copies.map((record) => record.id);
   const [totals, anchors] = await Promise.all([billing.totals(ids), anchorsOf(db, ids)]);
   return copies.map((record) => {
-    const control = record.endedAt ? undefined : controlOf(record.id);
+    const open = record.endedAt ? undefined : openOf(record.id);
+    const control = open?.computer?.control;
     return {
       id: record.id,
       agent: { id: record.agentId, name: record.agentName },
@@ -31,8 +34,13 @@ export async function summarize(
       ...(totals.get(record.id) ?? { minutesBilled: 0, charged: '0', currency: null }),
       testMoney: billing.testMoney,
       paidUntil: iso(record.paidUntil),
+      maxSpendUsd: record.maxSpendUsd,
+      maxDurationS: record.maxDurationS,
       needsHuman: control?.needsHuman() ?? null,
       control: control?.state() ?? { holder: null, waiting: [] },
+      screen: record.screen,
+      watchers: open?.media.watchers ?? 0,
+      recording: recordingOf(deps, record),
       anchors: anchors.get(record.id) ?? [],
       createdAt: record.createdAt.toISOString(),
       startedAt: iso(record.startedAt),

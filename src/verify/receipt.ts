@@ -43,6 +43,16 @@ export async function verifyReceipt(signed: Verifiable, jwks: Jwks): Promise<Rec
   return receipt;
 }
 
+/** Checks a recording against a receipt that `verifyReceipt` has returned. */
+export async function verifyRecording(receipt: Receipt, recording: Uint8Array<ArrayBuffer>): Promise<void> {
+  verifyRecordingHash(receipt, await sha256Hex(recording));
+}
+
+export function verifyRecordingHash({ recording }: Receipt, sha256: string): void {
+  if (!recording) fail('This receipt names no recording.');
+  if (recording.sha256 !== sha256) fail('This file is not the recording that the receipt names.');
+}
+
 async function verifyProof({ log }: Receipt, proof: EventProof): Promise<void> {
   const isWhole = Number.isInteger(proof?.event?.seq) && Array.isArray(proof.path);
   const root = isWhole && (await rootByPath(canonicalJson(proof.event), proof.event.seq - 1, log.size, proof.path));

@@ -3,7 +3,7 @@ import { SESSION_RIGHTS } from '../../identity/credentials.ts';
 import { Secrets } from '../../protocol/computer-settings.ts';
 import { Task } from '../../protocol/hire.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
-import { Session, SessionStatus } from '../../protocol/session.ts';
+import { IceServer, Session, SessionStatus } from '../../protocol/session.ts';
 import { Delivery } from '../../protocol/webhook.ts';
 import { listRecords } from '../../sessions/records.ts';
 import { deliveriesOf } from '../../sessions/webhooks.ts';
@@ -11,11 +11,12 @@ import { rightOn } from '../http/access.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
+import { iceServersOf } from '../video-settings.ts';
 import { receiptOf } from './provenance.ts';
 
 const ListQuery = pageQuery(ID_CURSOR).extend({ status: SessionStatus.optional() });
 
-export function sessionRoutes({ sessions, db }: Services): Route[] {
+export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
   return [
     route(
       {
@@ -39,10 +40,19 @@ export function sessionRoutes({ sessions, db }: Services): Route[] {
         path: '/api/sessions/:id',
         summary: 'One session',
         access: 'watch',
-        answers: { 200: Session.extend({ access: z.enum(SESSION_RIGHTS).describe('What you may do with it') }) },
+        answers: {
+          200: Session.extend({
+            access: z.enum(SESSION_RIGHTS).describe('What you may do with it'),
+            iceServers: z.array(IceServer).describe('For WHEP'),
+          }),
+        },
       },
       async ({ c, record, credential }) =>
-        c.json({ ...(await sessions.summary(record)), access: rightOn(record, credential) }),
+        c.json({
+          ...(await sessions.summary(record)),
+          access: rightOn(record, credential),
+          iceServers: record.endedAt ? [] : iceServersOf(settings, record.id),
+        }),
     ),
     route(
       {

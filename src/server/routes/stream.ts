@@ -1,15 +1,18 @@
 import { setInterval as every } from 'node:timers/promises';
+import type { HttpBindings } from '@hono/node-server';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { z } from 'zod';
 import type { Viewer } from '../../media/frame-feed.ts';
+import type { Pace, SendQueues } from '../../media/send-queues.ts';
 import type { Frame } from '../../protocol/computer.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import type { StreamFrame } from '../../protocol/stream.ts';
 import { pageThroughEvents, readEvents } from '../../provenance/event-log.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
-import { requireRight } from '../http/access.ts';
+import { requireRight, rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
+import { lifeOfAnswer } from './video.ts';
 
 const PING_MS = 15_000;
 const CHECKPOINT_MS = 5000;
@@ -29,11 +32,11 @@ const StreamQuery = z.object({
 
 const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
 
-export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Services): Route {
+export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Services, queues: SendQueues): Route {
   // Encoded once for all viewers.
   const dataUrls = new WeakMap<Frame, string>();
 
-  async function sendFrames(stream: SSEStreamingApi, session: OpenSession, viewer: Viewer): Promise<void> {
+  async function sendFrames(stream: SSEStreamingApi, session: OpenSession, viewer: Viewer, pace: Pace): Promise<void> {
     for await (const frame of session.frames.follow(viewer)) {
       const { ts, width, height, mediaType, bytes } = frame;
       const data = dataUrls.get(frame) ?? `data:${mediaType};base64,${Buffer.from(bytes).toString('base64')}`;
@@ -41,6 +44,7 @@ export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Ser
       const { activity, record } = session;
       const message: StreamFrame = { ts, data, activity, type: 'screenshot', agentId: record.agentId, width, height };
       await stream.write(`event: frame\ndata: ${JSON.stringify(message)}\n\n`);
+      await pace(data.length);
     }
   }
 
@@ -72,14 +76,15 @@ export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Ser
       if (query.tether) requireRight(record, credential, 'own');
       // The one answer after which EventSource stops reconnecting.
       if (record.endedAt && (await readEvents(db, record.id, after, 1)).length === 0) return c.body(null, 204);
+      const session = sessions.open(record.id);
+      const closing = lifeOfAnswer(c);
+      const { signal } = closing;
+      if (query.frames) session?.media.takeSeat(rightOn(record, credential) !== 'watch', signal);
       c.header('X-Accel-Buffering', 'no');
 
       return streamSSE(c, async (stream) => {
-        const closing = new AbortController();
-        const { signal } = closing;
         stream.onAbort(() => closing.abort());
         const stopWatching = credential && credentials.onLapse(credential, () => stream.abort());
-        const session = sessions.open(record.id);
         const letGo = query.tether ? session?.tether() : undefined;
         const { id: sessionId, agentId, agentName } = record;
         try {
@@ -88,7 +93,10 @@ export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Ser
           sendPings(stream, signal).catch(() => {});
           if (session) sendCheckpoints(stream, session, signal).catch(() => {});
           if (session && query.frames) {
-            sendFrames(stream, session, { id: credential?.id, fps: query.fps, signal }).catch(() => stream.abort());
+            const pace = queues.paceOf((c.env as HttpBindings).incoming.socket, signal);
+            sendFrames(stream, session, { id: credential?.id, fps: query.fps, signal }, pace).catch(() =>
+              stream.abort(),
+            );
           }
           const events = session?.log.follow(after, signal) ?? pageThroughEvents(db, sessionId, after);
           for await (const { seq, body } of events)

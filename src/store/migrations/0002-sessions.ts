@@ -17,6 +17,11 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       start_url text,
       sealed_webhook text,
       visibility text not null,
+      max_spend_usd text,
+      max_duration_s integer,
+      screen json,
+      recording text not null default 'none',
+      recording_started_at timestamptz,
       status text not null,
       end_reason text,
       result json,
@@ -33,6 +38,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   await sql`create index sessions_by_payer on sessions (payer, created_at desc) where payer is not null`.execute(db);
   await sql`create index sessions_open on sessions (heartbeat_at) where ended_at is null`.execute(db);
   await sql`create index sessions_to_sweep on sessions (retained_until) where swept_at is null`.execute(db);
+  await sql`create index recordings_to_sweep on sessions (ended_at) where recording = 'kept'`.execute(db);
   await sql`
     create table deliveries (
       id text primary key,

@@ -23,6 +23,12 @@ export interface SessionTables {
     startUrl: string | null;
     sealedWebhook: string | null;
     visibility: Visibility;
+    maxSpendUsd: string | null;
+    maxDurationS: number | null;
+    screen: NullableJson<NonNullable<Session['screen']>>;
+    /** `declined` by the hirer; `none` if the server could make none; `on` until the session ends. */
+    recording: Generated<'declined' | 'none' | 'on' | 'kept' | 'expired'>;
+    recordingStartedAt: Date | null;
     status: SessionStatus;
     endReason: EndReason | null;
     result: NullableJson<Result>;

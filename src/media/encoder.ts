@@ -1,0 +1,103 @@
+import type { Picture } from '../protocol/computer.ts';
+import { type Command, type Ffmpeg, startFfmpeg } from './ffmpeg.ts';
+import type { Size } from './frame-feed.ts';
+import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';
+
+export interface VideoSettings {
+  command: Command;
+  fps: number;
+  kbps: number;
+}
+
+const MAX_VIDEO_PIXELS = 1920 * 1200;
+/** The largest viewport at the largest scale. */
+const MAX_INPUT_PIXELS = 3840 * 2160 * 9;
+/** ffmpeg answers a picture that it cannot decode with silence. It also has to start in this time, on a busy machine. */
+const ANSWER_MS = 15_000;
+
+const INPUTS = {
+  'image/jpeg': { fourcc: 'MJPG', decoder: 'mjpeg' },
+  'image/png': { fourcc: 'MPNG', decoder: 'png' },
+};
+
+/** Even, as 4:2:0 colour needs, and small enough to encode in real time. */
+export function videoSizeOf({ width, height }: Size): Size {
+  const factor = Math.min(1, Math.sqrt(MAX_VIDEO_PIXELS / (width * height)));
+  const even = (length: number): number => 2 * Math.round((length * factor) / 2);
+  return { width: even(width), height: even(height) };
+}
+
+function argumentsFor(decoder: string, { width, height }: Size, kbps: number): string[] {
+  const fit = `scale=${width}:${height}:force_original_aspect_ratio=decrease:force_divisible_by=2:flags=bilinear`;
+  const options = [
+    // A page chose these bytes: one container, one decoder, and nothing to open but the pipe.
+    `-protocol_whitelist pipe -f ivf -codec_whitelist ${decoder} -c:v ${decoder} -max_pixels ${MAX_INPUT_PIXELS}`,
+    '-probesize 32 -analyzeduration 0 -threads 1 -i pipe:0 -xerror',
+    `-filter_threads 1 -vf ${fit}:out_range=tv,format=yuv420p,pad=${width}:${height}:-1:-1:0x1c2230`,
+    '-fps_mode passthrough -enc_time_base 1:1000',
+    '-c:v libvpx -threads 1 -deadline realtime -cpu-used -6 -lag-in-frames 0 -auto-alt-ref 0 -static-thresh 100',
+    `-b:v ${kbps}k -minrate ${kbps}k -maxrate ${kbps}k -bufsize ${kbps / 2}k -qmin 10 -qmax 56`,
+    // An odd time asks for a key frame. There is no other way to ask a running ffmpeg.
+    '-g 1000000 -keyint_min 1000000 -force_key_frames expr:mod(round(t*1000),2)',
+    '-protocol_whitelist pipe -flush_packets 1 -f ivf pipe:1',
+  ];
+  return options.flatMap((line) => line.split(' '));
+}
+
+/** One ffmpeg process: a picture in, a VP8 frame out, one at a time. */
+export class Encoder {
+  readonly mediaType: Picture['mediaType'];
+  readonly #ffmpeg: Ffmpeg;
+  /** Pictures are spaced evenly whenever they come, so that a pause does not save up bits for a burst. */
+  readonly #stepMs: number;
+  #count = 0;
+  #waiting: { resolve(data: Uint8Array): void; reject(error: Error): void } | undefined;
+  #failure: Error | undefined;
+
+  constructor({ command, fps, kbps }: VideoSettings, mediaType: Picture['mediaType'], size: Size) {
+    const { fourcc, decoder } = INPUTS[mediaType];
+    this.mediaType = mediaType;
+    this.#stepMs = 2 * Math.round(500 / fps);
+    this.#ffmpeg = startFfmpeg(command, argumentsFor(decoder, size, kbps));
+    this.#ffmpeg.input.write(ivfHeader(fourcc, size));
+    this.#ffmpeg.exited.then((problem) => this.#fail(new Error(problem ?? 'ffmpeg ended.')));
+    const reader = new IvfReader();
+    this.#ffmpeg.output.on('data', (chunk: Buffer) => {
+      try {
+        for (const { data } of reader.read(chunk)) this.#answer(data);
+      } catch (error) {
+        this.#fail(error as Error);
+      }
+    });
+  }
+
+  async encode({ bytes }: Picture, isKey: boolean): Promise<Uint8Array> {
+    if (this.#failure) throw this.#failure;
+    // ffmpeg counts from the first picture, so that one's time must be 0. It is a key frame anyway.
+    const ts = this.#count * this.#stepMs + (isKey && this.#count > 0 ? 1 : 0);
+    this.#count++;
+    const timer = setTimeout(() => this.#fail(new Error('ffmpeg did not answer.')), ANSWER_MS);
+    return new Promise<Uint8Array>((resolve, reject) => {
+      this.#waiting = { resolve, reject };
+      this.#ffmpeg.input.write(ivfFrame({ ts, data: bytes }));
+    }).finally(() => clearTimeout(timer));
+  }
+
+  async close(): Promise<void> {
+    this.#fail(new Error('The encoder was closed.'));
+    await this.#ffmpeg.exited;
+  }
+
+  /** Frames are matched to pictures by their order, and who may see them follows from that. */
+  #answer(data: Uint8Array): void {
+    if (!this.#waiting) throw new Error('ffmpeg made a frame that was not asked for.');
+    this.#waiting.resolve(data);
+    this.#waiting = undefined;
+  }
+
+  #fail(error: Error): void {
+    this.#failure ??= error;
+    this.#waiting?.reject(this.#failure);
+    this.#ffmpeg.kill();
+  }
+}

@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+
+/** How to start ffmpeg, perhaps through `nice` and a jail. */
+export interface Command {
+  words: string[];
+  user?: { uid: number; gid: number } | undefined;
+}
+
+export interface Ffmpeg {
+  input: Writable;
+  output: Readable;
+  /** Resolves once it is gone: with nothing if it finished well, else with why not. */
+  exited: Promise<string | undefined>;
+  kill(): void;
+}
+
+const COMPLAINT_CHARS = 500;
+
+/** It reads from us, so it ends when this process does, however that ends. */
+export function startFfmpeg({ words: [program = '', ...words], user }: Command, args: string[]): Ffmpeg {
+  const all = [...words, '-nostdin', '-hide_banner', '-loglevel', 'error', ...args];
+  // In a process group of its own, or Ctrl+C would end it before the recording's last frame.
+  const child = spawn(program, all, { ...user, cwd: '/', env: {}, detached: true });
+  let complaint = '';
+  const exited = new Promise<string | undefined>((resolve) => {
+    child.on('error', (error) => resolve(error.message));
+    child.on('close', (code, signal) =>
+      resolve(code === 0 ? undefined : `ffmpeg ended with ${signal ?? code}. ${complaint}`.trim()),
+    );
+  });
+  child.stderr.on('data', (text) => {
+    complaint = (complaint + text).slice(-COMPLAINT_CHARS);
+  });
+  child.stdin.on('error', () => {});
+  return {
+    input: child.stdin,
+    output: child.stdout,
+    exited,
+    kill() {
+      child.stdin.destroy();
+      child.stdout.destroy();
+      child.kill('SIGKILL');
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { Logger } from '../protocol/logger.ts';
+import type { VideoSettings } from './encoder.ts';
+import { FrameFeed } from './frame-feed.ts';
+import type { Recordings } from './recordings.ts';
+import { VideoFeed } from './video-feed.ts';
+
+/** A node's means of showing and recording its sessions. */
+export interface MediaSettings {
+  /** Undefined with no ffmpeg. */
+  video: VideoSettings | undefined;
+  recordings: Recordings;
+  /** 0 turns recording off. */
+  recordingMs: number;
+  maxViewers: number;
+}
+
+/** So that a crowd cannot keep out those who may take over. */
+const RESERVED_SEATS = 10;
+
+/** One session's pictures: frames, video and the recording. */
+export class SessionMedia {
+  readonly frames = new FrameFeed();
+  readonly #settings: MediaSettings;
+  readonly #video: VideoFeed | undefined;
+  #recording: Promise<void> | undefined;
+  #seats = 0;
+
+  constructor(settings: MediaSettings, logger: Logger) {
+    this.#settings = settings;
+    this.#video = settings.video && new VideoFeed(this.frames, settings.video, logger);
+  }
+
+  get watchers(): number {
+    return this.frames.watchers + (this.#video?.watchers ?? 0);
+  }
+
+  /** Throws `no_video` if there is none to be had. */
+  video(): VideoFeed {
+    if (!this.#video) {
+      const message = 'This server has no ffmpeg, so it sends no video. Watch the frames of the stream instead.';
+      throw new AgentComputerError('no_video', message);
+    }
+    this.#video.requireWorking();
+    return this.#video;
+  }
+
+  /** Counts one viewer, of any transport, against the limit until the signal aborts. */
+  takeSeat(mayControl: boolean, signal: AbortSignal): void {
+    const { maxViewers } = this.#settings;
+    if (this.#seats >= maxViewers + (mayControl ? RESERVED_SEATS : 0)) {
+      const message = `This session has ${maxViewers} viewers, which is this server's limit. Try again later.`;
+      throw new AgentComputerError('too_many_viewers', message, { retryAfterS: 10 });
+    }
+    if (signal.aborted) return;
+    this.#seats++;
+    signal.addEventListener('abort', () => this.#seats--, { once: true });
+  }
+
+  /** `onCut` is told why, if the recording stops before the session does. */
+  record(id: string, onCut: (why: string) => void): void {
+    if (!this.#video) return;
+    const leaving = new AbortController();
+    const viewer = this.#video.join(undefined, 'recorder', leaving.signal);
+    this.#recording = this.#settings.recordings
+      .record(id, viewer, leaving.signal)
+      .then((end) => (end === 'full' ? onCut("it has reached this server's size limit") : undefined))
+      .catch((error: NodeJS.ErrnoException) => onCut(`it could not be written (${error.code ?? error.name})`))
+      .finally(() => leaving.abort());
+  }
+
+  /** Stops the capture at once. Resolves when the last frame is recorded, and the encoder is gone. */
+  async close(): Promise<void> {
+    const closing = this.#video?.close();
+    this.frames.detach();
+    await closing;
+    await this.#recording;
+  }
+}

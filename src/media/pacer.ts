@@ -1,0 +1,51 @@
+/** Key frames are large and go to everyone, so viewers can ask for only so many. */
+const KEY_FRAMES = { burst: 3, everyMs: 1000 };
+/** A recording is sought by key frames. */
+const MAX_FRAMES_PER_KEY = 240;
+/** Encoding a still picture again adds the detail that there were no bits for. */
+const SHARPENING = { frames: 6, everyMs: 150 };
+/** WebRTC takes a longer silence for loss. A recording needs only to know that time has passed. */
+const REPEAT_MS = { watched: 900, unwatched: 10_000 };
+
+export interface Wants {
+  isChanged: boolean;
+  /** Someone waits for a key frame. */
+  wantsKey: boolean;
+  isWatched: boolean;
+}
+
+/** Decides when the next frame is encoded, and whether it is a key frame. */
+export class Pacer {
+  readonly #intervalMs: number;
+  #lastAt = Number.NEGATIVE_INFINITY;
+  #nextChangeAt = Number.NEGATIVE_INFINITY;
+  #nextKeyAt = Number.NEGATIVE_INFINITY;
+  #sinceKey = 0;
+  #repeats = 0;
+
+  constructor(fps: number) {
+    this.#intervalMs = 1000 / fps;
+  }
+
+  dueAt({ isChanged, wantsKey, isWatched }: Wants): number {
+    const stillMs = isWatched ? REPEAT_MS.watched : REPEAT_MS.unwatched;
+    const sharpenMs = Math.min(stillMs, Math.max(SHARPENING.everyMs, this.#intervalMs));
+    const repeatAt = this.#lastAt + (this.#repeats < SHARPENING.frames ? sharpenMs : stillMs);
+    const frameAt = isChanged ? this.#nextChangeAt : repeatAt;
+    return wantsKey ? Math.min(frameAt, this.#nextKeyAt) : frameAt;
+  }
+
+  isKeyDue({ isChanged, wantsKey }: Wants, now: number): boolean {
+    return (wantsKey && now >= this.#nextKeyAt) || (isChanged && this.#sinceKey >= MAX_FRAMES_PER_KEY);
+  }
+
+  note({ isChanged, isKey }: { isChanged: boolean; isKey: boolean }, now: number): void {
+    this.#lastAt = now;
+    this.#repeats = isChanged || isKey ? 0 : this.#repeats + 1;
+    this.#sinceKey = isKey ? 0 : this.#sinceKey + 1;
+    // From when it was due, within reason, so that late timers do not lower the rate.
+    if (isChanged) this.#nextChangeAt = Math.max(this.#nextChangeAt, now - this.#intervalMs / 2) + this.#intervalMs;
+    const savedMs = (KEY_FRAMES.burst - 1) * KEY_FRAMES.everyMs;
+    if (isKey) this.#nextKeyAt = Math.min(now, Math.max(this.#nextKeyAt, now - savedMs)) + KEY_FRAMES.everyMs;
+  }
+}

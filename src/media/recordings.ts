@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync } from 'node:fs';
+import { chmod, mkdir, open, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { type Command, startFfmpeg } from './ffmpeg.ts';
+import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';
+import type { VideoViewer } from './video-viewer.ts';
+
+const REMUX_MS = 120_000;
+
+export interface Recording {
+  sha256: string;
+  /** The wall time of the video's 0 s. */
+  startedAt: Date;
+}
+
+/**
+ * A folder of recordings. While a session runs, its frames are appended to an IVF file, which is good up to wherever
+ * a crash cuts it. At the end they are copied, not encoded again, into a WebM with an index.
+ */
+export class Recordings {
+  readonly #folder: string;
+  readonly #command: Command | undefined;
+  readonly #maxBytes: number;
+
+  constructor(folder: string, command: Command | undefined, maxBytes: number) {
+    this.#folder = folder;
+    this.#command = command;
+    this.#maxBytes = maxBytes;
+  }
+
+  pathOf(id: string, extension: 'webm' | 'ivf' | 'part' = 'webm'): string {
+    return join(this.#folder, `${id}.${extension}`);
+  }
+
+  /** Writes until the video ends or the file is full, and says which. */
+  async record(id: string, viewer: VideoViewer, signal: AbortSignal): Promise<'ended' | 'full'> {
+    let packet = await viewer.next(signal);
+    if (!packet) return 'ended';
+    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+    const file = await open(this.pathOf(id, 'ivf'), 'ax', 0o600);
+    try {
+      await file.appendFile(ivfHeader('VP80', packet.size));
+      for (let size = 0; packet; packet = await viewer.next(signal)) {
+        const bytes = ivfFrame(packet);
+        size += bytes.length;
+        if (size > this.#maxBytes) return 'full';
+        await file.appendFile(bytes);
+      }
+      return 'ended';
+    } finally {
+      await file.close();
+    }
+  }
+
+  /** Makes the WebM. Undefined if no frame was recorded. It can be repeated until `dropSource`. */
+  async finish(id: string): Promise<Recording | undefined> {
+    const [source, draft] = [this.pathOf(id, 'ivf'), this.pathOf(id, 'part')];
+    if (!this.#command || !existsSync(source)) return undefined;
+    const reading = '-nofind_stream_info -protocol_whitelist pipe -f ivf -i pipe:0'.split(' ');
+    const writing = '-c copy -protocol_whitelist file -fflags +bitexact -cues_to_front 1 -f webm -y'.split(' ');
+    const ffmpeg = startFfmpeg(this.#command, [...reading, ...writing, `file:${draft}`]);
+    const timer = setTimeout(ffmpeg.kill, REMUX_MS);
+    let startTs: number | undefined;
+
+    async function* wholeFramesFromZero(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+      const reader = new IvfReader();
+      for await (const chunk of chunks) {
+        for (const { ts, data } of reader.read(chunk)) {
+          // A power cut can leave zeros at the end of a file.
+          if (data.length === 0) return;
+          if (startTs === undefined && reader.size) yield ivfHeader('VP80', reader.size);
+          startTs ??= ts;
+          yield ivfFrame({ ts: ts - startTs, data });
+        }
+      }
+    }
+
+    try {
+      const feeding = pipeline(wholeFramesFromZero(createReadStream(source)), ffmpeg.input);
+      const [fed, problem] = await Promise.all([feeding.catch((error: Error) => error), ffmpeg.exited]);
+      if (startTs === undefined && !fed) return undefined;
+      if (problem || fed) throw new Error(problem, { cause: fed });
+      await chmod(draft, 0o600);
+      const sha256 = await hashAndSync(draft);
+      await rename(draft, this.pathOf(id));
+      return { sha256, startedAt: new Date(startTs ?? 0) };
+    } finally {
+      clearTimeout(timer);
+      await rm(draft, { force: true });
+    }
+  }
+
+  dropSource(id: string): Promise<void> {
+    return rm(this.pathOf(id, 'ivf'), { force: true });
+  }
+
+  async remove(id: string): Promise<void> {
+    await Promise.all([rm(this.pathOf(id), { force: true }), this.dropSource(id)]);
+  }
+}
+
+/** A receipt is about to name these bytes, so they must be on the disk. */
+async function hashAndSync(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  const file = await open(path, 'r+');
+  try {
+    for await (const chunk of file.createReadStream({ autoClose: false })) hash.update(chunk);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+  return hash.digest('hex');
+}

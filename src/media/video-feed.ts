@@ -1,0 +1,215 @@
+import type { Frame } from '../protocol/computer.ts';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { Logger } from '../protocol/logger.ts';
+import { Encoder, type VideoSettings, videoSizeOf } from './encoder.ts';
+import type { FrameFeed, Privacy, Size } from './frame-feed.ts';
+import { isKeyFrame } from './ivf.ts';
+import { Pacer } from './pacer.ts';
+import { type Packet, VideoViewer } from './video-viewer.ts';
+
+const NOTICE_MS = 900;
+/** After each failure in a row. With the last, live viewers are sent away; a recording keeps waiting. */
+const RETRY_MS = [0, 250, 1000, 10_000];
+/** A session's end waits this long for its last picture. */
+const FAREWELL_MS = 3000;
+
+type Scene = Pick<FrameFeed, 'newest' | 'privacy'>;
+
+/**
+ * One session's video: one encoder for every viewer and the recorder, running only while there is one.
+ *
+ * During a takeover the encoder works for the holder alone. Everyone else is sent one key frame of the notice, again
+ * and again. Each change of audience begins with a key frame, so no frame refers to one that its viewer may not see.
+ */
+export class VideoFeed {
+  readonly #frames: FrameFeed;
+  readonly #settings: VideoSettings;
+  readonly #logger: Logger;
+  readonly #pacer: Pacer;
+  readonly #viewers = new Set<VideoViewer>();
+  #stopListening: (() => void) | undefined;
+  #encoder: Encoder | undefined;
+  #retiring: Promise<unknown> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+  #working: Promise<void> | undefined;
+  #size: Size | undefined;
+  /** What the encoder's next frame would refer to. */
+  #last: { frame: Frame; privacy: Privacy | undefined } | undefined;
+  #notice: { data: Uint8Array; sentAt: number; during?: Privacy } | undefined;
+  #lastTs = 0;
+  #failures = 0;
+  #retryAt = 0;
+  #isClosed = false;
+
+  constructor(frames: FrameFeed, settings: VideoSettings, logger: Logger) {
+    this.#frames = frames;
+    this.#settings = settings;
+    this.#logger = logger;
+    this.#pacer = new Pacer(settings.fps);
+  }
+
+  get watchers(): number {
+    return [...this.#viewers].filter(({ kind }) => kind === 'live').length;
+  }
+
+  /** Throws `no_video` while the encoder keeps failing. */
+  requireWorking(): void {
+    if (this.#failures >= RETRY_MS.length && Date.now() < this.#retryAt) throw encoderFailing();
+  }
+
+  /** The viewer stays until the signal aborts, or the video ends. */
+  join(id: string | undefined, kind: VideoViewer['kind'], signal: AbortSignal): VideoViewer {
+    const viewer = new VideoViewer(id, kind, () => this.#step());
+    if (this.#isClosed || signal.aborted) {
+      viewer.end();
+      return viewer;
+    }
+    this.#viewers.add(viewer);
+    signal.addEventListener('abort', () => this.#leave(viewer), { once: true });
+    this.#stopListening ??= this.#frames.listen(() => this.#step());
+    return viewer;
+  }
+
+  /** Sends the picture as it is now, and ends every viewer. */
+  async close(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+    const { newest, privacy } = this.#frames;
+    const impatience = setTimeout(() => this.#dismiss(), FAREWELL_MS);
+    await this.#working;
+    if (this.#failures === 0) await this.#attempt(() => this.#sendLast({ newest, privacy }));
+    clearTimeout(impatience);
+    this.#dismiss();
+    await this.#retiring;
+  }
+
+  async #sendLast({ newest, privacy }: Scene): Promise<void> {
+    if (privacy && this.#viewers.size > 0) await this.#sendNotice(privacy);
+    if (newest && this.#audienceOf(privacy).length > 0) await this.#sendPicture(newest, privacy, false);
+  }
+
+  #dismiss(): void {
+    for (const viewer of this.#viewers) this.#leave(viewer);
+  }
+
+  #leave(viewer: VideoViewer, error?: Error): void {
+    viewer.end(error);
+    if (!this.#viewers.delete(viewer) || this.#viewers.size > 0) return;
+    clearTimeout(this.#timer);
+    this.#stopListening?.();
+    this.#stopListening = undefined;
+    this.#retire();
+  }
+
+  #retire(): void {
+    this.#retiring = Promise.all([this.#retiring, this.#encoder?.close()]).then(() => {});
+    this.#encoder = undefined;
+    this.#last = undefined;
+  }
+
+  /** Does the next piece of work if it is due, or sets the timer for it. */
+  #step(): void {
+    if (this.#working || this.#isClosed) return;
+    clearTimeout(this.#timer);
+    const [next] = this.#chores(this.#frames).sort((a, b) => a.dueAt - b.dueAt);
+    if (!next) return;
+    const waitMs = Math.max(next.dueAt, this.#retryAt) - Date.now();
+    if (waitMs > 0) {
+      this.#timer = setTimeout(() => this.#step(), Math.ceil(waitMs));
+      return;
+    }
+    this.#working = this.#attempt(next.work).then(() => {
+      this.#working = undefined;
+      this.#step();
+    });
+  }
+
+  #chores({ newest, privacy }: Scene): { dueAt: number; work(): Promise<void> }[] {
+    const chores = [];
+    const others = privacy ? this.#othersThan(privacy) : [];
+    if (privacy && others.length > 0) {
+      const isNews = this.#notice?.during !== privacy || others.some((viewer) => viewer.wantsKey);
+      // A viewer that reports loss without end gets at most ten a second.
+      const dueAt = (this.#notice?.sentAt ?? 0) + (isNews ? NOTICE_MS / 9 : NOTICE_MS);
+      chores.push({ dueAt, work: () => this.#sendNotice(privacy) });
+    }
+    const audience = this.#audienceOf(privacy);
+    if (newest && audience.length > 0) {
+      const wants = {
+        isChanged: newest !== this.#last?.frame,
+        wantsKey: audience.some((viewer) => viewer.wantsKey),
+        isWatched: audience.some((viewer) => viewer.kind === 'live'),
+      };
+      const work = (): Promise<void> => this.#sendPicture(newest, privacy, this.#pacer.isKeyDue(wants, Date.now()));
+      chores.push({ dueAt: this.#pacer.dueAt(wants), work });
+    }
+    return chores;
+  }
+
+  #audienceOf(privacy: Privacy | undefined): VideoViewer[] {
+    return [...this.#viewers].filter(({ id }) => !privacy || id === privacy.holderId);
+  }
+
+  #othersThan({ holderId }: Privacy): VideoViewer[] {
+    return [...this.#viewers].filter(({ id }) => id !== holderId);
+  }
+
+  async #sendPicture(frame: Frame, privacy: Privacy | undefined, isKeyDue: boolean): Promise<void> {
+    const last = frame.mediaType === this.#encoder?.mediaType ? this.#last : undefined;
+    const isChanged = frame !== last?.frame;
+    const isKey = isKeyDue || !last || last.privacy !== privacy;
+    const now = Date.now();
+    this.#pacer.note({ isChanged, isKey }, now);
+    const data = await this.#encode(frame, privacy, isKey);
+    // A picture that has stood for a while is as good as one taken now.
+    this.#send(this.#audienceOf(privacy), data, isChanged && last ? frame.ts : now);
+  }
+
+  async #sendNotice(privacy: Privacy): Promise<void> {
+    const data = this.#notice?.data ?? (await this.#encode(privacy.notice, privacy, true));
+    if (!this.#notice) this.#last = undefined;
+    this.#notice = { data, sentAt: Date.now(), during: privacy };
+    this.#send(this.#othersThan(privacy), data, Date.now());
+    // Whoever was sent this can no longer follow frames from before it.
+    if (this.#last?.privacy !== privacy) this.#last = undefined;
+  }
+
+  async #encode(frame: Frame, privacy: Privacy | undefined, isKey: boolean): Promise<Uint8Array> {
+    if (this.#encoder && this.#encoder.mediaType !== frame.mediaType) this.#retire();
+    this.#size ??= videoSizeOf(frame);
+    this.#encoder ??= new Encoder(this.#settings, frame.mediaType, this.#size);
+    this.#last = { frame, privacy };
+    const data = await this.#encoder.encode(frame, isKey);
+    if (isKey && !isKeyFrame(data)) throw new Error('ffmpeg made no key frame when asked.');
+    this.#failures = 0;
+    return data;
+  }
+
+  #send(viewers: VideoViewer[], data: Uint8Array, ts: number): void {
+    this.#lastTs = Math.max(this.#lastTs + 1, ts);
+    const packet: Packet = { data, ts: this.#lastTs, isKey: isKeyFrame(data), size: this.#size as Size };
+    for (const viewer of viewers) viewer.offer(packet);
+  }
+
+  async #attempt(work: () => Promise<void>): Promise<void> {
+    const working = work();
+    const encoder = this.#encoder;
+    try {
+      await working;
+    } catch (error) {
+      // We closed it ourselves, because the last viewer left.
+      if (encoder !== this.#encoder) return;
+      this.#retire();
+      this.#retryAt = Date.now() + (RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)] ?? 0);
+      this.#logger.warn({ error: messageOf(error), failures: this.#failures }, 'the video encoder failed');
+      if (this.#failures < RETRY_MS.length) return;
+      for (const viewer of this.#viewers) if (viewer.kind === 'live') this.#leave(viewer, encoderFailing());
+    }
+  }
+}
+
+function encoderFailing(): AgentComputerError {
+  const message = "The video encoder keeps failing; the server's log says why. Watch the stream's frames instead.";
+  return new AgentComputerError('no_video', message, { retryAfterS: 10 });
+}

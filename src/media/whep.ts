@@ -1,0 +1,120 @@
+import { randomInt } from 'node:crypto';
+import { isIPv6 } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
+import { RTCPeerConnection, RTCRtpCodecParameters, type RTCRtpSender, RtpHeader, RtpPacket } from 'werift';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { Packet, VideoViewer } from './video-viewer.ts';
+
+const PLAYOUT_DELAY = 'http://www.webrtc.org/experiments/rtp-hdrext/playout-delay';
+/** With every header, it fits the 1,280 bytes that any path carries. */
+const PAYLOAD_BYTES = 1150;
+const PACKETS_PER_TURN = 16;
+const CONNECT_MS = 15_000;
+/** A receiver reports every few seconds. A lite agent has no other way to tell that it has gone. */
+const SILENCE_MS = 30_000;
+
+export interface PeerOptions {
+  offer: string;
+  /** Where the viewer is told to send its packets. */
+  address: string;
+  /** Undefined listens on every interface. */
+  bindAddress: string | undefined;
+  ports: [number, number] | undefined;
+  /** Called once the viewer has connected. */
+  join(): VideoViewer;
+  /** Aborting it closes the peer, and the peer aborts it when the viewer or the video is gone. */
+  life: AbortController;
+}
+
+/** Answers a WHEP offer, and then sends that viewer the video. */
+export async function answerOffer({ offer, address, bindAddress, ports, join, life }: PeerOptions): Promise<string> {
+  const media = offer.match(/^m=\w+/gm) ?? [];
+  if (media.filter((line) => line === 'm=video').length !== 1 || media.length > 2 || !/ VP8\/90000/i.test(offer)) {
+    throw badOffer('it must ask for one video track, and accept VP8');
+  }
+  if (!/^a=fingerprint:/m.test(offer) || !/^a=ice-ufrag:/m.test(offer)) throw badOffer('it lacks ICE or DTLS lines');
+  life.signal.throwIfAborted();
+  const rtcpFeedback = [{ type: 'nack' }, { type: 'nack', parameter: 'pli' }];
+  const peer = new RTCPeerConnection({
+    // A lite agent only ever answers. Any other asks Google's STUN server, even when given no servers.
+    iceLite: true,
+    iceServers: [],
+    iceUseIpv4: false,
+    iceUseIpv6: false,
+    iceAdditionalHostAddresses: [address],
+    iceInterfaceAddresses: bindAddress ? { [isIPv6(bindAddress) ? 'udp6' : 'udp4']: bindAddress } : undefined,
+    icePortRange: ports,
+    bundlePolicy: 'max-bundle',
+    codecs: { video: [new RTCRtpCodecParameters({ mimeType: 'video/VP8', clockRate: 90_000, rtcpFeedback })] },
+    headerExtensions: { video: [{ id: 1, uri: PLAYOUT_DELAY }] },
+  });
+  let watchdog = setTimeout(() => life.abort(), CONNECT_MS);
+  const close = (): void => {
+    clearTimeout(watchdog);
+    peer.close().catch(() => {});
+  };
+  life.signal.addEventListener('abort', close, { once: true });
+
+  const { sender } = peer.addTransceiver('video', { direction: 'sendonly' });
+  try {
+    // With no candidates, an offer cannot make this server look up or send to an address of its choosing.
+    await peer.setRemoteDescription({ type: 'offer', sdp: offer.replace(/^a=(end-of-)?candidate.*\r?\n?/gim, '') });
+    await peer.setLocalDescription(await peer.createAnswer());
+  } catch (error) {
+    throw badOffer(messageOf(error));
+  } finally {
+    // A port may have been opened since.
+    if (life.signal.aborted) close();
+  }
+  const answer = peer.localDescription?.sdp ?? '';
+  if (!answer.includes('a=candidate')) {
+    throw new AgentComputerError('no_video', 'No UDP port is free for WebRTC. Watch the video over HTTP instead.');
+  }
+
+  let viewer: VideoViewer | undefined;
+  peer.connectionStateChange.subscribe((state) => {
+    if (state === 'failed' || state === 'closed') life.abort();
+    if (state !== 'connected' || viewer || life.signal.aborted) return;
+    clearTimeout(watchdog);
+    watchdog = setTimeout(() => life.abort(), SILENCE_MS);
+    viewer = join();
+    const delayId = Number(/^a=extmap:(\d+)\S* \S+playout-delay/m.exec(answer)?.[1]);
+    sendVideo(sender, viewer, delayId, life.signal)
+      .catch(() => {})
+      .finally(() => life.abort());
+  });
+  sender.onRtcp.subscribe(() => void (life.signal.aborted || watchdog.refresh()));
+  sender.onPictureLossIndication.subscribe(() => viewer?.reportLoss());
+  return answer;
+}
+
+async function sendVideo(sender: RTCRtpSender, viewer: VideoViewer, delayId: number, signal: AbortSignal) {
+  let sequenceNumber = randomInt(2 ** 15);
+  let pictureId = 0;
+  for (let packet = await viewer.next(signal); packet; packet = await viewer.next(signal)) {
+    const timestamp = (packet.ts * 90) % 2 ** 32;
+    const payloads = payloadsOf(packet, pictureId++ % 2 ** 15);
+    for (const [index, payload] of payloads.entries()) {
+      // Show each frame as it comes, with no buffer against jitter.
+      const extensions = delayId ? [{ id: delayId, payload: Buffer.alloc(3) }] : [];
+      const marker = index === payloads.length - 1;
+      const header = new RtpHeader({ sequenceNumber: sequenceNumber++ % 2 ** 16, timestamp, marker, extensions });
+      await sender.sendRtp(new RtpPacket(header, payload));
+      // A key frame for a crowd must not hold up everything else that this process does.
+      if (index % PACKETS_PER_TURN === PACKETS_PER_TURN - 1) await setImmediate();
+    }
+  }
+}
+
+/** RFC 7741, section 4.2: each part follows a descriptor, here with a 15-bit picture ID. */
+function payloadsOf({ data }: Packet, pictureId: number): Buffer[] {
+  return Array.from({ length: Math.ceil(data.length / PAYLOAD_BYTES) }, (_, index) => {
+    const descriptor = Buffer.from([index === 0 ? 0x90 : 0x80, 0x80, 0x80 | (pictureId >> 8), pictureId & 0xff]);
+    return Buffer.concat([descriptor, data.subarray(index * PAYLOAD_BYTES, (index + 1) * PAYLOAD_BYTES)]);
+  });
+}
+
+function badOffer(problem: string): AgentComputerError {
+  const message = `body: is not an SDP offer that can be answered: ${problem}`;
+  return new AgentComputerError('invalid_request', message, { detail: { field: 'body' } });
+}

@@ -1,0 +1,57 @@
+import type { Recording } from '../media/recordings.ts';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { Session } from '../protocol/session.ts';
+import type { Dependencies } from './dependencies.ts';
+import type { SessionRecord } from './records.ts';
+
+const SWEEP_BATCH = 100;
+
+export const recordingUrl = ({ issuer }: Dependencies, id: string): string => `${issuer}/api/sessions/${id}/recording`;
+
+function isKept({ media, clock }: Dependencies, { recording, endedAt }: SessionRecord): boolean {
+  return recording === 'kept' && endedAt !== null && clock.now() < endedAt.getTime() + media.recordingMs;
+}
+
+/** Null unless it can be fetched. */
+export function recordingOf(deps: Dependencies, record: SessionRecord): Session['recording'] {
+  const startedAt = record.recordingStartedAt?.toISOString();
+  return startedAt && isKept(deps, record) ? { url: recordingUrl(deps, record.id), startedAt } : null;
+}
+
+export function requireRecording(deps: Dependencies, record: SessionRecord): void {
+  if (isKept(deps, record)) return;
+  if (record.recording === 'on') {
+    throw new AgentComputerError('session_not_ended', 'The recording is ready once the session has ended.');
+  }
+  if (record.recordingStartedAt) {
+    throw new AgentComputerError('recording_expired', 'This recording has expired. The receipt keeps its hash.');
+  }
+  const why =
+    record.recording === 'declined'
+      ? 'it was hired with "record": false'
+      : 'this server does not record, or no picture could be recorded';
+  throw new AgentComputerError('no_recording', `This session has no recording: ${why}.`);
+}
+
+/** A session ends with its receipt whatever becomes of its recording. */
+export async function finishRecording({ media, logger }: Dependencies, id: string): Promise<Recording | undefined> {
+  return media.recordings.finish(id).catch((error) => {
+    logger.error({ error: messageOf(error), sessionId: id }, 'could not finish a recording');
+    return undefined;
+  });
+}
+
+export async function sweepRecordings({ db, clock, media, nodeId }: Dependencies): Promise<void> {
+  const expired = await db
+    .selectFrom('sessions')
+    .select('id')
+    .where('recording', '=', 'kept')
+    .where('endedAt', '<=', new Date(clock.now() - media.recordingMs))
+    .where('nodeId', '=', nodeId)
+    .limit(SWEEP_BATCH)
+    .execute();
+  for (const { id } of expired) {
+    await media.recordings.remove(id);
+    await db.updateTable('sessions').set({ recording: 'expired' }).where('id', '=', id).execute();
+  }
+}
