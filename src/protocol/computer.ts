@@ -3,6 +3,7 @@ import type { Isolation, Tier } from './computer-settings.ts';
 import type { Actor, ControlState, NeedsHuman } from './control.ts';
 import type { EventBody } from './event.ts';
 import type { FileContent, FileEntry } from './file.ts';
+import type { PersonView, RawInput } from './input.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from './observation.ts';
 import type { StorageState } from './storage-state.ts';
 
@@ -60,6 +61,17 @@ export interface Turn extends Driver {
   release(): void;
 }
 
+/** A person's own mouse, keyboard and clipboard, for as long as one grant lasts. */
+export interface Hands {
+  /** Aborts, with the reason, when the grant ends. */
+  readonly lost: AbortSignal;
+  send(input: RawInput): Promise<void>;
+  /** The selected text. */
+  copy(cut: boolean): Promise<string>;
+  /** What the picture leaves out: at once, and then on each change. */
+  views(): AsyncIterable<PersonView>;
+}
+
 export interface Control {
   state(): ControlState;
   needsHuman(): NeedsHuman | null;
@@ -74,6 +86,8 @@ export interface Control {
   takeOver(person: Actor): Promise<number>;
   /** A person's driver. Each call renews the grant; `stale_fence` unless that person holds that fence. */
   person(person: Actor, fence: number): Driver;
+  /** The same person's raw input. `stale_fence` unless they hold that fence. */
+  hands(person: Actor, fence: number): Hands;
   /** Keeps a person's grant from expiring, and says whether they still hold it. Never acquires. */
   renew(person: Actor, fence: number): boolean;
   handBack(person: Actor, fence: number): Promise<void>;

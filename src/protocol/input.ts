@@ -66,7 +66,7 @@ export interface PersonView extends Pick<Observation, 'tabs'> {
   chooser?: { id: number; multiple: boolean };
 }
 
-interface Problem {
+export interface Problem {
   error: string;
   message: string;
 }

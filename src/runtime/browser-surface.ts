@@ -7,7 +7,8 @@ import { aftermath, before, noteTabs } from './actions/aftermath.ts';
 import { select, upload } from './actions/choosing.ts';
 import { click, drag, hover, scroll } from './actions/mouse-actions.ts';
 import { answerDialog, changeTab, navigate, reload, travel, wait } from './actions/navigation.ts';
-import { MIN_HIDDEN_CHARS, press, type, withholdIfMeantAsPassword } from './actions/typing.ts';
+import { press, type, withholdIfMeantAsPassword } from './actions/typing.ts';
+import { DirectBrowser } from './browser/direct-browser.ts';
 import { failure, Interruption } from './browser/interruption.ts';
 import type { Screencast } from './browser/screencast.ts';
 import type { Tab } from './browser/tab.ts';
@@ -15,25 +16,24 @@ import { describeDownload } from './browser/transfers.ts';
 import { CdpError } from './cdp/connection.ts';
 import type { Step, Surface, SurfaceAction } from './gate/surface.ts';
 import { clip } from './observation/wording.ts';
-import { ignore, within } from './waiting.ts';
 
 const NAVIGATION_WAIT_MS = 10_000;
-const PASSWORDS_MS = 1000;
 /** Scrolling and hovering reach a page's scripts only with the next frame. */
 const NEXT_FRAME_MS = 50;
 const NEEDS_NO_PAGE = new Set(['navigate', 'back', 'forward', 'reload', 'tab', 'dialog', 'wait']);
 
 /** A browser as the gate sees it. */
 export class BrowserSurface implements Surface {
+  readonly direct: DirectBrowser;
   readonly #workings: Workings;
   readonly #screencast: Screencast;
-  #personHasTyped = false;
   /** How many downloads had begun when the last action was answered. */
   #downloadsNoted = 0;
 
   constructor(workings: Workings, screencast: Screencast) {
     this.#workings = workings;
     this.#screencast = screencast;
+    this.direct = new DirectBrowser(workings.browser, workings.input, workings.vault);
   }
 
   observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
@@ -99,8 +99,7 @@ export class BrowserSurface implements Surface {
   async handOver(from: Actor): Promise<void> {
     await this.#workings.input.rest();
     if (from.kind !== 'person') return;
-    await Promise.all(this.#workings.browser.tabs().map((tab) => this.#hidePasswords(tab)));
-    this.#personHasTyped = false;
+    await this.direct.rest();
     this.#screencast.forget();
   }
 
@@ -130,17 +129,8 @@ export class BrowserSurface implements Surface {
         !action.target &&
         action.x === undefined) ||
       (action.type === 'press' && !/enter|return|tab|space|^ $/i.test(action.keys));
-    if (this.#personHasTyped && !isTyping && action.type !== 'hover') await this.#hidePasswords(tab);
-    this.#personHasTyped ||= action.type === 'type' || action.type === 'press';
-  }
-
-  async #hidePasswords(tab: Tab): Promise<void> {
-    if (!this.#personHasTyped || tab.blockedBy()) return;
-    const asked = tab.openDocuments().map(async (opening) => {
-      const passwords = await (await opening).call('typedPasswords');
-      for (const password of passwords) if (password.length >= MIN_HIDDEN_CHARS) this.#workings.vault.hide(password);
-    });
-    await within(Promise.all(asked.map((each) => each.catch(ignore))), PASSWORDS_MS);
+    if (!isTyping && action.type !== 'hover') await this.direct.learnPasswords();
+    if (action.type === 'type' || action.type === 'press') this.direct.noteTyping(tab);
   }
 }
 

@@ -9,12 +9,14 @@ export type {
   Control,
   Driver,
   Frame,
+  Hands,
   Picture,
   Turn,
 } from '../protocol/computer.ts';
 export type { ComputerSettings, Secrets } from '../protocol/computer-settings.ts';
 export { AgentComputerError } from '../protocol/errors.ts';
 export type { FileEntry, Files } from '../protocol/file.ts';
+export type { PersonView, RawInput } from '../protocol/input.ts';
 export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 export type { StorageState } from '../protocol/storage-state.ts';
 export { openFolderFiles } from './folder-files.ts';

@@ -16,6 +16,7 @@ import { drivingRoutes } from './routes/driving.ts';
 import { feedbackRoutes } from './routes/feedback.ts';
 import { fileRoutes } from './routes/files.ts';
 import { hireRoute } from './routes/hire.ts';
+import { inputRoute } from './routes/input.ts';
 import { keyRoutes } from './routes/keys.ts';
 import { type Dispatch, mcpRoutes } from './routes/mcp.ts';
 import { mediaRoutes } from './routes/media.ts';
@@ -48,6 +49,7 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
     ...sessionRoutes(services),
     ...drivingRoutes(services),
     ...controlRoutes(services),
+    inputRoute(services),
     ...cdpRoutes(services),
     ...fileRoutes(services),
     ...mediaRoutes(services),

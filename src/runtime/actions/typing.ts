@@ -1,5 +1,6 @@
 import type { ActionOf } from '../../protocol/action.ts';
 import type { AgentComputerError } from '../../protocol/errors.ts';
+import { MIN_HIDDEN_CHARS } from '../browser/focus.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
 import { type Key, keyFor, parseChord } from '../browser/keys.ts';
 import type { PageDocument } from '../browser/page-document.ts';
@@ -16,8 +17,6 @@ const KEYED_CHARS = 200;
 const PIECE_CHARS = 2000;
 /** What the log says in place of a password that a caller typed in clear. A playbook then asks for that secret. */
 const PASSWORD_PLACEHOLDER = '{{PASSWORD}}';
-/** Hiding a shorter password everywhere would damage more text than it protects. */
-export const MIN_HIDDEN_CHARS = 4;
 
 const UPTAKES: Record<Exclude<Uptake, 'taken'>, string> = {
   changed: 'The field does not hold exactly what was typed. Check its value.',

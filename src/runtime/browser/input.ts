@@ -8,7 +8,7 @@ import type { Tab } from './tab.ts';
 export type Button = 'left' | 'middle' | 'right';
 
 const ACK_MS = 10_000;
-const BUTTON_BITS: Record<Button, number> = { left: 1, right: 2, middle: 4 };
+export const BUTTON_BITS: Record<Button, number> = { left: 1, right: 2, middle: 4 };
 /** macOS leaves these shortcuts to its menus, and Linux does not know them with the Command key. */
 const EDIT_COMMANDS: Record<string, string> = { a: 'selectAll', c: 'copy', v: 'paste', x: 'cut', z: 'undo', Z: 'redo' };
 
@@ -28,7 +28,7 @@ export class Input {
   move(tab: Tab, point: Point): Promise<void> {
     const pressed = this.#held ? ({ button: 'left', buttons: BUTTON_BITS.left, force: 0.5 } as const) : {};
     if (this.#held) this.#held.point = point;
-    return this.#delivered(tab, [this.#mouse(tab, { type: 'mouseMoved', ...point, ...pressed })]);
+    return this.delivered(tab, [this.#mouse(tab, { type: 'mouseMoved', ...point, ...pressed })]);
   }
 
   /** Sent together: a move by itself is not answered until the next frame is drawn. */
@@ -39,13 +39,13 @@ export class Input {
       events.push(this.#mouse(tab, { type: 'mousePressed', ...click, buttons: BUTTON_BITS[button], force: 0.5 }));
       events.push(this.#mouse(tab, { type: 'mouseReleased', ...click, buttons: 0 }));
     }
-    return this.#delivered(tab, events);
+    return this.delivered(tab, events);
   }
 
   hold(tab: Tab, point: Point): Promise<void> {
     this.#held = { tab, point };
     const press = { ...point, button: 'left', buttons: BUTTON_BITS.left, clickCount: 1, force: 0.5 } as const;
-    return this.#delivered(tab, [
+    return this.delivered(tab, [
       this.#mouse(tab, { type: 'mouseMoved', ...point }),
       this.#mouse(tab, { type: 'mousePressed', ...press }),
     ]);
@@ -55,12 +55,12 @@ export class Input {
     if (!this.#held) return;
     const { tab, point } = this.#held;
     this.#held = undefined;
-    await this.#delivered(tab, [this.#mouse(tab, { type: 'mouseReleased', ...point, button: 'left', clickCount: 1 })]);
+    await this.delivered(tab, [this.#mouse(tab, { type: 'mouseReleased', ...point, button: 'left', clickCount: 1 })]);
   }
 
   wheel(tab: Tab, point: Point, deltaX: number, deltaY: number): Promise<void> {
     const move = this.#mouse(tab, { type: 'mouseMoved', ...point });
-    return this.#delivered(tab, [move, this.#mouse(tab, { type: 'mouseWheel', ...point, deltaX, deltaY })]);
+    return this.delivered(tab, [move, this.#mouse(tab, { type: 'mouseWheel', ...point, deltaX, deltaY })]);
   }
 
   dragEvent(
@@ -69,7 +69,7 @@ export class Input {
     point: Point,
     data: Protocol.Input.DragData,
   ): Promise<void> {
-    return this.#delivered(tab, [tab.session.send('Input.dispatchDragEvent', { type, ...point, data })]);
+    return this.delivered(tab, [tab.session.send('Input.dispatchDragEvent', { type, ...point, data })]);
   }
 
   /** Presses the keys in order and lets them go in reverse, so that none is ever left down. */
@@ -80,17 +80,17 @@ export class Input {
       return tab.session.send('Input.dispatchKeyEvent', keyEvent(key, type, modifiers));
     };
     const downs = keys.map((key) => send(key, 'keyDown'));
-    return this.#delivered(tab, [...downs, ...keys.toReversed().map((key) => send(key, 'keyUp'))]);
+    return this.delivered(tab, [...downs, ...keys.toReversed().map((key) => send(key, 'keyUp'))]);
   }
 
   insert(tab: Tab, text: string): Promise<void> {
-    return this.#delivered(tab, [tab.session.send('Input.insertText', { text })]);
+    return this.delivered(tab, [tab.session.send('Input.insertText', { text })]);
   }
 
   /** For rich editors, where inserting a line break leaves the caret before it. No Enter is seen, which might send. */
   breakLine(tab: Tab): Promise<void> {
     const key = 'Unidentified';
-    return this.#delivered(tab, [
+    return this.delivered(tab, [
       tab.session.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key, commands: ['insertLineBreak'] }),
       tab.session.send('Input.dispatchKeyEvent', { type: 'keyUp', key }),
     ]);
@@ -110,7 +110,7 @@ export class Input {
   }
 
   /** Input that opens a dialog, leaves the page or closes the tab has arrived, though it is never answered. */
-  async #delivered(tab: Tab, events: Promise<unknown>[]): Promise<void> {
+  async delivered(tab: Tab, events: Promise<unknown>[]): Promise<void> {
     const answered = Promise.allSettled(events);
     this.#unanswered.set(answered, tab);
     answered.then(() => this.#unanswered.delete(answered));
@@ -125,7 +125,7 @@ export class Input {
   }
 }
 
-function keyEvent(key: Key, type: 'keyDown' | 'keyUp', held: number): Protocol.Input.DispatchKeyEventRequest {
+export function keyEvent(key: Key, type: 'keyDown' | 'keyUp', held: number): Protocol.Input.DispatchKeyEventRequest {
   const { Shift = 0, Control = 0, Meta = 0 } = MODIFIER_BITS;
   const modifiers = key.needsShift ? held | Shift : held;
   const event = { type, modifiers, key: key.key, code: key.code, windowsVirtualKeyCode: key.keyCode };

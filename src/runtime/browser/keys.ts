@@ -78,6 +78,16 @@ function keyNamed(given: string): Key {
   );
 }
 
+/** The key of a DOM keyboard event, on any layout. */
+export function keyOfEvent(key: string, code: string): Key {
+  const isCharacter = [...key].length === 1;
+  const named = Object.hasOwn(NAMED_KEY_CODES, key) ? NAMED_KEY_CODES[key] : undefined;
+  // Letters go by what they type, as on AZERTY; all else, such as Cyrillic, by where the key is.
+  const byPlace = /^[a-z]$/i.test(key) ? undefined : PRINTING_KEYS.find(([, place]) => place === code)?.[2];
+  const keyCode = named ?? byPlace ?? keyFor(key)?.keyCode ?? 0;
+  return { key, code, keyCode, text: isCharacter ? key : key === 'Enter' ? '\r' : undefined };
+}
+
 /** The keys of a chord such as `Control+Shift+Z`, in the order in which they go down. */
 export function parseChord(chord: string): Key[] {
   const names =

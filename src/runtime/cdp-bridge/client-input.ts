@@ -1,12 +1,10 @@
 import type { Protocol } from 'devtools-protocol';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import { MIN_HIDDEN_CHARS } from '../actions/typing.ts';
+import { hidePasswords } from '../browser/focus.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { CdpSession } from '../cdp/connection.ts';
-import { ignore, within } from '../waiting.ts';
 import type { Command } from './command-rules.ts';
 
-const PASSWORDS_MS = 1000;
 const MAX_HELD = 32;
 
 /** What one client's input leaves behind: keys and buttons that are down, and passwords that the log must not echo. */
@@ -24,7 +22,7 @@ export class ClientInput {
     const tab = this.#typedIn;
     if (!tab || isTyping(command)) return;
     this.#typedIn = undefined;
-    if (!tab.blockedBy()) await within(this.#hidePasswordsIn(tab).catch(ignore), PASSWORDS_MS);
+    await hidePasswords(tab, this.#vault);
   }
 
   note(command: Command, session: CdpSession, tab: Tab | undefined): void {
@@ -52,17 +50,6 @@ export class ClientInput {
   #set(name: string, release: (() => Promise<unknown>) | undefined): void {
     if (!release) this.#releases.delete(name);
     else if (this.#releases.size < MAX_HELD) this.#releases.set(name, release);
-  }
-
-  async #hidePasswordsIn(tab: Tab): Promise<void> {
-    let document = await tab.mainDocument();
-    for (;;) {
-      const [passwords, field] = await Promise.all([document.call('typedPasswords'), document.call('focusedField')]);
-      for (const password of passwords) if (password.length >= MIN_HIDDEN_CHARS) this.#vault.hide(password);
-      const inner = field.kind === 'frame' && (await tab.documentIn({ document, id: field.id }));
-      if (!inner) return;
-      document = inner;
-    }
   }
 }
 

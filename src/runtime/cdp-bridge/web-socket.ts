@@ -5,9 +5,13 @@ import { type WebSocket, WebSocketServer } from 'ws';
 const MAX_MESSAGE_BYTES = 72 * 1024 * 1024;
 
 /** Completes the handshake. With a bad one it answers the client itself, and returns nothing. */
-export function acceptWebSocket(request: IncomingMessage, head: Buffer): WebSocket | undefined {
+export function acceptWebSocket(
+  request: IncomingMessage,
+  head: Buffer,
+  maxPayload: number = MAX_MESSAGE_BYTES,
+): WebSocket | undefined {
   let accepted: WebSocket | undefined;
-  const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: MAX_MESSAGE_BYTES });
+  const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload });
   server.handleUpgrade(request, request.socket, head, (socket) => {
     accepted = socket;
   });

@@ -1,4 +1,5 @@
 import type { Action, Pointer } from '../../protocol/action.ts';
+import type { RawInput } from '../../protocol/input.ts';
 import { clip } from '../observation/wording.ts';
 
 function pointed({ target, ref, x, y }: Pointer): string {
@@ -54,9 +55,9 @@ export function summaryOf(action: Action): string {
 }
 
 /** Says what kind of thing a person did, and never what they typed or where. Mouse moves are left out. */
-export function personSummaryOf({ type }: Action): string | undefined {
-  if (type === 'hover' || type === 'wait') return undefined;
-  if (type === 'type' || type === 'press') return 'A person used the keyboard';
-  if (type === 'click' || type === 'drag' || type === 'scroll') return 'A person used the mouse';
+export function personSummaryOf({ type }: Action | RawInput): string | undefined {
+  if (['hover', 'wait', 'move', 'up'].includes(type)) return undefined;
+  if (['type', 'press', 'key', 'compose', 'text', 'paste'].includes(type)) return 'A person used the keyboard';
+  if (['click', 'drag', 'scroll', 'down', 'wheel', 'touch'].includes(type)) return 'A person used the mouse';
   return `A person used the ${type} action`;
 }

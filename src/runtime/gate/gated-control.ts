@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { Action } from '../../protocol/action.ts';
 import type { Clock } from '../../protocol/clock.ts';
-import type { ComputerEvent, Control, Driver, Turn } from '../../protocol/computer.ts';
+import type { ComputerEvent, Control, Driver, Hands, Turn } from '../../protocol/computer.ts';
 import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
 import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
@@ -10,8 +10,9 @@ import type { FileContent, Files } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
 import type { CdpBridge } from '../cdp-bridge/bridge.ts';
 import { anySignal, ignore, within } from '../waiting.ts';
-import { personSummaryOf, summaryOf } from './action-summary.ts';
+import { ActionLog } from './action-log.ts';
 import { type Claim, Gate, type Grant, heldBy, lostControl, staleFence } from './gate.ts';
+import { handsOf } from './hands.ts';
 import { HelpRequests } from './help-request.ts';
 import type { Step, Surface } from './surface.ts';
 
@@ -36,18 +37,19 @@ export class GatedControl implements Control {
   readonly #parts: ControlParts;
   readonly #gate: Gate;
   readonly #help: HelpRequests;
+  readonly #log: ActionLog;
   readonly #ended = new AbortController();
   /** Aborts when a person takes over, so that no look that is under way sees what they do. */
   #untilTakeover = new AbortController();
   /** Actions and handovers run one after another, even those of one holder. */
   #lane: Promise<unknown> = Promise.resolve();
   #handover: Promise<unknown> = Promise.resolve();
-  #lastPersonSummary: string | undefined;
 
   constructor(parts: ControlParts) {
     this.#parts = parts;
     this.#gate = new Gate(parts.clock, (from, to) => this.#onHandover(from, to));
     this.#help = new HelpRequests(this.#gate, () => this.#announce());
+    this.#log = new ActionLog(parts.vault, parts.emit);
   }
 
   state(): ControlState {
@@ -139,6 +141,14 @@ export class GatedControl implements Control {
     });
   }
 
+  hands(person: Actor, fence: number): Hands {
+    const grant = this.#gate.renew(person, fence);
+    if (!grant) throw staleFence();
+    const { surface, vault } = this.#parts;
+    const handover = (): Promise<unknown> => this.#handover;
+    return handsOf(grant, { gate: this.#gate, direct: surface.direct, log: this.#log, vault, handover });
+  }
+
   renew(person: Actor, fence: number): boolean {
     return this.#gate.renew(person, fence) !== undefined;
   }
@@ -189,7 +199,7 @@ export class GatedControl implements Control {
           }
           if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
           const step = await access.holding(all, async (grant) => this.#step(action, grant, all));
-          await this.#logged(step, () => this.#help.ask(action, all));
+          await this.#log.around(step, () => this.#help.ask(action, all));
           return { observation: await observe({}, all), note: 'A person has handed control back.' };
         }),
       writeFile: (name, content, signal) =>
@@ -246,7 +256,7 @@ export class GatedControl implements Control {
         const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
         observing.catch(ignore);
         // The event follows the request for the observation, so that its listeners work while the browser does.
-        await this.#logged(step, () => performing.then(() => setImmediate()));
+        await this.#log.around(step, () => performing.then(() => setImmediate()));
         const observation = await observing;
         return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
       } catch (error) {
@@ -259,40 +269,6 @@ export class GatedControl implements Control {
     });
   }
 
-  async #logged(step: Step, work: () => Promise<void>): Promise<void> {
-    try {
-      await work();
-    } catch (error) {
-      const reason = hasCode(error, 'control_held') ? 'A person took over before this was done.' : messageOf(error);
-      this.#log(step, step.isDelivered ? undefined : reason);
-      throw error;
-    }
-    this.#log(step, undefined);
-  }
-
-  #log({ actor, durable, point }: Step, error: string | undefined): void {
-    const { emit, vault } = this.#parts;
-    const ok = error === undefined;
-    if (actor.kind !== 'person') {
-      const action = vault.scrubDeep(durable);
-      emit({
-        kind: 'action',
-        actor,
-        action,
-        summary: summaryOf(action),
-        ok,
-        ...(!ok && { error }),
-        ...(point && { point }),
-      });
-      return;
-    }
-    // One event for a run of keys, since their number is the length of a password.
-    const summary = personSummaryOf(durable);
-    if (!summary || (ok && summary === this.#lastPersonSummary)) return;
-    this.#lastPersonSummary = summary;
-    emit({ kind: 'action', actor, summary, ok });
-  }
-
   #inLane<T>(work: () => Promise<T>): Promise<T> {
     const result = this.#lane.then(work);
     this.#lane = result.catch(ignore);
@@ -303,7 +279,7 @@ export class GatedControl implements Control {
     if (to?.span === 'person') {
       this.#untilTakeover.abort(heldBy(to.actor));
       this.#untilTakeover = new AbortController();
-      this.#lastPersonSummary = undefined;
+      this.#log.personCame();
     }
     if (from) this.#handover = this.#inLane(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
     // A caller holds the gate for each action, and the action's own event says so.

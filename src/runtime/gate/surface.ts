@@ -1,6 +1,7 @@
 import type { Action } from '../../protocol/action.ts';
 import type { Picture } from '../../protocol/computer.ts';
 import type { Actor } from '../../protocol/control.ts';
+import type { PersonView, RawInput } from '../../protocol/input.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 
 export type SurfaceAction = Exclude<Action, { type: 'ask_human' }>;
@@ -20,8 +21,17 @@ export interface Step {
   readonly notes: string[];
 }
 
+/** What a person uses directly. `mayInput` is awaited just before anything is sent, as in a `Step`. */
+export interface DirectSurface {
+  give(input: RawInput, mayInput: () => Promise<void>): Promise<void>;
+  copy(isCut: boolean, mayInput: () => Promise<void>): Promise<string>;
+  /** Ends when the signal aborts. */
+  views(signal: AbortSignal): AsyncIterable<PersonView>;
+}
+
 /** What the gate stands in front of. Nothing else holds a reference to it. */
 export interface Surface {
+  readonly direct: DirectSurface;
   observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation>;
   /** Resolves once the action has reached its target and had its effect. */
   perform(action: SurfaceAction, step: Step): Promise<void>;

@@ -1,5 +1,6 @@
 import { createActivity } from './activity.ts';
 import { createAim } from './aim.ts';
+import { createClipboard } from './clipboard.ts';
 import { createElements } from './elements.ts';
 import { createFields } from './fields.ts';
 import { createLooks } from './looks.ts';
@@ -24,6 +25,7 @@ const parts = {
   createReader,
   createAim,
   createActivity,
+  createClipboard,
 };
 
 function assemble(create: typeof parts) {
@@ -37,6 +39,7 @@ function assemble(create: typeof parts) {
     ...create.createUptake(tree, names, fields),
     ...create.createAim(tree, names, fields),
     ...create.createActivity(),
+    ...create.createClipboard(tree),
     ...fields.api,
     element: tree.byId,
     nameNow: names.nameNow,

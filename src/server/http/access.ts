@@ -15,12 +15,7 @@ export function cookieName(url: string): string {
 /** Who is asking: by the Authorization header, else a watch token in the URL, else the site's cookie. */
 export async function authenticate(c: Context, { credentials, url }: Services): Promise<Credential | undefined> {
   const header = c.req.header('authorization');
-  if (header !== undefined) {
-    const secret = /^bearer +(\S+)$/i.exec(header)?.[1];
-    return (
-      (secret && (await credentials.find(secret))) || refuse('This API key or token is unknown, expired or revoked.')
-    );
-  }
+  if (header !== undefined) return credentialOf(/^bearer +(\S+)$/i.exec(header)?.[1], { credentials });
   const token = c.req.query('token');
   if (token) {
     const credential = await credentials.find(token);
@@ -31,6 +26,15 @@ export async function authenticate(c: Context, { credentials, url }: Services): 
   if (!cookie) return undefined;
   requireOwnOrigin(c, url);
   return credentials.find(cookie);
+}
+
+export async function credentialOf(
+  secret: string | undefined,
+  { credentials }: Pick<Services, 'credentials'>,
+): Promise<Credential> {
+  return (
+    (secret && (await credentials.find(secret))) || refuse('This API key or token is unknown, expired or revoked.')
+  );
 }
 
 /** SameSite does not tell ports or subdomains apart, so the request's origin is checked too. */

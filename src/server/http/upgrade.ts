@@ -40,13 +40,13 @@ function withoutUpgrade({ method, url, httpVersion, headersDistinct }: IncomingM
 }
 
 /** The way to complete this request's handshake. Once it is called, what the route returns goes nowhere. */
-export function handshakeOf(c: Context): () => WebSocket | undefined {
+export function handshakeOf(c: Context): (maxMessageBytes?: number) => WebSocket | undefined {
   const { incoming, outgoing } = c.env as HttpBindings;
   if (!(outgoing instanceof HandshakeResponse)) {
     throw new AgentComputerError('invalid_request', 'This route is a WebSocket. Connect to it with ws:// or wss://.');
   }
-  return () => {
+  return (maxMessageBytes) => {
     outgoing.detachSocket(incoming.socket);
-    return acceptWebSocket(incoming, outgoing.head);
+    return acceptWebSocket(incoming, outgoing.head, maxMessageBytes);
   };
 }

@@ -1,0 +1,29 @@
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import { ignore, within } from '../waiting.ts';
+import type { PageDocument } from './page-document.ts';
+import type { Tab } from './tab.ts';
+
+/** Hiding a shorter password everywhere would damage more text than it protects. */
+export const MIN_HIDDEN_CHARS = 4;
+const PASSWORDS_MS = 1000;
+
+/** The innermost document on the way to the focus. */
+export async function focusedDocument(tab: Tab): Promise<PageDocument> {
+  let document = await tab.mainDocument();
+  for (;;) {
+    const field = await document.call('focusedField');
+    const inner = field.kind === 'frame' && (await tab.documentIn({ document, id: field.id }));
+    if (!inner) return document;
+    document = inner;
+  }
+}
+
+/** Learns what stands in password fields, so that the page's echo of it is scrubbed. Call before it can be submitted. */
+export async function hidePasswords(tab: Tab, vault: SecretVault): Promise<void> {
+  if (tab.blockedBy()) return;
+  const asked = [...tab.openDocuments(), focusedDocument(tab)].map(async (opening) => {
+    const passwords = await (await opening).call('typedPasswords');
+    for (const password of passwords) if (password.length >= MIN_HIDDEN_CHARS) vault.hide(password);
+  });
+  await within(Promise.all(asked.map((each) => each.catch(ignore))), PASSWORDS_MS);
+}

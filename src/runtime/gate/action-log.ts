@@ -1,0 +1,51 @@
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import type { ComputerEvent } from '../../protocol/computer.ts';
+import type { Actor } from '../../protocol/control.ts';
+import { hasCode, messageOf } from '../../protocol/errors.ts';
+import { personSummaryOf, summaryOf } from './action-summary.ts';
+import type { Step } from './surface.ts';
+
+/** Turns what passed the gate into events. */
+export class ActionLog {
+  readonly #vault: SecretVault;
+  readonly #emit: (event: ComputerEvent) => void;
+  #lastPersonSummary: string | undefined;
+
+  constructor(vault: SecretVault, emit: (event: ComputerEvent) => void) {
+    this.#vault = vault;
+    this.#emit = emit;
+  }
+
+  async around(step: Step, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      const reason = hasCode(error, 'control_held') ? 'A person took over before this was done.' : messageOf(error);
+      this.#log(step, step.isDelivered ? undefined : reason);
+      throw error;
+    }
+    this.#log(step, undefined);
+  }
+
+  /** One event for a run of keys, since their number is the length of a password. */
+  personDid(actor: Actor, summary: string | undefined, ok = true): void {
+    if (!summary || (ok && summary === this.#lastPersonSummary)) return;
+    this.#lastPersonSummary = summary;
+    this.#emit({ kind: 'action', actor, summary, ok });
+  }
+
+  personCame(): void {
+    this.#lastPersonSummary = undefined;
+  }
+
+  #log({ actor, durable, point }: Step, error: string | undefined): void {
+    const ok = error === undefined;
+    if (actor.kind === 'person') {
+      this.personDid(actor, personSummaryOf(durable), ok);
+      return;
+    }
+    const action = this.#vault.scrubDeep(durable);
+    const details = { ...(!ok && { error }), ...(point && { point }) };
+    this.#emit({ kind: 'action', actor, action, summary: summaryOf(action), ok, ...details });
+  }
+}
