@@ -1,7 +1,7 @@
-// Packs the main package and the slim SDK into one folder: npm run pack -- FOLDER (default: here).
+// Packs the main package and the slim SDK and embed into one folder: npm run pack -- FOLDER (default: here).
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { build } from 'vite';
+import { bundle } from './browser-bundle.js';
 import { writeFlatTypes } from './flat-types.js';
 import { root, run } from './tools.js';
 
@@ -10,6 +10,7 @@ const { version, license, engines } = JSON.parse(readFileSync(join(root, 'packag
 
 const SLIM_PACKAGES = [
   { name: 'agent-computer-sdk', layer: 'sdk', description: 'The Agent Computer client, for Node and browsers.' },
+  { name: 'agent-computer-embed', layer: 'embed', description: 'The <agent-session> element and its client.' },
 ];
 
 const pack = (cwd) => run('npm', ['pack', '--loglevel=error', '--pack-destination', destination], { cwd });
@@ -21,13 +22,7 @@ pack(root);
 for (const { name, layer, description } of SLIM_PACKAGES) {
   const folder = join(root, '.cache', 'packages', name);
   rmSync(folder, { recursive: true, force: true });
-  const lib = { entry: join(root, 'src', layer, 'index.ts'), formats: ['es'], fileName: () => 'index.js' };
-  const rolldownOptions = { output: { minify: true } };
-  await build({
-    configFile: false,
-    logLevel: 'warn',
-    build: { lib, outDir: folder, target: 'es2022', rolldownOptions },
-  });
+  await bundle(`${layer}/index.ts`, folder, 'index.js', 'es');
   writeFlatTypes(`${layer}/index`, join(folder, 'types'));
   cpSync(join(root, 'LICENSE'), join(folder, 'LICENSE'));
   cpSync(join(root, 'docs', `${layer}.md`), join(folder, 'README.md'));

@@ -1,3 +1,5 @@
-import { mkdirSync } from 'node:fs';
+import { bundle } from '../browser-bundle.js';
 
-mkdirSync(process.argv[2], { recursive: true });
+// With no import or export at the top, each runs as a classic script and as a module.
+await bundle('embed/script.ts', process.argv[2], 'embed.js', 'iife');
+await bundle('embed/frame/page.ts', process.argv[2], 'frame.js', 'iife');

@@ -1,6 +1,7 @@
 import type { Session } from '../../protocol/session.ts';
 import { Connection, type RequestOptions } from '../../sdk/connection.ts';
 import { ApiError } from '../../sdk/errors.ts';
+import { redeemTicket } from './tickets.ts';
 
 export interface SessionAddress {
   /** The server's origin. */
@@ -8,6 +9,8 @@ export interface SessionAddress {
   sessionId: string;
   /** Without one, the session must be public, or the page the server's own and signed in. */
   token?: string;
+  /** A control link's ticket, which is exchanged for a token. */
+  ticket?: string;
 }
 
 export interface Size {
@@ -42,14 +45,23 @@ export function isRefusal(error: unknown): boolean {
 
 /** One session's routes, with one credential. */
 export class SessionLine {
-  readonly address: SessionAddress;
-  readonly connection: Connection;
+  address: SessionAddress;
+  connection: Connection;
   readonly path: string;
 
   constructor(address: SessionAddress) {
     this.address = address;
     this.connection = new Connection(address.server, address.token || undefined);
     this.path = `/api/sessions/${encodeURIComponent(address.sessionId)}`;
+  }
+
+  /** Call it before the first request. */
+  async redeem(): Promise<void> {
+    const { server, ticket, token } = this.address;
+    if (!ticket || token) return;
+    const redeemed = await redeemTicket(server, ticket);
+    this.address = { ...this.address, token: redeemed };
+    this.connection = this.connection.as(redeemed);
   }
 
   url(route: string): string {

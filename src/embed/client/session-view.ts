@@ -128,12 +128,14 @@ export class SessionView extends Emitter<ViewEvents> {
     for (let failures = 0; this.#refresh === 'stale' && !signal.aborted; ) {
       this.#refresh = 'running';
       try {
+        await this.line.redeem();
         const session = await this.line.json<ViewedSession>('GET', '', { signal, attempts: 1 });
         this.#onSession(session);
         // The last event is written just before the session is.
         if (!this.#isLogOver || session.endedAt) continue;
       } catch (error) {
-        if (isRefusal(error)) return this.#refuse(error);
+        // A TypeError here is a `server` that is no URL: those of the network have been turned into ApiErrors.
+        if (isRefusal(error) || error instanceof TypeError) return this.#refuse(error);
         if (!this.state.session) this.#update({ isReconnecting: true });
       }
       this.#refresh = 'stale';

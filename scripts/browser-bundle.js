@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import { build } from 'vite';
+import { root } from './tools.js';
+
+/** The minifier leaves strings alone, and the element's stylesheets are strings. */
+const squeezeStyles = {
+  name: 'squeeze-styles',
+  enforce: 'pre',
+  transform: (code) =>
+    code.replace(/\/\* css \*\/ `[^`]*`/g, (css) => css.replace(/\s+/g, ' ').replace(/ ?([{};]) ?|([:,]) /g, '$1$2')),
+};
+
+/** Bundles a module under src/ into one minified file. */
+export function bundle(entry, outDir, fileName, format) {
+  const lib = { entry: join(root, 'src', entry), formats: [format], name: 'agentComputer', fileName: () => fileName };
+  return build({
+    configFile: false,
+    logLevel: 'warn',
+    plugins: [squeezeStyles],
+    build: { lib, outDir, emptyOutDir: false, target: 'es2022', rolldownOptions: { output: { minify: true } } },
+  });
+}

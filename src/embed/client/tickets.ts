@@ -1,0 +1,21 @@
+import { Connection } from '../../sdk/connection.ts';
+
+/** Exchanges a control link's ticket for a token. A ticket works once, so the token is kept for a reload of this tab. */
+export async function redeemTicket(server: string, ticket: string): Promise<string> {
+  const key = `agent-computer:${ticket}`;
+  const kept = withStorage((storage) => storage.getItem(key));
+  if (kept) return kept;
+  const connection = new Connection(server, undefined);
+  const { token } = await connection.json<{ token: string }>('POST', '/api/tickets', { json: { ticket } });
+  withStorage((storage) => storage.setItem(key, token));
+  return token;
+}
+
+/** A browser may deny a frame its storage. */
+function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,125 @@
+import type { SessionView } from '../client/index.ts';
+import { button, h, iconButton, part, setIcon, setText, show } from './dom.ts';
+import type { Panel, PanelContext } from './panel.ts';
+import { clockOf, holderOf } from './wording.ts';
+
+const LINK_TTL_S = 7 * 86_400;
+const RATES = [1, 2, 4, 8];
+
+export function takeOver(view: SessionView): void {
+  view.pause(false);
+  view.takeover.take();
+}
+
+function replayBar({ view }: PanelContext): Panel {
+  const play = iconButton('play', 'Play', () => {
+    const { replay } = view.state;
+    if (replay?.isPlaying) replay.pause();
+    else replay?.play();
+  });
+  const slider = h('input', { type: 'range', step: 'any', 'aria-label': 'Position in the replay' });
+  slider.oninput = () => view.state.replay?.seek(slider.valueAsNumber);
+  const clock = h('span', { class: 'clock' });
+  const speed = button(
+    '',
+    () => {
+      const { replay } = view.state;
+      if (replay) replay.rate = RATES[RATES.indexOf(replay.rate) + 1] ?? 1;
+    },
+    'icon',
+  );
+  const node = part('div', 'replay', play, slider, clock, speed);
+
+  function update(): void {
+    const { replay } = view.state;
+    show(node, replay?.status === 'ready');
+    if (!replay) return;
+    const { isPlaying, timeMs, durationMs, rate } = replay;
+    setIcon(play, isPlaying ? 'pause' : 'play', isPlaying ? 'Pause' : 'Play');
+    slider.max = String(durationMs);
+    slider.value = String(timeMs);
+    slider.ariaValueText = `${clockOf(timeMs)} of ${clockOf(durationMs)}`;
+    slider.style.setProperty('--played', `${(timeMs / durationMs) * 100}%`);
+    setText(clock, `${clockOf(timeMs)} / ${clockOf(durationMs)}`);
+    setText(speed, `${rate}×`);
+    speed.ariaLabel = `Speed ${rate}×`;
+  }
+
+  return { node, update };
+}
+
+export function controls(
+  context: PanelContext,
+  frame: HTMLElement,
+  focusScreen: () => void,
+): Panel & { focus(): void } {
+  const { view, say, attempt } = context;
+  const { takeover, line } = view;
+  const replay = replayBar(context);
+  const holder = part('span', 'control');
+  holder.role = 'status';
+  const hint = h('span', { class: 'hint' }, h('kbd', {}, 'Shift+Esc'), ' frees the keyboard');
+  const pause = iconButton('pause', 'Pause the view', () => view.pause(!view.state.isPaused));
+  const keyboard = iconButton('keyboard', 'Show the keyboard', focusScreen);
+  keyboard.classList.add('for-touch');
+  const link = iconButton('link', 'Copy the watch link', () => attempt(copyLink));
+  const fullscreen = iconButton('expand', 'Full screen', () =>
+    attempt(() => (frame.matches(':fullscreen') ? document.exitFullscreen() : frame.requestFullscreen())),
+  );
+  const take = button('', () => (takeover.status === 'idle' ? takeOver(view) : takeover.release()), 'primary');
+  const stop = button('Stop', onStop);
+  let isStopArmed = false;
+  let watchLink: string | undefined;
+
+  /** Stopping cannot be undone, so it takes two presses. */
+  function onStop(): void {
+    if (isStopArmed) void attempt(() => line.json('POST', '/stop'));
+    isStopArmed = !isStopArmed;
+    update();
+  }
+  stop.onblur = () => {
+    isStopArmed = false;
+    update();
+  };
+
+  async function copyLink(): Promise<void> {
+    const { session } = view.state;
+    const token = session && !watchLink ? await line.tokenForUrl(session, LINK_TTL_S) : '';
+    if (token === undefined) return say('Only the hirer can make a watch link.');
+    watchLink ??= `${line.connection.url}/live/${session?.id}${token && `?token=${token}`}`;
+    try {
+      await navigator.clipboard.writeText(watchLink);
+      say('Watch link copied');
+    } catch {
+      say(`Copy this link: ${watchLink}`);
+    }
+  }
+
+  function update(): void {
+    const { session, phase, isPaused } = view.state;
+    const { status } = takeover;
+    const isLive = phase === 'live';
+    const isHolding = status === 'holding' || status === 'resuming';
+    show(node, session && phase !== 'unavailable');
+    replay.update();
+    if (!session) return;
+    show(pause, isLive && !isHolding);
+    setIcon(pause, isPaused ? 'play' : 'pause', isPaused ? 'Resume the view' : 'Pause the view');
+    setText(holder, isLive ? holderOf(session, status) : '');
+    show(holder, isLive);
+    show(hint, isHolding);
+    show(keyboard, isHolding);
+    show(link, !isHolding && (session.access !== 'control' || session.visibility === 'public'));
+    show(fullscreen, document.fullscreenEnabled);
+    show(stop, session.access === 'own' && phase !== 'ended');
+    setText(stop, isStopArmed ? 'Confirm stop' : 'Stop');
+    stop.classList.toggle('danger', isStopArmed);
+    show(take, isLive && session.access !== 'watch');
+    setText(take, isHolding ? 'Hand back' : 'Take over');
+    take.ariaBusy = String(status === 'taking');
+  }
+
+  const tools = h('div', { class: 'tools' }, keyboard, link, fullscreen, stop, take);
+  const node = part('div', 'controls', pause, holder, hint, replay.node, tools);
+  return { node, update, focus: () => take.focus() };
+}

@@ -1,0 +1,67 @@
+import { describeCost, describeEnd } from '../../sdk/wording.ts';
+import { button, changes, fill, h, icon, iconButton, onSubmit, part, show } from './dom.ts';
+import type { Panel, PanelContext } from './panel.ts';
+import { adviceOn, endingOf } from './wording.ts';
+
+const MAX_OUTPUT_CHARS = 20_000;
+
+/** How it went: the result, what to do after a failure, and the receipt. */
+export function outcome({ view, attempt }: PanelContext): Panel {
+  const node = part('div', 'outcome');
+  Object.assign(node, { role: 'group', ariaLabel: 'Result', tabIndex: 0 });
+  const hasChanged = changes();
+
+  async function saveReceipt(): Promise<void> {
+    const href = URL.createObjectURL(await (await view.line.open('GET', '/bundle')).blob());
+    h('a', { href, download: `receipt-${view.state.session?.id}.json` }).click();
+    URL.revokeObjectURL(href);
+  }
+
+  function update(): void {
+    const { session } = view.state;
+    show(node, session?.endReason ?? session?.result);
+    if (!session || !hasChanged([session.endReason, session.result, session.charged])) return;
+    const { endReason, result, error } = session;
+    const tone = endingOf(session)[1];
+    const mark = icon(tone === 'good' ? 'check' : tone === 'plain' ? 'screen' : 'alert');
+    const advice = adviceOn(session);
+    const output = JSON.stringify(result?.output, null, 2)?.slice(0, MAX_OUTPUT_CHARS);
+    const receipt = button('Receipt', () => attempt(saveReceipt));
+    receipt.prepend(icon('save'));
+    receipt.ariaLabel = 'Download receipt';
+    fill(
+      node,
+      h('b', { 'data-tone': tone }, mark, endReason ? describeEnd(endReason) : 'Latest result'),
+      result ? h('p', {}, result.summary) : undefined,
+      error && error.message !== result?.summary ? h('p', {}, error.message) : undefined,
+      advice && h('p', { class: 'advice' }, advice),
+      output !== '{}' && output && h('pre', {}, output),
+      endReason ? h('div', {}, h('span', {}, describeCost(session)), receipt) : undefined,
+    );
+  }
+
+  return { node, update };
+}
+
+export function instructForm({ view, attempt }: PanelContext): Panel {
+  const label = 'Tell the agent what to do next';
+  const field = h('input', { 'aria-label': label, placeholder: label, autocomplete: 'off' });
+  const send = iconButton('send', 'Send', () => node.requestSubmit());
+  const node = onSubmit(part('form', 'instruct', field, send), async () => {
+    const instruction = field.value.trim();
+    if (!instruction || field.readOnly) return;
+    field.readOnly = true;
+    await attempt(async () => {
+      await view.line.json('POST', '/instructions', { json: { instruction } });
+      field.value = '';
+    });
+    field.readOnly = false;
+  });
+
+  function update(): void {
+    const { session, phase } = view.state;
+    show(node, phase === 'live' && session?.access === 'own');
+  }
+
+  return { node, update };
+}

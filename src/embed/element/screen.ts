@@ -1,0 +1,82 @@
+import type { SessionEvent } from '../../protocol/event.ts';
+import { captureInput, type InputCapture, type ToScreen } from '../client/index.ts';
+import { changes, fill, h, icon, part, setText, show } from './dom.ts';
+import { lastShown, type Panel, type PanelContext } from './panel.ts';
+import { prompts } from './prompts.ts';
+import { coverOf } from './wording.ts';
+
+type Pointed = Extract<SessionEvent, { kind: 'action' }> & { point: object };
+
+const isPointed = (event: SessionEvent): event is Pointed => event.kind === 'action' && event.point !== undefined;
+
+/** The picture, and what lies over it: the agent's cursor, notices, and a person's input. */
+export function screen(context: PanelContext, onLeave: () => void): Panel & { focus(): void } {
+  const { view, signal } = context;
+  const { canvas, takeover } = view;
+  canvas.role = 'img';
+  canvas.ariaLabel = "The agent's screen";
+  const cursor = part('div', 'cursor');
+  const picture = part('div', 'picture', canvas, cursor);
+  const cover = part('div', 'cover');
+  const badge = part('div', 'badge');
+  const asking = prompts(context, focus);
+  const node = part('div', 'screen', h('div', { class: 'mat' }, picture), cover, badge, asking.node);
+  const [hasCoverChanged, hasCursorMoved] = [changes(), changes()];
+  let capture: InputCapture | undefined;
+  signal.addEventListener('abort', () => capture?.close());
+
+  function focus(): void {
+    capture?.focus();
+  }
+
+  const toScreen: ToScreen = (clientX, clientY) => {
+    const box = canvas.getBoundingClientRect();
+    const { width, height } = view.state.screen ?? canvas;
+    return { x: ((clientX - box.x) / box.width) * width, y: ((clientY - box.y) / box.height) * height };
+  };
+
+  function updateCapture(): void {
+    if (takeover.status === 'holding' && !capture) {
+      capture = captureInput(canvas, takeover, { toScreen, onLeave });
+      // On a phone the keyboard would cover the screen; it has a button there.
+      if (!matchMedia('(pointer: coarse)').matches) focus();
+    } else if (takeover.status === 'idle' && capture) {
+      if (node.matches(':focus-within')) onLeave();
+      capture.close();
+      capture = undefined;
+    }
+  }
+
+  function updateCursor(): void {
+    const { screen: size, isPaused, phase } = view.state;
+    if (isPaused && phase === 'live') return;
+    const step = lastShown(view, isPointed);
+    show(cursor, step && !capture);
+    if (!step || !size || !hasCursorMoved([step.seq, size])) return;
+    cursor.style.left = `${(step.point.x / size.width) * 100}%`;
+    cursor.style.top = `${(step.point.y / size.height) * 100}%`;
+    // New nodes, so that the ring spreads again.
+    fill(cursor, step.action?.type === 'click' && h('i'), icon('pointer'));
+  }
+
+  function update(): void {
+    const { state } = view;
+    if (state.screen) node.style.setProperty('--ratio', String(state.screen.width / state.screen.height));
+    const notice = coverOf(state, takeover.status);
+    show(cover, notice);
+    show(picture, !notice || takeover.status !== 'idle');
+    if (hasCoverChanged(notice) && notice) {
+      fill(cover, h('span', {}, icon(notice.icon)), h('b', {}, notice.title), notice.text && h('p', {}, notice.text));
+    }
+    const isCutOff = state.isReconnecting || takeover.status === 'resuming';
+    const isHeld = state.isPaused && state.phase === 'live';
+    show(badge, !notice && (isCutOff || isHeld));
+    setText(badge, isCutOff ? 'Connection lost. Trying again…' : 'View paused. The session goes on.');
+    picture.classList.toggle('stale', isCutOff);
+    updateCapture();
+    updateCursor();
+    asking.update();
+  }
+
+  return { node, update, focus };
+}

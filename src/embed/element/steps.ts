@@ -1,0 +1,127 @@
+import type { SessionEvent } from '../../protocol/event.ts';
+import { describeEvent, isStep } from '../../sdk/wording.ts';
+import { fill, h, type IconName, icon, part, setText, show } from './dom.ts';
+import { lastShown, type Panel, type PanelContext } from './panel.ts';
+import { clockOf } from './wording.ts';
+
+const MAX_ROWS = 1000;
+const NEAR_END_PX = 40;
+
+const ACTION_ICONS: Record<string, IconName> = {
+  type: 'keyboard',
+  press: 'keyboard',
+  navigate: 'forward',
+  back: 'back',
+  reload: 'reload',
+  wait: 'pause',
+  ask_human: 'person',
+};
+const KIND_ICONS: Record<string, IconName> = {
+  control: 'person',
+  payment: 'coin',
+  download: 'save',
+  lifecycle: 'screen',
+  screenshot: 'screen',
+};
+
+const isBad = (event: SessionEvent): boolean => event.kind === 'error' || (event.kind === 'action' && !event.ok);
+
+function iconOf(event: SessionEvent): IconName {
+  if (isBad(event)) return 'alert';
+  if (event.kind !== 'action') return KIND_ICONS[event.kind] ?? 'dot';
+  return event.action ? (ACTION_ICONS[event.action.type] ?? 'pointer') : 'person';
+}
+
+/** The step log. In a replay each row is a button that seeks to it, and the arrow keys move between them. */
+export function steps({ view }: PanelContext): Panel {
+  const list = h('ol');
+  const empty = h('p', { class: 'empty' }, 'Steps appear here as they happen.');
+  const log = h('div', { class: 'log', role: 'log', 'aria-label': 'Steps', tabindex: '0' }, list, empty);
+  const count = h('span');
+  const node = part('div', 'steps', h('div', { class: 'caption' }, 'Steps', count), log);
+  const rows = new Map<SessionEvent, HTMLElement>();
+  let lastSeq = 0;
+  let total = 0;
+  let canSeek = false;
+  let isAtEnd = true;
+  let current: HTMLElement | undefined;
+  let picked: { event: SessionEvent; timeMs: number | undefined } | undefined;
+
+  log.onscroll = () => {
+    isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_END_PX;
+  };
+  log.onkeydown = (event) => {
+    const way = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!way || !canSeek) return;
+    event.preventDefault();
+    const all = [...rows.values()];
+    const next = all[(current ? all.indexOf(current) : -1) + way];
+    next?.focus();
+    next?.click();
+  };
+
+  function rowOf(event: SessionEvent): HTMLElement {
+    const zero = view.state.replay?.startedAt ?? Date.parse(view.state.session?.startedAt ?? '');
+    const time = h('time', {}, clockOf(event.ts - zero || 0));
+    const row = part(
+      canSeek ? 'button' : 'div',
+      'step',
+      icon(iconOf(event)),
+      h('span', {}, describeEvent(event)),
+      time,
+    );
+    row.dataset.kind = isBad(event) ? 'error' : event.kind;
+    if (!canSeek) return row;
+    row.tabIndex = -1;
+    row.onclick = () => {
+      view.state.replay?.seekTo(event);
+      // Steps can share a moment, and the one that was asked for is the one to mark.
+      picked = { event, timeMs: view.state.replay?.timeMs };
+      update();
+    };
+    return row;
+  }
+
+  function markCurrent(): void {
+    const isStill = picked && Math.abs((picked.timeMs ?? 0) - (view.state.replay?.timeMs ?? 0)) < 2;
+    const event = isStill ? picked?.event : lastShown(view, (event): event is SessionEvent => rows.has(event));
+    const row = event && rows.get(event);
+    if (row === current) return;
+    if (current) current.ariaCurrent = null;
+    current = row;
+    if (!row) return;
+    row.ariaCurrent = 'step';
+    // Not scrollIntoView, which would move the page around the viewer too.
+    const lowest = row.offsetTop + row.offsetHeight - log.clientHeight;
+    log.scrollTop = Math.min(Math.max(log.scrollTop, lowest), row.offsetTop);
+  }
+
+  function update(): void {
+    if (!canSeek && view.state.replay?.status === 'ready') {
+      canSeek = true;
+      lastSeq = total = 0;
+      rows.clear();
+      fill(list);
+    }
+    const { events } = view;
+    const fresh = events.slice(events.findLastIndex((event) => event.seq <= lastSeq) + 1).filter(isStep);
+    lastSeq = events.at(-1)?.seq ?? 0;
+    total += fresh.length;
+    for (const event of fresh.slice(-MAX_ROWS)) {
+      const row = rowOf(event);
+      rows.set(event, row);
+      list.append(h('li', {}, row));
+    }
+    for (const [event, row] of rows) {
+      if (rows.size <= MAX_ROWS) break;
+      row.parentElement?.remove();
+      rows.delete(event);
+    }
+    setText(count, total ? String(total) : '');
+    show(empty, total === 0);
+    if (fresh.length > 0 && isAtEnd) log.scrollTop = log.scrollHeight;
+    if (canSeek) markCurrent();
+  }
+
+  return { node, update };
+}

@@ -1,0 +1,85 @@
+import type { Problem, SessionView } from '../client/index.ts';
+import { problemOf } from '../client/session-line.ts';
+import { browserBar } from './browser-bar.ts';
+import { controls } from './controls.ts';
+import { h, part, setText } from './dom.ts';
+import { header, helpBanner } from './header.ts';
+import { instructForm, outcome } from './outcome.ts';
+import type { PanelContext } from './panel.ts';
+import { screen } from './screen.ts';
+import { steps } from './steps.ts';
+
+const TOAST_MS = 3000;
+const TOAST_MS_PER_CHAR = 60;
+const TICK_MS = 500;
+
+/** Builds the viewer's panels, and keeps them in line with the view until the signal aborts. */
+export function mountViewer(
+  root: ShadowRoot,
+  view: SessionView,
+  signal: AbortSignal,
+  onProblem: (problem: Problem) => void,
+): void {
+  const frame = part('div', 'frame');
+  const toast = part('div', 'toast');
+  toast.role = 'status';
+  let toastTimer: ReturnType<typeof setTimeout> | undefined;
+
+  function say(message: string): void {
+    if (signal.aborted) return;
+    setText(toast, message);
+    clearTimeout(toastTimer);
+    toastTimer = setTimeout(() => setText(toast, ''), TOAST_MS + message.length * TOAST_MS_PER_CHAR);
+  }
+
+  function complain(problem: Problem): void {
+    say(problem.message);
+    onProblem(problem);
+  }
+
+  async function attempt(work: () => Promise<unknown>): Promise<void> {
+    await work().catch((error) => complain(problemOf(error)));
+  }
+
+  const context: PanelContext = { view, signal, say, attempt };
+  const picture = screen(context, () => {
+    // The controls may be hidden, and then there is nothing to take the focus.
+    (root.activeElement as HTMLElement | null)?.blur();
+    tools.focus();
+  });
+  const tools = controls(context, frame, picture.focus);
+  const top = [header(context), helpBanner(context)];
+  const main = [browserBar(context, picture.focus), picture, tools];
+  const side = [outcome(context), steps(context), instructForm(context)];
+  const nodes = (panels: typeof top): HTMLElement[] => panels.map((panel) => panel.node);
+  picture.node.append(toast);
+  const body = h('div', { class: 'body' }, part('div', 'main', ...nodes(main)), part('div', 'side', ...nodes(side)));
+  frame.append(...nodes(top), body);
+  root.replaceChildren(frame);
+
+  let isDue = false;
+  function update(): void {
+    isDue = false;
+    if (signal.aborted) return;
+    // Adding the same listener again does nothing.
+    view.state.replay?.on('change', update);
+    frame.dataset.phase = view.state.phase;
+    frame.dataset.takeover = view.takeover.status;
+    for (const panel of [...top, ...main, ...side]) panel.update();
+  }
+  view.on('state', update);
+  view.takeover.on('change', update);
+  view.takeover.on('problem', complain);
+  // A long history arrives in one go, and is drawn in one go.
+  view.on('event', () => {
+    if (!isDue) setTimeout(update);
+    isDue = true;
+  });
+  const ticker = setInterval(() => view.state.phase === 'live' && top[0]?.update(), TICK_MS);
+  signal.addEventListener('abort', () => {
+    clearInterval(ticker);
+    clearTimeout(toastTimer);
+    root.replaceChildren();
+  });
+  update();
+}

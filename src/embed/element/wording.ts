@@ -1,0 +1,94 @@
+import type { EndReason } from '../../protocol/session.ts';
+import type { TakeoverStatus, ViewedSession, ViewState } from '../client/index.ts';
+import type { IconName } from './dom.ts';
+
+export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'accent';
+
+const AGAIN = 'Start a new session to try again.';
+const ADVICE: Partial<Record<EndReason, string>> = {
+  budget: 'Add funds or raise the spending limit, then start a new session.',
+  max_duration: 'Start a new session with a longer time limit.',
+  human_timeout: 'Start a new session, and take over when the agent asks.',
+  payment_unknown: 'If the payment settles later, it becomes credit.',
+  payment_failed: "Check the wallet's balance, then start a new session.",
+  brain_failed: "Check the model's name, key and quota, then start a new session.",
+  resource_limit: 'Try again with fewer tabs or lighter pages.',
+  start_failed: AGAIN,
+  computer_lost: AGAIN,
+  node_lost: AGAIN,
+  shutdown: AGAIN,
+};
+
+export function adviceOn({ endReason }: ViewedSession): string | undefined {
+  return endReason ? ADVICE[endReason] : undefined;
+}
+
+export function clockOf(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const two = (count: number): string => String(count % 60).padStart(2, '0');
+  const minutes = Math.floor(seconds / 60);
+  return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes)}`}:${two(seconds)}`;
+}
+
+export function endingOf({ status, result, endReason }: ViewedSession): [string, Tone] {
+  if (status === 'failed' || result?.status === 'failed') return ['Failed', 'bad'];
+  if (result?.status === 'succeeded') return ['Completed', 'good'];
+  if (endReason === 'stopped') return ['Stopped', 'plain'];
+  return result ? ['Incomplete', 'warn'] : ['Ended', 'plain'];
+}
+
+export function statusOf({ phase, session, isReconnecting, isPaused }: ViewState): [string, Tone] {
+  if (phase === 'unavailable') return ['Unavailable', 'plain'];
+  if (isReconnecting) return ['Reconnecting', 'warn'];
+  if (!session) return ['Connecting', 'plain'];
+  if (phase === 'ended') return endingOf(session);
+  if (phase === 'provisioning') return ['Starting', 'accent'];
+  if (session.needsHuman && !hasPerson(session)) return ['Needs a person', 'warn'];
+  return isPaused ? ['Paused', 'plain'] : ['Live', 'good'];
+}
+
+export const hasPerson = (session: ViewedSession | undefined): boolean => session?.control.holder?.kind === 'person';
+
+export function holderOf(session: ViewedSession, takeover: TakeoverStatus): string {
+  if (takeover === 'holding' || takeover === 'resuming') return 'You have control';
+  const names = { agent: 'The agent', caller: 'A program', person: 'A person' };
+  const idle = session.drivenBy === 'caller' ? 'caller' : 'agent';
+  return `${names[session.control.holder?.kind ?? idle]} has control`;
+}
+
+export interface Cover {
+  icon: IconName;
+  title: string;
+  text?: string;
+}
+
+/** What stands in place of the picture, if anything must. The screen is never just blank. */
+export function coverOf(state: ViewState, takeover: TakeoverStatus): Cover | undefined {
+  const { phase, session, problem, replay, hasPicture } = state;
+  if (problem?.code === 'not_found') {
+    return { icon: 'screen', title: 'Session not found', text: 'It does not exist, or this link does not open it.' };
+  }
+  if (problem?.code === 'unauthorized') {
+    return { icon: 'alert', title: 'This link no longer works', text: 'Ask whoever shared it for a new one.' };
+  }
+  if (problem) return { icon: 'alert', title: 'This session cannot be shown', text: problem.message };
+  if (phase === 'connecting') {
+    if (!state.isReconnecting) return { icon: 'spinner', title: 'Connecting' };
+    return { icon: 'spinner', title: 'Cannot reach the server', text: 'Trying again.' };
+  }
+  if (phase === 'provisioning') {
+    return { icon: 'spinner', title: 'Getting a computer ready', text: 'Nothing is billed until it is live.' };
+  }
+  if (phase === 'ended') {
+    if (replay?.status === 'failed') return { icon: 'alert', title: 'No replay', text: replay.problem };
+    if (hasPicture) return undefined;
+    if (replay) return { icon: 'spinner', title: 'Loading the replay' };
+    return { icon: 'screen', title: 'This session has ended', text: 'It has no recording.' };
+  }
+  if (hasPerson(session) && takeover === 'idle') {
+    return { icon: 'person', title: 'A person has control', text: 'The screen is private until they hand it back.' };
+  }
+  if (hasPicture) return undefined;
+  if (state.isPaused) return { icon: 'pause', title: 'The view is paused' };
+  return { icon: 'spinner', title: 'Waiting for the picture' };
+}

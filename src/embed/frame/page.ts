@@ -1,0 +1,87 @@
+// The script of /embed/:id: one element that fills the frame, and the bridge to the page around it.
+import type { ViewState } from '../client/index.ts';
+import { type Command, openBridge } from './bridge.ts';
+
+const SESSION_COMMANDS = ['pause', 'resume', 'takeOver', 'handBack', 'seek', 'instruct', 'stop'];
+const SCENE_COMMANDS = ['say', 'ask', 'play', 'lookAt', 'expressEmotion', 'dispose', 'installSkill'];
+const EVENTS = ['session:event', 'session:control', 'session:end', 'session:error', 'agent:ready', 'agent:error'];
+const STYLE = 'html, body, body > * { display: block; height: 100%; margin: 0; --agent-radius: 0 }';
+
+/** What the server checked, and wrote into the page. */
+interface Settings {
+  view: 'session' | '3d' | 'stage';
+  sessionIds: string[];
+  origins: string[];
+  /** Show nothing until `setToken`. */
+  waits: boolean;
+  attributes: Record<string, string>;
+  problem?: { code: string; message: string };
+}
+
+const settings: Settings = JSON.parse(document.body.dataset.settings ?? '');
+const isScene = settings.view !== 'session';
+
+function isFramedByAnotherSite(): boolean {
+  try {
+    return parent.location.origin !== location.origin;
+  } catch {
+    return true;
+  }
+}
+
+// Being allowed to frame the viewer must not lend a site the visitor's sign-in.
+if (isFramedByAnotherSite()) {
+  const send = fetch;
+  window.fetch = (input, init) => send(input, { ...init, credentials: 'omit' });
+}
+
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(STYLE);
+document.adoptedStyleSheets = [sheet];
+
+const agents = settings.sessionIds.map((id) => {
+  const agent: HTMLElement = document.createElement(isScene ? 'agent-3d' : 'agent-session');
+  for (const [name, value] of Object.entries(settings.attributes)) agent.setAttribute(name, value);
+  if (!settings.waits) agent.setAttribute('session-id', id);
+  return { id, agent };
+});
+
+function agentOf(sessionId: unknown = agents[0]?.id): { id: string; agent: HTMLElement } {
+  const found = agents.find(({ id }) => id === sessionId);
+  if (found) return found;
+  throw new Error(`This frame does not show the session ${sessionId}.`);
+}
+
+let selected = agentOf().agent;
+const commands = new Map<string, Command>();
+for (const name of isScene ? SCENE_COMMANDS : SESSION_COMMANDS) {
+  commands.set(name, async (...args) => {
+    const agent = selected;
+    await customElements.whenDefined(agent.localName);
+    return Reflect.get(agent, name).apply(agent, args);
+  });
+}
+commands.set('setToken', (token, sessionId) => {
+  if (typeof token !== 'string') throw new Error('setToken takes a token, as a string.');
+  const { id, agent } = agentOf(sessionId);
+  agent.setAttribute('token', token);
+  agent.setAttribute('session-id', id);
+});
+if (settings.view === 'stage') {
+  commands.set('select', (sessionId) => {
+    selected = agentOf(sessionId).agent;
+  });
+}
+
+const portable = (state: ViewState | undefined): object => ({ ...state, replay: state?.replay !== undefined });
+if (!isScene) commands.set('getState', () => portable(document.querySelector('agent-session')?.view?.state));
+
+const bridge = openBridge(settings.origins, commands);
+// In the capture phase, which also hears events that do not bubble.
+for (const name of EVENTS) addEventListener(name, (event) => bridge.post(name, (event as CustomEvent).detail), true);
+addEventListener('session:state', ({ detail }) => bridge.post('session:state', portable(detail)));
+
+const stage = settings.view === 'stage' ? document.body.appendChild(document.createElement('agent-stage')) : undefined;
+(stage ?? document.body).append(...agents.map(({ agent }) => agent));
+bridge.post('ready');
+if (settings.problem) bridge.post('session:error', settings.problem);
