@@ -53,6 +53,8 @@ export async function peerSession({ binary, chromium, home }) {
   const run = async (...args) => (await promisify(execFile)(binary, args, options)).stdout;
   return {
     open: (url) => run('open', url),
+    setViewport: (width, height) => run('set', 'viewport', String(width), String(height)),
+    streamUrl: `ws://127.0.0.1:${streamPort}`,
     firstFrame: () =>
       new Promise((drawn, failed) => {
         const socket = new WebSocket(`ws://127.0.0.1:${streamPort}`);

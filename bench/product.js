@@ -37,10 +37,13 @@ export async function startProduct({ dataDir, price, endpoint, chromium }) {
   const call = async (method, path, body) => json(await send(method, path, body));
 
   async function hire(startUrl) {
-    const { id } = await call('POST', '', { startUrl, idleTimeoutS: 900 });
+    const { id, token } = await call('POST', '', { startUrl, maxDurationS: 3600, idleTimeoutS: 900 });
     const act = async (action) => (await call('POST', `/${id}/actions`, action)).observation.text;
     const observation = () => call('GET', `/${id}/observation`);
     return {
+      url: `${url}/api/sessions/${id}`,
+      token,
+      act,
       open: (pageUrl) => act({ type: 'navigate', url: pageUrl }),
       async firstFrame() {
         const stream = await send('GET', `/${id}/stream`);
