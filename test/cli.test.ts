@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { findFfmpeg } from '../src/runtime/programs.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { newDataDir, noBrowser, runCli, serve, spawnCli } from './support/server.ts';
@@ -26,6 +27,7 @@ describe.skipIf(noBrowser)('the command', () => {
       'invoice-1001.csv',
       'jwks.json',
       'receipt.json',
+      ...(findFfmpeg() ? ['recording.webm'] : []),
     ]);
 
     const verify = () => runCli(['verify', 'out/receipt.json', '--jwks', 'out/jwks.json'], { cwd });

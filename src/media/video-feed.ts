@@ -11,7 +11,9 @@ const NOTICE_MS = 900;
 /** After each failure in a row. With the last, live viewers are sent away; a recording keeps waiting. */
 const RETRY_MS = [0, 250, 1000, 10_000];
 /** A session's end waits this long for its last picture. */
-const FAREWELL_MS = 3000;
+const FAREWELL_MS = 10_000;
+/** Starting ffmpeg for a recording gives way to the hirer's first look. */
+const RECORDER_DELAY_MS = 200;
 
 type Scene = Pick<FrameFeed, 'newest' | 'privacy'>;
 
@@ -38,7 +40,7 @@ export class VideoFeed {
   #notice: { data: Uint8Array; sentAt: number; during?: Privacy } | undefined;
   #lastTs = 0;
   #failures = 0;
-  #retryAt = 0;
+  #notBefore = 0;
   #isClosed = false;
 
   constructor(frames: FrameFeed, settings: VideoSettings, logger: Logger) {
@@ -54,7 +56,7 @@ export class VideoFeed {
 
   /** Throws `no_video` while the encoder keeps failing. */
   requireWorking(): void {
-    if (this.#failures >= RETRY_MS.length && Date.now() < this.#retryAt) throw encoderFailing();
+    if (this.#failures >= RETRY_MS.length && Date.now() < this.#notBefore) throw encoderFailing();
   }
 
   /** The viewer stays until the signal aborts, or the video ends. */
@@ -65,6 +67,7 @@ export class VideoFeed {
       return viewer;
     }
     this.#viewers.add(viewer);
+    if (this.#failures === 0) this.#notBefore = this.watchers > 0 ? 0 : Date.now() + RECORDER_DELAY_MS;
     signal.addEventListener('abort', () => this.#leave(viewer), { once: true });
     this.#stopListening ??= this.#frames.listen(() => this.#step());
     return viewer;
@@ -114,7 +117,7 @@ export class VideoFeed {
     clearTimeout(this.#timer);
     const [next] = this.#chores(this.#frames).sort((a, b) => a.dueAt - b.dueAt);
     if (!next) return;
-    const waitMs = Math.max(next.dueAt, this.#retryAt) - Date.now();
+    const waitMs = Math.max(next.dueAt, this.#notBefore) - Date.now();
     if (waitMs > 0) {
       this.#timer = setTimeout(() => this.#step(), Math.ceil(waitMs));
       return;
@@ -201,7 +204,7 @@ export class VideoFeed {
       // We closed it ourselves, because the last viewer left.
       if (encoder !== this.#encoder) return;
       this.#retire();
-      this.#retryAt = Date.now() + (RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)] ?? 0);
+      this.#notBefore = Date.now() + (RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)] ?? 0);
       this.#logger.warn({ error: messageOf(error), failures: this.#failures }, 'the video encoder failed');
       if (this.#failures < RETRY_MS.length) return;
       for (const viewer of this.#viewers) if (viewer.kind === 'live') this.#leave(viewer, encoderFailing());

@@ -68,7 +68,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   }
   const answer = peer.localDescription?.sdp ?? '';
   if (!answer.includes('a=candidate')) {
-    throw new AgentComputerError('no_video', 'No UDP port is free for WebRTC. Watch the video over HTTP instead.');
+    throw new AgentComputerError('too_many_viewers', 'No UDP port is free for WebRTC. Watch /video instead.');
   }
 
   let viewer: VideoViewer | undefined;

@@ -33,6 +33,7 @@ const VIDEO_FLAGS: Flag[] = [
   { name: 'video-fps', value: 'N', help: 'the most frames a second in video and recordings (default: 15)' },
   { name: 'video-kbps', value: 'N', help: 'their bit rate while the picture moves (default: 2000)' },
   { name: 'max-viewers', value: 'N', help: 'of one session at once (default: 250)' },
+  { name: 'max-webrtc-viewers', value: 'N', help: 'on this server; the rest get video over HTTP (default: 20)' },
   { name: 'recording-hours', value: 'N', help: 'how long they are kept; 0 makes none (default: --retention-hours)' },
   { name: 'max-recording-mb', value: 'N', help: 'a recording stops at this size (default: 500)' },
   { name: 'webrtc-address', value: 'IP', help: 'where viewers send UDP (default: where their request arrived)' },

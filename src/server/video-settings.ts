@@ -28,6 +28,7 @@ export const VIDEO_SETTINGS = {
   videoFps: integer(1, 30).default(15),
   videoKbps: integer(100, 50_000).default(2000),
   maxViewers: integer(1, 100_000).default(250),
+  maxWebrtcViewers: integer(0, 100_000).default(20),
   recordingHours: integer(0, 87_600).optional(),
   maxRecordingMb: integer(1, 100_000).default(500),
   webrtcAddress: z.string().refine(isIP, 'must be an IP address').optional(),

@@ -43,6 +43,10 @@ export function whepRoutes(services: Services): Route[] {
         const offer = await readText(c, MAX_OFFER_BYTES);
         const life = new AbortController();
         const join = admitToVideo(services, { record, credential, life });
+        if (peers.size >= settings.maxWebrtcViewers) {
+          life.abort();
+          throw new AgentComputerError('too_many_viewers', 'This server takes no more WebRTC viewers. Watch /video.');
+        }
         const location = `/api/sessions/${record.id}/whep/${newId('vwr')}`;
         peers.set(location, life);
         life.signal.addEventListener('abort', () => peers.delete(location));
