@@ -7,6 +7,11 @@ const FRAME_QUALITY = 65;
 const SCREENSHOT_QUALITY = 80;
 /** A cast sends nothing while a page is loading or stopped by a dialog, and a viewer must not wait for that. */
 const FIRST_FRAME_MS = 400;
+/** Chromium drops frames while this many are unacknowledged, and never makes up for the last one. */
+const FRAMES_IN_FLIGHT = 3;
+const QUIET_MS = 200;
+/** No viewer takes more than 30 frames a second, so a long animation is held to that by late acknowledgements. */
+const PACE = { everyMs: 33, burstMs: 200 };
 
 /** Pictures of the active tab. It casts only while someone listens. */
 export class Screencast {
@@ -68,14 +73,30 @@ export class Screencast {
         session.send('Page.startScreencast', { format: 'jpeg', quality: FRAME_QUALITY });
       tab.whenActive(cast, stopped.signal).catch(ignore);
     };
+    let ackAt = 0;
+    let sinceStart = 0;
+    let lastData: string | undefined;
+    let quiet: NodeJS.Timeout | undefined;
+    // A cast begins with the current picture, which is the one that may have been dropped.
+    const castAgain = (): void => {
+      sinceStart = 0;
+      session.post('Page.stopScreencast');
+      start();
+    };
     const unlisten = [
       session.on('Page.screencastFrame', ({ data, sessionId }) => {
-        // Acknowledged at once: a late acknowledgement loses the last frame of a change.
-        session.post('Page.screencastFrameAck', { sessionId });
-        this.#publish(this.#pictureOf(data));
+        const now = performance.now();
+        const acknowledge = (): void => session.post('Page.screencastFrameAck', { sessionId });
+        ackAt = Math.max(ackAt + PACE.everyMs, now - PACE.burstMs);
+        if (ackAt > now) setTimeout(acknowledge, ackAt - now).unref();
+        else acknowledge();
+        clearTimeout(quiet);
+        if (++sinceStart >= FRAMES_IN_FLIGHT) quiet = setTimeout(castAgain, QUIET_MS);
+        if (data !== lastData) this.#publish(this.#pictureOf(data));
+        lastData = data;
       }),
       session.on('Inspector.targetReloadedAfterCrash', start),
-      session.on('Page.frameNavigated', () => this.#isCurrent || start()),
+      session.on('Page.frameNavigated', () => (this.#isCurrent && sinceStart > 0) || start()),
     ];
     const fallback = setTimeout(async () => {
       const picture = this.#isCurrent ? undefined : ((await this.screenshot(tab).catch(ignore)) ?? this.#latest);
@@ -84,6 +105,7 @@ export class Screencast {
     const stop = (): void => {
       stopped.abort();
       clearTimeout(fallback);
+      clearTimeout(quiet);
       for (const each of unlisten) each();
       session.post('Page.stopScreencast');
     };
