@@ -59,6 +59,32 @@ const rules = [
     from: { path: folders(['sdk', 'verify']) },
     to: { pathNot: '^src/|^node_modules/canonicalize/' },
   },
+  {
+    name: 'scene-needs-only-three',
+    from: { path: folders(['scene']) },
+    to: { pathNot: '^src/|(^|/)node_modules/(@types/)?three/' },
+  },
+  {
+    name: 'viewer-knows-no-agent',
+    from: { path: '^src/scene/viewer/' },
+    to: { path: '^src/', pathNot: '^src/scene/viewer/' },
+  },
+  {
+    name: 'avatar-hears-only-the-bus',
+    from: { path: '^src/scene/avatar/' },
+    to: { path: '^src/', pathNot: '^src/scene/(avatar/|bus\\.ts$)' },
+  },
+  {
+    name: 'props-know-no-agent',
+    from: { path: '^src/scene/(workstation|character)/' },
+    to: { path: '^src/', pathNot: '^src/scene/($1/|shapes\\.ts$)' },
+  },
+  {
+    name: 'scene-is-loaded-lazily',
+    comment: 'three.js reaches a page only through /scene/elements.js.',
+    from: { path: folders(['embed', 'web']), pathNot: '^src/embed/three-d/' },
+    to: { path: '^src/(scene|embed/three-d)/', dependencyTypesNot: ['type-only', 'dynamic-import'] },
+  },
 ];
 
 module.exports = {

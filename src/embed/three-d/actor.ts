@@ -1,0 +1,96 @@
+import type { AgentProfile } from '../../protocol/agent.ts';
+import { AgentBus, type Member, type Station } from '../../scene/index.ts';
+import { Connection } from '../../sdk/connection.ts';
+import type { Problem, SessionAddress, SessionView } from '../client/index.ts';
+import { problemOf } from '../client/session-line.ts';
+import { actOut } from './session-acting.ts';
+
+/** What an `<agent-3d>` asks for. */
+export interface Role {
+  server: string;
+  agentId: string;
+  body: string;
+  session: SessionAddress | undefined;
+  /** Whether the session is its stage's, shared with others. */
+  isMember: boolean;
+}
+
+export interface Listener {
+  ready(): void;
+  problem(problem: Problem): void;
+}
+
+const PICTURE = /\.(png|jpe?g|gif|webp|avif|svg)([?#]|$)/i;
+
+/** One agent's part in a show: it joins a station, dresses, and acts out its session. */
+export class Actor {
+  readonly element: HTMLElement;
+  readonly bus = new AgentBus();
+  member: Member | undefined;
+  station: Station | undefined;
+  view: SessionView | undefined;
+  #leaving: AbortController | undefined;
+
+  constructor(element: HTMLElement) {
+    this.element = element;
+  }
+
+  enter(role: Role, station: Station, view: SessionView | undefined, listener: Listener): void {
+    this.bus.agentId = role.agentId || undefined;
+    const member = station.join(this.bus);
+    Object.assign(this, { member, station, view });
+    this.#leaving = new AbortController();
+    const { signal } = this.#leaving;
+    if (view) member.onClose(actOut(view, this.bus, role.isMember ? role.agentId : undefined));
+    this.#dress(role, member, signal)
+      .catch((error) => signal.aborted || listener.problem(problemWith(error)))
+      .then(() => {
+        if (signal.aborted) return;
+        if (!view) this.bus.emit('gesture', { name: 'wave' });
+        listener.ready();
+      });
+  }
+
+  exit(): void {
+    this.#leaving?.abort();
+    if (this.member) this.station?.leave(this.member);
+    this.member = this.station = this.view = undefined;
+  }
+
+  async #dress({ server, agentId, body }: Role, member: Member, signal: AbortSignal): Promise<void> {
+    if (body) return member.wear(body);
+    if (!agentId && this.view) {
+      // Unseen until its colours are known.
+      member.avatar.figure.visible = false;
+      this.bus.agentId = await agentOf(this.view);
+      signal.throwIfAborted();
+      member.avatar.figure.visible = true;
+      await member.wear(null);
+    }
+    if (!this.bus.agentId) return;
+    const path = `/api/agents/${encodeURIComponent(this.bus.agentId)}`;
+    const lookUp = new Connection(server).json<AgentProfile>('GET', path, { signal, attempts: 1 });
+    // A session can outlive its agent's listing.
+    const profile = await (this.view ? lookUp.catch(() => undefined) : lookUp);
+    signal.throwIfAborted();
+    if (profile?.avatar && !PICTURE.test(profile.avatar)) await member.wear(profile.avatar);
+  }
+}
+
+function problemWith(error: unknown): Problem {
+  const problem = problemOf(error);
+  return problem.code === 'internal' ? { ...problem, code: 'bad_model' } : problem;
+}
+
+function agentOf(view: SessionView): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const check = () => {
+      const { session, problem } = view.state;
+      if (!session && !problem) return;
+      stop();
+      resolve(session?.agent.id);
+    };
+    const stop = view.on('state', check);
+    check();
+  });
+}

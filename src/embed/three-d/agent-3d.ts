@@ -1,0 +1,153 @@
+import { type AgentBus, EMOTIONS, type Emotion, type GazeTarget, GESTURES, type Stage } from '../../scene/index.ts';
+import type { SessionAddress, SessionView } from '../client/index.ts';
+import { Actor } from './actor.ts';
+import { AgentStage } from './agent-stage.ts';
+import { SceneElement } from './scene-element.ts';
+import type { Part } from './show.ts';
+import { speakAloud } from './voice.ts';
+
+const GAZES = ['user', 'screen', 'keyboard'];
+
+/** An agent in 3D: at its desk if it has a session, and standing if not. Its methods wait until it is ready. */
+export class Agent3D extends SceneElement {
+  readonly #actor = new Actor(this);
+  #parent: AgentStage | undefined;
+  #stopVoice: (() => void) | undefined;
+  #isReady = false;
+  #waiting: (() => void)[] = [];
+
+  constructor() {
+    super();
+    const wake = (isReady: boolean) => {
+      this.#isReady ||= isReady;
+      for (const resolve of this.#waiting.splice(0)) resolve();
+    };
+    this.addEventListener('agent:ready', () => wake(true));
+    this.addEventListener('agent:error', (event) => (event as CustomEvent).detail?.code === 'stage_full' && wake(false));
+  }
+
+  get agentId(): string {
+    return this.getAttribute('agent-id') ?? '';
+  }
+
+  set agentId(id: string | null | undefined) {
+    this.setAttribute('agent-id', id ?? '');
+  }
+
+  get body(): string {
+    return this.getAttribute('body') ?? '';
+  }
+
+  set body(url: string | null | undefined) {
+    this.setAttribute('body', url ?? '');
+  }
+
+  /** All that the avatar hears. */
+  get bus(): AgentBus {
+    return this.#actor.bus;
+  }
+
+  /** The session's client, as on `<agent-session>`. */
+  get view(): SessionView | undefined {
+    return (this.#parent ?? this.show)?.viewOf(this.#actor);
+  }
+
+  override get stage(): Stage | undefined {
+    return this.#parent?.stage ?? super.stage;
+  }
+
+  override connectedCallback(): void {
+    this.#parent = this.parentElement instanceof AgentStage ? this.parentElement : undefined;
+    this.toggleAttribute('data-staged', this.#parent !== undefined);
+    this.#stopVoice = speakAloud(this.bus, () => this.getAttribute('voice'));
+    super.connectedCallback();
+  }
+
+  override disconnectedCallback(): void {
+    this.#stopVoice?.();
+    super.disconnectedCallback();
+    this.#parent = undefined;
+  }
+
+  override settle(): void {
+    // Its own show first, so that an agent moved onto a stage has left it before it enters there.
+    super.settle();
+    this.#parent?.settle();
+  }
+
+  override dispose(): void {
+    this.#stopVoice?.();
+    super.dispose();
+    for (const resolve of this.#waiting.splice(0)) resolve();
+  }
+
+  /** Shows the text in a bubble, and reads it aloud if the element has `voice`. `sentiment` runs from -1 to 1. */
+  async say(text: string, options?: { sentiment?: number }): Promise<void> {
+    if (typeof text !== 'string') throw new Error('say takes a string.');
+    await this.#ready();
+    this.bus.emit('speak', { text, sentiment: options?.sentiment });
+  }
+
+  /** Sends the session's brain an instruction. */
+  async ask(instruction: string): Promise<void> {
+    await this.#ready();
+    if (!this.view) throw new Error('ask needs a session: give the element a session-id.');
+    await this.view.line.json('POST', '/instructions', { json: { instruction } });
+  }
+
+  /** Acts out a gesture, or plays the model's clip with that in its name. `duration` is in milliseconds. */
+  async play(name: string, options?: { duration?: number }): Promise<void> {
+    await this.#ready();
+    if (typeof name !== 'string' || name === '' || this.#actor.member?.avatar.knows(name) === false) {
+      throw new Error(`There is no gesture or clip "${name}". The gestures are ${GESTURES.join(', ')}.`);
+    }
+    this.bus.emit('gesture', { name, duration: options?.duration });
+  }
+
+  async lookAt(target: GazeTarget | 'camera'): Promise<void> {
+    const gaze = target === 'camera' ? 'user' : target;
+    const isShare = (value: unknown) => typeof value === 'number' && value >= 0 && value <= 1;
+    if (typeof gaze === 'string' ? !GAZES.includes(gaze) : !(isShare(gaze?.x) && isShare(gaze?.y))) {
+      throw new Error(`lookAt takes ${GAZES.join(', ')}, or a point {x, y} of the screen, each from 0 to 1.`);
+    }
+    await this.#ready();
+    this.bus.emit('look-at', { target: gaze });
+  }
+
+  async expressEmotion(trigger: Emotion, weight = 1): Promise<void> {
+    if (!EMOTIONS.includes(trigger)) throw new Error(`The emotions are ${EMOTIONS.join(', ')}.`);
+    if (!(typeof weight === 'number' && weight >= 0 && weight <= 1)) throw new Error('A weight runs from 0 to 1.');
+    await this.#ready();
+    this.bus.emit('emote', { trigger, weight });
+  }
+
+  /** Its part on a stage whose server is `fallback`, and whose own session is `room`. */
+  partIn(fallback?: string, room?: SessionAddress): Part | undefined {
+    if (this.isDisposed) return undefined;
+    const server = this.origin(fallback);
+    const own = this.address(server);
+    const { agentId, body } = this;
+    return { actor: this.#actor, role: { server, agentId, body, session: own ?? room, isMember: !own && !!room } };
+  }
+
+  protected parts(): Part[] | undefined {
+    const part = this.#parent ? undefined : this.partIn();
+    return part && [part];
+  }
+
+  async #ready(): Promise<void> {
+    if (!this.isConnected) throw new Error('Put <agent-3d> on the page first.');
+    if (!this.#isReady && !this.isDisposed) {
+      (this.#parent ?? this).boot();
+      await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    }
+    if (this.isDisposed) throw new Error('This <agent-3d> has been disposed.');
+    if (!this.#isReady) throw new Error('The stage has no space for this <agent-3d>.');
+  }
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    'agent-3d': Agent3D;
+  }
+}

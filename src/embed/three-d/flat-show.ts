@@ -1,0 +1,73 @@
+import { coloursOf } from '../../scene/index.ts';
+import type { SessionView } from '../client/index.ts';
+import { type AgentSessionElement, defineAgentSession } from '../element/agent-session.ts';
+import { part } from '../element/dom.ts';
+import type { Actor } from './actor.ts';
+import { emitReady, type Part, type Show } from './show.ts';
+
+const SVG = 'http://www.w3.org/2000/svg';
+
+/** Without WebGL: the flat viewer for each session, and a drawn portrait for each agent that has none. */
+export class FlatShow implements Show {
+  readonly #node = part('div', 'flat');
+  #viewers = new Map<string, AgentSessionElement>();
+  #parts: Part[] = [];
+
+  constructor(root: ShadowRoot) {
+    defineAgentSession();
+    root.append(this.#node);
+  }
+
+  cast(parts: Part[]): void {
+    const viewers = new Map<string, AgentSessionElement>();
+    const nodes = parts.map(({ role: { session, agentId } }) => {
+      if (!session) return portrait(agentId);
+      const key = JSON.stringify(session);
+      const viewer = viewers.get(key) ?? this.#viewers.get(key) ?? document.createElement('agent-session');
+      const theme = (this.#node.getRootNode() as ShadowRoot).host.getAttribute('theme');
+      if (theme) viewer.setAttribute('theme', theme);
+      viewer.setAttribute('hide', 'steps');
+      viewers.set(key, Object.assign(viewer, session));
+      return viewer;
+    });
+    this.#node.replaceChildren(...new Set(nodes));
+    const added = parts.filter(({ actor }) => !this.#parts.some((earlier) => earlier.actor === actor));
+    this.#viewers = viewers;
+    this.#parts = parts;
+    for (const each of added) {
+      each.actor.bus.agentId = each.role.agentId || undefined;
+      // After the viewers have connected.
+      queueMicrotask(() => emitReady(each, false));
+    }
+  }
+
+  viewOf(actor: Actor): SessionView | undefined {
+    const session = this.#parts.find((each) => each.actor === actor)?.role.session;
+    return session && this.#viewers.get(JSON.stringify(session))?.view;
+  }
+
+  close(): void {
+    this.#node.remove();
+  }
+}
+
+function portrait(agentId: string): Element {
+  const { top, trim, shell, glow } = coloursOf(agentId || undefined);
+  const svg = document.createElementNS(SVG, 'svg');
+  const attributes = { viewBox: '0 0 100 100', class: 'portrait', role: 'img', 'aria-label': "The agent's avatar" };
+  for (const [name, value] of Object.entries(attributes)) svg.setAttribute(name, value);
+  for (const [fill, x, y, width, height, rx] of [
+    [top, 24, 70, 52, 50, 20],
+    [trim, 10, 30, 80, 22, 8],
+    [trim, 45, 2, 10, 10, 5],
+    [shell, 17, 14, 66, 54, 20],
+    ['#171a30', 24, 23, 52, 37, 14],
+    [glow, 35, 33, 8, 12, 4],
+    [glow, 57, 33, 8, 12, 4],
+    [glow, 45, 50, 10, 3, 1.5],
+  ]) {
+    const shape = svg.appendChild(document.createElementNS(SVG, 'rect'));
+    for (const [name, value] of Object.entries({ fill, x, y, width, height, rx })) shape.setAttribute(name, `${value}`);
+  }
+  return svg;
+}

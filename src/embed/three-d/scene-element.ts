@@ -1,0 +1,151 @@
+import { CAMERA_PRESETS, type CameraPreset, type Stage } from '../../scene/index.ts';
+import type { SessionAddress } from '../client/index.ts';
+import { FlatShow } from './flat-show.ts';
+import type { Part, Show } from './show.ts';
+import { StageShow } from './stage-show.ts';
+import { sceneSheet } from './style.ts';
+
+const PROPERTIES = ['sessionId', 'server', 'token', 'ticket', 'agentId', 'body'];
+/** The folder that this script was served from, which also holds the decoders. */
+const HOME = import.meta.url.replace(/[^/]*$/, '');
+
+/** What both elements share: the session's attributes, starting when first seen, and cleaning up. */
+export abstract class SceneElement extends HTMLElement {
+  static observedAttributes = ['session-id', 'server', 'token', 'ticket', 'agent-id', 'body', 'eager', 'camera'];
+  protected show: Show | undefined;
+  protected isDisposed = false;
+  readonly #root = this.attachShadow({ mode: 'open' });
+  readonly #watcher = new IntersectionObserver((entries) => entries.some((each) => each.isIntersecting) && this.boot());
+  #token = '';
+  #isWanted = false;
+  #isDue = false;
+  #camera: string | null = null;
+
+  get sessionId(): string {
+    return this.getAttribute('session-id') ?? '';
+  }
+
+  set sessionId(id: string | null | undefined) {
+    this.setAttribute('session-id', id ?? '');
+  }
+
+  get server(): string {
+    return this.getAttribute('server') ?? '';
+  }
+
+  set server(origin: string | null | undefined) {
+    this.setAttribute('server', origin ?? '');
+  }
+
+  get ticket(): string {
+    return this.getAttribute('ticket') ?? '';
+  }
+
+  set ticket(ticket: string | null | undefined) {
+    this.setAttribute('ticket', ticket ?? '');
+  }
+
+  /** Unlike the others, it is not copied to its attribute. */
+  get token(): string {
+    return this.#token;
+  }
+
+  set token(token: string | null | undefined) {
+    this.#token = token ?? '';
+    this.settle();
+  }
+
+  /** The three.js scene, once it has started and if there is WebGL. */
+  get stage(): Stage | undefined {
+    return this.show?.stage;
+  }
+
+  connectedCallback(): void {
+    if (this.#root.adoptedStyleSheets.length === 0) this.#root.adoptedStyleSheets = [sceneSheet()];
+    // A property that was set before the element was defined hides the accessor.
+    for (const name of PROPERTIES.filter((each) => Object.hasOwn(this, each))) {
+      const value = Reflect.get(this, name);
+      Reflect.deleteProperty(this, name);
+      Reflect.set(this, name, value);
+    }
+    this.#watcher.observe(this);
+    this.settle();
+  }
+
+  disconnectedCallback(): void {
+    this.#watcher.disconnect();
+    this.settle();
+  }
+
+  attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
+    if (name === 'token') this.token = value;
+    else this.settle();
+  }
+
+  /** Starts now, without waiting to be scrolled into view. */
+  boot(): void {
+    this.#isWanted = true;
+    this.#watcher.disconnect();
+    this.settle();
+  }
+
+  moveCamera(preset: CameraPreset): void {
+    if (!CAMERA_PRESETS.includes(preset)) throw new Error(`The camera presets are ${CAMERA_PRESETS.join(', ')}.`);
+    if (this.show instanceof StageShow) this.show.moveCamera(preset);
+  }
+
+  /** Frees everything, for good. Taking the element off the page does the same, until it is put back. */
+  dispose(): void {
+    this.isDisposed = true;
+    this.#watcher.disconnect();
+    this.#apply();
+    this.settle();
+  }
+
+  /** Waits a moment, so that several changes make one, and a move within the page makes none. */
+  settle(): void {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    queueMicrotask(() => {
+      this.#isDue = false;
+      this.#apply();
+    });
+  }
+
+  /** Who is to be shown, or undefined if this element shows nothing itself. */
+  protected abstract parts(): Part[] | undefined;
+
+  protected origin(fallback?: string): string {
+    return this.server || fallback || new URL(HOME).origin;
+  }
+
+  protected address(server: string): SessionAddress | undefined {
+    const { sessionId, token, ticket } = this;
+    return sessionId ? { server, sessionId, token, ticket } : undefined;
+  }
+
+  #apply(): void {
+    const isOn = this.isConnected && !this.isDisposed && (this.#isWanted || this.hasAttribute('eager'));
+    const parts = isOn ? this.parts() : undefined;
+    if (!parts) {
+      this.show?.close();
+      this.show = undefined;
+      this.#camera = null;
+      return;
+    }
+    this.show ??= this.#open();
+    this.show.cast(parts);
+    const camera = this.getAttribute('camera');
+    const preset = CAMERA_PRESETS.find((each) => each === camera);
+    if (preset && camera !== this.#camera) this.moveCamera(preset);
+    this.#camera = camera;
+  }
+
+  #open(): Show {
+    try {
+      return new StageShow(this.#root, HOME);
+    } catch {
+      return new FlatShow(this.#root);
+    }
+  }
+}

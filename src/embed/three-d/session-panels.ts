@@ -1,0 +1,94 @@
+import type { Stage, Station } from '../../scene/index.ts';
+import { captureInput, type InputCapture, type SessionView, type ToScreen } from '../client/index.ts';
+import { browserBar } from '../element/browser-bar.ts';
+import { controls } from '../element/controls.ts';
+import { button, h, part, setText, show } from '../element/dom.ts';
+import type { PanelContext } from '../element/panel.ts';
+import { prompts } from '../element/prompts.ts';
+import { canListen, listenOnce } from './voice.ts';
+
+export interface PanelSetting {
+  stage: Stage;
+  station: Station;
+  frame: HTMLElement;
+  screen: HTMLElement;
+  hasVoice: boolean;
+  /** Called when a person takes the computer, and when they hand it back. */
+  onHolding(isHolding: boolean): void;
+}
+
+/** Puts the flat viewer's controls around the scene for one session, and a person's input on its monitor. */
+export function mountPanels(context: PanelContext, setting: PanelSetting): void {
+  const { view, signal } = context;
+  const { stage, station, frame, screen } = setting;
+  const { takeover } = view;
+  let capture: InputCapture | undefined;
+  const focus = () => capture?.focus();
+  const [address, tools, asking] = [browserBar(context, focus), controls(context, frame, focus), prompts(context, focus)];
+  const glass = h('div', { class: 'glass', hidden: '' });
+  const badge = part('div', 'badge', 'Connection lost. Trying again…');
+  const microphone = microphoneButton(context);
+  frame.prepend(address.node);
+  screen.append(glass, microphone, badge, asking.node);
+  frame.append(tools.node);
+
+  const toScreen: ToScreen = (clientX, clientY, isDragging) => {
+    const point = stage.picturePointAt(station, clientX, clientY);
+    const size = view.state.screen;
+    if (!point || !size || (!isDragging && stage.stationAt(clientX, clientY) !== station)) return undefined;
+    return { x: point.x * size.width, y: point.y * size.height };
+  };
+
+  function updateCapture(): void {
+    if (takeover.status === 'holding' && !capture) {
+      capture = captureInput(glass, takeover, { toScreen, onLeave: tools.focus });
+      setting.onHolding(true);
+      if (!matchMedia('(pointer: coarse)').matches) focus();
+    } else if (takeover.status === 'idle' && capture) {
+      if (screen.matches(':focus-within')) tools.focus();
+      capture.close();
+      capture = undefined;
+      setting.onHolding(false);
+    }
+    show(glass, capture);
+  }
+
+  function update(): void {
+    if (signal.aborted) return;
+    const { replay, session, phase, isReconnecting } = view.state;
+    // Adding the same listener again does nothing.
+    replay?.on('change', update);
+    frame.dataset.takeover = takeover.status;
+    updateCapture();
+    for (const panel of [address, tools, asking]) panel.update();
+    show(badge, session && (isReconnecting || takeover.status === 'resuming'));
+    show(microphone, setting.hasVoice && canListen() && phase === 'live' && session?.access === 'own' && !capture);
+  }
+
+  const stops = [view.on('state', update), takeover.on('change', update)];
+  signal.addEventListener('abort', () => {
+    for (const stop of stops) stop();
+    capture?.close();
+    // Nobody may be left holding a computer that they cannot see.
+    takeover.release();
+    delete frame.dataset.takeover;
+    for (const node of [address.node, tools.node, asking.node, glass, badge, microphone]) node.remove();
+  });
+  update();
+}
+
+function microphoneButton({ view, signal, say, attempt }: PanelContext): HTMLElement {
+  async function dictate(): Promise<void> {
+    node.disabled = true;
+    setText(node, 'Listening…');
+    const instruction = await listenOnce(signal).finally(() => {
+      node.disabled = false;
+      setText(node, 'Speak');
+    });
+    if (!instruction) return;
+    await view.line.json('POST', '/instructions', { json: { instruction } });
+    say(`Sent: ${instruction}`);
+  }
+  const node = button('Speak', () => void attempt(dictate), 'microphone');
+  return node;
+}

@@ -1,0 +1,219 @@
+import { type AnimationClip, Group, MathUtils, Matrix4, Mesh, type Object3D, Vector3 } from 'three';
+import type { AgentBus, Emotion } from '../bus.ts';
+import { Behaviour, GESTURES, type Posture } from './behaviour.ts';
+import { BodyPostures, turnsToUser } from './body-postures.ts';
+import { Clips } from './clips.ts';
+import { Face } from './face.ts';
+import { HandPostures, type Moment } from './hand-postures.ts';
+import { humanoidOf } from './humanoid.ts';
+import { type Desk, Pose, type Stance } from './pose.ts';
+import { fitSeat, type SeatFit } from './seat-fit.ts';
+import { Skeleton } from './skeleton.ts';
+
+export interface AvatarBody {
+  scene: Object3D;
+  animations: readonly AnimationClip[];
+}
+
+/** Everything about an avatar that depends on its model. */
+class Rig {
+  readonly root: Object3D;
+  readonly skeleton: Skeleton;
+  readonly clips: Clips;
+  readonly face: Face;
+  readonly moment: Moment;
+  readonly goal = new Pose();
+  readonly body: BodyPostures;
+  readonly hands: HandPostures[];
+  readonly seat: SeatFit | undefined;
+
+  constructor({ scene, animations }: AvatarBody, behaviour: Behaviour, stance: Stance, desk: Desk | undefined) {
+    const humanoid = humanoidOf(scene);
+    const skeleton = new Skeleton(humanoid);
+    this.root = humanoid.root;
+    this.skeleton = skeleton;
+    this.clips = new Clips(scene, animations, humanoid.head);
+    this.face = new Face(scene);
+    this.seat = desk && fitSeat(skeleton, desk);
+    if (this.seat) skeleton.seatHeight = this.seat.height;
+    this.moment = { behaviour, skeleton, stance, toFigure: new Matrix4(), focus: new Vector3(), desk, timeS: 0 };
+    this.body = new BodyPostures(this.moment, this.goal);
+    this.hands = skeleton.arms.flatMap((arm, index) => {
+      const [hand, goal] = [skeleton.hands[index], this.goal.hands[index]];
+      return hand && goal ? new HandPostures(this.moment, goal, arm, hand, index === 0 ? 1 : -1) : [];
+    });
+    scene.traverse((node) => {
+      // A skin's bounds are those of its rest pose.
+      if (node instanceof Mesh) Object.assign(node, { frustumCulled: false, castShadow: !node.userData.isFlat });
+    });
+  }
+}
+
+/** A humanoid that acts out what it hears on a bus. Whoever shows it moves `root` about and sets `stance`. */
+export class Avatar {
+  readonly root = new Group();
+  /** Inside `root`: rolls and swivels with the chair. */
+  readonly figure = new Group();
+  readonly stance: Stance = { sitting: 0, walking: 0 };
+  /** Where the user's eye is, in the space of `root`'s parent. */
+  readonly user = new Vector3(0, 1.2, 3);
+  readonly #behaviour = new Behaviour((name) => this.#clipSeconds(name));
+  readonly #desk: Desk | undefined;
+  readonly #stopListening: () => void;
+  // Easing twice gives each move a soft start as well as a soft end.
+  readonly #halfway = new Pose();
+  readonly #pose = new Pose();
+  readonly #toDesk = new Matrix4();
+  readonly #point = new Vector3();
+  #rig: Rig;
+  #timeS = Math.random() * 3;
+  #isNew = true;
+
+  constructor(bus: AgentBus, body: AvatarBody, desk?: Desk) {
+    this.#desk = desk;
+    this.#rig = new Rig(body, this.#behaviour, this.stance, desk);
+    this.root.add(this.figure.add(this.#rig.root));
+    this.#stopListening = bus.on('*', (message) => this.#behaviour.hear(message));
+  }
+
+  get posture(): Posture {
+    return this.#behaviour.posture;
+  }
+
+  get feelings(): Readonly<Record<Emotion | 'neutral', number>> {
+    return this.#behaviour.feelings;
+  }
+
+  get holdsControl(): boolean {
+    return this.#behaviour.holder === 'self';
+  }
+
+  /** Whether it is playing a clip that needs the floor. */
+  get needsFloor(): boolean {
+    return this.#behaviour.act !== undefined && this.#behaviour.posture === 'idle' && this.#behaviour.act !== 'idle';
+  }
+
+  get pointer(): Readonly<{ x: number; y: number }> {
+    return this.#behaviour.pointer;
+  }
+
+  get skeleton(): Skeleton {
+    return this.#rig.skeleton;
+  }
+
+  get seat(): SeatFit | undefined {
+    return this.#rig.seat;
+  }
+
+  /** How far it leans back, in radians. */
+  get recline(): number {
+    return Math.max(0, -this.#pose.spine.x);
+  }
+
+  /** Whether `name` is a gesture, or matches one of the model's clips. */
+  knows(name: string): boolean {
+    return GESTURES.some((gesture) => gesture === name) || this.#clipSeconds(name) !== undefined;
+  }
+
+  /** Changes the model, keeping the mood and whatever it is doing. Returns the old one, for the caller to free. */
+  wear(body: AvatarBody): Object3D {
+    const old = this.#rig.root;
+    this.#rig = new Rig(body, this.#behaviour, this.stance, this.#desk);
+    this.figure.remove(old).add(this.#rig.root);
+    this.#isNew = true;
+    return old;
+  }
+
+  /** The point at `share` of the head's height, in the world. */
+  headPoint(share: number, out: Vector3): Vector3 {
+    const { head, skull } = this.#rig.skeleton;
+    out.copy(head.place).y += skull.max.y * share;
+    return this.figure.localToWorld(out);
+  }
+
+  /** Says whether it needs another frame. When `isStill`, it cuts from pose to pose and nothing sways. */
+  update(seconds: number, isStill: boolean): boolean {
+    const { skeleton, clips, face, moment, goal, body, hands, seat } = this.#rig;
+    const behaviour = this.#behaviour;
+    const pose = this.#pose;
+    behaviour.advance(seconds);
+    this.#timeS += seconds;
+    const easeS = isStill || this.#isNew ? Number.POSITIVE_INFINITY : seconds;
+    const { posture } = behaviour;
+    const isAtDesk = this.stance.sitting === 1 && posture !== 'lean-back';
+    moment.desk = isAtDesk && !turnsToUser(posture, behaviour.isAddressing) ? this.#desk : undefined;
+    moment.timeS = isStill ? 0 : this.#timeS;
+
+    // Goals depend on where the chair and trunk are, so a cut takes a second pass to settle.
+    for (let pass = easeS === seconds ? 1 : 3; pass > 0; pass--) {
+      this.#place();
+      this.#focus();
+      body.shape(this.#userBearing(), seat?.lean ?? 0);
+      for (const hand of hands) hand.shape();
+      this.#halfway.approach(goal, easeS);
+      pose.approach(this.#halfway, easeS);
+      skeleton.poseTrunk(pose, this.stance, moment.timeS);
+    }
+    this.#place();
+    this.#keepAboveDesk();
+    clips.reset();
+    skeleton.poseLimbs(pose, this.stance, moment.timeS);
+    const isOnFoot = this.stance.sitting === 0 && this.stance.walking < 0.1;
+    clips.play(isOnFoot && !isStill ? (behaviour.act ?? posture) : undefined, isStill ? 1 : seconds);
+    face.show(behaviour, body.glance.x, body.glance.y, moment.timeS, 1 - Math.exp(-easeS * 10));
+    this.#isNew = false;
+    return !isStill || behaviour.isBusy;
+  }
+
+  /** Stops listening. The caller frees `root`. */
+  close(): void {
+    this.#stopListening();
+  }
+
+  #clipSeconds(name: string): number | undefined {
+    const isGesture = GESTURES.some((gesture) => gesture === name);
+    const seconds = this.#rig.clips.secondsOf(name);
+    // Clips are made for standing, so gestures in the chair are procedural.
+    if (isGesture) return this.stance.sitting > 0 || seconds === undefined ? undefined : Math.max(seconds, 1.5);
+    return seconds === undefined ? undefined : seconds + (this.stance.sitting > 0 ? 2.5 : 0);
+  }
+
+  #place(): void {
+    const { figure, root } = this;
+    const { chair } = this.#pose;
+    figure.position.set(chair.x, 0, chair.z);
+    figure.rotation.y = chair.y;
+    root.updateMatrix();
+    figure.updateMatrix();
+    this.#rig.moment.toFigure.copy(this.#toDesk.multiplyMatrices(root.matrix, figure.matrix)).invert();
+  }
+
+  #userBearing(): number {
+    const bearing = Math.atan2(this.user.x - this.root.position.x, this.user.z - this.root.position.z);
+    return MathUtils.euclideanModulo(bearing - this.root.rotation.y + Math.PI, Math.PI * 2) - Math.PI;
+  }
+
+  #focus(): void {
+    const { focus, toFigure, timeS } = this.#rig.moment;
+    const { gaze, posture, pointer, isAddressing, actS } = this.#behaviour;
+    const desk = this.#desk;
+    const isSocial = turnsToUser(posture, isAddressing) || (posture === 'think' && gaze === undefined);
+    const isOnlooker = this.stance.sitting === 0 && gaze === undefined && timeS % 9 < 5;
+    if (!desk || isSocial || isOnlooker) focus.copy(this.user);
+    else if (gaze === 'keyboard' || (posture === 'type' && actS < 0.5)) focus.copy(desk.keys);
+    else if (typeof gaze === 'object') desk.onScreen(pointer.x, pointer.y, focus);
+    else desk.onScreen(0.6 + Math.sin(timeS * 0.5) * 0.2, 0.45 + Math.sin(timeS * 0.23) * 0.2, focus);
+    focus.applyMatrix4(toFigure);
+  }
+
+  /** A hand on its way between the lap and the keys goes over the desk's edge, not through it. */
+  #keepAboveDesk(): void {
+    const desk = this.#desk;
+    if (!desk || this.stance.sitting < 1) return;
+    for (const { wrist } of this.#pose.hands) {
+      const point = this.#point.copy(wrist).applyMatrix4(this.#toDesk);
+      const floor = desk.top + 0.035 - Math.max(0, desk.edge - 0.13 - point.z) * 2.5;
+      wrist.y = Math.max(wrist.y, floor);
+    }
+  }
+}

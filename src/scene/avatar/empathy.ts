@@ -1,0 +1,37 @@
+import type { Emotion } from '../bus.ts';
+
+const DECAY_PER_S: Readonly<Record<Emotion, number>> = {
+  concern: 0.08,
+  celebration: 0.18,
+  patience: 0.035,
+  curiosity: 0.12,
+  empathy: 0.055,
+};
+
+export const EMOTIONS = Object.keys(DECAY_PER_S) as readonly Emotion[];
+
+/** Weights from 0 to 1 that events add to and time wears down. */
+export class Empathy implements Record<Emotion, number> {
+  concern = 0;
+  celebration = 0;
+  patience = 0;
+  curiosity = 0;
+  empathy = 0;
+
+  get neutral(): number {
+    return Math.max(0, 1 - this.concern - this.celebration - this.patience - this.curiosity - this.empathy);
+  }
+
+  add(emotion: Emotion, weight: number): void {
+    if (!EMOTIONS.includes(emotion) || !Number.isFinite(weight)) return;
+    this[emotion] = Math.min(1, Math.max(0, this[emotion] + weight));
+  }
+
+  decay(seconds: number): void {
+    this.concern = Math.max(0, this.concern - DECAY_PER_S.concern * seconds);
+    this.celebration = Math.max(0, this.celebration - DECAY_PER_S.celebration * seconds);
+    this.patience = Math.max(0, this.patience - DECAY_PER_S.patience * seconds);
+    this.curiosity = Math.max(0, this.curiosity - DECAY_PER_S.curiosity * seconds);
+    this.empathy = Math.max(0, this.empathy - DECAY_PER_S.empathy * seconds);
+  }
+}

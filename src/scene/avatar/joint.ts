@@ -1,0 +1,73 @@
+import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
+
+/**
+ * A joint of our own skeleton, posed in the figure's space as a turn away from rest. That makes a rig's own bone axes,
+ * scale and parenting irrelevant: `write` translates into them. A joint may have no bone at all.
+ */
+export class Joint {
+  readonly node: Object3D | undefined;
+  readonly parent: Joint | undefined;
+  readonly rest: Vector3;
+  readonly place: Vector3;
+  readonly turn = new Quaternion();
+  /** The joint of the nearest ancestor in the rig's own tree, which moves this bone whether we like it or not. */
+  carrier: Joint | undefined;
+  readonly #toParent = new Matrix4();
+  readonly #parentRest = new Quaternion();
+  readonly #localRest = new Quaternion();
+  readonly #scratch = new Quaternion();
+  readonly #mirror = new Vector3(1, 1, 1);
+
+  constructor(parent: Joint | undefined, at: Object3D | Vector3) {
+    this.parent = parent;
+    this.node = at instanceof Vector3 ? undefined : at;
+    this.rest = at instanceof Vector3 ? at.clone() : new Vector3().setFromMatrixPosition(at.matrixWorld);
+    this.place = this.rest.clone();
+    if (!this.node?.parent) return;
+    const { matrixWorld } = this.node.parent;
+    this.#toParent.copy(matrixWorld).invert();
+    matrixWorld.decompose(new Vector3(), this.#parentRest, new Vector3());
+    // three.js puts a mirrored matrix's sign in its x scale.
+    if (matrixWorld.determinant() < 0) this.#mirror.set(1, -1, -1);
+    this.#localRest.copy(this.node.quaternion);
+  }
+
+  /** Moves and turns with the parent, as if welded to it. */
+  follow(): this {
+    if (!this.parent) return this;
+    this.turn.copy(this.parent.turn);
+    this.place.subVectors(this.rest, this.parent.rest).applyQuaternion(this.turn).add(this.parent.place);
+    return this;
+  }
+
+  write(): void {
+    const { node, carrier } = this;
+    if (!node) return;
+    const turn = this.#scratch.identity();
+    node.position.copy(this.place);
+    if (carrier) {
+      turn.copy(carrier.turn).invert();
+      node.position.sub(carrier.place).applyQuaternion(turn).add(carrier.rest);
+    }
+    node.position.applyMatrix4(this.#toParent);
+    turn.multiply(this.turn).multiply(this.#parentRest);
+    const local = node.quaternion.copy(this.#parentRest).invert().multiply(turn);
+    local.set(local.x, local.y * this.#mirror.y, local.z * this.#mirror.z, local.w).multiply(this.#localRest);
+  }
+}
+
+/** Makes the orientation whose x axis is `along` and whose y axis is as near to `toward` as it can be. */
+export class Aim {
+  readonly #x = new Vector3();
+  readonly #y = new Vector3();
+  readonly #z = new Vector3();
+  readonly #basis = new Matrix4();
+
+  set(out: Quaternion, along: Vector3, toward: Vector3): Quaternion {
+    this.#x.copy(along).normalize();
+    this.#z.crossVectors(this.#x, toward);
+    if (this.#z.lengthSq() < 1e-10) this.#z.set(0.6, 0.64, 0.48).cross(this.#x);
+    this.#y.crossVectors(this.#z.normalize(), this.#x);
+    return out.setFromRotationMatrix(this.#basis.makeBasis(this.#x, this.#y, this.#z));
+  }
+}

@@ -1,0 +1,82 @@
+import { Vector3 } from 'three';
+import { Avatar } from '../avatar/avatar.ts';
+import type { Desk } from '../avatar/pose.ts';
+import type { AgentBus } from '../bus.ts';
+import { createCharacter } from '../character/character.ts';
+import { coloursOf } from '../character/colours.ts';
+import { disposeTree } from '../viewer/disposal.ts';
+import type { ModelSource } from '../viewer/model-loader.ts';
+import type { Viewer } from '../viewer/viewer.ts';
+import { Bubble } from './bubble.ts';
+
+/** One agent on a stage: its avatar, its bubble and its bus. It starts as the default character. */
+export class Member {
+  readonly bus: AgentBus;
+  readonly avatar: Avatar;
+  readonly #viewer: Viewer;
+  readonly #bubble: Bubble;
+  readonly #stops: (() => void)[];
+  readonly #crown = new Vector3();
+  #loading: AbortController | undefined;
+
+  constructor(viewer: Viewer, host: HTMLElement, bus: AgentBus, desk: Desk | undefined) {
+    this.bus = bus;
+    this.#viewer = viewer;
+    this.avatar = new Avatar(bus, createCharacter(coloursOf(bus.agentId)), desk);
+    this.#bubble = new Bubble(host);
+    this.#stops = [
+      bus.on('*', () => viewer.invalidate()),
+      bus.on('speak', ({ payload }) => this.#bubble.show(payload.text, 'speech')),
+      bus.on('think', ({ payload }) => this.#bubble.show(payload.thought ?? '', 'thought')),
+    ];
+  }
+
+  /**
+   * Changes into a model, or with `null` into the default character in the colours of the bus's agent. If the model
+   * cannot be shown this rejects, and the last body stays. A later call aborts this one.
+   */
+  async wear(source: ModelSource | null): Promise<void> {
+    this.#loading?.abort();
+    this.#loading = new AbortController();
+    const { signal } = this.#loading;
+    if (source === null) {
+      disposeTree(this.avatar.wear(createCharacter(coloursOf(this.bus.agentId))));
+      this.#viewer.invalidate();
+      return;
+    }
+    const url = typeof source === 'string' ? source : 'files';
+    this.bus.emit('load-start', { url });
+    try {
+      disposeTree(this.avatar.wear(await this.#viewer.read(source, signal)));
+      this.bus.emit('load-end', { url });
+    } catch (error) {
+      this.bus.emit('load-end', { url, error: error instanceof Error ? error.message : String(error) });
+      throw error;
+    }
+  }
+
+  update(seconds: number, isStill: boolean): boolean {
+    const { avatar } = this;
+    const { camera, size } = this.#viewer;
+    avatar.root.parent?.worldToLocal(avatar.user.copy(camera.position));
+    const isMoving = avatar.update(seconds, isStill);
+    if (!this.#bubble.isShown) return isMoving;
+    const crown = avatar.headPoint(1, this.#crown).project(camera);
+    // With the camera in its seat, it speaks from the bottom of the picture.
+    if (!avatar.root.visible) crown.set(-0.7, -1, 0);
+    this.#bubble.update(seconds, crown, size);
+    return true;
+  }
+
+  onClose(stop: () => void): void {
+    this.#stops.push(stop);
+  }
+
+  close(): void {
+    this.#loading?.abort();
+    for (const stop of this.#stops) stop();
+    this.avatar.close();
+    this.#bubble.close();
+    disposeTree(this.avatar.root);
+  }
+}

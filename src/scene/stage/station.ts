@@ -1,0 +1,126 @@
+import { Group, Mesh, MeshStandardMaterial } from 'three';
+import type { AgentBus } from '../bus.ts';
+import { disposeTree } from '../viewer/disposal.ts';
+import type { Viewer } from '../viewer/viewer.ts';
+import { FLOOR } from '../workstation/layout.ts';
+import type { Monitor, ScreenSource } from '../workstation/monitor.ts';
+import { floorShape } from '../workstation/room.ts';
+import { Workstation } from '../workstation/workstation.ts';
+import { Member } from './member.ts';
+import { Route, Seating } from './seating.ts';
+
+/** `desk` is one agent's, `room` has space for several around the desk, and `stand` is a plinth with no desk. */
+export type StationKind = 'desk' | 'room' | 'stand';
+
+const RADIUS_M = { desk: FLOOR.radius, room: 2.3, stand: 0.55 };
+/** Places on a room's floor from which nobody hides the monitor, or has to walk through the desk. */
+const SPOTS = [
+  [0.85, -0.3],
+  [-1.55, 0.12],
+  [1.05, -1],
+  [1.55, -0.5],
+  [-1.95, 0.55],
+  [0.55, -1.45],
+  [1.6, -1.15],
+  [1.9, 0],
+] as const;
+
+export const MAX_MEMBERS = SPOTS.length;
+
+/** A piece of floor with its agents, and at most one desk. */
+export class Station {
+  readonly root = new Group();
+  readonly kind: StationKind;
+  readonly radius: number;
+  readonly members: Member[] = [];
+  readonly #viewer: Viewer;
+  readonly #host: HTMLElement;
+  readonly #desk: Workstation | undefined;
+  readonly #seating: Seating | undefined;
+  #isNew = true;
+
+  constructor(viewer: Viewer, host: HTMLElement, kind: StationKind) {
+    this.#viewer = viewer;
+    this.#host = host;
+    this.kind = kind;
+    this.radius = RADIUS_M[kind];
+    if (kind === 'stand') {
+      const paint = new MeshStandardMaterial({ vertexColors: true, roughness: 0.75 });
+      this.root.add(Object.assign(new Mesh(floorShape(this.radius).merge(), paint), { receiveShadow: true }));
+      return;
+    }
+    this.#desk = new Workstation(this.radius);
+    this.#seating = new Seating(this.#desk.chair);
+    this.root.add(this.#desk.root);
+  }
+
+  get monitor(): Monitor | undefined {
+    return this.#desk?.monitor;
+  }
+
+  /** Whoever is at the desk. */
+  get sitter(): Member | undefined {
+    return this.members.find(({ avatar }) => avatar === this.#seating?.sitter);
+  }
+
+  showScreen(source: ScreenSource | undefined): void {
+    this.monitor?.show(source, () => this.#viewer.invalidate());
+  }
+
+  switchLamp(isOn: boolean): void {
+    if (this.#desk) this.#desk.lamp.visible = isOn;
+  }
+
+  /** Adds an agent, who acts out what is said on `bus`. */
+  join(bus: AgentBus): Member {
+    const most = this.kind === 'room' ? MAX_MEMBERS : 1;
+    if (this.members.length >= most) throw new Error(`A ${this.kind} has space for ${most}.`);
+    const member = new Member(this.#viewer, this.#host, bus, this.#desk);
+    member.onClose(
+      bus.on('look-at', ({ payload: { target }, sourceSkill }) => {
+        if (sourceSkill === 'click' && typeof target === 'object') this.monitor?.ripple(target.x, target.y);
+      }),
+    );
+    const routes = this.#seating?.routes ?? [];
+    const [x, z] = SPOTS.find(([each]) => !routes.some(({ spot }) => spot.x === each)) ?? SPOTS[0];
+    const route = new Route(member.avatar);
+    route.spot.set(x, 0, z);
+    routes.push(route);
+    // Cameras look from -Z.
+    member.avatar.root.rotation.y = Math.PI + 0.35;
+    this.members.push(member);
+    this.root.add(member.avatar.root);
+    this.#viewer.invalidate();
+    return member;
+  }
+
+  leave(member: Member): void {
+    const index = this.members.indexOf(member);
+    if (index < 0) return;
+    this.members.splice(index, 1);
+    this.#seating?.routes.splice(index, 1);
+    member.close();
+    this.#viewer.invalidate();
+  }
+
+  update(seconds: number, isStill: boolean): boolean {
+    const easeS = isStill || this.#isNew ? Number.POSITIVE_INFINITY : seconds;
+    this.#isNew &&= this.members.length === 0;
+    let isMoving = this.#seating?.update(easeS) ?? false;
+    const sitter = this.#seating?.sitter;
+    if (sitter && (sitter.posture === 'click' || sitter.posture === 'scroll')) {
+      this.#desk?.slideMouse(sitter.pointer.x, sitter.pointer.y, 1 - Math.exp(-easeS * 4));
+    }
+    for (const member of this.members) isMoving = member.update(seconds, isStill) || isMoving;
+    // The chair must not trail its sitter by a frame.
+    this.#seating?.update(0);
+    this.monitor?.update(isStill ? Number.POSITIVE_INFINITY : seconds);
+    return isMoving;
+  }
+
+  close(): void {
+    for (const member of this.members.splice(0)) member.close();
+    this.monitor?.close();
+    disposeTree(this.root);
+  }
+}

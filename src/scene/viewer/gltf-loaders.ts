@@ -1,0 +1,5 @@
+// Imported on first use: the default character needs none of these.
+export { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
+export { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
+export { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
+export { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';

@@ -1,0 +1,45 @@
+const MAX_FILES = 500;
+
+/** Files by their path in what was dropped or chosen. */
+export type ModelFiles = ReadonlyMap<string, Blob>;
+
+/** Must be called while the drop event is being handled: the browser empties `transfer` afterwards. */
+export async function droppedFiles(transfer: DataTransfer): Promise<ModelFiles> {
+  const entries = [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
+  if (!entries.some((entry) => entry.isDirectory)) return namedFiles(transfer.files);
+  const files = new Map<string, Blob>();
+  // The list grows as folders are opened.
+  for (const entry of entries) {
+    if (entries.length > MAX_FILES) throw new Error(`Drop at most ${MAX_FILES} files and folders.`);
+    if (entry.isDirectory) entries.push(...(await entriesOf(entry as FileSystemDirectoryEntry)));
+    else files.set(entry.fullPath.slice(1), await fileOf(entry as FileSystemFileEntry));
+  }
+  return files;
+}
+
+export function namedFiles(files: Iterable<File>): ModelFiles {
+  return new Map([...files].map((file) => [file.webkitRelativePath || file.name, file]));
+}
+
+/** The file that a model's relative `uri` means. Files dropped without their folders are found by name. */
+export function fileAt(files: ModelFiles, modelPath: string, uri: string): Blob | undefined {
+  const base = `file:///${modelPath.split('/').map(encodeURIComponent).join('/')}`;
+  const path = decodeURIComponent(new URL(uri, base).pathname.slice(1));
+  const name = path.split('/').at(-1);
+  return files.get(path) ?? [...files].find(([other]) => other.split('/').at(-1) === name)?.[1];
+}
+
+function fileOf(entry: FileSystemFileEntry): Promise<File> {
+  return new Promise((resolve, reject) => entry.file(resolve, reject));
+}
+
+async function entriesOf(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
+  const reader = folder.createReader();
+  const entries: FileSystemEntry[] = [];
+  while (entries.length <= MAX_FILES) {
+    const batch = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    if (batch.length === 0) break;
+    entries.push(...batch);
+  }
+  return entries;
+}
