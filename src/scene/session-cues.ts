@@ -105,7 +105,11 @@ export class SessionCues {
       bus.emit('look-at', { target }, skill);
     }
     const animationHint = Object.hasOwn(HINTS, skill) ? HINTS[skill] : 'click';
-    bus.emit('perform-skill', { skill, args: action?.type === 'type' ? { text: action.text } : {}, animationHint }, skill);
+    bus.emit(
+      'perform-skill',
+      { skill, args: action?.type === 'type' ? { text: action.text } : {}, animationHint },
+      skill,
+    );
     if (ok) bus.emit('skill-done', { skill, result: summary }, skill);
     else bus.emit('skill-error', { skill, error: error ?? summary }, skill);
     this.#think();

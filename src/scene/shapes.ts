@@ -64,7 +64,9 @@ export function puck(radius: number, height: number, at: Triple = [0, 0, 0], sid
 }
 
 export function rod(from: Triple, to: Triple, fromRadius: number, toRadius = fromRadius): BufferGeometry {
-  return between(from, to, (length) => new CylinderGeometry(toRadius, fromRadius, length, 10).translate(0, length / 2, 0));
+  return between(from, to, (length) =>
+    new CylinderGeometry(toRadius, fromRadius, length, 10).translate(0, length / 2, 0),
+  );
 }
 
 /** A rod with round ends, centred on `from` and `to`. Two that share an end bend there without a seam. */

@@ -69,7 +69,7 @@ export class Actor {
     }
     if (!this.bus.agentId) return;
     const path = `/api/agents/${encodeURIComponent(this.bus.agentId)}`;
-    const lookUp = new Connection(server).json<AgentProfile>('GET', path, { signal, attempts: 1 });
+    const lookUp = new Connection(server, undefined).json<AgentProfile>('GET', path, { signal, attempts: 1 });
     // A session can outlive its agent's listing.
     const profile = await (this.view ? lookUp.catch(() => undefined) : lookUp);
     signal.throwIfAborted();

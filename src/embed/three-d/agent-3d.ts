@@ -23,7 +23,10 @@ export class Agent3D extends SceneElement {
       for (const resolve of this.#waiting.splice(0)) resolve();
     };
     this.addEventListener('agent:ready', () => wake(true));
-    this.addEventListener('agent:error', (event) => (event as CustomEvent).detail?.code === 'stage_full' && wake(false));
+    this.addEventListener(
+      'agent:error',
+      (event) => (event as CustomEvent).detail?.code === 'stage_full' && wake(false),
+    );
   }
 
   get agentId(): string {

@@ -1,5 +1,5 @@
 import type { Stage, Station } from '../../scene/index.ts';
-import { captureInput, type InputCapture, type SessionView, type ToScreen } from '../client/index.ts';
+import { captureInput, type InputCapture, type ToScreen } from '../client/index.ts';
 import { browserBar } from '../element/browser-bar.ts';
 import { controls } from '../element/controls.ts';
 import { button, h, part, setText, show } from '../element/dom.ts';
@@ -24,7 +24,11 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
   const { takeover } = view;
   let capture: InputCapture | undefined;
   const focus = () => capture?.focus();
-  const [address, tools, asking] = [browserBar(context, focus), controls(context, frame, focus), prompts(context, focus)];
+  const [address, tools, asking] = [
+    browserBar(context, focus),
+    controls(context, frame, focus),
+    prompts(context, focus),
+  ];
   const glass = h('div', { class: 'glass', hidden: '' });
   const badge = part('div', 'badge', 'Connection lost. Trying again…');
   const microphone = microphoneButton(context);

@@ -54,7 +54,8 @@ export function bonesByName(nodes: Object3D[]): FoundBones {
   const named = nodes.map(describe);
 
   function find(patterns: RegExp[], side?: Side): Object3D | undefined {
-    return patterns.flatMap((pattern) => named.filter((each) => each.side === side && pattern.test(each.part)))[0]?.node;
+    return patterns.flatMap((pattern) => named.filter((each) => each.side === side && pattern.test(each.part)))[0]
+      ?.node;
   }
 
   function limb(patterns: typeof ARM, side: Side): LimbBones | undefined {

@@ -68,7 +68,9 @@ function limbFrom(root: Object3D): LimbBones | undefined {
   });
   const [best] = limbs.sort((one, other) => other.size - one.size);
   // Fingers may hang straight on the forearm.
-  return best && { upper: best.upper, lower: best.lower, end: branchesOf(best.lower).length > 2 ? undefined : best.end };
+  return (
+    best && { upper: best.upper, lower: best.lower, end: branchesOf(best.lower).length > 2 ? undefined : best.end }
+  );
 }
 
 /** Toes point forward. Without toes, a model faces +Z as glTF asks, or -Y if its up is Z. */

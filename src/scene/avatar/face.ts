@@ -65,7 +65,10 @@ export class Face {
 
 function targetsOf({ morphTargetDictionary = {}, morphTargetInfluences: influences }: Mesh, patterns: RegExp[]) {
   if (!influences) return [];
-  const morphs = Object.entries(morphTargetDictionary).map(([name, index]) => ({ name: wordsOf(name).join(''), index }));
+  const morphs = Object.entries(morphTargetDictionary).map(([name, index]) => ({
+    name: wordsOf(name).join(''),
+    index,
+  }));
   const matches = patterns.map((pattern) => morphs.filter(({ name }) => pattern.test(name)));
   const best = matches.find((found) => found.length > 0) ?? [];
   // VRM has each mood for the whole face and again for its parts, which would add up.

@@ -62,14 +62,20 @@ export class HandPostures {
   /** Sets the way that the fingers point and the palm faces. x is outward, for either hand. */
   #face(x: number, y: number, z: number, palmX: number, palmY: number, palmZ: number): void {
     this.#along.set(x * this.#side, y, z).normalize();
-    this.#palm.set(palmX * this.#side, palmY, palmZ).projectOnPlane(this.#along).normalize();
+    this.#palm
+      .set(palmX * this.#side, palmY, palmZ)
+      .projectOnPlane(this.#along)
+      .normalize();
     this.#aim.set(this.#goal.facing, this.#along, this.#palm);
   }
 
   /** Puts the wrist at an offset from the shoulder, in arm lengths. */
   #fromShoulder(out: number, up: number, ahead: number): Vector3 {
     const { wrist } = this.#goal;
-    return wrist.set(out * this.#side, up, ahead).multiplyScalar(this.#arm.length).add(this.#arm.upper.place);
+    return wrist
+      .set(out * this.#side, up, ahead)
+      .multiplyScalar(this.#arm.length)
+      .add(this.#arm.upper.place);
   }
 
   /** Moves the wrist back from where the fingertips are to be. */
@@ -177,7 +183,10 @@ export class HandPostures {
   /** Puts the wrist at an offset from the head, which it turns with. */
   #fromHead(out: number, up: number, ahead: number): void {
     const { head } = this.#moment.skeleton;
-    this.#goal.wrist.set(out * this.#side, up, ahead).applyQuaternion(head.turn).add(head.place);
+    this.#goal.wrist
+      .set(out * this.#side, up, ahead)
+      .applyQuaternion(head.turn)
+      .add(head.place);
     this.#goal.elbow.set(this.#side * 0.7, -1, 0.3);
   }
 

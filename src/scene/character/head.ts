@@ -49,7 +49,9 @@ export function sheet(columns: number, rows: number, pointAt: (u: number, v: num
       if (row < rows && column < columns) corners.push(here, here + 1, above + 1, here, above + 1, above);
     }
   }
-  return new BufferGeometry().setAttribute('position', new BufferAttribute(new Float32Array(places), 3)).setIndex(corners);
+  return new BufferGeometry()
+    .setAttribute('position', new BufferAttribute(new Float32Array(places), 3))
+    .setIndex(corners);
 }
 
 function power(value: number, exponent: number): number {

@@ -27,7 +27,8 @@ export class Route {
     const leg = direction > 0 ? Math.floor(this.progress) : Math.ceil(this.progress) - 1;
     const speed = leg === 0 ? WALK_M_PER_S / this.spot.distanceTo(DOORSTEP) : leg === 1 ? SIT_PER_S : ROLL_PER_S;
     if (!Number.isFinite(seconds)) this.progress = goal;
-    else if (direction !== 0) this.progress = MathUtils.clamp(this.progress + direction * speed * seconds, leg, leg + 1);
+    else if (direction !== 0)
+      this.progress = MathUtils.clamp(this.progress + direction * speed * seconds, leg, leg + 1);
 
     const { progress } = this;
     const rolled = MathUtils.smoothstep(progress, 2, 3);

@@ -86,13 +86,17 @@ function addMug(shapes: Shapes, [x, y, z]: Triple): void {
     [0.036, 0.06],
   ];
   shapes.add(PAINT.clay, turned(outline, 16).translate(x, y, z));
-  shapes.add(PAINT.clay, new TorusGeometry(0.025, 0.007, 6, 12).translate(-0.052, 0.048, 0).rotateY(0.6).translate(x, y, z));
+  shapes.add(
+    PAINT.clay,
+    new TorusGeometry(0.025, 0.007, 6, 12).translate(-0.052, 0.048, 0).rotateY(0.6).translate(x, y, z),
+  );
   shapes.add('#5a3522', puck(0.038, 0.004, [x, y + 0.07, z], 12));
 }
 
 function addBookStack(shapes: Shapes, [x, y, z]: Triple): void {
   for (const [index, colour] of [PAINT.teal, PAINT.mustard].entries()) {
-    const place = (shape: BufferGeometry) => shape.rotateY(0.15 - index * 0.4).translate(x, y + 0.017 + index * 0.033, z);
+    const place = (shape: BufferGeometry) =>
+      shape.rotateY(0.15 - index * 0.4).translate(x, y + 0.017 + index * 0.033, z);
     shapes.add(colour, place(block([0.17, 0.032, 0.23], 0.004)));
     shapes.add(PAINT.cream, place(new BoxGeometry(0.164, 0.021, 0.233).translate(0.004, 0, 0)));
   }

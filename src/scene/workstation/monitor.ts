@@ -70,7 +70,7 @@ export class Monitor {
       this.screen.material = hasPicture ? this.#lit : this.#blank;
       if (hasPicture) {
         this.#reshape(source.width / source.height);
-        this.#texture.setFrame(source.drawable);
+        Object.assign(this.#texture, { image: source.drawable, needsUpdate: true });
       }
       changed();
     };

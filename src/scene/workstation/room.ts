@@ -1,4 +1,12 @@
-import { type BufferGeometry, CircleGeometry, Color, ExtrudeGeometry, Shape, ShapeGeometry, TorusGeometry } from 'three';
+import {
+  type BufferGeometry,
+  CircleGeometry,
+  Color,
+  ExtrudeGeometry,
+  Shape,
+  ShapeGeometry,
+  TorusGeometry,
+} from 'three';
 import { ball, block, puck, Shapes } from '../shapes.ts';
 import { BULB } from './furniture.ts';
 import { FLOOR, PAINT, WALL_Z } from './layout.ts';
@@ -11,7 +19,10 @@ export function floorShape(radius: number): Shapes {
   const shapes = new Shapes();
   shapes.add(PAINT.sand, puck(radius, 0.1, [0, -0.108, 0], 64));
   const rug = (colour: string, share: number, layer: number) =>
-    shapes.add(colour, new CircleGeometry(radius * share, 56).rotateX(-Math.PI / 2).translate(0, layer * 0.002 - 0.006, 0));
+    shapes.add(
+      colour,
+      new CircleGeometry(radius * share, 56).rotateX(-Math.PI / 2).translate(0, layer * 0.002 - 0.006, 0),
+    );
   rug(PAINT.sage, 0.76, 0);
   rug(PAINT.cream, 0.7, 1);
   rug(PAINT.sage, 0.68, 2);
@@ -44,7 +55,8 @@ export function roomShape(floorRadius: number): BufferGeometry {
 export function glowShape(): BufferGeometry {
   const { x, y, radius } = WINDOW;
   const shapes = new Shapes();
-  const onWall = (shape: BufferGeometry, layer: number) => shape.rotateY(Math.PI).translate(x, y, WALL_Z - 0.003 * layer);
+  const onWall = (shape: BufferGeometry, layer: number) =>
+    shape.rotateY(Math.PI).translate(x, y, WALL_Z - 0.003 * layer);
   shapes.add('#fff', onWall(new CircleGeometry(radius, 32), 1));
   paintSky(shapes.parts[0] as BufferGeometry);
   shapes.add('#fff6d0', onWall(new CircleGeometry(0.075, 24).translate(0.06, -0.04, 0), 2));
