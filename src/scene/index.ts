@@ -1,6 +1,7 @@
-export { Avatar, type AvatarBody } from './avatar/avatar.ts';
+export { Avatar } from './avatar/avatar.ts';
 export { GESTURES, type Posture } from './avatar/behaviour.ts';
 export { EMOTIONS } from './avatar/empathy.ts';
+export type { AvatarBody } from './avatar/rig.ts';
 export { AgentBus, type BusMessage, type BusPayloads, type BusType, type Emotion, type GazeTarget } from './bus.ts';
 export { createCharacter } from './character/character.ts';
 export { type Colours, coloursOf } from './character/colours.ts';

@@ -5,12 +5,26 @@ import type { Problem, SessionAddress, SessionView } from '../client/index.ts';
 import { problemOf } from '../client/session-line.ts';
 import { actOut } from './session-acting.ts';
 
+/** A session to connect to, or one whose `view` is lent by the `<agent-session>` around the scene. */
+export interface SessionSource extends SessionAddress {
+  view?: SessionView;
+}
+
+export function isSameSession(one: SessionSource | undefined, other: SessionSource | undefined): boolean {
+  return (['server', 'sessionId', 'token', 'ticket', 'view'] as const).every((key) => one?.[key] === other?.[key]);
+}
+
+export function isSameRole(one: Role, other: Role): boolean {
+  const keys = ['server', 'agentId', 'body', 'isMember'] as const;
+  return keys.every((key) => one[key] === other[key]) && isSameSession(one.session, other.session);
+}
+
 /** What an `<agent-3d>` asks for. */
 export interface Role {
   server: string;
   agentId: string;
   body: string;
-  session: SessionAddress | undefined;
+  session: SessionSource | undefined;
   /** Whether the session is its stage's, shared with others. */
   isMember: boolean;
 }

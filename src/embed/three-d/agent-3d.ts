@@ -1,6 +1,6 @@
 import { type AgentBus, EMOTIONS, type Emotion, type GazeTarget, GESTURES, type Stage } from '../../scene/index.ts';
-import type { SessionAddress, SessionView } from '../client/index.ts';
-import { Actor } from './actor.ts';
+import type { SessionView } from '../client/index.ts';
+import { Actor, type SessionSource } from './actor.ts';
 import { AgentStage } from './agent-stage.ts';
 import { SceneElement } from './scene-element.ts';
 import type { Part } from './show.ts';
@@ -125,10 +125,10 @@ export class Agent3D extends SceneElement {
   }
 
   /** Its part on a stage whose server is `fallback`, and whose own session is `room`. */
-  partIn(fallback?: string, room?: SessionAddress): Part | undefined {
+  partIn(fallback?: string, room?: SessionSource): Part | undefined {
     if (this.isDisposed) return undefined;
     const server = this.origin(fallback);
-    const own = this.address(server);
+    const own = this.source(server);
     const { agentId, body } = this;
     return { actor: this.#actor, role: { server, agentId, body, session: own ?? room, isMember: !own && !!room } };
   }

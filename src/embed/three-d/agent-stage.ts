@@ -12,7 +12,7 @@ export class AgentStage extends SceneElement {
 
   protected parts(): Part[] {
     const server = this.origin();
-    const room = this.address(server);
+    const room = this.source(server);
     // A child that is not yet defined has no `partIn`, and asks again when it is.
     const children: (Element & Partial<Agent3D>)[] = [...this.querySelectorAll(':scope > agent-3d')];
     return children.flatMap((child) => child.partIn?.(server, room) ?? []);

@@ -1,6 +1,6 @@
 import type { Stage, Station } from '../../scene/index.ts';
 import { SessionView } from '../client/index.ts';
-import type { Role } from './actor.ts';
+import type { Role, SessionSource } from './actor.ts';
 import { sessionScreen } from './session-screen.ts';
 import { emit } from './show.ts';
 
@@ -8,19 +8,19 @@ import { emit } from './show.ts';
 export class Booth {
   readonly station: Station;
   readonly view: SessionView | undefined;
-  /** The session and its credential, as text to compare. */
-  readonly address: string;
+  readonly source: SessionSource | undefined;
   readonly #stage: Stage;
 
   /** The session's DOM events, which are those of `<agent-session>`, are sent from `owner`. */
   constructor(stage: Stage, { session, isMember }: Role, owner: HTMLElement) {
     this.#stage = stage;
-    this.address = JSON.stringify(session);
+    this.source = session;
     this.station = stage.addStation(!session ? 'stand' : isMember ? 'room' : 'desk');
     if (!session) return;
-    const view = new SessionView({ ...session, video: videoOf(owner) });
+    const view = session.view ?? new SessionView({ ...session, video: videoOf(owner) });
     this.view = view;
     this.station.showScreen(sessionScreen(view));
+    if (session.view) return;
     let { phase } = view.state;
     let { status } = view.takeover;
     view.on('event', (event) => emit(owner, 'session:event', event));
@@ -40,7 +40,7 @@ export class Booth {
 
   close(): void {
     this.#stage.removeStation(this.station);
-    this.view?.close();
+    if (!this.source?.view) this.view?.close();
   }
 }
 

@@ -20,8 +20,9 @@ export class FlatShow implements Show {
 
   cast(parts: Part[]): void {
     const viewers = new Map<string, AgentSessionElement>();
-    const nodes = parts.map(({ role: { session, agentId } }) => {
+    const nodes = parts.flatMap(({ role: { session, agentId } }) => {
       if (!session) return portrait(agentId);
+      if (session.view) return [];
       const key = JSON.stringify(session);
       const viewer = viewers.get(key) ?? this.#viewers.get(key) ?? document.createElement('agent-session');
       const theme = (this.#node.getRootNode() as ShadowRoot).host.getAttribute('theme');
@@ -43,7 +44,7 @@ export class FlatShow implements Show {
 
   viewOf(actor: Actor): SessionView | undefined {
     const session = this.#parts.find((each) => each.actor === actor)?.role.session;
-    return session && this.#viewers.get(JSON.stringify(session))?.view;
+    return session && (session.view ?? this.#viewers.get(JSON.stringify(session))?.view);
   }
 
   close(): void {

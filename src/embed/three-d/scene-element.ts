@@ -1,5 +1,7 @@
 import { CAMERA_PRESETS, type CameraPreset, type Stage } from '../../scene/index.ts';
-import type { SessionAddress } from '../client/index.ts';
+import type { SessionView } from '../client/index.ts';
+import type { AgentSessionElement } from '../element/agent-session.ts';
+import type { SessionSource } from './actor.ts';
 import { FlatShow } from './flat-show.ts';
 import type { Part, Show } from './show.ts';
 import { StageShow } from './stage-show.ts';
@@ -16,6 +18,9 @@ export abstract class SceneElement extends HTMLElement {
   protected isDisposed = false;
   readonly #root = this.attachShadow({ mode: 'open' });
   readonly #watcher = new IntersectionObserver((entries) => entries.some((each) => each.isIntersecting) && this.boot());
+  readonly #onLenderState = () => this.#lender?.view !== this.#lent && this.settle();
+  #lender: AgentSessionElement | undefined;
+  #lent: SessionView | undefined;
   #token = '';
   #isWanted = false;
   #isDue = false;
@@ -68,11 +73,15 @@ export abstract class SceneElement extends HTMLElement {
       Reflect.deleteProperty(this, name);
       Reflect.set(this, name, value);
     }
+    if (this.parentElement?.localName === 'agent-session') this.#lender = this.parentElement as AgentSessionElement;
+    this.#lender?.addEventListener('session:state', this.#onLenderState);
     this.#watcher.observe(this);
     this.settle();
   }
 
   disconnectedCallback(): void {
+    this.#lender?.removeEventListener('session:state', this.#onLenderState);
+    this.#lender = undefined;
     this.#watcher.disconnect();
     this.settle();
   }
@@ -116,17 +125,21 @@ export abstract class SceneElement extends HTMLElement {
   protected abstract parts(): Part[] | undefined;
 
   protected origin(fallback?: string): string {
-    return this.server || fallback || new URL(HOME).origin;
+    return this.server || this.#lent?.line.address.server || fallback || new URL(HOME).origin;
   }
 
-  protected address(server: string): SessionAddress | undefined {
+  protected source(server: string): SessionSource | undefined {
     const { sessionId, token, ticket } = this;
-    return sessionId ? { server, sessionId, token, ticket } : undefined;
+    if (sessionId) return { server, sessionId, token, ticket };
+    const view = this.#lent;
+    return view && { server: view.line.address.server, sessionId: view.line.address.sessionId, view };
   }
 
   #apply(): void {
     const isOn = this.isConnected && !this.isDisposed && (this.#isWanted || this.hasAttribute('eager'));
-    const parts = isOn ? this.parts() : undefined;
+    this.#lent = this.#lender?.view;
+    const isWaiting = this.#lender && !this.#lent && !this.sessionId;
+    const parts = isOn && !isWaiting ? this.parts() : undefined;
     if (!parts) {
       this.show?.close();
       this.show = undefined;
@@ -145,6 +158,8 @@ export abstract class SceneElement extends HTMLElement {
     try {
       return new StageShow(this.#root, HOME);
     } catch {
+      // The viewer around it then shows its own picture again.
+      if (this.#lender) this.removeAttribute('slot');
       return new FlatShow(this.#root);
     }
   }

@@ -3,7 +3,7 @@ import { captureInput, type InputCapture, type ToScreen } from '../client/index.
 import { browserBar } from '../element/browser-bar.ts';
 import { controls } from '../element/controls.ts';
 import { button, h, part, setText, show } from '../element/dom.ts';
-import type { PanelContext } from '../element/panel.ts';
+import type { Panel, PanelContext } from '../element/panel.ts';
 import { prompts } from '../element/prompts.ts';
 import { canListen, listenOnce } from './voice.ts';
 
@@ -12,6 +12,8 @@ export interface PanelSetting {
   station: Station;
   frame: HTMLElement;
   screen: HTMLElement;
+  /** Whether an `<agent-session>` around the scene has the controls, so that only input is needed here. */
+  isLent: boolean;
   hasVoice: boolean;
   /** Called when a person takes the computer, and when they hand it back. */
   onHolding(isHolding: boolean): void;
@@ -23,18 +25,24 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
   const { stage, station, frame, screen } = setting;
   const { takeover } = view;
   let capture: InputCapture | undefined;
+  let stopReplay: (() => void) | undefined;
   const focus = () => capture?.focus();
-  const [address, tools, asking] = [
-    browserBar(context, focus),
-    controls(context, frame, focus),
-    prompts(context, focus),
-  ];
   const glass = h('div', { class: 'glass', hidden: '' });
   const badge = part('div', 'badge', 'Connection lost. Trying again…');
   const microphone = microphoneButton(context);
-  frame.prepend(address.node);
-  screen.append(glass, microphone, badge, asking.node);
-  frame.append(tools.node);
+  screen.append(glass, microphone);
+  const panels: Panel[] = [];
+  let leave = () => (screen.querySelector(':focus') as HTMLElement | null)?.blur();
+  if (!setting.isLent) {
+    const address = browserBar(context, focus);
+    const asking = prompts(context, focus);
+    const tools = controls(context, frame, focus);
+    frame.prepend(address.node);
+    screen.append(badge, asking.node);
+    frame.append(tools.node);
+    panels.push(address, asking, tools);
+    leave = tools.focus;
+  }
 
   const toScreen: ToScreen = (clientX, clientY, isDragging) => {
     const point = stage.picturePointAt(station, clientX, clientY);
@@ -45,11 +53,11 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
 
   function updateCapture(): void {
     if (takeover.status === 'holding' && !capture) {
-      capture = captureInput(glass, takeover, { toScreen, onLeave: tools.focus });
+      capture = captureInput(glass, takeover, { toScreen, onLeave: leave });
       setting.onHolding(true);
       if (!matchMedia('(pointer: coarse)').matches) focus();
     } else if (takeover.status === 'idle' && capture) {
-      if (screen.matches(':focus-within')) tools.focus();
+      if (screen.matches(':focus-within')) leave();
       capture.close();
       capture = undefined;
       setting.onHolding(false);
@@ -60,11 +68,10 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
   function update(): void {
     if (signal.aborted) return;
     const { replay, session, phase, isReconnecting } = view.state;
-    // Adding the same listener again does nothing.
-    replay?.on('change', update);
+    stopReplay ??= replay?.on('change', update);
     frame.dataset.takeover = takeover.status;
     updateCapture();
-    for (const panel of [address, tools, asking]) panel.update();
+    for (const panel of panels) panel.update();
     show(badge, session && (isReconnecting || takeover.status === 'resuming'));
     show(microphone, setting.hasVoice && canListen() && phase === 'live' && session?.access === 'own' && !capture);
   }
@@ -72,11 +79,12 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
   const stops = [view.on('state', update), takeover.on('change', update)];
   signal.addEventListener('abort', () => {
     for (const stop of stops) stop();
+    stopReplay?.();
     capture?.close();
     // Nobody may be left holding a computer that they cannot see.
-    takeover.release();
+    if (!setting.isLent) takeover.release();
     delete frame.dataset.takeover;
-    for (const node of [address.node, tools.node, asking.node, glass, badge, microphone]) node.remove();
+    for (const node of [...panels.map((panel) => panel.node), glass, badge, microphone]) node.remove();
   });
   update();
 }

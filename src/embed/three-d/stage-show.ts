@@ -2,7 +2,7 @@ import { type CameraPreset, Stage, type Station } from '../../scene/index.ts';
 import type { Problem, SessionView } from '../client/index.ts';
 import { problemOf } from '../client/session-line.ts';
 import { h, part, setText } from '../element/dom.ts';
-import type { Actor } from './actor.ts';
+import { type Actor, isSameRole, isSameSession, type Role } from './actor.ts';
 import { Booth } from './booth.ts';
 import { cameraBar } from './camera-bar.ts';
 import { mountPanels } from './session-panels.ts';
@@ -18,7 +18,7 @@ export class StageShow implements Show {
   readonly #screen = part('div', 'screen');
   readonly #toast = part('div', 'toast');
   readonly #cameras: ReturnType<typeof cameraBar>;
-  readonly #placed = new Map<Actor, { key: string; booth: Booth }>();
+  readonly #placed = new Map<Actor, { role: Role; booth: Booth }>();
   #panels: { booth: Booth; closing: AbortController } | undefined;
   #toastTimer: ReturnType<typeof setTimeout> | undefined;
   #hasMoved = false;
@@ -44,15 +44,15 @@ export class StageShow implements Show {
 
   cast(parts: Part[]): void {
     const before = new Set([...this.#placed.values()].map(({ booth }) => booth));
-    for (const [actor, { key }] of this.#placed) {
-      if (parts.some((each) => each.actor === actor && JSON.stringify(each.role) === key)) continue;
+    for (const [actor, { role }] of this.#placed) {
+      if (parts.some((each) => each.actor === actor && isSameRole(each.role, role))) continue;
       actor.exit();
       this.#placed.delete(actor);
     }
-    const wanted = new Set(parts.flatMap(({ role }) => (role.isMember ? JSON.stringify(role.session) : [])));
     for (const booth of before) {
       // A room outlasts any one of its members.
-      if (booth.station.members.length > 0 || (booth.station.kind === 'room' && wanted.has(booth.address))) continue;
+      const isWanted = parts.some(({ role }) => role.isMember && isSameSession(role.session, booth.source));
+      if (booth.station.members.length > 0 || (booth.station.kind === 'room' && isWanted)) continue;
       before.delete(booth);
       if (this.#panels?.booth === booth) this.#closePanels();
       booth.close();
@@ -91,6 +91,7 @@ export class StageShow implements Show {
   #open({ actor, role }: Part): Booth {
     const owner = role.isMember ? this.#host : actor.element;
     const booth = new Booth(this.stage, role, owner);
+    if (role.session?.view) return booth;
     booth.view?.takeover.on('problem', (problem) => this.#complain(owner, problem));
     // A page's script may take over a session that the camera is not on.
     booth.view?.takeover.on('change', () => {
@@ -107,7 +108,7 @@ export class StageShow implements Show {
       ready: () => emitReady(each, true),
       problem: (problem) => this.#complain(actor.element, problem),
     });
-    this.#placed.set(actor, { key: JSON.stringify(role), booth });
+    this.#placed.set(actor, { role, booth });
   }
 
   /** Shows the controls of the session that the camera is on. */
@@ -115,8 +116,8 @@ export class StageShow implements Show {
     const { stage } = this;
     this.#cameras.update();
     const isOnAll = stage.preset === 'wide' && stage.stations.length > 1;
-    const [actor, { booth } = { booth: undefined }] =
-      [...this.#placed].find(([, { booth }]) => !isOnAll && booth.station === stage.subject) ?? [];
+    const [actor, place] = [...this.#placed].find(([{ station }]) => !isOnAll && station === stage.subject) ?? [];
+    const booth = place?.booth;
     if (booth === this.#panels?.booth) return;
     this.#closePanels();
     if (!actor || !booth?.view) return;
@@ -132,6 +133,7 @@ export class StageShow implements Show {
         station,
         frame: this.#frame,
         screen: this.#screen,
+        isLent: booth.source?.view !== undefined,
         hasVoice: actor.element.hasAttribute('voice'),
         onHolding: (isHolding) => this.moveCamera(isHolding ? 'screen' : 'shoulder', station),
       },

@@ -9,6 +9,7 @@ const SCENE = /* css */ `
 }
 :host([mode='floating']) .frame { box-shadow: 0 12px 40px #0004; }
 :host([mode='fullscreen']) { position: fixed; inset: 0; z-index: 2147483000; height: 100%; --agent-radius: 0; }
+:host([slot='screen']) { height: 100%; min-height: 0; aspect-ratio: auto; --agent-radius: 0; }
 :host([data-staged]) { display: none; }
 
 .frame {

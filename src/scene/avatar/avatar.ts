@@ -1,53 +1,11 @@
-import { type AnimationClip, Group, MathUtils, Matrix4, Mesh, type Object3D, Vector3 } from 'three';
+import { Group, MathUtils, Matrix4, type Object3D, Vector3 } from 'three';
 import type { AgentBus, Emotion } from '../bus.ts';
 import { Behaviour, GESTURES, type Posture } from './behaviour.ts';
-import { BodyPostures, turnsToUser } from './body-postures.ts';
-import { Clips } from './clips.ts';
-import { Face } from './face.ts';
-import { HandPostures, type Moment } from './hand-postures.ts';
-import { humanoidOf } from './humanoid.ts';
+import { turnsToUser } from './body-postures.ts';
 import { type Desk, Pose, type Stance } from './pose.ts';
-import { fitSeat, type SeatFit } from './seat-fit.ts';
-import { Skeleton } from './skeleton.ts';
-
-export interface AvatarBody {
-  scene: Object3D;
-  animations: readonly AnimationClip[];
-}
-
-/** Everything about an avatar that depends on its model. */
-class Rig {
-  readonly root: Object3D;
-  readonly skeleton: Skeleton;
-  readonly clips: Clips;
-  readonly face: Face;
-  readonly moment: Moment;
-  readonly goal = new Pose();
-  readonly body: BodyPostures;
-  readonly hands: HandPostures[];
-  readonly seat: SeatFit | undefined;
-
-  constructor({ scene, animations }: AvatarBody, behaviour: Behaviour, stance: Stance, desk: Desk | undefined) {
-    const humanoid = humanoidOf(scene);
-    const skeleton = new Skeleton(humanoid);
-    this.root = humanoid.root;
-    this.skeleton = skeleton;
-    this.clips = new Clips(scene, animations, humanoid.head);
-    this.face = new Face(scene);
-    this.seat = desk && fitSeat(skeleton, desk);
-    if (this.seat) skeleton.seatHeight = this.seat.height;
-    this.moment = { behaviour, skeleton, stance, toFigure: new Matrix4(), focus: new Vector3(), desk, timeS: 0 };
-    this.body = new BodyPostures(this.moment, this.goal);
-    this.hands = skeleton.arms.flatMap((arm, index) => {
-      const [hand, goal] = [skeleton.hands[index], this.goal.hands[index]];
-      return hand && goal ? new HandPostures(this.moment, goal, arm, hand, index === 0 ? 1 : -1) : [];
-    });
-    scene.traverse((node) => {
-      // A skin's bounds are those of its rest pose.
-      if (node instanceof Mesh) Object.assign(node, { frustumCulled: false, castShadow: !node.userData.isFlat });
-    });
-  }
-}
+import { type AvatarBody, Rig } from './rig.ts';
+import type { SeatFit } from './seat-fit.ts';
+import type { Skeleton } from './skeleton.ts';
 
 /** A humanoid that acts out what it hears on a bus. Whoever shows it moves `root` about and sets `stance`. */
 export class Avatar {
@@ -210,10 +168,13 @@ export class Avatar {
   #keepAboveDesk(): void {
     const desk = this.#desk;
     if (!desk || this.stance.sitting < 1) return;
-    for (const { wrist } of this.#pose.hands) {
-      const point = this.#point.copy(wrist).applyMatrix4(this.#toDesk);
-      const floor = desk.top + 0.035 - Math.max(0, desk.edge - 0.13 - point.z) * 2.5;
-      wrist.y = Math.max(wrist.y, floor);
+    for (let index = 0; index < 2; index++) {
+      const touch = this.#rig.skeleton.hands[index]?.touch;
+      const { wrist, facing } = this.#pose.hands[index === 0 ? 0 : 1];
+      const tip = this.#point.set(touch?.along ?? 0, touch?.below ?? 0, 0).applyQuaternion(facing);
+      tip.add(wrist).applyMatrix4(this.#toDesk);
+      const floor = desk.top + 0.015 - Math.max(0, desk.edge - 0.06 - tip.z) * 2.5;
+      wrist.y += Math.max(0, floor - Math.min(tip.y, wrist.y));
     }
   }
 }

@@ -40,11 +40,12 @@ export class Shot {
       target.copy(root.position).y = height * 0.52;
       this.#from(0.15, 0.14, 1.35, height + 0.62);
     } else if (preset === 'wide' || kind === 'room') {
-      target.set(-0.05, 0.8, 0.1).add(root.position);
-      this.#from(kind === 'room' ? 0.42 : 0.6, 0.3, station.radius * 2.05, preset === 'wide' ? 3.1 : 2.6);
+      target.set(0.02, preset === 'wide' ? 0.72 : 0.9, 0.15).add(root.position);
+      this.fov = 24;
+      this.#from(0.58, 0.3, station.radius * 2.1, preset === 'wide' ? 3.2 : 2.6);
     } else {
       target.set(0.02, 1.05, 0.25).add(root.position);
-      this.#from(0.74, 0.2, 2.4, 1.72);
+      this.#from(0.84, 0.2, 2.4, 1.66);
     }
   }
 
@@ -57,7 +58,7 @@ export class Shot {
     }
     this.target.set((left + right) / 2, 0.8, 0);
     this.fov = 24;
-    this.#from(0.3, 0.24, (left - right) * 1.12, 1.7 + depth * 0.8);
+    this.#from(0.3, 0.24, (left - right) * 1.05, 1.7 + depth * 0.8);
   }
 
   /** `bearing` is 0 from behind the seat, and grows toward the sitter's right. */

@@ -15,14 +15,14 @@ export type StationKind = 'desk' | 'room' | 'stand';
 const RADIUS_M = { desk: FLOOR.radius, room: 2.3, stand: 0.55 };
 /** Places on a room's floor from which nobody hides the monitor, or has to walk through the desk. */
 const SPOTS = [
-  [0.85, -0.3],
-  [-1.55, 0.12],
-  [1.05, -1],
-  [1.55, -0.5],
-  [-1.95, 0.55],
-  [0.55, -1.45],
-  [1.6, -1.15],
-  [1.9, 0],
+  [0.8, -0.25],
+  [-1.5, 0.15],
+  [1.25, -0.7],
+  [-1.95, 0.6],
+  [2, -0.45],
+  [1.75, 0.45],
+  [0.7, -1.35],
+  [1.45, -1.3],
 ] as const;
 
 export const MAX_MEMBERS = SPOTS.length;
