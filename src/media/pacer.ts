@@ -24,7 +24,8 @@ export class Pacer {
   #repeats = 0;
 
   constructor(fps: number) {
-    this.#intervalMs = 1000 / fps;
+    // A little short, or a page that changes at just this rate would never make up for one early frame.
+    this.#intervalMs = 950 / fps;
   }
 
   dueAt({ isChanged, wantsKey, isWatched }: Wants): number {

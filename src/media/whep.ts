@@ -59,6 +59,8 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   try {
     // With no candidates, an offer cannot make this server look up or send to an address of its choosing.
     await peer.setRemoteDescription({ type: 'offer', sdp: offer.replace(/^a=(end-of-)?candidate.*\r?\n?/gim, '') });
+    // As the DTLS client, werift waits 100 ms before it says hello.
+    if (!/^a=setup:passive/m.test(offer)) sender.dtlsTransport.role = 'server';
     await peer.setLocalDescription(await peer.createAnswer());
   } catch (error) {
     throw badOffer(messageOf(error));

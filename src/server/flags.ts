@@ -30,7 +30,7 @@ export const MONEY_FLAGS: Flag[] = [
 
 const VIDEO_FLAGS: Flag[] = [
   { name: 'ffmpeg', value: 'PATH|off', help: 'makes video and recordings (default: the one on PATH)' },
-  { name: 'video-fps', value: 'N', help: 'the most frames a second in video and recordings (default: 15)' },
+  { name: 'video-fps', value: 'N', help: 'frames a second in video and recordings (default: 15)' },
   { name: 'video-kbps', value: 'N', help: 'their bit rate while the picture moves (default: 2000)' },
   { name: 'max-viewers', value: 'N', help: 'of one session at once (default: 250)' },
   { name: 'max-webrtc-viewers', value: 'N', help: 'on this server; the rest get video over HTTP (default: 20)' },
