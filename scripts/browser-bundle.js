@@ -2,12 +2,17 @@ import { join } from 'node:path';
 import { build } from 'vite';
 import { root } from './tools.js';
 
+const squeeze = (css) =>
+  css
+    .replace(/\s+/g, ' ')
+    .replace(/ ?([{};]) ?|([:,]) /g, '$1$2')
+    .replaceAll(';}', '}');
+
 /** The minifier leaves strings alone, and the element's stylesheets are strings. */
 const squeezeStyles = {
   name: 'squeeze-styles',
   enforce: 'pre',
-  transform: (code) =>
-    code.replace(/\/\* css \*\/ `[^`]*`/g, (css) => css.replace(/\s+/g, ' ').replace(/ ?([{};]) ?|([:,]) /g, '$1$2')),
+  transform: (code) => code.replace(/\/\* css \*\/ `[^`]*`/g, squeeze),
 };
 
 /** Bundles a module under src/ into one minified file. */

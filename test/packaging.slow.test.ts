@@ -23,6 +23,18 @@ export const minutes: number = (await session.stop()).minutesBilled;
 await session.do({ type: 'dance' });
 `;
 
+const TYPED_EMBED = `
+import { defineAgentSession } from 'agent-computer-embed';
+defineAgentSession({ server: 'https://agents.example.com' });
+const element = document.createElement('agent-session');
+element.addEventListener('session:end', ({ detail }) => detail.minutesBilled.toFixed());
+// @ts-expect-error: there is no such phase
+element.addEventListener('session:state', ({ detail }) => detail.phase === 'dancing');
+element.view?.takeover.send({ type: 'move', x: 1, y: 2 });
+`;
+
+const STRICTLY = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'esnext'];
+
 async function run(cwd, command, ...args) {
   const running = promisify(execFile)(command, args, { cwd, maxBuffer: 2 ** 26 });
   const { stdout } = await running.catch((error) => Promise.reject(new Error(error.message + error.stdout)));
@@ -59,6 +71,7 @@ describe.skipIf(noBrowser)('the package, installed outside the checkout', () => 
     tarballs = readdirSync(folder).map((name) => join(folder, name));
     sources['a tarball'] = join(folder, `agent-computer-${manifest.version}.tgz`);
     sources.sdk = join(folder, `agent-computer-sdk-${manifest.version}.tgz`);
+    sources.embed = join(folder, `agent-computer-embed-${manifest.version}.tgz`);
   }, 300_000);
 
   test.each(['a tarball', 'a git URL'])('runs the main job from %s', async (source) => {
@@ -97,8 +110,7 @@ describe.skipIf(noBrowser)('the package, installed outside the checkout', () => 
     expect(gzipSync(code).length).toBeLessThan(10_000);
 
     writeFileSync(join(project, 'use.ts'), TYPED_USE);
-    const strictly = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'esnext'];
-    await run(project, join(root, 'node_modules/.bin/tsc'), ...strictly, 'use.ts');
+    await run(project, join(root, 'node_modules/.bin/tsc'), ...STRICTLY, 'use.ts');
 
     const server = await serve();
     const site = await listen(({ url }, response) =>
@@ -114,6 +126,31 @@ describe.skipIf(noBrowser)('the package, installed outside the checkout', () => 
       return (await verifyReceipt(await session.stop(), await computer.jwks())).result.output.total;
     })`);
     expect(total).toBe('$38.00');
+    await Promise.all([browser.close(), site.close()]);
+  });
+
+  test('the slim embed has no dependencies, whole types, and defines the element', async () => {
+    const project = scratchFolder();
+    writeFileSync(join(project, 'package.json'), '{"private": true, "type": "module"}');
+    await run(project, 'npm', 'install', sources.embed);
+    expect(readdirSync(join(project, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual([
+      'agent-computer-embed',
+    ]);
+    writeFileSync(join(project, 'use.ts'), TYPED_EMBED);
+    await run(project, join(root, 'node_modules/.bin/tsc'), ...STRICTLY, 'use.ts');
+
+    const code = readFileSync(join(project, 'node_modules/agent-computer-embed/index.js'));
+    const server = await serve(['--price', '0']);
+    const session = await server.hire();
+    const body = `<agent-session session-id="${session.id}" token="${session.watchToken}" video=""></agent-session>`;
+    const site = await listen(({ url }, response) =>
+      response.setHeader('content-type', url === '/' ? 'text/html' : 'text/javascript').end(url === '/' ? body : code),
+    );
+    const browser = await chromium.launch({ executablePath: findPrograms().chromium });
+    const page = await browser.newPage();
+    await page.goto(site.url);
+    await page.evaluate(`import('/slim.js').then((embed) => embed.defineAgentSession({ server: '${server.url}' }))`);
+    await expect.poll(() => page.getByRole('img').count()).toBe(1);
     await Promise.all([browser.close(), site.close()]);
   });
 });

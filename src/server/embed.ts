@@ -58,13 +58,14 @@ export function embedRoutes(services: Services): Hono {
 
   embed.get('/embed/:id', async (c) => {
     const query = parseInput(FrameQuery, { ...c.req.query(), ...c.req.param() });
-    const { id, view, sessions, auth, token, hide, ...rest } = query;
+    const { id, view, sessions, auth, token, ticket, hide, ...rest } = query;
     // The element sends its token in a header, where any kind would work, so the rule for URLs is applied here.
     const isRefused = Boolean(token) && !(await authenticate(c, services).catch(() => undefined));
     const settings = {
       view,
       sessionIds: (view === 'stage' && sessions) || [id],
       origins,
+      ticket,
       waits: auth === 'message',
       attributes: { ...rest, hide: hide?.replaceAll(',', ' '), token: isRefused ? undefined : token },
       problem: isRefused ? BAD_TOKEN : undefined,

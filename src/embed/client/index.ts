@@ -4,3 +4,4 @@ export type { Replay } from './replay.ts';
 export type { Problem, SessionAddress, Size, ViewedSession } from './session-line.ts';
 export { SessionView, type Transport, type ViewOptions, type ViewState } from './session-view.ts';
 export type { Takeover, TakeoverStatus } from './takeover.ts';
+export { redeemTicket } from './tickets.ts';

@@ -4,7 +4,7 @@ import { type Draw, drawVideo, onEachFrame, silentVideo } from './video-feed.ts'
 import { onAbort } from './waiting.ts';
 
 const TOKEN_TTL_S = 6 * 3600;
-const VIDEO_EVENTS = ['play', 'pause', 'timeupdate', 'durationchange', 'ratechange'];
+const VIDEO_EVENTS = ['play', 'pause', 'timeupdate', 'durationchange'];
 
 /** An ended session's recording. It draws on the view's canvas, and starts paused at its last picture. */
 export class Replay extends Emitter<{ change: [] }> {
@@ -54,14 +54,6 @@ export class Replay extends Emitter<{ change: [] }> {
 
   get isPlaying(): boolean {
     return !this.#video.paused;
-  }
-
-  get rate(): number {
-    return this.#video.playbackRate;
-  }
-
-  set rate(rate: number) {
-    this.#video.playbackRate = rate;
   }
 
   /** From the start, if it stands at the end. */

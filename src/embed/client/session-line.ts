@@ -1,7 +1,6 @@
 import type { Session } from '../../protocol/session.ts';
 import { Connection, type RequestOptions } from '../../sdk/connection.ts';
 import { ApiError } from '../../sdk/errors.ts';
-import { redeemTicket } from './tickets.ts';
 
 export interface SessionAddress {
   /** The server's origin. */
@@ -9,8 +8,6 @@ export interface SessionAddress {
   sessionId: string;
   /** Without one, the session must be public, or the page the server's own and signed in. */
   token?: string;
-  /** A control link's ticket, which is exchanged for a token. */
-  ticket?: string;
 }
 
 export interface Size {
@@ -22,9 +19,6 @@ export interface Size {
 export type ViewedSession = Session & {
   access: 'watch' | 'control' | 'own';
   iceServers?: RTCIceServer[];
-  recording?: { url: string; startedAt: string | number } | null;
-  screen?: Size | null;
-  watchers?: number;
 };
 
 export interface Problem {
@@ -45,23 +39,14 @@ export function isRefusal(error: unknown): boolean {
 
 /** One session's routes, with one credential. */
 export class SessionLine {
-  address: SessionAddress;
-  connection: Connection;
+  readonly address: SessionAddress;
+  readonly connection: Connection;
   readonly path: string;
 
   constructor(address: SessionAddress) {
     this.address = address;
     this.connection = new Connection(address.server, address.token || undefined);
     this.path = `/api/sessions/${encodeURIComponent(address.sessionId)}`;
-  }
-
-  /** Call it before the first request. */
-  async redeem(): Promise<void> {
-    const { server, ticket, token } = this.address;
-    if (!ticket || token) return;
-    const redeemed = await redeemTicket(server, ticket);
-    this.address = { ...this.address, token: redeemed };
-    this.connection = this.connection.as(redeemed);
   }
 
   url(route: string): string {
@@ -77,16 +62,14 @@ export class SessionLine {
     return this.connection.send(method, this.path + route, (response) => response, { attempts: 1, ...options });
   }
 
-  async mintWatchToken(ttlS: number, signal?: AbortSignal): Promise<string> {
-    const json = { scopes: ['watch'], ttlS };
-    return (await this.json<{ token: string }>('POST', '/tokens', { json, signal })).token;
-  }
-
   /** A token that may stand in a URL: '' where none is needed, and undefined where none can be had. */
   async tokenForUrl(session: ViewedSession, ttlS: number, signal?: AbortSignal): Promise<string | undefined> {
     const { token } = this.address;
     if (session.visibility === 'public') return '';
-    if (session.access === 'own') return this.mintWatchToken(ttlS, signal);
+    if (session.access === 'own') {
+      const json = { scopes: ['watch'], ttlS };
+      return (await this.json<{ token: string }>('POST', '/tokens', { json, signal })).token;
+    }
     // A read-only API key has the same access as a watch token, and opens much more.
     return session.access === 'watch' && token?.startsWith('ac_token_') ? token : undefined;
   }

@@ -128,7 +128,6 @@ export class SessionView extends Emitter<ViewEvents> {
     for (let failures = 0; this.#refresh === 'stale' && !signal.aborted; ) {
       this.#refresh = 'running';
       try {
-        await this.line.redeem();
         const session = await this.line.json<ViewedSession>('GET', '', { signal, attempts: 1 });
         this.#onSession(session);
         // The last event is written just before the session is.
@@ -152,7 +151,7 @@ export class SessionView extends Emitter<ViewEvents> {
     if (phase === 'ended' && session.recording) {
       replay ??= new Replay(this.line, session, this.#draw, this.#closing.signal);
     }
-    this.#update({ session, phase, replay, isReconnecting, screen: session.screen ?? this.state.screen });
+    this.#update({ session, phase, replay, isReconnecting, screen: session.screen ?? undefined });
   }
 
   #onMessage({ event, data }: StreamMessage): void {
@@ -170,12 +169,9 @@ export class SessionView extends Emitter<ViewEvents> {
     if (isNews && this.state.phase !== 'ended') void this.refresh();
   }
 
-  readonly #decode = frameDecoder((image, { width, height, ts }) => {
+  readonly #decode = frameDecoder((image, { ts }) => {
     if (this.#video || !this.#climbing) return;
-    const { transport, screen } = this.state;
-    if (transport !== 'frames' || screen?.width !== width || screen.height !== height) {
-      this.#update({ transport: 'frames', screen: { width, height } });
-    }
+    if (this.state.transport !== 'frames') this.#update({ transport: 'frames' });
     this.#draw(image, image.width, image.height, ts);
   });
 
@@ -184,7 +180,7 @@ export class SessionView extends Emitter<ViewEvents> {
     if (this.#closing.signal.aborted) return;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.getContext('2d', { alpha: false })?.drawImage(image, 0, 0, width, height);
-    if (!this.state.hasPicture) this.#update({ hasPicture: true, screen: this.state.screen ?? { width, height } });
+    if (!this.state.hasPicture) this.#update({ hasPicture: true });
     this.emit('frame', ts);
   };
 

@@ -46,16 +46,8 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   release(): void {
     if (this.status === 'idle') return;
     const query = { fence: this.#fence };
-    const socket = this.#socket;
     if (this.status === 'resuming') this.#line.json('DELETE', '/control', { query }).catch(() => {});
-    else if (socket?.readyState === WebSocket.OPEN) {
-      // The socket is left to the server's answer, so that input still on its way lands first.
-      this.#write({ type: 'release' });
-      this.#socket = undefined;
-      const timer = setTimeout(() => socket.close(), ANSWER_MS);
-      socket.onclose = () => clearTimeout(timer);
-      socket.onmessage = ({ data }) => JSON.parse(data).type === 'released' && socket.close();
-    }
+    else if (this.#socket?.readyState === WebSocket.OPEN) this.#write({ type: 'release' });
     this.#end();
   }
 

@@ -1,10 +1,10 @@
 import type { SessionEvent } from '../../protocol/event.ts';
 import { type Problem, SessionView, type TakeoverStatus, type ViewedSession, type ViewState } from '../client/index.ts';
 import { takeOver } from './controls.ts';
-import { LAYOUT } from './layout-style.ts';
-import { PANELS } from './panel-style.ts';
-import { THEME } from './theme-style.ts';
 import { mountViewer } from './viewer.ts';
+import { LAYOUT } from './visuals/layout.ts';
+import { PANELS } from './visuals/panels.ts';
+import { THEME } from './visuals/theme.ts';
 
 /** The `detail` of each DOM event. They bubble. */
 export interface AgentSessionEvents {
@@ -18,10 +18,8 @@ export interface AgentSessionEvents {
 export interface AgentSessionElement extends HTMLElement {
   sessionId: string;
   server: string;
-  /** Unlike the others, it is not copied to its attribute. */
+  /** Setting it does not write it into the document. */
   token: string;
-  /** A control link's ticket, in place of a token. */
-  ticket: string;
   /** The client behind the element, while it is on a page and has a session. */
   readonly view: SessionView | undefined;
   pause(): void;
@@ -43,7 +41,7 @@ declare global {
   interface GlobalEventHandlersEventMap extends DomEvents {}
 }
 
-const ATTRIBUTES = { sessionId: 'session-id', server: 'server', token: 'token', ticket: 'ticket' };
+const ATTRIBUTES = { sessionId: 'session-id', server: 'server', token: 'token' };
 
 /** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
 export function defineAgentSession(defaults: { server?: string } = {}): void {
@@ -55,7 +53,6 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
     static observedAttributes = [...Object.values(ATTRIBUTES), 'video'];
     declare sessionId: string;
     declare server: string;
-    declare ticket: string;
     view: SessionView | undefined;
     readonly #root = this.attachShadow({ mode: 'open' });
     #token = '';
@@ -120,18 +117,18 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
 
     #requireView(): SessionView {
       if (this.view) return this.view;
-      throw new Error('<agent-session> has no session yet: put it on the page with a session-id.');
+      throw new Error('<agent-session> must be on the page, with a session-id.');
     }
 
     /** Waits a moment, so that several changes make one connection, and a move within the page makes none. */
     #settle(): void {
       queueMicrotask(() => {
-        const { sessionId, token, ticket } = this;
+        const { sessionId, token } = this;
         const server = this.server || defaults.server || location.origin;
         const video = this.getAttribute('video')
           ?.split(/\s+/)
           .filter((name) => name === 'webrtc' || name === 'http');
-        const options = { server, sessionId, token, ticket, video };
+        const options = { server, sessionId, token, video };
         const settings = this.isConnected && sessionId ? JSON.stringify(options) : undefined;
         if (settings === this.#shown?.settings) return;
         this.#shown?.closing.abort();
@@ -167,7 +164,7 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
     }
   }
 
-  for (const name of ['sessionId', 'server', 'ticket'] as const) {
+  for (const name of ['sessionId', 'server'] as const) {
     Object.defineProperty(AgentSession.prototype, name, {
       get(this: HTMLElement) {
         return this.getAttribute(ATTRIBUTES[name]) ?? '';

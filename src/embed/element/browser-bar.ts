@@ -7,7 +7,13 @@ export function browserBar({ view }: PanelContext, focusScreen: () => void): Pan
   const { takeover } = view;
   const act = (action: Action) => (): void => void takeover.act(action);
   const tabs = h('div', { class: 'tabs', role: 'group', 'aria-label': 'Tabs' });
-  const address = h('input', { 'aria-label': 'Address', autocapitalize: 'off', inputmode: 'url', spellcheck: 'false' });
+  const address = h('input', {
+    'aria-label': 'Address',
+    placeholder: 'Blank page',
+    autocapitalize: 'off',
+    inputmode: 'url',
+    spellcheck: 'false',
+  });
   const buttons = [
     iconButton('back', 'Back', act({ type: 'back' })),
     iconButton('forward', 'Forward', act({ type: 'forward' })),
@@ -36,7 +42,6 @@ export function browserBar({ view }: PanelContext, focusScreen: () => void): Pan
     show(tabs, isDesktop || open.length > 1);
     for (const each of [...buttons, newTab]) show(each, isHolding);
     address.readOnly = !isHolding;
-    address.placeholder = isHolding ? 'Enter an address' : '';
     const shown = url === 'about:blank' ? '' : url;
     if (!(isHolding && address.matches(':focus')) && address.value !== shown) address.value = shown;
 

@@ -4,7 +4,6 @@ import type { Panel, PanelContext } from './panel.ts';
 import { clockOf, holderOf } from './wording.ts';
 
 const LINK_TTL_S = 7 * 86_400;
-const RATES = [1, 2, 4, 8];
 
 export function takeOver(view: SessionView): void {
   view.pause(false);
@@ -20,29 +19,19 @@ function replayBar({ view }: PanelContext): Panel {
   const slider = h('input', { type: 'range', step: 'any', 'aria-label': 'Position in the replay' });
   slider.oninput = () => view.state.replay?.seek(slider.valueAsNumber);
   const clock = h('span', { class: 'clock' });
-  const speed = button(
-    '',
-    () => {
-      const { replay } = view.state;
-      if (replay) replay.rate = RATES[RATES.indexOf(replay.rate) + 1] ?? 1;
-    },
-    'icon',
-  );
-  const node = part('div', 'replay', play, slider, clock, speed);
+  const node = part('div', 'replay', play, slider, clock);
 
   function update(): void {
     const { replay } = view.state;
     show(node, replay?.status === 'ready');
     if (!replay) return;
-    const { isPlaying, timeMs, durationMs, rate } = replay;
+    const { isPlaying, timeMs, durationMs } = replay;
     setIcon(play, isPlaying ? 'pause' : 'play', isPlaying ? 'Pause' : 'Play');
     slider.max = String(durationMs);
     slider.value = String(timeMs);
     slider.ariaValueText = `${clockOf(timeMs)} of ${clockOf(durationMs)}`;
     slider.style.setProperty('--played', `${(timeMs / durationMs) * 100}%`);
     setText(clock, `${clockOf(timeMs)} / ${clockOf(durationMs)}`);
-    setText(speed, `${rate}×`);
-    speed.ariaLabel = `Speed ${rate}×`;
   }
 
   return { node, update };

@@ -15,7 +15,6 @@ const ICONS = {
   plus: 'M8 3.5v9M3.5 8h9',
   close: 'M4.5 4.5l7 7m0-7l-7 7',
   check: 'M3.5 8.5l3 3 6-7',
-  send: 'M8 13V3M4 7l4-4 4 4',
   save: 'M8 2.5V10M5 7l3 3 3-3M3 13.5h10',
   pointer: 'M3 2.5l10.5 4.5-4.7 1.7L7 13.5z',
   keyboard: 'M1.5 4h13v8h-13zM5.5 9.5h5M4.5 6.7h.1m2.2 0h.1m2.2 0h.1m2.2 0h.1',

@@ -1,4 +1,4 @@
-import { describeCost, formatAmount } from '../../sdk/wording.ts';
+import { formatAmount } from '../../sdk/wording.ts';
 import { h, icon, part, setText, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
 import { clockOf, hasPerson, statusOf } from './wording.ts';
@@ -25,7 +25,6 @@ export function header({ view }: PanelContext): Panel {
     const until = session.endedAt ? Date.parse(session.endedAt) : view.now();
     setText(time, clockOf(until - Date.parse(session.startedAt)));
     if (session.currency) setText(cost, formatAmount(session.charged, session.currency, session.testMoney));
-    cost.title = describeCost(session);
   }
 
   return { node: part('div', 'header', status, name, task, time, cost), update };

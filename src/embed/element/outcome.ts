@@ -46,7 +46,7 @@ export function outcome({ view, attempt }: PanelContext): Panel {
 export function instructForm({ view, attempt }: PanelContext): Panel {
   const label = 'Tell the agent what to do next';
   const field = h('input', { 'aria-label': label, placeholder: label, autocomplete: 'off' });
-  const send = iconButton('send', 'Send', () => node.requestSubmit());
+  const send = iconButton('forward', 'Send', () => node.requestSubmit());
   const node = onSubmit(part('form', 'instruct', field, send), async () => {
     const instruction = field.value.trim();
     if (!instruction || field.readOnly) return;

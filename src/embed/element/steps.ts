@@ -1,55 +1,46 @@
 import type { SessionEvent } from '../../protocol/event.ts';
 import { describeEvent, isStep } from '../../sdk/wording.ts';
-import { fill, h, type IconName, icon, part, setText, show } from './dom.ts';
+import { fill, h, type IconName, icon, part, setText } from './dom.ts';
 import { lastShown, type Panel, type PanelContext } from './panel.ts';
 import { clockOf } from './wording.ts';
 
 const MAX_ROWS = 1000;
-const NEAR_END_PX = 40;
 
-const ACTION_ICONS: Record<string, IconName> = {
+/** By an action's type, or another event's kind. */
+const ICONS: Record<string, IconName> = {
   type: 'keyboard',
   press: 'keyboard',
   navigate: 'forward',
   back: 'back',
-  reload: 'reload',
   wait: 'pause',
   ask_human: 'person',
-};
-const KIND_ICONS: Record<string, IconName> = {
   control: 'person',
   payment: 'coin',
   download: 'save',
   lifecycle: 'screen',
-  screenshot: 'screen',
 };
 
 const isBad = (event: SessionEvent): boolean => event.kind === 'error' || (event.kind === 'action' && !event.ok);
 
 function iconOf(event: SessionEvent): IconName {
   if (isBad(event)) return 'alert';
-  if (event.kind !== 'action') return KIND_ICONS[event.kind] ?? 'dot';
-  return event.action ? (ACTION_ICONS[event.action.type] ?? 'pointer') : 'person';
+  if (event.kind !== 'action') return ICONS[event.kind] ?? 'dot';
+  return event.action ? (ICONS[event.action.type] ?? 'pointer') : 'person';
 }
 
 /** The step log. In a replay each row is a button that seeks to it, and the arrow keys move between them. */
 export function steps({ view }: PanelContext): Panel {
   const list = h('ol');
-  const empty = h('p', { class: 'empty' }, 'Steps appear here as they happen.');
-  const log = h('div', { class: 'log', role: 'log', 'aria-label': 'Steps', tabindex: '0' }, list, empty);
+  const log = h('div', { class: 'log', role: 'log', 'aria-label': 'Steps', tabindex: '0' }, list);
   const count = h('span');
   const node = part('div', 'steps', h('div', { class: 'caption' }, 'Steps', count), log);
   const rows = new Map<SessionEvent, HTMLElement>();
   let lastSeq = 0;
   let total = 0;
   let canSeek = false;
-  let isAtEnd = true;
   let current: HTMLElement | undefined;
   let picked: { event: SessionEvent; timeMs: number | undefined } | undefined;
 
-  log.onscroll = () => {
-    isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_END_PX;
-  };
   log.onkeydown = (event) => {
     const way = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (!way || !canSeek) return;
@@ -92,8 +83,8 @@ export function steps({ view }: PanelContext): Panel {
     if (!row) return;
     row.ariaCurrent = 'step';
     // Not scrollIntoView, which would move the page around the viewer too.
-    const lowest = row.offsetTop + row.offsetHeight - log.clientHeight;
-    log.scrollTop = Math.min(Math.max(log.scrollTop, lowest), row.offsetTop);
+    const [box, { top, bottom }] = [log.getBoundingClientRect(), row.getBoundingClientRect()];
+    log.scrollTop += Math.min(top - box.top, Math.max(bottom - box.bottom, 0));
   }
 
   function update(): void {
@@ -117,9 +108,7 @@ export function steps({ view }: PanelContext): Panel {
       row.parentElement?.remove();
       rows.delete(event);
     }
-    setText(count, total ? String(total) : '');
-    show(empty, total === 0);
-    if (fresh.length > 0 && isAtEnd) log.scrollTop = log.scrollHeight;
+    setText(count, total ? String(total) : 'None yet');
     if (canSeek) markCurrent();
   }
 

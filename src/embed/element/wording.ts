@@ -7,7 +7,7 @@ export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'accent';
 const AGAIN = 'Start a new session to try again.';
 const ADVICE: Partial<Record<EndReason, string>> = {
   budget: 'Add funds or raise the spending limit, then start a new session.',
-  max_duration: 'Start a new session with a longer time limit.',
+  max_duration: 'Start a new session with a longer limit.',
   human_timeout: 'Start a new session, and take over when the agent asks.',
   payment_unknown: 'If the payment settles later, it becomes credit.',
   payment_failed: "Check the wallet's balance, then start a new session.",
@@ -51,6 +51,7 @@ export const hasPerson = (session: ViewedSession | undefined): boolean => sessio
 
 export function holderOf(session: ViewedSession, takeover: TakeoverStatus): string {
   if (takeover === 'holding' || takeover === 'resuming') return 'You have control';
+  if (session.needsHuman && !hasPerson(session)) return 'The agent is waiting';
   const names = { agent: 'The agent', caller: 'A program', person: 'A person' };
   const idle = session.drivenBy === 'caller' ? 'caller' : 'agent';
   return `${names[session.control.holder?.kind ?? idle]} has control`;

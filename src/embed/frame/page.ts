@@ -1,5 +1,7 @@
 // The script of /embed/:id: one element that fills the frame, and the bridge to the page around it.
-import type { ViewState } from '../client/index.ts';
+import { problemOf } from '../client/session-line.ts';
+import type { ViewState } from '../client/session-view.ts';
+import { redeemTicket } from '../client/tickets.ts';
 import { type Command, openBridge } from './bridge.ts';
 
 const SESSION_COMMANDS = ['pause', 'resume', 'takeOver', 'handBack', 'seek', 'instruct', 'stop'];
@@ -14,6 +16,7 @@ interface Settings {
   origins: string[];
   /** Show nothing until `setToken`. */
   waits: boolean;
+  ticket?: string;
   attributes: Record<string, string>;
   problem?: { code: string; message: string };
 }
@@ -42,7 +45,7 @@ document.adoptedStyleSheets = [sheet];
 const agents = settings.sessionIds.map((id) => {
   const agent: HTMLElement = document.createElement(isScene ? 'agent-3d' : 'agent-session');
   for (const [name, value] of Object.entries(settings.attributes)) agent.setAttribute(name, value);
-  if (!settings.waits) agent.setAttribute('session-id', id);
+  if (!settings.waits && !settings.ticket) agent.setAttribute('session-id', id);
   return { id, agent };
 });
 
@@ -61,12 +64,13 @@ for (const name of isScene ? SCENE_COMMANDS : SESSION_COMMANDS) {
     return Reflect.get(agent, name).apply(agent, args);
   });
 }
-commands.set('setToken', (token, sessionId) => {
+function setToken(token: unknown, sessionId?: unknown): void {
   if (typeof token !== 'string') throw new Error('setToken takes a token, as a string.');
   const { id, agent } = agentOf(sessionId);
   agent.setAttribute('token', token);
   agent.setAttribute('session-id', id);
-});
+}
+commands.set('setToken', setToken);
 if (settings.view === 'stage') {
   commands.set('select', (sessionId) => {
     selected = agentOf(sessionId).agent;
@@ -85,3 +89,9 @@ const stage = settings.view === 'stage' ? document.body.appendChild(document.cre
 (stage ?? document.body).append(...agents.map(({ agent }) => agent));
 bridge.post('ready');
 if (settings.problem) bridge.post('session:error', settings.problem);
+if (settings.ticket) {
+  redeemTicket(location.origin, settings.ticket).then(setToken, (error) => {
+    bridge.post('session:error', problemOf(error));
+    setToken('');
+  });
+}

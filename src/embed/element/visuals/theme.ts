@@ -1,7 +1,7 @@
 /** Colours, type, and the controls that every panel uses. */
 export const THEME = /* css */ `
-:host {
-  display: block; container-type: inline-size; color-scheme: light dark;
+:host { display: block; container-type: inline-size; color-scheme: light dark; }
+.frame {
   --bg: var(--agent-bg, light-dark(#fff, #121316));
   --surface: var(--agent-surface, light-dark(#f6f6f8, #1b1c21));
   --text: var(--agent-text, light-dark(#17181c, #ededf0));
@@ -11,7 +11,6 @@ export const THEME = /* css */ `
   --good: var(--agent-good, light-dark(#12713f, #5fd394));
   --warn: var(--agent-warn, light-dark(#855400, #f0bd5a));
   --bad: var(--agent-bad, light-dark(#bb2a22, #ff8f87));
-  --hover: color-mix(in srgb, var(--text) 6%, transparent);
 }
 :host([theme='light']) { color-scheme: light; }
 :host([theme='dark']) { color-scheme: dark; }
@@ -37,17 +36,16 @@ input { min-width: 0; }
 ::placeholder { color: var(--muted); }
 button {
   display: inline-flex; flex: none; gap: 6px; align-items: center; justify-content: center;
-  font-weight: 500; white-space: nowrap; cursor: pointer; transition: background-color .12s, opacity .12s;
+  font-weight: 500; white-space: nowrap; cursor: pointer; transition: background .12s;
 }
-button:hover { background: var(--hover); }
-button.icon { width: 30px; padding: 0; color: var(--muted); border-color: transparent; }
-button.icon:not(:hover) { background: none; }
-button.icon:hover { color: var(--text); }
-button.primary { color: var(--bg); background: var(--text); border-color: transparent; }
-button.danger { color: var(--bg); background: var(--bad); border-color: transparent; }
+button:hover { background: color-mix(in srgb, var(--text) 6%, var(--bg)); }
+.icon { width: 30px; padding: 0; border: 0; }
+.icon:not(:hover) { color: var(--muted); background: none; }
+button.primary { color: var(--bg); background: var(--text); border: 0; }
+button.danger { color: var(--bg); background: var(--bad); border: 0; }
 .primary:hover, :disabled, [aria-busy='true'] { opacity: .85; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }
-input:focus-visible, .log:focus-visible, .step:focus-visible, .outcome:focus-visible { outline-offset: -2px; }
+input:focus-visible, .side :focus-visible { outline-offset: -2px; }
 kbd { padding: 1px 5px; font: inherit; font-size: 11px; border: 1px solid var(--line); border-radius: 5px; }
 
 .i-spinner { animation: spin .9s linear infinite; }
@@ -56,7 +54,7 @@ kbd { padding: 1px 5px; font: inherit; font-size: 11px; border: 1px solid var(--
 @media (prefers-reduced-motion: reduce) { * { animation: none !important; transition: none !important; } }
 @media (pointer: coarse) {
   button, input { height: 38px; }
-  button.icon { width: 38px; }
+  .icon { width: 38px; }
   input { font-size: 16px; }
   .hint { display: none; }
 }

@@ -39,6 +39,8 @@ canvas { position: absolute; inset: 0; width: 100%; height: 100%; transition: op
 @container (max-width: 419px) {
   .controls:has(.primary:not([hidden])) .tools { flex: 1 0 100%; }
   .tools .primary { flex: 1; }
+  .header:has(.cost:not([hidden])) .name { visibility: hidden; }
+  [title='Forward'] { display: none; }
 }
 
 [data-phase='unavailable'] .side,
@@ -47,17 +49,14 @@ canvas { position: absolute; inset: 0; width: 100%; height: 100%; transition: op
 :host([hide~='cost']) .cost,
 :host([hide~='help']) .help,
 :host([hide~='address']) [data-takeover='idle'] .address,
+:host([hide~='screen']) [data-takeover='idle'] .screen,
 :host([hide~='cursor']) .cursor,
 :host([hide~='control']) .control,
 :host([hide~='controls']) .controls,
 :host([hide~='steps']) .steps,
 :host([hide~='outcome']) .outcome,
 :host([hide~='instruct']) .instruct,
-:host([hide~='task']) .task,
-:host([hide~='steps'][hide~='outcome'][hide~='instruct']) .side,
-:host([hide~='steps'][hide~='outcome']) .side:has(.instruct[hidden]),
-:host([hide~='steps'][hide~='instruct']) .side:has(.outcome[hidden]),
-:host([hide~='steps']) .side:has(.outcome[hidden]):has(.instruct[hidden]) { display: none; }
+:host([hide~='task']) .task { display: none; }
 :host([hide~='task']) .name, [data-phase='unavailable'] .main { flex-grow: 1; }
 :host([hide~='steps']) .body { flex-direction: column; }
 :host([hide~='steps']) .main { flex: 1 1 auto; min-height: 0; }

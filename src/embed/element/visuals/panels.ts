@@ -1,3 +1,4 @@
+/** The log is a reversed column of one list, which keeps it scrolled to its end until the visitor scrolls away. */
 export const PANELS = /* css */ `
 .header {
   display: flex; flex: none; gap: 4px 10px; align-items: center; min-height: 46px; padding: 8px 14px 8px 12px;
@@ -11,9 +12,7 @@ export const PANELS = /* css */ `
 .name, .task, .control, .address input, .tabs button { overflow: hidden; text-overflow: ellipsis; }
 .name { font-weight: 600; }
 .task { flex: 1 1 0; }
-.task, .time, .cost, .control, .hint, .clock, .caption, .empty, .advice, .cover p { color: var(--muted); }
-.time:not([hidden]) + .cost { padding-left: 10px; border-left: 1px solid var(--line); line-height: 1; }
-.help {
+.task, .time, .control, .hint, .clock, .caption, .advice, .cover p, .help {
   display: flex; flex: none; gap: 8px; padding: 9px 14px; border-bottom: 1px solid var(--line);
   background: color-mix(in srgb, var(--warn) 10%, var(--bg));
 }
@@ -21,10 +20,9 @@ export const PANELS = /* css */ `
 
 .address { flex: none; border-bottom: 1px solid var(--line); }
 .address form { display: flex; gap: 2px; padding: 5px 8px; }
-.address input { flex: 1; background: var(--surface); border-color: transparent; }
+.address input { flex: 1; background: var(--surface); border: 0; }
 .address input:read-only { padding: 0 6px; color: var(--muted); background: none; }
-.tabs { display: flex; gap: 4px; padding: 5px 8px 0; overflow-x: auto; }
-.tabs:has(+ [hidden]) { padding-bottom: 5px; }
+.tabs { display: flex; gap: 4px; padding: 5px 8px; overflow-x: auto; }
 .tabs span { display: flex; flex: 0 1 190px; min-width: 96px; color: var(--muted); border-radius: 7px; }
 .tabs span:has([aria-current='true']) { color: var(--text); background: var(--surface); }
 .tabs button:first-child { display: block; flex: 1; padding-right: 0; text-align: start; background: none; border: 0; }
@@ -68,19 +66,15 @@ export const PANELS = /* css */ `
 .controls, .tools, .replay { display: flex; gap: 6px; align-items: center; }
 .controls { flex: none; flex-wrap: wrap; padding: 8px; white-space: nowrap; border-top: 1px solid var(--line); }
 .tools { margin-left: auto; }
-.tools .icon + .icon { margin-left: -4px; }
 [data-takeover='holding'] .control { padding: 0 6px; font-weight: 500; color: var(--accent); }
 .replay { flex: 1; }
-.replay input { flex: 1; width: 0; padding: 0; appearance: none; cursor: pointer; border: 0; border-radius: 0; }
+.replay input { flex: 1; width: 0; padding: 0; appearance: none; cursor: pointer; border: 0; }
 .replay input { background: linear-gradient(90deg, var(--text) var(--played), var(--line) 0) center / 100% 3px no-repeat; }
 ::-webkit-slider-thumb { appearance: none; width: 11px; height: 11px; background: var(--text); border-radius: 50%; }
-::-moz-range-thumb { width: 11px; height: 11px; background: var(--text); border: 0; border-radius: 50%; }
-.clock { padding-left: 4px; font-size: 12px; }
 
 .caption { display: flex; justify-content: space-between; padding: 12px 14px 6px; font-size: 12px; font-weight: 500; }
-.log { position: relative; flex: 1 1 0; padding: 0 6px 6px; overflow-y: auto; }
-.log ol { list-style: none; }
-.empty { padding: 5px 8px; }
+.log { display: flex; flex-direction: column-reverse; flex: 1 1 0; padding: 0 6px 6px; overflow-y: auto; }
+.log ol { margin-bottom: auto; list-style: none; }
 .step {
   display: flex; gap: 9px; align-items: start; width: 100%; height: auto; padding: 5px 8px;
   font-weight: 400; text-align: start; white-space: normal; color: var(--muted); border: 0;
@@ -99,7 +93,6 @@ export const PANELS = /* css */ `
   background: var(--surface); border-radius: 7px;
 }
 .outcome div { display: flex; gap: 8px; align-items: center; justify-content: space-between; }
-.outcome span { color: var(--muted); }
 .instruct { display: flex; gap: 4px; margin-top: auto; padding: 8px; border-top: 1px solid var(--line); }
 .instruct input { flex: 1; }
 `;
