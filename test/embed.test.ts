@@ -72,7 +72,7 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
     const page = await rig.embed(session);
     await clickButton(session, 'Green');
     const element = page.locator('agent-session');
-    for (const name of ['time', 'cost', 'control', 'cursor', 'steps', 'address', 'screen', 'controls', 'header']) {
+    for (const name of ['time', 'cost', 'control', 'cursor', 'steps', 'address', 'controls', 'header']) {
       await page.locator(`[part="${name}"]`).waitFor({ state: name === 'cursor' ? 'attached' : 'visible' });
       await element.evaluate((node, hidden) => node.setAttribute('hide', hidden), name);
       expect(await page.locator(`[part="${name}"]`).evaluate((node) => node.checkVisibility()), name).toBe(false);
@@ -80,6 +80,33 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
     await element.evaluate((node) => node.style.setProperty('--agent-bg', 'rgb(1, 2, 3)'));
     const style = await page.locator('.frame').evaluate((frame) => getComputedStyle(frame).background);
     expect(style).toContain('rgb(1, 2, 3)');
+  });
+
+  test("a ticket gives control, and slotted content takes the picture's place and its input", async () => {
+    const session = await rig.hire('/colours');
+    const ticket = new URL(session.controlUrl).searchParams.get('ticket');
+    const page = await rig.embed(session, { token: '', attributes: `ticket="${ticket}"` });
+    await button(page, 'Take over').click();
+    const keyboard = page.getByLabel("The computer's keyboard");
+    await keyboard.waitFor({ state: 'attached' });
+    await page.locator('agent-session').evaluate((element) => {
+      element.append(Object.assign(document.createElement('div'), { id: 'own', slot: 'screen' }));
+    });
+    await keyboard.waitFor({ state: 'detached' });
+    expect(await page.locator('#own').boundingBox()).toEqual(await page.locator('.screen').boundingBox());
+    await page.locator('#own').evaluate((element) => element.remove());
+    await keyboard.waitFor({ state: 'attached' });
+  });
+
+  test('the scene is fetched only once a page has one of its elements', async () => {
+    const [session, network] = [await rig.hire('/colours'), await rig.network()];
+    const page = await rig.embed(session, { via: network, attributes: 'video=""' });
+    await page.getByRole('img').waitFor();
+    expect(network.requests.filter((line) => line.includes('/scene/'))).toEqual([]);
+    await page.evaluate(() =>
+      document.body.append(Object.assign(document.createElement('agent-3d'), { hidden: true })),
+    );
+    await expect.poll(() => page.evaluate(() => customElements.get('agent-stage') !== undefined)).toBe(true);
   });
 
   test('the owner instructs the agent, whose words stay text; a failure says what to do', async () => {

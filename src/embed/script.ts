@@ -16,12 +16,7 @@ function loadSceneWhenUsed(server: string): void {
   function look(): void {
     if (users.every((found) => found.length === 0)) return;
     observer.disconnect();
-    import(/* @vite-ignore */ `${server}/scene/elements.js`).catch((cause) => {
-      const detail = { code: 'unreachable', message: `The 3D scene could not be loaded from ${server}: ${cause}` };
-      for (const element of users.flatMap((found) => [...found])) {
-        element.dispatchEvent(new CustomEvent('agent:error', { detail, bubbles: true, composed: true }));
-      }
-    });
+    void import(/* @vite-ignore */ `${server}/scene/elements.js`);
   }
   observer.observe(document, { childList: true, subtree: true });
   look();

@@ -56,6 +56,10 @@ export class Replay extends Emitter<{ change: [] }> {
     return !this.#video.paused;
   }
 
+  get rate(): number {
+    return this.#video.playbackRate;
+  }
+
   /** From the start, if it stands at the end. */
   play(): void {
     if (this.timeMs >= this.durationMs - 50) this.seek(0);

@@ -8,6 +8,8 @@ export interface SessionAddress {
   sessionId: string;
   /** Without one, the session must be public, or the page the server's own and signed in. */
   token?: string;
+  /** A control link's ticket, in place of a token. It works once: `redeemTicket` also survives a reload. */
+  ticket?: string;
 }
 
 export interface Size {
@@ -39,14 +41,23 @@ export function isRefusal(error: unknown): boolean {
 
 /** One session's routes, with one credential. */
 export class SessionLine {
-  readonly address: SessionAddress;
-  readonly connection: Connection;
+  address: SessionAddress;
+  connection: Connection;
   readonly path: string;
 
   constructor(address: SessionAddress) {
     this.address = address;
     this.connection = new Connection(address.server, address.token || undefined);
     this.path = `/api/sessions/${encodeURIComponent(address.sessionId)}`;
+  }
+
+  /** Call it before the first request. */
+  async redeem(): Promise<void> {
+    const { ticket } = this.address;
+    if (!ticket || this.address.token) return;
+    const { token } = await this.connection.json<{ token: string }>('POST', '/api/tickets', { json: { ticket } });
+    this.address = { ...this.address, token };
+    this.connection = this.connection.as(token);
   }
 
   url(route: string): string {

@@ -128,6 +128,7 @@ export class SessionView extends Emitter<ViewEvents> {
     for (let failures = 0; this.#refresh === 'stale' && !signal.aborted; ) {
       this.#refresh = 'running';
       try {
+        await this.line.redeem();
         const session = await this.line.json<ViewedSession>('GET', '', { signal, attempts: 1 });
         this.#onSession(session);
         // The last event is written just before the session is.

@@ -2,9 +2,7 @@ import type { SessionEvent } from '../../protocol/event.ts';
 import { type Problem, SessionView, type TakeoverStatus, type ViewedSession, type ViewState } from '../client/index.ts';
 import { takeOver } from './controls.ts';
 import { mountViewer } from './viewer.ts';
-import { LAYOUT } from './visuals/layout.ts';
-import { PANELS } from './visuals/panels.ts';
-import { THEME } from './visuals/theme.ts';
+import { VISUALS } from './visuals.ts';
 
 /** The `detail` of each DOM event. They bubble. */
 export interface AgentSessionEvents {
@@ -20,6 +18,8 @@ export interface AgentSessionElement extends HTMLElement {
   server: string;
   /** Setting it does not write it into the document. */
   token: string;
+  /** A control link's ticket, in place of a token. */
+  ticket: string;
   /** The client behind the element, while it is on a page and has a session. */
   readonly view: SessionView | undefined;
   pause(): void;
@@ -41,18 +41,19 @@ declare global {
   interface GlobalEventHandlersEventMap extends DomEvents {}
 }
 
-const ATTRIBUTES = { sessionId: 'session-id', server: 'server', token: 'token' };
+const ATTRIBUTES = { sessionId: 'session-id', server: 'server', token: 'token', ticket: 'ticket' };
 
 /** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
 export function defineAgentSession(defaults: { server?: string } = {}): void {
   if (typeof customElements === 'undefined' || customElements.get('agent-session')) return;
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(THEME + LAYOUT + PANELS);
+  sheet.replaceSync(VISUALS);
 
   class AgentSession extends HTMLElement {
     static observedAttributes = [...Object.values(ATTRIBUTES), 'video'];
     declare sessionId: string;
     declare server: string;
+    declare ticket: string;
     view: SessionView | undefined;
     readonly #root = this.attachShadow({ mode: 'open' });
     #token = '';
@@ -123,12 +124,12 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
     /** Waits a moment, so that several changes make one connection, and a move within the page makes none. */
     #settle(): void {
       queueMicrotask(() => {
-        const { sessionId, token } = this;
+        const { sessionId, token, ticket } = this;
         const server = this.server || defaults.server || location.origin;
         const video = this.getAttribute('video')
           ?.split(/\s+/)
           .filter((name) => name === 'webrtc' || name === 'http');
-        const options = { server, sessionId, token, video };
+        const options = { server, sessionId, token, ticket, video };
         const settings = this.isConnected && sessionId ? JSON.stringify(options) : undefined;
         if (settings === this.#shown?.settings) return;
         this.#shown?.closing.abort();
@@ -164,7 +165,7 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
     }
   }
 
-  for (const name of ['sessionId', 'server'] as const) {
+  for (const name of ['sessionId', 'server', 'ticket'] as const) {
     Object.defineProperty(AgentSession.prototype, name, {
       get(this: HTMLElement) {
         return this.getAttribute(ATTRIBUTES[name]) ?? '';

@@ -20,7 +20,10 @@ export function screen(context: PanelContext, onLeave: () => void): Panel & { fo
   const cover = part('div', 'cover');
   const badge = part('div', 'badge');
   const asking = prompts(context, focus);
-  const node = part('div', 'screen', h('div', { class: 'mat' }, picture), cover, badge, asking.node);
+  // What a page puts in the slot, such as an <agent-3d>, shows the picture and takes the input in its own way.
+  const slot = h('slot', { name: 'screen', class: 'mat' }, picture, cover);
+  slot.onslotchange = update;
+  const node = part('div', 'screen', slot, badge, asking.node);
   const [hasCoverChanged, hasCursorMoved] = [changes(), changes()];
   let capture: InputCapture | undefined;
   signal.addEventListener('abort', () => capture?.close());
@@ -36,11 +39,12 @@ export function screen(context: PanelContext, onLeave: () => void): Panel & { fo
   };
 
   function updateCapture(): void {
-    if (takeover.status === 'holding' && !capture) {
+    const isSlotted = slot.assignedNodes().length > 0;
+    if (takeover.status === 'holding' && !capture && !isSlotted) {
       capture = captureInput(canvas, takeover, { toScreen, onLeave });
       // On a phone the keyboard would cover the screen; it has a button there.
       if (!matchMedia('(pointer: coarse)').matches) focus();
-    } else if (takeover.status === 'idle' && capture) {
+    } else if ((takeover.status === 'idle' || isSlotted) && capture) {
       if (node.matches(':focus-within')) onLeave();
       capture.close();
       capture = undefined;

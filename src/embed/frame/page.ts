@@ -61,7 +61,9 @@ for (const name of isScene ? SCENE_COMMANDS : SESSION_COMMANDS) {
   commands.set(name, async (...args) => {
     const agent = selected;
     await customElements.whenDefined(agent.localName);
-    return Reflect.get(agent, name).apply(agent, args);
+    const method = Reflect.get(agent, name);
+    if (typeof method !== 'function') throw new Error(`<${agent.localName}> cannot ${name}.`);
+    return method.apply(agent, args);
   });
 }
 function setToken(token: unknown, sessionId?: unknown): void {

@@ -1,7 +1,10 @@
-/** Colours, type, and the controls that every panel uses. */
+/**
+ * Colours, and the controls that every panel uses. The short names are set below the host, where a page's own
+ * `--agent-text: var(--text)` makes no cycle.
+ */
 export const THEME = /* css */ `
 :host { display: block; container-type: inline-size; color-scheme: light dark; }
-.frame {
+:host > * {
   --bg: var(--agent-bg, light-dark(#fff, #121316));
   --surface: var(--agent-surface, light-dark(#f6f6f8, #1b1c21));
   --text: var(--agent-text, light-dark(#17181c, #ededf0));

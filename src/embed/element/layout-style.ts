@@ -21,6 +21,7 @@ export const LAYOUT = /* css */ `
 .screen:has(.dialog) { min-height: 230px; }
 .mat, .cover, .veil { position: absolute; inset: 0; display: flex; align-items: center; justify-content: center; }
 .mat { container-type: size; }
+::slotted(*) { width: 100% !important; height: 100% !important; }
 .picture { position: relative; width: min(100cqw, 100cqh * var(--ratio, 16 / 9)); aspect-ratio: var(--ratio, 16 / 9); }
 canvas { position: absolute; inset: 0; width: 100%; height: 100%; transition: opacity .2s; }
 
@@ -49,7 +50,6 @@ canvas { position: absolute; inset: 0; width: 100%; height: 100%; transition: op
 :host([hide~='cost']) .cost,
 :host([hide~='help']) .help,
 :host([hide~='address']) [data-takeover='idle'] .address,
-:host([hide~='screen']) [data-takeover='idle'] .screen,
 :host([hide~='cursor']) .cursor,
 :host([hide~='control']) .control,
 :host([hide~='controls']) .controls,
