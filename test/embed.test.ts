@@ -134,13 +134,16 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
   });
 
   describe('in an iframe', () => {
-    async function frame(host, path) {
-      const page = await rig.visit(host.publish(rig.server.url, ''));
-      await page.evaluate((src) => {
-        window.heard = [];
-        addEventListener('message', ({ data }) => window.heard.push(data));
-        document.body.append(Object.assign(document.createElement('iframe'), { src, width: 900, height: 500 }));
-      }, rig.server.url + path);
+    async function frame(host, path, size = { width: 900, height: 500 }) {
+      const page = await rig.visit(host.publish(rig.server.url, ''), { reducedMotion: 'reduce' });
+      await page.evaluate(
+        (attributes) => {
+          window.heard = [];
+          addEventListener('message', ({ data }) => window.heard.push(data));
+          document.body.append(Object.assign(document.createElement('iframe'), attributes));
+        },
+        { src: rig.server.url + path, ...size },
+      );
       const heard = () => page.evaluate(() => window.heard);
       const hears = (message) => expect.poll(heard).toContainEqual(expect.objectContaining(message));
       async function command(name, ...args) {
@@ -168,6 +171,17 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
       expect((await command('stop')).error.code).toBe('forbidden');
       await session.stop();
       await hears({ type: 'session:end' });
+    });
+
+    // Small and still, because WebGL runs in software here.
+    test.each(['view=3d', 'view=stage&sessions=ID'])('?%s forwards commands and events', async (query) => {
+      const { id } = await rig.hire('/colours', { visibility: 'public' });
+      const path = `/embed/${id}?${query.replace('ID', id)}&video=`;
+      const { heard, command } = await frame(rig.host, path, { width: 320, height: 200 });
+      await expect.poll(heard, { timeout: 80_000 }).toContainEqual(expect.objectContaining({ type: 'agent:ready' }));
+      expect(await command('say', 'Hello there')).toMatchObject({ result: null });
+      expect((await command('expressEmotion', 'smug')).error.message).toContain('The emotions are');
+      expect(await command('dispose')).toMatchObject({ result: null });
     });
 
     test("a control link's ticket gives control, also after a reload", async () => {

@@ -40,7 +40,8 @@ canvas { position: absolute; inset: 0; width: 100%; height: 100%; transition: op
 @container (max-width: 419px) {
   .controls:has(.primary:not([hidden])) .tools { flex: 1 0 100%; }
   .tools .primary { flex: 1; }
-  .header:has(.cost:not([hidden])) .name { visibility: hidden; }
+  .header:has(.cost:not([hidden])) .name { display: none; }
+  .time { margin-left: auto; }
   [title='Forward'] { display: none; }
 }
 

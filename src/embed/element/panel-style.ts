@@ -12,7 +12,8 @@ export const PANELS = /* css */ `
 .name, .task, .control, .address input, .tabs button { overflow: hidden; text-overflow: ellipsis; }
 .name { font-weight: 600; }
 .task { flex: 1 1 0; }
-.task, .time, .control, .hint, .clock, .caption, .advice, .cover p, .help {
+.task, .time, .control, .hint, .clock, .caption, .advice, .cover p, .outcome span { color: var(--muted); }
+.help {
   display: flex; flex: none; gap: 8px; padding: 9px 14px; border-bottom: 1px solid var(--line);
   background: color-mix(in srgb, var(--warn) 10%, var(--bg));
 }
