@@ -16,16 +16,26 @@ export function writeFlatTypes(entry, folder) {
   const program = ts.createProgram([builtPath(entry)], options);
   const checker = program.getTypeChecker();
 
+  const textOf = (type) => checker.typeToString(type, undefined, InTypeAlias | NoTruncation | MultilineObjectLiterals);
+
+  function writeOut(declaration) {
+    const type = checker.getTypeAtLocation(declaration.name);
+    if (ts.isTypeAliasDeclaration(declaration)) return textOf(type);
+    // An interface would be printed as its own name.
+    const fields = type.getProperties().map((field) => {
+      const mark = field.flags & ts.SymbolFlags.Optional ? '?' : '';
+      return `${field.name}${mark}: ${textOf(checker.getTypeOfSymbol(field))};`;
+    });
+    return `{ ${fields.join(' ')} }`;
+  }
+
   function flatten(module) {
-    const aliases = program.getSourceFile(builtPath(module)).statements.filter(ts.isTypeAliasDeclaration);
-    const written = aliases
-      .filter((alias) => alias.modifiers && !alias.typeParameters)
-      .map((alias) => {
-        const type = checker.getTypeAtLocation(alias.name);
-        const text = checker.typeToString(type, undefined, InTypeAlias | NoTruncation | MultilineObjectLiterals);
-        return `export type ${alias.name.text} = ${text};\n`;
-      });
-    return written.join('');
+    const { statements } = program.getSourceFile(builtPath(module));
+    const aliases = statements.filter((each) => ts.isTypeAliasDeclaration(each) && each.modifiers);
+    return [...aliases, ...statements.filter(ts.isInterfaceDeclaration)]
+      .filter((declaration) => !declaration.typeParameters)
+      .map((declaration) => `export type ${declaration.name.text} = ${writeOut(declaration)};\n`)
+      .join('');
   }
 
   const modules = new Set([entry]);
