@@ -1,8 +1,8 @@
 import { type AgentBus, SessionCues } from '../../scene/index.ts';
 import type { Replay, SessionView } from '../client/index.ts';
 
-/** A replay that moves further than this between two looks, at normal speed, was dragged. */
-const MAX_PLAYED_MS = 1500;
+/** A replay that gets this far ahead of the clock was dragged. */
+const MAX_LEAD_MS = 1000;
 
 /** Puts a session's events on an agent's bus: as they happen, and again as its replay plays. */
 export function actOut(view: SessionView, bus: AgentBus, memberId: string | undefined): () => void {
@@ -11,6 +11,8 @@ export function actOut(view: SessionView, bus: AgentBus, memberId: string | unde
   let catching: ReturnType<typeof setTimeout> | undefined;
   let stopReplay: (() => void) | undefined;
   let shownAt = Number.POSITIVE_INFINITY;
+  let lookedAt = 0;
+  let wasPlaying = false;
 
   function recallUntil(ts: number): void {
     cues = fresh();
@@ -28,11 +30,13 @@ export function actOut(view: SessionView, bus: AgentBus, memberId: string | unde
     if (replay.status !== 'ready') return;
     const isAtEnd = replay.timeMs >= replay.durationMs - 1;
     const [from, to] = [shownAt, replay.startedAt + replay.timeMs];
+    const mostMs = (performance.now() - lookedAt + MAX_LEAD_MS) * replay.rate;
+    const wasDragged = to < from || to - from > (wasPlaying ? mostMs : MAX_LEAD_MS);
+    [lookedAt, wasPlaying] = [performance.now(), replay.isPlaying];
     // The result is logged after the last picture.
     shownAt = isAtEnd ? Number.POSITIVE_INFINITY : to;
-    if (shownAt === from || (!replay.isPlaying && from === Number.POSITIVE_INFINITY && to <= replay.startedAt)) {
-      shownAt = from;
-    } else if (to < from || to - from > MAX_PLAYED_MS * replay.rate) recallUntil(shownAt);
+    if (shownAt === from) return;
+    if (wasDragged) recallUntil(shownAt);
     else for (const event of view.events) if (event.ts > from && event.ts <= shownAt) cues.hear(event);
   }
 

@@ -71,7 +71,7 @@ export function createCharacter(colours: Colours): { scene: Group; animations: [
   const body = new SkinnedMesh(figure.shapes.merge(), new MeshStandardMaterial({ vertexColors: true, roughness: 0.6 }));
   figure.root.add(body).updateMatrixWorld(true);
   body.bind(new Skeleton(figure.bones));
-  const visor = new Mesh(visorShape(), new MeshStandardMaterial({ color: '#171a30', roughness: 0.3 }));
+  const visor = new Mesh(visorShape(), new MeshStandardMaterial({ color: '#262a4a', roughness: 0.3 }));
   visor.userData.isFlat = true;
   for (const part of [visor, featuresMesh(colours.glow)]) {
     part.position.y = HEAD_Y;

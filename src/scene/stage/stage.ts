@@ -34,7 +34,7 @@ export class Stage {
   /** Throws where there is no WebGL 2. */
   constructor(host: HTMLElement, options?: ViewerOptions) {
     this.#host = host;
-    this.viewer = new Viewer(host, options);
+    this.viewer = new Viewer(host, { environment: false, ...options });
     const { scene, camera, controls, renderer } = this.viewer;
     this.#shot = new Shot(camera);
     this.#halfway = new Shot(camera);
@@ -50,8 +50,7 @@ export class Stage {
     this.#sun.castShadow = true;
     this.#sun.shadow.mapSize.set(1024, 1024);
     Object.assign(this.#sun.shadow, { radius: 3, normalBias: 0.02, bias: -0.0005, intensity: 1 });
-    scene.add(this.#sun, this.#sun.target, rim, new HemisphereLight('#fff4e8', '#e8bfa5', 0.7));
-    scene.environmentIntensity = 0.35;
+    scene.add(this.#sun, this.#sun.target, rim, new HemisphereLight('#fff8f2', '#ecd0bd', 1.75));
     this.#prefersStill.addEventListener('change', this.#wake);
     this.viewer.animate((seconds) => this.#update(seconds));
   }

@@ -1,4 +1,4 @@
-import { Group, Mesh, MeshStandardMaterial } from 'three';
+import { Group, Mesh, MeshLambertMaterial } from 'three';
 import type { AgentBus } from '../bus.ts';
 import { disposeTree } from '../viewer/disposal.ts';
 import type { Viewer } from '../viewer/viewer.ts';
@@ -45,7 +45,7 @@ export class Station {
     this.kind = kind;
     this.radius = RADIUS_M[kind];
     if (kind === 'stand') {
-      const paint = new MeshStandardMaterial({ vertexColors: true, roughness: 0.75 });
+      const paint = new MeshLambertMaterial({ vertexColors: true });
       this.root.add(Object.assign(new Mesh(floorShape(this.radius).merge(), paint), { receiveShadow: true }));
       return;
     }

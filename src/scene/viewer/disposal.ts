@@ -5,7 +5,7 @@ export function materialsOf(node: Object3D): Material[] {
 }
 
 export function texturesOf(material: Material): Texture[] {
-  return Object.values(material).filter((value) => value instanceof Texture);
+  return Object.values(material).filter((value) => value instanceof Texture && !value.isRenderTargetTexture);
 }
 
 /** Takes a tree out of its scene, and frees what it holds on the GPU. */

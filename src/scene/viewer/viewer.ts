@@ -4,16 +4,14 @@ import {
   type Camera,
   NeutralToneMapping,
   PerspectiveCamera,
-  PMREMGenerator,
   Scene,
   Sphere,
   Vector2,
   WebGLRenderer,
-  type WebGLRenderTarget,
 } from 'three';
 import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
-import { RoomEnvironment } from 'three/addons/environments/RoomEnvironment.js';
 import { disposeTree } from './disposal.ts';
+import { Environment } from './environment.ts';
 import { FrameLoop } from './frame-loop.ts';
 import { droppedFiles } from './model-files.ts';
 import { loadModel, type Model, type ModelSource } from './model-loader.ts';
@@ -21,6 +19,8 @@ import { loadModel, type Model, type ModelSource } from './model-loader.ts';
 export interface ViewerOptions {
   /** The URL of the folder with the Draco and Basis decoders: `/scene/` on an Agent Computer server. */
   decoders?: string;
+  /** Whether a studio's light falls on the whole scene; true by default. Metal reflects it either way. */
+  environment?: boolean;
 }
 
 /** Moves things on by `seconds`, and says whether it needs another frame. */
@@ -43,7 +43,7 @@ export class Viewer {
   readonly #resizes: ResizeObserver;
   readonly #animators: Animator[] = [];
   readonly #closing = new AbortController();
-  #environment: WebGLRenderTarget | undefined;
+  readonly #environment: Environment;
   #model: Model | undefined;
   #mixer: AnimationMixer | undefined;
   #modelCamera: Camera | undefined;
@@ -65,8 +65,12 @@ export class Viewer {
     this.#resizes = new ResizeObserver(() => this.#resize());
     this.#resizes.observe(canvas);
     this.#resize();
-    this.#light();
-    canvas.addEventListener('webglcontextrestored', () => this.#light(), { signal: this.#closing.signal });
+    this.#environment = new Environment(this.renderer);
+    if (options.environment ?? true) this.scene.environment = this.#environment.texture();
+    canvas.addEventListener('webglcontextrestored', () => {
+      this.#environment.restore(this.scene);
+      this.invalidate();
+    });
   }
 
   get model(): Model | undefined {
@@ -128,9 +132,11 @@ export class Viewer {
   }
 
   /** Fetches and decodes a model without showing it. */
-  read(source: ModelSource, signal?: AbortSignal): Promise<Model> {
+  async read(source: ModelSource, signal?: AbortSignal): Promise<Model> {
     const either = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
-    return loadModel(source, { ...this.#options, renderer: this.renderer, signal: either });
+    const model = await loadModel(source, { ...this.#options, renderer: this.renderer, signal: either });
+    if (!this.scene.environment) this.#environment.reflectIn(model.scene);
+    return model;
   }
 
   /** Shows a model in place of the last one, which stays if this one fails. A later call aborts this one. */
@@ -190,22 +196,11 @@ export class Viewer {
     this.#resizes.disconnect();
     this.controls.dispose();
     disposeTree(this.scene);
-    this.#environment?.dispose();
+    this.#environment.dispose();
     this.renderer.dispose();
     // Browsers allow about 16 contexts, and free one only when it is collected.
     this.renderer.forceContextLoss();
     this.renderer.domElement.remove();
-  }
-
-  #light(): void {
-    const generator = new PMREMGenerator(this.renderer);
-    const room = new RoomEnvironment();
-    this.#environment?.dispose();
-    this.#environment = generator.fromScene(room, 0.04, 0.1, 100, { size: 64 });
-    this.scene.environment = this.#environment.texture;
-    room.dispose();
-    generator.dispose();
-    this.invalidate();
   }
 
   #frame({ scene }: Model): void {

@@ -1,4 +1,4 @@
-import { Group, Mesh, MeshBasicMaterial, MeshStandardMaterial, PointLight, Vector3 } from 'three';
+import { Group, Mesh, MeshBasicMaterial, MeshLambertMaterial, PointLight, Vector3 } from 'three';
 import { ball, Shapes } from '../shapes.ts';
 import { Chair } from './chair.ts';
 import { BULB, furnitureShape, keyboardShape } from './furniture.ts';
@@ -20,7 +20,7 @@ export class Workstation {
   readonly #mouseGoal = new Vector3();
 
   constructor(floorRadius: number) {
-    const paint = new MeshStandardMaterial({ vertexColors: true, roughness: 0.75 });
+    const paint = new MeshLambertMaterial({ vertexColors: true });
     this.monitor = new Monitor(paint);
     this.chair = new Chair(paint);
     const mouseShape = new Shapes()
