@@ -97,6 +97,11 @@ async function measure(page) {
   const [heapAfter, heldAfter] = [await heapKb(), await held()];
   const { calls, triangles } = await page.evaluate(() => shown.info.render);
 
+  const animateMs = await page.evaluate(() => {
+    const start = performance.now();
+    shown.animate(3600);
+    return (performance.now() - start) / 3600;
+  });
   const collected = { includeObjectsCollectedByMajorGC: true, includeObjectsCollectedByMinorGC: true };
   await devtools.send('HeapProfiler.startSampling', { samplingInterval: 512, ...collected });
   await page.evaluate(() => shown.animate(3600));
@@ -113,18 +118,21 @@ async function measure(page) {
     }
     return heapKb();
   };
-  const heapOverMounts = [await remount(3), await remount(MOUNTS)];
+  // Three rounds, because the first also fills the heap with compiled code.
+  const heapOverMounts = [await remount(1)];
+  for (let round = 0; round < 3; round++) heapOverMounts.push(await remount(MOUNTS));
   const plain = times.filter((_, index) => index % 5 !== 4);
   const withUpload = times.filter((_, index) => index % 5 === 4);
   return {
     'Script per frame, ms (median, p95)': [quantile(plain, 0.5), quantile(plain, 0.95)],
-    'The same with a new 720p picture, ms': [quantile(withUpload, 0.5), quantile(withUpload, 0.95)],
+    'Animating alone, ms (mean)': Number(animateMs.toFixed(3)),
+    'Script per frame with a new 720p picture, ms': [quantile(withUpload, 0.5), quantile(withUpload, 0.95)],
     'Draw calls, with the shadow pass': calls,
     'Triangles, with the shadow pass': triangles,
     'Garbage from animating, bytes per frame': Math.round(garbage),
     [`Heap before and after ${MINUTES} minutes, kB`]: [heapBefore, heapAfter],
     'renderer.info before and after': [heldBefore, heldAfter],
-    [`Heap before and after ${MOUNTS} mounts, kB`]: heapOverMounts,
+    [`Heap at first, and after each ${MOUNTS} mounts, kB`]: heapOverMounts,
   };
 }
 

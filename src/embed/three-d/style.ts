@@ -10,6 +10,7 @@ const SCENE = /* css */ `
 :host([mode='floating']) .frame { box-shadow: 0 12px 40px #0004; }
 :host([mode='fullscreen']) { position: fixed; inset: 0; z-index: 2147483000; height: 100%; --agent-radius: 0; }
 :host([slot='screen']) { height: 100%; min-height: 0; aspect-ratio: auto; --agent-radius: 0; }
+:host([slot='screen']:not([theme])) { color-scheme: inherit; }
 :host([data-staged]) { display: none; }
 
 .frame {
@@ -27,12 +28,13 @@ const SCENE = /* css */ `
 .veil { display: flex; align-items: center; justify-content: center; }
 .controls { background: var(--surface); }
 .cameras {
-  position: absolute; top: 10px; left: 10px; display: flex; flex-wrap: wrap; gap: 2px; padding: 3px; margin-right: 10px;
+  position: absolute; right: 10px; bottom: 10px; display: flex; flex-wrap: wrap; gap: 2px; padding: 3px; margin-left: 10px;
   background: color-mix(in srgb, var(--bg) 88%, transparent); border-radius: 10px; box-shadow: 0 1px 6px #5a2a1022;
 }
 .cameras button { height: 26px; padding: 0 9px; font-size: 12px; color: var(--muted); background: none; border: 0; }
 .cameras button[aria-pressed='true'] { color: var(--bg); background: var(--text); }
-.microphone { position: absolute; right: 10px; bottom: 10px; }
+.microphone { position: absolute; top: 10px; right: 10px; }
+.toast { bottom: 50px; }
 .flat { display: grid; gap: 8px; height: 100%; grid-template-columns: repeat(auto-fit, minmax(min(280px, 100%), 1fr)); }
 .flat { overflow: auto; contain: size; }
 .flat agent-session { min-height: 0; }

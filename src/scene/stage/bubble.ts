@@ -3,6 +3,7 @@ import { speechSeconds } from '../avatar/behaviour.ts';
 
 const MAX_CHARS = 160;
 const MARGIN_PX = 8;
+const TAIL_PX = 16;
 const LINGER_S = 1.5;
 
 /** A speech or thought bubble. It is HTML, so its text is sharp, can be selected, and is read out by screen readers. */
@@ -25,7 +26,7 @@ export class Bubble {
       left: '0',
       boxSizing: 'border-box',
       width: 'max-content',
-      maxWidth: 'min(250px, 60%)',
+      maxWidth: 'min(250px, 48%)',
       padding: '8px 13px',
       background: '#fffdf9',
       font: '500 13px/1.35 var(--agent-font, system-ui, sans-serif)',
@@ -78,8 +79,13 @@ export class Bubble {
     if (this.#x >= 0 && Math.abs(x - this.#x) + Math.abs(y - this.#y) < 5) return;
     this.#x = x;
     this.#y = y;
-    const left = Math.max(MARGIN_PX, Math.min(x - this.#width * 0.75, size.x - this.#width - MARGIN_PX));
-    style.translate = `${Math.round(left)}px ${Math.max(MARGIN_PX, y - this.#height - 16)}px`;
+    const top = y - this.#height - TAIL_PX;
+    // With no space above the head it goes beside it, so as not to cover the face.
+    const isBeside = top < -TAIL_PX;
+    const wanted = isBeside ? x + size.y * 0.25 : x - this.#width * 0.75;
+    const left = Math.max(MARGIN_PX, Math.min(wanted, size.x - this.#width - MARGIN_PX));
+    style.translate = `${Math.round(left)}px ${Math.max(MARGIN_PX, top)}px`;
+    this.#tail.hidden = isBeside;
     style.visibility = Math.abs(anchor.z) < 1 && Math.abs(anchor.x) < 1.1 ? 'visible' : 'hidden';
     this.#tail.style.left = `${Math.max(14, Math.min(x - left - 5, this.#width - 26))}px`;
   }

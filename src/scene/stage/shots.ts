@@ -37,15 +37,15 @@ export class Shot {
       this.#from(isSeated ? 1.95 : 0.2, 0.12, 1.15, 1.05);
     } else if (kind === 'stand') {
       const height = member ? member.avatar.skeleton.head.rest.y + member.avatar.skeleton.skull.max.y : 1.4;
-      target.copy(root.position).y = height * 0.52;
-      this.#from(0.15, 0.14, 1.35, height + 0.62);
+      target.copy(root.position).y = height * 0.49;
+      this.#from(0.15, 0.14, 1.35, height + 0.68);
     } else if (preset === 'wide' || kind === 'room') {
-      target.set(0.02, preset === 'wide' ? 0.72 : 0.9, 0.15).add(root.position);
+      target.set(-0.04, preset === 'wide' ? 0.72 : 0.86, 0.19).add(root.position);
       this.fov = 24;
-      this.#from(0.58, 0.3, station.radius * 2.1, preset === 'wide' ? 3.2 : 2.6);
+      this.#from(0.58, 0.3, station.radius * 2.28, preset === 'wide' ? 3.2 : 2.6);
     } else {
-      target.set(0.02, 1.05, 0.25).add(root.position);
-      this.#from(0.84, 0.2, 2.4, 1.66);
+      target.set(0, 1.09, 0.27).add(root.position);
+      this.#from(0.84, 0.2, 2.45, 1.76);
     }
   }
 

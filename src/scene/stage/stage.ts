@@ -45,7 +45,7 @@ export class Stage {
     controls.addEventListener('change', () => {
       this.#isFree = true;
     });
-    const rim = new DirectionalLight('#e4ebff', 0.9);
+    const rim = new DirectionalLight('#e4ebff', 1.15);
     rim.position.set(-3, 1.2, -0.3);
     this.#sun.castShadow = true;
     this.#sun.shadow.mapSize.set(1024, 1024);

@@ -12,7 +12,7 @@ export function furnitureShape(): BufferGeometry {
   addMug(shapes, [-0.6, DESK.top, 0.46]);
   addBookStack(shapes, [-0.88, DESK.top, 0.86]);
   addPlant(shapes, [-0.89, DESK.top + 0.066, 0.87], 0.3, PAINT.cream, 7);
-  addPlant(shapes, [1.17, 0, 0.55], 1.35, PAINT.clay, 11);
+  addPlant(shapes, [1.32, 0, 0.52], 1.35, PAINT.clay, 11);
   addShelf(shapes, [0.72, 1.42, WALL_Z - 0.08]);
   return shapes.merge();
 }

@@ -13,7 +13,7 @@ export const PAINT = {
   cream: '#fff4e4',
   sand: '#f3d5b0',
   clay: '#e5896b',
-  peach: '#fbcfb2',
+  peach: '#ffd8bf',
   sage: '#8db8a2',
   teal: '#3f8a86',
   leaf: '#4c9c62',

@@ -11,7 +11,7 @@ import { ball, block, puck, Shapes } from '../shapes.ts';
 import { BULB } from './furniture.ts';
 import { FLOOR, PAINT, WALL_Z } from './layout.ts';
 
-const WINDOW = { x: -0.66, y: 1.68, radius: 0.27 };
+const WINDOW = { x: -0.44, y: 1.68, radius: 0.26 };
 const WALL = { width: 3, height: 2.12, corner: 0.7 };
 
 /** A round floor with a rug, at the origin. */
@@ -44,10 +44,10 @@ export function roomShape(floorRadius: number): BufferGeometry {
   shapes.add(PAINT.peach, wall.translate(FLOOR.x, 0, WALL_Z + 0.015));
   shapes.add(PAINT.cream, block([width, 0.09, 0.025], 0.008, [FLOOR.x, 0.04, WALL_Z - 0.005]));
   shapes.add(PAINT.cream, new TorusGeometry(WINDOW.radius, 0.026, 8, 40).translate(WINDOW.x, WINDOW.y, WALL_Z - 0.01));
-  shapes.add(PAINT.darkWood, block([0.24, 0.3, 0.02], 0.008, [0.14, 1.76, WALL_Z - 0.008]));
-  shapes.add(PAINT.cream, block([0.2, 0.26, 0.02], 0.003, [0.14, 1.76, WALL_Z - 0.011]));
-  shapes.add(PAINT.clay, ball([0.05, 0.05, 0.003], [0.16, 1.8, WALL_Z - 0.021], 16));
-  shapes.add(PAINT.teal, block([0.13, 0.05, 0.004], 0.002, [0.14, 1.69, WALL_Z - 0.022]));
+  shapes.add(PAINT.darkWood, block([0.24, 0.3, 0.02], 0.008, [0.2, 1.7, WALL_Z - 0.008]));
+  shapes.add(PAINT.cream, block([0.2, 0.26, 0.02], 0.003, [0.2, 1.7, WALL_Z - 0.011]));
+  shapes.add(PAINT.clay, ball([0.05, 0.05, 0.003], [0.22, 1.74, WALL_Z - 0.021], 16));
+  shapes.add(PAINT.teal, block([0.13, 0.05, 0.004], 0.002, [0.2, 1.63, WALL_Z - 0.022]));
   return shapes.merge();
 }
 
