@@ -17,10 +17,14 @@ export function setUp() {
     console.error('Installing dependencies.');
     run('npm', ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error'], quietly);
   });
-  whenChanged(['package-lock.json', ...filesIn('scripts'), ...filesIn('src')], 'dist/.built', () => {
-    console.error('Building.');
-    run(process.execPath, ['scripts/build.js'], quietly);
-  });
+  whenChanged(
+    ['package-lock.json', ...filesIn('scripts'), ...filesIn('src'), ...filesIn('docs')],
+    'dist/.built',
+    () => {
+      console.error('Building.');
+      run(process.execPath, ['scripts/build.js'], quietly);
+    },
+  );
 }
 
 function filesIn(folder) {

@@ -105,6 +105,8 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await (await server.hire()).stop();
     await getAll('/api/agents', '', '/default', '/default/diary', '/default/feedback', '/default/registration.json');
     await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
+    await server.api.put('/api/playbooks/Home', { source: '[{type: reload}]' });
+    await getAll('/api', '/usage', '/playbooks', '/playbooks/Home');
     await getAll('', '/healthz', '/.well-known/jwks.json');
     expect([...unseen].map(({ method, path }) => `${method} ${path}`)).toEqual([]);
 

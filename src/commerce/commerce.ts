@@ -3,6 +3,7 @@ import type { Sealer } from '../guard/sealer.ts';
 import { type Clock, systemClock } from '../protocol/clock.ts';
 import { type Logger, silentLogger } from '../protocol/logger.ts';
 import type { LedgerReport, WalletView } from '../protocol/money.ts';
+import type { Usage } from '../protocol/usage.ts';
 import type { Database } from '../store/database.ts';
 import type { Billing, Listing } from './billing.ts';
 import type { Books } from './books.ts';
@@ -16,6 +17,7 @@ import type { LocalChain } from './local/local-chain.ts';
 import { openLocalEvm } from './local/local-evm.ts';
 import { checkListing } from './offers.ts';
 import { Turns } from './turns.ts';
+import { countFees, readUsage } from './usage.ts';
 import { managedWallets, type Wallets } from './wallets.ts';
 
 export interface CommerceOptions {
@@ -42,6 +44,9 @@ export interface Commerce {
   /** Throws, in words, unless every network can take the listing's payments. */
   checkListing(listing: Listing): Promise<void>;
   checkLedger(): Promise<LedgerReport>;
+  /** An account's sums for each of the last days. */
+  usage(accountId: string, days: number): Promise<Usage>;
+  countFees(ownerId: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -81,6 +86,8 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
     localSolana: solana ? { network: LOCAL_SOLANA.network, rpcUrl: solana.rpcUrl, tokens: LOCAL_SOLANA.tokens } : null,
     checkListing: (listing) => checkListing(books, listing),
     checkLedger: () => checkLedger(books),
+    usage: (accountId, days) => readUsage(books, accountId, days),
+    countFees: (ownerId) => countFees(books, ownerId),
     async close() {
       await Promise.all(locals.map((local) => local.close()));
     },

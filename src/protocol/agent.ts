@@ -22,6 +22,7 @@ export const AgentProfile = AgentListing.extend({
   address: z.string().describe('The key that signs its diary'),
   feedback: z.object({ count: z.int(), average: z.number().nullable() }),
   instructions: z.string().nullable().optional().describe('Shown to its own account alone'),
+  payTo: PayTo.optional().describe('Likewise. Where it names no address, its managed wallet is paid'),
 });
 export type AgentProfile = z.infer<typeof AgentProfile>;
 

@@ -26,9 +26,11 @@ export type EngineName = Exclude<z.infer<typeof BrainName>, 'default'>;
 export const Params = z.record(z.string().max(64), z.union([z.string().max(10_000), z.number(), z.boolean()]));
 export type Params = z.infer<typeof Params>;
 
+export const MAX_PLAYBOOK_CHARS = 256_000;
+
 /** JSON or YAML text, or the same already parsed. The brain checks it, so that an error can name its line. */
 export const PlaybookSource = z.union([
-  z.string().max(256_000),
+  z.string().max(MAX_PLAYBOOK_CHARS),
   z.array(z.unknown()),
   z.record(z.string(), z.unknown()),
 ]);

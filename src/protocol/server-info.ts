@@ -4,6 +4,7 @@ import { Isolation } from './computer-settings.ts';
 export const ServerInfo = z.object({
   version: z.string(),
   testMoney: z.boolean(),
+  faucet: z.boolean().describe('Whether its chains are local, so that it gives out test tokens'),
   minuteMs: z.int(),
   isolation: Isolation,
   video: z.boolean().describe('Whether it has ffmpeg, and so video and recordings'),

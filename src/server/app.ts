@@ -22,11 +22,13 @@ import { type Dispatch, mcpRoutes } from './routes/mcp.ts';
 import { mediaRoutes } from './routes/media.ts';
 import { moneyRoutes } from './routes/money.ts';
 import { operatorRoutes } from './routes/operator.ts';
+import { playbookRoutes } from './routes/playbooks.ts';
 import { profileRoutes } from './routes/profiles.ts';
 import { provenanceRoutes } from './routes/provenance.ts';
 import { registryRoutes } from './routes/registry.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { signInRoutes } from './routes/sign-in.ts';
+import { wallRoute } from './routes/wall.ts';
 import { walletSignInRoutes } from './routes/wallet-sign-in.ts';
 import type { Services } from './services.ts';
 import { siteRoutes } from './site.ts';
@@ -56,6 +58,8 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
     ...provenanceRoutes(services),
     ...moneyRoutes(services),
     ...profileRoutes(services),
+    ...playbookRoutes(services),
+    wallRoute(services),
     ...signInRoutes(services),
     ...mcpRoutes(services, dispatch),
     ...walletSignInRoutes(services),
@@ -101,8 +105,8 @@ export function createApp(services: Services): OpenAPIHono {
   app.get('/reference', (c) =>
     c.html(referencePage(describeApi() as OpenApiDocument), 200, { 'Content-Security-Policy': REFERENCE_POLICY }),
   );
-  app.route('/', siteRoutes());
   app.route('/', embedRoutes(services));
+  app.route('/', siteRoutes());
 
   app.notFound(({ req }) => {
     const message = `There is no ${req.method} ${req.path}. /openapi.json lists the routes.`;

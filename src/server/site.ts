@@ -1,47 +1,47 @@
-import { readFile } from 'node:fs/promises';
-import { extname } from 'node:path';
 import { type Context, Hono } from 'hono';
+import { builtFiles, FILE_NAME, FOR_EVER } from './built-files.ts';
 
-// Two levels up is the package's root from both src/server and dist/server.
-const SITE = new URL('../../dist/web/', import.meta.url);
+/** `src/web/pages.ts` lists the same paths. */
+const PAGES = [
+  ...['/live', '/agents', '/dashboard', '/docs'].flatMap((section) => [section, `${section}/:id`]),
+  ...['/hire', '/computer', '/verify'],
+];
 
-const PAGES = ['/hire', '/live', '/live/:id'];
-
-const MEDIA_TYPES: Record<string, string> = {
-  '.html': 'text/html; charset=utf-8',
-  '.js': 'text/javascript; charset=utf-8',
-  '.css': 'text/css; charset=utf-8',
-  '.svg': 'image/svg+xml',
-};
-
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "img-src 'self' data:",
-  "connect-src 'self'",
-  "base-uri 'none'",
-  "form-action 'self'",
-  "frame-ancestors 'none'",
-].join('; ');
-
-async function send(c: Context, path: string, cacheControl: string): Promise<Response> {
-  const content = await readFile(new URL(path, SITE)).catch(() => undefined);
-  if (!content) return c.notFound();
-  return c.body(content, 200, {
-    'Content-Type': MEDIA_TYPES[extname(path)] ?? 'application/octet-stream',
-    'Content-Security-Policy': POLICY,
-    'Cache-Control': cacheControl,
-  });
+function policyFor(c: Context): string {
+  const { host } = new URL(c.req.url);
+  return [
+    "default-src 'none'",
+    // The 3D scene's decoders are WebAssembly, in workers that three.js makes from blobs.
+    "script-src 'self' 'wasm-unsafe-eval'",
+    'worker-src blob:',
+    "style-src 'self'",
+    "font-src 'self'",
+    // An agent's avatar may be on any site.
+    `connect-src 'self' ws://${host} wss://${host} https: data: blob:`,
+    "img-src 'self' data: blob:",
+    "media-src 'self' blob:",
+    "base-uri 'none'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+  ].join('; ');
 }
 
+/** Mount it last: it also answers a browser that asks for a page that is not there. */
 export function siteRoutes(): Hono {
+  const send = builtFiles();
+  const sitePage = (c: Context): Promise<Response> =>
+    send(c, 'web/index.html', { 'Content-Security-Policy': policyFor(c) });
   const site = new Hono();
-  site.get('/icon.svg', (c) => send(c, 'icon.svg', 'max-age=86400'));
-  site.get('/', (c) => c.redirect('/hire'));
-  for (const page of PAGES) site.get(page, (c) => send(c, 'index.html', 'no-cache'));
-  site.get('/assets/:name{\\w[\\w.-]*}', (c) =>
-    send(c, `assets/${c.req.param('name')}`, 'max-age=31536000, immutable'),
-  );
+  site.get('/', (c) => c.redirect('/live'));
+  for (const page of PAGES) site.get(page, sitePage);
+  site.get('/icon.svg', (c) => send(c, 'web/icon.svg', { 'Cache-Control': 'max-age=86400' }));
+  site.get('/sdk.js', (c) => send(c, 'bundles/sdk/sdk.js'));
+  site.get(`/assets/:name${FILE_NAME}`, (c) => send(c, `web/assets/${c.req.param('name')}`, FOR_EVER));
+  site.get(`/manual/:name${FILE_NAME}`, (c) => send(c, `bundles/manual/${c.req.param('name')}`));
+  site.get('*', async (c) => {
+    if (c.req.path.startsWith('/api/') || !c.req.header('accept')?.includes('text/html')) return c.notFound();
+    const { body, headers, status } = await sitePage(c);
+    return new Response(body, { headers, status: status === 200 ? 404 : status });
+  });
   return site;
 }

@@ -168,11 +168,19 @@ async function wire(
   const sessions = new Sessions(deps);
   const answers = new Answers(db, sealer, nodeId);
   await answers.dropUnfinished();
-  onClose(await startReaper(deps, sessions, [() => answers.sweep(), () => credentials.sweep(), () => sweepNonces(db)]));
+  onClose(
+    await startReaper(deps, sessions, [
+      () => answers.sweep(),
+      () => credentials.sweep(),
+      () => sweepNonces(db),
+      () => commerce.countFees(ownerId),
+    ]),
+  );
 
   const info: ServerInfo = {
     version: packageVersion(),
     testMoney: billing.testMoney,
+    faucet: commerce.faucet !== null,
     minuteMs,
     isolation: runtime.isolation,
     video: media.video !== undefined,

@@ -7,6 +7,7 @@ import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
+import { countSession } from './usage.ts';
 import { queueWebhook } from './webhooks.ts';
 
 export interface Ending {
@@ -69,6 +70,7 @@ export async function signEnding(
     const ended = { ...record, ...recording, status, endReason, error, endedAt, retainedUntil };
     if (!(await updateRecord(transaction, record.id, ended))) return;
     await storeReceipt(transaction);
+    await countSession(transaction, record, statement, endedAt);
     const { minutesBilled, charged, currency, testMoney } = statement;
     const outcome = { status, endReason, error, result: record.result, minutesBilled, charged, currency, testMoney };
     await queueWebhook(transaction, record, 'session.ended', outcome);

@@ -1,9 +1,12 @@
-import type { Selectable } from 'kysely';
+import type { ExpressionBuilder, Selectable } from 'kysely';
 import type { Account } from '../protocol/account.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Database, Tables } from '../store/database.ts';
 
 export type SessionRecord = Selectable<Tables['sessions']>;
+
+/** Enough to say who may see a session. */
+export type Standing = Pick<SessionRecord, 'id' | 'accountId' | 'hirerAgentId' | 'payer' | 'visibility'>;
 
 export async function insertRecord(db: Database, record: SessionRecord): Promise<void> {
   await db
@@ -35,28 +38,36 @@ export interface RecordFilter {
   account: Account | null;
   /** Only those that this agent hired. */
   hirerAgentId: string | null;
-  status?: Session['status'];
+  include?: 'public';
+  status?: Session['status'] | 'ended';
+  agentId?: string;
+  search?: string;
   /** The id of the last session of the page before. */
   cursor?: string;
   limit: number;
 }
 
 /** Newest first. */
-export function listRecords(
-  db: Database,
-  { account, hirerAgentId, status, cursor, limit }: RecordFilter,
-): Promise<SessionRecord[]> {
+export function listRecords(db: Database, filter: RecordFilter): Promise<SessionRecord[]> {
+  const { status, agentId, search, cursor, limit } = filter;
   let query = db.selectFrom('sessions').selectAll().orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
-  if (!account) query = query.where('visibility', '=', 'public');
-  else if (hirerAgentId) query = query.where((row) => row.and({ accountId: account.id, hirerAgentId }));
-  else
-    query = query.where((row) =>
-      row.or([row('accountId', '=', account.id), ...account.wallets.map((payer) => row('payer', '=', payer))]),
-    );
-  if (status) query = query.where('status', '=', status);
+  query = query.where((row) => row.or(waysToSee(row, filter)));
+  if (status === 'ended') query = query.where('endedAt', 'is not', null);
+  else if (status) query = query.where('status', '=', status);
+  // Says what follows from the status, so that the small index of open sessions is used.
+  if (status === 'live' || status === 'provisioning') query = query.where('endedAt', 'is', null);
+  if (agentId) query = query.where('agentId', '=', agentId);
+  if (search) query = query.where('task', 'ilike', `%${search.replace(/[\\%_]/g, '\\$&')}%`);
   if (cursor) {
     const last = db.selectFrom('sessions').select(['createdAt', 'id']).where('id', '=', cursor);
     query = query.where((row) => row(row.refTuple('createdAt', 'id'), '<', last.$asTuple('createdAt', 'id')));
   }
   return query.execute();
+}
+
+function waysToSee(row: ExpressionBuilder<Tables, 'sessions'>, { account, hirerAgentId, include }: RecordFilter) {
+  const asPublic = !account || include ? [row('visibility', '=', 'public')] : [];
+  if (!account) return asPublic;
+  if (hirerAgentId) return [...asPublic, row.and({ accountId: account.id, hirerAgentId })];
+  return [...asPublic, row('accountId', '=', account.id), ...account.wallets.map((payer) => row('payer', '=', payer))];
 }

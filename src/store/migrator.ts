@@ -5,6 +5,7 @@ import * as identity from './migrations/0001-identity.ts';
 import * as sessions from './migrations/0002-sessions.ts';
 import * as provenance from './migrations/0003-provenance.ts';
 import * as ledger from './migrations/0004-ledger.ts';
+import * as dashboard from './migrations/0005-dashboard.ts';
 
 // Append only: a released migration is never edited.
 const MIGRATIONS: Record<string, Migration> = {
@@ -12,6 +13,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '0002-sessions': sessions,
   '0003-provenance': provenance,
   '0004-ledger': ledger,
+  '0005-dashboard': dashboard,
 };
 
 function migratorOf(db: Database): Migrator {

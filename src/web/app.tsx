@@ -1,59 +1,40 @@
 import type { VNode } from 'preact';
-import { ApiError, formatAmount, type WalletView } from '../sdk/index.ts';
-import { connect, messageOf, useLoaded } from './api.ts';
-import { HirePage } from './hire/hire-page.tsx';
-import { Link, usePath } from './navigation.tsx';
-import { Notice } from './parts.tsx';
-import { SessionsPage } from './sessions-page.tsx';
-import { WatchPage } from './watch/watch-page.tsx';
+import { useEffect } from 'preact/hooks';
+import { connect } from './api.ts';
+import { useLoaded } from './loading.ts';
+import { useLocation } from './navigation.tsx';
+import { pageAt } from './pages.ts';
+import { Footer, Header } from './shell.tsx';
+import { Await, NotFound } from './ui/states.tsx';
+import { VisitorContext } from './visitor.ts';
 
-/** Null when nobody is signed in. */
-async function loadWallet(): Promise<WalletView | null> {
-  const computer = connect();
-  return (await computer.whoAmI()) ? computer.wallet() : null;
-}
-
-function Wallet({ wallet }: { wallet: WalletView }): VNode | null {
-  const usdc = wallet.balances.filter((balance) => balance.symbol === 'USDC');
-  if (!usdc[0]) return null;
-  const total = usdc.reduce((sum, balance) => sum + BigInt(balance.amount), 0n);
-  return (
-    <output class="wallet" aria-label="Wallet balance">
-      <span class="muted">Wallet</span> {formatAmount(String(total), usdc[0], wallet.testMoney)}
-    </output>
-  );
+function CurrentPage({ path }: { path: string }): VNode {
+  const found = pageAt(path);
+  const page = useLoaded(async () => (await found?.load()) ?? null);
+  return <Await loaded={page}>{(Page) => (Page ? <Page id={found?.id ?? ''} /> : <NotFound what="page" />)}</Await>;
 }
 
 export function App(): VNode {
-  const path = usePath();
-  const server = useLoaded(() => connect().serverInfo());
-  const wallet = useLoaded(loadWallet, path);
-  const sessionId = /^\/live\/([^/]+)/.exec(path)?.[1];
-  // A chain that is down hides the balance, and not the way to hire.
-  const isSignedIn = wallet.error instanceof ApiError || Boolean(wallet.value);
-
-  function page(): VNode {
-    if (server.error) return <Notice tone="bad">{messageOf(server.error)}</Notice>;
-    if (sessionId) return <WatchPage key={sessionId} id={sessionId} onPayment={wallet.reload} />;
-    if (!server.value || (wallet.value === undefined && !wallet.error)) return <p class="muted">Loading…</p>;
-    return path === '/live' ? <SessionsPage /> : <HirePage server={server.value} isSignedIn={isSignedIn} />;
-  }
+  const { pathname: path } = useLocation();
+  const known = useLoaded(() => Promise.all([connect().serverInfo(), connect().whoAmI()]));
+  const [server, account = null] = known.value ?? [];
+  const wallet = useLoaded(async () => account && connect().wallet(), `${account?.id} ${path}`);
+  const visitor = server && { server, account, wallet, reload: known.reload };
+  // A screen reader learns of a new page only from the focus.
+  useEffect(() => {
+    if (document.activeElement !== document.body) document.querySelector('main')?.focus({ preventScroll: true });
+  }, [path]);
 
   return (
-    <>
-      <header class="top">
-        <Link href="/hire" class="brand">
-          Agent Computer
-        </Link>
-        <nav aria-label="Pages">
-          <Link href="/hire">Hire</Link>
-          <Link href="/live">Sessions</Link>
-          <a href="/reference">API</a>
-        </nav>
-        {server.value?.testMoney && <span class="badge test">Test money</span>}
-        {wallet.value && <Wallet wallet={wallet.value} />}
-      </header>
-      <main>{page()}</main>
-    </>
+    <VisitorContext.Provider value={visitor}>
+      <a class="skip" href="#main">
+        Skip to the content
+      </a>
+      <Header path={path} visitor={visitor} />
+      <main id="main" tabIndex={-1}>
+        <Await loaded={known}>{() => <CurrentPage key={`${path} ${account?.id}`} path={path} />}</Await>
+      </main>
+      <Footer version={server?.version} />
+    </VisitorContext.Provider>
   );
 }

@@ -1,33 +1,41 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
-export function go(path: string): void {
-  history.pushState(null, '', path);
+export function go(path: string, how: 'push' | 'replace' = 'push'): void {
+  history[`${how}State`](null, '', path);
   dispatchEvent(new PopStateEvent('popstate'));
-  scrollTo(0, 0);
+  if (how === 'push') scrollTo(0, 0);
 }
 
-export function usePath(): string {
-  const [path, setPath] = useState(location.pathname);
+export function useLocation(): URL {
+  const [href, setHref] = useState(location.href);
   useEffect(() => {
-    const update = (): void => setPath(location.pathname);
+    const update = (): void => setHref(location.href);
     addEventListener('popstate', update);
+    update();
     return () => removeEventListener('popstate', update);
   }, []);
-  return path;
+  return new URL(href);
 }
 
 export function useTitle(title: string): void {
   useEffect(() => {
-    document.title = `${title} · Agent Computer`;
+    document.title = `${title.slice(0, 80)} · Agent Computer`;
   }, [title]);
 }
 
-export function Link({ href, ...rest }: { href: string; class?: string; children: ComponentChildren }): VNode {
+interface LinkProps {
+  href: string;
+  class?: string;
+  isCurrent?: boolean;
+  children: ComponentChildren;
+}
+
+export function Link({ href, isCurrent, ...rest }: LinkProps): VNode {
   function follow(event: MouseEvent): void {
     if (event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
     go(href);
   }
-  return <a href={href} onClick={follow} aria-current={location.pathname === href ? 'page' : undefined} {...rest} />;
+  return <a href={href} onClick={follow} aria-current={isCurrent ? 'page' : undefined} {...rest} />;
 }

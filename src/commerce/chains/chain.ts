@@ -61,6 +61,8 @@ export interface Chain {
 
   /** How many such transfers the transaction made; 0 if it failed or is not known. */
   countTransfers(transaction: string, transfer: Transfer): Promise<number>;
+  /** What the operator's own key paid for the transaction, in wei or lamports. 0 if another sent it. */
+  feeOf(transaction: string): Promise<bigint>;
   /** Writes text on chain with the operator's key, and returns the transaction. Null where there is no such key. */
   readonly writeMemo: ((text: string) => Promise<string>) | null;
   /** What is wrong with the settings, in sentences. */

@@ -133,6 +133,15 @@ export function evmChain({ network: settings, rpcUrl, operatorKey, facilitator: 
     lookUp: (payload, searchFrom) =>
       ask(findAuthorization(client, { ...payload.accepted, ...authorizationOf(payload) }, BigInt(searchFrom))),
     countTransfers: (transaction, transfer) => ask(countEvmTransfers(client, transaction, transfer)),
+    async feeOf(transaction) {
+      if (!operator || remote) return 0n;
+      const receipt = await ask(client.getTransactionReceipt({ hash: transaction as Hex }));
+      // Base also charges for publishing the transaction on Ethereum.
+      const { l1Fee } = receipt as { l1Fee?: Hex };
+      return getAddress(receipt.from) === operator.address
+        ? receipt.gasUsed * receipt.effectiveGasPrice + BigInt(l1Fee ?? 0)
+        : 0n;
+    },
     writeMemo: operator && ((text) => ask(operator.transact(operator.address, stringToHex(text)))),
     check,
   };

@@ -6,6 +6,7 @@ import {
   getBase58Decoder,
   isAddress,
   type RpcTransport,
+  type Signature,
   unwrapOption,
 } from '@solana/kit';
 import {
@@ -22,7 +23,7 @@ import { Turns } from '../turns.ts';
 import type { Chain, Claim, Token } from './chain.ts';
 import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';
-import { findSolanaPayment, solanaPosition, transfersMadeBy } from './solana-history.ts';
+import { fetchTransaction, findSolanaPayment, solanaPosition, transfersMadeBy } from './solana-history.ts';
 import { type SolanaOperator, type SolanaRpc, solanaOperator, solanaSigner } from './solana-operator.ts';
 import { decodeTransaction, TOKEN_PROGRAMS, tokenTransfersOf } from './solana-transactions.ts';
 
@@ -164,6 +165,10 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
       const made = await ask(transfersMadeBy(rpc, transaction));
       const toPayee = made.filter(({ mint, destination }) => mint === asset && destination === account);
       return toPayee.filter((transfer) => transfer.authority === payer && transfer.amount === BigInt(amount)).length;
+    },
+    async feeOf(transaction) {
+      if (!operator || remote) return 0n;
+      return (await ask(fetchTransaction(rpc, transaction as Signature)))?.meta?.fee ?? 0n;
     },
     writeMemo: operator && ((text) => ask(operator.transact([], text))),
     check,

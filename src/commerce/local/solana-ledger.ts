@@ -24,6 +24,7 @@ export interface Landed extends Outcome {
   slot: bigint;
   base64: string;
   accounts: readonly string[];
+  fee: bigint;
 }
 
 /** A slot's blockhash ends in its number, so that none need be remembered. */
@@ -97,11 +98,15 @@ export class SolanaLedger {
     const signature = getSignatureFromTransaction(decoded.transaction);
     if (this.#staleness(decoded, slot)) return signature;
     this.#svm.setSigverify(true);
+    const accounts = decoded.message.staticAccounts;
+    // A fee is what leaves the transaction's accounts and reaches none of them.
+    const held = (): bigint => accounts.reduce((sum, key) => sum + (this.account(key)?.lamports ?? 0n), 0n);
+    const before = held();
     const result = this.#svm.sendVersionedTransaction(Buffer.from(base64, 'base64'));
     const outcome = 'err' in result ? outcomeOf(errorOf(result), result.meta()) : outcomeOf(null, result);
     if (typeof outcome.err === 'string') return signature;
     this.#messages.add(decoded.messageHash);
-    this.landed.set(signature, { ...outcome, signature, slot, base64, accounts: decoded.message.staticAccounts });
+    this.landed.set(signature, { ...outcome, signature, slot, base64, accounts, fee: before - held() });
     return signature;
   }
 }

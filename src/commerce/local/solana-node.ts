@@ -69,7 +69,13 @@ function transactionOf(landed: Landed, encoding = 'json'): unknown {
     slot,
     blockTime,
     version: decodeTransaction(landed.base64).message.version,
-    meta: { err, logMessages: landed.logs, computeUnitsConsumed: landed.unitsConsumed, loadedAddresses },
+    meta: {
+      err,
+      fee: landed.fee,
+      logMessages: landed.logs,
+      computeUnitsConsumed: landed.unitsConsumed,
+      loadedAddresses,
+    },
     transaction: encoding === 'json' ? asJson(landed.base64) : [landed.base64, 'base64'],
   };
 }

@@ -3,7 +3,7 @@ import { getCookie } from 'hono/cookie';
 import { type Credential, SESSION_RIGHTS, type SessionRight } from '../../identity/credentials.ts';
 import { KeyScope } from '../../protocol/account.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
-import type { SessionRecord } from '../../sessions/records.ts';
+import type { SessionRecord, Standing } from '../../sessions/records.ts';
 import type { Services } from '../services.ts';
 
 /** Cookies ignore ports, so the name keeps two servers on one machine apart. */
@@ -66,13 +66,13 @@ export function requireFullAccess(credential: Credential): void {
   throw new AgentComputerError('forbidden', 'This needs a sign-in, or an API key that does not expire.');
 }
 
-export function rightOn(record: SessionRecord, credential: Credential | undefined): SessionRight | undefined {
+export function rightOn(record: Standing, credential: Credential | undefined): SessionRight | undefined {
   const own =
     credential?.sessionId === record.id ? rightOfToken(credential) : credential && rightOfAccount(record, credential);
   return own ?? (record.visibility === 'public' ? 'watch' : undefined);
 }
 
-function rightOfAccount(record: SessionRecord, { account, agentId, scopes }: Credential): SessionRight | undefined {
+function rightOfAccount(record: Standing, { account, agentId, scopes }: Credential): SessionRight | undefined {
   if (!account || (agentId && agentId !== record.hirerAgentId)) return undefined;
   const hasPaid = record.payer !== null && account.wallets.includes(record.payer);
   // Paying for another account's session does not open its files or its logins.

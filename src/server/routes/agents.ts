@@ -39,7 +39,8 @@ export function agentRoutes({ db, billing, commerce, models, diary, info }: Serv
 
   async function profileOf(id: string, accountId: string | null): Promise<AgentProfile> {
     const agent = await getAgent(db, id);
-    const own = agent.accountId === accountId ? { instructions: agent.instructions } : {};
+    const payTo = agent.payeeId === id ? agent.payTo : {};
+    const own = agent.accountId === accountId ? { instructions: agent.instructions, payTo } : {};
     return { ...(await describe(agent)), address: await diary.addressOf(id), feedback: await scoreOf(db, id), ...own };
   }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { requireApproved } from '../../identity/accounts.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { LedgerReport, WalletView } from '../../protocol/money.ts';
+import { Usage } from '../../protocol/usage.ts';
 import { type Route, route } from '../http/route.ts';
 import { paymentHeader } from '../http/x402-headers.ts';
 import type { Services } from '../services.ts';
@@ -39,6 +40,17 @@ export function moneyRoutes(services: Services): Route[] {
         answers: { 200: LedgerReport },
       },
       async ({ c }) => c.json(await commerce.checkLedger()),
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/usage',
+        summary: 'Your spend, earnings, model tokens and, for the owner, chain fees, by day',
+        access: 'account',
+        query: z.object({ days: z.coerce.number().int().min(1).max(366).default(30) }),
+        answers: { 200: Usage },
+      },
+      async ({ c, accountId, query }) => c.json(await commerce.usage(accountId, query.days)),
     ),
     ...walletRoutes(services),
   ];

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SESSION_RIGHTS } from '../../identity/credentials.ts';
 import { Secrets } from '../../protocol/computer-settings.ts';
+import { storableText } from '../../protocol/fields.ts';
 import { Task } from '../../protocol/hire.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
 import { IceServer, Session, SessionStatus } from '../../protocol/session.ts';
@@ -14,7 +15,12 @@ import type { Services } from '../services.ts';
 import { iceServersOf } from '../video-settings.ts';
 import { receiptOf } from './provenance.ts';
 
-const ListQuery = pageQuery(ID_CURSOR).extend({ status: SessionStatus.optional() });
+const ListQuery = pageQuery(ID_CURSOR).extend({
+  status: z.enum([...SessionStatus.options, 'ended']).optional(),
+  agentId: z.string().regex(ID_CURSOR, "must be an agent's id").optional(),
+  search: storableText(200).optional().describe('Text in the task, in any case'),
+  include: z.literal('public').optional().describe("Others' public sessions as well as your own"),
+});
 
 export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
   return [

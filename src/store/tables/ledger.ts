@@ -69,6 +69,7 @@ export interface PaymentsTable {
   expiresAt: Date;
   transaction: string | null;
   reason: string | null;
+  isFeeCounted: Generated<boolean>;
   createdAt: Date;
 }
 

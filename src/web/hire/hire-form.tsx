@@ -1,131 +1,96 @@
-import { Fragment, type VNode } from 'preact';
+import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { type AgentListing, formatAmount, type HireInput, type ServerInfo } from '../../sdk/index.ts';
-import { connect, messageOf } from '../api.ts';
+import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
+import type { AgentListing, HireInput, Session } from '../../sdk/index.ts';
+import { connect } from '../api.ts';
+import { readPlaybook } from '../dashboard/saved-playbooks.ts';
+import { TIERS } from '../format.ts';
+import { useAttempt } from '../loading.ts';
 import { go } from '../navigation.tsx';
-import { Notice } from '../parts.tsx';
+import { Choice, Field, type Read, readerOf } from '../ui/forms.tsx';
+import { Card } from '../ui/layout.tsx';
+import { useVisitor } from '../visitor.ts';
+import { DEMO, JobFields, type Mode } from './job-fields.tsx';
+import { Limits, Logins } from './options.tsx';
+import { PriceCard } from './price-card.tsx';
+import { addressOf, DEFAULT_MINUTES, paramsOf, termsOf } from './request.ts';
 
-const MAX_MINUTES = 1440;
+const SUBMIT_WORDS: Record<Mode, string> = {
+  task: 'Hire',
+  playbook: 'Hire and run the playbook',
+  manual: 'Hire the computer',
+};
 
-interface Props {
-  agent: AgentListing;
-  server: ServerInfo;
-}
+export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbooks: PlaybookListing[] }): VNode {
+  const { server } = useVisitor();
+  const linkedPlaybook = new URLSearchParams(location.search).get('playbook');
+  const [agent, setAgent] = useState(agents[0] as AgentListing);
+  const [mode, setMode] = useState<Mode>(agent.hasModel && !linkedPlaybook ? 'task' : 'playbook');
+  const [wantedTier, setTier] = useState<Session['tier']>('browser');
+  const [offerIndex, setOfferIndex] = useState<number>();
+  const [caps, setCaps] = useState({ minutes: DEFAULT_MINUTES, usd: undefined as string | undefined });
+  const attempt = useAttempt();
+  const tier = agent.tiers.includes(wantedTier) ? wantedTier : (agent.tiers[0] ?? 'browser');
+  const offers = agent.prices[tier]?.offers ?? [];
+  const offer = offers[offerIndex ?? -1] ?? offers.find(({ network }) => network.startsWith('eip155:')) ?? offers[0];
 
-function NoModel({ server }: Pick<Props, 'server'>): VNode {
-  return (
-    <Notice>
-      <strong>No AI model is set.</strong> For tasks in plain language, set{' '}
-      {server.modelKeyVariables.map((name, index, names) => (
-        <Fragment key={name}>
-          {index === 0 ? '' : index === names.length - 1 ? ' or ' : ', '}
-          <code>{name}</code>
-        </Fragment>
-      ))}{' '}
-      and start the server again.
-    </Notice>
-  );
-}
-
-function PlaybookOffer({ demo }: { demo: NonNullable<ServerInfo['demo']> }): VNode {
-  return (
-    <div class="offer">
-      <span class="badge">Playbook, not AI</span>
-      <p>{demo.task}</p>
-      <details>
-        <summary>Its fixed steps, which run on this server's demo shop</summary>
-        <pre>{demo.playbook}</pre>
-      </details>
-    </div>
-  );
-}
-
-function Cost({ agent, server, minutes }: Props & { minutes: number }): VNode {
-  const offer = agent.prices.browser?.offers.find(({ symbol }) => symbol === 'USDC');
-  if (!offer) return <p class="muted">This agent is free.</p>;
-  const periods = Math.ceil((minutes * 60_000) / server.minuteMs);
-  const priceOf = (count: number): string =>
-    formatAmount(String(BigInt(offer.amount) * BigInt(count)), offer, server.testMoney);
-  return (
-    <p>
-      <strong>{priceOf(1)}</strong> for each started minute
-      {periods >= 1 && periods < 1e9 && <span class="muted">, at most {priceOf(periods)}</span>}
-    </p>
-  );
-}
-
-export function HireForm({ agent, server }: Props): VNode {
-  const { demo } = server;
-  const [task, setTask] = useState(demo?.task ?? '');
-  const [startUrl, setStartUrl] = useState(demo?.startUrl ?? '');
-  const [minutes, setMinutes] = useState(15);
-  const [isHiring, setHiring] = useState(false);
-  const [problem, setProblem] = useState<string>();
-
-  async function hire(event: Event): Promise<void> {
-    event.preventDefault();
-    setHiring(true);
-    setProblem(undefined);
-    const job: HireInput | null = agent.hasModel ? { task, startUrl: startUrl.trim() || undefined } : demo;
-    try {
-      const session = await connect().startSession({ ...job, agentId: agent.id, maxDurationS: minutes * 60 });
-      go(`/live/${session.id}`);
-    } catch (error) {
-      setProblem(messageOf(error));
-      setHiring(false);
-    }
+  async function jobOf(read: Read, form: HTMLFormElement): Promise<HireInput> {
+    const startUrl = addressOf(read('start'));
+    if (mode !== 'playbook') return { task: read('task'), startUrl };
+    const name = read('playbook');
+    if (name === DEMO) return { ...server.demo };
+    if (!name) throw new Error('There is no playbook to run. Save one in the dashboard first.');
+    return { task: name, playbook: await readPlaybook(name), params: paramsOf(form) };
   }
 
-  if (!agent.hasModel && !demo) return <NoModel server={server} />;
+  function hire(event: SubmitEvent): void {
+    event.preventDefault();
+    const form = event.currentTarget as HTMLFormElement;
+    const read = readerOf(form);
+    attempt.run(async () => {
+      const request = { ...termsOf(read, form, offer), ...(await jobOf(read, form)), agentId: agent.id, tier };
+      go(`/live/${(await connect().startSession(request)).id}`);
+    });
+  }
+
+  function noteCaps({ currentTarget }: { currentTarget: HTMLFormElement }): void {
+    const read = readerOf(currentTarget);
+    setCaps({ minutes: Number(read('minutes')), usd: read('cap') });
+  }
+
+  const tiers = Object.fromEntries(agent.tiers.map((each) => [each, TIERS[each]]));
   return (
-    <form class="card stack" onSubmit={hire}>
-      <div class="row spread">
-        <h2>{agent.name}</h2>
-        {agent.model && <span class="muted">{agent.model}</span>}
+    <form class="columns" onSubmit={hire} onInput={noteCaps}>
+      <div class="stack roomy">
+        <Card title="The job">
+          <div class="row wrap ends">
+            <div class="grow">
+              <Field label="Agent">
+                <select onChange={({ currentTarget }) => setAgent(agents[currentTarget.selectedIndex] ?? agent)}>
+                  {agents.map(({ id, name }) => (
+                    <option key={id} value={id}>
+                      {name}
+                    </option>
+                  ))}
+                </select>
+              </Field>
+            </div>
+            {agent.tiers.length > 1 && <Choice label="Tier" value={tier} options={tiers} onChange={setTier} />}
+          </div>
+          <JobFields agent={agent} playbooks={playbooks} linked={linkedPlaybook} mode={mode} onMode={setMode} />
+        </Card>
+        <Limits isPaid={offer !== undefined} />
+        <Logins />
       </div>
-      {!agent.hasModel && <NoModel server={server} />}
-      {!agent.hasModel && demo && <PlaybookOffer demo={demo} />}
-      {agent.hasModel && (
-        <>
-          <label>
-            Task
-            <textarea
-              required
-              rows={4}
-              maxLength={20_000}
-              value={task}
-              onInput={(e) => setTask(e.currentTarget.value)}
-            />
-          </label>
-          <label>
-            Start page
-            <input
-              type="url"
-              placeholder="https://"
-              value={startUrl}
-              onInput={(e) => setStartUrl(e.currentTarget.value)}
-            />
-          </label>
-        </>
-      )}
-      <label>
-        Time limit, in minutes
-        <input
-          type="number"
-          required
-          min={1}
-          max={MAX_MINUTES}
-          defaultValue={15}
-          onInput={(e) => setMinutes(e.currentTarget.valueAsNumber)}
-        />
-      </label>
-      {problem && <Notice tone="bad">{problem}</Notice>}
-      <div class="row spread">
-        <Cost agent={agent} server={server} minutes={minutes} />
-        <button type="submit" class="primary" disabled={isHiring}>
-          {isHiring ? 'Hiring…' : agent.hasModel ? 'Hire' : 'Hire and run the playbook'}
-        </button>
-      </div>
+      <PriceCard
+        usd={agent.prices[tier]?.usd}
+        offers={offers}
+        offer={offer}
+        onOffer={setOfferIndex}
+        caps={caps}
+        attempt={attempt}
+        submit={SUBMIT_WORDS[mode]}
+      />
     </form>
   );
 }

@@ -1,33 +1,47 @@
 import type { VNode } from 'preact';
-import type { ServerInfo } from '../../sdk/index.ts';
-import { connect, messageOf, useLoaded } from '../api.ts';
-import { useTitle } from '../navigation.tsx';
-import { Notice } from '../parts.tsx';
+import type { AgentListing } from '../../sdk/index.ts';
+import { codeOf, connect, get } from '../api.ts';
+import { listPlaybooks } from '../dashboard/saved-playbooks.ts';
+import { useLoaded } from '../loading.ts';
+import { SignIn } from '../sign-in/sign-in.tsx';
+import { PageHead } from '../ui/layout.tsx';
+import { Await, NotFound } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
 import { HireForm } from './hire-form.tsx';
 
-function SignIn(): VNode {
-  const isExpired = new URLSearchParams(location.search).get('link') === 'expired';
+/** The one that the link names comes first. Null if there is no such agent. */
+async function loadAgents(): Promise<AgentListing[] | null> {
+  const wanted = new URLSearchParams(location.search).get('agent');
+  const agents = await connect().listAgents();
+  if (!wanted) return agents;
+  try {
+    return [await get(`/api/agents/${encodeURIComponent(wanted)}`), ...agents.filter(({ id }) => id !== wanted)];
+  } catch (error) {
+    if (codeOf(error) === 'not_found') return null;
+    throw error;
+  }
+}
+
+function SignedIn(): VNode {
+  const choices = useLoaded(() => Promise.all([loadAgents(), listPlaybooks()]));
   return (
-    <section class="card">
-      <h2>Sign in first</h2>
-      {isExpired && <Notice tone="warn">That link was already used, or has expired.</Notice>}
-      <p>Open the sign-in link that the server printed when it started. For a new one, run this in the checkout:</p>
-      <pre>npm start -- keys sign-in</pre>
-    </section>
+    <Await loaded={choices}>
+      {([agents, playbooks]) =>
+        agents ? <HireForm agents={agents} playbooks={playbooks} /> : <NotFound what="agent" />
+      }
+    </Await>
   );
 }
 
-export function HirePage({ server, isSignedIn }: { server: ServerInfo; isSignedIn: boolean }): VNode {
-  useTitle('Hire');
-  const { value: agents, error } = useLoaded(() => connect().listAgents());
-  const wanted = new URLSearchParams(location.search).get('agent');
-  const agent = agents?.find(({ id }) => id === wanted) ?? agents?.[0];
+export function HirePage(): VNode {
+  const { account } = useVisitor();
   return (
-    <div class="narrow">
-      <h1>Hire an agent</h1>
-      <p class="muted">It works in its own browser while you watch. You pay by the minute, and get a signed receipt.</p>
-      {Boolean(error) && <Notice tone="bad">{messageOf(error)}</Notice>}
-      {isSignedIn ? agent && <HireForm agent={agent} server={server} /> : <SignIn />}
+    <div class={account ? 'medium' : 'narrow'}>
+      <PageHead
+        title="Hire an agent"
+        hint="It works on a computer of its own while you watch. You pay by the minute, and get a signed receipt."
+      />
+      {account ? <SignedIn /> : <SignIn />}
     </div>
   );
 }

@@ -1,0 +1,69 @@
+import { sql } from 'kysely';
+import { messageOf } from '../protocol/errors.ts';
+import type { Usage, UsageRow } from '../protocol/usage.ts';
+import type { Database } from '../store/database.ts';
+import type { Books } from './books.ts';
+
+const DAY_MS = 86_400_000;
+const FEES_AT_ONCE = 50;
+
+export type UsageEntry = Omit<UsageRow, 'day'> & { accountId: string };
+
+const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+/** Call in the transaction that makes it happen, so that it counts once. */
+export async function addUsage(db: Database, time: Date, entries: UsageEntry[]): Promise<void> {
+  const rows = entries
+    .filter(({ amount }) => amount !== '0')
+    .map((entry) => ({ ...entry, day: dayOf(time.getTime()) }));
+  if (rows.length === 0) return;
+  // In one order, so that two transactions cannot deadlock.
+  const keyOf = ({ accountId, metric, unit }: UsageEntry): string => `${accountId} ${metric} ${unit}`;
+  await db
+    .insertInto('usage')
+    .values(rows.sort((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1)))
+    .onConflict((conflict) =>
+      conflict
+        .columns(['accountId', 'day', 'metric', 'unit'])
+        .doUpdateSet({ amount: sql`usage.amount + excluded.amount` }),
+    )
+    .execute();
+}
+
+export async function readUsage({ db, clock, testMoney }: Books, accountId: string, count: number): Promise<Usage> {
+  const now = clock.now();
+  const days = Array.from({ length: count }, (_, index) => dayOf(now - (count - 1 - index) * DAY_MS));
+  const rows = await db
+    .selectFrom('usage')
+    .select(['day', 'metric', 'unit', 'amount'])
+    .where('accountId', '=', accountId)
+    .where('day', '>=', days[0] ?? '')
+    .orderBy('day')
+    .execute();
+  return { testMoney, days, rows };
+}
+
+/** Asks the chains what the operator's key paid to settle payments and withdrawals, and counts it for the owner. */
+export async function countFees({ db, chains, logger }: Books, ownerId: string): Promise<void> {
+  for (const chain of chains) {
+    const due = await db
+      .selectFrom('payments')
+      .select(['id', 'transaction', 'createdAt'])
+      .where((payment) => payment.and({ state: 'settled', isFeeCounted: false, network: chain.network }))
+      .orderBy('createdAt', 'desc')
+      .limit(FEES_AT_ONCE)
+      .execute();
+    for (const { id, transaction, createdAt } of due) {
+      const fee = await chain.feeOf(transaction ?? '').catch((error: unknown) => {
+        logger.debug({ transaction, error: messageOf(error) }, 'Could not look a fee up');
+      });
+      if (fee === undefined) break;
+      await db.transaction().execute(async (trx) => {
+        const marking = trx.updateTable('payments').set({ isFeeCounted: true }).where('id', '=', id);
+        if ((await marking.where('isFeeCounted', '=', false).executeTakeFirst()).numUpdatedRows === 0n) return;
+        const unit = chain.family === 'evm' ? 'ETH' : 'SOL';
+        await addUsage(trx, createdAt, [{ accountId: ownerId, metric: 'fees', unit, amount: String(fee) }]);
+      });
+    }
+  }
+}

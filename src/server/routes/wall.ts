@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
+import { z } from 'zod';
+import { Turns } from '../../commerce/turns.ts';
+import type { Credential } from '../../identity/credentials.ts';
+import type { Frame } from '../../protocol/computer.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import type { Wall, WallPicture } from '../../protocol/wall.ts';
+import { WALL_REFRESH_MS, WallSource } from '../../sessions/wall.ts';
+import { rightOn } from '../http/access.ts';
+import { type Route, route } from '../http/route.ts';
+import type { Services } from '../services.ts';
+import { lifeOfAnswer } from './video.ts';
+
+const MAX_WALLS = 200;
+const MAX_TILES = 500;
+const PICTURED_TILES = 36;
+/** The pause after each picture, which holds one wall to about 12 a second however many tiles move. */
+const PICTURE_GAP_MS = 80;
+const PING_MS = 15_000;
+
+const WallQuery = z.object({
+  from: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(MAX_TILES)
+    .default(0)
+    .describe(`${PICTURED_TILES} tiles from here get pictures`),
+});
+
+/** Sends the pictures of a changing set of sessions, by turns. */
+function pictureSender(stream: SSEStreamingApi, source: WallSource, closed: AbortSignal): (ids: string[]) => void {
+  const following = new Map<string, AbortController>();
+  const turns = new Turns();
+
+  async function send(id: string, frames: AsyncIterable<Frame>, signal: AbortSignal): Promise<void> {
+    for await (const { mediaType, bytes } of frames) {
+      await turns.take(async () => {
+        signal.throwIfAborted();
+        const picture: WallPicture = { id, data: `data:${mediaType};base64,${Buffer.from(bytes).toString('base64')}` };
+        await stream.write(`event: picture\ndata: ${JSON.stringify(picture)}\n\n`);
+        await sleep(PICTURE_GAP_MS);
+      });
+    }
+  }
+
+  function show(ids: string[]): void {
+    for (const [id, stop] of following) if (!ids.includes(id) && following.delete(id)) stop.abort();
+    for (const id of ids.filter((each) => !following.has(each) && !closed.aborted)) {
+      const stop = new AbortController();
+      const frames = source.thumbnails(id, stop.signal);
+      if (!frames) continue;
+      following.set(id, stop);
+      send(id, frames, stop.signal).catch(() => {});
+    }
+  }
+  closed.addEventListener('abort', () => show([]));
+  return show;
+}
+
+export function wallRoute(services: Services): Route {
+  const source = new WallSource(services, services.sessions);
+  let walls = 0;
+
+  async function serve(stream: SSEStreamingApi, credential: Credential | undefined, from: number, closed: AbortSignal) {
+    const showPictures = pictureSender(stream, source, closed);
+    let sent = { data: '', at: 0 };
+    while (!closed.aborted) {
+      const visible = (await source.entries()).filter(({ standing }) => rightOn(standing, credential));
+      const wall: Wall = {
+        tiles: visible.slice(0, MAX_TILES).map(({ tile }) => tile),
+        hasMore: visible.length > MAX_TILES,
+      };
+      const data = JSON.stringify(wall);
+      if (data !== sent.data || Date.now() - sent.at > PING_MS) {
+        await stream.writeSSE(data === sent.data ? { event: 'ping', data: '{}' } : { event: 'wall', data });
+        sent = { data, at: Date.now() };
+      }
+      showPictures(wall.tiles.slice(from, from + PICTURED_TILES).map(({ id }) => id));
+      await sleep(WALL_REFRESH_MS, undefined, { signal: closed }).catch(() => {});
+    }
+  }
+
+  return route(
+    {
+      method: 'get',
+      path: '/api/live',
+      summary: 'The open sessions that are public or yours, and their pictures, as server-sent events',
+      access: 'public',
+      scope: 'read',
+      query: WallQuery,
+      answers: { 200: 'text/event-stream' },
+    },
+    ({ c, credential, query }) => {
+      if (walls >= MAX_WALLS) {
+        throw new AgentComputerError('too_many_viewers', `${MAX_WALLS} walls are open on this server.`, {
+          retryAfterS: 5,
+        });
+      }
+      const closing = lifeOfAnswer(c);
+      c.header('X-Accel-Buffering', 'no');
+      return streamSSE(c, async (stream) => {
+        const stopWatching = credential && services.credentials.onLapse(credential, () => closing.abort());
+        walls++;
+        await serve(stream, credential, query.from, closing.signal).catch((err) =>
+          services.logger.warn({ err }, 'a wall broke'),
+        );
+        walls--;
+        stopWatching?.();
+        closing.abort();
+      });
+    },
+  );
+}

@@ -1,0 +1,32 @@
+import { addUsage, type UsageEntry } from '../commerce/usage.ts';
+import { accountIdOfWallet } from '../identity/accounts.ts';
+import { getAgent } from '../identity/agents.ts';
+import type { Statement } from '../protocol/money.ts';
+import type { Database } from '../store/database.ts';
+import type { SessionRecord } from './records.ts';
+
+/** Counts an ended session for its hirer, and for whoever its agent is paid to. */
+export async function countSession(
+  db: Database,
+  record: SessionRecord,
+  statement: Statement,
+  endedAt: Date,
+): Promise<void> {
+  const { currency, charged } = statement;
+  const tokens = record.result?.usage;
+  if (!currency && !tokens) return;
+  const hirerId = record.accountId ?? (record.payer ? await accountIdOfWallet(db, record.payer) : undefined);
+  const agent = await getAgent(db, record.agentId);
+  const entries: UsageEntry[] = [];
+  if (currency) {
+    const payee = agent.payeeId === agent.id ? agent : await getAgent(db, agent.payeeId);
+    const money = { unit: currency.symbol, amount: charged };
+    entries.push({ accountId: payee.accountId, metric: 'earnings', ...money });
+    if (hirerId) entries.push({ accountId: hirerId, metric: 'spend', ...money });
+  }
+  for (const accountId of new Set([hirerId ?? agent.accountId, agent.accountId])) {
+    entries.push({ accountId, metric: 'tokens', unit: 'input', amount: String(tokens?.inputTokens ?? 0) });
+    entries.push({ accountId, metric: 'tokens', unit: 'output', amount: String(tokens?.outputTokens ?? 0) });
+  }
+  await addUsage(db, endedAt, entries);
+}

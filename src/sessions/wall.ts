@@ -1,0 +1,60 @@
+import { sql } from 'kysely';
+import type { Frame } from '../protocol/computer.ts';
+import type { WallTile } from '../protocol/wall.ts';
+import type { Dependencies } from './dependencies.ts';
+import type { Standing } from './records.ts';
+import type { Sessions } from './sessions.ts';
+
+export const WALL_REFRESH_MS = 1000;
+const MAX_OPEN = 10_000;
+const TASK_CHARS = 200;
+const THUMBNAIL_FPS = 2;
+
+export interface WallEntry {
+  standing: Standing;
+  tile: WallTile;
+}
+
+/** Every open session. However many walls are open, the database is asked once for each refresh. */
+export class WallSource {
+  readonly #deps: Dependencies;
+  readonly #sessions: Sessions;
+  #last: { at: number; entries: Promise<WallEntry[]> } | undefined;
+
+  constructor(deps: Dependencies, sessions: Sessions) {
+    this.#deps = deps;
+    this.#sessions = sessions;
+  }
+
+  entries(): Promise<WallEntry[]> {
+    const at = this.#deps.clock.now();
+    if (!this.#last || at - this.#last.at >= WALL_REFRESH_MS / 2) this.#last = { at, entries: this.#read() };
+    return this.#last.entries;
+  }
+
+  /** As a stranger sees them: a notice while a person has control. */
+  thumbnails(id: string, signal: AbortSignal): AsyncIterable<Frame> | undefined {
+    return this.#sessions.open(id)?.frames.follow({ id: undefined, fps: THUMBNAIL_FPS, signal, isWatcher: false });
+  }
+
+  async #read(): Promise<WallEntry[]> {
+    const rows = await this.#deps.db
+      .selectFrom('sessions')
+      .select(['id', 'accountId', 'hirerAgentId', 'payer', 'visibility'])
+      .select(['agentId', 'agentName', 'drivenBy', 'tier', 'status', 'startedAt'])
+      .select(sql<string | null>`left(task, ${TASK_CHARS})`.as('task'))
+      .where('endedAt', 'is', null)
+      .orderBy('createdAt', 'desc')
+      .orderBy('id', 'desc')
+      .limit(MAX_OPEN)
+      .execute();
+    return rows.map((row) => {
+      const { id, task, drivenBy, tier, status, visibility } = row;
+      const open = this.#sessions.open(id);
+      const live = { watchers: open?.media.watchers ?? 0, needsHuman: open?.computer?.control.needsHuman() ?? null };
+      const agent = { id: row.agentId, name: row.agentName };
+      const startedAt = row.startedAt?.toISOString() ?? null;
+      return { standing: row, tile: { id, agent, task, drivenBy, tier, status, visibility, startedAt, ...live } };
+    });
+  }
+}

@@ -1,0 +1,115 @@
+import type { VNode } from 'preact';
+import type { AgentProfile, AgentSettings } from '../../protocol/agent.ts';
+import type { Session } from '../../sdk/index.ts';
+import { get, send } from '../api.ts';
+import { TIERS } from '../format.ts';
+import { addressOf, dollarsOf } from '../hire/request.ts';
+import { useLoaded } from '../loading.ts';
+import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Card } from '../ui/layout.tsx';
+import { useVisitor } from '../visitor.ts';
+
+type Tier = Session['tier'];
+
+interface Props {
+  /** Undefined for a new one. */
+  agent?: AgentProfile;
+  onSaved(agent: AgentProfile): void;
+  onCancel(): void;
+}
+
+/** Undefined unless a price was touched, so that an agent that follows the server's prices goes on doing so. */
+function pricesOf(read: Read, tiers: Tier[], agent: AgentProfile | undefined): AgentSettings['prices'] {
+  const given = tiers.map((tier) => ({ tier, usd: read(`${tier}-usd`), three: read(`${tier}-three`) }));
+  if (given.every(({ tier, usd, three }) => usd === agent?.prices[tier]?.usd && three === agent?.prices[tier]?.three))
+    return undefined;
+  const priced = given.filter(({ usd, three }) => usd ?? three);
+  return Object.fromEntries(
+    priced.map(({ tier, usd, three }) => [tier, { usd: dollarsOf(usd), three: dollarsOf(three) }]),
+  );
+}
+
+function Terms({ tiers, agent }: { tiers: Tier[]; agent: AgentProfile | undefined }): VNode {
+  return (
+    <>
+      {tiers.map((tier) => (
+        <div key={tier} class="halves">
+          <Field label={`${TIERS[tier]} minute, in dollars`}>
+            <input
+              name={`${tier}-usd`}
+              inputMode="decimal"
+              placeholder={agent ? 'Not offered' : "The server's price"}
+              defaultValue={agent?.prices[tier]?.usd}
+            />
+          </Field>
+          <Field label={`${TIERS[tier]} minute, in $THREE`}>
+            <input
+              name={`${tier}-three`}
+              inputMode="decimal"
+              placeholder="Not taken"
+              defaultValue={agent?.prices[tier]?.three}
+            />
+          </Field>
+        </div>
+      ))}
+      <div class="halves">
+        <Field label="Pay to, on Base">
+          <input name="evm" placeholder="Its managed wallet" defaultValue={agent?.payTo?.evm} />
+        </Field>
+        <Field label="Pay to, on Solana">
+          <input name="solana" placeholder="Its managed wallet" defaultValue={agent?.payTo?.solana} />
+        </Field>
+      </div>
+    </>
+  );
+}
+
+export function AgentForm({ agent, onSaved, onCancel }: Props): VNode {
+  const { account } = useVisitor();
+  const tiers = useLoaded(async () => (await get<AgentProfile>('/api/agents/default')).tiers).value ?? [];
+  const hasOwnTerms = account?.approved && agent?.id !== 'default';
+
+  async function save(read: Read): Promise<void> {
+    const payTo = { evm: read('evm'), solana: read('solana') };
+    const isPayToNew = payTo.evm !== agent?.payTo?.evm || payTo.solana !== agent?.payTo?.solana;
+    const settings = {
+      name: read('name'),
+      description: read('description') ?? null,
+      instructions: read('instructions') ?? null,
+      avatar: addressOf(read('avatar')) ?? null,
+      ...(hasOwnTerms && { prices: pricesOf(read, tiers, agent), payTo: isPayToNew ? payTo : undefined }),
+    };
+    onSaved(await send(agent ? 'PATCH' : 'POST', agent ? `/api/agents/${agent.id}` : '/api/agents', settings));
+  }
+
+  const cancel = (
+    <button type="button" onClick={onCancel}>
+      Cancel
+    </button>
+  );
+  const whoSetsTerms =
+    agent?.id === 'default'
+      ? "This agent's prices are the server's --price flag."
+      : 'Only accounts that the operator has approved set prices.';
+  return (
+    <Card title={agent ? 'Edit this agent' : 'New agent'}>
+      <Form submit={agent ? 'Save' : 'Create agent'} onSubmit={save} aside={cancel}>
+        <div class="halves">
+          <Field label="Name">
+            <input name="name" required maxLength={100} defaultValue={agent?.name} autocomplete="off" />
+          </Field>
+          <Field label="Avatar, as a GLB file's URL">
+            <input name="avatar" inputMode="url" placeholder="Our own character" defaultValue={agent?.avatar ?? ''} />
+          </Field>
+        </div>
+        <Field label="Description">
+          <textarea name="description" rows={2} maxLength={2000} defaultValue={agent?.description ?? ''} />
+        </Field>
+        <Field label="Instructions" hint="Given to its model with every task. This profile shows them only to you.">
+          <textarea name="instructions" rows={4} maxLength={20_000} defaultValue={agent?.instructions ?? ''} />
+        </Field>
+        {hasOwnTerms ? <Terms tiers={tiers} agent={agent} /> : <p class="hint">{whoSetsTerms}</p>}
+      </Form>
+    </Card>
+  );
+}

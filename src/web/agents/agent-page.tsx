@@ -1,0 +1,117 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AgentProfile } from '../../protocol/agent.ts';
+import { codeOf, get } from '../api.ts';
+import { WalletCard } from '../dashboard/wallet-card.tsx';
+import { TIERS } from '../format.ts';
+import { useLoaded } from '../loading.ts';
+import { Link, useTitle } from '../navigation.tsx';
+import { Embedded } from '../ui/elements.tsx';
+import { Card, Facts } from '../ui/layout.tsx';
+import { priceOf } from '../ui/marks.tsx';
+import { SessionList, useSessions } from '../ui/session-list.tsx';
+import { Await, Empty, NotFound } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+import { AgentForm } from './agent-form.tsx';
+import { scoreInWords } from './score.ts';
+import { DiaryCard, FeedbackCard } from './track-record.tsx';
+
+function Identity({ agent }: { agent: AgentProfile }): VNode {
+  const path = `/api/agents/${agent.id}/registration.json`;
+  const file = useLoaded(() => get<{ registrations: { agentId: number; agentRegistry: string }[] }>(path));
+  const registered = file.value?.registrations.map(
+    ({ agentId, agentRegistry }) => `Number ${agentId} on ${agentRegistry}`,
+  );
+  return (
+    <Card title="Identity">
+      <Facts
+        facts={{
+          Id: <code>{agent.id}</code>,
+          'Signs as': <code>{agent.address}</code>,
+          'ERC-8004': registered && (registered.join(', ') || 'Not registered on a chain'),
+          File: <a href={path}>registration.json</a>,
+        }}
+      />
+    </Card>
+  );
+}
+
+function Sessions({ agentId }: { agentId: string }): VNode {
+  const live = useSessions({ agentId, include: 'public', status: 'live', limit: 10 });
+  const past = useSessions({ agentId, include: 'public', status: 'ended', limit: 10 });
+  return (
+    <>
+      <Card title="Working now">
+        <SessionList sessions={live} empty={<p class="muted">It has no session that you may see.</p>} />
+      </Card>
+      <Card title="Past sessions" hint="Public ones, and your own.">
+        <SessionList sessions={past} empty={<Empty title="None yet" />} />
+      </Card>
+    </>
+  );
+}
+
+function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void }): VNode {
+  useTitle(agent.name);
+  const { testMoney } = useVisitor().server;
+  const [isEditing, setEditing] = useState(false);
+  const isOwn = agent.instructions !== undefined;
+  const prices = Object.fromEntries(agent.tiers.map((tier) => [TIERS[tier], priceOf(agent, tier, testMoney)]));
+  function saved(): void {
+    setEditing(false);
+    onChanged();
+  }
+  return (
+    <div class="stack roomy">
+      <div class="profile">
+        <div class="portrait">
+          <Embedded key={agent.avatar} tag="agent-3d" attributes={{ 'agent-id': agent.id }} />
+        </div>
+        <div class="stack grow">
+          <div>
+            <p class="crumbs">
+              <Link href="/agents">Agents</Link>
+            </p>
+            <h1>{agent.name}</h1>
+          </div>
+          {agent.description && <p class="prose muted">{agent.description}</p>}
+          <Facts
+            facts={{
+              ...prices,
+              Model: agent.model ?? 'None is set, so it runs playbooks only',
+              Score: scoreInWords(agent.feedback),
+            }}
+          />
+          <div class="row">
+            <Link href={`/hire?agent=${agent.id}`} class="button primary">
+              Hire this agent
+            </Link>
+            {isOwn && !isEditing && (
+              <button type="button" onClick={() => setEditing(true)}>
+                Edit
+              </button>
+            )}
+          </div>
+        </div>
+      </div>
+      {isEditing && <AgentForm agent={agent} onSaved={saved} onCancel={() => setEditing(false)} />}
+      <div class="columns">
+        <div class="stack roomy">
+          <Sessions agentId={agent.id} />
+          <FeedbackCard agentId={agent.id} />
+          {isOwn && <WalletCard title="Its wallet" path={`/api/agents/${agent.id}/wallet`} />}
+        </div>
+        <div class="stack roomy">
+          <Identity agent={agent} />
+          <DiaryCard agentId={agent.id} />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export function AgentPage({ id }: { id: string }): VNode {
+  const profile = useLoaded(() => get<AgentProfile>(`/api/agents/${id}`));
+  if (codeOf(profile.error) === 'not_found') return <NotFound what="agent" />;
+  return <Await loaded={profile}>{(agent) => <Profile agent={agent} onChanged={profile.reload} />}</Await>;
+}

@@ -1,0 +1,66 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AgentListing } from '../../sdk/index.ts';
+import { get } from '../api.ts';
+import { TIERS } from '../format.ts';
+import { usePaged } from '../loading.ts';
+import { go, Link } from '../navigation.tsx';
+import { PageHead } from '../ui/layout.tsx';
+import { Monogram, priceOf } from '../ui/marks.tsx';
+import { Await, Pager } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+import { AgentForm } from './agent-form.tsx';
+
+function AgentTile({ agent }: { agent: AgentListing }): VNode {
+  const { testMoney } = useVisitor().server;
+  return (
+    <li class="tile">
+      <Link href={`/agents/${agent.id}`} class="agent-tile">
+        <span class="row">
+          <Monogram agent={agent} isLarge />
+          <span class="grow">
+            <span class="strong clip block">{agent.name}</span>
+            <span class="muted small clip block">{agent.model ?? 'Playbooks only: no model is set'}</span>
+          </span>
+        </span>
+        <span class="muted lines-3 grow">{agent.description ?? 'No description.'}</span>
+        {agent.tiers.map((tier) => (
+          <span key={tier} class="row spread small">
+            <span class="badge">{TIERS[tier]}</span>
+            {priceOf(agent, tier, testMoney)}
+          </span>
+        ))}
+      </Link>
+    </li>
+  );
+}
+
+export function AgentsPage(): VNode {
+  const { account } = useVisitor();
+  const [isCreating, setCreating] = useState(false);
+  const agents = usePaged(async (cursor) => {
+    const page = await get<{ agents: AgentListing[]; next?: string }>('/api/agents', { limit: 24, cursor });
+    return { rows: page.agents, next: page.next };
+  });
+  const create = account && !isCreating && (
+    <button type="button" onClick={() => setCreating(true)}>
+      New agent
+    </button>
+  );
+  return (
+    <div class="stack roomy">
+      <PageHead title="Agents" hint="Each has its own instructions, prices, wallet and signed diary." aside={create} />
+      {isCreating && <AgentForm onSaved={({ id }) => go(`/agents/${id}`)} onCancel={() => setCreating(false)} />}
+      <Await loaded={agents}>
+        {(rows) => (
+          <ul class="wall" aria-label="Agents">
+            {rows.map((agent) => (
+              <AgentTile key={agent.id} agent={agent} />
+            ))}
+          </ul>
+        )}
+      </Await>
+      <Pager paged={agents} />
+    </div>
+  );
+}

@@ -1,0 +1,45 @@
+import { send, withQuery } from '../api.ts';
+
+export const WATCH_DAYS = 30;
+
+export interface WatchToken {
+  id: string;
+  token: string;
+}
+
+export function mintWatchToken(sessionId: string): Promise<WatchToken> {
+  return send('POST', `/api/sessions/${sessionId}/tokens`, { scopes: ['watch'], ttlS: WATCH_DAYS * 86_400 });
+}
+
+export function embedSnippet(sessionId: string, token?: string, tag = 'agent-session'): string {
+  const attributes = `session-id="${sessionId}"${token ? ` token="${token}"` : ''}`;
+  return `<script src="${location.origin}/embed.js"></script>\n<${tag} ${attributes}></${tag}>`;
+}
+
+export function frameSnippet(sessionId: string, token?: string): string {
+  const src = withQuery(`${location.origin}/embed/${sessionId}`, { token });
+  return `<iframe src="${src}" title="An agent at work" width="960" height="540" allow="fullscreen"></iframe>`;
+}
+
+export const sdkInstall = (): string => `curl -o agent-computer.mjs ${location.origin}/sdk.js`;
+
+export function sdkSnippet(apiKey: string, job: 'task' | 'demo' | 'none'): string {
+  const request = {
+    task: "{ task: 'Say what this page is for', startUrl: 'https://example.com' }",
+    demo: '(await computer.serverInfo()).demo',
+    none: "{ startUrl: 'https://example.com', idleTimeoutS: 5 }",
+  }[job];
+  return `import { AgentComputer, describeEvent, verifyReceipt } from './agent-computer.mjs';
+
+const computer = new AgentComputer({ url: '${location.origin}', apiKey: '${apiKey}' });
+const session = await computer.startSession(${request});
+console.log('Watch at', session.watchUrl);
+for await (const event of session.events()) console.log(describeEvent(event));
+const receipt = await verifyReceipt(await session.stop(), await computer.jwks());
+console.log(receipt.result?.summary);`;
+}
+
+export function mcpSnippet(apiKey: string): string {
+  const server = { type: 'http', url: `${location.origin}/mcp`, headers: { Authorization: `Bearer ${apiKey}` } };
+  return JSON.stringify({ mcpServers: { 'agent-computer': server } }, null, 2);
+}

@@ -1,0 +1,67 @@
+import type { VNode } from 'preact';
+import type { CapsView } from '../../protocol/money.ts';
+import { get, send } from '../api.ts';
+import { dollarsOf } from '../hire/request.ts';
+import { useAttempt, useLoaded } from '../loading.ts';
+import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Card, Gauge } from '../ui/layout.tsx';
+import { Await, Notice, Problem } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+
+const PATH = '/api/wallet/caps';
+const CAPS = { perPaymentUsd: 'Each payment', perSessionUsd: 'Each session', perDayUsd: 'Any 24 hours' } as const;
+const NAMES = Object.keys(CAPS) as (keyof typeof CAPS)[];
+
+export function CapsCard(): VNode {
+  const { testMoney } = useVisitor().server;
+  const loaded = useLoaded(() => get<CapsView>(PATH));
+  const freezing = useAttempt();
+  const change = (changes: object): Promise<void> => send('PATCH', PATH, changes).then(loaded.reload);
+  const save = async (read: Read): Promise<void> =>
+    change(Object.fromEntries(NAMES.map((name) => [name, dollarsOf(read(name)) ?? null])));
+  const isFrozen = loaded.value?.frozen;
+  const freeze = loaded.value && (
+    <button
+      type="button"
+      class={isFrozen ? undefined : 'danger'}
+      onClick={() => freezing.run(() => change({ frozen: !isFrozen }))}
+    >
+      {isFrozen ? 'Unfreeze' : 'Freeze spending'}
+    </button>
+  );
+  return (
+    <Card title="Caps" hint="In dollars. The server refuses any payment that would pass one." aside={freeze}>
+      <Problem error={freezing.error} />
+      {isFrozen && (
+        <Notice tone="warn">
+          Spending is frozen. No session can start, and running ones end when their minute does.
+        </Notice>
+      )}
+      <Await loaded={loaded}>
+        {(caps) => (
+          <Form submit="Save caps" done="Saved." onSubmit={save}>
+            <div class="thirds">
+              {NAMES.map((name) => (
+                <Field key={name} label={CAPS[name]}>
+                  <input
+                    name={name}
+                    inputMode="decimal"
+                    placeholder="No cap"
+                    defaultValue={caps[name] ?? ''}
+                    autocomplete="off"
+                  />
+                </Field>
+              ))}
+            </div>
+            {caps.perDayUsd && (
+              <Gauge share={Number(caps.spentTodayUsd) / Number(caps.perDayUsd)} label="Spent, against the daily cap" />
+            )}
+            <p class="muted">
+              ${dollarsOf(caps.spentTodayUsd)} {testMoney && 'of test money '}spent in the last 24 hours.
+            </p>
+          </Form>
+        )}
+      </Await>
+    </Card>
+  );
+}

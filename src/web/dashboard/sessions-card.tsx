@@ -1,0 +1,82 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { connect } from '../api.ts';
+import { useLoaded } from '../loading.ts';
+import { Link } from '../navigation.tsx';
+import { readerOf } from '../ui/forms.tsx';
+import { Card } from '../ui/layout.tsx';
+import { SessionList, useSessions } from '../ui/session-list.tsx';
+import { Empty } from '../ui/states.tsx';
+
+const STATUSES = {
+  live: 'Live',
+  provisioning: 'Starting',
+  completed: 'Completed',
+  failed: 'Failed',
+  killed: 'Cut off',
+};
+const TYPING_MS = 200;
+
+export function NoSessions(): VNode {
+  return (
+    <Empty title="You have hired nobody yet">
+      <Link href="/hire" class="button">
+        Hire an agent
+      </Link>
+    </Empty>
+  );
+}
+
+function Filter({
+  name,
+  label,
+  any,
+  options,
+}: {
+  name: string;
+  label: string;
+  any: string;
+  options: [string, string][];
+}): VNode {
+  return (
+    <select name={name} aria-label={label}>
+      <option value="">{any}</option>
+      {options.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function SessionsCard(): VNode {
+  const [typed, setTyped] = useState<Record<string, string | undefined>>({});
+  const [filter, setFilter] = useState(typed);
+  useEffect(() => {
+    const timer = setTimeout(setFilter, TYPING_MS, typed);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  const sessions = useSessions(filter);
+  const agents = useLoaded(() => connect().listAgents()).value ?? [];
+
+  function note({ currentTarget }: { currentTarget: HTMLFormElement }): void {
+    const read = readerOf(currentTarget);
+    setTyped({ search: read('search'), status: read('status'), agentId: read('agent') });
+  }
+
+  const isFiltered = Object.values(filter).some(Boolean);
+  return (
+    <Card title="Sessions">
+      <form class="filters" onInput={note} onSubmit={(event) => event.preventDefault()}>
+        <input type="search" name="search" aria-label="Search tasks" placeholder="Search tasks" maxLength={200} />
+        <Filter name="status" label="Status" any="Any status" options={Object.entries(STATUSES)} />
+        <Filter name="agent" label="Agent" any="Any agent" options={agents.map(({ id, name }) => [id, name])} />
+      </form>
+      <SessionList
+        sessions={sessions}
+        empty={isFiltered ? <Empty title="No session matches these filters" /> : <NoSessions />}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,117 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { Offer } from '../../protocol/money.ts';
+import { formatAmount } from '../../sdk/index.ts';
+import { codeOf, messageOf } from '../api.ts';
+import { counted, networkName } from '../format.ts';
+import type { Attempt } from '../loading.ts';
+import { Link } from '../navigation.tsx';
+import { Field } from '../ui/forms.tsx';
+import { Card, Facts } from '../ui/layout.tsx';
+import { Notice } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+import { mostMinutes } from './quote.ts';
+import { dollarsOf } from './request.ts';
+
+interface Props {
+  usd: string | undefined;
+  offers: Offer[];
+  /** Undefined if the agent is free. */
+  offer: Offer | undefined;
+  onOffer(index: number): void;
+  caps: { minutes: number; usd: string | undefined };
+  attempt: Attempt;
+  submit: string;
+}
+
+function remedyFor(code: string | undefined): ComponentChildren {
+  if (code === 'insufficient_funds') return <Link href="/dashboard/wallet">Add funds to your wallet</Link>;
+  if (['wallet_frozen', 'per_tx_exceeded', 'daily_exceeded'].includes(code ?? '')) {
+    return <Link href="/dashboard/wallet">Change your caps</Link>;
+  }
+  return code === 'at_capacity' || code === 'rate_limited' ? <Link href="/live">See what is running</Link> : undefined;
+}
+
+function Refusal({ error }: { error: unknown }): VNode {
+  const code = codeOf(error);
+  const busy =
+    'Every computer on this server is in use, and nothing was charged. Try again shortly, or stop one of yours.';
+  return (
+    <Notice tone="bad">
+      <span>
+        {code === 'at_capacity' ? busy : messageOf(error)} {remedyFor(code)}
+      </span>
+    </Notice>
+  );
+}
+
+/** Undefined while a limit is half typed. */
+function minutesUnder({ caps, usd }: Props, minuteMs: number): number | undefined {
+  if (!Number.isInteger(caps.minutes) || caps.minutes < 1) return undefined;
+  try {
+    return mostMinutes({ maxDurationS: caps.minutes * 60, maxSpendUsd: dollarsOf(caps.usd), usd, minuteMs });
+  } catch {
+    return undefined;
+  }
+}
+
+function Terms(props: Props & { offer: Offer }): VNode {
+  const { offers, offer, onOffer } = props;
+  const { server, wallet } = useVisitor();
+  const priced = (amount: bigint | string): string => formatAmount(String(amount), offer, server.testMoney);
+  const most = minutesUnder(props, server.minuteMs);
+  const balance = wallet.value?.balances.find(
+    ({ network, asset }) => network === offer.network && asset === offer.asset,
+  );
+  const isShort = balance && BigInt(balance.amount) < BigInt(offer.amount);
+  return (
+    <>
+      <p>
+        <span class="figure">{priced(offer.amount)}</span>
+        <span class="muted block">for each started minute</span>
+      </p>
+      <Field label="Pay with">
+        <select value={offers.indexOf(offer)} onChange={({ currentTarget }) => onOffer(currentTarget.selectedIndex)}>
+          {offers.map(({ symbol, network }, index) => (
+            <option key={index} value={index}>
+              {symbol === 'THREE' ? '$THREE' : symbol} on {networkName(network)}
+            </option>
+          ))}
+        </select>
+      </Field>
+      <Facts
+        facts={{
+          'At most':
+            most === undefined ? 'Check the limits' : <strong>{priced(BigInt(offer.amount) * BigInt(most))}</strong>,
+          'Which buys': most !== undefined && counted(most, 'minute'),
+          'You have': balance && priced(balance.amount),
+        }}
+      />
+      {most === 0 && <Notice tone="warn">The spending cap is less than one minute's price. Raise it.</Notice>}
+      {isShort && !props.attempt.error && (
+        <Notice tone="warn">
+          <span>Your wallet does not hold a minute's price. {remedyFor('insufficient_funds')}</span>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+export function PriceCard(props: Props): VNode {
+  const { offer, attempt, submit } = props;
+  return (
+    <div class="sticky">
+      <Card title="Price">
+        {offer ? <Terms {...props} offer={offer} /> : <p class="figure">Free</p>}
+        {Boolean(attempt.error) && <Refusal error={attempt.error} />}
+        <button type="submit" class="primary large" aria-busy={attempt.isBusy}>
+          {attempt.isBusy ? 'Hiring…' : submit}
+        </button>
+        {offer && (
+          <p class="hint">
+            Billing starts when the computer is ready, and stops with the job. A failed start costs nothing.
+          </p>
+        )}
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,17 @@
+import { toAtomic } from '../format.ts';
+
+interface Terms {
+  maxDurationS: number;
+  maxSpendUsd?: string | null;
+  /** The price of a minute. */
+  usd?: string;
+  minuteMs: number;
+}
+
+/** How many minutes a session can be billed before one of its own caps ends it. */
+export function mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs }: Terms): number {
+  const byTime = Math.ceil((maxDurationS * 1000) / minuteMs);
+  const price = BigInt(toAtomic(usd ?? '0', 6));
+  if (!maxSpendUsd || price === 0n) return byTime;
+  return Math.min(byTime, Number(BigInt(toAtomic(maxSpendUsd, 6)) / price));
+}

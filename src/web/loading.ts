@@ -1,0 +1,88 @@
+import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+
+export interface Loaded<Value> {
+  value?: Value;
+  error?: unknown;
+  reload(): void;
+}
+
+/** Loads when `key` changes, and on `reload`. An older answer never replaces a newer one. */
+export function useLoaded<Value>(load: () => Promise<Value>, key: unknown = null): Loaded<Value> {
+  const [state, setState] = useState<Omit<Loaded<Value>, 'reload'>>({});
+  const asked = useRef(0);
+  const shown = useRef(0);
+  const reload = useCallback(() => {
+    const turn = ++asked.current;
+    const show = (change: (last: typeof state) => typeof state): void => {
+      if (turn < shown.current) return;
+      shown.current = turn;
+      setState(change);
+    };
+    load().then(
+      (value) => show(() => ({ value })),
+      (error) => show((last) => ({ ...last, error })),
+    );
+  }, [key]);
+  useEffect(reload, [reload]);
+  return { ...state, reload };
+}
+
+export interface Paged<Row> extends Loaded<Row[]> {
+  number: number;
+  older?: () => void;
+  newer?: () => void;
+}
+
+/** One page of a list at a time. A new `key` goes back to the first. */
+export function usePaged<Row>(
+  load: (cursor?: string) => Promise<{ rows: Row[]; next?: string }>,
+  key = '',
+): Paged<Row> {
+  const [place, setPlace] = useState({ key, cursors: [] as string[] });
+  const cursors = place.key === key ? place.cursors : [];
+  const { value, ...rest } = useLoaded(() => load(cursors.at(-1)), `${key} ${cursors.at(-1)}`);
+  const next = value?.next;
+  return {
+    ...rest,
+    value: value?.rows,
+    number: cursors.length + 1,
+    older: next && next !== cursors.at(-1) ? () => setPlace({ key, cursors: [...cursors, next] }) : undefined,
+    newer: cursors.length > 0 ? () => setPlace({ key, cursors: cursors.slice(0, -1) }) : undefined,
+  };
+}
+
+export interface Attempt {
+  isBusy: boolean;
+  error?: unknown;
+  /** Does nothing while the last work is still under way. */
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+/** The state of something that a visitor sets going. */
+export function useAttempt(): Attempt {
+  const [state, setState] = useState<Omit<Attempt, 'run'>>({ isBusy: false });
+  const isRunning = useRef(false);
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    if (isRunning.current) return;
+    isRunning.current = true;
+    setState({ isBusy: true });
+    try {
+      await work();
+      setState({ isBusy: false });
+    } catch (error) {
+      setState({ isBusy: false, error });
+    }
+    isRunning.current = false;
+  }
+  return { ...state, run };
+}
+
+/** The time, renewed each second. */
+export function useNow(): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return now;
+}

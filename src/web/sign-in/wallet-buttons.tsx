@@ -1,0 +1,49 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { send } from '../api.ts';
+import { useAttempt } from '../loading.ts';
+import { Notice, Problem } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+import type { BrowserWallet } from './browser-wallets.ts';
+
+/** Proves that the visitor holds a wallet to the route at `path`: to sign in, or to link it to their account. */
+export function WalletButtons({ label, path }: { label: string; path: string }): VNode {
+  const { reload } = useVisitor();
+  const [wallets, setWallets] = useState<BrowserWallet[]>();
+  const attempt = useAttempt();
+
+  async function prove(wallet: BrowserWallet): Promise<void> {
+    // Wallets reject with plain objects.
+    const inWords = (error: { message?: string }) => Promise.reject(new Error(error.message ?? 'The wallet refused.'));
+    const { address, sign } = await wallet.connect().catch(inWords);
+    const { message } = await send<{ message: string }>('POST', '/api/sign-in/challenge', { address });
+    await send('POST', path, { message, signature: await sign(message).catch(inWords) });
+    reload();
+  }
+
+  async function begin(): Promise<void> {
+    const found = (await import('./browser-wallets.ts')).findWallets();
+    setWallets(found);
+    if (found.length === 1 && found[0]) await prove(found[0]);
+  }
+
+  const choices = wallets && wallets.length > 1 ? wallets : [];
+  return (
+    <>
+      <div class="row wrap">
+        <button type="button" hidden={choices.length > 0} aria-busy={attempt.isBusy} onClick={() => attempt.run(begin)}>
+          {label}
+        </button>
+        {choices.map((wallet) => (
+          <button key={wallet.name} type="button" onClick={() => attempt.run(() => prove(wallet))}>
+            {wallet.name}
+          </button>
+        ))}
+      </div>
+      {wallets?.length === 0 && (
+        <Notice tone="warn">This browser has no Ethereum or Solana wallet. Install one, and reload.</Notice>
+      )}
+      <Problem error={attempt.error} />
+    </>
+  );
+}

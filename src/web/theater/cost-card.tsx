@@ -1,0 +1,38 @@
+import type { VNode } from 'preact';
+import type { AgentProfile } from '../../protocol/agent.ts';
+import { formatAmount, type SessionInfo } from '../../sdk/index.ts';
+import { get } from '../api.ts';
+import { counted, elapsed } from '../format.ts';
+import { mostMinutes } from '../hire/quote.ts';
+import { useLoaded, useNow } from '../loading.ts';
+import { Card, Facts, Gauge } from '../ui/layout.tsx';
+import { useVisitor } from '../visitor.ts';
+
+export function CostCard({ info }: { info: SessionInfo }): VNode {
+  const { minuteMs } = useVisitor().server;
+  const { charged, currency, testMoney, minutesBilled, maxSpendUsd, maxDurationS } = info;
+  const now = useNow();
+  // A $THREE minute counts toward a dollar cap at the agent's price in dollars.
+  const agent = useLoaded(() => get<AgentProfile>(`/api/agents/${info.agent.id}`));
+  const each = minutesBilled > 0 ? BigInt(charged) / BigInt(minutesBilled) : 0n;
+  const usd = currency?.symbol === 'USDC' ? String(Number(each) / 1e6) : agent.value?.prices[info.tier]?.usd;
+  const most = maxDurationS && mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs });
+  const cap =
+    currency && most && each > 0n ? formatAmount(String(each * BigInt(most)), currency, testMoney) : undefined;
+  return (
+    <Card title="Cost">
+      <p>
+        <span class="figure">{currency ? formatAmount(charged, currency, testMoney) : 'No charge'}</span>
+        {cap && <span class="muted block">of at most {cap}</span>}
+      </p>
+      {Boolean(most) && <Gauge share={minutesBilled / Number(most)} label="Minutes used, against the cap" />}
+      <Facts
+        facts={{
+          Billed: most ? `${minutesBilled} of ${counted(most, 'minute')}` : counted(minutesBilled, 'minute'),
+          Time: elapsed(info, now),
+          Watching: !info.endedAt && String(info.watchers),
+        }}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,120 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { ViewState } from '../../embed/index.ts';
+import type { SessionEvent, SessionInfo } from '../../sdk/index.ts';
+import { codeOf, messageOf } from '../api.ts';
+import { driverOf, TIERS, titleOf, when } from '../format.ts';
+import { useLoaded } from '../loading.ts';
+import { go, Link, useLocation, useTitle } from '../navigation.tsx';
+import { Embedded } from '../ui/elements.tsx';
+import { Choice } from '../ui/forms.tsx';
+import { Await, NotFound } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+import { AgentCard } from './agent-card.tsx';
+import { CostCard } from './cost-card.tsx';
+import { FilesCard } from './files-card.tsx';
+import { type Opened, openLink } from './open-link.ts';
+import { ReceiptCard } from './receipt-card.tsx';
+import { ResultCard } from './result-card.tsx';
+import { SharingCard } from './sharing-card.tsx';
+
+const HEADLINE_CHARS = 160;
+
+/** The session as the viewer on this page last heard of it, and a count that grows when its files may have changed. */
+function useViewed(first: SessionInfo): { info: SessionInfo; fileChanges: number } {
+  const { wallet } = useVisitor();
+  const [info, setInfo] = useState(first);
+  const [fileChanges, setFileChanges] = useState(0);
+  useEffect(() => {
+    const closing = new AbortController();
+    const onState = ({ detail }: CustomEvent<ViewState>): void =>
+      setInfo((last) => detail.session ?? last);
+    const onEvent = ({ detail }: CustomEvent<SessionEvent>): void => {
+      if (['download', 'screenshot', 'lifecycle'].includes(detail.kind)) setFileChanges((count) => count + 1);
+    };
+    document.addEventListener('session:state', onState, closing);
+    document.addEventListener('session:event', onEvent, closing);
+    return () => closing.abort();
+  }, []);
+  useEffect(wallet.reload, [info.charged]);
+  return { info, fileChanges };
+}
+
+function Heading({ info, is3d }: { info: SessionInfo; is3d: boolean }): VNode {
+  const title = titleOf(info);
+  useTitle(title);
+  function show(view: 'screen' | '3d'): void {
+    const url = new URL(location.href);
+    if (view === '3d') url.searchParams.set('view', view);
+    else url.searchParams.delete('view');
+    go(url.href, 'replace');
+  }
+  const isLong = title.length > HEADLINE_CHARS;
+  return (
+    <div class="page-head theater-head">
+      <div class="grow">
+        <p class="crumbs">
+          <Link href="/live">Live</Link> / <Link href={`/agents/${info.agent.id}`}>{info.agent.name}</Link>
+        </p>
+        <h1>{isLong ? `${[...title].slice(0, HEADLINE_CHARS).join('')}…` : title}</h1>
+        <p class="muted">{[driverOf(info), TIERS[info.tier], when(info.createdAt)].join(' · ')}</p>
+        {isLong && (
+          <details>
+            <summary>The whole task</summary>
+            <p class="prose">{title}</p>
+          </details>
+        )}
+      </div>
+      <Choice label="View" value={is3d ? '3d' : 'screen'} options={{ screen: 'Screen', '3d': '3D' }} onChange={show} />
+    </div>
+  );
+}
+
+function Theater({ opened }: { opened: Opened }): VNode {
+  const { session, token } = opened;
+  const { info, fileChanges } = useViewed(opened.info);
+  const is3d = useLocation().searchParams.get('view') === '3d';
+  const isOwn = info.access === 'own';
+  return (
+    <>
+      <Heading info={info} is3d={is3d} />
+      <Embedded
+        tag="agent-session"
+        attributes={{ 'session-id': session.id, token, hide: 'task outcome', class: 'viewer' }}
+      >
+        {is3d && <Embedded tag="agent-3d" attributes={{ slot: 'screen', eager: '' }} />}
+      </Embedded>
+      <div class="columns">
+        <div class="stack roomy">
+          {(info.result || info.endedAt) && <ResultCard session={session} info={info} />}
+          {info.endedAt && <ReceiptCard session={session} />}
+          {isOwn && <FilesCard session={session} info={info} changes={fileChanges} />}
+          <SharingCard info={info} token={token} />
+        </div>
+        <div class="stack roomy">
+          <CostCard info={info} />
+          <AgentCard info={info} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+export function TheaterPage({ id }: { id: string }): VNode {
+  const { account } = useVisitor();
+  const opened = useLoaded(() => openLink(id, account !== null));
+  if (codeOf(opened.error) === 'unauthorized') return <NotFound what="link">{messageOf(opened.error)}</NotFound>;
+  const missing = (
+    <NotFound what="session">
+      It may be private. Ask its hirer for a watch link
+      {account ? (
+        '.'
+      ) : (
+        <>
+          , or <Link href="/dashboard">sign in</Link> if it is yours.
+        </>
+      )}
+    </NotFound>
+  );
+  return <Await loaded={opened}>{(found) => (found ? <Theater opened={found} /> : missing)}</Await>;
+}

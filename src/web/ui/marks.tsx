@@ -1,0 +1,35 @@
+import type { VNode } from 'preact';
+import { type AgentListing, formatAmount, type Session } from '../../sdk/index.ts';
+import type { Tone } from './states.tsx';
+
+type Standing = Pick<Session, 'status' | 'needsHuman'> & Partial<Pick<Session, 'result'>>;
+
+function standingOf({ status, needsHuman, result }: Standing): [string, Tone | 'live'] {
+  if (status === 'provisioning') return ['Starting', 'plain'];
+  if (status === 'live') return needsHuman ? ['Needs a person', 'warn'] : ['Live', 'live'];
+  if (status === 'failed') return ['Failed', 'bad'];
+  if (status === 'killed') return ['Cut off', 'warn'];
+  if (result?.status === 'succeeded') return ['Done', 'good'];
+  return result?.status === 'failed' ? ['Not done', 'bad'] : ['Ended', 'plain'];
+}
+
+export function Status({ session }: { session: Standing }): VNode {
+  const [text, tone] = standingOf(session);
+  return <span class={`badge ${tone}`}>{text}</span>;
+}
+
+/** An agent's initial, in a colour of its own. */
+export function Monogram({ agent, isLarge }: { agent: { id: string; name: string }; isLarge?: boolean }): VNode {
+  const hue = [...agent.id].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 0);
+  return (
+    <span class={isLarge ? 'monogram large' : 'monogram'} style={{ '--hue': hue }} aria-hidden="true">
+      {[...agent.name][0]?.toUpperCase()}
+    </span>
+  );
+}
+
+/** One minute's price in each asset. */
+export function priceOf(agent: AgentListing, tier: Session['tier'], isTest: boolean): string {
+  const amounts = agent.prices[tier]?.offers.map((offer) => formatAmount(offer.amount, offer, isTest)) ?? [];
+  return amounts.length > 0 ? `${[...new Set(amounts)].join(' or ')} a minute` : 'Free';
+}

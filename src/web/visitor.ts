@@ -1,0 +1,20 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { Account } from '../protocol/account.ts';
+import type { ServerInfo, WalletView } from '../sdk/index.ts';
+import type { Loaded } from './loading.ts';
+
+/** What every page knows: the server, and who is looking. */
+export interface Visitor {
+  server: ServerInfo;
+  account: Account | null;
+  wallet: Loaded<WalletView | null>;
+  /** After signing in or out. */
+  reload(): void;
+}
+
+export const VisitorContext = createContext<Visitor | undefined>(undefined);
+
+export function useVisitor(): Visitor {
+  return useContext(VisitorContext) as Visitor;
+}
