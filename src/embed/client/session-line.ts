@@ -1,6 +1,6 @@
-import type { Session } from '../../protocol/session.ts';
 import { Connection, type RequestOptions } from '../../sdk/connection.ts';
 import { ApiError } from '../../sdk/errors.ts';
+import type { SessionInfo } from '../../sdk/session.ts';
 
 export interface SessionAddress {
   /** The server's origin. */
@@ -18,10 +18,7 @@ export interface Size {
 }
 
 /** What `GET /api/sessions/:id` answers. */
-export type ViewedSession = Session & {
-  access: 'watch' | 'control' | 'own';
-  iceServers?: RTCIceServer[];
-};
+export type ViewedSession = SessionInfo;
 
 export interface Problem {
   code: string;

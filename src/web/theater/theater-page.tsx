@@ -27,8 +27,7 @@ function useViewed(first: SessionInfo): { info: SessionInfo; fileChanges: number
   const [fileChanges, setFileChanges] = useState(0);
   useEffect(() => {
     const closing = new AbortController();
-    const onState = ({ detail }: CustomEvent<ViewState>): void =>
-      setInfo((last) => detail.session ?? last);
+    const onState = ({ detail }: CustomEvent<ViewState>): void => setInfo((last) => detail.session ?? last);
     const onEvent = ({ detail }: CustomEvent<SessionEvent>): void => {
       if (['download', 'screenshot', 'lifecycle'].includes(detail.kind)) setFileChanges((count) => count + 1);
     };
