@@ -1,4 +1,5 @@
 import { type Clock, systemClock } from '../protocol/clock.ts';
+import type { Tier } from '../protocol/computer-settings.ts';
 import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { FileEntry } from '../protocol/file.ts';
 import type { Params, PlaybookSource } from '../protocol/hire.ts';
@@ -34,6 +35,8 @@ export interface BrainOptions {
   model?: Model;
   /** Does the task and the follow-ups with that model, in place of our own loop. */
   engine?: Engine;
+  /** What it will drive, which decides the model's tools: a browser by default. */
+  tier?: Tier;
   /** Standing instructions, for every task. */
   instructions?: string;
   /** Model turns in one run. */
@@ -60,7 +63,8 @@ export function createBrain(options: BrainOptions): Brain {
   const inbox: string[] = [];
   const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
   const purpose = task || parsed?.playbook.name || parsed?.playbook.description;
-  const settings: LoopSettings | undefined = model && {
+  const settings: (LoopSettings & Pick<BrainOptions, 'tier'>) | undefined = model && {
+    tier: options.tier,
     client: new ModelClient(model, { clock, stepTimeoutMs, tokenBudget }),
     standingInstructions: options.instructions,
     maxSteps: options.maxSteps ?? DEFAULT_MAX_STEPS,

@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
 import { type AgentSettings, DEFAULT_AGENT_ID } from '../protocol/agent.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
-import type { PayTo, Price } from '../protocol/money.ts';
+import type { PayTo } from '../protocol/money.ts';
 import type { Database, Tables } from '../store/database.ts';
 
 const MAX_AGENTS = 100;
@@ -42,9 +42,14 @@ function agentOf({ approved, housePrices, housePayTo, ...row }: Joined): Agent {
   return withTerms(row, approved, { prices: housePrices, payTo: housePayTo });
 }
 
-/** The default agent's price and address are the server's settings, so each start writes them. */
-export async function ensureDefaultAgent(db: Database, ownerId: string, price: Price, payTo: PayTo): Promise<void> {
-  const settings = { prices: JSON.stringify({ browser: price }), payTo: JSON.stringify(payTo) };
+/** The default agent's prices and address are the server's settings, so each start writes them. */
+export async function ensureDefaultAgent(
+  db: Database,
+  ownerId: string,
+  prices: Agent['prices'],
+  payTo: PayTo,
+): Promise<void> {
+  const settings = { prices: JSON.stringify(prices), payTo: JSON.stringify(payTo) };
   await db
     .insertInto('agents')
     .values({ id: DEFAULT_AGENT_ID, accountId: ownerId, name: 'Default agent', ...settings })

@@ -32,6 +32,9 @@ const pointsAtMostOnce = z.refine<Pointer>((value) => waysToPoint(value) <= 1, P
 
 const Pointer = PointerFields.check(pointsOnce);
 
+export const App = z.enum(['terminal', 'editor', 'files', 'browser']);
+export type App = z.infer<typeof App>;
+
 function action<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.strictObject({ type: z.literal(type), ...shape });
 }
@@ -63,6 +66,7 @@ export const Action = z.discriminatedUnion('type', [
     text: z.string().min(1).max(1000).optional(),
     ms: z.int().min(0).max(60_000).optional().describe('How long to wait; with text, the longest wait'),
   }).refine((wait) => wait.text !== undefined || wait.ms !== undefined, { path: ['ms'], error: 'give text or ms' }),
+  action('launch', { app: App }),
   action('ask_human', { reason: z.string().min(1).max(1000), timeoutS: z.int().min(1).max(3600).optional() }),
 ]);
 export type Action = z.infer<typeof Action>;

@@ -4,8 +4,8 @@ import { Domain } from './fields.ts';
 export const Tier = z.enum(['browser', 'desktop']);
 export type Tier = z.infer<typeof Tier>;
 
-/** `jail` is its own namespaces; `process` is only its own process and profile; `remote` runs elsewhere. */
-export const Isolation = z.enum(['jail', 'process', 'remote']);
+/** `jail` is its own namespaces; `vm` its own kernel; `process` is only its own process and profile; `remote` runs elsewhere. */
+export const Isolation = z.enum(['jail', 'vm', 'process', 'remote']);
 export type Isolation = z.infer<typeof Isolation>;
 
 const Secret = z

@@ -15,6 +15,12 @@ export interface Picture {
   height: number;
 }
 
+/** A size in the coordinates that actions use. */
+export interface Screen {
+  width: number;
+  height: number;
+}
+
 export interface Frame extends Picture {
   ts: number;
 }
@@ -103,6 +109,7 @@ export type ComputerEnd = { reason: 'closed' } | { reason: 'lost' | 'resource_li
 export interface Computer {
   readonly tier: Tier;
   readonly isolation: Isolation;
+  readonly screen: Screen;
   readonly control: Control;
   readonly ended: Promise<ComputerEnd>;
   /** Events are scrubbed. Returns the way to stop listening. */

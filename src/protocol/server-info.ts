@@ -7,6 +7,9 @@ export const ServerInfo = z.object({
   faucet: z.boolean().describe('Whether its chains are local, so that it gives out test tokens'),
   minuteMs: z.int(),
   isolation: Isolation,
+  desktop: z
+    .object({ isolation: Isolation.nullable(), missing: z.string().nullable().describe('Why it has no desktops') })
+    .describe('Its desktop tier'),
   video: z.boolean().describe('Whether it has ffmpeg, and so video and recordings'),
   modelKeyVariables: z.array(z.string()).describe('Setting any one of these gives the agents a model'),
   demo: z

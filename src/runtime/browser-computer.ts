@@ -7,6 +7,7 @@ import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Files } from '../protocol/file.ts';
 import type { Logger } from '../protocol/logger.ts';
 import type { StorageState } from '../protocol/storage-state.ts';
+import { DEFAULT_VIEWPORT } from './browser/chromium-flags.ts';
 import { Input } from './browser/input.ts';
 import { loadProblemOf } from './browser/load-problem.ts';
 import { Screencast } from './browser/screencast.ts';
@@ -14,7 +15,7 @@ import { exportStorage } from './browser/storage.ts';
 import { describeDownload, Transfers } from './browser/transfers.ts';
 import { BrowserSurface } from './browser-surface.ts';
 import { CdpBridge } from './cdp-bridge/bridge.ts';
-import { ComputerEvents } from './computer-events.ts';
+import { ComputerEvents, endedError } from './computer-events.ts';
 import { GatedControl } from './gate/gated-control.ts';
 import type { MemoryWatch } from './jail/memory-watch.ts';
 import type { Launched } from './launcher.ts';
@@ -110,8 +111,10 @@ export function assembleComputer({
       : new AgentComputerError('action_failed', "The browser's storage could not be read.");
   };
 
+  const { width, height } = settings.viewport ?? DEFAULT_VIEWPORT;
   return {
     tier: 'browser',
+    screen: { width, height },
     isolation: launched.isolation,
     control,
     ended,
@@ -124,13 +127,6 @@ export function assembleComputer({
     },
     close: () => end({ reason: 'closed' }),
   };
-}
-
-function endedError(how: ComputerEnd): AgentComputerError {
-  return new AgentComputerError(
-    'session_ended',
-    how.reason === 'closed' ? 'This computer has been closed.' : how.message,
-  );
 }
 
 /** Counts beats and not time, so that a machine that was asleep does not lose its browsers. */

@@ -163,5 +163,7 @@ async function run(act: Act, action: Exclude<SurfaceAction, { type: 'tab' }>): P
       return upload(act, action);
     case 'wait':
       return wait(act, action);
+    case 'launch':
+      throw failure('A browser has no programs to launch. Hire a session with tier "desktop".');
   }
 }

@@ -1,6 +1,6 @@
 import type { SecretVault } from '../guard/secret-vault.ts';
-import type { ComputerEvent } from '../protocol/computer.ts';
-import { messageOf } from '../protocol/errors.ts';
+import type { ComputerEnd, ComputerEvent } from '../protocol/computer.ts';
+import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Logger } from '../protocol/logger.ts';
 import { clip } from './observation/wording.ts';
 
@@ -9,6 +9,13 @@ const REPEAT_AFTER_MS = 60_000;
 const MAX_URL_CHARS = 2048;
 /** A page can change its own address thousands of times a second, and the log is for ever. */
 const NAVIGATIONS = { burst: 60, perSecond: 1 };
+
+export function endedError(how: ComputerEnd): AgentComputerError {
+  return new AgentComputerError(
+    'session_ended',
+    how.reason === 'closed' ? 'This computer has been closed.' : how.message,
+  );
+}
 
 /** The one way by which events leave a computer: scrubbed, storable, and bounded where a page decides how many. */
 export class ComputerEvents {

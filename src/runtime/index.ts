@@ -11,14 +11,16 @@ export type {
   Frame,
   Hands,
   Picture,
+  Screen,
   Turn,
 } from '../protocol/computer.ts';
-export type { ComputerSettings, Secrets } from '../protocol/computer-settings.ts';
+export type { ComputerSettings, Secrets, Tier } from '../protocol/computer-settings.ts';
 export { AgentComputerError } from '../protocol/errors.ts';
 export type { FileEntry, Files } from '../protocol/file.ts';
 export type { PersonView, RawInput } from '../protocol/input.ts';
 export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 export type { StorageState } from '../protocol/storage-state.ts';
+export type { DesktopOptions } from './desktop/desktop-sources.ts';
 export { openFolderFiles } from './folder-files.ts';
 export type { Remote } from './remote/remote-source.ts';
 export { type ClaimOptions, openRuntime, type Runtime, type RuntimeOptions, type Slot } from './runtime.ts';

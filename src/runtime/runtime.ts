@@ -2,7 +2,7 @@ import { totalmem } from 'node:os';
 import type { AddressPolicy } from '../guard/address-policy.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import type { Computer } from '../protocol/computer.ts';
-import { ComputerSettings, type Isolation } from '../protocol/computer-settings.ts';
+import { ComputerSettings, type Isolation, type Tier } from '../protocol/computer-settings.ts';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import { parseInput } from '../protocol/fields.ts';
 import type { Files } from '../protocol/file.ts';
@@ -11,6 +11,9 @@ import { StorageState } from '../protocol/storage-state.ts';
 import { importStorage } from './browser/storage.ts';
 import { assembleComputer } from './browser-computer.ts';
 import { Capacity, type Release, shuttingDown } from './capacity.ts';
+import type { DesktopOptions } from './desktop/desktop-sources.ts';
+import type { Needs } from './desktop/desktop-support.ts';
+import { type DesktopTier, openDesktopTier } from './desktop/desktop-tier.ts';
 import { MemoryWatch } from './jail/memory-watch.ts';
 import { openScratch } from './jail/scratch.ts';
 import { type BrowserSource, type Launched, Launcher } from './launcher.ts';
@@ -35,6 +38,7 @@ export interface RuntimeOptions {
   /** In place of local browsers. The policy, the warm pool and the memory limit then do not apply. */
   remote?: Remote | undefined;
   chromiumPath?: string | undefined;
+  desktop?: DesktopOptions | undefined;
   /** Where a later start can find and remove what this one left behind. */
   workDir?: string | undefined;
   /** For each computer: 2048 by default. */
@@ -44,6 +48,8 @@ export interface RuntimeOptions {
 }
 
 export interface ClaimOptions {
+  /** `browser` by default. */
+  tier?: Tier | undefined;
   files: Files;
   vault: SecretVault;
   settings?: ComputerSettings | undefined;
@@ -63,10 +69,13 @@ export interface Runtime {
   readonly isolation: Isolation;
   /** Why there is no jail. */
   readonly isolationNote: string | null;
+  /** The tiers that this machine can serve. */
+  readonly tiers: readonly Tier[];
+  readonly desktop: DesktopTier['state'];
   /** Resolves when the warm pool is full, or a start has failed. */
   warmed(): Promise<void>;
-  /** Throws `invalid_request` for a setting that these computers cannot honour. */
-  requireSupport(settings: ComputerSettings): void;
+  /** Throws `invalid_request` for a tier or a setting that these computers cannot honour. */
+  requireSupport(needs: Needs): void;
   hasCapacity(): boolean;
   /** Throws `at_capacity`. */
   reserve(): Slot;
@@ -82,10 +91,14 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   const source = options.remote
     ? openRemoteSource(options.remote, startTimeoutMs, logger)
     : await openLocalSource(options, startTimeoutMs, logger);
-  const requireSupport = options.remote ? requireRemoteSupport : ignore;
   const maxSessions = source.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
   const memory = new MemoryWatch(options.memoryLimitMb ?? DEFAULT_MEMORY_LIMIT_MB);
+  const desktops = await openDesktopTier(options.desktop ?? {}, { workDir: options.workDir, policy, memory, logger });
+  const requireSupport = (needs: Needs): void => {
+    if (needs.tier === 'desktop') desktops.requireSupport(needs);
+    else if (options.remote) requireRemoteSupport(needs);
+  };
   const pool = new WarmPool(
     source.warm ?? options.warm ?? 1,
     (signal) => source.launch(signal),
@@ -95,11 +108,12 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   /** Each lasts from a claim until nothing of its computer remains. */
   const lives = new Set<Promise<unknown>>();
 
-  async function start({ files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
+  async function start({ tier, files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
     const settings = parseInput(ComputerSettings, given.settings ?? {});
     const storage = given.storage && parseInput(StorageState, given.storage);
-    requireSupport(settings);
+    requireSupport({ ...settings, tier, profile: storage && 'given' });
     hideProxyPassword(settings, vault);
+    if (tier === 'desktop') return desktops.start({ files, vault, settings, signal });
     const launched = await takeLiving(pool, signal);
     try {
       if (!(await within(personalise(launched, settings, storage), startTimeoutMs, signal)))
@@ -143,15 +157,19 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   return {
     isolation: source.isolation,
     isolationNote: source.isolationNote,
+    tiers: desktops.state.isolation ? ['browser', 'desktop'] : ['browser'],
+    desktop: desktops.state,
     requireSupport,
-    warmed: () => pool.warmed(),
+    warmed: () => Promise.all([pool.warmed(), desktops.warmed()]).then(ignore),
     hasCapacity: () => capacity.hasRoom(),
     reserve: () => slotOf(capacity.take()),
     queue: async (signal) => slotOf(await capacity.queue(signal)),
     close() {
       capacity.close();
       closing.abort(shuttingDown());
-      closed ??= Promise.all([pool.close(), ...lives]).then(() => source.close());
+      closed ??= Promise.all([pool.close(), ...lives]).then(async () => {
+        await Promise.all([source.close(), desktops.close()]);
+      });
       return closed;
     },
   };

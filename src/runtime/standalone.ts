@@ -14,8 +14,8 @@ import { type ClaimOptions, openRuntime, type RuntimeOptions } from './runtime.t
 
 export interface ComputerOptions
   extends ComputerSettings,
-    Pick<RuntimeOptions, 'isolation' | 'chromiumPath' | 'memoryLimitMb' | 'logger'>,
-    Pick<ClaimOptions, 'storage' | 'signal'> {
+    Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'memoryLimitMb' | 'logger'>,
+    Pick<ClaimOptions, 'tier' | 'storage' | 'signal'> {
   /** Private addresses that it may reach, each as `HOST:PORT`. */
   allowPrivate?: string[];
   secrets?: Secrets;
@@ -49,8 +49,9 @@ export async function openComputer(options: ComputerOptions = {}): Promise<Stand
     if (!options.filesDir) await removeFolder(folder);
   };
   try {
-    const { storage, signal } = options;
-    const computer = await runtime.reserve().claim({ files, vault, settings: options, storage, signal });
+    const { tier, storage, signal } = options;
+    runtime.requireSupport(options);
+    const computer = await runtime.reserve().claim({ tier, files, vault, settings: options, storage, signal });
     return { ...computer, files, driver: computer.control.caller({ kind: 'caller', id: 'local' }), close };
   } catch (error) {
     await close();

@@ -41,6 +41,11 @@ const VIDEO_FLAGS: Flag[] = [
   { name: 'turn-url', value: 'URL', repeatable: true, help: 'a relay for viewers; needs AGENT_COMPUTER_TURN_SECRET' },
 ];
 
+const DESKTOP_FLAGS: Flag[] = [
+  { name: 'desktop', value: 'jail|vm|cua|off', help: 'where desktops come from (default: jail, if installed)' },
+  { name: 'warm-desktops', value: 'N', help: 'unused desktops kept ready (default: 0)' },
+];
+
 export const SERVE_FLAGS: Flag[] = [
   { name: 'host', value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
   { name: 'port', value: 'N', help: '0 takes a free one (default: 4020)' },
@@ -72,6 +77,7 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'steel-url', value: 'URL', help: 'likewise on a Steel server, one session at a time' },
   { name: 'allow-unjailed', help: 'serve other machines, or real money, where no jail can be had' },
   { name: 'retention-hours', value: 'N', help: "how long an ended session's files are kept (default: 168)" },
+  ...DESKTOP_FLAGS,
   ...VIDEO_FLAGS,
   { name: 'demo-shop', value: 'on|off', help: 'serve the demo shop on a loopback port (default: on)' },
   { name: 'exit-when-idle', value: 'SECONDS', help: 'stop after this long with no session and no request' },

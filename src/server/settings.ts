@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { WebUrl } from '../protocol/fields.ts';
+import { DESKTOP_SETTINGS } from './desktop-settings.ts';
 import { flagOf, variableOf } from './flags.ts';
 import { MoneySettings } from './money-settings.ts';
 import { integer, oneOf, Switch } from './setting-types.ts';
@@ -56,6 +57,7 @@ const Settings = z.strictObject({
   steelUrl: WebUrl.pipe(RemoteUrl).optional(),
   allowUnjailed: Switch.default(false),
   retentionHours: integer(0, 87_600).default(168),
+  ...DESKTOP_SETTINGS,
   ...VIDEO_SETTINGS,
   demoShop: Switch.default(true),
   exitWhenIdle: integer(1, 86_400).optional(),

@@ -30,6 +30,7 @@ import { createApp } from './app.ts';
 import { notaryOf, registryOf } from './chain-services.ts';
 import { readNote, writeNote } from './data-folder.ts';
 import { startDemoShop } from './demo-shop/shop.ts';
+import { defaultPricesOf, desktopOf } from './desktop-settings.ts';
 import { Answers } from './http/answers.ts';
 import { isLoopback } from './http/host-check.ts';
 import { createRateLimits } from './http/rate-limits.ts';
@@ -119,9 +120,12 @@ async function wire(
   const { maxSessions, warm, memoryLimitMb, chromium: chromiumPath } = settings;
   const browsers = { warm, chromiumPath, remote: remoteOf(settings) };
   const workDir = join(dataDir, 'computers');
-  const runtime = await openRuntime({ ...browsers, policy, maxSessions, memoryLimitMb, workDir, logger });
+  const desktop = desktopOf(settings);
+  const runtime = await openRuntime({ ...browsers, desktop, policy, maxSessions, memoryLimitMb, workDir, logger });
   onClose(() => runtime.close());
   requireJailWhereExposed(runtime, settings, money.isReal);
+  const { missing } = runtime.desktop;
+  if (missing && desktop.kind !== 'off') logger.info({ missing }, 'The desktop tier is not offered.');
   const media = mediaOf(settings, runtime.isolation === 'jail');
 
   const db = await openDatabase(location);
@@ -133,7 +137,7 @@ async function wire(
   const ownerId = await ensureOwner(db);
   const nodeId = (await readNote(dataDir, 'node-id')) ?? (await writeNote(dataDir, 'node-id', newId('nod')));
   const apiKey = await ensureOwnerKey(dataDir, credentials, ownerId, `owner.key of ${nodeId}`);
-  await ensureDefaultAgent(db, ownerId, money.price, money.payTo);
+  await ensureDefaultAgent(db, ownerId, defaultPricesOf(money.price, runtime.tiers), money.payTo);
 
   const commerce = await openCommerce({ db, sealer, dataDir, minuteMs, clock, logger, chains: money.chains });
   onClose(() => commerce.close());
@@ -183,6 +187,7 @@ async function wire(
     faucet: commerce.faucet !== null,
     minuteMs,
     isolation: runtime.isolation,
+    desktop: runtime.desktop,
     video: media.video !== undefined,
     modelKeyVariables: models.keyVariables,
     demo: shop?.job ?? null,

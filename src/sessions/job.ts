@@ -6,6 +6,7 @@ import { type Agent, getAgent } from '../identity/agents.ts';
 import { noSuchProfile } from '../identity/profiles.ts';
 import type { Account } from '../protocol/account.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import type { Secrets } from '../protocol/computer-settings.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { HireRequest } from '../protocol/hire.ts';
 import type { Price } from '../protocol/money.ts';
@@ -39,15 +40,16 @@ export interface Job {
 /** Refuses whatever cannot be served, so that nobody is asked to pay for it. */
 export async function planJob(deps: Dependencies, request: HireRequest, hirer: Hirer): Promise<Job> {
   const agent = await getAgent(deps.db, request.agentId ?? DEFAULT_AGENT_ID);
-  const order = orderOf(request, agent, hirer);
   deps.runtime.requireSupport(request);
-  const vault = vaultOf(request);
+  const order = orderOf(request, agent, hirer);
+  const vault = vaultOf(deps, request);
   requireServable(request, deps.minuteMs);
   if (request.webhook) await deps.egress.check(request.webhook.url);
   const { task, playbook, params, outputSchema, maxSteps } = request;
   const chosenModel = request.model ? deps.models.choose(request.model) : undefined;
   const shared = {
     engine: await engineOf(deps, request),
+    tier: request.tier,
     outputSchema,
     maxSteps,
     instructions: agent.instructions ?? undefined,
@@ -123,8 +125,14 @@ async function engineOf(deps: Dependencies, request: HireRequest): Promise<Engin
   return deps.engines.find(brain);
 }
 
-function vaultOf({ secrets, model, proxy }: HireRequest): SecretVault {
-  const vault = new SecretVault();
+function vaultOf({ runtime }: Dependencies, { tier, secrets, model, proxy }: HireRequest): SecretVault {
+  // Secrets can also be added mid-run, and the same ones are refused then.
+  const vault = new (class extends SecretVault {
+    override add(added: Secrets): void {
+      runtime.requireSupport({ tier, secrets: added });
+      super.add(added);
+    }
+  })();
   if (secrets) vault.add(secrets);
   if (typeof model === 'object') vault.hide(model.apiKey);
   const proxyPassword = proxy && new URL(proxy).password;

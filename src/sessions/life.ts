@@ -43,7 +43,8 @@ async function claim({ session, deps, slot: reserved, answer }: Life): Promise<C
   if (!reserved) answer();
   const slot = reserved ?? (await queue(deps, request.queueTimeoutS, signal));
   const settings = ComputerSettings.parse(request);
-  const computer = await slot.claim({ files, vault, settings, storage, signal }).catch((error) => {
+  const { tier } = request;
+  const computer = await slot.claim({ tier, files, vault, settings, storage, signal }).catch((error) => {
     slot.release();
     throw error;
   });

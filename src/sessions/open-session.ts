@@ -10,7 +10,6 @@ import type { SignedCheckpoint } from '../protocol/proofs.ts';
 import { queueAnchor } from '../provenance/anchors.ts';
 import { checkpointsOf } from '../provenance/checkpoints.ts';
 import { EventLog } from '../provenance/event-log.ts';
-import { DEFAULT_VIEWPORT } from '../runtime/browser/chromium-flags.ts';
 import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
@@ -114,8 +113,7 @@ export class OpenSession {
   goLive(computer: Computer, meter: Meter): void {
     this.#meter = meter;
     this.touch();
-    const { width, height } = this.job.request.viewport ?? DEFAULT_VIEWPORT;
-    const screen = { width, height };
+    const { screen } = computer;
     this.update({ status: 'live', screen, startedAt: new Date(this.lastUsedAt), isolation: computer.isolation });
     this.report({ kind: 'lifecycle', status: 'live' });
     this.frames.attach(computer, screen);

@@ -1,6 +1,7 @@
 import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { z } from 'zod';
 import { Action } from '../../protocol/action.ts';
+import type { Tier } from '../../protocol/computer-settings.ts';
 import { FileName, invalidInput } from '../../protocol/fields.ts';
 import { ObservationQuery } from '../../protocol/observation.ts';
 import { isDeeperThan, isRecord, parseJson } from '../json.ts';
@@ -45,6 +46,7 @@ const DESCRIPTIONS: Record<Call['type'] | typeof FULL_CLICK, string> = {
   tab: 'Open, switch to or close a tab.',
   upload: "Give some of the session's files to a file input or a button that asks for them.",
   wait: 'Wait for text to appear, or for a time.',
+  launch: 'Open a new window of a program, and give it the focus.',
   ask_human: 'Ask a person to take over, for a login, code or CAPTCHA. Returns when they hand back.',
   observe: 'Read the page again: search all of it, read on from a cursor, or read it as plain text.',
   screenshot: 'See the screen, when the text is not enough.',
@@ -52,6 +54,23 @@ const DESCRIPTIONS: Record<Call['type'] | typeof FULL_CLICK, string> = {
   list_files: "List the session's files, once downloads are complete.",
   write_file: 'Save a text file for the user.',
   finish: 'End the task. Call it alone, once you have seen the outcome.',
+};
+
+/** Where a tier differs: other words for a tool, or null for one that it lacks. */
+const BY_TIER: Record<Tier, Partial<Record<keyof typeof DESCRIPTIONS, string | null>>> = {
+  browser: { launch: null },
+  desktop: {
+    navigate: "Open a URL in the desktop's browser, starting it if need be.",
+    click: 'Click a button, menu, link or other control of the active window.',
+    type: 'Enter text into a textbox, replacing what it holds. With no ref, type at the focus. A newline is Enter.',
+    scroll: 'Scroll the active window or an element, in pixels.',
+    tab: 'Switch to or close a window, by its id.',
+    observe: 'Read the active window again: search all of it, or read on from a cursor.',
+    list_files: "List the session's files, which are those in the home folder.",
+    write_file: 'Save a text file in the home folder.',
+    dialog: null,
+    upload: null,
+  },
 };
 
 /** Limits are checked when a call arrives. Sent with every request, they would only cost tokens. */
@@ -82,8 +101,9 @@ function schemaOf(toolName: string): (typeof SCHEMAS)[number] | undefined {
   return SCHEMAS.find((schema) => schema.shape.type.value === type);
 }
 
-export function describeTools(): LanguageModelV3FunctionTool[] {
-  return Object.entries(DESCRIPTIONS).map(([name, description]) => {
+export function describeTools(tier: Tier = 'browser'): LanguageModelV3FunctionTool[] {
+  return Object.entries({ ...DESCRIPTIONS, ...BY_TIER[tier] }).flatMap(([name, description]) => {
+    if (!description) return [];
     const { properties = {}, required } = z.toJSONSchema(schemaOf(name) ?? z.object(), { io: 'input' });
     const everyday = EVERYDAY_FIELDS[name];
     const fields = everyday?.offered ?? Object.keys(properties).filter((field) => field !== 'type');
@@ -93,7 +113,7 @@ export function describeTools(): LanguageModelV3FunctionTool[] {
       required: everyday?.required ?? required,
     };
     const lean = JSON.parse(JSON.stringify(inputSchema, leanField));
-    return { type: 'function', name, description, inputSchema: lean, strict: false };
+    return [{ type: 'function' as const, name, description, inputSchema: lean, strict: false }];
   });
 }
 

@@ -49,6 +49,8 @@ export function summaryOf(action: Action): string {
       return `Upload ${clip(action.files.join(', '), 120)}${withPointer('with', action)}`;
     case 'wait':
       return action.text === undefined ? `Wait ${action.ms} ms` : `Wait for "${clip(action.text, 80)}"`;
+    case 'launch':
+      return `Open the ${action.app === 'files' ? 'file manager' : action.app}`;
     case 'ask_human':
       return `Ask for a person: ${clip(action.reason, 200)}`;
   }

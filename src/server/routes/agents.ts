@@ -16,11 +16,11 @@ function invalid(field: string, message: string): AgentComputerError {
   return new AgentComputerError('invalid_request', `${field}: ${message}`, { detail: { field } });
 }
 
-export function agentRoutes({ db, billing, commerce, models, diary, info }: Services): Route[] {
+export function agentRoutes({ db, billing, commerce, models, diary, info, runtime }: Services): Route[] {
   async function describe(agent: Agent): Promise<AgentListing> {
     const { id, name, description, avatar } = agent;
     const prices: AgentListing['prices'] = {};
-    for (const tier of Tier.options) {
+    for (const tier of runtime.tiers) {
       const price = agent.prices[tier];
       if (price) prices[tier] = { ...price, offers: await billing.offers(listingOf(agent, price)) };
     }
@@ -58,7 +58,8 @@ export function agentRoutes({ db, billing, commerce, models, diary, info }: Serv
     const payTo = changes.payTo ?? (current.payeeId === id ? current.payTo : {});
     for (const [tier, price] of Object.entries(changes.prices ?? current.prices)) {
       const isFree = Number(price.usd) === 0;
-      if (tier !== 'browser') throw invalid('prices', `this server has no ${tier} tier.`);
+      if (changes.prices && !runtime.tiers.some((served) => served === tier))
+        throw invalid('prices', `this server has no ${tier} tier: ${runtime.desktop.missing}.`);
       if (isFree && price.three)
         throw invalid('prices', 'a $THREE price needs a usd price, at which it counts toward caps.');
       if (!isFree && commerce.chains.length === 0)

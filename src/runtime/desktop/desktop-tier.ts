@@ -1,0 +1,75 @@
+import type { AddressPolicy } from '../../guard/address-policy.ts';
+import type { Computer } from '../../protocol/computer.ts';
+import type { Isolation } from '../../protocol/computer-settings.ts';
+import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import type { Logger } from '../../protocol/logger.ts';
+import type { MemoryWatch } from '../jail/memory-watch.ts';
+import { WarmPool } from '../warm-pool.ts';
+import type { Engagement } from './desktop.ts';
+import { assembleDesktop } from './desktop-computer.ts';
+import { type DesktopOptions, openDesktopSource } from './desktop-sources.ts';
+import { type Needs, requireDesktopSupport, unsupported } from './desktop-support.ts';
+
+/** A runtime's desktops. On a machine that has none, it refuses them and says why. */
+export interface DesktopTier {
+  readonly state: { isolation: Isolation | null; missing: string | null };
+  requireSupport(needs: Needs): void;
+  start(engagement: Omit<Engagement, 'events' | 'policy'>): Promise<Computer>;
+  warmed(): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface TierParts {
+  workDir: string | undefined;
+  policy: AddressPolicy;
+  memory: MemoryWatch;
+  logger: Logger;
+}
+
+export async function openDesktopTier(options: DesktopOptions, parts: TierParts): Promise<DesktopTier> {
+  const { workDir, policy, memory, logger } = parts;
+  const source = await openDesktopSource(options, { workDir, memoryLimitMb: memory.limitMb, logger });
+  if ('missing' in source) return absentTier(source.missing);
+  const { isolation } = source;
+  const pool = new WarmPool(
+    options.warm ?? 0,
+    (signal) => source.launch(signal),
+    (error) => logger.warn({ error: messageOf(error) }, 'A spare desktop could not be kept ready.'),
+  );
+  return {
+    state: { isolation, missing: null },
+    requireSupport(needs) {
+      requireDesktopSupport(needs);
+      source.requireSupport?.(needs);
+    },
+    async start(engagement) {
+      const { signal, vault } = engagement;
+      const desktop = await pool.take(signal);
+      try {
+        return await assembleDesktop({ ...engagement, desktop, isolation, policy, memory, logger });
+      } catch (error) {
+        await desktop.close();
+        signal.throwIfAborted();
+        throw new AgentComputerError(
+          'start_failed',
+          `The desktop could not be set up: ${vault.scrub(messageOf(error))}`,
+        );
+      }
+    },
+    warmed: () => pool.warmed(),
+    close: () => pool.close().then(() => source.close()),
+  };
+}
+
+function absentTier(missing: string): DesktopTier {
+  const refuse = (): never => {
+    throw unsupported('tier', `this server has no desktop tier: ${missing}.`);
+  };
+  return {
+    state: { isolation: null, missing },
+    requireSupport: refuse,
+    start: refuse,
+    warmed: async () => {},
+    close: async () => {},
+  };
+}

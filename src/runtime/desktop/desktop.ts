@@ -1,0 +1,50 @@
+import type { AddressPolicy } from '../../guard/address-policy.ts';
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import type { Frame, Screen } from '../../protocol/computer.ts';
+import type { ComputerSettings, Isolation } from '../../protocol/computer-settings.ts';
+import type { Files } from '../../protocol/file.ts';
+import type { ComputerEvents } from '../computer-events.ts';
+import type { Surface } from '../gate/surface.ts';
+
+/** What a session brings to a desktop. */
+export interface Engagement {
+  files: Files;
+  vault: SecretVault;
+  settings: ComputerSettings;
+  policy: AddressPolicy;
+  events: ComputerEvents;
+  signal: AbortSignal;
+}
+
+/** A desktop that belongs to one session. */
+export interface EngagedDesktop {
+  surface: Surface;
+  screen: Screen;
+  /** The session's files as the gate should see them, if the desktop keeps a copy in step. */
+  files?: Files;
+  /** The current picture at once, then every change. Nothing is captured while nobody listens. */
+  onFrame(listener: (frame: Frame) => void): () => void;
+  /** Its last chance to save work, before it is closed. */
+  finish?(): Promise<void>;
+}
+
+/** A running desktop that no session has used. */
+export interface Desktop {
+  /** The root of its processes on this machine, whose memory is watched. */
+  pid?: number;
+  /** Resolves, with the reason in words, if it dies or stops answering. */
+  exited: Promise<string>;
+  engage(engagement: Engagement): Promise<EngagedDesktop>;
+  /** Safe to repeat. */
+  close(): Promise<void>;
+}
+
+/** Where a runtime's desktops come from. */
+export interface DesktopSource {
+  isolation: Isolation;
+  /** Throws `invalid_request` for a setting that only this source cannot honour. */
+  requireSupport?(settings: ComputerSettings): void;
+  /** Throws `start_failed`. */
+  launch(signal: AbortSignal): Promise<Desktop>;
+  close(): Promise<void>;
+}
