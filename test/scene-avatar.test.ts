@@ -64,10 +64,13 @@ function expectOnKeys({ left, right }) {
   }
 }
 
+const swapSides = (rig) => ({ ...rig, left: rig.right, right: rig.left });
+
 const RIGS = [
   ['our own character', ownCharacter],
   ...CONVENTIONS.map((naming) => [`${naming} names`, () => makeRig({ naming, twist: 0.9 })]),
   ['an A pose in centimetres', () => makeRig({ droop: 0.8, bend: 0.5, scale: [100, 100, 100] })],
+  ['a mirrored armature', () => swapSides(makeRig({ naming: 'unnamed', twist: 1, scale: [-1, 1, 1] }))],
   ['VRM 0, which faces -Z', () => makeRig({ naming: 'vrm', turn: [0, Math.PI, 0] })],
   ['unnamed, Z up, arms down', () => makeRig({ naming: 'unnamed', droop: 1.45, turn: [Math.PI / 2, 0, 0], twist: 2 })],
 ];

@@ -271,21 +271,24 @@ describe.skipIf(noBrowser)('the 3D scene', () => {
   });
 
   describe('the viewer alone', () => {
-    async function openViewer() {
+    async function openViewer(environment = false) {
       const page = await rig.open('<main></main>');
       expect(rig.requests.filter((url) => url.includes('/scene/'))).toEqual([]);
       // As text, which Vitest does not rewrite.
       await page.evaluate(`import('${rig.server.url}/scene/elements.js').then((module) => { window.scene = module })`);
-      await page.evaluate((decoders) => {
-        const main = document.querySelector('main');
-        Object.assign(main.style, { position: 'fixed', left: 0, top: 0, width: '64px', height: '64px' });
-        window.viewer = Object.assign(new scene.Viewer(main, { decoders, environment: false }), { paused: true });
-        window.show = (source) =>
-          viewer.load(source).then(
-            () => colourAt(viewer, { x: 32, y: 32 }),
-            (error) => error.message,
-          );
-      }, `${rig.server.url}/scene/`);
+      await page.evaluate(
+        (options) => {
+          const main = document.querySelector('main');
+          Object.assign(main.style, { position: 'fixed', left: 0, top: 0, width: '64px', height: '64px' });
+          window.viewer = Object.assign(new scene.Viewer(main, options), { paused: true });
+          window.show = (source) =>
+            viewer.load(source).then(
+              () => colourAt(viewer, { x: 32, y: 32 }),
+              (error) => error.message,
+            );
+        },
+        { decoders: `${rig.server.url}/scene/`, environment },
+      );
       return { page, show: (url) => page.evaluate((url) => show(url), url) };
     }
 
@@ -297,6 +300,58 @@ describe.skipIf(noBrowser)('the 3D scene', () => {
       for (const name of ['ktx2-etc1s', 'ktx2-uastc', 'meshopt'])
         expect(await show(`/${name}.glb`), name).toBe('green');
       expect(await memory()).toEqual(first);
+    });
+
+    test("lights a model, plays its clip, and looks through the model's own camera", async () => {
+      const { page, show } = await openViewer(true);
+      const box = JSON.parse(rig.files.get('/rig.gltf'));
+      const keys = Buffer.from(new Float32Array([0, 2, 0, 0, 0, 8, 0, 0]).buffer);
+      box.buffers.push({ uri: `data:application/octet-stream;base64,${keys.toString('base64')}`, byteLength: 32 });
+      box.bufferViews.push({ buffer: 1, byteLength: 32 });
+      const floats = { bufferView: 1, componentType: 5126, count: 2 };
+      box.accessors.push({ ...floats, type: 'SCALAR' }, { ...floats, type: 'VEC3', byteOffset: 8 });
+      const channels = [{ sampler: 0, target: { node: 0, path: 'translation' } }];
+      const rest = {
+        skins: [],
+        scenes: [{ nodes: [0, 1] }],
+        nodes: [{ mesh: 0 }, { camera: 0, translation: [4, 0, 3] }],
+        cameras: [{ type: 'perspective', perspective: { yfov: 0.6, znear: 0.1 } }],
+        animations: [{ name: 'Slow_Slide', channels, samplers: [{ input: 1, output: 2 }] }],
+      };
+      rig.files.set('/box.gltf', JSON.stringify({ ...box, ...rest }));
+      await show('/box.gltf');
+      const seen = await page.evaluate(() => {
+        const level = () => Number.parseInt(colourAt(viewer, { x: 32, y: 32 }), 10);
+        const lit = level();
+        viewer.exposure = 0.2;
+        const dim = level();
+        viewer.useCamera(viewer.model.cameras[0]);
+        const away = level();
+        viewer.play('slide');
+        viewer.advance(1);
+        return { lit, dim, away, arrived: level(), canOrbit: viewer.controls.enabled };
+      });
+      expect(seen).toMatchObject({ away: 0, canOrbit: false });
+      expect(seen.lit).toBeGreaterThan(seen.dim);
+      expect(seen.arrived).toBeGreaterThan(0);
+    });
+
+    test('leaves no WebGL context behind a stage that was disposed', async () => {
+      const { page } = await openViewer();
+      await page.evaluate(() => {
+        window.contexts = Array.from({ length: 3 }, () => {
+          const stage = new scene.Stage(document.querySelector('main'));
+          stage.addStation('desk').join(new scene.AgentBus());
+          stage.viewer.step();
+          stage.dispose();
+          return new WeakRef(stage.viewer.renderer.getContext());
+        });
+      });
+      const survivors = async () => {
+        await page.requestGC();
+        return page.evaluate(() => contexts.filter((context) => context.deref()).length);
+      };
+      await expect.poll(survivors).toBe(0);
     });
 
     test('says what is wrong with a model, and loads one dropped as several files', async () => {

@@ -48,9 +48,12 @@ export class Monitor {
     this.#texture.generateMipmaps = true;
     this.#texture.minFilter = LinearMipmapLinearFilter;
     this.#texture.anisotropy = 8;
+    // As a canvas stores its pixels, so that an upload converts nothing.
+    this.#texture.flipY = false;
+    this.#texture.premultiplyAlpha = true;
     // Half a level sharper than the GPU would choose: small text matters more here than shimmer.
     this.#lit.onBeforeCompile = (shader) => {
-      const sample = 'diffuseColor *= sRGBTransferEOTF(texture2D(map, vMapUv, -0.5));';
+      const sample = 'diffuseColor *= sRGBTransferEOTF(texture2D(map, vec2(vMapUv.x, 1.0 - vMapUv.y), -0.5));';
       shader.fragmentShader = shader.fragmentShader.replace('#include <map_fragment>', sample);
     };
     this.screen = new Mesh(new PlaneGeometry(), this.#blank);
