@@ -7,15 +7,19 @@ import type { Result } from '../protocol/result.ts';
 import type { Brain, Run } from './brain.ts';
 import type { Engine } from './engines/engine.ts';
 import { EngineLoop } from './engines/engine-loop.ts';
+import type { Extension } from './extension.ts';
 import { type LoopSettings, ToolLoop } from './loop/tool-loop.ts';
 import type { Model } from './model/model.ts';
 import { ModelClient } from './model/model-client.ts';
 import type { TokenLimit } from './model/token-budget.ts';
 import { compileOutputSchema } from './output-schema.ts';
+import { playAside } from './playbook/aside.ts';
 import { bindParams } from './playbook/params.ts';
 import { parsePlaybook } from './playbook/parse.ts';
 import { extractedOutput, Player } from './playbook/player.ts';
 import { clip, counted } from './text.ts';
+import type { TarsVersion } from './ui-tars/steps.ts';
+import { TarsLoop } from './ui-tars/tars-loop.ts';
 import { type Progress, startWork, untilAborted, type Verdict, type Work } from './work.ts';
 
 const DEFAULT_MAX_STEPS = 50;
@@ -37,6 +41,12 @@ export interface BrainOptions {
   engine?: Engine;
   /** What it will drive, which decides the model's tools: a browser by default. */
   tier?: Tier;
+  /** Has a UI-TARS model of that version do them, from screenshots. */
+  uiTars?: TarsVersion;
+  /** More for our own loop to know and do. */
+  extensions?: Extension[];
+  /** With false, our own loop asks its driver only for files and secrets' names until the model uses the computer. */
+  looksFirst?: boolean;
   /** Standing instructions, for every task. */
   instructions?: string;
   /** Model turns in one run. */
@@ -72,7 +82,7 @@ export function createBrain(options: BrainOptions): Brain {
     inbox,
   };
   const player = steps && new Player(steps, { purpose, outputSchema, clock, loop: settings });
-  let loop: ToolLoop | EngineLoop | undefined;
+  let loop: ToolLoop | EngineLoop | TarsLoop | undefined;
   let filesBefore: FileEntry[] | undefined;
   let artifacts: FileEntry[] = [];
   let instructionChars = 0;
@@ -86,7 +96,7 @@ export function createBrain(options: BrainOptions): Brain {
     }
     if (!loop) {
       const goal = player ? player.handOver(progress) : task && `Task: ${task}`;
-      loop = options.engine ? new EngineLoop(options.engine, settings, goal) : new ToolLoop(settings, goal);
+      loop = loopFor(options, settings, goal);
     }
     return loop.run(work);
   }
@@ -147,6 +157,21 @@ export function createBrain(options: BrainOptions): Brain {
     hasInstructions: () => inbox.length > 0,
     describe: () => purpose,
   };
+}
+
+function loopFor(
+  options: BrainOptions,
+  settings: LoopSettings,
+  goal: string | undefined,
+): ToolLoop | EngineLoop | TarsLoop {
+  const { engine, uiTars, extensions = [], looksFirst = true, clock = systemClock } = options;
+  if (engine) return new EngineLoop(engine, settings, goal);
+  if (uiTars) return new TarsLoop(uiTars, settings, goal);
+  return new ToolLoop(settings, goal, {
+    extensions,
+    looksFirst,
+    play: (work, ...playbook) => playAside(work, clock, ...playbook),
+  });
 }
 
 /** Waits for downloads. Nothing if the computer can no longer say, which must not cost the run its result. */

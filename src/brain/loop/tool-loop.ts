@@ -1,15 +1,17 @@
 import type { Observation } from '../../protocol/observation.ts';
+import type { Extension } from '../extension.ts';
 import type { ModelReply } from '../model/model.ts';
 import type { ModelClient } from '../model/model-client.ts';
 import type { OutputSchema } from '../output-schema.ts';
 import { clip, counted } from '../text.ts';
 import type { Verdict, Work } from '../work.ts';
 import { Conversation } from './conversation.ts';
+import { describeExtraTool } from './extra-tools.ts';
 import { readOutput } from './output.ts';
 import { pageText, systemPrompt, untrusted } from './prompt.ts';
 import { StallWatch } from './stall-watch.ts';
-import { type Call, type CallOf, describeTools } from './tools.ts';
-import { isRefusal, playTurn, type Turn } from './turn.ts';
+import { type CallOf, describeTools } from './tools.ts';
+import { type Deed, type ExtraCalls, isRefusal, playTurn, type Turn } from './turn.ts';
 
 const MAX_REPLY_TOKENS = 8192;
 const MAX_OUTPUT_ATTEMPTS = 3;
@@ -25,9 +27,15 @@ export interface LoopSettings {
   yieldsToInbox?: boolean;
 }
 
+/** What a loop that does the whole job may have, and one that repairs a step does not. */
+interface Additions extends Pick<ExtraCalls, 'play'> {
+  extensions: Extension[];
+  looksFirst: boolean;
+}
+
 /** What one run has found out so far. */
 interface RunState {
-  actions: Set<Call['type']>;
+  actions: Set<Deed>;
   badOutputs: number;
   /** The last action's refusal, until another action works. */
   refusal?: { message: string; queried: boolean };
@@ -40,6 +48,9 @@ export class ToolLoop {
   readonly #settings: LoopSettings;
   readonly #conversation: Conversation;
   readonly #tools = describeTools();
+  readonly #extras: ExtraCalls | undefined;
+  /** Until the model first uses the computer. */
+  #isAway: boolean;
   #page: Observation | undefined;
   #pageText = '';
   #secretNames = '';
@@ -47,9 +58,15 @@ export class ToolLoop {
   /** Small models answer in prose unless a call is demanded. Some servers refuse the demand, so it starts off. */
   #demandCall: 'not_yet' | 'yes' | 'never' = 'not_yet';
 
-  constructor(settings: LoopSettings, goal: string | undefined) {
+  constructor(settings: LoopSettings, goal: string | undefined, additions?: Additions) {
+    const extensions = additions?.extensions ?? [];
+    const tools = extensions.flatMap((extension) => extension.tools);
+    this.#extras = additions && { tools, play: additions.play };
+    this.#tools.push(...tools.map(describeExtraTool));
+    this.#isAway = additions?.looksFirst === false;
     this.#settings = settings;
-    this.#conversation = new Conversation(systemPrompt(settings.standingInstructions));
+    const briefings = extensions.flatMap(({ briefing }) => briefing ?? []);
+    this.#conversation = new Conversation([systemPrompt(settings.standingInstructions), ...briefings].join('\n\n'));
     if (goal) this.#conversation.addUserWords(goal);
     if (settings.outputSchema) {
       this.#conversation.addUserWords(
@@ -162,7 +179,14 @@ export class ToolLoop {
       if (reply.finishReason.unified === 'length') return 'your reply was cut off. Send a shorter one';
       return this.#settings.inbox.length > 0 ? 'the user has sent a new instruction' : undefined;
     };
-    const turn = await playTurn(calls, { work, conversation: this.#conversation, page: this.#page, interruption });
+    const turn = await playTurn(calls, {
+      work,
+      conversation: this.#conversation,
+      page: this.#page,
+      extras: this.#extras,
+      interruption,
+    });
+    if (turn.usedComputer) this.#isAway = false;
     for (const type of turn.actions) state.actions.add(type);
     if (turn.actions.length > 0 || turn.preempted) state.refusal = undefined;
     if (turn.refused && turn.failure) state.refusal = { message: turn.failure, queried: false };
@@ -170,7 +194,8 @@ export class ToolLoop {
   }
 
   /** The verdict, if the model finished and may. Otherwise its call is answered with the reason. */
-  async #judgeFinish({ finish, actions }: Turn, work: Work, state: RunState): Promise<Verdict | undefined> {
+  async #judgeFinish({ finish, handedOver, actions }: Turn, work: Work, state: RunState): Promise<Verdict | undefined> {
+    if (handedOver !== undefined) return { status: 'succeeded', summary: clip(handedOver, 8000) };
     if (!finish) return undefined;
     const judged = await this.#judge(finish.call, actions.length, work, state);
     if (typeof judged !== 'string') return judged;
@@ -204,7 +229,7 @@ export class ToolLoop {
     const conversation = this.#conversation;
     const before = this.#pageText;
     await this.#look(work, turn.page);
-    const page = this.#pageText === before ? 'The page has not changed.' : this.#shownPage();
+    const page = this.#pageText === before && !this.#isAway ? 'The page has not changed.' : this.#shownPage();
 
     conversation.addReply(reply.content);
     const last = turn.results.at(-1);
@@ -219,6 +244,7 @@ export class ToolLoop {
   }
 
   async #look(work: Work, known?: Observation): Promise<void> {
+    if (this.#isAway) return;
     try {
       this.#page = known ?? (await work.observe());
       this.#pageText = pageText(this.#page);
@@ -231,6 +257,7 @@ export class ToolLoop {
   }
 
   #shownPage(): string {
+    if (this.#isAway) return 'You are not at the computer. If you need it, call observe to see its screen.';
     return `The page now:\n${untrusted(clip(this.#pageText, this.#conversation.pageChars))}`;
   }
 

@@ -2,14 +2,23 @@ import type { LanguageModelV3ToolCall } from '@ai-sdk/provider';
 import type { Picture } from '../../protocol/computer.ts';
 import { type AgentComputerError, hasCode } from '../../protocol/errors.ts';
 import type { Observation } from '../../protocol/observation.ts';
+import type { ExtraTool, ToolContext } from '../extension.ts';
 import { clip } from '../text.ts';
 import { type Work, wasDelivered } from '../work.ts';
 import type { Conversation, ToolResult } from './conversation.ts';
+import { callExtraTool } from './extra-tools.ts';
 import { callInWords, perform } from './hands.ts';
 import { pageText, untrusted } from './prompt.ts';
 import { type Call, type CallOf, parseCall } from './tools.ts';
 
 const MAX_CALLS = 20;
+
+export type Deed = Call['type'] | 'playbook';
+
+export interface ExtraCalls {
+  tools: ExtraTool[];
+  play(work: Work, ...playbook: Parameters<ToolContext['play']>): Promise<string>;
+}
 
 /** What came of the calls in one reply. */
 export interface Turn {
@@ -17,7 +26,8 @@ export interface Turn {
   results: ToolResult[];
   inWords: string[];
   /** The types of the actions that were done. */
-  actions: Call['type'][];
+  actions: Deed[];
+  usedComputer?: boolean;
   /** Why the turn stopped early. */
   failure?: string;
   /** Whether something that the model meant to do was left undone by that. */
@@ -28,12 +38,15 @@ export interface Turn {
   page?: Observation;
   picture?: Picture;
   finish?: { call: CallOf<'finish'>; result: ToolResult };
+  /** The summary with which an extra tool ended the run. */
+  handedOver?: string;
 }
 
 interface TurnContext {
   work: Work;
   conversation: Conversation;
   page: Observation | undefined;
+  extras: ExtraCalls | undefined;
   /** Why no further call should run, if so. */
   interruption(): string | undefined;
 }
@@ -59,7 +72,9 @@ export async function playTurn(calls: LanguageModelV3ToolCall[], context: TurnCo
     const result: ToolResult = { id: raw.toolCallId, name: raw.toolName, text: '', failed: true };
     turn.results.push(result);
     const obstacle = obstacleTo(turn, index) ?? context.interruption();
+    const extra = context.extras?.tools.find(({ name }) => name === raw.toolName);
     if (obstacle) result.text = `Not run: ${obstacle}.`;
+    else if (extra) await playExtraCall(raw, extra, result, turn, context);
     else await playCall(raw, result, turn, context, index === calls.length - 1);
   }
   return turn;
@@ -68,7 +83,7 @@ export async function playTurn(calls: LanguageModelV3ToolCall[], context: TurnCo
 function obstacleTo(turn: Turn, index: number): string | undefined {
   if (turn.preempted || turn.helped) return 'a person took over, so look at the page first';
   if (turn.failure) return 'an earlier call failed';
-  if (turn.finish) return 'it came after finish';
+  if (turn.finish || turn.handedOver !== undefined) return 'it came after finish';
   return index >= MAX_CALLS ? `a turn has at most ${MAX_CALLS} calls` : undefined;
 }
 
@@ -94,6 +109,7 @@ async function playCall(
     return;
   }
 
+  turn.usedComputer ||= !['remember', 'list_files', 'write_file'].includes(call.type);
   try {
     const effect = await perform(call, work, conversation);
     // Naming the element lets a model see that it picked the wrong ref.
@@ -108,18 +124,49 @@ async function playCall(
     } else turn.page = effect.page ?? turn.page;
     conversation.record(`${clip(words, 200)}: ${effect.text || 'Done.'}`);
   } catch (error) {
-    turn.page = undefined;
-    if (hasCode(error, 'control_held')) {
-      turn.preempted = true;
-      if (wasDelivered(error)) turn.actions.push(call.type);
-      const state = wasDelivered(error) ? 'Done, then' : 'Interrupted:';
-      result.text = `${state} a person took over, and has now handed back. Check what is still to do.`;
-    } else if (isRefusal(error)) {
-      turn.failure = error.message;
-      turn.refused = !wasDelivered(error);
-      if (!turn.refused) turn.actions.push(call.type);
-      result.text = `${turn.refused ? 'Failed: ' : ''}${clip(error.message, 1000)}`;
-    } else throw error;
+    noteFailure(error, call.type, result, turn);
     conversation.record(`${clip(words, 200)}: ${result.text}`);
   }
+}
+
+async function playExtraCall(
+  raw: LanguageModelV3ToolCall,
+  tool: ExtraTool,
+  result: ToolResult,
+  turn: Turn,
+  context: TurnContext,
+): Promise<void> {
+  const { work, conversation } = context;
+  const words = `${raw.toolName} ${raw.input}`;
+  turn.inWords.push(words);
+  const play: ToolContext['play'] = async (...playbook) => {
+    Object.assign(turn, { usedComputer: true, page: undefined });
+    const outcome = await (context.extras as ExtraCalls).play(work, ...playbook);
+    turn.actions.push('playbook');
+    return outcome;
+  };
+  try {
+    const answer = await callExtraTool(tool, raw, work.signal, { play });
+    if (typeof answer !== 'string') turn.handedOver = answer.finish;
+    Object.assign(result, { text: typeof answer === 'string' ? answer : 'Done.', failed: false });
+  } catch (error) {
+    noteFailure(error, 'playbook', result, turn);
+  }
+  conversation.record(`${clip(words, 200)}: ${result.text}`);
+}
+
+/** Throws whatever the model can do nothing about. */
+function noteFailure(error: unknown, type: Deed, result: ToolResult, turn: Turn): void {
+  turn.page = undefined;
+  if (hasCode(error, 'control_held')) {
+    turn.preempted = true;
+    if (wasDelivered(error)) turn.actions.push(type);
+    const state = wasDelivered(error) ? 'Done, then' : 'Interrupted:';
+    result.text = `${state} a person took over, and has now handed back. Check what is still to do.`;
+  } else if (isRefusal(error)) {
+    turn.failure = error.message;
+    turn.refused = !wasDelivered(error);
+    if (!turn.refused) turn.actions.push(type);
+    result.text = `${turn.refused ? 'Failed: ' : ''}${clip(error.message, 1000)}`;
+  } else throw error;
 }
