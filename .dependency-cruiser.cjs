@@ -30,7 +30,7 @@ const layers = {
   cli: { code: ['protocol', 'verify', 'sdk', 'mcp', 'server'] },
   scene: { types: ['protocol'] },
   embed: { code: ['sdk', 'scene'], types: ['protocol'] },
-  web: { code: ['sdk', 'embed'], types: ['protocol'] },
+  web: { code: ['sdk', 'verify', 'embed'], types: ['protocol'] },
 };
 
 const folders = (names) => `^src/(${names.join('|')})/`;

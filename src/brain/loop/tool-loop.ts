@@ -1,3 +1,4 @@
+import type { Tier } from '../../protocol/computer-settings.ts';
 import type { Observation } from '../../protocol/observation.ts';
 import type { Extension } from '../extension.ts';
 import type { ModelReply } from '../model/model.ts';
@@ -19,6 +20,7 @@ const MAX_OUTPUT_ATTEMPTS = 3;
 export interface LoopSettings {
   client: ModelClient;
   standingInstructions: string | undefined;
+  tier?: Tier | undefined;
   maxSteps: number;
   outputSchema?: OutputSchema;
   /** The user's follow-ups. The loop takes them from here. */
@@ -47,7 +49,7 @@ export type LoopEnd = Verdict & Pick<RunState, 'actions'>;
 export class ToolLoop {
   readonly #settings: LoopSettings;
   readonly #conversation: Conversation;
-  readonly #tools = describeTools();
+  readonly #tools: ReturnType<typeof describeTools>;
   readonly #extras: ExtraCalls | undefined;
   /** Until the model first uses the computer. */
   #isAway: boolean;
@@ -62,11 +64,13 @@ export class ToolLoop {
     const extensions = additions?.extensions ?? [];
     const tools = extensions.flatMap((extension) => extension.tools);
     this.#extras = additions && { tools, play: additions.play };
-    this.#tools.push(...tools.map(describeExtraTool));
+    this.#tools = [...describeTools(settings.tier), ...tools.map(describeExtraTool)];
     this.#isAway = additions?.looksFirst === false;
     this.#settings = settings;
     const briefings = extensions.flatMap(({ briefing }) => briefing ?? []);
-    this.#conversation = new Conversation([systemPrompt(settings.standingInstructions), ...briefings].join('\n\n'));
+    this.#conversation = new Conversation(
+      [systemPrompt(settings.standingInstructions, settings.tier), ...briefings].join('\n\n'),
+    );
     if (goal) this.#conversation.addUserWords(goal);
     if (settings.outputSchema) {
       this.#conversation.addUserWords(
