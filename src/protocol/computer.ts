@@ -1,6 +1,6 @@
 import type { Action } from './action.ts';
 import type { Isolation, Tier } from './computer-settings.ts';
-import type { Actor, ControlState, NeedsHuman } from './control.ts';
+import type { Actor, ControlState, NeedsHuman, Place } from './control.ts';
 import type { EventBody } from './event.ts';
 import type { FileContent, FileEntry } from './file.ts';
 import type { PersonView, RawInput } from './input.ts';
@@ -67,6 +67,24 @@ export interface Turn extends Driver {
   release(): void;
 }
 
+export interface LeaseLimits {
+  /** A holder that is silent for this long loses the lease. A call under way is not silence. */
+  ttlMs: number;
+  /** A holder that has had this long goes to the back of the queue as soon as anyone waits. */
+  maxHoldMs: number;
+}
+
+/** A turn from the moment that it joins the queue. Its looks wait for the grant; its input is refused until then. */
+export interface Lease extends Turn {
+  /** Aborts when the lease is released or expires, or the computer ends. */
+  readonly ended: AbortSignal;
+  place(): Place;
+  /** Waits for the grant, and resolves with its fence. */
+  granted(signal?: AbortSignal): Promise<number>;
+  /** Puts off the expiry, and says whether the lease still stands. Never acquires. */
+  renew(): boolean;
+}
+
 /** A person's own mouse, keyboard and clipboard, for as long as one grant lasts. */
 export interface Hands {
   /** Aborts, with the reason, when the grant ends. */
@@ -81,11 +99,15 @@ export interface Hands {
 export interface Control {
   state(): ControlState;
   needsHuman(): NeedsHuman | null;
+  /** Resolves when the holder, the queue or the request for a person is no longer what it is now. */
+  changed(signal: AbortSignal): Promise<void>;
   /**
    * For a brain: holds the gate for a whole run. A person may preempt it. An action that this cuts short or finds
    * waiting throws `control_held`; `observe` waits until the person hands back.
    */
   takeTurn(actor: Actor, signal?: AbortSignal): Promise<Turn>;
+  /** Joins the same queue as `takeTurn`, at once, for a turn that has limits. */
+  lease(actor: Actor, limits: LeaseLimits): Lease;
   /** For a caller: takes the gate for each action. Waits behind other callers; `control_held` for any other holder. */
   caller(actor: Actor): Driver;
   /** Preempts every agent, and resolves with the fence once no input of theirs can land. */

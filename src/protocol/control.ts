@@ -7,5 +7,13 @@ export type Actor = z.infer<typeof Actor>;
 export const ControlState = z.object({ holder: Actor.nullable(), waiting: z.array(Actor) });
 export type ControlState = z.infer<typeof ControlState>;
 
+/** Where one claim stands at the gate. */
+export const Place = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('waiting'), position: z.int().describe('1 is next') }),
+  z.object({ state: z.literal('held'), fence: z.int() }),
+  z.object({ state: z.literal('ended') }),
+]);
+export type Place = z.infer<typeof Place>;
+
 export const NeedsHuman = z.object({ reason: z.string() });
 export type NeedsHuman = z.infer<typeof NeedsHuman>;

@@ -36,6 +36,7 @@ export class Pass {
 
   /** Awaited just before each command. It waits while the meter holds the computer. */
   async ready(signal: AbortSignal): Promise<void> {
+    if (this.#parts.turn) this.#parts.gate.touch(this.#parts.turn);
     await within(this.#parts.handover(), Number.POSITIVE_INFINITY, signal);
     await this.#parts.gate.unpaused(signal);
   }

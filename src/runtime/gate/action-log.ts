@@ -20,8 +20,7 @@ export class ActionLog {
     try {
       await work();
     } catch (error) {
-      const reason = hasCode(error, 'control_held') ? 'A person took over before this was done.' : messageOf(error);
-      this.#log(step, step.isDelivered ? undefined : reason);
+      this.#log(step, step.isDelivered ? undefined : reasonOf(error));
       throw error;
     }
     this.#log(step, undefined);
@@ -48,4 +47,10 @@ export class ActionLog {
     const details = { ...(!ok && { error }), ...(point && { point }) };
     this.#emit({ kind: 'action', actor, action, summary: summaryOf(action), ok, ...details });
   }
+}
+
+function reasonOf(error: unknown): string {
+  if (!hasCode(error, 'control_held')) return messageOf(error);
+  const isPerson = (error.detail?.holder as Actor | undefined)?.kind === 'person';
+  return `${isPerson ? 'A person took over' : 'Control changed hands'} before this was done.`;
 }

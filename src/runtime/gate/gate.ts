@@ -1,5 +1,6 @@
 import type { Clock } from '../../protocol/clock.ts';
-import type { Actor, ControlState } from '../../protocol/control.ts';
+import type { LeaseLimits } from '../../protocol/computer.ts';
+import type { Actor, ControlState, Place } from '../../protocol/control.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { Changes, ignore } from '../waiting.ts';
 
@@ -17,12 +18,20 @@ export interface Grant {
 export interface Claim {
   readonly actor: Actor;
   readonly span: 'action' | 'turn' | 'person';
+  readonly limits?: LeaseLimits;
+}
+
+/** What a claim has had of the gate. It outlasts a takeover, which must not give a holder its time anew. */
+interface Use {
+  heldMs: number;
+  calls: number;
 }
 
 interface Holding {
   claim: Claim;
   grant: Grant;
   revoke: AbortController;
+  since: number;
   expiresAt: number;
 }
 
@@ -31,6 +40,7 @@ export class Gate {
   readonly changes = new Changes();
   readonly #clock: Clock;
   readonly #onHandover: (from: Claim | undefined, to: Claim | undefined) => void;
+  readonly #uses = new WeakMap<Claim, Use>();
   #holding: Holding | undefined;
   #waiting: Claim[] = [];
   #lastFence = 0;
@@ -54,16 +64,25 @@ export class Gate {
     return this.#holding?.claim === claim ? this.#holding.grant : undefined;
   }
 
+  placeOf(claim: Claim): Place {
+    const grant = this.grantOf(claim);
+    if (grant) return { state: 'held', fence: grant.fence };
+    const position = this.#waiting.indexOf(claim) + 1;
+    return position > 0 ? { state: 'waiting', position } : { state: 'ended' };
+  }
+
   /** Joins the queue. An action waits only behind other actions. */
   join(claim: Claim): void {
     if (this.#closedBy) throw this.#closedBy;
     const holder = this.holder();
     if (claim.span === 'action' && holder && holder.span !== 'action') throw heldBy(holder.actor);
     if (this.#waiting.length >= MAX_WAITING) {
-      throw new AgentComputerError('rate_limited', `${MAX_WAITING} actions are waiting already. Send them one by one.`);
+      const message = `${MAX_WAITING} actions and turns are waiting already. Send them one by one.`;
+      throw new AgentComputerError('rate_limited', message);
     }
     this.#waiting.push(claim);
-    if (!holder) this.#passTo(this.#waiting.shift());
+    if (holder) this.changes.notify();
+    else this.#passTo(this.#waiting.shift());
   }
 
   /** Waits until a claim that has joined holds the gate. */
@@ -93,9 +112,7 @@ export class Gate {
     const holder = this.holder();
     if (holder?.span === 'person' && holder.actor.id !== person.id) throw heldBy(holder.actor);
     if (holder?.span === 'turn') this.#waiting.unshift(holder);
-    const holding = this.#passTo({ actor: person, span: 'person' }) as Holding;
-    this.#expire(holding).catch(ignore);
-    return holding.grant;
+    return (this.#passTo({ actor: person, span: 'person' }) as Holding).grant;
   }
 
   /** The person's grant, renewed, if they still hold that fence. */
@@ -103,8 +120,26 @@ export class Gate {
     const holding = this.#holding;
     if (holding?.claim.span !== 'person' || holding.claim.actor.id !== person.id) return undefined;
     if (holding.grant.fence !== fence) return undefined;
-    holding.expiresAt = this.#clock.now() + PERSON_GRANT_MS;
+    this.touch(holding.claim);
     return holding.grant;
+  }
+
+  /** Puts off the expiry of a claim that holds the gate. For any other it does nothing. */
+  touch(claim: Claim): void {
+    if (this.#holding?.claim === claim) this.#holding.expiresAt = this.#clock.now() + ttlOf(claim);
+  }
+
+  /** A claim does not expire while its work is under way. */
+  async using<T>(claim: Claim, work: () => Promise<T>): Promise<T> {
+    const use = this.#useOf(claim);
+    use.calls += 1;
+    try {
+      return await work();
+    } finally {
+      use.calls -= 1;
+      this.touch(claim);
+      this.changes.notify();
+    }
   }
 
   pause(): () => void {
@@ -133,16 +168,21 @@ export class Gate {
 
   #passTo(claim: Claim | undefined): Holding | undefined {
     const previous = this.#holding;
+    const now = this.#clock.now();
+    if (previous) this.#useOf(previous.claim).heldMs += now - previous.since;
     const revoke = new AbortController();
     const holding = claim && {
       claim,
       revoke,
       grant: { actor: claim.actor, fence: ++this.#lastFence, signal: revoke.signal },
-      expiresAt: this.#clock.now() + PERSON_GRANT_MS,
+      since: now,
+      expiresAt: now + ttlOf(claim),
     };
     this.#holding = holding;
     if (claim && claim.span !== 'action') this.#waiting = this.#waiting.filter(({ span }) => span !== 'action');
     previous?.revoke.abort(previous.claim.span === 'person' ? staleFence() : this.refusal());
+    if (holding && Number.isFinite(holding.expiresAt)) this.#expire(holding).catch(ignore);
+    if (holding && claim.limits) this.#yieldWhenDue(holding, claim.limits).catch(ignore);
     this.#onHandover(previous?.claim, claim);
     this.changes.notify();
     return holding;
@@ -151,9 +191,37 @@ export class Gate {
   async #expire(holding: Holding): Promise<void> {
     while (this.#clock.now() < holding.expiresAt) {
       await this.#clock.sleep(holding.expiresAt - this.#clock.now(), holding.grant.signal);
+      holding.grant.signal.throwIfAborted();
+      if (this.#useOf(holding.claim).calls > 0) this.touch(holding.claim);
     }
     this.leave(holding.claim);
   }
+
+  /** So that nobody starves. A call under way has one more TTL in which to finish. */
+  async #yieldWhenDue({ claim, grant: { signal } }: Holding, { ttlMs, maxHoldMs }: LeaseLimits): Promise<void> {
+    const use = this.#useOf(claim);
+    const isWanted = (): boolean => this.#waiting.length > 0;
+    if (use.heldMs < maxHoldMs) await this.#clock.sleep(maxHoldMs - use.heldMs, signal);
+    do {
+      await this.changes.until(isWanted, Number.POSITIVE_INFINITY, signal);
+      const quiet = this.changes.until(() => use.calls === 0, Number.POSITIVE_INFINITY, signal);
+      await Promise.race([quiet, this.#clock.sleep(ttlMs, signal)]);
+      signal.throwIfAborted();
+    } while (!isWanted());
+    this.#waiting.push(claim);
+    this.#passTo(this.#waiting.shift());
+    use.heldMs = 0;
+  }
+
+  #useOf(claim: Claim): Use {
+    const use = this.#uses.get(claim) ?? { heldMs: 0, calls: 0 };
+    this.#uses.set(claim, use);
+    return use;
+  }
+}
+
+function ttlOf({ span, limits }: Claim): number {
+  return span === 'person' ? PERSON_GRANT_MS : (limits?.ttlMs ?? Number.POSITIVE_INFINITY);
 }
 
 export function heldBy(holder: Actor): AgentComputerError {

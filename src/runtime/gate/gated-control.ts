@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { Action } from '../../protocol/action.ts';
 import type { Clock } from '../../protocol/clock.ts';
-import type { ComputerEvent, Control, Driver, Hands, Turn } from '../../protocol/computer.ts';
+import type { ComputerEvent, Control, Driver, Hands, Lease, LeaseLimits, Turn } from '../../protocol/computer.ts';
 import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
 import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
@@ -10,11 +10,13 @@ import type { FileContent, Files } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
 import type { CdpBridge } from '../cdp-bridge/bridge.ts';
 import { anySignal, ignore, within } from '../waiting.ts';
+import type { Access } from './access.ts';
 import { ActionLog } from './action-log.ts';
 import { type Claim, Gate, type Grant, heldBy, lostControl, staleFence } from './gate.ts';
 import { handsOf } from './hands.ts';
 import { HelpRequests } from './help-request.ts';
 import type { Step, Surface } from './surface.ts';
+import { joinForTurn } from './turn.ts';
 
 export interface ControlParts {
   surface: Surface;
@@ -23,13 +25,6 @@ export interface ControlParts {
   clock: Clock;
   cdp?: CdpBridge;
   emit(event: ComputerEvent): void;
-}
-
-/** How one kind of actor comes to act and to look. */
-interface Access {
-  actor: Actor;
-  holding<T>(signal: AbortSignal, work: (grant: Grant) => Promise<T>): Promise<T>;
-  looking<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
 }
 
 /** Puts a surface behind the gate, and gives each actor a driver for it. */
@@ -60,44 +55,25 @@ export class GatedControl implements Control {
     return this.#parts.vault.scrubDeep(this.#help.current());
   }
 
+  async changed(signal: AbortSignal): Promise<void> {
+    const now = (): string => JSON.stringify([this.state(), this.#help.current()]);
+    const before = now();
+    await this.#gate.changes.until(() => now() !== before, Number.POSITIVE_INFINITY, signal);
+  }
+
   async takeTurn(actor: Actor, signal?: AbortSignal): Promise<Turn> {
-    const claim: Claim = { actor, span: 'turn' };
-    const released = new AbortController();
-    const release = (): void => {
-      this.#gate.leave(claim);
-      released.abort(lostControl());
-    };
-    this.#gate.join(claim);
-    let seen = await this.#gate.granted(claim, signal).catch((error: unknown) => {
-      release();
+    const turn = this.lease(actor);
+    await turn.granted(signal).catch((error: unknown) => {
+      turn.release();
       throw error;
     });
-    const looking: Access['looking'] = async (wait, work) => {
-      const grant = await this.#gate.granted(claim, wait);
-      try {
-        const result = await work(anySignal(wait, grant.signal));
-        grant.signal.throwIfAborted();
-        return result;
-      } catch (error) {
-        if (!grant.signal.aborted) throw error;
-        return looking(wait, work);
-      }
-    };
-    const access: Access = {
-      actor,
-      holding: async (_wait, work) => {
-        const grant = this.#gate.grantOf(claim);
-        if (!grant) throw this.#gate.refusal();
-        // What it decided before a person's visit may no longer make sense.
-        if (grant !== seen) throw lostControl();
-        return work(grant);
-      },
-      looking,
-    };
-    const onObserved = (): void => {
-      seen = this.#gate.grantOf(claim) ?? seen;
-    };
-    return { ...this.#driver(access, onObserved), ...this.#cdp(actor, claim, released.signal), release };
+    return turn;
+  }
+
+  lease(actor: Actor, limits?: LeaseLimits): Lease {
+    const claim: Claim = { actor, span: 'turn', limits };
+    const { access, standing } = joinForTurn(this.#gate, claim);
+    return { ...this.#driver(access), ...this.#cdp(actor, claim, standing.ended), ...standing };
   }
 
   caller(actor: Actor): Driver {
@@ -170,7 +146,7 @@ export class GatedControl implements Control {
     this.#gate.close(reason);
   }
 
-  #driver(access: Access, onObserved: () => void = () => {}): Driver {
+  #driver(access: Access): Driver {
     const { surface, files, vault } = this.#parts;
     const look = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
       access.looking(signal, async (inner) => {
@@ -179,7 +155,7 @@ export class GatedControl implements Control {
       });
     const observe = async (query: ObservationQuery, signal: AbortSignal) => {
       const observation = await look(signal, (inner) => surface.observe(query, inner));
-      onObserved();
+      access.onObserved?.();
       return observation;
     };
     return {
@@ -199,7 +175,8 @@ export class GatedControl implements Control {
           }
           if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
           const step = await access.holding(all, async (grant) => this.#step(action, grant, all));
-          await this.#log.around(step, () => this.#help.ask(action, all));
+          const ask = (): Promise<void> => this.#log.around(step, () => this.#help.ask(action, all));
+          await (access.waiting?.(ask) ?? ask());
           return { observation: await observe({}, all), note: 'A person has handed control back.' };
         }),
       writeFile: (name, content, signal) =>
@@ -294,6 +271,7 @@ export class GatedControl implements Control {
     const holder = this.#gate.holder();
     const actor = holder && holder.span !== 'action' ? holder.actor : null;
     this.#parts.emit({ kind: 'control', holder: actor, needsHuman: this.needsHuman() });
+    this.#gate.changes.notify();
   }
 }
 
