@@ -74,7 +74,14 @@ describe.skipIf(noBrowser || noChains)('MCP, on a paid server', () => {
     const host = await transports[transport]();
     const { tools } = await host.listTools();
     const reads = tools.filter((tool) => tool.annotations.readOnlyHint).map((tool) => tool.name);
-    expect(reads).toEqual(['session_watch', 'computer_observe', 'computer_screenshot', 'computer_files']);
+    expect(reads).toEqual([
+      'session_watch',
+      'computer_observe',
+      'computer_screenshot',
+      'computer_files',
+      'room_list',
+      'room_watch',
+    ]);
 
     const { sessionId, ...links } = await host.start({ startUrl: site.url, taskPrompt: 'Add one', keepAlive: true });
     expect(Object.keys(links)).toEqual(['streamUrl', 'watchUrl', 'controlUrl']);

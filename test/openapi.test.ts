@@ -64,6 +64,17 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     });
     await ask('post', '/api/agent-actions', { agent_id: 'default', type: 'speak' });
 
+    const room = `/api/rooms/${(await ask('post', '/api/rooms', { record: false })).id}`;
+    await ask('post', `${room}/members`, { agentId: 'default', outside: true });
+    await ask('patch', room, { name: 'Office' });
+    await ask('post', `${room}/messages`, { text: 'Hello' });
+    await ask('put', `${room}/files/a.txt`, 'text');
+    await ask('put', `${room}/leases/${(await ask('post', `${room}/leases`)).id}`);
+    await ask('delete', `${room}/turns/none`);
+    await ask('get', '/api/rooms');
+    await getAll(room, '', '/messages', '/files');
+    await server.api.delete(room);
+
     const { demo } = await ask('get', '/api/server');
     await ask('post', '/api/sessions', {}, { api: server.as(), refused: true });
     await ask('post', '/api/sessions', { tier: 1 }, { refused: true });

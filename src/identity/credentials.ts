@@ -15,7 +15,9 @@ export interface Credential {
   kind: Kind;
   accountId: string | null;
   sessionId: string | null;
-  /** Set on an agent's own key. */
+  /** Set on a member's token. With a `sessionId` too, it is good only for that computer of the room. */
+  roomId: string | null;
+  /** Set on an agent's own key, and on a member's token. */
   agentId: string | null;
   scopes: string[];
   expiresAt: Date | null;
@@ -26,7 +28,7 @@ type Stored = Omit<Credential, 'account'>;
 
 export interface Grant {
   kind: Kind;
-  for: { accountId: string } | { sessionId: string };
+  for: { accountId: string } | { sessionId: string } | { roomId: string; sessionId?: string };
   /** For an account, every scope unless given. */
   scopes?: string[];
   agentId?: string | null;
@@ -41,7 +43,7 @@ export interface Minted {
   grant: Grant;
 }
 
-const COLUMNS = ['id', 'kind', 'accountId', 'sessionId', 'agentId', 'scopes', 'expiresAt'] as const;
+const COLUMNS = ['id', 'kind', 'accountId', 'sessionId', 'roomId', 'agentId', 'scopes', 'expiresAt'] as const;
 
 // The secrets are 192 random bits, so a fast hash is enough.
 const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
@@ -122,6 +124,16 @@ export class Credentials {
     if (numDeletedRows === 0n) return false;
     for (const listener of this.#revocations) listener(id);
     return true;
+  }
+
+  /** The tokens of one member of a room, or with no agent, all of that room's. */
+  async revokeMembers(roomId: string, agentId?: string): Promise<void> {
+    const revoked = await this.#db
+      .deleteFrom('credentials')
+      .where((row) => row.and({ roomId, agentId }))
+      .returning('id')
+      .execute();
+    for (const { id } of revoked) for (const listener of this.#revocations) listener(id);
   }
 
   async revokeNamed(accountId: string, name: string): Promise<void> {

@@ -55,7 +55,11 @@ export const COMPUTER_TOOLS: Tool[] = [
     },
     async ({ sessionId: id, action }, { desk, signal, progress }) => {
       const session = await desk.session(id);
-      if (action.type === 'ask_human') progress(`${action.reason} Take over at ${await session.controlLink()}`);
+      if (action.type === 'ask_human') {
+        // A room's member can make no link: the room's owner takes over.
+        const place = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
+        progress(`${action.reason} Take over at ${place}`);
+      }
       const outcome = await session.do(action, { signal });
       return reply([outcome.note, outcome.observation.text].filter(Boolean).join('\n'), outcome);
     },

@@ -2,6 +2,7 @@ import {
   AgentComputer,
   type ClientOptions,
   type HireInput,
+  type LeaseHandle,
   type SessionHandle,
   type StartedSession,
 } from '../sdk/index.ts';
@@ -18,6 +19,8 @@ export class Desk {
   readonly #connect: () => Promise<ClientOptions>;
   readonly #hired = new Map<string, StartedSession>();
   readonly #hiring = new Set<Promise<unknown>>();
+  /** By room. One that has ended stays, so that a late action is refused and does not queue anew. */
+  readonly #leases = new Map<string, Promise<LeaseHandle>>();
   readonly #tether: boolean;
   readonly #salt = crypto.randomUUID();
   #client: { options: ClientOptions; computer: AgentComputer } | undefined;
@@ -35,7 +38,24 @@ export class Desk {
   }
 
   async session(id: string): Promise<SessionHandle> {
-    return (await this.computer()).getSession(id, this.#hired.get(id)?.token);
+    const leases = await Promise.all([...this.#leases.keys()].map((roomId) => this.#leaseIn(roomId)));
+    const lease = leases.find((each) => each?.id === id);
+    return lease ?? (await this.computer()).getSession(id, this.#hired.get(id)?.token);
+  }
+
+  /** This connection's one place in a room's queue. */
+  queue(roomId: string): Promise<LeaseHandle> {
+    const queueing = this.#leaseIn(roomId).then(async (kept) =>
+      kept && kept.place.state !== 'ended' ? kept : (await this.computer()).getRoom(roomId).queue(),
+    );
+    this.#leases.set(roomId, queueing);
+    return queueing;
+  }
+
+  async release(roomId: string): Promise<void> {
+    const lease = this.#leaseIn(roomId);
+    this.#leases.delete(roomId);
+    await (await lease)?.[Symbol.asyncDispose]();
   }
 
   /** It takes no signal: a hire that is abandoned midway would leave a paid session that nobody can stop. */
@@ -54,7 +74,12 @@ export class Desk {
 
   async stopAll(): Promise<void> {
     await Promise.allSettled(this.#hiring);
-    await Promise.allSettled([...this.#hired.values()].map((session) => session.stop()));
+    await Promise.all([...this.#leases.keys()].map((roomId) => this.release(roomId)));
+    await Promise.allSettled([...this.#hired.values()].map((session) => session[Symbol.asyncDispose]()));
+  }
+
+  async #leaseIn(roomId: string): Promise<LeaseHandle | undefined> {
+    return this.#leases.get(roomId)?.catch(() => undefined);
   }
 
   async #hire(request: HireInput, payment?: HostPayment): Promise<StartedSession> {
@@ -62,7 +87,7 @@ export class Desk {
       ? await this.#hirePaidByHost(request, payment)
       : await (await this.computer()).startSession(request);
     this.#hired.set(session.id, session);
-    if (this.#tether) holdOn(session).catch(() => {});
+    if (this.#tether && !request.roomId) holdOn(session).catch(() => {});
     return session;
   }
 

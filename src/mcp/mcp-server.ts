@@ -2,6 +2,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { ClientOptions } from '../sdk/index.ts';
 import { COMPUTER_TOOLS } from './computer-tools.ts';
 import { Desk } from './desk.ts';
+import { ROOM_TOOLS } from './room-tools.ts';
 import { SESSION_TOOLS } from './session-tools.ts';
 
 const INSTRUCTIONS =
@@ -19,7 +20,7 @@ export interface McpOptions {
 
 export interface ComputerMcp {
   server: McpServer;
-  /** Stops every session that this connection hired. */
+  /** Stops every session that this connection hired, and releases its leases. */
   stopSessions(): Promise<void>;
 }
 
@@ -34,6 +35,6 @@ export function createMcpServer({ client, version = '0', tether = false }: McpOp
     { instructions: INSTRUCTIONS },
   );
   const desk = new Desk(typeof client === 'function' ? client : async () => client, tether);
-  for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS]) register(server, desk);
+  for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS, ...ROOM_TOOLS]) register(server, desk);
   return { server, stopSessions: () => desk.stopAll() };
 }

@@ -36,13 +36,15 @@ export const PlaybookSource = z.union([
 ]);
 export type PlaybookSource = z.infer<typeof PlaybookSource>;
 
+export const Id = z
+  .string()
+  .max(64)
+  .regex(/^[\w-]+$/);
+
 export const HireRequest = z
   .strictObject({
-    agentId: z
-      .string()
-      .max(64)
-      .regex(/^[\w-]+$/)
-      .optional(),
+    agentId: Id.optional(),
+    roomId: Id.optional().describe("Joins that room's one session with a member's token, at no charge"),
     tier: Tier.default('browser'),
     startUrl: WebUrl.optional(),
     task: Task.optional(),

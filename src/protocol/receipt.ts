@@ -15,6 +15,7 @@ export const Receipt = z.object({
   issuer: z.string(),
   sessionId: z.string(),
   agent: z.object({ id: z.string(), name: z.string() }),
+  roomId: z.string().optional().describe("Only for a room's computer"),
   task: z.string().nullable(),
   drivenBy: DrivenBy,
   tier: Tier,
@@ -28,6 +29,9 @@ export const Receipt = z.object({
   files: z.array(FileEntry),
   recording: z.object({ url: z.string(), sha256: Sha256 }).optional(),
   control: z.array(z.object({ seq: z.int(), ts: z.int(), holder: Actor.nullable() })).describe('Each change of holder'),
+  holders: z
+    .array(z.object({ holder: Actor, ms: z.int(), turns: z.int() }))
+    .describe("Each holder's time and number of grants, summed from `control`"),
   log: z.object({ size: z.int(), root: Sha256 }),
 });
 export type Receipt = z.infer<typeof Receipt>;

@@ -49,6 +49,7 @@ export type IceServer = z.infer<typeof IceServer>;
 export const Session = z.object({
   id: z.string(),
   agent: z.object({ id: z.string(), name: z.string() }),
+  roomId: z.string().nullable().describe("Set if this is a room's computer"),
   tier: Tier,
   isolation: Isolation.nullable(),
   drivenBy: DrivenBy,

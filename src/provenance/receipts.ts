@@ -9,7 +9,7 @@ import { type Diary, RECEIPT_ENTRY } from './diary.ts';
 import { type LoggedEvent, parseEvent, readEvents, stampEvent, wellFormed } from './event-log.ts';
 import type { SigningKeys } from './signing-keys.ts';
 
-export type ReceiptFacts = Omit<Receipt, 'version' | 'log' | 'control'>;
+export type ReceiptFacts = Omit<Receipt, 'version' | 'log' | 'control' | 'holders'>;
 
 export interface Witnesses {
   db: Database;
@@ -32,7 +32,14 @@ export async function draftReceipt(
   const earlier = await readEvents(db, sessionId);
   const last = stampEvent(lastEvent, earlier.length + 1, Date.parse(facts.endedAt));
   const log = { size: last.seq, root: await merkleRoot([...earlier, last].map((event) => event.body)) };
-  const receipt: Receipt = { version: 1, ...wellFormed(facts), control: controlChanges(earlier), log };
+  const control = controlChanges(earlier);
+  const receipt: Receipt = {
+    version: 1,
+    ...wellFormed(facts),
+    control,
+    holders: holdersOf(control, Date.parse(facts.endedAt)),
+    log,
+  };
   const jws = await signingKeys.sign(receipt);
   const hash = await receiptHash(receipt);
   // A start that failed cost its hirer nothing, so it must not fill a diary or spend the operator's gas.
@@ -61,6 +68,18 @@ function controlChanges(events: LoggedEvent[]): Receipt['control'] {
     if (holder?.kind !== before?.kind || holder?.id !== before?.id) changes.push({ seq, ts, holder });
   }
   return changes;
+}
+
+/** In order of their first grant. */
+function holdersOf(control: Receipt['control'], endedAt: number): Receipt['holders'] {
+  const sums = new Map<string, Receipt['holders'][number]>();
+  for (const [index, { holder, ts }] of control.entries()) {
+    if (!holder) continue;
+    const key = `${holder.kind} ${holder.id}`;
+    const { ms, turns } = sums.get(key) ?? { ms: 0, turns: 0 };
+    sums.set(key, { holder, ms: ms + Math.max(0, (control[index + 1]?.ts ?? endedAt) - ts), turns: turns + 1 });
+  }
+  return [...sums.values()];
 }
 
 export async function findReceipt(db: Database, sessionId: string): Promise<SignedReceipt | undefined> {

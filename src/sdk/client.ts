@@ -2,12 +2,14 @@ import type { Account } from '../protocol/account.ts';
 import type { AgentListing } from '../protocol/agent.ts';
 import type { HireInput } from '../protocol/hire.ts';
 import type { WalletView } from '../protocol/money.ts';
+import type { Room, RoomInput, RoomListing } from '../protocol/room.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Session } from '../protocol/session.ts';
 import type { Jwks } from '../verify/jws.ts';
 import { Budget, type Share, toDollars, toMicros } from './budget.ts';
 import { type CallOptions, Connection } from './connection.ts';
 import { ApiError } from './errors.ts';
+import { RoomHandle } from './room.ts';
 import { SessionHandle } from './session.ts';
 
 export interface ClientOptions {
@@ -82,6 +84,8 @@ export class AgentComputer {
       watchUrl,
       controlUrl,
     });
+    // A room's computer is not a member's to stop.
+    if (request.roomId) session[Symbol.asyncDispose] = async () => {};
     if (share) share.paidMinutes = () => paidMinutesOf(session, request.prepayMinutes ?? 1);
     if (share && payingFetch) {
       const unpaid = share.minutes - (request.prepayMinutes ?? 1);
@@ -97,6 +101,22 @@ export class AgentComputer {
 
   listSessions({ signal, ...query }: SessionFilter = {}): Promise<{ sessions: Session[]; next?: string }> {
     return this.#connection.json('GET', '/api/sessions', { query, signal });
+  }
+
+  /** Its computers are paid from the account's managed wallet. */
+  async createRoom(json: RoomInput = {}, options?: StartOptions): Promise<RoomHandle> {
+    this.#requireNoBudget();
+    return this.getRoom((await this.request<Room>('POST', '/api/rooms', json, options)).id);
+  }
+
+  /** `token` is a member's, for a client whose key does not own the room. */
+  getRoom(id: string, token?: string): RoomHandle {
+    this.#requireNoBudget();
+    return new RoomHandle(token ? this.#connection.as(token) : this.#connection, id);
+  }
+
+  async listRooms(options?: CallOptions): Promise<RoomListing[]> {
+    return (await this.#get<{ rooms: RoomListing[] }>('/api/rooms', options)).rooms;
   }
 
   async listAgents(options?: CallOptions): Promise<AgentListing[]> {
@@ -130,8 +150,16 @@ export class AgentComputer {
     return this.#connection.json('GET', path, options);
   }
 
+  /** A room hires its computers by itself, out of this client's sight. */
+  #requireNoBudget(): void {
+    const message =
+      "maxTotalUsd cannot cap a room. Leave it out, and use the room's maxSpendUsd and the wallet's caps.";
+    if (this.#budget) throw new ApiError({ code: 'invalid_request', message });
+  }
+
   /** Undefined with no cap, or if the agent is free. */
   async #shareFor(request: HireInput, options?: CallOptions): Promise<Share | undefined> {
+    if (request.roomId) this.#requireNoBudget();
     if (!this.#budget) return undefined;
     const { agentId = 'default', tier = 'browser', prepayMinutes = 1, maxDurationS = 900, maxSpendUsd } = request;
     const [agent, { minuteMs }] = await Promise.all([

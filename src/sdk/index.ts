@@ -7,6 +7,7 @@ export type { WalletView } from '../protocol/money.ts';
 export type { Observation } from '../protocol/observation.ts';
 export type { Receipt } from '../protocol/receipt.ts';
 export type { Result } from '../protocol/result.ts';
+export type { Room, RoomInput, RoomListing, RoomMessage } from '../protocol/room.ts';
 export type { ServerInfo } from '../protocol/server-info.ts';
 export type { Session } from '../protocol/session.ts';
 export type { StreamFrame } from '../protocol/stream.ts';
@@ -14,5 +15,7 @@ export { receiptHash, verifyReceipt, verifyRecording } from '../verify/receipt.t
 export { VerificationError } from '../verify/verification-error.ts';
 export { AgentComputer, type ClientOptions, type StartedSession } from './client.ts';
 export { ApiError, PaymentRequiredError } from './errors.ts';
+export type { LeaseHandle } from './lease.ts';
+export type { RoomHandle } from './room.ts';
 export type { SessionHandle, SessionInfo } from './session.ts';
 export { describeCost, describeEnd, describeEvent, formatAmount } from './wording.ts';

@@ -29,9 +29,11 @@ export class SessionHandle {
   readonly id: string;
   readonly #connection: Connection;
   readonly #path: string;
+  readonly #lease: string | undefined;
 
-  constructor(connection: Connection, id: string) {
+  constructor(connection: Connection, id: string, lease?: string) {
     this.id = id;
+    this.#lease = lease;
     this.#connection = connection;
     this.#path = `/api/sessions/${encodeURIComponent(id)}`;
   }
@@ -74,7 +76,7 @@ export class SessionHandle {
 
   /** A JPEG. */
   screenshot({ fence, signal }: HandOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
-    return this.#connection.bytes(`${this.#path}/screenshot`, { query: { fence }, signal });
+    return this.#connection.bytes(`${this.#path}/screenshot`, { query: { fence, lease: this.#lease }, signal });
   }
 
   async addSecrets(secrets: Secrets, options?: CallOptions): Promise<void> {
@@ -142,7 +144,8 @@ export class SessionHandle {
   }
 
   #call<Answer>(method: string, route: string, options?: RequestOptions): Promise<Answer> {
-    return this.#connection.json(method, this.#path + route, options);
+    const query = { ...options?.query, lease: this.#lease };
+    return this.#connection.json(method, this.#path + route, { ...options, query });
   }
 
   async #receiptFrom(method: string, route: string, options?: CallOptions): Promise<Receipt & { jws: string }> {

@@ -26,6 +26,7 @@ import { playbookRoutes } from './routes/playbooks.ts';
 import { profileRoutes } from './routes/profiles.ts';
 import { provenanceRoutes } from './routes/provenance.ts';
 import { registryRoutes } from './routes/registry.ts';
+import { roomRoutes } from './routes/rooms.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { wallRoute } from './routes/wall.ts';
@@ -54,6 +55,7 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
     inputRoute(services),
     ...cdpRoutes(services),
     ...fileRoutes(services),
+    ...roomRoutes(services),
     ...mediaRoutes(services),
     ...provenanceRoutes(services),
     ...moneyRoutes(services),
@@ -87,7 +89,7 @@ export function createApp(services: Services): OpenAPIHono {
 
   const dispatch: Dispatch = async (request, c) => {
     request.headers.set('X-Forwarded-For', c.req.header('x-forwarded-for') ?? '');
-    return app.fetch(request, c.env);
+    return app.fetch(request, { incoming: c.env.incoming });
   };
   for (const route of routeTable(services, dispatch)) {
     app.on(route.method, route.path, handlerOf(route, services));

@@ -1,6 +1,7 @@
 import type { Commerce } from '../commerce/index.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
+import type { Rooms } from '../sessions/rooms/rooms.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Registry } from './chain-services.ts';
 import type { Answers } from './http/answers.ts';
@@ -16,6 +17,7 @@ export interface Services extends Dependencies {
   instance: string;
   info: ServerInfo;
   sessions: Sessions;
+  rooms: Rooms;
   commerce: Commerce;
   answers: Answers;
   limits: RateLimits;

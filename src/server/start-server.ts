@@ -22,6 +22,7 @@ import { openSigningKeys } from '../provenance/signing-keys.ts';
 import { openRuntime, type Remote, type Runtime } from '../runtime/index.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { startReaper } from '../sessions/reaper.ts';
+import { Rooms } from '../sessions/rooms/rooms.ts';
 import { Sessions } from '../sessions/sessions.ts';
 import { openDatabase } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
@@ -170,16 +171,21 @@ async function wire(
     retentionMs: settings.retentionHours * 3_600_000,
   };
   const sessions = new Sessions(deps);
+  const rooms = new Rooms({ ...deps, sessions, sessionsPerHirer: settings.sessionsPerHirer });
   const answers = new Answers(db, sealer, nodeId);
   await answers.dropUnfinished();
   onClose(
     await startReaper(deps, sessions, [
+      () => rooms.upkeep(),
       () => answers.sweep(),
       () => credentials.sweep(),
       () => sweepNonces(db),
       () => commerce.countFees(ownerId),
     ]),
   );
+
+  // Upkeep may have taken up a turn, which must end even if the rest of the start fails.
+  onClose(() => rooms.close());
 
   const info: ServerInfo = {
     version: packageVersion(),
@@ -195,12 +201,24 @@ async function wire(
   const instance = newId('run');
   const limits = createRateLimits(settings);
   const registry = registryOf(commerce, settings);
-  const app = createApp({ ...deps, settings, url, instance, info, sessions, commerce, answers, limits, registry });
+  const app = createApp({
+    ...deps,
+    settings,
+    url,
+    instance,
+    info,
+    sessions,
+    rooms,
+    commerce,
+    answers,
+    limits,
+    registry,
+  });
   await runtime.warmed();
   listener.serve(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   onClose(async () => {
     await rm(join(dataDir, 'running.json'), { force: true });
-    await sessions.close();
+    await Promise.all([rooms.close(), sessions.close()]);
     // Before the database closes, so that open streams can still read their last event.
     await listener.close();
   });
@@ -219,7 +237,8 @@ async function wire(
     async idle(ms, signal) {
       for (let usedAt = Date.now(); !signal.aborted && Date.now() - usedAt < ms; ) {
         await clock.sleep(IDLE_POLL_MS, signal).catch(() => {});
-        usedAt = sessions.openIds().length > 0 ? Date.now() : Math.max(usedAt, listener.lastRequestAt());
+        const isBusy = sessions.openIds().length > 0 || rooms.hasTurns;
+        usedAt = isBusy ? Date.now() : Math.max(usedAt, listener.lastRequestAt());
       }
     },
     signInLink: () => signInLink({ credentials, url }, ownerId),

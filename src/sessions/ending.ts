@@ -1,12 +1,11 @@
-import { join } from 'node:path';
 import type { Statement } from '../protocol/money.ts';
 import { LostGuarantee } from '../protocol/receipt.ts';
 import type { EndReason, Session } from '../protocol/session.ts';
 import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
-import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
+import { storedFiles } from './stored-files.ts';
 import { countSession } from './usage.ts';
 import { queueWebhook } from './webhooks.ts';
 
@@ -49,6 +48,7 @@ export async function signEnding(
     issuer: deps.issuer,
     sessionId: record.id,
     agent: { id: record.agentId, name: record.agentName },
+    ...(record.roomId && { roomId: record.roomId }),
     task: record.task,
     drivenBy: record.drivenBy,
     tier: record.tier,
@@ -59,7 +59,7 @@ export async function signEnding(
     endReason,
     result: record.result,
     ...statement,
-    files: await openFolderFiles(join(deps.filesDir, record.id)).list(),
+    files: await storedFiles(deps, record).list(),
     ...(recorded && { recording: { url: recordingUrl(deps, record.id), sha256: recorded.sha256 } }),
   };
   const storeReceipt = await draftReceipt(deps, facts, { kind: 'lifecycle', status, endReason });

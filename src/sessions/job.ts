@@ -8,6 +8,7 @@ import type { Account } from '../protocol/account.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
+import type { Files } from '../protocol/file.ts';
 import type { HireRequest } from '../protocol/hire.ts';
 import type { Price } from '../protocol/money.ts';
 import type { DrivenBy } from '../protocol/session.ts';
@@ -35,14 +36,21 @@ export interface Job {
   brainFor(task: string): Brain;
   vault: SecretVault;
   storage: StorageState | undefined;
+  /** Set if the computer is a room's: it works in the room's folder, and is not idle while a turn runs. */
+  room?: { id: string; files: Files; isBusy(): boolean };
 }
 
 /** Refuses whatever cannot be served, so that nobody is asked to pay for it. */
-export async function planJob(deps: Dependencies, request: HireRequest, hirer: Hirer): Promise<Job> {
+export async function planJob(
+  deps: Dependencies,
+  request: HireRequest,
+  hirer: Hirer,
+  roomVault?: SecretVault,
+): Promise<Job> {
   const agent = await getAgent(deps.db, request.agentId ?? DEFAULT_AGENT_ID);
   deps.runtime.requireSupport(request);
   const order = orderOf(request, agent, hirer);
-  const vault = vaultOf(deps, request);
+  const vault = roomVault ?? vaultOf(deps, request);
   requireServable(request, deps.minuteMs);
   if (request.webhook) await deps.egress.check(request.webhook.url);
   const { task, playbook, params, outputSchema, maxSteps } = request;
@@ -125,7 +133,7 @@ async function engineOf(deps: Dependencies, request: HireRequest): Promise<Engin
   return deps.engines.find(brain);
 }
 
-function vaultOf({ runtime }: Dependencies, { tier, secrets, model, proxy }: HireRequest): SecretVault {
+export function vaultOf({ runtime }: Dependencies, { tier, secrets, model, proxy }: HireRequest): SecretVault {
   // Secrets can also be added mid-run, and the same ones are refused then.
   const vault = new (class extends SecretVault {
     override add(added: Secrets): void {

@@ -113,7 +113,8 @@ async function endWhenIdle(session: OpenSession, { clock }: Dependencies, comput
   while (clock.now() < session.lastUsedAt + idleMs) {
     await clock.sleep(session.lastUsedAt + idleMs - clock.now(), session.signal);
     const { control } = computer;
-    if (session.work.isBusy || control.state().holder || control.needsHuman()) session.touch();
+    const isBusy = session.work.isBusy || session.job.room?.isBusy();
+    if (isBusy || control.state().holder || control.needsHuman()) session.touch();
   }
   session.end({ reason: 'idle' });
 }

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { FrameFeed } from '../media/frame-feed.ts';
 import { SessionMedia } from '../media/media.ts';
 import type { Computer, Control } from '../protocol/computer.ts';
@@ -10,12 +9,12 @@ import type { SignedCheckpoint } from '../protocol/proofs.ts';
 import { queueAnchor } from '../provenance/anchors.ts';
 import { checkpointsOf } from '../provenance/checkpoints.ts';
 import { EventLog } from '../provenance/event-log.ts';
-import { openFolderFiles } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
 import type { Job } from './job.ts';
 import type { Meter } from './meter.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
+import { storedFiles } from './stored-files.ts';
 import { queueWebhook } from './webhooks.ts';
 import { Work } from './work.ts';
 
@@ -55,7 +54,7 @@ export class OpenSession {
     this.record = record;
     this.log = new EventLog(deps.db, record.id, stored);
     this.checkpoint = checkpointsOf(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId: record.id });
-    this.files = openFolderFiles(join(deps.filesDir, record.id));
+    this.files = job.room?.files ?? storedFiles(deps, record);
     this.media = new SessionMedia(deps.media, deps.logger);
     this.frames = this.media.frames;
     this.work = new Work(this);

@@ -6,7 +6,7 @@ import type { Database, Tables } from '../store/database.ts';
 export type SessionRecord = Selectable<Tables['sessions']>;
 
 /** Enough to say who may see a session. */
-export type Standing = Pick<SessionRecord, 'id' | 'accountId' | 'hirerAgentId' | 'payer' | 'visibility'>;
+export type Standing = Pick<SessionRecord, 'id' | 'accountId' | 'hirerAgentId' | 'roomId' | 'payer' | 'visibility'>;
 
 export async function insertRecord(db: Database, record: SessionRecord): Promise<void> {
   await db
@@ -41,6 +41,7 @@ export interface RecordFilter {
   include?: 'public';
   status?: Session['status'] | 'ended';
   agentId?: string;
+  roomId?: string;
   search?: string;
   /** The id of the last session of the page before. */
   cursor?: string;
@@ -49,7 +50,7 @@ export interface RecordFilter {
 
 /** Newest first. */
 export function listRecords(db: Database, filter: RecordFilter): Promise<SessionRecord[]> {
-  const { status, agentId, search, cursor, limit } = filter;
+  const { status, agentId, roomId, search, cursor, limit } = filter;
   let query = db.selectFrom('sessions').selectAll().orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
   query = query.where((row) => row.or(waysToSee(row, filter)));
   if (status === 'ended') query = query.where('endedAt', 'is not', null);
@@ -57,6 +58,7 @@ export function listRecords(db: Database, filter: RecordFilter): Promise<Session
   // Says what follows from the status, so that the small index of open sessions is used.
   if (status === 'live' || status === 'provisioning') query = query.where('endedAt', 'is', null);
   if (agentId) query = query.where('agentId', '=', agentId);
+  if (roomId) query = query.where('roomId', '=', roomId);
   if (search) query = query.where('task', 'ilike', `%${search.replace(/[\\%_]/g, '\\$&')}%`);
   if (cursor) {
     const last = db.selectFrom('sessions').select(['createdAt', 'id']).where('id', '=', cursor);

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { VerifiedOrder } from '../commerce/billing.ts';
 import { type Minted, mint, type SessionRight } from '../identity/credentials.ts';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
@@ -6,7 +5,6 @@ import type { EventBody } from '../protocol/event.ts';
 import type { Files } from '../protocol/file.ts';
 import { newId } from '../protocol/id.ts';
 import type { Session } from '../protocol/session.ts';
-import { openFolderFiles } from '../runtime/index.ts';
 import { TICKET_TTL_MS } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
@@ -15,6 +13,7 @@ import type { Job } from './job.ts';
 import { live } from './life.ts';
 import { OpenSession, sessionEnded } from './open-session.ts';
 import { findRecord, insertRecord, type SessionRecord } from './records.ts';
+import { storedFiles } from './stored-files.ts';
 import { summarize } from './summary.ts';
 import { sealWebhook } from './webhooks.ts';
 
@@ -121,8 +120,8 @@ export class Sessions {
     return summary as Session;
   }
 
-  files(id: string): Files {
-    return this.open(id)?.files ?? openFolderFiles(join(this.#deps.filesDir, id));
+  files(record: SessionRecord): Files {
+    return this.open(record.id)?.files ?? storedFiles(this.#deps, record);
   }
 
   /** Resolves once the receipt is signed. Safe to repeat. */
@@ -154,6 +153,7 @@ function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder): Sess
     payer: order.source.kind === 'x402' ? payer : null,
     agentId: agent.id,
     agentName: agent.name,
+    roomId: job.room?.id ?? null,
     nodeId,
     tier: request.tier,
     isolation: null,
@@ -189,6 +189,6 @@ function failedStart(error: unknown, { record, job, ending }: OpenSession): Agen
   return new AgentComputerError(known?.code ?? 'start_failed', message, { detail });
 }
 
-function shuttingDown(): AgentComputerError {
+export function shuttingDown(): AgentComputerError {
   return new AgentComputerError('shutting_down', 'This server is stopping. Try again when it is back.');
 }

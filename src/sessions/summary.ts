@@ -22,6 +22,7 @@ export async function summarize(
     return {
       id: record.id,
       agent: { id: record.agentId, name: record.agentName },
+      roomId: record.roomId,
       tier: record.tier,
       isolation: record.isolation,
       drivenBy: record.drivenBy,

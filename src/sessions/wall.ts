@@ -40,7 +40,7 @@ export class WallSource {
   async #read(): Promise<WallEntry[]> {
     const rows = await this.#deps.db
       .selectFrom('sessions')
-      .select(['id', 'accountId', 'hirerAgentId', 'payer', 'visibility'])
+      .select(['id', 'accountId', 'hirerAgentId', 'roomId', 'payer', 'visibility'])
       .select(['agentId', 'agentName', 'drivenBy', 'tier', 'status', 'startedAt'])
       .select(sql<string | null>`left(task, ${TASK_CHARS})`.as('task'))
       .where('endedAt', 'is', null)

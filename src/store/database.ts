@@ -4,9 +4,10 @@ import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
 import type { LedgerTables } from './tables/ledger.ts';
 import type { ProvenanceTables } from './tables/provenance.ts';
+import type { RoomTables } from './tables/rooms.ts';
 import type { SessionTables } from './tables/sessions.ts';
 
-export type Tables = IdentityTables & SessionTables & ProvenanceTables & LedgerTables & DashboardTables;
+export type Tables = IdentityTables & SessionTables & ProvenanceTables & LedgerTables & DashboardTables & RoomTables;
 
 /** Inside a transaction use only its own handle: PGlite has one connection, and the outer handle would wait for ever. */
 export type Database = Kysely<Tables>;

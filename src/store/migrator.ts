@@ -6,6 +6,7 @@ import * as sessions from './migrations/0002-sessions.ts';
 import * as provenance from './migrations/0003-provenance.ts';
 import * as ledger from './migrations/0004-ledger.ts';
 import * as dashboard from './migrations/0005-dashboard.ts';
+import * as rooms from './migrations/0006-rooms.ts';
 
 // Append only: a released migration is never edited.
 const MIGRATIONS: Record<string, Migration> = {
@@ -14,6 +15,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '0003-provenance': provenance,
   '0004-ledger': ledger,
   '0005-dashboard': dashboard,
+  '0006-rooms': rooms,
 };
 
 function migratorOf(db: Database): Migrator {

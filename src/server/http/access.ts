@@ -67,9 +67,15 @@ export function requireFullAccess(credential: Credential): void {
 }
 
 export function rightOn(record: Standing, credential: Credential | undefined): SessionRight | undefined {
+  if (isMemberOn(record, credential)) return 'watch';
   const own =
     credential?.sessionId === record.id ? rightOfToken(credential) : credential && rightOfAccount(record, credential);
   return own ?? (record.visibility === 'public' ? 'watch' : undefined);
+}
+
+/** A member of a room may watch its computers, and use the routes that admit members. */
+export function isMemberOn({ id, roomId }: Standing, credential: Credential | undefined): boolean {
+  return Boolean(roomId) && credential?.roomId === roomId && (credential?.sessionId ?? id) === id;
 }
 
 function rightOfAccount(record: Standing, { account, agentId, scopes }: Credential): SessionRight | undefined {
@@ -91,6 +97,10 @@ export function requireRight(
   if (!record || !right)
     throw new AgentComputerError('not_found', 'There is no such session, or it is not yours to see.');
   if (SESSION_RIGHTS.indexOf(right) >= SESSION_RIGHTS.indexOf(needed)) return record;
+  if (isMemberOn(record, credential)) {
+    const message = "This computer is the room's, so only its owner may do this. It ends by itself when idle.";
+    throw new AgentComputerError('forbidden', message);
+  }
   const wanted = needed === 'own' ? "the hirer's API key or the session's token" : 'a token with the scope "control"';
   throw new AgentComputerError('forbidden', `You may ${right} this session, but this needs ${wanted}.`);
 }

@@ -17,6 +17,8 @@ const WHO: Record<Access, string> = {
   operator: "Needs the owner's API key.",
   watch: 'Needs any credential for the session, or none if it is public.',
   control: "Needs a control token, the session's token or the hirer's API key.",
+  member: "Needs the room owner's API key, or a member's token.",
+  'room-owner': "Needs the room owner's API key.",
   own: "Needs the session's token or the hirer's API key.",
 };
 
@@ -34,7 +36,7 @@ export function describeRoute(spec: RouteSpec): RouteConfig {
     method,
     path: path.replace(/:(\w+)/g, '{$1}'),
     summary,
-    description: WHO[access],
+    description: WHO[access] + (spec.admitsMembers ? " On a room's computer, a member's token does too." : ''),
     security: access === 'public' || access === 'watch' ? [{}, { bearer: [] }] : [{ bearer: [] }],
     request: {
       params: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))),

@@ -5,14 +5,16 @@ import type { KeyScope } from '../../protocol/account.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
+import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
 import type { Services } from '../services.ts';
-import { authenticate, requireAccount, requireRight, requireScope } from './access.ts';
+import { authenticate, isMemberOn, requireAccount, requireRight, requireScope } from './access.ts';
 import type { KeyedRequest } from './answers.ts';
 import { MAX_BODY_BYTES, parseJson, readText } from './body.ts';
 import { errorResponse } from './error-response.ts';
+import { type RoomRight, requireRoom } from './room-access.ts';
 
-/** Who may call: anyone, an account, the server's owner, or the holder of a right on the session named by `:id`. */
-export type Access = 'public' | 'account' | 'operator' | SessionRight;
+/** Who may call: anyone, an account, the server's owner, or whoever has a right on the session or room `:id`. */
+export type Access = 'public' | 'account' | 'operator' | SessionRight | RoomRight;
 
 export interface RouteSpec<Who extends Access = Access, Body = z.ZodType, Query = z.ZodObject> {
   method: 'get' | 'post' | 'put' | 'patch' | 'delete';
@@ -21,6 +23,8 @@ export interface RouteSpec<Who extends Access = Access, Body = z.ZodType, Query 
   access: Who;
   /** What an API key needs. For an account's routes it is `read` for a GET and else `admin`, unless given. */
   scope?: KeyScope;
+  /** On a room's computer, a member's token is enough. */
+  admitsMembers?: boolean;
   /** In place of the usual ways to say who is asking. */
   authenticate?: typeof authenticate;
   /** JSON. A route with none reads its own body, if it has one. */
@@ -40,6 +44,7 @@ interface Call<Who extends Access, Body, Query> {
   credential: Who extends 'public' | 'watch' ? Credential | undefined : Credential;
   accountId: Who extends 'account' | 'operator' ? string : null | string;
   record: Who extends SessionRight ? SessionRecord : undefined;
+  room: Who extends RoomRight ? OpenRoom : undefined;
   /** Set only when nobody is signed in, so that the route itself has to scope the `Idempotency-Key`. */
   unscopedKey: KeyedRequest | undefined;
 }
@@ -64,8 +69,18 @@ export function handlerOf(spec: Route, services: Services): Handler {
   const { answers, sessions, logger } = services;
 
   async function recordFor(c: Context, credential: Credential | undefined): Promise<SessionRecord | undefined> {
-    if (access === 'public' || access === 'account' || access === 'operator') return undefined;
-    return requireRight(await sessions.find(c.req.param('id') ?? ''), credential, access);
+    if (access !== 'watch' && access !== 'control' && access !== 'own') return undefined;
+    const record = await sessions.find(c.req.param('id') ?? '');
+    if (!spec.admitsMembers || !record || !isMemberOn(record, credential))
+      return requireRight(record, credential, access);
+    // The folder outlives this computer, and a token for the computer must not go on reading it.
+    sessions.requireOpen(record.id);
+    return record;
+  }
+
+  async function roomFor(c: Context, credential: Credential | undefined): Promise<OpenRoom | undefined> {
+    if (access !== 'member' && access !== 'room-owner') return undefined;
+    return requireRoom(services, c.req.param('id') ?? '', credential, access);
   }
 
   return async (c) => {
@@ -74,6 +89,7 @@ export function handlerOf(spec: Route, services: Services): Handler {
     if (Object.values(c.req.param()).join().includes('\0')) return c.notFound();
     authorize(c, spec, credential);
     const record = await recordFor(c, credential);
+    const room = await roomFor(c, credential);
     const query = spec.query && parseInput(spec.query, c.req.query());
     const text = spec.body ? await readText(c, maxBodyBytes) : '';
     const body = spec.body && parseInput(spec.body, parseJson(text));
@@ -83,9 +99,9 @@ export function handlerOf(spec: Route, services: Services): Handler {
 
     const accountId = credential?.accountId ?? null;
     const respond = async (unscopedKey?: KeyedRequest): Promise<Response> =>
-      spec.handle({ c, body, query, credential, accountId, record, unscopedKey });
+      spec.handle({ c, body, query, credential, accountId, record, room, unscopedKey });
     if (!keyed || !credential) return respond(keyed);
-    const scope = credential.agentId ?? accountId ?? credential.id;
+    const scope = accountId ? (credential.agentId ?? accountId) : credential.id;
     return answers.once(scope, keyed, () => respond().catch((error) => errorResponse(error, logger)));
   };
 }

@@ -50,3 +50,10 @@ export function handshakeOf(c: Context): (maxMessageBytes?: number) => WebSocket
     return acceptWebSocket(incoming, outgoing.head, maxMessageBytes);
   };
 }
+
+/** Calls back when the client's connection ends: before the handshake, after it, or with a refusal. */
+export function onHangUp(c: Context, listener: () => void): void {
+  const { socket } = (c.env as HttpBindings).incoming;
+  if (socket.readable) socket.once('end', listener).once('close', listener);
+  else listener();
+}

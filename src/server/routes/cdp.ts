@@ -5,10 +5,12 @@ import type { Credential } from '../../identity/credentials.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { IsoTime } from '../../protocol/fields.ts';
 import { requireNoSecrets } from '../../runtime/cdp-bridge/bridge.ts';
+import type { OpenSession } from '../../sessions/open-session.ts';
 import { authenticate } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
-import { handshakeOf } from '../http/upgrade.ts';
+import { handshakeOf, onHangUp } from '../http/upgrade.ts';
 import type { Services } from '../services.ts';
+import { LeaseId, noLeases } from './driving.ts';
 
 const TICKET_TTL_MS = 60_000;
 const MAX_TICKETS_PER_SESSION = 100;
@@ -21,7 +23,7 @@ interface Ticket {
 }
 
 export function cdpRoutes(services: Services): Route[] {
-  const { sessions, credentials, url } = services;
+  const { sessions, rooms, credentials, url } = services;
   // In memory, because only the server that runs a session gives live access to it.
   const tickets = new Map<string, Ticket>();
 
@@ -53,6 +55,19 @@ export function cdpRoutes(services: Services): Route[] {
     throw new AgentComputerError('unauthorized', 'This CDP ticket was used or has expired. Ask for a new one.');
   }
 
+  /** In a room, a client with no lease waits in the queue for one, and holds it for as long as it stays connected. */
+  async function leaseFor(c: Context, session: OpenSession, credential: Credential, id: string | undefined) {
+    const { roomId } = session.record;
+    if (!roomId && id !== undefined) throw noLeases();
+    if (!roomId) return undefined;
+    requireNoSecrets(session.job.vault);
+    const { leases } = await rooms.open(roomId);
+    const { lease } = id === undefined ? leases.join(session, credential) : leases.require(id, credential);
+    if (id === undefined) onHangUp(c, lease.release);
+    await lease.granted();
+    return lease;
+  }
+
   return [
     route(
       {
@@ -60,22 +75,27 @@ export function cdpRoutes(services: Services): Route[] {
         path: '/api/sessions/:id/cdp',
         summary: 'A WebSocket that speaks the DevTools protocol, for Playwright and Puppeteer',
         access: 'own',
+        admitsMembers: true,
         authenticate: byHeaderOrTicket,
-        query: z.object({ ticket: z.string().optional().describe('In place of the Authorization header') }),
+        query: z.object({
+          ticket: z.string().optional().describe('In place of the Authorization header'),
+          lease: LeaseId,
+        }),
         answers: { 101: null },
       },
-      ({ c, record, credential }) => {
+      async ({ c, record, credential, query }) => {
         const session = sessions.requireOpen(record.id);
-        const { connectCdp } = session.live().control.caller({ kind: 'caller', id: credential.id });
-        if (!connectCdp) throw new AgentComputerError('invalid_request', 'This computer has no CDP endpoint.');
+        const caller = session.live().control.caller({ kind: 'caller', id: credential.id });
+        if (!caller.connectCdp) throw new AgentComputerError('invalid_request', 'This computer has no CDP endpoint.');
         const handshake = handshakeOf(c);
+        const { connectCdp } = (await leaseFor(c, session, credential, query.lease)) ?? caller;
         const lapsed = new AbortController();
         const lapse = (): void => lapsed.abort(new Error('The credential was revoked, or has expired.'));
         const accept = () =>
           handshake()
             ?.on('message', () => session.touch())
             .on('close', credentials.onLapse(credential, lapse));
-        connectCdp(accept, AbortSignal.any([session.signal, lapsed.signal]));
+        connectCdp?.(accept, AbortSignal.any([session.signal, lapsed.signal]));
         return c.body(null, 204);
       },
     ),
@@ -85,11 +105,14 @@ export function cdpRoutes(services: Services): Route[] {
         path: '/api/sessions/:id/cdp-tickets',
         summary: 'Make a CDP URL that works once, within a minute, with no header',
         access: 'own',
+        admitsMembers: true,
+        query: z.object({ lease: LeaseId }),
         answers: { 201: z.object({ cdpUrl: z.string(), expiresAt: IsoTime }) },
       },
-      ({ c, record, credential }) => {
+      ({ c, record, credential, query: { lease } }) => {
         requireNoSecrets(sessions.requireOpen(record.id).job.vault);
-        const path = `/api/sessions/${record.id}/cdp?ticket=${issueTicket(record.id, credential)}`;
+        const search = new URLSearchParams({ ticket: issueTicket(record.id, credential), ...(lease && { lease }) });
+        const path = `/api/sessions/${record.id}/cdp?${search}`;
         const expiresAt = new Date(Date.now() + TICKET_TTL_MS);
         return c.json({ cdpUrl: url.replace(/^http/, 'ws') + path, expiresAt }, 201);
       },

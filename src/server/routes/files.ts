@@ -1,12 +1,13 @@
 import { Readable } from 'node:stream';
 import type { Context } from 'hono';
 import { z } from 'zod';
+import type { Driver } from '../../protocol/computer.ts';
 import { FileName, parseInput } from '../../protocol/fields.ts';
-import { FileEntry, MAX_FILE_BYTES } from '../../protocol/file.ts';
+import { FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import { limitedBody } from '../http/body.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
-import { drive, Fence } from './driving.ts';
+import { drive, HandQuery } from './driving.ts';
 
 const nameOf = (c: Context): string => parseInput(z.object({ name: FileName }), c.req.param()).name;
 
@@ -16,51 +17,63 @@ function attachment(name: string): string {
   return `attachment; filename*=UTF-8''${encoded}`;
 }
 
-export function fileRoutes({ sessions }: Services): Route[] {
+async function download(c: Context, files: Files): Promise<Response> {
+  const { entry, content } = await files.read(nameOf(c));
+  // A page chose these bytes, so a browser must never run them on this origin.
+  return c.body(Readable.toWeb(Readable.from(content)) as ReadableStream, 200, {
+    'Content-Type': 'application/octet-stream',
+    'Content-Length': String(entry.size),
+    'Content-Disposition': attachment(entry.name),
+    'Content-Security-Policy': 'sandbox',
+  });
+}
+
+function upload(c: Context): (driver: Driver) => Promise<FileEntry> {
+  const name = nameOf(c);
+  const content = limitedBody(c, MAX_FILE_BYTES);
+  return (driver) => driver.writeFile(name, content, c.req.raw.signal);
+}
+
+const LIST = { method: 'get', answers: { 200: z.object({ files: z.array(FileEntry) }) } } as const;
+const READ = { method: 'get', summary: "A file's bytes", answers: { 200: 'application/octet-stream' } } as const;
+const WRITE = {
+  method: 'put',
+  summary: 'Store the raw body as a file, for the upload action',
+  query: HandQuery,
+  answers: { 200: FileEntry },
+} as const;
+
+export function fileRoutes(services: Services): Route[] {
+  const { sessions } = services;
+  const ofSession = { access: 'own', admitsMembers: true } as const;
   return [
     route(
-      {
-        method: 'get',
-        path: '/api/sessions/:id/files',
-        summary: "The session's files: uploads and downloads",
-        access: 'own',
-        answers: { 200: z.object({ files: z.array(FileEntry) }) },
-      },
-      async ({ c, record }) => c.json({ files: await sessions.files(record.id).list() }),
+      { ...LIST, ...ofSession, path: '/api/sessions/:id/files', summary: "The session's files: uploads and downloads" },
+      async ({ c, record }) => c.json({ files: await sessions.files(record).list() }),
+    ),
+    route({ ...READ, ...ofSession, path: '/api/sessions/:id/files/:name' }, ({ c, record }) =>
+      download(c, sessions.files(record)),
     ),
     route(
-      {
-        method: 'get',
-        path: '/api/sessions/:id/files/:name',
-        summary: "A file's bytes",
-        access: 'own',
-        answers: { 200: 'application/octet-stream' },
-      },
-      async ({ c, record }) => {
-        const { entry, content } = await sessions.files(record.id).read(nameOf(c));
-        // A page chose these bytes, so a browser must never run them on this origin.
-        return c.body(Readable.toWeb(Readable.from(content)) as ReadableStream, 200, {
-          'Content-Type': 'application/octet-stream',
-          'Content-Length': String(entry.size),
-          'Content-Disposition': attachment(entry.name),
-          'Content-Security-Policy': 'sandbox',
-        });
-      },
+      { ...WRITE, ...ofSession, access: 'control', path: '/api/sessions/:id/files/:name' },
+      async ({ c, record, credential, query }) =>
+        c.json(await drive(services, { c, record, credential, ...query }, upload(c))),
     ),
     route(
-      {
-        method: 'put',
-        path: '/api/sessions/:id/files/:name',
-        summary: 'Store the raw body as a file, for the upload action',
-        access: 'control',
-        query: z.object({ fence: Fence.optional() }),
-        answers: { 200: FileEntry },
-      },
-      async ({ c, record, credential, query: { fence } }) => {
-        const name = nameOf(c);
-        const content = limitedBody(c, MAX_FILE_BYTES);
-        const hand = { record, credential, fence };
-        return c.json(await drive(sessions, hand, (driver) => driver.writeFile(name, content, c.req.raw.signal)));
+      { ...LIST, access: 'member', path: '/api/rooms/:id/files', summary: "The room's shared folder" },
+      async ({ c, room }) => c.json({ files: await room.computer.files.list() }),
+    ),
+    route({ ...READ, access: 'member', path: '/api/rooms/:id/files/:name' }, ({ c, room }) =>
+      download(c, room.computer.files),
+    ),
+    route(
+      { ...WRITE, access: 'member', path: '/api/rooms/:id/files/:name' },
+      async ({ c, room, credential, query }) => {
+        const record = (await room.computer.settled())?.record;
+        if (record) return c.json(await drive(services, { c, record, credential, ...query }, upload(c)));
+        // With no computer there is no gate, and nobody to disturb. A lease from the last one has ended.
+        if (query.lease !== undefined) room.leases.require(query.lease, credential);
+        return c.json(await room.computer.files.put(nameOf(c), limitedBody(c, MAX_FILE_BYTES)));
       },
     ),
   ];

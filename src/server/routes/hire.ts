@@ -10,6 +10,7 @@ import { HIRERS_PER_ADDRESS } from '../http/rate-limits.ts';
 import { type Route, route } from '../http/route.ts';
 import { paymentHeader, settlementHeaders } from '../http/x402-headers.ts';
 import type { Services } from '../services.ts';
+import { joinRoom } from './room-join.ts';
 
 export function hireRoute(services: Services): Route {
   const { sessions, billing, answers, url, logger, limits, settings } = services;
@@ -33,14 +34,16 @@ export function hireRoute(services: Services): Route {
     {
       method: 'post',
       path: '/api/sessions',
-      summary: 'Hire an agent',
+      summary: "Hire an agent, or join a room's computer",
       access: 'public',
       scope: 'hire',
       body: HireRequest,
       answers: { 201: HiredSession, 202: HiredSession },
     },
     async ({ c, body, credential, unscopedKey }) => {
-      const { account = null, agentId = null } = credential ?? {};
+      if (body.roomId) return c.json(await joinRoom(services, body.roomId, body, credential), 201);
+      // A room's token names an agent too, but hires as nobody.
+      const { account = null, agentId = null } = credential?.account ? credential : {};
       const address = limits.addressOf(c);
       // The owner is not limited. For anyone else the address comes first, as it is known before any payer is.
       const quotasOf = (...hirers: (string | undefined | null)[]): Quota[] => {

@@ -18,6 +18,7 @@ import { receiptOf } from './provenance.ts';
 const ListQuery = pageQuery(ID_CURSOR).extend({
   status: z.enum([...SessionStatus.options, 'ended']).optional(),
   agentId: z.string().regex(ID_CURSOR, "must be an agent's id").optional(),
+  roomId: z.string().regex(ID_CURSOR, "must be a room's id").optional(),
   search: storableText(200).optional().describe('Text in the task, in any case'),
   include: z.literal('public').optional().describe("Others' public sessions as well as your own"),
 });

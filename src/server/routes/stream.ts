@@ -30,7 +30,7 @@ const StreamQuery = z.object({
   after: Seq.default(0).describe('Like the Last-Event-ID header, which wins'),
 });
 
-const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
+export const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
 
 export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Services, queues: SendQueues): Route {
   // Encoded once for all viewers.

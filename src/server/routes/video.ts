@@ -30,10 +30,12 @@ export function admitToVideo({ sessions, credentials }: Services, { record, cred
 
 /** Aborts when the answer is complete, or its connection is lost. */
 export function lifeOfAnswer(c: Context): AbortController {
-  const { outgoing } = c.env as HttpBindings;
+  // A request that an MCP tool makes in this process has no connection of its own.
+  const { outgoing } = c.env as Partial<HttpBindings>;
   const life = new AbortController();
-  if (outgoing.destroyed) life.abort(sessionEnded());
-  outgoing.once('close', () => life.abort());
+  if (outgoing?.destroyed) life.abort(sessionEnded());
+  if (outgoing) outgoing.once('close', () => life.abort());
+  else c.req.raw.signal.addEventListener('abort', () => life.abort());
   return life;
 }
 

@@ -15,6 +15,7 @@ export interface IdentityTables {
     kind: 'key' | 'cookie' | 'token' | 'ticket';
     accountId: string | null;
     sessionId: string | null;
+    roomId: string | null;
     agentId: string | null;
     scopes: Json<string[]>;
     name: string | null;

@@ -15,6 +15,8 @@ export interface SessionTables {
     payer: string | null;
     agentId: string;
     agentName: string;
+    /** Set if it is a room's computer. It stays when the room is deleted. */
+    roomId: string | null;
     nodeId: string;
     tier: Tier;
     isolation: Isolation | null;

@@ -1,0 +1,163 @@
+import { z } from 'zod';
+import { NewMember, NewMessage, NewRoom } from '../protocol/room.ts';
+import type { Room, RoomHandle, RoomMessage } from '../sdk/index.ts';
+import { ACTS, READS, reply, type Tool, type ToolCall, tool } from './tool.ts';
+
+const MAX_MESSAGES_SHOWN = 30;
+
+const roomId = z.string().describe('From room_create or room_list');
+const waitS = z.int().min(0).max(50).default(25).describe('The longest wait');
+const TIDIES = { ...ACTS, destructiveHint: false, idempotentHint: true, openWorldHint: false };
+
+const lineOf = ({ from, text, outcome }: RoomMessage): string =>
+  `${from?.name ?? 'Notice'}${outcome ? ` (${outcome})` : ''}: ${text}`;
+
+function standingOf({ id, name, members, leadId, control, turns, needsHuman }: Room): string[] {
+  const nameOf = (agentId: string): string => members.find((member) => member.agentId === agentId)?.name ?? agentId;
+  const holder =
+    control.holder && (control.holder.kind === 'agent' ? nameOf(control.holder.id) : `a ${control.holder.kind}`);
+  const names = members.map((member) => `@${member.name}${member.agentId === leadId ? ' (lead)' : ''}`);
+  const lines = [
+    `Room ${id}, ${JSON.stringify(name)}. Members: ${names.join(', ') || 'none'}.`,
+    holder && `The computer is with ${holder}, and ${control.waiting.length} wait.`,
+    turns.length > 0 && `Turns to come: ${turns.map((turn) => `${nameOf(turn.agentId)} (${turn.state})`).join(', ')}.`,
+    needsHuman && `It needs a person, on the room's page: ${needsHuman.reason}`,
+  ];
+  return lines.filter((line) => typeof line === 'string');
+}
+
+/** Follows the room until no turn is left, a person is needed or the time is up. */
+async function report(handle: RoomHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
+  const messages: RoomMessage[] = [];
+  const enough = new AbortController();
+  const timer = setTimeout(() => enough.abort(), Math.max(waitMs, 1000));
+  try {
+    for await (const { event, data } of handle.stream({ after, signal: AbortSignal.any([signal, enough.signal]) })) {
+      if (event === 'room' && (waitMs === 0 || data.turns.length === 0 || data.needsHuman)) break;
+      if (event !== 'event') continue;
+      messages.push(data);
+      progress(lineOf(data));
+    }
+  } catch (error) {
+    if (!enough.signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+  const room = await handle.info({ signal });
+  const shown = messages.slice(-MAX_MESSAGES_SHOWN);
+  const seq = shown.at(-1)?.seq ?? after;
+  const lines = [...standingOf(room), ...shown.map(lineOf), `To see what follows, call room_watch with after=${seq}.`];
+  return reply(lines.join('\n'), { room, messages: shown, after: seq });
+}
+
+export const ROOM_TOOLS: Tool[] = [
+  tool(
+    {
+      name: 'room_create',
+      title: 'Create a room',
+      description:
+        'A room is several agents with one conversation, one folder and one computer, which is billed only while it runs.',
+      input: NewRoom,
+      annotations: { ...ACTS, destructiveHint: false, openWorldHint: false },
+    },
+    async (request, { desk }) => {
+      const room = await (await (await desk.computer()).createRoom(request)).info();
+      return reply(standingOf(room).join('\n'), { roomId: room.id, room });
+    },
+  ),
+  tool(
+    {
+      name: 'room_list',
+      title: 'List rooms and agents',
+      description: 'Your rooms, and the agents that can be members.',
+      input: z.strictObject({}),
+      annotations: READS,
+    },
+    async (_input, { desk, signal }) => {
+      const computer = await desk.computer();
+      const [rooms, listed] = await Promise.all([computer.listRooms({ signal }), computer.listAgents({ signal })]);
+      const agents = listed.map(({ id, name }) => ({ id, name }));
+      const named = (all: typeof agents): string => all.map(({ id, name }) => `${name} (${id})`).join(', ') || 'none';
+      return reply(`Rooms: ${named(rooms)}\nAgents: ${named(agents)}`, { rooms, agents });
+    },
+  ),
+  tool(
+    {
+      name: 'room_member',
+      title: 'Add or remove a member',
+      description: "Changes who is in a room. The room's computer runs on.",
+      input: z.strictObject({ roomId, op: z.enum(['add', 'remove']), agentId: NewMember.shape.agentId }),
+      annotations: { ...ACTS, openWorldHint: false },
+    },
+    async ({ roomId: id, op, agentId }, { desk }) => {
+      const handle = (await desk.computer()).getRoom(id);
+      await (op === 'add' ? handle.addMember({ agentId }) : handle.removeMember(agentId));
+      const room = await handle.info();
+      return reply(standingOf(room).join('\n'), { room });
+    },
+  ),
+  tool(
+    {
+      name: 'room_send',
+      title: 'Speak in a room',
+      description:
+        'Sends a message to the members that it mentions as @Name, or to the lead, and waits for their answers. ' +
+        'If you hold the computer, call room_release first.',
+      input: NewMessage.extend({ roomId, waitS }),
+      annotations: ACTS,
+    },
+    async ({ roomId: id, text, to, waitS: seconds }, call) => {
+      const handle = (await call.desk.computer()).getRoom(id);
+      return report(handle, (await handle.send(text, { to })).seq, seconds * 1000, call);
+    },
+  ),
+  tool(
+    {
+      name: 'room_watch',
+      title: 'Read a room',
+      description: 'The conversation, who has the computer and who waits. It waits while members work. Free.',
+      input: z.strictObject({ roomId, after: z.int().min(0).default(0).describe('From the last reply'), waitS }),
+      annotations: READS,
+    },
+    async ({ roomId: id, after, waitS: seconds }, call) =>
+      report((await call.desk.computer()).getRoom(id), after, seconds * 1000, call),
+  ),
+  tool(
+    {
+      name: 'room_lease',
+      title: "Queue for a room's computer",
+      description:
+        "Waits in the room's queue, and starts its computer if need be, which may cost money. Once you hold it, drive " +
+        'with computer_observe and computer_do, then call room_release. If you still wait, call again: your place is kept.',
+      input: z.strictObject({ roomId, waitS }),
+      annotations: ACTS,
+    },
+    async ({ roomId: id, waitS: seconds }, { desk, signal, progress }) => {
+      const lease = await desk.queue(id);
+      const timeUp = AbortSignal.timeout(seconds * 1000);
+      const onPosition = (position: number): void => progress(`Number ${position} in the queue`);
+      await lease.granted({ signal: AbortSignal.any([signal, timeUp]), onPosition }).catch((error) => {
+        if (!timeUp.aborted) throw error;
+      });
+      const { place } = lease;
+      const text =
+        place.state === 'waiting'
+          ? `You are number ${place.position} in the queue. Call room_lease to wait on, or room_release to leave.`
+          : `You hold the computer, as session ${lease.id}. Observe it first: others may have changed it.`;
+      return reply(text, { sessionId: lease.id, ...place });
+    },
+  ),
+  tool(
+    {
+      name: 'room_release',
+      title: "Give up a room's computer",
+      description: 'Passes the computer to whoever is next, or leaves the queue. Safe to repeat.',
+      input: z.strictObject({ roomId }),
+      annotations: TIDIES,
+    },
+    async ({ roomId: id }, { desk }) => {
+      await desk.release(id);
+      return reply('You neither hold the computer nor wait for it.', { state: 'ended' });
+    },
+  ),
+];

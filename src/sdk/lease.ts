@@ -1,0 +1,83 @@
+import type { Place } from '../protocol/control.ts';
+import type { RoomLease } from '../protocol/room.ts';
+import type { CallOptions, Connection } from './connection.ts';
+import { ApiError } from './errors.ts';
+import { readServerSentEvents } from './server-sent-events.ts';
+import { SessionHandle } from './session.ts';
+
+/**
+ * A place in a room's queue, and the room's computer once it is granted. It holds a connection open, so the server
+ * ends it at once if this process dies. With `await using`, it is released when the block ends.
+ */
+export class LeaseHandle extends SessionHandle {
+  readonly leaseId: string;
+  /** As last heard from the server. */
+  place: Place;
+  readonly #connection: Connection;
+  readonly #path: string;
+  readonly #changes = new EventTarget();
+  readonly #hangUp = new AbortController();
+
+  constructor(connection: Connection, roomPath: string, { id, sessionId, place }: RoomLease) {
+    super(connection, sessionId, id);
+    this.leaseId = id;
+    this.place = place;
+    this.#connection = connection;
+    this.#path = `${roomPath}/leases/${id}`;
+    const end = (): void => this.#moveTo({ state: 'ended' });
+    this.#follow().then(end, end);
+  }
+
+  /** Waits until it is held. Throws `stale_fence` if it ends first. */
+  async granted({ signal, onPosition }: LeaseOptions = {}): Promise<void> {
+    while (this.place.state === 'waiting') {
+      signal?.throwIfAborted();
+      onPosition?.(this.place.position);
+      const woken = new AbortController();
+      await new Promise((wake) => {
+        this.#changes.addEventListener('change', wake, woken);
+        signal?.addEventListener('abort', wake, woken);
+      });
+      woken.abort();
+    }
+    if (this.place.state === 'ended') throw new ApiError({ code: 'stale_fence', message: 'This lease has ended.' });
+  }
+
+  /** Each action and observation renews it too. Throws `stale_fence` once it has ended. */
+  async renew(options?: CallOptions): Promise<void> {
+    await this.#connection.json('PUT', this.#path, options);
+  }
+
+  /** Gives up the computer, or the place in the queue. Safe to repeat. */
+  async release(): Promise<void> {
+    await this.#connection.json('DELETE', this.#path).finally(() => {
+      this.#hangUp.abort();
+      this.#moveTo({ state: 'ended' });
+    });
+  }
+
+  override async [Symbol.asyncDispose](): Promise<void> {
+    // It fails only when the lease is gone anyway: with the computer, the token or the connection.
+    await this.release().catch(() => {});
+  }
+
+  async #follow(): Promise<void> {
+    const { signal } = this.#hangUp;
+    const { body } = await this.#connection.send('GET', `${this.#path}/stream`, (response) => response, { signal });
+    if (!body) return;
+    for await (const { event, data } of readServerSentEvents(body, signal)) {
+      if (event === 'place') this.#moveTo(JSON.parse(data));
+    }
+  }
+
+  #moveTo(place: Place): void {
+    if (JSON.stringify(place) === JSON.stringify(this.place)) return;
+    this.place = place;
+    this.#changes.dispatchEvent(new Event('change'));
+  }
+}
+
+export interface LeaseOptions extends CallOptions {
+  /** Told each place in the queue; 1 is next. */
+  onPosition?: (position: number) => void;
+}

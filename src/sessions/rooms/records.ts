@@ -1,0 +1,36 @@
+import type { Selectable } from 'kysely';
+import type { Member, RoomSettings } from '../../protocol/room.ts';
+import type { Database, Tables } from '../../store/database.ts';
+import type { Dependencies } from '../dependencies.ts';
+
+export type RoomRecord = Selectable<Tables['rooms']>;
+
+const purposeOf = (id: string): string => `room:${id}`;
+
+export function sealSettings({ sealer }: Dependencies, id: string, settings: RoomSettings): string {
+  return sealer.seal(purposeOf(id), JSON.stringify(settings));
+}
+
+export function settingsOf({ sealer }: Dependencies, { id, sealedSettings }: RoomRecord): RoomSettings {
+  return JSON.parse(sealer.open(purposeOf(id), sealedSettings));
+}
+
+export function findRoom(db: Database, id: string): Promise<RoomRecord | undefined> {
+  return db.selectFrom('rooms').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+/** Newest first. */
+export function roomsOf(db: Database, accountId: string): Promise<RoomRecord[]> {
+  return db.selectFrom('rooms').selectAll().where('accountId', '=', accountId).orderBy('createdAt', 'desc').execute();
+}
+
+/** In the order in which they came, under the names that they have now. */
+export async function membersOf(db: Database, roomId: string): Promise<Member[]> {
+  return db
+    .selectFrom('roomMembers')
+    .innerJoin('agents', 'agents.id', 'roomMembers.agentId')
+    .select(['roomMembers.agentId', 'agents.name', 'roomMembers.outside'])
+    .where('roomId', '=', roomId)
+    .orderBy('roomMembers.position')
+    .execute();
+}
