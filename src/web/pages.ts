@@ -7,6 +7,8 @@ const PAGES: [RegExp, () => Promise<Page>][] = [
   [/^\/live$/, async () => (await import('./wall/wall-page.tsx')).WallPage],
   [/^\/live\/([\w-]+)$/, async () => (await import('./theater/theater-page.tsx')).TheaterPage],
   [/^\/hire$/, async () => (await import('./hire/hire-page.tsx')).HirePage],
+  [/^\/rooms$/, async () => (await import('./rooms/rooms-page.tsx')).RoomsPage],
+  [/^\/rooms\/([\w-]+)$/, async () => (await import('./rooms/room-page.tsx')).RoomPage],
   [/^\/agents$/, async () => (await import('./agents/agents-page.tsx')).AgentsPage],
   [/^\/agents\/([\w-]+)$/, async () => (await import('./agents/agent-page.tsx')).AgentPage],
   [/^\/dashboard(?:\/(\w+))?$/, async () => (await import('./dashboard/dashboard-page.tsx')).DashboardPage],

@@ -3,7 +3,13 @@ import { formatAmount, type WalletView } from '../sdk/index.ts';
 import { Link } from './navigation.tsx';
 import type { Visitor } from './visitor.ts';
 
-const SECTIONS = { '/live': 'Live', '/agents': 'Agents', '/dashboard': 'Dashboard', '/computer': 'Developers' };
+const SECTIONS = {
+  '/live': 'Live',
+  '/rooms': 'Rooms',
+  '/agents': 'Agents',
+  '/dashboard': 'Dashboard',
+  '/computer': 'Developers',
+};
 
 function Balance({ wallet }: { wallet: WalletView }): VNode | null {
   const usdc = wallet.balances.filter((balance) => balance.symbol === 'USDC');

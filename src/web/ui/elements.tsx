@@ -5,7 +5,7 @@ import { Await } from './states.tsx';
 const SCENE_URL = '/scene/elements.js';
 
 interface Props {
-  tag: 'agent-session' | 'agent-3d';
+  tag: 'agent-session' | 'agent-3d' | 'agent-stage';
   attributes: Record<string, string | undefined>;
   children?: ComponentChildren;
 }

@@ -1,0 +1,36 @@
+import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import { describeCost, type Room, type Session } from '../../sdk/index.ts';
+import { get } from '../api.ts';
+import { when } from '../format.ts';
+import { usePaged } from '../loading.ts';
+import { Link } from '../navigation.tsx';
+import { Card } from '../ui/layout.tsx';
+import { Await, Pager } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+
+export function ComputersCard({ room }: { room: Room }): VNode {
+  const { wallet } = useVisitor();
+  useEffect(wallet.reload, [room.sessionId]);
+  const paged = usePaged(async (cursor) => {
+    const page = await get<{ sessions: Session[]; next?: string }>('/api/sessions', {
+      roomId: room.id,
+      limit: 5,
+      cursor,
+    });
+    return { rows: page.sessions, next: page.next };
+  }, String(room.sessionId));
+  const row = (session: Session): VNode => (
+    <li key={session.id} class="row spread wrap">
+      <Link href={`/live/${session.id}`}>{when(session.createdAt)}</Link>
+      <span class="muted small">{session.id === room.sessionId ? 'Running' : describeCost(session)}</span>
+    </li>
+  );
+  const empty = <p class="muted">None has been needed yet.</p>;
+  return (
+    <Card title="Computers" hint="Each has its steps, recording and receipt.">
+      <Await loaded={paged}>{(list) => (list.length > 0 ? <ul class="rows">{list.map(row)}</ul> : empty)}</Await>
+      <Pager paged={paged} />
+    </Card>
+  );
+}

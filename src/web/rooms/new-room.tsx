@@ -1,0 +1,60 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AgentListing, Room } from '../../sdk/index.ts';
+import { connect } from '../api.ts';
+import { TIERS } from '../format.ts';
+import { go, Link } from '../navigation.tsx';
+import { Choice, Field, Form, type Read } from '../ui/forms.tsx';
+import { Card } from '../ui/layout.tsx';
+import { priceOf } from '../ui/marks.tsx';
+import { useVisitor } from '../visitor.ts';
+
+export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel(): void }): VNode {
+  const { testMoney } = useVisitor().server;
+  const [members, setMembers] = useState<string[]>([]);
+  const [tier, setTier] = useState<Room['tier']>('browser');
+  const house = agents.find(({ id }) => id === 'default');
+  const tiers = Object.fromEntries((house?.tiers ?? []).map((each) => [each, TIERS[each]]));
+  const toggle = (id: string): void =>
+    setMembers((last) => (last.includes(id) ? last.filter((each) => each !== id) : [...last, id]));
+
+  async function create(read: Read): Promise<void> {
+    if (members.length === 0) throw new Error('Choose at least one member.');
+    const maxSpendUsd = read('cap')?.replace(/^\$/, '');
+    go(`/rooms/${(await connect().createRoom({ name: read('name'), members, tier, maxSpendUsd })).id}`);
+  }
+
+  const cancel = (
+    <button type="button" onClick={onCancel}>
+      Cancel
+    </button>
+  );
+  return (
+    <Card title="New room" hint={house && `Its computer, while it runs: ${priceOf(house, tier, testMoney)}.`}>
+      <Form submit="Create" onSubmit={create} aside={cancel}>
+        <div class="halves">
+          <Field label="Name">
+            <input name="name" required maxLength={100} autocomplete="off" />
+          </Field>
+          <Field label="Most to spend on each computer, in dollars">
+            <input name="cap" inputMode="decimal" placeholder="Only the time limit" autocomplete="off" />
+          </Field>
+        </div>
+        <fieldset class="room-picks">
+          <legend>Members</legend>
+          {agents.map(({ id, name }) => (
+            <label key={id} class="check">
+              <input type="checkbox" checked={members.includes(id)} onChange={() => toggle(id)} />
+              <span class="clip">{name}</span>
+              {members[0] === id && <span class="badge">Lead</span>}
+            </label>
+          ))}
+        </fieldset>
+        <p class="muted small">
+          The first that you choose is the lead. Make more under <Link href="/agents">Agents</Link>.
+        </p>
+        {Object.keys(tiers).length > 1 && <Choice label="Computer" value={tier} options={tiers} onChange={setTier} />}
+      </Form>
+    </Card>
+  );
+}
