@@ -1,6 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { findFfmpeg } from '../src/runtime/programs.ts';
-import { audit, button, clickButton, colourOf, controlToken, embedRig, stateOf } from './support/embed-rig.ts';
+import {
+  audit,
+  button,
+  channelsOf,
+  clickButton,
+  colourOf,
+  controlToken,
+  embedRig,
+  stateOf,
+} from './support/embed-rig.ts';
 import { skipWithout } from './support/programs.ts';
 import { noBrowser, serve } from './support/server.ts';
 
@@ -34,6 +43,39 @@ describe.skipIf(noBrowser || noVideo)("the element's picture", () => {
     network.faults.udp = undefined;
     await arrivesBy(page, 'webrtc');
     await shows(page, session, 'Green');
+  });
+
+  test("both kinds of video have the page's own colours", async () => {
+    const session = await rig.hire('/leaf', { record: true });
+    const page = await rig.embed(session);
+    const error = async () =>
+      Math.max(...(await channelsOf(page)).map((level, at) => Math.abs(level - [32, 192, 64][at])));
+    for (const transport of ['webrtc', 'http']) {
+      await page.locator('agent-session').evaluate((node, video) => node.setAttribute('video', video), transport);
+      await arrivesBy(page, transport);
+      // The wrong matrix is off by over 20.
+      await expect.poll(error, { message: transport }).toBeLessThan(8);
+    }
+  });
+
+  test('a viewer with no place is told so, follows the steps, and gets the picture when one is free', async () => {
+    rig.expectedErrors = /429/;
+    const server = await serve(['--price', '0', '--max-viewers', '1', '--allow-private', rig.site.endpoint]);
+    const session = await server.hire({ startUrl: `${rig.site.url}/colours`, record: false });
+    const watch = () => rig.embed(session, { via: server, attributes: 'video=""' });
+    const first = await watch();
+    await arrivesBy(first, 'frames');
+    const second = await watch();
+    await second.getByText('Too many viewers').waitFor();
+    await second.getByText('Nobody has control').waitFor();
+    await clickButton(session, 'Green');
+    await second.getByText('Click button "Green"').waitFor();
+    expect(await second.locator('[part=status]').textContent()).toBe('Live');
+    await first.close();
+    await second.getByText('Too many viewers').waitFor({ state: 'hidden' });
+    await expect.poll(() => colourOf(second)).toBe('green');
+    await second.close();
+    await server.stop();
   });
 
   test('video that cannot be decoded leaves frames on the screen', async () => {

@@ -56,6 +56,10 @@ describe.skipIf(noBrowser)('taking over from the element', () => {
     await page.keyboard.press('Shift+Escape');
     await page.keyboard.press('Enter');
     await told('note').toBe('resumed');
+    await watcher
+      .getByRole('log')
+      .getByText(/^(The agent has control|Control is free)$/)
+      .waitFor();
     await session.ended();
     const traces = [await session.events(), (await session.get('/receipt')).body, rig.server.logs()];
     expect(JSON.stringify(traces)).not.toContain('Tr0ub4dor');

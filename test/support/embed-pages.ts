@@ -13,6 +13,7 @@ const PAGES = {
     <button onclick="document.body.style.background = '#0f0'">Green</button>
     <button onclick="document.body.style.background = '#00f'">Blue</button>
     <button onclick="document.body.style.background = '#f00'">Red</button>`,
+  '/leaf': '<title>Leaf</title><body style="background: rgb(32, 192, 64)">',
   '/grid': `<title>Grid</title><body style="height: 5000px; background: repeating-conic-gradient(#ccc 0 25%, #fff 0 50%) 0 0 / 80px 80px">
     <script>
       const cell = (at) => [Math.floor(at.clientX / ${CELL}), Math.floor(at.clientY / ${CELL})];

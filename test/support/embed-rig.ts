@@ -17,16 +17,21 @@ export const stateOf = (page) =>
     return { ...state, replay: state.replay?.status, takeover: takeover.status };
   });
 
-/** The colour in the lower middle of the picture: 'red', 'green', 'blue' or 'other'. */
-export const colourOf = (page) =>
+/** Red, green and blue in the lower middle of the picture. */
+export const channelsOf = (page) =>
   page.evaluate(() => {
     const { canvas } = document.querySelector('agent-session').view;
     const probe = new OffscreenCanvas(1, 1).getContext('2d');
     probe.drawImage(canvas, canvas.width / 2, canvas.height * 0.8, 1, 1, 0, 0, 1, 1);
-    const channels = [...probe.getImageData(0, 0, 1, 1).data.slice(0, 3)];
-    const lit = ['red', 'green', 'blue'].filter((_, index) => channels[index] > 128);
-    return lit.length === 1 ? lit[0] : 'other';
+    return [...probe.getImageData(0, 0, 1, 1).data.slice(0, 3)];
   });
+
+/** The same as 'red', 'green', 'blue' or 'other'. */
+export async function colourOf(page) {
+  const channels = await channelsOf(page);
+  const lit = ['red', 'green', 'blue'].filter((_, index) => channels[index] > 128);
+  return lit.length === 1 ? lit[0] : 'other';
+}
 
 /** Checks a state with axe, in light and dark. With `EMBED_SHOTS=FOLDER`, it also saves pictures of it. */
 export async function audit(page, name) {

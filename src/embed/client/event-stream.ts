@@ -1,4 +1,5 @@
 import type { StreamMessage } from '../../protocol/stream.ts';
+import { Connection } from '../../sdk/connection.ts';
 import { followStream } from '../../sdk/stream.ts';
 import { isRefusal, type SessionLine } from './session-line.ts';
 import { rest } from './waiting.ts';
@@ -8,6 +9,8 @@ const RETRY_MS = 5000;
 interface Listeners {
   onMessage(message: StreamMessage): void;
   onDrop(): void;
+  /** The session has no room for another viewer of its frames. */
+  onFull(): void;
   /** The last event has come. */
   onEnd(): void;
   onRefusal(error: unknown): void;
@@ -45,8 +48,14 @@ export class EventStream {
   }
 
   async #read(fps: number, signal: AbortSignal): Promise<void> {
-    const { connection, path } = this.#line;
-    const { onMessage, onDrop, onEnd, onRefusal } = this.#listeners;
+    const { address, path } = this.#line;
+    const { onMessage, onDrop, onFull, onEnd, onRefusal } = this.#listeners;
+    // followStream tries again after a 429, and does not tell why.
+    const connection = new Connection(address.server, address.token, async (...request) => {
+      const response = await fetch(...request);
+      if (!response.ok && (await response.clone().text()).includes('too_many_viewers')) onFull();
+      return response;
+    });
     while (!signal.aborted) {
       try {
         const options = { after: this.#after, frames: fps > 0, signal, onReconnect: onDrop };

@@ -15,7 +15,9 @@ export const playHttpVideo: VideoFeed = async ({ line, draw, signal, fail }) => 
     },
   });
   onAbort(signal, () => decoder.state === 'closed' || decoder.close());
-  decoder.configure({ codec: 'vp8', optimizeForLatency: true });
+  // VP8 is always BT.601, but WebCodecs assumes BT.709. The rest says that the page was sRGB.
+  const colorSpace = { matrix: 'smpte170m', primaries: 'bt709', transfer: 'iec61966-2-1', fullRange: false } as const;
+  decoder.configure({ codec: 'vp8', optimizeForLatency: true, colorSpace });
 
   const reader = (await line.open('GET', '/video', { signal })).body?.getReader();
   const parse = ivfParser();
@@ -23,7 +25,7 @@ export const playHttpVideo: VideoFeed = async ({ line, draw, signal, fail }) => 
     for (const { ts, isKey, data } of parse(chunk.value)) {
       decoder.decode(new EncodedVideoChunk({ type: isKey ? 'key' : 'delta', timestamp: ts * 1000, data }));
     }
-    if (decoder.decodeQueueSize > MAX_DECODE_QUEUE) throw new Error('This device cannot decode the video in time.');
+    if (decoder.decodeQueueSize > MAX_DECODE_QUEUE) break;
   }
-  throw new Error('The video stream closed.');
+  fail();
 };

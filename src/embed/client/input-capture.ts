@@ -25,8 +25,9 @@ export function captureInput(element: HTMLElement, takeover: Takeover, options: 
   for (const name of ['autocapitalize', 'autocomplete', 'autocorrect']) field.setAttribute(name, 'off');
   field.spellcheck = false;
   // Under 16 px, iOS zooms in on the field.
-  Object.assign(field.style, { position: 'absolute', left: '0', top: '0', width: '1px', height: '1px' });
-  Object.assign(field.style, { padding: '0', border: '0', opacity: '0', fontSize: '16px', pointerEvents: 'none' });
+  field.style.cssText = /* css */ `
+    position: absolute; left: 0; top: 0; width: 1px; height: 1px;
+    padding: 0; border: 0; opacity: 0; font-size: 16px; pointer-events: none;`;
   element.after(field);
   const { touchAction } = element.style;
   element.style.touchAction = 'none';

@@ -1,3 +1,5 @@
+/** "DKIF" */
+const SIGNATURE = 0x444b4946;
 const FILE_HEADER_BYTES = 32;
 const FRAME_HEADER_BYTES = 12;
 const MAX_FRAME_BYTES = 8 * 1024 * 1024;
@@ -19,7 +21,7 @@ export function ivfParser(): (chunk: Uint8Array) => Vp8Frame[] {
   function finishPart(frames: Vp8Frame[]): void {
     const fields = new DataView(buffer.buffer);
     let size = FRAME_HEADER_BYTES;
-    if (part === 'file' && new TextDecoder().decode(buffer.subarray(0, 4)) !== 'DKIF') {
+    if (part === 'file' && fields.getUint32(0) !== SIGNATURE) {
       throw new Error('The video is not IVF.');
     }
     if (part === 'frame') frames.push({ ts, isKey: (fields.getUint8(0) & 1) === 0, data: buffer });

@@ -2,7 +2,7 @@ import type { StreamFrame } from '../../protocol/stream.ts';
 
 /** Decoded by hand, so that the page's policy need not allow `data:` images. */
 function blobOf(dataUrl: string): Blob {
-  const text = atob(dataUrl.slice(dataUrl.indexOf(',') + 1));
+  const text = atob(dataUrl.split(',')[1] ?? '');
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return new Blob([bytes]);

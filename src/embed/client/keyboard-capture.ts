@@ -51,7 +51,7 @@ export function captureKeyboard(
   async function copy(cut: boolean): Promise<void> {
     const text = await takeover.copy(cut);
     if (!text || (await writeClipboard(text, field))) return;
-    takeover.report({ code: 'clipboard', message: 'Your browser did not allow copying to the clipboard.' });
+    takeover.report({ code: 'clipboard', message: 'Your browser did not allow copying.' });
   }
 
   listen('keydown', (event) => {

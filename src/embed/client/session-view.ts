@@ -17,8 +17,10 @@ import {
 import { Takeover } from './takeover.ts';
 import type { Draw } from './video-feed.ts';
 import { climbLadder, type VideoTransport } from './video-ladder.ts';
+import { rest } from './waiting.ts';
 
 const MAX_EVENTS = 5000;
+const FULL_RETRY_MS = 5000;
 
 export type Transport = VideoTransport | 'frames';
 
@@ -39,6 +41,8 @@ export interface ViewState {
   problem?: Problem;
   isReconnecting: boolean;
   isPaused: boolean;
+  /** The server has no room for another viewer. Events go on, and the picture comes when there is. */
+  isFull?: boolean;
   /** Whether anything has been drawn on the canvas. */
   hasPicture: boolean;
   /** How the live picture is arriving. */
@@ -79,6 +83,7 @@ export class SessionView extends Emitter<ViewEvents> {
   #video: VideoTransport | undefined;
   #refresh: 'idle' | 'running' | 'stale' = 'idle';
   #isLogOver = false;
+  #isTurnedAway = false;
   #openedAt: number | undefined;
   #clockOffset = 0;
 
@@ -91,6 +96,13 @@ export class SessionView extends Emitter<ViewEvents> {
     this.#stream = new EventStream(this.line, {
       onMessage: (message) => this.#onMessage(message),
       onDrop: () => this.#update({ isReconnecting: true }),
+      onFull: async () => {
+        this.#isTurnedAway = true;
+        this.#update({ isFull: true });
+        await rest(FULL_RETRY_MS, this.#closing.signal);
+        this.#isTurnedAway = false;
+        this.#steer();
+      },
       onRefusal: (error) => this.#refuse(error),
       onEnd: () => {
         this.#isLogOver = true;
@@ -181,7 +193,7 @@ export class SessionView extends Emitter<ViewEvents> {
     if (this.#closing.signal.aborted) return;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.getContext('2d', { alpha: false })?.drawImage(image, 0, 0, width, height);
-    if (!this.state.hasPicture) this.#update({ hasPicture: true });
+    if (!this.state.hasPicture || this.state.isFull) this.#update({ hasPicture: true, isFull: false });
     this.emit('frame', ts);
   };
 
@@ -205,7 +217,7 @@ export class SessionView extends Emitter<ViewEvents> {
       };
       void climbLadder({ line, session, transports, onSwitch, draw: this.#draw, signal: this.#climbing.signal });
     }
-    this.#stream.follow(wantsPicture && !this.#video ? (this.#options.fps ?? 10) : 0);
+    this.#stream.follow(wantsPicture && !this.#video && !this.#isTurnedAway ? (this.#options.fps ?? 10) : 0);
   }
 
   #refuse(error: unknown): void {

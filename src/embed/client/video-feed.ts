@@ -8,7 +8,8 @@ export interface FeedContext {
   draw: Draw;
   /** Aborted when the feed has failed or is no longer wanted. */
   signal: AbortSignal;
-  fail(error: unknown): void;
+  /** The next transport takes over. Nobody is shown the error. */
+  fail(error?: unknown): void;
 }
 
 /** One way of getting video. It draws until its signal aborts, and reports a fault by throwing or by `fail`. */

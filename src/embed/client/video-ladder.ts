@@ -25,7 +25,7 @@ interface Ladder extends Omit<FeedContext, 'fail'> {
 async function playUntilFault(transport: VideoTransport, ladder: Ladder): Promise<unknown> {
   const ending = new AbortController();
   const { signal } = ending;
-  const fail = (error: unknown): void => ending.abort(error);
+  const fail = (error?: unknown): void => ending.abort(error);
   const ended = new Promise((resolve) => signal.addEventListener('abort', resolve));
   ladder.signal.addEventListener('abort', fail, { signal });
 

@@ -10,7 +10,7 @@ export const playWhep: VideoFeed = async ({ line, session, draw, signal, fail })
     video.srcObject = null;
   });
   peer.onconnectionstatechange = () => {
-    if (peer.connectionState === 'failed') fail(new Error('WebRTC could not connect.'));
+    if (peer.connectionState === 'failed') fail();
   };
   const { receiver } = peer.addTransceiver('video', { direction: 'recvonly' });
   video.srcObject = new MediaStream([receiver.track]);

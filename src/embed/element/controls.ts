@@ -30,7 +30,6 @@ function replayBar({ view }: PanelContext): Panel {
     slider.max = String(durationMs);
     slider.value = String(timeMs);
     slider.ariaValueText = `${clockOf(timeMs)} of ${clockOf(durationMs)}`;
-    slider.style.setProperty('--played', `${(timeMs / durationMs) * 100}%`);
     setText(clock, `${clockOf(timeMs)} / ${clockOf(durationMs)}`);
   }
 

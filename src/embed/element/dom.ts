@@ -71,8 +71,7 @@ export function iconButton(name: IconName, label: string, onClick: () => void): 
 
 export function setIcon(element: HTMLElement, name: IconName, label: string): void {
   if (element.title === label) return;
-  element.title = label;
-  element.ariaLabel = label;
+  element.title = element.ariaLabel = label;
   fill(element, icon(name));
 }
 

@@ -23,7 +23,7 @@ export const LAYOUT = /* css */ `
 .mat { container-type: size; }
 ::slotted(*) { width: 100% !important; height: 100% !important; }
 .picture { position: relative; width: min(100cqw, 100cqh * var(--ratio, 16 / 9)); aspect-ratio: var(--ratio, 16 / 9); }
-canvas { position: absolute; inset: 0; width: 100%; height: 100%; transition: opacity .2s; }
+canvas { position: absolute; inset: 0; width: 100%; height: 100%; }
 
 @container (min-width: 760px) {
   .body { flex-direction: row; overflow: hidden; }
@@ -42,25 +42,25 @@ canvas { position: absolute; inset: 0; width: 100%; height: 100%; transition: op
   .tools .primary { flex: 1; }
   .header:has(.cost:not([hidden])) .name { display: none; }
   .time { margin-left: auto; }
-  [title='Forward'] { display: none; }
+  [title=Forward] { display: none; }
 }
 
-[data-phase='unavailable'] .side,
-:host([hide~='header']) .header,
-:host([hide~='time']) .time,
-:host([hide~='cost']) .cost,
-:host([hide~='help']) .help,
-:host([hide~='address']) [data-takeover='idle'] .address,
-:host([hide~='cursor']) .cursor,
-:host([hide~='control']) .control,
-:host([hide~='controls']) .controls,
-:host([hide~='steps']) .steps,
-:host([hide~='outcome']) .outcome,
-:host([hide~='instruct']) .instruct,
-:host([hide~='task']) .task { display: none; }
-:host([hide~='task']) .name, [data-phase='unavailable'] .main { flex-grow: 1; }
-:host([hide~='steps']) .body { flex-direction: column; }
-:host([hide~='steps']) .main { flex: 1 1 auto; min-height: 0; }
-:host([hide~='steps']) .side { flex: none; contain: none; border: 0; }
-:host([hide~='steps']) .outcome { max-height: 220px; border-top: 1px solid var(--line); border-bottom: 0; }
+[data-phase=unavailable] .side,
+:host([hide~=header]) .header,
+:host([hide~=time]) .time,
+:host([hide~=cost]) .cost,
+:host([hide~=help]) .help,
+:host([hide~=address]) [data-takeover=idle] .address,
+:host([hide~=cursor]) .cursor,
+:host([hide~=control]) .control,
+:host([hide~=controls]) .controls,
+:host([hide~=steps]) .steps,
+:host([hide~=outcome]) .outcome,
+:host([hide~=instruct]) .instruct,
+:host([hide~=task]) .task { display: none; }
+:host([hide~=task]) .name, [data-phase=unavailable] .main { flex-grow: 1; }
+:host([hide~=steps]) .body { flex-direction: column; }
+:host([hide~=steps]) .main { flex: 1 1 auto; min-height: 0; }
+:host([hide~=steps]) .side { flex: none; contain: none; border: 0; }
+:host([hide~=steps]) .outcome { max-height: 220px; border-top: 1px solid var(--line); border-bottom: 0; }
 `;

@@ -25,14 +25,14 @@ export const PANELS = /* css */ `
 .address input:read-only { padding: 0 6px; color: var(--muted); background: none; }
 .tabs { display: flex; gap: 4px; padding: 5px 8px; overflow-x: auto; }
 .tabs span { display: flex; flex: 0 1 190px; min-width: 96px; color: var(--muted); border-radius: 7px; }
-.tabs span:has([aria-current='true']) { color: var(--text); background: var(--surface); }
+.tabs span:has([aria-current=true]) { color: var(--text); background: var(--surface); }
 .tabs button:first-child { display: block; flex: 1; padding-right: 0; text-align: start; background: none; border: 0; }
 
 .stale canvas { opacity: .4; }
-[data-takeover='holding'] .screen::after {
+[data-takeover=holding] .screen::after {
   content: ''; position: absolute; inset: 0; pointer-events: none; border: 1px solid var(--accent);
 }
-[data-takeover='holding'] .screen:has(textarea:focus)::after { border-width: 3px; }
+[data-takeover=holding] .screen:has(textarea:focus)::after { border-width: 3px; }
 .cursor { position: absolute; pointer-events: none; transition: left .25s ease-out, top .25s ease-out; }
 .cursor svg {
   position: absolute; left: -4px; top: -3px; width: 22px; height: 22px;
@@ -67,11 +67,9 @@ export const PANELS = /* css */ `
 .controls, .tools, .replay { display: flex; gap: 6px; align-items: center; }
 .controls { flex: none; flex-wrap: wrap; padding: 8px; white-space: nowrap; border-top: 1px solid var(--line); }
 .tools { margin-left: auto; }
-[data-takeover='holding'] .control { padding: 0 6px; font-weight: 500; color: var(--accent); }
+[data-takeover=holding] .control { padding: 0 6px; font-weight: 500; color: var(--accent); }
 .replay { flex: 1; }
-.replay input { flex: 1; width: 0; padding: 0; appearance: none; cursor: pointer; border: 0; }
-.replay input { background: linear-gradient(90deg, var(--text) var(--played), var(--line) 0) center / 100% 3px no-repeat; }
-::-webkit-slider-thumb { appearance: none; width: 11px; height: 11px; background: var(--text); border-radius: 50%; }
+.replay input { flex: 1; width: 0; padding: 0; cursor: pointer; accent-color: var(--accent); }
 
 .caption { display: flex; justify-content: space-between; padding: 12px 14px 6px; font-size: 12px; font-weight: 500; }
 .log { display: flex; flex-direction: column-reverse; flex: 1 1 0; padding: 0 6px 6px; overflow-y: auto; }
@@ -84,8 +82,8 @@ export const PANELS = /* css */ `
 .step svg { width: 14px; margin-top: 1px; color: var(--muted); }
 .step time { font-size: 11px; line-height: 19px; white-space: nowrap; color: var(--muted); }
 .step[aria-current] { background: var(--surface); }
-[data-kind='action'], [data-kind='download'], [data-kind='control'] { color: var(--text); }
-[data-kind='error'], [data-kind='error'] svg { color: var(--bad); }
+[data-kind=action], [data-kind=download], [data-kind=control] { color: var(--text); }
+[data-kind=error], [data-kind=error] svg { color: var(--bad); }
 .outcome { display: grid; gap: 8px; padding: 12px 14px; overflow-y: auto; border-bottom: 1px solid var(--line); }
 .outcome b { display: flex; gap: 8px; }
 .outcome b svg { margin-top: 1px; color: var(--tone); }

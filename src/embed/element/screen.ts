@@ -29,7 +29,7 @@ export function screen(context: PanelContext, onLeave: () => void): Panel & { fo
   signal.addEventListener('abort', () => capture?.close());
 
   function focus(): void {
-    capture?.focus();
+    (capture ?? (slot.assignedElements()[0] as HTMLElement | undefined))?.focus();
   }
 
   const toScreen: ToScreen = (clientX, clientY) => {

@@ -38,6 +38,7 @@ export function steps({ view }: PanelContext): Panel {
   let lastSeq = 0;
   let total = 0;
   let canSeek = false;
+  let isHeld = false;
   let current: HTMLElement | undefined;
   let picked: { event: SessionEvent; timeMs: number | undefined } | undefined;
 
@@ -50,6 +51,14 @@ export function steps({ view }: PanelContext): Panel {
     next?.focus();
     next?.click();
   };
+
+  /** Whatever follows a person's turn is shown too, or the log would never say that it ended. */
+  function isShown(event: SessionEvent): boolean {
+    if (event.kind !== 'control') return isStep(event);
+    const wasHeld = isHeld;
+    isHeld = event.holder?.kind === 'person';
+    return wasHeld || isStep(event);
+  }
 
   function rowOf(event: SessionEvent): HTMLElement {
     const zero = view.state.replay?.startedAt ?? Date.parse(view.state.session?.startedAt ?? '');
@@ -90,12 +99,13 @@ export function steps({ view }: PanelContext): Panel {
   function update(): void {
     if (!canSeek && view.state.replay?.status === 'ready') {
       canSeek = true;
+      isHeld = false;
       lastSeq = total = 0;
       rows.clear();
       fill(list);
     }
     const { events } = view;
-    const fresh = events.slice(events.findLastIndex((event) => event.seq <= lastSeq) + 1).filter(isStep);
+    const fresh = events.slice(events.findLastIndex((event) => event.seq <= lastSeq) + 1).filter(isShown);
     lastSeq = events.at(-1)?.seq ?? 0;
     total += fresh.length;
     for (const event of fresh.slice(-MAX_ROWS)) {

@@ -15,8 +15,8 @@ export const THEME = /* css */ `
   --warn: var(--agent-warn, light-dark(#855400, #f0bd5a));
   --bad: var(--agent-bad, light-dark(#bb2a22, #ff8f87));
 }
-:host([theme='light']) { color-scheme: light; }
-:host([theme='dark']) { color-scheme: dark; }
+:host([theme=light]) { color-scheme: light; }
+:host([theme=dark]) { color-scheme: dark; }
 :host([hidden]), [hidden] { display: none !important; }
 * { box-sizing: border-box; scrollbar-width: thin; }
 p, ol, pre, form { margin: 0; padding: 0; }
@@ -26,10 +26,10 @@ svg {
   stroke: currentColor; stroke-width: 1.4; stroke-linecap: round; stroke-linejoin: round;
 }
 [data-tone] { --tone: var(--muted); }
-[data-tone='good'] { --tone: var(--good); }
-[data-tone='warn'] { --tone: var(--warn); }
-[data-tone='bad'] { --tone: var(--bad); }
-[data-tone='accent'] { --tone: var(--accent); }
+[data-tone=good] { --tone: var(--good); }
+[data-tone=warn] { --tone: var(--warn); }
+[data-tone=bad] { --tone: var(--bad); }
+[data-tone=accent] { --tone: var(--accent); }
 
 button, input {
   height: 30px; margin: 0; padding: 0 11px; font: inherit; color: inherit;
@@ -39,14 +39,14 @@ input { min-width: 0; }
 ::placeholder { color: var(--muted); }
 button {
   display: inline-flex; flex: none; gap: 6px; align-items: center; justify-content: center;
-  font-weight: 500; white-space: nowrap; cursor: pointer; transition: background .12s;
+  font-weight: 500; white-space: nowrap; cursor: pointer;
 }
 button:hover { background: color-mix(in srgb, var(--text) 6%, var(--bg)); }
 .icon { width: 30px; padding: 0; border: 0; }
 .icon:not(:hover) { color: var(--muted); background: none; }
 button.primary { color: var(--bg); background: var(--text); border: 0; }
 button.danger { color: var(--bg); background: var(--bad); border: 0; }
-.primary:hover, :disabled, [aria-busy='true'] { opacity: .85; }
+.primary:hover, :disabled, [aria-busy=true] { opacity: .85; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }
 input:focus-visible, .side :focus-visible { outline-offset: -2px; }
 kbd { padding: 1px 5px; font: inherit; font-size: 11px; border: 1px solid var(--line); border-radius: 5px; }

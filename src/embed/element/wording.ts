@@ -6,12 +6,12 @@ export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'accent';
 
 const AGAIN = 'Start a new session to try again.';
 const ADVICE: Partial<Record<EndReason, string>> = {
-  budget: 'Add funds or raise the spending limit, then start a new session.',
+  budget: 'Add funds or raise the cap.',
   max_duration: 'Start a new session with a longer limit.',
   human_timeout: 'Start a new session, and take over when the agent asks.',
   payment_unknown: 'If the payment settles later, it becomes credit.',
-  payment_failed: "Check the wallet's balance, then start a new session.",
-  brain_failed: "Check the model's name, key and quota, then start a new session.",
+  payment_failed: "Check the wallet's balance.",
+  brain_failed: "Check the model's name, key and quota.",
   resource_limit: 'Try again with fewer tabs or lighter pages.',
   start_failed: AGAIN,
   computer_lost: AGAIN,
@@ -53,8 +53,8 @@ export function holderOf(session: ViewedSession, takeover: TakeoverStatus): stri
   if (takeover === 'holding' || takeover === 'resuming') return 'You have control';
   if (session.needsHuman && !hasPerson(session)) return 'The agent is waiting';
   const names = { agent: 'The agent', caller: 'A program', person: 'A person' };
-  const idle = session.drivenBy === 'caller' ? 'caller' : 'agent';
-  return `${names[session.control.holder?.kind ?? idle]} has control`;
+  const { holder } = session.control;
+  return `${holder ? names[holder.kind] : 'Nobody'} has control`;
 }
 
 export interface Cover {
@@ -89,6 +89,7 @@ export function coverOf(state: ViewState, takeover: TakeoverStatus): Cover | und
   if (hasPerson(session) && takeover === 'idle') {
     return { icon: 'person', title: 'A person has control', text: 'The screen is private until they hand it back.' };
   }
+  if (state.isFull) return { icon: 'person', title: 'Too many viewers', text: 'Trying again.' };
   if (hasPicture) return undefined;
   if (state.isPaused) return { icon: 'pause', title: 'The view is paused' };
   return { icon: 'spinner', title: 'Waiting for the picture' };

@@ -98,6 +98,13 @@ export abstract class SceneElement extends HTMLElement {
     this.settle();
   }
 
+  /** While a person holds control here, the focus goes to the computer's keyboard. */
+  override focus(options?: FocusOptions): void {
+    const keyboard = this.#root.querySelector('textarea');
+    if (keyboard) keyboard.focus({ preventScroll: true });
+    else super.focus(options);
+  }
+
   moveCamera(preset: CameraPreset): void {
     if (!CAMERA_PRESETS.includes(preset)) throw new Error(`The camera presets are ${CAMERA_PRESETS.join(', ')}.`);
     if (this.show instanceof StageShow) this.show.moveCamera(preset);
