@@ -238,3 +238,16 @@ test('with reduced motion it cuts to each pose, holds still, and asks for no mor
   expect(avatar.update(5, true)).toBe(false);
   expectOnKeys(rig);
 });
+
+test('it is calm only once a move has ended, and never while it waits for help', () => {
+  const { bus, avatar } = seated(ownCharacter());
+  const calmDuring = (seconds) =>
+    Array.from({ length: seconds * 10 }, () => avatar.update(0.1, false) && avatar.isCalm).includes(true);
+  expect(calmDuring(3)).toBe(true);
+  bus.emit('gesture', { name: 'wave' });
+  expect([calmDuring(3), calmDuring(3)]).toEqual([false, true]);
+  bus.emit('control', { holder: 'self', needsHelp: true });
+  expect(calmDuring(12)).toBe(false);
+  bus.emit('control', { holder: 'person', needsHelp: true });
+  expect([calmDuring(1), calmDuring(3)]).toEqual([false, true]);
+});

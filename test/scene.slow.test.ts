@@ -189,6 +189,12 @@ describe.skipIf(noBrowser)('the 3D scene', () => {
       });
     await expect.poll(framesDrawn).toBe(0);
     await page.emulateMedia({ reducedMotion: 'no-preference' });
+    await page.evaluate(() => agent().play('nod', { duration: 3000 }));
+    await expect.poll(framesDrawn).toBeGreaterThan(0);
+    // Without a GPU it does not draw just to breathe.
+    await page.evaluate(() => run(5));
+    if (await page.evaluate(() => agent().stage.viewer.isSoftware)) await expect.poll(framesDrawn).toBe(0);
+    await page.evaluate(() => agent().play('think', { duration: 60_000 }));
     await expect.poll(framesDrawn).toBeGreaterThan(0);
     await page.evaluate(() => scrollTo(0, 0));
     await expect.poll(framesDrawn).toBe(0);

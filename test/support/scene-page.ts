@@ -79,7 +79,10 @@ export function scenePages() {
     page.setDefaultTimeout(60_000);
     page.on('request', (request) => rig.requests.push(request.url()));
     page.on('pageerror', (error) => errors.push(error.message));
-    page.on('console', (message) => /Content Security Policy/.test(message.text()) && errors.push(message.text()));
+    page.on(
+      'console',
+      (message) => /Content Security Policy|Error creating WebGL/.test(message.text()) && errors.push(message.text()),
+    );
     const path = `/page${files.size}`;
     files.set(path, `<!doctype html><title>Host</title><script src="${rig.server.url}/embed.js"></script>${body}`);
     await page.goto(rig.site.url + path);

@@ -2,10 +2,14 @@ import { Group, MathUtils, Matrix4, type Object3D, Vector3 } from 'three';
 import type { AgentBus, Emotion } from '../bus.ts';
 import { Behaviour, GESTURES, type Posture } from './behaviour.ts';
 import { turnsToUser } from './body-postures.ts';
+import { isBlinking } from './face.ts';
 import { type Desk, Pose, type Stance } from './pose.ts';
 import { type AvatarBody, Rig } from './rig.ts';
 import type { SeatFit } from './seat-fit.ts';
 import type { Skeleton } from './skeleton.ts';
+
+/** Long enough for any move to ease to its end. */
+const SETTLE_S = 1.5;
 
 /** A humanoid that acts out what it hears on a bus. Whoever shows it moves `root` about and sets `stance`. */
 export class Avatar {
@@ -25,13 +29,17 @@ export class Avatar {
   readonly #point = new Vector3();
   #rig: Rig;
   #timeS = Math.random() * 3;
+  #calmS = 0;
   #isNew = true;
 
   constructor(bus: AgentBus, body: AvatarBody, desk?: Desk) {
     this.#desk = desk;
     this.#rig = new Rig(body, this.#behaviour, this.stance, desk);
     this.root.add(this.figure.add(this.#rig.root));
-    this.#stopListening = bus.on('*', (message) => this.#behaviour.hear(message));
+    this.#stopListening = bus.on('*', (message) => {
+      this.#calmS = 0;
+      this.#behaviour.hear(message);
+    });
   }
 
   get posture(): Posture {
@@ -40,6 +48,11 @@ export class Avatar {
 
   get feelings(): Readonly<Record<Emotion | 'neutral', number>> {
     return this.#behaviour.feelings;
+  }
+
+  /** Whether it only breathes, with its eyes open: a picture that can be left standing. */
+  get isCalm(): boolean {
+    return this.#calmS > SETTLE_S && !isBlinking(this.#timeS);
   }
 
   get holdsControl(): boolean {
@@ -119,6 +132,9 @@ export class Avatar {
     const isOnFoot = this.stance.sitting === 0 && this.stance.walking < 0.1;
     clips.play(isOnFoot && !isStill ? (behaviour.act ?? posture) : undefined, isStill ? 1 : seconds);
     face.show(behaviour, body.glance.x, body.glance.y, moment.timeS, 1 - Math.exp(-easeS * 10));
+    const isActive =
+      behaviour.isBusy || behaviour.isAddressing || this.stance.walking > 0.1 || this.stance.sitting % 1 > 0;
+    this.#calmS = isActive ? 0 : this.#calmS + seconds;
     this.#isNew = false;
     return !isStill || behaviour.isBusy;
   }

@@ -27,6 +27,10 @@ interface Drive {
 const BLINK_EVERY_S = 3.7;
 const BLINK_S = 0.16;
 
+export function isBlinking(timeS: number): boolean {
+  return timeS % BLINK_EVERY_S > BLINK_EVERY_S - BLINK_S;
+}
+
 /** Shows the emotion blend, speech, blinks and gaze on whichever morph targets a model has. */
 export class Face {
   readonly #drives: Record<Channel, Drive>;
@@ -47,14 +51,13 @@ export class Face {
     const joy = feelings.celebration;
     const worry = Math.min(1, feelings.concern * 1.3 + feelings.empathy * 0.6) * (1 - joy);
     const squint = MathUtils.smoothstep(joy, 0.35, 0.6);
-    const isBlinking = timeS % BLINK_EVERY_S > BLINK_EVERY_S - BLINK_S;
     const syllable = speakingS > 0 && timeS > 0 ? 0.3 + 0.3 * Math.sin(timeS * 15) * Math.sin(timeS * 4.3) : 0;
     set(drives.smile, (0.35 + joy * 0.9 - feelings.curiosity * 0.2) * (1 - worry), share);
     set(drives.frown, worry, share);
     set(drives.worry, worry, share);
     set(drives.wonder, feelings.curiosity * 0.6 * (1 - squint), share);
     set(drives.squint, squint, share);
-    set(drives.blink, (isBlinking ? 1 : feelings.patience * 0.12) * (1 - drives.squint.value), 1);
+    set(drives.blink, (isBlinking(timeS) ? 1 : feelings.patience * 0.12) * (1 - drives.squint.value), 1);
     set(drives.jaw, Math.max(syllable, squint * 0.75), Math.min(1, share * 2));
     set(drives.up, above * 2, share);
     set(drives.down, -above * 2, share);

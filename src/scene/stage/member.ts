@@ -57,9 +57,10 @@ export class Member {
 
   update(seconds: number, isStill: boolean): boolean {
     const { avatar } = this;
-    const { camera, size } = this.#viewer;
+    const { camera, size, isSoftware } = this.#viewer;
     avatar.root.parent?.worldToLocal(avatar.user.copy(camera.position));
-    const isMoving = avatar.update(seconds, isStill);
+    // Breathing alone is not worth a processor.
+    const isMoving = avatar.update(seconds, isStill) && !(isSoftware && avatar.isCalm);
     if (!this.#bubble.isShown) return isMoving;
     const crown = avatar.headPoint(1, this.#crown).project(camera);
     // With the camera in its seat, it speaks from the bottom of the picture.

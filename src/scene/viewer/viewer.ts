@@ -38,6 +38,8 @@ export class Viewer {
   readonly controls: OrbitControls;
   /** Of the canvas, in CSS pixels. */
   readonly size = new Vector2(1, 1);
+  /** Whether WebGL runs without a GPU, so that every frame is dear. */
+  readonly isSoftware: boolean;
   readonly #options: ViewerOptions;
   readonly #loop: FrameLoop;
   readonly #resizes: ResizeObserver;
@@ -52,14 +54,18 @@ export class Viewer {
   /** Throws where there is no WebGL 2. */
   constructor(host: HTMLElement, options: ViewerOptions = {}) {
     this.#options = options;
-    this.renderer = new WebGLRenderer({ antialias: true, alpha: true });
+    const canvas = document.createElement('canvas');
+    // Asked for here, because three.js logs an error before it throws.
+    const context = canvas.getContext('webgl2', { antialias: true, alpha: true });
+    if (!context) throw new Error('This browser has no WebGL 2.');
+    this.renderer = new WebGLRenderer({ canvas, context });
     this.renderer.toneMapping = NeutralToneMapping;
     this.renderer.shadowMap.enabled = true;
-    const canvas = this.renderer.domElement;
     Object.assign(canvas.style, { display: 'block', width: '100%', height: '100%', contain: 'size' });
     host.append(canvas);
     this.#loop = new FrameLoop(canvas, (seconds) => this.step(seconds));
-    if (isSoftware(this.renderer)) this.#loop.gapMs = SOFTWARE_GAP_MS;
+    this.isSoftware = isSoftware(this.renderer);
+    if (this.isSoftware) this.#loop.gapMs = SOFTWARE_GAP_MS;
     this.controls = new OrbitControls(this.camera, canvas);
     this.controls.addEventListener('change', () => this.invalidate());
     this.#resizes = new ResizeObserver(() => this.#resize());
