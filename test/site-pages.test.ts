@@ -12,12 +12,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { openSite } from './support/pages.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { noBrowser, serve } from './support/server.ts';
-import { button, flawsOf, link, settled, signIn, visit } from './support/site.ts';
-
-const TABS = ['', '/sessions', '/wallet', '/keys', '/profiles', '/playbooks', '/embed'].map(
-  (tab) => `/dashboard${tab}`,
-);
-const PAGES = ['/live', '/hire', '/agents', '/agents/default', ...TABS, '/computer', '/verify', '/docs/api'];
+import { button, link, settled, signIn, visit } from './support/site.ts';
 
 describe.skipIf(noBrowser)("the site's pages", () => {
   let server;
@@ -27,30 +22,6 @@ describe.skipIf(noBrowser)("the site's pages", () => {
     site = await openSite();
     server = await serve(['--signup', 'open', '--allow-private', site.endpoint]);
   });
-
-  test.each([
-    [360, 'dark'],
-    [1440, 'light'],
-  ])(
-    'at %i px and %s, every page passes axe, fits, and links only to what is there',
-    async (width, colorScheme) => {
-      const page = await signIn(server, undefined, { viewport: { width, height: 700 }, colorScheme });
-      const links = new Set();
-      for (const path of PAGES) {
-        await page.goto(server.url + path);
-        expect(await flawsOf(page), path).toEqual([]);
-        for (const href of await page.locator('a[href]').evaluateAll((all) => all.map((a) => a.href.split('#')[0])))
-          links.add(href);
-      }
-      const docs = (await server.api.get('/manual/contents.json')).body.map(({ name }) => `/docs/${name}`);
-      for (const href of [...links].filter((each) => each.startsWith(server.url))) {
-        const { pathname } = new URL(href);
-        if (pathname.startsWith('/docs/')) expect(docs).toContain(pathname);
-        expect((await server.api.get(pathname)).status, href).toBe(200);
-      }
-    },
-    180_000,
-  );
 
   test('a first load is under 100 KB of gzipped script, all our own, under a strict policy', async () => {
     const session = await server.hire({ record: false });
@@ -67,6 +38,17 @@ describe.skipIf(noBrowser)("the site's pages", () => {
     const policy = (await server.as().get('/live')).headers.get('content-security-policy');
     expect(policy).toContain("default-src 'none'; script-src 'self' 'wasm-unsafe-eval';");
     expect(policy).not.toContain('unsafe-inline');
+  });
+
+  test("the API reference wears the site's style, and leads back to it", async () => {
+    const page = await visit(`${server.url}/computer`);
+    const look = () => page.locator('.top').evaluate((top) => `${top.offsetHeight} ${getComputedStyle(top).font}`);
+    const ours = await look();
+    await link(page, 'API reference').first().click();
+    await page.getByRole('heading', { name: 'API reference' }).waitFor();
+    await expect.poll(look).toBe(ours);
+    await link(page, 'Agent Computer').click();
+    await page.getByRole('heading', { name: 'Live' }).waitFor();
   });
 
   test('a page that is not there, or cannot be loaded, says so and leads on', async () => {

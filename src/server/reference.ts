@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import { html, raw } from 'hono/html';
+import { readFileSync } from 'node:fs';
+import { html } from 'hono/html';
 
 interface Schema {
   $ref?: string;
@@ -29,20 +29,13 @@ export interface OpenApiDocument {
   paths: Record<string, Record<string, Operation>>;
 }
 
-const STYLE = `
-  :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; background: light-dark(#f7f7f9, #111217) }
-  body { max-width: 900px; margin: auto; padding: 24px 16px; overflow-wrap: anywhere }
-  a, b { color: light-dark(#464dc8, #a3a8ff) }
-  b { display: inline-block; width: 4.2em }
-  h2 { margin: 32px 0 8px; font-size: 18px }
-  h3 { margin: 14px 0 4px; font-size: 14px }
-  details { margin: 4px 0; padding: 8px 14px; border: 1px solid #8884; border-radius: 8px; background: light-dark(#fff, #1a1b22) }
-  summary { cursor: pointer }
-  span { opacity: .75 }
-  code, pre { font: 13px/1.5 ui-monospace, monospace }
-  pre { margin: 0; padding: 10px; border-radius: 6px; background: #8882; white-space: pre-wrap }`;
+export const REFERENCE_POLICY = "default-src 'none'; img-src 'self'; style-src 'self'; font-src 'self'";
 
-export const REFERENCE_POLICY = `default-src 'none'; img-src 'self'; style-src 'sha256-${createHash('sha256').update(STYLE).digest('base64')}'`;
+/** The site's own stylesheet, whose name changes with each build. */
+function stylesheet(): string | undefined {
+  const page = readFileSync(new URL('../web/index.html', import.meta.url), 'utf8');
+  return /href="([^"]+\.css)"/.exec(page)?.[1];
+}
 
 /** A schema as a TypeScript reader would write it. */
 function typeOf(schema: Schema = {}, indent = ''): string {
@@ -88,7 +81,7 @@ function operationOf(
   const required = query.filter((parameter) => parameter.required).map(({ name }) => name);
   const answers = Object.entries(responses).filter(([status]) => status !== 'default');
   return html`<details>
-    <summary><code><b>${method.toUpperCase()}</b>${path}</code> <span>${summary.replaceAll('`', '')}</span></summary>
+    <summary><b>${method.toUpperCase()}</b> <code>${path}</code> <span>${summary.replaceAll('`', '')}</span></summary>
     <p>${description}</p>
     ${query.length > 0 ? html`<h3>Query</h3><pre>${objectOf({ properties, required }, '')}</pre>` : ''}
     ${requestBody ? section('Body', requestBody.content) : ''}
@@ -111,12 +104,23 @@ export function referencePage({ paths }: OpenApiDocument): ReturnType<typeof htm
       <meta name="viewport" content="width=device-width, initial-scale=1" />
       <title>API reference · Agent Computer</title>
       <link rel="icon" href="/icon.svg" />
-      <style>${raw(STYLE)}</style>
-      <h1>API reference</h1>
-      <p>
-        Made from <a href="/openapi.json">/openapi.json</a>. Send a key or token as <code>Authorization: Bearer</code>. A refusal is
-        <code>{error, message, detail?}</code>. Any POST may carry an <code>Idempotency-Key</code>. <a href="/hire">Back to the site</a>
-      </p>
-      ${sections.map(([name, entries]) => html`<h2>${name.charAt(0).toUpperCase()}${name.slice(1)}</h2>${entries}`)}
+      <link rel="stylesheet" href="${stylesheet()}" />
+      <header class="top">
+        <a class="brand" href="/live"><img src="/icon.svg" alt="" width="22" height="22" />Agent Computer</a>
+        <nav aria-label="Pages">
+          <a href="/live">Live</a><a href="/computer">Developers</a><a href="/docs/api">Docs</a>
+        </nav>
+        <div class="row top-end"><a class="button primary" href="/hire">Hire</a></div>
+      </header>
+      <main>
+        <div class="medium reference">
+          <h1>API reference</h1>
+          <p class="muted">
+            Made from <a href="/openapi.json">/openapi.json</a>. Send a key or token as <code>Authorization: Bearer</code>.
+            A refusal is <code>{error, message, detail?}</code>. Any POST may carry an <code>Idempotency-Key</code>.
+          </p>
+          ${sections.map(([name, entries]) => html`<h2>${name.charAt(0).toUpperCase()}${name.slice(1)}</h2>${entries}`)}
+        </div>
+      </main>
     </html>`;
 }

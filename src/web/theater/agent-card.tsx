@@ -3,8 +3,8 @@ import { useState } from 'preact/hooks';
 import type { AgentProfile } from '../../protocol/agent.ts';
 import type { SessionInfo } from '../../sdk/index.ts';
 import { scoreInWords } from '../agents/score.ts';
-import { get, send } from '../api.ts';
-import { useLoaded } from '../loading.ts';
+import { send } from '../api.ts';
+import type { Loaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { Field, Form, type Read } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
@@ -47,8 +47,7 @@ function FeedbackForm({ sessionId, onSent }: { sessionId: string; onSent(): void
   );
 }
 
-export function AgentCard({ info }: { info: SessionInfo }): VNode {
-  const profile = useLoaded(() => get<AgentProfile>(`/api/agents/${info.agent.id}`));
+export function AgentCard({ info, profile }: { info: SessionInfo; profile: Loaded<AgentProfile> }): VNode {
   return (
     <Card title="Agent">
       <Await loaded={profile}>

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ViewState } from '../../embed/index.ts';
+import type { AgentProfile } from '../../protocol/agent.ts';
 import type { SessionEvent, SessionInfo } from '../../sdk/index.ts';
-import { codeOf, messageOf } from '../api.ts';
+import { codeOf, get, messageOf } from '../api.ts';
 import { driverOf, TIERS, titleOf, when } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { go, Link, useLocation, useTitle } from '../navigation.tsx';
@@ -74,13 +75,14 @@ function Theater({ opened }: { opened: Opened }): VNode {
   const { info, fileChanges } = useViewed(opened.info);
   const is3d = useLocation().searchParams.get('view') === '3d';
   const isOwn = info.access === 'own';
+  const profile = useLoaded(() => get<AgentProfile>(`/api/agents/${info.agent.id}`));
+  // With no model, an instruction could only be refused.
+  const isDeaf = info.drivenBy !== 'model' && profile.value?.hasModel === false;
+  const hide = isDeaf ? 'task outcome instruct' : 'task outcome';
   return (
     <>
       <Heading info={info} is3d={is3d} />
-      <Embedded
-        tag="agent-session"
-        attributes={{ 'session-id': session.id, token, hide: 'task outcome', class: 'viewer' }}
-      >
+      <Embedded tag="agent-session" attributes={{ 'session-id': session.id, token, hide, class: 'viewer' }}>
         {is3d && <Embedded tag="agent-3d" attributes={{ slot: 'screen', eager: '' }} />}
       </Embedded>
       <div class="columns">
@@ -92,7 +94,7 @@ function Theater({ opened }: { opened: Opened }): VNode {
         </div>
         <div class="stack roomy">
           <CostCard info={info} />
-          <AgentCard info={info} />
+          <AgentCard info={info} profile={profile} />
         </div>
       </div>
     </>
