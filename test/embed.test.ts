@@ -134,30 +134,9 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
   });
 
   describe('in an iframe', () => {
-    async function frame(host, path, size = { width: 900, height: 500 }) {
-      const page = await rig.visit(host.publish(rig.server.url, ''), { reducedMotion: 'reduce' });
-      await page.evaluate(
-        (attributes) => {
-          window.heard = [];
-          addEventListener('message', ({ data }) => window.heard.push(data));
-          document.body.append(Object.assign(document.createElement('iframe'), attributes));
-        },
-        { src: rig.server.url + path, ...size },
-      );
-      const heard = () => page.evaluate(() => window.heard);
-      const hears = (message) => expect.poll(heard).toContainEqual(expect.objectContaining(message));
-      async function command(name, ...args) {
-        const message = { source: 'agent-computer', type: 'command', id: (await heard()).length, command: name, args };
-        await page.evaluate(([sent, to]) => frames[0].postMessage(sent, to), [message, rig.server.url]);
-        await hears({ type: 'reply', id: message.id });
-        return (await heard()).find(({ id }) => id === message.id);
-      }
-      return { page, heard, hears, command };
-    }
-
     test('an allowed site sends a control token by message, and hears events', async () => {
       const session = await rig.hire('/colours');
-      const { page, hears, command } = await frame(rig.host, `/embed/${session.id}?auth=message&hide=steps,cost`);
+      const { page, hears, command } = await rig.frame(rig.host, `/embed/${session.id}?auth=message&hide=steps,cost`);
       await hears({ source: 'agent-computer', type: 'ready' });
       await command('setToken', await controlToken(session));
       await button(page.frameLocator('iframe'), 'Take over').waitFor();
@@ -173,17 +152,6 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
       await hears({ type: 'session:end' });
     });
 
-    // Small and still, because WebGL runs in software here.
-    test.each(['view=3d', 'view=stage&sessions=ID'])('?%s forwards commands and events', async (query) => {
-      const { id } = await rig.hire('/colours', { visibility: 'public' });
-      const path = `/embed/${id}?${query.replace('ID', id)}&video=`;
-      const { heard, command } = await frame(rig.host, path, { width: 320, height: 200 });
-      await expect.poll(heard, { timeout: 80_000 }).toContainEqual(expect.objectContaining({ type: 'agent:ready' }));
-      expect(await command('say', 'Hello there')).toMatchObject({ result: null });
-      expect((await command('expressEmotion', 'smug')).error.message).toContain('The emotions are');
-      expect(await command('dispose')).toMatchObject({ result: null });
-    });
-
     test("a control link's ticket gives control, also after a reload", async () => {
       const session = await rig.hire('/colours');
       const page = await rig.visit(session.controlUrl.replace('/live/', '/embed/'));
@@ -195,7 +163,7 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
     test('a control token in the URL is not used, and bad queries are named', async () => {
       rig.expectedErrors = /404/;
       const session = await rig.hire('/colours');
-      const { page, hears } = await frame(rig.host, `/embed/${session.id}?token=${await controlToken(session)}`);
+      const { page, hears } = await rig.frame(rig.host, `/embed/${session.id}?token=${await controlToken(session)}`);
       await hears({ type: 'session:error', detail: expect.objectContaining({ code: 'unauthorized' }) });
       await page.frameLocator('iframe').getByText('Session not found').waitFor();
       const { status, body } = await rig.server.as().get(`/embed/${session.id}?view=4d`);
@@ -206,7 +174,7 @@ describe.skipIf(noBrowser)('<agent-session>', () => {
       rig.expectedErrors = /frame-ancestors/;
       const [session, stranger] = [await rig.hire('/colours'), await startHostSite()];
       const path = `/embed/${session.id}?token=${session.watchToken}`;
-      const { page, heard } = await frame(stranger, path);
+      const { page, heard } = await rig.frame(stranger, path);
       await expect.poll(() => rig.errors.join()).toContain('frame-ancestors');
 
       // A window that it opened is not framed, so only the bridge's own check stands in the way.

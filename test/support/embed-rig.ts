@@ -112,6 +112,28 @@ export function embedRig(flags = ['--price', '0']) {
     return rig.visit(rig.host.publish(via.url, body), rest);
   };
 
+  /** The iframe on a site, and the messages that pass between them. */
+  rig.frame = async (host, path, size = { width: 900, height: 500 }) => {
+    const page = await rig.visit(host.publish(rig.server.url, ''), { reducedMotion: 'reduce' });
+    await page.evaluate(
+      (attributes) => {
+        window.heard = [];
+        addEventListener('message', ({ data }) => window.heard.push(data));
+        document.body.append(Object.assign(document.createElement('iframe'), attributes));
+      },
+      { src: rig.server.url + path, ...size },
+    );
+    const heard = () => page.evaluate(() => window.heard);
+    const hears = (message) => expect.poll(heard).toContainEqual(expect.objectContaining(message));
+    async function command(name, ...args) {
+      const message = { source: 'agent-computer', type: 'command', id: (await heard()).length, command: name, args };
+      await page.evaluate(([sent, to]) => frames[0].postMessage(sent, to), [message, rig.server.url]);
+      await hears({ type: 'reply', id: message.id });
+      return (await heard()).find(({ id }) => id === message.id);
+    }
+    return { page, heard, hears, command };
+  };
+
   return rig;
 }
 
