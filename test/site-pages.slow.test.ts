@@ -81,6 +81,7 @@ describe.skipIf(noBrowser)('the whole site', () => {
     await page.keyboard.type('c');
     await button(page, 'Hand back').click();
     await expect.poll(async () => (await session.get('/observation')).body.title).toBe('abc');
+    await page.close();
     await session.stop();
   });
 });

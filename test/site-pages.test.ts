@@ -29,10 +29,13 @@ describe.skipIf(noBrowser)("the site's pages", () => {
       const scripts = [];
       const prepare = (page) =>
         page.on('response', (response) => response.request().resourceType() === 'script' && scripts.push(response));
-      await settled(await visit(server.url + path, { prepare }));
+      const page = await visit(server.url + path, { prepare });
+      await settled(page);
       const sizes = await Promise.all(scripts.map(async (script) => gzipSync(await script.body()).length));
       expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(100_000);
       expect(scripts.map((script) => script.url()).join()).not.toMatch(/scene|browser-wallets/);
+      // Or its request for video may meet the session's end, and be refused.
+      await page.close();
     }
     await session.stop();
     const policy = (await server.as().get('/live')).headers.get('content-security-policy');
