@@ -1,0 +1,32 @@
+import { AgentComputerError } from '../../protocol/errors.ts';
+import { isRecord } from '../json.ts';
+import { loadYaml } from '../playbook/source.ts';
+
+const MAX_MATTER_CHARS = 8000;
+
+export const FENCE = /^---[ \t]*$/;
+
+export function invalidFile(file: string, line: number | undefined, problem: string): AgentComputerError {
+  const message = `${file}${line ? `, line ${line}` : ''}: ${problem}`;
+  return new AgentComputerError('invalid_request', message, { detail: { field: file, line } });
+}
+
+export function linesOf(text: string, file: string): string[] {
+  if (text.includes('\0')) throw invalidFile(file, undefined, 'is not UTF-8 text. Save it as UTF-8.');
+  return text.replace(/^\uFEFF/, '').split(/\r\n?|\n/);
+}
+
+/** The fields between two fences, with their names in lower case and every scalar as text. `line` is the first fence's. */
+export function readMatter(lines: string[], file: string, line: number): Record<string, unknown> {
+  const text = lines.join('\n').replaceAll('\u00A0', ' ');
+  if (text.length > MAX_MATTER_CHARS) throw invalidFile(file, line, `front matter holds at most ${MAX_MATTER_CHARS} characters.`);
+  let fields: unknown;
+  try {
+    fields = loadYaml().parse(text, { schema: 'failsafe', maxAliasCount: 0, logLevel: 'error' });
+  } catch (error) {
+    const { linePos, message } = error as { linePos?: { line: number }[]; message: string };
+    throw invalidFile(file, line + (linePos?.[0]?.line ?? 0), `${message.split(' at line')[0]}. Put a value that holds ": " in quotes.`);
+  }
+  if (!isRecord(fields)) throw invalidFile(file, line, 'front matter is lines of "field: value".');
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name.toLowerCase(), value]));
+}

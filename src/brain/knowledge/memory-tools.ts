@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import { MemoryNote } from '../../protocol/knowledge.ts';
+import { type Extension, extraTool } from '../extension.ts';
+import { untrusted } from '../loop/prompt.ts';
+import { clip, comparable } from '../text.ts';
+
+const INDEX_CHARS = 6000;
+const RECALLED = 5;
+
+/** One agent's notes about one hirer. */
+export interface MemoryShelf {
+  /** Newest first. */
+  list(): Promise<MemoryNote[]>;
+  save(notes: MemoryNote[]): Promise<void>;
+}
+
+/** Those that hold most of the query's words first. A word in a name counts double. */
+function ranked(notes: MemoryNote[], query: string): MemoryNote[] {
+  const words = comparable(query).split(' ');
+  const hits = (text: string): number => words.filter((word) => comparable(text).includes(word)).length;
+  const scored = notes.map((note) => ({ note, score: 2 * hits(note.name) + hits(`${note.type} ${note.description ?? ''} ${note.body}`) }));
+  return scored.filter(({ score }) => score > 0).sort((one, other) => other.score - one.score).map(({ note }) => note);
+}
+
+/** Notes are shown as untrusted, because a page may have talked an earlier run into writing one. */
+export async function memoryExtension(shelf: MemoryShelf, vault: SecretVault): Promise<Extension> {
+  const index = (await shelf.list()).map(({ name, type, description }) => `${name} (${type})${description ? `: ${description}` : ''}`);
+  const known = index.length > 0 ? ` Your notes about this user, which recall reads:\n${untrusted(clip(vault.scrub(index.join('\n')), INDEX_CHARS))}` : '';
+
+  const memorize = extraTool({
+    name: 'memorize',
+    description: "Keep a note for this user's later sessions. Never a password, code, key or card number.",
+    input: MemoryNote,
+    async run(note) {
+      if (Object.values(note).some((text) => vault.scrub(text) !== text)) {
+        throw new AgentComputerError('forbidden', 'That note holds a secret, so it was not kept.');
+      }
+      await shelf.save([note]);
+      return 'Kept.';
+    },
+  });
+  const recall = extraTool({
+    name: 'recall',
+    description: 'Read your notes from earlier sessions, by a name or some words.',
+    input: z.object({ query: z.string().trim().min(1).max(200) }),
+    async run({ query }) {
+      const found = ranked(await shelf.list(), query).slice(0, RECALLED);
+      const text = found.map(({ name, type, body }) => `${name} (${type})\n${body}`).join('\n\n');
+      return text ? untrusted(vault.scrub(text)) : 'No note matches.';
+    },
+  });
+  return { briefing: `With memorize you can keep what will help this user another time.${known}`, tools: [memorize, recall] };
+}

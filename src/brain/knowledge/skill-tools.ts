@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { AgentComputerError } from '../../protocol/errors.ts';
+import { Params } from '../../protocol/hire.ts';
+import type { Skill, SkillListing } from '../../protocol/knowledge.ts';
+import { type Extension, extraTool } from '../extension.ts';
+import { parseJson } from '../json.ts';
+import { parsePlaybook } from '../playbook/parse.ts';
+import { clip } from '../text.ts';
+
+/** One agent's skills. */
+export interface SkillShelf {
+  list(): Promise<SkillListing[]>;
+  /** Throws `not_found`. */
+  find(name: string): Promise<Skill>;
+}
+
+function playbookInWords([file, source]: [string, string]): string {
+  const { name, description, params = {} } = parsePlaybook(source).playbook;
+  const taken = Object.entries(params).map(([param, fallback]) => (fallback === null ? param : `${param} (optional)`));
+  return `- ${file}: ${clip(description ?? name ?? '', 300)}${taken.length > 0 ? ` Params: ${taken.join(', ')}.` : ''}`;
+}
+
+/** Nothing if there are no skills, so that an agent with none spends no tokens on them. */
+export async function skillExtension(shelf: SkillShelf): Promise<Extension | undefined> {
+  const skills = await shelf.list();
+  if (skills.length === 0) return undefined;
+
+  const load = extraTool({
+    name: 'load_skill',
+    description: "Read one of your skills' instructions.",
+    input: z.object({ name: z.string().max(100) }),
+    async run({ name }) {
+      const { instructions, playbooks } = await shelf.find(name);
+      const lines = Object.entries(playbooks).map(playbookInWords);
+      return lines.length > 0 ? `${instructions}\n\nIts playbooks, for run_playbook:\n${lines.join('\n')}` : instructions;
+    },
+  });
+  const play = extraTool({
+    name: 'run_playbook',
+    description: "Replay a skill's playbook on the computer.",
+    input: z.object({
+      skill: z.string().max(100),
+      playbook: z.string().max(200),
+      // As text, because some providers refuse an object with no fixed fields.
+      params: z.unknown().optional().meta({ type: 'string', description: 'A JSON object' }),
+    }),
+    async run({ skill, playbook, params }, _signal, context) {
+      const { playbooks } = await shelf.find(skill);
+      const source = Object.hasOwn(playbooks, playbook) ? playbooks[playbook] : undefined;
+      if (!source) throw new AgentComputerError('not_found', `Its playbooks are: ${Object.keys(playbooks).join(', ') || 'none'}.`);
+      const given = Params.safeParse(typeof params === 'string' ? parseJson(params || '{}') : (params ?? {}));
+      if (!given.success) throw new AgentComputerError('invalid_request', 'params must be a JSON object of names and values.');
+      return context.play(source, given.data);
+    },
+  });
+  const index = skills.map(({ name, description }) => `- ${name}: ${description}`);
+  return {
+    briefing: `Your skills. Call load_skill first if one fits the task:\n${index.join('\n')}`,
+    tools: skills.some(({ playbooks }) => playbooks.length > 0) ? [load, play] : [load],
+  };
+}
