@@ -118,6 +118,9 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
     await server.api.put('/api/playbooks/Home', { source: '[{type: reload}]' });
     await getAll('/api', '/usage', '/playbooks', '/playbooks/Home');
+    await ask('patch', '/api/memories/default', '---\nname: Tea\ntype: user\n---\nGreen.');
+    await ask('post', '/api/agents/default/skills', { files: { 'SKILL.md': '---\nname: a\ndescription: b\n---\nc' } });
+    await getAll('/api', '/memories/default', '/agents/default/skills');
     await getAll('', '/healthz', '/.well-known/jwks.json');
     expect([...unseen].map(({ method, path }) => `${method} ${path}`)).toEqual([]);
 

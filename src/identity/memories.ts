@@ -27,8 +27,16 @@ export class Memories {
   /** Newest first. */
   async list(): Promise<Memory[]> {
     const own = this.#db.selectFrom('memories').where((row) => row.and(this.#pair));
-    const rows = await own.select(['id', 'sealedNote', 'updatedAt']).orderBy('updatedAt', 'desc').orderBy('id').execute();
-    return rows.map(({ id, sealedNote, updatedAt }) => ({ ...JSON.parse(this.#sealer.open(this.#purpose, sealedNote)), id, updatedAt: updatedAt.toISOString() }));
+    const rows = await own
+      .select(['id', 'sealedNote', 'updatedAt'])
+      .orderBy('updatedAt', 'desc')
+      .orderBy('id')
+      .execute();
+    return rows.map(({ id, sealedNote, updatedAt }) => ({
+      ...JSON.parse(this.#sealer.open(this.#purpose, sealedNote)),
+      id,
+      updatedAt: updatedAt.toISOString(),
+    }));
   }
 
   /** All of them or none. Each replaces a note of its name, in any case. */
@@ -46,21 +54,35 @@ export class Memories {
         .insertInto('memories')
         .values(rows)
         .onConflict((conflict) =>
-          conflict.columns(['accountId', 'agentId', 'id']).doUpdateSet(({ ref }) => ({ sealedNote: ref('excluded.sealedNote'), updatedAt: ref('excluded.updatedAt') })),
+          conflict
+            .columns(['accountId', 'agentId', 'id'])
+            .doUpdateSet(({ ref }) => ({
+              sealedNote: ref('excluded.sealedNote'),
+              updatedAt: ref('excluded.updatedAt'),
+            })),
         )
         .execute();
-      const kept = await trx.selectFrom('memories').select('id').where((row) => row.and(this.#pair)).execute();
+      const kept = await trx
+        .selectFrom('memories')
+        .select('id')
+        .where((row) => row.and(this.#pair))
+        .execute();
       if (kept.length > MAX_MEMORIES) throw full();
     });
   }
 
   /** One, or all. Says whether there was any. */
   async remove(id?: string): Promise<boolean> {
-    const removal = this.#db.deleteFrom('memories').where((row) => row.and({ ...this.#pair, ...(id !== undefined && { id }) }));
+    const removal = this.#db
+      .deleteFrom('memories')
+      .where((row) => row.and({ ...this.#pair, ...(id !== undefined && { id }) }));
     return (await removal.executeTakeFirst()).numDeletedRows > 0n;
   }
 }
 
 function full(): AgentComputerError {
-  return new AgentComputerError('conflict', `An agent keeps at most ${MAX_MEMORIES} notes about one hirer. Replace or delete some.`);
+  return new AgentComputerError(
+    'conflict',
+    `An agent keeps at most ${MAX_MEMORIES} notes about one hirer. Replace or delete some.`,
+  );
 }

@@ -37,7 +37,10 @@ export class Skills {
       throw new AgentComputerError('conflict', `An agent has at most ${MAX_SKILLS} skills: remove one first.`);
     }
     const listing = { name, description, playbooks: Object.keys(playbooks), updatedAt: new Date().toISOString() };
-    const content = { listing: JSON.stringify(listing), sealedSkill: this.#sealer.seal(`skill:${this.#agentId}`, JSON.stringify(skill)) };
+    const content = {
+      listing: JSON.stringify(listing),
+      sealedSkill: this.#sealer.seal(`skill:${this.#agentId}`, JSON.stringify(skill)),
+    };
     await this.#db
       .insertInto('skills')
       .values({ agentId: this.#agentId, key, ...content })

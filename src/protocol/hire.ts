@@ -20,8 +20,8 @@ export const ModelChoice = z.union([
 ]);
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
-const BrainName = z.enum(['default', 'stagehand', 'browser-use']);
-export type EngineName = Exclude<z.infer<typeof BrainName>, 'default'>;
+const BrainName = z.enum(['default', 'stagehand', 'browser-use', 'ui-tars-1.0', 'ui-tars-1.5']);
+export type EngineName = Exclude<z.infer<typeof BrainName>, 'default' | `ui-tars-${string}`>;
 
 export const Params = z.record(z.string().max(64), z.union([z.string().max(10_000), z.number(), z.boolean()]));
 export type Params = z.infer<typeof Params>;
@@ -52,7 +52,9 @@ export const HireRequest = z
     params: Params.optional(),
     outputSchema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema for result.output'),
     model: ModelChoice.optional(),
-    brain: BrainName.optional().describe('What does the task: our own loop, or an engine that the operator installed'),
+    brain: BrainName.optional().describe(
+      'What does the task: our own loop, a UI-TARS model, or an engine that the operator installed',
+    ),
     maxSteps: z.int().min(1).max(500).optional(),
     maxDurationS: z.int().min(1).max(86_400).default(900),
     idleTimeoutS: z.int().min(1).max(86_400).default(300),

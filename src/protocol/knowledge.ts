@@ -9,7 +9,9 @@ export const MemoryNote = z.object({
   name: Line(100).describe('A short title. A note of the same name is replaced'),
   type: z
     .enum(MEMORY_TYPES)
-    .describe('user: who they are. feedback: how they want things done. project: work in hand. reference: where things are'),
+    .describe(
+      'user: who they are. feedback: how they want things done. project: work in hand. reference: where things are',
+    ),
   description: Line(300).optional().describe('When it is of use'),
   body: storableText(4000),
 });

@@ -20,6 +20,7 @@ import { inputRoute } from './routes/input.ts';
 import { keyRoutes } from './routes/keys.ts';
 import { type Dispatch, mcpRoutes } from './routes/mcp.ts';
 import { mediaRoutes } from './routes/media.ts';
+import { memoryRoutes } from './routes/memories.ts';
 import { moneyRoutes } from './routes/money.ts';
 import { operatorRoutes } from './routes/operator.ts';
 import { playbookRoutes } from './routes/playbooks.ts';
@@ -29,6 +30,7 @@ import { registryRoutes } from './routes/registry.ts';
 import { roomRoutes } from './routes/rooms.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { signInRoutes } from './routes/sign-in.ts';
+import { skillRoutes } from './routes/skills.ts';
 import { wallRoute } from './routes/wall.ts';
 import { walletSignInRoutes } from './routes/wallet-sign-in.ts';
 import type { Services } from './services.ts';
@@ -68,6 +70,8 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
     ...keyRoutes(services),
     ...agentRoutes(services),
     ...diaryRoutes(services),
+    ...memoryRoutes(services),
+    ...skillRoutes(services),
     ...registryRoutes(services),
     ...feedbackRoutes(services),
     ...operatorRoutes(services),

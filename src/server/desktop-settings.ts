@@ -1,4 +1,7 @@
+import { z } from 'zod';
 import type { Tier } from '../protocol/computer-settings.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import { WebUrl } from '../protocol/fields.ts';
 import type { Price } from '../protocol/money.ts';
 import type { DesktopOptions } from '../runtime/index.ts';
 import { integer, oneOf } from './setting-types.ts';
@@ -6,11 +9,19 @@ import { integer, oneOf } from './setting-types.ts';
 export const DESKTOP_SETTINGS = {
   desktop: oneOf(['jail', 'vm', 'cua', 'off']).default('jail'),
   warmDesktops: integer(0, 1000).default(0),
+  cuaUrl: WebUrl.optional(),
+  cuaContainer: z.string().min(1).max(200).optional(),
 };
 
 type DesktopSettings = { [Key in keyof typeof DESKTOP_SETTINGS]?: (typeof DESKTOP_SETTINGS)[Key]['_output'] };
 
-export function desktopOf(settings: DesktopSettings): DesktopOptions {
+export function desktopOf(settings: DesktopSettings & { env: Record<string, string | undefined> }): DesktopOptions {
+  const { cuaUrl: url, cuaContainer: containerName, env } = settings;
+  if ((settings.desktop === 'cua') !== (url !== undefined)) {
+    throw new AgentComputerError('invalid_setting', '--desktop cua and --cua-url go together.');
+  }
+  // There is one such machine, so none is kept ready.
+  if (url) return { kind: 'cua', cua: { url, containerName, apiKey: env.CUA_API_KEY } };
   return { kind: settings.desktop, warm: settings.warmDesktops };
 }
 

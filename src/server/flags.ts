@@ -44,6 +44,8 @@ const VIDEO_FLAGS: Flag[] = [
 const DESKTOP_FLAGS: Flag[] = [
   { name: 'desktop', value: 'jail|vm|cua|off', help: 'where desktops come from (default: jail, if installed)' },
   { name: 'warm-desktops', value: 'N', help: 'unused desktops kept ready (default: 0)' },
+  { name: 'cua-url', value: 'URL', help: 'a running cua computer-server, for --desktop cua' },
+  { name: 'cua-container', value: 'NAME', help: "its name in cua's cloud, whose key is CUA_API_KEY" },
 ];
 
 export const SERVE_FLAGS: Flag[] = [

@@ -252,7 +252,15 @@ function remoteOf({ remoteCdp, steelUrl }: Settings): Remote | undefined {
 
 function requireJailWhereExposed(runtime: Runtime, settings: Settings, isRealMoney: boolean): void {
   const isExposed = isRealMoney || settings.publicUrl !== undefined || !isLoopback(settings.host);
-  if (runtime.isolation === 'jail' || !isExposed || settings.allowUnjailed) return;
+  if (!isExposed || settings.allowUnjailed) return;
+  if (settings.desktop === 'cua') {
+    const risk = 'Every hirer gets the same cua machine, with its network and whatever the last one left on it';
+    throw new AgentComputerError(
+      'invalid_setting',
+      `${risk}. To serve other machines or real money, add --allow-unjailed.`,
+    );
+  }
+  if (runtime.isolation === 'jail') return;
   const remedy = runtime.isolation === 'remote' ? 'use local ones' : 'run "agent-computer doctor --fix"';
   const message =
     `With another --host, a --public-url or real money, browsers need a jail: ${remedy}, ` +

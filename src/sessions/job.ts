@@ -1,4 +1,4 @@
-import { type Brain, createBrain, type Engine } from '../brain/index.ts';
+import { type Brain, type BrainOptions, createBrain, type Engine } from '../brain/index.ts';
 import type { Listing, Order } from '../commerce/billing.ts';
 import { SecretVault } from '../guard/secret-vault.ts';
 import { requireApproved } from '../identity/accounts.ts';
@@ -14,6 +14,9 @@ import type { Price } from '../protocol/money.ts';
 import type { DrivenBy } from '../protocol/session.ts';
 import type { StorageState } from '../protocol/storage-state.ts';
 import type { Dependencies } from './dependencies.ts';
+import { recollections } from './recollections.ts';
+
+const UI_TARS: Record<string, BrainOptions['uiTars']> = { 'ui-tars-1.0': '1.0', 'ui-tars-1.5': '1.5' };
 
 export interface Hirer {
   account: Account | null;
@@ -55,8 +58,14 @@ export async function planJob(
   if (request.webhook) await deps.egress.check(request.webhook.url);
   const { task, playbook, params, outputSchema, maxSteps } = request;
   const chosenModel = request.model ? deps.models.choose(request.model) : undefined;
+  const mayThink = chosenModel !== undefined || deps.models.defaultId !== null;
   const shared = {
     engine: await engineOf(deps, request),
+    uiTars: UI_TARS[request.brain ?? ''],
+    // An agent that hires does not get what is remembered of its owner.
+    extensions: mayThink
+      ? await recollections(deps, { agentId: agent.id, accountId: hirer.agentId ? null : order.accountId, vault })
+      : [],
     tier: request.tier,
     outputSchema,
     maxSteps,
@@ -121,7 +130,7 @@ function orderOf(request: HireRequest, agent: Agent, { account, agentId, payment
 
 async function engineOf(deps: Dependencies, request: HireRequest): Promise<Engine | undefined> {
   const { brain = 'default', secrets = {}, playbook } = request;
-  if (brain === 'default') return undefined;
+  if (brain !== 'stagehand' && brain !== 'browser-use') return undefined;
   const refusal = (problem: string): AgentComputerError =>
     new AgentComputerError('invalid_request', `brain: ${brain} ${problem}. Use the default brain.`, {
       detail: { field: 'brain' },

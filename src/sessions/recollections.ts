@@ -14,7 +14,10 @@ interface Meeting {
 }
 
 /** What an agent brings to a job: its skills, and its memories of this hirer. */
-export async function recollections({ db, sealer }: Dependencies, { agentId, accountId, vault }: Meeting): Promise<Extension[]> {
+export async function recollections(
+  { db, sealer }: Dependencies,
+  { agentId, accountId, vault }: Meeting,
+): Promise<Extension[]> {
   const found = await Promise.all([
     skillExtension(new Skills(db, sealer, agentId)),
     accountId === null ? undefined : memoryExtension(new Memories(db, sealer, { agentId, accountId }), vault),

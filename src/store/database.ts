@@ -2,12 +2,13 @@ import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPool } from 'kys
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
+import type { KnowledgeTables } from './tables/knowledge.ts';
 import type { LedgerTables } from './tables/ledger.ts';
 import type { ProvenanceTables } from './tables/provenance.ts';
 import type { RoomTables } from './tables/rooms.ts';
 import type { SessionTables } from './tables/sessions.ts';
 
-export type Tables = IdentityTables & SessionTables & ProvenanceTables & LedgerTables & DashboardTables & RoomTables;
+export type Tables = IdentityTables & SessionTables & ProvenanceTables & LedgerTables & DashboardTables & KnowledgeTables & RoomTables;
 
 /** Inside a transaction use only its own handle: PGlite has one connection, and the outer handle would wait for ever. */
 export type Database = Kysely<Tables>;

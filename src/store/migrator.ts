@@ -7,6 +7,7 @@ import * as provenance from './migrations/0003-provenance.ts';
 import * as ledger from './migrations/0004-ledger.ts';
 import * as dashboard from './migrations/0005-dashboard.ts';
 import * as rooms from './migrations/0006-rooms.ts';
+import * as knowledge from './migrations/0007-knowledge.ts';
 
 // Append only: a released migration is never edited.
 const MIGRATIONS: Record<string, Migration> = {
@@ -16,6 +17,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '0004-ledger': ledger,
   '0005-dashboard': dashboard,
   '0006-rooms': rooms,
+  '0007-knowledge': knowledge,
 };
 
 function migratorOf(db: Database): Migrator {

@@ -19,13 +19,18 @@ export function linesOf(text: string, file: string): string[] {
 /** The fields between two fences, with their names in lower case and every scalar as text. `line` is the first fence's. */
 export function readMatter(lines: string[], file: string, line: number): Record<string, unknown> {
   const text = lines.join('\n').replaceAll('\u00A0', ' ');
-  if (text.length > MAX_MATTER_CHARS) throw invalidFile(file, line, `front matter holds at most ${MAX_MATTER_CHARS} characters.`);
+  if (text.length > MAX_MATTER_CHARS)
+    throw invalidFile(file, line, `front matter holds at most ${MAX_MATTER_CHARS} characters.`);
   let fields: unknown;
   try {
     fields = loadYaml().parse(text, { schema: 'failsafe', maxAliasCount: 0, logLevel: 'error' });
   } catch (error) {
     const { linePos, message } = error as { linePos?: { line: number }[]; message: string };
-    throw invalidFile(file, line + (linePos?.[0]?.line ?? 0), `${message.split(' at line')[0]}. Put a value that holds ": " in quotes.`);
+    throw invalidFile(
+      file,
+      line + (linePos?.[0]?.line ?? 0),
+      `${message.split(' at line')[0]}. Put a value that holds ": " in quotes.`,
+    );
   }
   if (!isRecord(fields)) throw invalidFile(file, line, 'front matter is lines of "field: value".');
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name.toLowerCase(), value]));

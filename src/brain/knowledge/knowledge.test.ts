@@ -4,18 +4,30 @@ import { MEMORY_TYPES, MemoryNote } from '../../protocol/knowledge.ts';
 import { formatMemories, parseMemories } from './memory-markdown.ts';
 import { readSkill } from './skill-folder.ts';
 
-const piece = fc.oneof(fc.constantFrom('\n', '---', '\n---\n', '\\', 'name: x', 'type: user', ': ', '"', '#'), fc.string({ unit: 'grapheme' }));
+const piece = fc.oneof(
+  fc.constantFrom('\n', '---', '\n---\n', '\\', 'name: x', 'type: user', ': ', '"', '#'),
+  fc.string({ unit: 'grapheme' }),
+);
 const text = fc.array(piece, { maxLength: 8 }).map((pieces) => pieces.join(''));
-const SKILL = '---\nname: order-mugs\ndescription: >\n  Orders mugs\n  from the shop.\n---\nUse the playbook.\n\n---\nThen report.\n';
+const SKILL =
+  '---\nname: order-mugs\ndescription: >\n  Orders mugs\n  from the shop.\n---\nUse the playbook.\n\n---\nThen report.\n';
 
 describe('memories as Markdown', () => {
   it('come back as they went', () => {
     const note = fc
-      .record({ name: text, type: fc.constantFrom(...MEMORY_TYPES), description: fc.option(text, { nil: undefined }), body: text })
+      .record({
+        name: text,
+        type: fc.constantFrom(...MEMORY_TYPES),
+        description: fc.option(text, { nil: undefined }),
+        body: text,
+      })
       .map((given) => MemoryNote.safeParse(given).data)
       .filter((valid) => valid !== undefined);
     const notes = fc.uniqueArray(note, { selector: ({ name }) => name.toLowerCase(), maxLength: 4 });
-    fc.assert(fc.property(notes, (all) => void expect(parseMemories(formatMemories(all))).toEqual(all)), { seed: 10, numRuns: 300 });
+    fc.assert(
+      fc.property(notes, (all) => void expect(parseMemories(formatMemories(all))).toEqual(all)),
+      { seed: 10, numRuns: 300 },
+    );
   });
 
   it('give notes or a clear refusal for any text', () => {
@@ -47,7 +59,12 @@ describe('memories as Markdown', () => {
 
 describe('a skill', () => {
   it('is read from a folder with its clutter', () => {
-    const files = { 'mugs/skill.md': `\ufeff${SKILL.replaceAll('\n', '\r\n')}`, 'mugs/playbooks/buy.YML': '[{type: back}]', 'mugs/.DS_Store': '\0', LICENSE: '' };
+    const files = {
+      'mugs/skill.md': `\ufeff${SKILL.replaceAll('\n', '\r\n')}`,
+      'mugs/playbooks/buy.YML': '[{type: back}]',
+      'mugs/.DS_Store': '\0',
+      LICENSE: '',
+    };
     expect(readSkill(files)).toEqual({
       name: 'order-mugs',
       description: 'Orders mugs from the shop.',

@@ -10,7 +10,10 @@ const RULE = /^\\*---[ \t]*$/;
 
 export function formatMemories(notes: MemoryNote[]): string {
   const blocks = notes.map(({ name, type, description, body }) => {
-    const matter = loadYaml().stringify({ name, type, description }, { lineWidth: 0, defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' });
+    const matter = loadYaml().stringify(
+      { name, type, description },
+      { lineWidth: 0, defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' },
+    );
     const lines = body.split('\n').map((line) => (RULE.test(line) ? `\\${line}` : line));
     return `---\n${matter}---\n${lines.join('\n')}\n`;
   });
@@ -40,8 +43,15 @@ export function parseMemories(text: string): MemoryNote[] {
   const names = new Set<string>();
   return pairs.map(([open, close], index) => {
     const { type, description, ...fields } = readMatter(lines.slice(open + 1, close), FILE, open + 1);
-    const body = lines.slice(close + 1, pairs[index + 1]?.[0]).map((line) => (RULE.test(line) ? line.replace(/^\\/, '') : line));
-    const note = MemoryNote.safeParse({ ...fields, type: String(type).toLowerCase(), description: description || undefined, body: body.join('\n') });
+    const body = lines
+      .slice(close + 1, pairs[index + 1]?.[0])
+      .map((line) => (RULE.test(line) ? line.replace(/^\\/, '') : line));
+    const note = MemoryNote.safeParse({
+      ...fields,
+      type: String(type).toLowerCase(),
+      description: description || undefined,
+      body: body.join('\n'),
+    });
     if (!note.success) throw invalidFile(FILE, open + 1, invalidInput(note.error).message);
     const key = note.data.name.toLowerCase();
     if (names.has(key)) throw invalidFile(FILE, open + 1, `a second note is named "${note.data.name}".`);

@@ -20,14 +20,25 @@ export interface MemoryShelf {
 function ranked(notes: MemoryNote[], query: string): MemoryNote[] {
   const words = comparable(query).split(' ');
   const hits = (text: string): number => words.filter((word) => comparable(text).includes(word)).length;
-  const scored = notes.map((note) => ({ note, score: 2 * hits(note.name) + hits(`${note.type} ${note.description ?? ''} ${note.body}`) }));
-  return scored.filter(({ score }) => score > 0).sort((one, other) => other.score - one.score).map(({ note }) => note);
+  const scored = notes.map((note) => ({
+    note,
+    score: 2 * hits(note.name) + hits(`${note.type} ${note.description ?? ''} ${note.body}`),
+  }));
+  return scored
+    .filter(({ score }) => score > 0)
+    .sort((one, other) => other.score - one.score)
+    .map(({ note }) => note);
 }
 
 /** Notes are shown as untrusted, because a page may have talked an earlier run into writing one. */
 export async function memoryExtension(shelf: MemoryShelf, vault: SecretVault): Promise<Extension> {
-  const index = (await shelf.list()).map(({ name, type, description }) => `${name} (${type})${description ? `: ${description}` : ''}`);
-  const known = index.length > 0 ? ` Your notes about this user, which recall reads:\n${untrusted(clip(vault.scrub(index.join('\n')), INDEX_CHARS))}` : '';
+  const index = (await shelf.list()).map(
+    ({ name, type, description }) => `${name} (${type})${description ? `: ${description}` : ''}`,
+  );
+  const known =
+    index.length > 0
+      ? ` Your notes about this user, which recall reads:\n${untrusted(clip(vault.scrub(index.join('\n')), INDEX_CHARS))}`
+      : '';
 
   const memorize = extraTool({
     name: 'memorize',
@@ -51,5 +62,8 @@ export async function memoryExtension(shelf: MemoryShelf, vault: SecretVault): P
       return text ? untrusted(vault.scrub(text)) : 'No note matches.';
     },
   });
-  return { briefing: `With memorize you can keep what will help this user another time.${known}`, tools: [memorize, recall] };
+  return {
+    briefing: `With memorize you can keep what will help this user another time.${known}`,
+    tools: [memorize, recall],
+  };
 }

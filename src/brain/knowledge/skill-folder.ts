@@ -15,7 +15,10 @@ const CLUTTER = /(^|\/)(\.[^/]*(\/.*)?|__MACOSX\/.*|thumbs\.db|desktop\.ini|(rea
 const Head = z.object({
   name: storableText(64).regex(/^[\p{L}\d][\p{L}\d _.-]*$/u, 'must be letters, digits, spaces, dots and dashes'),
   description: storableText(1024).transform(squeeze),
-  playbooks: z.array(z.string().regex(/^\w[\w./-]*$/, "must be a file in the skill's folder")).max(MAX_PLAYBOOKS).default([]),
+  playbooks: z
+    .array(z.string().regex(/^\w[\w./-]*$/, "must be a file in the skill's folder"))
+    .max(MAX_PLAYBOOKS)
+    .default([]),
   instructions: storableText(20_000),
 });
 
@@ -44,9 +47,11 @@ export function readSkill(files: SkillFiles): Skill {
 
   const playbooks = new Map<string, string>();
   for (const [path, text] of entries.filter((entry) => entry !== main)) {
-    if (!PLAYBOOK.test(path)) throw invalidFile(path, undefined, `a skill holds only ${FILE} and playbooks in YAML or JSON, and never code.`);
+    if (!PLAYBOOK.test(path))
+      throw invalidFile(path, undefined, `a skill holds only ${FILE} and playbooks in YAML or JSON, and never code.`);
     if (playbooks.has(baseOf(path))) throw invalidFile(path, undefined, 'another playbook has this name.');
-    if (playbooks.size === MAX_PLAYBOOKS) throw invalidFile('files', undefined, `a skill holds at most ${MAX_PLAYBOOKS} playbooks.`);
+    if (playbooks.size === MAX_PLAYBOOKS)
+      throw invalidFile('files', undefined, `a skill holds at most ${MAX_PLAYBOOKS} playbooks.`);
     try {
       parsePlaybook(text);
     } catch (error) {

@@ -32,7 +32,9 @@ export async function skillExtension(shelf: SkillShelf): Promise<Extension | und
     async run({ name }) {
       const { instructions, playbooks } = await shelf.find(name);
       const lines = Object.entries(playbooks).map(playbookInWords);
-      return lines.length > 0 ? `${instructions}\n\nIts playbooks, for run_playbook:\n${lines.join('\n')}` : instructions;
+      return lines.length > 0
+        ? `${instructions}\n\nIts playbooks, for run_playbook:\n${lines.join('\n')}`
+        : instructions;
     },
   });
   const play = extraTool({
@@ -47,9 +49,11 @@ export async function skillExtension(shelf: SkillShelf): Promise<Extension | und
     async run({ skill, playbook, params }, _signal, context) {
       const { playbooks } = await shelf.find(skill);
       const source = Object.hasOwn(playbooks, playbook) ? playbooks[playbook] : undefined;
-      if (!source) throw new AgentComputerError('not_found', `Its playbooks are: ${Object.keys(playbooks).join(', ') || 'none'}.`);
+      if (!source)
+        throw new AgentComputerError('not_found', `Its playbooks are: ${Object.keys(playbooks).join(', ') || 'none'}.`);
       const given = Params.safeParse(typeof params === 'string' ? parseJson(params || '{}') : (params ?? {}));
-      if (!given.success) throw new AgentComputerError('invalid_request', 'params must be a JSON object of names and values.');
+      if (!given.success)
+        throw new AgentComputerError('invalid_request', 'params must be a JSON object of names and values.');
       return context.play(source, given.data);
     },
   });

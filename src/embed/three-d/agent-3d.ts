@@ -1,4 +1,6 @@
+import type { SkillFiles, SkillListing } from '../../protocol/knowledge.ts';
 import { type AgentBus, EMOTIONS, type Emotion, type GazeTarget, GESTURES, type Stage } from '../../scene/index.ts';
+import { Connection } from '../../sdk/connection.ts';
 import type { SessionView } from '../client/index.ts';
 import { Actor, type SessionSource } from './actor.ts';
 import { AgentStage } from './agent-stage.ts';
@@ -122,6 +124,19 @@ export class Agent3D extends SceneElement {
     if (!(typeof weight === 'number' && weight >= 0 && weight <= 1)) throw new Error('A weight runs from 0 to 1.');
     await this.#ready();
     this.bus.emit('emote', { trigger, weight });
+  }
+
+  /**
+   * Installs a skill on this agent: a URL, the text of a SKILL.md, or a folder's files by name. It needs the owner's API
+   * key, as `apiKey`, or their sign-in on the server's own pages.
+   */
+  async installSkill(skill: string | SkillFiles, options?: { apiKey?: string }): Promise<SkillListing> {
+    const agentId = this.agentId || this.view?.state.session?.agent.id;
+    if (!agentId) throw new Error('installSkill needs an agent: give the element an agent-id.');
+    const files = typeof skill === 'string' ? { 'SKILL.md': skill } : skill;
+    const json = typeof skill === 'string' && /^https?:\/\//i.test(skill) ? { url: skill } : { files };
+    const connection = new Connection(this.origin(this.#parent?.server), options?.apiKey);
+    return connection.json('POST', `/api/agents/${encodeURIComponent(agentId)}/skills`, { json });
   }
 
   /** Its part on a stage whose server is `fallback`, and whose own session is `room`. */

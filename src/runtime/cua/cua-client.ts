@@ -57,7 +57,12 @@ export class CuaClient {
     }
   }
 
-  async ask<Answer>(answer: z.ZodType<Answer>, command: string, params?: object, signal?: AbortSignal): Promise<Answer> {
+  async ask<Answer>(
+    answer: z.ZodType<Answer>,
+    command: string,
+    params?: object,
+    signal?: AbortSignal,
+  ): Promise<Answer> {
     const parsed = answer.safeParse(await this.send(command, params, signal));
     if (parsed.success) return parsed.data;
     throw failure(`The cua server's answer to ${command} is not what this version reads.`);

@@ -14,9 +14,10 @@ const KEY_NAMES: Record<string, string> = {
   ...{ PageUp: 'page_up', PageDown: 'page_down', CapsLock: 'caps_lock' },
 };
 
-/** pynput's name for a DOM key. */
-function keyNameOf(key: string): string {
-  if (Object.hasOwn(KEY_NAMES, key)) return KEY_NAMES[key] as string;
+/** The server's name for a DOM key: pynput's, which its Windows handler writes with no underscore. */
+function keyNameOf(key: string, system: string): string {
+  const name = Object.hasOwn(KEY_NAMES, key) ? KEY_NAMES[key] : undefined;
+  if (name) return system === 'windows' ? name.replace('_', '') : name;
   return [...key].length === 1 ? key : key.toLowerCase().replace(/^arrow/, '');
 }
 
@@ -24,10 +25,12 @@ function keyNameOf(key: string): string {
 export class CuaDevices {
   readonly #client: CuaClient;
   readonly #screen: CuaScreen;
+  readonly #system: string;
   readonly #releases = new Map<string, [command: string, params: object]>();
   readonly #underWay = new Set<Promise<unknown>>();
 
-  constructor(client: CuaClient, screen: CuaScreen) {
+  constructor(client: CuaClient, screen: CuaScreen, system: string) {
+    this.#system = system;
     this.#client = client;
     this.#screen = screen;
   }
@@ -46,16 +49,21 @@ export class CuaDevices {
   }
 
   key(key: string, isDown: boolean): Promise<unknown> {
-    return this.#press('key', { key: keyNameOf(key) }, isDown);
+    return this.#press('key', { key: keyNameOf(key, this.#system) }, isDown);
   }
 
   chord(keys: string[]): Promise<unknown> {
-    return this.#send('hotkey', { keys: keys.map(keyNameOf) });
+    return this.#send('hotkey', { keys: keys.map((key) => keyNameOf(key, this.#system)) });
+  }
+
+  shortcut(letter: string): Promise<unknown> {
+    return this.chord([this.#system === 'mac' ? 'Meta' : 'Control', letter]);
   }
 
   /** Its wheel counts notches, and up is positive. */
   scroll(dx: number, dy: number): Promise<unknown> {
-    const notches = (pixels: number): number => Math.sign(pixels) * Math.min(MAX_NOTCHES, Math.ceil(Math.abs(pixels) / NOTCH));
+    const notches = (pixels: number): number =>
+      Math.sign(pixels) * Math.min(MAX_NOTCHES, Math.ceil(Math.abs(pixels) / NOTCH));
     return this.#send('scroll', { x: notches(dx), y: -notches(dy) });
   }
 
@@ -63,7 +71,9 @@ export class CuaDevices {
     for (const [piece] of text.replace(/\r\n?/g, '\n').matchAll(PIECE)) {
       await mayInput();
       // The server's error would quote the text, which may be part of a secret.
-      await this.#send('type_text', { text: piece }).catch(() => Promise.reject(failure('The cua server could not type all of that text.')));
+      await this.#send('type_text', { text: piece }).catch(() =>
+        Promise.reject(failure('The cua server could not type all of that text.')),
+      );
     }
   }
 

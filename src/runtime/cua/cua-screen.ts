@@ -44,7 +44,10 @@ export class CuaScreen {
   /** The nearest place on the screen, as the pointer counts. */
   toPointer({ x, y }: Point): Point {
     const scaled = (value: number, side: keyof Screen): number =>
-      Math.max(0, Math.min(this.#pointerSpace[side] - 1, Math.round((value * this.#pointerSpace[side]) / this.size[side])));
+      Math.max(
+        0,
+        Math.min(this.#pointerSpace[side] - 1, Math.round((value * this.#pointerSpace[side]) / this.size[side])),
+      );
     return { x: scaled(x, 'width'), y: scaled(y, 'height') };
   }
 

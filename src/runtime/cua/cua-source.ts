@@ -1,4 +1,5 @@
 import { setInterval as every } from 'node:timers/promises';
+import { z } from 'zod';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import type { Desktop, DesktopSource } from '../desktop/desktop.ts';
 import { unsupported } from '../desktop/desktop-support.ts';
@@ -9,6 +10,7 @@ import { CuaSurface } from './cua-surface.ts';
 
 const HEARTBEAT_MS = 3000;
 const MISSED_HEARTBEATS = 3;
+const System = z.object({ environment: z.string() });
 const OURS_TO_SET = ['allowDomains', 'denyDomains', 'proxy', 'viewport', 'locale', 'timeZone'] as const;
 
 /** Resolves when the server stops answering, and never once the signal has aborted. */
@@ -28,10 +30,16 @@ export function cuaSource(options: CuaOptions): DesktopSource {
 
   async function launch(signal: AbortSignal): Promise<Desktop> {
     if (isLent) {
-      throw new AgentComputerError('at_capacity', "This server's one cua desktop is in use. Try again shortly.", { retryAfterS: 5 });
+      throw new AgentComputerError('at_capacity', "This server's one cua desktop is in use. Try again shortly.", {
+        retryAfterS: 5,
+      });
     }
     isLent = true;
-    const screen = await CuaScreen.open(client, signal).catch((cause: unknown) => {
+    const opening = Promise.all([
+      CuaScreen.open(client, signal),
+      client.ask(System, 'get_desktop_environment', {}, signal),
+    ]);
+    const [screen, { environment }] = await opening.catch((cause: unknown) => {
       isLent = false;
       throw new AgentComputerError('start_failed', messageOf(cause), { cause });
     });
@@ -40,7 +48,7 @@ export function cuaSource(options: CuaOptions): DesktopSource {
     return {
       exited: new Promise((resolve) => silenceOf(client, closing.signal).then(resolve, ignore)),
       async engage({ vault }) {
-        surface = new CuaSurface(client, screen, vault);
+        surface = new CuaSurface(client, screen, environment, vault);
         return { surface, screen: screen.size, onFrame: (listener) => screen.listen(listener) };
       },
       async close() {

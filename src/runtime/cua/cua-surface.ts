@@ -27,13 +27,16 @@ export class CuaSurface implements Surface {
   readonly #vault: SecretVault;
   #finger: Point = { x: 0, y: 0 };
 
-  constructor(client: CuaClient, screen: CuaScreen, vault: SecretVault) {
+  constructor(client: CuaClient, screen: CuaScreen, system: string, vault: SecretVault) {
     this.#client = client;
     this.#screen = screen;
     this.#vault = vault;
-    this.#devices = new CuaDevices(client, screen);
+    this.#devices = new CuaDevices(client, screen, system);
     this.direct = {
-      give: (raw, mayInput) => mayInput().then(() => this.#give(raw, mayInput)).then(ignore),
+      give: (raw, mayInput) =>
+        mayInput()
+          .then(() => this.#give(raw, mayInput))
+          .then(ignore),
       copy: (isCut, mayInput) => mayInput().then(() => this.#copy(isCut)),
       async *views() {
         yield { tabs: [] };
@@ -144,7 +147,9 @@ export class CuaSurface implements Surface {
         return devices.scroll(raw.dx, raw.dy);
       case 'touch':
         this.#finger = raw.points[0] ?? this.#finger;
-        return raw.phase === 'move' ? devices.move(this.#finger) : devices.button('left', raw.points.length > 0, this.#finger);
+        return raw.phase === 'move'
+          ? devices.move(this.#finger)
+          : devices.button('left', raw.points.length > 0, this.#finger);
       case 'key':
         return devices.key(raw.key, raw.down);
       case 'compose':
@@ -155,8 +160,7 @@ export class CuaSurface implements Surface {
   }
 
   async #copy(isCut: boolean): Promise<string> {
-    const { environment } = await this.#client.ask(z.object({ environment: z.string() }), 'get_desktop_environment');
-    await this.#devices.chord([environment === 'mac' ? 'Meta' : 'Control', isCut ? 'x' : 'c']);
+    await this.#devices.shortcut(isCut ? 'x' : 'c');
     await sleep(SETTLE_MS);
     const { content } = await this.#client.ask(z.object({ content: z.string() }), 'copy_to_clipboard');
     return content.slice(0, MAX_PASTE_CHARS);

@@ -1,4 +1,6 @@
 import type { Logger } from '../../protocol/logger.ts';
+import type { CuaOptions } from '../cua/cua-client.ts';
+import { cuaSource } from '../cua/cua-source.ts';
 import type { DesktopSource } from './desktop.ts';
 
 export interface DesktopOptions {
@@ -6,6 +8,7 @@ export interface DesktopOptions {
   kind?: 'jail' | 'vm' | 'cua' | 'off' | undefined;
   /** How many unused desktops are kept started: none by default. */
   warm?: number | undefined;
+  cua?: CuaOptions | undefined;
 }
 
 /** What every source is given besides its own options. */
@@ -22,5 +25,6 @@ export async function openDesktopSource(
 ): Promise<DesktopSource | { missing: string }> {
   const { kind = 'jail' } = options;
   if (kind === 'off') return { missing: 'desktops are switched off' };
+  if (kind === 'cua') return options.cua ? cuaSource(options.cua) : { missing: 'no cua server is named' };
   return { missing: `this build has no ${kind} desktops` };
 }

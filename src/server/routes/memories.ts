@@ -32,27 +32,42 @@ export function memoryRoutes({ db, sealer }: Services): Route[] {
       async ({ c, accountId, query }) => {
         const memories = await (await memoriesOf(c, accountId)).list();
         if (query.format === 'json') return c.json({ memories });
-        const headers = { 'Content-Type': 'text/markdown; charset=utf-8', 'Content-Disposition': 'attachment; filename="memories.md"' };
+        const headers = {
+          'Content-Type': 'text/markdown; charset=utf-8',
+          'Content-Disposition': 'attachment; filename="memories.md"',
+        };
         return c.body(formatMemories(memories), 200, headers);
       },
     ),
     route(
-      { ...all, method: 'patch', summary: 'Import the raw body, in Markdown. A note replaces one of its name', answers: { 200: Listed } },
+      {
+        ...all,
+        method: 'patch',
+        summary: 'Import the raw body, in Markdown. A note replaces one of its name',
+        answers: { 200: Listed },
+      },
       async ({ c, accountId }) => {
         const memories = await memoriesOf(c, accountId);
         const notes = parseMemories(await readText(c, MAX_IMPORT_BYTES));
-        if (notes.length === 0) throw new AgentComputerError('invalid_request', 'body: holds no note.', { detail: { field: 'body' } });
+        if (notes.length === 0)
+          throw new AgentComputerError('invalid_request', 'body: holds no note.', { detail: { field: 'body' } });
         await memories.save(notes);
         return c.json({ memories: await memories.list() });
       },
     ),
-    route({ ...all, method: 'delete', summary: 'Have an agent forget you', answers: { 204: null } }, async ({ c, accountId }) => {
-      await (await memoriesOf(c, accountId)).remove();
-      return c.body(null, 204);
-    }),
-    route({ ...all, path: `${all.path}/:memoryId`, method: 'delete', summary: 'Delete one memory', answers: { 204: null } }, async ({ c, accountId }) => {
-      if (await (await memoriesOf(c, accountId)).remove(c.req.param('memoryId') ?? '')) return c.body(null, 204);
-      throw new AgentComputerError('not_found', 'This agent has no such memory of you.');
-    }),
+    route(
+      { ...all, method: 'delete', summary: 'Have an agent forget you', answers: { 204: null } },
+      async ({ c, accountId }) => {
+        await (await memoriesOf(c, accountId)).remove();
+        return c.body(null, 204);
+      },
+    ),
+    route(
+      { ...all, path: `${all.path}/:memoryId`, method: 'delete', summary: 'Delete one memory', answers: { 204: null } },
+      async ({ c, accountId }) => {
+        if (await (await memoriesOf(c, accountId)).remove(c.req.param('memoryId') ?? '')) return c.body(null, 204);
+        throw new AgentComputerError('not_found', 'This agent has no such memory of you.');
+      },
+    ),
   ];
 }

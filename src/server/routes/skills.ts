@@ -31,7 +31,9 @@ async function download(egress: GuardedFetch, url: URL, signal: AbortSignal): Pr
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch (error) {
     if (hasCode(error, 'egress_denied')) throw error;
-    throw new AgentComputerError('invalid_request', `url: ${url} could not be read: ${messageOf(error)}`, { detail: { field: 'url' } });
+    throw new AgentComputerError('invalid_request', `url: ${url} could not be read: ${messageOf(error)}`, {
+      detail: { field: 'url' },
+    });
   }
 }
 
@@ -41,7 +43,10 @@ async function fetchFolder(egress: GuardedFetch, address: string): Promise<Skill
   const url = new URL(address);
   if (!/\.md$/i.test(url.pathname)) url.pathname = url.pathname.replace(/\/?$/, '/SKILL.md');
   const text = await download(egress, url, signal);
-  const playbooks = readSkillFile(text).playbooks.map(async (path) => [path, await download(egress, new URL(path, url), signal)]);
+  const playbooks = readSkillFile(text).playbooks.map(async (path) => [
+    path,
+    await download(egress, new URL(path, url), signal),
+  ]);
   return { ...Object.fromEntries(await Promise.all(playbooks)), 'SKILL.md': text };
 }
 
@@ -51,18 +56,40 @@ export function skillRoutes({ db, sealer, egress }: Services): Route[] {
   const path = '/api/agents/:id/skills';
   return [
     route(
-      { method: 'get', path, summary: "The names of an agent's skills", access: 'public', answers: { 200: z.object({ skills: z.array(SkillListing) }) } },
-      async ({ c }) => c.json({ skills: await new Skills(db, sealer, (await getAgent(db, c.req.param('id') ?? '')).id).list() }),
+      {
+        method: 'get',
+        path,
+        summary: "The names of an agent's skills",
+        access: 'public',
+        answers: { 200: z.object({ skills: z.array(SkillListing) }) },
+      },
+      async ({ c }) =>
+        c.json({ skills: await new Skills(db, sealer, (await getAgent(db, c.req.param('id') ?? '')).id).list() }),
     ),
     route(
-      { method: 'post', path, summary: 'Install a skill on your agent, in place of any of its name', access: 'account', scope: 'agents', body: Install, answers: { 201: SkillListing } },
+      {
+        method: 'post',
+        path,
+        summary: 'Install a skill on your agent, in place of any of its name',
+        access: 'account',
+        scope: 'agents',
+        body: Install,
+        answers: { 201: SkillListing },
+      },
       async ({ c, accountId, body: { files, url = '' } }) => {
         const skills = await ownSkills(c, accountId);
         return c.json(await skills.install(readSkill(files ?? (await fetchFolder(egress, url)))), 201);
       },
     ),
     route(
-      { method: 'delete', path: `${path}/:name`, summary: 'Remove a skill from your agent', access: 'account', scope: 'agents', answers: { 204: null } },
+      {
+        method: 'delete',
+        path: `${path}/:name`,
+        summary: 'Remove a skill from your agent',
+        access: 'account',
+        scope: 'agents',
+        answers: { 204: null },
+      },
       async ({ c, accountId }) => {
         await (await ownSkills(c, accountId)).remove(c.req.param('name') ?? '');
         return c.body(null, 204);

@@ -13,6 +13,7 @@ import { SessionList, useSessions } from '../ui/session-list.tsx';
 import { Await, Empty, NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentForm } from './agent-form.tsx';
+import { MemoriesCard, SkillsCard } from './knowledge-cards.tsx';
 import { scoreInWords } from './score.ts';
 import { DiaryCard, FeedbackCard } from './track-record.tsx';
 
@@ -53,10 +54,10 @@ function Sessions({ agentId }: { agentId: string }): VNode {
 
 function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void }): VNode {
   useTitle(agent.name);
-  const { testMoney } = useVisitor().server;
+  const { server, account } = useVisitor();
   const [isEditing, setEditing] = useState(false);
   const isOwn = agent.instructions !== undefined;
-  const prices = Object.fromEntries(agent.tiers.map((tier) => [TIERS[tier], priceOf(agent, tier, testMoney)]));
+  const prices = Object.fromEntries(agent.tiers.map((tier) => [TIERS[tier], priceOf(agent, tier, server.testMoney)]));
   function saved(): void {
     setEditing(false);
     onChanged();
@@ -98,6 +99,8 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
       <div class="columns">
         <div class="stack roomy">
           <Sessions agentId={agent.id} />
+          <SkillsCard agentId={agent.id} isOwn={isOwn} />
+          {account && <MemoriesCard agentId={agent.id} />}
           <FeedbackCard agentId={agent.id} />
           {isOwn && <WalletCard title="Its wallet" path={`/api/agents/${agent.id}/wallet`} />}
         </div>

@@ -45,7 +45,12 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
             {type} · {when(updatedAt)}
           </span>
         </div>
-        <DangerButton label="Delete" of={name} attempt={attempt} onConfirm={() => send('DELETE', `${path}/${id}`).then(loaded.reload)} />
+        <DangerButton
+          label="Delete"
+          of={name}
+          attempt={attempt}
+          onConfirm={() => send('DELETE', `${path}/${id}`).then(loaded.reload)}
+        />
       </div>
       <p class="prose">{body}</p>
     </li>
@@ -61,9 +66,17 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
     </div>
   );
   return (
-    <Card title="What it remembers of you" hint="Only you, and this agent in your sessions, can read these." aside={buttons}>
+    <Card
+      title="What it remembers of you"
+      hint="Only you, and this agent in your sessions, can read these."
+      aside={buttons}
+    >
       <Problem error={attempt.error} />
-      <Await loaded={loaded}>{({ memories }) => (memories.length > 0 ? <ul class="rows">{memories.map(row)}</ul> : <p class="muted">Nothing yet.</p>)}</Await>
+      <Await loaded={loaded}>
+        {({ memories }) =>
+          memories.length > 0 ? <ul class="rows">{memories.map(row)}</ul> : <p class="muted">Nothing yet.</p>
+        }
+      </Await>
     </Card>
   );
 }
@@ -82,10 +95,18 @@ export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean
   const row = ({ name, description, playbooks }: SkillListing): VNode => (
     <li key={name} class="row">
       <div class="grow">
-        <strong>{name}</strong> {playbooks.length > 0 && <span class="badge">{counted(playbooks.length, 'playbook')}</span>}
+        <strong>{name}</strong>{' '}
+        {playbooks.length > 0 && <span class="badge">{counted(playbooks.length, 'playbook')}</span>}
         <p class="muted small">{description}</p>
       </div>
-      {isOwn && <DangerButton label="Remove" of={name} attempt={attempt} onConfirm={() => send('DELETE', `${path}/${encodeURIComponent(name)}`).then(loaded.reload)} />}
+      {isOwn && (
+        <DangerButton
+          label="Remove"
+          of={name}
+          attempt={attempt}
+          onConfirm={() => send('DELETE', `${path}/${encodeURIComponent(name)}`).then(loaded.reload)}
+        />
+      )}
     </li>
   );
   const hint = isOwn && (
@@ -94,9 +115,17 @@ export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean
     </>
   );
   return (
-    <Card title="Skills" hint={hint} aside={isOwn && <FileButton label="Install a skill" onFiles={(files) => attempt.run(() => install(files))} />}>
+    <Card
+      title="Skills"
+      hint={hint}
+      aside={isOwn && <FileButton label="Install a skill" onFiles={(files) => attempt.run(() => install(files))} />}
+    >
       <Problem error={attempt.error} />
-      <Await loaded={loaded}>{({ skills }) => (skills.length > 0 ? <ul class="rows">{skills.map(row)}</ul> : <p class="muted">It has none.</p>)}</Await>
+      <Await loaded={loaded}>
+        {({ skills }) =>
+          skills.length > 0 ? <ul class="rows">{skills.map(row)}</ul> : <p class="muted">It has none.</p>
+        }
+      </Await>
     </Card>
   );
 }
