@@ -8,7 +8,10 @@ setUp();
 const args = process.argv.slice(2);
 const command = args[0] === undefined || args[0].startsWith('-') ? ['serve', ...args] : args;
 if (['serve', 'demo', 'run'].includes(command[0]) && !args.includes('--chromium')) {
-  run(process.execPath, [cli, 'doctor', '--fix'], { stdio: ['inherit', 2, 2] });
+  // The desktop's packages are many, so they are installed only for someone who asks for that tier.
+  const desktop = /--desktop[ =](\w+)/.exec(args.join(' '))?.[1] ?? process.env.AGENT_COMPUTER_DESKTOP ?? 'off';
+  const env = { ...process.env, AGENT_COMPUTER_DESKTOP: desktop };
+  run(process.execPath, [cli, 'doctor', '--fix'], { stdio: ['inherit', 2, 2], env });
 }
 
 // In this process, so that signals reach the server itself.

@@ -7,7 +7,9 @@ import { startModelServer } from './support/model-server.ts';
 import { skipWithout } from './support/programs.ts';
 import { noBrowser, runCli, serve, watch } from './support/server.ts';
 
-const hasDesktop = ['Xvfb', 'openbox', 'mousepad', 'xrandr', 'xclip'].every((program) => spawnSync('which', [program]).status === 0);
+const hasDesktop = ['Xvfb', 'openbox', 'mousepad', 'xrandr', 'xclip'].every(
+  (program) => spawnSync('which', [program]).status === 0,
+);
 const skipped = noBrowser || skipWithout('Xvfb, openbox, mousepad, xrandr and xclip', hasDesktop);
 const python = skipped ? undefined : await installCua();
 

@@ -13,7 +13,8 @@ const read = (...path) => readFileSync(join(root, ...path), 'utf8');
 const nameOf = (path) => path.replace(/.*node_modules\//, '');
 
 /** The lockfile leaves out the old `licenses` form. */
-const licenseOf = (path, entry) => entry.license ?? JSON.parse(read(path, 'package.json')).licenses?.[0]?.type ?? 'none';
+const licenseOf = (path, entry) =>
+  entry.license ?? JSON.parse(read(path, 'package.json')).licenses?.[0]?.type ?? 'none';
 
 function isAllowed(name, license) {
   const choices = license.replace(/[()]/g, '').split(' OR ');

@@ -54,12 +54,10 @@ export class Memories {
         .insertInto('memories')
         .values(rows)
         .onConflict((conflict) =>
-          conflict
-            .columns(['accountId', 'agentId', 'id'])
-            .doUpdateSet(({ ref }) => ({
-              sealedNote: ref('excluded.sealedNote'),
-              updatedAt: ref('excluded.updatedAt'),
-            })),
+          conflict.columns(['accountId', 'agentId', 'id']).doUpdateSet(({ ref }) => ({
+            sealedNote: ref('excluded.sealedNote'),
+            updatedAt: ref('excluded.updatedAt'),
+          })),
         )
         .execute();
       const kept = await trx

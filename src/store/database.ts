@@ -8,7 +8,13 @@ import type { ProvenanceTables } from './tables/provenance.ts';
 import type { RoomTables } from './tables/rooms.ts';
 import type { SessionTables } from './tables/sessions.ts';
 
-export type Tables = IdentityTables & SessionTables & ProvenanceTables & LedgerTables & DashboardTables & KnowledgeTables & RoomTables;
+export type Tables = IdentityTables &
+  SessionTables &
+  ProvenanceTables &
+  LedgerTables &
+  DashboardTables &
+  KnowledgeTables &
+  RoomTables;
 
 /** Inside a transaction use only its own handle: PGlite has one connection, and the outer handle would wait for ever. */
 export type Database = Kysely<Tables>;

@@ -61,5 +61,8 @@ export function personSummaryOf({ type }: Action | RawInput): string | undefined
   if (['hover', 'wait', 'move', 'up'].includes(type)) return undefined;
   if (['type', 'press', 'key', 'compose', 'text', 'paste'].includes(type)) return 'A person used the keyboard';
   if (['click', 'drag', 'scroll', 'down', 'wheel', 'touch'].includes(type)) return 'A person used the mouse';
-  return `A person used the ${type} action`;
+  if (type === 'dialog') return 'A person answered a dialog';
+  if (type === 'upload') return 'A person chose files';
+  if (type === 'launch') return 'A person started a program';
+  return 'A person went to another page or window';
 }

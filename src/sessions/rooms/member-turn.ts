@@ -8,6 +8,7 @@ import { Result, type TokenUse } from '../../protocol/result.ts';
 import type { Member, RoomMessage } from '../../protocol/room.ts';
 import { ignore } from '../../runtime/waiting.ts';
 import type { Dependencies } from '../dependencies.ts';
+import { recollections } from '../recollections.ts';
 import { HISTORY_MESSAGES, roomBriefing, rosterOf, taskOf } from './briefing.ts';
 import { memberTools } from './member-tools.ts';
 import type { OpenRoom } from './open-room.ts';
@@ -47,7 +48,10 @@ export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Re
   const brain = createBrain({
     task: vault.scrub(await taskFor(turn, await roster(), looksFirst)),
     instructions: (await getAgent(db, self.agentId)).instructions ?? undefined,
-    extensions: [{ briefing: roomBriefing(roomName, self), tools: memberTools({ self, members, roster, say }) }],
+    extensions: [
+      { briefing: roomBriefing(roomName, self), tools: memberTools({ self, members, roster, say }) },
+      ...(await recollections(deps, { agentId: self.agentId, accountId, vault })),
+    ],
     tokenBudget: { tokensPerMinute, minuteMs },
     ...{ model, tier, maxSteps, looksFirst, stepTimeoutMs, clock },
   });
