@@ -14,7 +14,7 @@ const ENDINGS: Record<EndReason, string> = {
   payment_failed: 'A payment failed',
   start_failed: 'It could not start, and cost nothing',
   brain_failed: 'The model failed',
-  computer_lost: 'The browser stopped',
+  computer_lost: 'The computer stopped',
   resource_limit: 'It passed a resource limit',
   node_lost: 'The server was lost',
 };
