@@ -4,10 +4,11 @@ import { cpus, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findFfmpeg, findPrograms, probeJail } from '../dist/runtime/programs.js';
+import { measureDesktop } from './desktop.js';
 import { measureSessions } from './sessions.js';
 import { measureVideo } from './video/main.js';
 
-const PARTS = { sessions: measureSessions, video: measureVideo };
+const PARTS = { sessions: measureSessions, video: measureVideo, desktop: measureDesktop };
 
 function refuse(message) {
   console.error(message);

@@ -8,8 +8,8 @@ function read(pid, file) {
   }
 }
 
-/** The proportional set size, in MB, of each browser that a server has started, with its jail. Linux only. */
-export function browserPssMb(serverPid) {
+/** The proportional set size, in MB, of each computer that a server has started, with its jail. Linux only. */
+export function browserPssMb(serverPid, mark = '--headless') {
   const pids = readdirSync('/proc').filter(Number).map(Number);
   const parents = new Map(pids.map((pid) => [pid, Number(/^PPid:\s+(\d+)/m.exec(read(pid, 'status'))?.[1])]));
   const childrenOf = (parent) => pids.filter((pid) => parents.get(pid) === parent);
@@ -18,6 +18,6 @@ export function browserPssMb(serverPid) {
       (sum, child) => sum + treeKb(child),
       Number(/^Pss:\s+(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0),
     );
-  const browsers = childrenOf(serverPid).filter((pid) => read(pid, 'cmdline').includes('--headless'));
+  const browsers = childrenOf(serverPid).filter((pid) => read(pid, 'cmdline').includes(mark));
   return browsers.map((pid) => treeKb(pid) / 1024);
 }

@@ -9,8 +9,19 @@ import { DRAWN_FRAME_BYTES } from './pages.js';
 const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 
 /** The built server, as a user starts it, and its sessions through the public API. */
-export async function startProduct({ dataDir, price, endpoint, chromium }) {
-  const flags = ['--json', '--port', '0', '--data-dir', dataDir, '--price', price, '--allow-private', endpoint];
+export async function startProduct({ dataDir, price, endpoint, chromium, more = [] }) {
+  const flags = [
+    '--json',
+    '--port',
+    '0',
+    '--data-dir',
+    dataDir,
+    '--price',
+    price,
+    '--allow-private',
+    endpoint,
+    ...more,
+  ];
   const child = spawn(process.execPath, [CLI, 'serve', ...flags, '--max-sessions', '4', '--chromium', chromium], {
     cwd: dataDir,
     env: { PATH: process.env.PATH, HOME: dataDir },
@@ -36,19 +47,20 @@ export async function startProduct({ dataDir, price, endpoint, chromium }) {
   }
   const call = async (method, path, body) => json(await send(method, path, body));
 
-  async function hire(startUrl) {
-    const { id, token } = await call('POST', '', { startUrl, maxDurationS: 3600, idleTimeoutS: 900 });
+  async function hire(startUrl, request = {}) {
+    const { id, token } = await call('POST', '', { startUrl, maxDurationS: 3600, idleTimeoutS: 900, ...request });
     const act = async (action) => (await call('POST', `/${id}/actions`, action)).observation.text;
     const observation = () => call('GET', `/${id}/observation`);
     return {
       url: `${url}/api/sessions/${id}`,
+      id,
       token,
       act,
       open: (pageUrl) => act({ type: 'navigate', url: pageUrl }),
-      async firstFrame() {
+      async firstFrame(leastBytes = DRAWN_FRAME_BYTES) {
         const stream = await send('GET', `/${id}/stream`);
         for await (const text of createInterface(stream)) {
-          if (!text.includes('data:image/') || text.length * 0.75 < DRAWN_FRAME_BYTES) continue;
+          if (!text.includes('data:image/') || text.length * 0.75 < leastBytes) continue;
           stream.on('error', () => {}).destroy();
           return;
         }
@@ -62,6 +74,7 @@ export async function startProduct({ dataDir, price, endpoint, chromium }) {
   }
 
   return {
+    url,
     pid: child.pid,
     hire,
     async close() {

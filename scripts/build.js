@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, cpSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { root, run, runTool } from './tools.js';
 
@@ -24,6 +24,8 @@ for (const script of readdirSync(join(root, 'scripts/bundles'))) {
 }
 const sidecar = 'brain/engines/browser-use-sidecar.py';
 copyFileSync(join(root, 'src', sidecar), join(draft, sidecar));
+const guest = 'runtime/desktop/guest';
+cpSync(join(root, 'src', guest), join(draft, guest), { recursive: true });
 chmodSync(join(draft, 'cli/main.js'), 0o755);
 
 if (existsSync(dist)) renameSync(dist, `${draft}-old`);

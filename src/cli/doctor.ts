@@ -1,4 +1,6 @@
-import { checkMachine, type Finding, type Need } from '../server/machine-check.ts';
+import { messageOf } from '../protocol/errors.ts';
+import { keyOf, variableOf } from '../server/flags.ts';
+import { checkMachine, type Finding, fetchKernel, type Need } from '../server/machine-check.ts';
 import type { Invocation } from './program.ts';
 import { installAdvice, installPackages } from './system-packages.ts';
 import { print, printJson, say } from './terminal.ts';
@@ -6,11 +8,26 @@ import { print, printJson, say } from './terminal.ts';
 const needsOf = (findings: Finding[]): Need[] => findings.flatMap((finding) => finding.needs);
 
 export async function doctor({ options, settings }: Invocation): Promise<number> {
-  const chromium = typeof settings.chromium === 'string' ? settings.chromium : undefined;
-  const ffmpeg = typeof settings.ffmpeg === 'string' ? settings.ffmpeg : undefined;
-  let findings = await checkMachine(chromium, ffmpeg);
-  if (options.fix && needsOf(findings).length > 0 && (await installPackages(needsOf(findings)))) {
-    findings = await checkMachine(chromium, ffmpeg);
+  const chosen = (name: string): string | undefined => {
+    const value = settings[keyOf(name)] ?? process.env[variableOf(name)];
+    return typeof value === 'string' && value !== '' ? value : undefined;
+  };
+  const [chromium, ffmpeg, desktop, vmDir] = ['chromium', 'ffmpeg', 'desktop', 'vm-dir'].map(chosen);
+  const check = (): Promise<Finding[]> => checkMachine({ chromium, ffmpeg, desktop, vmDir });
+  let findings = await check();
+  const tried = new Set<string>();
+  // What a desktop lacks shows only once there is a jail, so one round can uncover another.
+  while (options.fix) {
+    const needs = needsOf(findings).filter((need) => !tried.has(JSON.stringify(need)));
+    if (needs.length === 0 || !(await installPackages(needs))) break;
+    for (const need of needs) tried.add(JSON.stringify(need));
+    findings = await check();
+  }
+  const kernelDir = findings.find((finding) => finding.kernelDir)?.kernelDir;
+  if (options.fix && kernelDir) {
+    say(`Downloading Debian's kernel into ${kernelDir}.`);
+    await fetchKernel(kernelDir).catch((error: unknown) => say(messageOf(error)));
+    findings = await check();
   }
   if (options.json) printJson({ findings });
   else print(findings.map(({ state, name, note }) => `${state.padEnd(9)}${name.padEnd(12)}${note}`).join('\n'));

@@ -4,9 +4,10 @@ import type { Need } from '../server/machine-check.ts';
 import { say } from './terminal.ts';
 
 type Wanted = Need | 'postgres';
+type Common = Extract<Wanted, string>;
 type Installer = 'apt-get' | 'dnf' | 'pacman' | 'brew';
 
-const PACKAGES: Record<Installer, Partial<Record<Wanted, string>>> = {
+const PACKAGES: Record<Installer, Partial<Record<Common, string>>> = {
   'apt-get': {
     browser: 'chromium-headless-shell',
     fonts: 'fonts-liberation fonts-noto-color-emoji',
@@ -36,13 +37,16 @@ function findInstaller(): Installer | undefined {
 }
 
 function packagesFor(installer: Installer, wanted: Wanted[]): string[] {
-  return wanted.flatMap((name) => (PACKAGES[installer][name] ?? name).split(' '));
+  return wanted.flatMap((name) =>
+    typeof name === 'string' ? (PACKAGES[installer][name] ?? name).split(' ') : name.debian,
+  );
 }
 
 /** The exact command for this machine. */
 export function installAdvice(wanted: Wanted[]): string {
   const installer = findInstaller();
-  if (!installer) return `Install these with your package manager: ${wanted.join(', ')}.`;
+  const names = wanted.map((name) => (typeof name === 'string' ? name : name.debian));
+  if (!installer) return `Install these with your package manager: ${names.join(', ')}.`;
   const command = `${INSTALL[installer]} ${packagesFor(installer, wanted).join(' ')}`;
   return `To install what is missing, run:\n\n  ${process.getuid?.() === 0 ? command.replaceAll('sudo ', '') : command}\n`;
 }
@@ -71,7 +75,9 @@ export async function installPackages(wanted: Wanted[]): Promise<boolean> {
   say(`Installing ${names.join(', ')}.`);
   apt('update');
   // Ubuntu has no Chromium package, only a snap, and one unknown name would fail the whole command.
-  const known = names.filter((name) => spawnSync('apt-cache', ['show', name], { stdio: 'ignore' }).status === 0);
+  const isKnown = (name: string): boolean =>
+    String(spawnSync('apt-cache', ['show', name], { stdio: ['ignore', 'pipe', 'ignore'] }).stdout).includes('Package:');
+  const known = names.filter(isKnown);
   if (known.length > 0) apt('install', '-y', '--no-install-recommends', ...known);
   if (wanted.includes('browser') && !known.includes('chromium-headless-shell')) {
     say('This system has no Chromium package. Install Google Chrome or Microsoft Edge from its maker.');

@@ -36,7 +36,7 @@ function argumentsFor(decoder: string, { width, height }: Size, kbps: number): s
     `-filter_threads 1 -vf ${fit}:out_range=tv,format=yuv420p,pad=${width}:${height}:-1:-1:0x1c2230`,
     '-fps_mode passthrough -enc_time_base 1:1000',
     '-c:v libvpx -threads 1 -deadline realtime -cpu-used -6 -lag-in-frames 0 -auto-alt-ref 0 -static-thresh 100',
-    `-b:v ${kbps}k -minrate ${kbps}k -maxrate ${kbps}k -bufsize ${kbps / 2}k -qmin 10 -qmax 56`,
+    `-b:v ${kbps}k -minrate ${kbps}k -maxrate ${kbps}k -bufsize ${kbps / 2}k -qmin 4 -qmax 56`,
     // An odd time asks for a key frame. There is no other way to ask a running ffmpeg.
     '-g 1000000 -keyint_min 1000000 -force_key_frames expr:mod(round(t*1000),2)',
     '-protocol_whitelist pipe -flush_packets 1 -f ivf pipe:1',

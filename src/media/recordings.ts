@@ -59,7 +59,11 @@ export class Recordings {
     const [source, draft] = [this.pathOf(id, 'ivf'), this.pathOf(id, 'part')];
     if (!this.#command || !existsSync(source)) return undefined;
     const reading = '-nofind_stream_info -protocol_whitelist pipe -f ivf -i pipe:0'.split(' ');
-    const writing = '-c copy -protocol_whitelist file -fflags +bitexact -cues_to_front 1 -f webm -y'.split(' ');
+    // With no tags, Chromium reads the colours as BT.709.
+    const colours = '-colorspace smpte170m -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv';
+    const writing = `-c copy ${colours} -protocol_whitelist file -fflags +bitexact -cues_to_front 1 -f webm -y`.split(
+      ' ',
+    );
     const ffmpeg = startFfmpeg(this.#command, [...reading, ...writing, `file:${draft}`]);
     const timer = setTimeout(ffmpeg.kill, REMUX_MS);
     let startTs: number | undefined;

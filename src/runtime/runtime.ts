@@ -94,7 +94,9 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   const maxSessions = source.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
   const memory = new MemoryWatch(options.memoryLimitMb ?? DEFAULT_MEMORY_LIMIT_MB);
-  const desktops = await openDesktopTier(options.desktop ?? {}, { workDir: options.workDir, policy, memory, logger });
+  const noJail = async (): Promise<string | null> => (source.isolation === 'jail' ? null : probeJail(findPrograms()));
+  const { workDir, desktop = {} } = options;
+  const desktops = await openDesktopTier(desktop, { workDir, noJail, policy, memory, logger });
   const requireSupport = (needs: Needs): void => {
     if (needs.tier === 'desktop') desktops.requireSupport(needs);
     else if (options.remote) requireRemoteSupport(needs);

@@ -11,6 +11,8 @@ export const DESKTOP_SETTINGS = {
   warmDesktops: integer(0, 1000).default(0),
   cuaUrl: WebUrl.optional(),
   cuaContainer: z.string().min(1).max(200).optional(),
+  vmDir: z.string().min(1).optional(),
+  vmAccelerator: oneOf(['tcg', 'kvm']).default('tcg'),
 };
 
 type DesktopSettings = { [Key in keyof typeof DESKTOP_SETTINGS]?: (typeof DESKTOP_SETTINGS)[Key]['_output'] };
@@ -22,7 +24,8 @@ export function desktopOf(settings: DesktopSettings & { env: Record<string, stri
   }
   // There is one such machine, so none is kept ready.
   if (url) return { kind: 'cua', cua: { url, containerName, apiKey: env.CUA_API_KEY } };
-  return { kind: settings.desktop, warm: settings.warmDesktops };
+  const { desktop: kind, warmDesktops: warm, vmDir, vmAccelerator } = settings;
+  return { kind, warm, vmDir, vmAccelerator };
 }
 
 /** The default agent sells every tier that this machine has, at one price. */

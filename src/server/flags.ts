@@ -46,6 +46,8 @@ const DESKTOP_FLAGS: Flag[] = [
   { name: 'warm-desktops', value: 'N', help: 'unused desktops kept ready (default: 0)' },
   { name: 'cua-url', value: 'URL', help: 'a running cua computer-server, for --desktop cua' },
   { name: 'cua-container', value: 'NAME', help: "its name in cua's cloud, whose key is CUA_API_KEY" },
+  { name: 'vm-dir', value: 'DIR', help: "where the VM's kernel is kept (default: ~/.cache/agent-computer/vm)" },
+  { name: 'vm-accelerator', value: 'tcg|kvm', help: 'tcg emulates the processor (default: tcg)' },
 ];
 
 export const SERVE_FLAGS: Flag[] = [

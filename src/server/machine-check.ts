@@ -2,9 +2,12 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { findAnvil } from '../commerce/local/anvil.ts';
+import { lackOf } from '../runtime/desktop/desktop-check.ts';
 import { findFfmpeg, findPrograms, probeJail } from '../runtime/programs.ts';
 
-export type Need = 'browser' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg';
+export { fetchKernel } from '../runtime/desktop/vm/kernel.ts';
+
+export type Need = 'browser' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg' | { debian: string };
 
 export interface Finding {
   name: string;
@@ -13,10 +16,20 @@ export interface Finding {
   note: string;
   /** What installing would mend it. */
   needs: Need[];
+  /** Where the VM's kernel is missing from. */
+  kernelDir?: string;
+}
+
+export interface Choices {
+  chromium?: string | undefined;
+  ffmpeg?: string | undefined;
+  desktop?: string | undefined;
+  vmDir?: string | undefined;
 }
 
 /** What this machine has of the programs that a server runs. */
-export async function checkMachine(chromiumPath?: string, ffmpegPath?: string): Promise<Finding[]> {
+export async function checkMachine(choices: Choices = {}): Promise<Finding[]> {
+  const { chromium: chromiumPath, ffmpeg: ffmpegPath } = choices;
   const programs = findPrograms({ chromiumPath });
   const isLinux = process.platform === 'linux';
   const noJail = await probeJail(programs);
@@ -35,10 +48,21 @@ export async function checkMachine(chromiumPath?: string, ffmpegPath?: string): 
     noJail ? limited('jail', `${noJail}, so browsers run with no jail`, jailNeeds) : ok('jail', 'bubblewrap and socat'),
     hasFonts ? ok('fonts', 'installed') : limited('fonts', 'none are installed, so pages show no text', ['fonts']),
     await checkFfmpeg(ffmpegPath),
+    ...checkDesktop(choices, noJail),
     anvil
       ? ok('test chain', anvil)
       : limited('test chain', 'anvil is an optional package: reinstall with them, or use --price 0', []),
   ];
+}
+
+function checkDesktop({ desktop: kind = 'jail', vmDir }: Choices, noJail: string | null): Finding[] {
+  if (kind !== 'jail' && kind !== 'vm') return [];
+  const lack = lackOf({ kind, vmDir }, noJail);
+  if (!lack) return [ok('desktop', `in a ${kind}`)];
+  // Only Debian's names and paths are known.
+  const needs = existsSync('/etc/debian_version') ? lack.packages.map((debian) => ({ debian })) : [];
+  const finding = limited('desktop', `${lack.why}, so only browsers are offered`, needs);
+  return [{ ...finding, ...(lack.kernelDir && { kernelDir: lack.kernelDir }) }];
 }
 
 async function checkFfmpeg(chosen: string | undefined): Promise<Finding> {

@@ -37,7 +37,7 @@ async function readParts(work: Work, query: ObservationQuery): Promise<Observati
 
 /** The page's own words, without the header and remarks that an observation adds, which no step must match. */
 function wordsOf({ text, next }: Observation): string {
-  const body = text.startsWith('Page: ') ? text.split('\n\n').slice(1).join('\n\n') : text;
+  const body = /^(Page|Window): /.test(text) ? text.split('\n\n').slice(1).join('\n\n') : text;
   return body
     .split('\n')
     .slice(0, next ? -1 : undefined)

@@ -16,7 +16,7 @@ import { askAbout, hasPointer, obstructed, reachField, type Subject, subjectOf }
 const KEYED_CHARS = 200;
 const PIECE_CHARS = 2000;
 /** What the log says in place of a password that a caller typed in clear. A playbook then asks for that secret. */
-const PASSWORD_PLACEHOLDER = '{{PASSWORD}}';
+export const PASSWORD_PLACEHOLDER = '{{PASSWORD}}';
 
 const UPTAKES: Record<Exclude<Uptake, 'taken'>, string> = {
   changed: 'The field does not hold exactly what was typed. Check its value.',

@@ -1,7 +1,12 @@
 import type { Logger } from '../../protocol/logger.ts';
 import type { CuaOptions } from '../cua/cua-client.ts';
 import { cuaSource } from '../cua/cua-source.ts';
+import { findPrograms } from '../programs.ts';
 import type { DesktopSource } from './desktop.ts';
+import { lackOf } from './desktop-check.ts';
+import { openJailSource } from './jail-source.ts';
+import { defaultVmDir } from './vm/kernel.ts';
+import { openVmSource } from './vm/vm-source.ts';
 
 export interface DesktopOptions {
   /** Where desktops come from: a jail by default. */
@@ -9,11 +14,17 @@ export interface DesktopOptions {
   /** How many unused desktops are kept started: none by default. */
   warm?: number | undefined;
   cua?: CuaOptions | undefined;
+  /** Where `doctor --fix` put the VM's kernel: `~/.cache/agent-computer/vm` by default. */
+  vmDir?: string | undefined;
+  /** `tcg`, the default, emulates the processor. */
+  vmAccelerator?: 'tcg' | 'kvm' | undefined;
 }
 
 /** What every source is given besides its own options. */
 export interface SourceContext {
   workDir: string | undefined;
+  /** Why no jail can be had, or null if one can. */
+  noJail(): Promise<string | null>;
   memoryLimitMb: number;
   logger: Logger;
 }
@@ -21,10 +32,17 @@ export interface SourceContext {
 /** The operator's source of desktops, or why this machine has none. */
 export async function openDesktopSource(
   options: DesktopOptions,
-  _context: SourceContext,
+  context: SourceContext,
 ): Promise<DesktopSource | { missing: string }> {
   const { kind = 'jail' } = options;
   if (kind === 'off') return { missing: 'desktops are switched off' };
   if (kind === 'cua') return options.cua ? cuaSource(options.cua) : { missing: 'no cua server is named' };
-  return { missing: `this build has no ${kind} desktops` };
+  const lack = lackOf({ ...options, kind }, await context.noJail());
+  const { bubblewrap } = findPrograms();
+  const remedy = `${kind === 'vm' ? 'AGENT_COMPUTER_DESKTOP=vm ' : ''}agent-computer doctor --fix`;
+  if (lack || !bubblewrap) return { missing: `${lack?.why}. Run "${remedy}"` };
+  const { workDir, memoryLimitMb: memoryMb } = context;
+  if (kind === 'jail') return openJailSource(bubblewrap, workDir);
+  const { vmDir = defaultVmDir(), vmAccelerator: accelerator = 'tcg' } = options;
+  return openVmSource({ bubblewrap, workDir, vmDir, accelerator, memoryMb });
 }

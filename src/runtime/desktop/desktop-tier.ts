@@ -5,9 +5,9 @@ import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import type { Logger } from '../../protocol/logger.ts';
 import type { MemoryWatch } from '../jail/memory-watch.ts';
 import { WarmPool } from '../warm-pool.ts';
-import type { Engagement } from './desktop.ts';
+import { DEFAULT_SCREEN, type Engagement } from './desktop.ts';
 import { assembleDesktop } from './desktop-computer.ts';
-import { type DesktopOptions, openDesktopSource } from './desktop-sources.ts';
+import { type DesktopOptions, openDesktopSource, type SourceContext } from './desktop-sources.ts';
 import { type Needs, requireDesktopSupport, unsupported } from './desktop-support.ts';
 
 /** A runtime's desktops. On a machine that has none, it refuses them and says why. */
@@ -21,14 +21,15 @@ export interface DesktopTier {
 
 interface TierParts {
   workDir: string | undefined;
+  noJail: SourceContext['noJail'];
   policy: AddressPolicy;
   memory: MemoryWatch;
   logger: Logger;
 }
 
 export async function openDesktopTier(options: DesktopOptions, parts: TierParts): Promise<DesktopTier> {
-  const { workDir, policy, memory, logger } = parts;
-  const source = await openDesktopSource(options, { workDir, memoryLimitMb: memory.limitMb, logger });
+  const { workDir, noJail, policy, memory, logger } = parts;
+  const source = await openDesktopSource(options, { workDir, noJail, memoryLimitMb: memory.limitMb, logger });
   if ('missing' in source) return absentTier(source.missing);
   const { isolation } = source;
   const pool = new WarmPool(
@@ -43,8 +44,11 @@ export async function openDesktopTier(options: DesktopOptions, parts: TierParts)
       source.requireSupport?.(needs);
     },
     async start(engagement) {
-      const { signal, vault } = engagement;
-      const desktop = await pool.take(signal);
+      const { signal, vault, settings } = engagement;
+      const { width, height } = settings.viewport ?? DEFAULT_SCREEN;
+      // A screen cannot change its size, so spares have the usual one.
+      const isUsual = width === DEFAULT_SCREEN.width && height === DEFAULT_SCREEN.height;
+      const desktop = await (isUsual ? pool.take(signal) : source.launch(signal, { width, height }));
       try {
         return await assembleDesktop({ ...engagement, desktop, isolation, policy, memory, logger });
       } catch (error) {

@@ -6,6 +6,8 @@ import type { Files } from '../../protocol/file.ts';
 import type { ComputerEvents } from '../computer-events.ts';
 import type { Surface } from '../gate/surface.ts';
 
+export const DEFAULT_SCREEN: Screen = { width: 1280, height: 720 };
+
 /** What a session brings to a desktop. */
 export interface Engagement {
   files: Files;
@@ -44,7 +46,7 @@ export interface DesktopSource {
   isolation: Isolation;
   /** Throws `invalid_request` for a setting that only this source cannot honour. */
   requireSupport?(settings: ComputerSettings): void;
-  /** Throws `start_failed`. */
-  launch(signal: AbortSignal): Promise<Desktop>;
+  /** Throws `start_failed`. With no screen, it has the source's own size. */
+  launch(signal: AbortSignal, screen?: Screen): Promise<Desktop>;
   close(): Promise<void>;
 }

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { chmod, chown, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Duplex, Readable, Writable } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import { ignore, within } from '../waiting.ts';
-import { JAIL_HOME, jailArguments } from './jail-arguments.ts';
+import { JAIL_HOME, type JailContents, jailArguments } from './jail-arguments.ts';
 import type { User } from './unprivileged-user.ts';
 
 /** The port on the jail's own loopback that leads to the egress proxy. */
@@ -31,7 +31,7 @@ export interface SharedFolder {
 export interface EnclosedProcess {
   pid: number;
   /** The program's descriptors 3 and 4. */
-  pipe: { output: Writable; input: Readable };
+  pipe: { output: Duplex; input: Readable };
   /** Resolves with the last that it wrote to stderr. */
   exited: Promise<string>;
   /** Resolves when it and all that it started are gone. */
@@ -89,6 +89,17 @@ export async function prepareEnclosure(
       return run([jail.bubblewrap, ...walls, ...inside], { HOME: JAIL_HOME }, user);
     },
   };
+}
+
+/** Runs a command in a jail with no way to the egress proxy. It dies with us. */
+export function runJailed(
+  bubblewrap: string,
+  contents: JailContents,
+  command: string[],
+  user: User | undefined,
+): Promise<EnclosedProcess> {
+  const inside = ['/bin/sh', '-c', `${LIFELINE} ${RUN}`, 'sh', ...command];
+  return run([bubblewrap, ...jailArguments(contents), ...inside], {}, user);
 }
 
 async function run([command = '', ...args]: string[], env: object, user: User | undefined): Promise<EnclosedProcess> {

@@ -5,14 +5,8 @@ export const JAIL_HOME = '/tmp/home';
 
 const SCRATCH_BYTES = 1024 * 1024 * 1024;
 const SYSTEM_LINKS = ['/bin', '/sbin', '/lib', '/lib32', '/lib64'];
-const SYSTEM_FILES = [
-  '/etc/fonts',
-  '/etc/ssl/certs',
-  '/etc/ld.so.cache',
-  '/etc/alternatives',
-  '/var/cache/fontconfig',
-  '/sys/devices/system/cpu',
-];
+const SYSTEM_FILES = ['/etc/fonts', '/etc/ssl/certs', '/etc/ld.so.cache', '/etc/alternatives', '/var/cache/fontconfig'];
+const CPU_FACTS = '/sys/devices/system/cpu';
 
 export interface Bind {
   from: string;
@@ -24,30 +18,41 @@ export interface JailContents {
   /** Those outside the system's folders are bound in. */
   programs: string[];
   binds: Bind[];
+  /** More of bubblewrap's own arguments. */
+  extra?: string[];
 }
 
 /** bubblewrap's arguments for a jail with no network, no view of other processes, and none of the host's data. */
-export function jailArguments({ programs, binds }: JailContents): string[] {
+export function jailArguments({ programs, binds, extra = [] }: JailContents): string[] {
   const outside = programs.filter((path) => !/^\/(usr|bin|sbin|lib)\//.test(path));
   // A browser needs the files beside it.
   const folders = outside.map((path) => (/^(socat|bwrap)/.test(basename(path)) ? path : dirname(path)));
   return [
     ...['user', 'pid', 'net', 'ipc', 'uts', 'cgroup-try'].map((namespace) => `--unshare-${namespace}`),
     ...['--die-with-parent', '--new-session', '--hostname', 'computer'],
-    ...['--ro-bind', '/usr', '/usr'],
-    ...SYSTEM_LINKS.flatMap(systemFolder),
-    ...SYSTEM_FILES.flatMap((path) => ['--ro-bind-try', path, path]),
+    ...systemMounts(''),
+    ...['--ro-bind-try', CPU_FACTS, CPU_FACTS],
     ...['--proc', '/proc', '--dev', '/dev'],
     ...['/tmp', '/dev/shm'].flatMap((path) => ['--size', String(SCRATCH_BYTES), '--tmpfs', path]),
     ...['--dir', JAIL_HOME, '--chdir', JAIL_HOME],
     ...[...new Set(folders)].flatMap((path) => ['--ro-bind', path, path]),
     ...binds.flatMap(({ from, to, isWritable }) => [isWritable ? '--bind' : '--ro-bind', from, to]),
+    ...extra,
     ...['--remount-ro', '/dev', '--remount-ro', '/', '--'],
   ];
 }
 
-function systemFolder(path: string): string[] {
+/** The host's programs, libraries and fonts, read-only under a folder of the jail. */
+export function systemMounts(under: string): string[] {
+  return [
+    ...['--ro-bind', '/usr', `${under}/usr`],
+    ...SYSTEM_LINKS.flatMap((path) => systemFolder(path, under + path)),
+    ...SYSTEM_FILES.flatMap((path) => ['--ro-bind-try', path, under + path]),
+  ];
+}
+
+function systemFolder(path: string, to: string): string[] {
   const entry = lstatSync(path, { throwIfNoEntry: false });
   if (!entry) return [];
-  return entry.isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path];
+  return entry.isSymbolicLink() ? ['--symlink', readlinkSync(path), to] : ['--ro-bind', path, to];
 }

@@ -4,7 +4,7 @@ import { Interruption } from '../browser/interruption.ts';
 import type { Dialog, Tab } from '../browser/tab.ts';
 import { CdpError } from '../cdp/connection.ts';
 import { ignore } from '../waiting.ts';
-import { elementsOf, type PageView, readPage } from './page-view.ts';
+import { elementsOf, type PageView, readPage, type ViewElement } from './page-view.ts';
 import { partOf } from './paging.ts';
 import { Refs } from './refs.ts';
 import type { Scrub } from './rows.ts';
@@ -74,7 +74,10 @@ export class Observer {
     const maxChars = query.maxChars ?? OBSERVATION_CHARS;
     const header = clip(this.#headerOf(tab, frame, view), maxChars * (view instanceof Interruption ? 1 : 0.4));
     if (view instanceof Interruption) return { ...frame, text: header, elements: [] };
-    const part = partOf(view, query, maxChars - header.length - 2, { scrub, refOf: (each) => this.refs.refOf(each) });
+    const part = partOf(view, query, maxChars - header.length - 2, {
+      scrub,
+      refOf: (each: ViewElement) => this.refs.refOf(each),
+    });
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }
 

@@ -1,7 +1,6 @@
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
-import type { PageView, ViewLine } from './page-view.ts';
-import { proseRowsOf, type Row, type RowStyle, rowsOf, wordsOf } from './rows.ts';
+import { proseRowsOf, type Row, type RowStyle, rowsOf, type ShownLine, wordsOf } from './rows.ts';
 import { comparable } from './wording.ts';
 
 const MAX_ROW_CHARS = 2000;
@@ -13,7 +12,7 @@ const MAX_FIND_IN_CURSOR = 160;
 
 /** A line, and the heading that comes before it when it starts a section. */
 interface Entry {
-  line: ViewLine;
+  line: ShownLine;
   heading?: string | undefined;
 }
 
@@ -21,7 +20,7 @@ export type PagePart = Pick<Observation, 'text' | 'elements' | 'next'>;
 
 /** The part of a page that a query asks for, in at most `room` characters. */
 export function partOf(
-  view: PageView,
+  view: { lines: ShownLine[] },
   given: ObservationQuery,
   room: number,
   style: Omit<RowStyle, 'maxChars'>,
@@ -30,7 +29,7 @@ export function partOf(
   const wanted = query.find === undefined ? undefined : comparable(query.find);
   const budget = room - FOOTER_CHARS;
   const rowStyle = { ...style, wanted, maxChars: Math.min(MAX_ROW_CHARS, budget - 70) };
-  const render = (line: ViewLine): Row[] => (query.mode === 'text' ? proseRowsOf : rowsOf)(line, rowStyle);
+  const render = (line: ShownLine): Row[] => (query.mode === 'text' ? proseRowsOf : rowsOf)(line, rowStyle);
   const fillWith = (entries: Entry[], renderLine = render): PagePart => fill(entries, renderLine, start, budget, query);
   if (wanted !== undefined) {
     const matches = matchesOf(view.lines, wanted, style);
@@ -69,7 +68,7 @@ function cursorAt(line: number, row: number, { mode, find = '' }: ObservationQue
   return fields.join('.').replace(/\.+$/, '');
 }
 
-function leastCharsOf(lines: ViewLine[]): number {
+function leastCharsOf(lines: ShownLine[]): number {
   let chars = 0;
   for (const { parts } of lines) {
     for (const part of parts) chars += typeof part === 'string' ? part.trim().length / 2 : 10;
@@ -77,7 +76,7 @@ function leastCharsOf(lines: ViewLine[]): number {
   return chars;
 }
 
-function screenFirst(lines: ViewLine[]): Entry[] {
+function screenFirst(lines: ShownLine[]): Entry[] {
   const headings = { screen: undefined, below: '-- Below the screen --', above: '-- Above the screen --' };
   return Object.entries(headings).flatMap(([place, heading]) =>
     lines
@@ -87,7 +86,7 @@ function screenFirst(lines: ViewLine[]): Entry[] {
 }
 
 /** A match that is only text brings the lines after it, where the control that it describes usually is. */
-function matchesOf(lines: ViewLine[], wanted: string, { scrub }: Pick<RowStyle, 'scrub'>): Entry[] {
+function matchesOf(lines: ShownLine[], wanted: string, { scrub }: Pick<RowStyle, 'scrub'>): Entry[] {
   const words = lines.map((line) => comparable(wordsOf(line, scrub)));
   const indexesOf = (terms: string[]): number[] =>
     words.flatMap((text, index) => (terms.every((term) => text.includes(term)) ? index : []));
@@ -113,7 +112,7 @@ function narrowed(rows: Row[], wanted: string): Row[] {
 
 function fill(
   entries: Entry[],
-  render: (line: ViewLine) => Row[],
+  render: (line: ShownLine) => Row[],
   [firstLine, firstRow]: [number, number],
   budget: number,
   query: ObservationQuery,

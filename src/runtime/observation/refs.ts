@@ -8,9 +8,14 @@ const CONTAINERS = /^(scrollable|iframe|canvas|dialog|alertdialog|alert|status|p
 const COUNTERS = /\([\d\s:]+\)|\d+ ?s(ec(ond)?s?)?\b/g;
 
 /** Whether an element with this name now is still what was shown. "Cart (2)" is, and "Delete Bob" is not "Delete Ann". */
-export function isStill(shown: ViewElement, name: string): boolean {
+export function isStill(shown: Pick<ViewElement, 'role' | 'name'>, name: string): boolean {
   if (shown.name === name || CONTAINERS.test(shown.role)) return true;
   return shown.name.replace(COUNTERS, '').trim() === name.replace(COUNTERS, '').trim();
+}
+
+/** Models copy the brackets too. */
+export function bareRef(ref: string): string {
+  return ref.trim().replace(/^(\[|@|ref=)+|\]$/g, '');
 }
 
 /**
@@ -37,8 +42,7 @@ export class Refs {
   }
 
   elementOf(ref: string): ViewElement | undefined {
-    // Models copy the brackets too.
-    return this.#elements.get(ref.trim().replace(/^(\[|@|ref=)+|\]$/g, ''));
+    return this.#elements.get(bareRef(ref));
   }
 
   #forgetOlderHalf(): void {

@@ -1,5 +1,5 @@
 import type { Observation } from '../../protocol/observation.ts';
-import type { ViewElement, ViewLine } from './page-view.ts';
+import type { PageElement, PageLine } from '../page/reading.ts';
 import { clip, comparable, marked, wrap } from './wording.ts';
 
 const MAX_NAME_CHARS = 200;
@@ -13,6 +13,14 @@ const UNSEEN = /⟦unseen: [^⟧]*⟧/g;
 
 export type Scrub = (text: string) => string;
 
+/** A line of a page or of a desktop's window. */
+export interface ShownLine extends PageLine {
+  /** How many frames deep it is. */
+  depth: number;
+  /** It is a terminal's or an editor's text, in which spaces and empty lines count. */
+  isVerbatim?: boolean;
+}
+
 /** A piece of an observation that is shown whole or not at all. */
 export interface Row {
   text: string;
@@ -21,19 +29,19 @@ export interface Row {
 
 export interface RowStyle {
   scrub: Scrub;
-  refOf(element: ViewElement): string;
+  refOf(element: PageElement): string;
   maxChars: number;
   /** What is searched for, in comparable form. Options that match it are shown first. */
   wanted?: string | undefined;
 }
 
 /** The name as observations show it, which is also the name that targets use. */
-export function shownName({ name, states }: ViewElement, scrub: Scrub): string {
+export function shownName({ name, states }: PageElement, scrub: Scrub): string {
   return clip(scrub(name), states?.includes('group') ? GROUP_NAME_CHARS : MAX_NAME_CHARS);
 }
 
 /** All the words of a line, scrubbed, for searching. */
-export function wordsOf({ parts }: ViewLine, scrub: Scrub): string {
+export function wordsOf({ parts }: ShownLine, scrub: Scrub): string {
   const spelled = parts.map((part) => {
     if (typeof part === 'string') return part;
     return ` ${[part.name, part.value, part.text, ...(part.options ?? [])].filter(Boolean).join(' ')} `;
@@ -42,11 +50,11 @@ export function wordsOf({ parts }: ViewLine, scrub: Scrub): string {
 }
 
 /** A line as a reader would see it, scrubbed. */
-export function proseOf({ parts }: ViewLine, scrub: Scrub): string {
+export function proseOf({ parts }: ShownLine, scrub: Scrub): string {
   const spelled = parts.map((part) => {
     if (typeof part === 'string') return part;
     const { role, name, value, text, states = [] } = part;
-    if (/^(iframe|scrollable|canvas)$/.test(role) || states.includes('group')) return '';
+    if (/^(iframe|scrollable|canvas|terminal)$/.test(role) || states.includes('group')) return '';
     if (states.includes('unseen')) return marked('unseen', scrub(value || name));
     const isTyped = TEXT_FIELDS.test(role) && !part.options;
     if (value && isTyped && !states.includes('readonly')) return marked('field', scrub(value));
@@ -57,19 +65,30 @@ export function proseOf({ parts }: ViewLine, scrub: Scrub): string {
 }
 
 /** A line without what nobody can see. */
-export function seenPartOf(line: ViewLine): ViewLine {
+export function seenPartOf(line: ShownLine): ShownLine {
   const seen = line.parts.filter((part) => typeof part === 'string' || !part.states?.includes('unseen'));
   return { ...line, parts: seen.map((part) => (typeof part === 'string' ? part.replace(UNSEEN, '') : part)) };
 }
 
-export function proseRowsOf(line: ViewLine, { scrub, maxChars }: RowStyle): Row[] {
+export function proseRowsOf(line: ShownLine, { scrub, maxChars }: RowStyle): Row[] {
   const pieces = proseOf(line, scrub)
     .split('\n')
     .flatMap((text) => wrap(text, maxChars));
   return pieces.filter((text) => text.trim() !== '').map((text) => ({ text: text.trim(), elements: [] }));
 }
 
-export function rowsOf(line: ViewLine, style: RowStyle): Row[] {
+function verbatimRowsOf({ parts }: ShownLine, { scrub, maxChars }: RowStyle): Row[] {
+  const lines = withoutRefs(scrub(parts.join(''))).split('\n');
+  return lines.flatMap((text) => wrap(text.trimEnd(), maxChars)).map((text) => ({ text, elements: [] }));
+}
+
+/** A page's own words must not pass for a control. */
+function withoutRefs(words: string): string {
+  return words.replace(/\[(e\d+)\]/g, '($1)');
+}
+
+export function rowsOf(line: ShownLine, style: RowStyle): Row[] {
+  if (line.isVerbatim) return verbatimRowsOf(line, style);
   const indent = '  '.repeat(line.depth);
   const rows: Row[] = [];
   let row: Row = { text: '', elements: [] };
@@ -88,8 +107,7 @@ export function rowsOf(line: ViewLine, style: RowStyle): Row[] {
       append(...describe(part, style));
       continue;
     }
-    // A page's own words must not pass for a control.
-    const words = style.scrub(part).replace(/\[(e\d+)\]/g, '($1)');
+    const words = withoutRefs(style.scrub(part));
     for (const [index, text] of words.replace(/ {2,}/g, ' ').split('\n').entries()) {
       if (index > 0) endRow();
       for (const piece of wrap(text, style.maxChars)) append(piece.trim());
@@ -99,7 +117,7 @@ export function rowsOf(line: ViewLine, style: RowStyle): Row[] {
   return rows;
 }
 
-function describe(element: ViewElement, style: RowStyle): [string, Row['elements'][number]] {
+function describe(element: PageElement, style: RowStyle): [string, Row['elements'][number]] {
   const { scrub } = style;
   const { role, states = [], text, href, box } = element;
   const ref = style.refOf(element);
@@ -121,7 +139,7 @@ function describe(element: ViewElement, style: RowStyle): [string, Row['elements
   return [clip(words.filter(Boolean).join(' '), style.maxChars), entry];
 }
 
-function optionsOf({ options = [] }: ViewElement, { scrub, wanted }: RowStyle): string {
+function optionsOf({ options = [] }: PageElement, { scrub, wanted }: RowStyle): string {
   if (options.length === 0) return '';
   const matching = wanted ? options.filter((option) => comparable(scrub(option)).includes(wanted)) : [];
   const shown = (matching.length > 0 ? matching : options).slice(0, MAX_OPTIONS);

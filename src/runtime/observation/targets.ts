@@ -1,5 +1,5 @@
 import type { Target } from '../../protocol/action.ts';
-import type { ViewElement } from './page-view.ts';
+import type { PageElement } from '../page/reading.ts';
 import { type Scrub, shownName } from './rows.ts';
 import { comparable } from './wording.ts';
 
@@ -21,7 +21,11 @@ function plain(name: string): string {
  * The elements that a target names. A name is never matched in part, since "Delete" must not find "Delete all". Names
  * are compared scrubbed, so that a target cannot be used to guess a secret.
  */
-export function matchesOf(elements: ViewElement[], { role, name }: Target, scrub: Scrub): ViewElement[] {
+export function matchesOf<Element extends PageElement>(
+  elements: Element[],
+  { role, name }: Target,
+  scrub: Scrub,
+): Element[] {
   const wantedRole = role.trim().toLowerCase();
   const kindred = KINDRED_ROLES.filter((roles) => roles.includes(wantedRole)).flat();
   const wantedName = plain(name);
@@ -29,7 +33,7 @@ export function matchesOf(elements: ViewElement[], { role, name }: Target, scrub
     const candidates = elements.filter((element) => roles.includes(element.role));
     const exact = candidates.filter((element) => shownName(element, scrub) === name);
     if (exact.length > 0) return exact;
-    const names = (element: ViewElement): string[] => [shownName(element, scrub), scrub(element.name)];
+    const names = (element: Element): string[] => [shownName(element, scrub), scrub(element.name)];
     const loose = candidates.filter((element) => names(element).some((each) => plain(each) === wantedName));
     if (loose.length > 0) return loose;
   }
@@ -37,8 +41,12 @@ export function matchesOf(elements: ViewElement[], { role, name }: Target, scrub
 }
 
 /** A target that finds the same element on a fresh load of the page. */
-export function targetOf(element: ViewElement, elements: ViewElement[], scrub: Scrub): Target {
-  const isSame = (other: ViewElement): boolean => other.id === element.id && other.document === element.document;
+export function targetOf<Element extends PageElement & { document?: unknown }>(
+  element: Element,
+  elements: Element[],
+  scrub: Scrub,
+): Target {
+  const isSame = (other: Element): boolean => other.id === element.id && other.document === element.document;
   const current = elements.find(isSame) ?? element;
   const target = { role: current.role, name: shownName(current, scrub) };
   const equals = matchesOf(elements, target, scrub);
@@ -47,7 +55,11 @@ export function targetOf(element: ViewElement, elements: ViewElement[], scrub: S
 }
 
 /** The elements that come nearest to a target that matched nothing. */
-export function suggestionsFor(elements: ViewElement[], target: Target, scrub: Scrub): ViewElement[] {
+export function suggestionsFor<Element extends PageElement>(
+  elements: Element[],
+  target: Target,
+  scrub: Scrub,
+): Element[] {
   const words = plain(target.name).split(' ').filter(Boolean);
   const scored = elements.map((element) => {
     const name = plain(shownName(element, scrub));

@@ -1,0 +1,52 @@
+import type { SecretVault } from '../../../guard/secret-vault.ts';
+import { systemClock } from '../../../protocol/clock.ts';
+import type { Screen } from '../../../protocol/computer.ts';
+import type { EgressProxy } from '../../egress/egress-proxy.ts';
+import type { Step } from '../../gate/surface.ts';
+import type { Scrub } from '../../observation/rows.ts';
+import type { DesktopObserver } from '../desktop-observer.ts';
+import type { Guest } from '../link/guest.ts';
+import type { InputEvent } from '../link/requests.ts';
+
+const POLL_MS = 40;
+
+/** The parts of a desktop that actions work with. */
+export interface Workings {
+  guest: Guest;
+  observer: DesktopObserver;
+  egress: EgressProxy;
+  screen: Screen;
+  vault: SecretVault;
+  scrub: Scrub;
+}
+
+export interface Act extends Workings {
+  step: Step;
+}
+
+/** It takes no signal: input that was sent must have landed before the gate changes hands. */
+export async function give({ guest, step }: Act, events: InputEvent[]): Promise<void> {
+  await step.mayInput();
+  await guest.ask('input', { events });
+}
+
+/** Waits for the active program to take its input, and for the screen to be still. */
+export async function settle({ guest, step }: Act, quietMs = 80, maxMs = 1500): Promise<void> {
+  await guest.ask('settle', { quietMs, maxMs }, { signal: step.signal });
+}
+
+/** The first thing that `look` finds, or undefined once the time is up. A slow look is made less often. */
+export async function poll<T>(
+  { guest, step }: Act,
+  ms: number,
+  look: () => Promise<T | undefined | false>,
+): Promise<T | undefined> {
+  const deadline = performance.now() + ms;
+  for (;;) {
+    const began = performance.now();
+    const found = await look();
+    const now = performance.now();
+    if (found || now >= deadline) return found || undefined;
+    await systemClock.sleep(Math.min(Math.max(POLL_MS * guest.patience, now - began), deadline - now), step.signal);
+  }
+}

@@ -1,0 +1,70 @@
+import type { ActionOf } from '../../../protocol/action.ts';
+import { PASSWORD_PLACEHOLDER } from '../../actions/typing.ts';
+import { failure } from '../../browser/interruption.ts';
+import type { Guest } from '../link/guest.ts';
+import type { GuestWindow } from '../link/requests.ts';
+import { type Act, give, settle } from './act.ts';
+import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
+import { aimAction, BUTTONS, clicks, hasPointer, moveTo } from './pointing.ts';
+
+const MAX_KEYED_CHARS = 500;
+/** A takeover waits for at most this many keys. */
+const KEYS_AT_ONCE = 25;
+const TAKES_TEXT = /^(textbox|combobox|spinbutton|terminal|canvas)$/;
+
+/**
+ * Types at the focus. Short text that a US keyboard can give is typed key by key. All else is pasted, since remapping
+ * keys loses characters; the clipboard gets its own text back. A newline at the end is always the Enter key.
+ */
+export async function typeText(
+  guest: Guest,
+  given: string,
+  window: GuestWindow | undefined,
+  mayInput: () => Promise<void>,
+): Promise<void> {
+  const text = given.replaceAll('\r\n', '\n').toWellFormed();
+  const isKeyed = text.length <= MAX_KEYED_CHARS && /^[ -~\n]*$/.test(text);
+  const words = text.endsWith('\n') ? text.slice(0, -1) : text;
+  if (!isKeyed) {
+    await mayInput();
+    await guest.ask('paste', { keys: clipboardKeys('V', window), keep: false }, { body: Buffer.from(words) });
+  }
+  for (let at = 0; isKeyed && at < words.length; at += KEYS_AT_ONCE) {
+    await mayInput();
+    await guest.ask('input', { events: [...words.slice(at, at + KEYS_AT_ONCE)].flatMap((key) => tap(key, 0)) });
+  }
+  if (words === text) return;
+  // A dialog enables its default button only a moment after its field has changed.
+  if (words && !isTerminal(window)) await guest.ask('settle', { quietMs: 250, maxMs: 1000 });
+  await mayInput();
+  await guest.ask('input', { events: chord('Enter') });
+}
+
+export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
+  const { guest, observer, vault, step } = act;
+  const withhold = (): void => {
+    if (!vault.isOnlySecrets(action.text.trim()))
+      step.durable = { ...(step.durable as typeof action), text: PASSWORD_PLACEHOLDER };
+  };
+  if (/pass(word|code|phrase)/i.test(action.target?.name ?? observer.shownAs(action.ref ?? '')?.name ?? '')) withhold();
+  const text = vault.reveal(action.text, '');
+  const aimed = hasPointer(action) ? await aimAction(act, action) : undefined;
+  if (aimed?.control?.states?.includes('password')) withhold();
+  if (aimed?.control && (!TAKES_TEXT.test(aimed.control.role) || aimed.control.states?.includes('readonly'))) {
+    throw failure(`That ${aimed.control.role} takes no text. Type into a textbox, or with no pointer at the focus.`);
+  }
+  if (aimed?.control?.choices.length) throw failure('That is a list of options. Use the select action.');
+  if (aimed) {
+    await give(act, [moveTo(aimed.point), ...clicks(BUTTONS.left)]);
+    await settle(act, 40, 400);
+  }
+  const { active, controls } = await observer.read(step.signal);
+  if (!active) throw failure('No window has the focus. Open one with launch, or switch to one with tab.');
+  const focused = controls.filter(({ states }) => states?.includes('focused'));
+  if (focused.some(({ states }) => states?.includes('password'))) withhold();
+  const field = aimed && (aimed.control ?? focused.at(-1));
+  if (field && field.role !== 'terminal' && field.role !== 'canvas' && TAKES_TEXT.test(field.role)) {
+    await give(act, [...chord('Control+A'), ...chord('Backspace')]);
+  }
+  await typeText(guest, text, active, () => step.mayInput());
+}

@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import { missingDesktopPackages } from './desktop-programs.ts';
+import { defaultVmDir, hasKernel, missingVmPackages } from './vm/kernel.ts';
+
+export interface Lack {
+  why: string;
+  /** Debian packages that would mend it. */
+  packages: string[];
+  /** Where the VM's kernel should be, if it is not there. */
+  kernelDir?: string;
+}
+
+export interface Wanted {
+  kind: 'jail' | 'vm';
+  vmDir?: string | undefined;
+  vmAccelerator?: 'tcg' | 'kvm' | undefined;
+}
+
+/** Why this machine cannot run desktops of our own. `noJail` is why it has no jail. */
+export function lackOf(
+  { kind, vmDir = defaultVmDir(), vmAccelerator }: Wanted,
+  noJail: string | null,
+): Lack | undefined {
+  if (noJail) return { why: `a desktop needs a jail, and ${noJail}`, packages: [] };
+  const isVm = kind === 'vm';
+  if (isVm && process.arch !== 'x64') return { why: 'the VM needs an x86-64 machine', packages: [] };
+  if (isVm && vmAccelerator === 'kvm' && !existsSync('/dev/kvm')) return { why: 'there is no /dev/kvm', packages: [] };
+  const packages = [...missingDesktopPackages(), ...(isVm ? missingVmPackages() : [])];
+  const lacksKernel = isVm && !hasKernel(vmDir);
+  const missing = [...packages, ...(lacksKernel ? [`a kernel in ${vmDir}`] : [])];
+  if (missing.length === 0) return undefined;
+  return { why: `it lacks ${missing.join(', ')}`, packages, ...(lacksKernel && { kernelDir: vmDir }) };
+}

@@ -1,0 +1,100 @@
+import type { Screen } from '../../protocol/computer.ts';
+import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
+import { partOf } from '../observation/paging.ts';
+import { bareRef, isStill } from '../observation/refs.ts';
+import type { Scrub } from '../observation/rows.ts';
+import { clip } from '../observation/wording.ts';
+import type { PageElement } from '../page/reading.ts';
+import type { Guest } from './link/guest.ts';
+import type { GuestWindow } from './link/requests.ts';
+import { viewOf, type WindowView } from './window-view.ts';
+
+const MAX_REFS = 50_000;
+const MAX_TITLE_CHARS = 300;
+
+export interface DesktopView extends WindowView {
+  windows: GuestWindow[];
+  active: GuestWindow | undefined;
+  isCutShort: boolean;
+}
+
+/** Turns the active window into observations, and names windows and controls. No name is given twice. */
+export class DesktopObserver {
+  readonly #guest: Guest;
+  readonly #screen: Screen;
+  readonly #scrub: Scrub;
+  readonly #shown = new Map<string, Pick<PageElement, 'id' | 'role' | 'name'>>();
+  readonly #refs = new Map<number, string>();
+  #windowIds = new Map<number, string>();
+  #lastRef = 0;
+  #lastWindow = 0;
+
+  constructor(guest: Guest, screen: Screen, scrub: Scrub) {
+    this.#guest = guest;
+    this.#screen = screen;
+    this.#scrub = scrub;
+  }
+
+  async read(signal: AbortSignal): Promise<DesktopView> {
+    const { windows, nodes, isCutShort } = (await this.#guest.ask('tree', {}, { signal })).value;
+    return { ...viewOf(nodes, this.#screen), windows, active: windows.find(({ active }) => active), isCutShort };
+  }
+
+  async windows(signal?: AbortSignal): Promise<GuestWindow[]> {
+    return (await this.#guest.ask('windows', {}, { signal })).value;
+  }
+
+  async observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
+    const view = await this.read(signal);
+    const url = this.#scrub(view.page?.url ?? '');
+    const tabs = this.tabsOf(view.windows).map((tab) => (tab.active ? { ...tab, url } : tab));
+    const frame = { url, title: tabs.find(({ active }) => active)?.title ?? '', tabs };
+    const maxChars = query.maxChars ?? OBSERVATION_CHARS;
+    const header = clip(this.#headerOf(frame, view), maxChars * 0.4);
+    if (view.lines.length === 0) return { ...frame, text: header, elements: [] };
+    const style = { scrub: this.#scrub, refOf: (element: PageElement) => this.#refOf(element) };
+    const part = partOf(view, query, maxChars - header.length - 2, style);
+    return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
+  }
+
+  /** One for each window, in the same order. */
+  tabsOf(windows: GuestWindow[]): Observation['tabs'] {
+    this.#windowIds = new Map(windows.map(({ id }) => [id, this.#windowIds.get(id) ?? `w${++this.#lastWindow}`]));
+    return windows.map(({ id, title, active }) => ({
+      id: this.#windowIds.get(id) ?? '',
+      url: '',
+      title: clip(this.#scrub(title), MAX_TITLE_CHARS).replace(/\p{Cc}/gu, ' '),
+      active,
+    }));
+  }
+
+  /** The control as it was when it was given that ref. */
+  shownAs(ref: string): Pick<PageElement, 'id' | 'role' | 'name'> | undefined {
+    return this.#shown.get(bareRef(ref));
+  }
+
+  #refOf({ id, role, name }: PageElement): string {
+    const known = this.#refs.get(id);
+    const shown = known && this.#shown.get(known);
+    if (known && shown && isStill(shown, name)) return known;
+    if (this.#shown.size >= MAX_REFS) for (const each of [this.#shown, this.#refs]) each.clear();
+    const ref = `e${++this.#lastRef}`;
+    this.#refs.set(id, ref);
+    this.#shown.set(ref, { id, role, name });
+    return ref;
+  }
+
+  #headerOf({ url, title, tabs }: Pick<Observation, 'url' | 'title' | 'tabs'>, view: DesktopView): string {
+    const named = tabs.map(({ id, title, active }) => `${id} "${clip(title, 50)}"${active ? ' (active)' : ''}`);
+    const lines = [
+      `Window: ${view.active ? title : 'none is active'}`,
+      url && `URL: ${clip(url, 300)}`,
+      `Screen: ${this.#screen.width}x${this.#screen.height}`,
+      tabs.length > 0 ? `Windows: ${named.join(', ')}` : 'Open one with launch: terminal, editor, files or browser.',
+      view.active && view.lines.length === 0 && 'This window cannot be read as text. Take a screenshot.',
+      view.page?.isLoading && 'The page is still loading.',
+      view.isCutShort && 'The window is too large to read to its end.',
+    ];
+    return lines.filter(Boolean).join('\n');
+  }
+}

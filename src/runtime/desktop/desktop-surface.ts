@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Picture } from '../../protocol/computer.ts';
+import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
+import { failure } from '../browser/interruption.ts';
+import type { Step, Surface, SurfaceAction } from '../gate/surface.ts';
+import { ignore, within } from '../waiting.ts';
+import { type Act, give, settle, type Workings } from './actions/act.ts';
+import { chord } from './actions/keystrokes.ts';
+import { click, drag, hover, scroll, select } from './actions/pointing.ts';
+import { type } from './actions/typing.ts';
+import { awaitLoad, changeWindow, launch, navigate, travel, wait } from './actions/windows.ts';
+import { DirectDesktop } from './direct-desktop.ts';
+import type { Camera } from './link/camera.ts';
+import type { Home } from './link/home.ts';
+
+/** A large file goes on being copied after the action has been answered. */
+const SAVE_MS = 3000;
+const DOWNLOAD_MS = 60_000;
+const DOWNLOAD_POLL_MS = 200;
+const MAY_LOAD = new Set(['click', 'type', 'press', 'select']);
+
+/** A desktop of our own, in a jail or a VM, as the gate sees it. */
+export class DesktopSurface implements Surface {
+  readonly direct: DirectDesktop;
+  readonly #workings: Workings;
+  readonly #camera: Camera;
+  readonly #home: Home;
+
+  constructor(workings: Workings, camera: Camera, home: Home) {
+    this.#workings = workings;
+    this.#camera = camera;
+    this.#home = home;
+    this.direct = new DirectDesktop(workings);
+  }
+
+  observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
+    return this.#workings.observer.observe(query, signal);
+  }
+
+  screenshot(signal: AbortSignal): Promise<Picture> {
+    return this.#camera.screenshot(signal);
+  }
+
+  async perform(action: SurfaceAction, step: Step): Promise<void> {
+    const act: Act = { ...this.#workings, step };
+    await run(act, action);
+    step.isDelivered = true;
+    // A person watches the screen, and is only slowed by waiting for it to be still.
+    if (step.actor.kind === 'person') return;
+    await settle(act);
+    if (MAY_LOAD.has(action.type)) await awaitLoad(act);
+    await within(this.#home.save().catch(ignore), SAVE_MS * act.guest.patience, step.signal);
+    const saved = this.#home.takeNews().map((name) => JSON.stringify(name));
+    if (saved.length > 0) step.notes.push(`Now among the session's files: ${saved.join(', ')}.`);
+  }
+
+  handOver(): Promise<void> {
+    return this.direct.rest();
+  }
+
+  async downloadsDone(signal: AbortSignal): Promise<void> {
+    const deadline = performance.now() + DOWNLOAD_MS;
+    for (;;) {
+      await within(this.#home.save(), Number.POSITIVE_INFINITY, signal);
+      if (!this.#home.isDownloading || performance.now() > deadline) return;
+      await sleep(DOWNLOAD_POLL_MS, undefined, { signal });
+    }
+  }
+}
+
+async function run(act: Act, action: SurfaceAction): Promise<void> {
+  switch (action.type) {
+    case 'launch':
+      return launch(act, action.app);
+    case 'tab':
+      return changeWindow(act, action);
+    case 'navigate':
+      return navigate(act, action.url);
+    case 'back':
+    case 'forward':
+    case 'reload':
+      return travel(act, action.type);
+    case 'click':
+      return click(act, action);
+    case 'hover':
+      return hover(act, action);
+    case 'type':
+      return type(act, action);
+    case 'press':
+      return give(act, chord(action.keys));
+    case 'select':
+      return select(act, action);
+    case 'scroll':
+      return scroll(act, action);
+    case 'drag':
+      return drag(act, action);
+    case 'wait':
+      return wait(act, action);
+    case 'dialog':
+      throw failure('On a desktop a dialog is a window like any other. Click its buttons.');
+    case 'upload':
+      throw failure("On a desktop, click the page's button, then type the file's name in the chooser and press Enter.");
+  }
+}

@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
+import type { DirectSurface } from '../gate/surface.ts';
+import type { Point } from '../page/reading.ts';
+import { ignore } from '../waiting.ts';
+import type { Workings } from './actions/act.ts';
+import { chord, clipboardKeys, isForeign, isTerminal, tap } from './actions/keystrokes.ts';
+import { BUTTONS, NOTCH_PX, notches } from './actions/pointing.ts';
+import { typeText } from './actions/typing.ts';
+import type { GuestWindow, InputEvent } from './link/requests.ts';
+
+const WINDOWS_MS = 400;
+const SHIFT = 8;
+
+type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
+
+/** The desktop under a person's own hands. */
+export class DirectDesktop implements DirectSurface {
+  readonly #workings: Workings;
+  /** Scrolling that does not make a whole notch yet. */
+  #unscrolled = { x: 0, y: 0 };
+  /** One finger is the left button. From the second on, the gesture scrolls. */
+  #touch: { at: Point; isScrolling: boolean } | undefined;
+  #lastGiven: Promise<unknown> = Promise.resolve();
+
+  constructor(workings: Workings) {
+    this.#workings = workings;
+  }
+
+  give(raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
+    const { guest } = this.#workings;
+    return this.#inOrder(mayInput, async () => {
+      // An input method shows its unfinished text on the person's own screen.
+      if (raw.type === 'compose') return;
+      if (raw.type === 'text') return typeText(guest, raw.text, await this.#active(), mayInput);
+      if (raw.type === 'key' && raw.down && isForeign(keyOf(raw))) {
+        return typeText(guest, raw.key, await this.#active(), mayInput);
+      }
+      if (raw.type !== 'paste') return void (await guest.ask('input', { events: this.#eventsOf(raw) }));
+      const keys = clipboardKeys('V', await this.#active());
+      await mayInput();
+      await guest.ask('paste', { keys, keep: true }, { body: Buffer.from(raw.text) });
+    });
+  }
+
+  copy(isCut: boolean, mayInput: () => Promise<void>): Promise<string> {
+    const { guest } = this.#workings;
+    return this.#inOrder(mayInput, async () => {
+      const window = await this.#active();
+      const plain = chord(isCut ? 'Control+X' : 'Control+C');
+      await mayInput();
+      const { body } = await guest.ask('copy', { keys: isTerminal(window) ? clipboardKeys('C', window) : plain });
+      // With nothing selected in a terminal, the person meant to interrupt its program.
+      if (body.length === 0 && isTerminal(window)) await mayInput().then(() => guest.ask('input', { events: plain }));
+      return this.#workings.scrub(body.toString('utf8', 0, MAX_PASTE_CHARS * 4)).slice(0, MAX_PASTE_CHARS);
+    });
+  }
+
+  async *views(signal: AbortSignal): AsyncIterable<PersonView> {
+    const { observer } = this.#workings;
+    let shown = '';
+    while (!signal.aborted) {
+      const windows = await observer.windows(signal).catch(ignore);
+      const tabs = windows && observer.tabsOf(windows);
+      if (tabs && JSON.stringify(tabs) !== shown) {
+        shown = JSON.stringify(tabs);
+        yield { tabs };
+      }
+      await sleep(WINDOWS_MS, undefined, { signal }).catch(ignore);
+    }
+  }
+
+  /** Waits for input under way to land, and lets go of every key and button. */
+  async rest(): Promise<void> {
+    await this.#lastGiven;
+    this.#touch = undefined;
+    await this.#workings.guest.ask('input', { events: [['release']] });
+  }
+
+  /** The first `mayInput` waits for the handover, which waits for this lane, so it comes before joining it. */
+  async #inOrder<T>(mayInput: () => Promise<void>, work: () => Promise<T>): Promise<T> {
+    await mayInput();
+    const result = this.#lastGiven.then(work);
+    this.#lastGiven = result.catch(ignore);
+    return result;
+  }
+
+  async #active(): Promise<GuestWindow | undefined> {
+    return (await this.#workings.observer.windows()).find(({ active }) => active);
+  }
+
+  #eventsOf(raw: Raw<'move' | 'down' | 'up' | 'wheel' | 'touch' | 'key'>): InputEvent[] {
+    if (raw.type === 'touch') return this.#touched(raw);
+    const { modifiers = 0 } = raw;
+    if (raw.type === 'key') return raw.down ? tap(keyOf(raw), modifiers) : [['modifiers', modifiers]];
+    const arrival: InputEvent[] = [['modifiers', modifiers], this.#moveTo(raw)];
+    if (raw.type === 'move') return arrival;
+    if (raw.type === 'wheel') return [...arrival, ...this.#scrolled(raw.dx, raw.dy)];
+    return [...arrival, ['button', BUTTONS[raw.button ?? 'left'], raw.type === 'down']];
+  }
+
+  #moveTo({ x, y }: Point): InputEvent {
+    const { width, height } = this.#workings.screen;
+    const inside = (value: number, length: number): number => Math.max(0, Math.min(length - 1, Math.round(value)));
+    return ['move', inside(x, width), inside(y, height)];
+  }
+
+  #scrolled(dx: number, dy: number): InputEvent[] {
+    const [x, y] = [this.#unscrolled.x + dx, this.#unscrolled.y + dy];
+    this.#unscrolled = { x: x % NOTCH_PX, y: y % NOTCH_PX };
+    return notches(Math.trunc(x / NOTCH_PX), Math.trunc(y / NOTCH_PX));
+  }
+
+  #touched({ points }: Raw<'touch'>): InputEvent[] {
+    const [last, [at]] = [this.#touch, points];
+    this.#touch = at && { at, isScrolling: points.length > 1 || (last?.isScrolling ?? false) };
+    if (!at || !this.#touch) return [['release']];
+    if (!this.#touch.isScrolling) return last ? [this.#moveTo(at)] : [this.#moveTo(at), ['button', BUTTONS.left, true]];
+    if (!last?.isScrolling) return [['release'], this.#moveTo(at)];
+    return points.length > 1 ? this.#scrolled(last.at.x - at.x, last.at.y - at.y) : [];
+  }
+}
+
+/** On a Cyrillic or Greek layout, a shortcut goes by the key's place. */
+function keyOf({ key, code = '', modifiers = 0 }: Raw<'key'>): string {
+  const isForeignShortcut = (modifiers & ~SHIFT) !== 0 && /^Key[A-Z]$/.test(code) && !/^[ -~]$/.test(key);
+  return isForeignShortcut ? code.slice(3).toLowerCase() : key;
+}

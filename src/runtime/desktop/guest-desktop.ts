@@ -1,0 +1,116 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Screen } from '../../protocol/computer.ts';
+import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import { EgressProxy } from '../egress/egress-proxy.ts';
+import type { EnclosedProcess } from '../jail/enclosure.ts';
+import { removeFolder } from '../jail/scratch.ts';
+import { ignore, within } from '../waiting.ts';
+import type { Desktop, EngagedDesktop, Engagement } from './desktop.ts';
+import { DesktopObserver } from './desktop-observer.ts';
+import { DesktopSurface } from './desktop-surface.ts';
+import { Camera } from './link/camera.ts';
+import { Guest } from './link/guest.ts';
+import { Home } from './link/home.ts';
+import { runTunnel } from './link/tunnel.ts';
+
+const START_MS = 60_000;
+const LAST_WORDS_MS = 500;
+const HEARTBEAT_MS = 5000;
+const MISSED_HEARTBEATS = 6;
+const SAVE_EVERY_MS = 1000;
+const LAST_SAVE_MS = 10_000;
+
+/** A jail or a VM that runs our agent on its descriptor 3. */
+export interface Machine {
+  process: EnclosedProcess;
+  /** A private folder, which the guest cannot see. It goes with the desktop. */
+  folder: string;
+  screen: Screen;
+  patience: number;
+  /** False where the machine has a fixed amount of memory. */
+  watchesMemory: boolean;
+}
+
+/** Starts the desktop in a machine. Throws `start_failed`, and then leaves nothing of the machine. */
+export async function startDesktop(machine: Machine, signal: AbortSignal): Promise<Desktop> {
+  const { process: child, folder, screen, patience } = machine;
+  const guest = new Guest(child.pipe.output, patience);
+  const egress = new EgressProxy();
+  const proxySocket = join(folder, 'proxy');
+  const over = new AbortController();
+  guest.lost.then(() => over.abort());
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    guest.cut('This computer has been closed.');
+    closing ??= Promise.all([child.kill(), egress.close().catch(ignore)]).then(() => removeFolder(folder));
+    return closing;
+  };
+  try {
+    await egress.listen(proxySocket);
+    await guest.ask('start', { ...screen, patience }, { signal, timeoutMs: START_MS * patience });
+  } catch (error) {
+    const stderr = signal.aborted ? undefined : (await within(child.exited, LAST_WORDS_MS))?.value;
+    // virtiofsd complains whenever a VM stops.
+    const lastWords = stderr?.split('\n').findLast((line) => line.trim() && !line.startsWith('virtio_loop'));
+    await close();
+    signal.throwIfAborted();
+    const reason = (lastWords || messageOf(error)).slice(0, 300).replace(/\.$/, '');
+    throw new AgentComputerError(
+      'start_failed',
+      `The desktop did not start: ${reason}. Run \`agent-computer doctor\`.`,
+    );
+  }
+  watchHeartbeat(guest);
+
+  async function engage({ files, vault, settings, policy, events, signal }: Engagement): Promise<EngagedDesktop> {
+    const { timeZone = 'UTC', locale = 'en-US' } = settings;
+    const home = new Home(guest, files, (message) => events.problem('file_not_saved', message));
+    const canonicalZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+    await guest.ask('configure', { timeZone: canonicalZone, locale }, { signal });
+    await home.fill(signal);
+    egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));
+    runTunnel(guest, proxySocket, over.signal);
+    keepSaving(home, over.signal).catch(ignore);
+
+    const scrub = (text: string): string => vault.scrub(text);
+    const observer = new DesktopObserver(guest, screen, scrub);
+    const camera = new Camera(guest, screen);
+    guest.lost.then(() => camera.close());
+    return {
+      surface: new DesktopSurface({ guest, observer, egress, screen, vault, scrub }, camera, home),
+      screen,
+      files: home.files,
+      onFrame: (listener) => camera.listen(listener),
+      async finish() {
+        camera.close();
+        if (!over.signal.aborted) await within(home.save(), LAST_SAVE_MS * patience).catch(ignore);
+        // Nothing may reach the session's files once the computer has closed: the receipt lists them.
+        guest.cut('This computer has been closed.');
+        await home.save().catch(ignore);
+      },
+    };
+  }
+
+  return { ...(machine.watchesMemory && { pid: child.pid }), exited: guest.lost, engage, close };
+}
+
+/** For what programs and people save between actions. */
+async function keepSaving(home: Home, signal: AbortSignal): Promise<void> {
+  for (;;) {
+    await sleep(SAVE_EVERY_MS, undefined, { signal, ref: false });
+    await home.saveStill(signal).catch(ignore);
+  }
+}
+
+/** Counts beats and not time, so that a machine that was asleep does not lose its desktops. */
+function watchHeartbeat(guest: Guest): void {
+  let unanswered = 0;
+  const timer = setInterval(() => {
+    if (++unanswered > MISSED_HEARTBEATS * guest.patience) guest.cut('The desktop stopped answering.');
+    guest.ask('ping', {}).then(() => {
+      unanswered = 0;
+    }, ignore);
+  }, HEARTBEAT_MS).unref();
+  guest.lost.then(() => clearInterval(timer));
+}

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import type { App } from '../../../protocol/action.ts';
+
+const Id = z.int().min(0);
+const Length = z
+  .int()
+  .min(-(2 ** 31))
+  .max(2 ** 31);
+/** The guest counts code points, and a string's length is in halves of them. */
+const text = (codePoints: number) => z.string().max(codePoints * 2);
+
+const GuestWindow = z.object({
+  id: Id,
+  title: text(4096),
+  program: text(4096),
+  active: z.boolean(),
+  centre: z.object({ x: Length, y: Length }),
+});
+export type GuestWindow = z.infer<typeof GuestWindow>;
+const Windows = z.array(GuestWindow).max(100);
+
+/** One object of AT-SPI's tree. They come in reading order. */
+const GuestNode = z.object({
+  id: Id,
+  depth: z.int().min(0).max(100),
+  role: text(64),
+  name: text(2000),
+  states: z.array(z.string().max(20)).max(20),
+  box: z.tuple([Length, Length, Length, Length]),
+  text: text(200_000).optional(),
+  url: text(2000).optional(),
+});
+export type GuestNode = z.infer<typeof GuestNode>;
+
+const GuestFile = z.object({ name: text(255), size: z.int().min(0), version: z.string().max(100) });
+export type GuestFile = z.infer<typeof GuestFile>;
+
+/** `modifiers` holds exactly those keys down, and `key` taps a keysym. */
+export type InputEvent =
+  | ['modifiers' | 'key' | 'pause', number]
+  | ['move', x: number, y: number]
+  | ['button', button: number, isDown: boolean]
+  | ['release'];
+
+type None = Record<string, never>;
+
+/** All that the host can ask. The guest never speaks first: to hear of something, the host asks and waits. */
+export interface Requests {
+  start: { width: number; height: number; patience: number };
+  ping: None;
+  configure: { timeZone: string; locale: string };
+  launch: { app: App; url?: string | undefined };
+  windows: None;
+  activate: { id: number };
+  close: { id: number };
+  settle: { quietMs: number; maxMs: number };
+  input: { events: InputEvent[] };
+  paste: { keys: InputEvent[]; keep: boolean };
+  copy: { keys: InputEvent[] };
+  frame: { after?: number | undefined };
+  tree: None;
+  at: { within: number; x: number; y: number };
+  reveal: { id: number };
+  choose: { id: number };
+  files: None;
+  read: { name: string; offset: number };
+  write: { offset: number; name?: string };
+  accept: None;
+  receive: { id: number };
+  send: { id: number };
+  hangUp: { id: number };
+}
+
+/** Requests that are not listed here are answered with null. */
+export const ANSWERS = {
+  windows: Windows,
+  frame: Id,
+  at: z.array(Id).max(100),
+  tree: z.object({ windows: Windows, nodes: z.array(GuestNode).max(10_000), isCutShort: z.boolean() }),
+  files: z.array(GuestFile).max(2000),
+  write: z.string().max(100),
+  accept: Id,
+} satisfies Partial<Record<keyof Requests, z.ZodType>>;
+
+export type Answer<Op> = Op extends keyof typeof ANSWERS ? z.infer<(typeof ANSWERS)[Op]> : null;

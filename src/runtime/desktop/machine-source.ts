@@ -1,0 +1,61 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { runJailed } from '../jail/enclosure.ts';
+import type { Bind, JailContents } from '../jail/jail-arguments.ts';
+import { openScratch, removeFolder } from '../jail/scratch.ts';
+import type { User } from '../jail/unprivileged-user.ts';
+import { ignore } from '../waiting.ts';
+import { DEFAULT_SCREEN, type DesktopSource } from './desktop.ts';
+import { copyGuestFiles, GUEST_ROOT } from './desktop-programs.ts';
+import { startDesktop } from './guest-desktop.ts';
+
+export interface MachineKind {
+  isolation: 'jail' | 'vm';
+  bubblewrap: string;
+  workDir: string | undefined;
+  user: User | undefined;
+  patience: number;
+  /** Runs in a jail, and puts the agent on its descriptor 3. */
+  command: string[];
+  /** What all its jails hold. `binds` puts our own files where a guest expects them. */
+  furnish(parts: { folder: string; guestRoot: string; binds: Bind[] }): Promise<JailContents>;
+}
+
+/** Desktops of our own. Nothing is prepared until the first is wanted, so a server that hires out none pays nothing. */
+export function openMachineSource(kind: MachineKind): DesktopSource {
+  const { isolation, bubblewrap, user, patience, command } = kind;
+  let preparing: ReturnType<typeof prepare> | undefined;
+  return {
+    isolation,
+    async launch(signal, screen = DEFAULT_SCREEN) {
+      preparing ??= prepare(kind).catch((error: unknown) => {
+        preparing = undefined;
+        throw error;
+      });
+      const { scratch, contents } = await preparing;
+      const folder = await scratch.newFolder(undefined);
+      const child = await runJailed(bubblewrap, contents, command, user).catch(async (error: unknown) => {
+        await removeFolder(folder);
+        throw error;
+      });
+      return startDesktop({ process: child, folder, screen, patience, watchesMemory: isolation === 'jail' }, signal);
+    },
+    close: async () => (await preparing?.catch(ignore))?.scratch.close(),
+  };
+}
+
+async function prepare({ workDir, user, furnish }: MachineKind) {
+  const scratch = await openScratch(workDir);
+  try {
+    const folder = await scratch.newFolder(user);
+    const guestRoot = join(folder, 'guest');
+    await copyGuestFiles(guestRoot);
+    const etc = (await readdir(join(guestRoot, 'etc'))).map((name) => `/etc/${name}`);
+    const binds = [{ from: guestRoot, to: GUEST_ROOT }, ...etc.map((to) => ({ from: guestRoot + to, to }))];
+    const readOnly = binds.map((bind) => ({ ...bind, isWritable: false }));
+    return { scratch, contents: await furnish({ folder, guestRoot, binds: readOnly }) };
+  } catch (error) {
+    await scratch.close();
+    throw error;
+  }
+}

@@ -1,0 +1,71 @@
+import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { systemMounts } from '../../jail/jail-arguments.ts';
+import { unprivilegedUser } from '../../jail/unprivileged-user.ts';
+import type { DesktopSource } from '../desktop.ts';
+import { GUEST_HOME, GUEST_ROOT } from '../desktop-programs.ts';
+import { openMachineSource } from '../machine-source.ts';
+import { makeBootFiles, QEMU, VIRTIOFSD } from './kernel.ts';
+
+/** The guest's root, as the VM's jail names it. */
+const SHARE = '/share';
+const MOUNT_PARENTS = ['', '/etc', '/etc/ssl', '/opt', '/var', '/var/cache'];
+const MAX_CPUS = 2;
+/** How much slower than a jail it may be, for every wait and time limit. */
+const PATIENCE = { tcg: 8, kvm: 2 };
+
+export interface VmOptions {
+  bubblewrap: string;
+  workDir: string | undefined;
+  vmDir: string;
+  accelerator: 'tcg' | 'kvm';
+  memoryMb: number;
+}
+
+export function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accelerator' | 'memoryMb'>): string[] {
+  const options = [
+    '-nodefaults -no-user-config -no-reboot -display none -serial stdio',
+    '-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny',
+    // Chromium needs more than QEMU's plainest processor, and AVX is slow to emulate.
+    accelerator === 'kvm' ? '-accel kvm -cpu host' : '-accel tcg,tb-size=256 -cpu Westmere',
+    `-smp ${Math.min(MAX_CPUS, availableParallelism())} -m ${memoryMb}`,
+    // virtiofsd works in the guest's memory, so that must be shared.
+    `-object memory-backend-memfd,id=memory,size=${memoryMb}M,share=on -machine q35,memory-backend=memory`,
+    '-nic none',
+    '-chardev socket,id=share,path=/tmp/share -device vhost-user-fs-pci,chardev=share,tag=system',
+    '-chardev socket,id=agent,fd=3 -device virtio-serial-pci -device virtserialport,chardev=agent,name=agent',
+    '-kernel /boot/vmlinuz -initrd /boot/initrd',
+  ];
+  return [...options.flatMap((line) => line.split(' ')), '-append', 'console=ttyS0 loglevel=0 panic=-1 no_timer_check'];
+}
+
+/** The same desktop under a kernel of its own, with no network device. QEMU itself runs in a jail. */
+export function openVmSource(options: VmOptions): DesktopSource {
+  const { bubblewrap, workDir, vmDir, accelerator } = options;
+  const [isKvm, unprivileged] = [accelerator === 'kvm', unprivilegedUser()];
+  const user = isKvm && unprivileged ? { ...unprivileged, gid: statSync('/dev/kvm').gid } : unprivileged;
+  return openMachineSource({
+    isolation: 'vm',
+    bubblewrap,
+    workDir,
+    user,
+    patience: PATIENCE[accelerator],
+    command: [`${SHARE}${GUEST_ROOT}/vm-host`, VIRTIOFSD, QEMU, ...qemuArguments(options)],
+    async furnish({ folder, guestRoot, binds }) {
+      const boot = join(folder, 'boot');
+      await makeBootFiles(vmDir, join(guestRoot, 'vm-init'), boot);
+      const shared = binds.map((bind) => ({ ...bind, to: SHARE + bind.to }));
+      const extra = [
+        ...systemMounts(SHARE),
+        ...['/proc', '/sys', '/dev', '/tmp', GUEST_HOME].flatMap((path) => ['--dir', SHARE + path]),
+        // bubblewrap makes these for its mounts, closed to all but their owner.
+        ...MOUNT_PARENTS.flatMap((path) => ['--dir', SHARE + path, '--chmod', '0755', SHARE + path]),
+        ...(isKvm ? ['--dev-bind', '/dev/kvm', '/dev/kvm'] : []),
+        // virtiofsd runs only as root, which here is root of the jail alone.
+        ...['--uid', '0', '--gid', '0', '--cap-add', 'ALL', '--size', String(2 ** 20), '--tmpfs', '/var/run'],
+      ];
+      return { programs: [], binds: [...shared, { from: boot, to: '/boot', isWritable: false }], extra };
+    },
+  });
+}
