@@ -13,6 +13,8 @@ MAX_BYTES = 400_000
 CHUNK_BYTES = 200_000
 # A program may ask for the text more than once in one paste.
 REREAD_S = 0.15
+# A password prompt draws nothing.
+UNDRAWN_S = 1
 
 
 class Clipboard:
@@ -21,6 +23,7 @@ class Clipboard:
         self.using = threading.RLock()
         self.offered = None
         self.served_at = 0
+        self.is_pasting = False
         self.arrived = None
         # What the clipboard held before it was borrowed for typing.
         self.owed = None
@@ -92,19 +95,24 @@ class Clipboard:
         return b''.join(pieces)[:MAX_BYTES]
 
     def _await_rereads(self):
-        self.display.until(lambda: time.monotonic() - self.served_at > REREAD_S * self.display.patience, 2)
+        """Chromium drops a paste if the clipboard changes before it is done. Done is drawn, and no longer asking."""
+        display = self.display
+        display.until(lambda: display.drawn_at > self.served_at or time.monotonic() - self.served_at > UNDRAWN_S, 2)
+        display.until(lambda: time.monotonic() - self.served_at > REREAD_S * display.patience, 2)
 
     def give_back(self):
         with self.using:
-            if self.owed is not None:
+            if self.is_pasting:
                 self._await_rereads()
+                self.is_pasting = False
+            if self.owed is not None:
                 self.offered, self.owed = self.owed, None
 
     def paste(self, keys, keep, body=b''):
         with self.using:
             self.give_back()
             self._offer(body, None if keep else self._read())
-            before = self.served_at
+            before, self.is_pasting = self.served_at, True
             self.devices.give(keys)
             self.display.catch_up()
             if not self.display.until(lambda: self.served_at != before, 3) and not keep:
