@@ -45,7 +45,7 @@ describe.skipIf(noBrowser || noVideo)("the element's picture", () => {
     await shows(page, session, 'Green');
   });
 
-  test("both kinds of video have the page's own colours", async () => {
+  test("both kinds of video, and the replay, have the page's own colours", async () => {
     const session = await rig.hire('/leaf', { record: true });
     const page = await rig.embed(session);
     const error = async () =>
@@ -56,6 +56,9 @@ describe.skipIf(noBrowser || noVideo)("the element's picture", () => {
       // The wrong matrix is off by over 20.
       await expect.poll(error, { message: transport }).toBeLessThan(8);
     }
+    await session.stop();
+    await page.reload();
+    await expect.poll(error, { message: 'the replay' }).toBeLessThan(8);
   });
 
   test('a viewer with no place is told so, follows the steps, and gets the picture when one is free', async () => {

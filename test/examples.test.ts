@@ -6,7 +6,9 @@ import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { noChains } from './support/chains.ts';
 import { freePort } from './support/loopback.ts';
+import { openSite } from './support/pages.ts';
 import { noBrowser, serve } from './support/server.ts';
+import { visit } from './support/site.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const read = (path) => readFileSync(root + path, 'utf8');
@@ -27,7 +29,7 @@ const PRINTS = {
 };
 
 test('every example is run here, and every snippet of code in the docs is part of one', () => {
-  expect(filesIn('examples').sort()).toEqual(Object.keys(PRINTS).sort());
+  expect(filesIn('examples').sort()).toEqual([...Object.keys(PRINTS), 'examples/scene.js'].sort());
   const lines = (code) =>
     code
       .split('\n')
@@ -62,6 +64,17 @@ describe.skipIf(noBrowser || noChains)('the examples', () => {
     };
     const { startUrl } = (await server.api.get('/api/server')).body.demo;
     args = { 'examples/mcp.js': [startUrl], 'examples/shell.sh': [startUrl, 'Cart'] };
+  });
+
+  test('examples/scene.js draws in a browser', async () => {
+    const imports = { 'agent-computer/scene': `${env.AGENT_COMPUTER_SERVER}/scene/elements.js` };
+    const site = await openSite();
+    const page = await visit(
+      site.add(`<link rel="icon" href="data:,"><main style="width: 160px; height: 90px"></main>
+        <script type="importmap">${JSON.stringify({ imports })}</script>
+        <script type="module">${read('examples/scene.js')}; window.stage = stage</script>`),
+    );
+    await page.waitForFunction(() => window.stage?.viewer.renderer.info.render.triangles > 10_000);
   });
 
   test.each(Object.keys(PRINTS))('%s runs', async (path) => {

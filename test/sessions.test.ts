@@ -15,7 +15,17 @@ describe.skipIf(noBrowser)('sessions on a free server', () => {
     site = await startSmallSite();
     deadPort = await freePort();
     const allowed = [site.endpoint, `127.0.0.1:${deadPort}`].flatMap((endpoint) => ['--allow-private', endpoint]);
-    server = await serve(['--price', '0', '--max-sessions', '2', '--log-level', 'debug', ...allowed]);
+    server = await serve([
+      '--price',
+      '0',
+      '--max-sessions',
+      '2',
+      '--desktop',
+      'off',
+      '--log-level',
+      'debug',
+      ...allowed,
+    ]);
   });
   afterEach(async () => {
     const { sessions } = (await server.api.get('/api/sessions')).body;
