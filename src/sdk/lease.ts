@@ -50,10 +50,10 @@ export class LeaseHandle extends SessionHandle {
 
   /** Gives up the computer, or the place in the queue. Safe to repeat. */
   async release(): Promise<void> {
-    await this.#connection.json('DELETE', this.#path).finally(() => {
-      this.#hangUp.abort();
-      this.#moveTo({ state: 'ended' });
-    });
+    // Hanging up reaches the gate first, as it needs no credential looked up. The request confirms it.
+    this.#hangUp.abort();
+    this.#moveTo({ state: 'ended' });
+    await this.#connection.json('DELETE', this.#path);
   }
 
   override async [Symbol.asyncDispose](): Promise<void> {
@@ -66,7 +66,7 @@ export class LeaseHandle extends SessionHandle {
     const { body } = await this.#connection.send('GET', `${this.#path}/stream`, (response) => response, { signal });
     if (!body) return;
     for await (const { event, data } of readServerSentEvents(body, signal)) {
-      if (event === 'place') this.#moveTo(JSON.parse(data));
+      if (event === 'place' && !signal.aborted) this.#moveTo(JSON.parse(data));
     }
   }
 

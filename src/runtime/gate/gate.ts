@@ -52,6 +52,10 @@ export class Gate {
     this.#onHandover = onHandover;
   }
 
+  get lastFence(): number {
+    return this.#lastFence;
+  }
+
   state(): ControlState {
     return { holder: this.#holding?.claim.actor ?? null, waiting: this.#waiting.map(({ actor }) => actor) };
   }

@@ -56,7 +56,7 @@ export class GatedControl implements Control {
   }
 
   async changed(signal: AbortSignal): Promise<void> {
-    const now = (): string => JSON.stringify([this.state(), this.#help.current()]);
+    const now = (): string => JSON.stringify([this.state(), this.#gate.lastFence, this.#help.current()]);
     const before = now();
     await this.#gate.changes.until(() => now() !== before, Number.POSITIVE_INFINITY, signal);
   }

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import type { Context } from 'hono';
 import { z } from 'zod';
 import type { Driver } from '../../protocol/computer.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
 import { FileName, parseInput } from '../../protocol/fields.ts';
 import { FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import { limitedBody } from '../http/body.ts';
@@ -71,6 +72,11 @@ export function fileRoutes(services: Services): Route[] {
       async ({ c, room, credential, query }) => {
         const record = (await room.computer.settled())?.record;
         if (record) return c.json(await drive(services, { c, record, credential, ...query }, upload(c)));
+        if (!(await room.isTrusted())) {
+          const message =
+            'Until the operator approves this account, a room takes files only while its computer is live.';
+          throw new AgentComputerError('forbidden', message);
+        }
         // With no computer there is no gate, and nobody to disturb. A lease from the last one has ended.
         if (query.lease !== undefined) room.leases.require(query.lease, credential);
         return c.json(await room.computer.files.put(nameOf(c), limitedBody(c, MAX_FILE_BYTES)));

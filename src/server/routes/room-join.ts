@@ -19,9 +19,10 @@ export async function joinRoom(
   request: HireRequest,
   credential: Credential | undefined,
 ): Promise<HiredSession> {
-  const { sessions, credentials, url } = services;
+  const { sessions, credentials, limits, url } = services;
   const room = await roomFor(services, roomId, credential);
   requireOnlyJoining(request, room);
+  if (credential?.account?.role !== 'owner') await limits.hires(`member ${credential?.id}`);
   const isOwner = Boolean(credential?.account) && !credential?.agentId;
   const agentId = isOwner ? request.agentId : credential?.agentId;
   if (request.agentId && request.agentId !== agentId) {

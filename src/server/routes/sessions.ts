@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SESSION_RIGHTS } from '../../identity/credentials.ts';
 import { Secrets } from '../../protocol/computer-settings.ts';
+import { AgentComputerError } from '../../protocol/errors.ts';
 import { storableText } from '../../protocol/fields.ts';
 import { Task } from '../../protocol/hire.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
@@ -86,6 +87,10 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
       },
       ({ c, record, body }) => {
         const session = sessions.requireOpen(record.id);
+        if (record.roomId) {
+          const message = `This is a room's computer. Send the room a message: POST /api/rooms/${record.roomId}/messages.`;
+          throw new AgentComputerError('conflict', message);
+        }
         session.work.instruct(body.instruction);
         return c.json({ seq: session.log.size }, 202);
       },

@@ -1,4 +1,5 @@
 import type { Credential, Credentials } from '../../identity/credentials.ts';
+import type { Bell } from '../../protocol/bell.ts';
 import type { Driver, Lease } from '../../protocol/computer.ts';
 import type { Actor } from '../../protocol/control.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
@@ -28,9 +29,11 @@ export function actorOf({ id, roomId, agentId }: Credential): Actor {
 export class Leases {
   readonly #computer: RoomComputer;
   readonly #credentials: Credentials;
+  readonly #bell: Bell;
   readonly #tickets = new Map<string, Ticket>();
 
-  constructor(computer: RoomComputer, credentials: Credentials) {
+  constructor(computer: RoomComputer, credentials: Credentials, bell: Bell) {
+    this.#bell = bell;
     this.#computer = computer;
     this.#credentials = credentials;
   }
@@ -43,6 +46,7 @@ export class Leases {
     lease.ended.addEventListener('abort', () => {
       stopWatching();
       this.#tickets.delete(ticket.id);
+      this.#bell.ring();
     });
     return ticket;
   }

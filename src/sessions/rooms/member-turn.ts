@@ -1,12 +1,11 @@
 import { createBrain } from '../../brain/index.ts';
 import type { TokenBudget } from '../../brain/model/token-budget.ts';
 import { addUsage } from '../../commerce/usage.ts';
-import { getAccount } from '../../identity/accounts.ts';
 import { getAgent } from '../../identity/agents.ts';
 import { hasCode } from '../../protocol/errors.ts';
 import { Result, type TokenUse } from '../../protocol/result.ts';
 import type { Member, RoomMessage } from '../../protocol/room.ts';
-import { ignore } from '../../runtime/waiting.ts';
+import { anySignal, ignore } from '../../runtime/waiting.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { recollections } from '../recollections.ts';
 import { HISTORY_MESSAGES, roomBriefing, rosterOf, taskOf } from './briefing.ts';
@@ -35,13 +34,10 @@ export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Re
   const { vault } = room.computer;
   const looksFirst = seat.session !== undefined;
   const model = models.choose(choice);
-  let { signal } = turn;
-  if (model.metered) {
-    await clock.sleep(budget.delayMs(clock.now()), signal);
-    // The operator's model is paid for by the computer's minutes, unless the operator trusts this account.
-    const isTrusted = (await getAccount(db, accountId)).approved;
-    if (!isTrusted) signal = AbortSignal.any([signal, (await seat.start(signal)).signal]);
-  }
+  if (model.metered) await clock.sleep(budget.delayMs(clock.now()), turn.signal);
+  // Turns are paid for by the computer's minutes, unless the operator trusts this account.
+  const paid = (await room.isTrusted()) ? undefined : await seat.start(turn.signal);
+  const signal = anySignal(turn.signal, paid?.signal);
 
   const members = () => room.members();
   const roster = async (): Promise<string> => rosterOf(await members(), room.record.leadId);

@@ -1,4 +1,5 @@
 import { Turns } from '../../commerce/turns.ts';
+import { getAccount } from '../../identity/accounts.ts';
 import { Bell } from '../../protocol/bell.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type {
@@ -48,7 +49,7 @@ export class OpenRoom {
       isBusy: () => this.conversation.turns.length > 0,
       hasBrains: async () => (await this.members()).some(({ outside }) => !outside),
     });
-    this.leases = new Leases(this.computer, deps.credentials);
+    this.leases = new Leases(this.computer, deps.credentials, this.bell);
     this.runner = new TurnRunner(deps, this);
   }
 
@@ -59,6 +60,11 @@ export class OpenRoom {
   get isInUse(): boolean {
     const { live, isStarting } = this.computer;
     return this.conversation.turns.length > 0 || live !== undefined || isStarting || this.streams > 0;
+  }
+
+  /** Whether the operator lets its owner use the server while no computer is paid for. */
+  async isTrusted(): Promise<boolean> {
+    return (await getAccount(this.#deps.db, this.record.accountId)).approved;
   }
 
   members(): Promise<Member[]> {

@@ -89,6 +89,8 @@ export class TurnRunner {
     const room = this.#room;
     const self = await this.#selfOf(seat.turn);
     const say = (text: string, to: Member[]): Promise<void> => this.#say(seat.turn, self, text, to);
+    // It may have left just as work was handed to it.
+    if (!(await room.members()).some(({ agentId }) => agentId === self.agentId)) return cancelled(self.name);
     try {
       await room.conversation.begin(seat.turn);
       const { status, summary } = await playTurn(this.#deps, { room, self, seat, signal, say, budget: this.#budget });
@@ -126,6 +128,8 @@ export class TurnRunner {
       takers,
     );
     this.#handOffs.set(originSeq, handOffs);
+    // The speaker's turn may have been cancelled meanwhile, and then nothing else would start the next.
+    this.wake();
   }
 
   async #selfOf({ agentId }: RoomTurn): Promise<Member> {

@@ -3,7 +3,6 @@ import type { Room, RoomHandle } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
 import { useAttempt } from '../loading.ts';
 import { Embedded } from '../ui/elements.tsx';
-import { DangerButton } from '../ui/forms.tsx';
 import { Monogram } from '../ui/marks.tsx';
 import { Empty, Problem } from '../ui/states.tsx';
 import { actorName } from './names.ts';
@@ -16,7 +15,7 @@ function Holder({ room }: { room: Room }): VNode {
   const name = holder && actorName(room, holder);
   const idle = room.sessionId ? 'The computer is free' : `The computer is ${room.isStarting ? 'starting' : 'off'}`;
   return (
-    <div class="row wrap grow wide room-holder" role="status" aria-label="Who has the computer">
+    <div class="row wrap room-holder" role="status" aria-label="Who has the computer">
       {holder?.kind === 'agent' && name && <Monogram agent={{ id: holder.id, name }} />}
       <strong class="clip">{name ? `${name} has the computer` : idle}</strong>
       {room.needsHuman && <span class="badge warn">Needs a person</span>}
@@ -36,7 +35,7 @@ function Holder({ room }: { room: Room }): VNode {
 
 function Screen({ room, sessionId, is3d }: { room: Room; sessionId: string; is3d: boolean }): VNode {
   if (!is3d) {
-    const attributes = { 'session-id': sessionId, hide: 'header task steps outcome instruct' };
+    const attributes = { 'session-id': sessionId, hide: 'header task steps control outcome instruct' };
     return <Embedded key="screen" tag="agent-session" attributes={attributes} />;
   }
   return (
@@ -52,18 +51,7 @@ export function ComputerPane({ handle, room, is3d }: { handle: RoomHandle; room:
   const start = (): Promise<void> => attempt.run(() => connect().startSession({ roomId: handle.id }));
   return (
     <section class="room-computer" aria-label="Computer">
-      <div class="row wrap room-computer-head">
-        <Holder room={room} />
-        {sessionId && (
-          <DangerButton
-            key={sessionId}
-            label="Stop"
-            of="the computer"
-            attempt={attempt}
-            onConfirm={() => connect().getSession(sessionId).stop()}
-          />
-        )}
-      </div>
+      <Holder room={room} />
       <Problem error={attempt.error} />
       {sessionId ? (
         <Screen key={sessionId} room={room} sessionId={sessionId} is3d={is3d && room.members.length > 0} />

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
+import type { ViewState } from '../../embed/index.ts';
 import { describeCost, type Room, type Session } from '../../sdk/index.ts';
 import { get } from '../api.ts';
 import { when } from '../format.ts';
@@ -9,9 +10,22 @@ import { Card } from '../ui/layout.tsx';
 import { Await, Pager } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
+/** The computer as the viewer on this page last heard of it, which keeps its cost current. */
+function useViewed(): Session | undefined {
+  const [viewed, setViewed] = useState<Session>();
+  useEffect(() => {
+    const closing = new AbortController();
+    const onState = ({ detail }: CustomEvent<ViewState>): void => setViewed(detail.session);
+    document.addEventListener('session:state', onState, closing);
+    return () => closing.abort();
+  }, []);
+  return viewed;
+}
+
 export function ComputersCard({ room }: { room: Room }): VNode {
   const { wallet } = useVisitor();
-  useEffect(wallet.reload, [room.sessionId]);
+  const viewed = useViewed();
+  useEffect(wallet.reload, [room.sessionId, viewed?.charged]);
   const paged = usePaged(async (cursor) => {
     const page = await get<{ sessions: Session[]; next?: string }>('/api/sessions', {
       roomId: room.id,
@@ -23,7 +37,8 @@ export function ComputersCard({ room }: { room: Room }): VNode {
   const row = (session: Session): VNode => (
     <li key={session.id} class="row spread wrap">
       <Link href={`/live/${session.id}`}>{when(session.createdAt)}</Link>
-      <span class="muted small">{session.id === room.sessionId ? 'Running' : describeCost(session)}</span>
+      {session.id === room.sessionId && <span class="badge live">Live</span>}
+      <span class="muted small">{describeCost(session.id === viewed?.id && !session.endedAt ? viewed : session)}</span>
     </li>
   );
   const empty = <p class="muted">None has been needed yet.</p>;
