@@ -2,8 +2,10 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { WebSocket } from 'ws';
 import { verifyReceipt } from '../src/sdk/index.ts';
 import { noChains } from './support/chains.ts';
+import { LOOPBACK_ONLY, skipWithoutDesktop } from './support/desktops.ts';
 import { listen } from './support/loopback.ts';
 import { call, finish } from './support/model-server.ts';
 import { heldReply, newAgents, roomHas, sdkOf, startCast } from './support/rooms.ts';
@@ -102,6 +104,28 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
     expect(actors).toEqual([ada, ada, ada, ada, bob, bob, bob]);
     expect(Buffer.from(await room.readFile('invoice.txt')).toString()).toBe('Owed: 42');
   });
+
+  test.skipIf(skipWithoutDesktop())(
+    "a desktop passes from one member to the next, with the room's folder",
+    async () => {
+      const room = await open({ tier: 'desktop', ...LOOPBACK_ONLY });
+      await room.writeFile('sum.txt', '6 * 7');
+      cast.script(
+        'Ada',
+        call('launch', { app: 'terminal' }),
+        call('hand_over', { to: 'Bob', text: 'A terminal is open.' }),
+      );
+      cast.script(
+        'Bob',
+        call('type', { text: 'echo $(($(cat sum.txt)))x | tee answer.txt\n' }),
+        call('wait', { text: '42x' }),
+      );
+      expect((await room.ask('Work out the sum')).at(-1)).toMatchObject({ from: { id: bob }, outcome: 'succeeded' });
+      const receipt = await computer.getSession((await room.info()).sessionId).stop();
+      expect(receipt).toMatchObject({ tier: 'desktop', holders: [{ holder: agent(ada) }, { holder: agent(bob) }] });
+      expect(Buffer.from(await room.readFile('answer.txt')).toString()).toBe('42x\n');
+    },
+  );
 
   test('talk needs no computer, goes to those mentioned or the lead, and has a bound on hand-offs', async () => {
     const room = await open({ maxHandOffs: 2 });
@@ -212,6 +236,43 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
     expect(padIn((await unleased).observation)).toBe('next last');
   });
 
+  test('a holder yields to a waiter after maxHoldS, and the end of the computer ends every lease', async () => {
+    const room = await openPad({ maxHoldS: 1, leaseTtlS: 600 });
+    const first = await room.lease();
+    const second = await room.lease();
+    await first.granted();
+    const waiting = (await room.queue()).granted().catch(() => {});
+    await expect(first.act('Go')).rejects.toMatchObject(refusal('conflict', /Send the room a message/));
+    await first.stop();
+    await waiting;
+    await expect.poll(() => [first.place.state, second.place.state]).toEqual(['ended', 'ended']);
+  });
+
+  test('a CDP client that gives up leaves the queue', async () => {
+    const room = await openPad({ leaseTtlS: 600 });
+    const holder = await room.lease();
+    const client = new WebSocket(await computer.getSession(holder.id).cdpUrl()).on('error', () => {});
+    await roomHas(room, ({ control }) => control.waiting.length).toBe(1);
+    client.terminate();
+    await roomHas(room, ({ control }) => control.waiting.length).toBe(0);
+    const browser = await chromium.connectOverCDP(await holder.cdpUrl());
+    await browser.close();
+    await holder.renew();
+  });
+
+  test("any member can type the computer's secret, which reaches no model and no message", async () => {
+    const room = await openPad();
+    const { id } = await computer.startSession({ roomId: room.id });
+    await computer.getSession(id).addSecrets({ PIN: { value: 'tulip-4471' } });
+    cast.script('Ada', call('type', { text: '{{PIN}}' }), finish('Typed tulip-4471.'));
+    const asked = cast.requests.length;
+    await room.ask('Type tulip-4471');
+    const seen = JSON.stringify([await room.messages(), cast.requests.slice(asked).map(({ text }) => text)]);
+    expect(seen).toContain("On the computer's screen");
+    expect(seen).not.toContain('tulip-4471');
+    expect((await computer.getSession(id).stop()).holders).toMatchObject([{ holder: agent(ada) }]);
+  });
+
   test('a long wait parks a turn, a silent turn gives the lease up, and an idle computer ends', async () => {
     const room = await openPad({ leaseTtlS: 1, idleTimeoutS: 2 });
     const thinking = heldReply(call('type', { text: 'stale' }));
@@ -309,6 +370,7 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
     const own = await stranger.createRoom({ members: ['default'], maxSpendUsd: '0.000001' });
     expect(await own.ask('Write me a poem')).toMatchObject([{ from: null, outcome: 'failed' }]);
     expect(cast.requests).toHaveLength(asked);
+    await expect(own.writeFile('a.txt', 'A')).rejects.toMatchObject(refusal('forbidden', /approves/));
   });
 
   test.each(['SIGKILL', 'SIGINT'])('a room survives %s, with no turn left hanging', async (signal) => {
