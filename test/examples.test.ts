@@ -20,6 +20,7 @@ const PRINTS = {
   'examples/engines.js': /Nothing was paid\. No model is set up/,
   'examples/playwright.js': /Price: \$9\.25/,
   'examples/puppeteer.js': /Price: \$9\.25/,
+  'examples/room.js': /In the folder: page\.txt\nNo model is set up/,
   'examples/runtime.js': /./,
   'examples/sdk.js': /Total: \$38\.00/,
   'examples/x402.js': /Price: \$9\.25/,
