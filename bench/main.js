@@ -5,10 +5,11 @@ import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findFfmpeg, findPrograms, probeJail } from '../dist/runtime/programs.js';
 import { measureDesktop } from './desktop.js';
+import { measureRooms } from './rooms.js';
 import { measureSessions } from './sessions.js';
 import { measureVideo } from './video/main.js';
 
-const PARTS = { sessions: measureSessions, video: measureVideo, desktop: measureDesktop };
+const PARTS = { sessions: measureSessions, video: measureVideo, desktop: measureDesktop, rooms: measureRooms };
 
 function refuse(message) {
   console.error(message);
