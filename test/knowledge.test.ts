@@ -77,6 +77,22 @@ describe.skipIf(noBrowser)('memory and skills', () => {
     ]);
   });
 
+  test("the model reads a session's file in parts, with its secrets scrubbed", async () => {
+    const session = await server.hire({ record: false, secrets: { PIN: { value: 'pin-48213' } } });
+    await session.put('/files/log.txt', `${'a'.repeat(11_998)}pin-48213 the end`);
+    await session.put('/files/blob', new Uint8Array(4));
+    const read = (name, from) => call('read_file', { name, from });
+    script = [read('log.txt'), read('log.txt', 12_000), read('blob')];
+    const first = model.requests.length;
+    await session.post('/instructions', { instruction: 'Read the log' });
+    await expect.poll(async () => (await session.info()).result).not.toBeNull();
+    const news = model.requests.slice(first + 1).map((request) => request.news);
+    expect(news[0]).toMatch(/a\{\{\n.*More follows from 12000/s);
+    expect(news[1]).toContain('PIN}} the end');
+    expect(news[2]).toContain('not UTF-8 text');
+    await session.stop();
+  });
+
   test('a skill from a URL is seen by name, loaded when needed, and its playbook is replayed', async () => {
     const path = '/api/agents/default/skills';
     expect((await server.api.post(path, { url: server.url })).body.error).toBe('egress_denied');

@@ -158,7 +158,7 @@ export const COMMANDS: CommandSpec[] = [
     usage: 'doctor',
     summary: 'Check that this machine has the programs it needs',
     flags: [{ name: 'fix', help: 'install what is missing' }, JSON_FLAG],
-    settings: SERVE_FLAGS.filter(({ name }) => name === 'chromium' || name === 'ffmpeg'),
+    settings: SERVE_FLAGS.filter(({ name }) => ['chromium', 'ffmpeg', 'desktop', 'vm-dir'].includes(name)),
     load: async () => (await import('./doctor.ts')).doctor,
   },
   {

@@ -1,5 +1,5 @@
 import { messageOf } from '../protocol/errors.ts';
-import { keyOf, variableOf } from '../server/flags.ts';
+import { keyOf } from '../server/flags.ts';
 import { checkMachine, type Finding, fetchKernel, type Need } from '../server/machine-check.ts';
 import type { Invocation } from './program.ts';
 import { installAdvice, installPackages } from './system-packages.ts';
@@ -9,7 +9,7 @@ const needsOf = (findings: Finding[]): Need[] => findings.flatMap((finding) => f
 
 export async function doctor({ options, settings }: Invocation): Promise<number> {
   const chosen = (name: string): string | undefined => {
-    const value = settings[keyOf(name)] ?? process.env[variableOf(name)];
+    const value = settings[keyOf(name)];
     return typeof value === 'string' && value !== '' ? value : undefined;
   };
   const [chromium, ffmpeg, desktop, vmDir] = ['chromium', 'ffmpeg', 'desktop', 'vm-dir'].map(chosen);

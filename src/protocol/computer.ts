@@ -51,6 +51,8 @@ export interface Driver {
   writeFile(name: string, content: FileContent, signal?: AbortSignal): Promise<FileEntry>;
   /** The session's files, once the downloads under way are complete. */
   files(signal?: AbortSignal): Promise<FileEntry[]>;
+  /** One of them, of up to 2 MB, as text. */
+  readText(name: string, signal?: AbortSignal): Promise<string>;
   /** The secrets that can be typed as `{{NAME}}`. */
   secretNames(): string[];
   /**

@@ -1,5 +1,5 @@
 import type { Picture } from '../../protocol/computer.ts';
-import type { Observation } from '../../protocol/observation.ts';
+import { OBSERVATION_CHARS, type Observation } from '../../protocol/observation.ts';
 import type { Work } from '../work.ts';
 import type { Conversation } from './conversation.ts';
 import { untrusted } from './prompt.ts';
@@ -34,6 +34,12 @@ export async function perform(
       const files = await driver.files(signal);
       const lines = files.slice(-100).map(({ name, size }) => `${name} (${size} bytes)`);
       return { text: lines.length > 0 ? untrusted(lines.join('\n')) : 'There are no files.' };
+    }
+    case 'read_file': {
+      const text = await driver.readText(call.name, signal);
+      const { from = 0 } = call;
+      const end = from + Math.min(OBSERVATION_CHARS, conversation.pageChars);
+      return { text: untrusted(text.slice(from, end)) + (end < text.length ? `\nMore follows from ${end}.` : '') };
     }
     case 'write_file': {
       const bytes = new TextEncoder().encode(call.text);

@@ -15,6 +15,11 @@ const BrainCall = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('screenshot') }),
   z.strictObject({ type: z.literal('remember'), note: z.string().min(1).max(4000) }),
   z.strictObject({ type: z.literal('list_files') }),
+  z.strictObject({
+    type: z.literal('read_file'),
+    name: FileName,
+    from: z.int().min(0).optional().describe('The character to go on from'),
+  }),
   z.strictObject({ type: z.literal('write_file'), name: FileName, text: z.string() }),
   z.strictObject({
     type: z.literal('finish'),
@@ -52,6 +57,7 @@ const DESCRIPTIONS: Record<Call['type'] | typeof FULL_CLICK, string> = {
   screenshot: 'See the screen, when the text is not enough.',
   remember: 'Keep facts for later. Earlier pages are dropped from this conversation; notes are not.',
   list_files: "List the session's files, once downloads are complete.",
+  read_file: "Read one of the session's files as text.",
   write_file: 'Save a text file for the user.',
   finish: 'End the task. Call it alone, once you have seen the outcome.',
 };
@@ -135,8 +141,7 @@ export function argumentsOf(json: string): Record<string, unknown> | undefined {
 
 export function parseCall(name: string, json: string): { call: Call } | { problem: string } {
   const schema = schemaOf(name);
-  if (!schema)
-    return { problem: `There is no tool "${clip(name, 60)}". Use: ${Object.keys(DESCRIPTIONS).join(', ')}.` };
+  if (!schema) return { problem: `There is no tool "${clip(name, 60)}". Use one of those that you were given.` };
   const input = argumentsOf(json);
   if (!input) return { problem: 'The arguments are not a JSON object. Send the call again.' };
 

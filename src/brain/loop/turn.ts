@@ -109,7 +109,7 @@ async function playCall(
     return;
   }
 
-  turn.usedComputer ||= !['remember', 'list_files', 'write_file'].includes(call.type);
+  turn.usedComputer ||= !['remember', 'list_files', 'read_file', 'write_file'].includes(call.type);
   try {
     const effect = await perform(call, work, conversation);
     // Naming the element lets a model see that it picked the wrong ref.

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { scrubbedText } from '../../guard/scrubbed-text.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { Action } from '../../protocol/action.ts';
 import type { Clock } from '../../protocol/clock.ts';
@@ -188,6 +189,7 @@ export class GatedControl implements Control {
           }),
         ),
       files: (signal) => this.#call(signal, (all) => surface.downloadsDone(all).then(() => files.list())),
+      readText: (name, signal) => this.#call(signal, () => scrubbedText(files, vault, name)),
       secretNames: () => vault.names(),
     };
   }

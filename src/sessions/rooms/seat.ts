@@ -1,4 +1,5 @@
 import { untilAborted } from '../../brain/work.ts';
+import { scrubbedText } from '../../guard/scrubbed-text.ts';
 import type { Clock } from '../../protocol/clock.ts';
 import type { Driver, Lease } from '../../protocol/computer.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
@@ -78,6 +79,7 @@ export class Seat {
         return (await this.#hold(signal)).writeFile(name, content, signal);
       },
       files: (signal) => (this.isHolding && this.#lease ? this.#lease.files(signal) : computer.files.list()),
+      readText: (name) => scrubbedText(computer.files, computer.vault, name),
       secretNames: () => computer.vault.names(),
     };
   }
