@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, expect } from 'vitest';
 import { findPrograms } from '../../src/runtime/programs.ts';
 import { copyEmptyPglite } from './databases.ts';
+import { LATE_OPTIMISING } from './node-flags.js';
 import { skipWithout } from './programs.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -27,7 +28,7 @@ async function stopChild(child, signal) {
 
 /** Starts the command with none of this machine's keys, settings or `.env`. */
 export function spawnCli(args, { env = {}, cwd = scratchFolder(), cli = CLI } = {}) {
-  const child = spawn(process.execPath, [cli, ...args], {
+  const child = spawn(process.execPath, [LATE_OPTIMISING, cli, ...args], {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],

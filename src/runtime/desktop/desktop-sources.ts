@@ -39,7 +39,7 @@ export async function openDesktopSource(
   if (kind === 'cua') return options.cua ? cuaSource(options.cua) : { missing: 'no cua server is named' };
   const lack = lackOf({ ...options, kind }, await context.noJail());
   const { bubblewrap } = findPrograms();
-  const remedy = `${kind === 'vm' ? 'AGENT_COMPUTER_DESKTOP=vm ' : ''}agent-computer doctor --fix`;
+  const remedy = `agent-computer doctor --fix${kind === 'vm' ? ' --desktop vm' : ''}`;
   if (lack || !bubblewrap) return { missing: `${lack?.why}. Run "${remedy}"` };
   const { workDir, memoryLimitMb: memoryMb } = context;
   if (kind === 'jail') return openJailSource(bubblewrap, workDir);
