@@ -18,6 +18,8 @@ const SAVE_MS = 3000;
 const DOWNLOAD_MS = 60_000;
 const DOWNLOAD_POLL_MS = 200;
 const MAY_LOAD = new Set(['click', 'type', 'press', 'select']);
+/** GTK shows a default button as pressed for a quarter of a second, and only then acts. */
+const ACTIVATION_MS = 400;
 
 /** A desktop of our own, in a jail or a VM, as the gate sees it. */
 export class DesktopSurface implements Surface {
@@ -47,7 +49,7 @@ export class DesktopSurface implements Surface {
     step.isDelivered = true;
     // A person watches the screen, and is only slowed by waiting for it to be still.
     if (step.actor.kind === 'person') return;
-    await settle(act);
+    await settle(act, activates(action) ? ACTIVATION_MS : undefined);
     if (MAY_LOAD.has(action.type)) await awaitLoad(act);
     await within(this.#home.save().catch(ignore), SAVE_MS * act.guest.patience, step.signal);
     const saved = this.#home.takeNews().map((name) => JSON.stringify(name));
@@ -66,6 +68,13 @@ export class DesktopSurface implements Surface {
       await sleep(DOWNLOAD_POLL_MS, undefined, { signal });
     }
   }
+}
+
+/** Enter and a double click may close a dialog or open a program, after a moment in which nothing is drawn. */
+function activates(action: SurfaceAction): boolean {
+  if (action.type === 'type') return action.text.endsWith('\n');
+  if (action.type === 'press') return /enter|return/i.test(action.keys);
+  return action.type === 'click' && action.count === 2;
 }
 
 async function run(act: Act, action: SurfaceAction): Promise<void> {

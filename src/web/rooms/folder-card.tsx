@@ -33,7 +33,7 @@ export function FolderCard({ handle, room }: { handle: RoomHandle; room: Room })
   );
   const empty = <p class="muted">What members download or write stays here, from one computer to the next.</p>;
   return (
-    <Card title="Shared folder" aside={picker}>
+    <Card title="Shared folder" hint={!picker && 'You can add files once nobody has the computer.'} aside={picker}>
       <Problem error={attempt.error} />
       <Await loaded={files}>{(list) => (list.length > 0 ? <ul class="rows">{list.map(row)}</ul> : empty)}</Await>
     </Card>
