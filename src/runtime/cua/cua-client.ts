@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { failure } from '../browser/interruption.ts';
 import { anySignal } from '../waiting.ts';
@@ -15,16 +16,7 @@ export interface CuaOptions {
 
 const Outcome = z.looseObject({ success: z.boolean(), error: z.unknown().optional() });
 
-async function boundedText(response: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) throw new Error('its answer is too large');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
-}
+const tooLarge = (): Error => new Error('its answer is too large');
 
 /** A running cua computer-server. It is another machine, so its answers are checked. */
 export class CuaClient {
@@ -46,7 +38,7 @@ export class CuaClient {
       const request = { method: 'POST', headers: this.#headers, body: JSON.stringify({ command, params }) };
       const deadline = anySignal(signal, AbortSignal.timeout(ANSWER_MS));
       const response = await fetch(this.#url, { ...request, redirect: 'error', signal: deadline });
-      const text = await boundedText(response);
+      const text = String(await boundedBytes(response.body, MAX_ANSWER_BYTES, tooLarge));
       if (!response.ok) throw new Error(`it answered ${response.status}, ${text.slice(0, 200)}`);
       const outcome = Outcome.parse(JSON.parse(text.replace(/^data:/, '')));
       if (!outcome.success) throw new Error(String(outcome.error).slice(0, 300));

@@ -1,30 +1,20 @@
 import type { Context } from 'hono';
+import { boundedBytes, boundedChunks } from '../../guard/bounded-bytes.ts';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
 
-/** The request's bytes as they arrive. A declared length over the limit is refused before any is read. */
+/** The request's bytes as they arrive. */
 export function limitedBody(c: Context, maxBytes: number): AsyncIterable<Uint8Array> {
-  const tooLarge = (): AgentComputerError =>
-    new AgentComputerError('too_large', `This request's body may be at most ${maxBytes / 2 ** 20} MB.`);
-  if (Number(c.req.header('content-length')) > maxBytes) throw tooLarge();
-  return (async function* () {
-    let size = 0;
-    for await (const chunk of c.req.raw.body ?? []) {
-      size += chunk.length;
-      if (size > maxBytes) throw tooLarge();
-      yield chunk;
-    }
-  })();
+  return boundedChunks(bodyOf(c, maxBytes), maxBytes, () => tooLarge(maxBytes));
 }
 
 /** Whatever the Content-Type says, because a body that is silently ignored would hire the wrong thing. */
 export async function readText(c: Context, maxBytes: number): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of limitedBody(c, maxBytes)) chunks.push(chunk);
+  const bytes = await boundedBytes(bodyOf(c, maxBytes), maxBytes, () => tooLarge(maxBytes));
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
     throw invalidBody('is not UTF-8 text');
   }
@@ -45,6 +35,16 @@ export function parseJson(text: string): unknown {
 function isDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => isDeeperThan(child, levels - 1));
+}
+
+/** A declared length over the limit is refused before any is read. */
+function bodyOf(c: Context, maxBytes: number): AsyncIterable<Uint8Array> | null {
+  if (Number(c.req.header('content-length')) > maxBytes) throw tooLarge(maxBytes);
+  return c.req.raw.body;
+}
+
+function tooLarge(maxBytes: number): AgentComputerError {
+  return new AgentComputerError('too_large', `This request's body may be at most ${maxBytes / 2 ** 20} MB.`);
 }
 
 function invalidBody(problem: string): AgentComputerError {

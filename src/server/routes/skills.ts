@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
 import { readSkill, readSkillFile } from '../../brain/knowledge/skill-folder.ts';
+import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import type { GuardedFetch } from '../../guard/guarded-fetch.ts';
 import { getAgent, getOwnAgent } from '../../identity/agents.ts';
 import { Skills } from '../../identity/skills.ts';
@@ -21,14 +22,12 @@ async function download(egress: GuardedFetch, url: URL, signal: AbortSignal): Pr
   try {
     const response = await egress.fetch(url, { signal });
     if (!response.ok) throw new Error(`it answered ${response.status}`);
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES} bytes`);
-      chunks.push(chunk);
-    }
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+    const bytes = await boundedBytes(
+      response.body,
+      MAX_FILE_BYTES,
+      () => new Error(`it is over ${MAX_FILE_BYTES} bytes`),
+    );
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (error) {
     if (hasCode(error, 'egress_denied')) throw error;
     throw new AgentComputerError('invalid_request', `url: ${url} could not be read: ${messageOf(error)}`, {
