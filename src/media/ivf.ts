@@ -39,7 +39,9 @@ export function isKeyFrame(vp8: Uint8Array): boolean {
 
 /** Takes a file in chunks of any size, and gives its whole frames. */
 export class IvfReader {
-  #pending: Buffer = Buffer.alloc(0);
+  #pending: Uint8Array[] = [];
+  /** How many more bytes the frame that has begun needs. Until they have come, nothing is joined. */
+  #missing = 0;
   #size: Size | undefined;
 
   /** Known once the file's header has come. */
@@ -48,7 +50,10 @@ export class IvfReader {
   }
 
   read(chunk: Uint8Array): IvfFrame[] {
-    let bytes = Buffer.concat([this.#pending, chunk]);
+    this.#pending.push(chunk);
+    this.#missing -= chunk.length;
+    if (this.#missing > 0) return [];
+    let bytes = Buffer.concat(this.#pending);
     const frames: IvfFrame[] = [];
     if (!this.#size && bytes.length >= FILE_HEADER_BYTES) {
       if (bytes.toString('latin1', 0, 4) !== SIGNATURE) throw new Error('This is not an IVF file.');
@@ -59,11 +64,12 @@ export class IvfReader {
       const length = bytes.readUInt32LE(0);
       if (length > MAX_FRAME_BYTES) throw new Error(`An IVF frame may be at most ${MAX_FRAME_BYTES} bytes.`);
       const end = FRAME_HEADER_BYTES + length;
-      if (bytes.length < end) break;
+      this.#missing = end - bytes.length;
+      if (this.#missing > 0) break;
       frames.push({ ts: Number(bytes.readBigUInt64LE(4)), data: bytes.subarray(FRAME_HEADER_BYTES, end) });
       bytes = bytes.subarray(end);
     }
-    this.#pending = bytes;
+    this.#pending = [bytes];
     return frames;
   }
 }

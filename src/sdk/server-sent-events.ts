@@ -3,7 +3,7 @@ export interface ServerSentEvent {
   data: string;
 }
 
-/** The events of a `text/event-stream` body. One that is cut off midway is dropped. */
+/** The events of a `text/event-stream` body. One that is cut off midway is dropped. Give each stream its own signal. */
 export async function* readServerSentEvents(
   body: ReadableStream<Uint8Array>,
   signal?: AbortSignal,
@@ -12,28 +12,30 @@ export async function* readServerSentEvents(
   // A custom fetch may not pass the signal on to the body.
   const cancel = (): void => void reader.cancel().catch(() => {});
   signal?.addEventListener('abort', cancel);
-  if (signal?.aborted) cancel();
   const decoder = new TextDecoder();
   let partialLine = '';
   let event = 'message';
-  let data: string[] = [];
+  let data = '';
   try {
-    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    while (!signal?.aborted) {
+      const chunk = await reader.read();
+      if (chunk.done) return;
       const lines = decoder.decode(chunk.value, { stream: true }).split('\n');
       lines[0] = partialLine + lines[0];
       partialLine = lines.pop() ?? '';
-      for (const line of lines.map((text) => (text.endsWith('\r') ? text.slice(0, -1) : text))) {
-        const [, field, value = ''] = /^([^:]*):? ?(.*)$/s.exec(line) ?? [];
-        if (field === 'event') event = value;
-        if (field === 'data') data.push(value);
-        if (line !== '') continue;
-        if (data.length > 0) yield { event, data: data.join('\n') };
+      for (const line of lines) {
+        const [text, field, value] = /^([^:\r]*):? ?([^\r]*)/.exec(line) as string[];
+        if (field === 'event') event = value as string;
+        if (field === 'data') data += `\n${value}`;
+        if (text) continue;
+        if (data) yield { event, data: data.slice(1) };
         event = 'message';
-        data = [];
+        data = '';
       }
+      // The largest frame is 22 million characters of base64.
+      if ((partialLine + data).length > 30_000_000) throw new Error('An event is too large.');
     }
   } finally {
-    signal?.removeEventListener('abort', cancel);
     cancel();
   }
 }

@@ -68,8 +68,8 @@ export async function rootByPath(
 ): Promise<string | undefined> {
   if (!(index >= 0 && index < size)) return undefined;
   if (size === 1) return path.length === 0 ? leafHash(leaf) : undefined;
-  const sibling = path.at(-1) ?? '';
-  if (!/^[0-9a-f]{64}$/.test(sibling)) return undefined;
+  const sibling = path.at(-1);
+  if (typeof sibling !== 'string' || !/^[0-9a-f]{64}$/.test(sibling)) return undefined;
   const split = splitOf(size);
   const isLeft = index < split;
   const own = await rootByPath(leaf, isLeft ? index : index - split, isLeft ? split : size - split, path.slice(0, -1));

@@ -51,10 +51,11 @@ function readText(raw: string): Source {
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
   // The library's own check of keys is quadratic.
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
-  const documents = yaml.parseAllDocuments(text, options);
+  const documents = withoutStacks(() => yaml.parseAllDocuments(text, options));
   const [error] = documents.flatMap((document) => document.errors);
   if (error) {
     const line = lineAt(error.pos[0]);
+    if (error.code === 'RESOURCE_EXHAUSTION') throw invalidPlaybook('is nested too deeply', { line });
     const advice = ADVICE.find(([sign]) => sign.test(text.split('\n')[line - 1] ?? ''))?.[1];
     throw invalidPlaybook(advice ? `${error.message}. ${advice}` : error.message, { line });
   }
@@ -114,6 +115,17 @@ function readText(raw: string): Source {
       return around.findLast((line) => line !== undefined) ?? lines.get('') ?? 1;
     },
   };
+}
+
+/** The library makes an error of every stray character, and their stack traces would hold up the server for seconds. */
+function withoutStacks<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** A playbook copied from a chat or a README comes in a Markdown fence. Its lines keep their numbers. */

@@ -32,8 +32,8 @@ class Cursor {
 }
 
 const CALL_START = /\s*([a-z_]+)\(/y;
-const ARGUMENT_START = /\s*,?\s*([a-z_]+) *= *(['"])/y;
-const CALL_END = /\s*,?\s*\)/y;
+const ARGUMENT_START = /\s*(?:,\s*)?([a-z_]+) *= *(['"])/y;
+const CALL_END = /\s*(?:,\s*)?\)/y;
 const PIECE = /\\[\s\S]|[\s\S]/y;
 /** Models leave quotes inside text unescaped, so a quote closes only where the call, or the argument, can end. */
 const AFTER_TEXT = / *\) *(?:$|\n\s*(?:$|[a-z_]+\())/y;

@@ -1,5 +1,6 @@
 """Requests in, answers out. A packet is two lengths, a JSON head and a body of bytes."""
 
+import contextlib
 import json
 import os
 import struct
@@ -8,10 +9,36 @@ from concurrent.futures import ThreadPoolExecutor
 
 # Each tunnel has a read and a write waiting.
 MAX_THREADS = 300
+MAX_HEAD_BYTES = 8 * 1024 * 1024
+MAX_BODY_BYTES = 16 * 1024 * 1024
 
 
 class Refusal(Exception):
     """Says in words why a request cannot be done."""
+
+
+class BrokenChannel(Exception):
+    """Nothing that follows on the channel can be trusted."""
+
+
+def requests_in(reader):
+    """Each whole request with its body, until the stream ends."""
+    while len(lengths := reader.read(8)) == 8:
+        head_size, body_size = struct.unpack('>II', lengths)
+        if head_size > MAX_HEAD_BYTES or body_size > MAX_BODY_BYTES:
+            raise BrokenChannel('The host sent a packet of a forbidden size.')
+        head, body = reader.read(head_size), reader.read(body_size)
+        if len(head) + len(body) < head_size + body_size:
+            return
+        yield request_of(head), body
+
+
+def request_of(head):
+    with contextlib.suppress(ValueError, RecursionError):
+        request = json.loads(head.decode())
+        if isinstance(request, dict) and request.keys() == {'id', 'op', 'args'}:
+            return request
+    raise BrokenChannel('The host sent a packet that is not a request.')
 
 
 def serve(descriptor, handlers):
@@ -35,9 +62,7 @@ def serve(descriptor, handlers):
             writer.write(struct.pack('>II', len(text), len(body)) + text + body)
             writer.flush()
 
-    while len(lengths := reader.read(8)) == 8:
-        head_size, body_size = struct.unpack('>II', lengths)
-        request, body = json.loads(reader.read(head_size)), reader.read(body_size)
+    for request, body in requests_in(reader):
         try:
             pool.submit(answer, request, body)
         except RuntimeError:
