@@ -55,7 +55,7 @@ describe.skipIf(skipWithoutDesktop())('a desktop in a jail', () => {
 
   it('limits processes and disk, and keeps the system read-only', async () => {
     const printed = await desktop.run('ulimit -Hu; df -m --output=size . | tail -1; test -w /usr || echo read-only');
-    expect(printed.split(/\s+/)).toEqual(['1024', '1024', 'read-only']);
+    expect(printed.split(/\s+/)).toEqual(['2560', '1920', 'read-only']);
   });
 
   it('types long Unicode text exactly, in the terminal and the editor, and keeps the clipboard', async () => {

@@ -17,8 +17,8 @@ import { BrowserSurface } from './browser-surface.ts';
 import { CdpBridge } from './cdp-bridge/bridge.ts';
 import { ComputerEvents, endedError } from './computer-events.ts';
 import { GatedControl } from './gate/gated-control.ts';
-import type { MemoryWatch } from './jail/memory-watch.ts';
 import type { Launched } from './launcher.ts';
+import type { LimitWatch } from './limits/limit-watch.ts';
 import { Observer } from './observation/observer.ts';
 import { ignore, within } from './waiting.ts';
 
@@ -32,20 +32,12 @@ export interface ComputerParts {
   vault: SecretVault;
   settings: ComputerSettings;
   policy: AddressPolicy;
-  memory: MemoryWatch;
+  watch: LimitWatch;
   logger: Logger;
 }
 
 /** Makes an unused browser one session's computer. */
-export function assembleComputer({
-  launched,
-  files,
-  vault,
-  settings,
-  policy,
-  memory,
-  logger,
-}: ComputerParts): Computer {
+export function assembleComputer({ launched, files, vault, settings, policy, watch, logger }: ComputerParts): Computer {
   const { browser, egress } = launched;
   const events = new ComputerEvents(vault, logger);
   const scrub = (text: string): string => vault.scrub(text);
@@ -95,9 +87,10 @@ export function assembleComputer({
     })();
     return closing;
   };
-  const overLimit = `The browser used more than its ${memory.limitMb} MB of memory, and was closed.`;
+  const onExcess = (limit: string): Promise<void> =>
+    end({ reason: 'resource_limit', message: `The browser used more than its ${limit}, and was closed.` });
   const watches = [
-    launched.pid ? memory.watch(launched.pid, () => end({ reason: 'resource_limit', message: overLimit })) : ignore,
+    launched.footprint ? watch.watch(launched.footprint, onExcess) : ignore,
     watchHeartbeat(launched, () => end({ reason: 'lost', message: 'The browser stopped answering.' })),
   ];
   launched.exited.then(() => end({ reason: 'lost', message: 'The browser died.' }));

@@ -7,8 +7,11 @@ import { warmUp } from './browser/warm-up.ts';
 import { CdpConnection } from './cdp/connection.ts';
 import { EgressProxy } from './egress/egress-proxy.ts';
 import { type Enclosure, JAIL_PROXY_PORT, type JailPrograms, prepareEnclosure } from './jail/enclosure.ts';
+import { JAIL_TMP } from './jail/jail-arguments.ts';
 import { removeFolder, type Scratch } from './jail/scratch.ts';
 import { isOpenToAll, type User, unprivilegedUser } from './jail/unprivileged-user.ts';
+import type { Footprint } from './limits/limit-watch.ts';
+import { ceilingOf, MB } from './limits/limits.ts';
 import { ignore, within } from './waiting.ts';
 
 const LAST_WORDS_MS = 500;
@@ -17,7 +20,7 @@ const LAST_WORDS_MS = 500;
 export interface Launched {
   isolation: Isolation;
   /** A remote browser has no process or folders here. */
-  pid?: number;
+  footprint?: Footprint;
   browser: Browser;
   egress: EgressProxy;
   folders?: Pick<Enclosure, 'downloads' | 'uploads'>;
@@ -42,6 +45,7 @@ export interface LauncherOptions {
   chromium: string;
   jail: JailPrograms | undefined;
   scratch: Scratch;
+  diskLimitMb: number;
   startTimeoutMs: number;
   logger: Logger;
 }
@@ -84,7 +88,7 @@ export class Launcher {
   }
 
   async #attempt(signal: AbortSignal): Promise<Launched> {
-    const { chromium, jail, scratch, startTimeoutMs, logger } = this.#options;
+    const { chromium, jail, scratch, diskLimitMb, startTimeoutMs, logger } = this.#options;
     const folder = await scratch.newFolder(this.#user);
     const egress = new EgressProxy();
     let kill = async (): Promise<void> => {};
@@ -94,7 +98,7 @@ export class Launcher {
       return closing;
     };
     try {
-      const enclosure = await prepareEnclosure(folder, this.#user, jail);
+      const enclosure = await prepareEnclosure(folder, this.#user, jail, ceilingOf(diskLimitMb * MB));
       await enclosure.addFile(PREFERENCES.path, PREFERENCES.content);
       const proxyPort = (await egress.listen(enclosure.proxySocket)) ?? JAIL_PROXY_PORT;
       signal.throwIfAborted();
@@ -112,9 +116,10 @@ export class Launcher {
       });
       if (!opened) throw new Error(`it was not ready within ${startTimeoutMs / 1000} s`);
       const isolation = jail ? 'jail' : 'process';
+      const folders = [enclosure.downloads.outside, enclosure.uploads.outside];
       return {
         isolation,
-        pid: child.pid,
+        footprint: { pid: child.pid, mounts: jail ? [JAIL_TMP] : [], folders },
         browser: opened.value,
         egress,
         folders: enclosure,

@@ -14,19 +14,19 @@ import { Capacity, type Release, shuttingDown } from './capacity.ts';
 import type { DesktopOptions } from './desktop/desktop-sources.ts';
 import type { Needs } from './desktop/desktop-support.ts';
 import { type DesktopTier, openDesktopTier } from './desktop/desktop-tier.ts';
-import { MemoryWatch } from './jail/memory-watch.ts';
 import { openScratch } from './jail/scratch.ts';
 import { type BrowserSource, type Launched, Launcher } from './launcher.ts';
+import { LimitWatch } from './limits/limit-watch.ts';
+import { type LimitOptions, type Limits, limitsOf } from './limits/limits.ts';
 import { findPrograms, probeJail } from './programs.ts';
 import { openRemoteSource, type Remote, requireRemoteSupport } from './remote/remote-source.ts';
 import { anySignal, ignore, within } from './waiting.ts';
 import { WarmPool } from './warm-pool.ts';
 
-const DEFAULT_MEMORY_LIMIT_MB = 2048;
 const PING_MS = 5000;
 const DEFAULT_START_TIMEOUT_MS = 30_000;
 
-export interface RuntimeOptions {
+export interface RuntimeOptions extends LimitOptions {
   /** The private addresses that computers may reach: none by default. It is read at each connection. */
   policy?: AddressPolicy | undefined;
   /** By default, one for each GB of memory, from 2 to 16. */
@@ -35,14 +35,12 @@ export interface RuntimeOptions {
   warm?: number | undefined;
   /** `auto`, the default, takes a jail where one can be had. */
   isolation?: 'auto' | 'jail' | 'process' | undefined;
-  /** In place of local browsers. The policy, the warm pool and the memory limit then do not apply. */
+  /** In place of local browsers. The policy, the warm pool and the limits then do not apply. */
   remote?: Remote | undefined;
   chromiumPath?: string | undefined;
   desktop?: DesktopOptions | undefined;
   /** Where a later start can find and remove what this one left behind. */
   workDir?: string | undefined;
-  /** For each computer: 2048 by default. */
-  memoryLimitMb?: number | undefined;
   startTimeoutMs?: number | undefined;
   logger?: Logger | undefined;
 }
@@ -88,15 +86,15 @@ export interface Runtime {
 /** Throws `program_missing`. It does not wait for the warm pool. */
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
+  const watch = new LimitWatch(limitsOf(options), logger);
   const source = options.remote
     ? openRemoteSource(options.remote, startTimeoutMs, logger)
-    : await openLocalSource(options, startTimeoutMs, logger);
+    : await openLocalSource(options, watch.limits, startTimeoutMs, logger);
   const maxSessions = source.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
-  const memory = new MemoryWatch(options.memoryLimitMb ?? DEFAULT_MEMORY_LIMIT_MB);
   const noJail = async (): Promise<string | null> => (source.isolation === 'jail' ? null : probeJail(findPrograms()));
   const { workDir, desktop = {} } = options;
-  const desktops = await openDesktopTier(desktop, { workDir, noJail, policy, memory, logger });
+  const desktops = await openDesktopTier(desktop, { workDir, noJail, policy, watch, logger });
   const requireSupport = (needs: Needs): void => {
     if (needs.tier === 'desktop') desktops.requireSupport(needs);
     else if (options.remote) requireRemoteSupport(needs);
@@ -121,7 +119,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
       if (!(await within(personalise(launched, settings, storage), startTimeoutMs, signal)))
         throw new Error('it took too long');
       signal.throwIfAborted();
-      return assembleComputer({ launched, files, vault, settings, policy, memory, logger });
+      return assembleComputer({ launched, files, vault, settings, policy, watch, logger });
     } catch (error) {
       await launched.close();
       signal.throwIfAborted();
@@ -179,12 +177,13 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
 
 async function openLocalSource(
   options: RuntimeOptions,
+  { diskLimitMb }: Limits,
   startTimeoutMs: number,
   logger: Logger,
 ): Promise<BrowserSource> {
   const { chromium, jail, isolationNote } = await choosePrograms(options);
   const scratch = await openScratch(options.workDir);
-  const launcher = new Launcher({ chromium, jail, scratch, startTimeoutMs, logger });
+  const launcher = new Launcher({ chromium, jail, scratch, diskLimitMb, startTimeoutMs, logger });
   return {
     isolation: jail ? 'jail' : 'process',
     isolationNote,

@@ -10,11 +10,13 @@ import { parseInput } from '../protocol/fields.ts';
 import type { Files } from '../protocol/file.ts';
 import { openFolderFiles } from './folder-files.ts';
 import { removeFolder } from './jail/scratch.ts';
+import type { LimitOptions } from './limits/limits.ts';
 import { type ClaimOptions, openRuntime, type RuntimeOptions } from './runtime.ts';
 
 export interface ComputerOptions
   extends ComputerSettings,
-    Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'memoryLimitMb' | 'logger'>,
+    LimitOptions,
+    Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'logger'>,
     Pick<ClaimOptions, 'tier' | 'storage' | 'signal'> {
   /** Private addresses that it may reach, each as `HOST:PORT`. */
   allowPrivate?: string[];

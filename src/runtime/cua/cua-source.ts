@@ -1,7 +1,7 @@
 import { setInterval as every } from 'node:timers/promises';
 import { z } from 'zod';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
-import type { Desktop, DesktopSource } from '../desktop/desktop.ts';
+import type { Desktop, DesktopSource, Loss } from '../desktop/desktop.ts';
 import { unsupported } from '../desktop/desktop-support.ts';
 import { ignore } from '../waiting.ts';
 import { CuaClient, type CuaOptions } from './cua-client.ts';
@@ -14,13 +14,13 @@ const System = z.object({ environment: z.string() });
 const OURS_TO_SET = ['allowDomains', 'denyDomains', 'proxy', 'viewport', 'locale', 'timeZone'] as const;
 
 /** Resolves when the server stops answering, and never once the signal has aborted. */
-async function silenceOf(client: CuaClient, signal: AbortSignal): Promise<string> {
+async function silenceOf(client: CuaClient, signal: AbortSignal): Promise<Loss> {
   let missed = 0;
   for await (const _ of every(HEARTBEAT_MS, undefined, { signal, ref: false })) {
     missed = (await client.send('version', {}, signal).catch(ignore)) ? 0 : missed + 1;
     if (missed >= MISSED_HEARTBEATS) break;
   }
-  return 'The cua server stopped answering.';
+  return { message: 'The cua server stopped answering.', fromInside: false };
 }
 
 /** One machine that somebody else runs, lent to one session at a time. It is not reset between them. */

@@ -5,20 +5,24 @@ import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import type { Logger } from '../../protocol/logger.ts';
 import { ComputerEvents, endedError } from '../computer-events.ts';
 import { GatedControl } from '../gate/gated-control.ts';
-import type { MemoryWatch } from '../jail/memory-watch.ts';
+import type { LimitWatch } from '../limits/limit-watch.ts';
+import type { Use } from '../limits/limits.ts';
 import { ignore } from '../waiting.ts';
 import type { Desktop, Engagement } from './desktop.ts';
+
+/** A desktop that is over a limit may save its files, unless its memory grows by this much meanwhile. */
+const GROWTH_WHILE_SAVING = 1.25;
 
 export interface DesktopParts extends Omit<Engagement, 'events'> {
   desktop: Desktop;
   isolation: Isolation;
-  memory: MemoryWatch;
+  watch: LimitWatch;
   logger: Logger;
 }
 
 /** Makes an unused desktop one session's computer. */
 export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
-  const { desktop, isolation, memory, logger, ...engagement } = parts;
+  const { desktop, isolation, watch, logger, ...engagement } = parts;
   const { vault } = engagement;
   const events = new ComputerEvents(vault, logger);
   const engaged = await desktop.engage({ ...engagement, events });
@@ -34,19 +38,22 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
   const end = (how: ComputerEnd): Promise<void> => {
     closing ??= (async () => {
       control.close(endedError(how));
-      stopWatching();
       reportEnd(how);
       await engaged.finish?.().catch(warn("A desktop's last changes to its files were not saved."));
+      stopWatching();
       events.close();
       await desktop.close().catch(warn("A computer's folder was left behind."));
     })();
     return closing;
   };
-  const overLimit = `The desktop used more than its ${memory.limitMb} MB of memory, and was closed.`;
-  const stopWatching = desktop.pid
-    ? memory.watch(desktop.pid, () => end({ reason: 'resource_limit', message: overLimit }))
-    : ignore;
-  desktop.exited.then((message) => end({ reason: 'lost', message }));
+  let firstExcess: Use | undefined;
+  const onExcess = (limit: string, use: Use): void => {
+    firstExcess ??= use;
+    end({ reason: 'resource_limit', message: `The desktop used more than its ${limit}, and was closed.` });
+    if (use.memoryMb > firstExcess.memoryMb * GROWTH_WHILE_SAVING) desktop.close().catch(ignore);
+  };
+  const stopWatching = desktop.footprint ? watch.watch(desktop.footprint, onExcess) : ignore;
+  desktop.exited.then((loss) => end({ reason: 'lost', ...loss }));
 
   return {
     tier: 'desktop',

@@ -1,6 +1,7 @@
 import type { Logger } from '../../protocol/logger.ts';
 import type { CuaOptions } from '../cua/cua-client.ts';
 import { cuaSource } from '../cua/cua-source.ts';
+import type { Limits } from '../limits/limits.ts';
 import { findPrograms } from '../programs.ts';
 import type { DesktopSource } from './desktop.ts';
 import { lackOf } from './desktop-check.ts';
@@ -25,7 +26,7 @@ export interface SourceContext {
   workDir: string | undefined;
   /** Why no jail can be had, or null if one can. */
   noJail(): Promise<string | null>;
-  memoryLimitMb: number;
+  limits: Limits;
   logger: Logger;
 }
 
@@ -41,8 +42,15 @@ export async function openDesktopSource(
   const { bubblewrap } = findPrograms();
   const remedy = `agent-computer doctor --fix${kind === 'vm' ? ' --desktop vm' : ''}`;
   if (lack || !bubblewrap) return { missing: `${lack?.why}. Run "${remedy}"` };
-  const { workDir, memoryLimitMb: memoryMb } = context;
-  if (kind === 'jail') return openJailSource(bubblewrap, workDir);
+  const { workDir, limits } = context;
+  if (kind === 'jail') return openJailSource(bubblewrap, workDir, limits);
   const { vmDir = defaultVmDir(), vmAccelerator: accelerator = 'tcg' } = options;
-  return openVmSource({ bubblewrap, workDir, vmDir, accelerator, memoryMb });
+  return openVmSource({
+    bubblewrap,
+    workDir,
+    vmDir,
+    accelerator,
+    memoryMb: limits.memoryLimitMb,
+    maxTasks: limits.processLimit,
+  });
 }

@@ -3,7 +3,7 @@ import type { Computer } from '../../protocol/computer.ts';
 import type { Isolation } from '../../protocol/computer-settings.ts';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import type { Logger } from '../../protocol/logger.ts';
-import type { MemoryWatch } from '../jail/memory-watch.ts';
+import type { LimitWatch } from '../limits/limit-watch.ts';
 import { WarmPool } from '../warm-pool.ts';
 import { DEFAULT_SCREEN, type Engagement } from './desktop.ts';
 import { assembleDesktop } from './desktop-computer.ts';
@@ -23,13 +23,13 @@ interface TierParts {
   workDir: string | undefined;
   noJail: SourceContext['noJail'];
   policy: AddressPolicy;
-  memory: MemoryWatch;
+  watch: LimitWatch;
   logger: Logger;
 }
 
 export async function openDesktopTier(options: DesktopOptions, parts: TierParts): Promise<DesktopTier> {
-  const { workDir, noJail, policy, memory, logger } = parts;
-  const source = await openDesktopSource(options, { workDir, noJail, memoryLimitMb: memory.limitMb, logger });
+  const { workDir, noJail, policy, watch, logger } = parts;
+  const source = await openDesktopSource(options, { workDir, noJail, limits: watch.limits, logger });
   if ('missing' in source) return absentTier(source.missing);
   const { isolation } = source;
   const pool = new WarmPool(
@@ -50,7 +50,7 @@ export async function openDesktopTier(options: DesktopOptions, parts: TierParts)
       const isUsual = width === DEFAULT_SCREEN.width && height === DEFAULT_SCREEN.height;
       const desktop = await (isUsual ? pool.take(signal) : source.launch(signal, { width, height }));
       try {
-        return await assembleDesktop({ ...engagement, desktop, isolation, policy, memory, logger });
+        return await assembleDesktop({ ...engagement, desktop, isolation, policy, watch, logger });
       } catch (error) {
         await desktop.close();
         signal.throwIfAborted();

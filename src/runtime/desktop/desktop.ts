@@ -5,6 +5,7 @@ import type { ComputerSettings, Isolation } from '../../protocol/computer-settin
 import type { Files } from '../../protocol/file.ts';
 import type { ComputerEvents } from '../computer-events.ts';
 import type { Surface } from '../gate/surface.ts';
+import type { Footprint } from '../limits/limit-watch.ts';
 
 export const DEFAULT_SCREEN: Screen = { width: 1280, height: 720 };
 
@@ -30,12 +31,18 @@ export interface EngagedDesktop {
   finish?(): Promise<void>;
 }
 
+export interface Loss {
+  message: string;
+  /** Whoever uses the desktop could have caused it, as by killing its agent. */
+  fromInside: boolean;
+}
+
 /** A running desktop that no session has used. */
 export interface Desktop {
-  /** The root of its processes on this machine, whose memory is watched. */
-  pid?: number;
-  /** Resolves, with the reason in words, if it dies or stops answering. */
-  exited: Promise<string>;
+  /** Absent if it is another machine, or one of a fixed size. */
+  footprint?: Footprint | undefined;
+  /** Resolves if it dies or stops answering. */
+  exited: Promise<Loss>;
   engage(engagement: Engagement): Promise<EngagedDesktop>;
   /** Safe to repeat. */
   close(): Promise<void>;

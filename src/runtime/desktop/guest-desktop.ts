@@ -28,13 +28,15 @@ export interface Machine {
   folder: string;
   screen: Screen;
   patience: number;
-  /** False where the machine has a fixed amount of memory. */
-  watchesMemory: boolean;
+  /** The guest's kernel refuses more processes and threads than this. */
+  maxTasks: number;
+  /** Where a jail keeps its files. A VM gives none: its size is fixed, so it is not watched. */
+  mounts?: string[] | undefined;
 }
 
 /** Starts the desktop in a machine. Throws `start_failed`, and then leaves nothing of the machine. */
 export async function startDesktop(machine: Machine, signal: AbortSignal): Promise<Desktop> {
-  const { process: child, folder, screen, patience } = machine;
+  const { process: child, folder, screen, patience, maxTasks, mounts } = machine;
   const guest = new Guest(child.pipe.output, patience);
   const egress = new EgressProxy();
   const proxySocket = join(folder, 'proxy');
@@ -48,7 +50,7 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
   };
   try {
     await egress.listen(proxySocket);
-    await guest.ask('start', { ...screen, patience }, { signal, timeoutMs: START_MS * patience });
+    await guest.ask('start', { ...screen, patience, maxTasks }, { signal, timeoutMs: START_MS * patience });
   } catch (error) {
     const stderr = signal.aborted ? undefined : (await within(child.exited, LAST_WORDS_MS))?.value;
     // virtiofsd complains whenever a VM stops.
@@ -92,7 +94,11 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
     };
   }
 
-  return { ...(machine.watchesMemory && { pid: child.pid }), exited: guest.lost, engage, close };
+  const exited = guest.lost.then(async (message) => {
+    await within(child.exited, LAST_WORDS_MS);
+    return { message, fromInside: !child.wasSignalled() };
+  });
+  return { footprint: mounts && { pid: child.pid, mounts, folders: [] }, exited, engage, close };
 }
 
 /** For what programs and people save between actions. */

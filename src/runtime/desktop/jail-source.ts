@@ -1,21 +1,23 @@
+import { JAIL_TMP, memoryMount } from '../jail/jail-arguments.ts';
 import { unprivilegedUser } from '../jail/unprivileged-user.ts';
+import { ceilingOf, type Limits, MB } from '../limits/limits.ts';
 import type { DesktopSource } from './desktop.ts';
 import { GUEST_HOME, GUEST_ROOT } from './desktop-programs.ts';
 import { openMachineSource } from './machine-source.ts';
 
-/** As much as a session's files may take. */
-const HOME_BYTES = 1024 * 1024 * 1024;
-
 /** Desktops in bubblewrap jails. A jail has no network and no writable folder of ours: all passes through its agent. */
-export function openJailSource(bubblewrap: string, workDir: string | undefined): DesktopSource {
-  const extra = ['--uid', '1000', '--gid', '1000', '--size', String(HOME_BYTES), '--tmpfs', GUEST_HOME];
+export function openJailSource(bubblewrap: string, workDir: string | undefined, limits: Limits): DesktopSource {
+  const tmpBytes = ceilingOf(limits.diskLimitMb * MB);
+  const extra = ['--uid', '1000', '--gid', '1000', ...memoryMount(GUEST_HOME, tmpBytes)];
   return openMachineSource({
     isolation: 'jail',
     bubblewrap,
     workDir,
     user: unprivilegedUser(),
     patience: 1,
+    maxTasks: ceilingOf(limits.processLimit),
+    mounts: [GUEST_HOME, JAIL_TMP],
     command: ['/usr/bin/python3', '-BEs', `${GUEST_ROOT}/agent/main.py`],
-    furnish: async ({ binds }) => ({ programs: [], binds, extra }),
+    furnish: async ({ binds }) => ({ programs: [], binds, tmpBytes, extra }),
   });
 }

@@ -7,14 +7,13 @@ import type { User } from '../jail/unprivileged-user.ts';
 import { ignore } from '../waiting.ts';
 import { DEFAULT_SCREEN, type DesktopSource } from './desktop.ts';
 import { copyGuestFiles, GUEST_ROOT } from './desktop-programs.ts';
-import { startDesktop } from './guest-desktop.ts';
+import { type Machine, startDesktop } from './guest-desktop.ts';
 
-export interface MachineKind {
+export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mounts'> {
   isolation: 'jail' | 'vm';
   bubblewrap: string;
   workDir: string | undefined;
   user: User | undefined;
-  patience: number;
   /** Runs in a jail, and puts the agent on its descriptor 3. */
   command: string[];
   /** What all its jails hold. `binds` puts our own files where a guest expects them. */
@@ -23,7 +22,7 @@ export interface MachineKind {
 
 /** Desktops of our own. Nothing is prepared until the first is wanted, so a server that hires out none pays nothing. */
 export function openMachineSource(kind: MachineKind): DesktopSource {
-  const { isolation, bubblewrap, user, patience, command } = kind;
+  const { isolation, bubblewrap, user, patience, maxTasks, mounts, command } = kind;
   let preparing: ReturnType<typeof prepare> | undefined;
   return {
     isolation,
@@ -38,7 +37,7 @@ export function openMachineSource(kind: MachineKind): DesktopSource {
         await removeFolder(folder);
         throw error;
       });
-      return startDesktop({ process: child, folder, screen, patience, watchesMemory: isolation === 'jail' }, signal);
+      return startDesktop({ process: child, folder, screen, patience, maxTasks, mounts }, signal);
     },
     close: async () => (await preparing?.catch(ignore))?.scratch.close(),
   };

@@ -15,6 +15,8 @@ const CLOSE_OURS = '3>&- 4>&- 5>&-';
 /** Descriptor 5 closes when we die, however we die, and then the whole process group is killed. */
 const LIFELINE = '{ read -r _ <&5; kill -KILL 0; } 3>&- 4>&- &';
 const BRIDGE = `"$0" -b 65536 TCP-LISTEN:${JAIL_PROXY_PORT},bind=127.0.0.1,fork,nodelay,backlog=256,max-children=512 UNIX-CONNECT:/run/proxy ${CLOSE_OURS} &`;
+/** If the machine runs out of memory between two looks, the kernel takes a computer before it takes the server. */
+const EXPENDABLE = 'echo 300 2>/dev/null >/proc/self/oom_score_adj;';
 const RUN = 'exec "$@" 5>&-';
 
 export interface JailPrograms {
@@ -34,6 +36,8 @@ export interface EnclosedProcess {
   pipe: { output: Duplex; input: Readable };
   /** Resolves with the last that it wrote to stderr. */
   exited: Promise<string>;
+  /** Whether a signal ended it. Nothing inside a jail can send one to the jail itself. */
+  wasSignalled(): boolean;
   /** Resolves when it and all that it started are gone. */
   kill(): Promise<void>;
 }
@@ -53,7 +57,8 @@ export interface Enclosure {
 export async function prepareEnclosure(
   folder: string,
   user: User | undefined,
-  jail?: JailPrograms,
+  jail: JailPrograms | undefined,
+  tmpBytes: number,
 ): Promise<Enclosure> {
   const [home, downloads, uploads] = [join(folder, 'h'), join(folder, 'downloads'), join(folder, 'uploads')];
   const proxySocket = join(folder, 'proxy');
@@ -84,8 +89,8 @@ export async function prepareEnclosure(
         return run(['/bin/sh', '-c', `${LIFELINE} ${RUN}`, 'sh', program, ...args], env, user);
       }
       await handOver(proxySocket);
-      const walls = jailArguments({ programs: [program, jail.socat], binds });
-      const inside = ['/bin/sh', '-c', `${LIFELINE} ${BRIDGE} ${RUN}`, jail.socat, program, ...args];
+      const walls = jailArguments({ programs: [program, jail.socat], binds, tmpBytes });
+      const inside = ['/bin/sh', '-c', `${EXPENDABLE} ${LIFELINE} ${BRIDGE} ${RUN}`, jail.socat, program, ...args];
       return run([jail.bubblewrap, ...walls, ...inside], { HOME: JAIL_HOME }, user);
     },
   };
@@ -98,7 +103,7 @@ export function runJailed(
   command: string[],
   user: User | undefined,
 ): Promise<EnclosedProcess> {
-  const inside = ['/bin/sh', '-c', `${LIFELINE} ${RUN}`, 'sh', ...command];
+  const inside = ['/bin/sh', '-c', `${EXPENDABLE} ${LIFELINE} ${RUN}`, 'sh', ...command];
   return run([bubblewrap, ...jailArguments(contents), ...inside], {}, user);
 }
 
@@ -137,6 +142,7 @@ async function run([command = '', ...args]: string[], env: object, user: User | 
     pid,
     pipe: { output, input },
     exited,
+    wasSignalled: () => child.signalCode !== null,
     async kill() {
       try {
         if (child.exitCode === null && child.signalCode === null) process.kill(-pid, 'SIGKILL');

@@ -1,7 +1,9 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 
-export const JAIL_HOME = '/tmp/home';
+export const JAIL_TMP = '/tmp';
+export const JAIL_HOME = `${JAIL_TMP}/home`;
+export const SHARED_MEMORY = '/dev/shm';
 
 const SCRATCH_BYTES = 1024 * 1024 * 1024;
 const SYSTEM_LINKS = ['/bin', '/sbin', '/lib', '/lib32', '/lib64'];
@@ -18,12 +20,14 @@ export interface JailContents {
   /** Those outside the system's folders are bound in. */
   programs: string[];
   binds: Bind[];
+  /** The size of its /tmp: 1 GB by default. */
+  tmpBytes?: number;
   /** More of bubblewrap's own arguments. */
   extra?: string[];
 }
 
 /** bubblewrap's arguments for a jail with no network, no view of other processes, and none of the host's data. */
-export function jailArguments({ programs, binds, extra = [] }: JailContents): string[] {
+export function jailArguments({ programs, binds, tmpBytes = SCRATCH_BYTES, extra = [] }: JailContents): string[] {
   const outside = programs.filter((path) => !/^\/(usr|bin|sbin|lib)\//.test(path));
   // A browser needs the files beside it.
   const folders = outside.map((path) => (/^(socat|bwrap)/.test(basename(path)) ? path : dirname(path)));
@@ -33,13 +37,18 @@ export function jailArguments({ programs, binds, extra = [] }: JailContents): st
     ...systemMounts(''),
     ...['--ro-bind-try', CPU_FACTS, CPU_FACTS],
     ...['--proc', '/proc', '--dev', '/dev'],
-    ...['/tmp', '/dev/shm'].flatMap((path) => ['--size', String(SCRATCH_BYTES), '--tmpfs', path]),
+    ...memoryMount(JAIL_TMP, tmpBytes),
+    ...memoryMount(SHARED_MEMORY, SCRATCH_BYTES),
     ...['--dir', JAIL_HOME, '--chdir', JAIL_HOME],
     ...[...new Set(folders)].flatMap((path) => ['--ro-bind', path, path]),
     ...binds.flatMap(({ from, to, isWritable }) => [isWritable ? '--bind' : '--ro-bind', from, to]),
     ...extra,
     ...['--remount-ro', '/dev', '--remount-ro', '/', '--'],
   ];
+}
+
+export function memoryMount(path: string, bytes: number): string[] {
+  return ['--size', String(bytes), '--tmpfs', path];
 }
 
 /** The host's programs, libraries and fonts, read-only under a folder of the jail. */

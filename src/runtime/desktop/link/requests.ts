@@ -46,7 +46,7 @@ type None = Record<string, never>;
 
 /** All that the host can ask. The guest never speaks first: to hear of something, the host asks and waits. */
 export interface Requests {
-  start: { width: number; height: number; patience: number };
+  start: { width: number; height: number; patience: number; maxTasks: number };
   ping: None;
   configure: { timeZone: string; locale: string };
   launch: { app: App; url?: string | undefined };

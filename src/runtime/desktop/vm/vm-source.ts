@@ -21,6 +21,7 @@ export interface VmOptions {
   vmDir: string;
   accelerator: 'tcg' | 'kvm';
   memoryMb: number;
+  maxTasks: number;
 }
 
 export function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accelerator' | 'memoryMb'>): string[] {
@@ -42,7 +43,7 @@ export function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accele
 
 /** The same desktop under a kernel of its own, with no network device. QEMU itself runs in a jail. */
 export function openVmSource(options: VmOptions): DesktopSource {
-  const { bubblewrap, workDir, vmDir, accelerator } = options;
+  const { bubblewrap, workDir, vmDir, accelerator, maxTasks } = options;
   const [isKvm, unprivileged] = [accelerator === 'kvm', unprivilegedUser()];
   const user = isKvm && unprivileged ? { ...unprivileged, gid: statSync('/dev/kvm').gid } : unprivileged;
   return openMachineSource({
@@ -51,6 +52,7 @@ export function openVmSource(options: VmOptions): DesktopSource {
     workDir,
     user,
     patience: PATIENCE[accelerator],
+    maxTasks,
     command: [`${SHARE}${GUEST_ROOT}/vm-host`, VIRTIOFSD, QEMU, ...qemuArguments(options)],
     async furnish({ folder, guestRoot, binds }) {
       const boot = join(folder, 'boot');

@@ -6,10 +6,15 @@ import resource
 from channel import serve
 from programs import Programs
 
-MAX_TASKS = 1024
+
+def limit_tasks(wanted):
+    _, inherited = resource.getrlimit(resource.RLIMIT_NPROC)
+    most = wanted if inherited == resource.RLIM_INFINITY else min(wanted, inherited)
+    resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
 
 
-def start(handlers, width, height, patience):
+def start(handlers, width, height, patience, maxTasks):
+    limit_tasks(maxTasks)
     programs = Programs(width, height)
     # Imported here, so that they load while the X server starts.
     from accessibility import Accessibility
@@ -60,7 +65,6 @@ def start(handlers, width, height, patience):
 
 
 def main():
-    resource.setrlimit(resource.RLIMIT_NPROC, (MAX_TASKS, MAX_TASKS))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     handlers = {}
     handlers['start'] = lambda **settings: start(handlers, **settings)

@@ -1,0 +1,88 @@
+import { execFile } from 'node:child_process';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+/** Linux reports processor time in these, whatever its own clock rate. */
+const TICKS_PER_S = 100;
+const READS_PER_TURN = 50;
+const MAX_FILE_BYTES = 16 * 1024;
+
+export interface ProcessUse {
+  pid: number;
+  parent: number;
+  threads: number;
+  /** Its own, and that of the children whose end it has waited for. */
+  cpuS: number;
+  memoryKb: number;
+}
+
+/** Each root with all its descendants, parents first, from one look at the process table. */
+export async function readProcessTrees(roots: number[]): Promise<ProcessUse[][]> {
+  if (process.platform !== 'linux') return treesOf(await readPs(), roots);
+  const read = procReader();
+  const table: ProcessUse[] = [];
+  for (const name of await readdir('/proc')) {
+    const stat = /^\d+$/.test(name) && (await read(`/proc/${name}/stat`));
+    if (stat) table.push(parseStat(stat));
+  }
+  const trees = treesOf(table, roots);
+  for (const member of trees.flat()) member.memoryKb = memoryKbIn(await read(`/proc/${member.pid}/status`));
+  return trees;
+}
+
+function treesOf(table: ProcessUse[], roots: number[]): ProcessUse[][] {
+  const children = new Map<number, ProcessUse[]>(table.map(({ pid }) => [pid, []]));
+  for (const row of table) children.get(row.parent)?.push(row);
+  return roots.map((root) => {
+    const tree = new Set(table.filter(({ pid }) => pid === root));
+    for (const { pid } of tree) for (const child of children.get(pid) ?? []) tree.add(child);
+    return [...tree];
+  });
+}
+
+/** A process chooses its own name, so the fields are counted from the last bracket. See proc_pid_stat(5). */
+export function parseStat(stat: string): ProcessUse {
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const field = (number: number): number => Number(fields[number - 3]);
+  const ticks = field(14) + field(15) + field(16) + field(17);
+  const pid = Number.parseInt(stat, 10);
+  return { pid, parent: field(4), threads: field(20), cpuS: ticks / TICKS_PER_S, memoryKb: 0 };
+}
+
+/** Counts what a process has made, and not the program's own pages, which all browsers share. */
+export function memoryKbIn(status: string): number {
+  const lines = status.matchAll(/\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/g);
+  return [...lines].reduce((sum, [, kb]) => sum + Number(kb), 0);
+}
+
+/** These files are in memory, where the thread pool costs more than the read. So it reads in short turns. */
+function procReader(): (path: string) => Promise<string> {
+  const buffer = Buffer.allocUnsafe(MAX_FILE_BYTES);
+  let reads = 0;
+  return async (path) => {
+    if (++reads % READS_PER_TURN === 0) await nextTurn();
+    let file: number | undefined;
+    try {
+      file = openSync(path, 'r');
+      return buffer.toString('latin1', 0, readSync(file, buffer));
+    } catch {
+      // The process has just exited.
+      return '';
+    } finally {
+      if (file !== undefined) closeSync(file);
+    }
+  };
+}
+
+async function readPs(): Promise<ProcessUse[]> {
+  const { stdout } = await promisify(execFile)('/bin/ps', ['-axo', 'pid=,ppid=,rss=,time=']);
+  return stdout.split('\n').map((row) => {
+    const [pid = 0, parent = -1, memoryKb = 0, ...time] = row
+      .trim()
+      .split(/[\s:]+/)
+      .map(Number);
+    return { pid, parent, threads: 1, cpuS: time.reduce((sum, part) => sum * 60 + part, 0), memoryKb };
+  });
+}
