@@ -41,7 +41,7 @@ export function describeRoute(spec: RouteSpec): RouteConfig {
     request: {
       params: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))),
       query,
-      body: body && { content: json(body) },
+      body: body && { content: { [spec.bodyType ?? 'application/json']: { schema: body } } },
     },
     responses: { ...Object.fromEntries(responses), default: { description: 'A refusal', content: json(ErrorBody) } },
   };

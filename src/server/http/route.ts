@@ -29,6 +29,8 @@ export interface RouteSpec<Who extends Access = Access, Body = z.ZodType, Query 
   authenticate?: typeof authenticate;
   /** JSON. A route with none reads its own body, if it has one. */
   body?: Body;
+  /** The media type of a body that is text but not JSON, which `body` then checks as a string. */
+  bodyType?: string;
   /** What OpenAPI shows, where the route parses part of the body itself. */
   documentedBody?: z.ZodType;
   maxBodyBytes?: number;
@@ -92,7 +94,7 @@ export function handlerOf(spec: Route, services: Services): Handler {
     const room = await roomFor(c, credential);
     const query = spec.query && parseInput(spec.query, c.req.query());
     const text = spec.body ? await readText(c, maxBodyBytes) : '';
-    const body = spec.body && parseInput(spec.body, parseJson(text));
+    const body = spec.body && parseInput(spec.body, spec.bodyType ? text : parseJson(text));
     // A stream cannot be stored and replayed.
     const isRepeatable = method === 'post' && !Object.values(spec.answers).includes('text/event-stream');
     const keyed = isRepeatable ? answers.keyed(c.req.header('idempotency-key'), c.req.path, text) : undefined;

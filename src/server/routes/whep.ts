@@ -1,8 +1,8 @@
 import type { HttpBindings } from '@hono/node-server';
+import { z } from 'zod';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { newId } from '../../protocol/id.ts';
 import type { IceServer } from '../../protocol/session.ts';
-import { readText } from '../http/body.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 import { iceServersOf } from '../video-settings.ts';
@@ -37,10 +37,12 @@ export function whepRoutes(services: Services): Route[] {
         path: '/api/sessions/:id/whep',
         summary: 'Live video over WebRTC: send an SDP offer, as WHEP describes',
         access: 'watch',
+        body: z.string(),
+        bodyType: 'application/sdp',
+        maxBodyBytes: MAX_OFFER_BYTES,
         answers: { 201: 'application/sdp' },
       },
-      async ({ c, record, credential }) => {
-        const offer = await readText(c, MAX_OFFER_BYTES);
+      async ({ c, record, credential, body: offer }) => {
         const life = new AbortController();
         const join = admitToVideo(services, { record, credential, life });
         if (peers.size >= settings.maxWebrtcViewers) {
