@@ -113,7 +113,11 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
       );
       await getAll(base, '', '/caps', '/withdrawals');
     }
-    await (await server.hire()).stop();
+    const reported = await server.hire();
+    await reported.post('/reports', { text: 'Spam' });
+    await ask('post', '/api/bans', { kind: 'wallet', subject: wallet.address });
+    await getAll('/api', '/open-sessions', '/reports', '/bans');
+    await ask('post', `${reported.path}/kill`);
     await getAll('/api/agents', '', '/default', '/default/diary', '/default/feedback', '/default/registration.json');
     await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
     await server.api.put('/api/playbooks/Home', { source: '[{type: reload}]' });

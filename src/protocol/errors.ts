@@ -10,6 +10,7 @@ export const ERROR_STATUS = {
   payment_failed: 402,
   insufficient_funds: 402,
   forbidden: 403,
+  banned: 403,
   signup_closed: 403,
   egress_denied: 403,
   model_not_allowed: 403,

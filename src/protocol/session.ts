@@ -23,6 +23,7 @@ export const EndReason = z.enum([
   'computer_lost',
   'resource_limit',
   'node_lost',
+  'operator',
 ]);
 export type EndReason = z.infer<typeof EndReason>;
 

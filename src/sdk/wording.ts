@@ -7,16 +7,17 @@ const ENDINGS: Record<EndReason, string> = {
   stopped: 'Stopped by the hirer',
   budget: 'The next minute was not paid',
   max_duration: 'It reached its time limit',
-  idle: 'Nobody used it for a while',
+  idle: 'Nobody used it',
   human_timeout: 'Nobody came to help in time',
   shutdown: 'The server was stopped',
-  payment_unknown: 'A payment could not be confirmed in time',
+  payment_unknown: 'A payment was not confirmed',
   payment_failed: 'A payment failed',
   start_failed: 'It could not start, and cost nothing',
   brain_failed: 'The model failed',
   computer_lost: 'The computer stopped',
   resource_limit: 'It passed a resource limit',
   node_lost: 'The server was lost',
+  operator: 'Stopped by the operator',
 };
 
 export function describeEnd(reason: EndReason): string {

@@ -25,6 +25,7 @@ const STATUS_AFTER: Record<EndReason, Session['status']> = {
   shutdown: 'completed',
   max_duration: 'killed',
   resource_limit: 'killed',
+  operator: 'killed',
   payment_unknown: 'failed',
   payment_failed: 'failed',
   start_failed: 'failed',

@@ -1,5 +1,6 @@
 import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPool } from 'kysely';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import type { AbuseTables } from './tables/abuse.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
 import type { KnowledgeTables } from './tables/knowledge.ts';
@@ -14,7 +15,8 @@ export type Tables = IdentityTables &
   LedgerTables &
   DashboardTables &
   KnowledgeTables &
-  RoomTables;
+  RoomTables &
+  AbuseTables;
 
 /** Inside a transaction use only its own handle: PGlite has one connection, and the outer handle would wait for ever. */
 export type Database = Kysely<Tables>;

@@ -8,6 +8,7 @@ import * as ledger from './migrations/0004-ledger.ts';
 import * as dashboard from './migrations/0005-dashboard.ts';
 import * as rooms from './migrations/0006-rooms.ts';
 import * as knowledge from './migrations/0007-knowledge.ts';
+import * as abuse from './migrations/0008-abuse.ts';
 
 // Append only: a released migration is never edited.
 const MIGRATIONS: Record<string, Migration> = {
@@ -18,6 +19,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '0005-dashboard': dashboard,
   '0006-rooms': rooms,
   '0007-knowledge': knowledge,
+  '0008-abuse': abuse,
 };
 
 function migratorOf(db: Database): Migrator {

@@ -5,6 +5,7 @@ import { KeyScope } from '../../protocol/account.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { SessionRecord, Standing } from '../../sessions/records.ts';
 import type { Services } from '../services.ts';
+import { refuseBannedCaller } from './ban-check.ts';
 
 /** Cookies ignore ports, so the name keeps two servers on one machine apart. */
 export function cookieName(url: string): string {
@@ -12,14 +13,21 @@ export function cookieName(url: string): string {
   return protocol === 'https:' ? '__Host-agent-computer' : `agent-computer-${port || 80}`;
 }
 
-/** Who is asking: by the Authorization header, else a watch token in the URL, else the site's cookie. */
-export async function authenticate(c: Context, { credentials, url }: Services): Promise<Credential | undefined> {
+/** Who is asking, unless they are banned. */
+export async function authenticate(c: Context, services: Services): Promise<Credential | undefined> {
+  const credential = await identify(c, services);
+  await refuseBannedCaller(c, services, credential);
+  return credential;
+}
+
+/** By the Authorization header, else a watch token in the URL, else the site's cookie. */
+async function identify(c: Context, { credentials, url }: Services): Promise<Credential | undefined> {
   const header = c.req.header('authorization');
   if (header !== undefined) return credentialOf(/^bearer +(\S+)$/i.exec(header)?.[1], { credentials });
   const token = c.req.query('token');
   if (token) {
     const credential = await credentials.find(token);
-    if (credential?.sessionId && rightOfToken(credential) === 'watch') return credential;
+    if (credential && isWatchToken(credential)) return credential;
     refuse('Only a valid watch token may stand in a URL. Send any other in the Authorization header.');
   }
   const cookie = getCookie(c, cookieName(url));
@@ -103,6 +111,10 @@ export function requireRight(
   }
   const wanted = needed === 'own' ? "the hirer's API key or the session's token" : 'a token with the scope "control"';
   throw new AgentComputerError('forbidden', `You may ${right} this session, but this needs ${wanted}.`);
+}
+
+export function isWatchToken(credential: Credential): boolean {
+  return Boolean(credential.sessionId) && rightOfToken(credential) === 'watch';
 }
 
 function rightOfToken({ scopes }: Credential): SessionRight | undefined {

@@ -1,10 +1,12 @@
 import type { VerifiedOrder } from '../../commerce/billing.ts';
+import { type Party, refuseBanned } from '../../identity/bans.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { HiredSession } from '../../protocol/session.ts';
 import { controlLink } from '../../sessions/control-links.ts';
 import type { Quota } from '../../sessions/hirer-limits.ts';
 import { type Job, planJob } from '../../sessions/job.ts';
+import { addressOf, noteHirer } from '../http/ban-check.ts';
 import { errorResponse } from '../http/error-response.ts';
 import { HIRERS_PER_ADDRESS } from '../http/rate-limits.ts';
 import { type Route, route } from '../http/route.ts';
@@ -15,9 +17,10 @@ import { joinRoom } from './room-join.ts';
 export function hireRoute(services: Services): Route {
   const { sessions, billing, answers, url, logger, limits, settings } = services;
 
-  async function hire(job: Job, order: VerifiedOrder, quotas: Quota[]): Promise<Response> {
+  async function hire(job: Job, order: VerifiedOrder, quotas: Quota[], party: Party): Promise<Response> {
     for (const { who } of quotas.slice(1)) await limits.hires(who);
     const { record, token, watchToken, controlTicket, settlement } = await sessions.hire(job, order, quotas);
+    await noteHirer(services, record.id, party);
     const status = record.status === 'live' ? 201 : 202;
     const hired: HiredSession = {
       ...(await sessions.summary(record)),
@@ -60,6 +63,8 @@ export function hireRoute(services: Services): Route {
       const order = await billing.verify(job.order);
       const { payer, payment } = order;
       const scope = `payer:${payer}`;
+      const party = { account, wallet: payer, address: addressOf(c, services) };
+      await refuseBanned(services.db, party);
 
       if (payment?.used) {
         // A settled payment is public on chain, so it proves nothing without the key that it came with.
@@ -69,8 +74,9 @@ export function hireRoute(services: Services): Route {
         throw new AgentComputerError('payment_used', message);
       }
       const quotas = quotasOf(asAccount, payment && `payer ${payer}`);
-      if (!unscopedKey) return hire(job, order, quotas);
-      const respond = (): Promise<Response> => hire(job, order, quotas).catch((error) => errorResponse(error, logger));
+      if (!unscopedKey) return hire(job, order, quotas, party);
+      const respond = (): Promise<Response> =>
+        hire(job, order, quotas, party).catch((error) => errorResponse(error, logger));
       return answers.once(scope, unscopedKey, respond, payment?.id);
     },
   );

@@ -5,12 +5,18 @@ import { Account } from '../../protocol/account.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
+import { banRoutes } from './bans.ts';
+import { oversightRoutes } from './oversight.ts';
+import { reportRoutes } from './reports.ts';
 import { signInLink } from './sign-in.ts';
 
-/** What only the server's owner may do. */
+/** What only the server's owner may do, and the reports that reach them. */
 export function operatorRoutes(services: Services): Route[] {
   const { db, signingKeys } = services;
   return [
+    ...oversightRoutes(services),
+    ...reportRoutes(services),
+    ...banRoutes(services),
     route(
       {
         method: 'get',

@@ -1,13 +1,23 @@
 import type { Context } from 'hono';
 import { deleteCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
-import { Account } from '../../protocol/account.ts';
+import { getAccount } from '../../identity/accounts.ts';
+import { refuseBanned } from '../../identity/bans.ts';
+import { Account, type KeyScope } from '../../protocol/account.ts';
 import { TICKET_TTL_MS } from '../../sessions/control-links.ts';
 import { cookieName, requireFullAccess } from '../http/access.ts';
+import { addressOf } from '../http/ban-check.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 
-const COOKIE_TTL_S = 30 * 86_400;
+interface Terms {
+  ttlS: number;
+  /** Every one, unless given. */
+  scopes?: KeyScope[];
+}
+
+const FULL: Terms = { ttlS: 30 * 86_400 };
+export const TO_WITHDRAW: Terms = { ttlS: 3600, scopes: ['read', 'wallet'] };
 
 type SignInServices = Pick<Services, 'credentials' | 'url'>;
 
@@ -21,14 +31,19 @@ function cookieOptions(url: string) {
 }
 
 /** Returns the sign-in's secret and, given the request, sets it as the cookie. */
-export async function signIn({ credentials, url }: SignInServices, accountId: string, c?: Context): Promise<string> {
-  const cookie = await credentials.issue({ kind: 'cookie', for: { accountId }, ttlMs: COOKIE_TTL_S * 1000 });
-  if (c) setCookie(c, cookieName(url), cookie.secret, { ...cookieOptions(url), maxAge: COOKIE_TTL_S });
+export async function signIn(
+  { credentials, url }: SignInServices,
+  accountId: string,
+  c?: Context,
+  { ttlS, scopes }: Terms = FULL,
+): Promise<string> {
+  const cookie = await credentials.issue({ kind: 'cookie', for: { accountId }, scopes, ttlMs: ttlS * 1000 });
+  if (c) setCookie(c, cookieName(url), cookie.secret, { ...cookieOptions(url), maxAge: ttlS });
   return cookie.secret;
 }
 
 export function signInRoutes(services: Services): Route[] {
-  const { credentials, url } = services;
+  const { credentials, db, url } = services;
   return [
     route(
       {
@@ -51,8 +66,10 @@ export function signInRoutes(services: Services): Route[] {
       },
       async ({ c, query }) => {
         const accountId = (await credentials.redeem(query.ticket, 'accountId'))?.accountId;
-        if (accountId) await signIn(services, accountId, c);
-        return c.redirect(accountId ? '/hire' : '/hire?link=expired');
+        if (!accountId) return c.redirect('/hire?link=expired');
+        await refuseBanned(db, { account: await getAccount(db, accountId), address: addressOf(c, services) });
+        await signIn(services, accountId, c);
+        return c.redirect('/hire');
       },
     ),
     route(
@@ -74,6 +91,7 @@ export function signInRoutes(services: Services): Route[] {
         path: '/api/sign-out',
         summary: "End this browser's sign-in",
         access: 'account',
+        scope: 'read',
         answers: { 204: null },
       },
       async ({ c, accountId, credential }) => {

@@ -1,23 +1,27 @@
 import { z } from 'zod';
 import { accountIdOfWallet, getAccount, linkWallet, openAccount, unlinkWallet } from '../../identity/accounts.ts';
+import { refuseBanned } from '../../identity/bans.ts';
 import { challenge, parseWallet, proveWallet } from '../../identity/wallet-sign-in.ts';
 import { Account } from '../../protocol/account.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { IsoTime } from '../../protocol/fields.ts';
 import { requireFullAccess } from '../http/access.ts';
+import { addressOf } from '../http/ban-check.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
-import { signIn } from './sign-in.ts';
+import { signIn, TO_WITHDRAW } from './sign-in.ts';
 
 const Signed = z.strictObject({ message: z.string().max(4000), signature: z.string().trim().max(1000) });
 
 export function walletSignInRoutes(services: Services): Route[] {
   const { db, url, settings } = services;
 
-  async function accountFor(address: string): Promise<string> {
-    const known = await accountIdOfWallet(db, address);
+  async function accountFor(wallet: string, address: string, toWithdraw: boolean): Promise<string> {
+    const known = await accountIdOfWallet(db, wallet);
+    if (known && toWithdraw) return known;
+    await refuseBanned(db, { account: known ? await getAccount(db, known) : null, wallet, address });
     if (known) return known;
-    if (settings.signup === 'open') return openAccount(db, { address, approved: false });
+    if (settings.signup === 'open') return openAccount(db, { address: wallet, approved: false });
     const message = 'This wallet has no account here, and sign-up is closed. Ask the operator to open one for it.';
     throw new AgentComputerError('signup_closed', message);
   }
@@ -48,14 +52,22 @@ export function walletSignInRoutes(services: Services): Route[] {
         path: '/api/sign-in/wallet',
         summary: "Sign in with a wallet's signature. Our own pages get a cookie, and any other caller a token",
         access: 'public',
-        body: Signed,
+        body: Signed.extend({
+          toWithdraw: z.boolean().default(false).describe('For an hour, only to read and withdraw. A ban allows this'),
+        }),
         answers: { 200: z.object({ account: Account, token: z.string().optional() }) },
       },
       async ({ c, body }) => {
-        const accountId = await accountFor(await proveWallet(db, url, body.message, body.signature));
+        const wallet = await proveWallet(db, url, body.message, body.signature);
+        const accountId = await accountFor(wallet, addressOf(c, services), body.toWithdraw);
         // Another site must not be able to sign a visitor in to an account of its choosing.
         const isOwnPage = c.req.header('origin') === url;
-        const token = await signIn(services, accountId, isOwnPage ? c : undefined);
+        const token = await signIn(
+          services,
+          accountId,
+          isOwnPage ? c : undefined,
+          body.toWithdraw ? TO_WITHDRAW : undefined,
+        );
         return c.json({ account: await getAccount(db, accountId), token: isOwnPage ? undefined : token });
       },
     ),

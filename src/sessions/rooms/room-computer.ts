@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { getAccount } from '../../identity/accounts.ts';
+import { refuseBanned } from '../../identity/bans.ts';
 import type { Account } from '../../protocol/account.ts';
 import type { Bell } from '../../protocol/bell.ts';
 import type { LeaseLimits } from '../../protocol/computer.ts';
@@ -117,6 +118,7 @@ export class RoomComputer {
     // The last one may still be saving its profile.
     if (this.#session) await sessions.find(this.#session.record.id);
     const account = await getAccount(db, record.accountId);
+    await refuseBanned(db, { account });
     const job: Job = {
       ...(await planComputer(this.#deps, settings, account, vault)),
       drivenBy: (await hasBrains()) ? 'model' : 'caller',

@@ -3,6 +3,7 @@ import { send } from '../api.ts';
 import { EmbedCode } from '../computer/embed-code.tsx';
 import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { OperatorTab } from '../operator/operator-tab.tsx';
 import { SignIn } from '../sign-in/sign-in.tsx';
 import { Card, PageHead } from '../ui/layout.tsx';
 import { NotFound, Problem } from '../ui/states.tsx';
@@ -37,11 +38,14 @@ const TABS = [
   { id: 'playbooks', name: 'Playbooks', Tab: Playbooks },
   { id: 'embed', name: 'Embed', Tab: Embed },
 ];
+const OWNER_TABS = [...TABS, { id: 'operator', name: 'Operator', Tab: OperatorTab }];
 
 export function DashboardPage({ id }: { id: string }): VNode {
   const { account, reload } = useVisitor();
   const leaving = useAttempt();
-  const current = TABS.find((tab) => tab.id === id);
+  // Whoever is not signed in may yet be the owner.
+  const tabs = account?.role === 'member' ? TABS : OWNER_TABS;
+  const current = tabs.find((tab) => tab.id === id);
   if (!current) return <NotFound what="page" />;
   if (!account) {
     return (
@@ -62,7 +66,7 @@ export function DashboardPage({ id }: { id: string }): VNode {
       <PageHead title="Dashboard" hint={`Signed in as ${who}.`} aside={signOut} />
       <div class="with-side">
         <nav class="side" aria-label="Dashboard">
-          {TABS.map((tab) => (
+          {tabs.map((tab) => (
             <Link key={tab.id} href={`/dashboard${tab.id && `/${tab.id}`}`} isCurrent={tab === current}>
               {tab.name}
             </Link>

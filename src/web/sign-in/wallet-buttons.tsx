@@ -1,23 +1,31 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { send } from '../api.ts';
+import { codeOf, send } from '../api.ts';
 import { useAttempt } from '../loading.ts';
 import { Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import type { BrowserWallet } from './browser-wallets.ts';
 
+interface WalletButtonsProps {
+  label: string;
+  path: string;
+  /** After a ban is met, the next try asks only to withdraw. */
+  canWithdraw?: boolean;
+}
+
 /** Proves that the visitor holds a wallet to the route at `path`: to sign in, or to link it to their account. */
-export function WalletButtons({ label, path }: { label: string; path: string }): VNode {
+export function WalletButtons({ label, path, canWithdraw }: WalletButtonsProps): VNode {
   const { reload } = useVisitor();
   const [wallets, setWallets] = useState<BrowserWallet[]>();
   const attempt = useAttempt();
+  const toWithdraw = (canWithdraw && codeOf(attempt.error) === 'banned') || undefined;
 
   async function prove(wallet: BrowserWallet): Promise<void> {
     // Wallets reject with plain objects.
     const inWords = (error: { message?: string }) => Promise.reject(new Error(error.message ?? 'The wallet refused.'));
     const { address, sign } = await wallet.connect().catch(inWords);
     const { message } = await send<{ message: string }>('POST', '/api/sign-in/challenge', { address });
-    await send('POST', path, { message, signature: await sign(message).catch(inWords) });
+    await send('POST', path, { message, signature: await sign(message).catch(inWords), toWithdraw });
     reload();
   }
 
@@ -32,7 +40,7 @@ export function WalletButtons({ label, path }: { label: string; path: string }):
     <>
       <div class="row wrap">
         <button type="button" hidden={choices.length > 0} aria-busy={attempt.isBusy} onClick={() => attempt.run(begin)}>
-          {label}
+          {toWithdraw ? 'Sign in to withdraw' : label}
         </button>
         {choices.map((wallet) => (
           <button key={wallet.name} type="button" onClick={() => attempt.run(() => prove(wallet))}>

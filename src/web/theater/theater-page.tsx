@@ -16,6 +16,7 @@ import { CostCard } from './cost-card.tsx';
 import { FilesCard } from './files-card.tsx';
 import { type Opened, openLink } from './open-link.ts';
 import { ReceiptCard } from './receipt-card.tsx';
+import { ReportCard } from './report-card.tsx';
 import { ResultCard } from './result-card.tsx';
 import { SharingCard } from './sharing-card.tsx';
 
@@ -95,6 +96,7 @@ function Theater({ opened }: { opened: Opened }): VNode {
         <div class="stack roomy">
           <CostCard info={info} />
           <AgentCard info={info} profile={profile} />
+          <ReportCard sessionId={session.id} token={token} />
         </div>
       </div>
     </>

@@ -1,0 +1,61 @@
+import type { VNode } from 'preact';
+import type { Ban, BanKind } from '../../protocol/abuse.ts';
+import { send } from '../api.ts';
+import { when } from '../format.ts';
+import { type Paged, useAttempt } from '../loading.ts';
+import { DangerButton, Field, Form, type Read } from '../ui/forms.tsx';
+import { Card } from '../ui/layout.tsx';
+import { Await, Empty, Pager, Problem } from '../ui/states.tsx';
+
+const KINDS: Record<BanKind, string> = { account: 'Account', wallet: 'Wallet', address: 'Network address' };
+
+export function BansCard({ bans, onChange }: { bans: Paged<Ban>; onChange(): void }): VNode {
+  const attempt = useAttempt();
+  async function ban(read: Read, form: HTMLFormElement): Promise<void> {
+    await send('POST', '/api/bans', { kind: read('kind'), subject: read('subject'), reason: read('reason') });
+    form.reset();
+    onChange();
+  }
+  const row = ({ id, kind, subject, reason, createdAt }: Ban): VNode => (
+    <li key={id} class="row">
+      <div class="grow">
+        <strong class="block">{subject}</strong>
+        <span class="muted small">{[KINDS[kind], when(createdAt), reason].filter(Boolean).join(' · ')}</span>
+      </div>
+      <DangerButton
+        label="Unban"
+        of={subject}
+        attempt={attempt}
+        onConfirm={() => send('DELETE', `/api/bans/${id}`).then(onChange)}
+      />
+    </li>
+  );
+  return (
+    <Card title="Bans" hint="A ban kills their open sessions. They can still read receipts and empty their wallet.">
+      <Problem error={attempt.error} />
+      <Await loaded={bans}>
+        {(rows) => (rows.length > 0 ? <ul class="rows">{rows.map(row)}</ul> : <Empty title="Nobody is banned" />)}
+      </Await>
+      <Pager paged={bans} />
+      <Form submit="Ban" onSubmit={ban}>
+        <div class="halves">
+          <Field label="What to ban">
+            <select name="kind">
+              {Object.entries(KINDS).map(([kind, name]) => (
+                <option key={kind} value={kind}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </Field>
+          <Field label="Its id or address">
+            <input name="subject" required maxLength={64} autocomplete="off" />
+          </Field>
+        </div>
+        <Field label="Reason" hint="Optional. They are told this.">
+          <input name="reason" maxLength={500} autocomplete="off" />
+        </Field>
+      </Form>
+    </Card>
+  );
+}

@@ -1,0 +1,46 @@
+import type { VNode } from 'preact';
+import type { BanKind, OverseenSession } from '../../protocol/abuse.ts';
+import { send } from '../api.ts';
+import { TIERS, when } from '../format.ts';
+import { useAttempt } from '../loading.ts';
+import { Link } from '../navigation.tsx';
+import { DangerButton } from '../ui/forms.tsx';
+import { Status } from '../ui/marks.tsx';
+import { Problem } from '../ui/states.tsx';
+import { useVisitor } from '../visitor.ts';
+
+/** A session as the operator sees it, with the ways to end it and to ban its hirer. */
+export function Overseen({ session, onChange }: { session: OverseenSession; onChange(): void }): VNode {
+  const { id, agent, tier, visibility, status, endReason, task, hirer, createdAt } = session;
+  const attempt = useAttempt();
+  const isOwn = hirer.account === useVisitor().account?.id;
+  const names = Object.entries(hirer).filter((name): name is [BanKind, string] => name[1] !== null);
+  const danger = (label: string, of: string, path: string, body?: object): VNode => (
+    <DangerButton
+      key={label}
+      label={label}
+      of={of}
+      attempt={attempt}
+      onConfirm={() => send('POST', path, body).then(onChange)}
+    />
+  );
+  return (
+    <div class="stack">
+      <div>
+        <div class="row spread">
+          <strong class="clip">
+            {visibility === 'public' || isOwn ? <Link href={`/live/${id}`}>{task ?? id}</Link> : id}
+          </strong>
+          <Status session={{ status, needsHuman: null }} />
+        </div>
+        <p class="muted small">{[visibility, agent.name, TIERS[tier], when(createdAt)].join(' · ')}</p>
+        <p class="muted small">Hired by {isOwn ? 'you' : names.map((name) => name.join(' ')).join(' · ')}</p>
+      </div>
+      <div class="row wrap">
+        {!endReason && danger('Kill', id, `/api/sessions/${id}/kill`)}
+        {!isOwn && names.map(([kind, subject]) => danger(`Ban ${kind}`, subject, '/api/bans', { kind, subject }))}
+      </div>
+      <Problem error={attempt.error} />
+    </div>
+  );
+}
