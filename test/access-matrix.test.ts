@@ -1,101 +1,247 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { noBrowser, serve } from './support/server.ts';
-import { signInWith } from './support/wallet-sign-in.ts';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { WebSocket } from 'ws';
+import { pathWith, routesOf } from './support/routes.ts';
+import { noBrowser, serve, sessionOf } from './support/server.ts';
+import { signChallenge } from './support/wallet-sign-in.ts';
 
-/** Who gets past a route's door, by what `/openapi.json` says of it. The hirer is the server's owner. */
+/** The session, the room and the agent are the hirer's. The operator owns the server, and none of those. */
+const EVERYONE = ['stranger', 'watcher', 'controller', 'other account', 'operator', 'hirer'];
+const ACCOUNTS = ['other account', 'operator', 'hirer'];
+const WATCHERS = ['watcher', 'controller', 'hirer'];
+const CONTROLLERS = ['controller', 'hirer'];
+const HIRER = ['hirer'];
+
+/** Who gets past a route's door, by what `/openapi.json` says of it. */
 const ADMITTED = {
-  'Open to anyone': ['stranger', 'watcher', 'controller', 'other account'],
-  "Needs an account's API key": ['other account'],
-  "Needs the owner's API key": [],
-  'Needs any credential for the session': ['watcher', 'controller'],
-  'Needs a control token': ['controller'],
-  "Needs the session's token": [],
-  "Needs the room owner's API key": [],
+  'Open to anyone': EVERYONE,
+  "Needs an account's API key": ACCOUNTS,
+  "Needs the owner's API key": ['operator'],
+  'Needs any credential for the session': WATCHERS,
+  'Needs a control token': CONTROLLERS,
+  "Needs the session's token": HIRER,
+  "Needs the room owner's API key": HIRER,
 };
 
-/** Written out, so that opening a route to more people takes a second edit. */
-const OPEN_TO_ANYONE = `
-  get /.well-known/jwks.json, get /healthz, get /api/server, get /api/me, get /api/live
-  get /api/agents, get /api/agents/{id}, get /api/agents/{id}/diary, get /api/agents/{id}/feedback
-  get /api/agents/{id}/registration.json, get /api/agents/{id}/skills, get /api/feedback/{receiptHash}
-  get /api/sessions, post /api/sessions, get /api/sessions/{id}/input, post /api/tickets
-  get /sign-in, post /api/sign-in/challenge, post /api/sign-in/wallet, get /mcp, post /mcp, delete /mcp
-`;
-const OPEN_TO_WATCHERS = `
-  get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, delete ~/whep/{viewerId}
-  get ~/events, get ~/events/{seq}/proof, get ~/receipt, get ~/bundle, get ~/checkpoint
-`.replaceAll('~', '/api/sessions/{id}');
+/** Written out, so that a new route, or opening one to more people, takes a second edit. `~` is a session. */
+const BEHIND = {
+  'Open to anyone': `
+    get /.well-known/jwks.json, get /healthz, get /api/server, get /api/me, get /api/live
+    get /api/agents, get /api/agents/{id}, get /api/agents/{id}/diary, get /api/agents/{id}/feedback
+    get /api/agents/{id}/registration.json, get /api/agents/{id}/skills, get /api/feedback/{receiptHash}
+    get /api/sessions, post /api/sessions, get ~/input, post /api/tickets
+    get /sign-in, post /api/sign-in/challenge, post /api/sign-in/wallet, get /mcp, post /mcp, delete /mcp`,
+  'Needs any credential for the session': `
+    get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, delete ~/whep/{viewerId}
+    get ~/events, get ~/events/{seq}/proof, get ~/receipt, get ~/bundle, get ~/checkpoint, post ~/reports`,
+  'Needs a control token': `
+    get ~/observation, post ~/actions, get ~/screenshot, post ~/control, delete ~/control, put ~/files/{name}`,
+  "Needs the session's token": `
+    post ~/stop, post ~/instructions, post ~/secrets, get ~/webhooks, post ~/tokens, delete ~/tokens/{tokenId}
+    post ~/control-links, get ~/cdp, post ~/cdp-tickets, get ~/files, get ~/files/{name}, get ~/playbook
+    post ~/minutes/{n}, post ~/feedback`,
+  "Needs the room owner's API key": `
+    get /api/rooms/{id}/files, get /api/rooms/{id}/files/{name}, put /api/rooms/{id}/files/{name}
+    get /api/rooms/{id}, patch /api/rooms/{id}, delete /api/rooms/{id}, post /api/rooms/{id}/members
+    delete /api/rooms/{id}/members/{agentId}, post /api/rooms/{id}/messages, get /api/rooms/{id}/messages
+    delete /api/rooms/{id}/turns/{turnId}, get /api/rooms/{id}/stream, post /api/rooms/{id}/leases
+    put /api/rooms/{id}/leases/{leaseId}, delete /api/rooms/{id}/leases/{leaseId}
+    get /api/rooms/{id}/leases/{leaseId}/stream`,
+  "Needs the owner's API key": `
+    get /api/ledger/check, get /api/open-sessions, post ~/kill, get /api/reports, delete /api/reports/{reportId}
+    get /api/bans, post /api/bans, delete /api/bans/{banId}, get /api/accounts, post /api/accounts
+    patch /api/accounts/{id}, post /api/signing-keys`,
+  "Needs an account's API key": `
+    post /api/rooms, get /api/rooms, get /api/usage, get /api/wallet, get /api/wallet/caps, patch /api/wallet/caps
+    get /api/wallet/withdrawals, post /api/wallet/withdrawals, get /api/wallet/spend.csv
+    get /api/agents/{id}/wallet, get /api/agents/{id}/wallet/caps, patch /api/agents/{id}/wallet/caps
+    get /api/agents/{id}/wallet/withdrawals, post /api/agents/{id}/wallet/withdrawals
+    get /api/agents/{id}/wallet/spend.csv, post /api/faucet, get /api/profiles, get /api/profiles/{name}
+    put /api/profiles/{name}, delete /api/profiles/{name}, get /api/playbooks, get /api/playbooks/{name}
+    put /api/playbooks/{name}, delete /api/playbooks/{name}, post /api/sign-in-links, post /api/sign-out
+    post /api/me/wallets, delete /api/me/wallets/{address}, get /api/keys, post /api/keys
+    delete /api/keys/{keyId}, post /api/agents, patch /api/agents/{id}, post /api/agent-actions
+    get /api/memories/{agentId}, patch /api/memories/{agentId}, delete /api/memories/{agentId}
+    delete /api/memories/{agentId}/{memoryId}, post /api/agents/{id}/skills, delete /api/agents/{id}/skills/{name}
+    post /api/agents/{id}/registrations`,
+};
 
-describe.skipIf(noBrowser)('every route', () => {
+/** Bodies that pass validation, so that a refusal is about whose agent it is. */
+const AGENT_BODIES = {
+  'post /api/agents/{id}/skills': { files: { 'SKILL.md': '---\nname: a\ndescription: b\n---\nc' } },
+  'post /api/agents/{id}/wallet/withdrawals': { to: `0x${'1'.repeat(40)}`, asset: 'USDC', amount: '1' },
+};
+
+/** Whom each WebSocket serves, and a first message that gets an answer from whatever is behind it. */
+const SOCKETS = {
+  'get /api/sessions/{id}/input': { admits: CONTROLLERS, hello: (token) => ({ token }), answer: { type: 'ready' } },
+  'get /api/sessions/{id}/cdp': {
+    admits: HIRER,
+    hello: () => ({ id: 1, method: 'Browser.getVersion' }),
+    answer: { result: { protocolVersion: expect.any(String) } },
+  },
+};
+
+/** Whom each MCP tool serves, with its input and, where the hirer's call cannot succeed here, the error behind the door. */
+const TOOLS = {
+  session_start: { admits: ACCOUNTS, input: { record: false, payWith: 'wallet' } },
+  session_watch: { admits: WATCHERS, input: { waitS: 0 } },
+  session_act: { admits: HIRER, input: { instruction: 'Look' }, error: 'no_model' },
+  session_pay: { admits: HIRER, input: { minute: 1 }, error: 'conflict' },
+  computer_observe: { admits: HIRER },
+  computer_do: { admits: HIRER, input: { action: { type: 'reload' } } },
+  computer_screenshot: { admits: HIRER },
+  computer_files: { admits: HIRER },
+  room_create: { admits: ACCOUNTS },
+  room_list: { admits: ACCOUNTS },
+  room_send: { admits: HIRER, input: { text: 'Hello', waitS: 0 } },
+  room_watch: { admits: HIRER, input: { waitS: 0 } },
+  room_member: { admits: HIRER, input: { op: 'add', agentId: 'default' } },
+  room_lease: { admits: HIRER, input: { waitS: 0 } },
+  // It gives up only what its own connection holds.
+  room_release: { admits: EVERYONE },
+  session_stop: { admits: HIRER },
+};
+
+const REFUSALS = ['unauthorized', 'forbidden', 'not_found'];
+const bearer = (secret) => (secret ? { authorization: `Bearer ${secret}` } : {});
+const sorted = (items) => items.map(({ name }) => name).sort();
+
+describe.skipIf(noBrowser)('access', () => {
   let server;
   let routes;
-  let callers;
+  let secrets;
   let ids;
+
+  async function newAccount() {
+    const signer = privateKeyToAccount(generatePrivateKey());
+    await server.api.post('/api/accounts', { address: signer.address, approved: true });
+    const signed = await signChallenge(server, { address: signer.address, signer });
+    const { token } = (await server.as().post('/api/sign-in/wallet', signed)).body;
+    const [{ address }] = (await server.as(token).get('/api/wallet')).body.balances;
+    await server.api.post('/api/faucet', { address });
+    return token;
+  }
 
   beforeAll(async () => {
     server = await serve();
-    const session = await server.hire({ record: false });
-    const signer = privateKeyToAccount(generatePrivateKey());
-    await server.api.post('/api/accounts', { address: signer.address, approved: true });
-    callers = {
-      stranger: server.as(),
-      watcher: server.as(session.watchToken),
-      controller: server.as((await session.post('/tokens', { scopes: ['control'] })).body.token),
-      'other account': await signInWith(server, { address: signer.address, signer }),
+    const token = await newAccount();
+    const hirer = server.as(token);
+    const session = sessionOf(server.url, await hirer.post('/api/sessions', { record: false }));
+    secrets = {
+      stranger: undefined,
+      watcher: session.watchToken,
+      controller: (await session.post('/tokens', { scopes: ['control'] })).body.token,
+      'other account': await newAccount(),
+      operator: server.apiKey,
+      hirer: token,
     };
-    ids = {
-      sessions: session.id,
-      agents: 'default',
-      rooms: (await server.api.post('/api/rooms', { name: 'Office' })).body.id,
-    };
-    const { paths } = (await server.as().get('/openapi.json')).body;
-    routes = Object.entries(paths).flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, { description }]) => {
-        const door = Object.keys(ADMITTED).find((words) => description.startsWith(words));
-        return { method, path, door, name: `${method} ${path}` };
-      }),
-    );
+    const agent = (await hirer.post('/api/agents', { name: 'Scout' })).body.id;
+    const room = (await hirer.post('/api/rooms', { record: false })).body.id;
+    await hirer.post(`/api/rooms/${room}/members`, { agentId: agent, outside: true });
+    ids = { sessions: session.id, agents: agent, memories: agent, rooms: room };
+    routes = (await routesOf(server)).map((route) => {
+      const door = Object.keys(ADMITTED).find((words) => route.description.startsWith(words));
+      const isOfAgent = door === "Needs an account's API key" && route.path.startsWith('/api/agents/{id}');
+      return { ...route, door, isOfAgent, admits: isOfAgent ? HIRER : ADMITTED[door] };
+    });
   });
 
-  const urlOf = (path) =>
-    path.replace(/(\w+)\/\{id\}/, (_, kind) => `${kind}/${ids[kind] ?? 'x'}`).replace(/\{\w+\}/g, '1');
-  const namesBehind = (door) =>
-    routes
-      .filter((route) => route.door === door)
-      .map(({ name }) => name)
-      .sort();
-  const listed = (text) =>
-    text
-      .trim()
-      .split(/[,\n]\s*/)
-      .sort();
+  /** Reads no more than a refusal, as some answers never end. */
+  async function knock(who, { method, path }, { body, key, on = ids, query = '' }) {
+    const response = await fetch(server.url + pathWith(path, on) + query, {
+      method: method.toUpperCase(),
+      headers: { ...bearer(secrets[who]), 'idempotency-key': key, accept: 'application/json, text/event-stream' },
+      body: ['get', 'delete'].includes(method) ? undefined : body,
+      redirect: 'manual',
+    });
+    const problem = response.status >= 400 ? await response.json().catch(() => ({})) : await response.body?.cancel();
+    return { status: response.status, ...problem };
+  }
 
-  test('is open only to those whom we mean it for', () => {
+  test('every route is open only to those whom we mean it for', () => {
     expect(routes.filter(({ door }) => !door)).toEqual([]);
-    expect(namesBehind('Open to anyone')).toEqual(listed(OPEN_TO_ANYONE));
-    expect(namesBehind('Needs any credential for the session')).toEqual(listed(OPEN_TO_WATCHERS));
+    for (const door of Object.keys(ADMITTED)) {
+      const names = BEHIND[door].replaceAll('~', '/api/sessions/{id}').trim();
+      expect(sorted(routes.filter((route) => route.door === door)), door).toEqual(names.split(/[,\n]\s*/).sort());
+    }
   });
 
-  test.each(['stranger', 'watcher', 'controller', 'other account'])(
-    'refuses the %s wherever it should, before it reads the request',
-    async (who) => {
-      const closed = routes.filter(({ door }) => !ADMITTED[door].includes(who));
-      expect(closed.length).toBeGreaterThan(20);
-      for (const { method, path, name } of closed) {
-        const { status, body } = await callers[who][method](urlOf(path));
-        expect([401, 403, 404], name).toContain(status);
-        if (status === 404) expect(body.message, name).toContain('not yours to see');
-      }
-    },
-  );
+  test.each(EVERYONE)('every route that is not for the %s refuses them', async (who) => {
+    const closed = routes.filter(({ admits }) => !admits.includes(who));
+    expect(closed.length).toBeGreaterThan(10);
+    for (const route of closed) {
+      // Elsewhere the body is broken, to show that the door comes before it is read.
+      const body = route.isOfAgent ? JSON.stringify(AGENT_BODIES[route.name] ?? {}) : '{';
+      const { status, error, message } = await knock(who, route, { body, key: route.name });
+      expect(REFUSALS, route.name).toContain(error);
+      if (status === 404) expect(message, route.name).toContain('not yours');
+    }
+  });
 
-  test("keeps another account out of what is the owner's", async () => {
-    const owned = routes.filter(({ door, path }) => door === "Needs an account's API key" && path.includes('{id}'));
-    expect(owned.length).toBeGreaterThan(5);
-    for (const { method, path, name } of owned) {
-      const { status } = await callers['other account'][method](urlOf(path));
-      expect([400, 403, 404], name).toContain(status);
+  test.each(EVERYONE)('every route that is for the %s lets them in', async (who) => {
+    const spareRoom = (await server.as(secrets.hirer).post('/api/rooms', {})).body.id;
+    // A control token drives only as the person who has taken over.
+    const control = `/api/sessions/${ids.sessions}/control`;
+    const fence = who === 'controller' && (await server.as(secrets[who]).post(control)).body.fence;
+    if (fence) onTestFinished(() => server.as(secrets[who]).delete(`${control}?fence=${fence}`));
+    for (const route of routes.filter(({ admits }) => admits.includes(who))) {
+      const query = fence && route.door === 'Needs a control token' ? `?fence=${fence}` : '';
+      // An empty Idempotency-Key stops a POST just behind the door, before it does anything.
+      const on = route.name === 'delete /api/rooms/{id}' ? { rooms: spareRoom } : ids;
+      const { status, error, message = '' } = await knock(who, route, { body: '{}', key: '', on, query });
+      expect(['unauthorized', 'forbidden', 'internal'], `${route.name}: ${message}`).not.toContain(error);
+      if (status === 404) expect(message, route.name).not.toContain('not yours');
+    }
+  });
+
+  test('a control token neither looks nor acts before it has taken over', async () => {
+    const driving = routes.filter(({ door, path }) => door === 'Needs a control token' && !path.endsWith('/control'));
+    for (const route of driving) {
+      const { error } = await knock('controller', route, { body: '{"type": "reload"}', key: route.name });
+      expect(error, route.name).toBe('forbidden');
+    }
+  });
+
+  test('every socket serves only those whom we mean it for', async () => {
+    const sockets = routes.filter(({ responses }) => 101 in responses);
+    expect(sorted(sockets)).toEqual(Object.keys(SOCKETS).sort());
+    for (const { name, path } of sockets) {
+      const { admits, hello, answer } = SOCKETS[name];
+      for (const who of EVERYONE) {
+        const url = server.url.replace('http', 'ws') + pathWith(path, ids);
+        const socket = new WebSocket(url, { headers: bearer(secrets[who]) });
+        const first = await new Promise((resolve) => {
+          socket.on('open', () => socket.send(JSON.stringify(hello(secrets[who]))));
+          socket.on('message', (data) => resolve(JSON.parse(data)));
+          socket.on('error', ({ message }) => resolve({ message }));
+        });
+        socket.terminate();
+        if (admits.includes(who)) expect(first, `${name} as ${who}`).toMatchObject(answer);
+        else expect(first.problem?.error ?? first.message, `${name} as ${who}`).toMatch(/forbidden|not_found|40[34]$/);
+      }
+    }
+  });
+
+  // Last, and the hirer last of all, because `session_stop` ends the session.
+  test.each(EVERYONE)('every MCP tool serves the %s only if we mean it to', async (who) => {
+    const host = new Client({ name: 'test', version: '1' });
+    const requestInit = { headers: bearer(secrets[who]) };
+    await host.connect(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { requestInit }));
+    onTestFinished(() => host.close());
+    const { tools } = await host.listTools();
+    expect(sorted(tools)).toEqual(Object.keys(TOOLS).sort());
+    for (const [name, { admits, input, error }] of Object.entries(TOOLS)) {
+      const { required = [] } = tools.find((tool) => tool.name === name).inputSchema;
+      const targets = Object.entries({ sessionId: ids.sessions, roomId: ids.rooms });
+      const target = Object.fromEntries(targets.filter(([field]) => required.includes(field)));
+      const result = await host.callTool({ name, arguments: { ...target, ...input } });
+      const outcome = result.isError ? (result.structuredContent?.error ?? 'bad input') : undefined;
+      const label = `${name}: ${result.content[0].text}`;
+      if (admits.includes(who)) expect.soft(outcome, label).toBe(error);
+      else expect.soft(REFUSALS, label).toContain(outcome);
     }
   });
 });
