@@ -1,3 +1,4 @@
+import { spellingsOf } from '../../guard/secret-spellings.ts';
 import { AgentComputerError, type ErrorCode } from '../../protocol/errors.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import type { ModelChoice } from '../../protocol/hire.ts';
@@ -159,7 +160,7 @@ function connect({ id, provider, name }: ModelName, connection: Connection, mete
     },
     // Errors go to the session's log, which watchers read.
     redact(message) {
-      const keyless = apiKey ? message.replaceAll(apiKey, '[key]') : message;
+      const keyless = apiKey ? message.replace(new RegExp(spellingsOf(apiKey).join('|'), 'g'), '[key]') : message;
       return [baseURL, host, hostname].reduce((text, address) => text.replaceAll(address, '[address]'), keyless);
     },
   };
