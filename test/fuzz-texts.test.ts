@@ -40,12 +40,19 @@ steps:
 
   async function isReadOrRefused(source) {
     const { value, error } = await outcomeOf(() => bindParams(parsePlaybook(source)));
-    if (error) expect(error).toMatchObject({ code: 'invalid_playbook' });
-    else expect(value.length).toBeGreaterThan(0);
+    if (!error) return void expect(value.length).toBeGreaterThan(0);
+    // A parameter with no value is a fault of the request, and not of the playbook.
+    expect(error).toMatchObject({ code: error.message.startsWith('params.') ? 'invalid_request' : 'invalid_playbook' });
   }
 
   it('is read or refused, as damaged text', () =>
     fc.assert(fc.asyncProperty(damaged(fc.constantFrom(...texts), tokens).map(String), isReadOrRefused), runs(300)));
+
+  it.each(['[', '- ', 'a: '])('is refused when %j nests it without end', (token) => {
+    for (const source of [token.repeat(20_000), `- {${token.repeat(20_000)}}`]) {
+      expect(() => parsePlaybook(source)).toThrow(/^Playbook/);
+    }
+  });
 
   it('is read or refused, as altered data', () =>
     fc.assert(fc.asyncProperty(altered(playbook), isReadOrRefused), runs(300)));

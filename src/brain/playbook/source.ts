@@ -49,9 +49,7 @@ function readText(raw: string): Source {
   const text = withoutFence(raw.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
   const lineCounter = new yaml.LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
-  // The library's own check of keys is quadratic.
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
-  const documents = withoutStacks(() => yaml.parseAllDocuments(text, options));
+  const documents = documentsIn(text, lineCounter);
   const [error] = documents.flatMap((document) => document.errors);
   if (error) {
     const line = lineAt(error.pos[0]);
@@ -117,12 +115,16 @@ function readText(raw: string): Source {
   };
 }
 
-/** The library makes an error of every stray character, and their stack traces would hold up the server for seconds. */
-function withoutStacks<T>(work: () => T): T {
+function documentsIn(text: string, lineCounter: Yaml.LineCounter): Yaml.Document.Parsed[] {
+  // The library's own check of keys is quadratic.
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
   const { stackTraceLimit } = Error;
+  // It makes an error of every stray character, and their stack traces would hold up the server for seconds.
   Error.stackTraceLimit = 0;
   try {
-    return work();
+    return loadYaml().parseAllDocuments(text, options);
+  } catch (error) {
+    throw error instanceof RangeError ? invalidPlaybook('is nested too deeply') : error;
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }
