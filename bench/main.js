@@ -1,42 +1,72 @@
-// Measures the built server beside agent-browser, on the same Chromium and the same pages.
+// Measures the built server. With no part named, it prints the table beside agent-browser and Playwright.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findFfmpeg, findPrograms, probeJail } from '../dist/runtime/programs.js';
 import { measureDesktop } from './desktop.js';
+import { measureHold } from './hold/main.js';
+import { measureQueries } from './queries/main.js';
 import { measureRooms } from './rooms.js';
+import { measureScene } from './scene.js';
+import { measureSequence } from './sequence.js';
 import { measureSessions } from './sessions.js';
 import { measureVideo } from './video/main.js';
 
-const PARTS = { sessions: measureSessions, video: measureVideo, desktop: measureDesktop, rooms: measureRooms };
+const PARTS = {
+  sessions: measureSessions,
+  video: measureVideo,
+  desktop: measureDesktop,
+  rooms: measureRooms,
+  scene: measureScene,
+  hold: measureHold,
+  sequence: measureSequence,
+  queries: measureQueries,
+};
+const READ_PROC = ['hold', 'sequence'];
+const COUNTS = ['samples', 'sessions', 'minutes', 'minute-ms'];
 
 function refuse(message) {
   console.error(message);
   process.exit(1);
 }
 
-const options = { samples: { type: 'string', default: '7' }, chromium: { type: 'string' } };
+const options = Object.fromEntries([...COUNTS, 'chromium', 'engine'].map((name) => [name, { type: 'string' }]));
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
-const names = positionals.length > 0 ? positionals : Object.keys(PARTS);
-const samples = Number(values.samples);
+const names = positionals.length > 0 ? positionals : ['sessions'];
 const programs = findPrograms({ chromiumPath: values.chromium });
 if (!names.every((name) => Object.hasOwn(PARTS, name))) refuse(`The parts are: ${Object.keys(PARTS).join(', ')}.`);
-if (!(samples >= 1)) refuse('--samples must be at least 1.');
+for (const name of COUNTS) {
+  if (name in values && !/^[1-9]\d*$/.test(values[name])) refuse(`--${name} must be a whole number, at least 1.`);
+}
+if (![undefined, 'pglite', 'postgres'].includes(values.engine)) refuse('--engine must be pglite or postgres.');
 if (!programs.chromium) refuse('No Chromium was found: run `agent-computer doctor --fix`.');
 if (names.includes('video') && !findFfmpeg()) refuse('No ffmpeg was found: run `agent-computer doctor --fix`.');
+if (process.platform !== 'linux' && names.some((name) => READ_PROC.includes(name))) {
+  refuse(`${READ_PROC.join(' and ')} read /proc, so they need Linux.`);
+}
 
+const [samples = 7, sessions, minutes, minuteMs] = COUNTS.map((name) => values[name] && Number(values[name]));
+const settings = { samples, sessions, minutes, minuteMs, engine: values.engine, chromium: programs.chromium };
 const load = loadavg()[0];
 for (const name of names) {
   const folder = mkdtempSync(join(tmpdir(), 'ac-bench-'));
   const closers = [];
+  const problems = [];
+  const startedAt = Date.now();
+  const say = (progress) => console.error(`${name}, ${Math.round((Date.now() - startedAt) / 1000)} s: ${progress}`);
   try {
     const atEnd = (close) => closers.push(close);
-    console.log(`${await PARTS[name]({ folder, atEnd, samples, chromium: programs.chromium })}\n`);
+    const fail = (problem) => problems.push(problem);
+    say('starting');
+    console.log(`${await PARTS[name]({ ...settings, folder, atEnd, say, fail })}\n`);
   } finally {
     for (const close of closers.reverse()) await Promise.resolve(close()).catch(() => {});
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    for (const problem of problems) say(`FAILED: ${problem}`);
+    if (problems.length > 0) process.exitCode = 1;
   }
+  say('done');
 }
 console.log(`${basename(programs.chromium)}, ${(await probeJail(programs)) ? 'process' : 'jail'} isolation.`);
 console.log(

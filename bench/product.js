@@ -7,25 +7,19 @@ import { fileURLToPath } from 'node:url';
 import { DRAWN_FRAME_BYTES } from './pages.js';
 
 const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+const PROBE = ['--expose-gc', '--import', new URL('./probe.js', import.meta.url).href];
+
+/** For a benchmark that is one hirer doing the work of many. */
+export const NO_RATE_LIMITS = ['--hires-per-minute', '1000000', '--requests-per-minute', '100000000'];
 
 /** The built server, as a user starts it, and its sessions through the public API. */
-export async function startProduct({ dataDir, price, endpoint, chromium, more = [] }) {
-  const flags = [
-    '--json',
-    '--port',
-    '0',
-    '--data-dir',
-    dataDir,
-    '--price',
-    price,
-    '--allow-private',
-    endpoint,
-    ...more,
-  ];
-  const child = spawn(process.execPath, [CLI, 'serve', ...flags, '--max-sessions', '4', '--chromium', chromium], {
+export async function startProduct({ dataDir, price, endpoint, chromium, more = [], places = 4, env, isProbed }) {
+  const flags = ['--json', '--port', '0', '--data-dir', dataDir, '--price', price, '--allow-private', endpoint];
+  flags.push('--max-sessions', String(places), '--sessions-per-hirer', String(places), '--chromium', chromium);
+  const child = spawn(process.execPath, [...(isProbed ? PROBE : []), CLI, 'serve', ...flags, ...more], {
     cwd: dataDir,
-    env: { PATH: process.env.PATH, HOME: dataDir },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    env: { PATH: process.env.PATH, HOME: dataDir, ...env },
+    stdio: ['ignore', 'pipe', 'pipe', ...(isProbed ? ['ipc'] : [])],
   });
   let log = '';
   child.stderr.on('data', (chunk) => {
@@ -34,18 +28,18 @@ export async function startProduct({ dataDir, price, endpoint, chromium, more = 
   const exited = once(child, 'exit');
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), exited.then(() => [])]);
   if (!line) throw new Error(`The server did not start: ${log}`);
-  const { url, apiKey } = JSON.parse(line);
+  const { url, apiKey, chain } = JSON.parse(line);
   const agent = new Agent({ keepAlive: true });
 
-  async function send(method, path, body) {
-    const headers = { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json' };
-    const sent = request(`${url}/api/sessions${path}`, { method, headers, agent, timeout: 120_000 });
+  async function send(method, path, body, key = apiKey) {
+    const headers = { ...(key && { authorization: `Bearer ${key}` }), 'content-type': 'application/json' };
+    const sent = request(url + path, { method, headers, agent, timeout: 120_000 });
     sent.on('timeout', () => sent.destroy(new Error(`${method} ${path} was not answered.`)));
     const [response] = await once(sent.end(body && JSON.stringify(body)), 'response');
     if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${(await json(response)).message}`);
     return response;
   }
-  const call = async (method, path, body) => json(await send(method, path, body));
+  const call = async (method, path, body) => json(await send(method, `/api/sessions${path}`, body));
 
   async function hire(startUrl, request = {}) {
     const { id, token } = await call('POST', '', { startUrl, maxDurationS: 3600, idleTimeoutS: 900, ...request });
@@ -58,7 +52,7 @@ export async function startProduct({ dataDir, price, endpoint, chromium, more = 
       act,
       open: (pageUrl) => act({ type: 'navigate', url: pageUrl }),
       async firstFrame(leastBytes = DRAWN_FRAME_BYTES) {
-        const stream = await send('GET', `/${id}/stream`);
+        const stream = await send('GET', `/api/sessions/${id}/stream`);
         for await (const text of createInterface(stream)) {
           if (!text.includes('data:image/') || text.length * 0.75 < leastBytes) continue;
           stream.on('error', () => {}).destroy();
@@ -76,7 +70,17 @@ export async function startProduct({ dataDir, price, endpoint, chromium, more = 
   return {
     url,
     pid: child.pid,
+    chain,
     hire,
+    /** With the owner's key, unless another or `null` is given. */
+    get: async (path, key) => json(await send('GET', path, undefined, key)),
+    /** One of the questions in probe.js. */
+    async ask(question) {
+      child.send(question);
+      const [answer] = await Promise.race([once(child, 'message'), exited.then(() => [])]);
+      if (!answer) throw new Error(`The server has ended: ${log}`);
+      return answer;
+    },
     async close() {
       agent.destroy();
       child.kill('SIGTERM');

@@ -1,9 +1,6 @@
-// How long a room's computer takes to pass from one holder to the next. It runs alone: `node bench/rooms.js`.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { cpus, loadavg, tmpdir } from 'node:os';
+// How long a room's computer takes to pass from one holder to the next.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { findPrograms } from '../dist/runtime/programs.js';
 import { AgentComputer } from '../dist/sdk/index.js';
 import { servePages } from './pages.js';
 import { startProduct } from './product.js';
@@ -60,19 +57,4 @@ export async function measureRooms({ folder, atEnd, chromium }) {
       row('A key with no handover, for comparison', times.plainKey),
     ],
   );
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const { chromium } = findPrograms();
-  if (!chromium) throw new Error('No Chromium was found: run `agent-computer doctor --fix`.');
-  const folder = mkdtempSync(join(tmpdir(), 'ac-bench-'));
-  const closers = [];
-  const load = loadavg()[0].toFixed(1);
-  try {
-    console.log(await measureRooms({ folder, chromium, atEnd: (close) => closers.push(close) }));
-    console.log(`\nNode ${process.versions.node}, ${cpus().length} x ${cpus()[0]?.model}. Load at the start: ${load}.`);
-  } finally {
-    for (const close of closers.reverse()) await close();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  }
 }

@@ -1,12 +1,11 @@
-// Measures the 3D scene in headless Chromium: `npm run build && node bench/scene.js [--json]`.
+// Measures the 3D scene in headless Chromium.
 // There is no GPU here, so it reports script time, counts and memory, and no frame rate.
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { cpus } from 'node:os';
 import { gzipSync } from 'node:zlib';
 import { chromium } from 'playwright-core';
-import { findPrograms } from '../dist/runtime/programs.js';
+import { tableOf } from './table.js';
 
 const BUNDLE = new URL('../dist/bundles/scene/elements.js', import.meta.url);
 const FPS = 60;
@@ -136,27 +135,22 @@ async function measure(page) {
   };
 }
 
-const script = await readFile(BUNDLE);
-const server = createServer(({ url }, response) => {
-  // Isolated, for a finer clock.
-  response.setHeader('cross-origin-opener-policy', 'same-origin');
-  response.setHeader('cross-origin-embedder-policy', 'require-corp');
-  if (url === '/elements.js') response.setHeader('content-type', 'text/javascript').end(script);
-  else response.setHeader('content-type', 'text/html').end('<!doctype html><body>');
-});
-await once(server.listen(0, '127.0.0.1'), 'listening');
-const browser = await chromium.launch({ executablePath: findPrograms().chromium });
-try {
+export async function measureScene({ atEnd, chromium: executablePath }) {
+  const script = await readFile(BUNDLE);
+  const server = createServer(({ url }, response) => {
+    // Isolated, for a finer clock.
+    response.setHeader('cross-origin-opener-policy', 'same-origin');
+    response.setHeader('cross-origin-embedder-policy', 'require-corp');
+    if (url === '/elements.js') response.setHeader('content-type', 'text/javascript').end(script);
+    else response.setHeader('content-type', 'text/html').end('<!doctype html><body>');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  atEnd(() => server.close());
+  const browser = await chromium.launch({ executablePath });
+  atEnd(() => browser.close());
   const page = await browser.newPage();
   await page.goto(`http://127.0.0.1:${server.address().port}/`);
-  const figures = {
-    Machine: `${cpus().length} x ${cpus()[0].model}, Chromium ${browser.version()}`,
-    'elements.js, kB gzipped': Math.round(gzipSync(script).length / 1000),
-    ...(await measure(page)),
-  };
-  if (process.argv.includes('--json')) console.log(JSON.stringify(figures));
-  else for (const [name, value] of Object.entries(figures)) console.log(`${name}: ${JSON.stringify(value)}`);
-} finally {
-  await browser.close();
-  server.close();
+  const figures = { 'elements.js, kB gzipped': Math.round(gzipSync(script).length / 1000), ...(await measure(page)) };
+  const rows = Object.entries(figures).map(([name, value]) => [name, JSON.stringify(value)]);
+  return tableOf(['Measure', 'The 3D scene'], rows);
 }

@@ -1,4 +1,4 @@
-// Measures hiring, acting and observing beside agent-browser, with samples taken in turn.
+// Measures hiring, acting and observing beside agent-browser and bare Playwright, with samples taken in turn.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,19 +7,16 @@ import { fileURLToPath } from 'node:url';
 import { browserPssMb } from './memory.js';
 import { servePages } from './pages.js';
 import { installPeer, PEER_VERSION, peerSession } from './peer.js';
+import { PLAYWRIGHT_VERSION, playwrightSession } from './playwright.js';
 import { startProduct } from './product.js';
-import { median, tableOf, verdict } from './table.js';
+import { median, ms, sum, tableOf, timed, verdict } from './table.js';
 
 /** Long enough for the warm pool to refill, and for the last sample's processes to be gone. */
-const REST_MS = 2500;
+const REST_MS = 2000;
 const IDLE_MS = 10_000;
 const CLICKS_PER_SAMPLE = 8;
-
-async function timed(work) {
-  const start = performance.now();
-  const result = await work();
-  return { ms: performance.now() - start, result };
-}
+/** A round of the large tables takes over ten seconds. */
+const MAX_TABLE_SAMPLES = 5;
 
 /** Takes one sample of each in turn, and gives each one's median. The first round warms up, and is left out. */
 async function interleaved(rounds, measures) {
@@ -33,13 +30,13 @@ async function interleaved(rounds, measures) {
 function toFirstFrame(start) {
   return async () => {
     await sleep(REST_MS);
-    const { ms, result: session } = await timed(async () => {
+    const { tookMs, result: session } = await timed(async () => {
       const started = await start();
       await started.firstFrame();
       return started;
     });
     await session.close();
-    return ms;
+    return tookMs;
   };
 }
 
@@ -47,9 +44,9 @@ async function clicking(session) {
   const ref = await session.refOf('Add');
   let clicks = 0;
   return async () => {
-    const { ms, result } = await timed(() => session.clickAndObserve(ref));
+    const { tookMs, result } = await timed(() => session.clickAndObserve(ref));
     if (!result.includes(`Clicked ${++clicks} times`)) throw new Error(`An observation missed its click:\n${result}`);
-    return ms;
+    return tookMs;
   };
 }
 
@@ -57,10 +54,10 @@ function observing(session, url, lengths) {
   return async () => {
     await session.open(url);
     await sleep(500);
-    const { ms, result } = await timed(() => session.observe());
+    const { tookMs, result } = await timed(() => session.observe());
     if (!result.includes('Customer 1')) throw new Error(`An observation missed the table:\n${result.slice(0, 500)}`);
     lengths.push(result.length);
-    return ms;
+    return tookMs;
   };
 }
 
@@ -73,20 +70,26 @@ async function idleMemory(product, url) {
   const largest = browserPssMb(product.pid)
     .sort((a, b) => b - a)
     .slice(0, 4);
+  const encoders = browserPssMb(product.pid, 'libvpx');
   for (const session of sessions) await session.close();
-  return largest.reduce((sum, each) => sum + each) / largest.length;
+  return { computer: sum(largest) / sessions.length, encoder: sum(encoders) / sessions.length };
 }
 
 function running(...args) {
-  return async () => (await timed(() => execFileSync(process.execPath, args))).ms;
+  return async () => (await timed(() => execFileSync(process.execPath, args))).tookMs;
 }
 
-export async function measureSessions({ folder, atEnd, samples, chromium }) {
+export async function measureSessions({ folder, atEnd, samples, chromium, say }) {
   const pages = await servePages();
   atEnd(pages.close);
   const peer = { binary: installPeer(), chromium, home: folder };
   const startPeer = async () => {
     const session = await peerSession(peer);
+    await session.open(pages.shop);
+    return session;
+  };
+  const startBare = async () => {
+    const session = await playwrightSession({ chromium, home: folder });
     await session.open(pages.shop);
     return session;
   };
@@ -105,31 +108,40 @@ export async function measureSessions({ folder, atEnd, samples, chromium }) {
   const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
   const help = await interleaved(samples, { ours: running(cli, '--help'), node: running('-e', '') });
 
-  console.error('Measuring: hire to first frame');
+  say('hire to first frame');
   const [free, paid] = [await serve('free', '0'), await serve('paid', '0.01')];
   const start = await interleaved(samples, {
     free: toFirstFrame(() => free.hire(pages.shop)),
     peer: toFirstFrame(startPeer),
+    unrecorded: toFirstFrame(() => free.hire(pages.shop, { record: false })),
+    bare: toFirstFrame(startBare),
     paid: toFirstFrame(() => paid.hire(pages.shop)),
   });
   await paid.close();
 
-  console.error('Measuring: idle memory');
+  say('idle memory');
   const pssMb = await idleMemory(free, pages.shop);
 
-  console.error('Measuring: clicks and observations');
-  const [ours, theirs] = [await free.hire(pages.shop), await startPeer()];
+  say('clicks and observations');
+  const [ours, unrecorded] = [await free.hire(pages.shop), await free.hire(pages.shop, { record: false })];
+  const theirs = await startPeer();
   atEnd(theirs.close);
+  const bare = await startBare();
+  atEnd(bare.close);
   await sleep(REST_MS);
   const click = await interleaved(samples * CLICKS_PER_SAMPLE, {
     ours: await clicking(ours),
     peer: await clicking(theirs),
+    unrecorded: await clicking(unrecorded),
+    bare: await clicking(bare),
   });
-  const lengths = { ours: [], peer: [] };
-  const rows = await interleaved(samples, {
+  await unrecorded.close();
+  const lengths = { ours: [], peer: [], bare: [] };
+  const rows = await interleaved(Math.min(samples, MAX_TABLE_SAMPLES), {
     few: observing(ours, pages.rows(200), lengths.ours),
     ours: observing(ours, pages.rows(2000), lengths.ours),
     peer: observing(theirs, pages.rows(2000), lengths.peer),
+    bare: observing(bare, pages.rows(2000), lengths.bare),
     many: observing(ours, pages.rows(20_000), lengths.ours),
   });
   const table = reportOf({
@@ -138,57 +150,53 @@ export async function measureSessions({ folder, atEnd, samples, chromium }) {
     pssMb,
     click,
     rows,
-    chars: { ours: Math.max(...lengths.ours), peer: Math.max(...lengths.peer) },
+    chars: { ours: Math.max(...lengths.ours), peer: Math.max(...lengths.peer), bare: Math.max(...lengths.bare) },
   });
   return (
-    `${table}\n\nMedians of ${samples} samples (${samples * CLICKS_PER_SAMPLE} clicks). ` +
-    'Agent Computer hires from its warm pool. agent-browser has no pool or jail, and starts a browser each time.'
+    `${table}\n\nMedians of ${samples} samples (${samples * CLICKS_PER_SAMPLE} clicks, ` +
+    `${Math.min(samples, MAX_TABLE_SAMPLES)} of each table). ` +
+    'Agent Computer hires from its warm pool. The others have no pool, jail or recording, and start a browser each time.'
   );
 }
 
 function reportOf({ help, start, pssMb, click, rows, chars }) {
-  const ms = (time) => `${time.toFixed(time < 100 ? 1 : 0)} ms`;
-  const beside = (name, ours, peer, most) => [
+  const ratio = (ours, theirs) => `${(ours / theirs).toFixed(2)}x`;
+  const beside = (name, ours, { peer, bare }, most) => [
     name,
     ms(ours),
-    ms(peer),
-    `${(ours / peer).toFixed(2)}x`,
-    `at most ${most.toFixed(2)}x`,
-    verdict(ours / peer <= most),
+    `${ms(peer)} (${ratio(ours, peer)})`,
+    `${ms(bare)} (${ratio(ours, bare)})`,
+    most ? `at most ${most.toFixed(2)}x agent-browser` : '',
+    most ? verdict(ours / peer <= most) : '',
   ];
-  const growth = (name, from, to) => [
-    name,
-    `${ms(from)}, ${ms(to)}`,
-    '',
-    `${(to / from).toFixed(1)}x`,
-    'at most 10x',
-    verdict(to / from <= 10),
+  const alone = (name, figure, target, isMet) => [name, figure, '', '', target ?? '', target ? verdict(isMet) : ''];
+  const growth = (name, from, to) =>
+    alone(name, `${ms(from)}, ${ms(to)} (${(to / from).toFixed(1)}x)`, 'at most 10x', to / from <= 10);
+  const memory = (name, mb) => alone(name, `${mb.toFixed(0)} MB`, 'at most 120 MB', mb <= 120);
+  const peers = [`agent-browser ${PEER_VERSION}`, `Playwright ${PLAYWRIGHT_VERSION}`];
+  const idle = pssMb && [
+    memory('Idle PSS for each of four sessions', pssMb.computer + pssMb.encoder),
+    memory("The same, without the recording's ffmpeg", pssMb.computer),
   ];
-  const heading = ['Measure', 'Agent Computer', `agent-browser ${PEER_VERSION}`, 'Ratio', 'Target', 'Result'];
-  const lines = [
-    beside('Hire to a frame of the page, free', start.free, start.peer, 1 / 3),
-    beside('Hire to a frame of the page, paid', start.paid, start.peer, 1),
+  return tableOf(
+    ['Measure', 'Agent Computer', ...peers, 'Target', 'Result'],
     [
-      'Idle PSS for each of four sessions',
-      pssMb ? `${pssMb.toFixed(0)} MB` : 'needs Linux',
-      '',
-      '',
-      'at most 120 MB',
-      pssMb ? verdict(pssMb <= 120) : 'not measured',
+      beside('Hire to a frame of the page, free', start.free, start, 1 / 3),
+      beside('The same, with `record: false`', start.unrecorded, start),
+      beside('Hire to a frame of the page, paid', start.paid, start, 1),
+      ...(idle ?? [alone('Idle PSS for each of four sessions', 'needs Linux')]),
+      beside('Click and observation', click.ours, click, 1),
+      beside('The same, with `record: false`', click.unrecorded, click),
+      beside('Observation of 2,000 rows', rows.ours, rows, 1 / 4),
+      ['Characters in an observation', chars.ours, chars.peer, chars.bare, 'under 12000', verdict(chars.ours < 12_000)],
+      growth('From 200 rows to 2,000', rows.few, rows.ours),
+      growth('From 2,000 rows to 20,000', rows.ours, rows.many),
+      alone(
+        '`--help`, and an empty Node process',
+        `${ms(help.ours)}, ${ms(help.node)}`,
+        'under 150 ms',
+        help.ours < 150,
+      ),
     ],
-    beside('Click and observation', click.ours, click.peer, 1),
-    beside('Observation of 2,000 rows', rows.ours, rows.peer, 1 / 4),
-    ['Characters in an observation', chars.ours, chars.peer, '', 'under 12000', verdict(chars.ours < 12_000)],
-    growth('From 200 rows to 2,000', rows.few, rows.ours),
-    growth('From 2,000 rows to 20,000', rows.ours, rows.many),
-    [
-      '`--help`, and the ratio to an empty Node process',
-      ms(help.ours),
-      '',
-      `${(help.ours / help.node).toFixed(1)}x`,
-      'under 150 ms',
-      verdict(help.ours < 150),
-    ],
-  ];
-  return tableOf(heading, lines);
+  );
 }

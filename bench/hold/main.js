@@ -1,0 +1,134 @@
+// Holds many paid sessions live at once, each acting now and then, and audits what they were billed.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { childTrees, cpuSeconds, descriptorsOf, pssMb } from '../memory.js';
+import { servePages } from '../pages.js';
+import { databaseEnv } from '../postgres.js';
+import { NO_RATE_LIMITS, startProduct } from '../product.js';
+import { ms, spread, sum, tableOf, timed } from '../table.js';
+import { audit } from './audit.js';
+
+const PRICE = { usd: '0.01', atomic: 10_000n };
+const AT_ONCE = 5;
+const CLICKS_PER_MINUTE = 6;
+
+async function fewAtOnce(items, work) {
+  const waiting = items.values();
+  const results = [];
+  const worker = async () => {
+    for (const item of waiting) results.push(await work(item));
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+  return results;
+}
+
+async function clickUntil(endAt, session, { everyMs, firstAt }) {
+  const times = [];
+  for (let dueAt = firstAt; dueAt < endAt; dueAt += everyMs) {
+    await sleep(Math.max(0, dueAt - Date.now()));
+    const { tookMs, result } = await timed(() => session.clickAndObserve(session.ref));
+    times.push(tookMs);
+    if (!result.includes(`Clicked ${times.length} times`)) throw new Error(`Click ${times.length} did not land once.`);
+  }
+  return times;
+}
+
+function useOf(serverPid, dataDir) {
+  const computers = childTrees(serverPid, '--headless');
+  const groups = { server: [serverPid], computers: computers.flat(), chain: childTrees(serverPid, 'anvil').flat() };
+  const each = (measure) => Object.fromEntries(Object.entries(groups).map(([name, pids]) => [name, measure(pids)]));
+  const counts = { computers: computers.length, processes: groups.computers.length };
+  return {
+    at: Date.now(),
+    cpu: each(cpuSeconds),
+    pss: each(pssMb),
+    descriptors: descriptorsOf(serverPid, dataDir),
+    ...counts,
+  };
+}
+
+export async function measureHold(options) {
+  const { folder, atEnd, say, fail, chromium, engine = 'pglite' } = options;
+  const { sessions: count = 50, minutes = 10, minuteMs = 60_000 } = options;
+  const pages = await servePages();
+  atEnd(pages.close);
+  const product = await startProduct({
+    dataDir: folder,
+    price: PRICE.usd,
+    endpoint: pages.endpoint,
+    chromium,
+    places: count,
+    more: [...NO_RATE_LIMITS, '--minute-ms', String(minuteMs)],
+    env: await databaseEnv(engine, atEnd),
+    isProbed: true,
+  });
+  atEnd(product.close);
+
+  say(`hiring ${count} sessions`);
+  const request = { record: false, maxDurationS: Math.ceil((minutes * minuteMs) / 1000) + 900 };
+  const sessions = await fewAtOnce(Array.from({ length: count }), async () => {
+    const { tookMs, result: session } = await timed(() => product.hire(pages.shop, request));
+    return { ...session, hireMs: tookMs, ref: await session.refOf('Add') };
+  });
+
+  const before = useOf(product.pid, folder);
+  await product.ask('statements');
+  await product.ask('delays');
+  const startAt = Date.now();
+  const endAt = startAt + minutes * minuteMs;
+  const everyMs = minuteMs / CLICKS_PER_MINUTE;
+  const clicking = sessions.map((session, index) =>
+    clickUntil(endAt, session, { everyMs, firstAt: startAt + (everyMs * index) / count }).catch((error) => {
+      fail(`${session.id}: ${error.message}`);
+      return [];
+    }),
+  );
+  for (let minute = 1; minute <= minutes; minute++) {
+    await sleep(Math.max(0, startAt + minute * minuteMs - Date.now()));
+    const live = (await product.get('/api/sessions?status=live&limit=200')).sessions.length;
+    say(`minute ${minute} of ${minutes}, ${live} live`);
+  }
+  const clicks = (await Promise.all(clicking)).flat();
+  const [statements, delays] = [await product.ask('statements'), await product.ask('delays')];
+  const after = useOf(product.pid, folder);
+
+  say('stopping and auditing');
+  const stopped = await fewAtOnce(sessions, async ({ id, close }) => {
+    const stoppedAt = Date.now();
+    await close();
+    return { id, stoppedAt };
+  });
+  const { counts, waits } = await audit({ product, minutes, minuteMs, price: PRICE.atomic, fail }, stopped);
+
+  const perSessionMinute = (total) => (total / (count * minutes)).toFixed(1);
+  const sent = (verb) => sum(statements.filter(({ text }) => verb.test(text)).map(({ times }) => times.length));
+  const share = (group) =>
+    `${((100_000 * (after.cpu[group] - before.cpu[group])) / (after.at - before.at)).toFixed(1)}%`;
+  const mb = (size) => `${size.toFixed(0)} MB`;
+  return tableOf(
+    ['Measure', `${count} sessions for ${minutes} minutes of ${minuteMs / 1000} s, on ${engine}`],
+    [
+      ["Minutes in the receipts; the ledger's minutes and payments; transfers on the chain", counts.join(', ')],
+      ['Held at a boundary while its payment settles: median, p95, most', waits.length > 0 ? spread(waits) : ''],
+      [`Hire, ${AT_ONCE} at once: median, p95, most`, spread(sessions.map(({ hireMs }) => hireMs))],
+      ['Click and observation: median, p95, most', clicks.length > 0 ? spread(clicks) : ''],
+      [
+        'PSS of each computer, at the start and the end',
+        [before, after].map((use) => mb(use.pss.computers / use.computers)).join(', '),
+      ],
+      ["The server's PSS, at the start and the end", `${mb(before.pss.server)}, ${mb(after.pss.server)}`],
+      [
+        'Share of one core: the server, all computers, the chain',
+        ['server', 'computers', 'chain'].map(share).join(', '),
+      ],
+      ["The server's event loop, between ticks of 20 ms: p99, most", `${ms(delays.p99Ms)}, ${ms(delays.maxMs)}`],
+      [
+        "The server's descriptors, and processes for each computer",
+        `${after.descriptors}, ${Math.round(after.processes / after.computers)}`,
+      ],
+      [
+        'SQL statements for each session-minute: all, writes',
+        [/^/, /^(insert|update|delete)/].map(sent).map(perSessionMinute).join(', '),
+      ],
+    ],
+  );
+}
