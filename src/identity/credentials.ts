@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { type Account, type ApiKey, KeyScope } from '../protocol/account.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
 import { newId } from '../protocol/id.ts';
 import type { Database, Tables } from '../store/database.ts';
 import { getAccount } from './accounts.ts';
@@ -43,6 +44,9 @@ export interface Minted {
   grant: Grant;
 }
 
+/** A session's own token has no rate limit, and can make more. */
+const MAX_PER_SESSION = 10_000;
+
 const COLUMNS = ['id', 'kind', 'accountId', 'sessionId', 'roomId', 'agentId', 'scopes', 'expiresAt'] as const;
 
 // The secrets are 192 random bits, so a fast hash is enough.
@@ -78,6 +82,7 @@ export class Credentials {
   }
 
   async issue(grant: Grant): Promise<Minted> {
+    if ('sessionId' in grant.for && grant.for.sessionId) await this.#requireRoomFor(grant.for.sessionId);
     const minted = mint(grant);
     await this.save(minted);
     return minted;
@@ -159,6 +164,19 @@ export class Credentials {
 
   async sweep(): Promise<void> {
     await this.#db.deleteFrom('credentials').where('expiresAt', '<', new Date()).execute();
+  }
+
+  async #requireRoomFor(sessionId: string): Promise<void> {
+    const own = this.#db.selectFrom('credentials').select('id').where('sessionId', '=', sessionId);
+    if (
+      !(await own
+        .offset(MAX_PER_SESSION - 1)
+        .limit(1)
+        .executeTakeFirst())
+    )
+      return;
+    const message = `A session has at most ${MAX_PER_SESSION} tokens and links. Revoke some, or let them expire.`;
+    throw new AgentComputerError('rate_limited', message, { retryAfterS: 60 });
   }
 }
 

@@ -7,7 +7,7 @@ import { parseInput } from '../../protocol/fields.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
 import type { Services } from '../services.ts';
-import { authenticate, isMemberOn, requireAccount, requireRight, requireScope } from './access.ts';
+import { authenticate, isMemberOn, isWatchToken, requireAccount, requireRight, requireScope } from './access.ts';
 import type { KeyedRequest } from './answers.ts';
 import { MAX_BODY_BYTES, parseJson, readText } from './body.ts';
 import { errorResponse } from './error-response.ts';
@@ -108,14 +108,14 @@ export function handlerOf(spec: Route, services: Services): Handler {
   };
 }
 
-/** Counts the request against whoever sent it. The owner is not limited, nor a session's tokens, which were paid for. */
+/** Counts the request against whoever sent it. The owner is not limited, nor tokens that drive a session. */
 async function admit(c: Context, spec: RouteSpec, services: Services): Promise<Credential | undefined> {
   const { limits } = services;
   const credential = await (spec.authenticate ?? authenticate)(c, services).catch(async (error) => {
     await limits.requests(limits.addressOf(c));
     throw error;
   });
-  if (!credential) await limits.requests(limits.addressOf(c));
+  if (!credential || isWatchToken(credential)) await limits.requests(limits.addressOf(c));
   if (credential?.account?.role === 'member') await limits.requests(`account ${credential.accountId}`);
   return credential;
 }

@@ -11,11 +11,14 @@ import { pageThroughEvents, readEvents } from '../../provenance/event-log.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
 import { requireRight, rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
+import { Seats } from '../http/seats.ts';
 import type { Services } from '../services.ts';
 import { lifeOfAnswer } from './video.ts';
 
 const PING_MS = 15_000;
 const CHECKPOINT_MS = 5000;
+/** A stream with no frames is cheap, and takes no viewer's seat. */
+const STREAMS_PER_VIEWER = 4;
 
 export const Seq = z.coerce
   .number()
@@ -32,7 +35,12 @@ const StreamQuery = z.object({
 
 export const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
 
-export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Services, queues: SendQueues): Route {
+export function streamRoute(services: Services, queues: SendQueues): Route {
+  const { sessions, credentials, db, logger, minuteMs, settings } = services;
+  const seats = new Seats(
+    settings.maxViewers * STREAMS_PER_VIEWER,
+    'This session has too many streams open. Try again later.',
+  );
   // Encoded once for all viewers.
   const dataUrls = new WeakMap<Frame, string>();
 
@@ -79,7 +87,10 @@ export function streamRoute({ sessions, credentials, db, logger, minuteMs }: Ser
       const session = sessions.open(record.id);
       const closing = lifeOfAnswer(c);
       const { signal } = closing;
-      if (query.frames) session?.media.takeSeat(rightOn(record, credential) !== 'watch', signal);
+      const right = rightOn(record, credential);
+      // Counted apart, so that watchers cannot keep the hirer out.
+      seats.take(`${record.id} ${right}`, signal);
+      if (query.frames) session?.media.takeSeat(right !== 'watch', signal);
       c.header('X-Accel-Buffering', 'no');
 
       return streamSSE(c, async (stream) => {

@@ -9,10 +9,12 @@ import type { Wall, WallPicture } from '../../protocol/wall.ts';
 import { WALL_REFRESH_MS, WallSource } from '../../sessions/wall.ts';
 import { rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
+import { Seats } from '../http/seats.ts';
 import type { Services } from '../services.ts';
 import { lifeOfAnswer } from './video.ts';
 
 const MAX_WALLS = 200;
+const MAX_WALLS_PER_ADDRESS = 20;
 const MAX_TILES = 500;
 const PICTURED_TILES = 36;
 /** The pause after each picture, which holds one wall to about 12 a second however many tiles move. */
@@ -61,6 +63,7 @@ function pictureSender(stream: SSEStreamingApi, source: WallSource, closed: Abor
 
 export function wallRoute(services: Services): Route {
   const source = new WallSource(services, services.sessions);
+  const seats = new Seats(MAX_WALLS_PER_ADDRESS, `This address has ${MAX_WALLS_PER_ADDRESS} walls open. Close one.`);
   let walls = 0;
 
   async function serve(stream: SSEStreamingApi, credential: Credential | undefined, from: number, closed: AbortSignal) {
@@ -99,6 +102,7 @@ export function wallRoute(services: Services): Route {
         });
       }
       const closing = lifeOfAnswer(c);
+      if (credential?.account?.role !== 'owner') seats.take(services.limits.addressOf(c), closing.signal);
       c.header('X-Accel-Buffering', 'no');
       return streamSSE(c, async (stream) => {
         const stopWatching = credential && services.credentials.onLapse(credential, () => closing.abort());
