@@ -73,8 +73,9 @@ export class EventLog {
     if (this.#state !== 'open') return;
     this.#unwritten.push(stampEvent(event, this.#size + 1, Date.now()));
     this.#size++;
-    // What cannot be written now stays queued, and `seal` reports the failure.
-    this.flush().catch(ignore);
+    // In the next turn: PGlite holds the process while it writes, and whoever waits for this step is answered first.
+    // What cannot be written then stays queued, and `seal` reports the failure.
+    setImmediate(() => this.flush().catch(ignore));
   }
 
   /** Resolves once everything appended so far is stored. */
