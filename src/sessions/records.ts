@@ -1,4 +1,4 @@
-import type { ExpressionBuilder, Selectable } from 'kysely';
+import type { Selectable } from 'kysely';
 import type { Account } from '../protocol/account.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Database, Tables } from '../store/database.ts';
@@ -48,11 +48,29 @@ export interface RecordFilter {
   limit: number;
 }
 
-/** Newest first. */
+/**
+ * Newest first. Each way to see a session reads one page from its own index, and the pages are merged: joined by `or`,
+ * they would sort every session of a large account.
+ */
 export function listRecords(db: Database, filter: RecordFilter): Promise<SessionRecord[]> {
-  const { status, agentId, roomId, search, cursor, limit } = filter;
-  let query = db.selectFrom('sessions').selectAll().orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
-  query = query.where((row) => row.or(waysToSee(row, filter)));
+  const pages = waysToSee(filter).map((way) => {
+    const page = matching(db, filter).where((row) => row.and(way));
+    return db.selectFrom(page.as('page')).select(['id', 'createdAt']);
+  });
+  const merged = pages.reduce((all, page) => all.union(page));
+  const newest = merged.orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(filter.limit);
+  return db
+    .selectFrom(newest.as('newest'))
+    .innerJoin('sessions', 'sessions.id', 'newest.id')
+    .selectAll('sessions')
+    .orderBy('newest.createdAt', 'desc')
+    .orderBy('newest.id', 'desc')
+    .execute();
+}
+
+function matching(db: Database, { status, agentId, roomId, search, cursor, limit }: RecordFilter) {
+  const keys = db.selectFrom('sessions').select(['createdAt', 'id']);
+  let query = keys.orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
   if (status === 'ended') query = query.where('endedAt', 'is not', null);
   else if (status) query = query.where('status', '=', status);
   // Says what follows from the status, so that the small index of open sessions is used.
@@ -61,15 +79,15 @@ export function listRecords(db: Database, filter: RecordFilter): Promise<Session
   if (roomId) query = query.where('roomId', '=', roomId);
   if (search) query = query.where('task', 'ilike', `%${search.replace(/[\\%_]/g, '\\$&')}%`);
   if (cursor) {
-    const last = db.selectFrom('sessions').select(['createdAt', 'id']).where('id', '=', cursor);
+    const last = keys.where('id', '=', cursor);
     query = query.where((row) => row(row.refTuple('createdAt', 'id'), '<', last.$asTuple('createdAt', 'id')));
   }
-  return query.execute();
+  return query;
 }
 
-function waysToSee(row: ExpressionBuilder<Tables, 'sessions'>, { account, hirerAgentId, include }: RecordFilter) {
-  const asPublic = !account || include ? [row('visibility', '=', 'public')] : [];
+function waysToSee({ account, hirerAgentId, include }: RecordFilter): Partial<Standing>[] {
+  const asPublic = !account || include ? [{ visibility: 'public' } as const] : [];
   if (!account) return asPublic;
-  if (hirerAgentId) return [...asPublic, row.and({ accountId: account.id, hirerAgentId })];
-  return [...asPublic, row('accountId', '=', account.id), ...account.wallets.map((payer) => row('payer', '=', payer))];
+  if (hirerAgentId) return [...asPublic, { accountId: account.id, hirerAgentId }];
+  return [...asPublic, { accountId: account.id }, ...account.wallets.map((payer) => ({ payer }))];
 }

@@ -64,7 +64,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       file text,
       created_at timestamptz not null default now()
     )`.execute(db);
-  await sql`create index feedback_by_agent on feedback (agent_id, id)`.execute(db);
+  await sql`create index feedback_by_agent on feedback (agent_id, id) include (score, by_owner)`.execute(db);
   await sql`
     create table profiles (
       account_id text not null references accounts,

@@ -35,8 +35,11 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       swept_at timestamptz
     )`.execute(db);
   await sql`create index sessions_by_account on sessions (account_id, created_at desc, id desc)`.execute(db);
-  await sql`create index sessions_by_payer on sessions (payer, created_at desc) where payer is not null`.execute(db);
-  await sql`create index sessions_open on sessions (heartbeat_at) where ended_at is null`.execute(db);
+  await sql`create index sessions_by_payer on sessions (payer, created_at desc, id desc) where payer is not null`.execute(
+    db,
+  );
+  // No index holds heartbeat_at or paid_until, so updating them writes to none.
+  await sql`create index sessions_open on sessions (created_at desc, id desc) where ended_at is null`.execute(db);
   await sql`create index sessions_to_sweep on sessions (retained_until) where swept_at is null`.execute(db);
   await sql`create index recordings_to_sweep on sessions (ended_at) where recording = 'kept'`.execute(db);
   await sql`

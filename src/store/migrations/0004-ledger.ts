@@ -69,7 +69,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   await sql`
     create unique index payments_one_per_withdrawal on payments (spender_id, withdrawal_key)
     where withdrawal_key is not null`.execute(db);
-  await sql`create index payments_by_spender on payments (spender_id, created_at)`.execute(db);
+  await sql`create index payments_by_spender on payments (spender_id, created_at) include (state, usd)`.execute(db);
   await sql`create index payments_unresolved on payments (id) where state in ('pending', 'refused')`.execute(db);
   await sql`
     create table minutes (

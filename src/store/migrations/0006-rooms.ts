@@ -40,7 +40,9 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     )`.execute(db);
   await sql`create index room_turns_by_room on room_turns (room_id, position)`.execute(db);
   await sql`alter table sessions add column room_id text`.execute(db);
-  await sql`create index sessions_by_room on sessions (room_id, created_at desc) where room_id is not null`.execute(db);
+  await sql`create index sessions_by_room on sessions (room_id, created_at desc, id desc) where room_id is not null`.execute(
+    db,
+  );
   await sql`
     alter table credentials
       add column room_id text references rooms on delete cascade,
