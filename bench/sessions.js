@@ -75,8 +75,10 @@ async function idleMemory(product, url) {
   return { computer: sum(largest) / sessions.length, encoder: sum(encoders) / sessions.length };
 }
 
+/** In a bare environment, like the server and the peers: NODE_EXTRA_CA_CERTS alone adds 100 ms to any Node process. */
 function running(...args) {
-  return async () => (await timed(() => execFileSync(process.execPath, args))).tookMs;
+  const env = { PATH: process.env.PATH };
+  return async () => (await timed(() => execFileSync(process.execPath, args, { env }))).tookMs;
 }
 
 export async function measureSessions({ folder, atEnd, samples, chromium, say }) {
