@@ -49,7 +49,9 @@ export async function countFees({ db, chains, logger }: Books, ownerId: string):
     const due = await db
       .selectFrom('payments')
       .select(['id', 'transaction', 'createdAt'])
-      .where((payment) => payment.and({ state: 'settled', isFeeCounted: false, network: chain.network }))
+      .where((payment) => payment.and({ state: 'settled', network: chain.network }))
+      // `and` would write "is false", which Postgres does not match with the index's condition.
+      .where('isFeeCounted', '=', false)
       .orderBy('createdAt', 'desc')
       .limit(FEES_AT_ONCE)
       .execute();
