@@ -2,7 +2,7 @@ import type { Billing } from './billing.ts';
 import type { Books } from './books.ts';
 import { paymentsOf } from './ledger/rows.ts';
 import { endBill, readStatement, readTotals } from './ledger/statements.ts';
-import { offersOf } from './offers.ts';
+import { sharedOffers } from './offers.ts';
 import { verifyOrder } from './orders.ts';
 import { paymentEvent } from './session-bill.ts';
 import { resolvePayment } from './settlement.ts';
@@ -50,7 +50,7 @@ export function ledgerBilling(books: Books): Billing {
   let lookedAtAllAt = 0;
   return {
     testMoney,
-    offers: (listing) => offersOf(books, listing),
+    offers: sharedOffers(books),
     verify: (order) => verifyOrder(books, order),
     async closeBill(sessionId, { refundLastMinute, report }) {
       const refund = await endBill(db, sessionId, refundLastMinute, clock.now());

@@ -41,6 +41,17 @@ export async function offersOf(books: Books, listing: Listing): Promise<Offer[]>
   return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
 }
 
+/** Most agents in a list are sold on the same terms, so those asked for at the same time share one look at the chains. */
+export function sharedOffers(books: Books): (listing: Listing) => Promise<Offer[]> {
+  const underWay = new Map<string, Promise<Offer[]>>();
+  return (listing) => {
+    const terms = JSON.stringify([listing.payeeId ?? listing.agentId, listing.price, listing.payTo]);
+    const offers = underWay.get(terms) ?? offersOf(books, listing).finally(() => underWay.delete(terms));
+    underWay.set(terms, offers);
+    return offers;
+  };
+}
+
 /** Throws unless every network can take the listing's payments. */
 export async function checkListing(books: Books, listing: Listing): Promise<void> {
   if (isFree(listing)) return;
