@@ -16,13 +16,19 @@ const LEAST_SESSIONS = 2000;
 /** Three rounds of the reaper. */
 const UPKEEP_MS = 16_000;
 
-async function timeCase(product, keys, [name, who, path, wanted], { samples, fail }) {
-  const times = [];
-  const answer = await product.get(path, keys[who]);
-  const found = Object.values(answer).find(Array.isArray)?.length;
-  if (wanted !== undefined && found !== wanted) fail(`"${name}" gave ${found} rows, not ${wanted}.`);
-  while (times.length < samples) times.push((await timed(() => product.get(path, keys[who]))).tookMs);
-  return median(times);
+/** Asks each in turn. The first round warms up, and checks the answers. */
+async function timeCases(product, keys, cases, { samples, fail }) {
+  for (const [name, who, path, wanted] of cases) {
+    const found = Object.values(await product.get(path, keys[who])).find(Array.isArray)?.length;
+    if (wanted !== undefined && found !== wanted) fail(`"${name}" gave ${found} rows, not ${wanted}.`);
+  }
+  const times = cases.map(() => []);
+  for (let round = 0; round < samples; round++) {
+    for (const [index, [, who, path]] of cases.entries()) {
+      times[index].push((await timed(() => product.get(path, keys[who]))).tookMs);
+    }
+  }
+  return times.map(median);
 }
 
 /** Whatever the server asks by itself while a wall is open, as seen from inside it. */
@@ -63,8 +69,7 @@ async function measureOn(engine, cases, options) {
 
   const product = await serve();
   say('asking');
-  const times = [];
-  for (const each of cases) times.push(await timeCase(product, keys, each, options));
+  const times = await timeCases(product, keys, cases, options);
   times.push(await timeUpkeep(product, say));
   await product.close();
   return times;
