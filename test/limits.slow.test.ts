@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { claimDesktop, skipWithoutDesktop } from './support/desktops.ts';
+import { claimDesktop, LOOPBACK_ONLY, skipWithoutDesktop } from './support/desktops.ts';
 import { claim, noChromium, openSite, runtimeFor } from './support/pages.ts';
 import { descendantsOf, survivorsOf } from './support/pages-processes.ts';
+import { serve } from './support/server.ts';
 
 // Every hog here is bounded: it goes a little over a low limit, and would stop there if nothing stopped it.
 const LIMITS = {
@@ -111,5 +112,24 @@ describe.skipIf(skipWithoutDesktop())('a program on a desktop', () => {
     const desktop = await claimDesktop(runtime);
     process.kill(started().find(({ parent }) => parent === process.pid).pid, 'SIGKILL');
     expect(await desktop.computer.ended).toMatchObject({ reason: 'lost', fromInside: false });
+  });
+});
+
+describe.skipIf(skipWithoutDesktop())("a desktop's hirer", () => {
+  let server;
+
+  beforeAll(async () => {
+    server = await serve(['--price', '0.05', '--disk-limit-mb', '40']);
+  });
+
+  it.each([
+    ['fills the disk', 'head -c 44M /dev/zero > /tmp/full', 'resource_limit', LIMITS.disk.words],
+    ['kills the agent', 'kill -KILL 2', 'computer_lost', 'The desktop died'],
+  ])('who %s gets no credit', async (_what, command, endReason, words) => {
+    const session = await server.hire({ tier: 'desktop', ...LOOPBACK_ONLY, record: false });
+    await session.act({ type: 'launch', app: 'terminal' });
+    await session.act({ type: 'type', text: `${command}\n` });
+    expect(await session.ended()).toMatchObject({ endReason, error: { message: expect.stringContaining(words) } });
+    expect((await session.get('/receipt')).body.receipt).toMatchObject({ charged: '50000', creditLeft: '0' });
   });
 });

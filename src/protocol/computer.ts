@@ -128,7 +128,11 @@ export interface Control {
 export type ComputerEvent = EventBody<'action' | 'nav' | 'download' | 'error' | 'control'>;
 
 /** Why a computer is gone: `close()` was called, it died, or it passed a resource limit. */
-export type ComputerEnd = { reason: 'closed' } | { reason: 'lost' | 'resource_limit'; message: string };
+export type ComputerEnd =
+  | { reason: 'closed' }
+  | { reason: 'resource_limit'; message: string }
+  /** `fromInside`: whoever used it could have caused this, as by killing a desktop's agent. */
+  | { reason: 'lost'; message: string; fromInside?: boolean };
 
 export interface Computer {
   readonly tier: Tier;

@@ -118,11 +118,13 @@ async function wire(
   const { model, modelBaseUrl: baseUrl, allowModel: allowed } = settings;
   const models = openModels({ env, model, baseUrl, allowed, guardedFetch: guarded.fetch });
 
-  const { maxSessions, warm, memoryLimitMb, chromium: chromiumPath } = settings;
+  const { maxSessions, warm, chromium: chromiumPath } = settings;
+  const { memoryLimitMb, cpuLimitS, processLimit, diskLimitMb } = settings;
+  const resources = { memoryLimitMb, cpuLimitS, processLimit, diskLimitMb };
   const browsers = { warm, chromiumPath, remote: remoteOf(settings) };
   const workDir = join(dataDir, 'computers');
   const desktop = desktopOf(settings);
-  const runtime = await openRuntime({ ...browsers, desktop, policy, maxSessions, memoryLimitMb, workDir, logger });
+  const runtime = await openRuntime({ ...browsers, ...resources, desktop, policy, maxSessions, workDir, logger });
   onClose(() => runtime.close());
   requireJailWhereExposed(runtime, settings, money.isReal);
   const { missing } = runtime.desktop;

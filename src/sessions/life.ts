@@ -53,7 +53,8 @@ async function claim({ session, deps, slot: reserved, answer }: Life): Promise<C
   computer.ended.then((end) => {
     if (end.reason === 'closed') return;
     const reason = end.reason === 'lost' ? 'computer_lost' : end.reason;
-    session.end({ reason, error: { code: reason, message: end.message }, ourFault: end.reason === 'lost' });
+    const ourFault = end.reason === 'lost' && !end.fromInside;
+    session.end({ reason, error: { code: reason, message: end.message }, ourFault });
   });
   if (request.startUrl) {
     const starter = computer.control.caller({ kind: 'caller', id: 'start' });
