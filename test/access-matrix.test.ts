@@ -28,7 +28,7 @@ const ADMITTED = {
 /** Written out, so that a new route, or opening one to more people, takes a second edit. `~` is a session. */
 const BEHIND = {
   'Open to anyone': `
-    get /.well-known/jwks.json, get /healthz, get /api/server, get /api/me, get /api/live
+    get /.well-known/jwks.json, get /healthz, get /readyz, get /api/server, get /api/me, get /api/live
     get /api/agents, get /api/agents/{id}, get /api/agents/{id}/diary, get /api/agents/{id}/feedback
     get /api/agents/{id}/registration.json, get /api/agents/{id}/skills, get /api/feedback/{receiptHash}
     get /api/sessions, post /api/sessions, get ~/input, post /api/tickets
@@ -52,7 +52,7 @@ const BEHIND = {
   "Needs the owner's API key": `
     get /api/ledger/check, get /api/open-sessions, post ~/kill, get /api/reports, delete /api/reports/{reportId}
     get /api/bans, post /api/bans, delete /api/bans/{banId}, get /api/accounts, post /api/accounts
-    patch /api/accounts/{id}, post /api/signing-keys`,
+    patch /api/accounts/{id}, post /api/signing-keys, get /metrics`,
   "Needs an account's API key": `
     post /api/rooms, get /api/rooms, get /api/usage, get /api/wallet, get /api/wallet/caps, patch /api/wallet/caps
     get /api/wallet/withdrawals, post /api/wallet/withdrawals, get /api/wallet/spend.csv

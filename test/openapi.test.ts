@@ -125,7 +125,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('patch', '/api/memories/default', '---\nname: Tea\ntype: user\n---\nGreen.');
     await ask('post', '/api/agents/default/skills', { files: { 'SKILL.md': '---\nname: a\ndescription: b\n---\nc' } });
     await getAll('/api', '/memories/default', '/agents/default/skills');
-    await getAll('', '/healthz', '/.well-known/jwks.json');
+    await getAll('', '/healthz', '/readyz', '/.well-known/jwks.json');
     expect([...unseen].map(({ method, path }) => `${method} ${path}`)).toEqual([]);
 
     const page = (await server.as().get('/reference')).body.toString();

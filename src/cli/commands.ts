@@ -1,4 +1,4 @@
-import { DATA_FLAGS, type Flag, MONEY_FLAGS, SERVE_FLAGS } from '../server/flags.ts';
+import { DATA_FLAGS, type Flag, MONEY_FLAGS, NODE_FLAGS, SERVE_FLAGS } from '../server/flags.ts';
 import type { Invocation } from './program.ts';
 
 const JSON_FLAG: Flag = { name: 'json', help: 'print the answer as one line of JSON' };
@@ -65,6 +65,14 @@ export const COMMANDS: CommandSpec[] = [
     settings: SERVE_FLAGS,
     examples: ['serve', 'serve --price 0 --allow-private 127.0.0.1:3000'],
     load: async () => (await import('./serve.ts')).serve,
+  },
+  {
+    usage: 'node',
+    summary: 'Run computers for the API nodes that share DATABASE_URL and REDIS_URL',
+    flags: [{ name: 'json', help: 'when ready, print {nodeId, url} as one line' }],
+    settings: NODE_FLAGS,
+    examples: ['node --host 0.0.0.0 --max-sessions 20'],
+    load: async () => (await import('./serve.ts')).node,
   },
   {
     usage: 'demo',

@@ -1,16 +1,16 @@
-import { type Server, startServer } from '../server/index.ts';
 import { parseSettings } from '../server/settings.ts';
+import { type RuntimeNode, type Server, startNode, startServer } from '../server/start-server.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say, stopSignal } from './terminal.ts';
 
-export function warnIfUnjailed({ isolationNote, info }: Server): void {
+export function warnIfUnjailed({ isolationNote, info }: Server | RuntimeNode): void {
   if (isolationNote && info.isolation === 'remote') say(isolationNote);
   else if (isolationNote)
     say(`No jail: each browser is only its own process and profile, behind the proxy. ${isolationNote}`);
 }
 
 export async function serve({ options, settings }: Invocation): Promise<number> {
-  const stop = stopSignal();
+  const runUntilStopped = stopper();
   const server = await startServer(settings);
   const { url, apiKey, chain, solana, info } = server;
   warnIfUnjailed(server);
@@ -21,8 +21,31 @@ export async function serve({ options, settings }: Invocation): Promise<number> 
     print(`\nSign in with this link, which works once in the next 15 minutes:\n\n  ${await server.signInLink()}\n`);
     print('Press Ctrl+C to stop.');
   }
-  await server.idle((parseSettings(settings).exitWhenIdle ?? Number.POSITIVE_INFINITY) * 1000, stop);
-  say('Stopping: open sessions end with their receipts.');
-  await server.close();
-  return 0;
+  return runUntilStopped(server, parseSettings(settings).exitWhenIdle);
+}
+
+export async function node({ options, settings }: Invocation): Promise<number> {
+  const runUntilStopped = stopper();
+  const started = await startNode(settings);
+  const { nodeId, url } = started;
+  warnIfUnjailed(started);
+  if (options.json) printJson({ nodeId, url });
+  else print(`Runtime node ${nodeId} has joined. The other nodes reach it at ${url}.`);
+  return runUntilStopped(started);
+}
+
+/** Made before the start, so that a signal during it is not lost. SIGTERM drains first; Ctrl+C does not. */
+function stopper(): (server: Server | RuntimeNode, idleS?: number) => Promise<number> {
+  let isTerminated = false;
+  process.once('SIGTERM', () => {
+    isTerminated = true;
+  });
+  const stop = stopSignal();
+  return async (server, idleS = Number.POSITIVE_INFINITY) => {
+    await server.idle(idleS * 1000, stop);
+    if (isTerminated) await server.drain();
+    say('Stopping: open sessions end with their receipts.');
+    await server.close();
+    return 0;
+  };
 }

@@ -5,6 +5,7 @@ import { type Logger, silentLogger } from '../protocol/logger.ts';
 import type { LedgerReport, WalletView } from '../protocol/money.ts';
 import type { Usage } from '../protocol/usage.ts';
 import type { Database } from '../store/database.ts';
+import type { Exclusive } from '../store/locks.ts';
 import type { Billing, Listing } from './billing.ts';
 import type { Books } from './books.ts';
 import { type ChainSettings, usesRealMoney } from './chain-settings.ts';
@@ -27,6 +28,8 @@ export interface CommerceOptions {
   dataDir: string;
   minuteMs: number;
   chains: ChainSettings;
+  /** With several nodes. */
+  exclusive?: Exclusive | undefined;
   clock?: Clock;
   logger?: Logger;
 }
@@ -70,7 +73,7 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
   const locals = settings.kind === 'local' ? await openLocalChains(options, clock) : [];
   const chains =
     settings.kind === 'public'
-      ? await (await import('./chains/public-chains.ts')).openPublicChains(settings)
+      ? await (await import('./chains/public-chains.ts')).openPublicChains(settings, options.exclusive)
       : locals.map((local) => local.chain);
   const testMoney = chains.length > 0 && !usesRealMoney(settings);
   const books: Books = { db, sealer, clock, logger, chains, minuteMs, testMoney };

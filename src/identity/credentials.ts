@@ -61,7 +61,7 @@ export function mint(grant: Grant, secret = `ac_${grant.kind}_${randomBytes(24).
 /** Bearer secrets: API keys, cookies, session tokens and single-use tickets. Only their hashes are stored. */
 export class Credentials {
   readonly #db: Database;
-  readonly #revocations = new Set<(id: string) => void>();
+  readonly #watched = new Set<{ id: string; lapse(): void }>();
 
   constructor(db: Database) {
     this.#db = db;
@@ -127,7 +127,7 @@ export class Credentials {
       .where((row) => row.and({ id, ...of }))
       .executeTakeFirst();
     if (numDeletedRows === 0n) return false;
-    for (const listener of this.#revocations) listener(id);
+    this.#lapse(id);
     return true;
   }
 
@@ -138,7 +138,7 @@ export class Credentials {
       .where((row) => row.and({ roomId, agentId }))
       .returning('id')
       .execute();
-    for (const { id } of revoked) for (const listener of this.#revocations) listener(id);
+    for (const { id } of revoked) this.#lapse(id);
   }
 
   async revokeNamed(accountId: string, name: string): Promise<void> {
@@ -150,16 +150,28 @@ export class Credentials {
 
   /** For connections that stay open: calls back when the credential is revoked or expires. Returns the way to stop. */
   onLapse({ id, expiresAt }: Credential, lapse: () => void): () => void {
-    const listener = (revoked: string): void => {
-      if (revoked === id) lapse();
-    };
+    const watch = { id, lapse };
     // No session outlasts the longest delay that a timer takes.
     const timer = expiresAt && setTimeout(lapse, Math.min(expiresAt.getTime() - Date.now(), 2 ** 31 - 1));
-    this.#revocations.add(listener);
+    this.#watched.add(watch);
     return () => {
       clearTimeout(timer ?? undefined);
-      this.#revocations.delete(listener);
+      this.#watched.delete(watch);
     };
+  }
+
+  /** Finds the watched credentials that another node has revoked. */
+  async recheck(): Promise<void> {
+    const ids = [...new Set([...this.#watched].map(({ id }) => id))];
+    if (ids.length === 0) return;
+    const query = this.#db.selectFrom('credentials').select('id');
+    const rows = await query.where((row) => row('id', '=', row.fn.any(row.val(ids)))).execute();
+    const valid = new Set(rows.map(({ id }) => id));
+    for (const id of ids) if (!valid.has(id)) this.#lapse(id);
+  }
+
+  #lapse(id: string): void {
+    for (const watch of this.#watched) if (watch.id === id) watch.lapse();
   }
 
   async sweep(): Promise<void> {

@@ -18,6 +18,11 @@ export interface MediaSettings {
 /** So that a crowd cannot keep out those who may take over. */
 const RESERVED_SEATS = 10;
 
+export function tooManyViewers(maxViewers: number): AgentComputerError {
+  const message = `This session has ${maxViewers} viewers, which is this server's limit. Try again later.`;
+  return new AgentComputerError('too_many_viewers', message, { retryAfterS: 10 });
+}
+
 /** One session's pictures: frames, video and the recording. */
 export class SessionMedia {
   readonly frames = new FrameFeed();
@@ -48,10 +53,7 @@ export class SessionMedia {
   /** Counts one viewer, of any transport, against the limit until the signal aborts. */
   takeSeat(mayControl: boolean, signal: AbortSignal): void {
     const { maxViewers } = this.#settings;
-    if (this.#seats >= maxViewers + (mayControl ? RESERVED_SEATS : 0)) {
-      const message = `This session has ${maxViewers} viewers, which is this server's limit. Try again later.`;
-      throw new AgentComputerError('too_many_viewers', message, { retryAfterS: 10 });
-    }
+    if (this.#seats >= maxViewers + (mayControl ? RESERVED_SEATS : 0)) throw tooManyViewers(maxViewers);
     if (signal.aborted) return;
     this.#seats++;
     signal.addEventListener('abort', () => this.#seats--, { once: true });

@@ -1,13 +1,17 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
-import { chmod, mkdir, open, rename, rm } from 'node:fs/promises';
+import { chmod, mkdir, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import type { ByteRange, Shelf } from '../protocol/shelf.ts';
 import { type Command, startFfmpeg } from './ffmpeg.ts';
 import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';
 import type { VideoViewer } from './video-viewer.ts';
 
 const REMUX_MS = 120_000;
+const SOURCE = '.ivf';
+
+const keyOf = (id: string): string => `recordings/${id}.webm`;
 
 export interface Recording {
   sha256: string;
@@ -16,22 +20,28 @@ export interface Recording {
 }
 
 /**
- * A folder of recordings. While a session runs, its frames are appended to an IVF file, which is good up to wherever
- * a crash cuts it. At the end they are copied, not encoded again, into a WebM with an index.
+ * While a session runs, its frames are appended to an IVF file in a local folder, which is good up to wherever a
+ * crash cuts it. At the end they are copied, not encoded again, into a WebM with an index, which goes on the shelf.
  */
 export class Recordings {
   readonly #folder: string;
+  readonly #shelf: Shelf;
   readonly #command: Command | undefined;
   readonly #maxBytes: number;
 
-  constructor(folder: string, command: Command | undefined, maxBytes: number) {
+  constructor(folder: string, shelf: Shelf, command: Command | undefined, maxBytes: number) {
     this.#folder = folder;
+    this.#shelf = shelf;
     this.#command = command;
     this.#maxBytes = maxBytes;
   }
 
-  pathOf(id: string, extension: 'webm' | 'ivf' | 'part' = 'webm'): string {
-    return join(this.#folder, `${id}.${extension}`);
+  sizeOf(id: string): Promise<number | undefined> {
+    return this.#shelf.sizeOf(keyOf(id));
+  }
+
+  read(id: string, range?: ByteRange): AsyncIterable<Uint8Array> {
+    return this.#shelf.read(keyOf(id), range);
   }
 
   /** Writes until the video ends or the file is full, and says which. */
@@ -39,7 +49,7 @@ export class Recordings {
     let packet = await viewer.next(signal);
     if (!packet) return 'ended';
     await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-    const file = await open(this.pathOf(id, 'ivf'), 'ax', 0o600);
+    const file = await open(this.#sourceOf(id), 'ax', 0o600);
     try {
       await file.appendFile(ivfHeader('VP80', packet.size));
       for (let size = 0; packet; packet = await viewer.next(signal)) {
@@ -56,8 +66,9 @@ export class Recordings {
 
   /** Makes the WebM. Undefined if no frame was recorded. It can be repeated until `dropSource`. */
   async finish(id: string): Promise<Recording | undefined> {
-    const [source, draft] = [this.pathOf(id, 'ivf'), this.pathOf(id, 'part')];
+    const source = this.#sourceOf(id);
     if (!this.#command || !existsSync(source)) return undefined;
+    const draft = await this.#shelf.draftFor(keyOf(id));
     const reading = '-nofind_stream_info -protocol_whitelist pipe -f ivf -i pipe:0'.split(' ');
     // With no tags, Chromium reads the colours as BT.709.
     const colours = '-colorspace smpte170m -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv';
@@ -88,7 +99,7 @@ export class Recordings {
       if (problem || fed) throw new Error(problem, { cause: fed });
       await chmod(draft, 0o600);
       const sha256 = await hashAndSync(draft);
-      await rename(draft, this.pathOf(id));
+      await this.#shelf.keep(keyOf(id), draft);
       return { sha256, startedAt: new Date(startTs ?? 0) };
     } finally {
       clearTimeout(timer);
@@ -96,12 +107,22 @@ export class Recordings {
     }
   }
 
+  /** The sessions whose frames lie in the folder. */
+  async sources(): Promise<string[]> {
+    const names = existsSync(this.#folder) ? await readdir(this.#folder) : [];
+    return names.filter((name) => name.endsWith(SOURCE)).map((name) => name.slice(0, -SOURCE.length));
+  }
+
   dropSource(id: string): Promise<void> {
-    return rm(this.pathOf(id, 'ivf'), { force: true });
+    return rm(this.#sourceOf(id), { force: true });
   }
 
   async remove(id: string): Promise<void> {
-    await Promise.all([rm(this.pathOf(id), { force: true }), this.dropSource(id)]);
+    await Promise.all([this.#shelf.remove(keyOf(id)), this.dropSource(id)]);
+  }
+
+  #sourceOf(id: string): string {
+    return join(this.#folder, id + SOURCE);
   }
 }
 

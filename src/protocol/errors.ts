@@ -41,6 +41,7 @@ export const ERROR_STATUS = {
   model_failed: 502,
   at_capacity: 503,
   chain_unavailable: 503,
+  node_unavailable: 503,
   no_video: 503,
   program_missing: 503,
   data_dir_locked: 503,

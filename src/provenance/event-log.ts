@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { Bell } from '../protocol/bell.ts';
 import { systemClock } from '../protocol/clock.ts';
 import type { EventBody, SessionEvent } from '../protocol/event.ts';
@@ -51,6 +52,7 @@ export async function* pageThroughEvents(db: Database, sessionId: string, after:
 export class EventLog {
   readonly #db: Database;
   readonly #sessionId: string;
+  readonly #nodeId: string | undefined;
   readonly #bell = new Bell();
   readonly #unwritten: LoggedEvent[] = [];
   #tail: LoggedEvent[] = [];
@@ -58,10 +60,14 @@ export class EventLog {
   #size = 0;
   #state: 'open' | 'sealed' | 'closed' = 'open';
 
-  /** Writes wait for `ready`: the session's own row comes first. */
-  constructor(db: Database, sessionId: string, ready: Promise<unknown> = Promise.resolve()) {
+  /**
+   * Writes wait for `ready`: the session's own row comes first. They fail once the session has ended, or is no longer
+   * that node's: a node that comes back from being cut off must not write past a receipt.
+   */
+  constructor(db: Database, sessionId: string, ready: Promise<unknown> = Promise.resolve(), nodeId?: string) {
     this.#db = db;
     this.#sessionId = sessionId;
+    this.#nodeId = nodeId;
     this.#writing = ready.then(ignore, ignore);
   }
 
@@ -123,19 +129,26 @@ export class EventLog {
   }
 
   async #insert(batch: LoggedEvent[]): Promise<void> {
-    const insert = this.#db
-      .insertInto('events')
-      .values(batch.map((event) => ({ ...event, sessionId: this.#sessionId })))
-      // A write whose answer was lost is repeated.
-      .onConflict((conflict) => conflict.doNothing());
+    const values = sql.join(batch.map(({ seq, body }) => sql`(${seq}::integer, ${body}::text)`));
+    // The row lock orders this with a takeover. A write whose answer was lost is repeated, hence the conflict clause.
+    const insert = sql`
+      with own as (
+        select id from sessions
+        where id = ${this.#sessionId} and ended_at is null and node_id = coalesce(${this.#nodeId ?? null}, node_id)
+        for share
+      ), written as (
+        insert into events (session_id, seq, body)
+        select id, seq, body from own, (values ${values}) as batch (seq, body)
+        on conflict do nothing
+      )
+      select id from own`;
     for (let attempt = 1; ; attempt++) {
-      try {
-        await insert.execute();
-        return;
-      } catch (error) {
+      const result = await insert.execute(this.#db).catch(async (error) => {
         if (attempt === WRITE_ATTEMPTS) throw error;
         await systemClock.sleep(50 * 2 ** attempt);
-      }
+      });
+      if (result?.rows.length === 0) throw new Error('This session has ended, or another node has taken it.');
+      if (result) return;
     }
   }
 }

@@ -21,7 +21,7 @@ export type { PersonView, RawInput } from '../protocol/input.ts';
 export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 export type { StorageState } from '../protocol/storage-state.ts';
 export type { DesktopOptions } from './desktop/desktop-sources.ts';
-export { openFolderFiles } from './folder-files.ts';
 export type { Remote } from './remote/remote-source.ts';
 export { type ClaimOptions, openRuntime, type Runtime, type RuntimeOptions, type Slot } from './runtime.ts';
+export { openFolderFiles } from './shelf-files.ts';
 export { type ComputerOptions, openComputer, type StandaloneComputer } from './standalone.ts';

@@ -8,10 +8,10 @@ import type { Computer, Driver } from '../protocol/computer.ts';
 import { type ComputerSettings, Secrets } from '../protocol/computer-settings.ts';
 import { parseInput } from '../protocol/fields.ts';
 import type { Files } from '../protocol/file.ts';
-import { openFolderFiles } from './folder-files.ts';
 import { removeFolder } from './jail/scratch.ts';
 import type { LimitOptions } from './limits/limits.ts';
 import { type ClaimOptions, openRuntime, type RuntimeOptions } from './runtime.ts';
+import { openFolderFiles } from './shelf-files.ts';
 
 export interface ComputerOptions
   extends ComputerSettings,

@@ -1,6 +1,7 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import { cors } from 'hono/cors';
 import { AgentComputerError } from '../protocol/errors.ts';
+import { peerRoutes } from './cluster/peer-routes.ts';
 import { embedRoutes } from './embed.ts';
 import { errorResponse } from './http/error-response.ts';
 import { hostCheck } from './http/host-check.ts';
@@ -15,6 +16,7 @@ import { diaryRoutes } from './routes/diary.ts';
 import { drivingRoutes } from './routes/driving.ts';
 import { feedbackRoutes } from './routes/feedback.ts';
 import { fileRoutes } from './routes/files.ts';
+import { healthRoutes } from './routes/health.ts';
 import { hireRoute } from './routes/hire.ts';
 import { inputRoute } from './routes/input.ts';
 import { keyRoutes } from './routes/keys.ts';
@@ -50,6 +52,7 @@ const EXPOSED_HEADERS = [
 function routeTable(services: Services, dispatch: Dispatch): Route[] {
   return [
     ...catalogRoutes(services),
+    ...healthRoutes(services),
     hireRoute(services),
     ...sessionRoutes(services),
     ...drivingRoutes(services),
@@ -80,6 +83,7 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
 
 export function createApp(services: Services): OpenAPIHono {
   const app = new OpenAPIHono();
+  app.use(services.metrics.observer(services.logger));
   app.use(hostCheck(services));
   // Browsers send no cookies under a wildcard origin, so this opens the API only to those who hold a token.
   app.use(cors({ origin: '*', exposeHeaders: EXPOSED_HEADERS, maxAge: 600 }));
@@ -90,6 +94,8 @@ export function createApp(services: Services): OpenAPIHono {
     c.res.headers.set('Referrer-Policy', 'same-origin');
     if (!c.res.headers.has('Cache-Control')) c.res.headers.set('Cache-Control', 'no-store');
   });
+
+  if (services.cluster?.isApi === false) app.route('/', peerRoutes(services));
 
   const dispatch: Dispatch = async (request, c) => {
     request.headers.set('X-Forwarded-For', c.req.header('x-forwarded-for') ?? '');
@@ -102,7 +108,7 @@ export function createApp(services: Services): OpenAPIHono {
   app.openAPIRegistry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
   const about = {
     openapi: '3.1.0',
-    info: { title: 'Agent Computer', version: services.info.version },
+    info: { title: 'Agent Computer', version: services.info().version },
     servers: [{ url: services.url }],
   };
   let document: object | undefined;

@@ -14,6 +14,11 @@ export const DATA_FLAGS: Flag[] = [
   { name: 'data-dir', value: 'DIR', help: 'database, keys, files and local chains (default: ~/.agent-computer)' },
 ];
 
+export const STORE_FLAGS: Flag[] = [
+  { name: 'store', value: 'DIR|s3://BUCKET', help: 'where files and recordings go (default: the data folder)' },
+  { name: 's3-endpoint', value: 'URL', help: "that bucket's server (default: Amazon's)" },
+];
+
 export const MONEY_FLAGS: Flag[] = [
   { name: 'price', value: 'USD', help: "the default agent's price per minute; 0 turns payment off (default: 0.02)" },
   { name: 'three-price', value: 'N', help: "the default agent's price per minute in $THREE (default: not taken)" },
@@ -56,6 +61,7 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'public-url', value: 'URL', help: 'the address in links, sign-in and Host checks' },
   { name: 'allow-origin', value: 'ORIGIN', repeatable: true, help: 'a site that may frame /embed/:id' },
   ...DATA_FLAGS,
+  ...STORE_FLAGS,
   ...MONEY_FLAGS,
   { name: 'signup', value: 'closed|open', help: 'whether a new wallet may open an account (default: closed)' },
   { name: 'sessions-per-hirer', value: 'N', help: 'open at once for one account or payer (default: 10)' },
@@ -88,7 +94,14 @@ export const SERVE_FLAGS: Flag[] = [
   ...VIDEO_FLAGS,
   { name: 'demo-shop', value: 'on|off', help: 'serve the demo shop on a loopback port (default: on)' },
   { name: 'exit-when-idle', value: 'SECONDS', help: 'stop after this long with no session and no request' },
+  { name: 'drain-seconds', value: 'N', help: 'how long SIGTERM waits for sessions (default: 0; with REDIS_URL 300)' },
   { name: 'log-level', value: 'LEVEL', help: 'debug, info, warn, error or silent (default: info)' },
+];
+
+export const NODE_FLAGS: Flag[] = [
+  { name: 'node-url', value: 'URL', help: 'where other nodes reach this one (default: its own address and port)' },
+  { name: 'port', value: 'N', help: '0 takes a free one (default: 4021)' },
+  ...SERVE_FLAGS.filter(({ name }) => !['port', 'demo-shop', 'exit-when-idle'].includes(name)),
 ];
 
 export const keyOf = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());

@@ -3,6 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentComputerError } from '../protocol/errors.ts';
+import { InFlight } from './http/in-flight.ts';
 import { routeUpgrades } from './http/upgrade.ts';
 
 const DRAIN_MS = 2000;
@@ -14,6 +15,7 @@ export interface Listener {
   /** Requests that came earlier wait for this. */
   serve(handler: RequestListener): void;
   lastRequestAt(): number;
+  inFlight: InFlight;
   close(): Promise<void>;
 }
 
@@ -23,9 +25,11 @@ export async function listen(host: string, port: number): Promise<Listener> {
     serve = resolve;
   });
   let lastRequestAt = 0;
+  const inFlight = new InFlight();
   // Longer than clients and load balancers keep a connection, so that they never reuse one as it closes.
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     lastRequestAt = Date.now();
+    inFlight.track(request, response);
     handler.then((handle) => handle(request, response));
   });
   routeUpgrades(server, (request, response) => server.emit('request', request, response));
@@ -42,6 +46,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
     port: address.port,
     localUrl: `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${address.port}`,
     serve,
+    inFlight,
     lastRequestAt: () => lastRequestAt,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));

@@ -4,8 +4,11 @@ import type { Dependencies } from '../sessions/dependencies.ts';
 import type { Rooms } from '../sessions/rooms/rooms.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Registry } from './chain-services.ts';
+import type { Cluster } from './cluster/cluster.ts';
+import type { Router } from './cluster/router.ts';
 import type { Answers } from './http/answers.ts';
 import type { RateLimits } from './http/rate-limits.ts';
+import type { Metrics } from './metrics.ts';
 import type { Settings } from './settings.ts';
 
 /** What routes work with. */
@@ -15,11 +18,16 @@ export interface Services extends Dependencies {
   url: string;
   /** Differs on each start. */
   instance: string;
-  info: ServerInfo;
+  /** On an API node it changes as runtime nodes come and go. */
+  info(): ServerInfo;
   sessions: Sessions;
   rooms: Rooms;
   commerce: Commerce;
   answers: Answers;
   limits: RateLimits;
   registry: Registry | undefined;
+  metrics: Metrics;
+  /** Both are set with several nodes. */
+  cluster: Cluster | undefined;
+  router: Router | undefined;
 }

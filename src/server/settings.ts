@@ -20,6 +20,16 @@ const Folder = z
   .min(1)
   .transform((path) => resolve(path.replace(/^~(?=$|\/)/, homedir())));
 
+const Bucket = z.string().regex(/^s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/[\w.-]+)*\/?$/);
+const Store = z
+  .string()
+  .min(1)
+  .refine(
+    (place) => !place.includes('://') || Bucket.safeParse(place).success,
+    'must be a folder, s3://BUCKET or s3://BUCKET/PREFIX',
+  )
+  .transform((place) => (place.includes('://') ? place : Folder.parse(place)));
+
 const RemoteUrl = z
   .url({ protocol: /^(https?|wss?)$/, error: 'must be a ws://, wss://, http:// or https:// URL' })
   .refine((url) => !/^https?:\/\/[^/]*@/i.test(url), 'takes a user and password only as a ws:// or wss:// URL');
@@ -32,6 +42,10 @@ const Settings = z.strictObject({
   publicUrl: Origin.optional(),
   allowOrigin: z.array(Origin).default([]),
   dataDir: Folder.default(() => join(homedir(), '.agent-computer')),
+  store: Store.optional(),
+  s3Endpoint: WebUrl.optional(),
+  nodeUrl: Origin.optional(),
+  drainSeconds: integer(0, 86_400).optional(),
   ...MoneySettings.shape,
   signup: oneOf(['closed', 'open']).default('closed'),
   sessionsPerHirer: integer(1, 100_000).default(10),

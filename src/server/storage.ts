@@ -1,7 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { access, constants, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Sealer } from '../guard/sealer.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
+import type { Shelf } from '../protocol/shelf.ts';
+import { folderShelf } from '../runtime/folder-shelf.ts';
 import { type Database, type DatabaseLocation, openDatabase } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
 import { readNote, writeNote } from './data-folder.ts';
@@ -30,6 +33,33 @@ export async function withDatabase<Value>(
   } finally {
     await unlock?.();
   }
+}
+
+/** Where files and recordings are kept. */
+export async function openShelf(settings: Settings): Promise<Shelf & { close(): void }> {
+  const { dataDir, store = dataDir, s3Endpoint: endpoint, env } = settings;
+  const [, bucket, path = ''] = /^s3:\/\/([^/]+)\/?(.*?)\/?$/.exec(store) ?? [];
+  if (!bucket) {
+    if (endpoint) throw new AgentComputerError('invalid_setting', '--s3-endpoint needs --store s3://BUCKET.');
+    await mkdir(store, { recursive: true, mode: 0o700 })
+      .then(() => access(store, constants.W_OK))
+      .catch((cause: NodeJS.ErrnoException) => {
+        throw new AgentComputerError('invalid_setting', `--store: cannot write to ${store} (${cause.code}).`, {
+          cause,
+        });
+      });
+    return { ...folderShelf(store), close() {} };
+  }
+  const variable = (name: string): string | undefined => env[`AWS_${name}`]?.trim() || undefined;
+  const [accessKeyId, secretAccessKey] = [variable('ACCESS_KEY_ID'), variable('SECRET_ACCESS_KEY')];
+  const sessionToken = variable('SESSION_TOKEN');
+  const credentials = accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey, sessionToken } : undefined;
+  if (endpoint && !credentials) {
+    throw new AgentComputerError('invalid_setting', '--s3-endpoint needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.');
+  }
+  const { openS3Shelf } = await import('../store/s3-shelf.ts');
+  const location = { bucket, prefix: path && `${path}/`, endpoint, region: variable('REGION') ?? 'us-east-1' };
+  return openS3Shelf({ ...location, credentials }, join(dataDir, 'drafts'));
 }
 
 /** The master key comes from the environment, else from the data folder, where the first start makes it. */

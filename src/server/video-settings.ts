@@ -6,6 +6,7 @@ import type { MediaSettings } from '../media/media.ts';
 import { Recordings } from '../media/recordings.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { IceServer } from '../protocol/session.ts';
+import type { Shelf } from '../protocol/shelf.ts';
 import { ffmpegCommands, findFfmpeg } from '../runtime/programs.ts';
 import { integer } from './setting-types.ts';
 import type { Settings } from './settings.ts';
@@ -36,7 +37,7 @@ export const VIDEO_SETTINGS = {
   turnUrl: z.array(TurnUrl).default([]),
 };
 
-export function mediaOf(settings: Settings, canJail: boolean): MediaSettings {
+export function mediaOf(settings: Settings, shelf: Shelf, canJail: boolean): MediaSettings {
   // Fails now, not when the first viewer comes.
   iceServersOf(settings, '');
   const path = findFfmpeg(settings.ffmpeg);
@@ -48,6 +49,7 @@ export function mediaOf(settings: Settings, canJail: boolean): MediaSettings {
     video: commands && { command: commands.confined, fps: settings.videoFps, kbps: settings.videoKbps },
     recordings: new Recordings(
       join(settings.dataDir, 'recordings'),
+      shelf,
       commands?.plain,
       settings.maxRecordingMb * 2 ** 20,
     ),

@@ -7,8 +7,16 @@ import type { Profiles } from '../identity/profiles.ts';
 import type { MediaSettings } from '../media/media.ts';
 import type { Clock } from '../protocol/clock.ts';
 import type { Logger } from '../protocol/logger.ts';
+import type { EndReason } from '../protocol/session.ts';
+import type { Shelf } from '../protocol/shelf.ts';
 import type { Witnesses } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
+
+/** Counts for the operator's metrics. */
+export interface Tally {
+  minuteBilled(): void;
+  sessionEnded(reason: EndReason): void;
+}
 
 /** The layers that meet in a session, and this node's settings. */
 export interface Dependencies extends Witnesses {
@@ -27,8 +35,9 @@ export interface Dependencies extends Witnesses {
   /** Stays the same across restarts, so that a start can close what the last process left open. */
   nodeId: string;
   issuer: string;
-  /** Holds one folder of files for each session. */
-  filesDir: string;
+  /** Holds one folder of files for each session and room. */
+  shelf: Shelf;
+  tally: Tally;
   minuteMs: number;
   tokensPerMinute: number;
   stepTimeoutMs: number;

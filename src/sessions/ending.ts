@@ -67,14 +67,19 @@ export async function signEnding(
   const retainedUntil = new Date(endedAt.getTime() + retentionMs);
   const unrecorded = record.recording === 'declined' ? 'declined' : 'none';
   const recording = { recording: recorded ? 'kept' : unrecorded, recordingStartedAt: recorded?.startedAt } as const;
-  await db.transaction().execute(async (transaction) => {
+  const isFirst = await db.transaction().execute(async (transaction) => {
     const ended = { ...record, ...recording, status, endReason, error, endedAt, retainedUntil };
-    if (!(await updateRecord(transaction, record.id, ended))) return;
+    if (!(await updateRecord(transaction, record.id, ended))) return false;
     await storeReceipt(transaction);
     await countSession(transaction, record, statement, endedAt);
     const { minutesBilled, charged, currency, testMoney } = statement;
     const outcome = { status, endReason, error, result: record.result, minutesBilled, charged, currency, testMoney };
     await queueWebhook(transaction, record, 'session.ended', outcome);
+    return true;
   });
+  if (isFirst) {
+    deps.tally.sessionEnded(endReason);
+    deps.logger.info({ sessionId: record.id, endReason, minutesBilled: statement.minutesBilled }, 'session ended');
+  }
   await deps.media.recordings.dropSource(record.id);
 }

@@ -6,29 +6,39 @@ export interface Quota {
   most: number;
 }
 
-/** Counts open sessions, so that no one hirer can fill the node or its queue. */
-export class HirerLimits {
-  readonly #open = new Map<string, number>();
-
-  check(quotas: Quota[]): void {
-    const full = quotas.find(({ who, most }) => (this.#open.get(who) ?? 0) >= most);
-    if (!full) return;
-    const message = `This ${full.who.split(' ')[0]} has ${full.most} sessions open, which is the most. End one first.`;
-    throw new AgentComputerError('rate_limited', message, { retryAfterS: 5 });
-  }
-
+/** Counts open sessions, so that no one hirer can fill the service or its queue. Both throw `rate_limited`. */
+export interface HirerLimits {
+  check(quotas: Quota[]): Promise<void>;
   /** Returns the way to give the places back. */
-  take(quotas: Quota[]): () => void {
-    this.check(quotas);
-    this.#add(quotas, 1);
-    return () => this.#add(quotas, -1);
-  }
+  take(sessionId: string, quotas: Quota[]): Promise<() => Promise<void>>;
+}
 
-  #add(quotas: Quota[], change: number): void {
+export function requirePlaces(quotas: Quota[], openOf: (who: string) => number): void {
+  const full = quotas.find(({ who, most }) => openOf(who) >= most);
+  if (!full) return;
+  const message = `This ${full.who.split(' ')[0]} has ${full.most} sessions open, which is the most. End one first.`;
+  throw new AgentComputerError('rate_limited', message, { retryAfterS: 5 });
+}
+
+/** For one process. */
+export function localHirerLimits(): HirerLimits {
+  const open = new Map<string, number>();
+  const openOf = (who: string): number => open.get(who) ?? 0;
+
+  function add(quotas: Quota[], change: number): void {
     for (const { who } of quotas) {
-      const count = (this.#open.get(who) ?? 0) + change;
-      if (count > 0) this.#open.set(who, count);
-      else this.#open.delete(who);
+      const count = openOf(who) + change;
+      if (count > 0) open.set(who, count);
+      else open.delete(who);
     }
   }
+
+  return {
+    check: async (quotas) => requirePlaces(quotas, openOf),
+    async take(_, quotas) {
+      requirePlaces(quotas, openOf);
+      add(quotas, 1);
+      return async () => add(quotas, -1);
+    },
+  };
 }

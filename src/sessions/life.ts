@@ -82,12 +82,17 @@ async function settle({ session, deps, bill, answer }: Life, computer: Computer)
     minuteMs,
     maxDurationMs: session.job.request.maxDurationS * 1000,
     pause: () => computer.control.pause(),
-    onPaid: (paidUntil) => session.update({ paidUntil: new Date(paidUntil) }),
+    onPaid(paidUntil) {
+      session.update({ paidUntil: new Date(paidUntil) });
+      deps.tally.minuteBilled();
+    },
   });
   const outcome = await meter.start(session.signal, answer);
   if (outcome.state !== 'paid') throw unpaidStart(outcome);
   session.goLive(computer, meter);
   answer(outcome.settlement);
+  const { id: sessionId, tier, agentId } = session.record;
+  deps.logger.info({ sessionId, tier, agentId }, 'session live');
   return meter;
 }
 

@@ -15,6 +15,7 @@ import type { Job } from './job.ts';
 import type { Meter } from './meter.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
 import { storedFiles } from './stored-files.ts';
+import type { LiveState, Watchable } from './watchable.ts';
 import { queueWebhook } from './webhooks.ts';
 import { Work } from './work.ts';
 
@@ -23,7 +24,7 @@ const MAX_EVENTS = 100_000;
 const TETHER_GRACE_MS = 10_000;
 
 /** The state of a session that is open on this node. `life.ts` moves it along. */
-export class OpenSession {
+export class OpenSession implements Watchable {
   readonly record: SessionRecord;
   readonly job: Job;
   readonly log: EventLog;
@@ -37,6 +38,8 @@ export class OpenSession {
   activity = '';
   lastUsedAt = 0;
   hadPerson = false;
+  /** Those whom other nodes serve. */
+  watchersElsewhere = 0;
   ending: Ending | undefined;
   readonly #deps: Dependencies;
   readonly #abort = new AbortController();
@@ -52,7 +55,7 @@ export class OpenSession {
     this.#saving = stored;
     this.job = job;
     this.record = record;
-    this.log = new EventLog(deps.db, record.id, stored);
+    this.log = new EventLog(deps.db, record.id, stored, deps.nodeId);
     this.checkpoint = checkpointsOf(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId: record.id });
     this.files = job.room?.files ?? storedFiles(deps, record);
     this.media = new SessionMedia(deps.media, deps.logger);
@@ -63,6 +66,15 @@ export class OpenSession {
   /** Aborts when the session begins to end. */
   get signal(): AbortSignal {
     return this.#abort.signal;
+  }
+
+  get state(): LiveState {
+    const control = this.computer?.control;
+    return {
+      control: control?.state() ?? { holder: null, waiting: [] },
+      needsHuman: control?.needsHuman() ?? null,
+      watchers: this.media.watchers + this.watchersElsewhere,
+    };
   }
 
   /** The first reason given is the one that counts. */

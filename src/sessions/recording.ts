@@ -2,7 +2,7 @@ import type { Recording } from '../media/recordings.ts';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { SessionRecord } from './records.ts';
+import { findRecord, type SessionRecord } from './records.ts';
 
 const SWEEP_BATCH = 100;
 
@@ -41,13 +41,19 @@ export async function finishRecording({ media, logger }: Dependencies, id: strin
   });
 }
 
-export async function sweepRecordings({ db, clock, media, nodeId }: Dependencies): Promise<void> {
+/** At start: frames of sessions that another node ended while this one was down. No receipt names them. */
+export async function dropStraySources({ db, media }: Dependencies): Promise<void> {
+  for (const id of await media.recordings.sources()) {
+    if ((await findRecord(db, id))?.endedAt) await media.recordings.dropSource(id);
+  }
+}
+
+export async function sweepRecordings({ db, clock, media }: Dependencies): Promise<void> {
   const expired = await db
     .selectFrom('sessions')
     .select('id')
     .where('recording', '=', 'kept')
     .where('endedAt', '<=', new Date(clock.now() - media.recordingMs))
-    .where('nodeId', '=', nodeId)
     .limit(SWEEP_BATCH)
     .execute();
   for (const { id } of expired) {

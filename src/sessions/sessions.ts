@@ -1,20 +1,23 @@
-import type { VerifiedOrder } from '../commerce/billing.ts';
+import type { Bill, VerifiedOrder } from '../commerce/billing.ts';
 import { type Minted, mint, type SessionRight } from '../identity/credentials.ts';
+import { Bell } from '../protocol/bell.ts';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Files } from '../protocol/file.ts';
 import { newId } from '../protocol/id.ts';
 import type { Session } from '../protocol/session.ts';
+import type { Slot } from '../runtime/index.ts';
 import { TICKET_TTL_MS } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
-import { HirerLimits, type Quota } from './hirer-limits.ts';
+import { type HirerLimits, localHirerLimits, type Quota } from './hirer-limits.ts';
 import type { Job } from './job.ts';
 import { live } from './life.ts';
 import { OpenSession, sessionEnded } from './open-session.ts';
 import { findRecord, insertRecord, type SessionRecord } from './records.ts';
 import { storedFiles } from './stored-files.ts';
 import { summarize } from './summary.ts';
+import type { LiveState, Watchable } from './watchable.ts';
 import { sealWebhook } from './webhooks.ts';
 
 export interface Hired {
@@ -26,43 +29,60 @@ export interface Hired {
   settlement: string | undefined;
 }
 
+/** The sessions that other nodes run. */
+export interface Elsewhere {
+  limits: HirerLimits;
+  watch(record: Pick<SessionRecord, 'id' | 'nodeId'>, signal: AbortSignal): Promise<Watchable>;
+  states(ids: string[]): Promise<Map<string, LiveState>>;
+  end(record: SessionRecord, ending: Ending): Promise<void>;
+}
+
 /** The sessions that are open on this node, and the way to hire one. */
 export class Sessions {
+  /** Rings when a session opens or closes here. */
+  readonly bell = new Bell();
   readonly #deps: Dependencies;
+  readonly #elsewhere: Elsewhere | undefined;
   readonly #open = new Map<string, { session: OpenSession; ended: Promise<void> }>();
-  readonly #limits = new HirerLimits();
+  readonly #limits: HirerLimits;
+  #isDraining = false;
   #isClosing = false;
 
-  constructor(deps: Dependencies) {
+  constructor(deps: Dependencies, elsewhere?: Elsewhere) {
     this.#deps = deps;
+    this.#elsewhere = elsewhere;
+    this.#limits = elsewhere?.limits ?? localHirerLimits();
+  }
+
+  get isDraining(): boolean {
+    return this.#isDraining;
   }
 
   /** Lets a caller refuse a hire before asking for payment. It takes nothing: `hire` does. */
-  requireCapacity({ request }: Job, quotas: Quota[]): void {
-    if (this.#isClosing) throw shuttingDown();
-    this.#limits.check(quotas);
-    if (request.queueTimeoutS > 0 || this.#deps.runtime.hasCapacity()) return;
-    const message = 'Every computer is in use. Try again shortly, or wait for one with queueTimeoutS.';
-    throw new AgentComputerError('at_capacity', message, { retryAfterS: 5 });
+  async requireCapacity(job: Job, quotas: Quota[]): Promise<void> {
+    await this.#limits.check(quotas);
+    this.#requirePlace(job);
   }
 
   /** Resolves when the session is live, or has to wait for capacity or for its payment. */
   async hire(job: Job, order: VerifiedOrder, quotas: Quota[]): Promise<Hired> {
     const deps = this.#deps;
-    this.requireCapacity(job, quotas);
-    // Taken before any await, so that racing hires cannot pass the cap.
-    const slot = deps.runtime.hasCapacity() ? deps.runtime.reserve() : undefined;
-    const leave = this.#limits.take(quotas);
     const record = newRecord(deps, job, order);
+    const leave = await this.#limits.take(record.id, quotas);
+    let slot: Slot | undefined;
     const early: EventBody[] = [{ kind: 'lifecycle', status: 'provisioning' }];
     let report = (event: EventBody): unknown => early.push(event);
-    const bill = await order
-      .reserve(record.id, (event) => report(event))
-      .catch((error) => {
-        slot?.release();
-        leave();
-        throw error;
-      });
+    let bill: Bill;
+    try {
+      // With no await between the two, so that racing hires cannot pass the cap.
+      this.#requirePlace(job);
+      slot = deps.runtime.hasCapacity() ? deps.runtime.reserve() : undefined;
+      bill = await order.reserve(record.id, (event) => report(event));
+    } catch (error) {
+      slot?.release();
+      await leave();
+      throw error;
+    }
 
     const grant = (kind: 'token' | 'ticket', right: SessionRight, ttlMs?: number): Minted =>
       mint({ kind, for: { sessionId: record.id }, scopes: [right], ttlMs });
@@ -82,8 +102,10 @@ export class Sessions {
           this.#open.delete(record.id);
           leave();
           session.log.close();
+          this.bell.ring();
         });
       this.#open.set(record.id, { session, ended });
+      this.bell.ring();
     });
     await stored;
     return { record, token: token.secret, watchToken: watchToken.secret, controlTicket: ticket.secret, settlement };
@@ -99,8 +121,20 @@ export class Sessions {
     return session;
   }
 
-  openIds(): string[] {
-    return [...this.#open.keys()];
+  allOpen(): OpenSession[] {
+    return [...this.#open.values()].map(({ session }) => session);
+  }
+
+  /** An open session on any node, until the signal aborts. */
+  async watch(record: Pick<SessionRecord, 'id' | 'nodeId'>, signal: AbortSignal): Promise<Watchable | undefined> {
+    return this.open(record.id) ?? this.#elsewhere?.watch(record, signal);
+  }
+
+  /** Of open sessions on any node. */
+  async states(ids: string[]): Promise<Map<string, LiveState>> {
+    const states = (await this.#elsewhere?.states(ids.filter((id) => !this.open(id)))) ?? new Map();
+    for (const session of ids.flatMap((id) => this.open(id) ?? [])) states.set(session.record.id, session.state);
+    return states;
   }
 
   async find(id: string): Promise<SessionRecord | undefined> {
@@ -112,7 +146,7 @@ export class Sessions {
   }
 
   summarize(records: SessionRecord[]): Promise<Session[]> {
-    return summarize(this.#deps, records, (id) => this.open(id));
+    return summarize(this.#deps, records, (ids) => this.states(ids));
   }
 
   async summary(record: SessionRecord): Promise<Session> {
@@ -124,19 +158,35 @@ export class Sessions {
     return this.open(record.id)?.files ?? storedFiles(this.#deps, record);
   }
 
-  /** Resolves once the receipt is signed. Safe to repeat. */
+  /** Ends it on whichever node runs it. Resolves once the receipt is signed. Safe to repeat. */
   async end(id: string, ending: Ending): Promise<void> {
     const open = this.#open.get(id);
     open?.session.end(ending);
-    await open?.ended;
+    if (open || !this.#elsewhere) return open?.ended;
+    const record = await findRecord(this.#deps.db, id);
+    if (record && !record.endedAt && record.nodeId !== this.#deps.nodeId) await this.#elsewhere.end(record, ending);
+  }
+
+  /** Takes no more hires. */
+  drain(): void {
+    this.#isDraining = true;
+    this.bell.ring();
   }
 
   /** Takes no more hires, and ends every session with its receipt. */
   async close(): Promise<void> {
+    this.drain();
     this.#isClosing = true;
     while (this.#open.size > 0) {
-      await Promise.all(this.openIds().map((id) => this.end(id, { reason: 'shutdown', ourFault: true })));
+      await Promise.all([...this.#open.keys()].map((id) => this.end(id, { reason: 'shutdown', ourFault: true })));
     }
+  }
+
+  #requirePlace({ request }: Job): void {
+    if (this.#isDraining) throw shuttingDown();
+    if (request.queueTimeoutS > 0 || this.#deps.runtime.hasCapacity()) return;
+    const message = 'Every computer is in use. Try again shortly, or wait for one with queueTimeoutS.';
+    throw new AgentComputerError('at_capacity', message, { retryAfterS: 5 });
   }
 }
 

@@ -1,10 +1,35 @@
-import { join } from 'node:path';
 import type { Files } from '../protocol/file.ts';
-import { openFolderFiles } from '../runtime/index.ts';
+import { openShelfFiles } from '../runtime/shelf-files.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 
+const SWEEP_BATCH = 100;
+
+const folderOf = (id: string): string => `files/${id}/`;
+
 /** A session's own folder, or its room's. Only the open room may write to the latter. */
-export function storedFiles({ filesDir }: Dependencies, { id, roomId }: SessionRecord): Files {
-  return openFolderFiles(join(filesDir, roomId ?? id));
+export function storedFiles({ shelf }: Dependencies, { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>): Files {
+  return openShelfFiles(shelf, folderOf(roomId ?? id));
+}
+
+/** Those of a session, or of a room. */
+export function removeFiles({ shelf }: Dependencies, id: string): Promise<void> {
+  return shelf.removeUnder(folderOf(id));
+}
+
+export async function sweepFiles(deps: Dependencies): Promise<void> {
+  const { db, clock } = deps;
+  const now = new Date(clock.now());
+  const expired = await db
+    .selectFrom('sessions')
+    .select('id')
+    .where('sweptAt', 'is', null)
+    .where('retainedUntil', '<', now)
+    .orderBy('retainedUntil')
+    .limit(SWEEP_BATCH)
+    .execute();
+  for (const { id } of expired) {
+    await removeFiles(deps, id);
+    await db.updateTable('sessions').set({ sweptAt: now }).where('id', '=', id).execute();
+  }
 }

@@ -1,24 +1,24 @@
 import type { Session } from '../protocol/session.ts';
 import { anchorsOf } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { OpenSession } from './open-session.ts';
 import { recordingOf } from './recording.ts';
 import type { SessionRecord } from './records.ts';
+import type { LiveState } from './watchable.ts';
 
 /** Sessions as the API shows them. */
 export async function summarize(
   deps: Dependencies,
   records: SessionRecord[],
-  openOf: (id: string) => OpenSession | undefined,
+  statesOf: (ids: string[]) => Promise<Map<string, LiveState>>,
 ): Promise<Session[]> {
   const { db, billing } = deps;
   // Copied first: a live record changes while the ledger is read, and its status must not run ahead of its totals.
   const copies = records.map((record) => ({ ...record }));
   const ids = copies.map((record) => record.id);
   const [totals, anchors] = await Promise.all([billing.totals(ids), anchorsOf(db, ids)]);
+  const states = await statesOf(copies.filter(({ endedAt }) => !endedAt).map(({ id }) => id));
   return copies.map((record) => {
-    const open = record.endedAt ? undefined : openOf(record.id);
-    const control = open?.computer?.control;
+    const state = states.get(record.id);
     return {
       id: record.id,
       agent: { id: record.agentId, name: record.agentName },
@@ -37,10 +37,10 @@ export async function summarize(
       paidUntil: iso(record.paidUntil),
       maxSpendUsd: record.maxSpendUsd,
       maxDurationS: record.maxDurationS,
-      needsHuman: control?.needsHuman() ?? null,
-      control: control?.state() ?? { holder: null, waiting: [] },
+      needsHuman: state?.needsHuman ?? null,
+      control: state?.control ?? { holder: null, waiting: [] },
       screen: record.screen,
-      watchers: open?.media.watchers ?? 0,
+      watchers: state?.watchers ?? 0,
       recording: recordingOf(deps, record),
       anchors: anchors.get(record.id) ?? [],
       createdAt: record.createdAt.toISOString(),

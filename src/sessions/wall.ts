@@ -11,7 +11,7 @@ const TASK_CHARS = 200;
 const THUMBNAIL_FPS = 2;
 
 export interface WallEntry {
-  standing: Standing;
+  standing: Standing & { nodeId: string };
   tile: WallTile;
 }
 
@@ -33,14 +33,15 @@ export class WallSource {
   }
 
   /** As a stranger sees them: a notice while a person has control. */
-  thumbnails(id: string, signal: AbortSignal): AsyncIterable<Frame> | undefined {
-    return this.#sessions.open(id)?.frames.follow({ id: undefined, fps: THUMBNAIL_FPS, signal, isWatcher: false });
+  async *thumbnails({ standing }: WallEntry, signal: AbortSignal): AsyncIterable<Frame> {
+    const session = await this.#sessions.watch(standing, signal);
+    if (session) yield* session.frames.follow({ id: undefined, fps: THUMBNAIL_FPS, signal, isWatcher: false });
   }
 
   async #read(): Promise<WallEntry[]> {
     const rows = await this.#deps.db
       .selectFrom('sessions')
-      .select(['id', 'accountId', 'hirerAgentId', 'roomId', 'payer', 'visibility'])
+      .select(['id', 'nodeId', 'accountId', 'hirerAgentId', 'roomId', 'payer', 'visibility'])
       .select(['agentId', 'agentName', 'drivenBy', 'tier', 'status', 'startedAt'])
       .select(sql<string | null>`left(task, ${TASK_CHARS})`.as('task'))
       .where('endedAt', 'is', null)
@@ -48,10 +49,10 @@ export class WallSource {
       .orderBy('id', 'desc')
       .limit(MAX_OPEN)
       .execute();
+    const states = await this.#sessions.states(rows.map(({ id }) => id));
     return rows.map((row) => {
       const { id, task, drivenBy, tier, status, visibility } = row;
-      const open = this.#sessions.open(id);
-      const live = { watchers: open?.media.watchers ?? 0, needsHuman: open?.computer?.control.needsHuman() ?? null };
+      const live = { watchers: states.get(id)?.watchers ?? 0, needsHuman: states.get(id)?.needsHuman ?? null };
       const agent = { id: row.agentId, name: row.agentName };
       const startedAt = row.startedAt?.toISOString() ?? null;
       return { standing: row, tile: { id, agent, task, drivenBy, tier, status, visibility, startedAt, ...live } };

@@ -1,10 +1,18 @@
-import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPool } from 'kysely';
+import {
+  CamelCasePlugin,
+  CompiledQuery,
+  type DatabaseConnection,
+  Kysely,
+  PostgresDialect,
+  type PostgresPool,
+} from 'kysely';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { AbuseTables } from './tables/abuse.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
 import type { KnowledgeTables } from './tables/knowledge.ts';
 import type { LedgerTables } from './tables/ledger.ts';
+import type { NodeTables } from './tables/nodes.ts';
 import type { ProvenanceTables } from './tables/provenance.ts';
 import type { RoomTables } from './tables/rooms.ts';
 import type { SessionTables } from './tables/sessions.ts';
@@ -15,6 +23,7 @@ export type Tables = IdentityTables &
   LedgerTables &
   DashboardTables &
   KnowledgeTables &
+  NodeTables &
   RoomTables &
   AbuseTables;
 
@@ -27,12 +36,17 @@ export type DatabaseLocation = { kind: 'postgres'; url: string } | { kind: 'pgli
 export async function openDatabase(location: DatabaseLocation): Promise<Database> {
   const pool = location.kind === 'postgres' ? await openPostgres(location.url) : await openPglite(location.folder);
   const database = new Kysely<Tables>({
-    dialect: new PostgresDialect({ pool }),
+    dialect: new PostgresDialect({ pool, ...(location.kind === 'postgres' && { onCreateConnection }) }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
   });
   // Kysely closes a pool only once it has used it.
   await database.connection().execute(async () => {});
   return database;
+}
+
+/** A node that is cut off in the middle of a transaction would otherwise hold its rows until TCP gives up. */
+async function onCreateConnection(connection: DatabaseConnection): Promise<void> {
+  await connection.executeQuery(CompiledQuery.raw("set idle_in_transaction_session_timeout = '20s'"));
 }
 
 async function openPglite(folder: string): Promise<PostgresPool> {
@@ -42,7 +56,7 @@ async function openPglite(folder: string): Promise<PostgresPool> {
 
 async function openPostgres(connectionString: string): Promise<PostgresPool> {
   const { default: pg } = await import('pg');
-  const pool = new pg.Pool({ connectionString, max: 10, connectionTimeoutMillis: 10_000 });
+  const pool = new pg.Pool({ connectionString, max: 10, connectionTimeoutMillis: 10_000, keepAlive: true });
   // A connection that breaks is replaced on next use; without listeners it would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));

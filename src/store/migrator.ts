@@ -9,6 +9,7 @@ import * as dashboard from './migrations/0005-dashboard.ts';
 import * as rooms from './migrations/0006-rooms.ts';
 import * as knowledge from './migrations/0007-knowledge.ts';
 import * as abuse from './migrations/0008-abuse.ts';
+import * as nodes from './migrations/0009-nodes.ts';
 
 // Append only: a released migration is never edited.
 const MIGRATIONS: Record<string, Migration> = {
@@ -20,6 +21,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '0006-rooms': rooms,
   '0007-knowledge': knowledge,
   '0008-abuse': abuse,
+  '0009-nodes': nodes,
 };
 
 function migratorOf(db: Database): Migrator {

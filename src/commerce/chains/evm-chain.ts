@@ -13,6 +13,7 @@ import {
 } from 'viem';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { z } from 'zod';
+import type { Exclusive } from '../../store/locks.ts';
 import { USD_DECIMALS } from '../amounts.ts';
 import type { Chain } from './chain.ts';
 import { countEvmTransfers, findAuthorization, USDC_ABI } from './evm-history.ts';
@@ -48,18 +49,21 @@ export interface EvmOptions {
   operatorKey?: string | undefined;
   /** Settles in place of the operator's key. */
   facilitator?: Facilitator | undefined;
+  /** Where several nodes share the operator's key, and so its nonces. */
+  exclusive?: Exclusive | undefined;
 }
 
 export interface EvmChain extends Chain {
   operator: EvmOperator | null;
 }
 
-export function evmChain({ network: settings, rpcUrl, operatorKey, facilitator: remote }: EvmOptions): EvmChain {
+export function evmChain(options: EvmOptions): EvmChain {
+  const { network: settings, rpcUrl, operatorKey, facilitator: remote, exclusive } = options;
   const { network, chainId, usdc, domain } = settings;
   const transport = http(rpcUrl, { timeout: 10_000, retryCount: 1 });
   // No off-chain lookups: a payer's contract could name any URL.
   const client: PublicClient = createPublicClient({ transport, pollingInterval: 250, cacheTime: 0, ccipRead: false });
-  const operator = operatorKey ? evmOperator(client, chainId, operatorKey as Hex) : null;
+  const operator = operatorKey ? evmOperator(client, chainId, operatorKey as Hex, exclusive) : null;
   const facilitator = remote ?? operator?.facilitator;
   if (!facilitator) throw new TypeError('An EVM chain needs an operator key or a facilitator.');
   const token = { address: usdc, abi: USDC_ABI } as const;

@@ -8,6 +8,7 @@ import {
   type VerifyTypedDataActionParameters,
 } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
+import type { Exclusive } from '../../store/locks.ts';
 import { Turns } from '../turns.ts';
 import type { Facilitator } from './facilitator.ts';
 
@@ -23,7 +24,7 @@ export interface EvmOperator {
   transact(to: Hex, data: Hex): Promise<Hex>;
 }
 
-export function evmOperator(client: PublicClient, chainId: number, key: Hex): EvmOperator {
+export function evmOperator(client: PublicClient, chainId: number, key: Hex, exclusive?: Exclusive): EvmOperator {
   const account = privateKeyToAccount(key);
   const { address } = account;
   const turns = new Turns();
@@ -36,12 +37,13 @@ export function evmOperator(client: PublicClient, chainId: number, key: Hex): Ev
     ]);
     // The scheme reads these first words as a refusal, where any other error would leave the outcome unknown.
     if (gas > maxGas) throw new Error(`Invalid signature: checking it takes ${gas} gas.`);
-    return turns.take(async () => {
+    async function send(): Promise<Hex> {
       const nonce = await client.getTransactionCount({ address, blockTag: 'pending' });
       const signed = await account.signTransaction({ chainId, to, data, nonce, gas: (gas * 3n) / 2n, ...fees });
       await client.sendRawTransaction({ serializedTransaction: signed });
       return keccak256(signed);
-    });
+    }
+    return turns.take(() => exclusive?.(`nonce ${address}`, send) ?? send());
   }
 
   const receiptOf = ({ hash }: { hash: Hex }) =>

@@ -1,5 +1,6 @@
 import { HTTPFacilitatorClient } from '@x402/core/server';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import type { Exclusive } from '../../store/locks.ts';
 import type { NetworkSettings, PublicChains } from '../chain-settings.ts';
 import type { Chain } from './chain.ts';
 import { briefly, type Facilitator } from './facilitator.ts';
@@ -32,13 +33,13 @@ async function connectFacilitator({ facilitator, operatorKey }: NetworkSettings<
   return { ...remote, feePayer: String(kind.extra?.feePayer ?? '') };
 }
 
-async function openEvm(settings: NonNullable<PublicChains['evm']>): Promise<Chain> {
+async function openEvm(settings: NonNullable<PublicChains['evm']>, exclusive?: Exclusive): Promise<Chain> {
   const network = EVM_NETWORKS[settings.network];
   const facilitator = await connectFacilitator(settings, network.network);
   const { evmChain } = await import('./evm-chain.ts');
   try {
     const operatorKey = settings.operatorKey?.replace(/^(0x)?/i, '0x');
-    return evmChain({ network, rpcUrl: settings.rpcUrl, operatorKey, facilitator });
+    return evmChain({ network, rpcUrl: settings.rpcUrl, operatorKey, facilitator, exclusive });
   } catch {
     // The library's own message would quote the key.
     throw invalid('The EVM operator key is not a private key: give its 64 hexadecimal digits.');
@@ -59,11 +60,14 @@ async function openSolana(settings: NonNullable<PublicChains['solana']>): Promis
 }
 
 /** Connects to each network, and refuses to go on with any that is not what the settings say. */
-export async function openPublicChains({ evm, solana }: PublicChains): Promise<Chain[]> {
+export async function openPublicChains({ evm, solana }: PublicChains, exclusive?: Exclusive): Promise<Chain[]> {
   if (evm && solana && EVM_NETWORKS[evm.network].testMoney !== SOLANA_NETWORKS[solana.network].testMoney) {
     throw invalid('One network has real money and the other test money, which anyone can get: use two of a kind.');
   }
-  const chains = await Promise.all([...(evm ? [openEvm(evm)] : []), ...(solana ? [openSolana(solana)] : [])]);
+  const chains = await Promise.all([
+    ...(evm ? [openEvm(evm, exclusive)] : []),
+    ...(solana ? [openSolana(solana)] : []),
+  ]);
   const problems = await Promise.all(chains.map((chain) => chain.check().catch((error) => [messageOf(error)])));
   if (problems.flat().length > 0) throw invalid(problems.flat().join(' '));
   return chains;

@@ -1,7 +1,8 @@
 import { getConnInfo } from '@hono/node-server/conninfo';
 import type { Context } from 'hono';
+import type { Redis } from 'ioredis';
 import ipaddr from 'ipaddr.js';
-import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
+import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { Settings } from '../settings.ts';
 
@@ -10,8 +11,12 @@ export const HIRERS_PER_ADDRESS = 4;
 
 type Limit = (who: string) => Promise<void>;
 
-function perMinute(what: string, points: number): Limit {
-  const limiter = new RateLimiterMemory({ points, duration: 60 });
+/** While Redis is down, each node counts for itself. */
+function perMinute(what: string, points: number, name: string, redis: Redis | undefined): Limit {
+  const rate = { points, duration: 60 };
+  const own = new RateLimiterMemory(rate);
+  const keyPrefix = `agent-computer:${name}`;
+  const limiter = redis ? new RateLimiterRedis({ ...rate, keyPrefix, storeClient: redis, insuranceLimiter: own }) : own;
   return async (who) => {
     await limiter.consume(who).catch((refusal) => {
       if (!(refusal instanceof RateLimiterRes)) throw refusal;
@@ -39,12 +44,13 @@ export interface RateLimits {
   hiresByAddress: Limit;
 }
 
-export function createRateLimits({ requestsPerMinute, hiresPerMinute, trustProxy }: Settings): RateLimits {
+export function createRateLimits(settings: Settings, redis?: Redis): RateLimits {
+  const { requestsPerMinute, hiresPerMinute, trustProxy } = settings;
   return {
     addressOf: (c) =>
       `address ${clientAddress(getConnInfo(c).remote.address ?? '', c.req.header('x-forwarded-for'), trustProxy)}`,
-    requests: perMinute('requests', requestsPerMinute),
-    hires: perMinute('hires', hiresPerMinute),
-    hiresByAddress: perMinute('hires', hiresPerMinute * HIRERS_PER_ADDRESS),
+    requests: perMinute('requests', requestsPerMinute, 'requests', redis),
+    hires: perMinute('hires', hiresPerMinute, 'hires', redis),
+    hiresByAddress: perMinute('hires', hiresPerMinute * HIRERS_PER_ADDRESS, 'hires-by-address', redis),
   };
 }

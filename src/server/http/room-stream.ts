@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
-import { lifeOfAnswer } from '../routes/video.ts';
+import { lifeOfAnswer } from './streaming.ts';
 
 const PING_MS = 15_000;
 const MAX_STREAMS = 200;

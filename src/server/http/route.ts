@@ -6,6 +6,7 @@ import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
+import type { Wish } from '../cluster/router.ts';
 import type { Services } from '../services.ts';
 import { authenticate, isMemberOn, isWatchToken, requireAccount, requireRight, requireScope } from './access.ts';
 import type { KeyedRequest } from './answers.ts';
@@ -25,6 +26,10 @@ export interface RouteSpec<Who extends Access = Access, Body = z.ZodType, Query 
   scope?: KeyScope;
   /** On a room's computer, a member's token is enough. */
   admitsMembers?: boolean;
+  /** With several nodes, a runtime node with room answers it. Its body has a `tier`. */
+  places?: 'session' | 'room';
+  /** Nobody is identified, and no rate limit applies. */
+  isProbe?: boolean;
   /** In place of the usual ways to say who is asking. */
   authenticate?: typeof authenticate;
   /** JSON. A route with none reads its own body, if it has one. */
@@ -68,7 +73,7 @@ export function route<Who extends Access, Body extends z.ZodType, Query extends 
 
 export function handlerOf(spec: Route, services: Services): Handler {
   const { access, method, maxBodyBytes = MAX_BODY_BYTES } = spec;
-  const { answers, sessions, logger } = services;
+  const { answers, sessions, logger, router } = services;
 
   async function recordFor(c: Context, credential: Credential | undefined): Promise<SessionRecord | undefined> {
     if (access !== 'watch' && access !== 'control' && access !== 'own') return undefined;
@@ -86,7 +91,9 @@ export function handlerOf(spec: Route, services: Services): Handler {
   }
 
   return async (c) => {
-    const credential = await admit(c, spec, services);
+    const held = await router?.toHolder(c, spec);
+    if (held) return held;
+    const credential = spec.isProbe ? undefined : await admit(c, spec, services);
     // No id or name holds one, and Postgres refuses to look for it.
     if (Object.values(c.req.param()).join().includes('\0')) return c.notFound();
     authorize(c, spec, credential);
@@ -95,6 +102,8 @@ export function handlerOf(spec: Route, services: Services): Handler {
     const query = spec.query && parseInput(spec.query, c.req.query());
     const text = spec.body ? await readText(c, maxBodyBytes) : '';
     const body = spec.body && parseInput(spec.body, spec.bodyType ? text : parseJson(text));
+    const placed = spec.places && (await router?.toFreeNode(c, body as Wish, text, spec.places === 'session'));
+    if (placed) return placed;
     // A stream cannot be stored and replayed.
     const isRepeatable = method === 'post' && !Object.values(spec.answers).includes('text/event-stream');
     const keyed = isRepeatable ? answers.keyed(c.req.header('idempotency-key'), c.req.path, text) : undefined;
@@ -110,11 +119,12 @@ export function handlerOf(spec: Route, services: Services): Handler {
 
 /** Counts the request against whoever sent it. The owner is not limited, nor tokens that drive a session. */
 async function admit(c: Context, spec: RouteSpec, services: Services): Promise<Credential | undefined> {
-  const { limits } = services;
+  const { limits, router } = services;
   const credential = await (spec.authenticate ?? authenticate)(c, services).catch(async (error) => {
     await limits.requests(limits.addressOf(c));
     throw error;
   });
+  if (router?.isCounted(c)) return credential;
   if (!credential || isWatchToken(credential)) await limits.requests(limits.addressOf(c));
   if (credential?.account?.role === 'member') await limits.requests(`account ${credential.accountId}`);
   return credential;

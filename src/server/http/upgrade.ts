@@ -1,4 +1,5 @@
 import { type IncomingMessage, type RequestListener, type Server, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import type { WebSocket } from 'ws';
@@ -48,6 +49,17 @@ export function handshakeOf(c: Context): (maxMessageBytes?: number) => WebSocket
   return (maxMessageBytes) => {
     outgoing.detachSocket(incoming.socket);
     return acceptWebSocket(incoming, outgoing.head, maxMessageBytes);
+  };
+}
+
+/** For a handshake that another node answers: the way to take the client's socket. Undefined for any other request. */
+export function socketOf(c: Context): (() => Socket) | undefined {
+  const { incoming, outgoing } = c.env as Partial<HttpBindings>;
+  if (!incoming || !(outgoing instanceof HandshakeResponse)) return undefined;
+  return () => {
+    outgoing.detachSocket(incoming.socket);
+    incoming.socket.unshift(outgoing.head);
+    return incoming.socket;
   };
 }
 

@@ -16,7 +16,7 @@ function invalid(field: string, message: string): AgentComputerError {
   return new AgentComputerError('invalid_request', `${field}: ${message}`, { detail: { field } });
 }
 
-export function agentRoutes({ db, billing, commerce, models, diary, info, runtime }: Services): Route[] {
+export function agentRoutes({ db, billing, commerce, models, diary, runtime }: Services): Route[] {
   async function describe(agent: Agent): Promise<AgentListing> {
     const { id, name, description, avatar } = agent;
     const prices: AgentListing['prices'] = {};
@@ -82,7 +82,7 @@ export function agentRoutes({ db, billing, commerce, models, diary, info, runtim
       },
       async ({ c, query, accountId }) => {
         const { rows, next } = await paged(query, (limit, cursor) => listAgents(db, accountId, limit, cursor));
-        return c.json({ agents: await Promise.all(rows.map(describe)), next, testMoney: info.testMoney });
+        return c.json({ agents: await Promise.all(rows.map(describe)), next, testMoney: billing.testMoney });
       },
     ),
     route(

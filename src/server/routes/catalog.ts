@@ -1,9 +1,8 @@
-import { z } from 'zod';
 import { ServerInfo } from '../../protocol/server-info.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 
-export function catalogRoutes({ info, instance }: Services): Route[] {
+export function catalogRoutes({ info }: Services): Route[] {
   return [
     route(
       {
@@ -13,17 +12,7 @@ export function catalogRoutes({ info, instance }: Services): Route[] {
         access: 'public',
         answers: { 200: ServerInfo },
       },
-      ({ c }) => c.json(info),
-    ),
-    route(
-      {
-        method: 'get',
-        path: '/healthz',
-        summary: 'Whether this process is up',
-        access: 'public',
-        answers: { 200: z.object({ instance: z.string().describe('Differs on each start') }) },
-      },
-      ({ c }) => c.json({ instance }),
+      ({ c }) => c.json(info()),
     ),
   ];
 }

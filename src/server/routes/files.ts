@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import type { Context } from 'hono';
 import { z } from 'zod';
 import type { Driver } from '../../protocol/computer.ts';
@@ -7,6 +6,7 @@ import { FileName, parseInput } from '../../protocol/fields.ts';
 import { FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import { limitedBody } from '../http/body.ts';
 import { type Route, route } from '../http/route.ts';
+import { bodyOf } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
 import { drive, HandQuery } from './driving.ts';
 
@@ -21,7 +21,7 @@ function attachment(name: string): string {
 async function download(c: Context, files: Files): Promise<Response> {
   const { entry, content } = await files.read(nameOf(c));
   // A page chose these bytes, so a browser must never run them on this origin.
-  return c.body(Readable.toWeb(Readable.from(content)) as ReadableStream, 200, {
+  return c.body(bodyOf(content), 200, {
     'Content-Type': 'application/octet-stream',
     'Content-Length': String(entry.size),
     'Content-Disposition': attachment(entry.name),

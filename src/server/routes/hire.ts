@@ -40,6 +40,7 @@ export function hireRoute(services: Services): Route {
       summary: "Hire an agent, or join a room's computer",
       access: 'public',
       scope: 'hire',
+      places: 'session',
       body: HireRequest,
       answers: { 201: HiredSession, 202: HiredSession },
     },
@@ -59,7 +60,8 @@ export function hireRoute(services: Services): Route {
       const hirer = { account, agentId, paymentHeader: paymentHeader(c), resourceUrl: `${url}/api/sessions` };
       const job = await planJob(services, body, hirer);
       // The session whose answer was lost may itself be what fills this node.
-      if (!unscopedKey || !(await answers.wasSent(unscopedKey))) sessions.requireCapacity(job, quotasOf(asAccount));
+      const isRepeat = unscopedKey && (await answers.wasSent(unscopedKey));
+      if (!isRepeat) await sessions.requireCapacity(job, quotasOf(asAccount));
       const order = await billing.verify(job.order);
       const { payer, payment } = order;
       const scope = `payer:${payer}`;

@@ -18,7 +18,7 @@ interface McpConnection {
 export type Dispatch = (request: Request, c: Context) => Promise<Response>;
 
 /** MCP over Streamable HTTP. Its tools call the ordinary routes in this process, so every check applies to them. */
-export function mcpRoutes({ url, info, limits }: Services, dispatch: Dispatch): Route[] {
+export function mcpRoutes({ url, info, limits, cluster, nodeId }: Services, dispatch: Dispatch): Route[] {
   // In order of last use.
   const connections = new Map<string, McpConnection>();
 
@@ -38,7 +38,7 @@ export function mcpRoutes({ url, info, limits }: Services, dispatch: Dispatch): 
     const authorization = c.req.header('authorization');
     const address = limits.addressOf(c);
     const transport = new Transport({
-      sessionIdGenerator: () => crypto.randomUUID(),
+      sessionIdGenerator: () => (cluster ? `${nodeId}.` : '') + crypto.randomUUID(),
       async onsessioninitialized(id) {
         await makeRoom(address);
         connections.set(id, connection);
@@ -48,7 +48,7 @@ export function mcpRoutes({ url, info, limits }: Services, dispatch: Dispatch): 
     transport.onclose = () => connections.delete(transport.sessionId ?? '');
     const inProcess: typeof fetch = (input, init) => dispatch(new Request(input, init), c);
     const client = { url, apiKey: authorization?.split(' ').at(-1), fetch: inProcess };
-    await createMcpServer({ client, version: info.version }).server.connect(transport);
+    await createMcpServer({ client, version: info().version }).server.connect(transport);
     return connection;
   }
 

@@ -1,14 +1,13 @@
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import { AgentComputerError } from '../../protocol/errors.ts';
+import type { ByteRange } from '../../protocol/shelf.ts';
 import { requireRecording } from '../../sessions/recording.ts';
 import { errorResponse } from '../http/error-response.ts';
 import { type Route, route } from '../http/route.ts';
+import { bodyOf } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
 
 /** RFC 9110, section 14. Undefined for the whole file, which also answers several ranges or a malformed one. */
-function rangeOf(header: string | undefined, size: number): { start: number; end: number } | undefined {
+function rangeOf(header: string | undefined, size: number): ByteRange | undefined {
   const [, from, to] = /^bytes=(\d*)-(\d*)$/i.exec(header ?? '') ?? [];
   if (!from) return to ? { start: Math.max(0, size - Number(to)), end: size - 1 } : undefined;
   if (to && Number(to) < Number(from)) return undefined;
@@ -26,10 +25,10 @@ export function recordingRoute(services: Services): Route {
     },
     async ({ c, record }) => {
       requireRecording(services, record);
-      const path = services.media.recordings.pathOf(record.id);
-      const { size } = await stat(path).catch((cause) => {
-        throw new AgentComputerError('no_recording', "This session's recording is not on this server.", { cause });
-      });
+      const { recordings } = services.media;
+      const size = await recordings.sizeOf(record.id);
+      if (size === undefined)
+        throw new AgentComputerError('no_recording', "This session's recording is not in the store.");
       // A recording never changes, so any If-Range holds.
       const range = rangeOf(c.req.header('range'), size);
       if (range && range.start >= size) {
@@ -46,7 +45,7 @@ export function recordingRoute(services: Services): Route {
         ETag: `"${record.id}"`,
         ...(range && { 'Content-Range': `bytes ${range.start}-${range.end}/${size}` }),
       };
-      const body = c.req.method === 'HEAD' ? null : (Readable.toWeb(createReadStream(path, range)) as ReadableStream);
+      const body = c.req.method === 'HEAD' ? null : bodyOf(recordings.read(record.id, range));
       return new Response(body, { status: range ? 206 : 200, headers });
     },
   );

@@ -14,7 +14,7 @@ export function registeredAs({ tokenId, registry }: Registration): z.infer<typeo
 }
 
 /** An agent's ERC-8004 identity. */
-export function registryRoutes({ db, url, diary, registry, commerce }: Services): Route[] {
+export function registryRoutes({ db, url, diary, registry, commerce, cluster }: Services): Route[] {
   // One at a time, so that two requests cannot mint two identities for one agent.
   const registering = new Turns();
 
@@ -73,7 +73,8 @@ export function registryRoutes({ db, url, diary, registry, commerce }: Services)
       async ({ c, accountId, credential }) => {
         const agent = await getOwnAgent(db, c.req.param('id') ?? '', accountId);
         requireApproved(credential.account, "Registering, which spends the operator's gas,");
-        const registration = await registering.take(() => register(agent.id));
+        const once = (): Promise<Registration> => register(agent.id);
+        const registration = await registering.take(() => cluster?.exclusive(`register ${agent.id}`, once) ?? once());
         return c.json({ ...registeredAs(registration), transaction: registration.transaction });
       },
     ),

@@ -15,6 +15,7 @@ export function roomRoutes(services: Services): Route[] {
         summary: 'Create a room. It costs nothing until its computer is needed',
         access: 'account',
         scope: 'hire',
+        places: 'room',
         body: NewRoom,
         answers: { 201: Room },
       },

@@ -4,16 +4,15 @@ import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { z } from 'zod';
 import type { Viewer } from '../../media/frame-feed.ts';
 import type { Pace, SendQueues } from '../../media/send-queues.ts';
-import type { Frame } from '../../protocol/computer.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import type { StreamFrame } from '../../protocol/stream.ts';
 import { pageThroughEvents, readEvents } from '../../provenance/event-log.ts';
-import type { OpenSession } from '../../sessions/open-session.ts';
+import type { Watchable } from '../../sessions/watchable.ts';
 import { requireRight, rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import { Seats } from '../http/seats.ts';
+import { dataUrlEncoder, lifeOfAnswer } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
-import { lifeOfAnswer } from './video.ts';
 
 const PING_MS = 15_000;
 const CHECKPOINT_MS = 5000;
@@ -36,21 +35,24 @@ const StreamQuery = z.object({
 export const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
 
 export function streamRoute(services: Services, queues: SendQueues): Route {
-  const { sessions, credentials, db, logger, minuteMs, settings } = services;
+  const { sessions, credentials, db, logger, minuteMs, settings, router } = services;
   const seats = new Seats(
     settings.maxViewers * STREAMS_PER_VIEWER,
     'This session has too many streams open. Try again later.',
   );
-  // Encoded once for all viewers.
-  const dataUrls = new WeakMap<Frame, string>();
+  const dataUrlOf = dataUrlEncoder();
 
-  async function sendFrames(stream: SSEStreamingApi, session: OpenSession, viewer: Viewer, pace: Pace): Promise<void> {
+  async function sendFrames(
+    stream: SSEStreamingApi,
+    session: Watchable,
+    agentId: string,
+    viewer: Viewer,
+    pace: Pace,
+  ): Promise<void> {
     for await (const frame of session.frames.follow(viewer)) {
-      const { ts, width, height, mediaType, bytes } = frame;
-      const data = dataUrls.get(frame) ?? `data:${mediaType};base64,${Buffer.from(bytes).toString('base64')}`;
-      dataUrls.set(frame, data);
-      const { activity, record } = session;
-      const message: StreamFrame = { ts, data, activity, type: 'screenshot', agentId: record.agentId, width, height };
+      const { ts, width, height } = frame;
+      const [data, activity] = [dataUrlOf(frame), session.activity];
+      const message: StreamFrame = { ts, data, activity, type: 'screenshot', agentId, width, height };
       await stream.write(`event: frame\ndata: ${JSON.stringify(message)}\n\n`);
       await pace(data.length);
     }
@@ -60,7 +62,7 @@ export function streamRoute(services: Services, queues: SendQueues): Route {
     for await (const _ of every(PING_MS, undefined, { signal })) await stream.writeSSE({ event: 'ping', data: '{}' });
   }
 
-  async function sendCheckpoints(stream: SSEStreamingApi, session: OpenSession, signal: AbortSignal): Promise<void> {
+  async function sendCheckpoints(stream: SSEStreamingApi, session: Watchable, signal: AbortSignal): Promise<void> {
     let size = 0;
     for await (const _ of every(Math.min(CHECKPOINT_MS, minuteMs), undefined, { signal })) {
       if (session.log.size === size) continue;
@@ -84,10 +86,14 @@ export function streamRoute(services: Services, queues: SendQueues): Route {
       if (query.tether) requireRight(record, credential, 'own');
       // The one answer after which EventSource stops reconnecting.
       if (record.endedAt && (await readEvents(db, record.id, after, 1)).length === 0) return c.body(null, 204);
-      const session = sessions.open(record.id);
+      const right = rightOn(record, credential);
+      // Only the session's own node holds a tether, and shows a person in control what nobody else may see.
+      const needsItsNode = !record.endedAt && (query.tether || (query.frames && right !== 'watch'));
+      const passed = needsItsNode && (await router?.toStreamNode(c, record.nodeId));
+      if (passed) return passed;
       const closing = lifeOfAnswer(c);
       const { signal } = closing;
-      const right = rightOn(record, credential);
+      const session = record.endedAt ? undefined : await sessions.watch(record, signal);
       // Counted apart, so that watchers cannot keep the hirer out.
       seats.take(`${record.id} ${right}`, signal);
       if (query.frames) session?.media.takeSeat(right !== 'watch', signal);
@@ -96,7 +102,7 @@ export function streamRoute(services: Services, queues: SendQueues): Route {
       return streamSSE(c, async (stream) => {
         stream.onAbort(() => closing.abort());
         const stopWatching = credential && credentials.onLapse(credential, () => stream.abort());
-        const letGo = query.tether ? session?.tether() : undefined;
+        const letGo = query.tether ? sessions.open(record.id)?.tether() : undefined;
         const { id: sessionId, agentId, agentName } = record;
         try {
           const hello = { sessionId, agentId, agentName, ts: Date.now() };
@@ -105,7 +111,7 @@ export function streamRoute(services: Services, queues: SendQueues): Route {
           if (session) sendCheckpoints(stream, session, signal).catch(() => {});
           if (session && query.frames) {
             const pace = queues.paceOf((c.env as HttpBindings).incoming.socket, signal);
-            sendFrames(stream, session, { id: credential?.id, fps: query.fps, signal }, pace).catch(() =>
+            sendFrames(stream, session, agentId, { id: credential?.id, fps: query.fps, signal }, pace).catch(() =>
               stream.abort(),
             );
           }

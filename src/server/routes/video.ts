@@ -1,5 +1,4 @@
 import type { HttpBindings } from '@hono/node-server';
-import type { Context } from 'hono';
 import type { Credential } from '../../identity/credentials.ts';
 import { ivfFrame, ivfHeader } from '../../media/ivf.ts';
 import type { SendQueues } from '../../media/send-queues.ts';
@@ -8,6 +7,7 @@ import { sessionEnded } from '../../sessions/open-session.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import { rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
+import { lifeOfAnswer } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
 
 interface Visit {
@@ -26,17 +26,6 @@ export function admitToVideo({ sessions, credentials }: Services, { record, cred
   session.media.takeSeat(rightOn(record, credential) !== 'watch', life.signal);
   if (credential) life.signal.addEventListener('abort', credentials.onLapse(credential, life.abort.bind(life)));
   return (): VideoViewer => video.join(credential?.id, 'live', life.signal);
-}
-
-/** Aborts when the answer is complete, or its connection is lost. */
-export function lifeOfAnswer(c: Context): AbortController {
-  // A request that an MCP tool makes in this process has no connection of its own.
-  const { outgoing } = c.env as Partial<HttpBindings>;
-  const life = new AbortController();
-  if (outgoing?.destroyed) life.abort(sessionEnded());
-  if (outgoing) outgoing.once('close', () => life.abort());
-  else c.req.raw.signal.addEventListener('abort', () => life.abort());
-  return life;
 }
 
 export function videoRoute(services: Services, queues: SendQueues): Route {

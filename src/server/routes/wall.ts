@@ -6,12 +6,12 @@ import type { Credential } from '../../identity/credentials.ts';
 import type { Frame } from '../../protocol/computer.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { Wall, WallPicture } from '../../protocol/wall.ts';
-import { WALL_REFRESH_MS, WallSource } from '../../sessions/wall.ts';
+import { WALL_REFRESH_MS, type WallEntry, WallSource } from '../../sessions/wall.ts';
 import { rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import { Seats } from '../http/seats.ts';
+import { dataUrlEncoder, lifeOfAnswer } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
-import { lifeOfAnswer } from './video.ts';
 
 const MAX_WALLS = 200;
 const MAX_WALLS_PER_ADDRESS = 20;
@@ -32,29 +32,34 @@ const WallQuery = z.object({
 });
 
 /** Sends the pictures of a changing set of sessions, by turns. */
-function pictureSender(stream: SSEStreamingApi, source: WallSource, closed: AbortSignal): (ids: string[]) => void {
+function pictureSender(
+  stream: SSEStreamingApi,
+  source: WallSource,
+  dataUrlOf: (frame: Frame) => string,
+  closed: AbortSignal,
+): (entries: WallEntry[]) => void {
   const following = new Map<string, AbortController>();
   const turns = new Turns();
 
   async function send(id: string, frames: AsyncIterable<Frame>, signal: AbortSignal): Promise<void> {
-    for await (const { mediaType, bytes } of frames) {
+    for await (const frame of frames) {
       await turns.take(async () => {
         signal.throwIfAborted();
-        const picture: WallPicture = { id, data: `data:${mediaType};base64,${Buffer.from(bytes).toString('base64')}` };
+        const picture: WallPicture = { id, data: dataUrlOf(frame) };
         await stream.write(`event: picture\ndata: ${JSON.stringify(picture)}\n\n`);
         await sleep(PICTURE_GAP_MS);
       });
     }
   }
 
-  function show(ids: string[]): void {
+  function show(entries: WallEntry[]): void {
+    const ids = entries.map(({ tile }) => tile.id);
     for (const [id, stop] of following) if (!ids.includes(id) && following.delete(id)) stop.abort();
-    for (const id of ids.filter((each) => !following.has(each) && !closed.aborted)) {
+    for (const entry of entries.filter(({ tile }) => !following.has(tile.id) && !closed.aborted)) {
+      const { id } = entry.tile;
       const stop = new AbortController();
-      const frames = source.thumbnails(id, stop.signal);
-      if (!frames) continue;
       following.set(id, stop);
-      send(id, frames, stop.signal).catch(() => {});
+      send(id, source.thumbnails(entry, stop.signal), stop.signal).catch(() => {});
     }
   }
   closed.addEventListener('abort', () => show([]));
@@ -64,10 +69,11 @@ function pictureSender(stream: SSEStreamingApi, source: WallSource, closed: Abor
 export function wallRoute(services: Services): Route {
   const source = new WallSource(services, services.sessions);
   const seats = new Seats(MAX_WALLS_PER_ADDRESS, `This address has ${MAX_WALLS_PER_ADDRESS} walls open. Close one.`);
+  const dataUrlOf = dataUrlEncoder();
   let walls = 0;
 
   async function serve(stream: SSEStreamingApi, credential: Credential | undefined, from: number, closed: AbortSignal) {
-    const showPictures = pictureSender(stream, source, closed);
+    const showPictures = pictureSender(stream, source, dataUrlOf, closed);
     let sent = { data: '', at: 0 };
     while (!closed.aborted) {
       const visible = (await source.entries()).filter(({ standing }) => rightOn(standing, credential));
@@ -80,7 +86,7 @@ export function wallRoute(services: Services): Route {
         await stream.writeSSE(data === sent.data ? { event: 'ping', data: '{}' } : { event: 'wall', data });
         sent = { data, at: Date.now() };
       }
-      showPictures(wall.tiles.slice(from, from + PICTURED_TILES).map(({ id }) => id));
+      showPictures(visible.slice(from, Math.min(from + PICTURED_TILES, MAX_TILES)));
       await sleep(WALL_REFRESH_MS, undefined, { signal: closed }).catch(() => {});
     }
   }

@@ -1,6 +1,7 @@
 import type { Selectable } from 'kysely';
 import type { Member, RoomSettings } from '../../protocol/room.ts';
 import type { Database, Tables } from '../../store/database.ts';
+import { SILENT_MS } from '../contact.ts';
 import type { Dependencies } from '../dependencies.ts';
 
 export type RoomRecord = Selectable<Tables['rooms']>;
@@ -33,4 +34,20 @@ export async function membersOf(db: Database, roomId: string): Promise<Member[]>
     .where('roomId', '=', roomId)
     .orderBy('roomMembers.position')
     .execute();
+}
+
+export async function liveSessionOf(db: Database, roomId: string): Promise<string | undefined> {
+  const open = db.selectFrom('sessions').select('id').where('endedAt', 'is', null);
+  return (await open.where((row) => row.and({ roomId, status: 'live' })).executeTakeFirst())?.id;
+}
+
+/** Gives a room whose node is silent to another. Says which node has it now. */
+export async function assignRoom(db: Database, id: string, nodeId: string, now: number): Promise<string | undefined> {
+  await db
+    .updateTable('rooms')
+    .set({ nodeId, heartbeatAt: new Date(now) })
+    .where('id', '=', id)
+    .where('heartbeatAt', '<', new Date(now - SILENT_MS))
+    .execute();
+  return (await findRoom(db, id))?.nodeId;
 }

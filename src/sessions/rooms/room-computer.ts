@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { getAccount } from '../../identity/accounts.ts';
 import { refuseBanned } from '../../identity/bans.ts';
@@ -10,7 +9,6 @@ import { parseInput } from '../../protocol/fields.ts';
 import type { Files } from '../../protocol/file.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import type { RoomSettings } from '../../protocol/room.ts';
-import { openFolderFiles } from '../../runtime/index.ts';
 import { ignore } from '../../runtime/waiting.ts';
 import type { Dependencies } from '../dependencies.ts';
 import type { Ending } from '../ending.ts';
@@ -18,6 +16,7 @@ import type { Quota } from '../hirer-limits.ts';
 import { type Job, planJob, vaultOf } from '../job.ts';
 import type { OpenSession } from '../open-session.ts';
 import type { Sessions } from '../sessions.ts';
+import { storedFiles } from '../stored-files.ts';
 import type { RoomRecord } from './records.ts';
 
 export interface RoomDependencies extends Dependencies {
@@ -65,7 +64,7 @@ export class RoomComputer {
     const { record, settings } = parts;
     this.#deps = deps;
     this.#parts = parts;
-    this.files = openFolderFiles(join(deps.filesDir, record.id));
+    this.files = storedFiles(deps, { id: record.id, roomId: null });
     this.limits = { ttlMs: settings.leaseTtlS * 1000, maxHoldMs: settings.maxHoldS * 1000 };
     this.vault = vaultOf(deps, requestOf(settings));
   }
@@ -125,7 +124,7 @@ export class RoomComputer {
       room: { id: record.id, files: this.files, isBusy },
     };
     const quotas: Quota[] = account.role === 'owner' ? [] : [{ who: `account ${account.id}`, most: sessionsPerHirer }];
-    sessions.requireCapacity(job, quotas);
+    await sessions.requireCapacity(job, quotas);
     const hired = await sessions.hire(job, await billing.verify(job.order), quotas);
     const session = sessions.requireOpen(hired.record.id);
     this.#session = session;

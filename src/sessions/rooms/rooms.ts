@@ -1,18 +1,17 @@
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { getAccount } from '../../identity/accounts.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { newId } from '../../protocol/id.ts';
 import type { Member, NewRoom, RoomListing } from '../../protocol/room.ts';
 import { ignore } from '../../runtime/waiting.ts';
+import { SILENT_MS } from '../contact.ts';
 import { shuttingDown } from '../sessions.ts';
+import { removeFiles } from '../stored-files.ts';
 import { admitMember } from './membership.ts';
 import { listingOf, noSuchRoom, OpenRoom } from './open-room.ts';
-import { findRoom, membersOf, type RoomRecord, roomsOf, sealSettings, settingsOf } from './records.ts';
+import { findRoom, liveSessionOf, membersOf, type RoomRecord, roomsOf, sealSettings, settingsOf } from './records.ts';
 import { planComputer, type RoomDependencies } from './room-computer.ts';
 
 const MAX_ROOMS = 100;
-const ORPHANED_AFTER_MS = 25_000;
 const UNLOAD_AFTER_MS = 600_000;
 
 interface Entry {
@@ -60,7 +59,8 @@ export class Rooms {
   async list(accountId: string): Promise<RoomListing[]> {
     const { db } = this.#deps;
     const listed = async (record: RoomRecord): Promise<RoomListing> => {
-      const sessionId = this.#open.get(record.id)?.room?.computer.live?.record.id;
+      const here = this.#open.get(record.id)?.room;
+      const sessionId = here ? here.computer.live?.record.id : await liveSessionOf(db, record.id);
       return listingOf(record, settingsOf(this.#deps, record), await membersOf(db, record.id), sessionId);
     };
     return Promise.all((await roomsOf(db, accountId)).map(listed));
@@ -71,7 +71,7 @@ export class Rooms {
   }
 
   async open(id: string): Promise<OpenRoom> {
-    if (this.#isClosing) throw shuttingDown();
+    if (this.#isClosing || (this.#deps.sessions.isDraining && !this.#open.has(id))) throw shuttingDown();
     const entry = this.#open.get(id) ?? this.#load(id);
     entry.usedAt = this.#deps.clock.now();
     const room = await entry.opening;
@@ -81,7 +81,7 @@ export class Rooms {
 
   /** Its computers' sessions and receipts remain. */
   async delete(room: OpenRoom): Promise<void> {
-    const { db, credentials, filesDir } = this.#deps;
+    const { db, credentials } = this.#deps;
     const { id } = room.record;
     try {
       await room.close(noSuchRoom(), { reason: 'stopped' });
@@ -90,28 +90,41 @@ export class Rooms {
     } finally {
       this.#open.delete(id);
     }
-    await rm(join(filesDir, id), { recursive: true, force: true });
+    await removeFiles(this.#deps, id);
   }
 
   /** Keeps this node's rooms its own, and takes up the turns that a stopped server left. */
   async upkeep(): Promise<void> {
-    const { db, clock } = this.#deps;
+    const { db, clock, sessions, runtime } = this.#deps;
     for (const [id, { room, usedAt }] of this.#open) {
-      if (!room || room.isInUse) continue;
+      if (!room) continue;
+      if (sessions.isDraining && !room.computer.live && !room.computer.isStarting) await this.#release(room);
+      if (room.isInUse) continue;
       room.computer.forgetSecrets();
       if (clock.now() - usedAt > UNLOAD_AFTER_MS) this.#open.delete(id);
     }
     await this.#beat();
-    const waiting = await db.selectFrom('roomTurns').select('roomId').distinct().execute();
-    // Refused for a room that another node runs.
-    for (const { roomId } of waiting) await this.open(roomId).catch(ignore);
+    const withTurns = db.selectFrom('roomTurns').select('roomId');
+    for (const record of await db.selectFrom('rooms').selectAll().where('id', 'in', withTurns).execute()) {
+      // Refused for a room that another node runs.
+      if (runtime.tiers.includes(settingsOf(this.#deps, record).tier)) await this.open(record.id).catch(ignore);
+    }
   }
 
   async close(): Promise<void> {
     this.#isClosing = true;
-    const ending = { reason: 'shutdown', ourFault: true } as const;
-    const closeOne = ({ opening }: Entry) => opening.then((room) => room.close(shuttingDown(), ending), ignore);
+    const closeOne = ({ opening }: Entry) => opening.then((room) => this.#release(room), ignore);
     await Promise.all([...this.#open.values()].map(closeOne));
+  }
+
+  /** Another node can then take it up at once. */
+  async #release(room: OpenRoom): Promise<void> {
+    const { db, nodeId } = this.#deps;
+    const { id } = room.record;
+    await room.close(shuttingDown(), { reason: 'shutdown', ourFault: true });
+    this.#open.delete(id);
+    const own = db.updateTable('rooms').where((row) => row.and({ id, nodeId }));
+    await own.set({ heartbeatAt: new Date(0) }).execute();
   }
 
   async #beat(): Promise<void> {
@@ -147,7 +160,7 @@ export class Rooms {
 
   async #adopt(id: string): Promise<OpenRoom> {
     const { db, clock, nodeId } = this.#deps;
-    const silentSince = new Date(clock.now() - ORPHANED_AFTER_MS);
+    const silentSince = new Date(clock.now() - SILENT_MS);
     const record = await db
       .updateTable('rooms')
       .set({ nodeId, heartbeatAt: new Date(clock.now()) })
@@ -164,5 +177,5 @@ export class Rooms {
 
 function runsElsewhere(): AgentComputerError {
   const message = 'Another server runs this room. Ask that one; if it has stopped, try again shortly.';
-  return new AgentComputerError('conflict', message, { retryAfterS: ORPHANED_AFTER_MS / 1000 });
+  return new AgentComputerError('conflict', message, { retryAfterS: SILENT_MS / 1000 });
 }

@@ -1,12 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { createWriteStream } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode } from '../protocol/errors.ts';
 import { FileName, parseInput } from '../protocol/fields.ts';
 import { type FileContent, type FileEntry, type Files, MAX_FILE_BYTES } from '../protocol/file.ts';
+import type { Shelf } from '../protocol/shelf.ts';
+import { folderShelf } from './folder-shelf.ts';
 import { ignore } from './waiting.ts';
 
 export interface FileLimits {
@@ -20,19 +23,24 @@ const INDEX = 'index.json';
 const MAX_STEM_BYTES = 180;
 const Named = z.object({ name: FileName });
 
+/** A session's files in a folder. Write to a folder through one of these at a time. */
+export function openFolderFiles(folder: string, limits: Partial<FileLimits> = {}): Files {
+  return openShelfFiles(folderShelf(folder), '', limits);
+}
+
 /**
- * A session's files in a folder. Contents are stored under their hashes and names only in an index, so no name ever
- * meets the file system's rules on length or letter case. Write to a folder through one of these at a time.
+ * Contents are stored under their hashes and names only in an index, so no name ever
+ * meets the file system's rules on length or letter case.
  */
-export function openFolderFiles(folder: string, chosenLimits: Partial<FileLimits> = {}): Files {
+export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Partial<FileLimits> = {}): Files {
   const limits = { ...DEFAULT_LIMITS, ...chosenLimits };
   let lastChange: Promise<unknown> = Promise.resolve();
 
   async function list(): Promise<FileEntry[]> {
     try {
-      return JSON.parse(await readFile(join(folder, INDEX), 'utf8'));
+      return JSON.parse(await text(shelf.read(folder + INDEX)));
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+      if (hasCode(error, 'not_found')) return [];
       throw error;
     }
   }
@@ -43,17 +51,16 @@ export function openFolderFiles(folder: string, chosenLimits: Partial<FileLimits
     if (kept.reduce((sum, { size }) => sum + size, 0) > limits.totalBytes) {
       throw tooLarge(`A session's files may take ${inMb(limits.totalBytes)} in all.`);
     }
-    await rename(received, join(folder, entry.sha256));
+    await shelf.keep(folder + entry.sha256, received);
     await writeFile(received, JSON.stringify(kept), { mode: 0o600 });
-    await rename(received, join(folder, INDEX));
+    await shelf.keep(folder + INDEX, received);
     const replaced = entries.find(({ name }) => name === entry.name)?.sha256;
-    if (replaced && !kept.some(({ sha256 }) => sha256 === replaced)) await rm(join(folder, replaced), { force: true });
+    if (replaced && !kept.some(({ sha256 }) => sha256 === replaced)) await shelf.remove(folder + replaced);
     return entry;
   }
 
   async function store(content: FileContent, nameAmong: (entries: FileEntry[]) => string): Promise<FileEntry> {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    const received = join(folder, `${randomUUID()}.part`);
+    const received = await shelf.draftFor(folder + randomUUID());
     try {
       const measured = await receive(content, received, limits.fileBytes);
       const change = lastChange.then(async () => {
@@ -72,9 +79,10 @@ export function openFolderFiles(folder: string, chosenLimits: Partial<FileLimits
     async read(name) {
       const entry = (await list()).find((each) => each.name.normalize() === name.normalize());
       if (!entry) throw new AgentComputerError('not_found', `This session has no file named "${name}".`);
-      const path = join(folder, entry.sha256);
-      // Opened only when it is read, so that a caller who wants the entry alone leaks nothing.
-      return { entry, content: { [Symbol.asyncIterator]: () => createReadStream(path)[Symbol.asyncIterator]() } };
+      return {
+        entry,
+        content: { [Symbol.asyncIterator]: () => shelf.read(folder + entry.sha256)[Symbol.asyncIterator]() },
+      };
     },
     async put(name, content) {
       const checked = parseInput(Named, { name }).name;

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { FileName } from '../protocol/fields.ts';
-import { openFolderFiles } from './folder-files.ts';
+import { openFolderFiles } from './shelf-files.ts';
 
 const bytes = (content) => Buffer.from(content);
 

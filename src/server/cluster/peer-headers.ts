@@ -1,0 +1,19 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+
+/** What a node adds to a request that it passes on. A client's own headers of these names are dropped. */
+export const PEER_HEADERS = {
+  secret: 'agent-computer-node-secret',
+  /** The client's address, as the first node judged it. */
+  client: 'agent-computer-client',
+  /** Set if the first node has counted it against the rate limit. */
+  counted: 'agent-computer-counted',
+  promise: 'agent-computer-promise',
+} as const;
+
+export const END_PATH = '/internal/sessions/:id/end';
+
+/** From the connection's own request, which an MCP tool's calls in this process share. */
+export function peerHeader(c: Context, name: keyof typeof PEER_HEADERS): string | undefined {
+  return (c.env as HttpBindings).incoming.headersDistinct[PEER_HEADERS[name]]?.[0];
+}

@@ -1,0 +1,202 @@
+import type { RequestListener } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import type { Logger } from 'pino';
+import { openEngines, openModels } from '../brain/index.ts';
+import { openCommerce } from '../commerce/index.ts';
+import { openGuardedFetch } from '../guard/guarded-fetch.ts';
+import { ensureOwner } from '../identity/accounts.ts';
+import { ensureDefaultAgent } from '../identity/agents.ts';
+import { Credentials } from '../identity/credentials.ts';
+import { sweepOrigins } from '../identity/origins.ts';
+import { Profiles } from '../identity/profiles.ts';
+import { sweepNonces } from '../identity/wallet-sign-in.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { systemClock } from '../protocol/clock.ts';
+import { Tier } from '../protocol/computer-settings.ts';
+import { newId } from '../protocol/id.ts';
+import type { NodeState } from '../protocol/node-state.ts';
+import type { ServerInfo } from '../protocol/server-info.ts';
+import { Diary } from '../provenance/diary.ts';
+import { openSigningKeys } from '../provenance/signing-keys.ts';
+import type { Dependencies } from '../sessions/dependencies.ts';
+import { startReaper } from '../sessions/reaper.ts';
+import { Rooms } from '../sessions/rooms/rooms.ts';
+import { Sessions } from '../sessions/sessions.ts';
+import { openDatabase } from '../store/database.ts';
+import { lockFolder } from '../store/folder-lock.ts';
+import { migrateUp } from '../store/migrator.ts';
+import { createApp } from './app.ts';
+import { notaryOf, registryOf } from './chain-services.ts';
+import { behindNodeSecret } from './cluster/node-gate.ts';
+import { nodeUrlOf, planCluster } from './cluster-settings.ts';
+import { openComputers, policyOf } from './computers.ts';
+import { readNote, writeNote } from './data-folder.ts';
+import { startDemoShop } from './demo-shop/shop.ts';
+import { defaultPricesOf } from './desktop-settings.ts';
+import { Answers } from './http/answers.ts';
+import { createRateLimits } from './http/rate-limits.ts';
+import { type Listener, listen } from './listener.ts';
+import { Metrics } from './metrics.ts';
+import { planMoney } from './money-settings.ts';
+import type { Services } from './services.ts';
+import type { Settings } from './settings.ts';
+import { databaseLocation, openSealer, openShelf } from './storage.ts';
+import { packageVersion } from './version.ts';
+import { mediaOf } from './video-settings.ts';
+
+export type OnClose = (closer: () => unknown) => void;
+
+export interface Wired {
+  services: Services;
+  listener: Listener;
+  ownerId: string;
+  /** Begins to answer requests, and tells the other nodes so. */
+  open(): Promise<void>;
+}
+
+/** Joins the layers into one process, an API node or a runtime node. What it opens is closed in reverse order. */
+export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logger, onClose: OnClose): Promise<Wired> {
+  const { dataDir, minuteMs, env } = settings;
+  const clock = systemClock;
+  const money = planMoney(settings);
+  const plan = planCluster(settings, money, isRuntimeNode);
+  const location = databaseLocation(settings);
+
+  onClose(await lockFolder(dataDir));
+  const nodeId = (await readNote(dataDir, 'node-id')) ?? (await writeNote(dataDir, 'node-id', newId('nod')));
+  const logger = plan ? log.child({ nodeId }) : log;
+  const listener = await listen(settings.host, settings.port);
+  onClose(listener.close);
+  const url = settings.publicUrl ?? listener.localUrl;
+
+  // Each node's shop would have its own address, and a hirer does not choose a node.
+  const shop = settings.demoShop && !plan ? await startDemoShop() : undefined;
+  if (shop) onClose(shop.close);
+  const policy = policyOf(settings, listener.port, shop);
+  const egress = await openGuardedFetch(policy);
+  onClose(egress.close);
+  const { model, modelBaseUrl: baseUrl, allowModel: allowed } = settings;
+  const models = openModels({ env, model, baseUrl, allowed, guardedFetch: egress.fetch });
+  // Before the database, so that the first browser starts meanwhile.
+  const isApiNode = plan !== undefined && !isRuntimeNode;
+  const computers = isApiNode
+    ? undefined
+    : await openComputers(settings, { policy, logger, isRealMoney: money.isReal });
+  onClose(() => computers?.close());
+  const shelf = await openShelf(settings);
+  onClose(shelf.close);
+  const media = mediaOf(settings, shelf, computers?.isolation === 'jail');
+
+  const db = await openDatabase(location);
+  onClose(() => db.destroy());
+  await migrateUp(db);
+  const sealer = await openSealer(settings);
+  const signingKeys = await openSigningKeys(db, sealer);
+  const base = { db, sealer, clock, logger, nodeId };
+  const cluster = plan && (await (await import('./cluster/cluster.ts')).openCluster(plan, base, settings));
+  onClose(() => cluster?.close());
+  const runtime = computers ?? cluster?.fleet;
+  if (!runtime) throw new TypeError('A node with no computers is one of several.');
+
+  const ownerId = await ensureOwner(db);
+  // Runtime nodes come and go, so with several the agent has a price for every tier, and is listed for those that are up.
+  await ensureDefaultAgent(db, ownerId, defaultPricesOf(money.price, plan ? Tier.options : runtime.tiers), money.payTo);
+  const { chains } = money;
+  const commerce = await openCommerce({ ...base, dataDir, minuteMs, chains, exclusive: cluster?.exclusive });
+  onClose(() => commerce.close());
+  await commerce.checkListing({ agentId: DEFAULT_AGENT_ID, price: money.price, payTo: money.payTo });
+  await commerce.fundForTesting(ownerId);
+
+  const metrics = new Metrics();
+  const credentials = new Credentials(db);
+  const deps: Dependencies = {
+    ...base,
+    runtime,
+    media,
+    shelf,
+    models,
+    credentials,
+    signingKeys,
+    egress,
+    minuteMs,
+    billing: commerce.billing,
+    profiles: new Profiles(db, sealer),
+    diary: new Diary(db, sealer),
+    notary: notaryOf(commerce, settings),
+    tally: metrics,
+    issuer: url,
+    tokensPerMinute: settings.tokensPerMinute,
+    engines: openEngines(settings),
+    stepTimeoutMs: settings.stepTimeout * 1000,
+    retentionMs: settings.retentionHours * 3_600_000,
+  };
+  const sessions = new Sessions(deps, cluster?.elsewhere(deps));
+  const rooms = new Rooms({ ...deps, sessions, sessionsPerHirer: settings.sessionsPerHirer });
+  const answers = new Answers(db, sealer, nodeId);
+  await answers.dropUnfinished();
+  const shared = {
+    answers: () => answers.sweep(),
+    credentials: () => credentials.sweep(),
+    nonces: () => sweepNonces(db),
+    origins: () => sweepOrigins(db),
+    fees: () => commerce.countFees(ownerId),
+    ...cluster?.chores,
+  };
+  const own = computers ? [() => rooms.upkeep()] : [];
+  onClose(await startReaper(deps, sessions, { own, shared, share: cluster?.share }));
+  // Upkeep may have taken up a turn, which must end even if the rest of the start fails.
+  onClose(() => rooms.close());
+
+  const info = (): ServerInfo => ({
+    version: packageVersion(),
+    testMoney: commerce.billing.testMoney,
+    faucet: commerce.faucet !== null,
+    minuteMs,
+    isolation: runtime.isolation,
+    desktop: runtime.desktop,
+    video: computers ? media.video !== undefined : Boolean(cluster?.fleet.hasVideo),
+    modelKeyVariables: models.keyVariables,
+    demo: shop?.job ?? null,
+  });
+  const services: Services = {
+    ...deps,
+    settings,
+    url,
+    info,
+    sessions,
+    rooms,
+    commerce,
+    answers,
+    metrics,
+    cluster,
+    instance: newId('run'),
+    router: cluster?.router(deps),
+    limits: cluster?.limits ?? createRateLimits(settings),
+    registry: registryOf(commerce, settings),
+  };
+
+  async function open(): Promise<void> {
+    const handler: RequestListener = getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false });
+    await computers?.warmed();
+    listener.serve(plan?.isRuntime ? behindNodeSecret(plan.secret, handler) : handler);
+    onClose(async () => {
+      await Promise.all([rooms.close(), sessions.close()]);
+      // Before the database closes, so that open streams can still read their last event.
+      await listener.close();
+    });
+    if (plan) await cluster?.join(deps, sessions, stateOf(services, plan.terms, nodeUrlOf(settings, listener)));
+  }
+  return { services, listener, ownerId, open };
+}
+
+function stateOf(services: Services, terms: NodeState['terms'], url: string): () => NodeState {
+  const { cluster, runtime, sessions, settings } = services;
+  const { version, isolation, desktop, video } = services.info();
+  const offer = { url, isolation, desktop, video, tiers: runtime.tiers, places: settings.maxSessions };
+  return () => ({
+    version,
+    terms,
+    isDraining: sessions.isDraining,
+    computers: cluster?.isApi ? null : { ...offer, sessions: sessions.allOpen().length },
+  });
+}

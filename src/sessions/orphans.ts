@@ -1,0 +1,82 @@
+import { type Contact, SILENT_MS } from './contact.ts';
+import type { Dependencies } from './dependencies.ts';
+import { signEnding } from './ending.ts';
+import type { SessionRecord } from './records.ts';
+import type { Sessions } from './sessions.ts';
+
+/** How far past its `maxDurationS` a session may be before the heartbeat ends it. The meter normally does, on time. */
+const OVERDUE_MS = 5000;
+const CLOSED_AT_ONCE = 5;
+
+const LOST = {
+  reason: 'node_lost',
+  error: { code: 'node_lost', message: 'The server stopped during this session. Its last minute is credit.' },
+  ourFault: true,
+} as const;
+
+/** Marks this node's sessions alive. */
+export async function beat({ db, clock, nodeId }: Dependencies, sessions: Sessions, contact: Contact): Promise<void> {
+  const open = sessions.allOpen();
+  for (const session of open) {
+    const startedAt = session.record.startedAt?.getTime() ?? clock.now();
+    const limitMs = session.job.request.maxDurationS * 1000 + OVERDUE_MS;
+    if (clock.now() > startedAt + limitMs) session.end({ reason: 'max_duration' });
+  }
+  // Sent even with no session, since it also shows whether the database answers.
+  const marking = db
+    .updateTable('sessions')
+    .set({ heartbeatAt: new Date(clock.now()) })
+    .where('id', 'in', ['', ...open.map(({ record }) => record.id)])
+    .returning(['id', 'nodeId']);
+  const rows = await contact.beat(() => marking.execute());
+  // Another node took this one for dead and closed these, so their computers must not run on.
+  for (const row of rows) if (row.nodeId !== nodeId) sessions.open(row.id)?.end(LOST);
+}
+
+/** With no database no minute can be paid, and an ordinary ending would wait for it with the computer still running. */
+export async function stopUnpaid({ clock, logger }: Dependencies, sessions: Sessions, contact: Contact): Promise<void> {
+  if (!contact.isLost) return;
+  for (const session of sessions.allOpen()) {
+    const { id: sessionId, paidUntil } = session.record;
+    if (paidUntil && paidUntil.getTime() > clock.now()) continue;
+    if (!session.ending) logger.warn({ sessionId }, 'stopping a computer: the database does not answer');
+    session.end(LOST);
+    await session.computer?.close();
+  }
+}
+
+/** Ends, with receipts, what this node's last process left open, and the sessions of nodes that went silent. */
+export async function closeOrphans(deps: Dependencies, sessions: Sessions, contact: Contact): Promise<void> {
+  const { db, clock, nodeId } = deps;
+  const silentSince = new Date(contact.mayJudgeOthers ? clock.now() - SILENT_MS : 0);
+  const candidates = db
+    .selectFrom('sessions')
+    .select('id')
+    .where('endedAt', 'is', null)
+    .where((row) => row.or([row('nodeId', '=', nodeId), row('heartbeatAt', '<', silentSince)]));
+  const ids = (await candidates.execute()).map(({ id }) => id).filter((id) => !sessions.open(id));
+
+  async function closeEach(): Promise<void> {
+    for (let id = ids.pop(); id; id = ids.pop()) {
+      // Asked again as the row changes, so that of several nodes one takes it.
+      const orphan = await db
+        .updateTable('sessions')
+        .set({ nodeId, heartbeatAt: new Date(clock.now()) })
+        .where('id', '=', id)
+        .where('endedAt', 'is', null)
+        .where((row) => row.or([row('nodeId', '=', nodeId), row('heartbeatAt', '<', silentSince)]))
+        .returningAll()
+        .executeTakeFirst();
+      if (orphan) await closeOrphan(deps, orphan);
+    }
+  }
+  await Promise.all(Array.from({ length: CLOSED_AT_ONCE }, closeEach));
+}
+
+async function closeOrphan(deps: Dependencies, record: SessionRecord): Promise<void> {
+  try {
+    await signEnding(deps, record, LOST, await deps.billing.closeBill(record.id, { refundLastMinute: true }));
+  } catch (err) {
+    deps.logger.error({ err, sessionId: record.id }, 'could not close a session that was left open');
+  }
+}
