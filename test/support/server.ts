@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
@@ -18,7 +18,7 @@ export const noBrowser = skipWithout('Chromium', findPrograms().chromium);
 
 const children = new Set();
 
-afterAll(() => Promise.all([...children].map((child) => stopChild(child, 'SIGTERM'))));
+afterAll(() => Promise.all([...children].map((child) => stopChild(child, 'SIGINT'))));
 
 async function stopChild(child, signal) {
   if (!children.has(child)) return child.exitCode;
@@ -78,35 +78,41 @@ export function client(url, secret, send = fetch) {
   };
 }
 
-/**
- * Starts `agent-computer serve` on a free port, and stops it when the test file ends. Pass an earlier server's
- * `dataDir` to restart it, and `env.DATABASE_URL` for Postgres.
- */
-export async function serve(args = [], { dataDir, ...options } = {}) {
-  dataDir ??= options.env?.DATABASE_URL ? scratchFolder() : await newDataDir();
+/** Starts a command that prints one line of JSON when it is ready, and stops it when the test file ends. */
+export async function startCommand(args, options = {}) {
   expect(existsSync(options.cli ?? CLI), 'build first: npm run build').toBe(true);
-  const { child, output, finished } = spawnCli(
-    ['serve', '--json', '--port', '0', '--data-dir', dataDir, ...args],
-    options,
-  );
+  const { child, output, finished } = spawnCli(args, options);
   const line = await Promise.race([
     once(createInterface({ input: child.stdout }), 'line').then(([text]) => text),
     finished.then(() => undefined),
   ]);
   if (line === undefined) throw new Error(`The server did not start: ${output.stderr}`);
-  const ready = JSON.parse(line);
-  const api = client(ready.url, ready.apiKey);
   return {
-    ...ready,
-    dataDir,
+    ...JSON.parse(line),
     pid: child.pid,
-    api,
-    /** A client with another credential, or none. */
-    as: (secret, send) => client(ready.url, secret, send),
-    hire: async (request = {}) => sessionOf(ready.url, await api.post('/api/sessions', request)),
     logs: () => output.stderr,
     /** Resolves with the exit code. */
     stop: (signal = 'SIGINT') => stopChild(child, signal),
+  };
+}
+
+/**
+ * Starts `agent-computer serve` on a free port. Pass an earlier server's `dataDir` to restart it, and
+ * `env.DATABASE_URL` for Postgres. With `isBehindProxy`, `url` is its own address and not its `--public-url`.
+ */
+export async function serve(args = [], { dataDir, isBehindProxy, ...options } = {}) {
+  dataDir ??= options.env?.DATABASE_URL ? scratchFolder() : await newDataDir();
+  const ready = await startCommand(['serve', '--json', '--port', '0', '--data-dir', dataDir, ...args], options);
+  const { url } = isBehindProxy ? JSON.parse(readFileSync(join(dataDir, 'running.json'), 'utf8')) : ready;
+  const api = client(url, ready.apiKey);
+  return {
+    ...ready,
+    url,
+    dataDir,
+    api,
+    /** A client with another credential, or none. */
+    as: (secret, send) => client(url, secret, send),
+    hire: async (request = {}) => sessionOf(url, await api.post('/api/sessions', request)),
   };
 }
 
