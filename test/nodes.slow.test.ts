@@ -1,9 +1,11 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { Webhook } from 'standardwebhooks';
 import { chromium } from 'playwright-core';
+import { Webhook } from 'standardwebhooks';
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Credentials } from '../src/identity/credentials.ts';
+import { noticePicture } from '../src/media/notice.ts';
 import { AgentComputer, verifyReceipt } from '../src/sdk/index.ts';
 import { PRICE, stockPayer } from './support/chains.ts';
 import { noCluster, PUBLIC_URL, startServices } from './support/cluster.ts';
@@ -22,6 +24,7 @@ const PLACES = ['--max-sessions', '2'];
 const WITH_DESKTOPS = PLACES;
 const BROWSERS_ONLY = [...PLACES, '--desktop', 'off'];
 const SOON = { timeout: 80_000, interval: 200 };
+const NOTICE = `data:image/jpeg;base64,${noticePicture({}).bytes.toString('base64')}`;
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
 describe.skipIf(noCluster)('several nodes', () => {
@@ -36,7 +39,8 @@ describe.skipIf(noCluster)('several nodes', () => {
   const hire = (api, request) => api.hire({ startUrl: site.add(FORM), record: false, ...request });
   /** The same session, through another API node. */
   const via = (api, session) => sessionOf(api.url, { status: 201, body: session });
-  const streamVia = (api, { path, watchToken }, more = '') => watch(`${api.url}${path}/stream?token=${watchToken}${more}`);
+  const streamVia = (api, { path, watchToken }, more = '') =>
+    watch(`${api.url}${path}/stream?token=${watchToken}${more}`);
   const typing = (text) => ({ type: 'type', target: { role: 'textbox', name: 'Name' }, text });
   const metricsOf = async (node) => String((await client(node.url, apiB.apiKey).get('/metrics')).body);
   const browsersOf = (node) => descendantsOf(node.pid).filter(({ name }) => /chrom/i.test(name));
@@ -60,11 +64,11 @@ describe.skipIf(noCluster)('several nodes', () => {
   }
 
   async function newMember() {
-    const { body } = await apiA.api.post('/api/accounts', {});
-    await apiA.api.patch(`/api/accounts/${body.id}`, { approved: true });
-    const { balances } = (await apiA.as(body.apiKey).get('/api/wallet')).body;
+    const { id } = (await apiA.api.post('/api/accounts', { approved: true })).body;
+    const { secret } = await new Credentials(services.db).issue({ kind: 'key', for: { accountId: id } });
+    const { balances } = (await apiA.as(secret).get('/api/wallet')).body;
     await services.evm.give(balances[0].address, 50 * PRICE);
-    return body;
+    return { id, apiKey: secret };
   }
 
   beforeAll(async () => {
@@ -122,13 +126,13 @@ describe.skipIf(noCluster)('several nodes', () => {
     const watchersIn = async (api) => (await api.as().get('/api/sessions?status=live')).body.sessions[0].watchers;
     await expect.poll(() => watchersIn(apiA)).toBe(2);
 
-    const person = await openInput(apiB.url, session.id, { type: 'hello', token: session.token });
+    const person = await openInput(apiB.url, session.id, { token: session.token });
     const own = await watch(`${apiA.url}${session.path}/stream`, { authorization: `Bearer ${session.token}` });
     await person.take();
-    await expect.poll(() => streamA.frame.at(-1).data).toMatch(/^data:image\/png/);
+    await expect.poll(() => streamA.frame.at(-1).data).toBe(NOTICE);
     const [hidden, shown] = [streamA.frame.length, own.frame.length];
     person.type('Ada');
-    await expect.poll(() => own.frame.slice(shown).some(({ data }) => data.startsWith('data:image/jpeg'))).toBe(true);
+    await expect.poll(() => own.frame.slice(shown).some(({ data }) => data !== NOTICE)).toBe(true);
     expect(await hired.act({ type: 'reload' })).toMatchObject({ status: 409, body: { error: 'control_held' } });
     expect(streamA.frame).toHaveLength(hidden);
     await person.release();
@@ -204,20 +208,29 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect(JSON.stringify(await call('session_stop', { sessionId: started.sessionId }))).toContain('stopped');
   });
 
-  test('limits on open sessions and on requests hold across nodes', async () => {
-    const { apiKey } = await newMember();
+  test('limits on open sessions and on requests, and bans, hold across nodes', async () => {
+    const { id, apiKey } = await newMember();
     const hires = [apiA, apiB, apiA, apiB].map((api) => api.as(apiKey).post('/api/sessions', { record: false }));
     const answers = await Promise.all(hires);
     expect(answers.map(({ status }) => status).toSorted()).toEqual([201, 201, 429, 429]);
-    await sessionOf(apiA.url, answers.find(({ status }) => status === 201)).stop();
+    await sessionOf(
+      apiA.url,
+      answers.find(({ status }) => status === 201),
+    ).stop();
     expect((await apiB.as(apiKey).post('/api/sessions', { record: false })).status).toBe(201);
+    expect((await apiA.api.post('/api/bans', { kind: 'account', subject: id })).status).toBe(201);
+    expect((await apiB.api.get('/api/open-sessions')).body.sessions).toEqual([]);
 
     // Half of them are passed on to a runtime node, which must count them against the same address.
     const session = await hire(apiA, { visibility: 'public' });
     const statuses = [];
     for (let count = 0; count < 220; count++) {
       const path = count % 4 < 2 ? '/api/server' : session.path;
-      const headers = { 'x-forwarded-for': '192.0.2.7', 'agent-computer-counted': '1', 'agent-computer-client': `${count}` };
+      const headers = {
+        'x-forwarded-for': '192.0.2.7',
+        'agent-computer-counted': '1',
+        'agent-computer-client': `${count}`,
+      };
       statuses.push((await [apiA, apiB][count % 2].as().get(path, headers)).status);
     }
     expect(statuses).toEqual([...Array(200).fill(200), ...Array(20).fill(429)]);
@@ -241,7 +254,9 @@ describe.skipIf(noCluster)('several nodes', () => {
       const direct = client(node.url, apiA.apiKey);
       for (const headers of [{}, { 'agent-computer-node-secret': 'x'.repeat(64) }]) {
         expect((await direct.get(session.path, headers)).status).toBe(401);
-        expect((await direct.post(`/internal/sessions/${session.id}/end`, { reason: 'idle' }, headers)).status).toBe(401);
+        expect((await direct.post(`/internal/sessions/${session.id}/end`, { reason: 'idle' }, headers)).status).toBe(
+          401,
+        );
       }
       expect((await client(node.url).get('/readyz')).body).toMatchObject({ nodeId: node.nodeId, redis: true });
       expect((await client(node.url).get('/metrics')).status).toBe(401);
@@ -249,7 +264,10 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect((await apiA.api.post(`/internal/sessions/${session.id}/end`, { reason: 'idle' })).status).toBe(404);
     const node = [nodeA, nodeB][(await services.nodeIdOf(session)) === nodeA.nodeId ? 0 : 1];
     expect(await metricsOf(node)).toContain('\nagent_computer_sessions_live 1\n');
-    const lines = node.logs().split('\n').filter((line) => line.includes(session.id));
+    const lines = node
+      .logs()
+      .split('\n')
+      .filter((line) => line.includes(session.id));
     expect(lines.map((line) => JSON.parse(line))).toMatchObject([{ msg: 'session live', nodeId: node.nodeId }]);
   });
 
@@ -272,7 +290,10 @@ describe.skipIf(noCluster)('several nodes', () => {
     const request = { startUrl: site.add((_, response) => loads.push(response)), record: false };
     const challenge = (await apiA.as().post('/api/sessions', request)).body;
     const headers = { 'payment-signature': await payer.sign(challenge), 'idempotency-key': 'one hire' };
-    const lost = apiA.as().post('/api/sessions', request, headers).catch(() => 'lost');
+    const lost = apiA
+      .as()
+      .post('/api/sessions', request, headers)
+      .catch(() => 'lost');
     await expect.poll(() => loads).toHaveLength(1);
     await apiA.stop('SIGKILL');
     expect(await lost).toBe('lost');
@@ -305,7 +326,11 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect((await apiA.api.get('/readyz')).body.redis).toBe(false);
     await cutStream.closed;
     const receipt = await expectWhole(cutOff, cutStream);
-    expect(receipt).toMatchObject({ endReason: 'node_lost', minutesBilled: 0, creditLeft: expect.stringMatching(/^[1-9]/) });
+    expect(receipt).toMatchObject({
+      endReason: 'node_lost',
+      minutesBilled: 0,
+      creditLeft: expect.stringMatching(/^[1-9]/),
+    });
     await (await hire(apiB)).stop();
 
     // The node cannot know that, and stops the computer once its paid minute is over.
@@ -390,12 +415,13 @@ describe.skipIf(noCluster)('several nodes', () => {
   });
 
   test('a node with a wrong master key or bucket does not start, and says why', async () => {
-    const start = (env, ...flags) => runCli(['serve', '--port', '0', ...services.flags, ...flags], { env: { ...services.env, ...env } });
+    const start = (env, ...flags) =>
+      runCli(['serve', '--port', '0', ...services.flags, ...flags], { env: { ...services.env, ...env } });
     const [key, bucket] = await Promise.all([
       start({ AGENT_COMPUTER_MASTER_KEY: 'ab'.repeat(32) }),
       start({}, '--store', 's3://another'),
     ]);
-    expect(key).toMatchObject({ code: 2, stderr: expect.stringMatching(/master key/i) });
-    expect(bucket).toMatchObject({ code: 2, stderr: expect.stringContaining('Cannot list the bucket "another"') });
+    expect(key).toMatchObject({ code: 1, stderr: expect.stringMatching(/master key/i) });
+    expect(bucket).toMatchObject({ code: 1, stderr: expect.stringContaining('Cannot list the bucket "another"') });
   });
 });

@@ -8,7 +8,21 @@ import type { Settings } from './settings.ts';
 const LEAST_SECRET_LENGTH = 32;
 
 /** What would make two nodes tell a hirer different things. */
-const SHARED: (keyof Settings)[] = ['publicUrl', 'price', 'threePrice', 'evmNetwork', 'evmPayTo', 'solanaNetwork', 'solanaPayTo', 'anchor', 'model', 'store', 'retentionHours', 'recordingHours', 'sessionsPerHirer'];
+const SHARED: (keyof Settings)[] = [
+  'publicUrl',
+  'price',
+  'threePrice',
+  'evmNetwork',
+  'evmPayTo',
+  'solanaNetwork',
+  'solanaPayTo',
+  'anchor',
+  'model',
+  'store',
+  'retentionHours',
+  'recordingHours',
+  'sessionsPerHirer',
+];
 
 export interface ClusterPlan {
   isRuntime: boolean;

@@ -36,7 +36,7 @@ export async function withDatabase<Value>(
 }
 
 /** Where files and recordings are kept. */
-export async function openShelf(settings: Settings): Promise<Shelf & { close(): void }> {
+export async function openShelf(settings: Settings): Promise<Shelf & { close(): unknown }> {
   const { dataDir, store = dataDir, s3Endpoint: endpoint, env } = settings;
   const [, bucket, path = ''] = /^s3:\/\/([^/]+)\/?(.*?)\/?$/.exec(store) ?? [];
   if (!bucket) {
@@ -52,14 +52,12 @@ export async function openShelf(settings: Settings): Promise<Shelf & { close(): 
   }
   const variable = (name: string): string | undefined => env[`AWS_${name}`]?.trim() || undefined;
   const [accessKeyId, secretAccessKey] = [variable('ACCESS_KEY_ID'), variable('SECRET_ACCESS_KEY')];
-  const sessionToken = variable('SESSION_TOKEN');
-  const credentials = accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey, sessionToken } : undefined;
-  if (endpoint && !credentials) {
-    throw new AgentComputerError('invalid_setting', '--s3-endpoint needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.');
+  if (!accessKeyId || !secretAccessKey) {
+    throw new AgentComputerError('invalid_setting', 'A bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.');
   }
   const { openS3Shelf } = await import('../store/s3-shelf.ts');
   const location = { bucket, prefix: path && `${path}/`, endpoint, region: variable('REGION') ?? 'us-east-1' };
-  return openS3Shelf({ ...location, credentials }, join(dataDir, 'drafts'));
+  return openS3Shelf({ ...location, accessKeyId, secretAccessKey }, join(dataDir, 'drafts'));
 }
 
 /** The master key comes from the environment, else from the data folder, where the first start makes it. */

@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { mkdir, rm, stat } from 'node:fs/promises';
+import { openAsBlob } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { paginateListObjectsV2, S3, S3ServiceException } from '@aws-sdk/client-s3';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { S3mini } from 's3mini';
+import { Agent, type RequestInit, fetch as send } from 'undici';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Shelf } from '../protocol/shelf.ts';
 
-const UPLOAD_ATTEMPTS = 3;
+const ATTEMPTS = 3;
+const PAGE_SIZE = 1000;
+const TIMEOUTS = { connectTimeout: 5000, headersTimeout: 30_000, bodyTimeout: 30_000 };
 
 export interface S3Location {
   bucket: string;
@@ -15,84 +19,83 @@ export interface S3Location {
   /** For any store but Amazon's. */
   endpoint: string | undefined;
   region: string;
-  /** Without them the SDK looks for a role, as on EC2 or EKS. */
-  credentials: { accessKeyId: string; secretAccessKey: string; sessionToken?: string } | undefined;
+  accessKeyId: string;
+  secretAccessKey: string;
 }
 
 function unlessMissing(error: unknown): undefined {
-  if (error instanceof S3ServiceException && ['NoSuchKey', 'NotFound'].includes(error.name)) return undefined;
+  if (error instanceof Error && 'status' in error && error.status === 404) return undefined;
   throw error;
 }
 
+/** Every request that we send may be repeated. */
+function persistentFetch(dispatcher: Agent): typeof fetch {
+  async function attempt(url: string, init: RequestInit, number: number): ReturnType<typeof send> {
+    const sending = send(url, { ...init, dispatcher });
+    const response = number === ATTEMPTS ? await sending : await sending.catch(() => undefined);
+    if (response && (response.status < 500 || number === ATTEMPTS)) return response;
+    await response?.body?.cancel();
+    await sleep(200 * number);
+    return attempt(url, init, number + 1);
+  }
+  return async (url, init) => (await attempt(String(url), init as RequestInit, 1)) as unknown as Response;
+}
+
 /** Fails now, in words, unless the bucket can be listed. `drafts` is a local folder of its own, which it empties. */
-export async function openS3Shelf(location: S3Location, drafts: string): Promise<Shelf & { close(): void }> {
-  const { bucket: Bucket, prefix, endpoint, region, credentials } = location;
-  const client = new S3({
-    endpoint,
-    region,
-    credentials,
-    forcePathStyle: endpoint !== undefined,
-    // Stores other than Amazon's often refuse its newer checksums.
-    requestChecksumCalculation: 'WHEN_REQUIRED',
-    responseChecksumValidation: 'WHEN_REQUIRED',
-    // Each download holds a connection for as long as its reader takes.
-    requestHandler: {
-      connectionTimeout: 5000,
-      socketTimeout: 60_000,
-      httpAgent: { maxSockets: 1000 },
-      httpsAgent: { maxSockets: 1000 },
-    },
-  });
-  await client.listObjectsV2({ Bucket, Prefix: prefix, MaxKeys: 1 }).catch((cause) => {
-    client.destroy();
+export async function openS3Shelf(location: S3Location, drafts: string): Promise<Shelf & { close(): unknown }> {
+  const { bucket, prefix, region, accessKeyId, secretAccessKey } = location;
+  const server = location.endpoint?.replace(/\/+$/, '') ?? `https://s3.${region}.amazonaws.com`;
+  const agent = new Agent(TIMEOUTS);
+  const endpoint = `${server}/${bucket}`;
+  const client = new S3mini({ endpoint, region, accessKeyId, secretAccessKey, fetch: persistentFetch(agent) });
+
+  async function page(folder: string, size: number, token?: string) {
+    const found = await client.listObjectsPaged('/', prefix + folder, size, token);
+    if (!found) throw new Error('there is no such bucket');
+    return { keys: (found.objects ?? []).map(({ Key }) => String(Key)), token: found.nextContinuationToken };
+  }
+
+  await page('', 1).catch(async (cause) => {
+    await agent.destroy();
     const message =
-      `Cannot list the bucket "${Bucket}" (${messageOf(cause) || 'connection refused'}): ` +
-      'create it, and check --store, --s3-endpoint, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.';
+      `Cannot list the bucket "${bucket}" (${messageOf(cause)}): create it, and check --store, --s3-endpoint, ` +
+      'AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.';
     throw new AgentComputerError('invalid_setting', message, { cause });
   });
   await rm(drafts, { recursive: true, force: true });
   await mkdir(drafts, { recursive: true, mode: 0o700 });
-  const objectOf = (key: string) => ({ Bucket, Key: prefix + key });
-
-  /** The SDK does not repeat an upload from a stream. */
-  async function upload(key: string, path: string, attempt = 1): Promise<void> {
-    const { size } = await stat(path);
-    const Body = createReadStream(path);
-    try {
-      await client.putObject({ ...objectOf(key), Body, ContentLength: size });
-    } catch (error) {
-      if (attempt === UPLOAD_ATTEMPTS) throw error;
-      await upload(key, path, attempt + 1);
-    } finally {
-      Body.destroy();
-    }
-  }
 
   async function* keysUnder(folder: string): AsyncIterable<string> {
-    for await (const page of paginateListObjectsV2({ client }, { Bucket, Prefix: prefix + folder })) {
-      for (const { Key } of page.Contents ?? []) if (Key && !Key.endsWith('/')) yield Key.slice(prefix.length);
-    }
+    let token: string | undefined;
+    do {
+      const found = await page(folder, PAGE_SIZE, token);
+      yield* found.keys.filter((key) => !key.endsWith('/')).map((key) => key.slice(prefix.length));
+      token = found.token;
+    } while (token);
   }
 
   async function remove(key: string): Promise<void> {
-    await client.deleteObject(objectOf(key)).catch(unlessMissing);
+    await client.deleteObject(prefix + key).catch(unlessMissing);
   }
 
   return {
     keysUnder,
     remove,
     draftFor: async () => join(drafts, randomUUID()),
-    keep: (key, draft) => upload(key, draft).finally(() => rm(draft, { force: true })),
-    sizeOf: (key) => client.headObject(objectOf(key)).then(({ ContentLength }) => ContentLength, unlessMissing),
+    async keep(key, draft) {
+      await client.putAnyObject(prefix + key, await openAsBlob(draft));
+      await rm(draft);
+    },
+    sizeOf: (key) => client.getContentLength(prefix + key).catch((error: Error) => unlessMissing(error.cause ?? error)),
     async *read(key, range) {
-      const Range = range && `bytes=${range.start}-${range.end}`;
-      const object = await client.getObject({ ...objectOf(key), Range }).catch(unlessMissing);
-      if (!object) throw new AgentComputerError('not_found', 'This file is not in the store.');
-      yield* object.Body as AsyncIterable<Uint8Array>;
+      const getting = client.getObjectRaw(prefix + key, !range, range?.start, range && range.end + 1);
+      const response = await getting.catch(unlessMissing);
+      if (!response) throw new AgentComputerError('not_found', 'This file is not in the store.');
+      yield* response.body ?? [];
     },
     async removeUnder(folder) {
       for await (const key of keysUnder(folder)) await remove(key);
     },
-    close: () => client.destroy(),
+    close: () => agent.destroy(),
   };
 }

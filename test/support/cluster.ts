@@ -16,7 +16,12 @@ afterAll(() => Promise.all(databases.map((db) => db.destroy())));
 
 /** Postgres, Redis, S3 and a chain under Base Sepolia's id, and the ways to start nodes on them. */
 export async function startServices(moreFlags = []) {
-  const [databaseUrl, redis, s3, { evm }] = await Promise.all([newPostgresUrl(), startRedis(), startS3(), startChains()]);
+  const [databaseUrl, redis, s3, { evm }] = await Promise.all([
+    newPostgresUrl(),
+    startRedis(),
+    startS3(),
+    startChains(),
+  ]);
   const secret = () => randomBytes(32).toString('hex');
   const env = {
     ...s3.env,

@@ -4,8 +4,8 @@ import { writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { S3 } from '@aws-sdk/client-s3';
 import { Redis } from 'ioredis';
+import { S3mini } from 's3mini';
 import { afterAll } from 'vitest';
 import { freePort } from './loopback.ts';
 import { skipWithout } from './programs.ts';
@@ -63,7 +63,7 @@ export async function startRedis() {
 /** An S3 server that checks signatures, with one empty bucket. `flags` and `env` make a server use it. */
 export async function startS3() {
   const dir = scratchFolder();
-  const [accessKey, secretKey, Bucket] = ['test-access-key', 'test-secret-key', 'sessions'];
+  const [accessKey, secretKey, bucket] = ['test-access-key', 'test-secret-key', 'sessions'];
   const identities = [{ name: 'test', credentials: [{ accessKey, secretKey }], actions: ['Admin', 'Read', 'Write'] }];
   writeFileSync(join(dir, 's3.json'), JSON.stringify({ identities }));
   const ports = {};
@@ -92,15 +92,14 @@ export async function startS3() {
   };
   const endpoint = `http://127.0.0.1:${ports['s3.port']}`;
   const credentials = { accessKeyId: accessKey, secretAccessKey: secretKey };
-  const client = new S3({ endpoint, credentials, region: 'us-east-1', forcePathStyle: true, maxAttempts: 1 });
-  closers.push(() => client.destroy());
+  const client = new S3mini({ ...credentials, endpoint: `${endpoint}/${bucket}`, region: 'us-east-1' });
   const args = ['server', ...Object.entries(settings).map(([name, value]) => `-${name}=${value}`)];
-  await launch('weed', args, () => client.createBucket({ Bucket }));
+  await launch('weed', args, () => client.createBucket());
   return {
-    location: { bucket: Bucket, prefix: '', endpoint, region: 'us-east-1', credentials },
-    flags: ['--store', `s3://${Bucket}/service`, '--s3-endpoint', endpoint],
+    location: { bucket, prefix: '', endpoint, region: 'us-east-1', ...credentials },
+    flags: ['--store', `s3://${bucket}/service`, '--s3-endpoint', endpoint],
     env: { AWS_ACCESS_KEY_ID: accessKey, AWS_SECRET_ACCESS_KEY: secretKey },
-    keys: async () => ((await client.listObjectsV2({ Bucket })).Contents ?? []).map(({ Key }) => Key),
+    keys: async () => (await client.listObjects()).map(({ Key }) => Key),
   };
 }
 

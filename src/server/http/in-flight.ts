@@ -5,22 +5,21 @@ const RESUMABLE = /^\/api\/(live|(sessions|rooms)\/[^/]+\/(stream|video))(\?|$)/
 
 /** Counts the requests and WebSockets that stopping now would break. */
 export class InFlight {
-  #count = 0;
+  readonly #open = new Set<ServerResponse>();
 
   get count(): number {
-    return this.#count;
+    return this.#open.size;
   }
 
   track({ url = '', socket }: IncomingMessage, response: ServerResponse): void {
     if (RESUMABLE.test(url) || socket.destroyed) return;
-    this.#count++;
-    // A WebSocket's response never closes.
+    this.#open.add(response);
     const done = (): void => {
-      response.off('close', done);
+      this.#open.delete(response);
       socket.off('close', done);
-      this.#count--;
     };
     response.once('close', done);
+    // A WebSocket's response never closes.
     socket.once('close', done);
   }
 }
