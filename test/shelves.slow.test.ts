@@ -30,7 +30,7 @@ describe.each(noS3 ? ['a folder'] : ['a folder', 'a bucket'])('%s as the store',
     s3 = kind === 'a bucket' && (await startS3());
     shelf = s3 ? await openS3Shelf({ ...s3.location, prefix: 'a/b/' }, scratchFolder()) : folderShelf(scratchFolder());
   });
-  afterAll(() => shelf.close?.());
+  afterAll(() => shelf?.close?.());
 
   test.each([0, 1, 20_000_000])('gives %d bytes back as they were', async (size) => {
     const bytes = randomBytes(size);
@@ -52,7 +52,8 @@ describe.each(noS3 ? ['a folder'] : ['a folder', 'a bucket'])('%s as the store',
 
   test('lists more than one page, and removes a folder but not one whose name begins alike', async () => {
     const keys = Array.from({ length: 1005 }, (_, index) => `many/ses_1/${index}`);
-    for (let from = 0; from < keys.length; from += 15) await Promise.all(keys.slice(from, from + 15).map((key) => put(key, 'x')));
+    for (let from = 0; from < keys.length; from += 15)
+      await Promise.all(keys.slice(from, from + 15).map((key) => put(key, 'x')));
     await put('many/ses_12/kept', 'x');
     expect(await keysUnder('many/ses_1/')).toEqual(keys.toSorted());
     await shelf.removeUnder('many/ses_1/');

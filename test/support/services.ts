@@ -19,6 +19,8 @@ const redisProgram = ['valkey-server', 'redis-server'].find((name) => runs(name,
 export const noRedis = skipWithout('Valkey or Redis', redisProgram);
 export const noS3 = skipWithout('SeaweedFS (weed)', runs('weed', 'version'));
 
+const START_MS = 90_000;
+
 const closers = [];
 afterAll(() => Promise.all(closers.splice(0).map((close) => close())));
 
@@ -35,11 +37,12 @@ async function launch(program, args, isUp) {
     return exited;
   };
   closers.push(kill);
-  while (!(await isUp().then(Boolean, () => false))) {
-    if (child.exitCode !== null) throw new Error(`${program} stopped while starting: ${errors}`);
-    await sleep(100);
+  for (const giveUpAt = Date.now() + START_MS; ; await sleep(100)) {
+    const problem = await isUp().then(() => null, String);
+    if (problem === null) return kill;
+    if (child.exitCode !== null || Date.now() > giveUpAt)
+      throw new Error(`${program} did not start: ${problem}\n${errors}`);
   }
-  return kill;
 }
 
 /** It saves nothing, so after `stop` and `start` it is empty. */
@@ -92,9 +95,19 @@ export async function startS3() {
   };
   const endpoint = `http://127.0.0.1:${ports['s3.port']}`;
   const credentials = { accessKeyId: accessKey, secretAccessKey: secretKey };
-  const client = new S3mini({ ...credentials, endpoint: `${endpoint}/${bucket}`, region: 'us-east-1' });
+  const client = new S3mini({
+    ...credentials,
+    endpoint: `${endpoint}/${bucket}`,
+    region: 'us-east-1',
+    requestAbortTimeout: 5000,
+  });
   const args = ['server', ...Object.entries(settings).map(([name, value]) => `-${name}=${value}`)];
-  await launch('weed', args, () => client.createBucket());
+  // It answers before it can store anything, and may refuse a bucket that it has just made.
+  await launch('weed', args, async () => {
+    await client.createBucket();
+    await client.putObject('probe', 'x');
+    return client.deleteObject('probe');
+  });
   return {
     location: { bucket, prefix: '', endpoint, region: 'us-east-1', ...credentials },
     flags: ['--store', `s3://${bucket}/service`, '--s3-endpoint', endpoint],
