@@ -1,6 +1,7 @@
 // Loaded into the server's process, to tell a benchmark what cannot be seen from outside it.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getHeapCodeStatistics } from 'node:v8';
 import { PGlite } from '@electric-sql/pglite';
 import pg from 'pg';
 
@@ -43,7 +44,8 @@ const ANSWERS = {
       globalThis.gc();
       await sleep(50);
     }
-    return process.memoryUsage();
+    const code = getHeapCodeStatistics();
+    return { ...process.memoryUsage(), code: code.code_and_metadata_size + code.bytecode_and_metadata_size };
   },
 };
 

@@ -31,7 +31,7 @@ function diskKb(...paths) {
 
 async function look(product, { dataDir, scratch }) {
   await sleep(REST_MS);
-  const { heapUsed, rss } = await product.ask('memory');
+  const { heapUsed, rss, code } = await product.ask('memory');
   const inData = (...names) => diskKb(...names.map((name) => join(dataDir, name)));
   return {
     flat: {
@@ -41,6 +41,7 @@ async function look(product, { dataDir, scratch }) {
       'Child processes': childTrees(product.pid).length,
       'Scratch, KB': diskKb(scratch) + inData('computers'),
     },
+    codeMb: code / 2 ** 20,
     keptKb: {
       "the database's tables": inData('db/base'),
       'recordings and files': inData('recordings', 'files'),
@@ -108,5 +109,6 @@ function reportOf(looks, fail) {
   const kept = Object.entries(last.keptKb).map(
     ([name, kb]) => `${name} ${rounded((kb - warm.keptKb[name]) / (last.done - warm.done))} KB`,
   );
-  return `${table}\n\nKept on purpose, for each session: ${kept.join(', ')}.`;
+  const code = `Of the heap's growth, ${rounded(last.codeMb - warm.codeMb)} MB is compiled code.`;
+  return `${table}\n\n${code} Kept on purpose, for each session: ${kept.join(', ')}.`;
 }
