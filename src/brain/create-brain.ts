@@ -55,6 +55,7 @@ export interface BrainOptions {
   stepTimeoutMs?: number;
   /** Applies to the operator's models only. */
   tokenBudget?: TokenLimit;
+  /** @internal */
   clock?: Clock;
 }
 

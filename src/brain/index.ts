@@ -1,3 +1,4 @@
+export type { Result } from '../protocol/result.ts';
 export type { Brain, Run } from './brain.ts';
 export { type BrainOptions, createBrain } from './create-brain.ts';
 export type { Engine } from './engines/engine.ts';
@@ -6,4 +7,4 @@ export { type Extension, type ExtraTool, extraTool } from './extension.ts';
 export { type Model, modelFrom } from './model/model.ts';
 export { type ModelSettings, type Models, openModels } from './model/models.ts';
 export { exportPlaybook, formatPlaybook } from './playbook/export.ts';
-export type { Playbook, Step } from './playbook/playbook.ts';
+export type { Playbook } from './playbook/playbook.ts';

@@ -11,7 +11,7 @@ export interface Endpoint {
 export interface AddressPolicy {
   /** Private endpoints that may be reached all the same. */
   allowPrivate: readonly Endpoint[];
-  /** The server itself, which no setting opens: its ports, on any private address or one of these. */
+  /** The server itself, which no setting opens: its ports, on any private address or one of these. @internal */
   own?: { ports: readonly number[]; addresses: readonly string[] };
 }
 

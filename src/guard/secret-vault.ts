@@ -58,12 +58,12 @@ export class SecretVault {
     if (entries.length > 0) for (const listener of this.#listeners) listener();
   }
 
-  /** Calls back before a new secret can be typed. */
+  /** Calls back before a new secret can be typed. @internal */
   onAdded(listener: () => void): void {
     this.#listeners.push(listener);
   }
 
-  /** Scrubs a value that can never be typed, such as a hirer's model key. */
+  /** Scrubs a value that can never be typed, such as a hirer's model key. @internal */
   hide(value: string): void {
     if (!this.#hidden.has(value)) this.#conceal(value, HIDDEN);
   }
@@ -72,20 +72,22 @@ export class SecretVault {
     return [...this.#entries.keys()];
   }
 
+  /** @internal */
   isEmpty(): boolean {
     return this.#hidden.size === 0;
   }
 
-  /** The secrets that a text names. */
+  /** The secrets that a text names. @internal */
   namedIn(text: string): string[] {
     return [...text.matchAll(PLACEHOLDER)].map(([, name = '']) => name).filter((name) => this.#entries.has(name));
   }
 
+  /** @internal */
   isOnlySecrets(text: string): boolean {
     return text.replace(PLACEHOLDER, (whole, name: string) => (this.#entries.has(name) ? '' : whole)) === '';
   }
 
-  /** The text to type into a page of that host, with each `{{NAME}}` filled in. */
+  /** The text to type into a page of that host, with each `{{NAME}}` filled in. @internal */
   reveal(text: string, host: string, nowMs: number = Date.now()): string {
     return text.replace(PLACEHOLDER, (whole, name: string) => {
       const entry = this.#entries.get(name);
@@ -113,7 +115,10 @@ export class SecretVault {
     return spans.length === 0 ? text : replaceSpans(text, this.#outsideOwnMarks(text, spans));
   }
 
-  /** Scrubs the text in a JSON value, and leaves its keys, refs, kinds, hashes and other fixed fields alone. */
+  /**
+   * Scrubs the text in a JSON value, and leaves its keys, refs, kinds, hashes and other fixed fields alone.
+   * @internal
+   */
   scrubDeep<T>(value: T): T {
     return this.isEmpty() ? value : (this.#scrubValue(value, false) as T);
   }

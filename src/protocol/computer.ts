@@ -60,7 +60,10 @@ export interface Driver {
    * It closes when the signal aborts, the turn is released or the computer ends. `forbidden` if there are secrets.
    */
   openCdp?(signal?: AbortSignal): Promise<CdpEndpoint>;
-  /** For a server with its own endpoint. `accept` completes the handshake, and is called only if the client may come. */
+  /**
+   * For a server with its own endpoint. `accept` completes the handshake, and is called only if the client may come.
+   * @internal
+   */
   connectCdp?(accept: () => CdpSocket | undefined, signal?: AbortSignal): void;
 }
 
@@ -101,14 +104,14 @@ export interface Hands {
 export interface Control {
   state(): ControlState;
   needsHuman(): NeedsHuman | null;
-  /** Resolves when the holder, the queue or the request for a person is no longer what it is now. */
+  /** Resolves when the holder, the queue or the request for a person is no longer what it is now. @internal */
   changed(signal: AbortSignal): Promise<void>;
   /**
    * For a brain: holds the gate for a whole run. A person may preempt it. An action that this cuts short or finds
    * waiting throws `control_held`; `observe` waits until the person hands back.
    */
   takeTurn(actor: Actor, signal?: AbortSignal): Promise<Turn>;
-  /** Joins the same queue as `takeTurn`, at once, for a turn that has limits. */
+  /** Joins the same queue as `takeTurn`, at once, for a turn that has limits. @internal */
   lease(actor: Actor, limits: LeaseLimits): Lease;
   /** For a caller: takes the gate for each action. Waits behind other callers; `control_held` for any other holder. */
   caller(actor: Actor): Driver;
@@ -116,12 +119,12 @@ export interface Control {
   takeOver(person: Actor): Promise<number>;
   /** A person's driver. Each call renews the grant; `stale_fence` unless that person holds that fence. */
   person(person: Actor, fence: number): Driver;
-  /** The same person's raw input. `stale_fence` unless they hold that fence. */
+  /** The same person's raw input. `stale_fence` unless they hold that fence. @internal */
   hands(person: Actor, fence: number): Hands;
   /** Keeps a person's grant from expiring, and says whether they still hold it. Never acquires. */
   renew(person: Actor, fence: number): boolean;
   handBack(person: Actor, fence: number): Promise<void>;
-  /** Holds all input until the returned function is called. */
+  /** Holds all input until the returned function is called. @internal */
   pause(): () => void;
 }
 

@@ -9,15 +9,14 @@ export type {
   Control,
   Driver,
   Frame,
-  Hands,
   Picture,
   Screen,
   Turn,
 } from '../protocol/computer.ts';
 export type { ComputerSettings, Secrets, Tier } from '../protocol/computer-settings.ts';
-export { AgentComputerError } from '../protocol/errors.ts';
+export type { Actor } from '../protocol/control.ts';
+export { AgentComputerError, type ErrorCode } from '../protocol/errors.ts';
 export type { FileEntry, Files } from '../protocol/file.ts';
-export type { PersonView, RawInput } from '../protocol/input.ts';
 export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 export type { StorageState } from '../protocol/storage-state.ts';
 export type { DesktopOptions } from './desktop/desktop-sources.ts';

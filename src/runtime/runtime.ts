@@ -69,10 +69,11 @@ export interface Runtime {
   readonly isolationNote: string | null;
   /** The tiers that this machine can serve. */
   readonly tiers: readonly Tier[];
+  /** @internal */
   readonly desktop: DesktopTier['state'];
   /** Resolves when the warm pool is full, or a start has failed. */
   warmed(): Promise<void>;
-  /** Throws `invalid_request` for a tier or a setting that these computers cannot honour. */
+  /** Throws `invalid_request` for a tier or a setting that these computers cannot honour. @internal */
   requireSupport(needs: Needs): void;
   hasCapacity(): boolean;
   /** Throws `at_capacity`. */

@@ -1,5 +1,6 @@
 export type { Action } from '../protocol/action.ts';
 export type { AgentListing } from '../protocol/agent.ts';
+export type { ErrorCode } from '../protocol/errors.ts';
 export type { SessionEvent } from '../protocol/event.ts';
 export type { FileEntry } from '../protocol/file.ts';
 export type { HireInput } from '../protocol/hire.ts';
@@ -10,8 +11,9 @@ export type { Result } from '../protocol/result.ts';
 export type { Room, RoomInput, RoomListing, RoomMessage } from '../protocol/room.ts';
 export type { ServerInfo } from '../protocol/server-info.ts';
 export type { Session } from '../protocol/session.ts';
-export type { StreamFrame } from '../protocol/stream.ts';
-export { receiptHash, verifyReceipt, verifyRecording } from '../verify/receipt.ts';
+export type { StreamFrame, StreamMessage } from '../protocol/stream.ts';
+export type { Jwks } from '../verify/jws.ts';
+export { verifyReceipt, verifyRecording } from '../verify/receipt.ts';
 export { VerificationError } from '../verify/verification-error.ts';
 export { AgentComputer, type ClientOptions, type StartedSession } from './client.ts';
 export { ApiError, PaymentRequiredError } from './errors.ts';

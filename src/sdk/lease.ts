@@ -18,6 +18,7 @@ export class LeaseHandle extends SessionHandle {
   readonly #changes = new EventTarget();
   readonly #hangUp = new AbortController();
 
+  /** @internal */
   constructor(connection: Connection, roomPath: string, { id, sessionId, place }: RoomLease) {
     super(connection, sessionId, id);
     this.leaseId = id;

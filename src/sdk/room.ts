@@ -19,6 +19,7 @@ export class RoomHandle {
   readonly #connection: Connection;
   readonly #path: string;
 
+  /** @internal */
   constructor(connection: Connection, id: string) {
     this.id = id;
     this.#connection = connection;

@@ -31,6 +31,7 @@ export class SessionHandle {
   readonly #path: string;
   readonly #lease: string | undefined;
 
+  /** @internal */
   constructor(connection: Connection, id: string, lease?: string) {
     this.id = id;
     this.#lease = lease;

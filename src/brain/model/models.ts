@@ -14,7 +14,7 @@ export interface ModelSettings {
   baseUrl?: string;
   /** Other models that hirers may pick on the operator's keys. */
   allowed?: string[];
-  /** Carries the requests made with a hirer's own key. Without it, a hirer cannot name a `baseUrl`. */
+  /** Carries the requests made with a hirer's own key. Without it, a hirer cannot name a `baseUrl`. @internal */
   guardedFetch?: typeof fetch;
 }
 
@@ -22,7 +22,7 @@ export interface Models {
   readonly defaultId: string | null;
   /** The default first. */
   readonly allowedIds: string[];
-  /** Setting any one of these gives a default model. */
+  /** Setting any one of these gives a default model. @internal */
   readonly keyVariables: string[];
   /** Throws `no_model`, `model_not_allowed`, or `invalid_request` for a faulty model of the hirer's own. */
   choose(choice?: ModelChoice): Model;

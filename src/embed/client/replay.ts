@@ -16,6 +16,7 @@ export class Replay extends Emitter<{ change: [] }> {
   readonly #video = silentVideo();
   #firstSeekMs = Number.POSITIVE_INFINITY;
 
+  /** @internal */
   constructor(line: SessionLine, session: ViewedSession, draw: Draw, signal: AbortSignal) {
     super();
     this.startedAt = new Date(session.recording?.startedAt ?? 0).getTime();
@@ -56,6 +57,7 @@ export class Replay extends Emitter<{ change: [] }> {
     return !this.#video.paused;
   }
 
+  /** @internal */
   get rate(): number {
     return this.#video.playbackRate;
   }

@@ -74,6 +74,7 @@ export class SessionView extends Emitter<ViewEvents> {
   /** The newest 5,000. */
   readonly events: SessionEvent[] = [];
   readonly takeover: Takeover;
+  /** @internal */
   readonly line: SessionLine;
   state: ViewState;
   readonly #options: ViewOptions;
@@ -113,7 +114,7 @@ export class SessionView extends Emitter<ViewEvents> {
     void this.refresh();
   }
 
-  /** The server's time. */
+  /** The server's time. @internal */
   now(): number {
     return Date.now() + this.#clockOffset;
   }
@@ -131,7 +132,7 @@ export class SessionView extends Emitter<ViewEvents> {
     this.takeover.release();
   }
 
-  /** Reads the session again. Events that change it do so by themselves. */
+  /** Reads the session again. Events that change it do so by themselves. @internal */
   async refresh(): Promise<void> {
     const { signal } = this.#closing;
     const isRunning = this.#refresh !== 'idle';

@@ -31,6 +31,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   #resumes = 0;
   #lastId = 0;
 
+  /** @internal */
   constructor(line: SessionLine) {
     super();
     this.#line = line;
@@ -67,7 +68,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
     return new Promise((resolve) => this.#actions.set(id, resolve));
   }
 
-  /** The text that is selected on the computer. */
+  /** The text that is selected on the computer. @internal */
   async copy(cut = false): Promise<string> {
     if (this.status !== 'holding') return '';
     this.#write({ type: 'copy', cut });
@@ -94,7 +95,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
     return this.act({ type: 'upload', files: files.map((file) => file.name) });
   }
 
-  /** Passes a problem to whoever shows them. */
+  /** Passes a problem to whoever shows them. @internal */
   report(problem: Problem): void {
     this.emit('problem', problem);
   }
