@@ -9,7 +9,7 @@ const DAYS = 90;
 /** The small account has one session in this many, and the oldest ones are the rare cases. */
 export const SMALL_EVERY = 5000;
 export const RARE = 5;
-export const WALLET = `0x${'ab'.repeat(20)}`;
+const WALLET = `0x${'ab'.repeat(20)}`;
 
 /** Session `n` is the nth oldest. */
 export const idOf = (n) => `ses_seed${n}`;

@@ -53,7 +53,7 @@ function splitParam(param: string): [string, string] {
   return [param.slice(0, at).trim(), param.slice(at + 1)];
 }
 
-export async function readSecrets(path: string): Promise<Secrets> {
+async function readSecrets(path: string): Promise<Secrets> {
   const source = (await readUserText(path)).replace(/\r\n?/g, '\n');
   if (!source.trim()) throw badFile(path, 'it is empty');
   const lineCounter = new LineCounter();

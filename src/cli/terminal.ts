@@ -1,5 +1,5 @@
 /** Text from pages and models must not move the cursor, set the title or write to the clipboard. */
-export function plain(text: string): string {
+function plain(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
 }
 

@@ -20,7 +20,7 @@ export interface Agent extends AgentRow {
  * An agent's own price and address count only while its account is approved. Otherwise it is sold on the default
  * agent's terms and the operator is paid, so that nobody can rent the operator's computers from themselves.
  */
-export function withTerms(row: AgentRow, isApproved: boolean, house: Pick<AgentRow, 'prices' | 'payTo'>): Agent {
+function withTerms(row: AgentRow, isApproved: boolean, house: Pick<AgentRow, 'prices' | 'payTo'>): Agent {
   const hasOwnTerms = isApproved && (row.prices !== null || row.payTo !== null);
   const prices = (hasOwnTerms ? row.prices : null) ?? house.prices ?? {};
   if (hasOwnTerms) return { ...row, prices, payTo: row.payTo ?? {}, payeeId: row.id };

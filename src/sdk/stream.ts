@@ -17,7 +17,7 @@ export interface StreamOptions extends CallOptions {
   onReconnect?: () => void;
 }
 
-export function isLastEvent(event: SessionEvent): boolean {
+function isLastEvent(event: SessionEvent): boolean {
   return event.kind === 'lifecycle' && event.endReason !== undefined;
 }
 

@@ -140,7 +140,7 @@ async function byWords(act: Act, view: PageView, target: Target): Promise<Subjec
   return undefined;
 }
 
-export function onScreen({ browser }: Act, { x, y }: Point): Point {
+function onScreen({ browser }: Act, { x, y }: Point): Point {
   const { width, height } = browser.emulation.viewport;
   if (x < width && y < height) return { x, y };
   throw failure(`(${x}, ${y}) is outside the screen, which is ${width} by ${height}. Scroll first.`);

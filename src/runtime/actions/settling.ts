@@ -18,7 +18,7 @@ const SUBRESOURCES_MS = 1500;
 const MAX_REDIRECTS = 5;
 
 /** How much longer to wait for a page that has just done this. */
-export function patienceAfter({ changes, timers, animationFrames, isAnimating }: Activity): number {
+function patienceAfter({ changes, timers, animationFrames, isAnimating }: Activity): number {
   if (timers > 0) return TIMER_MS;
   return changes > 0 || animationFrames > 0 || isAnimating ? QUIET_MS : 0;
 }

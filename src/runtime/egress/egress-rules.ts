@@ -27,10 +27,7 @@ export function endpointOf(url: URL): Endpoint {
 }
 
 /** Why the session's own lists refuse a host; undefined if they do not. */
-export function domainRefusalOf(
-  host: string,
-  { allowDomains, denyDomains }: Omit<EgressRules, 'policy'>,
-): string | undefined {
+function domainRefusalOf(host: string, { allowDomains, denyDomains }: Omit<EgressRules, 'policy'>): string | undefined {
   if (denyDomains && isCoveredBy(host, denyDomains)) {
     return `${host} is in this session's denyDomains. Start a session without it there to reach it.`;
   }

@@ -46,7 +46,7 @@ export async function credentialOf(
 }
 
 /** SameSite does not tell ports or subdomains apart, so the request's origin is checked too. */
-export function requireOwnOrigin(c: Context, url: string): void {
+function requireOwnOrigin(c: Context, url: string): void {
   const origin = c.req.header('origin');
   const isRead = ['GET', 'HEAD'].includes(c.req.method);
   const isOwn = origin

@@ -23,7 +23,7 @@ interface Props {
   onMode(mode: Mode): void;
 }
 
-export function NoModel(): VNode {
+function NoModel(): VNode {
   const { server, account } = useVisitor();
   return (
     <Notice>

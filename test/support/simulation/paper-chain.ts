@@ -1,6 +1,6 @@
 import { AgentComputerError } from '../../../src/protocol/errors.ts';
 
-export const NETWORK = 'paper:1';
+const NETWORK = 'paper:1';
 
 /** A chain in memory, with x402's guarantee that an authorization moves money at most once, and every fault besides. */
 export class PaperChain {

@@ -61,7 +61,7 @@ async function find(act: Act, { ref, target }: Pointer): Promise<{ control: Cont
 }
 
 /** Where a pointer points, once what it names has been scrolled into view. */
-export async function aim(act: Act, pointer: Pointer): Promise<Aim> {
+async function aim(act: Act, pointer: Pointer): Promise<Aim> {
   const { screen, guest, observer, step } = act;
   const { x, y } = pointer;
   if (x !== undefined && y !== undefined) {

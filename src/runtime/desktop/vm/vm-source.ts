@@ -24,7 +24,7 @@ export interface VmOptions {
   maxTasks: number;
 }
 
-export function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accelerator' | 'memoryMb'>): string[] {
+function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accelerator' | 'memoryMb'>): string[] {
   const options = [
     '-nodefaults -no-user-config -no-reboot -display none -serial stdio',
     '-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny',
