@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Ajv, Options } from 'ajv';
+import { isDeeperThan } from '../guard/json-depth.ts';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
-import { isDeeperThan } from './json.ts';
 import { onSideThread } from './side-thread.ts';
 import { clip } from './text.ts';
 

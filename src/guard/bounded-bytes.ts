@@ -15,7 +15,11 @@ export async function* boundedChunks(
 }
 
 /** A whole body or file, under the same limit. */
-export async function boundedBytes(chunks: Chunks, maxBytes: number, tooLarge: () => Error): Promise<Buffer> {
+export async function boundedBytes(
+  chunks: Chunks,
+  maxBytes: number,
+  tooLarge: () => Error,
+): Promise<Buffer<ArrayBuffer>> {
   const held: Uint8Array[] = [];
   for await (const chunk of boundedChunks(chunks, maxBytes, tooLarge)) held.push(chunk);
   return Buffer.concat(held);

@@ -21,6 +21,10 @@ const pointer = {
 const PointerFields = z.strictObject(pointer);
 export type Pointer = z.infer<typeof PointerFields>;
 
+export function hasPointer({ ref, target, x }: Pointer): boolean {
+  return ref !== undefined || target !== undefined || x !== undefined;
+}
+
 function waysToPoint({ ref, target, x, y }: Pointer): number {
   if ((x === undefined) !== (y === undefined)) return Number.NaN;
   return [ref, target, x].filter((way) => way !== undefined).length;

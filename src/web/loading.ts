@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { get } from './api.ts';
 
 export interface Loaded<Value> {
   value?: Value;
@@ -49,6 +50,14 @@ export function usePaged<Row>(
     older: next && next !== cursors.at(-1) ? () => setPlace({ key, cursors: [...cursors, next] }) : undefined,
     newer: cursors.length > 0 ? () => setPlace({ key, cursors: cursors.slice(0, -1) }) : undefined,
   };
+}
+
+/** The pages of a route whose answer has its rows in `field`. */
+export function useList<Row>(path: string, field: string, limit: number): Paged<Row> {
+  return usePaged(async (cursor) => {
+    const page = await get<Record<string, Row[]> & { next?: string }>(path, { cursor, limit });
+    return { rows: page[field] ?? [], next: page.next };
+  });
 }
 
 export interface Attempt {

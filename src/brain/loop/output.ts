@@ -1,4 +1,5 @@
-import { isDeeperThan, mapStrings, parseJson } from '../json.ts';
+import { isDeeperThan } from '../../guard/json-depth.ts';
+import { mapStrings, parseJson } from '../json.ts';
 import type { OutputCheck, OutputSchema } from '../output-schema.ts';
 import { storable } from '../text.ts';
 

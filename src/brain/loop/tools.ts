@@ -1,10 +1,11 @@
 import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { z } from 'zod';
+import { isDeeperThan } from '../../guard/json-depth.ts';
 import { Action } from '../../protocol/action.ts';
 import type { Tier } from '../../protocol/computer-settings.ts';
 import { FileName, invalidInput } from '../../protocol/fields.ts';
 import { ObservationQuery } from '../../protocol/observation.ts';
-import { isDeeperThan, isRecord, parseJson } from '../json.ts';
+import { isRecord, parseJson } from '../json.ts';
 import { clip } from '../text.ts';
 
 const MAX_INPUT_DEPTH = 32;

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
+import { isDeeperThan } from '../../guard/json-depth.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
-import { isDeeperThan } from '../json.ts';
 import { clip } from '../text.ts';
 
 const MAX_CHARS = 256_000;

@@ -1,11 +1,11 @@
-import type { ActionOf } from '../../protocol/action.ts';
+import { type ActionOf, hasPointer } from '../../protocol/action.ts';
 import { failure } from '../browser/interruption.ts';
 import type { FileChooser } from '../browser/tab.ts';
 import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { clip, comparable } from '../observation/wording.ts';
 import { type Act, ask, askIfThere, watch } from './act.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
-import { askAbout, hasPointer, obstructed, pointOn, reachField, type Subject, subjectOf } from './pointing.ts';
+import { askAbout, obstructed, pointOn, reachField, type Subject, subjectOf } from './pointing.ts';
 import { reaction } from './settling.ts';
 
 const CHOOSER_WAIT_MS = 1500;

@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import type { ActionOf } from '../../protocol/action.ts';
+import { type ActionOf, hasPointer } from '../../protocol/action.ts';
 import { systemClock } from '../../protocol/clock.ts';
 import type { Button } from '../browser/input.ts';
 import { failure } from '../browser/interruption.ts';
@@ -9,7 +9,6 @@ import { type Act, ask, askIfThere, watch } from './act.ts';
 import {
   askAbout,
   checkIsStill,
-  hasPointer,
   locate,
   locateUnchecked,
   obstructed,

@@ -31,10 +31,6 @@ export interface Subject {
   shown?: ViewElement;
 }
 
-export function hasPointer({ ref, target, x }: Pointer): boolean {
-  return ref !== undefined || target !== undefined || x !== undefined;
-}
-
 /** Finds an action's element, and puts its durable target in the log. */
 export async function subjectOf(act: Act, action: Pointer, find = locate): Promise<Subject> {
   const subject = await find(act, action);

@@ -1,4 +1,4 @@
-import type { ActionOf } from '../../protocol/action.ts';
+import { type ActionOf, hasPointer } from '../../protocol/action.ts';
 import type { AgentComputerError } from '../../protocol/errors.ts';
 import { MIN_HIDDEN_CHARS } from '../browser/focus.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
@@ -10,7 +10,7 @@ import { ignore } from '../waiting.ts';
 import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
 import { choose } from './choosing.ts';
 import { clickOn } from './mouse-actions.ts';
-import { askAbout, hasPointer, obstructed, reachField, type Subject, subjectOf } from './pointing.ts';
+import { askAbout, obstructed, reachField, type Subject, subjectOf } from './pointing.ts';
 
 /** Text up to this length is typed key by key, for pages that listen to keys. Longer text is inserted in pieces. */
 const KEYED_CHARS = 200;

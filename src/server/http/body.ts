@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import { boundedBytes, boundedChunks } from '../../guard/bounded-bytes.ts';
+import { isDeeperThan } from '../../guard/json-depth.ts';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
@@ -30,11 +31,6 @@ export function parseJson(text: string): unknown {
   }
   if (isDeeperThan(value, MAX_DEPTH)) throw invalidBody(`is nested more than ${MAX_DEPTH} levels deep`);
   return value;
-}
-
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => isDeeperThan(child, levels - 1));
 }
 
 /** A declared length over the limit is refused before any is read. */

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import type { DiaryEntry } from '../../protocol/proofs.ts';
-import { get } from '../api.ts';
 import { when } from '../format.ts';
-import { type Paged, usePaged } from '../loading.ts';
+import { type Paged, useList } from '../loading.ts';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Pager } from '../ui/states.tsx';
 
@@ -14,14 +13,8 @@ interface Feedback {
   createdAt: string;
 }
 
+const PAGE_ROWS = 8;
 const PAYLOAD_CHARS = 300;
-
-function useList<Row>(path: string, field: string): Paged<Row> {
-  return usePaged(async (cursor) => {
-    const page = await get<Record<string, Row[]> & { next?: string }>(path, { limit: 8, cursor });
-    return { rows: page[field] ?? [], next: page.next };
-  });
-}
 
 function Rows<Row>({ paged, empty, row }: { paged: Paged<Row>; empty: VNode; row(row: Row): VNode }): VNode {
   return (
@@ -46,7 +39,7 @@ export function FeedbackCard({ agentId }: { agentId: string }): VNode {
   return (
     <Card title="Feedback" hint="Each is tied to one receipt.">
       <Rows
-        paged={useList(`/api/agents/${agentId}/feedback`, 'feedback')}
+        paged={useList(`/api/agents/${agentId}/feedback`, 'feedback', PAGE_ROWS)}
         row={row}
         empty={<Empty title="No feedback yet" />}
       />
@@ -67,7 +60,7 @@ export function DiaryCard({ agentId }: { agentId: string }): VNode {
   return (
     <Card title="Diary" hint="Signed by the agent's key. It holds the hashes of receipts, never tasks.">
       <Rows
-        paged={useList(`/api/agents/${agentId}/diary`, 'entries')}
+        paged={useList(`/api/agents/${agentId}/diary`, 'entries', PAGE_ROWS)}
         row={row}
         empty={<Empty title="Nothing written yet" />}
       />

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { Ban, OverseenSession, Report } from '../../protocol/abuse.ts';
-import { get, send } from '../api.ts';
+import { send } from '../api.ts';
 import { when } from '../format.ts';
-import { type Paged, useAttempt, usePaged } from '../loading.ts';
+import { type Paged, useAttempt, useList } from '../loading.ts';
 import { DangerButton } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Pager, Problem } from '../ui/states.tsx';
@@ -10,13 +10,6 @@ import { BansCard } from './bans-card.tsx';
 import { Overseen } from './overseen-session.tsx';
 
 const PAGE_ROWS = 20;
-
-function useList<Row>(path: string, field: string): Paged<Row> {
-  return usePaged(async (cursor) => {
-    const page = await get<Record<string, Row[]> & { next?: string }>(path, { cursor, limit: PAGE_ROWS });
-    return { rows: page[field] ?? [], next: page.next };
-  });
-}
 
 function ReportsCard({ reports, onChange }: { reports: Paged<Report>; onChange(): void }): VNode {
   const attempt = useAttempt();
@@ -72,9 +65,9 @@ function OpenSessionsCard({ sessions, onChange }: { sessions: Paged<OverseenSess
 }
 
 export function OperatorTab(): VNode {
-  const reports = useList<Report>('/api/reports', 'reports');
-  const sessions = useList<OverseenSession>('/api/open-sessions', 'sessions');
-  const bans = useList<Ban>('/api/bans', 'bans');
+  const reports = useList<Report>('/api/reports', 'reports', PAGE_ROWS);
+  const sessions = useList<OverseenSession>('/api/open-sessions', 'sessions', PAGE_ROWS);
+  const bans = useList<Ban>('/api/bans', 'bans', PAGE_ROWS);
   function reload(): void {
     for (const list of [reports, sessions, bans]) list.reload();
   }

@@ -1,4 +1,4 @@
-import type { ActionOf, Pointer } from '../../../protocol/action.ts';
+import { type ActionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
 import { isStill } from '../../observation/refs.ts';
 import { shownName } from '../../observation/rows.ts';
@@ -22,10 +22,6 @@ export interface Aim {
   control?: Control;
   /** The pointer with a target in place of a ref. */
   durable: Pointer;
-}
-
-export function hasPointer({ ref, target, x }: Pointer): boolean {
-  return ref !== undefined || target !== undefined || x !== undefined;
 }
 
 function labelOf({ scrub }: Act, control: Control): string {

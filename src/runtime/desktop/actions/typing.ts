@@ -1,11 +1,11 @@
-import type { ActionOf } from '../../../protocol/action.ts';
+import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import { PASSWORD_PLACEHOLDER } from '../../actions/typing.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';
 import { type Act, give, settle } from './act.ts';
 import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
-import { aimAction, BUTTONS, clicks, hasPointer, moveTo } from './pointing.ts';
+import { aimAction, BUTTONS, clicks, moveTo } from './pointing.ts';
 
 const MAX_KEYED_CHARS = 500;
 /** A takeover waits for at most this many keys. */
