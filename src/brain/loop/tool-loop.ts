@@ -8,14 +8,13 @@ import { clip, counted } from '../text.ts';
 import type { Verdict, Work } from '../work.ts';
 import { Conversation } from './conversation.ts';
 import { describeExtraTool } from './extra-tools.ts';
-import { readOutput } from './output.ts';
+import { judgeFinish, type RunState } from './finish.ts';
 import { pageText, systemPrompt, untrusted } from './prompt.ts';
 import { StallWatch } from './stall-watch.ts';
-import { type CallOf, describeTools } from './tools.ts';
-import { type Deed, type ExtraCalls, isRefusal, playTurn, type Turn } from './turn.ts';
+import { describeTools } from './tools.ts';
+import { type ExtraCalls, isRefusal, playTurn, type Turn } from './turn.ts';
 
 const MAX_REPLY_TOKENS = 8192;
-const MAX_OUTPUT_ATTEMPTS = 3;
 
 export interface LoopSettings {
   client: ModelClient;
@@ -33,14 +32,6 @@ export interface LoopSettings {
 interface Additions extends Pick<ExtraCalls, 'play'> {
   extensions: Extension[];
   looksFirst: boolean;
-}
-
-/** What one run has found out so far. */
-interface RunState {
-  actions: Set<Deed>;
-  badOutputs: number;
-  /** The last action's refusal, until another action works. */
-  refusal?: { message: string; queried: boolean };
 }
 
 export type LoopEnd = Verdict & Pick<RunState, 'actions'>;
@@ -116,7 +107,7 @@ export class ToolLoop {
       }
 
       const turn = await this.#play(reply, work, state);
-      const verdict = await this.#judgeFinish(turn, work, state);
+      const verdict = await this.#verdictOf(turn, work, state);
       if (verdict) return verdict;
       await this.#answer(turn, reply, work);
 
@@ -198,34 +189,20 @@ export class ToolLoop {
   }
 
   /** The verdict, if the model finished and may. Otherwise its call is answered with the reason. */
-  async #judgeFinish({ finish, handedOver, actions }: Turn, work: Work, state: RunState): Promise<Verdict | undefined> {
+  async #verdictOf({ finish, handedOver, actions }: Turn, work: Work, state: RunState): Promise<Verdict | undefined> {
     if (handedOver !== undefined) return { status: 'succeeded', summary: clip(handedOver, 8000) };
     if (!finish) return undefined;
-    const judged = await this.#judge(finish.call, actions.length, work, state);
+    const { outputSchema } = this.#settings;
+    const judged = await judgeFinish(finish.call, {
+      state,
+      actedThisTurn: actions.length > 0,
+      outputSchema,
+      signal: work.signal,
+    });
     if (typeof judged !== 'string') return judged;
     finish.result.text = `Not finished: ${judged}`;
     this.#conversation.record(finish.result.text);
     return undefined;
-  }
-
-  async #judge(call: CallOf<'finish'>, actions: number, work: Work, state: RunState): Promise<Verdict | string> {
-    const summary = clip(call.summary, 8000);
-    const succeeded = call.status === 'succeeded';
-    if (succeeded && actions > 0) return 'you had not yet seen what your actions did. Check the page, then finish.';
-    if (succeeded && state.refusal && !state.refusal.queried) {
-      state.refusal.queried = true;
-      return 'your last action failed. Put that right, or finish as failed. If the task is done all the same, finish again.';
-    }
-
-    const checked = await readOutput(call.output, this.#settings.outputSchema, work.signal);
-    if (!succeeded) return { status: 'failed', summary, ...('output' in checked ? checked : {}) };
-    if ('problem' in checked) {
-      const problem = clip(checked.problem, 1000);
-      if (++state.badOutputs < MAX_OUTPUT_ATTEMPTS) return `${problem}. Correct it and finish again.`;
-      return { status: 'failed', summary: `The model's output does not match outputSchema: ${problem}.` };
-    }
-    const caveat = state.refusal ? ` (Its last action failed: ${clip(state.refusal.message, 300)})` : '';
-    return { status: 'succeeded', summary: summary + caveat, output: checked.output };
   }
 
   /** Tells the model what came of its reply. */
