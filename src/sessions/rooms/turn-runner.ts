@@ -119,7 +119,9 @@ export class TurnRunner {
     const takers = to.filter(({ outside }) => !outside).map(({ agentId }) => agentId);
     const handOffs = (this.#handOffs.get(originSeq) ?? 0) + takers.length;
     if (handOffs > settings.maxHandOffs) {
-      const message = `One request allows ${settings.maxHandOffs} hand-offs, so this was not said. Do the rest yourself, or finish and say what is left.`;
+      const message =
+        `One request allows ${settings.maxHandOffs} hand-offs, so this was not said. ` +
+        'Do the rest yourself, or finish and say what is left.';
       throw new AgentComputerError('conflict', message);
     }
     const addressed = to.map(({ agentId }) => agentId);
