@@ -8,10 +8,10 @@ import { scriptedBrain } from './support/scripted-brain.ts';
 
 const click = (ref = 'e1') => call('click', { ref });
 const never = () => new Promise(() => {});
-const refusing = (ref, code = 'action_failed') =>
+const refusing = (ref, code = 'action_failed', detail = undefined) =>
   paperDriver({
     onAct(action) {
-      if (action.ref === ref) throw new AgentComputerError(code, 'The button is covered by "Cookies".');
+      if (action.ref === ref) throw new AgentComputerError(code, 'The button is covered by "Cookies".', { detail });
     },
   });
 
@@ -246,12 +246,20 @@ describe('people', () => {
     const { run, driver, requests } = await scriptedBrain(
       [together(click('e1'), click('e2'), click('e3')), finish('Ok.')],
       {
-        driver: refusing('e2', 'control_held'),
+        driver: refusing('e2', 'control_held', { holder: { kind: 'person', id: 'per_1' } }),
       },
     );
     expect((await run()).summary).toBe('Ok.');
     expect(driver.acted).toEqual([{ type: 'click', ref: 'e1' }]);
     expect(requests[1].news).toContain('a person took over');
+  });
+
+  it('speaks of no person when it had to yield to another agent', async () => {
+    const driver = refusing('e1', 'control_held', { holder: { kind: 'agent', id: 'agt_2' } });
+    const { run, requests } = await scriptedBrain([together(click('e1'), click('e2')), finish('Ok.')], { driver });
+    await run();
+    expect(requests[1].news).toContain('someone else had control');
+    expect(requests[1].news).not.toContain('person');
   });
 
   it('runs no call that was planned before a person was asked', async () => {

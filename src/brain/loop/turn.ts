@@ -1,5 +1,6 @@
 import type { LanguageModelV3ToolCall } from '@ai-sdk/provider';
 import type { Picture } from '../../protocol/computer.ts';
+import type { Actor } from '../../protocol/control.ts';
 import { type AgentComputerError, hasCode } from '../../protocol/errors.ts';
 import type { Observation } from '../../protocol/observation.ts';
 import type { ExtraTool, ToolContext } from '../extension.ts';
@@ -81,7 +82,8 @@ export async function playTurn(calls: LanguageModelV3ToolCall[], context: TurnCo
 }
 
 function obstacleTo(turn: Turn, index: number): string | undefined {
-  if (turn.preempted || turn.helped) return 'a person took over, so look at the page first';
+  if (turn.preempted) return 'control changed hands, so look at the page first';
+  if (turn.helped) return 'a person took over, so look at the page first';
   if (turn.failure) return 'an earlier call failed';
   if (turn.finish || turn.handedOver !== undefined) return 'it came after finish';
   return index >= MAX_CALLS ? `a turn has at most ${MAX_CALLS} calls` : undefined;
@@ -162,11 +164,17 @@ function noteFailure(error: unknown, type: Deed, result: ToolResult, turn: Turn)
     turn.preempted = true;
     if (wasDelivered(error)) turn.actions.push(type);
     const state = wasDelivered(error) ? 'Done, then' : 'Interrupted:';
-    result.text = `${state} a person took over, and has now handed back. Check what is still to do.`;
+    result.text = `${state} ${interruptionOf(error)}. Check what is still to do.`;
   } else if (isRefusal(error)) {
     turn.failure = error.message;
     turn.refused = !wasDelivered(error);
     if (!turn.refused) turn.actions.push(type);
     result.text = `${turn.refused ? 'Failed: ' : ''}${clip(error.message, 1000)}`;
   } else throw error;
+}
+
+/** In a room, the computer may also have gone to another member. */
+function interruptionOf({ detail }: AgentComputerError): string {
+  const isPerson = (detail?.holder as Actor | undefined)?.kind === 'person';
+  return isPerson ? 'a person took over, and has now handed back' : 'someone else had control for a while';
 }

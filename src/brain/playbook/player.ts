@@ -133,7 +133,7 @@ export class Player {
         const delivered = wasDelivered(error);
         if (delivered) return undefined;
         if (delivered === undefined && !isSafeToRepeat(action)) {
-          const problem = 'a person took over during it. It may already have been done, so it was not repeated';
+          const problem = 'control changed hands during it. It may already have been done, so it was not repeated';
           return { problem, repairable: false };
         }
       }
