@@ -153,6 +153,18 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
     expect([await sessionsOf(room), await room.files()]).toMatchObject([[], [{ name: 'a.txt' }]]);
   });
 
+  test('the room says when a mistyped mention has sent a message to the lead', async () => {
+    const room = await open();
+    for (const text of ['Write to bob@example.com @ noon', '@Bob, hello', '@Bbo, hello']) await room.ask(text);
+    const { messages } = await room.messages();
+    expect(messages.filter(({ from }) => !from)).toHaveLength(1);
+    expect(messages.slice(-3)).toMatchObject([
+      { text: '@Bbo, hello', to: [ada] },
+      { from: null, text: expect.stringContaining('went to the lead, Ada') },
+      { from: { name: 'Ada' }, outcome: 'succeeded' },
+    ]);
+  });
+
   test('the SDK, CDP, MCP and a member share one queue, which a takeover pauses and then resumes in order', async () => {
     const room = await openPad({ leaseTtlS: 600 });
     const first = await room.lease();

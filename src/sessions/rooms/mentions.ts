@@ -1,6 +1,8 @@
 import type { Member } from '../../protocol/room.ts';
 
 const WORD = /[\p{L}\p{N}_]/u;
+/** One in a mail address or a URL is no mention. */
+const AT_SIGN = /(?<![\p{L}\p{N}_/])@/gu;
 
 const folded = (text: string): string => text.normalize().toLowerCase();
 
@@ -11,7 +13,7 @@ export function mentionsIn(text: string, members: Member[]): Member[] {
     .flatMap((member) => [member.name, member.agentId].map((handle) => ({ member, handle: folded(handle) })))
     .sort((one, other) => other.handle.length - one.handle.length);
   const found = new Set<Member>();
-  for (const { index } of plain.matchAll(/(?<![\p{L}\p{N}_/])@/gu)) {
+  for (const { index } of plain.matchAll(AT_SIGN)) {
     const start = index + 1;
     const isHere = (handle: string): boolean =>
       plain.startsWith(handle, start) && !WORD.test(plain[start + handle.length] ?? '');
@@ -19,6 +21,11 @@ export function mentionsIn(text: string, members: Member[]): Member[] {
     if (named) found.add(named.member);
   }
   return [...found];
+}
+
+/** Whether a text seems to mention someone, member or not. */
+export function hasMention(text: string): boolean {
+  return [...text.matchAll(AT_SIGN)].some(({ index }) => WORD.test(text[index + 1] ?? ''));
 }
 
 export function isSameName(one: string, other: string): boolean {

@@ -12,11 +12,12 @@ import type {
   RoomMessage,
   RoomSettings,
 } from '../../protocol/room.ts';
+import { ignore } from '../../runtime/waiting.ts';
 import type { Ending } from '../ending.ts';
 import { Conversation } from './conversation.ts';
 import { Leases } from './leases.ts';
 import { admitMember, requireMember } from './membership.ts';
-import { mentionsIn } from './mentions.ts';
+import { hasMention, mentionsIn } from './mentions.ts';
 import { membersOf, type RoomRecord, settingsOf } from './records.ts';
 import { RoomComputer, type RoomDependencies } from './room-computer.ts';
 import { TurnRunner } from './turn-runner.ts';
@@ -100,6 +101,8 @@ export class OpenRoom {
       if (takers.length > 0) this.#deps.models.choose(this.settings.model);
       const draft = { from, to: addressed.map(({ agentId }) => agentId), text: this.computer.vault.scrub(text) };
       const message = await this.conversation.post(draft, takers);
+      const isAstray = !to && named.length === 0 && hasMention(text);
+      if (isAstray && addressed[0]) await this.#noteUnknownName(addressed[0]);
       this.runner.wake();
       return message;
     });
@@ -151,6 +154,12 @@ export class OpenRoom {
       this.signal.throwIfAborted();
       return work(await this.members()).finally(() => this.bell.ring());
     });
+  }
+
+  /** The message is stored already, so a room with no space for this must not fail its sender. */
+  async #noteUnknownName(lead: Member): Promise<void> {
+    const text = `No member has the name that was mentioned, so the message went to the lead, ${lead.name}.`;
+    await this.conversation.post({ from: null, to: [], text }, []).catch(ignore);
   }
 
   async #save(changes: Partial<Pick<RoomRecord, 'name' | 'leadId'>>): Promise<void> {
