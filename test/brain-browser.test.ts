@@ -166,7 +166,7 @@ describe.skipIf(noChromium)('a brain in a real browser', () => {
     };
     const { run, requests } = await scriptedBrain([slow, finish('Left.')], { driver });
     await run();
-    expect(requests[1].news).toContain('a person took over');
+    expect(requests[1].news).toContain('someone else had control');
     expect((await driver.observe()).title).not.toBe('Paid');
   });
 
