@@ -21,6 +21,18 @@ test('half a surrogate pair is replaced, and nothing else', () => {
 });
 
 describe.each(engines)('the event log on %s', (engine) => {
+  test.each([['gone to another node', { nodeId: 'another' }], ['ended', { endedAt: new Date() }]])('takes no event once its session has %s', async (_, change) => {
+    const db = await databaseWithSession(engine);
+    await db.updateTable('sessions').set({ nodeId: 'mine' }).execute();
+    const log = new EventLog(db, 's', undefined, 'mine');
+    log.append(note('kept'));
+    await log.flush();
+    await db.updateTable('sessions').set(change).execute();
+    log.append(note('too late'));
+    await expect(log.seal()).rejects.toThrow(/has ended, or another node/);
+    expect((await readEvents(db, 's')).map(parseEvent)).toMatchObject([{ message: 'kept' }]);
+  });
+
   test('followers get every later event once and in order, wherever and whenever they join', async () => {
     const { log } = await newLog(engine);
     const follow = async (after) => {

@@ -25,6 +25,7 @@ import { Sessions } from '../sessions/sessions.ts';
 import { openDatabase } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
 import { migrateUp } from '../store/migrator.ts';
+import { vacuumPglite } from '../store/pglite-vacuum.ts';
 import { createApp } from './app.ts';
 import { notaryOf, registryOf } from './chain-services.ts';
 import { behindNodeSecret } from './cluster/node-gate.ts';
@@ -140,6 +141,7 @@ export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logg
     nonces: () => sweepNonces(db),
     origins: () => sweepOrigins(db),
     fees: () => commerce.countFees(ownerId),
+    ...(location.kind === 'pglite' && { vacuum: () => vacuumPglite(db) }),
     ...cluster?.chores,
   };
   const own = computers ? [() => rooms.upkeep()] : [];

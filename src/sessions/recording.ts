@@ -54,6 +54,7 @@ export async function sweepRecordings({ db, clock, media }: Dependencies): Promi
     .select('id')
     .where('recording', '=', 'kept')
     .where('endedAt', '<=', new Date(clock.now() - media.recordingMs))
+    .orderBy('endedAt')
     .limit(SWEEP_BATCH)
     .execute();
   for (const { id } of expired) {

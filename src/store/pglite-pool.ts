@@ -1,12 +1,16 @@
 import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { PGlite, types } from '@electric-sql/pglite';
+import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
 
 /** Lends PGlite's one connection to one borrower at a time, and makes its answers look like those of `pg`. */
 export async function openPglitePool(folder: string): Promise<PostgresPool> {
   if (!existsSync(folder)) await createCluster(folder);
-  const pglite = await PGlite.create(folder, { parsers: { [types.INT8]: (text: string) => text } });
+  const pglite = await PGlite.create(folder, {
+    extensions: { pg_trgm },
+    parsers: { [types.INT8]: (text: string) => text },
+  });
   let lastLoan = Promise.resolve();
 
   async function query(sql: string, parameters: readonly unknown[]): Promise<unknown> {

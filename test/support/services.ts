@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { S3mini } from 's3mini';
+import { fetch } from 'undici';
 import { afterAll } from 'vitest';
 import { freePort } from './loopback.ts';
 import { skipWithout } from './programs.ts';
@@ -100,9 +101,10 @@ export async function startS3() {
     endpoint: `${endpoint}/${bucket}`,
     region: 'us-east-1',
     requestAbortTimeout: 5000,
+    fetch,
   });
   const args = ['server', ...Object.entries(settings).map(([name, value]) => `-${name}=${value}`)];
-  // It answers before it can store anything, and may refuse a bucket that it has just made.
+  // It answers before it can store anything.
   await launch('weed', args, async () => {
     await client.createBucket();
     await client.putObject('probe', 'x');
