@@ -42,14 +42,20 @@ describe.skipIf(noBrowser)('running one process', () => {
     );
     expect(String(body)).not.toContain(session.id);
 
-    const lines = () => server.logs().split('\n').filter((line) => line.includes(session.id));
-    await expect.poll(() => lines().map((line) => JSON.parse(line))).toEqual(
-      expect.arrayContaining([
-        expect.objectContaining({ msg: 'session live', sessionId: session.id }),
-        expect.objectContaining({ msg: 'request', sessionId: session.id, route: '/api/sessions/:id', status: 200 }),
-        expect.objectContaining({ msg: 'session ended', sessionId: session.id, endReason: 'stopped' }),
-      ]),
-    );
+    const lines = () =>
+      server
+        .logs()
+        .split('\n')
+        .filter((line) => line.includes(session.id));
+    await expect
+      .poll(() => lines().map((line) => JSON.parse(line)))
+      .toEqual(
+        expect.arrayContaining([
+          expect.objectContaining({ msg: 'session live', sessionId: session.id }),
+          expect.objectContaining({ msg: 'request', sessionId: session.id, route: '/api/sessions/:id', status: 200 }),
+          expect.objectContaining({ msg: 'session ended', sessionId: session.id, endReason: 'stopped' }),
+        ]),
+      );
     expect(server.logs()).not.toContain(session.watchToken);
   });
 

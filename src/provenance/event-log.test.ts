@@ -21,7 +21,10 @@ test('half a surrogate pair is replaced, and nothing else', () => {
 });
 
 describe.each(engines)('the event log on %s', (engine) => {
-  test.each([['gone to another node', { nodeId: 'another' }], ['ended', { endedAt: new Date() }]])('takes no event once its session has %s', async (_, change) => {
+  test.each([
+    ['gone to another node', { nodeId: 'another' }],
+    ['ended', { endedAt: new Date() }],
+  ])('takes no event once its session has %s', async (_, change) => {
     const db = await databaseWithSession(engine);
     await db.updateTable('sessions').set({ nodeId: 'mine' }).execute();
     const log = new EventLog(db, 's', undefined, 'mine');

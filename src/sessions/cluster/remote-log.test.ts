@@ -10,13 +10,19 @@ const END = { kind: 'lifecycle', status: 'completed', endReason: 'stopped' };
 
 test('followers get every event once and in order, whatever Redis loses, repeats or delays', async () => {
   const db = await databaseWithSession('pglite');
+  const row = await db.selectFrom('sessions').selectAll().executeTakeFirst();
+  let runs = 0;
   const Step = fc.record({
     fate: fc.constantFrom('sent', 'lost', 'twice', 'late'),
     joinsAfter: fc.option(fc.nat(20)),
   });
   const holds = fc.asyncProperty(fc.array(Step, { minLength: 1, maxLength: 20 }), async (steps) => {
-    await db.deleteFrom('events').execute();
-    const log = new RemoteLog(db, 's', () => {});
+    const sessionId = `s${++runs}`;
+    await db
+      .insertInto('sessions')
+      .values({ ...row, id: sessionId })
+      .execute();
+    const log = new RemoteLog(db, sessionId, () => {});
     const hear = (event) => log.hear(decodeRelayed(encodeRelayed({ kind: 'event', event })).event);
     async function follow(after) {
       const seen = [];
@@ -26,7 +32,10 @@ test('followers get every event once and in order, whatever Redis loses, repeats
     const [stored, late, followers] = [[], [], [follow(0)]];
     for (const { fate, joinsAfter } of steps) {
       const event = stampEvent(stored.length + 1 === steps.length ? END : NOTE, stored.length + 1, 0);
-      await db.insertInto('events').values({ sessionId: 's', ...event }).execute();
+      await db
+        .insertInto('events')
+        .values({ sessionId, ...event })
+        .execute();
       stored.push(event);
       for (const each of { sent: [event, ...late.splice(0)], twice: [event, event] }[fate] ?? []) hear(each);
       if (fate === 'late') late.push(event);
