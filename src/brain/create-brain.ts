@@ -4,6 +4,7 @@ import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { FileEntry } from '../protocol/file.ts';
 import type { Params, PlaybookSource } from '../protocol/hire.ts';
 import type { Result } from '../protocol/result.ts';
+import { untilAborted } from '../protocol/waiting.ts';
 import type { Brain, Run } from './brain.ts';
 import type { Engine } from './engines/engine.ts';
 import { EngineLoop } from './engines/engine-loop.ts';
@@ -20,7 +21,7 @@ import { extractedOutput, Player } from './playbook/player.ts';
 import { clip, counted } from './text.ts';
 import type { TarsVersion } from './ui-tars/steps.ts';
 import { TarsLoop } from './ui-tars/tars-loop.ts';
-import { type Progress, startWork, untilAborted, type Verdict, type Work } from './work.ts';
+import { type Progress, startWork, type Verdict, type Work } from './work.ts';
 
 const DEFAULT_MAX_STEPS = 50;
 const DEFAULT_STEP_TIMEOUT_MS = 120_000;

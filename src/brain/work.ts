@@ -52,13 +52,3 @@ export function startWork({ driver, report = () => {}, signal }: Run, progress: 
 export function wasDelivered({ detail }: AgentComputerError): boolean | undefined {
   return typeof detail?.delivered === 'boolean' ? detail.delivered : undefined;
 }
-
-/** Rejects as soon as the signal aborts, even if the promise pays it no heed. */
-export function untilAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort, { once: true });
-    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}

@@ -3,6 +3,7 @@ import type { Sealer } from '../guard/sealer.ts';
 import { type Clock, systemClock } from '../protocol/clock.ts';
 import { type Logger, silentLogger } from '../protocol/logger.ts';
 import type { LedgerReport, WalletView } from '../protocol/money.ts';
+import { Turns } from '../protocol/turns.ts';
 import type { Usage } from '../protocol/usage.ts';
 import type { Database } from '../store/database.ts';
 import type { Exclusive } from '../store/locks.ts';
@@ -17,7 +18,6 @@ import { fundOnce, pour } from './local/faucet.ts';
 import type { LocalChain } from './local/local-chain.ts';
 import { openLocalEvm } from './local/local-evm.ts';
 import { checkListing } from './offers.ts';
-import { Turns } from './turns.ts';
 import { countFees, readUsage } from './usage.ts';
 import { managedWallets, type Wallets } from './wallets.ts';
 

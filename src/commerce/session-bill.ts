@@ -1,6 +1,7 @@
 import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Offer } from '../protocol/money.ts';
+import { Turns } from '../protocol/turns.ts';
 import { toDecimal } from './amounts.ts';
 import type { Bill, MinuteOutcome } from './billing.ts';
 import { type Books, chainOf } from './books.ts';
@@ -11,7 +12,6 @@ import { holdPayment, paymentUsed } from './ledger/payments.ts';
 import { type BillRow, type Draft, isPaid, lockOpenBill, type PaidBill, paymentsOf } from './ledger/rows.ts';
 import { checkSessionCaps } from './ledger/spend-caps.ts';
 import { resolvePayment, sendPayment } from './settlement.ts';
-import { Turns } from './turns.ts';
 import { signFromWallet } from './wallet-keys.ts';
 
 export type PaymentEvent = EventBody<'payment'>;

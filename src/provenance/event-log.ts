@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { Bell } from '../protocol/bell.ts';
 import { systemClock } from '../protocol/clock.ts';
 import type { EventBody, SessionEvent } from '../protocol/event.ts';
+import { ignore } from '../protocol/waiting.ts';
 import type { Database } from '../store/database.ts';
 import { canonicalJson } from '../verify/canonical-json.ts';
 
@@ -152,5 +153,3 @@ export class EventLog {
     }
   }
 }
-
-function ignore(): void {}

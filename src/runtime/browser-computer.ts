@@ -7,6 +7,7 @@ import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Files } from '../protocol/file.ts';
 import type { Logger } from '../protocol/logger.ts';
 import type { StorageState } from '../protocol/storage-state.ts';
+import { ignore, within } from '../protocol/waiting.ts';
 import { DEFAULT_VIEWPORT } from './browser/chromium-flags.ts';
 import { Input } from './browser/input.ts';
 import { loadProblemOf } from './browser/load-problem.ts';
@@ -20,7 +21,6 @@ import { GatedControl } from './gate/gated-control.ts';
 import type { Launched } from './launcher.ts';
 import type { LimitWatch } from './limits/limit-watch.ts';
 import { Observer } from './observation/observer.ts';
-import { ignore, within } from './waiting.ts';
 
 const HEARTBEAT_MS = 5000;
 const MISSED_HEARTBEATS = 6;

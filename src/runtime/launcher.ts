@@ -1,6 +1,7 @@
 import type { Isolation } from '../protocol/computer-settings.ts';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Logger } from '../protocol/logger.ts';
+import { ignore, within } from '../protocol/waiting.ts';
 import { Browser } from './browser/browser.ts';
 import { chromiumFlags, PREFERENCES } from './browser/chromium-flags.ts';
 import { warmUp } from './browser/warm-up.ts';
@@ -12,7 +13,6 @@ import { removeFolder, type Scratch } from './jail/scratch.ts';
 import { isOpenToAll, type User, unprivilegedUser } from './jail/unprivileged-user.ts';
 import type { Footprint } from './limits/limit-watch.ts';
 import { ceilingOf, MB } from './limits/limits.ts';
-import { ignore, within } from './waiting.ts';
 
 const LAST_WORDS_MS = 500;
 

@@ -8,6 +8,7 @@ import { parseInput } from '../protocol/fields.ts';
 import type { Files } from '../protocol/file.ts';
 import { type Logger, silentLogger } from '../protocol/logger.ts';
 import { StorageState } from '../protocol/storage-state.ts';
+import { anySignal, ignore, within } from '../protocol/waiting.ts';
 import { importStorage } from './browser/storage.ts';
 import { assembleComputer } from './browser-computer.ts';
 import { Capacity, type Release, shuttingDown } from './capacity.ts';
@@ -20,7 +21,6 @@ import { LimitWatch } from './limits/limit-watch.ts';
 import { type LimitOptions, type Limits, limitsOf } from './limits/limits.ts';
 import { findPrograms, probeJail } from './programs.ts';
 import { openRemoteSource, type Remote, requireRemoteSupport } from './remote/remote-source.ts';
-import { anySignal, ignore, within } from './waiting.ts';
 import { WarmPool } from './warm-pool.ts';
 
 const PING_MS = 5000;

@@ -9,8 +9,8 @@ import { AgentComputerError, hasCode } from '../protocol/errors.ts';
 import { FileName, parseInput } from '../protocol/fields.ts';
 import { type FileContent, type FileEntry, type Files, MAX_FILE_BYTES } from '../protocol/file.ts';
 import type { Shelf } from '../protocol/shelf.ts';
+import { ignore } from '../protocol/waiting.ts';
 import { folderShelf } from './folder-shelf.ts';
-import { ignore } from './waiting.ts';
 
 export interface FileLimits {
   fileBytes: number;

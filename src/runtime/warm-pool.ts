@@ -1,5 +1,5 @@
+import { anySignal, ignore, within } from '../protocol/waiting.ts';
 import { shuttingDown } from './capacity.ts';
-import { anySignal, ignore, within } from './waiting.ts';
 
 /** A refill waits this long, so that it does not compete with the first page of the session that caused it. */
 const REFILL_DELAY_MS = 750;

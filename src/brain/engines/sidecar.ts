@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { AgentComputerError } from '../../protocol/errors.ts';
-import { untilAborted } from '../work.ts';
+import { untilAborted } from '../../protocol/waiting.ts';
 import type { Engine } from './engine.ts';
 import type { Assignment, Message, Reply } from './messages.ts';
 

@@ -8,8 +8,8 @@ import {
   type VerifyTypedDataActionParameters,
 } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
+import { Turns } from '../../protocol/turns.ts';
 import type { Exclusive } from '../../store/locks.ts';
-import { Turns } from '../turns.ts';
 import type { Facilitator } from './facilitator.ts';
 
 const CONFIRMATION_MS = 20_000;

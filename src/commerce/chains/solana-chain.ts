@@ -19,7 +19,7 @@ import {
 import type { PaymentPayload } from '@x402/core/types';
 import { ExactSvmScheme } from '@x402/svm/exact/client';
 import { AgentComputerError } from '../../protocol/errors.ts';
-import { Turns } from '../turns.ts';
+import { Turns } from '../../protocol/turns.ts';
 import type { Chain, Claim, Token } from './chain.ts';
 import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';

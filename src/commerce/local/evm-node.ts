@@ -1,6 +1,6 @@
 import type { Clock } from '../../protocol/clock.ts';
+import { Turns } from '../../protocol/turns.ts';
 import { type EvmNetwork, LOCAL_REGISTRIES } from '../chains/networks.ts';
-import { Turns } from '../turns.ts';
 import { startAnvil } from './anvil.ts';
 import { openJournal } from './journal.ts';
 import { RpcError, serveRpc } from './rpc-server.ts';

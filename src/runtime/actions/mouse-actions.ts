@@ -1,10 +1,10 @@
 import type { Protocol } from 'devtools-protocol';
 import { type ActionOf, hasPointer } from '../../protocol/action.ts';
 import { systemClock } from '../../protocol/clock.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Button } from '../browser/input.ts';
 import { failure } from '../browser/interruption.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
-import { ignore } from '../waiting.ts';
 import { type Act, ask, askIfThere, watch } from './act.ts';
 import {
   askAbout,

@@ -1,11 +1,11 @@
 import type { ActionOf } from '../../protocol/action.ts';
 import { systemClock } from '../../protocol/clock.ts';
+import { ignore, within } from '../../protocol/waiting.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
 import { loadProblemOf } from '../browser/load-problem.ts';
 import type { Tab } from '../browser/tab.ts';
 import { proseOf, seenPartOf, wordsOf } from '../observation/rows.ts';
 import { comparable } from '../observation/wording.ts';
-import { ignore, within } from '../waiting.ts';
 import { type Act, askIfThere } from './act.ts';
 import { webAddressOf } from './web-address.ts';
 

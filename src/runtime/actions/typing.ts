@@ -1,12 +1,12 @@
 import { type ActionOf, hasPointer } from '../../protocol/action.ts';
 import type { AgentComputerError } from '../../protocol/errors.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import { MIN_HIDDEN_CHARS } from '../browser/focus.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
 import { type Key, keyFor, parseChord } from '../browser/keys.ts';
 import type { PageDocument } from '../browser/page-document.ts';
 import type { Step } from '../gate/surface.ts';
 import type { Field, Uptake } from '../page/reading.ts';
-import { ignore } from '../waiting.ts';
 import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
 import { choose } from './choosing.ts';
 import { clickOn } from './mouse-actions.ts';

@@ -1,7 +1,7 @@
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { DirectSurface } from '../gate/surface.ts';
-import { ignore } from '../waiting.ts';
 import type { Browser } from './browser.ts';
 import { focusedDocument, hidePasswords } from './focus.ts';
 import type { Input } from './input.ts';

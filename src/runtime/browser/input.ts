@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
+import { type Changes, ignore } from '../../protocol/waiting.ts';
 import type { Point } from '../page/reading.ts';
-import { type Changes, ignore } from '../waiting.ts';
 import { Interruption } from './interruption.ts';
 import { type Key, MODIFIER_BITS } from './keys.ts';
 import type { Tab } from './tab.ts';

@@ -1,5 +1,5 @@
 import type { Frame, Picture } from '../../protocol/computer.ts';
-import { ignore } from '../waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Browser } from './browser.ts';
 import type { Tab } from './tab.ts';
 

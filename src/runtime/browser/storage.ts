@@ -1,7 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import type { StorageState } from '../../protocol/storage-state.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { CdpSession } from '../cdp/connection.ts';
-import { ignore } from '../waiting.ts';
 import type { Browser } from './browser.ts';
 
 type Cookie = StorageState['cookies'][number];

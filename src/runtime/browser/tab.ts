@@ -1,9 +1,9 @@
 import type { Protocol } from 'devtools-protocol';
 import { systemClock } from '../../protocol/clock.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { type Changes, ignore } from '../../protocol/waiting.ts';
 import type { CdpConnection, CdpSession } from '../cdp/connection.ts';
 import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from '../page/kit.ts';
-import { type Changes, ignore } from '../waiting.ts';
 import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
 import { Loading } from './loading.ts';

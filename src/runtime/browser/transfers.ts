@@ -5,8 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import type { Protocol } from 'devtools-protocol';
 import { messageOf } from '../../protocol/errors.ts';
 import { type FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { SharedFolder } from '../jail/enclosure.ts';
-import { ignore } from '../waiting.ts';
 import type { Browser } from './browser.ts';
 import { failure } from './interruption.ts';
 

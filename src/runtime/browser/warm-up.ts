@@ -1,5 +1,5 @@
+import { within } from '../../protocol/waiting.ts';
 import type { CdpSession } from '../cdp/connection.ts';
-import { within } from '../waiting.ts';
 import type { Browser } from './browser.ts';
 
 const STEP_WAIT_MS = 2000;

@@ -1,9 +1,9 @@
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { CdpSocket, ComputerEvent, Driver } from '../../protocol/computer.ts';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import { anySignal } from '../../protocol/waiting.ts';
 import type { Browser } from '../browser/browser.ts';
 import type { Transfers } from '../browser/transfers.ts';
-import { anySignal } from '../waiting.ts';
 import { CdpClient } from './client.ts';
 import { CommandLog } from './command-log.ts';
 import { openLoopbackEndpoint } from './loopback-endpoint.ts';

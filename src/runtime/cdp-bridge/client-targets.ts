@@ -1,10 +1,10 @@
 import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Browser } from '../browser/browser.ts';
 import { emulate } from '../browser/emulation.ts';
 import { failure } from '../browser/interruption.ts';
 import { letRun, type Tab } from '../browser/tab.ts';
 import type { CdpSession } from '../cdp/connection.ts';
-import { ignore } from '../waiting.ts';
 import { isVisible } from './confinement.ts';
 
 const MAX_SESSIONS = 2000;

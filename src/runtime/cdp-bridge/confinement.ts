@@ -1,8 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../../protocol/waiting.ts';
 import { type Browser, MAX_TABS } from '../browser/browser.ts';
 import { failure } from '../browser/interruption.ts';
 import type { Transfers } from '../browser/transfers.ts';
-import { ignore } from '../waiting.ts';
 import type { Command, Params } from './command-rules.ts';
 
 const MAX_CONTEXTS = 10;

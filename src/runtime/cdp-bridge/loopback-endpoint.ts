@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { Protocol } from 'devtools-protocol';
 import type { CdpEndpoint, Driver } from '../../protocol/computer.ts';
 import { AgentComputerError, ERROR_STATUS, messageOf } from '../../protocol/errors.ts';
-import { ignore } from '../waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import { acceptWebSocket } from './web-socket.ts';
 
 interface Source {

@@ -1,6 +1,6 @@
 import type { Actor } from '../../protocol/control.ts';
+import { within } from '../../protocol/waiting.ts';
 import type { Claim, Gate } from '../gate/gate.ts';
-import { within } from '../waiting.ts';
 
 /** A client sends a text as one command for each key, so it keeps the gate for this long after each input. */
 const LINGER_MS = 250;

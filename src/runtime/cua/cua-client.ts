@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { anySignal } from '../../protocol/waiting.ts';
 import { failure } from '../browser/interruption.ts';
-import { anySignal } from '../waiting.ts';
 
 const ANSWER_MS = 20_000;
 const MAX_ANSWER_BYTES = 64 * 1024 * 1024;

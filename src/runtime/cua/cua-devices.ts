@@ -1,5 +1,5 @@
+import { ignore } from '../../protocol/waiting.ts';
 import { failure } from '../browser/interruption.ts';
-import { ignore } from '../waiting.ts';
 import type { CuaClient } from './cua-client.ts';
 import type { CuaScreen, Point } from './cua-screen.ts';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Frame, Picture, Screen } from '../../protocol/computer.ts';
-import { ignore } from '../waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { CuaClient } from './cua-client.ts';
 
 const POLL_MS = 200;

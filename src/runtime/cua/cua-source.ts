@@ -1,9 +1,9 @@
 import { setInterval as every } from 'node:timers/promises';
 import { z } from 'zod';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Desktop, DesktopSource, Loss } from '../desktop/desktop.ts';
 import { unsupported } from '../desktop/desktop-support.ts';
-import { ignore } from '../waiting.ts';
 import { CuaClient, type CuaOptions } from './cua-client.ts';
 import { CuaScreen } from './cua-screen.ts';
 import { CuaSurface } from './cua-surface.ts';

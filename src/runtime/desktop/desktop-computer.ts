@@ -3,11 +3,11 @@ import type { Computer, ComputerEnd } from '../../protocol/computer.ts';
 import type { Isolation } from '../../protocol/computer-settings.ts';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import type { Logger } from '../../protocol/logger.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import { ComputerEvents, endedError } from '../computer-events.ts';
 import { GatedControl } from '../gate/gated-control.ts';
 import type { LimitWatch } from '../limits/limit-watch.ts';
 import type { Use } from '../limits/limits.ts';
-import { ignore } from '../waiting.ts';
 import type { Desktop, Engagement } from './desktop.ts';
 
 /** A desktop that is over a limit may save its files, unless its memory grows by this much meanwhile. */

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Picture } from '../../protocol/computer.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
+import { ignore, within } from '../../protocol/waiting.ts';
 import { failure } from '../browser/interruption.ts';
 import type { Step, Surface, SurfaceAction } from '../gate/surface.ts';
-import { ignore, within } from '../waiting.ts';
 import { type Act, give, settle, type Workings } from './actions/act.ts';
 import { chord } from './actions/keystrokes.ts';
 import { click, drag, hover, scroll, select } from './actions/pointing.ts';

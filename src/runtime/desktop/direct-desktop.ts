@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { Point } from '../page/reading.ts';
-import { ignore } from '../waiting.ts';
 import type { Workings } from './actions/act.ts';
 import { chord, clipboardKeys, isForeign, isTerminal, tap } from './actions/keystrokes.ts';
 import { BUTTONS, NOTCH_PX, notches } from './actions/pointing.ts';

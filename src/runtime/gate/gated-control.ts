@@ -9,8 +9,8 @@ import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts
 import { parseInput } from '../../protocol/fields.ts';
 import type { FileContent, Files } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
+import { anySignal, ignore, within } from '../../protocol/waiting.ts';
 import type { CdpBridge } from '../cdp-bridge/bridge.ts';
-import { anySignal, ignore, within } from '../waiting.ts';
 import type { Access } from './access.ts';
 import { ActionLog } from './action-log.ts';
 import { type Claim, Gate, type Grant, heldBy, lostControl, staleFence } from './gate.ts';

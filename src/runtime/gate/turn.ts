@@ -1,5 +1,5 @@
 import type { Driver, Lease } from '../../protocol/computer.ts';
-import { anySignal } from '../waiting.ts';
+import { anySignal } from '../../protocol/waiting.ts';
 import type { Access } from './access.ts';
 import { type Claim, type Gate, type Grant, lostControl } from './gate.ts';
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { chmod, chown, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Duplex, Readable } from 'node:stream';
-import { ignore, within } from '../waiting.ts';
+import { ignore, within } from '../../protocol/waiting.ts';
 import { JAIL_HOME, type JailContents, jailArguments } from './jail-arguments.ts';
 import type { User } from './unprivileged-user.ts';
 

@@ -3,7 +3,7 @@ import { chmod, chown, lstat, mkdir, mkdtemp, readdir, readFile, realpath, rm, w
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { ignore } from '../waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import { isOpenToAll, type User, unprivilegedUser } from './unprivileged-user.ts';
 
 const PREFIX = 'agent-computer-';

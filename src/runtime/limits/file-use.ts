@@ -1,6 +1,6 @@
 import { lstat, readdir, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ignore } from '../waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 
 /** What a jail's own file systems hold, seen through a process in it. That includes files that are deleted but open. */
 export async function bytesInMounts(pid: number, mounts: string[]): Promise<number> {

@@ -1,9 +1,9 @@
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Browser } from '../browser/browser.ts';
 import { Interruption } from '../browser/interruption.ts';
 import type { Dialog, Tab } from '../browser/tab.ts';
 import { CdpError } from '../cdp/connection.ts';
-import { ignore } from '../waiting.ts';
 import { elementsOf, type PageView, readPage, type ViewElement } from './page-view.ts';
 import { partOf } from './paging.ts';
 import { Refs } from './refs.ts';

@@ -1,7 +1,7 @@
+import { ignore, within } from '../../protocol/waiting.ts';
 import type { FrameOwner, PageDocument } from '../browser/page-document.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { PageElement, PageLine, Place, Reading } from '../page/reading.ts';
-import { ignore, within } from '../waiting.ts';
 import { marked } from './wording.ts';
 
 /** One slow or stuck frame must not hold up the rest of the page. */

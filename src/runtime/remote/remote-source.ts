@@ -1,10 +1,10 @@
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import type { Logger } from '../../protocol/logger.ts';
+import { anySignal, within } from '../../protocol/waiting.ts';
 import { Browser } from '../browser/browser.ts';
 import { EgressProxy } from '../egress/egress-proxy.ts';
 import type { BrowserSource, Launched } from '../launcher.ts';
-import { anySignal, within } from '../waiting.ts';
 import { connectRemote, type RemoteSocket, socketUrlOf } from './remote-socket.ts';
 import { type Lease, Steel } from './steel.ts';
 

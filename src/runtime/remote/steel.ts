@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { ignore } from '../../protocol/waiting.ts';
 import { DEFAULT_VIEWPORT } from '../browser/chromium-flags.ts';
-import { ignore } from '../waiting.ts';
 import { asSocketUrl, withPath } from './remote-socket.ts';
 
 /** Marks our session ids, so that one which a crash left behind is told from somebody else's. */

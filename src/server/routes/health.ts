@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { AgentComputerError } from '../../protocol/errors.ts';
-import { ignore, within } from '../../runtime/waiting.ts';
+import { ignore, within } from '../../protocol/waiting.ts';
 import { shuttingDown } from '../../sessions/sessions.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';

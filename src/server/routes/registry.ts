@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { Turns } from '../../commerce/turns.ts';
 import { requireApproved } from '../../identity/accounts.ts';
 import { getAgent, getOwnAgent } from '../../identity/agents.ts';
 import { addRegistration, type Registration, registrationsOf } from '../../identity/reputation.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
+import { Turns } from '../../protocol/turns.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 

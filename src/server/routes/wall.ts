@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { z } from 'zod';
-import { Turns } from '../../commerce/turns.ts';
 import type { Credential } from '../../identity/credentials.ts';
 import type { Frame } from '../../protocol/computer.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
+import { Turns } from '../../protocol/turns.ts';
 import type { Wall, WallPicture } from '../../protocol/wall.ts';
 import { WALL_REFRESH_MS, type WallEntry, WallSource } from '../../sessions/wall.ts';
 import { rightOn } from '../http/access.ts';

@@ -1,7 +1,7 @@
 import { type Job, type Queue, type QueueEvents, WaitingError, type Worker } from 'bullmq';
 import { Tier } from '../../protocol/computer-settings.ts';
 import { newId } from '../../protocol/id.ts';
-import { ignore } from '../../runtime/waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Queues } from './queues.ts';
 
 const WAIT_MS = 1000;

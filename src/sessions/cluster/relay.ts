@@ -1,4 +1,4 @@
-import { ignore } from '../../runtime/waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { RedisLink } from '../../store/redis.ts';
 import type { OpenSession } from '../open-session.ts';
 import { DEMAND_MS, type Demand, encodeRelayed, type Relayed, sessionChannel } from './relay-messages.ts';

@@ -1,5 +1,5 @@
 import type { Sealer } from '../../guard/sealer.ts';
-import { ignore } from '../../runtime/waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Database } from '../../store/database.ts';
 import { lockName } from '../../store/locks.ts';
 import { type HirerLimits, type Quota, requirePlaces } from '../hirer-limits.ts';

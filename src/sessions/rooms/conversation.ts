@@ -1,8 +1,8 @@
-import { Turns } from '../../commerce/turns.ts';
 import type { Bell } from '../../protocol/bell.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { newId } from '../../protocol/id.ts';
 import type { RoomMessage, RoomTurn } from '../../protocol/room.ts';
+import { Turns } from '../../protocol/turns.ts';
 import type { Dependencies } from '../dependencies.ts';
 
 const MAX_MESSAGES = 10_000;

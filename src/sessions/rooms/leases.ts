@@ -5,8 +5,8 @@ import type { Actor } from '../../protocol/control.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { newId } from '../../protocol/id.ts';
 import type { RoomLease } from '../../protocol/room.ts';
+import { within } from '../../protocol/waiting.ts';
 import { heldBy } from '../../runtime/gate/gate.ts';
-import { within } from '../../runtime/waiting.ts';
 import type { OpenSession } from '../open-session.ts';
 import type { RoomComputer } from './room-computer.ts';
 

@@ -5,7 +5,7 @@ import { getAgent } from '../../identity/agents.ts';
 import { hasCode } from '../../protocol/errors.ts';
 import { Result, type TokenUse } from '../../protocol/result.ts';
 import type { Member, RoomMessage } from '../../protocol/room.ts';
-import { anySignal, ignore } from '../../runtime/waiting.ts';
+import { anySignal, ignore } from '../../protocol/waiting.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { recollections } from '../recollections.ts';
 import { HISTORY_MESSAGES, roomBriefing, rosterOf, taskOf } from './briefing.ts';

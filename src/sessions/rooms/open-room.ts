@@ -1,4 +1,3 @@
-import { Turns } from '../../commerce/turns.ts';
 import { getAccount } from '../../identity/accounts.ts';
 import { Bell } from '../../protocol/bell.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
@@ -12,7 +11,8 @@ import type {
   RoomMessage,
   RoomSettings,
 } from '../../protocol/room.ts';
-import { ignore } from '../../runtime/waiting.ts';
+import { Turns } from '../../protocol/turns.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Ending } from '../ending.ts';
 import { Conversation } from './conversation.ts';
 import { Leases } from './leases.ts';

@@ -9,7 +9,7 @@ import { parseInput } from '../../protocol/fields.ts';
 import type { Files } from '../../protocol/file.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import type { RoomSettings } from '../../protocol/room.ts';
-import { ignore } from '../../runtime/waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import type { Dependencies } from '../dependencies.ts';
 import type { Ending } from '../ending.ts';
 import type { Quota } from '../hirer-limits.ts';

@@ -2,7 +2,7 @@ import { getAccount } from '../../identity/accounts.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { newId } from '../../protocol/id.ts';
 import type { Member, NewRoom, RoomListing } from '../../protocol/room.ts';
-import { ignore } from '../../runtime/waiting.ts';
+import { ignore } from '../../protocol/waiting.ts';
 import { SILENT_MS } from '../contact.ts';
 import { shuttingDown } from '../sessions.ts';
 import { removeFiles } from '../stored-files.ts';

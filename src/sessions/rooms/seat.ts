@@ -1,10 +1,9 @@
-import { untilAborted } from '../../brain/work.ts';
 import { scrubbedText } from '../../guard/scrubbed-text.ts';
 import type { Clock } from '../../protocol/clock.ts';
 import type { Driver, Lease } from '../../protocol/computer.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { RoomTurn } from '../../protocol/room.ts';
-import { anySignal, ignore } from '../../runtime/waiting.ts';
+import { anySignal, ignore, untilAborted } from '../../protocol/waiting.ts';
 import type { OpenSession } from '../open-session.ts';
 import type { RoomComputer } from './room-computer.ts';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame, Picture, Screen } from '../../../protocol/computer.ts';
+import { ignore } from '../../../protocol/waiting.ts';
 import { failure } from '../../browser/interruption.ts';
-import { ignore } from '../../waiting.ts';
 import type { Guest } from './guest.ts';
 
 const FRAME_MS = 1000 / 30;

@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { z } from 'zod';
 import { messageOf } from '../../../protocol/errors.ts';
+import { ignore, within } from '../../../protocol/waiting.ts';
 import { failure } from '../../browser/interruption.ts';
-import { ignore, within } from '../../waiting.ts';
 import { type Packet, PacketReader, packetOf } from './packets.ts';
 import { ANSWERS, type Answer, type Requests } from './requests.ts';
 

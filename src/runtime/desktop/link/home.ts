@@ -1,8 +1,8 @@
 import { messageOf } from '../../../protocol/errors.ts';
 import { FileName } from '../../../protocol/fields.ts';
 import { type FileEntry, type Files, MAX_FILE_BYTES } from '../../../protocol/file.ts';
+import { ignore } from '../../../protocol/waiting.ts';
 import { failure } from '../../browser/interruption.ts';
-import { ignore } from '../../waiting.ts';
 import type { Guest } from './guest.ts';
 import type { GuestFile } from './requests.ts';
 
