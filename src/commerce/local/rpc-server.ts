@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { z } from 'zod';
+import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import { messageOf } from '../../protocol/errors.ts';
 
 const MAX_BODY_BYTES = 1_000_000;
@@ -27,14 +28,8 @@ export class RpcError extends Error {
 export type RpcHandler = (method: string, params: unknown[]) => unknown;
 
 async function bodyOf(request: IncomingMessage): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw new Error(`A request may be at most ${MAX_BODY_BYTES} bytes.`);
-    chunks.push(chunk);
-  }
-  const body: unknown = JSON.parse(Buffer.concat(chunks).toString());
+  const tooLarge = (): Error => new Error(`A request may be at most ${MAX_BODY_BYTES} bytes.`);
+  const body: unknown = JSON.parse((await boundedBytes(request, MAX_BODY_BYTES, tooLarge)).toString());
   if (Array.isArray(body) && body.length > MAX_BATCH) throw new Error(`A batch may hold at most ${MAX_BATCH} calls.`);
   return body;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
+import { Turns } from '../../protocol/turns.ts';
 import { ignore } from '../../protocol/waiting.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { Point } from '../page/reading.ts';
@@ -21,7 +22,7 @@ export class DirectDesktop implements DirectSurface {
   #unscrolled = { x: 0, y: 0 };
   /** One finger is the left button. From the second on, the gesture scrolls. */
   #touch: { at: Point; isScrolling: boolean } | undefined;
-  #lastGiven: Promise<unknown> = Promise.resolve();
+  readonly #lane = new Turns();
 
   constructor(workings: Workings) {
     this.#workings = workings;
@@ -72,7 +73,7 @@ export class DirectDesktop implements DirectSurface {
 
   /** Waits for input under way to land, and lets go of every key and button. */
   async rest(): Promise<void> {
-    await this.#lastGiven;
+    await this.#lane.take(async () => {});
     this.#touch = undefined;
     await this.#workings.guest.ask('input', { events: [['release']] });
   }
@@ -80,9 +81,7 @@ export class DirectDesktop implements DirectSurface {
   /** The first `mayInput` waits for the handover, which waits for this lane, so it comes before joining it. */
   async #inOrder<T>(mayInput: () => Promise<void>, work: () => Promise<T>): Promise<T> {
     await mayInput();
-    const result = this.#lastGiven.then(work);
-    this.#lastGiven = result.catch(ignore);
-    return result;
+    return this.#lane.take(work);
   }
 
   async #active(): Promise<GuestWindow | undefined> {

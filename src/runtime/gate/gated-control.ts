@@ -9,6 +9,7 @@ import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts
 import { parseInput } from '../../protocol/fields.ts';
 import type { FileContent, Files } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
+import { Turns } from '../../protocol/turns.ts';
 import { anySignal, ignore, within } from '../../protocol/waiting.ts';
 import type { CdpBridge } from '../cdp-bridge/bridge.ts';
 import type { Access } from './access.ts';
@@ -38,7 +39,7 @@ export class GatedControl implements Control {
   /** Aborts when a person takes over, so that no look that is under way sees what they do. */
   #untilTakeover = new AbortController();
   /** Actions and handovers run one after another, even those of one holder. */
-  #lane: Promise<unknown> = Promise.resolve();
+  readonly #lane = new Turns();
   #handover: Promise<unknown> = Promise.resolve();
 
   constructor(parts: ControlParts) {
@@ -226,7 +227,7 @@ export class GatedControl implements Control {
   ): Promise<ActionOutcome> {
     const { surface, vault } = this.#parts;
     const step = this.#step(action, grant, signal);
-    return this.#inLane(async () => {
+    return this.#lane.take(async () => {
       const { mayInput } = step;
       await mayInput();
       step.mayInput = () => mayInput().then(onInput);
@@ -248,24 +249,18 @@ export class GatedControl implements Control {
     });
   }
 
-  #inLane<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#lane.then(work);
-    this.#lane = result.catch(ignore);
-    return result;
-  }
-
   #onHandover(from: Claim | undefined, to: Claim | undefined): void {
     if (to?.span === 'person') {
       this.#untilTakeover.abort(heldBy(to.actor));
       this.#untilTakeover = new AbortController();
       this.#log.personCame();
     }
-    if (from) this.#handover = this.#inLane(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
+    if (from) this.#handover = this.#lane.take(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
     // A caller holds the gate for each action, and the action's own event says so.
     if (![from, to].some((claim) => claim && claim.span !== 'action')) return;
     const reason = to && to.span !== 'action' ? heldBy(to.actor) : lostControl();
     const clientsGone = this.#parts.cdp?.cutOff(reason.message, to?.span === 'person');
-    if (clientsGone) this.#handover = this.#inLane(() => clientsGone);
+    if (clientsGone) this.#handover = this.#lane.take(() => clientsGone);
     this.#announce();
   }
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../protocol/errors.ts';
 import { FileName } from '../../../protocol/fields.ts';
 import { type FileEntry, type Files, MAX_FILE_BYTES } from '../../../protocol/file.ts';
-import { ignore } from '../../../protocol/waiting.ts';
+import { Turns } from '../../../protocol/turns.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from './guest.ts';
 import type { GuestFile } from './requests.ts';
@@ -25,7 +25,7 @@ export class Home {
   #lastSeen = new Map<string, string>();
   readonly #given = new Set<string>();
   readonly #news = new Set<string>();
-  #lane: Promise<unknown> = Promise.resolve();
+  readonly #lane = new Turns();
   #nextSave: Promise<void> | undefined;
   #isDownloading = false;
 
@@ -34,7 +34,7 @@ export class Home {
     this.#stored = stored;
     this.#onProblem = onProblem;
     const given = (entry: FileEntry): Promise<FileEntry> =>
-      this.#inLane(() => this.#give(entry.name)).then(() => entry);
+      this.#lane.take(() => this.#give(entry.name)).then(() => entry);
     this.files = {
       list: () => stored.list(),
       read: (name) => stored.read(name),
@@ -57,7 +57,7 @@ export class Home {
 
   /** Copies out every file that has changed. Callers who come while one is waiting share it. */
   save(signal?: AbortSignal): Promise<void> {
-    this.#nextSave ??= this.#inLane(() => {
+    this.#nextSave ??= this.#lane.take(() => {
       this.#nextSave = undefined;
       return this.#collect(() => true, signal);
     });
@@ -66,7 +66,7 @@ export class Home {
 
   /** Likewise, but leaves a file that has changed since the last look, and so may still be being written. */
   saveStill(signal: AbortSignal): Promise<void> {
-    return this.#inLane(() => this.#collect(({ name, version }) => this.#lastSeen.get(name) === version, signal));
+    return this.#lane.take(() => this.#collect(({ name, version }) => this.#lastSeen.get(name) === version, signal));
   }
 
   /** The names of files that were saved since the last call. */
@@ -74,12 +74,6 @@ export class Home {
     const names = [...this.#news];
     this.#news.clear();
     return names;
-  }
-
-  #inLane<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#lane.then(work);
-    this.#lane = result.catch(ignore);
-    return result;
   }
 
   async #give(name: string): Promise<void> {
