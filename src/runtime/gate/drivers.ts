@@ -1,0 +1,163 @@
+import { setImmediate } from 'node:timers/promises';
+import { scrubbedText } from '../../guard/scrubbed-text.ts';
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import { Action } from '../../protocol/action.ts';
+import type { Driver } from '../../protocol/computer.ts';
+import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts';
+import { parseInput } from '../../protocol/fields.ts';
+import type { FileContent, Files } from '../../protocol/file.ts';
+import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
+import type { Turns } from '../../protocol/turns.ts';
+import { anySignal, ignore, within } from '../../protocol/waiting.ts';
+import type { Access } from './access.ts';
+import type { ActionLog } from './action-log.ts';
+import type { Gate, Grant } from './gate.ts';
+import type { HelpRequests } from './help-request.ts';
+import type { Step, Surface } from './surface.ts';
+
+interface DriverParts {
+  surface: Surface;
+  files: Files;
+  vault: SecretVault;
+  gate: Gate;
+  help: HelpRequests;
+  log: ActionLog;
+  lane: Turns;
+  /** Aborts when the computer ends. */
+  ended: AbortSignal;
+  /** Resolves once the latest change of holder is complete. */
+  handover(): Promise<unknown>;
+}
+
+/** Carries out an actor's looks and actions, by whichever way through the gate it is given. */
+export class Drivers {
+  readonly #parts: DriverParts;
+
+  constructor(parts: DriverParts) {
+    this.#parts = parts;
+  }
+
+  driverFor(access: Access): Driver {
+    const { surface, files, vault, gate, help, log, handover } = this.#parts;
+    const look = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
+      access.looking(signal, async (inner) => {
+        await within(handover(), Number.POSITIVE_INFINITY, inner);
+        return work(inner);
+      });
+    const observe = async (query: ObservationQuery, signal: AbortSignal) => {
+      const observation = await look(signal, (inner) => surface.observe(query, inner));
+      access.onObserved?.();
+      return observation;
+    };
+    return {
+      observe: (query = {}, signal) => this.#call(signal, (all) => observe(parseInput(ObservationQuery, query), all)),
+      screenshot: (signal) => this.#call(signal, (all) => look(all, (inner) => surface.screenshot(inner))),
+      act: (input, signal) =>
+        this.#call(signal, async (all) => {
+          const action = parseInput(Action, input);
+          if (action.type !== 'ask_human') {
+            let hasBegun = false;
+            const begin = (): void => {
+              hasBegun = true;
+            };
+            return access
+              .holding(all, (grant) => this.#act(action, grant, all, begin))
+              .catch((error: unknown) => Promise.reject(hasBegun ? error : undelivered(error)));
+          }
+          if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
+          const step = await access.holding(all, async (grant) => this.#step(action, grant, all));
+          const ask = (): Promise<void> => log.around(step, () => help.ask(action, all));
+          await (access.waiting?.(ask) ?? ask());
+          return { observation: await observe({}, all), note: 'A person has handed control back.' };
+        }),
+      writeFile: (name, content, signal) =>
+        this.#call(signal, (all) =>
+          access.holding(all, async (grant) => {
+            const held = anySignal(all, grant.signal);
+            await gate.unpaused(held);
+            return files.put(name, whileHeld(content, held));
+          }),
+        ),
+      files: (signal) => this.#call(signal, (all) => surface.downloadsDone(all).then(() => files.list())),
+      readText: (name, signal) => this.#call(signal, () => scrubbedText(files, vault, name)),
+      secretNames: () => vault.names(),
+    };
+  }
+
+  /** The edge of every driver: errors leave it scrubbed, and with a code. */
+  async #call<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    try {
+      return await checked(anySignal(signal, this.#parts.ended), work);
+    } catch (error) {
+      if (signal?.aborted) throw signal.reason;
+      this.#parts.ended.throwIfAborted();
+      const { vault } = this.#parts;
+      const { code, detail } =
+        error instanceof AgentComputerError ? error : { code: 'action_failed' as const, detail: undefined };
+      throw new AgentComputerError(code, vault.scrub(messageOf(error)), detail && { detail: vault.scrubDeep(detail) });
+    }
+  }
+
+  #step(action: Action, grant: Grant, callerSignal: AbortSignal): Step {
+    const signal = anySignal(callerSignal, grant.signal);
+    return {
+      actor: grant.actor,
+      signal,
+      mayInput: () => this.#parts.gate.unpaused(signal),
+      durable: action,
+      notes: [],
+    };
+  }
+
+  #act(
+    action: Parameters<Surface['perform']>[0],
+    grant: Grant,
+    signal: AbortSignal,
+    onInput: () => void,
+  ): Promise<ActionOutcome> {
+    const { surface, vault, lane, log } = this.#parts;
+    const step = this.#step(action, grant, signal);
+    return lane.take(async () => {
+      const { mayInput } = step;
+      await mayInput();
+      step.mayInput = () => mayInput().then(onInput);
+      try {
+        const performing = surface.perform(action, step);
+        const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
+        observing.catch(ignore);
+        // The event follows the request for the observation, so that its listeners work while the browser does.
+        await log.around(step, () => performing.then(() => setImmediate()));
+        const observation = await observing;
+        return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
+      } catch (error) {
+        if (!step.isDelivered) throw error;
+        // Or the actor would take it for undone, and buy the thing twice.
+        const code = error instanceof AgentComputerError ? error.code : 'action_failed';
+        const message = `The action was delivered, so do not repeat it, but its result was not seen. ${messageOf(error)}`;
+        throw new AgentComputerError(code, message, { detail: { delivered: true } });
+      }
+    });
+  }
+}
+
+/** Tells an actor that lost control before any of its input was sent that it can safely do the action again. */
+function undelivered(error: unknown): unknown {
+  if (!hasCode(error, 'control_held')) return error;
+  return new AgentComputerError(error.code, error.message, { detail: { delivered: false, ...error.detail } });
+}
+
+/** A result that comes after the signal has aborted is withheld. */
+export async function checked<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  const result = await work(signal);
+  signal.throwIfAborted();
+  return result;
+}
+
+async function* whileHeld(content: FileContent, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  for await (const chunk of content instanceof Uint8Array ? [content] : content) {
+    signal.throwIfAborted();
+    yield chunk;
+  }
+  signal.throwIfAborted();
+}
