@@ -1,8 +1,12 @@
 import fc from 'fast-check';
 import { AnimationClip, Box3, BoxGeometry, Group, Mesh, QuaternionKeyframeTrack, Vector3 } from 'three';
 import { describe, expect, test } from 'vitest';
+import { Avatar } from '../src/scene/avatar/avatar.ts';
+import { GESTURES } from '../src/scene/avatar/behaviour.ts';
 import { matchClip } from '../src/scene/avatar/clips.ts';
-import { AgentBus, Avatar, coloursOf, createCharacter, GESTURES } from '../src/scene/index.ts';
+import { createCharacter } from '../src/scene/character/character.ts';
+import { coloursOf } from '../src/scene/character/colours.ts';
+import { AgentBus } from '../src/scene/index.ts';
 import { Route, Seating } from '../src/scene/stage/seating.ts';
 import { Workstation } from '../src/scene/workstation/workstation.ts';
 import { CONVENTIONS, makeRig } from './support/scene-rigs.ts';

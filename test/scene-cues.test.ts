@@ -4,7 +4,9 @@ import { dirname, join, resolve } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Behaviour } from '../src/scene/avatar/behaviour.ts';
-import { AgentBus, EMOTIONS, SessionCues } from '../src/scene/index.ts';
+import { EMOTIONS } from '../src/scene/avatar/empathy.ts';
+import { AgentBus } from '../src/scene/index.ts';
+import { SessionCues } from '../src/scene/session-cues.ts';
 import { outlineOf } from '../src/scene/viewer/model-outline.ts';
 import { scratchFolder } from './support/scratch.ts';
 

@@ -1,16 +1,8 @@
-export { Avatar } from './avatar/avatar.ts';
-export { GESTURES, type Posture } from './avatar/behaviour.ts';
-export { EMOTIONS } from './avatar/empathy.ts';
-export type { AvatarBody } from './avatar/rig.ts';
 export { AgentBus, type BusMessage, type BusPayloads, type BusType, type Emotion, type GazeTarget } from './bus.ts';
-export { createCharacter } from './character/character.ts';
-export { type Colours, coloursOf } from './character/colours.ts';
-export { type CueOptions, SessionCues } from './session-cues.ts';
 export type { Member } from './stage/member.ts';
-export { CAMERA_PRESETS, type CameraPreset } from './stage/shots.ts';
+export type { CameraPreset } from './stage/shots.ts';
 export { Stage } from './stage/stage.ts';
 export type { Station, StationKind } from './stage/station.ts';
 export type { Model, ModelSource } from './viewer/model-loader.ts';
-export { MODEL_LIMITS } from './viewer/model-outline.ts';
 export { Viewer, type ViewerOptions } from './viewer/viewer.ts';
 export type { ScreenSource } from './workstation/monitor.ts';

@@ -18,11 +18,13 @@ const DRAIN_AMONG_NODES_S = 300;
 
 interface Running {
   url: string;
+  /** @internal */
   info: ServerInfo;
-  /** Why computers run with no jail, if they do. */
+  /** Why computers run with no jail, if they do. @internal */
   isolationNote: string | null;
+  /** @internal */
   openSessions(): number;
-  /** Resolves once there has been no session and no request for this long, or when the signal aborts. */
+  /** Resolves once there has been no session and no request for this long, or when the signal aborts. @internal */
   idle(ms: number, signal: AbortSignal): Promise<void>;
   /** Takes no more hires, and waits up to `drainSeconds` for sessions and requests to end. Call `close` next. */
   drain(): Promise<void>;

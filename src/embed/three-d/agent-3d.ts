@@ -1,5 +1,7 @@
 import type { SkillFiles, SkillListing } from '../../protocol/knowledge.ts';
-import { type AgentBus, EMOTIONS, type Emotion, type GazeTarget, GESTURES, type Stage } from '../../scene/index.ts';
+import { GESTURES } from '../../scene/avatar/behaviour.ts';
+import { EMOTIONS } from '../../scene/avatar/empathy.ts';
+import type { AgentBus, Emotion, GazeTarget, Stage } from '../../scene/index.ts';
 import { Connection } from '../../sdk/connection.ts';
 import type { SessionView } from '../client/index.ts';
 import { Actor, type SessionSource } from './actor.ts';

@@ -1,4 +1,4 @@
-import { coloursOf } from '../../scene/index.ts';
+import { coloursOf } from '../../scene/character/colours.ts';
 import type { SessionView } from '../client/index.ts';
 import { type AgentSessionElement, defineAgentSession } from '../element/agent-session.ts';
 import { part } from '../element/dom.ts';

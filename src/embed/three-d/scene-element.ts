@@ -1,4 +1,5 @@
-import { CAMERA_PRESETS, type CameraPreset, type Stage } from '../../scene/index.ts';
+import type { CameraPreset, Stage } from '../../scene/index.ts';
+import { CAMERA_PRESETS } from '../../scene/stage/shots.ts';
 import type { SessionView } from '../client/index.ts';
 import type { AgentSessionElement } from '../element/agent-session.ts';
 import type { SessionSource } from './actor.ts';

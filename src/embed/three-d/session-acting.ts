@@ -1,4 +1,5 @@
-import { type AgentBus, SessionCues } from '../../scene/index.ts';
+import type { AgentBus } from '../../scene/index.ts';
+import { SessionCues } from '../../scene/session-cues.ts';
 import type { Replay, SessionView } from '../client/index.ts';
 
 /** A replay that gets this far ahead of the clock was dragged. */

@@ -12,6 +12,7 @@ import { Bubble } from './bubble.ts';
 /** One agent on a stage: its avatar, its bubble and its bus. It starts as the default character. */
 export class Member {
   readonly bus: AgentBus;
+  /** @internal */
   readonly avatar: Avatar;
   readonly #viewer: Viewer;
   readonly #bubble: Bubble;
@@ -19,6 +20,7 @@ export class Member {
   readonly #crown = new Vector3();
   #loading: AbortController | undefined;
 
+  /** @internal */
   constructor(viewer: Viewer, host: HTMLElement, bus: AgentBus, desk: Desk | undefined) {
     this.bus = bus;
     this.#viewer = viewer;
@@ -55,6 +57,7 @@ export class Member {
     }
   }
 
+  /** @internal */
   update(seconds: number, isStill: boolean): boolean {
     const { avatar } = this;
     const { camera, size, isSoftware } = this.#viewer;
@@ -69,10 +72,12 @@ export class Member {
     return true;
   }
 
+  /** @internal */
   onClose(stop: () => void): void {
     this.#stops.push(stop);
   }
 
+  /** @internal */
   close(): void {
     this.#loading?.abort();
     for (const stop of this.#stops) stop();

@@ -3,7 +3,7 @@ import { Viewer, type ViewerOptions } from '../viewer/viewer.ts';
 import { type CameraPreset, Shot } from './shots.ts';
 import { Station, type StationKind } from './station.ts';
 
-export const MAX_STATIONS = 12;
+const MAX_STATIONS = 12;
 
 /** Every pixel pays for every light. */
 const MAX_LAMPS = 3;
@@ -93,7 +93,10 @@ export class Stage {
     this.viewer.invalidate();
   }
 
-  /** Where a point of the window falls on a station's picture: from its top left, and from 0 to 1 if it is inside. */
+  /**
+   * Where a point of the window falls on a station's picture: from its top left, and from 0 to 1 if it is inside.
+   * @internal
+   */
   picturePointAt(station: Station, clientX: number, clientY: number): { x: number; y: number } | undefined {
     const screen = station.monitor?.screen;
     if (!screen) return undefined;
@@ -105,7 +108,7 @@ export class Stage {
     return hit ? { x: hit.x + 0.5, y: 0.5 - hit.y } : undefined;
   }
 
-  /** The station whose monitor is under a point of the window. */
+  /** The station whose monitor is under a point of the window. @internal */
   stationAt(clientX: number, clientY: number): Station | undefined {
     return this.stations.find((station) => {
       const point = this.picturePointAt(station, clientX, clientY);
@@ -113,7 +116,7 @@ export class Stage {
     });
   }
 
-  /** Where a point of a station's picture is in the window: the reverse of `picturePointAt`. */
+  /** Where a point of a station's picture is in the window: the reverse of `picturePointAt`. @internal */
   clientPointOf(station: Station, x: number, y: number): { x: number; y: number } | undefined {
     const point = station.monitor?.pointAt(x, y, this.#point).add(station.root.position).project(this.viewer.camera);
     const { left, top, width, height } = this.viewer.renderer.domElement.getBoundingClientRect();

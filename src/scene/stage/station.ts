@@ -25,12 +25,13 @@ const SPOTS = [
   [1.2, -1.5],
 ] as const;
 
-export const MAX_MEMBERS = SPOTS.length;
+const MAX_MEMBERS = SPOTS.length;
 
 /** A piece of floor with its agents, and at most one desk. */
 export class Station {
   readonly root = new Group();
   readonly kind: StationKind;
+  /** @internal */
   readonly radius: number;
   readonly members: Member[] = [];
   readonly #viewer: Viewer;
@@ -39,6 +40,7 @@ export class Station {
   readonly #seating: Seating | undefined;
   #isNew = true;
 
+  /** @internal */
   constructor(viewer: Viewer, host: HTMLElement, kind: StationKind) {
     this.#viewer = viewer;
     this.#host = host;
@@ -54,6 +56,7 @@ export class Station {
     this.root.add(this.#desk.root);
   }
 
+  /** @internal */
   get monitor(): Monitor | undefined {
     return this.#desk?.monitor;
   }
@@ -67,6 +70,7 @@ export class Station {
     this.monitor?.show(source, () => this.#viewer.invalidate());
   }
 
+  /** @internal */
   switchLamp(isOn: boolean): void {
     if (this.#desk) this.#desk.lamp.visible = isOn;
   }
@@ -103,6 +107,7 @@ export class Station {
     this.#viewer.invalidate();
   }
 
+  /** @internal */
   update(seconds: number, isStill: boolean): boolean {
     const easeS = isStill || this.#isNew ? Number.POSITIVE_INFINITY : seconds;
     this.#isNew &&= this.members.length === 0;
@@ -118,6 +123,7 @@ export class Station {
     return isMoving;
   }
 
+  /** @internal */
   close(): void {
     for (const member of this.members.splice(0)) member.close();
     this.monitor?.close();

@@ -36,9 +36,9 @@ export class Viewer {
   readonly camera = new PerspectiveCamera(32, 1, 0.05, 100);
   readonly renderer: WebGLRenderer;
   readonly controls: OrbitControls;
-  /** Of the canvas, in CSS pixels. */
+  /** Of the canvas, in CSS pixels. @internal */
   readonly size = new Vector2(1, 1);
-  /** Whether WebGL runs without a GPU, so that every frame is dear. */
+  /** Whether WebGL runs without a GPU, so that every frame is dear. @internal */
   readonly isSoftware: boolean;
   readonly #options: ViewerOptions;
   readonly #loop: FrameLoop;
@@ -115,6 +115,7 @@ export class Viewer {
     this.#loop.want();
   }
 
+  /** @internal */
   animate(animator: Animator): () => void {
     this.#animators.push(animator);
     this.invalidate();
@@ -124,7 +125,7 @@ export class Viewer {
     };
   }
 
-  /** Moves everything on by `seconds` without drawing. */
+  /** Moves everything on by `seconds` without drawing. @internal */
   advance(seconds: number): void {
     let isMoving = this.#mixer !== undefined;
     this.#mixer?.update(seconds);
@@ -137,7 +138,7 @@ export class Viewer {
     this.renderer.render(this.scene, this.#modelCamera ?? this.camera);
   }
 
-  /** Fetches and decodes a model without showing it. */
+  /** Fetches and decodes a model without showing it. @internal */
   async read(source: ModelSource, signal?: AbortSignal): Promise<Model> {
     const either = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
     const model = await loadModel(source, { ...this.#options, renderer: this.renderer, signal: either });
