@@ -68,7 +68,7 @@ async function challenge(books: Books, demand: Demand, code: Code, message: stri
   return new AgentComputerError(code, message, { detail: { challenge: required } });
 }
 
-export function decodeHeader(header: string): z.infer<typeof Header> | undefined {
+function decodeHeader(header: string): z.infer<typeof Header> | undefined {
   if (header.length > MAX_HEADER_CHARS) return undefined;
   try {
     return Header.parse(JSON.parse(Buffer.from(header, 'base64').toString()));

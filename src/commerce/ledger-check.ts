@@ -16,7 +16,7 @@ interface Position {
 }
 
 /** Checks the books against themselves. Each check is one statement, so a running server cannot make it fail. */
-export async function checkBooks(db: Database): Promise<string[]> {
+async function checkBooks(db: Database): Promise<string[]> {
   const positions = await sql<Position>`
     with terms as (
       select session_id, balance, payer, offer->>'payTo' as pay_to, offer->>'network' as network, offer->>'asset' as asset

@@ -13,7 +13,7 @@ export function draftOf(books: Books, payload: PaymentPayload, claim: Claim, sea
   return { id, network, asset, payer, payTo, amount, sealedPayload, searchFrom, expiresAt: new Date(claim.expiresAt) };
 }
 
-export function payloadOf(books: Books, payment: PaymentRow): PaymentPayload {
+function payloadOf(books: Books, payment: PaymentRow): PaymentPayload {
   return JSON.parse(books.sealer.open(`payment ${payment.id}`, payment.sealedPayload));
 }
 
