@@ -48,7 +48,7 @@ const BEHIND = {
     delete /api/rooms/{id}/members/{agentId}, post /api/rooms/{id}/messages, get /api/rooms/{id}/messages
     delete /api/rooms/{id}/turns/{turnId}, get /api/rooms/{id}/stream, post /api/rooms/{id}/leases
     put /api/rooms/{id}/leases/{leaseId}, delete /api/rooms/{id}/leases/{leaseId}
-    get /api/rooms/{id}/leases/{leaseId}/stream`,
+    get /api/rooms/{id}/leases/{leaseId}/stream, delete /api/rooms/{id}/files/{name}`,
   "Needs the owner's API key": `
     get /api/ledger/check, get /api/open-sessions, post ~/kill, get /api/reports, delete /api/reports/{reportId}
     get /api/bans, post /api/bans, delete /api/bans/{banId}, get /api/accounts, post /api/accounts

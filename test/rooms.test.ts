@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { chromium } from 'playwright-core';
@@ -163,6 +165,19 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
       { from: null, text: expect.stringContaining('went to the lead, Ada') },
       { from: { name: 'Ada' }, outcome: 'succeeded' },
     ]);
+  });
+
+  test('the owner deletes one file, and another with the same contents stays', async () => {
+    const room = await open();
+    for (const name of ['a.txt', 'b.txt']) await room.writeFile(name, 'Same');
+    const { token } = await room.addMember({ agentId: cy, outside: true });
+    await expect(computer.getRoom(room.id, token).deleteFile('a.txt')).rejects.toMatchObject(refusal('forbidden'));
+    await room.deleteFile('a.txt');
+    await expect(room.deleteFile('a.txt')).rejects.toMatchObject(refusal('not_found'));
+    expect(await room.files()).toMatchObject([{ name: 'b.txt' }]);
+    expect(Buffer.from(await room.readFile('b.txt')).toString()).toBe('Same');
+    await room.deleteFile('b.txt');
+    expect(readdirSync(join(server.dataDir, 'files', room.id))).toEqual(['index.json']);
   });
 
   test('the SDK, CDP, MCP and a member share one queue, which a takeover pauses and then resumes in order', async () => {

@@ -9,13 +9,18 @@ import { AgentComputerError, hasCode } from '../protocol/errors.ts';
 import { FileName, parseInput } from '../protocol/fields.ts';
 import { type FileContent, type FileEntry, type Files, MAX_FILE_BYTES } from '../protocol/file.ts';
 import type { Shelf } from '../protocol/shelf.ts';
-import { ignore } from '../protocol/waiting.ts';
+import { Turns } from '../protocol/turns.ts';
 import { folderShelf } from './folder-shelf.ts';
 
 export interface FileLimits {
   fileBytes: number;
   totalBytes: number;
   count: number;
+}
+
+export interface ShelfFiles extends Files {
+  /** Throws `not_found`. */
+  remove(name: string): Promise<void>;
 }
 
 const DEFAULT_LIMITS: FileLimits = { fileBytes: MAX_FILE_BYTES, totalBytes: 1024 * 1024 * 1024, count: 1000 };
@@ -32,9 +37,9 @@ export function openFolderFiles(folder: string, limits: Partial<FileLimits> = {}
  * Contents are stored under their hashes and names only in an index, so no name ever
  * meets the file system's rules on length or letter case.
  */
-export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Partial<FileLimits> = {}): Files {
+export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Partial<FileLimits> = {}): ShelfFiles {
   const limits = { ...DEFAULT_LIMITS, ...chosenLimits };
-  let lastChange: Promise<unknown> = Promise.resolve();
+  const changes = new Turns();
 
   async function list(): Promise<FileEntry[]> {
     try {
@@ -52,23 +57,31 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
       throw tooLarge(`A session's files may take ${inMb(limits.totalBytes)} in all.`);
     }
     await shelf.keep(folder + entry.sha256, received);
-    await writeFile(received, JSON.stringify(kept), { mode: 0o600 });
-    await shelf.keep(folder + INDEX, received);
-    const replaced = entries.find(({ name }) => name === entry.name)?.sha256;
-    if (replaced && !kept.some(({ sha256 }) => sha256 === replaced)) await shelf.remove(folder + replaced);
+    const replaced = entries.find(({ name }) => name === entry.name);
+    await saveIndex(kept, replaced);
     return entry;
+  }
+
+  /** The contents of `dropped` go too, unless another name has them. */
+  async function saveIndex(kept: FileEntry[], dropped: FileEntry | undefined): Promise<void> {
+    const draft = await shelf.draftFor(folder + randomUUID());
+    try {
+      await writeFile(draft, JSON.stringify(kept), { mode: 0o600 });
+      await shelf.keep(folder + INDEX, draft);
+    } finally {
+      await rm(draft, { force: true });
+    }
+    if (dropped && !kept.some(({ sha256 }) => sha256 === dropped.sha256)) await shelf.remove(folder + dropped.sha256);
   }
 
   async function store(content: FileContent, nameAmong: (entries: FileEntry[]) => string): Promise<FileEntry> {
     const received = await shelf.draftFor(folder + randomUUID());
     try {
       const measured = await receive(content, received, limits.fileBytes);
-      const change = lastChange.then(async () => {
+      return await changes.take(async () => {
         const entries = await list();
         return commit({ name: nameAmong(entries), ...measured }, entries, received);
       });
-      lastChange = change.catch(ignore);
-      return await change;
     } finally {
       await rm(received, { force: true });
     }
@@ -77,8 +90,7 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
   return {
     list,
     async read(name) {
-      const entry = (await list()).find((each) => each.name.normalize() === name.normalize());
-      if (!entry) throw new AgentComputerError('not_found', `This session has no file named "${name}".`);
+      const entry = requireEntry(await list(), name);
       return {
         entry,
         content: { [Symbol.asyncIterator]: () => shelf.read(folder + entry.sha256)[Symbol.asyncIterator]() },
@@ -90,7 +102,20 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
       return store(content, (entries) => entries.find(isSame)?.name ?? checked);
     },
     add: (suggestedName, content) => store(content, (entries) => freeName(suggestedName, entries)),
+    remove: (name) =>
+      changes.take(async () => {
+        const entries = await list();
+        const entry = requireEntry(entries, name);
+        const kept = entries.filter((each) => each !== entry);
+        await saveIndex(kept, entry);
+      }),
   };
+}
+
+function requireEntry(entries: FileEntry[], name: string): FileEntry {
+  const entry = entries.find((each) => each.name.normalize() === name.normalize());
+  if (!entry) throw new AgentComputerError('not_found', `This session has no file named "${name}".`);
+  return entry;
 }
 
 async function receive(content: FileContent, path: string, maxBytes: number): Promise<Omit<FileEntry, 'name'>> {

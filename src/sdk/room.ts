@@ -102,6 +102,11 @@ export class RoomHandle {
     return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { ...options, body });
   }
 
+  /** For the room's owner. */
+  deleteFile(name: string, options?: CallOptions): Promise<void> {
+    return this.#call('DELETE', `/files/${encodeURIComponent(name)}`, options);
+  }
+
   /** With its conversation and files. */
   delete(options?: CallOptions): Promise<void> {
     return this.#call('DELETE', '', options);

@@ -1,5 +1,4 @@
-import type { Files } from '../protocol/file.ts';
-import { openShelfFiles } from '../runtime/shelf-files.ts';
+import { openShelfFiles, type ShelfFiles } from '../runtime/shelf-files.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 
@@ -8,7 +7,7 @@ const SWEEP_BATCH = 100;
 const folderOf = (id: string): string => `files/${id}/`;
 
 /** A session's own folder, or its room's. Only the open room may write to the latter. */
-export function storedFiles({ shelf }: Dependencies, { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>): Files {
+export function storedFiles({ shelf }: Dependencies, { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>): ShelfFiles {
   return openShelfFiles(shelf, folderOf(roomId ?? id));
 }
 

@@ -82,5 +82,15 @@ export function fileRoutes(services: Services): Route[] {
         return c.json(await room.computer.files.put(nameOf(c), limitedBody(c, MAX_FILE_BYTES)));
       },
     ),
+    route(
+      {
+        method: 'delete',
+        path: '/api/rooms/:id/files/:name',
+        summary: "Delete one file from the room's folder",
+        access: 'room-owner',
+        answers: { 204: null },
+      },
+      ({ c, room }) => room.computer.files.remove(nameOf(c)).then(() => c.body(null, 204)),
+    ),
   ];
 }

@@ -6,10 +6,10 @@ import type { Bell } from '../../protocol/bell.ts';
 import type { LeaseLimits } from '../../protocol/computer.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
-import type { Files } from '../../protocol/file.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import type { RoomSettings } from '../../protocol/room.ts';
 import { ignore } from '../../protocol/waiting.ts';
+import type { ShelfFiles } from '../../runtime/shelf-files.ts';
 import type { Dependencies } from '../dependencies.ts';
 import type { Ending } from '../ending.ts';
 import type { Quota } from '../hirer-limits.ts';
@@ -50,7 +50,7 @@ export function planComputer(
 
 /** A room's one computer: an ordinary session of its owner's, hired on first need, in the room's folder. */
 export class RoomComputer {
-  readonly files: Files;
+  readonly files: ShelfFiles;
   readonly limits: LeaseLimits;
   /** Holds the secrets that were added to the computer, and scrubs the conversation too. */
   vault: SecretVault;
