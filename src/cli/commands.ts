@@ -1,4 +1,4 @@
-import { DATA_FLAGS, type Flag, MONEY_FLAGS, NODE_FLAGS, SERVE_FLAGS } from '../server/flags.ts';
+import { DATA_FLAGS, type Flag, MONEY_FLAGS, NODE_FLAGS, SERVE_FLAGS, STORE_FLAGS } from '../server/flags.ts';
 import type { Invocation } from './program.ts';
 
 const JSON_FLAG: Flag = { name: 'json', help: 'print the answer as one line of JSON' };
@@ -35,7 +35,7 @@ export const GROUPS: Record<string, string> = {
   sessions: 'Start, drive and inspect sessions from a shell',
   keys: 'Manage the keys to a server',
   ledger: 'Check the books',
-  db: 'Inspect and migrate the database',
+  db: 'Inspect, migrate, back up and restore the database',
 };
 
 type SessionCommand = Exclude<keyof typeof import('./sessions.ts'), 'start'>;
@@ -246,5 +246,20 @@ export const COMMANDS: CommandSpec[] = [
     flags: [{ name: 'yes', help: 'go ahead even if that deletes rows' }],
     settings: DATA_FLAGS,
     load: async () => (await import('./db.ts')).down,
+  },
+  {
+    usage: 'db backup <dir>',
+    summary: 'Copy the database, files, recordings and test chains into a new folder',
+    flags: [
+      { name: 'with-master-key', help: 'put the master key in too: whoever has the backup then has the wallets' },
+    ],
+    settings: [...DATA_FLAGS, ...STORE_FLAGS],
+    load: async () => (await import('./db.ts')).backup,
+  },
+  {
+    usage: 'db restore <dir>',
+    summary: 'Fill an empty database, built in or Postgres, from a backup',
+    settings: [...DATA_FLAGS, ...STORE_FLAGS],
+    load: async () => (await import('./db.ts')).restore,
   },
 ];

@@ -60,13 +60,19 @@ export async function openShelf(settings: Settings): Promise<Shelf & { close(): 
   return openS3Shelf({ ...location, accessKeyId, secretAccessKey }, join(dataDir, 'drafts'));
 }
 
-/** The master key comes from the environment, else from the data folder, where the first start makes it. */
-export async function openSealer({ dataDir, env }: StorageSettings): Promise<Sealer> {
-  const hex =
-    env.AGENT_COMPUTER_MASTER_KEY?.trim() ||
-    (await readNote(dataDir, 'master.key')) ||
-    (await writeNote(dataDir, 'master.key', randomBytes(32).toString('hex')));
-  if (/^[0-9a-f]{64}$/i.test(hex)) return new Sealer(Buffer.from(hex, 'hex'));
+/** The master key comes from the environment, else from the data folder. */
+export async function findMasterKey({ dataDir, env }: StorageSettings): Promise<string | undefined> {
+  return env.AGENT_COMPUTER_MASTER_KEY?.trim() || readNote(dataDir, 'master.key');
+}
+
+export function sealerOf(masterKey: string): Sealer {
+  if (/^[0-9a-f]{64}$/i.test(masterKey)) return new Sealer(Buffer.from(masterKey, 'hex'));
   const message = 'The master key (AGENT_COMPUTER_MASTER_KEY or master.key) must be 64 hex digits.';
   throw new AgentComputerError('invalid_setting', message);
+}
+
+/** The first start makes the master key, if there is none. */
+export async function openSealer(settings: StorageSettings): Promise<Sealer> {
+  const found = await findMasterKey(settings);
+  return sealerOf(found ?? (await writeNote(settings.dataDir, 'master.key', randomBytes(32).toString('hex'))));
 }

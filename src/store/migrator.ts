@@ -24,8 +24,8 @@ const MIGRATIONS: Record<string, Migration> = {
   '0009-nodes': nodes,
 };
 
-function migratorOf(db: Database): Migrator {
-  return new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } });
+function migratorOf(db: Database, disableTransactions = false): Migrator {
+  return new Migrator({ db, disableTransactions, provider: { getMigrations: async () => MIGRATIONS } });
 }
 
 function namesOf({ error, results = [] }: MigrationResultSet): string[] {
@@ -44,6 +44,12 @@ export async function migrationStatus(db: Database): Promise<{ name: string; app
 /** Applies what is missing, and returns the names. */
 export async function migrateUp(db: Database): Promise<string[]> {
   return namesOf(await migratorOf(db).migrateToLatest());
+}
+
+/** Like `migrateUp`, or only as far as `name`, on a connection whose transaction the caller has begun. */
+export async function migrateWithin(connection: Database, name?: string): Promise<string[]> {
+  const migrator = migratorOf(connection, true);
+  return namesOf(await (name ? migrator.migrateTo(name) : migrator.migrateToLatest()));
 }
 
 /** Undoes the newest migration, and returns its name. */

@@ -1,0 +1,71 @@
+import { existsSync } from 'node:fs';
+import { copyFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { AgentComputerError, hasCode } from '../protocol/errors.ts';
+import type { Shelf } from '../protocol/shelf.ts';
+import { type Manifest, measure, OBJECTS, objectsOf, type Part, writePart } from '../store/backup-folder.ts';
+
+/** What a server keeps outside its database. */
+export interface Shelves {
+  /** Files and recordings. */
+  store: Shelf;
+  /** The data folder, which holds the local test chains' history. */
+  home: Shelf;
+}
+
+const CHAINS = 'chains/';
+const isChain = (key: string): boolean => key.startsWith(CHAINS);
+/** Not the raw frames of a live session, which may lie beside the recordings. */
+const isKept = (key: string): boolean => /^(files\/.+|recordings\/.+\.webm|chains\/.+)$/.test(key);
+const shelfOf = ({ store, home }: Shelves, key: string): Shelf => (isChain(key) ? home : store);
+
+/** Call it after the snapshot, so that it finds whatever the snapshot names. */
+export async function saveObjects(shelves: Shelves, folder: string): Promise<Manifest['objects']> {
+  let count = 0;
+  async function* lines(): AsyncIterable<string> {
+    // Files twice: a live session's list, when it is copied, may name a file that came after the first listing.
+    for (const under of [CHAINS, 'files/', 'recordings/', 'files/']) {
+      const shelf = shelfOf(shelves, under);
+      for await (const key of shelf.keysUnder(under)) {
+        const part = isKept(key) && !existsSync(join(folder, key)) && (await saveObject(shelf, folder, key));
+        if (!part) continue;
+        count += 1;
+        yield `${JSON.stringify(part)}\n`;
+      }
+    }
+  }
+  const part = await writePart(folder, OBJECTS, lines());
+  return { count, ...part };
+}
+
+async function saveObject(shelf: Shelf, folder: string, key: string): Promise<Part | undefined> {
+  try {
+    return await writePart(folder, key, shelf.read(key));
+  } catch (error) {
+    if (!hasCode(error, 'not_found')) throw error;
+    // A live server swept it after it was listed.
+    await rm(join(folder, key), { force: true });
+    return undefined;
+  }
+}
+
+/** A data folder may keep its chains only if they are the backup's, or have grown from them. */
+export async function requireSameChains({ home }: Shelves, folder: string, manifest: Manifest): Promise<void> {
+  for await (const { path, bytes, sha256 } of objectsOf(folder, manifest)) {
+    if (!isChain(path) || bytes === 0 || !(await home.sizeOf(path))) continue;
+    if ((await measure(home.read(path, { start: 0, end: bytes - 1 }))).sha256 === sha256) continue;
+    const message = `The data folder is not empty: its ${path} is another test chain's history. Choose a new --data-dir.`;
+    throw new AgentComputerError('conflict', message);
+  }
+}
+
+/** Replaces nothing: what a store already has under a key is the same, or newer. */
+export async function loadObjects(shelves: Shelves, folder: string, manifest: Manifest): Promise<void> {
+  for await (const { path } of objectsOf(folder, manifest)) {
+    const shelf = shelfOf(shelves, path);
+    if (!isKept(path) || (await shelf.sizeOf(path))) continue;
+    const draft = await shelf.draftFor(path);
+    await copyFile(join(folder, path), draft);
+    await shelf.keep(path, draft);
+  }
+}
