@@ -271,6 +271,16 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect(lines.map((line) => JSON.parse(line))).toMatchObject([{ msg: 'session live', nodeId: node.nodeId }]);
   });
 
+  test('hires pass over a runtime node with another secret, and the log names it', async () => {
+    const stray = await services.startRuntime(['--max-sessions', '9'], { AGENT_COMPUTER_NODE_SECRET: 'x'.repeat(64) });
+    await expect.poll(async () => (await apiA.api.get('/readyz')).body.runtimeNodes).toBe(3);
+    // Four fill the others, so by the fifth it has been tried.
+    for (let count = 0; count < 4; count++) expect(await services.nodeIdOf(await hire(apiA))).not.toBe(stray.nodeId);
+    expect((await apiA.api.post('/api/sessions', {})).status).toBe(503);
+    await expect.poll(apiA.logs).toMatch(new RegExp(`${stray.nodeId}.*NODE_SECRET is another`));
+    await stray.stop();
+  });
+
   test('a killed API node loses no event and bills nothing twice', async () => {
     const watched = await hire(apiB);
     let inUse = apiA;

@@ -45,9 +45,9 @@ export async function startServices(moreFlags = []) {
     s3,
     evm,
     startApi: (more = []) => serve([...flags, ...more], { env, isBehindProxy: true }),
-    async startRuntime(more = []) {
+    async startRuntime(more = [], moreEnv = {}) {
       const toDatabase = await cable(databaseUrl);
-      const options = { env: { ...env, DATABASE_URL: toDatabase.url } };
+      const options = { env: { ...env, DATABASE_URL: toDatabase.url, ...moreEnv } };
       const node = await startCommand(['node', '--json', '--port', '0', '--warm', '0', ...flags, ...more], options);
       return { ...node, toDatabase };
     },

@@ -65,7 +65,7 @@ export class Cluster {
     this.#plan = plan;
     this.#base = base;
     this.#redis = redis;
-    this.#links = new NodeLinks(plan.secret);
+    this.#links = new NodeLinks(plan.secret, base.logger);
     this.#queues = new Queues(redis, base.logger);
     this.#hirerLimits = sharedHirerLimits(base.db, base.sealer);
     this.directory = new Directory(base, (id) => this.#links.drop(id));

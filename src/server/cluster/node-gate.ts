@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { RequestListener } from 'node:http';
-import { PEER_HEADERS } from './peer-headers.ts';
+import { PEER_HEADERS, REFUSED_HEADER } from './peer-headers.ts';
 
 /** For probes and Prometheus. The last still needs the owner's key. */
 const OPEN_PATHS = ['/healthz', '/readyz', '/metrics'];
@@ -22,6 +22,8 @@ export function behindNodeSecret(secret: string, handle: RequestListener): Reque
       for (const name of Object.values(PEER_HEADERS)) delete request.headersDistinct[name];
       return handle(request, response);
     }
-    response.writeHead(401, { 'Content-Type': 'application/json', Connection: 'close' }).end(REFUSAL);
+    response
+      .writeHead(401, { 'Content-Type': 'application/json', Connection: 'close', [REFUSED_HEADER]: '1' })
+      .end(REFUSAL);
   };
 }

@@ -3,9 +3,11 @@ import * as https from 'node:https';
 import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { AgentComputerError } from '../../protocol/errors.ts';
-import { PEER_HEADERS } from './peer-headers.ts';
+import type { Logger } from '../../protocol/logger.ts';
+import { PEER_HEADERS, REFUSED_HEADER } from './peer-headers.ts';
 
 const CONNECT_MS = 3000;
+const WARN_EVERY_MS = 10_000;
 
 export interface NodeAddress {
   id: string;
@@ -35,16 +37,18 @@ export function nodeUnavailable(wasSent: boolean, cause?: unknown): AgentCompute
 /** This node's connections to the runtime nodes. */
 export class NodeLinks {
   readonly #secret: string;
-  readonly #links = new Map<string, { agent: http.Agent; sockets: Set<Socket> }>();
+  readonly #logger: Logger;
+  readonly #links = new Map<string, { agent: http.Agent; sockets: Set<Socket>; warnedAt: number }>();
 
-  constructor(secret: string) {
+  constructor(secret: string, logger: Logger) {
     this.#secret = secret;
+    this.#logger = logger;
   }
 
   /** Throws `node_unavailable`, whose `wasSent` says whether the node may have acted on it. */
   send(node: NodeAddress, { body, headers, ...options }: NodeRequest): Promise<NodeAnswer> {
     const { Agent, request: open } = node.url.startsWith('https:') ? https : http;
-    const link = this.#links.get(node.id) ?? { agent: new Agent({ keepAlive: true }), sockets: new Set() };
+    const link = this.#links.get(node.id) ?? { agent: new Agent({ keepAlive: true }), sockets: new Set(), warnedAt: 0 };
     this.#links.set(node.id, link);
     const all = { ...headers, [PEER_HEADERS.secret]: this.#secret };
     const request = open(node.url, { ...options, headers: all, agent: link.agent });
@@ -64,9 +68,15 @@ export class NodeLinks {
       request.once('socket', (socket) => (socket.connecting ? socket.once('connect', write) : write()));
       request.on('error', (cause) => {
         clearTimeout(timer);
+        if (!wasSent && !options.signal?.aborted) this.#warn(node, cause.message);
         reject(nodeUnavailable(wasSent, cause));
       });
-      request.once('response', (answer) => resolve({ answer }));
+      request.once('response', (answer) => {
+        if (!answer.headers[REFUSED_HEADER]) return resolve({ answer });
+        answer.resume();
+        this.#warn(node, 'Its AGENT_COMPUTER_NODE_SECRET is another.');
+        reject(nodeUnavailable(false));
+      });
       request.once('upgrade', (answer, socket, head) => {
         link.sockets.add(socket.once('close', () => link.sockets.delete(socket)));
         socket.unshift(head);
@@ -85,5 +95,12 @@ export class NodeLinks {
 
   close(): void {
     for (const nodeId of [...this.#links.keys()]) this.drop(nodeId);
+  }
+
+  #warn({ id, url }: NodeAddress, problem: string): void {
+    const link = this.#links.get(id);
+    if (!link || Date.now() - link.warnedAt < WARN_EVERY_MS) return;
+    link.warnedAt = Date.now();
+    this.#logger.warn({ otherNodeId: id, url, problem }, 'cannot reach a runtime node');
   }
 }

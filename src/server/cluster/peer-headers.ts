@@ -11,6 +11,9 @@ export const PEER_HEADERS = {
   promise: 'agent-computer-promise',
 } as const;
 
+/** Marks a runtime node's own 401, which must not reach a client as if their key were wrong. */
+export const REFUSED_HEADER = 'agent-computer-node-refused';
+
 export const END_PATH = '/internal/sessions/:id/end';
 
 /** From the connection's own request, which an MCP tool's calls in this process share. */

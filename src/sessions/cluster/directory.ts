@@ -7,6 +7,7 @@ import { Contact, SILENT_MS } from '../contact.ts';
 
 /** How old the list may be when a choice is made from it. */
 const FRESH_MS = 200;
+const SILENT_SINCE = sql<Date>`now() - ${SILENT_MS} * interval '1 millisecond'`;
 
 export interface Peer extends NodeState {
   id: string;
@@ -28,6 +29,7 @@ export class Directory {
   readonly #contact: Contact;
   readonly #onGone: (id: string) => void;
   #peers = new Map<string, Peer>();
+  readonly #reads = { begun: 0, applied: 0 };
   #reading: { at: number; done: Promise<void> } | undefined;
 
   constructor({ db, clock, nodeId }: { db: Database; clock: Clock; nodeId: string }, onGone: (id: string) => void) {
@@ -86,8 +88,12 @@ export class Directory {
   }
 
   async #read(): Promise<void> {
+    const number = ++this.#reads.begun;
     const alive = this.#db.selectFrom('nodes').select(['id', 'state']).where('heartbeatAt', '>=', SILENT_SINCE);
     const peers = new Map((await alive.orderBy('id').execute()).map(({ id, state }) => [id, { ...state, id }]));
+    // An older list that arrives late would show a node that has just joined as gone.
+    if (number < this.#reads.applied) return;
+    this.#reads.applied = number;
     for (const [id, peer] of this.#peers) {
       if (peers.has(id)) continue;
       if (this.#contact.mayJudgeOthers) this.#onGone(id);
@@ -96,5 +102,3 @@ export class Directory {
     this.#peers = peers;
   }
 }
-
-const SILENT_SINCE = sql<Date>`now() - ${SILENT_MS} * interval '1 millisecond'`;
