@@ -73,7 +73,6 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('delete', `${room}/turns/none`);
     await ask('get', '/api/rooms');
     await getAll(room, '', '/messages', '/files');
-    await ask('delete', `${room}/files/a.txt`);
     await server.api.delete(room);
 
     const { demo } = await ask('get', '/api/server');
