@@ -42,6 +42,7 @@ export const ERROR_STATUS = {
   at_capacity: 503,
   chain_unavailable: 503,
   node_unavailable: 503,
+  storage_unavailable: 503,
   no_video: 503,
   program_missing: 503,
   data_dir_locked: 503,

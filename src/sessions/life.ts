@@ -19,6 +19,8 @@ export interface Life {
   stored: Promise<unknown>;
   /** Called when the hirer can be answered: the session is live, or waits for capacity or a payment. */
   answer(settlement?: string): void;
+  /** Called if the database or the store is down at the end. `sign` may be repeated. */
+  signLater(sign: () => Promise<void>): void;
 }
 
 /** The life of a hired session: claim, settle, meter, end, sign. Rejects, after the receipt, if it never went live. */
@@ -125,22 +127,28 @@ async function endWhenIdle(session: OpenSession, { clock }: Dependencies, comput
   session.end({ reason: 'idle' });
 }
 
-async function end({ session, deps }: Life): Promise<void> {
+async function end({ session, deps, signLater }: Life): Promise<void> {
   const { record, computer, log } = session;
   const ending = session.ending ?? { reason: 'stopped' };
-  try {
-    const recorded = session.media.close();
-    if (computer && record.startedAt) await saveProfile(session, deps, computer);
-    await Promise.all([computer?.close(), recorded]);
-    if (ending.error) session.report({ kind: 'error', ...ending.error });
+
+  async function sign(): Promise<void> {
     const statement = await deps.billing.closeBill(record.id, {
       refundLastMinute: ending.ourFault ?? false,
       report: (event) => session.report(event),
     });
     await log.seal();
     await signEnding(deps, record, ending, statement);
+  }
+
+  try {
+    const recorded = session.media.close();
+    if (computer && record.startedAt) await saveProfile(session, deps, computer);
+    await Promise.all([computer?.close(), recorded]);
+    if (ending.error) session.report({ kind: 'error', ...ending.error });
+    await sign();
   } catch (err) {
-    deps.logger.error({ err, sessionId: record.id }, 'could not end a session; the reaper will');
+    deps.logger.error({ err, sessionId: record.id }, 'could not sign a receipt yet');
+    signLater(sign);
   }
 }
 

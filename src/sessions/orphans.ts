@@ -16,8 +16,7 @@ const LOST = {
 
 /** Marks this node's sessions alive. */
 export async function beat({ db, clock, nodeId }: Dependencies, sessions: Sessions, contact: Contact): Promise<void> {
-  const open = sessions.allOpen();
-  for (const session of open) {
+  for (const session of sessions.allOpen()) {
     const startedAt = session.record.startedAt?.getTime() ?? clock.now();
     const limitMs = session.job.request.maxDurationS * 1000 + OVERDUE_MS;
     if (clock.now() > startedAt + limitMs) session.end({ reason: 'max_duration' });
@@ -26,7 +25,7 @@ export async function beat({ db, clock, nodeId }: Dependencies, sessions: Sessio
   const marking = db
     .updateTable('sessions')
     .set({ heartbeatAt: new Date(clock.now()) })
-    .where('id', 'in', ['', ...open.map(({ record }) => record.id)])
+    .where('id', 'in', ['', ...sessions.ownIds()])
     .returning(['id', 'nodeId']);
   const rows = await contact.beat(() => marking.execute());
   // Another node took this one for dead and closed these, so their computers must not run on.
@@ -54,7 +53,9 @@ export async function closeOrphans(deps: Dependencies, sessions: Sessions, conta
     .select('id')
     .where('endedAt', 'is', null)
     .where((row) => row.or([row('nodeId', '=', nodeId), row('heartbeatAt', '<', silentSince)]));
-  const ids = (await candidates.execute()).map(({ id }) => id).filter((id) => !sessions.open(id));
+  const rows = await candidates.execute();
+  const own = new Set(sessions.ownIds());
+  const ids = rows.map(({ id }) => id).filter((id) => !own.has(id));
 
   async function closeEach(): Promise<void> {
     for (let id = ids.pop(); id; id = ids.pop()) {

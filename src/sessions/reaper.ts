@@ -49,6 +49,7 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, upkeep
   const loops = Promise.all([
     every(HEARTBEAT_MS, () => beat(deps, sessions, contact)),
     every(OUTBOX_MS, () => stopUnpaid(deps, sessions, contact)),
+    every(ORPHANS_MS, () => sessions.signWaiting()),
     every(ORPHANS_MS, () => closeOrphans(deps, sessions, contact)),
     ...upkeep.own.map((chore) => every(HEARTBEAT_MS, chore)),
     forAll('webhooks', OUTBOX_MS, () => deliverWebhooks(deps, deliveries)),

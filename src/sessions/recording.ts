@@ -1,5 +1,5 @@
 import type { Recording } from '../media/recordings.ts';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Dependencies } from './dependencies.ts';
 import { findRecord, type SessionRecord } from './records.ts';
@@ -33,9 +33,10 @@ export function requireRecording(deps: Dependencies, record: SessionRecord): voi
   throw new AgentComputerError('no_recording', `This session has no recording: ${why}.`);
 }
 
-/** A session ends with its receipt whatever becomes of its recording. */
+/** A session ends with its receipt whatever becomes of its recording, but waits for a store that is down. */
 export async function finishRecording({ media, logger }: Dependencies, id: string): Promise<Recording | undefined> {
   return media.recordings.finish(id).catch((error) => {
+    if (hasCode(error, 'storage_unavailable')) throw error;
     logger.error({ error: messageOf(error), sessionId: id }, 'could not finish a recording');
     return undefined;
   });

@@ -1,7 +1,23 @@
 import type { Clock } from '../protocol/clock.ts';
+import { messageOf } from '../protocol/errors.ts';
 import type { Logger } from '../protocol/logger.ts';
 
 export type Chore = () => Promise<unknown>;
+
+/** Logs a chore's failure, but not its repeats, which an outage would bring for as long as it lasts. */
+export function warningOnce(logger: Logger, chore: Chore): Chore {
+  let lastProblem: string | undefined;
+  return async () => {
+    try {
+      await chore();
+      lastProblem = undefined;
+    } catch (err) {
+      if (messageOf(err) !== lastProblem) logger.warn({ err }, 'upkeep failed');
+      lastProblem = messageOf(err);
+      throw err;
+    }
+  };
+}
 
 /** Does a chore now, and again after each pause, whether it failed or not. Resolves once it has stopped. */
 export async function repeat(
@@ -10,8 +26,9 @@ export async function repeat(
   signal: AbortSignal,
   chore: Chore,
 ): Promise<void> {
+  const attempt = warningOnce(logger, chore);
   while (!signal.aborted) {
-    await chore().catch((err) => logger.warn({ err }, 'upkeep failed'));
+    await attempt().catch(() => {});
     await clock.sleep(everyMs, signal).catch(() => {});
   }
 }

@@ -1,7 +1,7 @@
 import type { Bill, VerifiedOrder } from '../commerce/billing.ts';
 import { type Minted, mint, type SessionRight } from '../identity/credentials.ts';
 import { Bell } from '../protocol/bell.ts';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Files } from '../protocol/file.ts';
 import { newId } from '../protocol/id.ts';
@@ -44,6 +44,8 @@ export class Sessions {
   readonly #deps: Dependencies;
   readonly #elsewhere: Elsewhere | undefined;
   readonly #open = new Map<string, { session: OpenSession; ended: Promise<void> }>();
+  /** Their computers are gone, and their receipts wait for the database or the store. */
+  readonly #unsigned = new Map<string, () => Promise<void>>();
   readonly #limits: HirerLimits;
   #isDraining = false;
   #isClosing = false;
@@ -95,8 +97,9 @@ export class Sessions {
     early.forEach(report);
     if (this.#isClosing) session.end({ reason: 'shutdown' });
 
+    const signLater = (sign: () => Promise<void>): unknown => this.#unsigned.set(record.id, sign);
     const settlement = await new Promise<string | undefined>((answer, reject) => {
-      const ended = live({ deps, session, bill, slot, stored, answer })
+      const ended = live({ deps, session, bill, slot, stored, answer, signLater })
         .catch((error) => reject(failedStart(error, session)))
         .finally(() => {
           this.#open.delete(record.id);
@@ -123,6 +126,25 @@ export class Sessions {
 
   allOpen(): OpenSession[] {
     return [...this.#open.values()].map(({ session }) => session);
+  }
+
+  /** Those that this process has not signed yet. */
+  ownIds(): string[] {
+    return [...this.#open.keys(), ...this.#unsigned.keys()];
+  }
+
+  /** Throws while the outage lasts. Any other failure leaves the session to be closed as an orphan. */
+  async signWaiting(): Promise<void> {
+    for (const [id, sign] of this.#unsigned) {
+      const record = await findRecord(this.#deps.db, id);
+      if (record && !record.endedAt && record.nodeId === this.#deps.nodeId) {
+        await sign().catch((err) => {
+          if (hasCode(err, 'storage_unavailable')) throw err;
+          this.#deps.logger.error({ err, sessionId: id }, 'could not sign a receipt');
+        });
+      }
+      this.#unsigned.delete(id);
+    }
   }
 
   /** An open session on any node, until the signal aborts. */

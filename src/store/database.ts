@@ -68,7 +68,11 @@ async function openPostgres(connectionString: string): Promise<PostgresPool> {
     const message = `Cannot reach Postgres (${reason}): check DATABASE_URL, or unset it to use the built-in database.`;
     throw new AgentComputerError('invalid_setting', message, { cause });
   }
-  return pool;
+  const unavailable = (cause: unknown): never => {
+    const message = "The server's database does not answer. Try again shortly.";
+    throw new AgentComputerError('storage_unavailable', message, { retryAfterS: 5, cause });
+  };
+  return { connect: () => pool.connect().catch(unavailable), end: () => pool.end() };
 }
 
 export function isUniqueViolation(error: unknown): boolean {

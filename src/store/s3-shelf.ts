@@ -31,10 +31,13 @@ function unlessMissing(error: unknown): undefined {
 /** Every request that we send may be repeated. */
 function persistentFetch(dispatcher: Agent): typeof fetch {
   async function attempt(url: string, init: RequestInit, number: number): ReturnType<typeof send> {
-    const sending = send(url, { ...init, dispatcher });
-    const response = number === ATTEMPTS ? await sending : await sending.catch(() => undefined);
-    if (response && (response.status < 500 || number === ATTEMPTS)) return response;
+    const response = await send(url, { ...init, dispatcher }).catch(() => undefined);
+    if (response && response.status < 500) return response;
     await response?.body?.cancel();
+    if (number === ATTEMPTS) {
+      const message = `The server's file store ${response ? `answers ${response.status}` : 'does not answer'}`;
+      throw new AgentComputerError('storage_unavailable', `${message}. Try again shortly.`, { retryAfterS: 5 });
+    }
     await sleep(200 * number);
     return attempt(url, init, number + 1);
   }
@@ -58,7 +61,7 @@ export async function openS3Shelf(location: S3Location, drafts: string): Promise
   await page('', 1).catch(async (cause) => {
     await agent.destroy();
     const message =
-      `Cannot list the bucket "${bucket}" (${messageOf(cause)}): create it, and check --store, --s3-endpoint, ` +
+      `Cannot list the bucket "${bucket}" (${messageOf(cause).replace(/\. Try.*/, '')}): create it, and check --store, --s3-endpoint, ` +
       'AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.';
     throw new AgentComputerError('invalid_setting', message, { cause });
   });

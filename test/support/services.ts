@@ -118,13 +118,14 @@ export async function startS3() {
   };
 }
 
-/** A way to a server that can be cut as a cable is: nothing passes, and no connection is closed. */
+/** A way to a server. After `cut` nothing passes and no connection closes; after `unplug` each one is reset. */
 export async function cable(targetUrl) {
   const url = new URL(targetUrl);
   const target = { host: url.hostname, port: Number(url.port) };
   const sockets = new Set();
-  let isCut = false;
+  let [isCut, isUnplugged] = [false, false];
   const server = createServer((near) => {
+    if (isUnplugged) return near.destroy();
     const far = connect(target);
     for (const [from, to] of [
       [near, far],
@@ -143,8 +144,12 @@ export async function cable(targetUrl) {
   });
   url.port = String(server.address().port);
   const set = (cut) => {
-    isCut = cut;
+    [isCut, isUnplugged] = [cut, false];
     for (const socket of sockets) socket[cut ? 'pause' : 'resume']();
   };
-  return { url: url.href, cut: () => set(true), mend: () => set(false) };
+  const unplug = () => {
+    isUnplugged = true;
+    for (const socket of sockets) socket.destroy();
+  };
+  return { url: url.href, cut: () => set(true), unplug, mend: () => set(false) };
 }

@@ -33,7 +33,7 @@ export function healthRoutes({ instance, nodeId, db, sessions, cluster, metrics,
       asking = undefined;
     });
     if (await within(asking, DATABASE_MS).catch(ignore)) return;
-    throw new AgentComputerError('node_unavailable', 'This node does not reach its database.');
+    throw new AgentComputerError('storage_unavailable', 'This node does not reach its database.');
   }
 
   // A probe that is refused for its rate would have a healthy node restarted.

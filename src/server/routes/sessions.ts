@@ -73,6 +73,10 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
       async ({ c, record }) => {
         await sessions.end(record.id, { reason: 'stopped' });
         const ended = (await sessions.find(record.id)) ?? record;
+        if (!ended.endedAt) {
+          const message = 'This session has stopped, but its receipt cannot be stored yet. Ask again shortly.';
+          throw new AgentComputerError('storage_unavailable', message, { retryAfterS: 5 });
+        }
         return c.json({ ...(await sessions.summary(ended)), ...(await receiptOf(db, record.id)) });
       },
     ),

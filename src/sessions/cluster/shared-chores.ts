@@ -1,6 +1,6 @@
 import type { Logger } from '../../protocol/logger.ts';
 import type { Upkeep } from '../reaper.ts';
-import type { Chore } from '../repeat.ts';
+import { type Chore, warningOnce } from '../repeat.ts';
 import type { Queues } from './queues.ts';
 
 const RETRIES = { attempts: 3, backoff: { type: 'exponential', delay: 1000 } };
@@ -15,12 +15,10 @@ export function sharedChores(queues: Queues, logger: Logger): NonNullable<Upkeep
   const work = async ({ name }: { name: string }): Promise<void> => {
     await chores.get(name)?.();
   };
-  queues
-    .worker('chores', work, { concurrency: 10 })
-    .on('failed', (job, err) => logger.warn({ err, chore: job?.name }, 'upkeep failed'));
+  queues.worker('chores', work, { concurrency: 10 });
 
   return (name, everyMs, chore) => {
-    chores.set(name, chore);
+    chores.set(name, warningOnce(logger, chore));
     // Every node asks on every beat. The delay and the shared id make one job of that.
     const once = { delay: everyMs / 2, deduplication: { id: name }, removeOnComplete: true, removeOnFail: true };
     return () => queue.add(name, null, { ...once, ...RETRIES }).catch(chore);
