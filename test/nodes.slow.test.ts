@@ -424,6 +424,16 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect(await services.db.selectFrom('nodes').selectAll().where('id', '=', nodeA.nodeId).execute()).toEqual([]);
   });
 
+  test('nodes stop while Redis is down, and log nothing but JSON', async () => {
+    const nodes = await Promise.all([services.startApi(), services.startRuntime()]);
+    await services.redis.stop();
+    for (const node of nodes) await expect.poll(node.logs).toContain('lost Redis');
+    expect(await Promise.all(nodes.map((node) => node.stop('SIGTERM')))).toEqual([0, 0]);
+    await services.redis.start();
+    const lines = nodes.flatMap((node) => node.logs().trim().split('\n'));
+    expect(lines.filter((line) => !/^({|Stopping|No jail)/.test(line))).toEqual([]);
+  }, 90_000);
+
   test('a node with a wrong master key or bucket does not start, and says why', async () => {
     const start = (env, ...flags) =>
       runCli(['serve', '--port', '0', ...services.flags, ...flags], { env: { ...services.env, ...env } });

@@ -94,7 +94,7 @@ describe.skipIf(noBrowser)('hiring and watching on the site', () => {
     await page.getByLabel('Start page').fill(site.url);
     const other = await server.hire({ record: false });
     await button(page, 'Hire the computer').click();
-    await page.getByRole('alert').getByText('Every computer on this server is in use').waitFor();
+    await page.getByRole('alert').getByText('No computer on this server is free').waitFor();
     await other.stop();
     await server.api.patch('/api/wallet/caps', { frozen: true });
     await button(page, 'Hire the computer').click();

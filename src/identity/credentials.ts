@@ -141,11 +141,13 @@ export class Credentials {
     for (const { id } of revoked) this.#lapse(id);
   }
 
-  async revokeNamed(accountId: string, name: string): Promise<void> {
-    await this.#db
+  /** Says whether there was one. */
+  async revokeNamed(accountId: string, name: string): Promise<boolean> {
+    const { numDeletedRows } = await this.#db
       .deleteFrom('credentials')
       .where((row) => row.and({ accountId, name }))
-      .execute();
+      .executeTakeFirst();
+    return numDeletedRows > 0n;
   }
 
   /** For connections that stay open: calls back when the credential is revoked or expires. Returns the way to stop. */

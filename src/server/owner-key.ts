@@ -1,7 +1,7 @@
-import { type Credentials, mint } from '../identity/credentials.ts';
+import { mint } from '../identity/credentials.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { readNote, writeNote } from './data-folder.ts';
-import type { Settings } from './settings.ts';
+import type { Services } from './services.ts';
 
 const VARIABLE = 'AGENT_COMPUTER_OWNER_KEY';
 
@@ -10,10 +10,10 @@ const VARIABLE = 'AGENT_COMPUTER_OWNER_KEY';
  * Changing the variable, or deleting the file, replaces the key at the next start.
  */
 export async function ensureOwnerKey(
-  { dataDir, env }: Settings,
-  credentials: Credentials,
-  { accountId, nodeId }: { accountId: string; nodeId: string },
+  { settings, credentials, nodeId, logger }: Services,
+  accountId: string,
 ): Promise<string> {
+  const { dataDir, env } = settings;
   const given = env[VARIABLE]?.trim() || undefined;
   if (given && !/^[!-~]{32,200}$/.test(given)) {
     const message = `${VARIABLE} must be 32 to 200 random ASCII characters, with no space: try "openssl rand -hex 32".`;
@@ -25,7 +25,7 @@ export async function ensureOwnerKey(
     // By node, because several data folders may share one database.
     const name = given ? VARIABLE : `owner.key of ${nodeId}`;
     const minted = mint({ kind: 'key', for: { accountId }, name }, given);
-    await credentials.revokeNamed(accountId, name);
+    if (await credentials.revokeNamed(accountId, name)) logger.warn({ name }, "the owner's earlier key is revoked");
     await credentials.save(minted);
     key = minted.secret;
   }

@@ -54,10 +54,11 @@ export interface RuntimeNode extends Running {
  */
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
   return start(parseSettings(options), false, async ({ services, listener, ownerId, open }, onClose) => {
-    const { settings, credentials, commerce, cluster, nodeId, instance } = services;
-    const ensureKey = (): Promise<string> => ensureOwnerKey(settings, credentials, { accountId: ownerId, nodeId });
+    const { settings, commerce, cluster, instance } = services;
+    const ensureKey = (): Promise<string> => ensureOwnerKey(services, ownerId);
     const apiKey = await (cluster?.exclusive('owner key', ensureKey) ?? ensureKey());
     await open();
+    if (cluster) services.logger.info({ url: listener.localUrl }, 'this API node is listening');
     onClose(() => rm(join(settings.dataDir, 'running.json'), { force: true }));
     const running = { url: listener.localUrl, instance, pid: process.pid };
     await writeNote(settings.dataDir, 'running.json', JSON.stringify(running));

@@ -107,7 +107,9 @@ async function serve({ session, deps }: Life, computer: Computer, meter: Meter):
   const crashed = (reason: Ending['reason']) => (err: unknown) => {
     if (session.signal.aborted) return;
     deps.logger.error({ sessionId: session.record.id, error: session.job.vault.scrub(messageOf(err)) }, reason);
-    session.end({ reason, error: { code: 'internal', message: messageOf(err) }, ourFault: true });
+    const isCutOff = hasCode(err, 'storage_unavailable');
+    const error = { code: isCutOff ? 'storage_unavailable' : 'internal', message: messageOf(err) };
+    session.end({ reason: isCutOff ? 'node_lost' : reason, error, ourFault: true });
   };
   await Promise.all([
     metered.catch(crashed('payment_failed')),

@@ -65,7 +65,7 @@ async function openPostgres(connectionString: string): Promise<PostgresPool> {
   } catch (cause) {
     await pool.end();
     const reason = messageOf(cause) || 'connection refused';
-    const message = `Cannot reach Postgres (${reason}): check DATABASE_URL, or unset it to use the built-in database.`;
+    const message = `Cannot reach Postgres (${reason}): check DATABASE_URL. One process can do without it.`;
     throw new AgentComputerError('invalid_setting', message, { cause });
   }
   const unavailable = (cause: unknown): never => {

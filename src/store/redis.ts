@@ -17,11 +17,16 @@ export interface RedisLink {
   publish(channel: string, message: string | Buffer): Promise<boolean>;
   /** One listener for each channel, also after a reconnection. Resolves once it listens, or Redis is down. */
   subscribe(channel: string, listener: (message: Buffer) => void, signal: AbortSignal): Promise<void>;
+  /** Call before closing whatever uses it, so that nothing waits for a Redis that is down. */
+  stopRetrying(): void;
   close(): void;
 }
 
 export async function openRedis(url: string, logger: Logger): Promise<RedisLink> {
-  const common = { lazyConnect: true, retryStrategy: () => RECONNECT_MS, keepAlive: 10_000 };
+  let isLeaving = false;
+  // BullMQ copies this to the connections that it makes, which would otherwise try for ever after their close.
+  const retryStrategy = (): number | null => (isLeaving ? null : RECONNECT_MS);
+  const common = { lazyConnect: true, retryStrategy, keepAlive: 10_000 };
   const hasty = { ...common, enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: COMMAND_MS };
   const client = new Redis(url, hasty);
   const subscriber = new Redis(url, { ...hasty, autoResubscribe: false });
@@ -58,6 +63,9 @@ export async function openRedis(url: string, logger: Logger): Promise<RedisLink>
     client,
     patient,
     close,
+    stopRetrying() {
+      isLeaving = true;
+    },
     publish: (channel, message) =>
       client.publish(`${REDIS_PREFIX}:${channel}`, message).then(
         () => true,

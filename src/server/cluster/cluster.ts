@@ -152,6 +152,7 @@ export class Cluster {
 
   async close(): Promise<void> {
     this.#leaving.abort();
+    this.#redis.stopRetrying();
     await Promise.all(this.#loops);
     await this.directory.leave().catch((err) => this.#base.logger.warn({ err }, 'could not leave the list of nodes'));
     this.#links.close();

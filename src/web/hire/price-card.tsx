@@ -34,7 +34,7 @@ function remedyFor(code: string | undefined): ComponentChildren {
 function Refusal({ error }: { error: unknown }): VNode {
   const code = codeOf(error);
   const busy =
-    'Every computer on this server is in use, and nothing was charged. Try again shortly, or stop one of yours.';
+    'No computer on this server is free, and nothing was charged. Try again shortly, or stop any session of yours.';
   return (
     <Notice tone="bad">
       <span>
