@@ -10,6 +10,7 @@ const STALE_MS = 60_000;
 interface Holder {
   pid: number;
   host: string;
+  startedAt: number;
 }
 
 /** Takes the data folder for this process alone: PGlite and the local chains have no lock of their own. */
@@ -35,7 +36,8 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
       const message = `The data folder ${folder} is in use by ${who}: stop it, or choose another folder with --data-dir.`;
       throw new AgentComputerError('data_dir_locked', message, { cause });
     });
-    await writeFile(holderPath, JSON.stringify({ pid: process.pid, host: hostname() } satisfies Holder));
+    const own: Holder = { pid: process.pid, host: hostname(), startedAt: performance.timeOrigin };
+    await writeFile(holderPath, JSON.stringify(own));
     return unlock;
   } finally {
     await leaveDoorway();
@@ -50,8 +52,10 @@ async function readHolder(path: string): Promise<Holder | undefined> {
   }
 }
 
-function isDead({ pid, host }: Holder): boolean {
+function isDead({ pid, host, startedAt }: Holder): boolean {
   if (host !== hostname()) return false;
+  // A container that restarts gives its process the same pid again.
+  if (pid === process.pid) return startedAt !== performance.timeOrigin;
   try {
     process.kill(pid, 0);
     return false;
