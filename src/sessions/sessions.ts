@@ -4,7 +4,6 @@ import { Bell } from '../protocol/bell.ts';
 import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Files } from '../protocol/file.ts';
-import { newId } from '../protocol/id.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Slot } from '../runtime/index.ts';
 import { TICKET_TTL_MS } from './control-links.ts';
@@ -13,12 +12,12 @@ import type { Ending } from './ending.ts';
 import { type HirerLimits, localHirerLimits, type Quota } from './hirer-limits.ts';
 import type { Job } from './job.ts';
 import { live } from './life.ts';
+import { newRecord } from './new-record.ts';
 import { OpenSession, sessionEnded } from './open-session.ts';
 import { findRecord, insertRecord, type SessionRecord } from './records.ts';
 import { storedFiles } from './stored-files.ts';
 import { summarize } from './summary.ts';
 import type { LiveState, Watchable } from './watchable.ts';
-import { sealWebhook } from './webhooks.ts';
 
 export interface Hired {
   record: SessionRecord;
@@ -210,47 +209,6 @@ export class Sessions {
     const message = 'Every computer is in use. Try again shortly, or wait for one with queueTimeoutS.';
     throw new AgentComputerError('at_capacity', message, { retryAfterS: 5 });
   }
-}
-
-function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder): SessionRecord {
-  const { clock, nodeId, media } = deps;
-  const recording = media.video && media.recordingMs > 0 ? 'on' : 'none';
-  const id = newId('ses');
-  const { request, agent, vault, order } = job;
-  const now = new Date(clock.now());
-  return {
-    id,
-    accountId: order.accountId,
-    hirerAgentId: job.hirer.agentId,
-    payer: order.source.kind === 'x402' ? payer : null,
-    agentId: agent.id,
-    agentName: agent.name,
-    roomId: job.room?.id ?? null,
-    nodeId,
-    tier: request.tier,
-    isolation: null,
-    drivenBy: job.drivenBy,
-    task: request.task ? vault.scrub(request.task) : null,
-    startUrl: request.startUrl ? vault.scrub(request.startUrl) : null,
-    sealedWebhook: sealWebhook(deps, id, request.webhook),
-    visibility: request.visibility,
-    maxSpendUsd: request.maxSpendUsd ?? null,
-    maxDurationS: request.maxDurationS,
-    screen: null,
-    recording: request.record ? recording : 'declined',
-    recordingStartedAt: null,
-    status: 'provisioning',
-    endReason: null,
-    result: null,
-    error: null,
-    createdAt: now,
-    startedAt: null,
-    paidUntil: null,
-    heartbeatAt: now,
-    endedAt: null,
-    retainedUntil: null,
-    sweptAt: null,
-  };
 }
 
 function failedStart(error: unknown, { record, job, ending }: OpenSession): AgentComputerError {

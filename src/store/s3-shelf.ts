@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { S3mini } from 's3mini';
 import { Agent, type RequestInit, fetch as send } from 'undici';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Shelf } from '../protocol/shelf.ts';
 
 const ATTEMPTS = 3;
@@ -35,8 +35,9 @@ function persistentFetch(dispatcher: Agent): typeof fetch {
     if (response && response.status < 500) return response;
     await response?.body?.cancel();
     if (number === ATTEMPTS) {
-      const message = `The server's file store ${response ? `answers ${response.status}` : 'does not answer'}`;
-      throw new AgentComputerError('storage_unavailable', `${message}. Try again shortly.`, { retryAfterS: 5 });
+      const problem = response ? `answers ${response.status}` : 'does not answer';
+      const message = `The server's file store ${problem}. Try again shortly.`;
+      throw new AgentComputerError('storage_unavailable', message, { retryAfterS: 5 });
     }
     await sleep(200 * number);
     return attempt(url, init, number + 1);
@@ -60,8 +61,9 @@ export async function openS3Shelf(location: S3Location, drafts: string): Promise
 
   await page('', 1).catch(async (cause) => {
     await agent.destroy();
+    const reason = hasCode(cause, 'storage_unavailable') ? 'its server does not answer' : messageOf(cause);
     const message =
-      `Cannot list the bucket "${bucket}" (${messageOf(cause).replace(/\. Try.*/, '')}): create it, and check --store, --s3-endpoint, ` +
+      `Cannot list the bucket "${bucket}" (${reason}): create it, and check --store, --s3-endpoint, ` +
       'AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.';
     throw new AgentComputerError('invalid_setting', message, { cause });
   });

@@ -1,0 +1,48 @@
+import type { VerifiedOrder } from '../commerce/billing.ts';
+import { newId } from '../protocol/id.ts';
+import type { Dependencies } from './dependencies.ts';
+import type { Job } from './job.ts';
+import type { SessionRecord } from './records.ts';
+import { sealWebhook } from './webhooks.ts';
+
+/** A session as it is first stored, with its secrets scrubbed or sealed. */
+export function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder): SessionRecord {
+  const { clock, nodeId, media } = deps;
+  const recording = media.video && media.recordingMs > 0 ? 'on' : 'none';
+  const id = newId('ses');
+  const { request, agent, vault, order } = job;
+  const now = new Date(clock.now());
+  return {
+    id,
+    accountId: order.accountId,
+    hirerAgentId: job.hirer.agentId,
+    payer: order.source.kind === 'x402' ? payer : null,
+    agentId: agent.id,
+    agentName: agent.name,
+    roomId: job.room?.id ?? null,
+    nodeId,
+    tier: request.tier,
+    isolation: null,
+    drivenBy: job.drivenBy,
+    task: request.task ? vault.scrub(request.task) : null,
+    startUrl: request.startUrl ? vault.scrub(request.startUrl) : null,
+    sealedWebhook: sealWebhook(deps, id, request.webhook),
+    visibility: request.visibility,
+    maxSpendUsd: request.maxSpendUsd ?? null,
+    maxDurationS: request.maxDurationS,
+    screen: null,
+    recording: request.record ? recording : 'declined',
+    recordingStartedAt: null,
+    status: 'provisioning',
+    endReason: null,
+    result: null,
+    error: null,
+    createdAt: now,
+    startedAt: null,
+    paidUntil: null,
+    heartbeatAt: now,
+    endedAt: null,
+    retainedUntil: null,
+    sweptAt: null,
+  };
+}
