@@ -159,7 +159,8 @@ describe.skipIf(noBrowser || noVideo)("the element's picture", () => {
     await arrivesBy(live, 'webrtc');
     for (const colour of ['Green', 'Blue']) {
       await shows(live, session, colour);
-      // A step of its own, at which the colour has reached the video.
+      // A step of its own, later than the colour by more than any frame lasts: a seek can fall that much short.
+      await session.act({ type: 'wait', ms: 1000 });
       await session.act({ type: 'hover', target: { role: 'button', name: colour } });
     }
     await shows(live, session, 'Red');
@@ -171,8 +172,7 @@ describe.skipIf(noBrowser || noVideo)("the element's picture", () => {
       await expect.poll(() => colourOf(page)).toBe('red');
       await page.getByRole('button', { name: /Hover.*Green/i }).click();
       await expect.poll(() => colourOf(page)).toBe('green');
-      await page.keyboard.press('ArrowDown');
-      await page.keyboard.press('ArrowDown');
+      for (let step = 0; step < 3; step++) await page.keyboard.press('ArrowDown');
       await expect.poll(() => colourOf(page)).toBe('blue');
     }
     await button(live, 'Play').click();

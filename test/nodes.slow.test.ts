@@ -392,6 +392,8 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect(Number(receipt.creditLeft)).toBeGreaterThanOrEqual(PRICE);
     expect((await spared.info()).status).toBe('live');
 
+    // A room has its own heartbeat, which may have come a few seconds after the sessions'.
+    await expect.poll(async () => (await apiB.api.get(`/api/rooms/${room.id}`)).status).toBe(200);
     await room.send('Are you there?');
     await roomHas(room, ({ lastSeq, turns }) => lastSeq > 1 && turns.length === 0).toBe(true);
     expect(String((await apiA.api.get(`/api/rooms/${room.id}/files/notes.txt`)).body)).toBe('kept');

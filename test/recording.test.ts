@@ -56,6 +56,7 @@ describe.skipIf(noBrowser || noFfmpeg)('recordings', () => {
     expect(changesIn(colours)).toEqual(['blue', 'green']);
     const { streams, packets, format } = probe(pathOf(session, 'webm'));
     expect(streams).toMatchObject([{ codec_name: 'vp8', width: 640, height: 360 }]);
+    expect(packets.at(-2).flags, 'the last picture has a key frame').toMatch(/^K/);
     expect(Date.parse(recording.startedAt) + packets[colours.indexOf('green')].pts).toBeGreaterThanOrEqual(paintedAt);
     expect(Date.parse(recording.startedAt) + format.duration * 1000).toBeLessThanOrEqual(Date.parse(endedAt) + 100);
     const [cues, cluster] = ['1c53bb6b', '1f43b675'].map((id) => body.lastIndexOf(id, undefined, 'hex'));

@@ -71,7 +71,8 @@ describe.each(noS3 ? ['a folder'] : ['a folder', 'a bucket'])('%s as the store',
     expect(await keysUnder('files/ses_2/')).toHaveLength(3);
   });
 
-  test.runIf(kind === 'a bucket')('is refused with a wrong key', async () => {
+  if (kind !== 'a bucket') return;
+  test('is refused with a wrong key', async () => {
     const opening = openS3Shelf({ ...s3.location, secretAccessKey: 'wrong' }, scratchFolder());
     await expect(opening).rejects.toThrow(/Cannot list the bucket "sessions" \(.*403/);
   });

@@ -89,7 +89,10 @@ export class VideoFeed {
 
   async #sendLast({ newest, privacy }: Scene): Promise<void> {
     if (privacy && this.#viewers.size > 0) await this.#sendNotice(privacy);
-    if (newest && this.#audienceOf(privacy).length > 0) await this.#sendPicture(newest, privacy, false);
+    // A browser that seeks to the end may stop a few frames short of it, but never before a key frame.
+    for (const isKey of [true, false]) {
+      if (newest && this.#audienceOf(privacy).length > 0) await this.#sendPicture(newest, privacy, isKey);
+    }
   }
 
   #dismiss(): void {

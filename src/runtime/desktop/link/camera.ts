@@ -65,7 +65,7 @@ export class Camera {
         if (body.length > 0 && !signal.aborted) this.#show(body);
         // The rate holds over any two frames, so a change after a pause is never kept waiting.
         dueAt = Math.max(dueAt + FRAME_MS, performance.now());
-        await sleep(dueAt - performance.now(), undefined, { signal });
+        await sleep(Math.max(0, dueAt - performance.now()), undefined, { signal });
       } catch {
         await sleep(RETRY_MS, undefined, { signal }).catch(ignore);
       }
