@@ -1,0 +1,23 @@
+import type { Migration } from 'kysely';
+import * as identity from './migrations/0001-identity.ts';
+import * as sessions from './migrations/0002-sessions.ts';
+import * as provenance from './migrations/0003-provenance.ts';
+import * as ledger from './migrations/0004-ledger.ts';
+import * as dashboard from './migrations/0005-dashboard.ts';
+import * as rooms from './migrations/0006-rooms.ts';
+import * as knowledge from './migrations/0007-knowledge.ts';
+import * as abuse from './migrations/0008-abuse.ts';
+import * as nodes from './migrations/0009-nodes.ts';
+
+// Append only: a released migration is never edited.
+export const MIGRATIONS: Record<string, Migration> = {
+  '0001-identity': identity,
+  '0002-sessions': sessions,
+  '0003-provenance': provenance,
+  '0004-ledger': ledger,
+  '0005-dashboard': dashboard,
+  '0006-rooms': rooms,
+  '0007-knowledge': knowledge,
+  '0008-abuse': abuse,
+  '0009-nodes': nodes,
+};
