@@ -90,6 +90,7 @@ export const SERVE_FLAGS: Flag[] = [
   { name: 'steel-url', value: 'URL', help: 'likewise on a Steel server, one session at a time' },
   { name: 'allow-unjailed', help: 'serve other machines, or real money, where no jail can be had' },
   { name: 'retention-hours', value: 'N', help: "how long an ended session's files are kept (default: 168)" },
+  { name: 'log-retention-days', value: 'N', help: 'erase a session this long after its end (default: never)' },
   ...DESKTOP_FLAGS,
   ...VIDEO_FLAGS,
   { name: 'demo-shop', value: 'on|off', help: 'serve the demo shop on a loopback port (default: on)' },

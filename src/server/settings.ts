@@ -74,6 +74,7 @@ const Settings = z.strictObject({
   steelUrl: WebUrl.pipe(RemoteUrl).optional(),
   allowUnjailed: Switch.default(false),
   retentionHours: integer(0, 87_600).default(168),
+  logRetentionDays: z.coerce.number().positive().max(36_500).optional(),
   ...DESKTOP_SETTINGS,
   ...VIDEO_SETTINGS,
   demoShop: Switch.default(true),

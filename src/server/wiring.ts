@@ -130,6 +130,7 @@ export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logg
     engines: openEngines(settings),
     stepTimeoutMs: settings.stepTimeout * 1000,
     retentionMs: settings.retentionHours * 3_600_000,
+    logRetentionMs: settings.logRetentionDays && settings.logRetentionDays * 86_400_000,
   };
   const sessions = new Sessions(deps, cluster?.elsewhere(deps));
   const rooms = new Rooms({ ...deps, sessions, sessionsPerHirer: settings.sessionsPerHirer });

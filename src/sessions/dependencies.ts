@@ -42,4 +42,6 @@ export interface Dependencies extends Witnesses {
   tokensPerMinute: number;
   stepTimeoutMs: number;
   retentionMs: number;
+  /** How long after its end a session is erased. Undefined keeps it until its hirer deletes it. */
+  logRetentionMs: number | undefined;
 }
