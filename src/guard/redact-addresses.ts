@@ -1,0 +1,106 @@
+/** Stands where a credential was taken out of an address. */
+export const REDACTED = '[redacted]';
+
+/** An address inside a parameter is decoded this many times at most. */
+const MAX_NESTING = 3;
+
+/** The last `@` before the path ends the user and password, as it does for a browser. */
+const USER_AFTER_SCHEME = /(?<=:\/\/)[^\s/?#"<>\\]+(?=@)/g;
+/** Without a scheme, only a port or a path tells `ada:pw@host/` from a label and an email address. */
+const USER_WITHOUT_SCHEME = /(?<![^\s"'(<])(?!mailto:)[\w.%+-]+:[^\s/?#"<>\\]{1,256}(?=@[\w.-]{1,253}(?:\/|:\d))/g;
+const PARAMETER_NAME = /[?&#;]([\w.%[\]-]{1,100})=/g;
+const WHOLE_VALUE = /[^\s&#"<>]*/y;
+/** An ordinary value stops where an address inside it would begin its own parameters. */
+const ORDINARY_VALUE = /[^\s&#"<>?;]*/y;
+const SENTENCE_PUNCTUATION = ".,;:!?)'`";
+const JSON_WEB_TOKEN = /(?<=[=/#])eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*/g;
+const ONLY_PLACEHOLDERS = /^(?:\{\{\w+\}\}|\[hidden\])*$/;
+
+/** These patterns are matched against a name in lower case, with everything but letters and digits removed. */
+const CREDENTIAL_NAME = new RegExp(
+  '(?:token|secret|password|passwd|passcode|passphrase|signature|credentials?|assertion|sessionid|sessid|' +
+    '(?:api|access|auth|private|secret|session|subscription)key|' +
+    '(?:auth|authorization|access|confirmation|device|login|oob|otp|reset|signin|user|verification)code)$|' +
+    '^(?:code|codeverifier|oauthverifier|tokenhash|idtokenhint|auth|authorization|bearer|jwt|otp|totp|pwd|pass|sig|' +
+    'samlresponse|samlart)$',
+);
+const PAGE_CURSOR_NAME = /(?:page|next|continuation|pagination)token$/;
+/** Sites also use these names for sort keys and record numbers, which are short. */
+const AMBIGUOUS_NAME = /^(?:key|sid|session|ticket)$/;
+const MIN_AMBIGUOUS_CHARS = 16;
+
+/**
+ * Replaces the user, the password and each credential parameter of every address in a text with `REDACTED`.
+ * An address may be relative or lack its scheme. A `{{NAME}}` placeholder stays, because it holds no secret.
+ */
+export function redactAddresses(text: string): string {
+  return redact(text, MAX_NESTING);
+}
+
+/** Applies `redactAddresses` to every string in a JSON value, and returns a copy. */
+export function redactAddressesDeep<T>(value: T): T {
+  return redactValue(value) as T;
+}
+
+/** Whether a text has lost a credential, so that it cannot be opened or typed as it stands. */
+export function isRedacted(text: string): boolean {
+  return text.includes(REDACTED);
+}
+
+function redactValue(value: unknown): unknown {
+  if (typeof value === 'string') return redactAddresses(value);
+  if (Array.isArray(value)) return value.map(redactValue);
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, redactValue(item)]));
+}
+
+function redact(text: string, nesting: number): string {
+  const withoutUsers = text.replace(USER_AFTER_SCHEME, redactUser).replace(USER_WITHOUT_SCHEME, redactUser);
+  return redactParameters(withoutUsers, nesting).replace(JSON_WEB_TOKEN, REDACTED);
+}
+
+function redactUser(userAndPassword: string): string {
+  const parts = userAndPassword.split(':');
+  const kept = parts.map((part) => (ONLY_PLACEHOLDERS.test(part) ? part : REDACTED));
+  return kept.some((part) => part !== REDACTED && part !== '') ? kept.join(':') : REDACTED;
+}
+
+function redactParameters(text: string, nesting: number): string {
+  let result = '';
+  let copiedTo = 0;
+  for (const { 0: opening, 1: name = '', index } of text.matchAll(PARAMETER_NAME)) {
+    if (index < copiedTo) continue;
+    const start = index + opening.length;
+    const value = credentialAt(text, start, name, nesting);
+    if (ONLY_PLACEHOLDERS.test(value)) continue;
+    result += text.slice(copiedTo, start) + REDACTED;
+    copiedTo = start + value.length;
+  }
+  return result + text.slice(copiedTo);
+}
+
+/** The value that begins at `start` if it is a credential or holds one, and otherwise an empty string. */
+function credentialAt(text: string, start: number, name: string, nesting: number): string {
+  const plainName = decoded(name)
+    .toLowerCase()
+    .replace(/[^a-z\d]/g, '');
+  if (CREDENTIAL_NAME.test(plainName) && !PAGE_CURSOR_NAME.test(plainName)) return valueAt(text, start, WHOLE_VALUE);
+  const value = valueAt(text, start, ORDINARY_VALUE);
+  if (AMBIGUOUS_NAME.test(plainName) && value.length >= MIN_AMBIGUOUS_CHARS) return value;
+  const inner = decoded(value);
+  return nesting > 0 && inner !== value && redact(inner, nesting - 1) !== inner ? value : '';
+}
+
+/** Punctuation at the end is taken to belong to the sentence around the address. */
+function valueAt(text: string, start: number, pattern: RegExp): string {
+  pattern.lastIndex = start;
+  const value = pattern.exec(text)?.[0] ?? '';
+  let end = value.length;
+  while (end > 0 && SENTENCE_PUNCTUATION.includes(value.charAt(end - 1))) end -= 1;
+  return value.slice(0, end);
+}
+
+/** Unlike `decodeURIComponent`, this accepts malformed input. Only ASCII matters here. */
+function decoded(text: string): string {
+  return text.replace(/%([2-7][\da-f])/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
