@@ -60,6 +60,17 @@ test("the server's own port is refused on its own addresses, and only there", ()
   expect(refusal('93.184.216.35')).toBeUndefined();
 });
 
+test("the machine's own public address is closed on every port, until the operator opens one", () => {
+  const own = { ports: [4020], addresses: ['93.184.216.34', '2606:2800:220:1::1'] };
+  const policy = { allowPrivate: [parseEndpoint('name.example:8443')], own };
+  const refusal = (address, port) => refusalOf({ host: 'name.example', port }, address, policy);
+  for (const address of [...own.addresses, '::ffff:93.184.216.34', '2606:2800:0220:0001:0:0:0:1']) {
+    for (const port of [22, 80, 443, 5432]) expect(refusal(address, port)).toContain('own addresses');
+    expect(refusal(address, 8443)).toBeUndefined();
+  }
+  expect(refusal('93.184.216.35', 5432)).toBeUndefined();
+});
+
 test("only a name's public addresses are offered for dialling", async () => {
   const endpoint = { host: 'mixed.example', port: 80 };
   expect(await resolveAllowed(endpoint, closed, async () => ['10.0.0.1', '93.184.216.34'])).toEqual(['93.184.216.34']);

@@ -1,4 +1,5 @@
 import { lookup } from 'node:dns/promises';
+import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { AgentComputerError } from '../protocol/errors.ts';
 
@@ -11,7 +12,7 @@ export interface Endpoint {
 export interface AddressPolicy {
   /** Private endpoints that may be reached all the same. */
   allowPrivate: readonly Endpoint[];
-  /** The server itself, which no setting opens: its ports, on any private address or one of these. @internal */
+  /** This machine's addresses, which count as private, and the server's own ports, which no setting opens. @internal */
   own?: { ports: readonly number[]; addresses: readonly string[] };
 }
 
@@ -48,15 +49,17 @@ export function refusalOf(endpoint: Endpoint, address: string, policy: AddressPo
   const resolved = canonicalHost(address);
   const isPublic = isPublicAddress(resolved);
   const name = `${host.includes(':') ? `[${host}]` : host}:${endpoint.port}`;
-  const isOwnAddress = !isPublic || policy.own?.addresses.some((own) => canonicalHost(own) === resolved);
-  if (isOwnAddress && policy.own?.ports.includes(endpoint.port)) {
+  // A connection to one of the machine's own addresses never meets the firewall in front of it.
+  const isOwn = policy.own?.addresses.some((own) => canonicalHost(own) === resolved) ?? false;
+  if ((isOwn || !isPublic) && policy.own?.ports.includes(endpoint.port)) {
     return `${name} is this server's own port, which no setting opens.`;
   }
   const isAllowed = policy.allowPrivate.some(
     (allowed) => allowed.port === endpoint.port && (allowed.host === host || allowed.host === resolved),
   );
-  if (isPublic || isAllowed) return undefined;
-  return `${name} is a private address. The operator can allow it with --allow-private ${name}.`;
+  if ((isPublic && !isOwn) || isAllowed) return undefined;
+  const kind = isPublic ? "one of this server's own addresses" : 'a private address';
+  return `${name} is ${kind}. The operator can allow it with --allow-private ${name}.`;
 }
 
 const systemResolver: Resolver = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
@@ -72,12 +75,19 @@ export async function resolveAllowed(
 ): Promise<string[]> {
   const host = canonicalHost(endpoint.host);
   const addresses = await addressesOf(host, resolve);
-  const refusals = addresses.map((address) => refusalOf(endpoint, address, policy));
+  const current = withMachineAddresses(policy);
+  const refusals = addresses.map((address) => refusalOf(endpoint, address, current));
   const allowed = addresses.filter((_, index) => refusals[index] === undefined);
   if (allowed.length > 0) return allowed;
   throw new AgentComputerError('egress_denied', refusals[0] ?? `${host} has no address.`, {
     detail: { host, port: endpoint.port },
   });
+}
+
+/** The addresses are read at each dial, because a machine gains new ones while it runs. */
+function withMachineAddresses({ own, ...policy }: AddressPolicy): AddressPolicy {
+  const assigned = Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address));
+  return { ...policy, own: { ports: own?.ports ?? [], addresses: [...(own?.addresses ?? []), ...assigned] } };
 }
 
 async function addressesOf(host: string, resolve: Resolver): Promise<string[]> {

@@ -1,4 +1,3 @@
-import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { type AddressPolicy, parseEndpoint } from '../guard/address-policy.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
@@ -10,8 +9,13 @@ import { isLoopback } from './http/host-check.ts';
 import type { Settings } from './settings.ts';
 
 /** What computers, and the server on a user's behalf, may reach. */
-export function policyOf({ allowPrivate }: Settings, ownPort: number, shop: DemoShop | undefined): AddressPolicy {
-  const addresses = Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address));
+export function policyOf(
+  { allowPrivate, webrtcAddress }: Settings,
+  ownPort: number,
+  shop: DemoShop | undefined,
+): AddressPolicy {
+  // Behind NAT the machine's public address is on none of its interfaces.
+  const addresses = webrtcAddress ? [webrtcAddress] : [];
   return {
     allowPrivate: [...allowPrivate.map(parseEndpoint), ...(shop ? [shop.endpoint] : [])],
     own: { ports: [ownPort], addresses },
