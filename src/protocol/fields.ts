@@ -1,14 +1,12 @@
 import { z } from 'zod';
 import { AgentComputerError } from './errors.ts';
 
+const NOT_STORABLE = 'must be valid Unicode with no NUL character';
+const isStorable = (text: string): boolean => text.isWellFormed() && !text.includes('\0');
+
 /** Text that Postgres can store and RFC 8785 can sign. */
 export function storableText(maxLength: number): z.ZodString {
-  return z
-    .string()
-    .trim()
-    .min(1)
-    .max(maxLength)
-    .refine((text) => text.isWellFormed() && !text.includes('\0'), 'must be valid Unicode with no NUL character');
+  return z.string().trim().min(1).max(maxLength).refine(isStorable, NOT_STORABLE);
 }
 
 export const IsoTime = z.iso.datetime();
@@ -19,7 +17,10 @@ export const Name = z
   .string()
   .regex(/^\w[\w.-]{0,63}$/, 'must be 1 to 64 letters, digits, dots, dashes or underscores');
 
-export const WebUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).max(8192);
+export const WebUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })
+  .max(8192)
+  .refine(isStorable, NOT_STORABLE);
 
 /** A host name. It covers its subdomains. */
 export const Domain = z

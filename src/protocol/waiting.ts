@@ -69,6 +69,20 @@ export function anySignal(...signals: (AbortSignal | undefined)[]): AbortSignal 
   return AbortSignal.any(signals.filter((signal) => signal !== undefined));
 }
 
+/**
+ * Aborts with a `TimeoutError` after `ms`, or with any of the signals. Use it in place of `AbortSignal.any` over
+ * `AbortSignal.timeout`: Node 20 holds such a timeout weakly, so it can be collected and never fire.
+ */
+export function withTimeout(ms: number, ...signals: (AbortSignal | undefined)[]): AbortSignal {
+  const timeout = new AbortController();
+  const either = anySignal(timeout.signal, ...signals);
+  const expire = (): void => {
+    if (!either.aborted) timeout.abort(new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
+  };
+  setTimeout(expire, ms).unref();
+  return either;
+}
+
 /** For work whose failure is expected and changes nothing, such as a call to a tab that has just closed. */
 export function ignore(): undefined {
   return undefined;
