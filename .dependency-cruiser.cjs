@@ -27,7 +27,7 @@ const layers = {
   sdk: { code: ['verify'], types: ['protocol'] },
   mcp: { code: ['protocol', 'sdk'] },
   server: { code: [...core, 'sessions', 'sdk', 'mcp'] },
-  cli: { code: ['protocol', 'verify', 'sdk', 'mcp', 'server'] },
+  cli: { code: ['protocol', 'guard', 'verify', 'sdk', 'mcp', 'server'] },
   scene: { types: ['protocol'] },
   embed: { code: ['sdk', 'scene'], types: ['protocol'] },
   web: { code: ['sdk', 'verify', 'embed'], types: ['protocol'] },

@@ -51,7 +51,10 @@ describe.skipIf(noBrowser)('the brain through the public API', () => {
     expect(model.requests).toHaveLength(4);
 
     replies = [clickOn('button "Add to cart"'), finish('Added.')];
-    expect(await resultOf({ playbook: playbook.replace('Add to cart', 'Put in basket') })).toMatchObject({
+    const outdated = playbook.replace('Add to cart', 'Put in basket');
+    expect(await resultOf({ playbook: outdated })).toMatchObject({ status: 'failed' });
+    expect(model.requests, 'no page goes to a model unless the hire asks').toHaveLength(4);
+    expect(await resultOf({ playbook: outdated, repair: true })).toMatchObject({
       status: 'succeeded',
       summary: expect.stringContaining('repaired step 5'),
       output: replayed.output,

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { createBrain } from '../src/brain/index.ts';
-import { compileOutputSchema } from '../src/brain/output-schema.ts';
+import { createOutputSchema } from '../src/brain/output-schema.ts';
 import { AgentComputerError } from '../src/protocol/errors.ts';
 import { call, finish, together } from './support/model-server.ts';
 import { paperDriver } from './support/paper-driver.ts';
@@ -328,7 +328,7 @@ describe('outputSchema', () => {
     ['pattern', { type: 'string', pattern: '^(a+)+$' }],
     ['$ref', { $ref: '#/$defs/d0', $defs: { ...Object.fromEntries(doubling), d50: { type: 'string' } } }],
   ])('survives a %s that never finishes', async ([, schema], { expect }) => {
-    const checking = compileOutputSchema(schema).check(`${'a'.repeat(60)}!`, new AbortController().signal);
+    const checking = createOutputSchema(schema).check(`${'a'.repeat(60)}!`, new AbortController().signal);
     await expect(checking).rejects.toThrow('took too long');
   });
 

@@ -30,7 +30,7 @@ describe.skipIf(skipped || skipWithout("cua's computer-server", python))('a desk
   const saved = () => readFileSync(cua.file, 'utf8');
 
   test('a caller and a person type into a real editor, and the receipt says what was not guaranteed', async () => {
-    const session = await server.hire({ tier: 'desktop', secrets: { CODE: { value: 'plum-9931' } } });
+    const session = await server.hire({ tier: 'desktop', secrets: { CODE: { value: 'plum-9931', domains: ['*'] } } });
     expect(session.screen).toEqual({ width: 1024, height: 640 });
     expect((await server.api.post('/api/sessions', { tier: 'desktop' })).body.error).toBe('at_capacity');
     const stream = await watch(session.streamUrl);

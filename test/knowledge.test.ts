@@ -52,7 +52,7 @@ describe.skipIf(noBrowser)('memory and skills', () => {
 
   test('a note reaches the same pair of agent and hirer, and nobody else, and never holds a secret', async () => {
     const note = (name, body) => call('memorize', { name, type: 'user', body, description: null });
-    const secrets = { PIN: { value: 'pin-48213' } };
+    const secrets = { PIN: { value: 'pin-48213', domains: ['bank.example'] } };
     const first = await job([note('Delivery', 'Sends parcels to Oak Lane.'), note('Pin', 'It is pin-48213')], {
       secrets,
     });
@@ -78,7 +78,10 @@ describe.skipIf(noBrowser)('memory and skills', () => {
   });
 
   test("the model reads a session's file in parts, with its secrets scrubbed", async () => {
-    const session = await server.hire({ record: false, secrets: { PIN: { value: 'pin-48213' } } });
+    const session = await server.hire({
+      record: false,
+      secrets: { PIN: { value: 'pin-48213', domains: ['bank.example'] } },
+    });
     await session.put('/files/log.txt', `${'a'.repeat(11_998)}pin-48213 the end`);
     await session.put('/files/blob', new Uint8Array(4));
     const read = (name, from) => call('read_file', { name, from });

@@ -91,7 +91,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await onSession('put', '/files/a.txt', 'text');
     await onSession('delete', `/control?fence=${(await onSession('post', '/control')).fence}`);
     await onSession('post', '/cdp-tickets');
-    await onSession('post', '/secrets', { secrets: { PIN: { value: '9876' } } });
+    await onSession('post', '/secrets', { secrets: { PIN: { value: '9876', domains: ['*'] } } });
     for (const route of ['/tokens', '/minutes/5']) await onSession('post', route);
     await ask('post', '/api/tickets', {
       ticket: new URL((await onSession('post', '/control-links')).controlUrl).searchParams.get('ticket'),

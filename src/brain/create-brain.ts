@@ -13,11 +13,11 @@ import { type LoopSettings, ToolLoop } from './loop/tool-loop.ts';
 import type { Model } from './model/model.ts';
 import { ModelClient } from './model/model-client.ts';
 import type { TokenLimit } from './model/token-budget.ts';
-import { compileOutputSchema } from './output-schema.ts';
+import { createOutputSchema, requireUsableSchema } from './output-schema.ts';
+import { type Parse, parseOnThisThread } from './parsing/parsers.ts';
 import { playAside } from './playbook/aside.ts';
-import { bindParams } from './playbook/params.ts';
-import { parsePlaybook } from './playbook/parse.ts';
 import { extractedOutput, Player } from './playbook/player.ts';
+import { type PreparedPlaybook, preparePlaybook } from './playbook/prepare.ts';
 import { clip, counted } from './text.ts';
 import type { TarsVersion } from './ui-tars/steps.ts';
 import { TarsLoop } from './ui-tars/tars-loop.ts';
@@ -38,6 +38,8 @@ export interface BrainOptions {
   outputSchema?: Record<string, unknown>;
   /** Does the task and the follow-ups, and repairs a playbook. */
   model?: Model;
+  /** With false, the model takes follow-ups but is never shown a page to repair a playbook. */
+  repair?: boolean;
   /** Does the task and the follow-ups with that model, in place of our own loop. */
   engine?: Engine;
   /** What it will drive, which decides the model's tools: a browser by default. */
@@ -58,6 +60,8 @@ export interface BrainOptions {
   tokenBudget?: TokenLimit;
   /** @internal */
   clock?: Clock;
+  /** Reads the playbooks that a model runs as tools. @internal */
+  parse?: Parse;
 }
 
 /**
@@ -65,16 +69,21 @@ export interface BrainOptions {
  *
  * @example await createBrain({ task, model: openModels({ env: process.env }).choose() }).run({ driver })
  */
-export function createBrain(options: BrainOptions): Brain {
+export function createBrain({ playbook: source, params, ...options }: BrainOptions): Brain {
+  const playbook = source === undefined ? undefined : preparePlaybook({ source, params });
+  if (options.outputSchema) requireUsableSchema(options.outputSchema);
+  return assembleBrain(options, playbook);
+}
+
+/** For a server, which has checked the playbook and the output schema on another thread. Throws `no_model`. */
+export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>, playbook?: PreparedPlaybook): Brain {
   const { task, model, clock = systemClock, tokenBudget, stepTimeoutMs = DEFAULT_STEP_TIMEOUT_MS } = options;
-  const parsed = options.playbook === undefined ? undefined : parsePlaybook(options.playbook);
-  const steps = parsed && bindParams(parsed, options.params);
-  const outputSchema = options.outputSchema && compileOutputSchema(options.outputSchema);
-  if (task && !parsed && !model) throw noModel('A task in plain language');
+  const outputSchema = options.outputSchema && createOutputSchema(options.outputSchema);
+  if (task && !playbook && !model) throw noModel('A task in plain language');
 
   const inbox: string[] = [];
   const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
-  const purpose = task || parsed?.playbook.name || parsed?.playbook.description;
+  const purpose = task || playbook?.purpose;
   const settings: (LoopSettings & Pick<BrainOptions, 'tier'>) | undefined = model && {
     tier: options.tier,
     client: new ModelClient(model, { clock, stepTimeoutMs, tokenBudget }),
@@ -83,7 +92,8 @@ export function createBrain(options: BrainOptions): Brain {
     outputSchema,
     inbox,
   };
-  const player = steps && new Player(steps, { purpose, outputSchema, clock, loop: settings });
+  const { repair = true } = options;
+  const player = playbook && new Player(playbook.steps, { purpose, outputSchema, clock, loop: settings, repair });
   let loop: ToolLoop | EngineLoop | TarsLoop | undefined;
   let filesBefore: FileEntry[] | undefined;
   let artifacts: FileEntry[] = [];
@@ -166,13 +176,20 @@ function loopFor(
   settings: LoopSettings,
   goal: string | undefined,
 ): ToolLoop | EngineLoop | TarsLoop {
-  const { engine, uiTars, extensions = [], looksFirst = true, clock = systemClock } = options;
+  const {
+    engine,
+    uiTars,
+    extensions = [],
+    looksFirst = true,
+    clock = systemClock,
+    parse = parseOnThisThread,
+  } = options;
   if (engine) return new EngineLoop(engine, settings, goal);
   if (uiTars) return new TarsLoop(uiTars, settings, goal);
   return new ToolLoop(settings, goal, {
     extensions,
     looksFirst,
-    play: (work, ...playbook) => playAside(work, clock, ...playbook),
+    play: (work, ...playbook) => playAside(work, { clock, parse }, ...playbook),
   });
 }
 

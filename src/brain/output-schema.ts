@@ -5,6 +5,8 @@ import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import { onSideThread } from './side-thread.ts';
 import { clip } from './text.ts';
 
+const require = createRequire(import.meta.url);
+
 const MAX_SCHEMA_CHARS = 32_000;
 const MAX_SCHEMA_DEPTH = 32;
 
@@ -37,24 +39,25 @@ export interface OutputSchema {
   check(output: unknown, signal: AbortSignal, coerce?: boolean): Promise<OutputCheck>;
 }
 
-/** Throws `invalid_request` unless this is a JSON Schema that stands alone. */
-export function compileOutputSchema(source: Record<string, unknown>): OutputSchema {
+/** Throws `invalid_request` unless this is a JSON Schema that stands alone. A large one takes a while. */
+export function requireUsableSchema(source: Record<string, unknown>): void {
   if (isDeeperThan(source, MAX_SCHEMA_DEPTH)) throw invalid(`is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
-  const json = JSON.stringify(source);
-  if (json.length > MAX_SCHEMA_CHARS) throw invalid(`is longer than ${MAX_SCHEMA_CHARS} characters`);
-
+  if (JSON.stringify(source).length > MAX_SCHEMA_CHARS) throw invalid(`is longer than ${MAX_SCHEMA_CHARS} characters`);
   const { $schema, $async: _, ...schema } = source;
-  const require = createRequire(import.meta.url);
-  const ajvPath = require.resolve(ajvFor(String($schema)));
-  const Validator: typeof Ajv = require(ajvPath);
+  const Validator: typeof Ajv = require(ajvFor(String($schema)));
   try {
     new Validator(AJV_OPTIONS).compile(schema);
   } catch (error) {
     throw invalid(`is not a usable JSON Schema: ${clip(messageOf(error), 300)}`);
   }
+}
 
+/** Takes a schema that `requireUsableSchema` has passed. */
+export function createOutputSchema(source: Record<string, unknown>): OutputSchema {
+  const { $schema, $async: _, ...schema } = source;
+  const ajvPath = require.resolve(ajvFor(String($schema)));
   return {
-    json,
+    json: JSON.stringify(source),
     async check(output, signal, coerce = false) {
       const options = { ...AJV_OPTIONS, allErrors: true, coerceTypes: coerce };
       const checked = await onSideThread<OutputCheck>(VALIDATE, { ajvPath, options, schema, output }, signal);

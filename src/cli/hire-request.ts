@@ -1,11 +1,9 @@
-import { LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
-import { Secrets } from '../protocol/computer-settings.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
-import { invalidInput } from '../protocol/fields.ts';
 import type { HireInput } from '../protocol/hire.ts';
 import type { Invocation } from './program.ts';
-import { badFile, readUserText } from './user-file.ts';
+import { readSecretsFile } from './secrets-file.ts';
+import { readUserText } from './user-file.ts';
 
 const text = z.string().optional();
 
@@ -16,6 +14,9 @@ const RunOptions = z.object({
   profile: text,
   saveProfile: z.boolean().optional(),
   secretsFile: text,
+  repair: z.boolean().optional(),
+  allowDomain: z.array(z.string()).optional(),
+  trustAgent: z.boolean().optional(),
   brain: text,
   agent: text,
   maxSpend: text,
@@ -33,9 +34,12 @@ export async function hireRequestOf({ args: [task], options }: Invocation): Prom
     startUrl: flags.url && withScheme(flags.url.trim()),
     playbook: flags.playbook && (await readUserText(flags.playbook)),
     params: flags.param && Object.fromEntries(flags.param.map(splitParam)),
+    repair: flags.repair,
+    allowDomains: flags.allowDomain,
+    trustAgent: flags.trustAgent,
     profile: flags.profile,
     saveProfile: flags.saveProfile,
-    secrets: flags.secretsFile ? await readSecrets(flags.secretsFile) : undefined,
+    secrets: flags.secretsFile ? await readSecretsFile(flags.secretsFile) : undefined,
     maxSpendUsd: flags.maxSpend?.replace(/^\$/, ''),
     maxDurationS: flags.maxDuration ? Number(flags.maxDuration) : undefined,
   };
@@ -51,20 +55,6 @@ function splitParam(param: string): [string, string] {
   const at = param.indexOf('=');
   if (at < 1) throw badUsage(`--param must be NAME=VALUE, not "${param}".`);
   return [param.slice(0, at).trim(), param.slice(at + 1)];
-}
-
-async function readSecrets(path: string): Promise<Secrets> {
-  const source = (await readUserText(path)).replace(/\r\n?/g, '\n');
-  if (!source.trim()) throw badFile(path, 'it is empty');
-  const lineCounter = new LineCounter();
-  // The failsafe schema keeps every value as text, so that a PIN of 0123 is not read as 123.
-  const document = parseDocument(source, { schema: 'failsafe', lineCounter, logLevel: 'error' });
-  // The parser's own message quotes the line, which may hold a secret.
-  const [problem] = [...document.errors, ...document.warnings];
-  if (problem) throw badFile(path, `line ${lineCounter.linePos(problem.pos[0]).line} is not valid JSON or YAML`);
-  const secrets = Secrets.safeParse(document.toJS());
-  if (secrets.success) return secrets.data;
-  throw badFile(path, `it must hold {NAME: {value or totp, domains}} (${invalidInput(secrets.error).message})`);
 }
 
 function badUsage(message: string): AgentComputerError {

@@ -13,11 +13,13 @@ const Secret = z
     value: z.string().min(1).max(8192).optional(),
     totp: z.string().min(1).max(1024).optional().describe('A base32 seed or an otpauth:// URI'),
     domains: z
-      .array(Domain)
+      .array(
+        z.union([z.literal('*'), Domain], 'must be a host name such as example.com, with no scheme or port, or "*"'),
+      )
       .min(1, 'must name a domain, or be left out')
       .max(50)
       .optional()
-      .describe('Where it may be typed; anywhere if left out'),
+      .describe('Where it may be typed. By default the site of startUrl or of the playbook; ["*"] is anywhere'),
   })
   .refine((secret) => (secret.value === undefined) !== (secret.totp === undefined), 'give one of value and totp');
 

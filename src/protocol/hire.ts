@@ -50,6 +50,10 @@ export const HireRequest = z
     task: Task.optional(),
     playbook: PlaybookSource.optional(),
     params: Params.optional(),
+    repair: z
+      .boolean()
+      .optional()
+      .describe('Lets a model see the page and do a playbook step that no longer matches. On only if `model` is given'),
     outputSchema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema for result.output'),
     model: ModelChoice.optional(),
     brain: BrainName.optional().describe(
@@ -66,14 +70,19 @@ export const HireRequest = z
     prepayMinutes: z.int().min(1).max(1440).default(1),
     maxSpendUsd: Dollars.optional(),
     visibility: Visibility.default('private'),
-    record: z.boolean().default(true),
+    record: z.boolean().optional().describe('On by default, except on a desktop that has secrets'),
     secrets: Secrets.optional(),
     profile: Name.optional(),
     saveProfile: z.boolean().default(false),
+    trustAgent: z
+      .boolean()
+      .default(false)
+      .describe("Lets another account's agent use your profile, secrets and memories with no allowDomains"),
     webhook: Webhook.optional().describe('Told when the session needs a person, and when it ends'),
     ...ComputerSettings.shape,
   })
   .refine((hire) => !hire.params || hire.playbook, { path: ['params'], error: 'needs a playbook' })
+  .refine((hire) => !hire.repair || hire.playbook, { path: ['repair'], error: 'needs a playbook' })
   .refine((hire) => !hire.saveProfile || hire.profile, { path: ['saveProfile'], error: 'needs a profile name' });
 export type HireRequest = z.output<typeof HireRequest>;
 export type HireInput = z.input<typeof HireRequest>;

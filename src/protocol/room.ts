@@ -14,6 +14,7 @@ const { tier, startUrl, model, maxSteps, asset, network, maxSpendUsd, visibility
 export const RoomSettings = z.object({
   ...{ tier, startUrl, model, maxSteps, asset, network, visibility, record, profile, saveProfile },
   ...ComputerSettings.shape,
+  trustAgent: HireRequest.shape.trustAgent,
   maxSpendUsd: maxSpendUsd.describe('For each computer'),
   maxDurationS: z.int().min(1).max(86_400).default(3600).describe('For each computer'),
   idleTimeoutS: z.int().min(1).max(86_400).default(120),

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseEndpoint } from '../guard/address-policy.ts';
+import { withDefaultDomains } from '../guard/secret-domains.ts';
 import { SecretVault } from '../guard/secret-vault.ts';
 import type { Computer, Driver } from '../protocol/computer.ts';
 import { type ComputerSettings, Secrets } from '../protocol/computer-settings.ts';
@@ -41,7 +42,8 @@ export interface StandaloneComputer extends Computer {
  */
 export async function openComputer(options: ComputerOptions = {}): Promise<StandaloneComputer> {
   const vault = new SecretVault();
-  vault.add(parseInput(z.object({ secrets: Secrets.default({}) }), options).secrets);
+  const { secrets } = parseInput(z.object({ secrets: Secrets.default({}) }), options);
+  vault.add(withDefaultDomains(secrets, []));
   const policy = { allowPrivate: (options.allowPrivate ?? []).map(parseEndpoint) };
   const runtime = await openRuntime({ ...options, policy, warm: 0, maxSessions: 1 });
   const folder = options.filesDir ?? (await mkdtemp(join(tmpdir(), 'agent-computer-files-')));

@@ -2,6 +2,7 @@ import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import type { Logger } from 'pino';
 import { openEngines, openModels } from '../brain/index.ts';
+import { openParserPool } from '../brain/parsing/parser-pool.ts';
 import { openCommerce } from '../commerce/index.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
 import { ensureOwner } from '../identity/accounts.ts';
@@ -110,6 +111,8 @@ export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logg
 
   const metrics = new Metrics();
   const credentials = new Credentials(db);
+  const parsers = openParserPool();
+  onClose(parsers.close);
   const deps: Dependencies = {
     ...base,
     runtime,
@@ -120,6 +123,7 @@ export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logg
     signingKeys,
     egress,
     minuteMs,
+    parse: parsers.parse,
     billing: commerce.billing,
     profiles: new Profiles(db, sealer),
     diary: new Diary(db, sealer),

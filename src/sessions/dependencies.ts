@@ -1,4 +1,5 @@
 import type { Engines, Models } from '../brain/index.ts';
+import type { Parse } from '../brain/parsing/parsers.ts';
 import type { Billing } from '../commerce/billing.ts';
 import type { GuardedFetch } from '../guard/guarded-fetch.ts';
 import type { Sealer } from '../guard/sealer.ts';
@@ -24,6 +25,7 @@ export interface Dependencies extends Witnesses {
   media: MediaSettings;
   models: Models;
   engines: Engines;
+  parse: Parse;
   billing: Billing;
   credentials: Credentials;
   profiles: Profiles;

@@ -1,38 +1,22 @@
-import { type Brain, type BrainOptions, createBrain, type Engine } from '../brain/index.ts';
-import type { Listing, Order } from '../commerce/billing.ts';
-import { SecretVault } from '../guard/secret-vault.ts';
-import { requireApproved } from '../identity/accounts.ts';
-import { type Agent, getAgent } from '../identity/agents.ts';
+import { assembleBrain } from '../brain/create-brain.ts';
+import type { Brain, BrainOptions, Extension } from '../brain/index.ts';
+import type { PreparedPlaybook } from '../brain/playbook/prepare.ts';
+import type { SecretVault } from '../guard/secret-vault.ts';
+import { Memories } from '../identity/memories.ts';
 import { noSuchProfile } from '../identity/profiles.ts';
-import type { Account } from '../protocol/account.ts';
-import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
-import type { Secrets } from '../protocol/computer-settings.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 import type { Files } from '../protocol/file.ts';
-import type { HireRequest } from '../protocol/hire.ts';
-import type { Price } from '../protocol/money.ts';
 import type { DrivenBy } from '../protocol/session.ts';
 import type { StorageState } from '../protocol/storage-state.ts';
+import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
 import type { Dependencies } from './dependencies.ts';
+import type { HirePlan } from './hire-plan.ts';
 import { recollections } from './recollections.ts';
+import { createVault } from './session-vault.ts';
 
 const UI_TARS: Record<string, BrainOptions['uiTars']> = { 'ui-tars-1.0': '1.0', 'ui-tars-1.5': '1.5' };
 
-export interface Hirer {
-  account: Account | null;
-  /** Set when one of the account's agents hires, with its own key, wallet and caps. */
-  agentId: string | null;
-  /** The x402 payment that came with the request. */
-  paymentHeader: string | undefined;
-  resourceUrl: string;
-}
-
 /** A hire that can be served, before any money or capacity is taken for it. */
-export interface Job {
-  request: HireRequest;
-  hirer: Hirer;
-  agent: Agent;
-  order: Order;
+export interface Job extends HirePlan {
   drivenBy: DrivenBy;
   brain: Brain | undefined;
   /** A brain for the first instruction of a session that the caller was driving. Throws `no_model`. */
@@ -43,132 +27,74 @@ export interface Job {
   room?: { id: string; files: Files; isBusy(): boolean };
 }
 
-/** Refuses whatever cannot be served, so that nobody is asked to pay for it. */
-export async function planJob(
-  deps: Dependencies,
-  request: HireRequest,
-  hirer: Hirer,
-  roomVault?: SecretVault,
-): Promise<Job> {
-  const agent = await getAgent(deps.db, request.agentId ?? DEFAULT_AGENT_ID);
-  deps.runtime.requireSupport(request);
-  const order = orderOf(request, agent, hirer);
-  const vault = roomVault ?? vaultOf(deps, request);
-  requireServable(request, deps.minuteMs);
+/** Does the costly checks. Call it only for a hirer who is signed in, or whose payment is verified and not yet taken. */
+export async function prepareJob(deps: Dependencies, plan: HirePlan, roomVault?: SecretVault): Promise<Job> {
+  const { models, parse, clock } = deps;
+  const { request, agent } = plan;
+  const { task, playbook: source, params, outputSchema, brain: brainName = 'default' } = request;
+  const playbook = source === undefined ? undefined : await parse('preparePlaybook', { source, params });
+  if (outputSchema) await parse('requireUsableSchema', outputSchema);
   if (request.webhook) await deps.egress.check(request.webhook.url);
-  const { task, playbook, params, outputSchema, maxSteps } = request;
-  const chosenModel = request.model ? deps.models.choose(request.model) : undefined;
-  const mayThink = chosenModel !== undefined || deps.models.defaultId !== null;
+  const vault = roomVault ?? createVault(deps.runtime, request, homeUrlsOf(request.startUrl, playbook));
+  const hasModel = request.model !== undefined || models.defaultId !== null;
   const shared = {
-    engine: await engineOf(deps, request),
-    uiTars: UI_TARS[request.brain ?? ''],
-    // An agent that hires does not get what is remembered of its owner.
-    extensions: mayThink
-      ? await recollections(deps, { agentId: agent.id, accountId: hirer.agentId ? null : order.accountId, vault })
-      : [],
+    engine: brainName === 'stagehand' || brainName === 'browser-use' ? await deps.engines.find(brainName) : undefined,
+    uiTars: UI_TARS[brainName],
+    extensions: hasModel ? await loadExtensions(deps, plan, vault) : [],
     tier: request.tier,
     outputSchema,
-    maxSteps,
+    maxSteps: request.maxSteps,
     instructions: agent.instructions ?? undefined,
     tokenBudget: { tokensPerMinute: deps.tokensPerMinute, minuteMs: deps.minuteMs },
     stepTimeoutMs: deps.stepTimeoutMs,
-    clock: deps.clock,
+    clock,
+    parse,
   };
   const brainFor = (text: string): Brain =>
-    createBrain({ ...shared, task: vault.scrub(text), model: chosenModel ?? deps.models.choose() });
+    assembleBrain({ ...shared, task: vault.scrub(text), model: models.choose(request.model) });
 
   let brain: Brain | undefined;
-  if (playbook !== undefined) {
-    const model = chosenModel ?? (deps.models.defaultId ? deps.models.choose() : undefined);
-    brain = createBrain({ ...shared, task: task && vault.scrub(task), playbook, params, model });
+  if (playbook) {
+    // The operator's model is there for follow-ups. It sees the playbook's pages only if the hire asks for that.
+    const repair = request.repair ?? request.model !== undefined;
+    const model = hasModel ? models.choose(request.model) : undefined;
+    brain = assembleBrain({ ...shared, task: task && vault.scrub(task), model, repair }, playbook);
   } else if (task) {
     brain = brainFor(task);
   }
-  const drivenBy = playbook !== undefined ? 'playbook' : task ? 'model' : 'caller';
-  const storage = await storageOf(deps, request, hirer);
-  return { request, hirer, agent, order, drivenBy, brain, brainFor, vault, storage };
+  const drivenBy = playbook ? 'playbook' : task ? 'model' : 'caller';
+  return { ...plan, drivenBy, brain, brainFor, vault, storage: await loadProfile(deps, plan) };
 }
 
-/** Credit cannot be withdrawn, so nobody is sold minutes that their own time limit rules out. */
-function requireServable({ prepayMinutes, maxDurationS }: HireRequest, minuteMs: number): void {
-  const most = Math.ceil((maxDurationS * 1000) / minuteMs);
-  if (prepayMinutes <= most) return;
-  const message = `prepayMinutes: a maxDurationS of ${maxDurationS} allows at most ${most}. Raise that, or prepay fewer.`;
-  throw new AgentComputerError('invalid_request', message, { detail: { field: 'prepayMinutes' } });
+/**
+ * The addresses whose sites a secret belongs to by default. A parameter may be a stranger's text, so a host that one
+ * chose counts only where the playbook begins, and only if the hire names no other.
+ */
+function homeUrlsOf(startUrl: string | undefined, playbook: PreparedPlaybook | undefined): string[] {
+  const own = [...(startUrl ? [startUrl] : []), ...(playbook?.ownUrls ?? [])];
+  return own.length === 0 && playbook?.firstUrl ? [playbook.firstUrl] : own;
 }
 
-export function listingOf({ id, payeeId, payTo }: Agent, price: Price): Listing {
-  return { agentId: id, payeeId, price, payTo };
-}
-
-function orderOf(request: HireRequest, agent: Agent, { account, agentId, paymentHeader, resourceUrl }: Hirer): Order {
-  const accountId = account?.id ?? null;
-  const price = agent.prices[request.tier];
-  if (!price) {
-    const message = `tier: this agent offers ${Object.keys(agent.prices).join(' and ')}, not ${request.tier}.`;
-    throw new AgentComputerError('invalid_request', message, { detail: { field: 'tier' } });
+async function loadExtensions(deps: Dependencies, plan: HirePlan, vault: SecretVault): Promise<Extension[]> {
+  const { request, hirer, agent, order } = plan;
+  // An agent that hires does not get what is remembered of its owner.
+  const accountId = hirer.agentId ? null : order.accountId;
+  if (accountId && !mayUsePrivateData(agent, accountId, request)) {
+    const memories = await new Memories(deps.db, deps.sealer, { agentId: agent.id, accountId }).list();
+    if (memories.length > 0) throw consentNeeded(agent, 'memories');
   }
-  if (Number(price.usd) === 0) {
-    if (!account) throw needsKey('This agent is free, so hiring it');
-    requireApproved(account, 'A free agent');
-  }
-  if (!accountId && request.payWith === 'wallet') throw needsKey('Paying from a managed wallet');
-  const usesWallet = accountId !== null && request.payWith !== 'x402';
-  return {
-    listing: listingOf(agent, price),
-    accountId,
-    source: usesWallet
-      ? { kind: 'wallet', ownerId: agentId ?? accountId }
-      : { kind: 'x402', header: paymentHeader, resourceUrl },
-    asset: request.asset,
-    network: request.network,
-    prepayMinutes: request.prepayMinutes,
-    maxSpendUsd: request.maxSpendUsd,
-    queueTimeoutS: request.queueTimeoutS,
-  };
+  return recollections(deps, { agentId: agent.id, accountId, vault });
 }
 
-async function engineOf(deps: Dependencies, request: HireRequest): Promise<Engine | undefined> {
-  const { brain = 'default', secrets = {}, playbook } = request;
-  if (brain !== 'stagehand' && brain !== 'browser-use') return undefined;
-  const refusal = (problem: string): AgentComputerError =>
-    new AgentComputerError('invalid_request', `brain: ${brain} ${problem}. Use the default brain.`, {
-      detail: { field: 'brain' },
-    });
-  if (Object.keys(secrets).length > 0) throw refusal('works over CDP, which could read your secrets');
-  if (playbook !== undefined) throw refusal('plays no playbook');
-  // Throws `no_model` now, though the first task may come later.
-  deps.models.choose(request.model);
-  return deps.engines.find(brain);
-}
-
-export function vaultOf({ runtime }: Dependencies, { tier, secrets, model, proxy }: HireRequest): SecretVault {
-  // Secrets can also be added mid-run, and the same ones are refused then.
-  const vault = new (class extends SecretVault {
-    override add(added: Secrets): void {
-      runtime.requireSupport({ tier, secrets: added });
-      super.add(added);
-    }
-  })();
-  if (secrets) vault.add(secrets);
-  if (typeof model === 'object') vault.hide(model.apiKey);
-  const proxyPassword = proxy && new URL(proxy).password;
-  if (proxyPassword) vault.hide(proxyPassword);
-  return vault;
-}
-
-async function storageOf(deps: Dependencies, request: HireRequest, hirer: Hirer): Promise<StorageState | undefined> {
+async function loadProfile(
+  { profiles }: Dependencies,
+  { request, order }: HirePlan,
+): Promise<StorageState | undefined> {
   const { profile, saveProfile } = request;
-  if (!profile) return undefined;
-  if (!hirer.account) throw needsKey('A profile belongs to an account, so using one');
-  if (hirer.agentId) throw new AgentComputerError('forbidden', "An agent's key cannot use its account's saved logins.");
-  const storage = await deps.profiles.find(hirer.account.id, profile);
+  if (!profile || !order.accountId) return undefined;
+  const storage = await profiles.find(order.accountId, profile);
   if (storage) return storage;
   if (!saveProfile) throw noSuchProfile(profile);
-  await deps.profiles.requireRoom(hirer.account.id, profile);
+  await profiles.requireRoom(order.accountId, profile);
   return undefined;
-}
-
-function needsKey(what: string): AgentComputerError {
-  return new AgentComputerError('unauthorized', `${what} needs an API key: send "Authorization: Bearer KEY".`);
 }

@@ -2,6 +2,7 @@ import type { VerifiedOrder } from '../commerce/billing.ts';
 import { newId } from '../protocol/id.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Job } from './job.ts';
+import { showsSecrets } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 import { sealWebhook } from './webhooks.ts';
 
@@ -11,6 +12,7 @@ export function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder
   const recording = media.video && media.recordingMs > 0 ? 'on' : 'none';
   const id = newId('ses');
   const { request, agent, vault, order } = job;
+  const isRecorded = request.record ?? !showsSecrets(job);
   const now = new Date(clock.now());
   return {
     id,
@@ -31,7 +33,7 @@ export function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder
     maxSpendUsd: request.maxSpendUsd ?? null,
     maxDurationS: request.maxDurationS,
     screen: null,
-    recording: request.record ? recording : 'declined',
+    recording: isRecorded ? recording : 'declined',
     recordingStartedAt: null,
     status: 'provisioning',
     endReason: null,

@@ -15,11 +15,11 @@ interface Meeting {
 
 /** What an agent brings to a job: its skills, and its memories of this hirer. */
 export async function recollections(
-  { db, sealer }: Dependencies,
+  { db, sealer, parse }: Dependencies,
   { agentId, accountId, vault }: Meeting,
 ): Promise<Extension[]> {
   const found = await Promise.all([
-    skillExtension(new Skills(db, sealer, agentId)),
+    skillExtension(new Skills(db, sealer, agentId), parse),
     accountId === null ? undefined : memoryExtension(new Memories(db, sealer, { agentId, accountId }), vault),
   ]);
   return found.filter((extension) => extension !== undefined);

@@ -2,11 +2,17 @@ import type { Recording } from '../media/recordings.ts';
 import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Dependencies } from './dependencies.ts';
+import type { Job } from './job.ts';
 import { findRecord, type SessionRecord } from './records.ts';
 
 const SWEEP_BATCH = 100;
 
 export const recordingUrl = ({ issuer }: Dependencies, id: string): string => `${issuer}/api/sessions/${id}/recording`;
+
+/** Secrets are masked only in a browser's pictures. */
+export function showsSecrets({ request, vault }: Job): boolean {
+  return request.tier === 'desktop' && vault.names().length > 0;
+}
 
 function isKept({ media, clock }: Dependencies, { recording, endedAt }: SessionRecord): boolean {
   return recording === 'kept' && endedAt !== null && clock.now() < endedAt.getTime() + media.recordingMs;
@@ -28,7 +34,7 @@ export function requireRecording(deps: Dependencies, record: SessionRecord): voi
   }
   const why =
     record.recording === 'declined'
-      ? 'it was hired with "record": false'
+      ? 'it was hired with "record": false, or on a desktop with secrets and without "record": true'
       : 'this server does not record, or no picture could be recorded';
   throw new AgentComputerError('no_recording', `This session has no recording: ${why}.`);
 }

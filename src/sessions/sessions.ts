@@ -9,6 +9,7 @@ import type { Slot } from '../runtime/index.ts';
 import { TICKET_TTL_MS } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Ending } from './ending.ts';
+import type { HirePlan } from './hire-plan.ts';
 import { type HirerLimits, localHirerLimits, type Quota } from './hirer-limits.ts';
 import type { Job } from './job.ts';
 import { live } from './life.ts';
@@ -60,9 +61,9 @@ export class Sessions {
   }
 
   /** Lets a caller refuse a hire before asking for payment. It takes nothing: `hire` does. */
-  async requireCapacity(job: Job, quotas: Quota[]): Promise<void> {
+  async requireCapacity(plan: HirePlan, quotas: Quota[]): Promise<void> {
     await this.#limits.check(quotas);
-    this.#requirePlace(job);
+    this.#requirePlace(plan);
   }
 
   /** Resolves when the session is live, or has to wait for capacity or for its payment. */
@@ -203,7 +204,7 @@ export class Sessions {
     }
   }
 
-  #requirePlace({ request }: Job): void {
+  #requirePlace({ request }: HirePlan): void {
     if (this.#isDraining) throw shuttingDown();
     if (request.queueTimeoutS > 0 || this.#deps.runtime.hasCapacity()) return;
     const message = 'Every computer is in use. Try again shortly, or wait for one with queueTimeoutS.';

@@ -1,6 +1,6 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { parseYaml } from '../../guard/bounded-yaml.ts';
+import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import { isRecord } from '../json.ts';
-import { loadYaml } from '../playbook/source.ts';
 
 const MAX_MATTER_CHARS = 8000;
 
@@ -21,16 +21,14 @@ export function readMatter(lines: string[], file: string, line: number): Record<
   const text = lines.join('\n').replaceAll('\u00A0', ' ');
   if (text.length > MAX_MATTER_CHARS)
     throw invalidFile(file, line, `front matter holds at most ${MAX_MATTER_CHARS} characters.`);
+  const { documents, problem } = parseYaml(text, { uniqueKeys: true });
+  if (problem)
+    throw invalidFile(file, line + problem.line, `${problem.message}. Put a value that holds ": " in quotes.`);
   let fields: unknown;
   try {
-    fields = loadYaml().parse(text, { schema: 'failsafe', maxAliasCount: 0, logLevel: 'error' });
+    fields = documents.length === 1 && documents[0]?.toJS({ maxAliasCount: 0 });
   } catch (error) {
-    const { linePos, message } = error as { linePos?: { line: number }[]; message: string };
-    throw invalidFile(
-      file,
-      line + (linePos?.[0]?.line ?? 0),
-      `${message.split(' at line')[0]}. Put a value that holds ": " in quotes.`,
-    );
+    throw invalidFile(file, line, `${messageOf(error)}. Put a value that starts with * in quotes.`);
   }
   if (!isRecord(fields)) throw invalidFile(file, line, 'front matter is lines of "field: value".');
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name.toLowerCase(), value]));

@@ -1,6 +1,6 @@
+import { loadYaml } from '../../guard/bounded-yaml.ts';
 import { invalidInput } from '../../protocol/fields.ts';
 import { MemoryNote } from '../../protocol/knowledge.ts';
-import { loadYaml } from '../playbook/source.ts';
 import { FENCE, invalidFile, linesOf, readMatter } from './front-matter.ts';
 
 const FILE = 'memories';

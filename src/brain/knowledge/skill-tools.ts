@@ -4,7 +4,7 @@ import { Params } from '../../protocol/hire.ts';
 import type { Skill, SkillListing } from '../../protocol/knowledge.ts';
 import { type Extension, extraTool } from '../extension.ts';
 import { parseJson } from '../json.ts';
-import { parsePlaybook } from '../playbook/parse.ts';
+import type { Parse } from '../parsing/parsers.ts';
 import { clip } from '../text.ts';
 
 /** One agent's skills. */
@@ -14,14 +14,14 @@ export interface SkillShelf {
   find(name: string): Promise<Skill>;
 }
 
-function playbookInWords([file, source]: [string, string]): string {
-  const { name, description, params = {} } = parsePlaybook(source).playbook;
+async function playbookInWords(file: string, source: string, parse: Parse): Promise<string> {
+  const { name, description, params = {} } = (await parse('parsePlaybook', source)).playbook;
   const taken = Object.entries(params).map(([param, fallback]) => (fallback === null ? param : `${param} (optional)`));
   return `- ${file}: ${clip(description ?? name ?? '', 300)}${taken.length > 0 ? ` Params: ${taken.join(', ')}.` : ''}`;
 }
 
 /** Nothing if there are no skills, so that an agent with none spends no tokens on them. */
-export async function skillExtension(shelf: SkillShelf): Promise<Extension | undefined> {
+export async function skillExtension(shelf: SkillShelf, parse: Parse): Promise<Extension | undefined> {
   const skills = await shelf.list();
   if (skills.length === 0) return undefined;
 
@@ -31,7 +31,8 @@ export async function skillExtension(shelf: SkillShelf): Promise<Extension | und
     input: z.object({ name: z.string().max(100) }),
     async run({ name }) {
       const { instructions, playbooks } = await shelf.find(name);
-      const lines = Object.entries(playbooks).map(playbookInWords);
+      const lines: string[] = [];
+      for (const [file, source] of Object.entries(playbooks)) lines.push(await playbookInWords(file, source, parse));
       return lines.length > 0
         ? `${instructions}\n\nIts playbooks, for run_playbook:\n${lines.join('\n')}`
         : instructions;

@@ -2,28 +2,28 @@ import type { Clock } from '../../protocol/clock.ts';
 import { AgentComputerError, hasCode } from '../../protocol/errors.ts';
 import type { Params, PlaybookSource } from '../../protocol/hire.ts';
 import { untrusted } from '../loop/prompt.ts';
+import type { Parse } from '../parsing/parsers.ts';
 import type { Progress, Work } from '../work.ts';
-import { bindParams, type ReadyStep } from './params.ts';
-import { parsePlaybook } from './parse.ts';
 import { Player } from './player.ts';
 
-function stepsOf(source: PlaybookSource, params: Params | undefined): ReadyStep[] {
-  try {
-    return bindParams(parsePlaybook(source), params);
-  } catch (error) {
+/** Replays a playbook in the middle of a model's run. Nothing is repaired: that model is told where it stopped. */
+export async function playAside(
+  work: Work,
+  { clock, parse }: { clock: Clock; parse: Parse },
+  source: PlaybookSource,
+  params?: Params,
+): Promise<string> {
+  const { steps } = await parse('preparePlaybook', { source, params }).catch((error: unknown) => {
     // The model chose the parameters, so it is told, and the run goes on.
     throw hasCode(error, 'invalid_playbook') ? new AgentComputerError('invalid_request', error.message) : error;
-  }
-}
-
-/** Replays a playbook in the middle of a model's run. Nothing is repaired: that model is told where it stopped. */
-export async function playAside(work: Work, clock: Clock, source: PlaybookSource, params?: Params): Promise<string> {
+  });
   const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
-  const player = new Player(stepsOf(source, params), {
+  const player = new Player(steps, {
     purpose: undefined,
     outputSchema: undefined,
     clock,
     loop: undefined,
+    repair: false,
   });
   const verdict = await player.play({ ...work, progress });
   if (verdict?.status !== 'succeeded')

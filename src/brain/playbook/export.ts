@@ -1,9 +1,9 @@
+import { loadYaml } from '../../guard/bounded-yaml.ts';
 import type { Action } from '../../protocol/action.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { SessionEvent } from '../../protocol/event.ts';
 import { placeholdersIn } from './params.ts';
 import { MAX_PARAM_CHARS, MAX_PARAMS, MAX_STEPS, type Playbook } from './playbook.ts';
-import { loadYaml } from './source.ts';
 
 const PERSONS_PART = 'A person took over here when this was recorded. Do their part, then hand back.';
 

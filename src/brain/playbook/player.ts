@@ -23,6 +23,8 @@ interface PlayerSettings {
   clock: Clock;
   /** Absent with no model. */
   loop: LoopSettings | undefined;
+  /** Whether the model may see the page and do a step that no longer matches. */
+  repair: boolean;
 }
 
 interface Mismatch {
@@ -175,7 +177,7 @@ export class Player {
   async #repair({ step, number }: ReadyStep, mismatch: Mismatch, work: Work): Promise<string | undefined> {
     const { loop, purpose } = this.#settings;
     const problem = `${clip(mismatch.problem, 1000).replace(/\.$/, '')}.`;
-    if (!loop || !mismatch.repairable) return problem;
+    if (!loop || !this.#settings.repair || !mismatch.repairable) return problem;
     if (work.progress.repairs.length >= MAX_REPAIRS) {
       return `${problem} ${MAX_REPAIRS} steps were already repaired: record the playbook again.`;
     }

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
+import { loadYaml, parseYaml } from '../../guard/bounded-yaml.ts';
 import { isDeeperThan } from '../../guard/json-depth.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
@@ -25,10 +25,6 @@ export interface Source {
   lineOf(path: PropertyKey[]): number | undefined;
 }
 
-export function loadYaml(): typeof Yaml {
-  return createRequire(import.meta.url)('yaml');
-}
-
 export function invalidPlaybook(problem: string, place: { line?: number; step?: number } = {}): AgentComputerError {
   const where = [place.line && `line ${place.line}`, place.step && `step ${place.step}`].filter(Boolean).join(', ');
   const message = `Playbook${where ? ` ${where}` : ''}: ${clip(problem, 500).replace(/\.$/, '')}.`;
@@ -42,20 +38,15 @@ export function readSource(source: PlaybookSource): Source {
   return typeof source === 'string' ? readText(source) : { data: source, lineOf: () => undefined };
 }
 
-/** JSON is YAML too. Every scalar is read as text, so that 01234 and 1.10 are typed as they were written. */
 function readText(raw: string): Source {
   if (raw.includes('\0')) throw invalidPlaybook('is not UTF-8 text. Save the file as UTF-8');
   const yaml = loadYaml();
   const text = withoutFence(raw.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
-  const lineCounter = new yaml.LineCounter();
-  const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
-  const documents = documentsIn(text, lineCounter);
-  const [error] = documents.flatMap((document) => document.errors);
-  if (error) {
-    const line = lineAt(error.pos[0]);
-    if (error.code === 'RESOURCE_EXHAUSTION') throw invalidPlaybook('is nested too deeply', { line });
+  const { documents, problem, lineAt } = parseYaml(text);
+  if (problem) {
+    const { line, message } = problem;
     const advice = ADVICE.find(([sign]) => sign.test(text.split('\n')[line - 1] ?? ''))?.[1];
-    throw invalidPlaybook(advice ? `${error.message}. ${advice}` : error.message, { line });
+    throw invalidPlaybook(advice ? `${message}. ${advice}` : message, { line });
   }
   const [document, second] = documents.filter(({ contents }) => yaml.isCollection(contents));
   if (second) throw invalidPlaybook('a file holds one playbook', { line: lineAt(second.range[0]) });
@@ -113,21 +104,6 @@ function readText(raw: string): Source {
       return around.findLast((line) => line !== undefined) ?? lines.get('') ?? 1;
     },
   };
-}
-
-function documentsIn(text: string, lineCounter: Yaml.LineCounter): Yaml.Document.Parsed[] {
-  // The library's own check of keys is quadratic.
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
-  const { stackTraceLimit } = Error;
-  // It makes an error of every stray character, and their stack traces would hold up the server for seconds.
-  Error.stackTraceLimit = 0;
-  try {
-    return loadYaml().parseAllDocuments(text, options);
-  } catch (error) {
-    throw error instanceof RangeError ? invalidPlaybook('is nested too deeply') : error;
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
 }
 
 /** A playbook copied from a chat or a README comes in a Markdown fence. Its lines keep their numbers. */

@@ -17,9 +17,11 @@ export function unsupported(field: string, problem: string): AgentComputerError 
 
 /** Refuses what no desktop can do, wherever it comes from. */
 export function requireDesktopSupport({ secrets = {}, profile, brain, viewport }: Needs): void {
-  const bound = Object.keys(secrets).find((name) => secrets[name]?.domains);
+  const bound = Object.keys(secrets).find((name) => !secrets[name]?.domains?.includes('*'));
   if (bound) {
-    const problem = 'a desktop cannot tell which site a field belongs to. Leave domains out, or use the browser tier.';
+    const problem =
+      'a desktop cannot tell which site a field belongs to. Give "domains": ["*"] to let it be typed anywhere, ' +
+      'or use the browser tier.';
     throw unsupported(`secrets.${bound}.domains`, problem);
   }
   if (profile) throw unsupported('profile', 'saved logins need the browser tier.');

@@ -7,7 +7,7 @@ import { AgentListing, AgentProfile, AgentSettings, DEFAULT_AGENT_ID } from '../
 import { Tier } from '../../protocol/computer-settings.ts';
 import { AgentComputerError, hasCode } from '../../protocol/errors.ts';
 import { newId } from '../../protocol/id.ts';
-import { listingOf } from '../../sessions/job.ts';
+import { listingOf } from '../../sessions/hire-plan.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';

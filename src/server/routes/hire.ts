@@ -4,8 +4,9 @@ import { AgentComputerError } from '../../protocol/errors.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { HiredSession } from '../../protocol/session.ts';
 import { controlLink } from '../../sessions/control-links.ts';
+import { type HirePlan, planHire } from '../../sessions/hire-plan.ts';
 import type { Quota } from '../../sessions/hirer-limits.ts';
-import { type Job, planJob } from '../../sessions/job.ts';
+import { prepareJob } from '../../sessions/job.ts';
 import { addressOf, noteHirer } from '../http/ban-check.ts';
 import { errorResponse } from '../http/error-response.ts';
 import { HIRERS_PER_ADDRESS } from '../http/rate-limits.ts';
@@ -17,8 +18,9 @@ import { joinRoom } from './room-join.ts';
 export function hireRoute(services: Services): Route {
   const { sessions, billing, answers, url, logger, limits, settings } = services;
 
-  async function hire(job: Job, order: VerifiedOrder, quotas: Quota[], party: Party): Promise<Response> {
+  async function hire(plan: HirePlan, order: VerifiedOrder, quotas: Quota[], party: Party): Promise<Response> {
     for (const { who } of quotas.slice(1)) await limits.hires(who);
+    const job = await prepareJob(services, plan);
     const { record, token, watchToken, controlTicket, settlement } = await sessions.hire(job, order, quotas);
     await noteHirer(services, record.id, party);
     const status = record.status === 'live' ? 201 : 202;
@@ -58,11 +60,11 @@ export function hireRoute(services: Services): Route {
       const asAccount = account && `account ${account.id}`;
       if (account?.role !== 'owner') await limits.hiresByAddress(address);
       const hirer = { account, agentId, paymentHeader: paymentHeader(c), resourceUrl: `${url}/api/sessions` };
-      const job = await planJob(services, body, hirer);
+      const plan = await planHire(services, body, hirer);
       // The session whose answer was lost may itself be what fills this node.
       const isRepeat = unscopedKey && (await answers.wasSent(unscopedKey));
-      if (!isRepeat) await sessions.requireCapacity(job, quotasOf(asAccount));
-      const order = await billing.verify(job.order);
+      if (!isRepeat) await sessions.requireCapacity(plan, quotasOf(asAccount));
+      const order = await billing.verify(plan.order);
       const { payer, payment } = order;
       const scope = `payer:${payer}`;
       const party = { account, wallet: payer, address: addressOf(c, services) };
@@ -76,9 +78,9 @@ export function hireRoute(services: Services): Route {
         throw new AgentComputerError('payment_used', message);
       }
       const quotas = quotasOf(asAccount, payment && `payer ${payer}`);
-      if (!unscopedKey) return hire(job, order, quotas, party);
+      if (!unscopedKey) return hire(plan, order, quotas, party);
       const respond = (): Promise<Response> =>
-        hire(job, order, quotas, party).catch((error) => errorResponse(error, logger));
+        hire(plan, order, quotas, party).catch((error) => errorResponse(error, logger));
       return answers.once(scope, unscopedKey, respond, payment?.id);
     },
   );

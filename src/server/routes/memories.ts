@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { formatMemories, parseMemories } from '../../brain/knowledge/memory-markdown.ts';
+import { formatMemories } from '../../brain/knowledge/memory-markdown.ts';
 import { getAgent } from '../../identity/agents.ts';
 import { Memories } from '../../identity/memories.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
@@ -12,7 +12,7 @@ import type { Services } from '../services.ts';
 const MAX_IMPORT_BYTES = 4 * 1024 * 1024;
 
 /** Outside `/api/agents/:id`, where an agent's own key would reach its account's memories. */
-export function memoryRoutes({ db, sealer }: Services): Route[] {
+export function memoryRoutes({ db, sealer, parse }: Services): Route[] {
   async function memoriesOf(c: Context, accountId: string): Promise<Memories> {
     const { id: agentId } = await getAgent(db, c.req.param('agentId') ?? '');
     return new Memories(db, sealer, { agentId, accountId });
@@ -48,7 +48,7 @@ export function memoryRoutes({ db, sealer }: Services): Route[] {
       },
       async ({ c, accountId }) => {
         const memories = await memoriesOf(c, accountId);
-        const notes = parseMemories(await readText(c, MAX_IMPORT_BYTES));
+        const notes = await parse('parseMemories', await readText(c, MAX_IMPORT_BYTES));
         if (notes.length === 0)
           throw new AgentComputerError('invalid_request', 'body: holds no note.', { detail: { field: 'body' } });
         await memories.save(notes);

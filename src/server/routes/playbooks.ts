@@ -1,6 +1,5 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { parsePlaybook } from '../../brain/playbook/parse.ts';
 import { Playbooks } from '../../identity/playbooks.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { MAX_PLAYBOOK_CHARS } from '../../protocol/hire.ts';
@@ -15,7 +14,7 @@ const SaveRequest = z.strictObject({
   replace: z.boolean().default(true).describe('With false, a name that is taken gives 409'),
 });
 
-export function playbookRoutes({ db, sealer }: Services): Route[] {
+export function playbookRoutes({ db, sealer, parse }: Services): Route[] {
   const playbooksOf = (accountId: string): Playbooks => new Playbooks(db, sealer, accountId);
   const one = { path: '/api/playbooks/:name', access: 'account', scope: 'hire' } as const;
   return [
@@ -41,7 +40,7 @@ export function playbookRoutes({ db, sealer }: Services): Route[] {
     route(
       { ...one, method: 'put', summary: 'Check a playbook, and save it', body: SaveRequest, answers: { 204: null } },
       async ({ c, accountId, body: { source, replace } }) => {
-        const { steps, params = {} } = parsePlaybook(source).playbook;
+        const { steps, params = {} } = (await parse('parsePlaybook', source)).playbook;
         await playbooksOf(accountId).save({ name: nameOf(c), source, steps: steps.length, params }, replace);
         return c.body(null, 204);
       },

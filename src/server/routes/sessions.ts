@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { getAgent } from '../../identity/agents.ts';
 import { SESSION_RIGHTS } from '../../identity/credentials.ts';
 import { Secrets } from '../../protocol/computer-settings.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
@@ -7,7 +8,9 @@ import { Task } from '../../protocol/hire.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
 import { IceServer, Session, SessionStatus } from '../../protocol/session.ts';
 import { Delivery } from '../../protocol/webhook.ts';
+import { consentNeeded, mayUsePrivateData } from '../../sessions/agent-consent.ts';
 import { listRecords } from '../../sessions/records.ts';
+import { membersOf } from '../../sessions/rooms/records.ts';
 import { deliveriesOf } from '../../sessions/webhooks.ts';
 import { rightOn } from '../http/access.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
@@ -108,7 +111,12 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
         body: z.preprocess(withSecretsField, z.strictObject({ secrets: Secrets })),
         answers: { 200: z.object({ names: z.array(z.string()) }) },
       },
-      ({ c, record, body }) => {
+      async ({ c, record, body }) => {
+        const { job } = sessions.requireOpen(record.id);
+        const members = record.roomId ? await membersOf(db, record.roomId) : [];
+        const agents = [job.agent, ...(await Promise.all(members.map(({ agentId }) => getAgent(db, agentId))))];
+        const stranger = agents.find((agent) => !mayUsePrivateData(agent, record.accountId, job.request));
+        if (stranger) throw consentNeeded(stranger, 'secrets');
         const session = sessions.requireOpen(record.id);
         session.job.vault.add(body.secrets);
         const message = `Secrets added: ${Object.keys(body.secrets).join(', ')}`;

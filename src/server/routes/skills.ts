@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { readSkill, readSkillFile } from '../../brain/knowledge/skill-folder.ts';
+import { readSkillFile } from '../../brain/knowledge/skill-folder.ts';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import type { GuardedFetch } from '../../guard/guarded-fetch.ts';
 import { getAgent, getOwnAgent } from '../../identity/agents.ts';
@@ -49,7 +49,7 @@ async function fetchFolder(egress: GuardedFetch, address: string): Promise<Skill
   return { ...Object.fromEntries(await Promise.all(playbooks)), 'SKILL.md': text };
 }
 
-export function skillRoutes({ db, sealer, egress }: Services): Route[] {
+export function skillRoutes({ db, sealer, egress, parse }: Services): Route[] {
   const ownSkills = async (c: Context, accountId: string): Promise<Skills> =>
     new Skills(db, sealer, (await getOwnAgent(db, c.req.param('id') ?? '', accountId)).id);
   const path = '/api/agents/:id/skills';
@@ -77,7 +77,8 @@ export function skillRoutes({ db, sealer, egress }: Services): Route[] {
       },
       async ({ c, accountId, body: { files, url = '' } }) => {
         const skills = await ownSkills(c, accountId);
-        return c.json(await skills.install(readSkill(files ?? (await fetchFolder(egress, url)))), 201);
+        const skill = await parse('readSkill', files ?? (await fetchFolder(egress, url)));
+        return c.json(await skills.install(skill), 201);
       },
     ),
     route(

@@ -5,7 +5,8 @@ import { getAgent } from '../../identity/agents.ts';
 import { hasCode } from '../../protocol/errors.ts';
 import { Result, type TokenUse } from '../../protocol/result.ts';
 import type { Member, RoomMessage } from '../../protocol/room.ts';
-import { anySignal, ignore } from '../../protocol/waiting.ts';
+import { anySignal, ignore, withTimeout } from '../../protocol/waiting.ts';
+import { consentNeeded, mayUsePrivateData } from '../agent-consent.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { recollections } from '../recollections.ts';
 import { HISTORY_MESSAGES, roomBriefing, rosterOf, taskOf } from './briefing.ts';
@@ -32,6 +33,10 @@ export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Re
   const { accountId, name: roomName } = room.record;
   const { model: choice, maxSteps, tier } = room.settings;
   const { vault } = room.computer;
+  const agent = await getAgent(db, self.agentId);
+  const isEntrusted = mayUsePrivateData(agent, accountId, room.settings);
+  if (!isEntrusted && room.settings.profile) throw consentNeeded(agent, 'profile');
+  if (!isEntrusted && vault.names().length > 0) throw consentNeeded(agent, 'secrets');
   const looksFirst = seat.session !== undefined;
   const model = models.choose(choice);
   if (model.metered) await clock.sleep(budget.delayMs(clock.now()), turn.signal);
@@ -43,13 +48,13 @@ export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Re
   const roster = async (): Promise<string> => rosterOf(await members(), room.record.leadId);
   const brain = createBrain({
     task: vault.scrub(await taskFor(turn, await roster(), looksFirst)),
-    instructions: (await getAgent(db, self.agentId)).instructions ?? undefined,
+    instructions: agent.instructions ?? undefined,
     extensions: [
       { briefing: roomBriefing(roomName, self), tools: memberTools({ self, members, roster, say }) },
-      ...(await recollections(deps, { agentId: self.agentId, accountId, vault })),
+      ...(await recollections(deps, { agentId: self.agentId, accountId: isEntrusted ? accountId : null, vault })),
     ],
     tokenBudget: { tokensPerMinute, minuteMs },
-    ...{ model, tier, maxSteps, looksFirst, stepTimeoutMs, clock },
+    ...{ model, tier, maxSteps, looksFirst, stepTimeoutMs, clock, parse: deps.parse },
   });
   const report: Parameters<typeof brain.run>[0]['report'] = (event) => {
     if (!seat.session?.ending) seat.session?.report(event);
@@ -69,7 +74,7 @@ async function taskFor({ room, seat, signal }: MemberTurn, roster: string, looks
   const messageAt = async (seq: number) => (await conversation.read(seq - 1, 1))[0] as RoomMessage;
   // A glance takes no lease, so a member that only talks never queues. It is refused while a person has control.
   const onlooker = looksFirst ? undefined : computer.live?.live().control.caller({ kind: 'agent', id: agentId });
-  const screen = await onlooker?.observe({}, AbortSignal.any([signal, AbortSignal.timeout(GLANCE_MS)])).catch(ignore);
+  const screen = await onlooker?.observe({}, withTimeout(GLANCE_MS, signal)).catch(ignore);
   return taskOf({
     roster,
     screen,

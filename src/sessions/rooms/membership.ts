@@ -1,14 +1,15 @@
 import { getAgent } from '../../identity/agents.ts';
 import { DEFAULT_AGENT_ID } from '../../protocol/agent.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
-import { MAX_MEMBERS, type Member, type NewMember } from '../../protocol/room.ts';
+import { MAX_MEMBERS, type Member, type NewMember, type RoomSettings } from '../../protocol/room.ts';
 import type { Database } from '../../store/database.ts';
+import { consentNeeded, mayUsePrivateData } from '../agent-consent.ts';
 import { isSameName } from './mentions.ts';
 
 /** The member that this agent would be, beside the others. Throws if it may not be one. */
 export async function admitMember(
   db: Database,
-  accountId: string,
+  { accountId, settings }: { accountId: string; settings: RoomSettings },
   others: Member[],
   { agentId, outside }: NewMember,
 ): Promise<Member> {
@@ -19,6 +20,7 @@ export async function admitMember(
   if (!isOwn && agent.payeeId !== DEFAULT_AGENT_ID) {
     throw new AgentComputerError('forbidden', `${name} has a price of its own, so hire it in a session of its own.`);
   }
+  if (settings.profile && !mayUsePrivateData(agent, accountId, settings)) throw consentNeeded({ name }, 'profile');
   if (others.some((other) => other.agentId === agentId)) throw conflict(`${name} is a member already.`);
   if (others.some((other) => isSameName(other.name, name))) {
     throw conflict(`A member is named ${name} already, and a mention could not tell them apart. Rename one.`);

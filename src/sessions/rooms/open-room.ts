@@ -111,7 +111,12 @@ export class OpenRoom {
   add(newcomer: NewMember): Promise<Member> {
     const { db } = this.#deps;
     return this.#change(async (members) => {
-      const member = await admitMember(db, this.record.accountId, members, newcomer);
+      const member = await admitMember(
+        db,
+        { accountId: this.record.accountId, settings: this.settings },
+        members,
+        newcomer,
+      );
       const { agentId, outside } = member;
       await db.insertInto('roomMembers').values({ roomId: this.record.id, agentId, outside }).execute();
       if (!this.record.leadId) await this.#save({ leadId: agentId });

@@ -12,9 +12,11 @@ import { ignore } from '../../protocol/waiting.ts';
 import type { ShelfFiles } from '../../runtime/shelf-files.ts';
 import type { Dependencies } from '../dependencies.ts';
 import type { Ending } from '../ending.ts';
+import { planHire } from '../hire-plan.ts';
 import type { Quota } from '../hirer-limits.ts';
-import { type Job, planJob, vaultOf } from '../job.ts';
+import { type Job, prepareJob } from '../job.ts';
 import type { OpenSession } from '../open-session.ts';
+import { createVault } from '../session-vault.ts';
 import type { Sessions } from '../sessions.ts';
 import { storedFiles } from '../stored-files.ts';
 import type { RoomRecord } from './records.ts';
@@ -38,14 +40,14 @@ function requestOf({ maxHandOffs, leaseTtlS, maxHoldS, ...hire }: RoomSettings):
 }
 
 /** Refuses settings with which no computer could be hired. */
-export function planComputer(
+export async function planComputer(
   deps: Dependencies,
   settings: RoomSettings,
   account: Account,
   vault?: SecretVault,
 ): Promise<Job> {
   const hirer = { account, agentId: null, paymentHeader: undefined, resourceUrl: `${deps.issuer}/api/sessions` };
-  return planJob(deps, requestOf(settings), hirer, vault);
+  return prepareJob(deps, await planHire(deps, requestOf(settings), hirer), vault);
 }
 
 /** A room's one computer: an ordinary session of its owner's, hired on first need, in the room's folder. */
@@ -66,7 +68,7 @@ export class RoomComputer {
     this.#parts = parts;
     this.files = storedFiles(deps, { id: record.id, roomId: null });
     this.limits = { ttlMs: settings.leaseTtlS * 1000, maxHoldMs: settings.maxHoldS * 1000 };
-    this.vault = vaultOf(deps, requestOf(settings));
+    this.vault = this.#createVault();
   }
 
   get live(): OpenSession | undefined {
@@ -99,7 +101,7 @@ export class RoomComputer {
   /** Call between turns: secrets end with their computer, but a turn that saw them must still be scrubbed. */
   forgetSecrets(): void {
     if (!this.#session?.ending || this.#starting) return;
-    this.vault = vaultOf(this.#deps, requestOf(this.#parts.settings));
+    this.vault = this.#createVault();
   }
 
   async close(reason: AgentComputerError, ending: Ending): Promise<void> {
@@ -107,6 +109,11 @@ export class RoomComputer {
     this.#session?.end(ending);
     await this.settled();
     if (this.#session) await this.#deps.sessions.end(this.#session.record.id, ending);
+  }
+
+  #createVault(): SecretVault {
+    const { settings } = this.#parts;
+    return createVault(this.#deps.runtime, settings, settings.startUrl ? [settings.startUrl] : []);
   }
 
   async #start(): Promise<OpenSession> {

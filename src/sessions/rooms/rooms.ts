@@ -39,7 +39,7 @@ export class Rooms {
     await planComputer(this.#deps, settings, await getAccount(db, accountId));
     const members: Member[] = [];
     for (const agentId of agentIds)
-      members.push(await admitMember(db, accountId, members, { agentId, outside: false }));
+      members.push(await admitMember(db, { accountId, settings }, members, { agentId, outside: false }));
     const id = newId('rom');
     const now = new Date(clock.now());
     const sealedSettings = sealSettings(this.#deps, id, settings);

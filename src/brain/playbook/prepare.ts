@@ -1,0 +1,39 @@
+import type { Params, PlaybookSource } from '../../protocol/hire.ts';
+import { bindParams, type ReadyStep } from './params.ts';
+import { parsePlaybook } from './parse.ts';
+import { PLACEHOLDER, type Playbook, type Step } from './playbook.ts';
+
+/** A playbook that is checked and has its parameters filled in. It is plain data, so another thread can make it. */
+export interface PreparedPlaybook {
+  steps: ReadyStep[];
+  /** Its name, or else its description. */
+  purpose: string | undefined;
+  /** The addresses that it opens on hosts of its own choosing, which no given parameter can change. */
+  ownUrls: string[];
+  /** The first address that it opens. */
+  firstUrl: string | undefined;
+}
+
+/** Throws `invalid_playbook`, or `invalid_request` for a parameter. */
+export function preparePlaybook({ source, params }: { source: PlaybookSource; params?: Params }): PreparedPlaybook {
+  const parsed = parsePlaybook(source);
+  const { playbook } = parsed;
+  const steps = bindParams(parsed, params);
+  const opened = steps.map(({ step }) => openedUrl(step));
+  return {
+    steps,
+    purpose: playbook.name || playbook.description,
+    ownUrls: opened.filter((url, index): url is string => hasOwnHost(url, playbook.steps[index], playbook)),
+    firstUrl: opened.find((url) => url !== undefined),
+  };
+}
+
+function openedUrl(step: Step | undefined): string | undefined {
+  return step?.type === 'navigate' ? step.url : undefined;
+}
+
+function hasOwnHost(url: string | undefined, template: Step | undefined, { params = {} }: Playbook): boolean {
+  const byDefault = openedUrl(template)?.replace(PLACEHOLDER, (_, name: string) => params[name] ?? '');
+  const host = url && URL.parse(url)?.host;
+  return Boolean(host) && host === URL.parse(byDefault ?? '')?.host;
+}

@@ -1,0 +1,23 @@
+import type { Secrets } from '../protocol/computer-settings.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+
+/** A leading "www." is dropped, because a site that has one usually signs people in on a name beside it. */
+function siteOf(url: string): string[] {
+  const host = URL.parse(url)?.hostname;
+  return host ? [host.replace(/^www\.(?=.+\.)/, '')] : [];
+}
+
+/** Gives the sites of `homeUrls` to each secret that names no domains. Throws if that leaves one with no site. */
+export function withDefaultDomains(secrets: Secrets, homeUrls: string[]): Secrets {
+  const sites = [...new Set(homeUrls.flatMap(siteOf))];
+  const entries = Object.entries(secrets).map(([name, secret]) => {
+    if (secret.domains) return [name, secret];
+    if (sites.length > 0) return [name, { ...secret, domains: sites }];
+    const field = `secrets.${name}.domains`;
+    const message =
+      `${field}: nothing says which site this secret is for. Add "domains": ["example.com"] to it, ` +
+      'or start on that site. ["*"] lets it be typed anywhere.';
+    throw new AgentComputerError('invalid_request', message, { detail: { field } });
+  });
+  return Object.fromEntries(entries);
+}

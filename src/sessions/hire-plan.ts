@@ -1,0 +1,113 @@
+import { isQuickToParse } from '../brain/parsing/parser-pool.ts';
+import { parsePlaybook } from '../brain/playbook/parse.ts';
+import type { Listing, Order } from '../commerce/billing.ts';
+import { withDefaultDomains } from '../guard/secret-domains.ts';
+import { requireApproved } from '../identity/accounts.ts';
+import { type Agent, getAgent } from '../identity/agents.ts';
+import type { Account } from '../protocol/account.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import type { HireRequest } from '../protocol/hire.ts';
+import type { Price } from '../protocol/money.ts';
+import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
+import type { Dependencies } from './dependencies.ts';
+
+export interface Hirer {
+  account: Account | null;
+  /** Set when one of the account's agents hires, with its own key, wallet and caps. */
+  agentId: string | null;
+  /** The x402 payment that came with the request. */
+  paymentHeader: string | undefined;
+  resourceUrl: string;
+}
+
+/** A hire that has passed the checks which cost the server next to nothing. */
+export interface HirePlan {
+  request: HireRequest;
+  hirer: Hirer;
+  agent: Agent;
+  order: Order;
+}
+
+/**
+ * Refuses what plainly cannot be served, so that nobody is asked to sign a payment for it. Anyone can make the server
+ * run this, so whatever takes time in proportion to the request belongs in `prepareJob`.
+ */
+export async function planHire(
+  { db, runtime, models, minuteMs }: Dependencies,
+  request: HireRequest,
+  hirer: Hirer,
+): Promise<HirePlan> {
+  const { task, playbook, startUrl, secrets = {}, profile } = request;
+  const agent = await getAgent(db, request.agentId ?? DEFAULT_AGENT_ID);
+  runtime.requireSupport(request);
+  const order = orderOf(request, agent, hirer);
+  requireServable(request, minuteMs);
+  const isEngine = request.brain === 'stagehand' || request.brain === 'browser-use';
+  if (isEngine) requireEngineFits(request);
+  // An engine needs a model even if its first task comes later.
+  if (request.model || request.repair || isEngine || (task && playbook === undefined)) models.choose(request.model);
+  if (playbook === undefined) withDefaultDomains(secrets, startUrl ? [startUrl] : []);
+  else if (order.source.kind === 'x402' && !hirer.paymentHeader && isQuickToParse(playbook)) parsePlaybook(playbook);
+  if (profile) requireProfileAccess(hirer);
+  const entrusted = profile ? 'profile' : Object.keys(secrets).length > 0 && 'secrets';
+  if (entrusted && !mayUsePrivateData(agent, order.accountId, request)) throw consentNeeded(agent, entrusted);
+  return { request, hirer, agent, order };
+}
+
+/** Credit cannot be withdrawn, so nobody is sold minutes that their own time limit rules out. */
+function requireServable({ prepayMinutes, maxDurationS }: HireRequest, minuteMs: number): void {
+  const most = Math.ceil((maxDurationS * 1000) / minuteMs);
+  if (prepayMinutes <= most) return;
+  const message = `prepayMinutes: a maxDurationS of ${maxDurationS} allows at most ${most}. Raise that, or prepay fewer.`;
+  throw new AgentComputerError('invalid_request', message, { detail: { field: 'prepayMinutes' } });
+}
+
+export function listingOf({ id, payeeId, payTo }: Agent, price: Price): Listing {
+  return { agentId: id, payeeId, price, payTo };
+}
+
+function orderOf(request: HireRequest, agent: Agent, { account, agentId, paymentHeader, resourceUrl }: Hirer): Order {
+  const accountId = account?.id ?? null;
+  const price = agent.prices[request.tier];
+  if (!price) {
+    const message = `tier: this agent offers ${Object.keys(agent.prices).join(' and ')}, not ${request.tier}.`;
+    throw new AgentComputerError('invalid_request', message, { detail: { field: 'tier' } });
+  }
+  if (Number(price.usd) === 0) {
+    if (!account) throw needsKey('This agent is free, so hiring it');
+    requireApproved(account, 'A free agent');
+  }
+  if (!accountId && request.payWith === 'wallet') throw needsKey('Paying from a managed wallet');
+  const usesWallet = accountId !== null && request.payWith !== 'x402';
+  return {
+    listing: listingOf(agent, price),
+    accountId,
+    source: usesWallet
+      ? { kind: 'wallet', ownerId: agentId ?? accountId }
+      : { kind: 'x402', header: paymentHeader, resourceUrl },
+    asset: request.asset,
+    network: request.network,
+    prepayMinutes: request.prepayMinutes,
+    maxSpendUsd: request.maxSpendUsd,
+    queueTimeoutS: request.queueTimeoutS,
+  };
+}
+
+function requireEngineFits({ brain, secrets = {}, playbook }: HireRequest): void {
+  const refusal = (problem: string): AgentComputerError =>
+    new AgentComputerError('invalid_request', `brain: ${brain} ${problem}. Use the default brain.`, {
+      detail: { field: 'brain' },
+    });
+  if (Object.keys(secrets).length > 0) throw refusal('works over CDP, which could read your secrets');
+  if (playbook !== undefined) throw refusal('plays no playbook');
+}
+
+function requireProfileAccess({ account, agentId }: Hirer): void {
+  if (!account) throw needsKey('A profile belongs to an account, so using one');
+  if (agentId) throw new AgentComputerError('forbidden', "An agent's key cannot use its account's saved logins.");
+}
+
+function needsKey(what: string): AgentComputerError {
+  return new AgentComputerError('unauthorized', `${what} needs an API key: send "Authorization: Bearer KEY".`);
+}
