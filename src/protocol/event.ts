@@ -20,11 +20,19 @@ export const SessionEvent = z.discriminatedUnion('kind', [
     error: z.string().optional(),
     point: z.object({ x: z.number(), y: z.number() }).optional(),
   }),
-  event('nav', { url: z.string(), title: z.string().optional(), tabId: z.string() }),
+  event('nav', {
+    url: z.string().describe('"[redacted]" for an address that a person opened'),
+    title: z.string().optional(),
+    tabId: z.string(),
+  }),
   event('log', {
     topic: z.enum(['thought', 'instruction', 'notice', 'result']),
     message: z.string(),
     result: Result.optional(),
+    answers: z
+      .int()
+      .optional()
+      .describe('With a result: the seq of the newest instruction that it answers, or 0 for none'),
   }),
   event('screenshot', { file: FileEntry }),
   event('download', { file: FileEntry, url: z.string() }),
