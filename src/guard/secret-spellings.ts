@@ -3,6 +3,9 @@ const DISTINCTIVE_LENGTH = 7;
 /** Above this length a pattern per character grows too large, so only whole encodings are matched. */
 const PER_CHARACTER_LENGTH = 256;
 
+/** V8 unrolls a repetition of up to 3, and a pattern then takes over ten times as long to compile. */
+const MAX_GAP = 4;
+
 const HTML_NAMES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
 
 function escapeRegExp(text: string): string {
@@ -13,13 +16,16 @@ function escapeRegExp(text: string): string {
 export function spellingsOf(secret: string): string[] {
   const value = (secret.trim() || secret).toWellFormed();
   if (value.length < DISTINCTIVE_LENGTH) return [standingAlone(value)];
-  const spellings = value.length > PER_CHARACTER_LENGTH ? wholeEncodings(value) : caseForms(value).map(perCharacter);
+  const groups = regrouped(value);
+  // Compiling is what a vault costs, so a pattern that another one covers is left out.
+  const isCovered = groups.length > 0 && /^[!-,.-~]+$/.test(value);
+  const spellings = value.length > PER_CHARACTER_LENGTH ? wholeEncodings(value) : isCovered ? [] : inAnyCase(value);
   // A page's btoa() encodes Latin-1.
   const encodings = [Buffer.from(value), ...(/^[\0-\xff]*$/.test(value) ? [Buffer.from(value, 'latin1')] : [])];
   return [
     ...new Set([
       ...spellings,
-      ...regrouped(value),
+      ...groups,
       ...encodings.flatMap(base64Forms),
       eitherCase(Buffer.from(value).toString('hex').slice(0, 512)),
     ]),
@@ -33,8 +39,9 @@ function standingAlone(value: string): string {
 }
 
 /** A plain word in another case is more likely the page's own text than the secret. */
-function caseForms(value: string): string[] {
-  return /^\p{L}+$/u.test(value) ? [value] : [value, value.toUpperCase(), value.toLowerCase()];
+function inAnyCase(value: string): string[] {
+  if (/^\p{L}+$/u.test(value)) return [perCharacter(value)];
+  return [value, value.toUpperCase(), value.toLowerCase()].map((form) => perCharacter(form, caselessPattern));
 }
 
 /** Card, account and phone numbers are echoed in groups of the page's own choosing. Plain words are left alone. */
@@ -43,16 +50,24 @@ function regrouped(value: string): string[] {
   const fits = characters.length >= DISTINCTIVE_LENGTH && characters.length <= PER_CHARACTER_LENGTH;
   if (!fits || /^\p{L}+$/u.test(characters.join(''))) return [];
   const forms = new Set([characters.join(''), characters.join('').toUpperCase()]);
-  return [...forms].map((form) => [...form].map(characterPattern).join(String.raw`[\s-]{0,3}`));
+  return [...forms].map((form) => [...form].map(caselessPattern).join(String.raw`[\s-]{0,${MAX_GAP}}`));
 }
 
-function perCharacter(value: string): string {
-  return (value.match(/\s+|./gsu) ?? []).map(characterPattern).join('');
+function perCharacter(value: string, patternOf = characterPattern): string {
+  return (value.match(/\s+|./gsu) ?? []).map(patternOf).join('');
+}
+
+/** An ASCII letter has one pattern for both of its cases, so the case forms of most values come out as one pattern. */
+function caselessPattern(character: string): string {
+  if (!/^[a-z]$/i.test(character)) return characterPattern(character);
+  const [upper, lower] = [character.toUpperCase(), character.toLowerCase()];
+  const code = upper.charCodeAt(0);
+  return `(?:[${upper}${lower}]|%(?:25)?[${code >> 4}${(code >> 4) + 2}]${hex(code & 15, 1)})`;
 }
 
 function characterPattern(character: string): string {
   if (/^\s/.test(character))
-    return String.raw`(?:\s|\+|\\[nrt]|&nbsp;|${[...new Set(`${character} \r`)].map(percentEncoded).join('|')}){1,${character.length * 2}}`;
+    return String.raw`(?:\s|\+|\\[nrt]|&nbsp;|${[...new Set(`${character} \r`)].map(percentEncoded).join('|')}){1,${Math.max(MAX_GAP, character.length * 2)}}`;
   const percent = percentEncoded(character);
   if (/[a-z0-9]/i.test(character)) return `(?:${character}|${percent})`;
   const point = character.codePointAt(0) ?? 0;

@@ -5,6 +5,14 @@ import { isCoveredBy } from './domain-match.ts';
 import { spellingsOf } from './secret-spellings.ts';
 
 const MAX_SECRETS = 500;
+/** Values that were replaced stay scrubbed, so they count too. */
+const MAX_GIVEN_VALUES = 1000;
+/** Scrubbing costs time for each byte of each value. The largest secret is 8 KB, and most are under 100 bytes. */
+const MAX_GIVEN_BYTES = 32 * 1024;
+/** Passwords that are typed in clear have room of their own, so that given secrets cannot crowd them out. */
+const MAX_TYPED = { values: 500, bytes: 32 * 1024 };
+/** A code is of no use after a minute or two, so only the newest are kept. */
+const MAX_CODES = 200;
 const HIDDEN = '[hidden]';
 const PLACEHOLDER = /\{\{\s*([A-Za-z_]\w{0,63})\s*\}\}/g;
 /** Text of ours that a short secret could match: placeholders and refs. */
@@ -25,10 +33,13 @@ interface Entry {
 
 interface Hidden {
   label: string;
-  pattern: RegExp;
+  /** An `internal` value, such as a model key, is never entered in a computer. */
+  origin: 'given' | 'typed' | 'code' | 'internal';
+  /** It is compiled when it is first needed, which a hire that is refused never reaches. */
+  pattern?: RegExp;
 }
 
-interface Span {
+export interface Span {
   start: number;
   end: number;
   label: string;
@@ -39,6 +50,7 @@ export class SecretVault {
   readonly #entries = new Map<string, Entry>();
   readonly #hidden = new Map<string, Hidden>();
   readonly #listeners: (() => void)[] = [];
+  #hasPersonsPassword = false;
 
   /** Adds all of them or none. A name that is given again takes the new value, and the old one stays scrubbed. */
   add(secrets: Secrets): void {
@@ -50,22 +62,50 @@ export class SecretVault {
     if (new Set([...this.names(), ...Object.keys(secrets)]).size > MAX_SECRETS) {
       throw new AgentComputerError('invalid_request', `secrets: a session holds at most ${MAX_SECRETS} secrets.`);
     }
-    for (const { name, given, entry } of entries) {
-      this.#entries.set(name, entry);
-      this.#conceal(given, `{{${name}}}`);
-      if (entry.source instanceof TOTP) this.#conceal(entry.source.secret.base32, `{{${name}}}`);
-    }
-    if (entries.length > 0) for (const listener of this.#listeners) listener();
+    const values = entries.flatMap(({ name, given, entry: { source } }) =>
+      (source instanceof TOTP ? [given, source.secret.base32] : [given]).map((value) => ({ name, value })),
+    );
+    const all = new Set([...this.#valuesOf('given'), ...values.map(({ value }) => value)]);
+    if (all.size > MAX_GIVEN_VALUES || bytesOf(all) > MAX_GIVEN_BYTES) throw tooManyGiven();
+    for (const { name, entry } of entries) this.#entries.set(name, entry);
+    for (const { name, value } of values) this.#conceal(value, `{{${name}}}`, 'given');
+    if (entries.length > 0) this.#announce();
   }
 
-  /** Calls back before a new secret can be typed. @internal */
+  /** Calls back before a new secret can be typed, and when a typed password becomes known. @internal */
   onAdded(listener: () => void): void {
     this.#listeners.push(listener);
   }
 
   /** Scrubs a value that can never be typed, such as a hirer's model key. @internal */
   hide(value: string): void {
-    if (!this.#hidden.has(value)) this.#conceal(value, HIDDEN);
+    if (!this.#hidden.has(value)) this.#conceal(value, HIDDEN, 'internal');
+  }
+
+  /** Scrubs a password that was entered in clear. Throws `too_large`, and the input must then be refused. @internal */
+  hideTyped(password: string): void {
+    if ((this.#hidden.get(password)?.origin ?? 'internal') !== 'internal') return;
+    const all = [...this.#valuesOf('typed'), password];
+    if (all.length > MAX_TYPED.values || bytesOf(all) > MAX_TYPED.bytes) throw tooManyTyped();
+    this.#conceal(password, HIDDEN, 'typed');
+    this.#announce();
+  }
+
+  /** Call before the first key of a person's password arrives, whatever its length turns out to be. @internal */
+  notePersonsPassword(): void {
+    if (this.#hasPersonsPassword) return;
+    this.#hasPersonsPassword = true;
+    this.#announce();
+  }
+
+  /** @internal */
+  hasPersonsPassword(): boolean {
+    return this.#hasPersonsPassword;
+  }
+
+  /** Whether the computer may have been given anything that pictures must not show. @internal */
+  needsMasking(): boolean {
+    return this.#hasPersonsPassword || [...this.#hidden.values()].some(({ origin }) => origin !== 'internal');
   }
 
   names(): string[] {
@@ -99,20 +139,29 @@ export class SecretVault {
       if (entry.domains && !isCoveredBy(host, entry.domains)) throw wrongDomain(name, host, entry.domains);
       if (typeof entry.source === 'string') return entry.source;
       const code = entry.source.generate({ timestamp: nowMs });
-      this.#conceal(code, `{{${name}}}`);
+      if (!this.#hidden.has(code)) this.#conceal(code, `{{${name}}}`, 'code');
+      for (const old of this.#valuesOf('code').slice(0, -MAX_CODES)) this.#hidden.delete(old);
       return code;
     });
   }
 
   scrub(text: string): string {
+    const spans = this.find(text);
+    return spans.length === 0 ? text : replaceSpans(text, this.#outsideOwnMarks(text, spans));
+  }
+
+  /** Where a text spells a secret. The spans may overlap. @internal */
+  find(text: string): Span[] {
     const spans: Span[] = [];
-    for (const { label, pattern } of this.#hidden.values()) {
+    for (const [value, hidden] of this.#hidden) {
+      hidden.pattern ??= new RegExp(spellingsOf(value).join('|'), 'g');
+      const { label, pattern } = hidden;
       pattern.lastIndex = 0;
       for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
         spans.push({ start: match.index, end: pattern.lastIndex, label });
       }
     }
-    return spans.length === 0 ? text : replaceSpans(text, this.#outsideOwnMarks(text, spans));
+    return spans;
   }
 
   /**
@@ -143,10 +192,38 @@ export class SecretVault {
     return spans.filter(({ start, end }) => end > (markEnds.get(start) ?? 0));
   }
 
-  #conceal(value: string, label: string): void {
-    if (value.trim() === '') return;
-    this.#hidden.set(value, { label, pattern: new RegExp(spellingsOf(value).join('|'), 'g') });
+  #conceal(value: string, label: string, origin: Hidden['origin']): void {
+    if (value.trim() !== '') this.#hidden.set(value, { ...this.#hidden.get(value), label, origin });
   }
+
+  #valuesOf(origin: Hidden['origin']): string[] {
+    return [...this.#hidden].flatMap(([value, hidden]) => (hidden.origin === origin ? [value] : []));
+  }
+
+  #announce(): void {
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+function bytesOf(values: Iterable<string>): number {
+  return [...values].reduce((sum, value) => sum + Buffer.byteLength(value), 0);
+}
+
+function tooManyGiven(): AgentComputerError {
+  return new AgentComputerError(
+    'invalid_request',
+    `secrets: a session holds at most ${MAX_GIVEN_BYTES / 1024} KB of secrets in ${MAX_GIVEN_VALUES} values, ` +
+      'counting those that were replaced. Give it only the ones that its task needs.',
+    { detail: { field: 'secrets' } },
+  );
+}
+
+function tooManyTyped(): AgentComputerError {
+  return new AgentComputerError(
+    'too_large',
+    `A session can hide at most ${MAX_TYPED.values} typed passwords, of ${MAX_TYPED.bytes / 1024} KB in all, and this ` +
+      'one does not fit. Empty the password field, or start another session.',
+  );
 }
 
 function replaceSpans(text: string, spans: Span[]): string {

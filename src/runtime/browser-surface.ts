@@ -4,7 +4,7 @@ import { AgentComputerError } from '../protocol/errors.ts';
 import type { Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Act, Workings } from './actions/act.ts';
 import { aftermath, before, noteTabs } from './actions/aftermath.ts';
-import { select, upload } from './actions/choosing.ts';
+import { select, shortenRefused, upload } from './actions/choosing.ts';
 import { click, drag, hover, scroll } from './actions/mouse-actions.ts';
 import { answerDialog, changeTab, navigate, reload, travel, wait } from './actions/navigation.ts';
 import { press, type, withholdIfMeantAsPassword } from './actions/typing.ts';
@@ -58,6 +58,7 @@ export class BrowserSurface implements Surface {
       this.#downloadsNoted = transfers.started;
     } catch (error) {
       if (action.type === 'type') withholdIfMeantAsPassword(this.#workings, action, step);
+      if (!step.isDelivered) shortenRefused(this.#workings, step);
       throw error;
     }
   }

@@ -1,22 +1,35 @@
 import { type ActionOf, hasPointer } from '../../protocol/action.ts';
 import { failure } from '../browser/interruption.ts';
 import type { FileChooser } from '../browser/tab.ts';
+import type { Step } from '../gate/surface.ts';
 import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { clip, comparable } from '../observation/wording.ts';
-import { type Act, ask, askIfThere, watch } from './act.ts';
+import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
 import { askAbout, obstructed, pointOn, reachField, type Subject, subjectOf } from './pointing.ts';
 import { reaction } from './settling.ts';
 
 const CHOOSER_WAIT_MS = 1500;
 const MAX_LISTED_OPTIONS = 20;
+const MAX_OPTION_CHARS = 60;
 const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem)$/;
 const COPY_OPERATION = 1;
 
-function listOf({ scrub }: Act, options: string[]): string {
+function quoted({ scrub }: Act, option: string): string {
+  return `"${clip(scrub(option), MAX_OPTION_CHARS)}"`;
+}
+
+function listOf(act: Act, options: string[]): string {
   if (options.length === 0) return '';
-  const shown = options.slice(0, MAX_LISTED_OPTIONS).map((option) => `"${clip(scrub(option), 60)}"`);
+  const shown = options.slice(0, MAX_LISTED_OPTIONS).map((option) => quoted(act, option));
   return ` Its options are ${shown.join(', ')}${options.length > shown.length ? ' and more' : ''}.`;
+}
+
+/** A `select` may carry 200 KB of values. One that was refused is never replayed, so the log keeps only their start. */
+export function shortenRefused({ scrub }: Workings, step: Step): void {
+  if (step.durable.type !== 'select') return;
+  const values = step.durable.values.slice(0, MAX_LISTED_OPTIONS).map((value) => clip(scrub(value), MAX_OPTION_CHARS));
+  step.durable = { ...step.durable, values };
 }
 
 export async function select(act: Act, action: ActionOf<'select'>): Promise<void> {
@@ -35,7 +48,9 @@ export async function choose(act: Act, subject: Subject, values: string[]): Prom
   const outcome = await askIfThere(act, subject.document.call('choose', subject.id, values));
   if (outcome && 'obstacle' in outcome) throw obstructed(act, subject, outcome);
   if (outcome?.isReset) act.step.notes.push('The list went back to its prompt. Check that the page took the choice.');
-  if (outcome?.problem) throw failure(`${subject.label} ${outcome.problem}.${listOf(act, outcome.options ?? [])}`);
+  if (!outcome?.problem) return;
+  const value = outcome.value === undefined ? '' : ` ${quoted(act, outcome.value)}`;
+  throw failure(`${subject.label} ${outcome.problem}${value}.${listOf(act, outcome.options ?? [])}`);
 }
 
 /** A list that the page draws itself is used as a person would: open it, and click the option. */
@@ -57,12 +72,12 @@ async function chooseInWidget(act: Act, subject: Subject, value: string): Promis
   const option = options.find(isWanted);
   if (!option)
     throw failure(
-      `${subject.label} has no option "${value}".${listOf(
+      `${subject.label} has no option ${quoted(act, value)}.${listOf(
         act,
         options.map(({ name }) => name),
       )}`,
     );
-  await clickOn(act, { document: option.document, id: option.id, label: `option "${value}"`, pointer: {} });
+  await clickOn(act, { document: option.document, id: option.id, label: `option ${quoted(act, value)}`, pointer: {} });
 }
 
 export async function upload(act: Act, action: ActionOf<'upload'>): Promise<void> {

@@ -58,7 +58,7 @@ function textFor(act: Act, text: string, field: Field): string {
   const typed = text.replace(/\r?\n$/, '');
   if (step.actor.kind === 'person') {
     // A whole password at once is learned here; one that comes key by key, before it is submitted.
-    if (field.isPassword && typed.length >= MIN_HIDDEN_CHARS) vault.hide(typed);
+    if (field.isPassword && typed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(typed);
     return text;
   }
   if (field.isPassword && !vault.isOnlySecrets(typed)) {
@@ -66,7 +66,7 @@ function textFor(act: Act, text: string, field: Field): string {
     // A name that the session lacks has its own, more exact error.
     const revealed = vault.reveal(typed, field.host);
     if (step.actor.kind === 'agent') throw needsPerson(act);
-    if (revealed.length >= MIN_HIDDEN_CHARS) vault.hide(revealed);
+    if (revealed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(revealed);
   }
   return vault.reveal(text, field.host);
 }

@@ -69,15 +69,21 @@ export class DirectBrowser implements DirectSurface {
   }
 
   async learnPasswords(): Promise<void> {
-    const tabs = [...this.#typedIn];
-    this.#typedIn.clear();
-    await Promise.all(tabs.map((tab) => hidePasswords(tab, this.#vault)));
+    const learn = async (tab: Tab): Promise<void> => {
+      this.#typedIn.delete(tab);
+      await hidePasswords(tab, this.#vault).catch((error: unknown) => {
+        // The next input that could submit the password is refused too.
+        this.#typedIn.add(tab);
+        throw error;
+      });
+    };
+    await Promise.all([...this.#typedIn].map(learn));
   }
 
   /** When the person leaves. */
   async rest(): Promise<void> {
     this.#devices.letGo();
-    await this.learnPasswords();
+    await this.learnPasswords().catch(ignore);
   }
 
   #view(): PersonView {

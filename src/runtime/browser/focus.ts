@@ -18,12 +18,15 @@ export async function focusedDocument(tab: Tab): Promise<PageDocument> {
   }
 }
 
-/** Learns what stands in password fields, so that the page's echo of it is scrubbed. Call before it can be submitted. */
+/**
+ * Learns what stands in password fields, so that the page's echo of it is scrubbed. Call before it can be submitted.
+ * Throws `too_large` if the vault has no room for it.
+ */
 export async function hidePasswords(tab: Tab, vault: SecretVault): Promise<void> {
   if (tab.blockedBy()) return;
   const asked = [...tab.openDocuments(), focusedDocument(tab)].map(async (opening) => {
-    const passwords = await (await opening).call('typedPasswords');
-    for (const password of passwords) if (password.length >= MIN_HIDDEN_CHARS) vault.hide(password);
+    const passwords = await opening.then((document) => document.call('typedPasswords')).catch(ignore);
+    for (const password of passwords ?? []) if (password.length >= MIN_HIDDEN_CHARS) vault.hideTyped(password);
   });
-  await within(Promise.all(asked.map((each) => each.catch(ignore))), PASSWORDS_MS);
+  await within(Promise.all(asked), PASSWORDS_MS);
 }

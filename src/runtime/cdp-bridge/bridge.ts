@@ -33,7 +33,9 @@ export class CdpBridge {
   constructor(parts: BridgeParts) {
     this.#parts = parts;
     this.#log = new CommandLog(parts.emit);
-    parts.vault.onAdded(() => this.cutOff('Secrets were added, and a session with secrets refuses CDP.'));
+    parts.vault.onAdded(() => {
+      if (parts.vault.names().length > 0) this.cutOff('Secrets were added, and a session with secrets refuses CDP.');
+    });
   }
 
   /** The CDP half of one actor's driver, which works until the signal from `over` aborts. */

@@ -21,8 +21,8 @@ export class ClientInput {
   async learnPasswords(command: Command): Promise<void> {
     const tab = this.#typedIn;
     if (!tab || isTyping(command)) return;
-    this.#typedIn = undefined;
     await hidePasswords(tab, this.#vault);
+    this.#typedIn = undefined;
   }
 
   note(command: Command, session: CdpSession, tab: Tab | undefined): void {

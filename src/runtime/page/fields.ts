@@ -141,7 +141,7 @@ export function createFields(tree: Tree, names: Names) {
   function choose(
     id: number,
     values: string[],
-  ): Obstacle | { problem?: string; options?: string[]; isReset?: boolean } {
+  ): Obstacle | { problem?: string; value?: string; options?: string[]; isReset?: boolean } {
     const select = tree.byId(id) as HTMLSelectElement;
     const obstacle = obstacleTo(select);
     if (obstacle) return obstacle;
@@ -154,8 +154,8 @@ export function createFields(tree: Tree, names: Names) {
         options.find((each) => names.tidy(each.label) === label) ??
         options.find((each) => each.value === value) ??
         options.find((each) => names.tidy(each.label).toLowerCase() === label.toLowerCase());
-      if (!option) return { problem: `has no option "${value}"`, options: options.map((each) => each.label) };
-      if (option.matches(':disabled')) return { problem: `has the option "${value}" disabled` };
+      if (!option) return { problem: 'has no option', value, options: options.map((each) => each.label) };
+      if (option.matches(':disabled')) return { problem: 'has disabled the option', value };
       chosen.add(option);
     }
     select.focus({ preventScroll: true });
