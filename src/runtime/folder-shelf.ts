@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
-import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { renameDurably, syncFolder } from '../protocol/disk.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { Shelf } from '../protocol/shelf.ts';
 
@@ -19,13 +20,24 @@ export function folderShelf(root: string): Shelf {
     }
   }
 
+  /** What was deleted must not come back after a power cut. */
+  async function remove(key: string, recursive: boolean): Promise<void> {
+    await rm(join(root, key), { recursive, force: true });
+    await syncFolder(dirname(join(root, key))).catch(unlessMissing);
+  }
+
   return {
     keysUnder,
     async draftFor(key) {
       await mkdir(dirname(join(root, key)), { recursive: true, mode: 0o700 });
       return join(root, key + DRAFT);
     },
-    keep: (key, draft) => rename(draft, join(root, key)),
+    async keep(key, draft) {
+      await renameDurably(draft, join(root, key));
+      // Any draft may have made the folders on the way, so each one is synced here.
+      const folders = key.split('/').slice(0, -1);
+      await Promise.all(folders.map((_, depth) => syncFolder(join(root, ...folders.slice(0, depth)))));
+    },
     sizeOf: (key) => stat(join(root, key)).then(({ size }) => size, unlessMissing),
     async *read(key, range) {
       try {
@@ -35,7 +47,7 @@ export function folderShelf(root: string): Shelf {
         throw new AgentComputerError('not_found', 'This file is not in the store.', { cause });
       }
     },
-    remove: (key) => rm(join(root, key), { force: true }),
-    removeUnder: (folder) => rm(join(root, folder), { recursive: true, force: true }),
+    remove: (key) => remove(key, false),
+    removeUnder: (folder) => remove(folder, true),
   };
 }

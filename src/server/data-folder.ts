@@ -1,8 +1,9 @@
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { renameDurably } from '../protocol/disk.ts';
 
 /** The small files beside the database. */
-type Note = 'master.key' | 'owner.key' | 'node-id' | 'running.json';
+type Note = 'master.key' | 'owner.key' | 'node-id' | 'running.json' | 'store.txt';
 
 export async function readNote(dataDir: string, name: Note): Promise<string | undefined> {
   try {
@@ -13,11 +14,11 @@ export async function readNote(dataDir: string, name: Note): Promise<string | un
   }
 }
 
-/** Whole or not at all, and readable by this user alone. */
+/** Whole or not at all, safe from a power cut, and readable by this user alone. */
 export async function writeNote(dataDir: string, name: Note, text: string): Promise<string> {
   const path = join(dataDir, name);
-  await writeFile(`${path}.new`, `${text}\n`, { mode: 0o600, flush: true });
-  await rename(`${path}.new`, path);
+  await writeFile(`${path}.new`, `${text}\n`, { mode: 0o600 });
+  await renameDurably(`${path}.new`, path);
   return text;
 }
 

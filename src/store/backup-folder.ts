@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, readFile, rename } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
+import { renameDurably, syncTree } from '../protocol/disk.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 
 // docs/backup.md describes this format. Every later version must read it.
@@ -51,18 +52,19 @@ export async function measure(content: Content): Promise<Omit<Part, 'path'>> {
   return { bytes, sha256: hash.digest('hex') };
 }
 
-/** Readable by this user alone, and on the disk when it returns. The hash is of what was written there. */
+/** Readable by this user alone. The hash is of what was written there. */
 export async function writePart(folder: string, path: string, content: Content): Promise<Part> {
   const file = join(folder, path);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await pipeline(content, createWriteStream(file, { mode: 0o600, flush: true }));
+  await pipeline(content, createWriteStream(file, { mode: 0o600 }));
   return { path, ...(await measure(createReadStream(file))) };
 }
 
-/** Last, and whole or not at all: a folder with no manifest is no backup. */
+/** Last, and whole or not at all: a folder with no manifest is no backup. Every part is on the disk before it is. */
 export async function writeManifest(folder: string, manifest: Manifest): Promise<void> {
   const { path } = await writePart(folder, `${MANIFEST}.new`, [`${JSON.stringify(manifest, null, 2)}\n`]);
-  await rename(join(folder, path), join(folder, MANIFEST));
+  await syncTree(folder);
+  await renameDurably(join(folder, path), join(folder, MANIFEST));
 }
 
 /** Not `readline`, which in newer versions of Node also ends a line at U+2028. */

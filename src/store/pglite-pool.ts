@@ -1,41 +1,82 @@
-import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { PGlite, types } from '@electric-sql/pglite';
-import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
+import { ignore } from '../protocol/waiting.ts';
+import { hasRoom } from './disk-space.ts';
+import { PgliteEngine } from './pglite-engine.ts';
 
-/** Lends PGlite's one connection to one borrower at a time, and makes its answers look like those of `pg`. */
+/** A start holds the main thread for about a second, so one that fails is not repeated at once. */
+const RESTART_PAUSE_MS = 5000;
+
+/**
+ * Lends PGlite's one connection to one borrower at a time, and makes its answers look like those of `pg`. Between loans
+ * it does what Postgres's other processes would: it makes checkpoints, and starts Postgres again after a crash.
+ */
 export async function openPglitePool(folder: string): Promise<PostgresPool> {
-  if (!existsSync(folder)) await createCluster(folder);
-  const pglite = await PGlite.create(folder, {
-    extensions: { pg_trgm },
-    parsers: { [types.INT8]: (text: string) => text },
-  });
+  let engine = await PgliteEngine.open(folder);
   let lastLoan = Promise.resolve();
+  let failedStart: { at: number; error: unknown } | undefined;
+  let checkpointedSegment: string | undefined;
+  let isEnded = false;
 
-  async function query(sql: string, parameters: readonly unknown[]): Promise<unknown> {
-    const { rows, affectedRows = 0 } = await pglite.query(sql, [...parameters]);
-    // Kysely reports a row count only for writes, and a read affects no rows.
-    return { rows, rowCount: affectedRows, command: 'UPDATE' };
-  }
-
-  async function connect(): Promise<PostgresPoolClient> {
+  async function borrow(): Promise<() => void> {
     const previous = lastLoan;
     let release = (): void => {};
     lastLoan = new Promise((resolve) => {
       release = resolve;
     });
     await previous;
-    return { query: query as PostgresPoolClient['query'], release };
+    return release;
   }
 
-  return { connect, end: () => connect().then((loan) => pglite.close().finally(loan.release)) };
-}
+  async function restart(): Promise<void> {
+    if (failedStart && Date.now() - failedStart.at < RESTART_PAUSE_MS) throw failedStart.error;
+    if (isEnded || !(await hasRoom(folder))) throw engine.crash;
+    await engine.close();
+    engine = await PgliteEngine.open(folder).catch((error) => {
+      failedStart = { at: Date.now(), error };
+      throw error;
+    });
+  }
 
-/** Made aside and then renamed, because a first start that is interrupted leaves a cluster that never opens. */
-async function createCluster(folder: string): Promise<void> {
-  const draft = `${folder}.new`;
-  await rm(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
-  await rename(draft, folder);
+  /**
+   * A checkpoint in each new segment of the log turns the last one into a spare. So the log needs no more room as it
+   * goes on, a checkpoint has little to write, and recovery has little to replay.
+   */
+  async function checkpointIfDue(): Promise<void> {
+    const { walSegment } = engine.disk;
+    const isDue = checkpointedSegment !== undefined && walSegment !== checkpointedSegment;
+    checkpointedSegment = walSegment;
+    if (!isDue) return;
+    // The borrower is answered first.
+    await new Promise(setImmediate);
+    await engine.query('checkpoint', []);
+  }
+
+  async function query(sql: string, parameters: readonly unknown[]): Promise<unknown> {
+    const { rows, affectedRows = 0 } = await engine.query(sql, parameters);
+    // Kysely reports a row count only for writes, and a read affects no rows.
+    return { rows, rowCount: affectedRows, command: 'UPDATE' };
+  }
+
+  async function connect(): Promise<PostgresPoolClient> {
+    const release = await borrow();
+    try {
+      if (engine.crash) await restart();
+    } catch (error) {
+      release();
+      throw error;
+    }
+    // A checkpoint that fails loses nothing, and the next segment brings another.
+    return {
+      query: query as PostgresPoolClient['query'],
+      release: () => checkpointIfDue().catch(ignore).then(release),
+    };
+  }
+
+  async function end(): Promise<void> {
+    const release = await borrow();
+    isEnded = true;
+    await engine.close().finally(release);
+  }
+
+  return { connect, end };
 }

@@ -74,7 +74,7 @@ export async function newPostgresUrl() {
 
 /** Puts an empty PGlite cluster in `folder`. Copying one takes a fraction of the time that making one does. */
 export async function copyEmptyPglite(folder) {
-  const template = join(CACHE, `pglite-${manifest.dependencies['@electric-sql/pglite']}`);
+  const template = join(CACHE, `pglite-cluster-${manifest.dependencies['@electric-sql/pglite']}`);
   if (!existsSync(template)) {
     mkdirSync(CACHE, { recursive: true });
     const draft = `${template}-${randomUUID()}`;

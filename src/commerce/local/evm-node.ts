@@ -1,7 +1,7 @@
 import type { Clock } from '../../protocol/clock.ts';
 import { Turns } from '../../protocol/turns.ts';
 import { type EvmNetwork, LOCAL_REGISTRIES } from '../chains/networks.ts';
-import { startAnvil } from './anvil.ts';
+import { type Anvil, startAnvil } from './anvil.ts';
 import { openJournal } from './journal.ts';
 import { RpcError, serveRpc } from './rpc-server.ts';
 import { IDENTITY_REGISTRY_BYTECODE } from './test-identity-registry.ts';
@@ -41,56 +41,89 @@ export async function startEvmNode(
   clock: Clock,
 ): Promise<EvmNode> {
   const nowS = (): number => Math.floor(clock.now() / 1000);
-  const { journal, entries } = openJournal<Change>(journalPath);
-  let headS = entries[0]?.timeS ?? nowS();
-  const anvil = await startAnvil(chainId, headS).catch((error) => {
-    journal.close();
-    throw error;
-  });
+  const { journal, entries } = await openJournal<Change>(journalPath);
   const turns = new Turns();
+  let headS = 0;
+  let anvil: Anvil;
+  let isClosed = false;
 
-  async function mine(timeS: number): Promise<void> {
+  async function mine(chain: Anvil, timeS: number): Promise<void> {
     headS = Math.max(headS, timeS);
-    await anvil.call('evm_mine', [headS]);
+    await chain.call('evm_mine', [headS]);
   }
 
-  async function apply({ timeS, method, params }: Change): Promise<unknown> {
-    const result = await anvil.call(method, params);
-    await mine(timeS);
+  async function apply(chain: Anvil, { timeS, method, params }: Change): Promise<unknown> {
+    const result = await chain.call(method, params);
+    await mine(chain, timeS);
     return result;
   }
 
-  async function call(method: string, params: unknown[]): Promise<unknown> {
-    if (WRITES.includes(method)) {
-      return turns.take(() => {
-        const change = { timeS: Math.max(headS, nowS()), method, params };
-        journal.append(change);
-        return apply(change);
-      });
-    }
-    if (!READS.test(method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);
-    if (nowS() - headS >= STALE_S) await turns.take(() => mine(nowS()));
-    return anvil.call(method, params);
-  }
-
-  async function stop(): Promise<void> {
-    await turns.take(anvil.close);
-    journal.close();
-  }
-
-  try {
+  async function startWith(history: Change[]): Promise<Anvil> {
+    headS = history[0]?.timeS ?? nowS();
+    const chain = await startAnvil(chainId, headS);
     const contracts = [
       [usdc, TEST_USDC_BYTECODE + stringArgument(domain.name)],
       [LOCAL_REGISTRIES.identity, IDENTITY_REGISTRY_BYTECODE],
       [LOCAL_REGISTRIES.reputation, REPUTATION_REGISTRY_BYTECODE],
     ];
-    for (const [address, data] of contracts) {
-      await anvil.call('anvil_setCode', [address, await anvil.call('eth_call', [{ data }, 'latest'])]);
+    try {
+      for (const [address, data] of contracts) {
+        await chain.call('anvil_setCode', [address, await chain.call('eth_call', [{ data }, 'latest'])]);
+      }
+      for (const change of history) {
+        // What anvil turned down the first time, it turns down again.
+        await apply(chain, change).catch((error) => error instanceof RpcError || Promise.reject(error));
+      }
+      return chain;
+    } catch (error) {
+      await chain.close();
+      throw error;
     }
-    for (const change of entries) {
-      // What anvil turned down the first time, it turns down again.
-      await apply(change).catch((error) => error instanceof RpcError || Promise.reject(error));
-    }
+  }
+
+  /** Call it in a turn. The front keeps its port, so the chain's address stays the same. */
+  async function replace(lost: Anvil, history: () => Promise<Change[]>): Promise<void> {
+    if (isClosed) throw new Error('The local chain has been closed.');
+    if (anvil !== lost) return;
+    await lost.close();
+    anvil = await startWith(await history());
+  }
+
+  async function write(method: string, params: unknown[]): Promise<unknown> {
+    const change = { timeS: Math.max(headS, nowS()), method, params };
+    await journal.append(change);
+    return apply(anvil, change).catch(async (error) => {
+      if (error instanceof RpcError) throw error;
+      await replace(anvil, async () => (await journal.read()).slice(0, -1));
+      return apply(anvil, change);
+    });
+  }
+
+  async function read(method: string, params: unknown[]): Promise<unknown> {
+    if (nowS() - headS >= STALE_S) await turns.take(() => mine(anvil, nowS()));
+    return anvil.call(method, params);
+  }
+
+  /** An `RpcError` is anvil's own answer. Any other failure means that anvil has gone, and another takes its place. */
+  async function call(method: string, params: unknown[]): Promise<unknown> {
+    if (WRITES.includes(method)) return turns.take(() => write(method, params));
+    if (!READS.test(method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);
+    const asked = anvil;
+    return read(method, params).catch(async (error) => {
+      if (error instanceof RpcError) throw error;
+      await turns.take(() => replace(asked, journal.read));
+      return read(method, params);
+    });
+  }
+
+  async function stop(): Promise<void> {
+    isClosed = true;
+    await turns.take(async () => anvil?.close());
+    await journal.close();
+  }
+
+  try {
+    anvil = await startWith(entries);
     const server = await serveRpc(call);
     return { url: server.url, call, close: () => server.close().then(stop) };
   } catch (error) {

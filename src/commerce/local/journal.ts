@@ -1,31 +1,71 @@
-import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, truncateSync } from 'node:fs';
+import { open, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { explainDiskFull, makeFolder, syncFolder } from '../../protocol/disk.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 
+const NEWLINE = 0x0a;
+
 export interface Journal<Entry> {
-  /** Once this returns, the entry outlives the process, however it ends. */
-  append(entry: Entry): void;
-  close(): void;
+  /** Every entry so far, oldest first. */
+  read(): Promise<Entry[]>;
+  /** Once this resolves, the entry outlives the process and a power cut. Append one entry at a time. */
+  append(entry: Entry): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** The length without a last line that was never acted on: a crash cut it short, or a power cut left zeros in it. */
+function wholeLength(bytes: Buffer): number {
+  const end = bytes.lastIndexOf(NEWLINE) + 1;
+  const start = bytes.subarray(0, Math.max(0, end - 1)).lastIndexOf(NEWLINE) + 1;
+  return bytes.subarray(start, end).includes(0) ? start : end;
 }
 
 /** A local chain's history, as lines of JSON. Each change is written here first, and replayed at the next start. */
-export function openJournal<Entry>(path: string): { journal: Journal<Entry>; entries: Entry[] } {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const file = openSync(path, 'a', 0o600);
-  const bytes = readFileSync(path);
-  // A line that was cut short was never acted on.
-  const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
-  truncateSync(path, whole.length);
-  const journal: Journal<Entry> = {
-    append: (entry) => appendFileSync(file, `${JSON.stringify(entry)}\n`),
-    close: () => closeSync(file),
-  };
+export async function openJournal<Entry>(path: string): Promise<{ journal: Journal<Entry>; entries: Entry[] }> {
+  await makeFolder(dirname(path));
+  const file = await open(path, 'a', 0o600);
+  let length = 0;
+  let hasStrayBytes = false;
+
+  async function read(): Promise<Entry[]> {
+    const lines = (await readFile(path)).toString('utf8', 0, length).split('\n').slice(0, -1);
+    try {
+      return lines.map((line) => JSON.parse(line));
+    } catch (cause) {
+      const message = `The local chain's history in ${path} is damaged: restore it, or start with a new data folder.`;
+      throw new AgentComputerError('invalid_setting', message, { cause });
+    }
+  }
+
+  async function dropStrayBytes(): Promise<void> {
+    await file.truncate(length);
+    await file.sync();
+    hasStrayBytes = false;
+  }
+
+  async function append(entry: Entry): Promise<void> {
+    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
+    try {
+      if (hasStrayBytes) await dropStrayBytes();
+      await file.appendFile(line);
+      await file.datasync();
+      length += line.length;
+    } catch (error) {
+      // A full disk takes part of a line, and the next line must not be joined to it.
+      hasStrayBytes = true;
+      await dropStrayBytes().catch(() => {});
+      throw explainDiskFull(error);
+    }
+  }
+
   try {
-    const lines = whole.toString().split('\n').slice(0, -1);
-    return { journal, entries: lines.map((line) => JSON.parse(line)) };
-  } catch (cause) {
-    journal.close();
-    const message = `The local chain's history in ${path} is damaged: restore it, or start with a new data folder.`;
-    throw new AgentComputerError('invalid_setting', message, { cause });
+    length = wholeLength(await readFile(path));
+    await dropStrayBytes();
+    // Both chains start at once, and the other may have made the folder a moment ago.
+    for (const folder of [dirname(path), dirname(dirname(path))]) await syncFolder(folder);
+    return { journal: { read, append, close: () => file.close() }, entries: await read() };
+  } catch (error) {
+    await file.close();
+    throw error;
   }
 }

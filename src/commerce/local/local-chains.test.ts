@@ -9,18 +9,19 @@ import { openJournal } from './journal.ts';
 import { openLocalEvm } from './local-evm.ts';
 import { openLocalSolana } from './local-solana.ts';
 
-test('a journal drops a line that a crash cut short, and refuses other damage in words', () => {
+test('a journal drops a line that a crash cut short or left zeros in, and refuses other damage in words', async () => {
   const path = join(scratchFolder(), 'journal');
   writeFileSync(path, '{"n":1}\n');
   appendFileSync(path, '{"n":');
-  const { journal } = openJournal(path);
-  journal.append({ n: 2 });
-  journal.close();
-  const reopened = openJournal(path);
-  reopened.journal.close();
+  const { journal } = await openJournal(path);
+  await journal.append({ n: 2 });
+  await journal.close();
+  appendFileSync(path, '\0\0\0\0:3}\n');
+  const reopened = await openJournal(path);
+  await reopened.journal.close();
   expect(reopened.entries).toEqual([{ n: 1 }, { n: 2 }]);
   writeFileSync(path, 'rubbish\n{"n":1}\n');
-  expect(() => openJournal(path)).toThrow(/is damaged/);
+  await expect(openJournal(path)).rejects.toThrow(/is damaged/);
 });
 
 describe.skipIf(noChains).each([

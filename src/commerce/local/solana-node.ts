@@ -2,6 +2,7 @@ import { type Address, getBase58Decoder } from '@solana/kit';
 import { getMintEncoder, TOKEN_2022_PROGRAM_ADDRESS } from '@solana-program/token-2022';
 import { z } from 'zod';
 import type { Clock } from '../../protocol/clock.ts';
+import { Turns } from '../../protocol/turns.ts';
 import type { SolanaNetwork } from '../chains/networks.ts';
 import { BLOCKHASH_LIFETIME, decodeTransaction, TOKEN_PROGRAM } from '../chains/solana-transactions.ts';
 import { openJournal } from './journal.ts';
@@ -81,7 +82,7 @@ function transactionOf(landed: Landed, encoding = 'json'): unknown {
 }
 
 /** The part of Solana's JSON-RPC that x402 clients, facilitators and our own look-ups use. */
-function methodsOf(ledger: SolanaLedger, network: string, slot: bigint, record: (base64: string) => void) {
+function methodsOf(ledger: SolanaLedger, network: string, slot: bigint, record: (base64: string) => Promise<void>) {
   const inContext = (value: unknown): unknown => ({ context: { slot }, value });
   return {
     getGenesisHash: () => network.slice('solana:'.length).padEnd(44, '1'),
@@ -101,14 +102,14 @@ function methodsOf(ledger: SolanaLedger, network: string, slot: bigint, record: 
     },
     simulateTransaction: (wire, options) =>
       inContext(ledger.simulate(Text.parse(wire), slot, requireBase64(options).sigVerify ?? false)),
-    sendTransaction(wire, options) {
+    async sendTransaction(wire, options) {
       const base64 = Text.parse(wire);
       const preflight = requireBase64(options).skipPreflight ? null : ledger.simulate(base64, slot, true);
       if (preflight?.err) throw new RpcError(-32_002, 'Transaction simulation failed', preflight);
       if (Object.values(decodeTransaction(base64).transaction.signatures).includes(null)) {
         throw new RpcError(-32_003, 'Transaction signature verification failure');
       }
-      record(base64);
+      await record(base64);
       return ledger.execute(base64, slot);
     },
     getSignatureStatuses(signatures) {
@@ -148,15 +149,20 @@ export async function startSolanaNode(
     const owner = symbol === 'THREE' ? TOKEN_2022_PROGRAM_ADDRESS : TOKEN_PROGRAM;
     ledger.setAccount(asset, { lamports: ledger.rent(data.length), data, owner });
   }
-  const { journal, entries } = openJournal<{ slot: number; base64: string }>(journalPath);
+  const { journal, entries } = await openJournal<{ slot: number; base64: string }>(journalPath);
   for (const { slot, base64 } of entries) ledger.execute(base64, BigInt(slot));
 
   let slot = entries.at(-1)?.slot ?? 0;
-  const server = await serveRpc((method, params) => {
+  function answer(method: string, params: unknown[]): unknown {
     slot = Math.max(slot, Math.floor(clock.now() / SLOT_MS));
-    const methods = methodsOf(ledger, network, BigInt(slot), (base64) => journal.append({ slot, base64 }));
+    const at = slot;
+    const methods = methodsOf(ledger, network, BigInt(at), (base64) => journal.append({ slot: at, base64 }));
     if (!Object.hasOwn(methods, method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);
     return methods[method as keyof typeof methods](params[0], params[1]);
-  });
-  return { url: server.url, ledger, close: () => server.close().then(journal.close) };
+  }
+
+  // A transaction waits for the disk before it runs, and no call may see a later slot without it.
+  const turns = new Turns();
+  const server = await serveRpc((method, params) => turns.take(async () => answer(method, params)));
+  return { url: server.url, ledger, close: () => server.close().then(() => turns.take(journal.close)) };
 }

@@ -1,0 +1,101 @@
+import { fsync, fsyncSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { cannotSyncFolders, isDiskFull } from '../protocol/disk.ts';
+
+/** An open file of Emscripten's, with Node's descriptor for it. */
+interface Stream {
+  nfd: number;
+  path: string;
+  node: { mode: number };
+}
+
+type Operation = (...parameters: never[]) => unknown;
+
+/** The parts of PGlite's Emscripten module that touch the disk. The version of PGlite is pinned for their sake too. */
+export interface FileSystemModule {
+  FS: { isDir(mode: number): boolean };
+  NODEFS: {
+    stream_ops: Record<string, Operation>;
+    node_ops: Record<string, Operation>;
+    tryFSOperation(operation: () => unknown): unknown;
+  };
+}
+
+const WAL_SEGMENT = /(^|\/)[0-9A-F]{24}$/;
+
+/**
+ * Gives PGlite the `fsync` that its file system lacks.
+ *
+ * Postgres runs on the main thread, so a commit's sync is not done when Postgres asks for it. It is owed, and `settle`
+ * does it on another thread before the query is answered. If Postgres changes anything else on the disk first, the debt
+ * is paid on the spot, so the disk sees everything in the order that Postgres chose.
+ */
+export class PgliteDisk {
+  /** Whether a write has found no room. */
+  wasFull = false;
+  /** A sync that failed. The system may have dropped those writes, so only recovery from the log is safe after it. */
+  failure: unknown;
+  /** The segment of the write-ahead log that was synced last. */
+  walSegment: string | undefined;
+  #owed: number | undefined;
+
+  attach({ FS, NODEFS }: FileSystemModule): void {
+    const { stream_ops: streams, node_ops: nodes, tryFSOperation } = NODEFS;
+    NODEFS.tryFSOperation = (operation) =>
+      tryFSOperation(() => {
+        try {
+          return operation();
+        } catch (error) {
+          this.wasFull ||= isDiskFull(error);
+          throw error;
+        }
+      });
+    const afterDebt = (operations: Record<string, Operation>, name: string): void => {
+      const operation = operations[name];
+      operations[name] = (...parameters) => {
+        this.#payNow();
+        return operation?.(...parameters);
+      };
+    };
+    for (const name of ['write', 'setattr', 'close']) afterDebt(streams, name);
+    for (const name of ['mknod', 'setattr', 'rename', 'unlink', 'rmdir', 'symlink']) afterDebt(nodes, name);
+    streams.fsync = ({ nfd, path, node }: Stream) => {
+      this.#payNow();
+      if (WAL_SEGMENT.test(path)) {
+        this.walSegment = path;
+        this.#owed = nfd;
+      } else {
+        this.#syncNow(nfd, FS.isDir(node.mode));
+      }
+      return 0;
+    };
+  }
+
+  /** Resolves once everything that Postgres believes to be on the disk is there. No query may run meanwhile. */
+  async settle(): Promise<void> {
+    const owed = this.#owed;
+    this.#owed = undefined;
+    if (owed !== undefined) await promisify(fsync)(owed).catch((error) => this.#fail(error));
+  }
+
+  #payNow(): void {
+    const owed = this.#owed;
+    this.#owed = undefined;
+    if (owed !== undefined) this.#syncNow(owed, false);
+  }
+
+  #syncNow(descriptor: number, isFolder: boolean): void {
+    try {
+      fsyncSync(descriptor);
+    } catch (error) {
+      if (!isFolder || !cannotSyncFolders(error)) this.#fail(error);
+    }
+  }
+
+  /** The error is not one that Emscripten hands to Postgres, so it stops Postgres where it stands. */
+  #fail(error: unknown): never {
+    this.wasFull ||= isDiskFull(error);
+    this.failure = error;
+    throw error;
+  }
+}

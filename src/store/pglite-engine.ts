@@ -1,0 +1,156 @@
+import { existsSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { PGlite, type PGliteOptions, type Results, types } from '@electric-sql/pglite';
+import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
+import { diskFull, explainDiskFull, syncFolder, syncTree } from '../protocol/disk.ts';
+import { AgentComputerError } from '../protocol/errors.ts';
+import { type FileSystemModule, PgliteDisk } from './pglite-disk.ts';
+
+/** How PGlite signals an ordinary SQL error to its own loop. */
+const SQL_ERROR_STATUS = 100;
+const MAX_REASON_LENGTH = 300;
+
+const DURABLE = [
+  ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
+  // Emscripten's fdatasync does nothing, and its fallocate reserves no room.
+  ...['fsync=on', 'wal_sync_method=fsync', 'file_extend_method=write_zeros'].flatMap((setting) => ['-c', setting]),
+];
+
+interface Module extends FileSystemModule {
+  FS: FileSystemModule['FS'] & { streams: unknown[]; close(stream: unknown): void };
+  _PostgresMainLoopOnce(): void;
+  stackRestore(pointer: number): unknown;
+}
+
+/** One run of Postgres on a folder, from its start until it is closed or crashes. */
+export class PgliteEngine {
+  readonly disk = new PgliteDisk();
+  /** Set once Postgres has stopped by itself. Every query then throws this. */
+  crash: AgentComputerError | undefined;
+  #pglite: PGlite | undefined;
+  #module: Module | undefined;
+  #lastComplaint = '';
+
+  static async open(folder: string): Promise<PgliteEngine> {
+    if (!existsSync(folder)) await PgliteEngine.#createCluster(folder);
+    const parsers = { [types.INT8]: (text: string) => text };
+    return new PgliteEngine().#start(folder, { extensions: { pg_trgm }, parsers, startParams: DURABLE });
+  }
+
+  /** Made aside and then renamed, because a first start that is interrupted leaves a cluster that never opens. */
+  static async #createCluster(folder: string): Promise<void> {
+    const draft = `${folder}.new`;
+    await rm(draft, { recursive: true, force: true });
+    try {
+      const engine = await new PgliteEngine().#start(draft, {});
+      // The checkpoint at the close turns the first segment of the log into a spare, which a full disk cannot take.
+      await engine.query('select pg_switch_wal()', []).finally(() => engine.close());
+      await syncTree(draft);
+    } catch (error) {
+      await rm(draft, { recursive: true, force: true });
+      throw explainDiskFull(error);
+    }
+    await rename(draft, folder);
+    await syncFolder(dirname(folder));
+  }
+
+  /** A commit is on the disk when this resolves. Run one query at a time. */
+  async query(sql: string, parameters: readonly unknown[]): Promise<Results<unknown>> {
+    if (this.crash || !this.#pglite) throw this.crash;
+    this.disk.wasFull = false;
+    try {
+      return await this.#pglite.query(sql, [...parameters]).finally(() => this.disk.settle());
+    } catch (error) {
+      if (this.disk.failure) this.#stop(this.disk.failure);
+      throw this.crash ?? explainDiskFull(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    if (!this.crash) await keepingExitCode(async () => this.#pglite?.close());
+    this.#closeFiles();
+  }
+
+  async #start(folder: string, options: PGliteOptions): Promise<this> {
+    const attach = (module: Module): void => {
+      this.#module = module;
+      this.disk.attach(module);
+    };
+    const setup = async (_pglite: unknown, emscripten: { preRun?: unknown[] }) => ({
+      emscriptenOpts: { ...emscripten, preRun: [...(emscripten.preRun ?? []), attach] },
+    });
+    const extensions = { ...options.extensions, disk: { name: 'disk', setup } };
+    const onStderr = (line: string): boolean => {
+      this.#lastComplaint = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? this.#lastComplaint;
+      return false;
+    };
+    try {
+      this.#pglite = await keepingExitCode(() => PGlite.create(folder, { ...options, extensions, onStderr }));
+      await this.disk.settle();
+    } catch (error) {
+      const crash = this.#stop(error);
+      this.#closeFiles();
+      throw crash;
+    }
+    if (this.#module) this.#endLoopOnCrash(this.#module);
+    return this;
+  }
+
+  /**
+   * PGlite's loop swallows whatever Postgres throws and calls it again, which after a panic goes on for ever. The loop
+   * restores the stack before it looks at the error, so that is the one place from which it can be left.
+   */
+  #endLoopOnCrash(module: Module): void {
+    const { _PostgresMainLoopOnce: runOnce, stackRestore } = module;
+    module._PostgresMainLoopOnce = () => {
+      if (this.crash) throw this.crash;
+      const { exitCode } = process;
+      try {
+        runOnce();
+      } catch (error) {
+        process.exitCode = exitCode;
+        if ((error as { status?: number }).status !== SQL_ERROR_STATUS) this.#stop(error);
+        throw error;
+      }
+    };
+    module.stackRestore = (pointer) => {
+      if (this.crash) throw this.crash;
+      return stackRestore(pointer);
+    };
+  }
+
+  #stop(cause: unknown): AgentComputerError {
+    const reason = (this.#lastComplaint || String((cause as Error).message)).slice(0, MAX_REASON_LENGTH);
+    const message = `The built-in database has stopped: ${reason}.`;
+    this.crash ??= this.disk.wasFull
+      ? diskFull(cause)
+      : new AgentComputerError('storage_unavailable', message, { retryAfterS: 5, cause });
+    return this.crash;
+  }
+
+  /** A Postgres that has crashed must write nothing more, so its files are closed from outside. */
+  #closeFiles(): void {
+    const files = this.#module?.FS;
+    for (const stream of files?.streams ?? []) {
+      try {
+        if (stream) files?.close(stream);
+      } catch {
+        // Recovery does not depend on it.
+      }
+    }
+    this.#module = undefined;
+    this.#pglite = undefined;
+    this.crash ??= new AgentComputerError('shutting_down', 'The database is closed.');
+  }
+}
+
+/** Emscripten takes the exit code of Postgres for that of the whole process. */
+async function keepingExitCode<Value>(work: () => Promise<Value>): Promise<Value> {
+  const { exitCode } = process;
+  try {
+    return await work();
+  } finally {
+    process.exitCode = exitCode;
+  }
+}
