@@ -203,9 +203,7 @@ describe.skipIf(noBrowser)('MCP, with no server', () => {
       .toMatchObject({ endReason: 'stopped', charged: '0' });
     expect((await second.use('computer_observe', { sessionId: two.sessionId })).isError).toBeFalsy();
     await second.close();
-    await expect
-      .poll(() => existsSync(join(dataDir, 'lock')), { message: `server ${pid} is still running` })
-      .toBe(false);
+    await expect.poll(() => existsSync(runningPath), { message: `server ${pid} is still running` }).toBe(false);
   });
 
   test('it answers initialize whatever the server does, and tools say why that did not start', async () => {

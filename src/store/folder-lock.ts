@@ -1,65 +1,108 @@
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:fs';
+import { type FileHandle, open, readFile, rm, stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import lockfile from 'proper-lockfile';
+import { text } from 'node:stream/consumers';
+import { z } from 'zod';
+import { diskFull, isDiskFull, makeFolder } from '../protocol/disk.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
+import { ignore } from '../protocol/waiting.ts';
 
-// Long, because PGlite's first start blocks the timer that keeps the lock fresh.
-const STALE_MS = 60_000;
+/** Where `open` itself can lock a file: `O_EXLOCK | O_NONBLOCK` on macOS, and libuv's `UV_FS_O_EXLOCK` on Windows. */
+const LOCKING_FLAGS: Partial<Record<NodeJS.Platform, number>> = { darwin: 0x24, win32: 0x1000_0000 };
+const FIRST_VERSION_STALE_MS = 60_000;
 
-interface Holder {
-  pid: number;
-  host: string;
-  startedAt: number;
+const Holder = z.object({ pid: z.int().positive(), host: z.string() });
+type Holder = z.infer<typeof Holder>;
+
+/**
+ * Takes the data folder for this process alone: PGlite and the local chains have no lock of their own. The kernel keeps
+ * the lock, so it lasts while the process is suspended, ends when the process does, and holds between containers.
+ */
+export async function lockFolder(folder: string): Promise<() => Promise<void>> {
+  const path = join(folder, 'lock.json');
+  const file = await makeFolder(folder)
+    .then(() => openLocked(path))
+    .catch((cause: NodeJS.ErrnoException) => {
+      if (cause instanceof AgentComputerError) throw cause;
+      if (isDiskFull(cause)) throw diskFull(cause);
+      const message = `Cannot use ${folder} as the data folder (${cause.code ?? cause.message}): choose another with --data-dir.`;
+      throw new AgentComputerError('invalid_setting', message, { cause });
+    });
+  const holder = await readHolder(path);
+  if (!file || (await isHeldByFirstVersion(folder, holder))) {
+    await file?.close();
+    const who = holder ? `process ${holder.pid}` : 'another process';
+    const message = `The data folder ${folder} is in use by ${who}: stop it, or choose another folder with --data-dir.`;
+    throw new AgentComputerError('data_dir_locked', message);
+  }
+  // The text only names the holder to others, so a full disk may refuse it.
+  const own = JSON.stringify({ pid: process.pid, host: hostname() });
+  await file
+    .write(own, 0)
+    .then(({ bytesWritten }) => file.truncate(bytesWritten))
+    .catch(ignore);
+  return () => file.close();
 }
 
-/** Takes the data folder for this process alone: PGlite and the local chains have no lock of their own. */
-export async function lockFolder(folder: string): Promise<() => Promise<void>> {
-  await mkdir(folder, { recursive: true, mode: 0o700 }).catch((cause: NodeJS.ErrnoException) => {
-    const message = `Cannot use ${folder} as the data folder (${cause.code}): choose another with --data-dir.`;
-    throw new AgentComputerError('invalid_setting', message, { cause });
-  });
-  const lockPath = join(folder, 'lock');
-  const holderPath = join(folder, 'lock.json');
-  // Two starts must not both find the last holder dead and each remove the other's lock.
-  const leaveDoorway = await lockfile.lock(holderPath, {
-    realpath: false,
-    stale: 5000,
-    retries: { retries: 80, factor: 1, minTimeout: 100 },
-  });
-  try {
-    const holder = await readHolder(holderPath);
-    if (holder && isDead(holder)) await rm(lockPath, { recursive: true, force: true });
-    const unlock = await lockfile.lock(folder, { lockfilePath: lockPath, stale: STALE_MS }).catch((cause) => {
-      if (cause.code !== 'ELOCKED') throw cause;
-      const who = holder ? `process ${holder.pid}` : 'another process';
-      const message = `The data folder ${folder} is in use by ${who}: stop it, or choose another folder with --data-dir.`;
-      throw new AgentComputerError('data_dir_locked', message, { cause });
-    });
-    const own: Holder = { pid: process.pid, host: hostname(), startedAt: performance.timeOrigin };
-    await writeFile(holderPath, JSON.stringify(own));
-    return unlock;
-  } finally {
-    await leaveDoorway();
+/** Undefined if another has the lock. Closing the file lets go of it. */
+async function openLocked(path: string): Promise<FileHandle | undefined> {
+  const flags = constants.O_RDWR | constants.O_CREAT;
+  const locking = LOCKING_FLAGS[process.platform];
+  if (locking) {
+    const isTaken = ({ code }: NodeJS.ErrnoException): boolean => code === 'EAGAIN' || code === 'EBUSY';
+    return open(path, flags | locking, 0o600).catch((error) => (isTaken(error) ? undefined : Promise.reject(error)));
   }
+  const file = await open(path, flags, 0o600);
+  let isLocked = false;
+  try {
+    isLocked = await flock(file);
+    return isLocked ? file : undefined;
+  } finally {
+    if (!isLocked) await file.close();
+  }
+}
+
+/** Node has no flock(2). The lock belongs to the open file, so it stays when the program that took it has exited. */
+async function flock({ fd }: FileHandle): Promise<boolean> {
+  const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}` };
+  const child = spawn('flock', ['-n', '3'], { env, stdio: ['ignore', 'ignore', 'pipe', fd] });
+  const [[code], complaint] = await Promise.all([once(child, 'close'), child.stderr && text(child.stderr)]).catch(
+    (cause) => {
+      const message = 'Locking the data folder needs the program flock: install util-linux.';
+      throw new AgentComputerError('program_missing', message, { cause });
+    },
+  );
+  if (code !== 0 && complaint) throw new Error(complaint.trim());
+  return code === 0;
 }
 
 async function readHolder(path: string): Promise<Holder | undefined> {
   try {
-    return JSON.parse(await readFile(path, 'utf8'));
+    return Holder.parse(JSON.parse(await readFile(path, 'utf8')));
   } catch {
     return undefined;
   }
 }
 
-function isDead({ pid, host, startedAt }: Holder): boolean {
-  if (host !== hostname()) return false;
-  // A container that restarts gives its process the same pid again.
-  if (pid === process.pid) return startedAt !== performance.timeOrigin;
+/** Version 0.1.0 locked by keeping a folder named `lock` fresh, and it may still be running during an upgrade. */
+async function isHeldByFirstVersion(folder: string, holder: Holder | undefined): Promise<boolean> {
+  const path = join(folder, 'lock');
+  const marker = await stat(path).catch(ignore);
+  if (!marker) return false;
+  if (holder && Date.now() - marker.mtimeMs < FIRST_VERSION_STALE_MS && mayBeAlive(holder)) return true;
+  await rm(path, { recursive: true, force: true });
+  return false;
+}
+
+function mayBeAlive({ pid, host }: Holder): boolean {
+  if (host !== hostname()) return true;
   try {
-    process.kill(pid, 0);
-    return false;
+    // A container that restarts gives its process the same pid again.
+    return pid !== process.pid && process.kill(pid, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
   }
 }
