@@ -31,7 +31,7 @@ function put(folder, path, text) {
 
 async function backupOf(place) {
   const folder = scratchFolder();
-  await backUp(place, folder, false);
+  await backUp(place, folder);
   return folder;
 }
 
@@ -166,8 +166,10 @@ describe.skipIf(noPostgres)('a backup', () => {
   test('is not made of nothing, over another, or with a key that would not open it', async () => {
     await expect(backupOf(empty)).rejects.toThrow(/nothing to back up/);
     await expect(backupOf({ dataDir: scratchFolder(), env: {} })).rejects.toThrow(/nothing to back up/);
-    await expect(backUp(source, backup, false)).rejects.toThrow(/is not empty/);
+    await expect(backUp(source, backup)).rejects.toThrow(/is not empty/);
     const env = { ...source.env, AGENT_COMPUTER_MASTER_KEY: 'cd'.repeat(32) };
-    await expect(backUp({ ...source, env }, scratchFolder(), true)).rejects.toThrow(/master key does not open/);
+    await expect(backUp({ ...source, env }, scratchFolder(), { withMasterKey: true })).rejects.toThrow(
+      /master key does not open/,
+    );
   });
 });

@@ -36,7 +36,10 @@ function contentsOf({ tables, objects }: backups.Manifest): string {
 }
 
 export async function backup({ args: [folder = ''], options, settings }: Invocation): Promise<number> {
-  const manifest = await backups.backUp(settings, folder, options.withMasterKey === true);
+  const manifest = await backups.backUp(settings, folder, {
+    withMasterKey: options.withMasterKey === true,
+    allowMissingFiles: options.allowMissingFiles === true,
+  });
   print(`Backed up ${contentsOf(manifest)}, to ${folder}.`);
   say(manifest.masterKey ? WITH_KEY : WITHOUT_KEY);
   return 0;

@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { makeFolder } from '../protocol/disk.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { openSigningKeys } from '../provenance/signing-keys.ts';
 import { folderShelf } from '../runtime/folder-shelf.ts';
-import { FORMAT, type Manifest, verifyBackup, writeManifest, writePart } from '../store/backup-folder.ts';
+import { FORMAT, type Manifest, OBJECTS, verifyBackup, writeManifest, writePart } from '../store/backup-folder.ts';
 import { listTables } from '../store/backup-rows.ts';
 import { type Loaded, noDatabase, restoreTables, saveTables } from '../store/backup-tables.ts';
 import type { Database } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
+import { requireWholeStore } from './backup-check.ts';
 import { loadObjects, requireSameChains, type Shelves, saveObjects } from './backup-objects.ts';
 import { writeNote } from './data-folder.ts';
 import { parseSettings, type ServerOptions, type Settings } from './settings.ts';
@@ -18,8 +20,28 @@ import { packageVersion } from './version.ts';
 
 export type { Manifest };
 
+const WRITTEN = [
+  'manifest.json',
+  'manifest.json.new',
+  'master.key',
+  OBJECTS,
+  'tables',
+  'files',
+  'recordings',
+  'chains',
+];
+
+interface BackupChoices {
+  withMasterKey?: boolean;
+  allowMissingFiles?: boolean;
+}
+
 /** Copies the database, the files and recordings, and the local chains into a new or empty folder. */
-export async function backUp(options: ServerOptions, folder: string, withMasterKey: boolean): Promise<Manifest> {
+export async function backUp(
+  options: ServerOptions,
+  folder: string,
+  { withMasterKey, allowMissingFiles }: BackupChoices = {},
+): Promise<Manifest> {
   const settings = parseSettings(options);
   const location = databaseLocation(settings);
   if (location.kind === 'pglite' && !existsSync(location.folder)) throw noDatabase();
@@ -28,12 +50,19 @@ export async function backUp(options: ServerOptions, folder: string, withMasterK
   return withStorage(settings, async (db, shelves) => {
     if (key) await requireKeyFits(db, key);
     await makeEmptyFolder(folder);
-    const snapshot = await saveTables(db, folder);
-    const objects = await saveObjects(shelves, folder);
-    const masterKey = key ? await writePart(folder, 'master.key', [`${key}\n`]) : null;
-    const manifest = { format: FORMAT, version: packageVersion(), ...snapshot, objects, masterKey } as const;
-    await writeManifest(folder, manifest);
-    return manifest;
+    try {
+      const snapshot = await saveTables(db, folder);
+      const objects = await saveObjects(shelves, folder);
+      if (!allowMissingFiles) await requireWholeStore(db, settings, folder, snapshot);
+      const masterKey = key ? await writePart(folder, 'master.key', [`${key}\n`]) : null;
+      const manifest = { format: FORMAT, version: packageVersion(), ...snapshot, objects, masterKey } as const;
+      await writeManifest(folder, manifest);
+      return manifest;
+    } catch (error) {
+      // The folder was empty. Half a backup would only fill the disk, and be in the way of the next try.
+      for (const name of WRITTEN) await rm(join(folder, name), { recursive: true, force: true });
+      throw error;
+    }
   });
 }
 
@@ -78,7 +107,7 @@ async function withStorage<Value>(
 }
 
 async function makeEmptyFolder(folder: string): Promise<void> {
-  const names = await mkdir(folder, { recursive: true, mode: 0o700 })
+  const names = await makeFolder(folder)
     .then(() => readdir(folder))
     .catch((cause: NodeJS.ErrnoException) => {
       throw new AgentComputerError('invalid_request', `Cannot write a backup to ${folder} (${cause.code}).`, { cause });

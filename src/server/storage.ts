@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { access, constants, mkdir } from 'node:fs/promises';
+import { access, constants, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Sealer } from '../guard/sealer.ts';
+import { diskFull, isDiskFull, makeFolder } from '../protocol/disk.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { Shelf } from '../protocol/shelf.ts';
 import { folderShelf } from '../runtime/folder-shelf.ts';
@@ -41,9 +42,10 @@ export async function openShelf(settings: Settings): Promise<Shelf & { close(): 
   const [, bucket, path = ''] = /^s3:\/\/([^/]+)\/?(.*?)\/?$/.exec(store) ?? [];
   if (!bucket) {
     if (endpoint) throw new AgentComputerError('invalid_setting', '--s3-endpoint needs --store s3://BUCKET.');
-    await mkdir(store, { recursive: true, mode: 0o700 })
+    await makeFolder(store)
       .then(() => access(store, constants.W_OK))
       .catch((cause: NodeJS.ErrnoException) => {
+        if (isDiskFull(cause)) throw diskFull(cause);
         throw new AgentComputerError('invalid_setting', `--store: cannot write to ${store} (${cause.code}).`, {
           cause,
         });
@@ -58,6 +60,12 @@ export async function openShelf(settings: Settings): Promise<Shelf & { close(): 
   const { openS3Shelf } = await import('../store/s3-shelf.ts');
   const location = { bucket, prefix: path && `${path}/`, endpoint, region: variable('REGION') ?? 'us-east-1' };
   return openS3Shelf({ ...location, accessKeyId, secretAccessKey }, join(dataDir, 'drafts'));
+}
+
+/** Leaves word of a store that is not the data folder, for a backup that is given another. */
+export async function noteStore({ dataDir, store = dataDir }: Settings): Promise<void> {
+  if (store === dataDir) await rm(join(dataDir, 'store.txt'), { force: true });
+  else if (store !== (await readNote(dataDir, 'store.txt'))) await writeNote(dataDir, 'store.txt', store);
 }
 
 /** The master key comes from the environment, else from the data folder. */
