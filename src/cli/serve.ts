@@ -1,5 +1,5 @@
 import { parseSettings } from '../server/settings.ts';
-import { type RuntimeNode, type Server, startNode, startServer } from '../server/start-server.ts';
+import { type RuntimeNode, type Server, startNode, startServerIn } from '../server/start-server.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say, stopSignal } from './terminal.ts';
 
@@ -11,7 +11,7 @@ export function warnIfUnjailed({ isolationNote, info }: Server | RuntimeNode): v
 
 export async function serve({ options, settings }: Invocation): Promise<number> {
   const runUntilStopped = stopper();
-  const server = await startServer(settings);
+  const server = await startServerIn('command', settings);
   const { url, apiKey, chain, solana, info } = server;
   warnIfUnjailed(server);
   if (options.json) {

@@ -3,6 +3,7 @@ import { cors } from 'hono/cors';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { peerRoutes } from './cluster/peer-routes.ts';
 import { embedRoutes } from './embed.ts';
+import { diskCheck } from './http/disk-check.ts';
 import { errorResponse } from './http/error-response.ts';
 import { hostCheck } from './http/host-check.ts';
 import { describeRoute } from './http/openapi.ts';
@@ -94,6 +95,7 @@ export function createApp(services: Services): OpenAPIHono {
     c.res.headers.set('Referrer-Policy', 'same-origin');
     if (!c.res.headers.has('Cache-Control')) c.res.headers.set('Cache-Control', 'no-store');
   });
+  app.use(diskCheck(services.settings));
 
   if (services.cluster?.isApi === false) app.route('/', peerRoutes(services));
 

@@ -16,6 +16,7 @@ export class Metrics implements Tally {
     ...this.#named('sessions_ended_total', 'Sessions whose receipts this node signed'),
     labelNames: ['reason'],
   });
+  readonly #rejections = new Counter(this.#named('stray_rejections_total', 'Promises rejected with no handler'));
   readonly #requests = new Histogram({
     ...this.#named('request_duration_seconds', 'Time until an answer began'),
     labelNames: ['method', 'route', 'status'],
@@ -38,6 +39,10 @@ export class Metrics implements Tally {
 
   sessionEnded(reason: EndReason): void {
     this.#ended.inc({ reason });
+  }
+
+  strayRejection(): void {
+    this.#rejections.inc();
   }
 
   gauge(name: string, help: string, read: () => number): void {

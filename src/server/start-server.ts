@@ -3,18 +3,23 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { destination, pino } from 'pino';
 import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { explainDiskFull } from '../protocol/disk.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import { nodeUrlOf } from './cluster-settings.ts';
 import { writeNote } from './data-folder.ts';
+import { Metrics } from './metrics.ts';
 import { planMoney } from './money-settings.ts';
 import { ensureOwnerKey } from './owner-key.ts';
 import { signInLink } from './routes/sign-in.ts';
 import { parseSettings, type ServerOptions, type Settings } from './settings.ts';
+import { type ProcessOwner, watchRejections } from './stray-rejections.ts';
 import { type OnClose, type Wired, wire } from './wiring.ts';
 
 const POLL_MS = 250;
 const NODE_PORT = 4021;
 const DRAIN_AMONG_NODES_S = 300;
+/** Lines wait in memory while the log's disk is full, and those beyond this are dropped. */
+const MAX_UNWRITTEN_LOG_BYTES = 4 * 1024 * 1024;
 
 interface Running {
   url: string;
@@ -53,33 +58,42 @@ export interface RuntimeNode extends Running {
  * @example const server = await startServer({ port: 0, price: 0 });
  */
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
-  return start(parseSettings(options), false, async ({ services, listener, ownerId, open }, onClose) => {
-    const { settings, commerce, cluster, instance } = services;
-    const ensureKey = (): Promise<string> => ensureOwnerKey(services, ownerId);
-    const apiKey = await (cluster?.exclusive('owner key', ensureKey) ?? ensureKey());
-    await open();
-    if (cluster) services.logger.info({ url: listener.localUrl }, 'this API node is listening');
-    onClose(() => rm(join(settings.dataDir, 'running.json'), { force: true }));
-    const running = { url: listener.localUrl, instance, pid: process.pid };
-    await writeNote(settings.dataDir, 'running.json', JSON.stringify(running));
+  return startServerIn('host', options);
+}
 
-    const { localChain, localSolana, billing } = commerce;
-    const offers = localChain ? await billing.offers({ agentId: DEFAULT_AGENT_ID, ...planMoney(settings) }) : [];
-    const payTo = offers.find(({ network }) => network === localChain?.network)?.payTo;
-    return {
-      url: services.url,
-      apiKey,
-      chain: localChain && payTo ? { ...localChain, payTo } : undefined,
-      solana: localSolana ?? undefined,
-      signInLink: () => signInLink(services, ownerId),
-    };
-  });
+/** @internal */
+export async function startServerIn(owner: ProcessOwner, options: ServerOptions): Promise<Server> {
+  return start(
+    parseSettings(options),
+    { owner, isRuntimeNode: false },
+    async ({ services, listener, ownerId, open }, onClose) => {
+      const { settings, commerce, cluster, instance } = services;
+      const ensureKey = (): Promise<string> => ensureOwnerKey(services, ownerId);
+      const apiKey = await (cluster?.exclusive('owner key', ensureKey) ?? ensureKey());
+      await open();
+      if (cluster) services.logger.info({ url: listener.localUrl }, 'this API node is listening');
+      onClose(() => rm(join(settings.dataDir, 'running.json'), { force: true }));
+      const running = { url: listener.localUrl, instance, pid: process.pid };
+      await writeNote(settings.dataDir, 'running.json', JSON.stringify(running));
+
+      const { localChain, localSolana, billing } = commerce;
+      const offers = localChain ? await billing.offers({ agentId: DEFAULT_AGENT_ID, ...planMoney(settings) }) : [];
+      const payTo = offers.find(({ network }) => network === localChain?.network)?.payTo;
+      return {
+        url: services.url,
+        apiKey,
+        chain: localChain && payTo ? { ...localChain, payTo } : undefined,
+        solana: localSolana ?? undefined,
+        signInLink: () => signInLink(services, ownerId),
+      };
+    },
+  );
 }
 
 /** Starts a runtime node, which answers only other nodes. Its `url` is where they reach it. */
 export async function startNode(options: ServerOptions = {}): Promise<RuntimeNode> {
   const settings = parseSettings({ port: NODE_PORT, ...options });
-  return start(settings, true, async ({ services, listener, open }) => {
+  return start(settings, { owner: 'command', isRuntimeNode: true }, async ({ services, listener, open }) => {
     await open();
     return { url: nodeUrlOf(settings, listener), nodeId: services.nodeId };
   });
@@ -87,11 +101,19 @@ export async function startNode(options: ServerOptions = {}): Promise<RuntimeNod
 
 async function start<Own extends { url: string }>(
   settings: Settings,
-  isRuntimeNode: boolean,
+  { owner, isRuntimeNode }: { owner: ProcessOwner; isRuntimeNode: boolean },
   finish: (wired: Wired, onClose: OnClose) => Promise<Own>,
 ): Promise<Own & Running> {
-  const logger = pino({ level: settings.logLevel, base: null }, destination({ fd: 2, sync: true }));
-  const closers: Parameters<OnClose>[0][] = [];
+  const output = destination({ fd: 2, sync: true, maxLength: MAX_UNWRITTEN_LOG_BYTES });
+  // With no listener, a line that cannot be written would throw into whoever logged it.
+  output.on('error', () => {});
+  const logger = pino({ level: settings.logLevel, base: null }, output);
+  const metrics = new Metrics();
+  const rejections = watchRejections(owner, (err) => {
+    metrics.strayRejection();
+    logger.error({ err }, 'a promise was rejected with no handler');
+  });
+  const closers: Parameters<OnClose>[0][] = [rejections.close];
   const onClose: OnClose = (closer) => closers.push(closer);
   let closing: Promise<void> | undefined;
 
@@ -100,14 +122,16 @@ async function start<Own extends { url: string }>(
       await (async () => closer())().catch((err) => logger.warn({ err }, 'could not close'));
     }
   }
-  const close = (): Promise<void> => (closing ??= unwind());
+  const close = (): Promise<void> => (closing ??= rejections.within(unwind));
 
   try {
-    const wired = await wire(settings, isRuntimeNode, logger, onClose);
-    return { ...(await finish(wired, onClose)), ...controlsOf(wired), close };
+    return await rejections.within(async () => {
+      const wired = await wire(settings, isRuntimeNode, { logger, metrics }, onClose);
+      return { ...(await finish(wired, onClose)), ...controlsOf(wired), close };
+    });
   } catch (error) {
     await close();
-    throw error;
+    throw explainDiskFull(error);
   }
 }
 

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import type { Logger } from 'pino';
@@ -38,11 +39,11 @@ import { defaultPricesOf } from './desktop-settings.ts';
 import { Answers } from './http/answers.ts';
 import { createRateLimits } from './http/rate-limits.ts';
 import { type Listener, listen } from './listener.ts';
-import { Metrics } from './metrics.ts';
+import type { Metrics } from './metrics.ts';
 import { planMoney } from './money-settings.ts';
 import type { Services } from './services.ts';
 import type { Settings } from './settings.ts';
-import { databaseLocation, openSealer, openShelf } from './storage.ts';
+import { databaseLocation, noteStore, openSealer, openShelf } from './storage.ts';
 import { packageVersion } from './version.ts';
 import { mediaOf } from './video-settings.ts';
 
@@ -57,7 +58,12 @@ export interface Wired {
 }
 
 /** Joins the layers into one process, an API node or a runtime node. What it opens is closed in reverse order. */
-export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logger, onClose: OnClose): Promise<Wired> {
+export async function wire(
+  settings: Settings,
+  isRuntimeNode: boolean,
+  { logger: log, metrics }: { logger: Logger; metrics: Metrics },
+  onClose: OnClose,
+): Promise<Wired> {
   const { dataDir, minuteMs, env } = settings;
   const clock = systemClock;
   const money = planMoney(settings);
@@ -87,6 +93,7 @@ export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logg
   onClose(() => computers?.close());
   const shelf = await openShelf(settings);
   onClose(shelf.close);
+  await noteStore(settings);
   const media = mediaOf(settings, shelf, computers?.isolation === 'jail');
 
   const db = await openDatabase(location);
@@ -109,7 +116,6 @@ export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logg
   await commerce.checkListing({ agentId: DEFAULT_AGENT_ID, price: money.price, payTo: money.payTo });
   await commerce.fundForTesting(ownerId);
 
-  const metrics = new Metrics();
   const credentials = new Credentials(db);
   const parsers = openParserPool();
   onClose(parsers.close);
@@ -183,7 +189,9 @@ export async function wire(settings: Settings, isRuntimeNode: boolean, log: Logg
   };
 
   async function open(): Promise<void> {
-    const handler: RequestListener = getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false });
+    const answer = getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false });
+    // Bound, so that a request's work is known as this server's when one of its promises is left unhandled.
+    const handler: RequestListener = AsyncResource.bind(answer);
     await computers?.warmed();
     listener.serve(plan?.isRuntime ? behindNodeSecret(plan.secret, handler) : handler);
     onClose(async () => {

@@ -1,3 +1,4 @@
+import { diskFull, isDiskFull } from '../../protocol/disk.ts';
 import { AgentComputerError, ERROR_STATUS } from '../../protocol/errors.ts';
 import type { Logger } from '../../protocol/logger.ts';
 
@@ -15,6 +16,7 @@ export function errorResponse(error: unknown, logger: Logger): Response {
 }
 
 function unexpected(err: unknown, logger: Logger): AgentComputerError {
+  if (isDiskFull(err)) return diskFull(err);
   const isClientGone = err instanceof Error && err.name === 'AbortError';
   if (!isClientGone) logger.error({ err }, 'a request failed');
   return new AgentComputerError(

@@ -1,8 +1,10 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
+import { diskFull } from '../../protocol/disk.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { ignore, within } from '../../protocol/waiting.ts';
 import { shuttingDown } from '../../sessions/sessions.ts';
+import { disksHaveRoom } from '../http/disk-check.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 
@@ -52,11 +54,12 @@ export function healthRoutes({ instance, nodeId, db, sessions, cluster, metrics,
       {
         ...probe,
         path: '/readyz',
-        summary: 'Whether this node should be sent requests: 503 while it drains, or has no database',
+        summary: 'Whether this node should be sent requests: 503 while it drains, has no database or has a full disk',
         answers: { 200: Readiness },
       },
       async ({ c }) => {
         if (sessions.isDraining) throw shuttingDown();
+        if (!(await disksHaveRoom(settings))) throw diskFull();
         await requireDatabase();
         return c.json({ nodeId, ...(cluster && { redis: cluster.hasRedis, runtimeNodes: runtimeNodes() }) });
       },
