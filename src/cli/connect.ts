@@ -4,6 +4,7 @@ import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { findRunningServer } from '../server/data-folder.ts';
 import { flagOf } from '../server/flags.ts';
 import { parseSettings } from '../server/settings.ts';
+import { ownServerEnv } from './own-server.ts';
 import type { Invocation } from './program.ts';
 import { say } from './terminal.ts';
 
@@ -77,8 +78,12 @@ async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<C
       say(`Using a server that is already running, which ignores ${unused.map(flagOf).join(', ')}.`);
     return { computer: new AgentComputer({ ...running, ...payer }), close: async () => {} };
   }
-  const [{ startServer }, { warnIfUnjailed }] = await Promise.all([import('../server/index.ts'), import('./serve.ts')]);
-  const server = await startServer({ port: 0, logLevel: 'warn', ...invocation.settings });
+  const env = ownServerEnv(parseSettings(invocation.settings).dataDir);
+  const [{ startServerIn }, { warnIfUnjailed }] = await Promise.all([
+    import('../server/start-server.ts'),
+    import('./serve.ts'),
+  ]);
+  const server = await startServerIn('command', { port: 0, logLevel: 'warn', ...invocation.settings, env });
   say('Started a server for this run.');
   warnIfUnjailed(server);
   async function close(): Promise<void> {

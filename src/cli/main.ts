@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { messageOf } from '../protocol/errors.ts';
-import { loadEnvFile } from './env-file.ts';
 import { exitCodeOf } from './exit-codes.ts';
 import { createProgram } from './program.ts';
 import { printJson, say } from './terminal.ts';
@@ -9,7 +8,6 @@ import { printJson, say } from './terminal.ts';
 for (const output of [process.stdout, process.stderr]) output.on('error', () => {});
 
 try {
-  await loadEnvFile('.env', process.env);
   await createProgram().parseAsync();
 } catch (error) {
   // An error with a code has a message written for the user. Any other is a bug, and its stack is the report.

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { packageVersion } from '../server/version.ts';
 import { COMMANDS, type CommandSpec, GROUPS } from './commands.ts';
+import { loadEnvFile } from './env-file.ts';
 import { EXIT } from './exit-codes.ts';
 import { addFlags, type Options, readFlags } from './options.ts';
 
@@ -10,7 +11,7 @@ Examples:
   agent-computer run "Find the opening hours" --url https://example.com
   agent-computer serve --price 0
 
-Every flag is also a variable (--data-dir is AGENT_COMPUTER_DATA_DIR), and .env is read.
+Every flag is also a variable (--data-dir is AGENT_COMPUTER_DATA_DIR). All but mcp read .env.
 Exit codes: 0 done, 1 failed, 2 bad input, 3 money or a cap, 4 busy or unreachable, 130 interrupted.`;
 
 export interface Invocation {
@@ -45,6 +46,8 @@ function addCommand(
   if (examples)
     command.addHelpText('after', `\nExamples:\n${examples.map((line) => `  agent-computer ${line}`).join('\n')}`);
   command.action(async () => {
+    // A host starts `mcp` in whatever project is open, and that project's `.env` was not written for us.
+    await loadEnvFile(process.env, usage !== 'mcp');
     const given = command.opts<Options>();
     const invocation = {
       args: command.args,

@@ -1,15 +1,19 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, open } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { diskFull, makeFolder } from '../protocol/disk.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { findRunningServer, type RunningServer } from '../server/data-folder.ts';
 import { flagOf, variableOf } from '../server/flags.ts';
+import { disksHaveRoom } from '../server/http/disk-check.ts';
 import { parseSettings } from '../server/settings.ts';
+import { NO_ENV_FILE } from './env-file.ts';
 import { EXIT } from './exit-codes.ts';
 import type { Options } from './options.ts';
+import { ownServerEnv } from './own-server.ts';
 
 const START_MS = 120_000;
 const POLL_MS = 100;
@@ -21,7 +25,8 @@ export const IDLE_EXIT_S = 60;
  */
 export async function sharedServer(given: Options): Promise<RunningServer> {
   const settings = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), ...given };
-  const { dataDir } = parseSettings(settings);
+  const parsed = parseSettings(settings);
+  const { dataDir } = parsed;
   const logPath = join(dataDir, 'server.log');
   let starting: Promise<number> | undefined;
   for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; ) {
@@ -30,8 +35,10 @@ export async function sharedServer(given: Options): Promise<RunningServer> {
     starting ??= startInBackground({ ...settings, dataDir }, dataDir, logPath);
     const code = await Promise.race([starting, sleep(POLL_MS)]);
     if (code === undefined) continue;
-    // Another process is starting a server there, or stopping one: look again, and if need be try again.
+    // A full disk ends a start with the same code, and may have taken no line of the log.
+    if (!(await disksHaveRoom(parsed))) throw diskFull();
     if (code !== EXIT.busy) throw new AgentComputerError('start_failed', await lastLineOf(logPath));
+    // Another process is starting a server there, or stopping one: look again, and if need be try again.
     await sleep(10 * POLL_MS);
     starting = undefined;
   }
@@ -40,11 +47,12 @@ export async function sharedServer(given: Options): Promise<RunningServer> {
 
 /** Resolves with the exit code. */
 async function startInBackground(settings: Options, dataDir: string, logPath: string): Promise<number> {
-  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  const inherited = { ...ownServerEnv(dataDir), ...NO_ENV_FILE };
+  await makeFolder(dataDir);
   const log = await open(logPath, 'a', 0o600);
   const variables = Object.entries(settings).map(([key, value]) => [variableOf(flagOf(key).slice(2)), String(value)]);
   // The server has no use for the key that pays it.
-  const env = { ...process.env, ...Object.fromEntries(variables), AGENT_COMPUTER_WALLET_KEY: '' };
+  const env = { ...inherited, ...Object.fromEntries(variables), AGENT_COMPUTER_WALLET_KEY: '' };
   const main = fileURLToPath(new URL('main.js', import.meta.url));
   const child = spawn(process.execPath, [main, 'serve'], { env, detached: true, stdio: ['ignore', 'ignore', log.fd] });
   child.unref();

@@ -36,6 +36,14 @@ const RemoteUrl = z
 
 const Contract = z.string().regex(/^0x[0-9a-fA-F]{40}$/, 'must be an address: 0x and 40 hex digits');
 
+type Environment = Record<string, string | undefined>;
+
+/** The prefixed name can be meant for no other program, so it wins. */
+function withChosenDatabase(env: Environment): Environment {
+  const chosen = env.AGENT_COMPUTER_DATABASE_URL?.trim();
+  return chosen ? { ...env, DATABASE_URL: chosen } : env;
+}
+
 const Settings = z.strictObject({
   host: z.string().min(1).default('127.0.0.1'),
   port: integer(0, 65_535).default(4020),
@@ -81,7 +89,10 @@ const Settings = z.strictObject({
   exitWhenIdle: integer(1, 86_400).optional(),
   logLevel: oneOf(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   /** Where `DATABASE_URL`, the master key and the provider keys are read. */
-  env: z.custom<Record<string, string | undefined>>().default(() => process.env),
+  env: z
+    .custom<Environment>()
+    .default(() => process.env)
+    .transform(withChosenDatabase),
 });
 
 export type ServerOptions = z.input<typeof Settings>;

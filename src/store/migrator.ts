@@ -1,7 +1,9 @@
 import { type MigrationResultSet, Migrator, sql } from 'kysely';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Database } from './database.ts';
 import { MIGRATIONS } from './migration-list.ts';
+
+const MIGRATOR_TABLES = ['kysely_migration', 'kysely_migration_lock'];
 
 function migratorOf(db: Database, disableTransactions = false): Migrator {
   return new Migrator({ db, disableTransactions, provider: { getMigrations: async () => MIGRATIONS } });
@@ -9,10 +11,40 @@ function migratorOf(db: Database, disableTransactions = false): Migrator {
 
 function namesOf({ error, results = [] }: MigrationResultSet): string[] {
   if (!error) return results.map((result) => result.migrationName);
+  if (hasCode(error, 'storage_unavailable')) throw error;
   const message = messageOf(error).startsWith('corrupted migrations')
     ? 'This database was written by a newer version: upgrade Agent Computer, or undo its migrations with that version.'
     : `A migration failed, and the database is unchanged: ${messageOf(error)}`;
   throw new AgentComputerError('invalid_setting', message, { cause: error });
+}
+
+/** Tables and views, but for those of Postgres and its extensions. A schema that was chosen on purpose stands alone. */
+async function relationsOf(db: Database): Promise<{ name: string; isHere: boolean }[]> {
+  const { rows } = await sql<{ name: string; isHere: boolean }>`
+    select relname::text as name, nspname = current_schema() as is_here
+    from pg_class join pg_namespace on pg_namespace.oid = relnamespace
+    where relkind in ('r', 'p', 'v', 'm', 'f') and nspname !~ '^(pg_|information_schema$)'
+      and (nspname = current_schema() or coalesce(current_schema(), 'public') = 'public')
+      and not exists (select from pg_depend where objid = pg_class.oid and deptype = 'e')
+    order by relname like 'kysely%', relname`.execute(db);
+  return rows;
+}
+
+/** Comes before the migrator, which makes its own two tables before it looks at anything. */
+async function refuseForeign(db: Database): Promise<void> {
+  const relations = await relationsOf(db);
+  const hasHistory = relations.some(({ name, isHere }) => isHere && name === 'kysely_migration');
+  // Another program may use the same migrator, so the names of the migrations decide.
+  const applied = hasHistory ? (await sql<{ name: string }>`select name from kysely_migration`.execute(db)).rows : [];
+  if (applied.some(({ name }) => name === Object.keys(MIGRATIONS)[0])) return;
+  const foreign = relations.find(
+    ({ name, isHere }) => applied.length > 0 || !(isHere && MIGRATOR_TABLES.includes(name)),
+  );
+  if (!foreign) return;
+  const message =
+    `This database has the table "${foreign.name}" and none of Agent Computer's, so it was left untouched. ` +
+    'Name an empty database in AGENT_COMPUTER_DATABASE_URL, or unset DATABASE_URL to use the built-in one.';
+  throw new AgentComputerError('invalid_setting', message);
 }
 
 export async function migrationStatus(db: Database): Promise<{ name: string; appliedAt: Date | null }[]> {
@@ -22,22 +54,26 @@ export async function migrationStatus(db: Database): Promise<{ name: string; app
 
 /** Applies what is missing, and returns the names. */
 export async function migrateUp(db: Database): Promise<string[]> {
+  await refuseForeign(db);
   return namesOf(await migratorOf(db).migrateToLatest());
 }
 
 /** Like `migrateUp`, or only as far as `name`, on a connection whose transaction the caller has begun. */
 export async function migrateWithin(connection: Database, name?: string): Promise<string[]> {
+  await refuseForeign(connection);
   const migrator = migratorOf(connection, true);
   return namesOf(await (name ? migrator.migrateTo(name) : migrator.migrateToLatest()));
 }
 
 /** Undoes the newest migration, and returns its name. */
 export async function migrateDown(db: Database): Promise<string[]> {
+  await refuseForeign(db);
   return namesOf(await migratorOf(db).migrateDown());
 }
 
 /** The tables whose rows `migrateDown` would delete, found by a trial that is rolled back. */
 export async function tablesLostByUndo(db: Database): Promise<string[]> {
+  await refuseForeign(db);
   const newest = (await migrationStatus(db)).findLast((migration) => migration.appliedAt);
   const trial = await db.startTransaction().execute();
   try {
