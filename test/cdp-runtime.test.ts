@@ -237,7 +237,7 @@ describe.skipIf(noChromium)('a CDP endpoint', () => {
   test('secrets cut clients off, and refuse new ones', async () => {
     const session = await open();
     const client = await rawClient(session.url);
-    session.vault.add({ CODE: { value: 'late-secret' } });
+    session.vault.add({ CODE: { value: 'late-secret', domains: ['*'] } });
     expect(await client.closed).toMatch(/Secrets were added/);
     await expect(rawClient(session.url)).rejects.toThrow(/403/);
     await expect(session.driver.openCdp()).rejects.toMatchObject(refusal('forbidden', /secrets/));

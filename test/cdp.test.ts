@@ -93,7 +93,7 @@ describe.skipIf(noBrowser)('the CDP route', () => {
   test('secrets cut off a client, and refuse the next', async () => {
     const session = await server.hire();
     const client = await rawClient(await ticketFor(session));
-    await session.post('/secrets', { secrets: { PIN: { value: '9876' } } });
+    await session.post('/secrets', { secrets: { PIN: { value: '9876', domains: ['*'] } } });
     expect(await client.closed).toMatch(/Secrets were added/);
     await expect(rawClient(cdpOf(session), bearer(session.token))).rejects.toThrow(/403/);
     expect((await session.post('/cdp-tickets')).body.message).toMatch(/with secrets refuses CDP/);

@@ -3,9 +3,11 @@ import { describe, expect, it } from 'vitest';
 import { isCoveredBy } from './domain-match.ts';
 import { SecretVault } from './secret-vault.ts';
 
+const domains = ['*'];
+
 function vaultOf(secrets) {
   const vault = new SecretVault();
-  vault.add(secrets);
+  vault.add(Object.fromEntries(Object.entries(secrets).map(([name, each]) => [name, { domains, ...each }])));
   return vault;
 }
 
@@ -80,7 +82,7 @@ describe('scrubbing', () => {
 
   it('hides a value that cannot be typed, and one that was replaced', () => {
     const vault = vaultOf({ CODE: { value: 'first-value' } });
-    vault.add({ CODE: { value: 'second-value' } });
+    vault.add({ CODE: { value: 'second-value', domains } });
     vault.hide('sk-model-key');
     expect(vault.scrub('first-value second-value sk-model-key')).toBe('{{CODE}} {{CODE}} [hidden]');
     expect(vault.names()).toEqual(['CODE']);
@@ -105,9 +107,13 @@ describe('revealing', () => {
     expect(vault.scrub(`287082 ${seed}`)).toMatch(/^\{\{A\}\} \{\{[AB]\}\}$/);
   });
 
+  it('refuses a secret that names no site', () => {
+    expect(() => new SecretVault().add({ PW: { value: 'no-home' } })).toThrow(/^secrets.PW.domains/);
+  });
+
   it('refuses a bad seed without quoting it, and adds nothing', () => {
     const vault = new SecretVault();
-    expect(() => vault.add({ OK: { value: 'fine' }, OTP: { totp: 'not base32 !!' } })).toThrow(
+    expect(() => vault.add({ OK: { value: 'fine', domains }, OTP: { totp: 'not base32 !!', domains } })).toThrow(
       /^secrets.OTP.totp: must be a base32/,
     );
     expect(vault.names()).toEqual([]);
@@ -131,6 +137,6 @@ it.each([
   ['Latin-1 in base64', 'Zq9 Sécret/77', `Preview ${btoa('Zq9 Sécret/77')}.`],
 ])('%s is scrubbed', (_title, value, echo) => {
   const vault = new SecretVault();
-  vault.add({ IT: { value } });
+  vault.add({ IT: { value, domains } });
   expect(vault.scrub(echo)).toBe('Preview {{IT}}.');
 });

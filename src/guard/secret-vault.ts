@@ -2,6 +2,7 @@ import { Secret, TOTP, URI } from 'otpauth';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { isCoveredBy } from './domain-match.ts';
+import { withDefaultDomains } from './secret-domains.ts';
 import { spellingsOf } from './secret-spellings.ts';
 
 const MAX_SECRETS = 500;
@@ -28,7 +29,7 @@ const FREE_FIELD = /^(output|params|outputSchema|playbook)$/;
 
 interface Entry {
   source: string | TOTP;
-  domains: string[] | undefined;
+  domains: string[];
 }
 
 interface Hidden {
@@ -54,7 +55,7 @@ export class SecretVault {
 
   /** Adds all of them or none. A name that is given again takes the new value, and the old one stays scrubbed. */
   add(secrets: Secrets): void {
-    const entries = Object.entries(secrets).map(([name, { value, totp, domains }]) => ({
+    const entries = Object.entries(withDefaultDomains(secrets, [])).map(([name, { value, totp, domains = [] }]) => ({
       name,
       given: value ?? totp ?? '',
       entry: { source: value ?? parseTotp(name, totp ?? ''), domains },
@@ -136,7 +137,7 @@ export class SecretVault {
         if (whole === text && name === name.toUpperCase()) throw unknownSecret(name, this.names());
         return whole;
       }
-      if (entry.domains && !isCoveredBy(host, entry.domains)) throw wrongDomain(name, host, entry.domains);
+      if (!isCoveredBy(host, entry.domains)) throw wrongDomain(name, host, entry.domains);
       if (typeof entry.source === 'string') return entry.source;
       const code = entry.source.generate({ timestamp: nowMs });
       if (!this.#hidden.has(code)) this.#conceal(code, `{{${name}}}`, 'code');

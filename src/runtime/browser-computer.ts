@@ -56,7 +56,7 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
     scrub,
     loadProblemOf: (tab) => loadProblemOf(tab.loading.request, egress)?.message,
   });
-  const screencast = new Screencast(browser);
+  const screencast = new Screencast(browser, vault);
   const workings = { browser, input: new Input(browser.changes), observer, transfers, egress, vault, scrub };
   const surface = new BrowserSurface(workings, screencast);
   const emit = events.emit.bind(events);

@@ -41,31 +41,35 @@ export class BrowserSurface implements Surface {
   }
 
   async screenshot(signal: AbortSignal): Promise<Picture> {
-    const { browser, observer, vault } = this.#workings;
+    const { browser } = this.#workings;
     const tab = await browser.activeTab(signal);
     await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
-    // Reading a page masks the fields that it has filled with a secret.
-    if (!vault.isEmpty()) await observer.read(tab, signal);
     return this.#screencast.screenshot(tab, signal);
   }
 
   async perform(action: SurfaceAction, step: Step): Promise<void> {
     const { transfers } = this.#workings;
     const unnoted = transfers.recent.filter(({ number }) => number > this.#downloadsNoted);
+    let releasePictures: (() => void) | undefined;
+    const holdPictures = (): void => {
+      releasePictures ??= this.#screencast.hold();
+    };
     try {
-      await this.#perform(action, step);
+      await this.#perform(action, step, holdPictures);
       step.notes.unshift(...unnoted.map(describeDownload));
       this.#downloadsNoted = transfers.started;
     } catch (error) {
       if (action.type === 'type') withholdIfMeantAsPassword(this.#workings, action, step);
       if (!step.isDelivered) shortenRefused(this.#workings, step);
       throw error;
+    } finally {
+      releasePictures?.();
     }
   }
 
-  async #perform(action: SurfaceAction, step: Step): Promise<void> {
+  async #perform(action: SurfaceAction, step: Step, holdPictures: () => void): Promise<void> {
     const tab = await this.#workings.browser.activeTab(step.signal);
-    const act: Act = { ...this.#workings, tab, step, watched: new Set() };
+    const act: Act = { ...this.#workings, tab, step, watched: new Set(), holdPictures };
     act.observer.refs.actedOn = undefined;
     await this.#checkReady(act, action);
     const isPerson = step.actor.kind === 'person';

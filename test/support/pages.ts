@@ -54,7 +54,7 @@ export async function runtimeFor(servers, options = {}) {
 /** A computer with short ways to drive it as a caller. */
 export async function claim(runtime, { secrets = {}, ...options } = {}) {
   const vault = new SecretVault();
-  vault.add(secrets);
+  for (const [name, secret] of Object.entries(secrets)) vault.add({ [name]: { domains: ['*'], ...secret } });
   const files = openFolderFiles(scratchFolder());
   const computer = await runtime.reserve().claim({ files, vault, ...options });
   const events = [];

@@ -28,6 +28,8 @@ export interface Act extends Workings {
   step: Step;
   /** The documents whose reaction is waited for afterwards. */
   watched: Set<PageDocument>;
+  /** Stops pictures until the action is over. */
+  holdPictures(): void;
 }
 
 export function ask<T>({ tab, step }: Act, work: Promise<T>): Promise<T> {

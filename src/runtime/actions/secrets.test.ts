@@ -98,10 +98,10 @@ describe.skipIf(noChromium)('secrets', () => {
   it('masks a field that holds one, however it got there or was changed', async () => {
     const field = (more) =>
       `<input aria-label="Key" style="font:40px monospace;width:900px;caret-color:transparent;outline:0" ${more}>`;
-    await open(field(`value="${'z'.repeat(TOKEN.length)}"`).replace('style="', 'style="-webkit-text-security:disc;'));
-    const dots = await session.driver.screenshot();
+    await open(field(`value="${PASSWORD}"`));
+    const covered = await session.driver.screenshot();
     await open(field(`value="${TOKEN}"`));
-    expect((await session.driver.screenshot()).bytes.equals(dots.bytes)).toBe(true);
+    expect((await session.driver.screenshot()).bytes.equals(covered.bytes)).toBe(true);
     await open(
       field(
         'oninput="document.title = getComputedStyle(this).webkitTextSecurity + (value.length === 1 ? \'\' : document.title)"',
@@ -131,7 +131,7 @@ describe.skipIf(noChromium)('secrets', () => {
       <input aria-label="Late"><button onclick="fetch('${sink}', { method: 'POST', body: [...document.querySelectorAll('input')].map((i) => i.value).join('') })">Send</button>`);
     const { elements } = await session.fill('a', '{{OTP}}');
     expect(elements.slice(0, 6).map(({ value }) => value)).toEqual(Array(6).fill('[hidden]'));
-    session.vault.add({ SMS: { value: '771-204' } });
+    session.vault.add({ SMS: { value: '771-204', domains: ['*'] } });
     await session.fill('Late', '{{SMS}}');
     await session.click('button', 'Send');
     await expect.poll(() => received[0]?.slice(6)).toBe('771-204');

@@ -133,7 +133,7 @@ async function setPicker(act: Act, subject: Subject, { document, field }: Focus,
   if (outcome && 'obstacle' in outcome) throw obstructed(act, subject, outcome);
   if (outcome?.wants) throw failure(`${subject.label} takes ${outcome.wants}.`);
   if (outcome?.isUndone) throw failure(`${subject.label} did not keep that value: the page changed it back.`);
-  if (value !== text) await askIfThere(act, document.call('mask', field.id, text));
+  if (value !== text) await askIfThere(act, document.markSecret(field.id, text));
 }
 
 async function replace(act: Act, subject: Subject, focus: Focus, text: string): Promise<void> {
@@ -148,7 +148,7 @@ async function replace(act: Act, subject: Subject, focus: Focus, text: string): 
     await act.step.mayInput();
     await act.input.press(act.tab, parseChord('Backspace'));
   }
-  if (field.holdsSecret || selected.isEmpty) await ask(act, document.call('unmaskIfEmpty', field.id));
+  if (field.holdsSecret || selected.isEmpty) await ask(act, document.unmarkIfEmpty(field.id));
   await enter(act, { document, field }, text, subject.label, true);
 }
 
@@ -190,6 +190,7 @@ async function enter(act: Act, first: Focus, text: string, label: string, isWhol
   const { tab, step, input } = act;
   const value = textFor(act, text, first.field);
   const isSecret = value !== text;
+  if (isSecret || (first.field.isPassword && step.actor.kind !== 'person')) act.holdPictures();
   const masked = new Map<number, Focus>();
   const pieces = piecesOf(value);
   let focus = first;
@@ -214,7 +215,10 @@ async function enter(act: Act, first: Focus, text: string, label: string, isWhol
     }
     if (isSecret && piece !== '\n' && !masked.has(focus.field.id)) {
       if (!takesText(focus.field)) throw failure('A secret can be typed only into a text field.');
-      await ask(act, focus.document.call('mask', focus.field.id));
+      await ask(
+        act,
+        Promise.all([focus.document.call('showDots', focus.field.id), focus.document.markSecret(focus.field.id)]),
+      );
       masked.set(focus.field.id, focus);
     }
     await step.mayInput();
@@ -223,7 +227,7 @@ async function enter(act: Act, first: Focus, text: string, label: string, isWhol
   }
   await checkUptake(act, boxes, value, label, isWholeValue);
   const shownAs = isWholeValue && masked.size === 1 ? text.trim() : undefined;
-  if (shownAs) await askIfThere(act, first.document.call('mask', first.field.id, shownAs)).catch(ignore);
+  if (shownAs) await askIfThere(act, first.document.markSecret(first.field.id, shownAs)).catch(ignore);
 }
 
 function cutShort(cause: Interruption['by']): AgentComputerError {

@@ -17,6 +17,11 @@ export interface BrowserListener {
   onProblem(code: string, message: string): void;
 }
 
+export interface PrivatePage {
+  session: CdpSession;
+  close(): void;
+}
+
 /** The tabs of one browser, all in a context of their own whose only network is the egress proxy. */
 export class Browser {
   readonly connection: CdpConnection;
@@ -37,6 +42,8 @@ export class Browser {
   /** Most recently used last, so that closing a popup returns to its opener. */
   #used: Tab[] = [];
   #lastTabNumber = 0;
+  /** The contexts of private pages that are being opened, each with its page's session once that has arrived. */
+  readonly #opening = new Map<string, CdpSession | undefined>();
   /** Targets that arrive while a hidden page is being opened wait here until it is known which one that is. */
   #parked: Protocol.Target.AttachedToTargetEvent[] | undefined;
 
@@ -165,6 +172,24 @@ export class Browser {
     }
   }
 
+  /** Opens a blank page in a context of its own, which no site, tab list or CDP client can see. */
+  async openPrivatePage(): Promise<PrivatePage> {
+    const root = this.connection.browser;
+    const { browserContextId } = await root.send('Target.createBrowserContext', { disposeOnDetach: true });
+    const close = (): void => root.post('Target.disposeBrowserContext', { browserContextId });
+    this.#opening.set(browserContextId, undefined);
+    root.post('Target.createTarget', { url: 'about:blank', browserContextId, background: true });
+    await this.changes.until(() => this.#opening.get(browserContextId) !== undefined, TAB_WAIT_MS);
+    const session = this.#opening.get(browserContextId);
+    this.#opening.delete(browserContextId);
+    if (!session) {
+      close();
+      throw failure('The browser could not open a page.');
+    }
+    session.post('Runtime.runIfWaitingForDebugger');
+    return { session, close };
+  }
+
   async #createTarget(background = false): Promise<string> {
     const request = { url: 'about:blank', browserContextId: this.contextId, background };
     return (await this.connection.browser.send('Target.createTarget', request)).targetId;
@@ -177,7 +202,9 @@ export class Browser {
     const session = this.connection.session(sessionId);
     const isTab =
       targetInfo.type === 'page' && !targetInfo.subtype && this.contexts.has(targetInfo.browserContextId ?? '');
-    if (!isTab || this.#tabs.has(targetInfo.targetId)) {
+    if (targetInfo.type === 'page' && this.#opening.has(targetInfo.browserContextId ?? '')) {
+      this.#opening.set(targetInfo.browserContextId ?? '', session);
+    } else if (!isTab || this.#tabs.has(targetInfo.targetId)) {
       letRun(this.connection.browser, session, sessionId);
     } else if (this.#parked) {
       this.#parked.push(event);

@@ -31,6 +31,8 @@ export class PageDocument {
   readonly frameId: string;
   readonly owner: FrameOwner | undefined;
   isGone = false;
+  /** The fields that pictures must cover, whatever they now hold: the browser's id of each, by ours. */
+  readonly secretFields = new Map<number, number>();
   readonly #contextId: number;
   readonly #kitId: string;
   readonly #seen = new Set<number>();
@@ -80,6 +82,17 @@ export class PageDocument {
     }
     this.#isSmall = reading.lines.length < SMALL_LINES;
     return reading;
+  }
+
+  /** Hides a field's content from observations and pictures. The page cannot tell. */
+  async markSecret(id: number, shownAs?: string): Promise<void> {
+    const isField = await this.call('markSecret', id, shownAs ?? null);
+    const node = isField && !this.secretFields.has(id) ? await this.nodeOf(id) : undefined;
+    if (node) this.secretFields.set(id, node.backendNodeId);
+  }
+
+  async unmarkIfEmpty(id: number): Promise<void> {
+    if (await this.call('unmarkIfEmpty', id)) this.secretFields.delete(id);
   }
 
   /** The browser's own description of an element, which names the frame in an `<iframe>`. */

@@ -1,5 +1,8 @@
+import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Frame, Picture } from '../../protocol/computer.ts';
 import { ignore } from '../../protocol/waiting.ts';
+import { MaskedCamera } from '../masking/masked-camera.ts';
+import { streamMasked } from '../masking/masked-stream.ts';
 import type { Browser } from './browser.ts';
 import type { Tab } from './tab.ts';
 
@@ -13,16 +16,24 @@ const QUIET_MS = 200;
 /** No viewer takes more than 30 frames a second, so a long animation is held to that by late acknowledgements. */
 const PACE = { everyMs: 33, burstMs: 200 };
 
-/** Pictures of the active tab. It casts only while someone listens. */
+/**
+ * Pictures of the active tab. It casts only while someone listens. Once the session has a secret, the cast only tells
+ * when to take a masked picture, and its own frames go nowhere.
+ */
 export class Screencast {
   readonly #browser: Browser;
+  readonly #vault: SecretVault;
+  readonly #camera: MaskedCamera;
   readonly #listeners = new Set<(frame: Frame) => void>();
   #stop: (() => void) | undefined;
   #latest: Frame | undefined;
   #isCurrent = false;
 
-  constructor(browser: Browser) {
+  constructor(browser: Browser, vault: SecretVault) {
     this.#browser = browser;
+    this.#vault = vault;
+    this.#camera = new MaskedCamera(browser, vault);
+    vault.onAdded(() => this.forget());
     browser.onActiveTab = () => this.#restart();
   }
 
@@ -38,6 +49,18 @@ export class Screencast {
 
   /** One pixel for each coordinate, whatever the scale. */
   async screenshot(tab: Tab, signal?: AbortSignal): Promise<Picture> {
+    const plain = this.#vault.needsMasking() ? undefined : await this.#plainScreenshot(tab, signal);
+    // A secret may have been added meanwhile.
+    if (plain && !this.#vault.needsMasking()) return plain;
+    return this.#pictureOf(await this.#camera.screenshot(tab, SCREENSHOT_QUALITY, signal));
+  }
+
+  /** In a session with secrets, no picture is taken until the returned function is called. */
+  hold(): () => void {
+    return this.#camera.hold();
+  }
+
+  async #plainScreenshot(tab: Tab, signal?: AbortSignal): Promise<Picture> {
     const { width, height, scale } = this.#browser.emulation.viewport;
     const capture = async (): Promise<string> => {
       const shown = scale === 1 ? undefined : (await tab.session.send('Page.getLayoutMetrics')).cssVisualViewport;
@@ -49,7 +72,7 @@ export class Screencast {
     return this.#pictureOf(await tab.ask(tab.whenActive(capture, signal), signal));
   }
 
-  /** A picture from before a handover must not reach anyone who joins after it. */
+  /** A picture from before a handover or a new secret must not reach anyone who joins after it. */
   forget(): void {
     this.#latest = undefined;
     this.#restart();
@@ -73,6 +96,10 @@ export class Screencast {
         session.send('Page.startScreencast', { format: 'jpeg', quality: FRAME_QUALITY });
       tab.whenActive(cast, stopped.signal).catch(ignore);
     };
+    const publish = (jpeg: string): void => this.#publish(this.#pictureOf(jpeg));
+    const isMasked = this.#vault.needsMasking();
+    const parts = { browser: this.#browser, camera: this.#camera, tab, quality: FRAME_QUALITY, publish };
+    const onRedrawn = isMasked ? streamMasked(parts, stopped.signal) : publish;
     let ackAt = 0;
     let sinceStart = 0;
     let lastData: string | undefined;
@@ -92,14 +119,15 @@ export class Screencast {
         else acknowledge();
         clearTimeout(quiet);
         if (++sinceStart >= FRAMES_IN_FLIGHT) quiet = setTimeout(castAgain, QUIET_MS);
-        if (data !== lastData) this.#publish(this.#pictureOf(data));
+        if (data !== lastData) onRedrawn(data);
         lastData = data;
       }),
       session.on('Inspector.targetReloadedAfterCrash', start),
       session.on('Page.frameNavigated', () => (this.#isCurrent && sinceStart > 0) || start()),
     ];
     const fallback = setTimeout(async () => {
-      const picture = this.#isCurrent ? undefined : ((await this.screenshot(tab).catch(ignore)) ?? this.#latest);
+      if (this.#isCurrent) return;
+      const picture = (isMasked ? undefined : await this.screenshot(tab).catch(ignore)) ?? this.#latest;
       if (picture && !this.#isCurrent && !stopped.signal.aborted) this.#publish(picture);
     }, FIRST_FRAME_MS);
     const stop = (): void => {

@@ -83,6 +83,11 @@ export class Tab {
       : undefined;
   }
 
+  /** The session of a frame that is in another process than its parent. */
+  sessionOfFrame(frameId: string): CdpSession | undefined {
+    return this.#frameSessions.get(frameId);
+  }
+
   /** The documents that have been read or used, and are still there. */
   openDocuments(): Promise<PageDocument>[] {
     return [...this.#documents.values()];

@@ -23,6 +23,8 @@ interface Call {
   reject(error: Error): void;
 }
 
+type Relay = (method: string, params: unknown, call: Omit<Call, 'sessionId'>) => void;
+
 /** The browser refused a command, or its target went away. It never holds the command's parameters. */
 export class CdpError extends Error {
   override readonly name = 'CdpError';
@@ -32,10 +34,10 @@ export class CdpError extends Error {
 export class CdpSession {
   onEvery: (name: string, event: unknown) => void = ignore;
   readonly #events = new EventEmitter();
-  readonly #call: (method: string, params: unknown) => Promise<unknown>;
+  readonly #relay: Relay;
 
-  constructor(call: (method: string, params: unknown) => Promise<unknown>) {
-    this.#call = call;
+  constructor(relay: Relay) {
+    this.#relay = relay;
   }
 
   send<Method extends keyof Commands>(
@@ -43,6 +45,16 @@ export class CdpSession {
     ...params: Commands[Method]['paramsType']
   ): Promise<Commands[Method]['returnType']> {
     return this.#call(method, params[0]) as Promise<Commands[Method]['returnType']>;
+  }
+
+  /** Like `send`, but it calls back at the answer's own place among the events. */
+  request<Method extends keyof Commands>(
+    method: Method,
+    params: Commands[Method]['paramsType'][0],
+    resolve: (result: Commands[Method]['returnType']) => void,
+    reject: Call['reject'],
+  ): void {
+    this.#relay(method, params, { resolve, reject });
   }
 
   /** Sends a command whose answer does not matter. */
@@ -59,11 +71,15 @@ export class CdpSession {
     this.#events.emit(name, event);
     this.onEvery(name, event);
   }
+
+  #call(method: string, params: unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => this.#relay(method, params, { resolve, reject }));
+  }
 }
 
 /** The DevTools protocol over Chromium's pipe: JSON messages, each ended by a NUL byte. */
 export class CdpConnection {
-  readonly browser: CdpSession = new CdpSession((method, params) => this.#call(undefined, method, params));
+  readonly browser: CdpSession = this.#newSession(undefined);
   readonly #sessions = new Map<string, CdpSession>();
   readonly #calls = new Map<number, Call>();
   readonly #output: Writable;
@@ -89,7 +105,7 @@ export class CdpConnection {
 
   /** The session that an `attachedToTarget` event announced. */
   session(id: string): CdpSession {
-    const session = this.#sessions.get(id) ?? new CdpSession((method, params) => this.#call(id, method, params));
+    const session = this.#sessions.get(id) ?? this.#newSession(id);
     this.#sessions.set(id, session);
     return session;
   }
@@ -111,8 +127,8 @@ export class CdpConnection {
     this.#calls.set(id, call);
   }
 
-  #call(sessionId: string | undefined, method: string, params: unknown): Promise<unknown> {
-    return new Promise((resolve, reject) => this.relay(method, params, { sessionId, resolve, reject }));
+  #newSession(sessionId: string | undefined): CdpSession {
+    return new CdpSession((method, params, call) => this.relay(method, params, { ...call, sessionId }));
   }
 
   #receive(chunk: Buffer): void {

@@ -42,7 +42,7 @@ export class Observer {
       if (blocked) throw new Interruption(blocked);
       try {
         const view = await tab.ask(readPage(tab, maySkim), signal);
-        await tab.ask(this.#maskSecrets(view), signal);
+        await tab.ask(this.#markSecrets(view), signal);
         this.lastView = view;
         return view;
       } catch (error) {
@@ -109,11 +109,14 @@ export class Observer {
     return lines.join('\n');
   }
 
-  /** A page may put a secret into a field by itself, as when it shows a form again after a failed sign-in. */
-  async #maskSecrets({ lines }: PageView): Promise<void> {
+  /**
+   * A page may put a secret into a field by itself, as when it shows a form again after a failed sign-in. The field is
+   * marked, so that what is left after an edit stays hidden too.
+   */
+  async #markSecrets({ lines }: PageView): Promise<void> {
     const masking = elementsOf(lines).map(({ document, id, value = '' }) => {
       const scrubbed = value && this.#parts.scrub(value);
-      return scrubbed === value ? undefined : document.call('mask', id, scrubbed).catch(ignore);
+      return scrubbed === value ? undefined : document.markSecret(id, scrubbed).catch(ignore);
     });
     await Promise.all(masking.filter(Boolean));
   }

@@ -12,6 +12,7 @@ export function createFields(tree: Tree, names: Names) {
   /** Remembered, because "show password" turns the field into a plain one. */
   const passwords = new WeakSet<Element>();
   const secrets = new WeakMap<Element, { shownAs: string; value?: string }>();
+  const dotted = new WeakSet<Element>();
 
   function isPassword(element: Element): boolean {
     if (!(element instanceof HTMLInputElement)) return false;
@@ -170,18 +171,28 @@ export function createFields(tree: Tree, names: Names) {
     return { problem: 'did not keep that choice: the page changed it at once' };
   }
 
-  function mask(id: number, shownAs: string = HIDDEN): void {
+  /** Changes nothing that the page can see, or a page could fill a field with guesses and learn which is right. */
+  function markSecret(id: number, shownAs: string | null): boolean {
     const element = tree.byId(id);
-    if (!(element instanceof HTMLElement) || kindOf(element) === 'other') return;
-    secrets.set(element, { shownAs, value: contentOf(element) });
+    if (!(element instanceof HTMLElement) || kindOf(element) === 'other') return false;
+    secrets.set(element, { shownAs: shownAs ?? HIDDEN, value: contentOf(element) });
+    return true;
+  }
+
+  /** For a field that is being given a secret. An editor is left alone, as its page would read dots from it too. */
+  function showDots(id: number): void {
+    const element = tree.byId(id);
+    if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return;
     element.style.setProperty('-webkit-text-security', 'disc', 'important');
+    dotted.add(element);
   }
 
   /** A field that has been emptied holds no secret any more. */
-  function unmaskIfEmpty(id: number): void {
+  function unmarkIfEmpty(id: number): boolean {
     const element = tree.byId(id);
-    if (!(element instanceof HTMLElement) || contentOf(element) !== '' || !secrets.delete(element)) return;
-    element.style.removeProperty('-webkit-text-security');
+    if (!(element instanceof HTMLElement) || contentOf(element) !== '') return false;
+    if (dotted.delete(element)) element.style.removeProperty('-webkit-text-security');
+    return secrets.delete(element);
   }
 
   return {
@@ -197,13 +208,17 @@ export function createFields(tree: Tree, names: Names) {
       fieldAt,
       setPicker,
       choose,
-      mask,
-      unmaskIfEmpty,
+      markSecret,
+      showDots,
+      unmarkIfEmpty,
       focusedField: (): Field => describe(tree.focused() ?? document.documentElement),
       /** For the scrubber alone: what a person has entered in password fields, which are masked from here on. */
       typedPasswords(): string[] {
         const filled = [...tree.everyElement()].filter((each) => isPassword(each) && contentOf(each) !== '');
-        for (const element of filled) mask(tree.idOf(element));
+        for (const id of filled.map(tree.idOf)) {
+          markSecret(id, null);
+          showDots(id);
+        }
         return filled.map(contentOf);
       },
       fileInputs: (): number[] => [...tree.everyElement()].filter((each) => kindOf(each) === 'file').map(tree.idOf),

@@ -1,7 +1,7 @@
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 import type { Logger } from '../../protocol/logger.ts';
-import { anySignal, within } from '../../protocol/waiting.ts';
+import { within, withTimeout } from '../../protocol/waiting.ts';
 import { Browser } from '../browser/browser.ts';
 import { EgressProxy } from '../egress/egress-proxy.ts';
 import type { BrowserSource, Launched } from '../launcher.ts';
@@ -31,7 +31,7 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
   const warn = (message: string) => (error: unknown) => logger.warn({ error: causeOf(error) }, message);
 
   async function launch(signal: AbortSignal): Promise<Launched> {
-    const inTime = anySignal(signal, AbortSignal.timeout(startTimeoutMs));
+    const inTime = withTimeout(startTimeoutMs, signal);
     let lease: Lease | undefined;
     let socket: RemoteSocket | undefined;
     let browser: Browser | undefined;
