@@ -104,7 +104,7 @@ describe('a receipt with its evidence', async () => {
     receipt,
     jws: await sign(receipt),
     events,
-    proof: { event: { ...events[1] }, path: await auditPath(leaves, 1) },
+    proof: { event: { ...events[1] }, path: await auditPath(leaves, 1, leaves.length) },
     checkpoints: [{ jws: await sign(checkpoint) }],
   };
 

@@ -299,7 +299,7 @@ describe.skipIf(noCluster)('several nodes', () => {
     const loads = [];
     const request = { startUrl: site.add((_, response) => loads.push(response)), record: false };
     const challenge = (await apiA.as().post('/api/sessions', request)).body;
-    const headers = { 'payment-signature': await payer.sign(challenge), 'idempotency-key': 'one hire' };
+    const headers = { 'payment-signature': await payer.sign(challenge), 'idempotency-key': crypto.randomUUID() };
     const lost = apiA
       .as()
       .post('/api/sessions', request, headers)

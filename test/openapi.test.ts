@@ -96,8 +96,9 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('post', '/api/tickets', {
       ticket: new URL((await onSession('post', '/control-links')).controlUrl).searchParams.get('ticket'),
     });
-    for (const route of ['', '/observation', '/files', '/checkpoint', '/playbook', '/webhooks'])
+    for (const route of ['', '/observation', '/files', '/checkpoint', '/playbook', '/webhooks', '/tokens'])
       await onSession('get', route);
+    await onSession('patch', '', { visibility: 'private' });
     await onSession('post', '/instructions', { instruction: 'Look' });
     await onSession('post', '/stop');
     for (const route of ['/events', '/receipt', '/bundle', '/events/1/proof']) await onSession('get', route);

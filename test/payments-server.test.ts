@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { verifyReceipt } from '../src/sdk/index.ts';
 import { noChains, PRICE, startChains, stockPayer, THREE_PRICE } from './support/chains.ts';
@@ -120,7 +121,7 @@ describe.skipIf(noChains || noBrowser)('a server with local test money', () => {
     const hires = [];
     for (const family of FAMILIES) {
       const payer = await newPayer(family);
-      const headers = { ...(await signHire(server, payer)), 'idempotency-key': `${family} hire` };
+      const headers = { ...(await signHire(server, payer)), 'idempotency-key': randomUUID() };
       hires.push({ payer, headers, answer: (await server.as().post('/api/sessions', {}, headers)).body });
     }
     await server.stop('SIGKILL');
@@ -133,7 +134,7 @@ describe.skipIf(noChains || noBrowser)('a server with local test money', () => {
       expect(await post({}, headers)).toMatchObject({ status: 201, body: answer });
       expect((await post({ keepAlive: true }, headers)).body.error).toBe('idempotency_conflict');
       const { 'idempotency-key': key, ...bare } = headers;
-      for (const replayed of [bare, { ...bare, 'idempotency-key': 'a guess' }]) {
+      for (const replayed of [bare, { ...bare, 'idempotency-key': randomUUID() }]) {
         expect((await post({}, replayed)).body).toEqual({ error: 'payment_used', message: expect.any(String) });
       }
       // A client that retries from the start signs a second payment, which is never settled.

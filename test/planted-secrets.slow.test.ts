@@ -2,13 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
-import { sql } from 'kysely';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { openDatabase } from '../src/store/database.ts';
 import { listen } from './support/loopback.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { pathWith, routesOf } from './support/routes.ts';
 import { noBrowser, serve, sessionOf } from './support/server.ts';
+import { tablesIn } from './support/tables.ts';
 
 const random = () => randomBytes(12).toString('hex');
 const PLANTED = {
@@ -53,14 +52,6 @@ const ECHO_PAGE = `<!doctype html><title>Echo</title>
 const typing = (text) => ({ type: 'type', target: { role: 'textbox', name: 'Word' }, text });
 const SEND = { type: 'click', target: { role: 'button', name: 'Send' } };
 const asCall = ({ type, ...input }) => call(type, input);
-
-async function tablesIn(dataDir) {
-  const db = await openDatabase({ kind: 'pglite', folder: join(dataDir, 'db') });
-  onTestFinished(() => db.destroy());
-  const { rows } = await sql`select tablename as name from pg_tables where schemaname = current_schema()`.execute(db);
-  const dump = async ({ name }) => [name, (await sql`select t::text from ${sql.table(name)} t`.execute(db)).rows];
-  return Promise.all(rows.map(dump));
-}
 
 test('the search finds a value in each spelling', () => {
   const around = (pad) => Buffer.from(`${pad}${MARKER}...`);

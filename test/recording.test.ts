@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findPrograms } from '../src/runtime/programs.ts';
@@ -108,7 +108,7 @@ describe.skipIf(noBrowser || noFfmpeg)('recordings', () => {
     expect(body.length).toSatisfy((length) => length > 2 ** 19 && length < 2 ** 20 + 4096);
   });
 
-  test('it survives SIGKILL, which no ffmpeg does, and then expires', async () => {
+  test('it survives SIGKILL, which no ffmpeg does, and an ffmpeg that cannot make the video', async () => {
     const session = await hire();
     await recorded(session, 'blue');
     await paint(session, 'r');
@@ -120,22 +120,44 @@ describe.skipIf(noBrowser || noFfmpeg)('recordings', () => {
     // The start of a frame that was being written.
     appendFileSync(pathOf(session, 'ivf'), Buffer.from('ff00000001020304000000009d012a', 'hex'));
 
+    const broken = join(scratchFolder(), 'ffmpeg');
+    writeFileSync(broken, '#!/bin/sh\necho "Unknown encoder" >&2\nexit 1\n', { mode: 0o755 });
+    await restart(['--ffmpeg', broken]);
+    const waiting = await server.api.get(`${session.path}/recording`);
+    expect(waiting.body).toMatchObject({ error: 'no_recording', message: expect.stringContaining('frames are kept') });
+    await expect(watchVideo(server, await hire())).rejects.toThrow(/no_video.*keeps failing/);
+    expect(server.logs()).toContain('Unknown encoder');
+
     await restart([]);
+    await expect.poll(async () => (await server.api.get(session.path)).body.recording).not.toBeNull();
+    expect(changesIn(await coloursOf((await server.api.get(`${session.path}/recording`)).body))).toEqual([
+      'blue',
+      'red',
+    ]);
+    await expect.poll(() => existsSync(pathOf(session, 'ivf'))).toBe(false);
+  });
+
+  test('the receipt of a session that a crash ended names its recording', async () => {
+    const session = await hire();
+    await recorded(session, 'blue');
+    await restart([], 'SIGKILL');
     const { receipt } = (await server.api.get(`${session.path}/receipt`)).body;
     const { body } = await server.api.get(`${session.path}/recording`);
     expect(receipt).toMatchObject({ endReason: 'node_lost', recording: { sha256: sha256(body) } });
-    expect(changesIn(await coloursOf(body))).toEqual(['blue', 'red']);
+  });
 
-    const broken = join(scratchFolder(), 'ffmpeg');
-    writeFileSync(broken, '#!/bin/sh\necho "Unknown encoder" >&2\nexit 1\n', { mode: 0o755 });
-    await restart(['--recording-hours', '0', '--ffmpeg', broken]);
+  test('it expires at the time that was set when its session ended', async () => {
+    await restart(['--recording-hours', '1']);
+    const session = await hire();
+    await recorded(session, 'blue');
+    await session.stop();
+    await server.stop();
+    const twoHoursOn = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+72e5';
+    server = await start([], { dataDir: server.dataDir, env: { NODE_OPTIONS: `--import=${twoHoursOn}` } });
     const expired = await server.api.get(`${session.path}/recording`);
     expect(expired).toMatchObject({ status: 410, body: { error: 'recording_expired' } });
     expect((await server.api.get(session.path)).body.recording).toBeNull();
-    await expect.poll(() => readdirSync(join(server.dataDir, 'recordings'))).toEqual([]);
-
-    await expect(watchVideo(server, await hire())).rejects.toThrow(/no_video.*keeps failing/);
-    expect(server.logs()).toContain('Unknown encoder');
+    await expect.poll(() => existsSync(pathOf(session, 'webm'))).toBe(false);
   });
 
   test('with no ffmpeg the stream still has frames, and doctor says what is missing', async () => {

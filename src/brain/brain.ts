@@ -19,8 +19,8 @@ export interface Brain {
   run(run: Run): Promise<Result>;
   /** A follow-up. A run under way takes it up at its next step. Throws `no_model` if nothing here can read it. */
   instruct(instruction: string): void;
-  /** Whether an instruction still waits for a run. @internal */
-  hasInstructions(): boolean;
+  /** How many of the newest instructions no run has taken up yet. @internal */
+  countWaiting(): number;
   /** The job in a line: the task, or else the playbook's name or description. @internal */
   describe(): string | undefined;
 }

@@ -98,11 +98,16 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
   let filesBefore: FileEntry[] | undefined;
   let artifacts: FileEntry[] = [];
   let instructionChars = 0;
+  let hasPlayed = false;
 
   async function decide(work: Work): Promise<Verdict> {
     filesBefore ??= await listFiles(work, work.signal);
     const played = loop ? undefined : await player?.play(work);
-    if (played && inbox.length === 0) return played;
+    // A playbook that ran to its end has a result of its own, even if a follow-up came at the last moment.
+    if (played && (inbox.length === 0 || !hasPlayed)) {
+      hasPlayed = true;
+      return played;
+    }
     if (!settings || (!task && !loop && inbox.length === 0)) {
       return { status: 'incomplete', summary: 'There is nothing to do. Give a task, a playbook or an instruction.' };
     }
@@ -166,7 +171,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
       instructionChars += instruction.length;
       inbox.push(instruction);
     },
-    hasInstructions: () => inbox.length > 0,
+    countWaiting: () => inbox.length,
     describe: () => purpose,
   };
 }

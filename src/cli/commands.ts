@@ -142,6 +142,15 @@ export const COMMANDS: CommandSpec[] = [
     { name: 'out', value: 'DIR', help: 'save them here' },
   ]),
   onSession('stop <id>', 'End a session', 'stop', []),
+  onSession('delete <id>', 'Erase an ended session for good, or only its files or its recording', 'remove', [
+    { name: 'file', value: 'NAME', repeatable: true, help: 'delete only this file' },
+    { name: 'recording', help: 'delete only the recording' },
+  ]),
+  onSession('unpublish <id>', 'Make a public session private', 'unpublish', []),
+  onSession('tokens <id>', 'List the tokens and links that open a session', 'tokens', [
+    { name: 'cursor', value: 'ID', help: 'go on after this token' },
+  ]),
+  onSession('revoke <id> <token-id>', 'Revoke one of them, with all that were made with it', 'revoke', []),
   onSession(
     'receipt <id>',
     'Print the signed receipt, for verify',
@@ -255,6 +264,7 @@ export const COMMANDS: CommandSpec[] = [
     summary: 'Copy the database, files, recordings and test chains into a new folder',
     flags: [
       { name: 'with-master-key', help: 'put the master key in too: whoever has the backup then has the wallets' },
+      { name: 'allow-missing-files', help: 'finish even if the store lacks files that the database names' },
     ],
     settings: [...DATA_FLAGS, ...STORE_FLAGS],
     load: async () => (await import('./db.ts')).backup,

@@ -9,11 +9,14 @@ export async function check(invocation: Invocation): Promise<number> {
   const report = server
     ? await new AgentComputer(server).request<LedgerReport>('GET', '/api/ledger/check')
     : await (await import('../server/ledger-command.ts')).checkLedgerOffline(invocation.settings);
-  const { ok, payments, minutes, unresolved, problems } = report;
+  const { ok, payments, earlierTestPayments, minutes, unresolved, problems } = report;
   const verdict = ok ? 'The books agree with the chain' : 'The books could not be reconciled with the chain';
   const lines = [
     ...problems,
     ...unresolved.map((id) => `Not resolved yet: ${id}`),
+    ...(earlierTestPayments > 0
+      ? [`Test payments on chains no longer in use, not looked up: ${earlierTestPayments}.`]
+      : []),
     `${verdict}. Settled payments: ${payments}. Minutes billed: ${minutes}.`,
   ];
   if (invocation.options.json) printJson(report);

@@ -61,16 +61,20 @@ async function hireAndFollow(
   }
 }
 
-export function exitCodeAfter({ result, endReason }: Receipt): number {
+export function exitCodeAfter({ result: first, results, endReason }: Receipt): number {
+  const result = results ? results.at(-1)?.result : first;
   if (result?.status === 'succeeded' || (!result && endReason === 'stopped')) return EXIT.ok;
   return endReason === 'budget' || endReason.startsWith('payment_') ? EXIT.money : EXIT.failed;
 }
 
 export function outcomeOf(receipt: Receipt): string {
-  const { result, endReason, files } = receipt;
+  const { endReason, files, results = [{ instructions: [], result: receipt.result }] } = receipt;
   const lines = [
-    `\nResult (${result?.status ?? 'none'}): ${result?.summary ?? describeEnd(endReason)}`,
-    JSON.stringify(result?.output, null, 2),
+    ...results.flatMap(({ instructions, result }) => [
+      ...instructions.map(({ text }) => `\nAsked: ${text ?? 'the playbook'}`),
+      `${instructions.length > 0 ? '' : '\n'}Result (${result?.status ?? 'none'}): ${result?.summary ?? describeEnd(endReason)}`,
+      JSON.stringify(result?.output, null, 2),
+    ]),
     files.length > 0 && `Files: ${files.map((file) => file.name).join(', ')}`,
     `Cost: ${describeCost(receipt)}`,
   ];

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { parseInput } from '../protocol/fields.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { SessionStatus } from '../protocol/session.ts';
@@ -104,4 +105,39 @@ export async function receipt(invocation: Invocation): Promise<number> {
   const { receipt, jws, ...rest } = await session.bundle();
   printJson({ receipt, jws, ...(invocation.options.bundle && rest) });
   return EXIT.ok;
+}
+
+export async function remove(invocation: Invocation): Promise<number> {
+  const session = await sessionOf(invocation);
+  const { file, recording } = invocation.options;
+  const names = parseInput(z.array(z.string()).default([]), file);
+  for (const name of names) await session.deleteFile(name);
+  if (recording) await session.deleteRecording();
+  const parts = [...names, ...(recording ? ['the recording'] : [])];
+  if (parts.length === 0) await session.delete();
+  const deleted = parts.length > 0 ? parts : [session.id];
+  return answer(invocation, { deleted }, `Deleted ${deleted.join(', ')}.`);
+}
+
+export async function unpublish(invocation: Invocation): Promise<number> {
+  const session = await sessionOf(invocation);
+  await session.unpublish();
+  return answer(invocation, { visibility: 'private' }, `${session.id} is private.`);
+}
+
+export async function tokens(invocation: Invocation): Promise<number> {
+  const page = await (await sessionOf(invocation)).tokens({ cursor: invocation.options.cursor?.toString() });
+  const lines = page.tokens.map(({ id, kind, scopes, expiresAt, name }) =>
+    [id, kind.padEnd(5), (scopes.join(',') || 'member').padEnd(7), `until ${expiresAt}`, name ?? '']
+      .join('  ')
+      .trimEnd(),
+  );
+  if (page.next) say(`For more, add --cursor ${page.next}`);
+  return answer(invocation, page, lines.join('\n'));
+}
+
+export async function revoke(invocation: Invocation): Promise<number> {
+  const [, id = ''] = invocation.args;
+  await (await sessionOf(invocation)).revokeToken(id);
+  return answer(invocation, { revoked: id }, `Revoked ${id}.`);
 }

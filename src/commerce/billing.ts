@@ -70,7 +70,9 @@ export interface Billing {
    */
   closeBill(sessionId: string, options: CloseOptions): Promise<Statement>;
   /** What each session has cost so far. */
-  totals(sessionIds: string[]): Promise<Map<string, Pick<Statement, 'minutesBilled' | 'charged' | 'currency'>>>;
+  totals(
+    sessionIds: string[],
+  ): Promise<Map<string, Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>>>;
   /** Resolves pending payments from the chain. Called at start, and by the reaper. */
   recover(): Promise<void>;
 }

@@ -12,7 +12,9 @@ export interface Books {
   clock: Clock;
   logger: Logger;
   chains: Chain[];
+  /** The kind of money that new bills and payments are in. Stored ones carry their own. */
   testMoney: boolean;
+  localChain: boolean;
   minuteMs: number;
 }
 
@@ -20,4 +22,14 @@ export function chainOf({ chains }: Books, network: string): Chain {
   const chain = chains.find((candidate) => candidate.network === network);
   if (chain) return chain;
   throw new AgentComputerError('chain_unavailable', `This server is not set up for ${network}: add it and restart.`);
+}
+
+/** Whether a payment was test money on a chain that this server no longer uses, where nothing can be looked up. */
+export function isLeftBehind(
+  books: Books,
+  payment: Pick<Books, 'testMoney' | 'localChain'> & { network: string },
+): boolean {
+  const isHere =
+    payment.localChain === books.localChain && books.chains.some(({ network }) => network === payment.network);
+  return payment.testMoney && !isHere;
 }

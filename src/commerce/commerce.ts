@@ -76,7 +76,7 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
       ? await (await import('./chains/public-chains.ts')).openPublicChains(settings, options.exclusive)
       : locals.map((local) => local.chain);
   const testMoney = chains.length > 0 && !usesRealMoney(settings);
-  const books: Books = { db, sealer, clock, logger, chains, minuteMs, testMoney };
+  const books: Books = { db, sealer, clock, logger, chains, minuteMs, testMoney, localChain: locals.length > 0 };
   const funding = new Turns();
   const [evm, solana] = locals;
   return {

@@ -36,7 +36,7 @@ async function resolvePayments(books: Books, createdAfter: number): Promise<void
     .where('createdAt', '>', new Date(createdAfter))
     .orderBy('id')
     .execute();
-  // Each call to a node that is down takes a whole timeout, and start-up waits for this.
+  // Each call to a node that is down takes a whole timeout.
   const failures = new Map<string, number>();
   for (const payment of unresolved) {
     const failed = failures.get(payment.network) ?? 0;
@@ -58,7 +58,7 @@ export function ledgerBilling(books: Books): Billing {
       for (const payment of await paymentsOf(db, sessionId)) {
         if (payment.state === 'pending') await resolvePayment(books, payment);
       }
-      return readStatement(db, sessionId, testMoney);
+      return readStatement(db, sessionId);
     },
     totals: (sessionIds) => readTotals(db, sessionIds),
     async recover() {

@@ -2,9 +2,10 @@ import { sql } from 'kysely';
 import { messageOf } from '../protocol/errors.ts';
 import type { LedgerReport } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
-import { type Books, chainOf } from './books.ts';
+import { type Books, chainOf, isLeftBehind } from './books.ts';
 
 const LOOKUPS_AT_ONCE = 8;
+const TRANSFER = ['network', 'transaction', 'asset', 'payer', 'payTo', 'amount', 'testMoney', 'localChain'] as const;
 
 interface Position {
   payer: string;
@@ -43,20 +44,30 @@ async function checkBooks(db: Database): Promise<string[]> {
   ];
 }
 
+const countOf = (groups: { count: string }[]): number => groups.reduce((sum, { count }) => sum + Number(count), 0);
+
 /** Reconciles the books with themselves and with the chains. It changes nothing. */
 export async function checkLedger(books: Books): Promise<LedgerReport> {
   const { db } = books;
   const problems = await checkBooks(db);
   // Grouped, because one transaction may carry several payments, even equal ones.
-  const groups = await db
+  const settled = await db
     .selectFrom('payments')
-    .select(['network', 'transaction', 'asset', 'payer', 'payTo', 'amount'])
+    .select(TRANSFER)
     .select(({ fn }) => fn.countAll<string>().as('count'))
     .where('state', '=', 'settled')
-    .groupBy(['network', 'transaction', 'asset', 'payer', 'payTo', 'amount'])
+    .groupBy(TRANSFER)
     .execute();
+  const groups = settled.filter((group) => !isLeftBehind(books, group));
 
-  async function confirm({ network, transaction, count, ...transfer }: (typeof groups)[number]): Promise<void> {
+  async function confirm({
+    network,
+    transaction,
+    count,
+    testMoney,
+    localChain,
+    ...transfer
+  }: (typeof groups)[number]): Promise<void> {
     try {
       const made = await chainOf(books, network).countTransfers(transaction ?? '', transfer);
       if (made >= Number(count)) return;
@@ -72,7 +83,7 @@ export async function checkLedger(books: Books): Promise<LedgerReport> {
 
   const unresolved = await db
     .selectFrom('payments')
-    .select('id')
+    .select(['id', 'network', 'testMoney', 'localChain'])
     .where('state', 'in', ['pending', 'refused'])
     .execute();
   const { minutes } = await db
@@ -82,9 +93,10 @@ export async function checkLedger(books: Books): Promise<LedgerReport> {
     .executeTakeFirstOrThrow();
   return {
     ok: problems.length === 0,
-    payments: groups.reduce((sum, group) => sum + Number(group.count), 0),
+    payments: countOf(groups),
+    earlierTestPayments: countOf(settled) - countOf(groups),
     minutes: Number(minutes),
-    unresolved: unresolved.map(({ id }) => id),
+    unresolved: unresolved.filter((payment) => !isLeftBehind(books, payment)).map(({ id }) => id),
     problems,
   };
 }

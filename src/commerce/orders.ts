@@ -1,4 +1,3 @@
-import type { Database } from '../store/database.ts';
 import { toAtomic } from './amounts.ts';
 import type { Order, VerifiedOrder } from './billing.ts';
 import { type Books, chainOf } from './books.ts';
@@ -23,13 +22,25 @@ function spendingOf({ source, accountId, listing, maxSpendUsd }: Order) {
   };
 }
 
-function openBill(db: Database, order: Order, sessionId: string, now: number, funding?: Funding): Promise<BillRow> {
+function openBill(
+  { db, clock, testMoney }: Books,
+  order: Order,
+  sessionId: string,
+  funding?: Funding,
+): Promise<BillRow> {
   const terms = funding
     ? { source: order.source.kind, payer: funding.payer, offer: JSON.stringify(funding.offer) }
     : { source: 'free' as const };
   return db
     .insertInto('bills')
-    .values({ sessionId, agentId: order.listing.agentId, createdAt: new Date(now), ...spendingOf(order), ...terms })
+    .values({
+      sessionId,
+      agentId: order.listing.agentId,
+      createdAt: new Date(clock.now()),
+      testMoney,
+      ...spendingOf(order),
+      ...terms,
+    })
     .returningAll()
     .executeTakeFirstOrThrow();
 }
@@ -40,7 +51,7 @@ function freeOrder(books: Books, order: Order): VerifiedOrder {
     payment: null,
     async reserve(sessionId, report) {
       await checkSessionCaps(books.db, spendingOf(order), 1);
-      return new SessionBill(books, await openBill(books.db, order, sessionId, books.clock.now()), report);
+      return new SessionBill(books, await openBill(books, order, sessionId), report);
     },
   };
 }
@@ -60,7 +71,7 @@ async function x402Order(books: Books, order: Order, header: string | undefined,
   const funding = { payer: draft.payer, offer };
   const reserve: VerifiedOrder['reserve'] = (sessionId, report) =>
     books.db.transaction().execute(async (trx) => {
-      const bill = await openBill(trx, order, sessionId, books.clock.now(), funding);
+      const bill = await openBill({ ...books, db: trx }, order, sessionId, funding);
       await checkSessionCaps(trx, bill, order.prepayMinutes);
       await holdPayment(trx, { ...bill, ...funding }, 0, draft, books.clock.now());
       return new SessionBill(books, bill, report);
@@ -99,7 +110,7 @@ async function walletOrder(books: Books, order: Order, ownerId: string): Promise
     await checkSessionCaps(db, spendingOf(order), order.prepayMinutes);
     const total = BigInt(funding.offer.amount) * BigInt(order.prepayMinutes);
     const { row, credit } = await db.transaction().execute(async (trx) => {
-      const opened = await openBill(trx, order, sessionId, clock.now(), funding);
+      const opened = await openBill({ ...books, db: trx }, order, sessionId, funding);
       return { row: opened, credit: await drawCredit(trx, { ...opened, ...funding }, total, 'some') };
     });
     const bill = new SessionBill(books, row, report);

@@ -10,7 +10,9 @@ export function draftOf(books: Books, payload: PaymentPayload, claim: Claim, sea
   const { network, asset, payTo, amount } = payload.accepted;
   const { id, payer } = claim;
   const sealedPayload = books.sealer.seal(`payment ${id}`, JSON.stringify(payload));
-  return { id, network, asset, payer, payTo, amount, sealedPayload, searchFrom, expiresAt: new Date(claim.expiresAt) };
+  const { testMoney, localChain } = books;
+  const expiresAt = new Date(claim.expiresAt);
+  return { id, network, asset, payer, payTo, amount, sealedPayload, searchFrom, expiresAt, testMoney, localChain };
 }
 
 function payloadOf(books: Books, payment: PaymentRow): PaymentPayload {

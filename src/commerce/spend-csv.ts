@@ -42,7 +42,7 @@ export async function* spendCsv(books: Books, ownerId: string): AsyncGenerator<s
         row.payer,
         row.payTo,
         row.transaction ?? '',
-        String(books.testMoney),
+        String(row.testMoney),
       ];
       yield `${cells.map(csvCell).join(',')}\r\n`;
     }

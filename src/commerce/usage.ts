@@ -7,7 +7,7 @@ import type { Books } from './books.ts';
 const DAY_MS = 86_400_000;
 const FEES_AT_ONCE = 50;
 
-export type UsageEntry = Omit<UsageRow, 'day'> & { accountId: string };
+export type UsageEntry = Omit<UsageRow, 'day'> & { accountId: string; testMoney?: boolean };
 
 const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
@@ -24,12 +24,13 @@ export async function addUsage(db: Database, time: Date, entries: UsageEntry[]):
     .values(rows.sort((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1)))
     .onConflict((conflict) =>
       conflict
-        .columns(['accountId', 'day', 'metric', 'unit'])
+        .columns(['accountId', 'day', 'metric', 'unit', 'testMoney'])
         .doUpdateSet({ amount: sql`usage.amount + excluded.amount` }),
     )
     .execute();
 }
 
+/** Sums of money are those of the kind that the server takes now, so that test money is never added to real. */
 export async function readUsage({ db, clock, testMoney }: Books, accountId: string, count: number): Promise<Usage> {
   const now = clock.now();
   const days = Array.from({ length: count }, (_, index) => dayOf(now - (count - 1 - index) * DAY_MS));
@@ -37,6 +38,7 @@ export async function readUsage({ db, clock, testMoney }: Books, accountId: stri
     .selectFrom('usage')
     .select(['day', 'metric', 'unit', 'amount'])
     .where('accountId', '=', accountId)
+    .where((row) => row.or([row('metric', '=', 'tokens'), row('testMoney', '=', testMoney)]))
     .where('day', '>=', days[0] ?? '')
     .orderBy('day')
     .execute();
@@ -44,18 +46,18 @@ export async function readUsage({ db, clock, testMoney }: Books, accountId: stri
 }
 
 /** Asks the chains what the operator's key paid to settle payments and withdrawals, and counts it for the owner. */
-export async function countFees({ db, chains, logger }: Books, ownerId: string): Promise<void> {
+export async function countFees({ db, chains, logger, localChain }: Books, ownerId: string): Promise<void> {
   for (const chain of chains) {
     const due = await db
       .selectFrom('payments')
-      .select(['id', 'transaction', 'createdAt'])
-      .where((payment) => payment.and({ state: 'settled', network: chain.network }))
+      .select(['id', 'transaction', 'createdAt', 'testMoney'])
+      .where((payment) => payment.and({ state: 'settled', network: chain.network, localChain }))
       // `and` would write "is false", which Postgres does not match with the index's condition.
       .where('isFeeCounted', '=', false)
       .orderBy('createdAt', 'desc')
       .limit(FEES_AT_ONCE)
       .execute();
-    for (const { id, transaction, createdAt } of due) {
+    for (const { id, transaction, createdAt, testMoney } of due) {
       const fee = await chain.feeOf(transaction ?? '').catch((error: unknown) => {
         logger.debug({ transaction, error: messageOf(error) }, 'Could not look a fee up');
       });
@@ -64,7 +66,7 @@ export async function countFees({ db, chains, logger }: Books, ownerId: string):
         const marking = trx.updateTable('payments').set({ isFeeCounted: true }).where('id', '=', id);
         if ((await marking.where('isFeeCounted', '=', false).executeTakeFirst()).numUpdatedRows === 0n) return;
         const unit = chain.family === 'evm' ? 'ETH' : 'SOL';
-        await addUsage(trx, createdAt, [{ accountId: ownerId, metric: 'fees', unit, amount: String(fee) }]);
+        await addUsage(trx, createdAt, [{ accountId: ownerId, metric: 'fees', unit, amount: String(fee), testMoney }]);
       });
     }
   }

@@ -31,7 +31,7 @@ async function describe(books: Books, ownerId: string): Promise<WalletView> {
 }
 
 export function managedWallets(books: Books): Wallets {
-  const caps = (ownerId: string): Promise<CapsView> => readCaps(books.db, ownerId, books.clock.now());
+  const caps = (ownerId: string): Promise<CapsView> => readCaps(books.db, ownerId, books.testMoney, books.clock.now());
   return {
     describe: (ownerId) => describe(books, ownerId),
     caps,

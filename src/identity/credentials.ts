@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { type Account, type ApiKey, KeyScope } from '../protocol/account.ts';
+import { sql } from 'kysely';
+import { type Account, type ApiKey, KeyScope, type SessionToken } from '../protocol/account.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import { newId } from '../protocol/id.ts';
 import type { Database, Tables } from '../store/database.ts';
@@ -21,11 +22,22 @@ export interface Credential {
   /** Set on an agent's own key, and on a member's token. */
   agentId: string | null;
   scopes: string[];
+  parentId: string | null;
   expiresAt: Date | null;
   account: Account | null;
 }
 
 type Stored = Omit<Credential, 'account'>;
+
+/** A credential that another is made with. The child never outlasts it, and is revoked with it. */
+export type Parent = Pick<Credential, 'id' | 'expiresAt'>;
+
+/** What is made while signed in hangs on the key behind that sign-in, if any, so that signing out breaks no link. */
+export function parentOf({ kind, id, parentId, expiresAt }: Stored): Parent | undefined {
+  if (kind !== 'cookie') return { id, expiresAt };
+  // Only a key that never expires can make a sign-in.
+  return parentId ? { id: parentId, expiresAt: null } : undefined;
+}
 
 export interface Grant {
   kind: Kind;
@@ -35,6 +47,7 @@ export interface Grant {
   agentId?: string | null;
   name?: string | null;
   ttlMs?: number;
+  parent?: Parent | undefined;
 }
 
 export interface Minted {
@@ -47,15 +60,30 @@ export interface Minted {
 /** A session's own token has no rate limit, and can make more. */
 const MAX_PER_SESSION = 10_000;
 
-const COLUMNS = ['id', 'kind', 'accountId', 'sessionId', 'roomId', 'agentId', 'scopes', 'expiresAt'] as const;
+const FOREIGN_KEY_VIOLATION = '23503';
+
+const COLUMNS = [
+  'id',
+  'kind',
+  'accountId',
+  'sessionId',
+  'roomId',
+  'agentId',
+  'scopes',
+  'parentId',
+  'expiresAt',
+] as const;
 
 // The secrets are 192 random bits, so a fast hash is enough.
 const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
 
+const newSecret = (kind: Kind): string => `ac_${kind}_${randomBytes(24).toString('base64url')}`;
+
 /** A new secret, which works once it is saved. */
-export function mint(grant: Grant, secret = `ac_${grant.kind}_${randomBytes(24).toString('base64url')}`): Minted {
-  const expiresAt = grant.ttlMs === undefined ? null : new Date(Date.now() + grant.ttlMs);
-  return { id: newId('crd'), secret, expiresAt, grant };
+export function mint(grant: Grant, secret = newSecret(grant.kind)): Minted {
+  const never = Number.POSITIVE_INFINITY;
+  const expiry = Math.min(Date.now() + (grant.ttlMs ?? never), grant.parent?.expiresAt?.getTime() ?? never);
+  return { id: newId('crd'), secret, expiresAt: expiry === never ? null : new Date(expiry), grant };
 }
 
 /** Bearer secrets: API keys, cookies, session tokens and single-use tickets. Only their hashes are stored. */
@@ -76,9 +104,17 @@ export class Credentials {
       scopes: JSON.stringify(grant.scopes ?? ('accountId' in grant.for ? KeyScope.options : [])),
       agentId: grant.agentId,
       name: grant.name,
+      parentId: grant.parent?.id,
       expiresAt,
     }));
-    await this.#db.insertInto('credentials').values(rows).execute();
+    await this.#db
+      .insertInto('credentials')
+      .values(rows)
+      .execute()
+      .catch((error: { code?: string }) => {
+        if (error.code !== FOREIGN_KEY_VIOLATION) throw error;
+        throw new AgentComputerError('unauthorized', 'This API key or token has just been revoked.');
+      });
   }
 
   async issue(grant: Grant): Promise<Minted> {
@@ -108,37 +144,80 @@ export class Credentials {
     }));
   }
 
-  /** Uses up a ticket. Of several callers, one gets it. */
-  async redeem(secret: string, opens: 'accountId' | 'sessionId'): Promise<Stored | undefined> {
+  /** The one token with every right on a session, unless it was revoked. */
+  findHireToken(sessionId: string): Promise<Parent | undefined> {
+    const tokens = this.#db.selectFrom('credentials').select(['id', 'expiresAt']).where('sessionId', '=', sessionId);
+    return tokens.where(sql<boolean>`scopes::jsonb @> '["own"]'`).executeTakeFirst();
+  }
+
+  /** The tokens and unused links of a session that still work, in the order of their ids. */
+  async listTokens(sessionId: string, limit: number, cursor = ''): Promise<SessionToken[]> {
+    const rows = await this.#db
+      .selectFrom('credentials')
+      .select(['id', 'kind', 'name', 'scopes', 'agentId', 'parentId', 'createdAt', 'expiresAt'])
+      .where('sessionId', '=', sessionId)
+      .where('expiresAt', '>', new Date())
+      .where('id', '>', cursor)
+      .orderBy('id')
+      .limit(limit)
+      .execute();
+    return rows.map(({ kind, createdAt, expiresAt, ...row }) => ({
+      ...row,
+      kind: kind === 'ticket' ? 'link' : 'token',
+      createdAt: createdAt.toISOString(),
+      expiresAt: expiresAt?.toISOString() ?? null,
+    }));
+  }
+
+  /**
+   * Turns a control link into a control token. Of several callers, one gets it. The token keeps the link's id and
+   * parent, so revoking a link also works after it was used.
+   */
+  async redeemControlLink(ticket: string, ttlMs: number): Promise<Omit<Minted, 'grant'> | undefined> {
+    const secret = newSecret('token');
+    const parentsExpiry = sql`(select expires_at from credentials as parent where parent.id = credentials.parent_id)`;
+    const expiresAt = sql<Date>`least(${new Date(Date.now() + ttlMs)}, ${parentsExpiry})`;
+    const row = await this.#db
+      .updateTable('credentials')
+      .set({ hash: hashOf(secret), kind: 'token', scopes: JSON.stringify(['control']), expiresAt })
+      .where((link) => link.and({ hash: hashOf(ticket), kind: 'ticket' }))
+      .where('sessionId', 'is not', null)
+      .where('expiresAt', '>', new Date())
+      .returning(['id', 'expiresAt'])
+      .executeTakeFirst();
+    return row && { ...row, secret };
+  }
+
+  /** Uses up a sign-in link. Of several callers, one gets it. */
+  async redeemSignInLink(secret: string): Promise<Stored | undefined> {
     const ticket = await this.#db
       .deleteFrom('credentials')
       .where('hash', '=', hashOf(secret))
       .where('kind', '=', 'ticket')
-      .where(opens, 'is not', null)
+      .where('accountId', 'is not', null)
       .returning(COLUMNS)
       .executeTakeFirst();
     return unlessExpired(ticket);
   }
 
-  /** Says whether there was such a credential. */
+  /** Revokes a credential with all that were made with it, and says whether there was one. */
   async revoke(id: string, of: Grant['for']): Promise<boolean> {
     const { numDeletedRows } = await this.#db
       .deleteFrom('credentials')
       .where((row) => row.and({ id, ...of }))
       .executeTakeFirst();
     if (numDeletedRows === 0n) return false;
-    this.#lapse(id);
+    await this.recheck();
     return true;
   }
 
   /** The tokens of one member of a room, or with no agent, all of that room's. */
   async revokeMembers(roomId: string, agentId?: string): Promise<void> {
-    const revoked = await this.#db
+    await this.#db
       .deleteFrom('credentials')
       .where((row) => row.and({ roomId, agentId }))
-      .returning('id')
       .execute();
-    for (const { id } of revoked) this.#lapse(id);
+    await this.recheck();
   }
 
   /** Says whether there was one. */
@@ -162,18 +241,15 @@ export class Credentials {
     };
   }
 
-  /** Finds the watched credentials that another node has revoked. */
+  /** Finds the watched credentials that are gone: revoked here or on another node, or deleted with a parent. */
   async recheck(): Promise<void> {
-    const ids = [...new Set([...this.#watched].map(({ id }) => id))];
+    const watched = [...this.#watched];
+    const ids = [...new Set(watched.map(({ id }) => id))];
     if (ids.length === 0) return;
     const query = this.#db.selectFrom('credentials').select('id');
     const rows = await query.where((row) => row('id', '=', row.fn.any(row.val(ids)))).execute();
     const valid = new Set(rows.map(({ id }) => id));
-    for (const id of ids) if (!valid.has(id)) this.#lapse(id);
-  }
-
-  #lapse(id: string): void {
-    for (const watch of this.#watched) if (watch.id === id) watch.lapse();
+    for (const watch of watched) if (!valid.has(watch.id) && this.#watched.has(watch)) watch.lapse();
   }
 
   async sweep(): Promise<void> {

@@ -29,6 +29,7 @@ export class SessionMedia {
   readonly #settings: MediaSettings;
   readonly #video: VideoFeed | undefined;
   #recording: Promise<void> | undefined;
+  #stopRecording: ((why: string) => void) | undefined;
   #seats = 0;
 
   constructor(settings: MediaSettings, logger: Logger) {
@@ -64,11 +65,23 @@ export class SessionMedia {
     if (!this.#video) return;
     const leaving = new AbortController();
     const viewer = this.#video.join(undefined, 'recorder', leaving.signal);
+    this.#stopRecording = (why) => {
+      if (leaving.signal.aborted) return;
+      leaving.abort();
+      onCut(why);
+    };
     this.#recording = this.#settings.recordings
       .record(id, viewer, leaving.signal)
-      .then((end) => (end === 'full' ? onCut("it has reached this server's size limit") : undefined))
-      .catch((error: NodeJS.ErrnoException) => onCut(`it could not be written (${error.code ?? error.name})`))
+      .then((end) => (end === 'full' ? this.stopRecording("it has reached this server's size limit") : undefined))
+      .catch((error: NodeJS.ErrnoException) =>
+        this.stopRecording(`it could not be written (${error.code ?? error.name})`),
+      )
       .finally(() => leaving.abort());
+  }
+
+  /** Keeps what is recorded so far, and records no later frame. */
+  stopRecording(why: string): void {
+    this.#stopRecording?.(why);
   }
 
   /** Stops the capture at once. Resolves when the last frame is recorded, and the encoder is gone. */

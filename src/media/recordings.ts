@@ -67,7 +67,8 @@ export class Recordings {
   /** Makes the WebM. Undefined if no frame was recorded. It can be repeated until `dropSource`. */
   async finish(id: string): Promise<Recording | undefined> {
     const source = this.#sourceOf(id);
-    if (!this.#command || !existsSync(source)) return undefined;
+    if (!existsSync(source)) return undefined;
+    if (!this.#command) throw new Error('this server has no ffmpeg');
     const draft = await this.#shelf.draftFor(keyOf(id));
     const reading = '-nofind_stream_info -protocol_whitelist pipe -f ivf -i pipe:0'.split(' ');
     // With no tags, Chromium reads the colours as BT.709.

@@ -22,3 +22,16 @@ export const ApiKey = z.object({
   expiresAt: IsoTime.nullable(),
 });
 export type ApiKey = z.infer<typeof ApiKey>;
+
+/** A token or an unused link that opens one session. Its secret is never shown again. */
+export const SessionToken = z.object({
+  id: z.string(),
+  kind: z.enum(['token', 'link']),
+  name: z.string().nullable().describe("The field of the hire's answer that it came in, or the name that it was given"),
+  scopes: z.array(z.string()),
+  agentId: z.string().nullable().describe("Set on a room member's token"),
+  parentId: z.string().nullable().describe('The key or token with which it ends'),
+  createdAt: IsoTime,
+  expiresAt: IsoTime.nullable(),
+});
+export type SessionToken = z.infer<typeof SessionToken>;

@@ -30,6 +30,8 @@ export const ERROR_STATUS = {
   payment_used: 409,
   idempotency_conflict: 409,
   recording_expired: 410,
+  file_expired: 410,
+  session_deleted: 410,
   too_large: 413,
   range_not_satisfiable: 416,
   action_failed: 422,

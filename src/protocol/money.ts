@@ -85,6 +85,9 @@ export type Withdrawal = z.infer<typeof Withdrawal>;
 export const LedgerReport = z.object({
   ok: z.boolean(),
   payments: z.int().describe('Settled payments and withdrawals, each looked up on chain'),
+  earlierTestPayments: z
+    .int()
+    .describe('Test payments on chains that this server no longer uses, which are not looked up'),
   minutes: z.int(),
   unresolved: z.array(z.string()).describe('Payments that may still settle'),
   problems: z.array(z.string()),

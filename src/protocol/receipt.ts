@@ -4,7 +4,7 @@ import { Actor } from './control.ts';
 import { IsoTime, Sha256 } from './fields.ts';
 import { FileEntry } from './file.ts';
 import { Statement } from './money.ts';
-import { Result } from './result.ts';
+import { InstructionResult, Result } from './result.ts';
 import { DrivenBy, EndReason } from './session.ts';
 
 /** What a remote browser cannot give. docs/remote-browsers.md explains each. */
@@ -24,7 +24,8 @@ export const Receipt = z.object({
   startedAt: IsoTime.nullable(),
   endedAt: IsoTime,
   endReason: EndReason,
-  result: Result.nullable(),
+  result: Result.nullable().describe("That of the hire's own task or playbook; with neither, the newest"),
+  results: z.array(InstructionResult).optional().describe('Each instruction with its result, if there was a follow-up'),
   ...Statement.shape,
   files: z.array(FileEntry),
   recording: z.object({ url: z.string(), sha256: Sha256 }).optional(),

@@ -17,3 +17,15 @@ export const Result = z.object({
     .describe('Steps that a model repaired'),
 });
 export type Result = z.infer<typeof Result>;
+
+/** One run of the brain. A follow-up that arrives during a run joins it, so that run's result answers both. */
+export const InstructionResult = z.object({
+  instructions: z.array(
+    z.object({
+      seq: z.int().describe("Its event, or 0 for the hire's own task or playbook"),
+      text: z.string().nullable().describe('Null for a playbook that came with no task'),
+    }),
+  ),
+  result: Result.nullable().describe('Null while it runs, or if the session ended first'),
+});
+export type InstructionResult = z.infer<typeof InstructionResult>;

@@ -30,7 +30,7 @@ export type EndReason = z.infer<typeof EndReason>;
 export const Visibility = z.enum(['private', 'public']);
 export type Visibility = z.infer<typeof Visibility>;
 
-/** Who decides the next action. */
+/** Who decides the actions. It becomes `model` once a model has taken a follow-up or repaired a step. */
 export const DrivenBy = z.enum(['model', 'playbook', 'caller']);
 export type DrivenBy = z.infer<typeof DrivenBy>;
 
@@ -58,7 +58,7 @@ export const Session = z.object({
   visibility: Visibility,
   status: SessionStatus,
   endReason: EndReason.nullable(),
-  result: Result.nullable(),
+  result: Result.nullable().describe('The newest'),
   error: z.object({ code: z.string(), message: z.string() }).nullable(),
   ...Statement.pick({ minutesBilled: true, charged: true, currency: true, testMoney: true }).shape,
   paidUntil: IsoTime.nullable(),

@@ -1,7 +1,7 @@
 import type { Checkpoint, SignedCheckpoint } from '../protocol/proofs.ts';
 import type { Database } from '../store/database.ts';
 import { MerkleTree } from '../verify/merkle.ts';
-import { readEvents } from './event-log.ts';
+import { pageThroughEvents } from './event-log.ts';
 import type { SigningKeys } from './signing-keys.ts';
 
 /** Signs an open log as it grows. Whoever keeps a checkpoint can later show that the log was rewritten, if it was. */
@@ -15,7 +15,7 @@ export function checkpointsOf(
   let running: Promise<SignedCheckpoint> | undefined;
 
   async function advance(): Promise<SignedCheckpoint> {
-    await tree.append((await readEvents(db, subject.sessionId, tree.size)).map((event) => event.body));
+    for await (const { body } of pageThroughEvents(db, subject.sessionId, tree.size)) await tree.append([body]);
     if (newest?.size === tree.size) return newest;
     const checkpoint: Checkpoint = {
       checkpoint: 1,

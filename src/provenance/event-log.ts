@@ -7,6 +7,7 @@ import type { Database } from '../store/database.ts';
 import { canonicalJson } from '../verify/canonical-json.ts';
 
 const PAGE_SIZE = 500;
+const PAGE_BYTES = 2 * 2 ** 20;
 const TAIL_SIZE = 256;
 const WRITE_ATTEMPTS = 5;
 
@@ -31,21 +32,29 @@ export function parseEvent({ body }: LoggedEvent): SessionEvent {
   return JSON.parse(body);
 }
 
-export function readEvents(db: Database, sessionId: string, after = 0, limit?: number): Promise<LoggedEvent[]> {
-  const query = db
+/** A page of the log. It holds at least one event if there is one, and stops early at `PAGE_BYTES`. */
+export function readEvents(db: Database, sessionId: string, after = 0, limit = PAGE_SIZE): Promise<LoggedEvent[]> {
+  const page = db
     .selectFrom('events')
     .select(['seq', 'body'])
+    .select(sql<number>`sum(octet_length(body)) over (order by seq) - octet_length(body)`.as('bytesBefore'))
     .where('sessionId', '=', sessionId)
     .where('seq', '>', after)
-    .orderBy('seq');
-  return (limit === undefined ? query : query.limit(limit)).execute();
+    .orderBy('seq')
+    .limit(limit);
+  return db
+    .selectFrom(page.as('page'))
+    .select(['seq', 'body'])
+    .where('bytesBefore', '<', PAGE_BYTES)
+    .orderBy('seq')
+    .execute();
 }
 
-export async function* pageThroughEvents(db: Database, sessionId: string, after: number): AsyncIterable<LoggedEvent> {
-  let page = await readEvents(db, sessionId, after, PAGE_SIZE);
+export async function* pageThroughEvents(db: Database, sessionId: string, after = 0): AsyncIterable<LoggedEvent> {
+  let page = await readEvents(db, sessionId, after);
   for (let last = page.at(-1); last; last = page.at(-1)) {
     yield* page;
-    page = await readEvents(db, sessionId, last.seq, PAGE_SIZE);
+    page = await readEvents(db, sessionId, last.seq);
   }
 }
 
@@ -59,6 +68,7 @@ export class EventLog {
   #tail: LoggedEvent[] = [];
   #writing: Promise<void>;
   #size = 0;
+  #bytes = 0;
   #state: 'open' | 'sealed' | 'closed' = 'open';
 
   /**
@@ -76,10 +86,16 @@ export class EventLog {
     return this.#size;
   }
 
+  get bytes(): number {
+    return this.#bytes;
+  }
+
   append(event: EventBody): void {
     if (this.#state !== 'open') return;
-    this.#unwritten.push(stampEvent(event, this.#size + 1, Date.now()));
+    const logged = stampEvent(event, this.#size + 1, Date.now());
+    this.#unwritten.push(logged);
     this.#size++;
+    this.#bytes += Buffer.byteLength(logged.body);
     // In the next turn: PGlite holds the process while it writes, and whoever waits for this step is answered first.
     // What cannot be written then stays queued, and `seal` reports the failure.
     setImmediate(() => this.flush().catch(ignore));
@@ -112,7 +128,7 @@ export class EventLog {
       const isInTail = cursor + 1 >= (this.#tail[0]?.seq ?? 0);
       const page = isInTail
         ? this.#tail.filter((event) => event.seq > cursor)
-        : await readEvents(this.#db, this.#sessionId, cursor, PAGE_SIZE);
+        : await readEvents(this.#db, this.#sessionId, cursor);
       if (page.length === 0) await this.#bell.next(signal);
       yield* page;
       cursor = page.at(-1)?.seq ?? cursor;

@@ -1,12 +1,12 @@
 import { decodeJwt } from 'jose';
-import type { EventBody } from '../protocol/event.ts';
+import type { EventBody, SessionEvent } from '../protocol/event.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { Database } from '../store/database.ts';
-import { merkleRoot } from '../verify/merkle.ts';
+import { MerkleTree } from '../verify/merkle.ts';
 import { receiptHash } from '../verify/receipt.ts';
 import { type Notary, queueAnchor } from './anchors.ts';
 import { type Diary, RECEIPT_ENTRY } from './diary.ts';
-import { type LoggedEvent, parseEvent, readEvents, stampEvent, wellFormed } from './event-log.ts';
+import { pageThroughEvents, parseEvent, stampEvent, wellFormed } from './event-log.ts';
 import type { SigningKeys } from './signing-keys.ts';
 
 export type ReceiptFacts = Omit<Receipt, 'version' | 'log' | 'control' | 'holders'>;
@@ -29,10 +29,15 @@ export async function draftReceipt(
   lastEvent: EventBody<'lifecycle'>,
 ): Promise<(transaction: Database) => Promise<void>> {
   const { sessionId, agent, startedAt } = facts;
-  const earlier = await readEvents(db, sessionId);
-  const last = stampEvent(lastEvent, earlier.length + 1, Date.parse(facts.endedAt));
-  const log = { size: last.seq, root: await merkleRoot([...earlier, last].map((event) => event.body)) };
-  const control = controlChanges(earlier);
+  const tree = new MerkleTree();
+  const control: Receipt['control'] = [];
+  // The log is read a page at a time, since it may be far larger than anything else that the server holds.
+  for await (const logged of pageThroughEvents(db, sessionId)) {
+    await tree.append([logged.body]);
+    noteControlChange(control, parseEvent(logged));
+  }
+  const last = stampEvent(lastEvent, tree.size + 1, Date.parse(facts.endedAt));
+  const log = { size: last.seq, root: await (await tree.append([last.body])).root() };
   const receipt: Receipt = {
     version: 1,
     ...wellFormed(facts),
@@ -59,15 +64,11 @@ export async function draftReceipt(
   };
 }
 
-function controlChanges(events: LoggedEvent[]): Receipt['control'] {
-  const changes: Receipt['control'] = [];
-  for (const event of events.map(parseEvent)) {
-    if (event.kind !== 'control') continue;
-    const { seq, ts, holder } = event;
-    const before = changes.at(-1)?.holder;
-    if (holder?.kind !== before?.kind || holder?.id !== before?.id) changes.push({ seq, ts, holder });
-  }
-  return changes;
+function noteControlChange(changes: Receipt['control'], event: SessionEvent): void {
+  if (event.kind !== 'control') return;
+  const { seq, ts, holder } = event;
+  const before = changes.at(-1)?.holder;
+  if (holder?.kind !== before?.kind || holder?.id !== before?.id) changes.push({ seq, ts, holder });
 }
 
 /** In order of their first grant. */

@@ -1,3 +1,4 @@
+import type { SessionToken } from '../protocol/account.ts';
 import type { Action } from '../protocol/action.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
@@ -5,14 +6,18 @@ import type { FileEntry } from '../protocol/file.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
-import type { Result } from '../protocol/result.ts';
+import type { InstructionResult, Result } from '../protocol/result.ts';
 import type { IceServer, Session } from '../protocol/session.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
 import type { CallOptions, Connection, RequestOptions } from './connection.ts';
 import { ApiError } from './errors.ts';
 import { followStream, type StreamOptions } from './stream.ts';
 
-export type SessionInfo = Session & { access: 'watch' | 'control' | 'own'; iceServers: IceServer[] };
+export type SessionInfo = Session & {
+  access: 'watch' | 'control' | 'own';
+  iceServers: IceServer[];
+  results: InstructionResult[];
+};
 
 /** A person's calls carry the fence that `takeOver` gave. */
 interface HandOptions extends CallOptions {
@@ -98,6 +103,19 @@ export class SessionHandle {
     return (await this.#call<{ controlUrl: string }>('POST', '/control-links', options)).controlUrl;
   }
 
+  /** The tokens and unused links that open this session, a page at a time. */
+  tokens({
+    cursor,
+    signal,
+  }: { cursor?: string } & CallOptions = {}): Promise<{ tokens: SessionToken[]; next?: string }> {
+    return this.#call('GET', '/tokens', { query: { cursor }, signal });
+  }
+
+  /** Revokes a token or a link by its id, with all that were made with it. */
+  revokeToken(id: string, options?: CallOptions): Promise<void> {
+    return this.#delete(`/tokens/${encodeURIComponent(id)}`, options);
+  }
+
   /** A WebSocket URL for Playwright or Puppeteer. It works once, within a minute. */
   async cdpUrl(options?: CallOptions): Promise<string> {
     return (await this.#call<{ cdpUrl: string }>('POST', '/cdp-tickets', options)).cdpUrl;
@@ -115,9 +133,27 @@ export class SessionHandle {
     return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { fence }, signal });
   }
 
+  deleteFile(name: string, options?: CallOptions): Promise<void> {
+    return this.#delete(`/files/${encodeURIComponent(name)}`, options);
+  }
+
   /** The WebM of an ended session, for `verifyRecording` or a file. */
   recording(options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
     return this.#connection.bytes(`${this.#path}/recording`, options);
+  }
+
+  deleteRecording(options?: CallOptions): Promise<void> {
+    return this.#delete('/recording', options);
+  }
+
+  /** Makes a public session private. */
+  async unpublish(options?: CallOptions): Promise<void> {
+    await this.#call('PATCH', '', { ...options, json: { visibility: 'private' } });
+  }
+
+  /** Erases an ended session for good, but for its payments and hashes. A receipt that you saved still verifies. */
+  delete(options?: CallOptions): Promise<void> {
+    return this.#delete('', options);
   }
 
   /** The session's steps as a playbook in YAML. */
@@ -149,6 +185,10 @@ export class SessionHandle {
     return this.#connection.json(method, this.#path + route, { ...options, query });
   }
 
+  async #delete(route: string, options?: CallOptions): Promise<void> {
+    await this.#call('DELETE', route, options);
+  }
+
   async #receiptFrom(method: string, route: string, options?: CallOptions): Promise<Receipt & { jws: string }> {
     const { receipt, jws } = await this.#call<SignedReceipt>(method, route, options);
     return { ...receipt, jws };
@@ -157,7 +197,8 @@ export class SessionHandle {
   async #resultAfter(after: number, { signal, onEvent }: WaitOptions = {}): Promise<Result> {
     for await (const event of this.events({ after, signal })) {
       onEvent?.(event);
-      if (event.kind === 'log' && event.result) return event.result;
+      // A run that was ending as the instruction came answers only the ones before it.
+      if (event.kind === 'log' && event.result && (event.answers ?? after) >= after) return event.result;
     }
     const { endReason, error } = await this.info({ signal });
     const message = `The session ended with no result: ${error?.message ?? endReason}`;

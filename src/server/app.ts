@@ -13,6 +13,7 @@ import { agentRoutes } from './routes/agents.ts';
 import { catalogRoutes } from './routes/catalog.ts';
 import { cdpRoutes } from './routes/cdp.ts';
 import { controlRoutes } from './routes/control.ts';
+import { deletionRoutes } from './routes/deletion.ts';
 import { diaryRoutes } from './routes/diary.ts';
 import { drivingRoutes } from './routes/driving.ts';
 import { feedbackRoutes } from './routes/feedback.ts';
@@ -34,6 +35,7 @@ import { roomRoutes } from './routes/rooms.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { skillRoutes } from './routes/skills.ts';
+import { tokenRoutes } from './routes/tokens.ts';
 import { wallRoute } from './routes/wall.ts';
 import { walletSignInRoutes } from './routes/wallet-sign-in.ts';
 import type { Services } from './services.ts';
@@ -56,8 +58,10 @@ function routeTable(services: Services, dispatch: Dispatch): Route[] {
     ...healthRoutes(services),
     hireRoute(services),
     ...sessionRoutes(services),
+    ...deletionRoutes(services),
     ...drivingRoutes(services),
     ...controlRoutes(services),
+    ...tokenRoutes(services),
     inputRoute(services),
     ...cdpRoutes(services),
     ...fileRoutes(services),

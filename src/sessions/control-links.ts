@@ -1,3 +1,4 @@
+import type { Grant, Parent } from '../identity/credentials.ts';
 import type { Dependencies } from './dependencies.ts';
 
 export const TICKET_TTL_MS = 15 * 60_000;
@@ -10,7 +11,9 @@ export function controlLink(url: string, sessionId: string, ticket: string): str
 export async function newControlLink(
   { credentials, issuer }: Dependencies,
   sessionId: string,
-): Promise<{ controlUrl: string; expiresAt: Date | null }> {
-  const { secret, expiresAt } = await credentials.issue({ kind: 'ticket', for: { sessionId }, ttlMs: TICKET_TTL_MS });
-  return { controlUrl: controlLink(issuer, sessionId, secret), expiresAt };
+  parent: Parent | undefined,
+): Promise<{ id: string; controlUrl: string; expiresAt: Date | null }> {
+  const grant: Grant = { kind: 'ticket', for: { sessionId }, name: 'controlUrl', scopes: ['control'], parent };
+  const { id, secret, expiresAt } = await credentials.issue({ ...grant, ttlMs: TICKET_TTL_MS });
+  return { id, controlUrl: controlLink(issuer, sessionId, secret), expiresAt };
 }

@@ -1,50 +1,29 @@
 import type { Statement } from '../protocol/money.ts';
 import { LostGuarantee } from '../protocol/receipt.ts';
-import type { EndReason, Session } from '../protocol/session.ts';
 import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
 import type { Dependencies } from './dependencies.ts';
+import { END_CAUSES, type Ending } from './end-causes.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
+import { readResults, receiptResultsOf } from './results.ts';
 import { storedFiles } from './stored-files.ts';
 import { countSession } from './usage.ts';
 import { queueWebhook } from './webhooks.ts';
-
-export interface Ending {
-  reason: EndReason;
-  error?: Session['error'];
-  /** We cut the last minute short, so it is given back as credit. */
-  ourFault?: boolean;
-}
-
-const STATUS_AFTER: Record<EndReason, Session['status']> = {
-  finished: 'completed',
-  stopped: 'completed',
-  budget: 'completed',
-  idle: 'completed',
-  human_timeout: 'completed',
-  shutdown: 'completed',
-  max_duration: 'killed',
-  resource_limit: 'killed',
-  operator: 'killed',
-  payment_unknown: 'failed',
-  payment_failed: 'failed',
-  start_failed: 'failed',
-  brain_failed: 'failed',
-  computer_lost: 'failed',
-  node_lost: 'failed',
-};
 
 /** Ends the record, the log and the receipt in one transaction. Nothing may be appended to the log meanwhile. */
 export async function signEnding(
   deps: Dependencies,
   record: SessionRecord,
-  { reason: endReason, error = null }: Ending,
+  { cause, error = null }: Ending,
   statement: Statement,
 ): Promise<void> {
-  const { db, clock, retentionMs } = deps;
-  const status = STATUS_AFTER[endReason];
+  const { db, clock, retentionMs, logRetentionMs, media } = deps;
+  const { reason: endReason, status } = END_CAUSES[cause];
   const endedAt = new Date(clock.now());
-  const recorded = await finishRecording(deps, record.id);
+  // Nothing outlasts the erasure of its session.
+  const after = (ms: number): Date => new Date(endedAt.getTime() + Math.min(ms, logRetentionMs ?? ms));
+  const { recording, recorded } = await finishRecording(deps, record);
+  const results = await readResults(db, record);
   const facts: ReceiptFacts = {
     issuer: deps.issuer,
     sessionId: record.id,
@@ -58,17 +37,23 @@ export async function signEnding(
     startedAt: record.startedAt?.toISOString() ?? null,
     endedAt: endedAt.toISOString(),
     endReason,
-    result: record.result,
+    ...receiptResultsOf(record, results),
     ...statement,
     files: await storedFiles(deps, record).list(),
     ...(recorded && { recording: { url: recordingUrl(deps, record.id), sha256: recorded.sha256 } }),
   };
   const storeReceipt = await draftReceipt(deps, facts, { kind: 'lifecycle', status, endReason });
-  const retainedUntil = new Date(endedAt.getTime() + retentionMs);
-  const unrecorded = record.recording === 'declined' ? 'declined' : 'none';
-  const recording = { recording: recorded ? 'kept' : unrecorded, recordingStartedAt: recorded?.startedAt } as const;
+  const kept = {
+    recording,
+    recordingStartedAt: recorded?.startedAt,
+    recordingExpiresAt: after(media.recordingMs),
+    retainedUntil: after(retentionMs),
+    eraseAt: logRetentionMs === undefined ? null : after(logRetentionMs),
+    // What the operator had to stop must not stay on show.
+    visibility: cause === 'operator' ? 'private' : record.visibility,
+  } as const;
   const isFirst = await db.transaction().execute(async (transaction) => {
-    const ended = { ...record, ...recording, status, endReason, error, endedAt, retainedUntil };
+    const ended = { ...record, ...kept, status, endReason, error, endedAt };
     if (!(await updateRecord(transaction, record.id, ended))) return false;
     await storeReceipt(transaction);
     await countSession(transaction, record, statement, endedAt);
@@ -81,5 +66,5 @@ export async function signEnding(
     deps.tally.sessionEnded(endReason);
     deps.logger.info({ sessionId: record.id, endReason, minutesBilled: statement.minutesBilled }, 'session ended');
   }
-  await deps.media.recordings.dropSource(record.id);
+  if (recording !== 'unfinished') await media.recordings.dropSource(record.id);
 }

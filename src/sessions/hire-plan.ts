@@ -4,6 +4,7 @@ import type { Listing, Order } from '../commerce/billing.ts';
 import { withDefaultDomains } from '../guard/secret-domains.ts';
 import { requireApproved } from '../identity/accounts.ts';
 import { type Agent, getAgent } from '../identity/agents.ts';
+import type { Parent } from '../identity/credentials.ts';
 import type { Account } from '../protocol/account.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
@@ -19,6 +20,8 @@ export interface Hirer {
   /** The x402 payment that came with the request. */
   paymentHeader: string | undefined;
   resourceUrl: string;
+  /** The credential with which the session's tokens end. */
+  parent?: Parent | undefined;
 }
 
 /** A hire that has passed the checks which cost the server next to nothing. */

@@ -3,10 +3,9 @@ import type { Brain, BrainOptions, Extension } from '../brain/index.ts';
 import type { PreparedPlaybook } from '../brain/playbook/prepare.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import { Memories } from '../identity/memories.ts';
-import { noSuchProfile } from '../identity/profiles.ts';
-import type { Files } from '../protocol/file.ts';
+import { noSuchProfile, type Profile } from '../identity/profiles.ts';
 import type { DrivenBy } from '../protocol/session.ts';
-import type { StorageState } from '../protocol/storage-state.ts';
+import type { ShelfFiles } from '../runtime/shelf-files.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { HirePlan } from './hire-plan.ts';
@@ -22,9 +21,10 @@ export interface Job extends HirePlan {
   /** A brain for the first instruction of a session that the caller was driving. Throws `no_model`. */
   brainFor(task: string): Brain;
   vault: SecretVault;
-  storage: StorageState | undefined;
+  /** The saved login as the session began with it. */
+  profile: Profile | undefined;
   /** Set if the computer is a room's: it works in the room's folder, and is not idle while a turn runs. */
-  room?: { id: string; files: Files; isBusy(): boolean };
+  room?: { id: string; files: ShelfFiles; isBusy(): boolean };
 }
 
 /** Does the costly checks. Call it only for a hirer who is signed in, or whose payment is verified and not yet taken. */
@@ -63,7 +63,7 @@ export async function prepareJob(deps: Dependencies, plan: HirePlan, roomVault?:
     brain = brainFor(task);
   }
   const drivenBy = playbook ? 'playbook' : task ? 'model' : 'caller';
-  return { ...plan, drivenBy, brain, brainFor, vault, storage: await loadProfile(deps, plan) };
+  return { ...plan, drivenBy, brain, brainFor, vault, profile: await loadProfile(deps, plan) };
 }
 
 /**
@@ -86,14 +86,11 @@ async function loadExtensions(deps: Dependencies, plan: HirePlan, vault: SecretV
   return recollections(deps, { agentId: agent.id, accountId, vault });
 }
 
-async function loadProfile(
-  { profiles }: Dependencies,
-  { request, order }: HirePlan,
-): Promise<StorageState | undefined> {
+async function loadProfile({ profiles }: Dependencies, { request, order }: HirePlan): Promise<Profile | undefined> {
   const { profile, saveProfile } = request;
   if (!profile || !order.accountId) return undefined;
-  const storage = await profiles.find(order.accountId, profile);
-  if (storage) return storage;
+  const found = await profiles.find(order.accountId, profile);
+  if (found) return found;
   if (!saveProfile) throw noSuchProfile(profile);
   await profiles.requireRoom(order.accountId, profile);
   return undefined;

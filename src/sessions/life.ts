@@ -4,9 +4,11 @@ import { ComputerSettings } from '../protocol/computer-settings.ts';
 import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Slot } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
-import { type Ending, signEnding } from './ending.ts';
+import { END_CAUSES, type EndCause, type Ending } from './end-causes.ts';
+import { signEnding } from './ending.ts';
 import { Meter } from './meter.ts';
 import type { OpenSession } from './open-session.ts';
+import { createProfile, saveProfile } from './saved-login.ts';
 
 export interface Life {
   deps: Dependencies;
@@ -41,7 +43,8 @@ export async function live(life: Life): Promise<void> {
 
 async function claim({ session, deps, slot: reserved, answer }: Life): Promise<Computer> {
   const { job, files, signal } = session;
-  const { request, vault, storage } = job;
+  const { request, vault } = job;
+  const storage = job.profile?.state;
   if (!reserved) answer();
   const slot = reserved ?? (await queue(deps, request.queueTimeoutS, signal));
   const settings = ComputerSettings.parse(request);
@@ -54,9 +57,8 @@ async function claim({ session, deps, slot: reserved, answer }: Life): Promise<C
   computer.onEvent((event) => session.report(event));
   computer.ended.then((end) => {
     if (end.reason === 'closed') return;
-    const reason = end.reason === 'lost' ? 'computer_lost' : end.reason;
-    const ourFault = end.reason === 'lost' && !end.fromInside;
-    session.end({ reason, error: { code: reason, message: end.message }, ourFault });
+    const cause = end.reason !== 'lost' ? end.reason : end.fromInside ? 'computer_broken' : 'computer_lost';
+    session.end({ cause, error: { code: END_CAUSES[cause].reason, message: end.message } });
   });
   if (request.startUrl) {
     const starter = computer.control.caller({ kind: 'caller', id: 'start' });
@@ -91,6 +93,7 @@ async function settle({ session, deps, bill, answer }: Life, computer: Computer)
   });
   const outcome = await meter.start(session.signal, answer);
   if (outcome.state !== 'paid') throw unpaidStart(outcome);
+  await createProfile(session, deps);
   session.goLive(computer, meter);
   answer(outcome.settlement);
   const { id: sessionId, tier, agentId } = session.record;
@@ -102,19 +105,20 @@ async function settle({ session, deps, bill, answer }: Life, computer: Computer)
 async function serve({ session, deps }: Life, computer: Computer, meter: Meter): Promise<void> {
   const metered = meter.run(session.signal).then(({ reason, message }) => {
     if (message) session.report({ kind: 'log', topic: 'notice', message });
-    session.end({ reason });
+    session.end({ cause: reason });
   });
-  const crashed = (reason: Ending['reason']) => (err: unknown) => {
+  // A hirer may be able to provoke an exception, so each of these causes is one that refunds nothing.
+  const crashed = (cause: EndCause) => (err: unknown) => {
     if (session.signal.aborted) return;
-    deps.logger.error({ sessionId: session.record.id, error: session.job.vault.scrub(messageOf(err)) }, reason);
+    deps.logger.error({ sessionId: session.record.id, error: session.job.vault.scrub(messageOf(err)) }, cause);
     const isCutOff = hasCode(err, 'storage_unavailable');
     const error = { code: isCutOff ? 'storage_unavailable' : 'internal', message: messageOf(err) };
-    session.end({ reason: isCutOff ? 'node_lost' : reason, error, ourFault: true });
+    session.end({ cause: isCutOff ? 'node_lost' : cause, error });
   };
   await Promise.all([
     metered.catch(crashed('payment_failed')),
     session.work.run(computer).catch(crashed('brain_failed')),
-    endWhenIdle(session, deps, computer).catch(crashed('computer_lost')),
+    endWhenIdle(session, deps, computer).catch(crashed('computer_broken')),
   ]);
 }
 
@@ -126,16 +130,16 @@ async function endWhenIdle(session: OpenSession, { clock }: Dependencies, comput
     const isBusy = session.work.isBusy || session.job.room?.isBusy();
     if (isBusy || control.state().holder || control.needsHuman()) session.touch();
   }
-  session.end({ reason: 'idle' });
+  session.end({ cause: 'idle' });
 }
 
 async function end({ session, deps, signLater }: Life): Promise<void> {
   const { record, computer, log } = session;
-  const ending = session.ending ?? { reason: 'stopped' };
+  const ending = session.ending ?? { cause: 'stopped' };
 
   async function sign(): Promise<void> {
     const statement = await deps.billing.closeBill(record.id, {
-      refundLastMinute: ending.ourFault ?? false,
+      refundLastMinute: END_CAUSES[ending.cause].refunds,
       report: (event) => session.report(event),
     });
     await log.seal();
@@ -154,18 +158,6 @@ async function end({ session, deps, signLater }: Life): Promise<void> {
   }
 }
 
-async function saveProfile(session: OpenSession, { profiles }: Dependencies, computer: Computer): Promise<void> {
-  const { profile, saveProfile } = session.job.request;
-  const { accountId } = session.record;
-  if (!saveProfile || !profile || !accountId) return;
-  try {
-    await profiles.save(accountId, profile, await computer.exportStorage());
-  } catch (error) {
-    const message = `Profile "${profile}" was not saved, and is as it was: ${messageOf(error)}`;
-    session.report({ kind: 'error', code: 'profile_not_saved', message });
-  }
-}
-
 function unpaidStart(outcome: Exclude<MinuteOutcome, { state: 'paid' }>): AgentComputerError {
   if (outcome.state !== 'unknown') {
     const paymentState = (outcome.state === 'refused' && outcome.paymentState) || 'released';
@@ -179,8 +171,8 @@ function unpaidStart(outcome: Exclude<MinuteOutcome, { state: 'paid' }>): AgentC
 function endingAfterFailedStart(error: unknown): Ending {
   const known = error instanceof AgentComputerError ? error : undefined;
   const failure = { code: known?.code ?? 'start_failed', message: messageOf(error) };
-  if (known?.detail?.paymentState === 'pending') return { reason: 'payment_unknown', error: failure };
-  return { reason: known?.code === 'payment_failed' ? 'payment_failed' : 'start_failed', error: failure };
+  if (known?.detail?.paymentState === 'pending') return { cause: 'payment_unknown', error: failure };
+  return { cause: known?.code === 'payment_failed' ? 'payment_failed' : 'start_failed', error: failure };
 }
 
 /** Like `Promise.all`, but waits for both even when one fails, so that nothing is left half made. */

@@ -1,4 +1,5 @@
 import type { VerifiedOrder } from '../commerce/billing.ts';
+import { redactAddresses } from '../guard/redact-addresses.ts';
 import { newId } from '../protocol/id.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Job } from './job.ts';
@@ -26,8 +27,9 @@ export function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder
     tier: request.tier,
     isolation: null,
     drivenBy: job.drivenBy,
-    task: request.task ? vault.scrub(request.task) : null,
-    startUrl: request.startUrl ? vault.scrub(request.startUrl) : null,
+    hasJob: job.brain !== undefined,
+    task: request.task ? redactAddresses(vault.scrub(request.task)) : null,
+    startUrl: request.startUrl ? redactAddresses(vault.scrub(request.startUrl)) : null,
     sealedWebhook: sealWebhook(deps, id, request.webhook),
     visibility: request.visibility,
     maxSpendUsd: request.maxSpendUsd ?? null,
@@ -35,6 +37,7 @@ export function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder
     screen: null,
     recording: isRecorded ? recording : 'declined',
     recordingStartedAt: null,
+    recordingExpiresAt: null,
     status: 'provisioning',
     endReason: null,
     result: null,
@@ -46,5 +49,8 @@ export function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder
     endedAt: null,
     retainedUntil: null,
     sweptAt: null,
+    eraseAt: null,
+    erasedAt: null,
+    receiptHash: null,
   };
 }

@@ -1,18 +1,21 @@
+import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
 import type { FrameFeed } from '../media/frame-feed.ts';
 import { SessionMedia } from '../media/media.ts';
 import type { Computer, Control } from '../protocol/computer.ts';
 import type { NeedsHuman } from '../protocol/control.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
-import type { Files } from '../protocol/file.ts';
 import type { SignedCheckpoint } from '../protocol/proofs.ts';
 import { queueAnchor } from '../provenance/anchors.ts';
 import { checkpointsOf } from '../provenance/checkpoints.ts';
+import { clipEvent } from '../provenance/clip-event.ts';
 import { EventLog } from '../provenance/event-log.ts';
+import type { ShelfFiles } from '../runtime/shelf-files.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { Ending } from './ending.ts';
+import type { Ending } from './end-causes.ts';
 import type { Job } from './job.ts';
 import type { Meter } from './meter.ts';
+import { showsSecrets } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
 import { storedFiles } from './stored-files.ts';
 import type { LiveState, Watchable } from './watchable.ts';
@@ -20,6 +23,7 @@ import { queueWebhook } from './webhooks.ts';
 import { Work } from './work.ts';
 
 const MAX_EVENTS = 100_000;
+const MAX_LOG_MB = 64;
 /** Time for a client whose connection broke to make another. */
 const TETHER_GRACE_MS = 10_000;
 
@@ -29,7 +33,7 @@ export class OpenSession implements Watchable {
   readonly job: Job;
   readonly log: EventLog;
   readonly checkpoint: () => Promise<SignedCheckpoint>;
-  readonly files: Files;
+  readonly files: ShelfFiles;
   readonly media: SessionMedia;
   readonly frames: FrameFeed;
   readonly work: Work;
@@ -79,21 +83,24 @@ export class OpenSession implements Watchable {
 
   /** The first reason given is the one that counts. */
   end(ending: Ending): void {
-    const error = ending.error && { ...ending.error, message: this.job.vault.scrub(ending.error.message) };
+    const error = ending.error && {
+      ...ending.error,
+      message: redactAddresses(this.job.vault.scrub(ending.error.message)),
+    };
     this.ending ??= { ...ending, error };
     this.#abort.abort(sessionEnded());
   }
 
   report(event: EventBody): void {
-    const scrubbed = this.job.vault.scrubDeep(event);
+    const scrubbed = clipEvent(redactEvent(this.job.vault.scrubDeep(event)));
     this.log.append(scrubbed);
     if (scrubbed.kind === 'action') this.activity = scrubbed.summary;
     if (scrubbed.kind === 'action' || scrubbed.kind === 'control') this.touch();
     if (scrubbed.kind === 'control' && scrubbed.holder?.kind === 'person') this.hadPerson = true;
     if (scrubbed.kind === 'control') this.#noteAsking(scrubbed.needsHuman);
-    if (this.log.size >= MAX_EVENTS) {
-      const message = `A session logs at most ${MAX_EVENTS} events.`;
-      this.end({ reason: 'resource_limit', error: { code: 'too_large', message } });
+    if (this.log.size >= MAX_EVENTS || this.log.bytes >= MAX_LOG_MB * 2 ** 20) {
+      const message = `A session logs at most ${MAX_EVENTS} events, and ${MAX_LOG_MB} MB.`;
+      this.end({ cause: 'resource_limit', error: { code: 'too_large', message } });
     }
   }
 
@@ -103,8 +110,12 @@ export class OpenSession implements Watchable {
     clearTimeout(this.#untethered);
     return () => {
       if (--this.#tethers > 0 || this.ending) return;
-      this.#untethered = setTimeout(() => this.end({ reason: 'stopped' }), TETHER_GRACE_MS).unref();
+      this.#untethered = setTimeout(() => this.end({ cause: 'stopped' }), TETHER_GRACE_MS).unref();
     };
+  }
+
+  noteModelDrives(): void {
+    if (this.record.drivenBy !== 'model') this.update({ drivenBy: 'model' });
   }
 
   touch(): void {
@@ -136,9 +147,18 @@ export class OpenSession implements Watchable {
   }
 
   #startRecording(): void {
+    const { request, vault, room } = this.job;
+    // A room's settings were chosen before anyone knew of a secret, so they cannot have asked for this.
+    const mayShowSecrets = request.record === true && !room;
+    const stopForSecrets = (): void => {
+      if (!mayShowSecrets && showsSecrets(this.job))
+        this.media.stopRecording('a desktop cannot mask the secrets that were added');
+    };
     this.media.record(this.record.id, (why) =>
       this.report({ kind: 'log', topic: 'notice', message: `The recording stops here: ${why}.` }),
     );
+    vault.onAdded(stopForSecrets);
+    stopForSecrets();
   }
 
   #noteAsking(needsHuman: NeedsHuman | null): void {
@@ -157,6 +177,11 @@ export class OpenSession implements Watchable {
     if (this.computer && this.#meter) return { control: this.computer.control, meter: this.#meter };
     throw new AgentComputerError('session_not_live', 'This session is not live yet: wait for its "live" event.');
   }
+}
+
+/** A result is what the hirer asked for, and that may be a link, so it stays whole. */
+function redactEvent(event: EventBody): EventBody {
+  return event.kind === 'log' && event.result ? event : redactAddressesDeep(event);
 }
 
 export function sessionEnded(): AgentComputerError {

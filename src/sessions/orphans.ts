@@ -1,5 +1,6 @@
 import { type Contact, SILENT_MS } from './contact.ts';
 import type { Dependencies } from './dependencies.ts';
+import { END_CAUSES } from './end-causes.ts';
 import { signEnding } from './ending.ts';
 import type { SessionRecord } from './records.ts';
 import type { Sessions } from './sessions.ts';
@@ -9,9 +10,8 @@ const OVERDUE_MS = 5000;
 const CLOSED_AT_ONCE = 5;
 
 const LOST = {
-  reason: 'node_lost',
+  cause: 'node_lost',
   error: { code: 'node_lost', message: 'The server stopped during this session. Its last minute is credit.' },
-  ourFault: true,
 } as const;
 
 /** Marks this node's sessions alive. */
@@ -19,7 +19,7 @@ export async function beat({ db, clock, nodeId }: Dependencies, sessions: Sessio
   for (const session of sessions.allOpen()) {
     const startedAt = session.record.startedAt?.getTime() ?? clock.now();
     const limitMs = session.job.request.maxDurationS * 1000 + OVERDUE_MS;
-    if (clock.now() > startedAt + limitMs) session.end({ reason: 'max_duration' });
+    if (clock.now() > startedAt + limitMs) session.end({ cause: 'max_duration' });
   }
   // Sent even with no session, since it also shows whether the database answers.
   const marking = db
@@ -68,15 +68,16 @@ export async function closeOrphans(deps: Dependencies, sessions: Sessions, conta
         .where((row) => row.or([row('nodeId', '=', nodeId), row('heartbeatAt', '<', silentSince)]))
         .returningAll()
         .executeTakeFirst();
-      if (orphan) await closeOrphan(deps, orphan);
+      if (orphan) await sessions.closeOrphan(orphan);
     }
   }
   await Promise.all(Array.from({ length: CLOSED_AT_ONCE }, closeEach));
 }
 
-async function closeOrphan(deps: Dependencies, record: SessionRecord): Promise<void> {
+export async function signOrphan(deps: Dependencies, record: SessionRecord): Promise<void> {
   try {
-    await signEnding(deps, record, LOST, await deps.billing.closeBill(record.id, { refundLastMinute: true }));
+    const statement = await deps.billing.closeBill(record.id, { refundLastMinute: END_CAUSES[LOST.cause].refunds });
+    await signEnding(deps, record, LOST, statement);
   } catch (err) {
     deps.logger.error({ err, sessionId: record.id }, 'could not close a session that was left open');
   }

@@ -3,8 +3,9 @@ import { Bell } from '../protocol/bell.ts';
 import { writeAnchors } from '../provenance/anchors.ts';
 import { Contact } from './contact.ts';
 import type { Dependencies } from './dependencies.ts';
+import { eraseExpired } from './erasure.ts';
 import { beat, closeOrphans, stopUnpaid } from './orphans.ts';
-import { dropStraySources, sweepRecordings } from './recording.ts';
+import { finishLeftRecordings, RETRY_MS, sweepRecordings } from './recording.ts';
 import { type Chore, repeat } from './repeat.ts';
 import type { Sessions } from './sessions.ts';
 import { sweepFiles } from './stored-files.ts';
@@ -25,8 +26,8 @@ export interface Upkeep {
 }
 
 /**
- * Closes what the last process left open, then keeps this node's sessions marked alive, ends those of nodes that went
- * silent, and does the upkeep. Each chore has its own loop, so that a slow chain cannot make this node look dead.
+ * Keeps this node's sessions marked alive, ends those that the last process or a silent node left open, and does the
+ * upkeep. None of it holds up the server's start. Each chore has its own loop, so that a slow chain cannot make this node look dead.
  * Returns the way to stop.
  */
 export async function startReaper(deps: Dependencies, sessions: Sessions, upkeep: Upkeep): Promise<Chore> {
@@ -41,21 +42,19 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, upkeep
   const anchor = async (retryMs: number, signal: AbortSignal): Promise<void> =>
     notary && writeAnchors({ db, notary, clock, logger, retryMs }, signal);
 
-  // Payments first, so that the receipts of the orphans show what the chain shows.
-  await attempt(() => billing.recover());
-  await closeOrphans(deps, sessions, contact);
-  await attempt(() => dropStraySources(deps));
   const deliveries = new Set<Promise<void>>();
   const loops = Promise.all([
     every(HEARTBEAT_MS, () => beat(deps, sessions, contact)),
     every(OUTBOX_MS, () => stopUnpaid(deps, sessions, contact)),
     every(ORPHANS_MS, () => sessions.signWaiting()),
     every(ORPHANS_MS, () => closeOrphans(deps, sessions, contact)),
+    every(RETRY_MS, () => finishLeftRecordings(deps)),
     ...upkeep.own.map((chore) => every(HEARTBEAT_MS, chore)),
     forAll('webhooks', OUTBOX_MS, () => deliverWebhooks(deps, deliveries)),
     notary && forAll('anchors', OUTBOX_MS, () => anchor(minuteMs / 6, stopping.signal)),
     forAll('payments', HEARTBEAT_MS, () => billing.recover()),
     forAll('files', HEARTBEAT_MS, () => sweepFiles(deps)),
+    forAll('logs', HEARTBEAT_MS, () => eraseExpired(deps)),
     forAll('recordings', HEARTBEAT_MS, () => sweepRecordings(deps)),
     ...Object.entries(upkeep.shared).map(([name, chore]) => forAll(name, HEARTBEAT_MS, chore)),
   ]);

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Recording } from '../media/recordings.ts';
 import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Session } from '../protocol/session.ts';
@@ -6,6 +7,10 @@ import type { Job } from './job.ts';
 import { findRecord, type SessionRecord } from './records.ts';
 
 const SWEEP_BATCH = 100;
+export const RETRY_MS = 60_000;
+const WITHOUT_VIDEO: SessionRecord['recording'][] = ['unfinished', 'none'];
+/** Written out, and not as parameters, so that Postgres matches it with the index `recordings_to_sweep`. */
+const HAS_VIDEO_OR_FRAMES = sql<boolean>`recording in ('kept', 'unfinished')`;
 
 export const recordingUrl = ({ issuer }: Dependencies, id: string): string => `${issuer}/api/sessions/${id}/recording`;
 
@@ -14,9 +19,12 @@ export function showsSecrets({ request, vault }: Job): boolean {
   return request.tier === 'desktop' && vault.names().length > 0;
 }
 
-function isKept({ media, clock }: Dependencies, { recording, endedAt }: SessionRecord): boolean {
-  return recording === 'kept' && endedAt !== null && clock.now() < endedAt.getTime() + media.recordingMs;
+function isExpired({ clock }: Dependencies, { recordingExpiresAt }: SessionRecord): boolean {
+  return recordingExpiresAt !== null && clock.now() >= recordingExpiresAt.getTime();
 }
+
+const isKept = (deps: Dependencies, record: SessionRecord): boolean =>
+  record.recording === 'kept' && !isExpired(deps, record);
 
 /** Null unless it can be fetched. */
 export function recordingOf(deps: Dependencies, record: SessionRecord): Session['recording'] {
@@ -29,8 +37,12 @@ export function requireRecording(deps: Dependencies, record: SessionRecord): voi
   if (record.recording === 'on') {
     throw new AgentComputerError('session_not_ended', 'The recording is ready once the session has ended.');
   }
-  if (record.recordingStartedAt) {
-    throw new AgentComputerError('recording_expired', 'This recording has expired. The receipt keeps its hash.');
+  if (record.recording === 'unfinished' && !isExpired(deps, record)) {
+    const message = "This recording's video could not be made yet. Its frames are kept, and the server will try again.";
+    throw new AgentComputerError('no_recording', message, { retryAfterS: RETRY_MS / 1000 });
+  }
+  if (record.recording !== 'declined' && record.recording !== 'none') {
+    throw new AgentComputerError('recording_expired', 'This recording has expired, or was deleted.');
   }
   const why =
     record.recording === 'declined'
@@ -40,32 +52,71 @@ export function requireRecording(deps: Dependencies, record: SessionRecord): voi
 }
 
 /** A session ends with its receipt whatever becomes of its recording, but waits for a store that is down. */
-export async function finishRecording({ media, logger }: Dependencies, id: string): Promise<Recording | undefined> {
-  return media.recordings.finish(id).catch((error) => {
+export async function finishRecording(
+  { media, logger }: Dependencies,
+  { id, recording }: SessionRecord,
+): Promise<{ recording: SessionRecord['recording']; recorded?: Recording }> {
+  try {
+    const recorded = await media.recordings.finish(id);
+    if (recorded) return { recording: 'kept', recorded };
+    return { recording: recording === 'declined' ? 'declined' : 'none' };
+  } catch (error) {
     if (hasCode(error, 'storage_unavailable')) throw error;
-    logger.error({ error: messageOf(error), sessionId: id }, 'could not finish a recording');
-    return undefined;
-  });
-}
-
-/** At start: frames of sessions that another node ended while this one was down. No receipt names them. */
-export async function dropStraySources({ db, media }: Dependencies): Promise<void> {
-  for (const id of await media.recordings.sources()) {
-    if ((await findRecord(db, id))?.endedAt) await media.recordings.dropSource(id);
+    logger.error({ error: messageOf(error), sessionId: id }, 'could not finish a recording, so its frames are kept');
+    return { recording: 'unfinished' };
   }
 }
 
-export async function sweepRecordings({ db, clock, media }: Dependencies): Promise<void> {
+/**
+ * Makes the video from frames that this node still has of an ended session: the first try failed, or another node
+ * ended the session while this one was down. The receipt is signed by then, so it does not name such a video.
+ */
+export async function finishLeftRecordings(deps: Dependencies): Promise<void> {
+  const { db, media } = deps;
+  for (const id of await media.recordings.sources()) {
+    const record = await findRecord(db, id);
+    if (!record?.endedAt) continue;
+    if (WITHOUT_VIDEO.includes(record.recording) && !isExpired(deps, record)) {
+      const { recording, recorded } = await finishRecording(deps, record);
+      if (recording === 'unfinished') continue;
+      const update = db.updateTable('sessions').set({ recording, recordingStartedAt: recorded?.startedAt });
+      const { numUpdatedRows } = await update
+        .where('id', '=', id)
+        .where('recording', 'in', WITHOUT_VIDEO)
+        .executeTakeFirst();
+      // The hirer may have deleted it while the video was being made.
+      if (numUpdatedRows === 0n) await media.recordings.remove(id);
+    }
+    await media.recordings.dropSource(id);
+  }
+}
+
+/** The expiry is stored first, so that the sweep finishes the job if this process dies halfway. */
+export async function deleteRecording({ db, clock, media }: Dependencies, id: string): Promise<void> {
+  const session = db.updateTable('sessions').where('id', '=', id);
+  await session.set({ recordingExpiresAt: new Date(clock.now()) }).execute();
+  await media.recordings.remove(id);
+  await session.set({ recording: 'expired' }).where('recording', '<>', 'declined').execute();
+}
+
+export async function sweepRecordings(deps: Dependencies): Promise<void> {
+  const { db, clock, media } = deps;
+  // Version 0.1.0 stored no expiry. Such a recording gets the longer of its files' time and today's setting, once.
+  await db
+    .updateTable('sessions')
+    .set({
+      recordingExpiresAt: sql`greatest(retained_until, ended_at + make_interval(secs => ${media.recordingMs / 1000}))`,
+    })
+    .where(HAS_VIDEO_OR_FRAMES)
+    .where('recordingExpiresAt', 'is', null)
+    .execute();
   const expired = await db
     .selectFrom('sessions')
     .select('id')
-    .where('recording', '=', 'kept')
-    .where('endedAt', '<=', new Date(clock.now() - media.recordingMs))
-    .orderBy('endedAt')
+    .where(HAS_VIDEO_OR_FRAMES)
+    .where('recordingExpiresAt', '<=', new Date(clock.now()))
+    .orderBy('recordingExpiresAt')
     .limit(SWEEP_BATCH)
     .execute();
-  for (const { id } of expired) {
-    await media.recordings.remove(id);
-    await db.updateTable('sessions').set({ recording: 'expired' }).where('id', '=', id).execute();
-  }
+  for (const { id } of expired) await deleteRecording(deps, id);
 }

@@ -70,7 +70,7 @@ export function listRecords(db: Database, filter: RecordFilter): Promise<Session
 
 function matching(db: Database, { status, agentId, roomId, search, cursor, limit }: RecordFilter) {
   const keys = db.selectFrom('sessions').select(['createdAt', 'id']);
-  let query = keys.orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
+  let query = keys.where('erasedAt', 'is', null).orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
   if (status === 'ended') query = query.where('endedAt', 'is not', null);
   else if (status) query = query.where('status', '=', status);
   // Says what follows from the status, so that the small index of open sessions is used.

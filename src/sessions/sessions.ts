@@ -1,22 +1,26 @@
 import type { Bill, VerifiedOrder } from '../commerce/billing.ts';
-import { type Minted, mint, type SessionRight } from '../identity/credentials.ts';
 import { Bell } from '../protocol/bell.ts';
 import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Files } from '../protocol/file.ts';
+import type { InstructionResult } from '../protocol/result.ts';
 import type { Session } from '../protocol/session.ts';
+import { Turns } from '../protocol/turns.ts';
 import type { Slot } from '../runtime/index.ts';
-import { TICKET_TTL_MS } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { Ending } from './ending.ts';
+import type { Ending } from './end-causes.ts';
 import type { HirePlan } from './hire-plan.ts';
+import { mintHireTokens } from './hire-tokens.ts';
 import { type HirerLimits, localHirerLimits, type Quota } from './hirer-limits.ts';
 import type { Job } from './job.ts';
 import { live } from './life.ts';
 import { newRecord } from './new-record.ts';
 import { OpenSession, sessionEnded } from './open-session.ts';
+import { signOrphan } from './orphans.ts';
+import { PublicViewers } from './public-viewers.ts';
 import { findRecord, insertRecord, type SessionRecord } from './records.ts';
-import { storedFiles } from './stored-files.ts';
+import { readResults } from './results.ts';
+import { retainedFiles } from './stored-files.ts';
 import { summarize } from './summary.ts';
 import type { LiveState, Watchable } from './watchable.ts';
 
@@ -41,18 +45,22 @@ export interface Elsewhere {
 export class Sessions {
   /** Rings when a session opens or closes here. */
   readonly bell = new Bell();
+  readonly publicViewers: PublicViewers;
   readonly #deps: Dependencies;
   readonly #elsewhere: Elsewhere | undefined;
   readonly #open = new Map<string, { session: OpenSession; ended: Promise<void> }>();
   /** Their computers are gone, and their receipts wait for the database or the store. */
   readonly #unsigned = new Map<string, () => Promise<void>>();
+  readonly #orphans = new Map<string, Promise<void>>();
   readonly #limits: HirerLimits;
+  readonly #fileChanges = new Turns();
   #isDraining = false;
   #isClosing = false;
 
   constructor(deps: Dependencies, elsewhere?: Elsewhere) {
     this.#deps = deps;
     this.#elsewhere = elsewhere;
+    this.publicViewers = new PublicViewers(deps);
     this.#limits = elsewhere?.limits ?? localHirerLimits();
   }
 
@@ -86,16 +94,12 @@ export class Sessions {
       throw error;
     }
 
-    const grant = (kind: 'token' | 'ticket', right: SessionRight, ttlMs?: number): Minted =>
-      mint({ kind, for: { sessionId: record.id }, scopes: [right], ttlMs });
-    const token = grant('token', 'own');
-    const watchToken = grant('token', 'watch');
-    const ticket = grant('ticket', 'control', TICKET_TTL_MS);
+    const { token, watchToken, ticket } = mintHireTokens(deps, job, record.id);
     const stored = Promise.all([insertRecord(deps.db, record), deps.credentials.save(token, watchToken, ticket)]);
     const session = new OpenSession(deps, job, record, stored);
     report = (event) => session.report(event);
     early.forEach(report);
-    if (this.#isClosing) session.end({ reason: 'shutdown' });
+    if (this.#isClosing) session.end({ cause: 'shutdown' });
 
     const signLater = (sign: () => Promise<void>): unknown => this.#unsigned.set(record.id, sign);
     const settlement = await new Promise<string | undefined>((answer, reject) => {
@@ -164,7 +168,20 @@ export class Sessions {
     if (open && !open.session.ending) return open.session.record;
     // A session that is ending is neither usable nor signed, so wait until it is one or the other.
     await open?.ended;
+    const record = await findRecord(this.#deps.db, id);
+    if (!record || record.endedAt || record.nodeId !== this.#deps.nodeId || open || this.ownIds().includes(id))
+      return record;
+    // The last process left it open. Whoever asks for it need not wait for the other orphans' turn.
+    await this.closeOrphan(record);
     return findRecord(this.#deps.db, id);
+  }
+
+  /** Signs a session whose process is gone. Callers that come together share one attempt. */
+  closeOrphan(record: SessionRecord): Promise<void> {
+    const closing =
+      this.#orphans.get(record.id) ?? signOrphan(this.#deps, record).finally(() => this.#orphans.delete(record.id));
+    this.#orphans.set(record.id, closing);
+    return closing;
   }
 
   summarize(records: SessionRecord[]): Promise<Session[]> {
@@ -176,8 +193,26 @@ export class Sessions {
     return summary as Session;
   }
 
+  async results(record: SessionRecord): Promise<InstructionResult[]> {
+    await this.open(record.id)?.log.flush();
+    return readResults(this.#deps.db, record);
+  }
+
   files(record: SessionRecord): Files {
-    return this.open(record.id)?.files ?? storedFiles(this.#deps, record);
+    return this.open(record.id)?.files ?? retainedFiles(this.#deps, record);
+  }
+
+  /** Deletes one of a session's own files. Each change rewrites the folder's index, so they go one at a time. */
+  removeFile(record: SessionRecord, name: string): Promise<void> {
+    const files = this.open(record.id)?.files ?? retainedFiles(this.#deps, record);
+    return this.#fileChanges.take(() => files.remove(name));
+  }
+
+  /** Makes a session private, whether it is open here or has ended. */
+  async unpublish(id: string): Promise<void> {
+    this.open(id)?.update({ visibility: 'private' });
+    await this.#deps.db.updateTable('sessions').set({ visibility: 'private' }).where('id', '=', id).execute();
+    await this.publicViewers.recheck();
   }
 
   /** Ends it on whichever node runs it. Resolves once the receipt is signed. Safe to repeat. */
@@ -200,7 +235,7 @@ export class Sessions {
     this.drain();
     this.#isClosing = true;
     while (this.#open.size > 0) {
-      await Promise.all([...this.#open.keys()].map((id) => this.end(id, { reason: 'shutdown', ourFault: true })));
+      await Promise.all([...this.#open.keys()].map((id) => this.end(id, { cause: 'shutdown' })));
     }
   }
 
@@ -213,7 +248,7 @@ export class Sessions {
 }
 
 function failedStart(error: unknown, { record, job, ending }: OpenSession): AgentComputerError {
-  if (ending?.reason === 'shutdown') return shuttingDown();
+  if (ending?.cause === 'shutdown') return shuttingDown();
   const known = error instanceof AgentComputerError && error.code !== 'session_ended' ? error : undefined;
   const message = job.vault.scrub(ending?.error?.message ?? messageOf(error));
   const detail = { ...job.vault.scrubDeep(known?.detail), sessionId: record.id };

@@ -1,3 +1,4 @@
+import { AgentComputerError } from '../protocol/errors.ts';
 import { openShelfFiles, type ShelfFiles } from '../runtime/shelf-files.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
@@ -9,6 +10,16 @@ const folderOf = (id: string): string => `files/${id}/`;
 /** A session's own folder, or its room's. Only the open room may write to the latter. */
 export function storedFiles({ shelf }: Dependencies, { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>): ShelfFiles {
   return openShelfFiles(shelf, folderOf(roomId ?? id));
+}
+
+/** The files of a session as its hirer sees them: none once its retention is over, even before the sweep has come. */
+export function retainedFiles(deps: Dependencies, record: SessionRecord): ShelfFiles {
+  const files = storedFiles(deps, record);
+  const { roomId, retainedUntil } = record;
+  if (roomId || !retainedUntil || deps.clock.now() < retainedUntil.getTime()) return files;
+  const message = `This session's files were kept until ${retainedUntil.toISOString()}. Its receipt has their hashes.`;
+  const refuse = (): Promise<never> => Promise.reject(new AgentComputerError('file_expired', message));
+  return { ...files, list: async () => [], read: refuse, remove: refuse };
 }
 
 /** Those of a session, or of a room. */

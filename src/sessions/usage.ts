@@ -12,7 +12,7 @@ export async function countSession(
   statement: Statement,
   endedAt: Date,
 ): Promise<void> {
-  const { currency, charged } = statement;
+  const { currency, charged, testMoney } = statement;
   const tokens = record.result?.usage;
   if (!currency && !tokens) return;
   const hirerId = record.accountId ?? (record.payer ? await accountIdOfWallet(db, record.payer) : undefined);
@@ -20,7 +20,7 @@ export async function countSession(
   const entries: UsageEntry[] = [];
   if (currency) {
     const payee = agent.payeeId === agent.id ? agent : await getAgent(db, agent.payeeId);
-    const money = { unit: currency.symbol, amount: charged };
+    const money = { unit: currency.symbol, amount: charged, testMoney };
     entries.push({ accountId: payee.accountId, metric: 'earnings', ...money });
     if (hirerId) entries.push({ accountId: hirerId, metric: 'spend', ...money });
   }

@@ -79,13 +79,21 @@ async function attempt(deps: Dependencies, row: Row): Promise<void> {
   await update.set({ state, problem, dueAt }).execute();
 }
 
+/** The link ends with the hire's token. Once that is revoked, the webhook's receiver is told but gets no way in. */
+async function linkForHelp(deps: Dependencies, sessionId: string): Promise<object | undefined> {
+  const parent = await deps.credentials.findHireToken(sessionId);
+  if (!parent) return undefined;
+  const { controlUrl, expiresAt } = await newControlLink(deps, sessionId, parent);
+  return { controlUrl, expiresAt };
+}
+
 async function send(deps: Dependencies, row: Row): Promise<{ problem: string | null; isFinal?: boolean }> {
   const { id, sessionId, type, createdAt } = row;
   const isForHelp = type === 'session.needs_human';
   if (isForHelp && row.endedAt) return { problem: 'The session ended first.', isFinal: true };
   const { url, secret }: Webhook = JSON.parse(deps.sealer.open(purposeOf(sessionId), row.sealedWebhook ?? ''));
   // Made for each attempt, because a link expires.
-  const link = isForHelp && (await newControlLink(deps, sessionId));
+  const link = isForHelp && (await linkForHelp(deps, sessionId));
   const body = JSON.stringify({ type, timestamp: createdAt, data: { sessionId, ...row.data, ...link } });
   const now = new Date();
   const headers = {

@@ -1,10 +1,14 @@
 import type { Brain } from '../brain/index.ts';
 import { Bell } from '../protocol/bell.ts';
-import type { Computer } from '../protocol/computer.ts';
-import { type AgentComputerError, hasCode } from '../protocol/errors.ts';
+import type { Computer, Turn } from '../protocol/computer.ts';
+import { AgentComputerError, hasCode } from '../protocol/errors.ts';
 import { Result } from '../protocol/result.ts';
-import type { Ending } from './ending.ts';
+import type { Ending } from './end-causes.ts';
 import type { OpenSession } from './open-session.ts';
+
+const MAX_FOLLOW_UPS = 2000;
+/** Every result goes into the receipt, which is signed and sent in one piece. */
+const MAX_RESULTS_MB = 4;
 
 /** The brain's part of a session: its task, then each follow-up. */
 export class Work {
@@ -13,6 +17,9 @@ export class Work {
   #brain: Brain | undefined;
   #hasNewTask: boolean;
   #isRunning = false;
+  #resultBytes = 0;
+  /** The seq of each follow-up's event, oldest first. */
+  readonly #instructions: number[] = [];
 
   constructor(session: OpenSession) {
     this.#session = session;
@@ -21,11 +28,16 @@ export class Work {
   }
 
   get isBusy(): boolean {
-    return this.#isRunning || this.#hasNewTask || Boolean(this.#brain?.hasInstructions());
+    return this.#isRunning || this.#hasNewTask || Boolean(this.#brain?.countWaiting());
   }
 
-  instruct(instruction: string): void {
-    const { job } = this.#session;
+  /** Returns the seq of the instruction's event. */
+  instruct(instruction: string): number {
+    const { job, log } = this.#session;
+    if (this.#instructions.length >= MAX_FOLLOW_UPS || this.#resultBytes >= MAX_RESULTS_MB * 2 ** 20) {
+      const limit = `${MAX_FOLLOW_UPS} follow-ups, and none once its results total ${MAX_RESULTS_MB} MB`;
+      throw new AgentComputerError('too_large', `A session takes at most ${limit}. Start a new one.`);
+    }
     if (this.#brain) {
       this.#brain.instruct(job.vault.scrub(instruction));
     } else {
@@ -33,7 +45,10 @@ export class Work {
       this.#hasNewTask = true;
     }
     this.#session.report({ kind: 'log', topic: 'instruction', message: instruction });
+    this.#instructions.push(log.size);
+    this.#session.noteModelDrives();
     this.#bell.ring();
+    return log.size;
   }
 
   /** Resolves when the session ends, and ends it when there is nothing left to do. */
@@ -43,7 +58,7 @@ export class Work {
     while (!session.signal.aborted) {
       if (this.#brain && this.isBusy) await this.#runOnce(this.#brain, computer);
       else if (drivenBy === 'caller' || request.keepAlive) await this.#bell.next(session.signal);
-      else session.end({ reason: 'finished' });
+      else session.end({ cause: 'finished' });
     }
   }
 
@@ -52,7 +67,7 @@ export class Work {
     const { signal } = session;
     this.#isRunning = true;
     this.#hasNewTask = false;
-    const driver = await computer.control.takeTurn({ kind: 'agent', id: session.record.agentId }, signal);
+    const driver = await this.#takeTurn(computer);
     try {
       this.#conclude(await brain.run({ driver, signal, report: (event) => session.report(event) }));
     } catch (error) {
@@ -67,18 +82,35 @@ export class Work {
     }
   }
 
+  /** The hirer's own actions may fill the gate's queue, and the brain then waits for a place in it. */
+  async #takeTurn({ control }: Computer): Promise<Turn> {
+    const { record, signal } = this.#session;
+    for (;;) {
+      try {
+        return await control.takeTurn({ kind: 'agent', id: record.agentId }, signal);
+      } catch (error) {
+        if (!hasCode(error, 'rate_limited')) throw error;
+        await control.changed(signal);
+      }
+    }
+  }
+
   #conclude(result: Result): void {
+    if (result.usage) this.#session.noteModelDrives();
+    // An instruction that came too late for this run is answered by the next.
+    const answers = this.#instructions.at(-1 - (this.#brain?.countWaiting() ?? 0)) ?? 0;
     const scrubbed = this.#session.job.vault.scrubDeep(result);
+    this.#resultBytes += Buffer.byteLength(JSON.stringify(scrubbed));
     this.#session.update({ result: scrubbed });
-    this.#session.report({ kind: 'log', topic: 'result', message: scrubbed.summary, result: scrubbed });
+    this.#session.report({ kind: 'log', topic: 'result', message: scrubbed.summary, result: scrubbed, answers });
   }
 
   #endingAfter({ code, message }: AgentComputerError): Ending {
-    if (code === 'human_timeout') return { reason: 'human_timeout' };
+    if (code === 'human_timeout') return { cause: 'human_timeout' };
     const { request, drivenBy } = this.#session.job;
     // A hirer who brought their own model, or had the use of the computer beside the brain, got what they paid for.
     const hadOtherUse = drivenBy !== 'model' || request.keepAlive || this.#session.hadPerson;
-    const ourFault = typeof request.model !== 'object' && !hadOtherUse;
-    return { reason: 'brain_failed', error: { code, message }, ourFault };
+    const cause = typeof request.model === 'object' || hadOtherUse ? 'brain_failed' : 'operator_model_failed';
+    return { cause, error: { code, message } };
   }
 }

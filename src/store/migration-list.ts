@@ -8,6 +8,7 @@ import * as rooms from './migrations/0006-rooms.ts';
 import * as knowledge from './migrations/0007-knowledge.ts';
 import * as abuse from './migrations/0008-abuse.ts';
 import * as nodes from './migrations/0009-nodes.ts';
+import * as ownFacts from './migrations/0010-own-facts.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -20,4 +21,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0007-knowledge': knowledge,
   '0008-abuse': abuse,
   '0009-nodes': nodes,
+  '0010-own-facts': ownFacts,
 };

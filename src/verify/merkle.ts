@@ -50,13 +50,25 @@ export async function merkleRoot(leaves: readonly string[]): Promise<string> {
 /** The largest power of two below `size`. */
 const splitOf = (size: number): number => 2 ** (31 - Math.clz32(size - 1));
 
-/** The siblings on the way from a leaf to the root, nearest first. */
-export async function auditPath(leaves: readonly string[], index: number): Promise<string[]> {
-  if (leaves.length <= 1) return [];
-  const split = splitOf(leaves.length);
-  const [left, right] = [leaves.slice(0, split), leaves.slice(split)];
-  if (index < split) return [...(await auditPath(left, index)), await merkleRoot(right)];
-  return [...(await auditPath(right, index - split)), await merkleRoot(left)];
+/** The siblings on the way from a leaf to the root, nearest first. It reads the `size` leaves once, and keeps none. */
+export async function auditPath(
+  leaves: Iterable<string> | AsyncIterable<string>,
+  index: number,
+  size: number,
+): Promise<string[]> {
+  const siblings: { from: number; to: number; tree: MerkleTree }[] = [];
+  for (let [from, to] = [0, size]; to - from > 1; ) {
+    const split = from + splitOf(to - from);
+    const isLeft = index < split;
+    siblings.unshift({ from: isLeft ? split : from, to: isLeft ? to : split, tree: new MerkleTree() });
+    [from, to] = isLeft ? [from, split] : [split, to];
+  }
+  let at = 0;
+  for await (const leaf of leaves) {
+    await siblings.find(({ from, to }) => at >= from && at < to)?.tree.append([leaf]);
+    at++;
+  }
+  return Promise.all(siblings.map(({ tree }) => tree.root()));
 }
 
 /** The root that a path leads to; undefined if it does not fit a tree of that size. */

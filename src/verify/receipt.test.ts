@@ -33,7 +33,7 @@ test('every leaf has a path to the root, which fits no other leaf or place', asy
     const leaves = Array.from({ length: size }, (_, index) => `leaf ${index}`);
     const root = treeHash(leaves).toString('hex');
     for (const [index, leaf] of leaves.entries()) {
-      const path = await auditPath(leaves, index);
+      const path = await auditPath(leaves, index, leaves.length);
       expect(await rootByPath(leaf, index, size, path)).toBe(root);
       expect(await rootByPath('another', index, size, path)).not.toBe(root);
       expect(await rootByPath(leaf, index + 1, size, path)).not.toBe(root);

@@ -112,6 +112,11 @@ export async function serve(args = [], { dataDir, isBehindProxy, ...options } = 
     api,
     /** A client with another credential, or none. */
     as: (secret, send) => client(url, secret, send),
+    /** A client for whoever that link signs in. */
+    async signIn(link) {
+      const { headers } = await fetch(link, { redirect: 'manual' });
+      return client(url, /=([^;]+)/.exec(headers.get('set-cookie'))[1]);
+    },
     hire: async (request = {}) => sessionOf(url, await api.post('/api/sessions', request)),
   };
 }

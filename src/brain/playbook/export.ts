@@ -1,4 +1,5 @@
 import { loadYaml } from '../../guard/bounded-yaml.ts';
+import { isRedacted } from '../../guard/redact-addresses.ts';
 import type { Action } from '../../protocol/action.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import type { SessionEvent } from '../../protocol/event.ts';
@@ -18,16 +19,25 @@ export function exportPlaybook(
   if (actions.length > MAX_STEPS) throw cannotExport(`it has more than ${MAX_STEPS} actions`);
 
   const secrets = new Set(placeholdersIn(actions));
-  const params = new Map<string, string>();
-  const steps = actions.map((action) => {
-    if (action.type !== 'type' || !isPlainValue(action.text) || params.size >= MAX_PARAMS) return action;
-    const stem = paramName(action.target?.name ?? '');
+  const params = new Map<string, string | null>();
+  /** Returns the placeholder. Equal values share a parameter, and one with no default is never shared. */
+  function addParam(stem: string, value: string | null): string {
+    const isTaken = (name: string): boolean =>
+      secrets.has(name) || (params.has(name) && (value === null || params.get(name) !== value));
     let name = stem;
-    for (let suffix = 2; secrets.has(name) || (params.get(name) ?? action.text) !== action.text; suffix++) {
-      name = `${stem}_${suffix}`;
-    }
-    params.set(name, action.text);
-    return { ...action, text: `{{${name}}}` };
+    for (let suffix = 2; isTaken(name); suffix++) name = `${stem}_${suffix}`;
+    params.set(name, value);
+    return `{{${name}}}`;
+  }
+  const steps = actions.map((action) => {
+    // The log has lost the credentials of this address, so whoever replays it must give it again.
+    if ('url' in action && isRedacted(action.url ?? '')) return { ...action, url: addParam('address', null) };
+    if (action.type !== 'type') return action;
+    const stem = paramName(action.target?.name ?? '');
+    if (isRedacted(action.text)) return { ...action, text: addParam(stem, null) };
+    return isPlainValue(action.text) && params.size < MAX_PARAMS
+      ? { ...action, text: addParam(stem, action.text) }
+      : action;
   });
   return {
     ...(task ? { description: task } : {}),

@@ -44,7 +44,7 @@ export async function holdPayment(trx: Database, bill: PaidBill, minute: number,
     .executeTakeFirst();
   if (!numInsertedOrUpdatedRows) throw paymentUsed();
   if (await replaceWithCredit(trx, bill, draft)) return;
-  if (spenderId) await checkPaymentCaps(trx, spenderId, usd, now);
+  if (spenderId) await checkPaymentCaps(trx, spenderId, usd, draft.testMoney, now);
 }
 
 /** Counts a settled payment, once: toward its session, or as credit if that has ended. */

@@ -11,7 +11,17 @@ export type PaidBill = BillRow & { payer: string; offer: Offer };
 /** A verified or freshly signed payment that the ledger does not have yet. */
 export type Draft = Pick<
   PaymentRow,
-  'id' | 'network' | 'asset' | 'payer' | 'payTo' | 'amount' | 'sealedPayload' | 'searchFrom' | 'expiresAt'
+  | 'id'
+  | 'network'
+  | 'asset'
+  | 'payer'
+  | 'payTo'
+  | 'amount'
+  | 'sealedPayload'
+  | 'searchFrom'
+  | 'expiresAt'
+  | 'testMoney'
+  | 'localChain'
 >;
 
 export function isPaid(bill: BillRow): bill is PaidBill {

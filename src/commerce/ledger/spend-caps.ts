@@ -28,11 +28,13 @@ export async function checkSessionCaps(db: Database, bill: Spending, minutes: nu
   for (const cap of [bill.maxSpendUsd, spenderCap]) requireWithin('session_cap_exceeded', 'This session', usd, cap);
 }
 
-async function spentToday(db: Database, spenderId: string, now: number): Promise<bigint> {
+/** Test money never counts against a cap on real money. */
+async function spentToday(db: Database, spenderId: string, testMoney: boolean, now: number): Promise<bigint> {
   const { usd } = await db
     .selectFrom('payments')
     .select((row) => row.fn.sum<string | null>('usd').as('usd'))
     .where('spenderId', '=', spenderId)
+    .where('testMoney', '=', testMoney)
     .where('createdAt', '>', new Date(now - DAY_MS))
     .where('state', '<>', 'released')
     .executeTakeFirstOrThrow();
@@ -43,14 +45,25 @@ async function spentToday(db: Database, spenderId: string, now: number): Promise
  * Throws if a payment that this transaction has just written passes a cap. The lock is held until the commit, so of two
  * racing payments the second counts the first.
  */
-export async function checkPaymentCaps(trx: Database, spenderId: string, usd: bigint, now: number): Promise<void> {
+export async function checkPaymentCaps(
+  trx: Database,
+  spenderId: string,
+  usd: bigint,
+  testMoney: boolean,
+  now: number,
+): Promise<void> {
   const caps = await trx.selectFrom('caps').selectAll().where('ownerId', '=', spenderId).forUpdate().executeTakeFirst();
   requireWithin('per_tx_exceeded', 'This payment', usd, caps?.perPayment);
   if (!caps || caps.perDay === null) return;
-  requireWithin('daily_exceeded', 'Spending in 24 hours', await spentToday(trx, spenderId, now), caps.perDay);
+  requireWithin(
+    'daily_exceeded',
+    'Spending in 24 hours',
+    await spentToday(trx, spenderId, testMoney, now),
+    caps.perDay,
+  );
 }
 
-export async function readCaps(db: Database, ownerId: string, now: number): Promise<CapsView> {
+export async function readCaps(db: Database, ownerId: string, testMoney: boolean, now: number): Promise<CapsView> {
   const caps = await db.selectFrom('caps').selectAll().where('ownerId', '=', ownerId).executeTakeFirst();
   const dollars = (cap: string | null | undefined): string | null => (cap ? toDecimal(cap) : null);
   return {
@@ -58,7 +71,7 @@ export async function readCaps(db: Database, ownerId: string, now: number): Prom
     perDayUsd: dollars(caps?.perDay),
     perSessionUsd: dollars(caps?.perSession),
     frozen: caps?.frozen ?? false,
-    spentTodayUsd: toDecimal(await spentToday(db, ownerId, now)),
+    spentTodayUsd: toDecimal(await spentToday(db, ownerId, testMoney, now)),
   };
 }
 

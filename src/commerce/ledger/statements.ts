@@ -4,7 +4,7 @@ import { sumOf } from '../amounts.ts';
 import { addCredit, creditKeyOf, freeCredit } from './credit.ts';
 import { type BillRow, isPaid, lockBill, type PaymentRow, paymentsOf } from './rows.ts';
 
-export type Totals = Pick<Statement, 'minutesBilled' | 'charged' | 'currency'>;
+export type Totals = Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>;
 
 /** Ends a bill, once. Returns the minute that it gave back, if any. */
 export function endBill(db: Database, sessionId: string, refundLastMinute: boolean, now: number) {
@@ -38,7 +38,7 @@ function billsWithTotals(db: Database, sessionIds: string[]) {
   return db
     .selectFrom('bills')
     .leftJoin('minutes', (join) => join.onRef('minutes.sessionId', '=', 'bills.sessionId').on('refundedAt', 'is', null))
-    .select(['bills.sessionId', 'offer', 'payer'])
+    .select(['bills.sessionId', 'offer', 'payer', 'testMoney'])
     .select(({ fn }) => [fn.count<string>('index').as('count'), fn.sum<string | null>('amount').as('sum')])
     .where('bills.sessionId', 'in', sessionIds)
     .groupBy('bills.sessionId')
@@ -50,6 +50,7 @@ function totalsOf(bill: Awaited<ReturnType<typeof billsWithTotals>>[number] | un
   return {
     minutesBilled: Number(bill?.count ?? 0),
     charged: bill?.sum ?? '0',
+    testMoney: bill?.testMoney ?? false,
     currency: offer
       ? { network: offer.network, asset: offer.asset, symbol: offer.symbol, decimals: offer.decimals }
       : null,
@@ -66,15 +67,14 @@ export function paymentView({ state, network, asset, amount, payer, payTo, trans
   return { state: state === 'settled' ? 'settled' : 'pending', network, asset, amount, payer, payTo, transaction };
 }
 
-export async function readStatement(db: Database, sessionId: string, testMoney: boolean): Promise<Statement> {
+export async function readStatement(db: Database, sessionId: string): Promise<Statement> {
   const [bill] = await billsWithTotals(db, [sessionId]);
   const totals = totalsOf(bill);
-  if (!bill?.offer || !bill.payer) return { ...totals, testMoney, creditUsed: '0', creditLeft: '0', payments: [] };
+  if (!bill?.offer || !bill.payer) return { ...totals, creditUsed: '0', creditLeft: '0', payments: [] };
   const payments = (await paymentsOf(db, sessionId)).filter(({ state }) => state === 'settled' || state === 'pending');
   const unpaid = BigInt(totals.charged) - sumOf(payments.filter(({ state }) => state === 'settled'));
   return {
     ...totals,
-    testMoney,
     creditUsed: String(unpaid > 0n ? unpaid : 0n),
     creditLeft: String(await freeCredit(db, creditKeyOf({ payer: bill.payer, offer: bill.offer }))),
     payments: payments.map(paymentView),

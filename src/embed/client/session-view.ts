@@ -178,7 +178,7 @@ export class SessionView extends Emitter<ViewEvents> {
     if (event !== 'event') return;
     if (this.events.push(data) > MAX_EVENTS) this.events.shift();
     this.emit('event', data, data.ts < (this.#openedAt ?? 0));
-    const isResult = data.kind === 'log' && data.topic === 'result';
+    const isResult = data.kind === 'log' && ['instruction', 'result'].includes(data.topic);
     const isNews = isResult || ['lifecycle', 'control', 'payment'].includes(data.kind);
     if (isNews && this.state.phase !== 'ended') void this.refresh();
   }

@@ -11,7 +11,7 @@ import { remoteSessions } from '../../sessions/cluster/remote-session.ts';
 import { sharedChores } from '../../sessions/cluster/shared-chores.ts';
 import { sharedHirerLimits } from '../../sessions/cluster/shared-hirer-limits.ts';
 import type { Dependencies } from '../../sessions/dependencies.ts';
-import type { Ending } from '../../sessions/ending.ts';
+import type { Ending } from '../../sessions/end-causes.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
 import type { Upkeep } from '../../sessions/reaper.ts';
 import type { SessionRecord } from '../../sessions/records.ts';

@@ -81,6 +81,23 @@ export function rightOn(record: Standing, credential: Credential | undefined): S
   return own ?? (record.visibility === 'public' ? 'watch' : undefined);
 }
 
+/** For a viewer's open connection: calls back when the credential ends, or the session that it saw as public is hidden. */
+export function onAccessLost(
+  { credentials, sessions }: Pick<Services, 'credentials' | 'sessions'>,
+  record: Standing,
+  credential: Credential | undefined,
+  cutOff: () => void,
+): () => void {
+  const needsPublic = !rightOn({ ...record, visibility: 'private' }, credential);
+  const stops = [
+    credential && credentials.onLapse(credential, cutOff),
+    needsPublic ? sessions.publicViewers.onUnpublished(record.id, cutOff) : undefined,
+  ];
+  return () => {
+    for (const stop of stops) stop?.();
+  };
+}
+
 /** A member of a room may watch its computers, and use the routes that admit members. */
 export function isMemberOn({ id, roomId }: Standing, credential: Credential | undefined): boolean {
   return Boolean(roomId) && credential?.roomId === roomId && (credential?.sessionId ?? id) === id;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sealer } from '../../guard/sealer.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
+import { sessionDeleted } from '../../sessions/erasure.ts';
 import type { Database } from '../../store/database.ts';
 
 const KEPT_MS = 24 * 3_600_000;
@@ -8,6 +9,9 @@ const KEPT_MS = 24 * 3_600_000;
 const ABANDONED_MS = 2 * 3_600_000;
 const WAIT_MS = 60_000;
 const POLL_MS = 50;
+const MIN_KEYLESS_CHARS = 20;
+/** Random hex digits of that length have fewer different characters than this about once in a billion. */
+const MIN_KEYLESS_VARIETY = 4;
 
 export interface KeyedRequest {
   key: string;
@@ -18,6 +22,13 @@ interface StoredAnswer {
   status: number;
   headers: [string, string][];
   body: string;
+}
+
+/** A settled payment is public on chain, so the key alone keeps others from replaying a keyless hire's tokens. */
+export function requireUnguessable({ key }: KeyedRequest): void {
+  if (key.length >= MIN_KEYLESS_CHARS && new Set(key).size >= MIN_KEYLESS_VARIETY) return;
+  const message = `Idempotency-Key: with no API key it is a secret, so it needs ${MIN_KEYLESS_CHARS} or more random characters. Use a UUID.`;
+  throw new AgentComputerError('invalid_request', message, { detail: { field: 'Idempotency-Key' } });
 }
 
 /** `Idempotency-Key`: the same key and request get the same answer, also after a restart. */
@@ -50,12 +61,12 @@ export class Answers {
     scope: string,
     request: KeyedRequest,
     respond: () => Promise<Response>,
-    paymentId?: string,
+    { paymentId, sessionId }: { paymentId?: string; sessionId?: string } = {},
   ): Promise<Response> {
     const { key, digest } = request;
     const claim = this.#db
       .insertInto('answers')
-      .values({ scope, key, requestDigest: digest, paymentId, nodeId: this.#nodeId, createdAt: new Date() })
+      .values({ scope, key, requestDigest: digest, paymentId, sessionId, nodeId: this.#nodeId, createdAt: new Date() })
       .onConflict((conflict) => conflict.doNothing())
       .returning('key');
     while (!(await claim.executeTakeFirst())) {
@@ -83,7 +94,8 @@ export class Answers {
       if (row.requestDigest !== digest) {
         throw new AgentComputerError('idempotency_conflict', 'This Idempotency-Key was used for another request.');
       }
-      if (!row.sealedAnswer) continue;
+      if (row.sealedAnswer === null) continue;
+      if (row.sealedAnswer === '') throw sessionDeleted();
       const { status, headers, body }: StoredAnswer = JSON.parse(
         this.#sealer.open(`${scope}:${key}`, row.sealedAnswer),
       );
@@ -117,10 +129,12 @@ export class Answers {
       return;
     }
     const { status, headers } = response;
+    // A hire's session did not exist when its key was claimed.
+    const sessionId = /^\/api\/sessions\/([\w-]+)$/.exec(headers.get('location') ?? '')?.[1];
     const answer: StoredAnswer = { status, headers: [...headers], body: await response.clone().text() };
     await this.#db
       .updateTable('answers')
-      .set({ sealedAnswer: this.#sealer.seal(`${scope}:${key}`, JSON.stringify(answer)) })
+      .set({ sealedAnswer: this.#sealer.seal(`${scope}:${key}`, JSON.stringify(answer)), sessionId })
       .where((row) => row.and(thisRow))
       .execute();
   }

@@ -35,5 +35,5 @@ export async function refuseBannedCaller(c: Context, services: Services, credent
 export async function noteHirer({ db, sessions }: Services, sessionId: string, hirer: Party): Promise<void> {
   if (hirer.account?.role === 'owner') return;
   if (hirer.address) await saveOrigin(db, sessionId, hirer.address);
-  if (await findBan(db, hirer)) await sessions.end(sessionId, { reason: 'operator' });
+  if (await findBan(db, hirer)) await sessions.end(sessionId, { cause: 'operator' });
 }

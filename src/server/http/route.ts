@@ -4,6 +4,7 @@ import type { Credential, SessionRight } from '../../identity/credentials.ts';
 import type { KeyScope } from '../../protocol/account.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
+import { sessionDeleted } from '../../sessions/erasure.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
 import type { Wish } from '../cluster/router.ts';
@@ -26,6 +27,8 @@ export interface RouteSpec<Who extends Access = Access, Body = z.ZodType, Query 
   scope?: KeyScope;
   /** On a room's computer, a member's token is enough. */
   admitsMembers?: boolean;
+  /** A session that was deleted is otherwise a 410. */
+  admitsErased?: boolean;
   /** With several nodes, a runtime node with room answers it. Its body has a `tier`. */
   places?: 'session' | 'room';
   /** Nobody is identified, and no rate limit applies. */
@@ -98,6 +101,7 @@ export function handlerOf(spec: Route, services: Services): Handler {
     if (Object.values(c.req.param()).join().includes('\0')) return c.notFound();
     authorize(c, spec, credential);
     const record = await recordFor(c, credential);
+    if (record?.erasedAt && !spec.admitsErased) throw sessionDeleted(record);
     const room = await roomFor(c, credential);
     const query = spec.query && parseInput(spec.query, c.req.query());
     const text = spec.body ? await readText(c, maxBodyBytes) : '';
@@ -113,7 +117,9 @@ export function handlerOf(spec: Route, services: Services): Handler {
       spec.handle({ c, body, query, credential, accountId, record, room, unscopedKey });
     if (!keyed || !credential) return respond(keyed);
     const scope = accountId ? (credential.agentId ?? accountId) : credential.id;
-    return answers.once(scope, keyed, () => respond().catch((error) => errorResponse(error, logger)));
+    return answers.once(scope, keyed, () => respond().catch((error) => errorResponse(error, logger)), {
+      sessionId: record?.id,
+    });
   };
 }
 

@@ -69,7 +69,7 @@ export function banRoutes(services: Services): Route[] {
         const ban = await addBan(db, request);
         const killed = await sessionsUnder(db, ban);
         logger.info({ ban, killed }, 'the operator made a ban');
-        await Promise.all(killed.map((id) => sessions.end(id, { reason: 'operator' })));
+        await Promise.all(killed.map((id) => sessions.end(id, { cause: 'operator' })));
         return c.json({ ...ban, killed }, 201);
       },
     ),

@@ -56,7 +56,7 @@ export async function drive<Value>(
     // Whatever failed while the computer closed, the end is the cause.
     session.signal.throwIfAborted();
     // One member's wait does not end a room's computer.
-    if (hasCode(error, 'human_timeout') && !record.roomId) session.end({ reason: 'human_timeout' });
+    if (hasCode(error, 'human_timeout') && !record.roomId) session.end({ cause: 'human_timeout' });
     throw error;
   }
 }

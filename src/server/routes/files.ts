@@ -10,7 +10,7 @@ import { bodyOf } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
 import { drive, HandQuery } from './driving.ts';
 
-const nameOf = (c: Context): string => parseInput(z.object({ name: FileName }), c.req.param()).name;
+export const nameOf = (c: Context): string => parseInput(z.object({ name: FileName }), c.req.param()).name;
 
 /** RFC 8187, which keeps any name out of the header's syntax. */
 function attachment(name: string): string {

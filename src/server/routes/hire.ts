@@ -1,5 +1,6 @@
 import type { VerifiedOrder } from '../../commerce/billing.ts';
 import { type Party, refuseBanned } from '../../identity/bans.ts';
+import { parentOf } from '../../identity/credentials.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { HiredSession } from '../../protocol/session.ts';
@@ -7,6 +8,7 @@ import { controlLink } from '../../sessions/control-links.ts';
 import { type HirePlan, planHire } from '../../sessions/hire-plan.ts';
 import type { Quota } from '../../sessions/hirer-limits.ts';
 import { prepareJob } from '../../sessions/job.ts';
+import { requireUnguessable } from '../http/answers.ts';
 import { addressOf, noteHirer } from '../http/ban-check.ts';
 import { errorResponse } from '../http/error-response.ts';
 import { HIRERS_PER_ADDRESS } from '../http/rate-limits.ts';
@@ -32,7 +34,10 @@ export function hireRoute(services: Services): Route {
       watchUrl: `${url}/live/${record.id}?token=${watchToken}`,
       controlUrl: controlLink(url, record.id, controlTicket),
     };
-    return Response.json(hired, { status, headers: settlementHeaders(settlement) });
+    return Response.json(hired, {
+      status,
+      headers: { ...settlementHeaders(settlement), Location: `/api/sessions/${record.id}` },
+    });
   }
 
   return route(
@@ -59,7 +64,9 @@ export function hireRoute(services: Services): Route {
       };
       const asAccount = account && `account ${account.id}`;
       if (account?.role !== 'owner') await limits.hiresByAddress(address);
-      const hirer = { account, agentId, paymentHeader: paymentHeader(c), resourceUrl: `${url}/api/sessions` };
+      if (unscopedKey) requireUnguessable(unscopedKey);
+      const parent = credential?.account ? parentOf(credential) : undefined;
+      const hirer = { account, agentId, parent, paymentHeader: paymentHeader(c), resourceUrl: `${url}/api/sessions` };
       const plan = await planHire(services, body, hirer);
       // The session whose answer was lost may itself be what fills this node.
       const isRepeat = unscopedKey && (await answers.wasSent(unscopedKey));
@@ -81,7 +88,7 @@ export function hireRoute(services: Services): Route {
       if (!unscopedKey) return hire(plan, order, quotas, party);
       const respond = (): Promise<Response> =>
         hire(plan, order, quotas, party).catch((error) => errorResponse(error, logger));
-      return answers.once(scope, unscopedKey, respond, payment?.id);
+      return answers.once(scope, unscopedKey, respond, { paymentId: payment?.id });
     },
   );
 }

@@ -27,13 +27,14 @@ export function oversightRoutes({ db, sessions, logger }: Services): Route[] {
       {
         method: 'post',
         path: '/api/sessions/:id/kill',
-        summary: "End anyone's session, with no refund; safe to repeat",
+        summary: "End anyone's session, with no refund, and unpublish it; safe to repeat",
         access: 'operator',
         answers: { 200: OverseenSession },
       },
       async ({ c }) => {
         const sessionId = c.req.param('id') ?? '';
-        await sessions.end(sessionId, { reason: 'operator' });
+        await sessions.end(sessionId, { cause: 'operator' });
+        await sessions.unpublish(sessionId);
         const [session] = await overseeSessions(db, [sessionId]);
         if (!session) throw new AgentComputerError('not_found', 'There is no such session.');
         logger.info({ sessionId }, 'the operator killed a session');

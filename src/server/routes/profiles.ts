@@ -31,9 +31,9 @@ export function profileRoutes({ profiles }: Services): Route[] {
         answers: { 200: StorageState },
       },
       async ({ c, accountId }) => {
-        const state = await profiles.find(accountId, nameOf(c));
-        if (!state) throw noSuchProfile(nameOf(c));
-        return Response.json(state);
+        const profile = await profiles.find(accountId, nameOf(c));
+        if (!profile) throw noSuchProfile(nameOf(c));
+        return Response.json(profile.state);
       },
     ),
     route(

@@ -6,11 +6,12 @@ import { parseInput } from '../../protocol/fields.ts';
 import { Bundle, EventProof, SignedCheckpoint } from '../../protocol/proofs.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
 import { anchorsOf } from '../../provenance/anchors.ts';
-import { parseEvent, readEvents } from '../../provenance/event-log.ts';
+import { pageThroughEvents, parseEvent, readEvents } from '../../provenance/event-log.ts';
 import { findReceipt } from '../../provenance/receipts.ts';
 import type { Database } from '../../store/database.ts';
 import { auditPath } from '../../verify/merkle.ts';
 import { type Route, route } from '../http/route.ts';
+import { bodyOf } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
 import { Seq } from './stream.ts';
 
@@ -27,9 +28,17 @@ export async function receiptOf(db: Database, sessionId: string): Promise<Signed
 }
 
 export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: Services): Route[] {
-  async function eventsOf(sessionId: string, after?: number, limit?: number): Promise<SessionEvent[]> {
-    await sessions.open(sessionId)?.log.flush();
-    return (await readEvents(db, sessionId, after, limit)).map(parseEvent);
+  const flush = (sessionId: string): Promise<void> | undefined => sessions.open(sessionId)?.log.flush();
+
+  async function* leavesOf(sessionId: string): AsyncIterable<string> {
+    for await (const { body } of pageThroughEvents(db, sessionId)) yield body;
+  }
+
+  /** A stored event is JSON already, so the log goes out a page at a time with no parsing. */
+  async function* bundleJson(sessionId: string, rest: Omit<Bundle, 'events'>): AsyncIterable<Uint8Array> {
+    yield Buffer.from(`${JSON.stringify(rest).slice(0, -1)},"events":[`);
+    for await (const { seq, body } of pageThroughEvents(db, sessionId)) yield Buffer.from(seq > 1 ? `,${body}` : body);
+    yield Buffer.from(']}');
   }
 
   return [
@@ -43,9 +52,11 @@ export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: 
         answers: { 200: z.object({ events: z.array(SessionEvent), next: z.string().optional() }) },
       },
       async ({ c, record, query: { cursor, after, limit } }) => {
-        const found = await eventsOf(record.id, cursor ?? after, limit + 1);
-        const events = found.slice(0, limit);
-        return c.json({ events, next: found.length > limit ? String(events.at(-1)?.seq) : undefined });
+        await flush(record.id);
+        const page = await readEvents(db, record.id, cursor ?? after, limit);
+        const last = page.at(-1)?.seq;
+        const hasMore = last !== undefined && (await readEvents(db, record.id, last, 1)).length > 0;
+        return c.json({ events: page.map(parseEvent), next: hasMore ? String(last) : undefined });
       },
     ),
     route(
@@ -66,16 +77,15 @@ export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: 
         access: 'watch',
         answers: { 200: Bundle },
       },
-      async ({ record: { id } }) => {
-        const bundle: Bundle = {
+      async ({ c, record: { id } }) => {
+        const rest = {
           ...(await receiptOf(db, id)),
-          events: await eventsOf(id),
           anchors: (await anchorsOf(db, [id])).get(id) ?? [],
           diary: await diary.entryFor(id),
           // The bill closed before the receipt was signed, so this only reads it.
           paymentsNow: (await billing.closeBill(id, { refundLastMinute: false })).payments,
         };
-        return Response.json(bundle);
+        return c.body(bodyOf(bundleJson(id, rest)), 200, { 'Content-Type': 'application/json' });
       },
     ),
     route(
@@ -89,14 +99,11 @@ export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: 
       async ({ c, record: { id } }) => {
         const { seq } = parseInput(z.object({ seq: Seq }), c.req.param());
         const signed = await receiptOf(db, id);
-        const events = await readEvents(db, id);
-        const event = events[seq - 1];
-        if (!event)
-          throw new AgentComputerError('not_found', `This session's events are numbered 1 to ${events.length}.`);
-        const path = await auditPath(
-          events.map(({ body }) => body),
-          seq - 1,
-        );
+        const { size } = signed.receipt.log;
+        const [event] = await readEvents(db, id, seq - 1, 1);
+        if (event?.seq !== seq)
+          throw new AgentComputerError('not_found', `This session's events are numbered 1 to ${size}.`);
+        const path = await auditPath(leavesOf(id), seq - 1, size);
         return Response.json({ ...signed, proof: { event: parseEvent(event), path } });
       },
     ),
@@ -125,7 +132,13 @@ export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: 
       },
       async ({ c, record, query }) => {
         const origin = { startUrl: record.startUrl ?? undefined, task: record.task ?? undefined };
-        const playbook = exportPlaybook(await eventsOf(record.id), origin);
+        await flush(record.id);
+        const steps: SessionEvent[] = [];
+        for await (const logged of pageThroughEvents(db, record.id)) {
+          const event = parseEvent(logged);
+          if (event.kind === 'action' && event.ok) steps.push(event);
+        }
+        const playbook = exportPlaybook(steps, origin);
         if (query.format === 'json') return c.json({ playbook });
         return c.body(formatPlaybook(playbook), 200, { 'Content-Type': 'application/yaml; charset=utf-8' });
       },

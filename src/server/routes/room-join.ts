@@ -1,4 +1,4 @@
-import { type Credential, mint } from '../../identity/credentials.ts';
+import { type Credential, mint, parentOf } from '../../identity/credentials.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { NO_MERGED_PROFILE } from '../../protocol/room.ts';
@@ -34,11 +34,22 @@ export async function joinRoom(
   const { record } = await room.computer.need();
   const sessionId = record.id;
   const ttlMs = (room.settings.maxDurationS + TOKEN_GRACE_S) * 1000;
-  const token = mint({ kind: 'token', for: { roomId, sessionId }, agentId, ttlMs });
-  const watch = mint({ kind: 'token', for: { sessionId }, scopes: ['watch'], ttlMs });
+  const parent = credential && parentOf(credential);
+  const token = mint({ kind: 'token', for: { roomId, sessionId }, name: 'token', agentId, parent, ttlMs });
+  const watch = mint({
+    kind: 'token',
+    for: { sessionId },
+    name: 'watchToken',
+    scopes: ['watch'],
+    parent: token,
+    ttlMs,
+  });
   await credentials.save(token, watch);
   // It may have been removed while the computer started.
-  await requireStanding();
+  await requireStanding().catch(async (error) => {
+    await credentials.revoke(token.id, { sessionId });
+    throw error;
+  });
   return {
     ...(await sessions.summary(record)),
     token: token.secret,
@@ -46,7 +57,7 @@ export async function joinRoom(
     streamUrl: `${url}/api/sessions/${sessionId}/stream?token=${watch.secret}`,
     watchUrl: `${url}/live/${sessionId}?token=${watch.secret}`,
     // A member that could take over would jump the queue, so it is given the page where the owner can.
-    controlUrl: isOwner ? (await newControlLink(services, sessionId)).controlUrl : `${url}/rooms/${roomId}`,
+    controlUrl: isOwner ? (await newControlLink(services, sessionId, parent)).controlUrl : `${url}/rooms/${roomId}`,
   };
 }
 

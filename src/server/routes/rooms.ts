@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import { parentOf } from '../../identity/credentials.ts';
 import { Member, NewMember, NewRoom, Room, RoomChanges, RoomListing } from '../../protocol/room.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 import { conversationRoutes } from './room-conversation.ts';
 import { leaseRoutes } from './room-leases.ts';
+
+const MEMBER_TOKEN_MS = 365 * 86_400_000;
 
 export function roomRoutes(services: Services): Route[] {
   const { rooms, credentials } = services;
@@ -72,12 +75,11 @@ export function roomRoutes(services: Services): Route[] {
         body: NewMember,
         answers: { 201: Member.extend({ token: z.string().optional().describe('For an outside member. Shown once') }) },
       },
-      async ({ c, room, body, credential: { expiresAt, kind } }) => {
+      async ({ c, room, body, credential }) => {
         const member = await room.add(body);
         if (!member.outside) return c.json(member, 201);
-        // It can start computers at the owner's cost, so it does not outlast the key that made it.
-        const ttlMs = kind === 'key' && expiresAt ? expiresAt.getTime() - Date.now() : undefined;
-        const grant = { kind: 'token', for: { roomId: room.record.id }, agentId: member.agentId, ttlMs } as const;
+        const terms = { agentId: member.agentId, ttlMs: MEMBER_TOKEN_MS, parent: parentOf(credential) };
+        const grant = { kind: 'token', for: { roomId: room.record.id }, ...terms } as const;
         return c.json({ ...member, token: (await credentials.issue(grant)).secret }, 201);
       },
     ),

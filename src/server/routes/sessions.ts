@@ -6,6 +6,7 @@ import { AgentComputerError } from '../../protocol/errors.ts';
 import { storableText } from '../../protocol/fields.ts';
 import { Task } from '../../protocol/hire.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
+import { InstructionResult } from '../../protocol/result.ts';
 import { IceServer, Session, SessionStatus } from '../../protocol/session.ts';
 import { Delivery } from '../../protocol/webhook.ts';
 import { consentNeeded, mayUsePrivateData } from '../../sessions/agent-consent.ts';
@@ -54,6 +55,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
         answers: {
           200: Session.extend({
             access: z.enum(SESSION_RIGHTS).describe('What you may do with it'),
+            results: z.array(InstructionResult).describe('Each instruction with its result, oldest first'),
             iceServers: z.array(IceServer).describe('For WHEP'),
           }),
         },
@@ -61,6 +63,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
       async ({ c, record, credential }) =>
         c.json({
           ...(await sessions.summary(record)),
+          results: await sessions.results(record),
           access: rightOn(record, credential),
           iceServers: record.endedAt ? [] : iceServersOf(settings, record.id),
         }),
@@ -74,7 +77,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
         answers: { 200: Session.extend(SignedReceipt.shape) },
       },
       async ({ c, record }) => {
-        await sessions.end(record.id, { reason: 'stopped' });
+        await sessions.end(record.id, { cause: 'stopped' });
         const ended = (await sessions.find(record.id)) ?? record;
         if (!ended.endedAt) {
           const message = 'This session has stopped, but its receipt cannot be stored yet. Ask again shortly.';
@@ -90,7 +93,11 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
         summary: 'Give the brain a follow-up',
         access: 'own',
         body: z.strictObject({ instruction: Task }),
-        answers: { 202: z.object({ seq: z.int().describe('Its event. The next result after that answers it') }) },
+        answers: {
+          202: z.object({
+            seq: z.int().describe('Its event. The first result whose `answers` is at least this answers it'),
+          }),
+        },
       },
       ({ c, record, body }) => {
         const session = sessions.requireOpen(record.id);
@@ -98,8 +105,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
           const message = `This is a room's computer. Send the room a message: POST /api/rooms/${record.roomId}/messages.`;
           throw new AgentComputerError('conflict', message);
         }
-        session.work.instruct(body.instruction);
-        return c.json({ seq: session.log.size }, 202);
+        return c.json({ seq: session.work.instruct(body.instruction) }, 202);
       },
     ),
     route(

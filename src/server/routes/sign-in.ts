@@ -3,6 +3,7 @@ import { deleteCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
 import { getAccount } from '../../identity/accounts.ts';
 import { refuseBanned } from '../../identity/bans.ts';
+import { type Parent, parentOf } from '../../identity/credentials.ts';
 import { Account, type KeyScope } from '../../protocol/account.ts';
 import { TICKET_TTL_MS } from '../../sessions/control-links.ts';
 import { cookieName, requireFullAccess } from '../http/access.ts';
@@ -14,6 +15,8 @@ interface Terms {
   ttlS: number;
   /** Every one, unless given. */
   scopes?: KeyScope[];
+  /** The key that made the sign-in link, if one did. */
+  parent?: Parent | undefined;
 }
 
 const FULL: Terms = { ttlS: 30 * 86_400 };
@@ -21,8 +24,12 @@ export const TO_WITHDRAW: Terms = { ttlS: 3600, scopes: ['read', 'wallet'] };
 
 type SignInServices = Pick<Services, 'credentials' | 'url'>;
 
-export async function signInLink({ credentials, url }: SignInServices, accountId: string): Promise<string> {
-  const ticket = await credentials.issue({ kind: 'ticket', for: { accountId }, ttlMs: TICKET_TTL_MS });
+export async function signInLink(
+  { credentials, url }: SignInServices,
+  accountId: string,
+  parent?: Parent,
+): Promise<string> {
+  const ticket = await credentials.issue({ kind: 'ticket', for: { accountId }, parent, ttlMs: TICKET_TTL_MS });
   return `${url}/sign-in?ticket=${ticket.secret}`;
 }
 
@@ -35,9 +42,9 @@ export async function signIn(
   { credentials, url }: SignInServices,
   accountId: string,
   c?: Context,
-  { ttlS, scopes }: Terms = FULL,
+  { ttlS, scopes, parent }: Terms = FULL,
 ): Promise<string> {
-  const cookie = await credentials.issue({ kind: 'cookie', for: { accountId }, scopes, ttlMs: ttlS * 1000 });
+  const cookie = await credentials.issue({ kind: 'cookie', for: { accountId }, scopes, parent, ttlMs: ttlS * 1000 });
   if (c) setCookie(c, cookieName(url), cookie.secret, { ...cookieOptions(url), maxAge: ttlS });
   return cookie.secret;
 }
@@ -65,10 +72,13 @@ export function signInRoutes(services: Services): Route[] {
         answers: { 302: null },
       },
       async ({ c, query }) => {
-        const accountId = (await credentials.redeem(query.ticket, 'accountId'))?.accountId;
+        const { accountId, parentId } = (await credentials.redeemSignInLink(query.ticket)) ?? {};
         if (!accountId) return c.redirect('/hire?link=expired');
         await refuseBanned(db, { account: await getAccount(db, accountId), address: addressOf(c, services) });
-        await signIn(services, accountId, c);
+        await signIn(services, accountId, c, {
+          ...FULL,
+          parent: parentId ? { id: parentId, expiresAt: null } : undefined,
+        });
         return c.redirect('/hire');
       },
     ),
@@ -82,7 +92,7 @@ export function signInRoutes(services: Services): Route[] {
       },
       async ({ c, accountId, credential }) => {
         requireFullAccess(credential);
-        return c.json({ url: await signInLink(services, accountId) }, 201);
+        return c.json({ url: await signInLink(services, accountId, parentOf(credential)) }, 201);
       },
     ),
     route(

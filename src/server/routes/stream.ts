@@ -8,7 +8,7 @@ import { parseInput } from '../../protocol/fields.ts';
 import type { StreamFrame } from '../../protocol/stream.ts';
 import { pageThroughEvents, readEvents } from '../../provenance/event-log.ts';
 import type { Watchable } from '../../sessions/watchable.ts';
-import { requireRight, rightOn } from '../http/access.ts';
+import { onAccessLost, requireRight, rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import { Seats } from '../http/seats.ts';
 import { dataUrlEncoder, lifeOfAnswer } from '../http/streaming.ts';
@@ -35,7 +35,7 @@ const StreamQuery = z.object({
 export const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
 
 export function streamRoute(services: Services, queues: SendQueues): Route {
-  const { sessions, credentials, db, logger, minuteMs, settings, router } = services;
+  const { sessions, db, logger, minuteMs, settings, router } = services;
   const seats = new Seats(
     settings.maxViewers * STREAMS_PER_VIEWER,
     'This session has too many streams open. Try again later.',
@@ -101,7 +101,7 @@ export function streamRoute(services: Services, queues: SendQueues): Route {
 
       return streamSSE(c, async (stream) => {
         stream.onAbort(() => closing.abort());
-        const stopWatching = credential && credentials.onLapse(credential, () => stream.abort());
+        const stopWatching = onAccessLost(services, record, credential, () => stream.abort());
         const letGo = query.tether ? sessions.open(record.id)?.tether() : undefined;
         const { id: sessionId, agentId, agentName } = record;
         try {
@@ -122,7 +122,7 @@ export function streamRoute(services: Services, queues: SendQueues): Route {
           logger.warn({ err, sessionId }, 'a stream broke');
         } finally {
           closing.abort();
-          stopWatching?.();
+          stopWatching();
           letGo?.();
         }
       });

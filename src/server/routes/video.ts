@@ -5,7 +5,7 @@ import type { SendQueues } from '../../media/send-queues.ts';
 import type { VideoViewer } from '../../media/video-viewer.ts';
 import { sessionEnded } from '../../sessions/open-session.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
-import { rightOn } from '../http/access.ts';
+import { onAccessLost, rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
 import { lifeOfAnswer } from '../http/streaming.ts';
 import type { Services } from '../services.ts';
@@ -18,13 +18,16 @@ interface Visit {
 }
 
 /** Gives a viewer a seat at a live session's video, and returns the way to begin watching. */
-export function admitToVideo({ sessions, credentials }: Services, { record, credential, life }: Visit) {
-  const session = sessions.requireOpen(record.id);
+export function admitToVideo(services: Services, { record, credential, life }: Visit) {
+  const session = services.sessions.requireOpen(record.id);
   session.live();
   const video = session.media.video();
   life.signal.throwIfAborted();
   session.media.takeSeat(rightOn(record, credential) !== 'watch', life.signal);
-  if (credential) life.signal.addEventListener('abort', credentials.onLapse(credential, life.abort.bind(life)));
+  life.signal.addEventListener(
+    'abort',
+    onAccessLost(services, record, credential, () => life.abort()),
+  );
   return (): VideoViewer => video.join(credential?.id, 'live', life.signal);
 }
 

@@ -63,6 +63,7 @@ export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Re
     if (!hasCode(error, 'model_failed', 'human_timeout')) throw error;
     return Result.parse(error.detail?.result);
   });
+  seat.session?.noteModelDrives();
   if (result.usage && model.metered) budget.spend(result.usage, clock.now());
   if (result.usage) await countTokens(deps, accountId, result.usage);
   return vault.scrubDeep(result);

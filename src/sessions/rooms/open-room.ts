@@ -13,7 +13,7 @@ import type {
 } from '../../protocol/room.ts';
 import { Turns } from '../../protocol/turns.ts';
 import { ignore } from '../../protocol/waiting.ts';
-import type { Ending } from '../ending.ts';
+import type { Ending } from '../end-causes.ts';
 import { Conversation } from './conversation.ts';
 import { Leases } from './leases.ts';
 import { admitMember, requireMember } from './membership.ts';

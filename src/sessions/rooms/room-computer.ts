@@ -11,7 +11,7 @@ import type { RoomSettings } from '../../protocol/room.ts';
 import { ignore } from '../../protocol/waiting.ts';
 import type { ShelfFiles } from '../../runtime/shelf-files.ts';
 import type { Dependencies } from '../dependencies.ts';
-import type { Ending } from '../ending.ts';
+import type { Ending } from '../end-causes.ts';
 import { planHire } from '../hire-plan.ts';
 import type { Quota } from '../hirer-limits.ts';
 import { type Job, prepareJob } from '../job.ts';

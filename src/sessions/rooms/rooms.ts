@@ -84,7 +84,7 @@ export class Rooms {
     const { db, credentials } = this.#deps;
     const { id } = room.record;
     try {
-      await room.close(noSuchRoom(), { reason: 'stopped' });
+      await room.close(noSuchRoom(), { cause: 'stopped' });
       await credentials.revokeMembers(id);
       await db.deleteFrom('rooms').where('id', '=', id).execute();
     } finally {
@@ -121,7 +121,7 @@ export class Rooms {
   async #release(room: OpenRoom): Promise<void> {
     const { db, nodeId } = this.#deps;
     const { id } = room.record;
-    await room.close(shuttingDown(), { reason: 'shutdown', ourFault: true });
+    await room.close(shuttingDown(), { cause: 'shutdown' });
     this.#open.delete(id);
     const own = db.updateTable('rooms').where((row) => row.and({ id, nodeId }));
     await own.set({ heartbeatAt: new Date(0) }).execute();
@@ -140,7 +140,7 @@ export class Rooms {
       .execute();
     // Another node took this one for dead, and runs these now.
     for (const { id } of rows.filter((row) => row.nodeId !== nodeId)) {
-      await this.#open.get(id)?.room?.close(runsElsewhere(), { reason: 'node_lost' });
+      await this.#open.get(id)?.room?.close(runsElsewhere(), { cause: 'node_lost' });
       this.#open.delete(id);
     }
   }

@@ -19,6 +19,8 @@ export interface IdentityTables {
     agentId: string | null;
     scopes: Json<string[]>;
     name: string | null;
+    /** The credential that made this one, and with which it is deleted. Null if it hangs on its account or session alone. */
+    parentId: string | null;
     createdAt: Generated<Date>;
     expiresAt: Date | null;
   };
@@ -48,5 +50,6 @@ export interface IdentityTables {
     file: string | null;
     createdAt: Generated<Date>;
   };
-  profiles: { accountId: string; name: string; sealedState: string; updatedAt: Date };
+  /** `id` tells a profile from a later one of the same name. */
+  profiles: { id: Generated<string>; accountId: string; name: string; sealedState: string; updatedAt: Date };
 }

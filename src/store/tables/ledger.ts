@@ -37,6 +37,7 @@ export interface BillsTable {
   /** Credit set aside for this session, so that another of the same payer cannot use up its prepaid minutes. */
   balance: Generated<string>;
   nextMinute: Generated<number>;
+  testMoney: Generated<boolean>;
   createdAt: Date;
   closedAt: Date | null;
 }
@@ -69,6 +70,9 @@ export interface PaymentsTable {
   expiresAt: Date;
   transaction: string | null;
   reason: string | null;
+  testMoney: Generated<boolean>;
+  /** The local chains borrow the ids of the public test networks, so `network` cannot tell them apart. */
+  localChain: Generated<boolean>;
   isFeeCounted: Generated<boolean>;
   createdAt: Date;
 }

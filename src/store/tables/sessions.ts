@@ -21,6 +21,8 @@ export interface SessionTables {
     tier: Tier;
     isolation: Isolation | null;
     drivenBy: DrivenBy;
+    /** Whether the hire brought a task or a playbook. */
+    hasJob: Generated<boolean>;
     task: string | null;
     startUrl: string | null;
     sealedWebhook: string | null;
@@ -28,9 +30,10 @@ export interface SessionTables {
     maxSpendUsd: string | null;
     maxDurationS: number | null;
     screen: NullableJson<NonNullable<Session['screen']>>;
-    /** `declined` by the hirer; `none` if the server could make none; `on` until the session ends. */
-    recording: Generated<'declined' | 'none' | 'on' | 'kept' | 'expired'>;
+    /** `declined` by the hirer; `none` if the server could make none; `on` until the session ends; `unfinished` while only its frames exist. */
+    recording: Generated<'declined' | 'none' | 'on' | 'unfinished' | 'kept' | 'expired'>;
     recordingStartedAt: Date | null;
+    recordingExpiresAt: Date | null;
     status: SessionStatus;
     endReason: EndReason | null;
     result: NullableJson<Result>;
@@ -42,6 +45,11 @@ export interface SessionTables {
     endedAt: Date | null;
     retainedUntil: Date | null;
     sweptAt: Date | null;
+    /** When the log's retention ends. Null keeps it until the hirer deletes it. */
+    eraseAt: Date | null;
+    erasedAt: Date | null;
+    /** Set when the session is erased, in place of the receipt. */
+    receiptHash: string | null;
   };
   /** Webhooks, sent or still to send. */
   deliveries: {
@@ -62,7 +70,9 @@ export interface SessionTables {
     requestDigest: string;
     paymentId: string | null;
     nodeId: string;
+    /** Empty once the session that it spoke of is erased. */
     sealedAnswer: string | null;
+    sessionId: string | null;
     createdAt: Date;
   };
 }

@@ -40,7 +40,7 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
     const name = read('playbook');
     if (name === DEMO) return { ...server.demo };
     if (!name) throw new Error('There is no playbook to run. Save one in the dashboard first.');
-    return { task: name, playbook: await readPlaybook(name), params: paramsOf(form) };
+    return { task: name, playbook: await readPlaybook(name), params: paramsOf(form), repair: Boolean(read('repair')) };
   }
 
   function hire(event: SubmitEvent): void {
@@ -80,7 +80,7 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
           <JobFields agent={agent} playbooks={playbooks} linked={linkedPlaybook} mode={mode} onMode={setMode} />
         </Card>
         <Limits isPaid={offer !== undefined} />
-        <Logins />
+        <Logins agentId={agent.id} isDesktop={tier === 'desktop'} />
       </div>
       <PriceCard
         usd={agent.prices[tier]?.usd}

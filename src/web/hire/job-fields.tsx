@@ -4,7 +4,7 @@ import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import type { AgentListing } from '../../sdk/index.ts';
 import { counted } from '../format.ts';
 import { Link } from '../navigation.tsx';
-import { Choice, Field } from '../ui/forms.tsx';
+import { Check, Choice, Field } from '../ui/forms.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { PARAM_FIELD } from './request.ts';
@@ -42,7 +42,7 @@ function NoModel(): VNode {
   );
 }
 
-function PlaybookFields({ playbooks, linked }: Pick<Props, 'playbooks' | 'linked'>): VNode {
+function PlaybookFields({ agent, playbooks, linked }: Pick<Props, 'agent' | 'playbooks' | 'linked'>): VNode {
   const { demo } = useVisitor().server;
   const names = [...(demo ? [DEMO] : []), ...playbooks.map(({ name }) => name)];
   const [chosen, setChosen] = useState(names.find((name) => name === linked) ?? names[0]);
@@ -80,6 +80,13 @@ function PlaybookFields({ playbooks, linked }: Pick<Props, 'playbooks' | 'linked
           </Field>
         ))}
       </div>
+      {saved && agent.hasModel && (
+        <Check
+          name="repair"
+          label="Repair broken steps"
+          hint={`If a step no longer matches, ${agent.model} sees the page and does it.`}
+        />
+      )}
     </>
   );
 }

@@ -2,23 +2,12 @@ import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { listProfiles } from '../dashboard/saved-profiles.ts';
 import { useLoaded } from '../loading.ts';
-import { Field } from '../ui/forms.tsx';
+import { Check, Field } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
 import { DEFAULT_MINUTES } from './request.ts';
 
 const MAX_MINUTES = 1440;
-
-function Check({ name, label, hint, isOn }: { name: string; label: string; hint: string; isOn?: boolean }): VNode {
-  return (
-    <label class="check">
-      <input type="checkbox" name={name} defaultChecked={isOn} />
-      <span>
-        {label} <span class="hint block">{hint}</span>
-      </span>
-    </label>
-  );
-}
 
 export function Limits({ isPaid }: { isPaid: boolean }): VNode {
   const { video } = useVisitor().server;
@@ -59,7 +48,7 @@ export function Limits({ isPaid }: { isPaid: boolean }): VNode {
   );
 }
 
-function SecretRow({ onRemove }: { onRemove(): void }): VNode {
+function SecretRow({ isDesktop, onRemove }: { isDesktop: boolean; onRemove(): void }): VNode {
   return (
     <div class="secret">
       <Field label="Secret's name">
@@ -69,7 +58,12 @@ function SecretRow({ onRemove }: { onRemove(): void }): VNode {
         <input name="secret-value" type="password" required autocomplete="new-password" />
       </Field>
       <Field label="Typed only on">
-        <input name="secret-domains" placeholder="Any site" autocomplete="off" />
+        <input
+          name="secret-domains"
+          placeholder={isDesktop ? '* for anywhere' : "The start page's site"}
+          required={isDesktop}
+          autocomplete="off"
+        />
       </Field>
       <button type="button" onClick={onRemove}>
         Remove
@@ -78,7 +72,8 @@ function SecretRow({ onRemove }: { onRemove(): void }): VNode {
   );
 }
 
-export function Logins(): VNode {
+export function Logins({ agentId, isDesktop }: { agentId: string; isDesktop: boolean }): VNode {
+  const { video } = useVisitor().server;
   const profiles = useLoaded(listProfiles);
   const [rows, setRows] = useState<number[]>([]);
   const lastRow = useRef(0);
@@ -90,8 +85,15 @@ export function Logins(): VNode {
   return (
     <Card title="Logins" hint="Write a secret as {{NAME}} in the task. No model or log sees its value." aside={add}>
       {rows.map((row) => (
-        <SecretRow key={row} onRemove={() => setRows(rows.filter((each) => each !== row))} />
+        <SecretRow key={row} isDesktop={isDesktop} onRemove={() => setRows(rows.filter((each) => each !== row))} />
       ))}
+      {video && isDesktop && rows.length > 0 && (
+        <Check
+          name="record-secrets"
+          label="Record all the same"
+          hint="A desktop cannot mask secrets, so it is not recorded unless you tick this."
+        />
+      )}
       <Field label="Profile" hint="A saved login to start from, or a new name to save one under.">
         <input name="profile" list="profiles" placeholder="None" autocomplete="off" />
       </Field>
@@ -106,6 +108,13 @@ export function Logins(): VNode {
         hint="Its cookies are written to that profile, sealed."
         isOn
       />
+      {agentId !== 'default' && (
+        <Check
+          name="trust-agent"
+          label="Trust this agent on any site"
+          hint="Another account's agent follows instructions that you cannot read. It gets your logins and memories only if you tick this, or limit its sites above."
+        />
+      )}
     </Card>
   );
 }

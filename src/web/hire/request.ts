@@ -48,7 +48,9 @@ export function termsOf(read: Read, form: HTMLFormElement, offer: Offer | undefi
     asset: offer?.symbol,
     network: offer?.network,
     visibility: read('public') ? 'public' : 'private',
-    record: Boolean(read('record')),
+    // The box is ticked from the start, so by itself it does not ask for a recording that shows secrets.
+    record: read('record') ? Boolean(read('record-secrets')) || undefined : false,
+    trustAgent: Boolean(read('trust-agent')),
     keepAlive: Boolean(read('keep-alive')),
     secrets: secretsOf(new FormData(form)),
     allowDomains: domainsOf(read('domains')),

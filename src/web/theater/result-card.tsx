@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { adviceOn } from '../../embed/element/wording.ts';
-import { describeEnd, type SessionHandle, type SessionInfo } from '../../sdk/index.ts';
+import { describeEnd, type Result, type SessionHandle, type SessionInfo } from '../../sdk/index.ts';
 import { connect, send } from '../api.ts';
 import { playbookPath } from '../dashboard/saved-playbooks.ts';
 import { counted } from '../format.ts';
@@ -44,10 +44,47 @@ function SaveAsPlaybook({ session }: { session: SessionHandle }): VNode {
   );
 }
 
+function Verdict({ result }: { result: Result }): VNode {
+  const [verdict, tone] = VERDICTS[result.status];
+  return <span class={`badge ${tone}`}>{verdict}</span>;
+}
+
+function Answer({ result, info }: { result: Result; info: SessionInfo }): VNode {
+  const output = JSON.stringify(result.output, null, 2);
+  return (
+    <>
+      {result.summary !== info.error?.message && <p class="prose">{result.summary}</p>}
+      {output && output !== '{}' && <pre>{output}</pre>}
+    </>
+  );
+}
+
+function EachResult({ info }: { info: SessionInfo }): VNode {
+  const unanswered = <span class="badge">{info.endedAt ? 'No result' : 'Working'}</span>;
+  return (
+    <>
+      {info.results.map(({ instructions, result }, index) => (
+        <section key={index} class="well stack">
+          <div class="row ends">
+            <div class="grow">
+              {instructions.map(({ seq, text }) => (
+                <p key={seq} class="prose">
+                  <strong>{text ?? 'The playbook'}</strong>
+                </p>
+              ))}
+            </div>
+            {result ? <Verdict result={result} /> : unanswered}
+          </div>
+          {result && <Answer result={result} info={info} />}
+        </section>
+      ))}
+    </>
+  );
+}
+
 export function ResultCard({ session, info }: { session: SessionHandle; info: SessionInfo }): VNode {
-  const { result, endReason, error } = info;
-  const [verdict, tone] = result ? VERDICTS[result.status] : [];
-  const output = JSON.stringify(result?.output, null, 2);
+  const { result, results, endReason, error } = info;
+  const hasFollowUps = results.some(({ instructions }) => instructions.some(({ seq }) => seq > 0));
   const tokens = result?.usage && result.usage.inputTokens + result.usage.outputTokens;
   const facts = [
     endReason && describeEnd(endReason),
@@ -57,12 +94,11 @@ export function ResultCard({ session, info }: { session: SessionHandle; info: Se
   const advice = adviceOn(info);
   return (
     <Card
-      title="Result"
+      title={results.length > 1 ? 'Results' : 'Result'}
       hint={facts.filter(Boolean).join(' · ')}
-      aside={verdict && <span class={`badge ${tone}`}>{verdict}</span>}
+      aside={!hasFollowUps && result && <Verdict result={result} />}
     >
-      {result && result.summary !== error?.message && <p class="prose">{result.summary}</p>}
-      {output && output !== '{}' && <pre>{output}</pre>}
+      {hasFollowUps ? <EachResult info={info} /> : result && <Answer result={result} info={info} />}
       {error && <Notice tone="bad">{error.message}</Notice>}
       {advice && <p class="muted">{advice}</p>}
       {info.access === 'own' && info.endedAt && info.startedAt && <SaveAsPlaybook session={session} />}

@@ -107,6 +107,7 @@ export function TheaterPage({ id }: { id: string }): VNode {
   const { account } = useVisitor();
   const opened = useLoaded(() => openLink(id, account !== null));
   if (codeOf(opened.error) === 'unauthorized') return <NotFound what="link">{messageOf(opened.error)}</NotFound>;
+  if (codeOf(opened.error) === 'session_deleted') return <NotFound what="session">{messageOf(opened.error)}</NotFound>;
   const missing = (
     <NotFound what="session">
       It may be private. Ask its hirer for a watch link

@@ -115,3 +115,24 @@ export function DangerButton({ label, of, attempt, onConfirm }: DangerProps): VN
     </button>
   );
 }
+
+export function Check({
+  name,
+  label,
+  hint,
+  isOn,
+}: {
+  name: string;
+  label: string;
+  hint: string;
+  isOn?: boolean;
+}): VNode {
+  return (
+    <label class="check">
+      <input type="checkbox" name={name} defaultChecked={isOn} />
+      <span>
+        {label} <span class="hint block">{hint}</span>
+      </span>
+    </label>
+  );
+}
