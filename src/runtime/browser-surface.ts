@@ -1,3 +1,4 @@
+import { hasPointer } from '../protocol/action.ts';
 import type { Picture } from '../protocol/computer.ts';
 import type { Actor } from '../protocol/control.ts';
 import { AgentComputerError } from '../protocol/errors.ts';
@@ -10,6 +11,7 @@ import { answerDialog, changeTab, navigate, reload, travel, wait } from './actio
 import { press, type, withholdIfMeantAsPassword } from './actions/typing.ts';
 import { DirectBrowser } from './browser/direct-browser.ts';
 import { failure, Interruption } from './browser/interruption.ts';
+import { parseChord } from './browser/keys.ts';
 import type { Screencast } from './browser/screencast.ts';
 import type { Tab } from './browser/tab.ts';
 import { describeDownload } from './browser/transfers.ts';
@@ -134,8 +136,12 @@ export class BrowserSurface implements Surface {
         !action.target &&
         action.x === undefined) ||
       (action.type === 'press' && !/enter|return|tab|space|^ $/i.test(action.keys));
-    if (!isTyping && action.type !== 'hover') await this.direct.learnPasswords();
-    if (action.type === 'type' || action.type === 'press') this.direct.noteTyping(tab);
+    if (!isTyping && action.type !== 'hover') await this.direct.passwords.learn();
+    if (action.type === 'click') await this.direct.passwords.beforeClick(tab);
+    if (action.type === 'type' || action.type === 'press') this.direct.passwords.noteTyping(tab);
+    if (action.type === 'type' && !hasPointer(action)) await this.direct.passwords.beforeText(tab, action.text.trim());
+    const character = action.type === 'press' && parseChord(action.keys).at(-1)?.text;
+    if (character && character !== '\r') await this.direct.passwords.beforeText(tab, character);
   }
 }
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { AgentComputerError, ERROR_STATUS } from '../../protocol/errors.ts';
+import { AgentComputerError, ERROR_STATUS, hasCode } from '../../protocol/errors.ts';
 import type { Work } from '../work.ts';
 
 /** An engine's way to the browser, for as long as nobody takes over. */
@@ -23,7 +23,11 @@ export async function leaseBrowser({ driver, signal }: Work): Promise<BrowserLea
   const { WebSocket } = await import('ws');
   const loss = new AbortController();
   const lost = AbortSignal.any([signal, loss.signal]);
-  const endpoint = await driver.openCdp(lost);
+  const endpoint = await driver.openCdp(lost).catch((error: unknown) => {
+    if (!hasCode(error, 'forbidden')) throw error;
+    const remedy = 'An outside engine works over CDP, so it cannot go on. Use the default brain, or a saved profile.';
+    throw new AgentComputerError('forbidden', `${error.detail?.reason} ${remedy}`);
+  });
   const watcher = new WebSocket(endpoint.url);
   let status: number | undefined;
   watcher.on('unexpected-response', (_request, response) => {

@@ -1,6 +1,7 @@
 import type { ActionOf } from '../../protocol/action.ts';
 import { systemClock } from '../../protocol/clock.ts';
 import { ignore, within } from '../../protocol/waiting.ts';
+import { requireNoClientScripts } from '../browser/client-scripts.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
 import { loadProblemOf } from '../browser/load-problem.ts';
 import type { Tab } from '../browser/tab.ts';
@@ -103,6 +104,7 @@ export async function answerDialog(act: Act, { accept, text }: ActionOf<'dialog'
     throw failure('No browser dialog is open. One that the page draws itself is answered by clicking its buttons.');
   const host = URL.canParse(dialog.url) ? new URL(dialog.url).hostname : '';
   const answer = text === undefined || step.actor.kind === 'person' ? text : act.vault.reveal(text, host);
+  if (answer !== text) requireNoClientScripts(browser, tab, host);
   const { moves } = tab.loading;
   await step.mayInput();
   await tab.session.send('Page.handleJavaScriptDialog', { accept, promptText: answer ?? dialog.defaultPrompt });

@@ -1,6 +1,7 @@
 import { type ActionOf, hasPointer } from '../../protocol/action.ts';
 import type { AgentComputerError } from '../../protocol/errors.ts';
 import { ignore } from '../../protocol/waiting.ts';
+import { requireNoClientScripts } from '../browser/client-scripts.ts';
 import { MIN_HIDDEN_CHARS } from '../browser/focus.ts';
 import { failure, Interruption } from '../browser/interruption.ts';
 import { type Key, keyFor, parseChord } from '../browser/keys.ts';
@@ -54,13 +55,17 @@ function needsPerson({ vault }: Act): AgentComputerError {
 
 /** The text to enter in a field, once it is clear that this actor may enter it there. */
 function textFor(act: Act, text: string, field: Field): string {
-  const { vault, step } = act;
+  const { vault, step, browser, tab } = act;
   const typed = text.replace(/\r?\n$/, '');
   if (step.actor.kind === 'person') {
+    if (!field.isPassword || typed === '') return text;
+    requireNoClientScripts(browser, tab, field.host);
+    vault.notePersonsPassword();
     // A whole password at once is learned here; one that comes key by key, before it is submitted.
-    if (field.isPassword && typed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(typed);
+    if (typed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(typed);
     return text;
   }
+  if (vault.namedIn(text).length > 0) requireNoClientScripts(browser, tab, field.host);
   if (field.isPassword && !vault.isOnlySecrets(typed)) {
     step.durable = { ...(step.durable as ActionOf<'type'>), text: PASSWORD_PLACEHOLDER + text.slice(typed.length) };
     // A name that the session lacks has its own, more exact error.

@@ -42,6 +42,7 @@ export class Browser {
   /** Most recently used last, so that closing a popup returns to its opener. */
   #used: Tab[] = [];
   #lastTabNumber = 0;
+  #bypassesServiceWorkers = false;
   /** The contexts of private pages that are being opened, each with its page's session once that has arrived. */
   readonly #opening = new Map<string, CdpSession | undefined>();
   /** Targets that arrive while a hidden page is being opened wait here until it is known which one that is. */
@@ -145,6 +146,12 @@ export class Browser {
     }
   }
 
+  /** From now on every page comes from its site. A service worker that a CDP client installed would outlive a reload. */
+  bypassServiceWorkers(): void {
+    this.#bypassesServiceWorkers = true;
+    for (const { session } of this.tabs()) session.post('Network.setBypassServiceWorker', { bypass: true });
+  }
+
   rememberOrigin(origin: string): void {
     this.origins.delete(origin);
     this.origins.add(origin);
@@ -215,6 +222,7 @@ export class Browser {
     } else {
       const tab = new Tab(`t${++this.#lastTabNumber}`, targetInfo.targetId, session, this.#host);
       this.#tabs.set(tab.targetId, tab);
+      if (this.#bypassesServiceWorkers) this.bypassServiceWorkers();
       this.activate(tab);
     }
     this.changes.notify();

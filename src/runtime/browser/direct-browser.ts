@@ -3,10 +3,11 @@ import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/
 import { ignore } from '../../protocol/waiting.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { Browser } from './browser.ts';
-import { focusedDocument, hidePasswords } from './focus.ts';
+import { focusedDocument } from './focus.ts';
 import type { Input } from './input.ts';
+import { PersonsPasswords } from './persons-passwords.ts';
 import { RawDevices } from './raw-devices.ts';
-import type { FileChooser, Tab } from './tab.ts';
+import type { FileChooser } from './tab.ts';
 
 /** Nothing tells us of a new title, so it is asked for this often. */
 const TITLES_MS = 500;
@@ -14,27 +15,28 @@ const MAX_LABEL_CHARS = 8192;
 
 /** The browser under a person's own hands. */
 export class DirectBrowser implements DirectSurface {
+  readonly passwords: PersonsPasswords;
   readonly #browser: Browser;
-  readonly #vault: SecretVault;
   readonly #devices: RawDevices;
   readonly #chooserIds = new WeakMap<FileChooser, number>();
   #lastChooserId = 0;
-  /** Where a password may have been typed that is not yet known to the scrubber. */
-  readonly #typedIn = new Set<Tab>();
 
   constructor(browser: Browser, input: Input, vault: SecretVault) {
     this.#browser = browser;
-    this.#vault = vault;
+    this.passwords = new PersonsPasswords(browser, vault);
     this.#devices = new RawDevices(input);
   }
 
   async give(raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
     const tab = await this.#browser.activeTab();
-    if (maySubmit(raw)) await this.learnPasswords();
+    if (maySubmit(raw)) await this.passwords.learn();
+    if (maySubmit(raw) && raw.type !== 'key') await this.passwords.beforeClick(tab);
     await mayInput();
+    const text = textOf(raw);
+    if (text && !tab.dialog) await this.passwords.beforeText(tab, text).then(mayInput);
     // Input to a stopped page would pile up, and land all at once when it goes on.
     if (tab.dialog || tab.isCrashed) return;
-    if (['key', 'compose', 'text', 'paste'].includes(raw.type)) this.noteTyping(tab);
+    if (['key', 'compose', 'text', 'paste'].includes(raw.type)) this.passwords.noteTyping(tab);
     if (raw.type !== 'paste') return this.#devices.send(tab, raw);
     const document = await tab.ask(focusedDocument(tab), undefined);
     await mayInput();
@@ -64,26 +66,10 @@ export class DirectBrowser implements DirectSurface {
     }
   }
 
-  noteTyping(tab: Tab): void {
-    this.#typedIn.add(tab);
-  }
-
-  async learnPasswords(): Promise<void> {
-    const learn = async (tab: Tab): Promise<void> => {
-      this.#typedIn.delete(tab);
-      await hidePasswords(tab, this.#vault).catch((error: unknown) => {
-        // The next input that could submit the password is refused too.
-        this.#typedIn.add(tab);
-        throw error;
-      });
-    };
-    await Promise.all([...this.#typedIn].map(learn));
-  }
-
   /** When the person leaves. */
   async rest(): Promise<void> {
     this.#devices.letGo();
-    await this.learnPasswords().catch(ignore);
+    await this.passwords.learn().catch(ignore);
   }
 
   #view(): PersonView {
@@ -107,6 +93,11 @@ export class DirectBrowser implements DirectSurface {
     this.#chooserIds.set(chooser, id);
     return id;
   }
+}
+
+function textOf(raw: RawInput): string {
+  if (raw.type === 'key') return raw.down && [...raw.key].length === 1 ? raw.key : '';
+  return raw.type === 'text' || raw.type === 'compose' || raw.type === 'paste' ? raw.text : '';
 }
 
 function maySubmit(raw: RawInput): boolean {

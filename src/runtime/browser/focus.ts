@@ -20,13 +20,14 @@ export async function focusedDocument(tab: Tab): Promise<PageDocument> {
 
 /**
  * Learns what stands in password fields, so that the page's echo of it is scrubbed. Call before it can be submitted.
- * Throws `too_large` if the vault has no room for it.
+ * Says whether there was any. Throws `too_large` if the vault has no room for it.
  */
-export async function hidePasswords(tab: Tab, vault: SecretVault): Promise<void> {
-  if (tab.blockedBy()) return;
+export async function hidePasswords(tab: Tab, vault: SecretVault): Promise<boolean> {
+  if (tab.blockedBy()) return false;
   const asked = [...tab.openDocuments(), focusedDocument(tab)].map(async (opening) => {
     const passwords = await opening.then((document) => document.call('typedPasswords')).catch(ignore);
     for (const password of passwords ?? []) if (password.length >= MIN_HIDDEN_CHARS) vault.hideTyped(password);
+    return Boolean(passwords?.length);
   });
-  await within(Promise.all(asked), PASSWORDS_MS);
+  return (await within(Promise.all(asked), PASSWORDS_MS))?.value.includes(true) ?? false;
 }

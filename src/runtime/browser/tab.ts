@@ -52,6 +52,8 @@ export class Tab {
   fileChooser: FileChooser | undefined;
   /** How many windows its pages have asked to open. */
   popups = 0;
+  /** A CDP client has had its present page, and whatever scripts it started there still run. */
+  mayHaveClientScripts = false;
   isCrashed = false;
   isClosed = false;
   readonly #host: TabHost;
@@ -183,6 +185,7 @@ export class Tab {
     if (!WEB_PAGE.test(url)) this.session.post('Page.navigate', { url: 'about:blank' });
     this.#forgetAll();
     this.isCrashed = false;
+    this.mayHaveClientScripts = false;
     this.title = '';
     this.#moveTo(unreachableUrl ?? url + urlFragment, true);
   }

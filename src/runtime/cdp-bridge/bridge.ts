@@ -18,9 +18,15 @@ export interface BridgeParts {
   emit(event: ComputerEvent): void;
 }
 
+function refusalOf(vault: SecretVault): string | undefined {
+  if (vault.names().length > 0) return 'A session with secrets refuses CDP, which could read them.';
+  if (vault.hasPersonsPassword()) return 'A person typed a password, so this session refuses CDP, which could read it.';
+  return undefined;
+}
+
 export function requireNoSecrets(vault: SecretVault): void {
-  if (vault.names().length === 0) return;
-  throw new AgentComputerError('forbidden', 'A session with secrets refuses CDP, which could read them. Use actions.');
+  const refusal = refusalOf(vault);
+  if (refusal) throw new AgentComputerError('forbidden', `${refusal} Use actions.`, { detail: { reason: refusal } });
 }
 
 /** A computer's CDP clients. */
@@ -28,13 +34,13 @@ export class CdpBridge {
   readonly #parts: BridgeParts;
   readonly #log: CommandLog;
   readonly #clients = new Set<CdpClient>();
-  #hasHadPerson = false;
+  #hasHadClient = false;
 
   constructor(parts: BridgeParts) {
     this.#parts = parts;
     this.#log = new CommandLog(parts.emit);
     parts.vault.onAdded(() => {
-      if (parts.vault.names().length > 0) this.cutOff('Secrets were added, and a session with secrets refuses CDP.');
+      if (refusalOf(parts.vault)) this.cutOff('Secrets were added, and a session with secrets refuses CDP.', true);
     });
   }
 
@@ -52,8 +58,8 @@ export class CdpBridge {
   }
 
   /** Disconnects every client at once, and resolves when nothing of theirs can land. */
-  cutOff(reason: string, isForPerson = false): Promise<unknown> {
-    this.#hasHadPerson ||= isForPerson;
+  cutOff(reason: string, maySecretsFollow = false): Promise<unknown> {
+    if (maySecretsFollow && this.#hasHadClient) this.#parts.browser.bypassServiceWorkers();
     for (const client of this.#clients) client.cutOff(reason);
     return Promise.all([...this.#clients].map(({ gone }) => gone));
   }
@@ -68,9 +74,8 @@ export class CdpBridge {
     const pass = new Pass(passParts);
     const socket = accept();
     if (!socket) return;
-    // A password that a person typed may still be in the page.
-    const censor = <T>(value: T): T => (this.#hasHadPerson ? vault.scrubDeep(value) : value);
-    const client = new CdpClient({ browser, transfers, vault, log: this.#log, censor }, socket, pass);
+    this.#hasHadClient = true;
+    const client = new CdpClient({ browser, transfers, vault, log: this.#log }, socket, pass);
     const abort = (): void => client.cutOff(messageOf(signal.reason));
     signal.addEventListener('abort', abort);
     this.#clients.add(client);

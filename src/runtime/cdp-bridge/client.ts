@@ -29,8 +29,6 @@ export interface ClientParts {
   transfers: Transfers;
   vault: SecretVault;
   log: CommandLog;
-  /** Applied to all that the client is sent. */
-  censor<T>(value: T): T;
 }
 
 /** One connected library. Its commands reach the browser in the order sent, and their answers are never waited for. */
@@ -48,6 +46,7 @@ export class CdpClient {
   readonly #inputsUnderWay = new Set<Promise<unknown>>();
   readonly #unanswered = new Map<Command, Attached | undefined>();
   #waitingBytes = 0;
+  #hasUsedPages = false;
   #stopDownloadEvents: (() => void)[] = [];
 
   constructor(parts: ClientParts, socket: CdpSocket, pass: Pass) {
@@ -69,6 +68,7 @@ export class CdpClient {
   cutOff(reason: string): void {
     if (this.#cut.signal.aborted) return;
     this.#cut.abort(failure(reason));
+    this.#markPages();
     this.#socket.close(1000, reason.replace(/[^ -~]/g, '?').slice(0, MAX_REASON_CHARS));
     setTimeout(() => this.#socket.terminate(), CLOSE_MS).unref();
   }
@@ -137,6 +137,7 @@ export class CdpClient {
   #relay(command: Command, params: Params, target: Attached): Promise<void> {
     const { browser } = this.#parts;
     this.#unanswered.set(command, target);
+    this.#hasUsedPages ||= target.isPage || command.method === 'Target.createTarget';
     let onAnswered: () => void = ignore;
     const answered = new Promise<void>((resolve) => {
       onAnswered = resolve;
@@ -202,11 +203,15 @@ export class CdpClient {
   #send(envelope: object, content: object): void {
     if (this.#cut.signal.aborted) return;
     try {
-      this.#socket.send(JSON.stringify({ ...envelope, ...this.#parts.censor(content) }));
+      this.#socket.send(JSON.stringify({ ...envelope, ...content }));
       if (this.#socket.bufferedAmount > MAX_BUFFERED_BYTES) this.cutOff('The client does not read its messages.');
     } catch {
       this.cutOff('A message from the browser could not be passed on.');
     }
+  }
+
+  #markPages(): void {
+    if (this.#hasUsedPages) for (const tab of this.#parts.browser.tabs()) tab.mayHaveClientScripts = true;
   }
 
   async #tidy(): Promise<void> {
@@ -217,6 +222,8 @@ export class CdpClient {
     await Promise.all([...this.#inputsUnderWay, within(Promise.allSettled(started), TIDY_MS)]);
     await within(this.#input.letGo(), TIDY_MS);
     await within(this.#targets.then((targets) => targets.detach()).catch(ignore), TIDY_MS);
+    // Until it was detached, its scripts for new documents ran in any page that loaded.
+    this.#markPages();
     this.#parts.log.flush(this.#pass.actor);
     this.#pass.leave();
   }

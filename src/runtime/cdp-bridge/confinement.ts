@@ -1,4 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
+import { hasCode } from '../../protocol/errors.ts';
 import { ignore } from '../../protocol/waiting.ts';
 import { type Browser, MAX_TABS } from '../browser/browser.ts';
 import { failure } from '../browser/interruption.ts';
@@ -7,6 +8,7 @@ import type { Command, Params } from './command-rules.ts';
 
 const MAX_CONTEXTS = 10;
 const MAX_UPLOADS = 100;
+const MAX_PATH_PARTS = 20;
 const TAKES_CONTEXT = /^(Target\.createTarget|Browser\.(grantPermissions|resetPermissions|cancelDownload))$/;
 
 /** The parameters to send on, or the answer to give in the browser's place. */
@@ -80,10 +82,20 @@ async function requireOwn({ browserContextId, targetId }: Params, browser: Brows
   if (!found || !isVisible(browser, found.targetInfo)) throw failure('No target with given id found');
 }
 
-/** A path is never opened. Its last part names one of the session's files. */
-async function staged(paths: unknown, { transfers, signal }: Scope): Promise<string[]> {
+/** A path is never opened. Its end names one of the session's files, with as many of its folders as match. */
+async function staged(paths: unknown, scope: Scope): Promise<string[]> {
   if (!Array.isArray(paths) || paths.length > MAX_UPLOADS) throw failure(`files: give at most ${MAX_UPLOADS} names.`);
   const inside: string[] = [];
-  for (const path of paths) inside.push(await transfers.stage(String(path).split(/[\\/]/).at(-1) ?? '', signal));
+  for (const path of paths)
+    inside.push(await stagedTail(String(path).split(/[\\/]/).filter(Boolean).slice(-MAX_PATH_PARTS), scope));
   return inside;
+}
+
+async function stagedTail(parts: string[], scope: Scope): Promise<string> {
+  try {
+    return await scope.transfers.stage(parts.join('/'), scope.signal);
+  } catch (error) {
+    if (parts.length <= 1 || !hasCode(error, 'not_found', 'invalid_request')) throw error;
+    return stagedTail(parts.slice(1), scope);
+  }
 }

@@ -9,6 +9,7 @@ export function createFields(tree: Tree, names: Names) {
   const HIDDEN = '[hidden]';
   const PICKERS = /^(date|time|datetime-local|month|week|color|range)$/;
   const LINES = /^(text|search|email|url|tel|password|number)$/;
+  const PASSWORD_NAME = /(password|passwd|passphrase|pwd)\]?$/i;
   /** Remembered, because "show password" turns the field into a plain one. */
   const passwords = new WeakSet<Element>();
   const secrets = new WeakMap<Element, { shownAs: string; value?: string }>();
@@ -220,6 +221,19 @@ export function createFields(tree: Tree, names: Names) {
           showDots(id);
         }
         return filled.map(contentOf);
+      },
+      /** The password field that a person is about to type into, if that is what has the focus. */
+      focusedPassword(): { host: string; content: string } | undefined {
+        const element = tree.focused();
+        if (!(element instanceof HTMLInputElement)) return undefined;
+        // It may have been switched to plain text before it was first seen, or only be styled as a password field.
+        const hasOwnDots =
+          !dotted.has(element) && getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none';
+        if (hasOwnDots || PASSWORD_NAME.test(element.name) || PASSWORD_NAME.test(element.id)) passwords.add(element);
+        return isPassword(element) ? { host: describe(element).host, content: element.value } : undefined;
+      },
+      notePasswordFields(): void {
+        for (const element of tree.everyElement()) isPassword(element);
       },
       fileInputs: (): number[] => [...tree.everyElement()].filter((each) => kindOf(each) === 'file').map(tree.idOf),
       takesManyFiles: (id: number): boolean => Boolean((tree.byId(id) as HTMLInputElement | undefined)?.multiple),
