@@ -1,6 +1,7 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { AgentComputer, verifyReceipt } from '../src/sdk/index.ts';
 import { noChains } from './support/chains.ts';
+import { listen } from './support/loopback.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { noBrowser, serve } from './support/server.ts';
 import { startSmallSite, typeNote } from './support/small-site.ts';
@@ -123,6 +124,16 @@ describe.skipIf(noBrowser || noChains)('what a session keeps', () => {
     expect(stored).toContain('page=2');
     expect(stored).not.toMatch(/hunter2|one-time-77/);
     expect(playbook).toMatchObject({ params: { address: null }, steps: [{ url: '{{address}}' }, { type: 'type' }] });
+  });
+
+  test("a playbook's failure does not quote the credentials of an address", async () => {
+    const denied = await listen();
+    onTestFinished(denied.close);
+    const url = `http://ada:hunter2@${denied.endpoint}/?token=abc123def`;
+    const session = await hire({ playbook: [{ type: 'navigate', url }] });
+    const { result } = await session.ended();
+    expect(result).toMatchObject({ status: 'failed', summary: expect.stringContaining(denied.endpoint) });
+    expect(JSON.stringify((await session.get('/bundle')).body)).not.toMatch(/hunter2|abc123def/);
   });
 
   describe('in a profile', () => {

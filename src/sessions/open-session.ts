@@ -179,7 +179,7 @@ export class OpenSession implements Watchable {
   }
 }
 
-/** A result is what the hirer asked for, and that may be a link, so it stays whole. */
+/** A result has its own rule, in `Work`. */
 function redactEvent(event: EventBody): EventBody {
   return event.kind === 'log' && event.result ? event : redactAddressesDeep(event);
 }

@@ -1,4 +1,5 @@
 import type { Brain } from '../brain/index.ts';
+import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
 import { Bell } from '../protocol/bell.ts';
 import type { Computer, Turn } from '../protocol/computer.ts';
 import { AgentComputerError, hasCode } from '../protocol/errors.ts';
@@ -99,7 +100,7 @@ export class Work {
     if (result.usage) this.#session.noteModelDrives();
     // An instruction that came too late for this run is answered by the next.
     const answers = this.#instructions.at(-1 - (this.#brain?.countWaiting() ?? 0)) ?? 0;
-    const scrubbed = this.#session.job.vault.scrubDeep(result);
+    const scrubbed = redactResult(this.#session.job.vault.scrubDeep(result));
     this.#resultBytes += Buffer.byteLength(JSON.stringify(scrubbed));
     this.#session.update({ result: scrubbed });
     this.#session.report({ kind: 'log', topic: 'result', message: scrubbed.summary, result: scrubbed, answers });
@@ -113,4 +114,10 @@ export class Work {
     const cause = typeof request.model === 'object' || hadOtherUse ? 'brain_failed' : 'operator_model_failed';
     return { cause, error: { code, message } };
   }
+}
+
+/** The answer to a task may be a link that the hirer asked for, so it stays whole. The account of a failure does not. */
+function redactResult({ summary, repairs, ...rest }: Result): Result {
+  const told = rest.status === 'succeeded' ? summary : redactAddresses(summary);
+  return { ...rest, summary: told, ...(repairs && { repairs: redactAddressesDeep(repairs) }) };
 }
