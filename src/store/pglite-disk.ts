@@ -1,4 +1,4 @@
-import { fsync, fsyncSync } from 'node:fs';
+import { closeSync, existsSync, fsync, fsyncSync, openSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { cannotSyncFolders, isDiskFull } from '../protocol/disk.ts';
 
@@ -18,6 +18,7 @@ export interface FileSystemModule {
     stream_ops: Record<string, Operation>;
     node_ops: Record<string, Operation>;
     tryFSOperation(operation: () => unknown): unknown;
+    realPath(node: unknown): string;
   };
 }
 
@@ -38,6 +39,8 @@ export class PgliteDisk {
   /** The segment of the write-ahead log that was synced last. */
   walSegment: string | undefined;
   #owed: number | undefined;
+  /** Folders in which a file was made since they were last synced. */
+  readonly #grownFolders = new Set<string>();
 
   attach({ FS, NODEFS }: FileSystemModule): void {
     const { stream_ops: streams, node_ops: nodes, tryFSOperation } = NODEFS;
@@ -59,6 +62,11 @@ export class PgliteDisk {
     };
     for (const name of ['write', 'setattr', 'close']) afterDebt(streams, name);
     for (const name of ['mknod', 'setattr', 'rename', 'unlink', 'rmdir', 'symlink']) afterDebt(nodes, name);
+    const { mknod } = nodes;
+    nodes.mknod = (...parameters) => {
+      this.#grownFolders.add(NODEFS.realPath(parameters[0]));
+      return mknod?.(...parameters);
+    };
     streams.fsync = ({ nfd, path, node }: Stream) => {
       this.#payNow();
       if (WAL_SEGMENT.test(path)) {
@@ -66,6 +74,7 @@ export class PgliteDisk {
         this.#owed = nfd;
       } else {
         this.#syncNow(nfd, FS.isDir(node.mode));
+        this.#syncGrownFolders();
       }
       return 0;
     };
@@ -82,6 +91,20 @@ export class PgliteDisk {
     const owed = this.#owed;
     this.#owed = undefined;
     if (owed !== undefined) this.#syncNow(owed, false);
+  }
+
+  /** Postgres expects the sync of a new table's file to keep its name too, which not every file system does. */
+  #syncGrownFolders(): void {
+    for (const folder of this.#grownFolders) {
+      if (process.platform === 'win32' || !existsSync(folder)) continue;
+      const descriptor = openSync(folder, 'r');
+      try {
+        this.#syncNow(descriptor, true);
+      } finally {
+        closeSync(descriptor);
+      }
+    }
+    this.#grownFolders.clear();
   }
 
   #syncNow(descriptor: number, isFolder: boolean): void {
