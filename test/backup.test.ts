@@ -71,6 +71,10 @@ describe.skipIf(noPostgres)('a backup', () => {
     empty = await newPlace();
   });
 
+  test('with another store than the one that has the files is refused', async () => {
+    await expect(backUp({ ...source, store: scratchFolder() }, scratchFolder())).rejects.toThrow(/has no files/);
+  });
+
   test('keeps every value exactly, from Postgres to PGlite and back', async () => {
     const [pglite, postgres] = [await newPlace('pglite'), await newPlace()];
     await restore(pglite, backup);

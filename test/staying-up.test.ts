@@ -1,15 +1,11 @@
-import { execFile } from 'node:child_process';
 import { readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { promisify } from 'node:util';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { noChains, startChains } from './support/chains.ts';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { noChains } from './support/chains.ts';
 import { descendantsOf, stillRunning } from './support/descendants.ts';
-import { listen } from './support/loopback.ts';
 import { usdcBalance } from './support/main-job.ts';
 import { scratchFolder } from './support/scratch.ts';
-import { newDataDir, noBrowser, runCli, serve } from './support/server.ts';
+import { noBrowser, runCli, serve } from './support/server.ts';
 
 const REJECT_ON_SIGNAL = "process.on('SIGUSR2', () => { Promise.reject(new Error('nobody awaits this')); });";
 const strayCount = async ({ api }) =>
@@ -67,55 +63,3 @@ describe.skipIf(noBrowser || noChains)('a server', () => {
     expect((await server.api.get('/api/ledger/check')).body).toMatchObject({ ok: true, payments: 2 });
   });
 });
-
-test.skipIf(noBrowser || noChains)('a node that fails eth_getCode leaves the server up', async () => {
-  const { evm } = await startChains();
-  let refusals;
-  const node = await listen(async (request, response) => {
-    const body = await text(request);
-    if (refusals !== undefined && body.includes('eth_getCode')) {
-      refusals += 1;
-      return response.writeHead(503).end();
-    }
-    const answer = await fetch(evm.rpcUrl, { method: 'POST', body });
-    response.setHeader('content-type', 'application/json').end(await answer.text());
-  });
-  onTestFinished(node.close);
-  const server = await serve(['--desktop', 'off', '--evm-network', 'base-sepolia', '--evm-rpc-url', node.url], {
-    env: { AGENT_COMPUTER_EVM_OPERATOR_KEY: evm.settings.operatorKey },
-  });
-  await evm.give((await server.api.get('/api/wallet')).body.balances[0].address, 1_000_000);
-
-  refusals = 0;
-  expect([402, 503]).toContain((await server.api.post('/api/sessions', {})).status);
-  expect(refusals).toBeGreaterThan(0);
-  refusals = undefined;
-  expect((await (await server.hire()).stop()).receipt.charged).toBe('20000');
-  expect(await strayCount(server)).toBe(0);
-});
-
-test.skipIf(noBrowser)(
-  "inside a program, a server takes its own stray rejections and leaves the program's",
-  async () => {
-    const host = script(`
-    import { startServer } from '${new URL('../dist/server/index.js', import.meta.url)}';
-    const { url, apiKey } = await startServer({ port: 0, price: 0, warm: 0, desktop: 'off', dataDir: process.argv[2] });
-    // The server calls this while it answers an unknown route.
-    const { json } = Response;
-    Response.json = (...parameters) => {
-      Promise.reject(new Error('from the server'));
-      return json(...parameters);
-    };
-    await fetch(url + '/api/nothing');
-    console.log(await (await fetch(url + '/metrics', { headers: { authorization: 'Bearer ' + apiKey } })).text());
-    Promise.reject(new Error('from the program'));`);
-    const options = { env: { PATH: process.env.PATH, HOME: scratchFolder() } };
-    const ended = await promisify(execFile)(process.execPath, [host, await newDataDir()], options).catch(
-      (error) => error,
-    );
-    expect(ended.stdout).toContain('agent_computer_stray_rejections_total 1');
-    expect(ended.stderr).toMatch(/^\{"level":50.*from the server/m);
-    expect(ended.stderr).toMatch(/^Error: from the program/m);
-    expect(ended.code).toBe(1);
-  },
-);

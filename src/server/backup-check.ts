@@ -39,23 +39,36 @@ export async function requireWholeStore(
   if (example) throw refusal(`${store} lacks ${count} of the recordings and folders of files, such as ${example}`);
 }
 
+/** A database may have had only the first migrations. */
+function hasSessions(tables: Snapshot['tables']): boolean {
+  return tables.some(({ name, columns }) => name === 'sessions' && columns.includes('room_id'));
+}
+
+/** The frames of ended sessions whose video could not be made yet. They are the only copy. */
+export async function unfinishedRecordings(db: Database, { tables }: Snapshot): Promise<string[]> {
+  if (!hasSessions(tables)) return [];
+  const rows = await db.selectFrom('sessions').select('id').where('recording', '=', 'unfinished').execute();
+  return rows.map(({ id }) => `recordings/${id}.ivf`);
+}
+
 /** Read after the copy, so that what a live server deleted meanwhile is not expected. */
 async function* expectedKeys(db: Database, { createdAt, tables }: Snapshot): AsyncIterable<string> {
-  const columnsOf = (table: string): string[] => tables.find(({ name }) => name === table)?.columns ?? [];
-  // A database may have had only the first migrations.
-  if (columnsOf('receipts').length === 0 || !columnsOf('sessions').includes('room_id')) return;
+  if (!hasSessions(tables)) return;
   const ended = db
     .selectFrom('sessions')
     .leftJoin('receipts', 'receipts.sessionId', 'sessions.id')
-    .select(['sessions.id', 'roomId', 'recording', 'retainedUntil', 'sweptAt', 'jws'])
+    // Every column, because an older database lacks `recordingExpiresAt`.
+    .selectAll('sessions')
+    .select('jws')
     .where('endedAt', '<', new Date(createdAt))
     .where((where) => where.or([where('sweptAt', 'is', null), where('recording', '=', 'kept')]))
     .orderBy('sessions.id')
     .limit(PAGE_SIZE);
   let page = await ended.execute();
   for (let last = page.at(-1); last; last = page.at(-1)) {
-    for (const { id, roomId, recording, retainedUntil, sweptAt, jws } of page) {
-      if (recording === 'kept') yield `recordings/${id}.webm`;
+    for (const { id, roomId, recording, recordingExpiresAt, retainedUntil, sweptAt, jws } of page) {
+      const isExpired = recordingExpiresAt && recordingExpiresAt <= new Date();
+      if (recording === 'kept' && !isExpired) yield `recordings/${id}.webm`;
       const isRetained = !roomId && !sweptAt && retainedUntil !== null && retainedUntil > new Date();
       if (isRetained && jws && listsFiles(jws)) yield `files/${id}`;
     }

@@ -9,29 +9,34 @@ import { type Manifest, measure, OBJECTS, objectsOf, type Part, writePart } from
 export interface Shelves {
   /** Files and recordings. */
   store: Shelf;
-  /** The data folder, which holds the local test chains' history. */
+  /** The data folder, which holds the local test chains' history and the frames of unfinished recordings. */
   home: Shelf;
 }
 
 const CHAINS = 'chains/';
 const isChain = (key: string): boolean => key.startsWith(CHAINS);
+const isFrames = (key: string): boolean => /^recordings\/.+\.ivf$/.test(key);
 /** Not the raw frames of a live session, which may lie beside the recordings. */
 const isKept = (key: string): boolean => /^(files\/.+|recordings\/.+\.webm|chains\/.+)$/.test(key);
-const shelfOf = ({ store, home }: Shelves, key: string): Shelf => (isChain(key) ? home : store);
+const shelfOf = ({ store, home }: Shelves, key: string): Shelf => (isChain(key) || isFrames(key) ? home : store);
 
 /** Call it after the snapshot, so that it finds whatever the snapshot names. */
-export async function saveObjects(shelves: Shelves, folder: string): Promise<Manifest['objects']> {
+export async function saveObjects(shelves: Shelves, folder: string, frames: string[]): Promise<Manifest['objects']> {
   let count = 0;
-  async function* lines(): AsyncIterable<string> {
+  async function* keys(): AsyncIterable<string> {
+    // Frames first: if they have gone by now, their video is among the recordings.
+    yield* frames;
     // Files twice: a live session's list, when it is copied, may name a file that came after the first listing.
     for (const under of [CHAINS, 'files/', 'recordings/', 'files/']) {
-      const shelf = shelfOf(shelves, under);
-      for await (const key of shelf.keysUnder(under)) {
-        const part = isKept(key) && !existsSync(join(folder, key)) && (await saveObject(shelf, folder, key));
-        if (!part) continue;
-        count += 1;
-        yield `${JSON.stringify(part)}\n`;
-      }
+      for await (const key of shelfOf(shelves, under).keysUnder(under)) if (isKept(key)) yield key;
+    }
+  }
+  async function* lines(): AsyncIterable<string> {
+    for await (const key of keys()) {
+      const part = !existsSync(join(folder, key)) && (await saveObject(shelfOf(shelves, key), folder, key));
+      if (!part) continue;
+      count += 1;
+      yield `${JSON.stringify(part)}\n`;
     }
   }
   const part = await writePart(folder, OBJECTS, lines());
@@ -63,7 +68,7 @@ export async function requireSameChains({ home }: Shelves, folder: string, manif
 export async function loadObjects(shelves: Shelves, folder: string, manifest: Manifest): Promise<void> {
   for await (const { path } of objectsOf(folder, manifest)) {
     const shelf = shelfOf(shelves, path);
-    if (!isKept(path) || (await shelf.sizeOf(path))) continue;
+    if (!(isKept(path) || isFrames(path)) || (await shelf.sizeOf(path))) continue;
     const draft = await shelf.draftFor(path);
     await copyFile(join(folder, path), draft);
     await shelf.keep(path, draft);

@@ -11,7 +11,7 @@ import { listTables } from '../store/backup-rows.ts';
 import { type Loaded, noDatabase, restoreTables, saveTables } from '../store/backup-tables.ts';
 import type { Database } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
-import { requireWholeStore } from './backup-check.ts';
+import { requireWholeStore, unfinishedRecordings } from './backup-check.ts';
 import { loadObjects, requireSameChains, type Shelves, saveObjects } from './backup-objects.ts';
 import { writeNote } from './data-folder.ts';
 import { parseSettings, type ServerOptions, type Settings } from './settings.ts';
@@ -52,7 +52,7 @@ export async function backUp(
     await makeEmptyFolder(folder);
     try {
       const snapshot = await saveTables(db, folder);
-      const objects = await saveObjects(shelves, folder);
+      const objects = await saveObjects(shelves, folder, await unfinishedRecordings(db, snapshot));
       if (!allowMissingFiles) await requireWholeStore(db, settings, folder, snapshot);
       const masterKey = key ? await writePart(folder, 'master.key', [`${key}\n`]) : null;
       const manifest = { format: FORMAT, version: packageVersion(), ...snapshot, objects, masterKey } as const;

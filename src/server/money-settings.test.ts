@@ -25,7 +25,7 @@ test('a main network is real money, and a test network is not', () => {
 });
 
 test.each([
-  [{ ...BASE, env: KEY }, /Real money needs Postgres, because .* does not fsync/],
+  [{ ...BASE, env: KEY }, /Real money needs Postgres, because .* cannot be backed up/],
   [{ ...BASE, minuteMs: 1000 }, /--minute-ms is only for local test money/],
   [{ ...BASE, evmNetwork: 'base-sepolia', minuteMs: 1000 }, /--minute-ms is only for local test money/],
   [{ ...BASE, evmNetwork: 'ethereum' }, /--evm-network .* must be one of: base, base-sepolia/],

@@ -79,7 +79,9 @@ export function planMoney(settings: MoneySettings): MoneyPlan {
   const chains = chainsOf(settings);
   const isReal = usesRealMoney(chains);
   if (isReal && !settings.env.DATABASE_URL?.trim()) {
-    throw invalid('Real money needs Postgres, because the built-in database does not fsync: set DATABASE_URL.');
+    throw invalid(
+      'Real money needs Postgres, because the built-in database cannot be backed up while it runs: set DATABASE_URL.',
+    );
   }
   return {
     chains,

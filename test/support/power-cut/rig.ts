@@ -69,7 +69,7 @@ async function keyAndFaucet(server, promise) {
 }
 
 /** Writes about 20 MB, so that Postgres's log passes into its next segment and a checkpoint is made. */
-export async function writeMuch({ api }, afterEach = (_name, _round) => {}) {
+async function writeMuch({ api }, afterEach) {
   for (let round = 0; round < 20; round++) {
     const name = `skill-${round}`;
     const playbook = () => `# ${randomBytes(180_000).toString('base64')}\nsteps: [{type: wait, ms: 1}]\n`;

@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { withDatabase } from '../src/server/storage.ts';
 import { scratchFolder } from './support/scratch.ts';
-import { noBrowser, runCli, serve } from './support/server.ts';
+import { newDataDir, noBrowser, runCli, serve } from './support/server.ts';
 
-describe.skipIf(noBrowser)("a backup that would lack the server's files", () => {
+describe.skipIf(noBrowser)('a backup of a server with its own store', () => {
   const store = scratchFolder();
   let dataDir;
   let session;
@@ -18,7 +19,7 @@ describe.skipIf(noBrowser)("a backup that would lack the server's files", () => 
   });
   const backUp = (folder, ...flags) => runCli(['db', 'backup', folder, '--data-dir', dataDir, ...flags]);
 
-  test('is refused with the name of the right store, and the next try may use the same folder', async () => {
+  test('is refused without that store, by its name, and the next try may use the same folder', async () => {
     const folder = scratchFolder();
     expect(await backUp(folder)).toMatchObject({ code: 1, stderr: expect.stringContaining(`kept them in ${store}`) });
     expect(readdirSync(folder)).toEqual([]);
@@ -26,7 +27,20 @@ describe.skipIf(noBrowser)("a backup that would lack the server's files", () => 
     expect(existsSync(join(folder, 'files', session.id))).toBe(true);
   });
 
-  test('is refused for what the database names, unless the files are declared gone', async () => {
+  test('has the frames of an unfinished recording, which a restore puts in the data folder', async () => {
+    await withDatabase({ dataDir, env: {} }, (db) =>
+      db.updateTable('sessions').set({ recording: 'unfinished' }).execute(),
+    );
+    mkdirSync(join(dataDir, 'recordings'), { recursive: true });
+    for (const id of [session.id, 'ses_live']) writeFileSync(join(dataDir, 'recordings', `${id}.ivf`), 'frames');
+    const [folder, restored] = [scratchFolder(), await newDataDir()];
+    expect(await backUp(folder, '--store', store, '--with-master-key')).toMatchObject({ code: 0 });
+    const restore = await runCli(['db', 'restore', folder, '--data-dir', restored, '--store', scratchFolder()]);
+    expect(restore).toMatchObject({ code: 0 });
+    expect(readdirSync(join(restored, 'recordings'))).toEqual([`${session.id}.ivf`]);
+  });
+
+  test('is refused if it lacks what the database names, unless the files are declared gone', async () => {
     // As on another machine, whose data folder has not seen the server.
     rmSync(join(dataDir, 'store.txt'));
     renameSync(join(store, 'files', session.id), join(store, 'files', 'ses_another'));
