@@ -46,6 +46,8 @@ function held(reply) {
 /** Its button asks first, and then downloads a file. */
 function askingPage(request, response) {
   if (request.url === '/report') return response.setHeader('content-disposition', 'attachment').end('A report');
+  if (request.url === '/login')
+    return response.setHeader('content-type', 'text/html').end('<input type="password" aria-label="Password">');
   const button = `<button onclick="if (confirm('Sure?')) location = '/report'">Add one</button>`;
   response.setHeader('content-type', 'text/html').end(button);
 }
@@ -246,6 +248,20 @@ for (const [index, brain] of NAMES.entries()) {
       expect(model.requests.at(-1).text).toContain('output/count must be integer');
     });
 
+    test('ends with a clear message once a person has typed a password', async () => {
+      const session = await hire(say.askHuman('Sign in'), { startUrl: `${asking.url}/login` });
+      await expect.poll(async () => (await session.info()).needsHuman, PATIENTLY).toBeTruthy();
+      await takeOver(session, async (fence) => {
+        const act = (action) => server.api.post(`${session.path}/actions`, { ...action, fence });
+        const type = { type: 'type', target: { role: 'textbox', name: 'Password' }, text: 'abc' };
+        expect((await act(type)).body.message).toContain('Reload the page');
+        await act({ type: 'reload' });
+        expect((await act(type)).status).toBe(200);
+      });
+      const summary = expect.stringMatching(/^A person typed a password.*Use the default brain/);
+      expect(await session.ended()).toMatchObject({ endReason: 'finished', result: { status: 'failed', summary } });
+    });
+
     test('claims no success when the model fails at the last', async () => {
       const ended = await (await hire([say.finish('Done.').slice(0, -1)])).ended();
       expect(ended).toMatchObject({ endReason: 'brain_failed', result: { status: 'failed' } });
@@ -259,9 +275,11 @@ for (const [index, brain] of NAMES.entries()) {
       await waiting.reached();
       const running = sidecars();
       expect(running).toHaveLength(1);
+      const isJailed = (await server.api.get('/api/server')).body.isolation === 'jail';
       const about = `/proc/${running[0].pid}`;
-      const folder = existsSync(about) ? readlinkSync(`${about}/cwd`) : undefined;
+      const folder = isJailed || !existsSync(about) ? undefined : readlinkSync(`${about}/cwd`);
       if (folder) expect(readFileSync(`${about}/environ`, 'utf8')).not.toContain(KEY);
+      if (isJailed) expect(readFileSync(`${about}/mountinfo`, 'utf8')).toMatch(/ \/run\/proxy /);
 
       if (end === 'a stop') expect((await session.stop()).result.status).toBe('incomplete');
       else await server.stop('SIGKILL');

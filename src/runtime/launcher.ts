@@ -1,6 +1,7 @@
 import type { Isolation } from '../protocol/computer-settings.ts';
 import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import type { Logger } from '../protocol/logger.ts';
+import type { ProgramJail } from '../protocol/program-jail.ts';
 import { ignore, within } from '../protocol/waiting.ts';
 import { Browser } from './browser/browser.ts';
 import { chromiumFlags, PREFERENCES } from './browser/chromium-flags.ts';
@@ -34,6 +35,8 @@ export interface Launched {
 export interface BrowserSource {
   isolation: Isolation;
   isolationNote: string | null;
+  /** Present if its browsers are jailed. */
+  programJail?: ProgramJail | undefined;
   /** These two override the runtime's options. */
   warm?: number;
   maxSessions?: number;

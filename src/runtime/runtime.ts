@@ -7,6 +7,7 @@ import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import { parseInput } from '../protocol/fields.ts';
 import type { Files } from '../protocol/file.ts';
 import { type Logger, silentLogger } from '../protocol/logger.ts';
+import type { ProgramJail } from '../protocol/program-jail.ts';
 import { StorageState } from '../protocol/storage-state.ts';
 import { anySignal, ignore, within } from '../protocol/waiting.ts';
 import { importStorage } from './browser/storage.ts';
@@ -15,10 +16,11 @@ import { Capacity, type Release, shuttingDown } from './capacity.ts';
 import type { DesktopOptions } from './desktop/desktop-sources.ts';
 import type { Needs } from './desktop/desktop-support.ts';
 import { type DesktopTier, openDesktopTier } from './desktop/desktop-tier.ts';
+import { openProgramJail } from './jail/program-jail.ts';
 import { openScratch } from './jail/scratch.ts';
 import { type BrowserSource, type Launched, Launcher } from './launcher.ts';
 import { LimitWatch } from './limits/limit-watch.ts';
-import { type LimitOptions, type Limits, limitsOf } from './limits/limits.ts';
+import { type LimitOptions, limitsOf } from './limits/limits.ts';
 import { findPrograms, probeJail } from './programs.ts';
 import { openRemoteSource, type Remote, requireRemoteSupport } from './remote/remote-source.ts';
 import { WarmPool } from './warm-pool.ts';
@@ -71,6 +73,8 @@ export interface Runtime {
   readonly tiers: readonly Tier[];
   /** @internal */
   readonly desktop: DesktopTier['state'];
+  /** For programs that work beside a jailed browser. @internal */
+  readonly programJail?: ProgramJail | undefined;
   /** Resolves when the warm pool is full, or a start has failed. */
   warmed(): Promise<void>;
   /** Throws `invalid_request` for a tier or a setting that these computers cannot honour. @internal */
@@ -90,7 +94,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   const watch = new LimitWatch(limitsOf(options), logger);
   const source = options.remote
     ? openRemoteSource(options.remote, startTimeoutMs, logger)
-    : await openLocalSource(options, watch.limits, startTimeoutMs, logger);
+    : await openLocalSource(options, watch, startTimeoutMs, logger);
   const maxSessions = source.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
   const noJail = async (): Promise<string | null> => (source.isolation === 'jail' ? null : probeJail(findPrograms()));
@@ -160,6 +164,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     isolationNote: source.isolationNote,
     tiers: desktops.state.isolation ? ['browser', 'desktop'] : ['browser'],
     desktop: desktops.state,
+    programJail: source.programJail,
     requireSupport,
     warmed: () => Promise.all([pool.warmed(), desktops.warmed()]).then(ignore),
     hasCapacity: () => capacity.hasRoom(),
@@ -178,16 +183,18 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
 
 async function openLocalSource(
   options: RuntimeOptions,
-  { diskLimitMb }: Limits,
+  watch: LimitWatch,
   startTimeoutMs: number,
   logger: Logger,
 ): Promise<BrowserSource> {
   const { chromium, jail, isolationNote } = await choosePrograms(options);
   const scratch = await openScratch(options.workDir);
+  const { diskLimitMb } = watch.limits;
   const launcher = new Launcher({ chromium, jail, scratch, diskLimitMb, startTimeoutMs, logger });
   return {
     isolation: jail ? 'jail' : 'process',
     isolationNote,
+    programJail: jail && openProgramJail(jail, scratch, watch),
     launch: (signal) => launcher.launch(signal),
     close: () => scratch.close(),
   };

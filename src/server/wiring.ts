@@ -137,7 +137,7 @@ export async function wire(
     tally: metrics,
     issuer: url,
     tokensPerMinute: settings.tokensPerMinute,
-    engines: openEngines(settings),
+    engines: openEngines(settings, computers?.programJail),
     stepTimeoutMs: settings.stepTimeout * 1000,
     retentionMs: settings.retentionHours * 3_600_000,
     logRetentionMs: settings.logRetentionDays && settings.logRetentionDays * 86_400_000,

@@ -1,9 +1,10 @@
 import type { EngineName } from '../../protocol/hire.ts';
+import type { RunningProgram } from '../../protocol/program-jail.ts';
 
 /** An outside library that is installed here, and the way to start its sidecar. */
 export interface Engine {
   name: EngineName;
   version: string;
-  command: string;
-  args: string[];
+  /** Starts the sidecar, which may connect only to its browser's port. */
+  start(port: number): Promise<RunningProgram>;
 }

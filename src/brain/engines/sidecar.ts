@@ -1,10 +1,5 @@
-import { spawn } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import type { Duplex } from 'node:stream';
 import { AgentComputerError } from '../../protocol/errors.ts';
-import { untilAborted } from '../../protocol/waiting.ts';
+import { ignore, untilAborted } from '../../protocol/waiting.ts';
 import type { Engine } from './engine.ts';
 import type { Assignment, Message, Reply } from './messages.ts';
 
@@ -20,28 +15,13 @@ export interface Sidecar {
   close(): Promise<void>;
 }
 
-/**
- * Starts an engine with none of the server's environment, in an empty folder that is also its home. It is killed when
- * the signal aborts. If the server dies, its socket closes, and then a sidecar removes that folder and exits.
- */
+/** Starts an engine, which is killed when the signal aborts. */
 export async function startSidecar(engine: Engine, assignment: Assignment, signal: AbortSignal): Promise<Sidecar> {
-  const folder = await mkdtemp(join(tmpdir(), 'agent-computer-engine-'));
-  const child = spawn(engine.command, engine.args, {
-    cwd: folder,
-    env: { HOME: folder, TMPDIR: folder, LANG: 'C.UTF-8' },
-    stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
-    // Ctrl-C in the server's terminal must end the session as a shutdown, and not as a crash of its engine.
-    detached: true,
-  });
-  const ended = new Promise<string>((resolve) => {
-    child.on('error', (error: NodeJS.ErrnoException) => resolve(`it could not be run (${error.code})`));
-    child.on('exit', (code, killedBy) => resolve(`its process ended with ${killedBy ?? `code ${code}`}`));
-  });
-  const kill = (): boolean => child.kill('SIGKILL');
+  const { socket, ended, close } = await engine.start(Number(new URL(assignment.cdpUrl).port));
+  const kill = (): void => void close().catch(ignore);
   signal.addEventListener('abort', kill);
   if (signal.aborted) kill();
 
-  const socket = child.stdio[3] as Duplex;
   socket.on('error', kill);
   const send = (message: Assignment | Reply): boolean => socket.write(`${JSON.stringify(message)}\n`);
   const lines = linesOf(socket.setEncoding('utf8'));
@@ -63,10 +43,7 @@ export async function startSidecar(engine: Engine, assignment: Assignment, signa
     },
     async close() {
       signal.removeEventListener('abort', kill);
-      kill();
-      await ended;
-      socket.destroy();
-      await rm(folder, { recursive: true, force: true });
+      await close();
     },
   };
 }

@@ -9,12 +9,14 @@ import type { User } from './unprivileged-user.ts';
 /** The port on the jail's own loopback that leads to the egress proxy. */
 export const JAIL_PROXY_PORT = 3128;
 
+/** Where a jail has the socket that is its one way out. */
+export const BRIDGE_SOCKET = '/run/proxy';
+
 const EXIT_WAIT_MS = 5000;
 const STDERR_CHARS = 4000;
 const CLOSE_OURS = '3>&- 4>&- 5>&-';
 /** Descriptor 5 closes when we die, however we die, and then the whole process group is killed. */
 const LIFELINE = '{ read -r _ <&5; kill -KILL 0; } 3>&- 4>&- &';
-const BRIDGE = `"$0" -b 65536 TCP-LISTEN:${JAIL_PROXY_PORT},bind=127.0.0.1,fork,nodelay,backlog=256,max-children=512 UNIX-CONNECT:/run/proxy ${CLOSE_OURS} &`;
 /** If the machine runs out of memory between two looks, the kernel takes a computer before it takes the server. */
 const EXPENDABLE = 'echo 300 2>/dev/null >/proc/self/oom_score_adj;';
 const RUN = 'exec "$@" 5>&-';
@@ -68,7 +70,7 @@ export async function prepareEnclosure(
   const binds = [
     { from: downloads, to: '/run/downloads', isWritable: true },
     { from: uploads, to: '/run/uploads', isWritable: false },
-    { from: proxySocket, to: '/run/proxy', isWritable: false },
+    { from: proxySocket, to: BRIDGE_SOCKET, isWritable: false },
   ];
   return {
     home: jail ? JAIL_HOME : home,
@@ -89,11 +91,24 @@ export async function prepareEnclosure(
         return run(['/bin/sh', '-c', `${LIFELINE} ${RUN}`, 'sh', program, ...args], env, user);
       }
       await handOver(proxySocket);
-      const walls = jailArguments({ programs: [program, jail.socat], binds, tmpBytes });
-      const inside = ['/bin/sh', '-c', `${EXPENDABLE} ${LIFELINE} ${BRIDGE} ${RUN}`, jail.socat, program, ...args];
-      return run([jail.bubblewrap, ...walls, ...inside], { HOME: JAIL_HOME }, user);
+      const contents = { programs: [program, jail.socat], binds, tmpBytes };
+      return runBridged(jail, contents, JAIL_PROXY_PORT, [program, ...args], user);
     },
   };
+}
+
+/** Runs a command in a jail in which this loopback port leads to `BRIDGE_SOCKET`. It dies with us. */
+export function runBridged(
+  { bubblewrap, socat }: JailPrograms,
+  contents: JailContents,
+  port: number,
+  command: string[],
+  user: User | undefined,
+): Promise<EnclosedProcess> {
+  const listen = `TCP-LISTEN:${port},bind=127.0.0.1,fork,nodelay,backlog=256,max-children=512`;
+  const bridge = `"$0" -b 65536 ${listen} UNIX-CONNECT:${BRIDGE_SOCKET} ${CLOSE_OURS} &`;
+  const inside = ['/bin/sh', '-c', `${EXPENDABLE} ${LIFELINE} ${bridge} ${RUN}`, socat, ...command];
+  return run([bubblewrap, ...jailArguments(contents), ...inside], { HOME: JAIL_HOME }, user);
 }
 
 /** Runs a command in a jail with no way to the egress proxy. It dies with us. */
