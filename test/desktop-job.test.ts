@@ -71,7 +71,7 @@ describe.skipIf(skipWithoutDesktop())('hiring a desktop', () => {
   test('a secret that is bound to a domain is refused mid-run too', async () => {
     const session = await server.hire({ ...DESKTOP, record: false });
     expect((await session.post('/secrets', { secrets: bound })).status).toBe(400);
-    expect((await session.post('/secrets', { secrets: { PIN: { value: '1234' } } })).status).toBe(200);
+    expect((await session.post('/secrets', { secrets: { PIN: { value: '1234', domains: ['*'] } } })).status).toBe(200);
     await session.stop();
   });
 });

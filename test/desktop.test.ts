@@ -37,7 +37,7 @@ describe.skipIf(skipWithoutDesktop())('a desktop in a jail', () => {
       `ln -s ${outside} link; ln -s /etc/passwd users; mkfifo pipe; mkdir sub; touch .dot sub/a 'b\\c'`,
     );
     await desktop.run('echo changed > given.txt; : > empty');
-    expect(await names()).toEqual(['earlier ü.txt', 'empty', 'given.txt']);
+    expect(await names()).toEqual(['earlier ü.txt', 'empty', 'given.txt', 'sub/a']);
     expect(String(await contentOf(files, 'given.txt'))).toBe('changed\n');
     expect(desktop.events).toContainEqual(expect.objectContaining({ code: 'file_not_saved' }));
     await desktop.driver.writeFile('link', Buffer.from('replaced'));

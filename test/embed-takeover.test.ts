@@ -96,6 +96,7 @@ describe.skipIf(noBrowser)('taking over from the element', () => {
 
   test('a select, a dialog, a file chooser, tabs and the address bar are usable', async () => {
     const session = await rig.hire('/form');
+    await session.put('/files/résumé 1.bin', 'an earlier file');
     const page = await takeOver(session);
     // The list opens over the button below, so the picture changes there.
     const below = () =>
@@ -129,6 +130,7 @@ describe.skipIf(noBrowser)('taking over from the element', () => {
     await audit(page, 'chooser');
     await choose(small);
     await told('upload').toBe(createHash('sha256').update(bytes).digest('hex'));
+    expect((await session.get('/files')).body.files).toMatchObject([{ size: 15 }, { name: 'résumé 1 (2).bin' }]);
     await page.getByRole('dialog').waitFor({ state: 'detached' });
 
     const address = page.getByLabel('Address');
@@ -144,6 +146,12 @@ describe.skipIf(noBrowser)('taking over from the element', () => {
     await expect.poll(() => colourOf(page)).toBe('red');
     await button(page, 'Back').click();
     await expect.poll(() => address.inputValue()).toBe(`${rig.site.url}/form`);
+
+    await button(page, 'Hand back').click();
+    await expect.poll(() => page.getByPlaceholder('Private address').inputValue()).toBe('');
+    await audit(page, 'private-address');
+    await expect.poll(async () => (await session.act({ type: 'navigate', url: '/grid' })).status).toBe(200);
+    await expect.poll(() => address.inputValue()).toBe(`${rig.site.url}/grid`);
   });
 
   test.each([

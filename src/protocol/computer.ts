@@ -2,7 +2,7 @@ import type { Action } from './action.ts';
 import type { Isolation, Tier } from './computer-settings.ts';
 import type { Actor, ControlState, NeedsHuman, Place } from './control.ts';
 import type { EventBody } from './event.ts';
-import type { FileContent, FileEntry } from './file.ts';
+import type { FileContent, FileEntry, IfExists } from './file.ts';
 import type { PersonView, RawInput } from './input.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from './observation.ts';
 import type { StorageState } from './storage-state.ts';
@@ -48,7 +48,8 @@ export interface Driver {
   /** Resolves only if the action reached its target. */
   act(action: Action, signal?: AbortSignal): Promise<ActionOutcome>;
   screenshot(signal?: AbortSignal): Promise<Picture>;
-  writeFile(name: string, content: FileContent, signal?: AbortSignal): Promise<FileEntry>;
+  /** By default it throws `conflict` if a different file has that name. */
+  writeFile(name: string, content: FileContent, signal?: AbortSignal, ifExists?: IfExists): Promise<FileEntry>;
   /** The session's files, once the downloads under way are complete. */
   files(signal?: AbortSignal): Promise<FileEntry[]>;
   /** One of them, of up to 2 MB, as text. */
@@ -101,6 +102,13 @@ export interface Hands {
   views(): AsyncIterable<PersonView>;
 }
 
+export interface TakeOverOptions {
+  /** Takes control from another person too. Without it, that throws `control_held`. */
+  preempt?: boolean;
+  /** The grant ends when this aborts. That does not answer a request for a person. */
+  until?: AbortSignal;
+}
+
 export interface Control {
   state(): ControlState;
   needsHuman(): NeedsHuman | null;
@@ -116,7 +124,7 @@ export interface Control {
   /** For a caller: takes the gate for each action. Waits behind other callers; `control_held` for any other holder. */
   caller(actor: Actor): Driver;
   /** Preempts every agent, and resolves with the fence once no input of theirs can land. */
-  takeOver(person: Actor): Promise<number>;
+  takeOver(person: Actor, options?: TakeOverOptions): Promise<number>;
   /** A person's driver. Each call renews the grant; `stale_fence` unless that person holds that fence. */
   person(person: Actor, fence: number): Driver;
   /** The same person's raw input. `stale_fence` unless they hold that fence. @internal */
@@ -124,6 +132,8 @@ export interface Control {
   /** Keeps a person's grant from expiring, and says whether they still hold it. Never acquires. */
   renew(person: Actor, fence: number): boolean;
   handBack(person: Actor, fence: number): Promise<void>;
+  /** An event or a result, without the addresses and file names of anyone who took over. @internal */
+  conceal<T>(value: T): T;
   /** Holds all input until the returned function is called. @internal */
   pause(): () => void;
 }

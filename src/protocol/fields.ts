@@ -33,9 +33,14 @@ export const Domain = z
     'must be a host name such as example.com, with no scheme or port',
   );
 
-export const FileName = storableText(200).refine(
-  (name) => !/[/\\\p{Cc}]/u.test(name) && name !== '.' && name !== '..',
-  'must be a plain file name, with no folder',
+const MAX_NAME_PART_CHARS = 200;
+
+const isNamePart = (part: string): boolean => part.length <= MAX_NAME_PART_CHARS && !/^\.{0,2}$|[\\\p{Cc}]/u.test(part);
+
+/** A path inside a session's files, which cannot lead out of them. */
+export const FileName = storableText(1024).refine(
+  (name) => name.split('/').every(isNamePart),
+  `must be a name such as notes.txt or reports/may.csv: no part may be empty, "." or "..", or over ${MAX_NAME_PART_CHARS} characters`,
 );
 
 /** Turns a schema's complaints into one error that names each field. */

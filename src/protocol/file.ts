@@ -2,19 +2,48 @@ import { z } from 'zod';
 import { Sha256 } from './fields.ts';
 
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
+export const MAX_FILES = 1000;
+export const MAX_TOTAL_FILE_BYTES = 1024 * 1024 * 1024;
 
-export const FileEntry = z.object({ name: z.string(), size: z.int(), sha256: Sha256 });
+export const FileEntry = z.object({
+  name: z.string().describe('With "/" after each folder'),
+  size: z.int(),
+  sha256: Sha256,
+  private: z
+    .literal(true)
+    .optional()
+    .describe('The file came from a takeover, so the log, the result and the receipt give an alias for its name'),
+});
 export type FileEntry = z.infer<typeof FileEntry>;
 
+export const IfExists = z
+  .enum(['refuse', 'rename', 'replace'])
+  .describe(
+    'When a different file has this name: answer 409 (the default), number the new file, or replace the old one',
+  );
+export type IfExists = z.infer<typeof IfExists>;
+
 export type FileContent = Uint8Array | AsyncIterable<Uint8Array>;
+
+export interface PutOptions {
+  /** The default is `refuse`, which throws `conflict`. */
+  ifExists?: IfExists | undefined;
+  /** Marks a new name as private. A file that is replaced keeps the mark that it had. */
+  isPrivate?: boolean;
+}
 
 /** A session's files. They outlast its computer. */
 export interface Files {
   list(): Promise<FileEntry[]>;
-  /** Throws `not_found`. */
+  /** Takes a name or an alias. Throws `not_found`. */
   read(name: string): Promise<{ entry: FileEntry; content: AsyncIterable<Uint8Array> }>;
-  /** Replaces a file of that name. Throws `too_large`. */
-  put(name: string, content: FileContent): Promise<FileEntry>;
+  /** Throws `conflict` or `too_large`. Storing the same bytes under the same name again changes nothing. */
+  put(name: string, content: FileContent, options?: PutOptions): Promise<FileEntry>;
   /** Never replaces: the name is made safe, and numbered if it is taken. */
-  add(suggestedName: string, content: FileContent): Promise<FileEntry>;
+  add(suggestedName: string, content: FileContent, options?: Pick<PutOptions, 'isPrivate'>): Promise<FileEntry>;
+}
+
+/** A file as watchers may see it. A private name gives way to an alias, by which the hirer can also fetch the file. */
+export function publicFileEntry(entry: FileEntry): FileEntry {
+  return entry.private ? { ...entry, name: `private-file-${entry.sha256.slice(0, 12)}` } : entry;
 }

@@ -13,7 +13,7 @@ import { Input } from './browser/input.ts';
 import { loadProblemOf } from './browser/load-problem.ts';
 import { Screencast } from './browser/screencast.ts';
 import { exportStorage } from './browser/storage.ts';
-import { describeDownload, Transfers } from './browser/transfers.ts';
+import { Transfers } from './browser/transfers.ts';
 import { BrowserSurface } from './browser-surface.ts';
 import { CdpBridge } from './cdp-bridge/bridge.ts';
 import { ComputerEvents, endedError } from './computer-events.ts';
@@ -46,10 +46,7 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
     files,
     folders: launched.folders,
     scrub,
-    onDownloaded(download) {
-      if ('file' in download.outcome) events.emit({ kind: 'download', file: download.outcome.file, url: download.url });
-      else events.problem('download_failed', describeDownload(download));
-    },
+    events,
   });
   const observer = new Observer({
     browser,
@@ -60,10 +57,10 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
   const workings = { browser, input: new Input(browser.changes), observer, transfers, egress, vault, scrub };
   const surface = new BrowserSurface(workings, screencast);
   const emit = events.emit.bind(events);
-  const cdp = new CdpBridge({ browser, transfers, vault, emit });
-  const control = new GatedControl({ surface, files, vault, clock: systemClock, cdp, emit });
+  const cdp = new CdpBridge({ browser, transfers, vault, emit: (event) => events.emitFromCdp(event) });
+  const control = new GatedControl({ surface, files, vault, clock: systemClock, cdp, privacy: events.privacy, emit });
   browser.listener = {
-    onNavigated: (tab) => events.navigated(tab.id, tab.url),
+    onNavigated: (tab) => events.navigated(tab.id, tab.url, tab === browser.current()),
     onProblem: (code, message) => events.problem(code, message),
   };
   egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));

@@ -14,7 +14,7 @@ it('makes its folder on the first write, and is the same after a restart', async
   const folder = join(scratchFolder(), 'files');
   expect([await openFolderFiles(folder).list(), existsSync(folder)]).toEqual([[], false]);
   await openFolderFiles(folder).put('index.json', bytes('old'));
-  await openFolderFiles(folder).put('index.json', bytes('new'));
+  await openFolderFiles(folder).put('index.json', bytes('new'), { ifExists: 'replace' });
   const files = openFolderFiles(folder);
   expect(await files.list()).toEqual([
     { name: 'index.json', size: 3, sha256: createHash('sha256').update('new').digest('hex') },
@@ -29,7 +29,7 @@ it('numbers files that arrive at once under one name', async () => {
   const files = openFolderFiles(scratchFolder());
   const added = await Promise.all(['a.txt', 'a.txt', 'dir/a.txt'].map((name) => files.add(name, bytes('same'))));
   expect(added.map(({ name }) => name).sort()).toEqual(['a (2).txt', 'a (3).txt', 'a.txt']);
-  await files.put('a.txt', bytes('changed'));
+  await files.put('a.txt', bytes('changed'), { ifExists: 'replace' });
   expect(await text((await files.read('a (2).txt')).content)).toBe('same');
 });
 

@@ -5,9 +5,19 @@ import { extname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
+import { explainDiskFull } from '../protocol/disk.ts';
 import { AgentComputerError, hasCode } from '../protocol/errors.ts';
 import { FileName, parseInput } from '../protocol/fields.ts';
-import { type FileContent, type FileEntry, type Files, MAX_FILE_BYTES } from '../protocol/file.ts';
+import {
+  type FileContent,
+  type FileEntry,
+  type Files,
+  MAX_FILE_BYTES,
+  MAX_FILES,
+  MAX_TOTAL_FILE_BYTES,
+  type PutOptions,
+  publicFileEntry,
+} from '../protocol/file.ts';
 import type { Shelf } from '../protocol/shelf.ts';
 import { Turns } from '../protocol/turns.ts';
 import { folderShelf } from './folder-shelf.ts';
@@ -23,7 +33,7 @@ export interface ShelfFiles extends Files {
   remove(name: string): Promise<void>;
 }
 
-const DEFAULT_LIMITS: FileLimits = { fileBytes: MAX_FILE_BYTES, totalBytes: 1024 * 1024 * 1024, count: 1000 };
+const DEFAULT_LIMITS: FileLimits = { fileBytes: MAX_FILE_BYTES, totalBytes: MAX_TOTAL_FILE_BYTES, count: MAX_FILES };
 const INDEX = 'index.json';
 const MAX_STEM_BYTES = 180;
 const Named = z.object({ name: FileName });
@@ -68,20 +78,31 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
     try {
       await writeFile(draft, JSON.stringify(kept), { mode: 0o600 });
       await shelf.keep(folder + INDEX, draft);
+    } catch (error) {
+      throw explainDiskFull(error);
     } finally {
       await rm(draft, { force: true });
     }
     if (dropped && !kept.some(({ sha256 }) => sha256 === dropped.sha256)) await shelf.remove(folder + dropped.sha256);
   }
 
-  async function store(content: FileContent, nameAmong: (entries: FileEntry[]) => string): Promise<FileEntry> {
+  async function store(
+    content: FileContent,
+    { isPrivate }: PutOptions,
+    nameAmong: (entries: FileEntry[], sha256: string) => string,
+  ): Promise<FileEntry> {
     const received = await shelf.draftFor(folder + randomUUID());
     try {
       const measured = await receive(content, received, limits.fileBytes);
       return await changes.take(async () => {
         const entries = await list();
-        return commit({ name: nameAmong(entries), ...measured }, entries, received);
+        const name = nameAmong(entries, measured.sha256);
+        const replaced = entries.find((each) => each.name === name);
+        const staysPrivate = replaced ? replaced.private : isPrivate;
+        return commit({ name, ...measured, ...(staysPrivate && { private: true }) }, entries, received);
       });
+    } catch (error) {
+      throw explainDiskFull(error);
     } finally {
       await rm(received, { force: true });
     }
@@ -96,12 +117,12 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
         content: { [Symbol.asyncIterator]: () => shelf.read(folder + entry.sha256)[Symbol.asyncIterator]() },
       };
     },
-    async put(name, content) {
+    async put(name, content, options = {}) {
       const checked = parseInput(Named, { name }).name;
-      const isSame = (each: FileEntry): boolean => each.name.normalize() === checked.normalize();
-      return store(content, (entries) => entries.find(isSame)?.name ?? checked);
+      return store(content, options, (entries, sha256) => nameToPut(checked, sha256, entries, options));
     },
-    add: (suggestedName, content) => store(content, (entries) => freeName(suggestedName, entries)),
+    add: (suggestedName, content, options = {}) =>
+      store(content, options, (entries) => freeName('', suggestedName, entries)),
     remove: (name) =>
       changes.take(async () => {
         const entries = await list();
@@ -112,8 +133,27 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
   };
 }
 
+function entryNamed(entries: FileEntry[], name: string): FileEntry | undefined {
+  return entries.find((each) => each.name.normalize() === name.normalize());
+}
+
+function nameToPut(name: string, sha256: string, entries: FileEntry[], { ifExists }: PutOptions): string {
+  const existing = entryNamed(entries, name);
+  if (!existing) return name;
+  if (ifExists === 'replace' || existing.sha256 === sha256) return existing.name;
+  const folderEnd = name.lastIndexOf('/') + 1;
+  if (ifExists === 'rename')
+    return parseInput(Named, { name: freeName(name.slice(0, folderEnd), name.slice(folderEnd), entries) }).name;
+  throw nameTaken(name);
+}
+
+function nameTaken(name: string): AgentComputerError {
+  const choices = 'Choose another name, or set ifExists to "rename" to keep both or to "replace".';
+  return new AgentComputerError('conflict', `A different file is already named "${name}". ${choices}`);
+}
+
 function requireEntry(entries: FileEntry[], name: string): FileEntry {
-  const entry = entries.find((each) => each.name.normalize() === name.normalize());
+  const entry = entryNamed(entries, name) ?? entries.find((each) => publicFileEntry(each).name === name);
   if (!entry) throw new AgentComputerError('not_found', `This session has no file named "${name}".`);
   return entry;
 }
@@ -134,7 +174,7 @@ async function receive(content: FileContent, path: string, maxBytes: number): Pr
   return { size, sha256: hash.digest('hex') };
 }
 
-function freeName(suggested: string, entries: FileEntry[]): string {
+function freeName(folder: string, suggested: string, entries: FileEntry[]): string {
   const plain = (suggested.toWellFormed().normalize().split(/[/\\]/).at(-1) ?? '').replace(/\p{Cc}/gu, '').trim();
   const safe = /^\.*$/.test(plain) ? 'download' : plain;
   const extension = /^\.\w{1,10}$/.test(extname(safe)) ? extname(safe) : '';
@@ -143,8 +183,8 @@ function freeName(suggested: string, entries: FileEntry[]): string {
   const stem = letters.join('').trim();
   // Letter case is ignored, so that the files can be saved side by side on any disk.
   const taken = new Set(entries.map(({ name }) => name.normalize().toLowerCase()));
-  let name = `${stem}${extension}`;
-  for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${stem} (${copy})${extension}`;
+  let name = `${folder}${stem}${extension}`;
+  for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${folder}${stem} (${copy})${extension}`;
   return name;
 }
 

@@ -2,6 +2,7 @@ import type { FileEntry } from '../protocol/file.ts';
 import type { Member, MemberInput, Room, RoomLease, RoomMessage, RoomStreamMessage } from '../protocol/room.ts';
 import type { CallOptions, Connection, RequestOptions } from './connection.ts';
 import { LeaseHandle, type LeaseOptions } from './lease.ts';
+import type { WriteOptions } from './session.ts';
 import { followStream, type StreamOptions } from './stream.ts';
 
 interface SendOptions extends CallOptions {
@@ -98,8 +99,12 @@ export class RoomHandle {
   }
 
   /** While you hold the lease, write through that instead: this waits in the queue. */
-  writeFile(name: string, body: string | Blob | BufferSource, options?: CallOptions): Promise<FileEntry> {
-    return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { ...options, body });
+  writeFile(
+    name: string,
+    body: string | Blob | BufferSource,
+    { ifExists, signal }: WriteOptions = {},
+  ): Promise<FileEntry> {
+    return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { ifExists }, signal });
   }
 
   /** For the room's owner. */

@@ -2,7 +2,7 @@ import type { SessionToken } from '../protocol/account.ts';
 import type { Action } from '../protocol/action.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
-import type { FileEntry } from '../protocol/file.ts';
+import type { FileEntry, IfExists } from '../protocol/file.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
@@ -22,6 +22,11 @@ export type SessionInfo = Session & {
 /** A person's calls carry the fence that `takeOver` gave. */
 interface HandOptions extends CallOptions {
   fence?: number;
+}
+
+export interface WriteOptions extends CallOptions {
+  /** When a different file has that name. The default, `refuse`, throws `conflict`. */
+  ifExists?: IfExists;
 }
 
 interface WaitOptions extends CallOptions {
@@ -129,8 +134,12 @@ export class SessionHandle {
     return this.#connection.bytes(`${this.#path}/files/${encodeURIComponent(name)}`, options);
   }
 
-  writeFile(name: string, body: string | Blob | BufferSource, { fence, signal }: HandOptions = {}): Promise<FileEntry> {
-    return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { fence }, signal });
+  writeFile(
+    name: string,
+    body: string | Blob | BufferSource,
+    { fence, ifExists, signal }: HandOptions & WriteOptions = {},
+  ): Promise<FileEntry> {
+    return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { fence, ifExists }, signal });
   }
 
   deleteFile(name: string, options?: CallOptions): Promise<void> {

@@ -1,3 +1,4 @@
+import { publicFileEntry } from '../protocol/file.ts';
 import type { Statement } from '../protocol/money.ts';
 import { LostGuarantee } from '../protocol/receipt.ts';
 import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
@@ -39,7 +40,7 @@ export async function signEnding(
     endReason,
     ...receiptResultsOf(record, results),
     ...statement,
-    files: await storedFiles(deps, record).list(),
+    files: (await storedFiles(deps, record).list()).map(publicFileEntry),
     ...(recorded && { recording: { url: recordingUrl(deps, record.id), sha256: recorded.sha256 } }),
   };
   const storeReceipt = await draftReceipt(deps, facts, { kind: 'lifecycle', status, endReason });

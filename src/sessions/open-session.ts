@@ -92,7 +92,8 @@ export class OpenSession implements Watchable {
   }
 
   report(event: EventBody): void {
-    const scrubbed = clipEvent(redactEvent(this.job.vault.scrubDeep(event)));
+    const concealed = this.computer?.control.conceal(event) ?? event;
+    const scrubbed = clipEvent(redactEvent(this.job.vault.scrubDeep(concealed)));
     this.log.append(scrubbed);
     if (scrubbed.kind === 'action') this.activity = scrubbed.summary;
     if (scrubbed.kind === 'action' || scrubbed.kind === 'control') this.touch();

@@ -100,7 +100,8 @@ export class Work {
     if (result.usage) this.#session.noteModelDrives();
     // An instruction that came too late for this run is answered by the next.
     const answers = this.#instructions.at(-1 - (this.#brain?.countWaiting() ?? 0)) ?? 0;
-    const scrubbed = redactResult(this.#session.job.vault.scrubDeep(result));
+    const concealed = this.#session.computer?.control.conceal(result) ?? result;
+    const scrubbed = redactResult(this.#session.job.vault.scrubDeep(concealed));
     this.#resultBytes += Buffer.byteLength(JSON.stringify(scrubbed));
     this.#session.update({ result: scrubbed });
     this.#session.report({ kind: 'log', topic: 'result', message: scrubbed.summary, result: scrubbed, answers });

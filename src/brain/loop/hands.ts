@@ -43,7 +43,7 @@ export async function perform(
     }
     case 'write_file': {
       const bytes = new TextEncoder().encode(call.text);
-      const file = await driver.writeFile(call.name, bytes, signal);
+      const file = await driver.writeFile(call.name, bytes, signal, call.ifExists);
       return { text: `Saved ${file.name} (${file.size} bytes).` };
     }
     default: {

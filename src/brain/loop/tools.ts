@@ -4,6 +4,7 @@ import { isDeeperThan } from '../../guard/json-depth.ts';
 import { Action } from '../../protocol/action.ts';
 import type { Tier } from '../../protocol/computer-settings.ts';
 import { FileName, invalidInput } from '../../protocol/fields.ts';
+import { IfExists } from '../../protocol/file.ts';
 import { ObservationQuery } from '../../protocol/observation.ts';
 import { isRecord, parseJson } from '../json.ts';
 import { clip } from '../text.ts';
@@ -21,7 +22,12 @@ const BrainCall = z.discriminatedUnion('type', [
     name: FileName,
     from: z.int().min(0).optional().describe('The character to go on from'),
   }),
-  z.strictObject({ type: z.literal('write_file'), name: FileName, text: z.string() }),
+  z.strictObject({
+    type: z.literal('write_file'),
+    name: FileName,
+    text: z.string(),
+    ifExists: IfExists.optional().describe('If the name is taken'),
+  }),
   z.strictObject({
     type: z.literal('finish'),
     status: z.enum(['succeeded', 'failed']),

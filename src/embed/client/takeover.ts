@@ -1,4 +1,5 @@
 import type { Action } from '../../protocol/action.ts';
+import type { FileEntry } from '../../protocol/file.ts';
 import type { InputHello, InputReply, InputRequest, PersonView, RawInput } from '../../protocol/input.ts';
 import { Emitter } from './emitter.ts';
 import { type Problem, problemOf, type SessionLine } from './session-line.ts';
@@ -75,7 +76,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
     return new Promise((resolve) => this.#copies.push(resolve));
   }
 
-  /** Answers the page's file chooser. */
+  /** Answers the page's file chooser. A file whose name is taken gets a number. */
   async upload(files: File[], signal?: AbortSignal): Promise<boolean> {
     const large = files.find((file) => file.size > MAX_FILE_BYTES);
     if (large || files.length > MAX_FILES) {
@@ -83,16 +84,18 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
       this.report({ code: 'too_large', message });
       return false;
     }
+    const names: string[] = [];
     try {
       for (const body of files) {
-        const options = { body, query: { fence: this.#fence }, signal };
-        await this.#line.json('PUT', `/files/${encodeURIComponent(body.name)}`, options);
+        const options = { body, query: { fence: this.#fence, ifExists: 'rename' }, signal };
+        const path = `/files/${encodeURIComponent(body.name)}`;
+        names.push((await this.#line.json<FileEntry>('PUT', path, options)).name);
       }
     } catch (error) {
       if (!signal?.aborted) this.report(problemOf(error));
       return false;
     }
-    return this.act({ type: 'upload', files: files.map((file) => file.name) });
+    return this.act({ type: 'upload', files: names });
   }
 
   /** Passes a problem to whoever shows them. @internal */

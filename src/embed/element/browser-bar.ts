@@ -2,6 +2,9 @@ import type { Action } from '../../protocol/action.ts';
 import { button, changes, fill, h, iconButton, onSubmit, part, show } from './dom.ts';
 import { lastShown, type Panel, type PanelContext } from './panel.ts';
 
+/** What the log has in place of an address that a person opened. */
+const PRIVATE_ADDRESS = '[redacted]';
+
 /** The picture has no tabs or address, and a person must see which site they are typing into. */
 export function browserBar({ view }: PanelContext, focusScreen: () => void): Panel {
   const { takeover } = view;
@@ -9,7 +12,6 @@ export function browserBar({ view }: PanelContext, focusScreen: () => void): Pan
   const tabs = h('div', { class: 'tabs', role: 'group', 'aria-label': 'Tabs' });
   const address = h('input', {
     'aria-label': 'Address',
-    placeholder: 'Blank page',
     autocapitalize: 'off',
     inputmode: 'url',
     spellcheck: 'false',
@@ -42,7 +44,9 @@ export function browserBar({ view }: PanelContext, focusScreen: () => void): Pan
     show(tabs, isDesktop || open.length > 1);
     for (const each of [...buttons, newTab]) show(each, isHolding);
     address.readOnly = !isHolding;
-    const shown = url === 'about:blank' ? '' : url;
+    const isPrivate = url === PRIVATE_ADDRESS;
+    address.placeholder = isPrivate ? 'Private address' : 'Blank page';
+    const shown = isPrivate || url === 'about:blank' ? '' : url;
     if (!(isHolding && address.matches(':focus')) && address.value !== shown) address.value = shown;
 
     if (!haveTabsChanged(open)) return;

@@ -53,13 +53,15 @@ export async function aftermath(act: Act, earlier: Before, leastMs: number): Pro
   const requests = [tab, ...newTabs()].map(({ loading }) => loading.request).filter((each) => each !== earlier.request);
   const mayBeDownload = requests.some((each) => each?.status === 200 && each.errorText);
   if (askedDownloads > 0 || mayBeDownload) await until(() => downloads().length > 0, START_MS);
-  await until(() => downloads().every(({ outcome }) => outcome), DOWNLOAD_MS);
+  await until(() => downloads().every(({ outcome }) => outcome) && !transfers.expected.isWaiting, DOWNLOAD_MS);
   // A tab that was opened only to download stays blank.
   const isSpent = opened?.url === 'about:blank' && downloads().some(({ frameId }) => frameId === opened.targetId);
   if (opened && isSpent && !opened.isClosed)
     await browser.closeTab(opened, step.signal).catch(() => step.signal.throwIfAborted());
 
   step.notes.push(...downloads().map(describeDownload));
+  const { count } = transfers.expected;
+  if (count > 0) step.notes.push(`Downloads that have not begun yet: ${count}. Leaving the page may lose them.`);
   for (const request of requests) {
     const problem = loadProblemOf(request, act.egress);
     if (problem) step.notes.push(`The page did not load. ${problem.message}`);

@@ -62,7 +62,7 @@ export class Browser {
       onOriginVisited: (origin) => this.rememberOrigin(origin),
       // A dialog also stops the other tabs of its process, so it is brought to the front.
       onDialog: (tab) => this.activate(tab),
-      onDownload: (event) => this.onDownload(event),
+      onDownload: (event, session) => this.onDownload(event, session),
       onCrashed: (tab) => this.listener.onProblem('tab_crashed', `Tab ${tab.id} has crashed. Reload it to go on.`),
     };
     connection.browser.on('Target.attachedToTarget', (event) => this.#onAttached(event));

@@ -35,7 +35,7 @@ export interface TabHost {
   onOriginVisited(origin: string): void;
   onDialog(tab: Tab): void;
   onCrashed(tab: Tab): void;
-  onDownload(event: Protocol.Page.DownloadWillBeginEvent): void;
+  onDownload(event: Protocol.Page.DownloadWillBeginEvent, session: CdpSession): void;
 }
 
 /** One tab: its frames in every process, and whatever keeps it from answering. */
@@ -195,7 +195,7 @@ export class Tab {
     this.loading.followRequests(session);
     session.on('Page.frameNavigated', ({ frame }) => this.#onFrameNavigated(frame));
     session.on('Page.frameDetached', ({ frameId }) => this.#forget(frameId));
-    session.on('Page.downloadWillBegin', (event) => this.#host.onDownload(event));
+    session.on('Page.downloadWillBegin', (event) => this.#host.onDownload(event, session));
     session.on('Page.windowOpen', () => {
       this.popups += 1;
     });

@@ -1,16 +1,18 @@
 import { constants, createWriteStream } from 'node:fs';
 import { chmod, mkdir, open, rm } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { basename, extname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Protocol } from 'devtools-protocol';
 import { messageOf } from '../../protocol/errors.ts';
 import { type FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import { ignore } from '../../protocol/waiting.ts';
+import type { ComputerEvents } from '../computer-events.ts';
 import type { SharedFolder } from '../jail/enclosure.ts';
 import type { Browser } from './browser.ts';
+import { ExpectedDownloads } from './expected-downloads.ts';
 import { failure } from './interruption.ts';
 
-const MAX_DOWNLOADS_AT_ONCE = 20;
+const MAX_DOWNLOADS_AT_ONCE = 100;
 const DOWNLOADS_WAIT_MS = 120_000;
 const MAX_NAME_BYTES = 255;
 const NO_TRANSFERS = 'files cannot pass between a remote browser and its session';
@@ -21,6 +23,8 @@ export interface Download {
   name: string;
   url: string;
   frameId: string;
+  /** A person who took over may have begun it. */
+  isPrivate: boolean;
   outcome?: { file: FileEntry } | { problem: string };
 }
 
@@ -30,7 +34,7 @@ export interface TransferParts {
   /** A remote browser shares none. */
   folders: { downloads: SharedFolder; uploads: SharedFolder } | undefined;
   scrub(text: string): string;
-  onDownloaded(download: Required<Download>): void;
+  events: ComputerEvents;
 }
 
 /** Moves files between the browser and the session's own. */
@@ -38,6 +42,7 @@ export class Transfers {
   started = 0;
   /** The latest downloads, finished or not. */
   recent: Download[] = [];
+  readonly expected: ExpectedDownloads;
   readonly #parts: TransferParts;
   readonly #running = new Map<string, Download>();
   readonly #saving = new Set<Promise<void>>();
@@ -45,25 +50,38 @@ export class Transfers {
 
   constructor(parts: TransferParts) {
     this.#parts = parts;
-    const root = parts.browser.connection.browser;
+    const { browser, events } = parts;
+    const root = browser.connection.browser;
+    this.expected = new ExpectedDownloads({
+      changes: browser.changes,
+      isDownloading: () => this.#running.size > 0,
+      onMissing(names) {
+        const isPrivate = events.privacy.mayBePerson || events.privacy.isSoonAfterHandBack;
+        events.filesLost({ code: 'download_failed', names, reason: 'the download never began', isPrivate });
+      },
+    });
     if (!parts.folders) {
-      parts.browser.onDownload = (event) => {
+      browser.onDownload = (event) => {
         this.#onBegin(event);
         if (this.#running.has(event.guid)) this.#cancel(event.guid, NO_TRANSFERS);
       };
       return;
     }
+    browser.onDownload = ({ frameId, suggestedFilename }, session) =>
+      this.expected.onBegin(session, frameId, suggestedFilename);
     root.on('Browser.downloadWillBegin', (event) => this.#onBegin(event));
     root.on('Browser.downloadProgress', (event) => this.#onProgress(event));
   }
 
   async downloadsDone(signal: AbortSignal): Promise<void> {
-    const isDone = (): boolean => this.#running.size === 0 && this.#saving.size === 0;
+    const isDone = (): boolean => this.#running.size === 0 && this.#saving.size === 0 && !this.expected.isWaiting;
     await this.#parts.browser.changes.until(isDone, DOWNLOADS_WAIT_MS, signal);
   }
 
-  /** Downloads that are complete are kept, even if the computer is closing. */
+  /** Downloads that are complete are kept, even if the computer is closing. The rest are reported. */
   async saved(): Promise<void> {
+    this.expected.giveUp();
+    for (const guid of [...this.#running.keys()]) this.#cancel(guid, 'the computer closed before it was complete');
     await Promise.all(this.#saving);
   }
 
@@ -71,7 +89,7 @@ export class Transfers {
   async stage(name: string, signal: AbortSignal): Promise<string> {
     const { uploads } = this.#folders();
     const { entry, content } = await this.#parts.files.read(name);
-    const path = join(entry.sha256, shortened(entry.name));
+    const path = join(entry.sha256, shortened(basename(entry.name)));
     if (!this.#staged.has(path)) {
       await mkdir(join(uploads.outside, entry.sha256), { recursive: true });
       await pipeline(content, createWriteStream(join(uploads.outside, path)), { signal });
@@ -89,7 +107,9 @@ export class Transfers {
   #onBegin({ guid, url, suggestedFilename, frameId }: Protocol.Browser.DownloadWillBeginEvent): void {
     if (!/^[\w-]+$/.test(guid)) return;
     const source = url.startsWith('data:') ? 'data:' : url;
-    const download = { number: ++this.started, name: this.#parts.scrub(suggestedFilename), url: source, frameId };
+    const name = this.#parts.scrub(suggestedFilename);
+    const isPrivate = this.#parts.events.privacy.mayBePerson;
+    const download = { number: ++this.started, name, url: source, frameId, isPrivate };
     this.recent = [...this.recent.slice(-MAX_DOWNLOADS_AT_ONCE), download];
     this.#running.set(guid, download);
     if (this.#running.size > MAX_DOWNLOADS_AT_ONCE)
@@ -106,7 +126,7 @@ export class Transfers {
       this.#cancel(guid, 'the site broke it off or refused it');
     } else if (state === 'completed') {
       this.#running.delete(guid);
-      const saving: Promise<void> = this.#save(guid, download.name)
+      const saving: Promise<void> = this.#save(guid, download)
         .then(
           (file) => ({ file }),
           (error: unknown) => ({ problem: messageOf(error) }),
@@ -120,12 +140,12 @@ export class Transfers {
   }
 
   /** The folder is the browser's to write, so what is in it is not trusted to be a plain file. */
-  async #save(guid: string, name: string): Promise<FileEntry> {
+  async #save(guid: string, { name, isPrivate }: Download): Promise<FileEntry> {
     const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
     const file = await open(join(this.#folders().downloads.outside, guid), flags);
     try {
       if (!(await file.stat()).isFile()) throw new Error('it is not a file');
-      return await this.#parts.files.add(name, file.createReadStream({ autoClose: false }));
+      return await this.#parts.files.add(name, file.createReadStream({ autoClose: false }), { isPrivate });
     } finally {
       await file.close();
     }
@@ -143,7 +163,11 @@ export class Transfers {
 
   #finish(guid: string, download: Download, outcome: NonNullable<Download['outcome']>): void {
     if (this.#parts.folders) rm(join(this.#parts.folders.downloads.outside, guid), { force: true }).catch(ignore);
-    this.#parts.onDownloaded(Object.assign(download, { outcome }));
+    download.outcome = outcome;
+    const { events } = this.#parts;
+    const { name, url, isPrivate } = download;
+    if ('file' in outcome) events.downloaded(outcome.file, url);
+    else events.filesLost({ code: 'download_failed', names: [name], reason: outcome.problem, isPrivate });
     this.#parts.browser.changes.notify();
   }
 }

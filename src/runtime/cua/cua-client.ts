@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { anySignal } from '../../protocol/waiting.ts';
+import { withTimeout } from '../../protocol/waiting.ts';
 import { failure } from '../browser/interruption.ts';
 
 const ANSWER_MS = 20_000;
@@ -36,7 +36,7 @@ export class CuaClient {
   async send(command: string, params: object = {}, signal?: AbortSignal): Promise<unknown> {
     try {
       const request = { method: 'POST', headers: this.#headers, body: JSON.stringify({ command, params }) };
-      const deadline = anySignal(signal, AbortSignal.timeout(ANSWER_MS));
+      const deadline = withTimeout(ANSWER_MS, signal);
       const response = await fetch(this.#url, { ...request, redirect: 'error', signal: deadline });
       const text = String(await boundedBytes(response.body, MAX_ANSWER_BYTES, tooLarge));
       if (!response.ok) throw new Error(`it answered ${response.status}, ${text.slice(0, 200)}`);

@@ -27,7 +27,8 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
   const events = new ComputerEvents(vault, logger);
   const engaged = await desktop.engage({ ...engagement, events });
   const { surface, screen, files = engagement.files } = engaged;
-  const control = new GatedControl({ surface, files, vault, clock: systemClock, emit: (event) => events.emit(event) });
+  const emit = events.emit.bind(events);
+  const control = new GatedControl({ surface, files, vault, clock: systemClock, privacy: events.privacy, emit });
 
   let reportEnd: (end: ComputerEnd) => void = ignore;
   const ended = new Promise<ComputerEnd>((resolve) => {

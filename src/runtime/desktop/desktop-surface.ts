@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Picture } from '../../protocol/computer.ts';
+import type { Actor } from '../../protocol/control.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import { ignore, within } from '../../protocol/waiting.ts';
 import { failure } from '../browser/interruption.ts';
@@ -56,8 +57,8 @@ export class DesktopSurface implements Surface {
     if (saved.length > 0) step.notes.push(`Now among the session's files: ${saved.join(', ')}.`);
   }
 
-  handOver(): Promise<void> {
-    return this.direct.rest();
+  async handOver(from: Actor): Promise<void> {
+    await Promise.all([this.direct.rest(), from.kind === 'person' && this.#home.personLeft()]);
   }
 
   async downloadsDone(signal: AbortSignal): Promise<void> {

@@ -6,6 +6,7 @@ import { ignore, within } from '../../protocol/waiting.ts';
 import { EgressProxy } from '../egress/egress-proxy.ts';
 import type { EnclosedProcess } from '../jail/enclosure.ts';
 import { removeFolder } from '../jail/scratch.ts';
+import { queueDownloads } from '../page/download-queue.ts';
 import type { Desktop, EngagedDesktop, Engagement } from './desktop.ts';
 import { DesktopObserver } from './desktop-observer.ts';
 import { DesktopSurface } from './desktop-surface.ts';
@@ -19,7 +20,7 @@ const LAST_WORDS_MS = 500;
 const HEARTBEAT_MS = 5000;
 const MISSED_HEARTBEATS = 6;
 const SAVE_EVERY_MS = 1000;
-const LAST_SAVE_MS = 10_000;
+const LAST_SAVE_MS = 60_000;
 
 /** A jail or a VM that runs our agent on its descriptor 3. */
 export interface Machine {
@@ -67,9 +68,9 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
 
   async function engage({ files, vault, settings, policy, events, signal }: Engagement): Promise<EngagedDesktop> {
     const { timeZone = 'UTC', locale = 'en-US' } = settings;
-    const home = new Home(guest, files, (message) => events.problem('file_not_saved', message));
+    const home = new Home(guest, files, events);
     const canonicalZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
-    await guest.ask('configure', { timeZone: canonicalZone, locale }, { signal });
+    await guest.ask('configure', { timeZone: canonicalZone, locale, pageScript: `(${queueDownloads})()` }, { signal });
     await home.fill(signal);
     egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));
     runTunnel(guest, proxySocket, over.signal);
@@ -86,10 +87,11 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
       onFrame: (listener) => camera.listen(listener),
       async finish() {
         camera.close();
-        if (!over.signal.aborted) await within(home.save(), LAST_SAVE_MS * patience).catch(ignore);
+        const saving = home.saveLast();
+        await within(saving, LAST_SAVE_MS * patience);
         // Nothing may reach the session's files once the computer has closed: the receipt lists them.
         guest.cut('This computer has been closed.');
-        await home.save().catch(ignore);
+        await saving;
       },
     };
   }

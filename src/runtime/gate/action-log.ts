@@ -1,18 +1,22 @@
+import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEvent } from '../../protocol/computer.ts';
 import type { Actor } from '../../protocol/control.ts';
 import { hasCode, messageOf } from '../../protocol/errors.ts';
 import { personSummaryOf, summaryOf } from './action-summary.ts';
 import type { Step } from './surface.ts';
+import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
 /** Turns what passed the gate into events. */
 export class ActionLog {
   readonly #vault: SecretVault;
+  readonly #privacy: TakeoverPrivacy;
   readonly #emit: (event: ComputerEvent) => void;
   #lastPersonSummary: string | undefined;
 
-  constructor(vault: SecretVault, emit: (event: ComputerEvent) => void) {
+  constructor(vault: SecretVault, privacy: TakeoverPrivacy, emit: (event: ComputerEvent) => void) {
     this.#vault = vault;
+    this.#privacy = privacy;
     this.#emit = emit;
   }
 
@@ -43,7 +47,9 @@ export class ActionLog {
       this.personDid(actor, personSummaryOf(durable), ok);
       return;
     }
-    const action = this.#vault.scrubDeep(durable);
+    if ('url' in durable && durable.url) this.#privacy.noteLoggedAddress(durable.url);
+    // The summary clips what it quotes, after which an address or a name could not be recognised.
+    const action = redactAddressesDeep(this.#vault.scrubDeep(this.#privacy.conceal(durable)));
     const details = { ...(!ok && { error }), ...(point && { point }) };
     this.#emit({ kind: 'action', actor, action, summary: summaryOf(action), ok, ...details });
   }

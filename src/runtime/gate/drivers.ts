@@ -5,7 +5,7 @@ import { Action } from '../../protocol/action.ts';
 import type { Driver } from '../../protocol/computer.ts';
 import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
-import type { FileContent, Files } from '../../protocol/file.ts';
+import type { FileContent, FileEntry, Files } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
 import type { Turns } from '../../protocol/turns.ts';
 import { anySignal, ignore, within } from '../../protocol/waiting.ts';
@@ -14,12 +14,14 @@ import type { ActionLog } from './action-log.ts';
 import type { Gate, Grant } from './gate.ts';
 import type { HelpRequests } from './help-request.ts';
 import type { Step, Surface } from './surface.ts';
+import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
 interface DriverParts {
   surface: Surface;
   files: Files;
   vault: SecretVault;
   gate: Gate;
+  privacy: TakeoverPrivacy;
   help: HelpRequests;
   log: ActionLog;
   lane: Turns;
@@ -38,7 +40,7 @@ export class Drivers {
   }
 
   driverFor(access: Access): Driver {
-    const { surface, files, vault, gate, help, log, handover } = this.#parts;
+    const { surface, files, vault, gate, privacy, help, log, handover } = this.#parts;
     const look = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
       access.looking(signal, async (inner) => {
         await within(handover(), Number.POSITIVE_INFINITY, inner);
@@ -70,18 +72,28 @@ export class Drivers {
           await (access.waiting?.(ask) ?? ask());
           return { observation: await observe({}, all), note: 'A person has handed control back.' };
         }),
-      writeFile: (name, content, signal) =>
+      writeFile: (name, content, signal, ifExists) =>
         this.#call(signal, (all) =>
           access.holding(all, async (grant) => {
             const held = anySignal(all, grant.signal);
             await gate.unpaused(held);
-            return files.put(name, whileHeld(content, held));
+            const isPrivate = access.actor.kind === 'person';
+            const entry = await files.put(name, whileHeld(content, held), { ifExists, isPrivate });
+            privacy.noteFiles([entry]);
+            return entry;
           }),
         ),
-      files: (signal) => this.#call(signal, (all) => surface.downloadsDone(all).then(() => files.list())),
+      files: (signal) => this.#call(signal, (all) => surface.downloadsDone(all).then(() => this.#listFiles())),
       readText: (name, signal) => this.#call(signal, () => scrubbedText(files, vault, name)),
       secretNames: () => vault.names(),
     };
+  }
+
+  /** A room's folder may hold private files from an earlier computer, whose names are learned here. */
+  async #listFiles(): Promise<FileEntry[]> {
+    const entries = await this.#parts.files.list();
+    this.#parts.privacy.noteFiles(entries);
+    return entries;
   }
 
   /** The edge of every driver: errors leave it scrubbed, and with a code. */
@@ -115,12 +127,17 @@ export class Drivers {
     signal: AbortSignal,
     onInput: () => void,
   ): Promise<ActionOutcome> {
-    const { surface, vault, lane, log } = this.#parts;
+    const { surface, vault, lane, log, privacy } = this.#parts;
     const step = this.#step(action, grant, signal);
     return lane.take(async () => {
       const { mayInput } = step;
       await mayInput();
-      step.mayInput = () => mayInput().then(onInput);
+      if (action.type === 'upload') await this.#listFiles();
+      step.mayInput = async () => {
+        await mayInput();
+        if (action.type !== 'wait') privacy.agentGaveInput();
+        onInput();
+      };
       try {
         const performing = surface.perform(action, step);
         const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
@@ -135,6 +152,8 @@ export class Drivers {
         const code = error instanceof AgentComputerError ? error.code : 'action_failed';
         const message = `The action was delivered, so do not repeat it, but its result was not seen. ${messageOf(error)}`;
         throw new AgentComputerError(code, message, { detail: { delivered: true } });
+      } finally {
+        privacy.agentActionEnded();
       }
     });
   }

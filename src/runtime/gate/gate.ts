@@ -110,11 +110,11 @@ export class Gate {
     this.changes.notify();
   }
 
-  /** A turn that is preempted goes to the head of the queue. A person may replace their own grant, and nobody else's. */
-  preempt(person: Actor): Grant {
+  /** A turn that is preempted goes to the head of the queue. Another person's grant is replaced only on request. */
+  preempt(person: Actor, mayReplacePerson = false): Grant {
     if (this.#closedBy) throw this.#closedBy;
     const holder = this.holder();
-    if (holder?.span === 'person' && holder.actor.id !== person.id) throw heldBy(holder.actor);
+    if (holder?.span === 'person' && holder.actor.id !== person.id && !mayReplacePerson) throw heldBy(holder.actor);
     if (holder?.span === 'turn') this.#waiting.unshift(holder);
     return (this.#passTo({ actor: person, span: 'person' }) as Holding).grant;
   }
@@ -184,7 +184,8 @@ export class Gate {
     };
     this.#holding = holding;
     if (claim && claim.span !== 'action') this.#waiting = this.#waiting.filter(({ span }) => span !== 'action');
-    previous?.revoke.abort(previous.claim.span === 'person' ? staleFence() : this.refusal());
+    const isTakenAway = claim?.span === 'person' && claim.actor.id !== previous?.claim.actor.id;
+    previous?.revoke.abort(previous.claim.span === 'person' ? staleFence(isTakenAway) : this.refusal());
     if (holding && Number.isFinite(holding.expiresAt)) this.#expire(holding).catch(ignore);
     if (holding && claim.limits) this.#yieldWhenDue(holding, claim.limits).catch(ignore);
     this.#onHandover(previous?.claim, claim);
@@ -244,6 +245,7 @@ export function lostControl(): AgentComputerError {
   );
 }
 
-export function staleFence(): AgentComputerError {
-  return new AgentComputerError('stale_fence', 'That grant of control has ended. Take over again for a new fence.');
+export function staleFence(isTakenAway = false): AgentComputerError {
+  const ended = 'That grant of control has ended. Take over again for a new fence.';
+  return new AgentComputerError('stale_fence', isTakenAway ? 'The hirer has taken control.' : ended);
 }

@@ -1,6 +1,16 @@
+import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Clock } from '../../protocol/clock.ts';
-import type { ComputerEvent, Control, Driver, Hands, Lease, LeaseLimits, Turn } from '../../protocol/computer.ts';
+import type {
+  ComputerEvent,
+  Control,
+  Driver,
+  Hands,
+  Lease,
+  LeaseLimits,
+  TakeOverOptions,
+  Turn,
+} from '../../protocol/computer.ts';
 import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
 import type { AgentComputerError } from '../../protocol/errors.ts';
 import type { Files } from '../../protocol/file.ts';
@@ -14,6 +24,7 @@ import { type Claim, Gate, heldBy, lostControl, staleFence } from './gate.ts';
 import { handsOf } from './hands.ts';
 import { HelpRequests } from './help-request.ts';
 import type { Surface } from './surface.ts';
+import { TakeoverPrivacy } from './takeover-privacy.ts';
 import { joinForTurn } from './turn.ts';
 
 export interface ControlParts {
@@ -22,6 +33,8 @@ export interface ControlParts {
   vault: SecretVault;
   clock: Clock;
   cdp?: CdpBridge;
+  /** The same one that filters the computer's events. */
+  privacy?: TakeoverPrivacy;
   emit(event: ComputerEvent): void;
 }
 
@@ -29,6 +42,7 @@ export interface ControlParts {
 export class GatedControl implements Control {
   readonly #parts: ControlParts;
   readonly #gate: Gate;
+  readonly #privacy: TakeoverPrivacy;
   readonly #help: HelpRequests;
   readonly #log: ActionLog;
   readonly #drivers: Drivers;
@@ -41,12 +55,14 @@ export class GatedControl implements Control {
 
   constructor(parts: ControlParts) {
     this.#parts = parts;
+    this.#privacy = parts.privacy ?? new TakeoverPrivacy(parts.clock);
     this.#gate = new Gate(parts.clock, (from, to) => this.#onHandover(from, to));
     this.#help = new HelpRequests(this.#gate, () => this.#announce());
-    this.#log = new ActionLog(parts.vault, parts.emit);
+    this.#log = new ActionLog(parts.vault, this.#privacy, parts.emit);
     this.#drivers = new Drivers({
       ...parts,
       gate: this.#gate,
+      privacy: this.#privacy,
       help: this.#help,
       log: this.#log,
       lane: this.#lane,
@@ -60,7 +76,11 @@ export class GatedControl implements Control {
   }
 
   needsHuman(): NeedsHuman | null {
-    return this.#parts.vault.scrubDeep(this.#help.current());
+    return redactAddressesDeep(this.#parts.vault.scrubDeep(this.conceal(this.#help.current())));
+  }
+
+  conceal<T>(value: T): T {
+    return this.#privacy.conceal(value);
   }
 
   async changed(signal: AbortSignal): Promise<void> {
@@ -105,8 +125,11 @@ export class GatedControl implements Control {
     return { ...driver, ...this.#cdp(actor) };
   }
 
-  async takeOver(person: Actor): Promise<number> {
-    const grant = this.#gate.preempt(person);
+  async takeOver(person: Actor, { preempt, until }: TakeOverOptions = {}): Promise<number> {
+    until?.throwIfAborted();
+    const grant = this.#gate.preempt(person, preempt);
+    const claim = this.#gate.holder() as Claim;
+    until?.addEventListener('abort', () => this.#gate.leave(claim), { signal: grant.signal });
     await this.#handover;
     grant.signal.throwIfAborted();
     return grant.fence;
@@ -160,7 +183,9 @@ export class GatedControl implements Control {
   }
 
   #onHandover(from: Claim | undefined, to: Claim | undefined): void {
+    if (from?.span === 'person') this.#privacy.personLeft();
     if (to?.span === 'person') {
+      this.#privacy.personTookOver();
       this.#untilTakeover.abort(heldBy(to.actor));
       this.#untilTakeover = new AbortController();
       this.#log.personCame();

@@ -1,6 +1,7 @@
 import { createActivity } from './activity.ts';
 import { createAim } from './aim.ts';
 import { createClipboard } from './clipboard.ts';
+import { queueDownloads } from './download-queue.ts';
 import { createElements } from './elements.ts';
 import { createFields } from './fields.ts';
 import { createLooks } from './looks.ts';
@@ -59,4 +60,4 @@ const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${cr
 
 export const WORLD_NAME = 'agent-computer';
 export const KIT_SCRIPT = `globalThis[Symbol.for('kit')] ??= (${assemble})({ ${partSources.join(', ')} })`;
-export const NEW_DOCUMENT_SCRIPT = `(${drawSelectListsInPage})()`;
+export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); (${drawSelectListsInPage})()`;

@@ -15,7 +15,7 @@ import { PEER_HEADERS, peerHeader } from './peer-headers.ts';
 const NODES_TRIED = 3;
 const STREAM = '/api/sessions/:id/stream';
 /** The database and the store can answer these while a session's node cannot. */
-const READABLE_ANYWHERE = ['', '/events', '/files', '/files/:name'].map((rest) => `/api/sessions/:id${rest}`);
+const READABLE_ANYWHERE = ['', '/events', '/files', '/files/:name{.+}'].map((rest) => `/api/sessions/:id${rest}`);
 
 /** What a request that starts a computer, or joins one, asks for. */
 export interface Wish {

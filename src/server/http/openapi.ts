@@ -34,7 +34,7 @@ export function describeRoute(spec: RouteSpec): RouteConfig {
   });
   return {
     method,
-    path: path.replace(/:(\w+)/g, '{$1}'),
+    path: path.replace(/:(\w+)(?:\{.*?\})?/g, '{$1}'),
     summary,
     description: WHO[access] + (spec.admitsMembers ? " On a room's computer, a member's token does too." : ''),
     security: access === 'public' || access === 'watch' ? [{}, { bearer: [] }] : [{ bearer: [] }],

@@ -19,13 +19,15 @@ export function problemOf(error: unknown): Problem {
 export class PersonLink {
   readonly #control: Control;
   readonly #person: Actor;
+  readonly #take: () => Promise<number>;
   readonly #reply: (reply: InputReply) => void;
   #held: Held | undefined;
   #actions = 0;
 
-  constructor(control: Control, person: Actor, reply: (reply: InputReply) => void) {
+  constructor(control: Control, person: Actor, take: () => Promise<number>, reply: (reply: InputReply) => void) {
     this.#control = control;
     this.#person = person;
+    this.#take = take;
     this.#reply = reply;
   }
 
@@ -59,7 +61,7 @@ export class PersonLink {
   async #handle(request: InputRequest): Promise<void> {
     if (request.type === 'take') {
       this.#held = undefined;
-      return this.#hold(await this.#control.takeOver(this.#person));
+      return this.#hold(await this.#take());
     }
     const held = this.#held;
     if (!held) throw new AgentComputerError('stale_fence', 'You do not hold control. Send {"type": "take"} first.');

@@ -3,6 +3,7 @@ import type { Credential } from '../../identity/credentials.ts';
 import type { Actor } from '../../protocol/control.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { type Route, route } from '../http/route.ts';
+import { takeControl } from '../input/take-control.ts';
 import type { Services } from '../services.ts';
 import { Fence } from './driving.ts';
 
@@ -23,7 +24,7 @@ export function controlRoutes({ sessions }: Services): Route[] {
       },
       async ({ c, record, credential, body: { fence } }) => {
         const control = controlOf(record.id);
-        if (fence === undefined) return c.json({ fence: await control.takeOver(personOf(credential)) });
+        if (fence === undefined) return c.json({ fence: await takeControl(services, record, credential) });
         if (control.renew(personOf(credential), fence)) return c.json({ fence });
         throw new AgentComputerError('stale_fence', 'You no longer hold control. Take over again.');
       },

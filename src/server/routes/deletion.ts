@@ -36,16 +36,19 @@ export function deletionRoutes(services: Services): Route[] {
         return c.body(null, 204);
       },
     ),
-    route({ ...DELETE, path: '/api/sessions/:id/files/:name', summary: 'Delete one file' }, async ({ c, record }) => {
-      if (record.roomId) {
-        const message = `This file is in a room's folder: DELETE /api/rooms/${record.roomId}/files/NAME.`;
-        throw new AgentComputerError('conflict', message);
-      }
-      const remove = (): Promise<void> => sessions.removeFile(record, nameOf(c));
-      // Any node can serve an ended session's files.
-      await (cluster?.exclusive(`files of ${record.id}`, remove) ?? remove());
-      return c.body(null, 204);
-    }),
+    route(
+      { ...DELETE, path: '/api/sessions/:id/files/:name{.+}', summary: 'Delete one file' },
+      async ({ c, record }) => {
+        if (record.roomId) {
+          const message = `This file is in a room's folder: DELETE /api/rooms/${record.roomId}/files/NAME.`;
+          throw new AgentComputerError('conflict', message);
+        }
+        const remove = (): Promise<void> => sessions.removeFile(record, nameOf(c));
+        // Any node can serve an ended session's files.
+        await (cluster?.exclusive(`files of ${record.id}`, remove) ?? remove());
+        return c.body(null, 204);
+      },
+    ),
     route(
       {
         ...DELETE,

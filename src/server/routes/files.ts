@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Driver } from '../../protocol/computer.ts';
 import { AgentComputerError } from '../../protocol/errors.ts';
 import { FileName, parseInput } from '../../protocol/fields.ts';
-import { FileEntry, type Files, MAX_FILE_BYTES } from '../../protocol/file.ts';
+import { FileEntry, type Files, IfExists, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import { limitedBody } from '../http/body.ts';
 import { type Route, route } from '../http/route.ts';
 import { bodyOf } from '../http/streaming.ts';
@@ -14,7 +14,10 @@ export const nameOf = (c: Context): string => parseInput(z.object({ name: FileNa
 
 /** RFC 8187, which keeps any name out of the header's syntax. */
 function attachment(name: string): string {
-  const encoded = encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+  const encoded = encodeURIComponent(name.slice(name.lastIndexOf('/') + 1)).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  );
   return `attachment; filename*=UTF-8''${encoded}`;
 }
 
@@ -29,10 +32,10 @@ async function download(c: Context, files: Files): Promise<Response> {
   });
 }
 
-function upload(c: Context): (driver: Driver) => Promise<FileEntry> {
+function upload(c: Context, ifExists: IfExists | undefined): (driver: Driver) => Promise<FileEntry> {
   const name = nameOf(c);
   const content = limitedBody(c, MAX_FILE_BYTES);
-  return (driver) => driver.writeFile(name, content, c.req.raw.signal);
+  return (driver) => driver.writeFile(name, content, c.req.raw.signal, ifExists);
 }
 
 const LIST = { method: 'get', answers: { 200: z.object({ files: z.array(FileEntry) }) } } as const;
@@ -40,7 +43,7 @@ const READ = { method: 'get', summary: "A file's bytes", answers: { 200: 'applic
 const WRITE = {
   method: 'put',
   summary: 'Store the raw body as a file, for the upload action',
-  query: HandQuery,
+  query: HandQuery.extend({ ifExists: IfExists.optional() }),
   answers: { 200: FileEntry },
 } as const;
 
@@ -52,26 +55,27 @@ export function fileRoutes(services: Services): Route[] {
       { ...LIST, ...ofSession, path: '/api/sessions/:id/files', summary: "The session's files: uploads and downloads" },
       async ({ c, record }) => c.json({ files: await sessions.files(record).list() }),
     ),
-    route({ ...READ, ...ofSession, path: '/api/sessions/:id/files/:name' }, ({ c, record }) =>
+    route({ ...READ, ...ofSession, path: '/api/sessions/:id/files/:name{.+}' }, ({ c, record }) =>
       download(c, sessions.files(record)),
     ),
     route(
-      { ...WRITE, ...ofSession, access: 'control', path: '/api/sessions/:id/files/:name' },
+      { ...WRITE, ...ofSession, access: 'control', path: '/api/sessions/:id/files/:name{.+}' },
       async ({ c, record, credential, query }) =>
-        c.json(await drive(services, { c, record, credential, ...query }, upload(c))),
+        c.json(await drive(services, { c, record, credential, ...query }, upload(c, query.ifExists))),
     ),
     route(
       { ...LIST, access: 'member', path: '/api/rooms/:id/files', summary: "The room's shared folder" },
       async ({ c, room }) => c.json({ files: await room.computer.files.list() }),
     ),
-    route({ ...READ, access: 'member', path: '/api/rooms/:id/files/:name' }, ({ c, room }) =>
+    route({ ...READ, access: 'member', path: '/api/rooms/:id/files/:name{.+}' }, ({ c, room }) =>
       download(c, room.computer.files),
     ),
     route(
-      { ...WRITE, access: 'member', path: '/api/rooms/:id/files/:name' },
+      { ...WRITE, access: 'member', path: '/api/rooms/:id/files/:name{.+}' },
       async ({ c, room, credential, query }) => {
         const record = (await room.computer.settled())?.record;
-        if (record) return c.json(await drive(services, { c, record, credential, ...query }, upload(c)));
+        if (record)
+          return c.json(await drive(services, { c, record, credential, ...query }, upload(c, query.ifExists)));
         if (!(await room.isTrusted())) {
           const message =
             'Until the operator approves this account, a room takes files only while its computer is live.';
@@ -79,13 +83,15 @@ export function fileRoutes(services: Services): Route[] {
         }
         // With no computer there is no gate, and nobody to disturb. A lease from the last one has ended.
         if (query.lease !== undefined) room.leases.require(query.lease, credential);
-        return c.json(await room.computer.files.put(nameOf(c), limitedBody(c, MAX_FILE_BYTES)));
+        return c.json(
+          await room.computer.files.put(nameOf(c), limitedBody(c, MAX_FILE_BYTES), { ifExists: query.ifExists }),
+        );
       },
     ),
     route(
       {
         method: 'delete',
-        path: '/api/rooms/:id/files/:name',
+        path: '/api/rooms/:id/files/:name{.+}',
         summary: "Delete one file from the room's folder",
         access: 'room-owner',
         answers: { 204: null },

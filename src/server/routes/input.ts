@@ -8,6 +8,7 @@ import { type Route, route } from '../http/route.ts';
 import { handshakeOf } from '../http/upgrade.ts';
 import { type Line, MAX_MESSAGE_BYTES, serveInput } from '../input/input-socket.ts';
 import { PersonLink } from '../input/person-link.ts';
+import { takeControl } from '../input/take-control.ts';
 import type { Services } from '../services.ts';
 
 const MAX_SOCKETS_PER_SESSION = 20;
@@ -37,7 +38,8 @@ export function inputRoute(services: Services): Route {
     const lapse = (): void => line.refuse(new AgentComputerError('unauthorized', 'The token was revoked or expired.'));
     line.closed.addEventListener('abort', credentials.onLapse(credential, lapse));
     session.signal.addEventListener('abort', () => line.refuse(session.signal.reason), { signal: line.closed });
-    return new PersonLink(control, { kind: 'person', id: credential.id }, line.reply);
+    const take = (): Promise<number> => takeControl(services, record, credential);
+    return new PersonLink(control, { kind: 'person', id: credential.id }, take, line.reply);
   }
 
   return route(

@@ -86,7 +86,7 @@ export class Leases {
     return {
       ...control.caller(actorOf(credential)),
       act: (action, signal) => inTurn((lease) => lease.act(action, signal)),
-      writeFile: (name, content, signal) => inTurn((lease) => lease.writeFile(name, content, signal)),
+      writeFile: (...args) => inTurn((lease) => lease.writeFile(...args)),
     };
   }
 }

@@ -73,9 +73,9 @@ export class Seat {
         this.#mustLook = false;
         return outcome;
       },
-      writeFile: async (name, content, signal) => {
-        if (!(await computer.settled())) return computer.files.put(name, content);
-        return (await this.#hold(signal)).writeFile(name, content, signal);
+      writeFile: async (name, content, signal, ifExists) => {
+        if (!(await computer.settled())) return computer.files.put(name, content, { ifExists });
+        return (await this.#hold(signal)).writeFile(name, content, signal, ifExists);
       },
       files: (signal) => (this.isHolding && this.#lease ? this.#lease.files(signal) : computer.files.list()),
       readText: (name) => scrubbedText(computer.files, computer.vault, name),

@@ -14,7 +14,7 @@ export function FolderCard({ handle, room }: { handle: RoomHandle; room: Room })
     const chosen = [...(input.files ?? [])];
     input.value = '';
     attempt.run(async () => {
-      for (const file of chosen) await handle.writeFile(file.name, file).then(files.reload);
+      for (const file of chosen) await handle.writeFile(file.name, file, { ifExists: 'rename' }).then(files.reload);
     });
   }
   const picker = !room.control.holder && (

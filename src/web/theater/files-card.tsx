@@ -21,7 +21,7 @@ export function FilesCard({ session, info, changes }: Props): VNode {
     const chosen = [...(input.files ?? [])];
     input.value = '';
     attempt.run(async () => {
-      for (const file of chosen) await session.writeFile(file.name, file).then(files.reload);
+      for (const file of chosen) await session.writeFile(file.name, file, { ifExists: 'rename' }).then(files.reload);
     });
   }
 

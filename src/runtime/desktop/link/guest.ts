@@ -61,6 +61,10 @@ export class Guest {
     });
   }
 
+  get isCut(): boolean {
+    return this.#reason !== undefined;
+  }
+
   async ask<Op extends keyof Requests>(
     op: Op,
     args: Requests[Op],

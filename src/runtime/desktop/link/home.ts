@@ -1,14 +1,30 @@
-import { messageOf } from '../../../protocol/errors.ts';
+import { hasCode, messageOf } from '../../../protocol/errors.ts';
 import { FileName } from '../../../protocol/fields.ts';
-import { type FileEntry, type Files, MAX_FILE_BYTES } from '../../../protocol/file.ts';
+import { type FileEntry, type Files, MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_FILE_BYTES } from '../../../protocol/file.ts';
 import { Turns } from '../../../protocol/turns.ts';
+import { ignore } from '../../../protocol/waiting.ts';
 import { failure } from '../../browser/interruption.ts';
+import type { ComputerEvents } from '../../computer-events.ts';
 import type { Guest } from './guest.ts';
-import type { GuestFile } from './requests.ts';
+import { HomePrivacy } from './home-privacy.ts';
+import type { GuestFile, GuestHome } from './requests.ts';
 
 const CHUNK_BYTES = 512 * 1024;
 const UNFINISHED = /\.crdownload$/;
 const MAX_NEWS = 20;
+const BURST = { files: 10, ms: 3000 };
+/** Above this number, the versions of files that are no longer listed are forgotten. */
+const MAX_TRACKED = 4000;
+/** Until the end, files in folders may fill only this share of the limits, so that a big tree leaves room for a result. */
+const SHARE_FOR_FOLDERS = 0.9;
+const NOT_COPIED = "links, special files, unreadable folders and the home's own dotfiles are not copied";
+const TOO_MANY_TO_LIST = "The home held too many files to list, and the deepest were not added to the session's files.";
+
+interface Collecting {
+  signal?: AbortSignal | undefined;
+  isReady?(file: GuestFile): boolean;
+  isLast?: boolean;
+}
 
 /**
  * Keeps the session's files and the guest's home in step. The two share no folder: only names and bytes pass, so no
@@ -19,39 +35,55 @@ export class Home {
   readonly files: Files;
   readonly #guest: Guest;
   readonly #stored: Files;
-  readonly #onProblem: (message: string) => void;
-  /** The guest's version of each file when it was last copied, either way. */
-  #copied = new Map<string, string>();
+  readonly #events: ComputerEvents;
+  readonly #privacy: HomePrivacy;
+  /** The guest's version of each file when it was last copied, either way, or refused. */
+  readonly #copied = new Map<string, string>();
   #lastSeen = new Map<string, string>();
-  readonly #given = new Set<string>();
+  /** The dotfiles and hidden folders that came from the session's files, which are copied back like any other. */
+  readonly #hidden = new Set<string>();
   readonly #news = new Set<string>();
   readonly #lane = new Turns();
   #nextSave: Promise<void> | undefined;
   #isDownloading = false;
+  /** When the latest files appeared directly in the home, which is where downloads go. */
+  #arrivals: number[] = [];
 
-  constructor(guest: Guest, stored: Files, onProblem: (message: string) => void) {
+  constructor(guest: Guest, stored: Files, events: ComputerEvents) {
     this.#guest = guest;
     this.#stored = stored;
-    this.#onProblem = onProblem;
+    this.#events = events;
+    this.#privacy = new HomePrivacy(events.privacy);
     const given = (entry: FileEntry): Promise<FileEntry> =>
       this.#lane.take(() => this.#give(entry.name)).then(() => entry);
     this.files = {
       list: () => stored.list(),
       read: (name) => stored.read(name),
-      put: (name, content) => stored.put(name, content).then(given),
-      add: (name, content) => stored.add(name, content).then(given),
+      // Saving first makes a name that was taken in the home a moment ago count as taken.
+      put: (...args) =>
+        this.save()
+          .then(() => stored.put(...args))
+          .then(given),
+      add: (...args) =>
+        this.save()
+          .then(() => stored.add(...args))
+          .then(given),
     };
   }
 
-  /** As of the last look. */
+  /** As of the last look. After a full burst of new files, the browser may have more downloads queued. */
   get isDownloading(): boolean {
-    return this.#isDownloading;
+    const recent = this.#arrivals.filter((time) => performance.now() - time < BURST.ms);
+    return this.#isDownloading || recent.length === BURST.files;
   }
 
   async fill(signal: AbortSignal): Promise<void> {
-    for (const { name } of await this.#stored.list()) {
+    const entries = await this.#stored.list();
+    this.#events.privacy.noteFiles(entries);
+    // The newest comes first, so that it wins where a file and a folder have had one name.
+    for (const { name } of entries.toReversed()) {
       signal.throwIfAborted();
-      await this.#give(name).catch((error: unknown) => this.#onProblem(messageOf(error)));
+      await this.#give(name).catch((error: unknown) => this.#events.problem('file_not_saved', messageOf(error)));
     }
   }
 
@@ -59,14 +91,34 @@ export class Home {
   save(signal?: AbortSignal): Promise<void> {
     this.#nextSave ??= this.#lane.take(() => {
       this.#nextSave = undefined;
-      return this.#collect(() => true, signal);
+      return this.#collect({ signal });
     });
     return this.#nextSave;
   }
 
   /** Likewise, but leaves a file that has changed since the last look, and so may still be being written. */
   saveStill(signal: AbortSignal): Promise<void> {
-    return this.#lane.take(() => this.#collect(({ name, version }) => this.#lastSeen.get(name) === version, signal));
+    const isReady = ({ name, version }: GuestFile): boolean => this.#lastSeen.get(name) === version;
+    return this.#lane.take(() => this.#collect({ signal, isReady }));
+  }
+
+  /** Copies out all that fits, and reports everything else. It never throws. */
+  async saveLast(): Promise<void> {
+    await this.#lane
+      .take(() => this.#collect({ isLast: true }))
+      .catch(() => {
+        const unsaved = [...this.#lastSeen].filter(([name, version]) => this.#copied.get(name) !== version);
+        this.#report(
+          unsaved.map(([name]) => name),
+          'the desktop closed first',
+        );
+      });
+  }
+
+  /** Looks at what a person has left in the home, so that none of it is taken for an agent's. */
+  async personLeft(): Promise<void> {
+    this.#privacy.personLeft();
+    await this.#look({ withBulk: true }).catch(ignore);
   }
 
   /** The names of files that were saved since the last call. */
@@ -86,34 +138,94 @@ export class Home {
         [offset, held] = [offset + held.length, new Uint8Array()];
       }
       this.#copied.set(name, (await this.#guest.ask('write', { offset, name }, { body: held })).value);
-      this.#given.add(name);
+      const [top = ''] = name.split('/');
+      if (top.startsWith('.')) this.#hidden.add(top);
     } catch (error) {
       throw failure(`"${name}" is among the session's files, but could not be put in the home: ${messageOf(error)}`);
     }
   }
 
-  async #collect(isReady: (file: GuestFile) => boolean, signal: AbortSignal | undefined): Promise<void> {
-    const listed = (await this.#guest.ask('files', {}, { signal })).value;
-    this.#isDownloading = listed.some(({ name }) => UNFINISHED.test(name));
-    const wanted = listed.filter(
-      ({ name }) => this.#given.has(name) || !(name.startsWith('.') || UNFINISHED.test(name)),
-    );
+  async #look({ signal, withBulk }: { signal?: AbortSignal | undefined; withBulk: boolean }): Promise<GuestHome> {
+    const judge = this.#privacy.beginLook();
+    const { value: home } = await this.#guest.ask('files', { hidden: [...this.#hidden], withBulk }, { signal });
+    const names = home.files.map(({ name }) => name);
+    this.#isDownloading = names.some((name) => UNFINISHED.test(name));
+    judge([...home.skipped, ...names], this.#isDownloading, withBulk && !home.isCutShort);
+    return home;
+  }
+
+  async #collect(collecting: Collecting): Promise<void> {
+    const { signal, isReady = () => true, isLast = false } = collecting;
+    const { files, skipped, isCutShort } = await this.#look({ signal, withBulk: isLast });
+    const wanted = files.filter(({ name }) => !UNFINISHED.test(name));
     const changed = wanted.filter((file) => this.#copied.get(file.name) !== file.version && isReady(file));
+    const arrived = wanted.filter(
+      ({ name }) => !name.includes('/') && !this.#lastSeen.has(name) && !this.#copied.has(name),
+    );
+    this.#arrivals = [...this.#arrivals, ...arrived.map(() => performance.now())].slice(-BURST.files);
     this.#lastSeen = new Map(wanted.map(({ name, version }) => [name, version]));
-    this.#copied = new Map([...this.#copied].filter(([name]) => this.#lastSeen.has(name)));
-    for (const file of changed) {
-      try {
-        if (!FileName.safeParse(file.name).success || !file.name.isWellFormed()) throw new Error('Rename it.');
-        if (file.size > MAX_FILE_BYTES) throw new Error(`A file may be at most ${MAX_FILE_BYTES / 2 ** 20} MB.`);
-        await this.#stored.put(file.name, this.#contentOf(file, signal));
-        if (this.#news.size < MAX_NEWS) this.#news.add(file.name);
-      } catch (error) {
-        signal?.throwIfAborted();
-        // A program's temporary file may be gone by now.
-        if (messageOf(error).startsWith('FileNotFoundError')) continue;
-        this.#onProblem(`"${file.name}" was not added to the session's files. ${messageOf(error)}`);
+    for (const name of this.#copied.keys()) {
+      if (this.#copied.size > MAX_TRACKED && !this.#lastSeen.has(name)) this.#copied.delete(name);
+    }
+    if (isLast) {
+      const unfinished = files.filter(({ name }) => UNFINISHED.test(name)).map(({ name }) => name);
+      this.#report(unfinished, 'the computer closed before the download was complete');
+      this.#report(skipped, NOT_COPIED);
+      if (isCutShort) this.#events.report('file_not_saved', TOO_MANY_TO_LIST);
+    }
+    if (changed.length > 0) await this.#copyOut(changed, collecting);
+  }
+
+  async #copyOut(changed: GuestFile[], { signal, isLast }: Collecting): Promise<void> {
+    const sizes = new Map((await this.#stored.list()).map(({ name, size }) => [name, size]));
+    let totalBytes = [...sizes.values()].reduce((sum, size) => sum + size, 0);
+    const refused = new Map<string, string[]>();
+    try {
+      for (const file of changed) {
+        const { name, size, version } = file;
+        const isNew = !sizes.has(name);
+        const share = Math.max((sizes.size + 1) / MAX_FILES, (totalBytes + size) / MAX_TOTAL_FILE_BYTES);
+        if (isNew && !isLast && name.includes('/') && size <= MAX_FILE_BYTES && share > SHARE_FOR_FOLDERS) continue;
+        const isFull = isNew && sizes.size >= MAX_FILES;
+        const reason = isFull ? `a session holds at most ${MAX_FILES} files` : await this.#copy(file, signal);
+        this.#copied.set(name, version);
+        if (reason) {
+          refused.set(reason, [...(refused.get(reason) ?? []), name]);
+        } else {
+          totalBytes += size - (sizes.get(name) ?? 0);
+          sizes.set(name, size);
+        }
       }
-      this.#copied.set(file.name, file.version);
+    } finally {
+      for (const [reason, names] of refused) this.#report(names, reason);
+    }
+  }
+
+  /** Resolves with the reason if the file is refused. */
+  async #copy(file: GuestFile, signal: AbortSignal | undefined): Promise<string | undefined> {
+    const { name, size } = file;
+    if (!FileName.safeParse(name).success || !name.isWellFormed()) return 'the name is not allowed';
+    if (size > MAX_FILE_BYTES) return `a file may be at most ${MAX_FILE_BYTES / 2 ** 20} MB`;
+    try {
+      const isPrivate = this.#privacy.isPrivate(name);
+      const entry = await this.#stored.put(name, this.#contentOf(file, signal), { ifExists: 'replace', isPrivate });
+      this.#events.privacy.noteFiles([entry]);
+      if (this.#news.size < MAX_NEWS) this.#news.add(name);
+      return undefined;
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (this.#guest.isCut) throw error;
+      // A program's temporary file may be gone by now.
+      if (messageOf(error).startsWith('FileNotFoundError')) return undefined;
+      // The guest's own message quotes the path, which may be private.
+      return hasCode(error, 'action_failed') ? 'it could not be read' : messageOf(error);
+    }
+  }
+
+  #report(all: string[], reason: string): void {
+    for (const isPrivate of [false, true]) {
+      const names = all.filter((name) => this.#privacy.isPrivate(name) === isPrivate);
+      if (names.length > 0) this.#events.filesLost({ code: 'file_not_saved', names, reason, isPrivate });
     }
   }
 

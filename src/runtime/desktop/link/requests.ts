@@ -32,8 +32,16 @@ const GuestNode = z.object({
 });
 export type GuestNode = z.infer<typeof GuestNode>;
 
-const GuestFile = z.object({ name: text(255), size: z.int().min(0), version: z.string().max(100) });
+const GuestFile = z.object({ name: text(1024), size: z.int().min(0), version: z.string().max(100) });
 export type GuestFile = z.infer<typeof GuestFile>;
+
+const GuestHome = z.object({
+  files: z.array(GuestFile).max(2000),
+  /** What is never copied, such as links. */
+  skipped: z.array(text(1024)).max(100),
+  isCutShort: z.boolean(),
+});
+export type GuestHome = z.infer<typeof GuestHome>;
 
 /** `modifiers` holds exactly those keys down, and `key` taps a keysym. */
 export type InputEvent =
@@ -48,7 +56,7 @@ type None = Record<string, never>;
 export interface Requests {
   start: { width: number; height: number; patience: number; maxTasks: number };
   ping: None;
-  configure: { timeZone: string; locale: string };
+  configure: { timeZone: string; locale: string; pageScript: string };
   launch: { app: App; url?: string | undefined };
   windows: None;
   activate: { id: number };
@@ -62,7 +70,8 @@ export interface Requests {
   at: { within: number; x: number; y: number };
   reveal: { id: number };
   choose: { id: number };
-  files: None;
+  /** Folders that tools fill, such as `node_modules`, are listed only with `withBulk`. */
+  files: { hidden: string[]; withBulk: boolean };
   read: { name: string; offset: number };
   write: { offset: number; name?: string };
   accept: None;
@@ -77,7 +86,7 @@ export const ANSWERS = {
   frame: Id,
   at: z.array(Id).max(100),
   tree: z.object({ windows: Windows, nodes: z.array(GuestNode).max(10_000), isCutShort: z.boolean() }),
-  files: z.array(GuestFile).max(2000),
+  files: GuestHome,
   write: z.string().max(100),
   accept: Id,
 } satisfies Partial<Record<keyof Requests, z.ZodType>>;

@@ -1,5 +1,6 @@
 """Starts the X server, the bus, the window manager and the user's programs."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -38,6 +39,16 @@ ENVIRONMENT = {
     **{name: PROXY for name in ('http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY')},
 }
 
+# The browser runs the host's script in every page, in a world that the page cannot reach.
+EXTENSION = {
+    'manifest_version': 3,
+    'name': 'Download queue',
+    'version': '1',
+    'content_scripts': [
+        {'matches': ['http://*/*', 'https://*/*'], 'js': ['page.js'], 'run_at': 'document_start', 'all_frames': True}
+    ],
+}
+
 
 def spawn(words, **options):
     quiet = {'stdin': subprocess.DEVNULL, 'stdout': subprocess.DEVNULL, 'stderr': subprocess.DEVNULL}
@@ -68,7 +79,7 @@ class Programs:
         bus = [f'--config-file={ROOT}/config/bus.conf', '--nofork', '--print-address']
         self.bus = keep(['dbus-daemon', *bus], stdout=subprocess.PIPE)
         shutil.copytree(f'{ROOT}/config', f'{RUN}/config')
-        self.configure('UTC', 'en-US')
+        self.configure('UTC', 'en-US', '')
 
     def await_display(self):
         self.server.stdout.readline()
@@ -79,10 +90,14 @@ class Programs:
         keep(['openbox', '--sm-disable', '--startup', 'tint2'])
         spawn(['/usr/libexec/at-spi2-registryd'])
 
-    def configure(self, timeZone, locale):
+    def configure(self, timeZone, locale, pageScript):
         """In a file, since the panel that also starts programs is running already."""
         with open(f'{RUN}/settings', 'w') as file:
             file.write(f'{timeZone}\n{locale}\n')
+        os.makedirs(f'{RUN}/extension', exist_ok=True)
+        for name, text in (('manifest.json', json.dumps(EXTENSION)), ('page.js', pageScript)):
+            with open(f'{RUN}/extension/{name}', 'w') as file:
+                file.write(text)
 
     def launch(self, app, url=None):
         try:

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { type Changes, ignore, within } from '../../protocol/waiting.ts';
+import type { CdpSession } from '../cdp/connection.ts';
+import { WORLD_NAME } from '../page/kit.ts';
+
+/** The rest are given up when nothing has begun or been running for this long. */
+const START_MS = 10_000;
+const ANSWER_MS = 2000;
+const MAX_EXPECTED = 2000;
+const Names = z.array(z.string());
+
+interface FrameDownloads {
+  expected: string[];
+  /** Downloads that have begun, and are not yet crossed off. */
+  begun: string[];
+}
+
+interface ExpectationParts {
+  changes: Changes;
+  isDownloading(): boolean;
+  onMissing(names: string[]): void;
+}
+
+/** Compares the downloads that a frame asked for with those that began, so that none goes missing without a word. */
+export class ExpectedDownloads {
+  readonly #parts: ExpectationParts;
+  readonly #frames = new Map<string, FrameDownloads>();
+
+  constructor(parts: ExpectationParts) {
+    this.#parts = parts;
+  }
+
+  get isWaiting(): boolean {
+    return this.#frames.size > 0;
+  }
+
+  /** How many have been asked for and have not begun. */
+  get count(): number {
+    return [...this.#frames.values()].reduce((sum, { expected }) => sum + expected.length, 0);
+  }
+
+  onBegin(session: CdpSession, frameId: string, name: string): void {
+    const known = this.#frames.get(frameId);
+    if (known) {
+      known.begun.push(name);
+    } else {
+      const frame = { expected: [], begun: [name] };
+      this.#frames.set(frameId, frame);
+      this.#follow(session, frameId, frame).catch(ignore);
+    }
+    this.#parts.changes.notify();
+  }
+
+  /** Reports whatever has not begun, because the browser is closing. */
+  giveUp(): void {
+    for (const [frameId, frame] of this.#frames) this.#finish(frameId, frame);
+  }
+
+  async #follow(session: CdpSession, frameId: string, frame: FrameDownloads): Promise<void> {
+    const { changes, isDownloading } = this.#parts;
+    const isOver = (): boolean => this.#frames.get(frameId) !== frame;
+    while (!isOver()) {
+      // A request comes before its download begins, so these are all in the answer or in an earlier one.
+      const begunBefore = frame.begun.length;
+      const requested = (await within(takeRequests(session, frameId), ANSWER_MS).catch(ignore))?.value ?? [];
+      frame.expected = crossOff([...frame.expected, ...requested], frame.begun.splice(0, begunBefore));
+      if (frame.expected.length + frame.begun.length === 0) break;
+      const hasNews = await changes.until(() => frame.begun.length > 0 || isOver(), START_MS);
+      if (!hasNews && !isDownloading()) break;
+    }
+    if (!isOver()) this.#finish(frameId, frame);
+  }
+
+  #finish(frameId: string, { expected, begun }: FrameDownloads): void {
+    this.#frames.delete(frameId);
+    const missing = crossOff(expected, begun);
+    if (missing.length > 0) this.#parts.onMissing(missing);
+    this.#parts.changes.notify();
+  }
+}
+
+async function takeRequests(session: CdpSession, frameId: string): Promise<string[]> {
+  const world = await session.send('Page.createIsolatedWorld', { frameId, worldName: WORLD_NAME });
+  const request = { expression: 'takeDownloadRequests()', contextId: world.executionContextId, returnByValue: true };
+  return Names.parse((await session.send('Runtime.evaluate', request)).result.value);
+}
+
+/** A site may give a file another name than its link did, and such a download stands for the oldest request. */
+function crossOff(expected: string[], begun: string[]): string[] {
+  const left = expected.slice(0, MAX_EXPECTED);
+  for (const name of begun) left.splice(Math.max(0, left.indexOf(name)), 1);
+  return left;
+}

@@ -1,0 +1,158 @@
+import { REDACTED } from '../../guard/redact-addresses.ts';
+import type { Clock } from '../../protocol/clock.ts';
+import { type FileEntry, publicFileEntry } from '../../protocol/file.ts';
+
+/** For this long after a hand-back, a slow site may still be answering the person. */
+const LATE_ANSWER_MS = 60_000;
+/** Each kind of thing is remembered up to this number, and then the oldest is forgotten. */
+const MAX_REMEMBERED = 2000;
+const MAX_ADDRESS_CHARS = 2048;
+
+const ADDRESS = /https?:\/\/[^\s"<>]+/g;
+const SENTENCE_PUNCTUATION = ".,;:!?)'`";
+/** The fields of events and results that can quote an address or a file's name. */
+const TEXT_FIELD = /^(summary|message|error|reason|url|text|name|files)$/;
+
+/** Knows which addresses and file names come from a person who took over, and keeps them from watchers. */
+export class TakeoverPrivacy {
+  readonly #clock: Pick<Clock, 'now'>;
+  readonly #privateAddresses = new Set<string>();
+  readonly #publicAddresses = new Set<string>();
+  readonly #privateTabs = new Set<string>();
+  readonly #privateProblems = new Set<string>();
+  readonly #privateNames = new Set<string>();
+  #namePattern: RegExp | undefined;
+  #isPersonHolding = false;
+  #hasAgentActed = true;
+  #isAgentActing = false;
+  #handedBackAt = Number.NEGATIVE_INFINITY;
+
+  constructor(clock: Pick<Clock, 'now'>) {
+    this.#clock = clock;
+  }
+
+  /**
+   * Whether what happens now may be a person's doing. A browser does not say who caused an event, so after a hand-back
+   * everything counts until an agent gives input, and for a minute so does whatever falls between the agent's actions.
+   */
+  get mayBePerson(): boolean {
+    return !this.#hasAgentActed || (this.isSoonAfterHandBack && !this.#isAgentActing);
+  }
+
+  get isSoonAfterHandBack(): boolean {
+    return this.#clock.now() - this.#handedBackAt < LATE_ANSWER_MS;
+  }
+
+  personTookOver(): void {
+    this.#isPersonHolding = true;
+    this.#hasAgentActed = false;
+  }
+
+  personLeft(): void {
+    this.#isPersonHolding = false;
+    this.#handedBackAt = this.#clock.now();
+  }
+
+  agentGaveInput(): void {
+    if (this.#isPersonHolding) return;
+    this.#hasAgentActed = true;
+    this.#isAgentActing = true;
+  }
+
+  agentActionEnded(): void {
+    this.#isAgentActing = false;
+  }
+
+  /** An address that is in the log already is not hidden later just because a person opens it too. */
+  noteLoggedAddress(url: string): void {
+    const page = pageOf(url);
+    if (!this.#privateAddresses.has(page)) remember(this.#publicAddresses, page);
+  }
+
+  /** Records a tab's new address, and says whether it is private. It stays so when an agent reloads or goes back to it. */
+  judgeNavigation(tabId: string, url: string, isActiveTab: boolean): boolean {
+    const page = pageOf(url);
+    const isLeftBehind = !isActiveTab && (this.isSoonAfterHandBack || this.#privateTabs.has(tabId));
+    const isPrivate = this.mayBePerson || isLeftBehind || this.#privateAddresses.has(page);
+    if (isPrivate) {
+      remember(this.#privateTabs, tabId);
+      this.notePrivateAddress(url);
+    } else {
+      this.#privateTabs.delete(tabId);
+      this.noteLoggedAddress(url);
+    }
+    return isPrivate;
+  }
+
+  /** A page that the person left open may run into the same problem for as long as it lives. */
+  judgeProblem(message: string): boolean {
+    if (this.mayBePerson) remember(this.#privateProblems, message);
+    return this.#privateProblems.has(message);
+  }
+
+  notePrivateAddress(url: string): void {
+    const page = pageOf(url);
+    if (!this.#publicAddresses.has(page)) remember(this.#privateAddresses, page);
+  }
+
+  noteFiles(entries: FileEntry[]): void {
+    for (const { name } of entries.filter((entry) => entry.private)) {
+      // Windows and pages show a name without its folders. One with no extension may be an ordinary word.
+      const lastPart = name.slice(name.lastIndexOf('/') + 1);
+      for (const spelling of lastPart.includes('.') ? [name, lastPart] : [name]) {
+        if (!this.#privateNames.has(spelling)) this.#namePattern = undefined;
+        remember(this.#privateNames, spelling);
+      }
+    }
+  }
+
+  /** An agent sees the person's page and files afterwards, and may quote them. A result's `output` is left as it is. */
+  conceal<T>(value: T): T {
+    return this.#privateAddresses.size + this.#privateNames.size === 0
+      ? value
+      : (this.#concealValue(value, false) as T);
+  }
+
+  #concealValue(value: unknown, isText: boolean): unknown {
+    if (typeof value === 'string') return isText ? this.#concealText(value) : value;
+    if (Array.isArray(value)) return value.map((item) => this.#concealValue(item, isText));
+    if (typeof value !== 'object' || value === null) return value;
+    if ('sha256' in value) return publicFileEntry(value as FileEntry);
+    const fields = Object.entries(value).map(([key, item]) => [
+      key,
+      key === 'output' ? item : this.#concealValue(item, TEXT_FIELD.test(key)),
+    ]);
+    return Object.fromEntries(fields);
+  }
+
+  #concealText(text: string): string {
+    const concealed = text.replace(ADDRESS, (quoted) => {
+      let end = quoted.length;
+      while (SENTENCE_PUNCTUATION.includes(quoted.charAt(end - 1)) && end > 0) end -= 1;
+      const isPrivate = [quoted, quoted.slice(0, end)].some((url) => this.#privateAddresses.has(pageOf(url)));
+      return isPrivate ? REDACTED + quoted.slice(end) : quoted;
+    });
+    if (this.#privateNames.size === 0) return concealed;
+    this.#namePattern ??= wholeNames([...this.#privateNames]);
+    return concealed.replace(this.#namePattern, REDACTED);
+  }
+}
+
+/** An address without its fragment, in the browser's own spelling. */
+function pageOf(url: string): string {
+  const [page = ''] = (URL.canParse(url) ? new URL(url).href : url).split('#', 1);
+  return page.slice(0, MAX_ADDRESS_CHARS);
+}
+
+function wholeNames(names: string[]): RegExp {
+  const longestFirst = names.toSorted((a, b) => b.length - a.length);
+  const escaped = longestFirst.map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+  return new RegExp(`(?<![\\w-])(?:${escaped.join('|')})(?![\\w-]|\\.\\w)`, 'g');
+}
+
+function remember(known: Set<string>, item: string): void {
+  known.delete(item);
+  known.add(item);
+  const [oldest = ''] = known;
+  if (known.size > MAX_REMEMBERED) known.delete(oldest);
+}
