@@ -9,7 +9,8 @@ import { Fence } from './driving.ts';
 
 const personOf = ({ id }: Credential): Actor => ({ kind: 'person', id });
 
-export function controlRoutes({ sessions }: Services): Route[] {
+export function controlRoutes(services: Services): Route[] {
+  const { sessions } = services;
   const controlOf = (id: string) => sessions.requireOpen(id).live().control;
 
   return [
