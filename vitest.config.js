@@ -5,7 +5,7 @@ import { LATE_OPTIMISING } from './test/support/node-flags.js';
 const slow = '**/*.slow.test.ts';
 /** Whole-product suites that start many servers or browsers. `.ci/run` runs them, which keeps `npm test` short. */
 const heavy = [
-  ...['cli', 'examples', 'payments-server', 'provenance', 'remote-browser', 'restarts'],
+  ...['cli', 'examples', 'remote-browser'],
   ...['embed-picture', 'recording', 'site-pages', 'site-wall'],
 ].map((name) => `test/${name}.test.ts`);
 

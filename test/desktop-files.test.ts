@@ -60,6 +60,26 @@ describe.skipIf(skipWithoutDesktop())('what a desktop keeps, and what it gives a
     expect(JSON.stringify([receipt, next, await eventsOf(first.id), await eventsOf(second.id)])).not.toContain('hush');
   });
 
+  test('a desktop with secrets is private and not recorded, unless the hire asks', async () => {
+    const secrets = { PIN: { value: 'correct-horse-9', domains: ['*'] } };
+    const hire = (more) => server.hire({ ...DESKTOP, record: undefined, ...more });
+    async function recordingOf(session) {
+      await sdkOf(server).getSession(session.id).do({ type: 'launch', app: 'terminal' });
+      return (await session.stop()).recording;
+    }
+    const byDefault = await hire({ secrets });
+    expect((await server.as().get(byDefault.path)).status).toBe(404);
+    expect(await recordingOf(byDefault)).toBeNull();
+    expect((await byDefault.get('/recording')).body.message).toContain('on a desktop with secrets');
+    expect(await recordingOf(await hire({ secrets, record: true }))).not.toBeNull();
+
+    const later = await hire();
+    await sdkOf(server).getSession(later.id).do({ type: 'launch', app: 'terminal' });
+    expect((await server.api.post(`${later.path}/secrets`, { secrets })).status).toBeLessThan(300);
+    await later.stop();
+    expect(JSON.stringify(await eventsOf(later.id))).toContain('The recording stops here: a desktop cannot mask');
+  });
+
   test("30 downloads from one click all arrive in the desktop's browser", async () => {
     const startUrl = site.add(`<button>Get all</button><script>document.querySelector('button').onclick = () => {
       for (let n = 0; n < 30; n++) Object.assign(document.createElement('a'), { href: '?' + n, download: n + '.txt' }).click();

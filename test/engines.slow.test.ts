@@ -53,12 +53,12 @@ function askingPage(request, response) {
 }
 
 describe.skipIf(noBrowser || noChains)('a hire that no engine can serve', () => {
-  test('is refused before any payment is asked for, with what to do', async () => {
+  test('is refused before any payment is taken, with what to do', async () => {
     const folder = scratchFolder();
     const server = await serve(['--warm', '0', '--stagehand-dir', folder, '--browser-use-dir', folder]);
     const model = { id: 'openai-compatible/unused', apiKey: 'unused-key', baseUrl: server.url };
     async function refusal(request) {
-      const { body } = await server.as().post('/api/sessions', { brain: 'stagehand', task: 'Go.', model, ...request });
+      const { body } = await server.api.post('/api/sessions', { brain: 'stagehand', task: 'Go.', model, ...request });
       return `${body.error}: ${body.message}`;
     }
 

@@ -14,7 +14,7 @@ const FIRST_FRAME_MS = 400;
 const FRAMES_IN_FLIGHT = 3;
 const QUIET_MS = 200;
 /** No viewer takes more than 30 frames a second, so a long animation is held to that by late acknowledgements. */
-const PACE = { everyMs: 33, burstMs: 200 };
+const PACE = { everyMs: 33, maskedEveryMs: 100, burstMs: 200 };
 
 /**
  * Pictures of the active tab. It casts only while someone listens. Once the session has a secret, the cast only tells
@@ -114,7 +114,7 @@ export class Screencast {
       session.on('Page.screencastFrame', ({ data, sessionId }) => {
         const now = performance.now();
         const acknowledge = (): void => session.post('Page.screencastFrameAck', { sessionId });
-        ackAt = Math.max(ackAt + PACE.everyMs, now - PACE.burstMs);
+        ackAt = Math.max(ackAt + (isMasked ? PACE.maskedEveryMs : PACE.everyMs), now - PACE.burstMs);
         if (ackAt > now) setTimeout(acknowledge, ackAt - now).unref();
         else acknowledge();
         clearTimeout(quiet);
