@@ -1,36 +1,38 @@
-const core = [
-  'protocol',
-  'guard',
-  'verify',
-  'store',
-  'runtime',
-  'brain',
-  'media',
-  'commerce',
-  'provenance',
-  'identity',
-];
+const low = ['base', 'protocol', 'ports'];
+const stored = [...low, 'guard', 'store'];
+const parts = [...stored, 'verify', 'media', 'provenance', 'commerce', 'files', 'runtime', 'brain'];
+const belowSessions = [...parts, 'accounts', 'library', 'moderation'];
+const belowServer = [...belowSessions, 'sessions', 'rooms', 'cluster'];
+const wire = ['base', 'protocol'];
 
 /** What each folder under src/ may import. A name in `types` may be imported with `import type` only. */
 const layers = {
-  protocol: {},
-  guard: { code: ['protocol'] },
-  verify: { types: ['protocol'] },
-  store: { code: ['protocol'] },
-  runtime: { code: ['protocol', 'guard'] },
-  brain: { code: ['protocol', 'guard'] },
-  media: { code: ['protocol'] },
-  commerce: { code: ['protocol', 'guard', 'store'] },
-  provenance: { code: ['protocol', 'guard', 'verify', 'store'] },
-  identity: { code: ['protocol', 'guard', 'store'] },
-  sessions: { code: core },
-  sdk: { code: ['verify'], types: ['protocol'] },
-  mcp: { code: ['protocol', 'sdk'] },
-  server: { code: [...core, 'sessions', 'sdk', 'mcp'] },
-  cli: { code: ['protocol', 'guard', 'verify', 'sdk', 'mcp', 'server'] },
-  scene: { types: ['protocol'] },
-  embed: { code: ['sdk', 'scene'], types: ['protocol'] },
-  web: { code: ['sdk', 'verify', 'embed'], types: ['protocol'] },
+  base: {},
+  protocol: { code: ['base'] },
+  ports: { types: wire },
+  guard: { code: low },
+  verify: { types: wire },
+  media: { code: low },
+  store: { code: low },
+  provenance: { code: [...stored, 'verify'] },
+  commerce: { code: stored },
+  files: { code: [...low, 'guard'] },
+  runtime: { code: [...low, 'guard', 'files'] },
+  brain: { code: [...low, 'guard'] },
+  accounts: { code: stored },
+  library: { code: stored },
+  moderation: { code: stored },
+  sessions: { code: belowSessions },
+  rooms: { code: [...belowSessions, 'sessions'] },
+  cluster: { code: [...belowSessions, 'sessions', 'rooms'] },
+  server: { code: [...belowServer, 'sdk', 'mcp'] },
+  ops: { code: [...belowServer, 'server'] },
+  sdk: { code: ['verify'], types: wire },
+  mcp: { code: [...wire, 'sdk'] },
+  cli: { code: [...wire, 'guard', 'verify', 'commerce', 'sdk', 'mcp', 'server', 'ops'] },
+  scene: { types: wire },
+  embed: { code: ['sdk', 'scene'], types: wire },
+  web: { code: ['sdk', 'verify', 'embed'], types: wire },
 };
 
 const folders = (names) => `^src/(${names.join('|')})/`;

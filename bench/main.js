@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { findFfmpeg, findPrograms, probeJail } from '../dist/runtime/programs.js';
+import { findFfmpeg, findPrograms, probeJail } from '../dist/runtime/sandbox/programs.js';
 import { measureDesktop } from './desktop.js';
 import { measureHold } from './hold/main.js';
 import { measureQueries } from './queries/main.js';

@@ -22,7 +22,7 @@ runTool(
 for (const script of readdirSync(join(root, 'scripts/bundles'))) {
   run(process.execPath, [join('scripts/bundles', script), join(draft, 'bundles', basename(script, '.js'))], output);
 }
-const sidecar = 'brain/engines/browser-use-sidecar.py';
+const sidecar = 'brain/strategies/engine/browser-use-sidecar.py';
 copyFileSync(join(root, 'src', sidecar), join(draft, sidecar));
 const guest = 'runtime/desktop/guest';
 cpSync(join(root, 'src', guest), join(draft, guest), { recursive: true });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { withDatabase } from '../src/server/storage.ts';
+import { withDatabase } from '../src/server/config/storage.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { newDataDir, noBrowser, runCli, serve } from './support/server.ts';
 

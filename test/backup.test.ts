@@ -2,9 +2,9 @@ import { appendFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, w
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { backUp, restore } from '../src/ops/backup.ts';
 import { openSigningKeys } from '../src/provenance/signing-keys.ts';
-import { backUp, restore } from '../src/server/backup.ts';
-import { sealerOf, withDatabase } from '../src/server/storage.ts';
+import { sealerOf, withDatabase } from '../src/server/config/storage.ts';
 import { listTables } from '../src/store/backup-rows.ts';
 import { migrateWithin, migrationStatus } from '../src/store/migrator.ts';
 import { copyEmptyPglite, newPostgresUrl, noPostgres } from './support/databases.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { AgentComputerError } from '../src/base/errors.ts';
 import { createBrain } from '../src/brain/index.ts';
 import { createOutputSchema } from '../src/brain/output-schema.ts';
-import { AgentComputerError } from '../src/protocol/errors.ts';
 import { call, finish, together } from './support/model-server.ts';
 import { paperDriver } from './support/paper-driver.ts';
 import { scriptedBrain } from './support/scripted-brain.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { AgentComputerError } from '../src/base/errors.ts';
 import { createBrain } from '../src/brain/index.ts';
-import { AgentComputerError } from '../src/protocol/errors.ts';
 import { call, finish } from './support/model-server.ts';
 import { instantClock, paperDriver } from './support/paper-driver.ts';
 import { scriptedBrain } from './support/scripted-brain.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { findFfmpeg } from '../src/runtime/programs.ts';
+import { findFfmpeg } from '../src/runtime/sandbox/programs.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { newDataDir, noBrowser, runCli, serve, spawnCli } from './support/server.ts';

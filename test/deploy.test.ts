@@ -4,11 +4,11 @@ import { describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { COMMANDS } from '../src/cli/commands.ts';
 import { addFlags, readFlags } from '../src/cli/options.ts';
-import { planCluster } from '../src/server/cluster-settings.ts';
-import { variableOf } from '../src/server/flags.ts';
-import { planMoney } from '../src/server/money-settings.ts';
-import { parseSettings } from '../src/server/settings.ts';
-import { databaseLocation } from '../src/server/storage.ts';
+import { planCluster } from '../src/server/config/cluster.ts';
+import { variableOf } from '../src/server/config/flags.ts';
+import { planMoney } from '../src/server/config/money.ts';
+import { parseSettings } from '../src/server/config/settings.ts';
+import { databaseLocation } from '../src/server/config/storage.ts';
 
 // No container runs here. The files' commands and variables go through the parsers that a node uses.
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { findFfmpeg } from '../src/runtime/programs.ts';
+import { findFfmpeg } from '../src/runtime/sandbox/programs.ts';
 import {
   audit,
   button,

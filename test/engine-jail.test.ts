@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { SUPPORTED } from '../src/brain/engines/installed.ts';
-import { findPrograms, probeJail } from '../src/runtime/programs.ts';
+import { SUPPORTED } from '../src/brain/strategies/engine/installed.ts';
+import { findPrograms, probeJail } from '../src/runtime/sandbox/programs.ts';
 import { listen } from './support/loopback.ts';
 import { skipWithout } from './support/programs.ts';
 import { scratchFolder } from './support/scratch.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { SUPPORTED } from '../src/brain/engines/installed.ts';
+import { SUPPORTED } from '../src/brain/strategies/engine/installed.ts';
 import { noChains } from './support/chains.ts';
 import { descendantsOf, stillRunning } from './support/descendants.ts';
 import { installEngine, SCRIPTS, toolsOf } from './support/engines.ts';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { restore } from '../src/server/backup.ts';
+import { restore } from '../src/ops/backup.ts';
 import { startServer } from '../src/server/index.ts';
 import { verifyReceipt } from '../src/verify/receipt.ts';
 import { noChains } from './support/chains.ts';

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findPrograms, probeJail } from '../src/runtime/programs.ts';
+import { findPrograms, probeJail } from '../src/runtime/sandbox/programs.ts';
 import { newPostgresUrl, noPostgres } from './support/databases.ts';
 import { doMainJob, MAIN_JOB_FLAGS, usdcBalance } from './support/main-job.ts';
 import { skipWithout } from './support/programs.ts';

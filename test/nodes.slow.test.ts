@@ -4,7 +4,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { chromium } from 'playwright-core';
 import { Webhook } from 'standardwebhooks';
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { Credentials } from '../src/identity/credentials.ts';
+import { Credentials } from '../src/accounts/credentials.ts';
 import { noticePicture } from '../src/media/notice.ts';
 import { AgentComputer, verifyReceipt } from '../src/sdk/index.ts';
 import { PRICE, stockPayer } from './support/chains.ts';

@@ -7,7 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { chromium } from 'playwright-core';
 import { beforeAll, describe, expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
-import { findPrograms } from '../src/runtime/programs.ts';
+import { findPrograms } from '../src/runtime/sandbox/programs.ts';
 import { listen } from './support/loopback.ts';
 import { doMainJob, MAIN_JOB_FLAGS } from './support/main-job.ts';
 import { scratchFolder } from './support/scratch.ts';

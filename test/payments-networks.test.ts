@@ -5,10 +5,10 @@ import { getMintEncoder, TOKEN_2022_PROGRAM_ADDRESS } from '@solana-program/toke
 import { encodeFunctionData, multicall3Abi, parseAbi, parseSignature } from 'viem';
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { multicall3Bytecode } from '../node_modules/viem/_esm/constants/contracts.js';
+import { systemClock } from '../src/base/clock.ts';
 import { SOLANA_NETWORKS, THREE } from '../src/commerce/chains/networks.ts';
 import { startSolanaNode } from '../src/commerce/local/solana-node.ts';
 import { Sealer } from '../src/guard/sealer.ts';
-import { systemClock } from '../src/protocol/clock.ts';
 import { movableClock, newCommerce, noChains, PRICE, shopOf, startChains, stockPayer } from './support/chains.ts';
 import { evmWallet, startFacilitator } from './support/chains-facilitator.ts';
 import { newDatabase } from './support/databases.ts';

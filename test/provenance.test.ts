@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { auditOnChain } from '../src/ops/chain-audit.ts';
 import { verifyReceipt } from '../src/sdk/index.ts';
-import { auditOnChain } from '../src/server/chain-audit.ts';
 import { noChains } from './support/chains.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { noBrowser, runCli, serve, watch } from './support/server.ts';

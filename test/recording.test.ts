@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { findPrograms } from '../src/runtime/programs.ts';
+import { findPrograms } from '../src/runtime/sandbox/programs.ts';
 import { AgentComputer, verifyRecording } from '../src/sdk/index.ts';
 import { descendantsOf, stillRunning } from './support/descendants.ts';
 import { scratchFolder } from './support/scratch.ts';

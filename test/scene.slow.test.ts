@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { findFfmpeg } from '../src/runtime/programs.ts';
+import { findFfmpeg } from '../src/runtime/sandbox/programs.ts';
 import { call, finish } from './support/model-server.ts';
 import { skipWithout } from './support/programs.ts';
 import { monitorColour, postureAfter, ready, scenePages } from './support/scene-page.ts';

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { withDatabase } from '../../dist/server/storage.js';
+import { withDatabase } from '../../dist/server/config/storage.js';
 import { servePages } from '../pages.js';
 import { databaseEnv } from '../postgres.js';
 import { NO_RATE_LIMITS, startProduct } from '../product.js';

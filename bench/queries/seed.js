@@ -1,6 +1,6 @@
 // Fills a database by copying the rows of one real session, so that every row has its true shape and size.
 import { sql } from 'kysely';
-import { Credentials } from '../../dist/identity/credentials.js';
+import { Credentials } from '../../dist/accounts/credentials.js';
 
 const BATCH = 10_000;
 const ACCOUNTS = 1000;

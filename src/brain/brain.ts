@@ -1,4 +1,4 @@
-import type { Driver } from '../protocol/computer.ts';
+import type { Driver } from '../ports/driver.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Result } from '../protocol/result.ts';
 

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import type { Ajv, Options } from 'ajv';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { clip } from '../base/text.ts';
 import { isDeeperThan } from '../guard/json-depth.ts';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import { onSideThread } from './side-thread.ts';
-import { clip } from './text.ts';
 
 const require = createRequire(import.meta.url);
 

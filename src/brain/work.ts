@@ -1,9 +1,9 @@
-import type { Driver } from '../protocol/computer.ts';
-import { type AgentComputerError, hasCode } from '../protocol/errors.ts';
+import { type AgentComputerError, hasCode } from '../base/errors.ts';
+import { clip } from '../base/text.ts';
+import type { Driver } from '../ports/driver.ts';
 import type { Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Result } from '../protocol/result.ts';
 import type { Run } from './brain.ts';
-import { clip } from './text.ts';
 
 /** How a job ended. The brain adds the counts and files. */
 export type Verdict = Pick<Result, 'status' | 'summary' | 'output'>;

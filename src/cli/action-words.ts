@@ -1,5 +1,5 @@
+import { AgentComputerError } from '../base/errors.ts';
 import { Action } from '../protocol/action.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 import { parseInput } from '../protocol/fields.ts';
 
 const NUMBERS = ['x', 'y', 'dx', 'dy', 'count', 'ms', 'timeoutS', 'nth'];

@@ -1,4 +1,4 @@
-import { DATA_FLAGS, type Flag, MONEY_FLAGS, NODE_FLAGS, SERVE_FLAGS, STORE_FLAGS } from '../server/flags.ts';
+import { DATA_FLAGS, type Flag, MONEY_FLAGS, NODE_FLAGS, SERVE_FLAGS, STORE_FLAGS } from '../server/config/flags.ts';
 import type { Invocation } from './program.ts';
 
 const JSON_FLAG: Flag = { name: 'json', help: 'print the answer as one line of JSON' };

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
-import { findRunningServer } from '../server/data-folder.ts';
-import { flagOf } from '../server/flags.ts';
-import { parseSettings } from '../server/settings.ts';
+import { findRunningServer } from '../server/config/data-folder.ts';
+import { flagOf } from '../server/config/flags.ts';
+import { parseSettings } from '../server/config/settings.ts';
 import { ownServerEnv } from './own-server.ts';
 import type { Invocation } from './program.ts';
 import { say } from './terminal.ts';
@@ -80,7 +80,7 @@ async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<C
   }
   const env = ownServerEnv(parseSettings(invocation.settings).dataDir);
   const [{ startServerIn }, { warnIfUnjailed }] = await Promise.all([
-    import('../server/start-server.ts'),
+    import('../server/start.ts'),
     import('./serve.ts'),
   ]);
   const server = await startServerIn('command', { port: 0, logLevel: 'warn', ...invocation.settings, env });

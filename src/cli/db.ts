@@ -1,5 +1,5 @@
-import * as backups from '../server/backup.ts';
-import { databaseStatus, migrateDatabase, undoMigration } from '../server/database-commands.ts';
+import * as backups from '../ops/backup.ts';
+import { databaseStatus, migrateDatabase, undoMigration } from '../ops/database-commands.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say } from './terminal.ts';
 

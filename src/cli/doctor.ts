@@ -1,6 +1,6 @@
-import { messageOf } from '../protocol/errors.ts';
-import { keyOf } from '../server/flags.ts';
-import { checkMachine, type Finding, fetchKernel, type Need } from '../server/machine-check.ts';
+import { messageOf } from '../base/errors.ts';
+import { checkMachine, type Finding, fetchKernel, type Need } from '../ops/machine-check.ts';
+import { keyOf } from '../server/config/flags.ts';
 import type { Invocation } from './program.ts';
 import { installAdvice, installPackages } from './system-packages.ts';
 import { print, printJson, say } from './terminal.ts';

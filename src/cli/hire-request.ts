@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import type { HireInput } from '../protocol/hire.ts';
 import type { Invocation } from './program.ts';
 import { readSecretsFile } from './secrets-file.ts';

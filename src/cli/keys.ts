@@ -1,7 +1,7 @@
+import { AgentComputerError } from '../base/errors.ts';
 import type { ApiKey } from '../protocol/account.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
-import { readNote } from '../server/data-folder.ts';
-import { parseSettings } from '../server/settings.ts';
+import { readNote } from '../server/config/data-folder.ts';
+import { parseSettings } from '../server/config/settings.ts';
 import { attach } from './connect.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say } from './terminal.ts';

@@ -8,7 +8,7 @@ export async function check(invocation: Invocation): Promise<number> {
   const server = await findServer(invocation);
   const report = server
     ? await new AgentComputer(server).request<LedgerReport>('GET', '/api/ledger/check')
-    : await (await import('../server/ledger-command.ts')).checkLedgerOffline(invocation.settings);
+    : await (await import('../ops/ledger-command.ts')).checkLedgerOffline(invocation.settings);
   const { ok, payments, earlierTestPayments, minutes, unresolved, problems } = report;
   const verdict = ok ? 'The books agree with the chain' : 'The books could not be reconciled with the chain';
   const lines = [

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { exitCodeOf } from './exit-codes.ts';
 import { createProgram } from './program.ts';
 import { printJson, say } from './terminal.ts';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { packageVersion } from '../base/version.ts';
 import { createMcpServer } from '../mcp/index.ts';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
-import { packageVersion } from '../server/version.ts';
 import { namedServer, payerOf } from './connect.ts';
 import type { Invocation } from './program.ts';
 import { IDLE_EXIT_S, sharedServer } from './shared-server.ts';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { AgentComputerError } from '../protocol/errors.ts';
-import { type Flag, keyOf, variableOf } from '../server/flags.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import { type Flag, keyOf, variableOf } from '../server/config/flags.ts';
 
 /** A command's flags by their camel-case names. A switch is a boolean, and a repeatable flag a list. */
 export type Options = Record<string, string | string[] | boolean | undefined>;

@@ -1,6 +1,6 @@
 import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import { type AgentComputer, ApiError, type SessionHandle } from '../sdk/index.ts';
 import { say } from './terminal.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 
 /**
  * The environment of a server that a command starts for itself. A bare `DATABASE_URL` or `REDIS_URL` most likely belongs

@@ -1,6 +1,6 @@
 import { x402Client } from '@x402/core/client';
 import { wrapFetchWithPayment } from '@x402/fetch';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 
 const invalid = (message: string): AgentComputerError => new AgentComputerError('invalid_setting', message);
 
@@ -16,7 +16,7 @@ export async function payingFetchFor(key: string, solanaRpcUrl: string | undefin
   }
   const [{ ExactSvmScheme }, { solanaSigner }] = await Promise.all([
     import('@x402/svm/exact/client'),
-    import('../server/solana-key.ts'),
+    import('../commerce/chains/solana-operator.ts'),
   ]);
   // The library's own message would quote the key.
   const signer = await (async () => solanaSigner(key))().catch(() => {

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { packageVersion } from '../server/version.ts';
+import { packageVersion } from '../base/version.ts';
 import { COMMANDS, type CommandSpec, GROUPS } from './commands.ts';
 import { loadEnvFile } from './env-file.ts';
 import { EXIT } from './exit-codes.ts';

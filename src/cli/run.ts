@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import {
   type AgentComputer,
   describeCost,

@@ -1,5 +1,5 @@
-import { parseSettings } from '../server/settings.ts';
-import { type RuntimeNode, type Server, startNode, startServerIn } from '../server/start-server.ts';
+import { parseSettings } from '../server/config/settings.ts';
+import { type RuntimeNode, type Server, startNode, startServerIn } from '../server/start.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say, stopSignal } from './terminal.ts';
 

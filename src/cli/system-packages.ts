@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
-import type { Need } from '../server/machine-check.ts';
+import type { Need } from '../ops/machine-check.ts';
 import { say } from './terminal.ts';
 
 type Wanted = Need | 'postgres';

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file',

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import type { Audit } from '../ops/chain-audit.ts';
 import { Anchor } from '../protocol/session.ts';
 import {
   describeCost,
@@ -12,7 +13,6 @@ import {
   VerificationError,
   verifyReceipt,
 } from '../sdk/index.ts';
-import type { Audit } from '../server/chain-audit.ts';
 import { type Verifiable, verifyRecordingHash } from '../verify/receipt.ts';
 import type { Invocation } from './program.ts';
 import { print, printJson, say } from './terminal.ts';
@@ -50,7 +50,7 @@ export async function verify({ args: [path = ''], options }: Invocation): Promis
     const receipt = await verifyReceipt(signed, jwks);
     if (typeof recording === 'string') await verifyRecordingFile(receipt, recording);
     const onChain = Array.isArray(rpc)
-      ? await (await import('../server/chain-audit.ts')).auditOnChain(receipt, anchors, rpc)
+      ? await (await import('../ops/chain-audit.ts')).auditOnChain(receipt, anchors, rpc)
       : undefined;
     if (json) printJson({ valid: true, receipt, onChain });
     else print(findings(receipt, signed, onChain, recording !== undefined).join('\n'));

@@ -1,9 +1,9 @@
 import type { Network, PaymentPayload, PaymentRequired, PaymentRequirements } from '@x402/core/types';
 import { z } from 'zod';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
 import { toDecimal } from './amounts.ts';
-import { type Books, chainOf } from './books.ts';
+import { type Books, chainOf } from './context.ts';
 import { findPayment } from './ledger/payments.ts';
 import type { Draft, PaymentRow } from './ledger/rows.ts';
 import { draftOf } from './settlement.ts';

@@ -1,5 +1,5 @@
 import type { Billing } from './billing.ts';
-import type { Books } from './books.ts';
+import type { Books } from './context.ts';
 import { paymentsOf } from './ledger/rows.ts';
 import { endBill, readStatement, readTotals } from './ledger/statements.ts';
 import { sharedOffers } from './offers.ts';

@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { LedgerReport } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
-import { type Books, chainOf, isLeftBehind } from './books.ts';
+import { type Books, chainOf, isLeftBehind } from './context.ts';
 
 const LOOKUPS_AT_ONCE = 8;
 const TRANSFER = ['network', 'transaction', 'asset', 'payer', 'payTo', 'amount', 'testMoney', 'localChain'] as const;

@@ -1,9 +1,9 @@
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
 import { toAtomic } from './amounts.ts';
 import type { Listing, Order } from './billing.ts';
-import type { Books } from './books.ts';
 import type { Chain } from './chains/chain.ts';
+import type { Books } from './context.ts';
 import { walletAddress } from './wallet-keys.ts';
 
 export const isFree = (listing: Listing): boolean => toAtomic(listing.price.usd) === 0n;

@@ -1,7 +1,7 @@
 import { toAtomic } from './amounts.ts';
 import type { Order, VerifiedOrder } from './billing.ts';
-import { type Books, chainOf } from './books.ts';
 import { takePayment } from './challenge.ts';
+import { type Books, chainOf } from './context.ts';
 import { creditKeyOf, drawCredit, freeCredit } from './ledger/credit.ts';
 import { holdPayment, paymentUsed } from './ledger/payments.ts';
 import type { BillRow, PaidBill } from './ledger/rows.ts';

@@ -1,11 +1,11 @@
-import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
+import { Turns } from '../base/mutex.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Offer } from '../protocol/money.ts';
-import { Turns } from '../protocol/turns.ts';
 import { toDecimal } from './amounts.ts';
 import type { Bill, MinuteOutcome } from './billing.ts';
-import { type Books, chainOf } from './books.ts';
 import { settlementHeader, takePayment } from './challenge.ts';
+import { type Books, chainOf } from './context.ts';
 import { creditKeyOf, freeCredit } from './ledger/credit.ts';
 import { advanceMinute, coverMinute, type MinuteStep, shortfallThrough } from './ledger/minutes.ts';
 import { holdPayment, paymentUsed } from './ledger/payments.ts';

@@ -1,7 +1,7 @@
 import type { PaymentPayload } from '@x402/core/types';
-import { messageOf } from '../protocol/errors.ts';
-import { type Books, chainOf } from './books.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Claim, SendOutcome, Sighting } from './chains/chain.ts';
+import { type Books, chainOf } from './context.ts';
 import { movePayment, recordSettlement } from './ledger/payments.ts';
 import type { Draft, PaymentRow } from './ledger/rows.ts';
 

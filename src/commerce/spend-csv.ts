@@ -1,5 +1,5 @@
 import { toDecimal } from './amounts.ts';
-import type { Books } from './books.ts';
+import type { Books } from './context.ts';
 
 const PAGE = 1000;
 const COLUMNS = 'time,type,state,session,agent,network,asset,amount,usd,payer,pay_to,transaction,test_money';

@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Usage, UsageRow } from '../protocol/usage.ts';
 import type { Database } from '../store/database.ts';
-import type { Books } from './books.ts';
+import type { Books } from './context.ts';
 
 const DAY_MS = 86_400_000;
 const FEES_AT_ONCE = 50;

@@ -1,7 +1,7 @@
 import type { Offer } from '../protocol/money.ts';
-import { type Books, chainOf } from './books.ts';
 import type { Chain } from './chains/chain.ts';
 import { requirementsOf } from './challenge.ts';
+import { type Books, chainOf } from './context.ts';
 import type { Draft } from './ledger/rows.ts';
 import { draftOf } from './settlement.ts';
 

@@ -1,5 +1,5 @@
 import type { CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
-import type { Books } from './books.ts';
+import type { Books } from './context.ts';
 import { type CapsChange, readCaps, writeCaps } from './ledger/spend-caps.ts';
 import { spendCsv } from './spend-csv.ts';
 import { walletAddress } from './wallet-keys.ts';

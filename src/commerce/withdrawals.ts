@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import type { Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
 import { toDecimal } from './amounts.ts';
-import type { Books } from './books.ts';
+import type { Books } from './context.ts';
 import type { PaymentRow } from './ledger/rows.ts';
 import { DAY_MS } from './ledger/spend-caps.ts';
 import { paymentView } from './ledger/statements.ts';

@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 
 export interface Endpoint {
   /** A name or an address, as `canonicalHost` gives it. */

@@ -1,5 +1,5 @@
 import { isIP, type LookupFunction } from 'node:net';
-import { hasCode } from '../protocol/errors.ts';
+import { hasCode } from '../base/errors.ts';
 import { type AddressPolicy, type Endpoint, type Resolver, resolveAllowed } from './address-policy.ts';
 
 export interface GuardedFetch {

@@ -1,5 +1,5 @@
-import { AgentComputerError } from '../protocol/errors.ts';
-import type { Files } from '../protocol/file.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import type { Files } from '../ports/files.ts';
 import { boundedBytes } from './bounded-bytes.ts';
 import type { SecretVault } from './secret-vault.ts';
 

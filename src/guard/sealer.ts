@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 
 const VERSION = 'v1';
 const NONCE_BYTES = 12;

@@ -1,5 +1,5 @@
+import { AgentComputerError } from '../base/errors.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 
 /** A leading "www." is dropped, because a site that has one usually signs people in on a name beside it. */
 function siteOf(url: string): string[] {

@@ -1,6 +1,6 @@
 import { Secret, TOTP, URI } from 'otpauth';
+import { AgentComputerError } from '../base/errors.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 import { isCoveredBy } from './domain-match.ts';
 import { withDefaultDomains } from './secret-domains.ts';
 import { spellingsOf } from './secret-spellings.ts';

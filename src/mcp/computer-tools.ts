@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
+import { AgentComputerError } from '../base/errors.ts';
 import { Action } from '../protocol/action.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import type { FileEntry } from '../sdk/index.ts';
 import { ACTS, READS, reply, sessionId, type Tool, tool } from './tool.ts';

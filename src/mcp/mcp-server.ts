@@ -1,7 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { ClientOptions } from '../sdk/index.ts';
 import { COMPUTER_TOOLS } from './computer-tools.ts';
-import { Desk } from './desk.ts';
+import { Desk } from './connection-state.ts';
 import { ROOM_TOOLS } from './room-tools.ts';
 import { SESSION_TOOLS } from './session-tools.ts';
 

@@ -1,9 +1,9 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { PaymentRequiredError } from '../sdk/index.ts';
-import type { Desk, HostPayment } from './desk.ts';
+import type { Desk, HostPayment } from './connection-state.ts';
 
 /** Hosts give up on a call that is silent for a minute. */
 const HEARTBEAT_MS = 5000;

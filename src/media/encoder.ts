@@ -1,4 +1,4 @@
-import type { Picture } from '../protocol/computer.ts';
+import type { Picture } from '../ports/picture.ts';
 import { type Command, type Ffmpeg, startFfmpeg } from './ffmpeg.ts';
 import type { Size } from './frame-feed.ts';
 import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';

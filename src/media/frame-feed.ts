@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Bell } from '../protocol/bell.ts';
-import type { Computer, Frame } from '../protocol/computer.ts';
+import { Bell } from '../base/bell.ts';
+import type { Computer } from '../ports/computer.ts';
+import type { Frame } from '../ports/picture.ts';
 import { noticePicture } from './notice.ts';
 
 export interface Viewer {

@@ -1,5 +1,5 @@
-import { AgentComputerError } from '../protocol/errors.ts';
-import type { Logger } from '../protocol/logger.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
 import type { VideoSettings } from './encoder.ts';
 import { FrameFeed } from './frame-feed.ts';
 import type { Recordings } from './recordings.ts';

@@ -1,4 +1,4 @@
-import type { Picture } from '../protocol/computer.ts';
+import type { Picture } from '../ports/picture.ts';
 
 /** "A person has control. The screen is private until they hand back." Drawn beforehand: a server may have no fonts. */
 export function noticePicture({ width, height }: Pick<Picture, 'width' | 'height'>): Picture {

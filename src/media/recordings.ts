@@ -3,7 +3,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import { chmod, mkdir, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { ByteRange, Shelf } from '../protocol/shelf.ts';
+import type { ByteRange, Shelf } from '../ports/blob-store.ts';
 import { type Command, startFfmpeg } from './ffmpeg.ts';
 import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';
 import type { VideoViewer } from './video-viewer.ts';

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { changesIn, coloursOf, fileOf, noFfmpeg } from '../../test/support/video.ts';
-import { silentLogger } from '../protocol/logger.ts';
-import { findFfmpeg } from '../runtime/programs.ts';
+import { silentLogger } from '../base/logger.ts';
+import { findFfmpeg } from '../runtime/sandbox/programs.ts';
 import { FrameFeed } from './frame-feed.ts';
 import { VideoFeed } from './video-feed.ts';
 

@@ -1,6 +1,6 @@
-import type { Frame } from '../protocol/computer.ts';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
-import type { Logger } from '../protocol/logger.ts';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
+import type { Frame } from '../ports/picture.ts';
 import { Encoder, type VideoSettings, videoSizeOf } from './encoder.ts';
 import type { FrameFeed, Privacy, Size } from './frame-feed.ts';
 import { isKeyFrame } from './ivf.ts';

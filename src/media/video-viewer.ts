@@ -1,4 +1,4 @@
-import { Bell } from '../protocol/bell.ts';
+import { Bell } from '../base/bell.ts';
 import type { Size } from './frame-feed.ts';
 import type { IvfFrame } from './ivf.ts';
 

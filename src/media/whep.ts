@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { RTCPeerConnection, RTCRtpCodecParameters, type RTCRtpSender, RtpHeader, RtpPacket } from 'werift';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
 import type { Packet, VideoViewer } from './video-viewer.ts';
 
 const PLAYOUT_DELAY = 'http://www.webrtc.org/experiments/rtp-hdrext/playout-delay';

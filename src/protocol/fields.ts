@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AgentComputerError } from './errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 
 const NOT_STORABLE = 'must be valid Unicode with no NUL character';
 const isStorable = (text: string): boolean => text.isWellFormed() && !text.includes('\0');

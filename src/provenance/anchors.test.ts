@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { engines } from '../../test/support/databases.ts';
 import { databaseWithSession } from '../../test/support/seeded-database.ts';
-import { silentLogger } from '../protocol/logger.ts';
+import { silentLogger } from '../base/logger.ts';
 import { anchorsOf, queueAnchor, writeAnchors } from './anchors.ts';
 
 async function anchoring(engine, failures) {

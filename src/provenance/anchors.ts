@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
-import type { Clock } from '../protocol/clock.ts';
-import { messageOf } from '../protocol/errors.ts';
-import type { Logger } from '../protocol/logger.ts';
+import type { Clock } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
 import type { Anchor } from '../protocol/session.ts';
 import type { Database, Tables } from '../store/database.ts';
 

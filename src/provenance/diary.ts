@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Selectable } from 'kysely';
+import { AgentComputerError } from '../base/errors.ts';
 import type { Sealer } from '../guard/sealer.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 import type { DiaryEntry } from '../protocol/proofs.ts';
 import type { Database, Tables } from '../store/database.ts';
 import { canonicalJson } from '../verify/canonical-json.ts';

@@ -1,8 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { Bell } from '../protocol/bell.ts';
-import { systemClock } from '../protocol/clock.ts';
+import { Bell } from '../base/bell.ts';
+import { systemClock } from '../base/clock.ts';
+import { ignore } from '../base/waiting.ts';
 import type { EventBody, SessionEvent } from '../protocol/event.ts';
-import { ignore } from '../protocol/waiting.ts';
 import type { Database } from '../store/database.ts';
 import { canonicalJson } from '../verify/canonical-json.ts';
 

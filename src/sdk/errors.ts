@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../protocol/errors.ts';
+import type { ErrorCode } from '../base/errors.ts';
 
 interface Fields {
   code: ErrorCode | 'unreachable';

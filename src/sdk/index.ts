@@ -1,6 +1,6 @@
+export type { ErrorCode } from '../base/errors.ts';
 export type { Action } from '../protocol/action.ts';
 export type { AgentListing } from '../protocol/agent.ts';
-export type { ErrorCode } from '../protocol/errors.ts';
 export type { SessionEvent } from '../protocol/event.ts';
 export type { FileEntry } from '../protocol/file.ts';
 export type { HireInput } from '../protocol/hire.ts';

@@ -1,3 +1,3 @@
-export { AgentComputerError, type ErrorCode } from '../protocol/errors.ts';
-export type { ServerOptions } from './settings.ts';
-export { type Server, startServer } from './start-server.ts';
+export { AgentComputerError, type ErrorCode } from '../base/errors.ts';
+export type { ServerOptions } from './config/settings.ts';
+export { type Server, startServer } from './start.ts';

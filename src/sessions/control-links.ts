@@ -1,4 +1,4 @@
-import type { Grant, Parent } from '../identity/credentials.ts';
+import type { Grant, Parent } from '../accounts/credentials.ts';
 import type { Dependencies } from './dependencies.ts';
 
 export const TICKET_TTL_MS = 15 * 60_000;

@@ -1,15 +1,15 @@
+import type { Credentials } from '../accounts/credentials.ts';
+import type { Clock } from '../base/clock.ts';
+import type { Logger } from '../base/logger.ts';
 import type { Engines, Models } from '../brain/index.ts';
 import type { Parse } from '../brain/parsing/parsers.ts';
 import type { Billing } from '../commerce/billing.ts';
 import type { GuardedFetch } from '../guard/guarded-fetch.ts';
 import type { Sealer } from '../guard/sealer.ts';
-import type { Credentials } from '../identity/credentials.ts';
-import type { Profiles } from '../identity/profiles.ts';
+import type { Profiles } from '../library/profiles.ts';
 import type { MediaSettings } from '../media/media.ts';
-import type { Clock } from '../protocol/clock.ts';
-import type { Logger } from '../protocol/logger.ts';
+import type { Shelf } from '../ports/blob-store.ts';
 import type { EndReason } from '../protocol/session.ts';
-import type { Shelf } from '../protocol/shelf.ts';
 import type { Witnesses } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
 

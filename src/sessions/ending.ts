@@ -1,9 +1,9 @@
+import { END_CAUSES, type Ending } from '../protocol/endings.ts';
 import { publicFileEntry } from '../protocol/file.ts';
 import type { Statement } from '../protocol/money.ts';
 import { LostGuarantee } from '../protocol/receipt.ts';
 import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
 import type { Dependencies } from './dependencies.ts';
-import { END_CAUSES, type Ending } from './end-causes.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
 import { readResults, receiptResultsOf } from './results.ts';

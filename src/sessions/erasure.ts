@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import { findReceipt } from '../provenance/receipts.ts';
 import { receiptHash } from '../verify/receipt.ts';
 import type { Dependencies } from './dependencies.ts';

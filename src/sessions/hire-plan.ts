@@ -1,13 +1,13 @@
+import { requireApproved } from '../accounts/accounts.ts';
+import { type Agent, getAgent } from '../accounts/agents.ts';
+import type { Parent } from '../accounts/credentials.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import { isQuickToParse } from '../brain/parsing/parser-pool.ts';
 import { parsePlaybook } from '../brain/playbook/parse.ts';
 import type { Listing, Order } from '../commerce/billing.ts';
 import { withDefaultDomains } from '../guard/secret-domains.ts';
-import { requireApproved } from '../identity/accounts.ts';
-import { type Agent, getAgent } from '../identity/agents.ts';
-import type { Parent } from '../identity/credentials.ts';
 import type { Account } from '../protocol/account.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 import type { HireRequest } from '../protocol/hire.ts';
 import type { Price } from '../protocol/money.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';

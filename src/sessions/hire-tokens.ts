@@ -1,4 +1,4 @@
-import { type Minted, mint } from '../identity/credentials.ts';
+import { type Minted, mint } from '../accounts/credentials.ts';
 import { TICKET_TTL_MS } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { HirePlan } from './hire-plan.ts';

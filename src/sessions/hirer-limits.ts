@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 
 /** One account, paying wallet or network address, and how many sessions it may have open. */
 export interface Quota {

@@ -1,15 +1,15 @@
 import { assembleBrain } from '../brain/create-brain.ts';
 import type { Brain, BrainOptions, Extension } from '../brain/index.ts';
 import type { PreparedPlaybook } from '../brain/playbook/prepare.ts';
+import type { ShelfFiles } from '../files/session-files.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
-import { Memories } from '../identity/memories.ts';
-import { noSuchProfile, type Profile } from '../identity/profiles.ts';
+import { Memories } from '../library/memories.ts';
+import { noSuchProfile, type Profile } from '../library/profiles.ts';
 import type { DrivenBy } from '../protocol/session.ts';
-import type { ShelfFiles } from '../runtime/shelf-files.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
+import { recollections } from './agent-extensions.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { HirePlan } from './hire-plan.ts';
-import { recollections } from './recollections.ts';
 import { createVault } from './session-vault.ts';
 
 const UI_TARS: Record<string, BrainOptions['uiTars']> = { 'ui-tars-1.0': '1.0', 'ui-tars-1.5': '1.5' };

@@ -1,10 +1,10 @@
+import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import type { Bill, MinuteOutcome } from '../commerce/billing.ts';
-import type { Computer } from '../protocol/computer.ts';
+import type { Computer } from '../ports/computer.ts';
 import { ComputerSettings } from '../protocol/computer-settings.ts';
-import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
+import { END_CAUSES, type EndCause, type Ending } from '../protocol/endings.ts';
 import type { Slot } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
-import { END_CAUSES, type EndCause, type Ending } from './end-causes.ts';
 import { signEnding } from './ending.ts';
 import { Meter } from './meter.ts';
 import type { OpenSession } from './open-session.ts';

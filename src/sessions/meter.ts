@@ -1,6 +1,6 @@
+import type { Clock } from '../base/clock.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import type { Bill, MinuteOutcome } from '../commerce/billing.ts';
-import type { Clock } from '../protocol/clock.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
 
 /** How long a session waits, paused, to learn whether a payment went through. */
 const UNKNOWN_WAIT_MINUTES = 2;

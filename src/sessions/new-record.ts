@@ -1,6 +1,6 @@
+import { newId } from '../base/id.ts';
 import type { VerifiedOrder } from '../commerce/billing.ts';
 import { redactAddresses } from '../guard/redact-addresses.ts';
-import { newId } from '../protocol/id.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Job } from './job.ts';
 import { showsSecrets } from './recording.ts';

@@ -1,6 +1,6 @@
-import { type Contact, SILENT_MS } from './contact.ts';
+import { END_CAUSES } from '../protocol/endings.ts';
+import { type Contact, SILENT_MS } from './database-health.ts';
 import type { Dependencies } from './dependencies.ts';
-import { END_CAUSES } from './end-causes.ts';
 import { signEnding } from './ending.ts';
 import type { SessionRecord } from './records.ts';
 import type { Sessions } from './sessions.ts';

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
+import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import type { Recording } from '../media/recordings.ts';
-import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Job } from './job.ts';

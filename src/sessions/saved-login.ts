@@ -1,5 +1,5 @@
-import type { Computer } from '../protocol/computer.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Computer } from '../ports/computer.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { OpenSession } from './open-session.ts';
 

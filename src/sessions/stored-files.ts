@@ -1,5 +1,5 @@
-import { AgentComputerError } from '../protocol/errors.ts';
-import { openShelfFiles, type ShelfFiles } from '../runtime/shelf-files.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import { openShelfFiles, type ShelfFiles } from '../files/session-files.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 

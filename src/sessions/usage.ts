@@ -1,6 +1,6 @@
+import { accountIdOfWallet } from '../accounts/accounts.ts';
+import { getAgent } from '../accounts/agents.ts';
 import { addUsage, type UsageEntry } from '../commerce/usage.ts';
-import { accountIdOfWallet } from '../identity/accounts.ts';
-import { getAgent } from '../identity/agents.ts';
 import type { Statement } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
 import type { SessionRecord } from './records.ts';

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Frame } from '../protocol/computer.ts';
+import type { Frame } from '../ports/picture.ts';
 import type { WallTile } from '../protocol/wall.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Standing } from './records.ts';

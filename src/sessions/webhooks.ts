@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
 import { Webhook as Signer } from 'standardwebhooks';
-import { hasCode, messageOf } from '../protocol/errors.ts';
-import { newId } from '../protocol/id.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
+import { newId } from '../base/id.ts';
 import type { Delivery, Webhook, WebhookType } from '../protocol/webhook.ts';
 import type { Database, Tables } from '../store/database.ts';
 import { newControlLink } from './control-links.ts';

@@ -1,10 +1,11 @@
+import { Bell } from '../base/bell.ts';
+import { AgentComputerError, hasCode } from '../base/errors.ts';
 import type { Brain } from '../brain/index.ts';
 import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
-import { Bell } from '../protocol/bell.ts';
-import type { Computer, Turn } from '../protocol/computer.ts';
-import { AgentComputerError, hasCode } from '../protocol/errors.ts';
+import type { Computer } from '../ports/computer.ts';
+import type { Turn } from '../ports/control.ts';
+import type { Ending } from '../protocol/endings.ts';
 import { Result } from '../protocol/result.ts';
-import type { Ending } from './end-causes.ts';
 import type { OpenSession } from './open-session.ts';
 
 const MAX_FOLLOW_UPS = 2000;

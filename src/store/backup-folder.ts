@@ -4,8 +4,8 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
-import { renameDurably, syncTree } from '../protocol/disk.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { renameDurably, syncTree } from '../base/disk.ts';
+import { AgentComputerError } from '../base/errors.ts';
 
 // docs/backup.md describes this format. Every later version must read it.
 

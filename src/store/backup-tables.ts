@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import { damaged, linesOf, type Manifest, tooNew, writePart } from './backup-folder.ts';
 import {
   listTables,

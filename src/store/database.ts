@@ -6,7 +6,7 @@ import {
   PostgresDialect,
   type PostgresPool,
 } from 'kysely';
-import { AgentComputerError, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
 import type { AbuseTables } from './tables/abuse.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';

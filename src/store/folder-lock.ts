@@ -6,9 +6,9 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { diskFull, isDiskFull, makeFolder } from '../protocol/disk.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
-import { ignore } from '../protocol/waiting.ts';
+import { diskFull, isDiskFull, makeFolder } from '../base/disk.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import { ignore } from '../base/waiting.ts';
 
 /** Where `open` itself can lock a file: `O_EXLOCK | O_NONBLOCK` on macOS, and libuv's `UV_FS_O_EXLOCK` on Windows. */
 const LOCKING_FLAGS: Partial<Record<NodeJS.Platform, number>> = { darwin: 0x24, win32: 0x1000_0000 };

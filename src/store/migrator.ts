@@ -1,5 +1,5 @@
 import { type MigrationResultSet, Migrator, sql } from 'kysely';
-import { AgentComputerError, hasCode, messageOf } from '../protocol/errors.ts';
+import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import type { Database } from './database.ts';
 import { MIGRATIONS } from './migration-list.ts';
 

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, fsync, fsyncSync, openSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { cannotSyncFolders, isDiskFull } from '../protocol/disk.ts';
+import { cannotSyncFolders, isDiskFull } from '../base/disk.ts';
 
 /** An open file of Emscripten's, with Node's descriptor for it. */
 interface Stream {

@@ -3,8 +3,8 @@ import { rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { PGlite, type PGliteOptions, type Results, types } from '@electric-sql/pglite';
 import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
-import { diskFull, explainDiskFull, syncFolder, syncTree } from '../protocol/disk.ts';
-import { AgentComputerError } from '../protocol/errors.ts';
+import { diskFull, explainDiskFull, syncFolder, syncTree } from '../base/disk.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import { type FileSystemModule, PgliteDisk } from './pglite-disk.ts';
 
 /** How PGlite signals an ordinary SQL error to its own loop. */

@@ -1,5 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
-import { ignore } from '../protocol/waiting.ts';
+import { ignore } from '../base/waiting.ts';
 import { hasRoom } from './disk-space.ts';
 import { PgliteEngine } from './pglite-engine.ts';
 

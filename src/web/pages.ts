@@ -2,7 +2,7 @@ import type { ComponentType } from 'preact';
 
 type Page = ComponentType<{ id: string }>;
 
-/** Each page's script is fetched when it is first shown. `src/server/site.ts` lists the same paths. */
+/** Each page's script is fetched when it is first shown. `src/server/pages/site.ts` lists the same paths. */
 const PAGES: [RegExp, () => Promise<Page>][] = [
   [/^\/live$/, async () => (await import('./wall/wall-page.tsx')).WallPage],
   [/^\/live\/([\w-]+)$/, async () => (await import('./theater/theater-page.tsx')).TheaterPage],

@@ -7,13 +7,13 @@ import { wrapFetchWithPayment } from '@x402/fetch';
 import { ExactSvmScheme } from '@x402/svm/exact/client';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { afterAll } from 'vitest';
+import { systemClock } from '../../src/base/clock.ts';
 import { EVM_NETWORKS, LOCAL_EVM, LOCAL_SOLANA, SOLANA_NETWORKS, THREE } from '../../src/commerce/chains/networks.ts';
 import { openCommerce } from '../../src/commerce/index.ts';
 import { findAnvil } from '../../src/commerce/local/anvil.ts';
 import { openLocalEvm } from '../../src/commerce/local/local-evm.ts';
 import { openLocalSolana } from '../../src/commerce/local/local-solana.ts';
 import { Sealer } from '../../src/guard/sealer.ts';
-import { systemClock } from '../../src/protocol/clock.ts';
 import { skipWithout } from './programs.ts';
 import { scratchFolder } from './scratch.ts';
 

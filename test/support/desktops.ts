@@ -1,5 +1,5 @@
 import { lackOf } from '../../src/runtime/desktop/desktop-check.ts';
-import { findPrograms, probeJail } from '../../src/runtime/programs.ts';
+import { findPrograms, probeJail } from '../../src/runtime/sandbox/programs.ts';
 import { claim } from './pages.ts';
 import { skipWithout } from './programs.ts';
 

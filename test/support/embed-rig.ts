@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { findPrograms } from '../../src/runtime/programs.ts';
+import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
 import { startHostSite, startReportingSite } from './embed-pages.ts';
 import { breakableNetwork } from './embed-proxy.ts';
 import { serve } from './server.ts';

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { SUPPORTED } from '../../src/brain/engines/installed.ts';
+import { SUPPORTED } from '../../src/brain/strategies/engine/installed.ts';
 import { call } from './model-server.ts';
 
 const run = promisify(execFile);

@@ -1,6 +1,6 @@
 import { afterAll, expect } from 'vitest';
 import { openFolderFiles, openRuntime, parseEndpoint, SecretVault } from '../../src/runtime/index.ts';
-import { findPrograms } from '../../src/runtime/programs.ts';
+import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
 import { listen } from './loopback.ts';
 import { skipWithout } from './programs.ts';
 import { scratchFolder } from './scratch.ts';

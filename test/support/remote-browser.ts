@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
-import { findPrograms } from '../../src/runtime/programs.ts';
+import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
 import { listen } from './loopback.ts';
 import { scratchFolder } from './scratch.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { findPrograms } from '../../src/runtime/programs.ts';
+import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
 import { listen } from './loopback.ts';
 import { startModelServer } from './model-server.ts';
 import { gltfOf, makeRig } from './scene-rigs.ts';

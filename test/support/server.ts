@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect } from 'vitest';
-import { findPrograms } from '../../src/runtime/programs.ts';
+import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
 import { copyEmptyPglite } from './databases.ts';
 import { LATE_OPTIMISING } from './node-flags.js';
 import { skipWithout } from './programs.ts';

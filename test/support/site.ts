@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, expect } from 'vitest';
-import { findPrograms } from '../../src/runtime/programs.ts';
+import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 

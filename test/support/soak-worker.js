@@ -3,10 +3,10 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { writeSync } from 'node:fs';
 import { ExactEvmScheme } from '@x402/evm/exact/client';
 import { privateKeyToAccount } from 'viem/accounts';
+import { systemClock as clock } from '../../dist/base/clock.js';
+import { AgentComputerError } from '../../dist/base/errors.js';
 import { openCommerce } from '../../dist/commerce/index.js';
 import { Sealer } from '../../dist/guard/sealer.js';
-import { systemClock as clock } from '../../dist/protocol/clock.js';
-import { AgentComputerError } from '../../dist/protocol/errors.js';
 import { Meter } from '../../dist/sessions/meter.js';
 import { openDatabase } from '../../dist/store/database.js';
 

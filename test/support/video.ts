@@ -1,6 +1,6 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { IvfReader, ivfFrame, ivfHeader } from '../../src/media/ivf.ts';
-import { findFfmpeg } from '../../src/runtime/programs.ts';
+import { findFfmpeg } from '../../src/runtime/sandbox/programs.ts';
 import { listen } from './loopback.ts';
 import { skipWithout } from './programs.ts';
 

@@ -1,6 +1,6 @@
+import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { isRecord } from '../../base/json.ts';
 import { parseYaml } from '../../guard/bounded-yaml.ts';
-import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
-import { isRecord } from '../json.ts';
 
 const MAX_MATTER_CHARS = 8000;
 

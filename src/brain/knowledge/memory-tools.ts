@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { AgentComputerError } from '../../base/errors.ts';
+import { clip, comparable } from '../../base/text.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { MemoryNote } from '../../protocol/knowledge.ts';
 import { type Extension, extraTool } from '../extension.ts';
-import { untrusted } from '../loop/prompt.ts';
-import { clip, comparable } from '../text.ts';
+import { untrusted } from '../strategies/tools/prompt.ts';
 
 const INDEX_CHARS = 6000;
 const RECALLED = 5;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '../../base/errors.ts';
+import { squeeze } from '../../base/text.ts';
 import { invalidInput, storableText } from '../../protocol/fields.ts';
 import type { Skill, SkillFiles } from '../../protocol/knowledge.ts';
 import { parsePlaybook } from '../playbook/parse.ts';
-import { squeeze } from '../text.ts';
 import { FENCE, invalidFile, linesOf, readMatter } from './front-matter.ts';
 
 const FILE = 'SKILL.md';

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { parseJson } from '../../base/json.ts';
+import { clip } from '../../base/text.ts';
 import { Params } from '../../protocol/hire.ts';
 import type { Skill, SkillListing } from '../../protocol/knowledge.ts';
 import { type Extension, extraTool } from '../extension.ts';
-import { parseJson } from '../json.ts';
 import type { Parse } from '../parsing/parsers.ts';
-import { clip } from '../text.ts';
 
 /** One agent's skills. */
 export interface SkillShelf {

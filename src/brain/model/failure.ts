@@ -1,5 +1,5 @@
 import type { APICallError } from '@ai-sdk/provider';
-import { hasCode, messageOf } from '../../protocol/errors.ts';
+import { hasCode, messageOf } from '../../base/errors.ts';
 
 /** What a failed request calls for: the same again later, a smaller one, a different one, or nothing. */
 export interface Failure {

@@ -1,7 +1,7 @@
-import type { Clock } from '../../protocol/clock.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import type { Clock } from '../../base/clock.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import type { TokenUse } from '../../protocol/result.ts';
-import { clip } from '../text.ts';
 import type { Work } from '../work.ts';
 import { classifyFailure, type Failure } from './failure.ts';
 import type { Model, ModelReply, ModelRequest } from './model.ts';

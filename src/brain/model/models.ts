@@ -1,5 +1,5 @@
+import { AgentComputerError, type ErrorCode } from '../../base/errors.ts';
 import { spellingsOf } from '../../guard/secret-spellings.ts';
-import { AgentComputerError, type ErrorCode } from '../../protocol/errors.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import type { ModelChoice } from '../../protocol/hire.ts';
 import type { Model } from './model.ts';

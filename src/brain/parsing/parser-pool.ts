@@ -1,5 +1,5 @@
 import type { Piscina } from 'piscina';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import type { ParserAnswer, ParserTask } from './parser-thread.ts';
 import { type Parse, type ParserInput, type ParserName, type ParserOutput, parseOnThisThread } from './parsers.ts';
 

@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { type ParserInput, type ParserName, parseOnThisThread } from './parsers.ts';
 
 export interface ParserTask {

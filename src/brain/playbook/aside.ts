@@ -1,8 +1,8 @@
-import type { Clock } from '../../protocol/clock.ts';
-import { AgentComputerError, hasCode } from '../../protocol/errors.ts';
+import type { Clock } from '../../base/clock.ts';
+import { AgentComputerError, hasCode } from '../../base/errors.ts';
 import type { Params, PlaybookSource } from '../../protocol/hire.ts';
-import { untrusted } from '../loop/prompt.ts';
 import type { Parse } from '../parsing/parsers.ts';
+import { untrusted } from '../strategies/tools/prompt.ts';
 import type { Progress, Work } from '../work.ts';
 import { Player } from './player.ts';
 

@@ -1,7 +1,7 @@
+import { AgentComputerError } from '../../base/errors.ts';
 import { loadYaml } from '../../guard/bounded-yaml.ts';
 import { isRedacted } from '../../guard/redact-addresses.ts';
 import type { Action } from '../../protocol/action.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import type { SessionEvent } from '../../protocol/event.ts';
 import { placeholdersIn } from './params.ts';
 import { MAX_PARAM_CHARS, MAX_PARAMS, MAX_STEPS, type Playbook } from './playbook.ts';

@@ -1,8 +1,8 @@
+import { AgentComputerError } from '../../base/errors.ts';
+import { clip, comparable, escapeRegExp, squeeze } from '../../base/text.ts';
 import type { Target } from '../../protocol/action.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import { onSideThread } from '../side-thread.ts';
-import { clip, comparable, escapeRegExp, squeeze } from '../text.ts';
 import type { Work } from '../work.ts';
 import { type Expect, type Extract, targetInWords } from './playbook.ts';
 

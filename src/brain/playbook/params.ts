@@ -1,8 +1,8 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { mapStrings } from '../../base/json.ts';
+import { escapeRegExp } from '../../base/text.ts';
 import { invalidInput } from '../../protocol/fields.ts';
 import type { Params } from '../../protocol/hire.ts';
-import { mapStrings } from '../json.ts';
-import { escapeRegExp } from '../text.ts';
 import type { ParsedPlaybook } from './parse.ts';
 import { PLACEHOLDER, Step } from './playbook.ts';
 

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
+import { messageOf } from '../../base/errors.ts';
+import { isRecord } from '../../base/json.ts';
+import { clip } from '../../base/text.ts';
 import { Target } from '../../protocol/action.ts';
-import { messageOf } from '../../protocol/errors.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
-import { isRecord } from '../json.ts';
-import { clip } from '../text.ts';
 import { MAX_STEPS, PLACEHOLDER, Playbook, Step } from './playbook.ts';
 import { invalidPlaybook, readSource } from './source.ts';
 

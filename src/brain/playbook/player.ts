@@ -1,11 +1,11 @@
+import type { Clock } from '../../base/clock.ts';
+import { hasCode } from '../../base/errors.ts';
+import { clip, counted } from '../../base/text.ts';
 import type { Action } from '../../protocol/action.ts';
-import type { Clock } from '../../protocol/clock.ts';
-import { hasCode } from '../../protocol/errors.ts';
 import type { Observation } from '../../protocol/observation.ts';
-import type { LoopSettings } from '../loop/tool-loop.ts';
-import { isRefusal } from '../loop/turn.ts';
 import type { OutputSchema } from '../output-schema.ts';
-import { clip, counted } from '../text.ts';
+import { isRefusal } from '../strategies/tools/tool-calls.ts';
+import type { LoopSettings } from '../strategies/tools/tool-loop.ts';
 import { type Progress, type Verdict, type Work, wasDelivered } from '../work.ts';
 import { checkExpect, elementsNear, named, type Reading, readExtract, showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';

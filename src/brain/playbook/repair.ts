@@ -1,6 +1,6 @@
-import { untrusted } from '../loop/prompt.ts';
-import { type LoopSettings, ToolLoop } from '../loop/tool-loop.ts';
-import { clip } from '../text.ts';
+import { clip } from '../../base/text.ts';
+import { untrusted } from '../strategies/tools/prompt.ts';
+import { type LoopSettings, ToolLoop } from '../strategies/tools/tool-loop.ts';
 import type { Work } from '../work.ts';
 import { showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';

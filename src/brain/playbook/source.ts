@@ -1,9 +1,9 @@
 import type * as Yaml from 'yaml';
+import { AgentComputerError } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import { loadYaml, parseYaml } from '../../guard/bounded-yaml.ts';
 import { isDeeperThan } from '../../guard/json-depth.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
-import { clip } from '../text.ts';
 
 const MAX_CHARS = 256_000;
 const MAX_DEPTH = 8;

@@ -8,7 +8,7 @@ import {
   type VerifyTypedDataActionParameters,
 } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
-import { Turns } from '../../protocol/turns.ts';
+import { Turns } from '../../base/mutex.ts';
 import type { Exclusive } from '../../store/locks.ts';
 import type { Facilitator } from './facilitator.ts';
 

@@ -1,5 +1,5 @@
 import type { PaymentPayload, PaymentRequirements, SettleResponse, VerifyResponse } from '@x402/core/types';
-import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import type { Refusal, SendOutcome } from './chain.ts';
 
 /** The official scheme in this process with the operator's key, or a facilitator behind a URL. */

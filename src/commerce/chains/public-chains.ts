@@ -1,5 +1,5 @@
 import { HTTPFacilitatorClient } from '@x402/core/server';
-import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
+import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import type { Exclusive } from '../../store/locks.ts';
 import type { NetworkSettings, PublicChains } from '../chain-settings.ts';
 import type { Chain } from './chain.ts';

@@ -18,8 +18,8 @@ import {
 } from '@solana-program/token-2022';
 import type { PaymentPayload } from '@x402/core/types';
 import { ExactSvmScheme } from '@x402/svm/exact/client';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import { Turns } from '../../protocol/turns.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { Turns } from '../../base/mutex.ts';
 import type { Chain, Claim, Token } from './chain.ts';
 import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';

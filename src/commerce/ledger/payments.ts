@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import type { Database } from '../../store/database.ts';
 import type { PaymentState } from '../../store/tables/ledger.ts';
 import { addCredit, addToBalance, drawCredit } from './credit.ts';

@@ -1,5 +1,5 @@
 import type { Selectable } from 'kysely';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import type { Offer } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
 import type { BillsTable, PaymentsTable } from '../../store/tables/ledger.ts';

@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import type { Caps, CapsView } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
 import { toAtomic, toDecimal } from '../amounts.ts';

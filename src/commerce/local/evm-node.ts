@@ -1,5 +1,5 @@
-import type { Clock } from '../../protocol/clock.ts';
-import { Turns } from '../../protocol/turns.ts';
+import type { Clock } from '../../base/clock.ts';
+import { Turns } from '../../base/mutex.ts';
 import { type EvmNetwork, LOCAL_REGISTRIES } from '../chains/networks.ts';
 import { type Anvil, startAnvil } from './anvil.ts';
 import { openJournal } from './journal.ts';

@@ -1,7 +1,7 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import type { AssetSymbol, WalletView } from '../../protocol/money.ts';
 import { toAtomic } from '../amounts.ts';
-import type { Books } from '../books.ts';
+import type { Books } from '../context.ts';
 import { walletAddress } from '../wallet-keys.ts';
 import type { LocalChain } from './local-chain.ts';
 

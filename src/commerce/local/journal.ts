@@ -1,7 +1,7 @@
 import { open, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { explainDiskFull, makeFolder, syncFolder } from '../../protocol/disk.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { explainDiskFull, makeFolder, syncFolder } from '../../base/disk.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 
 const NEWLINE = 0x0a;
 

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 
 interface Account {
   lamports(): bigint;

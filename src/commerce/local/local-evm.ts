@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Clock } from '../../protocol/clock.ts';
+import type { Clock } from '../../base/clock.ts';
 import { LOCAL_EVM } from '../chains/networks.ts';
 import { startEvmNode } from './evm-node.ts';
 import type { LocalChain } from './local-chain.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Address, getBase58Decoder } from '@solana/kit';
 import { getMintToInstruction } from '@solana-program/token-2022';
-import type { Clock } from '../../protocol/clock.ts';
+import type { Clock } from '../../base/clock.ts';
 import { LOCAL_SOLANA } from '../chains/networks.ts';
 import { solanaChain } from '../chains/solana-chain.ts';
 import { solanaSigner } from '../chains/solana-operator.ts';

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { z } from 'zod';
+import { messageOf } from '../../base/errors.ts';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
-import { messageOf } from '../../protocol/errors.ts';
 
 const MAX_BODY_BYTES = 1_000_000;
 const MAX_BATCH = 100;

@@ -1,8 +1,8 @@
 import { type Address, getBase58Decoder } from '@solana/kit';
 import { getMintEncoder, TOKEN_2022_PROGRAM_ADDRESS } from '@solana-program/token-2022';
 import { z } from 'zod';
-import type { Clock } from '../../protocol/clock.ts';
-import { Turns } from '../../protocol/turns.ts';
+import type { Clock } from '../../base/clock.ts';
+import { Turns } from '../../base/mutex.ts';
 import type { SolanaNetwork } from '../chains/networks.ts';
 import { BLOCKHASH_LIFETIME, decodeTransaction, TOKEN_PROGRAM } from '../chains/solana-transactions.ts';
 import { openJournal } from './journal.ts';

@@ -12,7 +12,7 @@ import {
   valueIn,
 } from '../../../test/support/pages.ts';
 import { descendantsOf } from '../../../test/support/pages-processes.ts';
-import { CdpSession } from '../cdp/connection.ts';
+import { CdpSession } from './cdp/connection.ts';
 
 describe.skipIf(noChromium)('the browser', () => {
   let site;

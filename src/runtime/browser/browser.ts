@@ -1,7 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
+import { Changes, ignore } from '../../base/waiting.ts';
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
-import { Changes, ignore } from '../../protocol/waiting.ts';
-import type { CdpConnection, CdpSession } from '../cdp/connection.ts';
+import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
 import { type ContextSetUp, createContext } from './context.ts';
 import { type Emulation, emulate } from './emulation.ts';

@@ -1,4 +1,4 @@
-import type { CdpSession } from '../cdp/connection.ts';
+import type { CdpSession } from './cdp/connection.ts';
 
 export interface ContextSetUp {
   proxyPort: number;

@@ -1,6 +1,6 @@
+import { ignore } from '../../base/waiting.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
-import { ignore } from '../../protocol/waiting.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { Browser } from './browser.ts';
 import { focusedDocument } from './focus.ts';

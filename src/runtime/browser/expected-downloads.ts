@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { type Changes, ignore, within } from '../../protocol/waiting.ts';
-import type { CdpSession } from '../cdp/connection.ts';
-import { WORLD_NAME } from '../page/kit.ts';
+import { type Changes, ignore, within } from '../../base/waiting.ts';
+import type { CdpSession } from './cdp/connection.ts';
+import { WORLD_NAME } from './page/kit.ts';
 
 /** The rest are given up when nothing has begun or been running for this long. */
 const START_MS = 10_000;

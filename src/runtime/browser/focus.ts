@@ -1,5 +1,5 @@
+import { ignore, within } from '../../base/waiting.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import { ignore, within } from '../../protocol/waiting.ts';
 import type { PageDocument } from './page-document.ts';
 import type { Tab } from './tab.ts';
 

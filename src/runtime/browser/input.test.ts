@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Changes } from '../../protocol/waiting.ts';
+import { Changes } from '../../base/waiting.ts';
 import { Input } from './input.ts';
 
 test('a click has arrived even if its download begins and ends within one message from the browser', async () => {

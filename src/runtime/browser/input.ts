@@ -1,8 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
-import { type Changes, ignore } from '../../protocol/waiting.ts';
-import type { Point } from '../page/reading.ts';
+import { type Changes, ignore } from '../../base/waiting.ts';
 import { Interruption } from './interruption.ts';
 import { type Key, MODIFIER_BITS } from './keys.ts';
+import type { Point } from './page/reading.ts';
 import type { Tab } from './tab.ts';
 
 export type Button = 'left' | 'middle' | 'right';

@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 
 const MESSAGES = {
   dialog: 'A dialog is open. Answer it with the dialog action.',

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { parseChord } from './keys.ts';
 
 it.each([

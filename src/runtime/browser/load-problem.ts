@@ -1,5 +1,5 @@
-import type { AgentComputerError } from '../../protocol/errors.ts';
-import type { EgressProxy } from '../egress/egress-proxy.ts';
+import type { AgentComputerError } from '../../base/errors.ts';
+import type { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
 import { failure } from './interruption.ts';
 import type { DocumentRequest } from './loading.ts';
 

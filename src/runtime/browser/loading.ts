@@ -1,4 +1,4 @@
-import type { CdpSession } from '../cdp/connection.ts';
+import type { CdpSession } from './cdp/connection.ts';
 
 /** The kinds of request whose answer may change what a page says. */
 const AWAITED_REQUESTS = new Set(['Document', 'XHR', 'Fetch', 'Script', 'Stylesheet']);

@@ -1,8 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
-import { ignore } from '../../protocol/waiting.ts';
-import { CdpError, type CdpSession } from '../cdp/connection.ts';
-import { KIT_SCRIPT, type Kit, WORLD_NAME } from '../page/kit.ts';
-import type { Reading } from '../page/reading.ts';
+import { ignore } from '../../base/waiting.ts';
+import { CdpError, type CdpSession } from './cdp/connection.ts';
+import { KIT_SCRIPT, type Kit, WORLD_NAME } from './page/kit.ts';
+import type { Reading } from './page/reading.ts';
 
 const MOUSE_EVENTS =
   /^(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|dragstart|drop|mouseover|mouseenter)$/;

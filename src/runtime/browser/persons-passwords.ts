@@ -1,5 +1,5 @@
+import { ignore, within } from '../../base/waiting.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import { ignore, within } from '../../protocol/waiting.ts';
 import type { Browser } from './browser.ts';
 import { requireNoClientScripts } from './client-scripts.ts';
 import { focusedDocument, hidePasswords, MIN_HIDDEN_CHARS } from './focus.ts';

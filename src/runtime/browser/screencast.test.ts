@@ -2,8 +2,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { listen } from '../../../test/support/loopback.ts';
 import { skipWithout } from '../../../test/support/programs.ts';
 import { coloursOf, noFfmpeg } from '../../../test/support/video.ts';
-import { findPrograms } from '../programs.ts';
-import { openComputer } from '../standalone.ts';
+import { openComputer } from '../pool/standalone.ts';
+import { findPrograms } from '../sandbox/programs.ts';
 
 const PAGE = `<!doctype html><body style="background: #00f"><script>
   onkeydown = async () => {

@@ -1,9 +1,9 @@
+import { ignore } from '../../base/waiting.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import type { Frame, Picture } from '../../protocol/computer.ts';
-import { ignore } from '../../protocol/waiting.ts';
-import { MaskedCamera } from '../masking/masked-camera.ts';
-import { streamMasked } from '../masking/masked-stream.ts';
+import type { Frame, Picture } from '../../ports/picture.ts';
 import type { Browser } from './browser.ts';
+import { MaskedCamera } from './masking/masked-camera.ts';
+import { streamMasked } from './masking/masked-stream.ts';
 import type { Tab } from './tab.ts';
 
 const FRAME_QUALITY = 65;

@@ -1,8 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../../base/waiting.ts';
 import type { StorageState } from '../../protocol/storage-state.ts';
-import { ignore } from '../../protocol/waiting.ts';
-import type { CdpSession } from '../cdp/connection.ts';
 import type { Browser } from './browser.ts';
+import type { CdpSession } from './cdp/connection.ts';
 
 type Cookie = StorageState['cookies'][number];
 type Items = StorageState['origins'][number]['localStorage'];

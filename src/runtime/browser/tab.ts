@@ -1,12 +1,12 @@
 import type { Protocol } from 'devtools-protocol';
-import { systemClock } from '../../protocol/clock.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import { type Changes, ignore } from '../../protocol/waiting.ts';
-import type { CdpConnection, CdpSession } from '../cdp/connection.ts';
-import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from '../page/kit.ts';
+import { systemClock } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
+import { type Changes, ignore } from '../../base/waiting.ts';
+import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
 import { Loading } from './loading.ts';
+import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from './page/kit.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
 
 const ANSWER_MS = 15_000;

@@ -1,6 +1,6 @@
-import { within } from '../../protocol/waiting.ts';
-import type { CdpSession } from '../cdp/connection.ts';
+import { within } from '../../base/waiting.ts';
 import type { Browser } from './browser.ts';
+import type { CdpSession } from './cdp/connection.ts';
 
 const STEP_WAIT_MS = 2000;
 /** The image goes no further than the egress proxy, which refuses everything until a session claims it. */

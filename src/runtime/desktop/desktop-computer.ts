@@ -1,13 +1,13 @@
-import { systemClock } from '../../protocol/clock.ts';
-import type { Computer, ComputerEnd } from '../../protocol/computer.ts';
+import { systemClock } from '../../base/clock.ts';
+import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
+import { ignore } from '../../base/waiting.ts';
+import type { Computer, ComputerEnd } from '../../ports/computer.ts';
 import type { Isolation } from '../../protocol/computer-settings.ts';
-import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
-import type { Logger } from '../../protocol/logger.ts';
-import { ignore } from '../../protocol/waiting.ts';
-import { ComputerEvents, endedError } from '../computer-events.ts';
+import { ComputerEvents, endedError } from '../gate/computer-events.ts';
 import { GatedControl } from '../gate/gated-control.ts';
-import type { LimitWatch } from '../limits/limit-watch.ts';
-import type { Use } from '../limits/limits.ts';
+import type { LimitWatch } from '../sandbox/limits/limit-watch.ts';
+import type { Use } from '../sandbox/limits/limits.ts';
 import type { Desktop, Engagement } from './desktop.ts';
 
 /** A desktop that is over a limit may save its files, unless its memory grows by this much meanwhile. */

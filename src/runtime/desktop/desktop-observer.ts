@@ -1,10 +1,10 @@
-import type { Screen } from '../../protocol/computer.ts';
+import type { Screen } from '../../ports/picture.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
-import { partOf } from '../observation/paging.ts';
-import { bareRef, isStill } from '../observation/refs.ts';
-import type { Scrub } from '../observation/rows.ts';
-import { clip } from '../observation/wording.ts';
-import type { PageElement } from '../page/reading.ts';
+import { partOf } from '../browser/observation/paging.ts';
+import { bareRef, isStill } from '../browser/observation/refs.ts';
+import type { Scrub } from '../browser/observation/rows.ts';
+import { clip } from '../browser/observation/wording.ts';
+import type { PageElement } from '../browser/page/reading.ts';
 import type { Guest } from './link/guest.ts';
 import type { GuestWindow } from './link/requests.ts';
 import { viewOf, type WindowView } from './window-view.ts';

@@ -1,8 +1,8 @@
-import type { Logger } from '../../protocol/logger.ts';
-import type { CuaOptions } from '../cua/cua-client.ts';
-import { cuaSource } from '../cua/cua-source.ts';
-import type { Limits } from '../limits/limits.ts';
-import { findPrograms } from '../programs.ts';
+import type { Logger } from '../../base/logger.ts';
+import type { Limits } from '../sandbox/limits/limits.ts';
+import { findPrograms } from '../sandbox/programs.ts';
+import type { CuaOptions } from './cua/cua-client.ts';
+import { cuaSource } from './cua/cua-source.ts';
 import type { DesktopSource } from './desktop.ts';
 import { lackOf } from './desktop-check.ts';
 import { openJailSource } from './jail-source.ts';

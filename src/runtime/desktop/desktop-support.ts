@@ -1,5 +1,5 @@
+import { AgentComputerError } from '../../base/errors.ts';
 import type { ComputerSettings, Secrets, Tier } from '../../protocol/computer-settings.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 
 /** What a hire asks of its computer. */
 export interface Needs extends ComputerSettings {

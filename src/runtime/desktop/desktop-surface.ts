@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Picture } from '../../protocol/computer.ts';
+import { ignore, within } from '../../base/waiting.ts';
+import type { Picture } from '../../ports/picture.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
-import { ignore, within } from '../../protocol/waiting.ts';
 import { failure } from '../browser/interruption.ts';
 import type { Step, Surface, SurfaceAction } from '../gate/surface.ts';
 import { type Act, give, settle, type Workings } from './actions/act.ts';

@@ -1,10 +1,10 @@
+import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
-import type { Computer } from '../../protocol/computer.ts';
+import type { Computer } from '../../ports/computer.ts';
 import type { Isolation } from '../../protocol/computer-settings.ts';
-import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
-import type { Logger } from '../../protocol/logger.ts';
-import type { LimitWatch } from '../limits/limit-watch.ts';
-import { WarmPool } from '../warm-pool.ts';
+import { WarmPool } from '../pool/warm-pool.ts';
+import type { LimitWatch } from '../sandbox/limits/limit-watch.ts';
 import { DEFAULT_SCREEN, type Engagement } from './desktop.ts';
 import { assembleDesktop } from './desktop-computer.ts';
 import { type DesktopOptions, openDesktopSource, type SourceContext } from './desktop-sources.ts';

@@ -1,11 +1,11 @@
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import type { Frame, Screen } from '../../protocol/computer.ts';
+import type { Files } from '../../ports/files.ts';
+import type { Frame, Screen } from '../../ports/picture.ts';
 import type { ComputerSettings, Isolation } from '../../protocol/computer-settings.ts';
-import type { Files } from '../../protocol/file.ts';
-import type { ComputerEvents } from '../computer-events.ts';
+import type { ComputerEvents } from '../gate/computer-events.ts';
 import type { Surface } from '../gate/surface.ts';
-import type { Footprint } from '../limits/limit-watch.ts';
+import type { Footprint } from '../sandbox/limits/limit-watch.ts';
 
 export const DEFAULT_SCREEN: Screen = { width: 1280, height: 720 };
 

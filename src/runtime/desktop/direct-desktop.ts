@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Turns } from '../../base/mutex.ts';
+import { ignore } from '../../base/waiting.ts';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
-import { Turns } from '../../protocol/turns.ts';
-import { ignore } from '../../protocol/waiting.ts';
+import type { Point } from '../browser/page/reading.ts';
 import type { DirectSurface } from '../gate/surface.ts';
-import type { Point } from '../page/reading.ts';
 import type { Workings } from './actions/act.ts';
 import { chord, clipboardKeys, isForeign, isTerminal, tap } from './actions/keystrokes.ts';
 import { BUTTONS, NOTCH_PX, notches } from './actions/pointing.ts';

@@ -1,6 +1,6 @@
-import { JAIL_TMP, memoryMount } from '../jail/jail-arguments.ts';
-import { unprivilegedUser } from '../jail/unprivileged-user.ts';
-import { ceilingOf, type Limits, MB } from '../limits/limits.ts';
+import { JAIL_TMP, memoryMount } from '../sandbox/jail/jail-arguments.ts';
+import { unprivilegedUser } from '../sandbox/jail/unprivileged-user.ts';
+import { ceilingOf, type Limits, MB } from '../sandbox/limits/limits.ts';
 import type { DesktopSource } from './desktop.ts';
 import { GUEST_HOME, GUEST_ROOT } from './desktop-programs.ts';
 import { openMachineSource } from './machine-source.ts';

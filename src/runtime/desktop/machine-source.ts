@@ -1,10 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ignore } from '../../protocol/waiting.ts';
-import { runJailed } from '../jail/enclosure.ts';
-import type { Bind, JailContents } from '../jail/jail-arguments.ts';
-import { openScratch, removeFolder } from '../jail/scratch.ts';
-import type { User } from '../jail/unprivileged-user.ts';
+import { ignore } from '../../base/waiting.ts';
+import { runJailed } from '../sandbox/jail/enclosure.ts';
+import type { Bind, JailContents } from '../sandbox/jail/jail-arguments.ts';
+import { openScratch, removeFolder } from '../sandbox/jail/scratch.ts';
+import type { User } from '../sandbox/jail/unprivileged-user.ts';
 import { DEFAULT_SCREEN, type DesktopSource } from './desktop.ts';
 import { copyGuestFiles, GUEST_ROOT } from './desktop-programs.ts';
 import { type Machine, startDesktop } from './guest-desktop.ts';

@@ -1,6 +1,6 @@
-import type { Screen } from '../../protocol/computer.ts';
-import type { ShownLine } from '../observation/rows.ts';
-import type { Box, PageElement, Place } from '../page/reading.ts';
+import type { Screen } from '../../ports/picture.ts';
+import type { ShownLine } from '../browser/observation/rows.ts';
+import type { Box, PageElement, Place } from '../browser/page/reading.ts';
 import type { GuestNode } from './link/requests.ts';
 
 const MAX_VALUE_CHARS = 1000;

@@ -1,8 +1,8 @@
+import { hasCode, messageOf } from '../../base/errors.ts';
 import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import type { ComputerEvent } from '../../protocol/computer.ts';
+import type { ComputerEvent } from '../../ports/computer.ts';
 import type { Actor } from '../../protocol/control.ts';
-import { hasCode, messageOf } from '../../protocol/errors.ts';
 import { personSummaryOf, summaryOf } from './action-summary.ts';
 import type { Step } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';

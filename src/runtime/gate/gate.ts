@@ -1,8 +1,8 @@
-import type { Clock } from '../../protocol/clock.ts';
-import type { LeaseLimits } from '../../protocol/computer.ts';
+import type { Clock } from '../../base/clock.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { Changes, ignore } from '../../base/waiting.ts';
+import type { LeaseLimits } from '../../ports/control.ts';
 import type { Actor, ControlState, Place } from '../../protocol/control.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import { Changes, ignore } from '../../protocol/waiting.ts';
 
 export const PERSON_GRANT_MS = 30_000;
 const MAX_WAITING = 100;

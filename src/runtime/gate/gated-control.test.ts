@@ -11,8 +11,8 @@ import {
   runtimeFor,
   valueIn,
 } from '../../../test/support/pages.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { SecretVault } from '../../guard/secret-vault.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { PERSON_GRANT_MS } from './gate.ts';
 import { GatedControl } from './gated-control.ts';
 

@@ -1,31 +1,26 @@
+import type { Clock } from '../../base/clock.ts';
+import type { AgentComputerError } from '../../base/errors.ts';
+import { Turns } from '../../base/mutex.ts';
+import { anySignal, ignore } from '../../base/waiting.ts';
 import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import type { Clock } from '../../protocol/clock.ts';
-import type {
-  ComputerEvent,
-  Control,
-  Driver,
-  Hands,
-  Lease,
-  LeaseLimits,
-  TakeOverOptions,
-  Turn,
-} from '../../protocol/computer.ts';
+import type { ComputerEvent } from '../../ports/computer.ts';
+import type { Hands, LeaseLimits, TakeOverOptions, Turn } from '../../ports/control.ts';
+import type { Driver } from '../../ports/driver.ts';
+import type { Files } from '../../ports/files.ts';
 import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
-import type { AgentComputerError } from '../../protocol/errors.ts';
-import type { Files } from '../../protocol/file.ts';
-import { Turns } from '../../protocol/turns.ts';
-import { anySignal, ignore } from '../../protocol/waiting.ts';
-import type { CdpBridge } from '../cdp-bridge/bridge.ts';
+import type { CdpBridge } from '../browser/bridge/bridge.ts';
+import type { Lease } from '../browser/remote/steel.ts';
+import type { Control } from '../desktop/window-view.ts';
 import type { Access } from './access.ts';
 import { ActionLog } from './action-log.ts';
 import { checked, Drivers } from './drivers.ts';
 import { type Claim, Gate, heldBy, lostControl, staleFence } from './gate.ts';
-import { handsOf } from './hands.ts';
 import { HelpRequests } from './help-request.ts';
+import { joinForTurn } from './lease.ts';
+import { handsOf } from './raw-input.ts';
 import type { Surface } from './surface.ts';
 import { TakeoverPrivacy } from './takeover-privacy.ts';
-import { joinForTurn } from './turn.ts';
 
 export interface ControlParts {
   surface: Surface;

@@ -1,6 +1,6 @@
+import { AgentComputerError } from '../../base/errors.ts';
 import type { ActionOf } from '../../protocol/action.ts';
 import type { NeedsHuman } from '../../protocol/control.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import type { Gate } from './gate.ts';
 
 const DEFAULT_TIMEOUT_S = 300;

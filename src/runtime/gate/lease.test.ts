@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { AgentComputerError } from '../../base/errors.ts';
 import { SecretVault } from '../../guard/secret-vault.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { PERSON_GRANT_MS } from './gate.ts';
 import { GatedControl } from './gated-control.ts';
 

@@ -1,5 +1,5 @@
+import type { Picture } from '../../ports/picture.ts';
 import type { Action } from '../../protocol/action.ts';
-import type { Picture } from '../../protocol/computer.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { PersonView, RawInput } from '../../protocol/input.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';

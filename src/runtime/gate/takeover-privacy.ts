@@ -1,5 +1,5 @@
+import type { Clock } from '../../base/clock.ts';
 import { REDACTED } from '../../guard/redact-addresses.ts';
-import type { Clock } from '../../protocol/clock.ts';
 import { type FileEntry, publicFileEntry } from '../../protocol/file.ts';
 
 /** For this long after a hand-back, a slow site may still be answering the person. */

@@ -4,7 +4,7 @@ import { disposeTree } from '../viewer/disposal.ts';
 import type { Viewer } from '../viewer/viewer.ts';
 import { FLOOR } from '../workstation/layout.ts';
 import type { Monitor, ScreenSource } from '../workstation/monitor.ts';
-import { floorShape } from '../workstation/room.ts';
+import { floorShape } from '../workstation/office.ts';
 import { Workstation } from '../workstation/workstation.ts';
 import { Member } from './member.ts';
 import { Route, Seating } from './seating.ts';

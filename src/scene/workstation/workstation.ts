@@ -4,7 +4,7 @@ import { Chair } from './chair.ts';
 import { BULB, furnitureShape, keyboardShape } from './furniture.ts';
 import { DESK, KEYS, MOUSE, PAINT } from './layout.ts';
 import { Monitor } from './monitor.ts';
-import { glowShape, roomShape } from './room.ts';
+import { glowShape, roomShape } from './office.ts';
 
 /** A corner of a room with a desk, a monitor and a chair. It knows nothing of who sits there. */
 export class Workstation {

@@ -1,11 +1,11 @@
 import type { Context } from 'hono';
 import { getCookie } from 'hono/cookie';
-import { type Credential, SESSION_RIGHTS, type SessionRight } from '../../identity/credentials.ts';
+import { type Credential, SESSION_RIGHTS, type SessionRight } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { KeyScope } from '../../protocol/account.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import type { SessionRecord, Standing } from '../../sessions/records.ts';
-import type { Services } from '../services.ts';
 import { refuseBannedCaller } from './ban-check.ts';
+import type { Services } from './services.ts';
 
 /** Cookies ignore ports, so the name keeps two servers on one machine apart. */
 export function cookieName(url: string): string {

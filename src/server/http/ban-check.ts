@@ -1,9 +1,9 @@
 import type { Context } from 'hono';
-import { getAccount } from '../../identity/accounts.ts';
-import { findBan, type Party, refuseBanned } from '../../identity/bans.ts';
-import type { Credential } from '../../identity/credentials.ts';
-import { saveOrigin } from '../../identity/origins.ts';
-import type { Services } from '../services.ts';
+import { getAccount } from '../../accounts/accounts.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { findBan, type Party, refuseBanned } from '../../moderation/bans.ts';
+import { saveOrigin } from '../../moderation/origins.ts';
+import type { Services } from './services.ts';
 
 /** What a banned party may still do: find and read its receipts, and take its money out. */
 const WAYS_OUT = [

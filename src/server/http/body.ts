@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
+import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import { boundedBytes, boundedChunks } from '../../guard/bounded-bytes.ts';
 import { isDeeperThan } from '../../guard/json-depth.ts';
-import { AgentComputerError, messageOf } from '../../protocol/errors.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;

@@ -1,8 +1,8 @@
 import type { MiddlewareHandler } from 'hono';
-import { diskFull } from '../../protocol/disk.ts';
+import { diskFull } from '../../base/disk.ts';
 import { MAX_FILE_BYTES } from '../../protocol/file.ts';
 import { hasRoom } from '../../store/disk-space.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings } from '../config/settings.ts';
 
 /** Hires and uploads. Whatever reads, stops or deletes goes on, since that is how room is made. */
 const TAKES_ROOM = /^(POST \/api\/sessions|PUT \/api\/(sessions|rooms)\/[^/]+\/files\/.+)$/;

@@ -1,6 +1,6 @@
-import { diskFull, isDiskFull } from '../../protocol/disk.ts';
-import { AgentComputerError, ERROR_STATUS } from '../../protocol/errors.ts';
-import type { Logger } from '../../protocol/logger.ts';
+import { diskFull, isDiskFull } from '../../base/disk.ts';
+import { AgentComputerError, ERROR_STATUS } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
 
 export function errorResponse(error: unknown, logger: Logger): Response {
   const { code, message, detail, retryAfterS } =

@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
+import { AgentComputerError } from '../../base/errors.ts';
 import { canonicalHost } from '../../guard/address-policy.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import type { Services } from '../services.ts';
+import type { Services } from './services.ts';
 
 export function isLoopback(host: string): boolean {
   const name = canonicalHost(host);

@@ -1,6 +1,6 @@
 import type { RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
-import { ERROR_STATUS } from '../../protocol/errors.ts';
+import { ERROR_STATUS } from '../../base/errors.ts';
 import type { Access, RouteSpec } from './route.ts';
 
 const ErrorBody = z

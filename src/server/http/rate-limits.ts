@@ -3,8 +3,8 @@ import type { Context } from 'hono';
 import type { Redis } from 'ioredis';
 import ipaddr from 'ipaddr.js';
 import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import type { Settings } from '../settings.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import type { Settings } from '../config/settings.ts';
 
 /** Many hirers can share one address, so it gets this many times a hirer's allowance. */
 export const HIRERS_PER_ADDRESS = 4;

@@ -1,8 +1,8 @@
-import type { Credential } from '../../identity/credentials.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import { noSuchRoom, type OpenRoom } from '../../sessions/rooms/open-room.ts';
-import type { Services } from '../services.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { noSuchRoom, type OpenRoom } from '../../rooms/open-room.ts';
 import { requireAccount, requireScope } from './access.ts';
+import type { Services } from './services.ts';
 
 export type RoomRight = 'member' | 'room-owner';
 

@@ -1,9 +1,9 @@
 import { setInterval as every } from 'node:timers/promises';
 import type { Context } from 'hono';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
-import { lifeOfAnswer } from './streaming.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { lifeOfAnswer } from '../../base/http/streaming.ts';
+import type { OpenRoom } from '../../rooms/open-room.ts';
 
 const PING_MS = 15_000;
 const MAX_STREAMS = 200;

@@ -1,19 +1,19 @@
 import type { Context, Handler } from 'hono';
 import type { z } from 'zod';
-import type { Credential, SessionRight } from '../../identity/credentials.ts';
+import type { Credential, SessionRight } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import type { Wish } from '../../cluster/router.ts';
 import type { KeyScope } from '../../protocol/account.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
+import type { OpenRoom } from '../../rooms/open-room.ts';
 import { sessionDeleted } from '../../sessions/erasure.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
-import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
-import type { Wish } from '../cluster/router.ts';
-import type { Services } from '../services.ts';
 import { authenticate, isMemberOn, isWatchToken, requireAccount, requireRight, requireScope } from './access.ts';
-import type { KeyedRequest } from './answers.ts';
 import { MAX_BODY_BYTES, parseJson, readText } from './body.ts';
 import { errorResponse } from './error-response.ts';
+import type { KeyedRequest } from './idempotency-store.ts';
 import { type RoomRight, requireRoom } from './room-access.ts';
+import type { Services } from './services.ts';
 
 /** Who may call: anyone, an account, the server's owner, or whoever has a right on the session or room `:id`. */
 export type Access = 'public' | 'account' | 'operator' | SessionRight | RoomRight;

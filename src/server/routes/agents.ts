@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { requireApproved } from '../../identity/accounts.ts';
-import { type Agent, createAgent, getAgent, getOwnAgent, listAgents, updateAgent } from '../../identity/agents.ts';
-import type { Credential } from '../../identity/credentials.ts';
-import { scoreOf } from '../../identity/reputation.ts';
+import { requireApproved } from '../../accounts/accounts.ts';
+import { type Agent, createAgent, getAgent, getOwnAgent, listAgents, updateAgent } from '../../accounts/agents.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { scoreOf } from '../../accounts/reputation.ts';
+import { AgentComputerError, hasCode } from '../../base/errors.ts';
+import { newId } from '../../base/id.ts';
 import { AgentListing, AgentProfile, AgentSettings, DEFAULT_AGENT_ID } from '../../protocol/agent.ts';
 import { Tier } from '../../protocol/computer-settings.ts';
-import { AgentComputerError, hasCode } from '../../protocol/errors.ts';
-import { newId } from '../../protocol/id.ts';
 import { listingOf } from '../../sessions/hire-plan.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 function invalid(field: string, message: string): AgentComputerError {
   return new AgentComputerError('invalid_request', `${field}: ${message}`, { detail: { field } });

@@ -1,17 +1,17 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { getAccount } from '../../identity/accounts.ts';
-import { addBan, liftBan, listBans } from '../../identity/bans.ts';
-import { sessionsUnder } from '../../identity/oversight.ts';
-import { parseWallet } from '../../identity/wallet-sign-in.ts';
+import { getAccount } from '../../accounts/accounts.ts';
+import { parseWallet } from '../../accounts/wallet-sign-in.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { addBan, liftBan, listBans } from '../../moderation/bans.ts';
 import { Ban, BanRequest } from '../../protocol/abuse.ts';
 import type { Account } from '../../protocol/account.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { sessionsUnder } from '../../sessions/oversight.ts';
 import { addressOf } from '../http/ban-check.ts';
 import { Next, NUMBER_CURSOR, paged, pageQuery } from '../http/paging.ts';
 import { clientAddress } from '../http/rate-limits.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const IPV6_PREFIX = /^([\da-f]{1,4}:){3}[\da-f]{1,4}$/i;
 

@@ -1,6 +1,6 @@
 import { ServerInfo } from '../../protocol/server-info.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 export function catalogRoutes({ info }: Services): Route[] {
   return [

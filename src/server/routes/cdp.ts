@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import type { Credential } from '../../identity/credentials.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { handshakeOf, onHangUp } from '../../base/http/upgrade.ts';
 import { IsoTime } from '../../protocol/fields.ts';
-import { requireNoSecrets } from '../../runtime/cdp-bridge/bridge.ts';
+import { requireNoSecrets } from '../../runtime/browser/bridge/bridge.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
 import { authenticate } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
-import { handshakeOf, onHangUp } from '../http/upgrade.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { LeaseId, noLeases } from './driving.ts';
 
 const TICKET_TTL_MS = 60_000;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Credential } from '../../identity/credentials.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import type { Actor } from '../../protocol/control.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { type Route, route } from '../http/route.ts';
-import { takeControl } from '../input/take-control.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { Fence } from './driving.ts';
+import { takeControl } from './input/take-control.ts';
 
 const personOf = ({ id }: Credential): Actor => ({ kind: 'person', id });
 

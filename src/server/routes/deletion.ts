@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { Session } from '../../protocol/session.ts';
 import { eraseSession } from '../../sessions/erasure.ts';
 import { deleteRecording } from '../../sessions/recording.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { nameOf } from './files.ts';
 
 const DELETE = { method: 'delete', access: 'own', answers: { 204: null } } as const;

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { getAgent, getOwnAgent } from '../../identity/agents.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { storableText } from '../../protocol/fields.ts';
 import { DiaryEntry } from '../../protocol/proofs.ts';
 import { RECEIPT_ENTRY } from '../../provenance/diary.ts';
 import { wellFormed } from '../../provenance/event-log.ts';
 import { Next, NUMBER_CURSOR, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const MAX_ENTRY_BYTES = 16 * 1024;
 

@@ -1,16 +1,16 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import type { Credential } from '../../identity/credentials.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { AgentComputerError, hasCode } from '../../base/errors.ts';
+import type { Driver } from '../../ports/driver.ts';
 import { Action } from '../../protocol/action.ts';
-import type { Driver } from '../../protocol/computer.ts';
-import { AgentComputerError, hasCode } from '../../protocol/errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { ActionOutcome, Observation, ObservationQuery } from '../../protocol/observation.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import { isMemberOn, requireRight } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 export const Fence = z.coerce.number().int().min(0).describe("A person's grant, from POST .../control");
 

@@ -1,20 +1,20 @@
 import { z } from 'zod';
-import { getAgent } from '../../identity/agents.ts';
+import { getAgent } from '../../accounts/agents.ts';
 import {
   addFeedback,
   type FeedbackRow,
   findFeedback,
   listFeedback,
   registrationsOf,
-} from '../../identity/reputation.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+} from '../../accounts/reputation.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { IsoTime, Sha256, storableText } from '../../protocol/fields.ts';
 import type { Receipt } from '../../protocol/receipt.ts';
 import { canonicalJson } from '../../verify/canonical-json.ts';
 import { receiptHash } from '../../verify/receipt.ts';
 import { Next, NUMBER_CURSOR, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { receiptOf } from './provenance.ts';
 import { registeredAs } from './registry.ts';
 

@@ -1,13 +1,14 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import type { Driver } from '../../protocol/computer.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { bodyOf } from '../../base/http/streaming.ts';
+import type { Driver } from '../../ports/driver.ts';
+import type { Files } from '../../ports/files.ts';
 import { FileName, parseInput } from '../../protocol/fields.ts';
-import { FileEntry, type Files, IfExists, MAX_FILE_BYTES } from '../../protocol/file.ts';
+import { FileEntry, IfExists, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import { limitedBody } from '../http/body.ts';
 import { type Route, route } from '../http/route.ts';
-import { bodyOf } from '../http/streaming.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { drive, HandQuery } from './driving.ts';
 
 export const nameOf = (c: Context): string => parseInput(z.object({ name: FileName }), c.req.param()).name;

@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
-import { diskFull } from '../../protocol/disk.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import { ignore, within } from '../../protocol/waiting.ts';
+import { diskFull } from '../../base/disk.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { ignore, within } from '../../base/waiting.ts';
 import { shuttingDown } from '../../sessions/sessions.ts';
 import { disksHaveRoom } from '../http/disk-check.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const DATABASE_MS = 2000;
 

@@ -1,20 +1,20 @@
+import { parentOf } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import type { VerifiedOrder } from '../../commerce/billing.ts';
-import { type Party, refuseBanned } from '../../identity/bans.ts';
-import { parentOf } from '../../identity/credentials.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { type Party, refuseBanned } from '../../moderation/bans.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { HiredSession } from '../../protocol/session.ts';
 import { controlLink } from '../../sessions/control-links.ts';
 import { type HirePlan, planHire } from '../../sessions/hire-plan.ts';
 import type { Quota } from '../../sessions/hirer-limits.ts';
 import { prepareJob } from '../../sessions/job.ts';
-import { requireUnguessable } from '../http/answers.ts';
 import { addressOf, noteHirer } from '../http/ban-check.ts';
 import { errorResponse } from '../http/error-response.ts';
+import { requireUnguessable } from '../http/idempotency-store.ts';
 import { HIRERS_PER_ADDRESS } from '../http/rate-limits.ts';
 import { type Route, route } from '../http/route.ts';
+import type { Services } from '../http/services.ts';
 import { paymentHeader, settlementHeaders } from '../http/x402-headers.ts';
-import type { Services } from '../services.ts';
 import { joinRoom } from './room-join.ts';
 
 export function hireRoute(services: Services): Route {

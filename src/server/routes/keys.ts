@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { getOwnAgent } from '../../identity/agents.ts';
-import type { Credential } from '../../identity/credentials.ts';
+import { getOwnAgent } from '../../accounts/agents.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { ApiKey, KeyScope } from '../../protocol/account.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { storableText } from '../../protocol/fields.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const MAX_KEYS = 200;
 const AGENT_SCOPES: KeyScope[] = ['read', 'hire', 'diary'];

@@ -1,9 +1,9 @@
 import type { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const MAX_CONNECTIONS = 1000;
 const MAX_CONNECTIONS_PER_ADDRESS = 100;

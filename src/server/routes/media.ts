@@ -1,6 +1,6 @@
 import { SendQueues } from '../../media/send-queues.ts';
 import type { Route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { recordingRoute } from './recording.ts';
 import { streamRoute } from './stream.ts';
 import { videoRoute } from './video.ts';

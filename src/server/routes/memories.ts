@@ -1,13 +1,13 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
+import { getAgent } from '../../accounts/agents.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { formatMemories } from '../../brain/knowledge/memory-markdown.ts';
-import { getAgent } from '../../identity/agents.ts';
-import { Memories } from '../../identity/memories.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { Memories } from '../../library/memories.ts';
 import { Memory } from '../../protocol/knowledge.ts';
 import { readText } from '../http/body.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const MAX_IMPORT_BYTES = 4 * 1024 * 1024;
 

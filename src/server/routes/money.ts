@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { requireApproved } from '../../identity/accounts.ts';
+import { requireApproved } from '../../accounts/accounts.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { LedgerReport, WalletView } from '../../protocol/money.ts';
 import { Usage } from '../../protocol/usage.ts';
 import { type Route, route } from '../http/route.ts';
+import type { Services } from '../http/services.ts';
 import { paymentHeader } from '../http/x402-headers.ts';
-import type { Services } from '../services.ts';
 import { walletRoutes } from './wallets.ts';
 
 const MinuteParams = z.object({ n: z.coerce.number().int().min(0).max(1_000_000) });

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { getAccount, listAccounts, openAccount, setApproved } from '../../identity/accounts.ts';
-import { parseWallet } from '../../identity/wallet-sign-in.ts';
+import { getAccount, listAccounts, openAccount, setApproved } from '../../accounts/accounts.ts';
+import { parseWallet } from '../../accounts/wallet-sign-in.ts';
 import { Account } from '../../protocol/account.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { banRoutes } from './bans.ts';
 import { oversightRoutes } from './oversight.ts';
 import { reportRoutes } from './reports.ts';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { overseeOpenSessions, overseeSessions } from '../../identity/oversight.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { OverseenSession } from '../../protocol/abuse.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { overseeOpenSessions, overseeSessions } from '../../sessions/oversight.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 /** The operator may see that a session runs, and end it. That gives no right to watch it. */
 export function oversightRoutes({ db, sessions, logger }: Services): Route[] {

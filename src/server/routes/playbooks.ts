@@ -1,11 +1,11 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { Playbooks } from '../../identity/playbooks.ts';
+import { Playbooks } from '../../library/playbooks.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { MAX_PLAYBOOK_CHARS } from '../../protocol/hire.ts';
 import { PlaybookListing, PlaybookName } from '../../protocol/saved-playbook.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const nameOf = (c: Context): string => parseInput(z.object({ name: PlaybookName }), c.req.param()).name;
 

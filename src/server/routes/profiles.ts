@@ -1,10 +1,10 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { MAX_PROFILE_BYTES, noSuchProfile } from '../../identity/profiles.ts';
+import { MAX_PROFILE_BYTES, noSuchProfile } from '../../library/profiles.ts';
 import { IsoTime, Name, parseInput } from '../../protocol/fields.ts';
 import { StorageState } from '../../protocol/storage-state.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const nameOf = (c: Context): string => parseInput(z.object({ name: Name }), c.req.param()).name;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { AgentComputerError } from '../../base/errors.ts';
+import { bodyOf } from '../../base/http/streaming.ts';
 import { exportPlaybook, formatPlaybook } from '../../brain/index.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { SessionEvent } from '../../protocol/event.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { Bundle, EventProof, SignedCheckpoint } from '../../protocol/proofs.ts';
@@ -11,8 +12,7 @@ import { findReceipt } from '../../provenance/receipts.ts';
 import type { Database } from '../../store/database.ts';
 import { auditPath } from '../../verify/merkle.ts';
 import { type Route, route } from '../http/route.ts';
-import { bodyOf } from '../http/streaming.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { Seq } from './stream.ts';
 
 const EventsQuery = z.object({

@@ -1,10 +1,10 @@
-import { AgentComputerError } from '../../protocol/errors.ts';
-import type { ByteRange } from '../../protocol/shelf.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { bodyOf } from '../../base/http/streaming.ts';
+import type { ByteRange } from '../../ports/blob-store.ts';
 import { requireRecording } from '../../sessions/recording.ts';
 import { errorResponse } from '../http/error-response.ts';
 import { type Route, route } from '../http/route.ts';
-import { bodyOf } from '../http/streaming.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 /** RFC 9110, section 14. Undefined for the whole file, which also answers several ranges or a malformed one. */
 function rangeOf(header: string | undefined, size: number): ByteRange | undefined {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { requireApproved } from '../../identity/accounts.ts';
-import { getAgent, getOwnAgent } from '../../identity/agents.ts';
-import { addRegistration, type Registration, registrationsOf } from '../../identity/reputation.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import { Turns } from '../../protocol/turns.ts';
+import { requireApproved } from '../../accounts/accounts.ts';
+import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
+import { addRegistration, type Registration, registrationsOf } from '../../accounts/reputation.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { Turns } from '../../base/mutex.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const Registered = z.object({ agentId: z.number(), agentRegistry: z.string() });
 

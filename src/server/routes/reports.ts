@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { refuseBanned } from '../../identity/bans.ts';
-import { addReport, closeReport, listReports } from '../../identity/reports.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { refuseBanned } from '../../moderation/bans.ts';
+import { addReport, closeReport, listReports } from '../../moderation/reports.ts';
 import { Report } from '../../protocol/abuse.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { storableText } from '../../protocol/fields.ts';
 import { addressOf } from '../http/ban-check.ts';
 import { Next, NUMBER_CURSOR, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 export function reportRoutes(services: Services): Route[] {
   const { db, logger } = services;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Credential } from '../../identity/credentials.ts';
+import type { Credential } from '../../accounts/credentials.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { NewMessage, Room, RoomMessage } from '../../protocol/room.ts';
-import { actorOf } from '../../sessions/rooms/leases.ts';
-import type { OpenRoom } from '../../sessions/rooms/open-room.ts';
+import { actorOf } from '../../rooms/leases.ts';
+import type { OpenRoom } from '../../rooms/open-room.ts';
 import { onChange, streamRoom } from '../http/room-stream.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { ResumeHeader, Seq } from './stream.ts';
 
 const PAGE = 200;

@@ -1,13 +1,13 @@
-import { type Credential, mint, parentOf } from '../../identity/credentials.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { type Credential, mint, parentOf } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { NO_MERGED_PROFILE } from '../../protocol/room.ts';
 import type { HiredSession } from '../../protocol/session.ts';
+import { requireMember } from '../../rooms/membership.ts';
+import { noSuchRoom, type OpenRoom } from '../../rooms/open-room.ts';
 import { newControlLink } from '../../sessions/control-links.ts';
-import { requireMember } from '../../sessions/rooms/membership.ts';
-import { noSuchRoom, type OpenRoom } from '../../sessions/rooms/open-room.ts';
 import { requireRoom } from '../http/room-access.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 /** For its receipt, after the computer has ended. */
 const TOKEN_GRACE_S = 86_400;

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
+import { within } from '../../base/waiting.ts';
 import { RoomLease } from '../../protocol/room.ts';
-import { within } from '../../protocol/waiting.ts';
 import { onChange, streamRoom } from '../http/room-stream.ts';
 import { type Route, route } from '../http/route.ts';
 

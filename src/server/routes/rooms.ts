@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { parentOf } from '../../identity/credentials.ts';
+import { parentOf } from '../../accounts/credentials.ts';
 import { Member, NewMember, NewRoom, Room, RoomChanges, RoomListing } from '../../protocol/room.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { conversationRoutes } from './room-conversation.ts';
 import { leaseRoutes } from './room-leases.ts';
 

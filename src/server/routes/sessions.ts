@@ -1,23 +1,23 @@
 import { z } from 'zod';
-import { getAgent } from '../../identity/agents.ts';
-import { SESSION_RIGHTS } from '../../identity/credentials.ts';
+import { getAgent } from '../../accounts/agents.ts';
+import { SESSION_RIGHTS } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { Secrets } from '../../protocol/computer-settings.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { storableText } from '../../protocol/fields.ts';
 import { Task } from '../../protocol/hire.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
 import { InstructionResult } from '../../protocol/result.ts';
 import { IceServer, Session, SessionStatus } from '../../protocol/session.ts';
 import { Delivery } from '../../protocol/webhook.ts';
+import { membersOf } from '../../rooms/records.ts';
 import { consentNeeded, mayUsePrivateData } from '../../sessions/agent-consent.ts';
 import { listRecords } from '../../sessions/records.ts';
-import { membersOf } from '../../sessions/rooms/records.ts';
 import { deliveriesOf } from '../../sessions/webhooks.ts';
+import { iceServersOf } from '../config/video.ts';
 import { rightOn } from '../http/access.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
-import { iceServersOf } from '../video-settings.ts';
+import type { Services } from '../http/services.ts';
 import { receiptOf } from './provenance.ts';
 
 const ListQuery = pageQuery(ID_CURSOR).extend({

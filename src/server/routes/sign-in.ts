@@ -1,15 +1,15 @@
 import type { Context } from 'hono';
 import { deleteCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
-import { getAccount } from '../../identity/accounts.ts';
-import { refuseBanned } from '../../identity/bans.ts';
-import { type Parent, parentOf } from '../../identity/credentials.ts';
+import { getAccount } from '../../accounts/accounts.ts';
+import { type Parent, parentOf } from '../../accounts/credentials.ts';
+import { refuseBanned } from '../../moderation/bans.ts';
 import { Account, type KeyScope } from '../../protocol/account.ts';
 import { TICKET_TTL_MS } from '../../sessions/control-links.ts';
 import { cookieName, requireFullAccess } from '../http/access.ts';
 import { addressOf } from '../http/ban-check.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 interface Terms {
   ttlS: number;

@@ -1,15 +1,15 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
+import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
+import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
 import { readSkillFile } from '../../brain/knowledge/skill-folder.ts';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import type { GuardedFetch } from '../../guard/guarded-fetch.ts';
-import { getAgent, getOwnAgent } from '../../identity/agents.ts';
-import { Skills } from '../../identity/skills.ts';
-import { AgentComputerError, hasCode, messageOf } from '../../protocol/errors.ts';
+import { Skills } from '../../library/skills.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import { SkillFiles, SkillListing } from '../../protocol/knowledge.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const MAX_FILE_BYTES = 256_000;
 const FETCH_MS = 15_000;

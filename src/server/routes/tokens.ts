@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { parentOf } from '../../identity/credentials.ts';
+import { parentOf } from '../../accounts/credentials.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { SessionToken } from '../../protocol/account.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { IsoTime, storableText } from '../../protocol/fields.ts';
 import { newControlLink } from '../../sessions/control-links.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const DAY_S = 86_400;
 

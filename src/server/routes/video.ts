@@ -1,5 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
-import type { Credential } from '../../identity/credentials.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { lifeOfAnswer } from '../../base/http/streaming.ts';
 import { ivfFrame, ivfHeader } from '../../media/ivf.ts';
 import type { SendQueues } from '../../media/send-queues.ts';
 import type { VideoViewer } from '../../media/video-viewer.ts';
@@ -7,8 +8,7 @@ import { sessionEnded } from '../../sessions/open-session.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import { onAccessLost, rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
-import { lifeOfAnswer } from '../http/streaming.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 interface Visit {
   record: SessionRecord;

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { z } from 'zod';
-import type { Credential } from '../../identity/credentials.ts';
-import type { Frame } from '../../protocol/computer.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import { Turns } from '../../protocol/turns.ts';
+import type { Credential } from '../../accounts/credentials.ts';
+import { Seats } from '../../base/connection-limit.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { dataUrlEncoder, lifeOfAnswer } from '../../base/http/streaming.ts';
+import { Turns } from '../../base/mutex.ts';
+import type { Frame } from '../../ports/picture.ts';
 import type { Wall, WallPicture } from '../../protocol/wall.ts';
 import { WALL_REFRESH_MS, type WallEntry, WallSource } from '../../sessions/wall.ts';
 import { rightOn } from '../http/access.ts';
 import { type Route, route } from '../http/route.ts';
-import { Seats } from '../http/seats.ts';
-import { dataUrlEncoder, lifeOfAnswer } from '../http/streaming.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 const MAX_WALLS = 200;
 const MAX_WALLS_PER_ADDRESS = 20;

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { accountIdOfWallet, getAccount, linkWallet, openAccount, unlinkWallet } from '../../identity/accounts.ts';
-import { refuseBanned } from '../../identity/bans.ts';
-import { challenge, parseWallet, proveWallet } from '../../identity/wallet-sign-in.ts';
+import { accountIdOfWallet, getAccount, linkWallet, openAccount, unlinkWallet } from '../../accounts/accounts.ts';
+import { challenge, parseWallet, proveWallet } from '../../accounts/wallet-sign-in.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { refuseBanned } from '../../moderation/bans.ts';
 import { Account } from '../../protocol/account.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
 import { IsoTime } from '../../protocol/fields.ts';
 import { requireFullAccess } from '../http/access.ts';
 import { addressOf } from '../http/ban-check.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 import { signIn, TO_WITHDRAW } from './sign-in.ts';
 
 const Signed = z.strictObject({ message: z.string().max(4000), signature: z.string().trim().max(1000) });

@@ -1,10 +1,10 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { getOwnAgent } from '../../identity/agents.ts';
-import { AgentComputerError } from '../../protocol/errors.ts';
+import { getOwnAgent } from '../../accounts/agents.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { Caps, CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../../protocol/money.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../http/services.ts';
 
 /** Says whose wallet a request is for, or throws. */
 type OwnerOf = (c: Context, accountId: string) => Promise<string>;

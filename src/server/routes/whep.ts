@@ -1,11 +1,11 @@
 import type { HttpBindings } from '@hono/node-server';
 import { z } from 'zod';
-import { AgentComputerError } from '../../protocol/errors.ts';
-import { newId } from '../../protocol/id.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { newId } from '../../base/id.ts';
 import type { IceServer } from '../../protocol/session.ts';
+import { iceServersOf } from '../config/video.ts';
 import { type Route, route } from '../http/route.ts';
-import type { Services } from '../services.ts';
-import { iceServersOf } from '../video-settings.ts';
+import type { Services } from '../http/services.ts';
 import { admitToVideo } from './video.ts';
 
 const MAX_OFFER_BYTES = 128 * 1024;

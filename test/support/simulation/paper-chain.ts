@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../../src/protocol/errors.ts';
+import { AgentComputerError } from '../../../src/base/errors.ts';
 
 const NETWORK = 'paper:1';
 

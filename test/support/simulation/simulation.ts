@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
+import { silentLogger } from '../../../src/base/logger.ts';
 import { toDecimal } from '../../../src/commerce/amounts.ts';
 import { ledgerBilling } from '../../../src/commerce/ledger-billing.ts';
 import { managedWallets } from '../../../src/commerce/wallets.ts';
 import { Sealer } from '../../../src/guard/sealer.ts';
-import { silentLogger } from '../../../src/protocol/logger.ts';
 import { openDatabase } from '../../../src/store/database.ts';
 import { migrateUp } from '../../../src/store/migrator.ts';
 import { newPostgresUrl } from '../databases.ts';

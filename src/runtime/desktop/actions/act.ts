@@ -1,9 +1,9 @@
+import { systemClock } from '../../../base/clock.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
-import { systemClock } from '../../../protocol/clock.ts';
-import type { Screen } from '../../../protocol/computer.ts';
-import type { EgressProxy } from '../../egress/egress-proxy.ts';
+import type { Screen } from '../../../ports/picture.ts';
+import type { Scrub } from '../../browser/observation/rows.ts';
 import type { Step } from '../../gate/surface.ts';
-import type { Scrub } from '../../observation/rows.ts';
+import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { DesktopObserver } from '../desktop-observer.ts';
 import type { Guest } from '../link/guest.ts';
 import type { InputEvent } from '../link/requests.ts';

@@ -1,9 +1,9 @@
+import { systemClock } from '../../../base/clock.ts';
 import type { ActionOf, App } from '../../../protocol/action.ts';
-import { systemClock } from '../../../protocol/clock.ts';
-import { webAddressOf } from '../../actions/web-address.ts';
+import { webAddressOf } from '../../browser/actions/web-address.ts';
 import { failure } from '../../browser/interruption.ts';
-import { proseOf, wordsOf } from '../../observation/rows.ts';
-import { comparable } from '../../observation/wording.ts';
+import { proseOf, wordsOf } from '../../browser/observation/rows.ts';
+import { comparable } from '../../browser/observation/wording.ts';
 import type { DesktopView } from '../desktop-observer.ts';
 import type { GuestWindow } from '../link/requests.ts';
 import { isInPage } from '../window-view.ts';

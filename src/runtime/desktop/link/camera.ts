@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Frame, Picture, Screen } from '../../../protocol/computer.ts';
-import { ignore } from '../../../protocol/waiting.ts';
+import { ignore } from '../../../base/waiting.ts';
+import type { Frame, Picture, Screen } from '../../../ports/picture.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from './guest.ts';
 

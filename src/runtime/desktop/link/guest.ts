@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { z } from 'zod';
-import { messageOf } from '../../../protocol/errors.ts';
-import { ignore, within } from '../../../protocol/waiting.ts';
+import { messageOf } from '../../../base/errors.ts';
+import { ignore, within } from '../../../base/waiting.ts';
 import { failure } from '../../browser/interruption.ts';
 import { type Packet, PacketReader, packetOf } from './packets.ts';
 import { ANSWERS, type Answer, type Requests } from './requests.ts';

@@ -1,10 +1,11 @@
-import { hasCode, messageOf } from '../../../protocol/errors.ts';
+import { hasCode, messageOf } from '../../../base/errors.ts';
+import { Turns } from '../../../base/mutex.ts';
+import { ignore } from '../../../base/waiting.ts';
+import type { Files } from '../../../ports/files.ts';
 import { FileName } from '../../../protocol/fields.ts';
-import { type FileEntry, type Files, MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_FILE_BYTES } from '../../../protocol/file.ts';
-import { Turns } from '../../../protocol/turns.ts';
-import { ignore } from '../../../protocol/waiting.ts';
+import { type FileEntry, MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_FILE_BYTES } from '../../../protocol/file.ts';
 import { failure } from '../../browser/interruption.ts';
-import type { ComputerEvents } from '../../computer-events.ts';
+import type { ComputerEvents } from '../../gate/computer-events.ts';
 import type { Guest } from './guest.ts';
 import { HomePrivacy } from './home-privacy.ts';
 import type { GuestFile, GuestHome } from './requests.ts';

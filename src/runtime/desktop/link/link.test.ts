@@ -1,7 +1,7 @@
 import { Duplex } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { partOf } from '../../observation/paging.ts';
+import { partOf } from '../../browser/observation/paging.ts';
 import { viewOf } from '../window-view.ts';
 import { jpegSizeOf } from './camera.ts';
 import { Guest } from './guest.ts';

@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Changes, ignore } from '../../../protocol/waiting.ts';
+import { Changes, ignore } from '../../../base/waiting.ts';
 import type { Guest } from './guest.ts';
 
 /** Further connections wait in the guest's own backlog. */

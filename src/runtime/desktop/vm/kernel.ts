@@ -4,7 +4,7 @@ import { chmod, copyFile, mkdir, mkdtemp, readdir, rename, writeFile } from 'nod
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
-import { removeFolder } from '../../jail/scratch.ts';
+import { removeFolder } from '../../sandbox/jail/scratch.ts';
 
 const KERNEL_PACKAGE = 'linux-image-cloud-amd64';
 const BUSYBOX = '/bin/busybox';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { systemMounts } from '../../jail/jail-arguments.ts';
-import { unprivilegedUser } from '../../jail/unprivileged-user.ts';
+import { systemMounts } from '../../sandbox/jail/jail-arguments.ts';
+import { unprivilegedUser } from '../../sandbox/jail/unprivileged-user.ts';
 import type { DesktopSource } from '../desktop.ts';
 import { GUEST_HOME, GUEST_ROOT } from '../desktop-programs.ts';
 import { openMachineSource } from '../machine-source.ts';

@@ -1,0 +1,275 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { sql } from 'kysely';
+import { AgentComputerError } from '../base/errors.ts';
+import { newId } from '../base/id.ts';
+import { type Account, type ApiKey, KeyScope, type SessionToken } from '../protocol/account.ts';
+import type { Database, Tables } from '../store/database.ts';
+import { getAccount } from './accounts.ts';
+
+type Kind = Tables['credentials']['kind'];
+
+/** What a session's credential may do. Each includes those before it. */
+export const SESSION_RIGHTS = ['watch', 'control', 'own'] as const;
+export type SessionRight = (typeof SESSION_RIGHTS)[number];
+
+export interface Credential {
+  id: string;
+  kind: Kind;
+  accountId: string | null;
+  sessionId: string | null;
+  /** Set on a member's token. With a `sessionId` too, it is good only for that computer of the room. */
+  roomId: string | null;
+  /** Set on an agent's own key, and on a member's token. */
+  agentId: string | null;
+  scopes: string[];
+  parentId: string | null;
+  expiresAt: Date | null;
+  account: Account | null;
+}
+
+type Stored = Omit<Credential, 'account'>;
+
+/** A credential that another is made with. The child never outlasts it, and is revoked with it. */
+export type Parent = Pick<Credential, 'id' | 'expiresAt'>;
+
+/** What is made while signed in hangs on the key behind that sign-in, if any, so that signing out breaks no link. */
+export function parentOf({ kind, id, parentId, expiresAt }: Stored): Parent | undefined {
+  if (kind !== 'cookie') return { id, expiresAt };
+  // Only a key that never expires can make a sign-in.
+  return parentId ? { id: parentId, expiresAt: null } : undefined;
+}
+
+export interface Grant {
+  kind: Kind;
+  for: { accountId: string } | { sessionId: string } | { roomId: string; sessionId?: string };
+  /** For an account, every scope unless given. */
+  scopes?: string[];
+  agentId?: string | null;
+  name?: string | null;
+  ttlMs?: number;
+  parent?: Parent | undefined;
+}
+
+export interface Minted {
+  id: string;
+  secret: string;
+  expiresAt: Date | null;
+  grant: Grant;
+}
+
+/** A session's own token has no rate limit, and can make more. */
+const MAX_PER_SESSION = 10_000;
+
+const FOREIGN_KEY_VIOLATION = '23503';
+
+const COLUMNS = [
+  'id',
+  'kind',
+  'accountId',
+  'sessionId',
+  'roomId',
+  'agentId',
+  'scopes',
+  'parentId',
+  'expiresAt',
+] as const;
+
+// The secrets are 192 random bits, so a fast hash is enough.
+const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
+
+const newSecret = (kind: Kind): string => `ac_${kind}_${randomBytes(24).toString('base64url')}`;
+
+/** A new secret, which works once it is saved. */
+export function mint(grant: Grant, secret = newSecret(grant.kind)): Minted {
+  const never = Number.POSITIVE_INFINITY;
+  const expiry = Math.min(Date.now() + (grant.ttlMs ?? never), grant.parent?.expiresAt?.getTime() ?? never);
+  return { id: newId('crd'), secret, expiresAt: expiry === never ? null : new Date(expiry), grant };
+}
+
+/** Bearer secrets: API keys, cookies, session tokens and single-use tickets. Only their hashes are stored. */
+export class Credentials {
+  readonly #db: Database;
+  readonly #watched = new Set<{ id: string; lapse(): void }>();
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async save(...minted: Minted[]): Promise<void> {
+    const rows = minted.map(({ id, secret, expiresAt, grant }) => ({
+      id,
+      hash: hashOf(secret),
+      kind: grant.kind,
+      ...grant.for,
+      scopes: JSON.stringify(grant.scopes ?? ('accountId' in grant.for ? KeyScope.options : [])),
+      agentId: grant.agentId,
+      name: grant.name,
+      parentId: grant.parent?.id,
+      expiresAt,
+    }));
+    await this.#db
+      .insertInto('credentials')
+      .values(rows)
+      .execute()
+      .catch((error: { code?: string }) => {
+        if (error.code !== FOREIGN_KEY_VIOLATION) throw error;
+        throw new AgentComputerError('unauthorized', 'This API key or token has just been revoked.');
+      });
+  }
+
+  async issue(grant: Grant): Promise<Minted> {
+    if ('sessionId' in grant.for && grant.for.sessionId) await this.#requireRoomFor(grant.for.sessionId);
+    const minted = mint(grant);
+    await this.save(minted);
+    return minted;
+  }
+
+  async find(secret: string): Promise<Credential | undefined> {
+    const query = this.#db.selectFrom('credentials').select(COLUMNS).where('hash', '=', hashOf(secret));
+    const found = unlessExpired(await query.where('kind', '!=', 'ticket').executeTakeFirst());
+    return found && { ...found, account: found.accountId ? await getAccount(this.#db, found.accountId) : null };
+  }
+
+  async listKeys(accountId: string): Promise<ApiKey[]> {
+    const rows = await this.#db
+      .selectFrom('credentials')
+      .select(['id', 'name', 'scopes', 'agentId', 'createdAt', 'expiresAt'])
+      .where((row) => row.and({ accountId, kind: 'key' }))
+      .orderBy('createdAt')
+      .execute();
+    return rows.map((row) => ({
+      ...row,
+      createdAt: row.createdAt.toISOString(),
+      expiresAt: row.expiresAt?.toISOString() ?? null,
+    }));
+  }
+
+  /** The one token with every right on a session, unless it was revoked. */
+  findHireToken(sessionId: string): Promise<Parent | undefined> {
+    const tokens = this.#db.selectFrom('credentials').select(['id', 'expiresAt']).where('sessionId', '=', sessionId);
+    return tokens.where(sql<boolean>`scopes::jsonb @> '["own"]'`).executeTakeFirst();
+  }
+
+  /** The tokens and unused links of a session that still work, in the order of their ids. */
+  async listTokens(sessionId: string, limit: number, cursor = ''): Promise<SessionToken[]> {
+    const rows = await this.#db
+      .selectFrom('credentials')
+      .select(['id', 'kind', 'name', 'scopes', 'agentId', 'parentId', 'createdAt', 'expiresAt'])
+      .where('sessionId', '=', sessionId)
+      .where('expiresAt', '>', new Date())
+      .where('id', '>', cursor)
+      .orderBy('id')
+      .limit(limit)
+      .execute();
+    return rows.map(({ kind, createdAt, expiresAt, ...row }) => ({
+      ...row,
+      kind: kind === 'ticket' ? 'link' : 'token',
+      createdAt: createdAt.toISOString(),
+      expiresAt: expiresAt?.toISOString() ?? null,
+    }));
+  }
+
+  /**
+   * Turns a control link into a control token. Of several callers, one gets it. The token keeps the link's id and
+   * parent, so revoking a link also works after it was used.
+   */
+  async redeemControlLink(ticket: string, ttlMs: number): Promise<Omit<Minted, 'grant'> | undefined> {
+    const secret = newSecret('token');
+    const parentsExpiry = sql`(select expires_at from credentials as parent where parent.id = credentials.parent_id)`;
+    const expiresAt = sql<Date>`least(${new Date(Date.now() + ttlMs)}, ${parentsExpiry})`;
+    const row = await this.#db
+      .updateTable('credentials')
+      .set({ hash: hashOf(secret), kind: 'token', scopes: JSON.stringify(['control']), expiresAt })
+      .where((link) => link.and({ hash: hashOf(ticket), kind: 'ticket' }))
+      .where('sessionId', 'is not', null)
+      .where('expiresAt', '>', new Date())
+      .returning(['id', 'expiresAt'])
+      .executeTakeFirst();
+    return row && { ...row, secret };
+  }
+
+  /** Uses up a sign-in link. Of several callers, one gets it. */
+  async redeemSignInLink(secret: string): Promise<Stored | undefined> {
+    const ticket = await this.#db
+      .deleteFrom('credentials')
+      .where('hash', '=', hashOf(secret))
+      .where('kind', '=', 'ticket')
+      .where('accountId', 'is not', null)
+      .returning(COLUMNS)
+      .executeTakeFirst();
+    return unlessExpired(ticket);
+  }
+
+  /** Revokes a credential with all that were made with it, and says whether there was one. */
+  async revoke(id: string, of: Grant['for']): Promise<boolean> {
+    const { numDeletedRows } = await this.#db
+      .deleteFrom('credentials')
+      .where((row) => row.and({ id, ...of }))
+      .executeTakeFirst();
+    if (numDeletedRows === 0n) return false;
+    await this.recheck();
+    return true;
+  }
+
+  /** The tokens of one member of a room, or with no agent, all of that room's. */
+  async revokeMembers(roomId: string, agentId?: string): Promise<void> {
+    await this.#db
+      .deleteFrom('credentials')
+      .where((row) => row.and({ roomId, agentId }))
+      .execute();
+    await this.recheck();
+  }
+
+  /** Says whether there was one. */
+  async revokeNamed(accountId: string, name: string): Promise<boolean> {
+    const { numDeletedRows } = await this.#db
+      .deleteFrom('credentials')
+      .where((row) => row.and({ accountId, name }))
+      .executeTakeFirst();
+    return numDeletedRows > 0n;
+  }
+
+  /** For connections that stay open: calls back when the credential is revoked or expires. Returns the way to stop. */
+  onLapse({ id, expiresAt }: Credential, lapse: () => void): () => void {
+    const watch = { id, lapse };
+    // No session outlasts the longest delay that a timer takes.
+    const timer = expiresAt && setTimeout(lapse, Math.min(expiresAt.getTime() - Date.now(), 2 ** 31 - 1));
+    this.#watched.add(watch);
+    return () => {
+      clearTimeout(timer ?? undefined);
+      this.#watched.delete(watch);
+    };
+  }
+
+  /** Finds the watched credentials that are gone: revoked here or on another node, or deleted with a parent. */
+  async recheck(): Promise<void> {
+    const watched = [...this.#watched];
+    const ids = [...new Set(watched.map(({ id }) => id))];
+    if (ids.length === 0) return;
+    const query = this.#db.selectFrom('credentials').select('id');
+    const rows = await query.where((row) => row('id', '=', row.fn.any(row.val(ids)))).execute();
+    const valid = new Set(rows.map(({ id }) => id));
+    for (const watch of watched) if (!valid.has(watch.id) && this.#watched.has(watch)) watch.lapse();
+  }
+
+  async sweep(): Promise<void> {
+    await this.#db.deleteFrom('credentials').where('expiresAt', '<', new Date()).execute();
+  }
+
+  async #requireRoomFor(sessionId: string): Promise<void> {
+    const own = this.#db.selectFrom('credentials').select('id').where('sessionId', '=', sessionId);
+    if (
+      !(await own
+        .offset(MAX_PER_SESSION - 1)
+        .limit(1)
+        .executeTakeFirst())
+    )
+      return;
+    const message = `A session has at most ${MAX_PER_SESSION} tokens and links. Revoke some, or let them expire.`;
+    throw new AgentComputerError('rate_limited', message, { retryAfterS: 60 });
+  }
+}
+
+function unlessExpired(credential: Stored | undefined): Stored | undefined {
+  return credential?.expiresAt && credential.expiresAt.getTime() <= Date.now() ? undefined : credential;
+}

@@ -1,0 +1,47 @@
+import type { Insertable, Selectable } from 'kysely';
+import { AgentComputerError } from '../base/errors.ts';
+import { type Database, isUniqueViolation, type Tables } from '../store/database.ts';
+
+export type Registration = Selectable<Tables['registrations']>;
+export type FeedbackRow = Selectable<Tables['feedback']>;
+
+export function registrationsOf(db: Database, agentId: string): Promise<Registration[]> {
+  return db.selectFrom('registrations').selectAll().where('agentId', '=', agentId).orderBy('registry').execute();
+}
+
+export async function addRegistration(db: Database, registration: Registration): Promise<void> {
+  await db
+    .insertInto('registrations')
+    .values(registration)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function addFeedback(db: Database, feedback: Insertable<Tables['feedback']>): Promise<FeedbackRow> {
+  try {
+    return await db.insertInto('feedback').values(feedback).returningAll().executeTakeFirstOrThrow();
+  } catch (error) {
+    if (!isUniqueViolation(error)) throw error;
+    throw new AgentComputerError('conflict', 'This receipt already has its feedback.');
+  }
+}
+
+export function findFeedback(db: Database, receiptHash: string): Promise<FeedbackRow | undefined> {
+  return db.selectFrom('feedback').selectAll().where('receiptHash', '=', receiptHash).executeTakeFirst();
+}
+
+/** Newest first. */
+export function listFeedback(db: Database, agentId: string, limit: number, before?: string): Promise<FeedbackRow[]> {
+  const all = db.selectFrom('feedback').selectAll().where('agentId', '=', agentId).orderBy('id', 'desc');
+  return (before ? all.where('id', '<', before) : all).limit(limit).execute();
+}
+
+/** What an agent's own account says of it is left out. */
+export async function scoreOf(db: Database, agentId: string): Promise<{ count: number; average: number | null }> {
+  const { count, average } = await db
+    .selectFrom('feedback')
+    .select(({ fn }) => [fn.countAll<string>().as('count'), fn.avg<string | null>('score').as('average')])
+    .where((row) => row.and({ agentId, byOwner: false }))
+    .executeTakeFirstOrThrow();
+  return { count: Number(count), average: average === null ? null : Math.round(Number(average)) };
+}

@@ -1,0 +1,61 @@
+import { AgentComputerError } from '../base/errors.ts';
+
+/** Sign-In with Ethereum (EIP-4361) and Sign In With Solana share this one layout. */
+export interface SignInMessage {
+  chain: 'Ethereum' | 'Solana';
+  domain: string;
+  address: string;
+  uri: string;
+  nonce: string;
+  issuedAt: number;
+  expiresAt?: number;
+  notBefore?: number;
+}
+
+const HEAD = /^(?:[a-z][a-z\d+.-]*:\/\/)?(\S+) wants you to sign in with your (Ethereum|Solana) account:$/;
+
+export function formatSignIn(message: Required<Omit<SignInMessage, 'notBefore'>>, chainId: string): string {
+  return [
+    `${message.domain} wants you to sign in with your ${message.chain} account:`,
+    message.address,
+    '',
+    'Sign in to Agent Computer. This moves no money.',
+    '',
+    `URI: ${message.uri}`,
+    'Version: 1',
+    `Chain ID: ${chainId}`,
+    `Nonce: ${message.nonce}`,
+    `Issued At: ${new Date(message.issuedAt).toISOString()}`,
+    `Expiration Time: ${new Date(message.expiresAt).toISOString()}`,
+  ].join('\n');
+}
+
+export function parseSignIn(text: string): SignInMessage {
+  const [head = '', address = '', ...rest] = text.split('\n');
+  const [, domain, chain] = HEAD.exec(head) ?? [];
+  // The fields follow the last blank line, so a statement cannot pose as one.
+  const lines = rest.slice(rest.lastIndexOf('') + 1);
+  const field = (name: string): string | undefined =>
+    lines.find((line) => line.startsWith(`${name}: `))?.slice(name.length + 2);
+  const [issuedAt, expiresAt, notBefore] = ['Issued At', 'Expiration Time', 'Not Before'].map((name) => {
+    const time = field(name);
+    return time === undefined ? undefined : Date.parse(time);
+  });
+  const [uri, nonce] = [field('URI'), field('Nonce')];
+  const hasTimes = issuedAt !== undefined && ![issuedAt, expiresAt, notBefore].some(Number.isNaN);
+  if (domain && uri && nonce && /^[a-z\d]+$/i.test(nonce) && hasTimes && field('Version') === '1') {
+    return { chain: chain as SignInMessage['chain'], domain, address, uri, nonce, issuedAt, expiresAt, notBefore };
+  }
+  const message = 'message: it must be a SIWE or SIWS message, with URI, Version 1, Nonce and Issued At.';
+  throw new AgentComputerError('invalid_request', message, { detail: { field: 'message' } });
+}
+
+/** Why the message is not good for this server now; undefined if it is. */
+export function objectionTo(message: SignInMessage, serverUrl: string, now: number): string | undefined {
+  const { host, origin } = new URL(serverUrl);
+  if (message.domain !== host) return `it is for ${message.domain}, and this server is ${host}`;
+  if (!URL.canParse(message.uri) || new URL(message.uri).origin !== origin) return `its URI is not on ${origin}`;
+  if (message.expiresAt !== undefined && message.expiresAt <= now) return 'it has expired';
+  if (message.notBefore !== undefined && message.notBefore > now) return 'it is not valid yet';
+  return undefined;
+}

@@ -1,0 +1,151 @@
+// A program of its own: runs Stagehand's agent on one assignment. Its argument is Stagehand's package.json.
+import { rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { Socket } from 'node:net';
+import { basename } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { LanguageModelV2 } from '@ai-sdk/provider';
+import { z } from 'zod';
+import { messageOf } from '../../../base/errors.ts';
+import { isRecord } from '../../../base/json.ts';
+import type { Assignment, Claim, Reply } from './messages.ts';
+import { type Connection, Dialogs } from './stagehand-dialogs.ts';
+import { relayedModel, type Server } from './stagehand-model.ts';
+
+/** Its own limit would count the wait for the model. The server has one that does not. */
+const TOOL_TIMEOUT_MS = 86_400_000;
+const LOOKS = new Set(['ariaTree', 'screenshot', 'think', 'wait']);
+
+/** The little of Stagehand that is used. It is no dependency, so its own types are not at hand. */
+interface Library {
+  AISdkClient: new (options: { model: LanguageModelV2 }) => object;
+  Stagehand: new (options: object) => Stagehand;
+}
+
+interface Stagehand {
+  context: { conn: Connection };
+  init(): Promise<void>;
+  agent(options: object): { execute(options: object): Promise<AgentResult> };
+}
+
+interface AgentResult {
+  message: string;
+  actions: { type: string; taskComplete?: unknown }[];
+  output?: { json?: unknown };
+}
+
+interface StepPart {
+  type: string;
+  toolName?: string;
+  output?: unknown;
+  error?: unknown;
+}
+
+function connect(): { server: Server; assigned: Promise<Assignment> } {
+  const socket = new Socket({ fd: 3 });
+  const waiting = new Map<number, (content: Reply['content']) => void>();
+  let lastId = 0;
+  const lines = createInterface({ input: socket }).on('error', leave).on('close', leave);
+  const assigned = new Promise<Assignment>((resolve) => {
+    lines.on('line', (line) => {
+      const message: Assignment | Reply = JSON.parse(line);
+      if (!('id' in message)) return resolve(message);
+      waiting.get(message.id)?.(message.content);
+      waiting.delete(message.id);
+    });
+  });
+  const server: Server = {
+    tell: (message) => socket.write(`${JSON.stringify(message)}\n`),
+    ask: (question) =>
+      new Promise((resolve) => {
+        waiting.set(++lastId, resolve);
+        server.tell({ type: 'ask', id: lastId, ...question });
+      }),
+  };
+  return { server, assigned };
+}
+
+/** The server has died. */
+function leave(): never {
+  const folder = process.cwd();
+  if (basename(folder).startsWith('agent-computer-engine-')) rmSync(folder, { recursive: true, force: true });
+  process.exit(1);
+}
+
+/** Stagehand's tools catch their errors, and `fillForm` reports success whatever became of its fields. */
+function errorOf({ type, error, output }: StepPart): string | undefined {
+  if (type === 'tool-error') return messageOf(error);
+  if (!isRecord(output)) return undefined;
+  const failed = [output, ...(Array.isArray(output.actions) ? output.actions : [])].find((it) => it.success === false);
+  return failed && String(failed.error ?? failed.message ?? `Could not do this: ${failed.action}`);
+}
+
+function reportStep(server: Server, parts: StepPart[]): void {
+  const results = parts.filter(({ type, toolName = '' }) => /^tool-(result|error)$/.test(type) && !LOOKS.has(toolName));
+  if (results.length === 0) return;
+  const outcome = JSON.stringify(results.map(({ output }) => output));
+  server.tell({ type: 'did', outcome, error: results.map(errorOf).find(Boolean) });
+}
+
+async function work({ Stagehand, AISdkClient }: Library, assignment: Assignment, server: Server): Promise<Claim> {
+  const dialogs = new Dialogs(server, assignment.task);
+  const model = relayedModel({
+    ...server,
+    ask: (asked) => server.ask(asked.purpose === 'detail' ? asked : { ...asked, prompt: dialogs.addTo(asked.prompt) }),
+  });
+  const stagehand = new Stagehand({
+    env: 'LOCAL',
+    localBrowserLaunchOptions: { cdpUrl: assignment.cdpUrl },
+    // The agent needs this method, which the exported client lacks.
+    llmClient: Object.assign(new AISdkClient({ model }), { getLanguageModel: () => model }),
+    disableAPI: true,
+    // Needed for callbacks, a tool of ours, and an output.
+    experimental: true,
+    disablePino: true,
+    verbose: 0,
+    logger: () => {},
+  });
+  await stagehand.init();
+  dialogs.watch(stagehand.context.conn);
+  const askHuman = {
+    description: 'Have a person take over the browser, for a login, a code or a CAPTCHA.',
+    inputSchema: z.object({ reason: z.string() }),
+    execute: ({ reason }: { reason: string }) => new Promise(() => server.tell({ type: 'ask_human', reason })),
+  };
+  const agent = stagehand.agent({ mode: 'dom', systemPrompt: assignment.instructions, tools: { ask_human: askHuman } });
+  const result = await agent.execute({
+    instruction: assignment.task,
+    maxSteps: assignment.maxSteps,
+    toolTimeout: TOOL_TIMEOUT_MS,
+    output: assignment.outputWanted ? z.object({ json: z.string().describe(assignment.outputWanted) }) : undefined,
+    callbacks: { onStepFinish: ({ content }: { content: StepPart[] }) => reportStep(server, content) },
+  });
+  return claimOf(result);
+}
+
+/** Its own `success` is also true, and its message reads as one, when the model gave no verdict. */
+function claimOf({ message, actions, output }: AgentResult): Claim {
+  const succeeded = actions.findLast(({ type }) => type === 'done')?.taskComplete === true;
+  const isFiller = !succeeded && message === 'Task execution completed';
+  const summary = isFiller ? 'The model did not say whether the task was done.' : String(message);
+  const json = output?.json;
+  return { type: 'done', succeeded, summary, output: typeof json === 'string' ? json : JSON.stringify(json) };
+}
+
+async function main(manifest: string): Promise<void> {
+  const { server, assigned } = connect();
+  const crash = (error: unknown): void =>
+    server.tell({ type: 'crashed', error: messageOf(error).split('\n')[0] ?? '' });
+  process.on('uncaughtException', crash);
+  // Stagehand leaves some commands unawaited, and they fail when their page is gone.
+  process.on('unhandledRejection', () => {});
+  try {
+    const library: Library = createRequire(manifest)('@browserbasehq/stagehand');
+    server.tell({ type: 'loaded' });
+    server.tell(await work(library, await assigned, server));
+  } catch (error) {
+    crash(error);
+  }
+}
+
+await main(process.argv[2] ?? '');

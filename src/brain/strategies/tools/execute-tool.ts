@@ -1,0 +1,66 @@
+import type { Picture } from '../../../ports/picture.ts';
+import { OBSERVATION_CHARS, type Observation } from '../../../protocol/observation.ts';
+import type { Work } from '../../work.ts';
+import type { Conversation } from './conversation.ts';
+import { untrusted } from './prompt.ts';
+import type { Call } from './tools.ts';
+
+export interface Effect {
+  text: string;
+  /** Whether input reached the page. */
+  acted?: boolean;
+  page?: Observation;
+  picture?: Picture;
+}
+
+/** Carries out one call. A refusal is thrown as the driver threw it. */
+export async function perform(
+  call: Exclude<Call, { type: 'finish' }>,
+  work: Work,
+  conversation: Conversation,
+): Promise<Effect> {
+  const { driver, signal } = work;
+  signal.throwIfAborted();
+  switch (call.type) {
+    case 'observe': {
+      const { find, cursor, mode } = call;
+      return { text: 'Read.', page: await work.observe({ find, cursor, mode }) };
+    }
+    case 'screenshot':
+      return { text: 'The screenshot follows.', picture: await driver.screenshot(signal) };
+    case 'remember':
+      return { text: conversation.remember(call.note) ? 'Noted.' : 'Not noted: your notes are full. Use write_file.' };
+    case 'list_files': {
+      const files = await driver.files(signal);
+      const lines = files.slice(-100).map(({ name, size }) => `${name} (${size} bytes)`);
+      return { text: lines.length > 0 ? untrusted(lines.join('\n')) : 'There are no files.' };
+    }
+    case 'read_file': {
+      const text = await driver.readText(call.name, signal);
+      const { from = 0 } = call;
+      const end = from + Math.min(OBSERVATION_CHARS, conversation.pageChars);
+      return { text: untrusted(text.slice(from, end)) + (end < text.length ? `\nMore follows from ${end}.` : '') };
+    }
+    case 'write_file': {
+      const bytes = new TextEncoder().encode(call.text);
+      const file = await driver.writeFile(call.name, bytes, signal, call.ifExists);
+      return { text: `Saved ${file.name} (${file.size} bytes).` };
+    }
+    default: {
+      const { observation, note } = await driver.act(call, signal);
+      return { text: note ?? '', acted: true, page: observation };
+    }
+  }
+}
+
+/** A call in words that still mean something after its page is gone. */
+export function callInWords(call: Call, page: Observation | undefined): string {
+  const { type, ...input } = call;
+  const named = JSON.stringify(input, (key, value) => {
+    const element = key === 'ref' && page?.elements.find(({ ref }) => ref === value);
+    if (!element) return value;
+    const equals = page?.elements.filter(({ role, name }) => role === element.role && name === element.name) ?? [];
+    return `${element.role} ${element.name}${equals.length > 1 ? ` #${equals.indexOf(element) + 1}` : ''}`;
+  });
+  return named === '{}' ? type : `${type} ${named.replaceAll('"ref":', '"element":')}`;
+}

@@ -1,0 +1,37 @@
+import { AgentComputerError } from '../base/errors.ts';
+import type { Isolation } from '../protocol/computer-settings.ts';
+import type { NodeComputers } from '../protocol/node-state.ts';
+import type { Runtime } from '../runtime/index.ts';
+import type { Directory } from './directory.ts';
+
+function refuse(): never {
+  throw new AgentComputerError('at_capacity', 'An API node runs no computers.', { retryAfterS: 5 });
+}
+
+/** An API node's runtime: it describes the runtime nodes' computers, and has none of its own. */
+export function fleetOf(directory: Directory): Runtime & { readonly hasVideo: boolean } {
+  const all = (): NodeComputers[] => directory.peers.flatMap(({ computers }) => computers ?? []);
+  const withDesktops = (): NodeComputers | undefined => all().find(({ tiers }) => tiers.includes('desktop'));
+  return {
+    /** The weakest, since a hirer does not choose a node. */
+    get isolation(): Isolation {
+      return all().find(({ isolation }) => isolation !== 'jail')?.isolation ?? 'jail';
+    },
+    get tiers() {
+      return withDesktops()?.tiers ?? (['browser'] as const);
+    },
+    get desktop() {
+      return (withDesktops() ?? all()[0])?.desktop ?? { isolation: null, missing: 'no runtime node is up' };
+    },
+    get hasVideo() {
+      return all().some(({ video }) => video);
+    },
+    isolationNote: null,
+    hasCapacity: () => false,
+    requireSupport: refuse,
+    reserve: refuse,
+    queue: refuse,
+    warmed: async () => {},
+    close: async () => {},
+  };
+}

@@ -1,0 +1,89 @@
+import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+import { bodyOf, lifeOfAnswer } from '../base/http/streaming.ts';
+import { onHangUp, socketOf } from '../base/http/upgrade.ts';
+import type { NodeAddress, NodeLinks } from './node-links.ts';
+import { PEER_HEADERS } from './peer-headers.ts';
+
+/** RFC 9110, section 7.6.1: these are about one connection. */
+const HOP_HEADERS = ['connection', 'keep-alive', 'proxy-connection', 'te', 'upgrade', 'expect', 'http2-settings'];
+const DROPPED = new Set([...HOP_HEADERS, 'transfer-encoding', ...Object.values(PEER_HEADERS)]);
+const NO_BODY = [204, 304];
+
+export interface Passing {
+  /** Ours to add, from `PEER_HEADERS`. */
+  headers: Record<string, string>;
+  /** The body, if it has been read already. */
+  text?: string | undefined;
+}
+
+/** Has a runtime node answer this request, be it a call, a stream or a WebSocket. */
+export async function passOn(c: Context, links: NodeLinks, node: NodeAddress, passing: Passing): Promise<Response> {
+  const { host, pathname, search } = new URL(c.req.url);
+  const takeSocket = socketOf(c);
+  const life = lifeOfAnswer(c);
+  if (takeSocket) onHangUp(c, () => life.abort());
+
+  const { method, raw } = c.req;
+  const headers = Object.fromEntries([...raw.headers].filter(([name]) => !DROPPED.has(name)));
+  const hasStream = passing.text === undefined && !['GET', 'HEAD', 'DELETE'].includes(method);
+  // Only a body that is passed on as it came keeps its length.
+  if (!hasStream) delete headers['content-length'];
+  const { answer, socket } = await links.send(node, {
+    method,
+    path: pathname + search,
+    headers: {
+      ...headers,
+      host,
+      ...passing.headers,
+      ...(takeSocket && { connection: 'Upgrade', upgrade: 'websocket' }),
+    },
+    body: hasStream ? (raw.body ?? undefined) : passing.text,
+    signal: life.signal,
+  });
+  if (!socket || !takeSocket) return responseOf(c, answer);
+  join(takeSocket(), socket, answer);
+  return c.body(null, 204);
+}
+
+function pairsOf({ headersDistinct }: IncomingMessage): [string, string][] {
+  return Object.entries(headersDistinct).flatMap(([name, values = []]) =>
+    values.map((value): [string, string] => [name, value]),
+  );
+}
+
+function responseOf(c: Context, answer: IncomingMessage): Response {
+  const { statusCode: status = 502 } = answer;
+  const headers = pairsOf(answer).filter(([name]) => !HOP_HEADERS.includes(name));
+  if (NO_BODY.includes(status) || c.req.method === 'HEAD') {
+    answer.resume();
+    return new Response(null, { status, headers });
+  }
+  async function* content(): AsyncIterable<Uint8Array> {
+    const { outgoing } = c.env as Partial<HttpBindings>;
+    try {
+      yield* answer;
+    } catch (error) {
+      // The client must see a broken answer, not a short one.
+      if (!outgoing) throw error;
+      outgoing.destroy();
+    }
+  }
+  return new Response(bodyOf(content()), { status, headers });
+}
+
+function join(client: Socket, node: Socket, answer: IncomingMessage): void {
+  const lines = pairsOf(answer).map(([name, value]) => `${name}: ${value}`);
+  client.write(['HTTP/1.1 101 Switching Protocols', ...lines, '', ''].join('\r\n'));
+  for (const [from, to] of [
+    [client, node],
+    [node, client],
+  ] as const) {
+    from.setNoDelay().setTimeout(0);
+    from.on('error', () => {}).once('close', () => to.destroySoon());
+    from.pipe(to);
+  }
+  if (client.destroyed) node.destroy();
+}

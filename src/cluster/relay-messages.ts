@@ -1,0 +1,37 @@
+import type { Frame } from '../ports/picture.ts';
+import type { LoggedEvent } from '../provenance/event-log.ts';
+
+/** How often a node repeats what its viewers want. Being repeated, it needs nothing of Redis to last. */
+export const DEMAND_MS = 2000;
+
+export const demandChannel = (nodeId: string): string => `demand:${nodeId}`;
+export const sessionChannel = (sessionId: string): string => `session:${sessionId}`;
+
+/** What one node's viewers want of a session that another runs. */
+export interface Demand {
+  sessionId: string;
+  from: string;
+  /** The last event that it has, or null if nobody follows the log. */
+  after: number | null;
+  /** 0 if nobody wants frames. */
+  fps: number;
+  /** The time of the frame that it has. */
+  seenTs: number | null;
+  watchers: number;
+}
+
+export type Relayed = { kind: 'event'; event: LoggedEvent } | { kind: 'frame'; frame: Frame; activity: string };
+
+/** One line of JSON, and then a frame's bytes as they are. */
+export function encodeRelayed(message: Relayed): Buffer {
+  if (message.kind === 'event') return Buffer.from(`${JSON.stringify(message)}\n`);
+  const { bytes, ...frame } = message.frame;
+  return Buffer.concat([Buffer.from(`${JSON.stringify({ ...message, frame })}\n`), bytes]);
+}
+
+export function decodeRelayed(encoded: Buffer): Relayed {
+  const end = encoded.indexOf('\n');
+  const message: Relayed = JSON.parse(encoded.toString('utf8', 0, end));
+  if (message.kind === 'frame') message.frame.bytes = encoded.subarray(end + 1);
+  return message;
+}

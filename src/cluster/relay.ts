@@ -1,0 +1,72 @@
+import { ignore } from '../base/waiting.ts';
+import type { OpenSession } from '../sessions/open-session.ts';
+import type { RedisLink } from './redis.ts';
+import { DEMAND_MS, type Demand, encodeRelayed, type Relayed, sessionChannel } from './relay-messages.ts';
+
+const DEMAND_LASTS_MS = 3 * DEMAND_MS;
+
+/** Publishes one session's events and public frames, once for all other nodes, and only while they are wanted. */
+export class Relay {
+  readonly #redis: RedisLink;
+  readonly #session: OpenSession;
+  readonly #demands = new Map<string, { demand: Demand; expiry: NodeJS.Timeout }>();
+  #events: AbortController | undefined;
+  #frames: { fps: number; stop: AbortController } | undefined;
+  #lastFrame: Extract<Relayed, { kind: 'frame' }> | undefined;
+
+  constructor(redis: RedisLink, session: OpenSession) {
+    this.#redis = redis;
+    this.#session = session;
+  }
+
+  hear(demand: Demand): void {
+    const { from, after, fps, seenTs } = demand;
+    clearTimeout(this.#demands.get(from)?.expiry);
+    this.#demands.delete(from);
+    if (after !== null || fps > 0) {
+      const lapse = (): void => this.hear({ ...demand, after: null, fps: 0 });
+      this.#demands.set(from, { demand, expiry: setTimeout(lapse, DEMAND_LASTS_MS).unref() });
+    }
+    this.#adjust();
+    // A still page sends no new frame, so a node that joined late, or missed one, is sent the last again.
+    if (fps > 0 && this.#lastFrame && this.#lastFrame.frame.ts !== seenTs) this.#publish(this.#lastFrame);
+  }
+
+  #adjust(): void {
+    const demands = [...this.#demands.values()].map(({ demand }) => demand);
+    this.#session.watchersElsewhere = demands.reduce((sum, { watchers }) => sum + watchers, 0);
+    const cursors = demands.flatMap(({ after }) => after ?? []);
+    if (cursors.length === 0) {
+      this.#events?.abort();
+      this.#events = undefined;
+    } else if (!this.#events) {
+      this.#events = new AbortController();
+      this.#sendEvents(Math.min(...cursors), this.#events.signal).catch(ignore);
+    }
+
+    const fps = Math.max(0, ...demands.map((demand) => demand.fps));
+    const earlier = this.#frames;
+    if (fps === (earlier?.fps ?? 0)) return;
+    this.#frames = fps > 0 ? { fps, stop: new AbortController() } : undefined;
+    // The new one first, so that the capture does not stop between the two.
+    if (this.#frames) this.#sendFrames(fps, this.#frames.stop.signal).catch(ignore);
+    else this.#lastFrame = undefined;
+    earlier?.stop.abort();
+  }
+
+  async #sendEvents(after: number, signal: AbortSignal): Promise<void> {
+    for await (const event of this.#session.log.follow(after, signal)) await this.#publish({ kind: 'event', event });
+  }
+
+  /** As a stranger sees them, so what a person does while in control never leaves this node this way. */
+  async #sendFrames(fps: number, signal: AbortSignal): Promise<void> {
+    for await (const frame of this.#session.frames.follow({ id: undefined, fps, signal, isWatcher: false })) {
+      this.#lastFrame = { kind: 'frame', frame, activity: this.#session.activity };
+      await this.#publish(this.#lastFrame);
+    }
+  }
+
+  #publish(message: Relayed): Promise<boolean> {
+    return this.#redis.publish(sessionChannel(this.#session.record.id), encodeRelayed(message));
+  }
+}

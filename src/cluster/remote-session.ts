@@ -1,0 +1,95 @@
+import { repeat } from '../base/repeat.ts';
+import { tooManyViewers } from '../media/media.ts';
+import type { SignedCheckpoint } from '../protocol/proofs.ts';
+import { checkpointsOf } from '../provenance/checkpoints.ts';
+import type { Dependencies } from '../sessions/dependencies.ts';
+import type { SessionRecord } from '../sessions/records.ts';
+import type { Watchable } from '../sessions/watchable.ts';
+import { readLiveStates } from './live-states.ts';
+import type { RedisLink } from './redis.ts';
+import { DEMAND_MS, type Demand, decodeRelayed, demandChannel, sessionChannel } from './relay-messages.ts';
+import { RemoteFrames } from './remote-frames.ts';
+import { RemoteLog } from './remote-log.ts';
+
+type Address = Pick<SessionRecord, 'id' | 'nodeId'>;
+
+/** A session that another node runs, as its viewers on this node share it. */
+class RemoteSession implements Watchable {
+  readonly frames = new RemoteFrames(() => this.#demand());
+  readonly log: RemoteLog;
+  readonly media = { takeSeat: (_: boolean, signal: AbortSignal): void => this.#takeSeat(signal) };
+  readonly checkpoint: () => Promise<SignedCheckpoint>;
+  activity = '';
+  readonly #deps: Dependencies;
+  readonly #redis: RedisLink;
+  readonly #address: Address;
+  readonly #listening: Promise<void>;
+  #seats = 0;
+  #watchersElsewhere = 0;
+
+  constructor(deps: Dependencies, redis: RedisLink, address: Address, signal: AbortSignal) {
+    const { id: sessionId } = address;
+    this.#deps = deps;
+    this.#redis = redis;
+    this.#address = address;
+    this.log = new RemoteLog(deps.db, sessionId, () => this.#demand());
+    this.checkpoint = checkpointsOf(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId });
+    this.#listening = redis.subscribe(sessionChannel(sessionId), (message) => this.#hear(message), signal);
+    repeat(deps, DEMAND_MS, signal, async () => {
+      await Promise.all([this.#demand(), this.countWatchers(), this.log.isFollowed && this.log.catchUp()]);
+    });
+  }
+
+  async countWatchers(): Promise<void> {
+    const { id } = this.#address;
+    const watchers = (await readLiveStates(this.#redis, [id])).get(id)?.watchers ?? 0;
+    this.#watchersElsewhere = Math.max(0, watchers - this.#seats);
+  }
+
+  #hear(encoded: Buffer): void {
+    const message = decodeRelayed(encoded);
+    if (message.kind === 'event') this.log.hear(message.event);
+    if (message.kind !== 'frame') return;
+    this.activity = message.activity;
+    this.frames.hear(message.frame);
+  }
+
+  async #demand(): Promise<void> {
+    await this.#listening;
+    const after = this.log.isFollowed ? this.log.size : null;
+    const demand: Demand = { sessionId: this.#address.id, from: this.#deps.nodeId, after, ...this.frames.demand };
+    await this.#redis.publish(demandChannel(this.#address.nodeId), JSON.stringify(demand));
+  }
+
+  #takeSeat(signal: AbortSignal): void {
+    const { maxViewers } = this.#deps.media;
+    if (this.#seats + this.#watchersElsewhere >= maxViewers) throw tooManyViewers(maxViewers);
+    if (signal.aborted) return;
+    this.#seats++;
+    signal.addEventListener('abort', () => this.#seats--, { once: true });
+  }
+}
+
+/** Returns the way to watch another node's session until a signal aborts. */
+export function remoteSessions(deps: Dependencies, redis: RedisLink) {
+  const watched = new Map<string, { session: RemoteSession; users: number; closing: AbortController }>();
+
+  function open(address: Address) {
+    const closing = new AbortController();
+    return { session: new RemoteSession(deps, redis, address, closing.signal), users: 0, closing };
+  }
+
+  return async (address: Address, signal: AbortSignal): Promise<Watchable> => {
+    signal.throwIfAborted();
+    const entry = watched.get(address.id) ?? open(address);
+    watched.set(address.id, entry);
+    entry.users++;
+    signal.addEventListener('abort', () => {
+      if (--entry.users > 0) return;
+      watched.delete(address.id);
+      entry.closing.abort();
+    });
+    await entry.session.countWatchers();
+    return entry.session;
+  };
+}

@@ -1,0 +1,35 @@
+import type { Clock } from '../base/clock.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
+import type { Sealer } from '../guard/sealer.ts';
+import type { Database } from '../store/database.ts';
+import type { Chain } from './chains/chain.ts';
+
+/** What every part of commerce works with. */
+export interface Books {
+  db: Database;
+  sealer: Sealer;
+  clock: Clock;
+  logger: Logger;
+  chains: Chain[];
+  /** The kind of money that new bills and payments are in. Stored ones carry their own. */
+  testMoney: boolean;
+  localChain: boolean;
+  minuteMs: number;
+}
+
+export function chainOf({ chains }: Books, network: string): Chain {
+  const chain = chains.find((candidate) => candidate.network === network);
+  if (chain) return chain;
+  throw new AgentComputerError('chain_unavailable', `This server is not set up for ${network}: add it and restart.`);
+}
+
+/** Whether a payment was test money on a chain that this server no longer uses, where nothing can be looked up. */
+export function isLeftBehind(
+  books: Books,
+  payment: Pick<Books, 'testMoney' | 'localChain'> & { network: string },
+): boolean {
+  const isHere =
+    payment.localChain === books.localChain && books.chains.some(({ network }) => network === payment.network);
+  return payment.testMoney && !isHere;
+}

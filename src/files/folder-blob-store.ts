@@ -1,0 +1,53 @@
+import { createReadStream } from 'node:fs';
+import { mkdir, readdir, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { renameDurably, syncFolder } from '../base/disk.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import type { Shelf } from '../ports/blob-store.ts';
+
+const DRAFT = '.part';
+
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+  return undefined;
+}
+
+export function folderShelf(root: string): Shelf {
+  async function* keysUnder(folder: string): AsyncIterable<string> {
+    for (const entry of (await readdir(join(root, folder), { withFileTypes: true }).catch(unlessMissing)) ?? []) {
+      if (entry.isDirectory()) yield* keysUnder(`${folder}${entry.name}/`);
+      else if (!entry.name.endsWith(DRAFT)) yield folder + entry.name;
+    }
+  }
+
+  /** What was deleted must not come back after a power cut. */
+  async function remove(key: string, recursive: boolean): Promise<void> {
+    await rm(join(root, key), { recursive, force: true });
+    await syncFolder(dirname(join(root, key))).catch(unlessMissing);
+  }
+
+  return {
+    keysUnder,
+    async draftFor(key) {
+      await mkdir(dirname(join(root, key)), { recursive: true, mode: 0o700 });
+      return join(root, key + DRAFT);
+    },
+    async keep(key, draft) {
+      await renameDurably(draft, join(root, key));
+      // Any draft may have made the folders on the way, so each one is synced here.
+      const folders = key.split('/').slice(0, -1);
+      await Promise.all(folders.map((_, depth) => syncFolder(join(root, ...folders.slice(0, depth)))));
+    },
+    sizeOf: (key) => stat(join(root, key)).then(({ size }) => size, unlessMissing),
+    async *read(key, range) {
+      try {
+        yield* createReadStream(join(root, key), range);
+      } catch (cause) {
+        unlessMissing(cause as NodeJS.ErrnoException);
+        throw new AgentComputerError('not_found', 'This file is not in the store.', { cause });
+      }
+    },
+    remove: (key) => remove(key, false),
+    removeUnder: (folder) => remove(folder, true),
+  };
+}

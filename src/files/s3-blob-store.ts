@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { openAsBlob } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { S3mini } from 's3mini';
+import { Agent, type RequestInit, fetch as send } from 'undici';
+import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
+import type { Shelf } from '../ports/blob-store.ts';
+
+const ATTEMPTS = 3;
+const PAGE_SIZE = 1000;
+const TIMEOUTS = { connectTimeout: 5000, headersTimeout: 30_000, bodyTimeout: 30_000 };
+
+export interface S3Location {
+  bucket: string;
+  /** Empty, or ends in "/". */
+  prefix: string;
+  /** For any store but Amazon's. */
+  endpoint: string | undefined;
+  region: string;
+  accessKeyId: string;
+  secretAccessKey: string;
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (error instanceof Error && 'status' in error && error.status === 404) return undefined;
+  throw error;
+}
+
+/** Every request that we send may be repeated. */
+function persistentFetch(dispatcher: Agent): typeof fetch {
+  async function attempt(url: string, init: RequestInit, number: number): ReturnType<typeof send> {
+    const response = await send(url, { ...init, dispatcher }).catch(() => undefined);
+    if (response && response.status < 500) return response;
+    await response?.body?.cancel();
+    if (number === ATTEMPTS) {
+      const problem = response ? `answers ${response.status}` : 'does not answer';
+      const message = `The server's file store ${problem}. Try again shortly.`;
+      throw new AgentComputerError('storage_unavailable', message, { retryAfterS: 5 });
+    }
+    await sleep(200 * number);
+    return attempt(url, init, number + 1);
+  }
+  return async (url, init) => (await attempt(String(url), init as RequestInit, 1)) as unknown as Response;
+}
+
+/** Fails now, in words, unless the bucket can be listed. `drafts` is a local folder of its own, which it empties. */
+export async function openS3Shelf(location: S3Location, drafts: string): Promise<Shelf & { close(): unknown }> {
+  const { bucket, prefix, region, accessKeyId, secretAccessKey } = location;
+  const server = location.endpoint?.replace(/\/+$/, '') ?? `https://s3.${region}.amazonaws.com`;
+  const agent = new Agent(TIMEOUTS);
+  const endpoint = `${server}/${bucket}`;
+  const client = new S3mini({ endpoint, region, accessKeyId, secretAccessKey, fetch: persistentFetch(agent) });
+
+  async function page(folder: string, size: number, token?: string) {
+    const found = await client.listObjectsPaged('/', prefix + folder, size, token);
+    if (!found) throw new Error('there is no such bucket');
+    return { keys: (found.objects ?? []).map(({ Key }) => String(Key)), token: found.nextContinuationToken };
+  }
+
+  await page('', 1).catch(async (cause) => {
+    await agent.destroy();
+    const reason = hasCode(cause, 'storage_unavailable') ? 'its server does not answer' : messageOf(cause);
+    const message =
+      `Cannot list the bucket "${bucket}" (${reason}): create it, and check --store, --s3-endpoint, ` +
+      'AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.';
+    throw new AgentComputerError('invalid_setting', message, { cause });
+  });
+  await rm(drafts, { recursive: true, force: true });
+  await mkdir(drafts, { recursive: true, mode: 0o700 });
+
+  async function* keysUnder(folder: string): AsyncIterable<string> {
+    let token: string | undefined;
+    do {
+      const found = await page(folder, PAGE_SIZE, token);
+      yield* found.keys.filter((key) => !key.endsWith('/')).map((key) => key.slice(prefix.length));
+      token = found.token;
+    } while (token);
+  }
+
+  async function remove(key: string): Promise<void> {
+    await client.deleteObject(prefix + key).catch(unlessMissing);
+  }
+
+  return {
+    keysUnder,
+    remove,
+    draftFor: async () => join(drafts, randomUUID()),
+    async keep(key, draft) {
+      await client.putAnyObject(prefix + key, await openAsBlob(draft));
+      await rm(draft);
+    },
+    sizeOf: (key) => client.getContentLength(prefix + key).catch((error: Error) => unlessMissing(error.cause ?? error)),
+    async *read(key, range) {
+      const getting = client.getObjectRaw(prefix + key, !range, range?.start, range && range.end + 1);
+      const response = await getting.catch(unlessMissing);
+      if (!response) throw new AgentComputerError('not_found', 'This file is not in the store.');
+      yield* response.body ?? [];
+    },
+    async removeUnder(folder) {
+      for await (const key of keysUnder(folder)) await remove(key);
+    },
+    close: () => agent.destroy(),
+  };
+}

@@ -1,0 +1,17 @@
+export interface Picture {
+  mediaType: 'image/jpeg' | 'image/png';
+  bytes: Uint8Array;
+  /** In the coordinates that actions use. */
+  width: number;
+  height: number;
+}
+
+/** A size in the coordinates that actions use. */
+export interface Screen {
+  width: number;
+  height: number;
+}
+
+export interface Frame extends Picture {
+  ts: number;
+}

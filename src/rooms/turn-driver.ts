@@ -1,0 +1,123 @@
+import type { Clock } from '../base/clock.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import { anySignal, ignore, untilAborted } from '../base/waiting.ts';
+import { scrubbedText } from '../guard/scrubbed-text.ts';
+import type { Lease } from '../ports/control.ts';
+import type { Driver } from '../ports/driver.ts';
+import type { RoomTurn } from '../protocol/room.ts';
+import type { OpenSession } from '../sessions/open-session.ts';
+import type { RoomComputer } from './room-computer.ts';
+
+interface SeatParts {
+  turn: RoomTurn;
+  computer: RoomComputer;
+  clock: Clock;
+  onChange(): void;
+}
+
+/** One turn's use of the room's computer. Its driver starts the computer and claims the lease when first needed. */
+export class Seat {
+  readonly turn: RoomTurn;
+  /** Once it has one, it keeps to it: a computer that was stopped or ran out of money is not replaced in mid-turn. */
+  session: OpenSession | undefined;
+  readonly #parts: SeatParts;
+  readonly #left = new AbortController();
+  #lease: Lease | undefined;
+  #fence: number | undefined;
+  /** Someone else has held the computer since this turn last saw it. */
+  #mustLook = false;
+
+  constructor(parts: SeatParts) {
+    this.#parts = parts;
+    this.turn = parts.turn;
+  }
+
+  get isHolding(): boolean {
+    return this.#lease?.place().state === 'held';
+  }
+
+  /** Joins the queue while the last turn still holds the lease, so that it is never free between them. */
+  follow({ session }: Seat): void {
+    if (!session || session.ending) return;
+    this.session = session;
+    this.#join(session);
+  }
+
+  async start(signal?: AbortSignal): Promise<OpenSession> {
+    const { computer } = this.#parts;
+    this.session ??= computer.live ?? (await this.#wait(computer.need(), signal));
+    return this.session;
+  }
+
+  leave(): void {
+    this.#left.abort(new AgentComputerError('stale_fence', 'This turn is over.'));
+    this.#lease?.release();
+  }
+
+  driver(): Driver {
+    const { computer } = this.#parts;
+    return {
+      observe: async (query, signal) => {
+        const observation = await (await this.#hold(signal)).observe(query, signal);
+        this.#mustLook = false;
+        return observation;
+      },
+      screenshot: async (signal) => (await this.#hold(signal)).screenshot(signal),
+      act: async (action, signal) => {
+        const lease = await this.#hold(signal);
+        if (this.#mustLook && action.type !== 'navigate') {
+          const message =
+            'Someone else used the computer while you waited, so this was not done. Check the page first.';
+          throw new AgentComputerError('action_failed', message);
+        }
+        const outcome = await lease.act(action, signal);
+        this.#mustLook = false;
+        return outcome;
+      },
+      writeFile: async (name, content, signal, ifExists) => {
+        if (!(await computer.settled())) return computer.files.put(name, content, { ifExists });
+        return (await this.#hold(signal)).writeFile(name, content, signal, ifExists);
+      },
+      files: (signal) => (this.isHolding && this.#lease ? this.#lease.files(signal) : computer.files.list()),
+      readText: (name) => scrubbedText(computer.files, computer.vault, name),
+      secretNames: () => computer.vault.names(),
+    };
+  }
+
+  async #hold(signal?: AbortSignal): Promise<Lease> {
+    const session = await this.start(signal);
+    this.#left.signal.throwIfAborted();
+    const kept = this.#lease?.place().state === 'ended' ? undefined : this.#lease;
+    const lease = kept ?? this.#join(session);
+    const hasToWait = !this.isHolding;
+    const fence = await (hasToWait ? this.#wait(lease.granted(), signal) : lease.granted());
+    // For a lease that it kept, the gate itself insists on a new look.
+    if (!kept) this.#mustLook ||= this.#fence === undefined ? hasToWait : fence > this.#fence + 1;
+    this.#fence = fence;
+    return lease;
+  }
+
+  #join(session: OpenSession): Lease {
+    const actor = { kind: 'agent', id: this.turn.agentId } as const;
+    this.#lease = session.live().control.lease(actor, this.#parts.computer.limits);
+    return this.#lease;
+  }
+
+  /** No limit applies: a long wait parks the turn, which keeps its place and asks nothing of its model. */
+  async #wait<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+    const { clock, computer, onChange } = this.#parts;
+    const show = (state: RoomTurn['state']): void => {
+      this.turn.state = state;
+      onChange();
+    };
+    const over = new AbortController();
+    show('waiting');
+    clock.sleep(computer.limits.ttlMs, over.signal).then(() => show('parked'), ignore);
+    try {
+      return await untilAborted(work, anySignal(signal, this.#left.signal));
+    } finally {
+      over.abort();
+      show('running');
+    }
+  }
+}

@@ -1,0 +1,155 @@
+import { getAgent } from '../accounts/agents.ts';
+import { AgentComputerError } from '../base/errors.ts';
+import { TokenBudget } from '../brain/model/token-budget.ts';
+import type { Member, RoomTurn } from '../protocol/room.ts';
+import type { Dependencies } from '../sessions/dependencies.ts';
+import { interrupted, type TurnEnd } from './conversation.ts';
+import { playTurn } from './member-turn.ts';
+import type { OpenRoom } from './open-room.ts';
+import { Seat } from './turn-driver.ts';
+
+/** Runs a room's turns one at a time, in order. */
+export class TurnRunner {
+  readonly #deps: Dependencies;
+  readonly #room: OpenRoom;
+  readonly #budget: TokenBudget;
+  readonly #closing = new AbortController();
+  /** The turns that are running or being ended. */
+  readonly #taken = new WeakMap<RoomTurn, { stop: AbortController; over: Promise<void> }>();
+  /** By the message that began the chain. */
+  readonly #handOffs = new Map<number, number>();
+  #running: Promise<void> | undefined;
+  /** The next turn's, which is in the queue already. */
+  #heir: Seat | undefined;
+
+  constructor(deps: Dependencies, room: OpenRoom) {
+    this.#deps = deps;
+    this.#room = room;
+    this.#budget = new TokenBudget(deps);
+  }
+
+  wake(): void {
+    const turn = this.#running ? undefined : this.#next();
+    if (!turn) return;
+    const stop = new AbortController();
+    this.#running = this.#run(turn, AbortSignal.any([stop.signal, this.#closing.signal]))
+      .catch((err) => this.#deps.logger.error({ err, turnId: turn.id }, 'could not end a turn'))
+      .finally(() => {
+        this.#running = undefined;
+        this.wake();
+      });
+    this.#taken.set(turn, { stop, over: this.#running });
+  }
+
+  /** Resolves once the turn is over and has left the queue. */
+  async cancel(turn: RoomTurn): Promise<void> {
+    let taken = this.#taken.get(turn);
+    if (!taken) {
+      const over = this.#selfOf(turn).then(({ name }) => this.#room.conversation.end(turn, cancelled(name)));
+      taken = { stop: new AbortController(), over };
+      this.#taken.set(turn, taken);
+    }
+    if (this.#heir?.turn === turn) this.#heir.leave();
+    taken.stop.abort();
+    await taken.over;
+  }
+
+  /** The turns that have not begun stay stored, for the next start. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#heir?.leave();
+    await this.#running;
+  }
+
+  #next(): RoomTurn | undefined {
+    if (this.#closing.signal.aborted) return undefined;
+    return this.#room.conversation.turns.find((turn) => !this.#taken.has(turn));
+  }
+
+  #seatFor(turn: RoomTurn): Seat {
+    const { computer, bell } = this.#room;
+    return new Seat({ turn, computer, clock: this.#deps.clock, onChange: () => bell.ring() });
+  }
+
+  async #run(turn: RoomTurn, signal: AbortSignal): Promise<void> {
+    const { conversation, computer, bell } = this.#room;
+    const seat = this.#heir?.turn === turn ? this.#heir : this.#seatFor(turn);
+    this.#heir = undefined;
+    computer.forgetSecrets();
+    turn.state = 'running';
+    bell.ring();
+    const end = await this.#play(seat, signal).catch((error: unknown) => this.#failed(error));
+    this.#passOn(seat);
+    await conversation.end(turn, end);
+    if (!conversation.turns.some(({ originSeq }) => originSeq === turn.originSeq))
+      this.#handOffs.delete(turn.originSeq);
+  }
+
+  async #play(seat: Seat, signal: AbortSignal): Promise<TurnEnd> {
+    const room = this.#room;
+    const self = await this.#selfOf(seat.turn);
+    const say = (text: string, to: Member[]): Promise<void> => this.#say(seat.turn, self, text, to);
+    // It may have left just as work was handed to it.
+    if (!(await room.members()).some(({ agentId }) => agentId === self.agentId)) return cancelled(self.name);
+    try {
+      await room.conversation.begin(seat.turn);
+      const { status, summary } = await playTurn(this.#deps, { room, self, seat, signal, say, budget: this.#budget });
+      if (!signal.aborted) return { from: speakerOf(self), text: summary, outcome: status };
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+    return this.#closing.signal.aborted ? interrupted(self.name) : cancelled(self.name);
+  }
+
+  #passOn(seat: Seat): void {
+    const next = seat.isHolding ? this.#next() : undefined;
+    try {
+      this.#heir = next && this.#seatFor(next);
+      this.#heir?.follow(seat);
+    } catch {
+      // The queue is full, so that turn claims the lease when it needs it, like any other.
+      this.#heir = undefined;
+    }
+    seat.session?.touch();
+    seat.leave();
+  }
+
+  async #say({ originSeq }: RoomTurn, self: Member, text: string, to: Member[]): Promise<void> {
+    const { conversation, computer, settings } = this.#room;
+    const takers = to.filter(({ outside }) => !outside).map(({ agentId }) => agentId);
+    const handOffs = (this.#handOffs.get(originSeq) ?? 0) + takers.length;
+    if (handOffs > settings.maxHandOffs) {
+      const message =
+        `One request allows ${settings.maxHandOffs} hand-offs, so this was not said. ` +
+        'Do the rest yourself, or finish and say what is left.';
+      throw new AgentComputerError('conflict', message);
+    }
+    const addressed = to.map(({ agentId }) => agentId);
+    await conversation.post(
+      { from: speakerOf(self), to: addressed, text: computer.vault.scrub(text), originSeq },
+      takers,
+    );
+    this.#handOffs.set(originSeq, handOffs);
+    // The speaker's turn may have been cancelled meanwhile, and then nothing else would start the next.
+    this.wake();
+  }
+
+  async #selfOf({ agentId }: RoomTurn): Promise<Member> {
+    return { agentId, name: (await getAgent(this.#deps.db, agentId)).name, outside: false };
+  }
+
+  #failed(err: unknown): TurnEnd {
+    const isKnown = err instanceof AgentComputerError;
+    if (!isKnown) this.#deps.logger.error({ err, roomId: this.#room.record.id }, 'a turn failed');
+    const reason = isKnown ? this.#room.computer.vault.scrub(err.message) : "The server's log has the cause.";
+    return { from: null, text: `The turn could not be run. ${reason}`, outcome: 'failed' };
+  }
+}
+
+const speakerOf = ({ agentId, name }: Member) => ({ kind: 'agent', id: agentId, name }) as const;
+
+const cancelled = (name: string): TurnEnd => ({
+  from: null,
+  text: `${name}'s turn was cancelled.`,
+  outcome: 'cancelled',
+});

@@ -1,0 +1,53 @@
+import type { SecretVault } from '../../../guard/secret-vault.ts';
+import type { Step } from '../../gate/surface.ts';
+import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
+import type { Browser } from '../browser.ts';
+import { CdpError } from '../cdp/connection.ts';
+import type { Input } from '../input.ts';
+import { Interruption } from '../interruption.ts';
+import type { Observer } from '../observation/observer.ts';
+import type { Scrub } from '../observation/rows.ts';
+import type { PageDocument } from '../page-document.ts';
+import type { Tab } from '../tab.ts';
+import type { Transfers } from '../transfers.ts';
+
+/** The parts of a browser that actions work with. */
+export interface Workings {
+  browser: Browser;
+  input: Input;
+  observer: Observer;
+  transfers: Transfers;
+  egress: EgressProxy;
+  vault: SecretVault;
+  scrub: Scrub;
+}
+
+/** One action in one tab. */
+export interface Act extends Workings {
+  tab: Tab;
+  step: Step;
+  /** The documents whose reaction is waited for afterwards. */
+  watched: Set<PageDocument>;
+  /** Stops pictures until the action is over. */
+  holdPictures(): void;
+}
+
+export function ask<T>({ tab, step }: Act, work: Promise<T>): Promise<T> {
+  return tab.ask(work, step.signal);
+}
+
+/** For a question after the input, when the page may rightly have left, closed or opened a dialog. */
+export function askIfThere<T>(act: Act, work: Promise<T>, timeoutMs?: number): Promise<T | undefined> {
+  return act.tab.ask(work, act.step.signal, timeoutMs).catch((error: unknown) => {
+    if (error instanceof Interruption || error instanceof CdpError) return undefined;
+    throw error;
+  });
+}
+
+/** Call before giving a document input: what it does from here on is taken for its reaction. */
+export async function watch(act: Act, document: PageDocument): Promise<void> {
+  const fresh = [document, document.owner && (await ask(act, act.tab.mainDocument()))];
+  const unwatched = fresh.filter((each) => each !== undefined).filter((each) => !act.watched.has(each));
+  for (const each of unwatched) act.watched.add(each);
+  await ask(act, Promise.all(unwatched.map((each) => each.call('activity'))));
+}

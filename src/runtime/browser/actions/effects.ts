@@ -1,0 +1,89 @@
+import { loadProblemOf } from '../load-problem.ts';
+import { clip } from '../observation/wording.ts';
+import type { Tab } from '../tab.ts';
+import { describeDownload } from '../transfers.ts';
+import type { Act } from './act.ts';
+import { pageLoad, reaction } from './settling.ts';
+
+const START_MS = 1000;
+const DOWNLOAD_MS = 5000;
+
+/** How things stood before an action. */
+export interface Before {
+  time: number;
+  tabs: Tab[];
+  commits: number;
+  popups: number;
+  downloads: number;
+  request: Tab['loading']['request'];
+  fileChooser: Tab['fileChooser'];
+}
+
+export function before({ browser, tab, transfers }: Act): Before {
+  const { commits, request } = tab.loading;
+  const { popups, fileChooser } = tab;
+  return {
+    time: performance.now(),
+    tabs: browser.tabs(),
+    commits,
+    popups,
+    downloads: transfers.started,
+    request,
+    fileChooser,
+  };
+}
+
+/** Waits for whatever an action set going, and notes it. */
+export async function aftermath(act: Act, earlier: Before, leastMs: number): Promise<void> {
+  const { browser, tab, transfers, step } = act;
+  const until = (condition: () => boolean, ms: number): Promise<boolean> =>
+    browser.changes.until(condition, ms, step.signal);
+  const newTabs = (): Tab[] => browser.tabs().filter((each) => !earlier.tabs.includes(each));
+  const downloads = () => transfers.recent.filter(({ number }) => number > earlier.downloads);
+
+  const askedDownloads = await reaction(act, earlier.time, leastMs);
+  await pageLoad(act, earlier.commits);
+  if (tab.popups > earlier.popups && !tab.dialog) await until(() => newTabs().length > 0, START_MS);
+  const opened = newTabs().at(-1);
+  if (opened && tab.popups > earlier.popups) {
+    await until(() => opened.loading.moves > 0 || opened.isClosed || downloads().length > 0, START_MS);
+    await pageLoad({ ...act, tab: opened }, 0);
+  }
+
+  const requests = [tab, ...newTabs()].map(({ loading }) => loading.request).filter((each) => each !== earlier.request);
+  const mayBeDownload = requests.some((each) => each?.status === 200 && each.errorText);
+  if (askedDownloads > 0 || mayBeDownload) await until(() => downloads().length > 0, START_MS);
+  await until(() => downloads().every(({ outcome }) => outcome) && !transfers.expected.isWaiting, DOWNLOAD_MS);
+  // A tab that was opened only to download stays blank.
+  const isSpent = opened?.url === 'about:blank' && downloads().some(({ frameId }) => frameId === opened.targetId);
+  if (opened && isSpent && !opened.isClosed)
+    await browser.closeTab(opened, step.signal).catch(() => step.signal.throwIfAborted());
+
+  step.notes.push(...downloads().map(describeDownload));
+  const { count } = transfers.expected;
+  if (count > 0) step.notes.push(`Downloads that have not begun yet: ${count}. Leaving the page may lose them.`);
+  for (const request of requests) {
+    const problem = loadProblemOf(request, act.egress);
+    if (problem) step.notes.push(`The page did not load. ${problem.message}`);
+  }
+  noteTabs(act, earlier, newTabs());
+}
+
+export function noteTabs({ browser, tab, step, scrub }: Act, earlier: Before, newTabs: Tab[]): void {
+  const active = browser.current();
+  for (const opened of newTabs) {
+    step.notes.push(
+      `A new tab, ${opened.id}, opened at ${clip(scrub(opened.url), 200)}${opened === active ? ' and is now active' : ''}.`,
+    );
+  }
+  if (tab.isClosed && active) step.notes.push(`Tab ${tab.id} closed, and ${active.id} is now active.`);
+  if (active?.dialog) {
+    const { type, message } = active.dialog;
+    step.notes.push(
+      `A dialog opened (${type}): ${JSON.stringify(clip(scrub(message), 300))}. Answer it with the dialog action.`,
+    );
+  }
+  if (tab.fileChooser && tab.fileChooser !== earlier.fileChooser)
+    step.notes.push('A file chooser opened. Answer it with the upload action.');
+  if (active?.loading.phase === 'fetching') step.notes.push('The next page has not arrived yet.');
+}

@@ -1,0 +1,169 @@
+import type { Protocol } from 'devtools-protocol';
+import { systemClock } from '../../../base/clock.ts';
+import { ignore } from '../../../base/waiting.ts';
+import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
+import type { Button } from '../input.ts';
+import { failure } from '../interruption.ts';
+import type { Obstacle, Point } from '../page/reading.ts';
+import { type Act, ask, askIfThere, watch } from './act.ts';
+import {
+  askAbout,
+  checkIsStill,
+  locate,
+  locateUnchecked,
+  obstructed,
+  pointOn,
+  type Subject,
+  subjectOf,
+} from './pointing.ts';
+
+const CLICK_ATTEMPTS = 3;
+const VERDICT_MS = 3000;
+const FRAME_ROUTE_ATTEMPTS = 40;
+const DROP_ATTEMPTS = 10;
+const DRAG_STEPS = 8;
+const PAST_MIDDLE_PX = 4;
+/** A scroll with no distance keeps a little of the last screen in view. */
+const SCREENFUL = 0.85;
+
+export async function click(act: Act, action: ActionOf<'click'>): Promise<void> {
+  await clickOn(act, await subjectOf(act, action, locateUnchecked), action.button, action.count);
+}
+
+export async function clickOn(act: Act, subject: Subject, button: Button = 'left', count = 1): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    const miss = await attemptClick(act, subject, button, count);
+    if (!miss) return;
+    if (attempt === CLICK_ATTEMPTS) throw obstructed(act, subject, miss);
+  }
+}
+
+async function attemptClick(act: Act, subject: Subject, button: Button, count: number): Promise<Obstacle | undefined> {
+  const { document, id } = subject;
+  const isGuarded = !subject.point;
+  const point = await pointOn(act, subject);
+  try {
+    const guarding = isGuarded && document.call('guardPress', id);
+    await askAbout(act, subject, Promise.all([guarding, checkIsStill(act, subject), watch(act, document)]));
+    if (isGuarded && document.session !== act.tab.session) await routeToFrame(act, subject, point);
+    await act.step.mayInput();
+    await act.input.click(act.tab, point, button, count);
+  } catch (error) {
+    // A guard that stayed would swallow the next holder's click.
+    document.call('pressVerdict').catch(ignore);
+    throw error;
+  }
+  // Waited for even through a takeover, so that the log says whether the click landed.
+  return isGuarded ? act.tab.ask(document.call('pressVerdict'), undefined, VERDICT_MS).catch(ignore) : undefined;
+}
+
+/** The browser routes the mouse to another process by the last picture it drew, which lags behind a load or a scroll. */
+async function routeToFrame(act: Act, subject: Subject, point: Point): Promise<void> {
+  for (let attempt = 0; attempt < FRAME_ROUTE_ATTEMPTS; attempt++) {
+    await act.step.mayInput();
+    await act.input.move(act.tab, point);
+    if (await askAbout(act, subject, subject.document.call('sawMouse'))) return;
+    await systemClock.sleep(25, act.step.signal);
+  }
+  throw failure(`The mouse does not reach ${subject.label} in its frame. Wait, and try again.`);
+}
+
+export async function hover(act: Act, action: ActionOf<'hover'>): Promise<void> {
+  const subject = await subjectOf(act, action);
+  const point = await pointOn(act, subject, { mustBeEnabled: false });
+  await askAbout(act, subject, watch(act, subject.document));
+  await act.step.mayInput();
+  await act.input.move(act.tab, point);
+}
+
+export async function scroll(act: Act, action: ActionOf<'scroll'>): Promise<void> {
+  const { tab, step } = act;
+  const subject = hasPointer(action) ? await subjectOf(act, action) : undefined;
+  const document = subject?.document ?? (await ask(act, tab.mainDocument()));
+  const hasDistance = action.dx !== undefined || action.dy !== undefined;
+  const { width, height } = act.browser.emulation.viewport;
+  const [dx, dy] = hasDistance ? [action.dx ?? 0, action.dy ?? 0] : [0, Math.round(height * SCREENFUL)];
+  await ask(act, watch(act, document));
+  await step.mayInput();
+  if (subject && !subject.point && !hasDistance) {
+    const obstacle = await askAbout(act, subject, document.call('reveal', subject.id));
+    if (obstacle) throw obstructed(act, subject, obstacle);
+    return;
+  }
+  if (!subject?.point && (await ask(act, document.call('scroll', subject?.id ?? null, dx, dy)))) return;
+  // A map, a canvas or a frame may take the wheel where nothing scrolls.
+  const point = subject ? await pointOn(act, subject, { mustBeEnabled: false }) : { x: width / 2, y: height / 2 };
+  await step.mayInput();
+  await act.input.wheel(tab, point, dx, dy);
+  if (!subject?.point) step.notes.push('There was no more to scroll that way.');
+}
+
+/** Says whether the page took the drop. One that it would not take is called off, or the browser would open it instead. */
+export async function dropOn(
+  act: Act,
+  subject: Subject,
+  point: Point,
+  data: Protocol.Input.DragData,
+): Promise<boolean> {
+  const { tab, input, step } = act;
+  await askAbout(act, subject, subject.document.call('watchDrag'));
+  await step.mayInput();
+  await input.dragEvent(tab, 'dragEnter', point, data);
+  let isTaken: boolean | undefined;
+  for (let attempt = 0; attempt < DROP_ATTEMPTS && !isTaken; attempt++) {
+    if (attempt > 0) await systemClock.sleep(25, step.signal);
+    await step.mayInput();
+    await input.dragEvent(tab, 'dragOver', point, data);
+    isTaken = await askIfThere(act, subject.document.call('wouldTakeDrop'));
+  }
+  await step.mayInput();
+  await input.dragEvent(tab, isTaken ? 'drop' : 'dragCancel', point, data);
+  return isTaken === true;
+}
+
+export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
+  const { tab, input, step } = act;
+  const [from, to] = [await locate(act, action.from), await locate(act, action.to)];
+  step.durable = { type: 'drag', from: from.pointer, to: to.pointer };
+  await pointOn(act, to, { mustBeEnabled: false });
+  const start = await pointOn(act, from);
+  const visibleEnd = await pointOn(act, to, { mustBeEnabled: false, mayScroll: false }).catch(() => undefined);
+  await askAbout(act, from, watch(act, from.document));
+
+  // The browser would hand a page's own drag and drop to the system, so we play that part.
+  let carried: Protocol.Input.DragData | undefined;
+  const unlisten = tab.session.on('Input.dragIntercepted', ({ data }) => {
+    carried = data;
+  });
+  let hasEntered = false;
+  const moveTo = async (point: Point): Promise<void> => {
+    await step.mayInput();
+    if (!carried) return input.move(tab, point);
+    if (!hasEntered) await input.dragEvent(tab, 'dragEnter', point, carried);
+    hasEntered = true;
+    await input.dragEvent(tab, 'dragOver', point, carried);
+  };
+  try {
+    await ask(act, tab.session.send('Input.setInterceptDrags', { enabled: true }));
+    await step.mayInput();
+    await input.hold(tab, start);
+    if (!visibleEnd) await moveTo({ x: start.x + 6, y: start.y + 6 });
+    const end = visibleEnd ?? (await pointOn(act, to, { mustBeEnabled: false }));
+    for (let done = 1; done <= DRAG_STEPS; done++) {
+      const share = done / DRAG_STEPS;
+      await moveTo({ x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share });
+    }
+    // Sortable lists give way only once the pointer has passed an item's middle.
+    const past = (axis: 'x' | 'y'): number =>
+      Math.max(0, end[axis] + Math.sign(Math.round(end[axis] - start[axis])) * PAST_MIDDLE_PX);
+    if (!to.point) await moveTo({ x: past('x'), y: past('y') });
+    await moveTo(end);
+    await step.mayInput();
+    if (carried && !(await dropOn(act, to, end, carried))) throw failure(`${to.label} does not take that drop.`);
+    await input.release();
+  } finally {
+    unlisten();
+    await input.rest();
+    tab.session.post('Input.setInterceptDrags', { enabled: false });
+  }
+}

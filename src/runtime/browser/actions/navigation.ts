@@ -1,0 +1,145 @@
+import { systemClock } from '../../../base/clock.ts';
+import { ignore, within } from '../../../base/waiting.ts';
+import type { ActionOf } from '../../../protocol/action.ts';
+import { requireNoClientScripts } from '../client-scripts.ts';
+import { failure, Interruption } from '../interruption.ts';
+import { loadProblemOf } from '../load-problem.ts';
+import { proseOf, seenPartOf, wordsOf } from '../observation/rows.ts';
+import { comparable } from '../observation/wording.ts';
+import type { Tab } from '../tab.ts';
+import { type Act, askIfThere } from './act.ts';
+import { webAddressOf } from './web-address.ts';
+
+const ANSWER_MS = 30_000;
+const START_MS = 2000;
+const STUCK_MS = 1000;
+const WAIT_FOR_TEXT_MS = 10_000;
+const POLL_MS = 100;
+
+/** A script that never ends would keep the page from being left. */
+async function unstick({ tab, step }: Act): Promise<void> {
+  if (tab.loading.phase === 'fetching') await tab.session.send('Page.stopLoading').catch(ignore);
+  if (tab.blockedBy() || tab.url === 'about:blank') return;
+  const probe = tab.session.send('Runtime.evaluate', { expression: '0' }).catch(ignore);
+  if (!(await within(probe, STUCK_MS, step.signal))) tab.session.post('Runtime.terminateExecution');
+}
+
+/** Starts a navigation, and waits until its page has begun to arrive or it is clear that none will. */
+async function go(act: Act, command: () => Promise<unknown>): Promise<void> {
+  const { tab, step, browser } = act;
+  const { loading } = tab;
+  await step.mayInput();
+  await unstick(act);
+  const { request, moves, commits } = loading;
+  const isStopped = (): boolean => tab.isClosed || tab.dialog !== undefined;
+  const sent = tab.whenActive(() => step.mayInput().then(command), step.signal);
+  let refusal: unknown;
+  sent.catch((error: unknown) => {
+    refusal = error;
+    browser.changes.notify();
+  });
+  const hasBegun = (): boolean =>
+    loading.moves > moves && (loading.request !== request || loading.askedAt === undefined);
+  const isAnswered = await browser.changes.race(sent.catch(ignore), isStopped, ANSWER_MS, step.signal);
+  if (isAnswered)
+    await browser.changes.until(() => isStopped() || hasBegun() || Boolean(refusal), START_MS, step.signal);
+  const hasArrived = (): boolean => isStopped() || loading.phase !== 'fetching' || loading.commits > commits;
+  if (!(await browser.changes.until(hasArrived, isAnswered ? ANSWER_MS : 0, step.signal))) {
+    tab.session.post('Page.stopLoading');
+    throw failure(`The site did not answer within ${ANSWER_MS / 1000} s.`);
+  }
+  if (refusal && !hasBegun() && !isStopped()) throw refusal;
+  const problem = loading.request === request ? undefined : loadProblemOf(loading.request, act.egress);
+  if (problem) throw problem;
+}
+
+export function navigate(act: Act, { url }: { url: string }): Promise<void> {
+  const address = webAddressOf(url, act.tab.url);
+  return go(act, () => act.tab.session.send('Page.navigate', { url: address }));
+}
+
+export function reload(act: Act): Promise<void> {
+  return go(act, () => act.tab.session.send('Page.reload'));
+}
+
+export async function travel(act: Act, { type }: ActionOf<'back' | 'forward'>): Promise<void> {
+  const { session } = act.tab;
+  const { currentIndex, entries } = await act.tab.whenActive(
+    () => session.send('Page.getNavigationHistory'),
+    act.step.signal,
+  );
+  const entry = entries[currentIndex + (type === 'back' ? -1 : 1)];
+  if (!entry) throw failure(`This tab has no page to go ${type} to.`);
+  await go(act, () => session.send('Page.navigateToHistoryEntry', { entryId: entry.id }));
+}
+
+/** Returns the tab that the action leaves active, if its page is still to be waited for. */
+export async function changeTab(act: Act, { op, id, url }: ActionOf<'tab'>): Promise<Tab | undefined> {
+  const { browser, step } = act;
+  await step.mayInput();
+  if (op === 'new') {
+    const address = url === undefined ? undefined : webAddressOf(url, act.tab.url);
+    const tab = await browser.newTab(step.signal);
+    step.notes.push(`Tab ${tab.id} is open and active.`);
+    if (address) await navigate({ ...act, tab }, { url: address });
+    return tab;
+  }
+  const tab = id === undefined && op === 'close' ? act.tab : browser.tabs().find((each) => each.id === id?.trim());
+  if (!tab)
+    throw failure(
+      `Give the id of an open tab: ${browser
+        .tabs()
+        .map((each) => each.id)
+        .join(', ')}.`,
+    );
+  if (op === 'switch') browser.activate(tab);
+  else await browser.closeTab(tab, step.signal);
+  return undefined;
+}
+
+export async function answerDialog(act: Act, { accept, text }: ActionOf<'dialog'>): Promise<void> {
+  const { tab, step, browser } = act;
+  const { dialog } = tab;
+  if (!dialog)
+    throw failure('No browser dialog is open. One that the page draws itself is answered by clicking its buttons.');
+  const host = URL.canParse(dialog.url) ? new URL(dialog.url).hostname : '';
+  const answer = text === undefined || step.actor.kind === 'person' ? text : act.vault.reveal(text, host);
+  if (answer !== text) requireNoClientScripts(browser, tab, host);
+  const { moves } = tab.loading;
+  await step.mayInput();
+  await tab.session.send('Page.handleJavaScriptDialog', { accept, promptText: answer ?? dialog.defaultPrompt });
+  await browser.changes.until(() => tab.dialog !== dialog, START_MS, step.signal);
+  if (dialog.type === 'beforeunload' && accept) {
+    await browser.changes.until(() => tab.loading.moves > moves || tab.isClosed, START_MS, step.signal);
+  }
+  const document = await askIfThere(act, tab.mainDocument());
+  if (document) act.watched.add(document);
+}
+
+export async function wait(act: Act, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
+  const { browser, step, scrub } = act;
+  const hasDialog = (): boolean => browser.current()?.dialog !== undefined;
+  if (text === undefined) {
+    await browser.changes.until(hasDialog, ms, step.signal);
+    return;
+  }
+  const wanted = comparable(text);
+  const deadline = performance.now() + ms;
+  for (;;) {
+    const started = performance.now();
+    const tab = await browser.activeTab(step.signal);
+    if (tab.dialog && comparable(scrub(tab.dialog.message)).includes(wanted)) return;
+    const view = await act.observer.read(tab, step.signal).catch((error: unknown) => {
+      if (error instanceof Interruption && error.by !== 'dialog' && error.by !== 'crashed') return undefined;
+      throw error;
+    });
+    const lines = (view?.lines ?? []).map(seenPartOf);
+    const holds = (spell: typeof wordsOf): boolean =>
+      comparable(lines.map((line) => spell(line, scrub)).join(' ')).includes(wanted);
+    if (holds(wordsOf) || holds(proseOf)) return;
+    if (performance.now() >= deadline) throw failure(`"${text}" did not appear within ${ms / 1000} s.`);
+    // A large page is read less often, so that waiting never takes most of a core.
+    const pause = Math.max(POLL_MS, (performance.now() - started) * 2);
+    await systemClock.sleep(Math.min(pause, deadline - performance.now()), step.signal);
+  }
+}

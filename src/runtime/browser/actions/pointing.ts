@@ -1,0 +1,230 @@
+import { systemClock } from '../../../base/clock.ts';
+import type { AgentComputerError } from '../../../base/errors.ts';
+import type { Pointer, Target } from '../../../protocol/action.ts';
+import { CdpError } from '../cdp/connection.ts';
+import { failure } from '../interruption.ts';
+import { elementsOf, type PageView, type ViewElement } from '../observation/page-view.ts';
+import { isStill } from '../observation/refs.ts';
+import { shownName, wordsOf } from '../observation/rows.ts';
+import { matchesOf, suggestionsFor, targetOf } from '../observation/targets.ts';
+import { clip, comparable } from '../observation/wording.ts';
+import type { Obstacle, Point } from '../page/reading.ts';
+import type { FrameOwner, PageDocument } from '../page-document.ts';
+import { type Act, ask } from './act.ts';
+
+/** A target may be about to appear, and a cover about to fade. A ref that is gone is never waited for. */
+const TARGET_WAIT_MS = 2000;
+const OBSTACLE_WAIT_MS = 600;
+const RETRY_MS = 60;
+
+/** An element that an action is about. */
+export interface Subject {
+  document: PageDocument;
+  id: number;
+  /** How messages name it. */
+  label: string;
+  /** How to point at it in a later run. */
+  pointer: Pointer;
+  /** Set when it was pointed at by coordinates. */
+  point?: Point;
+  /** Set when it was pointed at by a ref: what that ref stood for. */
+  shown?: ViewElement;
+}
+
+/** Finds an action's element, and puts its durable target in the log. */
+export async function subjectOf(act: Act, action: Pointer, find = locate): Promise<Subject> {
+  const subject = await find(act, action);
+  act.observer.refs.actedOn = subject;
+  const { ref: _ref, ...rest } = act.step.durable as Act['step']['durable'] & Pointer;
+  act.step.durable = { ...rest, ...subject.pointer } as Act['step']['durable'];
+  return subject;
+}
+
+export async function locate(act: Act, pointer: Pointer): Promise<Subject> {
+  const subject = await locateUnchecked(act, pointer);
+  await checkIsStill(act, subject);
+  return subject;
+}
+
+/** For a caller that runs `checkIsStill` along with its other questions, to save a round trip. */
+export async function locateUnchecked(act: Act, { ref, target, x, y }: Pointer): Promise<Subject> {
+  if (ref !== undefined) return byRef(act, ref);
+  if (target) return byTarget(act, target);
+  return byPoint(act, { x: x ?? 0, y: y ?? 0 });
+}
+
+function labelOf({ role, name }: Target): string {
+  return `${role} "${clip(name, 80)}"`;
+}
+
+async function byRef(act: Act, ref: string): Promise<Subject> {
+  const { observer, scrub } = act;
+  const element = observer.refs.elementOf(ref);
+  if (!element) throw failure(`No element has the ref ${ref}. Use a ref from the latest observation, such as e12.`);
+  // Whether a name is unique can be told only from the whole page.
+  const view = observer.lastView?.isSkimmed ? await observer.read(act.tab, act.step.signal) : observer.lastView;
+  const target = targetOf(element, elementsOf(view?.lines ?? []), scrub);
+  const subject = { document: element.document, id: element.id, label: labelOf(target), pointer: { target } };
+  if (element.document.isGone) throw obstructed(act, subject, { obstacle: 'gone' });
+  let top = element.document;
+  while (top.owner) top = top.owner.document;
+  const home = act.browser.tabs().find(({ targetId }) => targetId === top.frameId);
+  if (!home) throw obstructed(act, subject, { obstacle: 'gone' });
+  if (home !== act.tab) throw failure(`${subject.label} is in tab ${home.id}. Switch to that tab first.`);
+  return { ...subject, shown: element };
+}
+
+/** Fails if the element of a ref has been reused for something other than what the caller was shown. */
+export async function checkIsStill(act: Act, subject: Subject): Promise<void> {
+  const { shown } = subject;
+  const name = shown && (await askAbout(act, subject, subject.document.call('nameNow', shown.id, shown.role)));
+  if (!shown || name === undefined || isStill(shown, name)) return;
+  act.observer.refs.actedOn = undefined;
+  const [was, now] = [shown, { ...shown, name }].map((each) => labelOf({ ...each, name: shownName(each, act.scrub) }));
+  throw failure(`That ref was ${was}, and is now ${now}, so nothing was done. Observe again, and use a new ref.`);
+}
+
+async function byTarget(act: Act, target: Target): Promise<Subject> {
+  const { observer, scrub } = act;
+  const deadline = performance.now() + TARGET_WAIT_MS;
+  const listed = (elements: ViewElement[]): string =>
+    elements
+      .map((each) => `[${observer.refs.refOf(each)}] ${labelOf({ role: each.role, name: shownName(each, scrub) })}`)
+      .join(', ');
+  for (;;) {
+    const view = await observer.read(act.tab, act.step.signal);
+    const words = target.role === 'text' && (await byWords(act, view, target));
+    if (words) return words;
+    const elements = elementsOf(view.lines);
+    const matches = matchesOf(elements, target, scrub);
+    const element = target.nth === undefined ? onlyOne(matches) : matches[target.nth];
+    if (element) {
+      const pointer = { target: targetOf(element, elements, scrub) };
+      return { document: element.document, id: element.id, label: labelOf(pointer.target), pointer };
+    }
+    if (matches.length > 0 && target.nth === undefined) {
+      throw failure(
+        `${matches.length} elements match ${labelOf(target)}: ${listed(matches.slice(0, 5))}. Give nth, from 0, or a ref.`,
+      );
+    }
+    if (performance.now() > deadline) {
+      if (matches.length > 0)
+        throw failure(`Only ${matches.length} of ${labelOf(target)} are on the page, and nth counts from 0.`);
+      const near = listed(suggestionsFor(elements, target, scrub));
+      throw failure(`The page has no ${labelOf(target)}.${near && ` The nearest are ${near}.`}`);
+    }
+    await systemClock.sleep(RETRY_MS * 2, act.step.signal);
+  }
+}
+
+/** Equal elements are no riddle if all lead to one place, or if only one can be reached. */
+function onlyOne(matches: ViewElement[]): ViewElement | undefined {
+  const reachable = matches.filter(({ states }) => !states?.includes('covered'));
+  const [first] = reachable.length > 0 ? reachable : matches;
+  const isOnePlace = first?.href !== undefined && matches.every(({ href }) => href === first.href);
+  return matches.length === 1 || reachable.length === 1 || isOnePlace ? first : undefined;
+}
+
+/** The page is asked only for words that its scrubbed text holds. */
+async function byWords(act: Act, view: PageView, target: Target): Promise<Subject | undefined> {
+  const wanted = comparable(target.name);
+  const lines = wanted ? view.lines.filter((line) => comparable(wordsOf(line, act.scrub)).includes(wanted)) : [];
+  for (const document of new Set(lines.map((line) => line.document))) {
+    const id = await ask(act, document.call('findWords', target.name.trim().replace(/\s+/g, ' '), target.nth ?? 0));
+    if (id !== undefined) return { document, id, label: labelOf(target), pointer: { target } };
+  }
+  return undefined;
+}
+
+function onScreen({ browser }: Act, { x, y }: Point): Point {
+  const { width, height } = browser.emulation.viewport;
+  if (x < width && y < height) return { x, y };
+  throw failure(`(${x}, ${y}) is outside the screen, which is ${width} by ${height}. Scroll first.`);
+}
+
+async function byPoint(act: Act, given: Point): Promise<Subject> {
+  const point = onScreen(act, given);
+  const label = `The element at (${point.x}, ${point.y})`;
+  let document = await ask(act, act.tab.mainDocument());
+  let local = point;
+  for (;;) {
+    const hit = await ask(act, document.call('elementAt', local));
+    const subject = { document, id: hit?.id ?? 0, label, pointer: point, point };
+    const owner: FrameOwner = { document, id: subject.id };
+    const inner = hit?.isFrame && (await ask(act, act.tab.documentIn(owner)));
+    const box = inner && (await ask(act, document.call('frameBox', subject.id)));
+    if (!inner || !box) return subject;
+    local = { x: (local.x - box.x) / box.scale, y: (local.y - box.y) / box.scale };
+    document = inner;
+  }
+}
+
+export function obstructed(
+  { scrub }: Act,
+  { label }: Pick<Subject, 'label'>,
+  { obstacle, by, at, isOwnDressing }: Obstacle,
+): AgentComputerError {
+  const cover = by ? labelOf({ role: by.role, name: scrub(by.name) }) : 'something else';
+  const advice =
+    isOwnDressing && at
+      ? `If that is its own styling, click at x=${Math.round(at.x)} y=${Math.round(at.y)}`
+      : 'Close or answer that first';
+  const reasons: Record<Obstacle['obstacle'], string> = {
+    gone: 'is no longer on the page. Observe again, and use a new ref',
+    hidden: 'is not visible. Open or reveal what holds it first',
+    disabled: 'is disabled',
+    moving: 'moves away as it is clicked. Wait, and try again',
+    readonly: 'is read-only. Try clicking it',
+    covered: `is covered by ${cover}. ${advice}`,
+    unfocusable: 'does not take the focus. A dialog may be in the way, or it may be hidden',
+  };
+  return failure(`${label} ${reasons[obstacle]}.`);
+}
+
+/** A call about an element, whose document may have gone since it was observed. */
+export function askAbout<T>(act: Act, subject: Subject, work: Promise<T>): Promise<T> {
+  return ask(act, work).catch((error: unknown) => {
+    throw error instanceof CdpError ? obstructed(act, subject, { obstacle: 'gone' }) : error;
+  });
+}
+
+async function aimThroughFrames(subject: Subject, scroll: 'if-needed' | 'always' | 'never', mustBeEnabled: boolean) {
+  let found = await subject.document.call('aim', subject.id, scroll, mustBeEnabled);
+  for (let { owner } = subject.document; owner && !('obstacle' in found); owner = owner.document.owner) {
+    found = await owner.document.call('throughFrame', owner.id, found);
+  }
+  return found;
+}
+
+/** Scrolls an element into view if need be, and returns the point of the screen at which the mouse reaches it. */
+export async function pointOn(
+  act: Act,
+  subject: Subject,
+  { mustBeEnabled = true, mayScroll = true } = {},
+): Promise<Point> {
+  const deadline = performance.now() + OBSTACLE_WAIT_MS;
+  let scroll: 'if-needed' | 'always' | 'never' = mayScroll ? 'if-needed' : 'never';
+  for (let attempt = 1; !subject.point; attempt++) {
+    await act.step.mayInput();
+    const found = await askAbout(act, subject, aimThroughFrames(subject, scroll, mustBeEnabled));
+    if (!('obstacle' in found)) return marked(act, found);
+    const isLate = attempt > 3 && performance.now() > deadline;
+    if (found.obstacle === 'gone' || isLate || !mayScroll) throw obstructed(act, subject, found);
+    scroll = subject.document.owner && attempt % 2 === 1 ? 'always' : 'if-needed';
+    await systemClock.sleep(RETRY_MS, act.step.signal);
+  }
+  return marked(act, subject.point);
+}
+
+/** Like `pointOn`, for a field: one that lies under its own placeholder or styling can be filled all the same. */
+export async function reachField(act: Act, subject: Subject): Promise<void> {
+  await act.step.mayInput();
+  const found = subject.point ?? (await askAbout(act, subject, aimThroughFrames(subject, 'if-needed', true)));
+  if (!('obstacle' in found)) marked(act, found);
+  else if (!found.isOwnDressing) await pointOn(act, subject);
+}
+
+function marked({ step }: Act, point: Point): Point {
+  step.point = { x: Math.round(point.x), y: Math.round(point.y) };
+  return point;
+}

@@ -1,0 +1,260 @@
+import type { AgentComputerError } from '../../../base/errors.ts';
+import { ignore } from '../../../base/waiting.ts';
+import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
+import type { Step } from '../../gate/surface.ts';
+import { requireNoClientScripts } from '../client-scripts.ts';
+import { MIN_HIDDEN_CHARS } from '../focus.ts';
+import { failure, Interruption } from '../interruption.ts';
+import { type Key, keyFor, parseChord } from '../keys.ts';
+import type { Field, Uptake } from '../page/reading.ts';
+import type { PageDocument } from '../page-document.ts';
+import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
+import { choose } from './choosing.ts';
+import { clickOn } from './mouse-actions.ts';
+import { askAbout, obstructed, reachField, type Subject, subjectOf } from './pointing.ts';
+
+/** Text up to this length is typed key by key, for pages that listen to keys. Longer text is inserted in pieces. */
+const KEYED_CHARS = 200;
+const PIECE_CHARS = 2000;
+/** What the log says in place of a password that a caller typed in clear. A playbook then asks for that secret. */
+export const PASSWORD_PLACEHOLDER = '{{PASSWORD}}';
+
+const UPTAKES: Record<Exclude<Uptake, 'taken'>, string> = {
+  changed: 'The field does not hold exactly what was typed. Check its value.',
+  emptied: 'The field is empty after typing. Check that the page took the text.',
+  part: 'kept only part of the text. It may limit the length, or accept only some characters.',
+  refused: 'did not take that text. It may accept only some characters, or only clicks.',
+};
+
+interface Focus {
+  document: PageDocument;
+  field: Field;
+}
+
+async function focusOf(act: Act): Promise<Focus> {
+  let document = await ask(act, act.tab.mainDocument());
+  for (;;) {
+    const field = await ask(act, document.call('focusedField'));
+    const inner = field.kind === 'frame' && (await ask(act, act.tab.documentIn({ document, id: field.id })));
+    if (!inner) return { document, field };
+    document = inner;
+  }
+}
+
+function takesText({ kind }: Field): boolean {
+  return kind === 'line' || kind === 'lines';
+}
+
+function needsPerson({ vault }: Act): AgentComputerError {
+  const given = vault.names().map((name) => `{{${name}}}`);
+  const offer = given.length > 0 ? `Type one of ${given.join(', ')}, or use` : 'You were given none, so use';
+  return failure(
+    `A password field takes only a secret that you were given. ${offer} ask_human to have a person enter it.`,
+  );
+}
+
+/** The text to enter in a field, once it is clear that this actor may enter it there. */
+function textFor(act: Act, text: string, field: Field): string {
+  const { vault, step, browser, tab } = act;
+  const typed = text.replace(/\r?\n$/, '');
+  if (step.actor.kind === 'person') {
+    if (!field.isPassword || typed === '') return text;
+    requireNoClientScripts(browser, tab, field.host);
+    vault.notePersonsPassword();
+    // A whole password at once is learned here; one that comes key by key, before it is submitted.
+    if (typed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(typed);
+    return text;
+  }
+  if (vault.namedIn(text).length > 0) requireNoClientScripts(browser, tab, field.host);
+  if (field.isPassword && !vault.isOnlySecrets(typed)) {
+    step.durable = { ...(step.durable as ActionOf<'type'>), text: PASSWORD_PLACEHOLDER + text.slice(typed.length) };
+    // A name that the session lacks has its own, more exact error.
+    const revealed = vault.reveal(typed, field.host);
+    if (step.actor.kind === 'agent') throw needsPerson(act);
+    if (revealed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(revealed);
+  }
+  return vault.reveal(text, field.host);
+}
+
+/** When typing fails its field may never have been found, so the log goes by what was pointed at. */
+export function withholdIfMeantAsPassword(
+  { observer, vault }: Workings,
+  { ref, target, text }: ActionOf<'type'>,
+  step: Step,
+): void {
+  const isPassword = ref
+    ? observer.refs.elementOf(ref)?.states?.includes('password')
+    : /pass(word|code|phrase)/i.test(target?.name ?? '');
+  if (isPassword && !vault.isOnlySecrets(text.trim()))
+    step.durable = { ...(step.durable as ActionOf<'type'>), text: PASSWORD_PLACEHOLDER };
+}
+
+export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
+  if (!hasPointer(action)) return typeAtFocus(act, action.text);
+  const subject = await subjectOf(act, action);
+  const { document } = subject;
+  const field = await askAbout(act, subject, document.call('fieldAt', subject.id));
+  if (!field) throw obstructed(act, subject, { obstacle: 'gone' });
+  if (field.kind === 'select') return choose(act, { ...subject, id: field.id }, [action.text]);
+  if (field.kind === 'file') throw failure(`${subject.label} takes files. Use the upload action.`);
+  if (field.kind === 'picker') return setPicker(act, subject, { document, field }, action.text);
+  if (takesText(field)) {
+    textFor(act, action.text, field);
+    await reachField(act, subject);
+    return replace(act, subject, { document, field }, action.text);
+  }
+  // Some editors and cells show their real field only once they are clicked.
+  if (!field.mayOpen) throw failure(`${subject.label} does not take text. Point at a text field.`);
+  const earlier = await focusOf(act);
+  await clickOn(act, subject);
+  const focus = await focusOf(act);
+  const hasMoved = focus.field.id !== earlier.field.id || focus.document !== earlier.document;
+  if (takesText(focus.field) && hasMoved) return replace(act, subject, focus, action.text);
+  if (!subject.point && !focus.field.takesKeys) throw failure(`${subject.label} was clicked, but does not take text.`);
+  await typeAtFocus(act, action.text);
+}
+
+async function typeAtFocus(act: Act, text: string): Promise<void> {
+  const focus = await focusOf(act);
+  const { field, document } = focus;
+  if (act.step.actor.kind !== 'person' && field.kind === 'other' && !field.takesKeys) {
+    throw failure(
+      'No field has the focus, so the text would go nowhere. Point at a field, or use press for single keys.',
+    );
+  }
+  const obstacle = takesText(field) ? await ask(act, document.call('noteContent', field.id)) : undefined;
+  const label = 'The field that has the focus';
+  if (obstacle) throw obstructed(act, { label }, obstacle);
+  await ask(act, watch(act, document));
+  await enter(act, focus, text, label, false);
+}
+
+async function setPicker(act: Act, subject: Subject, { document, field }: Focus, text: string): Promise<void> {
+  const value = textFor(act, text, field);
+  await reachField(act, subject);
+  await askAbout(act, subject, watch(act, document));
+  await act.step.mayInput();
+  const outcome = await askIfThere(act, document.call('setPicker', field.id, value));
+  if (outcome && 'obstacle' in outcome) throw obstructed(act, subject, outcome);
+  if (outcome?.wants) throw failure(`${subject.label} takes ${outcome.wants}.`);
+  if (outcome?.isUndone) throw failure(`${subject.label} did not keep that value: the page changed it back.`);
+  if (value !== text) await askIfThere(act, document.markSecret(field.id, text));
+}
+
+async function replace(act: Act, subject: Subject, focus: Focus, text: string): Promise<void> {
+  const { document } = focus;
+  textFor(act, text, focus.field);
+  await askAbout(act, subject, watch(act, document));
+  await act.step.mayInput();
+  const selected = await askAbout(act, subject, document.call('selectContent', focus.field.id));
+  if ('obstacle' in selected) throw obstructed(act, subject, selected);
+  const { field } = selected;
+  if (!selected.isEmpty && (text === '' || field.holdsSecret || field.kind === 'line')) {
+    await act.step.mayInput();
+    await act.input.press(act.tab, parseChord('Backspace'));
+  }
+  if (field.holdsSecret || selected.isEmpty) await ask(act, document.unmarkIfEmpty(field.id));
+  await enter(act, { document, field }, text, subject.label, true);
+}
+
+async function checkUptake(act: Act, boxes: Focus[], typed: string, label: string, isWhole: boolean): Promise<void> {
+  const [first] = boxes;
+  if (!first || !takesText(first.field) || (act.step.actor.kind === 'person' && !isWhole)) return;
+  const ids = boxes.map(({ field }) => field.id);
+  const uptake = await askIfThere(act, first.document.call('uptakeOf', ids, typed, isWhole));
+  if (uptake === 'refused' || uptake === 'part') throw failure(`${label} ${UPTAKES[uptake]}`);
+  if (uptake === 'changed' || uptake === 'emptied') act.step.notes.push(UPTAKES[uptake]);
+}
+
+/** The fields that hold the text, once the page has moved the focus. Keys must not reach what merely stole it. */
+async function followFocus(act: Act, boxes: Focus[], to: Focus, label: string): Promise<Focus[]> {
+  const from = boxes.at(-1);
+  if (!from || !takesText(from.field)) return boxes;
+  const isSameDocument = from.document === to.document;
+  const kinship = isSameDocument && (await ask(act, to.document.call('kinshipOf', from.field.id, to.field.id)));
+  if (kinship) return [...(kinship === 'successor' ? boxes.slice(0, -1) : boxes), to];
+  throw failure(
+    `${label} lost the focus, so only part of the text was typed. See what the page has opened, and type it again.`,
+  );
+}
+
+function piecesOf(text: string): string[] {
+  const plain = text.replace(/\r\n?/g, '\n');
+  if (plain.length > KEYED_CHARS) return plain.match(new RegExp(`[^\\n]{1,${PIECE_CHARS}}|\\n`, 'gu')) ?? [];
+  return Array.from(new Intl.Segmenter().segment(plain), ({ segment }) => segment);
+}
+
+function keysFor(piece: string, { kind }: Field): Key[] | undefined {
+  // In a chat box Enter would send half a message, so there a line break is inserted.
+  if (piece === '\n') return kind === 'lines' ? undefined : parseChord('Enter');
+  const key = keyFor(piece);
+  return key && [key];
+}
+
+async function enter(act: Act, first: Focus, text: string, label: string, isWholeValue: boolean): Promise<void> {
+  const { tab, step, input } = act;
+  const value = textFor(act, text, first.field);
+  const isSecret = value !== text;
+  if (isSecret || (first.field.isPassword && step.actor.kind !== 'person')) act.holdPictures();
+  const masked = new Map<number, Focus>();
+  const pieces = piecesOf(value);
+  let focus = first;
+  let boxes = [first];
+  for (const [index, piece] of pieces.entries()) {
+    const blocked = tab.blockedBy();
+    if (blocked) throw index > 0 ? cutShort(blocked) : new Interruption(blocked);
+    // A page may move the focus between keys: to the next box of a code, or to a field that must not have this text.
+    const last = focus;
+    if (isSecret || (step.actor.kind !== 'person' && index > 0)) focus = await focusOf(act);
+    const hasMoved = focus.field.id !== last.field.id || focus.document !== last.document;
+    if (hasMoved) textFor(act, text, focus.field);
+    const keys = keysFor(piece, focus.field);
+    const isLeaving = keys?.some(({ key }) => key === 'Enter' || key === 'Tab');
+    // A whole code may send the focus on to its button, which the closing Enter is then meant for.
+    const isNextOnPurpose = isLeaving && boxes.length > 1;
+    if (hasMoved && !isNextOnPurpose) boxes = await followFocus(act, boxes, focus, label);
+    if (isLeaving) {
+      // Checked first, so that text which was cut short is not submitted.
+      if (index > 0) await checkUptake(act, boxes, pieces.slice(0, index).join(''), label, isWholeValue);
+      boxes = [];
+    }
+    if (isSecret && piece !== '\n' && !masked.has(focus.field.id)) {
+      if (!takesText(focus.field)) throw failure('A secret can be typed only into a text field.');
+      await ask(
+        act,
+        Promise.all([focus.document.call('showDots', focus.field.id), focus.document.markSecret(focus.field.id)]),
+      );
+      masked.set(focus.field.id, focus);
+    }
+    await step.mayInput();
+    if (piece === '\n' && focus.field.isEditor) await input.breakLine(tab);
+    else await (keys ? input.press(tab, keys) : input.insert(tab, piece));
+  }
+  await checkUptake(act, boxes, value, label, isWholeValue);
+  const shownAs = isWholeValue && masked.size === 1 ? text.trim() : undefined;
+  if (shownAs) await askIfThere(act, first.document.markSecret(first.field.id, shownAs)).catch(ignore);
+}
+
+function cutShort(cause: Interruption['by']): AgentComputerError {
+  const { code, message } = new Interruption(cause);
+  return Object.assign(failure(`Only part of the text was typed. ${message}`), { code });
+}
+
+export async function press(act: Act, { keys: chord }: ActionOf<'press'>): Promise<void> {
+  const keys = parseChord(chord);
+  const { document, field } = await focusOf(act);
+  const { key, text } = keys.at(-1) as Key;
+  const isShortcut = keys.some((each) => each.key === 'Control' || each.key === 'Meta');
+  const isPaste = isShortcut ? /^v$/i.test(key) : key === 'Insert';
+  const isCopy = isShortcut ? /^([cx]|Insert)$/i.test(key) : key === 'Delete' && keys.length > 1;
+  const { kind } = act.step.actor;
+  if (field.isPassword && (isPaste || (!isShortcut && text !== undefined && key !== 'Enter'))) {
+    act.step.durable = { type: 'type', text: PASSWORD_PLACEHOLDER };
+    if (kind === 'agent') throw needsPerson(act);
+  }
+  if (field.holdsSecret && isCopy && kind !== 'person')
+    throw failure('This field holds a secret, which cannot be copied.');
+  await ask(act, watch(act, document));
+  await act.step.mayInput();
+  await act.input.press(act.tab, keys);
+}

@@ -1,0 +1,89 @@
+import { AgentComputerError, messageOf } from '../../../base/errors.ts';
+import { anySignal } from '../../../base/waiting.ts';
+import type { SecretVault } from '../../../guard/secret-vault.ts';
+import type { ComputerEvent } from '../../../ports/computer.ts';
+import type { CdpSocket, Driver } from '../../../ports/driver.ts';
+import type { Browser } from '../browser.ts';
+import type { Transfers } from '../transfers.ts';
+import { CdpClient } from './client.ts';
+import { CommandLog } from './command-log.ts';
+import { Pass, type PassParts } from './gate-access.ts';
+import { openLoopbackEndpoint } from './loopback-endpoint.ts';
+
+const MAX_CLIENTS = 10;
+
+export interface BridgeParts {
+  browser: Browser;
+  transfers: Transfers;
+  vault: SecretVault;
+  emit(event: ComputerEvent): void;
+}
+
+function refusalOf(vault: SecretVault): string | undefined {
+  if (vault.names().length > 0) return 'A session with secrets refuses CDP, which could read them.';
+  if (vault.hasPersonsPassword()) return 'A person typed a password, so this session refuses CDP, which could read it.';
+  return undefined;
+}
+
+export function requireNoSecrets(vault: SecretVault): void {
+  const refusal = refusalOf(vault);
+  if (refusal) throw new AgentComputerError('forbidden', `${refusal} Use actions.`, { detail: { reason: refusal } });
+}
+
+/** A computer's CDP clients. */
+export class CdpBridge {
+  readonly #parts: BridgeParts;
+  readonly #log: CommandLog;
+  readonly #clients = new Set<CdpClient>();
+  #hasHadClient = false;
+
+  constructor(parts: BridgeParts) {
+    this.#parts = parts;
+    this.#log = new CommandLog(parts.emit);
+    parts.vault.onAdded(() => {
+      if (refusalOf(parts.vault)) this.cutOff('Secrets were added, and a session with secrets refuses CDP.', true);
+    });
+  }
+
+  /** The CDP half of one actor's driver, which works until the signal from `over` aborts. */
+  driverFor(pass: PassParts, over: () => AbortSignal): Required<Pick<Driver, 'connectCdp' | 'openCdp'>> {
+    const connectCdp: Driver['connectCdp'] = (accept, signal) => this.#connect(pass, accept, anySignal(over(), signal));
+    return {
+      connectCdp,
+      openCdp: async (signal) => {
+        requireNoSecrets(this.#parts.vault);
+        const version = () => this.#parts.browser.connection.browser.send('Browser.getVersion');
+        return openLoopbackEndpoint({ connectCdp, version }, anySignal(over(), signal));
+      },
+    };
+  }
+
+  /** Disconnects every client at once, and resolves when nothing of theirs can land. */
+  cutOff(reason: string, maySecretsFollow = false): Promise<unknown> {
+    if (maySecretsFollow && this.#hasHadClient) this.#parts.browser.bypassServiceWorkers();
+    for (const client of this.#clients) client.cutOff(reason);
+    return Promise.all([...this.#clients].map(({ gone }) => gone));
+  }
+
+  #connect(passParts: PassParts, accept: () => CdpSocket | undefined, signal: AbortSignal): void {
+    const { browser, transfers, vault } = this.#parts;
+    signal.throwIfAborted();
+    requireNoSecrets(vault);
+    if (this.#clients.size >= MAX_CLIENTS) {
+      throw new AgentComputerError('rate_limited', `${MAX_CLIENTS} CDP clients are connected. Disconnect one first.`);
+    }
+    const pass = new Pass(passParts);
+    const socket = accept();
+    if (!socket) return;
+    this.#hasHadClient = true;
+    const client = new CdpClient({ browser, transfers, vault, log: this.#log }, socket, pass);
+    const abort = (): void => client.cutOff(messageOf(signal.reason));
+    signal.addEventListener('abort', abort);
+    this.#clients.add(client);
+    this.#log.add(pass.actor, { summary: 'Connect' });
+    client.gone.then(() => {
+      signal.removeEventListener('abort', abort);
+      this.#clients.delete(client);
+    });
+  }
+}

@@ -1,0 +1,116 @@
+import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../../../base/waiting.ts';
+import type { Browser } from '../browser.ts';
+import type { CdpSession } from '../cdp/connection.ts';
+import { emulate } from '../emulation.ts';
+import { failure } from '../interruption.ts';
+import { letRun, type Tab } from '../tab.ts';
+import { isVisible } from './confinement.ts';
+
+const MAX_SESSIONS = 2000;
+const MAX_ANNOUNCED = 10_000;
+
+export interface Attached {
+  id: string;
+  session: CdpSession;
+  parent: Attached | undefined;
+  isPage: boolean;
+  /** The page that it is, or is a part of. */
+  pageId: string | undefined;
+}
+
+type OnEvent = (sessionId: string | undefined, method: string, params: unknown) => void;
+
+/**
+ * One client's CDP sessions. They hang from a browser session of its own, so that whatever the client has set up
+ * (interception, bindings, scripts for new documents) goes when that one is detached.
+ */
+export class ClientTargets {
+  readonly #browser: Browser;
+  readonly #onEvent: OnEvent;
+  readonly #root: Attached;
+  readonly #attached = new Map<string, Attached>();
+  readonly #announced = new Set<string>();
+  /** Whether the client has replaced the session's viewport, locale or time zone, which detaching would then clear. */
+  hasEmulated = false;
+
+  private constructor(browser: Browser, rootId: string, onEvent: OnEvent) {
+    this.#browser = browser;
+    this.#onEvent = onEvent;
+    this.#root = this.#add({ id: rootId, parent: undefined, isPage: false, pageId: undefined });
+  }
+
+  static async open(browser: Browser, onEvent: OnEvent): Promise<ClientTargets> {
+    const { sessionId } = await browser.connection.browser.send('Target.attachToBrowserTarget');
+    return new ClientTargets(browser, sessionId, onEvent);
+  }
+
+  get(sessionId: string | undefined): Attached {
+    const attached = sessionId === undefined ? this.#root : this.#attached.get(sessionId);
+    if (!attached) throw failure('Session with given id not found.');
+    return attached;
+  }
+
+  tabOf({ pageId }: Pick<Attached, 'pageId'>): Tab | undefined {
+    return this.#browser.tabs().find(({ targetId }) => targetId === pageId);
+  }
+
+  async detach(): Promise<void> {
+    const { connection } = this.#browser;
+    await connection.browser.send('Target.detachFromTarget', { sessionId: this.#root.id }).catch(ignore);
+    this.#remove(this.#root);
+    if (!this.hasEmulated) return;
+    const restored = this.#browser.tabs().flatMap(({ session }) => [
+      // The browser skips an override that it believes to be in place.
+      session.send('Emulation.clearDeviceMetricsOverride'),
+      emulate(session, this.#browser.emulation),
+    ]);
+    await Promise.allSettled(restored);
+  }
+
+  #add(parts: Omit<Attached, 'session'>): Attached {
+    const attached = { ...parts, session: this.#browser.connection.session(parts.id) };
+    this.#attached.set(attached.id, attached);
+    attached.session.onEvery = (method, params) => {
+      const isShown = !method.startsWith('Target.') || this.#follow(attached, method, params);
+      if (isShown) this.#onEvent(attached.parent && attached.id, method, params);
+    };
+    return attached;
+  }
+
+  #remove(gone: Attached): void {
+    this.#attached.delete(gone.id);
+    for (const each of this.#attached.values()) if (each.parent === gone) this.#remove(each);
+    this.#browser.connection.forget(gone.id);
+  }
+
+  /** Says whether the client may see this event. */
+  #follow(parent: Attached, method: string, params: unknown): boolean {
+    const { sessionId, targetInfo, targetId } = params as Protocol.Target.AttachedToTargetEvent & { targetId: string };
+    switch (method) {
+      case 'Target.attachedToTarget': {
+        if (!isVisible(this.#browser, targetInfo) || this.#attached.size >= MAX_SESSIONS) {
+          letRun(parent.session, this.#browser.connection.session(sessionId), sessionId);
+          return false;
+        }
+        const pageId = targetInfo.type === 'page' ? targetInfo.targetId : parent.pageId;
+        this.#add({ id: sessionId, parent, isPage: targetInfo.type !== 'browser', pageId });
+        return true;
+      }
+      case 'Target.detachedFromTarget': {
+        const gone = this.#attached.get(sessionId);
+        if (gone) this.#remove(gone);
+        return gone !== undefined;
+      }
+      case 'Target.targetCreated':
+      case 'Target.targetInfoChanged':
+        if (!isVisible(this.#browser, targetInfo)) return false;
+        if (this.#announced.size < MAX_ANNOUNCED) this.#announced.add(targetInfo.targetId);
+        return true;
+      case 'Target.targetDestroyed':
+        return this.#announced.delete(targetId);
+      default:
+        return this.#announced.has(targetId);
+    }
+  }
+}

@@ -1,0 +1,230 @@
+import type { Protocol } from 'devtools-protocol';
+import { messageOf } from '../../../base/errors.ts';
+import { ignore, within } from '../../../base/waiting.ts';
+import type { SecretVault } from '../../../guard/secret-vault.ts';
+import type { CdpSocket } from '../../../ports/driver.ts';
+import type { Browser } from '../browser.ts';
+import { failure } from '../interruption.ts';
+import { clip } from '../observation/wording.ts';
+import type { Tab } from '../tab.ts';
+import type { Transfers } from '../transfers.ts';
+import { ClientInput } from './client-input.ts';
+import { type Attached, ClientTargets } from './client-targets.ts';
+import { type CommandLog, entryOf } from './command-log.ts';
+import { type Command, isReply, needsGate, type Params, parseCommand, refusalOf } from './command-rules.ts';
+import { confine, isVisible } from './confinement.ts';
+import type { Pass } from './gate-access.ts';
+
+const MAX_UNANSWERED = 10_000;
+const MAX_BUFFERED_BYTES = 256 * 1024 * 1024;
+const INPUT_ACK_MS = 10_000;
+const TIDY_MS = 2000;
+const CLOSE_MS = 1000;
+const MAX_REASON_CHARS = 120;
+const BRINGS_TO_FRONT = /^(Input\.|Page\.(navigate|reload|bringToFront|captureScreenshot)|Target\.activateTarget)/;
+const EMULATES = /^Emulation\.(\w+DeviceMetrics|setLocale|setTimezone|setUserAgent)/;
+
+export interface ClientParts {
+  browser: Browser;
+  transfers: Transfers;
+  vault: SecretVault;
+  log: CommandLog;
+}
+
+/** One connected library. Its commands reach the browser in the order sent, and their answers are never waited for. */
+export class CdpClient {
+  /** Resolves when it is disconnected, and nothing that it sent can land any more. */
+  readonly gone: Promise<void>;
+  readonly #parts: ClientParts;
+  readonly #socket: CdpSocket;
+  readonly #pass: Pass;
+  readonly #cut = new AbortController();
+  readonly #targets: Promise<ClientTargets>;
+  readonly #input: ClientInput;
+  /** One for each CDP session, so that a new tab is set up while a command for another waits at the gate. */
+  readonly #lanes = new Map<string | undefined, Promise<unknown>>();
+  readonly #inputsUnderWay = new Set<Promise<unknown>>();
+  readonly #unanswered = new Map<Command, Attached | undefined>();
+  #waitingBytes = 0;
+  #hasUsedPages = false;
+  #stopDownloadEvents: (() => void)[] = [];
+
+  constructor(parts: ClientParts, socket: CdpSocket, pass: Pass) {
+    this.#parts = parts;
+    this.#socket = socket;
+    this.#pass = pass;
+    this.#input = new ClientInput(parts.vault);
+    this.#targets = ClientTargets.open(parts.browser, (sessionId, method, params) =>
+      this.#send({ sessionId, method }, { params }),
+    );
+    this.#targets.catch(() => this.cutOff('The browser does not take a CDP client.'));
+    this.gone = new Promise((resolve) => this.#cut.signal.addEventListener('abort', resolve)).then(() => this.#tidy());
+    socket.on('message', (data) => this.#receive(String(data)));
+    socket.on('error', () => this.cutOff('A message was too large, or not valid.'));
+    socket.on('close', () => this.cutOff('The client has left.'));
+  }
+
+  /** From this call on nothing passes, in either direction. */
+  cutOff(reason: string): void {
+    if (this.#cut.signal.aborted) return;
+    this.#cut.abort(failure(reason));
+    this.#markPages();
+    this.#socket.close(1000, reason.replace(/[^ -~]/g, '?').slice(0, MAX_REASON_CHARS));
+    setTimeout(() => this.#socket.terminate(), CLOSE_MS).unref();
+  }
+
+  #receive(text: string): void {
+    if (this.#cut.signal.aborted) return;
+    const command = parseCommand(text);
+    if (!command) {
+      this.#send({}, { error: { code: -32600, message: 'A command is JSON with an integer id and a method.' } });
+      return;
+    }
+    this.#unanswered.set(command, undefined);
+    this.#waitingBytes += text.length;
+    if (this.#unanswered.size > MAX_UNANSWERED || this.#waitingBytes > MAX_BUFFERED_BYTES) {
+      this.cutOff('Too many commands are waiting for an answer.');
+      return;
+    }
+    const lane = isReply(command.method) ? 'replies' : command.sessionId;
+    const sent = (this.#lanes.get(lane) ?? Promise.resolve())
+      .then(() => this.#dispatch(command))
+      .catch((error: unknown) => this.#fail(command, messageOf(error)))
+      .then(() => {
+        this.#waitingBytes -= text.length;
+        if (this.#lanes.get(lane) === sent) this.#lanes.delete(lane);
+      });
+    this.#lanes.set(lane, sent);
+  }
+
+  async #dispatch(command: Command): Promise<void> {
+    const { browser, transfers } = this.#parts;
+    const { signal } = this.#cut;
+    const { method } = command;
+    const targets = await this.#targets;
+    const target = targets.get(command.sessionId);
+    const refusal = refusalOf(command, target.isPage);
+    if (refusal) {
+      // Clients probe for domains as they connect, and go on without them.
+      this.#fail(command, refusal, !command.method.endsWith('.enable'));
+      return;
+    }
+    const isInput = method.startsWith('Input.');
+    const isGated = needsGate(method);
+    const release = isGated ? await this.#pass.hold(isInput, signal) : ignore;
+    let landed: Promise<unknown> = Promise.resolve();
+    try {
+      await this.#pass.ready(signal);
+      if (isGated) await this.#input.learnPasswords(command);
+      const confined = await confine(command, { browser, transfers, signal });
+      await this.#pass.ready(signal);
+      signal.throwIfAborted();
+      if ('result' in confined) {
+        this.#answerOurselves(command, confined.result);
+        return;
+      }
+      const tab = targets.tabOf({ pageId: (command.params.targetId as string | undefined) ?? target.pageId });
+      if (tab && BRINGS_TO_FRONT.test(method)) browser.activate(tab);
+      targets.hasEmulated ||= EMULATES.test(method);
+      const answered = this.#relay(command, confined.params, target);
+      if (isInput) landed = this.#followInput(command, answered, target, tab);
+    } finally {
+      landed.then(release);
+    }
+  }
+
+  /** The answer is passed on in the same step in which it arrives: libraries rely on its place among the events. */
+  #relay(command: Command, params: Params, target: Attached): Promise<void> {
+    const { browser } = this.#parts;
+    this.#unanswered.set(command, target);
+    this.#hasUsedPages ||= target.isPage || command.method === 'Target.createTarget';
+    let onAnswered: () => void = ignore;
+    const answered = new Promise<void>((resolve) => {
+      onAnswered = resolve;
+    });
+    browser.connection.relay(command.method, params, {
+      sessionId: target.id,
+      resolve: (result = {}) => {
+        const { targetInfos } = result as Partial<Protocol.Target.GetTargetsResponse>;
+        const visible = targetInfos?.filter((each) => isVisible(browser, each));
+        this.#succeed(command, visible ? { targetInfos: visible } : (result as object));
+        onAnswered();
+      },
+      reject: (error) => {
+        this.#fail(command, error.message);
+        onAnswered();
+      },
+    });
+    return answered;
+  }
+
+  /** Input that opens a dialog or leaves the page has arrived, though it is not answered yet. */
+  #followInput(command: Command, answered: Promise<void>, target: Attached, tab: Tab | undefined): Promise<unknown> {
+    this.#input.note(command, target.session, tab);
+    const landed = this.#parts.browser.changes.race(answered, () => tab?.blockedBy() !== undefined, INPUT_ACK_MS);
+    this.#inputsUnderWay.add(landed);
+    return landed.then(() => this.#inputsUnderWay.delete(landed));
+  }
+
+  #answerOurselves(command: Command, result: object): void {
+    const { method, params, sessionId } = command;
+    this.#succeed(command, result);
+    if (method === 'Browser.close') this.cutOff('The client has left. The session goes on until it is stopped.');
+    if (method !== 'Browser.setDownloadBehavior' || !params.eventsEnabled) return;
+    const root = this.#parts.browser.connection.browser;
+    for (const stop of this.#stopDownloadEvents) stop();
+    this.#stopDownloadEvents = (['Browser.downloadWillBegin', 'Browser.downloadProgress'] as const).map((name) =>
+      root.on(name, (event) => this.#send({ sessionId, method: name }, { params: { ...event, filePath: undefined } })),
+    );
+  }
+
+  #succeed(command: Command, result: object): void {
+    this.#log(command, (result as { errorText?: string }).errorText || undefined, false);
+    this.#send({ id: command.id, sessionId: command.sessionId }, { result });
+  }
+
+  #fail(command: Command, message: string, isRefusal = false): void {
+    this.#log(command, message, isRefusal);
+    const code = message.startsWith('Session with given id') ? -32001 : -32000;
+    this.#send({ id: command.id, sessionId: command.sessionId }, { error: { code, message } });
+  }
+
+  #log(command: Command, error: string | undefined, isRefusal: boolean): void {
+    const { log, vault } = this.#parts;
+    this.#unanswered.delete(command);
+    // Libraries probe pages with scripts that they expect to fail.
+    if (error !== undefined && !isRefusal && (this.#cut.signal.aborted || command.method.startsWith('Runtime.')))
+      return;
+    const entry = entryOf(command, (text) => vault.scrub(text)) ?? (isRefusal && { summary: `Send ${command.method}` });
+    if (entry) log.add(this.#pass.actor, entry, error && clip(vault.scrub(error), 300));
+  }
+
+  /** It runs inside the browser's own connection, which an exception would close. */
+  #send(envelope: object, content: object): void {
+    if (this.#cut.signal.aborted) return;
+    try {
+      this.#socket.send(JSON.stringify({ ...envelope, ...content }));
+      if (this.#socket.bufferedAmount > MAX_BUFFERED_BYTES) this.cutOff('The client does not read its messages.');
+    } catch {
+      this.cutOff('A message from the browser could not be passed on.');
+    }
+  }
+
+  #markPages(): void {
+    if (this.#hasUsedPages) for (const tab of this.#parts.browser.tabs()) tab.mayHaveClientScripts = true;
+  }
+
+  async #tidy(): Promise<void> {
+    for (const stop of this.#stopDownloadEvents) stop();
+    // A page runs scripts in order, so those that were sent have started once this one is answered.
+    const busy = new Set([...this.#unanswered.values()].filter((target) => target?.isPage));
+    const started = [...busy].map((target) => target?.session.send('Runtime.evaluate', { expression: '0' }));
+    await Promise.all([...this.#inputsUnderWay, within(Promise.allSettled(started), TIDY_MS)]);
+    await within(this.#input.letGo(), TIDY_MS);
+    await within(this.#targets.then((targets) => targets.detach()).catch(ignore), TIDY_MS);
+    // Until it was detached, its scripts for new documents ran in any page that loaded.
+    this.#markPages();
+    this.#parts.log.flush(this.#pass.actor);
+    this.#pass.leave();
+  }
+}

@@ -1,0 +1,101 @@
+import type { Protocol } from 'devtools-protocol';
+import { hasCode } from '../../../base/errors.ts';
+import { ignore } from '../../../base/waiting.ts';
+import { type Browser, MAX_TABS } from '../browser.ts';
+import { failure } from '../interruption.ts';
+import type { Transfers } from '../transfers.ts';
+import type { Command, Params } from './command-rules.ts';
+
+const MAX_CONTEXTS = 10;
+const MAX_UPLOADS = 100;
+const MAX_PATH_PARTS = 20;
+const TAKES_CONTEXT = /^(Target\.createTarget|Browser\.(grantPermissions|resetPermissions|cancelDownload))$/;
+
+/** The parameters to send on, or the answer to give in the browser's place. */
+export type Confined = { params: Params } | { result: object };
+
+export interface Scope {
+  browser: Browser;
+  transfers: Transfers;
+  signal: AbortSignal;
+}
+
+/** A remote browser also holds other sessions' pages, and a local one has a default context with no proxy. */
+export function isVisible({ contexts }: Browser, { type, browserContextId = '' }: Protocol.Target.TargetInfo): boolean {
+  return type === 'browser' || contexts.has(browserContextId);
+}
+
+/** Keeps a command inside the session's contexts and files. To a client, the session's context is the default one. */
+export async function confine({ method, params }: Command, scope: Scope): Promise<Confined> {
+  const { browser } = scope;
+  const root = browser.connection.browser;
+  await requireOwn(params, browser);
+  scope.signal.throwIfAborted();
+  const browserContextId = String(params.browserContextId ?? browser.contextId);
+  switch (method) {
+    // Downloads stay the session's files, and windows keep the session's size.
+    case 'Browser.setDownloadBehavior':
+    case 'Page.setDownloadBehavior':
+    case 'Browser.setWindowBounds':
+    case 'Browser.setContentsSize':
+    case 'Browser.close':
+      return { result: {} };
+    case 'Target.getBrowserContexts':
+      return { result: { browserContextIds: [...browser.contexts].filter((id) => id !== browser.contextId) } };
+    case 'Target.createBrowserContext':
+      if (browser.contexts.size >= MAX_CONTEXTS) throw failure(`${MAX_CONTEXTS} contexts are open. Close one first.`);
+      return { result: { browserContextId: await browser.openContext() } };
+    case 'Target.disposeBrowserContext':
+      if (browserContextId === browser.contextId) throw failure("The session's own context cannot be closed.");
+      await browser.closeContext(browserContextId);
+      return { result: {} };
+    case 'Target.createTarget':
+      if (browser.tabs().length >= MAX_TABS) throw failure(`${MAX_TABS} tabs are open. Close one first.`);
+      break;
+    case 'Target.closeTarget':
+      // Full Chromium discards the context, cookies and all, with its last window.
+      if (browser.tabs().every(({ targetId }) => targetId === params.targetId)) await browser.newTab(scope.signal);
+      break;
+    // Sent to a page, these can reach the browser's default context, and cannot name another.
+    case 'Storage.getCookies':
+    case 'Storage.clearCookies':
+      return { result: (await root.send(method, { browserContextId })) ?? {} };
+    case 'Storage.setCookies':
+      await root.send(method, { browserContextId, cookies: params.cookies as Protocol.Network.CookieParam[] });
+      return { result: {} };
+    case 'Page.createIsolatedWorld':
+      return { params: { ...params, grantUniveralAccess: false } };
+    case 'DOM.setFileInputFiles':
+      return { params: { ...params, files: await staged(params.files, scope) } };
+  }
+  return { params: TAKES_CONTEXT.test(method) ? { ...params, browserContextId } : params };
+}
+
+async function requireOwn({ browserContextId, targetId }: Params, browser: Browser): Promise<void> {
+  if (browserContextId !== undefined && !browser.contexts.has(browserContextId as string)) {
+    throw failure('Failed to find browser context for that id');
+  }
+  if (targetId === undefined || browser.tabs().some((tab) => tab.targetId === targetId)) return;
+  const asked = browser.connection.browser.send('Target.getTargetInfo', { targetId: targetId as string });
+  const found = await asked.catch(ignore);
+  // The browser's own words, which libraries look for.
+  if (!found || !isVisible(browser, found.targetInfo)) throw failure('No target with given id found');
+}
+
+/** A path is never opened. Its end names one of the session's files, with as many of its folders as match. */
+async function staged(paths: unknown, scope: Scope): Promise<string[]> {
+  if (!Array.isArray(paths) || paths.length > MAX_UPLOADS) throw failure(`files: give at most ${MAX_UPLOADS} names.`);
+  const inside: string[] = [];
+  for (const path of paths)
+    inside.push(await stagedTail(String(path).split(/[\\/]/).filter(Boolean).slice(-MAX_PATH_PARTS), scope));
+  return inside;
+}
+
+async function stagedTail(parts: string[], scope: Scope): Promise<string> {
+  try {
+    return await scope.transfers.stage(parts.join('/'), scope.signal);
+  } catch (error) {
+    if (parts.length <= 1 || !hasCode(error, 'not_found', 'invalid_request')) throw error;
+    return stagedTail(parts.slice(1), scope);
+  }
+}

@@ -1,0 +1,73 @@
+import { within } from '../../../base/waiting.ts';
+import type { Actor } from '../../../protocol/control.ts';
+import type { Claim, Gate } from '../../gate/gate.ts';
+
+/** A client sends a text as one command for each key, so it keeps the gate for this long after each input. */
+const LINGER_MS = 250;
+/** After this long it lingers no more, so that one who never stops cannot shut other callers out. */
+const MAX_HOLD_MS = 30_000;
+
+export interface PassParts {
+  gate: Gate;
+  actor: Actor;
+  /** The turn that the actor holds. A caller has none. */
+  turn: Claim | undefined;
+  /** Resolves when the last change of holder is complete. */
+  handover(): Promise<unknown>;
+}
+
+/** One client's way through the gate. It lasts until a person or another turn takes the gate, which cuts the client off. */
+export class Pass {
+  readonly actor: Actor;
+  readonly #parts: PassParts;
+  #held: { claim: Claim; granted: Promise<unknown>; since: number } | undefined;
+  #commands = 0;
+  #lingerUntil = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  /** Throws `control_held`. */
+  constructor(parts: PassParts) {
+    const { gate, turn } = parts;
+    const holder = gate.holder();
+    if (turn ? holder !== turn : holder && holder.span !== 'action') throw gate.refusal();
+    this.actor = parts.actor;
+    this.#parts = parts;
+  }
+
+  /** Awaited just before each command. It waits while the meter holds the computer. */
+  async ready(signal: AbortSignal): Promise<void> {
+    if (this.#parts.turn) this.#parts.gate.touch(this.#parts.turn);
+    await within(this.#parts.handover(), Number.POSITIVE_INFINITY, signal);
+    await this.#parts.gate.unpaused(signal);
+  }
+
+  /** Holds the gate until the returned function is called. */
+  async hold(isInput: boolean, signal: AbortSignal): Promise<() => void> {
+    const { gate, turn, actor } = this.#parts;
+    signal.throwIfAborted();
+    if (turn) return () => {};
+    if (!this.#held) {
+      const claim: Claim = { actor, span: 'action' };
+      gate.join(claim);
+      this.#held = { claim, granted: gate.granted(claim, signal), since: Date.now() };
+    }
+    const { granted, since } = this.#held;
+    clearTimeout(this.#timer);
+    this.#commands += 1;
+    await granted;
+    return () => {
+      if (isInput) this.#lingerUntil = Math.min(Date.now() + LINGER_MS, since + MAX_HOLD_MS);
+      if (--this.#commands > 0 || signal.aborted) return;
+      const leftMs = this.#lingerUntil - Date.now();
+      if (leftMs > 0) this.#timer = setTimeout(() => this.leave(), leftMs);
+      else this.leave();
+    };
+  }
+
+  leave(): void {
+    const held = this.#held;
+    clearTimeout(this.#timer);
+    this.#held = undefined;
+    if (held) this.#parts.gate.leave(held.claim);
+  }
+}

@@ -1,0 +1,151 @@
+import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../../../base/waiting.ts';
+import type { CdpSession } from '../cdp/connection.ts';
+
+type DomNode = Protocol.DOM.Node;
+
+/** The browser refuses to send a tree that is much deeper. What lies below is asked for in further steps. */
+const TREE = { depth: 40, pierce: true };
+const MAX_CHANGES = 20_000;
+const TEXT_NODE = 3;
+const NEVER_DRAWN = new Set(['script', 'style', 'template', 'noscript', 'head']);
+export const DRAWN_ATTRIBUTES = new Set(['placeholder', 'alt', 'label']);
+
+/**
+ * Records what changes in one process's documents while a picture is taken. The browser reports this, so it includes
+ * closed shadow roots and the values of fields, and the page cannot tell.
+ */
+export class DomChanges {
+  readonly #session: CdpSession;
+  readonly #nodes = new Map<number, DomNode>();
+  readonly #frameIds = new Map<number, string>();
+  /** Nodes whose children have been asked for, and have not arrived. */
+  readonly #unread = new Set<number>();
+  readonly #requests = new Set<Promise<unknown>>();
+  /** New texts, and nodes that were added, removed or restyled, in order. */
+  readonly #changes = new Set<DomNode>();
+  #stops: (() => void)[] = [];
+  #hasGap = false;
+
+  constructor(session: CdpSession) {
+    this.#session = session;
+  }
+
+  async start(): Promise<void> {
+    this.#listen();
+    await new Promise<void>((resolve, reject) => {
+      // Events about these nodes can follow in the same chunk, before a promise would be handled.
+      const adopt = ({ root }: Protocol.DOM.GetDocumentResponse): void => resolve(this.#adopt(root));
+      this.#session.request('DOM.getDocument', TREE, adopt, reject);
+    });
+    await this.caughtUp();
+    this.#changes.clear();
+  }
+
+  /** Resolves when the content of every node that has been added so far is known. */
+  async caughtUp(): Promise<void> {
+    for (let round = 0; round < 20 && this.#requests.size > 0; round++) await Promise.all(this.#requests);
+  }
+
+  stop(): void {
+    if (this.#stops.length > 0) this.#session.post('DOM.disable');
+    for (const stop of this.#stops.splice(0)) stop();
+  }
+
+  get isEmpty(): boolean {
+    return this.#changes.size === 0 && !this.#hasGap;
+  }
+
+  /** The frame inside an `<iframe>` or the like. */
+  frameIdOf(backendNodeId: number): string | undefined {
+    return this.#frameIds.get(backendNodeId);
+  }
+
+  /** Every text that may have appeared, moved or gone. It is undefined if something may have been missed. */
+  texts(): string[] | undefined {
+    if (this.#hasGap || this.#unread.size > 0) return undefined;
+    const texts: string[] = [];
+    const seen = new Set<DomNode>();
+    const waiting = [...this.#changes].reverse();
+    for (let node = waiting.pop(); node; node = waiting.pop()) {
+      if (seen.has(node) || NEVER_DRAWN.has(node.localName)) continue;
+      seen.add(node);
+      const { nodeType, nodeValue, attributes = [] } = node;
+      if (nodeType === TEXT_NODE) texts.push(nodeValue);
+      for (let at = 0; at < attributes.length; at += 2) {
+        if (DRAWN_ATTRIBUTES.has(attributes[at] ?? '')) texts.push(attributes[at + 1] ?? '');
+      }
+      for (const part of partsOf(node).reverse()) waiting.push(part);
+    }
+    return texts;
+  }
+
+  #listen(): void {
+    const session = this.#session;
+    const onGap = (): void => {
+      this.#hasGap = true;
+    };
+    const onAdded = (node: DomNode): void => {
+      this.#adopt(node);
+      this.#note(node);
+    };
+    const onTouched = (nodeId: number): void => this.#note(this.#nodes.get(nodeId));
+    const onText = (nodeValue: string): void =>
+      this.#note({ nodeId: 0, backendNodeId: 0, nodeType: TEXT_NODE, nodeName: '#text', localName: '', nodeValue });
+    this.#stops = [
+      session.on('Page.frameNavigated', onGap),
+      session.on('DOM.documentUpdated', onGap),
+      session.on('DOM.childNodeCountUpdated', ({ nodeId, childNodeCount }) => {
+        // The browser gives only this count for a node whose children it has not sent, so content may have come and gone.
+        const node = this.#nodes.get(nodeId);
+        if (!node || childNodeCount < (node.childNodeCount ?? 0)) onGap();
+        if (node) this.#read(Object.assign(node, { childNodeCount }));
+        onTouched(nodeId);
+      }),
+      session.on('DOM.setChildNodes', ({ parentId, nodes }) => {
+        Object.assign(this.#nodes.get(parentId) ?? {}, { children: nodes });
+        for (const node of nodes) this.#adopt(node);
+      }),
+      session.on('DOM.childNodeInserted', ({ node }) => onAdded(node)),
+      session.on('DOM.shadowRootPushed', ({ root }) => onAdded(root)),
+      session.on('DOM.pseudoElementAdded', ({ pseudoElement }) => onAdded(pseudoElement)),
+      session.on('DOM.childNodeRemoved', ({ nodeId }) => onTouched(nodeId)),
+      session.on('DOM.characterDataModified', ({ nodeId, characterData }) => {
+        if (this.#nodes.get(nodeId)?.nodeType === TEXT_NODE) onText(characterData);
+      }),
+      session.on('DOM.attributeModified', ({ nodeId, name, value }) => {
+        if (DRAWN_ATTRIBUTES.has(name)) onText(value);
+        onTouched(nodeId);
+      }),
+      session.on('DOM.attributeRemoved', ({ nodeId }) => onTouched(nodeId)),
+      session.on('DOM.inlineStyleInvalidated', ({ nodeIds }) => nodeIds.forEach(onTouched)),
+    ];
+  }
+
+  #note(node: DomNode | undefined): void {
+    if (this.#changes.size >= MAX_CHANGES) this.#hasGap = true;
+    else if (node) this.#changes.add(node);
+  }
+
+  #adopt(node: DomNode): void {
+    this.#nodes.set(node.nodeId, node);
+    if (node.frameId) this.#frameIds.set(node.backendNodeId, node.frameId);
+    if (node.childNodeCount && !node.children) this.#read(node);
+    for (const part of partsOf(node)) this.#adopt(part);
+  }
+
+  /** A node that is removed before its children arrive stays unread. */
+  #read({ nodeId }: DomNode): void {
+    if (this.#unread.has(nodeId) || this.#stops.length === 0) return;
+    this.#unread.add(nodeId);
+    const request: Promise<unknown> = this.#session
+      .send('DOM.requestChildNodes', { nodeId, ...TREE })
+      .then(() => this.#unread.delete(nodeId), ignore)
+      .then(() => this.#requests.delete(request));
+    this.#requests.add(request);
+  }
+}
+
+function partsOf({ shadowRoots = [], children = [], contentDocument }: DomNode): DomNode[] {
+  return [...shadowRoots, ...children, ...(contentDocument ? [contentDocument] : [])];
+}

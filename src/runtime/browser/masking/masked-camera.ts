@@ -1,0 +1,140 @@
+import { Turns } from '../../../base/mutex.ts';
+import type { SecretVault } from '../../../guard/secret-vault.ts';
+import type { Browser } from '../browser.ts';
+import { failure, Interruption } from '../interruption.ts';
+import type { Tab } from '../tab.ts';
+import { type Box, clipped, grown, hasArea, moved, scaled } from './box.ts';
+import { Painter } from './painter.ts';
+import { ProcessWatch } from './process-watch.ts';
+
+/** On a page that keeps changing, secrets must be found in the same places around this many pictures in a row. */
+export const STEADY_SHOTS = 4;
+const SCREENSHOT_ATTEMPTS = STEADY_SHOTS + 2;
+const MAX_GAP_MS = 3000;
+/** How long each attempt at a screenshot waits for typing or a navigation to end. */
+const WAIT_MS = 3000;
+
+/** A picture before it is masked. */
+export interface Shot {
+  png: string;
+  /** Undefined if the picture may show a secret anywhere else. */
+  covers: Box[] | undefined;
+  /** Whether the page was still. It does not depend on secrets, so a page learns nothing from being shot again. */
+  isStill: boolean;
+  /** How long the page was kept busy with being read. */
+  readingMs: number;
+}
+
+/**
+ * Takes pictures that show no secret. It finds where secrets are drawn before and after each picture, and covers those
+ * places. If the two differ, or a secret may have come and gone in between, the picture is withheld.
+ */
+export class MaskedCamera {
+  readonly #browser: Browser;
+  readonly #vault: SecretVault;
+  readonly #painter: Painter;
+  readonly #turns = new Turns();
+  #holds = 0;
+  #holdsEver = 0;
+  #steady = { places: '', shots: 0, endedAt: 0 };
+
+  constructor(browser: Browser, vault: SecretVault) {
+    this.#browser = browser;
+    this.#vault = vault;
+    this.#painter = new Painter(browser);
+  }
+
+  /** Takes no picture until the returned function is called. A secret that is half typed cannot be recognised. */
+  hold(): () => void {
+    this.#holds++;
+    this.#holdsEver++;
+    return () => {
+      this.#holds--;
+      this.#browser.changes.notify();
+    };
+  }
+
+  get isHeld(): boolean {
+    return this.#holds > 0;
+  }
+
+  /** Resolves with a JPEG in base64, of one pixel for each coordinate. It is the notice if every shot is withheld. */
+  async screenshot(tab: Tab, quality: number, signal?: AbortSignal): Promise<string> {
+    let best: Shot | undefined;
+    let last: Shot | undefined;
+    for (let attempt = 1; attempt <= SCREENSHOT_ATTEMPTS && !last?.isStill; attempt++) {
+      await this.#browser.changes.until(() => !this.isHeld && tab.blockedBy() !== 'navigating', WAIT_MS, signal);
+      last = await this.shoot(tab, signal).catch((error: unknown) => {
+        signal?.throwIfAborted();
+        return error instanceof Interruption && error.by !== 'navigating' ? Promise.reject(error) : undefined;
+      });
+      if (last?.covers) best = last;
+    }
+    return (best && (await this.develop(best, quality, 1))) ?? this.notice(quality, 1);
+  }
+
+  shoot(tab: Tab, signal?: AbortSignal): Promise<Shot> {
+    return this.#turns.take(async () => {
+      signal?.throwIfAborted();
+      const over = new AbortController();
+      try {
+        return await tab.ask(this.#shoot(tab, over.signal), signal);
+      } finally {
+        over.abort();
+      }
+    });
+  }
+
+  /** Resolves with a JPEG in base64, or with nothing for a shot that is withheld. */
+  async develop({ png, covers }: Shot, quality: number, scale: number): Promise<string | undefined> {
+    return covers && this.#painter.paint({ png, covers: covers.filter(hasArea), quality, ...this.#size(scale) });
+  }
+
+  /** Resolves with a JPEG in base64 that says why the page is not shown. */
+  notice(quality: number, scale: number): Promise<string> {
+    return this.#painter.paint({ covers: [], quality, ...this.#size(scale) });
+  }
+
+  #size(scale: number): { width: number; height: number } {
+    const { width, height } = this.#browser.emulation.viewport;
+    return { width: Math.round(width * scale), height: Math.round(height * scale) };
+  }
+
+  async #shoot(tab: Tab, over: AbortSignal): Promise<Shot> {
+    const holdsBefore = this.isHeld ? -1 : this.#holdsEver;
+    const watch = new ProcessWatch({ tab, vault: this.#vault, over, remoteFrames: 0 }, tab.session, tab.targetId);
+    const startedAt = performance.now();
+    await watch.before();
+    const readingMs = performance.now() - startedAt;
+    // A JPEG would smear traces of a secret beyond its cover.
+    const { data: png } = await tab.session.send('Page.captureScreenshot', { format: 'png', optimizeForSpeed: true });
+    await watch.after();
+    over.throwIfAborted();
+
+    const [before, after] = [coversOf(watch, 'before'), coversOf(watch, 'after')];
+    const wasHeld = holdsBefore !== this.#holdsEver;
+    const isStill = watch.isStill() && !wasHeld;
+    const places = placesOf(after);
+    const hasStayed = placesOf(before) === places && !watch.mayHaveFlashed() && !wasHeld;
+    const isSequel = this.#steady.places === places && startedAt - this.#steady.endedAt < MAX_GAP_MS;
+    const shots = hasStayed && !isStill ? (isSequel ? this.#steady.shots : 0) + 1 : 0;
+    this.#steady = { places, shots, endedAt: performance.now() };
+    // Any change may have pushed a secret aside and back again between the two looks.
+    const isSafe = hasStayed && (isStill || shots >= STEADY_SHOTS || !after.some(hasArea));
+    return { png, covers: isSafe ? after : undefined, isStill, readingMs };
+  }
+}
+
+/** As fractions of the picture's width. A secret that is more than a screen away leaves a box with no area. */
+function coversOf(watch: ProcessWatch, when: 'before' | 'after'): Box[] {
+  const { motion } = watch;
+  const covers = watch.covers(when);
+  if (!motion || !covers) throw failure('The page could not be checked for secrets, so no picture is taken.');
+  const { zoom, width } = motion;
+  const near = grown(covers.window, covers.window.bottom);
+  return covers.boxes.map((box) => scaled(moved(clipped(box, near), -zoom.x, -zoom.y), zoom.scale / width));
+}
+
+function placesOf(covers: Box[]): string {
+  return covers.map((box) => Object.values(box).map((at) => at.toFixed(4))).join(' ');
+}

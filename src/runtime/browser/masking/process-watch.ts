@@ -1,0 +1,192 @@
+import { ignore, within } from '../../../base/waiting.ts';
+import type { SecretVault } from '../../../guard/secret-vault.ts';
+import type { CdpSession } from '../cdp/connection.ts';
+import { failure } from '../interruption.ts';
+import { WORLD_NAME } from '../page/kit.ts';
+import { type Motion, readMotion } from '../page/motion.ts';
+import type { Tab } from '../tab.ts';
+import { type Box, clipped, grown, hasArea, moved, scaled } from './box.ts';
+import { DomChanges } from './dom-changes.ts';
+import { type DrawnDocument, drawnIn, type FrameElement, type Snapshot, STYLES } from './drawn-text.ts';
+import { indexesWithSecret } from './secret-pieces.ts';
+
+/** Reading a page of this size takes seconds, for each picture. */
+const MAX_ELEMENTS = 50_000;
+const MAX_REMOTE_FRAMES = 20;
+/** One stuck frame is covered, and does not hold up the rest of the page. */
+const REMOTE_FRAME_MS = 2000;
+/** A screenshot redraws only the tab's own process. Another one has shown a frame once it has begun two more. */
+const FRAMES_UNTIL_SHOWN = 3;
+
+interface Look {
+  motion: Motion;
+  snapshot: Snapshot;
+  secretFields: Set<number>;
+  drawn: Map<number, DrawnDocument>;
+}
+
+/** What the watches for one picture share. */
+export interface Watching {
+  tab: Tab;
+  vault: SecretVault;
+  /** Aborts when the picture is done with. */
+  over: AbortSignal;
+  remoteFrames: number;
+}
+
+/**
+ * Looks at one process's part of a tab before and after a picture is taken, and at the frames of other processes inside
+ * it. The page is only read, and in the same way whatever it holds: it is told of no secret and of no match.
+ */
+export class ProcessWatch {
+  readonly #watching: Watching;
+  readonly #session: CdpSession;
+  readonly #frameId: string;
+  readonly #changes: DomChanges;
+  /** By the id of the element that holds each. */
+  readonly #inner = new Map<number, ProcessWatch>();
+  readonly #looks: { before?: Look; after?: Look } = {};
+  #contextId = 0;
+
+  constructor(watching: Watching, session: CdpSession, frameId: string) {
+    this.#watching = watching;
+    this.#session = session;
+    this.#frameId = frameId;
+    this.#changes = new DomChanges(session);
+  }
+
+  async before(): Promise<void> {
+    const { over, tab } = this.#watching;
+    const world = await this.#session.send('Page.createIsolatedWorld', {
+      frameId: this.#frameId,
+      worldName: WORLD_NAME,
+    });
+    this.#contextId = world.executionContextId;
+    const motion = await this.#motion(0);
+    if (motion.elements > MAX_ELEMENTS) {
+      throw failure(`Secrets cannot be masked on a page of over ${MAX_ELEMENTS} elements, so no picture is taken.`);
+    }
+    over.throwIfAborted();
+    over.addEventListener('abort', () => this.#changes.stop());
+    await this.#changes.start();
+    const look = await this.#look(motion);
+    this.#looks.before = look;
+    const isRemote = this.#frameId !== tab.targetId;
+    const opening = this.#remoteFramesIn(look, 0).map((frame) => this.#open(frame));
+    await Promise.all([...opening, isRemote && this.#motion(FRAMES_UNTIL_SHOWN)]);
+  }
+
+  async after(): Promise<void> {
+    const inner = [...this.#inner.values()].map((watch) => within(watch.after(), REMOTE_FRAME_MS).catch(ignore));
+    // Scrolling is drawn before the page's own thread hears of it, which it does at its next frame.
+    const look = await this.#look(await this.#motion(1));
+    await Promise.all([...inner, this.#changes.caughtUp()]);
+    this.#looks.after = look;
+  }
+
+  get motion(): Motion | undefined {
+    return this.#looks.after?.motion;
+  }
+
+  /** Whether nothing at all is known to have changed or moved between the two looks. */
+  isStill(): boolean {
+    const { before, after } = this.#looks;
+    if (!before || !after || !this.#changes.isEmpty || before.motion.isAnimating) return false;
+    return layoutOf(before) === layoutOf(after) && [...this.#inner.values()].every((watch) => watch.isStill());
+  }
+
+  /** Whether a secret may have been on show only between the two looks. */
+  mayHaveFlashed(): boolean {
+    const texts = this.#changes.texts();
+    if (!texts || indexesWithSecret(texts, this.#watching.vault).size > 0) return true;
+    return [...this.#inner.values()].some((watch) => watch.mayHaveFlashed());
+  }
+
+  /** The boxes to cover, in the CSS pixels of this process's window. They may lie outside it. */
+  covers(when: 'before' | 'after'): { window: Box; boxes: Box[] } | undefined {
+    const look = this.#looks[when];
+    if (!look) return undefined;
+    const { window } = drawnOf(look, 0);
+    // On a dense screen a snapshot is in the device's pixels.
+    const scale = window.right > 0 ? look.motion.width / window.right : 1;
+    return { window: scaled(window, scale), boxes: this.#coversIn(look, 0, when).map((box) => scaled(box, scale)) };
+  }
+
+  #coversIn(look: Look, index: number, when: 'before' | 'after'): Box[] {
+    const { vault } = this.#watching;
+    const { pieces, frames, secretFields } = drawnOf(look, index);
+    // A code may be spread over several fields, with other text between them.
+    const matches = [pieces, pieces.filter(({ isField }) => isField), pieces.filter(({ isField }) => !isField)].flatMap(
+      (list) => {
+        const found = indexesWithSecret(
+          list.map(({ text }) => text),
+          vault,
+        );
+        return list.filter(({ text }, at) => found.has(at) && text.trim() !== '');
+      },
+    );
+    const inFrames = frames.flatMap(({ backendNodeId, box, content, documentIndex }) => {
+      if (documentIndex === undefined && !this.#changes.frameIdOf(backendNodeId)) return [];
+      const inner =
+        documentIndex === undefined
+          ? this.#inner.get(backendNodeId)?.covers(when)
+          : { window: drawnOf(look, documentIndex).window, boxes: this.#coversIn(look, documentIndex, when) };
+      if (!inner) return [box];
+      if (!isSameSize(inner.window, content)) return inner.boxes.length > 0 ? [box] : [];
+      return inner.boxes.map((each) => clipped(moved(each, content.left, content.top), content));
+    });
+    return [...[...new Set(matches)].map(({ box }) => box), ...secretFields, ...inFrames];
+  }
+
+  #remoteFramesIn(look: Look, index: number): FrameElement[] {
+    const { frames, window } = drawnOf(look, index);
+    return frames
+      .filter(({ box }) => hasArea(clipped(box, grown(window, 1))))
+      .flatMap((frame) =>
+        frame.documentIndex === undefined ? frame : this.#remoteFramesIn(look, frame.documentIndex),
+      );
+  }
+
+  async #open({ backendNodeId }: FrameElement): Promise<void> {
+    const frameId = this.#changes.frameIdOf(backendNodeId) ?? '';
+    const session = this.#watching.tab.sessionOfFrame(frameId);
+    if (!session || ++this.#watching.remoteFrames > MAX_REMOTE_FRAMES) return;
+    const watch = new ProcessWatch(this.#watching, session, frameId);
+    if (await within(watch.before(), REMOTE_FRAME_MS).catch(ignore)) this.#inner.set(backendNodeId, watch);
+  }
+
+  async #motion(frames: number): Promise<Motion> {
+    const request = { expression: `(${readMotion})(${frames})`, awaitPromise: true, returnByValue: true };
+    const { result, exceptionDetails } = await this.#session.send('Runtime.evaluate', {
+      ...request,
+      contextId: this.#contextId,
+    });
+    if (exceptionDetails) throw failure('The page could not be checked for secrets, so no picture is taken.');
+    return result.value;
+  }
+
+  async #look(motion: Motion): Promise<Look> {
+    const snapshot = await this.#session.send('DOMSnapshot.captureSnapshot', { computedStyles: STYLES });
+    const documents = await Promise.all(this.#watching.tab.openDocuments().map((opening) => opening.catch(ignore)));
+    const fields = documents.flatMap((each) =>
+      each?.session === this.#session ? [...each.secretFields.values()] : [],
+    );
+    return { motion, snapshot, secretFields: new Set(fields), drawn: new Map() };
+  }
+}
+
+function drawnOf(look: Look, index: number): DrawnDocument {
+  const drawn = look.drawn.get(index) ?? drawnIn(look.snapshot, index, look.secretFields);
+  look.drawn.set(index, drawn);
+  return drawn;
+}
+
+function layoutOf({ motion, snapshot }: Look): string {
+  const documents = snapshot.documents.map((each) => [each.scrollOffsetX, each.scrollOffsetY, each.layout.bounds]);
+  return JSON.stringify([motion, documents]);
+}
+
+/** A frame that is scaled or turned takes up a box of another size than its window, and places in it cannot be mapped. */
+function isSameSize(window: Box, { left, top, right, bottom }: Box): boolean {
+  return Math.abs(right - left - window.right) <= 1 && Math.abs(bottom - top - window.bottom) <= 1;
+}

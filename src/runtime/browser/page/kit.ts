@@ -1,0 +1,63 @@
+import { createActivity } from './activity.ts';
+import { createAim } from './aim.ts';
+import { createClipboard } from './clipboard.ts';
+import { queueDownloads } from './download-queue.ts';
+import { createElements } from './elements.ts';
+import { createFields } from './fields.ts';
+import { createUptake } from './input-acceptance.ts';
+import { createLooks } from './looks.ts';
+import { createNames } from './names.ts';
+import { createReader } from './reader.ts';
+import { drawSelectListsInPage } from './select-lists.ts';
+import { createTree } from './tree.ts';
+
+/*
+ * The functions of this folder run inside pages, in a world that the page's own scripts cannot reach. They travel as
+ * their own source text, so each may use only its arguments and the browser's globals, and import only types.
+ */
+
+const parts = {
+  createTree,
+  createLooks,
+  createNames,
+  createFields,
+  createUptake,
+  createElements,
+  createReader,
+  createAim,
+  createActivity,
+  createClipboard,
+};
+
+function assemble(create: typeof parts) {
+  const tree = create.createTree();
+  const looks = create.createLooks();
+  const names = create.createNames(tree, looks);
+  const fields = create.createFields(tree, names);
+  const elements = create.createElements(tree, names, fields);
+  return {
+    ...create.createReader(tree, names, fields, elements, looks),
+    ...create.createUptake(tree, names, fields),
+    ...create.createAim(tree, names, fields),
+    ...create.createActivity(),
+    ...create.createClipboard(tree),
+    ...fields.api,
+    element: tree.byId,
+    nameNow: names.nameNow,
+    /** Takes what only the browser could find: closed shadow roots, and elements that listen for the mouse. */
+    learn(...nodes: Node[]): void {
+      for (const node of nodes) {
+        if (node instanceof ShadowRoot) tree.addClosedRoot(node);
+        else if (node instanceof Element) elements.addListening(node);
+      }
+    },
+  };
+}
+
+export type Kit = ReturnType<typeof assemble>;
+
+const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${create}`);
+
+export const WORLD_NAME = 'agent-computer';
+export const KIT_SCRIPT = `globalThis[Symbol.for('kit')] ??= (${assemble})({ ${partSources.join(', ')} })`;
+export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); (${drawSelectListsInPage})()`;

@@ -1,0 +1,80 @@
+import { AgentComputerError, messageOf } from '../../../base/errors.ts';
+import type { Logger } from '../../../base/logger.ts';
+import { within, withTimeout } from '../../../base/waiting.ts';
+import type { ComputerSettings } from '../../../protocol/computer-settings.ts';
+import { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
+import { Browser } from '../browser.ts';
+import type { BrowserSource, Launched } from '../launcher.ts';
+import { connectRemote, type RemoteSocket, socketUrlOf } from './remote-socket.ts';
+import { type Lease, Steel } from './steel.ts';
+
+const DISPOSE_MS = 5000;
+const NEED_OUR_PROXY = ['allowDomains', 'denyDomains', 'proxy'] as const;
+
+/** A browser that runs elsewhere: any DevTools endpoint, or a Steel server. */
+export interface Remote {
+  kind: 'cdp' | 'steel';
+  url: string;
+}
+
+export function requireRemoteSupport(settings: ComputerSettings): void {
+  // An empty allowDomains allows nothing, while an empty denyDomains asks for nothing.
+  const field = NEED_OUR_PROXY.find((name) => (name === 'denyDomains' ? settings[name]?.length : settings[name]));
+  if (!field) return;
+  const message = `${field}: this server's browsers are remote, so it cannot enforce this. Leave it out, or use another server.`;
+  throw new AgentComputerError('invalid_request', message, { detail: { field } });
+}
+
+/** Each computer is a connection of its own, and a context of its own in the remote browser. */
+export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, logger: Logger): BrowserSource {
+  const steel = kind === 'steel' ? new Steel(url) : undefined;
+  const warn = (message: string) => (error: unknown) => logger.warn({ error: causeOf(error) }, message);
+
+  async function launch(signal: AbortSignal): Promise<Launched> {
+    const inTime = withTimeout(startTimeoutMs, signal);
+    let lease: Lease | undefined;
+    let socket: RemoteSocket | undefined;
+    let browser: Browser | undefined;
+    let closing: Promise<void> | undefined;
+    const close = (): Promise<void> => {
+      closing ??= (async () => {
+        const disposed = [...(browser?.contexts ?? [])].map((id) => browser?.closeContext(id));
+        await within(Promise.allSettled(disposed), DISPOSE_MS);
+        socket?.close();
+        await lease?.release().catch(warn('A Steel session could not be released.'));
+      })();
+      return closing;
+    };
+    try {
+      lease = await steel?.lease(inTime);
+      const socketUrl = lease?.socketUrl ?? (await socketUrlOf(url, inTime));
+      socket = await connectRemote(socketUrl, warn("A remote browser's message could not be handled."), inTime);
+      const opening = Browser.open(socket.connection);
+      await within(opening, Number.POSITIVE_INFINITY, inTime);
+      browser = await opening;
+      // It never listens, so it has no refusals to explain a failed page with.
+      const egress = new EgressProxy();
+      return { isolation: 'remote', browser, egress, exited: socket.closed, kill: close, close };
+    } catch (error) {
+      await close();
+      signal.throwIfAborted();
+      warn('The remote browser could not be used.')(error);
+      // The cause names the operator's own address, which is not for hirers.
+      throw new AgentComputerError('start_failed', "The remote browser could not be used. The server's log says why.");
+    }
+  }
+
+  return {
+    isolation: 'remote',
+    isolationNote: 'A remote browser has no jail and no egress policy of ours.',
+    // A spare would hold, and be billed for, a browser that nobody uses.
+    warm: 0,
+    ...(steel && { maxSessions: 1 }),
+    launch,
+    close: async () => {},
+  };
+}
+
+function causeOf(error: unknown): string {
+  return messageOf(error instanceof Error && error.cause ? error.cause : error);
+}

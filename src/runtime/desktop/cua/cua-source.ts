@@ -1,0 +1,73 @@
+import { setInterval as every } from 'node:timers/promises';
+import { z } from 'zod';
+import { AgentComputerError, messageOf } from '../../../base/errors.ts';
+import { ignore } from '../../../base/waiting.ts';
+import type { Desktop, DesktopSource, Loss } from '../desktop.ts';
+import { unsupported } from '../desktop-support.ts';
+import { CuaClient, type CuaOptions } from './cua-client.ts';
+import { CuaScreen } from './cua-screen.ts';
+import { CuaSurface } from './cua-surface.ts';
+
+const HEARTBEAT_MS = 3000;
+const MISSED_HEARTBEATS = 3;
+const System = z.object({ environment: z.string() });
+const OURS_TO_SET = ['allowDomains', 'denyDomains', 'proxy', 'viewport', 'locale', 'timeZone'] as const;
+
+/** Resolves when the server stops answering, and never once the signal has aborted. */
+async function silenceOf(client: CuaClient, signal: AbortSignal): Promise<Loss> {
+  let missed = 0;
+  for await (const _ of every(HEARTBEAT_MS, undefined, { signal, ref: false })) {
+    missed = (await client.send('version', {}, signal).catch(ignore)) ? 0 : missed + 1;
+    if (missed >= MISSED_HEARTBEATS) break;
+  }
+  return { message: 'The cua server stopped answering.', fromInside: false };
+}
+
+/** One machine that somebody else runs, lent to one session at a time. It is not reset between them. */
+export function cuaSource(options: CuaOptions): DesktopSource {
+  const client = new CuaClient(options);
+  let isLent = false;
+
+  async function launch(signal: AbortSignal): Promise<Desktop> {
+    if (isLent) {
+      throw new AgentComputerError('at_capacity', "This server's one cua desktop is in use. Try again shortly.", {
+        retryAfterS: 5,
+      });
+    }
+    isLent = true;
+    const opening = Promise.all([
+      CuaScreen.open(client, signal),
+      client.ask(System, 'get_desktop_environment', {}, signal),
+    ]);
+    const [screen, { environment }] = await opening.catch((cause: unknown) => {
+      isLent = false;
+      throw new AgentComputerError('start_failed', messageOf(cause), { cause });
+    });
+    const closing = new AbortController();
+    let surface: CuaSurface | undefined;
+    return {
+      exited: new Promise((resolve) => silenceOf(client, closing.signal).then(resolve, ignore)),
+      async engage({ vault }) {
+        surface = new CuaSurface(client, screen, environment, vault);
+        return { surface, screen: screen.size, onFrame: (listener) => screen.listen(listener) };
+      },
+      async close() {
+        if (closing.signal.aborted) return;
+        closing.abort();
+        screen.close();
+        await surface?.handOver();
+        isLent = false;
+      },
+    };
+  }
+
+  return {
+    isolation: 'remote',
+    requireSupport(settings) {
+      const given = OURS_TO_SET.find((name) => settings[name] !== undefined);
+      if (given) throw unsupported(given, 'this desktop is a cua machine, whose network and screen are its own.');
+    },
+    launch,
+    close: async () => {},
+  };
+}

@@ -1,0 +1,64 @@
+import { anySignal } from '../../base/waiting.ts';
+import type { Driver } from '../../ports/driver.ts';
+import type { Lease } from '../browser/remote/steel.ts';
+import type { Access } from './access.ts';
+import { type Claim, type Gate, type Grant, lostControl } from './gate.ts';
+
+/** Puts a turn in the queue, and gives its way through the gate and its standing there. */
+export function joinForTurn(gate: Gate, claim: Claim): { access: Access; standing: Omit<Lease, keyof Driver> } {
+  const ended = new AbortController();
+  const hasEnded = (): boolean => gate.placeOf(claim).state === 'ended';
+  /** The grant under which it last observed, or else its first. */
+  let seen: Grant | undefined;
+  gate.join(claim);
+  gate.changes.until(hasEnded, Number.POSITIVE_INFINITY).then(() => ended.abort(lostControl()));
+
+  async function granted(signal?: AbortSignal): Promise<Grant> {
+    const grant = await gate.granted(claim, signal);
+    seen ??= grant;
+    return grant;
+  }
+
+  async function looking<T>(wait: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const grant = await granted(wait);
+    try {
+      const result = await gate.using(claim, () => work(anySignal(wait, grant.signal)));
+      grant.signal.throwIfAborted();
+      return result;
+    } catch (error) {
+      if (!grant.signal.aborted) throw error;
+      return looking(wait, work);
+    }
+  }
+
+  const access: Access = {
+    actor: claim.actor,
+    async holding(_wait, work) {
+      const grant = gate.grantOf(claim);
+      if (!grant) throw gate.refusal();
+      seen ??= grant;
+      // What it decided before another holder's visit may no longer make sense.
+      if (grant !== seen) throw lostControl();
+      return gate.using(claim, () => work(grant));
+    },
+    looking,
+    waiting: (work) => gate.using(claim, work),
+    onObserved() {
+      seen = gate.grantOf(claim) ?? seen;
+    },
+  };
+  const standing = {
+    ended: ended.signal,
+    place: () => gate.placeOf(claim),
+    granted: async (signal?: AbortSignal) => (await granted(signal)).fence,
+    renew(): boolean {
+      gate.touch(claim);
+      return !hasEnded();
+    },
+    release(): void {
+      gate.leave(claim);
+      ended.abort(lostControl());
+    },
+  };
+  return { access, standing };
+}

@@ -1,0 +1,46 @@
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import type { Hands } from '../../ports/control.ts';
+import { parseInput } from '../../protocol/fields.ts';
+import { RawInput } from '../../protocol/input.ts';
+import type { ActionLog } from './action-log.ts';
+import { personSummaryOf } from './action-summary.ts';
+import type { Gate, Grant } from './gate.ts';
+import type { DirectSurface } from './surface.ts';
+
+interface HandParts {
+  gate: Gate;
+  direct: DirectSurface;
+  log: ActionLog;
+  vault: SecretVault;
+  /** Resolves when the last holder's input has landed. */
+  handover(): Promise<unknown>;
+}
+
+/** A person's own mouse and keyboard. They do not wait behind that person's actions, such as a slow navigation. */
+export function handsOf(grant: Grant, { gate, direct, log, vault, handover }: HandParts): Hands {
+  const { actor, fence, signal } = grant;
+  const mayInput = async (): Promise<void> => {
+    await handover();
+    await gate.unpaused(signal);
+    gate.renew(actor, fence);
+  };
+  return {
+    lost: signal,
+    async send(given) {
+      const input = parseInput(RawInput, given);
+      await direct.give(input, mayInput);
+      log.personDid(actor, personSummaryOf(input));
+    },
+    async copy(cut) {
+      const text = await direct.copy(cut, mayInput);
+      signal.throwIfAborted();
+      return vault.scrub(text);
+    },
+    async *views() {
+      for await (const view of direct.views(signal)) {
+        if (signal.aborted) return;
+        yield vault.scrubDeep(view);
+      }
+    },
+  };
+}

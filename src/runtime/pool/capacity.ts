@@ -1,0 +1,79 @@
+import { AgentComputerError } from '../../base/errors.ts';
+
+const MAX_WAITING = 200;
+const RETRY_AFTER_S = 5;
+
+/** Gives a place back. Safe to repeat. */
+export type Release = () => void;
+
+interface Waiter {
+  admit(release: Release): void;
+  refuse(reason: unknown): void;
+}
+
+/** Counts places, and queues for them in order of arrival. */
+export class Capacity {
+  readonly #places: number;
+  readonly #waiting = new Set<Waiter>();
+  #taken = 0;
+  #isClosed = false;
+
+  constructor(places: number) {
+    this.#places = places;
+  }
+
+  hasRoom(): boolean {
+    return !this.#isClosed && this.#taken < this.#places;
+  }
+
+  take(): Release {
+    if (this.#isClosed) throw shuttingDown();
+    if (!this.hasRoom()) {
+      throw atCapacity(
+        `All ${this.#places} computers are in use. Try again soon, or set queueTimeoutS to wait for one.`,
+      );
+    }
+    this.#taken += 1;
+    let isReleased = false;
+    return () => {
+      if (isReleased) return;
+      isReleased = true;
+      this.#taken -= 1;
+      const [next] = this.#waiting;
+      next?.admit(this.take());
+    };
+  }
+
+  async queue(signal?: AbortSignal): Promise<Release> {
+    signal?.throwIfAborted();
+    if (this.hasRoom() || this.#isClosed) return this.take();
+    if (this.#waiting.size >= MAX_WAITING)
+      throw atCapacity(`${MAX_WAITING} sessions are waiting already. Try again soon.`);
+    return new Promise((resolve, reject) => {
+      const abort = (): void => waiter.refuse(signal?.reason);
+      const leaving =
+        <T>(settle: (outcome: T) => void) =>
+        (outcome: T): void => {
+          this.#waiting.delete(waiter);
+          signal?.removeEventListener('abort', abort);
+          settle(outcome);
+        };
+      const waiter: Waiter = { admit: leaving(resolve), refuse: leaving(reject) };
+      this.#waiting.add(waiter);
+      signal?.addEventListener('abort', abort, { once: true });
+    });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const waiter of this.#waiting) waiter.refuse(shuttingDown());
+  }
+}
+
+export function shuttingDown(): AgentComputerError {
+  return new AgentComputerError('shutting_down', 'The runtime is closing, and starts no more computers.');
+}
+
+function atCapacity(message: string): AgentComputerError {
+  return new AgentComputerError('at_capacity', message, { retryAfterS: RETRY_AFTER_S });
+}

@@ -1,0 +1,243 @@
+import { totalmem } from 'node:os';
+import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { type Logger, silentLogger } from '../../base/logger.ts';
+import { anySignal, ignore, within } from '../../base/waiting.ts';
+import type { AddressPolicy } from '../../guard/address-policy.ts';
+import type { SecretVault } from '../../guard/secret-vault.ts';
+import type { Computer } from '../../ports/computer.ts';
+import type { Files } from '../../ports/files.ts';
+import type { ProgramJail } from '../../ports/program-jail.ts';
+import { ComputerSettings, type Isolation, type Tier } from '../../protocol/computer-settings.ts';
+import { parseInput } from '../../protocol/fields.ts';
+import { StorageState } from '../../protocol/storage-state.ts';
+import { assembleComputer } from '../browser/browser-computer.ts';
+import { type BrowserSource, type Launched, Launcher } from '../browser/launcher.ts';
+import { openRemoteSource, type Remote, requireRemoteSupport } from '../browser/remote/remote-source.ts';
+import { importStorage } from '../browser/storage.ts';
+import type { DesktopOptions } from '../desktop/desktop-sources.ts';
+import type { Needs } from '../desktop/desktop-support.ts';
+import { type DesktopTier, openDesktopTier } from '../desktop/desktop-tier.ts';
+import { openProgramJail } from '../sandbox/jail/program-jail.ts';
+import { openScratch } from '../sandbox/jail/scratch.ts';
+import { LimitWatch } from '../sandbox/limits/limit-watch.ts';
+import { type LimitOptions, limitsOf } from '../sandbox/limits/limits.ts';
+import { findPrograms, probeJail } from '../sandbox/programs.ts';
+import { Capacity, type Release, shuttingDown } from './capacity.ts';
+import { WarmPool } from './warm-pool.ts';
+
+const PING_MS = 5000;
+const DEFAULT_START_TIMEOUT_MS = 30_000;
+
+export interface RuntimeOptions extends LimitOptions {
+  /** The private addresses that computers may reach: none by default. It is read at each connection. */
+  policy?: AddressPolicy | undefined;
+  /** By default, one for each GB of memory, from 2 to 16. */
+  maxSessions?: number | undefined;
+  /** How many unused browsers are kept started: 1 by default. */
+  warm?: number | undefined;
+  /** `auto`, the default, takes a jail where one can be had. */
+  isolation?: 'auto' | 'jail' | 'process' | undefined;
+  /** In place of local browsers. The policy, the warm pool and the limits then do not apply. */
+  remote?: Remote | undefined;
+  chromiumPath?: string | undefined;
+  desktop?: DesktopOptions | undefined;
+  /** Where a later start can find and remove what this one left behind. */
+  workDir?: string | undefined;
+  startTimeoutMs?: number | undefined;
+  logger?: Logger | undefined;
+}
+
+export interface ClaimOptions {
+  /** `browser` by default. */
+  tier?: Tier | undefined;
+  files: Files;
+  vault: SecretVault;
+  settings?: ComputerSettings | undefined;
+  storage?: StorageState | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** A place for one computer. */
+export interface Slot {
+  /** Throws `start_failed`, and then gives the place back. */
+  claim(options: ClaimOptions): Promise<Computer>;
+  /** Gives the place back, and closes its computer if it has one. Safe to repeat. */
+  release(): void;
+}
+
+export interface Runtime {
+  readonly isolation: Isolation;
+  /** Why there is no jail. */
+  readonly isolationNote: string | null;
+  /** The tiers that this machine can serve. */
+  readonly tiers: readonly Tier[];
+  /** @internal */
+  readonly desktop: DesktopTier['state'];
+  /** For programs that work beside a jailed browser. @internal */
+  readonly programJail?: ProgramJail | undefined;
+  /** Resolves when the warm pool is full, or a start has failed. */
+  warmed(): Promise<void>;
+  /** Throws `invalid_request` for a tier or a setting that these computers cannot honour. @internal */
+  requireSupport(needs: Needs): void;
+  hasCapacity(): boolean;
+  /** Throws `at_capacity`. */
+  reserve(): Slot;
+  /** Waits for a place, in order of arrival. */
+  queue(signal?: AbortSignal): Promise<Slot>;
+  /** Closes every computer. */
+  close(): Promise<void>;
+}
+
+/** Throws `program_missing`. It does not wait for the warm pool. */
+export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
+  const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
+  const watch = new LimitWatch(limitsOf(options), logger);
+  const source = options.remote
+    ? openRemoteSource(options.remote, startTimeoutMs, logger)
+    : await openLocalSource(options, watch, startTimeoutMs, logger);
+  const maxSessions = source.maxSessions ?? options.maxSessions;
+  const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
+  const noJail = async (): Promise<string | null> => (source.isolation === 'jail' ? null : probeJail(findPrograms()));
+  const { workDir, desktop = {} } = options;
+  const desktops = await openDesktopTier(desktop, { workDir, noJail, policy, watch, logger });
+  const requireSupport = (needs: Needs): void => {
+    if (needs.tier === 'desktop') desktops.requireSupport(needs);
+    else if (options.remote) requireRemoteSupport(needs);
+  };
+  const pool = new WarmPool(
+    source.warm ?? options.warm ?? 1,
+    (signal) => source.launch(signal),
+    (error) => logger.warn({ error: messageOf(error) }, 'A spare browser could not be kept ready.'),
+  );
+  const closing = new AbortController();
+  /** Each lasts from a claim until nothing of its computer remains. */
+  const lives = new Set<Promise<unknown>>();
+
+  async function start({ tier, files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
+    const settings = parseInput(ComputerSettings, given.settings ?? {});
+    const storage = given.storage && parseInput(StorageState, given.storage);
+    requireSupport({ ...settings, tier, profile: storage && 'given' });
+    hideProxyPassword(settings, vault);
+    if (tier === 'desktop') return desktops.start({ files, vault, settings, signal });
+    const launched = await takeLiving(pool, signal);
+    try {
+      if (!(await within(personalise(launched, settings, storage), startTimeoutMs, signal)))
+        throw new Error('it took too long');
+      signal.throwIfAborted();
+      return assembleComputer({ launched, files, vault, settings, policy, watch, logger });
+    } catch (error) {
+      await launched.close();
+      signal.throwIfAborted();
+      throw new AgentComputerError('start_failed', `The browser could not be set up: ${vault.scrub(messageOf(error))}`);
+    }
+  }
+
+  function slotOf(releasePlace: Release): Slot {
+    const released = new AbortController();
+    let isClaimed = false;
+    const release = (): void => {
+      released.abort(new AgentComputerError('session_ended', 'This slot has been released.'));
+      releasePlace();
+    };
+    return {
+      release,
+      async claim(claimOptions) {
+        if (isClaimed) throw new AgentComputerError('conflict', 'A slot gives one computer. Reserve another.');
+        isClaimed = true;
+        const over = anySignal(released.signal, closing.signal);
+        const starting = start(claimOptions, anySignal(over, claimOptions.signal));
+        const life = starting.then(async (computer) => {
+          await within(computer.ended, Number.POSITIVE_INFINITY, over).catch(ignore);
+          release();
+          await computer.close();
+        }, release);
+        lives.add(life);
+        life.then(() => lives.delete(life));
+        return starting;
+      },
+    };
+  }
+
+  let closed: Promise<void> | undefined;
+  return {
+    isolation: source.isolation,
+    isolationNote: source.isolationNote,
+    tiers: desktops.state.isolation ? ['browser', 'desktop'] : ['browser'],
+    desktop: desktops.state,
+    programJail: source.programJail,
+    requireSupport,
+    warmed: () => Promise.all([pool.warmed(), desktops.warmed()]).then(ignore),
+    hasCapacity: () => capacity.hasRoom(),
+    reserve: () => slotOf(capacity.take()),
+    queue: async (signal) => slotOf(await capacity.queue(signal)),
+    close() {
+      capacity.close();
+      closing.abort(shuttingDown());
+      closed ??= Promise.all([pool.close(), ...lives]).then(async () => {
+        await Promise.all([source.close(), desktops.close()]);
+      });
+      return closed;
+    },
+  };
+}
+
+async function openLocalSource(
+  options: RuntimeOptions,
+  watch: LimitWatch,
+  startTimeoutMs: number,
+  logger: Logger,
+): Promise<BrowserSource> {
+  const { chromium, jail, isolationNote } = await choosePrograms(options);
+  const scratch = await openScratch(options.workDir);
+  const { diskLimitMb } = watch.limits;
+  const launcher = new Launcher({ chromium, jail, scratch, diskLimitMb, startTimeoutMs, logger });
+  return {
+    isolation: jail ? 'jail' : 'process',
+    isolationNote,
+    programJail: jail && openProgramJail(jail, scratch, watch),
+    launch: (signal) => launcher.launch(signal),
+    close: () => scratch.close(),
+  };
+}
+
+async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptions) {
+  const programs = findPrograms({ chromiumPath });
+  const { chromium, bubblewrap, socat } = programs;
+  if (!chromium) {
+    const problem = chromiumPath
+      ? `There is no browser at ${chromiumPath}: correct that path, or`
+      : 'No Chromium, Chrome or Edge was found:';
+    throw new AgentComputerError('program_missing', `${problem} run \`agent-computer doctor --fix\` to install one.`);
+  }
+  const isolationNote = isolation === 'process' ? 'process isolation was chosen' : await probeJail(programs);
+  if (isolationNote && isolation === 'jail') {
+    throw new AgentComputerError(
+      'program_missing',
+      `A jail is required, but ${isolationNote}: run \`agent-computer doctor --fix\`.`,
+    );
+  }
+  return { chromium, isolationNote, jail: !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined };
+}
+
+/** A spare may have died a moment ago. */
+async function takeLiving(pool: WarmPool<Launched>, signal: AbortSignal): Promise<Launched> {
+  const first = await pool.take(signal);
+  if (await within(first.browser.connection.browser.send('Browser.getVersion'), PING_MS).catch(ignore)) return first;
+  await first.close();
+  return pool.take(signal);
+}
+
+async function personalise(
+  { browser }: Launched,
+  settings: ComputerSettings,
+  storage: StorageState | undefined,
+): Promise<void> {
+  await browser.configure(settings);
+  if (storage) await importStorage(browser, storage);
+}
+
+function hideProxyPassword({ proxy }: ComputerSettings, vault: SecretVault): void {
+  const password = proxy && new URL(proxy).password;
+  if (password)
+    vault.hide(new URLSearchParams(`p=${password.replaceAll('+', '%2B').replaceAll('&', '%26')}`).get('p') ?? password);
+}

@@ -1,0 +1,95 @@
+import type { lookup } from 'node:dns';
+import { once } from 'node:events';
+import { Agent } from 'node:http';
+import { Agent as TlsAgent } from 'node:https';
+import { type AddressInfo, isIPv6, type Socket } from 'node:net';
+import { type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
+import { AgentComputerError, hasCode } from '../../../base/errors.ts';
+import { canonicalHost, type Endpoint } from '../../../guard/address-policy.ts';
+import { fixedLookup } from '../../../guard/guarded-fetch.ts';
+import { type EgressRules, endpointOf, type Route, routeTo } from './egress-rules.ts';
+
+const MAX_CONNECTIONS = 512;
+const MAX_REMEMBERED = 500;
+/** proxy-chain's own status for a name that was not found. */
+const NOT_FOUND_STATUS = 593;
+
+/** A computer's only way out. It refuses everything until it is given rules. */
+export class EgressProxy {
+  readonly #server = new Server({ prepareRequestFunction: ({ hostname, port }) => this.#prepare(hostname, port) });
+  /** Its own agents, so that no connection is ever shared with another session. */
+  readonly #agents = { httpAgent: new Agent({ keepAlive: true, timeout: 4000 }), httpsAgent: new TlsAgent() };
+  readonly #failures = new Map<string, AgentComputerError>();
+  #rules: EgressRules | undefined;
+  #onRefusal: (error: AgentComputerError) => void = () => {};
+
+  /** Listens on a unix socket, or else on a free loopback port, which it returns. */
+  async listen(socketPath: string | undefined): Promise<number | undefined> {
+    const { server } = this.#server;
+    server.maxConnections = MAX_CONNECTIONS;
+    // An upload takes as long as the site needs.
+    server.requestTimeout = 0;
+    server.keepAliveTimeout = 60_000;
+    // proxy-chain drops a client that has no address, and a unix socket has none.
+    server.prependListener('connection', (socket: Socket) => {
+      if (socketPath) Object.defineProperty(socket, 'remoteAddress', { value: 'jail' });
+    });
+    await once(socketPath ? server.listen(socketPath) : server.listen(0, '127.0.0.1'), 'listening');
+    return socketPath ? undefined : (server.address() as AddressInfo).port;
+  }
+
+  open(rules: EgressRules, onRefusal: (error: AgentComputerError) => void): void {
+    this.#rules = rules;
+    this.#onRefusal = onRefusal;
+  }
+
+  /** Why the last request to this URL's host went nowhere, if the reason was ours. */
+  failureOf(url: string): AgentComputerError | undefined {
+    return URL.canParse(url) ? this.#failures.get(keyOf(endpointOf(new URL(url)))) : undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#rules = undefined;
+    for (const agent of Object.values(this.#agents)) agent.destroy();
+    if (this.#server.server?.listening) await this.#server.close(true);
+  }
+
+  async #prepare(hostname: string, port: number): Promise<PrepareRequestFunctionResult> {
+    if (!this.#rules) throw new RequestError('This computer is not in use.', 403);
+    const endpoint = { host: canonicalHost(hostname), port };
+    try {
+      const route = await routeTo(endpoint, this.#rules);
+      this.#failures.delete(keyOf(endpoint));
+      const dnsLookup = fixedLookup(route.addresses) as unknown as typeof lookup;
+      return { ...this.#agents, dnsLookup, upstreamProxyUrl: upstreamUrlOf(route) };
+    } catch (error) {
+      const isRefusal = hasCode(error, 'egress_denied');
+      const missing = (error as { hostname?: string }).hostname ?? endpoint.host;
+      const failure = isRefusal
+        ? error
+        : new AgentComputerError('action_failed', `The name ${missing} was not found. Check its spelling.`);
+      this.#remember(endpoint, failure);
+      if (isRefusal) this.#onRefusal(failure);
+      throw new RequestError(failure.message, isRefusal ? 403 : NOT_FOUND_STATUS);
+    }
+  }
+
+  #remember(endpoint: Endpoint, failure: AgentComputerError): void {
+    const [oldest] = this.#failures.keys();
+    if (oldest && this.#failures.size >= MAX_REMEMBERED) this.#failures.delete(oldest);
+    this.#failures.set(keyOf(endpoint), failure);
+  }
+}
+
+function keyOf({ host, port }: Endpoint): string {
+  return `${host} ${port}`;
+}
+
+/** The SOCKS client takes no lookup function, so it is given the checked address itself. */
+function upstreamUrlOf({ upstream, addresses: [address = ''] }: Route): string | null {
+  if (upstream?.protocol !== 'socks5:') return upstream?.href ?? null;
+  const pinned = new URL(upstream.href.replace(/^socks5:/, 'socks5h:'));
+  pinned.hostname = isIPv6(address) ? `[${address}]` : address;
+  pinned.port = String(endpointOf(upstream).port);
+  return pinned.href;
+}

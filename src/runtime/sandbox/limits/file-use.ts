@@ -1,0 +1,26 @@
+import { lstat, readdir, statfs } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ignore } from '../../../base/waiting.ts';
+
+/** What a jail's own file systems hold, seen through a process in it. That includes files that are deleted but open. */
+export async function bytesInMounts(pid: number, mounts: string[]): Promise<number> {
+  let bytes = 0;
+  for (const mount of mounts) {
+    const facts = await statfs(`/proc/${pid}/root${mount}`).catch(ignore);
+    if (facts) bytes += (facts.blocks - facts.bfree) * facts.bsize;
+  }
+  return bytes;
+}
+
+/** What these folders of ours hold, to the depth at which uploads are staged. It follows no link. */
+export async function bytesInFolders(folders: string[], depth = 2): Promise<number> {
+  let bytes = 0;
+  for (const folder of folders) {
+    for (const name of await readdir(folder).catch(() => [])) {
+      const entry = await lstat(join(folder, name)).catch(ignore);
+      const isEntered = entry?.isDirectory() && depth > 1;
+      bytes += isEntered ? await bytesInFolders([join(folder, name)], depth - 1) : (entry?.size ?? 0);
+    }
+  }
+  return bytes;
+}

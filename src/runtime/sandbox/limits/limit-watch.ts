@@ -1,0 +1,86 @@
+import { messageOf } from '../../../base/errors.ts';
+import type { Logger } from '../../../base/logger.ts';
+import { SHARED_MEMORY } from '../jail/jail-arguments.ts';
+import { bytesInFolders, bytesInMounts } from './file-use.ts';
+import { CpuWindow, excessOf, type Limits, MB, type Use } from './limits.ts';
+import { type ProcessUse, readProcessTrees } from './process-trees.ts';
+
+const CHECK_MS = 2000;
+
+/** Where on this machine a computer's use can be seen. */
+export interface Footprint {
+  /** The root of its processes. */
+  pid: number;
+  /** Where its jail keeps files, in memory. Empty if it has no jail. */
+  mounts: string[];
+  /** Ours, on disk, which fill at its bidding. */
+  folders: string[];
+}
+
+interface Watched {
+  footprint: Footprint;
+  cpu: CpuWindow;
+  onExcess(limit: string, use: Use): void;
+}
+
+/** Holds computers to their limits, with one look at the process table for all of them. */
+export class LimitWatch {
+  readonly limits: Limits;
+  readonly #logger: Logger;
+  readonly #watched = new Set<Watched>();
+  #timer: NodeJS.Timeout | undefined;
+  #isChecking = false;
+
+  constructor(limits: Limits, logger: Logger) {
+    this.limits = limits;
+    this.#logger = logger;
+  }
+
+  /** Calls back, with the limit in words, at every look that finds one passed. Returns the way to stop watching. */
+  watch(footprint: Footprint, onExcess: Watched['onExcess']): () => void {
+    const watched = { footprint, cpu: new CpuWindow(), onExcess };
+    this.#watched.add(watched);
+    this.#timer ??= setInterval(() => this.#check(), CHECK_MS).unref();
+    return () => {
+      this.#watched.delete(watched);
+      if (this.#watched.size > 0) return;
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+    };
+  }
+
+  async #check(): Promise<void> {
+    if (this.#isChecking) return;
+    this.#isChecking = true;
+    try {
+      const all = [...this.#watched];
+      const trees = await readProcessTrees(all.map(({ footprint }) => footprint.pid));
+      await Promise.all(all.map((watched, index) => this.#judge(watched, trees[index] ?? [])));
+    } catch (error) {
+      this.#logger.warn({ error: messageOf(error) }, "The computers' use of this machine could not be read.");
+    } finally {
+      this.#isChecking = false;
+    }
+  }
+
+  async #judge(watched: Watched, tree: ProcessUse[]): Promise<void> {
+    const use = await useOf(watched, tree);
+    const limit = excessOf(use, this.limits);
+    if (limit && this.#watched.has(watched)) watched.onExcess(limit, use);
+  }
+}
+
+async function useOf({ footprint: { mounts, folders }, cpu }: Watched, tree: ProcessUse[]): Promise<Use> {
+  const total = (key: keyof ProcessUse): number => tree.reduce((sum, member) => sum + member[key], 0);
+  const cpuS = cpu.add(performance.now(), total('cpuS'));
+  // bubblewrap stays outside, and its one child is the jail's first process.
+  const inside = mounts.length > 0 ? tree[1]?.pid : undefined;
+  const files = inside ? await bytesInMounts(inside, mounts) : 0;
+  const shared = inside ? await bytesInMounts(inside, [SHARED_MEMORY]) : 0;
+  return {
+    memoryMb: (total('memoryKb') * 1024 + files + shared) / MB,
+    cpuS,
+    tasks: total('threads'),
+    diskMb: (files + (await bytesInFolders(folders))) / MB,
+  };
+}

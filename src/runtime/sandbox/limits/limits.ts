@@ -1,0 +1,71 @@
+import { availableParallelism } from 'node:os';
+import { z } from 'zod';
+import { parseInput } from '../../../protocol/fields.ts';
+
+export const MB = 1024 * 1024;
+const CPU_WINDOW_MS = 60_000;
+
+/** What one computer may use. One that passes a limit ends with `resource_limit`. */
+export interface LimitOptions {
+  /** 2048 by default. A jail's files are in memory, and count. */
+  memoryLimitMb?: number | undefined;
+  /** Processor seconds in any minute: by default two thirds of what this machine has, and at least 110. */
+  cpuLimitS?: number | undefined;
+  /** Processes and threads: 2048 by default. */
+  processLimit?: number | undefined;
+  /** 1536 by default, which leaves room beside a session's 1 GB of files. */
+  diskLimitMb?: number | undefined;
+}
+
+const Limits = z.object({
+  memoryLimitMb: z.number().positive().default(2048),
+  // Pages are drawn in software, on as many cores as there are.
+  cpuLimitS: z
+    .number()
+    .positive()
+    .default(() => Math.max(110, 40 * availableParallelism())),
+  processLimit: z.int().positive().default(2048),
+  diskLimitMb: z.number().positive().default(1536),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export interface Use {
+  memoryMb: number;
+  /** In the last minute. */
+  cpuS: number;
+  tasks: number;
+  diskMb: number;
+}
+
+/** Throws `invalid_request`. */
+export function limitsOf(options: LimitOptions): Limits {
+  return parseInput(Limits, options);
+}
+
+/** Where the kernel refuses more. It lies above the limit, so that a computer can be seen to pass that. */
+export function ceilingOf(limit: number): number {
+  return Math.ceil(limit * 1.25);
+}
+
+/** The limit that has been passed, in words. Disk comes before memory, since a jail's files count as both. */
+export function excessOf(use: Use, limits: Limits): string | undefined {
+  if (use.diskMb > limits.diskLimitMb) return `${limits.diskLimitMb} MB of disk`;
+  if (use.tasks > limits.processLimit) return `${limits.processLimit} processes and threads`;
+  if (use.memoryMb > limits.memoryLimitMb) return `${limits.memoryLimitMb} MB of memory`;
+  if (use.cpuS > limits.cpuLimitS) return `${limits.cpuLimitS} seconds of CPU in a minute`;
+  return undefined;
+}
+
+/** Turns readings of all the processor time that a computer has used into its use in the last minute. */
+export class CpuWindow {
+  #readings: { atMs: number; totalS: number }[] = [];
+  #highestS = 0;
+
+  add(atMs: number, totalS: number): number {
+    // A process that exits during a look is missing from that one, and must not count as new in the next.
+    this.#highestS = Math.max(this.#highestS, totalS);
+    this.#readings = this.#readings.filter((reading) => atMs - reading.atMs <= CPU_WINDOW_MS);
+    this.#readings.push({ atMs, totalS: this.#highestS });
+    return this.#highestS - (this.#readings[0]?.totalS ?? 0);
+  }
+}

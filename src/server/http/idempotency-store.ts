@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AgentComputerError } from '../../base/errors.ts';
+import type { Sealer } from '../../guard/sealer.ts';
+import { sessionDeleted } from '../../sessions/erasure.ts';
+import type { Database } from '../../store/database.ts';
+
+const KEPT_MS = 24 * 3_600_000;
+/** Longer than any request runs, so an unfinished one of this age belonged to a node that died. */
+const ABANDONED_MS = 2 * 3_600_000;
+const WAIT_MS = 60_000;
+const POLL_MS = 50;
+const MIN_KEYLESS_CHARS = 20;
+/** Random hex digits of that length have fewer different characters than this about once in a billion. */
+const MIN_KEYLESS_VARIETY = 4;
+
+export interface KeyedRequest {
+  key: string;
+  digest: string;
+}
+
+interface StoredAnswer {
+  status: number;
+  headers: [string, string][];
+  body: string;
+}
+
+/** A settled payment is public on chain, so the key alone keeps others from replaying a keyless hire's tokens. */
+export function requireUnguessable({ key }: KeyedRequest): void {
+  if (key.length >= MIN_KEYLESS_CHARS && new Set(key).size >= MIN_KEYLESS_VARIETY) return;
+  const message = `Idempotency-Key: with no API key it is a secret, so it needs ${MIN_KEYLESS_CHARS} or more random characters. Use a UUID.`;
+  throw new AgentComputerError('invalid_request', message, { detail: { field: 'Idempotency-Key' } });
+}
+
+/** `Idempotency-Key`: the same key and request get the same answer, also after a restart. */
+export class Answers {
+  readonly #db: Database;
+  readonly #sealer: Sealer;
+  readonly #nodeId: string;
+
+  constructor(db: Database, sealer: Sealer, nodeId: string) {
+    this.#db = db;
+    this.#sealer = sealer;
+    this.#nodeId = nodeId;
+  }
+
+  keyed(key: string | undefined, path: string, body: string): KeyedRequest | undefined {
+    if (key === undefined) return undefined;
+    if (/^[ -~]{1,255}$/.test(key)) return { key, digest: this.#sealer.digest('request', `${path}\n${body}`) };
+    const message = 'Idempotency-Key: must be 1 to 255 printable ASCII characters.';
+    throw new AgentComputerError('invalid_request', message, { detail: { field: 'Idempotency-Key' } });
+  }
+
+  /** Whether anyone has sent this very request, before we know who asks now. */
+  async wasSent({ key, digest }: KeyedRequest): Promise<boolean> {
+    const rows = this.#db.selectFrom('answers').select('key');
+    return Boolean(await rows.where((row) => row.and({ key, requestDigest: digest })).executeTakeFirst());
+  }
+
+  /** Runs `respond` for the first request with this key. Later ones wait for its answer, and get it. */
+  async once(
+    scope: string,
+    request: KeyedRequest,
+    respond: () => Promise<Response>,
+    { paymentId, sessionId }: { paymentId?: string; sessionId?: string } = {},
+  ): Promise<Response> {
+    const { key, digest } = request;
+    const claim = this.#db
+      .insertInto('answers')
+      .values({ scope, key, requestDigest: digest, paymentId, sessionId, nodeId: this.#nodeId, createdAt: new Date() })
+      .onConflict((conflict) => conflict.doNothing())
+      .returning('key');
+    while (!(await claim.executeTakeFirst())) {
+      const earlier = await this.replay(scope, request);
+      if (earlier) return earlier;
+    }
+    let response: Response | undefined;
+    try {
+      response = await respond();
+      return response;
+    } finally {
+      await this.#finish(scope, key, response);
+    }
+  }
+
+  /** The stored answer. With `paymentId`, only if that payment came with this key. */
+  async replay(scope: string, { key, digest }: KeyedRequest, paymentId?: string): Promise<Response | undefined> {
+    const query = this.#db
+      .selectFrom('answers')
+      .selectAll()
+      .where((row) => row.and({ scope, key, paymentId }));
+    for (const giveUpAt = Date.now() + WAIT_MS; Date.now() < giveUpAt; await sleep(POLL_MS)) {
+      const row = await query.executeTakeFirst();
+      if (!row) return undefined;
+      if (row.requestDigest !== digest) {
+        throw new AgentComputerError('idempotency_conflict', 'This Idempotency-Key was used for another request.');
+      }
+      if (row.sealedAnswer === null) continue;
+      if (row.sealedAnswer === '') throw sessionDeleted();
+      const { status, headers, body }: StoredAnswer = JSON.parse(
+        this.#sealer.open(`${scope}:${key}`, row.sealedAnswer),
+      );
+      return new Response(body || null, { status, headers: [...headers, ['Idempotent-Replayed', 'true']] });
+    }
+    const message = 'The first request with this Idempotency-Key is still running. Try again shortly.';
+    throw new AgentComputerError('conflict', message, { retryAfterS: 5 });
+  }
+
+  /** At start: requests that the last process never answered may be sent again. */
+  async dropUnfinished(): Promise<void> {
+    await this.#db.deleteFrom('answers').where('nodeId', '=', this.#nodeId).where('sealedAnswer', 'is', null).execute();
+  }
+
+  async sweep(): Promise<void> {
+    const before = (ms: number): Date => new Date(Date.now() - ms);
+    await this.#db
+      .deleteFrom('answers')
+      .where('createdAt', '<', before(ABANDONED_MS))
+      .where((row) => row.or([row('sealedAnswer', 'is', null), row('createdAt', '<', before(KEPT_MS))]))
+      .execute();
+  }
+
+  async #finish(scope: string, key: string, response: Response | undefined): Promise<void> {
+    const thisRow = { scope, key };
+    if (!response || response.status >= 500 || [402, 429].includes(response.status)) {
+      await this.#db
+        .deleteFrom('answers')
+        .where((row) => row.and(thisRow))
+        .execute();
+      return;
+    }
+    const { status, headers } = response;
+    // A hire's session did not exist when its key was claimed.
+    const sessionId = /^\/api\/sessions\/([\w-]+)$/.exec(headers.get('location') ?? '')?.[1];
+    const answer: StoredAnswer = { status, headers: [...headers], body: await response.clone().text() };
+    await this.#db
+      .updateTable('answers')
+      .set({ sealedAnswer: this.#sealer.seal(`${scope}:${key}`, JSON.stringify(answer)), sessionId })
+      .where((row) => row.and(thisRow))
+      .execute();
+  }
+}

@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { AgentComputerError } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
+import { type AddressPolicy, parseEndpoint } from '../../guard/address-policy.ts';
+import { openRuntime, type Remote, type Runtime } from '../../runtime/index.ts';
+import { desktopOf } from '../config/desktop.ts';
+import type { Settings } from '../config/settings.ts';
+import { isLoopback } from '../http/host-check.ts';
+import type { DemoShop } from '../pages/demo-shop/shop.ts';
+
+/** What computers, and the server on a user's behalf, may reach. */
+export function policyOf(
+  { allowPrivate, webrtcAddress }: Settings,
+  ownPort: number,
+  shop: DemoShop | undefined,
+): AddressPolicy {
+  // Behind NAT the machine's public address is on none of its interfaces.
+  const addresses = webrtcAddress ? [webrtcAddress] : [];
+  return {
+    allowPrivate: [...allowPrivate.map(parseEndpoint), ...(shop ? [shop.endpoint] : [])],
+    own: { ports: [ownPort], addresses },
+  };
+}
+
+/** This machine's computers. */
+export async function openComputers(
+  settings: Settings,
+  { policy, logger, isRealMoney }: { policy: AddressPolicy; logger: Logger; isRealMoney: boolean },
+): Promise<Runtime> {
+  const { maxSessions, warm, memoryLimitMb, cpuLimitS, processLimit, diskLimitMb } = settings;
+  const limits = { maxSessions, memoryLimitMb, cpuLimitS, processLimit, diskLimitMb };
+  const browsers = { warm, chromiumPath: settings.chromium, remote: remoteOf(settings) };
+  const workDir = join(settings.dataDir, 'computers');
+  const desktop = desktopOf(settings);
+  const runtime = await openRuntime({ ...browsers, ...limits, desktop, policy, workDir, logger });
+  const risk = riskOf(runtime, settings, isRealMoney);
+  if (risk) {
+    await runtime.close();
+    throw new AgentComputerError('invalid_setting', risk);
+  }
+  const { missing } = runtime.desktop;
+  if (missing && desktop.kind !== 'off') logger.info({ missing }, 'The desktop tier is not offered.');
+  return runtime;
+}
+
+function remoteOf({ remoteCdp, steelUrl }: Settings): Remote | undefined {
+  if (steelUrl) return { kind: 'steel', url: steelUrl };
+  return remoteCdp ? { kind: 'cdp', url: remoteCdp } : undefined;
+}
+
+/** Why these computers must not serve strangers, if they would. */
+function riskOf(runtime: Runtime, settings: Settings, isRealMoney: boolean): string | undefined {
+  const isExposed = isRealMoney || settings.publicUrl !== undefined || !isLoopback(settings.host);
+  if (!isExposed || settings.allowUnjailed) return undefined;
+  if (settings.desktop === 'cua') {
+    const risk = 'Every hirer gets the same cua machine, with its network and whatever the last one left on it';
+    return `${risk}. To serve other machines or real money, add --allow-unjailed.`;
+  }
+  if (runtime.isolation === 'jail') return undefined;
+  const remedy = runtime.isolation === 'remote' ? 'use local ones' : 'run "agent-computer doctor --fix"';
+  return (
+    `With another --host, a --public-url or real money, browsers need a jail: ${remedy}, ` +
+    `or accept the risk with --allow-unjailed. ${runtime.isolationNote}`
+  );
+}

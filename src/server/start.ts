@@ -1,0 +1,162 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { destination, pino } from 'pino';
+import { explainDiskFull } from '../base/disk.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import type { ServerInfo } from '../protocol/server-info.ts';
+import { nodeUrlOf } from './config/cluster.ts';
+import { writeNote } from './config/data-folder.ts';
+import { planMoney } from './config/money.ts';
+import { parseSettings, type ServerOptions, type Settings } from './config/settings.ts';
+import { Metrics } from './http/metrics.ts';
+import { signInLink } from './routes/sign-in.ts';
+import { ensureOwnerKey } from './setup/owner-key.ts';
+import { type ProcessOwner, watchRejections } from './setup/stray-rejections.ts';
+import { type OnClose, type Wired, wire } from './wiring.ts';
+
+const POLL_MS = 250;
+const NODE_PORT = 4021;
+const DRAIN_AMONG_NODES_S = 300;
+/** Lines wait in memory while the log's disk is full, and those beyond this are dropped. */
+const MAX_UNWRITTEN_LOG_BYTES = 4 * 1024 * 1024;
+
+interface Running {
+  url: string;
+  /** @internal */
+  info: ServerInfo;
+  /** Why computers run with no jail, if they do. @internal */
+  isolationNote: string | null;
+  /** @internal */
+  openSessions(): number;
+  /** Resolves once there has been no session and no request for this long, or when the signal aborts. @internal */
+  idle(ms: number, signal: AbortSignal): Promise<void>;
+  /** Takes no more hires, and waits up to `drainSeconds` for sessions and requests to end. Call `close` next. */
+  drain(): Promise<void>;
+  /** Ends every session with its receipt, and lets go of everything. Safe to repeat. */
+  close(): Promise<void>;
+}
+
+export interface Server extends Running {
+  /** The owner's key. */
+  apiKey: string;
+  /** The local EVM chain, when the money is local test money. */
+  chain: { network: string; rpcUrl: string; usdc: string; payTo: string } | undefined;
+  /** The local Solana chain, likewise. */
+  solana: { network: string; rpcUrl: string; tokens: { symbol: string; asset: string }[] } | undefined;
+  /** A single-use link that signs the owner in. */
+  signInLink(): Promise<string>;
+}
+
+export interface RuntimeNode extends Running {
+  nodeId: string;
+}
+
+/**
+ * Starts a whole server, or with `REDIS_URL` an API node. The options are the flags of `serve`, in camel case.
+ *
+ * @example const server = await startServer({ port: 0, price: 0 });
+ */
+export async function startServer(options: ServerOptions = {}): Promise<Server> {
+  return startServerIn('host', options);
+}
+
+/** @internal */
+export async function startServerIn(owner: ProcessOwner, options: ServerOptions): Promise<Server> {
+  return start(
+    parseSettings(options),
+    { owner, isRuntimeNode: false },
+    async ({ services, listener, ownerId, open }, onClose) => {
+      const { settings, commerce, cluster, instance } = services;
+      const ensureKey = (): Promise<string> => ensureOwnerKey(services, ownerId);
+      const apiKey = await (cluster?.exclusive('owner key', ensureKey) ?? ensureKey());
+      await open();
+      if (cluster) services.logger.info({ url: listener.localUrl }, 'this API node is listening');
+      onClose(() => rm(join(settings.dataDir, 'running.json'), { force: true }));
+      const running = { url: listener.localUrl, instance, pid: process.pid };
+      await writeNote(settings.dataDir, 'running.json', JSON.stringify(running));
+
+      const { localChain, localSolana, billing } = commerce;
+      const offers = localChain ? await billing.offers({ agentId: DEFAULT_AGENT_ID, ...planMoney(settings) }) : [];
+      const payTo = offers.find(({ network }) => network === localChain?.network)?.payTo;
+      return {
+        url: services.url,
+        apiKey,
+        chain: localChain && payTo ? { ...localChain, payTo } : undefined,
+        solana: localSolana ?? undefined,
+        signInLink: () => signInLink(services, ownerId),
+      };
+    },
+  );
+}
+
+/** Starts a runtime node, which answers only other nodes. Its `url` is where they reach it. */
+export async function startNode(options: ServerOptions = {}): Promise<RuntimeNode> {
+  const settings = parseSettings({ port: NODE_PORT, ...options });
+  return start(settings, { owner: 'command', isRuntimeNode: true }, async ({ services, listener, open }) => {
+    await open();
+    return { url: nodeUrlOf(settings, listener), nodeId: services.nodeId };
+  });
+}
+
+async function start<Own extends { url: string }>(
+  settings: Settings,
+  { owner, isRuntimeNode }: { owner: ProcessOwner; isRuntimeNode: boolean },
+  finish: (wired: Wired, onClose: OnClose) => Promise<Own>,
+): Promise<Own & Running> {
+  const output = destination({ fd: 2, sync: true, maxLength: MAX_UNWRITTEN_LOG_BYTES });
+  // With no listener, a line that cannot be written would throw into whoever logged it.
+  output.on('error', () => {});
+  const logger = pino({ level: settings.logLevel, base: null }, output);
+  const metrics = new Metrics();
+  const rejections = watchRejections(owner, (err) => {
+    metrics.strayRejection();
+    logger.error({ err }, 'a promise was rejected with no handler');
+  });
+  const closers: Parameters<OnClose>[0][] = [rejections.close];
+  const onClose: OnClose = (closer) => closers.push(closer);
+  let closing: Promise<void> | undefined;
+
+  async function unwind(): Promise<void> {
+    for (const closer of closers.toReversed()) {
+      await (async () => closer())().catch((err) => logger.warn({ err }, 'could not close'));
+    }
+  }
+  const close = (): Promise<void> => (closing ??= rejections.within(unwind));
+
+  try {
+    return await rejections.within(async () => {
+      const wired = await wire(settings, isRuntimeNode, { logger, metrics }, onClose);
+      return { ...(await finish(wired, onClose)), ...controlsOf(wired), close };
+    });
+  } catch (error) {
+    await close();
+    throw explainDiskFull(error);
+  }
+}
+
+function controlsOf({ services, listener }: Wired): Omit<Running, 'url' | 'close'> {
+  const { sessions, rooms, settings, cluster, runtime, logger } = services;
+  const openSessions = (): number => sessions.allOpen().length;
+  return {
+    info: services.info(),
+    isolationNote: runtime.isolationNote,
+    openSessions,
+    async idle(ms, signal) {
+      for (let usedAt = Date.now(); !signal.aborted && Date.now() - usedAt < ms; ) {
+        await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+        usedAt = openSessions() > 0 || rooms.hasTurns ? Date.now() : Math.max(usedAt, listener.lastRequestAt());
+      }
+    },
+    async drain() {
+      const seconds = settings.drainSeconds ?? (cluster ? DRAIN_AMONG_NODES_S : 0);
+      if (seconds === 0) return;
+      sessions.drain();
+      logger.info({ sessions: openSessions(), seconds }, 'draining');
+      const giveUpAt = Date.now() + seconds * 1000;
+      // At least once, so that the other nodes hear of it before this one goes.
+      do await sleep(POLL_MS);
+      while (Date.now() < giveUpAt && openSessions() + listener.inFlight.count > 0);
+    },
+  };
+}
