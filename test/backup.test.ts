@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { backUp, restore } from '../src/ops/backup.ts';
 import { openSigningKeys } from '../src/provenance/signing-keys.ts';
-import { sealerOf, withDatabase } from '../src/server/config/storage.ts';
+import { createSealer, withDatabase } from '../src/server/config/storage.ts';
 import { listTables } from '../src/store/backup-rows.ts';
 import { migrateWithin, migrationStatus } from '../src/store/migrator.ts';
 import { copyEmptyPglite, newPostgresUrl, noPostgres } from './support/databases.ts';
@@ -40,7 +40,7 @@ async function filledPlace(level?) {
   const place = await newPlace();
   await withDatabase(place, async (db) => {
     await migrateWithin(db, level);
-    await openSigningKeys(db, sealerOf(MASTER_KEY));
+    await openSigningKeys(db, createSealer(MASTER_KEY));
     await sql`insert into accounts values ('a', 'owner', true, '2031-02-03 04:05:06.789012+05:30')`.execute(db);
     await sql`
       insert into agents (id, account_id, name, description, instructions, prices)

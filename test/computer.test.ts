@@ -104,7 +104,7 @@ describe.each(tiers)('a %s computer', (tier) => {
     const turn = await session.control.takeTurn(AGENT);
     const fence = await session.control.takeOver(PERSON);
     await expect(turn.act({ type: 'press', keys: 'x' })).rejects.toMatchObject(refusal('control_held'));
-    const hands = session.control.hands(PERSON, fence);
+    const hands = session.control.openRawInput(PERSON, fence);
     const key = async (key, more) => {
       for (const down of [true, false]) await hands.send({ type: 'key', down, key, ...more });
     };

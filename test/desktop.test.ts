@@ -96,7 +96,7 @@ describe.skipIf(skipWithoutDesktop())('a desktop in a jail', () => {
     await desktop.act({ type: 'type', text: 'clear; echo "be"gun; sleep 7777\n' });
     await desktop.act({ type: 'wait', text: 'begun' });
     const fence = await desktop.control.takeOver(PERSON);
-    const hands = desktop.control.hands(PERSON, fence);
+    const hands = desktop.control.openRawInput(PERSON, fence);
     expect(await hands.copy(false)).toBe('');
     await hands.send({ type: 'text', text: 'touch by-hand\n' });
     for (const type of ['down', 'up']) await hands.send({ type, x: 59, y: 700 });

@@ -43,7 +43,7 @@ export async function listAccounts(db: Database, limit: number, after = ''): Pro
   return (await selectAccounts(db).where('id', '>', after).orderBy('id').limit(limit).execute()).map(accountOf);
 }
 
-export async function accountIdOfWallet(db: Database, address: string): Promise<string | undefined> {
+export async function findAccountIdByWallet(db: Database, address: string): Promise<string | undefined> {
   const row = await db
     .selectFrom('accountWallets')
     .select('accountId')

@@ -39,7 +39,7 @@ export function parentOf({ kind, id, parentId, expiresAt }: Stored): Parent | un
   return parentId ? { id: parentId, expiresAt: null } : undefined;
 }
 
-export interface Grant {
+export interface CredentialSpec {
   kind: Kind;
   for: { accountId: string } | { sessionId: string } | { roomId: string; sessionId?: string };
   /** For an account, every scope unless given. */
@@ -54,7 +54,7 @@ export interface Minted {
   id: string;
   secret: string;
   expiresAt: Date | null;
-  grant: Grant;
+  spec: CredentialSpec;
 }
 
 /** A session's own token has no rate limit, and can make more. */
@@ -80,10 +80,10 @@ const hashOf = (secret: string): string => createHash('sha256').update(secret).d
 const newSecret = (kind: Kind): string => `ac_${kind}_${randomBytes(24).toString('base64url')}`;
 
 /** A new secret, which works once it is saved. */
-export function mint(grant: Grant, secret = newSecret(grant.kind)): Minted {
+export function mint(spec: CredentialSpec, secret = newSecret(spec.kind)): Minted {
   const never = Number.POSITIVE_INFINITY;
-  const expiry = Math.min(Date.now() + (grant.ttlMs ?? never), grant.parent?.expiresAt?.getTime() ?? never);
-  return { id: newId('crd'), secret, expiresAt: expiry === never ? null : new Date(expiry), grant };
+  const expiry = Math.min(Date.now() + (spec.ttlMs ?? never), spec.parent?.expiresAt?.getTime() ?? never);
+  return { id: newId('crd'), secret, expiresAt: expiry === never ? null : new Date(expiry), spec };
 }
 
 /** Bearer secrets: API keys, cookies, session tokens and single-use tickets. Only their hashes are stored. */
@@ -96,7 +96,7 @@ export class Credentials {
   }
 
   async save(...minted: Minted[]): Promise<void> {
-    const rows = minted.map(({ id, secret, expiresAt, grant }) => ({
+    const rows = minted.map(({ id, secret, expiresAt, spec: grant }) => ({
       id,
       hash: hashOf(secret),
       kind: grant.kind,
@@ -117,9 +117,9 @@ export class Credentials {
       });
   }
 
-  async issue(grant: Grant): Promise<Minted> {
-    if ('sessionId' in grant.for && grant.for.sessionId) await this.#requireRoomFor(grant.for.sessionId);
-    const minted = mint(grant);
+  async issue(spec: CredentialSpec): Promise<Minted> {
+    if ('sessionId' in spec.for && spec.for.sessionId) await this.#requireBelowLimit(spec.for.sessionId);
+    const minted = mint(spec);
     await this.save(minted);
     return minted;
   }
@@ -173,7 +173,7 @@ export class Credentials {
    * Turns a control link into a control token. Of several callers, one gets it. The token keeps the link's id and
    * parent, so revoking a link also works after it was used.
    */
-  async redeemControlLink(ticket: string, ttlMs: number): Promise<Omit<Minted, 'grant'> | undefined> {
+  async redeemControlLink(ticket: string, ttlMs: number): Promise<Omit<Minted, 'spec'> | undefined> {
     const secret = newSecret('token');
     const parentsExpiry = sql`(select expires_at from credentials as parent where parent.id = credentials.parent_id)`;
     const expiresAt = sql<Date>`least(${new Date(Date.now() + ttlMs)}, ${parentsExpiry})`;
@@ -201,7 +201,7 @@ export class Credentials {
   }
 
   /** Revokes a credential with all that were made with it, and says whether there was one. */
-  async revoke(id: string, of: Grant['for']): Promise<boolean> {
+  async revoke(id: string, of: CredentialSpec['for']): Promise<boolean> {
     const { numDeletedRows } = await this.#db
       .deleteFrom('credentials')
       .where((row) => row.and({ id, ...of }))
@@ -230,7 +230,7 @@ export class Credentials {
   }
 
   /** For connections that stay open: calls back when the credential is revoked or expires. Returns the way to stop. */
-  onLapse({ id, expiresAt }: Credential, lapse: () => void): () => void {
+  onRevokedOrExpired({ id, expiresAt }: Credential, lapse: () => void): () => void {
     const watch = { id, lapse };
     // No session outlasts the longest delay that a timer takes.
     const timer = expiresAt && setTimeout(lapse, Math.min(expiresAt.getTime() - Date.now(), 2 ** 31 - 1));
@@ -256,7 +256,7 @@ export class Credentials {
     await this.#db.deleteFrom('credentials').where('expiresAt', '<', new Date()).execute();
   }
 
-  async #requireRoomFor(sessionId: string): Promise<void> {
+  async #requireBelowLimit(sessionId: string): Promise<void> {
     const own = this.#db.selectFrom('credentials').select('id').where('sessionId', '=', sessionId);
     if (
       !(await own

@@ -5,7 +5,7 @@ import { type Database, isUniqueViolation, type Tables } from '../store/database
 export type Registration = Selectable<Tables['registrations']>;
 export type FeedbackRow = Selectable<Tables['feedback']>;
 
-export function registrationsOf(db: Database, agentId: string): Promise<Registration[]> {
+export function listRegistrations(db: Database, agentId: string): Promise<Registration[]> {
   return db.selectFrom('registrations').selectAll().where('agentId', '=', agentId).orderBy('registry').execute();
 }
 
@@ -37,7 +37,7 @@ export function listFeedback(db: Database, agentId: string, limit: number, befor
 }
 
 /** What an agent's own account says of it is left out. */
-export async function scoreOf(db: Database, agentId: string): Promise<{ count: number; average: number | null }> {
+export async function readScore(db: Database, agentId: string): Promise<{ count: number; average: number | null }> {
   const { count, average } = await db
     .selectFrom('feedback')
     .select(({ fn }) => [fn.countAll<string>().as('count'), fn.avg<string | null>('score').as('average')])

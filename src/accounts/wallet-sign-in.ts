@@ -20,7 +20,7 @@ export async function parseWallet(text: string): Promise<Wallet> {
 }
 
 /** A single-use nonce and, for an address, a whole message to sign. A wallet may also word its own around the nonce. */
-export async function challenge(
+export async function issueChallenge(
   db: Database,
   serverUrl: string,
   address?: string,

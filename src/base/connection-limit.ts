@@ -1,7 +1,7 @@
 import { AgentComputerError } from './errors.ts';
 
 /** Counts the connections that this node holds open, by whatever they are limited for. */
-export class Seats {
+export class ConnectionLimit {
   readonly #taken = new Map<string, number>();
   readonly #most: number;
   readonly #refusal: string;
@@ -12,7 +12,7 @@ export class Seats {
   }
 
   /** The seat is given back when `signal` aborts. */
-  take(key: string, signal: AbortSignal): void {
+  acquire(key: string, signal: AbortSignal): void {
     if ((this.#taken.get(key) ?? 0) >= this.#most) {
       throw new AgentComputerError('too_many_viewers', this.#refusal, { retryAfterS: 10 });
     }

@@ -2,14 +2,14 @@ import type { Clock } from './clock.ts';
 import { messageOf } from './errors.ts';
 import type { Logger } from './logger.ts';
 
-export type Chore = () => Promise<unknown>;
+export type Job = () => Promise<unknown>;
 
 /** Logs a chore's failure, but not its repeats, which an outage would bring for as long as it lasts. */
-export function warningOnce(logger: Logger, chore: Chore): Chore {
+export function warningOnce(logger: Logger, job: Job): Job {
   let lastProblem: string | undefined;
   return async () => {
     try {
-      await chore();
+      await job();
       lastProblem = undefined;
     } catch (err) {
       if (messageOf(err) !== lastProblem) logger.warn({ err }, 'upkeep failed');
@@ -24,9 +24,9 @@ export async function repeat(
   { clock, logger }: { clock: Clock; logger: Logger },
   everyMs: number,
   signal: AbortSignal,
-  chore: Chore,
+  job: Job,
 ): Promise<void> {
-  const attempt = warningOnce(logger, chore);
+  const attempt = warningOnce(logger, job);
   while (!signal.aborted) {
     await attempt().catch(() => {});
     await clock.sleep(everyMs, signal).catch(() => {});

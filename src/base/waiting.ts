@@ -1,50 +1,4 @@
-/** Lets code wait for a condition on state that others change, with no polling. */
-export class Changes {
-  readonly #checks = new Set<() => void>();
-
-  notify(): void {
-    for (const check of [...this.#checks]) check();
-  }
-
-  /** Resolves true once the condition holds, or false when the time is up. Rejects with the signal's reason. */
-  until(condition: () => boolean, timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
-    if (signal?.aborted) return Promise.reject(signal.reason);
-    if (condition()) return Promise.resolve(true);
-    return new Promise((resolve, reject) => {
-      const finish = (settle: () => void): void => {
-        clearTimeout(timer);
-        this.#checks.delete(check);
-        signal?.removeEventListener('abort', abort);
-        settle();
-      };
-      const check = (): void => {
-        if (condition()) finish(() => resolve(true));
-      };
-      const abort = (): void => finish(() => reject(signal?.reason));
-      const expire = (): void => finish(() => resolve(condition()));
-      const timer = Number.isFinite(timeoutMs) ? setTimeout(expire, Math.max(0, timeoutMs)) : undefined;
-      this.#checks.add(check);
-      signal?.addEventListener('abort', abort, { once: true });
-    });
-  }
-
-  /** The outcome of `work`, or undefined if `giveUp` holds or the time is up first. The work itself goes on. */
-  async race<T>(
-    work: Promise<T>,
-    giveUp: () => boolean,
-    timeoutMs: number,
-    signal?: AbortSignal,
-  ): Promise<{ value: T } | undefined> {
-    let isSettled = false;
-    const settle = (): void => {
-      isSettled = true;
-      this.notify();
-    };
-    work.then(settle, settle);
-    await this.until(() => isSettled || giveUp(), timeoutMs, signal);
-    return isSettled ? { value: await work } : undefined;
-  }
-}
+import { Notifier } from './notifier.ts';
 
 /** The outcome of `work`, or undefined if the time is up first. */
 export function within<T>(
@@ -52,7 +6,7 @@ export function within<T>(
   timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<{ value: T } | undefined> {
-  return new Changes().race(work, () => false, timeoutMs, signal);
+  return new Notifier().race(work, () => false, timeoutMs, signal);
 }
 
 /** Rejects as soon as the signal aborts, even if the promise pays it no heed. */

@@ -9,7 +9,7 @@ import { AgentComputerError } from '../base/errors.ts';
 import { findRunningServer, type RunningServer } from '../server/config/data-folder.ts';
 import { flagOf, variableOf } from '../server/config/flags.ts';
 import { parseSettings } from '../server/config/settings.ts';
-import { disksHaveRoom } from '../server/http/disk-check.ts';
+import { disksHaveSpace } from '../server/http/disk-check.ts';
 import { NO_ENV_FILE } from './env-file.ts';
 import { EXIT } from './exit-codes.ts';
 import type { Options } from './options.ts';
@@ -36,7 +36,7 @@ export async function sharedServer(given: Options): Promise<RunningServer> {
     const code = await Promise.race([starting, sleep(POLL_MS)]);
     if (code === undefined) continue;
     // A full disk ends a start with the same code, and may have taken no line of the log.
-    if (!(await disksHaveRoom(parsed))) throw diskFull();
+    if (!(await disksHaveSpace(parsed))) throw diskFull();
     if (code !== EXIT.busy) throw new AgentComputerError('start_failed', await lastLineOf(logPath));
     // Another process is starting a server there, or stopping one: look again, and if need be try again.
     await sleep(10 * POLL_MS);

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { type Chore, repeat } from '../base/repeat.ts';
+import { type Job, repeat } from '../base/repeat.ts';
 import type { Ending } from '../protocol/endings.ts';
 import type { NodeState } from '../protocol/node-state.ts';
 import type { ClusterPlan } from '../server/config/cluster.ts';
@@ -10,10 +10,10 @@ import type { Upkeep } from '../server/setup/scheduler.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
 import type { SessionRecord } from '../sessions/records.ts';
-import type { Elsewhere, Sessions } from '../sessions/sessions.ts';
+import type { RemoteSessions, Sessions } from '../sessions/sessions.ts';
 import { type Exclusive, exclusiveOn } from '../store/locks.ts';
 import { Directory } from './directory.ts';
-import { fleetOf } from './fleet.ts';
+import { createFleet } from './fleet.ts';
 import { liveStateWriter, readLiveStates } from './live-states.ts';
 import { NodeLinks, nodeUnavailable } from './node-links.ts';
 import { END_PATH, peerHeader } from './peer-headers.ts';
@@ -21,11 +21,11 @@ import { Placement, PlaceOffers } from './placement.ts';
 import { Queues } from './queues.ts';
 import { openRedis, type RedisLink } from './redis.ts';
 import { Relay } from './relay.ts';
-import { type Demand, demandChannel } from './relay-messages.ts';
+import { type Subscription, subscriptionChannel } from './relay-messages.ts';
 import { remoteSessions } from './remote-session.ts';
 import { Router } from './router.ts';
 import { sharedHirerLimits } from './shared-hirer-limits.ts';
-import { sharedChores } from './shared-jobs.ts';
+import { sharedJobs } from './shared-jobs.ts';
 
 const ANNOUNCE_MS = 2000;
 /** Changes within this time go out as one. */
@@ -47,7 +47,7 @@ export async function openCluster(plan: ClusterPlan, base: Base, settings: Setti
 /** This node's part in a service of several. It is loaded only when `REDIS_URL` is set. */
 export class Cluster {
   readonly directory: Directory;
-  readonly fleet: ReturnType<typeof fleetOf>;
+  readonly fleet: ReturnType<typeof createFleet>;
   readonly limits: RateLimits;
   readonly exclusive: Exclusive;
   readonly share: Upkeep['share'];
@@ -69,9 +69,9 @@ export class Cluster {
     this.#queues = new Queues(redis, base.logger);
     this.#hirerLimits = sharedHirerLimits(base.db, base.sealer);
     this.directory = new Directory(base, (id) => this.#links.drop(id));
-    this.fleet = fleetOf(this.directory);
+    this.fleet = createFleet(this.directory);
     this.exclusive = exclusiveOn(base.db);
-    this.share = sharedChores(this.#queues, base.logger);
+    this.share = sharedJobs(this.#queues, base.logger);
     const own = createRateLimits(settings, redis.client);
     this.limits = plan.isRuntime ? { ...own, addressOf: (c) => peerHeader(c, 'client') ?? own.addressOf(c) } : own;
     setMaxListeners(0, this.#leaving.signal);
@@ -85,7 +85,7 @@ export class Cluster {
     return this.#redis.client.status === 'ready';
   }
 
-  get chores(): Record<string, Chore> {
+  get chores(): Record<string, Job> {
     return { nodes: () => this.directory.sweep(), 'hirer places': () => this.#hirerLimits.sweep() };
   }
 
@@ -98,7 +98,7 @@ export class Cluster {
     }
   }
 
-  elsewhere(deps: Dependencies): Elsewhere {
+  elsewhere(deps: Dependencies): RemoteSessions {
     return {
       limits: this.#hirerLimits,
       watch: remoteSessions(deps, this.#redis),
@@ -123,7 +123,7 @@ export class Cluster {
   /** Call once this node answers requests: from now on others may send it some. */
   async join(deps: Dependencies, sessions: Sessions, stateOf: () => NodeState): Promise<void> {
     const { signal } = this.#leaving;
-    const every = (ms: number, chore: Chore): unknown => this.#loops.push(repeat(deps, ms, signal, chore));
+    const every = (ms: number, chore: Job): unknown => this.#loops.push(repeat(deps, ms, signal, chore));
     const announce = (): Promise<void> => this.directory.announce(stateOf());
     await announce();
     every(ANNOUNCE_MS, announce);
@@ -163,14 +163,14 @@ export class Cluster {
   #relayOnDemand(sessions: Sessions): Promise<void> {
     const relays = new WeakMap<OpenSession, Relay>();
     const hear = (message: Buffer): void => {
-      const demand: Demand = JSON.parse(message.toString());
-      const session = sessions.open(demand.sessionId);
+      const demand: Subscription = JSON.parse(message.toString());
+      const session = sessions.findOpen(demand.sessionId);
       if (!session) return;
       const relay = relays.get(session) ?? new Relay(this.#redis, session);
       relays.set(session, relay);
       relay.hear(demand);
     };
-    return this.#redis.subscribe(demandChannel(this.#base.nodeId), hear, this.#leaving.signal);
+    return this.#redis.subscribe(subscriptionChannel(this.#base.nodeId), hear, this.#leaving.signal);
   }
 
   async #end({ id, nodeId }: SessionRecord, ending: Ending): Promise<void> {

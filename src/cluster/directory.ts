@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Clock } from '../base/clock.ts';
 import type { Tier } from '../protocol/computer-settings.ts';
 import type { NodeState } from '../protocol/node-state.ts';
-import { Contact, SILENT_MS } from '../sessions/database-health.ts';
+import { DatabaseHealth, SILENT_MS } from '../sessions/database-health.ts';
 import type { Database } from '../store/database.ts';
 
 /** How old the list may be when a choice is made from it. */
@@ -26,7 +26,7 @@ export class Directory {
   readonly #db: Database;
   readonly #clock: Clock;
   readonly #nodeId: string;
-  readonly #contact: Contact;
+  readonly #contact: DatabaseHealth;
   readonly #onGone: (id: string) => void;
   #peers = new Map<string, Peer>();
   readonly #reads = { begun: 0, applied: 0 };
@@ -36,7 +36,7 @@ export class Directory {
     this.#db = db;
     this.#clock = clock;
     this.#nodeId = nodeId;
-    this.#contact = new Contact(clock);
+    this.#contact = new DatabaseHealth(clock);
     this.#onGone = onGone;
   }
 
@@ -74,7 +74,7 @@ export class Directory {
 
   /** Forgets the silent nodes. The requests that they never answered may then be sent again. */
   async sweep(): Promise<void> {
-    if (!this.#contact.mayJudgeOthers) return;
+    if (!this.#contact.canDeclareNodesDead) return;
     await this.#db.transaction().execute(async (transaction) => {
       const gone = await transaction
         .deleteFrom('nodes')
@@ -96,7 +96,7 @@ export class Directory {
     this.#reads.applied = number;
     for (const [id, peer] of this.#peers) {
       if (peers.has(id)) continue;
-      if (this.#contact.mayJudgeOthers) this.#onGone(id);
+      if (this.#contact.canDeclareNodesDead) this.#onGone(id);
       else peers.set(id, peer);
     }
     this.#peers = peers;

@@ -9,7 +9,7 @@ function refuse(): never {
 }
 
 /** An API node's runtime: it describes the runtime nodes' computers, and has none of its own. */
-export function fleetOf(directory: Directory): Runtime & { readonly hasVideo: boolean } {
+export function createFleet(directory: Directory): Runtime & { readonly hasVideo: boolean } {
   const all = (): NodeComputers[] => directory.peers.flatMap(({ computers }) => computers ?? []);
   const withDesktops = (): NodeComputers | undefined => all().find(({ tiers }) => tiers.includes('desktop'));
   return {

@@ -2,8 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
-import { bodyOf, lifeOfAnswer } from '../base/http/streaming.ts';
-import { onHangUp, socketOf } from '../base/http/upgrade.ts';
+import { abortWhenResponseEnds, toReadableStream } from '../base/http/streaming.ts';
+import { findUpgradeSocket, onHangUp } from '../base/http/upgrade.ts';
 import type { NodeAddress, NodeLinks } from './node-links.ts';
 import { PEER_HEADERS } from './peer-headers.ts';
 
@@ -22,8 +22,8 @@ export interface Passing {
 /** Has a runtime node answer this request, be it a call, a stream or a WebSocket. */
 export async function passOn(c: Context, links: NodeLinks, node: NodeAddress, passing: Passing): Promise<Response> {
   const { host, pathname, search } = new URL(c.req.url);
-  const takeSocket = socketOf(c);
-  const life = lifeOfAnswer(c);
+  const takeSocket = findUpgradeSocket(c);
+  const life = abortWhenResponseEnds(c);
   if (takeSocket) onHangUp(c, () => life.abort());
 
   const { method, raw } = c.req;
@@ -71,7 +71,7 @@ function responseOf(c: Context, answer: IncomingMessage): Response {
       outgoing.destroy();
     }
   }
-  return new Response(bodyOf(content()), { status, headers });
+  return new Response(toReadableStream(content()), { status, headers });
 }
 
 function join(client: Socket, node: Socket, answer: IncomingMessage): void {

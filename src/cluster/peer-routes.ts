@@ -11,7 +11,7 @@ export function peerRoutes({ sessions, router }: Services): Hono {
     })
     .post(END_PATH, async (c) => {
       const id = c.req.param('id');
-      if (sessions.open(id)) await sessions.end(id, await c.req.json());
+      if (sessions.findOpen(id)) await sessions.end(id, await c.req.json());
       return c.body(null, 204);
     });
 }

@@ -2,13 +2,13 @@ import type { Frame } from '../ports/picture.ts';
 import type { LoggedEvent } from '../provenance/event-log.ts';
 
 /** How often a node repeats what its viewers want. Being repeated, it needs nothing of Redis to last. */
-export const DEMAND_MS = 2000;
+export const RESUBSCRIBE_MS = 2000;
 
-export const demandChannel = (nodeId: string): string => `demand:${nodeId}`;
+export const subscriptionChannel = (nodeId: string): string => `demand:${nodeId}`;
 export const sessionChannel = (sessionId: string): string => `session:${sessionId}`;
 
 /** What one node's viewers want of a session that another runs. */
-export interface Demand {
+export interface Subscription {
   sessionId: string;
   from: string;
   /** The last event that it has, or null if nobody follows the log. */

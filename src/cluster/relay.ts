@@ -1,15 +1,15 @@
 import { ignore } from '../base/waiting.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
 import type { RedisLink } from './redis.ts';
-import { DEMAND_MS, type Demand, encodeRelayed, type Relayed, sessionChannel } from './relay-messages.ts';
+import { encodeRelayed, RESUBSCRIBE_MS, type Relayed, type Subscription, sessionChannel } from './relay-messages.ts';
 
-const DEMAND_LASTS_MS = 3 * DEMAND_MS;
+const SUBSCRIPTION_LASTS_MS = 3 * RESUBSCRIBE_MS;
 
 /** Publishes one session's events and public frames, once for all other nodes, and only while they are wanted. */
 export class Relay {
   readonly #redis: RedisLink;
   readonly #session: OpenSession;
-  readonly #demands = new Map<string, { demand: Demand; expiry: NodeJS.Timeout }>();
+  readonly #subscriptions = new Map<string, { subscription: Subscription; expiry: NodeJS.Timeout }>();
   #events: AbortController | undefined;
   #frames: { fps: number; stop: AbortController } | undefined;
   #lastFrame: Extract<Relayed, { kind: 'frame' }> | undefined;
@@ -19,13 +19,13 @@ export class Relay {
     this.#session = session;
   }
 
-  hear(demand: Demand): void {
-    const { from, after, fps, seenTs } = demand;
-    clearTimeout(this.#demands.get(from)?.expiry);
-    this.#demands.delete(from);
+  hear(subscription: Subscription): void {
+    const { from, after, fps, seenTs } = subscription;
+    clearTimeout(this.#subscriptions.get(from)?.expiry);
+    this.#subscriptions.delete(from);
     if (after !== null || fps > 0) {
-      const lapse = (): void => this.hear({ ...demand, after: null, fps: 0 });
-      this.#demands.set(from, { demand, expiry: setTimeout(lapse, DEMAND_LASTS_MS).unref() });
+      const lapse = (): void => this.hear({ ...subscription, after: null, fps: 0 });
+      this.#subscriptions.set(from, { subscription, expiry: setTimeout(lapse, SUBSCRIPTION_LASTS_MS).unref() });
     }
     this.#adjust();
     // A still page sends no new frame, so a node that joined late, or missed one, is sent the last again.
@@ -33,9 +33,9 @@ export class Relay {
   }
 
   #adjust(): void {
-    const demands = [...this.#demands.values()].map(({ demand }) => demand);
-    this.#session.watchersElsewhere = demands.reduce((sum, { watchers }) => sum + watchers, 0);
-    const cursors = demands.flatMap(({ after }) => after ?? []);
+    const subscriptions = [...this.#subscriptions.values()].map(({ subscription: demand }) => demand);
+    this.#session.remoteWatchers = subscriptions.reduce((sum, { watchers }) => sum + watchers, 0);
+    const cursors = subscriptions.flatMap(({ after }) => after ?? []);
     if (cursors.length === 0) {
       this.#events?.abort();
       this.#events = undefined;
@@ -44,7 +44,7 @@ export class Relay {
       this.#sendEvents(Math.min(...cursors), this.#events.signal).catch(ignore);
     }
 
-    const fps = Math.max(0, ...demands.map((demand) => demand.fps));
+    const fps = Math.max(0, ...subscriptions.map((subscription) => subscription.fps));
     const earlier = this.#frames;
     if (fps === (earlier?.fps ?? 0)) return;
     this.#frames = fps > 0 ? { fps, stop: new AbortController() } : undefined;

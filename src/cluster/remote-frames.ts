@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Bell } from '../base/bell.ts';
+import { Notifier } from '../base/notifier.ts';
 import type { Viewer } from '../media/frame-feed.ts';
 import type { Frame } from '../ports/picture.ts';
-import type { Demand } from './relay-messages.ts';
+import type { Subscription } from './relay-messages.ts';
 
 /** The public picture of a session on another node, for any number of viewers here. */
 export class RemoteFrames {
   readonly #onViewers: () => void;
-  readonly #bell = new Bell();
+  readonly #changes = new Notifier();
   readonly #viewers = new Set<Viewer>();
   #newest: Frame | undefined;
 
@@ -15,7 +15,7 @@ export class RemoteFrames {
     this.#onViewers = onViewers;
   }
 
-  get demand(): Pick<Demand, 'fps' | 'seenTs' | 'watchers'> {
+  get subscription(): Pick<Subscription, 'fps' | 'seenTs' | 'watchers'> {
     const viewers = [...this.#viewers];
     return {
       fps: viewers.reduce((most, { fps }) => Math.max(most, fps), 0),
@@ -27,7 +27,7 @@ export class RemoteFrames {
   hear(frame: Frame): void {
     if (this.#viewers.size === 0 || frame.ts === this.#newest?.ts) return;
     this.#newest = frame;
-    this.#bell.ring();
+    this.#changes.notifyAll();
   }
 
   async *follow(viewer: Viewer): AsyncIterable<Frame> {
@@ -37,7 +37,7 @@ export class RemoteFrames {
     try {
       for (let shown: Frame | undefined; !signal.aborted; ) {
         if (!this.#newest || this.#newest === shown) {
-          await this.#bell.next(signal);
+          await this.#changes.nextOrAbort(signal);
           continue;
         }
         shown = this.#newest;

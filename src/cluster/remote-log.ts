@@ -1,4 +1,4 @@
-import { Bell } from '../base/bell.ts';
+import { Notifier } from '../base/notifier.ts';
 import { type LoggedEvent, pageThroughEvents, parseEvent, readEvents } from '../provenance/event-log.ts';
 import type { Database } from '../store/database.ts';
 
@@ -10,7 +10,7 @@ export class RemoteLog {
   readonly #db: Database;
   readonly #sessionId: string;
   readonly #onFollowers: () => void;
-  readonly #bell = new Bell();
+  readonly #changes = new Notifier();
   #tail: LoggedEvent[] = [];
   #size = 0;
   #hasEnded = false;
@@ -52,7 +52,7 @@ export class RemoteLog {
       for (let cursor = after; !signal.aborted; ) {
         if (cursor >= this.#size) {
           if (this.#hasEnded) return;
-          await this.#bell.next(signal);
+          await this.#changes.nextOrAbort(signal);
           continue;
         }
         const isInTail = cursor + 1 >= (this.#tail[0]?.seq ?? 0);
@@ -89,6 +89,6 @@ export class RemoteLog {
     this.#size = event.seq;
     const parsed = parseEvent(event);
     this.#hasEnded = parsed.kind === 'lifecycle' && parsed.endReason !== undefined;
-    this.#bell.ring();
+    this.#changes.notifyAll();
   }
 }

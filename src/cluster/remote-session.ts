@@ -1,13 +1,19 @@
 import { repeat } from '../base/repeat.ts';
 import { tooManyViewers } from '../media/media.ts';
 import type { SignedCheckpoint } from '../protocol/proofs.ts';
-import { checkpointsOf } from '../provenance/checkpoints.ts';
+import { createCheckpointSigner } from '../provenance/checkpoints.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import type { SessionRecord } from '../sessions/records.ts';
 import type { Watchable } from '../sessions/watchable.ts';
 import { readLiveStates } from './live-states.ts';
 import type { RedisLink } from './redis.ts';
-import { DEMAND_MS, type Demand, decodeRelayed, demandChannel, sessionChannel } from './relay-messages.ts';
+import {
+  decodeRelayed,
+  RESUBSCRIBE_MS,
+  type Subscription,
+  sessionChannel,
+  subscriptionChannel,
+} from './relay-messages.ts';
 import { RemoteFrames } from './remote-frames.ts';
 import { RemoteLog } from './remote-log.ts';
 
@@ -15,16 +21,16 @@ type Address = Pick<SessionRecord, 'id' | 'nodeId'>;
 
 /** A session that another node runs, as its viewers on this node share it. */
 class RemoteSession implements Watchable {
-  readonly frames = new RemoteFrames(() => this.#demand());
+  readonly frames = new RemoteFrames(() => this.#subscribe());
   readonly log: RemoteLog;
-  readonly media = { takeSeat: (_: boolean, signal: AbortSignal): void => this.#takeSeat(signal) };
+  readonly media = { admitViewer: (_: boolean, signal: AbortSignal): void => this.#admitViewer(signal) };
   readonly checkpoint: () => Promise<SignedCheckpoint>;
   activity = '';
   readonly #deps: Dependencies;
   readonly #redis: RedisLink;
   readonly #address: Address;
   readonly #listening: Promise<void>;
-  #seats = 0;
+  #viewers = 0;
   #watchersElsewhere = 0;
 
   constructor(deps: Dependencies, redis: RedisLink, address: Address, signal: AbortSignal) {
@@ -32,18 +38,18 @@ class RemoteSession implements Watchable {
     this.#deps = deps;
     this.#redis = redis;
     this.#address = address;
-    this.log = new RemoteLog(deps.db, sessionId, () => this.#demand());
-    this.checkpoint = checkpointsOf(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId });
+    this.log = new RemoteLog(deps.db, sessionId, () => this.#subscribe());
+    this.checkpoint = createCheckpointSigner(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId });
     this.#listening = redis.subscribe(sessionChannel(sessionId), (message) => this.#hear(message), signal);
-    repeat(deps, DEMAND_MS, signal, async () => {
-      await Promise.all([this.#demand(), this.countWatchers(), this.log.isFollowed && this.log.catchUp()]);
+    repeat(deps, RESUBSCRIBE_MS, signal, async () => {
+      await Promise.all([this.#subscribe(), this.countWatchers(), this.log.isFollowed && this.log.catchUp()]);
     });
   }
 
   async countWatchers(): Promise<void> {
     const { id } = this.#address;
     const watchers = (await readLiveStates(this.#redis, [id])).get(id)?.watchers ?? 0;
-    this.#watchersElsewhere = Math.max(0, watchers - this.#seats);
+    this.#watchersElsewhere = Math.max(0, watchers - this.#viewers);
   }
 
   #hear(encoded: Buffer): void {
@@ -54,19 +60,24 @@ class RemoteSession implements Watchable {
     this.frames.hear(message.frame);
   }
 
-  async #demand(): Promise<void> {
+  async #subscribe(): Promise<void> {
     await this.#listening;
     const after = this.log.isFollowed ? this.log.size : null;
-    const demand: Demand = { sessionId: this.#address.id, from: this.#deps.nodeId, after, ...this.frames.demand };
-    await this.#redis.publish(demandChannel(this.#address.nodeId), JSON.stringify(demand));
+    const subscription: Subscription = {
+      sessionId: this.#address.id,
+      from: this.#deps.nodeId,
+      after,
+      ...this.frames.subscription,
+    };
+    await this.#redis.publish(subscriptionChannel(this.#address.nodeId), JSON.stringify(subscription));
   }
 
-  #takeSeat(signal: AbortSignal): void {
+  #admitViewer(signal: AbortSignal): void {
     const { maxViewers } = this.#deps.media;
-    if (this.#seats + this.#watchersElsewhere >= maxViewers) throw tooManyViewers(maxViewers);
+    if (this.#viewers + this.#watchersElsewhere >= maxViewers) throw tooManyViewers(maxViewers);
     if (signal.aborted) return;
-    this.#seats++;
-    signal.addEventListener('abort', () => this.#seats--, { once: true });
+    this.#viewers++;
+    signal.addEventListener('abort', () => this.#viewers--, { once: true });
   }
 }
 

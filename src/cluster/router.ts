@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
 import type { Tier } from '../protocol/computer-settings.ts';
-import { assignRoom, findRoom, settingsOf } from '../rooms/records.ts';
+import { assignRoom, findRoom, unsealSettings } from '../rooms/records.ts';
 import type { RateLimits } from '../server/http/rate-limits.ts';
 import type { RouteSpec } from '../server/http/route.ts';
 import { SILENT_MS } from '../sessions/database-health.ts';
@@ -115,7 +115,7 @@ export class Router {
     if (!room) return undefined;
     const now = deps.clock.now();
     if (room.heartbeatAt.getTime() >= now - SILENT_MS) return this.#toNode(c, room.nodeId, extras);
-    const [best] = (await this.#candidates(settingsOf(deps, room).tier)) as [Peer];
+    const [best] = (await this.#candidates(unsealSettings(deps, room).tier)) as [Peer];
     return this.#toNode(c, (await assignRoom(deps.db, id, best.id, now)) ?? best.id, extras);
   }
 

@@ -1,6 +1,6 @@
 import { ignore } from '../base/waiting.ts';
 import type { Sealer } from '../guard/sealer.ts';
-import { type HirerLimits, type Quota, requirePlaces } from '../sessions/hirer-limits.ts';
+import { type HirerLimits, type Quota, requireBelowQuotas } from '../sessions/hirer-limits.ts';
 import type { Database } from '../store/database.ts';
 import { lockName } from '../store/locks.ts';
 
@@ -22,7 +22,7 @@ export function sharedHirerLimits(db: Database, sealer: Sealer): HirerLimits & {
       .where('sessions.endedAt', 'is', null)
       .execute();
     const hirers = taken.map(({ hirer }) => hirer);
-    requirePlaces(quotas, (who) => {
+    requireBelowQuotas(quotas, (who) => {
       const key = keyOf(who);
       return hirers.filter((hirer) => hirer === key).length;
     });

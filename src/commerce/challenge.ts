@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
 import { toDecimal } from './amounts.ts';
-import { type Books, chainOf } from './context.ts';
+import { type CommerceContext, requireChain } from './context.ts';
 import { findPayment } from './ledger/payments.ts';
 import type { Draft, PaymentRow } from './ledger/rows.ts';
 import { draftOf } from './settlement.ts';
@@ -27,7 +27,7 @@ const Header = z.object({
 });
 
 /** What is asked of an x402 payer. */
-export interface Demand {
+export interface PaymentDue {
   offers: Offer[];
   minutes: number;
   /** When the payment will be settled. */
@@ -40,30 +40,39 @@ export interface Demand {
 export type Presented = { used: PaymentRow } | { used?: undefined; offer: Offer; draft: Draft };
 
 export async function requirementsOf(
-  books: Books,
+  context: CommerceContext,
   { network, asset, payTo, amount }: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
   dueInMs = 0,
 ): Promise<PaymentRequirements> {
   const maxTimeoutSeconds = SETTLE_WITHIN_S + Math.ceil(dueInMs / 1000);
-  const extra = await chainOf(books, network).extra();
+  const extra = await requireChain(context, network).extra();
   return { scheme: 'exact', network: network as Network, asset, amount, payTo, maxTimeoutSeconds, extra };
 }
 
-function demanded(books: Books, demand: Demand, offer: Offer): Promise<PaymentRequirements> {
+function demanded(context: CommerceContext, demand: PaymentDue, offer: Offer): Promise<PaymentRequirements> {
   const amount = String(BigInt(offer.amount) * BigInt(demand.minutes));
-  return requirementsOf(books, { ...offer, amount }, Math.max(0, demand.dueAt - books.clock.now()) + demand.slackMs);
+  return requirementsOf(
+    context,
+    { ...offer, amount },
+    Math.max(0, demand.dueAt - context.clock.now()) + demand.slackMs,
+  );
 }
 
 type Code = 'payment_required' | 'payment_invalid' | 'insufficient_funds';
 
-async function challenge(books: Books, demand: Demand, code: Code, message: string): Promise<AgentComputerError> {
+async function challenge(
+  context: CommerceContext,
+  demand: PaymentDue,
+  code: Code,
+  message: string,
+): Promise<AgentComputerError> {
   const time = demand.minutes === 1 ? 'One minute' : `${demand.minutes} minutes`;
-  const description = `${time} of an agent's computer${books.testMoney ? ' (test money)' : ''}`;
+  const description = `${time} of an agent's computer${context.testMoney ? ' (test money)' : ''}`;
   const required: PaymentRequired = {
     x402Version: 2,
     error: message,
     resource: { url: demand.resourceUrl, description, mimeType: 'application/json' },
-    accepts: await Promise.all(demand.offers.map((offer) => demanded(books, demand, offer))),
+    accepts: await Promise.all(demand.offers.map((offer) => demanded(context, demand, offer))),
   };
   return new AgentComputerError(code, message, { detail: { challenge: required } });
 }
@@ -78,26 +87,30 @@ function decodeHeader(header: string): z.infer<typeof Header> | undefined {
 }
 
 /** Verifies an x402 header against our own terms, never the ones that it claims. Otherwise throws the challenge. */
-export async function takePayment(books: Books, demand: Demand, header: string | undefined): Promise<Presented> {
-  const invalid = (message: string) => challenge(books, demand, 'payment_invalid', message);
+export async function takePayment(
+  context: CommerceContext,
+  demand: PaymentDue,
+  header: string | undefined,
+): Promise<Presented> {
+  const invalid = (message: string) => challenge(context, demand, 'payment_invalid', message);
   if (!header) {
     const message =
       'Payment is required: sign one of the offers with an x402 client, and send it as PAYMENT-SIGNATURE.';
-    throw await challenge(books, demand, 'payment_required', message);
+    throw await challenge(context, demand, 'payment_required', message);
   }
   const sent = decodeHeader(header);
   if (!sent) throw await invalid('The payment header is not an x402 version 2 "exact" payment in base64 JSON.');
-  const chain = books.chains.find(({ network }) => network === sent.accepted.network);
+  const chain = context.chains.find(({ network }) => network === sent.accepted.network);
   const claim = chain?.read(sent as PaymentPayload);
   if (!chain || !claim) throw await invalid('The payment is malformed, or on a network that is not offered.');
   // Before the terms: an old payment is never answered with a new challenge, even if the price has changed since.
-  const known = await findPayment(books.db, claim.id);
+  const known = await findPayment(context.db, claim.id);
   if (known) return { used: known };
 
   const offer = demand.offers.find(
     ({ network, asset }) => network === chain.network && asset === chain.parseAddress(sent.accepted.asset),
   );
-  const accepted = offer && (await demanded(books, demand, offer));
+  const accepted = offer && (await demanded(context, demand, offer));
   if (
     !accepted ||
     accepted.amount !== sent.accepted.amount ||
@@ -105,7 +118,7 @@ export async function takePayment(books: Books, demand: Demand, header: string |
   ) {
     throw await invalid('The payment matches no offer in network, asset, amount and recipient: sign one of these.');
   }
-  const now = books.clock.now();
+  const now = context.clock.now();
   if (claim.expiresAt <= Math.max(now, demand.dueAt)) {
     throw await invalid('The payment would expire before its minute begins: sign it nearer the time.');
   }
@@ -117,14 +130,14 @@ export async function takePayment(books: Books, demand: Demand, header: string |
   // In this order: a payment that verifies had not settled at that position.
   const searchFrom = await chain.position();
   const refusal = await chain.verify(payload);
-  if (!refusal) return { offer, draft: draftOf(books, payload, claim, searchFrom) };
+  if (!refusal) return { offer, draft: draftOf(context, payload, claim, searchFrom) };
 
   // The same header may have been settled by another request meanwhile.
-  const raced = await findPayment(books.db, claim.id);
+  const raced = await findPayment(context.db, claim.id);
   if (raced) return { used: raced };
   if (!refusal.insufficientFunds) throw await invalid(`The payment is not valid (${refusal.reason}): sign a new one.`);
   const wanted = `${toDecimal(accepted.amount, offer.decimals)} ${offer.symbol} on ${offer.network}`;
-  throw await challenge(books, demand, 'insufficient_funds', `${claim.payer} holds less than ${wanted}: add funds.`);
+  throw await challenge(context, demand, 'insufficient_funds', `${claim.payer} holds less than ${wanted}: add funds.`);
 }
 
 /** The value of the PAYMENT-RESPONSE header. */

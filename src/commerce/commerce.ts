@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Clock, systemClock } from '../base/clock.ts';
 import { type Logger, silentLogger } from '../base/logger.ts';
-import { Turns } from '../base/mutex.ts';
+import { Mutex } from '../base/mutex.ts';
 import type { Sealer } from '../guard/sealer.ts';
 import type { LedgerReport, WalletView } from '../protocol/money.ts';
 import type { Usage } from '../protocol/usage.ts';
@@ -11,7 +11,7 @@ import type { Billing, Listing } from './billing.ts';
 import { type ChainSettings, usesRealMoney } from './chain-settings.ts';
 import type { Chain, Token } from './chains/chain.ts';
 import { LOCAL_EVM, LOCAL_SOLANA } from './chains/networks.ts';
-import type { Books } from './context.ts';
+import type { CommerceContext } from './context.ts';
 import { ledgerBilling } from './ledger-billing.ts';
 import { checkLedger } from './ledger-check.ts';
 import { fundOnce, pour } from './local/faucet.ts';
@@ -76,21 +76,30 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
       ? await (await import('./chains/public-chains.ts')).openPublicChains(settings, options.exclusive)
       : locals.map((local) => local.chain);
   const testMoney = chains.length > 0 && !usesRealMoney(settings);
-  const books: Books = { db, sealer, clock, logger, chains, minuteMs, testMoney, localChain: locals.length > 0 };
-  const funding = new Turns();
+  const context: CommerceContext = {
+    db,
+    sealer,
+    clock,
+    logger,
+    chains,
+    minuteMs,
+    testMoney,
+    localChain: locals.length > 0,
+  };
+  const funding = new Mutex();
   const [evm, solana] = locals;
   return {
-    billing: ledgerBilling(books),
-    wallets: managedWallets(books),
+    billing: ledgerBilling(context),
+    wallets: managedWallets(context),
     chains,
     faucet: evm ? (address) => pour(locals, address) : null,
-    fundForTesting: (ownerId) => funding.take(() => fundOnce(books, locals, ownerId)),
+    fundForTesting: (ownerId) => funding.run(() => fundOnce(context, locals, ownerId)),
     localChain: evm ? { network: LOCAL_EVM.network, rpcUrl: evm.rpcUrl, usdc: LOCAL_EVM.usdc } : null,
     localSolana: solana ? { network: LOCAL_SOLANA.network, rpcUrl: solana.rpcUrl, tokens: LOCAL_SOLANA.tokens } : null,
-    checkListing: (listing) => checkListing(books, listing),
-    checkLedger: () => checkLedger(books),
-    usage: (accountId, days) => readUsage(books, accountId, days),
-    countFees: (ownerId) => countFees(books, ownerId),
+    checkListing: (listing) => checkListing(context, listing),
+    checkLedger: () => checkLedger(context),
+    usage: (accountId, days) => readUsage(context, accountId, days),
+    countFees: (ownerId) => countFees(context, ownerId),
     async close() {
       await Promise.all(locals.map((local) => local.close()));
     },

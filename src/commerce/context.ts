@@ -6,7 +6,7 @@ import type { Database } from '../store/database.ts';
 import type { Chain } from './chains/chain.ts';
 
 /** What every part of commerce works with. */
-export interface Books {
+export interface CommerceContext {
   db: Database;
   sealer: Sealer;
   clock: Clock;
@@ -18,7 +18,7 @@ export interface Books {
   minuteMs: number;
 }
 
-export function chainOf({ chains }: Books, network: string): Chain {
+export function requireChain({ chains }: CommerceContext, network: string): Chain {
   const chain = chains.find((candidate) => candidate.network === network);
   if (chain) return chain;
   throw new AgentComputerError('chain_unavailable', `This server is not set up for ${network}: add it and restart.`);
@@ -26,10 +26,10 @@ export function chainOf({ chains }: Books, network: string): Chain {
 
 /** Whether a payment was test money on a chain that this server no longer uses, where nothing can be looked up. */
 export function isLeftBehind(
-  books: Books,
-  payment: Pick<Books, 'testMoney' | 'localChain'> & { network: string },
+  context: CommerceContext,
+  payment: Pick<CommerceContext, 'testMoney' | 'localChain'> & { network: string },
 ): boolean {
   const isHere =
-    payment.localChain === books.localChain && books.chains.some(({ network }) => network === payment.network);
+    payment.localChain === context.localChain && context.chains.some(({ network }) => network === payment.network);
   return payment.testMoney && !isHere;
 }

@@ -1,5 +1,5 @@
 import type { Billing } from './billing.ts';
-import type { Books } from './context.ts';
+import type { CommerceContext } from './context.ts';
 import { paymentsOf } from './ledger/rows.ts';
 import { endBill, readStatement, readTotals } from './ledger/statements.ts';
 import { sharedOffers } from './offers.ts';
@@ -13,8 +13,8 @@ const ORPHANED_AFTER_MS = 60_000;
 const OLD_PAYMENT_MS = 5 * 60_000;
 const MAX_FAILED_LOOKUPS = 3;
 
-async function closeOrphanedBills(books: Books): Promise<void> {
-  const { db, clock } = books;
+async function closeOrphanedBills(context: CommerceContext): Promise<void> {
+  const { db, clock } = context;
   const orphans = await db
     .selectFrom('bills')
     .leftJoin('sessions', 'sessions.id', 'bills.sessionId')
@@ -28,8 +28,8 @@ async function closeOrphanedBills(books: Books): Promise<void> {
   for (const { sessionId } of orphans) await endBill(db, sessionId, false, clock.now());
 }
 
-async function resolvePayments(books: Books, createdAfter: number): Promise<void> {
-  const unresolved = await books.db
+async function resolvePayments(context: CommerceContext, createdAfter: number): Promise<void> {
+  const unresolved = await context.db
     .selectFrom('payments')
     .selectAll()
     .where('state', 'in', ['pending', 'refused'])
@@ -41,32 +41,32 @@ async function resolvePayments(books: Books, createdAfter: number): Promise<void
   for (const payment of unresolved) {
     const failed = failures.get(payment.network) ?? 0;
     if (failed >= MAX_FAILED_LOOKUPS) continue;
-    if ((await resolvePayment(books, payment)) === 'no_answer') failures.set(payment.network, failed + 1);
+    if ((await resolvePayment(context, payment)) === 'no_answer') failures.set(payment.network, failed + 1);
   }
 }
 
-export function ledgerBilling(books: Books): Billing {
-  const { db, clock, testMoney } = books;
+export function ledgerBilling(context: CommerceContext): Billing {
+  const { db, clock, testMoney } = context;
   let lookedAtAllAt = 0;
   return {
     testMoney,
-    offers: sharedOffers(books),
-    verify: (order) => verifyOrder(books, order),
+    offers: sharedOffers(context),
+    verify: (order) => verifyOrder(context, order),
     async closeBill(sessionId, { refundLastMinute, report }) {
       const refund = await endBill(db, sessionId, refundLastMinute, clock.now());
-      if (refund?.bill.offer) report?.(paymentEvent(books, refund.bill.offer, 'refunded', refund.minute));
+      if (refund?.bill.offer) report?.(paymentEvent(context, refund.bill.offer, 'refunded', refund.minute));
       for (const payment of await paymentsOf(db, sessionId)) {
-        if (payment.state === 'pending') await resolvePayment(books, payment);
+        if (payment.state === 'pending') await resolvePayment(context, payment);
       }
       return readStatement(db, sessionId);
     },
     totals: (sessionIds) => readTotals(db, sessionIds),
     async recover() {
-      await closeOrphanedBills(books);
+      await closeOrphanedBills(context);
       const recently = clock.now() - OLD_PAYMENT_MS;
       const looksAtAll = lookedAtAllAt <= recently;
       if (looksAtAll) lookedAtAllAt = clock.now();
-      await resolvePayments(books, looksAtAll ? 0 : recently);
+      await resolvePayments(context, looksAtAll ? 0 : recently);
     },
   };
 }

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { messageOf } from '../base/errors.ts';
 import type { LedgerReport } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
-import { type Books, chainOf, isLeftBehind } from './context.ts';
+import { type CommerceContext, isLeftBehind, requireChain } from './context.ts';
 
 const LOOKUPS_AT_ONCE = 8;
 const TRANSFER = ['network', 'transaction', 'asset', 'payer', 'payTo', 'amount', 'testMoney', 'localChain'] as const;
@@ -47,8 +47,8 @@ async function checkBooks(db: Database): Promise<string[]> {
 const countOf = (groups: { count: string }[]): number => groups.reduce((sum, { count }) => sum + Number(count), 0);
 
 /** Reconciles the books with themselves and with the chains. It changes nothing. */
-export async function checkLedger(books: Books): Promise<LedgerReport> {
-  const { db } = books;
+export async function checkLedger(context: CommerceContext): Promise<LedgerReport> {
+  const { db } = context;
   const problems = await checkBooks(db);
   // Grouped, because one transaction may carry several payments, even equal ones.
   const settled = await db
@@ -58,7 +58,7 @@ export async function checkLedger(books: Books): Promise<LedgerReport> {
     .where('state', '=', 'settled')
     .groupBy(TRANSFER)
     .execute();
-  const groups = settled.filter((group) => !isLeftBehind(books, group));
+  const groups = settled.filter((group) => !isLeftBehind(context, group));
 
   async function confirm({
     network,
@@ -69,7 +69,7 @@ export async function checkLedger(books: Books): Promise<LedgerReport> {
     ...transfer
   }: (typeof groups)[number]): Promise<void> {
     try {
-      const made = await chainOf(books, network).countTransfers(transaction ?? '', transfer);
+      const made = await requireChain(context, network).countTransfers(transaction ?? '', transfer);
       if (made >= Number(count)) return;
       const what = `${transfer.amount} from ${transfer.payer} to ${transfer.payTo}`;
       problems.push(`The ledger has ${count} payment(s) of ${what} in ${transaction}, but ${network} shows ${made}.`);
@@ -96,7 +96,7 @@ export async function checkLedger(books: Books): Promise<LedgerReport> {
     payments: countOf(groups),
     earlierTestPayments: countOf(settled) - countOf(groups),
     minutes: Number(minutes),
-    unresolved: unresolved.filter((payment) => !isLeftBehind(books, payment)).map(({ id }) => id),
+    unresolved: unresolved.filter((payment) => !isLeftBehind(context, payment)).map(({ id }) => id),
     problems,
   };
 }

@@ -3,22 +3,26 @@ import type { Offer } from '../protocol/money.ts';
 import { toAtomic } from './amounts.ts';
 import type { Listing, Order } from './billing.ts';
 import type { Chain } from './chains/chain.ts';
-import type { Books } from './context.ts';
+import type { CommerceContext } from './context.ts';
 import { walletAddress } from './wallet-keys.ts';
 
 export const isFree = (listing: Listing): boolean => toAtomic(listing.price.usd) === 0n;
 
-async function payToOn(books: Books, chain: Chain, { agentId, payeeId = agentId, payTo }: Listing): Promise<string> {
+async function payToOn(
+  context: CommerceContext,
+  chain: Chain,
+  { agentId, payeeId = agentId, payTo }: Listing,
+): Promise<string> {
   const named = payTo[chain.family];
-  if (named === undefined) return walletAddress(books, payeeId, chain);
+  if (named === undefined) return walletAddress(context, payeeId, chain);
   const address = chain.parseAddress(named);
   if (address) return address;
   const message = `The agent's payTo "${named}" is not an address on ${chain.network}: check it for a typing error.`;
   throw new AgentComputerError('invalid_setting', message);
 }
 
-async function offersOn(books: Books, chain: Chain, listing: Listing): Promise<Offer[]> {
-  const payTo = await payToOn(books, chain, listing);
+async function offersOn(context: CommerceContext, chain: Chain, listing: Listing): Promise<Offer[]> {
+  const payTo = await payToOn(context, chain, listing);
   // A Solana address has no checksum, so a missing token account is the only sign of a mistyped one.
   const managed = listing.payTo[chain.family] === undefined;
   const offers: Offer[] = [];
@@ -31,36 +35,36 @@ async function offersOn(books: Books, chain: Chain, listing: Listing): Promise<O
 }
 
 /** A chain that is down is left out, so that the other can still be paid on. */
-export async function offersOf(books: Books, listing: Listing): Promise<Offer[]> {
+export async function offersOf(context: CommerceContext, listing: Listing): Promise<Offer[]> {
   if (isFree(listing)) return [];
-  const results = await Promise.allSettled(books.chains.map((chain) => offersOn(books, chain, listing)));
+  const results = await Promise.allSettled(context.chains.map((chain) => offersOn(context, chain, listing)));
   for (const result of results) {
     if (result.status === 'fulfilled') continue;
-    books.logger.warn({ agentId: listing.agentId, error: messageOf(result.reason) }, 'A network is not offered');
+    context.logger.warn({ agentId: listing.agentId, error: messageOf(result.reason) }, 'A network is not offered');
   }
   return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
 }
 
 /** Most agents in a list are sold on the same terms, so those asked for at the same time share one look at the chains. */
-export function sharedOffers(books: Books): (listing: Listing) => Promise<Offer[]> {
+export function sharedOffers(context: CommerceContext): (listing: Listing) => Promise<Offer[]> {
   const underWay = new Map<string, Promise<Offer[]>>();
   return (listing) => {
     const terms = JSON.stringify([listing.payeeId ?? listing.agentId, listing.price, listing.payTo]);
-    const offers = underWay.get(terms) ?? offersOf(books, listing).finally(() => underWay.delete(terms));
+    const offers = underWay.get(terms) ?? offersOf(context, listing).finally(() => underWay.delete(terms));
     underWay.set(terms, offers);
     return offers;
   };
 }
 
 /** Throws unless every network can take the listing's payments. */
-export async function checkListing(books: Books, listing: Listing): Promise<void> {
+export async function checkListing(context: CommerceContext, listing: Listing): Promise<void> {
   if (isFree(listing)) return;
-  for (const chain of books.chains) {
-    const offered = (await offersOn(books, chain, listing)).map((offer) => offer.symbol);
+  for (const chain of context.chains) {
+    const offered = (await offersOn(context, chain, listing)).map((offer) => offer.symbol);
     const priced = chain.tokens.filter(({ symbol }) => symbol === 'USDC' || toAtomic(listing.price.three ?? '0') > 0n);
     const token = priced.find(({ symbol }) => !offered.includes(symbol));
     if (!token) continue;
-    const payee = `${await payToOn(books, chain, listing)} cannot be paid ${token.symbol} on ${chain.network}`;
+    const payee = `${await payToOn(context, chain, listing)} cannot be paid ${token.symbol} on ${chain.network}`;
     const advice = chain.family === 'solana' ? `open its token account for ${token.asset}` : 'give another payTo';
     throw new AgentComputerError('invalid_setting', `${payee}: ${advice}.`);
   }

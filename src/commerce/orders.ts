@@ -1,7 +1,7 @@
 import { toAtomic } from './amounts.ts';
 import type { Order, VerifiedOrder } from './billing.ts';
 import { takePayment } from './challenge.ts';
-import { type Books, chainOf } from './context.ts';
+import { type CommerceContext, requireChain } from './context.ts';
 import { creditKeyOf, drawCredit, freeCredit } from './ledger/credit.ts';
 import { holdPayment, paymentUsed } from './ledger/payments.ts';
 import type { BillRow, PaidBill } from './ledger/rows.ts';
@@ -23,7 +23,7 @@ function spendingOf({ source, accountId, listing, maxSpendUsd }: Order) {
 }
 
 function openBill(
-  { db, clock, testMoney }: Books,
+  { db, clock, testMoney }: CommerceContext,
   order: Order,
   sessionId: string,
   funding?: Funding,
@@ -45,24 +45,24 @@ function openBill(
     .executeTakeFirstOrThrow();
 }
 
-function freeOrder(books: Books, order: Order): VerifiedOrder {
+function freeOrder(context: CommerceContext, order: Order): VerifiedOrder {
   return {
     payer: null,
     payment: null,
     async reserve(sessionId, report) {
-      await checkSessionCaps(books.db, spendingOf(order), 1);
-      return new SessionBill(books, await openBill(books, order, sessionId), report);
+      await checkSessionCaps(context.db, spendingOf(order), 1);
+      return new SessionBill(context, await openBill(context, order, sessionId), report);
     },
   };
 }
 
-async function x402Order(books: Books, order: Order, header: string | undefined, resourceUrl: string) {
-  const offers = offersFor(order, await offersOf(books, order.listing));
+async function x402Order(context: CommerceContext, order: Order, header: string | undefined, resourceUrl: string) {
+  const offers = offersFor(order, await offersOf(context, order.listing));
   const slackMs = (order.queueTimeoutS ?? 0) * 1000;
-  const demand = { offers, minutes: order.prepayMinutes, dueAt: books.clock.now(), slackMs, resourceUrl };
+  const demand = { offers, minutes: order.prepayMinutes, dueAt: context.clock.now(), slackMs, resourceUrl };
   // A hire that will be refused is refused before anyone is asked to sign for it.
-  if (!header) await checkSessionCaps(books.db, spendingOf(order), order.prepayMinutes);
-  const presented = await takePayment(books, demand, header);
+  if (!header) await checkSessionCaps(context.db, spendingOf(order), order.prepayMinutes);
+  const presented = await takePayment(context, demand, header);
   if (presented.used) {
     const { payer, id } = presented.used;
     return { payer, payment: { id, used: true }, reserve: () => Promise.reject(paymentUsed()) };
@@ -70,11 +70,11 @@ async function x402Order(books: Books, order: Order, header: string | undefined,
   const { draft, offer } = presented;
   const funding = { payer: draft.payer, offer };
   const reserve: VerifiedOrder['reserve'] = (sessionId, report) =>
-    books.db.transaction().execute(async (trx) => {
-      const bill = await openBill({ ...books, db: trx }, order, sessionId, funding);
+    context.db.transaction().execute(async (trx) => {
+      const bill = await openBill({ ...context, db: trx }, order, sessionId, funding);
       await checkSessionCaps(trx, bill, order.prepayMinutes);
-      await holdPayment(trx, { ...bill, ...funding }, 0, draft, books.clock.now());
-      return new SessionBill(books, bill, report);
+      await holdPayment(trx, { ...bill, ...funding }, 0, draft, context.clock.now());
+      return new SessionBill(context, bill, report);
     });
   return { payer: draft.payer, payment: { id: draft.id, used: false }, reserve };
 }
@@ -83,37 +83,37 @@ async function x402Order(books: Books, order: Order, header: string | undefined,
  * The first offer that credit alone pays for; else the first that the wallet can afford; else the first. Being short is
  * for `reserve` to refuse: the repeat of a hire that emptied the wallet must still find its stored answer.
  */
-async function chooseFunding(books: Books, order: Order, ownerId: string): Promise<Funding> {
+async function chooseFunding(context: CommerceContext, order: Order, ownerId: string): Promise<Funding> {
   // $THREE is spent only when it is asked for.
-  const offers = offersFor({ ...order, asset: order.asset ?? 'USDC' }, await offersOf(books, order.listing));
+  const offers = offersFor({ ...order, asset: order.asset ?? 'USDC' }, await offersOf(context, order.listing));
   const choices: { funding: Funding; owed: bigint }[] = [];
   for (const offer of offers) {
-    const funding = { offer, payer: await walletAddress(books, ownerId, chainOf(books, offer.network)) };
-    const credit = await freeCredit(books.db, creditKeyOf(funding));
+    const funding = { offer, payer: await walletAddress(context, ownerId, requireChain(context, offer.network)) };
+    const credit = await freeCredit(context.db, creditKeyOf(funding));
     const owed = BigInt(offer.amount) * BigInt(order.prepayMinutes) - credit;
     if (owed <= 0n || offers.length === 1) return funding;
     choices.push({ funding, owed });
   }
   for (const { funding, owed } of choices) {
     const { offer, payer } = funding;
-    const balance = chainOf(books, offer.network).balanceOf(payer, offer.asset);
+    const balance = requireChain(context, offer.network).balanceOf(payer, offer.asset);
     if ((await balance.catch(() => 0n)) >= owed) return funding;
   }
   if (!choices[0]) throw new TypeError('An order has at least one offer.');
   return choices[0].funding;
 }
 
-async function walletOrder(books: Books, order: Order, ownerId: string): Promise<VerifiedOrder> {
-  const { db, clock } = books;
-  const funding = await chooseFunding(books, order, ownerId);
+async function walletOrder(context: CommerceContext, order: Order, ownerId: string): Promise<VerifiedOrder> {
+  const { db, clock } = context;
+  const funding = await chooseFunding(context, order, ownerId);
   const reserve: VerifiedOrder['reserve'] = async (sessionId, report) => {
     await checkSessionCaps(db, spendingOf(order), order.prepayMinutes);
     const total = BigInt(funding.offer.amount) * BigInt(order.prepayMinutes);
     const { row, credit } = await db.transaction().execute(async (trx) => {
-      const opened = await openBill({ ...books, db: trx }, order, sessionId, funding);
+      const opened = await openBill({ ...context, db: trx }, order, sessionId, funding);
       return { row: opened, credit: await drawCredit(trx, { ...opened, ...funding }, total, 'some') };
     });
-    const bill = new SessionBill(books, row, report);
+    const bill = new SessionBill(context, row, report);
     try {
       if (credit < total) await bill.topUp(0, total - credit);
     } catch (error) {
@@ -125,9 +125,9 @@ async function walletOrder(books: Books, order: Order, ownerId: string): Promise
   return { payer: funding.payer, payment: null, reserve };
 }
 
-export async function verifyOrder(books: Books, order: Order): Promise<VerifiedOrder> {
+export async function verifyOrder(context: CommerceContext, order: Order): Promise<VerifiedOrder> {
   const { source } = order;
-  if (isFree(order.listing)) return freeOrder(books, order);
-  if (source.kind === 'wallet') return walletOrder(books, order, source.ownerId);
-  return x402Order(books, order, source.header, source.resourceUrl);
+  if (isFree(order.listing)) return freeOrder(context, order);
+  if (source.kind === 'wallet') return walletOrder(context, order, source.ownerId);
+  return x402Order(context, order, source.header, source.resourceUrl);
 }

@@ -1,11 +1,11 @@
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
-import { Turns } from '../base/mutex.ts';
+import { Mutex } from '../base/mutex.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Offer } from '../protocol/money.ts';
 import { toDecimal } from './amounts.ts';
 import type { Bill, MinuteOutcome } from './billing.ts';
 import { settlementHeader, takePayment } from './challenge.ts';
-import { type Books, chainOf } from './context.ts';
+import { type CommerceContext, requireChain } from './context.ts';
 import { creditKeyOf, freeCredit } from './ledger/credit.ts';
 import { advanceMinute, coverMinute, type MinuteStep, shortfallThrough } from './ledger/minutes.ts';
 import { holdPayment, paymentUsed } from './ledger/payments.ts';
@@ -31,29 +31,34 @@ function insufficientFunds(address: string, balance: bigint, wanted: bigint, off
   return new AgentComputerError('insufficient_funds', message, { detail });
 }
 
-export function paymentEvent(books: Books, offer: Offer, state: PaymentEvent['state'], minute: number): PaymentEvent {
+export function paymentEvent(
+  context: CommerceContext,
+  offer: Offer,
+  state: PaymentEvent['state'],
+  minute: number,
+): PaymentEvent {
   const { amount, symbol, network } = offer;
-  return { kind: 'payment', state, minute, amount, symbol, network, testMoney: books.testMoney };
+  return { kind: 'payment', state, minute, amount, symbol, network, testMoney: context.testMoney };
 }
 
 /** Takes a session's minutes through the ledger and the chain. All that must outlast a crash is in the ledger. */
 export class SessionBill implements Bill {
-  readonly #books: Books;
+  readonly #context: CommerceContext;
   /** As it was opened: its balance and next minute are read afresh under the lock. */
   readonly #terms: BillRow;
   readonly #listener: (event: PaymentEvent) => void;
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   #sentAt = Number.NEGATIVE_INFINITY;
   #unknownMinute: number | undefined;
 
-  constructor(books: Books, terms: BillRow, report: (event: PaymentEvent) => void) {
-    this.#books = books;
+  constructor(context: CommerceContext, terms: BillRow, report: (event: PaymentEvent) => void) {
+    this.#context = context;
     this.#terms = terms;
     this.#listener = report;
   }
 
   beginMinute(index: number): Promise<MinuteOutcome> {
-    return this.#turns.take(async () => {
+    return this.#turns.run(async () => {
       const outcome = await this.#advance(index).catch((error): MinuteOutcome => {
         if (hasCode(error, ...CAP_CODES, 'insufficient_funds', 'session_ended')) {
           return { state: 'unpaid', message: error.message };
@@ -71,7 +76,7 @@ export class SessionBill implements Bill {
   }
 
   async announce(index: number): Promise<void> {
-    const { db, logger } = this.#books;
+    const { db, logger } = this.#context;
     const { sessionId } = this.#terms;
     if (!isPaid(this.#terms)) return;
     try {
@@ -83,7 +88,7 @@ export class SessionBill implements Bill {
       const owed = (through: number): bigint => shortfallThrough(bill, payments, through) - credit;
       if (owed(index) <= 0n) return;
       this.#report('due', index);
-      const balance = await chainOf(this.#books, bill.offer.network).balanceOf(bill.payer, bill.offer.asset);
+      const balance = await requireChain(this.#context, bill.offer.network).balanceOf(bill.payer, bill.offer.asset);
       if (balance >= owed(index + LOW_BALANCE_MINUTES - 1)) return;
       const left = `${toDecimal(balance, bill.offer.decimals)} ${bill.offer.symbol}`;
       const message = `${bill.payer} holds ${left}, which is less than ${LOW_BALANCE_MINUTES} more minutes cost.`;
@@ -103,7 +108,7 @@ export class SessionBill implements Bill {
     const standing = await this.#hold(bill, index, null);
     if (standing) return standing;
     const demand = { offers: [bill.offer], minutes: 1, dueAt: beginsAt, slackMs: 0, resourceUrl };
-    const presented = await takePayment(this.#books, demand, header);
+    const presented = await takePayment(this.#context, demand, header);
     if (presented.used) {
       const raced = await this.#hold(bill, index, null);
       if (raced) return raced;
@@ -120,23 +125,23 @@ export class SessionBill implements Bill {
     const bill = this.#terms;
     if (!isPaid(bill) || !bill.spenderId) throw new TypeError('Only a managed wallet can top a bill up.');
     const { offer, payer } = bill;
-    const balance = await chainOf(this.#books, offer.network).balanceOf(payer, offer.asset);
+    const balance = await requireChain(this.#context, offer.network).balanceOf(payer, offer.asset);
     if (balance < shortfall) throw insufficientFunds(payer, balance, shortfall, offer);
-    const draft = await signFromWallet(this.#books, bill.spenderId, { ...offer, amount: String(shortfall) });
-    await this.#books.db.transaction().execute(async (trx) => {
+    const draft = await signFromWallet(this.#context, bill.spenderId, { ...offer, amount: String(shortfall) });
+    await this.#context.db.transaction().execute(async (trx) => {
       await lockOpenBill(trx, bill.sessionId);
-      await holdPayment(trx, bill, index, draft, this.#books.clock.now());
+      await holdPayment(trx, bill, index, draft, this.#context.clock.now());
     });
   }
 
   /** Says how a minute already stands; if it needs a payment, holds the one given. */
   async #hold(terms: PaidBill, index: number, draft: Draft | null): Promise<'held' | 'settled' | null> {
-    const standing = await this.#books.db.transaction().execute(async (trx) => {
+    const standing = await this.#context.db.transaction().execute(async (trx) => {
       const bill = { ...(await lockOpenBill(trx, terms.sessionId)), payer: terms.payer, offer: terms.offer };
       if (index < bill.nextMinute) return 'settled';
       await checkSessionCaps(trx, bill, index + 1);
       if (await coverMinute(trx, bill, index)) return 'held';
-      if (draft) await holdPayment(trx, bill, index, draft, this.#books.clock.now());
+      if (draft) await holdPayment(trx, bill, index, draft, this.#context.clock.now());
       return null;
     });
     if (draft && !standing) this.#report('held', index);
@@ -144,7 +149,7 @@ export class SessionBill implements Bill {
   }
 
   async #advance(index: number): Promise<MinuteOutcome> {
-    const { db, clock } = this.#books;
+    const { db, clock } = this.#context;
     for (let steps = 0; steps < MAX_STEPS; steps++) {
       const outcome = await this.#take(await advanceMinute(db, this.#terms.sessionId, index, clock.now()), index);
       if (outcome) return outcome;
@@ -167,14 +172,14 @@ export class SessionBill implements Bill {
     }
     if (step.next === 'give_up') return refused(step.payment.reason, 'refused');
 
-    const { clock, minuteMs } = this.#books;
+    const { clock, minuteMs } = this.#context;
     if (step.next === 'ask') {
-      const found = await resolvePayment(this.#books, step.payment);
+      const found = await resolvePayment(this.#context, step.payment);
       if (found === 'settled') return null;
       if (found === 'dead') return refused('it expired without settling', 'released');
       if (clock.now() - this.#sentAt < minuteMs / RESENDS_PER_MINUTE) return { state: 'unknown' };
     }
-    const sent = await sendPayment(this.#books, step.payment, step.next === 'send' ? 'first' : 'again');
+    const sent = await sendPayment(this.#context, step.payment, step.next === 'send' ? 'first' : 'again');
     this.#sentAt = clock.now();
     if (sent.state === 'unknown') return { state: 'unknown' };
     if (sent.state !== 'refused') return null;
@@ -186,7 +191,7 @@ export class SessionBill implements Bill {
 
   #report(state: PaymentEvent['state'], minute: number, fields: Partial<PaymentEvent> = {}): void {
     const { offer } = this.#terms;
-    if (offer) this.#listener({ ...paymentEvent(this.#books, offer, state, minute), ...fields });
+    if (offer) this.#listener({ ...paymentEvent(this.#context, offer, state, minute), ...fields });
   }
 }
 

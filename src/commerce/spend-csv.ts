@@ -1,5 +1,5 @@
 import { toDecimal } from './amounts.ts';
-import type { Books } from './context.ts';
+import type { CommerceContext } from './context.ts';
 
 const PAGE = 1000;
 const COLUMNS = 'time,type,state,session,agent,network,asset,amount,usd,payer,pay_to,transaction,test_money';
@@ -11,9 +11,9 @@ export function csvCell(text: string): string {
 }
 
 /** What left an owner's wallet, or was paid over x402 with their key: oldest first, in RFC 4180 lines. */
-export async function* spendCsv(books: Books, ownerId: string): AsyncGenerator<string> {
+export async function* spendCsv(context: CommerceContext, ownerId: string): AsyncGenerator<string> {
   yield `\uFEFF${COLUMNS}\r\n`;
-  const query = books.db
+  const query = context.db
     .selectFrom('payments')
     .leftJoin('bills', 'bills.sessionId', 'payments.sessionId')
     .leftJoin('agents', 'agents.id', 'bills.agentId')
@@ -24,7 +24,7 @@ export async function* spendCsv(books: Books, ownerId: string): AsyncGenerator<s
     .orderBy('payments.createdAt')
     .orderBy('payments.id')
     .limit(PAGE);
-  const tokens = books.chains.flatMap((chain) => chain.tokens);
+  const tokens = context.chains.flatMap((chain) => chain.tokens);
 
   for (let page = await query.execute(); page.length > 0; ) {
     for (const row of page) {

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { messageOf } from '../base/errors.ts';
 import type { Usage, UsageRow } from '../protocol/usage.ts';
 import type { Database } from '../store/database.ts';
-import type { Books } from './context.ts';
+import type { CommerceContext } from './context.ts';
 
 const DAY_MS = 86_400_000;
 const FEES_AT_ONCE = 50;
@@ -31,7 +31,11 @@ export async function addUsage(db: Database, time: Date, entries: UsageEntry[]):
 }
 
 /** Sums of money are those of the kind that the server takes now, so that test money is never added to real. */
-export async function readUsage({ db, clock, testMoney }: Books, accountId: string, count: number): Promise<Usage> {
+export async function readUsage(
+  { db, clock, testMoney }: CommerceContext,
+  accountId: string,
+  count: number,
+): Promise<Usage> {
   const now = clock.now();
   const days = Array.from({ length: count }, (_, index) => dayOf(now - (count - 1 - index) * DAY_MS));
   const rows = await db
@@ -46,7 +50,7 @@ export async function readUsage({ db, clock, testMoney }: Books, accountId: stri
 }
 
 /** Asks the chains what the operator's key paid to settle payments and withdrawals, and counts it for the owner. */
-export async function countFees({ db, chains, logger, localChain }: Books, ownerId: string): Promise<void> {
+export async function countFees({ db, chains, logger, localChain }: CommerceContext, ownerId: string): Promise<void> {
   for (const chain of chains) {
     const due = await db
       .selectFrom('payments')

@@ -1,15 +1,19 @@
 import type { Offer } from '../protocol/money.ts';
 import type { Chain } from './chains/chain.ts';
 import { requirementsOf } from './challenge.ts';
-import { type Books, chainOf } from './context.ts';
+import { type CommerceContext, requireChain } from './context.ts';
 import type { Draft } from './ledger/rows.ts';
 import { draftOf } from './settlement.ts';
 
 const purposeOf = (ownerId: string, address: string): string => `wallet ${ownerId} ${address}`;
 
 /** An owner's managed wallet on a chain, made on first use. */
-async function walletOf(books: Books, ownerId: string, chain: Chain): Promise<{ address: string; sealedKey: string }> {
-  const { db, sealer } = books;
+async function walletOf(
+  context: CommerceContext,
+  ownerId: string,
+  chain: Chain,
+): Promise<{ address: string; sealedKey: string }> {
+  const { db, sealer } = context;
   const { family } = chain;
   const query = db
     .selectFrom('wallets')
@@ -26,22 +30,22 @@ async function walletOf(books: Books, ownerId: string, chain: Chain): Promise<{ 
   return query.executeTakeFirstOrThrow();
 }
 
-export async function walletAddress(books: Books, ownerId: string, chain: Chain): Promise<string> {
-  return (await walletOf(books, ownerId, chain)).address;
+export async function walletAddress(context: CommerceContext, ownerId: string, chain: Chain): Promise<string> {
+  return (await walletOf(context, ownerId, chain)).address;
 }
 
 /** Signs a transfer out of a managed wallet, as any x402 client would. Nothing is written or sent. */
 export async function signFromWallet(
-  books: Books,
+  context: CommerceContext,
   ownerId: string,
   terms: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
 ): Promise<Draft> {
-  const chain = chainOf(books, terms.network);
-  const { address, sealedKey } = await walletOf(books, ownerId, chain);
+  const chain = requireChain(context, terms.network);
+  const { address, sealedKey } = await walletOf(context, ownerId, chain);
   const searchFrom = await chain.position();
-  const secret = books.sealer.open(purposeOf(ownerId, address), sealedKey);
-  const payload = await chain.sign(secret, await requirementsOf(books, terms));
+  const secret = context.sealer.open(purposeOf(ownerId, address), sealedKey);
+  const payload = await chain.sign(secret, await requirementsOf(context, terms));
   const claim = chain.read(payload);
   if (!claim) throw new TypeError(`${chain.network} cannot read a payment that it signed.`);
-  return draftOf(books, payload, claim, searchFrom);
+  return draftOf(context, payload, claim, searchFrom);
 }

@@ -1,5 +1,5 @@
 import type { CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
-import type { Books } from './context.ts';
+import type { CommerceContext } from './context.ts';
 import { type CapsChange, readCaps, writeCaps } from './ledger/spend-caps.ts';
 import { spendCsv } from './spend-csv.ts';
 import { walletAddress } from './wallet-keys.ts';
@@ -18,26 +18,27 @@ export interface Wallets {
   spendCsv(ownerId: string): AsyncGenerator<string>;
 }
 
-async function describe(books: Books, ownerId: string): Promise<WalletView> {
-  const balances = books.chains.map(async (chain) => {
-    const address = await walletAddress(books, ownerId, chain);
+async function describe(context: CommerceContext, ownerId: string): Promise<WalletView> {
+  const balances = context.chains.map(async (chain) => {
+    const address = await walletAddress(context, ownerId, chain);
     const held = chain.tokens.map(async (token) => {
       const amount = String(await chain.balanceOf(address, token.asset));
       return { network: chain.network, ...token, address, amount };
     });
     return Promise.all(held);
   });
-  return { testMoney: books.testMoney, balances: (await Promise.all(balances)).flat() };
+  return { testMoney: context.testMoney, balances: (await Promise.all(balances)).flat() };
 }
 
-export function managedWallets(books: Books): Wallets {
-  const caps = (ownerId: string): Promise<CapsView> => readCaps(books.db, ownerId, books.testMoney, books.clock.now());
+export function managedWallets(context: CommerceContext): Wallets {
+  const caps = (ownerId: string): Promise<CapsView> =>
+    readCaps(context.db, ownerId, context.testMoney, context.clock.now());
   return {
-    describe: (ownerId) => describe(books, ownerId),
+    describe: (ownerId) => describe(context, ownerId),
     caps,
-    setCaps: (ownerId, change) => writeCaps(books.db, ownerId, change).then(() => caps(ownerId)),
-    withdraw: (ownerId, key, request) => withdraw(books, ownerId, key, request),
-    withdrawals: (ownerId) => listWithdrawals(books, ownerId),
-    spendCsv: (ownerId) => spendCsv(books, ownerId),
+    setCaps: (ownerId, change) => writeCaps(context.db, ownerId, change).then(() => caps(ownerId)),
+    withdraw: (ownerId, key, request) => withdraw(context, ownerId, key, request),
+    withdrawals: (ownerId) => listWithdrawals(context, ownerId),
+    spendCsv: (ownerId) => spendCsv(context, ownerId),
   };
 }

@@ -3,7 +3,7 @@ import { AgentComputerError } from '../base/errors.ts';
 import type { Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
 import { toDecimal } from './amounts.ts';
-import type { Books } from './context.ts';
+import type { CommerceContext } from './context.ts';
 import type { PaymentRow } from './ledger/rows.ts';
 import { DAY_MS } from './ledger/spend-caps.ts';
 import { paymentView } from './ledger/statements.ts';
@@ -31,13 +31,13 @@ function viewOf(row: PaymentRow): Withdrawal {
   return row.state === 'released' ? { ...view, state: 'failed' } : view;
 }
 
-export async function listWithdrawals(books: Books, ownerId: string): Promise<Withdrawal[]> {
-  const rows = await withdrawalsOf(books.db, ownerId).orderBy('createdAt', 'desc').limit(LISTED).execute();
+export async function listWithdrawals(context: CommerceContext, ownerId: string): Promise<Withdrawal[]> {
+  const rows = await withdrawalsOf(context.db, ownerId).orderBy('createdAt', 'desc').limit(LISTED).execute();
   return rows.map(viewOf);
 }
 
-function termsOf(books: Books, { to, asset, amount }: WithdrawalRequest) {
-  for (const chain of books.chains) {
+function termsOf(context: CommerceContext, { to, asset, amount }: WithdrawalRequest) {
+  for (const chain of context.chains) {
     const payTo = chain.parseAddress(to);
     if (!payTo) continue;
     const token = chain.tokens.find(({ symbol }) => symbol === asset);
@@ -52,9 +52,9 @@ function termsOf(books: Books, { to, asset, amount }: WithdrawalRequest) {
 }
 
 /** Writes a new withdrawal as pending. Undefined if another request with the same key got there first. */
-async function record(books: Books, ownerId: string, key: string, request: WithdrawalRequest) {
-  const { chain, token, terms } = termsOf(books, request);
-  const address = await walletAddress(books, ownerId, chain);
+async function record(context: CommerceContext, ownerId: string, key: string, request: WithdrawalRequest) {
+  const { chain, token, terms } = termsOf(context, request);
+  const address = await walletAddress(context, ownerId, chain);
   if (address === terms.payTo) throw invalid('to', 'is this same wallet');
   if (!(await chain.canReceive(terms.payTo, token.asset))) {
     const why = chain.family === 'solana' ? 'it needs a token account first' : 'tokens sent there would be lost';
@@ -62,14 +62,14 @@ async function record(books: Books, ownerId: string, key: string, request: Withd
   }
   const balance = await chain.balanceOf(address, token.asset);
   if (balance < BigInt(terms.amount)) {
-    if (await withdrawalOf(books.db, ownerId, key)) return undefined;
+    if (await withdrawalOf(context.db, ownerId, key)) return undefined;
     const held = `${toDecimal(balance, token.decimals)} ${token.symbol}`;
     throw invalid('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
   }
-  const draft = await signFromWallet(books, ownerId, terms);
-  const now = books.clock.now();
+  const draft = await signFromWallet(context, ownerId, terms);
+  const now = context.clock.now();
 
-  return books.db.transaction().execute(async (trx) => {
+  return context.db.transaction().execute(async (trx) => {
     await sql`select from wallets where address = ${address} for update`.execute(trx);
     if (await withdrawalOf(trx, ownerId, key)) return undefined;
     const today = await withdrawalsOf(trx, ownerId)
@@ -98,19 +98,19 @@ async function record(books: Books, ownerId: string, key: string, request: Withd
  * Moves tokens out of a managed wallet. A key is signed for once and for ever, and that signature can settle only once,
  * so no repeat, race or crash pays twice. Caps and the freeze do not apply.
  */
-export async function withdraw(books: Books, ownerId: string, key: string, request: WithdrawalRequest) {
-  const stored = withdrawalsOf(books.db, ownerId).where('withdrawalKey', '=', key);
-  const fresh = (await stored.executeTakeFirst()) ? undefined : await record(books, ownerId, key, request);
+export async function withdraw(context: CommerceContext, ownerId: string, key: string, request: WithdrawalRequest) {
+  const stored = withdrawalsOf(context.db, ownerId).where('withdrawalKey', '=', key);
+  const fresh = (await stored.executeTakeFirst()) ? undefined : await record(context, ownerId, key, request);
   if (fresh) {
-    await sendPayment(books, fresh, 'first');
+    await sendPayment(context, fresh, 'first');
     return viewOf(await stored.executeTakeFirstOrThrow());
   }
   const earlier = await stored.executeTakeFirstOrThrow();
-  const { asset, payTo, amount } = termsOf(books, request).terms;
+  const { asset, payTo, amount } = termsOf(context, request).terms;
   if (earlier.asset !== asset || earlier.payTo !== payTo || earlier.amount !== amount) {
     throw new AgentComputerError('idempotency_conflict', 'This Idempotency-Key was used for another withdrawal.');
   }
   if (earlier.state === 'settled' || earlier.state === 'released') return viewOf(earlier);
-  if ((await resolvePayment(books, earlier)) === 'open') await sendPayment(books, earlier, 'again');
+  if ((await resolvePayment(context, earlier)) === 'open') await sendPayment(context, earlier, 'again');
   return viewOf(await stored.executeTakeFirstOrThrow());
 }

@@ -3,7 +3,7 @@ import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { renameDurably, syncFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
-import type { Shelf } from '../ports/blob-store.ts';
+import type { BlobStore } from '../ports/blob-store.ts';
 
 const DRAFT = '.part';
 
@@ -12,7 +12,7 @@ function unlessMissing(error: NodeJS.ErrnoException): undefined {
   return undefined;
 }
 
-export function folderShelf(root: string): Shelf {
+export function openFolderBlobStore(root: string): BlobStore {
   async function* keysUnder(folder: string): AsyncIterable<string> {
     for (const entry of (await readdir(join(root, folder), { withFileTypes: true }).catch(unlessMissing)) ?? []) {
       if (entry.isDirectory()) yield* keysUnder(`${folder}${entry.name}/`);
@@ -27,18 +27,18 @@ export function folderShelf(root: string): Shelf {
   }
 
   return {
-    keysUnder,
-    async draftFor(key) {
+    listKeys: keysUnder,
+    async tempPath(key) {
       await mkdir(dirname(join(root, key)), { recursive: true, mode: 0o700 });
       return join(root, key + DRAFT);
     },
-    async keep(key, draft) {
+    async commit(key, draft) {
       await renameDurably(draft, join(root, key));
       // Any draft may have made the folders on the way, so each one is synced here.
       const folders = key.split('/').slice(0, -1);
       await Promise.all(folders.map((_, depth) => syncFolder(join(root, ...folders.slice(0, depth)))));
     },
-    sizeOf: (key) => stat(join(root, key)).then(({ size }) => size, unlessMissing),
+    readSize: (key) => stat(join(root, key)).then(({ size }) => size, unlessMissing),
     async *read(key, range) {
       try {
         yield* createReadStream(join(root, key), range);

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { S3mini } from 's3mini';
 import { Agent, type RequestInit, fetch as send } from 'undici';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
-import type { Shelf } from '../ports/blob-store.ts';
+import type { BlobStore } from '../ports/blob-store.ts';
 
 const ATTEMPTS = 3;
 const PAGE_SIZE = 1000;
@@ -46,7 +46,7 @@ function persistentFetch(dispatcher: Agent): typeof fetch {
 }
 
 /** Fails now, in words, unless the bucket can be listed. `drafts` is a local folder of its own, which it empties. */
-export async function openS3Shelf(location: S3Location, drafts: string): Promise<Shelf & { close(): unknown }> {
+export async function openS3BlobStore(location: S3Location, drafts: string): Promise<BlobStore & { close(): unknown }> {
   const { bucket, prefix, region, accessKeyId, secretAccessKey } = location;
   const server = location.endpoint?.replace(/\/+$/, '') ?? `https://s3.${region}.amazonaws.com`;
   const agent = new Agent(TIMEOUTS);
@@ -84,14 +84,15 @@ export async function openS3Shelf(location: S3Location, drafts: string): Promise
   }
 
   return {
-    keysUnder,
+    listKeys: keysUnder,
     remove,
-    draftFor: async () => join(drafts, randomUUID()),
-    async keep(key, draft) {
+    tempPath: async () => join(drafts, randomUUID()),
+    async commit(key, draft) {
       await client.putAnyObject(prefix + key, await openAsBlob(draft));
       await rm(draft);
     },
-    sizeOf: (key) => client.getContentLength(prefix + key).catch((error: Error) => unlessMissing(error.cause ?? error)),
+    readSize: (key) =>
+      client.getContentLength(prefix + key).catch((error: Error) => unlessMissing(error.cause ?? error)),
     async *read(key, range) {
       const getting = client.getObjectRaw(prefix + key, !range, range?.start, range && range.end + 1);
       const response = await getting.catch(unlessMissing);

@@ -7,12 +7,12 @@ import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { explainDiskFull } from '../base/disk.ts';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
-import { Turns } from '../base/mutex.ts';
-import type { Shelf } from '../ports/blob-store.ts';
+import { Mutex } from '../base/mutex.ts';
+import type { BlobStore } from '../ports/blob-store.ts';
 import type { FileContent, Files, PutOptions } from '../ports/files.ts';
 import { FileName, parseInput } from '../protocol/fields.ts';
 import { type FileEntry, MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_FILE_BYTES, publicFileEntry } from '../protocol/file.ts';
-import { folderShelf } from './folder-blob-store.ts';
+import { openFolderBlobStore } from './folder-blob-store.ts';
 
 export interface FileLimits {
   fileBytes: number;
@@ -20,7 +20,7 @@ export interface FileLimits {
   count: number;
 }
 
-export interface ShelfFiles extends Files {
+export interface SessionFiles extends Files {
   /** Throws `not_found`. */
   remove(name: string): Promise<void>;
 }
@@ -32,20 +32,24 @@ const Named = z.object({ name: FileName });
 
 /** A session's files in a folder. Write to a folder through one of these at a time. */
 export function openFolderFiles(folder: string, limits: Partial<FileLimits> = {}): Files {
-  return openShelfFiles(folderShelf(folder), '', limits);
+  return openSessionFiles(openFolderBlobStore(folder), '', limits);
 }
 
 /**
  * Contents are stored under their hashes and names only in an index, so no name ever
  * meets the file system's rules on length or letter case.
  */
-export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Partial<FileLimits> = {}): ShelfFiles {
+export function openSessionFiles(
+  blobs: BlobStore,
+  folder: string,
+  chosenLimits: Partial<FileLimits> = {},
+): SessionFiles {
   const limits = { ...DEFAULT_LIMITS, ...chosenLimits };
-  const changes = new Turns();
+  const changes = new Mutex();
 
   async function list(): Promise<FileEntry[]> {
     try {
-      return JSON.parse(await text(shelf.read(folder + INDEX)));
+      return JSON.parse(await text(blobs.read(folder + INDEX)));
     } catch (error) {
       if (hasCode(error, 'not_found')) return [];
       throw error;
@@ -58,7 +62,7 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
     if (kept.reduce((sum, { size }) => sum + size, 0) > limits.totalBytes) {
       throw tooLarge(`A session's files may take ${inMb(limits.totalBytes)} in all.`);
     }
-    await shelf.keep(folder + entry.sha256, received);
+    await blobs.commit(folder + entry.sha256, received);
     const replaced = entries.find(({ name }) => name === entry.name);
     await saveIndex(kept, replaced);
     return entry;
@@ -66,16 +70,16 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
 
   /** The contents of `dropped` go too, unless another name has them. */
   async function saveIndex(kept: FileEntry[], dropped: FileEntry | undefined): Promise<void> {
-    const draft = await shelf.draftFor(folder + randomUUID());
+    const draft = await blobs.tempPath(folder + randomUUID());
     try {
       await writeFile(draft, JSON.stringify(kept), { mode: 0o600 });
-      await shelf.keep(folder + INDEX, draft);
+      await blobs.commit(folder + INDEX, draft);
     } catch (error) {
       throw explainDiskFull(error);
     } finally {
       await rm(draft, { force: true });
     }
-    if (dropped && !kept.some(({ sha256 }) => sha256 === dropped.sha256)) await shelf.remove(folder + dropped.sha256);
+    if (dropped && !kept.some(({ sha256 }) => sha256 === dropped.sha256)) await blobs.remove(folder + dropped.sha256);
   }
 
   async function store(
@@ -83,10 +87,10 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
     { isPrivate }: PutOptions,
     nameAmong: (entries: FileEntry[], sha256: string) => string,
   ): Promise<FileEntry> {
-    const received = await shelf.draftFor(folder + randomUUID());
+    const received = await blobs.tempPath(folder + randomUUID());
     try {
       const measured = await receive(content, received, limits.fileBytes);
-      return await changes.take(async () => {
+      return await changes.run(async () => {
         const entries = await list();
         const name = nameAmong(entries, measured.sha256);
         const replaced = entries.find((each) => each.name === name);
@@ -106,7 +110,7 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
       const entry = requireEntry(await list(), name);
       return {
         entry,
-        content: { [Symbol.asyncIterator]: () => shelf.read(folder + entry.sha256)[Symbol.asyncIterator]() },
+        content: { [Symbol.asyncIterator]: () => blobs.read(folder + entry.sha256)[Symbol.asyncIterator]() },
       };
     },
     async put(name, content, options = {}) {
@@ -116,7 +120,7 @@ export function openShelfFiles(shelf: Shelf, folder: string, chosenLimits: Parti
     add: (suggestedName, content, options = {}) =>
       store(content, options, (entries) => freeName('', suggestedName, entries)),
     remove: (name) =>
-      changes.take(async () => {
+      changes.run(async () => {
         const entries = await list();
         const entry = requireEntry(entries, name);
         const kept = entries.filter((each) => each !== entry);

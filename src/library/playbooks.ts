@@ -29,7 +29,7 @@ export class Playbooks {
     });
   }
 
-  async sourceOf(name: string): Promise<string> {
+  async readSource(name: string): Promise<string> {
     const row = await this.#own().select('sealedSource').where('name', '=', name).executeTakeFirst();
     if (!row) throw noSuchPlaybook(name);
     return this.#sealer.open(this.#purposeOf(name), row.sealedSource);

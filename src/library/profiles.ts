@@ -35,7 +35,7 @@ export class Profiles {
 
   /** Replaces whatever has that name. */
   async save(accountId: string, name: string, state: StorageState): Promise<void> {
-    await this.requireRoom(accountId, name);
+    await this.requireBelowLimit(accountId, name);
     const content = this.#seal(accountId, name, state);
     await this.#db
       .insertInto('profiles')
@@ -46,7 +46,7 @@ export class Profiles {
 
   /** Makes an empty profile unless there is one of that name, and returns its id. */
   async create(accountId: string, name: string): Promise<string> {
-    await this.requireRoom(accountId, name);
+    await this.requireBelowLimit(accountId, name);
     const { id } = await this.#db
       .insertInto('profiles')
       .values({ accountId, name, ...this.#seal(accountId, name, { cookies: [], origins: [] }) })
@@ -69,7 +69,7 @@ export class Profiles {
     });
   }
 
-  async requireRoom(accountId: string, name: string): Promise<void> {
+  async requireBelowLimit(accountId: string, name: string): Promise<void> {
     const others = (await this.list(accountId)).filter((profile) => profile.name !== name);
     if (others.length < MAX_PROFILES) return;
     throw new AgentComputerError('conflict', `An account keeps at most ${MAX_PROFILES} profiles: delete one first.`);

@@ -38,8 +38,8 @@ export const COMPUTER_TOOLS: Tool[] = [
       input: z.strictObject({ sessionId, ...ObservationQuery.shape }),
       annotations: READS,
     },
-    async ({ sessionId: id, ...query }, { desk, signal }) => {
-      const observation = await (await desk.session(id)).observe({ ...query, signal });
+    async ({ sessionId: id, ...query }, { state, signal }) => {
+      const observation = await (await state.session(id)).observe({ ...query, signal });
       return reply(observation.text, observation);
     },
   ),
@@ -53,8 +53,8 @@ export const COMPUTER_TOOLS: Tool[] = [
       input: z.strictObject({ sessionId, action: Action }),
       annotations: ACTS,
     },
-    async ({ sessionId: id, action }, { desk, signal, progress }) => {
-      const session = await desk.session(id);
+    async ({ sessionId: id, action }, { state, signal, progress }) => {
+      const session = await state.session(id);
       if (action.type === 'ask_human') {
         // A room's member can make no link: the room's owner takes over.
         const place = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
@@ -72,8 +72,8 @@ export const COMPUTER_TOOLS: Tool[] = [
       input: z.strictObject({ sessionId }),
       annotations: READS,
     },
-    async ({ sessionId: id }, { desk, signal }) => {
-      const bytes = await (await desk.session(id)).screenshot({ signal });
+    async ({ sessionId: id }, { state, signal }) => {
+      const bytes = await (await state.session(id)).screenshot({ signal });
       return {
         content: [image(bytes, 'image/jpeg')],
         structuredContent: { mimeType: 'image/jpeg', size: bytes.length },
@@ -88,8 +88,8 @@ export const COMPUTER_TOOLS: Tool[] = [
       input: z.strictObject({ sessionId, name: z.string().optional() }),
       annotations: READS,
     },
-    async ({ sessionId: id, name }, { desk, signal }) => {
-      const session = await desk.session(id);
+    async ({ sessionId: id, name }, { state, signal }) => {
+      const session = await state.session(id);
       const files = await session.files({ signal });
       const listing = files.map((file) => `${file.name}, ${file.size} bytes`).join('\n') || 'There are no files.';
       if (name === undefined) return reply(listing, { files });

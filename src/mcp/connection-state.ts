@@ -15,7 +15,7 @@ export interface HostPayment {
 }
 
 /** What one host's connection has hired. It keeps their tokens, so that tools need only a session's id. */
-export class Desk {
+export class McpConnectionState {
   readonly #connect: () => Promise<ClientOptions>;
   readonly #hired = new Map<string, StartedSession>();
   readonly #hiring = new Set<Promise<unknown>>();

@@ -1,7 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { ClientOptions } from '../sdk/index.ts';
 import { COMPUTER_TOOLS } from './computer-tools.ts';
-import { Desk } from './connection-state.ts';
+import { McpConnectionState } from './connection-state.ts';
 import { ROOM_TOOLS } from './room-tools.ts';
 import { SESSION_TOOLS } from './session-tools.ts';
 
@@ -34,7 +34,7 @@ export function createMcpServer({ client, version = '0', tether = false }: McpOp
     { name: 'agent-computer', title: 'Agent Computer', version },
     { instructions: INSTRUCTIONS },
   );
-  const desk = new Desk(typeof client === 'function' ? client : async () => client, tether);
-  for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS, ...ROOM_TOOLS]) register(server, desk);
-  return { server, stopSessions: () => desk.stopAll() };
+  const state = new McpConnectionState(typeof client === 'function' ? client : async () => client, tether);
+  for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS, ...ROOM_TOOLS]) register(server, state);
+  return { server, stopSessions: () => state.stopAll() };
 }

@@ -60,8 +60,8 @@ export const ROOM_TOOLS: Tool[] = [
       input: NewRoom,
       annotations: { ...ACTS, destructiveHint: false, openWorldHint: false },
     },
-    async (request, { desk }) => {
-      const room = await (await (await desk.computer()).createRoom(request)).info();
+    async (request, { state }) => {
+      const room = await (await (await state.computer()).createRoom(request)).info();
       return reply(standingOf(room).join('\n'), { roomId: room.id, room });
     },
   ),
@@ -73,8 +73,8 @@ export const ROOM_TOOLS: Tool[] = [
       input: z.strictObject({}),
       annotations: READS,
     },
-    async (_input, { desk, signal }) => {
-      const computer = await desk.computer();
+    async (_input, { state, signal }) => {
+      const computer = await state.computer();
       const [rooms, listed] = await Promise.all([computer.listRooms({ signal }), computer.listAgents({ signal })]);
       const agents = listed.map(({ id, name }) => ({ id, name }));
       const named = (all: typeof agents): string => all.map(({ id, name }) => `${name} (${id})`).join(', ') || 'none';
@@ -89,8 +89,8 @@ export const ROOM_TOOLS: Tool[] = [
       input: z.strictObject({ roomId, op: z.enum(['add', 'remove']), agentId: NewMember.shape.agentId }),
       annotations: { ...ACTS, openWorldHint: false },
     },
-    async ({ roomId: id, op, agentId }, { desk }) => {
-      const handle = (await desk.computer()).getRoom(id);
+    async ({ roomId: id, op, agentId }, { state }) => {
+      const handle = (await state.computer()).getRoom(id);
       await (op === 'add' ? handle.addMember({ agentId }) : handle.removeMember(agentId));
       const room = await handle.info();
       return reply(standingOf(room).join('\n'), { room });
@@ -107,7 +107,7 @@ export const ROOM_TOOLS: Tool[] = [
       annotations: ACTS,
     },
     async ({ roomId: id, text, to, waitS: seconds }, call) => {
-      const handle = (await call.desk.computer()).getRoom(id);
+      const handle = (await call.state.computer()).getRoom(id);
       return report(handle, (await handle.send(text, { to })).seq, seconds * 1000, call);
     },
   ),
@@ -120,7 +120,7 @@ export const ROOM_TOOLS: Tool[] = [
       annotations: READS,
     },
     async ({ roomId: id, after, waitS: seconds }, call) =>
-      report((await call.desk.computer()).getRoom(id), after, seconds * 1000, call),
+      report((await call.state.computer()).getRoom(id), after, seconds * 1000, call),
   ),
   tool(
     {
@@ -132,8 +132,8 @@ export const ROOM_TOOLS: Tool[] = [
       input: z.strictObject({ roomId, waitS }),
       annotations: ACTS,
     },
-    async ({ roomId: id, waitS: seconds }, { desk, signal, progress }) => {
-      const lease = await desk.queue(id);
+    async ({ roomId: id, waitS: seconds }, { state, signal, progress }) => {
+      const lease = await state.queue(id);
       const timeUp = AbortSignal.timeout(seconds * 1000);
       const onPosition = (position: number): void => progress(`Number ${position} in the queue`);
       await lease.granted({ signal: AbortSignal.any([signal, timeUp]), onPosition }).catch((error) => {
@@ -155,8 +155,8 @@ export const ROOM_TOOLS: Tool[] = [
       input: z.strictObject({ roomId }),
       annotations: TIDIES,
     },
-    async ({ roomId: id }, { desk }) => {
-      await desk.release(id);
+    async ({ roomId: id }, { state }) => {
+      await state.release(id);
       return reply('You neither hold the computer nor wait for it.', { state: 'ended' });
     },
   ),

@@ -86,8 +86,11 @@ export const SESSION_TOOLS: Tool[] = [
       }),
       annotations: ACTS,
     },
-    async ({ taskPrompt, ...request }, { desk, payment }) => {
-      const { id, streamUrl, watchUrl, controlUrl, token } = await desk.hire({ ...request, task: taskPrompt }, payment);
+    async ({ taskPrompt, ...request }, { state, payment }) => {
+      const { id, streamUrl, watchUrl, controlUrl, token } = await state.hire(
+        { ...request, task: taskPrompt },
+        payment,
+      );
       const text = `Session ${id} started.\nYour user can watch at ${watchUrl}\nand take over (one use) at ${controlUrl}`;
       // A payer with no account has nothing else with which to collect the work after this connection.
       return reply(text, { sessionId: id, streamUrl, watchUrl, controlUrl, ...(payment && { token }) });
@@ -106,7 +109,7 @@ export const SESSION_TOOLS: Tool[] = [
       annotations: READS,
     },
     async ({ sessionId: id, after, waitS }, call) => {
-      const session = await call.desk.session(id);
+      const session = await call.state.session(id);
       const { control, status, needsHuman } = await session.info(call);
       const isWorking = status === 'provisioning' || (control.holder?.kind === 'agent' && !needsHuman);
       return report(session, after, (waitS ?? (isWorking ? 20 : 0)) * 1000, call);
@@ -122,7 +125,7 @@ export const SESSION_TOOLS: Tool[] = [
       annotations: ACTS,
     },
     async ({ sessionId: id, instruction }, call) => {
-      const session = await call.desk.session(id);
+      const session = await call.state.session(id);
       const asked = new AbortController();
       let after = 0;
       const onEvent = (event: SessionEvent): void => {
@@ -152,8 +155,8 @@ export const SESSION_TOOLS: Tool[] = [
       input: z.strictObject({ sessionId, minute: z.int().min(1) }),
       annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
     },
-    async ({ sessionId: id, minute }, { desk, payment }) => {
-      const paid = await desk.payMinute(id, minute, payment);
+    async ({ sessionId: id, minute }, { state, payment }) => {
+      const paid = await state.payMinute(id, minute, payment);
       return reply(`The payment for minute ${minute} is ${paid.state}.`, paid);
     },
   ),
@@ -165,8 +168,8 @@ export const SESSION_TOOLS: Tool[] = [
       input: z.strictObject({ sessionId }),
       annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
     },
-    async ({ sessionId: id }, { desk }) => {
-      const { jws, ...receipt } = await (await desk.session(id)).stop();
+    async ({ sessionId: id }, { state }) => {
+      const { jws, ...receipt } = await (await state.session(id)).stop();
       const lines = [
         `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`,
         receipt.result && resultLine(receipt.result),

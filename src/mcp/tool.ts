@@ -3,7 +3,7 @@ import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/
 import { z } from 'zod';
 import { messageOf } from '../base/errors.ts';
 import { PaymentRequiredError } from '../sdk/index.ts';
-import type { Desk, HostPayment } from './connection-state.ts';
+import type { HostPayment, McpConnectionState } from './connection-state.ts';
 
 /** Hosts give up on a call that is silent for a minute. */
 const HEARTBEAT_MS = 5000;
@@ -11,7 +11,7 @@ const HEARTBEAT_MS = 5000;
 export const sessionId = z.string().describe('From session_start');
 
 export interface ToolCall {
-  desk: Desk;
+  state: McpConnectionState;
   signal: AbortSignal;
   payment: HostPayment | undefined;
   progress(message: string): void;
@@ -25,7 +25,7 @@ interface ToolSpec<Input> {
   annotations: ToolAnnotations;
 }
 
-export type Tool = (server: McpServer, desk: Desk) => void;
+export type Tool = (server: McpServer, state: McpConnectionState) => void;
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: true };
 export const ACTS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, openWorldHint: true };
@@ -47,7 +47,7 @@ export function tool<Input extends z.ZodObject>(
   { name, input, ...description }: ToolSpec<Input>,
   run: (input: z.output<Input>, call: ToolCall) => Promise<CallToolResult>,
 ): Tool {
-  return (server, desk) => {
+  return (server, state) => {
     const inputSchema: z.ZodObject = input;
     server.registerTool(name, { ...description, inputSchema }, async (args, { signal, _meta, sendNotification }) => {
       const progressToken = _meta?.progressToken;
@@ -60,7 +60,7 @@ export function tool<Input extends z.ZodObject>(
         sendNotification({ method: 'notifications/progress', params }).catch(() => {});
       };
       const heartbeat = setInterval(progress, HEARTBEAT_MS, 'Still working');
-      const result = await run(args as z.output<Input>, { desk, signal, payment, progress }).catch(failure);
+      const result = await run(args as z.output<Input>, { state, signal, payment, progress }).catch(failure);
       clearInterval(heartbeat);
       return payment?.settlement ? { ...result, _meta: { 'x402/payment-response': payment.settlement } } : result;
     });

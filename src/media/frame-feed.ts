@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Bell } from '../base/bell.ts';
+import { Notifier } from '../base/notifier.ts';
 import type { Computer } from '../ports/computer.ts';
 import type { Frame } from '../ports/picture.ts';
 import { noticePicture } from './notice.ts';
@@ -27,7 +27,7 @@ export interface Privacy {
 
 /** One computer's picture, for any number of viewers. A slow viewer skips to the newest frame. */
 export class FrameFeed {
-  readonly #bell = new Bell();
+  readonly #changes = new Notifier();
   readonly #listeners = new Set<() => void>();
   #computer: Computer | undefined;
   #stopCapture: (() => void) | undefined;
@@ -84,7 +84,7 @@ export class FrameFeed {
         const privacy = this.#privacy;
         const frame = privacy && privacy.holderId !== id ? privacy.notice : this.#newest;
         if (!frame || frame === shown) {
-          await this.#bell.next(signal);
+          await this.#changes.nextOrAbort(signal);
           continue;
         }
         shown = frame;
@@ -150,7 +150,7 @@ export class FrameFeed {
   }
 
   #announce(): void {
-    this.#bell.ring();
+    this.#changes.notifyAll();
     for (const listener of [...this.#listeners]) listener();
   }
 }

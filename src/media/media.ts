@@ -16,7 +16,7 @@ export interface MediaSettings {
 }
 
 /** So that a crowd cannot keep out those who may take over. */
-const RESERVED_SEATS = 10;
+const RESERVED_VIEWERS = 10;
 
 export function tooManyViewers(maxViewers: number): AgentComputerError {
   const message = `This session has ${maxViewers} viewers, which is this server's limit. Try again later.`;
@@ -30,7 +30,7 @@ export class SessionMedia {
   readonly #video: VideoFeed | undefined;
   #recording: Promise<void> | undefined;
   #stopRecording: ((why: string) => void) | undefined;
-  #seats = 0;
+  #viewers = 0;
 
   constructor(settings: MediaSettings, logger: Logger) {
     this.#settings = settings;
@@ -52,12 +52,12 @@ export class SessionMedia {
   }
 
   /** Counts one viewer, of any transport, against the limit until the signal aborts. */
-  takeSeat(mayControl: boolean, signal: AbortSignal): void {
+  admitViewer(mayControl: boolean, signal: AbortSignal): void {
     const { maxViewers } = this.#settings;
-    if (this.#seats >= maxViewers + (mayControl ? RESERVED_SEATS : 0)) throw tooManyViewers(maxViewers);
+    if (this.#viewers >= maxViewers + (mayControl ? RESERVED_VIEWERS : 0)) throw tooManyViewers(maxViewers);
     if (signal.aborted) return;
-    this.#seats++;
-    signal.addEventListener('abort', () => this.#seats--, { once: true });
+    this.#viewers++;
+    signal.addEventListener('abort', () => this.#viewers--, { once: true });
   }
 
   /** `onCut` is told why, if the recording stops before the session does. */

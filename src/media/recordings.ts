@@ -3,7 +3,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import { chmod, mkdir, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { ByteRange, Shelf } from '../ports/blob-store.ts';
+import type { BlobStore, ByteRange } from '../ports/blob-store.ts';
 import { type Command, startFfmpeg } from './ffmpeg.ts';
 import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';
 import type { VideoViewer } from './video-viewer.ts';
@@ -21,27 +21,27 @@ export interface Recording {
 
 /**
  * While a session runs, its frames are appended to an IVF file in a local folder, which is good up to wherever a
- * crash cuts it. At the end they are copied, not encoded again, into a WebM with an index, which goes on the shelf.
+ * crash cuts it. At the end they are copied, not encoded again, into a WebM with an index, which goes into the blob store.
  */
 export class Recordings {
   readonly #folder: string;
-  readonly #shelf: Shelf;
+  readonly #blobs: BlobStore;
   readonly #command: Command | undefined;
   readonly #maxBytes: number;
 
-  constructor(folder: string, shelf: Shelf, command: Command | undefined, maxBytes: number) {
+  constructor(folder: string, blobs: BlobStore, command: Command | undefined, maxBytes: number) {
     this.#folder = folder;
-    this.#shelf = shelf;
+    this.#blobs = blobs;
     this.#command = command;
     this.#maxBytes = maxBytes;
   }
 
-  sizeOf(id: string): Promise<number | undefined> {
-    return this.#shelf.sizeOf(keyOf(id));
+  readSize(id: string): Promise<number | undefined> {
+    return this.#blobs.readSize(keyOf(id));
   }
 
   read(id: string, range?: ByteRange): AsyncIterable<Uint8Array> {
-    return this.#shelf.read(keyOf(id), range);
+    return this.#blobs.read(keyOf(id), range);
   }
 
   /** Writes until the video ends or the file is full, and says which. */
@@ -69,7 +69,7 @@ export class Recordings {
     const source = this.#sourceOf(id);
     if (!existsSync(source)) return undefined;
     if (!this.#command) throw new Error('this server has no ffmpeg');
-    const draft = await this.#shelf.draftFor(keyOf(id));
+    const draft = await this.#blobs.tempPath(keyOf(id));
     const reading = '-nofind_stream_info -protocol_whitelist pipe -f ivf -i pipe:0'.split(' ');
     // With no tags, Chromium reads the colours as BT.709.
     const colours = '-colorspace smpte170m -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv';
@@ -100,7 +100,7 @@ export class Recordings {
       if (problem || fed) throw new Error(problem, { cause: fed });
       await chmod(draft, 0o600);
       const sha256 = await hashAndSync(draft);
-      await this.#shelf.keep(keyOf(id), draft);
+      await this.#blobs.commit(keyOf(id), draft);
       return { sha256, startedAt: new Date(startTs ?? 0) };
     } finally {
       clearTimeout(timer);
@@ -119,7 +119,7 @@ export class Recordings {
   }
 
   async remove(id: string): Promise<void> {
-    await Promise.all([this.#shelf.remove(keyOf(id)), this.dropSource(id)]);
+    await Promise.all([this.#blobs.remove(keyOf(id)), this.dropSource(id)]);
   }
 
   #sourceOf(id: string): string {

@@ -1,4 +1,4 @@
-import { Bell } from '../base/bell.ts';
+import { Notifier } from '../base/notifier.ts';
 import type { Size } from './frame-feed.ts';
 import type { IvfFrame } from './ivf.ts';
 
@@ -19,7 +19,7 @@ export class VideoViewer {
   readonly id: string | undefined;
   readonly kind: keyof typeof BACKLOG;
   readonly #onWant: () => void;
-  readonly #bell = new Bell();
+  readonly #changes = new Notifier();
   #queue: Packet[] = [];
   #queuedBytes = 0;
   #hasGap = true;
@@ -57,12 +57,12 @@ export class VideoViewer {
     if (packet.isKey) this.#hasLoss = false;
     this.#queue.push(packet);
     this.#queuedBytes += packet.data.length;
-    this.#bell.ring();
+    this.#changes.notifyAll();
   }
 
   end(error?: Error): void {
     this.#end ??= { error };
-    this.#bell.ring();
+    this.#changes.notifyAll();
   }
 
   /** Undefined once the video has ended or the signal has aborted. */
@@ -77,7 +77,7 @@ export class VideoViewer {
       if (this.#end) break;
       this.#isReading = true;
       if (this.#hasGap) this.#onWant();
-      await this.#bell.next(signal);
+      await this.#changes.nextOrAbort(signal);
       this.#isReading = false;
     }
     return undefined;

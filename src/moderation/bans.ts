@@ -42,7 +42,7 @@ export async function findBan(db: Database, party: Party): Promise<Ban | undefin
 
 const WAY_OUT = 'Receipts can still be read, and a wallet emptied: see /docs/abuse.';
 
-export async function refuseBanned(db: Database, party: Party): Promise<void> {
+export async function requireNotBanned(db: Database, party: Party): Promise<void> {
   const ban = await findBan(db, party);
   if (!ban) return;
   const why = ban.reason ? ` (${ban.reason})` : '';

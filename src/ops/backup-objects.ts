@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
-import type { Shelf } from '../ports/blob-store.ts';
+import type { BlobStore } from '../ports/blob-store.ts';
 import { type Manifest, measure, OBJECTS, objectsOf, type Part, writePart } from '../store/backup-folder.ts';
 
 /** What a server keeps outside its database. */
-export interface Shelves {
+export interface BlobStores {
   /** Files and recordings. */
-  store: Shelf;
+  store: BlobStore;
   /** The data folder, which holds the local test chains' history and the frames of unfinished recordings. */
-  home: Shelf;
+  home: BlobStore;
 }
 
 const CHAINS = 'chains/';
@@ -18,22 +18,23 @@ const isChain = (key: string): boolean => key.startsWith(CHAINS);
 const isFrames = (key: string): boolean => /^recordings\/.+\.ivf$/.test(key);
 /** Not the raw frames of a live session, which may lie beside the recordings. */
 const isKept = (key: string): boolean => /^(files\/.+|recordings\/.+\.webm|chains\/.+)$/.test(key);
-const shelfOf = ({ store, home }: Shelves, key: string): Shelf => (isChain(key) || isFrames(key) ? home : store);
+const storeFor = ({ store, home }: BlobStores, key: string): BlobStore =>
+  isChain(key) || isFrames(key) ? home : store;
 
 /** Call it after the snapshot, so that it finds whatever the snapshot names. */
-export async function saveObjects(shelves: Shelves, folder: string, frames: string[]): Promise<Manifest['objects']> {
+export async function saveObjects(stores: BlobStores, folder: string, frames: string[]): Promise<Manifest['objects']> {
   let count = 0;
   async function* keys(): AsyncIterable<string> {
     // Frames first: if they have gone by now, their video is among the recordings.
     yield* frames;
     // Files twice: a live session's list, when it is copied, may name a file that came after the first listing.
     for (const under of [CHAINS, 'files/', 'recordings/', 'files/']) {
-      for await (const key of shelfOf(shelves, under).keysUnder(under)) if (isKept(key)) yield key;
+      for await (const key of storeFor(stores, under).listKeys(under)) if (isKept(key)) yield key;
     }
   }
   async function* lines(): AsyncIterable<string> {
     for await (const key of keys()) {
-      const part = !existsSync(join(folder, key)) && (await saveObject(shelfOf(shelves, key), folder, key));
+      const part = !existsSync(join(folder, key)) && (await saveObject(storeFor(stores, key), folder, key));
       if (!part) continue;
       count += 1;
       yield `${JSON.stringify(part)}\n`;
@@ -43,9 +44,9 @@ export async function saveObjects(shelves: Shelves, folder: string, frames: stri
   return { count, ...part };
 }
 
-async function saveObject(shelf: Shelf, folder: string, key: string): Promise<Part | undefined> {
+async function saveObject(blobs: BlobStore, folder: string, key: string): Promise<Part | undefined> {
   try {
-    return await writePart(folder, key, shelf.read(key));
+    return await writePart(folder, key, blobs.read(key));
   } catch (error) {
     if (!hasCode(error, 'not_found')) throw error;
     // A live server swept it after it was listed.
@@ -55,9 +56,9 @@ async function saveObject(shelf: Shelf, folder: string, key: string): Promise<Pa
 }
 
 /** A data folder may keep its chains only if they are the backup's, or have grown from them. */
-export async function requireSameChains({ home }: Shelves, folder: string, manifest: Manifest): Promise<void> {
+export async function requireSameChains({ home }: BlobStores, folder: string, manifest: Manifest): Promise<void> {
   for await (const { path, bytes, sha256 } of objectsOf(folder, manifest)) {
-    if (!isChain(path) || bytes === 0 || !(await home.sizeOf(path))) continue;
+    if (!isChain(path) || bytes === 0 || !(await home.readSize(path))) continue;
     if ((await measure(home.read(path, { start: 0, end: bytes - 1 }))).sha256 === sha256) continue;
     const message = `The data folder is not empty: its ${path} is another test chain's history. Choose a new --data-dir.`;
     throw new AgentComputerError('conflict', message);
@@ -65,12 +66,12 @@ export async function requireSameChains({ home }: Shelves, folder: string, manif
 }
 
 /** Replaces nothing: what a store already has under a key is the same, or newer. */
-export async function loadObjects(shelves: Shelves, folder: string, manifest: Manifest): Promise<void> {
+export async function loadObjects(stores: BlobStores, folder: string, manifest: Manifest): Promise<void> {
   for await (const { path } of objectsOf(folder, manifest)) {
-    const shelf = shelfOf(shelves, path);
-    if (!(isKept(path) || isFrames(path)) || (await shelf.sizeOf(path))) continue;
-    const draft = await shelf.draftFor(path);
+    const blobs = storeFor(stores, path);
+    if (!(isKept(path) || isFrames(path)) || (await blobs.readSize(path))) continue;
+    const draft = await blobs.tempPath(path);
     await copyFile(join(folder, path), draft);
-    await shelf.keep(path, draft);
+    await blobs.commit(path, draft);
   }
 }

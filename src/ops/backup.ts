@@ -5,18 +5,24 @@ import { join } from 'node:path';
 import { makeFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { packageVersion } from '../base/version.ts';
-import { folderShelf } from '../files/folder-blob-store.ts';
+import { openFolderBlobStore } from '../files/folder-blob-store.ts';
 import { openSigningKeys } from '../provenance/signing-keys.ts';
 import { writeNote } from '../server/config/data-folder.ts';
 import { parseSettings, type ServerOptions, type Settings } from '../server/config/settings.ts';
-import { databaseLocation, findMasterKey, openShelf, sealerOf, withDatabase } from '../server/config/storage.ts';
+import {
+  createSealer,
+  databaseLocation,
+  findMasterKey,
+  openBlobStore,
+  withDatabase,
+} from '../server/config/storage.ts';
 import { FORMAT, type Manifest, OBJECTS, verifyBackup, writeManifest, writePart } from '../store/backup-folder.ts';
 import { listTables } from '../store/backup-rows.ts';
 import { type Loaded, noDatabase, restoreTables, saveTables } from '../store/backup-tables.ts';
 import type { Database } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
 import { requireWholeStore, unfinishedRecordings } from './backup-check.ts';
-import { loadObjects, requireSameChains, type Shelves, saveObjects } from './backup-objects.ts';
+import { type BlobStores, loadObjects, requireSameChains, saveObjects } from './backup-objects.ts';
 
 export type { Manifest };
 
@@ -47,12 +53,12 @@ export async function backUp(
   if (location.kind === 'pglite' && !existsSync(location.folder)) throw noDatabase();
   const key = withMasterKey ? ((await findMasterKey(settings)) ?? noMasterKey()) : undefined;
 
-  return withStorage(settings, async (db, shelves) => {
+  return withStorage(settings, async (db, stores) => {
     if (key) await requireKeyFits(db, key);
     await makeEmptyFolder(folder);
     try {
       const snapshot = await saveTables(db, folder);
-      const objects = await saveObjects(shelves, folder, await unfinishedRecordings(db, snapshot));
+      const objects = await saveObjects(stores, folder, await unfinishedRecordings(db, snapshot));
       if (!allowMissingFiles) await requireWholeStore(db, settings, folder, snapshot);
       const masterKey = key ? await writePart(folder, 'master.key', [`${key}\n`]) : null;
       const manifest = { format: FORMAT, version: packageVersion(), ...snapshot, objects, masterKey } as const;
@@ -74,32 +80,32 @@ export async function restore(options: ServerOptions, folder: string): Promise<L
   const savedKey = manifest.masterKey && (await readFile(join(folder, manifest.masterKey.path), 'utf8')).trim();
   const key = ownKey ?? savedKey ?? noMasterKey();
 
-  async function restoreTheRest(transaction: Database, shelves: Shelves): Promise<void> {
+  async function restoreTheRest(transaction: Database, stores: BlobStores): Promise<void> {
     await requireKeyFits(transaction, key);
-    await requireSameChains(shelves, folder, manifest);
-    await loadObjects(shelves, folder, manifest);
+    await requireSameChains(stores, folder, manifest);
+    await loadObjects(stores, folder, manifest);
     if (!ownKey) await writeNote(settings.dataDir, 'master.key', key);
   }
 
   // The local chains live in the data folder, wherever the database is.
   const unlock = databaseLocation(settings).kind === 'postgres' ? await lockFolder(settings.dataDir) : undefined;
-  const loaded = await withStorage(settings, (db, shelves) =>
-    restoreTables(db, folder, manifest, (transaction) => restoreTheRest(transaction, shelves)),
+  const loaded = await withStorage(settings, (db, stores) =>
+    restoreTables(db, folder, manifest, (transaction) => restoreTheRest(transaction, stores)),
   ).finally(unlock);
   return { ...loaded, manifest };
 }
 
 async function withStorage<Value>(
   settings: Settings,
-  use: (db: Database, shelves: Shelves) => Promise<Value>,
+  use: (db: Database, stores: BlobStores) => Promise<Value>,
 ): Promise<Value> {
   const { dataDir, store = dataDir } = settings;
   return withDatabase(settings, async (db) => {
     // Opening a bucket empties the data folder's drafts, which a live server may be writing.
     const scratch = await mkdtemp(join(tmpdir(), 'agent-computer-backup-'));
     try {
-      const shelf = await openShelf({ ...settings, store, dataDir: scratch });
-      return await use(db, { store: shelf, home: folderShelf(dataDir) }).finally(shelf.close);
+      const blobs = await openBlobStore({ ...settings, store, dataDir: scratch });
+      return await use(db, { store: blobs, home: openFolderBlobStore(dataDir) }).finally(blobs.close);
     } finally {
       await rm(scratch, { recursive: true, force: true });
     }
@@ -124,7 +130,7 @@ function noMasterKey(): never {
 
 /** A database on which no server has run has nothing sealed, so any key fits it. */
 async function requireKeyFits(db: Database, key: string): Promise<void> {
-  const sealer = sealerOf(key);
+  const sealer = createSealer(key);
   if (!(await listTables(db)).some(({ name }) => name === 'signing_keys')) return;
   if (await db.selectFrom('signingKeys').select('kid').executeTakeFirst()) await openSigningKeys(db, sealer);
 }

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { findAnvil } from '../commerce/local/anvil.ts';
-import { lackOf } from '../runtime/desktop/desktop-check.ts';
+import { findMissingPrograms } from '../runtime/desktop/desktop-check.ts';
 import { findFfmpeg, findPrograms, probeJail } from '../runtime/sandbox/programs.ts';
 
 export { fetchKernel } from '../runtime/desktop/vm/kernel.ts';
@@ -57,7 +57,7 @@ export async function checkMachine(choices: Choices = {}): Promise<Finding[]> {
 
 function checkDesktop({ desktop: kind = 'jail', vmDir }: Choices, noJail: string | null): Finding[] {
   if (kind !== 'jail' && kind !== 'vm') return [];
-  const lack = lackOf({ kind, vmDir }, noJail);
+  const lack = findMissingPrograms({ kind, vmDir }, noJail);
   if (!lack) return [ok('desktop', `in a ${kind}`)];
   // Only Debian's names and paths are known.
   const needs = existsSync('/etc/debian_version') ? lack.packages.map((debian) => ({ debian })) : [];

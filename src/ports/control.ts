@@ -1,4 +1,4 @@
-import type { Actor, ControlState, NeedsHuman, Place } from '../protocol/control.ts';
+import type { Actor, ControlState, NeedsHuman, QueuePlace } from '../protocol/control.ts';
 import type { PersonView, RawInput } from '../protocol/input.ts';
 import type { Driver } from './driver.ts';
 
@@ -18,7 +18,7 @@ export interface LeaseLimits {
 export interface Lease extends Turn {
   /** Aborts when the lease is released or expires, or the computer ends. */
   readonly ended: AbortSignal;
-  place(): Place;
+  place(): QueuePlace;
   /** Waits for the grant, and resolves with its fence. */
   granted(signal?: AbortSignal): Promise<number>;
   /** Puts off the expiry, and says whether the lease still stands. Never acquires. */
@@ -26,7 +26,7 @@ export interface Lease extends Turn {
 }
 
 /** A person's own mouse, keyboard and clipboard, for as long as one grant lasts. */
-export interface Hands {
+export interface RawInputChannel {
   /** Aborts, with the reason, when the grant ends. */
   readonly lost: AbortSignal;
   send(input: RawInput): Promise<void>;
@@ -62,7 +62,7 @@ export interface Control {
   /** A person's driver. Each call renews the grant; `stale_fence` unless that person holds that fence. */
   person(person: Actor, fence: number): Driver;
   /** The same person's raw input. `stale_fence` unless they hold that fence. @internal */
-  hands(person: Actor, fence: number): Hands;
+  openRawInput(person: Actor, fence: number): RawInputChannel;
   /** Keeps a person's grant from expiring, and says whether they still hold it. Never acquires. */
   renew(person: Actor, fence: number): boolean;
   handBack(person: Actor, fence: number): Promise<void>;

@@ -8,12 +8,12 @@ export const ControlState = z.object({ holder: Actor.nullable(), waiting: z.arra
 export type ControlState = z.infer<typeof ControlState>;
 
 /** Where one claim stands at the gate. */
-export const Place = z.discriminatedUnion('state', [
+export const QueuePlace = z.discriminatedUnion('state', [
   z.object({ state: z.literal('waiting'), position: z.int().describe('1 is next') }),
   z.object({ state: z.literal('held'), fence: z.int() }),
   z.object({ state: z.literal('ended') }),
 ]);
-export type Place = z.infer<typeof Place>;
+export type QueuePlace = z.infer<typeof QueuePlace>;
 
 export const NeedsHuman = z.object({ reason: z.string() });
 export type NeedsHuman = z.infer<typeof NeedsHuman>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ComputerSettings, Tier } from './computer-settings.ts';
-import { Actor, ControlState, NeedsHuman, Place } from './control.ts';
+import { Actor, ControlState, NeedsHuman, QueuePlace } from './control.ts';
 import { IsoTime, storableText } from './fields.ts';
 import { HireRequest, Id, Task } from './hire.ts';
 import { Result } from './result.ts';
@@ -109,7 +109,7 @@ export const Room = RoomListing.extend({
 });
 export type Room = z.infer<typeof Room>;
 
-export const RoomLease = z.object({ id: z.string(), sessionId: z.string(), ttlS: z.int(), place: Place });
+export const RoomLease = z.object({ id: z.string(), sessionId: z.string(), ttlS: z.int(), place: QueuePlace });
 export type RoomLease = z.infer<typeof RoomLease>;
 
 export type RoomStreamMessage =

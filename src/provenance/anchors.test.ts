@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { engines } from '../../test/support/databases.ts';
 import { databaseWithSession } from '../../test/support/seeded-database.ts';
 import { silentLogger } from '../base/logger.ts';
-import { anchorsOf, queueAnchor, writeAnchors } from './anchors.ts';
+import { queueAnchor, readAnchors, writeAnchors } from './anchors.ts';
 
 async function anchoring(engine, failures) {
   const db = await databaseWithSession(engine);
@@ -23,7 +23,7 @@ async function anchoring(engine, failures) {
       { db, notary, clock: { now: () => now }, logger: silentLogger, retryMs: 10 },
       new AbortController().signal,
     );
-  return { tried, at, anchors: async () => (await anchorsOf(db, ['s'])).get('s') };
+  return { tried, at, anchors: async () => (await readAnchors(db, ['s'])).get('s') };
 }
 
 describe.each(engines)('anchors on %s', (engine) => {

@@ -36,7 +36,7 @@ export async function queueAnchor(
     .execute();
 }
 
-export async function anchorsOf(db: Database, sessionIds: string[]): Promise<Map<string, Anchor[]>> {
+export async function readAnchors(db: Database, sessionIds: string[]): Promise<Map<string, Anchor[]>> {
   const anchors = new Map(sessionIds.map((id): [string, Anchor[]] => [id, []]));
   if (sessionIds.length === 0) return anchors;
   const rows = await db.selectFrom('anchors').selectAll().where('sessionId', 'in', sessionIds).orderBy('id').execute();

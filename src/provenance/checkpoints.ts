@@ -5,7 +5,7 @@ import { pageThroughEvents } from './event-log.ts';
 import type { SigningKeys } from './signing-keys.ts';
 
 /** Signs an open log as it grows. Whoever keeps a checkpoint can later show that the log was rewritten, if it was. */
-export function checkpointsOf(
+export function createCheckpointSigner(
   db: Database,
   keys: SigningKeys,
   subject: Pick<Checkpoint, 'issuer' | 'sessionId'>,

@@ -11,27 +11,27 @@ const FORMAT = 'threews:action:v1';
 /** The type of the entries that the server writes, and that nobody else may. */
 export const RECEIPT_ENTRY = 'session.receipt';
 
-export interface Deed {
+export interface DiaryDraft {
   agentId: string;
   type: string;
   payload: Record<string, unknown>;
   sourceSkill: string | null;
 }
 
-export interface SignedDeed extends Deed {
+export interface SignedDiaryDraft extends DiaryDraft {
   signature: string;
   signerAddress: string;
 }
 
 type Hex = `0x${string}`;
 
-function digestOf({ agentId, type, payload, sourceSkill }: Deed): string {
+function digestOf({ agentId, type, payload, sourceSkill }: DiaryDraft): string {
   return createHash('sha256')
     .update(canonicalJson({ v: FORMAT, agentId, type, payload, sourceSkill }))
     .digest('hex');
 }
 
-const messageOf = (deed: Deed): string => `${FORMAT}:${digestOf(deed)}`;
+const messageOf = (deed: DiaryDraft): string => `${FORMAT}:${digestOf(deed)}`;
 
 /** Each agent's signed, append-only record, in three.ws's format. Its key signs the diary and holds no money. */
 export class Diary {
@@ -43,11 +43,11 @@ export class Diary {
     this.#sealer = sealer;
   }
 
-  async addressOf(agentId: string): Promise<string> {
+  async ensureAddress(agentId: string): Promise<string> {
     return (await this.#keyOf(agentId)).address;
   }
 
-  async sign(deed: Deed): Promise<SignedDeed> {
+  async sign(deed: DiaryDraft): Promise<SignedDiaryDraft> {
     const { address, sealedKey } = await this.#keyOf(deed.agentId);
     const privateKey = this.#sealer.open(`agent-key:${deed.agentId}`, sealedKey) as Hex;
     const { signMessage } = await import('viem/accounts');
@@ -55,7 +55,7 @@ export class Diary {
   }
 
   /** Refuses an entry unless the agent's key, or one of `otherSigners`, signed exactly it. */
-  async requireSigned(deed: SignedDeed, otherSigners: string[]): Promise<void> {
+  async requireSigned(deed: SignedDiaryDraft, otherSigners: string[]): Promise<void> {
     const { recoverMessageAddress } = await import('viem/utils');
     const signature = deed.signature as Hex;
     const signer = await recoverMessageAddress({ message: messageOf(deed), signature }).catch(() => '');
@@ -63,12 +63,12 @@ export class Diary {
       const message = 'signature: it is not the ERC-191 signature of this entry by signer_address.';
       throw new AgentComputerError('invalid_request', message, { detail: { field: 'signature' } });
     }
-    if ([await this.addressOf(deed.agentId), ...otherSigners].includes(signer)) return;
+    if ([await this.ensureAddress(deed.agentId), ...otherSigners].includes(signer)) return;
     throw new AgentComputerError('forbidden', "The signer must be the agent's key, or a wallet of its account.");
   }
 
   /** The same entry is stored once, however often it is sent. */
-  async append(deed: SignedDeed, sessionId: string | null = null, db = this.#db): Promise<DiaryEntry> {
+  async append(deed: SignedDiaryDraft, sessionId: string | null = null, db = this.#db): Promise<DiaryEntry> {
     const digest = digestOf(deed);
     await db
       .insertInto('diary')
@@ -84,7 +84,7 @@ export class Diary {
     return (await (before ? entries.where('id', '<', before) : entries).limit(limit).execute()).map(entryOf);
   }
 
-  async entryFor(sessionId: string): Promise<DiaryEntry | null> {
+  async findEntry(sessionId: string): Promise<DiaryEntry | null> {
     const row = await this.#db.selectFrom('diary').selectAll().where('sessionId', '=', sessionId).executeTakeFirst();
     return row ? entryOf(row) : null;
   }

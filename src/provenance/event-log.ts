@@ -1,7 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { Bell } from '../base/bell.ts';
 import { systemClock } from '../base/clock.ts';
+import { Notifier } from '../base/notifier.ts';
 import { ignore } from '../base/waiting.ts';
 import type { EventBody, SessionEvent } from '../protocol/event.ts';
 import type { Database } from '../store/database.ts';
@@ -64,7 +63,7 @@ export class EventLog {
   readonly #db: Database;
   readonly #sessionId: string;
   readonly #nodeId: string | undefined;
-  readonly #bell = new Bell();
+  readonly #changes = new Notifier();
   readonly #unwritten: LoggedEvent[] = [];
   #tail: LoggedEvent[] = [];
   #writing: Promise<void>;
@@ -118,7 +117,7 @@ export class EventLog {
   /** Lets followers read what remains, and end. */
   close(): void {
     this.#state = 'closed';
-    this.#bell.ring();
+    this.#changes.notifyAll();
   }
 
   /** Every event after `after`, with no gap or repeat, until the log closes. */
@@ -130,7 +129,7 @@ export class EventLog {
       const page = isInTail
         ? this.#tail.filter((event) => event.seq > cursor)
         : await readEvents(this.#db, this.#sessionId, cursor);
-      if (page.length === 0) await this.#bell.next(signal);
+      if (page.length === 0) await this.#changes.nextOrAbort(signal);
       yield* page;
       cursor = page.at(-1)?.seq ?? cursor;
     }
@@ -142,7 +141,7 @@ export class EventLog {
       await this.#insert(batch);
       this.#unwritten.splice(0, batch.length);
       this.#tail = [...this.#tail, ...batch].slice(-TAIL_SIZE);
-      this.#bell.ring();
+      this.#changes.notifyAll();
     }
   }
 

@@ -11,7 +11,7 @@ import type { SigningKeys } from './signing-keys.ts';
 
 export type ReceiptFacts = Omit<Receipt, 'version' | 'log' | 'control' | 'holders'>;
 
-export interface Witnesses {
+export interface ReceiptDeps {
   db: Database;
   signingKeys: SigningKeys;
   diary: Diary;
@@ -24,7 +24,7 @@ export interface Witnesses {
  * They belong in one transaction, so that whoever sees the session end can fetch them all.
  */
 export async function draftReceipt(
-  { db, signingKeys, diary, notary }: Witnesses,
+  { db, signingKeys, diary, notary }: ReceiptDeps,
   facts: ReceiptFacts,
   lastEvent: EventBody<'lifecycle'>,
 ): Promise<(transaction: Database) => Promise<void>> {

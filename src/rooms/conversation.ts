@@ -1,7 +1,7 @@
-import type { Bell } from '../base/bell.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
-import { Turns } from '../base/mutex.ts';
+import { Mutex } from '../base/mutex.ts';
+import type { Notifier } from '../base/notifier.ts';
 import type { RoomMessage, RoomTurn } from '../protocol/room.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 
@@ -18,13 +18,13 @@ export class Conversation {
   lastSeq = 0;
   readonly #deps: Dependencies;
   readonly #roomId: string;
-  readonly #bell: Bell;
-  readonly #writes = new Turns();
+  readonly #changes: Notifier;
+  readonly #writes = new Mutex();
 
-  constructor(deps: Dependencies, roomId: string, bell: Bell) {
+  constructor(deps: Dependencies, roomId: string, changes: Notifier) {
     this.#deps = deps;
     this.#roomId = roomId;
-    this.#bell = bell;
+    this.#changes = changes;
   }
 
   /** A turn that an earlier process had begun is ended, not repeated: it may have bought something. */
@@ -47,7 +47,7 @@ export class Conversation {
 
   /** Stores a message, with a turn for each of `takers`. */
   post(draft: Draft, takers: string[]): Promise<RoomMessage> {
-    return this.#writes.take(() => {
+    return this.#writes.run(() => {
       if (this.lastSeq >= MAX_MESSAGES) {
         throw new AgentComputerError('conflict', `A room holds ${MAX_MESSAGES} messages. Create a new one.`);
       }
@@ -66,10 +66,10 @@ export class Conversation {
   /** The turn goes even if its end cannot be stored, so that it is never run twice. */
   async end(turn: RoomTurn, end: TurnEnd): Promise<void> {
     try {
-      await this.#writes.take(() => this.#store({ ...end, to: [], originSeq: turn.originSeq }, [], turn));
+      await this.#writes.run(() => this.#store({ ...end, to: [], originSeq: turn.originSeq }, [], turn));
     } finally {
       this.turns = this.turns.filter((each) => each !== turn);
-      this.#bell.ring();
+      this.#changes.notifyAll();
     }
   }
 
@@ -106,7 +106,7 @@ export class Conversation {
     });
     this.lastSeq = seq;
     this.turns.push(...begun.map((turn): RoomTurn => ({ ...turn, state: 'queued' })));
-    this.#bell.ring();
+    this.#changes.notifyAll();
     return message;
   }
 }

@@ -1,7 +1,7 @@
 import type { Credential, Credentials } from '../accounts/credentials.ts';
-import type { Bell } from '../base/bell.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
+import type { Notifier } from '../base/notifier.ts';
 import { within } from '../base/waiting.ts';
 import type { Lease } from '../ports/control.ts';
 import type { Driver } from '../ports/driver.ts';
@@ -14,7 +14,7 @@ import type { RoomComputer } from './room-computer.ts';
 /** Under the time after which clients and proxies give up on a request. */
 const ACTION_WAIT_MS = 25_000;
 
-export interface Ticket {
+export interface LeaseEntry {
   id: string;
   lease: Lease;
   session: OpenSession;
@@ -30,47 +30,47 @@ export function actorOf({ id, roomId, agentId }: Credential): Actor {
 export class Leases {
   readonly #computer: RoomComputer;
   readonly #credentials: Credentials;
-  readonly #bell: Bell;
-  readonly #tickets = new Map<string, Ticket>();
+  readonly #changes: Notifier;
+  readonly #entries = new Map<string, LeaseEntry>();
 
-  constructor(computer: RoomComputer, credentials: Credentials, bell: Bell) {
-    this.#bell = bell;
+  constructor(computer: RoomComputer, credentials: Credentials, changes: Notifier) {
+    this.#changes = changes;
     this.#computer = computer;
     this.#credentials = credentials;
   }
 
-  join(session: OpenSession, credential: Credential): Ticket {
-    const lease = session.live().control.lease(actorOf(credential), this.#computer.limits);
-    const ticket = { id: newId('lse'), lease, session, credentialId: credential.id };
-    const stopWatching = this.#credentials.onLapse(credential, lease.release);
-    this.#tickets.set(ticket.id, ticket);
+  join(session: OpenSession, credential: Credential): LeaseEntry {
+    const lease = session.requireLive().control.lease(actorOf(credential), this.#computer.limits);
+    const entry = { id: newId('lse'), lease, session, credentialId: credential.id };
+    const stopWatching = this.#credentials.onRevokedOrExpired(credential, lease.release);
+    this.#entries.set(entry.id, entry);
     lease.ended.addEventListener('abort', () => {
       stopWatching();
-      this.#tickets.delete(ticket.id);
-      this.#bell.ring();
+      this.#entries.delete(entry.id);
+      this.#changes.notifyAll();
     });
-    return ticket;
+    return entry;
   }
 
   /** A member finds only its own; the owner, any. */
-  find(id: string, credential: Credential): Ticket | undefined {
-    const ticket = this.#tickets.get(id);
-    return credential.account || ticket?.credentialId === credential.id ? ticket : undefined;
+  find(id: string, credential: Credential): LeaseEntry | undefined {
+    const entry = this.#entries.get(id);
+    return credential.account || entry?.credentialId === credential.id ? entry : undefined;
   }
 
-  require(id: string, credential: Credential): Ticket {
-    const ticket = this.find(id, credential);
-    if (ticket) return ticket;
+  require(id: string, credential: Credential): LeaseEntry {
+    const entry = this.find(id, credential);
+    if (entry) return entry;
     throw new AgentComputerError('stale_fence', 'That lease has ended. Take a new one, and observe the page again.');
   }
 
-  describe({ id, lease, session }: Ticket): RoomLease {
+  describe({ id, lease, session }: LeaseEntry): RoomLease {
     return { id, sessionId: session.record.id, ttlS: this.#computer.limits.ttlMs / 1000, place: lease.place() };
   }
 
   /** For a program with no lease: each input joins the queue by itself, and leaves it once it is done. */
   queuedDriver(session: OpenSession, credential: Credential, hangUp: AbortSignal): Driver {
-    const { control } = session.live();
+    const { control } = session.requireLive();
     const inTurn = async <T>(work: (lease: Lease) => Promise<T>): Promise<T> => {
       const { holder } = control.state();
       if (holder?.kind === 'person') throw heldBy(holder);

@@ -8,7 +8,7 @@ import { mentionsIn } from './mentions.ts';
 const MAX_SAID = 20;
 
 /** What one turn can do in its room. */
-export interface Voice {
+export interface MemberActions {
   self: Member;
   members(): Promise<Member[]>;
   roster(): Promise<string>;
@@ -16,7 +16,7 @@ export interface Voice {
   say(text: string, to: Member[]): Promise<void>;
 }
 
-export function memberTools({ self, members, roster, say }: Voice): ExtraTool[] {
+export function memberTools({ self, members, roster, say }: MemberActions): ExtraTool[] {
   const Text = storableText(8000);
   const others = async (): Promise<Member[]> => (await members()).filter(({ agentId }) => agentId !== self.agentId);
   let said = 0;

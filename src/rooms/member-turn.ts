@@ -7,19 +7,19 @@ import { addUsage } from '../commerce/usage.ts';
 import { Result, type TokenUse } from '../protocol/result.ts';
 import type { Member, RoomMessage } from '../protocol/room.ts';
 import { consentNeeded, mayUsePrivateData } from '../sessions/agent-consent.ts';
-import { recollections } from '../sessions/agent-extensions.ts';
+import { loadAgentExtensions } from '../sessions/agent-extensions.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { HISTORY_MESSAGES, roomBriefing, rosterOf, taskOf } from './briefing.ts';
 import { memberTools } from './member-tools.ts';
 import type { OpenRoom } from './open-room.ts';
-import type { Seat } from './turn-driver.ts';
+import type { TurnDriver } from './turn-driver.ts';
 
 const GLANCE_MS = 5000;
 
 export interface MemberTurn {
   room: OpenRoom;
   self: Member;
-  seat: Seat;
+  driver: TurnDriver;
   signal: AbortSignal;
   /** The room's, so that many short turns get no more of the operator's model than one long one. */
   budget: TokenBudget;
@@ -27,9 +27,9 @@ export interface MemberTurn {
 }
 
 /** Runs one member's brain on one message. */
-export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Result> {
+export async function runMemberTurn(deps: Dependencies, turn: MemberTurn): Promise<Result> {
   const { db, clock, models, tokensPerMinute, minuteMs, stepTimeoutMs } = deps;
-  const { room, self, seat, budget, say } = turn;
+  const { room, self, driver: seat, budget, say } = turn;
   const { accountId, name: roomName } = room.record;
   const { model: choice, maxSteps, tier } = room.settings;
   const { vault } = room.computer;
@@ -51,7 +51,7 @@ export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Re
     instructions: agent.instructions ?? undefined,
     extensions: [
       { briefing: roomBriefing(roomName, self), tools: memberTools({ self, members, roster, say }) },
-      ...(await recollections(deps, { agentId: self.agentId, accountId: isEntrusted ? accountId : null, vault })),
+      ...(await loadAgentExtensions(deps, { agentId: self.agentId, accountId: isEntrusted ? accountId : null, vault })),
     ],
     tokenBudget: { tokensPerMinute, minuteMs },
     ...{ model, tier, maxSteps, looksFirst, stepTimeoutMs, clock, parse: deps.parse },
@@ -69,12 +69,16 @@ export async function playTurn(deps: Dependencies, turn: MemberTurn): Promise<Re
   return vault.scrubDeep(result);
 }
 
-async function taskFor({ room, seat, signal }: MemberTurn, roster: string, looksFirst: boolean): Promise<string> {
+async function taskFor(
+  { room, driver: seat, signal }: MemberTurn,
+  roster: string,
+  looksFirst: boolean,
+): Promise<string> {
   const { conversation, computer } = room;
   const { agentId, messageSeq, originSeq } = seat.turn;
   const messageAt = async (seq: number) => (await conversation.read(seq - 1, 1))[0] as RoomMessage;
   // A glance takes no lease, so a member that only talks never queues. It is refused while a person has control.
-  const onlooker = looksFirst ? undefined : computer.live?.live().control.caller({ kind: 'agent', id: agentId });
+  const onlooker = looksFirst ? undefined : computer.live?.requireLive().control.caller({ kind: 'agent', id: agentId });
   const screen = await onlooker?.observe({}, withTimeout(GLANCE_MS, signal)).catch(ignore);
   return taskOf({
     roster,

@@ -1,7 +1,7 @@
 import { getAccount } from '../accounts/accounts.ts';
-import { Bell } from '../base/bell.ts';
 import { AgentComputerError } from '../base/errors.ts';
-import { Turns } from '../base/mutex.ts';
+import { Mutex } from '../base/mutex.ts';
+import { Notifier } from '../base/notifier.ts';
 import { ignore } from '../base/waiting.ts';
 import type { Ending } from '../protocol/endings.ts';
 import type {
@@ -18,7 +18,7 @@ import { Conversation } from './conversation.ts';
 import { Leases } from './leases.ts';
 import { admitMember, requireMember } from './membership.ts';
 import { hasMention, mentionsIn } from './mentions.ts';
-import { membersOf, type RoomRecord, settingsOf } from './records.ts';
+import { listMembers, type RoomRecord, unsealSettings } from './records.ts';
 import { RoomComputer, type RoomDependencies } from './room-computer.ts';
 import { TurnRunner } from './turn-runner.ts';
 
@@ -27,7 +27,7 @@ export class OpenRoom {
   readonly record: RoomRecord;
   readonly settings: RoomSettings;
   /** Rings whenever `view()` may have changed. */
-  readonly bell = new Bell();
+  readonly changes = new Notifier();
   readonly conversation: Conversation;
   readonly computer: RoomComputer;
   readonly leases: Leases;
@@ -36,21 +36,21 @@ export class OpenRoom {
   readonly #deps: RoomDependencies;
   readonly #closing = new AbortController();
   /** One at a time, so that no message starts a turn for a member who is leaving. */
-  readonly #changes = new Turns();
+  readonly #edits = new Mutex();
 
   constructor(deps: RoomDependencies, record: RoomRecord) {
     this.#deps = deps;
     this.record = record;
-    this.settings = settingsOf(deps, record);
-    this.conversation = new Conversation(deps, record.id, this.bell);
+    this.settings = unsealSettings(deps, record);
+    this.conversation = new Conversation(deps, record.id, this.changes);
     this.computer = new RoomComputer(deps, {
       record,
       settings: this.settings,
-      bell: this.bell,
+      changes: this.changes,
       isBusy: () => this.conversation.turns.length > 0,
       hasBrains: async () => (await this.members()).some(({ outside }) => !outside),
     });
-    this.leases = new Leases(this.computer, deps.credentials, this.bell);
+    this.leases = new Leases(this.computer, deps.credentials, this.changes);
     this.runner = new TurnRunner(deps, this);
   }
 
@@ -69,7 +69,7 @@ export class OpenRoom {
   }
 
   members(): Promise<Member[]> {
-    return membersOf(this.#deps.db, this.record.id);
+    return listMembers(this.#deps.db, this.record.id);
   }
 
   async view(): Promise<Room> {
@@ -78,7 +78,7 @@ export class OpenRoom {
     const { idleTimeoutS, maxDurationS, maxHandOffs, leaseTtlS, maxHoldS } = this.settings;
     const control = live?.computer?.control;
     return {
-      ...listingOf(this.record, this.settings, members, live?.record.id),
+      ...toRoomListing(this.record, this.settings, members, live?.record.id),
       isStarting,
       control: control?.state() ?? { holder: null, waiting: [] },
       needsHuman: control?.needsHuman() ?? null,
@@ -151,13 +151,13 @@ export class OpenRoom {
 
   async close(reason: AgentComputerError, ending: Ending): Promise<void> {
     this.#closing.abort(reason);
-    await Promise.all([this.runner.close(), this.computer.close(reason, ending), this.#changes.take(async () => {})]);
+    await Promise.all([this.runner.close(), this.computer.close(reason, ending), this.#edits.run(async () => {})]);
   }
 
   #change<T>(work: (members: Member[]) => Promise<T>): Promise<T> {
-    return this.#changes.take(async () => {
+    return this.#edits.run(async () => {
       this.signal.throwIfAborted();
-      return work(await this.members()).finally(() => this.bell.ring());
+      return work(await this.members()).finally(() => this.changes.notifyAll());
     });
   }
 
@@ -173,7 +173,7 @@ export class OpenRoom {
   }
 }
 
-export function listingOf(
+export function toRoomListing(
   { id, name, leadId, createdAt }: RoomRecord,
   { tier }: RoomSettings,
   members: Member[],

@@ -12,7 +12,7 @@ export function sealSettings({ sealer }: Dependencies, id: string, settings: Roo
   return sealer.seal(purposeOf(id), JSON.stringify(settings));
 }
 
-export function settingsOf({ sealer }: Dependencies, { id, sealedSettings }: RoomRecord): RoomSettings {
+export function unsealSettings({ sealer }: Dependencies, { id, sealedSettings }: RoomRecord): RoomSettings {
   return JSON.parse(sealer.open(purposeOf(id), sealedSettings));
 }
 
@@ -21,12 +21,12 @@ export function findRoom(db: Database, id: string): Promise<RoomRecord | undefin
 }
 
 /** Newest first. */
-export function roomsOf(db: Database, accountId: string): Promise<RoomRecord[]> {
+export function listRooms(db: Database, accountId: string): Promise<RoomRecord[]> {
   return db.selectFrom('rooms').selectAll().where('accountId', '=', accountId).orderBy('createdAt', 'desc').execute();
 }
 
 /** In the order in which they came, under the names that they have now. */
-export async function membersOf(db: Database, roomId: string): Promise<Member[]> {
+export async function listMembers(db: Database, roomId: string): Promise<Member[]> {
   return db
     .selectFrom('roomMembers')
     .innerJoin('agents', 'agents.id', 'roomMembers.agentId')
@@ -36,7 +36,7 @@ export async function membersOf(db: Database, roomId: string): Promise<Member[]>
     .execute();
 }
 
-export async function liveSessionOf(db: Database, roomId: string): Promise<string | undefined> {
+export async function findLiveSessionId(db: Database, roomId: string): Promise<string | undefined> {
   const open = db.selectFrom('sessions').select('id').where('endedAt', 'is', null);
   return (await open.where((row) => row.and({ roomId, status: 'live' })).executeTakeFirst())?.id;
 }

@@ -1,10 +1,10 @@
 import { getAccount } from '../accounts/accounts.ts';
-import type { Bell } from '../base/bell.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import type { Notifier } from '../base/notifier.ts';
 import { ignore } from '../base/waiting.ts';
-import type { ShelfFiles } from '../files/session-files.ts';
+import type { SessionFiles } from '../files/session-files.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
-import { refuseBanned } from '../moderation/bans.ts';
+import { requireNotBanned } from '../moderation/bans.ts';
 import type { LeaseLimits } from '../ports/control.ts';
 import type { Account } from '../protocol/account.ts';
 import type { Ending } from '../protocol/endings.ts';
@@ -14,11 +14,11 @@ import type { RoomSettings } from '../protocol/room.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { planHire } from '../sessions/hire-plan.ts';
 import type { Quota } from '../sessions/hirer-limits.ts';
-import { type Job, prepareJob } from '../sessions/job.ts';
+import { type PreparedHire, prepareHire } from '../sessions/job.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
 import { createVault } from '../sessions/session-vault.ts';
 import type { Sessions } from '../sessions/sessions.ts';
-import { storedFiles } from '../sessions/stored-files.ts';
+import { openStoredFiles } from '../sessions/stored-files.ts';
 import type { RoomRecord } from './records.ts';
 
 export interface RoomDependencies extends Dependencies {
@@ -30,7 +30,7 @@ export interface RoomDependencies extends Dependencies {
 interface ComputerParts {
   record: RoomRecord;
   settings: RoomSettings;
-  bell: Bell;
+  changes: Notifier;
   isBusy(): boolean;
   hasBrains(): Promise<boolean>;
 }
@@ -45,14 +45,14 @@ export async function planComputer(
   settings: RoomSettings,
   account: Account,
   vault?: SecretVault,
-): Promise<Job> {
+): Promise<PreparedHire> {
   const hirer = { account, agentId: null, paymentHeader: undefined, resourceUrl: `${deps.issuer}/api/sessions` };
-  return prepareJob(deps, await planHire(deps, requestOf(settings), hirer), vault);
+  return prepareHire(deps, await planHire(deps, requestOf(settings), hirer), vault);
 }
 
 /** A room's one computer: an ordinary session of its owner's, hired on first need, in the room's folder. */
 export class RoomComputer {
-  readonly files: ShelfFiles;
+  readonly files: SessionFiles;
   readonly limits: LeaseLimits;
   /** Holds the secrets that were added to the computer, and scrubs the conversation too. */
   vault: SecretVault;
@@ -66,7 +66,7 @@ export class RoomComputer {
     const { record, settings } = parts;
     this.#deps = deps;
     this.#parts = parts;
-    this.files = storedFiles(deps, { id: record.id, roomId: null });
+    this.files = openStoredFiles(deps, { id: record.id, roomId: null });
     this.limits = { ttlMs: settings.leaseTtlS * 1000, maxHoldMs: settings.maxHoldS * 1000 };
     this.vault = this.#createVault();
   }
@@ -80,20 +80,20 @@ export class RoomComputer {
   }
 
   /** Those who wait for one start are woken in the order in which they asked, so the queue stays first-come. */
-  async need(): Promise<OpenSession> {
+  async ensureStarted(): Promise<OpenSession> {
     if (this.#closedBy) throw this.#closedBy;
     const { live } = this;
     if (live) return live;
     this.#starting ??= this.#start().finally(() => {
       this.#starting = undefined;
-      this.#parts.bell.ring();
+      this.#parts.changes.notifyAll();
     });
-    this.#parts.bell.ring();
+    this.#parts.changes.notifyAll();
     return this.#starting;
   }
 
   /** The live computer, once a start that is under way is over. It starts none. */
-  async settled(): Promise<OpenSession | undefined> {
+  async waitForStart(): Promise<OpenSession | undefined> {
     await this.#starting?.catch(ignore);
     return this.live;
   }
@@ -107,7 +107,7 @@ export class RoomComputer {
   async close(reason: AgentComputerError, ending: Ending): Promise<void> {
     this.#closedBy = reason;
     this.#session?.end(ending);
-    await this.settled();
+    await this.waitForStart();
     if (this.#session) await this.#deps.sessions.end(this.#session.record.id, ending);
   }
 
@@ -124,8 +124,8 @@ export class RoomComputer {
     // The last one may still be saving its profile.
     if (this.#session) await sessions.find(this.#session.record.id);
     const account = await getAccount(db, record.accountId);
-    await refuseBanned(db, { account });
-    const job: Job = {
+    await requireNotBanned(db, { account });
+    const job: PreparedHire = {
       ...(await planComputer(this.#deps, settings, account, vault)),
       drivenBy: (await hasBrains()) ? 'model' : 'caller',
       room: { id: record.id, files: this.files, isBusy },
@@ -137,16 +137,16 @@ export class RoomComputer {
     this.#session = session;
     if (this.#closedBy) throw this.#closedBy;
     await untilLive(session);
-    this.#follow(session).catch(() => this.#parts.bell.ring());
+    this.#follow(session).catch(() => this.#parts.changes.notifyAll());
     return session;
   }
 
   /** Rejects when the session ends. */
   async #follow(session: OpenSession): Promise<void> {
-    const { control } = session.live();
+    const { control } = session.requireLive();
     for (;;) {
       await control.changed(session.signal);
-      this.#parts.bell.ring();
+      this.#parts.changes.notifyAll();
     }
   }
 }

@@ -7,8 +7,16 @@ import { SILENT_MS } from '../sessions/database-health.ts';
 import { shuttingDown } from '../sessions/sessions.ts';
 import { removeFiles } from '../sessions/stored-files.ts';
 import { admitMember } from './membership.ts';
-import { listingOf, noSuchRoom, OpenRoom } from './open-room.ts';
-import { findRoom, liveSessionOf, membersOf, type RoomRecord, roomsOf, sealSettings, settingsOf } from './records.ts';
+import { noSuchRoom, OpenRoom, toRoomListing } from './open-room.ts';
+import {
+  findLiveSessionId,
+  findRoom,
+  listMembers,
+  listRooms,
+  type RoomRecord,
+  sealSettings,
+  unsealSettings,
+} from './records.ts';
 import { planComputer, type RoomDependencies } from './room-computer.ts';
 
 const MAX_ROOMS = 100;
@@ -45,7 +53,7 @@ export class Rooms {
     const sealedSettings = sealSettings(this.#deps, id, settings);
     const leadId = agentIds[0] ?? null;
     await db.transaction().execute(async (transaction) => {
-      if ((await roomsOf(transaction, accountId)).length >= MAX_ROOMS) {
+      if ((await listRooms(transaction, accountId)).length >= MAX_ROOMS) {
         throw new AgentComputerError('conflict', `An account has at most ${MAX_ROOMS} rooms: delete one first.`);
       }
       const record = { id, accountId, name, leadId, sealedSettings, nodeId, heartbeatAt: now, createdAt: now };
@@ -60,10 +68,10 @@ export class Rooms {
     const { db } = this.#deps;
     const listed = async (record: RoomRecord): Promise<RoomListing> => {
       const here = this.#open.get(record.id)?.room;
-      const sessionId = here ? here.computer.live?.record.id : await liveSessionOf(db, record.id);
-      return listingOf(record, settingsOf(this.#deps, record), await membersOf(db, record.id), sessionId);
+      const sessionId = here ? here.computer.live?.record.id : await findLiveSessionId(db, record.id);
+      return toRoomListing(record, unsealSettings(this.#deps, record), await listMembers(db, record.id), sessionId);
     };
-    return Promise.all((await roomsOf(db, accountId)).map(listed));
+    return Promise.all((await listRooms(db, accountId)).map(listed));
   }
 
   async find(id: string): Promise<RoomRecord | undefined> {
@@ -107,7 +115,7 @@ export class Rooms {
     const withTurns = db.selectFrom('roomTurns').select('roomId');
     for (const record of await db.selectFrom('rooms').selectAll().where('id', 'in', withTurns).execute()) {
       // Refused for a room that another node runs.
-      if (runtime.tiers.includes(settingsOf(this.#deps, record).tier)) await this.open(record.id).catch(ignore);
+      if (runtime.tiers.includes(unsealSettings(this.#deps, record).tier)) await this.open(record.id).catch(ignore);
     }
   }
 

@@ -8,7 +8,7 @@ import type { RoomTurn } from '../protocol/room.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
 import type { RoomComputer } from './room-computer.ts';
 
-interface SeatParts {
+interface TurnDriverParts {
   turn: RoomTurn;
   computer: RoomComputer;
   clock: Clock;
@@ -16,18 +16,18 @@ interface SeatParts {
 }
 
 /** One turn's use of the room's computer. Its driver starts the computer and claims the lease when first needed. */
-export class Seat {
+export class TurnDriver {
   readonly turn: RoomTurn;
   /** Once it has one, it keeps to it: a computer that was stopped or ran out of money is not replaced in mid-turn. */
   session: OpenSession | undefined;
-  readonly #parts: SeatParts;
+  readonly #parts: TurnDriverParts;
   readonly #left = new AbortController();
   #lease: Lease | undefined;
   #fence: number | undefined;
   /** Someone else has held the computer since this turn last saw it. */
   #mustLook = false;
 
-  constructor(parts: SeatParts) {
+  constructor(parts: TurnDriverParts) {
     this.#parts = parts;
     this.turn = parts.turn;
   }
@@ -37,7 +37,7 @@ export class Seat {
   }
 
   /** Joins the queue while the last turn still holds the lease, so that it is never free between them. */
-  follow({ session }: Seat): void {
+  follow({ session }: TurnDriver): void {
     if (!session || session.ending) return;
     this.session = session;
     this.#join(session);
@@ -45,7 +45,7 @@ export class Seat {
 
   async start(signal?: AbortSignal): Promise<OpenSession> {
     const { computer } = this.#parts;
-    this.session ??= computer.live ?? (await this.#wait(computer.need(), signal));
+    this.session ??= computer.live ?? (await this.#wait(computer.ensureStarted(), signal));
     return this.session;
   }
 
@@ -75,7 +75,7 @@ export class Seat {
         return outcome;
       },
       writeFile: async (name, content, signal, ifExists) => {
-        if (!(await computer.settled())) return computer.files.put(name, content, { ifExists });
+        if (!(await computer.waitForStart())) return computer.files.put(name, content, { ifExists });
         return (await this.#hold(signal)).writeFile(name, content, signal, ifExists);
       },
       files: (signal) => (this.isHolding && this.#lease ? this.#lease.files(signal) : computer.files.list()),
@@ -99,7 +99,7 @@ export class Seat {
 
   #join(session: OpenSession): Lease {
     const actor = { kind: 'agent', id: this.turn.agentId } as const;
-    this.#lease = session.live().control.lease(actor, this.#parts.computer.limits);
+    this.#lease = session.requireLive().control.lease(actor, this.#parts.computer.limits);
     return this.#lease;
   }
 

@@ -4,9 +4,9 @@ import { TokenBudget } from '../brain/model/token-budget.ts';
 import type { Member, RoomTurn } from '../protocol/room.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { interrupted, type TurnEnd } from './conversation.ts';
-import { playTurn } from './member-turn.ts';
+import { runMemberTurn } from './member-turn.ts';
 import type { OpenRoom } from './open-room.ts';
-import { Seat } from './turn-driver.ts';
+import { TurnDriver } from './turn-driver.ts';
 
 /** Runs a room's turns one at a time, in order. */
 export class TurnRunner {
@@ -20,7 +20,7 @@ export class TurnRunner {
   readonly #handOffs = new Map<number, number>();
   #running: Promise<void> | undefined;
   /** The next turn's, which is in the queue already. */
-  #heir: Seat | undefined;
+  #nextDriver: TurnDriver | undefined;
 
   constructor(deps: Dependencies, room: OpenRoom) {
     this.#deps = deps;
@@ -45,11 +45,11 @@ export class TurnRunner {
   async cancel(turn: RoomTurn): Promise<void> {
     let taken = this.#taken.get(turn);
     if (!taken) {
-      const over = this.#selfOf(turn).then(({ name }) => this.#room.conversation.end(turn, cancelled(name)));
+      const over = this.#loadMember(turn).then(({ name }) => this.#room.conversation.end(turn, cancelled(name)));
       taken = { stop: new AbortController(), over };
       this.#taken.set(turn, taken);
     }
-    if (this.#heir?.turn === turn) this.#heir.leave();
+    if (this.#nextDriver?.turn === turn) this.#nextDriver.leave();
     taken.stop.abort();
     await taken.over;
   }
@@ -57,7 +57,7 @@ export class TurnRunner {
   /** The turns that have not begun stay stored, for the next start. */
   async close(): Promise<void> {
     this.#closing.abort();
-    this.#heir?.leave();
+    this.#nextDriver?.leave();
     await this.#running;
   }
 
@@ -66,34 +66,41 @@ export class TurnRunner {
     return this.#room.conversation.turns.find((turn) => !this.#taken.has(turn));
   }
 
-  #seatFor(turn: RoomTurn): Seat {
-    const { computer, bell } = this.#room;
-    return new Seat({ turn, computer, clock: this.#deps.clock, onChange: () => bell.ring() });
+  #createDriver(turn: RoomTurn): TurnDriver {
+    const { computer, changes: bell } = this.#room;
+    return new TurnDriver({ turn, computer, clock: this.#deps.clock, onChange: () => bell.notifyAll() });
   }
 
   async #run(turn: RoomTurn, signal: AbortSignal): Promise<void> {
-    const { conversation, computer, bell } = this.#room;
-    const seat = this.#heir?.turn === turn ? this.#heir : this.#seatFor(turn);
-    this.#heir = undefined;
+    const { conversation, computer, changes: bell } = this.#room;
+    const driver = this.#nextDriver?.turn === turn ? this.#nextDriver : this.#createDriver(turn);
+    this.#nextDriver = undefined;
     computer.forgetSecrets();
     turn.state = 'running';
-    bell.ring();
-    const end = await this.#play(seat, signal).catch((error: unknown) => this.#failed(error));
-    this.#passOn(seat);
+    bell.notifyAll();
+    const end = await this.#play(driver, signal).catch((error: unknown) => this.#failed(error));
+    this.#passOn(driver);
     await conversation.end(turn, end);
     if (!conversation.turns.some(({ originSeq }) => originSeq === turn.originSeq))
       this.#handOffs.delete(turn.originSeq);
   }
 
-  async #play(seat: Seat, signal: AbortSignal): Promise<TurnEnd> {
+  async #play(driver: TurnDriver, signal: AbortSignal): Promise<TurnEnd> {
     const room = this.#room;
-    const self = await this.#selfOf(seat.turn);
-    const say = (text: string, to: Member[]): Promise<void> => this.#say(seat.turn, self, text, to);
+    const self = await this.#loadMember(driver.turn);
+    const say = (text: string, to: Member[]): Promise<void> => this.#say(driver.turn, self, text, to);
     // It may have left just as work was handed to it.
     if (!(await room.members()).some(({ agentId }) => agentId === self.agentId)) return cancelled(self.name);
     try {
-      await room.conversation.begin(seat.turn);
-      const { status, summary } = await playTurn(this.#deps, { room, self, seat, signal, say, budget: this.#budget });
+      await room.conversation.begin(driver.turn);
+      const { status, summary } = await runMemberTurn(this.#deps, {
+        room,
+        self,
+        driver,
+        signal,
+        say,
+        budget: this.#budget,
+      });
       if (!signal.aborted) return { from: speakerOf(self), text: summary, outcome: status };
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -101,17 +108,17 @@ export class TurnRunner {
     return this.#closing.signal.aborted ? interrupted(self.name) : cancelled(self.name);
   }
 
-  #passOn(seat: Seat): void {
-    const next = seat.isHolding ? this.#next() : undefined;
+  #passOn(driver: TurnDriver): void {
+    const next = driver.isHolding ? this.#next() : undefined;
     try {
-      this.#heir = next && this.#seatFor(next);
-      this.#heir?.follow(seat);
+      this.#nextDriver = next && this.#createDriver(next);
+      this.#nextDriver?.follow(driver);
     } catch {
       // The queue is full, so that turn claims the lease when it needs it, like any other.
-      this.#heir = undefined;
+      this.#nextDriver = undefined;
     }
-    seat.session?.touch();
-    seat.leave();
+    driver.session?.touch();
+    driver.leave();
   }
 
   async #say({ originSeq }: RoomTurn, self: Member, text: string, to: Member[]): Promise<void> {
@@ -134,7 +141,7 @@ export class TurnRunner {
     this.wake();
   }
 
-  async #selfOf({ agentId }: RoomTurn): Promise<Member> {
+  async #loadMember({ agentId }: RoomTurn): Promise<Member> {
     return { agentId, name: (await getAgent(this.#deps.db, agentId)).name, outside: false };
   }
 

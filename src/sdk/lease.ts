@@ -1,4 +1,4 @@
-import type { Place } from '../protocol/control.ts';
+import type { QueuePlace } from '../protocol/control.ts';
 import type { RoomLease } from '../protocol/room.ts';
 import type { CallOptions, Connection } from './connection.ts';
 import { ApiError } from './errors.ts';
@@ -12,7 +12,7 @@ import { SessionHandle } from './session.ts';
 export class LeaseHandle extends SessionHandle {
   readonly leaseId: string;
   /** As last heard from the server. */
-  place: Place;
+  place: QueuePlace;
   readonly #connection: Connection;
   readonly #path: string;
   readonly #changes = new EventTarget();
@@ -71,7 +71,7 @@ export class LeaseHandle extends SessionHandle {
     }
   }
 
-  #moveTo(place: Place): void {
+  #moveTo(place: QueuePlace): void {
     if (JSON.stringify(place) === JSON.stringify(this.place)) return;
     this.place = place;
     this.#changes.dispatchEvent(new Event('change'));

@@ -34,18 +34,18 @@ import { readNote, writeNote } from './config/data-folder.ts';
 import { defaultPricesOf } from './config/desktop.ts';
 import { planMoney } from './config/money.ts';
 import type { Settings } from './config/settings.ts';
-import { databaseLocation, noteStore, openSealer, openShelf } from './config/storage.ts';
-import { mediaOf } from './config/video.ts';
+import { databaseLocation, noteStore, openBlobStore, openSealer } from './config/storage.ts';
+import { openMedia } from './config/video.ts';
 import { createApp } from './http/app.ts';
-import { Answers } from './http/idempotency-store.ts';
+import { IdempotencyStore } from './http/idempotency-store.ts';
 import type { Metrics } from './http/metrics.ts';
 import { createRateLimits } from './http/rate-limits.ts';
 import type { Services } from './http/services.ts';
 import { startDemoShop } from './pages/demo-shop/shop.ts';
-import { notaryOf, registryOf } from './setup/chain-services.ts';
-import { openComputers, policyOf } from './setup/computers.ts';
+import { createNotary, createRegistry } from './setup/chain-services.ts';
+import { buildAddressPolicy, openComputers } from './setup/computers.ts';
 import { type Listener, listen } from './setup/listener.ts';
-import { startReaper } from './setup/scheduler.ts';
+import { startScheduler } from './setup/scheduler.ts';
 
 export type OnClose = (closer: () => unknown) => void;
 
@@ -80,7 +80,7 @@ export async function wire(
   // Each node's shop would have its own address, and a hirer does not choose a node.
   const shop = settings.demoShop && !plan ? await startDemoShop() : undefined;
   if (shop) onClose(shop.close);
-  const policy = policyOf(settings, listener.port, shop);
+  const policy = buildAddressPolicy(settings, listener.port, shop);
   const egress = await openGuardedFetch(policy);
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed } = settings;
@@ -91,10 +91,10 @@ export async function wire(
     ? undefined
     : await openComputers(settings, { policy, logger, isRealMoney: money.isReal });
   onClose(() => computers?.close());
-  const shelf = await openShelf(settings);
-  onClose(shelf.close);
+  const blobs = await openBlobStore(settings);
+  onClose(blobs.close);
   await noteStore(settings);
-  const media = mediaOf(settings, shelf, computers?.isolation === 'jail');
+  const media = openMedia(settings, blobs, computers?.isolation === 'jail');
 
   const db = await openDatabase(location);
   onClose(() => db.destroy());
@@ -123,7 +123,7 @@ export async function wire(
     ...base,
     runtime,
     media,
-    shelf,
+    blobs,
     models,
     credentials,
     signingKeys,
@@ -133,7 +133,7 @@ export async function wire(
     billing: commerce.billing,
     profiles: new Profiles(db, sealer),
     diary: new Diary(db, sealer),
-    notary: notaryOf(commerce, settings),
+    notary: createNotary(commerce, settings),
     tally: metrics,
     issuer: url,
     tokensPerMinute: settings.tokensPerMinute,
@@ -144,10 +144,10 @@ export async function wire(
   };
   const sessions = new Sessions(deps, cluster?.elsewhere(deps));
   const rooms = new Rooms({ ...deps, sessions, sessionsPerHirer: settings.sessionsPerHirer });
-  const answers = new Answers(db, sealer, nodeId);
-  await answers.dropUnfinished();
+  const idempotency = new IdempotencyStore(db, sealer, nodeId);
+  await idempotency.dropUnfinished();
   const shared = {
-    answers: () => answers.sweep(),
+    answers: () => idempotency.sweep(),
     credentials: () => credentials.sweep(),
     nonces: () => sweepNonces(db),
     origins: () => sweepOrigins(db),
@@ -156,7 +156,7 @@ export async function wire(
     ...cluster?.chores,
   };
   const own = computers ? [() => rooms.upkeep()] : [];
-  onClose(await startReaper(deps, sessions, { own, shared, share: cluster?.share }));
+  onClose(await startScheduler(deps, sessions, { own, shared, share: cluster?.share }));
   // Upkeep may have taken up a turn, which must end even if the rest of the start fails.
   onClose(() => rooms.close());
 
@@ -179,13 +179,13 @@ export async function wire(
     sessions,
     rooms,
     commerce,
-    answers,
+    idempotency,
     metrics,
     cluster,
     instance: newId('run'),
     router: cluster?.router(deps),
     limits: cluster?.limits ?? createRateLimits(settings),
-    registry: registryOf(commerce, settings),
+    registry: createRegistry(commerce, settings),
   };
 
   async function open(): Promise<void> {

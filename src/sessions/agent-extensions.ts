@@ -6,7 +6,7 @@ import { Memories } from '../library/memories.ts';
 import { Skills } from '../library/skills.ts';
 import type { Dependencies } from './dependencies.ts';
 
-interface Meeting {
+interface ExtensionOptions {
   agentId: string;
   /** Null for a hirer with no account, of whom nothing is remembered. */
   accountId: string | null;
@@ -14,9 +14,9 @@ interface Meeting {
 }
 
 /** What an agent brings to a job: its skills, and its memories of this hirer. */
-export async function recollections(
+export async function loadAgentExtensions(
   { db, sealer, parse }: Dependencies,
-  { agentId, accountId, vault }: Meeting,
+  { agentId, accountId, vault }: ExtensionOptions,
 ): Promise<Extension[]> {
   const found = await Promise.all([
     skillExtension(new Skills(db, sealer, agentId), parse),

@@ -1,4 +1,4 @@
-import type { Grant, Parent } from '../accounts/credentials.ts';
+import type { CredentialSpec, Parent } from '../accounts/credentials.ts';
 import type { Dependencies } from './dependencies.ts';
 
 export const TICKET_TTL_MS = 15 * 60_000;
@@ -8,12 +8,12 @@ export function controlLink(url: string, sessionId: string, ticket: string): str
 }
 
 /** A single-use link with which a person can take over. */
-export async function newControlLink(
+export async function issueControlLink(
   { credentials, issuer }: Dependencies,
   sessionId: string,
   parent: Parent | undefined,
 ): Promise<{ id: string; controlUrl: string; expiresAt: Date | null }> {
-  const grant: Grant = { kind: 'ticket', for: { sessionId }, name: 'controlUrl', scopes: ['control'], parent };
+  const grant: CredentialSpec = { kind: 'ticket', for: { sessionId }, name: 'controlUrl', scopes: ['control'], parent };
   const { id, secret, expiresAt } = await credentials.issue({ ...grant, ttlMs: TICKET_TTL_MS });
   return { id, controlUrl: controlLink(issuer, sessionId, secret), expiresAt };
 }

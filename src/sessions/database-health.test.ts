@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { Contact } from './database-health.ts';
+import { DatabaseHealth } from './database-health.ts';
 
 function newContact() {
   const clock = { time: 1_000_000, now: () => clock.time };
-  return { clock, contact: new Contact(clock) };
+  return { clock, contact: new DatabaseHealth(clock) };
 }
 
 const answered = async () => {};
@@ -29,5 +29,5 @@ test.each([
   await contact.beat(answered);
   expect(contact).toMatchObject({ isLost: false, mayJudgeOthers: false });
   clock.time += 10_000;
-  expect(contact.mayJudgeOthers).toBe(true);
+  expect(contact.canDeclareNodesDead).toBe(true);
 });

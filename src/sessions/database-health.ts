@@ -7,7 +7,7 @@ const LOST_AFTER_MS = 10_000;
 const RECOVERY_MS = 10_000;
 
 /** Whether this node's heartbeats reach the database. */
-export class Contact {
+export class DatabaseHealth {
   readonly #clock: Clock;
   #unansweredSince: number | undefined;
   #steadyFrom = 0;
@@ -21,7 +21,7 @@ export class Contact {
   }
 
   /** After an outage every node looks silent, until it has had time for a heartbeat. */
-  get mayJudgeOthers(): boolean {
+  get canDeclareNodesDead(): boolean {
     return !this.isLost && this.#clock.now() >= this.#steadyFrom;
   }
 

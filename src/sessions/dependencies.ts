@@ -8,19 +8,19 @@ import type { GuardedFetch } from '../guard/guarded-fetch.ts';
 import type { Sealer } from '../guard/sealer.ts';
 import type { Profiles } from '../library/profiles.ts';
 import type { MediaSettings } from '../media/media.ts';
-import type { Shelf } from '../ports/blob-store.ts';
+import type { BlobStore } from '../ports/blob-store.ts';
 import type { EndReason } from '../protocol/session.ts';
-import type { Witnesses } from '../provenance/receipts.ts';
+import type { ReceiptDeps } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
 
 /** Counts for the operator's metrics. */
-export interface Tally {
+export interface SessionMetrics {
   minuteBilled(): void;
   sessionEnded(reason: EndReason): void;
 }
 
 /** The layers that meet in a session, and this node's settings. */
-export interface Dependencies extends Witnesses {
+export interface Dependencies extends ReceiptDeps {
   runtime: Runtime;
   media: MediaSettings;
   models: Models;
@@ -38,8 +38,8 @@ export interface Dependencies extends Witnesses {
   nodeId: string;
   issuer: string;
   /** Holds one folder of files for each session and room. */
-  shelf: Shelf;
-  tally: Tally;
+  blobs: BlobStore;
+  tally: SessionMetrics;
   minuteMs: number;
   tokensPerMinute: number;
   stepTimeoutMs: number;

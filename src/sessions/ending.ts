@@ -7,7 +7,7 @@ import type { Dependencies } from './dependencies.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
 import { readResults, receiptResultsOf } from './results.ts';
-import { storedFiles } from './stored-files.ts';
+import { openStoredFiles } from './stored-files.ts';
 import { countSession } from './usage.ts';
 import { queueWebhook } from './webhooks.ts';
 
@@ -40,7 +40,7 @@ export async function signEnding(
     endReason,
     ...receiptResultsOf(record, results),
     ...statement,
-    files: (await storedFiles(deps, record).list()).map(publicFileEntry),
+    files: (await openStoredFiles(deps, record).list()).map(publicFileEntry),
     ...(recorded && { recording: { url: recordingUrl(deps, record.id), sha256: recorded.sha256 } }),
   };
   const storeReceipt = await draftReceipt(deps, facts, { kind: 'lifecycle', status, endReason });

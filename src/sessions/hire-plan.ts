@@ -44,7 +44,7 @@ export async function planHire(
   const { task, playbook, startUrl, secrets = {}, profile } = request;
   const agent = await getAgent(db, request.agentId ?? DEFAULT_AGENT_ID);
   runtime.requireSupport(request);
-  const order = orderOf(request, agent, hirer);
+  const order = buildOrder(request, agent, hirer);
   requireServable(request, minuteMs);
   const isEngine = request.brain === 'stagehand' || request.brain === 'browser-use';
   if (isEngine) requireEngineFits(request);
@@ -66,11 +66,15 @@ function requireServable({ prepayMinutes, maxDurationS }: HireRequest, minuteMs:
   throw new AgentComputerError('invalid_request', message, { detail: { field: 'prepayMinutes' } });
 }
 
-export function listingOf({ id, payeeId, payTo }: Agent, price: Price): Listing {
+export function toListing({ id, payeeId, payTo }: Agent, price: Price): Listing {
   return { agentId: id, payeeId, price, payTo };
 }
 
-function orderOf(request: HireRequest, agent: Agent, { account, agentId, paymentHeader, resourceUrl }: Hirer): Order {
+function buildOrder(
+  request: HireRequest,
+  agent: Agent,
+  { account, agentId, paymentHeader, resourceUrl }: Hirer,
+): Order {
   const accountId = account?.id ?? null;
   const price = agent.prices[request.tier];
   if (!price) {
@@ -84,7 +88,7 @@ function orderOf(request: HireRequest, agent: Agent, { account, agentId, payment
   if (!accountId && request.payWith === 'wallet') throw needsKey('Paying from a managed wallet');
   const usesWallet = accountId !== null && request.payWith !== 'x402';
   return {
-    listing: listingOf(agent, price),
+    listing: toListing(agent, price),
     accountId,
     source: usesWallet
       ? { kind: 'wallet', ownerId: agentId ?? accountId }

@@ -13,7 +13,7 @@ export interface HirerLimits {
   take(sessionId: string, quotas: Quota[]): Promise<() => Promise<void>>;
 }
 
-export function requirePlaces(quotas: Quota[], openOf: (who: string) => number): void {
+export function requireBelowQuotas(quotas: Quota[], openOf: (who: string) => number): void {
   const full = quotas.find(({ who, most }) => openOf(who) >= most);
   if (!full) return;
   const message = `This ${full.who.split(' ')[0]} has ${full.most} sessions open, which is the most. End one first.`;
@@ -34,9 +34,9 @@ export function localHirerLimits(): HirerLimits {
   }
 
   return {
-    check: async (quotas) => requirePlaces(quotas, openOf),
+    check: async (quotas) => requireBelowQuotas(quotas, openOf),
     async take(_, quotas) {
-      requirePlaces(quotas, openOf);
+      requireBelowQuotas(quotas, openOf);
       add(quotas, 1);
       return async () => add(quotas, -1);
     },

@@ -1,13 +1,13 @@
 import { assembleBrain } from '../brain/create-brain.ts';
 import type { Brain, BrainOptions, Extension } from '../brain/index.ts';
 import type { PreparedPlaybook } from '../brain/playbook/prepare.ts';
-import type { ShelfFiles } from '../files/session-files.ts';
+import type { SessionFiles } from '../files/session-files.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import { Memories } from '../library/memories.ts';
 import { noSuchProfile, type Profile } from '../library/profiles.ts';
 import type { DrivenBy } from '../protocol/session.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
-import { recollections } from './agent-extensions.ts';
+import { loadAgentExtensions } from './agent-extensions.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { HirePlan } from './hire-plan.ts';
 import { createVault } from './session-vault.ts';
@@ -15,7 +15,7 @@ import { createVault } from './session-vault.ts';
 const UI_TARS: Record<string, BrainOptions['uiTars']> = { 'ui-tars-1.0': '1.0', 'ui-tars-1.5': '1.5' };
 
 /** A hire that can be served, before any money or capacity is taken for it. */
-export interface Job extends HirePlan {
+export interface PreparedHire extends HirePlan {
   drivenBy: DrivenBy;
   brain: Brain | undefined;
   /** A brain for the first instruction of a session that the caller was driving. Throws `no_model`. */
@@ -24,11 +24,11 @@ export interface Job extends HirePlan {
   /** The saved login as the session began with it. */
   profile: Profile | undefined;
   /** Set if the computer is a room's: it works in the room's folder, and is not idle while a turn runs. */
-  room?: { id: string; files: ShelfFiles; isBusy(): boolean };
+  room?: { id: string; files: SessionFiles; isBusy(): boolean };
 }
 
 /** Does the costly checks. Call it only for a hirer who is signed in, or whose payment is verified and not yet taken. */
-export async function prepareJob(deps: Dependencies, plan: HirePlan, roomVault?: SecretVault): Promise<Job> {
+export async function prepareHire(deps: Dependencies, plan: HirePlan, roomVault?: SecretVault): Promise<PreparedHire> {
   const { models, parse, clock } = deps;
   const { request, agent } = plan;
   const { task, playbook: source, params, outputSchema, brain: brainName = 'default' } = request;
@@ -83,7 +83,7 @@ async function loadExtensions(deps: Dependencies, plan: HirePlan, vault: SecretV
     const memories = await new Memories(deps.db, deps.sealer, { agentId: agent.id, accountId }).list();
     if (memories.length > 0) throw consentNeeded(agent, 'memories');
   }
-  return recollections(deps, { agentId: agent.id, accountId, vault });
+  return loadAgentExtensions(deps, { agentId: agent.id, accountId, vault });
 }
 
 async function loadProfile({ profiles }: Dependencies, { request, order }: HirePlan): Promise<Profile | undefined> {
@@ -92,6 +92,6 @@ async function loadProfile({ profiles }: Dependencies, { request, order }: HireP
   const found = await profiles.find(order.accountId, profile);
   if (found) return found;
   if (!saveProfile) throw noSuchProfile(profile);
-  await profiles.requireRoom(order.accountId, profile);
+  await profiles.requireBelowLimit(order.accountId, profile);
   return undefined;
 }

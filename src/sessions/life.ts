@@ -42,7 +42,7 @@ export async function live(life: Life): Promise<void> {
 }
 
 async function claim({ session, deps, slot: reserved, answer }: Life): Promise<Computer> {
-  const { job, files, signal } = session;
+  const { hire: job, files, signal } = session;
   const { request, vault } = job;
   const storage = job.profile?.state;
   if (!reserved) answer();
@@ -84,7 +84,7 @@ async function settle({ session, deps, bill, answer }: Life, computer: Computer)
     bill,
     clock,
     minuteMs,
-    maxDurationMs: session.job.request.maxDurationS * 1000,
+    maxDurationMs: session.hire.request.maxDurationS * 1000,
     pause: () => computer.control.pause(),
     onPaid(paidUntil) {
       session.update({ paidUntil: new Date(paidUntil) });
@@ -110,24 +110,24 @@ async function serve({ session, deps }: Life, computer: Computer, meter: Meter):
   // A hirer may be able to provoke an exception, so each of these causes is one that refunds nothing.
   const crashed = (cause: EndCause) => (err: unknown) => {
     if (session.signal.aborted) return;
-    deps.logger.error({ sessionId: session.record.id, error: session.job.vault.scrub(messageOf(err)) }, cause);
+    deps.logger.error({ sessionId: session.record.id, error: session.hire.vault.scrub(messageOf(err)) }, cause);
     const isCutOff = hasCode(err, 'storage_unavailable');
     const error = { code: isCutOff ? 'storage_unavailable' : 'internal', message: messageOf(err) };
     session.end({ cause: isCutOff ? 'node_lost' : cause, error });
   };
   await Promise.all([
     metered.catch(crashed('payment_failed')),
-    session.work.run(computer).catch(crashed('brain_failed')),
+    session.brain.run(computer).catch(crashed('brain_failed')),
     endWhenIdle(session, deps, computer).catch(crashed('computer_broken')),
   ]);
 }
 
 async function endWhenIdle(session: OpenSession, { clock }: Dependencies, computer: Computer): Promise<void> {
-  const idleMs = session.job.request.idleTimeoutS * 1000;
+  const idleMs = session.hire.request.idleTimeoutS * 1000;
   while (clock.now() < session.lastUsedAt + idleMs) {
     await clock.sleep(session.lastUsedAt + idleMs - clock.now(), session.signal);
     const { control } = computer;
-    const isBusy = session.work.isBusy || session.job.room?.isBusy();
+    const isBusy = session.brain.isBusy || session.hire.room?.isBusy();
     if (isBusy || control.state().holder || control.needsHuman()) session.touch();
   }
   session.end({ cause: 'idle' });

@@ -2,13 +2,13 @@ import { newId } from '../base/id.ts';
 import type { VerifiedOrder } from '../commerce/billing.ts';
 import { redactAddresses } from '../guard/redact-addresses.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { Job } from './job.ts';
+import type { PreparedHire } from './job.ts';
 import { showsSecrets } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 import { sealWebhook } from './webhooks.ts';
 
 /** A session as it is first stored, with its secrets scrubbed or sealed. */
-export function newRecord(deps: Dependencies, job: Job, { payer }: VerifiedOrder): SessionRecord {
+export function newRecord(deps: Dependencies, job: PreparedHire, { payer }: VerifiedOrder): SessionRecord {
   const { clock, nodeId, media } = deps;
   const recording = media.video && media.recordingMs > 0 ? 'on' : 'none';
   const id = newId('ses');

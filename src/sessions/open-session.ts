@@ -1,6 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import { AgentComputerError } from '../base/errors.ts';
-import type { ShelfFiles } from '../files/session-files.ts';
+import type { SessionFiles } from '../files/session-files.ts';
 import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
 import type { FrameFeed } from '../media/frame-feed.ts';
 import { SessionMedia } from '../media/media.ts';
@@ -11,18 +10,18 @@ import type { Ending } from '../protocol/endings.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { SignedCheckpoint } from '../protocol/proofs.ts';
 import { queueAnchor } from '../provenance/anchors.ts';
-import { checkpointsOf } from '../provenance/checkpoints.ts';
+import { createCheckpointSigner } from '../provenance/checkpoints.ts';
 import { clipEvent } from '../provenance/clip-event.ts';
 import { EventLog } from '../provenance/event-log.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { Job } from './job.ts';
+import type { PreparedHire } from './job.ts';
 import type { Meter } from './meter.ts';
 import { showsSecrets } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
-import { storedFiles } from './stored-files.ts';
+import { openStoredFiles } from './stored-files.ts';
 import type { LiveState, Watchable } from './watchable.ts';
 import { queueWebhook } from './webhooks.ts';
-import { Work } from './work.ts';
+import { BrainRunner } from './work.ts';
 
 const MAX_EVENTS = 100_000;
 const MAX_LOG_MB = 64;
@@ -32,20 +31,20 @@ const TETHER_GRACE_MS = 10_000;
 /** The state of a session that is open on this node. `life.ts` moves it along. */
 export class OpenSession implements Watchable {
   readonly record: SessionRecord;
-  readonly job: Job;
+  readonly hire: PreparedHire;
   readonly log: EventLog;
   readonly checkpoint: () => Promise<SignedCheckpoint>;
-  readonly files: ShelfFiles;
+  readonly files: SessionFiles;
   readonly media: SessionMedia;
   readonly frames: FrameFeed;
-  readonly work: Work;
+  readonly brain: BrainRunner;
   computer: Computer | undefined;
   /** The last step, in words. */
   activity = '';
   lastUsedAt = 0;
   hadPerson = false;
   /** Those whom other nodes serve. */
-  watchersElsewhere = 0;
+  remoteWatchers = 0;
   ending: Ending | undefined;
   readonly #deps: Dependencies;
   readonly #abort = new AbortController();
@@ -56,17 +55,17 @@ export class OpenSession implements Watchable {
   #untethered: NodeJS.Timeout | undefined;
 
   /** `stored` resolves once the record is in the database. */
-  constructor(deps: Dependencies, job: Job, record: SessionRecord, stored: Promise<unknown>) {
+  constructor(deps: Dependencies, job: PreparedHire, record: SessionRecord, stored: Promise<unknown>) {
     this.#deps = deps;
     this.#saving = stored;
-    this.job = job;
+    this.hire = job;
     this.record = record;
     this.log = new EventLog(deps.db, record.id, stored, deps.nodeId);
-    this.checkpoint = checkpointsOf(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId: record.id });
-    this.files = job.room?.files ?? storedFiles(deps, record);
+    this.checkpoint = createCheckpointSigner(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId: record.id });
+    this.files = job.room?.files ?? openStoredFiles(deps, record);
     this.media = new SessionMedia(deps.media, deps.logger);
     this.frames = this.media.frames;
-    this.work = new Work(this);
+    this.brain = new BrainRunner(this);
   }
 
   /** Aborts when the session begins to end. */
@@ -79,7 +78,7 @@ export class OpenSession implements Watchable {
     return {
       control: control?.state() ?? { holder: null, waiting: [] },
       needsHuman: control?.needsHuman() ?? null,
-      watchers: this.media.watchers + this.watchersElsewhere,
+      watchers: this.media.watchers + this.remoteWatchers,
     };
   }
 
@@ -87,7 +86,7 @@ export class OpenSession implements Watchable {
   end(ending: Ending): void {
     const error = ending.error && {
       ...ending.error,
-      message: redactAddresses(this.job.vault.scrub(ending.error.message)),
+      message: redactAddresses(this.hire.vault.scrub(ending.error.message)),
     };
     this.ending ??= { ...ending, error };
     this.#abort.abort(sessionEnded());
@@ -95,7 +94,7 @@ export class OpenSession implements Watchable {
 
   report(event: EventBody): void {
     const concealed = this.computer?.control.conceal(event) ?? event;
-    const scrubbed = clipEvent(redactEvent(this.job.vault.scrubDeep(concealed)));
+    const scrubbed = clipEvent(redactEvent(this.hire.vault.scrubDeep(concealed)));
     this.log.append(scrubbed);
     if (scrubbed.kind === 'action') this.activity = scrubbed.summary;
     if (scrubbed.kind === 'action' || scrubbed.kind === 'control') this.touch();
@@ -108,7 +107,7 @@ export class OpenSession implements Watchable {
   }
 
   /** Ties the session to a connection: it stops once the last of them has let go. */
-  tether(): () => void {
+  bindToConnection(): () => void {
     this.#tethers++;
     clearTimeout(this.#untethered);
     return () => {
@@ -150,11 +149,11 @@ export class OpenSession implements Watchable {
   }
 
   #startRecording(): void {
-    const { request, vault, room } = this.job;
+    const { request, vault, room } = this.hire;
     // A room's settings were chosen before anyone knew of a secret, so they cannot have asked for this.
     const mayShowSecrets = request.record === true && !room;
     const stopForSecrets = (): void => {
-      if (!mayShowSecrets && showsSecrets(this.job))
+      if (!mayShowSecrets && showsSecrets(this.hire))
         this.media.stopRecording('a desktop cannot mask the secrets that were added');
     };
     this.media.record(this.record.id, (why) =>
@@ -175,7 +174,7 @@ export class OpenSession implements Watchable {
   }
 
   /** Throws unless the session is live. */
-  live(): { control: Control; meter: Meter } {
+  requireLive(): { control: Control; meter: Meter } {
     if (this.ending) throw sessionEnded();
     if (this.computer && this.#meter) return { control: this.computer.control, meter: this.#meter };
     throw new AgentComputerError('session_not_live', 'This session is not live yet: wait for its "live" event.');

@@ -1,5 +1,5 @@
 import { END_CAUSES } from '../protocol/endings.ts';
-import { type Contact, SILENT_MS } from './database-health.ts';
+import { type DatabaseHealth, SILENT_MS } from './database-health.ts';
 import type { Dependencies } from './dependencies.ts';
 import { signEnding } from './ending.ts';
 import type { SessionRecord } from './records.ts';
@@ -15,10 +15,14 @@ const LOST = {
 } as const;
 
 /** Marks this node's sessions alive. */
-export async function beat({ db, clock, nodeId }: Dependencies, sessions: Sessions, contact: Contact): Promise<void> {
+export async function beat(
+  { db, clock, nodeId }: Dependencies,
+  sessions: Sessions,
+  contact: DatabaseHealth,
+): Promise<void> {
   for (const session of sessions.allOpen()) {
     const startedAt = session.record.startedAt?.getTime() ?? clock.now();
-    const limitMs = session.job.request.maxDurationS * 1000 + OVERDUE_MS;
+    const limitMs = session.hire.request.maxDurationS * 1000 + OVERDUE_MS;
     if (clock.now() > startedAt + limitMs) session.end({ cause: 'max_duration' });
   }
   // Sent even with no session, since it also shows whether the database answers.
@@ -29,11 +33,15 @@ export async function beat({ db, clock, nodeId }: Dependencies, sessions: Sessio
     .returning(['id', 'nodeId']);
   const rows = await contact.beat(() => marking.execute());
   // Another node took this one for dead and closed these, so their computers must not run on.
-  for (const row of rows) if (row.nodeId !== nodeId) sessions.open(row.id)?.end(LOST);
+  for (const row of rows) if (row.nodeId !== nodeId) sessions.findOpen(row.id)?.end(LOST);
 }
 
 /** With no database no minute can be paid, and an ordinary ending would wait for it with the computer still running. */
-export async function stopUnpaid({ clock, logger }: Dependencies, sessions: Sessions, contact: Contact): Promise<void> {
+export async function stopUnpaid(
+  { clock, logger }: Dependencies,
+  sessions: Sessions,
+  contact: DatabaseHealth,
+): Promise<void> {
   if (!contact.isLost) return;
   for (const session of sessions.allOpen()) {
     const { id: sessionId, paidUntil } = session.record;
@@ -45,9 +53,9 @@ export async function stopUnpaid({ clock, logger }: Dependencies, sessions: Sess
 }
 
 /** Ends, with receipts, what this node's last process left open, and the sessions of nodes that went silent. */
-export async function closeOrphans(deps: Dependencies, sessions: Sessions, contact: Contact): Promise<void> {
+export async function closeOrphans(deps: Dependencies, sessions: Sessions, contact: DatabaseHealth): Promise<void> {
   const { db, clock, nodeId } = deps;
-  const silentSince = new Date(contact.mayJudgeOthers ? clock.now() - SILENT_MS : 0);
+  const silentSince = new Date(contact.canDeclareNodesDead ? clock.now() - SILENT_MS : 0);
   const candidates = db
     .selectFrom('sessions')
     .select('id')

@@ -38,7 +38,7 @@ export function overseeOpenSessions(db: Database, limit: number, cursor?: string
 }
 
 /** The open sessions that a ban ends. The owner's are never among them. */
-export async function sessionsUnder(db: Database, { kind, subject }: Ban): Promise<string[]> {
+export async function listBannedSessions(db: Database, { kind, subject }: Ban): Promise<string[]> {
   const owner = db.selectFrom('accounts').select('id').where('role', '=', 'owner');
   const signsInTo = db.selectFrom('accountWallets').select('accountId').where('address', '=', subject);
   const rows = await selectSessions(db)

@@ -3,7 +3,7 @@ import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import type { Recording } from '../media/recordings.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { Job } from './job.ts';
+import type { PreparedHire } from './job.ts';
 import { findRecord, type SessionRecord } from './records.ts';
 
 const SWEEP_BATCH = 100;
@@ -15,7 +15,7 @@ const HAS_VIDEO_OR_FRAMES = sql<boolean>`recording in ('kept', 'unfinished')`;
 export const recordingUrl = ({ issuer }: Dependencies, id: string): string => `${issuer}/api/sessions/${id}/recording`;
 
 /** Secrets are masked only in a browser's pictures. */
-export function showsSecrets({ request, vault }: Job): boolean {
+export function showsSecrets({ request, vault }: PreparedHire): boolean {
   return request.tier === 'desktop' && vault.names().length > 0;
 }
 

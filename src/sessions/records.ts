@@ -6,7 +6,7 @@ import type { Database, Tables } from '../store/database.ts';
 export type SessionRecord = Selectable<Tables['sessions']>;
 
 /** Enough to say who may see a session. */
-export type Standing = Pick<SessionRecord, 'id' | 'accountId' | 'hirerAgentId' | 'roomId' | 'payer' | 'visibility'>;
+export type SessionAcl = Pick<SessionRecord, 'id' | 'accountId' | 'hirerAgentId' | 'roomId' | 'payer' | 'visibility'>;
 
 export async function insertRecord(db: Database, record: SessionRecord): Promise<void> {
   await db
@@ -85,7 +85,7 @@ function matching(db: Database, { status, agentId, roomId, search, cursor, limit
   return query;
 }
 
-function waysToSee({ account, hirerAgentId, include }: RecordFilter): Partial<Standing>[] {
+function waysToSee({ account, hirerAgentId, include }: RecordFilter): Partial<SessionAcl>[] {
   const asPublic = !account || include ? [{ visibility: 'public' } as const] : [];
   if (!account) return asPublic;
   if (hirerAgentId) return [...asPublic, { accountId: account.id, hirerAgentId }];

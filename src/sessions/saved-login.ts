@@ -4,13 +4,13 @@ import type { Dependencies } from './dependencies.ts';
 import type { OpenSession } from './open-session.ts';
 
 function reportUnsaved(session: OpenSession, error: unknown): void {
-  const message = `Profile "${session.job.request.profile}" was not saved: ${messageOf(error)}`;
+  const message = `Profile "${session.hire.request.profile}" was not saved: ${messageOf(error)}`;
   session.report({ kind: 'error', code: 'profile_not_saved', message });
 }
 
 /** A new profile is made as the session begins, so that deleting it meanwhile is as final as for any other. */
 export async function createProfile(session: OpenSession, { profiles }: Dependencies): Promise<void> {
-  const { job, record } = session;
+  const { hire: job, record } = session;
   if (job.profile || !job.request.profile || !record.accountId) return;
   try {
     job.profile = {
@@ -24,7 +24,7 @@ export async function createProfile(session: OpenSession, { profiles }: Dependen
 
 /** Writes to the profile what this session changed, and leaves what others have saved since it began. */
 export async function saveProfile(session: OpenSession, { profiles }: Dependencies, computer: Computer): Promise<void> {
-  const { request, profile } = session.job;
+  const { request, profile } = session.hire;
   const { accountId } = session.record;
   if (!request.saveProfile || !request.profile || !profile || !accountId) return;
   try {

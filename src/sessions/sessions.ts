@@ -1,6 +1,6 @@
-import { Bell } from '../base/bell.ts';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
-import { Turns } from '../base/mutex.ts';
+import { Mutex } from '../base/mutex.ts';
+import { Notifier } from '../base/notifier.ts';
 import type { Bill, VerifiedOrder } from '../commerce/billing.ts';
 import type { Files } from '../ports/files.ts';
 import type { Ending } from '../protocol/endings.ts';
@@ -12,7 +12,7 @@ import type { Dependencies } from './dependencies.ts';
 import type { HirePlan } from './hire-plan.ts';
 import { mintHireTokens } from './hire-tokens.ts';
 import { type HirerLimits, localHirerLimits, type Quota } from './hirer-limits.ts';
-import type { Job } from './job.ts';
+import type { PreparedHire } from './job.ts';
 import { live } from './life.ts';
 import { newRecord } from './new-record.ts';
 import { OpenSession, sessionEnded } from './open-session.ts';
@@ -20,7 +20,7 @@ import { signOrphan } from './orphans.ts';
 import { PublicViewers } from './public-viewers.ts';
 import { findRecord, insertRecord, type SessionRecord } from './records.ts';
 import { readResults } from './results.ts';
-import { retainedFiles } from './stored-files.ts';
+import { openRetainedFiles } from './stored-files.ts';
 import { summarize } from './summary.ts';
 import type { LiveState, Watchable } from './watchable.ts';
 
@@ -34,7 +34,7 @@ export interface Hired {
 }
 
 /** The sessions that other nodes run. */
-export interface Elsewhere {
+export interface RemoteSessions {
   limits: HirerLimits;
   watch(record: Pick<SessionRecord, 'id' | 'nodeId'>, signal: AbortSignal): Promise<Watchable>;
   states(ids: string[]): Promise<Map<string, LiveState>>;
@@ -44,22 +44,22 @@ export interface Elsewhere {
 /** The sessions that are open on this node, and the way to hire one. */
 export class Sessions {
   /** Rings when a session opens or closes here. */
-  readonly bell = new Bell();
+  readonly changes = new Notifier();
   readonly publicViewers: PublicViewers;
   readonly #deps: Dependencies;
-  readonly #elsewhere: Elsewhere | undefined;
+  readonly #remote: RemoteSessions | undefined;
   readonly #open = new Map<string, { session: OpenSession; ended: Promise<void> }>();
   /** Their computers are gone, and their receipts wait for the database or the store. */
   readonly #unsigned = new Map<string, () => Promise<void>>();
   readonly #orphans = new Map<string, Promise<void>>();
   readonly #limits: HirerLimits;
-  readonly #fileChanges = new Turns();
+  readonly #fileChanges = new Mutex();
   #isDraining = false;
   #isClosing = false;
 
-  constructor(deps: Dependencies, elsewhere?: Elsewhere) {
+  constructor(deps: Dependencies, elsewhere?: RemoteSessions) {
     this.#deps = deps;
-    this.#elsewhere = elsewhere;
+    this.#remote = elsewhere;
     this.publicViewers = new PublicViewers(deps);
     this.#limits = elsewhere?.limits ?? localHirerLimits();
   }
@@ -71,11 +71,11 @@ export class Sessions {
   /** Lets a caller refuse a hire before asking for payment. It takes nothing: `hire` does. */
   async requireCapacity(plan: HirePlan, quotas: Quota[]): Promise<void> {
     await this.#limits.check(quotas);
-    this.#requirePlace(plan);
+    this.#requireSlot(plan);
   }
 
   /** Resolves when the session is live, or has to wait for capacity or for its payment. */
-  async hire(job: Job, order: VerifiedOrder, quotas: Quota[]): Promise<Hired> {
+  async hire(job: PreparedHire, order: VerifiedOrder, quotas: Quota[]): Promise<Hired> {
     const deps = this.#deps;
     const record = newRecord(deps, job, order);
     const leave = await this.#limits.take(record.id, quotas);
@@ -85,7 +85,7 @@ export class Sessions {
     let bill: Bill;
     try {
       // With no await between the two, so that racing hires cannot pass the cap.
-      this.#requirePlace(job);
+      this.#requireSlot(job);
       slot = deps.runtime.hasCapacity() ? deps.runtime.reserve() : undefined;
       bill = await order.reserve(record.id, (event) => report(event));
     } catch (error) {
@@ -109,21 +109,21 @@ export class Sessions {
           this.#open.delete(record.id);
           leave();
           session.log.close();
-          this.bell.ring();
+          this.changes.notifyAll();
         });
       this.#open.set(record.id, { session, ended });
-      this.bell.ring();
+      this.changes.notifyAll();
     });
     await stored;
     return { record, token: token.secret, watchToken: watchToken.secret, controlTicket: ticket.secret, settlement };
   }
 
-  open(id: string): OpenSession | undefined {
+  findOpen(id: string): OpenSession | undefined {
     return this.#open.get(id)?.session;
   }
 
   requireOpen(id: string): OpenSession {
-    const session = this.open(id);
+    const session = this.findOpen(id);
     if (!session || session.ending) throw sessionEnded();
     return session;
   }
@@ -153,13 +153,13 @@ export class Sessions {
 
   /** An open session on any node, until the signal aborts. */
   async watch(record: Pick<SessionRecord, 'id' | 'nodeId'>, signal: AbortSignal): Promise<Watchable | undefined> {
-    return this.open(record.id) ?? this.#elsewhere?.watch(record, signal);
+    return this.findOpen(record.id) ?? this.#remote?.watch(record, signal);
   }
 
   /** Of open sessions on any node. */
   async states(ids: string[]): Promise<Map<string, LiveState>> {
-    const states = (await this.#elsewhere?.states(ids.filter((id) => !this.open(id)))) ?? new Map();
-    for (const session of ids.flatMap((id) => this.open(id) ?? [])) states.set(session.record.id, session.state);
+    const states = (await this.#remote?.states(ids.filter((id) => !this.findOpen(id)))) ?? new Map();
+    for (const session of ids.flatMap((id) => this.findOpen(id) ?? [])) states.set(session.record.id, session.state);
     return states;
   }
 
@@ -194,23 +194,23 @@ export class Sessions {
   }
 
   async results(record: SessionRecord): Promise<InstructionResult[]> {
-    await this.open(record.id)?.log.flush();
+    await this.findOpen(record.id)?.log.flush();
     return readResults(this.#deps.db, record);
   }
 
   files(record: SessionRecord): Files {
-    return this.open(record.id)?.files ?? retainedFiles(this.#deps, record);
+    return this.findOpen(record.id)?.files ?? openRetainedFiles(this.#deps, record);
   }
 
   /** Deletes one of a session's own files. Each change rewrites the folder's index, so they go one at a time. */
   removeFile(record: SessionRecord, name: string): Promise<void> {
-    const files = this.open(record.id)?.files ?? retainedFiles(this.#deps, record);
-    return this.#fileChanges.take(() => files.remove(name));
+    const files = this.findOpen(record.id)?.files ?? openRetainedFiles(this.#deps, record);
+    return this.#fileChanges.run(() => files.remove(name));
   }
 
   /** Makes a session private, whether it is open here or has ended. */
   async unpublish(id: string): Promise<void> {
-    this.open(id)?.update({ visibility: 'private' });
+    this.findOpen(id)?.update({ visibility: 'private' });
     await this.#deps.db.updateTable('sessions').set({ visibility: 'private' }).where('id', '=', id).execute();
     await this.publicViewers.recheck();
   }
@@ -219,15 +219,15 @@ export class Sessions {
   async end(id: string, ending: Ending): Promise<void> {
     const open = this.#open.get(id);
     open?.session.end(ending);
-    if (open || !this.#elsewhere) return open?.ended;
+    if (open || !this.#remote) return open?.ended;
     const record = await findRecord(this.#deps.db, id);
-    if (record && !record.endedAt && record.nodeId !== this.#deps.nodeId) await this.#elsewhere.end(record, ending);
+    if (record && !record.endedAt && record.nodeId !== this.#deps.nodeId) await this.#remote.end(record, ending);
   }
 
   /** Takes no more hires. */
   drain(): void {
     this.#isDraining = true;
-    this.bell.ring();
+    this.changes.notifyAll();
   }
 
   /** Takes no more hires, and ends every session with its receipt. */
@@ -239,7 +239,7 @@ export class Sessions {
     }
   }
 
-  #requirePlace({ request }: HirePlan): void {
+  #requireSlot({ request }: HirePlan): void {
     if (this.#isDraining) throw shuttingDown();
     if (request.queueTimeoutS > 0 || this.#deps.runtime.hasCapacity()) return;
     const message = 'Every computer is in use. Try again shortly, or wait for one with queueTimeoutS.';
@@ -247,7 +247,7 @@ export class Sessions {
   }
 }
 
-function failedStart(error: unknown, { record, job, ending }: OpenSession): AgentComputerError {
+function failedStart(error: unknown, { record, hire: job, ending }: OpenSession): AgentComputerError {
   if (ending?.cause === 'shutdown') return shuttingDown();
   const known = error instanceof AgentComputerError && error.code !== 'session_ended' ? error : undefined;
   const message = job.vault.scrub(ending?.error?.message ?? messageOf(error));

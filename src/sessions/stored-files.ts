@@ -1,5 +1,5 @@
 import { AgentComputerError } from '../base/errors.ts';
-import { openShelfFiles, type ShelfFiles } from '../files/session-files.ts';
+import { openSessionFiles, type SessionFiles } from '../files/session-files.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 
@@ -8,13 +8,16 @@ const SWEEP_BATCH = 100;
 const folderOf = (id: string): string => `files/${id}/`;
 
 /** A session's own folder, or its room's. Only the open room may write to the latter. */
-export function storedFiles({ shelf }: Dependencies, { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>): ShelfFiles {
-  return openShelfFiles(shelf, folderOf(roomId ?? id));
+export function openStoredFiles(
+  { blobs }: Dependencies,
+  { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>,
+): SessionFiles {
+  return openSessionFiles(blobs, folderOf(roomId ?? id));
 }
 
 /** The files of a session as its hirer sees them: none once its retention is over, even before the sweep has come. */
-export function retainedFiles(deps: Dependencies, record: SessionRecord): ShelfFiles {
-  const files = storedFiles(deps, record);
+export function openRetainedFiles(deps: Dependencies, record: SessionRecord): SessionFiles {
+  const files = openStoredFiles(deps, record);
   const { roomId, retainedUntil } = record;
   if (roomId || !retainedUntil || deps.clock.now() < retainedUntil.getTime()) return files;
   const message = `This session's files were kept until ${retainedUntil.toISOString()}. Its receipt has their hashes.`;
@@ -23,8 +26,8 @@ export function retainedFiles(deps: Dependencies, record: SessionRecord): ShelfF
 }
 
 /** Those of a session, or of a room. */
-export function removeFiles({ shelf }: Dependencies, id: string): Promise<void> {
-  return shelf.removeUnder(folderOf(id));
+export function removeFiles({ blobs }: Dependencies, id: string): Promise<void> {
+  return blobs.removeUnder(folderOf(id));
 }
 
 export async function sweepFiles(deps: Dependencies): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Session } from '../protocol/session.ts';
-import { anchorsOf } from '../provenance/anchors.ts';
+import { readAnchors } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
 import { recordingOf } from './recording.ts';
 import type { SessionRecord } from './records.ts';
@@ -15,7 +15,7 @@ export async function summarize(
   // Copied first: a live record changes while the ledger is read, and its status must not run ahead of its totals.
   const copies = records.map((record) => ({ ...record }));
   const ids = copies.map((record) => record.id);
-  const [totals, anchors] = await Promise.all([billing.totals(ids), anchorsOf(db, ids)]);
+  const [totals, anchors] = await Promise.all([billing.totals(ids), readAnchors(db, ids)]);
   const states = await statesOf(copies.filter(({ endedAt }) => !endedAt).map(({ id }) => id));
   return copies.map((record) => {
     const state = states.get(record.id);

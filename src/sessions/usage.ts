@@ -1,4 +1,4 @@
-import { accountIdOfWallet } from '../accounts/accounts.ts';
+import { findAccountIdByWallet } from '../accounts/accounts.ts';
 import { getAgent } from '../accounts/agents.ts';
 import { addUsage, type UsageEntry } from '../commerce/usage.ts';
 import type { Statement } from '../protocol/money.ts';
@@ -15,7 +15,7 @@ export async function countSession(
   const { currency, charged, testMoney } = statement;
   const tokens = record.result?.usage;
   if (!currency && !tokens) return;
-  const hirerId = record.accountId ?? (record.payer ? await accountIdOfWallet(db, record.payer) : undefined);
+  const hirerId = record.accountId ?? (record.payer ? await findAccountIdByWallet(db, record.payer) : undefined);
   const agent = await getAgent(db, record.agentId);
   const entries: UsageEntry[] = [];
   if (currency) {

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Frame } from '../ports/picture.ts';
 import type { WallTile } from '../protocol/wall.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { Standing } from './records.ts';
+import type { SessionAcl } from './records.ts';
 import type { Sessions } from './sessions.ts';
 
 export const WALL_REFRESH_MS = 1000;
@@ -11,7 +11,7 @@ const TASK_CHARS = 200;
 const THUMBNAIL_FPS = 2;
 
 export interface WallEntry {
-  standing: Standing & { nodeId: string };
+  acl: SessionAcl & { nodeId: string };
   tile: WallTile;
 }
 
@@ -33,8 +33,8 @@ export class WallSource {
   }
 
   /** As a stranger sees them: a notice while a person has control. */
-  async *thumbnails({ standing }: WallEntry, signal: AbortSignal): AsyncIterable<Frame> {
-    const session = await this.#sessions.watch(standing, signal);
+  async *thumbnails({ acl }: WallEntry, signal: AbortSignal): AsyncIterable<Frame> {
+    const session = await this.#sessions.watch(acl, signal);
     if (session) yield* session.frames.follow({ id: undefined, fps: THUMBNAIL_FPS, signal, isWatcher: false });
   }
 
@@ -55,7 +55,7 @@ export class WallSource {
       const live = { watchers: states.get(id)?.watchers ?? 0, needsHuman: states.get(id)?.needsHuman ?? null };
       const agent = { id: row.agentId, name: row.agentName };
       const startedAt = row.startedAt?.toISOString() ?? null;
-      return { standing: row, tile: { id, agent, task, drivenBy, tier, status, visibility, startedAt, ...live } };
+      return { acl: row, tile: { id, agent, task, drivenBy, tier, status, visibility, startedAt, ...live } };
     });
   }
 }

@@ -8,7 +8,7 @@ import type { EventLog } from '../provenance/event-log.ts';
 export interface Watchable {
   readonly frames: Pick<FrameFeed, 'follow'>;
   readonly log: Pick<EventLog, 'follow' | 'size'>;
-  readonly media: Pick<SessionMedia, 'takeSeat'>;
+  readonly media: Pick<SessionMedia, 'admitViewer'>;
   /** The last step, in words. */
   readonly activity: string;
   checkpoint(): Promise<SignedCheckpoint>;

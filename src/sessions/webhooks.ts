@@ -4,7 +4,7 @@ import { hasCode, messageOf } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
 import type { Delivery, Webhook, WebhookType } from '../protocol/webhook.ts';
 import type { Database, Tables } from '../store/database.ts';
-import { newControlLink } from './control-links.ts';
+import { issueControlLink } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 
@@ -31,7 +31,7 @@ export async function queueWebhook(
   data: object,
 ): Promise<void> {
   if (!record.sealedWebhook) return;
-  if (type === 'session.needs_human' && (await deliveriesOf(db, record.id)).length >= MAX_REQUESTS_FOR_HELP) return;
+  if (type === 'session.needs_human' && (await listDeliveries(db, record.id)).length >= MAX_REQUESTS_FOR_HELP) return;
   const now = new Date();
   await db
     .insertInto('deliveries')
@@ -39,7 +39,7 @@ export async function queueWebhook(
     .execute();
 }
 
-export function deliveriesOf(db: Database, sessionId: string): Promise<Delivery[]> {
+export function listDeliveries(db: Database, sessionId: string): Promise<Delivery[]> {
   const deliveries = db.selectFrom('deliveries').select(['id', 'type', 'state', 'attempts', 'problem']);
   return deliveries.where('sessionId', '=', sessionId).orderBy('createdAt').execute();
 }
@@ -83,7 +83,7 @@ async function attempt(deps: Dependencies, row: Row): Promise<void> {
 async function linkForHelp(deps: Dependencies, sessionId: string): Promise<object | undefined> {
   const parent = await deps.credentials.findHireToken(sessionId);
   if (!parent) return undefined;
-  const { controlUrl, expiresAt } = await newControlLink(deps, sessionId, parent);
+  const { controlUrl, expiresAt } = await issueControlLink(deps, sessionId, parent);
   return { controlUrl, expiresAt };
 }
 

@@ -1,5 +1,5 @@
-import { Bell } from '../base/bell.ts';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
+import { Notifier } from '../base/notifier.ts';
 import type { Brain } from '../brain/index.ts';
 import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
 import type { Computer } from '../ports/computer.ts';
@@ -13,9 +13,9 @@ const MAX_FOLLOW_UPS = 2000;
 const MAX_RESULTS_MB = 4;
 
 /** The brain's part of a session: its task, then each follow-up. */
-export class Work {
+export class BrainRunner {
   readonly #session: OpenSession;
-  readonly #bell = new Bell();
+  readonly #instructed = new Notifier();
   #brain: Brain | undefined;
   #hasNewTask: boolean;
   #isRunning = false;
@@ -25,7 +25,7 @@ export class Work {
 
   constructor(session: OpenSession) {
     this.#session = session;
-    this.#brain = session.job.brain;
+    this.#brain = session.hire.brain;
     this.#hasNewTask = this.#brain !== undefined;
   }
 
@@ -35,7 +35,7 @@ export class Work {
 
   /** Returns the seq of the instruction's event. */
   instruct(instruction: string): number {
-    const { job, log } = this.#session;
+    const { hire: job, log } = this.#session;
     if (this.#instructions.length >= MAX_FOLLOW_UPS || this.#resultBytes >= MAX_RESULTS_MB * 2 ** 20) {
       const limit = `${MAX_FOLLOW_UPS} follow-ups, and none once its results total ${MAX_RESULTS_MB} MB`;
       throw new AgentComputerError('too_large', `A session takes at most ${limit}. Start a new one.`);
@@ -49,17 +49,17 @@ export class Work {
     this.#session.report({ kind: 'log', topic: 'instruction', message: instruction });
     this.#instructions.push(log.size);
     this.#session.noteModelDrives();
-    this.#bell.ring();
+    this.#instructed.notifyAll();
     return log.size;
   }
 
   /** Resolves when the session ends, and ends it when there is nothing left to do. */
   async run(computer: Computer): Promise<void> {
     const session = this.#session;
-    const { request, drivenBy } = session.job;
+    const { request, drivenBy } = session.hire;
     while (!session.signal.aborted) {
       if (this.#brain && this.isBusy) await this.#runOnce(this.#brain, computer);
-      else if (drivenBy === 'caller' || request.keepAlive) await this.#bell.next(session.signal);
+      else if (drivenBy === 'caller' || request.keepAlive) await this.#instructed.nextOrAbort(session.signal);
       else session.end({ cause: 'finished' });
     }
   }
@@ -102,7 +102,7 @@ export class Work {
     // An instruction that came too late for this run is answered by the next.
     const answers = this.#instructions.at(-1 - (this.#brain?.countWaiting() ?? 0)) ?? 0;
     const concealed = this.#session.computer?.control.conceal(result) ?? result;
-    const scrubbed = redactResult(this.#session.job.vault.scrubDeep(concealed));
+    const scrubbed = redactResult(this.#session.hire.vault.scrubDeep(concealed));
     this.#resultBytes += Buffer.byteLength(JSON.stringify(scrubbed));
     this.#session.update({ result: scrubbed });
     this.#session.report({ kind: 'log', topic: 'result', message: scrubbed.summary, result: scrubbed, answers });
@@ -110,7 +110,7 @@ export class Work {
 
   #endingAfter({ code, message }: AgentComputerError): Ending {
     if (code === 'human_timeout') return { cause: 'human_timeout' };
-    const { request, drivenBy } = this.#session.job;
+    const { request, drivenBy } = this.#session.hire;
     // A hirer who brought their own model, or had the use of the computer beside the brain, got what they paid for.
     const hadOtherUse = drivenBy !== 'model' || request.keepAlive || this.#session.hadPerson;
     const cause = typeof request.model === 'object' || hadOtherUse ? 'brain_failed' : 'operator_model_failed';

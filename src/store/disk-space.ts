@@ -4,7 +4,7 @@ import { statfs } from 'node:fs/promises';
 const RESERVE_BYTES = 32 * 1024 * 1024;
 
 /** Whether the folder's disk can take this many bytes besides the reserve. A disk that gives no size is trusted. */
-export async function hasRoom(folder: string, bytes = 0): Promise<boolean> {
+export async function hasFreeSpace(folder: string, bytes = 0): Promise<boolean> {
   const disk = await statfs(folder).catch(() => undefined);
   return !disk?.blocks || disk.bavail * disk.bsize >= RESERVE_BYTES + bytes;
 }

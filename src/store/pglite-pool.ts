@@ -1,7 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import { ignore } from '../base/waiting.ts';
-import { hasRoom } from './disk-space.ts';
+import { hasFreeSpace } from './disk-space.ts';
 import { PgliteEngine } from './pglite-engine.ts';
 
 /** A start holds the main thread for about a second, so one that fails is not repeated at once. */
@@ -30,7 +29,7 @@ export async function openPglitePool(folder: string): Promise<PostgresPool> {
 
   async function restart(): Promise<void> {
     if (failedStart && Date.now() - failedStart.at < RESTART_PAUSE_MS) throw failedStart.error;
-    if (isEnded || !(await hasRoom(folder))) throw engine.crash;
+    if (isEnded || !(await hasFreeSpace(folder))) throw engine.crash;
     await engine.close();
     engine = await PgliteEngine.open(folder).catch((error) => {
       failedStart = { at: Date.now(), error };

@@ -1,4 +1,4 @@
-import { lackOf } from '../../src/runtime/desktop/desktop-check.ts';
+import { findMissingPrograms } from '../../src/runtime/desktop/desktop-check.ts';
 import { findPrograms, probeJail } from '../../src/runtime/sandbox/programs.ts';
 import { claim } from './pages.ts';
 import { skipWithout } from './programs.ts';
@@ -6,7 +6,7 @@ import { skipWithout } from './programs.ts';
 const noJail = await probeJail(findPrograms());
 
 export function skipWithoutDesktop(kind = 'jail') {
-  const lack = lackOf({ kind }, noJail);
+  const lack = findMissingPrograms({ kind }, noJail);
   return skipWithout(`a desktop in a ${kind}${lack ? ` (${lack.why})` : ''}`, !lack);
 }
 

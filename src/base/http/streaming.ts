@@ -4,7 +4,7 @@ import type { Frame } from '../../ports/picture.ts';
 import { sessionEnded } from '../../sessions/open-session.ts';
 
 /** Aborts when the answer is complete, or its connection is lost. */
-export function lifeOfAnswer(c: Context): AbortController {
+export function abortWhenResponseEnds(c: Context): AbortController {
   // A request that an MCP tool makes in this process has no connection of its own.
   const { outgoing } = c.env as Partial<HttpBindings>;
   const life = new AbortController();
@@ -15,7 +15,7 @@ export function lifeOfAnswer(c: Context): AbortController {
 }
 
 /** Reads no further ahead than the client does. */
-export function bodyOf(content: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
+export function toReadableStream(content: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
   const chunks = content[Symbol.asyncIterator]();
   const source: UnderlyingDefaultSource<Uint8Array> = {
     async pull(controller) {
@@ -29,7 +29,7 @@ export function bodyOf(content: AsyncIterable<Uint8Array>): ReadableStream<Uint8
 }
 
 /** Returns the way to turn frames into data URLs, each once for all its viewers. */
-export function dataUrlEncoder(): (frame: Frame) => string {
+export function createDataUrlEncoder(): (frame: Frame) => string {
   const encoded = new WeakMap<Frame, string>();
   return (frame) => {
     const url = encoded.get(frame) ?? `data:${frame.mediaType};base64,${Buffer.from(frame.bytes).toString('base64')}`;

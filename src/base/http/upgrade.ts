@@ -41,7 +41,7 @@ function withoutUpgrade({ method, url, httpVersion, headersDistinct }: IncomingM
 }
 
 /** The way to complete this request's handshake. Once it is called, what the route returns goes nowhere. */
-export function handshakeOf(c: Context): (maxMessageBytes?: number) => WebSocket | undefined {
+export function requireHandshake(c: Context): (maxMessageBytes?: number) => WebSocket | undefined {
   const { incoming, outgoing } = c.env as HttpBindings;
   if (!(outgoing instanceof HandshakeResponse)) {
     throw new AgentComputerError('invalid_request', 'This route is a WebSocket. Connect to it with ws:// or wss://.');
@@ -53,7 +53,7 @@ export function handshakeOf(c: Context): (maxMessageBytes?: number) => WebSocket
 }
 
 /** For a handshake that another node answers: the way to take the client's socket. Undefined for any other request. */
-export function socketOf(c: Context): (() => Socket) | undefined {
+export function findUpgradeSocket(c: Context): (() => Socket) | undefined {
   const { incoming, outgoing } = c.env as Partial<HttpBindings>;
   if (!incoming || !(outgoing instanceof HandshakeResponse)) return undefined;
   return () => {

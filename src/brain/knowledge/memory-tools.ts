@@ -10,7 +10,7 @@ const INDEX_CHARS = 6000;
 const RECALLED = 5;
 
 /** One agent's notes about one hirer. */
-export interface MemoryShelf {
+export interface MemoryStore {
   /** Newest first. */
   list(): Promise<MemoryNote[]>;
   save(notes: MemoryNote[]): Promise<void>;
@@ -31,8 +31,8 @@ function ranked(notes: MemoryNote[], query: string): MemoryNote[] {
 }
 
 /** Notes are shown as untrusted, because a page may have talked an earlier run into writing one. */
-export async function memoryExtension(shelf: MemoryShelf, vault: SecretVault): Promise<Extension> {
-  const index = (await shelf.list()).map(
+export async function memoryExtension(store: MemoryStore, vault: SecretVault): Promise<Extension> {
+  const index = (await store.list()).map(
     ({ name, type, description }) => `${name} (${type})${description ? `: ${description}` : ''}`,
   );
   const known =
@@ -48,7 +48,7 @@ export async function memoryExtension(shelf: MemoryShelf, vault: SecretVault): P
       if (Object.values(note).some((text) => vault.scrub(text) !== text)) {
         throw new AgentComputerError('forbidden', 'That note holds a secret, so it was not kept.');
       }
-      await shelf.save([note]);
+      await store.save([note]);
       return 'Kept.';
     },
   });
@@ -57,7 +57,7 @@ export async function memoryExtension(shelf: MemoryShelf, vault: SecretVault): P
     description: 'Read your notes from earlier sessions, by a name or some words.',
     input: z.object({ query: z.string().trim().min(1).max(200) }),
     async run({ query }) {
-      const found = ranked(await shelf.list(), query).slice(0, RECALLED);
+      const found = ranked(await store.list(), query).slice(0, RECALLED);
       const text = found.map(({ name, type, body }) => `${name} (${type})\n${body}`).join('\n\n');
       return text ? untrusted(vault.scrub(text)) : 'No note matches.';
     },

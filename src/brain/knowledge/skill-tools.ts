@@ -8,7 +8,7 @@ import { type Extension, extraTool } from '../extension.ts';
 import type { Parse } from '../parsing/parsers.ts';
 
 /** One agent's skills. */
-export interface SkillShelf {
+export interface SkillStore {
   list(): Promise<SkillListing[]>;
   /** Throws `not_found`. */
   find(name: string): Promise<Skill>;
@@ -21,8 +21,8 @@ async function playbookInWords(file: string, source: string, parse: Parse): Prom
 }
 
 /** Nothing if there are no skills, so that an agent with none spends no tokens on them. */
-export async function skillExtension(shelf: SkillShelf, parse: Parse): Promise<Extension | undefined> {
-  const skills = await shelf.list();
+export async function skillExtension(store: SkillStore, parse: Parse): Promise<Extension | undefined> {
+  const skills = await store.list();
   if (skills.length === 0) return undefined;
 
   const load = extraTool({
@@ -30,7 +30,7 @@ export async function skillExtension(shelf: SkillShelf, parse: Parse): Promise<E
     description: "Read one of your skills' instructions.",
     input: z.object({ name: z.string().max(100) }),
     async run({ name }) {
-      const { instructions, playbooks } = await shelf.find(name);
+      const { instructions, playbooks } = await store.find(name);
       const lines: string[] = [];
       for (const [file, source] of Object.entries(playbooks)) lines.push(await playbookInWords(file, source, parse));
       return lines.length > 0
@@ -48,7 +48,7 @@ export async function skillExtension(shelf: SkillShelf, parse: Parse): Promise<E
       params: z.unknown().optional().meta({ type: 'string', description: 'A JSON object' }),
     }),
     async run({ skill, playbook, params }, _signal, context) {
-      const { playbooks } = await shelf.find(skill);
+      const { playbooks } = await store.find(skill);
       const source = Object.hasOwn(playbooks, playbook) ? playbooks[playbook] : undefined;
       if (!source)
         throw new AgentComputerError('not_found', `Its playbooks are: ${Object.keys(playbooks).join(', ') || 'none'}.`);

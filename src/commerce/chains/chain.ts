@@ -17,7 +17,7 @@ export interface Transfer {
 }
 
 /** What a signed payment says of itself. Nothing in it is proved until it has been verified. */
-export interface Claim {
+export interface SignedTransfer {
   /** The same for every spelling of one payment, and different for any other. */
   id: string;
   payer: string;
@@ -31,7 +31,7 @@ export type SendOutcome =
   { state: 'settled'; transaction: string } | ({ state: 'refused' } & Refusal) | { state: 'unknown'; reason: string };
 
 /** `open` may still settle; `dead` never will. */
-export type Sighting = { state: 'settled'; transaction: string } | { state: 'open' } | { state: 'dead' };
+export type PaymentStatus = { state: 'settled'; transaction: string } | { state: 'open' } | { state: 'dead' };
 
 /** One network, and the facilitator that settles on it. A chain that cannot be reached throws `chain_unavailable`. */
 export interface Chain {
@@ -50,14 +50,14 @@ export interface Chain {
   extra(): Promise<Record<string, unknown>>;
   sign(secret: string, requirements: PaymentRequirements): Promise<PaymentPayload>;
   /** Null if the payload is not an `exact` payment on this chain. */
-  read(payload: PaymentPayload): Claim | null;
+  read(payload: PaymentPayload): SignedTransfer | null;
   /** Checks the payload against its `accepted`, which the caller has set. Null if it is good. */
   verify(payload: PaymentPayload): Promise<Refusal | null>;
   /** The present block or slot, which bounds a later `lookUp`. */
   position(): Promise<string>;
   /** Never throws. Sending one payment again cannot move its money again. */
   send(payload: PaymentPayload): Promise<SendOutcome>;
-  lookUp(payload: PaymentPayload, searchFrom: string): Promise<Sighting>;
+  lookUp(payload: PaymentPayload, searchFrom: string): Promise<PaymentStatus>;
 
   /** How many such transfers the transaction made; 0 if it failed or is not known. */
   countTransfers(transaction: string, transfer: Transfer): Promise<number>;

@@ -1,5 +1,5 @@
 import { type Hex, isAddressEqual, type Log, type PublicClient, parseAbi, parseEventLogs } from 'viem';
-import type { Sighting, Transfer } from './chain.ts';
+import type { PaymentStatus, Transfer } from './chain.ts';
 
 export const USDC_ABI = parseAbi([
   'function name() view returns (string)',
@@ -36,7 +36,11 @@ export async function countEvmTransfers(client: PublicClient, hash: string, tran
 }
 
 /** Expiry is judged by the chain's own clock, at the same block as the state, so a node that lags errs toward `open`. */
-export async function findAuthorization(client: PublicClient, wanted: Authorization, from: bigint): Promise<Sighting> {
+export async function findAuthorization(
+  client: PublicClient,
+  wanted: Authorization,
+  from: bigint,
+): Promise<PaymentStatus> {
   const address = wanted.asset as Hex;
   const authorizer = wanted.payer as Hex;
   const head = await client.getBlock();

@@ -8,7 +8,7 @@ import {
   type VerifyTypedDataActionParameters,
 } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
-import { Turns } from '../../base/mutex.ts';
+import { Mutex } from '../../base/mutex.ts';
 import type { Exclusive } from '../../store/locks.ts';
 import type { Facilitator } from './facilitator.ts';
 
@@ -27,7 +27,7 @@ export interface EvmOperator {
 export function evmOperator(client: PublicClient, chainId: number, key: Hex, exclusive?: Exclusive): EvmOperator {
   const account = privateKeyToAccount(key);
   const { address } = account;
-  const turns = new Turns();
+  const turns = new Mutex();
 
   // One at a time, each with the node's next nonce: a counter of our own would leave a gap after a failed send.
   async function broadcast({ to, data }: { to: Hex; data: Hex }, maxGas = MAX_SETTLEMENT_GAS): Promise<Hex> {
@@ -43,7 +43,7 @@ export function evmOperator(client: PublicClient, chainId: number, key: Hex, exc
       await client.sendRawTransaction({ serializedTransaction: signed });
       return keccak256(signed);
     }
-    return turns.take(() => exclusive?.(`nonce ${address}`, send) ?? send());
+    return turns.run(() => exclusive?.(`nonce ${address}`, send) ?? send());
   }
 
   const receiptOf = ({ hash }: { hash: Hex }) =>

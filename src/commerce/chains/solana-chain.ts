@@ -19,8 +19,8 @@ import {
 import type { PaymentPayload } from '@x402/core/types';
 import { ExactSvmScheme } from '@x402/svm/exact/client';
 import { AgentComputerError } from '../../base/errors.ts';
-import { Turns } from '../../base/mutex.ts';
-import type { Chain, Claim, Token } from './chain.ts';
+import { Mutex } from '../../base/mutex.ts';
+import type { Chain, SignedTransfer, Token } from './chain.ts';
 import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';
 import { fetchTransaction, findSolanaPayment, solanaPosition, transfersMadeBy } from './solana-history.ts';
@@ -71,7 +71,7 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
   const programs = new Map<string, Address>();
   /** Token accounts of payees, so that listing the offers asks the node nothing. */
   const payees = new Set<string>();
-  const openings = new Turns();
+  const openings = new Mutex();
 
   const ask = <Answer>(question: Promise<Answer>): Promise<Answer> =>
     question.catch((error) => Promise.reject(unavailable(`The node of ${network}`, error)));
@@ -100,13 +100,13 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
       if (!payee?.open || !operator) return false;
       const parties = { payer: operator.signer, owner: owner as Address, mint: asset as Address };
       const opening = getCreateAssociatedTokenIdempotentInstruction({ ...parties, ata, tokenProgram });
-      await ask(openings.take(() => operator.transact([opening])));
+      await ask(openings.run(() => operator.transact([opening])));
     }
     if (payee) payees.add(`${owner}/${asset}`);
     return true;
   }
 
-  function read({ payload }: PaymentPayload): Claim | null {
+  function read({ payload }: PaymentPayload): SignedTransfer | null {
     try {
       const { message, messageHash } = decodeTransaction(payload.transaction as string);
       const [transfer, ...others] = tokenTransfersOf(message);

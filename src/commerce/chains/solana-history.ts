@@ -7,7 +7,7 @@ import {
   type Signature,
   signBytes,
 } from '@solana/kit';
-import type { Sighting } from './chain.ts';
+import type { PaymentStatus } from './chain.ts';
 import type { SolanaRpc } from './solana-operator.ts';
 import { BLOCKHASH_LIFETIME, type Decoded, decodeTransaction, tokenTransfersOf } from './solana-transactions.ts';
 
@@ -64,7 +64,7 @@ export async function findSolanaPayment(
   rpc: SolanaRpc,
   wanted: Decoded,
   { payer, position, operator }: { payer: string; position: string; operator: KeyPairSigner | undefined },
-): Promise<Sighting> {
+): Promise<PaymentStatus> {
   const [slot = 0n, height = 0n] = position.split('/').map(BigInt);
   // Expiry is read first: a payment that is absent after it has expired can never land.
   const final = await rpc.getEpochInfo({ commitment: 'finalized' }).send();

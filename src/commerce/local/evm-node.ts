@@ -1,5 +1,5 @@
 import type { Clock } from '../../base/clock.ts';
-import { Turns } from '../../base/mutex.ts';
+import { Mutex } from '../../base/mutex.ts';
 import { type EvmNetwork, LOCAL_REGISTRIES } from '../chains/networks.ts';
 import { type Anvil, startAnvil } from './anvil.ts';
 import { openJournal } from './journal.ts';
@@ -42,7 +42,7 @@ export async function startEvmNode(
 ): Promise<EvmNode> {
   const nowS = (): number => Math.floor(clock.now() / 1000);
   const { journal, entries } = await openJournal<Change>(journalPath);
-  const turns = new Turns();
+  const turns = new Mutex();
   let headS = 0;
   let anvil: Anvil;
   let isClosed = false;
@@ -100,25 +100,25 @@ export async function startEvmNode(
   }
 
   async function read(method: string, params: unknown[]): Promise<unknown> {
-    if (nowS() - headS >= STALE_S) await turns.take(() => mine(anvil, nowS()));
+    if (nowS() - headS >= STALE_S) await turns.run(() => mine(anvil, nowS()));
     return anvil.call(method, params);
   }
 
   /** An `RpcError` is anvil's own answer. Any other failure means that anvil has gone, and another takes its place. */
   async function call(method: string, params: unknown[]): Promise<unknown> {
-    if (WRITES.includes(method)) return turns.take(() => write(method, params));
+    if (WRITES.includes(method)) return turns.run(() => write(method, params));
     if (!READS.test(method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);
     const asked = anvil;
     return read(method, params).catch(async (error) => {
       if (error instanceof RpcError) throw error;
-      await turns.take(() => replace(asked, journal.read));
+      await turns.run(() => replace(asked, journal.read));
       return read(method, params);
     });
   }
 
   async function stop(): Promise<void> {
     isClosed = true;
-    await turns.take(async () => anvil?.close());
+    await turns.run(async () => anvil?.close());
     await journal.close();
   }
 

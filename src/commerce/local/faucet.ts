@@ -1,7 +1,7 @@
 import { AgentComputerError } from '../../base/errors.ts';
 import type { AssetSymbol, WalletView } from '../../protocol/money.ts';
 import { toAtomic } from '../amounts.ts';
-import type { Books } from '../context.ts';
+import type { CommerceContext } from '../context.ts';
 import { walletAddress } from '../wallet-keys.ts';
 import type { LocalChain } from './local-chain.ts';
 
@@ -26,10 +26,10 @@ export async function pour(locals: LocalChain[], text: string): Promise<WalletVi
 }
 
 /** Marked afterwards: a crash in between gives test tokens twice, rather than never. */
-export async function fundOnce(books: Books, locals: LocalChain[], ownerId: string): Promise<void> {
-  const { db, clock } = books;
+export async function fundOnce(context: CommerceContext, locals: LocalChain[], ownerId: string): Promise<void> {
+  const { db, clock } = context;
   for (const local of locals) {
-    const address = await walletAddress(books, ownerId, local.chain);
+    const address = await walletAddress(context, ownerId, local.chain);
     const wallet = db.selectFrom('wallets').select('fundedAt').where('address', '=', address);
     if ((await wallet.executeTakeFirst())?.fundedAt) continue;
     await pour([local], address);

@@ -2,7 +2,7 @@ import { type Address, getBase58Decoder } from '@solana/kit';
 import { getMintEncoder, TOKEN_2022_PROGRAM_ADDRESS } from '@solana-program/token-2022';
 import { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
-import { Turns } from '../../base/mutex.ts';
+import { Mutex } from '../../base/mutex.ts';
 import type { SolanaNetwork } from '../chains/networks.ts';
 import { BLOCKHASH_LIFETIME, decodeTransaction, TOKEN_PROGRAM } from '../chains/solana-transactions.ts';
 import { openJournal } from './journal.ts';
@@ -162,7 +162,7 @@ export async function startSolanaNode(
   }
 
   // A transaction waits for the disk before it runs, and no call may see a later slot without it.
-  const turns = new Turns();
-  const server = await serveRpc((method, params) => turns.take(async () => answer(method, params)));
-  return { url: server.url, ledger, close: () => server.close().then(() => turns.take(journal.close)) };
+  const turns = new Mutex();
+  const server = await serveRpc((method, params) => turns.run(async () => answer(method, params)));
+  return { url: server.url, ledger, close: () => server.close().then(() => turns.run(journal.close)) };
 }

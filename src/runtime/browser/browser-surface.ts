@@ -4,9 +4,9 @@ import { hasPointer } from '../../protocol/action.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import type { Step, Surface, SurfaceAction } from '../gate/surface.ts';
-import type { Act, Workings } from './actions/act.ts';
+import type { Act, BrowserContext } from './actions/act.ts';
 import { select, shortenRefused, upload } from './actions/choosing.ts';
-import { aftermath, before, noteTabs } from './actions/effects.ts';
+import { before, noteTabs, waitForEffects } from './actions/effects.ts';
 import { click, drag, hover, scroll } from './actions/mouse-actions.ts';
 import { answerDialog, changeTab, navigate, reload, travel, wait } from './actions/navigation.ts';
 import { press, type, withholdIfMeantAsPassword } from './actions/typing.ts';
@@ -27,12 +27,12 @@ const NEEDS_NO_PAGE = new Set(['navigate', 'back', 'forward', 'reload', 'tab', '
 /** A browser as the gate sees it. */
 export class BrowserSurface implements Surface {
   readonly direct: DirectBrowser;
-  readonly #workings: Workings;
+  readonly #workings: BrowserContext;
   readonly #screencast: Screencast;
   /** How many downloads had begun when the last action was answered. */
   #downloadsNoted = 0;
 
-  constructor(workings: Workings, screencast: Screencast) {
+  constructor(workings: BrowserContext, screencast: Screencast) {
     this.#workings = workings;
     this.#screencast = screencast;
     this.direct = new DirectBrowser(workings.browser, workings.input, workings.vault);
@@ -75,12 +75,12 @@ export class BrowserSurface implements Surface {
     act.observer.refs.actedOn = undefined;
     await this.#checkReady(act, action);
     const isPerson = step.actor.kind === 'person';
-    if (isPerson) await this.#minding(tab, action);
+    if (isPerson) await this.#capturePasswords(tab, action);
     const earlier = before(act);
     if (action.type === 'tab') {
       const opened = await changeTab(act, action);
       if (opened)
-        await aftermath(
+        await waitForEffects(
           { ...act, tab: opened },
           { ...before({ ...act, tab: opened }), commits: 0, downloads: earlier.downloads },
           0,
@@ -96,7 +96,7 @@ export class BrowserSurface implements Surface {
     step.isDelivered = true;
     // A person watches the page, and is only slowed by waiting for it to be still.
     if (isPerson) act.watched.clear();
-    await aftermath(
+    await waitForEffects(
       act,
       earlier,
       !isPerson && (action.type === 'scroll' || action.type === 'hover') ? NEXT_FRAME_MS : 0,
@@ -128,7 +128,7 @@ export class BrowserSurface implements Surface {
   }
 
   /** What a person has typed as a password is learned before anything that could submit it, so that its echo is scrubbed. */
-  async #minding(tab: Tab, action: SurfaceAction): Promise<void> {
+  async #capturePasswords(tab: Tab, action: SurfaceAction): Promise<void> {
     const isTyping =
       (action.type === 'type' &&
         !/[\r\n]/.test(action.text) &&

@@ -1,5 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
-import { Changes, ignore } from '../../base/waiting.ts';
+import { Notifier } from '../../base/notifier.ts';
+import { ignore } from '../../base/waiting.ts';
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
@@ -29,7 +30,7 @@ export class Browser {
   /** The first context, and those that CDP clients have added. */
   readonly contexts = new Set<string>();
   /** Notified of every change in any tab. */
-  readonly changes = new Changes();
+  readonly changes = new Notifier();
   /** Where local storage may have been written. */
   readonly origins = new Set<string>();
   emulation: Emulation;
@@ -225,7 +226,7 @@ export class Browser {
       if (this.#bypassesServiceWorkers) this.bypassServiceWorkers();
       this.activate(tab);
     }
-    this.changes.notify();
+    this.changes.notifyAll();
   }
 
   #onClosed(targetId: string): void {
@@ -237,12 +238,12 @@ export class Browser {
     this.#used = this.#used.filter((each) => each !== tab);
     if (this.#tabs.size === 0) this.newTab().catch(ignore);
     else if (wasActive) this.#show();
-    this.changes.notify();
+    this.changes.notifyAll();
   }
 
   #show(): void {
     this.current()?.session.post('Page.bringToFront');
     this.onActiveTab();
-    this.changes.notify();
+    this.changes.notifyAll();
   }
 }

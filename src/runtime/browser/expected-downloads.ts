@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { type Changes, ignore, within } from '../../base/waiting.ts';
+import type { Notifier } from '../../base/notifier.ts';
+import { ignore, within } from '../../base/waiting.ts';
 import type { CdpSession } from './cdp/connection.ts';
 import { WORLD_NAME } from './page/kit.ts';
 
@@ -16,7 +17,7 @@ interface FrameDownloads {
 }
 
 interface ExpectationParts {
-  changes: Changes;
+  changes: Notifier;
   isDownloading(): boolean;
   onMissing(names: string[]): void;
 }
@@ -48,7 +49,7 @@ export class ExpectedDownloads {
       this.#frames.set(frameId, frame);
       this.#follow(session, frameId, frame).catch(ignore);
     }
-    this.#parts.changes.notify();
+    this.#parts.changes.notifyAll();
   }
 
   /** Reports whatever has not begun, because the browser is closing. */
@@ -75,7 +76,7 @@ export class ExpectedDownloads {
     this.#frames.delete(frameId);
     const missing = crossOff(expected, begun);
     if (missing.length > 0) this.#parts.onMissing(missing);
-    this.#parts.changes.notify();
+    this.#parts.changes.notifyAll();
   }
 }
 

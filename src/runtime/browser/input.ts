@@ -1,5 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
-import { type Changes, ignore } from '../../base/waiting.ts';
+import type { Notifier } from '../../base/notifier.ts';
+import { ignore } from '../../base/waiting.ts';
 import { Interruption } from './interruption.ts';
 import { type Key, MODIFIER_BITS } from './keys.ts';
 import type { Point } from './page/reading.ts';
@@ -17,11 +18,11 @@ const EDIT_COMMANDS: Record<string, string> = { a: 'selectAll', c: 'copy', v: 'p
  * before the call covers them all.
  */
 export class Input {
-  readonly #changes: Changes;
+  readonly #changes: Notifier;
   readonly #unanswered = new Map<Promise<unknown>, Tab>();
   #held: { tab: Tab; point: Point } | undefined;
 
-  constructor(changes: Changes) {
+  constructor(changes: Notifier) {
     this.#changes = changes;
   }
 

@@ -1,7 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
 import { systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
-import { type Changes, ignore } from '../../base/waiting.ts';
+import type { Notifier } from '../../base/notifier.ts';
+import { ignore } from '../../base/waiting.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
@@ -29,7 +30,7 @@ export interface FileChooser {
 
 export interface TabHost {
   connection: CdpConnection;
-  changes: Changes;
+  changes: Notifier;
   emulation(): Emulation;
   onNavigated(tab: Tab): void;
   onOriginVisited(origin: string): void;
@@ -65,7 +66,7 @@ export class Tab {
     this.targetId = targetId;
     this.session = session;
     this.#host = host;
-    this.loading = new Loading(targetId, () => host.changes.notify());
+    this.loading = new Loading(targetId, () => host.changes.notifyAll());
     this.loading.followDocument(session);
     this.#followTab();
     this.ready = Promise.all([this.#followFrames(session), emulate(session, host.emulation())]).catch(ignore);
@@ -151,11 +152,11 @@ export class Tab {
     session.on('Page.javascriptDialogOpening', ({ type, message, url, defaultPrompt = '' }) => {
       this.dialog = { type, message, url, defaultPrompt };
       this.#host.onDialog(this);
-      changes.notify();
+      changes.notifyAll();
     });
     session.on('Page.javascriptDialogClosed', () => {
       this.dialog = undefined;
-      changes.notify();
+      changes.notifyAll();
     });
     session.on('Page.navigatedWithinDocument', ({ frameId, url }) => frameId === this.targetId && this.#moveTo(url));
     session.on('Inspector.targetCrashed', () => {
@@ -163,11 +164,11 @@ export class Tab {
       this.dialog = undefined;
       this.#forgetAll();
       this.#host.onCrashed(this);
-      changes.notify();
+      changes.notifyAll();
     });
     session.on('Inspector.targetReloadedAfterCrash', () => {
       this.isCrashed = false;
-      changes.notify();
+      changes.notifyAll();
     });
   }
 
@@ -204,7 +205,7 @@ export class Tab {
     });
     session.on('Page.fileChooserOpened', ({ backendNodeId, mode }) => {
       if (backendNodeId) this.fileChooser = { session, backendNodeId, takesMany: mode === 'selectMultiple' };
-      this.#host.changes.notify();
+      this.#host.changes.notifyAll();
     });
     session.on('Target.attachedToTarget', (event) => this.#onAttached(session, event));
     session.on('Target.detachedFromTarget', ({ targetId = '' }) => {

@@ -115,7 +115,7 @@ export class Transfers {
     this.#running.set(guid, download);
     if (this.#running.size > MAX_DOWNLOADS_AT_ONCE)
       this.#cancel(guid, `${MAX_DOWNLOADS_AT_ONCE} downloads are running already`);
-    this.#parts.browser.changes.notify();
+    this.#parts.browser.changes.notifyAll();
   }
 
   #onProgress({ guid, state, totalBytes, receivedBytes }: Protocol.Browser.DownloadProgressEvent): void {
@@ -169,7 +169,7 @@ export class Transfers {
     const { name, url, isPrivate } = download;
     if ('file' in outcome) events.downloaded(outcome.file, url);
     else events.filesLost({ code: 'download_failed', names: [name], reason: outcome.problem, isPrivate });
-    this.#parts.browser.changes.notify();
+    this.#parts.browser.changes.notifyAll();
   }
 }
 

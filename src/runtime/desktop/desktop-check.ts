@@ -17,7 +17,7 @@ export interface Wanted {
 }
 
 /** Why this machine cannot run desktops of our own. `noJail` is why it has no jail. */
-export function lackOf(
+export function findMissingPrograms(
   { kind, vmDir = defaultVmDir(), vmAccelerator }: Wanted,
   noJail: string | null,
 ): Lack | undefined {

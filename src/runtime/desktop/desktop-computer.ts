@@ -7,7 +7,7 @@ import type { Isolation } from '../../protocol/computer-settings.ts';
 import { ComputerEvents, endedError } from '../gate/computer-events.ts';
 import { GatedControl } from '../gate/gated-control.ts';
 import type { LimitWatch } from '../sandbox/limits/limit-watch.ts';
-import type { Use } from '../sandbox/limits/limits.ts';
+import type { ResourceUse } from '../sandbox/limits/limits.ts';
 import type { Desktop, Engagement } from './desktop.ts';
 
 /** A desktop that is over a limit may save its files, unless its memory grows by this much meanwhile. */
@@ -47,8 +47,8 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
     })();
     return closing;
   };
-  let firstExcess: Use | undefined;
-  const onExcess = (limit: string, use: Use): void => {
+  let firstExcess: ResourceUse | undefined;
+  const onExcess = (limit: string, use: ResourceUse): void => {
     firstExcess ??= use;
     end({ reason: 'resource_limit', message: `The desktop used more than its ${limit}, and was closed.` });
     if (use.memoryMb > firstExcess.memoryMb * GROWTH_WHILE_SAVING) desktop.close().catch(ignore);

@@ -4,7 +4,7 @@ import { findPrograms } from '../sandbox/programs.ts';
 import type { CuaOptions } from './cua/cua-client.ts';
 import { cuaSource } from './cua/cua-source.ts';
 import type { DesktopSource } from './desktop.ts';
-import { lackOf } from './desktop-check.ts';
+import { findMissingPrograms } from './desktop-check.ts';
 import { openJailSource } from './jail-source.ts';
 import { defaultVmDir } from './vm/kernel.ts';
 import { openVmSource } from './vm/vm-source.ts';
@@ -38,7 +38,7 @@ export async function openDesktopSource(
   const { kind = 'jail' } = options;
   if (kind === 'off') return { missing: 'desktops are switched off' };
   if (kind === 'cua') return options.cua ? cuaSource(options.cua) : { missing: 'no cua server is named' };
-  const lack = lackOf({ ...options, kind }, await context.noJail());
+  const lack = findMissingPrograms({ ...options, kind }, await context.noJail());
   const { bubblewrap } = findPrograms();
   const remedy = `agent-computer doctor --fix${kind === 'vm' ? ' --desktop vm' : ''}`;
   if (lack || !bubblewrap) return { missing: `${lack?.why}. Run "${remedy}"` };

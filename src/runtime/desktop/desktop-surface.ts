@@ -5,7 +5,7 @@ import type { Actor } from '../../protocol/control.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import { failure } from '../browser/interruption.ts';
 import type { Step, Surface, SurfaceAction } from '../gate/surface.ts';
-import { type Act, give, settle, type Workings } from './actions/act.ts';
+import { type Act, type DesktopContext, give, settle } from './actions/act.ts';
 import { chord } from './actions/keystrokes.ts';
 import { click, drag, hover, scroll, select } from './actions/pointing.ts';
 import { type } from './actions/typing.ts';
@@ -25,11 +25,11 @@ const ACTIVATION_MS = 400;
 /** A desktop of our own, in a jail or a VM, as the gate sees it. */
 export class DesktopSurface implements Surface {
   readonly direct: DirectDesktop;
-  readonly #workings: Workings;
+  readonly #workings: DesktopContext;
   readonly #camera: Camera;
   readonly #home: Home;
 
-  constructor(workings: Workings, camera: Camera, home: Home) {
+  constructor(workings: DesktopContext, camera: Camera, home: Home) {
     this.#workings = workings;
     this.#camera = camera;
     this.#home = home;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Turns } from '../../base/mutex.ts';
+import { Mutex } from '../../base/mutex.ts';
 import { ignore } from '../../base/waiting.ts';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
 import type { Point } from '../browser/page/reading.ts';
 import type { DirectSurface } from '../gate/surface.ts';
-import type { Workings } from './actions/act.ts';
+import type { DesktopContext } from './actions/act.ts';
 import { chord, clipboardKeys, isForeign, isTerminal, tap } from './actions/keystrokes.ts';
 import { BUTTONS, NOTCH_PX, notches } from './actions/pointing.ts';
 import { typeText } from './actions/typing.ts';
@@ -17,14 +17,14 @@ type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
 
 /** The desktop under a person's own hands. */
 export class DirectDesktop implements DirectSurface {
-  readonly #workings: Workings;
+  readonly #workings: DesktopContext;
   /** Scrolling that does not make a whole notch yet. */
   #unscrolled = { x: 0, y: 0 };
   /** One finger is the left button. From the second on, the gesture scrolls. */
   #touch: { at: Point; isScrolling: boolean } | undefined;
-  readonly #lane = new Turns();
+  readonly #lane = new Mutex();
 
-  constructor(workings: Workings) {
+  constructor(workings: DesktopContext) {
     this.#workings = workings;
   }
 
@@ -73,7 +73,7 @@ export class DirectDesktop implements DirectSurface {
 
   /** Waits for input under way to land, and lets go of every key and button. */
   async rest(): Promise<void> {
-    await this.#lane.take(async () => {});
+    await this.#lane.run(async () => {});
     this.#touch = undefined;
     await this.#workings.guest.ask('input', { events: [['release']] });
   }
@@ -81,7 +81,7 @@ export class DirectDesktop implements DirectSurface {
   /** The first `mayInput` waits for the handover, which waits for this lane, so it comes before joining it. */
   async #inOrder<T>(mayInput: () => Promise<void>, work: () => Promise<T>): Promise<T> {
     await mayInput();
-    return this.#lane.take(work);
+    return this.#lane.run(work);
   }
 
   async #active(): Promise<GuestWindow | undefined> {

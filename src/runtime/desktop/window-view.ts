@@ -1,6 +1,6 @@
 import type { Screen } from '../../ports/picture.ts';
 import type { ShownLine } from '../browser/observation/rows.ts';
-import type { Box, PageElement, Place } from '../browser/page/reading.ts';
+import type { Box, PageElement, ScreenRegion } from '../browser/page/reading.ts';
 import type { GuestNode } from './link/requests.ts';
 
 const MAX_VALUE_CHARS = 1000;
@@ -63,7 +63,7 @@ interface Context {
 export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
   const view: WindowView = { lines: [], controls: [], nodes, page: undefined };
   let line: ShownLine | undefined;
-  const add = (part: string | PageElement, place: Place, isFurniture: boolean): void => {
+  const add = (part: string | PageElement, place: ScreenRegion, isFurniture: boolean): void => {
     if (!line) {
       line = { parts: [], place, depth: 0, ...(isFurniture && { isFurniture }) };
       view.lines.push(line);
@@ -183,7 +183,7 @@ function shownValueOf(node: Branch, role: string): string | undefined {
   return role === 'terminal' || isLong ? undefined : node.text?.replaceAll('\uFFFC', '');
 }
 
-function textLinesOf(text: string, place: Place): ShownLine[] {
+function textLinesOf(text: string, place: ScreenRegion): ShownLine[] {
   // Scrubbed as one piece, so that a secret of several lines is found.
   return [{ parts: [text.trimEnd()], place, depth: 0, isVerbatim: true }];
 }
@@ -208,7 +208,7 @@ function overlap(a: Box | undefined, b: Box): Box | undefined {
   return width > 0 && height > 0 ? { x, y, width, height } : undefined;
 }
 
-function placeOf(box: Box, page: Box | undefined): Place {
+function placeOf(box: Box, page: Box | undefined): ScreenRegion {
   if (!page || box.height <= 0) return 'screen';
   if (box.y + box.height <= page.y) return 'above';
   return box.y >= page.y + page.height ? 'below' : 'screen';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
-import type { Turns } from '../../base/mutex.ts';
+import type { Mutex } from '../../base/mutex.ts';
 import { anySignal, ignore, within } from '../../base/waiting.ts';
 import { scrubbedText } from '../../guard/scrubbed-text.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
@@ -25,7 +25,7 @@ interface DriverParts {
   privacy: TakeoverPrivacy;
   help: HelpRequests;
   log: ActionLog;
-  lane: Turns;
+  lane: Mutex;
   /** Aborts when the computer ends. */
   ended: AbortSignal;
   /** Resolves once the latest change of holder is complete. */
@@ -130,7 +130,7 @@ export class Drivers {
   ): Promise<ActionOutcome> {
     const { surface, vault, lane, log, privacy } = this.#parts;
     const step = this.#step(action, grant, signal);
-    return lane.take(async () => {
+    return lane.run(async () => {
       const { mayInput } = step;
       await mayInput();
       if (action.type === 'upload') await this.#listFiles();

@@ -1,8 +1,9 @@
 import type { Clock } from '../../base/clock.ts';
 import { AgentComputerError } from '../../base/errors.ts';
-import { Changes, ignore } from '../../base/waiting.ts';
+import { Notifier } from '../../base/notifier.ts';
+import { ignore } from '../../base/waiting.ts';
 import type { LeaseLimits } from '../../ports/control.ts';
-import type { Actor, ControlState, Place } from '../../protocol/control.ts';
+import type { Actor, ControlState, QueuePlace } from '../../protocol/control.ts';
 
 export const PERSON_GRANT_MS = 30_000;
 const MAX_WAITING = 100;
@@ -15,20 +16,20 @@ export interface Grant {
 }
 
 /** A place at the gate: for one action, for a whole run, or for a person. */
-export interface Claim {
+export interface GateRequest {
   readonly actor: Actor;
   readonly span: 'action' | 'turn' | 'person';
   readonly limits?: LeaseLimits;
 }
 
-/** What a claim has had of the gate. It outlasts a takeover, which must not give a holder its time anew. */
-interface Use {
+/** What a request has had of the gate. It outlasts a takeover, which must not give a holder its time anew. */
+interface Usage {
   heldMs: number;
   calls: number;
 }
 
 interface Holding {
-  claim: Claim;
+  request: GateRequest;
   grant: Grant;
   revoke: AbortController;
   since: number;
@@ -37,17 +38,17 @@ interface Holding {
 
 /** Decides who may give input. It has one holder, and every change of holder is one synchronous step. */
 export class Gate {
-  readonly changes = new Changes();
+  readonly changes = new Notifier();
   readonly #clock: Clock;
-  readonly #onHandover: (from: Claim | undefined, to: Claim | undefined) => void;
-  readonly #uses = new WeakMap<Claim, Use>();
+  readonly #onHandover: (from: GateRequest | undefined, to: GateRequest | undefined) => void;
+  readonly #uses = new WeakMap<GateRequest, Usage>();
   #holding: Holding | undefined;
-  #waiting: Claim[] = [];
+  #waiting: GateRequest[] = [];
   #lastFence = 0;
   #pauses = 0;
   #closedBy: AgentComputerError | undefined;
 
-  constructor(clock: Clock, onHandover: (from: Claim | undefined, to: Claim | undefined) => void) {
+  constructor(clock: Clock, onHandover: (from: GateRequest | undefined, to: GateRequest | undefined) => void) {
     this.#clock = clock;
     this.#onHandover = onHandover;
   }
@@ -57,44 +58,44 @@ export class Gate {
   }
 
   state(): ControlState {
-    return { holder: this.#holding?.claim.actor ?? null, waiting: this.#waiting.map(({ actor }) => actor) };
+    return { holder: this.#holding?.request.actor ?? null, waiting: this.#waiting.map(({ actor }) => actor) };
   }
 
-  holder(): Claim | undefined {
-    return this.#holding?.claim;
+  holder(): GateRequest | undefined {
+    return this.#holding?.request;
   }
 
-  grantOf(claim: Claim): Grant | undefined {
-    return this.#holding?.claim === claim ? this.#holding.grant : undefined;
+  grantOf(request: GateRequest): Grant | undefined {
+    return this.#holding?.request === request ? this.#holding.grant : undefined;
   }
 
-  placeOf(claim: Claim): Place {
-    const grant = this.grantOf(claim);
+  getPlace(request: GateRequest): QueuePlace {
+    const grant = this.grantOf(request);
     if (grant) return { state: 'held', fence: grant.fence };
-    const position = this.#waiting.indexOf(claim) + 1;
+    const position = this.#waiting.indexOf(request) + 1;
     return position > 0 ? { state: 'waiting', position } : { state: 'ended' };
   }
 
   /** Joins the queue. An action waits only behind other actions. */
-  join(claim: Claim): void {
+  join(request: GateRequest): void {
     if (this.#closedBy) throw this.#closedBy;
     const holder = this.holder();
-    if (claim.span === 'action' && holder && holder.span !== 'action') throw heldBy(holder.actor);
+    if (request.span === 'action' && holder && holder.span !== 'action') throw heldBy(holder.actor);
     if (this.#waiting.length >= MAX_WAITING) {
       const message = `${MAX_WAITING} actions and turns are waiting already. Send them one by one.`;
       throw new AgentComputerError('rate_limited', message);
     }
-    this.#waiting.push(claim);
-    if (holder) this.changes.notify();
+    this.#waiting.push(request);
+    if (holder) this.changes.notifyAll();
     else this.#passTo(this.#waiting.shift());
   }
 
-  /** Waits until a claim that has joined holds the gate. */
-  async granted(claim: Claim, signal?: AbortSignal): Promise<Grant> {
-    await this.changes.until(() => !this.#waiting.includes(claim), Number.POSITIVE_INFINITY, signal);
-    const grant = this.grantOf(claim);
+  /** Waits until a request that has joined holds the gate. */
+  async granted(request: GateRequest, signal?: AbortSignal): Promise<Grant> {
+    await this.changes.until(() => !this.#waiting.includes(request), Number.POSITIVE_INFINITY, signal);
+    const grant = this.grantOf(request);
     if (grant) return grant;
-    if (this.#waiting.includes(claim)) return this.granted(claim, signal);
+    if (this.#waiting.includes(request)) return this.granted(request, signal);
     throw this.refusal();
   }
 
@@ -104,10 +105,10 @@ export class Gate {
     return this.#closedBy ?? (holder ? heldBy(holder.actor) : lostControl());
   }
 
-  leave(claim: Claim): void {
-    this.#waiting = this.#waiting.filter((each) => each !== claim);
-    if (this.holder() === claim) this.#passTo(this.#waiting.shift());
-    this.changes.notify();
+  leave(request: GateRequest): void {
+    this.#waiting = this.#waiting.filter((each) => each !== request);
+    if (this.holder() === request) this.#passTo(this.#waiting.shift());
+    this.changes.notifyAll();
   }
 
   /** A turn that is preempted goes to the head of the queue. Another person's grant is replaced only on request. */
@@ -122,27 +123,27 @@ export class Gate {
   /** The person's grant, renewed, if they still hold that fence. */
   renew(person: Actor, fence: number): Grant | undefined {
     const holding = this.#holding;
-    if (holding?.claim.span !== 'person' || holding.claim.actor.id !== person.id) return undefined;
+    if (holding?.request.span !== 'person' || holding.request.actor.id !== person.id) return undefined;
     if (holding.grant.fence !== fence) return undefined;
-    this.touch(holding.claim);
+    this.touch(holding.request);
     return holding.grant;
   }
 
-  /** Puts off the expiry of a claim that holds the gate. For any other it does nothing. */
-  touch(claim: Claim): void {
-    if (this.#holding?.claim === claim) this.#holding.expiresAt = this.#clock.now() + ttlOf(claim);
+  /** Puts off the expiry of a request that holds the gate. For any other it does nothing. */
+  touch(request: GateRequest): void {
+    if (this.#holding?.request === request) this.#holding.expiresAt = this.#clock.now() + ttlOf(request);
   }
 
-  /** A claim does not expire while its work is under way. */
-  async using<T>(claim: Claim, work: () => Promise<T>): Promise<T> {
-    const use = this.#useOf(claim);
+  /** A request does not expire while its work is under way. */
+  async using<T>(request: GateRequest, work: () => Promise<T>): Promise<T> {
+    const use = this.#useOf(request);
     use.calls += 1;
     try {
       return await work();
     } finally {
       use.calls -= 1;
-      this.touch(claim);
-      this.changes.notify();
+      this.touch(request);
+      this.changes.notifyAll();
     }
   }
 
@@ -152,7 +153,7 @@ export class Gate {
     return () => {
       if (isPaused) this.#pauses -= 1;
       isPaused = false;
-      this.changes.notify();
+      this.changes.notifyAll();
     };
   }
 
@@ -167,29 +168,29 @@ export class Gate {
     this.#waiting = [];
     this.#holding?.revoke.abort(reason);
     this.#holding = undefined;
-    this.changes.notify();
+    this.changes.notifyAll();
   }
 
-  #passTo(claim: Claim | undefined): Holding | undefined {
+  #passTo(request: GateRequest | undefined): Holding | undefined {
     const previous = this.#holding;
     const now = this.#clock.now();
-    if (previous) this.#useOf(previous.claim).heldMs += now - previous.since;
+    if (previous) this.#useOf(previous.request).heldMs += now - previous.since;
     const revoke = new AbortController();
-    const holding = claim && {
-      claim,
+    const holding = request && {
+      request,
       revoke,
-      grant: { actor: claim.actor, fence: ++this.#lastFence, signal: revoke.signal },
+      grant: { actor: request.actor, fence: ++this.#lastFence, signal: revoke.signal },
       since: now,
-      expiresAt: now + ttlOf(claim),
+      expiresAt: now + ttlOf(request),
     };
     this.#holding = holding;
-    if (claim && claim.span !== 'action') this.#waiting = this.#waiting.filter(({ span }) => span !== 'action');
-    const isTakenAway = claim?.span === 'person' && claim.actor.id !== previous?.claim.actor.id;
-    previous?.revoke.abort(previous.claim.span === 'person' ? staleFence(isTakenAway) : this.refusal());
+    if (request && request.span !== 'action') this.#waiting = this.#waiting.filter(({ span }) => span !== 'action');
+    const isTakenAway = request?.span === 'person' && request.actor.id !== previous?.request.actor.id;
+    previous?.revoke.abort(previous.request.span === 'person' ? staleFence(isTakenAway) : this.refusal());
     if (holding && Number.isFinite(holding.expiresAt)) this.#expire(holding).catch(ignore);
-    if (holding && claim.limits) this.#yieldWhenDue(holding, claim.limits).catch(ignore);
-    this.#onHandover(previous?.claim, claim);
-    this.changes.notify();
+    if (holding && request.limits) this.#yieldWhenDue(holding, request.limits).catch(ignore);
+    this.#onHandover(previous?.request, request);
+    this.changes.notifyAll();
     return holding;
   }
 
@@ -197,14 +198,14 @@ export class Gate {
     while (this.#clock.now() < holding.expiresAt) {
       await this.#clock.sleep(holding.expiresAt - this.#clock.now(), holding.grant.signal);
       holding.grant.signal.throwIfAborted();
-      if (this.#useOf(holding.claim).calls > 0) this.touch(holding.claim);
+      if (this.#useOf(holding.request).calls > 0) this.touch(holding.request);
     }
-    this.leave(holding.claim);
+    this.leave(holding.request);
   }
 
   /** So that nobody starves. A call under way has one more TTL in which to finish. */
-  async #yieldWhenDue({ claim, grant: { signal } }: Holding, { ttlMs, maxHoldMs }: LeaseLimits): Promise<void> {
-    const use = this.#useOf(claim);
+  async #yieldWhenDue({ request, grant: { signal } }: Holding, { ttlMs, maxHoldMs }: LeaseLimits): Promise<void> {
+    const use = this.#useOf(request);
     const isWanted = (): boolean => this.#waiting.length > 0;
     if (use.heldMs < maxHoldMs) await this.#clock.sleep(maxHoldMs - use.heldMs, signal);
     do {
@@ -213,19 +214,19 @@ export class Gate {
       await Promise.race([quiet, this.#clock.sleep(ttlMs, signal)]);
       signal.throwIfAborted();
     } while (!isWanted());
-    this.#waiting.push(claim);
+    this.#waiting.push(request);
     this.#passTo(this.#waiting.shift());
     use.heldMs = 0;
   }
 
-  #useOf(claim: Claim): Use {
-    const use = this.#uses.get(claim) ?? { heldMs: 0, calls: 0 };
-    this.#uses.set(claim, use);
+  #useOf(request: GateRequest): Usage {
+    const use = this.#uses.get(request) ?? { heldMs: 0, calls: 0 };
+    this.#uses.set(request, use);
     return use;
   }
 }
 
-function ttlOf({ span, limits }: Claim): number {
+function ttlOf({ span, limits }: GateRequest): number {
   return span === 'person' ? PERSON_GRANT_MS : (limits?.ttlMs ?? Number.POSITIVE_INFINITY);
 }
 

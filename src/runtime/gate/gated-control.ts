@@ -1,24 +1,22 @@
 import type { Clock } from '../../base/clock.ts';
 import type { AgentComputerError } from '../../base/errors.ts';
-import { Turns } from '../../base/mutex.ts';
+import { Mutex } from '../../base/mutex.ts';
 import { anySignal, ignore } from '../../base/waiting.ts';
 import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEvent } from '../../ports/computer.ts';
-import type { Hands, LeaseLimits, TakeOverOptions, Turn } from '../../ports/control.ts';
+import type { Control, Lease, LeaseLimits, RawInputChannel, TakeOverOptions, Turn } from '../../ports/control.ts';
 import type { Driver } from '../../ports/driver.ts';
 import type { Files } from '../../ports/files.ts';
 import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
 import type { CdpBridge } from '../browser/bridge/bridge.ts';
-import type { Lease } from '../browser/remote/steel.ts';
-import type { Control } from '../desktop/window-view.ts';
 import type { Access } from './access.ts';
 import { ActionLog } from './action-log.ts';
 import { checked, Drivers } from './drivers.ts';
-import { type Claim, Gate, heldBy, lostControl, staleFence } from './gate.ts';
+import { Gate, type GateRequest, heldBy, lostControl, staleFence } from './gate.ts';
 import { HelpRequests } from './help-request.ts';
-import { joinForTurn } from './lease.ts';
-import { handsOf } from './raw-input.ts';
+import { queueForLease } from './lease.ts';
+import { openRawInput } from './raw-input.ts';
 import type { Surface } from './surface.ts';
 import { TakeoverPrivacy } from './takeover-privacy.ts';
 
@@ -45,7 +43,7 @@ export class GatedControl implements Control {
   /** Aborts when a person takes over, so that no look that is under way sees what they do. */
   #untilTakeover = new AbortController();
   /** Actions and handovers run one after another, even those of one holder. */
-  readonly #lane = new Turns();
+  readonly #lane = new Mutex();
   #handover: Promise<unknown> = Promise.resolve();
 
   constructor(parts: ControlParts) {
@@ -94,21 +92,21 @@ export class GatedControl implements Control {
   }
 
   lease(actor: Actor, limits?: LeaseLimits): Lease {
-    const claim: Claim = { actor, span: 'turn', limits };
-    const { access, standing } = joinForTurn(this.#gate, claim);
-    return { ...this.#drivers.driverFor(access), ...this.#cdp(actor, claim, standing.ended), ...standing };
+    const request: GateRequest = { actor, span: 'turn', limits };
+    const { access, standing } = queueForLease(this.#gate, request);
+    return { ...this.#drivers.driverFor(access), ...this.#cdp(actor, request, standing.ended), ...standing };
   }
 
   caller(actor: Actor): Driver {
     const driver = this.#drivers.driverFor({
       actor,
       holding: async (signal, work) => {
-        const claim: Claim = { actor, span: 'action' };
-        this.#gate.join(claim);
+        const request: GateRequest = { actor, span: 'action' };
+        this.#gate.join(request);
         try {
-          return await work(await this.#gate.granted(claim, signal));
+          return await work(await this.#gate.granted(request, signal));
         } finally {
-          this.#gate.leave(claim);
+          this.#gate.leave(request);
         }
       },
       looking: async (signal, work) => {
@@ -123,8 +121,8 @@ export class GatedControl implements Control {
   async takeOver(person: Actor, { preempt, until }: TakeOverOptions = {}): Promise<number> {
     until?.throwIfAborted();
     const grant = this.#gate.preempt(person, preempt);
-    const claim = this.#gate.holder() as Claim;
-    until?.addEventListener('abort', () => this.#gate.leave(claim), { signal: grant.signal });
+    const request = this.#gate.holder() as GateRequest;
+    until?.addEventListener('abort', () => this.#gate.leave(request), { signal: grant.signal });
     await this.#handover;
     grant.signal.throwIfAborted();
     return grant.fence;
@@ -143,12 +141,12 @@ export class GatedControl implements Control {
     });
   }
 
-  hands(person: Actor, fence: number): Hands {
+  openRawInput(person: Actor, fence: number): RawInputChannel {
     const grant = this.#gate.renew(person, fence);
     if (!grant) throw staleFence();
     const { surface, vault } = this.#parts;
     const handover = (): Promise<unknown> => this.#handover;
-    return handsOf(grant, { gate: this.#gate, direct: surface.direct, log: this.#log, vault, handover });
+    return openRawInput(grant, { gate: this.#gate, direct: surface.direct, log: this.#log, vault, handover });
   }
 
   renew(person: Actor, fence: number): boolean {
@@ -159,7 +157,7 @@ export class GatedControl implements Control {
     this.#ended.signal.throwIfAborted();
     if (!this.renew(person, fence)) throw staleFence();
     this.#help.answer();
-    this.#gate.leave(this.#gate.holder() as Claim);
+    this.#gate.leave(this.#gate.holder() as GateRequest);
     await this.#handover;
   }
 
@@ -172,12 +170,12 @@ export class GatedControl implements Control {
     this.#gate.close(reason);
   }
 
-  #cdp(actor: Actor, turn?: Claim, released?: AbortSignal): Pick<Driver, 'openCdp' | 'connectCdp'> | undefined {
+  #cdp(actor: Actor, turn?: GateRequest, released?: AbortSignal): Pick<Driver, 'openCdp' | 'connectCdp'> | undefined {
     const pass = { gate: this.#gate, actor, turn, handover: () => this.#handover };
     return this.#parts.cdp?.driverFor(pass, () => anySignal(released, this.#ended.signal));
   }
 
-  #onHandover(from: Claim | undefined, to: Claim | undefined): void {
+  #onHandover(from: GateRequest | undefined, to: GateRequest | undefined): void {
     if (from?.span === 'person') this.#privacy.personLeft();
     if (to?.span === 'person') {
       this.#privacy.personTookOver();
@@ -185,12 +183,12 @@ export class GatedControl implements Control {
       this.#untilTakeover = new AbortController();
       this.#log.personCame();
     }
-    if (from) this.#handover = this.#lane.take(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
+    if (from) this.#handover = this.#lane.run(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
     // A caller holds the gate for each action, and the action's own event says so.
-    if (![from, to].some((claim) => claim && claim.span !== 'action')) return;
+    if (![from, to].some((request) => request && request.span !== 'action')) return;
     const reason = to && to.span !== 'action' ? heldBy(to.actor) : lostControl();
     const clientsGone = this.#parts.cdp?.cutOff(reason.message, to?.span === 'person');
-    if (clientsGone) this.#handover = this.#lane.take(() => clientsGone);
+    if (clientsGone) this.#handover = this.#lane.run(() => clientsGone);
     this.#announce();
   }
 
@@ -198,6 +196,6 @@ export class GatedControl implements Control {
     const holder = this.#gate.holder();
     const actor = holder && holder.span !== 'action' ? holder.actor : null;
     this.#parts.emit({ kind: 'control', holder: actor, needsHuman: this.needsHuman() });
-    this.#gate.changes.notify();
+    this.#gate.changes.notifyAll();
   }
 }

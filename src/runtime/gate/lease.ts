@@ -1,20 +1,23 @@
 import { anySignal } from '../../base/waiting.ts';
+import type { Lease } from '../../ports/control.ts';
 import type { Driver } from '../../ports/driver.ts';
-import type { Lease } from '../browser/remote/steel.ts';
 import type { Access } from './access.ts';
-import { type Claim, type Gate, type Grant, lostControl } from './gate.ts';
+import { type Gate, type GateRequest, type Grant, lostControl } from './gate.ts';
 
 /** Puts a turn in the queue, and gives its way through the gate and its standing there. */
-export function joinForTurn(gate: Gate, claim: Claim): { access: Access; standing: Omit<Lease, keyof Driver> } {
+export function queueForLease(
+  gate: Gate,
+  request: GateRequest,
+): { access: Access; standing: Omit<Lease, keyof Driver> } {
   const ended = new AbortController();
-  const hasEnded = (): boolean => gate.placeOf(claim).state === 'ended';
+  const hasEnded = (): boolean => gate.getPlace(request).state === 'ended';
   /** The grant under which it last observed, or else its first. */
   let seen: Grant | undefined;
-  gate.join(claim);
+  gate.join(request);
   gate.changes.until(hasEnded, Number.POSITIVE_INFINITY).then(() => ended.abort(lostControl()));
 
   async function granted(signal?: AbortSignal): Promise<Grant> {
-    const grant = await gate.granted(claim, signal);
+    const grant = await gate.granted(request, signal);
     seen ??= grant;
     return grant;
   }
@@ -22,7 +25,7 @@ export function joinForTurn(gate: Gate, claim: Claim): { access: Access; standin
   async function looking<T>(wait: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const grant = await granted(wait);
     try {
-      const result = await gate.using(claim, () => work(anySignal(wait, grant.signal)));
+      const result = await gate.using(request, () => work(anySignal(wait, grant.signal)));
       grant.signal.throwIfAborted();
       return result;
     } catch (error) {
@@ -32,31 +35,31 @@ export function joinForTurn(gate: Gate, claim: Claim): { access: Access; standin
   }
 
   const access: Access = {
-    actor: claim.actor,
+    actor: request.actor,
     async holding(_wait, work) {
-      const grant = gate.grantOf(claim);
+      const grant = gate.grantOf(request);
       if (!grant) throw gate.refusal();
       seen ??= grant;
       // What it decided before another holder's visit may no longer make sense.
       if (grant !== seen) throw lostControl();
-      return gate.using(claim, () => work(grant));
+      return gate.using(request, () => work(grant));
     },
     looking,
-    waiting: (work) => gate.using(claim, work),
+    waiting: (work) => gate.using(request, work),
     onObserved() {
-      seen = gate.grantOf(claim) ?? seen;
+      seen = gate.grantOf(request) ?? seen;
     },
   };
   const standing = {
     ended: ended.signal,
-    place: () => gate.placeOf(claim),
+    place: () => gate.getPlace(request),
     granted: async (signal?: AbortSignal) => (await granted(signal)).fence,
     renew(): boolean {
-      gate.touch(claim);
+      gate.touch(request);
       return !hasEnded();
     },
     release(): void {
-      gate.leave(claim);
+      gate.leave(request);
       ended.abort(lostControl());
     },
   };

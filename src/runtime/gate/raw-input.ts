@@ -1,5 +1,5 @@
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import type { Hands } from '../../ports/control.ts';
+import type { RawInputChannel } from '../../ports/control.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { RawInput } from '../../protocol/input.ts';
 import type { ActionLog } from './action-log.ts';
@@ -7,7 +7,7 @@ import { personSummaryOf } from './action-summary.ts';
 import type { Gate, Grant } from './gate.ts';
 import type { DirectSurface } from './surface.ts';
 
-interface HandParts {
+interface RawInputParts {
   gate: Gate;
   direct: DirectSurface;
   log: ActionLog;
@@ -17,7 +17,7 @@ interface HandParts {
 }
 
 /** A person's own mouse and keyboard. They do not wait behind that person's actions, such as a slow navigation. */
-export function handsOf(grant: Grant, { gate, direct, log, vault, handover }: HandParts): Hands {
+export function openRawInput(grant: Grant, { gate, direct, log, vault, handover }: RawInputParts): RawInputChannel {
   const { actor, fence, signal } = grant;
   const mayInput = async (): Promise<void> => {
     await handover();

@@ -13,24 +13,24 @@ interface Waiter {
 
 /** Counts places, and queues for them in order of arrival. */
 export class Capacity {
-  readonly #places: number;
+  readonly #slots: number;
   readonly #waiting = new Set<Waiter>();
   #taken = 0;
   #isClosed = false;
 
-  constructor(places: number) {
-    this.#places = places;
+  constructor(slots: number) {
+    this.#slots = slots;
   }
 
-  hasRoom(): boolean {
-    return !this.#isClosed && this.#taken < this.#places;
+  hasFreeSlot(): boolean {
+    return !this.#isClosed && this.#taken < this.#slots;
   }
 
   take(): Release {
     if (this.#isClosed) throw shuttingDown();
-    if (!this.hasRoom()) {
+    if (!this.hasFreeSlot()) {
       throw atCapacity(
-        `All ${this.#places} computers are in use. Try again soon, or set queueTimeoutS to wait for one.`,
+        `All ${this.#slots} computers are in use. Try again soon, or set queueTimeoutS to wait for one.`,
       );
     }
     this.#taken += 1;
@@ -46,7 +46,7 @@ export class Capacity {
 
   async queue(signal?: AbortSignal): Promise<Release> {
     signal?.throwIfAborted();
-    if (this.hasRoom() || this.#isClosed) return this.take();
+    if (this.hasFreeSlot() || this.#isClosed) return this.take();
     if (this.#waiting.size >= MAX_WAITING)
       throw atCapacity(`${MAX_WAITING} sessions are waiting already. Try again soon.`);
     return new Promise((resolve, reject) => {

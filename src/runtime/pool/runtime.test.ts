@@ -40,7 +40,7 @@ it('gives places in order of arrival, and none beyond its capacity', async () =>
   release();
   release();
   await second;
-  expect(capacity.hasRoom()).toBe(false);
+  expect(capacity.hasFreeSlot()).toBe(false);
   const rest = Array.from({ length: 199 }, () => capacity.queue());
   await expect(capacity.queue()).rejects.toMatchObject(refusal('at_capacity'));
   capacity.close();

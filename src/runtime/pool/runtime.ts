@@ -132,12 +132,12 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     }
   }
 
-  function slotOf(releasePlace: Release): Slot {
+  function createSlot(releaseSlot: Release): Slot {
     const released = new AbortController();
     let isClaimed = false;
     const release = (): void => {
       released.abort(new AgentComputerError('session_ended', 'This slot has been released.'));
-      releasePlace();
+      releaseSlot();
     };
     return {
       release,
@@ -167,9 +167,9 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     programJail: source.programJail,
     requireSupport,
     warmed: () => Promise.all([pool.warmed(), desktops.warmed()]).then(ignore),
-    hasCapacity: () => capacity.hasRoom(),
-    reserve: () => slotOf(capacity.take()),
-    queue: async (signal) => slotOf(await capacity.queue(signal)),
+    hasCapacity: () => capacity.hasFreeSlot(),
+    reserve: () => createSlot(capacity.take()),
+    queue: async (signal) => createSlot(await capacity.queue(signal)),
     close() {
       capacity.close();
       closing.abort(shuttingDown());

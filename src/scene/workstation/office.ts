@@ -30,7 +30,7 @@ export function floorShape(radius: number): Shapes {
 }
 
 /** The floor, and the piece of wall behind the desk. */
-export function roomShape(floorRadius: number): BufferGeometry {
+export function officeShape(floorRadius: number): BufferGeometry {
   const shapes = floorShape(floorRadius);
   for (const part of shapes.parts) part.translate(FLOOR.x, 0, FLOOR.z);
   const { width, height, corner } = WALL;

@@ -4,7 +4,7 @@ import { Chair } from './chair.ts';
 import { BULB, furnitureShape, keyboardShape } from './furniture.ts';
 import { DESK, KEYS, MOUSE, PAINT } from './layout.ts';
 import { Monitor } from './monitor.ts';
-import { glowShape, roomShape } from './office.ts';
+import { glowShape, officeShape } from './office.ts';
 
 /** A corner of a room with a desk, a monitor and a chair. It knows nothing of who sits there. */
 export class Workstation {
@@ -29,7 +29,7 @@ export class Workstation {
     const mouse = new Mesh(mouseShape.merge(), paint);
     this.mouse = mouse.position.copy(MOUSE);
     const furniture = Object.assign(new Mesh(furnitureShape(), paint), { castShadow: true });
-    const solids = [furniture, mouse, new Mesh(roomShape(floorRadius), paint), new Mesh(keyboardShape(), paint)];
+    const solids = [furniture, mouse, new Mesh(officeShape(floorRadius), paint), new Mesh(keyboardShape(), paint)];
     for (const solid of solids) solid.receiveShadow = true;
     const glow = new Mesh(glowShape(), new MeshBasicMaterial({ vertexColors: true, toneMapped: false }));
     this.lamp.position.set(BULB[0] - 0.03, BULB[1] - 0.07, BULB[2] - 0.03);

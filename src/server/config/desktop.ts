@@ -17,7 +17,9 @@ export const DESKTOP_SETTINGS = {
 
 type DesktopSettings = { [Key in keyof typeof DESKTOP_SETTINGS]?: (typeof DESKTOP_SETTINGS)[Key]['_output'] };
 
-export function desktopOf(settings: DesktopSettings & { env: Record<string, string | undefined> }): DesktopOptions {
+export function parseDesktopOptions(
+  settings: DesktopSettings & { env: Record<string, string | undefined> },
+): DesktopOptions {
   const { cuaUrl: url, cuaContainer: containerName, env } = settings;
   if ((settings.desktop === 'cua') !== (url !== undefined)) {
     throw new AgentComputerError('invalid_setting', '--desktop cua and --cua-url go together.');

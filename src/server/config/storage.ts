@@ -3,9 +3,9 @@ import { access, constants, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { diskFull, isDiskFull, makeFolder } from '../../base/disk.ts';
 import { AgentComputerError } from '../../base/errors.ts';
-import { folderShelf } from '../../files/folder-blob-store.ts';
+import { openFolderBlobStore } from '../../files/folder-blob-store.ts';
 import { Sealer } from '../../guard/sealer.ts';
-import type { Shelf } from '../../ports/blob-store.ts';
+import type { BlobStore } from '../../ports/blob-store.ts';
 import { type Database, type DatabaseLocation, openDatabase } from '../../store/database.ts';
 import { lockFolder } from '../../store/folder-lock.ts';
 import { readNote, writeNote } from './data-folder.ts';
@@ -37,7 +37,7 @@ export async function withDatabase<Value>(
 }
 
 /** Where files and recordings are kept. */
-export async function openShelf(settings: Settings): Promise<Shelf & { close(): unknown }> {
+export async function openBlobStore(settings: Settings): Promise<BlobStore & { close(): unknown }> {
   const { dataDir, store = dataDir, s3Endpoint: endpoint, env } = settings;
   const [, bucket, path = ''] = /^s3:\/\/([^/]+)\/?(.*?)\/?$/.exec(store) ?? [];
   if (!bucket) {
@@ -50,16 +50,16 @@ export async function openShelf(settings: Settings): Promise<Shelf & { close(): 
           cause,
         });
       });
-    return { ...folderShelf(store), close() {} };
+    return { ...openFolderBlobStore(store), close() {} };
   }
   const variable = (name: string): string | undefined => env[`AWS_${name}`]?.trim() || undefined;
   const [accessKeyId, secretAccessKey] = [variable('ACCESS_KEY_ID'), variable('SECRET_ACCESS_KEY')];
   if (!accessKeyId || !secretAccessKey) {
     throw new AgentComputerError('invalid_setting', 'A bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.');
   }
-  const { openS3Shelf } = await import('../../files/s3-blob-store.ts');
+  const { openS3BlobStore } = await import('../../files/s3-blob-store.ts');
   const location = { bucket, prefix: path && `${path}/`, endpoint, region: variable('REGION') ?? 'us-east-1' };
-  return openS3Shelf({ ...location, accessKeyId, secretAccessKey }, join(dataDir, 'drafts'));
+  return openS3BlobStore({ ...location, accessKeyId, secretAccessKey }, join(dataDir, 'drafts'));
 }
 
 /** Leaves word of a store that is not the data folder, for a backup that is given another. */
@@ -73,7 +73,7 @@ export async function findMasterKey({ dataDir, env }: StorageSettings): Promise<
   return env.AGENT_COMPUTER_MASTER_KEY?.trim() || readNote(dataDir, 'master.key');
 }
 
-export function sealerOf(masterKey: string): Sealer {
+export function createSealer(masterKey: string): Sealer {
   if (/^[0-9a-f]{64}$/i.test(masterKey)) return new Sealer(Buffer.from(masterKey, 'hex'));
   const message = 'The master key (AGENT_COMPUTER_MASTER_KEY or master.key) must be 64 hex digits.';
   throw new AgentComputerError('invalid_setting', message);
@@ -82,5 +82,5 @@ export function sealerOf(masterKey: string): Sealer {
 /** The first start makes the master key, if there is none. */
 export async function openSealer(settings: StorageSettings): Promise<Sealer> {
   const found = await findMasterKey(settings);
-  return sealerOf(found ?? (await writeNote(settings.dataDir, 'master.key', randomBytes(32).toString('hex'))));
+  return createSealer(found ?? (await writeNote(settings.dataDir, 'master.key', randomBytes(32).toString('hex'))));
 }

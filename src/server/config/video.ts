@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { MediaSettings } from '../../media/media.ts';
 import { Recordings } from '../../media/recordings.ts';
-import type { Shelf } from '../../ports/blob-store.ts';
+import type { BlobStore } from '../../ports/blob-store.ts';
 import type { IceServer } from '../../protocol/session.ts';
 import { ffmpegCommands, findFfmpeg } from '../../runtime/sandbox/programs.ts';
 import { integer } from './setting-types.ts';
@@ -37,9 +37,9 @@ export const VIDEO_SETTINGS = {
   turnUrl: z.array(TurnUrl).default([]),
 };
 
-export function mediaOf(settings: Settings, shelf: Shelf, canJail: boolean): MediaSettings {
+export function openMedia(settings: Settings, blobs: BlobStore, canJail: boolean): MediaSettings {
   // Fails now, not when the first viewer comes.
-  iceServersOf(settings, '');
+  createIceServers(settings, '');
   const path = findFfmpeg(settings.ffmpeg);
   if (!path && settings.ffmpeg && settings.ffmpeg !== 'off') {
     throw new AgentComputerError('invalid_setting', `--ffmpeg names no program: ${settings.ffmpeg}`);
@@ -49,7 +49,7 @@ export function mediaOf(settings: Settings, shelf: Shelf, canJail: boolean): Med
     video: commands && { command: commands.confined, fps: settings.videoFps, kbps: settings.videoKbps },
     recordings: new Recordings(
       join(settings.dataDir, 'recordings'),
-      shelf,
+      blobs,
       commands?.plain,
       settings.maxRecordingMb * 2 ** 20,
     ),
@@ -59,7 +59,7 @@ export function mediaOf(settings: Settings, shelf: Shelf, canJail: boolean): Med
 }
 
 /** For a viewer of that session. With a shared secret the credentials last a day, in the form that coturn checks. */
-export function iceServersOf({ turnUrl: urls, env }: Settings, sessionId: string): IceServer[] {
+export function createIceServers({ turnUrl: urls, env }: Settings, sessionId: string): IceServer[] {
   if (urls.length === 0) return [];
   if (env.AGENT_COMPUTER_TURN_SECRET) {
     const username = `${Math.floor(Date.now() / 1000) + TURN_CREDENTIAL_S}:${sessionId}`;

@@ -3,7 +3,7 @@ import { getCookie } from 'hono/cookie';
 import { type Credential, SESSION_RIGHTS, type SessionRight } from '../../accounts/credentials.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { KeyScope } from '../../protocol/account.ts';
-import type { SessionRecord, Standing } from '../../sessions/records.ts';
+import type { SessionAcl, SessionRecord } from '../../sessions/records.ts';
 import { refuseBannedCaller } from './ban-check.ts';
 import type { Services } from './services.ts';
 
@@ -74,7 +74,7 @@ export function requireFullAccess(credential: Credential): void {
   throw new AgentComputerError('forbidden', 'This needs a sign-in, or an API key that does not expire.');
 }
 
-export function rightOn(record: Standing, credential: Credential | undefined): SessionRight | undefined {
+export function rightOn(record: SessionAcl, credential: Credential | undefined): SessionRight | undefined {
   if (isMemberOn(record, credential)) return 'watch';
   const own =
     credential?.sessionId === record.id ? rightOfToken(credential) : credential && rightOfAccount(record, credential);
@@ -84,13 +84,13 @@ export function rightOn(record: Standing, credential: Credential | undefined): S
 /** For a viewer's open connection: calls back when the credential ends, or the session that it saw as public is hidden. */
 export function onAccessLost(
   { credentials, sessions }: Pick<Services, 'credentials' | 'sessions'>,
-  record: Standing,
+  record: SessionAcl,
   credential: Credential | undefined,
   cutOff: () => void,
 ): () => void {
   const needsPublic = !rightOn({ ...record, visibility: 'private' }, credential);
   const stops = [
-    credential && credentials.onLapse(credential, cutOff),
+    credential && credentials.onRevokedOrExpired(credential, cutOff),
     needsPublic ? sessions.publicViewers.onUnpublished(record.id, cutOff) : undefined,
   ];
   return () => {
@@ -99,11 +99,11 @@ export function onAccessLost(
 }
 
 /** A member of a room may watch its computers, and use the routes that admit members. */
-export function isMemberOn({ id, roomId }: Standing, credential: Credential | undefined): boolean {
+export function isMemberOn({ id, roomId }: SessionAcl, credential: Credential | undefined): boolean {
   return Boolean(roomId) && credential?.roomId === roomId && (credential?.sessionId ?? id) === id;
 }
 
-function rightOfAccount(record: Standing, { account, agentId, scopes }: Credential): SessionRight | undefined {
+function rightOfAccount(record: SessionAcl, { account, agentId, scopes }: Credential): SessionRight | undefined {
   if (!account || (agentId && agentId !== record.hirerAgentId)) return undefined;
   const hasPaid = record.payer !== null && account.wallets.includes(record.payer);
   // Paying for another account's session does not open its files or its logins.

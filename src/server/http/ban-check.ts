@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { getAccount } from '../../accounts/accounts.ts';
 import type { Credential } from '../../accounts/credentials.ts';
-import { findBan, type Party, refuseBanned } from '../../moderation/bans.ts';
+import { findBan, type Party, requireNotBanned } from '../../moderation/bans.ts';
 import { saveOrigin } from '../../moderation/origins.ts';
 import type { Services } from './services.ts';
 
@@ -28,7 +28,7 @@ export async function refuseBannedCaller(c: Context, services: Services, credent
   // A member's token spends the money of the room's owner.
   const room = credential?.roomId ? await rooms.find(credential.roomId) : undefined;
   const account = room ? await getAccount(db, room.accountId) : credential?.account;
-  await refuseBanned(db, { account, address: addressOf(c, services) });
+  await requireNotBanned(db, { account, address: addressOf(c, services) });
 }
 
 /** After a hire. A ban that came while the session started could not find it, so it is looked for once more. */

@@ -32,7 +32,7 @@ export function requireUnguessable({ key }: KeyedRequest): void {
 }
 
 /** `Idempotency-Key`: the same key and request get the same answer, also after a restart. */
-export class Answers {
+export class IdempotencyStore {
   readonly #db: Database;
   readonly #sealer: Sealer;
   readonly #nodeId: string;

@@ -3,13 +3,13 @@ import { routePath } from 'hono/route';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Logger } from '../../base/logger.ts';
 import { EndReason } from '../../protocol/session.ts';
-import type { Tally } from '../../sessions/dependencies.ts';
+import type { SessionMetrics } from '../../sessions/dependencies.ts';
 
 const PREFIX = 'agent_computer_';
 const BUCKETS_S = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 
 /** This node's own counts, for Prometheus. No label holds an id, so their number is bounded. */
-export class Metrics implements Tally {
+export class Metrics implements SessionMetrics {
   readonly #registry = new Registry();
   readonly #minutes = new Counter(this.#named('minutes_billed_total', 'Minutes begun here, free ones included'));
   readonly #ended = new Counter({

@@ -2,7 +2,7 @@ import { setInterval as every } from 'node:timers/promises';
 import type { Context } from 'hono';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { AgentComputerError } from '../../base/errors.ts';
-import { lifeOfAnswer } from '../../base/http/streaming.ts';
+import { abortWhenResponseEnds } from '../../base/http/streaming.ts';
 import type { OpenRoom } from '../../rooms/open-room.ts';
 
 const PING_MS = 15_000;
@@ -22,7 +22,7 @@ export function streamRoom(c: Context, room: OpenRoom, { send, hold }: RoomStrea
       retryAfterS: 5,
     });
   }
-  const closing = lifeOfAnswer(c);
+  const closing = abortWhenResponseEnds(c);
   const { signal } = closing;
   const close = (): void => closing.abort();
   c.header('X-Accel-Buffering', 'no');
@@ -34,7 +34,7 @@ export function streamRoom(c: Context, room: OpenRoom, { send, hold }: RoomStrea
     sendPings(stream, signal).catch(() => {});
     try {
       while (!signal.aborted && !room.signal.aborted) {
-        const rung = room.bell.next(signal);
+        const rung = room.changes.nextOrAbort(signal);
         if (!(await send(stream))) break;
         await rung;
       }

@@ -76,7 +76,7 @@ export function route<Who extends Access, Body extends z.ZodType, Query extends 
 
 export function handlerOf(spec: Route, services: Services): Handler {
   const { access, method, maxBodyBytes = MAX_BODY_BYTES } = spec;
-  const { answers, sessions, logger, router } = services;
+  const { idempotency: answers, sessions, logger, router } = services;
 
   async function recordFor(c: Context, credential: Credential | undefined): Promise<SessionRecord | undefined> {
     if (access !== 'watch' && access !== 'control' && access !== 'own') return undefined;

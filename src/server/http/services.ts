@@ -7,7 +7,7 @@ import type { Dependencies } from '../../sessions/dependencies.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Registry } from '../setup/chain-services.ts';
-import type { Answers } from './idempotency-store.ts';
+import type { IdempotencyStore } from './idempotency-store.ts';
 import type { Metrics } from './metrics.ts';
 import type { RateLimits } from './rate-limits.ts';
 
@@ -23,7 +23,7 @@ export interface Services extends Dependencies {
   sessions: Sessions;
   rooms: Rooms;
   commerce: Commerce;
-  answers: Answers;
+  idempotency: IdempotencyStore;
   limits: RateLimits;
   registry: Registry | undefined;
   metrics: Metrics;

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { requireApproved } from '../../accounts/accounts.ts';
 import { type Agent, createAgent, getAgent, getOwnAgent, listAgents, updateAgent } from '../../accounts/agents.ts';
 import type { Credential } from '../../accounts/credentials.ts';
-import { scoreOf } from '../../accounts/reputation.ts';
+import { readScore } from '../../accounts/reputation.ts';
 import { AgentComputerError, hasCode } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import { AgentListing, AgentProfile, AgentSettings, DEFAULT_AGENT_ID } from '../../protocol/agent.ts';
 import { Tier } from '../../protocol/computer-settings.ts';
-import { listingOf } from '../../sessions/hire-plan.ts';
+import { toListing } from '../../sessions/hire-plan.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
@@ -22,7 +22,7 @@ export function agentRoutes({ db, billing, commerce, models, diary, runtime }: S
     const prices: AgentListing['prices'] = {};
     for (const tier of runtime.tiers) {
       const price = agent.prices[tier];
-      if (price) prices[tier] = { ...price, offers: await billing.offers(listingOf(agent, price)) };
+      if (price) prices[tier] = { ...price, offers: await billing.offers(toListing(agent, price)) };
     }
     const tiers = Tier.options.filter((tier) => prices[tier]);
     return {
@@ -41,7 +41,12 @@ export function agentRoutes({ db, billing, commerce, models, diary, runtime }: S
     const agent = await getAgent(db, id);
     const payTo = agent.payeeId === id ? agent.payTo : {};
     const own = agent.accountId === accountId ? { instructions: agent.instructions, payTo } : {};
-    return { ...(await describe(agent)), address: await diary.addressOf(id), feedback: await scoreOf(db, id), ...own };
+    return {
+      ...(await describe(agent)),
+      address: await diary.ensureAddress(id),
+      feedback: await readScore(db, id),
+      ...own,
+    };
   }
 
   /** Refuses terms that this account may not set, or on which the agent could not be paid. */

@@ -6,7 +6,7 @@ import { AgentComputerError } from '../../base/errors.ts';
 import { addBan, liftBan, listBans } from '../../moderation/bans.ts';
 import { Ban, BanRequest } from '../../protocol/abuse.ts';
 import type { Account } from '../../protocol/account.ts';
-import { sessionsUnder } from '../../sessions/oversight.ts';
+import { listBannedSessions } from '../../sessions/oversight.ts';
 import { addressOf } from '../http/ban-check.ts';
 import { Next, NUMBER_CURSOR, paged, pageQuery } from '../http/paging.ts';
 import { clientAddress } from '../http/rate-limits.ts';
@@ -67,7 +67,7 @@ export function banRoutes(services: Services): Route[] {
         const request = { ...body, subject: await subjectOf(body) };
         refuseSelfBan(request, await getAccount(db, accountId), addressOf(c, services));
         const ban = await addBan(db, request);
-        const killed = await sessionsUnder(db, ban);
+        const killed = await listBannedSessions(db, ban);
         logger.info({ ban, killed }, 'the operator made a ban');
         await Promise.all(killed.map((id) => sessions.end(id, { cause: 'operator' })));
         return c.json({ ...ban, killed }, 201);

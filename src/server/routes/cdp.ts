@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import { z } from 'zod';
 import type { Credential } from '../../accounts/credentials.ts';
 import { AgentComputerError } from '../../base/errors.ts';
-import { handshakeOf, onHangUp } from '../../base/http/upgrade.ts';
+import { onHangUp, requireHandshake } from '../../base/http/upgrade.ts';
 import { IsoTime } from '../../protocol/fields.ts';
 import { requireNoSecrets } from '../../runtime/browser/bridge/bridge.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
@@ -39,7 +39,7 @@ export function cdpRoutes(services: Services): Route[] {
       stopWatching();
     };
     const expiry = setTimeout(drop, TICKET_TTL_MS).unref();
-    const stopWatching = credentials.onLapse(credential, drop);
+    const stopWatching = credentials.onRevokedOrExpired(credential, drop);
     tickets.set(secret, { sessionId, credential, drop });
     return secret;
   }
@@ -60,7 +60,7 @@ export function cdpRoutes(services: Services): Route[] {
     const { roomId } = session.record;
     if (!roomId && id !== undefined) throw noLeases();
     if (!roomId) return undefined;
-    requireNoSecrets(session.job.vault);
+    requireNoSecrets(session.hire.vault);
     const { leases } = await rooms.open(roomId);
     const { lease } = id === undefined ? leases.join(session, credential) : leases.require(id, credential);
     if (id === undefined) onHangUp(c, lease.release);
@@ -85,16 +85,16 @@ export function cdpRoutes(services: Services): Route[] {
       },
       async ({ c, record, credential, query }) => {
         const session = sessions.requireOpen(record.id);
-        const caller = session.live().control.caller({ kind: 'caller', id: credential.id });
+        const caller = session.requireLive().control.caller({ kind: 'caller', id: credential.id });
         if (!caller.connectCdp) throw new AgentComputerError('invalid_request', 'This computer has no CDP endpoint.');
-        const handshake = handshakeOf(c);
+        const handshake = requireHandshake(c);
         const { connectCdp } = (await leaseFor(c, session, credential, query.lease)) ?? caller;
         const lapsed = new AbortController();
         const lapse = (): void => lapsed.abort(new Error('The credential was revoked, or has expired.'));
         const accept = () =>
           handshake()
             ?.on('message', () => session.touch())
-            .on('close', credentials.onLapse(credential, lapse));
+            .on('close', credentials.onRevokedOrExpired(credential, lapse));
         connectCdp?.(accept, AbortSignal.any([session.signal, lapsed.signal]));
         return c.body(null, 204);
       },
@@ -110,7 +110,7 @@ export function cdpRoutes(services: Services): Route[] {
         answers: { 201: z.object({ cdpUrl: z.string(), expiresAt: IsoTime }) },
       },
       ({ c, record, credential, query: { lease } }) => {
-        requireNoSecrets(sessions.requireOpen(record.id).job.vault);
+        requireNoSecrets(sessions.requireOpen(record.id).hire.vault);
         const search = new URLSearchParams({ ticket: issueTicket(record.id, credential), ...(lease && { lease }) });
         const path = `/api/sessions/${record.id}/cdp?${search}`;
         const expiresAt = new Date(Date.now() + TICKET_TTL_MS);

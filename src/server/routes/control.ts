@@ -11,7 +11,7 @@ const personOf = ({ id }: Credential): Actor => ({ kind: 'person', id });
 
 export function controlRoutes(services: Services): Route[] {
   const { sessions } = services;
-  const controlOf = (id: string) => sessions.requireOpen(id).live().control;
+  const controlOf = (id: string) => sessions.requireOpen(id).requireLive().control;
 
   return [
     route(

@@ -30,7 +30,7 @@ export function noLeases(): AgentComputerError {
 
 async function driverOf({ rooms }: Services, session: OpenSession, hand: Hand): Promise<Driver> {
   const { c, record, credential, fence, lease } = hand;
-  const { control } = session.live();
+  const { control } = session.requireLive();
   const { id } = credential;
   if (fence !== undefined) return control.person({ kind: 'person', id }, fence);
   if (!record.roomId && lease !== undefined) throw noLeases();

@@ -5,7 +5,7 @@ import {
   type FeedbackRow,
   findFeedback,
   listFeedback,
-  registrationsOf,
+  listRegistrations,
 } from '../../accounts/reputation.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { IsoTime, Sha256, storableText } from '../../protocol/fields.ts';
@@ -15,7 +15,7 @@ import { receiptHash } from '../../verify/receipt.ts';
 import { Next, NUMBER_CURSOR, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
-import { receiptOf } from './provenance.ts';
+import { requireReceipt } from './provenance.ts';
 import { registeredAs } from './registry.ts';
 
 const Score = z.int().min(0).max(100);
@@ -53,7 +53,9 @@ function proofOfPayment({ payments }: Receipt, client: string): object | undefin
 export function feedbackRoutes({ db, url, registry }: Services): Route[] {
   /** The ERC-8004 feedback file, and the call that puts its hash on chain. Undefined if the agent is not registered. */
   async function onChain(receipt: Receipt, hash: string, { score, comment, address }: z.infer<typeof NewFeedback>) {
-    const registration = (await registrationsOf(db, receipt.agent.id)).find((entry) => entry.registry === registry?.id);
+    const registration = (await listRegistrations(db, receipt.agent.id)).find(
+      (entry) => entry.registry === registry?.id,
+    );
     if (!registry?.feedbackCall || !registration || !address) return undefined;
     const file = canonicalJson({
       ...registeredAs(registration),
@@ -85,7 +87,7 @@ export function feedbackRoutes({ db, url, registry }: Services): Route[] {
         },
       },
       async ({ c, record, body }) => {
-        const { receipt } = await receiptOf(db, record.id);
+        const { receipt } = await requireReceipt(db, record.id);
         if (!receipt.startedAt)
           throw new AgentComputerError('conflict', 'This session never started, so it takes no feedback.');
         const hash = await receiptHash(receipt);

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
 import { AgentComputerError } from '../../base/errors.ts';
-import { bodyOf } from '../../base/http/streaming.ts';
+import { toReadableStream } from '../../base/http/streaming.ts';
 import type { Driver } from '../../ports/driver.ts';
 import type { Files } from '../../ports/files.ts';
 import { FileName, parseInput } from '../../protocol/fields.ts';
@@ -25,7 +25,7 @@ function attachment(name: string): string {
 async function download(c: Context, files: Files): Promise<Response> {
   const { entry, content } = await files.read(nameOf(c));
   // A page chose these bytes, so a browser must never run them on this origin.
-  return c.body(bodyOf(content), 200, {
+  return c.body(toReadableStream(content), 200, {
     'Content-Type': 'application/octet-stream',
     'Content-Length': String(entry.size),
     'Content-Disposition': attachment(entry.name),
@@ -74,7 +74,7 @@ export function fileRoutes(services: Services): Route[] {
     route(
       { ...WRITE, access: 'member', path: '/api/rooms/:id/files/:name{.+}' },
       async ({ c, room, credential, query }) => {
-        const record = (await room.computer.settled())?.record;
+        const record = (await room.computer.waitForStart())?.record;
         if (record)
           return c.json(await drive(services, { c, record, credential, ...query }, upload(c, query.ifExists)));
         if (!(await room.isTrusted())) {

@@ -4,7 +4,7 @@ import { diskFull } from '../../base/disk.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { ignore, within } from '../../base/waiting.ts';
 import { shuttingDown } from '../../sessions/sessions.ts';
-import { disksHaveRoom } from '../http/disk-check.ts';
+import { disksHaveSpace } from '../http/disk-check.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
 
@@ -59,7 +59,7 @@ export function healthRoutes({ instance, nodeId, db, sessions, cluster, metrics,
       },
       async ({ c }) => {
         if (sessions.isDraining) throw shuttingDown();
-        if (!(await disksHaveRoom(settings))) throw diskFull();
+        if (!(await disksHaveSpace(settings))) throw diskFull();
         await requireDatabase();
         return c.json({ nodeId, ...(cluster && { redis: cluster.hasRedis, runtimeNodes: runtimeNodes() }) });
       },

@@ -1,13 +1,13 @@
 import { parentOf } from '../../accounts/credentials.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { VerifiedOrder } from '../../commerce/billing.ts';
-import { type Party, refuseBanned } from '../../moderation/bans.ts';
+import { type Party, requireNotBanned } from '../../moderation/bans.ts';
 import { HireRequest } from '../../protocol/hire.ts';
 import { HiredSession } from '../../protocol/session.ts';
 import { controlLink } from '../../sessions/control-links.ts';
 import { type HirePlan, planHire } from '../../sessions/hire-plan.ts';
 import type { Quota } from '../../sessions/hirer-limits.ts';
-import { prepareJob } from '../../sessions/job.ts';
+import { prepareHire } from '../../sessions/job.ts';
 import { addressOf, noteHirer } from '../http/ban-check.ts';
 import { errorResponse } from '../http/error-response.ts';
 import { requireUnguessable } from '../http/idempotency-store.ts';
@@ -18,11 +18,11 @@ import { paymentHeader, settlementHeaders } from '../http/x402-headers.ts';
 import { joinRoom } from './room-join.ts';
 
 export function hireRoute(services: Services): Route {
-  const { sessions, billing, answers, url, logger, limits, settings } = services;
+  const { sessions, billing, idempotency: answers, url, logger, limits, settings } = services;
 
   async function hire(plan: HirePlan, order: VerifiedOrder, quotas: Quota[], party: Party): Promise<Response> {
     for (const { who } of quotas.slice(1)) await limits.hires(who);
-    const job = await prepareJob(services, plan);
+    const job = await prepareHire(services, plan);
     const { record, token, watchToken, controlTicket, settlement } = await sessions.hire(job, order, quotas);
     await noteHirer(services, record.id, party);
     const status = record.status === 'live' ? 201 : 202;
@@ -75,7 +75,7 @@ export function hireRoute(services: Services): Route {
       const { payer, payment } = order;
       const scope = `payer:${payer}`;
       const party = { account, wallet: payer, address: addressOf(c, services) };
-      await refuseBanned(services.db, party);
+      await requireNotBanned(services.db, party);
 
       if (payment?.used) {
         // A settled payment is public on chain, so it proves nothing without the key that it came with.

@@ -23,7 +23,7 @@ export function mcpRoutes({ url, info, limits, cluster, nodeId }: Services, disp
   const connections = new Map<string, McpConnection>();
 
   /** A flood from one address pushes out that address's own connections first. */
-  async function makeRoom(address: string): Promise<void> {
+  async function closeOldest(address: string): Promise<void> {
     const all = [...connections.values()];
     const own = all.filter((connection) => connection.address === address);
     if (own.length >= MAX_CONNECTIONS_PER_ADDRESS) await own[0]?.transport.close();
@@ -40,7 +40,7 @@ export function mcpRoutes({ url, info, limits, cluster, nodeId }: Services, disp
     const transport = new Transport({
       sessionIdGenerator: () => (cluster ? `${nodeId}.` : '') + crypto.randomUUID(),
       async onsessioninitialized(id) {
-        await makeRoom(address);
+        await closeOldest(address);
         connections.set(id, connection);
       },
     });

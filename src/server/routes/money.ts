@@ -25,7 +25,7 @@ export function moneyRoutes(services: Services): Route[] {
       },
       async ({ c, record }) => {
         const minute = parseInput(MinuteParams, c.req.param()).n;
-        const { meter } = sessions.requireOpen(record.id).live();
+        const { meter } = sessions.requireOpen(record.id).requireLive();
         const state = await meter.pay(minute, paymentHeader(c), url + c.req.path);
         return c.json({ minute, state }, state === 'held' ? 202 : 200);
       },

@@ -35,7 +35,7 @@ export function playbookRoutes({ db, sealer, parse }: Services): Route[] {
         summary: "A saved playbook's text, to send as a hire's `playbook`",
         answers: { 200: z.object({ source: z.string() }) },
       },
-      async ({ c, accountId }) => c.json({ source: await playbooksOf(accountId).sourceOf(nameOf(c)) }),
+      async ({ c, accountId }) => c.json({ source: await playbooksOf(accountId).readSource(nameOf(c)) }),
     ),
     route(
       { ...one, method: 'put', summary: 'Check a playbook, and save it', body: SaveRequest, answers: { 204: null } },

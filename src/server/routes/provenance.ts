@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { AgentComputerError } from '../../base/errors.ts';
-import { bodyOf } from '../../base/http/streaming.ts';
+import { toReadableStream } from '../../base/http/streaming.ts';
 import { exportPlaybook, formatPlaybook } from '../../brain/index.ts';
 import { SessionEvent } from '../../protocol/event.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { Bundle, EventProof, SignedCheckpoint } from '../../protocol/proofs.ts';
 import { SignedReceipt } from '../../protocol/receipt.ts';
-import { anchorsOf } from '../../provenance/anchors.ts';
+import { readAnchors } from '../../provenance/anchors.ts';
 import { pageThroughEvents, parseEvent, readEvents } from '../../provenance/event-log.ts';
 import { findReceipt } from '../../provenance/receipts.ts';
 import type { Database } from '../../store/database.ts';
@@ -21,14 +21,14 @@ const EventsQuery = z.object({
   limit: z.coerce.number().int().min(1).max(5000).default(1000),
 });
 
-export async function receiptOf(db: Database, sessionId: string): Promise<SignedReceipt> {
+export async function requireReceipt(db: Database, sessionId: string): Promise<SignedReceipt> {
   const signed = await findReceipt(db, sessionId);
   if (signed) return signed;
   throw new AgentComputerError('session_not_ended', 'The receipt is signed when the session ends. Stop it, or wait.');
 }
 
 export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: Services): Route[] {
-  const flush = (sessionId: string): Promise<void> | undefined => sessions.open(sessionId)?.log.flush();
+  const flush = (sessionId: string): Promise<void> | undefined => sessions.findOpen(sessionId)?.log.flush();
 
   async function* leavesOf(sessionId: string): AsyncIterable<string> {
     for await (const { body } of pageThroughEvents(db, sessionId)) yield body;
@@ -67,7 +67,7 @@ export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: 
         access: 'watch',
         answers: { 200: SignedReceipt },
       },
-      async ({ c, record }) => c.json(await receiptOf(db, record.id)),
+      async ({ c, record }) => c.json(await requireReceipt(db, record.id)),
     ),
     route(
       {
@@ -79,13 +79,13 @@ export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: 
       },
       async ({ c, record: { id } }) => {
         const rest = {
-          ...(await receiptOf(db, id)),
-          anchors: (await anchorsOf(db, [id])).get(id) ?? [],
-          diary: await diary.entryFor(id),
+          ...(await requireReceipt(db, id)),
+          anchors: (await readAnchors(db, [id])).get(id) ?? [],
+          diary: await diary.findEntry(id),
           // The bill closed before the receipt was signed, so this only reads it.
           paymentsNow: (await billing.closeBill(id, { refundLastMinute: false })).payments,
         };
-        return c.body(bodyOf(bundleJson(id, rest)), 200, { 'Content-Type': 'application/json' });
+        return c.body(toReadableStream(bundleJson(id, rest)), 200, { 'Content-Type': 'application/json' });
       },
     ),
     route(
@@ -98,7 +98,7 @@ export function provenanceRoutes({ db, sessions, signingKeys, diary, billing }: 
       },
       async ({ c, record: { id } }) => {
         const { seq } = parseInput(z.object({ seq: Seq }), c.req.param());
-        const signed = await receiptOf(db, id);
+        const signed = await requireReceipt(db, id);
         const { size } = signed.receipt.log;
         const [event] = await readEvents(db, id, seq - 1, 1);
         if (event?.seq !== seq)

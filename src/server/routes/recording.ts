@@ -1,5 +1,5 @@
 import { AgentComputerError } from '../../base/errors.ts';
-import { bodyOf } from '../../base/http/streaming.ts';
+import { toReadableStream } from '../../base/http/streaming.ts';
 import type { ByteRange } from '../../ports/blob-store.ts';
 import { requireRecording } from '../../sessions/recording.ts';
 import { errorResponse } from '../http/error-response.ts';
@@ -26,7 +26,7 @@ export function recordingRoute(services: Services): Route {
     async ({ c, record }) => {
       requireRecording(services, record);
       const { recordings } = services.media;
-      const size = await recordings.sizeOf(record.id);
+      const size = await recordings.readSize(record.id);
       if (size === undefined)
         throw new AgentComputerError('no_recording', "This session's recording is not in the store.");
       // A recording never changes, so any If-Range holds.
@@ -45,7 +45,7 @@ export function recordingRoute(services: Services): Route {
         ETag: `"${record.id}"`,
         ...(range && { 'Content-Range': `bytes ${range.start}-${range.end}/${size}` }),
       };
-      const body = c.req.method === 'HEAD' ? null : bodyOf(recordings.read(record.id, range));
+      const body = c.req.method === 'HEAD' ? null : toReadableStream(recordings.read(record.id, range));
       return new Response(body, { status: range ? 206 : 200, headers });
     },
   );

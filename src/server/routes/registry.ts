@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { requireApproved } from '../../accounts/accounts.ts';
 import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
-import { addRegistration, type Registration, registrationsOf } from '../../accounts/reputation.ts';
+import { addRegistration, listRegistrations, type Registration } from '../../accounts/reputation.ts';
 import { AgentComputerError } from '../../base/errors.ts';
-import { Turns } from '../../base/mutex.ts';
+import { Mutex } from '../../base/mutex.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
 
@@ -16,14 +16,14 @@ export function registeredAs({ tokenId, registry }: Registration): z.infer<typeo
 /** An agent's ERC-8004 identity. */
 export function registryRoutes({ db, url, diary, registry, commerce, cluster }: Services): Route[] {
   // One at a time, so that two requests cannot mint two identities for one agent.
-  const registering = new Turns();
+  const registering = new Mutex();
 
   async function register(agentId: string): Promise<Registration> {
     if (!registry?.register) {
       const message = 'This server has no identity registry: it needs --identity-registry and an EVM operator key.';
       throw new AgentComputerError('conflict', message);
     }
-    const earlier = (await registrationsOf(db, agentId)).find((entry) => entry.registry === registry.id);
+    const earlier = (await listRegistrations(db, agentId)).find((entry) => entry.registry === registry.id);
     if (earlier) return earlier;
     const minted = await registry.register(`${url}/api/agents/${agentId}/registration.json`);
     const registration = { agentId, registry: registry.id, ...minted };
@@ -52,11 +52,11 @@ export function registryRoutes({ db, url, diary, registry, commerce, cluster }: 
           services: [
             { name: 'web', endpoint: `${url}/hire?agent=${agent.id}` },
             { name: 'OpenAPI', endpoint: `${url}/openapi.json` },
-            { name: 'diary', endpoint: `${home}/diary`, signer: await diary.addressOf(agent.id) },
+            { name: 'diary', endpoint: `${home}/diary`, signer: await diary.ensureAddress(agent.id) },
           ],
           x402Support: isPaid,
           active: true,
-          registrations: (await registrationsOf(db, agent.id)).map(registeredAs),
+          registrations: (await listRegistrations(db, agent.id)).map(registeredAs),
           supportedTrust: ['reputation'],
         });
       },
@@ -74,7 +74,7 @@ export function registryRoutes({ db, url, diary, registry, commerce, cluster }: 
         const agent = await getOwnAgent(db, c.req.param('id') ?? '', accountId);
         requireApproved(credential.account, "Registering, which spends the operator's gas,");
         const once = (): Promise<Registration> => register(agent.id);
-        const registration = await registering.take(() => cluster?.exclusive(`register ${agent.id}`, once) ?? once());
+        const registration = await registering.run(() => cluster?.exclusive(`register ${agent.id}`, once) ?? once());
         return c.json({ ...registeredAs(registration), transaction: registration.transaction });
       },
     ),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { AgentComputerError } from '../../base/errors.ts';
-import { refuseBanned } from '../../moderation/bans.ts';
+import { requireNotBanned } from '../../moderation/bans.ts';
 import { addReport, closeReport, listReports } from '../../moderation/reports.ts';
 import { Report } from '../../protocol/abuse.ts';
 import { storableText } from '../../protocol/fields.ts';
@@ -23,7 +23,7 @@ export function reportRoutes(services: Services): Route[] {
       },
       async ({ c, record, credential, body }) => {
         const address = addressOf(c, services);
-        await refuseBanned(db, { account: credential?.account, address });
+        await requireNotBanned(db, { account: credential?.account, address });
         await addReport(db, { sessionId: record.id, text: body.text, address });
         logger.warn({ sessionId: record.id }, 'a session was reported');
         return c.body(null, 204);

@@ -76,7 +76,7 @@ export function conversationRoutes({ credentials, sessions }: Services): Route[]
         let after = parseInput(ResumeHeader, c.req.header())['last-event-id'] ?? query.after;
         const sendRoom = onChange('room');
         return streamRoom(c, room, {
-          hold: (close) => credentials.onLapse(credential, close),
+          hold: (close) => credentials.onRevokedOrExpired(credential, close),
           async send(stream) {
             if (credential.sessionId) sessions.requireOpen(credential.sessionId);
             // The messages come first, so that a room with no turn left means that all of them have been sent.

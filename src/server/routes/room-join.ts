@@ -5,7 +5,7 @@ import { NO_MERGED_PROFILE } from '../../protocol/room.ts';
 import type { HiredSession } from '../../protocol/session.ts';
 import { requireMember } from '../../rooms/membership.ts';
 import { noSuchRoom, type OpenRoom } from '../../rooms/open-room.ts';
-import { newControlLink } from '../../sessions/control-links.ts';
+import { issueControlLink } from '../../sessions/control-links.ts';
 import { requireRoom } from '../http/room-access.ts';
 import type { Services } from '../http/services.ts';
 
@@ -31,7 +31,7 @@ export async function joinRoom(
   const requireStanding = async () => agentId && requireMember(await room.members(), agentId, 'agentId');
   await requireStanding();
 
-  const { record } = await room.computer.need();
+  const { record } = await room.computer.ensureStarted();
   const sessionId = record.id;
   const ttlMs = (room.settings.maxDurationS + TOKEN_GRACE_S) * 1000;
   const parent = credential && parentOf(credential);
@@ -57,7 +57,7 @@ export async function joinRoom(
     streamUrl: `${url}/api/sessions/${sessionId}/stream?token=${watch.secret}`,
     watchUrl: `${url}/live/${sessionId}?token=${watch.secret}`,
     // A member that could take over would jump the queue, so it is given the page where the owner can.
-    controlUrl: isOwner ? (await newControlLink(services, sessionId, parent)).controlUrl : `${url}/rooms/${roomId}`,
+    controlUrl: isOwner ? (await issueControlLink(services, sessionId, parent)).controlUrl : `${url}/rooms/${roomId}`,
   };
 }
 

@@ -18,7 +18,7 @@ export function leaseRoutes(): Route[] {
         answers: { 201: RoomLease },
       },
       async ({ c, room: { computer, leases }, credential }) => {
-        const session = await computer.need();
+        const session = await computer.ensureStarted();
         c.req.raw.signal.throwIfAborted();
         return c.json(leases.describe(leases.join(session, credential)), 201);
       },

@@ -9,16 +9,16 @@ import { SignedReceipt } from '../../protocol/receipt.ts';
 import { InstructionResult } from '../../protocol/result.ts';
 import { IceServer, Session, SessionStatus } from '../../protocol/session.ts';
 import { Delivery } from '../../protocol/webhook.ts';
-import { membersOf } from '../../rooms/records.ts';
+import { listMembers } from '../../rooms/records.ts';
 import { consentNeeded, mayUsePrivateData } from '../../sessions/agent-consent.ts';
 import { listRecords } from '../../sessions/records.ts';
-import { deliveriesOf } from '../../sessions/webhooks.ts';
-import { iceServersOf } from '../config/video.ts';
+import { listDeliveries } from '../../sessions/webhooks.ts';
+import { createIceServers } from '../config/video.ts';
 import { rightOn } from '../http/access.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
-import { receiptOf } from './provenance.ts';
+import { requireReceipt } from './provenance.ts';
 
 const ListQuery = pageQuery(ID_CURSOR).extend({
   status: z.enum([...SessionStatus.options, 'ended']).optional(),
@@ -65,7 +65,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
           ...(await sessions.summary(record)),
           results: await sessions.results(record),
           access: rightOn(record, credential),
-          iceServers: record.endedAt ? [] : iceServersOf(settings, record.id),
+          iceServers: record.endedAt ? [] : createIceServers(settings, record.id),
         }),
     ),
     route(
@@ -83,7 +83,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
           const message = 'This session has stopped, but its receipt cannot be stored yet. Ask again shortly.';
           throw new AgentComputerError('storage_unavailable', message, { retryAfterS: 5 });
         }
-        return c.json({ ...(await sessions.summary(ended)), ...(await receiptOf(db, record.id)) });
+        return c.json({ ...(await sessions.summary(ended)), ...(await requireReceipt(db, record.id)) });
       },
     ),
     route(
@@ -105,7 +105,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
           const message = `This is a room's computer. Send the room a message: POST /api/rooms/${record.roomId}/messages.`;
           throw new AgentComputerError('conflict', message);
         }
-        return c.json({ seq: session.work.instruct(body.instruction) }, 202);
+        return c.json({ seq: session.brain.instruct(body.instruction) }, 202);
       },
     ),
     route(
@@ -118,16 +118,16 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
         answers: { 200: z.object({ names: z.array(z.string()) }) },
       },
       async ({ c, record, body }) => {
-        const { job } = sessions.requireOpen(record.id);
-        const members = record.roomId ? await membersOf(db, record.roomId) : [];
+        const { hire: job } = sessions.requireOpen(record.id);
+        const members = record.roomId ? await listMembers(db, record.roomId) : [];
         const agents = [job.agent, ...(await Promise.all(members.map(({ agentId }) => getAgent(db, agentId))))];
         const stranger = agents.find((agent) => !mayUsePrivateData(agent, record.accountId, job.request));
         if (stranger) throw consentNeeded(stranger, 'secrets');
         const session = sessions.requireOpen(record.id);
-        session.job.vault.add(body.secrets);
+        session.hire.vault.add(body.secrets);
         const message = `Secrets added: ${Object.keys(body.secrets).join(', ')}`;
         session.report({ kind: 'log', topic: 'notice', message });
-        return c.json({ names: session.job.vault.names() });
+        return c.json({ names: session.hire.vault.names() });
       },
     ),
     route(
@@ -138,7 +138,7 @@ export function sessionRoutes({ sessions, db, settings }: Services): Route[] {
         access: 'own',
         answers: { 200: z.object({ deliveries: z.array(Delivery) }) },
       },
-      async ({ c, record }) => c.json({ deliveries: await deliveriesOf(db, record.id) }),
+      async ({ c, record }) => c.json({ deliveries: await listDeliveries(db, record.id) }),
     ),
   ];
 }

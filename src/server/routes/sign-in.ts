@@ -3,7 +3,7 @@ import { deleteCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
 import { getAccount } from '../../accounts/accounts.ts';
 import { type Parent, parentOf } from '../../accounts/credentials.ts';
-import { refuseBanned } from '../../moderation/bans.ts';
+import { requireNotBanned } from '../../moderation/bans.ts';
 import { Account, type KeyScope } from '../../protocol/account.ts';
 import { TICKET_TTL_MS } from '../../sessions/control-links.ts';
 import { cookieName, requireFullAccess } from '../http/access.ts';
@@ -74,7 +74,7 @@ export function signInRoutes(services: Services): Route[] {
       async ({ c, query }) => {
         const { accountId, parentId } = (await credentials.redeemSignInLink(query.ticket)) ?? {};
         if (!accountId) return c.redirect('/hire?link=expired');
-        await refuseBanned(db, { account: await getAccount(db, accountId), address: addressOf(c, services) });
+        await requireNotBanned(db, { account: await getAccount(db, accountId), address: addressOf(c, services) });
         await signIn(services, accountId, c, {
           ...FULL,
           parent: parentId ? { id: parentId, expiresAt: null } : undefined,

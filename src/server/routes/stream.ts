@@ -2,8 +2,8 @@ import { setInterval as every } from 'node:timers/promises';
 import type { HttpBindings } from '@hono/node-server';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { z } from 'zod';
-import { Seats } from '../../base/connection-limit.ts';
-import { dataUrlEncoder, lifeOfAnswer } from '../../base/http/streaming.ts';
+import { ConnectionLimit } from '../../base/connection-limit.ts';
+import { abortWhenResponseEnds, createDataUrlEncoder } from '../../base/http/streaming.ts';
 import type { Viewer } from '../../media/frame-feed.ts';
 import type { Pace, SendQueues } from '../../media/send-queues.ts';
 import { parseInput } from '../../protocol/fields.ts';
@@ -36,11 +36,11 @@ export const ResumeHeader = z.object({ 'last-event-id': Seq.optional() });
 
 export function streamRoute(services: Services, queues: SendQueues): Route {
   const { sessions, db, logger, minuteMs, settings, router } = services;
-  const seats = new Seats(
+  const seats = new ConnectionLimit(
     settings.maxViewers * STREAMS_PER_VIEWER,
     'This session has too many streams open. Try again later.',
   );
-  const dataUrlOf = dataUrlEncoder();
+  const dataUrlOf = createDataUrlEncoder();
 
   async function sendFrames(
     stream: SSEStreamingApi,
@@ -91,18 +91,18 @@ export function streamRoute(services: Services, queues: SendQueues): Route {
       const needsItsNode = !record.endedAt && (query.tether || (query.frames && right !== 'watch'));
       const passed = needsItsNode && (await router?.toStreamNode(c, record.nodeId));
       if (passed) return passed;
-      const closing = lifeOfAnswer(c);
+      const closing = abortWhenResponseEnds(c);
       const { signal } = closing;
       const session = record.endedAt ? undefined : await sessions.watch(record, signal);
       // Counted apart, so that watchers cannot keep the hirer out.
-      seats.take(`${record.id} ${right}`, signal);
-      if (query.frames) session?.media.takeSeat(right !== 'watch', signal);
+      seats.acquire(`${record.id} ${right}`, signal);
+      if (query.frames) session?.media.admitViewer(right !== 'watch', signal);
       c.header('X-Accel-Buffering', 'no');
 
       return streamSSE(c, async (stream) => {
         stream.onAbort(() => closing.abort());
         const stopWatching = onAccessLost(services, record, credential, () => stream.abort());
-        const letGo = query.tether ? sessions.open(record.id)?.tether() : undefined;
+        const letGo = query.tether ? sessions.findOpen(record.id)?.bindToConnection() : undefined;
         const { id: sessionId, agentId, agentName } = record;
         try {
           const hello = { sessionId, agentId, agentName, ts: Date.now() };

@@ -3,7 +3,7 @@ import { parentOf } from '../../accounts/credentials.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { SessionToken } from '../../protocol/account.ts';
 import { IsoTime, storableText } from '../../protocol/fields.ts';
-import { newControlLink } from '../../sessions/control-links.ts';
+import { issueControlLink } from '../../sessions/control-links.ts';
 import { ID_CURSOR, Next, paged, pageQuery } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
@@ -85,7 +85,7 @@ export function tokenRoutes(services: Services): Route[] {
         answers: { 201: z.object({ id: z.string(), controlUrl: z.string(), expiresAt: IsoTime }) },
       },
       async ({ c, record, credential }) =>
-        c.json(await newControlLink(services, sessions.requireOpen(record.id).record.id, parentOf(credential)), 201),
+        c.json(await issueControlLink(services, sessions.requireOpen(record.id).record.id, parentOf(credential)), 201),
     ),
     route(
       {

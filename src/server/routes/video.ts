@@ -1,6 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Credential } from '../../accounts/credentials.ts';
-import { lifeOfAnswer } from '../../base/http/streaming.ts';
+import { abortWhenResponseEnds } from '../../base/http/streaming.ts';
 import { ivfFrame, ivfHeader } from '../../media/ivf.ts';
 import type { SendQueues } from '../../media/send-queues.ts';
 import type { VideoViewer } from '../../media/video-viewer.ts';
@@ -20,10 +20,10 @@ interface Visit {
 /** Gives a viewer a seat at a live session's video, and returns the way to begin watching. */
 export function admitToVideo(services: Services, { record, credential, life }: Visit) {
   const session = services.sessions.requireOpen(record.id);
-  session.live();
+  session.requireLive();
   const video = session.media.video();
   life.signal.throwIfAborted();
-  session.media.takeSeat(rightOn(record, credential) !== 'watch', life.signal);
+  session.media.admitViewer(rightOn(record, credential) !== 'watch', life.signal);
   life.signal.addEventListener(
     'abort',
     onAccessLost(services, record, credential, () => life.abort()),
@@ -42,7 +42,7 @@ export function videoRoute(services: Services, queues: SendQueues): Route {
     },
     async ({ c, record, credential }) => {
       const headers = { 'Content-Type': 'video/x-ivf', 'X-Accel-Buffering': 'no' };
-      const life = lifeOfAnswer(c);
+      const life = abortWhenResponseEnds(c);
       const { signal } = life;
       const join = admitToVideo(services, { record, credential, life });
       if (c.req.method === 'HEAD') return c.body(null, 200, headers);

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import { z } from 'zod';
 import type { Credential } from '../../accounts/credentials.ts';
-import { Seats } from '../../base/connection-limit.ts';
+import { ConnectionLimit } from '../../base/connection-limit.ts';
 import { AgentComputerError } from '../../base/errors.ts';
-import { dataUrlEncoder, lifeOfAnswer } from '../../base/http/streaming.ts';
-import { Turns } from '../../base/mutex.ts';
+import { abortWhenResponseEnds, createDataUrlEncoder } from '../../base/http/streaming.ts';
+import { Mutex } from '../../base/mutex.ts';
 import type { Frame } from '../../ports/picture.ts';
 import type { Wall, WallPicture } from '../../protocol/wall.ts';
 import { WALL_REFRESH_MS, type WallEntry, WallSource } from '../../sessions/wall.ts';
@@ -39,11 +39,11 @@ function pictureSender(
   closed: AbortSignal,
 ): (entries: WallEntry[]) => void {
   const following = new Map<string, AbortController>();
-  const turns = new Turns();
+  const turns = new Mutex();
 
   async function send(id: string, frames: AsyncIterable<Frame>, signal: AbortSignal): Promise<void> {
     for await (const frame of frames) {
-      await turns.take(async () => {
+      await turns.run(async () => {
         signal.throwIfAborted();
         const picture: WallPicture = { id, data: dataUrlOf(frame) };
         await stream.write(`event: picture\ndata: ${JSON.stringify(picture)}\n\n`);
@@ -68,15 +68,18 @@ function pictureSender(
 
 export function wallRoute(services: Services): Route {
   const source = new WallSource(services, services.sessions);
-  const seats = new Seats(MAX_WALLS_PER_ADDRESS, `This address has ${MAX_WALLS_PER_ADDRESS} walls open. Close one.`);
-  const dataUrlOf = dataUrlEncoder();
+  const seats = new ConnectionLimit(
+    MAX_WALLS_PER_ADDRESS,
+    `This address has ${MAX_WALLS_PER_ADDRESS} walls open. Close one.`,
+  );
+  const dataUrlOf = createDataUrlEncoder();
   let walls = 0;
 
   async function serve(stream: SSEStreamingApi, credential: Credential | undefined, from: number, closed: AbortSignal) {
     const showPictures = pictureSender(stream, source, dataUrlOf, closed);
     let sent = { data: '', at: 0 };
     while (!closed.aborted) {
-      const visible = (await source.entries()).filter(({ standing }) => rightOn(standing, credential));
+      const visible = (await source.entries()).filter(({ acl: standing }) => rightOn(standing, credential));
       const wall: Wall = {
         tiles: visible.slice(0, MAX_TILES).map(({ tile }) => tile),
         hasMore: visible.length > MAX_TILES,
@@ -107,11 +110,11 @@ export function wallRoute(services: Services): Route {
           retryAfterS: 5,
         });
       }
-      const closing = lifeOfAnswer(c);
-      if (credential?.account?.role !== 'owner') seats.take(services.limits.addressOf(c), closing.signal);
+      const closing = abortWhenResponseEnds(c);
+      if (credential?.account?.role !== 'owner') seats.acquire(services.limits.addressOf(c), closing.signal);
       c.header('X-Accel-Buffering', 'no');
       return streamSSE(c, async (stream) => {
-        const stopWatching = credential && services.credentials.onLapse(credential, () => closing.abort());
+        const stopWatching = credential && services.credentials.onRevokedOrExpired(credential, () => closing.abort());
         walls++;
         await serve(stream, credential, query.from, closing.signal).catch((err) =>
           services.logger.warn({ err }, 'a wall broke'),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { accountIdOfWallet, getAccount, linkWallet, openAccount, unlinkWallet } from '../../accounts/accounts.ts';
-import { challenge, parseWallet, proveWallet } from '../../accounts/wallet-sign-in.ts';
+import { findAccountIdByWallet, getAccount, linkWallet, openAccount, unlinkWallet } from '../../accounts/accounts.ts';
+import { issueChallenge, parseWallet, proveWallet } from '../../accounts/wallet-sign-in.ts';
 import { AgentComputerError } from '../../base/errors.ts';
-import { refuseBanned } from '../../moderation/bans.ts';
+import { requireNotBanned } from '../../moderation/bans.ts';
 import { Account } from '../../protocol/account.ts';
 import { IsoTime } from '../../protocol/fields.ts';
 import { requireFullAccess } from '../http/access.ts';
@@ -17,9 +17,9 @@ export function walletSignInRoutes(services: Services): Route[] {
   const { db, url, settings } = services;
 
   async function accountFor(wallet: string, address: string, toWithdraw: boolean): Promise<string> {
-    const known = await accountIdOfWallet(db, wallet);
+    const known = await findAccountIdByWallet(db, wallet);
     if (known && toWithdraw) return known;
-    await refuseBanned(db, { account: known ? await getAccount(db, known) : null, wallet, address });
+    await requireNotBanned(db, { account: known ? await getAccount(db, known) : null, wallet, address });
     if (known) return known;
     if (settings.signup === 'open') return openAccount(db, { address: wallet, approved: false });
     const message = 'This wallet has no account here, and sign-up is closed. Ask the operator to open one for it.';
@@ -44,7 +44,7 @@ export function walletSignInRoutes(services: Services): Route[] {
           }),
         },
       },
-      async ({ c, body }) => c.json(await challenge(db, url, body.address), 201),
+      async ({ c, body }) => c.json(await issueChallenge(db, url, body.address), 201),
     ),
     route(
       {

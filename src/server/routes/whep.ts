@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { AgentComputerError } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import type { IceServer } from '../../protocol/session.ts';
-import { iceServersOf } from '../config/video.ts';
+import { createIceServers } from '../config/video.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
 import { admitToVideo } from './video.ts';
@@ -61,7 +61,7 @@ export function whepRoutes(services: Services): Route[] {
           const answering = lastAnswer.then(() => answerOffer({ offer, ...where, join, life }));
           if (ports) lastAnswer = answering.catch(() => {});
           const answer = await answering;
-          const links = iceServersOf(settings, record.id).flatMap(linksOf);
+          const links = createIceServers(settings, record.id).flatMap(linksOf);
           for (const link of links) c.header('Link', link, { append: true });
           return c.body(answer, 201, { 'Content-Type': 'application/sdp', Location: location });
         } catch (error) {

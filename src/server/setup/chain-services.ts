@@ -8,7 +8,7 @@ import type { Settings } from '../config/settings.ts';
 // What the chains do besides moving money.
 
 /** The chain that `--anchor` names. */
-export function notaryOf({ chains }: Commerce, { anchor }: Settings): Notary | undefined {
+export function createNotary({ chains }: Commerce, { anchor }: Settings): Notary | undefined {
   if (anchor === 'off') return undefined;
   const chain = chains.find(({ family }) => family === anchor);
   if (chain?.writeMemo) return { network: chain.network, write: chain.writeMemo };
@@ -30,7 +30,7 @@ export interface Registry {
   ) => Promise<{ network: string; to: string; data: string }>;
 }
 
-export function registryOf({ chains, localChain }: Commerce, settings: Settings): Registry | undefined {
+export function createRegistry({ chains, localChain }: Commerce, settings: Settings): Registry | undefined {
   const chain = chains.find((candidate): candidate is EvmChain => candidate.family === 'evm');
   const identity = settings.identityRegistry ?? (localChain ? LOCAL_REGISTRIES.identity : undefined);
   const reputation = settings.reputationRegistry ?? (localChain ? LOCAL_REGISTRIES.reputation : undefined);

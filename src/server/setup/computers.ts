@@ -3,13 +3,13 @@ import { AgentComputerError } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { type AddressPolicy, parseEndpoint } from '../../guard/address-policy.ts';
 import { openRuntime, type Remote, type Runtime } from '../../runtime/index.ts';
-import { desktopOf } from '../config/desktop.ts';
+import { parseDesktopOptions } from '../config/desktop.ts';
 import type { Settings } from '../config/settings.ts';
 import { isLoopback } from '../http/host-check.ts';
 import type { DemoShop } from '../pages/demo-shop/shop.ts';
 
 /** What computers, and the server on a user's behalf, may reach. */
-export function policyOf(
+export function buildAddressPolicy(
   { allowPrivate, webrtcAddress }: Settings,
   ownPort: number,
   shop: DemoShop | undefined,
@@ -31,7 +31,7 @@ export async function openComputers(
   const limits = { maxSessions, memoryLimitMb, cpuLimitS, processLimit, diskLimitMb };
   const browsers = { warm, chromiumPath: settings.chromium, remote: remoteOf(settings) };
   const workDir = join(settings.dataDir, 'computers');
-  const desktop = desktopOf(settings);
+  const desktop = parseDesktopOptions(settings);
   const runtime = await openRuntime({ ...browsers, ...limits, desktop, policy, workDir, logger });
   const risk = riskOf(runtime, settings, isRealMoney);
   if (risk) {

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import { Bell } from '../../base/bell.ts';
-import { type Chore, repeat } from '../../base/repeat.ts';
+import { Notifier } from '../../base/notifier.ts';
+import { type Job, repeat } from '../../base/repeat.ts';
 import { writeAnchors } from '../../provenance/anchors.ts';
-import { Contact } from '../../sessions/database-health.ts';
+import { DatabaseHealth } from '../../sessions/database-health.ts';
 import type { Dependencies } from '../../sessions/dependencies.ts';
 import { eraseExpired } from '../../sessions/erasure.ts';
 import { beat, closeOrphans, stopUnpaid } from '../../sessions/orphans.ts';
@@ -18,11 +18,11 @@ const FAREWELL_MS = 5000;
 
 export interface Upkeep {
   /** What each node does for itself. */
-  own: Chore[];
+  own: Job[];
   /** What any one node can do for all, by name. */
-  shared: Record<string, Chore>;
+  shared: Record<string, Job>;
   /** With several nodes: turns a shared chore into the way to have one of them do it. */
-  share?: ((name: string, everyMs: number, chore: Chore) => Chore) | undefined;
+  share?: ((name: string, everyMs: number, job: Job) => Job) | undefined;
 }
 
 /**
@@ -30,15 +30,14 @@ export interface Upkeep {
  * upkeep. None of it holds up the server's start. Each chore has its own loop, so that a slow chain cannot make this node look dead.
  * Returns the way to stop.
  */
-export async function startReaper(deps: Dependencies, sessions: Sessions, upkeep: Upkeep): Promise<Chore> {
+export async function startScheduler(deps: Dependencies, sessions: Sessions, upkeep: Upkeep): Promise<Job> {
   const { db, clock, billing, logger, notary, minuteMs } = deps;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const contact = new Contact(clock);
-  const attempt = (chore: Chore): Promise<unknown> => chore().catch((err) => logger.warn({ err }, 'upkeep failed'));
-  const every = (ms: number, chore: Chore): Promise<void> => repeat(deps, ms, stopping.signal, chore);
-  const forAll = (name: string, ms: number, chore: Chore): Promise<void> =>
-    every(ms, upkeep.share?.(name, ms, chore) ?? chore);
+  const contact = new DatabaseHealth(clock);
+  const attempt = (job: Job): Promise<unknown> => job().catch((err) => logger.warn({ err }, 'upkeep failed'));
+  const every = (ms: number, job: Job): Promise<void> => repeat(deps, ms, stopping.signal, job);
+  const forAll = (name: string, ms: number, job: Job): Promise<void> => every(ms, upkeep.share?.(name, ms, job) ?? job);
   const anchor = async (retryMs: number, signal: AbortSignal): Promise<void> =>
     notary && writeAnchors({ db, notary, clock, logger, retryMs }, signal);
 
@@ -49,7 +48,7 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, upkeep
     every(ORPHANS_MS, () => sessions.signWaiting()),
     every(ORPHANS_MS, () => closeOrphans(deps, sessions, contact)),
     every(RETRY_MS, () => finishLeftRecordings(deps)),
-    ...upkeep.own.map((chore) => every(HEARTBEAT_MS, chore)),
+    ...upkeep.own.map((job) => every(HEARTBEAT_MS, job)),
     forAll('webhooks', OUTBOX_MS, () => deliverWebhooks(deps, deliveries)),
     notary && forAll('anchors', OUTBOX_MS, () => anchor(minuteMs / 6, stopping.signal)),
     forAll('payments', HEARTBEAT_MS, () => billing.recover()),
@@ -65,6 +64,6 @@ export async function startReaper(deps: Dependencies, sessions: Sessions, upkeep
     const farewell = AbortSignal.timeout(FAREWELL_MS);
     await attempt(() => deliverWebhooks(deps, deliveries));
     await attempt(() => anchor(0, farewell));
-    await Promise.race([Promise.all(deliveries), new Bell().next(farewell)]);
+    await Promise.race([Promise.all(deliveries), new Notifier().nextOrAbort(farewell)]);
   };
 }

@@ -1,5 +1,4 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { setImmediate } from 'node:timers/promises';
 
 /** Whether the server is one of our commands, or a part of somebody's own program. */
 export type ProcessOwner = 'command' | 'host';

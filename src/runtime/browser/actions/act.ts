@@ -12,7 +12,7 @@ import type { Tab } from '../tab.ts';
 import type { Transfers } from '../transfers.ts';
 
 /** The parts of a browser that actions work with. */
-export interface Workings {
+export interface BrowserContext {
   browser: Browser;
   input: Input;
   observer: Observer;
@@ -23,7 +23,7 @@ export interface Workings {
 }
 
 /** One action in one tab. */
-export interface Act extends Workings {
+export interface Act extends BrowserContext {
   tab: Tab;
   step: Step;
   /** The documents whose reaction is waited for afterwards. */

@@ -4,7 +4,7 @@ import { failure } from '../interruption.ts';
 import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { clip, comparable } from '../observation/wording.ts';
 import type { FileChooser } from '../tab.ts';
-import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
+import { type Act, ask, askIfThere, type BrowserContext, watch } from './act.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
 import { askAbout, obstructed, pointOn, reachField, type Subject, subjectOf } from './pointing.ts';
 import { reaction } from './settling.ts';
@@ -26,7 +26,7 @@ function listOf(act: Act, options: string[]): string {
 }
 
 /** A `select` may carry 200 KB of values. One that was refused is never replayed, so the log keeps only their start. */
-export function shortenRefused({ scrub }: Workings, step: Step): void {
+export function shortenRefused({ scrub }: BrowserContext, step: Step): void {
   if (step.durable.type !== 'select') return;
   const values = step.durable.values.slice(0, MAX_LISTED_OPTIONS).map((value) => clip(scrub(value), MAX_OPTION_CHARS));
   step.durable = { ...step.durable, values };

@@ -34,7 +34,7 @@ export function before({ browser, tab, transfers }: Act): Before {
 }
 
 /** Waits for whatever an action set going, and notes it. */
-export async function aftermath(act: Act, earlier: Before, leastMs: number): Promise<void> {
+export async function waitForEffects(act: Act, earlier: Before, leastMs: number): Promise<void> {
   const { browser, tab, transfers, step } = act;
   const until = (condition: () => boolean, ms: number): Promise<boolean> =>
     browser.changes.until(condition, ms, step.signal);

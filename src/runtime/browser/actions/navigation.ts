@@ -36,7 +36,7 @@ async function go(act: Act, command: () => Promise<unknown>): Promise<void> {
   let refusal: unknown;
   sent.catch((error: unknown) => {
     refusal = error;
-    browser.changes.notify();
+    browser.changes.notifyAll();
   });
   const hasBegun = (): boolean =>
     loading.moves > moves && (loading.request !== request || loading.askedAt === undefined);

@@ -6,9 +6,9 @@ import { requireNoClientScripts } from '../client-scripts.ts';
 import { MIN_HIDDEN_CHARS } from '../focus.ts';
 import { failure, Interruption } from '../interruption.ts';
 import { type Key, keyFor, parseChord } from '../keys.ts';
-import type { Field, Uptake } from '../page/reading.ts';
+import type { Field, InputAcceptance } from '../page/reading.ts';
 import type { PageDocument } from '../page-document.ts';
-import { type Act, ask, askIfThere, type Workings, watch } from './act.ts';
+import { type Act, ask, askIfThere, type BrowserContext, watch } from './act.ts';
 import { choose } from './choosing.ts';
 import { clickOn } from './mouse-actions.ts';
 import { askAbout, obstructed, reachField, type Subject, subjectOf } from './pointing.ts';
@@ -19,7 +19,7 @@ const PIECE_CHARS = 2000;
 /** What the log says in place of a password that a caller typed in clear. A playbook then asks for that secret. */
 export const PASSWORD_PLACEHOLDER = '{{PASSWORD}}';
 
-const UPTAKES: Record<Exclude<Uptake, 'taken'>, string> = {
+const UPTAKES: Record<Exclude<InputAcceptance, 'taken'>, string> = {
   changed: 'The field does not hold exactly what was typed. Check its value.',
   emptied: 'The field is empty after typing. Check that the page took the text.',
   part: 'kept only part of the text. It may limit the length, or accept only some characters.',
@@ -78,7 +78,7 @@ function textFor(act: Act, text: string, field: Field): string {
 
 /** When typing fails its field may never have been found, so the log goes by what was pointed at. */
 export function withholdIfMeantAsPassword(
-  { observer, vault }: Workings,
+  { observer, vault }: BrowserContext,
   { ref, target, text }: ActionOf<'type'>,
   step: Step,
 ): void {

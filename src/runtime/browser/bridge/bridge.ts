@@ -7,7 +7,7 @@ import type { Browser } from '../browser.ts';
 import type { Transfers } from '../transfers.ts';
 import { CdpClient } from './client.ts';
 import { CommandLog } from './command-log.ts';
-import { Pass, type PassParts } from './gate-access.ts';
+import { CdpGateAccess, type CdpGateParts } from './gate-access.ts';
 import { openLoopbackEndpoint } from './loopback-endpoint.ts';
 
 const MAX_CLIENTS = 10;
@@ -46,7 +46,7 @@ export class CdpBridge {
   }
 
   /** The CDP half of one actor's driver, which works until the signal from `over` aborts. */
-  driverFor(pass: PassParts, over: () => AbortSignal): Required<Pick<Driver, 'connectCdp' | 'openCdp'>> {
+  driverFor(pass: CdpGateParts, over: () => AbortSignal): Required<Pick<Driver, 'connectCdp' | 'openCdp'>> {
     const connectCdp: Driver['connectCdp'] = (accept, signal) => this.#connect(pass, accept, anySignal(over(), signal));
     return {
       connectCdp,
@@ -65,14 +65,14 @@ export class CdpBridge {
     return Promise.all([...this.#clients].map(({ gone }) => gone));
   }
 
-  #connect(passParts: PassParts, accept: () => CdpSocket | undefined, signal: AbortSignal): void {
+  #connect(passParts: CdpGateParts, accept: () => CdpSocket | undefined, signal: AbortSignal): void {
     const { browser, transfers, vault } = this.#parts;
     signal.throwIfAborted();
     requireNoSecrets(vault);
     if (this.#clients.size >= MAX_CLIENTS) {
       throw new AgentComputerError('rate_limited', `${MAX_CLIENTS} CDP clients are connected. Disconnect one first.`);
     }
-    const pass = new Pass(passParts);
+    const pass = new CdpGateAccess(passParts);
     const socket = accept();
     if (!socket) return;
     this.#hasHadClient = true;

@@ -13,7 +13,7 @@ import { type Attached, ClientTargets } from './client-targets.ts';
 import { type CommandLog, entryOf } from './command-log.ts';
 import { type Command, isReply, needsGate, type Params, parseCommand, refusalOf } from './command-rules.ts';
 import { confine, isVisible } from './confinement.ts';
-import type { Pass } from './gate-access.ts';
+import type { CdpGateAccess } from './gate-access.ts';
 
 const MAX_UNANSWERED = 10_000;
 const MAX_BUFFERED_BYTES = 256 * 1024 * 1024;
@@ -37,7 +37,7 @@ export class CdpClient {
   readonly gone: Promise<void>;
   readonly #parts: ClientParts;
   readonly #socket: CdpSocket;
-  readonly #pass: Pass;
+  readonly #pass: CdpGateAccess;
   readonly #cut = new AbortController();
   readonly #targets: Promise<ClientTargets>;
   readonly #input: ClientInput;
@@ -49,7 +49,7 @@ export class CdpClient {
   #hasUsedPages = false;
   #stopDownloadEvents: (() => void)[] = [];
 
-  constructor(parts: ClientParts, socket: CdpSocket, pass: Pass) {
+  constructor(parts: ClientParts, socket: CdpSocket, pass: CdpGateAccess) {
     this.#parts = parts;
     this.#socket = socket;
     this.#pass = pass;

@@ -1,32 +1,32 @@
 import { within } from '../../../base/waiting.ts';
 import type { Actor } from '../../../protocol/control.ts';
-import type { Claim, Gate } from '../../gate/gate.ts';
+import type { Gate, GateRequest } from '../../gate/gate.ts';
 
 /** A client sends a text as one command for each key, so it keeps the gate for this long after each input. */
 const LINGER_MS = 250;
 /** After this long it lingers no more, so that one who never stops cannot shut other callers out. */
 const MAX_HOLD_MS = 30_000;
 
-export interface PassParts {
+export interface CdpGateParts {
   gate: Gate;
   actor: Actor;
   /** The turn that the actor holds. A caller has none. */
-  turn: Claim | undefined;
+  turn: GateRequest | undefined;
   /** Resolves when the last change of holder is complete. */
   handover(): Promise<unknown>;
 }
 
 /** One client's way through the gate. It lasts until a person or another turn takes the gate, which cuts the client off. */
-export class Pass {
+export class CdpGateAccess {
   readonly actor: Actor;
-  readonly #parts: PassParts;
-  #held: { claim: Claim; granted: Promise<unknown>; since: number } | undefined;
+  readonly #parts: CdpGateParts;
+  #held: { claim: GateRequest; granted: Promise<unknown>; since: number } | undefined;
   #commands = 0;
   #lingerUntil = 0;
   #timer: NodeJS.Timeout | undefined;
 
   /** Throws `control_held`. */
-  constructor(parts: PassParts) {
+  constructor(parts: CdpGateParts) {
     const { gate, turn } = parts;
     const holder = gate.holder();
     if (turn ? holder !== turn : holder && holder.span !== 'action') throw gate.refusal();
@@ -47,7 +47,7 @@ export class Pass {
     signal.throwIfAborted();
     if (turn) return () => {};
     if (!this.#held) {
-      const claim: Claim = { actor, span: 'action' };
+      const claim: GateRequest = { actor, span: 'action' };
       gate.join(claim);
       this.#held = { claim, granted: gate.granted(claim, signal), since: Date.now() };
     }

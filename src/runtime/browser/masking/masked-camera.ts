@@ -1,4 +1,4 @@
-import { Turns } from '../../../base/mutex.ts';
+import { Mutex } from '../../../base/mutex.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Browser } from '../browser.ts';
 import { failure, Interruption } from '../interruption.ts';
@@ -33,7 +33,7 @@ export class MaskedCamera {
   readonly #browser: Browser;
   readonly #vault: SecretVault;
   readonly #painter: Painter;
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   #holds = 0;
   #holdsEver = 0;
   #steady = { places: '', shots: 0, endedAt: 0 };
@@ -50,7 +50,7 @@ export class MaskedCamera {
     this.#holdsEver++;
     return () => {
       this.#holds--;
-      this.#browser.changes.notify();
+      this.#browser.changes.notifyAll();
     };
   }
 
@@ -74,7 +74,7 @@ export class MaskedCamera {
   }
 
   shoot(tab: Tab, signal?: AbortSignal): Promise<Shot> {
-    return this.#turns.take(async () => {
+    return this.#turns.run(async () => {
       signal?.throwIfAborted();
       const over = new AbortController();
       try {

@@ -42,7 +42,7 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
       withheldSince = isExcused ? undefined : (withheldSince ?? performance.now());
       if (shot?.covers) waiting = shot;
       else if (withheldSince && performance.now() - withheldSince > NOTICE_MS) waiting = 'notice';
-      changes.notify();
+      changes.notifyAll();
       // The page gets its thread back for as long as it was being read.
       await systemClock.sleep(shot?.readingMs ?? 50, signal);
     }
@@ -65,7 +65,7 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
 
   function onRedrawn(): undefined {
     isRedrawn = true;
-    changes.notify();
+    changes.notifyAll();
   }
 
   Promise.all([shoot(), develop()]).catch(ignore);

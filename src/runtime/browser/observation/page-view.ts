@@ -1,5 +1,5 @@
 import { ignore, within } from '../../../base/waiting.ts';
-import type { PageElement, PageLine, Place, Reading } from '../page/reading.ts';
+import type { PageElement, PageLine, Reading, ScreenRegion } from '../page/reading.ts';
 import type { FrameOwner, PageDocument } from '../page-document.ts';
 import type { Tab } from '../tab.ts';
 import { marked } from './wording.ts';
@@ -48,7 +48,7 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
     return document && [document, await document.read()];
   }
 
-  async function frameLines(frame: ViewElement, place: Place, depth: number): Promise<ViewLine[]> {
+  async function frameLines(frame: ViewElement, place: ScreenRegion, depth: number): Promise<ViewLine[]> {
     const isWanted = ++frames <= MAX_FRAMES && depth <= MAX_FRAME_DEPTH;
     const attempts = (): ReturnType<typeof readFrame> => readFrame(frame).catch(() => readFrame(frame).catch(ignore));
     const read = isWanted ? (await within(attempts(), FRAME_MS))?.value : undefined;

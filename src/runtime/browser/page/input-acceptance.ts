@@ -1,6 +1,6 @@
 import type { Fields } from './fields.ts';
 import type { Names } from './names.ts';
-import type { Field, Obstacle, Uptake } from './reading.ts';
+import type { Field, InputAcceptance, Obstacle } from './reading.ts';
 import type { Tree } from './tree.ts';
 
 /** Tells whether fields took what was typed. It is compared here, so that a password need not leave the page. */
@@ -67,7 +67,7 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
     return getComputedStyle(element).opacity === '0' || boxes.some(({ width, height }) => width < 5 || height < 5);
   }
 
-  function compare(held: string, typed: string): Uptake {
+  function compare(held: string, typed: string): InputAcceptance {
     const [kept, wanted] = [essenceOf(held), essenceOf(typed)];
     if (NUMBER.test(held) && NUMBER.test(typed) && /[.-]/.test(typed)) {
       if (Number(held) === Number(typed)) return 'changed';
@@ -84,7 +84,7 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
   }
 
   /** `ids` are the field and any boxes that the text ran on into. Unless `isWhole`, it was added to what they held. */
-  function uptakeOf(ids: number[], text: string, isWhole: boolean): Uptake {
+  function uptakeOf(ids: number[], text: string, isWhole: boolean): InputAcceptance {
     const elements = ids.flatMap((id) => tree.byId(id) ?? []);
     const last = elements.at(-1);
     if (!last || elements.length < ids.length) return 'taken';

@@ -2,14 +2,14 @@ import type { Elements } from './elements.ts';
 import type { Fields } from './fields.ts';
 import type { Edge, Looks } from './looks.ts';
 import type { Names } from './names.ts';
-import type { PageElement, PageLine, Place, Reading } from './reading.ts';
+import type { PageElement, PageLine, Reading, ScreenRegion } from './reading.ts';
 import type { Tree } from './tree.ts';
 
 /** What an element passes on to its children. */
 interface Context {
   depth: number;
   cursor: string;
-  place: Place;
+  place: ScreenRegion;
   /** The band of the screen that the scrolling ancestors leave visible. */
   clip: { top: number; bottom: number };
   /** What a collapsed ancestor hides. A positioned box, such as a menu or a modal, can reach out of one. */
@@ -99,7 +99,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (mark && line) markedLines.add(line);
   }
 
-  function placeOf(rect: DOMRect, clip: Context['clip']): Place {
+  function placeOf(rect: DOMRect, clip: Context['clip']): ScreenRegion {
     if (rect.bottom < clip.top) return 'above';
     return rect.top > clip.bottom || rect.left > screen.width || rect.right < 0 ? 'below' : 'screen';
   }

@@ -26,11 +26,11 @@ export interface PageElement {
   box?: Box;
 }
 
-export type Place = 'above' | 'screen' | 'below';
+export type ScreenRegion = 'above' | 'screen' | 'below';
 
 export interface PageLine {
   parts: (string | PageElement)[];
-  place: Place;
+  place: ScreenRegion;
   /** Menus, footers and side bars, which the readable text leaves out. */
   isFurniture?: true;
 }
@@ -63,7 +63,7 @@ export interface Field {
 }
 
 /** What became of typed text. `changed` is re-formatted or completed, and `part` is cut short or filtered. */
-export type Uptake = 'taken' | 'changed' | 'emptied' | 'part' | 'refused';
+export type InputAcceptance = 'taken' | 'changed' | 'emptied' | 'part' | 'refused';
 
 /** Why an element cannot be used now. `by` names what covers it. */
 export interface Obstacle {

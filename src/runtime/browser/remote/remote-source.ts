@@ -6,7 +6,7 @@ import { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import { Browser } from '../browser.ts';
 import type { BrowserSource, Launched } from '../launcher.ts';
 import { connectRemote, type RemoteSocket, socketUrlOf } from './remote-socket.ts';
-import { type Lease, Steel } from './steel.ts';
+import { Steel, type SteelSession } from './steel.ts';
 
 const DISPOSE_MS = 5000;
 const NEED_OUR_PROXY = ['allowDomains', 'denyDomains', 'proxy'] as const;
@@ -32,7 +32,7 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
 
   async function launch(signal: AbortSignal): Promise<Launched> {
     const inTime = withTimeout(startTimeoutMs, signal);
-    let lease: Lease | undefined;
+    let lease: SteelSession | undefined;
     let socket: RemoteSocket | undefined;
     let browser: Browser | undefined;
     let closing: Promise<void> | undefined;

@@ -11,7 +11,7 @@ const CALL_MS = 30_000;
 const SessionList = z.object({ sessions: z.array(z.object({ id: z.string(), status: z.string() })) });
 
 /** The use of a remote browser for one computer. */
-export interface Lease {
+export interface SteelSession {
   socketUrl: URL;
   release(): Promise<void>;
 }
@@ -26,7 +26,7 @@ export class Steel {
   }
 
   /** Waits until the last lease is released, since a late release would end this one's session. */
-  async lease(signal: AbortSignal): Promise<Lease> {
+  async lease(signal: AbortSignal): Promise<SteelSession> {
     const earlier = this.#lastReleased;
     let onReleased: () => void = ignore;
     this.#lastReleased = new Promise<void>((resolve) => {

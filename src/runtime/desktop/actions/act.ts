@@ -11,7 +11,7 @@ import type { InputEvent } from '../link/requests.ts';
 const POLL_MS = 40;
 
 /** The parts of a desktop that actions work with. */
-export interface Workings {
+export interface DesktopContext {
   guest: Guest;
   observer: DesktopObserver;
   egress: EgressProxy;
@@ -20,7 +20,7 @@ export interface Workings {
   scrub: Scrub;
 }
 
-export interface Act extends Workings {
+export interface Act extends DesktopContext {
   step: Step;
 }
 

@@ -1,5 +1,5 @@
 import { hasCode, messageOf } from '../../../base/errors.ts';
-import { Turns } from '../../../base/mutex.ts';
+import { Mutex } from '../../../base/mutex.ts';
 import { ignore } from '../../../base/waiting.ts';
 import type { Files } from '../../../ports/files.ts';
 import { FileName } from '../../../protocol/fields.ts';
@@ -44,7 +44,7 @@ export class Home {
   /** The dotfiles and hidden folders that came from the session's files, which are copied back like any other. */
   readonly #hidden = new Set<string>();
   readonly #news = new Set<string>();
-  readonly #lane = new Turns();
+  readonly #lane = new Mutex();
   #nextSave: Promise<void> | undefined;
   #isDownloading = false;
   /** When the latest files appeared directly in the home, which is where downloads go. */
@@ -56,7 +56,7 @@ export class Home {
     this.#events = events;
     this.#privacy = new HomePrivacy(events.privacy);
     const given = (entry: FileEntry): Promise<FileEntry> =>
-      this.#lane.take(() => this.#give(entry.name)).then(() => entry);
+      this.#lane.run(() => this.#give(entry.name)).then(() => entry);
     this.files = {
       list: () => stored.list(),
       read: (name) => stored.read(name),
@@ -90,7 +90,7 @@ export class Home {
 
   /** Copies out every file that has changed. Callers who come while one is waiting share it. */
   save(signal?: AbortSignal): Promise<void> {
-    this.#nextSave ??= this.#lane.take(() => {
+    this.#nextSave ??= this.#lane.run(() => {
       this.#nextSave = undefined;
       return this.#collect({ signal });
     });
@@ -100,13 +100,13 @@ export class Home {
   /** Likewise, but leaves a file that has changed since the last look, and so may still be being written. */
   saveStill(signal: AbortSignal): Promise<void> {
     const isReady = ({ name, version }: GuestFile): boolean => this.#lastSeen.get(name) === version;
-    return this.#lane.take(() => this.#collect({ signal, isReady }));
+    return this.#lane.run(() => this.#collect({ signal, isReady }));
   }
 
   /** Copies out all that fits, and reports everything else. It never throws. */
   async saveLast(): Promise<void> {
     await this.#lane
-      .take(() => this.#collect({ isLast: true }))
+      .run(() => this.#collect({ isLast: true }))
       .catch(() => {
         const unsaved = [...this.#lastSeen].filter(([name, version]) => this.#copied.get(name) !== version);
         this.#report(

@@ -1,6 +1,7 @@
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Changes, ignore } from '../../../base/waiting.ts';
+import { Notifier } from '../../../base/notifier.ts';
+import { ignore } from '../../../base/waiting.ts';
 import type { Guest } from './guest.ts';
 
 /** Further connections wait in the guest's own backlog. */
@@ -10,7 +11,7 @@ const FOR_EVER = { timeoutMs: Number.POSITIVE_INFINITY };
 
 /** Carries the guest's connections to the egress proxy, until the signal aborts. Each holds one chunk each way. */
 export async function runTunnel(guest: Guest, proxySocket: string, signal: AbortSignal): Promise<void> {
-  const changes = new Changes();
+  const changes = new Notifier();
   let open = 0;
   while (!signal.aborted) {
     await changes.until(() => open < MAX_CONNECTIONS, Number.POSITIVE_INFINITY, signal).catch(ignore);
@@ -22,7 +23,7 @@ export async function runTunnel(guest: Guest, proxySocket: string, signal: Abort
     open++;
     carry(guest, accepted.value, proxySocket).then(() => {
       open--;
-      changes.notify();
+      changes.notifyAll();
     });
   }
 }

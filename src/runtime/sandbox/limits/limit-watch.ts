@@ -2,7 +2,7 @@ import { messageOf } from '../../../base/errors.ts';
 import type { Logger } from '../../../base/logger.ts';
 import { SHARED_MEMORY } from '../jail/jail-arguments.ts';
 import { bytesInFolders, bytesInMounts } from './file-use.ts';
-import { CpuWindow, excessOf, type Limits, MB, type Use } from './limits.ts';
+import { CpuWindow, excessOf, type Limits, MB, type ResourceUse } from './limits.ts';
 import { type ProcessUse, readProcessTrees } from './process-trees.ts';
 
 const CHECK_MS = 2000;
@@ -20,7 +20,7 @@ export interface Footprint {
 interface Watched {
   footprint: Footprint;
   cpu: CpuWindow;
-  onExcess(limit: string, use: Use): void;
+  onExcess(limit: string, use: ResourceUse): void;
 }
 
 /** Holds computers to their limits, with one look at the process table for all of them. */
@@ -70,7 +70,7 @@ export class LimitWatch {
   }
 }
 
-async function useOf({ footprint: { mounts, folders }, cpu }: Watched, tree: ProcessUse[]): Promise<Use> {
+async function useOf({ footprint: { mounts, folders }, cpu }: Watched, tree: ProcessUse[]): Promise<ResourceUse> {
   const total = (key: keyof ProcessUse): number => tree.reduce((sum, member) => sum + member[key], 0);
   const cpuS = cpu.add(performance.now(), total('cpuS'));
   // bubblewrap stays outside, and its one child is the jail's first process.

@@ -29,7 +29,7 @@ const Limits = z.object({
 });
 export type Limits = z.infer<typeof Limits>;
 
-export interface Use {
+export interface ResourceUse {
   memoryMb: number;
   /** In the last minute. */
   cpuS: number;
@@ -48,7 +48,7 @@ export function ceilingOf(limit: number): number {
 }
 
 /** The limit that has been passed, in words. Disk comes before memory, since a jail's files count as both. */
-export function excessOf(use: Use, limits: Limits): string | undefined {
+export function excessOf(use: ResourceUse, limits: Limits): string | undefined {
   if (use.diskMb > limits.diskLimitMb) return `${limits.diskLimitMb} MB of disk`;
   if (use.tasks > limits.processLimit) return `${limits.processLimit} processes and threads`;
   if (use.memoryMb > limits.memoryLimitMb) return `${limits.memoryLimitMb} MB of memory`;

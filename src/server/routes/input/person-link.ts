@@ -1,5 +1,5 @@
 import { AgentComputerError, hasCode, messageOf } from '../../../base/errors.ts';
-import type { Control, Hands } from '../../../ports/control.ts';
+import type { Control, RawInputChannel } from '../../../ports/control.ts';
 import type { Actor } from '../../../protocol/control.ts';
 import type { InputReply, InputRequest, Problem } from '../../../protocol/input.ts';
 
@@ -7,7 +7,7 @@ const MAX_ACTIONS_UNDER_WAY = 20;
 
 interface Held {
   fence: number;
-  hands: Hands;
+  input: RawInputChannel;
   isHandingBack?: boolean;
 }
 
@@ -71,11 +71,11 @@ export class PersonLink {
         await this.#control.handBack(this.#person, held.fence);
         return this.#reply({ type: 'released' });
       case 'copy':
-        return this.#reply({ type: 'clipboard', text: await held.hands.copy(request.cut ?? false) });
+        return this.#reply({ type: 'clipboard', text: await held.input.copy(request.cut ?? false) });
       case 'action':
         return this.#begin(held, request);
       default:
-        return held.hands.send(request).catch((error: unknown) => {
+        return held.input.send(request).catch((error: unknown) => {
           // The loss of control has its own reply.
           if (!hasCode(error, 'stale_fence')) throw error;
         });
@@ -100,19 +100,19 @@ export class PersonLink {
   }
 
   #hold(fence: number): void {
-    const held: Held = { fence, hands: this.#control.hands(this.#person, fence) };
+    const held: Held = { fence, input: this.#control.openRawInput(this.#person, fence) };
     this.#held = held;
-    held.hands.lost.addEventListener('abort', () => {
+    held.input.lost.addEventListener('abort', () => {
       if (this.#held !== held) return;
       this.#held = undefined;
-      if (!held.isHandingBack) this.#reply({ type: 'released', problem: problemOf(held.hands.lost.reason) });
+      if (!held.isHandingBack) this.#reply({ type: 'released', problem: problemOf(held.input.lost.reason) });
     });
     this.#reply({ type: 'granted', fence });
     this.#sendViews(held).catch((error: unknown) => this.#reply({ type: 'problem', problem: problemOf(error) }));
   }
 
   async #sendViews(held: Held): Promise<void> {
-    for await (const view of held.hands.views()) {
+    for await (const view of held.input.views()) {
       if (this.#held !== held) return;
       this.#reply({ type: 'view', ...view });
     }

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import type { Credential } from '../../../accounts/credentials.ts';
 import { AgentComputerError } from '../../../base/errors.ts';
-import { handshakeOf } from '../../../base/http/upgrade.ts';
+import { requireHandshake } from '../../../base/http/upgrade.ts';
 import type { InputHello } from '../../../protocol/input.ts';
 import type { OpenSession } from '../../../sessions/open-session.ts';
 import { authenticate, credentialOf, requireRight } from '../../http/access.ts';
@@ -32,11 +32,11 @@ export function inputRoute(services: Services): Route {
     // Nobody has the right to control without one.
     const credential = found as Credential;
     const session = sessions.requireOpen(record.id);
-    const { control } = session.live();
+    const { control } = session.requireLive();
     line.closed.throwIfAborted();
     count(session, line);
     const lapse = (): void => line.refuse(new AgentComputerError('unauthorized', 'The token was revoked or expired.'));
-    line.closed.addEventListener('abort', credentials.onLapse(credential, lapse));
+    line.closed.addEventListener('abort', credentials.onRevokedOrExpired(credential, lapse));
     session.signal.addEventListener('abort', () => line.refuse(session.signal.reason), { signal: line.closed });
     const take = (): Promise<number> => takeControl(services, record, credential);
     return new PersonLink(control, { kind: 'person', id: credential.id }, take, line.reply);
@@ -52,7 +52,7 @@ export function inputRoute(services: Services): Route {
       answers: { 101: null },
     },
     ({ c }) => {
-      const socket = handshakeOf(c)(MAX_MESSAGE_BYTES);
+      const socket = requireHandshake(c)(MAX_MESSAGE_BYTES);
       if (socket) serveInput(socket, (hello, line) => admit(c, hello, line));
       return c.body(null, 204);
     },

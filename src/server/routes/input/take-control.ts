@@ -13,14 +13,14 @@ export async function takeControl(
   record: SessionRecord,
   credential: Credential,
 ): Promise<number> {
-  const { control } = sessions.requireOpen(record.id).live();
+  const { control } = sessions.requireOpen(record.id).requireLive();
   const person: Actor = { kind: 'person', id: credential.id };
   const lapsed = new AbortController();
-  const stopWatching = credentials.onLapse(credential, () => lapsed.abort());
+  const stopWatching = credentials.onRevokedOrExpired(credential, () => lapsed.abort());
   try {
     const preempt = rightOn(record, credential) === 'own';
     const fence = await control.takeOver(person, { preempt, until: lapsed.signal });
-    control.hands(person, fence).lost.addEventListener('abort', stopWatching);
+    control.openRawInput(person, fence).lost.addEventListener('abort', stopWatching);
     return fence;
   } catch (error) {
     stopWatching();
