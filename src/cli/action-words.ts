@@ -1,4 +1,5 @@
 import { AgentComputerError } from '../base/errors.ts';
+import { parseJson } from '../base/json.ts';
 import { Action } from '../protocol/action.ts';
 import { parseInput } from '../protocol/fields.ts';
 
@@ -8,7 +9,11 @@ const TARGET = ['role', 'name', 'nth'];
 
 /** An action from a command line: one word of JSON, or its type and then FIELD=VALUE words. */
 export function actionOf([type = '', ...words]: string[]): Action {
-  if (type.trimStart().startsWith('{')) return parseInput(Action, parseJson(type));
+  if (type.trimStart().startsWith('{')) {
+    const json = parseJson(type);
+    if (json) return parseInput(Action, json);
+    throw new AgentComputerError('invalid_request', 'The action is not valid JSON. Put it in single quotes.');
+  }
   const fields = new Map<string, unknown>([['type', type]]);
   const target = new Map<string, unknown>();
   for (const word of words) {
@@ -26,12 +31,4 @@ function fieldOf(name: string, text: string, earlier: unknown): unknown {
   if (name === 'from' || name === 'to') return { ref: text };
   if (name === 'accept' && /^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
   return NUMBERS.includes(name) && text.trim() !== '' ? Number(text) : text;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new AgentComputerError('invalid_request', 'The action is not valid JSON. Put it in single quotes.');
-  }
 }

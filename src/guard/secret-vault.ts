@@ -1,5 +1,6 @@
 import { Secret, TOTP, URI } from 'otpauth';
 import { AgentComputerError } from '../base/errors.ts';
+import { PLACEHOLDER } from '../base/text.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import { isCoveredBy } from './domain-match.ts';
 import { withDefaultDomains } from './secret-domains.ts';
@@ -15,7 +16,6 @@ const MAX_TYPED = { values: 500, bytes: 32 * 1024 };
 /** A code is of no use after a minute or two, so only the newest are kept. */
 const MAX_CODES = 200;
 const HIDDEN = '[hidden]';
-const PLACEHOLDER = /\{\{\s*([A-Za-z_]\w{0,63})\s*\}\}/g;
 /** Text of ours that a short secret could match: placeholders and refs. */
 const OWN_MARK = /\{\{\w+\}\}|\[hidden\]|\[e\d+\]/g;
 

@@ -1,10 +1,9 @@
+import { clip } from '../base/text.ts';
 import type { EventBody } from '../protocol/event.ts';
 
 const SUMMARY_CHARS = 1000;
 const MESSAGE_CHARS = 4000;
 const FAILED_ACTION = { chars: 200, items: 10 };
-
-const clip = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 function clipDeep(value: unknown): unknown {
   if (typeof value === 'string') return clip(value, FAILED_ACTION.chars);

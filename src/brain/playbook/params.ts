@@ -1,10 +1,10 @@
 import { AgentComputerError } from '../../base/errors.ts';
 import { mapStrings } from '../../base/json.ts';
-import { escapeRegExp } from '../../base/text.ts';
+import { escapeRegExp, PLACEHOLDER } from '../../base/text.ts';
 import { invalidInput } from '../../protocol/fields.ts';
 import type { Params } from '../../protocol/hire.ts';
 import type { ParsedPlaybook } from './parse.ts';
-import { PLACEHOLDER, Step } from './playbook.ts';
+import { Step } from './playbook.ts';
 
 const MAX_FILLED_CHARS = 2_000_000;
 

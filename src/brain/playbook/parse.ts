@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { isRecord } from '../../base/json.ts';
-import { clip } from '../../base/text.ts';
+import { clip, PLACEHOLDER } from '../../base/text.ts';
 import { Target } from '../../protocol/action.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
-import { MAX_STEPS, PLACEHOLDER, Playbook, Step } from './playbook.ts';
+import { MAX_STEPS, Playbook, Step } from './playbook.ts';
 import { invalidPlaybook, readSource } from './source.ts';
 
 const FIELDS = new Set([Playbook, Target, ...Step.options].flatMap(({ shape }) => Object.keys(shape)));

@@ -5,9 +5,6 @@ export const MAX_STEPS = 2000;
 export const MAX_PARAMS = 500;
 export const MAX_PARAM_CHARS = 10_000;
 
-/** `{{name}}`: a parameter if there is one of that name, or else a secret. */
-export const PLACEHOLDER = /\{\{ *([A-Za-z_][\w-]{0,63}) *\}\}/g;
-
 const Text = z.string().trim().min(1).max(1000);
 const WaitMs = z.int().min(0).max(60_000).optional();
 

@@ -1,7 +1,8 @@
+import { PLACEHOLDER } from '../../base/text.ts';
 import type { Params, PlaybookSource } from '../../protocol/hire.ts';
 import { bindParams, type ReadyStep } from './params.ts';
 import { parsePlaybook } from './parse.ts';
-import { PLACEHOLDER, type Playbook, type Step } from './playbook.ts';
+import type { Playbook, Step } from './playbook.ts';
 
 /** A playbook that is checked and has its parameters filled in. It is plain data, so another thread can make it. */
 export interface PreparedPlaybook {

@@ -1,4 +1,5 @@
 import { AgentComputerError } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import type { Picture } from '../../ports/picture.ts';
 import { hasPointer } from '../../protocol/action.ts';
 import type { Actor } from '../../protocol/control.ts';
@@ -14,7 +15,6 @@ import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
 import { failure, Interruption } from './interruption.ts';
 import { parseChord } from './keys.ts';
-import { clip } from './observation/wording.ts';
 import type { Screencast } from './screencast.ts';
 import type { Tab } from './tab.ts';
 import { describeDownload } from './transfers.ts';

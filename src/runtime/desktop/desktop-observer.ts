@@ -1,9 +1,9 @@
+import { clip } from '../../base/text.ts';
 import type { Screen } from '../../ports/picture.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
 import { partOf } from '../browser/observation/paging.ts';
 import { bareRef, isStill } from '../browser/observation/refs.ts';
 import type { Scrub } from '../browser/observation/rows.ts';
-import { clip } from '../browser/observation/wording.ts';
 import type { PageElement } from '../browser/page/reading.ts';
 import type { Guest } from './link/guest.ts';
 import type { GuestWindow } from './link/requests.ts';

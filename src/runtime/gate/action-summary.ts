@@ -1,6 +1,6 @@
+import { clip } from '../../base/text.ts';
 import type { Action, Pointer } from '../../protocol/action.ts';
 import type { RawInput } from '../../protocol/input.ts';
-import { clip } from '../browser/observation/wording.ts';
 
 function pointed({ target, ref, x, y }: Pointer): string {
   if (target) return `${target.role} "${clip(target.name, 80)}"`;

@@ -1,11 +1,11 @@
 import { systemClock } from '../../base/clock.ts';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
+import { clip } from '../../base/text.ts';
 import { REDACTED, redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEnd, ComputerEvent } from '../../ports/computer.ts';
 import type { FileEntry } from '../../protocol/file.ts';
-import { clip } from '../browser/observation/wording.ts';
 import { TakeoverPrivacy } from './takeover-privacy.ts';
 
 /** Each code has its own allowance, so that blocked adverts cannot silence the report of a lost file. */

@@ -1,8 +1,9 @@
+import { clip } from '../../../base/text.ts';
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { Step } from '../../gate/surface.ts';
 import { failure } from '../interruption.ts';
 import { elementsOf, type ViewElement } from '../observation/page-view.ts';
-import { clip, comparable } from '../observation/wording.ts';
+import { comparable } from '../observation/wording.ts';
 import type { FileChooser } from '../tab.ts';
 import { type Act, ask, askIfThere, type BrowserContext, watch } from './act.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';

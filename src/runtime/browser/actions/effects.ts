@@ -1,5 +1,5 @@
+import { clip } from '../../../base/text.ts';
 import { loadProblemOf } from '../load-problem.ts';
-import { clip } from '../observation/wording.ts';
 import type { Tab } from '../tab.ts';
 import { describeDownload } from '../transfers.ts';
 import type { Act } from './act.ts';

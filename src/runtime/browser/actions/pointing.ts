@@ -1,5 +1,6 @@
 import { systemClock } from '../../../base/clock.ts';
 import type { AgentComputerError } from '../../../base/errors.ts';
+import { clip } from '../../../base/text.ts';
 import type { Pointer, Target } from '../../../protocol/action.ts';
 import { CdpError } from '../cdp/connection.ts';
 import { failure } from '../interruption.ts';
@@ -7,7 +8,7 @@ import { elementsOf, type PageView, type ViewElement } from '../observation/page
 import { isStill } from '../observation/refs.ts';
 import { shownName, wordsOf } from '../observation/rows.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../observation/targets.ts';
-import { clip, comparable } from '../observation/wording.ts';
+import { comparable } from '../observation/wording.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import type { FrameOwner, PageDocument } from '../page-document.ts';
 import { type Act, ask } from './act.ts';

@@ -1,5 +1,5 @@
 import { systemClock } from '../../../base/clock.ts';
-import { clip } from '../observation/wording.ts';
+import { clip } from '../../../base/text.ts';
 import type { Activity } from '../page/reading.ts';
 import type { Tab } from '../tab.ts';
 import { type Act, askIfThere } from './act.ts';

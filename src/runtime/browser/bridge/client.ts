@@ -1,11 +1,11 @@
 import type { Protocol } from 'devtools-protocol';
 import { messageOf } from '../../../base/errors.ts';
+import { clip } from '../../../base/text.ts';
 import { ignore, within } from '../../../base/waiting.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { CdpSocket } from '../../../ports/driver.ts';
 import type { Browser } from '../browser.ts';
 import { failure } from '../interruption.ts';
-import { clip } from '../observation/wording.ts';
 import type { Tab } from '../tab.ts';
 import type { Transfers } from '../transfers.ts';
 import { ClientInput } from './client-input.ts';

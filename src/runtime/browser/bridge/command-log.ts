@@ -1,6 +1,6 @@
+import { clip } from '../../../base/text.ts';
 import type { ComputerEvent } from '../../../ports/computer.ts';
 import type { Actor } from '../../../protocol/control.ts';
-import { clip } from '../observation/wording.ts';
 import type { Command } from './command-rules.ts';
 
 const RATE = { burst: 200, perSecond: 1 };

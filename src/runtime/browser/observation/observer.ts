@@ -1,3 +1,4 @@
+import { clip } from '../../../base/text.ts';
 import { ignore } from '../../../base/waiting.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../../protocol/observation.ts';
 import type { Browser } from '../browser.ts';
@@ -8,7 +9,6 @@ import { elementsOf, type PageView, readPage, type ViewElement } from './page-vi
 import { partOf } from './paging.ts';
 import { Refs } from './refs.ts';
 import type { Scrub } from './rows.ts';
-import { clip } from './wording.ts';
 
 const NAVIGATION_WAIT_MS = 3000;
 const READ_ATTEMPTS = 5;

@@ -1,6 +1,7 @@
+import { clip } from '../../../base/text.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { PageElement, PageLine } from '../page/reading.ts';
-import { clip, comparable, marked, wrap } from './wording.ts';
+import { comparable, marked, wrap } from './wording.ts';
 
 const MAX_NAME_CHARS = 200;
 const MAX_VALUE_CHARS = 1000;

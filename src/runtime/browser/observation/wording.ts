@@ -1,9 +1,3 @@
-/** Cuts text to a length, never inside a character. Scrub first: a secret that is cut short cannot be found again. */
-export function clip(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text.toWellFormed();
-  return `${text.slice(0, maxChars - 1).replace(/[\uD800-\uDBFF]$/, '')}…`.toWellFormed();
-}
-
 /** Splits text into pieces no longer than `maxChars`, at spaces where it has them. */
 export function wrap(text: string, maxChars: number): string[] {
   const pieces: string[] = [];

@@ -1,9 +1,10 @@
+import { clip } from '../../../base/text.ts';
 import { type ActionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
 import { isStill } from '../../browser/observation/refs.ts';
 import { shownName } from '../../browser/observation/rows.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../../browser/observation/targets.ts';
-import { clip, comparable } from '../../browser/observation/wording.ts';
+import { comparable } from '../../browser/observation/wording.ts';
 import type { Point } from '../../browser/page/reading.ts';
 import type { InputEvent } from '../link/requests.ts';
 import { type Control, isInPage } from '../window-view.ts';

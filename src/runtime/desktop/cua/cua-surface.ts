@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { clip } from '../../../base/text.ts';
 import { ignore } from '../../../base/waiting.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Picture } from '../../../ports/picture.ts';
@@ -8,7 +9,6 @@ import { MAX_PASTE_CHARS, type RawInput } from '../../../protocol/input.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import { failure } from '../../browser/interruption.ts';
 import { parseChord } from '../../browser/keys.ts';
-import { clip } from '../../browser/observation/wording.ts';
 import type { DirectSurface, Step, Surface, SurfaceAction } from '../../gate/surface.ts';
 import type { CuaClient } from './cua-client.ts';
 import { CuaDevices } from './cua-devices.ts';
