@@ -7,7 +7,7 @@ import { Behaviour } from '../src/scene/avatar/behaviour.ts';
 import { EMOTIONS } from '../src/scene/avatar/empathy.ts';
 import { AgentBus } from '../src/scene/index.ts';
 import { SessionCues } from '../src/scene/session-cues.ts';
-import { outlineOf } from '../src/scene/viewer/model-outline.ts';
+import { parseOutline } from '../src/scene/viewer/model-outline.ts';
 import { scratchFolder } from './support/scratch.ts';
 
 const ada = { kind: 'agent', id: 'ada' };
@@ -116,7 +116,7 @@ test.each([
   ],
 ])('a model is refused before it is decoded: %#', (json, message) => {
   const bytes = new TextEncoder().encode(JSON.stringify({ asset: { version: '2.0' }, ...json }));
-  expect(() => outlineOf(bytes.buffer)).toThrow(message);
+  expect(() => parseOutline(bytes.buffer)).toThrow(message);
 });
 
 test('the import rules keep the viewer, the avatar and three.js in their places', () => {

@@ -21,7 +21,7 @@ export interface Connected {
 type Address = { url: string; apiKey: string | undefined };
 
 /** The server that `--server` names. */
-export function namedServer({ options: { server } }: Invocation): Address | undefined {
+export function parseServerFlag({ options: { server } }: Invocation): Address | undefined {
   if (typeof server !== 'string') return undefined;
   if (/^https?:\/\//.test(server) && URL.canParse(server)) {
     return { url: server, apiKey: process.env.AGENT_COMPUTER_API_KEY?.trim() || undefined };
@@ -30,17 +30,17 @@ export function namedServer({ options: { server } }: Invocation): Address | unde
 }
 
 /** Loads the fetch that pays from `AGENT_COMPUTER_WALLET_KEY`, if that is set. A wallet is never used without a cap. */
-export function payerOf({ options, settings }: Invocation): (() => Promise<typeof fetch>) | undefined {
+export function findPayer({ options, settings }: Invocation): (() => Promise<typeof fetch>) | undefined {
   const key = process.env.AGENT_COMPUTER_WALLET_KEY?.trim();
   if (!key) return undefined;
   if (options.maxSpend === undefined) {
     throw new AgentComputerError('invalid_setting', 'AGENT_COMPUTER_WALLET_KEY needs a cap: add --max-spend USD.');
   }
-  return async () => (await import('./paying-fetch.ts')).payingFetchFor(key, settings.solanaRpcUrl?.toString());
+  return async () => (await import('./paying-fetch.ts')).createPayingFetch(key, settings.solanaRpcUrl?.toString());
 }
 
 export async function findServer(invocation: Invocation): Promise<Address | undefined> {
-  return namedServer(invocation) ?? findRunningServer(parseSettings(invocation.settings).dataDir);
+  return parseServerFlag(invocation) ?? findRunningServer(parseSettings(invocation.settings).dataDir);
 }
 
 /** The server that `--server` names, else the one using the data folder. */
@@ -64,7 +64,7 @@ export async function connect(invocation: Invocation, stop: AbortSignal): Promis
 }
 
 async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<Connected> {
-  const payingFetch = await payerOf(invocation)?.();
+  const payingFetch = await findPayer(invocation)?.();
   const maxTotalUsd = String(invocation.options.maxSpend).replace(/^\$/, '');
   const payer: ClientOptions = payingFetch
     ? { payingFetch, maxTotalUsd, onPaymentError: (error) => say(messageOf(error)) }

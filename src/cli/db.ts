@@ -30,7 +30,7 @@ const WITHOUT_KEY =
   "AGENT_COMPUTER_MASTER_KEY, or of the data folder's master.key, somewhere else.";
 const WITH_KEY = 'THE MASTER KEY IS IN THIS BACKUP. Whoever reads it can spend from the wallets and sign receipts.';
 
-function contentsOf({ tables, objects }: backups.Manifest): string {
+function describeContents({ tables, objects }: backups.Manifest): string {
   const rows = tables.reduce((sum, table) => sum + table.rows, 0);
   return `${rows} rows of ${tables.length} tables, and ${objects.count} stored objects`;
 }
@@ -40,14 +40,14 @@ export async function backup({ args: [folder = ''], options, settings }: Invocat
     withMasterKey: options.withMasterKey === true,
     allowMissingFiles: options.allowMissingFiles === true,
   });
-  print(`Backed up ${contentsOf(manifest)}, to ${folder}.`);
+  print(`Backed up ${describeContents(manifest)}, to ${folder}.`);
   say(manifest.masterKey ? WITH_KEY : WITHOUT_KEY);
   return 0;
 }
 
 export async function restore({ args: [folder = ''], settings }: Invocation): Promise<number> {
   const { manifest, migrated, leftOut } = await backups.restore(settings, folder);
-  print(`Restored ${contentsOf(manifest)}, as of ${manifest.createdAt}.`);
+  print(`Restored ${describeContents(manifest)}, as of ${manifest.createdAt}.`);
   if (migrated.length > 0) print(`Applied ${migrated.join(', ')}.`);
   if (leftOut.length > 0) say(`Left out, because they are not Agent Computer's tables: ${leftOut.join(', ')}.`);
   say('The books know of no payment after that time. Start the server, then run "agent-computer ledger check".');

@@ -24,7 +24,7 @@ const RunOptions = z.object({
 });
 
 /** What the flags of `run` ask for. Files are read here, before any server starts. */
-export async function hireRequestOf({ args: [task], options }: Invocation): Promise<HireInput> {
+export async function readHireRequest({ args: [task], options }: Invocation): Promise<HireInput> {
   const flags = RunOptions.parse(options);
   return {
     task: task?.trim() || undefined,

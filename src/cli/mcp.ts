@@ -4,18 +4,18 @@ import { AgentComputerError, messageOf } from '../base/errors.ts';
 import { packageVersion } from '../base/version.ts';
 import { createMcpServer } from '../mcp/index.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
-import { namedServer, payerOf } from './connect.ts';
+import { findPayer, parseServerFlag } from './connect.ts';
 import type { Invocation } from './program.ts';
-import { IDLE_EXIT_S, sharedServer } from './shared-server.ts';
-import { say, stopSignal } from './terminal.ts';
+import { findOrStartServer, IDLE_EXIT_S } from './shared-server.ts';
+import { createStopSignal, say } from './terminal.ts';
 
 export async function mcp(invocation: Invocation): Promise<number> {
-  const client = clientSource(invocation);
+  const client = createClientSource(invocation);
   const { server, stopSessions } = createMcpServer({ client, version: packageVersion(), tether: true });
   const hostGone = Promise.race([
     once(process.stdin, 'close'),
     once(process.stdin, 'end'),
-    once(stopSignal(), 'abort'),
+    once(createStopSignal(), 'abort'),
   ]);
   await server.connect(new StdioServerTransport());
 
@@ -31,16 +31,16 @@ export async function mcp(invocation: Invocation): Promise<number> {
 }
 
 /** Gives the same options for as long as the server is the same, and finds or starts another if it has gone. */
-function clientSource(invocation: Invocation): () => Promise<ClientOptions> {
+function createClientSource(invocation: Invocation): () => Promise<ClientOptions> {
   const { options, settings } = invocation;
-  const named = namedServer(invocation);
-  const loadPayer = payerOf(invocation);
+  const named = parseServerFlag(invocation);
+  const loadPayer = findPayer(invocation);
   const isPaid = settings.evmNetwork !== undefined || settings.solanaNetwork !== undefined;
   let current: ClientOptions | undefined;
   let pending: Promise<ClientOptions> | undefined;
 
   async function connect(): Promise<ClientOptions> {
-    const server = named ?? (await sharedServer({ ...(!isPaid && { price: '0' }), ...settings }));
+    const server = named ?? (await findOrStartServer({ ...(!isPaid && { price: '0' }), ...settings }));
     if (current?.url === server.url) return current;
     const maxTotalUsd = typeof options.maxSpend === 'string' ? options.maxSpend.replace(/^\$/, '') : undefined;
     const client = {

@@ -5,7 +5,7 @@ import { AgentComputerError } from '../base/errors.ts';
 const invalid = (message: string): AgentComputerError => new AgentComputerError('invalid_setting', message);
 
 /** The stock x402 client, for an EVM key in hex or a Solana key in base58. */
-export async function payingFetchFor(key: string, solanaRpcUrl: string | undefined): Promise<typeof fetch> {
+export async function createPayingFetch(key: string, solanaRpcUrl: string | undefined): Promise<typeof fetch> {
   if (/^(0x)?[0-9a-f]{64}$/i.test(key)) {
     const [{ ExactEvmScheme }, { privateKeyToAccount }] = await Promise.all([
       import('@x402/evm/exact/client'),

@@ -6,7 +6,7 @@ const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const TICK_MS = 100;
 
 /** On a terminal, a last line that is redrawn. In a pipe, nothing. */
-function statusLine(): { set(text: string): void; clear(): void; stop(): void } {
+function createStatusLine(): { set(text: string): void; clear(): void; stop(): void } {
   const { stderr } = process;
   if (!stderr.isTTY || process.env.TERM === 'dumb') return { set() {}, clear() {}, stop() {} };
   const startedAt = Date.now();
@@ -30,7 +30,7 @@ function statusLine(): { set(text: string): void; clear(): void; stop(): void } 
   };
 }
 
-interface Following {
+interface StepOptions {
   signal: AbortSignal;
   tether?: boolean;
   /** Where the steps go. */
@@ -42,9 +42,9 @@ interface Following {
 /** Shows a session's steps until it ends. */
 export async function showSteps(
   session: SessionHandle,
-  { signal, write = say, checkpoints, tether }: Following,
+  { signal, write = say, checkpoints, tether }: StepOptions,
 ): Promise<void> {
-  const status = statusLine();
+  const status = createStatusLine();
   try {
     for await (const message of session.stream({ frames: false, signal, tether })) {
       if (message.event === 'checkpoint') checkpoints?.push({ jws: message.data.jws });

@@ -9,14 +9,14 @@ import {
 } from '../sdk/index.ts';
 import { connect } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
-import { hireRequestOf } from './hire-request.ts';
+import { readHireRequest } from './hire-request.ts';
 import { makeFolder, saveSession } from './out-folder.ts';
 import type { Invocation } from './program.ts';
 import { showSteps } from './progress.ts';
-import { print, printJson, say, stopSignal } from './terminal.ts';
+import { createStopSignal, print, printJson, say } from './terminal.ts';
 
 export async function run(invocation: Invocation): Promise<number> {
-  const request = await hireRequestOf(invocation);
+  const request = await readHireRequest(invocation);
   if (!request.task && !request.playbook)
     throw new AgentComputerError('invalid_request', 'Give a task in quotes, or --playbook FILE.');
   return hireAndFollow(invocation, async () => request);
@@ -38,7 +38,7 @@ async function hireAndFollow(
   const { out, json } = invocation.options;
   // Before paying, so that a folder that cannot be made costs nothing.
   if (typeof out === 'string') await makeFolder(out);
-  const stop = stopSignal();
+  const stop = createStopSignal();
   const { computer, close } = await connect(invocation, stop);
   try {
     if (stop.aborted) return EXIT.interrupted;
@@ -67,7 +67,7 @@ export function exitCodeAfter({ result: first, results, endReason }: Receipt): n
   return endReason === 'budget' || endReason.startsWith('payment_') ? EXIT.money : EXIT.failed;
 }
 
-export function outcomeOf(receipt: Receipt): string {
+export function describeOutcome(receipt: Receipt): string {
   const { endReason, files, results = [{ instructions: [], result: receipt.result }] } = receipt;
   const lines = [
     ...results.flatMap(({ instructions, result }) => [
@@ -82,7 +82,7 @@ export function outcomeOf(receipt: Receipt): string {
 }
 
 function printOutcome(receipt: Receipt, saved: string[]): void {
-  print(outcomeOf(receipt));
+  print(describeOutcome(receipt));
   print(`Receipt: verified, for session ${receipt.sessionId}`);
   print(saved.length > 0 ? `Saved: ${saved.join(', ')}` : 'Add --out DIR to save the receipt and the files.');
 }

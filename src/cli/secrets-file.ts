@@ -37,8 +37,8 @@ export async function readSecretsFile(path: string): Promise<Secrets> {
   if (secrets.success) return secrets.data;
 
   const [issue] = secrets.error.issues;
-  const place = [...(issue?.path ?? []), ...(issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])];
-  const node = place.map((_, depth) => document.getIn(place.slice(0, depth + 1), true)).findLast(yaml.isNode);
+  const fieldPath = [...(issue?.path ?? []), ...(issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])];
+  const node = fieldPath.map((_, depth) => document.getIn(fieldPath.slice(0, depth + 1), true)).findLast(yaml.isNode);
   const why = issue?.code === 'unrecognized_keys' ? 'an unknown field' : issue?.message;
   throw badFile(path, `${SHAPE} (line ${lineAt(node?.range?.[0] ?? 0)}: ${why})`);
 }

@@ -1,7 +1,7 @@
 import { parseSettings } from '../server/config/settings.ts';
 import { type RuntimeNode, type Server, startNode, startServerIn } from '../server/start.ts';
 import type { Invocation } from './program.ts';
-import { print, printJson, say, stopSignal } from './terminal.ts';
+import { createStopSignal, print, printJson, say } from './terminal.ts';
 
 export function warnIfUnjailed({ isolationNote, info }: Server | RuntimeNode): void {
   if (isolationNote && info.isolation === 'remote') say(isolationNote);
@@ -10,7 +10,7 @@ export function warnIfUnjailed({ isolationNote, info }: Server | RuntimeNode): v
 }
 
 export async function serve({ options, settings }: Invocation): Promise<number> {
-  const runUntilStopped = stopper();
+  const runUntilStopped = prepareShutdown();
   const server = await startServerIn('command', settings);
   const { url, apiKey, chain, solana, info } = server;
   warnIfUnjailed(server);
@@ -25,7 +25,7 @@ export async function serve({ options, settings }: Invocation): Promise<number> 
 }
 
 export async function node({ options, settings }: Invocation): Promise<number> {
-  const runUntilStopped = stopper();
+  const runUntilStopped = prepareShutdown();
   const started = await startNode(settings);
   const { nodeId, url } = started;
   warnIfUnjailed(started);
@@ -35,12 +35,12 @@ export async function node({ options, settings }: Invocation): Promise<number> {
 }
 
 /** Made before the start, so that a signal during it is not lost. SIGTERM drains first; Ctrl+C does not. */
-function stopper(): (server: Server | RuntimeNode, idleS?: number) => Promise<number> {
+function prepareShutdown(): (server: Server | RuntimeNode, idleS?: number) => Promise<number> {
   let isTerminated = false;
   process.once('SIGTERM', () => {
     isTerminated = true;
   });
-  const stop = stopSignal();
+  const stop = createStopSignal();
   return async (server, idleS = Number.POSITIVE_INFINITY) => {
     await server.idle(idleS * 1000, stop);
     if (isTerminated) await server.drain();

@@ -23,7 +23,7 @@ export const IDLE_EXIT_S = 60;
  * The server that uses the data folder. If there is none, one is started in the background, which outlives this
  * process so that others can share it, and exits once nobody has used it for a while.
  */
-export async function sharedServer(given: Options): Promise<RunningServer> {
+export async function findOrStartServer(given: Options): Promise<RunningServer> {
   const settings = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), ...given };
   const parsed = parseSettings(settings);
   const { dataDir } = parsed;
@@ -37,7 +37,7 @@ export async function sharedServer(given: Options): Promise<RunningServer> {
     if (code === undefined) continue;
     // A full disk ends a start with the same code, and may have taken no line of the log.
     if (!(await disksHaveSpace(parsed))) throw diskFull();
-    if (code !== EXIT.busy) throw new AgentComputerError('start_failed', await lastLineOf(logPath));
+    if (code !== EXIT.busy) throw new AgentComputerError('start_failed', await readLastLine(logPath));
     // Another process is starting a server there, or stopping one: look again, and if need be try again.
     await sleep(10 * POLL_MS);
     starting = undefined;
@@ -61,7 +61,7 @@ async function startInBackground(settings: Options, dataDir: string, logPath: st
   return (await exited)[0] ?? 1;
 }
 
-async function lastLineOf(path: string): Promise<string> {
+async function readLastLine(path: string): Promise<string> {
   const log = await open(path);
   const { size } = await log.stat();
   const { buffer, bytesRead } = await log.read({ position: Math.max(0, size - 4096) }).finally(() => log.close());

@@ -20,7 +20,7 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const IMPATIENT_MS = 1000;
 
 /** Aborts on Ctrl+C. A second one exits at once, unless it is only npm passing on the first. */
-export function stopSignal(): AbortSignal {
+export function createStopSignal(): AbortSignal {
   const controller = new AbortController();
   let firstAt: number | undefined;
   for (const name of STOP_SIGNALS) {

@@ -53,7 +53,7 @@ export async function verify({ args: [path = ''], options }: Invocation): Promis
       ? await (await import('../ops/chain-audit.ts')).auditOnChain(receipt, anchors, rpc)
       : undefined;
     if (json) printJson({ valid: true, receipt, onChain });
-    else print(findings(receipt, signed, onChain, recording !== undefined).join('\n'));
+    else print(describeFindings(receipt, signed, onChain, recording !== undefined).join('\n'));
     return 0;
   } catch (error) {
     if (!(error instanceof VerificationError)) throw error;
@@ -70,7 +70,7 @@ async function verifyRecordingFile(receipt: Receipt, path: string): Promise<void
   verifyRecordingHash(receipt, hash.digest('hex'));
 }
 
-function findings(
+function describeFindings(
   receipt: Receipt,
   { events, proof, checkpoints = [] }: Verifiable,
   audit: Audit | undefined,

@@ -30,7 +30,7 @@ export class SessionCues {
   /** Whether a brain is between its task and its result. */
   #isWorking = false;
   #holder: BusPayloads['control']['holder'] = null;
-  #plea: string | undefined;
+  #helpRequest: string | undefined;
 
   constructor(bus: AgentBus, options: CueOptions) {
     this.#bus = bus;
@@ -40,9 +40,9 @@ export class SessionCues {
 
   /** Acts out an event as it happens. */
   hear(event: SessionEvent): void {
-    const plea = this.#plea;
+    const helpRequest = this.#helpRequest;
     this.recall(event);
-    if (event.kind === 'control') this.#announce(plea);
+    if (event.kind === 'control') this.#announce(helpRequest);
     if (event.kind === 'lifecycle' && event.endReason) this.#end(event);
     if (!this.#isMine) return;
     if (event.kind === 'action') this.#action(event);
@@ -58,8 +58,8 @@ export class SessionCues {
     const actor = (event.kind === 'action' && event.actor) || (event.kind === 'control' && event.holder) || undefined;
     if (actor && actor.kind !== 'person') this.#isMine = this.#isMe(actor);
     if (event.kind === 'log' && event.topic !== 'notice') this.#isWorking = event.topic !== 'result';
-    if (event.kind === 'lifecycle' && event.endReason) this.#hand(null, undefined);
-    if (event.kind === 'control') this.#hand(event.holder, event.needsHuman?.reason);
+    if (event.kind === 'lifecycle' && event.endReason) this.#setHolder(null, undefined);
+    if (event.kind === 'control') this.#setHolder(event.holder, event.needsHuman?.reason);
   }
 
   /** Shows the state that recalled events have led to. */
@@ -69,11 +69,11 @@ export class SessionCues {
     this.#announce(undefined);
   }
 
-  #hand(holder: Actor | null, plea: string | undefined): void {
+  #setHolder(holder: Actor | null, helpRequest: string | undefined): void {
     if (holder === null || holder.kind === 'person') this.#holder = holder && 'person';
     else this.#holder = this.#isMine ? 'self' : 'other';
     if (holder?.kind !== 'person') this.#isWorking = holder?.kind === 'agent';
-    this.#plea = this.#isMine && this.#holder !== 'person' ? plea : undefined;
+    this.#helpRequest = this.#isMine && this.#holder !== 'person' ? helpRequest : undefined;
   }
 
   #isMe({ kind, id }: Actor): boolean {
@@ -83,14 +83,14 @@ export class SessionCues {
 
   /** The log does not say when a model starts, but a working brain asks it as soon as a step is done. */
   #think(thought?: string): void {
-    const isFree = this.#holder !== 'person' && this.#plea === undefined;
+    const isFree = this.#holder !== 'person' && this.#helpRequest === undefined;
     if (this.#isMine && this.#isWorking && isFree) this.#bus.emit('think', { thought });
   }
 
-  #announce(lastPlea: string | undefined): void {
-    const plea = this.#plea;
-    this.#bus.emit('control', { holder: this.#holder, needsHelp: plea !== undefined });
-    if (plea !== undefined && plea !== lastPlea) this.#bus.emit('speak', { text: plea });
+  #announce(lastHelpRequest: string | undefined): void {
+    const helpRequest = this.#helpRequest;
+    this.#bus.emit('control', { holder: this.#holder, needsHelp: helpRequest !== undefined });
+    if (helpRequest !== undefined && helpRequest !== lastHelpRequest) this.#bus.emit('speak', { text: helpRequest });
     this.#think();
   }
 

@@ -45,7 +45,7 @@ export function ball(radii: Triple, at: Triple = [0, 0, 0], sides = 12): BufferG
 }
 
 /** Turns an outline of [radius, height] points, from the bottom up, about the y axis. */
-export function turned(outline: (readonly [number, number])[], sides = 20): BufferGeometry {
+export function lathe(outline: (readonly [number, number])[], sides = 20): BufferGeometry {
   const points = outline.map(([radius, height]) => new Vector2(radius, height));
   return new LatheGeometry(points, sides);
 }
@@ -60,7 +60,7 @@ export function puck(radius: number, height: number, at: Triple = [0, 0, 0], sid
     [radius - bevel, height],
     [radius - bevel * 1.2, height],
   ];
-  return turned([[0, 0], ...side, [0, height]], sides).translate(...at);
+  return lathe([[0, 0], ...side, [0, height]], sides).translate(...at);
 }
 
 export function rod(from: Triple, to: Triple, fromRadius: number, toRadius = fromRadius): BufferGeometry {
@@ -76,13 +76,13 @@ export function sausage(from: Triple, to: Triple, fromRadius: number, toRadius: 
   return between(from, to, (length) => {
     const start = angles.map((angle) => [Math.sin(angle) * fromRadius, -Math.cos(angle) * fromRadius] as const);
     const end = angles.map((angle) => [Math.cos(angle) * toRadius, length + Math.sin(angle) * toRadius] as const);
-    return turned([...start, ...end], sides);
+    return lathe([...start, ...end], sides);
   });
 }
 
 function between(from: Triple, to: Triple, upright: (length: number) => BufferGeometry): BufferGeometry {
   const span = new Vector3(...to).sub(new Vector3(...from));
   const shape = upright(span.length());
-  const turn = new Quaternion().setFromUnitVectors(new Vector3(0, 1, 0), span.normalize());
-  return shape.applyQuaternion(turn).translate(...from);
+  const rotation = new Quaternion().setFromUnitVectors(new Vector3(0, 1, 0), span.normalize());
+  return shape.applyQuaternion(rotation).translate(...from);
 }

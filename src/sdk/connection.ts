@@ -1,4 +1,4 @@
-import { ApiError, errorOf } from './errors.ts';
+import { ApiError, readApiError } from './errors.ts';
 
 const ATTEMPTS = 4;
 const MAX_BACKOFF_MS = 5000;
@@ -68,7 +68,7 @@ export class Connection {
     for (let attempt = 1; ; attempt++) {
       try {
         const response = await send(url, { method, headers, body: body ?? JSON.stringify(json), signal });
-        if (!response.ok) throw await errorOf(response);
+        if (!response.ok) throw await readApiError(response);
         return await read(response);
       } catch (cause) {
         signal?.throwIfAborted();

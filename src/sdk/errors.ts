@@ -46,7 +46,7 @@ export class PaymentRequiredError extends ApiError {
   }
 }
 
-export async function errorOf(response: Response): Promise<ApiError> {
+export async function readApiError(response: Response): Promise<ApiError> {
   const { status, headers } = response;
   const { error: code, message, detail, ...rest } = (await response.json().catch(() => null)) ?? {};
   if (typeof code !== 'string' || typeof message !== 'string') {

@@ -3,13 +3,13 @@ import { useEffect } from 'preact/hooks';
 import { connect } from './api.ts';
 import { useLoaded } from './loading.ts';
 import { useLocation } from './navigation.tsx';
-import { pageAt } from './pages.ts';
+import { findPage } from './pages.ts';
 import { Footer, Header } from './shell.tsx';
 import { Await, NotFound } from './ui/states.tsx';
 import { VisitorContext } from './visitor.ts';
 
 function CurrentPage({ path }: { path: string }): VNode {
-  const found = pageAt(path);
+  const found = findPage(path);
   const page = useLoaded(async () => (await found?.load()) ?? null);
   return <Await loaded={page}>{(Page) => (Page ? <Page id={found?.id ?? ''} /> : <NotFound what="page" />)}</Await>;
 }

@@ -19,7 +19,10 @@ export function counted(count: number, noun: string): string {
 }
 
 /** As a stopwatch shows it. */
-export function elapsed({ startedAt, endedAt }: Pick<Session, 'startedAt'> & Partial<Session>, now: number): string {
+export function formatElapsed(
+  { startedAt, endedAt }: Pick<Session, 'startedAt'> & Partial<Session>,
+  now: number,
+): string {
   const end = endedAt ? Date.parse(endedAt) : now;
   const seconds = startedAt ? Math.max(0, Math.floor((end - Date.parse(startedAt)) / 1000)) : 0;
   const two = (part: number): string => String(Math.floor(part) % 60).padStart(2, '0');
@@ -27,13 +30,13 @@ export function elapsed({ startedAt, endedAt }: Pick<Session, 'startedAt'> & Par
   return `${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
 }
 
-export function when(time: string): string {
+export function formatTime(time: string): string {
   const isThisYear = new Date(time).getFullYear() === new Date().getFullYear();
   const day = { year: isThisYear ? undefined : 'numeric', month: 'short', day: 'numeric' } as const;
   return new Date(time).toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' });
 }
 
-export function fileSize(bytes: number): string {
+export function formatFileSize(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

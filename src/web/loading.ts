@@ -13,10 +13,10 @@ export function useLoaded<Value>(load: () => Promise<Value>, key: unknown = null
   const asked = useRef(0);
   const shown = useRef(0);
   const reload = useCallback(() => {
-    const turn = ++asked.current;
+    const requestNumber = ++asked.current;
     const show = (change: (last: typeof state) => typeof state): void => {
-      if (turn < shown.current) return;
-      shown.current = turn;
+      if (requestNumber < shown.current) return;
+      shown.current = requestNumber;
       setState(change);
     };
     load().then(
@@ -39,16 +39,16 @@ export function usePaged<Row>(
   load: (cursor?: string) => Promise<{ rows: Row[]; next?: string }>,
   key = '',
 ): Paged<Row> {
-  const [place, setPlace] = useState({ key, cursors: [] as string[] });
-  const cursors = place.key === key ? place.cursors : [];
+  const [position, setPosition] = useState({ key, cursors: [] as string[] });
+  const cursors = position.key === key ? position.cursors : [];
   const { value, ...rest } = useLoaded(() => load(cursors.at(-1)), `${key} ${cursors.at(-1)}`);
   const next = value?.next;
   return {
     ...rest,
     value: value?.rows,
     number: cursors.length + 1,
-    older: next && next !== cursors.at(-1) ? () => setPlace({ key, cursors: [...cursors, next] }) : undefined,
-    newer: cursors.length > 0 ? () => setPlace({ key, cursors: cursors.slice(0, -1) }) : undefined,
+    older: next && next !== cursors.at(-1) ? () => setPosition({ key, cursors: [...cursors, next] }) : undefined,
+    newer: cursors.length > 0 ? () => setPosition({ key, cursors: cursors.slice(0, -1) }) : undefined,
   };
 }
 

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
-export function go(path: string, how: 'push' | 'replace' = 'push'): void {
+export function navigate(path: string, how: 'push' | 'replace' = 'push'): void {
   history[`${how}State`](null, '', path);
   dispatchEvent(new PopStateEvent('popstate'));
   if (how === 'push') scrollTo(0, 0);
@@ -35,7 +35,7 @@ export function Link({ href, isCurrent, ...rest }: LinkProps): VNode {
   function follow(event: MouseEvent): void {
     if (event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
-    go(href);
+    navigate(href);
   }
   return <a href={href} onClick={follow} aria-current={isCurrent ? 'page' : undefined} {...rest} />;
 }

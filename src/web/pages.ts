@@ -17,7 +17,7 @@ const PAGES: [RegExp, () => Promise<Page>][] = [
   [/^\/docs(?:\/([\w-]+))?$/, async () => (await import('./docs/docs-page.tsx')).DocsPage],
 ];
 
-export function pageAt(path: string): { load: () => Promise<Page>; id: string | undefined } | undefined {
+export function findPage(path: string): { load: () => Promise<Page>; id: string | undefined } | undefined {
   for (const [pattern, load] of PAGES) {
     const match = pattern.exec(path.replace(/\/$/, ''));
     if (match) return { load, id: match[1] };

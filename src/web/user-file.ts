@@ -4,7 +4,7 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encoding).decode(bytes);
 }
 
-export async function textOf(file: File, maxMb: number): Promise<string> {
+export async function readTextFile(file: File, maxMb: number): Promise<string> {
   if (file.size > maxMb * 1024 ** 2) throw new Error(`${file.name} is over ${maxMb} MB, which is the limit.`);
   return decodeText(new Uint8Array(await file.arrayBuffer()));
 }

@@ -1,8 +1,8 @@
 import type { StreamMessage } from '../../protocol/stream.ts';
 import { Connection } from '../../sdk/connection.ts';
 import { followStream } from '../../sdk/stream.ts';
-import { isRefusal, type SessionLine } from './session-line.ts';
-import { rest } from './waiting.ts';
+import { isRefusal, type SessionApi } from './session-api.ts';
+import { sleep } from './waiting.ts';
 
 const RETRY_MS = 5000;
 
@@ -21,15 +21,15 @@ interface Listeners {
  * wanted, because a browser opens only six to a server.
  */
 export class EventStream {
-  readonly #line: SessionLine;
+  readonly #api: SessionApi;
   readonly #listeners: Listeners;
   #following: AbortController | undefined;
   #after = 0;
   #fps: number | undefined;
   #isClosed = false;
 
-  constructor(line: SessionLine, listeners: Listeners) {
-    this.#line = line;
+  constructor(api: SessionApi, listeners: Listeners) {
+    this.#api = api;
     this.#listeners = listeners;
   }
 
@@ -48,7 +48,7 @@ export class EventStream {
   }
 
   async #read(fps: number, signal: AbortSignal): Promise<void> {
-    const { address, path } = this.#line;
+    const { address, path } = this.#api;
     const { onMessage, onDrop, onFull, onEnd, onRefusal } = this.#listeners;
     // followStream tries again after a 429, and does not tell why.
     const connection = new Connection(address.server, address.token, async (...request) => {
@@ -70,7 +70,7 @@ export class EventStream {
         if (signal.aborted) return;
         if (isRefusal(error)) return onRefusal(error);
         onDrop();
-        await rest(RETRY_MS, signal);
+        await sleep(RETRY_MS, signal);
       }
     }
   }

@@ -6,7 +6,7 @@ import { onAbort } from './waiting.ts';
 const MAX_DECODE_QUEUE = 60;
 
 /** The same VP8 over a streamed fetch, for networks that pass no UDP. Browsers keep WebCodecs from plain-HTTP pages. */
-export const playHttpVideo: VideoFeed = async ({ line, draw, signal, fail }) => {
+export const playHttpVideo: VideoFeed = async ({ api, draw, signal, fail }) => {
   const decoder = new VideoDecoder({
     error: fail,
     output(frame) {
@@ -19,7 +19,7 @@ export const playHttpVideo: VideoFeed = async ({ line, draw, signal, fail }) => 
   const colorSpace = { matrix: 'smpte170m', primaries: 'bt709', transfer: 'iec61966-2-1', fullRange: false } as const;
   decoder.configure({ codec: 'vp8', optimizeForLatency: true, colorSpace });
 
-  const reader = (await line.open('GET', '/video', { signal })).body?.getReader();
+  const reader = (await api.open('GET', '/video', { signal })).body?.getReader();
   const parse = ivfParser();
   for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
     for (const { ts, isKey, data } of parse(chunk.value)) {

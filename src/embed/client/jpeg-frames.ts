@@ -1,7 +1,7 @@
 import type { StreamFrame } from '../../protocol/stream.ts';
 
 /** Decoded by hand, so that the page's policy need not allow `data:` images. */
-function blobOf(dataUrl: string): Blob {
+function dataUrlToBlob(dataUrl: string): Blob {
   const text = atob(dataUrl.split(',')[1] ?? '');
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
@@ -9,12 +9,14 @@ function blobOf(dataUrl: string): Blob {
 }
 
 /** Decodes one frame at a time. Of those that arrive meanwhile, only the newest is kept. */
-export function frameDecoder(show: (image: ImageBitmap, frame: StreamFrame) => void): (frame: StreamFrame) => void {
+export function createFrameDecoder(
+  show: (image: ImageBitmap, frame: StreamFrame) => void,
+): (frame: StreamFrame) => void {
   let waiting: StreamFrame | undefined;
   let isBusy = false;
 
   async function decode(frame: StreamFrame): Promise<void> {
-    const image = await createImageBitmap(blobOf(frame.data));
+    const image = await createImageBitmap(dataUrlToBlob(frame.data));
     show(image, frame);
     image.close();
   }

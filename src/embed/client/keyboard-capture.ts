@@ -38,14 +38,14 @@ export function captureKeyboard(
     listener: (event: HTMLElementEventMap[Name]) => void,
   ): void => field.addEventListener(name, listener, { signal });
 
-  function lift(id: string, modifiers = 0): void {
+  function releaseKey(id: string, modifiers = 0): void {
     const key = held.get(id);
     if (key) takeover.send({ type: 'key', down: false, ...key, modifiers });
     held.delete(id);
   }
 
-  function liftAll(): void {
-    for (const id of held.keys()) lift(id);
+  function releaseAllKeys(): void {
+    for (const id of held.keys()) releaseKey(id);
   }
 
   async function copy(cut: boolean): Promise<void> {
@@ -70,11 +70,11 @@ export function captureKeyboard(
   listen('keyup', (event) => {
     event.stopPropagation();
     const meaning = meaningOf(event, isMac);
-    lift(event.code || event.key, meaning.is === 'key' ? meaning.modifiers : 0);
+    releaseKey(event.code || event.key, meaning.is === 'key' ? meaning.modifiers : 0);
     // macOS reports no key going up while Command is down.
-    if (event.key === 'Meta') liftAll();
+    if (event.key === 'Meta') releaseAllKeys();
   });
-  listen('blur', liftAll);
+  listen('blur', releaseAllKeys);
 
   listen('beforeinput', (event) => {
     const key = EDITING_KEYS[event.inputType];

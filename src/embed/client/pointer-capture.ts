@@ -33,7 +33,7 @@ export function capturePointer(
     listener: (event: HTMLElementEventMap[Name]) => void,
   ): void => element.addEventListener(name, listener, { signal, passive: false });
 
-  function place(event: MouseEvent, isDragging: boolean): Point | undefined {
+  function locate(event: MouseEvent, isDragging: boolean): Point | undefined {
     const point = toScreen(event.clientX, event.clientY, isDragging);
     if (point) last = { x: bounded(point.x), y: bounded(point.y) };
     return point || isDragging ? last : undefined;
@@ -41,7 +41,7 @@ export function capturePointer(
 
   function press(type: 'down' | 'up', event: MouseEvent): void {
     const button = BUTTONS[event.button];
-    const point = place(event, buttons.size > 0);
+    const point = locate(event, buttons.size > 0);
     if (!button || !point || (type === 'up' && !buttons.delete(button))) return;
     event.preventDefault();
     if (type === 'down') {
@@ -54,7 +54,7 @@ export function capturePointer(
 
   function touch(phase: 'start' | 'move' | 'end' | 'cancel', event: PointerEvent): void {
     const isStart = phase === 'start';
-    const point = place(event, !isStart);
+    const point = locate(event, !isStart);
     if (!point || (isStart ? fingers.size >= MAX_FINGERS : !fingers.has(event.pointerId))) return;
     // Or the browser would follow the tap with mouse events.
     event.preventDefault();
@@ -69,11 +69,11 @@ export function capturePointer(
   listen('mouseup', (event) => press('up', event));
   listen('pointerdown', (event) => {
     if (event.pointerType === 'touch') touch('start', event);
-    else if (place(event, false)) element.setPointerCapture(event.pointerId);
+    else if (locate(event, false)) element.setPointerCapture(event.pointerId);
   });
   listen('pointermove', (event) => {
     if (event.pointerType === 'touch') return touch('move', event);
-    const point = place(event, buttons.size > 0);
+    const point = locate(event, buttons.size > 0);
     if (point) takeover.send({ type: 'move', ...point, modifiers: modifiersOf(event, isMac) });
   });
   listen('pointerup', (event) => touch('end', event));
@@ -83,12 +83,12 @@ export function capturePointer(
     buttons.clear();
   });
   listen('wheel', (event) => {
-    const point = place(event, false);
+    const point = locate(event, false);
     if (!point) return;
     event.preventDefault();
     const unit = WHEEL_PIXELS[event.deltaMode] ?? 1;
     const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
     takeover.send({ type: 'wheel', ...point, dx, dy, modifiers: modifiersOf(event, isMac) });
   });
-  listen('contextmenu', (event) => place(event, false) && event.preventDefault());
+  listen('contextmenu', (event) => locate(event, false) && event.preventDefault());
 }

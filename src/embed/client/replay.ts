@@ -1,5 +1,5 @@
 import { Emitter } from './emitter.ts';
-import { problemOf, type SessionLine, type ViewedSession } from './session-line.ts';
+import { problemOf, type SessionApi, type ViewedSession } from './session-api.ts';
 import { type Draw, drawVideo, onEachFrame, silentVideo } from './video-feed.ts';
 import { onAbort } from './waiting.ts';
 
@@ -17,7 +17,7 @@ export class Replay extends Emitter<{ change: [] }> {
   #firstSeekMs = Number.POSITIVE_INFINITY;
 
   /** @internal */
-  constructor(line: SessionLine, session: ViewedSession, draw: Draw, signal: AbortSignal) {
+  constructor(api: SessionApi, session: ViewedSession, draw: Draw, signal: AbortSignal) {
     super();
     this.startedAt = new Date(session.recording?.startedAt ?? 0).getTime();
     const video = Object.assign(this.#video, { crossOrigin: 'anonymous', preload: 'metadata' });
@@ -32,7 +32,7 @@ export class Replay extends Emitter<{ change: [] }> {
     listen('seeked', () => drawVideo(video, draw));
     onEachFrame(video, signal, () => this.status === 'ready' && !video.seeking && drawVideo(video, draw));
 
-    sourceOf(line, session, signal).then(
+    fetchSourceUrl(api, session, signal).then(
       (source) => {
         video.src = source;
         onAbort(signal, () => {
@@ -91,8 +91,8 @@ export class Replay extends Emitter<{ change: [] }> {
 }
 
 /** A video element sends no headers. With a credential that may not stand in a URL, the file is fetched whole. */
-async function sourceOf(line: SessionLine, session: ViewedSession, signal: AbortSignal): Promise<string> {
-  const token = line.address.token ? await line.tokenForUrl(session, TOKEN_TTL_S, signal) : '';
-  if (token !== undefined) return line.url(token ? `/recording?token=${encodeURIComponent(token)}` : '/recording');
-  return URL.createObjectURL(await (await line.open('GET', '/recording', { signal })).blob());
+async function fetchSourceUrl(api: SessionApi, session: ViewedSession, signal: AbortSignal): Promise<string> {
+  const token = api.address.token ? await api.fetchUrlToken(session, TOKEN_TTL_S, signal) : '';
+  if (token !== undefined) return api.url(token ? `/recording?token=${encodeURIComponent(token)}` : '/recording');
+  return URL.createObjectURL(await (await api.open('GET', '/recording', { signal })).blob());
 }

@@ -3,21 +3,21 @@ import type { StreamMessage } from '../../protocol/stream.ts';
 import { backOff } from '../../sdk/connection.ts';
 import { Emitter } from './emitter.ts';
 import { EventStream } from './event-stream.ts';
-import { frameDecoder } from './jpeg-frames.ts';
+import { createFrameDecoder } from './jpeg-frames.ts';
 import { Replay } from './replay.ts';
 import {
   isRefusal,
   type Problem,
   problemOf,
   type SessionAddress,
-  SessionLine,
+  SessionApi,
   type Size,
   type ViewedSession,
-} from './session-line.ts';
+} from './session-api.ts';
 import { Takeover } from './takeover.ts';
+import { playVideoWithFallback, type VideoTransport } from './video-fallback.ts';
 import type { Draw } from './video-feed.ts';
-import { climbLadder, type VideoTransport } from './video-ladder.ts';
-import { rest } from './waiting.ts';
+import { sleep } from './waiting.ts';
 
 const MAX_EVENTS = 5000;
 const FULL_RETRY_MS = 5000;
@@ -75,16 +75,16 @@ export class SessionView extends Emitter<ViewEvents> {
   readonly events: SessionEvent[] = [];
   readonly takeover: Takeover;
   /** @internal */
-  readonly line: SessionLine;
+  readonly api: SessionApi;
   state: ViewState;
   readonly #options: ViewOptions;
   readonly #closing = new AbortController();
   readonly #stream: EventStream;
-  #climbing: AbortController | undefined;
+  #playback: AbortController | undefined;
   #video: VideoTransport | undefined;
   #refresh: 'idle' | 'running' | 'stale' = 'idle';
   #isLogOver = false;
-  #isTurnedAway = false;
+  #isOverViewerLimit = false;
   #openedAt: number | undefined;
   #clockOffset = 0;
 
@@ -92,25 +92,25 @@ export class SessionView extends Emitter<ViewEvents> {
     super();
     this.#options = options;
     this.state = { phase: 'connecting', isReconnecting: false, isPaused: options.paused ?? false, hasPicture: false };
-    this.line = new SessionLine(options);
-    this.takeover = new Takeover(this.line);
-    this.#stream = new EventStream(this.line, {
+    this.api = new SessionApi(options);
+    this.takeover = new Takeover(this.api);
+    this.#stream = new EventStream(this.api, {
       onMessage: (message) => this.#onMessage(message),
       onDrop: () => this.#update({ isReconnecting: true }),
       onFull: async () => {
-        this.#isTurnedAway = true;
+        this.#isOverViewerLimit = true;
         this.#update({ isFull: true });
-        await rest(FULL_RETRY_MS, this.#closing.signal);
-        this.#isTurnedAway = false;
-        this.#steer();
+        await sleep(FULL_RETRY_MS, this.#closing.signal);
+        this.#isOverViewerLimit = false;
+        this.#syncTransports();
       },
-      onRefusal: (error) => this.#refuse(error),
+      onRefusal: (error) => this.#becomeUnavailable(error),
       onEnd: () => {
         this.#isLogOver = true;
         void this.refresh();
       },
     });
-    document.addEventListener('visibilitychange', () => this.#steer(), { signal: this.#closing.signal });
+    document.addEventListener('visibilitychange', () => this.#syncTransports(), { signal: this.#closing.signal });
     void this.refresh();
   }
 
@@ -127,7 +127,7 @@ export class SessionView extends Emitter<ViewEvents> {
   /** Hands back control if it is held, and closes every connection. */
   close(): void {
     this.#closing.abort();
-    this.#climbing?.abort();
+    this.#playback?.abort();
     this.#stream.close();
     this.takeover.release();
   }
@@ -141,14 +141,14 @@ export class SessionView extends Emitter<ViewEvents> {
     for (let failures = 0; this.#refresh === 'stale' && !signal.aborted; ) {
       this.#refresh = 'running';
       try {
-        await this.line.redeem();
-        const session = await this.line.json<ViewedSession>('GET', '', { signal, attempts: 1 });
+        await this.api.redeem();
+        const session = await this.api.json<ViewedSession>('GET', '', { signal, attempts: 1 });
         this.#onSession(session);
         // The last event is written just before the session is.
         if (!this.#isLogOver || session.endedAt) continue;
       } catch (error) {
         // A TypeError here is a `server` that is no URL: those of the network have been turned into ApiErrors.
-        if (isRefusal(error) || error instanceof TypeError) return this.#refuse(error);
+        if (isRefusal(error) || error instanceof TypeError) return this.#becomeUnavailable(error);
         if (!this.state.session) this.#update({ isReconnecting: true });
       }
       this.#refresh = 'stale';
@@ -163,7 +163,7 @@ export class SessionView extends Emitter<ViewEvents> {
     if (phase === 'ended' || !this.state.session) isReconnecting = false;
     if (phase === 'ended') this.takeover.release();
     if (phase === 'ended' && session.recording) {
-      replay ??= new Replay(this.line, session, this.#draw, this.#closing.signal);
+      replay ??= new Replay(this.api, session, this.#draw, this.#closing.signal);
     }
     this.#update({ session, phase, replay, isReconnecting, screen: session.screen ?? undefined });
   }
@@ -179,12 +179,12 @@ export class SessionView extends Emitter<ViewEvents> {
     if (this.events.push(data) > MAX_EVENTS) this.events.shift();
     this.emit('event', data, data.ts < (this.#openedAt ?? 0));
     const isResult = data.kind === 'log' && ['instruction', 'result'].includes(data.topic);
-    const isNews = isResult || ['lifecycle', 'control', 'payment'].includes(data.kind);
-    if (isNews && this.state.phase !== 'ended') void this.refresh();
+    const changesSession = isResult || ['lifecycle', 'control', 'payment'].includes(data.kind);
+    if (changesSession && this.state.phase !== 'ended') void this.refresh();
   }
 
-  readonly #decode = frameDecoder((image, { ts }) => {
-    if (this.#video || !this.#climbing) return;
+  readonly #decode = createFrameDecoder((image, { ts }) => {
+    if (this.#video || !this.#playback) return;
     if (this.state.transport !== 'frames') this.#update({ transport: 'frames' });
     this.#draw(image, image.width, image.height, ts);
   });
@@ -199,29 +199,36 @@ export class SessionView extends Emitter<ViewEvents> {
   };
 
   /** Opens and closes transports to match the state. A hidden page asks for no picture, so none is encoded for it. */
-  #steer(): void {
+  #syncTransports(): void {
     const { phase, session, isPaused } = this.state;
     if (!session || this.#closing.signal.aborted) return;
     const wantsPicture = phase === 'live' && !isPaused && !document.hidden;
     if (!wantsPicture) {
-      this.#climbing?.abort();
-      this.#climbing = undefined;
+      this.#playback?.abort();
+      this.#playback = undefined;
       this.#video = undefined;
-    } else if (!this.#climbing) {
-      this.#climbing = new AbortController();
-      const { line } = this;
+    } else if (!this.#playback) {
+      this.#playback = new AbortController();
+      const { api } = this;
       const transports = this.#options.video ?? ['webrtc', 'http'];
       const onSwitch = (transport: VideoTransport | undefined): void => {
         if (transport === this.#video) return;
         this.#video = transport;
         this.#update({ transport });
       };
-      void climbLadder({ line, session, transports, onSwitch, draw: this.#draw, signal: this.#climbing.signal });
+      void playVideoWithFallback({
+        api,
+        session,
+        transports,
+        onSwitch,
+        draw: this.#draw,
+        signal: this.#playback.signal,
+      });
     }
-    this.#stream.follow(wantsPicture && !this.#video && !this.#isTurnedAway ? (this.#options.fps ?? 10) : 0);
+    this.#stream.follow(wantsPicture && !this.#video && !this.#isOverViewerLimit ? (this.#options.fps ?? 10) : 0);
   }
 
-  #refuse(error: unknown): void {
+  #becomeUnavailable(error: unknown): void {
     this.#stream.close();
     this.#update({ phase: 'unavailable', problem: problemOf(error), isReconnecting: false, hasPicture: false });
     this.close();
@@ -231,7 +238,7 @@ export class SessionView extends Emitter<ViewEvents> {
     if (this.#closing.signal.aborted) return;
     this.state = { ...this.state, ...change };
     if (this.state.phase !== 'live' || this.state.isPaused) this.state.transport = undefined;
-    this.#steer();
+    this.#syncTransports();
     this.emit('state', this.state);
   }
 }

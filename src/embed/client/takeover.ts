@@ -2,7 +2,7 @@ import type { Action } from '../../protocol/action.ts';
 import type { FileEntry } from '../../protocol/file.ts';
 import type { InputHello, InputReply, InputRequest, PersonView, RawInput } from '../../protocol/input.ts';
 import { Emitter } from './emitter.ts';
-import { type Problem, problemOf, type SessionLine } from './session-line.ts';
+import { type Problem, problemOf, type SessionApi } from './session-api.ts';
 
 // The server's limits, repeated because the protocol's modules would bring zod along.
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
@@ -23,7 +23,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   status: TakeoverStatus = 'idle';
   /** The tabs, and any dialog or file chooser. Only while control is held. */
   page: PersonView | undefined;
-  readonly #line: SessionLine;
+  readonly #api: SessionApi;
   readonly #actions = new Map<number, (isDone: boolean) => void>();
   #copies: ((text: string) => void)[] = [];
   #socket: WebSocket | undefined;
@@ -33,14 +33,14 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   #lastId = 0;
 
   /** @internal */
-  constructor(line: SessionLine) {
+  constructor(api: SessionApi) {
     super();
-    this.#line = line;
+    this.#api = api;
   }
 
   take(): void {
     if (this.status !== 'idle') return;
-    this.#become('taking');
+    this.#setStatus('taking');
     this.#connect();
   }
 
@@ -48,7 +48,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   release(): void {
     if (this.status === 'idle') return;
     const query = { fence: this.#fence };
-    if (this.status === 'resuming') this.#line.json('DELETE', '/control', { query }).catch(() => {});
+    if (this.status === 'resuming') this.#api.json('DELETE', '/control', { query }).catch(() => {});
     else if (this.#socket?.readyState === WebSocket.OPEN) this.#write({ type: 'release' });
     this.#end();
   }
@@ -89,7 +89,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
       for (const body of files) {
         const options = { body, query: { fence: this.#fence, ifExists: 'rename' }, signal };
         const path = `/files/${encodeURIComponent(body.name)}`;
-        names.push((await this.#line.json<FileEntry>('PUT', path, options)).name);
+        names.push((await this.#api.json<FileEntry>('PUT', path, options)).name);
       }
     } catch (error) {
       if (!signal?.aborted) this.report(problemOf(error));
@@ -104,10 +104,10 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   }
 
   #connect(): void {
-    const socket = new WebSocket(this.#line.url('/input').replace(/^http/, 'ws'));
+    const socket = new WebSocket(this.#api.url('/input').replace(/^http/, 'ws'));
     this.#socket = socket;
     this.#timer = setTimeout(() => this.#onDrop(), ANSWER_MS);
-    socket.onopen = () => this.#write({ token: this.#line.address.token || undefined, fence: this.#fence });
+    socket.onopen = () => this.#write({ token: this.#api.address.token || undefined, fence: this.#fence });
     socket.onmessage = ({ data }) => this.#onReply(JSON.parse(data));
     socket.onclose = () => this.#onDrop();
   }
@@ -124,7 +124,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
       clearTimeout(this.#timer);
       this.#fence = reply.fence;
       this.#resumes = 0;
-      this.#become('holding');
+      this.#setStatus('holding');
     }
     if (reply.type === 'view') {
       this.page = reply;
@@ -147,12 +147,12 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
       this.report({ code: 'unreachable', message: 'The connection for your input was lost. Take over again.' });
       return;
     }
-    this.#hangUp();
-    this.#become('resuming');
+    this.#closeSocket();
+    this.#setStatus('resuming');
     this.#timer = setTimeout(() => this.#connect(), this.#resumes === 1 ? 0 : RESUME_MS);
   }
 
-  #hangUp(): void {
+  #closeSocket(): void {
     clearTimeout(this.#timer);
     if (this.#socket) Object.assign(this.#socket, { onopen: null, onmessage: null, onclose: null }).close();
     this.#socket = undefined;
@@ -163,14 +163,14 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   }
 
   #end(): void {
-    this.#hangUp();
+    this.#closeSocket();
     this.#fence = undefined;
     this.#resumes = 0;
     this.page = undefined;
-    this.#become('idle');
+    this.#setStatus('idle');
   }
 
-  #become(status: TakeoverStatus): void {
+  #setStatus(status: TakeoverStatus): void {
     this.status = status;
     this.emit('change');
   }

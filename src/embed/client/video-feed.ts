@@ -1,9 +1,9 @@
-import type { SessionLine, ViewedSession } from './session-line.ts';
+import type { SessionApi, ViewedSession } from './session-api.ts';
 
 export type Draw = (image: CanvasImageSource, width: number, height: number, ts?: number) => void;
 
 export interface FeedContext {
-  line: SessionLine;
+  api: SessionApi;
   session: ViewedSession;
   draw: Draw;
   /** Aborted when the feed has failed or is no longer wanted. */

@@ -2,7 +2,7 @@ import { drawVideo, onEachFrame, silentVideo, type VideoFeed } from './video-fee
 import { onAbort } from './waiting.ts';
 
 /** WebRTC. The server is ICE-lite, so the offer needs no candidates and goes out at once. */
-export const playWhep: VideoFeed = async ({ line, session, draw, signal, fail }) => {
+export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) => {
   const peer = new RTCPeerConnection({ iceServers: session.iceServers ?? [], bundlePolicy: 'max-bundle' });
   const video = silentVideo();
   onAbort(signal, () => {
@@ -20,9 +20,9 @@ export const playWhep: VideoFeed = async ({ line, session, draw, signal, fail })
   const offer = await peer.createOffer();
   await peer.setLocalDescription(offer);
   // Not aborted with the rest: only the answer says what to delete.
-  const answer = await line.open('POST', '/whep', { body: new Blob([offer.sdp ?? ''], { type: 'application/sdp' }) });
-  const resource = answer.headers.get('location')?.split(line.path)[1];
+  const answer = await api.open('POST', '/whep', { body: new Blob([offer.sdp ?? ''], { type: 'application/sdp' }) });
+  const resource = answer.headers.get('location')?.split(api.path)[1];
   const keptAlive: typeof fetch = (url, init) => fetch(url, { ...init, keepalive: true });
-  if (resource) onAbort(signal, () => void line.open('DELETE', resource, { fetch: keptAlive }).catch(() => {}));
+  if (resource) onAbort(signal, () => void api.open('DELETE', resource, { fetch: keptAlive }).catch(() => {}));
   await peer.setRemoteDescription({ type: 'answer', sdp: await answer.text() });
 };

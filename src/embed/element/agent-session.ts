@@ -65,7 +65,7 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
 
     set token(token: string | null | undefined) {
       this.#token = token ?? '';
-      this.#settle();
+      this.#scheduleSync();
     }
 
     connectedCallback(): void {
@@ -76,16 +76,16 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
         Reflect.deleteProperty(this, name);
         Reflect.set(this, name, value);
       }
-      this.#settle();
+      this.#scheduleSync();
     }
 
     disconnectedCallback(): void {
-      this.#settle();
+      this.#scheduleSync();
     }
 
     attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
       if (name === 'token') this.token = value;
-      else this.#settle();
+      else this.#scheduleSync();
     }
 
     pause(): void {
@@ -109,11 +109,11 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
     }
 
     async instruct(instruction: string): Promise<void> {
-      await this.#requireView().line.json('POST', '/instructions', { json: { instruction } });
+      await this.#requireView().api.json('POST', '/instructions', { json: { instruction } });
     }
 
     async stop(): Promise<void> {
-      await this.#requireView().line.json('POST', '/stop');
+      await this.#requireView().api.json('POST', '/stop');
     }
 
     #requireView(): SessionView {
@@ -122,7 +122,7 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
     }
 
     /** Waits a moment, so that several changes make one connection, and a move within the page makes none. */
-    #settle(): void {
+    #scheduleSync(): void {
       queueMicrotask(() => {
         const { sessionId, token, ticket } = this;
         const server = this.server || defaults.server || location.origin;

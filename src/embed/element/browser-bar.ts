@@ -1,12 +1,12 @@
 import type { Action } from '../../protocol/action.ts';
-import { button, changes, fill, h, iconButton, onSubmit, part, show } from './dom.ts';
-import { lastShown, type Panel, type PanelContext } from './panel.ts';
+import { button, createChangeDetector, fill, h, iconButton, onSubmit, part, show } from './dom.ts';
+import { findLastShown, type Panel, type PanelContext } from './panel.ts';
 
 /** What the log has in place of an address that a person opened. */
 const PRIVATE_ADDRESS = '[redacted]';
 
 /** The picture has no tabs or address, and a person must see which site they are typing into. */
-export function browserBar({ view }: PanelContext, focusScreen: () => void): Panel {
+export function createBrowserBar({ view }: PanelContext, focusScreen: () => void): Panel {
   const { takeover } = view;
   const act = (action: Action) => (): void => void takeover.act(action);
   const tabs = h('div', { class: 'tabs', role: 'group', 'aria-label': 'Tabs' });
@@ -29,7 +29,7 @@ export function browserBar({ view }: PanelContext, focusScreen: () => void): Pan
     focusScreen();
   });
   const node = part('div', 'address', tabs, form);
-  const haveTabsChanged = changes();
+  const haveTabsChanged = createChangeDetector();
   address.onfocus = () => address.select();
   address.onblur = update;
 
@@ -38,7 +38,7 @@ export function browserBar({ view }: PanelContext, focusScreen: () => void): Pan
     const isDesktop = session !== undefined && session.tier !== 'browser';
     const isHolding = takeover.status === 'holding';
     const open = takeover.page?.tabs ?? [];
-    const url = open.find((tab) => tab.active)?.url ?? lastShown(view, (event) => event.kind === 'nav')?.url ?? '';
+    const url = open.find((tab) => tab.active)?.url ?? findLastShown(view, (event) => event.kind === 'nav')?.url ?? '';
     show(node, phase !== 'unavailable' && (!isDesktop || open.length > 0));
     show(form, !isDesktop);
     show(tabs, isDesktop || open.length > 1);

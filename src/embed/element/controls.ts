@@ -1,7 +1,7 @@
 import type { SessionView } from '../client/index.ts';
 import { button, h, iconButton, part, setIcon, setText, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
-import { clockOf, holderOf } from './wording.ts';
+import { describeHolder, formatClock } from './wording.ts';
 
 const LINK_TTL_S = 7 * 86_400;
 
@@ -10,7 +10,7 @@ export function takeOver(view: SessionView): void {
   view.takeover.take();
 }
 
-function replayBar({ view }: PanelContext): Panel {
+function createReplayBar({ view }: PanelContext): Panel {
   const play = iconButton('play', 'Play', () => {
     const { replay } = view.state;
     if (replay?.isPlaying) replay.pause();
@@ -29,21 +29,21 @@ function replayBar({ view }: PanelContext): Panel {
     setIcon(play, isPlaying ? 'pause' : 'play', isPlaying ? 'Pause' : 'Play');
     slider.max = String(durationMs);
     slider.value = String(timeMs);
-    slider.ariaValueText = `${clockOf(timeMs)} of ${clockOf(durationMs)}`;
-    setText(clock, `${clockOf(timeMs)} / ${clockOf(durationMs)}`);
+    slider.ariaValueText = `${formatClock(timeMs)} of ${formatClock(durationMs)}`;
+    setText(clock, `${formatClock(timeMs)} / ${formatClock(durationMs)}`);
   }
 
   return { node, update };
 }
 
-export function controls(
+export function createControls(
   context: PanelContext,
   frame: HTMLElement,
   focusScreen: () => void,
 ): Panel & { focus(): void } {
   const { view, say, attempt } = context;
-  const { takeover, line } = view;
-  const replay = replayBar(context);
+  const { takeover, api } = view;
+  const replay = createReplayBar(context);
   const holder = part('span', 'control');
   holder.role = 'status';
   const hint = h('span', { class: 'hint' }, h('kbd', {}, 'Shift+Esc'), ' frees the keyboard');
@@ -61,7 +61,7 @@ export function controls(
 
   /** Stopping cannot be undone, so it takes two presses. */
   function onStop(): void {
-    if (isStopArmed) void attempt(() => line.json('POST', '/stop'));
+    if (isStopArmed) void attempt(() => api.json('POST', '/stop'));
     isStopArmed = !isStopArmed;
     update();
   }
@@ -72,9 +72,9 @@ export function controls(
 
   async function copyLink(): Promise<void> {
     const { session } = view.state;
-    const token = session && !watchLink ? await line.tokenForUrl(session, LINK_TTL_S) : '';
+    const token = session && !watchLink ? await api.fetchUrlToken(session, LINK_TTL_S) : '';
     if (token === undefined) return say('Only the hirer can make a watch link.');
-    watchLink ??= `${line.connection.url}/live/${session?.id}${token && `?token=${token}`}`;
+    watchLink ??= `${api.connection.url}/live/${session?.id}${token && `?token=${token}`}`;
     try {
       await navigator.clipboard.writeText(watchLink);
       say('Watch link copied');
@@ -93,7 +93,7 @@ export function controls(
     if (!session) return;
     show(pause, isLive && !isHolding);
     setIcon(pause, isPaused ? 'play' : 'pause', isPaused ? 'Resume the view' : 'Pause the view');
-    setText(holder, isLive ? holderOf(session, status) : '');
+    setText(holder, isLive ? describeHolder(session, status) : '');
     show(holder, isLive);
     show(hint, isHolding);
     show(keyboard, isHolding);

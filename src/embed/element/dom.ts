@@ -93,7 +93,7 @@ export function onSubmit(form: HTMLFormElement, submit: () => void): HTMLFormEle
 }
 
 /** Returns a test of whether a value differs from the one that it was last given. */
-export function changes(): (value: unknown) => boolean {
+export function createChangeDetector(): (value: unknown) => boolean {
   let last: string | undefined;
   return (value) => {
     const earlier = last;

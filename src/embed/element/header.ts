@@ -1,9 +1,9 @@
 import { formatAmount } from '../../sdk/wording.ts';
 import { h, icon, part, setText, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
-import { clockOf, hasPerson, statusOf } from './wording.ts';
+import { formatClock, hasPerson, statusOf } from './wording.ts';
 
-export function header({ view }: PanelContext): Panel {
+export function createHeader({ view }: PanelContext): Panel {
   const status = part('span', 'status');
   status.role = 'status';
   const name = part('span', 'name');
@@ -23,7 +23,7 @@ export function header({ view }: PanelContext): Panel {
     show(cost, session?.currency);
     if (!session?.startedAt) return;
     const until = session.endedAt ? Date.parse(session.endedAt) : view.now();
-    setText(time, clockOf(until - Date.parse(session.startedAt)));
+    setText(time, formatClock(until - Date.parse(session.startedAt)));
     if (session.currency) setText(cost, formatAmount(session.charged, session.currency, session.testMoney));
   }
 
@@ -31,7 +31,7 @@ export function header({ view }: PanelContext): Panel {
 }
 
 /** Says why the agent needs a person. It stays while they help. */
-export function helpBanner({ view }: PanelContext): Panel {
+export function createHelpBanner({ view }: PanelContext): Panel {
   const lead = h('b');
   const reason = h('span');
   const node = part('div', 'help', icon('person'), h('p', { role: 'alert' }, lead, ' ', reason));

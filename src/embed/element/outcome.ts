@@ -1,18 +1,18 @@
 import { describeCost, describeEnd } from '../../sdk/wording.ts';
-import { button, changes, fill, h, icon, iconButton, onSubmit, part, show } from './dom.ts';
+import { button, createChangeDetector, fill, h, icon, iconButton, onSubmit, part, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
 import { adviceOn, endingOf } from './wording.ts';
 
 const MAX_OUTPUT_CHARS = 20_000;
 
 /** How it went: the result, what to do after a failure, and the receipt. */
-export function outcome({ view, attempt }: PanelContext): Panel {
+export function createOutcome({ view, attempt }: PanelContext): Panel {
   const node = part('div', 'outcome');
   Object.assign(node, { role: 'group', ariaLabel: 'Result', tabIndex: 0 });
-  const hasChanged = changes();
+  const hasChanged = createChangeDetector();
 
   async function saveReceipt(): Promise<void> {
-    const href = URL.createObjectURL(await (await view.line.open('GET', '/bundle')).blob());
+    const href = URL.createObjectURL(await (await view.api.open('GET', '/bundle')).blob());
     h('a', { href, download: `receipt-${view.state.session?.id}.json` }).click();
     URL.revokeObjectURL(href);
   }
@@ -43,7 +43,7 @@ export function outcome({ view, attempt }: PanelContext): Panel {
   return { node, update };
 }
 
-export function instructForm({ view, attempt }: PanelContext): Panel {
+export function createInstructForm({ view, attempt }: PanelContext): Panel {
   const label = 'Tell the agent what to do next';
   const field = h('input', { 'aria-label': label, placeholder: label, autocomplete: 'off' });
   const send = iconButton('forward', 'Send', () => node.requestSubmit());
@@ -52,7 +52,7 @@ export function instructForm({ view, attempt }: PanelContext): Panel {
     if (!instruction || field.readOnly) return;
     field.readOnly = true;
     await attempt(async () => {
-      await view.line.json('POST', '/instructions', { json: { instruction } });
+      await view.api.json('POST', '/instructions', { json: { instruction } });
       field.value = '';
     });
     field.readOnly = false;

@@ -18,7 +18,7 @@ export interface Panel {
 }
 
 /** The last event that `matches`: so far, or in a replay, up to the moment shown. */
-export function lastShown<Match extends SessionEvent>(
+export function findLastShown<Match extends SessionEvent>(
   { events, state: { replay } }: SessionView,
   matches: (event: SessionEvent) => event is Match,
 ): Match | undefined {

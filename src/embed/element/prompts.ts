@@ -1,11 +1,11 @@
 import type { PersonView } from '../../protocol/input.ts';
-import { button, changes, fill, h, onSubmit, part, show } from './dom.ts';
+import { button, createChangeDetector, fill, h, onSubmit, part, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
 
 /** The page's dialogs and file choosers, which its picture does not show. */
-export function prompts({ view: { takeover }, signal }: PanelContext, focusScreen: () => void): Panel {
+export function createPrompts({ view: { takeover }, signal }: PanelContext, focusScreen: () => void): Panel {
   const node = h('div', { class: 'veil' });
-  const hasChanged = changes();
+  const hasChanged = createChangeDetector();
   let answeredChooser: number | undefined;
 
   function card(title: string, message: string, cancel: () => void, ...rest: (HTMLElement | false)[]): HTMLFormElement {

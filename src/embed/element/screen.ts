@@ -1,8 +1,8 @@
 import type { SessionEvent } from '../../protocol/event.ts';
 import { captureInput, type InputCapture, type ToScreen } from '../client/index.ts';
-import { changes, fill, h, icon, part, setText, show } from './dom.ts';
-import { lastShown, type Panel, type PanelContext } from './panel.ts';
-import { prompts } from './prompts.ts';
+import { createChangeDetector, fill, h, icon, part, setText, show } from './dom.ts';
+import { findLastShown, type Panel, type PanelContext } from './panel.ts';
+import { createPrompts } from './prompts.ts';
 import { coverOf } from './wording.ts';
 
 type Pointed = Extract<SessionEvent, { kind: 'action' }> & { point: object };
@@ -10,7 +10,7 @@ type Pointed = Extract<SessionEvent, { kind: 'action' }> & { point: object };
 const isPointed = (event: SessionEvent): event is Pointed => event.kind === 'action' && event.point !== undefined;
 
 /** The picture, and what lies over it: the agent's cursor, notices, and a person's input. */
-export function screen(context: PanelContext, onLeave: () => void): Panel & { focus(): void } {
+export function createScreen(context: PanelContext, onLeave: () => void): Panel & { focus(): void } {
   const { view, signal } = context;
   const { canvas, takeover } = view;
   canvas.role = 'img';
@@ -19,12 +19,12 @@ export function screen(context: PanelContext, onLeave: () => void): Panel & { fo
   const picture = part('div', 'picture', canvas, cursor);
   const cover = part('div', 'cover');
   const badge = part('div', 'badge');
-  const asking = prompts(context, focus);
+  const prompts = createPrompts(context, focus);
   // What a page puts in the slot, such as an <agent-3d>, shows the picture and takes the input in its own way.
   const slot = h('slot', { name: 'screen', class: 'mat' }, picture, cover);
   slot.onslotchange = update;
-  const node = part('div', 'screen', slot, badge, asking.node);
-  const [hasCoverChanged, hasCursorMoved] = [changes(), changes()];
+  const node = part('div', 'screen', slot, badge, prompts.node);
+  const [hasCoverChanged, hasCursorMoved] = [createChangeDetector(), createChangeDetector()];
   let capture: InputCapture | undefined;
   signal.addEventListener('abort', () => capture?.close());
 
@@ -54,7 +54,7 @@ export function screen(context: PanelContext, onLeave: () => void): Panel & { fo
   function updateCursor(): void {
     const { screen: size, isPaused, phase } = view.state;
     if (isPaused && phase === 'live') return;
-    const step = lastShown(view, isPointed);
+    const step = findLastShown(view, isPointed);
     show(cursor, step && !capture);
     if (!step || !size || !hasCursorMoved([step.seq, size])) return;
     cursor.style.left = `${(step.point.x / size.width) * 100}%`;
@@ -79,7 +79,7 @@ export function screen(context: PanelContext, onLeave: () => void): Panel & { fo
     picture.classList.toggle('stale', isCutOff);
     updateCapture();
     updateCursor();
-    asking.update();
+    prompts.update();
   }
 
   return { node, update, focus };

@@ -1,8 +1,8 @@
 import type { SessionEvent } from '../../protocol/event.ts';
 import { describeEvent, isStep } from '../../sdk/wording.ts';
 import { fill, h, type IconName, icon, part, setText } from './dom.ts';
-import { lastShown, type Panel, type PanelContext } from './panel.ts';
-import { clockOf } from './wording.ts';
+import { findLastShown, type Panel, type PanelContext } from './panel.ts';
+import { formatClock } from './wording.ts';
 
 const MAX_ROWS = 1000;
 
@@ -29,7 +29,7 @@ function iconOf(event: SessionEvent): IconName {
 }
 
 /** The step log. In a replay each row is a button that seeks to it, and the arrow keys move between them. */
-export function steps({ view }: PanelContext): Panel {
+export function createSteps({ view }: PanelContext): Panel {
   const list = h('ol');
   const log = h('div', { class: 'log', role: 'log', 'aria-label': 'Steps', tabindex: '0' }, list);
   const count = h('span');
@@ -43,11 +43,11 @@ export function steps({ view }: PanelContext): Panel {
   let picked: { event: SessionEvent; timeMs: number | undefined } | undefined;
 
   log.onkeydown = (event) => {
-    const way = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (!way || !canSeek) return;
+    const direction = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!direction || !canSeek) return;
     event.preventDefault();
     const all = [...rows.values()];
-    const next = all[(current ? all.indexOf(current) : -1) + way];
+    const next = all[(current ? all.indexOf(current) : -1) + direction];
     next?.focus();
     next?.click();
   };
@@ -60,9 +60,9 @@ export function steps({ view }: PanelContext): Panel {
     return wasHeld || isStep(event);
   }
 
-  function rowOf(event: SessionEvent): HTMLElement {
+  function createRow(event: SessionEvent): HTMLElement {
     const zero = view.state.replay?.startedAt ?? Date.parse(view.state.session?.startedAt ?? '');
-    const time = h('time', {}, clockOf(event.ts - zero || 0));
+    const time = h('time', {}, formatClock(event.ts - zero || 0));
     const row = part(
       canSeek ? 'button' : 'div',
       'step',
@@ -84,7 +84,7 @@ export function steps({ view }: PanelContext): Panel {
 
   function markCurrent(): void {
     const isStill = picked && Math.abs((picked.timeMs ?? 0) - (view.state.replay?.timeMs ?? 0)) < 2;
-    const event = isStill ? picked?.event : lastShown(view, (event): event is SessionEvent => rows.has(event));
+    const event = isStill ? picked?.event : findLastShown(view, (event): event is SessionEvent => rows.has(event));
     const row = event && rows.get(event);
     if (row === current) return;
     if (current) current.ariaCurrent = null;
@@ -109,7 +109,7 @@ export function steps({ view }: PanelContext): Panel {
     lastSeq = events.at(-1)?.seq ?? 0;
     total += fresh.length;
     for (const event of fresh.slice(-MAX_ROWS)) {
-      const row = rowOf(event);
+      const row = createRow(event);
       rows.set(event, row);
       list.append(h('li', {}, row));
     }

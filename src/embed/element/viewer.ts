@@ -1,13 +1,13 @@
 import type { Problem, SessionView } from '../client/index.ts';
-import { problemOf } from '../client/session-line.ts';
-import { browserBar } from './browser-bar.ts';
-import { controls } from './controls.ts';
+import { problemOf } from '../client/session-api.ts';
+import { createBrowserBar } from './browser-bar.ts';
+import { createControls } from './controls.ts';
 import { h, part, setText } from './dom.ts';
-import { header, helpBanner } from './header.ts';
-import { instructForm, outcome } from './outcome.ts';
+import { createHeader, createHelpBanner } from './header.ts';
+import { createInstructForm, createOutcome } from './outcome.ts';
 import type { PanelContext } from './panel.ts';
-import { screen } from './screen.ts';
-import { steps } from './steps.ts';
+import { createScreen } from './screen.ts';
+import { createSteps } from './steps.ts';
 
 const TOAST_MS = 3000;
 const TOAST_MS_PER_CHAR = 60;
@@ -32,25 +32,25 @@ export function mountViewer(
     toastTimer = setTimeout(() => setText(toast, ''), TOAST_MS + message.length * TOAST_MS_PER_CHAR);
   }
 
-  function complain(problem: Problem): void {
+  function reportProblem(problem: Problem): void {
     say(problem.message);
     onProblem(problem);
   }
 
   async function attempt(work: () => Promise<unknown>): Promise<void> {
-    await work().catch((error) => complain(problemOf(error)));
+    await work().catch((error) => reportProblem(problemOf(error)));
   }
 
   const context: PanelContext = { view, signal, say, attempt };
-  const picture = screen(context, () => {
+  const picture = createScreen(context, () => {
     // The controls may be hidden, and then there is nothing to take the focus.
     (root.activeElement as HTMLElement | null)?.blur();
     tools.focus();
   });
-  const tools = controls(context, frame, picture.focus);
-  const top = [header(context), helpBanner(context)];
-  const main = [browserBar(context, picture.focus), picture, tools];
-  const side = [outcome(context), steps(context), instructForm(context)];
+  const tools = createControls(context, frame, picture.focus);
+  const top = [createHeader(context), createHelpBanner(context)];
+  const main = [createBrowserBar(context, picture.focus), picture, tools];
+  const side = [createOutcome(context), createSteps(context), createInstructForm(context)];
   const nodes = (panels: typeof top): HTMLElement[] => panels.map((panel) => panel.node);
   picture.node.append(toast);
   const body = h('div', { class: 'body' }, part('div', 'main', ...nodes(main)), part('div', 'side', ...nodes(side)));
@@ -69,7 +69,7 @@ export function mountViewer(
   }
   view.on('state', update);
   view.takeover.on('change', update);
-  view.takeover.on('problem', complain);
+  view.takeover.on('problem', reportProblem);
   // A long history arrives in one go, and is drawn in one go.
   view.on('event', () => {
     if (!isDue) setTimeout(update);

@@ -23,7 +23,7 @@ export function adviceOn({ endReason }: ViewedSession): string | undefined {
   return endReason ? ADVICE[endReason] : undefined;
 }
 
-export function clockOf(ms: number): string {
+export function formatClock(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   const two = (count: number): string => String(count % 60).padStart(2, '0');
   const minutes = Math.floor(seconds / 60);
@@ -49,7 +49,7 @@ export function statusOf({ phase, session, isReconnecting, isPaused }: ViewState
 
 export const hasPerson = (session: ViewedSession | undefined): boolean => session?.control.holder?.kind === 'person';
 
-export function holderOf(session: ViewedSession, takeover: TakeoverStatus): string {
+export function describeHolder(session: ViewedSession, takeover: TakeoverStatus): string {
   if (takeover === 'holding' || takeover === 'resuming') return 'You have control';
   if (session.needsHuman && !hasPerson(session)) return 'The agent is waiting';
   const names = { agent: 'The agent', caller: 'A program', person: 'A person' };

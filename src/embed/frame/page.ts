@@ -1,5 +1,5 @@
 // The script of /embed/:id: one element that fills the frame, and the bridge to the page around it.
-import { problemOf } from '../client/session-line.ts';
+import { problemOf } from '../client/session-api.ts';
 import type { ViewState } from '../client/session-view.ts';
 import { redeemTicket } from '../client/tickets.ts';
 import { type Command, openBridge } from './bridge.ts';
@@ -49,13 +49,13 @@ const agents = settings.sessionIds.map((id) => {
   return { id, agent };
 });
 
-function agentOf(sessionId: unknown = agents[0]?.id): { id: string; agent: HTMLElement } {
+function requireAgent(sessionId: unknown = agents[0]?.id): { id: string; agent: HTMLElement } {
   const found = agents.find(({ id }) => id === sessionId);
   if (found) return found;
   throw new Error(`This frame does not show the session ${sessionId}.`);
 }
 
-let selected = agentOf().agent;
+let selected = requireAgent().agent;
 const commands = new Map<string, Command>();
 for (const name of isScene ? SCENE_COMMANDS : SESSION_COMMANDS) {
   commands.set(name, async (...args) => {
@@ -68,14 +68,14 @@ for (const name of isScene ? SCENE_COMMANDS : SESSION_COMMANDS) {
 }
 function setToken(token: unknown, sessionId?: unknown): void {
   if (typeof token !== 'string') throw new Error('setToken takes a token, as a string.');
-  const { id, agent } = agentOf(sessionId);
+  const { id, agent } = requireAgent(sessionId);
   agent.setAttribute('token', token);
   agent.setAttribute('session-id', id);
 }
 commands.set('setToken', setToken);
 if (settings.view === 'stage') {
   commands.set('select', (sessionId) => {
-    selected = agentOf(sessionId).agent;
+    selected = requireAgent(sessionId).agent;
   });
 }
 

@@ -4,17 +4,17 @@ import { EMOTIONS } from '../../scene/avatar/empathy.ts';
 import type { AgentBus, Emotion, GazeTarget, Stage } from '../../scene/index.ts';
 import { Connection } from '../../sdk/connection.ts';
 import type { SessionView } from '../client/index.ts';
-import { Actor, type SessionSource } from './actor.ts';
+import { AgentController, type SessionSource } from './agent-controller.ts';
 import { AgentStage } from './agent-stage.ts';
+import type { AgentEntry } from './presenter.ts';
 import { SceneElement } from './scene-element.ts';
-import type { Part } from './show.ts';
 import { speakAloud } from './voice.ts';
 
 const GAZES = ['user', 'screen', 'keyboard'];
 
 /** An agent in 3D: at its desk if it has a session, and standing if not. Its methods wait until it is ready. */
 export class Agent3D extends SceneElement {
-  readonly #actor = new Actor(this);
+  readonly #controller = new AgentController(this);
   #parent: AgentStage | undefined;
   #stopVoice: (() => void) | undefined;
   #isReady = false;
@@ -51,12 +51,12 @@ export class Agent3D extends SceneElement {
 
   /** All that the avatar hears. */
   get bus(): AgentBus {
-    return this.#actor.bus;
+    return this.#controller.bus;
   }
 
   /** The session's client, as on `<agent-session>`. */
   get view(): SessionView | undefined {
-    return (this.#parent ?? this.show)?.viewOf(this.#actor);
+    return (this.#parent ?? this.presenter)?.viewOf(this.#controller);
   }
 
   override get stage(): Stage | undefined {
@@ -76,10 +76,10 @@ export class Agent3D extends SceneElement {
     this.#parent = undefined;
   }
 
-  override settle(): void {
+  override scheduleSync(): void {
     // Its own show first, so that an agent moved onto a stage has left it before it enters there.
-    super.settle();
-    this.#parent?.settle();
+    super.scheduleSync();
+    this.#parent?.scheduleSync();
   }
 
   override dispose(): void {
@@ -99,13 +99,13 @@ export class Agent3D extends SceneElement {
   async ask(instruction: string): Promise<void> {
     await this.#ready();
     if (!this.view) throw new Error('ask needs a session: give the element a session-id.');
-    await this.view.line.json('POST', '/instructions', { json: { instruction } });
+    await this.view.api.json('POST', '/instructions', { json: { instruction } });
   }
 
   /** Acts out a gesture, or plays the model's clip with that in its name. `duration` is in milliseconds. */
   async play(name: string, options?: { duration?: number }): Promise<void> {
     await this.#ready();
-    if (typeof name !== 'string' || name === '' || this.#actor.member?.avatar.knows(name) === false) {
+    if (typeof name !== 'string' || name === '' || this.#controller.member?.avatar.knows(name) === false) {
       throw new Error(`There is no gesture or clip "${name}". The gestures are ${GESTURES.join(', ')}.`);
     }
     this.bus.emit('gesture', { name, duration: options?.duration });
@@ -142,17 +142,20 @@ export class Agent3D extends SceneElement {
   }
 
   /** Its part on a stage whose server is `fallback`, and whose own session is `room`. */
-  partIn(fallback?: string, room?: SessionSource): Part | undefined {
+  entryFor(fallback?: string, room?: SessionSource): AgentEntry | undefined {
     if (this.isDisposed) return undefined;
     const server = this.origin(fallback);
     const own = this.source(server);
     const { agentId, body } = this;
-    return { actor: this.#actor, role: { server, agentId, body, session: own ?? room, isMember: !own && !!room } };
+    return {
+      controller: this.#controller,
+      config: { server, agentId, body, session: own ?? room, isMember: !own && !!room },
+    };
   }
 
-  protected parts(): Part[] | undefined {
-    const part = this.#parent ? undefined : this.partIn();
-    return part && [part];
+  protected listEntries(): AgentEntry[] | undefined {
+    const entry = this.#parent ? undefined : this.entryFor();
+    return entry && [entry];
   }
 
   async #ready(): Promise<void> {

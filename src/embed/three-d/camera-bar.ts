@@ -1,16 +1,16 @@
 import type { CameraPreset, Stage, Station } from '../../scene/index.ts';
-import { button, changes, fill, part } from '../element/dom.ts';
+import { button, createChangeDetector, fill, part } from '../element/dom.ts';
 
 const LABELS = { shoulder: 'Desk', screen: 'Screen', face: 'Face', wide: 'Room' } as const;
 /** A press that moves further than this was turning the camera. */
 const MAX_CLICK_PX = 5;
 
 /** The camera's buttons, and clicks on monitors: one moves in, and one beside it moves back out. */
-export function cameraBar(stage: Stage, move: (preset: CameraPreset, station?: Station) => void) {
+export function createCameraBar(stage: Stage, move: (preset: CameraPreset, station?: Station) => void) {
   const node = part('div', 'cameras');
   Object.assign(node, { role: 'group', ariaLabel: 'Camera' });
   const canvas = stage.viewer.renderer.domElement;
-  const hasChanged = changes();
+  const hasChanged = createChangeDetector();
   let pressed = { x: 0, y: 0 };
 
   canvas.addEventListener('pointerdown', ({ x, y }) => {

@@ -2,26 +2,26 @@ import type { CameraPreset, Stage } from '../../scene/index.ts';
 import { CAMERA_PRESETS } from '../../scene/stage/shots.ts';
 import type { SessionView } from '../client/index.ts';
 import type { AgentSessionElement } from '../element/agent-session.ts';
-import type { SessionSource } from './actor.ts';
-import { FlatShow } from './flat-show.ts';
-import type { Part, Show } from './show.ts';
-import { StageShow } from './stage-show.ts';
-import { sceneSheet } from './style.ts';
+import type { SessionSource } from './agent-controller.ts';
+import { FlatPresenter } from './flat-presenter.ts';
+import type { AgentEntry, Presenter } from './presenter.ts';
+import { StagePresenter } from './stage-presenter.ts';
+import { createSceneSheet } from './style.ts';
 
 const PROPERTIES = ['sessionId', 'server', 'token', 'ticket', 'agentId', 'body'];
 /** The folder that this script was served from, which also holds the decoders. */
-const HOME = import.meta.url.replace(/[^/]*$/, '');
+const SCRIPT_FOLDER = import.meta.url.replace(/[^/]*$/, '');
 
 /** What both elements share: the session's attributes, starting when first seen, and cleaning up. */
 export abstract class SceneElement extends HTMLElement {
   static observedAttributes = ['session-id', 'server', 'token', 'ticket', 'agent-id', 'body', 'eager', 'camera'];
-  protected show: Show | undefined;
+  protected presenter: Presenter | undefined;
   protected isDisposed = false;
   readonly #root = this.attachShadow({ mode: 'open' });
   readonly #watcher = new IntersectionObserver((entries) => entries.some((each) => each.isIntersecting) && this.boot());
-  readonly #onLenderState = () => this.#lender?.view !== this.#lent && this.settle();
-  #lender: AgentSessionElement | undefined;
-  #lent: SessionView | undefined;
+  readonly #onOuterState = () => this.#outerElement?.view !== this.#outerView && this.scheduleSync();
+  #outerElement: AgentSessionElement | undefined;
+  #outerView: SessionView | undefined;
   #token = '';
   #isWanted = false;
   #isDue = false;
@@ -58,45 +58,46 @@ export abstract class SceneElement extends HTMLElement {
 
   set token(token: string | null | undefined) {
     this.#token = token ?? '';
-    this.settle();
+    this.scheduleSync();
   }
 
   /** The three.js scene, once it has started and if there is WebGL. */
   get stage(): Stage | undefined {
-    return this.show?.stage;
+    return this.presenter?.stage;
   }
 
   connectedCallback(): void {
-    if (this.#root.adoptedStyleSheets.length === 0) this.#root.adoptedStyleSheets = [sceneSheet()];
+    if (this.#root.adoptedStyleSheets.length === 0) this.#root.adoptedStyleSheets = [createSceneSheet()];
     // A property that was set before the element was defined hides the accessor.
     for (const name of PROPERTIES.filter((each) => Object.hasOwn(this, each))) {
       const value = Reflect.get(this, name);
       Reflect.deleteProperty(this, name);
       Reflect.set(this, name, value);
     }
-    if (this.parentElement?.localName === 'agent-session') this.#lender = this.parentElement as AgentSessionElement;
-    this.#lender?.addEventListener('session:state', this.#onLenderState);
+    if (this.parentElement?.localName === 'agent-session')
+      this.#outerElement = this.parentElement as AgentSessionElement;
+    this.#outerElement?.addEventListener('session:state', this.#onOuterState);
     this.#watcher.observe(this);
-    this.settle();
+    this.scheduleSync();
   }
 
   disconnectedCallback(): void {
-    this.#lender?.removeEventListener('session:state', this.#onLenderState);
-    this.#lender = undefined;
+    this.#outerElement?.removeEventListener('session:state', this.#onOuterState);
+    this.#outerElement = undefined;
     this.#watcher.disconnect();
-    this.settle();
+    this.scheduleSync();
   }
 
   attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
     if (name === 'token') this.token = value;
-    else this.settle();
+    else this.scheduleSync();
   }
 
   /** Starts now, without waiting to be scrolled into view. */
   boot(): void {
     this.#isWanted = true;
     this.#watcher.disconnect();
-    this.settle();
+    this.scheduleSync();
   }
 
   /** While a person holds control here, the focus goes to the computer's keyboard. */
@@ -108,7 +109,7 @@ export abstract class SceneElement extends HTMLElement {
 
   moveCamera(preset: CameraPreset): void {
     if (!CAMERA_PRESETS.includes(preset)) throw new Error(`The camera presets are ${CAMERA_PRESETS.join(', ')}.`);
-    if (this.show instanceof StageShow) this.show.moveCamera(preset);
+    if (this.presenter instanceof StagePresenter) this.presenter.moveCamera(preset);
   }
 
   /** Frees everything, for good. Taking the element off the page does the same, until it is put back. */
@@ -116,11 +117,11 @@ export abstract class SceneElement extends HTMLElement {
     this.isDisposed = true;
     this.#watcher.disconnect();
     this.#apply();
-    this.settle();
+    this.scheduleSync();
   }
 
   /** Waits a moment, so that several changes make one, and a move within the page makes none. */
-  settle(): void {
+  scheduleSync(): void {
     if (this.#isDue) return;
     this.#isDue = true;
     queueMicrotask(() => {
@@ -130,45 +131,45 @@ export abstract class SceneElement extends HTMLElement {
   }
 
   /** Who is to be shown, or undefined if this element shows nothing itself. */
-  protected abstract parts(): Part[] | undefined;
+  protected abstract listEntries(): AgentEntry[] | undefined;
 
   protected origin(fallback?: string): string {
-    return this.server || this.#lent?.line.address.server || fallback || new URL(HOME).origin;
+    return this.server || this.#outerView?.api.address.server || fallback || new URL(SCRIPT_FOLDER).origin;
   }
 
   protected source(server: string): SessionSource | undefined {
     const { sessionId, token, ticket } = this;
     if (sessionId) return { server, sessionId, token, ticket };
-    const view = this.#lent;
-    return view && { server: view.line.address.server, sessionId: view.line.address.sessionId, view };
+    const view = this.#outerView;
+    return view && { server: view.api.address.server, sessionId: view.api.address.sessionId, view };
   }
 
   #apply(): void {
     const isOn = this.isConnected && !this.isDisposed && (this.#isWanted || this.hasAttribute('eager'));
-    this.#lent = this.#lender?.view;
-    const isWaiting = this.#lender && !this.#lent && !this.sessionId;
-    const parts = isOn && !isWaiting ? this.parts() : undefined;
-    if (!parts) {
-      this.show?.close();
-      this.show = undefined;
+    this.#outerView = this.#outerElement?.view;
+    const isWaiting = this.#outerElement && !this.#outerView && !this.sessionId;
+    const entries = isOn && !isWaiting ? this.listEntries() : undefined;
+    if (!entries) {
+      this.presenter?.close();
+      this.presenter = undefined;
       this.#camera = null;
       return;
     }
-    this.show ??= this.#open();
-    this.show.cast(parts);
+    this.presenter ??= this.#createPresenter();
+    this.presenter.setAgents(entries);
     const camera = this.getAttribute('camera');
     const preset = CAMERA_PRESETS.find((each) => each === camera);
     if (preset && camera !== this.#camera) this.moveCamera(preset);
     this.#camera = camera;
   }
 
-  #open(): Show {
+  #createPresenter(): Presenter {
     try {
-      return new StageShow(this.#root, HOME);
+      return new StagePresenter(this.#root, SCRIPT_FOLDER);
     } catch {
       // The viewer around it then shows its own picture again.
-      if (this.#lender) this.removeAttribute('slot');
-      return new FlatShow(this.#root);
+      if (this.#outerElement) this.removeAttribute('slot');
+      return new FlatPresenter(this.#root);
     }
   }
 }

@@ -1,10 +1,10 @@
 import type { Stage, Station } from '../../scene/index.ts';
 import { captureInput, type InputCapture, type ToScreen } from '../client/index.ts';
-import { browserBar } from '../element/browser-bar.ts';
-import { controls } from '../element/controls.ts';
+import { createBrowserBar } from '../element/browser-bar.ts';
+import { createControls } from '../element/controls.ts';
 import { button, h, part, setText, show } from '../element/dom.ts';
 import type { Panel, PanelContext } from '../element/panel.ts';
-import { prompts } from '../element/prompts.ts';
+import { createPrompts } from '../element/prompts.ts';
 import { canListen, listenOnce } from './voice.ts';
 
 export interface PanelSetting {
@@ -13,7 +13,7 @@ export interface PanelSetting {
   frame: HTMLElement;
   screen: HTMLElement;
   /** Whether an `<agent-session>` around the scene has the controls, so that only input is needed here. */
-  isLent: boolean;
+  hasOuterViewer: boolean;
   hasVoice: boolean;
   /** Called when a person takes the computer, and when they hand it back. */
   onHolding(isHolding: boolean): void;
@@ -29,18 +29,18 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
   const focus = () => capture?.focus();
   const glass = h('div', { class: 'glass', hidden: '' });
   const badge = part('div', 'badge', 'Connection lost. Trying again…');
-  const microphone = microphoneButton(context);
+  const microphone = createMicrophoneButton(context);
   screen.append(glass, microphone);
   const panels: Panel[] = [];
   let leave = () => (screen.querySelector(':focus') as HTMLElement | null)?.blur();
-  if (!setting.isLent) {
-    const address = browserBar(context, focus);
-    const asking = prompts(context, focus);
-    const tools = controls(context, frame, focus);
+  if (!setting.hasOuterViewer) {
+    const address = createBrowserBar(context, focus);
+    const prompts = createPrompts(context, focus);
+    const tools = createControls(context, frame, focus);
     frame.prepend(address.node);
-    screen.append(badge, asking.node);
+    screen.append(badge, prompts.node);
     frame.append(tools.node);
-    panels.push(address, asking, tools);
+    panels.push(address, prompts, tools);
     leave = tools.focus;
   }
 
@@ -82,14 +82,14 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
     stopReplay?.();
     capture?.close();
     // Nobody may be left holding a computer that they cannot see.
-    if (!setting.isLent) takeover.release();
+    if (!setting.hasOuterViewer) takeover.release();
     delete frame.dataset.takeover;
     for (const node of [...panels.map((panel) => panel.node), glass, badge, microphone]) node.remove();
   });
   update();
 }
 
-function microphoneButton({ view, signal, say, attempt }: PanelContext): HTMLElement {
+function createMicrophoneButton({ view, signal, say, attempt }: PanelContext): HTMLElement {
   async function dictate(): Promise<void> {
     node.disabled = true;
     setText(node, 'Listening…');
@@ -98,7 +98,7 @@ function microphoneButton({ view, signal, say, attempt }: PanelContext): HTMLEle
       setText(node, 'Speak');
     });
     if (!instruction) return;
-    await view.line.json('POST', '/instructions', { json: { instruction } });
+    await view.api.json('POST', '/instructions', { json: { instruction } });
     say(`Sent: ${instruction}`);
   }
   const node = button('Speak', () => void attempt(dictate), 'microphone');

@@ -1,14 +1,14 @@
 import type { ScreenSource } from '../../scene/index.ts';
 import type { SessionView } from '../client/index.ts';
-import { changes } from '../element/dom.ts';
+import { createChangeDetector } from '../element/dom.ts';
 import { type Cover, coverOf } from '../element/wording.ts';
 
 const CARD_WIDTH = 960;
 
 /** A session's picture, or in its place the same notices as the flat viewer shows. */
-export function sessionScreen(view: SessionView): ScreenSource {
+export function createSessionScreen(view: SessionView): ScreenSource {
   const card = document.createElement('canvas');
-  const hasChanged = changes();
+  const hasChanged = createChangeDetector();
   let drawable = view.canvas;
 
   function choose(): boolean {

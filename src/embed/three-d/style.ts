@@ -50,7 +50,7 @@ const SCENE = /* css */ `
 `;
 
 /** The flat viewer's look, since its controls are reused, and the scene's own. */
-export function sceneSheet(): CSSStyleSheet {
+export function createSceneSheet(): CSSStyleSheet {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(THEME + PANELS + SCENE);
   return sheet;

@@ -1,7 +1,7 @@
 import { Group, MathUtils, Matrix4, type Object3D, Vector3 } from 'three';
 import type { AgentBus, Emotion } from '../bus.ts';
 import { Behaviour, GESTURES, type Posture } from './behaviour.ts';
-import { turnsToUser } from './body-postures.ts';
+import { facesUser } from './body-postures.ts';
 import { isBlinking } from './face.ts';
 import { type Desk, Pose, type Stance } from './pose.ts';
 import { type AvatarBody, Rig } from './rig.ts';
@@ -98,7 +98,7 @@ export class Avatar {
   /** The point at `share` of the head's height, in the world. */
   headPoint(share: number, out: Vector3): Vector3 {
     const { head, skull } = this.#rig.skeleton;
-    out.copy(head.place).y += skull.max.y * share;
+    out.copy(head.position).y += skull.max.y * share;
     return this.figure.localToWorld(out);
   }
 
@@ -112,12 +112,12 @@ export class Avatar {
     const easeS = isStill || this.#isNew ? Number.POSITIVE_INFINITY : seconds;
     const { posture } = behaviour;
     const isAtDesk = this.stance.sitting === 1 && posture !== 'lean-back';
-    moment.desk = isAtDesk && !turnsToUser(posture, behaviour.isAddressing) ? this.#desk : undefined;
+    moment.desk = isAtDesk && !facesUser(posture, behaviour.isAddressing) ? this.#desk : undefined;
     moment.timeS = isStill ? 0 : this.#timeS;
 
     // Goals depend on where the chair and trunk are, so a cut takes a second pass to settle.
     for (let pass = easeS === seconds ? 1 : 3; pass > 0; pass--) {
-      this.#place();
+      this.#positionFigure();
       this.#focus();
       body.shape(this.#userBearing(), seat?.lean ?? 0);
       for (const hand of hands) hand.shape();
@@ -125,7 +125,7 @@ export class Avatar {
       pose.approach(this.#halfway, easeS);
       skeleton.poseTrunk(pose, this.stance, moment.timeS);
     }
-    this.#place();
+    this.#positionFigure();
     this.#keepAboveDesk();
     clips.reset();
     skeleton.poseLimbs(pose, this.stance, moment.timeS);
@@ -152,7 +152,7 @@ export class Avatar {
     return seconds === undefined ? undefined : seconds + (this.stance.sitting > 0 ? 2.5 : 0);
   }
 
-  #place(): void {
+  #positionFigure(): void {
     const { figure, root } = this;
     const { chair } = this.#pose;
     figure.position.set(chair.x, 0, chair.z);
@@ -171,7 +171,7 @@ export class Avatar {
     const { focus, toFigure, timeS } = this.#rig.moment;
     const { gaze, posture, pointer, isAddressing, actS } = this.#behaviour;
     const desk = this.#desk;
-    const isSocial = turnsToUser(posture, isAddressing) || (posture === 'think' && gaze === undefined);
+    const isSocial = facesUser(posture, isAddressing) || (posture === 'think' && gaze === undefined);
     const isOnlooker = this.stance.sitting === 0 && gaze === undefined && timeS % 9 < 5;
     if (!desk || isSocial || isOnlooker) focus.copy(this.user);
     else if (gaze === 'keyboard' || (posture === 'type' && actS < 0.5)) focus.copy(desk.keys);

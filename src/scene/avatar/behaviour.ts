@@ -120,7 +120,7 @@ export class Behaviour {
         this.#fail();
         return;
       case 'control':
-        this.#yield(payload);
+        this.#onControl(payload);
         return;
     }
   }
@@ -168,7 +168,7 @@ export class Behaviour {
     this.#queue('concern', ACT_SECONDS.concern);
   }
 
-  #yield({ holder, needsHelp }: BusPayloads['control']): void {
+  #onControl({ holder, needsHelp }: BusPayloads['control']): void {
     if (holder === 'person') this.#acts.length = 0;
     this.#isThinking = false;
     if (needsHelp && !this.#needsHelp && this.#acts.length === 0) this.actS = 0;

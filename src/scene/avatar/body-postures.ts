@@ -1,13 +1,13 @@
 import { MathUtils, Vector3 } from 'three';
 import type { Posture } from './behaviour.ts';
-import type { Moment } from './hand-postures.ts';
+import type { FrameContext } from './hand-postures.ts';
 import type { Pose } from './pose.ts';
 
 const MAX_SWIVEL_RAD = 2.3;
 const MAX_NECK_RAD = 1.05;
 
 /** Whether a seated avatar turns its chair from the desk to the user. */
-export function turnsToUser(posture: Posture, isAddressing: boolean): boolean {
+export function facesUser(posture: Posture, isAddressing: boolean): boolean {
   if (posture === 'wave' || posture === 'celebrate' || posture === 'shrug' || posture === 'concern') return true;
   return posture === 'nod' || posture === 'shake' || (posture === 'idle' && isAddressing);
 }
@@ -16,11 +16,11 @@ export function turnsToUser(posture: Posture, isAddressing: boolean): boolean {
 export class BodyPostures {
   /** How far the eyes must turn beyond the head: x to the left, y up. */
   readonly glance = new Vector3();
-  readonly #moment: Moment;
+  readonly #moment: FrameContext;
   readonly #goal: Pose;
   readonly #sight = new Vector3();
 
-  constructor(moment: Moment, goal: Pose) {
+  constructor(moment: FrameContext, goal: Pose) {
     this.#moment = moment;
     this.#goal = goal;
   }
@@ -35,7 +35,7 @@ export class BodyPostures {
     goal.hop = 0;
     goal.shrug = breath * 0.1;
     goal.kick = posture === 'idle' || posture === 'lean-back' ? 1 : 0.3;
-    this.#turnChair(userBearing);
+    this.#swivelChair(userBearing);
     this.#look();
     goal.head.z = feelings.curiosity * 0.14 - feelings.empathy * 0.2;
     goal.head.x += feelings.concern * 0.08 - feelings.celebration * 0.08;
@@ -43,14 +43,14 @@ export class BodyPostures {
     this.#act(posture);
   }
 
-  #turnChair(userBearing: number): void {
+  #swivelChair(userBearing: number): void {
     const { behaviour, stance } = this.#moment;
     const { chair } = this.#goal;
     const { posture } = behaviour;
     const toUser = MathUtils.clamp(userBearing, -MAX_SWIVEL_RAD, MAX_SWIVEL_RAD);
     if (stance.sitting < 1) chair.set(0, 0, 0);
     else if (posture === 'lean-back') chair.set(0.16, toUser * 0.4, -0.3);
-    else if (turnsToUser(posture, behaviour.isAddressing)) chair.set(0.06, toUser * 0.85, -0.24);
+    else if (facesUser(posture, behaviour.isAddressing)) chair.set(0.06, toUser * 0.85, -0.24);
     else if (posture === 'think') chair.set(0, toUser * 0.14, -0.02);
     else chair.set(0, 0, 0);
   }
@@ -58,7 +58,7 @@ export class BodyPostures {
   #look(): void {
     const { skeleton, focus } = this.#moment;
     const { head, spine } = this.#goal;
-    const sight = this.#sight.subVectors(focus, skeleton.head.place);
+    const sight = this.#sight.subVectors(focus, skeleton.head.position);
     sight.y -= skeleton.skull.max.y * 0.45;
     const yaw = Math.atan2(sight.x, sight.z);
     const pitch = -Math.atan2(sight.y, Math.hypot(sight.x, sight.z));

@@ -1,6 +1,6 @@
 import { type Object3D, Vector3 } from 'three';
 import type { FoundBones, LimbBones } from './bone-names.ts';
-import { branchesOf, chainFrom, distance, forkOf, lengthOf, middleOf, pathTo, placeOf } from './bone-tree.ts';
+import { branchesOf, chainFrom, distance, forkOf, lengthOf, middleOf, pathTo, worldPosition } from './bone-tree.ts';
 
 interface Twins {
   fork: Object3D;
@@ -24,7 +24,8 @@ export function bonesByStructure(nodes: Object3D[]): FoundBones {
   if (!legs || !arms) return {};
   const up = middleOf(arms.map(({ upper }) => upper)).sub(middleOf(legs.map(({ upper }) => upper)));
   const left = up.clone().cross(forwardOf(legs, up));
-  const leftFirst = (one: LimbBones, other: LimbBones) => placeOf(other.upper).sub(placeOf(one.upper)).dot(left);
+  const leftFirst = (one: LimbBones, other: LimbBones) =>
+    worldPosition(other.upper).sub(worldPosition(one.upper)).dot(left);
   return { arms: arms.sort(leftFirst), legs: legs.sort(leftFirst), head: headAbove(arms, up) };
 }
 
@@ -77,7 +78,7 @@ function limbFrom(root: Object3D): LimbBones | undefined {
 function forwardOf(legs: LimbBones[], up: Vector3): Vector3 {
   const forward = new Vector3();
   for (const { end } of legs) {
-    if (end) forward.add(placeOf(chainFrom(end).at(-1) ?? end).sub(placeOf(end)));
+    if (end) forward.add(worldPosition(chainFrom(end).at(-1) ?? end).sub(worldPosition(end)));
   }
   if (forward.projectOnPlane(up).length() > up.length() * 0.05) return forward;
   return Math.abs(up.z) > Math.abs(up.y) ? forward.set(0, -1, 0) : forward.set(0, 0, 1);

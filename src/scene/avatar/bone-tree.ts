@@ -1,15 +1,15 @@
 import { Mesh, type Object3D, Vector3 } from 'three';
 
-export function placeOf(node: Object3D): Vector3 {
+export function worldPosition(node: Object3D): Vector3 {
   return new Vector3().setFromMatrixPosition(node.matrixWorld);
 }
 
 export function distance(one: Object3D, other: Object3D): number {
-  return placeOf(one).distanceTo(placeOf(other));
+  return worldPosition(one).distanceTo(worldPosition(other));
 }
 
 export function middleOf(nodes: Object3D[]): Vector3 {
-  return nodes.reduce((sum, node) => sum.add(placeOf(node)), new Vector3()).divideScalar(nodes.length);
+  return nodes.reduce((sum, node) => sum.add(worldPosition(node)), new Vector3()).divideScalar(nodes.length);
 }
 
 /** From the root down to the node itself. */

@@ -36,7 +36,7 @@ export function matchClip(clips: readonly AnimationClip[], name: string): Animat
 
 interface Channel {
   node: Object3D;
-  isTurn: boolean;
+  isRotation: boolean;
   curve: Interpolant;
 }
 
@@ -55,8 +55,8 @@ export class Clips {
   readonly #byName = new Map<string, Layer | undefined>();
   readonly #layers: Layer[] = [];
   readonly #rests: { node: Object3D; position: Vector3; quaternion: Quaternion }[] = [];
-  readonly #turn = new Quaternion();
-  readonly #place = new Vector3();
+  readonly #rotation = new Quaternion();
+  readonly #position = new Vector3();
 
   constructor(model: Object3D, clips: readonly AnimationClip[], head: Object3D | undefined) {
     this.#model = model;
@@ -83,7 +83,7 @@ export class Clips {
 
   /** Fades in the clip that matches `name`, and fades out all others. */
   play(name: string | undefined, seconds: number): void {
-    const wanted = name === undefined ? undefined : this.#layerFor(name);
+    const wanted = name === undefined ? undefined : this.#findOrCreateLayer(name);
     for (const layer of this.#layers) {
       const change = (layer === wanted ? seconds : -seconds) * FADE_PER_S;
       layer.weight = Math.min(1, Math.max(0, layer.weight + change));
@@ -95,21 +95,21 @@ export class Clips {
 
   #blend({ channels, timeS, weight }: Layer): void {
     if (weight === 0) return;
-    for (const { node, isTurn, curve } of channels) {
+    for (const { node, isRotation: isTurn, curve } of channels) {
       const values = curve.evaluate(timeS);
-      if (isTurn) node.quaternion.slerp(this.#turn.fromArray(values), weight);
-      else node.position.lerp(this.#place.fromArray(values), weight);
+      if (isTurn) node.quaternion.slerp(this.#rotation.fromArray(values), weight);
+      else node.position.lerp(this.#position.fromArray(values), weight);
     }
   }
 
-  #layerFor(name: string): Layer | undefined {
+  #findOrCreateLayer(name: string): Layer | undefined {
     if (this.#byName.has(name)) return this.#byName.get(name);
     const clip = matchClip(this.#clips, name);
     let layer = this.#layers.find((each) => each.clip === clip);
     if (clip && !layer) {
       // An idle figure still looks where it is told to.
       const isFree = ({ node }: Channel) => name !== 'idle' || node !== this.#head;
-      const channels = clip.tracks.flatMap((track) => this.#channelOf(track) ?? []).filter(isFree);
+      const channels = clip.tracks.flatMap((track) => this.#createChannel(track) ?? []).filter(isFree);
       layer = { clip, channels, weight: 0, timeS: 0 };
       this.#layers.push(layer);
     }
@@ -117,11 +117,11 @@ export class Clips {
     return layer;
   }
 
-  #channelOf(track: KeyframeTrack): Channel | undefined {
+  #createChannel(track: KeyframeTrack): Channel | undefined {
     const { nodeName, propertyName } = PropertyBinding.parseTrackName(track.name);
     const node = PropertyBinding.findNode(this.#model, nodeName) as Object3D | null;
     if (!node || (propertyName !== 'quaternion' && propertyName !== 'position')) return undefined;
     const curve = (track as KeyframeTrack & { createInterpolant(): Interpolant }).createInterpolant();
-    return { node, isTurn: propertyName === 'quaternion', curve };
+    return { node, isRotation: propertyName === 'quaternion', curve };
   }
 }

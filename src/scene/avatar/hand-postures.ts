@@ -7,7 +7,7 @@ import type { Desk, HandPose, Stance } from './pose.ts';
 import type { Skeleton } from './skeleton.ts';
 
 /** One frame's facts, shared by everything that shapes the pose. */
-export interface Moment {
+export interface FrameContext {
   readonly behaviour: Behaviour;
   readonly skeleton: Skeleton;
   readonly stance: Stance;
@@ -23,7 +23,7 @@ export interface Moment {
 
 /** Where one hand goes in each posture. All sizes come from the rig, so a big head or a short arm is allowed for. */
 export class HandPostures {
-  readonly #moment: Moment;
+  readonly #moment: FrameContext;
   readonly #goal: HandPose;
   readonly #arm: Limb;
   readonly #hand: Hand;
@@ -33,7 +33,7 @@ export class HandPostures {
   readonly #along = new Vector3();
   readonly #palm = new Vector3();
 
-  constructor(moment: Moment, goal: HandPose, arm: Limb, hand: Hand, side: number) {
+  constructor(moment: FrameContext, goal: HandPose, arm: Limb, hand: Hand, side: number) {
     this.#moment = moment;
     this.#goal = goal;
     this.#arm = arm;
@@ -75,7 +75,7 @@ export class HandPostures {
     return wrist
       .set(out * this.#side, up, ahead)
       .multiplyScalar(this.#arm.length)
-      .add(this.#arm.upper.place);
+      .add(this.#arm.upper.position);
   }
 
   /** Moves the wrist back from where the fingertips are to be. */
@@ -113,7 +113,7 @@ export class HandPostures {
 
   /** Low shoulders need wide elbows, or the forearms would sink into the desk. */
   #overDesk(): void {
-    const drop = (this.#arm.upper.place.y - this.#goal.wrist.y) / this.#arm.upperLength;
+    const drop = (this.#arm.upper.position.y - this.#goal.wrist.y) / this.#arm.upperLength;
     this.#goal.elbow.set(this.#side * 0.8, -Math.min(1, Math.max(0, drop * 1.5 - 0.35)), -0.3);
     this.#goal.curl = TYPING_CURL;
   }
@@ -127,7 +127,7 @@ export class HandPostures {
       const leg = skeleton.legs[0];
       const out = Math.abs(leg?.upper.rest.x ?? 0.1) + 0.06;
       const ahead = Math.max((leg?.upperLength ?? 0.3) * 0.4, skeleton.trunk.max.z);
-      goal.wrist.set(this.#side * out, 0.125, ahead).add(skeleton.pelvis.place);
+      goal.wrist.set(this.#side * out, 0.125, ahead).add(skeleton.pelvis.position);
       this.#face(-0.35, -0.15, 1, -0.1, -1, 0);
       return;
     }
@@ -140,7 +140,7 @@ export class HandPostures {
   #clearHead(): void {
     const { skull, head } = this.#moment.skeleton;
     const { wrist } = this.#goal;
-    wrist.x = this.#side * Math.max(this.#side * wrist.x, this.#side * head.place.x + skull.max.x + 0.11);
+    wrist.x = this.#side * Math.max(this.#side * wrist.x, this.#side * head.position.x + skull.max.x + 0.11);
   }
 
   #wave(): void {
@@ -170,7 +170,7 @@ export class HandPostures {
 
   #point(): void {
     const { wrist } = this.#goal;
-    wrist.subVectors(this.#moment.focus, this.#arm.upper.place).normalize();
+    wrist.subVectors(this.#moment.focus, this.#arm.upper.position).normalize();
     wrist.z = Math.max(wrist.z, 0.4);
     wrist.x = Math.min(wrist.x - 0.2, 0.1);
     const { x, y, z } = wrist.normalize();
@@ -185,8 +185,8 @@ export class HandPostures {
     const { head } = this.#moment.skeleton;
     this.#goal.wrist
       .set(out * this.#side, up, ahead)
-      .applyQuaternion(head.turn)
-      .add(head.place);
+      .applyQuaternion(head.rotation)
+      .add(head.position);
     this.#goal.elbow.set(this.#side * 0.7, -1, 0.3);
   }
 

@@ -1,6 +1,6 @@
 import { type Object3D, Quaternion, Vector3 } from 'three';
 import { type LimbBones, nameOf } from './bone-names.ts';
-import { branchesOf, chainFrom, placeOf } from './bone-tree.ts';
+import { branchesOf, chainFrom, worldPosition } from './bone-tree.ts';
 import { Aim, Joint } from './joint.ts';
 import type { Limb } from './limb.ts';
 import type { HandPose } from './pose.ts';
@@ -30,7 +30,7 @@ export class Hand {
   readonly #fromRest = new Quaternion();
   readonly #curlAxis = new Vector3();
   readonly #forearm: Vector3;
-  readonly #turn = new Quaternion();
+  readonly #rotation = new Quaternion();
   readonly #from = new Vector3();
   readonly #to = new Vector3();
 
@@ -46,18 +46,18 @@ export class Hand {
     const along = knuckles.reduce((sum, knuckle) => sum.add(knuckle).sub(wrist.rest), new Vector3());
     if (along.lengthSq() < 1e-8) along.copy(this.#forearm);
     along.normalize();
-    const thumbPlace = thumb && knuckleOf(thumb, wrist.rest);
-    const palm = palmOf(along, knuckles, thumbPlace, side);
+    const thumbPosition = thumb && knuckleOf(thumb, wrist.rest);
+    const palm = palmOf(along, knuckles, thumbPosition, side);
     new Aim().set(this.#fromRest, along, palm).invert();
     this.#curlAxis.crossVectors(along, palm).normalize();
 
-    const fromThumb = (chain: Object3D[]) => knuckleOf(chain, wrist.rest).distanceTo(thumbPlace ?? wrist.rest);
+    const fromThumb = (chain: Object3D[]) => knuckleOf(chain, wrist.rest).distanceTo(thumbPosition ?? wrist.rest);
     fingers.sort((one, other) => fromThumb(one) - fromThumb(other));
-    this.#fingers = [...fingers, ...(thumb ? [thumb] : [])].map((chain) => fingerOf(chain, wrist, chain === thumb));
+    this.#fingers = [...fingers, ...(thumb ? [thumb] : [])].map((chain) => createFinger(chain, wrist, chain === thumb));
     this.joints = this.#fingers.flatMap((finger) => finger.joints);
 
     this.#curl(TYPING_CURL, 0, 0, 0);
-    const tips = this.#fingers.filter(({ isThumb }) => !isThumb).map(({ tip }) => tip.place.clone().sub(wrist.rest));
+    const tips = this.#fingers.filter(({ isThumb }) => !isThumb).map(({ tip }) => tip.position.clone().sub(wrist.rest));
     this.touch.along = tips.length > 0 ? Math.max(...tips.map((tip) => tip.dot(along))) : arm.lowerLength * 0.5;
     this.touch.below = Math.max(0.02, ...tips.map((tip) => tip.dot(palm))) + FINGER_RADIUS_M;
   }
@@ -65,11 +65,11 @@ export class Hand {
   /** Call once the arm is in place. */
   pose(pose: HandPose, phase: number): void {
     const { lower, end } = this.#arm;
-    end.turn.copy(pose.facing).multiply(this.#fromRest);
+    end.rotation.copy(pose.facing).multiply(this.#fromRest);
     // The forearm takes half of the twist, or the wrist would be wrung thin.
-    this.#from.copy(this.#forearm).applyQuaternion(end.turn);
-    this.#to.copy(this.#forearm).applyQuaternion(lower.turn);
-    lower.turn.slerp(this.#turn.setFromUnitVectors(this.#from, this.#to).multiply(end.turn), 0.5);
+    this.#from.copy(this.#forearm).applyQuaternion(end.rotation);
+    this.#to.copy(this.#forearm).applyQuaternion(lower.rotation);
+    lower.rotation.slerp(this.#rotation.setFromUnitVectors(this.#from, this.#to).multiply(end.rotation), 0.5);
     this.#curl(pose.curl, pose.point, pose.tap, phase);
   }
 
@@ -78,10 +78,10 @@ export class Hand {
       const { joints, knuckles, tip, isThumb } = this.#fingers[index] as Finger;
       const lift = tap * Math.max(0, Math.sin(phase + index * 2.4)) * 0.3;
       const amount = isThumb ? curl * 0.3 : curl * (index === 0 ? 1 - point : 1) - lift;
-      this.#turn.setFromAxisAngle(this.#curlAxis, amount * FIST_RAD);
+      this.#rotation.setFromAxisAngle(this.#curlAxis, amount * FIST_RAD);
       for (const joint of joints) {
         joint.follow();
-        if (knuckles.has(joint)) joint.turn.multiply(this.#turn);
+        if (knuckles.has(joint)) joint.rotation.multiply(this.#rotation);
       }
       tip.follow();
     }
@@ -98,16 +98,16 @@ function fingerChains({ lower, end }: LimbBones): Object3D[][] {
 }
 
 function reachOf(chain: Object3D[], wrist: Vector3): number {
-  return Math.max(...chain.map((node) => placeOf(node).distanceTo(wrist)));
+  return Math.max(...chain.map((node) => worldPosition(node).distanceTo(wrist)));
 }
 
 function isInPalm(node: Object3D, chain: Object3D[], wrist: Vector3): boolean {
-  return placeOf(node).distanceTo(wrist) < reachOf(chain, wrist) * 0.35;
+  return worldPosition(node).distanceTo(wrist) < reachOf(chain, wrist) * 0.35;
 }
 
 function knuckleOf(chain: Object3D[], wrist: Vector3): Vector3 {
   const knuckle = chain.find((node) => !isInPalm(node, chain, wrist));
-  return knuckle ? placeOf(knuckle) : wrist.clone();
+  return knuckle ? worldPosition(knuckle) : wrist.clone();
 }
 
 function thumbOf(chains: Object3D[][], wrist: Vector3): Object3D[] | undefined {
@@ -126,7 +126,7 @@ function palmOf(along: Vector3, knuckles: Vector3[], thumb: Vector3 | undefined,
   return new Vector3(0, -1, 0).applyQuaternion(new Quaternion().setFromUnitVectors(new Vector3(side, 0, 0), along));
 }
 
-function fingerOf(chain: Object3D[], wrist: Joint, isThumb: boolean): Finger {
+function createFinger(chain: Object3D[], wrist: Joint, isThumb: boolean): Finger {
   const joints: Joint[] = [];
   for (const node of chain) joints.push(new Joint(joints.at(-1) ?? wrist, node));
   const [before = wrist, last = wrist] = joints.slice(-2);

@@ -1,7 +1,7 @@
 import { Bone, Box3, Group, MathUtils, Matrix4, Mesh, type Object3D, SkinnedMesh, Vector3 } from 'three';
 import { bonesByName, type FoundBones, type LimbBones } from './bone-names.ts';
 import { bonesByStructure, headAbove } from './bone-structure.ts';
-import { branchesOf, distance, middleOf, placeOf } from './bone-tree.ts';
+import { branchesOf, distance, middleOf, worldPosition } from './bone-tree.ts';
 
 /** A model that stands on the origin, faces +Z and is sized for the desk, with whichever bones were found. */
 export interface Humanoid extends FoundBones {
@@ -14,26 +14,26 @@ const ARM_M = 0.45;
 const HEIGHT_M = { least: 0.95, most: 1.7, noArms: 0.9 };
 const SAMPLES_PER_MESH = 3000;
 
-export function humanoidOf(model: Object3D): Humanoid {
+export function createHumanoid(model: Object3D): Humanoid {
   const root = new Group().add(model);
   root.updateMatrixWorld(true);
   const bones = findBones(model);
   standUp(root, bones);
-  const size = new Box3().setFromPoints(surfaceOf(root)).getSize(new Vector3());
+  const size = new Box3().setFromPoints(sampleSurface(root)).getSize(new Vector3());
   root.scale.setScalar(scaleFor(bones, size));
-  const box = new Box3().setFromPoints(surfaceOf(root));
+  const box = new Box3().setFromPoints(sampleSurface(root));
   const limbs = bones.legs ?? bones.arms;
   const middle = limbs ? middleOf(limbs.map(({ upper }) => upper)) : box.getCenter(new Vector3());
   root.position.set(-middle.x, -box.min.y, -middle.z);
-  return { ...bones, root, surface: surfaceOf(root) };
+  return { ...bones, root, surface: sampleSurface(root) };
 }
 
 /** Where a limb ends: at its hand or foot, among its fingers, or as far again as its upper bone. */
 export function endOf({ upper, lower, end }: LimbBones): Vector3 {
   const next = end ? [end] : branchesOf(lower);
-  const place = next.length > 0 ? middleOf(next) : placeOf(lower);
-  if (place.distanceTo(placeOf(lower)) > distance(upper, lower) * 0.2) return place;
-  return placeOf(lower).multiplyScalar(2).sub(placeOf(upper));
+  const position = next.length > 0 ? middleOf(next) : worldPosition(lower);
+  if (position.distanceTo(worldPosition(lower)) > distance(upper, lower) * 0.2) return position;
+  return worldPosition(lower).multiplyScalar(2).sub(worldPosition(upper));
 }
 
 function findBones(model: Object3D): FoundBones {
@@ -64,8 +64,8 @@ function standUp(root: Object3D, bones: FoundBones): void {
   const pair = bones.legs ?? bones.arms;
   if (!pair) return;
   const up = upOf(bones);
-  const left = placeOf(pair[0].lower).sub(placeOf(pair[1].lower));
-  const across = placeOf(pair[0].upper).sub(placeOf(pair[1].upper));
+  const left = worldPosition(pair[0].lower).sub(worldPosition(pair[1].lower));
+  const across = worldPosition(pair[0].upper).sub(worldPosition(pair[1].upper));
   if (across.length() > left.length() * 0.1) left.copy(across);
   if (left.projectOnPlane(up).lengthSq() === 0) return;
   left.normalize();
@@ -76,11 +76,11 @@ function standUp(root: Object3D, bones: FoundBones): void {
 function scaleFor({ arms }: FoundBones, size: Vector3): number {
   if (!arms) return HEIGHT_M.noArms / Math.max(size.x, size.y, size.z);
   const [arm] = arms;
-  const length = distance(arm.upper, arm.lower) + endOf(arm).distanceTo(placeOf(arm.lower));
+  const length = distance(arm.upper, arm.lower) + endOf(arm).distanceTo(worldPosition(arm.lower));
   return MathUtils.clamp(ARM_M / length, HEIGHT_M.least / size.y, HEIGHT_M.most / size.y);
 }
 
-function surfaceOf(root: Object3D): Vector3[] {
+function sampleSurface(root: Object3D): Vector3[] {
   root.updateMatrixWorld(true);
   const points: Vector3[] = [];
   root.traverse((node) => {

@@ -8,8 +8,8 @@ export class Joint {
   readonly node: Object3D | undefined;
   readonly parent: Joint | undefined;
   readonly rest: Vector3;
-  readonly place: Vector3;
-  readonly turn = new Quaternion();
+  readonly position: Vector3;
+  readonly rotation = new Quaternion();
   /** The joint of the nearest ancestor in the rig's own tree, which moves this bone whether we like it or not. */
   carrier: Joint | undefined;
   readonly #toParent = new Matrix4();
@@ -22,7 +22,7 @@ export class Joint {
     this.parent = parent;
     this.node = at instanceof Vector3 ? undefined : at;
     this.rest = at instanceof Vector3 ? at.clone() : new Vector3().setFromMatrixPosition(at.matrixWorld);
-    this.place = this.rest.clone();
+    this.position = this.rest.clone();
     if (!this.node?.parent) return;
     const { matrixWorld } = this.node.parent;
     this.#toParent.copy(matrixWorld).invert();
@@ -35,23 +35,23 @@ export class Joint {
   /** Moves and turns with the parent, as if welded to it. */
   follow(): this {
     if (!this.parent) return this;
-    this.turn.copy(this.parent.turn);
-    this.place.subVectors(this.rest, this.parent.rest).applyQuaternion(this.turn).add(this.parent.place);
+    this.rotation.copy(this.parent.rotation);
+    this.position.subVectors(this.rest, this.parent.rest).applyQuaternion(this.rotation).add(this.parent.position);
     return this;
   }
 
   write(): void {
     const { node, carrier } = this;
     if (!node) return;
-    const turn = this.#scratch.identity();
-    node.position.copy(this.place);
+    const rotation = this.#scratch.identity();
+    node.position.copy(this.position);
     if (carrier) {
-      turn.copy(carrier.turn).invert();
-      node.position.sub(carrier.place).applyQuaternion(turn).add(carrier.rest);
+      rotation.copy(carrier.rotation).invert();
+      node.position.sub(carrier.position).applyQuaternion(rotation).add(carrier.rest);
     }
     node.position.applyMatrix4(this.#toParent);
-    turn.multiply(this.turn).multiply(this.#parentRest);
-    const local = node.quaternion.copy(this.#parentRest).invert().multiply(turn);
+    rotation.multiply(this.rotation).multiply(this.#parentRest);
+    const local = node.quaternion.copy(this.#parentRest).invert().multiply(rotation);
     local.set(local.x, local.y * this.#mirror.y, local.z * this.#mirror.z, local.w).multiply(this.#localRest);
   }
 }

@@ -41,7 +41,7 @@ export class Limb {
   /** Puts the end on `target`, or as near as it reaches. `upper` must be in place. */
   reach(target: Vector3, bulge: Vector3): void {
     const { upper, lower, upperLength: a, lowerLength: b } = this;
-    const along = this.#along.subVectors(target, upper.place);
+    const along = this.#along.subVectors(target, upper.position);
     const span = MathUtils.clamp(along.length(), Math.abs(a - b) + 0.02, (a + b) * 0.999);
     along.normalize();
     const out = this.#out.copy(bulge).projectOnPlane(along).normalize();
@@ -49,10 +49,10 @@ export class Limb {
     const toHinge = (a * a - b * b + span * span) / (2 * span);
     const bone = this.#bone.copy(along).multiplyScalar(toHinge);
     bone.addScaledVector(out, Math.sqrt(Math.max(0, a * a - toHinge * toHinge)));
-    this.#aim.set(upper.turn, bone, hinge).multiply(this.#fromUpperRest);
+    this.#aim.set(upper.rotation, bone, hinge).multiply(this.#fromUpperRest);
     lower.follow();
-    bone.copy(upper.place).addScaledVector(along, span).sub(lower.place);
-    this.#aim.set(lower.turn, bone, hinge).multiply(this.#fromLowerRest);
+    bone.copy(upper.position).addScaledVector(along, span).sub(lower.position);
+    this.#aim.set(lower.rotation, bone, hinge).multiply(this.#fromLowerRest);
     this.end.follow();
   }
 }

@@ -3,8 +3,8 @@ import type { Behaviour } from './behaviour.ts';
 import { BodyPostures } from './body-postures.ts';
 import { Clips } from './clips.ts';
 import { Face } from './face.ts';
-import { HandPostures, type Moment } from './hand-postures.ts';
-import { humanoidOf } from './humanoid.ts';
+import { type FrameContext, HandPostures } from './hand-postures.ts';
+import { createHumanoid } from './humanoid.ts';
 import { type Desk, Pose, type Stance } from './pose.ts';
 import { fitSeat, type SeatFit } from './seat-fit.ts';
 import { Skeleton } from './skeleton.ts';
@@ -20,14 +20,14 @@ export class Rig {
   readonly skeleton: Skeleton;
   readonly clips: Clips;
   readonly face: Face;
-  readonly moment: Moment;
+  readonly moment: FrameContext;
   readonly goal = new Pose();
   readonly body: BodyPostures;
   readonly hands: HandPostures[];
   readonly seat: SeatFit | undefined;
 
   constructor({ scene, animations }: AvatarBody, behaviour: Behaviour, stance: Stance, desk: Desk | undefined) {
-    const humanoid = humanoidOf(scene);
+    const humanoid = createHumanoid(scene);
     const skeleton = new Skeleton(humanoid);
     this.root = humanoid.root;
     this.skeleton = skeleton;

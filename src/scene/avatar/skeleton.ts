@@ -67,20 +67,20 @@ export class Skeleton {
   poseTrunk(pose: Pose, { sitting, walking }: Stance, timeS: number): void {
     const { pelvis } = this;
     const bob = walking * (Math.abs(Math.cos(timeS * STRIDE_RAD_PER_S)) - 1) * 0.025;
-    pelvis.place.copy(pelvis.rest);
-    pelvis.place.y = MathUtils.lerp(pelvis.rest.y + bob, this.seatHeight, sitting) + pose.hop;
-    this.#bend(pelvis.turn, pose.spine, this.#spine.length > 0 ? 0.35 : 1);
+    pelvis.position.copy(pelvis.rest);
+    pelvis.position.y = MathUtils.lerp(pelvis.rest.y + bob, this.seatHeight, sitting) + pose.hop;
+    this.#bend(pelvis.rotation, pose.spine, this.#spine.length > 0 ? 0.35 : 1);
     this.#hips.follow();
     for (let index = 0; index < this.#spine.length; index++) {
       const joint = (this.#spine[index] as Joint).follow();
-      this.#bend(joint.turn, pose.spine, 0.35 + (0.65 * (index + 1)) / this.#spine.length);
+      this.#bend(joint.rotation, pose.spine, 0.35 + (0.65 * (index + 1)) / this.#spine.length);
     }
     this.#bend(this.#look, pose.head, 1);
     for (let index = 0; index < this.#neck.length; index++) {
-      (this.#neck[index] as Joint).follow().turn.slerp(this.#look, (index + 1) / this.#neck.length);
+      (this.#neck[index] as Joint).follow().rotation.slerp(this.#look, (index + 1) / this.#neck.length);
     }
     if (this.#neck.length === 0) this.head.follow();
-    for (const arm of this.arms) arm.upper.follow().place.y += pose.shrug * 0.03;
+    for (const arm of this.arms) arm.upper.follow().position.y += pose.shrug * 0.03;
   }
 
   /** Places the limbs, and writes every joint to its bone. */
@@ -97,7 +97,7 @@ export class Skeleton {
   }
 
   #poseLeg(leg: Limb, side: number, pose: Pose, { sitting, walking }: Stance, timeS: number): void {
-    const hip = leg.upper.follow().place;
+    const hip = leg.upper.follow().position;
     const ankle = leg.end.rest.y;
     const stride = timeS * STRIDE_RAD_PER_S + (side * Math.PI) / 2;
     const foot = this.#target.set(leg.upper.rest.x * 1.1, ankle + Math.max(0, pose.hop), leg.upper.rest.z);
@@ -109,7 +109,7 @@ export class Skeleton {
     const ahead = leg.upperLength + Math.sin(swing) * leg.lowerLength;
     foot.lerp(this.#seated.set(hip.x + side * 0.02, Math.max(ankle, hip.y - drop), hip.z + ahead), sitting);
     leg.reach(foot, this.#knee.set(side * 0.1, sitting, 1));
-    leg.end.turn.setFromEuler(this.#euler.set((0.25 * dangle - swing) * sitting, side * 0.1, 0));
+    leg.end.rotation.setFromEuler(this.#euler.set((0.25 * dangle - swing) * sitting, side * 0.1, 0));
   }
 
   #bend(out: Quaternion, { x, y, z }: Vector3, share: number): void {

@@ -12,7 +12,7 @@ import {
   TorusGeometry,
   Vector3,
 } from 'three';
-import { ball, block, puck, rod, Shapes, sausage, type Triple, turned } from '../shapes.ts';
+import { ball, block, lathe, puck, rod, Shapes, sausage, type Triple } from '../shapes.ts';
 import type { Colours } from './colours.ts';
 import { featuresMesh } from './features.ts';
 import { skullShape, visorShape } from './head.ts';
@@ -41,11 +41,11 @@ class Figure {
     const [from = 0, to = 0] = [low, high].map((bone) => bone.getWorldPosition(new Vector3()).y);
     this.shapes.add(colour, ...shapes);
     for (const part of this.shapes.parts.slice(-shapes.length)) {
-      const places = part.getAttribute('position');
-      const indices = new BufferAttribute(new Uint16Array(places.count * 4), 4);
-      const weights = new BufferAttribute(new Float32Array(places.count * 4), 4);
-      for (let index = 0; index < places.count; index++) {
-        const share = MathUtils.smoothstep(places.getY(index), from, to);
+      const positions = part.getAttribute('position');
+      const indices = new BufferAttribute(new Uint16Array(positions.count * 4), 4);
+      const weights = new BufferAttribute(new Float32Array(positions.count * 4), 4);
+      for (let index = 0; index < positions.count; index++) {
+        const share = MathUtils.smoothstep(positions.getY(index), from, to);
         indices.setXY(index, this.bones.indexOf(low), this.bones.indexOf(high));
         weights.setXY(index, 1 - share, share);
       }
@@ -93,7 +93,7 @@ function addTrunk(figure: Figure, { top, trim, trousers, shell }: Colours, hips:
     [0.11, 0.955],
     [0.05, 0.975],
   ];
-  figure.add([hips, chest], top, turned(outline, 24).scale(1, 1, 0.8));
+  figure.add([hips, chest], top, lathe(outline, 24).scale(1, 1, 0.8));
   figure.add(hips, shade, ring(0.143, 0.02).scale(1, 1, 0.8).translate(0, 0.58, 0));
   figure.add(hips, trousers, ball([0.146, 0.085, 0.115], [0, 0.55, 0], 16));
   figure.add([hips, chest], shade, ball([0.1, 0.05, 0.03], [0, 0.675, 0.116], 14));

@@ -8,12 +8,12 @@ const VISOR = { x: 0.172, y: 0.118, drop: 0.008 };
 
 export function skullShape(): BufferGeometry {
   const shape = new SphereGeometry(1, 32, 22);
-  const [places, normals] = [shape.getAttribute('position'), shape.getAttribute('normal')];
+  const [positions, normals] = [shape.getAttribute('position'), shape.getAttribute('normal')];
   const point = new Vector3();
-  for (let index = 0; index < places.count; index++) {
-    const { x, y, z } = point.fromBufferAttribute(places, index);
+  for (let index = 0; index < positions.count; index++) {
+    const { x, y, z } = point.fromBufferAttribute(positions, index);
     const size = (Math.abs(x) ** BOXINESS + Math.abs(y) ** BOXINESS + Math.abs(z) ** BOXINESS) ** (1 / BOXINESS);
-    places.setXYZ(index, (x * HALF.x) / size, (y * HALF.y) / size, (z * HALF.z) / size);
+    positions.setXYZ(index, (x * HALF.x) / size, (y * HALF.y) / size, (z * HALF.z) / size);
     point.set(power(x, BOXINESS - 1) / HALF.x, power(y, BOXINESS - 1) / HALF.y, power(z, BOXINESS - 1) / HALF.z);
     normals.setXYZ(index, ...point.normalize().toArray());
   }
@@ -38,19 +38,19 @@ export function onFace(x: number, y: number, lift: number): number[] {
   return [x, y, HALF.z * Math.max(0, rest) ** (1 / BOXINESS) + lift];
 }
 
-/** A grid whose corners `pointAt` places, with u and v from 0 to 1. */
+/** A grid whose corners `pointAt` positions, with u and v from 0 to 1. */
 export function sheet(columns: number, rows: number, pointAt: (u: number, v: number) => number[]): BufferGeometry {
-  const places = [];
+  const positions = [];
   const corners = [];
   for (let row = 0; row <= rows; row++) {
     for (let column = 0; column <= columns; column++) {
-      places.push(...pointAt(column / columns, row / rows));
+      positions.push(...pointAt(column / columns, row / rows));
       const [here, above] = [row * (columns + 1) + column, (row + 1) * (columns + 1) + column];
       if (row < rows && column < columns) corners.push(here, here + 1, above + 1, here, above + 1, above);
     }
   }
   return new BufferGeometry()
-    .setAttribute('position', new BufferAttribute(new Float32Array(places), 3))
+    .setAttribute('position', new BufferAttribute(new Float32Array(positions), 3))
     .setIndex(corners);
 }
 

@@ -45,8 +45,8 @@ export class Route {
     if (isWalking && (direction < 0 || progress < 0.85)) {
       heading = Math.atan2(direction * (DOORSTEP.x - this.spot.x), direction * (DOORSTEP.z - this.spot.z));
     }
-    const turn = MathUtils.euclideanModulo(heading - root.rotation.y + Math.PI, Math.PI * 2) - Math.PI;
-    root.rotation.y += turn * (1 - Math.exp(-seconds * (progress === 0 ? 4 : 14)));
+    const rotation = MathUtils.euclideanModulo(heading - root.rotation.y + Math.PI, Math.PI * 2) - Math.PI;
+    root.rotation.y += rotation * (1 - Math.exp(-seconds * (progress === 0 ? 4 : 14)));
     return direction !== 0;
   }
 }
@@ -55,7 +55,7 @@ export class Route {
 export class Seating {
   readonly routes: Route[] = [];
   readonly #chair: Chair;
-  readonly #place = new Vector3();
+  readonly #position = new Vector3();
   #chosen: Route | undefined;
 
   constructor(chair: Chair) {
@@ -99,11 +99,11 @@ export class Seating {
     const seat = route?.avatar.seat;
     if (seat) this.#chair.adjust(seat.height, seat.back, 1 - Math.exp(-seconds * 10));
     if (!route || route.progress < 2) {
-      this.#chair.place(this.#place.set(PARKED.x, 0, PARKED.z), PARKED.swivel, 0);
+      this.#chair.moveTo(this.#position.set(PARKED.x, 0, PARKED.z), PARKED.swivel, 0);
       return;
     }
     const { root, figure, recline } = route.avatar;
-    this.#place.copy(figure.position).applyQuaternion(root.quaternion).add(root.position);
-    this.#chair.place(this.#place, root.rotation.y + figure.rotation.y, recline);
+    this.#position.copy(figure.position).applyQuaternion(root.quaternion).add(root.position);
+    this.#chair.moveTo(this.#position, root.rotation.y + figure.rotation.y, recline);
   }
 }

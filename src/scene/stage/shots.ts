@@ -27,7 +27,7 @@ export class Shot {
       monitor.pointAt(0.5, 0.5, target).add(root.position);
       // A wide lens keeps the camera in front of the sitter's face.
       this.fov = 62;
-      this.#from(MONITOR.turn, 0, monitor.size.x * 1.07, monitor.size.y * 1.1);
+      this.#from(MONITOR.yaw, 0, monitor.size.x * 1.07, monitor.size.y * 1.1);
     } else if (preset === 'face' && member) {
       const isSeated = member === station.sitter;
       const { root: body, skeleton } = member.avatar;

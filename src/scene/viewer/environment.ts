@@ -25,9 +25,9 @@ export class Environment {
   texture(): Texture {
     if (this.#target) return this.#target.texture;
     const generator = new PMREMGenerator(this.#renderer);
-    const room = new RoomEnvironment();
-    this.#target = generator.fromScene(room, 0, 0.1, 100, { size: 64 });
-    room.dispose();
+    const studio = new RoomEnvironment();
+    this.#target = generator.fromScene(studio, 0, 0.1, 100, { size: 64 });
+    studio.dispose();
     generator.dispose();
     return this.#target.texture;
   }

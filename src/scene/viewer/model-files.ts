@@ -11,8 +11,8 @@ export async function droppedFiles(transfer: DataTransfer): Promise<ModelFiles> 
   // The list grows as folders are opened.
   for (const entry of entries) {
     if (entries.length > MAX_FILES) throw new Error(`Drop at most ${MAX_FILES} files and folders.`);
-    if (entry.isDirectory) entries.push(...(await entriesOf(entry as FileSystemDirectoryEntry)));
-    else files.set(entry.fullPath.slice(1), await fileOf(entry as FileSystemFileEntry));
+    if (entry.isDirectory) entries.push(...(await readEntries(entry as FileSystemDirectoryEntry)));
+    else files.set(entry.fullPath.slice(1), await readFile(entry as FileSystemFileEntry));
   }
   return files;
 }
@@ -22,18 +22,18 @@ export function namedFiles(files: Iterable<File>): ModelFiles {
 }
 
 /** The file that a model's relative `uri` means. Files dropped without their folders are found by name. */
-export function fileAt(files: ModelFiles, modelPath: string, uri: string): Blob | undefined {
+export function findFile(files: ModelFiles, modelPath: string, uri: string): Blob | undefined {
   const base = `file:///${modelPath.split('/').map(encodeURIComponent).join('/')}`;
   const path = decodeURIComponent(new URL(uri, base).pathname.slice(1));
   const name = path.split('/').at(-1);
   return files.get(path) ?? [...files].find(([other]) => other.split('/').at(-1) === name)?.[1];
 }
 
-function fileOf(entry: FileSystemFileEntry): Promise<File> {
+function readFile(entry: FileSystemFileEntry): Promise<File> {
   return new Promise((resolve, reject) => entry.file(resolve, reject));
 }
 
-async function entriesOf(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
+async function readEntries(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
   const reader = folder.createReader();
   const entries: FileSystemEntry[] = [];
   while (entries.length <= MAX_FILES) {

@@ -1,7 +1,7 @@
 import { type AnimationClip, Box3, type Camera, LoadingManager, type Object3D, type WebGLRenderer } from 'three';
 import { disposeTree, materialsOf, texturesOf } from './disposal.ts';
-import { fileAt, type ModelFiles, namedFiles } from './model-files.ts';
-import { checkLimit, MODEL_LIMITS, outlineOf } from './model-outline.ts';
+import { findFile, type ModelFiles, namedFiles } from './model-files.ts';
+import { checkLimit, MODEL_LIMITS, parseOutline } from './model-outline.ts';
 
 /** A URL, or the files of one model. */
 export type ModelSource = string | Iterable<File> | ModelFiles;
@@ -29,18 +29,18 @@ interface Origin {
 export async function loadModel(source: ModelSource, options: LoadOptions): Promise<Model> {
   const deadline = AbortSignal.timeout(MODEL_LIMITS.timeoutMs);
   const signal = AbortSignal.any([deadline, ...(options.signal ? [options.signal] : [])]);
-  const origin = typeof source === 'string' ? remote(source, signal) : local(source);
+  const origin = typeof source === 'string' ? createRemoteOrigin(source, signal) : createLocalOrigin(source);
   const urls = new Map<string, string>();
   try {
-    const read = reader(origin);
+    const read = createReader(origin);
     const bytes = await (await read()).arrayBuffer();
-    const { buffers = [], images = [] } = outlineOf(bytes);
+    const { buffers = [], images = [] } = parseOutline(bytes);
     // Fetched here, not by three.js, so that all files count toward one limit.
     const uris = new Set([...buffers, ...images].flatMap(({ uri }) => (uri && !uri.startsWith('data:') ? uri : [])));
     checkLimit(uris.size, 'files');
     const blobs = await Promise.all([...uris].map(async (uri) => [uri, await read(uri)] as const));
     for (const [uri, blob] of blobs) urls.set(uri, URL.createObjectURL(blob));
-    return checked(await decode(bytes, urls, { ...options, signal }));
+    return requireDrawable(await decode(bytes, urls, { ...options, signal }));
   } catch (cause) {
     options.signal?.throwIfAborted();
     const reason = deadline.aborted ? `It took over ${MODEL_LIMITS.timeoutMs / 1000} s.` : reasonOf(cause);
@@ -55,7 +55,7 @@ function reasonOf(cause: unknown): string {
   return isPlain ? cause.message.replace(/^THREE\.\w+: /, '') : 'Its data is damaged.';
 }
 
-function remote(address: string, signal: AbortSignal): Origin {
+function createRemoteOrigin(address: string, signal: AbortSignal): Origin {
   return {
     name: address.split(/[?#]/)[0]?.split('/').at(-1)?.slice(0, 60) || 'The model',
     async open(uri) {
@@ -73,21 +73,21 @@ function remote(address: string, signal: AbortSignal): Origin {
   };
 }
 
-function local(source: Iterable<File> | ModelFiles): Origin {
+function createLocalOrigin(source: Iterable<File> | ModelFiles): Origin {
   const files: ModelFiles = source instanceof Map ? source : namedFiles(source as Iterable<File>);
   const path = [...files.keys()].find((name) => /\.(glb|gltf|vrm)$/i.test(name));
   if (path === undefined) throw new Error('None of those files is a .glb, .gltf or .vrm model.');
   return {
     name: path,
     async open(uri) {
-      const file = uri === undefined ? files.get(path) : fileAt(files, path, uri);
+      const file = uri === undefined ? files.get(path) : findFile(files, path, uri);
       if (!file) throw new Error(`It needs ${uri}: drop all of its files together.`);
       return file.stream();
     },
   };
 }
 
-function reader(origin: Origin): (uri?: string) => Promise<Blob> {
+function createReader(origin: Origin): (uri?: string) => Promise<Blob> {
   let bytes = 0;
   return async (uri) => {
     const stream = (await origin.open(uri)).getReader();
@@ -129,7 +129,7 @@ async function decode(
   }
 }
 
-function checked(model: Model): Model {
+function requireDrawable(model: Model): Model {
   const size = model.scene && new Box3().setFromObject(model.scene);
   const extent = size && !size.isEmpty() ? size.max.distanceTo(size.min) : 0;
   if (!(extent > 0 && Number.isFinite(extent))) throw new Error('There is nothing in it to draw.');

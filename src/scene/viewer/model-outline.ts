@@ -23,7 +23,7 @@ const GLB_MAGIC = 0x46546c67;
 const GLB_JSON_AT = 20;
 
 /** Reads a GLB's or glTF's JSON, and refuses a model that is none, or is too large to show. */
-export function outlineOf(bytes: ArrayBuffer): ModelOutline {
+export function parseOutline(bytes: ArrayBuffer): ModelOutline {
   const outline = parse(bytes);
   if (!String(outline?.asset?.version).startsWith('2')) throw new Error('It is not a glTF 2.0 or GLB file.');
   const { nodes = [], meshes = [], accessors = [] } = outline as ModelOutline;

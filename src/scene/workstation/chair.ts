@@ -38,7 +38,7 @@ export class Chair {
     this.#back.position.z += (-back - 0.01 - this.#back.position.z) * share;
   }
 
-  place(at: Vector3, swivel: number, recline: number): void {
+  moveTo(at: Vector3, swivel: number, recline: number): void {
     this.root.position.copy(at);
     this.#seat.rotation.y = swivel;
     this.#back.rotation.x = -0.06 - recline * 0.7;

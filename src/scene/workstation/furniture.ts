@@ -1,5 +1,5 @@
 import { BoxGeometry, type BufferGeometry, TorusGeometry } from 'three';
-import { ball, block, puck, rod, Shapes, type Triple, turned } from '../shapes.ts';
+import { ball, block, lathe, puck, rod, Shapes, type Triple } from '../shapes.ts';
 import { DESK, KEYS, PAINT, WALL_Z } from './layout.ts';
 
 export const BULB: Triple = [0.56, DESK.top + 0.4, 0.62];
@@ -73,7 +73,7 @@ function addLamp(shapes: Shapes): void {
     [0.032, 0.085],
     [0, 0.09],
   ];
-  shapes.add(PAINT.mustard, turned(outline).rotateX(0.35).rotateZ(-0.3).translate(x, y, z));
+  shapes.add(PAINT.mustard, lathe(outline).rotateX(0.35).rotateZ(-0.3).translate(x, y, z));
 }
 
 function addMug(shapes: Shapes, [x, y, z]: Triple): void {
@@ -85,7 +85,7 @@ function addMug(shapes: Shapes, [x, y, z]: Triple): void {
     [0.037, 0.088],
     [0.036, 0.06],
   ];
-  shapes.add(PAINT.clay, turned(outline, 16).translate(x, y, z));
+  shapes.add(PAINT.clay, lathe(outline, 16).translate(x, y, z));
   shapes.add(
     PAINT.clay,
     new TorusGeometry(0.025, 0.007, 6, 12).translate(-0.052, 0.048, 0).rotateY(0.6).translate(x, y, z),
@@ -95,15 +95,15 @@ function addMug(shapes: Shapes, [x, y, z]: Triple): void {
 
 function addBookStack(shapes: Shapes, [x, y, z]: Triple): void {
   for (const [index, colour] of [PAINT.teal, PAINT.mustard].entries()) {
-    const place = (shape: BufferGeometry) =>
+    const position = (shape: BufferGeometry) =>
       shape.rotateY(0.15 - index * 0.4).translate(x, y + 0.017 + index * 0.033, z);
-    shapes.add(colour, place(block([0.17, 0.032, 0.23], 0.004)));
-    shapes.add(PAINT.cream, place(new BoxGeometry(0.164, 0.021, 0.233).translate(0.004, 0, 0)));
+    shapes.add(colour, position(block([0.17, 0.032, 0.23], 0.004)));
+    shapes.add(PAINT.cream, position(new BoxGeometry(0.164, 0.021, 0.233).translate(0.004, 0, 0)));
   }
 }
 
 function addPlant(shapes: Shapes, at: Triple, size: number, pot: string, leaves: number): void {
-  const place = (shape: BufferGeometry) => shape.scale(size, size, size).translate(...at);
+  const position = (shape: BufferGeometry) => shape.scale(size, size, size).translate(...at);
   const outline: [number, number][] = [
     [0.085, 0],
     [0.115, 0.04],
@@ -112,15 +112,15 @@ function addPlant(shapes: Shapes, at: Triple, size: number, pot: string, leaves:
     [0.115, 0.225],
     [0.11, 0.19],
   ];
-  shapes.add(pot, place(turned(outline, 16)));
-  shapes.add('#5c4030', place(puck(0.115, 0.01, [0, 0.185, 0], 10)));
+  shapes.add(pot, position(lathe(outline, 16)));
+  shapes.add('#5c4030', position(puck(0.115, 0.01, [0, 0.185, 0], 10)));
   for (let index = 0; index < leaves; index++) {
     // The golden angle, as in a real plant. Later leaves are lower and lean further.
     const age = index / leaves;
     const length = 0.5 - age * 0.3;
     const sprout = (shape: BufferGeometry) => {
       shape.rotateX(0.06 + age * 0.5).rotateY(index * 2.4);
-      return place(shape.translate(0, 0.19, 0));
+      return position(shape.translate(0, 0.19, 0));
     };
     const leaf = ball([0.062, 0.125, 0.012], [0, 0.11, 0], 8).rotateX(0.15 + age * 0.4);
     shapes.add(index % 2 ? PAINT.leaf : PAINT.paleLeaf, sprout(leaf.translate(0, length, 0)));

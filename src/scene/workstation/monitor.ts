@@ -62,7 +62,7 @@ export class Monitor {
     this.#ripple = Object.assign(new Mesh(new RingGeometry(0.72, 1, 24), ink), { visible: false });
     this.root.add(this.screen, this.#case, this.#ripple);
     this.root.position.set(MONITOR.x, MONITOR.bottom, MONITOR.z);
-    this.root.rotation.y = Math.PI + MONITOR.turn;
+    this.root.rotation.y = Math.PI + MONITOR.yaw;
     this.#reshape(16 / 9);
   }
 

@@ -74,9 +74,9 @@ export function glowShape(): BufferGeometry {
 }
 
 function paintSky(sky: BufferGeometry): void {
-  const [places, colours] = [sky.getAttribute('position'), sky.getAttribute('color')];
-  for (let index = 0; index < places.count; index++) {
-    const height = (places.getY(index) - WINDOW.y) / WINDOW.radius;
+  const [positions, colours] = [sky.getAttribute('position'), sky.getAttribute('color')];
+  for (let index = 0; index < positions.count; index++) {
+    const height = (positions.getY(index) - WINDOW.y) / WINDOW.radius;
     const { r, g, b } = new Color('#ffd08a').lerp(new Color('#8ec5f0'), Math.max(0, height));
     colours.setXYZ(index, r, g, b);
   }

@@ -3,9 +3,9 @@ import type { AgentProfile, AgentSettings } from '../../protocol/agent.ts';
 import type { Session } from '../../sdk/index.ts';
 import { get, send } from '../api.ts';
 import { TIERS } from '../format.ts';
-import { addressOf, dollarsOf } from '../hire/request.ts';
+import { parseDollars, withScheme } from '../hire/request.ts';
 import { useLoaded } from '../loading.ts';
-import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
 
@@ -19,13 +19,13 @@ interface Props {
 }
 
 /** Undefined unless a price was touched, so that an agent that follows the server's prices goes on doing so. */
-function pricesOf(read: Read, tiers: Tier[], agent: AgentProfile | undefined): AgentSettings['prices'] {
+function readPrices(read: ReadField, tiers: Tier[], agent: AgentProfile | undefined): AgentSettings['prices'] {
   const given = tiers.map((tier) => ({ tier, usd: read(`${tier}-usd`), three: read(`${tier}-three`) }));
   if (given.every(({ tier, usd, three }) => usd === agent?.prices[tier]?.usd && three === agent?.prices[tier]?.three))
     return undefined;
   const priced = given.filter(({ usd, three }) => usd ?? three);
   return Object.fromEntries(
-    priced.map(({ tier, usd, three }) => [tier, { usd: dollarsOf(usd), three: dollarsOf(three) }]),
+    priced.map(({ tier, usd, three }) => [tier, { usd: parseDollars(usd), three: parseDollars(three) }]),
   );
 }
 
@@ -69,15 +69,15 @@ export function AgentForm({ agent, onSaved, onCancel }: Props): VNode {
   const tiers = useLoaded(async () => (await get<AgentProfile>('/api/agents/default')).tiers).value ?? [];
   const hasOwnTerms = account?.approved && agent?.id !== 'default';
 
-  async function save(read: Read): Promise<void> {
+  async function save(read: ReadField): Promise<void> {
     const payTo = { evm: read('evm'), solana: read('solana') };
     const isPayToNew = payTo.evm !== agent?.payTo?.evm || payTo.solana !== agent?.payTo?.solana;
     const settings = {
       name: read('name'),
       description: read('description') ?? null,
       instructions: read('instructions') ?? null,
-      avatar: addressOf(read('avatar')) ?? null,
-      ...(hasOwnTerms && { prices: pricesOf(read, tiers, agent), payTo: isPayToNew ? payTo : undefined }),
+      avatar: withScheme(read('avatar')) ?? null,
+      ...(hasOwnTerms && { prices: readPrices(read, tiers, agent), payTo: isPayToNew ? payTo : undefined }),
     };
     onSaved(await send(agent ? 'PATCH' : 'POST', agent ? `/api/agents/${agent.id}` : '/api/agents', settings));
   }

@@ -8,13 +8,13 @@ import { useLoaded } from '../loading.ts';
 import { Link, useTitle } from '../navigation.tsx';
 import { Embedded } from '../ui/elements.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
-import { priceOf } from '../ui/marks.tsx';
+import { describePrice } from '../ui/marks.tsx';
 import { SessionList, useSessions } from '../ui/session-list.tsx';
 import { Await, Empty, NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentForm } from './agent-form.tsx';
 import { MemoriesCard, SkillsCard } from './knowledge-cards.tsx';
-import { scoreInWords } from './score.ts';
+import { describeScore } from './score.ts';
 import { DiaryCard, FeedbackCard } from './track-record.tsx';
 
 function Identity({ agent }: { agent: AgentProfile }): VNode {
@@ -57,13 +57,15 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
   const { server, account } = useVisitor();
   const [isEditing, setEditing] = useState(false);
   const isOwn = agent.instructions !== undefined;
-  const prices = Object.fromEntries(agent.tiers.map((tier) => [TIERS[tier], priceOf(agent, tier, server.testMoney)]));
+  const prices = Object.fromEntries(
+    agent.tiers.map((tier) => [TIERS[tier], describePrice(agent, tier, server.testMoney)]),
+  );
   function saved(): void {
     setEditing(false);
     onChanged();
   }
   return (
-    <div class="stack roomy">
+    <div class="stack spacious">
       <div class="profile">
         <div class="portrait">
           <Embedded key={agent.avatar} tag="agent-3d" attributes={{ 'agent-id': agent.id }} />
@@ -80,7 +82,7 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
             facts={{
               ...prices,
               Model: agent.model ?? 'None is set, so it runs playbooks only',
-              Score: scoreInWords(agent.feedback),
+              Score: describeScore(agent.feedback),
             }}
           />
           <div class="row">
@@ -97,14 +99,14 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
       </div>
       {isEditing && <AgentForm agent={agent} onSaved={saved} onCancel={() => setEditing(false)} />}
       <div class="columns">
-        <div class="stack roomy">
+        <div class="stack spacious">
           <Sessions agentId={agent.id} />
           <SkillsCard agentId={agent.id} isOwn={isOwn} />
           {account && <MemoriesCard agentId={agent.id} />}
           <FeedbackCard agentId={agent.id} />
           {isOwn && <WalletCard title="Its wallet" path={`/api/agents/${agent.id}/wallet`} />}
         </div>
-        <div class="stack roomy">
+        <div class="stack spacious">
           <Identity agent={agent} />
           <DiaryCard agentId={agent.id} />
         </div>

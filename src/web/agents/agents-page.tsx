@@ -4,9 +4,9 @@ import type { AgentListing } from '../../sdk/index.ts';
 import { get } from '../api.ts';
 import { TIERS } from '../format.ts';
 import { usePaged } from '../loading.ts';
-import { go, Link } from '../navigation.tsx';
+import { Link, navigate } from '../navigation.tsx';
 import { PageHead } from '../ui/layout.tsx';
-import { Monogram, priceOf } from '../ui/marks.tsx';
+import { describePrice, Monogram } from '../ui/marks.tsx';
 import { Await, Pager } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentForm } from './agent-form.tsx';
@@ -27,7 +27,7 @@ function AgentTile({ agent }: { agent: AgentListing }): VNode {
         {agent.tiers.map((tier) => (
           <span key={tier} class="row spread small">
             <span class="badge">{TIERS[tier]}</span>
-            {priceOf(agent, tier, testMoney)}
+            {describePrice(agent, tier, testMoney)}
           </span>
         ))}
       </Link>
@@ -48,9 +48,9 @@ export function AgentsPage(): VNode {
     </button>
   );
   return (
-    <div class="stack roomy">
+    <div class="stack spacious">
       <PageHead title="Agents" hint="Each has its own instructions, prices, wallet and signed diary." aside={create} />
-      {isCreating && <AgentForm onSaved={({ id }) => go(`/agents/${id}`)} onCancel={() => setCreating(false)} />}
+      {isCreating && <AgentForm onSaved={({ id }) => navigate(`/agents/${id}`)} onCancel={() => setCreating(false)} />}
       <Await loaded={agents}>
         {(rows) => (
           <ul class="wall" aria-label="Agents">

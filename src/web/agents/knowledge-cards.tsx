@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import type { Memory, SkillListing } from '../../protocol/knowledge.ts';
-import { errorOf } from '../../sdk/errors.ts';
+import { readApiError } from '../../sdk/errors.ts';
 import { get, send } from '../api.ts';
-import { counted, when } from '../format.ts';
+import { counted, formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { DangerButton } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Problem } from '../ui/states.tsx';
-import { textOf } from '../user-file.ts';
+import { readTextFile } from '../user-file.ts';
 
 function FileButton({ label, onFiles }: { label: string; onFiles(files: File[]): void }): VNode {
   function choose({ currentTarget: input }: { currentTarget: HTMLInputElement }): void {
@@ -30,9 +30,9 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
   const attempt = useAttempt();
 
   async function importFiles(files: File[]): Promise<void> {
-    const body = (await Promise.all(files.map((file) => textOf(file, 4)))).join('\n');
+    const body = (await Promise.all(files.map((file) => readTextFile(file, 4)))).join('\n');
     const response = await fetch(path, { method: 'PATCH', body });
-    if (!response.ok) throw await errorOf(response);
+    if (!response.ok) throw await readApiError(response);
     loaded.reload();
   }
 
@@ -42,7 +42,7 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
         <div class="grow">
           <strong class="clip block">{name}</strong>
           <span class="muted small">
-            {type} · {when(updatedAt)}
+            {type} · {formatTime(updatedAt)}
           </span>
         </div>
         <DangerButton
@@ -87,7 +87,7 @@ export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean
   const attempt = useAttempt();
 
   async function install(chosen: File[]): Promise<void> {
-    const files = await Promise.all(chosen.map(async (file) => [file.name, await textOf(file, 1)]));
+    const files = await Promise.all(chosen.map(async (file) => [file.name, await readTextFile(file, 1)]));
     await send('POST', path, { files: Object.fromEntries(files) });
     loaded.reload();
   }

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { DiaryEntry } from '../../protocol/proofs.ts';
-import { when } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { type Paged, useList } from '../loading.ts';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Pager } from '../ui/states.tsx';
@@ -31,7 +31,7 @@ export function FeedbackCard({ agentId }: { agentId: string }): VNode {
       <div class="row wrap">
         <strong>{score} of 100</strong>
         {byOwner && <span class="badge">By its owner, not counted</span>}
-        <time class="muted small push">{when(createdAt)}</time>
+        <time class="muted small push">{formatTime(createdAt)}</time>
       </div>
       {comment && <p class="prose">{comment}</p>}
     </li>
@@ -52,7 +52,7 @@ export function DiaryCard({ agentId }: { agentId: string }): VNode {
     <li key={id}>
       <div class="row spread">
         <strong class="clip">{type}</strong>
-        <time class="muted small nowrap">{when(created_at)}</time>
+        <time class="muted small nowrap">{formatTime(created_at)}</time>
       </div>
       <code class="muted clip block">{JSON.stringify(payload).slice(0, PAYLOAD_CHARS)}</code>
     </li>

@@ -7,7 +7,7 @@ import { useAttempt, useLoaded } from '../loading.ts';
 import { Link, useTitle } from '../navigation.tsx';
 import { Copyable } from '../ui/copying.tsx';
 import { Card } from '../ui/layout.tsx';
-import { priceOf } from '../ui/marks.tsx';
+import { describePrice } from '../ui/marks.tsx';
 import { Await, Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { EmbedCode } from './embed-code.tsx';
@@ -33,7 +33,7 @@ function Tiers({ agent }: { agent: AgentListing }): VNode {
       {(Object.keys(TIERS) as Session['tier'][]).map((tier) => (
         <Card key={tier} title={TIERS[tier]} hint={TIER_NOTES[tier]}>
           <p class={agent.prices[tier] ? 'figure push-down' : 'muted push-down'}>
-            {agent.prices[tier] ? priceOf(agent, tier, testMoney) : 'Not offered by this server.'}
+            {agent.prices[tier] ? describePrice(agent, tier, testMoney) : 'Not offered by this server.'}
           </p>
         </Card>
       ))}
@@ -41,7 +41,7 @@ function Tiers({ agent }: { agent: AgentListing }): VNode {
   );
 }
 
-function Way({
+function IntegrationCard({
   title,
   hint,
   page,
@@ -91,7 +91,7 @@ function Snippets({ agent }: { agent: AgentListing }): VNode {
         )}
       </Notice>
       <Problem error={attempt.error} />
-      <Way
+      <IntegrationCard
         title="SDK"
         hint="One file with no dependencies. Save the program as hire.mjs, and run it with Node."
         page="sdk"
@@ -102,13 +102,17 @@ function Snippets({ agent }: { agent: AgentListing }): VNode {
           text={sdkSnippet(apiKey, server.demo ? 'demo' : agent.hasModel ? 'task' : 'none')}
           isBlock
         />
-      </Way>
-      <Way title="MCP" hint="Gives an MCP host's own model a computer, and gives you a link to watch it." page="mcp">
+      </IntegrationCard>
+      <IntegrationCard
+        title="MCP"
+        hint="Gives an MCP host's own model a computer, and gives you a link to watch it."
+        page="mcp"
+      >
         <Copyable label="MCP configuration" text={mcpSnippet(apiKey)} isBlock />
-      </Way>
-      <Way title="Embed" hint="One script tag, on any site." page="embed">
+      </IntegrationCard>
+      <IntegrationCard title="Embed" hint="One script tag, on any site." page="embed">
         <EmbedCode />
-      </Way>
+      </IntegrationCard>
     </>
   );
 }
@@ -117,7 +121,7 @@ export function ComputerPage(): VNode {
   useTitle('For developers');
   const agent = useLoaded(() => get<AgentListing>('/api/agents/default'));
   return (
-    <div class="medium stack roomy">
+    <div class="medium stack spacious">
       <div class="hero">
         <h1>A computer for your agent, by the minute</h1>
         <p class="muted">

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Session } from '../../sdk/index.ts';
-import { titleOf, when } from '../format.ts';
+import { formatTime, titleOf } from '../format.ts';
 import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { Copyable } from '../ui/copying.tsx';
@@ -73,7 +73,7 @@ export function EmbedCode(): VNode {
               <select onChange={({ currentTarget }) => setIndex(currentTarget.selectedIndex)}>
                 {rows.map((each) => (
                   <option key={each.id}>
-                    {when(each.createdAt)} · {titleOf(each).slice(0, 80)}
+                    {formatTime(each.createdAt)} · {titleOf(each).slice(0, 80)}
                   </option>
                 ))}
               </select>

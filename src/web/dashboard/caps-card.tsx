@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { CapsView } from '../../protocol/money.ts';
 import { get, send } from '../api.ts';
-import { dollarsOf } from '../hire/request.ts';
+import { parseDollars } from '../hire/request.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
-import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card, Gauge } from '../ui/layout.tsx';
 import { Await, Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -17,8 +17,8 @@ export function CapsCard(): VNode {
   const loaded = useLoaded(() => get<CapsView>(PATH));
   const freezing = useAttempt();
   const change = (changes: object): Promise<void> => send('PATCH', PATH, changes).then(loaded.reload);
-  const save = async (read: Read): Promise<void> =>
-    change(Object.fromEntries(NAMES.map((name) => [name, dollarsOf(read(name)) ?? null])));
+  const save = async (read: ReadField): Promise<void> =>
+    change(Object.fromEntries(NAMES.map((name) => [name, parseDollars(read(name)) ?? null])));
   const isFrozen = loaded.value?.frozen;
   const freeze = loaded.value && (
     <button
@@ -57,7 +57,7 @@ export function CapsCard(): VNode {
               <Gauge share={Number(caps.spentTodayUsd) / Number(caps.perDayUsd)} label="Spent, against the daily cap" />
             )}
             <p class="muted">
-              ${dollarsOf(caps.spentTodayUsd)} {testMoney && 'of test money '}spent in the last 24 hours.
+              ${parseDollars(caps.spentTodayUsd)} {testMoney && 'of test money '}spent in the last 24 hours.
             </p>
           </Form>
         )}

@@ -7,7 +7,7 @@ export interface Bar {
   amount: bigint;
 }
 
-const dayInWords = (day: string): string =>
+const formatDay = (day: string): string =>
   new Date(day).toLocaleDateString(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
 /** One bar for each day, under the total. Pointing at a bar, or the arrow keys, show its own amount. */
@@ -28,7 +28,7 @@ export function Chart({ label, bars, format }: { label: string; bars: Bar[]; for
     <div class="chart">
       <p>
         <span class="figure">{format(pointed?.amount ?? total)}</span>
-        <span class="muted small block">{pointed ? `on ${dayInWords(pointed.day)}` : `in ${bars.length} days`}</span>
+        <span class="muted small block">{pointed ? `on ${formatDay(pointed.day)}` : `in ${bars.length} days`}</span>
       </p>
       <div
         class="bars"
@@ -38,7 +38,7 @@ export function Chart({ label, bars, format }: { label: string; bars: Bar[]; for
         aria-valuemin={0}
         aria-valuemax={last}
         aria-valuenow={index ?? last}
-        aria-valuetext={spoken && `${dayInWords(spoken.day)}: ${format(spoken.amount)}`}
+        aria-valuetext={spoken && `${formatDay(spoken.day)}: ${format(spoken.amount)}`}
         onKeyDown={step}
         onBlur={() => setIndex(undefined)}
         onPointerLeave={() => setIndex(undefined)}
@@ -50,7 +50,7 @@ export function Chart({ label, bars, format }: { label: string; bars: Bar[]; for
         ))}
       </div>
       <div class="row spread muted small">
-        <span>{bars[0] && dayInWords(bars[0].day)}</span>
+        <span>{bars[0] && formatDay(bars[0].day)}</span>
         <span>Today</span>
       </div>
     </div>

@@ -72,7 +72,7 @@ export function DashboardPage({ id }: { id: string }): VNode {
             </Link>
           ))}
         </nav>
-        <div class="stack roomy">
+        <div class="stack spacious">
           <Problem error={leaving.error} />
           <current.Tab />
         </div>

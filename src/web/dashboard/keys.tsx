@@ -2,11 +2,11 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApiKey, KeyScope } from '../../protocol/account.ts';
 import { get, send } from '../api.ts';
-import { when } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { WalletButtons } from '../sign-in/wallet-buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
-import { DangerButton, Field, Form, type Read } from '../ui/forms.tsx';
+import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -22,7 +22,7 @@ const SCOPES: Record<KeyScope, string> = {
 
 function NewKey({ onMade }: { onMade(): void }): VNode {
   const [secret, setSecret] = useState<string>();
-  async function make(read: Read, form: HTMLFormElement): Promise<void> {
+  async function make(read: ReadField, form: HTMLFormElement): Promise<void> {
     const scopes = new FormData(form).getAll('scope');
     if (scopes.length === 0) throw new Error('Choose at least one thing that the key may do.');
     const request = { name: read('name'), scopes, ttlS: Number(read('days')) * 86_400 || undefined };
@@ -89,8 +89,8 @@ export function Keys(): VNode {
       <div class="grow">
         <strong class="clip block">{name ?? id}</strong>
         <span class="muted small">
-          {scopes.join(', ')} · made {when(createdAt)}
-          {expiresAt && ` · expires ${when(expiresAt)}`}
+          {scopes.join(', ')} · made {formatTime(createdAt)}
+          {expiresAt && ` · expires ${formatTime(expiresAt)}`}
         </span>
       </div>
       <DangerButton

@@ -39,7 +39,7 @@ const UNIT_NAMES: Record<Unit, string> = {
   output: 'Output',
 };
 
-function inWords(amount: bigint, unit: Unit, isTest: boolean): string {
+function formatUsage(amount: bigint, unit: Unit, isTest: boolean): string {
   if (unit === 'input' || unit === 'output') return counted(Number(amount), 'token');
   // Ether is shown to the gwei, as SOL is to the lamport.
   const atomic = unit === 'ETH' ? amount / 10n ** 9n : amount;
@@ -63,7 +63,7 @@ function MetricCard({ metric, title, hint, units, usage }: Metric & { usage: Usa
       <Chart
         label={title}
         bars={usage.days.map((day) => ({ day, amount: amountOn(day) }))}
-        format={(amount) => inWords(amount, unit, usage.testMoney)}
+        format={(amount) => formatUsage(amount, unit, usage.testMoney)}
       />
     </Card>
   );

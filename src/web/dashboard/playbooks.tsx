@@ -2,11 +2,11 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import { send } from '../api.ts';
-import { counted, when } from '../format.ts';
+import { counted, formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { saveFile } from '../ui/copying.tsx';
-import { DangerButton, Field, Form, type Read } from '../ui/forms.tsx';
+import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Problem } from '../ui/states.tsx';
 import { listPlaybooks, playbookPath, readPlaybook } from './saved-playbooks.ts';
@@ -21,7 +21,7 @@ interface Draft {
 }
 
 function Editor({ draft, onDone }: { draft: Draft; onDone(): void }): VNode {
-  async function save(read: Read, form: HTMLFormElement): Promise<void> {
+  async function save(read: ReadField, form: HTMLFormElement): Promise<void> {
     const name = read('name') ?? '';
     // Untrimmed, so that an error's line is the line in the field.
     const source = new FormData(form).get('source');
@@ -79,7 +79,7 @@ export function Playbooks(): VNode {
       <div class="grow wide">
         <strong class="clip block">{name}</strong>
         <span class="muted small">
-          {counted(steps, 'step')} · saved {when(updatedAt)}
+          {counted(steps, 'step')} · saved {formatTime(updatedAt)}
         </span>
       </div>
       <Link href={`/hire?playbook=${encodeURIComponent(name)}`} class="button">

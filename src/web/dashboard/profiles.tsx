@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import { get, send } from '../api.ts';
-import { when } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { saveFile } from '../ui/copying.tsx';
-import { DangerButton, Field, Form, type Read } from '../ui/forms.tsx';
+import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Problem } from '../ui/states.tsx';
-import { textOf } from '../user-file.ts';
+import { readTextFile } from '../user-file.ts';
 import { listProfiles, profilePath } from './saved-profiles.ts';
 
-async function stateIn(file: File): Promise<unknown> {
-  const text = await textOf(file, 10);
+async function readStorageState(file: File): Promise<unknown> {
+  const text = await readTextFile(file, 10);
   try {
     return JSON.parse(text);
   } catch {
@@ -23,11 +23,11 @@ export function Profiles(): VNode {
   const loaded = useLoaded(listProfiles);
   const attempt = useAttempt();
 
-  async function importProfile(read: Read, form: HTMLFormElement): Promise<void> {
+  async function importProfile(read: ReadField, form: HTMLFormElement): Promise<void> {
     const name = read('name') ?? '';
     if (loaded.value?.some((profile) => profile.name === name))
       throw new Error(`You have a profile named ${name}. Delete it first, or choose another name.`);
-    await send('PUT', profilePath(name), await stateIn(new FormData(form).get('file') as File));
+    await send('PUT', profilePath(name), await readStorageState(new FormData(form).get('file') as File));
     form.reset();
     loaded.reload();
   }
@@ -36,7 +36,7 @@ export function Profiles(): VNode {
     <li key={name} class="row wrap">
       <div class="grow">
         <strong class="clip block">{name}</strong>
-        <span class="muted small">Saved {when(updatedAt)}</span>
+        <span class="muted small">Saved {formatTime(updatedAt)}</span>
       </div>
       <button
         type="button"

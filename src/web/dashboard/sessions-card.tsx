@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { connect } from '../api.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { readerOf } from '../ui/forms.tsx';
+import { createFieldReader } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { SessionList, useSessions } from '../ui/session-list.tsx';
 import { Empty } from '../ui/states.tsx';
@@ -61,7 +61,7 @@ export function SessionsCard(): VNode {
   const agents = useLoaded(() => connect().listAgents()).value ?? [];
 
   function note({ currentTarget }: { currentTarget: HTMLFormElement }): void {
-    const read = readerOf(currentTarget);
+    const read = createFieldReader(currentTarget);
     setTyped({ search: read('search'), status: read('status'), agentId: read('agent') });
   }
 

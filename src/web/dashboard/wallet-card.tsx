@@ -3,10 +3,10 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { Withdrawal } from '../../protocol/money.ts';
 import { ApiError, formatAmount, type WalletView } from '../../sdk/index.ts';
 import { connect, get, send } from '../api.ts';
-import { networkName, toAtomic, when } from '../format.ts';
+import { formatTime, networkName, toAtomic } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Copyable } from '../ui/copying.tsx';
-import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -26,13 +26,14 @@ function Network({ wallet, network, onChange }: Props & { network: string }): VN
   const balances = wallet.balances.filter((balance) => balance.network === network);
   const address = balances[0]?.address ?? '';
   const name = networkName(network);
-  const pour = (): Promise<void> => attempt.run(() => send('POST', '/api/faucet', { address }).then(onChange));
+  const requestTestMoney = (): Promise<void> =>
+    attempt.run(() => send('POST', '/api/faucet', { address }).then(onChange));
   return (
     <section class="well stack" aria-label={name}>
       <div class="row spread">
         <h3>{server.faucet ? `${name}, on this machine` : name}</h3>
         {server.faucet && account?.approved && (
-          <button type="button" onClick={pour} aria-busy={attempt.isBusy}>
+          <button type="button" onClick={requestTestMoney} aria-busy={attempt.isBusy}>
             Get test money
           </button>
         )}
@@ -58,7 +59,7 @@ function Withdrawals({ wallet, path, onChange }: Props): VNode {
   const past = useLoaded(() => get<{ withdrawals: Withdrawal[] }>(`${path}/withdrawals`), wallet);
   const unanswered = useRef<{ body: string; key: string } | undefined>(undefined);
 
-  async function withdraw(read: Read, form: HTMLFormElement): Promise<void> {
+  async function withdraw(read: ReadField, form: HTMLFormElement): Promise<void> {
     const request = { to: read('to'), asset: read('asset'), amount: toAtomic(read('amount') ?? '', 6) };
     const body = JSON.stringify(request);
     // Pressing again after a lost answer must not send the money again.
@@ -85,7 +86,7 @@ function Withdrawals({ wallet, path, onChange }: Props): VNode {
       <li key={key} class="row wrap">
         <strong>{currency ? formatAmount(amount, currency, wallet.testMoney) : amount}</strong>
         <code class="muted clip grow">{payTo}</code>
-        <time class="muted small">{when(createdAt)}</time>
+        <time class="muted small">{formatTime(createdAt)}</time>
         <span class={`badge ${STATES[state][1]}`}>{STATES[state][0]}</span>
       </li>
     );

@@ -9,7 +9,7 @@ interface Contents {
   title: string;
 }
 
-async function fetched(name: string): Promise<Response> {
+async function fetchManualFile(name: string): Promise<Response> {
   const response = await fetch(`/manual/${name}`);
   if (response.ok) return response;
   throw new Error(`The docs could not be loaded (${response.status}).`);
@@ -17,7 +17,7 @@ async function fetched(name: string): Promise<Response> {
 
 function Article({ name, title }: Contents): VNode {
   useTitle(title);
-  const page = useLoaded(async () => (await fetched(`${name}.html`)).text());
+  const page = useLoaded(async () => (await fetchManualFile(`${name}.html`)).text());
   useEffect(() => document.getElementById(location.hash.slice(1))?.scrollIntoView(), [page.value]);
   return (
     <Await loaded={page}>
@@ -28,7 +28,7 @@ function Article({ name, title }: Contents): VNode {
 }
 
 export function DocsPage({ id }: { id: string }): VNode {
-  const contents = useLoaded<Contents[]>(async () => (await fetched('contents.json')).json());
+  const contents = useLoaded<Contents[]>(async () => (await fetchManualFile('contents.json')).json());
   return (
     <Await loaded={contents}>
       {(pages) => {

@@ -6,14 +6,14 @@ import { connect } from '../api.ts';
 import { readPlaybook } from '../dashboard/saved-playbooks.ts';
 import { TIERS } from '../format.ts';
 import { useAttempt } from '../loading.ts';
-import { go } from '../navigation.tsx';
-import { Choice, Field, type Read, readerOf } from '../ui/forms.tsx';
+import { navigate } from '../navigation.tsx';
+import { Choice, createFieldReader, Field, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
 import { DEMO, JobFields, type Mode } from './job-fields.tsx';
 import { Limits, Logins } from './options.tsx';
 import { PriceCard } from './price-card.tsx';
-import { addressOf, DEFAULT_MINUTES, paramsOf, termsOf } from './request.ts';
+import { DEFAULT_MINUTES, readParams, readTerms, withScheme } from './request.ts';
 
 const SUBMIT_WORDS: Record<Mode, string> = {
   task: 'Hire',
@@ -34,34 +34,39 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
   const offers = agent.prices[tier]?.offers ?? [];
   const offer = offers[offerIndex ?? -1] ?? offers.find(({ network }) => network.startsWith('eip155:')) ?? offers[0];
 
-  async function jobOf(read: Read, form: HTMLFormElement): Promise<HireInput> {
-    const startUrl = addressOf(read('start'));
+  async function readJob(read: ReadField, form: HTMLFormElement): Promise<HireInput> {
+    const startUrl = withScheme(read('start'));
     if (mode !== 'playbook') return { task: read('task'), startUrl };
     const name = read('playbook');
     if (name === DEMO) return { ...server.demo };
     if (!name) throw new Error('There is no playbook to run. Save one in the dashboard first.');
-    return { task: name, playbook: await readPlaybook(name), params: paramsOf(form), repair: Boolean(read('repair')) };
+    return {
+      task: name,
+      playbook: await readPlaybook(name),
+      params: readParams(form),
+      repair: Boolean(read('repair')),
+    };
   }
 
   function hire(event: SubmitEvent): void {
     event.preventDefault();
     const form = event.currentTarget as HTMLFormElement;
-    const read = readerOf(form);
+    const read = createFieldReader(form);
     attempt.run(async () => {
-      const request = { ...termsOf(read, form, offer), ...(await jobOf(read, form)), agentId: agent.id, tier };
-      go(`/live/${(await connect().startSession(request)).id}`);
+      const request = { ...readTerms(read, form, offer), ...(await readJob(read, form)), agentId: agent.id, tier };
+      navigate(`/live/${(await connect().startSession(request)).id}`);
     });
   }
 
   function noteCaps({ currentTarget }: { currentTarget: HTMLFormElement }): void {
-    const read = readerOf(currentTarget);
+    const read = createFieldReader(currentTarget);
     setCaps({ minutes: Number(read('minutes')), usd: read('cap') });
   }
 
   const tiers = Object.fromEntries(agent.tiers.map((each) => [each, TIERS[each]]));
   return (
     <form class="columns" onSubmit={hire} onInput={noteCaps}>
-      <div class="stack roomy">
+      <div class="stack spacious">
         <Card title="The job">
           <div class="row wrap ends">
             <div class="grow">

@@ -10,7 +10,7 @@ import { Card, Facts } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { mostMinutes } from './quote.ts';
-import { dollarsOf } from './request.ts';
+import { parseDollars } from './request.ts';
 
 interface Props {
   usd: string | undefined;
@@ -48,7 +48,7 @@ function Refusal({ error }: { error: unknown }): VNode {
 function minutesUnder({ caps, usd }: Props, minuteMs: number): number | undefined {
   if (!Number.isInteger(caps.minutes) || caps.minutes < 1) return undefined;
   try {
-    return mostMinutes({ maxDurationS: caps.minutes * 60, maxSpendUsd: dollarsOf(caps.usd), usd, minuteMs });
+    return mostMinutes({ maxDurationS: caps.minutes * 60, maxSpendUsd: parseDollars(caps.usd), usd, minuteMs });
   } catch {
     return undefined;
   }

@@ -1,18 +1,18 @@
 import type { Offer } from '../../protocol/money.ts';
 import type { HireInput } from '../../sdk/index.ts';
 import { toAtomic } from '../format.ts';
-import type { Read } from '../ui/forms.tsx';
+import type { ReadField } from '../ui/forms.tsx';
 
 export const DEFAULT_MINUTES = 15;
 export const PARAM_FIELD = 'param:';
 
 /** People leave out the scheme, as an address bar lets them. */
-export function addressOf(text: string | undefined): string | undefined {
+export function withScheme(text: string | undefined): string | undefined {
   return !text || /^[a-z][a-z\d+.-]*:\/\//i.test(text) ? text : `https://${text}`;
 }
 
 /** As people write them: "$1", ".5" or "1.50". Throws, in words, on anything else. */
-export function dollarsOf(text: string | undefined): string | undefined {
+export function parseDollars(text: string | undefined): string | undefined {
   if (!text) return undefined;
   const micros = toAtomic(text.replace(/^\$/, ''), 6).padStart(7, '0');
   return `${micros.slice(0, -6)}.${micros.slice(-6).replace(/0{1,4}$/, '')}`;
@@ -20,7 +20,7 @@ export function dollarsOf(text: string | undefined): string | undefined {
 
 const domainsOf = (text: string | undefined): string[] | undefined => text?.split(/[\s,]+/).filter(Boolean);
 
-function secretsOf(data: FormData): HireInput['secrets'] {
+function readSecrets(data: FormData): HireInput['secrets'] {
   const column = (name: string): string[] => data.getAll(name).map(String);
   const [values, domains] = [column('secret-value'), column('secret-domains')];
   const names = column('secret-name').map((name) => name.trim());
@@ -34,17 +34,17 @@ function secretsOf(data: FormData): HireInput['secrets'] {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-export function paramsOf(form: HTMLFormElement): HireInput['params'] {
+export function readParams(form: HTMLFormElement): HireInput['params'] {
   const fields = [...new FormData(form)].filter(([name]) => name.startsWith(PARAM_FIELD));
   return Object.fromEntries(fields.map(([name, value]) => [name.slice(PARAM_FIELD.length), String(value)]));
 }
 
 /** Everything in the form but the agent and the job. */
-export function termsOf(read: Read, form: HTMLFormElement, offer: Offer | undefined): HireInput {
+export function readTerms(read: ReadField, form: HTMLFormElement, offer: Offer | undefined): HireInput {
   const profile = read('profile');
   return {
     maxDurationS: Number(read('minutes')) * 60,
-    maxSpendUsd: offer && dollarsOf(read('cap')),
+    maxSpendUsd: offer && parseDollars(read('cap')),
     asset: offer?.symbol,
     network: offer?.network,
     visibility: read('public') ? 'public' : 'private',
@@ -52,7 +52,7 @@ export function termsOf(read: Read, form: HTMLFormElement, offer: Offer | undefi
     record: read('record') ? Boolean(read('record-secrets')) || undefined : false,
     trustAgent: Boolean(read('trust-agent')),
     keepAlive: Boolean(read('keep-alive')),
-    secrets: secretsOf(new FormData(form)),
+    secrets: readSecrets(new FormData(form)),
     allowDomains: domainsOf(read('domains')),
     profile,
     saveProfile: Boolean(profile && read('save-profile')),

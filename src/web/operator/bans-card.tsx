@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { Ban, BanKind } from '../../protocol/abuse.ts';
 import { send } from '../api.ts';
-import { when } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { type Paged, useAttempt } from '../loading.ts';
-import { DangerButton, Field, Form, type Read } from '../ui/forms.tsx';
+import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Pager, Problem } from '../ui/states.tsx';
 
@@ -11,7 +11,7 @@ const KINDS: Record<BanKind, string> = { account: 'Account', wallet: 'Wallet', a
 
 export function BansCard({ bans, onChange }: { bans: Paged<Ban>; onChange(): void }): VNode {
   const attempt = useAttempt();
-  async function ban(read: Read, form: HTMLFormElement): Promise<void> {
+  async function ban(read: ReadField, form: HTMLFormElement): Promise<void> {
     await send('POST', '/api/bans', { kind: read('kind'), subject: read('subject'), reason: read('reason') });
     form.reset();
     onChange();
@@ -20,7 +20,7 @@ export function BansCard({ bans, onChange }: { bans: Paged<Ban>; onChange(): voi
     <li key={id} class="row">
       <div class="grow">
         <strong class="block">{subject}</strong>
-        <span class="muted small">{[KINDS[kind], when(createdAt), reason].filter(Boolean).join(' · ')}</span>
+        <span class="muted small">{[KINDS[kind], formatTime(createdAt), reason].filter(Boolean).join(' · ')}</span>
       </div>
       <DangerButton
         label="Unban"

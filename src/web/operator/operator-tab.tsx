@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import type { Ban, OverseenSession, Report } from '../../protocol/abuse.ts';
 import { send } from '../api.ts';
-import { when } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { type Paged, useAttempt, useList } from '../loading.ts';
 import { DangerButton } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Await, Empty, Pager, Problem } from '../ui/states.tsx';
 import { BansCard } from './bans-card.tsx';
-import { Overseen } from './overseen-session.tsx';
+import { OverseenRow } from './overseen-session.tsx';
 
 const PAGE_ROWS = 20;
 
@@ -17,7 +17,7 @@ function ReportsCard({ reports, onChange }: { reports: Paged<Report>; onChange()
     <li key={id} class="stack">
       <div class="row spread">
         <span class="muted small">
-          From {address} · {when(createdAt)}
+          From {address} · {formatTime(createdAt)}
         </span>
         <DangerButton
           label="Close"
@@ -28,7 +28,7 @@ function ReportsCard({ reports, onChange }: { reports: Paged<Report>; onChange()
       </div>
       <p class="prose">{text}</p>
       <div class="well">
-        <Overseen session={session} onChange={onChange} />
+        <OverseenRow session={session} onChange={onChange} />
       </div>
     </li>
   );
@@ -46,7 +46,7 @@ function ReportsCard({ reports, onChange }: { reports: Paged<Report>; onChange()
 function OpenSessionsCard({ sessions, onChange }: { sessions: Paged<OverseenSession>; onChange(): void }): VNode {
   const row = (session: OverseenSession): VNode => (
     <li key={session.id}>
-      <Overseen session={session} onChange={onChange} />
+      <OverseenRow session={session} onChange={onChange} />
     </li>
   );
   const refresh = (

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { BanKind, OverseenSession } from '../../protocol/abuse.ts';
 import { send } from '../api.ts';
-import { TIERS, when } from '../format.ts';
+import { formatTime, TIERS } from '../format.ts';
 import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { DangerButton } from '../ui/forms.tsx';
@@ -10,7 +10,7 @@ import { Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
 /** A session as the operator sees it, with the ways to end it and to ban its hirer. */
-export function Overseen({ session, onChange }: { session: OverseenSession; onChange(): void }): VNode {
+export function OverseenRow({ session, onChange }: { session: OverseenSession; onChange(): void }): VNode {
   const { id, agent, tier, visibility, status, endReason, task, hirer, createdAt } = session;
   const attempt = useAttempt();
   const isOwn = hirer.account === useVisitor().account?.id;
@@ -33,7 +33,7 @@ export function Overseen({ session, onChange }: { session: OverseenSession; onCh
           </strong>
           <Status session={{ status, needsHuman: null }} />
         </div>
-        <p class="muted small">{[visibility, agent.name, TIERS[tier], when(createdAt)].join(' · ')}</p>
+        <p class="muted small">{[visibility, agent.name, TIERS[tier], formatTime(createdAt)].join(' · ')}</p>
         <p class="muted small">Hired by {isOwn ? 'you' : names.map((name) => name.join(' ')).join(' · ')}</p>
       </div>
       <div class="row wrap">

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { ViewState } from '../../embed/index.ts';
 import { describeCost, type Room, type Session } from '../../sdk/index.ts';
 import { get } from '../api.ts';
-import { when } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { usePaged } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { Card } from '../ui/layout.tsx';
@@ -36,7 +36,7 @@ export function ComputersCard({ room }: { room: Room }): VNode {
   }, String(room.sessionId));
   const row = (session: Session): VNode => (
     <li key={session.id} class="row spread wrap">
-      <Link href={`/live/${session.id}`}>{when(session.createdAt)}</Link>
+      <Link href={`/live/${session.id}`}>{formatTime(session.createdAt)}</Link>
       {session.id === room.sessionId && <span class="badge live">Live</span>}
       <span class="muted small">{describeCost(session.id === viewed?.id && !session.endedAt ? viewed : session)}</span>
     </li>

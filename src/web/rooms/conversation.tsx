@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { RoomTurn } from '../../protocol/room.ts';
 import type { Room, RoomHandle, RoomMessage } from '../../sdk/index.ts';
-import { when } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { useAttempt } from '../loading.ts';
 import { Monogram } from '../ui/marks.tsx';
 import { Problem } from '../ui/states.tsx';
@@ -34,7 +34,7 @@ function Message({ room, message }: { room: Room; message: RoomMessage }): VNode
         <strong class="clip">{from.kind === 'person' ? 'You' : from.name}</strong>
         {to.length > 0 && <span class="muted clip">to {to.map((id) => memberName(room, id)).join(', ')}</span>}
         {shortfall && <span class="badge warn">{shortfall}</span>}
-        <span class="muted nowrap push">{when(new Date(ts).toISOString())}</span>
+        <span class="muted nowrap push">{formatTime(new Date(ts).toISOString())}</span>
       </div>
       <p>{text}</p>
     </div>

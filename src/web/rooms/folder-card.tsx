@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { FileEntry, Room, RoomHandle } from '../../sdk/index.ts';
-import { fileSize } from '../format.ts';
+import { formatFileSize } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Card } from '../ui/layout.tsx';
 import { Await, Problem } from '../ui/states.tsx';
@@ -28,7 +28,7 @@ export function FolderCard({ handle, room }: { handle: RoomHandle; room: Room })
       <a class="clip" href={`/api/rooms/${room.id}/files/${encodeURIComponent(name)}`} download>
         {name}
       </a>
-      <span class="muted figures nowrap">{fileSize(size)}</span>
+      <span class="muted figures nowrap">{formatFileSize(size)}</span>
     </li>
   );
   const empty = <p class="muted">What members download or write stays here, from one computer to the next.</p>;

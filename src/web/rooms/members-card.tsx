@@ -5,7 +5,7 @@ import type { Room, RoomHandle } from '../../sdk/index.ts';
 import { send } from '../api.ts';
 import { useAttempt } from '../loading.ts';
 import { Copyable } from '../ui/copying.tsx';
-import { DangerButton, Field, Form, type Read } from '../ui/forms.tsx';
+import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Monogram } from '../ui/marks.tsx';
 import { Problem } from '../ui/states.tsx';
@@ -17,7 +17,7 @@ export function MembersCard({ handle, room }: { handle: RoomHandle; room: Room }
   const isMember = (id: string): boolean => room.members.some(({ agentId }) => agentId === id);
   const others = useAgents().value?.filter(({ id }) => !isMember(id)) ?? [];
 
-  async function add(read: Read): Promise<void> {
+  async function add(read: ReadField): Promise<void> {
     setAdded(await handle.addMember({ agentId: read('agent') ?? '', outside: read('outside') !== undefined }));
   }
   const row = ({ agentId, name, outside }: Member): VNode => (

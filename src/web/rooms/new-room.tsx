@@ -3,10 +3,10 @@ import { useState } from 'preact/hooks';
 import type { AgentListing, Room } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
 import { TIERS } from '../format.ts';
-import { go, Link } from '../navigation.tsx';
-import { Choice, Field, Form, type Read } from '../ui/forms.tsx';
+import { Link, navigate } from '../navigation.tsx';
+import { Choice, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { priceOf } from '../ui/marks.tsx';
+import { describePrice } from '../ui/marks.tsx';
 import { useVisitor } from '../visitor.ts';
 
 export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel(): void }): VNode {
@@ -18,10 +18,10 @@ export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel
   const toggle = (id: string): void =>
     setMembers((last) => (last.includes(id) ? last.filter((each) => each !== id) : [...last, id]));
 
-  async function create(read: Read): Promise<void> {
+  async function create(read: ReadField): Promise<void> {
     if (members.length === 0) throw new Error('Choose at least one member.');
     const maxSpendUsd = read('cap')?.replace(/^\$/, '');
-    go(`/rooms/${(await connect().createRoom({ name: read('name'), members, tier, maxSpendUsd })).id}`);
+    navigate(`/rooms/${(await connect().createRoom({ name: read('name'), members, tier, maxSpendUsd })).id}`);
   }
 
   const cancel = (
@@ -30,7 +30,7 @@ export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel
     </button>
   );
   return (
-    <Card title="New room" hint={house && `Its computer, while it runs: ${priceOf(house, tier, testMoney)}.`}>
+    <Card title="New room" hint={house && `Its computer, while it runs: ${describePrice(house, tier, testMoney)}.`}>
       <Form submit="Create" onSubmit={create} aside={cancel}>
         <div class="halves">
           <Field label="Name">

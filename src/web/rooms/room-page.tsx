@@ -3,7 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { Room, RoomHandle } from '../../sdk/index.ts';
 import { codeOf, connect } from '../api.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
-import { go, Link, useLocation, useTitle } from '../navigation.tsx';
+import { Link, navigate, useLocation, useTitle } from '../navigation.tsx';
 import { Choice, DangerButton } from '../ui/forms.tsx';
 import { Await, NotFound, Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -24,11 +24,12 @@ function OpenRoom({ handle, first }: { handle: RoomHandle; first: Room }): VNode
   const attempt = useAttempt();
   useTitle(room.name);
   if (codeOf(error) === 'not_found') return <NotFound what="room">It has been deleted.</NotFound>;
-  const show = (view: 'screen' | '3d'): void => go(`/rooms/${room.id}${view === '3d' ? '?view=3d' : ''}`, 'replace');
-  const remove = (): Promise<void> => handle.delete().then(() => go('/rooms'));
+  const show = (view: 'screen' | '3d'): void =>
+    navigate(`/rooms/${room.id}${view === '3d' ? '?view=3d' : ''}`, 'replace');
+  const remove = (): Promise<void> => handle.delete().then(() => navigate('/rooms'));
   const showEarlier = after > 0 ? () => setAfter(before(after)) : undefined;
   return (
-    <div class="stack roomy">
+    <div class="stack spacious">
       <div class="page-head theater-head room-head">
         <div class="grow">
           <p class="crumbs">

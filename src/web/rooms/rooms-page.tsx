@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RoomListing } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
-import { TIERS, when } from '../format.ts';
+import { formatTime, TIERS } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { SignIn } from '../sign-in/sign-in.tsx';
@@ -31,7 +31,7 @@ function RoomTile({ room }: { room: RoomListing }): VNode {
             </span>
           ))}
         </span>
-        <span class="muted small">{`${TIERS[room.tier]} · ${when(room.createdAt)}`}</span>
+        <span class="muted small">{`${TIERS[room.tier]} · ${formatTime(room.createdAt)}`}</span>
       </Link>
     </li>
   );
@@ -59,7 +59,7 @@ function OwnRooms(): VNode {
     </ul>
   );
   return (
-    <div class="stack roomy">
+    <div class="stack spacious">
       <PageHead title="Rooms" hint={HINT} aside={create} />
       {isCreating && (
         <Await loaded={agents}>{(list) => <NewRoom agents={list} onCancel={() => setCreating(false)} />}</Await>

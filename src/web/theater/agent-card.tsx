@@ -2,20 +2,20 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentProfile } from '../../protocol/agent.ts';
 import type { SessionInfo } from '../../sdk/index.ts';
-import { scoreInWords } from '../agents/score.ts';
+import { describeScore } from '../agents/score.ts';
 import { send } from '../api.ts';
 import type { Loaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Monogram, priceOf } from '../ui/marks.tsx';
+import { describePrice, Monogram } from '../ui/marks.tsx';
 import { Await, Notice } from '../ui/states.tsx';
 
 const SCORES = { 100: 'Excellent', 75: 'Good', 50: 'Fair', 25: 'Poor', 0: 'Useless' };
 
 function FeedbackForm({ sessionId, onSent }: { sessionId: string; onSent(): void }): VNode {
   const [isSent, setSent] = useState(false);
-  async function submit(read: Read): Promise<void> {
+  async function submit(read: ReadField): Promise<void> {
     await send('POST', `/api/sessions/${sessionId}/feedback`, {
       score: Number(read('score')),
       comment: read('comment'),
@@ -59,11 +59,11 @@ export function AgentCard({ info, profile }: { info: SessionInfo; profile: Loade
                 <Link href={`/agents/${agent.id}`} class="strong">
                   {agent.name}
                 </Link>
-                <p class="muted small">{scoreInWords(agent.feedback)}</p>
+                <p class="muted small">{describeScore(agent.feedback)}</p>
               </div>
             </div>
             {agent.description && <p class="muted lines-3">{agent.description}</p>}
-            {agent.prices[info.tier] && <p>{priceOf(agent, info.tier, info.testMoney)}</p>}
+            {agent.prices[info.tier] && <p>{describePrice(agent, info.tier, info.testMoney)}</p>}
             <Link href={`/hire?agent=${agent.id}`} class="button">
               Hire this agent
             </Link>

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { AgentProfile } from '../../protocol/agent.ts';
 import { formatAmount, type SessionInfo } from '../../sdk/index.ts';
 import { get } from '../api.ts';
-import { counted, elapsed } from '../format.ts';
+import { counted, formatElapsed } from '../format.ts';
 import { mostMinutes } from '../hire/quote.ts';
 import { useLoaded, useNow } from '../loading.ts';
 import { Card, Facts, Gauge } from '../ui/layout.tsx';
@@ -29,7 +29,7 @@ export function CostCard({ info }: { info: SessionInfo }): VNode {
       <Facts
         facts={{
           Billed: most ? `${minutesBilled} of ${counted(most, 'minute')}` : counted(minutesBilled, 'minute'),
-          Time: elapsed(info, now),
+          Time: formatElapsed(info, now),
           Watching: !info.endedAt && String(info.watchers),
         }}
       />

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { SessionHandle, SessionInfo } from '../../sdk/index.ts';
-import { fileSize, when } from '../format.ts';
+import { formatFileSize, formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Card } from '../ui/layout.tsx';
 import { Await, Problem } from '../ui/states.tsx';
@@ -32,7 +32,7 @@ export function FilesCard({ session, info, changes }: Props): VNode {
       <input type="file" class="unseen" multiple onChange={add} />
     </label>
   );
-  const hint = info.retainedUntil && `${isExpired ? 'Deleted after' : 'Kept until'} ${when(info.retainedUntil)}.`;
+  const hint = info.retainedUntil && `${isExpired ? 'Deleted after' : 'Kept until'} ${formatTime(info.retainedUntil)}.`;
   return (
     <Card title="Files" hint={hint} aside={picker}>
       <Problem error={attempt.error} />
@@ -47,7 +47,7 @@ export function FilesCard({ session, info, changes }: Props): VNode {
                   <a class="clip" href={`/api/sessions/${info.id}/files/${encodeURIComponent(name)}`} download>
                     {name}
                   </a>
-                  <span class="muted figures nowrap">{fileSize(size)}</span>
+                  <span class="muted figures nowrap">{formatFileSize(size)}</span>
                 </li>
               ))}
             </ul>

@@ -2,13 +2,13 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { connect } from '../api.ts';
 import { Link } from '../navigation.tsx';
-import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
 
 export function ReportCard({ sessionId, token }: { sessionId: string; token: string | undefined }): VNode {
   const [step, setStep] = useState<'shut' | 'writing' | 'sent'>('shut');
-  async function report(read: Read): Promise<void> {
+  async function report(read: ReadField): Promise<void> {
     await connect(token).request('POST', `/api/sessions/${sessionId}/reports`, { text: read('text') ?? '' });
     setStep('sent');
   }

@@ -6,7 +6,7 @@ import { connect, send } from '../api.ts';
 import { playbookPath } from '../dashboard/saved-playbooks.ts';
 import { counted } from '../format.ts';
 import { Link } from '../navigation.tsx';
-import { Field, Form, type Read } from '../ui/forms.tsx';
+import { Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
 
@@ -14,7 +14,7 @@ const VERDICTS = { succeeded: ['Done', 'good'], failed: ['Not done', 'bad'], inc
 
 function SaveAsPlaybook({ session }: { session: SessionHandle }): VNode {
   const [saved, setSaved] = useState<string>();
-  async function save(read: Read): Promise<void> {
+  async function save(read: ReadField): Promise<void> {
     const name = read('name') ?? '';
     await send('PUT', playbookPath(name), {
       source: await connect().getSession(session.id).playbook(),

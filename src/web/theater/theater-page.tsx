@@ -4,9 +4,9 @@ import type { ViewState } from '../../embed/index.ts';
 import type { AgentProfile } from '../../protocol/agent.ts';
 import type { SessionEvent, SessionInfo } from '../../sdk/index.ts';
 import { codeOf, get, messageOf } from '../api.ts';
-import { driverOf, TIERS, titleOf, when } from '../format.ts';
+import { driverOf, formatTime, TIERS, titleOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
-import { go, Link, useLocation, useTitle } from '../navigation.tsx';
+import { Link, navigate, useLocation, useTitle } from '../navigation.tsx';
 import { Embedded } from '../ui/elements.tsx';
 import { Choice } from '../ui/forms.tsx';
 import { Await, NotFound } from '../ui/states.tsx';
@@ -48,7 +48,7 @@ function Heading({ info, is3d }: { info: SessionInfo; is3d: boolean }): VNode {
     const url = new URL(location.href);
     if (view === '3d') url.searchParams.set('view', view);
     else url.searchParams.delete('view');
-    go(url.href, 'replace');
+    navigate(url.href, 'replace');
   }
   const isLong = title.length > HEADLINE_CHARS;
   return (
@@ -58,7 +58,7 @@ function Heading({ info, is3d }: { info: SessionInfo; is3d: boolean }): VNode {
           <Link href="/live">Live</Link> / <Link href={`/agents/${info.agent.id}`}>{info.agent.name}</Link>
         </p>
         <h1>{isLong ? `${[...title].slice(0, HEADLINE_CHARS).join('')}…` : title}</h1>
-        <p class="muted">{[driverOf(info), TIERS[info.tier], when(info.createdAt)].join(' · ')}</p>
+        <p class="muted">{[driverOf(info), TIERS[info.tier], formatTime(info.createdAt)].join(' · ')}</p>
         {isLong && (
           <details>
             <summary>The whole task</summary>
@@ -78,8 +78,8 @@ function Theater({ opened }: { opened: Opened }): VNode {
   const isOwn = info.access === 'own';
   const profile = useLoaded(() => get<AgentProfile>(`/api/agents/${info.agent.id}`));
   // With no model, an instruction could only be refused.
-  const isDeaf = info.drivenBy !== 'model' && profile.value?.hasModel === false;
-  const hide = isDeaf ? 'task outcome instruct' : 'task outcome';
+  const cannotInstruct = info.drivenBy !== 'model' && profile.value?.hasModel === false;
+  const hide = cannotInstruct ? 'task outcome instruct' : 'task outcome';
   return (
     <>
       <Heading info={info} is3d={is3d} />
@@ -87,13 +87,13 @@ function Theater({ opened }: { opened: Opened }): VNode {
         {is3d && <Embedded tag="agent-3d" attributes={{ slot: 'screen', eager: '' }} />}
       </Embedded>
       <div class="columns">
-        <div class="stack roomy">
+        <div class="stack spacious">
           {(info.result || info.endedAt) && <ResultCard session={session} info={info} />}
           {info.endedAt && <ReceiptCard session={session} />}
           {isOwn && <FilesCard session={session} info={info} changes={fileChanges} />}
           <SharingCard info={info} token={token} />
         </div>
-        <div class="stack roomy">
+        <div class="stack spacious">
           <CostCard info={info} />
           <AgentCard info={info} profile={profile} />
           <ReportCard sessionId={session.id} token={token} />

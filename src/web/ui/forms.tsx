@@ -25,16 +25,16 @@ export function Field({
 }
 
 /** A field's text with no spaces around it, or undefined if that leaves nothing. */
-export type Read = (name: string) => string | undefined;
+export type ReadField = (name: string) => string | undefined;
 
-export function readerOf(form: HTMLFormElement): Read {
+export function createFieldReader(form: HTMLFormElement): ReadField {
   const data = new FormData(form);
   return (name) => String(data.get(name) ?? '').trim() || undefined;
 }
 
 interface FormProps {
   submit: string;
-  onSubmit(read: Read, form: HTMLFormElement): Promise<unknown>;
+  onSubmit(read: ReadField, form: HTMLFormElement): Promise<unknown>;
   /** Shown beside the button once it has worked. */
   done?: string;
   /** More buttons. */
@@ -50,7 +50,7 @@ export function Form({ submit, onSubmit, done, aside, children }: FormProps): VN
     event.preventDefault();
     const form = event.currentTarget as HTMLFormElement;
     setDone(false);
-    attempt.run(() => onSubmit(readerOf(form), form).then(() => setDone(true)));
+    attempt.run(() => onSubmit(createFieldReader(form), form).then(() => setDone(true)));
   }
   return (
     <form class="stack" onSubmit={send} onInput={() => setDone(false)}>

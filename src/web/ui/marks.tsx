@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import { type AgentListing, formatAmount, type Session } from '../../sdk/index.ts';
 import type { Tone } from './states.tsx';
 
-type Standing = Pick<Session, 'status' | 'needsHuman'> & Partial<Pick<Session, 'result'>>;
+type SessionState = Pick<Session, 'status' | 'needsHuman'> & Partial<Pick<Session, 'result'>>;
 
-function standingOf({ status, needsHuman, result }: Standing): [string, Tone | 'live'] {
+function badgeOf({ status, needsHuman, result }: SessionState): [string, Tone | 'live'] {
   if (status === 'provisioning') return ['Starting', 'plain'];
   if (status === 'live') return needsHuman ? ['Needs a person', 'warn'] : ['Live', 'live'];
   if (status === 'failed') return ['Failed', 'bad'];
@@ -13,8 +13,8 @@ function standingOf({ status, needsHuman, result }: Standing): [string, Tone | '
   return result?.status === 'failed' ? ['Not done', 'bad'] : ['Ended', 'plain'];
 }
 
-export function Status({ session }: { session: Standing }): VNode {
-  const [text, tone] = standingOf(session);
+export function Status({ session }: { session: SessionState }): VNode {
+  const [text, tone] = badgeOf(session);
   return <span class={`badge ${tone}`}>{text}</span>;
 }
 
@@ -29,7 +29,7 @@ export function Monogram({ agent, isLarge }: { agent: { id: string; name: string
 }
 
 /** One minute's price in each asset. */
-export function priceOf(agent: AgentListing, tier: Session['tier'], isTest: boolean): string {
+export function describePrice(agent: AgentListing, tier: Session['tier'], isTest: boolean): string {
   const amounts = agent.prices[tier]?.offers.map((offer) => formatAmount(offer.amount, offer, isTest)) ?? [];
   return amounts.length > 0 ? `${[...new Set(amounts)].join(' or ')} a minute` : 'Free';
 }

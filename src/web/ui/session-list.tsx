@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { formatAmount, type Session } from '../../sdk/index.ts';
 import { get } from '../api.ts';
-import { elapsed, titleOf, when } from '../format.ts';
+import { formatElapsed, formatTime, titleOf } from '../format.ts';
 import { type Paged, useNow, usePaged } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { Status } from './marks.tsx';
@@ -23,8 +23,8 @@ function Row({ session, now }: { session: Session; now: number }): VNode {
         <Status session={session} />
         <span class="session-facts">
           <span class="session-agent">{session.agent.name}</span>
-          <time dateTime={session.createdAt}>{when(session.createdAt)}</time>
-          <span class="session-time">{elapsed(session, now)}</span>
+          <time dateTime={session.createdAt}>{formatTime(session.createdAt)}</time>
+          <span class="session-time">{formatElapsed(session, now)}</span>
           <span>{currency ? formatAmount(charged, currency, testMoney) : 'No charge'}</span>
         </span>
       </Link>

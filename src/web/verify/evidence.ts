@@ -16,7 +16,7 @@ export interface Finding {
   files: { name: string; knownAs: string | undefined }[];
 }
 
-function jsonIn(bytes: Uint8Array): Record<string, unknown> | undefined {
+function parseJsonBytes(bytes: Uint8Array): Record<string, unknown> | undefined {
   if (bytes.length > MAX_JSON_BYTES) return undefined;
   try {
     return JSON.parse(decodeText(bytes)) ?? undefined;
@@ -28,11 +28,11 @@ function jsonIn(bytes: Uint8Array): Record<string, unknown> | undefined {
 async function read(file: File) {
   if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over 1 GB, which is more than this page reads.`);
   const bytes = new Uint8Array(await file.arrayBuffer());
-  return { name: file.name, json: jsonIn(bytes), sha256: await sha256Hex(bytes) };
+  return { name: file.name, json: parseJsonBytes(bytes), sha256: await sha256Hex(bytes) };
 }
 
 /** Sorts dropped files into a receipt, keys and what the receipt may name, and checks them. Throws, in words. */
-export async function examine(dropped: File[], serverKeys: () => Promise<Jwks>): Promise<Finding> {
+export async function verifyFiles(dropped: File[], serverKeys: () => Promise<Jwks>): Promise<Finding> {
   const all = await Promise.all(dropped.map(read));
   const signed = all.findLast(({ json }) => json?.jws !== undefined);
   const keys = all.findLast(({ json }) => Array.isArray(json?.keys));

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { describeCost, formatAmount, type Receipt } from '../../sdk/index.ts';
-import { counted, networkName, when } from '../format.ts';
+import { counted, formatTime, networkName } from '../format.ts';
 import { Facts } from '../ui/layout.tsx';
 
 export const NEEDS_HTTPS = 'Browsers check signatures only on HTTPS pages. Use "agent-computer verify" instead.';
@@ -30,7 +30,7 @@ export function ReceiptFacts({ receipt }: { receipt: Receipt }): VNode {
     <Facts
       facts={{
         'Signed by': receipt.issuer,
-        Ended: when(receipt.endedAt),
+        Ended: formatTime(receipt.endedAt),
         Cost: describeCost(receipt),
         'Credit left': currency && creditLeft !== '0' && formatAmount(creditLeft, currency, testMoney),
         Payments: paid,

@@ -6,21 +6,23 @@ import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { Card, PageHead } from '../ui/layout.tsx';
 import { Loading, Notice } from '../ui/states.tsx';
-import { examine, type Finding } from './evidence.ts';
+import { type Finding, verifyFiles } from './evidence.ts';
 import { NEEDS_HTTPS, ReceiptFacts } from './receipt-facts.tsx';
 
-function Claims({
+function Statements({
   title,
   tone,
-  claims,
+  statements,
 }: {
   title: string;
   tone: string;
-  claims: (string | false | undefined)[];
+  statements: (string | false | undefined)[];
 }): VNode {
   return (
     <Card title={title}>
-      <ul class={`claims ${tone}`}>{claims.map((claim) => claim && <li key={claim}>{claim}</li>)}</ul>
+      <ul class={`statements ${tone}`}>
+        {statements.map((statement) => statement && <li key={statement}>{statement}</li>)}
+      </ul>
     </Card>
   );
 }
@@ -48,14 +50,14 @@ function Limits({ finding }: { finding?: Finding }): VNode {
   ];
   return (
     <div class="halves">
-      <Claims title={finding ? 'What it proves' : 'What a receipt proves'} tone="good" claims={proved} />
-      <Claims title="What it does not" tone="plain" claims={unproved} />
+      <Statements title={finding ? 'What it proves' : 'What a receipt proves'} tone="good" statements={proved} />
+      <Statements title="What it does not" tone="plain" statements={unproved} />
     </div>
   );
 }
 
 function Findings({ files }: { files: File[] }): VNode {
-  const { value: finding, error } = useLoaded(() => examine(files, () => connect().jwks()));
+  const { value: finding, error } = useLoaded(() => verifyFiles(files, () => connect().jwks()));
   if (error) {
     return (
       <Notice tone="bad">
@@ -93,10 +95,10 @@ function Findings({ files }: { files: File[] }): VNode {
 }
 
 export function VerifyPage(): VNode {
-  const [dropped, setDropped] = useState({ turn: 0, files: [] as File[] });
+  const [dropped, setDropped] = useState({ version: 0, files: [] as File[] });
   const [isOver, setOver] = useState(false);
-  const { turn, files } = dropped;
-  const show = (shown: File[]): void => setDropped({ turn: turn + 1, files: shown });
+  const { version, files } = dropped;
+  const show = (shown: File[]): void => setDropped({ version: version + 1, files: shown });
   function add(list: FileList | null | undefined): void {
     const added = [...(list ?? [])];
     show([...files.filter(({ name }) => !added.some((file) => file.name === name)), ...added]);
@@ -112,7 +114,7 @@ export function VerifyPage(): VNode {
   }
 
   return (
-    <div class="medium stack roomy">
+    <div class="medium stack spacious">
       <PageHead
         title="Verify a receipt"
         hint={
@@ -135,7 +137,7 @@ export function VerifyPage(): VNode {
           </button>
         </div>
       )}
-      {files.length > 0 ? <Findings key={turn} files={files} /> : <Limits />}
+      {files.length > 0 ? <Findings key={version} files={files} /> : <Limits />}
     </div>
   );
 }

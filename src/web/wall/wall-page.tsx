@@ -1,7 +1,7 @@
 import type { RefObject, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { WallTile } from '../../protocol/wall.ts';
-import { counted, elapsed, titleOf } from '../format.ts';
+import { counted, formatElapsed, titleOf } from '../format.ts';
 import { useNow } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { PageHead } from '../ui/layout.tsx';
@@ -27,7 +27,7 @@ function Tile({ tile, picture, now }: { tile: WallTile; picture: string | undefi
           </span>
           <span class="tile-task">{titleOf(tile)}</span>
           <span class="row spread muted small figures">
-            <span>{elapsed(tile, now)}</span>
+            <span>{formatElapsed(tile, now)}</span>
             <span>{tile.watchers} watching</span>
           </span>
         </span>

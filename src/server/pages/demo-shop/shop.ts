@@ -38,7 +38,7 @@ function createShop(): Hono {
   const visitors = new Map<string, Visitor>();
   let lastOrderNumber = 1000;
 
-  function visitorOf(c: Context): Visitor {
+  function findOrCreateVisitor(c: Context): Visitor {
     const known = visitors.get(getCookie(c, 'visitor') ?? '');
     if (known) return known;
     const [oldest = ''] = visitors.keys();
@@ -50,8 +50,8 @@ function createShop(): Hono {
     return visitor;
   }
 
-  function orderOf(c: Context): Order | undefined {
-    const { lastOrder } = visitorOf(c);
+  function findOrder(c: Context): Order | undefined {
+    const { lastOrder } = findOrCreateVisitor(c);
     return lastOrder?.number === Number(c.req.param('number')) ? lastOrder : undefined;
   }
 
@@ -70,12 +70,12 @@ function createShop(): Hono {
     const product = PRODUCTS.find(({ id }) => id === c.req.param('id'));
     return product ? c.html(productPage(product)) : c.notFound();
   });
-  shop.get('/cart', (c) => c.html(cartPage(visitorOf(c).cart)));
+  shop.get('/cart', (c) => c.html(cartPage(findOrCreateVisitor(c).cart)));
   shop.post('/cart', async (c) => {
     const form = await c.req.parseBody();
     const product = PRODUCTS.find(({ id }) => id === form.product);
     const quantity = Math.trunc(Number(form.quantity));
-    const { cart } = visitorOf(c);
+    const { cart } = findOrCreateVisitor(c);
     if (product && quantity >= 1 && quantity <= MAX_QUANTITY && cart.length < MAX_LINES)
       cart.push({ product, quantity });
     return c.redirect('/cart', 303);
@@ -83,7 +83,7 @@ function createShop(): Hono {
   shop.get('/checkout', (c) => c.html(checkoutPage()));
   shop.post('/orders', async (c) => {
     const form = await c.req.parseBody();
-    const visitor = visitorOf(c);
+    const visitor = findOrCreateVisitor(c);
     const recipient = String(form.recipient ?? '').trim();
     if (visitor.cart.length === 0) return c.html(checkoutPage('Your cart is empty.'), 422);
     if (!recipient) return c.html(checkoutPage('Say where to deliver.'), 422);
@@ -92,20 +92,20 @@ function createShop(): Hono {
     return c.redirect(`/orders/${lastOrderNumber}`, 303);
   });
   shop.get('/orders/:number', (c) => {
-    const order = orderOf(c);
+    const order = findOrder(c);
     return order ? c.html(orderPage(order)) : c.notFound();
   });
   shop.get('/orders/:number/invoice.csv', (c) => {
-    const order = orderOf(c);
+    const order = findOrder(c);
     if (!order) return c.notFound();
     const disposition = `attachment; filename="invoice-${order.number}.csv"`;
-    return c.body(invoiceOf(order), 200, { 'Content-Type': 'text/csv', 'Content-Disposition': disposition });
+    return c.body(formatInvoice(order), 200, { 'Content-Type': 'text/csv', 'Content-Disposition': disposition });
   });
   return shop;
 }
 
 /** It holds only the shop's own text, so nothing needs quoting. */
-function invoiceOf({ lines, delivery }: Order): string {
+function formatInvoice({ lines, delivery }: Order): string {
   const rows = [
     ['item', 'quantity', 'amount'],
     ...lines.map((line) => [line.product.name, line.quantity, (subtotalCents([line]) / 100).toFixed(2)]),

@@ -2,26 +2,26 @@ import { coloursOf } from '../../scene/character/colours.ts';
 import type { SessionView } from '../client/index.ts';
 import { type AgentSessionElement, defineAgentSession } from '../element/agent-session.ts';
 import { part } from '../element/dom.ts';
-import type { Actor } from './actor.ts';
-import { emitReady, type Part, type Show } from './show.ts';
+import type { AgentController } from './agent-controller.ts';
+import { type AgentEntry, emitReady, type Presenter } from './presenter.ts';
 
 const SVG = 'http://www.w3.org/2000/svg';
 
 /** Without WebGL: the flat viewer for each session, and a drawn portrait for each agent that has none. */
-export class FlatShow implements Show {
+export class FlatPresenter implements Presenter {
   readonly #node = part('div', 'flat');
   #viewers = new Map<string, AgentSessionElement>();
-  #parts: Part[] = [];
+  #entries: AgentEntry[] = [];
 
   constructor(root: ShadowRoot) {
     defineAgentSession();
     root.append(this.#node);
   }
 
-  cast(parts: Part[]): void {
+  setAgents(entries: AgentEntry[]): void {
     const viewers = new Map<string, AgentSessionElement>();
-    const nodes = parts.flatMap(({ role: { session, agentId } }) => {
-      if (!session) return portrait(agentId);
+    const nodes = entries.flatMap(({ config: { session, agentId } }) => {
+      if (!session) return createPortrait(agentId);
       if (session.view) return [];
       const key = JSON.stringify(session);
       const viewer = viewers.get(key) ?? this.#viewers.get(key) ?? document.createElement('agent-session');
@@ -32,18 +32,20 @@ export class FlatShow implements Show {
       return viewer;
     });
     this.#node.replaceChildren(...new Set(nodes));
-    const added = parts.filter(({ actor }) => !this.#parts.some((earlier) => earlier.actor === actor));
+    const added = entries.filter(
+      ({ controller }) => !this.#entries.some((earlier) => earlier.controller === controller),
+    );
     this.#viewers = viewers;
-    this.#parts = parts;
+    this.#entries = entries;
     for (const each of added) {
-      each.actor.bus.agentId = each.role.agentId || undefined;
+      each.controller.bus.agentId = each.config.agentId || undefined;
       // After the viewers have connected.
       queueMicrotask(() => emitReady(each, false));
     }
   }
 
-  viewOf(actor: Actor): SessionView | undefined {
-    const session = this.#parts.find((each) => each.actor === actor)?.role.session;
+  viewOf(controller: AgentController): SessionView | undefined {
+    const session = this.#entries.find((each) => each.controller === controller)?.config.session;
     return session && (session.view ?? this.#viewers.get(JSON.stringify(session))?.view);
   }
 
@@ -52,7 +54,7 @@ export class FlatShow implements Show {
   }
 }
 
-function portrait(agentId: string): Element {
+function createPortrait(agentId: string): Element {
   const { top, trim, shell, glow } = coloursOf(agentId || undefined);
   const svg = document.createElementNS(SVG, 'svg');
   const attributes = { viewBox: '0 0 100 100', class: 'portrait', role: 'img', 'aria-label': "The agent's avatar" };

@@ -6,7 +6,7 @@ import type { Replay, SessionView } from '../client/index.ts';
 const MAX_LEAD_MS = 1000;
 
 /** Puts a session's events on an agent's bus: as they happen, and again as its replay plays. */
-export function actOut(view: SessionView, bus: AgentBus, memberId: string | undefined): () => void {
+export function animateSession(view: SessionView, bus: AgentBus, memberId: string | undefined): () => void {
   const fresh = () => new SessionCues(bus, { screen: () => view.state.screen, memberId });
   let cues = fresh();
   let catching: ReturnType<typeof setTimeout> | undefined;

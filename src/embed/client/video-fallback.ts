@@ -1,7 +1,7 @@
 import { playHttpVideo } from './http-video.ts';
-import { problemOf } from './session-line.ts';
+import { problemOf } from './session-api.ts';
 import type { Draw, FeedContext, VideoFeed } from './video-feed.ts';
-import { rest } from './waiting.ts';
+import { sleep } from './waiting.ts';
 import { playWhep } from './whep.ts';
 
 /** The server repeats a still picture every second, so this long without one is a fault. */
@@ -9,53 +9,53 @@ const SILENCE_MS = 5000;
 const FIRST_RETRY_MS = 2000;
 const MAX_RETRY_MS = 60_000;
 /** A feed that lasted this long was sound, so the waits start again from the shortest. */
-const SOUND_MS = 30_000;
+const STABLE_MS = 30_000;
 
 export type VideoTransport = 'webrtc' | 'http';
 
 const FEEDS: Record<VideoTransport, VideoFeed> = { webrtc: playWhep, http: playHttpVideo };
 
-interface Ladder extends Omit<FeedContext, 'fail'> {
+interface FallbackOptions extends Omit<FeedContext, 'fail'> {
   transports: VideoTransport[];
   /** Says which feed is drawing, or that none is. */
   onSwitch(transport: VideoTransport | undefined): void;
 }
 
 /** Plays one feed until it fails or falls silent, and returns why. */
-async function playUntilFault(transport: VideoTransport, ladder: Ladder): Promise<unknown> {
+async function playUntilFault(transport: VideoTransport, options: FallbackOptions): Promise<unknown> {
   const ending = new AbortController();
   const { signal } = ending;
   const fail = (error?: unknown): void => ending.abort(error);
   const ended = new Promise((resolve) => signal.addEventListener('abort', resolve));
-  ladder.signal.addEventListener('abort', fail, { signal });
+  options.signal.addEventListener('abort', fail, { signal });
 
   let silence = setTimeout(fail, SILENCE_MS);
   const draw: Draw = (...picture) => {
     if (signal.aborted) return;
     clearTimeout(silence);
     silence = setTimeout(fail, SILENCE_MS);
-    ladder.onSwitch(transport);
-    ladder.draw(...picture);
+    options.onSwitch(transport);
+    options.draw(...picture);
   };
-  FEEDS[transport]({ ...ladder, draw, signal, fail }).catch(fail);
+  FEEDS[transport]({ ...options, draw, signal, fail }).catch(fail);
   await ended;
   clearTimeout(silence);
   return signal.reason;
 }
 
 /** Tries each kind of video in turn, again and again, until the signal aborts or the server says that it has none. */
-export async function climbLadder(ladder: Ladder): Promise<void> {
-  const { transports, signal } = ladder;
+export async function playVideoWithFallback(options: FallbackOptions): Promise<void> {
+  const { transports, signal } = options;
   for (let wait = FIRST_RETRY_MS; transports.length > 0; wait = Math.min(wait * 2, MAX_RETRY_MS)) {
     const startedAt = performance.now();
     for (const transport of transports) {
       if (signal.aborted) return;
-      const fault = await playUntilFault(transport, ladder);
+      const fault = await playUntilFault(transport, options);
       if (signal.aborted) return;
-      ladder.onSwitch(undefined);
+      options.onSwitch(undefined);
       if (problemOf(fault).code === 'no_video') return;
     }
-    if (performance.now() - startedAt > SOUND_MS) wait = FIRST_RETRY_MS;
-    await rest(wait, signal);
+    if (performance.now() - startedAt > STABLE_MS) wait = FIRST_RETRY_MS;
+    await sleep(wait, signal);
   }
 }

@@ -2,8 +2,8 @@ import type { AgentProfile } from '../../protocol/agent.ts';
 import { AgentBus, type Member, type Station } from '../../scene/index.ts';
 import { Connection } from '../../sdk/connection.ts';
 import type { Problem, SessionAddress, SessionView } from '../client/index.ts';
-import { problemOf } from '../client/session-line.ts';
-import { actOut } from './session-acting.ts';
+import { problemOf } from '../client/session-api.ts';
+import { animateSession } from './session-animation.ts';
 
 /** A session to connect to, or one whose `view` is lent by the `<agent-session>` around the scene. */
 export interface SessionSource extends SessionAddress {
@@ -14,13 +14,13 @@ export function isSameSession(one: SessionSource | undefined, other: SessionSour
   return (['server', 'sessionId', 'token', 'ticket', 'view'] as const).every((key) => one?.[key] === other?.[key]);
 }
 
-export function isSameRole(one: Role, other: Role): boolean {
+export function isSameConfig(one: AgentConfig, other: AgentConfig): boolean {
   const keys = ['server', 'agentId', 'body', 'isMember'] as const;
   return keys.every((key) => one[key] === other[key]) && isSameSession(one.session, other.session);
 }
 
 /** What an `<agent-3d>` asks for. */
-export interface Role {
+export interface AgentConfig {
   server: string;
   agentId: string;
   body: string;
@@ -37,7 +37,7 @@ export interface Listener {
 const PICTURE = /\.(png|jpe?g|gif|webp|avif|svg)([?#]|$)/i;
 
 /** One agent's part in a show: it joins a station, dresses, and acts out its session. */
-export class Actor {
+export class AgentController {
   readonly element: HTMLElement;
   readonly bus = new AgentBus();
   member: Member | undefined;
@@ -49,15 +49,15 @@ export class Actor {
     this.element = element;
   }
 
-  enter(role: Role, station: Station, view: SessionView | undefined, listener: Listener): void {
-    this.bus.agentId = role.agentId || undefined;
+  enter(config: AgentConfig, station: Station, view: SessionView | undefined, listener: Listener): void {
+    this.bus.agentId = config.agentId || undefined;
     const member = station.join(this.bus);
     Object.assign(this, { member, station, view });
     this.#leaving = new AbortController();
     const { signal } = this.#leaving;
-    if (view) member.onClose(actOut(view, this.bus, role.isMember ? role.agentId : undefined));
-    this.#dress(role, member, signal)
-      .catch((error) => signal.aborted || listener.problem(problemWith(error)))
+    if (view) member.onClose(animateSession(view, this.bus, config.isMember ? config.agentId : undefined));
+    this.#loadBody(config, member, signal)
+      .catch((error) => signal.aborted || listener.problem(toModelProblem(error)))
       .then(() => {
         if (signal.aborted) return;
         if (!view) this.bus.emit('gesture', { name: 'wave' });
@@ -71,12 +71,12 @@ export class Actor {
     this.member = this.station = this.view = undefined;
   }
 
-  async #dress({ server, agentId, body }: Role, member: Member, signal: AbortSignal): Promise<void> {
+  async #loadBody({ server, agentId, body }: AgentConfig, member: Member, signal: AbortSignal): Promise<void> {
     if (body) return member.wear(body);
     if (!agentId && this.view) {
       // Unseen until its colours are known.
       member.avatar.figure.visible = false;
-      this.bus.agentId = await agentOf(this.view);
+      this.bus.agentId = await waitForAgentId(this.view);
       signal.throwIfAborted();
       member.avatar.figure.visible = true;
       await member.wear(null);
@@ -91,12 +91,12 @@ export class Actor {
   }
 }
 
-function problemWith(error: unknown): Problem {
+function toModelProblem(error: unknown): Problem {
   const problem = problemOf(error);
   return problem.code === 'internal' ? { ...problem, code: 'bad_model' } : problem;
 }
 
-function agentOf(view: SessionView): Promise<string | undefined> {
+function waitForAgentId(view: SessionView): Promise<string | undefined> {
   return new Promise((resolve) => {
     const check = () => {
       const { session, problem } = view.state;

@@ -37,7 +37,7 @@ export function isRefusal(error: unknown): boolean {
 }
 
 /** One session's routes, with one credential. */
-export class SessionLine {
+export class SessionApi {
   address: SessionAddress;
   connection: Connection;
   readonly path: string;
@@ -71,7 +71,7 @@ export class SessionLine {
   }
 
   /** A token that may stand in a URL: '' where none is needed, and undefined where none can be had. */
-  async tokenForUrl(session: ViewedSession, ttlS: number, signal?: AbortSignal): Promise<string | undefined> {
+  async fetchUrlToken(session: ViewedSession, ttlS: number, signal?: AbortSignal): Promise<string | undefined> {
     const { token } = this.address;
     if (session.visibility === 'public') return '';
     if (session.access === 'own') {

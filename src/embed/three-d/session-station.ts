@@ -1,25 +1,25 @@
 import type { Stage, Station } from '../../scene/index.ts';
 import { SessionView } from '../client/index.ts';
-import type { Role, SessionSource } from './actor.ts';
-import { sessionScreen } from './session-screen.ts';
-import { emit } from './show.ts';
+import type { AgentConfig, SessionSource } from './agent-controller.ts';
+import { emit } from './presenter.ts';
+import { createSessionScreen } from './session-screen.ts';
 
 /** A station, and the session on its monitor if it has one. */
-export class Booth {
+export class SessionStation {
   readonly station: Station;
   readonly view: SessionView | undefined;
   readonly source: SessionSource | undefined;
   readonly #stage: Stage;
 
   /** The session's DOM events, which are those of `<agent-session>`, are sent from `owner`. */
-  constructor(stage: Stage, { session, isMember }: Role, owner: HTMLElement) {
+  constructor(stage: Stage, { session, isMember }: AgentConfig, owner: HTMLElement) {
     this.#stage = stage;
     this.source = session;
     this.station = stage.addStation(!session ? 'stand' : isMember ? 'room' : 'desk');
     if (!session) return;
     const view = session.view ?? new SessionView({ ...session, video: videoOf(owner) });
     this.view = view;
-    this.station.showScreen(sessionScreen(view));
+    this.station.showScreen(createSessionScreen(view));
     if (session.view) return;
     let { phase } = view.state;
     let { status } = view.takeover;

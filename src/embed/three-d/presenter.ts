@@ -1,0 +1,29 @@
+import type { Stage } from '../../scene/index.ts';
+import type { SessionView } from '../client/index.ts';
+import type { AgentConfig, AgentController } from './agent-controller.ts';
+
+export interface AgentEntry {
+  controller: AgentController;
+  config: AgentConfig;
+}
+
+/** What fills an element: a 3D stage, or the flat viewer where there is no WebGL. */
+export interface Presenter {
+  readonly stage?: Stage;
+  /** Brings the show in line with `parts`. Those that have not changed carry on undisturbed. */
+  setAgents(entries: AgentEntry[]): void;
+  viewOf(controller: AgentController): SessionView | undefined;
+  close(): void;
+}
+
+export function emit(element: Element, name: string, detail: unknown): void {
+  element.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true }));
+}
+
+export function emitReady({ controller, config }: AgentEntry, webgl: boolean): void {
+  emit(controller.element, 'agent:ready', {
+    agentId: controller.bus.agentId,
+    sessionId: config.session?.sessionId,
+    webgl,
+  });
+}
