@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Sealer } from '../guard/sealer.ts';
-import type { StorageState } from '../protocol/storage-state.ts';
+import { MAX_PROFILE_BYTES, type StorageState } from '../protocol/storage-state.ts';
 import type { Database } from '../store/database.ts';
 import { mergeStorage } from './merge-storage.ts';
 
-export const MAX_PROFILE_BYTES = 10 * 1024 * 1024;
 const MAX_PROFILES = 200;
 
 export interface Profile {

@@ -11,6 +11,7 @@ export function storableText(maxLength: number): z.ZodString {
 
 export const IsoTime = z.iso.datetime();
 export const Sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+export const EvmAddress = z.string().regex(/^0x[0-9a-fA-F]{40}$/, 'must be an address: 0x and 40 hex digits');
 export const Amount = z.string().regex(/^\d+$/).describe("An integer of the asset's smallest unit");
 export const Dollars = z.string().regex(/^\d{1,9}(\.\d{1,6})?$/, 'must be a decimal string of dollars, such as "0.50"');
 export const Name = z

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 
+export const MAX_PROFILE_BYTES = 10 * 1024 * 1024;
+
 /** A saved login, in the shape of Playwright's storage state. */
 export const StorageState = z.object({
   cookies: z

@@ -1,8 +1,8 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { MAX_PROFILE_BYTES, noSuchProfile } from '../../library/profiles.ts';
+import { noSuchProfile } from '../../library/profiles.ts';
 import { IsoTime, Name, parseInput } from '../../protocol/fields.ts';
-import { StorageState } from '../../protocol/storage-state.ts';
+import { MAX_PROFILE_BYTES, StorageState } from '../../protocol/storage-state.ts';
 import { type Route, route } from '../http/route.ts';
 import type { Services } from '../http/services.ts';
 

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { Action } from '../action.ts';
+import { IsoTime } from '../fields.ts';
+import { ActionOutcome, Observation, ObservationQuery } from '../observation.ts';
+import type { RouteTable } from './route-spec.ts';
+
+const Fence = z.coerce.number().int().min(0).describe("A person's grant, from POST .../control");
+const lease = z.string().max(64).optional().describe("On a room's computer: your lease");
+
+/** Says whether the caller drives as a person who took over, under a room's lease, or as an ordinary program. */
+export const DriverQuery = z.object({ fence: Fence.optional(), lease });
+export type DriverQuery = z.infer<typeof DriverQuery>;
+
+export const DRIVING_ROUTES = {
+  'GET /api/sessions/:id/observation': {
+    summary: 'What is on the page',
+    access: 'control',
+    admitsMembers: true,
+    query: ObservationQuery.extend(DriverQuery.shape),
+    answers: { 200: Observation },
+  },
+  'POST /api/sessions/:id/actions': {
+    summary: 'Do one action; a person adds their `fence` to it',
+    access: 'control',
+    admitsMembers: true,
+    query: z.object({ lease }),
+    body: z.looseObject({ fence: Fence.optional() }),
+    documentedBody: Action,
+    answers: { 200: ActionOutcome },
+  },
+  'GET /api/sessions/:id/screenshot': {
+    summary: 'A picture of the screen',
+    access: 'control',
+    admitsMembers: true,
+    query: DriverQuery,
+    answers: { 200: 'image/jpeg' },
+  },
+} as const satisfies RouteTable;
+
+export const TAKEOVER_ROUTES = {
+  'POST /api/sessions/:id/control': {
+    summary: 'Take over as a person; with your `fence`, keep the grant from expiring',
+    access: 'control',
+    body: z.strictObject({ fence: Fence.optional() }),
+    answers: { 200: z.object({ fence: z.int() }) },
+  },
+  'DELETE /api/sessions/:id/control': {
+    summary: 'Hand control back',
+    access: 'control',
+    query: z.object({ fence: Fence }),
+    answers: { 200: z.object({}) },
+  },
+  'GET /api/sessions/:id/input': {
+    summary: "A WebSocket for a person's input. Its first message carries a token that may control the session",
+    access: 'public',
+    authentication: 'first-message',
+    answeredBy: 'session-node',
+    answers: { 101: null },
+  },
+} as const satisfies RouteTable;
+
+export const CDP_ROUTES = {
+  'GET /api/sessions/:id/cdp': {
+    summary: 'A WebSocket that speaks the DevTools protocol, for Playwright and Puppeteer',
+    access: 'own',
+    admitsMembers: true,
+    authentication: 'header-or-cdp-ticket',
+    query: z.object({ ticket: z.string().optional().describe('In place of the Authorization header'), lease }),
+    answers: { 101: null },
+  },
+  'POST /api/sessions/:id/cdp-tickets': {
+    summary: 'Make a CDP URL that works once, within a minute, with no header',
+    access: 'own',
+    admitsMembers: true,
+    query: z.object({ lease }),
+    answers: { 201: z.object({ cdpUrl: z.string(), expiresAt: IsoTime }) },
+  },
+} as const satisfies RouteTable;
