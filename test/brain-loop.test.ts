@@ -222,14 +222,14 @@ describe('follow-ups', () => {
     expect((await run()).summary).toBe('Left it.');
     expect(driver.acted).toEqual([]);
     expect(requests[1].news).toContain('Do not buy it.');
-    expect(brain.hasInstructions()).toBe(false);
+    expect(brain.countWaiting()).toBe(0);
   });
 
   it('goes on in a later run, knowing what was done', async () => {
     const { brain, run, requests } = await scriptedBrain([finish('Bought order 7.'), finish('Cancelled.')]);
     await run();
     brain.instruct('Cancel it.');
-    expect(brain.hasInstructions()).toBe(true);
+    expect(brain.countWaiting()).toBe(1);
     expect(await run()).toMatchObject({ summary: 'Cancelled.', steps: 2, usage: { inputTokens: 200 } });
     expect(requests[1].text).toMatch(/Cancel it\..*Bought order 7\./s);
   });

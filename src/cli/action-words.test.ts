@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { actionOf } from './action-words.ts';
+import { parseActionWords } from './action-words.ts';
 
 test.each([
   ['click role=button name=Buy nth=1', { type: 'click', target: { role: 'button', name: 'Buy', nth: 1 } }],
@@ -10,12 +10,12 @@ test.each([
   ['scroll dy=-300', { type: 'scroll', dy: -300 }],
   ['{"type":"back"}', { type: 'back' }],
 ])('%s', (line, action) => {
-  expect(actionOf(line.split(' '))).toEqual(action);
+  expect(parseActionWords(line.split(' '))).toEqual(action);
 });
 
 test('text arrives as it was typed', () => {
   const arrives = fc.property(fc.string({ unit: 'binary' }), (text) => {
-    expect(actionOf(['type', `text=${text}`])).toEqual({ type: 'type', text });
+    expect(parseActionWords(['type', `text=${text}`])).toEqual({ type: 'type', text });
   });
   fc.assert(arrives, { seed: 1, examples: [['123'], ['a=b'], ['true']] });
 });
@@ -25,5 +25,5 @@ test.each([
   ['click rf=e3', /rf: is not a known field/],
   ['scroll dy=far', /dy/],
 ])('%s is refused in words', (line, message) => {
-  expect(() => actionOf(line.split(' '))).toThrow(message);
+  expect(() => parseActionWords(line.split(' '))).toThrow(message);
 });

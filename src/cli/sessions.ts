@@ -3,7 +3,7 @@ import { parseInput } from '../protocol/fields.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { SessionStatus } from '../protocol/session.ts';
 import { AgentComputer, describeCost, describeEnd, type SessionHandle } from '../sdk/index.ts';
-import { actionOf } from './action-words.ts';
+import { parseActionWords } from './action-words.ts';
 import { attach, parseServerFlag } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
 import { readHireRequest } from './hire-request.ts';
@@ -69,7 +69,7 @@ export async function observe(invocation: Invocation): Promise<number> {
 }
 
 export async function act(invocation: Invocation): Promise<number> {
-  const action = actionOf(invocation.args.slice(1));
+  const action = parseActionWords(invocation.args.slice(1));
   const session = await attachToSession(invocation);
   if (action.type === 'ask_human') say(`Take over here: ${await session.controlLink()}`);
   const outcome = await session.do(action);

@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import { clip } from '../base/text.ts';
+import { type ActionDefinition, defineAction, PERSON_SUMMARY } from './action-definition.ts';
+import type { Tier } from './computer-settings.ts';
 import { FileName } from './fields.ts';
 
 export const Target = z.strictObject({
@@ -34,7 +37,17 @@ const POINTER_HELP = { path: ['ref'], error: 'point with one of: ref, target, or
 const pointsOnce = z.refine<Pointer>((value) => waysToPoint(value) === 1, POINTER_HELP);
 const pointsAtMostOnce = z.refine<Pointer>((value) => waysToPoint(value) <= 1, POINTER_HELP);
 
-const Pointer = PointerFields.check(pointsOnce);
+export const Pointer = PointerFields.check(pointsOnce);
+
+/** Returns "" if the pointer is empty. */
+function pointerInWords({ target, ref, x, y }: Pointer): string {
+  if (target) return `${target.role} "${clip(target.name, 80)}"`;
+  return ref ?? (x === undefined ? '' : `(${Math.round(x)}, ${Math.round(y ?? 0)})`);
+}
+
+function withPointer(preposition: string, pointer: Pointer): string {
+  return hasPointer(pointer) ? ` ${preposition} ${pointerInWords(pointer)}` : '';
+}
 
 export const App = z.enum(['terminal', 'editor', 'files', 'browser']);
 export type App = z.infer<typeof App>;
@@ -43,35 +56,213 @@ function action<Type extends string, Shape extends z.ZodRawShape>(type: Type, sh
   return z.strictObject({ type: z.literal(type), ...shape });
 }
 
-export const Action = z.discriminatedUnion('type', [
-  action('navigate', { url: z.string().trim().min(1).max(8192) }),
-  action('back', {}),
-  action('forward', {}),
-  action('reload', {}),
-  action('click', {
-    ...pointer,
-    button: z.enum(['left', 'middle', 'right']).optional(),
-    count: z.int().min(1).max(3).optional(),
-  }).check(pointsOnce),
-  action('hover', pointer).check(pointsOnce),
-  action('type', { ...pointer, text: z.string().max(100_000) }).check(pointsAtMostOnce),
-  action('press', { keys: z.string().min(1).max(100).describe('Such as Enter or Control+A') }),
-  action('select', { ...pointer, values: z.array(z.string().max(1000)).max(200) }).check(pointsOnce),
-  action('scroll', { ...pointer, dx: Distance.optional(), dy: Distance.optional() }).check(pointsAtMostOnce),
-  action('drag', { from: Pointer, to: Pointer }),
-  action('dialog', { accept: z.boolean(), text: z.string().max(10_000).optional() }),
-  action('tab', {
-    op: z.enum(['new', 'switch', 'close']),
-    id: z.string().max(64).optional(),
-    url: z.string().trim().min(1).max(8192).optional(),
+/** Every action. The API's schema, the model's and MCP's tools, playbooks and the command line all follow from this. */
+const TABLE = [
+  defineAction({
+    schema: action('navigate', { url: z.string().trim().min(1).max(8192) }),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Open a URL.', onDesktop: "Open a URL in the desktop's browser, starting it if need be." },
+    summarize: ({ url }) => `Go to ${clip(url, 200)}`,
+    personSummary: PERSON_SUMMARY.navigation,
+    isRepeatable: () => true,
   }),
-  action('upload', { ...pointer, files: z.array(FileName).min(1).max(20) }).check(pointsAtMostOnce),
-  action('wait', {
-    text: z.string().min(1).max(1000).optional(),
-    ms: z.int().min(0).max(60_000).optional().describe('How long to wait; with text, the longest wait'),
-  }).refine((wait) => wait.text !== undefined || wait.ms !== undefined, { path: ['ms'], error: 'give text or ms' }),
-  action('launch', { app: App }),
-  action('ask_human', { reason: z.string().min(1).max(1000), timeoutS: z.int().min(1).max(3600).optional() }),
-]);
+  defineAction({
+    schema: action('back', {}),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Go back a page.' },
+    summarize: () => 'Go back',
+    personSummary: PERSON_SUMMARY.navigation,
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('forward', {}),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Go forward a page.' },
+    summarize: () => 'Go forward',
+    personSummary: PERSON_SUMMARY.navigation,
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('reload', {}),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Reload the page.' },
+    summarize: () => 'Reload the page',
+    personSummary: PERSON_SUMMARY.navigation,
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('click', {
+      ...pointer,
+      button: z.enum(['left', 'middle', 'right']).optional(),
+      count: z.int().min(1).max(3).optional(),
+    }).check(pointsOnce),
+    tiers: ['browser', 'desktop'],
+    tool: {
+      description: 'Click a button, link, checkbox or other element, wherever it is on the page.',
+      onDesktop: 'Click a button, menu, link or other control of the active window.',
+      fields: { offered: ['ref'], required: ['ref'] },
+      fullForm: {
+        name: 'mouse',
+        description: 'A special click: at coordinates, with another button, or a double click.',
+      },
+    },
+    summarize(click) {
+      if (click.button === 'right') return `Right-click ${pointerInWords(click)}`;
+      return `${click.count === 2 ? 'Double-click' : 'Click'} ${pointerInWords(click)}`;
+    },
+    personSummary: PERSON_SUMMARY.mouse,
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('hover', pointer).check(pointsOnce),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Move the mouse over an element.' },
+    summarize: (hover) => `Hover over ${pointerInWords(hover)}`,
+    personSummary: null,
+    isRepeatable: () => true,
+    isPassive: true,
+  }),
+  defineAction({
+    schema: action('type', { ...pointer, text: z.string().max(100_000) }).check(pointsAtMostOnce),
+    tiers: ['browser', 'desktop'],
+    tool: {
+      description: 'Enter text into a textbox, replacing what it holds. With no ref, type at the focus.',
+      onDesktop:
+        'Enter text into a textbox, replacing what it holds. With no ref, type at the focus. A newline is Enter.',
+      fields: { offered: ['ref', 'text'], required: ['text'] },
+    },
+    summarize: (typing) => `Type "${clip(typing.text, 80)}"${withPointer('into', typing)}`,
+    personSummary: PERSON_SUMMARY.keyboard,
+    // Typing into a field replaces its content, but a new line may submit its form.
+    isRepeatable: ({ target, text }) => target !== undefined && !text.includes('\n'),
+    setsValue: true,
+  }),
+  defineAction({
+    schema: action('press', { keys: z.string().min(1).max(100).describe('Such as Enter or Control+A') }),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Press a key or a combination.' },
+    summarize: ({ keys }) => `Press ${keys}`,
+    personSummary: PERSON_SUMMARY.keyboard,
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('select', { ...pointer, values: z.array(z.string().max(1000)).max(200) }).check(pointsOnce),
+    tiers: ['browser', 'desktop'],
+    tool: {
+      description: 'Choose from the options of a combobox or listbox, by their labels.',
+      fields: { offered: ['ref', 'values'], required: ['ref', 'values'] },
+    },
+    summarize: (select) => `Select "${clip(select.values.join('", "'), 80)}" in ${pointerInWords(select)}`,
+    personSummary: PERSON_SUMMARY.navigation,
+    isRepeatable: () => true,
+    setsValue: true,
+  }),
+  defineAction({
+    schema: action('scroll', { ...pointer, dx: Distance.optional(), dy: Distance.optional() }).check(pointsAtMostOnce),
+    tiers: ['browser', 'desktop'],
+    tool: {
+      description: 'Scroll the page or an element, in pixels.',
+      onDesktop: 'Scroll the active window or an element, in pixels.',
+    },
+    summarize({ dx, dy, ...at }) {
+      if (hasPointer(at) && dx === undefined && dy === undefined) return `Scroll to ${pointerInWords(at)}`;
+      const upOrDown = (dy ?? 0) < 0 ? 'up' : 'down';
+      return `Scroll ${dx && !dy ? 'sideways' : upOrDown}${withPointer('in', at)}`;
+    },
+    personSummary: PERSON_SUMMARY.mouse,
+    isRepeatable: () => true,
+    isPassive: true,
+  }),
+  defineAction({
+    schema: action('drag', { from: Pointer, to: Pointer }),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Drag from one element or point to another.' },
+    summarize: ({ from, to }) => `Drag ${pointerInWords(from)} to ${pointerInWords(to)}`,
+    personSummary: PERSON_SUMMARY.mouse,
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('dialog', { accept: z.boolean(), text: z.string().max(10_000).optional() }),
+    tiers: ['browser'],
+    refusal: 'On a desktop a dialog is a window like any other. Click its buttons.',
+    tool: { description: 'Answer the open alert, confirm or prompt.' },
+    summarize: ({ accept }) => (accept ? 'Accept the dialog' : 'Dismiss the dialog'),
+    personSummary: 'A person answered a dialog',
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('tab', {
+      op: z.enum(['new', 'switch', 'close']),
+      id: z.string().max(64).optional(),
+      url: z.string().trim().min(1).max(8192).optional(),
+    }),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Open, switch to or close a tab.', onDesktop: 'Switch to or close a window, by its id.' },
+    summarize({ op, id, url }) {
+      if (op === 'new') return `Open a new tab${url ? ` at ${clip(url, 200)}` : ''}`;
+      return `${op === 'switch' ? 'Switch to' : 'Close'} ${id ? `tab ${id}` : 'the tab'}`;
+    },
+    personSummary: PERSON_SUMMARY.navigation,
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('upload', { ...pointer, files: z.array(FileName).min(1).max(20) }).check(pointsAtMostOnce),
+    tiers: ['browser'],
+    refusal: "On a desktop, click the page's button, then type the file's name in the chooser and press Enter.",
+    tool: { description: "Give some of the session's files to a file input or a button that asks for them." },
+    summarize: (upload) => `Upload ${clip(upload.files.join(', '), 120)}${withPointer('with', upload)}`,
+    personSummary: 'A person chose files',
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('wait', {
+      text: z.string().min(1).max(1000).optional(),
+      ms: z.int().min(0).max(60_000).optional().describe('How long to wait; with text, the longest wait'),
+    }).refine((wait) => wait.text !== undefined || wait.ms !== undefined, { path: ['ms'], error: 'give text or ms' }),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Wait for text to appear, or for a time.' },
+    summarize: ({ text, ms }) => (text === undefined ? `Wait ${ms} ms` : `Wait for "${clip(text, 80)}"`),
+    personSummary: null,
+    isRepeatable: () => true,
+    isPassive: true,
+  }),
+  defineAction({
+    schema: action('launch', { app: App }),
+    tiers: ['desktop'],
+    refusal: 'A browser has no programs to launch. Hire a session with tier "desktop".',
+    tool: { description: 'Open a new window of a program, and give it the focus.' },
+    summarize: ({ app }) => `Open the ${app === 'files' ? 'file manager' : app}`,
+    personSummary: 'A person started a program',
+    isRepeatable: () => false,
+  }),
+  defineAction({
+    schema: action('ask_human', { reason: z.string().min(1).max(1000), timeoutS: z.int().min(1).max(3600).optional() }),
+    tiers: ['browser', 'desktop'],
+    tool: { description: 'Ask a person to take over, for a login, code or CAPTCHA. Returns when they hand back.' },
+    summarize: ({ reason }) => `Ask for a person: ${clip(reason, 200)}`,
+    personSummary: null,
+    isRepeatable: () => true,
+  }),
+];
+
+type Row = (typeof TABLE)[number];
+type Schema = Row['schema'];
+
+export const ACTIONS: readonly ActionDefinition<Schema>[] = TABLE;
+
+export const Action = z.discriminatedUnion('type', TABLE.map(({ schema }) => schema) as [Schema, ...Schema[]]);
 export type Action = z.infer<typeof Action>;
 export type ActionOf<Type extends Action['type']> = Extract<Action, { type: Type }>;
+
+/** The types of the actions that a tier has. */
+export type ActionTypeOn<On extends Tier, Each extends Row = Row> = Each extends unknown
+  ? On extends Each['tiers'][number]
+    ? z.output<Each['schema']>['type']
+    : never
+  : never;
+
+const BY_TYPE = Object.fromEntries(ACTIONS.map((row) => [row.schema.shape.type.value, row]));
+
+export function definitionOf(type: Action['type']): ActionDefinition<Schema> {
+  return BY_TYPE[type] as ActionDefinition<Schema>;
+}

@@ -44,6 +44,12 @@ export const FileName = storableText(1024).refine(
   `must be a name such as notes.txt or reports/may.csv: no part may be empty, "." or "..", or over ${MAX_NAME_PART_CHARS} characters`,
 );
 
+/** Returns the schema of an object's field, without its `optional()`, for code that reads values from plain text. */
+export function findFieldSchema(object: unknown, name: string): unknown {
+  const field = object instanceof z.ZodObject && Object.hasOwn(object.shape, name) ? object.shape[name] : undefined;
+  return field instanceof z.ZodOptional ? field.unwrap() : field;
+}
+
 /** Turns a schema's complaints into one error that names each field. */
 export function invalidInput(error: z.ZodError): AgentComputerError {
   const issues = error.issues.slice(0, 10).map((issue) => {

@@ -1,4 +1,5 @@
 import { AgentComputerError } from '../../base/errors.ts';
+import { isRecord } from '../../base/json.ts';
 import { loadYaml } from '../../guard/bounded-yaml.ts';
 import { isRedacted } from '../../guard/redact-addresses.ts';
 import type { Action } from '../../protocol/action.ts';
@@ -87,8 +88,8 @@ function opens(action: Action | undefined, url: string): boolean {
 }
 
 function usesRef(action: Action): boolean {
-  const pointers = action.type === 'drag' ? [action.from, action.to] : [action];
-  return pointers.some((pointer) => 'ref' in pointer && pointer.ref !== undefined);
+  // A pointer is the action itself, or one of its fields, as in a drag.
+  return [action, ...Object.values(action)].some((pointer) => isRecord(pointer) && pointer.ref !== undefined);
 }
 
 function isPlainValue(text: string): boolean {

@@ -1,16 +1,15 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { isRecord } from '../../base/json.ts';
 import { clip, PLACEHOLDER } from '../../base/text.ts';
 import { Target } from '../../protocol/action.ts';
+import { findFieldSchema } from '../../protocol/fields.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
 import { MAX_STEPS, Playbook, Step } from './playbook.ts';
 import { invalidPlaybook, readSource } from './source.ts';
 
 const FIELDS = new Set([Playbook, Target, ...Step.options].flatMap(({ shape }) => Object.keys(shape)));
-const NUMBERS = new Set(['x', 'y', 'dx', 'dy', 'ms', 'count', 'nth', 'timeoutS']);
-const LISTS = new Set(['values', 'files']);
-const KEYWORDS = new Set(['type', 'op', 'button', 'role']);
+const FIELD_BY_LOWER_CASE = new Map([...FIELDS].map((name) => [name.toLowerCase(), name]));
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, false: false, no: false }));
 
 export interface ParsedPlaybook {
@@ -31,7 +30,7 @@ export function parsePlaybook(input: PlaybookSource): ParsedPlaybook {
     step: path[0] === 'steps' && typeof path[1] === 'number' ? path[1] + 1 : undefined,
   });
 
-  const tidied = tidy(isList ? { steps: data } : data, '');
+  const tidied = tidy(isList ? { steps: data } : data, Playbook);
   if (isRecord(tidied) && Array.isArray(tidied.steps) && tidied.steps.length > MAX_STEPS) {
     throw invalidPlaybook(`has more than ${MAX_STEPS} steps`, placeOf(['steps', MAX_STEPS]));
   }
@@ -58,29 +57,40 @@ export function parsePlaybook(input: PlaybookSource): ParsedPlaybook {
   return { playbook, lines: playbook.steps.map((_, index) => placeOf(['steps', index]).line) };
 }
 
-/** Gives each value the type that its field has, and forgives letter case in names and keywords. */
-function tidy(value: unknown, field: string): unknown {
-  if (Array.isArray(value)) return value.map((item) => tidy(item, ''));
-  if (isRecord(value)) {
-    const entries = Object.entries(value);
-    if (field === 'params') return Object.fromEntries(entries.map(([name, given]) => [name, tidy(given, '')]));
-    const tidied = entries.map(([name, given]) => [fieldName(name), tidy(given, fieldName(name))]);
-    // An unknown field stays though it is empty: in {text: Hello, world} it is the half that would not be typed.
-    return Object.fromEntries(tidied.filter(([name, given]) => (given ?? null) !== null || !FIELDS.has(String(name))));
-  }
+/** Gives each value the type that its schema asks for, and forgives letter case in names and keywords. */
+function tidy(value: unknown, schema: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => tidy(item, schema instanceof z.ZodArray && schema.element));
+  if (isRecord(value)) return tidyFields(value, schema);
   if (value === null || value === undefined) return value;
 
   const text = String(value);
-  const keyword = text.trim().toLowerCase();
-  if (NUMBERS.has(field)) return /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/.test(keyword) ? Number(keyword) : text;
-  if (field === 'accept') return BOOLEANS.get(keyword) ?? text;
-  if (LISTS.has(field)) return [text];
-  return KEYWORDS.has(field) ? keyword : text;
+  const keyword = toKeyword(text);
+  if (schema instanceof z.ZodNumber) return /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/.test(keyword) ? Number(keyword) : text;
+  if (schema instanceof z.ZodBoolean) return BOOLEANS.get(keyword) ?? text;
+  if (schema instanceof z.ZodArray && schema.element !== Step) return [tidy(text, schema.element)];
+  const isKeyword = schema instanceof z.ZodEnum || schema instanceof z.ZodLiteral || schema === Target.shape.role;
+  return isKeyword ? keyword : text;
 }
 
-function fieldName(written: string): string {
-  const name = written.trim().toLowerCase();
-  return name === 'timeouts' ? 'timeoutS' : name;
+function tidyFields(value: Record<string, unknown>, schema: unknown): unknown {
+  const written = Object.entries(value);
+  // The keys of a record are the author's own names.
+  if (schema instanceof z.ZodRecord)
+    return Object.fromEntries(written.map(([name, given]) => [name, tidy(given, null)]));
+
+  const fields = written.map(
+    ([name, given]) => [FIELD_BY_LOWER_CASE.get(toKeyword(name)) ?? toKeyword(name), given] as const,
+  );
+  const type = fields.findLast(([name]) => name === 'type')?.[1];
+  const stepType = typeof type === 'string' && toKeyword(type);
+  const object = schema === Step ? Step.options.find(({ shape }) => shape.type.value === stepType) : schema;
+  // An unknown field stays though it is empty: in {text: Hello, world} it is the half that would not be typed.
+  const kept = fields.filter(([name, given]) => (given ?? null) !== null || !FIELDS.has(name));
+  return Object.fromEntries(kept.map(([name, given]) => [name, tidy(given, findFieldSchema(object, name))]));
+}
+
+function toKeyword(text: string): string {
+  return text.trim().toLowerCase();
 }
 
 function mainComplaint(issues: z.core.$ZodIssue[]): { path: PropertyKey[]; problem: string } {
@@ -99,7 +109,7 @@ function mainComplaint(issues: z.core.$ZodIssue[]): { path: PropertyKey[]; probl
   if (field === 'type' || (field === '' && issue.code === 'invalid_type')) {
     const types = Step.options.map((option) => option.shape.type.value).join(', ');
     const written = isRecord(issue.input) && issue.input.type;
-    const fault = typeof written === 'string' ? `"${clip(written, 40)}" is not a type: a` : 'a';
+    const fault = typeof written === 'string' ? `"${clip(toKeyword(written), 40)}" is not a type: a` : 'a';
     return { path, problem: `${fault} step needs a type, one of ${types}` };
   }
   if (issue.code === 'invalid_type' && issue.input === undefined) return { path, problem: `${field} is missing` };

@@ -1,7 +1,7 @@
 import type { Clock } from '../../base/clock.ts';
 import { hasCode } from '../../base/errors.ts';
 import { clip, counted } from '../../base/text.ts';
-import type { Action } from '../../protocol/action.ts';
+import { type Action, definitionOf } from '../../protocol/action.ts';
 import type { Observation } from '../../protocol/observation.ts';
 import type { OutputSchema } from '../output-schema.ts';
 import { isRefusal } from '../strategies/tools/tool-calls.ts';
@@ -34,12 +34,6 @@ interface Mismatch {
 
 export function extractedOutput({ extracted }: Progress): Record<string, unknown> | undefined {
   return extracted.size > 0 ? Object.fromEntries(extracted) : undefined;
-}
-
-function isSafeToRepeat(action: Action): boolean {
-  // Typing into a field replaces its content, but a new line may submit its form.
-  if (action.type === 'type') return action.target !== undefined && !action.text.includes('\n');
-  return ['navigate', 'hover', 'select', 'scroll', 'wait', 'ask_human'].includes(action.type);
 }
 
 /** Replays steps in order. It calls a model only to repair one that no longer matches. */
@@ -119,13 +113,14 @@ export class Player {
   }
 
   async #act(action: Action, work: Work): Promise<Mismatch | undefined> {
+    const { setsValue, isRepeatable } = definitionOf(action.type);
     for (;;) {
       await this.#awaitTarget(action, work);
       work.signal.throwIfAborted();
       try {
         const { observation, note } = await work.driver.act(action, work.signal);
         this.#page = observation;
-        if (note && (action.type === 'type' || action.type === 'select')) work.log('notice', note);
+        if (note && setsValue) work.log('notice', note);
         return undefined;
       } catch (error) {
         this.#page = undefined;
@@ -134,7 +129,7 @@ export class Player {
         this.#page = await work.observe();
         const delivered = wasDelivered(error);
         if (delivered) return undefined;
-        if (delivered === undefined && !isSafeToRepeat(action)) {
+        if (delivered === undefined && !isRepeatable(action)) {
           const problem = 'control changed hands during it. It may already have been done, so it was not repeated';
           return { problem, repairable: false };
         }

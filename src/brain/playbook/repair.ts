@@ -1,4 +1,5 @@
 import { clip } from '../../base/text.ts';
+import { ACTIONS } from '../../protocol/action.ts';
 import { untrusted } from '../strategies/tools/prompt.ts';
 import { type LoopSettings, ToolLoop } from '../strategies/tools/tool-loop.ts';
 import type { Work } from '../work.ts';
@@ -8,7 +9,7 @@ import type { ReadyStep } from './params.ts';
 const MAX_TURNS = 8;
 const STEPS_OF_CONTEXT = 5;
 /** Actions that cannot stand in for a click or an entry. */
-const PASSIVE = new Set(['wait', 'scroll', 'hover']);
+const PASSIVE = new Set<string>(ACTIONS.filter((row) => row.isPassive).map(({ schema }) => schema.shape.type.value));
 
 export interface BrokenStep {
   steps: ReadyStep[];

@@ -4,13 +4,13 @@ import type { Picture } from '../../ports/picture.ts';
 import { hasPointer } from '../../protocol/action.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
-import type { Step, Surface, SurfaceAction } from '../gate/surface.ts';
-import type { Act, BrowserContext } from './actions/act.ts';
-import { select, shortenRefused, upload } from './actions/choosing.ts';
-import { before, noteTabs, waitForEffects } from './actions/effects.ts';
-import { click, drag, hover, scroll } from './actions/mouse-actions.ts';
-import { answerDialog, changeTab, navigate, reload, travel, wait } from './actions/navigation.ts';
-import { press, type, withholdIfMeantAsPassword } from './actions/typing.ts';
+import { requireHandler, type Step, type Surface, type SurfaceAction } from '../gate/surface.ts';
+import type { Act, BrowserContext, BrowserHandlers, HandlerOptions } from './actions/act.ts';
+import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
+import { before, waitForEffects } from './actions/effects.ts';
+import { MOUSE_HANDLERS } from './actions/mouse-actions.ts';
+import { NAVIGATION_HANDLERS } from './actions/navigation.ts';
+import { TYPING_HANDLERS, withholdIfMeantAsPassword } from './actions/typing.ts';
 import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
 import { failure, Interruption } from './interruption.ts';
@@ -20,37 +20,42 @@ import type { Tab } from './tab.ts';
 import { describeDownload } from './transfers.ts';
 
 const NAVIGATION_WAIT_MS = 10_000;
-/** Scrolling and hovering reach a page's scripts only with the next frame. */
 const NEXT_FRAME_MS = 50;
-const NEEDS_NO_PAGE = new Set(['navigate', 'back', 'forward', 'reload', 'tab', 'dialog', 'wait']);
+
+const HANDLERS: BrowserHandlers = {
+  ...NAVIGATION_HANDLERS,
+  ...MOUSE_HANDLERS,
+  ...TYPING_HANDLERS,
+  ...CHOOSING_HANDLERS,
+};
 
 /** A browser as the gate sees it. */
 export class BrowserSurface implements Surface {
   readonly direct: DirectBrowser;
-  readonly #workings: BrowserContext;
+  readonly #context: BrowserContext;
   readonly #screencast: Screencast;
   /** How many downloads had begun when the last action was answered. */
   #downloadsNoted = 0;
 
-  constructor(workings: BrowserContext, screencast: Screencast) {
-    this.#workings = workings;
+  constructor(context: BrowserContext, screencast: Screencast) {
+    this.#context = context;
     this.#screencast = screencast;
-    this.direct = new DirectBrowser(workings.browser, workings.input, workings.vault);
+    this.direct = new DirectBrowser(context.browser, context.input, context.vault);
   }
 
   observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
-    return this.#workings.observer.observe(query, signal);
+    return this.#context.observer.observe(query, signal);
   }
 
   async screenshot(signal: AbortSignal): Promise<Picture> {
-    const { browser } = this.#workings;
+    const { browser } = this.#context;
     const tab = await browser.activeTab(signal);
     await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
     return this.#screencast.screenshot(tab, signal);
   }
 
   async perform(action: SurfaceAction, step: Step): Promise<void> {
-    const { transfers } = this.#workings;
+    const { transfers } = this.#context;
     const unnoted = transfers.recent.filter(({ number }) => number > this.#downloadsNoted);
     let releasePictures: (() => void) | undefined;
     const holdPictures = (): void => {
@@ -61,8 +66,8 @@ export class BrowserSurface implements Surface {
       step.notes.unshift(...unnoted.map(describeDownload));
       this.#downloadsNoted = transfers.started;
     } catch (error) {
-      if (action.type === 'type') withholdIfMeantAsPassword(this.#workings, action, step);
-      if (!step.isDelivered) shortenRefused(this.#workings, step);
+      if (action.type === 'type') withholdIfMeantAsPassword(this.#context, action, step);
+      if (!step.isDelivered) shortenRefused(this.#context, step);
       throw error;
     } finally {
       releasePictures?.();
@@ -70,25 +75,19 @@ export class BrowserSurface implements Surface {
   }
 
   async #perform(action: SurfaceAction, step: Step, holdPictures: () => void): Promise<void> {
-    const tab = await this.#workings.browser.activeTab(step.signal);
-    const act: Act = { ...this.#workings, tab, step, watched: new Set(), holdPictures };
+    const handler = requireHandler<Act, HandlerOptions>(HANDLERS, action);
+    const tab = await this.#context.browser.activeTab(step.signal);
+    const act: Act = { ...this.#context, tab, step, watched: new Set(), holdPictures };
     act.observer.refs.actedOn = undefined;
-    await this.#checkReady(act, action);
+    await this.#requireReady(act, action, !handler.needsNoPage);
     const isPerson = step.actor.kind === 'person';
     if (isPerson) await this.#capturePasswords(tab, action);
-    const earlier = before(act);
-    if (action.type === 'tab') {
-      const opened = await changeTab(act, action);
-      if (opened)
-        await waitForEffects(
-          { ...act, tab: opened },
-          { ...before({ ...act, tab: opened }), commits: 0, downloads: earlier.downloads },
-          0,
-        );
-      else noteTabs(act, earlier, []);
+    if (handler.waitsForOwnEffects) {
+      await handler.run(act, action);
       return;
     }
-    await run(act, action).catch((error: unknown) => {
+    const earlier = before(act);
+    await handler.run(act, action).catch((error: unknown) => {
       throw error instanceof CdpError
         ? failure(`The page changed during the action (${error.message}) Observe again.`)
         : error;
@@ -96,26 +95,21 @@ export class BrowserSurface implements Surface {
     step.isDelivered = true;
     // A person watches the page, and is only slowed by waiting for it to be still.
     if (isPerson) act.watched.clear();
-    await waitForEffects(
-      act,
-      earlier,
-      !isPerson && (action.type === 'scroll' || action.type === 'hover') ? NEXT_FRAME_MS : 0,
-    );
+    await waitForEffects(act, earlier, !isPerson && handler.waitsForFrame ? NEXT_FRAME_MS : 0);
   }
 
   async handOver(from: Actor): Promise<void> {
-    await this.#workings.input.rest();
+    await this.#context.input.rest();
     if (from.kind !== 'person') return;
     await this.direct.rest();
     this.#screencast.forget();
   }
 
   downloadsDone(signal: AbortSignal): Promise<void> {
-    return this.#workings.transfers.downloadsDone(signal);
+    return this.#context.transfers.downloadsDone(signal);
   }
 
-  async #checkReady({ tab, browser, step, scrub }: Act, action: SurfaceAction): Promise<void> {
-    const needsPage = !NEEDS_NO_PAGE.has(action.type);
+  async #requireReady({ tab, browser, step, scrub }: Act, action: SurfaceAction, needsPage: boolean): Promise<void> {
     if (needsPage) await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, step.signal);
     const mayPassDialog = action.type === 'dialog' || (action.type === 'tab' && action.op === 'close');
     if (tab.dialog && !mayPassDialog) {
@@ -127,14 +121,10 @@ export class BrowserSurface implements Surface {
     if (needsPage && blocked) throw new Interruption(blocked);
   }
 
-  /** What a person has typed as a password is learned before anything that could submit it, so that its echo is scrubbed. */
+  /** Learns the password that a person has typed before any action that could submit it, so that its echo is scrubbed. */
   async #capturePasswords(tab: Tab, action: SurfaceAction): Promise<void> {
     const isTyping =
-      (action.type === 'type' &&
-        !/[\r\n]/.test(action.text) &&
-        !action.ref &&
-        !action.target &&
-        action.x === undefined) ||
+      (action.type === 'type' && !/[\r\n]/.test(action.text) && !hasPointer(action)) ||
       (action.type === 'press' && !/enter|return|tab|space|^ $/i.test(action.keys));
     if (!isTyping && action.type !== 'hover') await this.direct.passwords.learn();
     if (action.type === 'click') await this.direct.passwords.beforeClick(tab);
@@ -142,39 +132,5 @@ export class BrowserSurface implements Surface {
     if (action.type === 'type' && !hasPointer(action)) await this.direct.passwords.beforeText(tab, action.text.trim());
     const character = action.type === 'press' && parseChord(action.keys).at(-1)?.text;
     if (character && character !== '\r') await this.direct.passwords.beforeText(tab, character);
-  }
-}
-
-async function run(act: Act, action: Exclude<SurfaceAction, { type: 'tab' }>): Promise<void> {
-  switch (action.type) {
-    case 'navigate':
-      return navigate(act, action);
-    case 'back':
-    case 'forward':
-      return travel(act, action);
-    case 'reload':
-      return reload(act);
-    case 'click':
-      return click(act, action);
-    case 'hover':
-      return hover(act, action);
-    case 'type':
-      return type(act, action);
-    case 'press':
-      return press(act, action);
-    case 'select':
-      return select(act, action);
-    case 'scroll':
-      return scroll(act, action);
-    case 'drag':
-      return drag(act, action);
-    case 'dialog':
-      return answerDialog(act, action);
-    case 'upload':
-      return upload(act, action);
-    case 'wait':
-      return wait(act, action);
-    case 'launch':
-      throw failure('A browser has no programs to launch. Hire a session with tier "desktop".');
   }
 }

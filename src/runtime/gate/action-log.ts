@@ -2,8 +2,8 @@ import { hasCode, messageOf } from '../../base/errors.ts';
 import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEvent } from '../../ports/computer.ts';
+import { definitionOf } from '../../protocol/action.ts';
 import type { Actor } from '../../protocol/control.ts';
-import { personSummaryOf, summaryOf } from './action-summary.ts';
 import type { Step } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
@@ -31,7 +31,7 @@ export class ActionLog {
   }
 
   /** One event for a run of keys, since their number is the length of a password. */
-  personDid(actor: Actor, summary: string | undefined, ok = true): void {
+  personDid(actor: Actor, summary: string | null, ok = true): void {
     if (!summary || (ok && summary === this.#lastPersonSummary)) return;
     this.#lastPersonSummary = summary;
     this.#emit({ kind: 'action', actor, summary, ok });
@@ -43,15 +43,16 @@ export class ActionLog {
 
   #log({ actor, durable, point }: Step, error: string | undefined): void {
     const ok = error === undefined;
+    const { personSummary, summarize } = definitionOf(durable.type);
     if (actor.kind === 'person') {
-      this.personDid(actor, personSummaryOf(durable), ok);
+      this.personDid(actor, personSummary, ok);
       return;
     }
     if ('url' in durable && durable.url) this.#privacy.noteLoggedAddress(durable.url);
     // The summary clips what it quotes, after which an address or a name could not be recognised.
     const action = redactAddressesDeep(this.#vault.scrubDeep(this.#privacy.conceal(durable)));
     const details = { ...(!ok && { error }), ...(point && { point }) };
-    this.#emit({ kind: 'action', actor, action, summary: summaryOf(action), ok, ...details });
+    this.#emit({ kind: 'action', actor, action, summary: summarize(action), ok, ...details });
   }
 }
 

@@ -3,8 +3,8 @@ import type { RawInputChannel } from '../../ports/control.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { RawInput } from '../../protocol/input.ts';
 import type { ActionLog } from './action-log.ts';
-import { personSummaryOf } from './action-summary.ts';
 import type { Gate, Grant } from './gate.ts';
+import { personSummaryOf } from './input-summary.ts';
 import type { DirectSurface } from './surface.ts';
 
 interface RawInputParts {

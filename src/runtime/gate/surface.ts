@@ -1,27 +1,51 @@
+import { AgentComputerError } from '../../base/errors.ts';
 import type { Picture } from '../../ports/picture.ts';
-import type { Action } from '../../protocol/action.ts';
+import { type Action, type ActionOf, type ActionTypeOn, definitionOf } from '../../protocol/action.ts';
+import type { Tier } from '../../protocol/computer-settings.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { PersonView, RawInput } from '../../protocol/input.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 
+/** The gate answers `ask_human` itself, so no surface has a handler for it. */
 export type SurfaceAction = Exclude<Action, { type: 'ask_human' }>;
+
+interface Handler<Context, Handled> {
+  run: (context: Context, action: Handled) => Promise<unknown>;
+}
+
+/** A handler for each action that the table gives a tier. `Options` is what else that tier's surface needs to know. */
+export type ActionHandlers<On extends Tier, Context, Options = unknown> = {
+  [Type in ActionTypeOn<On> & SurfaceAction['type']]: Handler<Context, ActionOf<Type>> & Options;
+};
+
+/** Throws `action_failed` if there is no handler, which means that the action is one of another tier. */
+export function requireHandler<Context, Options = unknown>(
+  handlers: Partial<Record<SurfaceAction['type'], Handler<Context, never> & Options>>,
+  { type }: SurfaceAction,
+  refusal = definitionOf(type).refusal ?? `This session's tier has no ${type} action.`,
+): Handler<Context, SurfaceAction> & Options {
+  const handler = handlers[type];
+  if (!handler) throw new AgentComputerError('action_failed', refusal);
+  // The compiler cannot see that the handler under an action's own type takes that action.
+  return handler as Handler<Context, SurfaceAction> & Options;
+}
 
 /** One action on its way through the gate. The surface fills in what the log should say about it. */
 export interface Step {
   readonly actor: Actor;
   /** Aborts when the actor gives up or loses the gate. */
   readonly signal: AbortSignal;
-  /** Awaited before every single input. It waits out a pause, and throws once the grant is lost. */
+  /** Await this before every single input. It waits out a pause, and throws once the grant is lost. */
   mayInput(): Promise<void>;
   /** The action with durable targets in place of refs. */
   durable: Action;
-  /** Set once the input has arrived, though its effect may still be waited for. */
+  /** The surface sets this once the input has arrived, though its effect may still be waited for. */
   isDelivered?: boolean;
   point?: { x: number; y: number };
   readonly notes: string[];
 }
 
-/** What a person uses directly. `mayInput` is awaited just before anything is sent, as in a `Step`. */
+/** The mouse, keyboard and clipboard, for a person. `mayInput` is awaited before anything is sent, as in a `Step`. */
 export interface DirectSurface {
   give(input: RawInput, mayInput: () => Promise<void>): Promise<void>;
   copy(isCut: boolean, mayInput: () => Promise<void>): Promise<string>;
@@ -29,7 +53,7 @@ export interface DirectSurface {
   views(signal: AbortSignal): AsyncIterable<PersonView>;
 }
 
-/** What the gate stands in front of. Nothing else holds a reference to it. */
+/** A browser or desktop behind the gate. Only the gate holds a reference to it, so no input can go round the gate. */
 export interface Surface {
   readonly direct: DirectSurface;
   observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation>;

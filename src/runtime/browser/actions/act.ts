@@ -1,5 +1,5 @@
 import type { SecretVault } from '../../../guard/secret-vault.ts';
-import type { Step } from '../../gate/surface.ts';
+import type { ActionHandlers, Step } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { Browser } from '../browser.ts';
 import { CdpError } from '../cdp/connection.ts';
@@ -31,6 +31,17 @@ export interface Act extends BrowserContext {
   /** Stops pictures until the action is over. */
   holdPictures(): void;
 }
+
+export interface HandlerOptions {
+  /** The action also works while the tab is crashed, busy or waiting for its next page. */
+  needsNoPage?: boolean;
+  /** The page's scripts hear of the action only with the next frame, so the wait for its effects lasts that long. */
+  waitsForFrame?: boolean;
+  /** The handler waits for the action's effects, and the surface does not. */
+  waitsForOwnEffects?: boolean;
+}
+
+export type BrowserHandlers = ActionHandlers<'browser', Act, HandlerOptions>;
 
 export function ask<T>({ tab, step }: Act, work: Promise<T>): Promise<T> {
   return tab.ask(work, step.signal);

@@ -5,7 +5,7 @@ import { failure } from '../interruption.ts';
 import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { comparable } from '../observation/wording.ts';
 import type { FileChooser } from '../tab.ts';
-import { type Act, ask, askIfThere, type BrowserContext, watch } from './act.ts';
+import { type Act, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
 import { askAbout, obstructed, pointOn, reachField, type Subject, subjectOf } from './pointing.ts';
 import { reaction } from './settling.ts';
@@ -138,3 +138,8 @@ async function drop(act: Act, subject: Subject, files: string[]): Promise<void> 
     throw failure(`${subject.label} opened no file chooser when clicked, and takes no dropped files.`);
   }
 }
+
+export const CHOOSING_HANDLERS = {
+  select: { run: select },
+  upload: { run: upload },
+} satisfies Partial<BrowserHandlers>;

@@ -5,7 +5,7 @@ import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { Button } from '../input.ts';
 import { failure } from '../interruption.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
-import { type Act, ask, askIfThere, watch } from './act.ts';
+import { type Act, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
 import {
   askAbout,
   checkIsStill,
@@ -167,3 +167,10 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
     tab.session.post('Input.setInterceptDrags', { enabled: false });
   }
 }
+
+export const MOUSE_HANDLERS = {
+  click: { run: click },
+  hover: { run: hover, waitsForFrame: true },
+  scroll: { run: scroll, waitsForFrame: true },
+  drag: { run: drag },
+} satisfies Partial<BrowserHandlers>;

@@ -7,7 +7,8 @@ import { loadProblemOf } from '../load-problem.ts';
 import { proseOf, seenPartOf, wordsOf } from '../observation/rows.ts';
 import { comparable } from '../observation/wording.ts';
 import type { Tab } from '../tab.ts';
-import { type Act, askIfThere } from './act.ts';
+import { type Act, askIfThere, type BrowserHandlers } from './act.ts';
+import { before, noteTabs, waitForEffects } from './effects.ts';
 import { webAddressOf } from './web-address.ts';
 
 const ANSWER_MS = 30_000;
@@ -143,3 +144,21 @@ export async function wait(act: Act, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'
     await systemClock.sleep(Math.min(pause, deadline - performance.now()), step.signal);
   }
 }
+
+async function changeTabAndWait(act: Act, action: ActionOf<'tab'>): Promise<void> {
+  const earlier = before(act);
+  const opened = await changeTab(act, action);
+  if (!opened) return noteTabs(act, earlier, []);
+  const inNewTab = { ...act, tab: opened };
+  await waitForEffects(inNewTab, { ...before(inNewTab), commits: 0, downloads: earlier.downloads }, 0);
+}
+
+export const NAVIGATION_HANDLERS = {
+  navigate: { run: navigate, needsNoPage: true },
+  back: { run: travel, needsNoPage: true },
+  forward: { run: travel, needsNoPage: true },
+  reload: { run: reload, needsNoPage: true },
+  tab: { run: changeTabAndWait, needsNoPage: true, waitsForOwnEffects: true },
+  dialog: { run: answerDialog, needsNoPage: true },
+  wait: { run: wait, needsNoPage: true },
+} satisfies Partial<BrowserHandlers>;

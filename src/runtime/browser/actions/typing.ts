@@ -8,7 +8,7 @@ import { failure, Interruption } from '../interruption.ts';
 import { type Key, keyFor, parseChord } from '../keys.ts';
 import type { Field, InputAcceptance } from '../page/reading.ts';
 import type { PageDocument } from '../page-document.ts';
-import { type Act, ask, askIfThere, type BrowserContext, watch } from './act.ts';
+import { type Act, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
 import { choose } from './choosing.ts';
 import { clickOn } from './mouse-actions.ts';
 import { askAbout, obstructed, reachField, type Subject, subjectOf } from './pointing.ts';
@@ -258,3 +258,5 @@ export async function press(act: Act, { keys: chord }: ActionOf<'press'>): Promi
   await act.step.mayInput();
   await act.input.press(act.tab, keys);
 }
+
+export const TYPING_HANDLERS = { type: { run: type }, press: { run: press } } satisfies Partial<BrowserHandlers>;

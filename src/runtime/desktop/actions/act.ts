@@ -2,7 +2,7 @@ import { systemClock } from '../../../base/clock.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Screen } from '../../../ports/picture.ts';
 import type { Scrub } from '../../browser/observation/rows.ts';
-import type { Step } from '../../gate/surface.ts';
+import type { ActionHandlers, Step } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { DesktopObserver } from '../desktop-observer.ts';
 import type { Guest } from '../link/guest.ts';
@@ -23,6 +23,13 @@ export interface DesktopContext {
 export interface Act extends DesktopContext {
   step: Step;
 }
+
+export interface HandlerOptions {
+  /** The action may make the desktop's browser load a page, which the surface then waits for. */
+  mayLoadPage?: boolean;
+}
+
+export type DesktopHandlers = ActionHandlers<'desktop', Act, HandlerOptions>;
 
 /** It takes no signal: input that was sent must have landed before the gate changes hands. */
 export async function give({ guest, step }: Act, events: InputEvent[]): Promise<void> {

@@ -8,7 +8,7 @@ import { comparable } from '../../browser/observation/wording.ts';
 import type { Point } from '../../browser/page/reading.ts';
 import type { InputEvent } from '../link/requests.ts';
 import { type Control, isInPage } from '../window-view.ts';
-import { type Act, give, poll, settle } from './act.ts';
+import { type Act, type DesktopHandlers, give, poll, settle } from './act.ts';
 
 export const BUTTONS = { left: 1, middle: 2, right: 3 };
 /** About what programs scroll for one notch of a wheel. */
@@ -203,3 +203,11 @@ export async function select(act: Act, action: ActionOf<'select'>): Promise<void
   });
   if (!isChosen) throw failure(`${labelOf(act, control)} did not take "${wanted}".`);
 }
+
+export const POINTING_HANDLERS = {
+  click: { run: click, mayLoadPage: true },
+  hover: { run: hover },
+  scroll: { run: scroll },
+  drag: { run: drag },
+  select: { run: select, mayLoadPage: true },
+} satisfies Partial<DesktopHandlers>;

@@ -3,7 +3,7 @@ import { PASSWORD_PLACEHOLDER } from '../../browser/actions/typing.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';
-import { type Act, give, settle } from './act.ts';
+import { type Act, type DesktopHandlers, give, settle } from './act.ts';
 import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
 import { aimAction, BUTTONS, clicks, moveTo } from './pointing.ts';
 
@@ -68,3 +68,8 @@ export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
   }
   await typeText(guest, text, active, () => step.mayInput());
 }
+
+export const TYPING_HANDLERS = {
+  type: { run: type, mayLoadPage: true },
+  press: { run: (act, { keys }) => give(act, chord(keys)), mayLoadPage: true },
+} satisfies Partial<DesktopHandlers>;

@@ -7,7 +7,7 @@ import { comparable } from '../../browser/observation/wording.ts';
 import type { DesktopView } from '../desktop-observer.ts';
 import type { GuestWindow } from '../link/requests.ts';
 import { isInPage } from '../window-view.ts';
-import { type Act, give, poll, settle } from './act.ts';
+import { type Act, type DesktopHandlers, give, poll, settle } from './act.ts';
 import { chord } from './keystrokes.ts';
 import { typeText } from './typing.ts';
 
@@ -167,3 +167,13 @@ export async function wait(act: Act, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'
   });
   if (!hasAppeared) throw failure(`"${text}" did not appear in the active window within ${ms / 1000} s.`);
 }
+
+export const WINDOW_HANDLERS = {
+  launch: { run: (act, { app }) => launch(act, app) },
+  tab: { run: changeWindow },
+  navigate: { run: (act, { url }) => navigate(act, url) },
+  back: { run: (act) => travel(act, 'back') },
+  forward: { run: (act) => travel(act, 'forward') },
+  reload: { run: (act) => travel(act, 'reload') },
+  wait: { run: wait },
+} satisfies Partial<DesktopHandlers>;

@@ -1,20 +1,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { clip } from '../../../base/text.ts';
-import { ignore } from '../../../base/waiting.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Picture } from '../../../ports/picture.ts';
-import type { Pointer } from '../../../protocol/action.ts';
+import { hasPointer, type Pointer } from '../../../protocol/action.ts';
 import { MAX_PASTE_CHARS, type RawInput } from '../../../protocol/input.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import { failure } from '../../browser/interruption.ts';
 import { parseChord } from '../../browser/keys.ts';
-import type { DirectSurface, Step, Surface, SurfaceAction } from '../../gate/surface.ts';
+import {
+  type ActionHandlers,
+  type DirectSurface,
+  requireHandler,
+  type Step,
+  type Surface,
+  type SurfaceAction,
+} from '../../gate/surface.ts';
 import type { CuaClient } from './cua-client.ts';
 import { CuaDevices } from './cua-devices.ts';
 import type { CuaScreen, Point } from './cua-screen.ts';
 
-/** Nothing tells us when a program has reacted. */
+/** A cua machine does not say when a program has reacted, so every action waits this long. */
 const SETTLE_MS = 150;
 const DRAG_STEPS = 5;
 
@@ -27,16 +34,55 @@ export class CuaSurface implements Surface {
   readonly #vault: SecretVault;
   #finger: Point = { x: 0, y: 0 };
 
+  /** A cua machine can do only some of a desktop's actions. `perform` refuses any that has no handler here. */
+  readonly #handlers: Partial<ActionHandlers<'desktop', Step>> = {
+    click: {
+      run: async (step, { button = 'left', count = 1, ...at }) => {
+        const point = this.#requirePoint(at, step);
+        const isDouble = button === 'left' && count > 1;
+        if (isDouble) await this.#devices.doubleClick(point);
+        for (let left = isDouble ? count - 2 : count; left > 0; left--) await this.#click(point, button, step);
+      },
+    },
+    hover: { run: (step, action) => this.#devices.move(this.#requirePoint(action, step)) },
+    type: {
+      run: async (step, action) => {
+        const text = step.actor.kind === 'person' ? action.text : this.#vault.reveal(action.text, '');
+        if (hasPointer(action)) {
+          await this.#click(this.#requirePoint(action, step), 'left', step);
+          step.notes.push('The text was typed where the click put the caret: this desktop cannot replace a field.');
+        }
+        await this.#devices.type(text, step.mayInput);
+      },
+    },
+    press: { run: (_step, { keys }) => this.#devices.chord(parseChord(keys).map(({ key }) => key)) },
+    scroll: {
+      run: async (step, { dx = 0, dy, ...at }) => {
+        if (hasPointer(at)) await this.#devices.move(this.#requirePoint(at, step)).then(step.mayInput);
+        await this.#devices.scroll(dx, dy ?? (dx ? 0 : this.#screen.size.height / 2));
+      },
+    },
+    drag: {
+      run: (step, { from, to }) => this.#drag(this.#requirePoint(from, step), this.#requirePoint(to, step), step),
+    },
+    wait: {
+      run: async ({ signal }, { text, ms }) => {
+        if (text) throw failure('This desktop cannot be read as text. Wait for a time, and take a screenshot.');
+        await sleep(ms, undefined, { signal });
+      },
+    },
+  };
+
   constructor(client: CuaClient, screen: CuaScreen, system: string, vault: SecretVault) {
     this.#client = client;
     this.#screen = screen;
     this.#vault = vault;
     this.#devices = new CuaDevices(client, screen, system);
     this.direct = {
-      give: (raw, mayInput) =>
-        mayInput()
-          .then(() => this.#give(raw, mayInput))
-          .then(ignore),
+      give: async (raw, mayInput) => {
+        await mayInput();
+        await this.#give(raw, mayInput);
+      },
       copy: (isCut, mayInput) => mayInput().then(() => this.#copy(isCut)),
       async *views() {
         yield { tabs: [] };
@@ -45,7 +91,8 @@ export class CuaSurface implements Surface {
   }
 
   async observe(_query: unknown, signal: AbortSignal): Promise<Observation> {
-    const title = clip(this.#vault.scrub((await this.#activeTitle(signal).catch(ignore)) ?? ''), 300);
+    const activeTitle = await this.#readActiveTitle(signal).catch(ignoreError("reading the active window's title"));
+    const title = clip(this.#vault.scrub(activeTitle ?? ''), 300);
     const { width, height } = this.#screen.size;
     const lines = [
       `A desktop of ${width} by ${height} pixels${title ? `. The window in front: ${title}` : ''}`,
@@ -60,7 +107,8 @@ export class CuaSurface implements Surface {
 
   async perform(action: SurfaceAction, step: Step): Promise<void> {
     await step.mayInput();
-    await this.#perform(action, step);
+    const refusal = `A cua desktop has no ${action.type} action. Use the mouse and keyboard, as a person would.`;
+    await requireHandler<Step>(this.#handlers, action, refusal).run(step, action);
     step.isDelivered = true;
     if (step.actor.kind !== 'person') await sleep(SETTLE_MS, undefined, { signal: step.signal });
   }
@@ -71,43 +119,7 @@ export class CuaSurface implements Surface {
 
   async downloadsDone(): Promise<void> {}
 
-  async #perform(action: SurfaceAction, step: Step): Promise<unknown> {
-    const devices = this.#devices;
-    switch (action.type) {
-      case 'click': {
-        const { button = 'left', count = 1 } = action;
-        const point = this.#pointOf(action, step);
-        const isDouble = button === 'left' && count > 1;
-        if (isDouble) await devices.doubleClick(point);
-        for (let left = isDouble ? count - 2 : count; left > 0; left--) await this.#click(point, button, step);
-        return;
-      }
-      case 'hover':
-        return devices.move(this.#pointOf(action, step));
-      case 'type': {
-        const text = step.actor.kind === 'person' ? action.text : this.#vault.reveal(action.text, '');
-        if (isPointed(action)) {
-          await this.#click(this.#pointOf(action, step), 'left', step);
-          step.notes.push('The text was typed where the click put the caret: this desktop cannot replace a field.');
-        }
-        return devices.type(text, step.mayInput);
-      }
-      case 'press':
-        return devices.chord(parseChord(action.keys).map(({ key }) => key));
-      case 'scroll':
-        if (isPointed(action)) await devices.move(this.#pointOf(action, step)).then(step.mayInput);
-        return devices.scroll(action.dx ?? 0, action.dy ?? (action.dx ? 0 : this.#screen.size.height / 2));
-      case 'drag':
-        return this.#drag(this.#pointOf(action.from, step), this.#pointOf(action.to, step), step);
-      case 'wait':
-        if (action.text) throw failure('This desktop cannot be read as text. Wait for a time, and take a screenshot.');
-        return sleep(action.ms, undefined, { signal: step.signal });
-      default:
-        throw failure(`A cua desktop has no ${action.type} action. Use the mouse and keyboard, as a person would.`);
-    }
-  }
-
-  #pointOf({ x, y }: Pointer, step: Step): Point {
+  #requirePoint({ x, y }: Pointer, step: Step): Point {
     const { width, height } = this.#screen.size;
     if (x === undefined || y === undefined) throw failure('This desktop has no refs or targets. Point with x and y.');
     if (x >= width || y >= height) throw failure(`(${x}, ${y}) is off the screen, which is ${width} by ${height}.`);
@@ -166,13 +178,9 @@ export class CuaSurface implements Surface {
     return content.slice(0, MAX_PASTE_CHARS);
   }
 
-  async #activeTitle(signal: AbortSignal): Promise<string> {
+  async #readActiveTitle(signal: AbortSignal): Promise<string> {
     const Window = z.object({ window_id: z.union([z.string(), z.number()]) });
     const window = await this.#client.ask(Window, 'get_current_window_id', {}, signal);
     return (await this.#client.ask(z.object({ name: z.string() }), 'get_window_name', window, signal)).name;
   }
-}
-
-function isPointed({ x, ref, target }: Pointer): boolean {
-  return (x ?? ref ?? target) !== undefined;
 }
