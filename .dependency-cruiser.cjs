@@ -5,7 +5,13 @@ const belowSessions = [...parts, 'accounts', 'library', 'moderation'];
 const belowServer = [...belowSessions, 'sessions', 'rooms', 'cluster'];
 const wire = ['base', 'protocol'];
 
-/** What each folder under src/ may import. A name in `types` may be imported with `import type` only. */
+/** The files of base/ that use nothing of Node's, so that code for browsers may import them. */
+const PORTABLE_BASE = '^src/base/(amounts|errors|ivf-reader|text-file)\\.ts$';
+
+/**
+ * What each folder under src/ may import. A name in `types` may be imported with `import type` only, except for the
+ * files of `PORTABLE_BASE`.
+ */
 const layers = {
   base: {},
   protocol: { code: ['base'] },
@@ -41,7 +47,8 @@ function rulesFor([name, { code = [], types = [] }]) {
   const from = { path: folders([name]) };
   const rules = [{ name: `${name}-imports`, from, to: { path: '^src/', pathNot: folders([name, ...code, ...types]) } }];
   if (types.length > 0) {
-    rules.push({ name: `${name}-types-only`, from, to: { path: folders(types), dependencyTypesNot: ['type-only'] } });
+    const to = { path: folders(types), pathNot: PORTABLE_BASE, dependencyTypesNot: ['type-only'] };
+    rules.push({ name: `${name}-types-only`, from, to });
   }
   return rules;
 }
@@ -60,6 +67,11 @@ const rules = [
     comment: 'The SDK and the verifier run in browsers; the one small library that they use can be bundled.',
     from: { path: folders(['sdk', 'verify']) },
     to: { pathNot: '^src/|^node_modules/canonicalize/' },
+  },
+  {
+    name: 'portable-base',
+    from: { path: PORTABLE_BASE },
+    to: { pathNot: '^node_modules/@exodus/bytes/' },
   },
   {
     name: 'scene-needs-only-three',

@@ -3,8 +3,8 @@ import { createInterface } from 'node:readline';
 import { Duplex } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { ivfParser } from '../src/embed/client/ivf.ts';
-import { IvfReader, ivfFrame, ivfHeader, MAX_FRAME_BYTES } from '../src/media/ivf.ts';
+import { IvfReader, MAX_FRAME_BYTES } from '../src/base/ivf-reader.ts';
+import { ivfFrame, ivfHeader } from '../src/media/ivf.ts';
 import { Guest } from '../src/runtime/desktop/link/guest.ts';
 import { PacketReader, packetOf } from '../src/runtime/desktop/link/packets.ts';
 import { readServerSentEvents } from '../src/sdk/server-sent-events.ts';
@@ -49,20 +49,17 @@ describe('IVF', () => {
   const frame = fc.record({ ts: fc.maxSafeNat(), data: bytes(40) }).map(ivfFrame);
   const input = damaged(fc.array(frame).map((frames) => Buffer.concat([header, ...frames])));
 
-  function readOnServer(chunks) {
+  function read(chunks) {
     const reader = new IvfReader();
     return chunks.flatMap((chunk) => reader.read(chunk));
   }
 
-  it('is read or refused alike by the server, however damaged bytes are cut', () =>
-    expectSteady(input, readOnServer, /^(This is not an IVF file|An IVF frame may be at most)/));
+  it('is read or refused alike, however damaged bytes are cut', () =>
+    expectSteady(input, read, /^(This is not an IVF file|An IVF frame may be at most)/));
 
-  it('is read or refused alike by the client, however damaged bytes are cut', () =>
-    expectSteady(input, (chunks) => chunks.flatMap(ivfParser()), /^The video (is not IVF|has a frame of)/));
-
-  it('does not hang the server when the largest frame comes in small chunks', () => {
+  it('does not hang when the largest frame comes in small chunks', () => {
     const file = Buffer.concat([header, ivfFrame({ ts: 1, data: Buffer.alloc(MAX_FRAME_BYTES) })]);
-    expect(readOnServer(chunksOf(file, [1024])).map(({ data }) => data.length)).toEqual([MAX_FRAME_BYTES]);
+    expect(read(chunksOf(file, [1024])).map(({ data }) => data.length)).toEqual([MAX_FRAME_BYTES]);
   });
 });
 

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts';
 import { expect, onTestFinished, test } from 'vitest';
-import { sumOf, toAtomic, toDecimal } from '../src/commerce/amounts.ts';
+import { sumOf, toAtomic, toDecimal } from '../src/base/amounts.ts';
 import { Sealer } from '../src/guard/sealer.ts';
 import { openDatabase } from '../src/store/database.ts';
 import { migrateUp } from '../src/store/migrator.ts';

@@ -3,7 +3,7 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { get } from 'node:http';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { isKeyFrame } from '../src/media/ivf.ts';
+import { isKeyFrame } from '../src/base/ivf-reader.ts';
 import { findPrograms } from '../src/runtime/sandbox/programs.ts';
 import { descendantsOf } from './support/descendants.ts';
 import { noBrowser, serve, watch } from './support/server.ts';

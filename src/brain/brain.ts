@@ -5,7 +5,7 @@ import type { Result } from '../protocol/result.ts';
 export interface Run {
   driver: Driver;
   /** Thoughts, notices and errors for the session's log. */
-  report?: (event: EventBody<'log' | 'error' | 'screenshot'>) => void;
+  report?: (event: EventBody<'log' | 'error'>) => void;
   signal?: AbortSignal;
 }
 

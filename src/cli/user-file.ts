@@ -1,5 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { decodeTextFile } from '../base/text-file.ts';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -15,19 +16,12 @@ export function unreadableFile(path: string, error: NodeJS.ErrnoException): Agen
   return badFile(path, REASONS[error.code ?? ''] ?? error.message);
 }
 
-/** Text as people save it: UTF-8 with or without a mark, or the UTF-16 that PowerShell writes. */
 export async function readUserText(path: string, maxMb = 1): Promise<string> {
-  const unreadable = (error: NodeJS.ErrnoException): never => {
-    throw unreadableFile(path, error);
-  };
-  if ((await stat(path).catch(unreadable)).size > maxMb * 2 ** 20) throw badFile(path, `it is larger than ${maxMb} MB`);
-  const bytes = await readFile(path).catch(unreadable);
-  const mark = bytes.toString('hex', 0, 2);
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw badFile(path, 'it is not UTF-8 text; save it as UTF-8');
+    if ((await stat(path)).size > maxMb * 2 ** 20) throw new Error(`it is larger than ${maxMb} MB`);
+    return decodeTextFile(await readFile(path));
+  } catch (error) {
+    throw unreadableFile(path, error as NodeJS.ErrnoException);
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Network, PaymentPayload, PaymentRequired, PaymentRequirements } from '@x402/core/types';
 import { z } from 'zod';
+import { toDecimal } from '../base/amounts.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
-import { toDecimal } from './amounts.ts';
 import { type CommerceContext, requireChain } from './context.ts';
 import { findPayment } from './ledger/payments.ts';
 import type { Draft, PaymentRow } from './ledger/rows.ts';

@@ -1,6 +1,6 @@
+import { toAtomic } from '../base/amounts.ts';
 import { AgentComputerError, messageOf } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
-import { toAtomic } from './amounts.ts';
 import type { Listing, Order } from './billing.ts';
 import type { Chain } from './chains/chain.ts';
 import type { CommerceContext } from './context.ts';

@@ -1,4 +1,4 @@
-import { toAtomic } from './amounts.ts';
+import { toAtomic } from '../base/amounts.ts';
 import type { Order, VerifiedOrder } from './billing.ts';
 import { takePayment } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';

@@ -1,8 +1,8 @@
+import { toDecimal } from '../base/amounts.ts';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import { Mutex } from '../base/mutex.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Offer } from '../protocol/money.ts';
-import { toDecimal } from './amounts.ts';
 import type { Bill, MinuteOutcome } from './billing.ts';
 import { settlementHeader, takePayment } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';

@@ -1,4 +1,4 @@
-import { toDecimal } from './amounts.ts';
+import { toDecimal } from '../base/amounts.ts';
 import type { CommerceContext } from './context.ts';
 
 const PAGE = 1000;

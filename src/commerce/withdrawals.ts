@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
+import { toDecimal } from '../base/amounts.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
-import { toDecimal } from './amounts.ts';
 import type { CommerceContext } from './context.ts';
 import type { PaymentRow } from './ledger/rows.ts';
 import { DAY_MS } from './ledger/spend-caps.ts';

@@ -1,7 +1,8 @@
+import { IvfReader } from '../base/ivf-reader.ts';
 import type { Picture } from '../ports/picture.ts';
 import { type Command, type Ffmpeg, startFfmpeg } from './ffmpeg.ts';
 import type { Size } from './frame-feed.ts';
-import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';
+import { ivfFrame, ivfHeader } from './ivf.ts';
 
 export interface VideoSettings {
   command: Command;

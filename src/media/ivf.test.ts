@@ -1,12 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { IvfReader, ivfFrame, ivfHeader, MAX_FRAME_BYTES } from './ivf.ts';
+import { IvfReader, MAX_FRAME_BYTES } from '../base/ivf-reader.ts';
+import { ivfFrame, ivfHeader } from './ivf.ts';
 
 const RUNS = { seed: 6, numRuns: 200 };
 const SIZE = { width: 640, height: 360 };
-const Frames = fc.array(
-  fc.record({ ts: fc.maxSafeNat(), data: fc.uint8Array({ maxLength: 60 }).map((bytes) => Buffer.from(bytes)) }),
-);
+const Frames = fc.array(fc.record({ ts: fc.maxSafeNat(), data: fc.uint8Array({ maxLength: 60 }) }));
 const fileOf = (frames) => Buffer.concat([ivfHeader('VP80', SIZE), ...frames.map(ivfFrame)]);
 
 test('the same frames come out however the file is cut into chunks', () => {

@@ -3,9 +3,10 @@ import { createReadStream, existsSync } from 'node:fs';
 import { chmod, mkdir, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { IvfReader } from '../base/ivf-reader.ts';
 import type { BlobStore, ByteRange } from '../ports/blob-store.ts';
 import { type Command, startFfmpeg } from './ffmpeg.ts';
-import { IvfReader, ivfFrame, ivfHeader } from './ivf.ts';
+import { ivfFrame, ivfHeader } from './ivf.ts';
 import type { VideoViewer } from './video-viewer.ts';
 
 const REMUX_MS = 120_000;

@@ -1,9 +1,9 @@
 import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { isKeyFrame } from '../base/ivf-reader.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Frame } from '../ports/picture.ts';
 import { Encoder, type VideoSettings, videoSizeOf } from './encoder.ts';
 import type { FrameFeed, Privacy, Size } from './frame-feed.ts';
-import { isKeyFrame } from './ivf.ts';
 import { Pacer } from './pacer.ts';
 import { type Packet, VideoViewer } from './video-viewer.ts';
 

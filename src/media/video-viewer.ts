@@ -1,6 +1,6 @@
+import type { IvfFrame } from '../base/ivf-reader.ts';
 import { Notifier } from '../base/notifier.ts';
 import type { Size } from './frame-feed.ts';
-import type { IvfFrame } from './ivf.ts';
 
 /** One VP8 frame. Its time is that of its capture, in epoch milliseconds. */
 export interface Packet extends IvfFrame {

@@ -34,7 +34,6 @@ export const SessionEvent = z.discriminatedUnion('kind', [
       .optional()
       .describe('With a result: the seq of the newest instruction that it answers, or 0 for none'),
   }),
-  event('screenshot', { file: FileEntry }),
   event('download', { file: FileEntry, url: z.string() }),
   event('error', { code: z.string(), message: z.string() }),
   event('control', { holder: Actor.nullable(), needsHuman: NeedsHuman.nullable() }),

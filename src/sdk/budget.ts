@@ -1,18 +1,14 @@
+import { toAtomic, toDecimal } from '../base/amounts.ts';
 import { ApiError } from './errors.ts';
 
-/** Dollars in millionths. */
-export function toMicros(name: string, dollars: string | number): bigint {
-  const [, whole, fraction = ''] = /^(\d{1,9})(?:\.(\d{1,6}))?$/.exec(String(dollars)) ?? [];
-  if (whole) return BigInt(whole + fraction.padEnd(6, '0'));
+/** Reads dollars as millionths. `name` is the option that the error blames. */
+export function parseMicros(name: string, dollars: string | number): bigint {
+  if (/^\d{1,9}(\.\d{1,6})?$/.test(String(dollars))) return toAtomic(String(dollars));
   throw new ApiError({
     code: 'invalid_request',
     message: `${name}: must be dollars, such as "0.50".`,
     detail: { field: name },
   });
-}
-
-export function toDollars(micros: bigint): string {
-  return `${micros / 1_000_000n}.${String(micros % 1_000_000n).padStart(6, '0')}`.replace(/0{1,4}$/, '');
 }
 
 /** The part of a budget that one session may spend. */
@@ -30,7 +26,7 @@ export class Budget {
   readonly #shares: Share[] = [];
 
   constructor(maxTotalUsd: string | number) {
-    this.#cap = toMicros('maxTotalUsd', maxTotalUsd);
+    this.#cap = parseMicros('maxTotalUsd', maxTotalUsd);
   }
 
   async take(price: bigint, least: number, most: number): Promise<Share> {
@@ -40,7 +36,7 @@ export class Budget {
     const share = { price, minutes: Math.min(most, Number(left / price)) };
     if (share.minutes < least) {
       const message =
-        `This needs $${toDollars(price * BigInt(least))}, and $${toDollars(left)} of the total cap of $${toDollars(this.#cap)} is ` +
+        `This needs $${toDecimal(price * BigInt(least))}, and $${toDecimal(left)} of the total cap of $${toDecimal(this.#cap)} is ` +
         'free. Raise the cap, stop a session, or give each a smaller maxSpendUsd.';
       throw new ApiError({ code: 'session_cap_exceeded', message });
     }

@@ -1,3 +1,4 @@
+import { toDecimal } from '../base/amounts.ts';
 import type { Account } from '../protocol/account.ts';
 import type { AgentListing } from '../protocol/agent.ts';
 import type { HireInput } from '../protocol/hire.ts';
@@ -6,7 +7,7 @@ import type { Room, RoomInput, RoomListing } from '../protocol/room.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Session } from '../protocol/session.ts';
 import type { Jwks } from '../verify/jws.ts';
-import { Budget, type Share, toDollars, toMicros } from './budget.ts';
+import { Budget, parseMicros, type Share } from './budget.ts';
 import { type CallOptions, Connection } from './connection.ts';
 import { ApiError } from './errors.ts';
 import { RoomHandle } from './room.ts';
@@ -63,7 +64,7 @@ export class AgentComputer {
     const share = await this.#shareFor(request, options);
     const payingFetch = request.payWith === 'wallet' ? undefined : this.#options.payingFetch;
     const terms = share && {
-      maxSpendUsd: toDollars(share.price * BigInt(share.minutes)),
+      maxSpendUsd: toDecimal(share.price * BigInt(share.minutes)),
       payWith: payingFetch ? 'x402' : request.payWith,
     };
     const call = { ...options, json: { ...request, ...terms }, fetch: share && payingFetch };
@@ -166,14 +167,14 @@ export class AgentComputer {
       this.#get<AgentListing>(`/api/agents/${encodeURIComponent(agentId)}`, options),
       this.serverInfo(options),
     ]);
-    const price = toMicros('price', agent.prices[tier]?.usd ?? 0);
+    const price = parseMicros('price', agent.prices[tier]?.usd ?? 0);
     if (price === 0n) return undefined;
     const byTime = Math.max(prepayMinutes, Math.ceil((maxDurationS * 1000) / minuteMs));
-    const bySpend = maxSpendUsd === undefined ? byTime : Number(toMicros('maxSpendUsd', maxSpendUsd) / price);
+    const bySpend = maxSpendUsd === undefined ? byTime : Number(parseMicros('maxSpendUsd', maxSpendUsd) / price);
     if (bySpend < prepayMinutes) {
       throw new ApiError({
         code: 'session_cap_exceeded',
-        message: `maxSpendUsd does not cover the first payment, at $${toDollars(price)} a minute.`,
+        message: `maxSpendUsd does not cover the first payment, at $${toDecimal(price)} a minute.`,
       });
     }
     return this.#budget.take(price, prepayMinutes, Math.min(byTime, bySpend));

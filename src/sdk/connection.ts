@@ -1,4 +1,5 @@
 import { ApiError, readApiError } from './errors.ts';
+import { sleep } from './sleep.ts';
 
 const ATTEMPTS = 4;
 const MAX_BACKOFF_MS = 5000;
@@ -18,15 +19,7 @@ export interface RequestOptions extends CallOptions {
 }
 
 export function backOff(failures: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, Math.min(100 * 2 ** failures, MAX_BACKOFF_MS));
-    signal?.addEventListener('abort', wake);
-  });
+  return sleep(Math.min(100 * 2 ** failures, MAX_BACKOFF_MS), signal);
 }
 
 /** Not `randomUUID`, which browsers keep from plain-HTTP pages. */

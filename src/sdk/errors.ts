@@ -28,6 +28,11 @@ export class ApiError extends Error {
   }
 }
 
+/** Whether the request itself was refused, with a 4xx status other than 429, so that repeating it would not help. */
+export function isClientError(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
+}
+
 /** x402's version 2 `PaymentRequired`. */
 export interface Challenge {
   x402Version: number;

@@ -1,7 +1,7 @@
 import type { SessionEvent } from '../protocol/event.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
 import { backOff, type CallOptions, type Connection } from './connection.ts';
-import { ApiError } from './errors.ts';
+import { ApiError, isClientError } from './errors.ts';
 import { readServerSentEvents } from './server-sent-events.ts';
 
 const RECONNECTS = 20;
@@ -14,7 +14,8 @@ export interface StreamOptions extends CallOptions {
   frames?: boolean;
   /** Has the server stop the session if this process dies, or stops following. */
   tether?: boolean;
-  onReconnect?: () => void;
+  /** Called before each reconnection, with the error that ended the last connection. */
+  onReconnect?: (error: unknown) => void;
 }
 
 function isLastEvent(event: SessionEvent): boolean {
@@ -29,6 +30,7 @@ export async function* followStream(
 ): AsyncIterable<StreamMessage> {
   let cursor = after;
   for (let failures = 1; ; failures++) {
+    let failure: unknown;
     const hangUp = new AbortController();
     const abort = (): void => hangUp.abort();
     let silence = setTimeout(abort, SILENCE_MS);
@@ -51,13 +53,13 @@ export async function* followStream(
       throw new ApiError({ code: 'unreachable', message: `The stream from ${connection.url} keeps closing.` });
     } catch (error) {
       signal?.throwIfAborted();
-      const isRefusal = error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
-      if (isRefusal || failures >= RECONNECTS) throw error;
+      if (isClientError(error) || failures >= RECONNECTS) throw error;
+      failure = error;
     } finally {
       clearTimeout(silence);
       signal?.removeEventListener('abort', abort);
     }
-    onReconnect?.();
+    onReconnect?.(failure);
     await backOff(failures, signal);
   }
 }

@@ -1,3 +1,4 @@
+import { toDecimal } from '../base/amounts.ts';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { Statement } from '../protocol/money.ts';
 import type { EndReason } from '../protocol/session.ts';
@@ -30,10 +31,7 @@ export function formatAmount(
   { symbol, decimals }: { symbol: string; decimals: number },
   isTest = false,
 ): string {
-  const digits = amount.padStart(decimals + 1, '0');
-  const point = digits.length - decimals;
-  const fraction = digits.slice(point).replace(/0+$/, '').padEnd(2, '0');
-  return `${digits.slice(0, point)}.${fraction} ${isTest ? 'test ' : ''}${symbol}`;
+  return `${toDecimal(amount, decimals)} ${isTest ? 'test ' : ''}${symbol}`;
 }
 
 export function describeCost(cost: Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>): string {
@@ -54,8 +52,6 @@ export function describeEvent(event: SessionEvent): string {
     case 'log':
     case 'error':
       return event.message;
-    case 'screenshot':
-      return `Took a screenshot, ${event.file.name}`;
     case 'download':
       return `Downloaded ${event.file.name}`;
     case 'control':

@@ -1,3 +1,5 @@
+import { toAtomic, USD_DECIMALS } from '../base/amounts.ts';
+import { formatClock } from '../embed/element/wording.ts';
 import type { Session } from '../sdk/index.ts';
 
 export const TIERS: Record<Session['tier'], string> = { browser: 'Browser', desktop: 'Desktop' };
@@ -24,10 +26,7 @@ export function formatElapsed(
   now: number,
 ): string {
   const end = endedAt ? Date.parse(endedAt) : now;
-  const seconds = startedAt ? Math.max(0, Math.floor((end - Date.parse(startedAt)) / 1000)) : 0;
-  const two = (part: number): string => String(Math.floor(part) % 60).padStart(2, '0');
-  if (seconds < 3600) return `${Math.floor(seconds / 60)}:${two(seconds)}`;
-  return `${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
+  return formatClock(startedAt ? end - Date.parse(startedAt) : 0);
 }
 
 export function formatTime(time: string): string {
@@ -45,10 +44,10 @@ export function networkName(network: string): string {
   return network.startsWith('solana:') ? 'Solana' : 'Base';
 }
 
-/** Exact: `toAtomic('1.5', 6)` is "1500000". Throws, in words, on what is not such an amount. */
-export function toAtomic(text: string, decimals: number): string {
+/** Reads what a person typed, such as ".5" or "1.50", as millionths. The errors are written to be shown. */
+export function parseAmount(text: string): bigint {
   const [, whole = '', fraction = ''] = /^(\d*)(?:\.(\d*))?$/.exec(text.trim()) ?? [];
   if (!whole && !fraction) throw new Error(`"${text}" is not an amount. Write it like 1.50.`);
-  if (fraction.length > decimals) throw new Error(`An amount has at most ${decimals} decimals.`);
-  return String(BigInt(whole + fraction.padEnd(decimals, '0')));
+  if (fraction.length > USD_DECIMALS) throw new Error(`An amount has at most ${USD_DECIMALS} decimals.`);
+  return toAtomic(`${whole}.${fraction}`);
 }

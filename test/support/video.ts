@@ -1,5 +1,6 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { IvfReader, ivfFrame, ivfHeader } from '../../src/media/ivf.ts';
+import { IvfReader } from '../../src/base/ivf-reader.ts';
+import { ivfFrame, ivfHeader } from '../../src/media/ivf.ts';
 import { findFfmpeg } from '../../src/runtime/sandbox/programs.ts';
 import { listen } from './loopback.ts';
 import { skipWithout } from './programs.ts';

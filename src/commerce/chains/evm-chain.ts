@@ -13,8 +13,8 @@ import {
 } from 'viem';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { z } from 'zod';
+import { USD_DECIMALS } from '../../base/amounts.ts';
 import type { Exclusive } from '../../store/locks.ts';
-import { USD_DECIMALS } from '../amounts.ts';
 import type { Chain } from './chain.ts';
 import { countEvmTransfers, findAuthorization, USDC_ABI } from './evm-history.ts';
 import { type EvmOperator, evmOperator } from './evm-operator.ts';

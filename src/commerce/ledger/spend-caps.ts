@@ -1,7 +1,7 @@
+import { toAtomic, toDecimal } from '../../base/amounts.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { Caps, CapsView } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
-import { toAtomic, toDecimal } from '../amounts.ts';
 import type { BillRow } from './rows.ts';
 
 export const DAY_MS = 86_400_000;

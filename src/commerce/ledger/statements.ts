@@ -1,6 +1,6 @@
+import { sumOf } from '../../base/amounts.ts';
 import type { Payment, Statement } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
-import { sumOf } from '../amounts.ts';
 import { addCredit, creditKeyOf, freeCredit } from './credit.ts';
 import { type BillRow, isPaid, lockBill, type PaymentRow, paymentsOf } from './rows.ts';
 

@@ -1,6 +1,6 @@
+import { toAtomic } from '../../base/amounts.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { AssetSymbol, WalletView } from '../../protocol/money.ts';
-import { toAtomic } from '../amounts.ts';
 import type { CommerceContext } from '../context.ts';
 import { walletAddress } from '../wallet-keys.ts';
 import type { LocalChain } from './local-chain.ts';

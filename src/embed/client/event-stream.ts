@@ -1,8 +1,7 @@
 import type { StreamMessage } from '../../protocol/stream.ts';
-import { Connection } from '../../sdk/connection.ts';
+import { sleep } from '../../sdk/sleep.ts';
 import { followStream } from '../../sdk/stream.ts';
-import { isRefusal, type SessionApi } from './session-api.ts';
-import { sleep } from './waiting.ts';
+import { isRefusal, problemOf, type SessionApi } from './session-api.ts';
 
 const RETRY_MS = 5000;
 
@@ -48,17 +47,16 @@ export class EventStream {
   }
 
   async #read(fps: number, signal: AbortSignal): Promise<void> {
-    const { address, path } = this.#api;
+    const { connection, path } = this.#api;
     const { onMessage, onDrop, onFull, onEnd, onRefusal } = this.#listeners;
-    // followStream tries again after a 429, and does not tell why.
-    const connection = new Connection(address.server, address.token, async (...request) => {
-      const response = await fetch(...request);
-      if (!response.ok && (await response.clone().text()).includes('too_many_viewers')) onFull();
-      return response;
-    });
+    const onReconnect = (error: unknown): void => {
+      // `onFull` may replace this connection with one that asks for no frames, and then nothing was dropped.
+      if (problemOf(error).code === 'too_many_viewers') onFull();
+      if (!signal.aborted) onDrop();
+    };
     while (!signal.aborted) {
       try {
-        const options = { after: this.#after, frames: fps > 0, signal, onReconnect: onDrop };
+        const options = { after: this.#after, frames: fps > 0, signal, onReconnect };
         for await (const message of followStream(connection, `${path}/stream${fps ? `?fps=${fps}` : ''}`, options)) {
           if (signal.aborted) return;
           if (message.event === 'event') this.#after = message.data.seq;
@@ -69,7 +67,7 @@ export class EventStream {
       } catch (error) {
         if (signal.aborted) return;
         if (isRefusal(error)) return onRefusal(error);
-        onDrop();
+        onReconnect(error);
         await sleep(RETRY_MS, signal);
       }
     }

@@ -1,6 +1,5 @@
-import { ivfParser } from './ivf.ts';
-import type { VideoFeed } from './video-feed.ts';
-import { onAbort } from './waiting.ts';
+import { IvfReader, isKeyFrame } from '../../base/ivf-reader.ts';
+import { onAbort, type VideoFeed } from './video-feed.ts';
 
 /** Four seconds of video: a decoder this far behind will not catch up. */
 const MAX_DECODE_QUEUE = 60;
@@ -20,10 +19,10 @@ export const playHttpVideo: VideoFeed = async ({ api, draw, signal, fail }) => {
   decoder.configure({ codec: 'vp8', optimizeForLatency: true, colorSpace });
 
   const reader = (await api.open('GET', '/video', { signal })).body?.getReader();
-  const parse = ivfParser();
+  const ivf = new IvfReader();
   for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
-    for (const { ts, isKey, data } of parse(chunk.value)) {
-      decoder.decode(new EncodedVideoChunk({ type: isKey ? 'key' : 'delta', timestamp: ts * 1000, data }));
+    for (const { ts, data } of ivf.read(chunk.value)) {
+      decoder.decode(new EncodedVideoChunk({ type: isKeyFrame(data) ? 'key' : 'delta', timestamp: ts * 1000, data }));
     }
     if (decoder.decodeQueueSize > MAX_DECODE_QUEUE) break;
   }

@@ -1,7 +1,6 @@
 import { Emitter } from './emitter.ts';
 import { problemOf, type SessionApi, type ViewedSession } from './session-api.ts';
-import { type Draw, drawVideo, onEachFrame, silentVideo } from './video-feed.ts';
-import { onAbort } from './waiting.ts';
+import { type Draw, drawVideo, onAbort, onEachFrame, silentVideo } from './video-feed.ts';
 
 const TOKEN_TTL_S = 6 * 3600;
 const VIDEO_EVENTS = ['play', 'pause', 'timeupdate', 'durationchange'];

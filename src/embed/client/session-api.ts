@@ -1,5 +1,6 @@
+import { messageOf } from '../../base/errors.ts';
 import { Connection, type RequestOptions } from '../../sdk/connection.ts';
-import { ApiError } from '../../sdk/errors.ts';
+import { ApiError, isClientError } from '../../sdk/errors.ts';
 import type { SessionInfo } from '../../sdk/session.ts';
 
 export interface SessionAddress {
@@ -27,13 +28,12 @@ export interface Problem {
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof ApiError) return { code: error.code, message: error.message };
-  return { code: 'internal', message: error instanceof Error ? error.message : String(error) };
+  return { code: 'internal', message: messageOf(error) };
 }
 
 /** An answer that asking again would not change. */
 export function isRefusal(error: unknown): boolean {
-  if (!(error instanceof ApiError) || error.code === 'unreachable') return false;
-  return error.status >= 400 && error.status < 500 && error.status !== 429;
+  return isClientError(error) && error.code !== 'unreachable';
 }
 
 /** One session's routes, with one credential. */
@@ -55,6 +55,10 @@ export class SessionApi {
     const { token } = await this.connection.json<{ token: string }>('POST', '/api/tickets', { json: { ticket } });
     this.address = { ...this.address, token };
     this.connection = this.connection.as(token);
+  }
+
+  async instruct(instruction: string): Promise<void> {
+    await this.json('POST', '/instructions', { json: { instruction } });
   }
 
   url(route: string): string {

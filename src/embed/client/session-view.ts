@@ -1,6 +1,7 @@
 import type { SessionEvent } from '../../protocol/event.ts';
 import type { StreamMessage } from '../../protocol/stream.ts';
 import { backOff } from '../../sdk/connection.ts';
+import { sleep } from '../../sdk/sleep.ts';
 import { Emitter } from './emitter.ts';
 import { EventStream } from './event-stream.ts';
 import { createFrameDecoder } from './jpeg-frames.ts';
@@ -17,7 +18,6 @@ import {
 import { Takeover } from './takeover.ts';
 import { playVideoWithFallback, type VideoTransport } from './video-fallback.ts';
 import type { Draw } from './video-feed.ts';
-import { sleep } from './waiting.ts';
 
 const MAX_EVENTS = 5000;
 const FULL_RETRY_MS = 5000;

@@ -1,7 +1,7 @@
+import { sleep } from '../../sdk/sleep.ts';
 import { playHttpVideo } from './http-video.ts';
 import { problemOf } from './session-api.ts';
 import type { Draw, FeedContext, VideoFeed } from './video-feed.ts';
-import { sleep } from './waiting.ts';
 import { playWhep } from './whep.ts';
 
 /** The server repeats a still picture every second, so this long without one is a fault. */

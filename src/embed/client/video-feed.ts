@@ -33,3 +33,8 @@ export function onEachFrame(video: HTMLVideoElement, signal: AbortSignal, listen
   };
   next();
 }
+
+export function onAbort(signal: AbortSignal, close: () => void): void {
+  if (signal.aborted) close();
+  else signal.addEventListener('abort', close, { once: true });
+}

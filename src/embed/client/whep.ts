@@ -1,5 +1,4 @@
-import { drawVideo, onEachFrame, silentVideo, type VideoFeed } from './video-feed.ts';
-import { onAbort } from './waiting.ts';
+import { drawVideo, onAbort, onEachFrame, silentVideo, type VideoFeed } from './video-feed.ts';
 
 /** WebRTC. The server is ICE-lite, so the offer needs no candidates and goes out at once. */
 export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) => {

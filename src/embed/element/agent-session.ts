@@ -1,8 +1,11 @@
 import type { SessionEvent } from '../../protocol/event.ts';
 import { type Problem, SessionView, type TakeoverStatus, type ViewedSession, type ViewState } from '../client/index.ts';
 import { takeOver } from './controls.ts';
+import { emit, forwardEvents, readVideoAttribute, reflectAttributes, upgradeProperties } from './custom-element.ts';
+import { LAYOUT } from './layout-style.ts';
+import { PANELS } from './panel-style.ts';
+import { THEME } from './theme-style.ts';
 import { mountViewer } from './viewer.ts';
-import { VISUALS } from './visuals.ts';
 
 /** The `detail` of each DOM event. They bubble. */
 export interface AgentSessionEvents {
@@ -41,16 +44,16 @@ declare global {
   interface GlobalEventHandlersEventMap extends DomEvents {}
 }
 
-const ATTRIBUTES = { sessionId: 'session-id', server: 'server', token: 'token', ticket: 'ticket' };
+const REFLECTED = { sessionId: 'session-id', server: 'server', ticket: 'ticket' };
 
 /** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
 export function defineAgentSession(defaults: { server?: string } = {}): void {
   if (typeof customElements === 'undefined' || customElements.get('agent-session')) return;
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(VISUALS);
+  sheet.replaceSync(THEME + LAYOUT + PANELS);
 
   class AgentSession extends HTMLElement {
-    static observedAttributes = [...Object.values(ATTRIBUTES), 'video'];
+    static observedAttributes = [...Object.values(REFLECTED), 'token', 'video'];
     declare sessionId: string;
     declare server: string;
     declare ticket: string;
@@ -70,12 +73,7 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
 
     connectedCallback(): void {
       this.#root.adoptedStyleSheets = [sheet];
-      // A property that was set before the element was defined hides the accessor.
-      for (const name of Object.keys(ATTRIBUTES).filter((name) => Object.hasOwn(this, name))) {
-        const value = Reflect.get(this, name);
-        Reflect.deleteProperty(this, name);
-        Reflect.set(this, name, value);
-      }
+      upgradeProperties(this, [...Object.keys(REFLECTED), 'token']);
       this.#scheduleSync();
     }
 
@@ -109,7 +107,7 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
     }
 
     async instruct(instruction: string): Promise<void> {
-      await this.#requireView().api.json('POST', '/instructions', { json: { instruction } });
+      await this.#requireView().api.instruct(instruction);
     }
 
     async stop(): Promise<void> {
@@ -126,10 +124,7 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
       queueMicrotask(() => {
         const { sessionId, token, ticket } = this;
         const server = this.server || defaults.server || location.origin;
-        const video = this.getAttribute('video')
-          ?.split(/\s+/)
-          .filter((name) => name === 'webrtc' || name === 'http');
-        const options = { server, sessionId, token, ticket, video };
+        const options = { server, sessionId, token, ticket, video: readVideoAttribute(this) };
         const settings = this.isConnected && sessionId ? JSON.stringify(options) : undefined;
         if (settings === this.#shown?.settings) return;
         this.#shown?.closing.abort();
@@ -137,43 +132,15 @@ export function defineAgentSession(defaults: { server?: string } = {}): void {
         this.view = this.#shown = undefined;
         if (!settings) return;
         this.#shown = { settings, closing: new AbortController() };
-        this.#show(new SessionView(options), this.#shown.closing.signal);
-      });
-    }
-
-    #show(view: SessionView, signal: AbortSignal): void {
-      this.view = view;
-      const emit = <Name extends keyof AgentSessionEvents>(name: Name, detail: AgentSessionEvents[Name]): void => {
-        this.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true }));
-      };
-      mountViewer(this.#root, view, signal, (problem) => emit('session:error', problem));
-      let { phase } = view.state;
-      let { status } = view.takeover;
-      view.on('event', (event) => emit('session:event', event));
-      view.on('state', (state) => {
-        emit('session:state', state);
-        if (state.phase === phase) return;
-        phase = state.phase;
-        if (state.problem) emit('session:error', state.problem);
-        if (phase === 'ended' && state.session) emit('session:end', state.session);
-      });
-      view.takeover.on('change', () => {
-        if (view.takeover.status === status) return;
-        status = view.takeover.status;
-        emit('session:control', { status });
+        this.view = new SessionView(options);
+        mountViewer(this.#root, this.view, this.#shown.closing.signal, (problem) =>
+          emit(this, 'session:error', problem),
+        );
+        forwardEvents(this.view, this, 'session:error');
       });
     }
   }
 
-  for (const name of ['sessionId', 'server', 'ticket'] as const) {
-    Object.defineProperty(AgentSession.prototype, name, {
-      get(this: HTMLElement) {
-        return this.getAttribute(ATTRIBUTES[name]) ?? '';
-      },
-      set(this: HTMLElement, value: string | null | undefined) {
-        this.setAttribute(ATTRIBUTES[name], value ?? '');
-      },
-    });
-  }
+  reflectAttributes(AgentSession.prototype, REFLECTED);
   customElements.define('agent-session', AgentSession satisfies new () => AgentSessionElement);
 }

@@ -52,7 +52,7 @@ export function createInstructForm({ view, attempt }: PanelContext): Panel {
     if (!instruction || field.readOnly) return;
     field.readOnly = true;
     await attempt(async () => {
-      await view.api.json('POST', '/instructions', { json: { instruction } });
+      await view.api.instruct(instruction);
       field.value = '';
     });
     field.readOnly = false;

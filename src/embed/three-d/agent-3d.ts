@@ -4,6 +4,7 @@ import { EMOTIONS } from '../../scene/avatar/empathy.ts';
 import type { AgentBus, Emotion, GazeTarget, Stage } from '../../scene/index.ts';
 import { Connection } from '../../sdk/connection.ts';
 import type { SessionView } from '../client/index.ts';
+import { reflectAttributes } from '../element/custom-element.ts';
 import { AgentController, type SessionSource } from './agent-controller.ts';
 import { AgentStage } from './agent-stage.ts';
 import type { AgentEntry } from './presenter.ts';
@@ -14,6 +15,12 @@ const GAZES = ['user', 'screen', 'keyboard'];
 
 /** An agent in 3D: at its desk if it has a session, and standing if not. Its methods wait until it is ready. */
 export class Agent3D extends SceneElement {
+  static {
+    reflectAttributes(Agent3D.prototype, { agentId: 'agent-id', body: 'body' });
+  }
+
+  declare agentId: string;
+  declare body: string;
   readonly #controller = new AgentController(this);
   #parent: AgentStage | undefined;
   #stopVoice: (() => void) | undefined;
@@ -31,22 +38,6 @@ export class Agent3D extends SceneElement {
       'agent:error',
       (event) => (event as CustomEvent).detail?.code === 'stage_full' && wake(false),
     );
-  }
-
-  get agentId(): string {
-    return this.getAttribute('agent-id') ?? '';
-  }
-
-  set agentId(id: string | null | undefined) {
-    this.setAttribute('agent-id', id ?? '');
-  }
-
-  get body(): string {
-    return this.getAttribute('body') ?? '';
-  }
-
-  set body(url: string | null | undefined) {
-    this.setAttribute('body', url ?? '');
   }
 
   /** All that the avatar hears. */
@@ -99,7 +90,7 @@ export class Agent3D extends SceneElement {
   async ask(instruction: string): Promise<void> {
     await this.#ready();
     if (!this.view) throw new Error('ask needs a session: give the element a session-id.');
-    await this.view.api.json('POST', '/instructions', { json: { instruction } });
+    await this.view.api.instruct(instruction);
   }
 
   /** Acts out a gesture, or plays the model's clip with that in its name. `duration` is in milliseconds. */

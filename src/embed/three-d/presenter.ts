@@ -1,5 +1,6 @@
 import type { Stage } from '../../scene/index.ts';
 import type { SessionView } from '../client/index.ts';
+import { emit } from '../element/custom-element.ts';
 import type { AgentConfig, AgentController } from './agent-controller.ts';
 
 export interface AgentEntry {
@@ -14,10 +15,6 @@ export interface Presenter {
   setAgents(entries: AgentEntry[]): void;
   viewOf(controller: AgentController): SessionView | undefined;
   close(): void;
-}
-
-export function emit(element: Element, name: string, detail: unknown): void {
-  element.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true }));
 }
 
 export function emitReady({ controller, config }: AgentEntry, webgl: boolean): void {

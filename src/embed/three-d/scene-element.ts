@@ -2,6 +2,7 @@ import type { CameraPreset, Stage } from '../../scene/index.ts';
 import { CAMERA_PRESETS } from '../../scene/stage/shots.ts';
 import type { SessionView } from '../client/index.ts';
 import type { AgentSessionElement } from '../element/agent-session.ts';
+import { reflectAttributes, upgradeProperties } from '../element/custom-element.ts';
 import type { SessionSource } from './agent-controller.ts';
 import { FlatPresenter } from './flat-presenter.ts';
 import type { AgentEntry, Presenter } from './presenter.ts';
@@ -15,6 +16,13 @@ const SCRIPT_FOLDER = import.meta.url.replace(/[^/]*$/, '');
 /** What both elements share: the session's attributes, starting when first seen, and cleaning up. */
 export abstract class SceneElement extends HTMLElement {
   static observedAttributes = ['session-id', 'server', 'token', 'ticket', 'agent-id', 'body', 'eager', 'camera'];
+  static {
+    reflectAttributes(SceneElement.prototype, { sessionId: 'session-id', server: 'server', ticket: 'ticket' });
+  }
+
+  declare sessionId: string;
+  declare server: string;
+  declare ticket: string;
   protected presenter: Presenter | undefined;
   protected isDisposed = false;
   readonly #root = this.attachShadow({ mode: 'open' });
@@ -26,30 +34,6 @@ export abstract class SceneElement extends HTMLElement {
   #isWanted = false;
   #isDue = false;
   #camera: string | null = null;
-
-  get sessionId(): string {
-    return this.getAttribute('session-id') ?? '';
-  }
-
-  set sessionId(id: string | null | undefined) {
-    this.setAttribute('session-id', id ?? '');
-  }
-
-  get server(): string {
-    return this.getAttribute('server') ?? '';
-  }
-
-  set server(origin: string | null | undefined) {
-    this.setAttribute('server', origin ?? '');
-  }
-
-  get ticket(): string {
-    return this.getAttribute('ticket') ?? '';
-  }
-
-  set ticket(ticket: string | null | undefined) {
-    this.setAttribute('ticket', ticket ?? '');
-  }
 
   /** Unlike the others, it is not copied to its attribute. */
   get token(): string {
@@ -68,12 +52,7 @@ export abstract class SceneElement extends HTMLElement {
 
   connectedCallback(): void {
     if (this.#root.adoptedStyleSheets.length === 0) this.#root.adoptedStyleSheets = [createSceneSheet()];
-    // A property that was set before the element was defined hides the accessor.
-    for (const name of PROPERTIES.filter((each) => Object.hasOwn(this, each))) {
-      const value = Reflect.get(this, name);
-      Reflect.deleteProperty(this, name);
-      Reflect.set(this, name, value);
-    }
+    upgradeProperties(this, PROPERTIES);
     if (this.parentElement?.localName === 'agent-session')
       this.#outerElement = this.parentElement as AgentSessionElement;
     this.#outerElement?.addEventListener('session:state', this.#onOuterState);

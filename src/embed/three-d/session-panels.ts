@@ -98,7 +98,7 @@ function createMicrophoneButton({ view, signal, say, attempt }: PanelContext): H
       setText(node, 'Speak');
     });
     if (!instruction) return;
-    await view.api.json('POST', '/instructions', { json: { instruction } });
+    await view.api.instruct(instruction);
     say(`Sent: ${instruction}`);
   }
   const node = button('Speak', () => void attempt(dictate), 'microphone');

@@ -1,10 +1,11 @@
 import { type CameraPreset, Stage, type Station } from '../../scene/index.ts';
 import type { Problem, SessionView } from '../client/index.ts';
 import { problemOf } from '../client/session-api.ts';
+import { emit } from '../element/custom-element.ts';
 import { h, part, setText } from '../element/dom.ts';
 import { type AgentConfig, type AgentController, isSameConfig, isSameSession } from './agent-controller.ts';
 import { createCameraBar } from './camera-bar.ts';
-import { type AgentEntry, emit, emitReady, type Presenter } from './presenter.ts';
+import { type AgentEntry, emitReady, type Presenter } from './presenter.ts';
 import { mountPanels } from './session-panels.ts';
 import { SessionStation } from './session-station.ts';
 
@@ -118,8 +119,8 @@ export class StagePresenter implements Presenter {
     const { stage } = this;
     this.#cameras.update();
     const isOnAll = stage.preset === 'wide' && stage.stations.length > 1;
-    const [controller, place] = [...this.#agents].find(([{ station }]) => !isOnAll && station === stage.subject) ?? [];
-    const sessionStation = place?.sessionStation;
+    const [controller, shown] = [...this.#agents].find(([{ station }]) => !isOnAll && station === stage.subject) ?? [];
+    const sessionStation = shown?.sessionStation;
     if (sessionStation === this.#panels?.sessionStation) return;
     this.#closePanels();
     if (!controller || !sessionStation?.view) return;

@@ -28,10 +28,6 @@ export class Empathy implements Record<Emotion, number> {
   }
 
   decay(seconds: number): void {
-    this.concern = Math.max(0, this.concern - DECAY_PER_S.concern * seconds);
-    this.celebration = Math.max(0, this.celebration - DECAY_PER_S.celebration * seconds);
-    this.patience = Math.max(0, this.patience - DECAY_PER_S.patience * seconds);
-    this.curiosity = Math.max(0, this.curiosity - DECAY_PER_S.curiosity * seconds);
-    this.empathy = Math.max(0, this.empathy - DECAY_PER_S.empathy * seconds);
+    for (const emotion of EMOTIONS) this[emotion] = Math.max(0, this[emotion] - DECAY_PER_S[emotion] * seconds);
   }
 }

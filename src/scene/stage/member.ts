@@ -1,4 +1,5 @@
 import { Vector3 } from 'three';
+import { messageOf } from '../../base/errors.ts';
 import { Avatar } from '../avatar/avatar.ts';
 import type { Desk } from '../avatar/pose.ts';
 import type { AgentBus } from '../bus.ts';
@@ -52,7 +53,7 @@ export class Member {
       disposeTree(this.avatar.wear(await this.#viewer.read(source, signal)));
       this.bus.emit('load-end', { url });
     } catch (error) {
-      this.bus.emit('load-end', { url, error: error instanceof Error ? error.message : String(error) });
+      this.bus.emit('load-end', { url, error: messageOf(error) });
       throw error;
     }
   }

@@ -2,6 +2,7 @@ import type { Context } from 'hono';
 import { z } from 'zod';
 import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
 import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
+import { decodeTextFile } from '../../base/text-file.ts';
 import { readSkillFile } from '../../brain/knowledge/skill-folder.ts';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import type { GuardedFetch } from '../../guard/guarded-fetch.ts';
@@ -27,7 +28,7 @@ async function download(egress: GuardedFetch, url: URL, signal: AbortSignal): Pr
       MAX_FILE_BYTES,
       () => new Error(`it is over ${MAX_FILE_BYTES} bytes`),
     );
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return decodeTextFile(bytes);
   } catch (error) {
     if (hasCode(error, 'egress_denied')) throw error;
     throw new AgentComputerError('invalid_request', `url: ${url} could not be read: ${messageOf(error)}`, {

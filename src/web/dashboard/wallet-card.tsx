@@ -3,7 +3,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { Withdrawal } from '../../protocol/money.ts';
 import { ApiError, formatAmount, type WalletView } from '../../sdk/index.ts';
 import { connect, get, send } from '../api.ts';
-import { formatTime, networkName, toAtomic } from '../format.ts';
+import { formatTime, networkName, parseAmount } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Copyable } from '../ui/copying.tsx';
 import { Field, Form, type ReadField } from '../ui/forms.tsx';
@@ -60,7 +60,7 @@ function Withdrawals({ wallet, path, onChange }: Props): VNode {
   const unanswered = useRef<{ body: string; key: string } | undefined>(undefined);
 
   async function withdraw(read: ReadField, form: HTMLFormElement): Promise<void> {
-    const request = { to: read('to'), asset: read('asset'), amount: toAtomic(read('amount') ?? '', 6) };
+    const request = { to: read('to'), asset: read('asset'), amount: String(parseAmount(read('amount') ?? '')) };
     const body = JSON.stringify(request);
     // Pressing again after a lost answer must not send the money again.
     if (unanswered.current?.body !== body)

@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { messageOf } from '../../base/errors.ts';
 import type { Offer } from '../../protocol/money.ts';
 import { formatAmount } from '../../sdk/index.ts';
-import { codeOf, messageOf } from '../api.ts';
+import { codeOf } from '../api.ts';
 import { counted, networkName } from '../format.ts';
 import type { Attempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';

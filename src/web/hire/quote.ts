@@ -1,4 +1,4 @@
-import { toAtomic } from '../format.ts';
+import { parseAmount } from '../format.ts';
 
 interface Terms {
   maxDurationS: number;
@@ -11,7 +11,7 @@ interface Terms {
 /** How many minutes a session can be billed before one of its own caps ends it. */
 export function mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs }: Terms): number {
   const byTime = Math.ceil((maxDurationS * 1000) / minuteMs);
-  const price = BigInt(toAtomic(usd ?? '0', 6));
+  const price = parseAmount(usd ?? '0');
   if (!maxSpendUsd || price === 0n) return byTime;
-  return Math.min(byTime, Number(BigInt(toAtomic(maxSpendUsd, 6)) / price));
+  return Math.min(byTime, Number(parseAmount(maxSpendUsd) / price));
 }

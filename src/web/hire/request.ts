@@ -1,6 +1,7 @@
+import { toDecimal } from '../../base/amounts.ts';
 import type { Offer } from '../../protocol/money.ts';
 import type { HireInput } from '../../sdk/index.ts';
-import { toAtomic } from '../format.ts';
+import { parseAmount } from '../format.ts';
 import type { ReadField } from '../ui/forms.tsx';
 
 export const DEFAULT_MINUTES = 15;
@@ -13,9 +14,7 @@ export function withScheme(text: string | undefined): string | undefined {
 
 /** As people write them: "$1", ".5" or "1.50". Throws, in words, on anything else. */
 export function parseDollars(text: string | undefined): string | undefined {
-  if (!text) return undefined;
-  const micros = toAtomic(text.replace(/^\$/, ''), 6).padStart(7, '0');
-  return `${micros.slice(0, -6)}.${micros.slice(-6).replace(/0{1,4}$/, '')}`;
+  return text ? toDecimal(parseAmount(text.replace(/^\$/, ''))) : undefined;
 }
 
 const domainsOf = (text: string | undefined): string[] | undefined => text?.split(/[\s,]+/).filter(Boolean);

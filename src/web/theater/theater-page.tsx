@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../base/errors.ts';
 import type { ViewState } from '../../embed/index.ts';
 import type { AgentProfile } from '../../protocol/agent.ts';
 import type { SessionEvent, SessionInfo } from '../../sdk/index.ts';
-import { codeOf, get, messageOf } from '../api.ts';
+import { codeOf, get } from '../api.ts';
 import { driverOf, formatTime, TIERS, titleOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link, navigate, useLocation, useTitle } from '../navigation.tsx';
@@ -31,7 +32,7 @@ function useViewed(first: SessionInfo): { info: SessionInfo; fileChanges: number
     const closing = new AbortController();
     const onState = ({ detail }: CustomEvent<ViewState>): void => setInfo((last) => detail.session ?? last);
     const onEvent = ({ detail }: CustomEvent<SessionEvent>): void => {
-      if (['download', 'screenshot', 'lifecycle'].includes(detail.kind)) setFileChanges((count) => count + 1);
+      if (['download', 'lifecycle'].includes(detail.kind)) setFileChanges((count) => count + 1);
     };
     document.addEventListener('session:state', onState, closing);
     document.addEventListener('session:event', onEvent, closing);

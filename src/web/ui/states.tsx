@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { messageOf } from '../api.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { Loaded, Paged } from '../loading.ts';
 import { Link, useTitle } from '../navigation.tsx';
 

@@ -1,8 +1,8 @@
+import { decodeTextFile } from '../../base/text-file.ts';
 import { type Receipt, verifyReceipt } from '../../sdk/index.ts';
 import type { Jwks } from '../../verify/jws.ts';
 import { sha256Hex } from '../../verify/merkle.ts';
 import type { Verifiable } from '../../verify/receipt.ts';
-import { decodeText } from '../user-file.ts';
 
 const MAX_FILE_BYTES = 1024 ** 3;
 const MAX_JSON_BYTES = 128 * 1024 ** 2;
@@ -16,10 +16,11 @@ export interface Finding {
   files: { name: string; knownAs: string | undefined }[];
 }
 
+/** Returns undefined for a file that is not JSON, such as a recording. */
 function parseJsonBytes(bytes: Uint8Array): Record<string, unknown> | undefined {
   if (bytes.length > MAX_JSON_BYTES) return undefined;
   try {
-    return JSON.parse(decodeText(bytes)) ?? undefined;
+    return JSON.parse(decodeTextFile(bytes)) ?? undefined;
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { connect, messageOf } from '../api.ts';
+import { messageOf } from '../../base/errors.ts';
+import { connect } from '../api.ts';
 import { counted, titleOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';

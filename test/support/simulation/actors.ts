@@ -1,5 +1,5 @@
+import { toDecimal } from '../../../src/base/amounts.ts';
 import { AgentComputerError } from '../../../src/base/errors.ts';
-import { toDecimal } from '../../../src/commerce/amounts.ts';
 import { Meter } from '../../../src/sessions/meter.ts';
 import { ConnectionLost } from './stepped-postgres.ts';
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { toDecimal } from '../../../src/base/amounts.ts';
 import { silentLogger } from '../../../src/base/logger.ts';
-import { toDecimal } from '../../../src/commerce/amounts.ts';
 import { ledgerBilling } from '../../../src/commerce/ledger-billing.ts';
 import { managedWallets } from '../../../src/commerce/wallets.ts';
 import { Sealer } from '../../../src/guard/sealer.ts';
