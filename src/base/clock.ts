@@ -1,4 +1,4 @@
-/** Time is passed in, so that a test can replay a failure from its seed. */
+/** Code takes a clock as a parameter, so that a test can control time and replay a failure from its seed. */
 export interface Clock {
   now(): number;
   /** Rejects with the signal's reason. */

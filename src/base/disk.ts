@@ -2,10 +2,9 @@ import { mkdir, open, readdir, rename } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { AgentComputerError } from './errors.ts';
 
-// Every layer that stores something uses these. A power cut keeps a file's bytes only if the file was synced, and its
-// name only if its folder was.
+// A power cut keeps a file's bytes only if the file was synced, and keeps its name only if its folder was synced.
 
-/** Errors of the operating system, and Postgres's own `disk_full`. */
+/** The operating system's codes for a full disk, and Postgres's own `disk_full`. */
 const FULL_CODES = ['ENOSPC', 'EDQUOT', '53100'];
 
 export function diskFull(cause?: unknown): AgentComputerError {
@@ -13,13 +12,13 @@ export function diskFull(cause?: unknown): AgentComputerError {
   return new AgentComputerError('storage_unavailable', message, { retryAfterS: 5, cause });
 }
 
-/** Whether this error, or one that caused it, came from a write that found no room. */
+/** Whether this error, or one that caused it, came from a write to a full disk. */
 export function isDiskFull(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   return ('code' in error && FULL_CODES.includes(String(error.code))) || isDiskFull(error.cause);
 }
 
-/** Says that the disk is full if that is the cause, and leaves any other error as it is. */
+/** Replaces an error that a full disk caused with one that says so. Any other error is returned unchanged. */
 export function explainDiskFull(error: unknown): unknown {
   return isDiskFull(error) ? diskFull(error) : error;
 }
@@ -43,7 +42,7 @@ export async function syncFolder(folder: string): Promise<void> {
 export async function syncTree(folder: string): Promise<void> {
   const entries = await readdir(folder, { withFileTypes: true });
   const files = entries.filter((entry) => entry.isFile());
-  // Four at a time is what Node's thread pool can do.
+  // Node's thread pool runs four file operations at a time.
   const syncNext = async (): Promise<void> => {
     for (let file = files.pop(); file; file = files.pop()) await syncPath(join(folder, file.name), 'r+');
   };
@@ -52,7 +51,7 @@ export async function syncTree(folder: string): Promise<void> {
   await syncFolder(folder);
 }
 
-/** Makes a folder for this user alone, with any parents that are missing, so that a power cut keeps them. */
+/** Creates a private folder and any missing parents, and syncs them so that they survive a power cut. */
 export async function makeFolder(path: string): Promise<void> {
   const folder = resolve(path);
   const first = await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -60,7 +59,7 @@ export async function makeFolder(path: string): Promise<void> {
   for (let made = folder; made.length >= first.length; made = dirname(made)) await syncFolder(dirname(made));
 }
 
-/** Gives a finished draft its name. After a power cut that name has the old contents or the new, and nothing between. */
+/** Renames a finished temporary file. After a power cut, `path` holds the old contents or the new, never a mix. */
 export async function renameDurably(draft: string, path: string): Promise<void> {
   await syncPath(draft, 'r+');
   await rename(draft, path);

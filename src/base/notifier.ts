@@ -42,7 +42,10 @@ export class Notifier {
     });
   }
 
-  /** The outcome of `work`, or undefined if `giveUp` holds or the time is up first. The work itself goes on. */
+  /**
+   * Resolves with the result of `work`, or with undefined if `giveUp` holds or time runs out first. `work` is not
+   * stopped.
+   */
   async race<T>(
     work: Promise<T>,
     giveUp: () => boolean,

@@ -1,6 +1,6 @@
 import { Notifier } from './notifier.ts';
 
-/** The outcome of `work`, or undefined if the time is up first. */
+/** Resolves with the result of `work`, or with undefined if time runs out first. `work` is not stopped. */
 export function within<T>(
   work: Promise<T>,
   timeoutMs: number,
@@ -9,7 +9,7 @@ export function within<T>(
   return new Notifier().race(work, () => false, timeoutMs, signal);
 }
 
-/** Rejects as soon as the signal aborts, even if the promise pays it no heed. */
+/** Rejects as soon as the signal aborts, even if the promise ignores the signal. */
 export function untilAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);

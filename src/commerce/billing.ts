@@ -4,10 +4,10 @@ import type { AssetSymbol, Offer, PayTo, Price, Statement } from '../protocol/mo
 /** What is sold: a minute of one agent on one tier. */
 export interface Listing {
   agentId: string;
-  /** Whose managed wallet is paid, if not the agent's own. */
+  /** The owner of the managed wallet that is paid. The default is the agent. */
   payeeId?: string;
   price: Price;
-  /** Where it names no address for a chain, the agent's managed wallet is paid. */
+  /** On a chain for which this names no address, the managed wallet is paid. */
   payTo: PayTo;
 }
 
@@ -21,15 +21,15 @@ export interface Order {
   network?: string;
   prepayMinutes: number;
   maxSpendUsd?: string;
-  /** How long the session may queue, which an x402 payment is asked to outlast. */
+  /** How long the session may wait in the queue. An x402 payment is asked to stay valid for that long. */
   queueTimeoutS?: number;
 }
 
-/** An order whose payer is proved. Nothing is written yet. */
+/** An order whose payer has been verified. Nothing is in the ledger yet. */
 export interface VerifiedOrder {
   /** The paying address; null if the agent is free. */
   payer: string | null;
-  /** The x402 payment that came with it. `used` means that the ledger has it already, so it proves nothing. */
+  /** The order's x402 payment. `used` means that the ledger has it already, so it does not prove who the caller is. */
   payment: { id: string; used: boolean } | null;
   /** Checks the caps and reserves minute 0 in one transaction. Throws `payment_used`, a cap's code, or a 402. */
   reserve(sessionId: string, report: (event: EventBody<'payment'>) => void): Promise<Bill>;
@@ -38,13 +38,13 @@ export interface VerifiedOrder {
 export type MinuteOutcome =
   | { state: 'paid' /** For the PAYMENT-RESPONSE header. */; settlement?: string }
   | { state: 'unpaid'; message: string }
-  /** A `refused` payment is watched until it expires, and is credit if it settles after all. */
+  /** A refused payment is watched until it expires, and becomes credit if it settles after all. */
   | { state: 'refused'; message: string; paymentState?: 'refused' | 'released' }
   | { state: 'unknown' };
 
 /** One session's account with the ledger. */
 export interface Bill {
-  /** Bills the minute: from credit, else by settling its payment. Safe to repeat; after `unknown` it asks the chain. */
+  /** Pays for a minute from credit, or else by settling its payment. A repeat after `unknown` asks the chain. */
   beginMinute(index: number): Promise<MinuteOutcome>;
   /** Reports `due` or `low_balance` for a coming minute, where either applies. */
   announce(index: number): Promise<void>;
@@ -54,13 +54,13 @@ export interface Bill {
 
 export interface CloseOptions {
   refundLastMinute: boolean;
-  /** Hears of the refund, if there is one. */
+  /** Called with the refund's event, if there is a refund. */
   report?: (event: EventBody<'payment'>) => void;
 }
 
 export interface Billing {
   readonly testMoney: boolean;
-  /** Every way to pay for one minute; none if it is free. */
+  /** Lists every way to pay for one minute. A free listing has none. */
   offers(listing: Listing): Promise<Offer[]>;
   /** Throws a 402 whose `detail.challenge` is the x402 challenge, when payment is missing or invalid. */
   verify(order: Order): Promise<VerifiedOrder>;
@@ -73,6 +73,6 @@ export interface Billing {
   totals(
     sessionIds: string[],
   ): Promise<Map<string, Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>>>;
-  /** Resolves pending payments from the chain. Called at start, and by the reaper. */
+  /** Resolves pending payments by asking the chain. The server calls this at start, and then periodically. */
   recover(): Promise<void>;
 }

@@ -11,7 +11,7 @@ import { draftOf } from './settlement.ts';
 const MAX_HEADER_CHARS = 16_384;
 /** How long a payment stays good once it is due. It is also how long a lost one stays unresolved. */
 const SETTLE_WITHIN_S = 120;
-/** A payment that may have been sent is watched until it expires, so that cannot be put off for ever. */
+/** A payment that may have been sent is watched until it expires, so its lifetime needs a limit. */
 const MAX_VALIDITY_HOURS = 48;
 
 const Header = z.object({
@@ -32,7 +32,7 @@ export interface PaymentDue {
   minutes: number;
   /** When the payment will be settled. */
   dueAt: number;
-  /** How much later than that it may turn out to be. */
+  /** How much later than `dueAt` it may be settled, if the session has to queue. */
   slackMs: number;
   resourceUrl: string;
 }
@@ -86,7 +86,10 @@ function decodeHeader(header: string): z.infer<typeof Header> | undefined {
   }
 }
 
-/** Verifies an x402 header against our own terms, never the ones that it claims. Otherwise throws the challenge. */
+/**
+ * Verifies an x402 header against the server's terms, never those that the header states. If the payment is missing or
+ * invalid, it throws an error that carries the challenge.
+ */
 export async function takePayment(
   context: CommerceContext,
   demand: PaymentDue,
@@ -103,7 +106,7 @@ export async function takePayment(
   const chain = context.chains.find(({ network }) => network === sent.accepted.network);
   const claim = chain?.read(sent as PaymentPayload);
   if (!chain || !claim) throw await invalid('The payment is malformed, or on a network that is not offered.');
-  // Before the terms: an old payment is never answered with a new challenge, even if the price has changed since.
+  // This check comes before the terms, so that a used payment never gets a new challenge, even after a price change.
   const known = await findPayment(context.db, claim.id);
   if (known) return { used: known };
 
@@ -127,7 +130,7 @@ export async function takePayment(
   }
 
   const payload: PaymentPayload = { x402Version: 2, accepted, payload: sent.payload };
-  // In this order: a payment that verifies had not settled at that position.
+  // The position is read first, so a payment that then verifies cannot have settled before it.
   const searchFrom = await chain.position();
   const refusal = await chain.verify(payload);
   if (!refusal) return { offer, draft: draftOf(context, payload, claim, searchFrom) };
@@ -140,7 +143,7 @@ export async function takePayment(
   throw await challenge(context, demand, 'insufficient_funds', `${claim.payer} holds less than ${wanted}: add funds.`);
 }
 
-/** The value of the PAYMENT-RESPONSE header. */
+/** Builds the value of the PAYMENT-RESPONSE header. */
 export function settlementHeader({ transaction, network, payer, amount }: PaymentRow): string {
   return Buffer.from(JSON.stringify({ success: true, transaction, network, payer, amount })).toString('base64');
 }

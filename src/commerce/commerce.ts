@@ -28,7 +28,7 @@ export interface CommerceOptions {
   dataDir: string;
   minuteMs: number;
   chains: ChainSettings;
-  /** With several nodes. */
+  /** A lock across server nodes. A single process needs none. */
   exclusive?: Exclusive | undefined;
   clock?: Clock;
   logger?: Logger;
@@ -44,10 +44,10 @@ export interface Commerce {
   fundForTesting(ownerId: string): Promise<void>;
   localChain: { network: string; rpcUrl: string; usdc: string } | null;
   localSolana: { network: string; rpcUrl: string; tokens: Token[] } | null;
-  /** Throws, in words, unless every network can take the listing's payments. */
+  /** Throws an error that says what to fix, unless every network can take the listing's payments. */
   checkListing(listing: Listing): Promise<void>;
   checkLedger(): Promise<LedgerReport>;
-  /** An account's sums for each of the last days. */
+  /** Returns an account's totals for each of the last `days` days. */
   usage(accountId: string, days: number): Promise<Usage>;
   countFees(ownerId: string): Promise<void>;
   close(): Promise<void>;
@@ -55,7 +55,8 @@ export interface Commerce {
 
 async function openLocalChains({ dataDir, sealer }: CommerceOptions, clock: Clock): Promise<LocalChain[]> {
   const folder = join(dataDir, 'chains');
-  // From the master key, never a well-known one: these signatures are also good on the public test networks.
+  // The keys derive from the master key. A well-known key is unsafe, as its signatures also work on public test
+  // networks.
   const seed = (family: string): string => sealer.digest('local chain', family);
   const results = await Promise.allSettled([
     openLocalEvm(folder, seed('evm'), clock),

@@ -5,14 +5,13 @@ import type { Sealer } from '../guard/sealer.ts';
 import type { Database } from '../store/database.ts';
 import type { Chain } from './chains/chain.ts';
 
-/** What every part of commerce works with. */
 export interface CommerceContext {
   db: Database;
   sealer: Sealer;
   clock: Clock;
   logger: Logger;
   chains: Chain[];
-  /** The kind of money that new bills and payments are in. Stored ones carry their own. */
+  /** Whether new bills and payments are in test money. Stored ones record this themselves. */
   testMoney: boolean;
   localChain: boolean;
   minuteMs: number;

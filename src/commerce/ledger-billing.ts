@@ -7,9 +7,9 @@ import { verifyOrder } from './orders.ts';
 import { paymentEvent } from './session-bill.ts';
 import { resolvePayment } from './settlement.ts';
 
-/** A session's row follows its bill within moments, unless the process died between the two. */
+/** A session's row is written moments after its bill. A bill without one after this long was left by a crash. */
 const ORPHANED_AFTER_MS = 60_000;
-/** A payment can stay open for two days. Past this age it is looked up only this often. */
+/** A payment can stay open for two days. Once it is this old, it is looked up only at this interval. */
 const OLD_PAYMENT_MS = 5 * 60_000;
 const MAX_FAILED_LOOKUPS = 3;
 
@@ -36,7 +36,7 @@ async function resolvePayments(context: CommerceContext, createdAfter: number): 
     .where('createdAt', '>', new Date(createdAfter))
     .orderBy('id')
     .execute();
-  // Each call to a node that is down takes a whole timeout.
+  // Each call to a node that is down waits for a whole timeout, so a network is skipped after a few failures.
   const failures = new Map<string, number>();
   for (const payment of unresolved) {
     const failed = failures.get(payment.network) ?? 0;

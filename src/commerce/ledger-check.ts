@@ -16,7 +16,7 @@ interface Position {
   kept: string;
 }
 
-/** Checks the books against themselves. Each check is one statement, so a running server cannot make it fail. */
+/** Checks that the ledger is consistent. Each check is one SQL statement, so concurrent writes cannot make it fail. */
 async function checkBooks(db: Database): Promise<string[]> {
   const positions = await sql<Position>`
     with terms as (
@@ -46,11 +46,11 @@ async function checkBooks(db: Database): Promise<string[]> {
 
 const countOf = (groups: { count: string }[]): number => groups.reduce((sum, { count }) => sum + Number(count), 0);
 
-/** Reconciles the books with themselves and with the chains. It changes nothing. */
+/** Checks the ledger against itself and against the chains. It changes nothing. */
 export async function checkLedger(context: CommerceContext): Promise<LedgerReport> {
   const { db } = context;
   const problems = await checkBooks(db);
-  // Grouped, because one transaction may carry several payments, even equal ones.
+  // Payments are grouped, because one transaction may carry several, even equal ones.
   const settled = await db
     .selectFrom('payments')
     .select(TRANSFER)

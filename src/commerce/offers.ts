@@ -34,7 +34,7 @@ async function offersOn(context: CommerceContext, chain: Chain, listing: Listing
   return offers;
 }
 
-/** A chain that is down is left out, so that the other can still be paid on. */
+/** Lists the ways to pay. A chain that is down is left out, so that hirers can still pay on the other. */
 export async function offersOf(context: CommerceContext, listing: Listing): Promise<Offer[]> {
   if (isFree(listing)) return [];
   const results = await Promise.allSettled(context.chains.map((chain) => offersOn(context, chain, listing)));
@@ -45,7 +45,7 @@ export async function offersOf(context: CommerceContext, listing: Listing): Prom
   return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
 }
 
-/** Most agents in a list are sold on the same terms, so those asked for at the same time share one look at the chains. */
+/** Most agents in a list have the same terms, so concurrent requests for equal terms share one query of the chains. */
 export function sharedOffers(context: CommerceContext): (listing: Listing) => Promise<Offer[]> {
   const underWay = new Map<string, Promise<Offer[]>>();
   return (listing) => {
@@ -70,7 +70,7 @@ export async function checkListing(context: CommerceContext, listing: Listing): 
   }
 }
 
-/** The offers that an order allows; at least one. */
+/** Returns the offers that an order allows, and throws if there is none. */
 export function offersFor({ asset, network }: Order, offers: Offer[]): Offer[] {
   if (offers.length === 0) {
     const message = 'This agent has a price, but no network can take its payment now. Try again, or tell the operator.';

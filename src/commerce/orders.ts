@@ -60,7 +60,7 @@ async function x402Order(context: CommerceContext, order: Order, header: string 
   const offers = offersFor(order, await offersOf(context, order.listing));
   const slackMs = (order.queueTimeoutS ?? 0) * 1000;
   const demand = { offers, minutes: order.prepayMinutes, dueAt: context.clock.now(), slackMs, resourceUrl };
-  // A hire that will be refused is refused before anyone is asked to sign for it.
+  // The caps are checked first, so that nobody is asked to sign for a hire that will be refused.
   if (!header) await checkSessionCaps(context.db, spendingOf(order), order.prepayMinutes);
   const presented = await takePayment(context, demand, header);
   if (presented.used) {
@@ -80,8 +80,9 @@ async function x402Order(context: CommerceContext, order: Order, header: string 
 }
 
 /**
- * The first offer that credit alone pays for; else the first that the wallet can afford; else the first. Being short is
- * for `reserve` to refuse: the repeat of a hire that emptied the wallet must still find its stored answer.
+ * Picks the first offer that credit alone pays for, or else the first that the wallet can afford, or else the first. A
+ * lack of funds is left for `reserve` to refuse, because the retry of a hire that emptied the wallet must still reach
+ * its stored answer.
  */
 async function chooseFunding(context: CommerceContext, order: Order, ownerId: string): Promise<Funding> {
   // $THREE is spent only when it is asked for.

@@ -16,9 +16,9 @@ import { signFromWallet } from './wallet-keys.ts';
 
 export type PaymentEvent = EventBody<'payment'>;
 
-/** Enough for an expired payment to be replaced, and its successor sent, resolved and billed. */
+/** These attempts are enough to replace an expired payment, and to send, resolve and bill the new one. */
 const MAX_STEPS = 8;
-/** How often a payment of unknown fate is sent again. */
+/** How often a payment is sent again while its outcome is unknown. */
 const RESENDS_PER_MINUTE = 12;
 const LOW_BALANCE_MINUTES = 3;
 
@@ -41,10 +41,10 @@ export function paymentEvent(
   return { kind: 'payment', state, minute, amount, symbol, network, testMoney: context.testMoney };
 }
 
-/** Takes a session's minutes through the ledger and the chain. All that must outlast a crash is in the ledger. */
+/** Pays for a session's minutes through the ledger and the chain. Whatever must survive a crash is in the ledger. */
 export class SessionBill implements Bill {
   readonly #context: CommerceContext;
-  /** As it was opened: its balance and next minute are read afresh under the lock. */
+  /** The bill as it was opened. Its balance and next minute are stale here, and are read again under the lock. */
   readonly #terms: BillRow;
   readonly #listener: (event: PaymentEvent) => void;
   readonly #turns = new Mutex();
@@ -134,7 +134,10 @@ export class SessionBill implements Bill {
     });
   }
 
-  /** Says how a minute already stands; if it needs a payment, holds the one given. */
+  /**
+   * Returns the minute's state if it is already paid or covered. Otherwise it holds `draft`, if given, and returns
+   * null.
+   */
   async #hold(terms: PaidBill, index: number, draft: Draft | null): Promise<'held' | 'settled' | null> {
     const standing = await this.#context.db.transaction().execute(async (trx) => {
       const bill = { ...(await lockOpenBill(trx, terms.sessionId)), payer: terms.payer, offer: terms.offer };
@@ -157,7 +160,7 @@ export class SessionBill implements Bill {
     return { state: 'refused', message: `Payments for minute ${index} kept expiring: check this machine's clock.` };
   }
 
-  /** Null means that the ledger has changed, and should be asked again. */
+  /** Carries out what the ledger asked for. Returns null if the ledger has changed and should be asked again. */
   async #take(step: MinuteStep, index: number): Promise<MinuteOutcome | null> {
     if (step.next === 'run') {
       const { payment, billedNow } = step;
@@ -183,7 +186,7 @@ export class SessionBill implements Bill {
     this.#sentAt = clock.now();
     if (sent.state === 'unknown') return { state: 'unknown' };
     if (sent.state !== 'refused') return null;
-    // A wallet that runs dry ends its session as any other spent budget does.
+    // An empty wallet ends its session in the same way as any other spent budget.
     if (sent.insufficientFunds && index > 0)
       return { state: 'unpaid', message: `The wallet cannot pay minute ${index}.` };
     return refused(sent.reason, 'refused');

@@ -10,7 +10,7 @@ export function csvCell(text: string): string {
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-/** What left an owner's wallet, or was paid over x402 with their key: oldest first, in RFC 4180 lines. */
+/** Yields an owner's withdrawals and payments, from their wallet or over x402, as RFC 4180 lines, oldest first. */
 export async function* spendCsv(context: CommerceContext, ownerId: string): AsyncGenerator<string> {
   yield `\uFEFF${COLUMNS}\r\n`;
   const query = context.db

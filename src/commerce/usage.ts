@@ -11,13 +11,13 @@ export type UsageEntry = Omit<UsageRow, 'day'> & { accountId: string; testMoney?
 
 const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
-/** Call in the transaction that makes it happen, so that it counts once. */
+/** Call this in the transaction that records the event being counted, so that it counts exactly once. */
 export async function addUsage(db: Database, time: Date, entries: UsageEntry[]): Promise<void> {
   const rows = entries
     .filter(({ amount }) => amount !== '0')
     .map((entry) => ({ ...entry, day: dayOf(time.getTime()) }));
   if (rows.length === 0) return;
-  // In one order, so that two transactions cannot deadlock.
+  // Rows are always written in the same order, so that two transactions cannot deadlock.
   const keyOf = ({ accountId, metric, unit }: UsageEntry): string => `${accountId} ${metric} ${unit}`;
   await db
     .insertInto('usage')
@@ -30,7 +30,7 @@ export async function addUsage(db: Database, time: Date, entries: UsageEntry[]):
     .execute();
 }
 
-/** Sums of money are those of the kind that the server takes now, so that test money is never added to real. */
+/** Money is totalled only in the kind that the server takes now, so that test money is never added to real money. */
 export async function readUsage(
   { db, clock, testMoney }: CommerceContext,
   accountId: string,

@@ -7,7 +7,7 @@ import { draftOf } from './settlement.ts';
 
 const purposeOf = (ownerId: string, address: string): string => `wallet ${ownerId} ${address}`;
 
-/** An owner's managed wallet on a chain, made on first use. */
+/** Returns an owner's managed wallet on a chain, and creates it on first use. */
 async function walletOf(
   context: CommerceContext,
   ownerId: string,

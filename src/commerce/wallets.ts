@@ -10,9 +10,9 @@ export interface Wallets {
   describe(ownerId: string): Promise<WalletView>;
   caps(ownerId: string): Promise<CapsView>;
   setCaps(ownerId: string, change: CapsChange): Promise<CapsView>;
-  /** The same `key` is the same withdrawal, for ever. */
+  /** A `key` that was used before returns the same withdrawal, however long ago that was. */
   withdraw(ownerId: string, key: string, request: WithdrawalRequest): Promise<Withdrawal>;
-  /** The newest hundred. */
+  /** Lists the newest hundred. */
   withdrawals(ownerId: string): Promise<Withdrawal[]>;
   /** Payments and withdrawals, as the lines of a CSV file. */
   spendCsv(ownerId: string): AsyncGenerator<string>;

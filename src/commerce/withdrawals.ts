@@ -10,7 +10,7 @@ import { paymentView } from './ledger/statements.ts';
 import { resolvePayment, sendPayment } from './settlement.ts';
 import { signFromWallet, walletAddress } from './wallet-keys.ts';
 
-/** The operator pays each one's network fee. */
+/** Withdrawals are limited because the operator pays the network fee for each. */
 const MAX_PER_DAY = 20;
 const LISTED = 100;
 
@@ -51,7 +51,7 @@ function termsOf(context: CommerceContext, { to, asset, amount }: WithdrawalRequ
   throw invalid('to', 'is not an address on a network of this server; check it for a typing error');
 }
 
-/** Writes a new withdrawal as pending. Undefined if another request with the same key got there first. */
+/** Writes a new withdrawal as pending. Returns undefined if another request with the same key came first. */
 async function record(context: CommerceContext, ownerId: string, key: string, request: WithdrawalRequest) {
   const { chain, token, terms } = termsOf(context, request);
   const address = await walletAddress(context, ownerId, chain);
@@ -95,8 +95,8 @@ async function record(context: CommerceContext, ownerId: string, key: string, re
 }
 
 /**
- * Moves tokens out of a managed wallet. A key is signed for once and for ever, and that signature can settle only once,
- * so no repeat, race or crash pays twice. Caps and the freeze do not apply.
+ * Moves tokens out of a managed wallet. Only one transfer is ever signed for a key, and it can settle only once, so no
+ * retry, race or crash pays twice. Caps and the freeze do not apply.
  */
 export async function withdraw(context: CommerceContext, ownerId: string, key: string, request: WithdrawalRequest) {
   const stored = withdrawalsOf(context.db, ownerId).where('withdrawalKey', '=', key);

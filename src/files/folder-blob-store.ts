@@ -20,7 +20,7 @@ export function openFolderBlobStore(root: string): BlobStore {
     }
   }
 
-  /** What was deleted must not come back after a power cut. */
+  /** The folder is synced, so that a deleted file does not come back after a power cut. */
   async function remove(key: string, recursive: boolean): Promise<void> {
     await rm(join(root, key), { recursive, force: true });
     await syncFolder(dirname(join(root, key))).catch(unlessMissing);
@@ -34,7 +34,7 @@ export function openFolderBlobStore(root: string): BlobStore {
     },
     async commit(key, draft) {
       await renameDurably(draft, join(root, key));
-      // Any draft may have made the folders on the way, so each one is synced here.
+      // `tempPath` creates the parent folders without syncing them, so each one is synced here.
       const folders = key.split('/').slice(0, -1);
       await Promise.all(folders.map((_, depth) => syncFolder(join(root, ...folders.slice(0, depth)))));
     },

@@ -14,9 +14,9 @@ const TIMEOUTS = { connectTimeout: 5000, headersTimeout: 30_000, bodyTimeout: 30
 
 export interface S3Location {
   bucket: string;
-  /** Empty, or ends in "/". */
+  /** The prefix is empty, or ends in "/". */
   prefix: string;
-  /** For any store but Amazon's. */
+  /** The URL of an S3-compatible store. Amazon's own needs none. */
   endpoint: string | undefined;
   region: string;
   accessKeyId: string;
@@ -28,7 +28,7 @@ function unlessMissing(error: unknown): undefined {
   throw error;
 }
 
-/** Every request that we send may be repeated. */
+/** Retries failed requests, which is safe because every request that we send is idempotent. */
 function persistentFetch(dispatcher: Agent): typeof fetch {
   async function attempt(url: string, init: RequestInit, number: number): ReturnType<typeof send> {
     const response = await send(url, { ...init, dispatcher }).catch(() => undefined);
@@ -45,7 +45,10 @@ function persistentFetch(dispatcher: Agent): typeof fetch {
   return async (url, init) => (await attempt(String(url), init as RequestInit, 1)) as unknown as Response;
 }
 
-/** Fails now, in words, unless the bucket can be listed. `drafts` is a local folder of its own, which it empties. */
+/**
+ * Throws `invalid_setting` unless the bucket can be listed. `tempDir` is a local folder that the store empties and
+ * uses.
+ */
 export async function openS3BlobStore(location: S3Location, drafts: string): Promise<BlobStore & { close(): unknown }> {
   const { bucket, prefix, region, accessKeyId, secretAccessKey } = location;
   const server = location.endpoint?.replace(/\/+$/, '') ?? `https://s3.${region}.amazonaws.com`;

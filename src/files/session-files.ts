@@ -30,7 +30,7 @@ const INDEX = 'index.json';
 const MAX_STEM_BYTES = 180;
 const Named = z.object({ name: FileName });
 
-/** A session's files in a folder. Write to a folder through one of these at a time. */
+/** Keeps a session's files in a folder. Only one instance may write to a folder at a time. */
 export function openFolderFiles(folder: string, limits: Partial<FileLimits> = {}): Files {
   return openSessionFiles(openFolderBlobStore(folder), '', limits);
 }
@@ -68,7 +68,7 @@ export function openSessionFiles(
     return entry;
   }
 
-  /** The contents of `dropped` go too, unless another name has them. */
+  /** Saves the index, and deletes the contents of `dropped` unless another name has the same contents. */
   async function saveIndex(kept: FileEntry[], dropped: FileEntry | undefined): Promise<void> {
     const draft = await blobs.tempPath(folder + randomUUID());
     try {

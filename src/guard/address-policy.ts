@@ -12,13 +12,13 @@ export interface Endpoint {
 export interface AddressPolicy {
   /** Private endpoints that may be reached all the same. */
   allowPrivate: readonly Endpoint[];
-  /** This machine's addresses, which count as private, and the server's own ports, which no setting opens. @internal */
+  /** The server's own ports, which no setting opens, and this machine's addresses, which count as private. @internal */
   own?: { ports: readonly number[]; addresses: readonly string[] };
 }
 
 export type Resolver = (host: string) => Promise<string[]>;
 
-/** Lower case, no brackets or final dot, and every spelling of an address reduced to one. */
+/** Returns the host in lower case, without brackets or a final dot, and with an IP address in its standard form. */
 export function canonicalHost(host: string): string {
   const bare = host.replace(/^\[(.*)\]$/, '$1').replace(/\.$/, '');
   if (bare.includes(':')) return ipaddr.isValid(bare) ? ipaddr.process(bare).toString() : bare.toLowerCase();
@@ -43,7 +43,7 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === 'unicast';
 }
 
-/** Why `address`, which the endpoint's host resolved to, may not be dialled; undefined if it may. */
+/** Returns why `address`, which the endpoint's host resolved to, may not be dialled, or undefined if it may. */
 export function refusalOf(endpoint: Endpoint, address: string, policy: AddressPolicy): string | undefined {
   const host = canonicalHost(endpoint.host);
   const resolved = canonicalHost(address);

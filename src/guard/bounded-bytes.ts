@@ -1,6 +1,6 @@
 type Chunks = AsyncIterable<Uint8Array> | null;
 
-/** The chunks as they arrive. At the first that passes the limit, the source is closed and `tooLarge()` is thrown. */
+/** Passes chunks on as they arrive. At the first over the limit, it closes the source and throws `tooLarge()`. */
 export async function* boundedChunks(
   chunks: Chunks,
   maxBytes: number,
@@ -14,7 +14,7 @@ export async function* boundedChunks(
   }
 }
 
-/** A whole body or file, under the same limit. */
+/** Reads a whole body or file, and throws `tooLarge()` as soon as it passes the limit. */
 export async function boundedBytes(
   chunks: Chunks,
   maxBytes: number,

@@ -6,7 +6,7 @@ const MAX_NESTING = 32;
 
 export interface YamlProblem {
   line: number;
-  /** The library's words, which may quote the text. */
+  /** The library's message, which may quote the text. */
   message: string;
 }
 

@@ -1,4 +1,4 @@
-/** Stands where a credential was taken out of an address. */
+/** This text replaces each credential that is removed from an address. */
 export const REDACTED = '[redacted]';
 
 /** An address inside a parameter is decoded this many times at most. */
@@ -42,7 +42,7 @@ export function redactAddressesDeep<T>(value: T): T {
   return redactValue(value) as T;
 }
 
-/** Whether a text has lost a credential, so that it cannot be opened or typed as it stands. */
+/** Whether a credential was removed from a text, which then cannot be opened or typed as it is. */
 export function isRedacted(text: string): boolean {
   return text.includes(REDACTED);
 }
@@ -79,7 +79,7 @@ function redactParameters(text: string, nesting: number): string {
   return result + text.slice(copiedTo);
 }
 
-/** The value that begins at `start` if it is a credential or holds one, and otherwise an empty string. */
+/** Returns the value that begins at `start` if it is or holds a credential, and otherwise an empty string. */
 function credentialAt(text: string, start: number, name: string, nesting: number): string {
   const plainName = decoded(name)
     .toLowerCase()

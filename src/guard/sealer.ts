@@ -41,7 +41,7 @@ export class Sealer {
     }
   }
 
-  /** A keyed hash, for comparing text that may hold a guessable secret. */
+  /** Returns a keyed hash, which is safe to store even if the data holds a guessable secret. */
   digest(purpose: string, data: string | Uint8Array): string {
     return createHmac('sha256', this.#digestKey).update(`${purpose}\0`).update(data).digest('hex');
   }

@@ -7,7 +7,7 @@ function siteOf(url: string): string[] {
   return host ? [host.replace(/^www\.(?=.+\.)/, '')] : [];
 }
 
-/** Gives the sites of `homeUrls` to each secret that names no domains. Throws if that leaves one with no site. */
+/** Limits each secret that names no domains to the sites of `homeUrls`. Throws if that leaves a secret with no site. */
 export function withDefaultDomains(secrets: Secrets, homeUrls: string[]): Secrets {
   const sites = [...new Set(homeUrls.flatMap(siteOf))];
   const entries = Object.entries(secrets).map(([name, secret]) => {

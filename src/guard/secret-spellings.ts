@@ -12,12 +12,12 @@ function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
-/** Regular expressions, as source, for the ways in which a page, a URL or a log may spell a value. */
+/** Returns the source of a regular expression for each way in which a page, a URL or a log may spell a value. */
 export function spellingsOf(secret: string): string[] {
   const value = (secret.trim() || secret).toWellFormed();
   if (value.length < DISTINCTIVE_LENGTH) return [standingAlone(value)];
   const groups = regrouped(value);
-  // Compiling is what a vault costs, so a pattern that another one covers is left out.
+  // Compiling patterns is the vault's main cost, so a pattern that another one covers is left out.
   const isCovered = groups.length > 0 && /^[!-,.-~]+$/.test(value);
   const spellings = value.length > PER_CHARACTER_LENGTH ? wholeEncodings(value) : isCovered ? [] : inAnyCase(value);
   // A page's btoa() encodes Latin-1.

@@ -11,12 +11,12 @@ const MAX_SECRETS = 500;
 const MAX_GIVEN_VALUES = 1000;
 /** Scrubbing costs time for each byte of each value. The largest secret is 8 KB, and most are under 100 bytes. */
 const MAX_GIVEN_BYTES = 32 * 1024;
-/** Passwords that are typed in clear have room of their own, so that given secrets cannot crowd them out. */
+/** Passwords that are typed in clear have their own limit, so that given secrets cannot crowd them out. */
 const MAX_TYPED = { values: 500, bytes: 32 * 1024 };
-/** A code is of no use after a minute or two, so only the newest are kept. */
+/** A one-time code expires within a minute or two, so only the newest are kept. */
 const MAX_CODES = 200;
 const HIDDEN = '[hidden]';
-/** Text of ours that a short secret could match: placeholders and refs. */
+/** Matches our own placeholders and refs, which must stay intact even if a short secret occurs in them. */
 const OWN_MARK = /\{\{\w+\}\}|\[hidden\]|\[e\d+\]/g;
 
 /** Fields whose values are our own vocabulary, never text from a page or a user. */
@@ -24,7 +24,7 @@ const FIXED_FIELD = new RegExp(
   '^(ref|kind|type|op|role|button|status|state|topic|code|endReason|tier|isolation|mediaType|next|cursor|sha256|root|' +
     'id|tabId|sessionId|agentId|amount|symbol|network|transaction|payer|payTo|asset|[a-z]+At|[a-z]+Until)$',
 );
-/** Below these fields the keys are a user's own, so none is fixed. */
+/** Inside these fields a user chooses the keys, so every value there is scrubbed. */
 const FREE_FIELD = /^(output|params|outputSchema|playbook)$/;
 
 interface Entry {
@@ -36,7 +36,7 @@ interface Hidden {
   label: string;
   /** An `internal` value, such as a model key, is never entered in a computer. */
   origin: 'given' | 'typed' | 'code' | 'internal';
-  /** It is compiled when it is first needed, which a hire that is refused never reaches. */
+  /** The pattern is compiled on first use, so a hire that is refused never pays for it. */
   pattern?: RegExp;
 }
 
@@ -46,7 +46,7 @@ export interface Span {
   label: string;
 }
 
-/** A session's secrets. They leave it only to be typed; everything else that leaves the session passes `scrub`. */
+/** Holds a session's secrets. They are revealed only to be typed, and all text that leaves must pass `scrub`. */
 export class SecretVault {
   readonly #entries = new Map<string, Entry>();
   readonly #hidden = new Map<string, Hidden>();
@@ -83,7 +83,7 @@ export class SecretVault {
     if (!this.#hidden.has(value)) this.#conceal(value, HIDDEN, 'internal');
   }
 
-  /** Scrubs a password that was entered in clear. Throws `too_large`, and the input must then be refused. @internal */
+  /** Scrubs a password that was typed in clear. On `too_large`, the caller must refuse the input. @internal */
   hideTyped(password: string): void {
     if ((this.#hidden.get(password)?.origin ?? 'internal') !== 'internal') return;
     const all = [...this.#valuesOf('typed'), password];
@@ -118,7 +118,7 @@ export class SecretVault {
     return this.#hidden.size === 0;
   }
 
-  /** The secrets that a text names. @internal */
+  /** Lists the secrets whose placeholders occur in a text. @internal */
   namedIn(text: string): string[] {
     return [...text.matchAll(PLACEHOLDER)].map(([, name = '']) => name).filter((name) => this.#entries.has(name));
   }
@@ -128,7 +128,7 @@ export class SecretVault {
     return text.replace(PLACEHOLDER, (whole, name: string) => (this.#entries.has(name) ? '' : whole)) === '';
   }
 
-  /** The text to type into a page of that host, with each `{{NAME}}` filled in. @internal */
+  /** Returns the text to type into a page of that host, with each `{{NAME}}` filled in. @internal */
   reveal(text: string, host: string, nowMs: number = Date.now()): string {
     return text.replace(PLACEHOLDER, (whole, name: string) => {
       const entry = this.#entries.get(name);
@@ -151,7 +151,7 @@ export class SecretVault {
     return spans.length === 0 ? text : replaceSpans(text, this.#outsideOwnMarks(text, spans));
   }
 
-  /** Where a text spells a secret. The spans may overlap. @internal */
+  /** Finds where a text spells a secret. The spans may overlap. @internal */
   find(text: string): Span[] {
     const spans: Span[] = [];
     for (const [value, hidden] of this.#hidden) {
@@ -250,7 +250,7 @@ function parseTotp(name: string, seed: string): TOTP {
       : new TOTP({ secret: Secret.fromBase32(text.replace(/[\s-]/g, '')) });
     if (totp instanceof TOTP && totp.secret.bytes.length >= 5) return totp;
   } catch {
-    // The library's message may quote the seed.
+    // The library's error is dropped, and never logged, because it may quote the seed.
   }
   const field = `secrets.${name}.totp`;
   throw new AgentComputerError('invalid_request', `${field}: must be a base32 seed or an otpauth://totp/ URI`, {

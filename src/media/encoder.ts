@@ -13,7 +13,7 @@ export interface VideoSettings {
 const MAX_VIDEO_PIXELS = 1920 * 1200;
 /** The largest viewport at the largest scale. */
 const MAX_INPUT_PIXELS = 3840 * 2160 * 9;
-/** ffmpeg answers a picture that it cannot decode with silence. It also has to start in this time, on a busy machine. */
+/** ffmpeg stays silent about a picture that it cannot decode. This time must also cover its start on a busy machine. */
 const ANSWER_MS = 15_000;
 
 const INPUTS = {
@@ -21,7 +21,7 @@ const INPUTS = {
   'image/png': { fourcc: 'MPNG', decoder: 'png' },
 };
 
-/** Even, as 4:2:0 colour needs, and small enough to encode in real time. */
+/** Returns a size that is even, as 4:2:0 colour requires, and small enough to encode in real time. */
 export function videoSizeOf({ width, height }: Size): Size {
   const factor = Math.min(1, Math.sqrt(MAX_VIDEO_PIXELS / (width * height)));
   const even = (length: number): number => 2 * Math.round((length * factor) / 2);
@@ -31,25 +31,28 @@ export function videoSizeOf({ width, height }: Size): Size {
 function argumentsFor(decoder: string, { width, height }: Size, kbps: number): string[] {
   const fit = `scale=${width}:${height}:force_original_aspect_ratio=decrease:force_divisible_by=2:flags=bilinear`;
   const options = [
-    // A page chose these bytes: one container, one decoder, and nothing to open but the pipe.
+    // A page controls these bytes, so ffmpeg is allowed one container, one decoder and no input but the pipe.
     `-protocol_whitelist pipe -f ivf -codec_whitelist ${decoder} -c:v ${decoder} -max_pixels ${MAX_INPUT_PIXELS}`,
     '-probesize 32 -analyzeduration 0 -threads 1 -i pipe:0 -xerror',
     `-filter_threads 1 -vf ${fit}:out_range=tv,format=yuv420p,pad=${width}:${height}:-1:-1:0x1c2230`,
     '-fps_mode passthrough -enc_time_base 1:1000',
     '-c:v libvpx -threads 1 -deadline realtime -cpu-used -6 -lag-in-frames 0 -auto-alt-ref 0 -static-thresh 100',
     `-b:v ${kbps}k -minrate ${kbps}k -maxrate ${kbps}k -bufsize ${kbps / 2}k -qmin 4 -qmax 56`,
-    // An odd time asks for a key frame. There is no other way to ask a running ffmpeg.
+    // An odd timestamp requests a key frame, because a running ffmpeg cannot be asked in any other way.
     '-g 1000000 -keyint_min 1000000 -force_key_frames expr:mod(round(t*1000),2)',
     '-protocol_whitelist pipe -flush_packets 1 -f ivf pipe:1',
   ];
   return options.flatMap((line) => line.split(' '));
 }
 
-/** One ffmpeg process: a picture in, a VP8 frame out, one at a time. */
+/** One ffmpeg process, which encodes one picture at a time into a VP8 frame. */
 export class Encoder {
   readonly mediaType: Picture['mediaType'];
   readonly #ffmpeg: Ffmpeg;
-  /** Pictures are spaced evenly whenever they come, so that a pause does not save up bits for a burst. */
+  /**
+   * Pictures get evenly spaced timestamps, so that the encoder does not save up bits in a pause and spend them in a
+   * burst.
+   */
   readonly #stepMs: number;
   #count = 0;
   #waiting: { resolve(data: Uint8Array): void; reject(error: Error): void } | undefined;
@@ -89,7 +92,7 @@ export class Encoder {
     await this.#ffmpeg.exited;
   }
 
-  /** Frames are matched to pictures by their order, and who may see them follows from that. */
+  /** Frames are matched to pictures by order, which decides who may see them. An extra frame is therefore an error. */
   #answer(data: Uint8Array): void {
     if (!this.#waiting) throw new Error('ffmpeg made a frame that was not asked for.');
     this.#waiting.resolve(data);

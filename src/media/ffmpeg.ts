@@ -10,17 +10,17 @@ export interface Command {
 export interface Ffmpeg {
   input: Writable;
   output: Readable;
-  /** Resolves once it is gone: with nothing if it finished well, else with why not. */
+  /** Resolves when ffmpeg has exited: with undefined on success, and otherwise with the reason. */
   exited: Promise<string | undefined>;
   kill(): void;
 }
 
 const COMPLAINT_CHARS = 500;
 
-/** It reads from us, so it ends when this process does, however that ends. */
+/** ffmpeg reads from this process's pipe, so it exits whenever this process does. */
 export function startFfmpeg({ words: [program = '', ...words], user }: Command, args: string[]): Ffmpeg {
   const all = [...words, '-nostdin', '-hide_banner', '-loglevel', 'error', ...args];
-  // In a process group of its own, or Ctrl+C would end it before the recording's last frame.
+  // ffmpeg gets its own process group, or Ctrl+C would end it before the recording's last frame.
   const child = spawn(program, all, { ...user, cwd: '/', env: {}, detached: true });
   let complaint = '';
   const exited = new Promise<string | undefined>((resolve) => {

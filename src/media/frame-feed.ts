@@ -5,7 +5,7 @@ import type { Frame } from '../ports/picture.ts';
 import { noticePicture } from './notice.ts';
 
 export interface Viewer {
-  /** Who is looking, as the control gate would name them. */
+  /** The viewer's actor id, which is compared with that of the person who holds control. */
   id: string | undefined;
   fps: number;
   signal: AbortSignal;
@@ -18,7 +18,7 @@ export interface Size {
   height: number;
 }
 
-/** While a person holds control, and until what they left on the screen has been masked. */
+/** Exists while a person holds control, and until what they left on the screen has been masked. */
 export interface Privacy {
   holderId: string;
   /** What everyone else is shown. */
@@ -37,7 +37,7 @@ export class FrameFeed {
   #screen: Size = { width: 0, height: 0 };
   #watchers = 0;
 
-  /** If `privacy` is set, it is for that holder alone. Read both in one step. */
+  /** While `privacy` is set, only its holder may see this frame. Read both without an `await` in between. */
   get newest(): Frame | undefined {
     return this.#newest;
   }
@@ -65,7 +65,7 @@ export class FrameFeed {
     this.#update();
   }
 
-  /** Keeps the capture running, and reports each change of picture or privacy. Returns the way to stop. */
+  /** Keeps the capture running, and reports each change of picture or privacy. Returns a function that stops it. */
   listen(onChange: () => void): () => void {
     const own = (): void => onChange();
     this.#listeners.add(own);

@@ -1,15 +1,15 @@
 /** Key frames are large and go to everyone, so viewers can ask for only so many. */
 const KEY_FRAMES = { burst: 3, everyMs: 1000 };
-/** A recording is sought by key frames. */
+/** A player can seek only to key frames, so a recording needs them regularly. */
 const MAX_FRAMES_PER_KEY = 240;
-/** Encoding a still picture again adds the detail that there were no bits for. */
+/** Encoding a still picture a few more times adds the detail that the first frame had no bits for. */
 const SHARPENING = { frames: 6, everyMs: 150 };
 /** WebRTC takes a longer silence for loss. A recording needs only to know that time has passed. */
 const REPEAT_MS = { watched: 900, unwatched: 10_000 };
 
 export interface Wants {
   isChanged: boolean;
-  /** Someone waits for a key frame. */
+  /** Whether a viewer is waiting for a key frame. */
   wantsKey: boolean;
   isWatched: boolean;
 }
@@ -24,7 +24,8 @@ export class Pacer {
   #repeats = 0;
 
   constructor(fps: number) {
-    // A little short, or a page that changes at just this rate would never make up for one early frame.
+    // The interval is a little short. Otherwise a page that changes at exactly this rate would never catch up after one
+    // early frame.
     this.#intervalMs = 950 / fps;
   }
 
@@ -44,7 +45,7 @@ export class Pacer {
     this.#lastAt = now;
     this.#repeats = isChanged || isKey ? 0 : this.#repeats + 1;
     this.#sinceKey = isKey ? 0 : this.#sinceKey + 1;
-    // From when it was due, within reason, so that late timers do not lower the rate.
+    // The next frame is timed from when this one was due, within a limit, so that late timers do not lower the rate.
     if (isChanged) this.#nextChangeAt = Math.max(this.#nextChangeAt, now - this.#intervalMs / 2) + this.#intervalMs;
     const savedMs = (KEY_FRAMES.burst - 1) * KEY_FRAMES.everyMs;
     if (isKey) this.#nextKeyAt = Math.min(now, Math.max(this.#nextKeyAt, now - savedMs)) + KEY_FRAMES.everyMs;

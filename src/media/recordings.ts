@@ -16,13 +16,13 @@ const keyOf = (id: string): string => `recordings/${id}.webm`;
 
 export interface Recording {
   sha256: string;
-  /** The wall time of the video's 0 s. */
+  /** The wall-clock time at which the video begins. */
   startedAt: Date;
 }
 
 /**
- * While a session runs, its frames are appended to an IVF file in a local folder, which is good up to wherever a
- * crash cuts it. At the end they are copied, not encoded again, into a WebM with an index, which goes into the blob store.
+ * While a session runs, its frames are appended to a local IVF file, which stays readable wherever a crash cuts it. At
+ * the end they are copied, without re-encoding, into an indexed WebM, which goes into the blob store.
  */
 export class Recordings {
   readonly #folder: string;
@@ -65,7 +65,7 @@ export class Recordings {
     }
   }
 
-  /** Makes the WebM. Undefined if no frame was recorded. It can be repeated until `dropSource`. */
+  /** Builds and stores the WebM, or returns undefined if there are no frames. Safe to repeat until `dropSource`. */
   async finish(id: string): Promise<Recording | undefined> {
     const source = this.#sourceOf(id);
     if (!existsSync(source)) return undefined;
@@ -109,7 +109,7 @@ export class Recordings {
     }
   }
 
-  /** The sessions whose frames lie in the folder. */
+  /** Lists the sessions that have an IVF file in the local folder. */
   async sources(): Promise<string[]> {
     const names = existsSync(this.#folder) ? await readdir(this.#folder) : [];
     return names.filter((name) => name.endsWith(SOURCE)).map((name) => name.slice(0, -SOURCE.length));

@@ -2,18 +2,18 @@ import { readFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Enough to keep 5 Mbit/s flowing over a round trip of 100 ms. */
+/** This is enough to keep 5 Mbit/s flowing over a round trip of 100 ms. */
 const MAX_UNSENT_BYTES = 64 * 1024;
 const POLL_MS = { first: 15, last: 250 };
 const READ_EVERY_MS = 15;
 
-/** Called with the size of each write. Resolves when the connection has room for more. */
+/** Call this with the size of each write. It resolves when the connection can take more. */
 export type Pace = (bytes: number) => Promise<void>;
 
 /**
- * Tells when a viewer's connection is behind. A write succeeds as long as the kernel has room, which is megabytes:
- * many seconds of pictures that are stale when they arrive. Node can neither shrink that buffer nor ask about it, but
- * Linux lists it. Elsewhere only Node's own buffer counts.
+ * Tells when a viewer's connection is behind. A write succeeds until the kernel's buffer is full, and that holds many
+ * seconds of pictures which are stale when they arrive. Node can neither shrink nor query that buffer, but Linux lists
+ * its size in /proc. On other systems only Node's own buffer counts.
  */
 export class SendQueues {
   #reading: Promise<Map<string, number>> | undefined;
@@ -31,7 +31,7 @@ export class SendQueues {
     };
   }
 
-  /** One reading serves all who wait for it. */
+  /** All connections that are waiting share one read of /proc. */
   #read(): Promise<Map<string, number>> {
     this.#reading ??= sleep(Math.max(0, this.#readAt + READ_EVERY_MS - Date.now())).then(async () => {
       this.#reading = undefined;
@@ -45,7 +45,10 @@ export class SendQueues {
 
 const hex = (port = 0): string => port.toString(16).toUpperCase().padStart(4, '0');
 
-/** Of established connections. Should two share both ports, the shorter queue counts, so neither is held up wrongly. */
+/**
+ * Parses the send queues of established connections. If two have the same ports, the shorter queue counts, so that
+ * neither is held up wrongly.
+ */
 function unsentByPorts(table: string): Map<string, number> {
   const unsent = new Map<string, number>();
   for (const [, local, remote, queue = ''] of table.matchAll(/^ *\d+: \w+:(\w{4}) \w+:(\w{4}) 01 (\w{8}):/gm)) {

@@ -8,20 +8,19 @@ import { Pacer } from './pacer.ts';
 import { type Packet, VideoViewer } from './video-viewer.ts';
 
 const NOTICE_MS = 900;
-/** After each failure in a row. With the last, live viewers are sent away; a recording keeps waiting. */
+/** The delay after each failure in a row. At the last, live viewers are dropped and a recording keeps waiting. */
 const RETRY_MS = [0, 250, 1000, 10_000];
 /** A session's end waits this long for its last picture. */
 const FAREWELL_MS = 10_000;
-/** Starting ffmpeg for a recording gives way to the hirer's first look. */
+/** A recording starts ffmpeg this much later, so that it does not slow the hirer's first observation. */
 const RECORDER_DELAY_MS = 200;
 
 type Scene = Pick<FrameFeed, 'newest' | 'privacy'>;
 
 /**
- * One session's video: one encoder for every viewer and the recorder, running only while there is one.
- *
- * During a takeover the encoder works for the holder alone. Everyone else is sent one key frame of the notice, again
- * and again. Each change of audience begins with a key frame, so no frame refers to one that its viewer may not see.
+ * One session's video. One encoder serves every viewer and the recorder, and runs only while it has any. During a
+ * takeover it encodes only for the person in control, and everyone else is repeatedly sent one key frame of the notice.
+ * Each change of audience begins with a key frame, so no frame refers to one that its viewer may not see.
  */
 export class VideoFeed {
   readonly #frames: FrameFeed;
@@ -35,7 +34,7 @@ export class VideoFeed {
   #timer: NodeJS.Timeout | undefined;
   #working: Promise<void> | undefined;
   #size: Size | undefined;
-  /** What the encoder's next frame would refer to. */
+  /** The picture that was encoded last, which the next frame would refer to. */
   #last: { frame: Frame; privacy: Privacy | undefined } | undefined;
   #notice: { data: Uint8Array; sentAt: number; during?: Privacy } | undefined;
   #lastTs = 0;
@@ -136,7 +135,7 @@ export class VideoFeed {
     const others = privacy ? this.#othersThan(privacy) : [];
     if (privacy && others.length > 0) {
       const isNews = this.#notice?.during !== privacy || others.some((viewer) => viewer.wantsKey);
-      // A viewer that reports loss without end gets at most ten a second.
+      // A viewer that keeps reporting loss gets at most ten notices a second.
       const dueAt = (this.#notice?.sentAt ?? 0) + (isNews ? NOTICE_MS / 9 : NOTICE_MS);
       chores.push({ dueAt, work: () => this.#sendNotice(privacy) });
     }
@@ -168,7 +167,7 @@ export class VideoFeed {
     const now = Date.now();
     this.#pacer.note({ isChanged, isKey }, now);
     const data = await this.#encode(frame, privacy, isKey);
-    // A picture that has stood for a while is as good as one taken now.
+    // A picture that has not changed for a while is stamped with the current time.
     this.#send(this.#audienceOf(privacy), data, isChanged && last ? frame.ts : now);
   }
 
@@ -177,7 +176,7 @@ export class VideoFeed {
     if (!this.#notice) this.#last = undefined;
     this.#notice = { data, sentAt: Date.now(), during: privacy };
     this.#send(this.#othersThan(privacy), data, Date.now());
-    // Whoever was sent this can no longer follow frames from before it.
+    // A viewer that was sent the notice cannot decode frames that refer to earlier ones, so a key frame must come next.
     if (this.#last?.privacy !== privacy) this.#last = undefined;
   }
 
@@ -204,7 +203,7 @@ export class VideoFeed {
     try {
       await working;
     } catch (error) {
-      // We closed it ourselves, because the last viewer left.
+      // The encoder did not fail: it was closed because the last viewer left.
       if (encoder !== this.#encoder) return;
       this.#retire();
       this.#notBefore = Date.now() + (RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)] ?? 0);

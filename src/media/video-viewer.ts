@@ -14,7 +14,7 @@ const BACKLOG = {
   recorder: { ms: Number.POSITIVE_INFINITY, bytes: 16 * 2 ** 20 },
 };
 
-/** One reader's place in a video. What it reads always decodes: after any gap it begins again at a key frame. */
+/** One reader's position in a video. Its frames always decode, because after any gap it begins again at a key frame. */
 export class VideoViewer {
   readonly id: string | undefined;
   readonly kind: keyof typeof BACKLOG;
@@ -33,12 +33,12 @@ export class VideoViewer {
     this.#onWant = onWant;
   }
 
-  /** A reader that is still stuck asks for nothing, so it costs the others no key frames. */
+  /** A reader that is stalled does not ask for a key frame, which the other viewers would have to receive too. */
   get wantsKey(): boolean {
     return (this.#hasGap && this.#isReading) || this.#hasLoss;
   }
 
-  /** The far end lost part of a frame. */
+  /** Call this when the receiver has lost part of a frame. */
   reportLoss(): void {
     this.#hasLoss = true;
     this.#onWant();
@@ -65,7 +65,7 @@ export class VideoViewer {
     this.#changes.notifyAll();
   }
 
-  /** Undefined once the video has ended or the signal has aborted. */
+  /** Resolves with undefined once the video has ended or the signal has aborted. */
   async next(signal: AbortSignal): Promise<Packet | undefined> {
     while (!signal.aborted) {
       const packet = this.#queue.shift();

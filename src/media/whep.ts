@@ -6,23 +6,23 @@ import { AgentComputerError, messageOf } from '../base/errors.ts';
 import type { Packet, VideoViewer } from './video-viewer.ts';
 
 const PLAYOUT_DELAY = 'http://www.webrtc.org/experiments/rtp-hdrext/playout-delay';
-/** With every header, it fits the 1,280 bytes that any path carries. */
+/** With every header added, a packet fits the 1,280 bytes that any network path carries. */
 const PAYLOAD_BYTES = 1150;
 const PACKETS_PER_TURN = 16;
 const CONNECT_MS = 15_000;
-/** A receiver reports every few seconds. A lite agent has no other way to tell that it has gone. */
+/** A receiver sends a report every few seconds. Only its silence tells an ICE lite agent that it has gone. */
 const SILENCE_MS = 30_000;
 
 export interface PeerOptions {
   offer: string;
   /** Where the viewer is told to send its packets. */
   address: string;
-  /** Undefined listens on every interface. */
+  /** If this is undefined, the peer listens on every interface. */
   bindAddress: string | undefined;
   ports: [number, number] | undefined;
   /** Called once the viewer has connected. */
   join(): VideoViewer;
-  /** Aborting it closes the peer, and the peer aborts it when the viewer or the video is gone. */
+  /** Aborting this closes the peer. The peer aborts it when the viewer or the video is gone. */
   life: AbortController;
 }
 
@@ -36,7 +36,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   life.signal.throwIfAborted();
   const rtcpFeedback = [{ type: 'nack' }, { type: 'nack', parameter: 'pli' }];
   const peer = new RTCPeerConnection({
-    // A lite agent only ever answers. Any other asks Google's STUN server, even when given no servers.
+    // An ICE lite agent only answers. A full agent would ask Google's STUN server, even when it is given no servers.
     iceLite: true,
     iceServers: [],
     iceUseIpv4: false,
@@ -59,13 +59,13 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   try {
     // With no candidates, an offer cannot make this server look up or send to an address of its choosing.
     await peer.setRemoteDescription({ type: 'offer', sdp: offer.replace(/^a=(end-of-)?candidate.*\r?\n?/gim, '') });
-    // As the DTLS client, werift waits 100 ms before it says hello.
+    // werift waits 100 ms before its first message as a DTLS client, so it takes the server's role where it can.
     if (!/^a=setup:passive/m.test(offer)) sender.dtlsTransport.role = 'server';
     await peer.setLocalDescription(await peer.createAnswer());
   } catch (error) {
     throw badOffer(messageOf(error));
   } finally {
-    // A port may have been opened since.
+    // If the signal aborted meanwhile, the peer may have opened a port after it was closed.
     if (life.signal.aborted) close();
   }
   const answer = peer.localDescription?.sdp ?? '';
@@ -97,12 +97,12 @@ async function sendVideo(sender: RTCRtpSender, viewer: VideoViewer, delayId: num
     const timestamp = (packet.ts * 90) % 2 ** 32;
     const payloads = payloadsOf(packet, pictureId++ % 2 ** 15);
     for (const [index, payload] of payloads.entries()) {
-      // Show each frame as it comes, with no buffer against jitter.
+      // A playout delay of zero tells the receiver to show each frame as it arrives, with no jitter buffer.
       const extensions = delayId ? [{ id: delayId, payload: Buffer.alloc(3) }] : [];
       const marker = index === payloads.length - 1;
       const header = new RtpHeader({ sequenceNumber: sequenceNumber++ % 2 ** 16, timestamp, marker, extensions });
       await sender.sendRtp(new RtpPacket(header, payload));
-      // A key frame for a crowd must not hold up everything else that this process does.
+      // Yields to the event loop, so that sending a key frame to many viewers does not block the process.
       if (index % PACKETS_PER_TURN === PACKETS_PER_TURN - 1) await setImmediate();
     }
   }

@@ -1,19 +1,25 @@
 export interface ByteRange {
   start: number;
-  /** The last byte that is wanted. */
+  /** The offset of the last byte, inclusive. */
   end: number;
 }
 
-/** Where files and recordings are kept: a folder, or an S3 bucket. A key is a relative path of our own making. */
+/**
+ * Stores files and recordings in a folder or an S3 bucket. A key is a relative path that the server chose, never a
+ * user.
+ */
 export interface BlobStore {
-  /** A path on this machine at which to write what will be kept under this key, or beside it. */
+  /**
+   * Returns a local path at which to write a blob before it is committed under this key, or under one in the same
+   * folder.
+   */
   tempPath(key: string): Promise<string>;
-  /** Moves a draft in, whole or not at all. */
+  /** Moves a temporary file into the store atomically. */
   commit(key: string, tempPath: string): Promise<void>;
   readSize(key: string): Promise<number | undefined>;
-  /** Opened only when it is read, and throws `not_found` then. */
+  /** The blob is opened when iteration begins, so `not_found` is thrown then. */
   read(key: string, range?: ByteRange): AsyncIterable<Uint8Array>;
-  /** Every key under a folder, which ends in "/". */
+  /** Lists every key under a folder. The folder's name must end in "/". */
   listKeys(folder: string): AsyncIterable<string>;
   remove(key: string): Promise<void>;
   removeUnder(folder: string): Promise<void>;

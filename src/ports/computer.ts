@@ -10,7 +10,7 @@ export type ComputerEvent = EventBody<'action' | 'nav' | 'download' | 'error' | 
 export type ComputerEnd =
   | { reason: 'closed' }
   | { reason: 'resource_limit'; message: string }
-  /** `fromInside`: whoever used it could have caused this, as by killing a desktop's agent. */
+  /** `fromInside` means that the computer's user could have caused the loss, as by killing a desktop's agent. */
   | { reason: 'lost'; message: string; fromInside?: boolean };
 
 export interface Computer {
@@ -19,9 +19,9 @@ export interface Computer {
   readonly screen: Screen;
   readonly control: Control;
   readonly ended: Promise<ComputerEnd>;
-  /** Events are scrubbed. Returns the way to stop listening. */
+  /** Events are scrubbed of secrets. Returns a function that stops listening. */
   onEvent(listener: (event: ComputerEvent) => void): () => void;
-  /** The current picture at once, then every change. Nothing is captured while nobody listens. */
+  /** Sends the current picture at once, and then every change. Nothing is captured while nobody listens. */
   onFrame(listener: (frame: Frame) => void): () => void;
   exportStorage(): Promise<StorageState>;
   /** Safe to repeat. Resolves when no process or temporary folder remains. */

@@ -8,20 +8,20 @@ export interface Turn extends Driver {
 }
 
 export interface LeaseLimits {
-  /** A holder that is silent for this long loses the lease. A call under way is not silence. */
+  /** A holder that makes no call for this long loses the lease. Time spent inside a call does not count. */
   ttlMs: number;
-  /** A holder that has had this long goes to the back of the queue as soon as anyone waits. */
+  /** A holder that has had control for this long goes to the back of the queue as soon as anyone waits. */
   maxHoldMs: number;
 }
 
-/** A turn from the moment that it joins the queue. Its looks wait for the grant; its input is refused until then. */
+/** A turn that may still be in the queue. Until it is granted, observations wait and input is refused. */
 export interface Lease extends Turn {
   /** Aborts when the lease is released or expires, or the computer ends. */
   readonly ended: AbortSignal;
   place(): QueuePlace;
   /** Waits for the grant, and resolves with its fence. */
   granted(signal?: AbortSignal): Promise<number>;
-  /** Puts off the expiry, and says whether the lease still stands. Never acquires. */
+  /** Postpones the expiry, and returns whether the lease is still valid. It never acquires control. */
   renew(): boolean;
 }
 
@@ -30,16 +30,16 @@ export interface RawInputChannel {
   /** Aborts, with the reason, when the grant ends. */
   readonly lost: AbortSignal;
   send(input: RawInput): Promise<void>;
-  /** The selected text. */
+  /** Copies or cuts the selection, and returns its text. */
   copy(cut: boolean): Promise<string>;
-  /** What the picture leaves out: at once, and then on each change. */
+  /** Yields what the picture does not show, such as tabs and dialogs: at once, and then on each change. */
   views(): AsyncIterable<PersonView>;
 }
 
 export interface TakeOverOptions {
-  /** Takes control from another person too. Without it, that throws `control_held`. */
+  /** Takes control even from another person. Without this option, that throws `control_held`. */
   preempt?: boolean;
-  /** The grant ends when this aborts. That does not answer a request for a person. */
+  /** The grant ends when this signal aborts. An open `ask_human` request stays open. */
   until?: AbortSignal;
 }
 
@@ -49,25 +49,28 @@ export interface Control {
   /** Resolves when the holder, the queue or the request for a person is no longer what it is now. @internal */
   changed(signal: AbortSignal): Promise<void>;
   /**
-   * For a brain: holds the gate for a whole run. A person may preempt it. An action that this cuts short or finds
-   * waiting throws `control_held`; `observe` waits until the person hands back.
+   * Holds the gate for a brain's whole run. A person may take over meanwhile: actions then throw `control_held`, and
+   * `observe` waits until the person hands back.
    */
   takeTurn(actor: Actor, signal?: AbortSignal): Promise<Turn>;
-  /** Joins the same queue as `takeTurn`, at once, for a turn that has limits. @internal */
+  /** Joins the same queue as `takeTurn` and returns at once, with a turn that has time limits. @internal */
   lease(actor: Actor, limits: LeaseLimits): Lease;
-  /** For a caller: takes the gate for each action. Waits behind other callers; `control_held` for any other holder. */
+  /**
+   * Returns a driver that takes the gate for each action. It waits behind other callers, and throws `control_held`
+   * while an agent or a person has control.
+   */
   caller(actor: Actor): Driver;
-  /** Preempts every agent, and resolves with the fence once no input of theirs can land. */
+  /** Takes control from any agent, and resolves with the fence once none of the agent's input can still arrive. */
   takeOver(person: Actor, options?: TakeOverOptions): Promise<number>;
-  /** A person's driver. Each call renews the grant; `stale_fence` unless that person holds that fence. */
+  /** Returns a person's driver. Each call renews the grant, or throws `stale_fence` if the grant has ended. */
   person(person: Actor, fence: number): Driver;
-  /** The same person's raw input. `stale_fence` unless they hold that fence. @internal */
+  /** Opens a channel for a person's raw input. Throws `stale_fence` unless the person holds that fence. @internal */
   openRawInput(person: Actor, fence: number): RawInputChannel;
-  /** Keeps a person's grant from expiring, and says whether they still hold it. Never acquires. */
+  /** Keeps a person's grant from expiring, and returns whether they still hold it. It never acquires control. */
   renew(person: Actor, fence: number): boolean;
   handBack(person: Actor, fence: number): Promise<void>;
-  /** An event or a result, without the addresses and file names of anyone who took over. @internal */
+  /** Removes from an event or a result the addresses and file names of anyone who took over. @internal */
   conceal<T>(value: T): T;
-  /** Holds all input until the returned function is called. @internal */
+  /** Holds back all input until the returned function is called. @internal */
   pause(): () => void;
 }

@@ -8,11 +8,11 @@ import type { Picture } from './picture.ts';
 export interface CdpEndpoint {
   /** `ws://127.0.0.1:PORT/SECRET`. It takes several connections, and `http://.../SECRET/json/version` names it. */
   url: string;
-  /** Cuts off its clients. Safe to repeat. */
+  /** Disconnects its clients. Safe to repeat. */
   close(): Promise<void>;
 }
 
-/** As much of a `ws` WebSocket as a CDP client needs. */
+/** The part of a `ws` WebSocket that a CDP client needs. */
 export interface CdpSocket {
   readonly bufferedAmount: number;
   send(text: string): void;
@@ -21,7 +21,10 @@ export interface CdpSocket {
   on(event: 'message' | 'error' | 'close', listener: (data: unknown) => void): unknown;
 }
 
-/** One actor's eyes and hands. Every call passes the control gate, and all text that it returns is scrubbed. */
+/**
+ * Lets one actor observe and act. Every call passes the control gate, and all text that it returns is scrubbed of
+ * secrets.
+ */
 export interface Driver {
   observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
   /** Resolves only if the action reached its target. */
@@ -29,20 +32,21 @@ export interface Driver {
   screenshot(signal?: AbortSignal): Promise<Picture>;
   /** By default it throws `conflict` if a different file has that name. */
   writeFile(name: string, content: FileContent, signal?: AbortSignal, ifExists?: IfExists): Promise<FileEntry>;
-  /** The session's files, once the downloads under way are complete. */
+  /** Waits for running downloads to finish, and lists the session's files. */
   files(signal?: AbortSignal): Promise<FileEntry[]>;
-  /** One of them, of up to 2 MB, as text. */
+  /** Reads one of the session's files, of up to 2 MB, as text. */
   readText(name: string, signal?: AbortSignal): Promise<string>;
   /** The secrets that can be typed as `{{NAME}}`. */
   secretNames(): string[];
   /**
-   * Its clients' commands count as this actor's. A takeover disconnects them, and the same URL works again after it.
-   * It closes when the signal aborts, the turn is released or the computer ends. `forbidden` if there are secrets.
+   * Opens a CDP endpoint whose commands count as this actor's. A takeover disconnects its clients, and the same URL
+   * works again afterwards. It closes when the signal aborts, the turn is released or the computer ends. Throws
+   * `forbidden` if the session has secrets.
    */
   openCdp?(signal?: AbortSignal): Promise<CdpEndpoint>;
   /**
-   * For a server with its own endpoint. `accept` completes the handshake, and is called only if the client may come.
-   * @internal
+   * Connects a CDP client that came to the server's own endpoint. `accept` completes the WebSocket handshake, and is
+   * called only if the client is allowed. @internal
    */
   connectCdp?(accept: () => CdpSocket | undefined, signal?: AbortSignal): void;
 }

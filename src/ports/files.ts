@@ -16,6 +16,6 @@ export interface Files {
   read(name: string): Promise<{ entry: FileEntry; content: AsyncIterable<Uint8Array> }>;
   /** Throws `conflict` or `too_large`. Storing the same bytes under the same name again changes nothing. */
   put(name: string, content: FileContent, options?: PutOptions): Promise<FileEntry>;
-  /** Never replaces: the name is made safe, and numbered if it is taken. */
+  /** Stores a file without replacing any: the name is made safe, and numbered if it is taken. */
   add(suggestedName: string, content: FileContent, options?: Pick<PutOptions, 'isPrivate'>): Promise<FileEntry>;
 }

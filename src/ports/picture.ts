@@ -1,7 +1,7 @@
 export interface Picture {
   mediaType: 'image/jpeg' | 'image/png';
   bytes: Uint8Array;
-  /** In the coordinates that actions use. */
+  /** The size is in the coordinates that actions use. */
   width: number;
   height: number;
 }

@@ -3,18 +3,18 @@ import type { Duplex } from 'node:stream';
 export interface ProgramRequest {
   command: string;
   args: string[];
-  /** The files and folders that it may read, besides the system's programs and libraries. */
+  /** The files and folders that the program may read, besides the system's programs and libraries. */
   reads: string[];
-  /** The one port of this machine's loopback that it may connect to. */
+  /** The only loopback port that the program may connect to. */
   port: number;
 }
 
 export interface RunningProgram {
-  /** Its descriptor 3. */
+  /** The program's file descriptor 3. */
   socket: Duplex;
-  /** Resolves with how it ended, in words. */
+  /** Resolves with a phrase that says how the program ended. */
   ended: Promise<string>;
-  /** Kills it, and resolves when its processes and its files are gone. Safe to repeat. */
+  /** Kills the program, and resolves when its processes and files are gone. Safe to repeat. */
   close(): Promise<void>;
 }
 

@@ -6,7 +6,7 @@ import type { Anchor } from '../protocol/session.ts';
 import type { Database, Tables } from '../store/database.ts';
 
 const ATTEMPTS = 5;
-/** Longer than one write can take, so that a write whose process died is tried again and one under way is not. */
+/** This is longer than a write can take, so a write is tried again only if its process died. */
 const CLAIM_MS = 120_000;
 const BATCH = 500;
 
@@ -16,12 +16,12 @@ export interface Notary {
   write(text: string): Promise<string>;
 }
 
-/** The whole of what goes on chain: no task, and no account. */
+/** Builds the text that goes on chain. It holds neither the task nor the account. */
 export function anchorText(sessionId: string, receiptHash?: string): string {
   return `agent-computer:v1:${receiptHash ? `close:${sessionId}:${receiptHash}` : `open:${sessionId}`}`;
 }
 
-/** Notes that a job is to be opened on chain or, given its receipt's hash, closed. `writeAnchors` does the rest. */
+/** Queues the anchor that opens a job or, given its receipt's hash, closes it. `writeAnchors` sends it later. */
 export async function queueAnchor(
   db: Database,
   { network }: Notary,

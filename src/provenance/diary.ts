@@ -67,7 +67,7 @@ export class Diary {
     throw new AgentComputerError('forbidden', "The signer must be the agent's key, or a wallet of its account.");
   }
 
-  /** The same entry is stored once, however often it is sent. */
+  /** An entry is stored once, however often it is sent. */
   async append(deed: SignedDiaryDraft, sessionId: string | null = null, db = this.#db): Promise<DiaryEntry> {
     const digest = digestOf(deed);
     await db
@@ -78,7 +78,7 @@ export class Diary {
     return entryOf(await db.selectFrom('diary').selectAll().where('digest', '=', digest).executeTakeFirstOrThrow());
   }
 
-  /** Newest first. */
+  /** Lists entries, newest first. */
   async list(agentId: string, limit: number, before?: string): Promise<DiaryEntry[]> {
     const entries = this.#db.selectFrom('diary').selectAll().where('agentId', '=', agentId).orderBy('id', 'desc');
     return (await (before ? entries.where('id', '<', before) : entries).limit(limit).execute()).map(entryOf);

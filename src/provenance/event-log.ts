@@ -32,7 +32,7 @@ export function parseEvent({ body }: LoggedEvent): SessionEvent {
   return JSON.parse(body);
 }
 
-/** A page of the log. It holds at least one event if there is one, and stops early at `PAGE_BYTES`. */
+/** Reads a page of the log. It holds at least one event if there is one, and stops early at `PAGE_BYTES`. */
 export function readEvents(db: Database, sessionId: string, after = 0, limit = PAGE_SIZE): Promise<LoggedEvent[]> {
   const page = db
     .selectFrom('events')
@@ -58,7 +58,7 @@ export async function* pageThroughEvents(db: Database, sessionId: string, after 
   }
 }
 
-/** The log of an open session. Nobody is shown an event before it is stored, so a crash takes back nothing seen. */
+/** The log of an open session. An event is shown only after it is stored, so a crash loses none that was seen. */
 export class EventLog {
   readonly #db: Database;
   readonly #sessionId: string;
@@ -72,8 +72,8 @@ export class EventLog {
   #state: 'open' | 'sealed' | 'closed' = 'open';
 
   /**
-   * Writes wait for `ready`: the session's own row comes first. They fail once the session has ended, or is no longer
-   * that node's: a node that comes back from being cut off must not write past a receipt.
+   * Writes wait for `ready`, because the session's own row must exist first. They fail once the session has ended or
+   * another node has taken it, so that a node which was cut off cannot add events after the receipt.
    */
   constructor(db: Database, sessionId: string, ready: Promise<unknown> = Promise.resolve(), nodeId?: string) {
     this.#db = db;
@@ -96,8 +96,8 @@ export class EventLog {
     this.#unwritten.push(logged);
     this.#size++;
     this.#bytes += Buffer.byteLength(logged.body);
-    // In the next turn: PGlite holds the process while it writes, and whoever waits for this step is answered first.
-    // What cannot be written then stays queued, and `seal` reports the failure.
+    // The write is deferred because PGlite blocks the process, and the caller should be answered first. Events that
+    // cannot be written stay queued, and `seal` reports the failure.
     setImmediate(() => this.flush().catch(ignore));
   }
 
@@ -108,7 +108,7 @@ export class EventLog {
     return written;
   }
 
-  /** Takes no more events. The last one is written together with the receipt. */
+  /** Stops taking events, and stores the rest. The final event is written later, together with the receipt. */
   seal(): Promise<void> {
     this.#state = 'sealed';
     return this.flush();
@@ -120,7 +120,7 @@ export class EventLog {
     this.#changes.notifyAll();
   }
 
-  /** Every event after `after`, with no gap or repeat, until the log closes. */
+  /** Yields every event after `after`, with no gap or repeat, until the log closes. */
   async *follow(after: number, signal: AbortSignal): AsyncIterable<LoggedEvent> {
     let cursor = after;
     while (!signal.aborted) {
@@ -147,7 +147,7 @@ export class EventLog {
 
   async #insert(batch: LoggedEvent[]): Promise<void> {
     const values = sql.join(batch.map(({ seq, body }) => sql`(${seq}::integer, ${body}::text)`));
-    // The row lock orders this with a takeover. A write whose answer was lost is repeated, hence the conflict clause.
+    // The row lock keeps another node from taking the session mid-write. The conflict clause makes a retry harmless.
     const insert = sql`
       with own as (
         select id from sessions

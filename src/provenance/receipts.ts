@@ -58,7 +58,7 @@ export async function draftReceipt(
     await transaction.insertInto('receipts').values({ sessionId, jws }).execute();
     if (entry) await diary.append(entry, sessionId, transaction);
     if (!entry || !notary) return;
-    // The opening too, in case a crash came before it was noted.
+    // The opening anchor is queued again, in case a crash came before it was queued.
     await queueAnchor(transaction, notary, sessionId);
     await queueAnchor(transaction, notary, sessionId, hash);
   };
@@ -71,7 +71,7 @@ function noteControlChange(changes: Receipt['control'], event: SessionEvent): vo
   if (holder?.kind !== before?.kind || holder?.id !== before?.id) changes.push({ seq, ts, holder });
 }
 
-/** In order of their first grant. */
+/** Totals each holder's time and turns, in the order of their first grant. */
 function holdersOf(control: Receipt['control'], endedAt: number): Receipt['holders'] {
   const sums = new Map<string, Receipt['holders'][number]>();
   for (const [index, { holder, ts }] of control.entries()) {

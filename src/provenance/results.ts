@@ -25,7 +25,6 @@ export function pairResults(job: { text: string | null } | undefined, events: Se
   return waiting.length > 0 ? [...pairs, { instructions: waiting, result: null }] : pairs;
 }
 
-/** The instruction and result events of a session. */
 export async function readResultEvents(db: Database, sessionId: string): Promise<SessionEvent[]> {
   const query = db.selectFrom('events').select(['seq', 'body']).where('sessionId', '=', sessionId).where(IS_RELEVANT);
   return (await query.orderBy('seq').execute()).map(parseEvent);

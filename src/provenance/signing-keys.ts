@@ -7,7 +7,7 @@ import type { Jwks } from '../verify/jws.ts';
 const ALGORITHM = 'EdDSA';
 
 export interface SigningKeys {
-  /** A compact JWS of the value in RFC 8785 form. */
+  /** Signs the value's RFC 8785 form, and returns a compact JWS. */
   sign(value: unknown): Promise<string>;
   /** Every public key, retired ones included. */
   jwks(): Promise<Jwks>;
@@ -15,7 +15,7 @@ export interface SigningKeys {
   rotate(): Promise<string>;
 }
 
-/** Makes the first key if there is none. Fails here, at start, if the master key is the wrong one. */
+/** Creates the first key if there is none. It opens the key at once, so that a wrong master key fails at start. */
 export async function openSigningKeys(db: Database, sealer: Sealer): Promise<SigningKeys> {
   const active = db.selectFrom('signingKeys').selectAll().where('sealedPrivateJwk', 'is not', null);
 

@@ -52,7 +52,7 @@ export async function measure(content: Content): Promise<Omit<Part, 'path'>> {
   return { bytes, sha256: hash.digest('hex') };
 }
 
-/** Readable by this user alone. The hash is of what was written there. */
+/** Writes a file that only this user can read, and hashes it by reading it back. */
 export async function writePart(folder: string, path: string, content: Content): Promise<Part> {
   const file = join(folder, path);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
@@ -60,14 +60,14 @@ export async function writePart(folder: string, path: string, content: Content):
   return { path, ...(await measure(createReadStream(file))) };
 }
 
-/** Last, and whole or not at all: a folder with no manifest is no backup. Every part is on the disk before it is. */
+/** Call this last, as a folder without a manifest is not a backup. It syncs every part, and then writes atomically. */
 export async function writeManifest(folder: string, manifest: Manifest): Promise<void> {
   const { path } = await writePart(folder, `${MANIFEST}.new`, [`${JSON.stringify(manifest, null, 2)}\n`]);
   await syncTree(folder);
   await renameDurably(join(folder, path), join(folder, MANIFEST));
 }
 
-/** Not `readline`, which in newer versions of Node also ends a line at U+2028. */
+/** This avoids `readline`, which in newer versions of Node also ends a line at U+2028. */
 export async function* linesOf(folder: string, { path }: Part): AsyncIterable<string> {
   let pieces: Buffer[] = [];
   for await (const chunk of createReadStream(join(folder, path)) as AsyncIterable<Buffer>) {
@@ -93,7 +93,7 @@ function parse<Value>(schema: z.ZodType<Value>, text: string, file: string): Val
   throw damaged(`${file} has no valid "${parsed.error.issues[0]?.path.join('.')}"`);
 }
 
-/** The files, recordings and chain histories. They are listed apart, because there may be millions. */
+/** Yields the files, recordings and chain histories. They have their own list, because there may be millions. */
 export async function* objectsOf(folder: string, { objects }: Manifest): AsyncIterable<Part> {
   for await (const line of linesOf(folder, objects)) yield parse(Part, line, objects.path);
 }

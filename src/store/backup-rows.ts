@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { Database } from './database.ts';
 
-/** Rows are moved this much at a time, or one by one where a row is larger. */
+/** Rows are moved in batches of this size, or one by one if a row is larger. */
 const BATCH_BYTES = 4 * 1024 * 1024;
 const BATCH_ROWS = 5000;
 
@@ -14,7 +14,7 @@ async function rowsOf<Row>(db: Database, query: RawBuilder<Row>): Promise<Row[]>
   return (await query.execute(db.withoutPlugins())).rows;
 }
 
-/** For one transaction: values are spelled alike on every server, and a slow disk does not time it out. */
+/** Sets up a transaction so that values are spelled alike on every server, and a slow disk does not time it out. */
 export async function prepareToCopy(transaction: Database): Promise<void> {
   await sql`
     select set_config('timezone', 'UTC', true), set_config('datestyle', 'ISO, YMD', true),
@@ -22,7 +22,7 @@ export async function prepareToCopy(transaction: Database): Promise<void> {
   `.execute(transaction);
 }
 
-/** Every table of this schema, but for the migrator's own and those of extensions. */
+/** Lists every table of this schema, except the migrator's own and those of extensions. */
 export function listTables(db: Database): Promise<TableShape[]> {
   const query = sql<TableShape>`
     select relname::text as name,
@@ -35,7 +35,7 @@ export function listTables(db: Database): Promise<TableShape[]> {
   return rowsOf(db, query);
 }
 
-/** Each row as a JSON array of Postgres's own text for its values, so that none passes through a JavaScript type. */
+/** Yields each row as a JSON array of Postgres's own text, so that no value passes through a JavaScript type. */
 export async function* readRows(transaction: Database, { name, columns }: TableShape): AsyncIterable<string[]> {
   const values = sql.join(columns.map((column) => sql`${sql.id(column.name)}::text`));
   const lines = sql`select to_json(array[${values}])::text as line from ${sql.id(name)}`;
@@ -97,7 +97,7 @@ export async function withoutForeignKeys(transaction: Database, fill: () => Prom
   }
 }
 
-/** The last value of each sequence that has been used. */
+/** Reads the last value of each sequence that has been used. */
 export async function readSequences(db: Database): Promise<Record<string, string>> {
   const query = sql<{ name: string; value: string }>`
     select sequencename::text as name, last_value::text as value from pg_sequences

@@ -28,10 +28,10 @@ export function saveTables(db: Database, folder: string): Promise<Snapshot> {
     const createdAt = new Date().toISOString();
     await prepareToCopy(transaction);
     if (!(await migrationStatus(transaction)).some(({ appliedAt }) => appliedAt)) throw noDatabase();
-    // From the table itself, which also knows the migrations of a newer version.
+    // The names come from the table itself, which also lists any migrations of a newer version.
     const applied = await sql<{ name: string }>`select name from kysely_migration order by name`.execute(transaction);
     const shapes = await listTables(transaction);
-    // A migration that begins now waits, since a snapshot does not protect against one.
+    // The lock makes a migration that begins now wait, because a snapshot does not protect against one.
     await sql`lock ${sql.join(shapes.map(({ name }) => sql.id(name)))} in access share mode`.execute(
       transaction.withoutPlugins(),
     );
@@ -57,7 +57,7 @@ async function saveTable(transaction: Database, folder: string, shape: TableShap
 export interface Loaded {
   /** The migrations that the backup lacked. */
   migrated: string[];
-  /** Tables that shared the schema, and that no migration makes. */
+  /** The backup's tables that were not restored, because no migration of ours creates them. */
   leftOut: string[];
 }
 

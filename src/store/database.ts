@@ -57,7 +57,7 @@ async function openPglite(folder: string): Promise<PostgresPool> {
 async function openPostgres(connectionString: string): Promise<PostgresPool> {
   const { default: pg } = await import('pg');
   const pool = new pg.Pool({ connectionString, max: 10, connectionTimeoutMillis: 10_000, keepAlive: true });
-  // A connection that breaks is replaced on next use; without listeners it would end the process.
+  // A broken connection is replaced on its next use. Without these listeners its error would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
   try {

@@ -1,6 +1,6 @@
 import { statfs } from 'node:fs/promises';
 
-/** What is kept free, so that open sessions can end with their receipts. It holds two segments of Postgres's log. */
+/** This much stays free, so that open sessions can end with their receipts. It fits two segments of Postgres's log. */
 const RESERVE_BYTES = 32 * 1024 * 1024;
 
 /** Whether the folder's disk can take this many bytes besides the reserve. A disk that gives no size is trusted. */

@@ -10,7 +10,10 @@ import { diskFull, isDiskFull, makeFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { ignore } from '../base/waiting.ts';
 
-/** Where `open` itself can lock a file: `O_EXLOCK | O_NONBLOCK` on macOS, and libuv's `UV_FS_O_EXLOCK` on Windows. */
+/**
+ * These flags make `open` itself lock a file: `O_EXLOCK | O_NONBLOCK` on macOS, and libuv's `UV_FS_O_EXLOCK` on
+ * Windows.
+ */
 const LOCKING_FLAGS: Partial<Record<NodeJS.Platform, number>> = { darwin: 0x24, win32: 0x1000_0000 };
 const FIRST_VERSION_STALE_MS = 60_000;
 
@@ -38,7 +41,7 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
     const message = `The data folder ${folder} is in use by ${who}: stop it, or choose another folder with --data-dir.`;
     throw new AgentComputerError('data_dir_locked', message);
   }
-  // The text only names the holder to others, so a full disk may refuse it.
+  // The text only tells other processes who holds the lock, so it does not matter if a full disk refuses it.
   const own = JSON.stringify({ pid: process.pid, host: hostname() });
   await file
     .write(own, 0)
@@ -47,7 +50,7 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
   return () => file.close();
 }
 
-/** Undefined if another has the lock. Closing the file lets go of it. */
+/** Resolves with undefined if another process has the lock. Closing the file releases the lock. */
 async function openLocked(path: string): Promise<FileHandle | undefined> {
   const flags = constants.O_RDWR | constants.O_CREAT;
   const locking = LOCKING_FLAGS[process.platform];

@@ -18,7 +18,10 @@ function namesOf({ error, results = [] }: MigrationResultSet): string[] {
   throw new AgentComputerError('invalid_setting', message, { cause: error });
 }
 
-/** Tables and views, but for those of Postgres and its extensions. A schema that was chosen on purpose stands alone. */
+/**
+ * Lists tables and views, except those of Postgres and its extensions. If the current schema is not `public`, the
+ * operator chose it on purpose, so only that one is listed.
+ */
 async function relationsOf(db: Database): Promise<{ name: string; isHere: boolean }[]> {
   const { rows } = await sql<{ name: string; isHere: boolean }>`
     select relname::text as name, nspname = current_schema() as is_here
@@ -30,7 +33,7 @@ async function relationsOf(db: Database): Promise<{ name: string; isHere: boolea
   return rows;
 }
 
-/** Comes before the migrator, which makes its own two tables before it looks at anything. */
+/** Refuses another program's database. Call this before the migrator, which starts by creating its own two tables. */
 async function refuseForeign(db: Database): Promise<void> {
   const relations = await relationsOf(db);
   const hasHistory = relations.some(({ name, isHere }) => isHere && name === 'kysely_migration');
@@ -71,7 +74,7 @@ export async function migrateDown(db: Database): Promise<string[]> {
   return namesOf(await migratorOf(db).migrateDown());
 }
 
-/** The tables whose rows `migrateDown` would delete, found by a trial that is rolled back. */
+/** Finds the tables whose rows `migrateDown` would delete, with a trial that is rolled back. */
 export async function tablesLostByUndo(db: Database): Promise<string[]> {
   await refuseForeign(db);
   const newest = (await migrationStatus(db)).findLast((migration) => migration.appliedAt);

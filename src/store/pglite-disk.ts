@@ -11,7 +11,7 @@ interface Stream {
 
 type Operation = (...parameters: never[]) => unknown;
 
-/** The parts of PGlite's Emscripten module that touch the disk. The version of PGlite is pinned for their sake too. */
+/** The parts of PGlite's Emscripten module that touch the disk. They are private, so PGlite's version is pinned. */
 export interface FileSystemModule {
   FS: { isDir(mode: number): boolean };
   NODEFS: {
@@ -25,14 +25,12 @@ export interface FileSystemModule {
 const WAL_SEGMENT = /(^|\/)[0-9A-F]{24}$/;
 
 /**
- * Gives PGlite the `fsync` that its file system lacks.
- *
- * Postgres runs on the main thread, so a commit's sync is not done when Postgres asks for it. It is owed, and `settle`
- * does it on another thread before the query is answered. If Postgres changes anything else on the disk first, the debt
- * is paid on the spot, so the disk sees everything in the order that Postgres chose.
+ * Gives PGlite the `fsync` that its file system lacks. Postgres runs on the main thread, so a commit's sync is
+ * deferred, and `settle` does it on another thread before the query is answered. If Postgres changes anything else on
+ * the disk first, the deferred sync runs at once, so the disk sees everything in the order that Postgres chose.
  */
 export class PgliteDisk {
-  /** Whether a write has found no room. */
+  /** Whether a write has failed because the disk was full. */
   wasFull = false;
   /** A sync that failed. The system may have dropped those writes, so only recovery from the log is safe after it. */
   failure: unknown;
@@ -115,7 +113,7 @@ export class PgliteDisk {
     }
   }
 
-  /** The error is not one that Emscripten hands to Postgres, so it stops Postgres where it stands. */
+  /** Emscripten does not hand this kind of error to Postgres, so throwing it stops Postgres at once. */
   #fail(error: unknown): never {
     this.wasFull ||= isDiskFull(error);
     this.failure = error;

@@ -13,7 +13,7 @@ const MAX_REASON_LENGTH = 300;
 
 const DURABLE = [
   ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
-  // Emscripten's fdatasync does nothing, and its fallocate reserves no room.
+  // Emscripten's fdatasync does nothing, and its fallocate reserves no space.
   ...['fsync=on', 'wal_sync_method=fsync', 'file_extend_method=write_zeros'].flatMap((setting) => ['-c', setting]),
 ];
 
@@ -38,13 +38,13 @@ export class PgliteEngine {
     return new PgliteEngine().#start(folder, { extensions: { pg_trgm }, parsers, startParams: DURABLE });
   }
 
-  /** Made aside and then renamed, because a first start that is interrupted leaves a cluster that never opens. */
+  /** The cluster is built aside and renamed, because an interrupted first start leaves one that never opens. */
   static async #createCluster(folder: string): Promise<void> {
     const draft = `${folder}.new`;
     await rm(draft, { recursive: true, force: true });
     try {
       const engine = await new PgliteEngine().#start(draft, {});
-      // The checkpoint at the close turns the first segment of the log into a spare, which a full disk cannot take.
+      // The checkpoint at the close then keeps the log's first segment as a spare, whose space a full disk cannot take.
       await engine.query('select pg_switch_wal()', []).finally(() => engine.close());
       await syncTree(draft);
     } catch (error) {
@@ -99,7 +99,7 @@ export class PgliteEngine {
 
   /**
    * PGlite's loop swallows whatever Postgres throws and calls it again, which after a panic goes on for ever. The loop
-   * restores the stack before it looks at the error, so that is the one place from which it can be left.
+   * restores the stack before it looks at the error, so throwing from `stackRestore` is the only way to leave it.
    */
   #endLoopOnCrash(module: Module): void {
     const { _PostgresMainLoopOnce: runOnce, stackRestore } = module;
@@ -136,7 +136,6 @@ export class PgliteEngine {
       try {
         if (stream) files?.close(stream);
       } catch {
-        // Recovery does not depend on it.
       }
     }
     this.#module = undefined;
@@ -145,7 +144,7 @@ export class PgliteEngine {
   }
 }
 
-/** Emscripten takes the exit code of Postgres for that of the whole process. */
+/** Emscripten sets the process's exit code to that of Postgres, so this restores it. */
 async function keepingExitCode<Value>(work: () => Promise<Value>): Promise<Value> {
   const { exitCode } = process;
   try {

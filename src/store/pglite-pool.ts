@@ -38,15 +38,15 @@ export async function openPglitePool(folder: string): Promise<PostgresPool> {
   }
 
   /**
-   * A checkpoint in each new segment of the log turns the last one into a spare. So the log needs no more room as it
-   * goes on, a checkpoint has little to write, and recovery has little to replay.
+   * A checkpoint in each new segment of the log turns the previous one into a spare. The log then needs no more disk
+   * space as it goes on, a checkpoint has little to write, and recovery has little to replay.
    */
   async function checkpointIfDue(): Promise<void> {
     const { walSegment } = engine.disk;
     const isDue = checkpointedSegment !== undefined && walSegment !== checkpointedSegment;
     checkpointedSegment = walSegment;
     if (!isDue) return;
-    // The borrower is answered first.
+    // The checkpoint blocks the process, so the borrower is answered first.
     await new Promise(setImmediate);
     await engine.query('checkpoint', []);
   }

@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
 import type { Database } from './database.ts';
 
-/** A table is due once this many of its rows have changed, and this share of them besides. */
+/** A table is vacuumed once this many of its rows, plus this share of them, have changed. */
 const DUE = { rows: 500, share: 0.1 };
 
 /**
- * Does the work of autovacuum, which PGlite lacks: without it, queries are planned with no statistics, and the room of
- * an updated row is never used again. It takes one table at a time, because the process waits meanwhile.
+ * Does the work of autovacuum, which PGlite lacks. Without it, queries are planned with no statistics, and the space of
+ * an updated row is never reused. It takes one table at a time, because it blocks the process.
  */
 export async function vacuumPglite(db: Database): Promise<void> {
   const { rows } = await sql<{ name: string }>`

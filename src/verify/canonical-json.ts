@@ -1,6 +1,6 @@
 import canonicalize from 'canonicalize';
 
-/** RFC 8785: the one spelling of a value that is hashed and signed. */
+/** Returns the RFC 8785 form of a value, which is the one that is hashed and signed. */
 export function canonicalJson(value: unknown): string {
   return canonicalize(value) ?? 'null';
 }

@@ -26,7 +26,7 @@ function keyIdOf(header: string): string {
     const { alg, kid, crit } = JSON.parse(new TextDecoder().decode(decode(header)));
     if (alg === 'EdDSA' && typeof kid === 'string' && crit === undefined) return kid;
   } catch {
-    // Refused below, like any other header.
+    // A header that cannot be parsed is refused below, like any other invalid header.
   }
   throw new VerificationError('The JWS header must name the algorithm EdDSA and a key id.');
 }

@@ -1,4 +1,4 @@
-// RFC 6962 trees. Hashes are in hex.
+// These are the Merkle trees of RFC 6962, with hashes in hex.
 
 const LEAF = 0;
 const NODE = 1;
@@ -50,7 +50,10 @@ export async function merkleRoot(leaves: readonly string[]): Promise<string> {
 /** The largest power of two below `size`. */
 const splitOf = (size: number): number => 2 ** (31 - Math.clz32(size - 1));
 
-/** The siblings on the way from a leaf to the root, nearest first. It reads the `size` leaves once, and keeps none. */
+/**
+ * Returns the sibling hashes from a leaf up to the root, nearest first. It reads the `size` leaves once, and keeps
+ * none.
+ */
 export async function auditPath(
   leaves: Iterable<string> | AsyncIterable<string>,
   index: number,
@@ -71,7 +74,7 @@ export async function auditPath(
   return Promise.all(siblings.map(({ tree }) => tree.root()));
 }
 
-/** The root that a path leads to; undefined if it does not fit a tree of that size. */
+/** Returns the root that a path leads to, or undefined if the path does not fit a tree of that size. */
 export async function rootByPath(
   leaf: string,
   index: number,

@@ -6,20 +6,20 @@ import { type Jwks, verifyJws } from './jws.ts';
 import { MerkleTree, rootByPath, sha256Hex } from './merkle.ts';
 import { VerificationError } from './verification-error.ts';
 
-/** What may stand beside a receipt. Each part that is there is checked against it. */
+/** Evidence that may accompany a receipt. Each part that is present is checked against the receipt. */
 interface Evidence {
   /** The whole log. */
   events?: SessionEvent[];
-  /** One event of it. */
+  /** One event of the log, with its audit path. */
   proof?: EventProof;
-  /** Kept from the stream while the session ran. They need `events`. */
+  /** Checkpoints that were kept from the stream while the session ran. Checking them needs `events`. */
   checkpoints?: { jws: string }[];
 }
 
-/** As the API gives it, or as the SDK does: the receipt's own fields with `jws` beside them. */
+/** A receipt as the API returns it, or as the SDK does, with its own fields and `jws` side by side. */
 export type Verifiable = (SignedReceipt | (Receipt & { jws: string })) & Evidence;
 
-/** What diaries, chains and feedback hold of a receipt: the SHA-256 of its RFC 8785 form, in hex. */
+/** Returns the hex SHA-256 of a receipt's RFC 8785 form, by which diaries, anchors and feedback refer to it. */
 export function receiptHash(receipt: Receipt): Promise<string> {
   return sha256Hex(new TextEncoder().encode(canonicalJson(receipt)));
 }

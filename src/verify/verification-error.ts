@@ -1,4 +1,4 @@
-/** The thing checked is not what it claims to be. The message says which part. */
+/** Thrown when a receipt, a log or a recording fails a check. The message says which part failed. */
 export class VerificationError extends Error {
   override readonly name = 'VerificationError';
   readonly code = 'verification_failed';

@@ -40,7 +40,7 @@ export async function registerAgent(
   }
 }
 
-/** Calldata for `giveFeedback`, which the hirer's own wallet must send: the registry takes its sender as the client. */
+/** Builds the calldata for `giveFeedback`. The hirer's own wallet must send it, as the registry credits the sender. */
 export function feedbackCall(tokenId: string, score: number, fileUri: string, file: string): string {
   const args = [BigInt(tokenId), BigInt(score), 0, 'starred', '', '', fileUri, keccak256(stringToBytes(file))] as const;
   return encodeFunctionData({ abi: ERC_8004, functionName: 'giveFeedback', args });

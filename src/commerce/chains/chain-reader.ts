@@ -8,15 +8,15 @@ import { fetchTransaction, transfersMadeBy } from './solana-history.ts';
 import type { SolanaRpc } from './solana-operator.ts';
 import { decodeTransaction, MEMO_PROGRAM, TOKEN_PROGRAMS } from './solana-transactions.ts';
 
-/** A stranger's view of a chain: it needs a node, and no key or settings. */
+/** Reads a chain as any third party can, with only a node's URL. */
 export interface ChainReader {
   network: string;
   countTransfers(transaction: string, transfer: Transfer): Promise<number>;
-  /** The text that a successful transaction carries. */
+  /** Returns the memo of a successful transaction. */
   readMemo(transaction: string): Promise<string | undefined>;
 }
 
-/** Asks the node which network it serves. */
+/** Opens a reader for whichever network the node serves. */
 export function openChainReader(rpcUrl: string): Promise<ChainReader> {
   return readEvm(rpcUrl)
     .catch(() => readSolana(rpcUrl))

@@ -16,12 +16,12 @@ export interface Transfer {
   amount: string;
 }
 
-/** What a signed payment says of itself. Nothing in it is proved until it has been verified. */
+/** The facts that a signed payment states. None can be trusted until the payment has been verified. */
 export interface SignedTransfer {
-  /** The same for every spelling of one payment, and different for any other. */
+  /** Every encoding of one payment has the same id, and no other payment has it. */
   id: string;
   payer: string;
-  /** After this it should not be sent. Only `lookUp` can say that it can no longer settle. */
+  /** The payment should not be sent after this time. Only `lookUp` can tell that it can no longer settle. */
   expiresAt: number;
 }
 
@@ -39,32 +39,35 @@ export interface Chain {
   /** A CAIP-2 id. */
   readonly network: string;
   readonly tokens: Token[];
-  /** The address in its one canonical spelling, or null if it is not one of this chain. */
+  /** Returns the address in its canonical spelling, or null if it is not an address on this chain. */
   parseAddress(text: string): string | null;
   newKey(): Promise<{ address: string; secret: string }>;
   balanceOf(address: string, asset: string): Promise<bigint>;
-  /** Whether it can be paid in the asset. A `payee` is remembered, and with `open` the operator pays its rent. */
+  /**
+   * Whether the address can receive the asset. For a `payee` the answer is cached, and with `open` the operator pays to
+   * open a missing token account.
+   */
   canReceive(address: string, asset: string, payee?: { open: boolean }): Promise<boolean>;
 
   /** The `extra` field of x402 requirements. */
   extra(): Promise<Record<string, unknown>>;
   sign(secret: string, requirements: PaymentRequirements): Promise<PaymentPayload>;
-  /** Null if the payload is not an `exact` payment on this chain. */
+  /** Returns null if the payload is not an `exact` payment on this chain. */
   read(payload: PaymentPayload): SignedTransfer | null;
-  /** Checks the payload against its `accepted`, which the caller has set. Null if it is good. */
+  /** Checks the payload against its `accepted` terms, which the caller must have set. Returns null if it is valid. */
   verify(payload: PaymentPayload): Promise<Refusal | null>;
-  /** The present block or slot, which bounds a later `lookUp`. */
+  /** Returns the current block or slot, from which a later `lookUp` searches. */
   position(): Promise<string>;
   /** Never throws. Sending one payment again cannot move its money again. */
   send(payload: PaymentPayload): Promise<SendOutcome>;
   lookUp(payload: PaymentPayload, searchFrom: string): Promise<PaymentStatus>;
 
-  /** How many such transfers the transaction made; 0 if it failed or is not known. */
+  /** Counts the matching transfers in a transaction. One that failed or is unknown has none. */
   countTransfers(transaction: string, transfer: Transfer): Promise<number>;
-  /** What the operator's own key paid for the transaction, in wei or lamports. 0 if another sent it. */
+  /** Returns the fee that the operator's key paid, in wei or lamports, or 0 if another key sent the transaction. */
   feeOf(transaction: string): Promise<bigint>;
   /** Writes text on chain with the operator's key, and returns the transaction. Null where there is no such key. */
   readonly writeMemo: ((text: string) => Promise<string>) | null;
-  /** What is wrong with the settings, in sentences. */
+  /** Returns a sentence for each problem with the settings. */
   check(): Promise<string[]>;
 }

@@ -23,14 +23,14 @@ import type { EvmNetwork } from './networks.ts';
 
 /** The official facilitator refuses a payment this close to its expiry. */
 const EXPIRY_MARGIN_S = 6;
-/** Covers a reorganisation, and nodes behind one URL that disagree on the head. */
+/** Searches start this far back, to allow for a reorganisation and for nodes that disagree on the head. */
 const SEARCH_MARGIN_BLOCKS = 50n;
 const LEAST_GAS_WEI = 10n ** 13n;
 
 const Address = z.string().regex(/^0x[0-9a-fA-F]{40}$/);
 const Integer = z.string().regex(/^\d{1,78}$/);
 
-// Strict, because the facilitator picks another way to settle (Permit2) by the presence of other fields.
+// The schema is strict, because extra fields would make the facilitator settle in another way (Permit2).
 const Eip3009 = z.strictObject({
   signature: z.string().regex(/^0x([0-9a-fA-F]{2})+$/),
   authorization: z.object({
@@ -47,9 +47,9 @@ export interface EvmOptions {
   network: EvmNetwork;
   rpcUrl: string;
   operatorKey?: string | undefined;
-  /** Settles in place of the operator's key. */
+  /** A remote facilitator, which settles payments in place of the operator's key. */
   facilitator?: Facilitator | undefined;
-  /** Where several nodes share the operator's key, and so its nonces. */
+  /** A lock across server nodes, which share the operator's key and therefore its nonces. */
   exclusive?: Exclusive | undefined;
 }
 
@@ -61,7 +61,7 @@ export function evmChain(options: EvmOptions): EvmChain {
   const { network: settings, rpcUrl, operatorKey, facilitator: remote, exclusive } = options;
   const { network, chainId, usdc, domain } = settings;
   const transport = http(rpcUrl, { timeout: 10_000, retryCount: 1 });
-  // No off-chain lookups: a payer's contract could name any URL.
+  // Off-chain lookups are disabled, because a payer's contract could make this server fetch any URL.
   const client: PublicClient = createPublicClient({ transport, pollingInterval: 250, cacheTime: 0, ccipRead: false });
   const operator = operatorKey ? evmOperator(client, chainId, operatorKey as Hex, exclusive) : null;
   const facilitator = remote ?? operator?.facilitator;
@@ -107,7 +107,7 @@ export function evmChain(options: EvmOptions): EvmChain {
     tokens: [{ symbol: 'USDC', asset: usdc, decimals: USD_DECIMALS }],
     operator,
     parseAddress(text) {
-      // Mixed case carries a checksum; one case throughout does not.
+      // A mixed-case address carries a checksum, and an address in one case does not.
       const spelled = /^0x[0-9A-F]+$/.test(text) ? text.toLowerCase() : text;
       return isAddress(spelled) ? getAddress(spelled) : null;
     },

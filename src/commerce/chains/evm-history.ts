@@ -63,11 +63,12 @@ export async function findAuthorization(
       if (cancelled) return { state: 'dead' };
       continue;
     }
-    // A payer can sign one nonce twice, for other amounts. Only the transfer right after the event is this nonce's.
+    // A payer can sign one nonce twice with different amounts. Only the transfer right after the event belongs to this
+    // nonce.
     const { logs } = await client.getTransactionReceipt({ hash: used.transactionHash });
     const paid = transfersIn(logs, wanted).some((log) => log.logIndex === used.logIndex + 1);
     return paid ? { state: 'settled', transaction: used.transactionHash } : { state: 'dead' };
   }
-  // The nonce is spent, so the node's log index is behind its state: money may have moved.
+  // The nonce is spent but has no event, so the node's log index lags behind its state. Money may have moved.
   return { state: 'open' };
 }

@@ -29,13 +29,13 @@ export function evmOperator(client: PublicClient, chainId: number, key: Hex, exc
   const { address } = account;
   const turns = new Mutex();
 
-  // One at a time, each with the node's next nonce: a counter of our own would leave a gap after a failed send.
+  // Sends transactions one at a time with the node's next nonce. Our own counter would leave a gap after a failed send.
   async function broadcast({ to, data }: { to: Hex; data: Hex }, maxGas = MAX_SETTLEMENT_GAS): Promise<Hex> {
     const [gas, fees] = await Promise.all([
       client.estimateGas({ account: address, to, data, prepare: false }),
       client.estimateFeesPerGas(),
     ]);
-    // The scheme reads these first words as a refusal, where any other error would leave the outcome unknown.
+    // The x402 scheme treats "Invalid signature" as a refusal. Any other error would leave the outcome unknown.
     if (gas > maxGas) throw new Error(`Invalid signature: checking it takes ${gas} gas.`);
     async function send(): Promise<Hex> {
       const nonce = await client.getTransactionCount({ address, blockTag: 'pending' });

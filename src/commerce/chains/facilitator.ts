@@ -2,7 +2,7 @@ import type { PaymentPayload, PaymentRequirements, SettleResponse, VerifyRespons
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import type { Refusal, SendOutcome } from './chain.ts';
 
-/** The official scheme in this process with the operator's key, or a facilitator behind a URL. */
+/** Verifies and settles payments: either the official scheme with the operator's key, or a remote service. */
 export interface Facilitator {
   verify(payload: PaymentPayload, requirements: PaymentRequirements): Promise<VerifyResponse>;
   settle(payload: PaymentPayload, requirements: PaymentRequirements): Promise<SettleResponse>;
@@ -14,7 +14,7 @@ export interface Facilitator {
  */
 const CLEAR_REFUSAL = /insufficient|signature|mismatch|valid_before|valid_after|simulation_failed|unsupported/i;
 
-/** Libraries put the URL, which may hold a key, and the whole request into later lines. */
+/** Returns an error's first line without URLs. Libraries quote the whole request and its URL, which may hold a key. */
 export function briefly(error: unknown): string {
   const [line = ''] = messageOf(error).split('\n');
   return line.replace(/https?:\/\/\S+/g, 'its URL').slice(0, 200);
@@ -26,12 +26,12 @@ export function unavailable(what: string, cause: unknown): AgentComputerError {
   return new AgentComputerError('chain_unavailable', message, { retryAfterS: 5 });
 }
 
-/** A facilitator's reason goes into messages and events. */
+/** A facilitator's reason is shown in messages and events, so it is cut down to plain text. */
 function tidy(reason: string | undefined): string {
   return (reason ?? 'no reason given').replace(/[^\w .:-]/g, '').slice(0, 200);
 }
 
-/** The HTTP client throws a refusal that came with a 4xx status. */
+/** The facilitator's HTTP client reports a refusal with a 4xx status by throwing it. */
 function thrownReason(error: unknown, field: 'invalidReason' | 'errorReason'): string | undefined {
   const fields: Record<string, unknown> = error instanceof Error ? { ...error } : {};
   const reason = fields[field];
@@ -39,8 +39,8 @@ function thrownReason(error: unknown, field: 'invalidReason' | 'errorReason'): s
 }
 
 /**
- * Whether the payer holds less than the amount. A facilitator gives one reason for several causes, an empty wallet and
- * a node that is down among them, and this read tells which.
+ * Whether the payer holds less than the amount. A facilitator gives the same reason for an empty wallet and for a node
+ * that is down, so the balance is read to tell them apart.
  */
 type IsShort = (payload: PaymentPayload) => Promise<boolean>;
 

@@ -59,7 +59,7 @@ async function openSolana(settings: NonNullable<PublicChains['solana']>): Promis
   });
 }
 
-/** Connects to each network, and refuses to go on with any that is not what the settings say. */
+/** Connects to each network, and throws if one does not match the settings. */
 export async function openPublicChains({ evm, solana }: PublicChains, exclusive?: Exclusive): Promise<Chain[]> {
   if (evm && solana && EVM_NETWORKS[evm.network].testMoney !== SOLANA_NETWORKS[solana.network].testMoney) {
     throw invalid('One network has real money and the other test money, which anyone can get: use two of a kind.');

@@ -36,7 +36,7 @@ export interface SolanaOptions {
   network: SolanaNetwork;
   rpcUrl: string;
   operatorKey?: string | undefined;
-  /** Settles in place of the operator's key. */
+  /** A remote facilitator, which settles payments in place of the operator's key. */
   facilitator?: (Facilitator & { feePayer: string }) | undefined;
 }
 
@@ -69,7 +69,7 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
   const feePayer = remote?.feePayer ?? operator?.signer.address;
   if (!facilitator) throw new TypeError('A Solana chain needs an operator key or a facilitator.');
   const programs = new Map<string, Address>();
-  /** Token accounts of payees, so that listing the offers asks the node nothing. */
+  /** Payees that are known to have a token account, cached so that listing the offers needs no call to the node. */
   const payees = new Set<string>();
   const openings = new Mutex();
 

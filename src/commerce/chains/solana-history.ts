@@ -26,7 +26,6 @@ export function fetchTransaction(rpc: SolanaRpc, signature: Signature) {
   return rpc.getTransaction(signature, { encoding: 'base64', maxSupportedTransactionVersion: 0 }).send();
 }
 
-/** The token transfers that a transaction made. */
 export async function transfersMadeBy(rpc: SolanaRpc, signature: string) {
   const found = isSignature(signature) ? await fetchTransaction(rpc, signature) : null;
   if (!found?.meta || found.meta.err) return [];
@@ -34,7 +33,7 @@ export async function transfersMadeBy(rpc: SolanaRpc, signature: string) {
   return tokenTransfersOf(decodeTransaction(found.transaction[0]).message, [...writable, ...readonly]);
 }
 
-/** Ed25519 is deterministic, so the fee payer can work out what the transaction was called. */
+/** Ed25519 is deterministic, so the fee payer can recompute the signature that identifies the transaction. */
 async function findBySignature(rpc: SolanaRpc, { transaction }: Decoded, feePayer: KeyPairSigner): Promise<Landed> {
   const bytes = await signBytes(feePayer.keyPair.privateKey, transaction.messageBytes);
   const signature = getBase58Decoder().decode(bytes) as Signature;
@@ -43,7 +42,7 @@ async function findBySignature(rpc: SolanaRpc, { transaction }: Decoded, feePaye
   return status && status.confirmationStatus !== 'processed' ? { signature, failed: status.err !== null } : null;
 }
 
-/** With another's facilitator, the payer's transactions from those slots are compared with the message. */
+/** A remote facilitator's signature is unknown, so the payer's recent transactions are compared with the message. */
 async function findByPayer(rpc: SolanaRpc, wanted: Decoded, payer: Address, fromSlot: bigint): Promise<Landed> {
   let before: Signature | undefined;
   for (;;) {

@@ -20,7 +20,7 @@ import { ExactSvmScheme } from '@x402/svm/exact/facilitator';
 import type { Facilitator } from './facilitator.ts';
 import { MEMO_PROGRAM } from './solana-transactions.ts';
 
-/** The payer writes the transaction and the operator pays its fee: these hold that to 20,000 lamports. */
+/** The payer builds the transaction and the operator pays its fee. These limits cap that fee at 20,000 lamports. */
 const FEE_LIMITS = { maxRequiredSignatures: 2, maxComputeUnits: 200_000, maxPriorityFeeMicroLamports: 50_000 };
 
 export type SolanaRpc = Rpc<SolanaRpcApi>;
@@ -33,7 +33,10 @@ export interface SolanaOperator {
   transact(instructions: Instruction[], memo?: string): Promise<string>;
 }
 
-/** Takes base58, as wallets export it, or the JSON array that `solana-keygen` writes; of 64 bytes, or the 32 of a seed. */
+/**
+ * Takes a key in base58, as wallets export it, or as the JSON array that `solana-keygen` writes. The key has 64 bytes,
+ * or is a seed of 32.
+ */
 export function solanaSigner(secret: string): Promise<KeyPairSigner> {
   const bytes = secret.startsWith('[') ? Uint8Array.from(JSON.parse(secret)) : getBase58Encoder().encode(secret);
   return bytes.length === 32 ? createKeyPairSignerFromPrivateKeyBytes(bytes) : createKeyPairSignerFromBytes(bytes);
@@ -42,7 +45,7 @@ export function solanaSigner(secret: string): Promise<KeyPairSigner> {
 export function solanaOperator(rpc: SolanaRpc, network: string, signer: KeyPairSigner): SolanaOperator {
   const sender = toFacilitatorSvmSigner(signer, { [network]: rpc } as Parameters<typeof toFacilitatorSvmSigner>[1]);
 
-  // Without a memo of its own, a repeat within one block would be the same transaction.
+  // The default memo is random, because two equal transactions in one block would count as one.
   async function transact(instructions: Instruction[], memo: string = randomUUID()): Promise<string> {
     const { value: lifetime } = await rpc.getLatestBlockhash().send();
     const note = { programAddress: MEMO_PROGRAM, data: new TextEncoder().encode(memo) };

@@ -14,7 +14,7 @@ import {
 export const TOKEN_PROGRAM = 'TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA' as Address;
 export const TOKEN_PROGRAMS: string[] = [TOKEN_PROGRAM, TOKEN_2022_PROGRAM_ADDRESS];
 export const MEMO_PROGRAM = 'MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr' as Address;
-/** A transaction is good for this many blocks after the one that it names. */
+/** A transaction stays valid for this many blocks after the one whose hash it names. */
 export const BLOCKHASH_LIFETIME = 150n;
 
 const MAX_TRANSACTION_BYTES = 1232;
@@ -24,7 +24,7 @@ export type Message = ReturnType<ReturnType<typeof getCompiledTransactionMessage
 export interface Decoded {
   transaction: Transaction;
   message: Message;
-  /** Its identity. The first signature is not: the fee payer adds that later. */
+  /** Identifies the payment. The first signature cannot, because the fee payer adds it later. */
   messageHash: string;
 }
 
@@ -44,7 +44,7 @@ export function decodeTransaction(base64: string): Decoded {
   return { transaction, message, messageHash };
 }
 
-/** The message's own TransferChecked instructions. `loaded` is what its lookup tables add to its accounts. */
+/** Lists the message's top-level TransferChecked instructions. `loaded` holds the accounts from its lookup tables. */
 export function tokenTransfersOf(message: Message, loaded: readonly string[] = []): TokenTransfer[] {
   const keys = [...message.staticAccounts, ...loaded];
   const decoder = getTransferCheckedInstructionDataDecoder();

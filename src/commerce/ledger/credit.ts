@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Database } from '../../store/database.ts';
 import type { PaidBill } from './rows.ts';
 
-/** Credit is kept apart for each of these. */
+/** Credit is kept separately for each payer, payee, network and asset. */
 export interface CreditKey {
   payer: string;
   payTo: string;
@@ -21,7 +21,7 @@ function creditRow(db: Database, { payer, payTo, network, asset }: CreditKey) {
     .where((row) => row.and({ payer, payTo, network, asset }));
 }
 
-/** What no open session has set aside. */
+/** Reads the credit that no open session has set aside. */
 export async function freeCredit(db: Database, key: CreditKey): Promise<bigint> {
   return BigInt((await creditRow(db, key).executeTakeFirst())?.amount ?? 0);
 }
@@ -45,7 +45,10 @@ export async function addToBalance(trx: Database, sessionId: string, amount: big
   await trx.updateTable('bills').set({ balance }).where('sessionId', '=', sessionId).execute();
 }
 
-/** Sets free credit aside for a locked bill: all that is wanted, or else what there is or nothing. Returns how much. */
+/**
+ * Moves free credit to a locked bill, and returns the amount moved. If there is less than `wanted`, `ifShort` decides
+ * whether to move what there is or nothing.
+ */
 export async function drawCredit(
   trx: Database,
   bill: PaidBill,

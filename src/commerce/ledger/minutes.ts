@@ -5,7 +5,7 @@ import { movePayment, replaceWithCredit } from './payments.ts';
 import { type BillRow, isPaid, lockOpenBill, type PaidBill, type PaymentRow, paymentsOf } from './rows.ts';
 import { checkSessionCaps } from './spend-caps.ts';
 
-/** What stands between a session and its next minute. */
+/** What must happen next for a session's minute to begin. */
 export type MinuteStep =
   | { next: 'run'; billedNow: boolean; payment: PaymentRow | undefined }
   | { next: 'send' | 'ask' | 'give_up'; payment: PaymentRow }
@@ -57,7 +57,7 @@ export function advanceMinute(db: Database, sessionId: string, index: number, no
   });
 }
 
-/** What is missing to run through minute `index`, beyond the bill's balance and the payments on their way. */
+/** The amount still needed to run through minute `index`, after the balance and the held and pending payments. */
 export function shortfallThrough(bill: PaidBill, payments: PaymentRow[], index: number): bigint {
   let missing = BigInt(bill.offer.amount) * BigInt(index + 1 - bill.nextMinute) - BigInt(bill.balance);
   for (const { state, minute, amount } of payments) {
@@ -67,7 +67,7 @@ export function shortfallThrough(bill: PaidBill, payments: PaymentRow[], index: 
   return missing > 0n ? missing : 0n;
 }
 
-/** Whether a locked bill needs no new payment for a minute. Credit that makes it so is set aside. */
+/** Sets credit aside if that pays for a minute, and returns whether the locked bill can do without a new payment. */
 export async function coverMinute(trx: Database, bill: PaidBill, index: number): Promise<boolean> {
   const payments = await paymentsOf(trx, bill.sessionId, bill.nextMinute);
   if (payments.some((payment) => payment.minute === index)) return true;

@@ -14,7 +14,7 @@ export function findPayment(db: Database, id: string): Promise<PaymentRow | unde
   return db.selectFrom('payments').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
-/** Moves a payment on if it is still in one of the states expected, and says whether it was. */
+/** Changes a payment's state if it is still in one of the `from` states, and returns whether it was. */
 export async function movePayment(
   db: Database,
   id: string,
@@ -25,7 +25,7 @@ export async function movePayment(
   return (await update.executeTakeFirst()).numUpdatedRows > 0n;
 }
 
-/** Credit is used before a payer is asked for more: where it covers a held payment, that one is never sent. */
+/** Releases a held payment if credit covers it, so that a payer is not charged while they have credit. */
 export async function replaceWithCredit(trx: Database, bill: PaidBill, payment: Draft): Promise<boolean> {
   if ((await drawCredit(trx, bill, BigInt(payment.amount), 'none')) === 0n) return false;
   return movePayment(trx, payment.id, ['held'], { state: 'released', reason: 'covered by credit' });
@@ -34,7 +34,7 @@ export async function replaceWithCredit(trx: Database, bill: PaidBill, payment: 
 /** Writes a payment for a locked bill and checks the caps, in the caller's transaction. Nothing is spent yet. */
 export async function holdPayment(trx: Database, bill: PaidBill, minute: number, draft: Draft, now: number) {
   const price = BigInt(bill.offer.amount);
-  // Rounded up, so that part of a minute in $THREE never counts for less than it is.
+  // The dollar value is rounded up, so that part of a minute paid in $THREE never counts too little against a cap.
   const usd = (BigInt(draft.amount) * BigInt(bill.minuteUsd) + price - 1n) / price;
   const { sessionId, spenderId } = bill;
   const { numInsertedOrUpdatedRows } = await trx
@@ -47,7 +47,7 @@ export async function holdPayment(trx: Database, bill: PaidBill, minute: number,
   if (spenderId) await checkPaymentCaps(trx, spenderId, usd, draft.testMoney, now);
 }
 
-/** Counts a settled payment, once: toward its session, or as credit if that has ended. */
+/** Records a settled payment once. It pays toward its session, or becomes credit if the session has ended. */
 export async function recordSettlement(db: Database, payment: PaymentRow, transaction: string): Promise<void> {
   await db.transaction().execute(async (trx) => {
     const bill = payment.sessionId ? await lockBill(trx, payment.sessionId) : undefined;

@@ -42,7 +42,7 @@ export async function lockOpenBill(trx: Database, sessionId: string): Promise<Bi
   return bill;
 }
 
-/** The session's payments that were not released, from a minute on. */
+/** Lists the session's payments from `fromMinute` on, except those that were released. */
 export function paymentsOf(db: Database, sessionId: string, fromMinute = 0): Promise<PaymentRow[]> {
   return db
     .selectFrom('payments')

@@ -9,7 +9,7 @@ export const DAY_MS = 86_400_000;
 type Spending = Pick<BillRow, 'accountId' | 'spenderId' | 'minuteUsd' | 'maxSpendUsd'>;
 type CapCode = 'per_tx_exceeded' | 'daily_exceeded' | 'session_cap_exceeded';
 
-/** Equal to the cap passes. */
+/** An amount equal to the cap is allowed. */
 function requireWithin(code: CapCode, what: string, usd: bigint, cap: string | null | undefined): void {
   if (cap === null || cap === undefined || usd <= BigInt(cap)) return;
   const message = `${what} would come to $${toDecimal(usd)}, over its cap of $${toDecimal(cap)}: raise the cap to go on.`;

@@ -6,7 +6,7 @@ import { type BillRow, isPaid, lockBill, type PaymentRow, paymentsOf } from './r
 
 export type Totals = Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>;
 
-/** Ends a bill, once. Returns the minute that it gave back, if any. */
+/** Closes a bill if it is still open. Returns the minute that was refunded, if any. */
 export function endBill(db: Database, sessionId: string, refundLastMinute: boolean, now: number) {
   return db.transaction().execute(async (trx): Promise<{ bill: BillRow; minute: number } | null> => {
     const bill = await lockBill(trx, sessionId);

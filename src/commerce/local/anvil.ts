@@ -9,10 +9,10 @@ import { AgentComputerError } from '../../base/errors.ts';
 import { RpcError } from './rpc-server.ts';
 
 const START_MS = 60_000;
-/** The least that a base fee can fall to, so it is the same on a replay. At 0, wallets fail to price a transaction. */
+/** This is the lowest base fee, so a replay has the same one. At 0, wallets fail to price a transaction. */
 const BASE_FEE_WEI = 7;
 
-/** The pipe closes however the parent ends, SIGKILL included. */
+/** Kills anvil when its stdin closes, which happens however the server ends, even by SIGKILL. */
 const WATCHDOG = 'exec 3<&0; "$@" & child=$!; (read _ <&3; kill -9 $child) >/dev/null 2>&1 & wait $child';
 
 export interface Anvil {
@@ -35,13 +35,13 @@ function missing(cause: string): AgentComputerError {
   return new AgentComputerError('program_missing', `The local test chain needs anvil, which ${cause}: ${advice}.`);
 }
 
-/** An empty chain, which mines only when told to. */
+/** Starts an empty chain, which mines only when told to. */
 export async function startAnvil(chainId: number, genesisS: number): Promise<Anvil> {
   const program = findAnvil();
   if (!program) throw missing('is not installed');
   const flags = ['--host=127.0.0.1', '--port=0', '--accounts=0', '--no-mining', '--no-cors', '--prune-history=16'];
   flags.push(`--base-fee=${BASE_FEE_WEI}`, `--chain-id=${chainId}`, `--timestamp=${genesisS}`);
-  // In its own process group, so that Ctrl+C leaves it running while sessions settle up.
+  // Anvil gets its own process group, so that Ctrl+C leaves it running while sessions settle their payments.
   const child = spawn('/bin/sh', ['-c', WATCHDOG, 'sh', program, ...flags], {
     detached: true,
     stdio: ['pipe', 'pipe', 'ignore'],

@@ -25,15 +25,15 @@ export interface EvmNode {
   close(): Promise<void>;
 }
 
-/** A short string in ABI form: offset, length, text. By hand, so that the chain can start while viem loads. */
+/** Encodes a short string as an ABI argument: offset, length and text. It avoids viem, which is still loading. */
 function stringArgument(text: string): string {
   const word = (value: number): string => value.toString(16).padStart(64, '0');
   return word(32) + word(text.length) + Buffer.from(text).toString('hex').padEnd(64, '0');
 }
 
 /**
- * Anvil with test USDC, behind a front that journals every change. Anvil's own state file is written only now and then,
- * so after SIGKILL it would forget payments that the ledger remembers.
+ * Starts anvil with test USDC, behind a proxy that journals every change. Anvil writes its own state file only now and
+ * then, so after SIGKILL it would forget payments that the ledger remembers.
  */
 export async function startEvmNode(
   journalPath: string,
@@ -71,7 +71,7 @@ export async function startEvmNode(
         await chain.call('anvil_setCode', [address, await chain.call('eth_call', [{ data }, 'latest'])]);
       }
       for (const change of history) {
-        // What anvil turned down the first time, it turns down again.
+        // A change that anvil refused when it was journalled is refused again on replay.
         await apply(chain, change).catch((error) => error instanceof RpcError || Promise.reject(error));
       }
       return chain;
@@ -81,7 +81,7 @@ export async function startEvmNode(
     }
   }
 
-  /** Call it in a turn. The front keeps its port, so the chain's address stays the same. */
+  /** Restarts anvil. Call this inside the mutex. The proxy keeps its port, so the chain's URL stays the same. */
   async function replace(lost: Anvil, history: () => Promise<Change[]>): Promise<void> {
     if (isClosed) throw new Error('The local chain has been closed.');
     if (anvil !== lost) return;
@@ -104,7 +104,7 @@ export async function startEvmNode(
     return anvil.call(method, params);
   }
 
-  /** An `RpcError` is anvil's own answer. Any other failure means that anvil has gone, and another takes its place. */
+  /** An `RpcError` is anvil's own answer. Any other failure means that anvil has died, so it is restarted. */
   async function call(method: string, params: unknown[]): Promise<unknown> {
     if (WRITES.includes(method)) return turns.run(() => write(method, params));
     if (!READS.test(method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);

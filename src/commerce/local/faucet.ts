@@ -25,7 +25,7 @@ export async function pour(locals: LocalChain[], text: string): Promise<WalletVi
   throw new AgentComputerError('invalid_request', message, { detail: { field: 'address' } });
 }
 
-/** Marked afterwards: a crash in between gives test tokens twice, rather than never. */
+/** The wallet is marked after it is funded, so a crash in between gives test tokens twice rather than never. */
 export async function fundOnce(context: CommerceContext, locals: LocalChain[], ownerId: string): Promise<void> {
   const { db, clock } = context;
   for (const local of locals) {

@@ -6,21 +6,21 @@ import { AgentComputerError } from '../../base/errors.ts';
 const NEWLINE = 0x0a;
 
 export interface Journal<Entry> {
-  /** Every entry so far, oldest first. */
+  /** Returns every entry, oldest first. */
   read(): Promise<Entry[]>;
   /** Once this resolves, the entry outlives the process and a power cut. Append one entry at a time. */
   append(entry: Entry): Promise<void>;
   close(): Promise<void>;
 }
 
-/** The length without a last line that was never acted on: a crash cut it short, or a power cut left zeros in it. */
+/** Returns the length without a damaged last line, which a crash cut short or a power cut filled with zeros. */
 function wholeLength(bytes: Buffer): number {
   const end = bytes.lastIndexOf(NEWLINE) + 1;
   const start = bytes.subarray(0, Math.max(0, end - 1)).lastIndexOf(NEWLINE) + 1;
   return bytes.subarray(start, end).includes(0) ? start : end;
 }
 
-/** A local chain's history, as lines of JSON. Each change is written here first, and replayed at the next start. */
+/** Opens a local chain's history, which is lines of JSON. Each change is written here first, and replayed at start. */
 export async function openJournal<Entry>(path: string): Promise<{ journal: Journal<Entry>; entries: Entry[] }> {
   await makeFolder(dirname(path));
   const file = await open(path, 'a', 0o600);
@@ -51,7 +51,7 @@ export async function openJournal<Entry>(path: string): Promise<{ journal: Journ
       await file.datasync();
       length += line.length;
     } catch (error) {
-      // A full disk takes part of a line, and the next line must not be joined to it.
+      // A full disk may accept part of a line, and the next line must not be joined to that part.
       hasStrayBytes = true;
       await dropStrayBytes().catch(() => {});
       throw explainDiskFull(error);

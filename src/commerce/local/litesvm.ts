@@ -34,7 +34,7 @@ export interface LiteSvmBinding {
   Account: new (lamports: bigint, data: Uint8Array, owner: Uint8Array, executable: boolean, epoch: bigint) => Account;
 }
 
-/** The native binding alone, at an exact version: litesvm's wrapper needs a @solana/kit that needs a newer Node. */
+/** Loads only the native binding, because litesvm's wrapper depends on a @solana/kit that needs a newer Node. */
 export function loadLiteSvm(): LiteSvmBinding {
   const name = `litesvm-${process.platform}-${process.arch}${process.platform === 'linux' ? '-gnu' : ''}`;
   try {

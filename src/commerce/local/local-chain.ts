@@ -4,7 +4,6 @@ import type { Chain } from '../chains/chain.ts';
 export interface LocalChain {
   chain: Chain;
   rpcUrl: string;
-  /** Makes test tokens. */
   mint(address: string, asset: string, amount: bigint): Promise<void>;
   close(): Promise<void>;
 }

@@ -6,7 +6,7 @@ import type { LocalChain } from './local-chain.ts';
 
 const GAS_MONEY_WEI = `0x${(10n ** 22n).toString(16)}`;
 
-/** viem loads while anvil starts. */
+/** viem is slow to load, so it loads while anvil starts. */
 export async function openLocalEvm(
   folder: string,
   seedHex: string,

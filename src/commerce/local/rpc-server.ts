@@ -46,7 +46,7 @@ async function answer(handler: RpcHandler, input: unknown): Promise<unknown> {
   }
 }
 
-/** JSON-RPC on a free loopback port, for programs only. */
+/** Serves JSON-RPC on a free loopback port. Requests from web pages are refused. */
 export async function serveRpc(handler: RpcHandler): Promise<{ url: string; close(): Promise<void> }> {
   const server = createServer(async (request, response) => {
     const reply = (status: number, body: unknown): void => {

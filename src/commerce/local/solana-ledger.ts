@@ -27,7 +27,7 @@ export interface Landed extends Outcome {
   fee: bigint;
 }
 
-/** A slot's blockhash ends in its number, so that none need be remembered. */
+/** A blockhash ends in its slot's number, so that no blockhash has to be stored. */
 export function blockhashAt(slot: bigint): string {
   const bytes = createHash('sha256').update(`local slot ${slot}`).digest();
   bytes.writeBigUInt64BE(slot, 24);
@@ -39,7 +39,7 @@ export function isBlockhashValid(blockhash: string, slot: bigint): boolean {
   return blockhash === blockhashAt(born) && born <= slot && slot <= born + BLOCKHASH_LIFETIME;
 }
 
-/** In the shape that a real node gives, as far as clients read it. */
+/** Converts a failure to the shape that a real node returns, as far as clients read it. */
 function errorOf(failure: Failure): unknown {
   const text = String(failure);
   const [, index, custom, named] = /InstructionError\((\d+), (?:Custom\((\d+)\)|(\w+))/.exec(text) ?? [];
@@ -56,7 +56,7 @@ export class SolanaLedger {
   readonly #binding: LiteSvmBinding = loadLiteSvm();
   readonly #svm: LiteSvm = new this.#binding.LiteSvm();
   readonly #messages = new Set<string>();
-  /** By signature, oldest first. */
+  /** Transactions by signature, oldest first. */
   readonly landed = new Map<string, Landed>();
 
   constructor() {
@@ -99,7 +99,7 @@ export class SolanaLedger {
     if (this.#staleness(decoded, slot)) return signature;
     this.#svm.setSigverify(true);
     const accounts = decoded.message.staticAccounts;
-    // A fee is what leaves the transaction's accounts and reaches none of them.
+    // The fee is the amount by which the total balance of the transaction's accounts falls.
     const held = (): bigint => accounts.reduce((sum, key) => sum + (this.account(key)?.lamports ?? 0n), 0n);
     const before = held();
     const result = this.#svm.sendVersionedTransaction(Buffer.from(base64, 'base64'));

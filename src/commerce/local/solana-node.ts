@@ -81,7 +81,7 @@ function transactionOf(landed: Landed, encoding = 'json'): unknown {
   };
 }
 
-/** The part of Solana's JSON-RPC that x402 clients, facilitators and our own look-ups use. */
+/** Implements the part of Solana's JSON-RPC that x402 clients, facilitators and our own look-ups use. */
 function methodsOf(ledger: SolanaLedger, network: string, slot: bigint, record: (base64: string) => Promise<void>) {
   const inContext = (value: unknown): unknown => ({ context: { slot }, value });
   return {
@@ -134,7 +134,7 @@ function methodsOf(ledger: SolanaLedger, network: string, slot: bigint, record: 
   } satisfies Record<string, (...params: unknown[]) => unknown>;
 }
 
-/** litesvm behind JSON-RPC, with the network's mints under the operator's authority. Finality is instant. */
+/** Serves litesvm over JSON-RPC, with the operator as the authority of each mint. Transactions are final at once. */
 export async function startSolanaNode(
   journalPath: string,
   { network, tokens }: SolanaNetwork,
@@ -161,7 +161,7 @@ export async function startSolanaNode(
     return methods[method as keyof typeof methods](params[0], params[1]);
   }
 
-  // A transaction waits for the disk before it runs, and no call may see a later slot without it.
+  // Calls run one at a time, because a transaction waits for the disk and no call may see a later slot without it.
   const turns = new Mutex();
   const server = await serveRpc((method, params) => turns.run(async () => answer(method, params)));
   return { url: server.url, ledger, close: () => server.close().then(() => turns.run(journal.close)) };

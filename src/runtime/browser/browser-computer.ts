@@ -36,7 +36,7 @@ export interface ComputerParts {
   logger: Logger;
 }
 
-/** Makes an unused browser one session's computer. */
+/** Turns an unused browser into one session's computer. */
 export function assembleComputer({ launched, files, vault, settings, policy, watch, logger }: ComputerParts): Computer {
   const { browser, egress } = launched;
   const events = new ComputerEvents(vault, logger);

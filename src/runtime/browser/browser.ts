@@ -27,11 +27,11 @@ export interface PrivatePage {
 export class Browser {
   readonly connection: CdpConnection;
   readonly contextId: string;
-  /** The first context, and those that CDP clients have added. */
+  /** The ids of the first context, and of those that CDP clients have added. */
   readonly contexts = new Set<string>();
   /** Notified of every change in any tab. */
   readonly changes = new Notifier();
-  /** Where local storage may have been written. */
+  /** The origins whose local storage may have been written. */
   readonly origins = new Set<string>();
   emulation: Emulation;
   listener: BrowserListener = { onNavigated: ignore, onProblem: ignore };
@@ -40,7 +40,7 @@ export class Browser {
   readonly #tabs = new Map<string, Tab>();
   readonly #host: TabHost;
   readonly #setUp: ContextSetUp | undefined;
-  /** Most recently used last, so that closing a popup returns to its opener. */
+  /** Tabs in order of use, with the active one last, so that closing a popup returns to its opener. */
   #used: Tab[] = [];
   #lastTabNumber = 0;
   #bypassesServiceWorkers = false;
@@ -80,7 +80,7 @@ export class Browser {
     return browser;
   }
 
-  /** One more context for a CDP client, under the same rules as the first. */
+  /** Opens another context for a CDP client, with the same proxy and download rules as the first. */
   async openContext(): Promise<string> {
     const contextId = await createContext(this.connection.browser, this.#setUp);
     this.contexts.add(contextId);
@@ -103,7 +103,7 @@ export class Browser {
     return [...this.#tabs.values()];
   }
 
-  /** Undefined only for the moment between the last tab's closing and its replacement. */
+  /** Returns the active tab. There is none for a moment after the last tab closes, until its replacement opens. */
   current(): Tab | undefined {
     return this.#used.at(-1);
   }
@@ -147,7 +147,7 @@ export class Browser {
     }
   }
 
-  /** From now on every page comes from its site. A service worker that a CDP client installed would outlive a reload. */
+  /** Makes every page load from its site, because a service worker from a CDP client would survive a reload. */
   bypassServiceWorkers(): void {
     this.#bypassesServiceWorkers = true;
     for (const { session } of this.tabs()) session.post('Network.setBypassServiceWorker', { bypass: true });
@@ -160,7 +160,7 @@ export class Browser {
     if (this.origins.size > MAX_ORIGINS) this.origins.delete(oldest);
   }
 
-  /** Runs `work` in a page of the same context that is no tab. One at a time. */
+  /** Runs `work` in a page of the session's context that is not listed as a tab. Calls must not overlap. */
   async withHiddenPage<T>(work: (session: CdpSession) => Promise<T>): Promise<T> {
     const parked: Protocol.Target.AttachedToTargetEvent[] = [];
     this.#parked = parked;
@@ -205,7 +205,7 @@ export class Browser {
 
   #onAttached(event: Protocol.Target.AttachedToTargetEvent): void {
     const { sessionId, targetInfo } = event;
-    // A CDP client's own session.
+    // Only a CDP client attaches to the browser itself, and `ClientTargets` handles that session.
     if (targetInfo.type === 'browser') return;
     const session = this.connection.session(sessionId);
     const isTab =

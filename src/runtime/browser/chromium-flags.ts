@@ -35,7 +35,8 @@ export function chromiumFlags(home: string, hasSandbox: boolean): string[] {
     `--user-data-dir=${join(home, 'profile')}`,
     `--window-size=${DEFAULT_VIEWPORT.width},${DEFAULT_VIEWPORT.height}`,
     ...(hasSandbox ? [] : ['--no-sandbox']),
-    // Only the session's own context is given the real proxy. The browser's calls home go to a name that never resolves.
+    // Only the session's own context gets the real proxy. The browser's background requests go to a name that never
+    // resolves.
     '--proxy-server=http://nowhere.invalid',
     '--proxy-bypass-list=<-loopback>',
     '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
@@ -54,7 +55,7 @@ export function chromiumFlags(home: string, hasSandbox: boolean): string[] {
     '--disable-breakpad',
     '--disable-field-trial-config',
     `--disable-features=${DISABLED_FEATURES.join(',')}`,
-    // With no file pickers of this kind, pages fall back to a file input and a download, which can be served.
+    // Without this API, pages fall back to a file input and a download, both of which we support.
     '--disable-blink-features=FileSystemAccessLocal',
     '--password-store=basic',
     '--use-mock-keychain',
@@ -69,7 +70,7 @@ export function chromiumFlags(home: string, hasSandbox: boolean): string[] {
     '--disable-renderer-backgrounding',
     '--enable-unsafe-swiftshader',
     '--force-color-profile=srgb',
-    // A headless browser claims to have no mouse, and pages then hide their hover menus.
+    // A headless browser reports that it has no mouse, and pages then hide their hover menus.
     '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
   ];
 }

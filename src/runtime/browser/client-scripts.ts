@@ -3,8 +3,8 @@ import { failure } from './interruption.ts';
 import type { Tab } from './tab.ts';
 
 /**
- * Call before a secret or a person's password enters a field of that host. A script that a CDP client left behind could
- * read it, from that tab or from another of the same site, and only loading the page anew ends such a script.
+ * Call this before a secret or a person's password is typed on that host. A script that a CDP client left behind could
+ * read it, from that tab or from another of the same site, and only a reload ends such a script.
  */
 export function requireNoClientScripts(browser: Browser, tab: Tab, host: string): void {
   const isNear = (each: Tab): boolean => each === tab || URL.parse(each.url)?.hostname === host;

@@ -5,7 +5,7 @@ export interface ContextSetUp {
   downloadPath: string;
 }
 
-/** With no `setUp` the browser is a remote one, which outlives us: the context then goes when our connection does. */
+/** A remote browser has no `setUp`. It outlives this process, so its context is removed when we disconnect. */
 export async function createContext(root: CdpSession, setUp: ContextSetUp | undefined): Promise<string> {
   const options = setUp
     ? { proxyServer: `http://127.0.0.1:${setUp.proxyPort}`, proxyBypassList: '<-loopback>' }

@@ -9,11 +9,11 @@ import { PersonsPasswords } from './persons-passwords.ts';
 import { RawDevices } from './raw-devices.ts';
 import type { FileChooser } from './tab.ts';
 
-/** Nothing tells us of a new title, so it is asked for this often. */
+/** The browser sends no event for a new title, so titles are polled at this interval. */
 const TITLES_MS = 500;
 const MAX_LABEL_CHARS = 8192;
 
-/** The browser under a person's own hands. */
+/** Passes a person's raw input to the browser, and reports the tabs and dialogs that the picture does not show. */
 export class DirectBrowser implements DirectSurface {
   readonly passwords: PersonsPasswords;
   readonly #browser: Browser;
@@ -34,7 +34,7 @@ export class DirectBrowser implements DirectSurface {
     await mayInput();
     const text = textOf(raw);
     if (text && !tab.dialog) await this.passwords.beforeText(tab, text).then(mayInput);
-    // Input to a stopped page would pile up, and land all at once when it goes on.
+    // Input to a blocked page would pile up, and arrive all at once when the page continues.
     if (tab.dialog || tab.isCrashed) return;
     if (['key', 'compose', 'text', 'paste'].includes(raw.type)) this.passwords.noteTyping(tab);
     if (raw.type !== 'paste') return this.#devices.send(tab, raw);
@@ -66,7 +66,7 @@ export class DirectBrowser implements DirectSurface {
     }
   }
 
-  /** When the person leaves. */
+  /** Releases every key and button, and hides any typed password. Call this when the person leaves. */
   async rest(): Promise<void> {
     this.#devices.letGo();
     await this.passwords.learn().catch(ignore);

@@ -22,7 +22,7 @@ export function emulate(session: CdpSession, emulation: Emulation): Promise<unkn
   ]);
 }
 
-/** A frame in another process must be told by itself. One that shares a process may find these set already. */
+/** A frame in another process needs its own overrides. One that shares a process may refuse them as already set. */
 export function emulateInFrame(session: CdpSession, { userAgent, locale, timeZone }: Emulation): Promise<unknown> {
   return Promise.allSettled([
     locale && session.send('Emulation.setUserAgentOverride', { userAgent, acceptLanguage: locale }),

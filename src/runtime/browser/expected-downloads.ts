@@ -4,7 +4,7 @@ import { ignore, within } from '../../base/waiting.ts';
 import type { CdpSession } from './cdp/connection.ts';
 import { WORLD_NAME } from './page/kit.ts';
 
-/** The rest are given up when nothing has begun or been running for this long. */
+/** The remaining downloads are reported as missing when none has begun or been running for this long. */
 const START_MS = 10_000;
 const ANSWER_MS = 2000;
 const MAX_EXPECTED = 2000;
@@ -12,7 +12,7 @@ const Names = z.array(z.string());
 
 interface FrameDownloads {
   expected: string[];
-  /** Downloads that have begun, and are not yet crossed off. */
+  /** Downloads that have begun, and have not been matched with a request yet. */
   begun: string[];
 }
 
@@ -22,7 +22,7 @@ interface ExpectationParts {
   onMissing(names: string[]): void;
 }
 
-/** Compares the downloads that a frame asked for with those that began, so that none goes missing without a word. */
+/** Compares the downloads that a frame asked for with those that began, so that every missing one is reported. */
 export class ExpectedDownloads {
   readonly #parts: ExpectationParts;
   readonly #frames = new Map<string, FrameDownloads>();
@@ -35,7 +35,7 @@ export class ExpectedDownloads {
     return this.#frames.size > 0;
   }
 
-  /** How many have been asked for and have not begun. */
+  /** How many downloads were asked for and have not begun. */
   get count(): number {
     return [...this.#frames.values()].reduce((sum, { expected }) => sum + expected.length, 0);
   }
@@ -52,7 +52,7 @@ export class ExpectedDownloads {
     this.#parts.changes.notifyAll();
   }
 
-  /** Reports whatever has not begun, because the browser is closing. */
+  /** Reports every download that has not begun. Call this when the browser is closing. */
   giveUp(): void {
     for (const [frameId, frame] of this.#frames) this.#finish(frameId, frame);
   }
@@ -61,7 +61,7 @@ export class ExpectedDownloads {
     const { changes, isDownloading } = this.#parts;
     const isOver = (): boolean => this.#frames.get(frameId) !== frame;
     while (!isOver()) {
-      // A request comes before its download begins, so these are all in the answer or in an earlier one.
+      // A download is requested before it begins, so the requests for these are in this answer or an earlier one.
       const begunBefore = frame.begun.length;
       const requested = (await within(takeRequests(session, frameId), ANSWER_MS).catch(ignore))?.value ?? [];
       frame.expected = crossOff([...frame.expected, ...requested], frame.begun.splice(0, begunBefore));
@@ -86,7 +86,7 @@ async function takeRequests(session: CdpSession, frameId: string): Promise<strin
   return Names.parse((await session.send('Runtime.evaluate', request)).result.value);
 }
 
-/** A site may give a file another name than its link did, and such a download stands for the oldest request. */
+/** A site may name a file differently from its link. Such a download is matched with the oldest request. */
 function crossOff(expected: string[], begun: string[]): string[] {
   const left = expected.slice(0, MAX_EXPECTED);
   for (const name of begun) left.splice(Math.max(0, left.indexOf(name)), 1);

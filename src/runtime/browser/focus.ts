@@ -7,7 +7,7 @@ import type { Tab } from './tab.ts';
 export const MIN_HIDDEN_CHARS = 4;
 const PASSWORDS_MS = 1000;
 
-/** The innermost document on the way to the focus. */
+/** Finds the focused element, and the innermost document that holds it. */
 export async function focusedDocument(tab: Tab): Promise<PageDocument> {
   let document = await tab.mainDocument();
   for (;;) {
@@ -19,8 +19,8 @@ export async function focusedDocument(tab: Tab): Promise<PageDocument> {
 }
 
 /**
- * Learns what stands in password fields, so that the page's echo of it is scrubbed. Call before it can be submitted.
- * Says whether there was any. Throws `too_large` if the vault has no room for it.
+ * Adds the contents of password fields to the vault, so that the page's echo of them is scrubbed. Call this before they
+ * can be submitted. Returns whether there were any, and throws `too_large` if the vault is full.
  */
 export async function hidePasswords(tab: Tab, vault: SecretVault): Promise<boolean> {
   if (tab.blockedBy()) return false;

@@ -32,7 +32,7 @@ export class Input {
     return this.delivered(tab, [this.#mouse(tab, { type: 'mouseMoved', ...point, ...pressed })]);
   }
 
-  /** Sent together: a move by itself is not answered until the next frame is drawn. */
+  /** The events are sent together, because a move alone is not acknowledged until the next frame is drawn. */
   click(tab: Tab, point: Point, button: Button, count: number): Promise<void> {
     const events = [this.#mouse(tab, { type: 'mouseMoved', ...point })];
     for (let clickCount = 1; clickCount <= count; clickCount++) {
@@ -88,7 +88,10 @@ export class Input {
     return this.delivered(tab, [tab.session.send('Input.insertText', { text })]);
   }
 
-  /** For rich editors, where inserting a line break leaves the caret before it. No Enter is seen, which might send. */
+  /**
+   * Inserts a line break in a rich editor, where inserted text would leave the caret before the break. The page sees no
+   * Enter key, which might send a message.
+   */
   breakLine(tab: Tab): Promise<void> {
     const key = 'Unidentified';
     return this.delivered(tab, [
@@ -97,7 +100,7 @@ export class Input {
     ]);
   }
 
-  /** Resolves when nothing is held down and nothing is on its way. */
+  /** Releases the mouse button, and resolves when all input has been acknowledged. */
   async rest(): Promise<void> {
     this.#held?.tab.session.post('Input.cancelDragging');
     await this.release().catch(ignore);
@@ -110,12 +113,15 @@ export class Input {
     return tab.session.send('Input.dispatchMouseEvent', event);
   }
 
-  /** Input that opens a dialog, leaves the page or closes the tab has arrived, though it is never answered. */
+  /**
+   * Waits for the events to be acknowledged. Input that opens a dialog, leaves the page or closes the tab never is, but
+   * it counts as delivered.
+   */
   async delivered(tab: Tab, events: Promise<unknown>[]): Promise<void> {
     const answered = Promise.allSettled(events);
     this.#unanswered.set(answered, tab);
     answered.then(() => this.#unanswered.delete(answered));
-    // Remembered, because a navigation that turns out to be a download can be over before this code runs again.
+    // The state is remembered, because a navigation that turns into a download can end before this code runs again.
     let wasBlocked = false;
     const isBlocked = (): boolean => (wasBlocked ||= tab.blockedBy() !== undefined);
     const outcome = await this.#changes.race(answered, isBlocked, ACK_MS);

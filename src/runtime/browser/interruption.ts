@@ -10,7 +10,7 @@ const MESSAGES = {
 
 export type InterruptionCause = keyof typeof MESSAGES;
 
-/** A page cannot answer just now. */
+/** Thrown when a page cannot answer at the moment. */
 export class Interruption extends AgentComputerError {
   readonly by: InterruptionCause;
 

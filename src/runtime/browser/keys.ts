@@ -4,7 +4,7 @@ export interface Key {
   key: string;
   code: string;
   keyCode: number;
-  /** What it types. */
+  /** The text that the key types. */
   text?: string;
   needsShift?: boolean;
 }
@@ -52,7 +52,7 @@ const PRINTING_KEYS: [string, string, number][] = [
   [`'"`, 'Quote', 222],
 ];
 
-/** The key that types a character, if a US keyboard has one. */
+/** Returns the key that types a character, if a US keyboard has one. */
 export function keyFor(character: string): Key | undefined {
   const found = character.length === 1 && PRINTING_KEYS.find(([characters]) => characters.includes(character));
   if (!found) return undefined;
@@ -78,11 +78,11 @@ function keyNamed(given: string): Key {
   );
 }
 
-/** The key of a DOM keyboard event, on any layout. */
+/** Returns the key for a DOM keyboard event from any layout. */
 export function keyOfEvent(key: string, code: string): Key {
   const isCharacter = [...key].length === 1;
   const named = Object.hasOwn(NAMED_KEY_CODES, key) ? NAMED_KEY_CODES[key] : undefined;
-  // Letters go by what they type, as on AZERTY; all else, such as Cyrillic, by where the key is.
+  // A Latin letter gets the code of what it types, as on AZERTY. Any other key gets the code of its physical position.
   const byPlace = /^[a-z]$/i.test(key) ? undefined : PRINTING_KEYS.find(([, place]) => place === code)?.[2];
   const keyCode = named ?? byPlace ?? keyFor(key)?.keyCode ?? 0;
   return { key, code, keyCode, text: isCharacter ? key : key === 'Enter' ? '\r' : undefined };

@@ -17,7 +17,7 @@ import { warmUp } from './warm-up.ts';
 
 const LAST_WORDS_MS = 500;
 
-/** A running browser that no session has used, with its enclosure and its closed proxy. */
+/** A running browser that no session has used yet. Its egress proxy still refuses everything. */
 export interface Launched {
   isolation: Isolation;
   /** A remote browser has no process or folders here. */
@@ -35,7 +35,7 @@ export interface Launched {
 export interface BrowserSource {
   isolation: Isolation;
   isolationNote: string | null;
-  /** Present if its browsers are jailed. */
+  /** This is present only if the source's browsers are jailed. */
   programJail?: ProgramJail | undefined;
   /** These two override the runtime's options. */
   warm?: number;
@@ -53,7 +53,6 @@ export interface LauncherOptions {
   logger: Logger;
 }
 
-/** Starts browsers. */
 export class Launcher {
   readonly #options: LauncherOptions;
   readonly #user: User | undefined;
@@ -73,7 +72,7 @@ export class Launcher {
       return await this.#attempt(signal);
     } catch (error) {
       signal.throwIfAborted();
-      // Where no jail can be had, the reason often rules out Chromium's own sandbox too. A jail never goes without it.
+      // What prevents a jail often prevents Chromium's sandbox too, so an unjailed browser is retried without it.
       if (this.#options.jail || !hadSandbox || !/sandbox|namespace/i.test(messageOf(error))) {
         throw new AgentComputerError(
           'start_failed',

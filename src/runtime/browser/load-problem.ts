@@ -5,10 +5,13 @@ import type { DocumentRequest } from './loading.ts';
 
 /** The statuses with which the egress proxy says that it could not connect. */
 const PROXY_STATUSES = { min: 590, max: 599 };
-/** A download, an empty answer or a later navigation; and an error status with no body, which is still an answer. */
+/**
+ * These are not failures: the first is a download, an empty answer or a later navigation, and the second is an error
+ * status with no body.
+ */
 const NOT_FAILURES = /ERR_ABORTED|ERR_HTTP_RESPONSE_CODE_FAILURE/;
 
-/** Why a request for a page brought none. A page that a site sends with an error status has loaded. */
+/** Returns why a request for a page failed, if it did. A page that a site sends with an error status has not failed. */
 export function loadProblemOf(
   request: DocumentRequest | undefined,
   egress: Pick<EgressProxy, 'failureOf'>,

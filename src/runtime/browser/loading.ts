@@ -4,7 +4,7 @@ import type { CdpSession } from './cdp/connection.ts';
 const AWAITED_REQUESTS = new Set(['Document', 'XHR', 'Fetch', 'Script', 'Stylesheet']);
 const MAX_REQUESTS = 1000;
 
-/** How the last request for a tab's own document went. */
+/** The outcome of the latest request for a tab's main document. */
 export interface DocumentRequest {
   id: string;
   url: string;
@@ -16,11 +16,11 @@ export interface DocumentRequest {
 export class Loading {
   /** `fetching` is a request for a new document that has not arrived; the old page answers no calls meanwhile. */
   phase: 'idle' | 'fetching' | 'parsing' | 'finishing' = 'idle';
-  /** The page has asked to navigate, and the browser has not yet begun to. */
+  /** Set while the page has asked to navigate, and the browser has not begun to. */
   askedAt: number | undefined;
   request: DocumentRequest | undefined;
   commits = 0;
-  /** Grows with every sign of a navigation, within the document too. */
+  /** Counts every sign of a navigation, including one within the document. */
   moves = 0;
   readonly #mainFrameId: string;
   readonly #onChange: () => void;
@@ -36,12 +36,12 @@ export class Loading {
     return [...this.#startedAt.values()].some((startedAt) => startedAt >= time);
   }
 
-  /** For frames that have had their time to load, and are waited for no longer. */
+  /** Stops waiting for frames that are still loading. */
   giveUpOnFrames(): void {
     for (const requestId of this.#frameRequests) this.#finish(requestId);
   }
 
-  /** For the tab's session, and for those of its frames in other processes. */
+  /** Call this for the tab's session, and for the session of each frame in another process. */
   followRequests(session: CdpSession): void {
     session.on('Network.requestWillBeSent', ({ requestId, type, frameId, request }) => {
       if (type === 'Document' && frameId === this.#mainFrameId) {

@@ -66,13 +66,13 @@ export class PageDocument {
     return value === undefined ? (undefined as ReturnType<Kit[Name]>) : JSON.parse(value);
   }
 
-  /** Starts on what the first reading will need. */
+  /** Starts fetching what the first reading will need. */
   prepare(): void {
     this.#documentId ??= this.#pageOwnDocument().catch(ignore);
   }
 
   async read(maySkim = false): Promise<Reading> {
-    // On a small page that was read before, new listeners are too rare to wait for.
+    // A small page that was read before rarely has new listeners, so it is read while they are looked up.
     const early = this.#isSmall ? this.call('read', maySkim) : undefined;
     const [hasLearned, earlyReading] = await Promise.all([this.#learnListeners(), early]);
     let reading = earlyReading && !hasLearned ? earlyReading : await this.call('read', maySkim);
@@ -95,7 +95,7 @@ export class PageDocument {
     if (await this.call('unmarkIfEmpty', id)) this.secretFields.delete(id);
   }
 
-  /** The browser's own description of an element, which names the frame in an `<iframe>`. */
+  /** Returns the browser's own description of an element. For an `<iframe>` it names the frame. */
   nodeOf(id: number): Promise<Protocol.DOM.Node | undefined> {
     return this.#withObjects(async (objectGroup) => {
       const { objectId } = await this.#invoke(CALL_FOR_OBJECT, [{ value: 'element' }, { value: id }], { objectGroup });
@@ -117,7 +117,7 @@ export class PageDocument {
     }
   }
 
-  /** A script cannot see another's listeners, so the browser is asked. */
+  /** Our script cannot see the page's listeners, so the browser is asked for them. */
   async #learnListeners(): Promise<boolean> {
     this.prepare();
     const objectId = (await this.#documentId) ?? '';
@@ -134,7 +134,10 @@ export class PageDocument {
     return hasLearned;
   }
 
-  /** Asked from our world, the question about listeners leaves the page's own objects in it, and may crash the page. */
+  /**
+   * Gets the document in the page's own world. Asking for listeners from our isolated world would leak the page's
+   * objects into it, and may crash the page.
+   */
   async #pageOwnDocument(): Promise<string | undefined> {
     if (!this.owner) return (await this.session.send('Runtime.evaluate', { expression: 'document' })).result.objectId;
     const { objectId } = await this.#invoke('function () { return document; }', []);
@@ -143,8 +146,9 @@ export class PageDocument {
   }
 
   /**
-   * The browser also lists the nodes of frames in the same process, and taking one of those into our world would spoil
-   * it for its own frame, or crash the page. In a page's own world that is safe, and an object's id names its context.
+   * Keeps only this frame's nodes. The browser also lists those of other frames in the process, and resolving one in
+   * our world would break it for its own frame or crash the page. Resolving it in the page's world is safe, and the
+   * object's id then names its context.
    */
   async #ownOf(backendNodeIds: number[], documentId: string): Promise<number[]> {
     const { frameTree } = await this.session.send('Page.getFrameTree');
@@ -161,7 +165,7 @@ export class PageDocument {
     return Promise.all(resolving.map((each) => each.then(({ object }) => object.objectId, ignore)));
   }
 
-  /** A script cannot see a closed shadow root either. */
+  /** Our script cannot see a closed shadow root, so the browser is asked for those too. */
   async #learnClosedRoots(): Promise<boolean> {
     const additionalParameters = { maxNodeDepth: 0, includeShadowTree: 'all' };
     const { deepSerializedValue } = await this.#withObjects((objectGroup) =>

@@ -12,7 +12,7 @@ const NOTE_FIELDS_MS = 1000;
 export class PersonsPasswords {
   readonly #browser: Browser;
   readonly #vault: SecretVault;
-  /** Where a password may have been typed that is not yet known to the scrubber. */
+  /** The tabs in which a password may have been typed that the scrubber does not know yet. */
   readonly #typedIn = new Set<Tab>();
   /** What the password field will hold after the last key. A page may submit it by itself, before it can be read. */
   #expected: string | undefined;
@@ -28,7 +28,7 @@ export class PersonsPasswords {
     this.#typedIn.add(tab);
   }
 
-  /** Call before text goes to whatever has the focus. Throws if that is a password field which must not get it. */
+  /** Call this before text goes to the focused element. Throws if that is a password field that a script could read. */
   async beforeText(tab: Tab, text: string): Promise<void> {
     const found = await tab.ask(this.#focusedPassword(tab), undefined).catch(() => {
       this.#hasUncheckedText = true;
@@ -48,7 +48,7 @@ export class PersonsPasswords {
     await within(Promise.all(noting), NOTE_FIELDS_MS);
   }
 
-  /** Call before anything that could submit a password. Throws `too_large` if the vault has no room for it. */
+  /** Call this before anything that could submit a password. Throws `too_large` if the vault is full. */
   async learn(): Promise<void> {
     this.#hasFocusMoved = true;
     const expected = this.#expected ?? '';

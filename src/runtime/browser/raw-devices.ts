@@ -9,7 +9,7 @@ type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
 const MAX_HELD_KEYS = 32;
 const TOUCH_TYPES = { start: 'touchStart', move: 'touchMove', end: 'touchEnd', cancel: 'touchCancel' } as const;
 
-/** A person's devices, event by event. It remembers what is down, so that nothing stays down after them. */
+/** Sends a person's input event by event. It remembers which keys and buttons are down, to release them afterwards. */
 export class RawDevices {
   readonly #input: Input;
   readonly #buttons = new Set<Button>();
@@ -23,7 +23,7 @@ export class RawDevices {
     this.#input = input;
   }
 
-  /** Sends before it first waits, like every method of `Input`. */
+  /** Like every method of `Input`, this sends its event before it first waits. */
   send(tab: Tab, raw: Exclude<RawInput, { type: 'paste' }>): Promise<void> {
     if (tab !== this.#tab) this.letGo();
     this.#tab = tab;
@@ -33,7 +33,7 @@ export class RawDevices {
   letGo(): void {
     const session = this.#tab?.session;
     if (this.#buttons.size > 0) session?.post('Input.cancelDragging');
-    // With no click count, letting go is not a click.
+    // A release with a click count of 0 is not a click.
     for (const button of this.#buttons) {
       session?.post('Input.dispatchMouseEvent', { type: 'mouseReleased', ...this.#point, button, clickCount: 0 });
     }

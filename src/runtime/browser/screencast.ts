@@ -8,17 +8,17 @@ import type { Tab } from './tab.ts';
 
 const FRAME_QUALITY = 65;
 const SCREENSHOT_QUALITY = 80;
-/** A cast sends nothing while a page is loading or stopped by a dialog, and a viewer must not wait for that. */
+/** A screencast sends nothing while a page loads or shows a dialog, so after this long a screenshot is sent. */
 const FIRST_FRAME_MS = 400;
-/** Chromium drops frames while this many are unacknowledged, and never makes up for the last one. */
+/** Chromium drops frames while this many are unacknowledged, and never resends the last one that it dropped. */
 const FRAMES_IN_FLIGHT = 3;
 const QUIET_MS = 200;
 /** No viewer takes more than 30 frames a second, so a long animation is held to that by late acknowledgements. */
 const PACE = { everyMs: 33, maskedEveryMs: 100, burstMs: 200 };
 
 /**
- * Pictures of the active tab. It casts only while someone listens. Once the session has a secret, the cast only tells
- * when to take a masked picture, and its own frames go nowhere.
+ * Supplies pictures of the active tab, and runs only while someone listens. Once the session has a secret, Chromium's
+ * frames are discarded, and serve only as the signal to take a masked picture.
  */
 export class Screencast {
   readonly #browser: Browser;
@@ -47,7 +47,7 @@ export class Screencast {
     };
   }
 
-  /** One pixel for each coordinate, whatever the scale. */
+  /** The picture has one pixel for each coordinate, whatever the device scale. */
   async screenshot(tab: Tab, signal?: AbortSignal): Promise<Picture> {
     const plain = this.#vault.needsMasking() ? undefined : await this.#plainScreenshot(tab, signal);
     // A secret may have been added meanwhile.
@@ -72,7 +72,7 @@ export class Screencast {
     return this.#pictureOf(await tab.ask(tab.whenActive(capture, signal), signal));
   }
 
-  /** A picture from before a handover or a new secret must not reach anyone who joins after it. */
+  /** Drops the last picture, because one from before a handover or a new secret must not reach later viewers. */
   forget(): void {
     this.#latest = undefined;
     this.#restart();
@@ -104,7 +104,8 @@ export class Screencast {
     let sinceStart = 0;
     let lastData: string | undefined;
     let quiet: NodeJS.Timeout | undefined;
-    // A cast begins with the current picture, which is the one that may have been dropped.
+    // A restarted screencast begins with the current picture, which replaces a last frame that Chromium may have
+    // dropped.
     const castAgain = (): void => {
       sinceStart = 0;
       session.post('Page.stopScreencast');

@@ -49,7 +49,10 @@ function readItems(): Items {
   return names.map((name) => ({ name, value: localStorage.getItem(name) ?? '' }));
 }
 
-/** Local storage is reached through a page of its origin. We answer for that page, so the site sees no request. */
+/**
+ * Local storage can be reached only from a page of its origin. We serve that page ourselves, so the site sees no
+ * request.
+ */
 function withBlankOrigins(
   browser: Browser,
   work: (visit: (origin: string, expression: string) => Promise<unknown>) => Promise<void>,

@@ -42,7 +42,7 @@ export interface TabHost {
 /** One tab: its frames in every process, and whatever keeps it from answering. */
 export class Tab {
   readonly id: string;
-  /** Also the id of its main frame. */
+  /** This is also the id of the tab's main frame. */
   readonly targetId: string;
   readonly session: CdpSession;
   readonly loading: Loading;
@@ -51,9 +51,9 @@ export class Tab {
   title = '';
   dialog: Dialog | undefined;
   fileChooser: FileChooser | undefined;
-  /** How many windows its pages have asked to open. */
+  /** How many windows the tab's pages have asked to open. */
   popups = 0;
-  /** A CDP client has had its present page, and whatever scripts it started there still run. */
+  /** Whether a CDP client has had access to the current page, where its scripts may still be running. */
   mayHaveClientScripts = false;
   isCrashed = false;
   isClosed = false;
@@ -78,7 +78,7 @@ export class Tab {
     return this.#document(this.targetId, this.session, undefined);
   }
 
-  /** The document in an `<iframe>`. */
+  /** Returns the document inside an `<iframe>`. */
   async documentIn(owner: FrameOwner): Promise<PageDocument | undefined> {
     const frameId = (await owner.document.nodeOf(owner.id))?.frameId;
     return frameId
@@ -91,12 +91,12 @@ export class Tab {
     return this.#frameSessions.get(frameId);
   }
 
-  /** The documents that have been read or used, and are still there. */
+  /** Returns the documents that have been read or used, and are still loaded. */
   openDocuments(): Promise<PageDocument>[] {
     return [...this.#documents.values()];
   }
 
-  /** What keeps the page from answering now. */
+  /** Returns what keeps the page from answering, if anything does. */
   blockedBy(): InterruptionCause | undefined {
     if (this.isClosed) return 'closed';
     if (this.dialog) return 'dialog';
@@ -116,7 +116,7 @@ export class Tab {
     return answer.value;
   }
 
-  /** The browser refuses commands about a page for the moment in which it swaps one document for the next. */
+  /** Retries a command, which the browser refuses for the moment in which it swaps one document for the next. */
   async whenActive<T>(command: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       try {
@@ -182,7 +182,8 @@ export class Tab {
     this.#forget(id);
     if (/^https?:/.test(securityOrigin)) this.#host.onOriginVisited(securityOrigin);
     if (id !== this.targetId) return;
-    // No action opens such a page. This is for any way that the browser finds by itself.
+    // No action can open a page with another scheme. This guards against any way in which the browser reaches one by
+    // itself.
     if (!WEB_PAGE.test(url)) this.session.post('Page.navigate', { url: 'about:blank' });
     this.#forgetAll();
     this.isCrashed = false;
@@ -191,7 +192,7 @@ export class Tab {
     this.#moveTo(unreachableUrl ?? url + urlFragment, true);
   }
 
-  /** The commands are sent before the target is let run, so that it cannot do anything unseen. */
+  /** These commands are sent before the target is resumed, so that it does nothing unobserved. */
   #followFrames(session: CdpSession): Promise<unknown> {
     this.loading.followRequests(session);
     session.on('Page.frameNavigated', ({ frame }) => this.#onFrameNavigated(frame));
@@ -235,7 +236,7 @@ export class Tab {
   }
 }
 
-/** For targets of no interest, such as workers, which start paused like any other. */
+/** Resumes and detaches a target that we do not use, such as a worker. Every target starts paused. */
 export function letRun(parent: CdpSession, session: CdpSession, sessionId: string): void {
   session
     .send('Runtime.runIfWaitingForDebugger')

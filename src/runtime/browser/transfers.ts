@@ -19,12 +19,12 @@ const MAX_NAME_BYTES = 255;
 const NO_TRANSFERS = 'files cannot pass between a remote browser and its session';
 
 export interface Download {
-  /** Its place among all of this browser's downloads, from 1. */
+  /** The download's number among all of this browser's downloads, from 1. */
   number: number;
   name: string;
   url: string;
   frameId: string;
-  /** A person who took over may have begun it. */
+  /** Whether a person who took over may have started the download. */
   isPrivate: boolean;
   outcome?: { file: FileEntry } | { problem: string };
 }
@@ -32,7 +32,7 @@ export interface Download {
 export interface TransferParts {
   browser: Browser;
   files: Files;
-  /** A remote browser shares none. */
+  /** A remote browser shares no folders with this machine. */
   folders: { downloads: SharedFolder; uploads: SharedFolder } | undefined;
   scrub(text: string): string;
   events: ComputerEvents;
@@ -79,7 +79,7 @@ export class Transfers {
     await this.#parts.browser.changes.until(isDone, DOWNLOADS_WAIT_MS, signal);
   }
 
-  /** Downloads that are complete are kept, even if the computer is closing. The rest are reported. */
+  /** Waits until complete downloads are stored, and cancels and reports the rest. Call this on closing. */
   async saved(): Promise<void> {
     this.expected.giveUp();
     for (const guid of [...this.#running.keys()]) this.#cancel(guid, 'the computer closed before it was complete');
@@ -140,7 +140,7 @@ export class Transfers {
     }
   }
 
-  /** The folder is the browser's to write, so what is in it is not trusted to be a plain file. */
+  /** The browser can write anything to this folder, so the download may be a link or a pipe instead of a file. */
   async #save(guid: string, { name, isPrivate }: Download): Promise<FileEntry> {
     const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
     const file = await open(join(this.#folders().downloads.outside, guid), flags);

@@ -3,13 +3,13 @@ import type { Browser } from './browser.ts';
 import type { CdpSession } from './cdp/connection.ts';
 
 const STEP_WAIT_MS = 2000;
-/** The image goes no further than the egress proxy, which refuses everything until a session claims it. */
+/** The image's request stops at the egress proxy, which refuses everything until a session claims the browser. */
 const SAMPLE = `<h1>A</h1><p style="font-family:sans-serif">a <b>b</b> <a href="#">c</a></p><ul><li>d</ul>
   <input value="e"><button onclick="">f</button><img src="http://warm-up.invalid/" alt="">`;
 
 /**
- * Loads, reads and casts a sample in the blank tab, so that a session's first page does not pay for fonts, the first
- * connection and first runs.
+ * Loads, reads and casts a sample page, so that a session's first page does not wait for fonts, the first connection
+ * and cold code.
  */
 export async function warmUp(browser: Browser): Promise<Browser> {
   const tab = await browser.activeTab();

@@ -4,9 +4,9 @@ import { defaultVmDir, hasKernel, missingVmPackages } from './vm/kernel.ts';
 
 export interface Lack {
   why: string;
-  /** Debian packages that would mend it. */
+  /** The Debian packages to install. */
   packages: string[];
-  /** Where the VM's kernel should be, if it is not there. */
+  /** Set if the VM's kernel is missing. It is the folder in which the kernel should be. */
   kernelDir?: string;
 }
 
@@ -16,7 +16,7 @@ export interface Wanted {
   vmAccelerator?: 'tcg' | 'kvm' | undefined;
 }
 
-/** Why this machine cannot run desktops of our own. `noJail` is why it has no jail. */
+/** Returns what this machine lacks to run its own desktops. `noJail` says why it cannot make a jail, if so. */
 export function findMissingPrograms(
   { kind, vmDir = defaultVmDir(), vmAccelerator }: Wanted,
   noJail: string | null,

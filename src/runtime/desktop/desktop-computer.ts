@@ -20,7 +20,7 @@ export interface DesktopParts extends Omit<Engagement, 'events'> {
   logger: Logger;
 }
 
-/** Makes an unused desktop one session's computer. */
+/** Turns an unused desktop into one session's computer. */
 export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
   const { desktop, isolation, watch, logger, ...engagement } = parts;
   const { vault } = engagement;

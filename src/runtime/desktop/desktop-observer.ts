@@ -18,7 +18,7 @@ export interface DesktopView extends WindowView {
   isCutShort: boolean;
 }
 
-/** Turns the active window into observations, and names windows and controls. No name is given twice. */
+/** Turns the active window into observations, and gives windows and controls ids that are never reused. */
 export class DesktopObserver {
   readonly #guest: Guest;
   readonly #screen: Screen;
@@ -57,7 +57,7 @@ export class DesktopObserver {
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }
 
-  /** One for each window, in the same order. */
+  /** Returns one tab for each window, in the same order. */
   tabsOf(windows: GuestWindow[]): Observation['tabs'] {
     this.#windowIds = new Map(windows.map(({ id }) => [id, this.#windowIds.get(id) ?? `w${++this.#lastWindow}`]));
     return windows.map(({ id, title, active }) => ({
@@ -68,7 +68,7 @@ export class DesktopObserver {
     }));
   }
 
-  /** The control as it was when it was given that ref. */
+  /** Returns the control as it was when it got that ref. */
   shownAs(ref: string): Pick<PageElement, 'id' | 'role' | 'name'> | undefined {
     return this.#shown.get(bareRef(ref));
   }

@@ -27,7 +27,7 @@ const PACKAGES = {
   'fonts-noto-color-emoji': '/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf',
 };
 
-/** Where the guest sees our own files for it. */
+/** The path at which the guest sees the files of our `guest` folder. */
 export const GUEST_ROOT = '/opt/desktop';
 export const GUEST_HOME = '/home/agent';
 
@@ -35,7 +35,7 @@ export function missingDesktopPackages(): string[] {
   return Object.entries(PACKAGES).flatMap(([name, file]) => (existsSync(file) ? [] : name));
 }
 
-/** Copies the guest's files to where its user can read them, which this package's own folder may not be. */
+/** Copies the guest's files to a folder that its user can read, because this package's own folder may be private. */
 export async function copyGuestFiles(to: string): Promise<void> {
   await cp(fileURLToPath(new URL('guest', import.meta.url)), to, { recursive: true });
   for (const path of ['', ...(await readdir(to, { recursive: true }))]) await chmod(join(to, path), 0o755);

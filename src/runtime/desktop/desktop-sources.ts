@@ -24,13 +24,13 @@ export interface DesktopOptions {
 /** What every source is given besides its own options. */
 export interface SourceContext {
   workDir: string | undefined;
-  /** Why no jail can be had, or null if one can. */
+  /** Resolves with why this machine cannot make a jail, or with null if it can. */
   noJail(): Promise<string | null>;
   limits: Limits;
   logger: Logger;
 }
 
-/** The operator's source of desktops, or why this machine has none. */
+/** Opens the source of desktops that the operator chose, or returns why this machine has none. */
 export async function openDesktopSource(
   options: DesktopOptions,
   context: SourceContext,

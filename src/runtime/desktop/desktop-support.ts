@@ -15,7 +15,7 @@ export function unsupported(field: string, problem: string): AgentComputerError 
   return new AgentComputerError('invalid_request', `${field}: ${problem}`, { detail: { field } });
 }
 
-/** Refuses what no desktop can do, wherever it comes from. */
+/** Throws for a setting that no kind of desktop supports. */
 export function requireDesktopSupport({ secrets = {}, profile, brain, viewport }: Needs): void {
   const bound = Object.keys(secrets).find((name) => !secrets[name]?.domains?.includes('*'));
   if (bound) {

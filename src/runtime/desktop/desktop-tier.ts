@@ -46,7 +46,7 @@ export async function openDesktopTier(options: DesktopOptions, parts: TierParts)
     async start(engagement) {
       const { signal, vault, settings } = engagement;
       const { width, height } = settings.viewport ?? DEFAULT_SCREEN;
-      // A screen cannot change its size, so spares have the usual one.
+      // A screen cannot be resized, so warm spares serve only sessions that use the default size.
       const isUsual = width === DEFAULT_SCREEN.width && height === DEFAULT_SCREEN.height;
       const desktop = await (isUsual ? pool.take(signal) : source.launch(signal, { width, height }));
       try {

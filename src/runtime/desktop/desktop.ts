@@ -23,25 +23,25 @@ export interface Engagement {
 export interface EngagedDesktop {
   surface: Surface;
   screen: Screen;
-  /** The session's files as the gate should see them, if the desktop keeps a copy in step. */
+  /** The files that drivers should use, if the desktop keeps its own copy of the session's files in sync. */
   files?: Files;
-  /** The current picture at once, then every change. Nothing is captured while nobody listens. */
+  /** Sends the current picture at once, and then every change. Nothing is captured while nobody listens. */
   onFrame(listener: (frame: Frame) => void): () => void;
-  /** Its last chance to save work, before it is closed. */
+  /** Saves the desktop's work for the last time, before it is closed. */
   finish?(): Promise<void>;
 }
 
 export interface Loss {
   message: string;
-  /** Whoever uses the desktop could have caused it, as by killing its agent. */
+  /** Whether the desktop's user could have caused the loss, for example by killing its agent. */
   fromInside: boolean;
 }
 
 /** A running desktop that no session has used. */
 export interface Desktop {
-  /** Absent if it is another machine, or one of a fixed size. */
+  /** This is absent for a remote machine and for a VM of a fixed size, whose use is not watched. */
   footprint?: Footprint | undefined;
-  /** Resolves if it dies or stops answering. */
+  /** Resolves if the desktop dies or stops answering. */
   exited: Promise<Loss>;
   engage(engagement: Engagement): Promise<EngagedDesktop>;
   /** Safe to repeat. */
@@ -53,7 +53,7 @@ export interface DesktopSource {
   isolation: Isolation;
   /** Throws `invalid_request` for a setting that only this source cannot honour. */
   requireSupport?(settings: ComputerSettings): void;
-  /** Throws `start_failed`. With no screen, it has the source's own size. */
+  /** Throws `start_failed`. Without `screen`, the desktop has the source's default size. */
   launch(signal: AbortSignal, screen?: Screen): Promise<Desktop>;
   close(): Promise<void>;
 }

@@ -15,12 +15,12 @@ const SHIFT = 8;
 
 type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
 
-/** The desktop under a person's own hands. */
+/** Passes a person's raw input to the desktop, and reports its windows. */
 export class DirectDesktop implements DirectSurface {
   readonly #workings: DesktopContext;
   /** Scrolling that does not make a whole notch yet. */
   #unscrolled = { x: 0, y: 0 };
-  /** One finger is the left button. From the second on, the gesture scrolls. */
+  /** One finger acts as the left button. With a second finger, the gesture scrolls. */
   #touch: { at: Point; isScrolling: boolean } | undefined;
   readonly #lane = new Mutex();
 
@@ -78,7 +78,7 @@ export class DirectDesktop implements DirectSurface {
     await this.#workings.guest.ask('input', { events: [['release']] });
   }
 
-  /** The first `mayInput` waits for the handover, which waits for this lane, so it comes before joining it. */
+  /** The first `mayInput` waits for the handover, which needs this mutex, so it is awaited outside the mutex. */
   async #inOrder<T>(mayInput: () => Promise<void>, work: () => Promise<T>): Promise<T> {
     await mayInput();
     return this.#lane.run(work);
@@ -120,7 +120,7 @@ export class DirectDesktop implements DirectSurface {
   }
 }
 
-/** On a Cyrillic or Greek layout, a shortcut goes by the key's place. */
+/** On a Cyrillic or Greek layout, a shortcut is identified by the key's physical position. */
 function keyOf({ key, code = '', modifiers = 0 }: Raw<'key'>): string {
   const isForeignShortcut = (modifiers & ~SHIFT) !== 0 && /^Key[A-Z]$/.test(code) && !/^[ -~]$/.test(key);
   return isForeignShortcut ? code.slice(3).toLowerCase() : key;

@@ -25,17 +25,17 @@ const LAST_SAVE_MS = 60_000;
 /** A jail or a VM that runs our agent on its descriptor 3. */
 export interface Machine {
   process: EnclosedProcess;
-  /** A private folder, which the guest cannot see. It goes with the desktop. */
+  /** A private folder that the guest cannot see. It is removed with the desktop. */
   folder: string;
   screen: Screen;
   patience: number;
   /** The guest's kernel refuses more processes and threads than this. */
   maxTasks: number;
-  /** Where a jail keeps its files. A VM gives none: its size is fixed, so it is not watched. */
+  /** The mounts in which a jail keeps files. A VM has none, because its size is fixed and it is not watched. */
   mounts?: string[] | undefined;
 }
 
-/** Starts the desktop in a machine. Throws `start_failed`, and then leaves nothing of the machine. */
+/** Starts the desktop in a machine. If that fails, it removes the machine and throws `start_failed`. */
 export async function startDesktop(machine: Machine, signal: AbortSignal): Promise<Desktop> {
   const { process: child, folder, screen, patience, maxTasks, mounts } = machine;
   const guest = new Guest(child.pipe.output, patience);
@@ -103,7 +103,7 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
   return { footprint: mounts && { pid: child.pid, mounts, folders: [] }, exited, engage, close };
 }
 
-/** For what programs and people save between actions. */
+/** Copies out the files that programs and people save between actions. */
 async function keepSaving(home: Home, signal: AbortSignal): Promise<void> {
   for (;;) {
     await sleep(SAVE_EVERY_MS, undefined, { signal, ref: false });

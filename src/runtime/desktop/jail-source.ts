@@ -5,7 +5,7 @@ import type { DesktopSource } from './desktop.ts';
 import { GUEST_HOME, GUEST_ROOT } from './desktop-programs.ts';
 import { openMachineSource } from './machine-source.ts';
 
-/** Desktops in bubblewrap jails. A jail has no network and no writable folder of ours: all passes through its agent. */
+/** Runs desktops in bubblewrap jails. A jail has no network or shared folder, so all data goes through its agent. */
 export function openJailSource(bubblewrap: string, workDir: string | undefined, limits: Limits): DesktopSource {
   const tmpBytes = ceilingOf(limits.diskLimitMb * MB);
   const extra = ['--uid', '1000', '--gid', '1000', ...memoryMount(GUEST_HOME, tmpBytes)];

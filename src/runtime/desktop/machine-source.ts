@@ -14,13 +14,13 @@ export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mo
   bubblewrap: string;
   workDir: string | undefined;
   user: User | undefined;
-  /** Runs in a jail, and puts the agent on its descriptor 3. */
+  /** The command that runs in the jail, and connects the agent to descriptor 3. */
   command: string[];
-  /** What all its jails hold. `binds` puts our own files where a guest expects them. */
+  /** Returns the contents of every jail of this kind. `binds` puts our own files where a guest expects them. */
   furnish(parts: { folder: string; guestRoot: string; binds: Bind[] }): Promise<JailContents>;
 }
 
-/** Desktops of our own. Nothing is prepared until the first is wanted, so a server that hires out none pays nothing. */
+/** Runs desktops on this machine. Nothing is prepared until the first launch, so an unused source costs nothing. */
 export function openMachineSource(kind: MachineKind): DesktopSource {
   const { isolation, bubblewrap, user, patience, maxTasks, mounts, command } = kind;
   let preparing: ReturnType<typeof prepare> | undefined;

@@ -16,32 +16,32 @@ const CONTROLS = new Map(
     ...{ 'tree item': 'treeitem', canvas: 'canvas' },
   }),
 );
-/** Controls only in a program's own lists and menus. In a page they are structure. */
+/** These roles are controls only in a native program's lists and menus. In a web page they are structure. */
 const NATIVE_CONTROLS = new Map(
   Object.entries({ menu: 'menu', 'table cell': 'cell', 'table column header': 'columnheader', icon: 'option' }),
 );
 const WORDS = /^(label|static|status bar)$/;
 const INLINE = /^(static|label|link|image|icon|table cell|(column|row) header|superscript|subscript|content \w+)$/;
-/** A program nests its controls deeply, so only these start a line there. */
+/** A native program nests its controls deeply, so only these roles start a new line in one. */
 const NATIVE_BLOCKS = /^(frame|window|dialog|alert|file chooser|(menu|tool|status) bar|page tab list|table|list item)$/;
 
 export interface Control extends PageElement {
   bounds: Box;
-  /** Where a pointer can be over it, if it is in view. */
+  /** The part of the control that is in view, if any. */
   visible: Box | undefined;
   choices: { id: number; name: string }[];
   ancestors: number[];
-  /** The web page that it is in, if any. */
+  /** The id of the web page that holds the control, if any. */
   documentId: number | undefined;
 }
 
-/** The active window in reading order. Not scrubbed. */
+/** The active window in reading order. Its text is not scrubbed yet. */
 export interface WindowView {
   lines: ShownLine[];
-  /** A page's own come first, so that a target means its "Close" and not the browser's. */
+  /** A page's controls come first, so that a target means the page's "Close" and not the browser's. */
   controls: Control[];
   nodes: GuestNode[];
-  /** Set if it shows a web page. */
+  /** Set if the window shows a web page. */
   page: { id: number; url: string; isLoading: boolean } | undefined;
 }
 
@@ -50,11 +50,11 @@ interface Branch extends GuestNode {
 }
 
 interface Context {
-  /** What of the screen its ancestors leave it. */
+  /** The part of the screen that the node's ancestors leave visible. */
   clip: Box | undefined;
-  /** The part of the screen that shows the page, if it is in one. */
+  /** The part of the screen that shows the web page, if the node is in one. */
   page?: Box | undefined;
-  /** Its words are the name of a control already. */
+  /** Whether the node's text is already the name of a control. */
   isNamed?: boolean;
   documentId?: number;
   ancestors: number[];
@@ -133,7 +133,7 @@ function contextOf(node: Branch, outer: Context): Context {
 
 function roleOf({ role, name, states }: Branch, isInPage: boolean): string | undefined {
   const known = CONTROLS.get(role);
-  // Separators, and the hidden tab of a window that has only one.
+  // A menu item or a tab without a name is a separator, or the hidden tab of a window that has only one.
   if (known) return /^(tab|menuitem)$/.test(known) && !name ? undefined : known;
   if (!isInPage)
     return name && (role !== 'icon' || states.includes('focusable')) ? NATIVE_CONTROLS.get(role) : undefined;
@@ -175,16 +175,16 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: 
   };
 }
 
-/** A terminal's text, and an editor's when it is long, follow as lines. */
+/** A terminal's text, and a long text in an editor, are shown as lines after the control instead of as its value. */
 function shownValueOf(node: Branch, role: string): string | undefined {
   if (node.role === 'password text') return node.text ? '••••••••' : '';
   const isLong = node.states.includes('multiline') && (node.text?.length ?? 0) > MAX_VALUE_CHARS;
-  // That character stands for a child.
+  // AT-SPI puts U+FFFC in a text where a child element stands.
   return role === 'terminal' || isLong ? undefined : node.text?.replaceAll('\uFFFC', '');
 }
 
 function textLinesOf(text: string, place: ScreenRegion): ShownLine[] {
-  // Scrubbed as one piece, so that a secret of several lines is found.
+  // The text stays one part, so that the scrubber finds a secret that spans several lines.
   return [{ parts: [text.trimEnd()], place, depth: 0, isVerbatim: true }];
 }
 

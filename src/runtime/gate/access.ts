@@ -1,12 +1,12 @@
 import type { Actor } from '../../protocol/control.ts';
 import type { Grant } from './gate.ts';
 
-/** How one kind of actor comes to act and to look. */
+/** How one kind of actor (a caller, an agent or a person) passes the gate to give input and to read the screen. */
 export interface Access {
   actor: Actor;
   holding<T>(signal: AbortSignal, work: (grant: Grant) => Promise<T>): Promise<T>;
   looking<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
-  /** Wraps the wait for a person, which must not count as silence. */
+  /** Keeps the actor's lease from expiring while it waits for a person. */
   waiting?(work: () => Promise<void>): Promise<void>;
   onObserved?(): void;
 }

@@ -7,7 +7,7 @@ import type { Actor } from '../../protocol/control.ts';
 import type { Step } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
-/** Turns what passed the gate into events. */
+/** Emits an event for each action that passed the gate. */
 export class ActionLog {
   readonly #vault: SecretVault;
   readonly #privacy: TakeoverPrivacy;
@@ -30,7 +30,7 @@ export class ActionLog {
     this.#log(step, undefined);
   }
 
-  /** One event for a run of keys, since their number is the length of a password. */
+  /** Logs a run of key presses as one event, because their number would reveal the length of a password. */
   personDid(actor: Actor, summary: string | null, ok = true): void {
     if (!summary || (ok && summary === this.#lastPersonSummary)) return;
     this.#lastPersonSummary = summary;
@@ -49,7 +49,7 @@ export class ActionLog {
       return;
     }
     if ('url' in durable && durable.url) this.#privacy.noteLoggedAddress(durable.url);
-    // The summary clips what it quotes, after which an address or a name could not be recognised.
+    // Secrets are removed before summarising, because the summary clips text and a clipped secret cannot be recognised.
     const action = redactAddressesDeep(this.#vault.scrubDeep(this.#privacy.conceal(durable)));
     const details = { ...(!ok && { error }), ...(point && { point }) };
     this.#emit({ kind: 'action', actor, action, summary: summarize(action), ok, ...details });

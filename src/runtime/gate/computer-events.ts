@@ -8,12 +8,12 @@ import type { ComputerEnd, ComputerEvent } from '../../ports/computer.ts';
 import type { FileEntry } from '../../protocol/file.ts';
 import { TakeoverPrivacy } from './takeover-privacy.ts';
 
-/** Each code has its own allowance, so that blocked adverts cannot silence the report of a lost file. */
+/** Each error code has its own limit, so that blocked adverts cannot crowd out the report of a lost file. */
 const MAX_PROBLEMS = 100;
 const MAX_NAMES_LISTED = 30;
 const REPEAT_AFTER_MS = 60_000;
 const MAX_URL_CHARS = 2048;
-/** A page can change its own address thousands of times a second, and the log is for ever. */
+/** A page can change its own address thousands of times a second, and every event is stored for good. */
 const NAVIGATIONS = { burst: 60, perSecond: 1 };
 
 const PRIVATE_DETAILS = 'The details are private, because a person had taken over.';
@@ -34,7 +34,10 @@ export function endedError(how: ComputerEnd): AgentComputerError {
   );
 }
 
-/** The one way by which events leave a computer: scrubbed, redacted, storable, and bounded where a page decides how many. */
+/**
+ * Every event leaves a computer through this class, which removes secrets and private addresses, makes text storable,
+ * and limits the events whose number a page controls.
+ */
 export class ComputerEvents {
   readonly privacy = new TakeoverPrivacy(systemClock);
   readonly #vault: SecretVault;
@@ -56,7 +59,7 @@ export class ComputerEvents {
     return () => void this.#listeners.delete(own);
   }
 
-  /** A listener's fault must not reach the browser's connection. */
+  /** Wraps a listener so that an error in it is logged, and does not close the browser's connection. */
   contained<T>(listener: (value: T) => void): (value: T) => void {
     return (value) => {
       try {
@@ -67,7 +70,7 @@ export class ComputerEvents {
     };
   }
 
-  /** A CDP client's commands pass no driver, so their events are the only sign that it has acted. */
+  /** A CDP client's commands bypass the drivers, so their events are the only sign that an agent has acted. */
   emitFromCdp(event: ComputerEvent): void {
     this.privacy.agentGaveInput();
     this.privacy.agentActionEnded();
@@ -83,7 +86,7 @@ export class ComputerEvents {
     for (const listener of [...this.#listeners]) listener(storable);
   }
 
-  /** One event stands for a run of private addresses, so that a viewer stops showing the last public one. */
+  /** A run of private addresses gives one redacted event, so that a viewer stops showing the last public address. */
   navigated(tabId: string, url: string, isActiveTab = true): void {
     const isPrivate = this.privacy.judgeNavigation(tabId, url, isActiveTab);
     if (isPrivate && (this.#isAddressWithheld || !isActiveTab)) return;
@@ -119,7 +122,7 @@ export class ComputerEvents {
     if (!isRepeat && this.report(code, message)) this.#reportedAt.set(message, Date.now());
   }
 
-  /** For a message that quotes no address or name. Returns whether it was within the allowance. */
+  /** Emits an error whose message quotes no address or file name. Returns false if the code is over its limit. */
   report(code: string, message: string): boolean {
     const count = (this.#problems.get(code) ?? 0) + 1;
     if (count > MAX_PROBLEMS + 1) return false;

@@ -32,7 +32,7 @@ interface DriverParts {
   handover(): Promise<unknown>;
 }
 
-/** Carries out an actor's looks and actions, by whichever way through the gate it is given. */
+/** Builds drivers, which observe and act for one actor by way of that actor's `GateAccess`. */
 export class Drivers {
   readonly #parts: DriverParts;
 
@@ -90,14 +90,17 @@ export class Drivers {
     };
   }
 
-  /** A room's folder may hold private files from an earlier computer, whose names are learned here. */
+  /**
+   * A room's folder may hold private files from an earlier computer, so listing them also records their names as
+   * private.
+   */
   async #listFiles(): Promise<FileEntry[]> {
     const entries = await this.#parts.files.list();
     this.#parts.privacy.noteFiles(entries);
     return entries;
   }
 
-  /** The edge of every driver: errors leave it scrubbed, and with a code. */
+  /** Wraps every driver call, so that its error is scrubbed and has a code. */
   async #call<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     try {
       return await checked(anySignal(signal, this.#parts.ended), work);
@@ -143,13 +146,13 @@ export class Drivers {
         const performing = surface.perform(action, step);
         const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
         observing.catch(ignore);
-        // The event follows the request for the observation, so that its listeners work while the browser does.
+        // The observation is requested before the event is emitted, so that listeners run while the browser works.
         await log.around(step, () => performing.then(() => setImmediate()));
         const observation = await observing;
         return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
       } catch (error) {
         if (!step.isDelivered) throw error;
-        // Or the actor would take it for undone, and buy the thing twice.
+        // Without this warning the actor would retry the action, and might buy the same thing twice.
         const code = error instanceof AgentComputerError ? error.code : 'action_failed';
         const message = `The action was delivered, so do not repeat it, but its result was not seen. ${messageOf(error)}`;
         throw new AgentComputerError(code, message, { detail: { delivered: true } });
@@ -166,7 +169,7 @@ function undelivered(error: unknown): unknown {
   return new AgentComputerError(error.code, error.message, { detail: { delivered: false, ...error.detail } });
 }
 
-/** A result that comes after the signal has aborted is withheld. */
+/** Runs `work`, and throws away its result if the signal aborted meanwhile. */
 export async function checked<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   signal.throwIfAborted();
   const result = await work(signal);

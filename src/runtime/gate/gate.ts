@@ -15,14 +15,14 @@ export interface Grant {
   readonly signal: AbortSignal;
 }
 
-/** A place at the gate: for one action, for a whole run, or for a person. */
+/** A request to hold the gate: for one action, for an agent's turn, or for a person. */
 export interface GateRequest {
   readonly actor: Actor;
   readonly span: 'action' | 'turn' | 'person';
   readonly limits?: LeaseLimits;
 }
 
-/** What a request has had of the gate. It outlasts a takeover, which must not give a holder its time anew. */
+/** These totals survive a takeover, so that a holder which was preempted does not get its full time again. */
 interface Usage {
   heldMs: number;
   calls: number;
@@ -36,7 +36,7 @@ interface Holding {
   expiresAt: number;
 }
 
-/** Decides who may give input. It has one holder, and every change of holder is one synchronous step. */
+/** Decides who may give input. The gate has one holder at a time, and every change of holder is synchronous. */
 export class Gate {
   readonly changes = new Notifier();
   readonly #clock: Clock;
@@ -99,7 +99,7 @@ export class Gate {
     throw this.refusal();
   }
 
-  /** Why someone who does not hold the gate may not act. */
+  /** Returns the error for an actor that tries to act without holding the gate. */
   refusal(): AgentComputerError {
     const holder = this.holder();
     return this.#closedBy ?? (holder ? heldBy(holder.actor) : lostControl());
@@ -111,7 +111,10 @@ export class Gate {
     this.changes.notifyAll();
   }
 
-  /** A turn that is preempted goes to the head of the queue. Another person's grant is replaced only on request. */
+  /**
+   * Gives a person the gate. A preempted turn goes to the head of the queue, and another person is replaced only on
+   * request.
+   */
   preempt(person: Actor, mayReplacePerson = false): Grant {
     if (this.#closedBy) throw this.#closedBy;
     const holder = this.holder();
@@ -120,7 +123,7 @@ export class Gate {
     return (this.#passTo({ actor: person, span: 'person' }) as Holding).grant;
   }
 
-  /** The person's grant, renewed, if they still hold that fence. */
+  /** Renews and returns the person's grant, if they still hold that fence. */
   renew(person: Actor, fence: number): Grant | undefined {
     const holding = this.#holding;
     if (holding?.request.span !== 'person' || holding.request.actor.id !== person.id) return undefined;
@@ -129,12 +132,12 @@ export class Gate {
     return holding.grant;
   }
 
-  /** Puts off the expiry of a request that holds the gate. For any other it does nothing. */
+  /** Postpones the expiry of the request if it holds the gate. */
   touch(request: GateRequest): void {
     if (this.#holding?.request === request) this.#holding.expiresAt = this.#clock.now() + ttlOf(request);
   }
 
-  /** A request does not expire while its work is under way. */
+  /** Runs `work`, and keeps the request from expiring meanwhile. */
   async using<T>(request: GateRequest, work: () => Promise<T>): Promise<T> {
     const use = this.#useOf(request);
     use.calls += 1;
@@ -203,7 +206,7 @@ export class Gate {
     this.leave(holding.request);
   }
 
-  /** So that nobody starves. A call under way has one more TTL in which to finish. */
+  /** Requeues a holder whose time is up if another waits, so nobody starves. A running call gets one more TTL. */
   async #yieldWhenDue({ request, grant: { signal } }: Holding, { ttlMs, maxHoldMs }: LeaseLimits): Promise<void> {
     const use = this.#useOf(request);
     const isWanted = (): boolean => this.#waiting.length > 0;

@@ -26,7 +26,7 @@ export interface ControlParts {
   vault: SecretVault;
   clock: Clock;
   cdp?: CdpBridge;
-  /** The same one that filters the computer's events. */
+  /** This must be the same instance that filters the computer's events. */
   privacy?: TakeoverPrivacy;
   emit(event: ComputerEvent): void;
 }
@@ -40,7 +40,7 @@ export class GatedControl implements Control {
   readonly #log: ActionLog;
   readonly #drivers: Drivers;
   readonly #ended = new AbortController();
-  /** Aborts when a person takes over, so that no look that is under way sees what they do. */
+  /** Aborts when a person takes over, so that no running observation or screenshot sees what the person does. */
   #untilTakeover = new AbortController();
   /** Actions and handovers run one after another, even those of one holder. */
   readonly #lane = new Mutex();
@@ -184,7 +184,7 @@ export class GatedControl implements Control {
       this.#log.personCame();
     }
     if (from) this.#handover = this.#lane.run(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
-    // A caller holds the gate for each action, and the action's own event says so.
+    // A caller takes the gate for each action, which the action's own event records, so no control event is needed.
     if (![from, to].some((request) => request && request.span !== 'action')) return;
     const reason = to && to.span !== 'action' ? heldBy(to.actor) : lostControl();
     const clientsGone = this.#parts.cdp?.cutOff(reason.message, to?.span === 'person');

@@ -5,7 +5,7 @@ import type { Gate } from './gate.ts';
 
 const DEFAULT_TIMEOUT_S = 300;
 
-/** The requests for a person that are open. One hand-back answers them all. */
+/** Tracks the open `ask_human` requests. One hand-back answers them all. */
 export class HelpRequests {
   readonly #gate: Gate;
   readonly #onChange: () => void;
@@ -27,7 +27,7 @@ export class HelpRequests {
     this.#onChange();
     try {
       await this.#gate.changes.until(isAnswered, timeoutS * 1000, signal);
-      // A person who came in time is never cut off.
+      // A person who took over before the timeout is waited for, however long they need.
       const hasLeft = (): boolean => isAnswered() || this.#gate.holder()?.span !== 'person';
       await this.#gate.changes.until(hasLeft, Number.POSITIVE_INFINITY, signal);
       if (isAnswered()) return;
@@ -37,7 +37,7 @@ export class HelpRequests {
     }
   }
 
-  /** Call just before the person leaves the gate, which is what wakes those who asked. */
+  /** Call this just before the person leaves the gate. Their leaving is what wakes the waiting `ask` calls. */
   answer(): void {
     this.#open.clear();
   }

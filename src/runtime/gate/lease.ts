@@ -4,14 +4,14 @@ import type { Driver } from '../../ports/driver.ts';
 import type { Access } from './access.ts';
 import { type Gate, type GateRequest, type Grant, lostControl } from './gate.ts';
 
-/** Puts a turn in the queue, and gives its way through the gate and its standing there. */
+/** Puts a turn in the gate's queue. Returns the access that its driver uses, and the methods that manage the lease. */
 export function queueForLease(
   gate: Gate,
   request: GateRequest,
 ): { access: Access; standing: Omit<Lease, keyof Driver> } {
   const ended = new AbortController();
   const hasEnded = (): boolean => gate.getPlace(request).state === 'ended';
-  /** The grant under which it last observed, or else its first. */
+  /** The grant under which the holder last observed the screen, or its first grant if it has not observed yet. */
   let seen: Grant | undefined;
   gate.join(request);
   gate.changes.until(hasEnded, Number.POSITIVE_INFINITY).then(() => ended.abort(lostControl()));
@@ -40,7 +40,7 @@ export function queueForLease(
       const grant = gate.grantOf(request);
       if (!grant) throw gate.refusal();
       seen ??= grant;
-      // What it decided before another holder's visit may no longer make sense.
+      // Another holder has had control since the last observation, so this action may no longer make sense.
       if (grant !== seen) throw lostControl();
       return gate.using(request, () => work(grant));
     },

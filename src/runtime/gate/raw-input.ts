@@ -16,7 +16,7 @@ interface RawInputParts {
   handover(): Promise<unknown>;
 }
 
-/** A person's own mouse and keyboard. They do not wait behind that person's actions, such as a slow navigation. */
+/** Opens a channel for a person's mouse and keyboard. Raw input does not wait behind that person's slow actions. */
 export function openRawInput(grant: Grant, { gate, direct, log, vault, handover }: RawInputParts): RawInputChannel {
   const { actor, fence, signal } = grant;
   const mayInput = async (): Promise<void> => {

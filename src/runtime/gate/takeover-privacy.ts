@@ -4,7 +4,7 @@ import { type FileEntry, publicFileEntry } from '../../protocol/file.ts';
 
 /** For this long after a hand-back, a slow site may still be answering the person. */
 const LATE_ANSWER_MS = 60_000;
-/** Each kind of thing is remembered up to this number, and then the oldest is forgotten. */
+/** Each set below holds this many entries, and then forgets the oldest. */
 const MAX_REMEMBERED = 2000;
 const MAX_ADDRESS_CHARS = 2048;
 
@@ -32,8 +32,8 @@ export class TakeoverPrivacy {
   }
 
   /**
-   * Whether what happens now may be a person's doing. A browser does not say who caused an event, so after a hand-back
-   * everything counts until an agent gives input, and for a minute so does whatever falls between the agent's actions.
+   * Whether a person may have caused what happens now. A browser does not say who caused an event. After a hand-back
+   * this is therefore true until an agent gives input, and for a minute it is also true between the agent's actions.
    */
   get mayBePerson(): boolean {
     return !this.#hasAgentActed || (this.isSoonAfterHandBack && !this.#isAgentActing);
@@ -69,7 +69,10 @@ export class TakeoverPrivacy {
     if (!this.#privateAddresses.has(page)) remember(this.#publicAddresses, page);
   }
 
-  /** Records a tab's new address, and says whether it is private. It stays so when an agent reloads or goes back to it. */
+  /**
+   * Records a tab's new address, and returns whether it is private. It stays private if an agent reloads or revisits
+   * it.
+   */
   judgeNavigation(tabId: string, url: string, isActiveTab: boolean): boolean {
     const page = pageOf(url);
     const isLeftBehind = !isActiveTab && (this.isSoonAfterHandBack || this.#privateTabs.has(tabId));
@@ -84,7 +87,7 @@ export class TakeoverPrivacy {
     return isPrivate;
   }
 
-  /** A page that the person left open may run into the same problem for as long as it lives. */
+  /** Returns whether a problem is private. It stays private, because a page that the person left open may repeat it. */
   judgeProblem(message: string): boolean {
     if (this.mayBePerson) remember(this.#privateProblems, message);
     return this.#privateProblems.has(message);
@@ -97,7 +100,7 @@ export class TakeoverPrivacy {
 
   noteFiles(entries: FileEntry[]): void {
     for (const { name } of entries.filter((entry) => entry.private)) {
-      // Windows and pages show a name without its folders. One with no extension may be an ordinary word.
+      // Windows and pages show a file's name without its folders. A name with no extension may be an ordinary word.
       const lastPart = name.slice(name.lastIndexOf('/') + 1);
       for (const spelling of lastPart.includes('.') ? [name, lastPart] : [name]) {
         if (!this.#privateNames.has(spelling)) this.#namePattern = undefined;
@@ -106,7 +109,7 @@ export class TakeoverPrivacy {
     }
   }
 
-  /** An agent sees the person's page and files afterwards, and may quote them. A result's `output` is left as it is. */
+  /** Redacts private addresses and file names, which an agent may quote later. A result's `output` is kept. */
   conceal<T>(value: T): T {
     return this.#privateAddresses.size + this.#privateNames.size === 0
       ? value
@@ -138,7 +141,7 @@ export class TakeoverPrivacy {
   }
 }
 
-/** An address without its fragment, in the browser's own spelling. */
+/** Normalises an address as a browser would, and drops its fragment. */
 function pageOf(url: string): string {
   const [page = ''] = (URL.canParse(url) ? new URL(url).href : url).split('#', 1);
   return page.slice(0, MAX_ADDRESS_CHARS);

@@ -3,7 +3,7 @@ import { AgentComputerError } from '../../base/errors.ts';
 const MAX_WAITING = 200;
 const RETRY_AFTER_S = 5;
 
-/** Gives a place back. Safe to repeat. */
+/** Frees a slot. Safe to repeat. */
 export type Release = () => void;
 
 interface Waiter {
@@ -11,7 +11,7 @@ interface Waiter {
   refuse(reason: unknown): void;
 }
 
-/** Counts places, and queues for them in order of arrival. */
+/** Counts the slots in use, and queues for a free one in order of arrival. */
 export class Capacity {
   readonly #slots: number;
   readonly #waiting = new Set<Waiter>();

@@ -35,13 +35,13 @@ export interface RuntimeOptions extends LimitOptions {
   maxSessions?: number | undefined;
   /** How many unused browsers are kept started: 1 by default. */
   warm?: number | undefined;
-  /** `auto`, the default, takes a jail where one can be had. */
+  /** `auto`, the default, uses a jail if this machine can make one. */
   isolation?: 'auto' | 'jail' | 'process' | undefined;
-  /** In place of local browsers. The policy, the warm pool and the limits then do not apply. */
+  /** Uses a remote browser instead of local ones. The policy, the warm pool and the limits then do not apply. */
   remote?: Remote | undefined;
   chromiumPath?: string | undefined;
   desktop?: DesktopOptions | undefined;
-  /** Where a later start can find and remove what this one left behind. */
+  /** The runtime records its temporary folders here, so that a later start can remove any that are left. */
   workDir?: string | undefined;
   startTimeoutMs?: number | undefined;
   logger?: Logger | undefined;
@@ -57,17 +57,17 @@ export interface ClaimOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** A place for one computer. */
+/** The capacity for one computer. */
 export interface Slot {
-  /** Throws `start_failed`, and then gives the place back. */
+  /** Starts the slot's computer. If that fails, it frees the slot and throws `start_failed`. */
   claim(options: ClaimOptions): Promise<Computer>;
-  /** Gives the place back, and closes its computer if it has one. Safe to repeat. */
+  /** Frees the slot, and closes its computer if it has one. Safe to repeat. */
   release(): void;
 }
 
 export interface Runtime {
   readonly isolation: Isolation;
-  /** Why there is no jail. */
+  /** Why browsers run without a jail, if they do. */
   readonly isolationNote: string | null;
   /** The tiers that this machine can serve. */
   readonly tiers: readonly Tier[];
@@ -82,7 +82,7 @@ export interface Runtime {
   hasCapacity(): boolean;
   /** Throws `at_capacity`. */
   reserve(): Slot;
-  /** Waits for a place, in order of arrival. */
+  /** Waits for a free slot, in order of arrival. */
   queue(signal?: AbortSignal): Promise<Slot>;
   /** Closes every computer. */
   close(): Promise<void>;
@@ -110,7 +110,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     (error) => logger.warn({ error: messageOf(error) }, 'A spare browser could not be kept ready.'),
   );
   const closing = new AbortController();
-  /** Each lasts from a claim until nothing of its computer remains. */
+  /** Each promise lasts from a claim until nothing of its computer remains. */
   const lives = new Set<Promise<unknown>>();
 
   async function start({ tier, files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
@@ -219,7 +219,7 @@ async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptio
   return { chromium, isolationNote, jail: !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined };
 }
 
-/** A spare may have died a moment ago. */
+/** Takes a browser from the pool, and takes another if the first has just died. */
 async function takeLiving(pool: WarmPool<Launched>, signal: AbortSignal): Promise<Launched> {
   const first = await pool.take(signal);
   if (await within(first.browser.connection.browser.send('Browser.getVersion'), PING_MS).catch(ignore)) return first;

@@ -20,15 +20,15 @@ export interface ComputerOptions
     LimitOptions,
     Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'logger'>,
     Pick<ClaimOptions, 'tier' | 'storage' | 'signal'> {
-  /** Private addresses that it may reach, each as `HOST:PORT`. */
+  /** Private addresses that the computer may reach, each as `HOST:PORT`. */
   allowPrivate?: string[];
   secrets?: Secrets;
-  /** Where its files are kept. With none, they go when it closes. */
+  /** The folder for the computer's files. Without one, they are deleted when it closes. */
   filesDir?: string;
 }
 
 export interface StandaloneComputer extends Computer {
-  /** Drives it as a caller. */
+  /** A driver that acts as a caller, taking control for each action. */
   readonly driver: Driver;
   readonly files: Files;
 }

@@ -6,12 +6,12 @@ const REFILL_DELAY_MS = 750;
 const MAX_RETRY_DELAY_MS = 60_000;
 
 export interface Warmable {
-  /** Resolves if it dies. */
+  /** Resolves if the item dies. */
   exited: Promise<unknown>;
   close(): Promise<void>;
 }
 
-/** Keeps unused things started ahead of need. Nothing ever comes back to it. */
+/** Keeps items started ahead of need. An item that was taken never returns to the pool. */
 export class WarmPool<Item extends Warmable> {
   readonly #size: number;
   readonly #start: (signal: AbortSignal) => Promise<Item>;
@@ -20,7 +20,7 @@ export class WarmPool<Item extends Warmable> {
   readonly #ready = new Set<Item>();
   /** Starts and closes that `close` must wait for. */
   readonly #work = new Set<Promise<unknown>>();
-  /** The start under way that nobody has taken yet. */
+  /** The item that is starting, if nobody has taken it yet. */
   #starting: Promise<Item> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #failures = 0;

@@ -11,7 +11,7 @@ export interface Programs {
   socat: string | null;
 }
 
-/** The headless shell comes first: it needs half the memory. */
+/** The headless shell comes first, because it needs half the memory. */
 const BROWSER_NAMES = [
   'chromium-headless-shell',
   'chrome-headless-shell',
@@ -36,15 +36,15 @@ export function findPrograms({ chromiumPath }: { chromiumPath?: string | undefin
   return { chromium: findChromium(chromiumPath), bubblewrap: onPath('bwrap'), socat: onPath('socat') };
 }
 
-/** `off` asks for none. */
+/** Returns null if ffmpeg is not found, or if `chosen` is `off`. */
 export function findFfmpeg(chosen = 'ffmpeg'): string | null {
   if (chosen === 'off') return null;
   return chosen.includes('/') ? executable(chosen) : onPath(chosen);
 }
 
 /**
- * Ways to start ffmpeg, below the priority of browsers. `confined` is for decoding what a computer sent. A build from
- * outside /usr may need libraries from anywhere, so it gets no jail.
+ * Builds the commands that start ffmpeg at a lower priority than browsers. `confined` runs in a jail, to decode what a
+ * computer sent. A build from outside /usr may need libraries from anywhere, so it gets no jail.
  */
 export function ffmpegCommands(ffmpeg: string, canJail: boolean) {
   const [nice, bubblewrap] = [onPath('nice'), onPath('bwrap')];
@@ -55,7 +55,7 @@ export function ffmpegCommands(ffmpeg: string, canJail: boolean) {
   return { plain, confined: { words, user: unprivilegedUser() } };
 }
 
-/** Why no jail can be had on this machine, or null if one can. */
+/** Resolves with why this machine cannot make a jail, or with null if it can. */
 export async function probeJail({ chromium, bubblewrap, socat }: Programs): Promise<string | null> {
   if (process.platform !== 'linux') return 'jails need Linux';
   if (!bubblewrap) return 'bubblewrap is not installed';
@@ -93,7 +93,7 @@ function findChromium(chosen: string | undefined): string | null {
   return browsers.find((path) => !isSnap(path)) ?? browsers[0] ?? null;
 }
 
-/** Distributions start the browser through a script that adds flags of its own. */
+/** Finds the real binary, because distributions start the browser through a script that adds flags of its own. */
 function unwrapped(path: string): string {
   if (!startOf(path).startsWith('#!')) return path;
   const name = basename(path);
@@ -128,7 +128,7 @@ function executable(path: string): string | null {
   try {
     accessSync(path, constants.X_OK);
     const real = realpathSync(path);
-    // Every snap is a link to one launcher, which goes by the link's name.
+    // Every snap is a link to one launcher, which picks the program by the link's name.
     if (basename(real) === 'snap') return path;
     return statSync(real).isFile() ? real : null;
   } catch {

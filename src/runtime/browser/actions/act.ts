@@ -26,9 +26,9 @@ export interface BrowserContext {
 export interface Act extends BrowserContext {
   tab: Tab;
   step: Step;
-  /** The documents whose reaction is waited for afterwards. */
+  /** The documents whose reaction is waited for after the input. */
   watched: Set<PageDocument>;
-  /** Stops pictures until the action is over. */
+  /** Suspends screenshots and frames until the action is over. */
   holdPictures(): void;
 }
 
@@ -47,7 +47,10 @@ export function ask<T>({ tab, step }: Act, work: Promise<T>): Promise<T> {
   return tab.ask(work, step.signal);
 }
 
-/** For a question after the input, when the page may rightly have left, closed or opened a dialog. */
+/**
+ * Like `ask`, but resolves with undefined if the page has navigated, closed or opened a dialog, as input may make it
+ * do.
+ */
 export function askIfThere<T>(act: Act, work: Promise<T>, timeoutMs?: number): Promise<T | undefined> {
   return act.tab.ask(work, act.step.signal, timeoutMs).catch((error: unknown) => {
     if (error instanceof Interruption || error instanceof CdpError) return undefined;
@@ -55,7 +58,7 @@ export function askIfThere<T>(act: Act, work: Promise<T>, timeoutMs?: number): P
   });
 }
 
-/** Call before giving a document input: what it does from here on is taken for its reaction. */
+/** Call this before sending input to a document. Whatever the document does from then on counts as its reaction. */
 export async function watch(act: Act, document: PageDocument): Promise<void> {
   const fresh = [document, document.owner && (await ask(act, act.tab.mainDocument()))];
   const unwatched = fresh.filter((each) => each !== undefined).filter((each) => !act.watched.has(each));

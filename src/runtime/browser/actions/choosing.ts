@@ -26,7 +26,7 @@ function listOf(act: Act, options: string[]): string {
   return ` Its options are ${shown.join(', ')}${options.length > shown.length ? ' and more' : ''}.`;
 }
 
-/** A `select` may carry 200 KB of values. One that was refused is never replayed, so the log keeps only their start. */
+/** A `select` may carry 200 KB of values. A refused one is never replayed, so the log keeps only the start of them. */
 export function shortenRefused({ scrub }: BrowserContext, step: Step): void {
   if (step.durable.type !== 'select') return;
   const values = step.durable.values.slice(0, MAX_LISTED_OPTIONS).map((value) => clip(scrub(value), MAX_OPTION_CHARS));
@@ -54,7 +54,7 @@ export async function choose(act: Act, subject: Subject, values: string[]): Prom
   throw failure(`${subject.label} ${outcome.problem}${value}.${listOf(act, outcome.options ?? [])}`);
 }
 
-/** A list that the page draws itself is used as a person would: open it, and click the option. */
+/** Uses a list that the page draws itself as a person would: it opens the list, and clicks the option. */
 async function chooseInWidget(act: Act, subject: Subject, value: string): Promise<void> {
   const read = async (): Promise<ViewElement[]> =>
     elementsOf((await act.observer.read(act.tab, act.step.signal)).lines);

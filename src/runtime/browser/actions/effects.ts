@@ -8,7 +8,7 @@ import { pageLoad, reaction } from './settling.ts';
 const START_MS = 1000;
 const DOWNLOAD_MS = 5000;
 
-/** How things stood before an action. */
+/** The browser's state before an action, which is compared with its state afterwards. */
 export interface Before {
   time: number;
   tabs: Tab[];
@@ -33,7 +33,7 @@ export function before({ browser, tab, transfers }: Act): Before {
   };
 }
 
-/** Waits for whatever an action set going, and notes it. */
+/** Waits for the navigations, tabs and downloads that an action started, and adds notes about them. */
 export async function waitForEffects(act: Act, earlier: Before, leastMs: number): Promise<void> {
   const { browser, tab, transfers, step } = act;
   const until = (condition: () => boolean, ms: number): Promise<boolean> =>

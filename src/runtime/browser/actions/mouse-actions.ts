@@ -49,15 +49,18 @@ async function attemptClick(act: Act, subject: Subject, button: Button, count: n
     await act.step.mayInput();
     await act.input.click(act.tab, point, button, count);
   } catch (error) {
-    // A guard that stayed would swallow the next holder's click.
+    // The guard must be removed, or it would swallow the next holder's click.
     document.call('pressVerdict').catch(ignore);
     throw error;
   }
-  // Waited for even through a takeover, so that the log says whether the click landed.
+  // The verdict is awaited even during a takeover, so that the log says whether the click landed.
   return isGuarded ? act.tab.ask(document.call('pressVerdict'), undefined, VERDICT_MS).catch(ignore) : undefined;
 }
 
-/** The browser routes the mouse to another process by the last picture it drew, which lags behind a load or a scroll. */
+/**
+ * The browser routes the mouse to a frame's process by the last picture that it drew, which lags behind a load or a
+ * scroll. This moves the mouse until the frame sees it.
+ */
 async function routeToFrame(act: Act, subject: Subject, point: Point): Promise<void> {
   for (let attempt = 0; attempt < FRAME_ROUTE_ATTEMPTS; attempt++) {
     await act.step.mayInput();
@@ -98,7 +101,10 @@ export async function scroll(act: Act, action: ActionOf<'scroll'>): Promise<void
   if (!subject?.point) step.notes.push('There was no more to scroll that way.');
 }
 
-/** Says whether the page took the drop. One that it would not take is called off, or the browser would open it instead. */
+/**
+ * Returns whether the page took the drop. A drop that the page refuses is cancelled, or the browser would open the
+ * file.
+ */
 export async function dropOn(
   act: Act,
   subject: Subject,
@@ -130,7 +136,7 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
   const visibleEnd = await pointOn(act, to, { mustBeEnabled: false, mayScroll: false }).catch(() => undefined);
   await askAbout(act, from, watch(act, from.document));
 
-  // The browser would hand a page's own drag and drop to the system, so we play that part.
+  // The browser would hand a page's drag and drop to the operating system, so we intercept it and send the events.
   let carried: Protocol.Input.DragData | undefined;
   const unlisten = tab.session.on('Input.dragIntercepted', ({ data }) => {
     carried = data;

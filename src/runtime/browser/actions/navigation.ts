@@ -17,7 +17,7 @@ const STUCK_MS = 1000;
 const WAIT_FOR_TEXT_MS = 10_000;
 const POLL_MS = 100;
 
-/** A script that never ends would keep the page from being left. */
+/** Stops a pending load or an endless script, either of which would keep the tab from navigating. */
 async function unstick({ tab, step }: Act): Promise<void> {
   if (tab.loading.phase === 'fetching') await tab.session.send('Page.stopLoading').catch(ignore);
   if (tab.blockedBy() || tab.url === 'about:blank') return;
@@ -74,7 +74,7 @@ export async function travel(act: Act, { type }: ActionOf<'back' | 'forward'>): 
   await go(act, () => session.send('Page.navigateToHistoryEntry', { entryId: entry.id }));
 }
 
-/** Returns the tab that the action leaves active, if its page is still to be waited for. */
+/** Returns the new tab if the action opened one, so that the caller can wait for its page. */
 export async function changeTab(act: Act, { op, id, url }: ActionOf<'tab'>): Promise<Tab | undefined> {
   const { browser, step } = act;
   await step.mayInput();

@@ -13,22 +13,22 @@ import type { Obstacle, Point } from '../page/reading.ts';
 import type { FrameOwner, PageDocument } from '../page-document.ts';
 import { type Act, ask } from './act.ts';
 
-/** A target may be about to appear, and a cover about to fade. A ref that is gone is never waited for. */
+/** A target may be about to appear, or its cover about to fade, so both are waited for. A stale ref fails at once. */
 const TARGET_WAIT_MS = 2000;
 const OBSTACLE_WAIT_MS = 600;
 const RETRY_MS = 60;
 
-/** An element that an action is about. */
+/** The element that an action points at. */
 export interface Subject {
   document: PageDocument;
   id: number;
-  /** How messages name it. */
+  /** How error messages name the element. */
   label: string;
-  /** How to point at it in a later run. */
+  /** How a later run can point at the same element. */
   pointer: Pointer;
-  /** Set when it was pointed at by coordinates. */
+  /** Set if the action gave coordinates. */
   point?: Point;
-  /** Set when it was pointed at by a ref: what that ref stood for. */
+  /** Set if the action gave a ref. It is the element as the observation showed it. */
   shown?: ViewElement;
 }
 
@@ -47,7 +47,7 @@ export async function locate(act: Act, pointer: Pointer): Promise<Subject> {
   return subject;
 }
 
-/** For a caller that runs `checkIsStill` along with its other questions, to save a round trip. */
+/** Like `locate`, for a caller that runs `requireUnchanged` together with its other calls to save a round trip. */
 export async function locateUnchecked(act: Act, { ref, target, x, y }: Pointer): Promise<Subject> {
   if (ref !== undefined) return byRef(act, ref);
   if (target) return byTarget(act, target);
@@ -118,7 +118,7 @@ async function byTarget(act: Act, target: Target): Promise<Subject> {
   }
 }
 
-/** Equal elements are no riddle if all lead to one place, or if only one can be reached. */
+/** Several matches are not ambiguous if they all link to one address, or if only one of them is uncovered. */
 function onlyOne(matches: ViewElement[]): ViewElement | undefined {
   const reachable = matches.filter(({ states }) => !states?.includes('covered'));
   const [first] = reachable.length > 0 ? reachable : matches;
@@ -126,7 +126,7 @@ function onlyOne(matches: ViewElement[]): ViewElement | undefined {
   return matches.length === 1 || reachable.length === 1 || isOnePlace ? first : undefined;
 }
 
-/** The page is asked only for words that its scrubbed text holds. */
+/** Only words in the page's scrubbed text are searched for, so that a target cannot be used to guess a secret. */
 async function byWords(act: Act, view: PageView, target: Target): Promise<Subject | undefined> {
   const wanted = comparable(target.name);
   const lines = wanted ? view.lines.filter((line) => comparable(wordsOf(line, act.scrub)).includes(wanted)) : [];
@@ -182,7 +182,10 @@ export function obstructed(
   return failure(`${label} ${reasons[obstacle]}.`);
 }
 
-/** A call about an element, whose document may have gone since it was observed. */
+/**
+ * Awaits a call about an element. If its document has gone since it was observed, the error says that the element is
+ * gone.
+ */
 export function askAbout<T>(act: Act, subject: Subject, work: Promise<T>): Promise<T> {
   return ask(act, work).catch((error: unknown) => {
     throw error instanceof CdpError ? obstructed(act, subject, { obstacle: 'gone' }) : error;
@@ -217,7 +220,7 @@ export async function pointOn(
   return marked(act, subject.point);
 }
 
-/** Like `pointOn`, for a field: one that lies under its own placeholder or styling can be filled all the same. */
+/** Like `pointOn`, but it accepts a field that its own placeholder or styling covers, which can still be filled. */
 export async function reachField(act: Act, subject: Subject): Promise<void> {
   await act.step.mayInput();
   const found = subject.point ?? (await askAbout(act, subject, aimThroughFrames(subject, 'if-needed', true)));

@@ -5,7 +5,7 @@ import type { Tab } from '../tab.ts';
 import { type Act, askIfThere } from './act.ts';
 
 const POLL_MS = 20;
-/** How long a page must be still, after a sign of life, to count as done. */
+/** How long a page must be quiet after its last activity to count as done. */
 const QUIET_MS = 70;
 /** How long a timer that the input set is waited for. Debounced searches and menus take about this long. */
 const TIMER_MS = 550;
@@ -13,11 +13,11 @@ const MAX_REACTION_MS = 1000;
 const MAX_REQUESTS_MS = 3000;
 const ASKED_MS = 500;
 const PAGE_MS = 20_000;
-/** Images, frames and adverts may take for ever, and the page can be used without them. */
+/** Images, frames and adverts get only this long, because they may never finish and the page is usable without them. */
 const SUBRESOURCES_MS = 1500;
 const MAX_REDIRECTS = 5;
 
-/** How much longer to wait for a page that has just done this. */
+/** Returns how much longer to wait for a page that has just shown this activity. */
 function patienceAfter({ changes, timers, animationFrames, isAnimating }: Activity): number {
   if (timers > 0) return TIMER_MS;
   return changes > 0 || animationFrames > 0 || isAnimating ? QUIET_MS : 0;
@@ -45,8 +45,8 @@ async function activityOf(act: Act): Promise<Activity> {
 }
 
 /**
- * Waits for the page's reaction to input. One that has set no timer, sent no request and started no animation has
- * already finished, and costs no wait. Returns how many downloads the page asked for.
+ * Waits for the page's reaction to input, and returns how many downloads it asked for. A page that has set no timer,
+ * sent no request and started no animation is not waited for.
  */
 export async function reaction(act: Act, since: number, leastMs = 0): Promise<number> {
   const { tab } = act;

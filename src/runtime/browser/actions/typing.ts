@@ -53,7 +53,10 @@ function needsPerson({ vault }: Act): AgentComputerError {
   );
 }
 
-/** The text to enter in a field, once it is clear that this actor may enter it there. */
+/**
+ * Throws unless this actor may type the text into the field, and keeps a password that is given in clear out of the log
+ * and the observations. Call it before any input reaches a field, and again if the focus moves.
+ */
 function textFor(act: Act, text: string, field: Field): string {
   const { vault, step, browser, tab } = act;
   const typed = text.replace(/\r?\n$/, '');
@@ -61,14 +64,14 @@ function textFor(act: Act, text: string, field: Field): string {
     if (!field.isPassword || typed === '') return text;
     requireNoClientScripts(browser, tab, field.host);
     vault.notePersonsPassword();
-    // A whole password at once is learned here; one that comes key by key, before it is submitted.
+    // A password that arrives whole is hidden here. One that arrives key by key is read before it is submitted.
     if (typed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(typed);
     return text;
   }
   if (vault.namedIn(text).length > 0) requireNoClientScripts(browser, tab, field.host);
   if (field.isPassword && !vault.isOnlySecrets(typed)) {
     step.durable = { ...(step.durable as ActionOf<'type'>), text: PASSWORD_PLACEHOLDER + text.slice(typed.length) };
-    // A name that the session lacks has its own, more exact error.
+    // This comes first, because an unknown secret name has its own, more exact error.
     const revealed = vault.reveal(typed, field.host);
     if (step.actor.kind === 'agent') throw needsPerson(act);
     if (revealed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(revealed);
@@ -76,7 +79,7 @@ function textFor(act: Act, text: string, field: Field): string {
   return vault.reveal(text, field.host);
 }
 
-/** When typing fails its field may never have been found, so the log goes by what was pointed at. */
+/** Keeps a likely password out of the log when typing fails. With no field found, the action's pointer decides. */
 export function withholdIfMeantAsPassword(
   { observer, vault }: BrowserContext,
   { ref, target, text }: ActionOf<'type'>,
@@ -166,7 +169,7 @@ async function checkUptake(act: Act, boxes: Focus[], typed: string, label: strin
   if (uptake === 'changed' || uptake === 'emptied') act.step.notes.push(UPTAKES[uptake]);
 }
 
-/** The fields that hold the text, once the page has moved the focus. Keys must not reach what merely stole it. */
+/** Returns the fields that hold the text after the page has moved the focus. Throws if an unrelated element took it. */
 async function followFocus(act: Act, boxes: Focus[], to: Focus, label: string): Promise<Focus[]> {
   const from = boxes.at(-1);
   if (!from || !takesText(from.field)) return boxes;
@@ -210,11 +213,11 @@ async function enter(act: Act, first: Focus, text: string, label: string, isWhol
     if (hasMoved) textFor(act, text, focus.field);
     const keys = keysFor(piece, focus.field);
     const isLeaving = keys?.some(({ key }) => key === 'Enter' || key === 'Tab');
-    // A whole code may send the focus on to its button, which the closing Enter is then meant for.
+    // A page may move the focus to its button once a code is complete. The closing Enter is then meant for that button.
     const isNextOnPurpose = isLeaving && boxes.length > 1;
     if (hasMoved && !isNextOnPurpose) boxes = await followFocus(act, boxes, focus, label);
     if (isLeaving) {
-      // Checked first, so that text which was cut short is not submitted.
+      // The text is checked before Enter or Tab, so that text which was cut short is not submitted.
       if (index > 0) await checkUptake(act, boxes, pieces.slice(0, index).join(''), label, isWholeValue);
       boxes = [];
     }

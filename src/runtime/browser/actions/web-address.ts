@@ -4,7 +4,7 @@ import { failure } from '../interruption.ts';
 const HOST_AND_PORT = /^(?!(?:javascript|data|file|about|blob|mailto|tel|sms):)[^\s/:]+:\d+([/?#]|$)/i;
 const LOCAL_HOST = /^(localhost|[\d.]+|\[[\da-f:]+\])([:/?#]|$)/i;
 
-/** The URL that a `navigate` means. As in an address bar, the scheme may be left out. */
+/** Returns the URL that a `navigate` action means. As in an address bar, the scheme may be left out. */
 export function webAddressOf(text: string, currentUrl: string): string {
   if (text === 'about:blank') return text;
   const hasScheme = /^[a-z][a-z\d+.-]*:/i.test(text) && !HOST_AND_PORT.test(text);

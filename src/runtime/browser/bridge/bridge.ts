@@ -30,7 +30,7 @@ export function requireNoSecrets(vault: SecretVault): void {
   if (refusal) throw new AgentComputerError('forbidden', `${refusal} Use actions.`, { detail: { reason: refusal } });
 }
 
-/** A computer's CDP clients. */
+/** Connects outside CDP clients to a computer's browser, through the gate. */
 export class CdpBridge {
   readonly #parts: BridgeParts;
   readonly #log: CommandLog;
@@ -45,7 +45,7 @@ export class CdpBridge {
     });
   }
 
-  /** The CDP half of one actor's driver, which works until the signal from `over` aborts. */
+  /** Builds the CDP methods of one actor's driver. They work until the signal from `getEndSignal` aborts. */
   driverFor(pass: CdpGateParts, over: () => AbortSignal): Required<Pick<Driver, 'connectCdp' | 'openCdp'>> {
     const connectCdp: Driver['connectCdp'] = (accept, signal) => this.#connect(pass, accept, anySignal(over(), signal));
     return {
@@ -58,7 +58,7 @@ export class CdpBridge {
     };
   }
 
-  /** Disconnects every client at once, and resolves when nothing of theirs can land. */
+  /** Disconnects every client at once, and resolves when none of their commands can still take effect. */
   cutOff(reason: string, maySecretsFollow = false): Promise<unknown> {
     if (maySecretsFollow && this.#hasHadClient) this.#parts.browser.bypassServiceWorkers();
     for (const client of this.#clients) client.cutOff(reason);

@@ -7,7 +7,7 @@ import type { Command } from './command-rules.ts';
 
 const MAX_HELD = 32;
 
-/** What one client's input leaves behind: keys and buttons that are down, and passwords that the log must not echo. */
+/** Tracks what one client's input leaves behind: keys and buttons that are down, and passwords to scrub. */
 export class ClientInput {
   readonly #vault: SecretVault;
   readonly #releases = new Map<string, () => Promise<unknown>>();
@@ -17,7 +17,7 @@ export class ClientInput {
     this.#vault = vault;
   }
 
-  /** Call before each command: a password is learned before anything that could submit it. */
+  /** Call this before each command, so that a typed password is hidden before anything can submit it. */
   async learnPasswords(command: Command): Promise<void> {
     const tab = this.#typedIn;
     if (!tab || isTyping(command)) return;
@@ -34,7 +34,7 @@ export class ClientInput {
       if (type !== 'char') this.#set(`${sessionId} key ${code || key}`, type === 'keyUp' ? undefined : release);
     } else if (method === 'Input.dispatchMouseEvent') {
       const { type, x, y, button } = params as unknown as Protocol.Input.DispatchMouseEventRequest;
-      // With no click count, letting go is not a click.
+      // A release with a click count of 0 is not a click.
       const release = () => session.send(method, { type: 'mouseReleased', x, y, button, clickCount: 0 });
       if (type === 'mousePressed') this.#set(`${sessionId} button ${button}`, release);
       if (type === 'mouseReleased') this.#set(`${sessionId} button ${button}`, undefined);

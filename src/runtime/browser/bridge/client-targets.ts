@@ -15,15 +15,15 @@ export interface Attached {
   session: CdpSession;
   parent: Attached | undefined;
   isPage: boolean;
-  /** The page that it is, or is a part of. */
+  /** The page that this target is, or belongs to. */
   pageId: string | undefined;
 }
 
 type OnEvent = (sessionId: string | undefined, method: string, params: unknown) => void;
 
 /**
- * One client's CDP sessions. They hang from a browser session of its own, so that whatever the client has set up
- * (interception, bindings, scripts for new documents) goes when that one is detached.
+ * One client's CDP sessions. They are all children of a browser session that belongs to the client, so detaching that
+ * one removes whatever the client has set up: interception, bindings and scripts for new documents.
  */
 export class ClientTargets {
   readonly #browser: Browser;
@@ -31,7 +31,7 @@ export class ClientTargets {
   readonly #root: Attached;
   readonly #attached = new Map<string, Attached>();
   readonly #announced = new Set<string>();
-  /** Whether the client has replaced the session's viewport, locale or time zone, which detaching would then clear. */
+  /** Whether the client has overridden the viewport, locale or time zone. Detaching then clears ours too. */
   hasEmulated = false;
 
   private constructor(browser: Browser, rootId: string, onEvent: OnEvent) {
@@ -61,7 +61,7 @@ export class ClientTargets {
     this.#remove(this.#root);
     if (!this.hasEmulated) return;
     const restored = this.#browser.tabs().flatMap(({ session }) => [
-      // The browser skips an override that it believes to be in place.
+      // The override is cleared first, because the browser skips one that it believes is already set.
       session.send('Emulation.clearDeviceMetricsOverride'),
       emulate(session, this.#browser.emulation),
     ]);
@@ -84,7 +84,7 @@ export class ClientTargets {
     this.#browser.connection.forget(gone.id);
   }
 
-  /** Says whether the client may see this event. */
+  /** Updates the list of sessions from a `Target` event, and returns whether the client may see the event. */
   #follow(parent: Attached, method: string, params: unknown): boolean {
     const { sessionId, targetInfo, targetId } = params as Protocol.Target.AttachedToTargetEvent & { targetId: string };
     switch (method) {

@@ -31,9 +31,9 @@ export interface ClientParts {
   log: CommandLog;
 }
 
-/** One connected library. Its commands reach the browser in the order sent, and their answers are never waited for. */
+/** One connected CDP client. Its commands reach the browser in order, and none waits for an earlier one's answer. */
 export class CdpClient {
-  /** Resolves when it is disconnected, and nothing that it sent can land any more. */
+  /** Resolves when the client is disconnected, and nothing that it sent can still take effect. */
   readonly gone: Promise<void>;
   readonly #parts: ClientParts;
   readonly #socket: CdpSocket;
@@ -41,7 +41,7 @@ export class CdpClient {
   readonly #cut = new AbortController();
   readonly #targets: Promise<ClientTargets>;
   readonly #input: ClientInput;
-  /** One for each CDP session, so that a new tab is set up while a command for another waits at the gate. */
+  /** Each CDP session has its own queue, so that a new tab is set up while a command for another waits at the gate. */
   readonly #lanes = new Map<string | undefined, Promise<unknown>>();
   readonly #inputsUnderWay = new Set<Promise<unknown>>();
   readonly #unanswered = new Map<Command, Attached | undefined>();
@@ -64,7 +64,7 @@ export class CdpClient {
     socket.on('close', () => this.cutOff('The client has left.'));
   }
 
-  /** From this call on nothing passes, in either direction. */
+  /** Disconnects the client. From this call on, no message passes in either direction. */
   cutOff(reason: string): void {
     if (this.#cut.signal.aborted) return;
     this.#cut.abort(failure(reason));
@@ -133,7 +133,7 @@ export class CdpClient {
     }
   }
 
-  /** The answer is passed on in the same step in which it arrives: libraries rely on its place among the events. */
+  /** The answer is passed on synchronously, because libraries rely on its order among the events. */
   #relay(command: Command, params: Params, target: Attached): Promise<void> {
     const { browser } = this.#parts;
     this.#unanswered.set(command, target);
@@ -199,7 +199,7 @@ export class CdpClient {
     if (entry) log.add(this.#pass.actor, entry, error && clip(vault.scrub(error), 300));
   }
 
-  /** It runs inside the browser's own connection, which an exception would close. */
+  /** This runs inside the browser connection's message handler, where an exception would close the connection. */
   #send(envelope: object, content: object): void {
     if (this.#cut.signal.aborted) return;
     try {
@@ -222,7 +222,7 @@ export class CdpClient {
     await Promise.all([...this.#inputsUnderWay, within(Promise.allSettled(started), TIDY_MS)]);
     await within(this.#input.letGo(), TIDY_MS);
     await within(this.#targets.then((targets) => targets.detach()).catch(ignore), TIDY_MS);
-    // Until it was detached, its scripts for new documents ran in any page that loaded.
+    // Until the client was detached, its scripts for new documents ran in any page that loaded.
     this.#markPages();
     this.#parts.log.flush(this.#pass.actor);
     this.#pass.leave();

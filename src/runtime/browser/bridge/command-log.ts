@@ -4,7 +4,7 @@ import type { Actor } from '../../../protocol/control.ts';
 import type { Command } from './command-rules.ts';
 
 const RATE = { burst: 200, perSecond: 1 };
-/** Libraries run several scripts for each step, and send each key by itself. */
+/** Libraries run several scripts per action and send each key separately, so repeats within this time are merged. */
 const RUN_MS = 10_000;
 const SCRIPT = 'Run scripts in the page';
 const KEYBOARD = 'Use the keyboard';
@@ -40,7 +40,7 @@ export interface Entry {
   point?: { x: number; y: number };
 }
 
-/** A command in words, if it is worth an event. Typed text and scripts are never quoted: either may hold a password. */
+/** Describes a command that is worth an event. Typed text and scripts are never quoted, as they may hold passwords. */
 export function entryOf({ method, params }: Command, scrub: (text: string) => string): Entry | undefined {
   const { type, x, y, url, accept } = params;
   if (method === 'Page.navigate' && typeof url === 'string') {
@@ -59,7 +59,7 @@ export function entryOf({ method, params }: Command, scrub: (text: string) => st
   return summary ? { summary } : undefined;
 }
 
-/** What all of a computer's CDP clients put in the log, at a bounded rate. */
+/** Emits the events for all of a computer's CDP clients, at a bounded rate. */
 export class CommandLog {
   readonly #emit: (event: ComputerEvent) => void;
   #allowance = RATE.burst;
@@ -88,7 +88,7 @@ export class CommandLog {
     this.#emit({ kind: 'action', actor, summary: `${summary} (CDP${skipped})`, ...outcome, ...(point && { point }) });
   }
 
-  /** The log must not end without saying that it is incomplete. */
+  /** Reports any skipped commands, so that the log does not end without saying that it is incomplete. */
   flush(actor: Actor): void {
     if (this.#skipped === 0) return;
     this.#emit({ kind: 'action', actor, summary: `${this.#skipped} steps came too fast to log (CDP)`, ok: true });

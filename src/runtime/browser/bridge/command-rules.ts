@@ -7,7 +7,7 @@ export interface Command {
   params: Params;
 }
 
-/** Domains whose reach ends at one page and its context. On the browser's own session they would reach every context. */
+/** These domains reach only one page and its context. On the browser's own session they would reach every context. */
 const PAGE_DOMAINS = new Set(
   `Accessibility Animation Audits CacheStorage Console CSS DeviceOrientation DOM DOMDebugger DOMSnapshot DOMStorage
   Emulation Fetch HeapProfiler IndexedDB Input Inspector IO LayerTree Log Media Network Overlay Page Performance
@@ -23,14 +23,14 @@ const BROWSER_METHODS = new Set(
   Target.createBrowserContext Target.disposeBrowserContext Runtime.runIfWaitingForDebugger`.split(/\s+/),
 );
 
-/** They name the machine's paths, load outside a page, take compiled code, or change every context's screens. */
+/** These reveal the machine's paths, load outside a page, take compiled code, or change every context's screens. */
 const BARRED = /^(DOM\.getFileInfo|Network\.loadNetworkResource|Page\.addCompilationCache|Emulation\.\w+Screen)$/;
 const LOADS_URL = /^(Page\.navigate|Target\.createTarget|Fetch\.continueRequest|Network\.continueInterceptedRequest)$/;
 const PERMISSIONS = new Set(['geolocation', 'notifications', 'clipboardReadWrite', 'clipboardSanitizedWrite']);
 
-/** Answers to the browser's own questions. A page stands still until they come. */
+/** These methods answer the browser's own requests, and a page is blocked until they arrive. */
 const REPLY = /^(Fetch\.(continue|fulfill|fail)\w+|Page\.screencastFrameAck)$/;
-/** What a client reads, or sends to set up a new tab, which another caller's action may be waiting for. */
+/** These only read or set up a new tab. They skip the gate, because another caller's action may wait for them. */
 const SET_UP = new RegExp(
   '\\.(enable|disable|get\\w+)$|^Emulation\\.|^Target\\.(set|attach|detach)|^Runtime\\.(runIfWaiting|addBinding|release)|' +
     '^Page\\.(setLifecycleEventsEnabled|createIsolatedWorld|addScriptToEvaluate|setFontFamilies|setIntercept|setBypassCSP)|' +
@@ -41,7 +41,7 @@ export function isReply(method: string): boolean {
   return REPLY.test(method);
 }
 
-/** Whether a command waits for its turn among callers. Whatever is not known to be harmless does. */
+/** Whether a command must hold the gate. Every command does, unless it is known to be harmless. */
 export function needsGate(method: string): boolean {
   return !isReply(method) && !SET_UP.test(method);
 }
@@ -62,7 +62,7 @@ export function parseCommand(text: string): Command | undefined {
   }
 }
 
-/** Why a client may not send this; undefined if it may. Only what is listed passes. */
+/** Returns why a client may not send this command, or undefined if it may. Only listed methods are allowed. */
 export function refusalOf({ method, params }: Pick<Command, 'method' | 'params'>, isPage: boolean): string | undefined {
   const isListed = BROWSER_METHODS.has(method) || (isPage && PAGE_DOMAINS.has(method.split('.')[0] ?? ''));
   if (!isListed || BARRED.test(method)) return `${method} is not available on a session's browser.`;
@@ -78,7 +78,7 @@ export function refusalOf({ method, params }: Pick<Command, 'method' | 'params'>
       return params.hidden ? 'A page cannot be hidden from those who watch the session.' : undefined;
     case 'Target.setAutoAttach':
     case 'Target.attachToTarget':
-      // Messages for any other kind of session travel inside a string, where these rules would not see them.
+      // Without `flatten`, a session's messages travel inside a string, where these rules would not see them.
       return params.flatten === true || params.autoAttach === false ? undefined : `${method} needs flatten: true.`;
     case 'Browser.grantPermissions':
       return Array.isArray(params.permissions) && params.permissions.every((name) => PERMISSIONS.has(name))
@@ -95,7 +95,7 @@ export function refusalOf({ method, params }: Pick<Command, 'method' | 'params'>
 
 function isWebUrl(url: unknown): boolean {
   if (typeof url !== 'string') return false;
-  // Matched as written, so that no difference between two URL parsers matters.
+  // The text is matched as written, so that a difference between two URL parsers cannot be exploited.
   return /^(https?:\/\/|data:|about:blank([?#]|$)|$)/i.test(url);
 }
 

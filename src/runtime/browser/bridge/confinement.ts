@@ -11,7 +11,7 @@ const MAX_UPLOADS = 100;
 const MAX_PATH_PARTS = 20;
 const TAKES_CONTEXT = /^(Target\.createTarget|Browser\.(grantPermissions|resetPermissions|cancelDownload))$/;
 
-/** The parameters to send on, or the answer to give in the browser's place. */
+/** Either the parameters to forward, or an answer that we give instead of the browser. */
 export type Confined = { params: Params } | { result: object };
 
 export interface Scope {
@@ -20,7 +20,10 @@ export interface Scope {
   signal: AbortSignal;
 }
 
-/** A remote browser also holds other sessions' pages, and a local one has a default context with no proxy. */
+/**
+ * Whether a client may see a target. A remote browser also holds other sessions' pages, and a local one has a default
+ * context with no proxy.
+ */
 export function isVisible({ contexts }: Browser, { type, browserContextId = '' }: Protocol.Target.TargetInfo): boolean {
   return type === 'browser' || contexts.has(browserContextId);
 }
@@ -56,7 +59,7 @@ export async function confine({ method, params }: Command, scope: Scope): Promis
       // Full Chromium discards the context, cookies and all, with its last window.
       if (browser.tabs().every(({ targetId }) => targetId === params.targetId)) await browser.newTab(scope.signal);
       break;
-    // Sent to a page, these can reach the browser's default context, and cannot name another.
+    // Sent to a page, these commands could reach the browser's default context, so they go to the session's context.
     case 'Storage.getCookies':
     case 'Storage.clearCookies':
       return { result: (await root.send(method, { browserContextId })) ?? {} };
@@ -78,11 +81,11 @@ async function requireOwn({ browserContextId, targetId }: Params, browser: Brows
   if (targetId === undefined || browser.tabs().some((tab) => tab.targetId === targetId)) return;
   const asked = browser.connection.browser.send('Target.getTargetInfo', { targetId: targetId as string });
   const found = await asked.catch(ignore);
-  // The browser's own words, which libraries look for.
+  // This is the browser's own message, which libraries look for.
   if (!found || !isVisible(browser, found.targetInfo)) throw failure('No target with given id found');
 }
 
-/** A path is never opened. Its end names one of the session's files, with as many of its folders as match. */
+/** A client's path is never opened. Its longest tail that names one of the session's files selects that file. */
 async function staged(paths: unknown, scope: Scope): Promise<string[]> {
   if (!Array.isArray(paths) || paths.length > MAX_UPLOADS) throw failure(`files: give at most ${MAX_UPLOADS} names.`);
   const inside: string[] = [];

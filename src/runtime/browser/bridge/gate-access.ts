@@ -4,7 +4,7 @@ import type { Gate, GateRequest } from '../../gate/gate.ts';
 
 /** A client sends a text as one command for each key, so it keeps the gate for this long after each input. */
 const LINGER_MS = 250;
-/** After this long it lingers no more, so that one who never stops cannot shut other callers out. */
+/** After this long the gate is released at once, so that a client that never stops cannot shut other callers out. */
 const MAX_HOLD_MS = 30_000;
 
 export interface CdpGateParts {
@@ -16,7 +16,7 @@ export interface CdpGateParts {
   handover(): Promise<unknown>;
 }
 
-/** One client's way through the gate. It lasts until a person or another turn takes the gate, which cuts the client off. */
+/** Takes the gate for one client's commands. The client is cut off when a person or another turn takes the gate. */
 export class CdpGateAccess {
   readonly actor: Actor;
   readonly #parts: CdpGateParts;
@@ -34,7 +34,10 @@ export class CdpGateAccess {
     this.#parts = parts;
   }
 
-  /** Awaited just before each command. It waits while the meter holds the computer. */
+  /**
+   * Await this just before each command. It waits for a handover to finish, and while the computer is paused for
+   * payment.
+   */
   async ready(signal: AbortSignal): Promise<void> {
     if (this.#parts.turn) this.#parts.gate.touch(this.#parts.turn);
     await within(this.#parts.handover(), Number.POSITIVE_INFINITY, signal);

@@ -47,7 +47,7 @@ export class CdpSession {
     return this.#call(method, params[0]) as Promise<Commands[Method]['returnType']>;
   }
 
-  /** Like `send`, but it calls back at the answer's own place among the events. */
+  /** Like `send`, but it calls back synchronously, so the answer keeps its order among the events. */
   request<Method extends keyof Commands>(
     method: Method,
     params: Commands[Method]['paramsType'][0],
@@ -103,19 +103,19 @@ export class CdpConnection {
     });
   }
 
-  /** The session that an `attachedToTarget` event announced. */
+  /** Returns the session that an `attachedToTarget` event announced. */
   session(id: string): CdpSession {
     const session = this.#sessions.get(id) ?? this.#newSession(id);
     this.#sessions.set(id, session);
     return session;
   }
 
-  /** For a session that went with its parent, of which the browser says nothing. */
+  /** Drops a session and fails its pending commands. The browser sends no event for one that went with its parent. */
   forget(id: string): void {
     this.#drop(id);
   }
 
-  /** Sends a command, and calls back at its answer's own place among the events, which a promise cannot. */
+  /** Sends a command, and calls back synchronously, so the answer keeps its order among the events. */
   relay(method: string, params: unknown, call: Call): void {
     const { sessionId } = call;
     if (this.#isClosed || (sessionId && !this.#sessions.has(sessionId))) {

@@ -4,7 +4,7 @@ import type { CdpSession } from '../cdp/connection.ts';
 
 type DomNode = Protocol.DOM.Node;
 
-/** The browser refuses to send a tree that is much deeper. What lies below is asked for in further steps. */
+/** The browser refuses to send a much deeper tree, so deeper nodes are fetched with further requests. */
 const TREE = { depth: 40, pierce: true };
 const MAX_CHANGES = 20_000;
 const TEXT_NODE = 3;
@@ -56,12 +56,12 @@ export class DomChanges {
     return this.#changes.size === 0 && !this.#hasGap;
   }
 
-  /** The frame inside an `<iframe>` or the like. */
+  /** Returns the id of the frame inside an `<iframe>` or a similar element. */
   frameIdOf(backendNodeId: number): string | undefined {
     return this.#frameIds.get(backendNodeId);
   }
 
-  /** Every text that may have appeared, moved or gone. It is undefined if something may have been missed. */
+  /** Returns every text that may have appeared, moved or gone, or undefined if a change may have been missed. */
   texts(): string[] | undefined {
     if (this.#hasGap || this.#unread.size > 0) return undefined;
     const texts: string[] = [];

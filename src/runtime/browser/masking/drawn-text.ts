@@ -27,9 +27,9 @@ export interface Piece {
 export interface FrameElement {
   backendNodeId: number;
   box: Box;
-  /** Its box without border and padding. */
+  /** The element's box without border and padding. */
   content: Box;
-  /** Its document in the same snapshot. A frame in another process has none. */
+  /** The index of the frame's document in the same snapshot. A frame in another process has none. */
   documentIndex: number | undefined;
 }
 

@@ -7,7 +7,7 @@ import { type Box, clipped, grown, hasArea, moved, scaled } from './box.ts';
 import { Painter } from './painter.ts';
 import { ProcessWatch } from './process-watch.ts';
 
-/** On a page that keeps changing, secrets must be found in the same places around this many pictures in a row. */
+/** On a page that keeps changing, secrets must be found at the same positions for this many pictures in a row. */
 export const STEADY_SHOTS = 4;
 const SCREENSHOT_ATTEMPTS = STEADY_SHOTS + 2;
 const MAX_GAP_MS = 3000;
@@ -17,7 +17,7 @@ const WAIT_MS = 3000;
 /** A picture before it is masked. */
 export interface Shot {
   png: string;
-  /** Undefined if the picture may show a secret anywhere else. */
+  /** The boxes to paint over. It is undefined if the picture may show a secret elsewhere, and must be withheld. */
   covers: Box[] | undefined;
   /** Whether the page was still. It does not depend on secrets, so a page learns nothing from being shot again. */
   isStill: boolean;
@@ -26,8 +26,8 @@ export interface Shot {
 }
 
 /**
- * Takes pictures that show no secret. It finds where secrets are drawn before and after each picture, and covers those
- * places. If the two differ, or a secret may have come and gone in between, the picture is withheld.
+ * Takes pictures that show no secret. It finds where secrets are drawn before and after each picture, and paints over
+ * those boxes. If the two differ, or a secret may have come and gone in between, the picture is withheld.
  */
 export class MaskedCamera {
   readonly #browser: Browser;
@@ -85,7 +85,7 @@ export class MaskedCamera {
     });
   }
 
-  /** Resolves with a JPEG in base64, or with nothing for a shot that is withheld. */
+  /** Paints over a shot's secrets. Resolves with a JPEG in base64, or with undefined if the shot is withheld. */
   async develop({ png, covers }: Shot, quality: number, scale: number): Promise<string | undefined> {
     return covers && this.#painter.paint({ png, covers: covers.filter(hasArea), quality, ...this.#size(scale) });
   }
@@ -106,7 +106,7 @@ export class MaskedCamera {
     const startedAt = performance.now();
     await watch.before();
     const readingMs = performance.now() - startedAt;
-    // A JPEG would smear traces of a secret beyond its cover.
+    // The capture is a PNG, because a JPEG would smear traces of a secret beyond its cover.
     const { data: png } = await tab.session.send('Page.captureScreenshot', { format: 'png', optimizeForSpeed: true });
     await watch.after();
     over.throwIfAborted();
@@ -119,13 +119,13 @@ export class MaskedCamera {
     const isSequel = this.#steady.places === places && startedAt - this.#steady.endedAt < MAX_GAP_MS;
     const shots = hasStayed && !isStill ? (isSequel ? this.#steady.shots : 0) + 1 : 0;
     this.#steady = { places, shots, endedAt: performance.now() };
-    // Any change may have pushed a secret aside and back again between the two looks.
+    // Any change may have moved a secret away and back again between the two scans.
     const isSafe = hasStayed && (isStill || shots >= STEADY_SHOTS || !after.some(hasArea));
     return { png, covers: isSafe ? after : undefined, isStill, readingMs };
   }
 }
 
-/** As fractions of the picture's width. A secret that is more than a screen away leaves a box with no area. */
+/** Returns the boxes as fractions of the picture's width. A secret more than a screen away gives a box with no area. */
 function coversOf(watch: ProcessWatch, when: 'before' | 'after'): Box[] {
   const { motion } = watch;
   const covers = watch.covers(when);

@@ -4,7 +4,7 @@ import type { Browser } from '../browser.ts';
 import type { Tab } from '../tab.ts';
 import { type MaskedCamera, type Shot, STEADY_SHOTS } from './masked-camera.ts';
 
-/** A page that changes where nobody can see it is looked at this often. */
+/** A page that keeps changing without being redrawn is captured at this interval. */
 const RESTLESS_MS = 1000;
 /** After this long with no picture, viewers are told why, so that they do not take an old one for the present. */
 const NOTICE_MS = 3000;
@@ -43,12 +43,12 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
       if (shot?.covers) waiting = shot;
       else if (withheldSince && performance.now() - withheldSince > NOTICE_MS) waiting = 'notice';
       changes.notifyAll();
-      // The page gets its thread back for as long as it was being read.
+      // Pauses for as long as the scan took, so that the page gets at least half of its thread's time.
       await systemClock.sleep(shot?.readingMs ?? 50, signal);
     }
   }
 
-  /** It runs beside `shoot`, so that the pace at which a page is read does not depend on what was found in it. */
+  /** This runs beside `shoot`, so that the pace at which a page is read does not reveal what was found in it. */
   async function develop(): Promise<void> {
     for (;;) {
       await changes.until(() => waiting !== undefined, Number.POSITIVE_INFINITY, signal);

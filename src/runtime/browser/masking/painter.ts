@@ -6,9 +6,9 @@ import type { Box } from './box.ts';
 const PAINT_MS = 15_000;
 
 export interface Painting {
-  /** In base64. With none, the picture is a notice that says why there is none. */
+  /** The picture in base64. Without one, a notice is painted that says why the page is not shown. */
   png?: string;
-  /** As fractions of the picture's width. */
+  /** The boxes to paint over, as fractions of the picture's width. */
   covers: Box[];
   width: number;
   height: number;

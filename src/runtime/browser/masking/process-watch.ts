@@ -13,9 +13,9 @@ import { indexesWithSecret } from './secret-pieces.ts';
 /** Reading a page of this size takes seconds, for each picture. */
 const MAX_ELEMENTS = 50_000;
 const MAX_REMOTE_FRAMES = 20;
-/** One stuck frame is covered, and does not hold up the rest of the page. */
+/** A frame that does not answer in this time is covered whole, so that it does not hold up the rest of the page. */
 const REMOTE_FRAME_MS = 2000;
-/** A screenshot redraws only the tab's own process. Another one has shown a frame once it has begun two more. */
+/** A screenshot redraws only the tab's own process. Another process has shown a frame once it has begun two more. */
 const FRAMES_UNTIL_SHOWN = 3;
 
 interface Look {
@@ -29,21 +29,21 @@ interface Look {
 export interface Watching {
   tab: Tab;
   vault: SecretVault;
-  /** Aborts when the picture is done with. */
+  /** Aborts when the picture is finished or abandoned. */
   over: AbortSignal;
   remoteFrames: number;
 }
 
 /**
- * Looks at one process's part of a tab before and after a picture is taken, and at the frames of other processes inside
- * it. The page is only read, and in the same way whatever it holds: it is told of no secret and of no match.
+ * Scans one process's part of a tab before and after a picture is taken, along with other processes' frames inside it.
+ * The page is only read, and always in the same way, so it learns nothing about the secrets or about any match.
  */
 export class ProcessWatch {
   readonly #watching: Watching;
   readonly #session: CdpSession;
   readonly #frameId: string;
   readonly #changes: DomChanges;
-  /** By the id of the element that holds each. */
+  /** The watches of frames in other processes, by the id of the element that holds each frame. */
   readonly #inner = new Map<number, ProcessWatch>();
   readonly #looks: { before?: Look; after?: Look } = {};
   #contextId = 0;
@@ -78,7 +78,7 @@ export class ProcessWatch {
 
   async after(): Promise<void> {
     const inner = [...this.#inner.values()].map((watch) => within(watch.after(), REMOTE_FRAME_MS).catch(ignore));
-    // Scrolling is drawn before the page's own thread hears of it, which it does at its next frame.
+    // Scrolling is drawn before the page's own thread learns of it, so the scan waits for one more frame.
     const look = await this.#look(await this.#motion(1));
     await Promise.all([...inner, this.#changes.caughtUp()]);
     this.#looks.after = look;
@@ -88,21 +88,21 @@ export class ProcessWatch {
     return this.#looks.after?.motion;
   }
 
-  /** Whether nothing at all is known to have changed or moved between the two looks. */
+  /** Whether nothing is known to have changed or moved between the two scans. */
   isStill(): boolean {
     const { before, after } = this.#looks;
     if (!before || !after || !this.#changes.isEmpty || before.motion.isAnimating) return false;
     return layoutOf(before) === layoutOf(after) && [...this.#inner.values()].every((watch) => watch.isStill());
   }
 
-  /** Whether a secret may have been on show only between the two looks. */
+  /** Whether a secret may have been visible only between the two scans. */
   mayHaveFlashed(): boolean {
     const texts = this.#changes.texts();
     if (!texts || indexesWithSecret(texts, this.#watching.vault).size > 0) return true;
     return [...this.#inner.values()].some((watch) => watch.mayHaveFlashed());
   }
 
-  /** The boxes to cover, in the CSS pixels of this process's window. They may lie outside it. */
+  /** Returns the boxes to cover, in the CSS pixels of this process's window. They may lie outside it. */
   covers(when: 'before' | 'after'): { window: Box; boxes: Box[] } | undefined {
     const look = this.#looks[when];
     if (!look) return undefined;
@@ -186,7 +186,7 @@ function layoutOf({ motion, snapshot }: Look): string {
   return JSON.stringify([motion, documents]);
 }
 
-/** A frame that is scaled or turned takes up a box of another size than its window, and places in it cannot be mapped. */
+/** A frame that is scaled or rotated has a box of another size than its window, so positions in it cannot be mapped. */
 function isSameSize(window: Box, { left, top, right, bottom }: Box): boolean {
   return Math.abs(right - left - window.right) <= 1 && Math.abs(bottom - top - window.bottom) <= 1;
 }

@@ -3,8 +3,8 @@ import type { SecretVault } from '../../../guard/secret-vault.ts';
 const INVISIBLE = /[\u00ad\u200b-\u200f\u2060\ufeff]/g;
 
 /**
- * The indexes of the texts that hold a secret or a part of one. Neighbours may be parts of one word, or separate words,
- * so they are read both ways.
+ * Returns the indexes of the texts that hold all or part of a secret. Neighbouring texts may be parts of one word or
+ * separate words, so they are read both ways.
  */
 export function indexesWithSecret(texts: string[], vault: SecretVault): Set<number> {
   const found = new Set<number>();

@@ -19,14 +19,14 @@ const MAX_DIALOG_CHARS = 2000;
 export interface ObserverParts {
   browser: Browser;
   scrub: Scrub;
-  /** Why the tab's page did not load, if it did not. */
+  /** Returns why the tab's page did not load, if it did not. */
   loadProblemOf(tab: Tab): string | undefined;
 }
 
 /** Turns the active tab into observations. Everything is scrubbed before it is searched, compared or cut. */
 export class Observer {
   readonly refs = new Refs();
-  /** What the last observation was made from. */
+  /** The reading from which the last observation was made. */
   lastView: PageView | undefined;
   readonly #parts: ObserverParts;
 
@@ -34,7 +34,7 @@ export class Observer {
     this.#parts = parts;
   }
 
-  /** Reads a tab, again if it navigates meanwhile. Throws an `Interruption` if it cannot answer. */
+  /** Reads a tab, and retries if it navigates meanwhile. Throws an `Interruption` if the tab cannot answer. */
   async read(tab: Tab, signal: AbortSignal, maySkim = false): Promise<PageView> {
     for (let attempt = 1; ; attempt++) {
       await this.#parts.browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);

@@ -16,11 +16,11 @@ export interface ViewElement extends PageElement {
 export interface ViewLine extends PageLine {
   parts: (string | ViewElement)[];
   document: PageDocument;
-  /** How many frames deep it is. */
+  /** How many frames the line is nested in. */
   depth: number;
 }
 
-/** A tab's page with all its frames, in reading order. Not scrubbed. */
+/** A tab's page with all its frames, in reading order. Its text is not scrubbed yet. */
 export interface PageView extends Omit<Reading, 'lines' | 'suspects'> {
   lines: ViewLine[];
 }

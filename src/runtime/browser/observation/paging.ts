@@ -4,7 +4,7 @@ import { proseRowsOf, type Row, type RowStyle, rowsOf, type ShownLine, wordsOf }
 import { comparable } from './wording.ts';
 
 const MAX_ROW_CHARS = 2000;
-/** Room kept for the closing line. */
+/** Characters that are reserved for the closing line. */
 const FOOTER_CHARS = 110;
 const CURSOR = /^(\d{1,9})\.(\d{1,9})(?:\.(t?)(?:\.([\w-]+))?)?$/;
 /** A cursor is at most 200 characters, so a longer search must be given again. */
@@ -18,7 +18,7 @@ interface Entry {
 
 export type PagePart = Pick<Observation, 'text' | 'elements' | 'next'>;
 
-/** The part of a page that a query asks for, in at most `room` characters. */
+/** Returns the part of a page that a query asks for, in at most `maxChars` characters. */
 export function partOf(
   view: { lines: ShownLine[] },
   given: ObservationQuery,
@@ -85,7 +85,7 @@ function screenFirst(lines: ShownLine[]): Entry[] {
   );
 }
 
-/** A match that is only text brings the lines after it, where the control that it describes usually is. */
+/** A match in plain text also shows the next two lines, which usually hold the control that it describes. */
 function matchesOf(lines: ShownLine[], wanted: string, { scrub }: Pick<RowStyle, 'scrub'>): Entry[] {
   const words = lines.map((line) => comparable(wordsOf(line, scrub)));
   const indexesOf = (terms: string[]): number[] =>
@@ -104,7 +104,7 @@ function matchesOf(lines: ShownLine[], wanted: string, { scrub }: Pick<RowStyle,
   });
 }
 
-/** Of a very long line, only the rows that match. */
+/** Keeps only the matching rows of a very long line. */
 function narrowed(rows: Row[], wanted: string): Row[] {
   const matching = rows.length > 3 ? rows.filter(({ text }) => comparable(text).includes(wanted)) : [];
   return matching.length > 0 ? matching : rows;

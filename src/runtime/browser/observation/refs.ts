@@ -3,17 +3,20 @@ import type { ViewElement } from './page-view.ts';
 
 const MAX_REFS = 50_000;
 
-/** Their names only repeat what is in them, which may change while they stay what they are. */
+/** These roles are named after their content, which may change while the element stays the same. */
 const CONTAINERS = /^(scrollable|iframe|canvas|dialog|alertdialog|alert|status|progressbar|video|audio)$/;
 const COUNTERS = /\([\d\s:]+\)|\d+ ?s(ec(ond)?s?)?\b/g;
 
-/** Whether an element with this name now is still what was shown. "Cart (2)" is, and "Delete Bob" is not "Delete Ann". */
+/**
+ * Whether an element that now has this name is still the one that was shown. "Cart (2)" is still "Cart (1)", but
+ * "Delete Bob" is not "Delete Ann".
+ */
 export function isStill(shown: Pick<ViewElement, 'role' | 'name'>, name: string): boolean {
   if (shown.name === name || CONTAINERS.test(shown.role)) return true;
   return shown.name.replace(COUNTERS, '').trim() === name.replace(COUNTERS, '').trim();
 }
 
-/** Models copy the brackets too. */
+/** Strips the brackets and prefixes that models copy along with a ref. */
 export function bareRef(ref: string): string {
   return ref.trim().replace(/^(\[|@|ref=)+|\]$/g, '');
 }

@@ -7,7 +7,7 @@ const MAX_NAME_CHARS = 200;
 const MAX_VALUE_CHARS = 1000;
 const MAX_HREF_CHARS = 100;
 const MAX_OPTIONS = 25;
-/** The name of a group only repeats what follows it. */
+/** A group's name is cut shorter, because it only repeats the lines that follow it. */
 const GROUP_NAME_CHARS = 60;
 const TEXT_FIELDS = /^(textbox|searchbox|combobox|spinbutton)$/;
 const UNSEEN = /⟦unseen: [^⟧]*⟧/g;
@@ -16,9 +16,9 @@ export type Scrub = (text: string) => string;
 
 /** A line of a page or of a desktop's window. */
 export interface ShownLine extends PageLine {
-  /** How many frames deep it is. */
+  /** How many frames the line is nested in. */
   depth: number;
-  /** It is a terminal's or an editor's text, in which spaces and empty lines count. */
+  /** Whether the line is a terminal's or an editor's text, in which spaces and empty lines matter. */
   isVerbatim?: boolean;
 }
 
@@ -65,7 +65,7 @@ export function proseOf({ parts }: ShownLine, scrub: Scrub): string {
   return scrub(spelled.join('')).replace(/ {2,}/g, ' ').trim();
 }
 
-/** A line without what nobody can see. */
+/** Returns the line without its invisible parts. */
 export function seenPartOf(line: ShownLine): ShownLine {
   const seen = line.parts.filter((part) => typeof part === 'string' || !part.states?.includes('unseen'));
   return { ...line, parts: seen.map((part) => (typeof part === 'string' ? part.replace(UNSEEN, '') : part)) };
@@ -83,7 +83,7 @@ function verbatimRowsOf({ parts }: ShownLine, { scrub, maxChars }: RowStyle): Ro
   return lines.flatMap((text) => wrap(text.trimEnd(), maxChars)).map((text) => ({ text, elements: [] }));
 }
 
-/** A page's own words must not pass for a control. */
+/** Rewrites "[e12]" in a page's own text, so that the text cannot pose as a control. */
 function withoutRefs(words: string): string {
   return words.replace(/\[(e\d+)\]/g, '($1)');
 }

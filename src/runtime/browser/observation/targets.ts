@@ -18,8 +18,8 @@ function plain(name: string): string {
 }
 
 /**
- * The elements that a target names. A name is never matched in part, since "Delete" must not find "Delete all". Names
- * are compared scrubbed, so that a target cannot be used to guess a secret.
+ * Returns the elements that a target names. A name is never matched in part, since "Delete" must not find "Delete all".
+ * Names are compared scrubbed, so that a target cannot be used to guess a secret.
  */
 export function matchesOf<Element extends PageElement>(
   elements: Element[],
@@ -40,7 +40,7 @@ export function matchesOf<Element extends PageElement>(
   return [];
 }
 
-/** A target that finds the same element on a fresh load of the page. */
+/** Builds a target that finds the same element on a fresh load of the page. */
 export function targetOf<Element extends PageElement & { document?: unknown }>(
   element: Element,
   elements: Element[],

@@ -12,12 +12,12 @@ export function wrap(text: string, maxChars: number): string[] {
   return [...pieces, text.slice(start)];
 }
 
-/** Sets apart what nobody can see, and what stands in a field, from what the page says. */
+/** Marks invisible text, or the content of a field, so that a model can tell it from the page's visible text. */
 export function marked(as: 'unseen' | 'field', text: string): string {
   return text && ` ⟦${as}: ${text.replaceAll('⟧', ']')}⟧ `;
 }
 
-/** The form in which texts are compared: one case, one kind of space, one way to write an accent. */
+/** Normalises case, spaces, quotes and accents, so that texts can be compared. */
 export function comparable(text: string): string {
   return text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/\s+/g, ' ').trim();
 }

@@ -63,9 +63,9 @@ export function createActivity() {
   return {
     activity,
     watchDrag,
-    /** Undefined until something has been dragged over this document. */
+    /** Returns undefined until something has been dragged over this document. */
     wouldTakeDrop: (): boolean | undefined => lastDragOver && (lastDragOver.defaultPrevented || isOverField),
-    /** A page that scripts have yet to fill. */
+    /** Whether the page is empty, and its scripts have yet to fill it. */
     isBlank: (): boolean =>
       document.scripts.length > 0 &&
       !document.querySelector('a, button, input, canvas, iframe') &&

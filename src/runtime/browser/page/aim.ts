@@ -7,7 +7,7 @@ import type { Tree } from './tree.ts';
 export function createAim(tree: Tree, names: Names, fields: Fields) {
   const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick'];
   const BANDS = 16;
-  /** The words that `text` targets named, by ids of their own, since they may be a small part of their element. */
+  /** The text ranges that `text` targets named. Each has its own id, because it may be a small part of its element. */
   const words = new Map<number, Range>();
   let watch: { stop: AbortController; sawMouse: boolean; verdict?: 'hit' | Obstacle } | undefined;
 
@@ -19,7 +19,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     return root instanceof ShadowRoot && root.host === hit && element.querySelector('slot') !== null;
   }
 
-  /** A card is often one large link, laid over its title's. */
+  /** A card is often one large link that lies over the link in its title. */
   function isSameLink(element: Element, other: Element | null | undefined): boolean {
     if (!(element instanceof HTMLAnchorElement && other instanceof HTMLAnchorElement)) return false;
     const leadsSomewhere = !/^(#!?$|$|javascript:)/i.test(element.getAttribute('href') ?? '');
@@ -131,7 +131,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     if (top < 0 || top > innerHeight - 20) scrollBy({ top: top - innerHeight / 2, behavior: 'instant' });
   }
 
-  /** Where a frame's own document lies in this one, and at what scale. */
+  /** Returns where a frame's own document lies in this one, and at what scale. */
   function frameBox(id: number): (Box & { scale: number }) | undefined {
     const frame = tree.byId(id);
     if (!(frame instanceof HTMLElement)) return undefined;
@@ -143,7 +143,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     return { x, y, width: rect.width, height: rect.height, scale };
   }
 
-  /** Carries a point of a frame's document into this one. */
+  /** Converts a point in a frame's document to a point in this one. */
   function throughFrame(id: number, inner: Point): Point | Obstacle {
     const [frame, box] = [tree.byId(id), frameBox(id)];
     if (!frame || !box) return { obstacle: 'gone' };
@@ -178,7 +178,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
       if (!event.isTrusted || !(event instanceof MouseEvent) || !element) return;
       const hit = current.verdict ? null : tree.elementAt(event.clientX, event.clientY);
       current.verdict ??= reaches(element, hit) ? 'hit' : missOf(coveredBy(hit, element));
-      // It slid away between the press and the release, and the page has done nothing about the press.
+      // The element slid away between the press and the release, and the page did not react to the press.
       const hasSlipped = event.type === 'pointerup' && !hasReacted && changes.takeRecords().length === 0;
       if (hasSlipped && ++releases === 1 && !reaches(element, tree.elementAt(event.clientX, event.clientY))) {
         current.verdict = current.verdict === 'hit' ? { obstacle: 'moving' } : current.verdict;
@@ -197,7 +197,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     return watch?.verdict === 'hit' ? undefined : watch?.verdict;
   }
 
-  /** The `nth` place where these words are drawn; whole texts come before parts of one. */
+  /** Finds the `nth` visible occurrence of these words. Texts that match whole come before those that match in part. */
   function findWords(text: string, nth: number): number | undefined {
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/ /g, '\\s+');
     const pattern = new RegExp(`(?<![A-Za-z0-9])${source}(?![A-Za-z0-9])`, 'gi');

@@ -1,11 +1,11 @@
 import type { Tree } from './tree.ts';
 
 /**
- * A person's copy and paste. The page gets the events that it expects, but the browser's own clipboard is never
- * written, so the agent cannot paste a password after them.
+ * Performs a person's copy and paste. The page gets the events that it expects, but the browser's own clipboard is
+ * never written, so an agent cannot paste the person's password afterwards.
  */
 export function createClipboard(tree: Tree) {
-  /** Says whether the page left the event to the browser. */
+  /** Returns whether the page left the event's default action to the browser. */
   function fire(type: string, clipboardData: DataTransfer): boolean {
     const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });
     return (tree.focused() ?? document.documentElement).dispatchEvent(event);
@@ -25,11 +25,11 @@ export function createClipboard(tree: Tree) {
       const data = new DataTransfer();
       const isOurs = fire(isCut ? 'cut' : 'copy', data);
       const text = isOurs ? selectedText() : data.getData('text/plain');
-      // A cut that cannot be carried whole must not lose the rest.
+      // A selection that is too long to return is not deleted, because part of it would be lost.
       if (isOurs && isCut && text && text.length <= maxChars) document.execCommand('delete');
       return text.slice(0, maxChars);
     },
-    /** True if the text still has to be inserted. */
+    /** Returns true if the page did not handle the paste, so the text still has to be inserted. */
     offerPaste(text: string): boolean {
       const data = new DataTransfer();
       data.setData('text/plain', text);

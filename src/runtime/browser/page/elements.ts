@@ -5,7 +5,7 @@ import type { Tree } from './tree.ts';
 
 export type Elements = ReturnType<typeof createElements>;
 
-/** How one element appears in an observation, and which elements with no role can be clicked all the same. */
+/** Describes elements for an observation, and decides which elements without a role can still be clicked. */
 export function createElements(tree: Tree, names: Names, fields: Fields) {
   const CONTROLS = 'a[href], button, input, select, textarea, summary, iframe, canvas, [role], [contenteditable]';
   const HAND_CURSORS = /^(pointer|move|grab|all-scroll|\w+-resize)$/;
@@ -140,7 +140,7 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     return entry;
   }
 
-  /** A swatch or a shape says what it is only by how it looks. */
+  /** A colour swatch or a shape has no text, so its colour and shape describe it. */
   function looksOf(element: Element): string[] {
     const style = getComputedStyle(element);
     const isShape = element instanceof SVGGeometryElement;
@@ -151,7 +151,7 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     return [...(isShape ? [`shape=${element.localName}`] : []), ...(colour ? [`color=#${colour}`] : [])];
   }
 
-  /** A bar with a handle in it and no words, as in a slider that has no role. */
+  /** Whether the element is a bar with a handle and no text, like a slider that has no role. */
   function isTrack(element: Element): boolean {
     return (
       element.childElementCount <= 3 &&

@@ -4,13 +4,13 @@ import type { Tree } from './tree.ts';
 
 export type Fields = ReturnType<typeof createFields>;
 
-/** Reading and filling form fields, and keeping what is secret in them out of sight. */
+/** Reads and fills form fields, and hides the secrets in them. */
 export function createFields(tree: Tree, names: Names) {
   const HIDDEN = '[hidden]';
   const PICKERS = /^(date|time|datetime-local|month|week|color|range)$/;
   const LINES = /^(text|search|email|url|tel|password|number)$/;
   const PASSWORD_NAME = /(password|passwd|passphrase|pwd)\]?$/i;
-  /** Remembered, because "show password" turns the field into a plain one. */
+  /** Password fields are remembered, because "show password" turns one into a plain field. */
   const passwords = new WeakSet<Element>();
   const secrets = new WeakMap<Element, { shownAs: string; value?: string }>();
   const dotted = new WeakSet<Element>();
@@ -54,7 +54,7 @@ export function createFields(tree: Tree, names: Names) {
     const secret = secrets.get(element);
     if (isPassword(element)) return value && HIDDEN;
     if (!secret || value === '') return value;
-    // A field may cut or regroup what was typed, and then no scrubber would know it.
+    // A field may cut or regroup what was typed, and the scrubber would not recognise the result.
     return value === secret.value ? secret.shownAs : HIDDEN;
   }
 
@@ -81,7 +81,7 @@ export function createFields(tree: Tree, names: Names) {
     };
   }
 
-  /** The field that an element stands for: itself, its label's control, or the only one inside it. */
+  /** Returns the field that an element stands for: itself, its label's control, or the only field inside it. */
   function fieldAt(id: number): Field | undefined {
     const element = tree.byId(id);
     if (!element || kindOf(element) !== 'other') return element && describe(element);
@@ -172,7 +172,7 @@ export function createFields(tree: Tree, names: Names) {
     return { problem: 'did not keep that choice: the page changed it at once' };
   }
 
-  /** Changes nothing that the page can see, or a page could fill a field with guesses and learn which is right. */
+  /** This changes nothing that the page can see, or it could fill a field with guesses and learn which is right. */
   function markSecret(id: number, shownAs: string | null): boolean {
     const element = tree.byId(id);
     if (!(element instanceof HTMLElement) || kindOf(element) === 'other') return false;
@@ -180,7 +180,7 @@ export function createFields(tree: Tree, names: Names) {
     return true;
   }
 
-  /** For a field that is being given a secret. An editor is left alone, as its page would read dots from it too. */
+  /** Shows a field's content as dots. A rich editor is left alone, because its page would then read dots from it. */
   function showDots(id: number): void {
     const element = tree.byId(id);
     if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return;
@@ -213,7 +213,7 @@ export function createFields(tree: Tree, names: Names) {
       showDots,
       unmarkIfEmpty,
       focusedField: (): Field => describe(tree.focused() ?? document.documentElement),
-      /** For the scrubber alone: what a person has entered in password fields, which are masked from here on. */
+      /** Returns the contents of password fields, for the scrubber only, and masks those fields from now on. */
       typedPasswords(): string[] {
         const filled = [...tree.everyElement()].filter((each) => isPassword(each) && contentOf(each) !== '');
         for (const id of filled.map(tree.idOf)) {
@@ -222,11 +222,12 @@ export function createFields(tree: Tree, names: Names) {
         }
         return filled.map(contentOf);
       },
-      /** The password field that a person is about to type into, if that is what has the focus. */
+      /** Describes the focused element if it is a password field. */
       focusedPassword(): { host: string; content: string } | undefined {
         const element = tree.focused();
         if (!(element instanceof HTMLInputElement)) return undefined;
-        // It may have been switched to plain text before it was first seen, or only be styled as a password field.
+        // The field may have been switched to plain text before we first saw it, or may only be styled as a password
+        // field.
         const hasOwnDots =
           !dotted.has(element) && getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none';
         if (hasOwnDots || PASSWORD_NAME.test(element.name) || PASSWORD_NAME.test(element.id)) passwords.add(element);

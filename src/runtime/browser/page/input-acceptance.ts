@@ -3,7 +3,7 @@ import type { Names } from './names.ts';
 import type { Field, InputAcceptance, Obstacle } from './reading.ts';
 import type { Tree } from './tree.ts';
 
-/** Tells whether fields took what was typed. It is compared here, so that a password need not leave the page. */
+/** Tells whether fields accepted what was typed. It compares inside the page, so that a password need not leave it. */
 export function createUptake(tree: Tree, names: Names, fields: Fields) {
   const NUMBER = /^-?\d+(\.\d+)?$/;
   /** The most that one box of a split code or card number holds. */
@@ -27,7 +27,7 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
     pointed.focus({ preventScroll: true });
     const focused = tree.focused();
     const isField = focused !== null && /^lines?$/.test(kindOf(focused));
-    // Search boxes often give way to their scripted selves when they are first focused.
+    // A search box is often replaced by a scripted one when it is first focused.
     const element = isField && wasVisible && !pointed.checkVisibility() ? focused : pointed;
     const obstacle = noteContent(tree.idOf(element));
     if (obstacle) return obstacle;
@@ -42,7 +42,10 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
     return maxLength >= 0 && contentOf(element).length >= maxLength;
   }
 
-  /** Whether a field that has taken the focus from another is its `successor`, its `next box`, or neither. */
+  /**
+   * Tells whether the field that took the focus replaces the previous one (`successor`), continues it (`next box`), or
+   * neither.
+   */
   function kinshipOf(fromId: number, toId: number): 'successor' | 'next box' | undefined {
     const [from, to] = [tree.byId(fromId), tree.byId(toId)];
     if (!to || !/^lines?$/.test(kindOf(to))) return undefined;
@@ -54,7 +57,7 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
     return isFull(from) || (isBeside && contentOf(from).length <= BOX_CHARS) ? 'next box' : undefined;
   }
 
-  /** What re-formatting leaves as it is. */
+  /** Keeps only letters and digits, which a field's reformatting does not change. */
   function essenceOf(text: string): string {
     const plain = text.normalize('NFKD').toLowerCase();
     return plain.replace(/[^\p{L}\p{N}]/gu, '');
@@ -77,13 +80,16 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
     if (held === '') return /[,;]$/.test(typed) ? 'emptied' : 'refused';
     if (typed.startsWith(held) && !/[,;]$/.test(typed)) return 'part';
     if (wanted !== '' && kept.includes(wanted)) return 'changed';
-    // It may also drop the tags before the last, a country code or leading zeros.
+    // A field may also drop earlier tags, a country code or leading zeros.
     if (kept !== '' && wanted.endsWith(kept) && /^[+0]|[,;]/.test(typed)) return 'changed';
     if (held === names.tidy(earlier.content)) return 'refused';
     return kept.length < wanted.length ? 'part' : 'changed';
   }
 
-  /** `ids` are the field and any boxes that the text ran on into. Unless `isWhole`, it was added to what they held. */
+  /**
+   * `ids` are the field and any further boxes that the text filled. Unless `isWhole`, the text was added to their
+   * content.
+   */
   function uptakeOf(ids: number[], text: string, isWhole: boolean): InputAcceptance {
     const elements = ids.flatMap((id) => tree.byId(id) ?? []);
     const last = elements.at(-1);

@@ -44,7 +44,7 @@ function assemble(create: typeof parts) {
     ...fields.api,
     element: tree.byId,
     nameNow: names.nameNow,
-    /** Takes what only the browser could find: closed shadow roots, and elements that listen for the mouse. */
+    /** Receives the nodes that only CDP can find: closed shadow roots, and elements with mouse listeners. */
     learn(...nodes: Node[]): void {
       for (const node of nodes) {
         if (node instanceof ShadowRoot) tree.addClosedRoot(node);

@@ -6,11 +6,14 @@ export interface Edge {
   side: 'Left' | 'Right';
 }
 
-/** What styling says that the characters do not: gaps, raised digits, struck-out text, and text that nobody sees. */
+/** Reads what only styling conveys: gaps, raised digits, struck-out text and invisible text. */
 export function createLooks() {
   const MIN_GAP_PX = 4;
 
-  /** What stands between two runs of text that touch in the source, so that $12 and a raised 99 are not $1299. */
+  /**
+   * Returns the separator for two runs of text that touch in the source, so that $12 and a raised 99 do not read as
+   * $1299.
+   */
   function seam(before: string, after: string, edges: Edge[]): string {
     if (edges.length === 0 || !/[\p{L}\p{N}]/u.test(before) || !/^[\p{L}\p{N}\p{Sc}−-]/u.test(after)) return '';
     const isNumber = /\d/.test(before) && /^[−-]?\d/.test(after);
@@ -37,7 +40,7 @@ export function createLooks() {
     return style.opacity === '0' && !element.matches('input, select, textarea') && !isAnimating(element);
   }
 
-  /** For what does not scroll with the page. Drawers and toasts wait beside the screen. */
+  /** Whether an element that does not scroll with the page lies off the screen, as a closed drawer or a toast does. */
   function isParked(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
     if (rect.width === 0 || rect.height === 0) return false;
     const isPlaced = style.position === 'fixed' || (style.transform !== 'none' && rect.height < innerHeight / 2);
@@ -45,7 +48,7 @@ export function createLooks() {
     return (isBeside || (isPlaced && (rect.top >= innerHeight - 1 || rect.bottom <= 1))) && !isAnimating(element);
   }
 
-  /** Words that a style sheet puts into an element. The letters of icon fonts are no words. */
+  /** Returns the text that a style sheet adds to an element, without the single letters of icon fonts. */
   function generatedTextOf(element: Element): string {
     const contents = ['::before', '::after'].map((pseudo) => getComputedStyle(element, pseudo).content);
     const texts = contents.map((content) => /^"([^"\\]*)"$/.exec(content)?.[1] ?? '');
@@ -65,7 +68,7 @@ export function createLooks() {
     generatedTextOf,
     marked,
     isStruck: (style: CSSStyleDeclaration): boolean => style.textDecorationLine.includes('line-through'),
-    /** Makes one of neighbouring marks, which keeps whole a secret that is spread over several elements. */
+    /** Merges neighbouring marks, so that a secret which spans several elements stays in one piece for the scrubber. */
     joinMarks: (text: string): string => text.replace(/⟧(\s*)⟦unseen: |~~(\s*)~~/g, '$1$2'),
   };
 }

@@ -5,7 +5,7 @@ export interface Motion {
   elements: number;
   /** The window's width in CSS pixels. */
   width: number;
-  /** The part of the window that a pinch has zoomed in on. */
+  /** The part of the window that is visible after a pinch zoom. */
   zoom: { x: number; y: number; scale: number };
 }
 

@@ -3,7 +3,7 @@ import type { Tree } from './tree.ts';
 
 export type Names = ReturnType<typeof createNames>;
 
-/** Roles and names, as in ARIA where the page gives them, and guessed where it does not. */
+/** Computes roles and names: from ARIA where the page gives them, and by guessing where it does not. */
 export function createNames(tree: Tree, looks: Looks) {
   const words = (list: string): Set<string> => new Set(list.split(' '));
   const NAMED_BY_CONTENT = words(
@@ -53,7 +53,7 @@ export function createNames(tree: Tree, looks: Looks) {
     );
   }
 
-  /** Only the roles that an observation lists. */
+  /** Returns the element's role if it is one that observations list. */
   function roleOf(element: Element): string | undefined {
     const tag = element.localName;
     const given = element.getAttribute('role')?.trim().toLowerCase().split(' ')[0];
@@ -96,7 +96,8 @@ export function createNames(tree: Tree, looks: Looks) {
       const label = child.getAttribute('aria-label') || child.getAttribute('alt') || drawnTitleOf(child);
       const inner = label || contentOf(child, withDecoration, depth + 1);
       const isInline = !label && child.localName !== 'br' && /^(inline|contents)$/.test(style.display);
-      // An old price is marked. A task that is ticked off keeps its name.
+      // A struck-out number is marked, as in an old price. Struck-out words, as in a finished task, keep the name
+      // unchanged.
       const shown = /\d/.test(inner) && looks.isStruck(style) ? looks.marked(inner, 'struck') : inner;
       edges.push({ style, side: 'Left' });
       append(isInline ? shown : ` ${shown} `);
@@ -121,7 +122,7 @@ export function createNames(tree: Tree, looks: Looks) {
     return tidy(texts.join(' ')) || tidy(element.getAttribute('aria-label'));
   }
 
-  /** `element.labels` searches the whole document, which is quadratic on a long form. */
+  /** Labels are indexed, because `element.labels` searches the whole document and is quadratic on a long form. */
   let labelIndex = new WeakMap<Node, Map<Element | null, HTMLLabelElement[]>>();
 
   function labelsOf(element: Element): HTMLLabelElement[] {
@@ -144,7 +145,7 @@ export function createNames(tree: Tree, looks: Looks) {
     return tidy(element.alt || element.value) || ({ submit: 'Submit', reset: 'Reset' }[element.type] ?? '');
   }
 
-  /** The words beside a field that has no label: after a box that is ticked, before any other. */
+  /** Returns the text beside a field with no label: after a checkbox or radio button, and before other fields. */
   function neighbourOf(element: Element, role: string): string {
     const side = role === 'checkbox' || role === 'radio' ? 'nextSibling' : 'previousSibling';
     const parent = tree.parentOf(element);
@@ -164,7 +165,7 @@ export function createNames(tree: Tree, looks: Looks) {
     return '';
   }
 
-  /** For an icon with no words, what its author called it. Generated names are left out, as they do not last. */
+  /** Names an icon that has no text by its name, id, file or classes. Generated names are left out, as they change. */
   function hintOf(element: Element): string {
     const icon = element.querySelector('img, use, i, [class*=icon]');
     const sources = [element, icon].flatMap((each) => [
@@ -205,7 +206,7 @@ export function createNames(tree: Tree, looks: Looks) {
     labelsOf,
     isEditor,
     seenTextOf: (element: Element): string => tidy(contentOf(element, false, 0)),
-    /** Undefined for an element that is gone or hidden, which has an error of its own. */
+    /** Returns undefined for an element that is gone or hidden, because the action reports that with its own error. */
     nameNow(id: number, role: string): string | undefined {
       const element = tree.byId(id);
       labelIndex = new WeakMap();

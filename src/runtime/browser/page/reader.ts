@@ -12,20 +12,23 @@ interface Context {
   place: ScreenRegion;
   /** The band of the screen that the scrolling ancestors leave visible. */
   clip: { top: number; bottom: number };
-  /** What a collapsed ancestor hides. A positioned box, such as a menu or a modal, can reach out of one. */
+  /** Which descendants a collapsed ancestor hides. A positioned box, such as a menu or a modal, can escape from one. */
   shutIn: 'flow' | 'all but fixed' | undefined;
-  /** The text is already in an element's name. */
+  /** Whether the text is already part of an element's name. */
   isNamed: boolean;
   isDelegated: boolean;
   isFurniture: boolean;
   inArticle: boolean;
   inRow: boolean;
-  /** It stays where it is when anything scrolls. */
+  /** Whether the element stays where it is when anything scrolls. */
   isPinned: boolean;
   isParked: boolean;
   isTransparent: boolean;
   isStruck: boolean;
-  /** In a row that the first part of an observation cannot reach, where looks are not worth their time. */
+  /**
+   * Whether the element is in a row beyond the first part of an observation, where reading styles is not worth the
+   * time.
+   */
   isBeyond: boolean;
 }
 
@@ -35,7 +38,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   const MAX_CHARS = 5_000_000;
   const MAX_DEPTH = 600;
   const MIN_SCROLLER_PX = 30;
-  /** More than the first part of an observation can show, even at one character a line. */
+  /** This is more than the first part of an observation can show, even at one character a line. */
   const SKIM_AFTER_LINES = 6000;
   const FIRST_PART_CHARS = 13_000;
   const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
@@ -46,14 +49,14 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   const markedLines = new Set<PageLine>();
 
   let lastChar = '';
-  /** The edges that have been passed since that character. */
+  /** The edges of inline elements that have been passed since `lastChar`. */
   let edges: Edge[] = [];
   let lines: PageLine[] = [];
   let line: PageLine | undefined;
   let suspects: [Element, number][] = [];
   let onScreen: [Element, PageElement, DOMRect][] = [];
   let focused: Element | null = null;
-  /** Kept for a whole reading, because each look at the window's size checks the layout again. */
+  /** The window's size is cached for a whole reading, because each read of it makes the browser check the layout. */
   let screen = { width: 0, height: 0, left: 0 };
   let hasLayers = false;
   let linesBelow = 0;
@@ -89,7 +92,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   function addText(text: string, style: CSSStyleDeclaration, context: Context): void {
     const room = MAX_CHARS - chars;
     chars += text.length;
-    // Cut at a space, so that no half of a secret is left at the end.
+    // The text is cut at a space, so that half of a secret is not left at the end.
     const kept = text.length > room ? text.slice(0, Math.max(0, text.lastIndexOf(' ', room))) : text;
     const keepsBreaks = kept.includes('\n') && /^(pre|break-spaces)/.test(style.whiteSpace);
     const run = kept.replace(keepsBreaks ? /[^\S\n]+/g : /\s+/g, ' ');
@@ -129,7 +132,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     return entry;
   }
 
-  /** Whatever is on screen is checked; elsewhere, only what looks like the host of a shadow root. */
+  /** Notes an element that may host a closed shadow root: any on the screen, and elsewhere only a likely one. */
   function noteSuspect(element: Element, rect: DOMRect, context: Context): void {
     if (!SHADOW_HOSTS.test(element.localName) || tree.shadowOf(element)) return;
     const isLikely = element.localName.includes('-') || (!element.hasChildNodes() && rect.height > 0);
@@ -150,7 +153,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (isCollapsed(element, style, rect)) context.shutIn ??= 'flow';
     if (context.shutIn && position !== 'static') context.shutIn = 'all but fixed';
     if (rect.width > 0 || rect.height > 0) context.place = placeOf(rect, context.clip);
-    // Something in the row floats onto the screen, and brings the row's line into the first part.
+    // Part of a skimmed row floats onto the screen, so the page must be read again in full.
     if (context.isBeyond && context.place === 'screen') skim.isSpoilt = true;
     if (!context.isBeyond) noteLooks(element, style, rect, context);
     const landmark = element.getAttribute('role') ?? element.localName;
@@ -170,7 +173,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     context.isStruck ||= looks.isStruck(style);
   }
 
-  /** Lists the element if it is one to list, and says whether its children are to be read. */
+  /** Lists the element if an observation should show it, and returns whether its children should be read. */
   function enter(
     element: Element,
     style: CSSStyleDeclaration,
@@ -213,7 +216,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       const entry = list(element, 'clickable', rect, context);
       entry.states = [...(entry.states ?? []), 'group'];
     } else if (kind === 'delegate') {
-      // A framework's root listens for everything, and says nothing about what is in it.
+      // A framework's root element listens for every event, so a large listener says nothing about its children.
       context.isDelegated =
         rect.width * rect.height < (screen.width * screen.height) / 2 && rect.width < screen.width * 0.9;
       if (element instanceof SVGSVGElement) list(element, 'canvas', rect, context);
@@ -260,7 +263,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     else if (lastChar && !context.isBeyond) edges.push({ style, side: 'Left' });
     const isPastFirstPart = skim.isAllowed && charsBelow > FIRST_PART_CHARS && context.place === 'below';
     if (isPastFirstPart && (isRow || display === 'list-item')) context.isBeyond = true;
-    // A tall row is a layout, not a record.
+    // A tall row is used for layout, so its content is not joined into one line.
     if (isRow) context.inRow = rect.height < 150;
     else if (display === 'flex' && rect.height < 30 && style.flexDirection === 'row') context.inRow = true;
     noteSuspect(element, rect, context);
@@ -278,7 +281,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     else if (lastChar && !isCell && !context.isBeyond) edges.push({ style, side: 'Right' });
   }
 
-  /** One odd element must not cost the whole page. */
+  /** An error in one element must not stop the rest of the page from being read. */
   function visitSafely(element: Element, context: Context): void {
     try {
       visit(element, context);

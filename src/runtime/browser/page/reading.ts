@@ -1,4 +1,7 @@
-/** What code in a page hands to the runtime. All of it is a page's own text, and none of it is scrubbed yet. */
+/**
+ * These types are what our code in a page returns to the runtime. Their text is the page's own, and is not scrubbed
+ * yet.
+ */
 
 export interface Point {
   x: number;
@@ -11,18 +14,18 @@ export interface Box extends Point {
 }
 
 export interface PageElement {
-  /** Unique in its document. */
+  /** The id is unique within the element's document. */
   id: number;
   role: string;
   name: string;
   value?: string;
   /** Words such as `checked`, and pairs such as `max=10`. */
   states?: string[];
-  /** What it shows, where that is not its name. */
+  /** The visible text, if it differs from the name. */
   text?: string;
   href?: string;
   options?: string[];
-  /** For what can only be used by coordinates. */
+  /** The box is given only for an element that must be used by coordinates. */
   box?: Box;
 }
 
@@ -31,7 +34,7 @@ export type ScreenRegion = 'above' | 'screen' | 'below';
 export interface PageLine {
   parts: (string | PageElement)[];
   place: ScreenRegion;
-  /** Menus, footers and side bars, which the readable text leaves out. */
+  /** Whether the line is in a menu, a footer or a side bar, which text mode leaves out. */
   isFurniture?: true;
 }
 
@@ -39,25 +42,25 @@ export interface Reading {
   title: string;
   lines: PageLine[];
   scroll: { top: number; height: number };
-  /** Elements that may hide a closed shadow root, which only the browser can tell. */
+  /** How many elements may host a closed shadow root. Only CDP can tell whether they do. */
   suspects: number;
   isCutShort: boolean;
-  /** Rows and list items far below the screen were passed over. */
+  /** Whether rows and list items far below the screen were skipped. */
   isSkimmed: boolean;
 }
 
 export interface Field {
   id: number;
   kind: 'line' | 'lines' | 'picker' | 'select' | 'file' | 'frame' | 'other';
-  /** It is edited as rich text. */
+  /** Whether the element is a rich-text editor. */
   isEditor: boolean;
   isPassword: boolean;
   holdsSecret: boolean;
-  /** It is no field, but a click on it may show one. */
+  /** Whether a click on the element may reveal a field, though it is not one itself. */
   mayOpen: boolean;
-  /** A click on it may show options. */
+  /** Whether a click on the element may show options. */
   mayList: boolean;
-  /** It is no field, but handles keys itself, as a canvas or a terminal does. */
+  /** Whether the element handles keys without being a field, as a canvas or a terminal does. */
   takesKeys: boolean;
   host: string;
 }
@@ -69,7 +72,10 @@ export type InputAcceptance = 'taken' | 'changed' | 'emptied' | 'part' | 'refuse
 export interface Obstacle {
   obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'moving' | 'unfocusable';
   by?: { role: string; name: string };
-  /** The cover is a neighbour of about the element's size, and no banner or dialog. */
+  /**
+   * Whether the cover looks like the element's own styling: a neighbour of about its size, and not a banner or a
+   * dialog.
+   */
   isOwnDressing?: boolean;
   /** Where the cover is, if that is known in the tab's coordinates. */
   at?: Point;

@@ -1,6 +1,6 @@
 /**
- * A native list is a window of its own, which frames and screenshots leave out. From the moment a `<select>` is used,
- * this has the page draw its list instead.
+ * A native option list is a separate window, which frames and screenshots leave out. When a `<select>` is first used,
+ * this makes the page draw the list instead.
  */
 export function drawSelectListsInPage(): void {
   const restyle = (event: Event): void => {

@@ -1,6 +1,6 @@
 export type Tree = ReturnType<typeof createTree>;
 
-/** The document as it is drawn, through shadow roots and slots, and the ids by which the runtime names elements. */
+/** Walks the document as it is drawn, through shadow roots and slots, and gives elements their ids. */
 export function createTree() {
   const closedRoots = new WeakMap<Element, ShadowRoot>();
   const ids = new WeakMap<Element, number>();
@@ -67,7 +67,7 @@ export function createTree() {
     return element;
   }
 
-  /** The links of an image map. They have no box of their own, and are drawn by the image. */
+  /** Returns the links of an image map. They have no box of their own, and are drawn by the image. */
   function areasOf(image: Element): Element[] {
     const name = image.getAttribute('usemap')?.slice(1);
     const root = image.getRootNode() as ParentNode;
@@ -97,7 +97,7 @@ export function createTree() {
     return element?.isConnected ? element : undefined;
   }
 
-  /** Every element under a root, in shadow roots too. */
+  /** Yields every element under a root, including those in shadow roots. */
   function* everyElement(root: ParentNode = document): Generator<Element> {
     for (const element of root.querySelectorAll('*')) {
       if (isUnusableForm(element)) continue;

@@ -12,7 +12,7 @@ export interface RemoteSocket {
   close(): void;
 }
 
-/** Takes a browser's WebSocket URL, or the HTTP address that names it. */
+/** Takes a browser's WebSocket URL, or its HTTP address, from which the WebSocket URL is fetched. */
 export async function socketUrlOf(endpoint: string, signal: AbortSignal): Promise<URL> {
   const url = new URL(endpoint);
   if (url.protocol.startsWith('ws')) return url;
@@ -29,7 +29,7 @@ export function asSocketUrl(url: URL): URL {
   return new URL(url.href.replace(/^http/, 'ws'));
 }
 
-/** Keeps the query, where hosted browsers take their token. */
+/** Appends to the path and keeps the query, which is where hosted browsers take their token. */
 export function withPath(base: URL, path: string): URL {
   return Object.assign(new URL(base), { pathname: `${base.pathname.replace(/\/$/, '')}/${path}` });
 }

@@ -25,7 +25,7 @@ export function requireRemoteSupport(settings: ComputerSettings): void {
   throw new AgentComputerError('invalid_request', message, { detail: { field } });
 }
 
-/** Each computer is a connection of its own, and a context of its own in the remote browser. */
+/** Each computer gets its own connection to the remote browser, and its own context there. */
 export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, logger: Logger): BrowserSource {
   const steel = kind === 'steel' ? new Steel(url) : undefined;
   const warn = (message: string) => (error: unknown) => logger.warn({ error: causeOf(error) }, message);
@@ -52,7 +52,7 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
       const opening = Browser.open(socket.connection);
       await within(opening, Number.POSITIVE_INFINITY, inTime);
       browser = await opening;
-      // It never listens, so it has no refusals to explain a failed page with.
+      // This proxy never listens. It exists only so that a failed page finds no refusal of ours as its cause.
       const egress = new EgressProxy();
       return { isolation: 'remote', browser, egress, exited: socket.closed, kill: close, close };
     } catch (error) {
@@ -67,7 +67,7 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
   return {
     isolation: 'remote',
     isolationNote: 'A remote browser has no jail and no egress policy of ours.',
-    // A spare would hold, and be billed for, a browser that nobody uses.
+    // A warm spare would occupy a remote browser, and be billed for it, while nobody uses it.
     warm: 0,
     ...(steel && { maxSessions: 1 }),
     launch,

@@ -4,13 +4,12 @@ import { ignore } from '../../../base/waiting.ts';
 import { DEFAULT_VIEWPORT } from '../chromium-flags.ts';
 import { asSocketUrl, withPath } from './remote-socket.ts';
 
-/** Marks our session ids, so that one which a crash left behind is told from somebody else's. */
+/** Marks our session ids, so that a session which our crash left behind can be told from another program's. */
 const OUR_PREFIX = 'ac0ac0ac';
 const CALL_MS = 30_000;
 
 const SessionList = z.object({ sessions: z.array(z.object({ id: z.string(), status: z.string() })) });
 
-/** The use of a remote browser for one computer. */
 export interface SteelSession {
   socketUrl: URL;
   release(): Promise<void>;
@@ -25,7 +24,7 @@ export class Steel {
     this.#url = new URL(url);
   }
 
-  /** Waits until the last lease is released, since a late release would end this one's session. */
+  /** Waits until the previous session is released, because a late release would end the new one. */
   async lease(signal: AbortSignal): Promise<SteelSession> {
     const earlier = this.#lastReleased;
     let onReleased: () => void = ignore;
@@ -62,7 +61,7 @@ export class Steel {
     return list.data.sessions.find(({ status }) => status === 'live')?.id;
   }
 
-  /** Never cut short by a caller: what Steel has begun must be known, so that it can be released. */
+  /** This takes no signal, because we must learn each request's outcome to release what Steel has started. */
   async #call(path: string, json?: object): Promise<unknown> {
     const response = await fetch(withPath(this.#url, path), {
       ...(json && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(json) }),

@@ -31,7 +31,7 @@ export interface HandlerOptions {
 
 export type DesktopHandlers = ActionHandlers<'desktop', Act, HandlerOptions>;
 
-/** It takes no signal: input that was sent must have landed before the gate changes hands. */
+/** The request takes no abort signal, because input that was sent must have arrived before the gate changes hands. */
 export async function give({ guest, step }: Act, events: InputEvent[]): Promise<void> {
   await step.mayInput();
   await guest.ask('input', { events });
@@ -42,7 +42,7 @@ export async function settle({ guest, step }: Act, quietMs = 80, maxMs = 1500): 
   await guest.ask('settle', { quietMs, maxMs }, { signal: step.signal });
 }
 
-/** The first thing that `look` finds, or undefined once the time is up. A slow look is made less often. */
+/** Calls `check` until it finds something, or returns undefined when time runs out. A slow check is made less often. */
 export async function poll<T>(
   { guest, step }: Act,
   ms: number,

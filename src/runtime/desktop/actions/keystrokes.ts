@@ -15,14 +15,14 @@ const NAMED = new Map(
   }),
 );
 
-/** A character that the guest's keyboard lacks. Remapping a key for it is a race that Chromium loses. */
+/** Whether the guest's keyboard lacks this character. It must be pasted, as Chromium may miss a key's remapping. */
 export function isForeign(key: string): boolean {
   return /^[^\p{C} -~]$/u.test(key);
 }
 
 /**
- * Taps a key with these modifiers, and leaves them down. The guest's keyboard is a US one, so a character decides
- * Shift by itself. Caps Lock is never passed on for the same reason.
+ * Taps a key with these modifiers, and leaves them down. The guest has a US keyboard, so the character decides whether
+ * Shift is needed. Caps Lock is never passed on for the same reason.
  */
 export function tap(key: string, modifiers: number): InputEvent[] {
   const keysym = /^[ -~]$/.test(key) ? key.charCodeAt(0) : NAMED.get(key);
@@ -55,7 +55,7 @@ export function isTerminal(window: GuestWindow | undefined): boolean {
   return /terminal/i.test(window?.program ?? '');
 }
 
-/** In a terminal, Control and a letter belong to the program that runs in it. */
+/** A terminal copies and pastes with Control+Shift, because Control and a letter go to the program that runs in it. */
 export function clipboardKeys(letter: 'C' | 'V', window: GuestWindow | undefined): InputEvent[] {
   return chord(`Control+${isTerminal(window) ? 'Shift+' : ''}${letter}`);
 }

@@ -11,7 +11,7 @@ import { type Control, isInPage } from '../window-view.ts';
 import { type Act, type DesktopHandlers, give, poll, settle } from './act.ts';
 
 export const BUTTONS = { left: 1, middle: 2, right: 3 };
-/** About what programs scroll for one notch of a wheel. */
+/** Programs scroll about this far for one notch of a wheel. */
 export const NOTCH_PX = 100;
 const MAX_NOTCHES = 200;
 const TARGET_WAIT_MS = 2000;
@@ -57,7 +57,7 @@ async function find(act: Act, { ref, target }: Pointer): Promise<{ control: Cont
   throw failure(`The active window has no ${named}.${near.length > 0 ? ` It has: ${near.join(', ')}.` : ''}`);
 }
 
-/** Where a pointer points, once what it names has been scrolled into view. */
+/** Scrolls the pointer's element into view, and returns the point at which to aim. */
 async function aim(act: Act, pointer: Pointer): Promise<Aim> {
   const { screen, guest, observer, step } = act;
   const { x, y } = pointer;
@@ -198,7 +198,7 @@ export async function select(act: Act, action: ActionOf<'select'>): Promise<void
   await guest.ask('choose', { id: choice.id });
   const isChosen = await poll(act, TARGET_WAIT_MS * guest.patience, async () => {
     const now = (await observer.read(step.signal)).controls.find(({ id }) => id === control.id);
-    // The choice may have replaced the page.
+    // A control that is gone counts as chosen, because the choice may have replaced the page.
     return !now || now.value === choice.name || now.name === choice.name;
   });
   if (!isChosen) throw failure(`${labelOf(act, control)} did not take "${wanted}".`);

@@ -13,8 +13,8 @@ const KEYS_AT_ONCE = 25;
 const TAKES_TEXT = /^(textbox|combobox|spinbutton|terminal|canvas)$/;
 
 /**
- * Types at the focus. Short text that a US keyboard can give is typed key by key. All else is pasted, since remapping
- * keys loses characters; the clipboard gets its own text back. A newline at the end is always the Enter key.
+ * Types at the focus. Short text that a US keyboard can produce is typed key by key. Other text is pasted, because
+ * remapping keys loses characters, and the clipboard is then restored. A final newline is always the Enter key.
  */
 export async function typeText(
   guest: Guest,

@@ -94,13 +94,13 @@ async function focusBrowser(act: Act): Promise<GuestWindow | undefined> {
 
 export async function navigate(act: Act, given: string): Promise<void> {
   const { guest, observer, egress, step } = act;
-  // A bad address starts no browser.
+  // The address is checked first, so that a bad one does not start a browser.
   webAddressOf(given, 'http://relative.invalid');
   if (!(await focusBrowser(act))) await launch(act, 'browser');
   const before = await observer.read(step.signal);
   const url = webAddressOf(given, before.page?.url ?? '');
   await give(act, chord('Control+L'));
-  // The page is offered that key first, and would get the start of the address too.
+  // The page sees Control+L first, and would receive the start of the address unless we wait for the address bar.
   await awaitAddressBar(act, '');
   await typeText(guest, url, before.active, () => step.mayInput());
   await awaitAddressBar(act, url);

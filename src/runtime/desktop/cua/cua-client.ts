@@ -9,7 +9,7 @@ const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 
 export interface CuaOptions {
   url: string;
-  /** For a sandbox in cua's cloud. */
+  /** The name of a sandbox in cua's cloud. */
   containerName?: string | undefined;
   apiKey?: string | undefined;
 }
@@ -18,7 +18,7 @@ const Outcome = z.looseObject({ success: z.boolean(), error: z.unknown().optiona
 
 const tooLarge = (): Error => new Error('its answer is too large');
 
-/** A running cua computer-server. It is another machine, so its answers are checked. */
+/** Talks to a cua computer-server. That is another machine, so its answers are validated. */
 export class CuaClient {
   readonly #url: URL;
   readonly #headers: Record<string, string>;
@@ -32,7 +32,7 @@ export class CuaClient {
     };
   }
 
-  /** Throws `action_failed`. Input takes no signal: once sent it lands, and a takeover must wait for that. */
+  /** Throws `action_failed`. Give input no signal: it arrives once it is sent, and a takeover must wait for that. */
   async send(command: string, params: object = {}, signal?: AbortSignal): Promise<unknown> {
     try {
       const request = { method: 'POST', headers: this.#headers, body: JSON.stringify({ command, params }) };

@@ -3,7 +3,7 @@ import { failure } from '../../browser/interruption.ts';
 import type { CuaClient } from './cua-client.ts';
 import type { CuaScreen, Point } from './cua-screen.ts';
 
-/** Pixels that one notch of a wheel scrolls, about. */
+/** One notch of a wheel scrolls about this many pixels. */
 const NOTCH = 100;
 const MAX_NOTCHES = 100;
 /** The gate is asked again after this many characters. */
@@ -14,14 +14,14 @@ const KEY_NAMES: Record<string, string> = {
   ...{ PageUp: 'page_up', PageDown: 'page_down', CapsLock: 'caps_lock' },
 };
 
-/** The server's name for a DOM key: pynput's, which its Windows handler writes with no underscore. */
+/** Returns pynput's name for a DOM key. The cua server's Windows handler spells these names without the underscore. */
 function keyNameOf(key: string, system: string): string {
   const name = Object.hasOwn(KEY_NAMES, key) ? KEY_NAMES[key] : undefined;
   if (name) return system === 'windows' ? name.replace('_', '') : name;
   return [...key].length === 1 ? key : key.toLowerCase().replace(/^arrow/, '');
 }
 
-/** A cua machine's mouse and keyboard. It remembers what is down, so that a handover leaves nothing so. */
+/** A cua machine's mouse and keyboard. It remembers which keys and buttons are down, to release them at a handover. */
 export class CuaDevices {
   readonly #client: CuaClient;
   readonly #screen: CuaScreen;
@@ -60,7 +60,7 @@ export class CuaDevices {
     return this.chord([this.#system === 'mac' ? 'Meta' : 'Control', letter]);
   }
 
-  /** Its wheel counts notches, and up is positive. */
+  /** The cua server counts a wheel in notches, and up is positive. */
   scroll(dx: number, dy: number): Promise<unknown> {
     const notches = (pixels: number): number =>
       Math.sign(pixels) * Math.min(MAX_NOTCHES, Math.ceil(Math.abs(pixels) / NOTCH));

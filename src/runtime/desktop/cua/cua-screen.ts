@@ -17,12 +17,12 @@ export interface Point {
   y: number;
 }
 
-/** The pictures of a cua machine. It reports no changes, so it is asked again and again while someone listens. */
+/** Supplies pictures of a cua machine. The machine reports no changes, so it is polled while someone listens. */
 export class CuaScreen {
-  /** A screenshot's pixels, which are the coordinates of actions. */
+  /** The size of a screenshot in pixels, which are the coordinates that actions use. */
   readonly size: Screen;
   readonly #client: CuaClient;
-  /** The pointer's own coordinates, which differ on a Mac. */
+  /** The size in the pointer's own coordinates, which differ from pixels on a Mac. */
   readonly #pointerSpace: Screen;
   readonly #listeners = new Set<(frame: Frame) => void>();
   #polling: AbortController | undefined;
@@ -41,7 +41,7 @@ export class CuaScreen {
     return new CuaScreen(client, pixels, size);
   }
 
-  /** The nearest place on the screen, as the pointer counts. */
+  /** Converts a point to the pointer's coordinates, and clamps it to the screen. */
   toPointer({ x, y }: Point): Point {
     const scaled = (value: number, side: keyof Screen): number =>
       Math.max(

@@ -7,7 +7,7 @@ import type { Guest } from './guest.ts';
 const FRAME_MS = 1000 / 30;
 const RETRY_MS = 500;
 
-/** The size that a baseline JPEG declares. */
+/** Returns the size that a baseline JPEG declares. */
 export function jpegSizeOf(bytes: Buffer): Screen | undefined {
   if (bytes[0] !== 0xff || bytes[1] !== 0xd8) return undefined;
   for (let at = 2; at + 9 <= bytes.length && bytes[at] === 0xff; at += 2 + bytes.readUInt16BE(at + 2)) {
@@ -19,7 +19,7 @@ export function jpegSizeOf(bytes: Buffer): Screen | undefined {
   return undefined;
 }
 
-/** A desktop's picture. The guest encodes a frame only when it is asked for one, and something has been drawn. */
+/** Supplies pictures of a desktop. The guest encodes a frame only on request, and only if something was drawn. */
 export class Camera {
   readonly #guest: Guest;
   readonly #screen: Screen;
@@ -63,7 +63,7 @@ export class Camera {
         const { value, body } = await this.#guest.ask('frame', { after }, { signal });
         after = value;
         if (body.length > 0 && !signal.aborted) this.#show(body);
-        // The rate holds over any two frames, so a change after a pause is never kept waiting.
+        // The rate is averaged over two frames, so a change after a pause is sent without delay.
         dueAt = Math.max(dueAt + FRAME_MS, performance.now());
         await sleep(Math.max(0, dueAt - performance.now()), undefined, { signal });
       } catch {

@@ -31,11 +31,14 @@ export interface AskOptions {
   timeoutMs?: number;
 }
 
-/** The agent in a desktop. Whoever uses the desktop can replace it, so one that breaks a rule is cut off. */
+/**
+ * The link to the agent program in a desktop. The desktop's user can replace that program, so the link is cut as soon
+ * as it breaks the protocol.
+ */
 export class Guest {
   /** Resolves, with the reason, once the link is cut. */
   readonly lost: Promise<string>;
-  /** How much longer than usual everything may take. */
+  /** The factor by which every timeout is stretched for a slow machine. */
   readonly patience: number;
   readonly #socket: Duplex;
   readonly #pending = new Map<number, Pending>();
@@ -97,7 +100,7 @@ export class Guest {
     const pending = reply && this.#pending.get(reply.id);
     if (!reply || !pending) throw new Error('an answer that was not asked for');
     if (reply.error !== undefined) {
-      // Whole or not at all, since a secret that is cut short cannot be scrubbed.
+      // A long message is replaced and not clipped, because a secret that is cut short cannot be scrubbed.
       pending.reject(failure(reply.error.length > MAX_ERROR_CHARS ? 'The desktop could not do that.' : reply.error));
     } else {
       const checked = (SCHEMAS[pending.op] ?? z.null()).safeParse(reply.value);

@@ -19,7 +19,7 @@ export class HomePrivacy {
     this.#isLookOwed = true;
   }
 
-  /** Call before asking the guest for its files, and give the function its answer. */
+  /** Call this before asking the guest for its files, and pass the guest's answer to the returned function. */
   beginLook(): (names: string[], isDownloading: boolean, isWhole: boolean) => void {
     const wasOwed = this.#isLookOwed;
     const wasPerson = wasOwed || this.#privacy.mayBePerson;

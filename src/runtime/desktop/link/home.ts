@@ -16,7 +16,7 @@ const MAX_NEWS = 20;
 const BURST = { files: 10, ms: 3000 };
 /** Above this number, the versions of files that are no longer listed are forgotten. */
 const MAX_TRACKED = 4000;
-/** Until the end, files in folders may fill only this share of the limits, so that a big tree leaves room for a result. */
+/** Until the session ends, files in folders may fill only this share of the limits, so that a result still fits. */
 const SHARE_FOR_FOLDERS = 0.9;
 const NOT_COPIED = "links, special files, unreadable folders and the home's own dotfiles are not copied";
 const TOO_MANY_TO_LIST = "The home held too many files to list, and the deepest were not added to the session's files.";
@@ -28,17 +28,17 @@ interface Collecting {
 }
 
 /**
- * Keeps the session's files and the guest's home in step. The two share no folder: only names and bytes pass, so no
- * link or path in the guest means anything here.
+ * Keeps the session's files and the guest's home in sync. They share no folder, and only names and bytes pass between
+ * them, so a link or a path in the guest cannot reach this machine's files.
  */
 export class Home {
-  /** The session's files, where one that is put also appears in the home. */
+  /** The session's files. A file that is written through this object also appears in the home. */
   readonly files: Files;
   readonly #guest: Guest;
   readonly #stored: Files;
   readonly #events: ComputerEvents;
   readonly #privacy: HomePrivacy;
-  /** The guest's version of each file when it was last copied, either way, or refused. */
+  /** The guest's version of each file at the time when it was last copied, in either direction, or refused. */
   readonly #copied = new Map<string, string>();
   #lastSeen = new Map<string, string>();
   /** The dotfiles and hidden folders that came from the session's files, which are copied back like any other. */
@@ -72,7 +72,7 @@ export class Home {
     };
   }
 
-  /** As of the last look. After a full burst of new files, the browser may have more downloads queued. */
+  /** Whether a download ran at the last listing, or a full burst of new files suggests that more are queued. */
   get isDownloading(): boolean {
     const recent = this.#arrivals.filter((time) => performance.now() - time < BURST.ms);
     return this.#isDownloading || recent.length === BURST.files;
@@ -81,14 +81,14 @@ export class Home {
   async fill(signal: AbortSignal): Promise<void> {
     const entries = await this.#stored.list();
     this.#events.privacy.noteFiles(entries);
-    // The newest comes first, so that it wins where a file and a folder have had one name.
+    // The newest file is copied first, so that it wins if a file and a folder have had the same name.
     for (const { name } of entries.toReversed()) {
       signal.throwIfAborted();
       await this.#give(name).catch((error: unknown) => this.#events.problem('file_not_saved', messageOf(error)));
     }
   }
 
-  /** Copies out every file that has changed. Callers who come while one is waiting share it. */
+  /** Copies out every file that has changed. Calls that come while a save is queued share that save. */
   save(signal?: AbortSignal): Promise<void> {
     this.#nextSave ??= this.#lane.run(() => {
       this.#nextSave = undefined;
@@ -97,7 +97,7 @@ export class Home {
     return this.#nextSave;
   }
 
-  /** Likewise, but leaves a file that has changed since the last look, and so may still be being written. */
+  /** Like `save`, but it skips a file that has changed since the last listing, and so may still be being written. */
   saveStill(signal: AbortSignal): Promise<void> {
     const isReady = ({ name, version }: GuestFile): boolean => this.#lastSeen.get(name) === version;
     return this.#lane.run(() => this.#collect({ signal, isReady }));
@@ -116,7 +116,7 @@ export class Home {
       });
   }
 
-  /** Looks at what a person has left in the home, so that none of it is taken for an agent's. */
+  /** Lists what a person has left in the home, so that none of it is mistaken for an agent's work. */
   async personLeft(): Promise<void> {
     this.#privacy.personLeft();
     await this.#look({ withBulk: true }).catch(ignore);

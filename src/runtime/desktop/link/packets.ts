@@ -1,9 +1,9 @@
 export const MAX_HEAD_BYTES = 8 * 1024 * 1024;
-/** A JPEG of noise on the largest screen. */
+/** This fits a JPEG of noise on the largest screen. */
 export const MAX_BODY_BYTES = 16 * 1024 * 1024;
 const PREFIX_BYTES = 8;
 
-/** On the wire: the two lengths as 32 bits each, big-endian, then the head as JSON, then the body. */
+/** A packet is sent as two big-endian 32-bit lengths, then the head as JSON, then the body. */
 export interface Packet {
   head: unknown;
   body: Buffer;
@@ -17,9 +17,9 @@ export function packetOf(head: unknown, body: Uint8Array = new Uint8Array()): Bu
   return Buffer.concat([prefix, json, body]);
 }
 
-/** Cuts a stream into packets. It holds at most one, and is of no use once it has thrown. */
+/** Splits a stream into packets, and buffers at most one. It cannot be used again after it has thrown. */
 export class PacketReader {
-  /** The prefix, or the packet that it announced. */
+  /** The buffer that is being filled: either a prefix, or the packet that the prefix announced. */
   #part = Buffer.alloc(PREFIX_BYTES);
   #filled = 0;
   #headBytes: number | undefined;

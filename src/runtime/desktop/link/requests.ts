@@ -6,7 +6,7 @@ const Length = z
   .int()
   .min(-(2 ** 31))
   .max(2 ** 31);
-/** The guest counts code points, and a string's length is in halves of them. */
+/** The guest counts code points, each of which may take two UTF-16 units here. */
 const text = (codePoints: number) => z.string().max(codePoints * 2);
 
 const GuestWindow = z.object({
@@ -37,7 +37,7 @@ export type GuestFile = z.infer<typeof GuestFile>;
 
 const GuestHome = z.object({
   files: z.array(GuestFile).max(2000),
-  /** What is never copied, such as links. */
+  /** The names of entries that are never copied, such as links. */
   skipped: z.array(text(1024)).max(100),
   isCutShort: z.boolean(),
 });
@@ -52,7 +52,7 @@ export type InputEvent =
 
 type None = Record<string, never>;
 
-/** All that the host can ask. The guest never speaks first: to hear of something, the host asks and waits. */
+/** Every request that the host can make. The guest never speaks first, so the host long-polls for events. */
 export interface Requests {
   start: { width: number; height: number; patience: number; maxTasks: number };
   ping: None;

@@ -9,7 +9,7 @@ const MAX_CONNECTIONS = 128;
 const RETRY_MS = 500;
 const FOR_EVER = { timeoutMs: Number.POSITIVE_INFINITY };
 
-/** Carries the guest's connections to the egress proxy, until the signal aborts. Each holds one chunk each way. */
+/** Relays the guest's connections to the egress proxy until the signal aborts. Each buffers one chunk each way. */
 export async function runTunnel(guest: Guest, proxySocket: string, signal: AbortSignal): Promise<void> {
   const changes = new Notifier();
   let open = 0;

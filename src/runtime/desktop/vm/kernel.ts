@@ -8,7 +8,7 @@ import { removeFolder } from '../../sandbox/jail/scratch.ts';
 
 const KERNEL_PACKAGE = 'linux-image-cloud-amd64';
 const BUSYBOX = '/bin/busybox';
-/** In the order in which they load. One that a kernel has built in has no file. */
+/** The modules are listed in load order. A module that is built into the kernel has no file. */
 const MODULES = [
   ...['virtio_ring', 'virtio', 'virtio_pci_modern_dev', 'virtio_pci_legacy_dev', 'virtio_pci'],
   ...['virtio_console', 'fuse', 'virtiofs'],

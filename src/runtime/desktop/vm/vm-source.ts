@@ -8,11 +8,11 @@ import { GUEST_HOME, GUEST_ROOT } from '../desktop-programs.ts';
 import { openMachineSource } from '../machine-source.ts';
 import { makeBootFiles, QEMU, VIRTIOFSD } from './kernel.ts';
 
-/** The guest's root, as the VM's jail names it. */
+/** The path of the guest's root folder inside the jail that runs the VM. */
 const SHARE = '/share';
 const MOUNT_PARENTS = ['', '/etc', '/etc/ssl', '/opt', '/var', '/var/cache'];
 const MAX_CPUS = 2;
-/** How much slower than a jail it may be, for every wait and time limit. */
+/** The factor by which timeouts are stretched, because a VM is slower than a jail. */
 const PATIENCE = { tcg: 8, kvm: 2 };
 
 export interface VmOptions {
@@ -41,7 +41,7 @@ function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accelerator' 
   return [...options.flatMap((line) => line.split(' ')), '-append', 'console=ttyS0 loglevel=0 panic=-1 no_timer_check'];
 }
 
-/** The same desktop under a kernel of its own, with no network device. QEMU itself runs in a jail. */
+/** Runs the same desktop in a VM with its own kernel and no network device. QEMU itself runs in a jail. */
 export function openVmSource(options: VmOptions): DesktopSource {
   const { bubblewrap, workDir, vmDir, accelerator, maxTasks } = options;
   const [isKvm, unprivileged] = [accelerator === 'kvm', unprivilegedUser()];
@@ -61,7 +61,7 @@ export function openVmSource(options: VmOptions): DesktopSource {
       const extra = [
         ...systemMounts(SHARE),
         ...['/proc', '/sys', '/dev', '/tmp', GUEST_HOME].flatMap((path) => ['--dir', SHARE + path]),
-        // bubblewrap makes these for its mounts, closed to all but their owner.
+        // bubblewrap would create these parents of its mounts closed to everyone but their owner.
         ...MOUNT_PARENTS.flatMap((path) => ['--dir', SHARE + path, '--chmod', '0755', SHARE + path]),
         ...(isKvm ? ['--dev-bind', '/dev/kvm', '/dev/kvm'] : []),
         // virtiofsd runs only as root, which here is root of the jail alone.

@@ -14,10 +14,10 @@ const MAX_REMEMBERED = 500;
 /** proxy-chain's own status for a name that was not found. */
 const NOT_FOUND_STATUS = 593;
 
-/** A computer's only way out. It refuses everything until it is given rules. */
+/** A computer's only route to the network. It refuses everything until it is given rules. */
 export class EgressProxy {
   readonly #server = new Server({ prepareRequestFunction: ({ hostname, port }) => this.#prepare(hostname, port) });
-  /** Its own agents, so that no connection is ever shared with another session. */
+  /** Each proxy has its own agents, so that no connection is ever shared with another session. */
   readonly #agents = { httpAgent: new Agent({ keepAlive: true, timeout: 4000 }), httpsAgent: new TlsAgent() };
   readonly #failures = new Map<string, AgentComputerError>();
   #rules: EgressRules | undefined;
@@ -43,7 +43,7 @@ export class EgressProxy {
     this.#onRefusal = onRefusal;
   }
 
-  /** Why the last request to this URL's host went nowhere, if the reason was ours. */
+  /** Returns why the last request to this URL's host failed, if this proxy refused it or could not resolve the name. */
   failureOf(url: string): AgentComputerError | undefined {
     return URL.canParse(url) ? this.#failures.get(keyOf(endpointOf(new URL(url)))) : undefined;
   }

@@ -26,7 +26,7 @@ export function endpointOf(url: URL): Endpoint {
   return { host: canonicalHost(url.hostname), port: Number(url.port) || (DEFAULT_PORTS[url.protocol] ?? 0) };
 }
 
-/** Why the session's own lists refuse a host; undefined if they do not. */
+/** Returns why the session's own domain lists refuse a host, or undefined if they do not. */
 function domainRefusalOf(host: string, { allowDomains, denyDomains }: Omit<EgressRules, 'policy'>): string | undefined {
   if (denyDomains && isCoveredBy(host, denyDomains)) {
     return `${host} is in this session's denyDomains. Start a session without it there to reach it.`;

@@ -9,15 +9,15 @@ import type { User } from './unprivileged-user.ts';
 /** The port on the jail's own loopback that leads to the egress proxy. */
 export const JAIL_PROXY_PORT = 3128;
 
-/** Where a jail has the socket that is its one way out. */
+/** The path, inside a jail, of the socket that is its only connection to the outside. */
 export const BRIDGE_SOCKET = '/run/proxy';
 
 const EXIT_WAIT_MS = 5000;
 const STDERR_CHARS = 4000;
 const CLOSE_OURS = '3>&- 4>&- 5>&-';
-/** Descriptor 5 closes when we die, however we die, and then the whole process group is killed. */
+/** Descriptor 5 closes however the server dies, and this script then kills the whole process group. */
 const LIFELINE = '{ read -r _ <&5; kill -KILL 0; } 3>&- 4>&- &';
-/** If the machine runs out of memory between two looks, the kernel takes a computer before it takes the server. */
+/** If the machine runs out of memory between two limit checks, the kernel kills a computer before the server. */
 const EXPENDABLE = 'echo 300 2>/dev/null >/proc/self/oom_score_adj;';
 const RUN = 'exec "$@" 5>&-';
 
@@ -26,7 +26,7 @@ export interface JailPrograms {
   socat: string;
 }
 
-/** One folder, as we name it and as the enclosed program does. */
+/** One folder's path as the server sees it, and as the enclosed program sees it. */
 export interface SharedFolder {
   outside: string;
   inside: string;
@@ -36,11 +36,11 @@ export interface EnclosedProcess {
   pid: number;
   /** The program's descriptors 3 and 4. */
   pipe: { output: Duplex; input: Readable };
-  /** Resolves with the last that it wrote to stderr. */
+  /** Resolves, when the program has exited, with the end of what it wrote to stderr. */
   exited: Promise<string>;
-  /** Whether a signal ended it. Nothing inside a jail can send one to the jail itself. */
+  /** Whether a signal ended the program. Nothing inside a jail can send one to the jail itself. */
   wasSignalled(): boolean;
-  /** Resolves when it and all that it started are gone. */
+  /** Resolves when the program and all its descendants are gone. */
   kill(): Promise<void>;
 }
 
@@ -97,7 +97,7 @@ export async function prepareEnclosure(
   };
 }
 
-/** Runs a command in a jail in which this loopback port leads to `BRIDGE_SOCKET`. It dies with us. */
+/** Runs a command in a jail in which this loopback port leads to `BRIDGE_SOCKET`. It dies with the server. */
 export function runBridged(
   { bubblewrap, socat }: JailPrograms,
   contents: JailContents,
@@ -111,7 +111,7 @@ export function runBridged(
   return run([bubblewrap, ...jailArguments(contents), ...inside], { HOME: JAIL_HOME }, user);
 }
 
-/** Runs a command in a jail with no way to the egress proxy. It dies with us. */
+/** Runs a command in a jail with no route to the egress proxy. It dies with the server. */
 export function runJailed(
   bubblewrap: string,
   contents: JailContents,

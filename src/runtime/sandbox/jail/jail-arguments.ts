@@ -17,10 +17,10 @@ export interface Bind {
 }
 
 export interface JailContents {
-  /** Those outside the system's folders are bound in. */
+  /** Programs that lie outside the system's folders are bound into the jail. */
   programs: string[];
   binds: Bind[];
-  /** The size of its /tmp: 1 GB by default. */
+  /** The size of the jail's /tmp: 1 GB by default. */
   tmpBytes?: number;
   /** More of bubblewrap's own arguments. */
   extra?: string[];

@@ -15,11 +15,11 @@ import { isOpenToAll, unprivilegedUser } from './unprivileged-user.ts';
 const MAX_CONNECTIONS = 32;
 const SYSTEM_PATH = /^\/(usr|bin|sbin|lib|lib32|lib64)(\/|$)/;
 
-/** Jails like a browser's, held to the same limits on resources. */
+/** Runs programs in jails like a browser's, with the same resource limits. */
 export function openProgramJail(programs: JailPrograms, scratch: Scratch, watch: LimitWatch): ProgramJail {
   async function start({ command, args, reads, port }: ProgramRequest): Promise<RunningProgram> {
     const paths = [...new Set(reads)].filter((path) => !SYSTEM_PATH.test(path) && existsSync(path)).sort();
-    // What only root can reach, such as a Node under /root, is run as root's user, with every capability dropped.
+    // A program that only root can read, such as a Node under /root, runs as root with every capability dropped.
     const user = paths.every(isReadableByAll) ? unprivilegedUser() : undefined;
     const folder = await scratch.newFolder(user);
     const socketPath = join(folder, 'way-out');

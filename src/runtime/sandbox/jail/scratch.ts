@@ -10,18 +10,18 @@ const PREFIX = 'agent-computer-';
 const SCRATCH_NAME = /^agent-computer-(\d+)-\w{6}$/;
 /** A unix socket's path holds about 100 bytes, and Chromium puts one of its own below ours. */
 const MAX_BASE_LENGTH = 20;
-/** Outlives us if we are killed: its input closes, and it waits for the browsers to die before it cleans up. */
+/** Removes the folder if the server is killed, which closes its input. It retries while the browsers are dying. */
 const JANITOR = 'read -r _; rm -rf "$0" || { sleep 1; rm -rf "$0"; }; sleep 1; rm -rf "$0"';
 
 export interface Scratch {
-  /** A private folder for one computer, which `user` may enter. */
+  /** Creates a private folder for one computer, which `user` may enter. */
   newFolder(user: User | undefined): Promise<string>;
   close(): Promise<void>;
 }
 
 /**
- * The temporary folders of one runtime. They are never under `workDir`, whose path may be too long for a socket, or
- * closed to the browser's user; `workDir` only records where they are.
+ * Creates the temporary folders of one runtime. They are never under `workDir`, whose path may be too long for a socket
+ * or closed to the browser's user. `workDir` only records where they are.
  */
 export async function openScratch(workDir: string | undefined): Promise<Scratch> {
   if (workDir) await sweep(workDir);
@@ -64,7 +64,7 @@ async function baseFolder(): Promise<string> {
   return fits ? preferred : realpath('/tmp');
 }
 
-/** Removes what a runtime left when the whole machine or container stopped, janitor and all. */
+/** Removes the folders that a runtime left when the whole machine or container stopped, along with its janitor. */
 async function sweep(workDir: string): Promise<void> {
   await mkdir(workDir, { recursive: true, mode: 0o700 });
   for (const name of await readdir(workDir)) {

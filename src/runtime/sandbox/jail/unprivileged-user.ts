@@ -6,10 +6,10 @@ export interface User {
   gid: number;
 }
 
-/** Not `nobody`, which other services share; below 65536, which is all that many containers map. */
+/** Other services share `nobody`, so browsers get their own id. Many containers map only the ids below 65536. */
 const BROWSER_ID = 64_990;
 
-/** The user that browsers run as when we are root. Anyone else's browsers run as themselves. */
+/** Returns the user that browsers run as when the server is root. Otherwise they run as the server's own user. */
 export function unprivilegedUser(): User | undefined {
   return process.platform === 'linux' && process.getuid?.() === 0 ? { uid: BROWSER_ID, gid: BROWSER_ID } : undefined;
 }

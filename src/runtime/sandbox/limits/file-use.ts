@@ -2,7 +2,7 @@ import { lstat, readdir, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignore } from '../../../base/waiting.ts';
 
-/** What a jail's own file systems hold, seen through a process in it. That includes files that are deleted but open. */
+/** Measures a jail's own file systems through a process inside it, including files that are deleted but open. */
 export async function bytesInMounts(pid: number, mounts: string[]): Promise<number> {
   let bytes = 0;
   for (const mount of mounts) {
@@ -12,7 +12,7 @@ export async function bytesInMounts(pid: number, mounts: string[]): Promise<numb
   return bytes;
 }
 
-/** What these folders of ours hold, to the depth at which uploads are staged. It follows no link. */
+/** Measures folders on this machine, down to the depth at which uploads are staged. It follows no link. */
 export async function bytesInFolders(folders: string[], depth = 2): Promise<number> {
   let bytes = 0;
   for (const folder of folders) {

@@ -7,13 +7,13 @@ import { type ProcessUse, readProcessTrees } from './process-trees.ts';
 
 const CHECK_MS = 2000;
 
-/** Where on this machine a computer's use can be seen. */
+/** Where a computer's use of this machine is measured. */
 export interface Footprint {
-  /** The root of its processes. */
+  /** The root of the computer's process tree. */
   pid: number;
-  /** Where its jail keeps files, in memory. Empty if it has no jail. */
+  /** The in-memory mounts of the computer's jail. It is empty if there is no jail. */
   mounts: string[];
-  /** Ours, on disk, which fill at its bidding. */
+  /** The folders on disk that the computer can fill, such as its downloads. */
   folders: string[];
 }
 
@@ -23,7 +23,7 @@ interface Watched {
   onExcess(limit: string, use: ResourceUse): void;
 }
 
-/** Holds computers to their limits, with one look at the process table for all of them. */
+/** Enforces the computers' resource limits, with one read of the process table for all of them. */
 export class LimitWatch {
   readonly limits: Limits;
   readonly #logger: Logger;
@@ -36,7 +36,10 @@ export class LimitWatch {
     this.#logger = logger;
   }
 
-  /** Calls back, with the limit in words, at every look that finds one passed. Returns the way to stop watching. */
+  /**
+   * Calls back at every check that finds a limit exceeded, with a phrase for it. Returns a function that stops
+   * watching.
+   */
   watch(footprint: Footprint, onExcess: Watched['onExcess']): () => void {
     const watched = { footprint, cpu: new CpuWindow(), onExcess };
     this.#watched.add(watched);

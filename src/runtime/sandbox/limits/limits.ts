@@ -7,13 +7,13 @@ const CPU_WINDOW_MS = 60_000;
 
 /** What one computer may use. One that passes a limit ends with `resource_limit`. */
 export interface LimitOptions {
-  /** 2048 by default. A jail's files are in memory, and count. */
+  /** 2048 by default. A jail's files are in memory, and count toward this limit. */
   memoryLimitMb?: number | undefined;
   /** Processor seconds in any minute: by default two thirds of what this machine has, and at least 110. */
   cpuLimitS?: number | undefined;
   /** Processes and threads: 2048 by default. */
   processLimit?: number | undefined;
-  /** 1536 by default, which leaves room beside a session's 1 GB of files. */
+  /** 1536 by default, which leaves space beside a session's 1 GB of files. */
   diskLimitMb?: number | undefined;
 }
 
@@ -31,7 +31,7 @@ export type Limits = z.infer<typeof Limits>;
 
 export interface ResourceUse {
   memoryMb: number;
-  /** In the last minute. */
+  /** Processor seconds in the last minute. */
   cpuS: number;
   tasks: number;
   diskMb: number;
@@ -42,12 +42,12 @@ export function limitsOf(options: LimitOptions): Limits {
   return parseInput(Limits, options);
 }
 
-/** Where the kernel refuses more. It lies above the limit, so that a computer can be seen to pass that. */
+/** Returns the hard limit that the kernel enforces. It lies above our limit, so that a check can see ours exceeded. */
 export function ceilingOf(limit: number): number {
   return Math.ceil(limit * 1.25);
 }
 
-/** The limit that has been passed, in words. Disk comes before memory, since a jail's files count as both. */
+/** Returns a phrase for the limit that is exceeded. Disk comes before memory, because a jail's files count as both. */
 export function excessOf(use: ResourceUse, limits: Limits): string | undefined {
   if (use.diskMb > limits.diskLimitMb) return `${limits.diskLimitMb} MB of disk`;
   if (use.tasks > limits.processLimit) return `${limits.processLimit} processes and threads`;
@@ -62,7 +62,7 @@ export class CpuWindow {
   #highestS = 0;
 
   add(atMs: number, totalS: number): number {
-    // A process that exits during a look is missing from that one, and must not count as new in the next.
+    // A process that exits during a check is missing from that total, and its time must not count as new in the next.
     this.#highestS = Math.max(this.#highestS, totalS);
     this.#readings = this.#readings.filter((reading) => atMs - reading.atMs <= CPU_WINDOW_MS);
     this.#readings.push({ atMs, totalS: this.#highestS });

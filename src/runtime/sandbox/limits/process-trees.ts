@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
-/** Linux reports processor time in these, whatever its own clock rate. */
+/** Linux reports processor time in ticks of this rate, whatever its own clock rate is. */
 const TICKS_PER_S = 100;
 const READS_PER_TURN = 50;
 const MAX_FILE_BYTES = 16 * 1024;
@@ -13,12 +13,12 @@ export interface ProcessUse {
   pid: number;
   parent: number;
   threads: number;
-  /** Its own, and that of the children whose end it has waited for. */
+  /** The process's own time, plus that of the exited children that it has waited for. */
   cpuS: number;
   memoryKb: number;
 }
 
-/** Each root with all its descendants, parents first, from one look at the process table. */
+/** Returns each root with all its descendants, parents first, from one read of the process table. */
 export async function readProcessTrees(roots: number[]): Promise<ProcessUse[][]> {
   if (process.platform !== 'linux') return treesOf(await readPs(), roots);
   const read = procReader();
@@ -51,13 +51,13 @@ export function parseStat(stat: string): ProcessUse {
   return { pid, parent: field(4), threads: field(20), cpuS: ticks / TICKS_PER_S, memoryKb: 0 };
 }
 
-/** Counts what a process has made, and not the program's own pages, which all browsers share. */
+/** Counts the memory that a process has allocated, and not the program's own pages, which all browsers share. */
 export function memoryKbIn(status: string): number {
   const lines = status.matchAll(/\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/g);
   return [...lines].reduce((sum, [, kb]) => sum + Number(kb), 0);
 }
 
-/** These files are in memory, where the thread pool costs more than the read. So it reads in short turns. */
+/** Reads /proc synchronously, because the thread pool costs more than the read, and yields after each short batch. */
 function procReader(): (path: string) => Promise<string> {
   const buffer = Buffer.allocUnsafe(MAX_FILE_BYTES);
   let reads = 0;
