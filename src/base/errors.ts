@@ -74,6 +74,11 @@ export class AgentComputerError extends Error {
   }
 }
 
+/** The error for one bad field of a request. Its message is `field: problem`. */
+export function invalidField(field: string, problem: string): AgentComputerError {
+  return new AgentComputerError('invalid_request', `${field}: ${problem}`, { detail: { field } });
+}
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is AgentComputerError {
   return error instanceof AgentComputerError && codes.includes(error.code);
 }

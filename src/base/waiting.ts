@@ -1,3 +1,4 @@
+import { systemClock } from './clock.ts';
 import { Notifier } from './notifier.ts';
 
 /** Resolves with the result of `work`, or with undefined if time runs out first. `work` is not stopped. */
@@ -17,6 +18,21 @@ export function untilAborted<Value>(promise: Promise<Value>, signal: AbortSignal
     signal.addEventListener('abort', abort, { once: true });
     promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });
+}
+
+/** Waits for `ms`, but resolves early if the signal aborts. */
+export function sleepOrAbort(ms: number, signal: AbortSignal): Promise<void> {
+  // The sleep rejects only because the signal aborted, which the caller can see for itself.
+  return systemClock.sleep(ms, signal).catch(() => {});
+}
+
+/** Stands in for `Promise.withResolvers`, which Node 20 lacks. */
+export function deferred<Value = void>(): { promise: Promise<Value>; resolve(value: Value): void } {
+  let resolve!: (value: Value) => void;
+  const promise = new Promise<Value>((settle) => {
+    resolve = settle;
+  });
+  return { promise, resolve };
 }
 
 export function anySignal(...signals: (AbortSignal | undefined)[]): AbortSignal {

@@ -36,7 +36,8 @@ export interface VerifiedOrder {
 }
 
 export type MinuteOutcome =
-  | { state: 'paid' /** For the PAYMENT-RESPONSE header. */; settlement?: string }
+  /** `settlement` is the value of the PAYMENT-RESPONSE header. */
+  | { state: 'paid'; settlement?: string }
   | { state: 'unpaid'; message: string }
   /** A refused payment is watched until it expires, and becomes credit if it settles after all. */
   | { state: 'refused'; message: string; paymentState?: 'refused' | 'released' }
@@ -58,6 +59,8 @@ export interface CloseOptions {
   report?: (event: EventBody<'payment'>) => void;
 }
 
+export type Totals = Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>;
+
 export interface Billing {
   readonly testMoney: boolean;
   /** Lists every way to pay for one minute. A free listing has none. */
@@ -70,9 +73,7 @@ export interface Billing {
    */
   closeBill(sessionId: string, options: CloseOptions): Promise<Statement>;
   /** What each session has cost so far. */
-  totals(
-    sessionIds: string[],
-  ): Promise<Map<string, Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>>>;
+  totals(sessionIds: string[]): Promise<Map<string, Totals>>;
   /** Resolves pending payments by asking the chain. The server calls this at start, and then periodically. */
   recover(): Promise<void>;
 }

@@ -77,16 +77,8 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
       ? await (await import('./chains/public-chains.ts')).openPublicChains(settings, options.exclusive)
       : locals.map((local) => local.chain);
   const testMoney = chains.length > 0 && !usesRealMoney(settings);
-  const context: CommerceContext = {
-    db,
-    sealer,
-    clock,
-    logger,
-    chains,
-    minuteMs,
-    testMoney,
-    localChain: locals.length > 0,
-  };
+  const localChain = locals.length > 0;
+  const context: CommerceContext = { db, sealer, clock, logger, chains, minuteMs, testMoney, localChain };
   const funding = new Mutex();
   const [evm, solana] = locals;
   return {

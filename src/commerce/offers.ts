@@ -1,5 +1,5 @@
 import { toAtomic } from '../base/amounts.ts';
-import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { AgentComputerError, invalidField, messageOf } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
 import type { Listing, Order } from './billing.ts';
 import type { Chain } from './chains/chain.ts';
@@ -82,5 +82,5 @@ export function offersFor({ asset, network }: Order, offers: Offer[]): Offer[] {
   if (allowed.length > 0) return allowed;
   const field = network === undefined || offers.some((offer) => offer.network === network) ? 'asset' : 'network';
   const choices = offers.map((offer) => `${offer.symbol} on ${offer.network}`).join(', ');
-  throw new AgentComputerError('invalid_request', `${field}: this agent takes ${choices}`, { detail: { field } });
+  throw invalidField(field, `this agent takes ${choices}`);
 }

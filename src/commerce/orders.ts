@@ -1,4 +1,5 @@
 import { toAtomic } from '../base/amounts.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Order, VerifiedOrder } from './billing.ts';
 import { takePayment } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';
@@ -98,7 +99,7 @@ async function chooseFunding(context: CommerceContext, order: Order, ownerId: st
   for (const { funding, owed } of choices) {
     const { offer, payer } = funding;
     const balance = requireChain(context, offer.network).balanceOf(payer, offer.asset);
-    if ((await balance.catch(() => 0n)) >= owed) return funding;
+    if (((await balance.catch(ignoreError('reading a balance'))) ?? 0n) >= owed) return funding;
   }
   if (!choices[0]) throw new TypeError('An order has at least one offer.');
   return choices[0].funding;

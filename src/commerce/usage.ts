@@ -3,8 +3,8 @@ import { messageOf } from '../base/errors.ts';
 import type { Usage, UsageRow } from '../protocol/usage.ts';
 import type { Database } from '../store/database.ts';
 import type { CommerceContext } from './context.ts';
+import { DAY_MS } from './ledger/spend-caps.ts';
 
-const DAY_MS = 86_400_000;
 const FEES_AT_ONCE = 50;
 
 export type UsageEntry = Omit<UsageRow, 'day'> & { accountId: string; testMoney?: boolean };

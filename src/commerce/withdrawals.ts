@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { toDecimal } from '../base/amounts.ts';
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, invalidField } from '../base/errors.ts';
 import type { Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
 import type { CommerceContext } from './context.ts';
@@ -13,9 +13,6 @@ import { signFromWallet, walletAddress } from './wallet-keys.ts';
 /** Withdrawals are limited because the operator pays the network fee for each. */
 const MAX_PER_DAY = 20;
 const LISTED = 100;
-
-const invalid = (field: string, problem: string): AgentComputerError =>
-  new AgentComputerError('invalid_request', `${field}: ${problem}`, { detail: { field } });
 
 function withdrawalsOf(db: Database, ownerId: string) {
   return db.selectFrom('payments').selectAll().where('spenderId', '=', ownerId).where('withdrawalKey', 'is not', null);
@@ -41,30 +38,30 @@ function termsOf(context: CommerceContext, { to, asset, amount }: WithdrawalRequ
     const payTo = chain.parseAddress(to);
     if (!payTo) continue;
     const token = chain.tokens.find(({ symbol }) => symbol === asset);
-    if (!token) throw invalid('asset', `${asset} is not held on ${chain.network}`);
+    if (!token) throw invalidField('asset', `${asset} is not held on ${chain.network}`);
     return {
       chain,
       token,
       terms: { network: chain.network, asset: token.asset, payTo, amount: String(BigInt(amount)) },
     };
   }
-  throw invalid('to', 'is not an address on a network of this server; check it for a typing error');
+  throw invalidField('to', 'is not an address on a network of this server; check it for a typing error');
 }
 
 /** Writes a new withdrawal as pending. Returns undefined if another request with the same key came first. */
 async function record(context: CommerceContext, ownerId: string, key: string, request: WithdrawalRequest) {
   const { chain, token, terms } = termsOf(context, request);
   const address = await walletAddress(context, ownerId, chain);
-  if (address === terms.payTo) throw invalid('to', 'is this same wallet');
+  if (address === terms.payTo) throw invalidField('to', 'is this same wallet');
   if (!(await chain.canReceive(terms.payTo, token.asset))) {
     const why = chain.family === 'solana' ? 'it needs a token account first' : 'tokens sent there would be lost';
-    throw invalid('to', `cannot receive ${token.symbol}: ${why}`);
+    throw invalidField('to', `cannot receive ${token.symbol}: ${why}`);
   }
   const balance = await chain.balanceOf(address, token.asset);
   if (balance < BigInt(terms.amount)) {
     if (await withdrawalOf(context.db, ownerId, key)) return undefined;
     const held = `${toDecimal(balance, token.decimals)} ${token.symbol}`;
-    throw invalid('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
+    throw invalidField('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
   }
   const draft = await signFromWallet(context, ownerId, terms);
   const now = context.clock.now();

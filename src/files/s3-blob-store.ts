@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { S3mini } from 's3mini';
 import { Agent, type RequestInit, fetch as send } from 'undici';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { BlobStore } from '../ports/blob-store.ts';
 
 const ATTEMPTS = 3;
@@ -31,7 +32,7 @@ function unlessMissing(error: unknown): undefined {
 /** Retries failed requests, which is safe because every request that we send is idempotent. */
 function persistentFetch(dispatcher: Agent): typeof fetch {
   async function attempt(url: string, init: RequestInit, number: number): ReturnType<typeof send> {
-    const response = await send(url, { ...init, dispatcher }).catch(() => undefined);
+    const response = await send(url, { ...init, dispatcher }).catch(ignoreError('calling the file store'));
     if (response && response.status < 500) return response;
     await response?.body?.cancel();
     if (number === ATTEMPTS) {

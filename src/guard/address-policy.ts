@@ -3,6 +3,8 @@ import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { AgentComputerError } from '../base/errors.ts';
 
+const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'socks5:': 1080 };
+
 export interface Endpoint {
   /** A name or an address, as `canonicalHost` gives it. */
   host: string;
@@ -24,6 +26,10 @@ export function canonicalHost(host: string): string {
   if (bare.includes(':')) return ipaddr.isValid(bare) ? ipaddr.process(bare).toString() : bare.toLowerCase();
   // The URL parser reads decimal, hex and octal addresses, and international names, as a browser does.
   return URL.canParse(`http://${bare}`) ? new URL(`http://${bare}`).hostname : bare.toLowerCase();
+}
+
+export function endpointOf({ hostname, port, protocol }: Pick<URL, 'hostname' | 'port' | 'protocol'>): Endpoint {
+  return { host: canonicalHost(hostname), port: Number(port) || (DEFAULT_PORTS[protocol] ?? 0) };
 }
 
 export function parseEndpoint(text: string): Endpoint {

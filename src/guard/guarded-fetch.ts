@@ -1,6 +1,6 @@
 import { isIP, type LookupFunction } from 'node:net';
 import { hasCode } from '../base/errors.ts';
-import { type AddressPolicy, type Endpoint, type Resolver, resolveAllowed } from './address-policy.ts';
+import { type AddressPolicy, endpointOf, type Resolver, resolveAllowed } from './address-policy.ts';
 
 export interface GuardedFetch {
   fetch: typeof fetch;
@@ -34,10 +34,6 @@ export async function openGuardedFetch(policy: AddressPolicy, resolve?: Resolver
     },
     close: () => dispatcher.destroy(),
   };
-}
-
-function endpointOf({ hostname, port, protocol }: Pick<URL, 'hostname' | 'port' | 'protocol'>): Endpoint {
-  return { host: hostname, port: Number(port) || (protocol === 'https:' ? 443 : 80) };
 }
 
 /** A `lookup` for sockets that answers with addresses that were already checked. */

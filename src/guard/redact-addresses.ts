@@ -91,10 +91,13 @@ function credentialAt(text: string, start: number, name: string, nesting: number
   return nesting > 0 && inner !== value && redact(inner, nesting - 1) !== inner ? value : '';
 }
 
-/** Punctuation at the end is taken to belong to the sentence around the address. */
 function valueAt(text: string, start: number, pattern: RegExp): string {
   pattern.lastIndex = start;
-  const value = pattern.exec(text)?.[0] ?? '';
+  return trimEndPunctuation(pattern.exec(text)?.[0] ?? '');
+}
+
+/** Punctuation at the end of an address is taken to belong to the sentence around it. */
+export function trimEndPunctuation(value: string): string {
   let end = value.length;
   while (end > 0 && SENTENCE_PUNCTUATION.includes(value.charAt(end - 1))) end -= 1;
   return value.slice(0, end);

@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../base/errors.ts';
+import { invalidField } from '../base/errors.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 
 /** A leading "www." is dropped, because a site that has one usually signs people in on a name beside it. */
@@ -13,11 +13,10 @@ export function withDefaultDomains(secrets: Secrets, homeUrls: string[]): Secret
   const entries = Object.entries(secrets).map(([name, secret]) => {
     if (secret.domains) return [name, secret];
     if (sites.length > 0) return [name, { ...secret, domains: sites }];
-    const field = `secrets.${name}.domains`;
-    const message =
-      `${field}: nothing says which site this secret is for. Add "domains": ["example.com"] to it, ` +
+    const problem =
+      'nothing says which site this secret is for. Add "domains": ["example.com"] to it, ' +
       'or start on that site. ["*"] lets it be typed anywhere.';
-    throw new AgentComputerError('invalid_request', message, { detail: { field } });
+    throw invalidField(`secrets.${name}.domains`, problem);
   });
   return Object.fromEntries(entries);
 }

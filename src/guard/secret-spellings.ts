@@ -1,3 +1,5 @@
+import { escapeRegExp } from '../base/text.ts';
+
 /** Below this length a value also occurs inside unrelated words and numbers, so it is matched only on its own. */
 const DISTINCTIVE_LENGTH = 7;
 /** Above this length a pattern per character grows too large, so only whole encodings are matched. */
@@ -7,10 +9,6 @@ const PER_CHARACTER_LENGTH = 256;
 const MAX_GAP = 4;
 
 const HTML_NAMES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
-
-function escapeRegExp(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-}
 
 /** Returns the source of a regular expression for each way in which a page, a URL or a log may spell a value. */
 export function spellingsOf(secret: string): string[] {

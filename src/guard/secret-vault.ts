@@ -1,5 +1,5 @@
 import { Secret, TOTP, URI } from 'otpauth';
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, invalidField } from '../base/errors.ts';
 import { PLACEHOLDER } from '../base/text.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import { isCoveredBy } from './domain-match.ts';
@@ -211,11 +211,10 @@ function bytesOf(values: Iterable<string>): number {
 }
 
 function tooManyGiven(): AgentComputerError {
-  return new AgentComputerError(
-    'invalid_request',
-    `secrets: a session holds at most ${MAX_GIVEN_BYTES / 1024} KB of secrets in ${MAX_GIVEN_VALUES} values, ` +
+  return invalidField(
+    'secrets',
+    `a session holds at most ${MAX_GIVEN_BYTES / 1024} KB of secrets in ${MAX_GIVEN_VALUES} values, ` +
       'counting those that were replaced. Give it only the ones that its task needs.',
-    { detail: { field: 'secrets' } },
   );
 }
 
@@ -252,10 +251,7 @@ function parseTotp(name: string, seed: string): TOTP {
   } catch {
     // The library's error is dropped, and never logged, because it may quote the seed.
   }
-  const field = `secrets.${name}.totp`;
-  throw new AgentComputerError('invalid_request', `${field}: must be a base32 seed or an otpauth://totp/ URI`, {
-    detail: { field },
-  });
+  throw invalidField(`secrets.${name}.totp`, 'must be a base32 seed or an otpauth://totp/ URI');
 }
 
 function unknownSecret(name: string, names: string[]): AgentComputerError {

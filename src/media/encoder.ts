@@ -1,7 +1,6 @@
 import { IvfReader } from '../base/ivf-reader.ts';
-import type { Picture } from '../ports/picture.ts';
+import type { Picture, Screen } from '../ports/picture.ts';
 import { type Command, type Ffmpeg, startFfmpeg } from './ffmpeg.ts';
-import type { Size } from './frame-feed.ts';
 import { ivfFrame, ivfHeader } from './ivf.ts';
 
 export interface VideoSettings {
@@ -22,13 +21,13 @@ const INPUTS = {
 };
 
 /** Returns a size that is even, as 4:2:0 colour requires, and small enough to encode in real time. */
-export function videoSizeOf({ width, height }: Size): Size {
+export function videoSizeOf({ width, height }: Screen): Screen {
   const factor = Math.min(1, Math.sqrt(MAX_VIDEO_PIXELS / (width * height)));
   const even = (length: number): number => 2 * Math.round((length * factor) / 2);
   return { width: even(width), height: even(height) };
 }
 
-function argumentsFor(decoder: string, { width, height }: Size, kbps: number): string[] {
+function argumentsFor(decoder: string, { width, height }: Screen, kbps: number): string[] {
   const fit = `scale=${width}:${height}:force_original_aspect_ratio=decrease:force_divisible_by=2:flags=bilinear`;
   const options = [
     // A page controls these bytes, so ffmpeg is allowed one container, one decoder and no input but the pipe.
@@ -58,7 +57,7 @@ export class Encoder {
   #waiting: { resolve(data: Uint8Array): void; reject(error: Error): void } | undefined;
   #failure: Error | undefined;
 
-  constructor({ command, fps, kbps }: VideoSettings, mediaType: Picture['mediaType'], size: Size) {
+  constructor({ command, fps, kbps }: VideoSettings, mediaType: Picture['mediaType'], size: Screen) {
     const { fourcc, decoder } = INPUTS[mediaType];
     this.mediaType = mediaType;
     this.#stepMs = 2 * Math.round(500 / fps);

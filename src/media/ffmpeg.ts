@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
+import { ignoreError } from '../base/ignored-errors.ts';
 
 /** How to start ffmpeg, perhaps through `nice` and a jail. */
 export interface Command {
@@ -32,7 +33,7 @@ export function startFfmpeg({ words: [program = '', ...words], user }: Command, 
   child.stderr.on('data', (text) => {
     complaint = (complaint + text).slice(-COMPLAINT_CHARS);
   });
-  child.stdin.on('error', () => {});
+  child.stdin.on('error', ignoreError('writing to ffmpeg'));
   return {
     input: child.stdin,
     output: child.stdout,

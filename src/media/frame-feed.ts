@@ -1,7 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { Notifier } from '../base/notifier.ts';
+import { sleepOrAbort } from '../base/waiting.ts';
 import type { Computer } from '../ports/computer.ts';
-import type { Frame } from '../ports/picture.ts';
+import type { Frame, Screen } from '../ports/picture.ts';
 import { noticePicture } from './notice.ts';
 
 export interface Viewer {
@@ -11,11 +12,6 @@ export interface Viewer {
   signal: AbortSignal;
   /** False for a thumbnail, which is not one of the session's watchers. */
   isWatcher?: boolean;
-}
-
-export interface Size {
-  width: number;
-  height: number;
 }
 
 /** Exists while a person holds control, and until what they left on the screen has been masked. */
@@ -34,7 +30,7 @@ export class FrameFeed {
   #newest: Frame | undefined;
   #privacy: Privacy | undefined;
   #handingBack: AbortController | undefined;
-  #screen: Size = { width: 0, height: 0 };
+  #screen: Screen = { width: 0, height: 0 };
   #watchers = 0;
 
   /** While `privacy` is set, only its holder may see this frame. Read both without an `await` in between. */
@@ -51,7 +47,7 @@ export class FrameFeed {
   }
 
   /** Viewers may already be waiting, as they do for a queued session. */
-  attach(computer: Computer, screen: Size): void {
+  attach(computer: Computer, screen: Screen): void {
     this.#computer = computer;
     this.#screen = screen;
     computer.onEvent((event) => {
@@ -88,7 +84,7 @@ export class FrameFeed {
           continue;
         }
         shown = frame;
-        const interval = sleep(1000 / fps, undefined, { signal }).catch(() => {});
+        const interval = sleepOrAbort(1000 / fps, signal);
         yield frame;
         await interval;
       }
@@ -127,15 +123,13 @@ export class FrameFeed {
     this.#handingBack = new AbortController();
     const { signal } = this.#handingBack;
     const looking = computer.control.caller({ kind: 'caller', id: 'media' }).screenshot(signal);
-    looking
-      .catch(() => undefined)
-      .then((picture) => {
-        if (signal.aborted || !this.#computer) return;
-        this.#handingBack = undefined;
-        this.#privacy = undefined;
-        if (picture) this.#show({ ...picture, ts: Date.now() });
-        this.#update();
-      });
+    looking.catch(ignoreError('taking a picture after a hand-back')).then((picture) => {
+      if (signal.aborted || !this.#computer) return;
+      this.#handingBack = undefined;
+      this.#privacy = undefined;
+      if (picture) this.#show({ ...picture, ts: Date.now() });
+      this.#update();
+    });
   }
 
   #pause(): void {

@@ -1,7 +1,7 @@
 import { FILE_HEADER_BYTES, FRAME_HEADER_BYTES, type IvfFrame, SIGNATURE } from '../base/ivf-reader.ts';
-import type { Size } from './frame-feed.ts';
+import type { Screen } from '../ports/picture.ts';
 
-export function ivfHeader(fourcc: string, { width, height }: Size): Buffer {
+export function ivfHeader(fourcc: string, { width, height }: Screen): Buffer {
   const header = Buffer.alloc(FILE_HEADER_BYTES);
   header.writeUInt32BE(SIGNATURE, 0);
   header.writeUInt16LE(FILE_HEADER_BYTES, 6);

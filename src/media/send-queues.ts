@@ -36,6 +36,7 @@ export class SendQueues {
     this.#reading ??= sleep(Math.max(0, this.#readAt + READ_EVERY_MS - Date.now())).then(async () => {
       this.#reading = undefined;
       this.#readAt = Date.now();
+      // Systems other than Linux have neither table.
       const tables = ['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'latin1').catch(() => ''));
       return unsentByPorts((await Promise.all(tables)).join(''));
     });

@@ -1,9 +1,9 @@
 import { AgentComputerError, messageOf } from '../base/errors.ts';
 import { isKeyFrame } from '../base/ivf-reader.ts';
 import type { Logger } from '../base/logger.ts';
-import type { Frame } from '../ports/picture.ts';
+import type { Frame, Screen } from '../ports/picture.ts';
 import { Encoder, type VideoSettings, videoSizeOf } from './encoder.ts';
-import type { FrameFeed, Privacy, Size } from './frame-feed.ts';
+import type { FrameFeed, Privacy } from './frame-feed.ts';
 import { Pacer } from './pacer.ts';
 import { type Packet, VideoViewer } from './video-viewer.ts';
 
@@ -33,7 +33,7 @@ export class VideoFeed {
   #retiring: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #working: Promise<void> | undefined;
-  #size: Size | undefined;
+  #size: Screen | undefined;
   /** The picture that was encoded last, which the next frame would refer to. */
   #last: { frame: Frame; privacy: Privacy | undefined } | undefined;
   #notice: { data: Uint8Array; sentAt: number; during?: Privacy } | undefined;
@@ -193,7 +193,7 @@ export class VideoFeed {
 
   #send(viewers: VideoViewer[], data: Uint8Array, ts: number): void {
     this.#lastTs = Math.max(this.#lastTs + 1, ts);
-    const packet: Packet = { data, ts: this.#lastTs, isKey: isKeyFrame(data), size: this.#size as Size };
+    const packet: Packet = { data, ts: this.#lastTs, isKey: isKeyFrame(data), size: this.#size as Screen };
     for (const viewer of viewers) viewer.offer(packet);
   }
 

@@ -1,11 +1,11 @@
 import type { IvfFrame } from '../base/ivf-reader.ts';
 import { Notifier } from '../base/notifier.ts';
-import type { Size } from './frame-feed.ts';
+import type { Screen } from '../ports/picture.ts';
 
 /** One VP8 frame. Its time is that of its capture, in epoch milliseconds. */
 export interface Packet extends IvfFrame {
   isKey: boolean;
-  size: Size;
+  size: Screen;
 }
 
 /** How far a reader may fall behind before it skips ahead. A disk may stall for longer than a person would wait. */

@@ -2,7 +2,8 @@ import { randomInt } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { RTCPeerConnection, RTCRtpCodecParameters, type RTCRtpSender, RtpHeader, RtpPacket } from 'werift';
-import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { AgentComputerError, invalidField, messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Packet, VideoViewer } from './video-viewer.ts';
 
 const PLAYOUT_DELAY = 'http://www.webrtc.org/experiments/rtp-hdrext/playout-delay';
@@ -51,7 +52,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   let watchdog = setTimeout(() => life.abort(), CONNECT_MS);
   const close = (): void => {
     clearTimeout(watchdog);
-    peer.close().catch(() => {});
+    peer.close().catch(ignoreError('closing a WebRTC peer'));
   };
   life.signal.addEventListener('abort', close, { once: true });
 
@@ -82,7 +83,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
     viewer = join();
     const delayId = Number(/^a=extmap:(\d+)\S* \S+playout-delay/m.exec(answer)?.[1]);
     sendVideo(sender, viewer, delayId, life.signal)
-      .catch(() => {})
+      .catch(ignoreError('sending WebRTC video'))
       .finally(() => life.abort());
   });
   sender.onRtcp.subscribe(() => void (life.signal.aborted || watchdog.refresh()));
@@ -117,6 +118,5 @@ function payloadsOf({ data }: Packet, pictureId: number): Buffer[] {
 }
 
 function badOffer(problem: string): AgentComputerError {
-  const message = `body: is not an SDP offer that can be answered: ${problem}`;
-  return new AgentComputerError('invalid_request', message, { detail: { field: 'body' } });
+  return invalidField('body', `is not an SDP offer that can be answered: ${problem}`);
 }

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Selectable } from 'kysely';
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, invalidField } from '../base/errors.ts';
+import { sha256Hex } from '../base/hash.ts';
 import type { Sealer } from '../guard/sealer.ts';
 import type { DiaryEntry } from '../protocol/proofs.ts';
 import type { Database, Tables } from '../store/database.ts';
@@ -26,9 +26,7 @@ export interface SignedDiaryDraft extends DiaryDraft {
 type Hex = `0x${string}`;
 
 function digestOf({ agentId, type, payload, sourceSkill }: DiaryDraft): string {
-  return createHash('sha256')
-    .update(canonicalJson({ v: FORMAT, agentId, type, payload, sourceSkill }))
-    .digest('hex');
+  return sha256Hex(canonicalJson({ v: FORMAT, agentId, type, payload, sourceSkill }));
 }
 
 const messageOf = (deed: DiaryDraft): string => `${FORMAT}:${digestOf(deed)}`;
@@ -60,8 +58,7 @@ export class Diary {
     const signature = deed.signature as Hex;
     const signer = await recoverMessageAddress({ message: messageOf(deed), signature }).catch(() => '');
     if (signer.toLowerCase() !== deed.signerAddress.toLowerCase()) {
-      const message = 'signature: it is not the ERC-191 signature of this entry by signer_address.';
-      throw new AgentComputerError('invalid_request', message, { detail: { field: 'signature' } });
+      throw invalidField('signature', 'it is not the ERC-191 signature of this entry by signer_address.');
     }
     if ([await this.ensureAddress(deed.agentId), ...otherSigners].includes(signer)) return;
     throw new AgentComputerError('forbidden', "The signer must be the agent's key, or a wallet of its account.");

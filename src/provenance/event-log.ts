@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
 import { systemClock } from '../base/clock.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
+import { Mutex } from '../base/mutex.ts';
 import { Notifier } from '../base/notifier.ts';
-import { ignore } from '../base/waiting.ts';
 import type { EventBody, SessionEvent } from '../protocol/event.ts';
 import type { Database } from '../store/database.ts';
 import { canonicalJson } from '../verify/canonical-json.ts';
@@ -65,8 +66,8 @@ export class EventLog {
   readonly #nodeId: string | undefined;
   readonly #changes = new Notifier();
   readonly #unwritten: LoggedEvent[] = [];
+  readonly #mutex = new Mutex();
   #tail: LoggedEvent[] = [];
-  #writing: Promise<void>;
   #size = 0;
   #bytes = 0;
   #state: 'open' | 'sealed' | 'closed' = 'open';
@@ -79,7 +80,7 @@ export class EventLog {
     this.#db = db;
     this.#sessionId = sessionId;
     this.#nodeId = nodeId;
-    this.#writing = ready.then(ignore, ignore);
+    this.#mutex.run(() => ready);
   }
 
   get size(): number {
@@ -98,14 +99,12 @@ export class EventLog {
     this.#bytes += Buffer.byteLength(logged.body);
     // The write is deferred because PGlite blocks the process, and the caller should be answered first. Events that
     // cannot be written stay queued, and `seal` reports the failure.
-    setImmediate(() => this.flush().catch(ignore));
+    setImmediate(() => this.flush().catch(ignoreError('writing events')));
   }
 
   /** Resolves once everything appended so far is stored. */
   flush(): Promise<void> {
-    const written = this.#writing.then(() => this.#write());
-    this.#writing = written.catch(ignore);
-    return written;
+    return this.#mutex.run(() => this.#write());
   }
 
   /** Stops taking events, and stores the rest. The final event is written later, together with the receipt. */

@@ -3,7 +3,7 @@ export { openFolderFiles } from '../files/session-files.ts';
 export { type AddressPolicy, parseEndpoint } from '../guard/address-policy.ts';
 export { SecretVault } from '../guard/secret-vault.ts';
 export type { Computer, ComputerEnd, ComputerEvent } from '../ports/computer.ts';
-export type { Turn } from '../ports/control.ts';
+export type { Control, Turn } from '../ports/control.ts';
 export type { CdpEndpoint, Driver } from '../ports/driver.ts';
 export type { Files } from '../ports/files.ts';
 export type { Frame, Picture, Screen } from '../ports/picture.ts';
@@ -15,6 +15,5 @@ export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/o
 export type { StorageState } from '../protocol/storage-state.ts';
 export type { Remote } from './browser/remote/remote-source.ts';
 export type { DesktopOptions } from './desktop/desktop-sources.ts';
-export type { Control } from './desktop/window-view.ts';
 export { type ClaimOptions, openRuntime, type Runtime, type RuntimeOptions, type Slot } from './pool/runtime.ts';
 export { type ComputerOptions, openComputer, type StandaloneComputer } from './pool/standalone.ts';

@@ -7,6 +7,7 @@ import {
   type PostgresPool,
 } from 'kysely';
 import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { AbuseTables } from './tables/abuse.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
@@ -58,8 +59,8 @@ async function openPostgres(connectionString: string): Promise<PostgresPool> {
   const { default: pg } = await import('pg');
   const pool = new pg.Pool({ connectionString, max: 10, connectionTimeoutMillis: 10_000, keepAlive: true });
   // A broken connection is replaced on its next use. Without these listeners its error would end the process.
-  pool.on('error', () => {});
-  pool.on('connect', (client) => client.on('error', () => {}));
+  pool.on('error', ignoreError('talking to Postgres'));
+  pool.on('connect', (client) => client.on('error', ignoreError('talking to Postgres')));
   try {
     await pool.query('select 1');
   } catch (cause) {

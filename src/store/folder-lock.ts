@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { diskFull, isDiskFull, makeFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
-import { ignore } from '../base/waiting.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 
 /**
  * These flags make `open` itself lock a file: `O_EXLOCK | O_NONBLOCK` on macOS, and libuv's `UV_FS_O_EXLOCK` on
@@ -46,7 +46,7 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
   await file
     .write(own, 0)
     .then(({ bytesWritten }) => file.truncate(bytesWritten))
-    .catch(ignore);
+    .catch(ignoreError("naming the lock's holder"));
   return () => file.close();
 }
 
@@ -93,7 +93,7 @@ async function readHolder(path: string): Promise<Holder | undefined> {
 /** Version 0.1.0 locked by keeping a folder named `lock` fresh, and it may still be running during an upgrade. */
 async function isHeldByFirstVersion(folder: string, holder: Holder | undefined): Promise<boolean> {
   const path = join(folder, 'lock');
-  const marker = await stat(path).catch(ignore);
+  const marker = await stat(path).catch(ignoreError('checking for an old lock'));
   if (!marker) return false;
   if (holder && Date.now() - marker.mtimeMs < FIRST_VERSION_STALE_MS && mayBeAlive(holder)) return true;
   await rm(path, { recursive: true, force: true });

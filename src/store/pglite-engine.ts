@@ -5,6 +5,7 @@ import { PGlite, type PGliteOptions, type Results, types } from '@electric-sql/p
 import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 import { diskFull, explainDiskFull, syncFolder, syncTree } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { type FileSystemModule, PgliteDisk } from './pglite-disk.ts';
 
 /** How PGlite signals an ordinary SQL error to its own loop. */
@@ -135,7 +136,8 @@ export class PgliteEngine {
     for (const stream of files?.streams ?? []) {
       try {
         if (stream) files?.close(stream);
-      } catch {
+      } catch (error) {
+        ignoreError('closing a file of a stopped database')(error);
       }
     }
     this.#module = undefined;

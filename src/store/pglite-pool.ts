@@ -1,5 +1,6 @@
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
-import { ignore } from '../base/waiting.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
+import { Mutex } from '../base/mutex.ts';
 import { hasFreeSpace } from './disk-space.ts';
 import { PgliteEngine } from './pglite-engine.ts';
 
@@ -12,20 +13,10 @@ const RESTART_PAUSE_MS = 5000;
  */
 export async function openPglitePool(folder: string): Promise<PostgresPool> {
   let engine = await PgliteEngine.open(folder);
-  let lastLoan = Promise.resolve();
+  const mutex = new Mutex();
   let failedStart: { at: number; error: unknown } | undefined;
   let checkpointedSegment: string | undefined;
   let isEnded = false;
-
-  async function borrow(): Promise<() => void> {
-    const previous = lastLoan;
-    let release = (): void => {};
-    lastLoan = new Promise((resolve) => {
-      release = resolve;
-    });
-    await previous;
-    return release;
-  }
 
   async function restart(): Promise<void> {
     if (failedStart && Date.now() - failedStart.at < RESTART_PAUSE_MS) throw failedStart.error;
@@ -58,7 +49,7 @@ export async function openPglitePool(folder: string): Promise<PostgresPool> {
   }
 
   async function connect(): Promise<PostgresPoolClient> {
-    const release = await borrow();
+    const release = await mutex.acquire();
     try {
       if (engine.crash) await restart();
     } catch (error) {
@@ -68,12 +59,12 @@ export async function openPglitePool(folder: string): Promise<PostgresPool> {
     // A checkpoint that fails loses nothing, and the next segment brings another.
     return {
       query: query as PostgresPoolClient['query'],
-      release: () => checkpointIfDue().catch(ignore).then(release),
+      release: () => checkpointIfDue().catch(ignoreError('making a checkpoint')).then(release),
     };
   }
 
   async function end(): Promise<void> {
-    const release = await borrow();
+    const release = await mutex.acquire();
     isEnded = true;
     await engine.close().finally(release);
   }

@@ -4,7 +4,7 @@ import { createPublicClient, type Hex, hexToString, http } from 'viem';
 import type { Transfer } from './chain.ts';
 import { countEvmTransfers } from './evm-history.ts';
 import { unavailable } from './facilitator.ts';
-import { fetchTransaction, transfersMadeBy } from './solana-history.ts';
+import { countSolanaTransfers, fetchTransaction } from './solana-history.ts';
 import type { SolanaRpc } from './solana-operator.ts';
 import { decodeTransaction, MEMO_PROGRAM, TOKEN_PROGRAMS } from './solana-transactions.ts';
 
@@ -42,16 +42,13 @@ async function readSolana(rpcUrl: string): Promise<ChainReader> {
   const genesis = await rpc.getGenesisHash().send({ abortSignal: AbortSignal.timeout(10_000) });
   return {
     network: `solana:${genesis.slice(0, 32)}`,
-    async countTransfers(transaction, { asset, payer, payTo, amount }) {
-      const accountUnder = async (program: string): Promise<string> => {
-        const seeds = { owner: payTo as Address, mint: asset as Address, tokenProgram: program as Address };
+    async countTransfers(transaction, transfer) {
+      const accountUnder = async (tokenProgram: Address): Promise<string> => {
+        const seeds = { owner: transfer.payTo as Address, mint: transfer.asset as Address, tokenProgram };
         return (await findAssociatedTokenPda(seeds))[0];
       };
-      const accounts = await Promise.all(TOKEN_PROGRAMS.map(accountUnder));
-      const toPayee = (await transfersMadeBy(rpc, transaction)).filter(
-        ({ mint, destination = '' }) => mint === asset && accounts.includes(destination),
-      );
-      return toPayee.filter((transfer) => transfer.authority === payer && transfer.amount === BigInt(amount)).length;
+      const accounts = await Promise.all((TOKEN_PROGRAMS as Address[]).map(accountUnder));
+      return countSolanaTransfers(rpc, transaction, transfer, accounts);
     },
     async readMemo(transaction) {
       const found = isSignature(transaction) ? await fetchTransaction(rpc, transaction) : null;

@@ -1,5 +1,6 @@
 import type { PaymentPayload, PaymentRequirements, SettleResponse, VerifyResponse } from '@x402/core/types';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Refusal, SendOutcome } from './chain.ts';
 
 /** Verifies and settles payments: either the official scheme with the operator's key, or a remote service. */
@@ -82,7 +83,7 @@ export async function sendWith(
   }
   const isClear = CLEAR_REFUSAL.test(reason);
   if (!isClear && !/transaction_failed/.test(reason)) return { state: 'unknown', reason };
-  const short = await isShort(payload).catch(() => false);
+  const short = await isShort(payload).catch(ignoreError('reading a balance'));
   if (short) return { state: 'refused', reason: 'insufficient_funds', insufficientFunds: true };
   return isClear ? { state: 'refused', reason, insufficientFunds: false } : { state: 'unknown', reason };
 }

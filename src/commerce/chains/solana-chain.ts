@@ -23,7 +23,7 @@ import { Mutex } from '../../base/mutex.ts';
 import type { Chain, SignedTransfer, Token } from './chain.ts';
 import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';
-import { fetchTransaction, findSolanaPayment, solanaPosition, transfersMadeBy } from './solana-history.ts';
+import { countSolanaTransfers, fetchTransaction, findSolanaPayment, solanaPosition } from './solana-history.ts';
 import { type SolanaOperator, type SolanaRpc, solanaOperator, solanaSigner } from './solana-operator.ts';
 import { decodeTransaction, TOKEN_PROGRAMS, tokenTransfersOf } from './solana-transactions.ts';
 
@@ -160,11 +160,9 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
       const search = { payer: read(payload)?.payer ?? '', position, operator: operator?.signer };
       return ask(findSolanaPayment(rpc, decodeTransaction(payload.payload.transaction as string), search));
     },
-    async countTransfers(transaction, { asset, payer, payTo, amount }) {
-      const { account } = await tokenAccount(payTo, asset);
-      const made = await ask(transfersMadeBy(rpc, transaction));
-      const toPayee = made.filter(({ mint, destination }) => mint === asset && destination === account);
-      return toPayee.filter((transfer) => transfer.authority === payer && transfer.amount === BigInt(amount)).length;
+    async countTransfers(transaction, transfer) {
+      const { account } = await tokenAccount(transfer.payTo, transfer.asset);
+      return ask(countSolanaTransfers(rpc, transaction, transfer, [account]));
     },
     async feeOf(transaction) {
       if (!operator || remote) return 0n;

@@ -7,7 +7,7 @@ import {
   type Signature,
   signBytes,
 } from '@solana/kit';
-import type { PaymentStatus } from './chain.ts';
+import type { PaymentStatus, Transfer } from './chain.ts';
 import type { SolanaRpc } from './solana-operator.ts';
 import { BLOCKHASH_LIFETIME, type Decoded, decodeTransaction, tokenTransfersOf } from './solana-transactions.ts';
 
@@ -26,11 +26,15 @@ export function fetchTransaction(rpc: SolanaRpc, signature: Signature) {
   return rpc.getTransaction(signature, { encoding: 'base64', maxSupportedTransactionVersion: 0 }).send();
 }
 
-export async function transfersMadeBy(rpc: SolanaRpc, signature: string) {
+/** Counts the matching transfers that a successful transaction made into any of the payee's token `accounts`. */
+export async function countSolanaTransfers(rpc: SolanaRpc, signature: string, wanted: Transfer, accounts: string[]) {
   const found = isSignature(signature) ? await fetchTransaction(rpc, signature) : null;
-  if (!found?.meta || found.meta.err) return [];
+  if (!found?.meta || found.meta.err) return 0;
   const { writable = [], readonly = [] } = found.meta.loadedAddresses ?? {};
-  return tokenTransfersOf(decodeTransaction(found.transaction[0]).message, [...writable, ...readonly]);
+  const made = tokenTransfersOf(decodeTransaction(found.transaction[0]).message, [...writable, ...readonly]);
+  const toPayee = made.filter(({ mint, destination = '' }) => mint === wanted.asset && accounts.includes(destination));
+  return toPayee.filter(({ authority, amount }) => authority === wanted.payer && amount === BigInt(wanted.amount))
+    .length;
 }
 
 /** Ed25519 is deterministic, so the fee payer can recompute the signature that identifies the transaction. */

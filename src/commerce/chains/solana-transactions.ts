@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   type Address,
   getCompiledTransactionMessageDecoder,
@@ -10,6 +9,7 @@ import {
   TOKEN_2022_PROGRAM_ADDRESS,
   TRANSFER_CHECKED_DISCRIMINATOR,
 } from '@solana-program/token-2022';
+import { sha256Hex } from '../../base/hash.ts';
 
 export const TOKEN_PROGRAM = 'TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA' as Address;
 export const TOKEN_PROGRAMS: string[] = [TOKEN_PROGRAM, TOKEN_2022_PROGRAM_ADDRESS];
@@ -40,7 +40,7 @@ export function decodeTransaction(base64: string): Decoded {
   if (bytes.length > MAX_TRANSACTION_BYTES) throw new RangeError('The transaction is too large.');
   const transaction = getTransactionDecoder().decode(bytes);
   const message = getCompiledTransactionMessageDecoder().decode(transaction.messageBytes);
-  const messageHash = createHash('sha256').update(Uint8Array.from(transaction.messageBytes)).digest('hex');
+  const messageHash = sha256Hex(Uint8Array.from(transaction.messageBytes));
   return { transaction, message, messageHash };
 }
 

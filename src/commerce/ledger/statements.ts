@@ -1,10 +1,9 @@
 import { sumOf } from '../../base/amounts.ts';
 import type { Payment, Statement } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
+import type { Totals } from '../billing.ts';
 import { addCredit, creditKeyOf, freeCredit } from './credit.ts';
 import { type BillRow, isPaid, lockBill, type PaymentRow, paymentsOf } from './rows.ts';
-
-export type Totals = Pick<Statement, 'minutesBilled' | 'charged' | 'currency' | 'testMoney'>;
 
 /** Closes a bill if it is still open. Returns the minute that was refunded, if any. */
 export function endBill(db: Database, sessionId: string, refundLastMinute: boolean, now: number) {

@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { delimiter, dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { AgentComputerError } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { RpcError } from './rpc-server.ts';
 
 const START_MS = 60_000;
@@ -47,7 +48,7 @@ export async function startAnvil(chainId: number, genesisS: number): Promise<Anv
     stdio: ['pipe', 'pipe', 'ignore'],
     env: { NO_COLOR: '1' },
   });
-  const exited = once(child, 'exit').catch(() => {});
+  const exited = once(child, 'exit').catch(ignoreError('running anvil'));
   const agent = new Agent({ keepAlive: true });
 
   async function close(): Promise<void> {

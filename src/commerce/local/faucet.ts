@@ -1,5 +1,5 @@
 import { toAtomic } from '../../base/amounts.ts';
-import { AgentComputerError } from '../../base/errors.ts';
+import { invalidField } from '../../base/errors.ts';
 import type { AssetSymbol, WalletView } from '../../protocol/money.ts';
 import type { CommerceContext } from '../context.ts';
 import { walletAddress } from '../wallet-keys.ts';
@@ -21,8 +21,7 @@ export async function pour(locals: LocalChain[], text: string): Promise<WalletVi
     }
     if (balances.length > 0) return { testMoney: true, balances };
   }
-  const message = 'address: must be an EVM or Solana address that can hold tokens; check it for a typing error';
-  throw new AgentComputerError('invalid_request', message, { detail: { field: 'address' } });
+  throw invalidField('address', 'must be an EVM or Solana address that can hold tokens; check it for a typing error');
 }
 
 /** The wallet is marked after it is funded, so a crash in between gives test tokens twice rather than never. */

@@ -2,6 +2,7 @@ import { open, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { explainDiskFull, makeFolder, syncFolder } from '../../base/disk.ts';
 import { AgentComputerError } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 
 const NEWLINE = 0x0a;
 
@@ -53,7 +54,7 @@ export async function openJournal<Entry>(path: string): Promise<{ journal: Journ
     } catch (error) {
       // A full disk may accept part of a line, and the next line must not be joined to that part.
       hasStrayBytes = true;
-      await dropStrayBytes().catch(() => {});
+      await dropStrayBytes().catch(ignoreError('repairing a journal'));
       throw explainDiskFull(error);
     }
   }

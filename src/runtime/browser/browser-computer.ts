@@ -1,7 +1,9 @@
 import { systemClock } from '../../base/clock.ts';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Logger } from '../../base/logger.ts';
-import { ignore, within } from '../../base/waiting.ts';
+import { Mutex } from '../../base/mutex.ts';
+import { deferred, within } from '../../base/waiting.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer, ComputerEnd } from '../../ports/computer.ts';
@@ -10,6 +12,7 @@ import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import type { StorageState } from '../../protocol/storage-state.ts';
 import { ComputerEvents, endedError } from '../gate/computer-events.ts';
 import { GatedControl } from '../gate/gated-control.ts';
+import { watchHeartbeat } from '../sandbox/limits/heartbeat.ts';
 import type { LimitWatch } from '../sandbox/limits/limit-watch.ts';
 import { CdpBridge } from './bridge/bridge.ts';
 import { BrowserSurface } from './browser-surface.ts';
@@ -22,8 +25,6 @@ import { Screencast } from './screencast.ts';
 import { exportStorage } from './storage.ts';
 import { Transfers } from './transfers.ts';
 
-const HEARTBEAT_MS = 5000;
-const MISSED_HEARTBEATS = 6;
 const EXPORT_MS = 30_000;
 
 export interface ComputerParts {
@@ -41,13 +42,7 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
   const { browser, egress } = launched;
   const events = new ComputerEvents(vault, logger);
   const scrub = (text: string): string => vault.scrub(text);
-  const transfers = new Transfers({
-    browser,
-    files,
-    folders: launched.folders,
-    scrub,
-    events,
-  });
+  const transfers = new Transfers({ browser, files, folders: launched.folders, scrub, events });
   const observer = new Observer({
     browser,
     scrub,
@@ -65,17 +60,15 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
   };
   egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));
 
-  let reportEnd: (end: ComputerEnd) => void = ignore;
-  const ended = new Promise<ComputerEnd>((resolve) => {
-    reportEnd = resolve;
-  });
+  const ended = deferred<ComputerEnd>();
   let closing: Promise<void> | undefined;
   const end = (how: ComputerEnd): Promise<void> => {
     closing ??= (async () => {
       control.close(endedError(how));
-      for (const stop of watches) stop();
+      stopWatching?.();
+      stopPinging();
       screencast.close();
-      reportEnd(how);
+      ended.resolve(how);
       await Promise.all([launched.kill(), transfers.saved()]);
       events.close();
       await launched
@@ -86,18 +79,21 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
   };
   const onExcess = (limit: string): Promise<void> =>
     end({ reason: 'resource_limit', message: `The browser used more than its ${limit}, and was closed.` });
-  const watches = [
-    launched.footprint ? watch.watch(launched.footprint, onExcess) : ignore,
-    watchHeartbeat(launched, () => end({ reason: 'lost', message: 'The browser stopped answering.' })),
-  ];
+  const stopWatching = launched.footprint && watch.watch(launched.footprint, onExcess);
+  const stopPinging = watchHeartbeat(
+    () => browser.connection.browser.send('Browser.getVersion'),
+    () => end({ reason: 'lost', message: 'The browser stopped answering.' }),
+  );
   launched.exited.then(() => end({ reason: 'lost', message: 'The browser died.' }));
 
-  let lastExport: Promise<unknown> = Promise.resolve();
+  const exportMutex = new Mutex();
   const exportOnce = async (): Promise<StorageState> => {
-    const exported = closing ? undefined : await within(exportStorage(browser), EXPORT_MS).catch(ignore);
+    const exported = closing
+      ? undefined
+      : await within(exportStorage(browser), EXPORT_MS).catch(ignoreError('exporting storage'));
     if (exported) return exported.value;
     throw closing
-      ? endedError(await ended)
+      ? endedError(await ended.promise)
       : new AgentComputerError('action_failed', "The browser's storage could not be read.");
   };
 
@@ -107,26 +103,10 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
     screen: { width, height },
     isolation: launched.isolation,
     control,
-    ended,
+    ended: ended.promise,
     onEvent: (listener) => events.listen(listener),
-    onFrame: (listener) => (closing ? ignore : screencast.listen(events.contained(listener))),
-    exportStorage() {
-      const exported = lastExport.then(exportOnce);
-      lastExport = exported.catch(ignore);
-      return exported;
-    },
+    onFrame: (listener) => (closing ? () => {} : screencast.listen(events.contained(listener))),
+    exportStorage: () => exportMutex.run(exportOnce),
     close: () => end({ reason: 'closed' }),
   };
-}
-
-/** Counts beats and not time, so that a machine that was asleep does not lose its browsers. */
-function watchHeartbeat({ browser }: Launched, onSilence: () => void): () => void {
-  let unanswered = 0;
-  const timer = setInterval(() => {
-    if (++unanswered > MISSED_HEARTBEATS) onSilence();
-    browser.connection.browser.send('Browser.getVersion').then(() => {
-      unanswered = 0;
-    }, ignore);
-  }, HEARTBEAT_MS).unref();
-  return () => clearInterval(timer);
 }

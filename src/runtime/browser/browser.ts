@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { Notifier } from '../../base/notifier.ts';
-import { ignore } from '../../base/waiting.ts';
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
@@ -34,9 +34,9 @@ export class Browser {
   /** The origins whose local storage may have been written. */
   readonly origins = new Set<string>();
   emulation: Emulation;
-  listener: BrowserListener = { onNavigated: ignore, onProblem: ignore };
-  onActiveTab: () => void = ignore;
-  onDownload: TabHost['onDownload'] = ignore;
+  listener: BrowserListener | undefined;
+  onActiveTab: (() => void) | undefined;
+  onDownload: TabHost['onDownload'] | undefined;
   readonly #tabs = new Map<string, Tab>();
   readonly #host: TabHost;
   readonly #setUp: ContextSetUp | undefined;
@@ -59,12 +59,12 @@ export class Browser {
       connection,
       changes: this.changes,
       emulation: () => this.emulation,
-      onNavigated: (tab) => this.listener.onNavigated(tab),
+      onNavigated: (tab) => this.listener?.onNavigated(tab),
       onOriginVisited: (origin) => this.rememberOrigin(origin),
       // A dialog also stops the other tabs of its process, so it is brought to the front.
       onDialog: (tab) => this.activate(tab),
-      onDownload: (event, session) => this.onDownload(event, session),
-      onCrashed: (tab) => this.listener.onProblem('tab_crashed', `Tab ${tab.id} has crashed. Reload it to go on.`),
+      onDownload: (event, session) => this.onDownload?.(event, session),
+      onCrashed: (tab) => this.listener?.onProblem('tab_crashed', `Tab ${tab.id} has crashed. Reload it to go on.`),
     };
     connection.browser.on('Target.attachedToTarget', (event) => this.#onAttached(event));
     connection.browser.on('Target.detachedFromTarget', ({ targetId = '' }) => this.#onClosed(targetId));
@@ -164,7 +164,7 @@ export class Browser {
   async withHiddenPage<T>(work: (session: CdpSession) => Promise<T>): Promise<T> {
     const parked: Protocol.Target.AttachedToTargetEvent[] = [];
     this.#parked = parked;
-    const targetId = await this.#createTarget(true).catch(ignore);
+    const targetId = await this.#createTarget(true).catch(ignoreError('opening a hidden page'));
     const isOurs = ({ targetInfo }: Protocol.Target.AttachedToTargetEvent): boolean => targetInfo.targetId === targetId;
     await this.changes.until(() => !targetId || parked.some(isOurs), TAB_WAIT_MS);
     this.#parked = undefined;
@@ -219,7 +219,7 @@ export class Browser {
     } else if (this.#tabs.size >= MAX_TABS) {
       session.post('Runtime.runIfWaitingForDebugger');
       this.connection.browser.post('Target.closeTarget', { targetId: targetInfo.targetId });
-      this.listener.onProblem('too_many_tabs', `A page tried to open more than ${MAX_TABS} tabs. Close some first.`);
+      this.listener?.onProblem('too_many_tabs', `A page tried to open more than ${MAX_TABS} tabs. Close some first.`);
     } else {
       const tab = new Tab(`t${++this.#lastTabNumber}`, targetInfo.targetId, session, this.#host);
       this.#tabs.set(tab.targetId, tab);
@@ -236,14 +236,14 @@ export class Browser {
     tab.isClosed = true;
     this.#tabs.delete(targetId);
     this.#used = this.#used.filter((each) => each !== tab);
-    if (this.#tabs.size === 0) this.newTab().catch(ignore);
+    if (this.#tabs.size === 0) this.newTab().catch(ignoreError('replacing the last tab'));
     else if (wasActive) this.#show();
     this.changes.notifyAll();
   }
 
   #show(): void {
     this.current()?.session.post('Page.bringToFront');
-    this.onActiveTab();
+    this.onActiveTab?.();
     this.changes.notifyAll();
   }
 }

@@ -1,9 +1,10 @@
-import { ignore } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { Browser } from './browser.ts';
-import { focusedDocument } from './focus.ts';
+import { findFocus } from './focus.ts';
+
 import type { Input } from './input.ts';
 import { PersonsPasswords } from './persons-passwords.ts';
 import { RawDevices } from './raw-devices.ts';
@@ -38,7 +39,7 @@ export class DirectBrowser implements DirectSurface {
     if (tab.dialog || tab.isCrashed) return;
     if (['key', 'compose', 'text', 'paste'].includes(raw.type)) this.passwords.noteTyping(tab);
     if (raw.type !== 'paste') return this.#devices.send(tab, raw);
-    const document = await tab.ask(focusedDocument(tab), undefined);
+    const { document } = await tab.ask(findFocus(tab), undefined);
     await mayInput();
     if (!(await tab.ask(document.call('offerPaste', raw.text), undefined))) return;
     await mayInput();
@@ -47,7 +48,7 @@ export class DirectBrowser implements DirectSurface {
 
   async copy(isCut: boolean, mayInput: () => Promise<void>): Promise<string> {
     const tab = await this.#browser.activeTab();
-    const document = await tab.ask(focusedDocument(tab), undefined);
+    const { document } = await tab.ask(findFocus(tab), undefined);
     await mayInput();
     return tab.ask(document.call('copy', isCut, MAX_PASTE_CHARS), undefined);
   }
@@ -56,20 +57,20 @@ export class DirectBrowser implements DirectSurface {
     let shown = '';
     const hasChanged = (): boolean => JSON.stringify(this.#view()) !== shown;
     while (!signal.aborted) {
-      await this.#browser.refreshTitles().catch(ignore);
+      await this.#browser.refreshTitles().catch(ignoreError('reading tab titles'));
       if (hasChanged()) {
         const view = this.#view();
         shown = JSON.stringify(view);
         yield view;
       }
-      await this.#browser.changes.until(hasChanged, TITLES_MS, signal).catch(ignore);
+      await this.#browser.changes.until(hasChanged, TITLES_MS, signal).catch(ignoreError('waiting for tabs to change'));
     }
   }
 
   /** Releases every key and button, and hides any typed password. Call this when the person leaves. */
   async rest(): Promise<void> {
     this.#devices.letGo();
-    await this.passwords.learn().catch(ignore);
+    await this.passwords.learn().catch(ignoreError('hiding typed passwords'));
   }
 
   #view(): PersonView {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Notifier } from '../../base/notifier.ts';
-import { ignore, within } from '../../base/waiting.ts';
+import { within } from '../../base/waiting.ts';
 import type { CdpSession } from './cdp/connection.ts';
 import { WORLD_NAME } from './page/kit.ts';
 
@@ -47,7 +48,7 @@ export class ExpectedDownloads {
     } else {
       const frame = { expected: [], begun: [name] };
       this.#frames.set(frameId, frame);
-      this.#follow(session, frameId, frame).catch(ignore);
+      this.#follow(session, frameId, frame).catch(ignoreError('following downloads'));
     }
     this.#parts.changes.notifyAll();
   }
@@ -63,7 +64,9 @@ export class ExpectedDownloads {
     while (!isOver()) {
       // A download is requested before it begins, so the requests for these are in this answer or an earlier one.
       const begunBefore = frame.begun.length;
-      const requested = (await within(takeRequests(session, frameId), ANSWER_MS).catch(ignore))?.value ?? [];
+      const requested =
+        (await within(takeRequests(session, frameId), ANSWER_MS).catch(ignoreError('reading download requests')))
+          ?.value ?? [];
       frame.expected = crossOff([...frame.expected, ...requested], frame.begun.splice(0, begunBefore));
       if (frame.expected.length + frame.begun.length === 0) break;
       const hasNews = await changes.until(() => frame.begun.length > 0 || isOver(), START_MS);

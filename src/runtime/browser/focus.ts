@@ -1,5 +1,7 @@
-import { ignore, within } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
+import { within } from '../../base/waiting.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
+import type { Field } from './page/reading.ts';
 import type { PageDocument } from './page-document.ts';
 import type { Tab } from './tab.ts';
 
@@ -7,13 +9,18 @@ import type { Tab } from './tab.ts';
 export const MIN_HIDDEN_CHARS = 4;
 const PASSWORDS_MS = 1000;
 
+export interface Focus {
+  document: PageDocument;
+  field: Field;
+}
+
 /** Finds the focused element, and the innermost document that holds it. */
-export async function focusedDocument(tab: Tab): Promise<PageDocument> {
+export async function findFocus(tab: Tab): Promise<Focus> {
   let document = await tab.mainDocument();
   for (;;) {
     const field = await document.call('focusedField');
     const inner = field.kind === 'frame' && (await tab.documentIn({ document, id: field.id }));
-    if (!inner) return document;
+    if (!inner) return { document, field };
     document = inner;
   }
 }
@@ -24,8 +31,11 @@ export async function focusedDocument(tab: Tab): Promise<PageDocument> {
  */
 export async function hidePasswords(tab: Tab, vault: SecretVault): Promise<boolean> {
   if (tab.blockedBy()) return false;
-  const asked = [...tab.openDocuments(), focusedDocument(tab)].map(async (opening) => {
-    const passwords = await opening.then((document) => document.call('typedPasswords')).catch(ignore);
+  const focused = findFocus(tab).then(({ document }) => document);
+  const asked = [...tab.openDocuments(), focused].map(async (opening) => {
+    const passwords = await opening
+      .then((document) => document.call('typedPasswords'))
+      .catch(ignoreError('reading password fields'));
     for (const password of passwords ?? []) if (password.length >= MIN_HIDDEN_CHARS) vault.hideTyped(password);
     return Boolean(passwords?.length);
   });

@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Notifier } from '../../base/notifier.ts';
-import { ignore } from '../../base/waiting.ts';
 import { Interruption } from './interruption.ts';
 import { type Key, MODIFIER_BITS } from './keys.ts';
 import type { Point } from './page/reading.ts';
@@ -103,7 +103,7 @@ export class Input {
   /** Releases the mouse button, and resolves when all input has been acknowledged. */
   async rest(): Promise<void> {
     this.#held?.tab.session.post('Input.cancelDragging');
-    await this.release().catch(ignore);
+    await this.release().catch(ignoreError('releasing the mouse'));
     const isIdle = (): boolean => [...this.#unanswered.values()].every((tab) => tab.blockedBy() !== undefined);
     await this.#changes.until(isIdle, ACK_MS);
     this.#unanswered.clear();

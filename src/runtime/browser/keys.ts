@@ -11,18 +11,20 @@ export interface Key {
 
 export const MODIFIER_BITS: Record<string, number> = { Alt: 1, Control: 2, Meta: 4, Shift: 8 };
 
+// biome-ignore format: the table has one row for each group
 const NAMED_KEY_CODES: Record<string, number> = {
-  ...{ Backspace: 8, Tab: 9, Enter: 13, Shift: 16, Control: 17, Alt: 18, Pause: 19, CapsLock: 20, Escape: 27 },
-  ...{ PageUp: 33, PageDown: 34, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 },
-  ...{ Insert: 45, Delete: 46, Meta: 91, ContextMenu: 93 },
+  Backspace: 8, Tab: 9, Enter: 13, Shift: 16, Control: 17, Alt: 18, Pause: 19, CapsLock: 20, Escape: 27,
+  PageUp: 33, PageDown: 34, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
+  Insert: 45, Delete: 46, Meta: 91, ContextMenu: 93,
   ...Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`F${index + 1}`, 112 + index])),
 };
 
+// biome-ignore format: the table has one row for each group
 const ALIASES = new Map(
   Object.entries({
-    ...{ ctrl: 'Control', controlormeta: 'Control', cmd: 'Meta', command: 'Meta', super: 'Meta', option: 'Alt' },
-    ...{ return: 'Enter', esc: 'Escape', del: 'Delete', space: ' ', spacebar: ' ', plus: '+', minus: '-' },
-    ...{ up: 'ArrowUp', down: 'ArrowDown', left: 'ArrowLeft', right: 'ArrowRight', pgup: 'PageUp', pgdn: 'PageDown' },
+    ctrl: 'Control', controlormeta: 'Control', cmd: 'Meta', command: 'Meta', super: 'Meta', option: 'Alt',
+    return: 'Enter', esc: 'Escape', del: 'Delete', space: ' ', spacebar: ' ', plus: '+', minus: '-',
+    up: 'ArrowUp', down: 'ArrowDown', left: 'ArrowLeft', right: 'ArrowRight', pgup: 'PageUp', pgdn: 'PageDown',
     ...Object.fromEntries(Object.keys(NAMED_KEY_CODES).map((name) => [name.toLowerCase(), name])),
   }),
 );
@@ -90,14 +92,8 @@ export function keyOfEvent(key: string, code: string): Key {
 
 /** The keys of a chord such as `Control+Shift+Z`, in the order in which they go down. */
 export function parseChord(chord: string): Key[] {
-  const names =
-    chord === ' '
-      ? [' ']
-      : chord
-          .trim()
-          .split(/(?<=[^+])\+(?=.)/)
-          .map((name) => name.trim());
-  const keys = names.map(keyNamed);
+  const names = chord.trim().split(/(?<=[^+])\+(?=.)/);
+  const keys = chord === ' ' ? [keyNamed(' ')] : names.map((name) => keyNamed(name.trim()));
   const last = keys.pop() as Key;
   if (keys.some(({ key }) => !(key in MODIFIER_BITS))) {
     throw failure(`In "${chord}", only Control, Shift, Alt and Meta may come before the last key.`);

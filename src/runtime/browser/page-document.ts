@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { ignore } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { CdpError, type CdpSession } from './cdp/connection.ts';
 import { KIT_SCRIPT, type Kit, WORLD_NAME } from './page/kit.ts';
 import type { Reading } from './page/reading.ts';
@@ -68,7 +68,7 @@ export class PageDocument {
 
   /** Starts fetching what the first reading will need. */
   prepare(): void {
-    this.#documentId ??= this.#pageOwnDocument().catch(ignore);
+    this.#documentId ??= this.#pageOwnDocument().catch(ignoreError('finding a document'));
   }
 
   async read(maySkim = false): Promise<Reading> {
@@ -162,7 +162,9 @@ export class PageDocument {
     const resolving = backendNodeIds.map((backendNodeId) =>
       this.session.send('DOM.resolveNode', { backendNodeId, ...where }),
     );
-    return Promise.all(resolving.map((each) => each.then(({ object }) => object.objectId, ignore)));
+    return Promise.all(
+      resolving.map((each) => each.then(({ object }) => object.objectId, ignoreError('resolving a node'))),
+    );
   }
 
   /** Our script cannot see a closed shadow root, so the browser is asked for those too. */

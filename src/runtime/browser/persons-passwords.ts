@@ -1,9 +1,9 @@
-import { ignore, within } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
+import { within } from '../../base/waiting.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Browser } from './browser.ts';
 import { requireNoClientScripts } from './client-scripts.ts';
-import { focusedDocument, hidePasswords, MIN_HIDDEN_CHARS } from './focus.ts';
-import type { PageDocument } from './page-document.ts';
+import { findFocus, hidePasswords, MIN_HIDDEN_CHARS } from './focus.ts';
 import type { Tab } from './tab.ts';
 
 const NOTE_FIELDS_MS = 1000;
@@ -43,7 +43,7 @@ export class PersonsPasswords {
   async beforeClick(tab: Tab): Promise<void> {
     if (tab.blockedBy()) return;
     const noting = [tab.mainDocument(), ...tab.openDocuments()].map((opening) =>
-      opening.then((document) => document.call('notePasswordFields')).catch(ignore),
+      opening.then((document) => document.call('notePasswordFields')).catch(ignoreError('noting password fields')),
     );
     await within(Promise.all(noting), NOTE_FIELDS_MS);
   }
@@ -70,13 +70,13 @@ export class PersonsPasswords {
   }
 
   async #focusedPassword(tab: Tab): Promise<{ host: string; content: string } | undefined> {
-    let document: PageDocument = await focusedDocument(tab);
+    let focus = await findFocus(tab);
     // The focus may be inside a closed shadow root, which only a reading of the page finds.
-    if (this.#hasFocusMoved && (await document.call('focusedField')).kind === 'other') {
-      await document.read();
-      document = await focusedDocument(tab);
+    if (this.#hasFocusMoved && focus.field.kind === 'other') {
+      await focus.document.read();
+      focus = await findFocus(tab);
     }
     this.#hasFocusMoved = false;
-    return document.call('focusedPassword');
+    return focus.document.call('focusedPassword');
   }
 }

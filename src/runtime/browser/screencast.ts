@@ -1,4 +1,4 @@
-import { ignore } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Frame, Picture } from '../../ports/picture.ts';
 import type { Browser } from './browser.ts';
@@ -65,9 +65,8 @@ export class Screencast {
     const capture = async (): Promise<string> => {
       const shown = scale === 1 ? undefined : (await tab.session.send('Page.getLayoutMetrics')).cssVisualViewport;
       const clip = shown && { clip: { x: shown.pageX, y: shown.pageY, width, height, scale: 1 / scale } };
-      return (
-        await tab.session.send('Page.captureScreenshot', { format: 'jpeg', quality: SCREENSHOT_QUALITY, ...clip })
-      ).data;
+      const request = { format: 'jpeg', quality: SCREENSHOT_QUALITY, ...clip } as const;
+      return (await tab.session.send('Page.captureScreenshot', request)).data;
     };
     return this.#pictureOf(await tab.ask(tab.whenActive(capture, signal), signal));
   }
@@ -94,7 +93,7 @@ export class Screencast {
     const start = (): void => {
       const cast = (): Promise<void> =>
         session.send('Page.startScreencast', { format: 'jpeg', quality: FRAME_QUALITY });
-      tab.whenActive(cast, stopped.signal).catch(ignore);
+      tab.whenActive(cast, stopped.signal).catch(ignoreError('starting a screencast'));
     };
     const publish = (jpeg: string): void => this.#publish(this.#pictureOf(jpeg));
     const isMasked = this.#vault.needsMasking();
@@ -128,7 +127,8 @@ export class Screencast {
     ];
     const fallback = setTimeout(async () => {
       if (this.#isCurrent) return;
-      const picture = (isMasked ? undefined : await this.screenshot(tab).catch(ignore)) ?? this.#latest;
+      const picture =
+        (isMasked ? undefined : await this.screenshot(tab).catch(ignoreError('taking a first frame'))) ?? this.#latest;
       if (picture && !this.#isCurrent && !stopped.signal.aborted) this.#publish(picture);
     }, FIRST_FRAME_MS);
     const stop = (): void => {

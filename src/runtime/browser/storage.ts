@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { ignore } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { StorageState } from '../../protocol/storage-state.ts';
 import type { Browser } from './browser.ts';
 import type { CdpSession } from './cdp/connection.ts';
@@ -15,7 +15,9 @@ export async function importStorage(browser: Browser, { cookies, origins }: Stor
     });
   // The browser refuses a whole batch for one cookie that it would never have accepted.
   if (cookies.length > 0)
-    await set(cookies).catch(() => Promise.all(cookies.map((cookie) => set([cookie]).catch(ignore))));
+    await set(cookies).catch(() =>
+      Promise.all(cookies.map((cookie) => set([cookie]).catch(ignoreError('importing a cookie')))),
+    );
   const filled = origins.filter(({ localStorage }) => localStorage.length > 0);
   if (filled.length === 0) return;
   await withBlankOrigins(browser, async (visit) => {

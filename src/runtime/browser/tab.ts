@@ -1,8 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
 import { systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Notifier } from '../../base/notifier.ts';
-import { ignore } from '../../base/waiting.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
@@ -69,7 +69,9 @@ export class Tab {
     this.loading = new Loading(targetId, () => host.changes.notifyAll());
     this.loading.followDocument(session);
     this.#followTab();
-    this.ready = Promise.all([this.#followFrames(session), emulate(session, host.emulation())]).catch(ignore);
+    this.ready = Promise.all([this.#followFrames(session), emulate(session, host.emulation())]).catch(
+      ignoreError('setting up a tab'),
+    );
     session.post('Emulation.setFocusEmulationEnabled', { enabled: true });
     session.post('Runtime.runIfWaitingForDebugger');
   }
@@ -129,7 +131,7 @@ export class Tab {
   }
 
   async #document(frameId: string, session: CdpSession, owner: FrameOwner | undefined): Promise<PageDocument> {
-    const known = await this.#documents.get(frameId)?.catch(ignore);
+    const known = await this.#documents.get(frameId)?.catch(ignoreError('opening a document'));
     if (known && !known.isGone && known.session === session && known.owner?.document === owner?.document) return known;
     const opening = PageDocument.open(session, frameId, owner);
     this.#documents.set(frameId, opening);
@@ -137,7 +139,9 @@ export class Tab {
   }
 
   #forget(frameId: string): void {
-    this.#documents.get(frameId)?.then((document) => Object.assign(document, { isGone: true }), ignore);
+    this.#documents
+      .get(frameId)
+      ?.then((document) => Object.assign(document, { isGone: true }), ignoreError('opening a document'));
     this.#documents.delete(frameId);
   }
 
@@ -230,8 +234,8 @@ export class Tab {
     }
     this.#frameSessions.set(targetInfo.targetId, session);
     this.#forget(targetInfo.targetId);
-    this.#followFrames(session).catch(ignore);
-    emulateInFrame(session, this.#host.emulation()).catch(ignore);
+    this.#followFrames(session).catch(ignoreError('setting up a frame'));
+    emulateInFrame(session, this.#host.emulation()).catch(ignoreError('setting up a frame'));
     session.post('Runtime.runIfWaitingForDebugger');
   }
 }
@@ -240,5 +244,5 @@ export class Tab {
 export function letRun(parent: CdpSession, session: CdpSession, sessionId: string): void {
   session
     .send('Runtime.runIfWaitingForDebugger')
-    .then(() => parent.post('Target.detachFromTarget', { sessionId }), ignore);
+    .then(() => parent.post('Target.detachFromTarget', { sessionId }), ignoreError('resuming a target'));
 }

@@ -4,7 +4,7 @@ import { basename, extname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Protocol } from 'devtools-protocol';
 import { messageOf } from '../../base/errors.ts';
-import { ignore } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Files } from '../../ports/files.ts';
 import { type FileEntry, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import type { ComputerEvents } from '../gate/computer-events.ts';
@@ -163,7 +163,8 @@ export class Transfers {
   }
 
   #finish(guid: string, download: Download, outcome: NonNullable<Download['outcome']>): void {
-    if (this.#parts.folders) rm(join(this.#parts.folders.downloads.outside, guid), { force: true }).catch(ignore);
+    if (this.#parts.folders)
+      rm(join(this.#parts.folders.downloads.outside, guid), { force: true }).catch(ignoreError('removing a download'));
     download.outcome = outcome;
     const { events } = this.#parts;
     const { name, url, isPrivate } = download;

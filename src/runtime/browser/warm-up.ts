@@ -1,4 +1,4 @@
-import { within } from '../../base/waiting.ts';
+import { deferred, within } from '../../base/waiting.ts';
 import type { Browser } from './browser.ts';
 import type { CdpSession } from './cdp/connection.ts';
 
@@ -25,12 +25,10 @@ export async function warmUp(browser: Browser): Promise<Browser> {
 }
 
 async function castOnce(session: CdpSession): Promise<void> {
-  let unlisten = (): void => {};
-  const frame = new Promise((resolve) => {
-    unlisten = session.on('Page.screencastFrame', resolve);
-  });
+  const frame = deferred<unknown>();
+  const unlisten = session.on('Page.screencastFrame', frame.resolve);
   await session.send('Page.startScreencast', { format: 'jpeg' });
-  await within(frame, STEP_WAIT_MS);
+  await within(frame.promise, STEP_WAIT_MS);
   unlisten();
   await session.send('Page.stopScreencast');
 }

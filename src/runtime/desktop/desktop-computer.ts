@@ -1,7 +1,8 @@
 import { systemClock } from '../../base/clock.ts';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Logger } from '../../base/logger.ts';
-import { ignore } from '../../base/waiting.ts';
+import { deferred } from '../../base/waiting.ts';
 import type { Computer, ComputerEnd } from '../../ports/computer.ts';
 import type { Isolation } from '../../protocol/computer-settings.ts';
 import { ComputerEvents, endedError } from '../gate/computer-events.ts';
@@ -30,18 +31,15 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
   const emit = events.emit.bind(events);
   const control = new GatedControl({ surface, files, vault, clock: systemClock, privacy: events.privacy, emit });
 
-  let reportEnd: (end: ComputerEnd) => void = ignore;
-  const ended = new Promise<ComputerEnd>((resolve) => {
-    reportEnd = resolve;
-  });
+  const ended = deferred<ComputerEnd>();
   const warn = (words: string) => (error: unknown) => logger.warn({ error: vault.scrub(messageOf(error)) }, words);
   let closing: Promise<void> | undefined;
   const end = (how: ComputerEnd): Promise<void> => {
     closing ??= (async () => {
       control.close(endedError(how));
-      reportEnd(how);
+      ended.resolve(how);
       await engaged.finish?.().catch(warn("A desktop's last changes to its files were not saved."));
-      stopWatching();
+      stopWatching?.();
       events.close();
       await desktop.close().catch(warn("A computer's folder was left behind."));
     })();
@@ -51,9 +49,10 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
   const onExcess = (limit: string, use: ResourceUse): void => {
     firstExcess ??= use;
     end({ reason: 'resource_limit', message: `The desktop used more than its ${limit}, and was closed.` });
-    if (use.memoryMb > firstExcess.memoryMb * GROWTH_WHILE_SAVING) desktop.close().catch(ignore);
+    if (use.memoryMb > firstExcess.memoryMb * GROWTH_WHILE_SAVING)
+      desktop.close().catch(ignoreError('closing a desktop'));
   };
-  const stopWatching = desktop.footprint ? watch.watch(desktop.footprint, onExcess) : ignore;
+  const stopWatching = desktop.footprint && watch.watch(desktop.footprint, onExcess);
   desktop.exited.then((loss) => end({ reason: 'lost', ...loss }));
 
   return {
@@ -61,9 +60,9 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
     isolation,
     screen,
     control,
-    ended,
+    ended: ended.promise,
     onEvent: (listener) => events.listen(listener),
-    onFrame: (listener) => (closing ? ignore : engaged.onFrame(events.contained(listener))),
+    onFrame: (listener) => (closing ? () => {} : engaged.onFrame(events.contained(listener))),
     exportStorage: () => Promise.reject(new AgentComputerError('invalid_request', 'A desktop has no profile to save.')),
     close: () => end({ reason: 'closed' }),
   };

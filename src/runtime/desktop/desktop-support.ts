@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../base/errors.ts';
+import { invalidField } from '../../base/errors.ts';
 import type { ComputerSettings, Secrets, Tier } from '../../protocol/computer-settings.ts';
 
 /** What a hire asks of its computer. */
@@ -11,10 +11,6 @@ export interface Needs extends ComputerSettings {
 
 const CDP_ENGINES = ['stagehand', 'browser-use'];
 
-export function unsupported(field: string, problem: string): AgentComputerError {
-  return new AgentComputerError('invalid_request', `${field}: ${problem}`, { detail: { field } });
-}
-
 /** Throws for a setting that no kind of desktop supports. */
 export function requireDesktopSupport({ secrets = {}, profile, brain, viewport }: Needs): void {
   const bound = Object.keys(secrets).find((name) => !secrets[name]?.domains?.includes('*'));
@@ -22,11 +18,11 @@ export function requireDesktopSupport({ secrets = {}, profile, brain, viewport }
     const problem =
       'a desktop cannot tell which site a field belongs to. Give "domains": ["*"] to let it be typed anywhere, ' +
       'or use the browser tier.';
-    throw unsupported(`secrets.${bound}.domains`, problem);
+    throw invalidField(`secrets.${bound}.domains`, problem);
   }
-  if (profile) throw unsupported('profile', 'saved logins need the browser tier.');
+  if (profile) throw invalidField('profile', 'saved logins need the browser tier.');
   if (brain && CDP_ENGINES.includes(brain)) {
-    throw unsupported('brain', `${brain} works over CDP, which a desktop does not have. Use the default brain.`);
+    throw invalidField('brain', `${brain} works over CDP, which a desktop does not have. Use the default brain.`);
   }
-  if ((viewport?.scale ?? 1) !== 1) throw unsupported('viewport.scale', 'a desktop is drawn at a scale of 1.');
+  if ((viewport?.scale ?? 1) !== 1) throw invalidField('viewport.scale', 'a desktop is drawn at a scale of 1.');
 }

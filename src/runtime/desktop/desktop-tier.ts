@@ -1,4 +1,4 @@
-import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { AgentComputerError, invalidField, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import type { Computer } from '../../ports/computer.ts';
@@ -8,7 +8,7 @@ import type { LimitWatch } from '../sandbox/limits/limit-watch.ts';
 import { DEFAULT_SCREEN, type Engagement } from './desktop.ts';
 import { assembleDesktop } from './desktop-computer.ts';
 import { type DesktopOptions, openDesktopSource, type SourceContext } from './desktop-sources.ts';
-import { type Needs, requireDesktopSupport, unsupported } from './desktop-support.ts';
+import { type Needs, requireDesktopSupport } from './desktop-support.ts';
 
 /** A runtime's desktops. On a machine that has none, it refuses them and says why. */
 export interface DesktopTier {
@@ -67,7 +67,7 @@ export async function openDesktopTier(options: DesktopOptions, parts: TierParts)
 
 function absentTier(missing: string): DesktopTier {
   const refuse = (): never => {
-    throw unsupported('tier', `this server has no desktop tier: ${missing}.`);
+    throw invalidField('tier', `this server has no desktop tier: ${missing}.`);
   };
   return {
     state: { isolation: null, missing },

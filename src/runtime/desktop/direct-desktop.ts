@@ -1,17 +1,16 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { Mutex } from '../../base/mutex.ts';
-import { ignore } from '../../base/waiting.ts';
+import { sleepOrAbort } from '../../base/waiting.ts';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
 import type { Point } from '../browser/page/reading.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { DesktopContext } from './actions/act.ts';
-import { chord, clipboardKeys, isForeign, isTerminal, tap } from './actions/keystrokes.ts';
+import { chord, clipboardKeys, isForeign, isTerminal, SHIFT, tap } from './actions/keystrokes.ts';
 import { BUTTONS, NOTCH_PX, notches } from './actions/pointing.ts';
 import { typeText } from './actions/typing.ts';
 import type { GuestWindow, InputEvent } from './link/requests.ts';
 
 const WINDOWS_MS = 400;
-const SHIFT = 8;
 
 type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
 
@@ -61,13 +60,13 @@ export class DirectDesktop implements DirectSurface {
     const { observer } = this.#workings;
     let shown = '';
     while (!signal.aborted) {
-      const windows = await observer.windows(signal).catch(ignore);
+      const windows = await observer.windows(signal).catch(ignoreError('listing windows'));
       const tabs = windows && observer.tabsOf(windows);
       if (tabs && JSON.stringify(tabs) !== shown) {
         shown = JSON.stringify(tabs);
         yield { tabs };
       }
-      await sleep(WINDOWS_MS, undefined, { signal }).catch(ignore);
+      await sleepOrAbort(WINDOWS_MS, signal);
     }
   }
 

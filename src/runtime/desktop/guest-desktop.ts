@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
-import { ignore, within } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
+import { within } from '../../base/waiting.ts';
 import type { Screen } from '../../ports/picture.ts';
 import { queueDownloads } from '../browser/page/download-queue.ts';
 import { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
 import type { EnclosedProcess } from '../sandbox/jail/enclosure.ts';
 import { removeFolder } from '../sandbox/jail/scratch.ts';
+import { watchHeartbeat } from '../sandbox/limits/heartbeat.ts';
 import type { Desktop, EngagedDesktop, Engagement } from './desktop.ts';
 import { DesktopObserver } from './desktop-observer.ts';
 import { DesktopSurface } from './desktop-surface.ts';
@@ -17,8 +19,6 @@ import { runTunnel } from './link/tunnel.ts';
 
 const START_MS = 60_000;
 const LAST_WORDS_MS = 500;
-const HEARTBEAT_MS = 5000;
-const MISSED_HEARTBEATS = 6;
 const SAVE_EVERY_MS = 1000;
 const LAST_SAVE_MS = 60_000;
 
@@ -46,7 +46,9 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     guest.cut('This computer has been closed.');
-    closing ??= Promise.all([child.kill(), egress.close().catch(ignore)]).then(() => removeFolder(folder));
+    closing ??= Promise.all([child.kill(), egress.close().catch(ignoreError('closing a proxy'))]).then(() =>
+      removeFolder(folder),
+    );
     return closing;
   };
   try {
@@ -64,7 +66,8 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
       `The desktop did not start: ${reason}. Run \`agent-computer doctor\`.`,
     );
   }
-  watchHeartbeat(guest);
+  const ping = () => guest.ask('ping', {});
+  guest.lost.then(watchHeartbeat(ping, () => guest.cut('The desktop stopped answering.'), patience));
 
   async function engage({ files, vault, settings, policy, events, signal }: Engagement): Promise<EngagedDesktop> {
     const { timeZone = 'UTC', locale = 'en-US' } = settings;
@@ -74,19 +77,19 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
     await home.fill(signal);
     egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));
     runTunnel(guest, proxySocket, over.signal);
-    keepSaving(home, over.signal).catch(ignore);
+    keepSaving(home, over.signal).catch(ignoreError("saving a desktop's files"));
 
     const scrub = (text: string): string => vault.scrub(text);
     const observer = new DesktopObserver(guest, screen, scrub);
     const camera = new Camera(guest, screen);
-    guest.lost.then(() => camera.close());
+    guest.lost.then(() => camera.frames.close());
     return {
       surface: new DesktopSurface({ guest, observer, egress, screen, vault, scrub }, camera, home),
       screen,
       files: home.files,
-      onFrame: (listener) => camera.listen(listener),
+      onFrame: (listener) => camera.frames.listen(listener),
       async finish() {
-        camera.close();
+        camera.frames.close();
         const saving = home.saveLast();
         await within(saving, LAST_SAVE_MS * patience);
         // Nothing may reach the session's files once the computer has closed: the receipt lists them.
@@ -107,18 +110,6 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
 async function keepSaving(home: Home, signal: AbortSignal): Promise<void> {
   for (;;) {
     await sleep(SAVE_EVERY_MS, undefined, { signal, ref: false });
-    await home.saveStill(signal).catch(ignore);
+    await home.saveStill(signal).catch(ignoreError("saving a desktop's files"));
   }
-}
-
-/** Counts beats and not time, so that a machine that was asleep does not lose its desktops. */
-function watchHeartbeat(guest: Guest): void {
-  let unanswered = 0;
-  const timer = setInterval(() => {
-    if (++unanswered > MISSED_HEARTBEATS * guest.patience) guest.cut('The desktop stopped answering.');
-    guest.ask('ping', {}).then(() => {
-      unanswered = 0;
-    }, ignore);
-  }, HEARTBEAT_MS).unref();
-  guest.lost.then(() => clearInterval(timer));
 }

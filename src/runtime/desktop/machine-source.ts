@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ignore } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { runJailed } from '../sandbox/jail/enclosure.ts';
 import type { Bind, JailContents } from '../sandbox/jail/jail-arguments.ts';
 import { openScratch, removeFolder } from '../sandbox/jail/scratch.ts';
@@ -39,7 +39,7 @@ export function openMachineSource(kind: MachineKind): DesktopSource {
       });
       return startDesktop({ process: child, folder, screen, patience, maxTasks, mounts }, signal);
     },
-    close: async () => (await preparing?.catch(ignore))?.scratch.close(),
+    close: async () => (await preparing?.catch(ignoreError('preparing desktops')))?.scratch.close(),
   };
 }
 

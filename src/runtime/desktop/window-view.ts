@@ -6,14 +6,15 @@ import type { GuestNode } from './link/requests.ts';
 const MAX_VALUE_CHARS = 1000;
 
 /** AT-SPI's roles, under the names that the browser tier uses. */
+// biome-ignore format: the table has one row for each group
 const CONTROLS = new Map(
   Object.entries({
-    ...{ 'push button': 'button', button: 'button', 'toggle button': 'button', 'push button menu': 'button' },
-    ...{ 'check box': 'checkbox', 'radio button': 'radio', link: 'link', heading: 'heading', 'page tab': 'tab' },
-    ...{ entry: 'textbox', text: 'textbox', 'password text': 'textbox', 'spin button': 'spinbutton' },
-    ...{ 'combo box': 'combobox', slider: 'slider', 'progress bar': 'progressbar', terminal: 'terminal' },
-    ...{ 'menu item': 'menuitem', 'check menu item': 'menuitemcheckbox', 'radio menu item': 'menuitemradio' },
-    ...{ 'tree item': 'treeitem', canvas: 'canvas' },
+    'push button': 'button', button: 'button', 'toggle button': 'button', 'push button menu': 'button',
+    'check box': 'checkbox', 'radio button': 'radio', link: 'link', heading: 'heading', 'page tab': 'tab',
+    entry: 'textbox', text: 'textbox', 'password text': 'textbox', 'spin button': 'spinbutton',
+    'combo box': 'combobox', slider: 'slider', 'progress bar': 'progressbar', terminal: 'terminal',
+    'menu item': 'menuitem', 'check menu item': 'menuitemcheckbox', 'radio menu item': 'menuitemradio',
+    'tree item': 'treeitem', canvas: 'canvas',
   }),
 );
 /** These roles are controls only in a native program's lists and menus. In a web page they are structure. */

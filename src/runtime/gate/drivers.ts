@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
 import type { Mutex } from '../../base/mutex.ts';
-import { anySignal, ignore, within } from '../../base/waiting.ts';
+import { anySignal, within } from '../../base/waiting.ts';
 import { scrubbedText } from '../../guard/scrubbed-text.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Driver } from '../../ports/driver.ts';
@@ -145,7 +145,8 @@ export class Drivers {
       try {
         const performing = surface.perform(action, step);
         const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
-        observing.catch(ignore);
+        // This only marks the rejection as handled. A failure is thrown by one of the awaits below.
+        observing.catch(() => {});
         // The observation is requested before the event is emitted, so that listeners run while the browser works.
         await log.around(step, () => performing.then(() => setImmediate()));
         const observation = await observing;

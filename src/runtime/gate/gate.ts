@@ -1,7 +1,7 @@
 import type { Clock } from '../../base/clock.ts';
 import { AgentComputerError } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { Notifier } from '../../base/notifier.ts';
-import { ignore } from '../../base/waiting.ts';
 import type { LeaseLimits } from '../../ports/control.ts';
 import type { Actor, ControlState, QueuePlace } from '../../protocol/control.ts';
 
@@ -190,8 +190,8 @@ export class Gate {
     if (request && request.span !== 'action') this.#waiting = this.#waiting.filter(({ span }) => span !== 'action');
     const isTakenAway = request?.span === 'person' && request.actor.id !== previous?.request.actor.id;
     previous?.revoke.abort(previous.request.span === 'person' ? staleFence(isTakenAway) : this.refusal());
-    if (holding && Number.isFinite(holding.expiresAt)) this.#expire(holding).catch(ignore);
-    if (holding && request.limits) this.#yieldWhenDue(holding, request.limits).catch(ignore);
+    if (holding && Number.isFinite(holding.expiresAt)) this.#expire(holding).catch(ignoreError('timing a grant'));
+    if (holding && request.limits) this.#yieldWhenDue(holding, request.limits).catch(ignoreError('timing a lease'));
     this.#onHandover(previous?.request, request);
     this.changes.notifyAll();
     return holding;

@@ -1,7 +1,8 @@
 import type { Clock } from '../../base/clock.ts';
 import type { AgentComputerError } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { Mutex } from '../../base/mutex.ts';
-import { anySignal, ignore } from '../../base/waiting.ts';
+import { anySignal } from '../../base/waiting.ts';
 import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEvent } from '../../ports/computer.ts';
@@ -183,7 +184,10 @@ export class GatedControl implements Control {
       this.#untilTakeover = new AbortController();
       this.#log.personCame();
     }
-    if (from) this.#handover = this.#lane.run(() => this.#parts.surface.handOver(from.actor)).catch(ignore);
+    if (from)
+      this.#handover = this.#lane
+        .run(() => this.#parts.surface.handOver(from.actor))
+        .catch(ignoreError('handing control over'));
     // A caller takes the gate for each action, which the action's own event records, so no control event is needed.
     if (![from, to].some((request) => request && request.span !== 'action')) return;
     const reason = to && to.span !== 'action' ? heldBy(to.actor) : lostControl();

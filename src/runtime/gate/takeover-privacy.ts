@@ -1,5 +1,6 @@
 import type { Clock } from '../../base/clock.ts';
-import { REDACTED } from '../../guard/redact-addresses.ts';
+import { escapeRegExp } from '../../base/text.ts';
+import { REDACTED, trimEndPunctuation } from '../../guard/redact-addresses.ts';
 import { type FileEntry, publicFileEntry } from '../../protocol/file.ts';
 
 /** For this long after a hand-back, a slow site may still be answering the person. */
@@ -9,7 +10,6 @@ const MAX_REMEMBERED = 2000;
 const MAX_ADDRESS_CHARS = 2048;
 
 const ADDRESS = /https?:\/\/[^\s"<>]+/g;
-const SENTENCE_PUNCTUATION = ".,;:!?)'`";
 /** The fields of events and results that can quote an address or a file's name. */
 const TEXT_FIELD = /^(summary|message|error|reason|url|text|name|files)$/;
 
@@ -130,10 +130,9 @@ export class TakeoverPrivacy {
 
   #concealText(text: string): string {
     const concealed = text.replace(ADDRESS, (quoted) => {
-      let end = quoted.length;
-      while (SENTENCE_PUNCTUATION.includes(quoted.charAt(end - 1)) && end > 0) end -= 1;
-      const isPrivate = [quoted, quoted.slice(0, end)].some((url) => this.#privateAddresses.has(pageOf(url)));
-      return isPrivate ? REDACTED + quoted.slice(end) : quoted;
+      const trimmed = trimEndPunctuation(quoted);
+      const isPrivate = [quoted, trimmed].some((url) => this.#privateAddresses.has(pageOf(url)));
+      return isPrivate ? REDACTED + quoted.slice(trimmed.length) : quoted;
     });
     if (this.#privateNames.size === 0) return concealed;
     this.#namePattern ??= wholeNames([...this.#privateNames]);
@@ -149,8 +148,7 @@ function pageOf(url: string): string {
 
 function wholeNames(names: string[]): RegExp {
   const longestFirst = names.toSorted((a, b) => b.length - a.length);
-  const escaped = longestFirst.map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
-  return new RegExp(`(?<![\\w-])(?:${escaped.join('|')})(?![\\w-]|\\.\\w)`, 'g');
+  return new RegExp(`(?<![\\w-])(?:${longestFirst.map(escapeRegExp).join('|')})(?![\\w-]|\\.\\w)`, 'g');
 }
 
 function remember(known: Set<string>, item: string): void {

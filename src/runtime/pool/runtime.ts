@@ -1,7 +1,8 @@
 import { totalmem } from 'node:os';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { type Logger, silentLogger } from '../../base/logger.ts';
-import { anySignal, ignore, within } from '../../base/waiting.ts';
+import { anySignal, within } from '../../base/waiting.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
@@ -147,7 +148,9 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
         const over = anySignal(released.signal, closing.signal);
         const starting = start(claimOptions, anySignal(over, claimOptions.signal));
         const life = starting.then(async (computer) => {
-          await within(computer.ended, Number.POSITIVE_INFINITY, over).catch(ignore);
+          await within(computer.ended, Number.POSITIVE_INFINITY, over).catch(
+            ignoreError('waiting for a computer to end'),
+          );
           release();
           await computer.close();
         }, release);
@@ -166,7 +169,9 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     desktop: desktops.state,
     programJail: source.programJail,
     requireSupport,
-    warmed: () => Promise.all([pool.warmed(), desktops.warmed()]).then(ignore),
+    async warmed() {
+      await Promise.all([pool.warmed(), desktops.warmed()]);
+    },
     hasCapacity: () => capacity.hasFreeSlot(),
     reserve: () => createSlot(capacity.take()),
     queue: async (signal) => createSlot(await capacity.queue(signal)),
@@ -222,7 +227,12 @@ async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptio
 /** Takes a browser from the pool, and takes another if the first has just died. */
 async function takeLiving(pool: WarmPool<Launched>, signal: AbortSignal): Promise<Launched> {
   const first = await pool.take(signal);
-  if (await within(first.browser.connection.browser.send('Browser.getVersion'), PING_MS).catch(ignore)) return first;
+  if (
+    await within(first.browser.connection.browser.send('Browser.getVersion'), PING_MS).catch(
+      ignoreError('pinging a spare browser'),
+    )
+  )
+    return first;
   await first.close();
   return pool.take(signal);
 }

@@ -1,4 +1,5 @@
-import { anySignal, ignore, within } from '../../base/waiting.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
+import { anySignal, within } from '../../base/waiting.ts';
 import { shuttingDown } from './capacity.ts';
 
 /** A refill waits this long, so that it does not compete with the first page of the session that caused it. */
@@ -35,7 +36,7 @@ export class WarmPool<Item extends Warmable> {
   /** Resolves when the pool is full, or a start has failed. */
   async warmed(): Promise<void> {
     this.#fill();
-    while (this.#starting) await this.#starting.catch(ignore);
+    while (this.#starting) await Promise.allSettled([this.#starting]);
   }
 
   async take(signal?: AbortSignal): Promise<Item> {
@@ -66,7 +67,7 @@ export class WarmPool<Item extends Warmable> {
 
   #track<T>(work: Promise<T>): Promise<T> {
     this.#work.add(work);
-    work.catch(ignore).then(() => this.#work.delete(work));
+    work.catch(ignoreError('starting or closing a spare')).then(() => this.#work.delete(work));
     return work;
   }
 

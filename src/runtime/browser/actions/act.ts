@@ -47,10 +47,7 @@ export function ask<T>({ tab, step }: Act, work: Promise<T>): Promise<T> {
   return tab.ask(work, step.signal);
 }
 
-/**
- * Like `ask`, but resolves with undefined if the page has navigated, closed or opened a dialog, as input may make it
- * do.
- */
+/** Like `ask`, but resolves with undefined if the input has made the page navigate, close or open a dialog. */
 export function askIfThere<T>(act: Act, work: Promise<T>, timeoutMs?: number): Promise<T | undefined> {
   return act.tab.ask(work, act.step.signal, timeoutMs).catch((error: unknown) => {
     if (error instanceof Interruption || error instanceof CdpError) return undefined;

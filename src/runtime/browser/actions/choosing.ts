@@ -71,13 +71,8 @@ async function chooseInWidget(act: Act, subject: Subject, value: string): Promis
     options = (await read()).filter(({ id, document }) => document === subject.document && !known.has(id));
   }
   const option = options.find(isWanted);
-  if (!option)
-    throw failure(
-      `${subject.label} has no option ${quoted(act, value)}.${listOf(
-        act,
-        options.map(({ name }) => name),
-      )}`,
-    );
+  const names = options.map(({ name }) => name);
+  if (!option) throw failure(`${subject.label} has no option ${quoted(act, value)}.${listOf(act, names)}`);
   await clickOn(act, { document: option.document, id: option.id, label: `option ${quoted(act, value)}`, pointer: {} });
 }
 

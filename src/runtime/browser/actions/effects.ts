@@ -22,15 +22,8 @@ export interface Before {
 export function before({ browser, tab, transfers }: Act): Before {
   const { commits, request } = tab.loading;
   const { popups, fileChooser } = tab;
-  return {
-    time: performance.now(),
-    tabs: browser.tabs(),
-    commits,
-    popups,
-    downloads: transfers.started,
-    request,
-    fileChooser,
-  };
+  const time = performance.now();
+  return { time, tabs: browser.tabs(), commits, popups, downloads: transfers.started, request, fileChooser };
 }
 
 /** Waits for the navigations, tabs and downloads that an action started, and adds notes about them. */

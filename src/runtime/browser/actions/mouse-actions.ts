@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { systemClock } from '../../../base/clock.ts';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { Button } from '../input.ts';
 import { failure } from '../interruption.ts';
@@ -50,11 +50,13 @@ async function attemptClick(act: Act, subject: Subject, button: Button, count: n
     await act.input.click(act.tab, point, button, count);
   } catch (error) {
     // The guard must be removed, or it would swallow the next holder's click.
-    document.call('pressVerdict').catch(ignore);
+    document.call('pressVerdict').catch(ignoreError('removing a click guard'));
     throw error;
   }
   // The verdict is awaited even during a takeover, so that the log says whether the click landed.
-  return isGuarded ? act.tab.ask(document.call('pressVerdict'), undefined, VERDICT_MS).catch(ignore) : undefined;
+  return isGuarded
+    ? act.tab.ask(document.call('pressVerdict'), undefined, VERDICT_MS).catch(ignoreError('checking a click'))
+    : undefined;
 }
 
 /**
@@ -133,7 +135,9 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
   step.durable = { type: 'drag', from: from.pointer, to: to.pointer };
   await pointOn(act, to, { mustBeEnabled: false });
   const start = await pointOn(act, from);
-  const visibleEnd = await pointOn(act, to, { mustBeEnabled: false, mayScroll: false }).catch(() => undefined);
+  const visibleEnd = await pointOn(act, to, { mustBeEnabled: false, mayScroll: false }).catch(
+    ignoreError('aiming a drag'),
+  );
   await askAbout(act, from, watch(act, from.document));
 
   // The browser would hand a page's drag and drop to the operating system, so we intercept it and send the events.

@@ -1,5 +1,6 @@
 import { systemClock } from '../../../base/clock.ts';
-import { ignore, within } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { within } from '../../../base/waiting.ts';
 import type { ActionOf } from '../../../protocol/action.ts';
 import { requireNoClientScripts } from '../client-scripts.ts';
 import { failure, Interruption } from '../interruption.ts';
@@ -19,9 +20,10 @@ const POLL_MS = 100;
 
 /** Stops a pending load or an endless script, either of which would keep the tab from navigating. */
 async function unstick({ tab, step }: Act): Promise<void> {
-  if (tab.loading.phase === 'fetching') await tab.session.send('Page.stopLoading').catch(ignore);
+  if (tab.loading.phase === 'fetching')
+    await tab.session.send('Page.stopLoading').catch(ignoreError('stopping a load'));
   if (tab.blockedBy() || tab.url === 'about:blank') return;
-  const probe = tab.session.send('Runtime.evaluate', { expression: '0' }).catch(ignore);
+  const probe = tab.session.send('Runtime.evaluate', { expression: '0' }).catch(ignoreError('probing a page'));
   if (!(await within(probe, STUCK_MS, step.signal))) tab.session.post('Runtime.terminateExecution');
 }
 
@@ -41,7 +43,12 @@ async function go(act: Act, command: () => Promise<unknown>): Promise<void> {
   });
   const hasBegun = (): boolean =>
     loading.moves > moves && (loading.request !== request || loading.askedAt === undefined);
-  const isAnswered = await browser.changes.race(sent.catch(ignore), isStopped, ANSWER_MS, step.signal);
+  const isAnswered = await browser.changes.race(
+    sent.catch(ignoreError('navigating')),
+    isStopped,
+    ANSWER_MS,
+    step.signal,
+  );
   if (isAnswered)
     await browser.changes.until(() => isStopped() || hasBegun() || Boolean(refusal), START_MS, step.signal);
   const hasArrived = (): boolean => isStopped() || loading.phase !== 'fetching' || loading.commits > commits;
@@ -86,13 +93,8 @@ export async function changeTab(act: Act, { op, id, url }: ActionOf<'tab'>): Pro
     return tab;
   }
   const tab = id === undefined && op === 'close' ? act.tab : browser.tabs().find((each) => each.id === id?.trim());
-  if (!tab)
-    throw failure(
-      `Give the id of an open tab: ${browser
-        .tabs()
-        .map((each) => each.id)
-        .join(', ')}.`,
-    );
+  const openIds = browser.tabs().map((each) => each.id);
+  if (!tab) throw failure(`Give the id of an open tab: ${openIds.join(', ')}.`);
   if (op === 'switch') browser.activate(tab);
   else await browser.closeTab(tab, step.signal);
   return undefined;

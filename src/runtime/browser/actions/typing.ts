@@ -1,13 +1,12 @@
 import type { AgentComputerError } from '../../../base/errors.ts';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { Step } from '../../gate/surface.ts';
 import { requireNoClientScripts } from '../client-scripts.ts';
-import { MIN_HIDDEN_CHARS } from '../focus.ts';
+import { type Focus, findFocus, MIN_HIDDEN_CHARS } from '../focus.ts';
 import { failure, Interruption } from '../interruption.ts';
 import { type Key, keyFor, parseChord } from '../keys.ts';
 import type { Field, InputAcceptance } from '../page/reading.ts';
-import type { PageDocument } from '../page-document.ts';
 import { type Act, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
 import { choose } from './choosing.ts';
 import { clickOn } from './mouse-actions.ts';
@@ -26,19 +25,8 @@ const UPTAKES: Record<Exclude<InputAcceptance, 'taken'>, string> = {
   refused: 'did not take that text. It may accept only some characters, or only clicks.',
 };
 
-interface Focus {
-  document: PageDocument;
-  field: Field;
-}
-
-async function focusOf(act: Act): Promise<Focus> {
-  let document = await ask(act, act.tab.mainDocument());
-  for (;;) {
-    const field = await ask(act, document.call('focusedField'));
-    const inner = field.kind === 'frame' && (await ask(act, act.tab.documentIn({ document, id: field.id })));
-    if (!inner) return { document, field };
-    document = inner;
-  }
+function focusOf(act: Act): Promise<Focus> {
+  return ask(act, findFocus(act.tab));
 }
 
 function takesText({ kind }: Field): boolean {
@@ -57,16 +45,16 @@ function needsPerson({ vault }: Act): AgentComputerError {
  * Throws unless this actor may type the text into the field, and keeps a password that is given in clear out of the log
  * and the observations. Call it before any input reaches a field, and again if the focus moves.
  */
-function textFor(act: Act, text: string, field: Field): string {
+function guardTyping(act: Act, text: string, field: Field): void {
   const { vault, step, browser, tab } = act;
   const typed = text.replace(/\r?\n$/, '');
   if (step.actor.kind === 'person') {
-    if (!field.isPassword || typed === '') return text;
+    if (!field.isPassword || typed === '') return;
     requireNoClientScripts(browser, tab, field.host);
     vault.notePersonsPassword();
     // A password that arrives whole is hidden here. One that arrives key by key is read before it is submitted.
     if (typed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(typed);
-    return text;
+    return;
   }
   if (vault.namedIn(text).length > 0) requireNoClientScripts(browser, tab, field.host);
   if (field.isPassword && !vault.isOnlySecrets(typed)) {
@@ -76,7 +64,14 @@ function textFor(act: Act, text: string, field: Field): string {
     if (step.actor.kind === 'agent') throw needsPerson(act);
     if (revealed.length >= MIN_HIDDEN_CHARS) vault.hideTyped(revealed);
   }
-  return vault.reveal(text, field.host);
+  // The result is not needed yet, but this throws if a secret may not be typed on the field's host.
+  vault.reveal(text, field.host);
+}
+
+/** Returns the text with its secrets filled in. A person's text is typed as it is. */
+function revealText(act: Act, text: string, field: Field): string {
+  guardTyping(act, text, field);
+  return act.step.actor.kind === 'person' ? text : act.vault.reveal(text, field.host);
 }
 
 /** Keeps a likely password out of the log when typing fails. With no field found, the action's pointer decides. */
@@ -102,7 +97,7 @@ export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
   if (field.kind === 'file') throw failure(`${subject.label} takes files. Use the upload action.`);
   if (field.kind === 'picker') return setPicker(act, subject, { document, field }, action.text);
   if (takesText(field)) {
-    textFor(act, action.text, field);
+    guardTyping(act, action.text, field);
     await reachField(act, subject);
     return replace(act, subject, { document, field }, action.text);
   }
@@ -133,7 +128,7 @@ async function typeAtFocus(act: Act, text: string): Promise<void> {
 }
 
 async function setPicker(act: Act, subject: Subject, { document, field }: Focus, text: string): Promise<void> {
-  const value = textFor(act, text, field);
+  const value = revealText(act, text, field);
   await reachField(act, subject);
   await askAbout(act, subject, watch(act, document));
   await act.step.mayInput();
@@ -146,7 +141,7 @@ async function setPicker(act: Act, subject: Subject, { document, field }: Focus,
 
 async function replace(act: Act, subject: Subject, focus: Focus, text: string): Promise<void> {
   const { document } = focus;
-  textFor(act, text, focus.field);
+  guardTyping(act, text, focus.field);
   await askAbout(act, subject, watch(act, document));
   await act.step.mayInput();
   const selected = await askAbout(act, subject, document.call('selectContent', focus.field.id));
@@ -196,7 +191,7 @@ function keysFor(piece: string, { kind }: Field): Key[] | undefined {
 
 async function enter(act: Act, first: Focus, text: string, label: string, isWholeValue: boolean): Promise<void> {
   const { tab, step, input } = act;
-  const value = textFor(act, text, first.field);
+  const value = revealText(act, text, first.field);
   const isSecret = value !== text;
   if (isSecret || (first.field.isPassword && step.actor.kind !== 'person')) act.holdPictures();
   const masked = new Map<number, Focus>();
@@ -210,7 +205,7 @@ async function enter(act: Act, first: Focus, text: string, label: string, isWhol
     const last = focus;
     if (isSecret || (step.actor.kind !== 'person' && index > 0)) focus = await focusOf(act);
     const hasMoved = focus.field.id !== last.field.id || focus.document !== last.document;
-    if (hasMoved) textFor(act, text, focus.field);
+    if (hasMoved) guardTyping(act, text, focus.field);
     const keys = keysFor(piece, focus.field);
     const isLeaving = keys?.some(({ key }) => key === 'Enter' || key === 'Tab');
     // A page may move the focus to its button once a code is complete. The closing Enter is then meant for that button.
@@ -235,7 +230,8 @@ async function enter(act: Act, first: Focus, text: string, label: string, isWhol
   }
   await checkUptake(act, boxes, value, label, isWholeValue);
   const shownAs = isWholeValue && masked.size === 1 ? text.trim() : undefined;
-  if (shownAs) await askIfThere(act, first.document.markSecret(first.field.id, shownAs)).catch(ignore);
+  if (!shownAs) return;
+  await askIfThere(act, first.document.markSecret(first.field.id, shownAs)).catch(ignoreError('marking a secret'));
 }
 
 function cutShort(cause: Interruption['by']): AgentComputerError {

@@ -1,7 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
 import { messageOf } from '../../../base/errors.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { clip } from '../../../base/text.ts';
-import { ignore, within } from '../../../base/waiting.ts';
+import { deferred, within } from '../../../base/waiting.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { CdpSocket } from '../../../ports/driver.ts';
 import type { Browser } from '../browser.ts';
@@ -111,7 +112,7 @@ export class CdpClient {
     }
     const isInput = method.startsWith('Input.');
     const isGated = needsGate(method);
-    const release = isGated ? await this.#pass.hold(isInput, signal) : ignore;
+    const release = isGated ? await this.#pass.hold(isInput, signal) : undefined;
     let landed: Promise<unknown> = Promise.resolve();
     try {
       await this.#pass.ready(signal);
@@ -138,24 +139,21 @@ export class CdpClient {
     const { browser } = this.#parts;
     this.#unanswered.set(command, target);
     this.#hasUsedPages ||= target.isPage || command.method === 'Target.createTarget';
-    let onAnswered: () => void = ignore;
-    const answered = new Promise<void>((resolve) => {
-      onAnswered = resolve;
-    });
+    const answered = deferred();
     browser.connection.relay(command.method, params, {
       sessionId: target.id,
       resolve: (result = {}) => {
         const { targetInfos } = result as Partial<Protocol.Target.GetTargetsResponse>;
         const visible = targetInfos?.filter((each) => isVisible(browser, each));
         this.#succeed(command, visible ? { targetInfos: visible } : (result as object));
-        onAnswered();
+        answered.resolve();
       },
       reject: (error) => {
         this.#fail(command, error.message);
-        onAnswered();
+        answered.resolve();
       },
     });
-    return answered;
+    return answered.promise;
   }
 
   /** Input that opens a dialog or leaves the page has arrived, though it is not answered yet. */
@@ -221,7 +219,10 @@ export class CdpClient {
     const started = [...busy].map((target) => target?.session.send('Runtime.evaluate', { expression: '0' }));
     await Promise.all([...this.#inputsUnderWay, within(Promise.allSettled(started), TIDY_MS)]);
     await within(this.#input.letGo(), TIDY_MS);
-    await within(this.#targets.then((targets) => targets.detach()).catch(ignore), TIDY_MS);
+    await within(
+      this.#targets.then((targets) => targets.detach()).catch(ignoreError('detaching a CDP client')),
+      TIDY_MS,
+    );
     // Until the client was detached, its scripts for new documents ran in any page that loaded.
     this.#markPages();
     this.#parts.log.flush(this.#pass.actor);

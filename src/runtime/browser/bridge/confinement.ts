@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { hasCode } from '../../../base/errors.ts';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { type Browser, MAX_TABS } from '../browser.ts';
 import { failure } from '../interruption.ts';
 import type { Transfers } from '../transfers.ts';
@@ -80,7 +80,7 @@ async function requireOwn({ browserContextId, targetId }: Params, browser: Brows
   }
   if (targetId === undefined || browser.tabs().some((tab) => tab.targetId === targetId)) return;
   const asked = browser.connection.browser.send('Target.getTargetInfo', { targetId: targetId as string });
-  const found = await asked.catch(ignore);
+  const found = await asked.catch(ignoreError('looking up a target'));
   // This is the browser's own message, which libraries look for.
   if (!found || !isVisible(browser, found.targetInfo)) throw failure('No target with given id found');
 }

@@ -1,19 +1,18 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, STATUS_CODES } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Protocol } from 'devtools-protocol';
 import { AgentComputerError, ERROR_STATUS, messageOf } from '../../../base/errors.ts';
+import { isSameSecret } from '../../../base/hash.ts';
 import { acceptWebSocket } from '../../../base/http/web-socket.ts';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { CdpEndpoint, Driver } from '../../../ports/driver.ts';
 
 interface Source {
   connectCdp: NonNullable<Driver['connectCdp']>;
   version(): Promise<Protocol.Browser.GetVersionResponse>;
 }
-
-const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 /** Any local user can reach the port, so the path is the credential, and nothing is answered without it. */
 export async function openLoopbackEndpoint(source: Source, signal: AbortSignal): Promise<CdpEndpoint> {
@@ -22,11 +21,12 @@ export async function openLoopbackEndpoint(source: Source, signal: AbortSignal):
   const closing = new AbortController();
   const routeOf = (path = ''): string | undefined => {
     const [, first = '', ...rest] = path.replace(/\/$/, '').split('/');
-    return digestOf(first) === digestOf(secret) ? rest.join('/') : undefined;
+    return isSameSecret(first, secret) ? rest.join('/') : undefined;
   };
 
   const server = createServer(async (request, response) => {
-    const version = routeOf(request.url) === 'json/version' && (await source.version().catch(ignore));
+    const version =
+      routeOf(request.url) === 'json/version' && (await source.version().catch(ignoreError('reading a version')));
     if (!version) return response.writeHead(404).end();
     const { product, protocolVersion, userAgent } = version;
     const about = { Browser: product, 'Protocol-Version': protocolVersion, 'User-Agent': userAgent };
@@ -34,7 +34,7 @@ export async function openLoopbackEndpoint(source: Source, signal: AbortSignal):
     return response.end(JSON.stringify({ ...about, webSocketDebuggerUrl: url }));
   });
   server.on('upgrade', (request, socket, head) => {
-    socket.on('error', ignore);
+    socket.on('error', ignoreError('talking to a CDP client'));
     try {
       if (routeOf(request.url) !== '') throw new AgentComputerError('not_found', 'There is no such endpoint.');
       source.connectCdp(() => acceptWebSocket(request, head), closing.signal);

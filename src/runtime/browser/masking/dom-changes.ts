@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { CdpSession } from '../cdp/connection.ts';
 
 type DomNode = Protocol.DOM.Node;
@@ -140,7 +140,7 @@ export class DomChanges {
     this.#unread.add(nodeId);
     const request: Promise<unknown> = this.#session
       .send('DOM.requestChildNodes', { nodeId, ...TREE })
-      .then(() => this.#unread.delete(nodeId), ignore)
+      .then(() => this.#unread.delete(nodeId), ignoreError('reading child nodes'))
       .then(() => this.#requests.delete(request));
     this.#requests.add(request);
   }

@@ -1,5 +1,5 @@
 import { systemClock } from '../../../base/clock.ts';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { Browser } from '../browser.ts';
 import type { Tab } from '../tab.ts';
 import { type MaskedCamera, type Shot, STEADY_SHOTS } from './masked-camera.ts';
@@ -36,7 +36,7 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
       await changes.until(() => !camera.isHeld && !tab.blockedBy(), Number.POSITIVE_INFINITY, signal);
       followUps = isRedrawn ? 0 : followUps + 1;
       isRedrawn = false;
-      const shot = await camera.shoot(tab, signal).catch(ignore);
+      const shot = await camera.shoot(tab, signal).catch(ignoreError('taking a masked picture'));
       isStill = shot?.isStill ?? false;
       const isExcused = shot?.covers || camera.isHeld || tab.blockedBy();
       withheldSince = isExcused ? undefined : (withheldSince ?? performance.now());
@@ -52,7 +52,8 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
   async function develop(): Promise<void> {
     for (;;) {
       await changes.until(() => waiting !== undefined, Number.POSITIVE_INFINITY, signal);
-      const [shot = 'notice', { scale }] = [waiting, browser.emulation.viewport];
+      const shot = waiting ?? 'notice';
+      const { scale } = browser.emulation.viewport;
       waiting = undefined;
       const painting = shot === 'notice' ? camera.notice(quality, scale) : camera.develop(shot, quality, scale);
       const jpeg = await painting.catch(() => systemClock.sleep(RESTLESS_MS, signal).then(onRedrawn));
@@ -68,6 +69,6 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
     changes.notifyAll();
   }
 
-  Promise.all([shoot(), develop()]).catch(ignore);
+  Promise.all([shoot(), develop()]).catch(ignoreError('streaming masked pictures'));
   return onRedrawn;
 }

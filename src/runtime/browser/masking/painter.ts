@@ -1,4 +1,5 @@
-import { ignore, within } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { within } from '../../../base/waiting.ts';
 import type { Browser, PrivatePage } from '../browser.ts';
 import { failure } from '../interruption.ts';
 import type { Box } from './box.ts';
@@ -64,16 +65,18 @@ export class Painter {
         awaitPromise: true,
       }),
     );
-    const jpeg: unknown = (await within(painted, PAINT_MS).catch(ignore))?.value.result.value;
+    const jpeg: unknown = (await within(painted, PAINT_MS).catch(ignoreError('masking a picture')))?.value.result.value;
     if (typeof jpeg === 'string' && jpeg !== '') return jpeg;
     if (this.#page === page) this.#page = undefined;
-    page.then(({ close }) => close(), ignore);
+    page.then(({ close }) => close(), ignoreError('opening the painter'));
     throw failure('The picture could not be masked. Try again.');
   }
 
   async #open(): Promise<PrivatePage & { objectId: string | undefined }> {
     const page = await this.#browser.openPrivatePage();
-    const global = await page.session.send('Runtime.evaluate', { expression: 'globalThis' }).catch(ignore);
+    const global = await page.session
+      .send('Runtime.evaluate', { expression: 'globalThis' })
+      .catch(ignoreError('opening the painter'));
     return { ...page, objectId: global?.result.objectId };
   }
 }

@@ -1,4 +1,5 @@
-import { ignore, within } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { within } from '../../../base/waiting.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { CdpSession } from '../cdp/connection.ts';
 import { failure } from '../interruption.ts';
@@ -77,7 +78,9 @@ export class ProcessWatch {
   }
 
   async after(): Promise<void> {
-    const inner = [...this.#inner.values()].map((watch) => within(watch.after(), REMOTE_FRAME_MS).catch(ignore));
+    const inner = [...this.#inner.values()].map((watch) =>
+      within(watch.after(), REMOTE_FRAME_MS).catch(ignoreError('scanning a frame')),
+    );
     // Scrolling is drawn before the page's own thread learns of it, so the scan waits for one more frame.
     const look = await this.#look(await this.#motion(1));
     await Promise.all([...inner, this.#changes.caughtUp()]);
@@ -116,15 +119,12 @@ export class ProcessWatch {
     const { vault } = this.#watching;
     const { pieces, frames, secretFields } = drawnOf(look, index);
     // A code may be spread over several fields, with other text between them.
-    const matches = [pieces, pieces.filter(({ isField }) => isField), pieces.filter(({ isField }) => !isField)].flatMap(
-      (list) => {
-        const found = indexesWithSecret(
-          list.map(({ text }) => text),
-          vault,
-        );
-        return list.filter(({ text }, at) => found.has(at) && text.trim() !== '');
-      },
-    );
+    const lists = [pieces, pieces.filter(({ isField }) => isField), pieces.filter(({ isField }) => !isField)];
+    const matches = lists.flatMap((list) => {
+      const texts = list.map(({ text }) => text);
+      const found = indexesWithSecret(texts, vault);
+      return list.filter(({ text }, at) => found.has(at) && text.trim() !== '');
+    });
     const inFrames = frames.flatMap(({ backendNodeId, box, content, documentIndex }) => {
       if (documentIndex === undefined && !this.#changes.frameIdOf(backendNodeId)) return [];
       const inner =
@@ -152,7 +152,8 @@ export class ProcessWatch {
     const session = this.#watching.tab.sessionOfFrame(frameId);
     if (!session || ++this.#watching.remoteFrames > MAX_REMOTE_FRAMES) return;
     const watch = new ProcessWatch(this.#watching, session, frameId);
-    if (await within(watch.before(), REMOTE_FRAME_MS).catch(ignore)) this.#inner.set(backendNodeId, watch);
+    if (await within(watch.before(), REMOTE_FRAME_MS).catch(ignoreError('scanning a frame')))
+      this.#inner.set(backendNodeId, watch);
   }
 
   async #motion(frames: number): Promise<Motion> {
@@ -167,7 +168,9 @@ export class ProcessWatch {
 
   async #look(motion: Motion): Promise<Look> {
     const snapshot = await this.#session.send('DOMSnapshot.captureSnapshot', { computedStyles: STYLES });
-    const documents = await Promise.all(this.#watching.tab.openDocuments().map((opening) => opening.catch(ignore)));
+    const documents = await Promise.all(
+      this.#watching.tab.openDocuments().map((opening) => opening.catch(ignoreError('opening a document'))),
+    );
     const fields = documents.flatMap((each) =>
       each?.session === this.#session ? [...each.secretFields.values()] : [],
     );

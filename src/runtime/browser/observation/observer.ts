@@ -1,5 +1,5 @@
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { clip } from '../../../base/text.ts';
-import { ignore } from '../../../base/waiting.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../../protocol/observation.ts';
 import type { Browser } from '../browser.ts';
 import { CdpError } from '../cdp/connection.ts';
@@ -116,7 +116,9 @@ export class Observer {
   async #markSecrets({ lines }: PageView): Promise<void> {
     const masking = elementsOf(lines).map(({ document, id, value = '' }) => {
       const scrubbed = value && this.#parts.scrub(value);
-      return scrubbed === value ? undefined : document.markSecret(id, scrubbed).catch(ignore);
+      return scrubbed === value
+        ? undefined
+        : document.markSecret(id, scrubbed).catch(ignoreError('marking a secret field'));
     });
     await Promise.all(masking.filter(Boolean));
   }

@@ -1,4 +1,5 @@
-import { ignore, within } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { within } from '../../../base/waiting.ts';
 import type { PageElement, PageLine, Reading, ScreenRegion } from '../page/reading.ts';
 import type { FrameOwner, PageDocument } from '../page-document.ts';
 import type { Tab } from '../tab.ts';
@@ -50,13 +51,14 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
 
   async function frameLines(frame: ViewElement, place: ScreenRegion, depth: number): Promise<ViewLine[]> {
     const isWanted = ++frames <= MAX_FRAMES && depth <= MAX_FRAME_DEPTH;
-    const attempts = (): ReturnType<typeof readFrame> => readFrame(frame).catch(() => readFrame(frame).catch(ignore));
+    const attempts = (): ReturnType<typeof readFrame> =>
+      readFrame(frame).catch(() => readFrame(frame).catch(ignoreError('reading a frame')));
     const read = isWanted ? (await within(attempts(), FRAME_MS))?.value : undefined;
     const lines = read ? await linesOf(...read, depth) : [];
     if (lines.length === 0) frame.states = [isWanted ? 'empty or still loading' : 'not read: too many frames'];
     if (frame.states?.includes('unseen')) for (const line of lines) line.parts = line.parts.map(asUnseen);
     if (place !== 'screen') for (const line of lines) line.place = place;
-    if (read) await moveBoxes(frame, lines).catch(ignore);
+    if (read) await moveBoxes(frame, lines).catch(ignoreError('locating a frame'));
     return lines;
   }
 

@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../../base/errors.ts';
+import { invalidField } from '../../../base/errors.ts';
 import type { Observation, ObservationQuery } from '../../../protocol/observation.ts';
 import { proseRowsOf, type Row, type RowStyle, rowsOf, type ShownLine, wordsOf } from './rows.ts';
 import { comparable } from './wording.ts';
@@ -50,11 +50,7 @@ export function partOf(
 function resume(given: ObservationQuery): { query: ObservationQuery; start: [number, number] } {
   if (given.cursor === undefined) return { query: given, start: [0, 0] };
   const [, line, row, isText, find] = CURSOR.exec(given.cursor.trim()) ?? [];
-  if (!line) {
-    throw new AgentComputerError('invalid_request', 'cursor: must be the `next` of an earlier observation', {
-      detail: { field: 'cursor' },
-    });
-  }
+  if (!line) throw invalidField('cursor', 'must be the `next` of an earlier observation');
   const carried = {
     ...(isText && { mode: 'text' as const }),
     ...(find && { find: Buffer.from(find, 'base64url').toString() }),

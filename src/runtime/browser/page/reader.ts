@@ -291,12 +291,19 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   }
 
   function read(maySkim: boolean): Reading {
-    [skim, linesBelow, charsBelow] = [{ isAllowed: maySkim, isUsed: false, isSpoilt: false }, 0, 0];
-    [lines, line, suspects, onScreen, hasLayers, nodes, chars] = [[], undefined, [], [], false, 0, 0];
+    skim = { isAllowed: maySkim, isUsed: false, isSpoilt: false };
+    [linesBelow, charsBelow, nodes, chars] = [0, 0, 0, 0];
+    [lines, suspects, onScreen] = [[], [], []];
+    line = undefined;
+    hasLayers = false;
     screen = { width: innerWidth, height: innerHeight, left: scrollX };
     focused = tree.focused();
     names.forgetLabels();
-    const flags = {
+    const top: Context = {
+      depth: 0,
+      cursor: 'auto',
+      place: 'screen',
+      clip: { top: 0, bottom: screen.height },
       shutIn: undefined,
       isNamed: false,
       isDelegated: false,
@@ -308,13 +315,6 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
       isTransparent: false,
       isStruck: false,
       isBeyond: false,
-    };
-    const top: Context = {
-      depth: 0,
-      cursor: 'auto',
-      place: 'screen',
-      clip: { top: 0, bottom: screen.height },
-      ...flags,
     };
     if (document.documentElement) visit(document.documentElement, top);
     if (skim.isSpoilt) return read(false);

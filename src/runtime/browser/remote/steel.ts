@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { Mutex } from '../../../base/mutex.ts';
 import { DEFAULT_VIEWPORT } from '../chromium-flags.ts';
 import { asSocketUrl, withPath } from './remote-socket.ts';
 
@@ -18,7 +19,7 @@ export interface SteelSession {
 /** A self-hosted Steel server. It holds one session, and a new one closes the last, whoever that belonged to. */
 export class Steel {
   readonly #url: URL;
-  #lastReleased: Promise<unknown> = Promise.resolve();
+  readonly #mutex = new Mutex();
 
   constructor(url: string) {
     this.#url = new URL(url);
@@ -26,15 +27,10 @@ export class Steel {
 
   /** Waits until the previous session is released, because a late release would end the new one. */
   async lease(signal: AbortSignal): Promise<SteelSession> {
-    const earlier = this.#lastReleased;
-    let onReleased: () => void = ignore;
-    this.#lastReleased = new Promise<void>((resolve) => {
-      onReleased = resolve;
-    });
+    const unlock = await this.#mutex.acquire();
     const sessionId = OUR_PREFIX + randomUUID().slice(OUR_PREFIX.length);
-    const release = (): Promise<void> => this.#release(sessionId).finally(onReleased);
+    const release = (): Promise<void> => this.#release(sessionId).finally(unlock);
     try {
-      await earlier;
       signal.throwIfAborted();
       const live = await this.#liveId();
       if (live && !live.startsWith(OUR_PREFIX)) throw new Error("Steel is serving another program's session");
@@ -43,7 +39,7 @@ export class Steel {
       const request = { sessionId, dimensions: { width, height }, timezone: 'UTC', skipFingerprintInjection: true };
       await this.#call('v1/sessions', request);
     } catch (error) {
-      await release().catch(ignore);
+      await release().catch(ignoreError('releasing a Steel session'));
       throw error;
     }
     // Steel's answer names the address that it listens on, which is often 0.0.0.0.
@@ -68,7 +64,7 @@ export class Steel {
       redirect: 'error',
       signal: AbortSignal.timeout(CALL_MS),
     });
-    const answer: unknown = await response.json().catch(ignore);
+    const answer: unknown = await response.json().catch(ignoreError("parsing Steel's answer"));
     if (!response.ok) throw new Error(`Steel answered /${path} with status ${response.status}`);
     return answer;
   }

@@ -2,15 +2,16 @@ import { failure } from '../../browser/interruption.ts';
 import { type Key, keyFor, MODIFIER_BITS, parseChord } from '../../browser/keys.ts';
 import type { GuestWindow, InputEvent } from '../link/requests.ts';
 
-const SHIFT = 8;
+export const SHIFT = 8;
 
 /** X keysyms of the DOM's named keys. */
+// biome-ignore format: the table has one row for each group
 const NAMED = new Map(
   Object.entries({
-    ...{ Backspace: 0xff08, Tab: 0xff09, Enter: 0xff0d, Pause: 0xff13, Escape: 0xff1b, Delete: 0xffff },
-    ...{ Home: 0xff50, ArrowLeft: 0xff51, ArrowUp: 0xff52, ArrowRight: 0xff53, ArrowDown: 0xff54 },
-    ...{ PageUp: 0xff55, PageDown: 0xff56, End: 0xff57, Insert: 0xff63, ContextMenu: 0xff67 },
-    ...{ '\n': 0xff0d },
+    Backspace: 0xff08, Tab: 0xff09, Enter: 0xff0d, Pause: 0xff13, Escape: 0xff1b, Delete: 0xffff,
+    Home: 0xff50, ArrowLeft: 0xff51, ArrowUp: 0xff52, ArrowRight: 0xff53, ArrowDown: 0xff54,
+    PageUp: 0xff55, PageDown: 0xff56, End: 0xff57, Insert: 0xff63, ContextMenu: 0xff67,
+    '\n': 0xff0d,
     ...Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`F${index + 1}`, 0xffbe + index])),
   }),
 );

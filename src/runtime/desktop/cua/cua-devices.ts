@@ -1,7 +1,8 @@
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { failure } from '../../browser/interruption.ts';
+import type { Point } from '../../browser/page/reading.ts';
 import type { CuaClient } from './cua-client.ts';
-import type { CuaScreen, Point } from './cua-screen.ts';
+import type { CuaScreen } from './cua-screen.ts';
 
 /** One notch of a wheel scrolls about this many pixels. */
 const NOTCH = 100;
@@ -9,9 +10,10 @@ const MAX_NOTCHES = 100;
 /** The gate is asked again after this many characters. */
 const PIECE = /[\s\S]{1,16}/gu;
 
+// biome-ignore format: the table has one row for each group
 const KEY_NAMES: Record<string, string> = {
-  ...{ Control: 'ctrl', Meta: 'cmd', Escape: 'esc', ' ': 'space', ContextMenu: 'menu' },
-  ...{ PageUp: 'page_up', PageDown: 'page_down', CapsLock: 'caps_lock' },
+  Control: 'ctrl', Meta: 'cmd', Escape: 'esc', ' ': 'space', ContextMenu: 'menu',
+  PageUp: 'page_up', PageDown: 'page_down', CapsLock: 'caps_lock',
 };
 
 /** Returns pynput's name for a DOM key. The cua server's Windows handler spells these names without the underscore. */
@@ -81,7 +83,8 @@ export class CuaDevices {
     await Promise.allSettled(this.#underWay);
     const releases = [...this.#releases.values()];
     this.#releases.clear();
-    for (const [command, params] of releases) await this.#client.send(command, params).catch(ignore);
+    for (const [command, params] of releases)
+      await this.#client.send(command, params).catch(ignoreError('releasing a key'));
   }
 
   #press(device: 'mouse' | 'key', which: object, isDown: boolean, where?: Point): Promise<unknown> {

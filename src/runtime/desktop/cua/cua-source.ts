@@ -1,9 +1,9 @@
 import { setInterval as every } from 'node:timers/promises';
 import { z } from 'zod';
-import { AgentComputerError, messageOf } from '../../../base/errors.ts';
-import { ignore } from '../../../base/waiting.ts';
+import { AgentComputerError, invalidField, messageOf } from '../../../base/errors.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { Desktop, DesktopSource, Loss } from '../desktop.ts';
-import { unsupported } from '../desktop-support.ts';
+
 import { CuaClient, type CuaOptions } from './cua-client.ts';
 import { CuaScreen } from './cua-screen.ts';
 import { CuaSurface } from './cua-surface.ts';
@@ -17,7 +17,7 @@ const OURS_TO_SET = ['allowDomains', 'denyDomains', 'proxy', 'viewport', 'locale
 async function silenceOf(client: CuaClient, signal: AbortSignal): Promise<Loss> {
   let missed = 0;
   for await (const _ of every(HEARTBEAT_MS, undefined, { signal, ref: false })) {
-    missed = (await client.send('version', {}, signal).catch(ignore)) ? 0 : missed + 1;
+    missed = (await client.send('version', {}, signal).catch(ignoreError('pinging cua'))) ? 0 : missed + 1;
     if (missed >= MISSED_HEARTBEATS) break;
   }
   return { message: 'The cua server stopped answering.', fromInside: false };
@@ -46,15 +46,15 @@ export function cuaSource(options: CuaOptions): DesktopSource {
     const closing = new AbortController();
     let surface: CuaSurface | undefined;
     return {
-      exited: new Promise((resolve) => silenceOf(client, closing.signal).then(resolve, ignore)),
+      exited: new Promise((resolve) => silenceOf(client, closing.signal).then(resolve, ignoreError('watching cua'))),
       async engage({ vault }) {
         surface = new CuaSurface(client, screen, environment, vault);
-        return { surface, screen: screen.size, onFrame: (listener) => screen.listen(listener) };
+        return { surface, screen: screen.size, onFrame: (listener) => screen.frames.listen(listener) };
       },
       async close() {
         if (closing.signal.aborted) return;
         closing.abort();
-        screen.close();
+        screen.frames.close();
         await surface?.handOver();
         isLent = false;
       },
@@ -65,7 +65,7 @@ export function cuaSource(options: CuaOptions): DesktopSource {
     isolation: 'remote',
     requireSupport(settings) {
       const given = OURS_TO_SET.find((name) => settings[name] !== undefined);
-      if (given) throw unsupported(given, 'this desktop is a cua machine, whose network and screen are its own.');
+      if (given) throw invalidField(given, 'this desktop is a cua machine, whose network and screen are its own.');
     },
     launch,
     close: async () => {},

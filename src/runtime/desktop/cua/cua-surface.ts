@@ -9,6 +9,7 @@ import { MAX_PASTE_CHARS, type RawInput } from '../../../protocol/input.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import { failure } from '../../browser/interruption.ts';
 import { parseChord } from '../../browser/keys.ts';
+import type { Point } from '../../browser/page/reading.ts';
 import {
   type ActionHandlers,
   type DirectSurface,
@@ -19,7 +20,7 @@ import {
 } from '../../gate/surface.ts';
 import type { CuaClient } from './cua-client.ts';
 import { CuaDevices } from './cua-devices.ts';
-import type { CuaScreen, Point } from './cua-screen.ts';
+import type { CuaScreen } from './cua-screen.ts';
 
 /** A cua machine does not say when a program has reacted, so every action waits this long. */
 const SETTLE_MS = 150;

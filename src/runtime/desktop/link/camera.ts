@@ -1,7 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { ignore } from '../../../base/waiting.ts';
-import type { Frame, Picture, Screen } from '../../../ports/picture.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { sleepOrAbort } from '../../../base/waiting.ts';
+import type { Picture, Screen } from '../../../ports/picture.ts';
 import { failure } from '../../browser/interruption.ts';
+import { FrameBroadcast } from '../frame-broadcast.ts';
 import type { Guest } from './guest.ts';
 
 const FRAME_MS = 1000 / 30;
@@ -23,9 +24,7 @@ export function jpegSizeOf(bytes: Buffer): Screen | undefined {
 export class Camera {
   readonly #guest: Guest;
   readonly #screen: Screen;
-  readonly #listeners = new Set<(frame: Frame) => void>();
-  #filming: AbortController | undefined;
-  #newest: Frame | undefined;
+  readonly frames = new FrameBroadcast((publish, signal) => this.#film(publish, signal));
 
   constructor(guest: Guest, screen: Screen) {
     this.#guest = guest;
@@ -36,47 +35,22 @@ export class Camera {
     return this.#pictureOf((await this.#guest.ask('frame', {}, { signal })).body);
   }
 
-  listen(listener: (frame: Frame) => void): () => void {
-    this.#listeners.add(listener);
-    if (this.#newest) listener(this.#newest);
-    if (!this.#filming) {
-      this.#filming = new AbortController();
-      this.#film(this.#filming.signal);
-    }
-    return () => {
-      if (this.#listeners.delete(listener) && this.#listeners.size === 0) this.close();
-    };
-  }
-
-  close(): void {
-    this.#listeners.clear();
-    this.#filming?.abort();
-    this.#filming = undefined;
-    this.#newest = undefined;
-  }
-
-  async #film(signal: AbortSignal): Promise<void> {
+  async #film(publish: (picture: Picture) => void, signal: AbortSignal): Promise<void> {
     let after: number | undefined;
     let dueAt = 0;
     while (!signal.aborted) {
       try {
         const { value, body } = await this.#guest.ask('frame', { after }, { signal });
         after = value;
-        if (body.length > 0 && !signal.aborted) this.#show(body);
+        if (body.length > 0) publish(this.#pictureOf(body));
         // The rate is averaged over two frames, so a change after a pause is sent without delay.
         dueAt = Math.max(dueAt + FRAME_MS, performance.now());
-        await sleep(Math.max(0, dueAt - performance.now()), undefined, { signal });
-      } catch {
-        await sleep(RETRY_MS, undefined, { signal }).catch(ignore);
+        await sleepOrAbort(dueAt - performance.now(), signal);
+      } catch (error) {
+        ignoreError('capturing a desktop')(error);
+        await sleepOrAbort(RETRY_MS, signal);
       }
     }
-  }
-
-  #show(bytes: Buffer): void {
-    if (this.#newest && bytes.equals(this.#newest.bytes)) return;
-    const frame = { ...this.#pictureOf(bytes), ts: Date.now() };
-    this.#newest = frame;
-    for (const listener of [...this.#listeners]) listener(frame);
   }
 
   #pictureOf(bytes: Buffer): Picture {

@@ -1,7 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
-import { ignore, within } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { deferred, within } from '../../../base/waiting.ts';
 import { failure } from '../../browser/interruption.ts';
 import { type Packet, PacketReader, packetOf } from './packets.ts';
 import { ANSWERS, type Answer, type Requests } from './requests.ts';
@@ -36,24 +37,21 @@ export interface AskOptions {
  * as it breaks the protocol.
  */
 export class Guest {
+  readonly #loss = deferred<string>();
   /** Resolves, with the reason, once the link is cut. */
-  readonly lost: Promise<string>;
+  readonly lost = this.#loss.promise;
   /** The factor by which every timeout is stretched for a slow machine. */
   readonly patience: number;
   readonly #socket: Duplex;
   readonly #pending = new Map<number, Pending>();
   #lastId = 0;
   #reason: string | undefined;
-  #reportLoss: (reason: string) => void = ignore;
 
   constructor(socket: Duplex, patience = 1) {
     this.#socket = socket;
     this.patience = patience;
-    this.lost = new Promise((resolve) => {
-      this.#reportLoss = resolve;
-    });
     const reader = new PacketReader();
-    socket.on('error', ignore).on('close', () => this.cut('The desktop died.'));
+    socket.on('error', ignoreError('talking to a desktop')).on('close', () => this.cut('The desktop died.'));
     socket.on('end', () => this.cut('The desktop died.'));
     socket.on('data', (chunk: Buffer) => {
       try {
@@ -92,7 +90,7 @@ export class Guest {
     this.#socket.destroy();
     for (const { reject } of this.#pending.values()) reject(failure(this.#reason));
     this.#pending.clear();
-    this.#reportLoss(this.#reason);
+    this.#loss.resolve(this.#reason);
   }
 
   #receive({ head, body }: Packet): void {

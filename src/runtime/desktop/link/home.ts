@@ -1,6 +1,6 @@
 import { hasCode, messageOf } from '../../../base/errors.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { Mutex } from '../../../base/mutex.ts';
-import { ignore } from '../../../base/waiting.ts';
 import type { Files } from '../../../ports/files.ts';
 import { FileName } from '../../../protocol/fields.ts';
 import { type FileEntry, MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_FILE_BYTES } from '../../../protocol/file.ts';
@@ -55,20 +55,18 @@ export class Home {
     this.#stored = stored;
     this.#events = events;
     this.#privacy = new HomePrivacy(events.privacy);
-    const given = (entry: FileEntry): Promise<FileEntry> =>
-      this.#lane.run(() => this.#give(entry.name)).then(() => entry);
+    // Saving first makes a name that was taken in the home a moment ago count as taken.
+    const storeAndCopy = async (store: () => Promise<FileEntry>): Promise<FileEntry> => {
+      await this.save();
+      const entry = await store();
+      await this.#lane.run(() => this.#give(entry.name));
+      return entry;
+    };
     this.files = {
       list: () => stored.list(),
       read: (name) => stored.read(name),
-      // Saving first makes a name that was taken in the home a moment ago count as taken.
-      put: (...args) =>
-        this.save()
-          .then(() => stored.put(...args))
-          .then(given),
-      add: (...args) =>
-        this.save()
-          .then(() => stored.add(...args))
-          .then(given),
+      put: (...args) => storeAndCopy(() => stored.put(...args)),
+      add: (...args) => storeAndCopy(() => stored.add(...args)),
     };
   }
 
@@ -105,21 +103,18 @@ export class Home {
 
   /** Copies out all that fits, and reports everything else. It never throws. */
   async saveLast(): Promise<void> {
-    await this.#lane
-      .run(() => this.#collect({ isLast: true }))
-      .catch(() => {
-        const unsaved = [...this.#lastSeen].filter(([name, version]) => this.#copied.get(name) !== version);
-        this.#report(
-          unsaved.map(([name]) => name),
-          'the desktop closed first',
-        );
-      });
+    try {
+      await this.#lane.run(() => this.#collect({ isLast: true }));
+    } catch {
+      const unsaved = [...this.#lastSeen.keys()].filter((name) => this.#copied.get(name) !== this.#lastSeen.get(name));
+      this.#report(unsaved, 'the desktop closed first');
+    }
   }
 
   /** Lists what a person has left in the home, so that none of it is mistaken for an agent's work. */
   async personLeft(): Promise<void> {
     this.#privacy.personLeft();
-    await this.#look({ withBulk: true }).catch(ignore);
+    await this.#look({ withBulk: true }).catch(ignoreError("listing a desktop's home"));
   }
 
   /** The names of files that were saved since the last call. */

@@ -1,7 +1,7 @@
 import { connect } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { Notifier } from '../../../base/notifier.ts';
-import { ignore } from '../../../base/waiting.ts';
+import { sleepOrAbort } from '../../../base/waiting.ts';
 import type { Guest } from './guest.ts';
 
 /** Further connections wait in the guest's own backlog. */
@@ -14,10 +14,14 @@ export async function runTunnel(guest: Guest, proxySocket: string, signal: Abort
   const changes = new Notifier();
   let open = 0;
   while (!signal.aborted) {
-    await changes.until(() => open < MAX_CONNECTIONS, Number.POSITIVE_INFINITY, signal).catch(ignore);
-    const accepted = await guest.ask('accept', {}, { ...FOR_EVER, signal }).catch(ignore);
+    await changes
+      .until(() => open < MAX_CONNECTIONS, Number.POSITIVE_INFINITY, signal)
+      .catch(ignoreError('waiting for a tunnel'));
+    const accepted = await guest
+      .ask('accept', {}, { ...FOR_EVER, signal })
+      .catch(ignoreError('accepting a connection'));
     if (!accepted) {
-      await sleep(RETRY_MS, undefined, { signal }).catch(ignore);
+      await sleepOrAbort(RETRY_MS, signal);
       continue;
     }
     open++;
@@ -29,7 +33,7 @@ export async function runTunnel(guest: Guest, proxySocket: string, signal: Abort
 }
 
 async function carry(guest: Guest, id: number, proxySocket: string): Promise<void> {
-  const socket = connect(proxySocket).on('error', ignore);
+  const socket = connect(proxySocket).on('error', ignoreError('connecting to the proxy'));
   const outward = async (): Promise<void> => {
     for (;;) {
       const { body } = await guest.ask('receive', { id }, FOR_EVER);
@@ -41,7 +45,7 @@ async function carry(guest: Guest, id: number, proxySocket: string): Promise<voi
     for await (const body of socket) await guest.ask('send', { id }, { ...FOR_EVER, body });
   };
   const sending = outward().catch(() => socket.destroy());
-  await inward().catch(ignore);
+  await inward().catch(ignoreError('relaying to a desktop'));
   socket.destroy();
-  await Promise.all([guest.ask('hangUp', { id }).catch(ignore), sending]);
+  await Promise.all([guest.ask('hangUp', { id }).catch(ignoreError('hanging up')), sending]);
 }

@@ -9,9 +9,10 @@ import { removeFolder } from '../../sandbox/jail/scratch.ts';
 const KERNEL_PACKAGE = 'linux-image-cloud-amd64';
 const BUSYBOX = '/bin/busybox';
 /** The modules are listed in load order. A module that is built into the kernel has no file. */
+// biome-ignore format: the table has one row for each group
 const MODULES = [
-  ...['virtio_ring', 'virtio', 'virtio_pci_modern_dev', 'virtio_pci_legacy_dev', 'virtio_pci'],
-  ...['virtio_console', 'fuse', 'virtiofs'],
+  'virtio_ring', 'virtio', 'virtio_pci_modern_dev', 'virtio_pci_legacy_dev', 'virtio_pci',
+  'virtio_console', 'fuse', 'virtiofs',
 ];
 
 const run = promisify(execFile);

@@ -58,6 +58,7 @@ export function openVmSource(options: VmOptions): DesktopSource {
       const boot = join(folder, 'boot');
       await makeBootFiles(vmDir, join(guestRoot, 'vm-init'), boot);
       const shared = binds.map((bind) => ({ ...bind, to: SHARE + bind.to }));
+      // biome-ignore format: each option stays on one line with its values
       const extra = [
         ...systemMounts(SHARE),
         ...['/proc', '/sys', '/dev', '/tmp', GUEST_HOME].flatMap((path) => ['--dir', SHARE + path]),
@@ -65,7 +66,7 @@ export function openVmSource(options: VmOptions): DesktopSource {
         ...MOUNT_PARENTS.flatMap((path) => ['--dir', SHARE + path, '--chmod', '0755', SHARE + path]),
         ...(isKvm ? ['--dev-bind', '/dev/kvm', '/dev/kvm'] : []),
         // virtiofsd runs only as root, which here is root of the jail alone.
-        ...['--uid', '0', '--gid', '0', '--cap-add', 'ALL', '--size', String(2 ** 20), '--tmpfs', '/var/run'],
+        '--uid', '0', '--gid', '0', '--cap-add', 'ALL', '--size', String(2 ** 20), '--tmpfs', '/var/run',
       ];
       return { programs: [], binds: [...shared, { from: boot, to: '/boot', isWritable: false }], extra };
     },

@@ -5,9 +5,9 @@ import { Agent as TlsAgent } from 'node:https';
 import { type AddressInfo, isIPv6, type Socket } from 'node:net';
 import { type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
 import { AgentComputerError, hasCode } from '../../../base/errors.ts';
-import { canonicalHost, type Endpoint } from '../../../guard/address-policy.ts';
+import { canonicalHost, type Endpoint, endpointOf } from '../../../guard/address-policy.ts';
 import { fixedLookup } from '../../../guard/guarded-fetch.ts';
-import { type EgressRules, endpointOf, type Route, routeTo } from './egress-rules.ts';
+import { type EgressRules, type Route, routeTo } from './egress-rules.ts';
 
 const MAX_CONNECTIONS = 512;
 const MAX_REMEMBERED = 500;

@@ -1,8 +1,8 @@
 import { AgentComputerError, hasCode } from '../../../base/errors.ts';
 import {
   type AddressPolicy,
-  canonicalHost,
   type Endpoint,
+  endpointOf,
   type Resolver,
   resolveAllowed,
 } from '../../../guard/address-policy.ts';
@@ -18,12 +18,6 @@ export interface EgressRules extends Pick<ComputerSettings, 'allowDomains' | 'de
 export interface Route {
   addresses: string[];
   upstream?: URL;
-}
-
-const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'socks5:': 1080 };
-
-export function endpointOf(url: URL): Endpoint {
-  return { host: canonicalHost(url.hostname), port: Number(url.port) || (DEFAULT_PORTS[url.protocol] ?? 0) };
 }
 
 /** Returns why the session's own domain lists refuse a host, or undefined if they do not. */

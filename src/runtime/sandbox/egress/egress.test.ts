@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { claim, noChromium, openSite, refusal, runtimeFor } from '../../../../test/support/pages.ts';
+import { endpointOf } from '../../../guard/address-policy.ts';
 import { webAddressOf } from '../../browser/actions/web-address.ts';
-import { endpointOf, routeTo } from './egress-rules.ts';
+import { routeTo } from './egress-rules.ts';
 
 describe('the rules, with no socket', () => {
   const names = {

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { chmod, chown, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Duplex, Readable } from 'node:stream';
-import { ignore, within } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { within } from '../../../base/waiting.ts';
 import { JAIL_HOME, type JailContents, jailArguments } from './jail-arguments.ts';
 import type { User } from './unprivileged-user.ts';
 
@@ -141,10 +142,10 @@ async function run([command = '', ...args]: string[], env: object, user: User | 
     Duplex,
   ];
   let lastWords = '';
-  stderr.on('error', ignore).on('data', (chunk: Buffer) => {
+  stderr.on('error', ignoreError("reading a program's stderr")).on('data', (chunk: Buffer) => {
     lastWords = (lastWords + chunk).slice(-STDERR_CHARS);
   });
-  lifeline.on('error', ignore);
+  lifeline.on('error', ignoreError("holding a program's lifeline"));
   // Every descendant holds stderr, so it closes only when the last of them is gone.
   const allGone = new Promise((resolve) => stderr.once('close', resolve));
   const exited = new Promise((resolve) => child.once('exit', resolve)).then(async () => {
@@ -161,8 +162,8 @@ async function run([command = '', ...args]: string[], env: object, user: User | 
     async kill() {
       try {
         if (child.exitCode === null && child.signalCode === null) process.kill(-pid, 'SIGKILL');
-      } catch {
-        // It has just exited by itself.
+      } catch (error) {
+        ignoreError('killing a program that has just exited')(error);
       }
       await exited;
     },

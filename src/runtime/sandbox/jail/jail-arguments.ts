@@ -31,19 +31,20 @@ export function jailArguments({ programs, binds, tmpBytes = SCRATCH_BYTES, extra
   const outside = programs.filter((path) => !/^\/(usr|bin|sbin|lib)\//.test(path));
   // A browser needs the files beside it.
   const folders = outside.map((path) => (/^(socat|bwrap)/.test(basename(path)) ? path : dirname(path)));
+  // biome-ignore format: each option stays on one line with its values
   return [
     ...['user', 'pid', 'net', 'ipc', 'uts', 'cgroup-try'].map((namespace) => `--unshare-${namespace}`),
-    ...['--die-with-parent', '--new-session', '--hostname', 'computer'],
+    '--die-with-parent', '--new-session', '--hostname', 'computer',
     ...systemMounts(''),
-    ...['--ro-bind-try', CPU_FACTS, CPU_FACTS],
-    ...['--proc', '/proc', '--dev', '/dev'],
+    '--ro-bind-try', CPU_FACTS, CPU_FACTS,
+    '--proc', '/proc', '--dev', '/dev',
     ...memoryMount(JAIL_TMP, tmpBytes),
     ...memoryMount(SHARED_MEMORY, SCRATCH_BYTES),
-    ...['--dir', JAIL_HOME, '--chdir', JAIL_HOME],
+    '--dir', JAIL_HOME, '--chdir', JAIL_HOME,
     ...[...new Set(folders)].flatMap((path) => ['--ro-bind', path, path]),
     ...binds.flatMap(({ from, to, isWritable }) => [isWritable ? '--bind' : '--ro-bind', from, to]),
     ...extra,
-    ...['--remount-ro', '/dev', '--remount-ro', '/', '--'],
+    '--remount-ro', '/dev', '--remount-ro', '/', '--',
   ];
 }
 
@@ -53,8 +54,9 @@ export function memoryMount(path: string, bytes: number): string[] {
 
 /** The host's programs, libraries and fonts, read-only under a folder of the jail. */
 export function systemMounts(under: string): string[] {
+  // biome-ignore format: each option stays on one line with its values
   return [
-    ...['--ro-bind', '/usr', `${under}/usr`],
+    '--ro-bind', '/usr', `${under}/usr`,
     ...SYSTEM_LINKS.flatMap((path) => systemFolder(path, under + path)),
     ...SYSTEM_FILES.flatMap((path) => ['--ro-bind-try', path, under + path]),
   ];

@@ -4,7 +4,7 @@ import { chown } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { ProgramJail, ProgramRequest, RunningProgram } from '../../../ports/program-jail.ts';
 import type { LimitWatch } from '../limits/limit-watch.ts';
 import { BRIDGE_SOCKET, type JailPrograms, runBridged } from './enclosure.ts';
@@ -24,7 +24,9 @@ export function openProgramJail(programs: JailPrograms, scratch: Scratch, watch:
     const folder = await scratch.newFolder(user);
     const socketPath = join(folder, 'way-out');
     const wayOut = createServer((inner) =>
-      pipeline(inner, connect({ port, host: '127.0.0.1', noDelay: true }), inner, ignore),
+      pipeline(inner, connect({ port, host: '127.0.0.1', noDelay: true }), inner, (error) => {
+        if (error) ignoreError("relaying a program's connection")(error);
+      }),
     );
     wayOut.maxConnections = MAX_CONNECTIONS;
     const tidy = (): Promise<void> => {
@@ -44,7 +46,7 @@ export function openProgramJail(programs: JailPrograms, scratch: Scratch, watch:
         how = `it used more than its ${limit}`;
         child.kill();
       });
-      const gone = child.exited.then(stopWatching).then(tidy).catch(ignore);
+      const gone = child.exited.then(stopWatching).then(tidy).catch(ignoreError("removing a program's jail"));
       return {
         socket: child.pipe.output,
         ended: child.exited.then(() => how),

@@ -3,7 +3,7 @@ import { chmod, chown, lstat, mkdir, mkdtemp, readdir, readFile, realpath, rm, w
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { isOpenToAll, type User, unprivilegedUser } from './unprivileged-user.ts';
 
 const PREFIX = 'agent-computer-';
@@ -35,8 +35,8 @@ export async function openScratch(workDir: string | undefined): Promise<Scratch>
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  janitor.on('error', ignore).unref();
-  (janitor.stdin as Socket).on('error', ignore).unref();
+  janitor.on('error', ignoreError('starting the janitor')).unref();
+  (janitor.stdin as Socket).on('error', ignoreError('writing to the janitor')).unref();
   let count = 0;
   return {
     async newFolder(user) {
@@ -59,7 +59,7 @@ export function removeFolder(path: string): Promise<void> {
 }
 
 async function baseFolder(): Promise<string> {
-  const preferred = await realpath(tmpdir()).catch(ignore);
+  const preferred = await realpath(tmpdir()).catch(ignoreError('resolving the temporary folder'));
   const fits = preferred && preferred.length <= MAX_BASE_LENGTH && (!unprivilegedUser() || isOpenToAll(preferred));
   return fits ? preferred : realpath('/tmp');
 }
@@ -70,8 +70,10 @@ async function sweep(workDir: string): Promise<void> {
   for (const name of await readdir(workDir)) {
     const pid = Number(SCRATCH_NAME.exec(name)?.[1]);
     if (!pid || isRunning(pid)) continue;
-    const root = await readFile(join(workDir, name), 'utf8').catch(() => '');
-    const isOurs = basename(root) === name && (await lstat(root).catch(ignore))?.uid === process.getuid?.();
+    const root = (await readFile(join(workDir, name), 'utf8').catch(ignoreError('reading an old record'))) ?? '';
+    const isOurs =
+      basename(root) === name &&
+      (await lstat(root).catch(ignoreError('checking an old folder')))?.uid === process.getuid?.();
     if (isOurs) await removeFolder(root);
     await rm(join(workDir, name), { force: true });
   }
