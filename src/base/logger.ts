@@ -6,6 +6,8 @@ export interface Logger {
   info: Log;
   warn: Log;
   error: Log;
+  /** The CDP trace is written only to a logger that has this method, and returns true from it. */
+  isLevelEnabled?(level: 'debug'): boolean;
 }
 
 export const silentLogger: Logger = { debug() {}, info() {}, warn() {}, error() {} };

@@ -1,6 +1,7 @@
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Logger } from '../../base/logger.ts';
-import { ignore, within } from '../../base/waiting.ts';
+import { within } from '../../base/waiting.ts';
 import type { ProgramJail } from '../../ports/program-jail.ts';
 import type { Isolation } from '../../protocol/computer-settings.ts';
 import { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
@@ -96,7 +97,9 @@ export class Launcher {
     let kill = async (): Promise<void> => {};
     let closing: Promise<void> | undefined;
     const close = (): Promise<void> => {
-      closing ??= Promise.all([kill(), egress.close().catch(ignore)]).then(() => removeFolder(folder));
+      closing ??= Promise.all([kill(), egress.close().catch(ignoreError('closing a proxy'))]).then(() =>
+        removeFolder(folder),
+      );
       return closing;
     };
     try {
@@ -106,7 +109,7 @@ export class Launcher {
       signal.throwIfAborted();
       const child = await enclosure.start(chromium, chromiumFlags(enclosure.home, this.#hasSandbox));
       kill = child.kill;
-      const connection = new CdpConnection(child.pipe.output, child.pipe.input, (error) => {
+      const connection = new CdpConnection(child.pipe.output, child.pipe.input, logger, (error) => {
         logger.error({ error: messageOf(error) }, "A browser's message could not be handled, so it is being closed.");
         child.kill();
       });
@@ -139,10 +142,6 @@ export class Launcher {
 function reasonIn(stderr: string): string {
   const lines = stderr.split('\n').filter((line) => line.trim() !== '');
   const line = lines.find((each) => /FATAL|sandbox|namespace|^bwrap|error while loading/i.test(each)) ?? lines.at(-1);
-  return (
-    line
-      ?.replace(/^\[[^\]]*\]\s*/, '')
-      .replace(/\.$/, '')
-      .slice(0, 300) ?? 'it exited at once'
-  );
+  const withoutPrefix = line?.replace(/^\[[^\]]*\]\s*/, '');
+  return withoutPrefix?.replace(/\.$/, '').slice(0, 300) ?? 'it exited at once';
 }

@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { Browser } from '../browser.ts';
 import type { CdpSession } from '../cdp/connection.ts';
 import { emulate } from '../emulation.ts';
@@ -57,7 +57,9 @@ export class ClientTargets {
 
   async detach(): Promise<void> {
     const { connection } = this.#browser;
-    await connection.browser.send('Target.detachFromTarget', { sessionId: this.#root.id }).catch(ignore);
+    await connection.browser
+      .send('Target.detachFromTarget', { sessionId: this.#root.id })
+      .catch(ignoreError('detaching a CDP client'));
     this.#remove(this.#root);
     if (!this.hasEmulated) return;
     const restored = this.#browser.tabs().flatMap(({ session }) => [
@@ -81,7 +83,8 @@ export class ClientTargets {
   #remove(gone: Attached): void {
     this.#attached.delete(gone.id);
     for (const each of this.#attached.values()) if (each.parent === gone) this.#remove(each);
-    this.#browser.connection.forget(gone.id);
+    // The browser sends no event for a session that went with its parent.
+    this.#browser.connection.drop(gone.id);
   }
 
   /** Updates the list of sessions from a `Target` event, and returns whether the client may see the event. */

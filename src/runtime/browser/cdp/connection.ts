@@ -1,7 +1,9 @@
 import { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import type { ProtocolMapping } from 'devtools-protocol/types/protocol-mapping.js';
-import { ignore } from '../../../base/waiting.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import type { Logger } from '../../../base/logger.ts';
+import { type CdpTrace, createCdpTrace } from './trace.ts';
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
@@ -14,7 +16,7 @@ interface Message {
   method?: string;
   params?: unknown;
   result?: unknown;
-  error?: { message: string };
+  error?: { code: number; message: string };
 }
 
 interface Call {
@@ -32,7 +34,7 @@ export class CdpError extends Error {
 
 /** One target's commands and events. */
 export class CdpSession {
-  onEvery: (name: string, event: unknown) => void = ignore;
+  onEvery: ((name: string, event: unknown) => void) | undefined;
   readonly #events = new EventEmitter();
   readonly #relay: Relay;
 
@@ -59,7 +61,7 @@ export class CdpSession {
 
   /** Sends a command whose answer does not matter. */
   post<Method extends keyof Commands>(method: Method, ...params: Commands[Method]['paramsType']): void {
-    this.#call(method, params[0]).catch(ignore);
+    this.#call(method, params[0]).catch(ignoreError('sending a CDP command'));
   }
 
   on<Name extends keyof Events>(name: Name, listener: (event: Events[Name][0]) => void): () => void {
@@ -69,7 +71,7 @@ export class CdpSession {
 
   dispatch(name: string, event: unknown): void {
     this.#events.emit(name, event);
-    this.onEvery(name, event);
+    this.onEvery?.(name, event);
   }
 
   #call(method: string, params: unknown): Promise<unknown> {
@@ -81,17 +83,19 @@ export class CdpSession {
 export class CdpConnection {
   readonly browser: CdpSession = this.#newSession(undefined);
   readonly #sessions = new Map<string, CdpSession>();
-  readonly #calls = new Map<number, Call>();
+  readonly #calls = new Map<number, { call: Call; traceEnd: ReturnType<CdpTrace['command']> | undefined }>();
   readonly #output: Writable;
+  readonly #trace: CdpTrace | undefined;
   #unfinished: Buffer[] = [];
   #unfinishedBytes = 0;
   #lastId = 0;
   #isClosed = false;
 
-  constructor(output: Writable, input: Readable, onFault: (error: unknown) => void) {
+  constructor(output: Writable, input: Readable, logger: Logger, onFault: (error: unknown) => void) {
     this.#output = output;
-    output.on('error', ignore);
-    input.on('error', ignore);
+    this.#trace = createCdpTrace(logger);
+    output.on('error', ignoreError('writing to a browser'));
+    input.on('error', ignoreError('reading from a browser'));
     input.on('close', () => this.#close());
     input.on('data', (chunk: Buffer) => {
       try {
@@ -110,11 +114,6 @@ export class CdpConnection {
     return session;
   }
 
-  /** Drops a session and fails its pending commands. The browser sends no event for one that went with its parent. */
-  forget(id: string): void {
-    this.#drop(id);
-  }
-
   /** Sends a command, and calls back synchronously, so the answer keeps its order among the events. */
   relay(method: string, params: unknown, call: Call): void {
     const { sessionId } = call;
@@ -124,7 +123,7 @@ export class CdpConnection {
     }
     const id = ++this.#lastId;
     this.#output.write(`${JSON.stringify({ id, sessionId, method, params })}\0`);
-    this.#calls.set(id, call);
+    this.#calls.set(id, { call, traceEnd: this.#trace?.command(method, sessionId) });
   }
 
   #newSession(sessionId: string | undefined): CdpSession {
@@ -147,27 +146,33 @@ export class CdpConnection {
 
   #handle({ id, sessionId, method, params, result, error }: Message): void {
     if (id !== undefined) {
-      const call = this.#calls.get(id);
+      const { call, traceEnd } = this.#calls.get(id) ?? {};
       this.#calls.delete(id);
+      traceEnd?.(error?.code);
       if (error) call?.reject(new CdpError(error.message));
       else call?.resolve(result);
       return;
     }
-    if (method) (sessionId ? this.#sessions.get(sessionId) : this.browser)?.dispatch(method, params);
-    if (method === 'Target.detachedFromTarget') this.#drop((params as { sessionId: string }).sessionId);
+    if (!method) return;
+    this.#trace?.event(method, sessionId);
+    const session = sessionId ? this.#sessions.get(sessionId) : this.browser;
+    session?.dispatch(method, params);
+    if (method === 'Target.detachedFromTarget') this.drop((params as { sessionId: string }).sessionId);
   }
 
-  #drop(sessionId: string | undefined): void {
+  /** Fails the pending commands of one session, which is then forgotten, or else those of every session. */
+  drop(sessionId: string | undefined): void {
     if (sessionId) this.#sessions.delete(sessionId);
-    for (const [id, call] of this.#calls) {
+    for (const [id, { call, traceEnd }] of this.#calls) {
       if (sessionId && call.sessionId !== sessionId) continue;
       this.#calls.delete(id);
+      traceEnd?.('closed');
       call.reject(new CdpError('The target is closed.'));
     }
   }
 
   #close(): void {
     this.#isClosed = true;
-    this.#drop(undefined);
+    this.drop(undefined);
   }
 }

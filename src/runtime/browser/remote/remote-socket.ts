@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { PassThrough, Writable } from 'node:stream';
 import { WebSocket } from 'ws';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import type { Logger } from '../../../base/logger.ts';
 import { CdpConnection } from '../cdp/connection.ts';
 
 const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
@@ -17,7 +19,7 @@ export async function socketUrlOf(endpoint: string, signal: AbortSignal): Promis
   const url = new URL(endpoint);
   if (url.protocol.startsWith('ws')) return url;
   const response = await fetch(withPath(url, 'json/version'), { signal, redirect: 'error' });
-  const about = response.ok ? await response.json().catch(() => undefined) : undefined;
+  const about = response.ok ? await response.json().catch(ignoreError('parsing /json/version')) : undefined;
   const named = (about as { webSocketDebuggerUrl?: string } | undefined)?.webSocketDebuggerUrl ?? '';
   if (!URL.canParse(named)) throw new Error(`its /json/version names no WebSocket (status ${response.status})`);
   // A browser in a container names an address that only the container can reach.
@@ -37,6 +39,7 @@ export function withPath(base: URL, path: string): URL {
 /** Presents a WebSocket as the pipe that a local browser has. */
 export async function connectRemote(
   url: URL,
+  logger: Logger,
   onFault: (error: unknown) => void,
   signal: AbortSignal,
 ): Promise<RemoteSocket> {
@@ -57,5 +60,5 @@ export async function connectRemote(
   socket.on('message', (message: Buffer) => input.write(Buffer.concat([message, END_OF_MESSAGE])));
   input.on('close', close);
   closed.then(() => input.destroy());
-  return { connection: new CdpConnection(output, input, onFault), closed, close };
+  return { connection: new CdpConnection(output, input, logger, onFault), closed, close };
 }

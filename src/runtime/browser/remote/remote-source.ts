@@ -1,4 +1,4 @@
-import { AgentComputerError, messageOf } from '../../../base/errors.ts';
+import { AgentComputerError, invalidField, messageOf } from '../../../base/errors.ts';
 import type { Logger } from '../../../base/logger.ts';
 import { within, withTimeout } from '../../../base/waiting.ts';
 import type { ComputerSettings } from '../../../protocol/computer-settings.ts';
@@ -21,8 +21,8 @@ export function requireRemoteSupport(settings: ComputerSettings): void {
   // An empty allowDomains allows nothing, while an empty denyDomains asks for nothing.
   const field = NEED_OUR_PROXY.find((name) => (name === 'denyDomains' ? settings[name]?.length : settings[name]));
   if (!field) return;
-  const message = `${field}: this server's browsers are remote, so it cannot enforce this. Leave it out, or use another server.`;
-  throw new AgentComputerError('invalid_request', message, { detail: { field } });
+  const problem = "this server's browsers are remote, so it cannot enforce this. Leave it out, or use another server.";
+  throw invalidField(field, problem);
 }
 
 /** Each computer gets its own connection to the remote browser, and its own context there. */
@@ -48,7 +48,7 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
     try {
       lease = await steel?.lease(inTime);
       const socketUrl = lease?.socketUrl ?? (await socketUrlOf(url, inTime));
-      socket = await connectRemote(socketUrl, warn("A remote browser's message could not be handled."), inTime);
+      socket = await connectRemote(socketUrl, logger, warn("A remote browser's message could not be handled."), inTime);
       const opening = Browser.open(socket.connection);
       await within(opening, Number.POSITIVE_INFINITY, inTime);
       browser = await opening;
