@@ -51,11 +51,8 @@ export async function requirementsOf(
 
 function demanded(context: CommerceContext, demand: PaymentDue, offer: Offer): Promise<PaymentRequirements> {
   const amount = String(BigInt(offer.amount) * BigInt(demand.minutes));
-  return requirementsOf(
-    context,
-    { ...offer, amount },
-    Math.max(0, demand.dueAt - context.clock.now()) + demand.slackMs,
-  );
+  const dueInMs = Math.max(0, demand.dueAt - context.clock.now()) + demand.slackMs;
+  return requirementsOf(context, { ...offer, amount }, dueInMs);
 }
 
 type Code = 'payment_required' | 'payment_invalid' | 'insufficient_funds';
@@ -77,10 +74,13 @@ async function challenge(
   return new AgentComputerError(code, message, { detail: { challenge: required } });
 }
 
-function decodeHeader(header: string): z.infer<typeof Header> | undefined {
+/** Resolves with undefined if the header is too long, or is not a payment of the kind that this server takes. */
+async function decodeHeader(header: string): Promise<z.infer<typeof Header> | undefined> {
   if (header.length > MAX_HEADER_CHARS) return undefined;
+  const { decodePaymentSignatureHeader } = await import('@x402/core/http');
   try {
-    return Header.parse(JSON.parse(Buffer.from(header, 'base64').toString()));
+    // The library checks only that the header is JSON in base64, and not what the JSON holds.
+    return Header.parse(decodePaymentSignatureHeader(header));
   } catch {
     return undefined;
   }
@@ -101,7 +101,7 @@ export async function takePayment(
       'Payment is required: sign one of the offers with an x402 client, and send it as PAYMENT-SIGNATURE.';
     throw await challenge(context, demand, 'payment_required', message);
   }
-  const sent = decodeHeader(header);
+  const sent = await decodeHeader(header);
   if (!sent) throw await invalid('The payment header is not an x402 version 2 "exact" payment in base64 JSON.');
   const chain = context.chains.find(({ network }) => network === sent.accepted.network);
   const claim = chain?.read(sent as PaymentPayload);
@@ -144,6 +144,8 @@ export async function takePayment(
 }
 
 /** Builds the value of the PAYMENT-RESPONSE header. */
-export function settlementHeader({ transaction, network, payer, amount }: PaymentRow): string {
-  return Buffer.from(JSON.stringify({ success: true, transaction, network, payer, amount })).toString('base64');
+export async function settlementHeader({ transaction, network, payer, amount }: PaymentRow): Promise<string> {
+  const { encodePaymentResponseHeader } = await import('@x402/core/http');
+  const settled = { transaction: transaction ?? '', network: network as Network, payer, amount };
+  return encodePaymentResponseHeader({ success: true, ...settled });
 }

@@ -166,7 +166,7 @@ export class SessionBill implements Bill {
       const { payment, billedNow } = step;
       const paid = payment?.transaction ? { amount: payment.amount, transaction: payment.transaction } : null;
       if (billedNow) this.#report(paid ? 'settled' : 'credit', index, { ...paid });
-      return payment ? { state: 'paid', settlement: settlementHeader(payment) } : { state: 'paid' };
+      return payment ? { state: 'paid', settlement: await settlementHeader(payment) } : { state: 'paid' };
     }
     if (step.next === 'top_up') {
       if (this.#terms.source === 'wallet') return this.topUp(index, step.shortfall).then(() => null);
@@ -199,9 +199,6 @@ export class SessionBill implements Bill {
 }
 
 function refused(reason: string | null, paymentState: 'refused' | 'released'): MinuteOutcome {
-  return {
-    state: 'refused',
-    paymentState,
-    message: `The payment was refused (${reason}), and nothing was charged for it.`,
-  };
+  const message = `The payment was refused (${reason}), and nothing was charged for it.`;
+  return { state: 'refused', paymentState, message };
 }
