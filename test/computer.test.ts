@@ -114,7 +114,7 @@ describe.each(tiers)('a %s computer', (tier) => {
     await key('a', { code: 'KeyA', modifiers: 2 });
     await expect.poll(() => hands.copy(false)).toBe('Hé你好-pasted');
     await session.control.handBack(PERSON, fence);
-    await expect(hands.send({ type: 'text', text: 'late' })).rejects.toBeDefined();
+    await expect(hands.send({ type: 'text', text: 'late' })).rejects.toMatchObject(refusal('stale_fence'));
     await expect.poll(async () => valueIn(await turn.observe(), 'Name')).toBe('Hé你好-pasted');
     turn.release();
     expect(JSON.stringify(session.events)).not.toContain('pasted');

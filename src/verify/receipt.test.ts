@@ -2,9 +2,11 @@ import fc from 'fast-check';
 import { CompactSign, exportJWK, generateKeyPair } from 'jose';
 import { expect, test } from 'vitest';
 import { treeHash } from '../../test/support/tree-hash.ts';
+import { parseJson } from '../base/json.ts';
 import { canonicalJson } from './canonical-json.ts';
 import { auditPath, merkleRoot, rootByPath } from './merkle.ts';
 import { verifyReceipt } from './receipt.ts';
+import { VerificationError } from './verification-error.ts';
 
 async function signedReceipt() {
   const { privateKey, publicKey } = await generateKeyPair('EdDSA');
@@ -56,12 +58,14 @@ test('a log that was rewritten after a checkpoint is caught, though its receipt 
 test('a receipt fails on any one changed byte', async () => {
   const { receipt, jws, jwks } = await signedReceipt();
   const bytes = Buffer.from(JSON.stringify({ receipt, jws }));
-  const check = async (file) => verifyReceipt(JSON.parse(file), jwks);
-  expect(await check(bytes)).toEqual(receipt);
-  for (const [index, byte] of bytes.entries()) {
-    for (const bit of [1, 2])
-      await expect(check(Buffer.from(bytes).fill(byte ^ bit, index, index + 1))).rejects.toThrow();
-  }
+  expect(await verifyReceipt(JSON.parse(bytes), jwks)).toEqual(receipt);
+  const changed = [...bytes].flatMap((byte, at) =>
+    [1, 2].map((bit) => Buffer.from(bytes).fill(byte ^ bit, at, at + 1)),
+  );
+  // A change that breaks the JSON never reaches the verifier.
+  const stillJson = changed.map((file) => parseJson(String(file))).filter((signed) => signed !== undefined);
+  expect(stillJson.length).toBeGreaterThan(bytes.length);
+  for (const signed of stillJson) await expect(verifyReceipt(signed, jwks)).rejects.toThrow(VerificationError);
 });
 
 test('another key, or another log, is refused', async () => {
