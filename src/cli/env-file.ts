@@ -6,9 +6,19 @@ const FILE_VARIABLE = `${PREFIX}ENV_FILE`;
 
 /** The variables that we read besides our own. Any other, such as `NODE_OPTIONS`, was meant for another program. */
 const SHARED_NAMES = [
-  ...['DATABASE_URL', 'REDIS_URL', 'AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_REGION', 'CUA_API_KEY'],
-  ...['ANTHROPIC_API_KEY', 'ANTHROPIC_BASE_URL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL', 'OPENAI_COMPATIBLE_API_KEY'],
-  ...['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY'],
+  'DATABASE_URL',
+  'REDIS_URL',
+  'AWS_ACCESS_KEY_ID',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_REGION',
+  'CUA_API_KEY',
+  'ANTHROPIC_API_KEY',
+  'ANTHROPIC_BASE_URL',
+  'OPENAI_API_KEY',
+  'OPENAI_BASE_URL',
+  'OPENAI_COMPATIBLE_API_KEY',
+  'GOOGLE_GENERATIVE_AI_API_KEY',
+  'GEMINI_API_KEY',
 ];
 
 /** For a child process, which inherits what this one has read and must read no more. */

@@ -53,10 +53,6 @@ function withScheme(url: string): string {
 
 function splitParam(param: string): [string, string] {
   const at = param.indexOf('=');
-  if (at < 1) throw badUsage(`--param must be NAME=VALUE, not "${param}".`);
+  if (at < 1) throw new AgentComputerError('invalid_request', `--param must be NAME=VALUE, not "${param}".`);
   return [param.slice(0, at).trim(), param.slice(at + 1)];
-}
-
-function badUsage(message: string): AgentComputerError {
-  return new AgentComputerError('invalid_request', message);
 }

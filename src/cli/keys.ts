@@ -1,5 +1,6 @@
 import { AgentComputerError } from '../base/errors.ts';
-import type { ApiKey } from '../protocol/account.ts';
+import type { KeyScope } from '../protocol/account.ts';
+import { callRoute } from '../sdk/call-route.ts';
 import { readNote } from '../server/config/data-folder.ts';
 import { parseSettings } from '../server/config/settings.ts';
 import { attach } from './connect.ts';
@@ -15,7 +16,7 @@ export async function showKey({ settings }: Invocation): Promise<number> {
 }
 
 export async function signIn(invocation: Invocation): Promise<number> {
-  print((await (await attach(invocation)).request<{ url: string }>('POST', '/api/sign-in-links')).url);
+  print((await callRoute(await attach(invocation), 'POST /api/sign-in-links')).url);
   return 0;
 }
 
@@ -24,8 +25,9 @@ export async function createKey(invocation: Invocation): Promise<number> {
   const scopes = Array.isArray(options.scope)
     ? options.scope.flatMap((list) => list.toLowerCase().split(/\s*,\s*/))
     : undefined;
-  const request = { name: args[0], scopes, agentId: options.agent };
-  const made = await (await attach(invocation)).request<ApiKey & { key: string }>('POST', '/api/keys', request);
+  // The server checks the scopes, and lists the ones that it knows.
+  const json = { name: args[0], scopes: scopes as KeyScope[] | undefined, agentId: options.agent?.toString() };
+  const made = await callRoute(await attach(invocation), 'POST /api/keys', { json });
   say(`Key ${made.id} may: ${made.scopes.join(', ')}. It is shown only this once.`);
   if (options.json) printJson(made);
   else print(made.key);
@@ -33,7 +35,7 @@ export async function createKey(invocation: Invocation): Promise<number> {
 }
 
 export async function listKeys(invocation: Invocation): Promise<number> {
-  const { keys } = await (await attach(invocation)).request<{ keys: ApiKey[] }>('GET', '/api/keys');
+  const { keys } = await callRoute(await attach(invocation), 'GET /api/keys');
   if (invocation.options.json) printJson({ keys });
   else
     for (const { id, scopes, agentId, name } of keys)
@@ -43,13 +45,13 @@ export async function listKeys(invocation: Invocation): Promise<number> {
 
 export async function revokeKey(invocation: Invocation): Promise<number> {
   const [id = ''] = invocation.args;
-  await (await attach(invocation)).request('DELETE', `/api/keys/${encodeURIComponent(id)}`);
+  await callRoute(await attach(invocation), 'DELETE /api/keys/:keyId', { keyId: id });
   print(`Revoked ${id}.`);
   return 0;
 }
 
 export async function rotateKey(invocation: Invocation): Promise<number> {
-  const { kid } = await (await attach(invocation)).request<{ kid: string }>('POST', '/api/signing-keys');
+  const { kid } = await callRoute(await attach(invocation), 'POST /api/signing-keys');
   print(`Receipts are now signed by ${kid}. Older ones still verify.`);
   return 0;
 }

@@ -1,4 +1,4 @@
-import type { LedgerReport } from '../protocol/money.ts';
+import { callRoute } from '../sdk/call-route.ts';
 import { AgentComputer } from '../sdk/index.ts';
 import { findServer } from './connect.ts';
 import type { Invocation } from './program.ts';
@@ -7,7 +7,7 @@ import { print, printJson } from './terminal.ts';
 export async function check(invocation: Invocation): Promise<number> {
   const server = await findServer(invocation);
   const report = server
-    ? await new AgentComputer(server).request<LedgerReport>('GET', '/api/ledger/check')
+    ? await callRoute(new AgentComputer(server), 'GET /api/ledger/check')
     : await (await import('../ops/ledger-command.ts')).checkLedgerOffline(invocation.settings);
   const { ok, payments, earlierTestPayments, minutes, unresolved, problems } = report;
   const verdict = ok ? 'The books agree with the chain' : 'The books could not be reconciled with the chain';

@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { exitCodeOf } from './exit-codes.ts';
 import { createProgram } from './program.ts';
 import { printJson, say } from './terminal.ts';
 
 // A reader that has gone, as in `| head`, must not end a server or leave a paid session running.
-for (const output of [process.stdout, process.stderr]) output.on('error', () => {});
+for (const output of [process.stdout, process.stderr]) output.on('error', ignoreError('writing to a closed output'));
 
 try {
   await createProgram().parseAsync();

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { packageVersion } from '../base/version.ts';
 import { createMcpServer } from '../mcp/index.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
@@ -22,9 +23,10 @@ export async function mcp(invocation: Invocation): Promise<number> {
   // Warms the server up now, and then keeps a background one from exiting. A failure is told again on each tool call.
   client().catch((error) => say(messageOf(error)));
   const keepAliveMs = (Number(invocation.settings.exitWhenIdle ?? IDLE_EXIT_S) * 1000) / 4;
-  if (!invocation.options.server) setInterval(() => client().catch(() => {}), keepAliveMs);
+  if (!invocation.options.server)
+    setInterval(() => client().catch(ignoreError('keeping the server alive')), keepAliveMs);
 
-  await hostGone.catch(() => {});
+  await hostGone.catch(ignoreError("reading the host's input"));
   await stopSessions();
   // A server may still be starting, and is not waited for.
   process.exit(0);

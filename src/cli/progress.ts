@@ -1,3 +1,4 @@
+import { ignoreError } from '../base/ignored-errors.ts';
 import { describeCost, describeEvent, type SessionHandle } from '../sdk/index.ts';
 import { isStep } from '../sdk/wording.ts';
 import { say } from './terminal.ts';
@@ -52,7 +53,7 @@ export async function showSteps(
       const event = message.data;
       const asks = event.kind === 'control' && event.needsHuman && event.holder?.kind !== 'person';
       // A watcher, or anyone once the session has ended, gets no link.
-      const link = asks && (await session.controlLink({ signal }).catch(() => undefined));
+      const link = asks && (await session.controlLink({ signal }).catch(ignoreError('making a control link')));
       if (event.kind === 'payment' || event.kind === 'lifecycle')
         status.set(describeCost(await session.info({ signal })));
       status.clear();

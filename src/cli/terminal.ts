@@ -1,3 +1,5 @@
+import { EXIT } from './exit-codes.ts';
+
 /** Text from pages and models must not move the cursor, set the title or write to the clipboard. */
 function plain(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
@@ -26,7 +28,7 @@ export function createStopSignal(): AbortSignal {
   for (const name of STOP_SIGNALS) {
     process.on(name, () => {
       firstAt ??= Date.now();
-      if (Date.now() - firstAt > IMPATIENT_MS) process.exit(130);
+      if (Date.now() - firstAt > IMPATIENT_MS) process.exit(EXIT.interrupted);
       controller.abort();
     });
   }

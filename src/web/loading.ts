@@ -1,5 +1,4 @@
 import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
-import { get } from './api.ts';
 
 export interface Loaded<Value> {
   value?: Value;
@@ -34,30 +33,23 @@ export interface Paged<Row> extends Loaded<Row[]> {
   newer?: () => void;
 }
 
-/** One page of a list at a time. A new `key` goes back to the first. */
-export function usePaged<Row>(
-  load: (cursor?: string) => Promise<{ rows: Row[]; next?: string }>,
+/** Loads one page of a list at a time, from a route whose answer has its rows in `field`. A new `key` starts again. */
+export function usePaged<Field extends string, Page extends Record<Field, unknown[]> & { next?: string }>(
+  field: Field,
+  load: (cursor?: string) => Promise<Page>,
   key = '',
-): Paged<Row> {
+): Paged<Page[Field][number]> {
   const [position, setPosition] = useState({ key, cursors: [] as string[] });
   const cursors = position.key === key ? position.cursors : [];
   const { value, ...rest } = useLoaded(() => load(cursors.at(-1)), `${key} ${cursors.at(-1)}`);
   const next = value?.next;
   return {
     ...rest,
-    value: value?.rows,
+    value: value?.[field],
     number: cursors.length + 1,
     older: next && next !== cursors.at(-1) ? () => setPosition({ key, cursors: [...cursors, next] }) : undefined,
     newer: cursors.length > 0 ? () => setPosition({ key, cursors: cursors.slice(0, -1) }) : undefined,
   };
-}
-
-/** The pages of a route whose answer has its rows in `field`. */
-export function useList<Row>(path: string, field: string, limit: number): Paged<Row> {
-  return usePaged(async (cursor) => {
-    const page = await get<Record<string, Row[]> & { next?: string }>(path, { cursor, limit });
-    return { rows: page[field] ?? [], next: page.next };
-  });
 }
 
 export interface Attempt {

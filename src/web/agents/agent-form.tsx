@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { AgentProfile, AgentSettings } from '../../protocol/agent.ts';
 import type { Session } from '../../sdk/index.ts';
-import { get, send } from '../api.ts';
+import { call } from '../api.ts';
 import { TIERS } from '../format.ts';
 import { parseDollars, withScheme } from '../hire/request.ts';
 import { useLoaded } from '../loading.ts';
@@ -66,34 +66,29 @@ function Terms({ tiers, agent }: { tiers: Tier[]; agent: AgentProfile | undefine
 
 export function AgentForm({ agent, onSaved, onCancel }: Props): VNode {
   const { account } = useVisitor();
-  const tiers = useLoaded(async () => (await get<AgentProfile>('/api/agents/default')).tiers).value ?? [];
+  const tiers = useLoaded(async () => (await call('GET /api/agents/:id', { id: 'default' })).tiers).value ?? [];
   const hasOwnTerms = account?.approved && agent?.id !== 'default';
 
   async function save(read: ReadField): Promise<void> {
     const payTo = { evm: read('evm'), solana: read('solana') };
     const isPayToNew = payTo.evm !== agent?.payTo?.evm || payTo.solana !== agent?.payTo?.solana;
-    const settings = {
-      name: read('name'),
+    const json = {
+      name: read('name') ?? '',
       description: read('description') ?? null,
       instructions: read('instructions') ?? null,
       avatar: withScheme(read('avatar')) ?? null,
       ...(hasOwnTerms && { prices: readPrices(read, tiers, agent), payTo: isPayToNew ? payTo : undefined }),
     };
-    onSaved(await send(agent ? 'PATCH' : 'POST', agent ? `/api/agents/${agent.id}` : '/api/agents', settings));
+    onSaved(await (agent ? call('PATCH /api/agents/:id', { id: agent.id, json }) : call('POST /api/agents', { json })));
   }
 
-  const cancel = (
-    <button type="button" onClick={onCancel}>
-      Cancel
-    </button>
-  );
   const whoSetsTerms =
     agent?.id === 'default'
       ? "This agent's prices are the server's --price flag."
       : 'Only accounts that the operator has approved set prices.';
   return (
     <Card title={agent ? 'Edit this agent' : 'New agent'}>
-      <Form submit={agent ? 'Save' : 'Create agent'} onSubmit={save} aside={cancel}>
+      <Form submit={agent ? 'Save' : 'Create agent'} onSubmit={save} onCancel={onCancel}>
         <div class="halves">
           <Field label="Name">
             <input name="name" required maxLength={100} defaultValue={agent?.name} autocomplete="off" />

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentProfile } from '../../protocol/agent.ts';
-import { codeOf, get } from '../api.ts';
+import { call, codeOf } from '../api.ts';
 import { WalletCard } from '../dashboard/wallet-card.tsx';
 import { TIERS } from '../format.ts';
 import { useLoaded } from '../loading.ts';
@@ -19,7 +19,7 @@ import { DiaryCard, FeedbackCard } from './track-record.tsx';
 
 function Identity({ agent }: { agent: AgentProfile }): VNode {
   const path = `/api/agents/${agent.id}/registration.json`;
-  const file = useLoaded(() => get<{ registrations: { agentId: number; agentRegistry: string }[] }>(path));
+  const file = useLoaded(() => call('GET /api/agents/:id/registration.json', { id: agent.id }));
   const registered = file.value?.registrations.map(
     ({ agentId, agentRegistry }) => `Number ${agentId} on ${agentRegistry}`,
   );
@@ -104,7 +104,7 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
           <SkillsCard agentId={agent.id} isOwn={isOwn} />
           {account && <MemoriesCard agentId={agent.id} />}
           <FeedbackCard agentId={agent.id} />
-          {isOwn && <WalletCard title="Its wallet" path={`/api/agents/${agent.id}/wallet`} />}
+          {isOwn && <WalletCard title="Its wallet" agentId={agent.id} />}
         </div>
         <div class="stack spacious">
           <Identity agent={agent} />
@@ -116,7 +116,7 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
 }
 
 export function AgentPage({ id }: { id: string }): VNode {
-  const profile = useLoaded(() => get<AgentProfile>(`/api/agents/${id}`));
+  const profile = useLoaded(() => call('GET /api/agents/:id', { id }));
   if (codeOf(profile.error) === 'not_found') return <NotFound what="agent" />;
   return <Await loaded={profile}>{(agent) => <Profile agent={agent} onChanged={profile.reload} />}</Await>;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentListing } from '../../sdk/index.ts';
-import { get } from '../api.ts';
+import { call } from '../api.ts';
 import { TIERS } from '../format.ts';
 import { usePaged } from '../loading.ts';
 import { Link, navigate } from '../navigation.tsx';
@@ -38,10 +38,7 @@ function AgentTile({ agent }: { agent: AgentListing }): VNode {
 export function AgentsPage(): VNode {
   const { account } = useVisitor();
   const [isCreating, setCreating] = useState(false);
-  const agents = usePaged(async (cursor) => {
-    const page = await get<{ agents: AgentListing[]; next?: string }>('/api/agents', { limit: 24, cursor });
-    return { rows: page.agents, next: page.next };
-  });
+  const agents = usePaged('agents', (cursor) => call('GET /api/agents', { query: { limit: 24, cursor } }));
   const create = account && !isCreating && (
     <button type="button" onClick={() => setCreating(true)}>
       New agent

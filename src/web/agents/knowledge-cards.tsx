@@ -1,32 +1,19 @@
 import type { VNode } from 'preact';
 import type { Memory, SkillListing } from '../../protocol/knowledge.ts';
 import { readApiError } from '../../sdk/errors.ts';
-import { get, send } from '../api.ts';
+import { call } from '../api.ts';
 import { counted, formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { FileButton } from '../ui/files.tsx';
 import { DangerButton } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Problem } from '../ui/states.tsx';
+import { List, Problem } from '../ui/states.tsx';
 import { readTextFile } from '../user-file.ts';
-
-function FileButton({ label, onFiles }: { label: string; onFiles(files: File[]): void }): VNode {
-  function choose({ currentTarget: input }: { currentTarget: HTMLInputElement }): void {
-    const files = [...(input.files ?? [])];
-    input.value = '';
-    if (files.length > 0) onFiles(files);
-  }
-  return (
-    <label class="button">
-      {label}
-      <input type="file" class="unseen" multiple onChange={choose} />
-    </label>
-  );
-}
 
 export function MemoriesCard({ agentId }: { agentId: string }): VNode {
   const path = `/api/memories/${agentId}`;
-  const loaded = useLoaded(() => get<{ memories: Memory[] }>(path));
+  const loaded = useLoaded(async () => (await call('GET /api/memories/:agentId', { agentId })).memories);
   const attempt = useAttempt();
 
   async function importFiles(files: File[]): Promise<void> {
@@ -49,7 +36,9 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
           label="Delete"
           of={name}
           attempt={attempt}
-          onConfirm={() => send('DELETE', `${path}/${id}`).then(loaded.reload)}
+          onConfirm={() =>
+            call('DELETE /api/memories/:agentId/:memoryId', { agentId, memoryId: id }).then(loaded.reload)
+          }
         />
       </div>
       <p class="prose">{body}</p>
@@ -57,8 +46,8 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
   );
   const buttons = (
     <div class="row">
-      <FileButton label="Import memories" onFiles={(files) => attempt.run(() => importFiles(files))} />
-      {Boolean(loaded.value?.memories.length) && (
+      <FileButton label="Import memories" attempt={attempt} onFiles={importFiles} />
+      {Boolean(loaded.value?.length) && (
         <a class="button" href={`${path}?format=markdown`} download>
           Export
         </a>
@@ -72,23 +61,18 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
       aside={buttons}
     >
       <Problem error={attempt.error} />
-      <Await loaded={loaded}>
-        {({ memories }) =>
-          memories.length > 0 ? <ul class="rows">{memories.map(row)}</ul> : <p class="muted">Nothing yet.</p>
-        }
-      </Await>
+      <List loaded={loaded} row={row} empty={<p class="muted">Nothing yet.</p>} />
     </Card>
   );
 }
 
 export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean }): VNode {
-  const path = `/api/agents/${agentId}/skills`;
-  const loaded = useLoaded(() => get<{ skills: SkillListing[] }>(path));
+  const loaded = useLoaded(async () => (await call('GET /api/agents/:id/skills', { id: agentId })).skills);
   const attempt = useAttempt();
 
   async function install(chosen: File[]): Promise<void> {
     const files = await Promise.all(chosen.map(async (file) => [file.name, await readTextFile(file, 1)]));
-    await send('POST', path, { files: Object.fromEntries(files) });
+    await call('POST /api/agents/:id/skills', { id: agentId, json: { files: Object.fromEntries(files) } });
     loaded.reload();
   }
 
@@ -104,7 +88,7 @@ export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean
           label="Remove"
           of={name}
           attempt={attempt}
-          onConfirm={() => send('DELETE', `${path}/${encodeURIComponent(name)}`).then(loaded.reload)}
+          onConfirm={() => call('DELETE /api/agents/:id/skills/:name', { id: agentId, name }).then(loaded.reload)}
         />
       )}
     </li>
@@ -118,14 +102,10 @@ export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean
     <Card
       title="Skills"
       hint={hint}
-      aside={isOwn && <FileButton label="Install a skill" onFiles={(files) => attempt.run(() => install(files))} />}
+      aside={isOwn && <FileButton label="Install a skill" attempt={attempt} onFiles={install} />}
     >
       <Problem error={attempt.error} />
-      <Await loaded={loaded}>
-        {({ skills }) =>
-          skills.length > 0 ? <ul class="rows">{skills.map(row)}</ul> : <p class="muted">It has none.</p>
-        }
-      </Await>
+      <List loaded={loaded} row={row} empty={<p class="muted">It has none.</p>} />
     </Card>
   );
 }

@@ -1,31 +1,21 @@
 import type { VNode } from 'preact';
+import type { Answers } from '../../protocol/api/index.ts';
 import type { DiaryEntry } from '../../protocol/proofs.ts';
+import { call } from '../api.ts';
 import { formatTime } from '../format.ts';
-import { type Paged, useList } from '../loading.ts';
+import { usePaged } from '../loading.ts';
 import { Card } from '../ui/layout.tsx';
-import { Await, Empty, Pager } from '../ui/states.tsx';
+import { Empty, List } from '../ui/states.tsx';
 
-interface Feedback {
-  score: number;
-  comment: string | null;
-  receiptHash: string;
-  byOwner: boolean;
-  createdAt: string;
-}
+type Feedback = Answers['GET /api/agents/:id/feedback']['feedback'][number];
 
 const PAGE_ROWS = 8;
 const PAYLOAD_CHARS = 300;
 
-function Rows<Row>({ paged, empty, row }: { paged: Paged<Row>; empty: VNode; row(row: Row): VNode }): VNode {
-  return (
-    <>
-      <Await loaded={paged}>{(rows) => (rows.length > 0 ? <ul class="rows">{rows.map(row)}</ul> : empty)}</Await>
-      <Pager paged={paged} />
-    </>
-  );
-}
-
 export function FeedbackCard({ agentId }: { agentId: string }): VNode {
+  const feedback = usePaged('feedback', (cursor) =>
+    call('GET /api/agents/:id/feedback', { id: agentId, query: { cursor, limit: PAGE_ROWS } }),
+  );
   const row = ({ score, comment, receiptHash, byOwner, createdAt }: Feedback): VNode => (
     <li key={receiptHash}>
       <div class="row wrap">
@@ -38,16 +28,15 @@ export function FeedbackCard({ agentId }: { agentId: string }): VNode {
   );
   return (
     <Card title="Feedback" hint="Each is tied to one receipt.">
-      <Rows
-        paged={useList(`/api/agents/${agentId}/feedback`, 'feedback', PAGE_ROWS)}
-        row={row}
-        empty={<Empty title="No feedback yet" />}
-      />
+      <List loaded={feedback} row={row} empty={<Empty title="No feedback yet" />} />
     </Card>
   );
 }
 
 export function DiaryCard({ agentId }: { agentId: string }): VNode {
+  const entries = usePaged('entries', (cursor) =>
+    call('GET /api/agents/:id/diary', { id: agentId, query: { cursor, limit: PAGE_ROWS } }),
+  );
   const row = ({ id, type, payload, created_at }: DiaryEntry): VNode => (
     <li key={id}>
       <div class="row spread">
@@ -59,11 +48,7 @@ export function DiaryCard({ agentId }: { agentId: string }): VNode {
   );
   return (
     <Card title="Diary" hint="Signed by the agent's key. It holds the hashes of receipts, never tasks.">
-      <Rows
-        paged={useList(`/api/agents/${agentId}/diary`, 'entries', PAGE_ROWS)}
-        row={row}
-        empty={<Empty title="Nothing written yet" />}
-      />
+      <List loaded={entries} row={row} empty={<Empty title="Nothing written yet" />} />
     </Card>
   );
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentListing, Session } from '../../sdk/index.ts';
-import { get, send } from '../api.ts';
+import { call } from '../api.ts';
 import { TIERS } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link, useTitle } from '../navigation.tsx';
@@ -72,7 +72,7 @@ function Snippets({ agent }: { agent: AgentListing }): VNode {
   const [key, setKey] = useState<string>();
   const attempt = useAttempt();
   const makeKey = async (): Promise<void> =>
-    setKey((await send<{ key: string }>('POST', '/api/keys', { name: 'For the snippets' })).key);
+    setKey((await call('POST /api/keys', { json: { name: 'For the snippets' } })).key);
   const apiKey = key ?? 'YOUR_API_KEY';
   return (
     <>
@@ -119,7 +119,7 @@ function Snippets({ agent }: { agent: AgentListing }): VNode {
 
 export function ComputerPage(): VNode {
   useTitle('For developers');
-  const agent = useLoaded(() => get<AgentListing>('/api/agents/default'));
+  const agent = useLoaded(() => call('GET /api/agents/:id', { id: 'default' }));
   return (
     <div class="medium stack spacious">
       <div class="hero">

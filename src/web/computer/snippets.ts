@@ -1,4 +1,5 @@
-import { send, withQuery } from '../api.ts';
+import { withQuery } from '../../sdk/call-route.ts';
+import { call } from '../api.ts';
 
 export const WATCH_DAYS = 30;
 
@@ -7,8 +8,8 @@ export interface WatchToken {
   token: string;
 }
 
-export function mintWatchToken(sessionId: string): Promise<WatchToken> {
-  return send('POST', `/api/sessions/${sessionId}/tokens`, { scopes: ['watch'], ttlS: WATCH_DAYS * 86_400 });
+export function mintWatchToken(id: string): Promise<WatchToken> {
+  return call('POST /api/sessions/:id/tokens', { id, json: { scopes: ['watch'], ttlS: WATCH_DAYS * 86_400 } });
 }
 
 export function embedSnippet(sessionId: string, token?: string, tag = 'agent-session'): string {

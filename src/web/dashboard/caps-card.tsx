@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { CapsView } from '../../protocol/money.ts';
-import { get, send } from '../api.ts';
+import type { Bodies } from '../../protocol/api/index.ts';
+import { call } from '../api.ts';
 import { parseDollars } from '../hire/request.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Field, Form, type ReadField } from '../ui/forms.tsx';
@@ -8,15 +8,15 @@ import { Card, Gauge } from '../ui/layout.tsx';
 import { Await, Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
-const PATH = '/api/wallet/caps';
 const CAPS = { perPaymentUsd: 'Each payment', perSessionUsd: 'Each session', perDayUsd: 'Any 24 hours' } as const;
 const NAMES = Object.keys(CAPS) as (keyof typeof CAPS)[];
 
 export function CapsCard(): VNode {
   const { testMoney } = useVisitor().server;
-  const loaded = useLoaded(() => get<CapsView>(PATH));
+  const loaded = useLoaded(() => call('GET /api/wallet/caps'));
   const freezing = useAttempt();
-  const change = (changes: object): Promise<void> => send('PATCH', PATH, changes).then(loaded.reload);
+  const change = (json: Bodies['PATCH /api/wallet/caps']): Promise<void> =>
+    call('PATCH /api/wallet/caps', { json }).then(loaded.reload);
   const save = async (read: ReadField): Promise<void> =>
     change(Object.fromEntries(NAMES.map((name) => [name, parseDollars(read(name)) ?? null])));
   const isFrozen = loaded.value?.frozen;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { send } from '../api.ts';
+import { call } from '../api.ts';
 import { EmbedCode } from '../computer/embed-code.tsx';
 import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
@@ -18,7 +18,7 @@ import { WalletCard } from './wallet-card.tsx';
 
 const Wallet = (): VNode => (
   <>
-    <WalletCard title="Wallet" path="/api/wallet" />
+    <WalletCard title="Wallet" />
     <CapsCard />
   </>
 );
@@ -56,7 +56,7 @@ export function DashboardPage({ id }: { id: string }): VNode {
     );
   }
   const signOut = (
-    <button type="button" onClick={() => leaving.run(() => send('POST', '/api/sign-out').then(reload))}>
+    <button type="button" onClick={() => leaving.run(() => call('POST /api/sign-out').then(reload))}>
       Sign out
     </button>
   );

@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApiKey, KeyScope } from '../../protocol/account.ts';
-import { get, send } from '../api.ts';
+import { call } from '../api.ts';
 import { formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { WalletButtons } from '../sign-in/wallet-buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
 import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Empty, Notice, Problem } from '../ui/states.tsx';
+import { Empty, List, Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
 const SCOPES: Record<KeyScope, string> = {
@@ -23,10 +23,10 @@ const SCOPES: Record<KeyScope, string> = {
 function NewKey({ onMade }: { onMade(): void }): VNode {
   const [secret, setSecret] = useState<string>();
   async function make(read: ReadField, form: HTMLFormElement): Promise<void> {
-    const scopes = new FormData(form).getAll('scope');
+    const scopes = new FormData(form).getAll('scope') as KeyScope[];
     if (scopes.length === 0) throw new Error('Choose at least one thing that the key may do.');
-    const request = { name: read('name'), scopes, ttlS: Number(read('days')) * 86_400 || undefined };
-    setSecret((await send<{ key: string }>('POST', '/api/keys', request)).key);
+    const json = { name: read('name'), scopes, ttlS: Number(read('days')) * 86_400 || undefined };
+    setSecret((await call('POST /api/keys', { json })).key);
     form.reset();
     onMade();
   }
@@ -71,18 +71,18 @@ function SignInWallets(): VNode {
             label="Unlink"
             of={address}
             attempt={attempt}
-            onConfirm={() => send('DELETE', `/api/me/wallets/${address}`).then(reload)}
+            onConfirm={() => call('DELETE /api/me/wallets/:address', { address }).then(reload)}
           />
         </div>
       ))}
       <Problem error={attempt.error} />
-      <WalletButtons label="Link a wallet" path="/api/me/wallets" />
+      <WalletButtons label="Link a wallet" route="POST /api/me/wallets" />
     </Card>
   );
 }
 
 export function Keys(): VNode {
-  const loaded = useLoaded(() => get<{ keys: ApiKey[] }>('/api/keys'));
+  const loaded = useLoaded(async () => (await call('GET /api/keys')).keys);
   const attempt = useAttempt();
   const row = ({ id, name, scopes, createdAt, expiresAt }: ApiKey): VNode => (
     <li key={id} class="row">
@@ -97,7 +97,7 @@ export function Keys(): VNode {
         label="Revoke"
         of={name ?? id}
         attempt={attempt}
-        onConfirm={() => send('DELETE', `/api/keys/${id}`).then(loaded.reload)}
+        onConfirm={() => call('DELETE /api/keys/:keyId', { keyId: id }).then(loaded.reload)}
       />
     </li>
   );
@@ -108,11 +108,7 @@ export function Keys(): VNode {
         hint="For the SDK, MCP and the command line. They spend from your wallet, under your caps."
       >
         <Problem error={attempt.error} />
-        <Await loaded={loaded}>
-          {({ keys }) =>
-            keys.length > 0 ? <ul class="rows">{keys.map(row)}</ul> : <Empty title="You have no key yet" />
-          }
-        </Await>
+        <List loaded={loaded} row={row} empty={<Empty title="You have no key yet" />} />
       </Card>
       <NewKey onMade={loaded.reload} />
       <SignInWallets />

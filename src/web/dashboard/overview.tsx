@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Usage, UsageRow } from '../../protocol/usage.ts';
 import { formatAmount } from '../../sdk/index.ts';
-import { get } from '../api.ts';
+import { call } from '../api.ts';
 import { counted } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
@@ -72,7 +72,7 @@ function MetricCard({ metric, title, hint, units, usage }: Metric & { usage: Usa
 export function Overview(): VNode {
   const { account } = useVisitor();
   const [days, setDays] = useState('30');
-  const usage = useLoaded(() => get<Usage>('/api/usage', { days }), days);
+  const usage = useLoaded(() => call('GET /api/usage', { query: { days } }), days);
   const recent = useSessions({ limit: 5 });
   const metrics = METRICS.filter(({ metric }) => metric !== 'fees' || account?.role === 'owner');
   return (

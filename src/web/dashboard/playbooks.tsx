@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
-import { send } from '../api.ts';
+import { call } from '../api.ts';
 import { counted, formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { saveFile } from '../ui/copying.tsx';
 import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Empty, Problem } from '../ui/states.tsx';
-import { listPlaybooks, playbookPath, readPlaybook } from './saved-playbooks.ts';
+import { Empty, List, Problem } from '../ui/states.tsx';
+import { listPlaybooks, readPlaybook, savePlaybook } from './saved-playbooks.ts';
 
 const EXAMPLE = `steps:
   - { type: navigate, url: 'https://example.com' }
@@ -24,18 +24,13 @@ function Editor({ draft, onDone }: { draft: Draft; onDone(): void }): VNode {
   async function save(read: ReadField, form: HTMLFormElement): Promise<void> {
     const name = read('name') ?? '';
     // Untrimmed, so that an error's line is the line in the field.
-    const source = new FormData(form).get('source');
-    await send('PUT', playbookPath(name), { source, replace: name === draft.name });
+    const source = String(new FormData(form).get('source'));
+    await savePlaybook(name, { source, replace: name === draft.name });
     onDone();
   }
-  const cancel = (
-    <button type="button" onClick={onDone}>
-      Cancel
-    </button>
-  );
   return (
     <Card title={draft.name ? 'Edit the playbook' : 'New playbook'}>
-      <Form submit="Save playbook" onSubmit={save} aside={cancel}>
+      <Form submit="Save playbook" onSubmit={save} onCancel={onDone}>
         <Field label="Playbook name" hint={draft.name && 'Under another name, it is saved as a copy.'}>
           <input name="name" required maxLength={100} defaultValue={draft.name} autocomplete="off" />
         </Field>
@@ -91,7 +86,7 @@ export function Playbooks(): VNode {
         label="Delete"
         of={name}
         attempt={attempt}
-        onConfirm={() => send('DELETE', playbookPath(name)).then(loaded.reload)}
+        onConfirm={() => call('DELETE /api/playbooks/:name', { name }).then(loaded.reload)}
       />
     </li>
   );
@@ -108,9 +103,7 @@ export function Playbooks(): VNode {
   return (
     <Card title="Playbooks" hint="Fixed steps that run with no model, and cost no tokens." aside={create}>
       <Problem error={attempt.error} />
-      <Await loaded={loaded}>
-        {(playbooks) => (playbooks.length > 0 ? <ul class="rows">{playbooks.map(row)}</ul> : empty)}
-      </Await>
+      <List loaded={loaded} row={row} empty={empty} />
     </Card>
   );
 }

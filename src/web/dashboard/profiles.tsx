@@ -1,16 +1,17 @@
 import type { VNode } from 'preact';
-import { get, send } from '../api.ts';
+import type { Bodies } from '../../protocol/api/index.ts';
+import { call } from '../api.ts';
 import { formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { saveFile } from '../ui/copying.tsx';
 import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Empty, Problem } from '../ui/states.tsx';
+import { Empty, List, Problem } from '../ui/states.tsx';
 import { readTextFile } from '../user-file.ts';
-import { listProfiles, profilePath } from './saved-profiles.ts';
 
-async function readStorageState(file: File): Promise<unknown> {
+/** The server checks the shape. */
+async function readStorageState(file: File): Promise<Bodies['PUT /api/profiles/:name']> {
   const text = await readTextFile(file, 10);
   try {
     return JSON.parse(text);
@@ -20,14 +21,15 @@ async function readStorageState(file: File): Promise<unknown> {
 }
 
 export function Profiles(): VNode {
-  const loaded = useLoaded(listProfiles);
+  const loaded = useLoaded(async () => (await call('GET /api/profiles')).profiles);
   const attempt = useAttempt();
 
   async function importProfile(read: ReadField, form: HTMLFormElement): Promise<void> {
     const name = read('name') ?? '';
     if (loaded.value?.some((profile) => profile.name === name))
       throw new Error(`You have a profile named ${name}. Delete it first, or choose another name.`);
-    await send('PUT', profilePath(name), await readStorageState(new FormData(form).get('file') as File));
+    const json = await readStorageState(new FormData(form).get('file') as File);
+    await call('PUT /api/profiles/:name', { name, json });
     form.reset();
     loaded.reload();
   }
@@ -41,7 +43,9 @@ export function Profiles(): VNode {
       <button
         type="button"
         aria-label={`Export ${name}`}
-        onClick={() => attempt.run(async () => saveFile(`${name}.json`, await get(profilePath(name))))}
+        onClick={() =>
+          attempt.run(async () => saveFile(`${name}.json`, await call('GET /api/profiles/:name', { name })))
+        }
       >
         Export
       </button>
@@ -49,7 +53,7 @@ export function Profiles(): VNode {
         label="Delete"
         of={name}
         attempt={attempt}
-        onConfirm={() => send('DELETE', profilePath(name)).then(loaded.reload)}
+        onConfirm={() => call('DELETE /api/profiles/:name', { name }).then(loaded.reload)}
       />
     </li>
   );
@@ -64,9 +68,7 @@ export function Profiles(): VNode {
     <>
       <Card title="Profiles" hint="Saved logins: cookies and local storage, sealed under the server's key.">
         <Problem error={attempt.error} />
-        <Await loaded={loaded}>
-          {(profiles) => (profiles.length > 0 ? <ul class="rows">{profiles.map(row)}</ul> : empty)}
-        </Await>
+        <List loaded={loaded} row={row} empty={empty} />
       </Card>
       <Card title="Import a profile">
         <Form submit="Import" done="Imported." onSubmit={importProfile}>

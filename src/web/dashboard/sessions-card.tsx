@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { connect } from '../api.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { createFieldReader } from '../ui/forms.tsx';
+import { createFieldReader, Options } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { SessionList, useSessions } from '../ui/session-list.tsx';
 import { Empty } from '../ui/states.tsx';
@@ -27,29 +27,6 @@ export function NoSessions(): VNode {
   );
 }
 
-function Filter({
-  name,
-  label,
-  any,
-  options,
-}: {
-  name: string;
-  label: string;
-  any: string;
-  options: [string, string][];
-}): VNode {
-  return (
-    <select name={name} aria-label={label}>
-      <option value="">{any}</option>
-      {options.map(([value, text]) => (
-        <option key={value} value={value}>
-          {text}
-        </option>
-      ))}
-    </select>
-  );
-}
-
 export function SessionsCard(): VNode {
   const [typed, setTyped] = useState<Record<string, string | undefined>>({});
   const [filter, setFilter] = useState(typed);
@@ -70,8 +47,14 @@ export function SessionsCard(): VNode {
     <Card title="Sessions">
       <form class="filters" onInput={note} onSubmit={(event) => event.preventDefault()}>
         <input type="search" name="search" aria-label="Search tasks" placeholder="Search tasks" maxLength={200} />
-        <Filter name="status" label="Status" any="Any status" options={Object.entries(STATUSES)} />
-        <Filter name="agent" label="Agent" any="Any agent" options={agents.map(({ id, name }) => [id, name])} />
+        <select name="status" aria-label="Status">
+          <option value="">Any status</option>
+          <Options pairs={Object.entries(STATUSES)} />
+        </select>
+        <select name="agent" aria-label="Agent">
+          <option value="">Any agent</option>
+          <Options pairs={agents.map(({ id, name }) => [id, name])} />
+        </select>
       </form>
       <SessionList
         sessions={sessions}

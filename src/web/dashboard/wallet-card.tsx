@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import type { Bodies } from '../../protocol/api/index.ts';
 import type { Withdrawal } from '../../protocol/money.ts';
 import { ApiError, formatAmount, type WalletView } from '../../sdk/index.ts';
-import { connect, get, send } from '../api.ts';
+import { call } from '../api.ts';
 import { formatTime, networkName, parseAmount } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Copyable } from '../ui/copying.tsx';
@@ -16,7 +17,8 @@ const STATES = { pending: ['On its way', 'warn'], settled: ['Sent', 'good'], fai
 
 interface Props {
   wallet: WalletView;
-  path: string;
+  /** The agent whose wallet this is, or undefined for the account's own. */
+  agentId: string | undefined;
   onChange(): void;
 }
 
@@ -27,7 +29,7 @@ function Network({ wallet, network, onChange }: Props & { network: string }): VN
   const address = balances[0]?.address ?? '';
   const name = networkName(network);
   const requestTestMoney = (): Promise<void> =>
-    attempt.run(() => send('POST', '/api/faucet', { address }).then(onChange));
+    attempt.run(() => call('POST /api/faucet', { json: { address } }).then(onChange));
   return (
     <section class="well stack" aria-label={name}>
       <div class="row spread">
@@ -55,20 +57,28 @@ function Network({ wallet, network, onChange }: Props & { network: string }): VN
   );
 }
 
-function Withdrawals({ wallet, path, onChange }: Props): VNode {
-  const past = useLoaded(() => get<{ withdrawals: Withdrawal[] }>(`${path}/withdrawals`), wallet);
+function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
+  const past = useLoaded(
+    () => (id ? call('GET /api/agents/:id/wallet/withdrawals', { id }) : call('GET /api/wallet/withdrawals')),
+    wallet,
+  );
   const unanswered = useRef<{ body: string; key: string } | undefined>(undefined);
 
   async function withdraw(read: ReadField, form: HTMLFormElement): Promise<void> {
-    const request = { to: read('to'), asset: read('asset'), amount: String(parseAmount(read('amount') ?? '')) };
-    const body = JSON.stringify(request);
+    const json = {
+      to: read('to') ?? '',
+      asset: read('asset') as Bodies['POST /api/wallet/withdrawals']['asset'],
+      amount: String(parseAmount(read('amount') ?? '')),
+    };
+    const body = JSON.stringify(json);
     // Pressing again after a lost answer must not send the money again.
     if (unanswered.current?.body !== body)
       unanswered.current = { body, key: crypto.getRandomValues(new Uint32Array(4)).join('-') };
     try {
-      const { state, reason } = await connect().request<Withdrawal>('POST', `${path}/withdrawals`, request, {
-        idempotencyKey: unanswered.current.key,
-      });
+      const input = { json, idempotencyKey: unanswered.current.key };
+      const { state, reason } = await (id
+        ? call('POST /api/agents/:id/wallet/withdrawals', { id, ...input })
+        : call('POST /api/wallet/withdrawals', input));
       unanswered.current = undefined;
       if (state === 'failed') throw new Error(`Nothing was sent: ${reason}`);
       form.reset();
@@ -129,9 +139,11 @@ function Withdrawals({ wallet, path, onChange }: Props): VNode {
 }
 
 /** An account's managed wallet, or an agent's. */
-export function WalletCard({ title, path }: { title: string; path: string }): VNode {
+export function WalletCard({ title, agentId }: { title: string; agentId?: string }): VNode {
   const visitor = useVisitor();
-  const loaded = useLoaded(() => get<WalletView>(path));
+  const loaded = useLoaded(() =>
+    agentId ? call('GET /api/agents/:id/wallet', { id: agentId }) : call('GET /api/wallet'),
+  );
   function onChange(): void {
     loaded.reload();
     visitor.wallet.reload();
@@ -142,7 +154,7 @@ export function WalletCard({ title, path }: { title: string; path: string }): VN
   }, []);
   const networks = [...new Set(loaded.value?.balances.map(({ network }) => network))];
   const statement = networks.length > 0 && (
-    <a href={`${path}/spend.csv`} class="button" download>
+    <a href={`/api${agentId ? `/agents/${agentId}` : ''}/wallet/spend.csv`} class="button" download>
       Export CSV
     </a>
   );
@@ -156,10 +168,10 @@ export function WalletCard({ title, path }: { title: string; path: string }): VN
             <>
               <div class="halves">
                 {networks.map((network) => (
-                  <Network key={network} wallet={wallet} path={path} network={network} onChange={onChange} />
+                  <Network key={network} wallet={wallet} agentId={agentId} network={network} onChange={onChange} />
                 ))}
               </div>
-              <Withdrawals wallet={wallet} path={path} onChange={onChange} />
+              <Withdrawals wallet={wallet} agentId={agentId} onChange={onChange} />
             </>
           )
         }

@@ -7,7 +7,7 @@ import { readPlaybook } from '../dashboard/saved-playbooks.ts';
 import { TIERS } from '../format.ts';
 import { useAttempt } from '../loading.ts';
 import { navigate } from '../navigation.tsx';
-import { Choice, createFieldReader, Field, type ReadField } from '../ui/forms.tsx';
+import { Choice, createFieldReader, Field, Options, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
 import { DEMO, JobFields, type Mode } from './job-fields.tsx';
@@ -72,11 +72,7 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
             <div class="grow">
               <Field label="Agent">
                 <select onChange={({ currentTarget }) => setAgent(agents[currentTarget.selectedIndex] ?? agent)}>
-                  {agents.map(({ id, name }) => (
-                    <option key={id} value={id}>
-                      {name}
-                    </option>
-                  ))}
+                  <Options pairs={agents.map(({ id, name }) => [id, name])} />
                 </select>
               </Field>
             </div>

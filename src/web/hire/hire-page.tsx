@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { AgentListing } from '../../sdk/index.ts';
-import { codeOf, connect, get } from '../api.ts';
+import { call, codeOf, connect } from '../api.ts';
 import { listPlaybooks } from '../dashboard/saved-playbooks.ts';
 import { useLoaded } from '../loading.ts';
 import { SignIn } from '../sign-in/sign-in.tsx';
@@ -15,7 +15,7 @@ async function loadAgents(): Promise<AgentListing[] | null> {
   const agents = await connect().listAgents();
   if (!wanted) return agents;
   try {
-    return [await get(`/api/agents/${encodeURIComponent(wanted)}`), ...agents.filter(({ id }) => id !== wanted)];
+    return [await call('GET /api/agents/:id', { id: wanted }), ...agents.filter(({ id }) => id !== wanted)];
   } catch (error) {
     if (codeOf(error) === 'not_found') return null;
     throw error;

@@ -4,7 +4,7 @@ import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import type { AgentListing } from '../../sdk/index.ts';
 import { counted } from '../format.ts';
 import { Link } from '../navigation.tsx';
-import { Check, Choice, Field } from '../ui/forms.tsx';
+import { Check, Choice, Field, Options } from '../ui/forms.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { PARAM_FIELD } from './request.ts';
@@ -58,11 +58,7 @@ function PlaybookFields({ agent, playbooks, linked }: Pick<Props, 'agent' | 'pla
     <>
       <Field label="Playbook to run">
         <select name="playbook" value={chosen} onChange={({ currentTarget }) => setChosen(currentTarget.value)}>
-          {names.map((name) => (
-            <option key={name} value={name}>
-              {name === DEMO ? 'Demo: order from the demo shop' : name}
-            </option>
-          ))}
+          <Options pairs={names.map((name) => [name, name === DEMO ? 'Demo: order from the demo shop' : name])} />
         </select>
       </Field>
       <div class="well stack">

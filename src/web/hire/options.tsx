@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { listProfiles } from '../dashboard/saved-profiles.ts';
+import { call } from '../api.ts';
 import { useLoaded } from '../loading.ts';
 import { Check, Field } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
@@ -74,7 +74,7 @@ function SecretRow({ isDesktop, onRemove }: { isDesktop: boolean; onRemove(): vo
 
 export function Logins({ agentId, isDesktop }: { agentId: string; isDesktop: boolean }): VNode {
   const { video } = useVisitor().server;
-  const profiles = useLoaded(listProfiles);
+  const profiles = useLoaded(async () => (await call('GET /api/profiles')).profiles);
   const [rows, setRows] = useState<number[]>([]);
   const lastRow = useRef(0);
   const add = (

@@ -1,18 +1,19 @@
 import type { VNode } from 'preact';
 import type { Ban, BanKind } from '../../protocol/abuse.ts';
-import { send } from '../api.ts';
+import { call } from '../api.ts';
 import { formatTime } from '../format.ts';
 import { type Paged, useAttempt } from '../loading.ts';
-import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
+import { DangerButton, Field, Form, Options, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Empty, Pager, Problem } from '../ui/states.tsx';
+import { Empty, List, Problem } from '../ui/states.tsx';
 
 const KINDS: Record<BanKind, string> = { account: 'Account', wallet: 'Wallet', address: 'Network address' };
 
 export function BansCard({ bans, onChange }: { bans: Paged<Ban>; onChange(): void }): VNode {
   const attempt = useAttempt();
   async function ban(read: ReadField, form: HTMLFormElement): Promise<void> {
-    await send('POST', '/api/bans', { kind: read('kind'), subject: read('subject'), reason: read('reason') });
+    const json = { kind: read('kind') as BanKind, subject: read('subject') ?? '', reason: read('reason') };
+    await call('POST /api/bans', { json });
     form.reset();
     onChange();
   }
@@ -26,26 +27,19 @@ export function BansCard({ bans, onChange }: { bans: Paged<Ban>; onChange(): voi
         label="Unban"
         of={subject}
         attempt={attempt}
-        onConfirm={() => send('DELETE', `/api/bans/${id}`).then(onChange)}
+        onConfirm={() => call('DELETE /api/bans/:banId', { banId: id }).then(onChange)}
       />
     </li>
   );
   return (
     <Card title="Bans" hint="A ban kills their open sessions. They can still read receipts and empty their wallet.">
       <Problem error={attempt.error} />
-      <Await loaded={bans}>
-        {(rows) => (rows.length > 0 ? <ul class="rows">{rows.map(row)}</ul> : <Empty title="Nobody is banned" />)}
-      </Await>
-      <Pager paged={bans} />
+      <List loaded={bans} row={row} empty={<Empty title="Nobody is banned" />} />
       <Form submit="Ban" onSubmit={ban}>
         <div class="halves">
           <Field label="What to ban">
             <select name="kind">
-              {Object.entries(KINDS).map(([kind, name]) => (
-                <option key={kind} value={kind}>
-                  {name}
-                </option>
-              ))}
+              <Options pairs={Object.entries(KINDS)} />
             </select>
           </Field>
           <Field label="Its id or address">

@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
-import type { Ban, OverseenSession, Report } from '../../protocol/abuse.ts';
-import { send } from '../api.ts';
+import type { OverseenSession, Report } from '../../protocol/abuse.ts';
+import { call } from '../api.ts';
 import { formatTime } from '../format.ts';
-import { type Paged, useAttempt, useList } from '../loading.ts';
+import { type Paged, useAttempt, usePaged } from '../loading.ts';
 import { DangerButton } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Empty, Pager, Problem } from '../ui/states.tsx';
+import { Empty, List, Problem } from '../ui/states.tsx';
 import { BansCard } from './bans-card.tsx';
 import { OverseenRow } from './overseen-session.tsx';
 
-const PAGE_ROWS = 20;
+const pageAt = (cursor?: string) => ({ query: { cursor, limit: 20 } });
 
 function ReportsCard({ reports, onChange }: { reports: Paged<Report>; onChange(): void }): VNode {
   const attempt = useAttempt();
@@ -23,7 +23,7 @@ function ReportsCard({ reports, onChange }: { reports: Paged<Report>; onChange()
           label="Close"
           of={`report ${id}`}
           attempt={attempt}
-          onConfirm={() => send('DELETE', `/api/reports/${id}`).then(onChange)}
+          onConfirm={() => call('DELETE /api/reports/:reportId', { reportId: id }).then(onChange)}
         />
       </div>
       <p class="prose">{text}</p>
@@ -35,10 +35,7 @@ function ReportsCard({ reports, onChange }: { reports: Paged<Report>; onChange()
   return (
     <Card title="Reports" hint="From people who watched a session, oldest first. Closing one deletes it.">
       <Problem error={attempt.error} />
-      <Await loaded={reports}>
-        {(rows) => (rows.length > 0 ? <ul class="rows">{rows.map(row)}</ul> : <Empty title="No report is open" />)}
-      </Await>
-      <Pager paged={reports} />
+      <List loaded={reports} row={row} empty={<Empty title="No report is open" />} />
     </Card>
   );
 }
@@ -56,18 +53,15 @@ function OpenSessionsCard({ sessions, onChange }: { sessions: Paged<OverseenSess
   );
   return (
     <Card title="Open sessions" hint="Everyone's. You can kill a private one, but not watch it." aside={refresh}>
-      <Await loaded={sessions}>
-        {(rows) => (rows.length > 0 ? <ul class="rows">{rows.map(row)}</ul> : <Empty title="No session is open" />)}
-      </Await>
-      <Pager paged={sessions} />
+      <List loaded={sessions} row={row} empty={<Empty title="No session is open" />} />
     </Card>
   );
 }
 
 export function OperatorTab(): VNode {
-  const reports = useList<Report>('/api/reports', 'reports', PAGE_ROWS);
-  const sessions = useList<OverseenSession>('/api/open-sessions', 'sessions', PAGE_ROWS);
-  const bans = useList<Ban>('/api/bans', 'bans', PAGE_ROWS);
+  const reports = usePaged('reports', (cursor) => call('GET /api/reports', pageAt(cursor)));
+  const sessions = usePaged('sessions', (cursor) => call('GET /api/open-sessions', pageAt(cursor)));
+  const bans = usePaged('bans', (cursor) => call('GET /api/bans', pageAt(cursor)));
   function reload(): void {
     for (const list of [reports, sessions, bans]) list.reload();
   }

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { BanKind, OverseenSession } from '../../protocol/abuse.ts';
-import { send } from '../api.ts';
+import { call } from '../api.ts';
 import { formatTime, TIERS } from '../format.ts';
 import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
@@ -15,14 +15,8 @@ export function OverseenRow({ session, onChange }: { session: OverseenSession; o
   const attempt = useAttempt();
   const isOwn = hirer.account === useVisitor().account?.id;
   const names = Object.entries(hirer).filter((name): name is [BanKind, string] => name[1] !== null);
-  const danger = (label: string, of: string, path: string, body?: object): VNode => (
-    <DangerButton
-      key={label}
-      label={label}
-      of={of}
-      attempt={attempt}
-      onConfirm={() => send('POST', path, body).then(onChange)}
-    />
+  const danger = (label: string, of: string, work: () => Promise<unknown>): VNode => (
+    <DangerButton key={label} label={label} of={of} attempt={attempt} onConfirm={() => work().then(onChange)} />
   );
   return (
     <div class="stack">
@@ -37,8 +31,11 @@ export function OverseenRow({ session, onChange }: { session: OverseenSession; o
         <p class="muted small">Hired by {isOwn ? 'you' : names.map((name) => name.join(' ')).join(' · ')}</p>
       </div>
       <div class="row wrap">
-        {!endReason && danger('Kill', id, `/api/sessions/${id}/kill`)}
-        {!isOwn && names.map(([kind, subject]) => danger(`Ban ${kind}`, subject, '/api/bans', { kind, subject }))}
+        {!endReason && danger('Kill', id, () => call('POST /api/sessions/:id/kill', { id }))}
+        {!isOwn &&
+          names.map(([kind, subject]) =>
+            danger(`Ban ${kind}`, subject, () => call('POST /api/bans', { json: { kind, subject } })),
+          )}
       </div>
       <Problem error={attempt.error} />
     </div>

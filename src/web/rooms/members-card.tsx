@@ -2,10 +2,10 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Member } from '../../protocol/room.ts';
 import type { Room, RoomHandle } from '../../sdk/index.ts';
-import { send } from '../api.ts';
+import { call } from '../api.ts';
 import { useAttempt } from '../loading.ts';
 import { Copyable } from '../ui/copying.tsx';
-import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
+import { DangerButton, Field, Form, Options, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Monogram } from '../ui/marks.tsx';
 import { Problem } from '../ui/states.tsx';
@@ -31,7 +31,7 @@ export function MembersCard({ handle, room }: { handle: RoomHandle; room: Room }
         <button
           type="button"
           aria-label={`Make lead: ${name}`}
-          onClick={() => attempt.run(() => send('PATCH', `/api/rooms/${room.id}`, { leadId: agentId }))}
+          onClick={() => attempt.run(() => call('PATCH /api/rooms/:id', { id: room.id, json: { leadId: agentId } }))}
         >
           Make lead
         </button>
@@ -53,11 +53,7 @@ export function MembersCard({ handle, room }: { handle: RoomHandle; room: Room }
         <Form submit="Add" onSubmit={add}>
           <Field label="Another agent">
             <select name="agent">
-              {others.map(({ id, name }) => (
-                <option key={id} value={id}>
-                  {name}
-                </option>
-              ))}
+              <Options pairs={others.map(({ id, name }) => [id, name])} />
             </select>
           </Field>
           <label class="check">

@@ -24,14 +24,9 @@ export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel
     navigate(`/rooms/${(await connect().createRoom({ name: read('name'), members, tier, maxSpendUsd })).id}`);
   }
 
-  const cancel = (
-    <button type="button" onClick={onCancel}>
-      Cancel
-    </button>
-  );
   return (
     <Card title="New room" hint={house && `Its computer, while it runs: ${describePrice(house, tier, testMoney)}.`}>
-      <Form submit="Create" onSubmit={create} aside={cancel}>
+      <Form submit="Create" onSubmit={create} onCancel={onCancel}>
         <div class="halves">
           <Field label="Name">
             <input name="name" required maxLength={100} autocomplete="off" />

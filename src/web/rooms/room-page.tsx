@@ -4,7 +4,8 @@ import type { Room, RoomHandle } from '../../sdk/index.ts';
 import { codeOf, connect } from '../api.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
 import { Link, navigate, useLocation, useTitle } from '../navigation.tsx';
-import { Choice, DangerButton } from '../ui/forms.tsx';
+import { ViewChoice } from '../ui/elements.tsx';
+import { DangerButton } from '../ui/forms.tsx';
 import { Await, NotFound, Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { ComputerPane } from './computer-pane.tsx';
@@ -24,8 +25,6 @@ function OpenRoom({ handle, first }: { handle: RoomHandle; first: Room }): VNode
   const attempt = useAttempt();
   useTitle(room.name);
   if (codeOf(error) === 'not_found') return <NotFound what="room">It has been deleted.</NotFound>;
-  const show = (view: 'screen' | '3d'): void =>
-    navigate(`/rooms/${room.id}${view === '3d' ? '?view=3d' : ''}`, 'replace');
   const remove = (): Promise<void> => handle.delete().then(() => navigate('/rooms'));
   const showEarlier = after > 0 ? () => setAfter(before(after)) : undefined;
   return (
@@ -37,12 +36,7 @@ function OpenRoom({ handle, first }: { handle: RoomHandle; first: Room }): VNode
           </p>
           <h1>{room.name}</h1>
         </div>
-        <Choice
-          label="View"
-          value={is3d ? '3d' : 'screen'}
-          options={{ screen: 'Screen', '3d': '3D' }}
-          onChange={show}
-        />
+        <ViewChoice is3d={is3d} />
       </div>
       <Problem error={error} />
       {isOffline && !error && <Notice tone="warn">The connection was lost. Trying again.</Notice>}

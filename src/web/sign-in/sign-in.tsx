@@ -10,7 +10,7 @@ export function SignIn(): VNode {
   return (
     <Card title="Sign in first" hint="A wallet only signs a message. It costs nothing, and moves no money.">
       {isExpired && <Notice tone="warn">That link was already used, or has expired.</Notice>}
-      <WalletButtons label="Sign in with a wallet" path="/api/sign-in/wallet" canWithdraw />
+      <WalletButtons label="Sign in with a wallet" route="POST /api/sign-in/wallet" canWithdraw />
       <hr />
       <p class="muted">If this server is yours, open the link that it printed when it started. For a new one:</p>
       <Copyable label="Command for a sign-in link" text="npm start -- keys sign-in" />

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { codeOf, send } from '../api.ts';
+import { call, codeOf } from '../api.ts';
 import { useAttempt } from '../loading.ts';
 import { Notice, Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -8,13 +8,13 @@ import type { BrowserWallet } from './browser-wallets.ts';
 
 interface WalletButtonsProps {
   label: string;
-  path: string;
+  route: 'POST /api/sign-in/wallet' | 'POST /api/me/wallets';
   /** After a ban is met, the next try asks only to withdraw. */
   canWithdraw?: boolean;
 }
 
-/** Proves that the visitor holds a wallet to the route at `path`: to sign in, or to link it to their account. */
-export function WalletButtons({ label, path, canWithdraw }: WalletButtonsProps): VNode {
+/** Proves that the visitor holds a wallet to `route`: to sign in, or to link it to their account. */
+export function WalletButtons({ label, route, canWithdraw }: WalletButtonsProps): VNode {
   const { reload } = useVisitor();
   const [wallets, setWallets] = useState<BrowserWallet[]>();
   const attempt = useAttempt();
@@ -22,10 +22,12 @@ export function WalletButtons({ label, path, canWithdraw }: WalletButtonsProps):
 
   async function prove(wallet: BrowserWallet): Promise<void> {
     // Wallets reject with plain objects.
-    const inWords = (error: { message?: string }) => Promise.reject(new Error(error.message ?? 'The wallet refused.'));
-    const { address, sign } = await wallet.connect().catch(inWords);
-    const { message } = await send<{ message: string }>('POST', '/api/sign-in/challenge', { address });
-    await send('POST', path, { message, signature: await sign(message).catch(inWords), toWithdraw });
+    const rethrowAsError = (error: { message?: string }) =>
+      Promise.reject(new Error(error.message ?? 'The wallet refused.'));
+    const { address, sign } = await wallet.connect().catch(rethrowAsError);
+    const { message } = await call('POST /api/sign-in/challenge', { json: { address } });
+    if (!message) throw new Error('The server gave no message to sign.');
+    await call(route, { json: { message, signature: await sign(message).catch(rethrowAsError), toWithdraw } });
     reload();
   }
 

@@ -3,23 +3,21 @@ import { useState } from 'preact/hooks';
 import type { AgentProfile } from '../../protocol/agent.ts';
 import type { SessionInfo } from '../../sdk/index.ts';
 import { describeScore } from '../agents/score.ts';
-import { send } from '../api.ts';
+import { call } from '../api.ts';
 import type { Loaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { Field, Form, type ReadField } from '../ui/forms.tsx';
+import { Field, Form, Options, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { describePrice, Monogram } from '../ui/marks.tsx';
 import { Await, Notice } from '../ui/states.tsx';
 
-const SCORES = { 100: 'Excellent', 75: 'Good', 50: 'Fair', 25: 'Poor', 0: 'Useless' };
+const SCORES = Object.entries({ 100: 'Excellent', 75: 'Good', 50: 'Fair', 25: 'Poor', 0: 'Useless' }).reverse();
 
 function FeedbackForm({ sessionId, onSent }: { sessionId: string; onSent(): void }): VNode {
   const [isSent, setSent] = useState(false);
   async function submit(read: ReadField): Promise<void> {
-    await send('POST', `/api/sessions/${sessionId}/feedback`, {
-      score: Number(read('score')),
-      comment: read('comment'),
-    });
+    const json = { score: Number(read('score')), comment: read('comment') };
+    await call('POST /api/sessions/:id/feedback', { id: sessionId, json });
     setSent(true);
     onSent();
   }
@@ -30,13 +28,7 @@ function FeedbackForm({ sessionId, onSent }: { sessionId: string; onSent(): void
       <Form submit="Publish feedback" onSubmit={submit}>
         <Field label="How did it do?">
           <select name="score">
-            {Object.entries(SCORES)
-              .reverse()
-              .map(([score, word]) => (
-                <option key={score} value={score}>
-                  {word} ({score})
-                </option>
-              ))}
+            <Options pairs={SCORES.map(([score, word]) => [score, `${word} (${score})`])} />
           </select>
         </Field>
         <Field label="Comment" hint="Public, and given once for each session.">

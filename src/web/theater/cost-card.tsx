@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import type { AgentProfile } from '../../protocol/agent.ts';
 import { formatAmount, type SessionInfo } from '../../sdk/index.ts';
-import { get } from '../api.ts';
+import { call } from '../api.ts';
 import { counted, formatElapsed } from '../format.ts';
 import { mostMinutes } from '../hire/quote.ts';
 import { useLoaded, useNow } from '../loading.ts';
@@ -13,7 +12,7 @@ export function CostCard({ info }: { info: SessionInfo }): VNode {
   const { charged, currency, testMoney, minutesBilled, maxSpendUsd, maxDurationS } = info;
   const now = useNow();
   // A $THREE minute counts toward a dollar cap at the agent's price in dollars.
-  const agent = useLoaded(() => get<AgentProfile>(`/api/agents/${info.agent.id}`));
+  const agent = useLoaded(() => call('GET /api/agents/:id', { id: info.agent.id }));
   const each = minutesBilled > 0 ? BigInt(charged) / BigInt(minutesBilled) : 0n;
   const usd = currency?.symbol === 'USDC' ? String(Number(each) / 1e6) : agent.value?.prices[info.tier]?.usd;
   const most = maxDurationS && mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs });

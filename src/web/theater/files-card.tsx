@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import type { SessionHandle, SessionInfo } from '../../sdk/index.ts';
-import { formatFileSize, formatTime } from '../format.ts';
+import { formatTime } from '../format.ts';
 import { useAttempt, useLoaded } from '../loading.ts';
+import { FileButton, FileLinks, uploadFiles } from '../ui/files.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Problem } from '../ui/states.tsx';
+import { Problem } from '../ui/states.tsx';
 
 interface Props {
   session: SessionHandle;
@@ -17,43 +18,17 @@ export function FilesCard({ session, info, changes }: Props): VNode {
   const attempt = useAttempt();
   const isExpired = info.retainedUntil !== null && Date.parse(info.retainedUntil) < Date.now();
 
-  function add({ currentTarget: input }: { currentTarget: HTMLInputElement }): void {
-    const chosen = [...(input.files ?? [])];
-    input.value = '';
-    attempt.run(async () => {
-      for (const file of chosen) await session.writeFile(file.name, file, { ifExists: 'rename' }).then(files.reload);
-    });
-  }
-
+  const add = (chosen: File[]): Promise<void> => uploadFiles(session, chosen, files.reload);
   // A file is input, and the gate lets none in while someone else holds it.
   const picker = info.status === 'live' && !info.control.holder && (
-    <label class="button" aria-busy={attempt.isBusy}>
-      Add a file
-      <input type="file" class="unseen" multiple onChange={add} />
-    </label>
+    <FileButton label="Add a file" attempt={attempt} onFiles={add} />
   );
   const hint = info.retainedUntil && `${isExpired ? 'Deleted after' : 'Kept until'} ${formatTime(info.retainedUntil)}.`;
+  const empty = info.endedAt ? 'There are none.' : 'What the agent downloads appears here.';
   return (
     <Card title="Files" hint={hint} aside={picker}>
       <Problem error={attempt.error} />
-      <Await loaded={files}>
-        {(list) =>
-          list.length === 0 ? (
-            <p class="muted">{info.endedAt ? 'There are none.' : 'What the agent downloads appears here.'}</p>
-          ) : (
-            <ul class="rows">
-              {list.map(({ name, size }) => (
-                <li key={name} class="row spread">
-                  <a class="clip" href={`/api/sessions/${info.id}/files/${encodeURIComponent(name)}`} download>
-                    {name}
-                  </a>
-                  <span class="muted figures nowrap">{formatFileSize(size)}</span>
-                </li>
-              ))}
-            </ul>
-          )
-        }
-      </Await>
+      <FileLinks files={files} path={`/api/sessions/${info.id}`} empty={empty} />
     </Card>
   );
 }

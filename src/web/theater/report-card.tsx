@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { callRoute } from '../../sdk/call-route.ts';
 import { connect } from '../api.ts';
 import { Link } from '../navigation.tsx';
 import { Field, Form, type ReadField } from '../ui/forms.tsx';
@@ -9,7 +10,8 @@ import { Notice } from '../ui/states.tsx';
 export function ReportCard({ sessionId, token }: { sessionId: string; token: string | undefined }): VNode {
   const [step, setStep] = useState<'shut' | 'writing' | 'sent'>('shut');
   async function report(read: ReadField): Promise<void> {
-    await connect(token).request('POST', `/api/sessions/${sessionId}/reports`, { text: read('text') ?? '' });
+    const json = { text: read('text') ?? '' };
+    await callRoute(connect(token), 'POST /api/sessions/:id/reports', { id: sessionId, json });
     setStep('sent');
   }
   const toggle = step !== 'sent' && (

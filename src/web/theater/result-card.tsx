@@ -2,8 +2,9 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { adviceOn } from '../../embed/element/wording.ts';
 import { describeEnd, type Result, type SessionHandle, type SessionInfo } from '../../sdk/index.ts';
-import { connect, send } from '../api.ts';
-import { playbookPath } from '../dashboard/saved-playbooks.ts';
+import { connect } from '../api.ts';
+import { savePlaybook } from '../dashboard/saved-playbooks.ts';
+
 import { counted } from '../format.ts';
 import { Link } from '../navigation.tsx';
 import { Field, Form, type ReadField } from '../ui/forms.tsx';
@@ -16,7 +17,7 @@ function SaveAsPlaybook({ session }: { session: SessionHandle }): VNode {
   const [saved, setSaved] = useState<string>();
   async function save(read: ReadField): Promise<void> {
     const name = read('name') ?? '';
-    await send('PUT', playbookPath(name), {
+    await savePlaybook(name, {
       source: await connect().getSession(session.id).playbook(),
       replace: false,
     });

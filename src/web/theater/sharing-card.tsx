@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { withQuery } from '../../sdk/call-route.ts';
 import type { SessionInfo } from '../../sdk/index.ts';
-import { connect, send, withQuery } from '../api.ts';
+import { call, connect } from '../api.ts';
 import { embedSnippet, mintWatchToken, WATCH_DAYS, type WatchToken } from '../computer/snippets.ts';
 import { useAttempt } from '../loading.ts';
 import { Copyable } from '../ui/copying.tsx';
@@ -17,8 +18,8 @@ export function SharingCard({ info, token }: { info: SessionInfo; token: string 
   const watchToken = isPublic ? undefined : info.access === 'watch' ? token : minted?.token;
   const canShow = isPublic || watchToken !== undefined;
 
-  async function revoke(): Promise<void> {
-    await send('DELETE', `/api/sessions/${info.id}/tokens/${minted?.id}`);
+  async function revoke(tokenId: string): Promise<void> {
+    await call('DELETE /api/sessions/:id/tokens/:tokenId', { id: info.id, tokenId });
     setMinted(undefined);
   }
   const action = (label: string, work: () => Promise<unknown>): VNode => (
@@ -51,7 +52,7 @@ export function SharingCard({ info, token }: { info: SessionInfo; token: string 
       {isOwn && (
         <div class="row wrap">
           {!canShow && action('Make a watch link', () => mintWatchToken(info.id).then(setMinted))}
-          {minted && action('Revoke the watch link', revoke)}
+          {minted && action('Revoke the watch link', () => revoke(minted.id))}
           {!info.endedAt &&
             action('Make a control link', () => connect().getSession(info.id).controlLink().then(setControlUrl))}
         </div>

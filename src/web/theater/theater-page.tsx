@@ -1,15 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../base/errors.ts';
-import type { ViewState } from '../../embed/index.ts';
-import type { AgentProfile } from '../../protocol/agent.ts';
-import type { SessionEvent, SessionInfo } from '../../sdk/index.ts';
-import { codeOf, get } from '../api.ts';
+import type { SessionInfo } from '../../sdk/index.ts';
+import { call, codeOf } from '../api.ts';
 import { driverOf, formatTime, TIERS, titleOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
-import { Link, navigate, useLocation, useTitle } from '../navigation.tsx';
-import { Embedded } from '../ui/elements.tsx';
-import { Choice } from '../ui/forms.tsx';
+import { Link, useLocation, useTitle } from '../navigation.tsx';
+import { Embedded, useViewerEvent, ViewChoice } from '../ui/elements.tsx';
 import { Await, NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentCard } from './agent-card.tsx';
@@ -28,16 +25,10 @@ function useViewed(first: SessionInfo): { info: SessionInfo; fileChanges: number
   const { wallet } = useVisitor();
   const [info, setInfo] = useState(first);
   const [fileChanges, setFileChanges] = useState(0);
-  useEffect(() => {
-    const closing = new AbortController();
-    const onState = ({ detail }: CustomEvent<ViewState>): void => setInfo((last) => detail.session ?? last);
-    const onEvent = ({ detail }: CustomEvent<SessionEvent>): void => {
-      if (['download', 'lifecycle'].includes(detail.kind)) setFileChanges((count) => count + 1);
-    };
-    document.addEventListener('session:state', onState, closing);
-    document.addEventListener('session:event', onEvent, closing);
-    return () => closing.abort();
-  }, []);
+  useViewerEvent('session:state', ({ session }) => setInfo((last) => session ?? last));
+  useViewerEvent('session:event', ({ kind }) => {
+    if (kind === 'download' || kind === 'lifecycle') setFileChanges((count) => count + 1);
+  });
   useEffect(wallet.reload, [info.charged]);
   return { info, fileChanges };
 }
@@ -45,12 +36,6 @@ function useViewed(first: SessionInfo): { info: SessionInfo; fileChanges: number
 function Heading({ info, is3d }: { info: SessionInfo; is3d: boolean }): VNode {
   const title = titleOf(info);
   useTitle(title);
-  function show(view: 'screen' | '3d'): void {
-    const url = new URL(location.href);
-    if (view === '3d') url.searchParams.set('view', view);
-    else url.searchParams.delete('view');
-    navigate(url.href, 'replace');
-  }
   const isLong = title.length > HEADLINE_CHARS;
   return (
     <div class="page-head theater-head">
@@ -67,7 +52,7 @@ function Heading({ info, is3d }: { info: SessionInfo; is3d: boolean }): VNode {
           </details>
         )}
       </div>
-      <Choice label="View" value={is3d ? '3d' : 'screen'} options={{ screen: 'Screen', '3d': '3D' }} onChange={show} />
+      <ViewChoice is3d={is3d} />
     </div>
   );
 }
@@ -77,7 +62,7 @@ function Theater({ opened }: { opened: Opened }): VNode {
   const { info, fileChanges } = useViewed(opened.info);
   const is3d = useLocation().searchParams.get('view') === '3d';
   const isOwn = info.access === 'own';
-  const profile = useLoaded(() => get<AgentProfile>(`/api/agents/${info.agent.id}`));
+  const profile = useLoaded(() => call('GET /api/agents/:id', { id: info.agent.id }));
   // With no model, an instruction could only be refused.
   const cannotInstruct = info.drivenBy !== 'model' && profile.value?.hasModel === false;
   const hide = cannotInstruct ? 'task outcome instruct' : 'task outcome';

@@ -37,13 +37,13 @@ interface FormProps {
   onSubmit(read: ReadField, form: HTMLFormElement): Promise<unknown>;
   /** Shown beside the button once it has worked. */
   done?: string;
-  /** More buttons. */
-  aside?: ComponentChildren;
+  /** Adds a Cancel button. */
+  onCancel?(): void;
   children: ComponentChildren;
 }
 
 /** Keeps what was typed when the server refuses it, and says why. */
-export function Form({ submit, onSubmit, done, aside, children }: FormProps): VNode {
+export function Form({ submit, onSubmit, done, onCancel, children }: FormProps): VNode {
   const attempt = useAttempt();
   const [isDone, setDone] = useState(false);
   function send(event: SubmitEvent): void {
@@ -60,7 +60,11 @@ export function Form({ submit, onSubmit, done, aside, children }: FormProps): VN
         <button type="submit" class="primary" aria-busy={attempt.isBusy}>
           {submit}
         </button>
-        {aside}
+        {onCancel && (
+          <button type="button" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
         <span class="good-text" role="status">
           {isDone && done}
         </span>
@@ -134,5 +138,18 @@ export function Check({
         {label} <span class="hint block">{hint}</span>
       </span>
     </label>
+  );
+}
+
+/** The options of a `<select>`, from pairs of a value and its text. */
+export function Options({ pairs }: { pairs: [value: string, text: string][] }): VNode {
+  return (
+    <>
+      {pairs.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
+    </>
   );
 }

@@ -1,17 +1,16 @@
 import type { VNode } from 'preact';
+import type { Query } from '../../sdk/call-route.ts';
 import { formatAmount, type Session } from '../../sdk/index.ts';
-import { get } from '../api.ts';
+import { call } from '../api.ts';
 import { formatElapsed, formatTime, titleOf } from '../format.ts';
 import { type Paged, useNow, usePaged } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { Status } from './marks.tsx';
 import { Await, Pager } from './states.tsx';
 
-export function useSessions(filter: Record<string, string | number | undefined>): Paged<Session> {
-  return usePaged(async (cursor) => {
-    const page = await get<{ sessions: Session[]; next?: string }>('/api/sessions', { limit: 20, ...filter, cursor });
-    return { rows: page.sessions, next: page.next };
-  }, JSON.stringify(filter));
+/** Loads again from the first page when `key` changes, which by default is when the filter does. */
+export function useSessions(filter: Query, key = JSON.stringify(filter)): Paged<Session> {
+  return usePaged('sessions', (cursor) => call('GET /api/sessions', { query: { limit: 20, ...filter, cursor } }), key);
 }
 
 function Row({ session, now }: { session: Session; now: number }): VNode {

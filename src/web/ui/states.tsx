@@ -54,6 +54,22 @@ export function Await<Value>({
   );
 }
 
+interface ListProps<Row> {
+  loaded: Loaded<Row[]> | Paged<Row>;
+  /** Returns an `<li>`. */
+  row(row: Row): VNode;
+  empty: VNode;
+}
+
+export function List<Row>({ loaded, row, empty }: ListProps<Row>): VNode {
+  return (
+    <>
+      <Await loaded={loaded}>{(rows) => (rows.length > 0 ? <ul class="rows">{rows.map(row)}</ul> : empty)}</Await>
+      {'number' in loaded && <Pager paged={loaded} />}
+    </>
+  );
+}
+
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
   return (
     <div class="empty">

@@ -5,6 +5,7 @@ import { connect } from '../api.ts';
 import { counted, titleOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { FileInput } from '../ui/files.tsx';
 import { Card, PageHead } from '../ui/layout.tsx';
 import { Loading, Notice } from '../ui/states.tsx';
 import { type Finding, verifyFiles } from './evidence.ts';
@@ -100,20 +101,14 @@ export function VerifyPage(): VNode {
   const [isOver, setOver] = useState(false);
   const { version, files } = dropped;
   const show = (shown: File[]): void => setDropped({ version: version + 1, files: shown });
-  function add(list: FileList | null | undefined): void {
-    const added = [...(list ?? [])];
+  function add(added: File[]): void {
     show([...files.filter(({ name }) => !added.some((file) => file.name === name)), ...added]);
   }
   function drag(event: DragEvent): void {
     event.preventDefault();
     setOver(event.type === 'dragover');
-    if (event.type === 'drop') add(event.dataTransfer?.files);
+    if (event.type === 'drop') add([...(event.dataTransfer?.files ?? [])]);
   }
-  function choose({ currentTarget: input }: { currentTarget: HTMLInputElement }): void {
-    add(input.files);
-    input.value = '';
-  }
-
   return (
     <div class="medium stack spacious">
       <PageHead
@@ -128,7 +123,7 @@ export function VerifyPage(): VNode {
       <label class={isOver ? 'drop over' : 'drop'} onDragOver={drag} onDragLeave={drag} onDrop={drag}>
         <strong>Drop a receipt here, or choose it</strong>
         <span class="muted">You can add its files, its recording, or another server's public keys.</span>
-        <input type="file" class="unseen" multiple onChange={choose} />
+        <FileInput onFiles={add} />
       </label>
       {files.length > 0 && (
         <div class="row spread">
