@@ -5,23 +5,25 @@ import { root } from './tools.js';
 const squeeze = (css) =>
   css
     .replace(/\s+/g, ' ')
-    .replace(/ ?([{};]) ?|([:,]) /g, '$1$2')
+    .replace(/ ?([{};>!]) ?|([:,`]) /g, '$1$2')
     .replaceAll(';}', '}');
 
 /** The minifier leaves strings alone, and the element's stylesheets are strings. */
 const squeezeStyles = {
   name: 'squeeze-styles',
   enforce: 'pre',
-  transform: (code) => code.replace(/\/\* css \*\/ `[^`]*`/g, squeeze),
+  transform: (code) => code.replace(/(?<=\/\* css \*\/ )`[^`]*`/g, squeeze),
 };
 
 /** Bundles a module under src/ into one minified file. */
 export function bundle(entry, outDir, fileName, format) {
   const lib = { entry: join(root, 'src', entry), formats: [format], name: 'agentComputer', fileName: () => fileName };
+  // Keeping `const` at the top level lets the minifier inline constants.
+  const output = { minify: true, topLevelVar: false };
   return build({
     configFile: false,
     logLevel: 'warn',
     plugins: [squeezeStyles],
-    build: { lib, outDir, emptyOutDir: false, target: 'es2022', rolldownOptions: { output: { minify: true } } },
+    build: { lib, outDir, emptyOutDir: false, target: 'es2022', rolldownOptions: { output } },
   });
 }

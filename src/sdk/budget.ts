@@ -46,6 +46,7 @@ export class Budget {
 }
 
 async function settle(share: Share): Promise<void> {
+  // While the server cannot say what was paid, the whole share stays taken, and the next hire asks again.
   const paid = await share.paidMinutes?.().catch(() => undefined);
   if (paid === undefined) return;
   share.minutes = Math.min(share.minutes, paid);

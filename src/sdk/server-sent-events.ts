@@ -9,8 +9,9 @@ export async function* readServerSentEvents(
   signal?: AbortSignal,
 ): AsyncIterable<ServerSentEvent> {
   const reader = body.getReader();
-  // A custom fetch may not pass the signal on to the body.
+  // Cancelling rejects only when the body has already failed, which `read` reports.
   const cancel = (): void => void reader.cancel().catch(() => {});
+  // A custom fetch may not pass the signal on to the body.
   signal?.addEventListener('abort', cancel);
   const decoder = new TextDecoder();
   let partialLine = '';

@@ -48,6 +48,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   release(): void {
     if (this.status === 'idle') return;
     const query = { fence: this.#fence };
+    // If this request fails too, the server ends the grant when it expires.
     if (this.status === 'resuming') this.#api.json('DELETE', '/control', { query }).catch(() => {});
     else if (this.#socket?.readyState === WebSocket.OPEN) this.#write({ type: 'release' });
     this.#end();

@@ -22,6 +22,7 @@ export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) 
   const answer = await api.open('POST', '/whep', { body: new Blob([offer.sdp ?? ''], { type: 'application/sdp' }) });
   const resource = answer.headers.get('location')?.split(api.path)[1];
   const keptAlive: typeof fetch = (url, init) => fetch(url, { ...init, keepalive: true });
+  // If this request fails, the server drops the peer once it falls silent.
   if (resource) onAbort(signal, () => void api.open('DELETE', resource, { fetch: keptAlive }).catch(() => {}));
   await peer.setRemoteDescription({ type: 'answer', sdp: await answer.text() });
 };
