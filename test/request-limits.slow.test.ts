@@ -93,8 +93,11 @@ describe.skipIf(noBrowser)('limits', () => {
     const people = await Promise.all(Array.from({ length: 20 }, open));
     for (const person of people) await person.next('ready');
     expect((await (await open()).next('problem')).problem.error).toBe('rate_limited');
-    people[0].send('a'.repeat(2 ** 20));
-    expect([1006, 1009]).toContain(await people[0].closed);
+    // The byte that passes the limit comes last, or the server would close with data unread, and a reset could
+    // overtake its close frame.
+    people[0].socket.send('a'.repeat(2 ** 20), { fin: false });
+    people[0].socket.send('a');
+    expect(await people[0].closed).toBe(1009);
     for (const { socket } of people) socket.terminate();
   });
 

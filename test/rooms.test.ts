@@ -283,8 +283,11 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
     client.terminate();
     await roomHas(room, ({ control }) => control.waiting.length).toBe(0);
     const browser = await chromium.connectOverCDP(await holder.cdpUrl());
+    const [page] = browser.contexts()[0].pages();
+    await page.getByRole('textbox', { name: 'Pad' }).fill('over CDP');
     await browser.close();
     await holder.renew();
+    expect(padIn(await holder.observe())).toBe('over CDP');
   });
 
   test("any member can type the computer's secret, which reaches no model and no message", async () => {

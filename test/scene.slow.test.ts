@@ -271,9 +271,14 @@ describe.skipIf(noBrowser)('the 3D scene', () => {
     expect(await command(3, 'play', 'moonwalk')).toContain('There is no gesture or clip "moonwalk"');
     expect(await command(4, 'expressEmotion', 'rage')).toContain('The emotions are');
     expect(await command(5, 'lookAt', { x: 9 })).toContain('lookAt takes');
-    expect(await command(6, 'ask', 'Do it')).toBeDefined();
-    expect(await command(7, 'dispose')).toBeUndefined();
-    expect(await command(8, 'say', 'Hello')).toContain('disposed');
+    await command(6, 'ask', 'Do it');
+    expect((await posted('reply', 6)).error.code).toBe('forbidden');
+    rig.replies.push(() => finish('Did it.'));
+    expect(await command(7, 'setToken', session.token)).toBeUndefined();
+    expect(await command(8, 'ask', 'Do it')).toBeUndefined();
+    await expect.poll(() => frame.evaluate(() => agent().view.state.session?.result?.summary)).toBe('Did it.');
+    expect(await command(9, 'dispose')).toBeUndefined();
+    expect(await command(10, 'say', 'Hello')).toContain('disposed');
   });
 
   describe('the viewer alone', () => {
