@@ -60,8 +60,8 @@ export async function makeFolder(path: string): Promise<void> {
 }
 
 /** Renames a finished temporary file. After a power cut, `path` holds the old contents or the new, never a mix. */
-export async function renameDurably(draft: string, path: string): Promise<void> {
-  await syncPath(draft, 'r+');
-  await rename(draft, path);
+export async function renameDurably(tempPath: string, path: string): Promise<void> {
+  await syncPath(tempPath, 'r+');
+  await rename(tempPath, path);
   await syncFolder(dirname(path));
 }

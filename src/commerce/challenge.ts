@@ -5,8 +5,8 @@ import { AgentComputerError } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
 import { type CommerceContext, requireChain } from './context.ts';
 import { findPayment } from './ledger/payments.ts';
-import type { Draft, PaymentRow } from './ledger/rows.ts';
-import { draftOf } from './settlement.ts';
+import type { PaymentDraft, PaymentRow } from './ledger/rows.ts';
+import { createDraft } from './settlement.ts';
 
 const MAX_HEADER_CHARS = 16_384;
 /** How long a payment stays good once it is due. It is also how long a lost one stays unresolved. */
@@ -37,9 +37,9 @@ export interface PaymentDue {
   resourceUrl: string;
 }
 
-export type Presented = { used: PaymentRow } | { used?: undefined; offer: Offer; draft: Draft };
+export type ReceivedPayment = { used: PaymentRow } | { used?: undefined; offer: Offer; draft: PaymentDraft };
 
-export async function requirementsOf(
+export async function buildRequirements(
   context: CommerceContext,
   { network, asset, payTo, amount }: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
   dueInMs = 0,
@@ -49,27 +49,27 @@ export async function requirementsOf(
   return { scheme: 'exact', network: network as Network, asset, amount, payTo, maxTimeoutSeconds, extra };
 }
 
-function demanded(context: CommerceContext, demand: PaymentDue, offer: Offer): Promise<PaymentRequirements> {
-  const amount = String(BigInt(offer.amount) * BigInt(demand.minutes));
-  const dueInMs = Math.max(0, demand.dueAt - context.clock.now()) + demand.slackMs;
-  return requirementsOf(context, { ...offer, amount }, dueInMs);
+function buildDueRequirements(context: CommerceContext, due: PaymentDue, offer: Offer): Promise<PaymentRequirements> {
+  const amount = String(BigInt(offer.amount) * BigInt(due.minutes));
+  const dueInMs = Math.max(0, due.dueAt - context.clock.now()) + due.slackMs;
+  return buildRequirements(context, { ...offer, amount }, dueInMs);
 }
 
 type Code = 'payment_required' | 'payment_invalid' | 'insufficient_funds';
 
-async function challenge(
+async function buildChallenge(
   context: CommerceContext,
-  demand: PaymentDue,
+  due: PaymentDue,
   code: Code,
   message: string,
 ): Promise<AgentComputerError> {
-  const time = demand.minutes === 1 ? 'One minute' : `${demand.minutes} minutes`;
+  const time = due.minutes === 1 ? 'One minute' : `${due.minutes} minutes`;
   const description = `${time} of an agent's computer${context.testMoney ? ' (test money)' : ''}`;
   const required: PaymentRequired = {
     x402Version: 2,
     error: message,
-    resource: { url: demand.resourceUrl, description, mimeType: 'application/json' },
-    accepts: await Promise.all(demand.offers.map((offer) => demanded(context, demand, offer))),
+    resource: { url: due.resourceUrl, description, mimeType: 'application/json' },
+    accepts: await Promise.all(due.offers.map((offer) => buildDueRequirements(context, due, offer))),
   };
   return new AgentComputerError(code, message, { detail: { challenge: required } });
 }
@@ -92,28 +92,28 @@ async function decodeHeader(header: string): Promise<z.infer<typeof Header> | un
  */
 export async function takePayment(
   context: CommerceContext,
-  demand: PaymentDue,
+  due: PaymentDue,
   header: string | undefined,
-): Promise<Presented> {
-  const invalid = (message: string) => challenge(context, demand, 'payment_invalid', message);
+): Promise<ReceivedPayment> {
+  const invalid = (message: string) => buildChallenge(context, due, 'payment_invalid', message);
   if (!header) {
     const message =
       'Payment is required: sign one of the offers with an x402 client, and send it as PAYMENT-SIGNATURE.';
-    throw await challenge(context, demand, 'payment_required', message);
+    throw await buildChallenge(context, due, 'payment_required', message);
   }
   const sent = await decodeHeader(header);
   if (!sent) throw await invalid('The payment header is not an x402 version 2 "exact" payment in base64 JSON.');
   const chain = context.chains.find(({ network }) => network === sent.accepted.network);
-  const claim = chain?.read(sent as PaymentPayload);
-  if (!chain || !claim) throw await invalid('The payment is malformed, or on a network that is not offered.');
+  const signed = chain?.read(sent as PaymentPayload);
+  if (!chain || !signed) throw await invalid('The payment is malformed, or on a network that is not offered.');
   // This check comes before the terms, so that a used payment never gets a new challenge, even after a price change.
-  const known = await findPayment(context.db, claim.id);
+  const known = await findPayment(context.db, signed.id);
   if (known) return { used: known };
 
-  const offer = demand.offers.find(
+  const offer = due.offers.find(
     ({ network, asset }) => network === chain.network && asset === chain.parseAddress(sent.accepted.asset),
   );
-  const accepted = offer && (await demanded(context, demand, offer));
+  const accepted = offer && (await buildDueRequirements(context, due, offer));
   if (
     !accepted ||
     accepted.amount !== sent.accepted.amount ||
@@ -122,10 +122,10 @@ export async function takePayment(
     throw await invalid('The payment matches no offer in network, asset, amount and recipient: sign one of these.');
   }
   const now = context.clock.now();
-  if (claim.expiresAt <= Math.max(now, demand.dueAt)) {
+  if (signed.expiresAt <= Math.max(now, due.dueAt)) {
     throw await invalid('The payment would expire before its minute begins: sign it nearer the time.');
   }
-  if (claim.expiresAt > now + MAX_VALIDITY_HOURS * 3_600_000) {
+  if (signed.expiresAt > now + MAX_VALIDITY_HOURS * 3_600_000) {
     throw await invalid(`The payment must expire within ${MAX_VALIDITY_HOURS} hours: keep to maxTimeoutSeconds.`);
   }
 
@@ -133,18 +133,23 @@ export async function takePayment(
   // The position is read first, so a payment that then verifies cannot have settled before it.
   const searchFrom = await chain.position();
   const refusal = await chain.verify(payload);
-  if (!refusal) return { offer, draft: draftOf(context, payload, claim, searchFrom) };
+  if (!refusal) return { offer, draft: createDraft(context, payload, signed, searchFrom) };
 
   // The same header may have been settled by another request meanwhile.
-  const raced = await findPayment(context.db, claim.id);
+  const raced = await findPayment(context.db, signed.id);
   if (raced) return { used: raced };
   if (!refusal.insufficientFunds) throw await invalid(`The payment is not valid (${refusal.reason}): sign a new one.`);
   const wanted = `${toDecimal(accepted.amount, offer.decimals)} ${offer.symbol} on ${offer.network}`;
-  throw await challenge(context, demand, 'insufficient_funds', `${claim.payer} holds less than ${wanted}: add funds.`);
+  throw await buildChallenge(
+    context,
+    due,
+    'insufficient_funds',
+    `${signed.payer} holds less than ${wanted}: add funds.`,
+  );
 }
 
 /** Builds the value of the PAYMENT-RESPONSE header. */
-export async function settlementHeader({ transaction, network, payer, amount }: PaymentRow): Promise<string> {
+export async function buildSettlementHeader({ transaction, network, payer, amount }: PaymentRow): Promise<string> {
   const { encodePaymentResponseHeader } = await import('@x402/core/http');
   const settled = { transaction: transaction ?? '', network: network as Network, payer, amount };
   return encodePaymentResponseHeader({ success: true, ...settled });

@@ -12,14 +12,14 @@ import { type ChainSettings, usesRealMoney } from './chain-settings.ts';
 import type { Chain, Token } from './chains/chain.ts';
 import { LOCAL_EVM, LOCAL_SOLANA } from './chains/networks.ts';
 import type { CommerceContext } from './context.ts';
-import { ledgerBilling } from './ledger-billing.ts';
+import { createBilling } from './ledger-billing.ts';
 import { checkLedger } from './ledger-check.ts';
-import { fundOnce, pour } from './local/faucet.ts';
+import { fundOnce, mintTestTokens } from './local/faucet.ts';
 import type { LocalChain } from './local/local-chain.ts';
 import { openLocalEvm } from './local/local-evm.ts';
 import { checkListing } from './offers.ts';
 import { countFees, readUsage } from './usage.ts';
-import { managedWallets, type Wallets } from './wallets.ts';
+import { createWallets, type Wallets } from './wallets.ts';
 
 export interface CommerceOptions {
   db: Database;
@@ -82,10 +82,10 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
   const funding = new Mutex();
   const [evm, solana] = locals;
   return {
-    billing: ledgerBilling(context),
-    wallets: managedWallets(context),
+    billing: createBilling(context),
+    wallets: createWallets(context),
     chains,
-    faucet: evm ? (address) => pour(locals, address) : null,
+    faucet: evm ? (address) => mintTestTokens(locals, address) : null,
     fundForTesting: (ownerId) => funding.run(() => fundOnce(context, locals, ownerId)),
     localChain: evm ? { network: LOCAL_EVM.network, rpcUrl: evm.rpcUrl, usdc: LOCAL_EVM.usdc } : null,
     localSolana: solana ? { network: LOCAL_SOLANA.network, rpcUrl: solana.rpcUrl, tokens: LOCAL_SOLANA.tokens } : null,

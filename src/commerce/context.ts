@@ -24,7 +24,7 @@ export function requireChain({ chains }: CommerceContext, network: string): Chai
 }
 
 /** Whether a payment was test money on a chain that this server no longer uses, where nothing can be looked up. */
-export function isLeftBehind(
+export function isFromOldTestChain(
   context: CommerceContext,
   payment: Pick<CommerceContext, 'testMoney' | 'localChain'> & { network: string },
 ): boolean {

@@ -1,8 +1,8 @@
 import type { Billing } from './billing.ts';
 import type { CommerceContext } from './context.ts';
-import { paymentsOf } from './ledger/rows.ts';
+import { listPayments } from './ledger/rows.ts';
 import { endBill, readStatement, readTotals } from './ledger/statements.ts';
-import { sharedOffers } from './offers.ts';
+import { createOfferLister } from './offers.ts';
 import { verifyOrder } from './orders.ts';
 import { paymentEvent } from './session-bill.ts';
 import { resolvePayment } from './settlement.ts';
@@ -45,17 +45,17 @@ async function resolvePayments(context: CommerceContext, createdAfter: number): 
   }
 }
 
-export function ledgerBilling(context: CommerceContext): Billing {
+export function createBilling(context: CommerceContext): Billing {
   const { db, clock, testMoney } = context;
   let lookedAtAllAt = 0;
   return {
     testMoney,
-    offers: sharedOffers(context),
+    offers: createOfferLister(context),
     verify: (order) => verifyOrder(context, order),
     async closeBill(sessionId, { refundLastMinute, report }) {
       const refund = await endBill(db, sessionId, refundLastMinute, clock.now());
       if (refund?.bill.offer) report?.(paymentEvent(context, refund.bill.offer, 'refunded', refund.minute));
-      for (const payment of await paymentsOf(db, sessionId)) {
+      for (const payment of await listPayments(db, sessionId)) {
         if (payment.state === 'pending') await resolvePayment(context, payment);
       }
       return readStatement(db, sessionId);

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { messageOf } from '../base/errors.ts';
 import type { LedgerReport } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
-import { type CommerceContext, isLeftBehind, requireChain } from './context.ts';
+import { type CommerceContext, isFromOldTestChain, requireChain } from './context.ts';
 
 const LOOKUPS_AT_ONCE = 8;
 const TRANSFER = ['network', 'transaction', 'asset', 'payer', 'payTo', 'amount', 'testMoney', 'localChain'] as const;
@@ -17,7 +17,7 @@ interface Position {
 }
 
 /** Checks that the ledger is consistent. Each check is one SQL statement, so concurrent writes cannot make it fail. */
-async function checkBooks(db: Database): Promise<string[]> {
+async function checkConsistency(db: Database): Promise<string[]> {
   const positions = await sql<Position>`
     with terms as (
       select session_id, balance, payer, offer->>'payTo' as pay_to, offer->>'network' as network, offer->>'asset' as asset
@@ -49,7 +49,7 @@ const countOf = (groups: { count: string }[]): number => groups.reduce((sum, { c
 /** Checks the ledger against itself and against the chains. It changes nothing. */
 export async function checkLedger(context: CommerceContext): Promise<LedgerReport> {
   const { db } = context;
-  const problems = await checkBooks(db);
+  const problems = await checkConsistency(db);
   // Payments are grouped, because one transaction may carry several, even equal ones.
   const settled = await db
     .selectFrom('payments')
@@ -58,7 +58,7 @@ export async function checkLedger(context: CommerceContext): Promise<LedgerRepor
     .where('state', '=', 'settled')
     .groupBy(TRANSFER)
     .execute();
-  const groups = settled.filter((group) => !isLeftBehind(context, group));
+  const groups = settled.filter((group) => !isFromOldTestChain(context, group));
 
   async function confirm({
     network,
@@ -96,7 +96,7 @@ export async function checkLedger(context: CommerceContext): Promise<LedgerRepor
     payments: countOf(groups),
     earlierTestPayments: countOf(settled) - countOf(groups),
     minutes: Number(minutes),
-    unresolved: unresolved.filter((payment) => !isLeftBehind(context, payment)).map(({ id }) => id),
+    unresolved: unresolved.filter((payment) => !isFromOldTestChain(context, payment)).map(({ id }) => id),
     problems,
   };
 }

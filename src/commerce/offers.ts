@@ -4,25 +4,25 @@ import type { Offer } from '../protocol/money.ts';
 import type { Listing, Order } from './billing.ts';
 import type { Chain } from './chains/chain.ts';
 import type { CommerceContext } from './context.ts';
-import { walletAddress } from './wallet-keys.ts';
+import { ensureWalletAddress } from './wallet-keys.ts';
 
 export const isFree = (listing: Listing): boolean => toAtomic(listing.price.usd) === 0n;
 
-async function payToOn(
+async function resolvePayTo(
   context: CommerceContext,
   chain: Chain,
   { agentId, payeeId = agentId, payTo }: Listing,
 ): Promise<string> {
   const named = payTo[chain.family];
-  if (named === undefined) return walletAddress(context, payeeId, chain);
+  if (named === undefined) return ensureWalletAddress(context, payeeId, chain);
   const address = chain.parseAddress(named);
   if (address) return address;
   const message = `The agent's payTo "${named}" is not an address on ${chain.network}: check it for a typing error.`;
   throw new AgentComputerError('invalid_setting', message);
 }
 
-async function offersOn(context: CommerceContext, chain: Chain, listing: Listing): Promise<Offer[]> {
-  const payTo = await payToOn(context, chain, listing);
+async function listOffersOn(context: CommerceContext, chain: Chain, listing: Listing): Promise<Offer[]> {
+  const payTo = await resolvePayTo(context, chain, listing);
   // A Solana address has no checksum, so a missing token account is the only sign of a mistyped one.
   const managed = listing.payTo[chain.family] === undefined;
   const offers: Offer[] = [];
@@ -35,9 +35,9 @@ async function offersOn(context: CommerceContext, chain: Chain, listing: Listing
 }
 
 /** Lists the ways to pay. A chain that is down is left out, so that hirers can still pay on the other. */
-export async function offersOf(context: CommerceContext, listing: Listing): Promise<Offer[]> {
+export async function listOffers(context: CommerceContext, listing: Listing): Promise<Offer[]> {
   if (isFree(listing)) return [];
-  const results = await Promise.allSettled(context.chains.map((chain) => offersOn(context, chain, listing)));
+  const results = await Promise.allSettled(context.chains.map((chain) => listOffersOn(context, chain, listing)));
   for (const result of results) {
     if (result.status === 'fulfilled') continue;
     context.logger.warn({ agentId: listing.agentId, error: messageOf(result.reason) }, 'A network is not offered');
@@ -46,11 +46,11 @@ export async function offersOf(context: CommerceContext, listing: Listing): Prom
 }
 
 /** Most agents in a list have the same terms, so concurrent requests for equal terms share one query of the chains. */
-export function sharedOffers(context: CommerceContext): (listing: Listing) => Promise<Offer[]> {
+export function createOfferLister(context: CommerceContext): (listing: Listing) => Promise<Offer[]> {
   const underWay = new Map<string, Promise<Offer[]>>();
   return (listing) => {
     const terms = JSON.stringify([listing.payeeId ?? listing.agentId, listing.price, listing.payTo]);
-    const offers = underWay.get(terms) ?? offersOf(context, listing).finally(() => underWay.delete(terms));
+    const offers = underWay.get(terms) ?? listOffers(context, listing).finally(() => underWay.delete(terms));
     underWay.set(terms, offers);
     return offers;
   };
@@ -60,18 +60,18 @@ export function sharedOffers(context: CommerceContext): (listing: Listing) => Pr
 export async function checkListing(context: CommerceContext, listing: Listing): Promise<void> {
   if (isFree(listing)) return;
   for (const chain of context.chains) {
-    const offered = (await offersOn(context, chain, listing)).map((offer) => offer.symbol);
+    const offered = (await listOffersOn(context, chain, listing)).map((offer) => offer.symbol);
     const priced = chain.tokens.filter(({ symbol }) => symbol === 'USDC' || toAtomic(listing.price.three ?? '0') > 0n);
     const token = priced.find(({ symbol }) => !offered.includes(symbol));
     if (!token) continue;
-    const payee = `${await payToOn(context, chain, listing)} cannot be paid ${token.symbol} on ${chain.network}`;
+    const payee = `${await resolvePayTo(context, chain, listing)} cannot be paid ${token.symbol} on ${chain.network}`;
     const advice = chain.family === 'solana' ? `open its token account for ${token.asset}` : 'give another payTo';
     throw new AgentComputerError('invalid_setting', `${payee}: ${advice}.`);
   }
 }
 
 /** Returns the offers that an order allows, and throws if there is none. */
-export function offersFor({ asset, network }: Order, offers: Offer[]): Offer[] {
+export function requireOffers({ asset, network }: Order, offers: Offer[]): Offer[] {
   if (offers.length === 0) {
     const message = 'This agent has a price, but no network can take its payment now. Try again, or tell the operator.';
     throw new AgentComputerError('chain_unavailable', message);

@@ -3,14 +3,14 @@ import { ignoreError } from '../base/ignored-errors.ts';
 import type { Order, VerifiedOrder } from './billing.ts';
 import { takePayment } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';
-import { creditKeyOf, drawCredit, freeCredit } from './ledger/credit.ts';
+import { creditKeyOf, drawCredit, readFreeCredit } from './ledger/credit.ts';
 import { holdPayment, paymentUsed } from './ledger/payments.ts';
 import type { BillRow, PaidBill } from './ledger/rows.ts';
 import { checkSessionCaps } from './ledger/spend-caps.ts';
 import { endBill } from './ledger/statements.ts';
-import { isFree, offersFor, offersOf } from './offers.ts';
+import { isFree, listOffers, requireOffers } from './offers.ts';
 import { SessionBill } from './session-bill.ts';
-import { walletAddress } from './wallet-keys.ts';
+import { ensureWalletAddress } from './wallet-keys.ts';
 
 type Funding = Pick<PaidBill, 'payer' | 'offer'>;
 
@@ -46,7 +46,7 @@ function openBill(
     .executeTakeFirstOrThrow();
 }
 
-function freeOrder(context: CommerceContext, order: Order): VerifiedOrder {
+function verifyFreeOrder(context: CommerceContext, order: Order): VerifiedOrder {
   return {
     payer: null,
     payment: null,
@@ -57,13 +57,18 @@ function freeOrder(context: CommerceContext, order: Order): VerifiedOrder {
   };
 }
 
-async function x402Order(context: CommerceContext, order: Order, header: string | undefined, resourceUrl: string) {
-  const offers = offersFor(order, await offersOf(context, order.listing));
+async function verifyX402Order(
+  context: CommerceContext,
+  order: Order,
+  header: string | undefined,
+  resourceUrl: string,
+) {
+  const offers = requireOffers(order, await listOffers(context, order.listing));
   const slackMs = (order.queueTimeoutS ?? 0) * 1000;
-  const demand = { offers, minutes: order.prepayMinutes, dueAt: context.clock.now(), slackMs, resourceUrl };
+  const due = { offers, minutes: order.prepayMinutes, dueAt: context.clock.now(), slackMs, resourceUrl };
   // The caps are checked first, so that nobody is asked to sign for a hire that will be refused.
   if (!header) await checkSessionCaps(context.db, spendingOf(order), order.prepayMinutes);
-  const presented = await takePayment(context, demand, header);
+  const presented = await takePayment(context, due, header);
   if (presented.used) {
     const { payer, id } = presented.used;
     return { payer, payment: { id, used: true }, reserve: () => Promise.reject(paymentUsed()) };
@@ -87,11 +92,11 @@ async function x402Order(context: CommerceContext, order: Order, header: string 
  */
 async function chooseFunding(context: CommerceContext, order: Order, ownerId: string): Promise<Funding> {
   // $THREE is spent only when it is asked for.
-  const offers = offersFor({ ...order, asset: order.asset ?? 'USDC' }, await offersOf(context, order.listing));
+  const offers = requireOffers({ ...order, asset: order.asset ?? 'USDC' }, await listOffers(context, order.listing));
   const choices: { funding: Funding; owed: bigint }[] = [];
   for (const offer of offers) {
-    const funding = { offer, payer: await walletAddress(context, ownerId, requireChain(context, offer.network)) };
-    const credit = await freeCredit(context.db, creditKeyOf(funding));
+    const funding = { offer, payer: await ensureWalletAddress(context, ownerId, requireChain(context, offer.network)) };
+    const credit = await readFreeCredit(context.db, creditKeyOf(funding));
     const owed = BigInt(offer.amount) * BigInt(order.prepayMinutes) - credit;
     if (owed <= 0n || offers.length === 1) return funding;
     choices.push({ funding, owed });
@@ -105,7 +110,7 @@ async function chooseFunding(context: CommerceContext, order: Order, ownerId: st
   return choices[0].funding;
 }
 
-async function walletOrder(context: CommerceContext, order: Order, ownerId: string): Promise<VerifiedOrder> {
+async function verifyWalletOrder(context: CommerceContext, order: Order, ownerId: string): Promise<VerifiedOrder> {
   const { db, clock } = context;
   const funding = await chooseFunding(context, order, ownerId);
   const reserve: VerifiedOrder['reserve'] = async (sessionId, report) => {
@@ -129,7 +134,7 @@ async function walletOrder(context: CommerceContext, order: Order, ownerId: stri
 
 export async function verifyOrder(context: CommerceContext, order: Order): Promise<VerifiedOrder> {
   const { source } = order;
-  if (isFree(order.listing)) return freeOrder(context, order);
-  if (source.kind === 'wallet') return walletOrder(context, order, source.ownerId);
-  return x402Order(context, order, source.header, source.resourceUrl);
+  if (isFree(order.listing)) return verifyFreeOrder(context, order);
+  if (source.kind === 'wallet') return verifyWalletOrder(context, order, source.ownerId);
+  return verifyX402Order(context, order, source.header, source.resourceUrl);
 }

@@ -4,12 +4,12 @@ import { Mutex } from '../base/mutex.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Offer } from '../protocol/money.ts';
 import type { Bill, MinuteOutcome } from './billing.ts';
-import { settlementHeader, takePayment } from './challenge.ts';
+import { buildSettlementHeader, takePayment } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';
-import { creditKeyOf, freeCredit } from './ledger/credit.ts';
-import { advanceMinute, coverMinute, type MinuteStep, shortfallThrough } from './ledger/minutes.ts';
+import { creditKeyOf, readFreeCredit } from './ledger/credit.ts';
+import { advanceMinute, coverMinute, type MinuteTask, shortfallThrough } from './ledger/minutes.ts';
 import { holdPayment, paymentUsed } from './ledger/payments.ts';
-import { type BillRow, type Draft, isPaid, lockOpenBill, type PaidBill, paymentsOf } from './ledger/rows.ts';
+import { type BillRow, isPaid, listPayments, lockOpenBill, type PaidBill, type PaymentDraft } from './ledger/rows.ts';
 import { checkSessionCaps } from './ledger/spend-caps.ts';
 import { resolvePayment, sendPayment } from './settlement.ts';
 import { signFromWallet } from './wallet-keys.ts';
@@ -17,7 +17,7 @@ import { signFromWallet } from './wallet-keys.ts';
 export type PaymentEvent = EventBody<'payment'>;
 
 /** These attempts are enough to replace an expired payment, and to send, resolve and bill the new one. */
-const MAX_STEPS = 8;
+const MAX_ATTEMPTS = 8;
 /** How often a payment is sent again while its outcome is unknown. */
 const RESENDS_PER_MINUTE = 12;
 const LOW_BALANCE_MINUTES = 3;
@@ -47,7 +47,7 @@ export class SessionBill implements Bill {
   /** The bill as it was opened. Its balance and next minute are stale here, and are read again under the lock. */
   readonly #terms: BillRow;
   readonly #listener: (event: PaymentEvent) => void;
-  readonly #turns = new Mutex();
+  readonly #mutex = new Mutex();
   #sentAt = Number.NEGATIVE_INFINITY;
   #unknownMinute: number | undefined;
 
@@ -58,7 +58,7 @@ export class SessionBill implements Bill {
   }
 
   beginMinute(index: number): Promise<MinuteOutcome> {
-    return this.#turns.run(async () => {
+    return this.#mutex.run(async () => {
       const outcome = await this.#advance(index).catch((error): MinuteOutcome => {
         if (hasCode(error, ...CAP_CODES, 'insufficient_funds', 'session_ended')) {
           return { state: 'unpaid', message: error.message };
@@ -83,8 +83,8 @@ export class SessionBill implements Bill {
       const bill = await db.selectFrom('bills').selectAll().where('sessionId', '=', sessionId).executeTakeFirst();
       if (!bill || bill.closedAt || !isPaid(bill)) return;
       await checkSessionCaps(db, bill, index + 1);
-      const payments = await paymentsOf(db, sessionId, bill.nextMinute);
-      const credit = await freeCredit(db, creditKeyOf(bill));
+      const payments = await listPayments(db, sessionId, bill.nextMinute);
+      const credit = await readFreeCredit(db, creditKeyOf(bill));
       const owed = (through: number): bigint => shortfallThrough(bill, payments, through) - credit;
       if (owed(index) <= 0n) return;
       this.#report('due', index);
@@ -105,10 +105,10 @@ export class SessionBill implements Bill {
       const how = bill.source === 'free' ? 'is free' : 'is paid from a managed wallet';
       throw new AgentComputerError('conflict', `This session ${how}, so it takes no x402 payment.`);
     }
-    const standing = await this.#hold(bill, index, null);
-    if (standing) return standing;
-    const demand = { offers: [bill.offer], minutes: 1, dueAt: beginsAt, slackMs: 0, resourceUrl };
-    const presented = await takePayment(this.#context, demand, header);
+    const state = await this.#hold(bill, index, null);
+    if (state) return state;
+    const due = { offers: [bill.offer], minutes: 1, dueAt: beginsAt, slackMs: 0, resourceUrl };
+    const presented = await takePayment(this.#context, due, header);
     if (presented.used) {
       const raced = await this.#hold(bill, index, null);
       if (raced) return raced;
@@ -138,8 +138,8 @@ export class SessionBill implements Bill {
    * Returns the minute's state if it is already paid or covered. Otherwise it holds `draft`, if given, and returns
    * null.
    */
-  async #hold(terms: PaidBill, index: number, draft: Draft | null): Promise<'held' | 'settled' | null> {
-    const standing = await this.#context.db.transaction().execute(async (trx) => {
+  async #hold(terms: PaidBill, index: number, draft: PaymentDraft | null): Promise<'held' | 'settled' | null> {
+    const state = await this.#context.db.transaction().execute(async (trx) => {
       const bill = { ...(await lockOpenBill(trx, terms.sessionId)), payer: terms.payer, offer: terms.offer };
       if (index < bill.nextMinute) return 'settled';
       await checkSessionCaps(trx, bill, index + 1);
@@ -147,42 +147,42 @@ export class SessionBill implements Bill {
       if (draft) await holdPayment(trx, bill, index, draft, this.#context.clock.now());
       return null;
     });
-    if (draft && !standing) this.#report('held', index);
-    return standing;
+    if (draft && !state) this.#report('held', index);
+    return state;
   }
 
   async #advance(index: number): Promise<MinuteOutcome> {
     const { db, clock } = this.#context;
-    for (let steps = 0; steps < MAX_STEPS; steps++) {
-      const outcome = await this.#take(await advanceMinute(db, this.#terms.sessionId, index, clock.now()), index);
+    for (let attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
+      const outcome = await this.#perform(await advanceMinute(db, this.#terms.sessionId, index, clock.now()), index);
       if (outcome) return outcome;
     }
     return { state: 'refused', message: `Payments for minute ${index} kept expiring: check this machine's clock.` };
   }
 
   /** Carries out what the ledger asked for. Returns null if the ledger has changed and should be asked again. */
-  async #take(step: MinuteStep, index: number): Promise<MinuteOutcome | null> {
-    if (step.next === 'run') {
-      const { payment, billedNow } = step;
+  async #perform(task: MinuteTask, index: number): Promise<MinuteOutcome | null> {
+    if (task.next === 'run') {
+      const { payment, billedNow } = task;
       const paid = payment?.transaction ? { amount: payment.amount, transaction: payment.transaction } : null;
       if (billedNow) this.#report(paid ? 'settled' : 'credit', index, { ...paid });
-      return payment ? { state: 'paid', settlement: await settlementHeader(payment) } : { state: 'paid' };
+      return payment ? { state: 'paid', settlement: await buildSettlementHeader(payment) } : { state: 'paid' };
     }
-    if (step.next === 'top_up') {
-      if (this.#terms.source === 'wallet') return this.topUp(index, step.shortfall).then(() => null);
-      const fate = step.expired ? 'expired before it began' : 'did not arrive';
+    if (task.next === 'top_up') {
+      if (this.#terms.source === 'wallet') return this.topUp(index, task.shortfall).then(() => null);
+      const fate = task.expired ? 'expired before it began' : 'did not arrive';
       return { state: 'unpaid', message: `The payment for minute ${index} ${fate}.` };
     }
-    if (step.next === 'give_up') return refused(step.payment.reason, 'refused');
+    if (task.next === 'give_up') return refused(task.payment.reason, 'refused');
 
     const { clock, minuteMs } = this.#context;
-    if (step.next === 'ask') {
-      const found = await resolvePayment(this.#context, step.payment);
+    if (task.next === 'ask') {
+      const found = await resolvePayment(this.#context, task.payment);
       if (found === 'settled') return null;
       if (found === 'dead') return refused('it expired without settling', 'released');
       if (clock.now() - this.#sentAt < minuteMs / RESENDS_PER_MINUTE) return { state: 'unknown' };
     }
-    const sent = await sendPayment(this.#context, step.payment, step.next === 'send' ? 'first' : 'again');
+    const sent = await sendPayment(this.#context, task.payment, task.next === 'send' ? 'first' : 'again');
     this.#sentAt = clock.now();
     if (sent.state === 'unknown') return { state: 'unknown' };
     if (sent.state !== 'refused') return null;

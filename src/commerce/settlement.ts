@@ -3,24 +3,24 @@ import { messageOf } from '../base/errors.ts';
 import type { PaymentStatus, SendOutcome, SignedTransfer } from './chains/chain.ts';
 import { type CommerceContext, requireChain } from './context.ts';
 import { movePayment, recordSettlement } from './ledger/payments.ts';
-import type { Draft, PaymentRow } from './ledger/rows.ts';
+import type { PaymentDraft, PaymentRow } from './ledger/rows.ts';
 
 /** A signed payment can be spent by whoever holds it, so it is stored sealed. */
-export function draftOf(
+export function createDraft(
   context: CommerceContext,
   payload: PaymentPayload,
-  claim: SignedTransfer,
+  signed: SignedTransfer,
   searchFrom: string,
-): Draft {
+): PaymentDraft {
   const { network, asset, payTo, amount } = payload.accepted;
-  const { id, payer } = claim;
+  const { id, payer } = signed;
   const sealedPayload = context.sealer.seal(`payment ${id}`, JSON.stringify(payload));
   const { testMoney, localChain } = context;
-  const expiresAt = new Date(claim.expiresAt);
+  const expiresAt = new Date(signed.expiresAt);
   return { id, network, asset, payer, payTo, amount, sealedPayload, searchFrom, expiresAt, testMoney, localChain };
 }
 
-function payloadOf(context: CommerceContext, payment: PaymentRow): PaymentPayload {
+function openPayload(context: CommerceContext, payment: PaymentRow): PaymentPayload {
   return JSON.parse(context.sealer.open(`payment ${payment.id}`, payment.sealedPayload));
 }
 
@@ -29,19 +29,19 @@ export async function resolvePayment(
   context: CommerceContext,
   payment: PaymentRow,
 ): Promise<PaymentStatus['state'] | 'no_answer'> {
-  let sighting: PaymentStatus;
+  let status: PaymentStatus;
   try {
-    sighting = await requireChain(context, payment.network).lookUp(payloadOf(context, payment), payment.searchFrom);
+    status = await requireChain(context, payment.network).lookUp(openPayload(context, payment), payment.searchFrom);
   } catch (error) {
     context.logger.warn({ payment: payment.id, error: messageOf(error) }, 'Could not look a payment up on chain');
     return 'no_answer';
   }
-  if (sighting.state === 'settled') await recordSettlement(context.db, payment, sighting.transaction);
-  if (sighting.state === 'dead') {
+  if (status.state === 'settled') await recordSettlement(context.db, payment, status.transaction);
+  if (status.state === 'dead') {
     const reason = payment.reason ?? 'expired without settling';
     await movePayment(context.db, payment.id, ['pending', 'refused'], { state: 'released', reason });
   }
-  return sighting.state;
+  return status.state;
 }
 
 /**
@@ -53,7 +53,7 @@ export async function sendPayment(
   payment: PaymentRow,
   attempt: 'first' | 'again',
 ): Promise<SendOutcome | { state: 'resolved' }> {
-  const outcome = await requireChain(context, payment.network).send(payloadOf(context, payment));
+  const outcome = await requireChain(context, payment.network).send(openPayload(context, payment));
   if (outcome.state === 'settled') {
     await recordSettlement(context.db, payment, outcome.transaction);
     return outcome;

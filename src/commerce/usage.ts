@@ -62,7 +62,7 @@ export async function countFees({ db, chains, logger, localChain }: CommerceCont
       .limit(FEES_AT_ONCE)
       .execute();
     for (const { id, transaction, createdAt, testMoney } of due) {
-      const fee = await chain.feeOf(transaction ?? '').catch((error: unknown) => {
+      const fee = await chain.readFee(transaction ?? '').catch((error: unknown) => {
         logger.debug({ transaction, error: messageOf(error) }, 'Could not look a fee up');
       });
       if (fee === undefined) break;

@@ -1,14 +1,14 @@
 import type { Offer } from '../protocol/money.ts';
 import type { Chain } from './chains/chain.ts';
-import { requirementsOf } from './challenge.ts';
+import { buildRequirements } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';
-import type { Draft } from './ledger/rows.ts';
-import { draftOf } from './settlement.ts';
+import type { PaymentDraft } from './ledger/rows.ts';
+import { createDraft } from './settlement.ts';
 
 const purposeOf = (ownerId: string, address: string): string => `wallet ${ownerId} ${address}`;
 
 /** Returns an owner's managed wallet on a chain, and creates it on first use. */
-async function walletOf(
+async function ensureWallet(
   context: CommerceContext,
   ownerId: string,
   chain: Chain,
@@ -30,8 +30,8 @@ async function walletOf(
   return query.executeTakeFirstOrThrow();
 }
 
-export async function walletAddress(context: CommerceContext, ownerId: string, chain: Chain): Promise<string> {
-  return (await walletOf(context, ownerId, chain)).address;
+export async function ensureWalletAddress(context: CommerceContext, ownerId: string, chain: Chain): Promise<string> {
+  return (await ensureWallet(context, ownerId, chain)).address;
 }
 
 /** Signs a transfer out of a managed wallet, as any x402 client would. Nothing is written or sent. */
@@ -39,13 +39,13 @@ export async function signFromWallet(
   context: CommerceContext,
   ownerId: string,
   terms: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
-): Promise<Draft> {
+): Promise<PaymentDraft> {
   const chain = requireChain(context, terms.network);
-  const { address, sealedKey } = await walletOf(context, ownerId, chain);
+  const { address, sealedKey } = await ensureWallet(context, ownerId, chain);
   const searchFrom = await chain.position();
   const secret = context.sealer.open(purposeOf(ownerId, address), sealedKey);
-  const payload = await chain.sign(secret, await requirementsOf(context, terms));
-  const claim = chain.read(payload);
-  if (!claim) throw new TypeError(`${chain.network} cannot read a payment that it signed.`);
-  return draftOf(context, payload, claim, searchFrom);
+  const payload = await chain.sign(secret, await buildRequirements(context, terms));
+  const signed = chain.read(payload);
+  if (!signed) throw new TypeError(`${chain.network} cannot read a payment that it signed.`);
+  return createDraft(context, payload, signed, searchFrom);
 }

@@ -2,7 +2,7 @@ import type { CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../pro
 import type { CommerceContext } from './context.ts';
 import { type CapsChange, readCaps, writeCaps } from './ledger/spend-caps.ts';
 import { spendCsv } from './spend-csv.ts';
-import { walletAddress } from './wallet-keys.ts';
+import { ensureWalletAddress } from './wallet-keys.ts';
 import { listWithdrawals, withdraw } from './withdrawals.ts';
 
 /** Managed wallets. An owner is an account or an agent; whether the caller may act for it is checked elsewhere. */
@@ -20,7 +20,7 @@ export interface Wallets {
 
 async function describe(context: CommerceContext, ownerId: string): Promise<WalletView> {
   const balances = context.chains.map(async (chain) => {
-    const address = await walletAddress(context, ownerId, chain);
+    const address = await ensureWalletAddress(context, ownerId, chain);
     const held = chain.tokens.map(async (token) => {
       const amount = String(await chain.balanceOf(address, token.asset));
       return { network: chain.network, ...token, address, amount };
@@ -30,7 +30,7 @@ async function describe(context: CommerceContext, ownerId: string): Promise<Wall
   return { testMoney: context.testMoney, balances: (await Promise.all(balances)).flat() };
 }
 
-export function managedWallets(context: CommerceContext): Wallets {
+export function createWallets(context: CommerceContext): Wallets {
   const caps = (ownerId: string): Promise<CapsView> =>
     readCaps(context.db, ownerId, context.testMoney, context.clock.now());
   return {

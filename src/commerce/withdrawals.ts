@@ -8,18 +8,18 @@ import type { PaymentRow } from './ledger/rows.ts';
 import { DAY_MS } from './ledger/spend-caps.ts';
 import { paymentView } from './ledger/statements.ts';
 import { resolvePayment, sendPayment } from './settlement.ts';
-import { signFromWallet, walletAddress } from './wallet-keys.ts';
+import { ensureWalletAddress, signFromWallet } from './wallet-keys.ts';
 
 /** Withdrawals are limited because the operator pays the network fee for each. */
 const MAX_PER_DAY = 20;
 const LISTED = 100;
 
-function withdrawalsOf(db: Database, ownerId: string) {
+function selectWithdrawals(db: Database, ownerId: string) {
   return db.selectFrom('payments').selectAll().where('spenderId', '=', ownerId).where('withdrawalKey', 'is not', null);
 }
 
-function withdrawalOf(db: Database, ownerId: string, key: string): Promise<PaymentRow | undefined> {
-  return withdrawalsOf(db, ownerId).where('withdrawalKey', '=', key).executeTakeFirst();
+function findWithdrawal(db: Database, ownerId: string, key: string): Promise<PaymentRow | undefined> {
+  return selectWithdrawals(db, ownerId).where('withdrawalKey', '=', key).executeTakeFirst();
 }
 
 function viewOf(row: PaymentRow): Withdrawal {
@@ -29,11 +29,11 @@ function viewOf(row: PaymentRow): Withdrawal {
 }
 
 export async function listWithdrawals(context: CommerceContext, ownerId: string): Promise<Withdrawal[]> {
-  const rows = await withdrawalsOf(context.db, ownerId).orderBy('createdAt', 'desc').limit(LISTED).execute();
+  const rows = await selectWithdrawals(context.db, ownerId).orderBy('createdAt', 'desc').limit(LISTED).execute();
   return rows.map(viewOf);
 }
 
-function termsOf(context: CommerceContext, { to, asset, amount }: WithdrawalRequest) {
+function parseTerms(context: CommerceContext, { to, asset, amount }: WithdrawalRequest) {
   for (const chain of context.chains) {
     const payTo = chain.parseAddress(to);
     if (!payTo) continue;
@@ -50,8 +50,8 @@ function termsOf(context: CommerceContext, { to, asset, amount }: WithdrawalRequ
 
 /** Writes a new withdrawal as pending. Returns undefined if another request with the same key came first. */
 async function record(context: CommerceContext, ownerId: string, key: string, request: WithdrawalRequest) {
-  const { chain, token, terms } = termsOf(context, request);
-  const address = await walletAddress(context, ownerId, chain);
+  const { chain, token, terms } = parseTerms(context, request);
+  const address = await ensureWalletAddress(context, ownerId, chain);
   if (address === terms.payTo) throw invalidField('to', 'is this same wallet');
   if (!(await chain.canReceive(terms.payTo, token.asset))) {
     const why = chain.family === 'solana' ? 'it needs a token account first' : 'tokens sent there would be lost';
@@ -59,7 +59,7 @@ async function record(context: CommerceContext, ownerId: string, key: string, re
   }
   const balance = await chain.balanceOf(address, token.asset);
   if (balance < BigInt(terms.amount)) {
-    if (await withdrawalOf(context.db, ownerId, key)) return undefined;
+    if (await findWithdrawal(context.db, ownerId, key)) return undefined;
     const held = `${toDecimal(balance, token.decimals)} ${token.symbol}`;
     throw invalidField('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
   }
@@ -68,8 +68,8 @@ async function record(context: CommerceContext, ownerId: string, key: string, re
 
   return context.db.transaction().execute(async (trx) => {
     await sql`select from wallets where address = ${address} for update`.execute(trx);
-    if (await withdrawalOf(trx, ownerId, key)) return undefined;
-    const today = await withdrawalsOf(trx, ownerId)
+    if (await findWithdrawal(trx, ownerId, key)) return undefined;
+    const today = await selectWithdrawals(trx, ownerId)
       .where('createdAt', '>', new Date(now - DAY_MS))
       .execute();
     if (today.length >= MAX_PER_DAY) {
@@ -96,14 +96,14 @@ async function record(context: CommerceContext, ownerId: string, key: string, re
  * retry, race or crash pays twice. Caps and the freeze do not apply.
  */
 export async function withdraw(context: CommerceContext, ownerId: string, key: string, request: WithdrawalRequest) {
-  const stored = withdrawalsOf(context.db, ownerId).where('withdrawalKey', '=', key);
+  const stored = selectWithdrawals(context.db, ownerId).where('withdrawalKey', '=', key);
   const fresh = (await stored.executeTakeFirst()) ? undefined : await record(context, ownerId, key, request);
   if (fresh) {
     await sendPayment(context, fresh, 'first');
     return viewOf(await stored.executeTakeFirstOrThrow());
   }
   const earlier = await stored.executeTakeFirstOrThrow();
-  const { asset, payTo, amount } = termsOf(context, request).terms;
+  const { asset, payTo, amount } = parseTerms(context, request).terms;
   if (earlier.asset !== asset || earlier.payTo !== payTo || earlier.amount !== amount) {
     throw new AgentComputerError('idempotency_conflict', 'This Idempotency-Key was used for another withdrawal.');
   }

@@ -5,7 +5,7 @@ import { renameDurably, syncFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { BlobStore } from '../ports/blob-store.ts';
 
-const DRAFT = '.part';
+const TEMP_SUFFIX = '.part';
 
 function unlessMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code !== 'ENOENT') throw error;
@@ -16,7 +16,7 @@ export function openFolderBlobStore(root: string): BlobStore {
   async function* keysUnder(folder: string): AsyncIterable<string> {
     for (const entry of (await readdir(join(root, folder), { withFileTypes: true }).catch(unlessMissing)) ?? []) {
       if (entry.isDirectory()) yield* keysUnder(`${folder}${entry.name}/`);
-      else if (!entry.name.endsWith(DRAFT)) yield folder + entry.name;
+      else if (!entry.name.endsWith(TEMP_SUFFIX)) yield folder + entry.name;
     }
   }
 
@@ -30,10 +30,10 @@ export function openFolderBlobStore(root: string): BlobStore {
     listKeys: keysUnder,
     async tempPath(key) {
       await mkdir(dirname(join(root, key)), { recursive: true, mode: 0o700 });
-      return join(root, key + DRAFT);
+      return join(root, key + TEMP_SUFFIX);
     },
-    async commit(key, draft) {
-      await renameDurably(draft, join(root, key));
+    async commit(key, tempPath) {
+      await renameDurably(tempPath, join(root, key));
       // `tempPath` creates the parent folders without syncing them, so each one is synced here.
       const folders = key.split('/').slice(0, -1);
       await Promise.all(folders.map((_, depth) => syncFolder(join(root, ...folders.slice(0, depth)))));

@@ -30,7 +30,7 @@ function unlessMissing(error: unknown): undefined {
 }
 
 /** Retries failed requests, which is safe because every request that we send is idempotent. */
-function persistentFetch(dispatcher: Agent): typeof fetch {
+function createRetryingFetch(dispatcher: Agent): typeof fetch {
   async function attempt(url: string, init: RequestInit, number: number): ReturnType<typeof send> {
     const response = await send(url, { ...init, dispatcher }).catch(ignoreError('calling the file store'));
     if (response && response.status < 500) return response;
@@ -50,20 +50,23 @@ function persistentFetch(dispatcher: Agent): typeof fetch {
  * Throws `invalid_setting` unless the bucket can be listed. `tempDir` is a local folder that the store empties and
  * uses.
  */
-export async function openS3BlobStore(location: S3Location, drafts: string): Promise<BlobStore & { close(): unknown }> {
+export async function openS3BlobStore(
+  location: S3Location,
+  tempDir: string,
+): Promise<BlobStore & { close(): unknown }> {
   const { bucket, prefix, region, accessKeyId, secretAccessKey } = location;
   const server = location.endpoint?.replace(/\/+$/, '') ?? `https://s3.${region}.amazonaws.com`;
   const agent = new Agent(TIMEOUTS);
   const endpoint = `${server}/${bucket}`;
-  const client = new S3mini({ endpoint, region, accessKeyId, secretAccessKey, fetch: persistentFetch(agent) });
+  const client = new S3mini({ endpoint, region, accessKeyId, secretAccessKey, fetch: createRetryingFetch(agent) });
 
-  async function page(folder: string, size: number, token?: string) {
+  async function listPage(folder: string, size: number, token?: string) {
     const found = await client.listObjectsPaged('/', prefix + folder, size, token);
     if (!found) throw new Error('there is no such bucket');
     return { keys: (found.objects ?? []).map(({ Key }) => String(Key)), token: found.nextContinuationToken };
   }
 
-  await page('', 1).catch(async (cause) => {
+  await listPage('', 1).catch(async (cause) => {
     await agent.destroy();
     const reason = hasCode(cause, 'storage_unavailable') ? 'its server does not answer' : messageOf(cause);
     const message =
@@ -71,13 +74,13 @@ export async function openS3BlobStore(location: S3Location, drafts: string): Pro
       'AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.';
     throw new AgentComputerError('invalid_setting', message, { cause });
   });
-  await rm(drafts, { recursive: true, force: true });
-  await mkdir(drafts, { recursive: true, mode: 0o700 });
+  await rm(tempDir, { recursive: true, force: true });
+  await mkdir(tempDir, { recursive: true, mode: 0o700 });
 
   async function* keysUnder(folder: string): AsyncIterable<string> {
     let token: string | undefined;
     do {
-      const found = await page(folder, PAGE_SIZE, token);
+      const found = await listPage(folder, PAGE_SIZE, token);
       yield* found.keys.filter((key) => !key.endsWith('/')).map((key) => key.slice(prefix.length));
       token = found.token;
     } while (token);
@@ -90,10 +93,10 @@ export async function openS3BlobStore(location: S3Location, drafts: string): Pro
   return {
     listKeys: keysUnder,
     remove,
-    tempPath: async () => join(drafts, randomUUID()),
-    async commit(key, draft) {
-      await client.putAnyObject(prefix + key, await openAsBlob(draft));
-      await rm(draft);
+    tempPath: async () => join(tempDir, randomUUID()),
+    async commit(key, tempPath) {
+      await client.putAnyObject(prefix + key, await openAsBlob(tempPath));
+      await rm(tempPath);
     },
     readSize: (key) =>
       client.getContentLength(prefix + key).catch((error: Error) => unlessMissing(error.cause ?? error)),

@@ -60,7 +60,7 @@ export function openSessionFiles(
     const kept = [...entries.filter(({ name }) => name !== entry.name), entry];
     if (kept.length > limits.count) throw tooLarge(`A session holds at most ${limits.count} files.`);
     if (kept.reduce((sum, { size }) => sum + size, 0) > limits.totalBytes) {
-      throw tooLarge(`A session's files may take ${inMb(limits.totalBytes)} in all.`);
+      throw tooLarge(`A session's files may take ${formatMb(limits.totalBytes)} in all.`);
     }
     await blobs.commit(folder + entry.sha256, received);
     const replaced = entries.find(({ name }) => name === entry.name);
@@ -70,14 +70,14 @@ export function openSessionFiles(
 
   /** Saves the index, and deletes the contents of `dropped` unless another name has the same contents. */
   async function saveIndex(kept: FileEntry[], dropped: FileEntry | undefined): Promise<void> {
-    const draft = await blobs.tempPath(folder + randomUUID());
+    const tempPath = await blobs.tempPath(folder + randomUUID());
     try {
-      await writeFile(draft, JSON.stringify(kept), { mode: 0o600 });
-      await blobs.commit(folder + INDEX, draft);
+      await writeFile(tempPath, JSON.stringify(kept), { mode: 0o600 });
+      await blobs.commit(folder + INDEX, tempPath);
     } catch (error) {
       throw explainDiskFull(error);
     } finally {
-      await rm(draft, { force: true });
+      await rm(tempPath, { force: true });
     }
     if (dropped && !kept.some(({ sha256 }) => sha256 === dropped.sha256)) await blobs.remove(folder + dropped.sha256);
   }
@@ -115,10 +115,10 @@ export function openSessionFiles(
     },
     async put(name, content, options = {}) {
       const checked = parseInput(Named, { name }).name;
-      return store(content, options, (entries, sha256) => nameToPut(checked, sha256, entries, options));
+      return store(content, options, (entries, sha256) => chooseName(checked, sha256, entries, options));
     },
     add: (suggestedName, content, options = {}) =>
-      store(content, options, (entries) => freeName('', suggestedName, entries)),
+      store(content, options, (entries) => findFreeName('', suggestedName, entries)),
     remove: (name) =>
       changes.run(async () => {
         const entries = await list();
@@ -129,17 +129,17 @@ export function openSessionFiles(
   };
 }
 
-function entryNamed(entries: FileEntry[], name: string): FileEntry | undefined {
+function findEntry(entries: FileEntry[], name: string): FileEntry | undefined {
   return entries.find((each) => each.name.normalize() === name.normalize());
 }
 
-function nameToPut(name: string, sha256: string, entries: FileEntry[], { ifExists }: PutOptions): string {
-  const existing = entryNamed(entries, name);
+function chooseName(name: string, sha256: string, entries: FileEntry[], { ifExists }: PutOptions): string {
+  const existing = findEntry(entries, name);
   if (!existing) return name;
   if (ifExists === 'replace' || existing.sha256 === sha256) return existing.name;
   const folderEnd = name.lastIndexOf('/') + 1;
   if (ifExists === 'rename')
-    return parseInput(Named, { name: freeName(name.slice(0, folderEnd), name.slice(folderEnd), entries) }).name;
+    return parseInput(Named, { name: findFreeName(name.slice(0, folderEnd), name.slice(folderEnd), entries) }).name;
   throw nameTaken(name);
 }
 
@@ -149,7 +149,7 @@ function nameTaken(name: string): AgentComputerError {
 }
 
 function requireEntry(entries: FileEntry[], name: string): FileEntry {
-  const entry = entryNamed(entries, name) ?? entries.find((each) => publicFileEntry(each).name === name);
+  const entry = findEntry(entries, name) ?? entries.find((each) => publicFileEntry(each).name === name);
   if (!entry) throw new AgentComputerError('not_found', `This session has no file named "${name}".`);
   return entry;
 }
@@ -160,7 +160,7 @@ async function receive(content: FileContent, path: string, maxBytes: number): Pr
   async function* measured(): AsyncGenerator<Uint8Array> {
     for await (const chunk of content instanceof Uint8Array ? [content] : content) {
       size += chunk.length;
-      if (size > maxBytes) throw tooLarge(`A file may be at most ${inMb(maxBytes)}.`);
+      if (size > maxBytes) throw tooLarge(`A file may be at most ${formatMb(maxBytes)}.`);
       hash.update(chunk);
       yield chunk;
     }
@@ -170,7 +170,7 @@ async function receive(content: FileContent, path: string, maxBytes: number): Pr
   return { size, sha256: hash.digest('hex') };
 }
 
-function freeName(folder: string, suggested: string, entries: FileEntry[]): string {
+function findFreeName(folder: string, suggested: string, entries: FileEntry[]): string {
   const plain = (suggested.toWellFormed().normalize().split(/[/\\]/).at(-1) ?? '').replace(/\p{Cc}/gu, '').trim();
   const safe = /^\.*$/.test(plain) ? 'download' : plain;
   const extension = /^\.\w{1,10}$/.test(extname(safe)) ? extname(safe) : '';
@@ -184,7 +184,7 @@ function freeName(folder: string, suggested: string, entries: FileEntry[]): stri
   return name;
 }
 
-function inMb(bytes: number): string {
+function formatMb(bytes: number): string {
   return `${Number((bytes / 1024 / 1024).toPrecision(4))} MB`;
 }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isPublicAddress, parseEndpoint, refusalOf, resolveAllowed } from './address-policy.ts';
+import { findRefusal, isPublicAddress, parseEndpoint, resolveAllowed } from './address-policy.ts';
 
 // Nothing here opens a socket or asks a resolver.
 
@@ -43,8 +43,8 @@ test('every spelling of an address gets the same verdict', () => {
 
 test('a refusal names the setting, which opens that one port', () => {
   const policy = { allowPrivate: [parseEndpoint(' Intranet.Example:8080 ')] };
-  expect(refusalOf({ host: 'intranet.example', port: 8080 }, '10.0.0.5', policy)).toBeUndefined();
-  expect(refusalOf({ host: 'intranet.example', port: 22 }, '10.0.0.5', policy)).toContain(
+  expect(findRefusal({ host: 'intranet.example', port: 8080 }, '10.0.0.5', policy)).toBeUndefined();
+  expect(findRefusal({ host: 'intranet.example', port: 22 }, '10.0.0.5', policy)).toContain(
     '--allow-private intranet.example:22',
   );
 });
@@ -54,7 +54,7 @@ test("the server's own port is refused on its own addresses, and only there", ()
     allowPrivate: [parseEndpoint('127.0.0.1:443')],
     own: { ports: [443], addresses: ['93.184.216.34'] },
   };
-  const refusal = (address) => refusalOf({ host: 'name.example', port: 443 }, address, policy);
+  const refusal = (address) => findRefusal({ host: 'name.example', port: 443 }, address, policy);
   expect(refusal('127.0.0.1')).toContain('own port');
   expect(refusal('93.184.216.34')).toContain('own port');
   expect(refusal('93.184.216.35')).toBeUndefined();
@@ -63,7 +63,7 @@ test("the server's own port is refused on its own addresses, and only there", ()
 test("the machine's own public address is closed on every port, until the operator opens one", () => {
   const own = { ports: [4020], addresses: ['93.184.216.34', '2606:2800:220:1::1'] };
   const policy = { allowPrivate: [parseEndpoint('name.example:8443')], own };
-  const refusal = (address, port) => refusalOf({ host: 'name.example', port }, address, policy);
+  const refusal = (address, port) => findRefusal({ host: 'name.example', port }, address, policy);
   for (const address of [...own.addresses, '::ffff:93.184.216.34', '2606:2800:0220:0001:0:0:0:1']) {
     for (const port of [22, 80, 443, 5432]) expect(refusal(address, port)).toContain('own addresses');
     expect(refusal(address, 8443)).toBeUndefined();

@@ -50,7 +50,7 @@ export function isPublicAddress(address: string): boolean {
 }
 
 /** Returns why `address`, which the endpoint's host resolved to, may not be dialled, or undefined if it may. */
-export function refusalOf(endpoint: Endpoint, address: string, policy: AddressPolicy): string | undefined {
+export function findRefusal(endpoint: Endpoint, address: string, policy: AddressPolicy): string | undefined {
   const host = canonicalHost(endpoint.host);
   const resolved = canonicalHost(address);
   const isPublic = isPublicAddress(resolved);
@@ -80,9 +80,9 @@ export async function resolveAllowed(
   resolve: Resolver = systemResolver,
 ): Promise<string[]> {
   const host = canonicalHost(endpoint.host);
-  const addresses = await addressesOf(host, resolve);
+  const addresses = await resolveAddresses(host, resolve);
   const current = withMachineAddresses(policy);
-  const refusals = addresses.map((address) => refusalOf(endpoint, address, current));
+  const refusals = addresses.map((address) => findRefusal(endpoint, address, current));
   const allowed = addresses.filter((_, index) => refusals[index] === undefined);
   if (allowed.length > 0) return allowed;
   throw new AgentComputerError('egress_denied', refusals[0] ?? `${host} has no address.`, {
@@ -96,7 +96,7 @@ function withMachineAddresses({ own, ...policy }: AddressPolicy): AddressPolicy 
   return { ...policy, own: { ports: own?.ports ?? [], addresses: [...(own?.addresses ?? []), ...assigned] } };
 }
 
-async function addressesOf(host: string, resolve: Resolver): Promise<string[]> {
+async function resolveAddresses(host: string, resolve: Resolver): Promise<string[]> {
   if (ipaddr.isValid(host)) return [host];
   // RFC 6761: these names are loopback, and are never sent to a resolver.
   if (host === 'localhost' || host.endsWith('.localhost')) return ['127.0.0.1', '::1'];

@@ -52,7 +52,7 @@ export class Encoder {
    * Pictures get evenly spaced timestamps, so that the encoder does not save up bits in a pause and spend them in a
    * burst.
    */
-  readonly #stepMs: number;
+  readonly #spacingMs: number;
   #count = 0;
   #waiting: { resolve(data: Uint8Array): void; reject(error: Error): void } | undefined;
   #failure: Error | undefined;
@@ -60,7 +60,7 @@ export class Encoder {
   constructor({ command, fps, kbps }: VideoSettings, mediaType: Picture['mediaType'], size: Screen) {
     const { fourcc, decoder } = INPUTS[mediaType];
     this.mediaType = mediaType;
-    this.#stepMs = 2 * Math.round(500 / fps);
+    this.#spacingMs = 2 * Math.round(500 / fps);
     this.#ffmpeg = startFfmpeg(command, argumentsFor(decoder, size, kbps));
     this.#ffmpeg.input.write(ivfHeader(fourcc, size));
     this.#ffmpeg.exited.then((problem) => this.#fail(new Error(problem ?? 'ffmpeg ended.')));
@@ -77,7 +77,7 @@ export class Encoder {
   async encode({ bytes }: Picture, isKey: boolean): Promise<Uint8Array> {
     if (this.#failure) throw this.#failure;
     // ffmpeg counts from the first picture, so that one's time must be 0. It is a key frame anyway.
-    const ts = this.#count * this.#stepMs + (isKey && this.#count > 0 ? 1 : 0);
+    const ts = this.#count * this.#spacingMs + (isKey && this.#count > 0 ? 1 : 0);
     this.#count++;
     const timer = setTimeout(() => this.#fail(new Error('ffmpeg did not answer.')), ANSWER_MS);
     return new Promise<Uint8Array>((resolve, reject) => {

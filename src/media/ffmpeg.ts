@@ -16,22 +16,22 @@ export interface Ffmpeg {
   kill(): void;
 }
 
-const COMPLAINT_CHARS = 500;
+const STDERR_CHARS = 500;
 
 /** ffmpeg reads from this process's pipe, so it exits whenever this process does. */
 export function startFfmpeg({ words: [program = '', ...words], user }: Command, args: string[]): Ffmpeg {
   const all = [...words, '-nostdin', '-hide_banner', '-loglevel', 'error', ...args];
   // ffmpeg gets its own process group, or Ctrl+C would end it before the recording's last frame.
   const child = spawn(program, all, { ...user, cwd: '/', env: {}, detached: true });
-  let complaint = '';
+  let stderrTail = '';
   const exited = new Promise<string | undefined>((resolve) => {
     child.on('error', (error) => resolve(error.message));
     child.on('close', (code, signal) =>
-      resolve(code === 0 ? undefined : `ffmpeg ended with ${signal ?? code}. ${complaint}`.trim()),
+      resolve(code === 0 ? undefined : `ffmpeg ended with ${signal ?? code}. ${stderrTail}`.trim()),
     );
   });
   child.stderr.on('data', (text) => {
-    complaint = (complaint + text).slice(-COMPLAINT_CHARS);
+    stderrTail = (stderrTail + text).slice(-STDERR_CHARS);
   });
   child.stdin.on('error', ignoreError('writing to ffmpeg'));
   return {

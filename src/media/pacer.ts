@@ -7,7 +7,7 @@ const SHARPENING = { frames: 6, everyMs: 150 };
 /** WebRTC takes a longer silence for loss. A recording needs only to know that time has passed. */
 const REPEAT_MS = { watched: 900, unwatched: 10_000 };
 
-export interface Wants {
+export interface FrameDemand {
   isChanged: boolean;
   /** Whether a viewer is waiting for a key frame. */
   wantsKey: boolean;
@@ -29,7 +29,7 @@ export class Pacer {
     this.#intervalMs = 950 / fps;
   }
 
-  dueAt({ isChanged, wantsKey, isWatched }: Wants): number {
+  dueAt({ isChanged, wantsKey, isWatched }: FrameDemand): number {
     const stillMs = isWatched ? REPEAT_MS.watched : REPEAT_MS.unwatched;
     const sharpenMs = Math.min(stillMs, Math.max(SHARPENING.everyMs, this.#intervalMs));
     const repeatAt = this.#lastAt + (this.#repeats < SHARPENING.frames ? sharpenMs : stillMs);
@@ -37,7 +37,7 @@ export class Pacer {
     return wantsKey ? Math.min(frameAt, this.#nextKeyAt) : frameAt;
   }
 
-  isKeyDue({ isChanged, wantsKey }: Wants, now: number): boolean {
+  isKeyDue({ isChanged, wantsKey }: FrameDemand, now: number): boolean {
     return (wantsKey && now >= this.#nextKeyAt) || (isChanged && this.#sinceKey >= MAX_FRAMES_PER_KEY);
   }
 

@@ -11,11 +11,11 @@ const NOTICE_MS = 900;
 /** The delay after each failure in a row. At the last, live viewers are dropped and a recording keeps waiting. */
 const RETRY_MS = [0, 250, 1000, 10_000];
 /** A session's end waits this long for its last picture. */
-const FAREWELL_MS = 10_000;
+const LAST_FRAME_MS = 10_000;
 /** A recording starts ffmpeg this much later, so that it does not slow the hirer's first observation. */
 const RECORDER_DELAY_MS = 200;
 
-type Scene = Pick<FrameFeed, 'newest' | 'privacy'>;
+type FeedState = Pick<FrameFeed, 'newest' | 'privacy'>;
 
 /**
  * One session's video. One encoder serves every viewer and the recorder, and runs only while it has any. During a
@@ -30,7 +30,7 @@ export class VideoFeed {
   readonly #viewers = new Set<VideoViewer>();
   #stopListening: (() => void) | undefined;
   #encoder: Encoder | undefined;
-  #retiring: Promise<unknown> = Promise.resolve();
+  #closingEncoders: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #working: Promise<void> | undefined;
   #size: Screen | undefined;
@@ -60,7 +60,7 @@ export class VideoFeed {
 
   /** The viewer stays until the signal aborts, or the video ends. */
   join(id: string | undefined, kind: VideoViewer['kind'], signal: AbortSignal): VideoViewer {
-    const viewer = new VideoViewer(id, kind, () => this.#step());
+    const viewer = new VideoViewer(id, kind, () => this.#scheduleNext());
     if (this.#isClosed || signal.aborted) {
       viewer.end();
       return viewer;
@@ -68,7 +68,7 @@ export class VideoFeed {
     this.#viewers.add(viewer);
     if (this.#failures === 0) this.#notBefore = this.watchers > 0 ? 0 : Date.now() + RECORDER_DELAY_MS;
     signal.addEventListener('abort', () => this.#leave(viewer), { once: true });
-    this.#stopListening ??= this.#frames.listen(() => this.#step());
+    this.#stopListening ??= this.#frames.listen(() => this.#scheduleNext());
     return viewer;
   }
 
@@ -78,15 +78,15 @@ export class VideoFeed {
     this.#isClosed = true;
     clearTimeout(this.#timer);
     const { newest, privacy } = this.#frames;
-    const impatience = setTimeout(() => this.#dismiss(), FAREWELL_MS);
+    const timeout = setTimeout(() => this.#endViewers(), LAST_FRAME_MS);
     await this.#working;
     if (this.#failures === 0) await this.#attempt(() => this.#sendLast({ newest, privacy }));
-    clearTimeout(impatience);
-    this.#dismiss();
-    await this.#retiring;
+    clearTimeout(timeout);
+    this.#endViewers();
+    await this.#closingEncoders;
   }
 
-  async #sendLast({ newest, privacy }: Scene): Promise<void> {
+  async #sendLast({ newest, privacy }: FeedState): Promise<void> {
     if (privacy && this.#viewers.size > 0) await this.#sendNotice(privacy);
     // A browser that seeks to the end may stop a few frames short of it, but never before a key frame.
     for (const isKey of [true, false]) {
@@ -94,7 +94,7 @@ export class VideoFeed {
     }
   }
 
-  #dismiss(): void {
+  #endViewers(): void {
     for (const viewer of this.#viewers) this.#leave(viewer);
   }
 
@@ -104,40 +104,40 @@ export class VideoFeed {
     clearTimeout(this.#timer);
     this.#stopListening?.();
     this.#stopListening = undefined;
-    this.#retire();
+    this.#closeEncoder();
   }
 
-  #retire(): void {
-    this.#retiring = Promise.all([this.#retiring, this.#encoder?.close()]).then(() => {});
+  #closeEncoder(): void {
+    this.#closingEncoders = Promise.all([this.#closingEncoders, this.#encoder?.close()]).then(() => {});
     this.#encoder = undefined;
     this.#last = undefined;
   }
 
   /** Does the next piece of work if it is due, or sets the timer for it. */
-  #step(): void {
+  #scheduleNext(): void {
     if (this.#working || this.#isClosed) return;
     clearTimeout(this.#timer);
-    const [next] = this.#chores(this.#frames).sort((a, b) => a.dueAt - b.dueAt);
+    const [next] = this.#listTasks(this.#frames).sort((a, b) => a.dueAt - b.dueAt);
     if (!next) return;
     const waitMs = Math.max(next.dueAt, this.#notBefore) - Date.now();
     if (waitMs > 0) {
-      this.#timer = setTimeout(() => this.#step(), Math.ceil(waitMs));
+      this.#timer = setTimeout(() => this.#scheduleNext(), Math.ceil(waitMs));
       return;
     }
     this.#working = this.#attempt(next.work).then(() => {
       this.#working = undefined;
-      this.#step();
+      this.#scheduleNext();
     });
   }
 
-  #chores({ newest, privacy }: Scene): { dueAt: number; work(): Promise<void> }[] {
-    const chores = [];
+  #listTasks({ newest, privacy }: FeedState): { dueAt: number; work(): Promise<void> }[] {
+    const tasks = [];
     const others = privacy ? this.#othersThan(privacy) : [];
     if (privacy && others.length > 0) {
       const isNews = this.#notice?.during !== privacy || others.some((viewer) => viewer.wantsKey);
       // A viewer that keeps reporting loss gets at most ten notices a second.
       const dueAt = (this.#notice?.sentAt ?? 0) + (isNews ? NOTICE_MS / 9 : NOTICE_MS);
-      chores.push({ dueAt, work: () => this.#sendNotice(privacy) });
+      tasks.push({ dueAt, work: () => this.#sendNotice(privacy) });
     }
     const audience = this.#audienceOf(privacy);
     if (newest && audience.length > 0) {
@@ -147,9 +147,9 @@ export class VideoFeed {
         isWatched: audience.some((viewer) => viewer.kind === 'live'),
       };
       const work = (): Promise<void> => this.#sendPicture(newest, privacy, this.#pacer.isKeyDue(wants, Date.now()));
-      chores.push({ dueAt: this.#pacer.dueAt(wants), work });
+      tasks.push({ dueAt: this.#pacer.dueAt(wants), work });
     }
-    return chores;
+    return tasks;
   }
 
   #audienceOf(privacy: Privacy | undefined): VideoViewer[] {
@@ -181,7 +181,7 @@ export class VideoFeed {
   }
 
   async #encode(frame: Frame, privacy: Privacy | undefined, isKey: boolean): Promise<Uint8Array> {
-    if (this.#encoder && this.#encoder.mediaType !== frame.mediaType) this.#retire();
+    if (this.#encoder && this.#encoder.mediaType !== frame.mediaType) this.#closeEncoder();
     this.#size ??= videoSizeOf(frame);
     this.#encoder ??= new Encoder(this.#settings, frame.mediaType, this.#size);
     this.#last = { frame, privacy };
@@ -205,7 +205,7 @@ export class VideoFeed {
     } catch (error) {
       // The encoder did not fail: it was closed because the last viewer left.
       if (encoder !== this.#encoder) return;
-      this.#retire();
+      this.#closeEncoder();
       this.#notBefore = Date.now() + (RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)] ?? 0);
       this.#logger.warn({ error: messageOf(error), failures: this.#failures }, 'the video encoder failed');
       if (this.#failures < RETRY_MS.length) return;

@@ -9,7 +9,7 @@ import type { Packet, VideoViewer } from './video-viewer.ts';
 const PLAYOUT_DELAY = 'http://www.webrtc.org/experiments/rtp-hdrext/playout-delay';
 /** With every header added, a packet fits the 1,280 bytes that any network path carries. */
 const PAYLOAD_BYTES = 1150;
-const PACKETS_PER_TURN = 16;
+const PACKETS_PER_YIELD = 16;
 const CONNECT_MS = 15_000;
 /** A receiver sends a report every few seconds. Only its silence tells an ICE lite agent that it has gone. */
 const SILENCE_MS = 30_000;
@@ -104,7 +104,7 @@ async function sendVideo(sender: RTCRtpSender, viewer: VideoViewer, delayId: num
       const header = new RtpHeader({ sequenceNumber: sequenceNumber++ % 2 ** 16, timestamp, marker, extensions });
       await sender.sendRtp(new RtpPacket(header, payload));
       // Yields to the event loop, so that sending a key frame to many viewers does not block the process.
-      if (index % PACKETS_PER_TURN === PACKETS_PER_TURN - 1) await setImmediate();
+      if (index % PACKETS_PER_YIELD === PACKETS_PER_YIELD - 1) await setImmediate();
     }
   }
 }

@@ -3,7 +3,7 @@ import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
 import type { BlobStore } from '../ports/blob-store.ts';
-import { type Manifest, measure, OBJECTS, objectsOf, type Part, writePart } from '../store/backup-folder.ts';
+import { type Manifest, measure, OBJECTS, type Part, readObjects, writePart } from '../store/backup-folder.ts';
 
 /** What a server keeps outside its database. */
 export interface BlobStores {
@@ -57,7 +57,7 @@ async function saveObject(blobs: BlobStore, folder: string, key: string): Promis
 
 /** A data folder may keep its chains only if they are the backup's, or have grown from them. */
 export async function requireSameChains({ home }: BlobStores, folder: string, manifest: Manifest): Promise<void> {
-  for await (const { path, bytes, sha256 } of objectsOf(folder, manifest)) {
+  for await (const { path, bytes, sha256 } of readObjects(folder, manifest)) {
     if (!isChain(path) || bytes === 0 || !(await home.readSize(path))) continue;
     if ((await measure(home.read(path, { start: 0, end: bytes - 1 }))).sha256 === sha256) continue;
     const message = `The data folder is not empty: its ${path} is another test chain's history. Choose a new --data-dir.`;
@@ -67,7 +67,7 @@ export async function requireSameChains({ home }: BlobStores, folder: string, ma
 
 /** Replaces nothing: what a store already has under a key is the same, or newer. */
 export async function loadObjects(stores: BlobStores, folder: string, manifest: Manifest): Promise<void> {
-  for await (const { path } of objectsOf(folder, manifest)) {
+  for await (const { path } of readObjects(folder, manifest)) {
     const blobs = storeFor(stores, path);
     if (!(isKept(path) || isFrames(path)) || (await blobs.readSize(path))) continue;
     const draft = await blobs.tempPath(path);

@@ -7,7 +7,7 @@ import type { Database, Tables } from '../store/database.ts';
 
 const ATTEMPTS = 5;
 /** This is longer than a write can take, so a write is tried again only if its process died. */
-const CLAIM_MS = 120_000;
+const WRITE_LOCK_MS = 120_000;
 const BATCH = 500;
 
 /** A chain that the operator can write text to. */
@@ -80,10 +80,10 @@ async function attempt(work: AnchorWork, anchor: Selectable<Tables['anchors']>):
   const { db, notary, clock, logger, retryMs } = work;
   const update = db.updateTable('anchors').where('id', '=', anchor.id);
   const attempts = anchor.attempts + 1;
-  const claim = update
+  const lock = update
     .where('attempts', '=', anchor.attempts)
-    .set({ attempts, dueAt: new Date(clock.now() + CLAIM_MS) });
-  if ((await claim.executeTakeFirst()).numUpdatedRows === 0n) return false;
+    .set({ attempts, dueAt: new Date(clock.now() + WRITE_LOCK_MS) });
+  if ((await lock.executeTakeFirst()).numUpdatedRows === 0n) return false;
   const transaction = await notary.write(anchor.text).catch((error) => {
     logger.warn({ sessionId: anchor.sessionId, attempts, error: messageOf(error) }, 'could not write an anchor');
     return null;

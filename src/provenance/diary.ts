@@ -29,7 +29,7 @@ function digestOf({ agentId, type, payload, sourceSkill }: DiaryDraft): string {
   return sha256Hex(canonicalJson({ v: FORMAT, agentId, type, payload, sourceSkill }));
 }
 
-const messageOf = (deed: DiaryDraft): string => `${FORMAT}:${digestOf(deed)}`;
+const signedTextOf = (draft: DiaryDraft): string => `${FORMAT}:${digestOf(draft)}`;
 
 /** Each agent's signed, append-only record, in three.ws's format. Its key signs the diary and holds no money. */
 export class Diary {
@@ -42,34 +42,38 @@ export class Diary {
   }
 
   async ensureAddress(agentId: string): Promise<string> {
-    return (await this.#keyOf(agentId)).address;
+    return (await this.#ensureKey(agentId)).address;
   }
 
-  async sign(deed: DiaryDraft): Promise<SignedDiaryDraft> {
-    const { address, sealedKey } = await this.#keyOf(deed.agentId);
-    const privateKey = this.#sealer.open(`agent-key:${deed.agentId}`, sealedKey) as Hex;
+  async sign(draft: DiaryDraft): Promise<SignedDiaryDraft> {
+    const { address, sealedKey } = await this.#ensureKey(draft.agentId);
+    const privateKey = this.#sealer.open(`agent-key:${draft.agentId}`, sealedKey) as Hex;
     const { signMessage } = await import('viem/accounts');
-    return { ...deed, signerAddress: address, signature: await signMessage({ message: messageOf(deed), privateKey }) };
+    return {
+      ...draft,
+      signerAddress: address,
+      signature: await signMessage({ message: signedTextOf(draft), privateKey }),
+    };
   }
 
   /** Refuses an entry unless the agent's key, or one of `otherSigners`, signed exactly it. */
-  async requireSigned(deed: SignedDiaryDraft, otherSigners: string[]): Promise<void> {
+  async requireSigned(draft: SignedDiaryDraft, otherSigners: string[]): Promise<void> {
     const { recoverMessageAddress } = await import('viem/utils');
-    const signature = deed.signature as Hex;
-    const signer = await recoverMessageAddress({ message: messageOf(deed), signature }).catch(() => '');
-    if (signer.toLowerCase() !== deed.signerAddress.toLowerCase()) {
+    const signature = draft.signature as Hex;
+    const signer = await recoverMessageAddress({ message: signedTextOf(draft), signature }).catch(() => '');
+    if (signer.toLowerCase() !== draft.signerAddress.toLowerCase()) {
       throw invalidField('signature', 'it is not the ERC-191 signature of this entry by signer_address.');
     }
-    if ([await this.ensureAddress(deed.agentId), ...otherSigners].includes(signer)) return;
+    if ([await this.ensureAddress(draft.agentId), ...otherSigners].includes(signer)) return;
     throw new AgentComputerError('forbidden', "The signer must be the agent's key, or a wallet of its account.");
   }
 
   /** An entry is stored once, however often it is sent. */
-  async append(deed: SignedDiaryDraft, sessionId: string | null = null, db = this.#db): Promise<DiaryEntry> {
-    const digest = digestOf(deed);
+  async append(draft: SignedDiaryDraft, sessionId: string | null = null, db = this.#db): Promise<DiaryEntry> {
+    const digest = digestOf(draft);
     await db
       .insertInto('diary')
-      .values({ ...deed, payload: canonicalJson(deed.payload), digest, sessionId })
+      .values({ ...draft, payload: canonicalJson(draft.payload), digest, sessionId })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
     return entryOf(await db.selectFrom('diary').selectAll().where('digest', '=', digest).executeTakeFirstOrThrow());
@@ -86,7 +90,7 @@ export class Diary {
     return row ? entryOf(row) : null;
   }
 
-  async #keyOf(agentId: string): Promise<Tables['agentKeys']> {
+  async #ensureKey(agentId: string): Promise<Tables['agentKeys']> {
     const query = this.#db.selectFrom('agentKeys').selectAll().where('agentId', '=', agentId);
     const existing = await query.executeTakeFirst();
     if (existing) return existing;

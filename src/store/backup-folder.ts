@@ -68,7 +68,7 @@ export async function writeManifest(folder: string, manifest: Manifest): Promise
 }
 
 /** This avoids `readline`, which in newer versions of Node also ends a line at U+2028. */
-export async function* linesOf(folder: string, { path }: Part): AsyncIterable<string> {
+export async function* readLines(folder: string, { path }: Part): AsyncIterable<string> {
   let pieces: Buffer[] = [];
   for await (const chunk of createReadStream(join(folder, path)) as AsyncIterable<Buffer>) {
     let start = 0;
@@ -94,8 +94,8 @@ function parse<Value>(schema: z.ZodType<Value>, text: string, file: string): Val
 }
 
 /** Yields the files, recordings and chain histories. They have their own list, because there may be millions. */
-export async function* objectsOf(folder: string, { objects }: Manifest): AsyncIterable<Part> {
-  for await (const line of linesOf(folder, objects)) yield parse(Part, line, objects.path);
+export async function* readObjects(folder: string, { objects }: Manifest): AsyncIterable<Part> {
+  for await (const line of readLines(folder, objects)) yield parse(Part, line, objects.path);
 }
 
 async function verifyPart(folder: string, { path, bytes, sha256 }: Part): Promise<void> {
@@ -120,6 +120,6 @@ export async function verifyBackup(folder: string): Promise<Manifest> {
   const manifest = parse(Manifest, text, MANIFEST);
   const { tables, objects, masterKey } = manifest;
   for (const part of [...tables, objects, ...(masterKey ? [masterKey] : [])]) await verifyPart(folder, part);
-  for await (const part of objectsOf(folder, manifest)) await verifyPart(folder, part);
+  for await (const part of readObjects(folder, manifest)) await verifyPart(folder, part);
   return manifest;
 }

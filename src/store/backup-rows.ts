@@ -10,7 +10,7 @@ export interface TableShape {
   columns: { name: string; type: string }[];
 }
 
-async function rowsOf<Row>(db: Database, query: RawBuilder<Row>): Promise<Row[]> {
+async function queryRows<Row>(db: Database, query: RawBuilder<Row>): Promise<Row[]> {
   return (await query.execute(db.withoutPlugins())).rows;
 }
 
@@ -32,7 +32,7 @@ export function listTables(db: Database): Promise<TableShape[]> {
       and attnum > 0 and not attisdropped and attgenerated = ''
       and not exists (select from pg_depend where objid = pg_class.oid and deptype = 'e')
     group by relname order by relname`;
-  return rowsOf(db, query);
+  return queryRows(db, query);
 }
 
 /** Yields each row as a JSON array of Postgres's own text, so that no value passes through a JavaScript type. */
@@ -40,16 +40,16 @@ export async function* readRows(transaction: Database, { name, columns }: TableS
   const values = sql.join(columns.map((column) => sql`${sql.id(column.name)}::text`));
   const lines = sql`select to_json(array[${values}])::text as line from ${sql.id(name)}`;
   const measure = sql<{ bytes: number | null }>`select max(octet_length(line)) as bytes from (${lines}) as lines`;
-  const [widest] = await rowsOf(transaction, measure);
+  const [widest] = await queryRows(transaction, measure);
   if (!widest?.bytes) return;
   const count = Math.min(BATCH_ROWS, Math.ceil(BATCH_BYTES / widest.bytes));
-  await rowsOf(transaction, sql`declare backup no scroll cursor for ${lines}`);
+  await queryRows(transaction, sql`declare backup no scroll cursor for ${lines}`);
   for (;;) {
-    const rows = await rowsOf(transaction, sql<{ line: string }>`fetch ${sql.lit(count)} from backup`);
+    const rows = await queryRows(transaction, sql<{ line: string }>`fetch ${sql.lit(count)} from backup`);
     if (rows.length === 0) break;
     yield rows.map(({ line }) => line);
   }
-  await rowsOf(transaction, sql`close backup`);
+  await queryRows(transaction, sql`close backup`);
 }
 
 /** Takes lines as `readRows` gives them, and returns how many there were. The types must be the database's own. */
@@ -61,7 +61,7 @@ export async function writeRows(db: Database, table: TableShape, lines: AsyncIte
     const insert = sql`
       insert into ${sql.id(table.name)} (${names}) overriding system value
       select ${values} from json_array_elements(${`[${batch.join(',')}]`}::text::json) as lines (line)`;
-    await rowsOf(db, insert);
+    await queryRows(db, insert);
     count += batch.length;
   }
   return count;
@@ -87,13 +87,16 @@ export async function withoutForeignKeys(transaction: Database, fill: () => Prom
     select relname::text as owner, conname::text as name, pg_get_constraintdef(pg_constraint.oid) as definition
     from pg_constraint join pg_class on pg_class.oid = conrelid join pg_namespace on pg_namespace.oid = relnamespace
     where contype = 'f' and nspname = current_schema()`;
-  const keys = await rowsOf(transaction, query);
+  const keys = await queryRows(transaction, query);
   for (const { owner, name } of keys) {
-    await rowsOf(transaction, sql`alter table ${sql.id(owner)} drop constraint ${sql.id(name)}`);
+    await queryRows(transaction, sql`alter table ${sql.id(owner)} drop constraint ${sql.id(name)}`);
   }
   await fill();
   for (const { owner, name, definition } of keys) {
-    await rowsOf(transaction, sql`alter table ${sql.id(owner)} add constraint ${sql.id(name)} ${sql.raw(definition)}`);
+    await queryRows(
+      transaction,
+      sql`alter table ${sql.id(owner)} add constraint ${sql.id(name)} ${sql.raw(definition)}`,
+    );
   }
 }
 
@@ -102,11 +105,11 @@ export async function readSequences(db: Database): Promise<Record<string, string
   const query = sql<{ name: string; value: string }>`
     select sequencename::text as name, last_value::text as value from pg_sequences
     where schemaname = current_schema() and last_value is not null order by sequencename`;
-  return Object.fromEntries((await rowsOf(db, query)).map(({ name, value }) => [name, value]));
+  return Object.fromEntries((await queryRows(db, query)).map(({ name, value }) => [name, value]));
 }
 
 export async function writeSequences(db: Database, sequences: Record<string, string>): Promise<void> {
   for (const [name, value] of Object.entries(sequences)) {
-    await rowsOf(db, sql`select setval(to_regclass(quote_ident(${name})), ${value}::text::bigint)`);
+    await queryRows(db, sql`select setval(to_regclass(quote_ident(${name})), ${value}::text::bigint)`);
   }
 }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { AgentComputerError } from '../base/errors.ts';
-import { damaged, linesOf, type Manifest, tooNew, writePart } from './backup-folder.ts';
+import { damaged, type Manifest, readLines, tooNew, writePart } from './backup-folder.ts';
 import {
   listTables,
   prepareToCopy,
@@ -120,6 +120,6 @@ async function loadTable(transaction: Database, folder: string, shape: TableShap
   if (columns.length !== saved.columns.length || columns.length !== shape.columns.length) {
     throw damaged(`the columns of ${name} are not those that its migrations make`);
   }
-  const rows = await writeRows(transaction, { name, columns }, linesOf(folder, saved));
+  const rows = await writeRows(transaction, { name, columns }, readLines(folder, saved));
   if (rows !== saved.rows) throw damaged(`${saved.path} has ${rows} rows, not ${saved.rows}`);
 }

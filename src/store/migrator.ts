@@ -5,11 +5,11 @@ import { MIGRATIONS } from './migration-list.ts';
 
 const MIGRATOR_TABLES = ['kysely_migration', 'kysely_migration_lock'];
 
-function migratorOf(db: Database, disableTransactions = false): Migrator {
+function createMigrator(db: Database, disableTransactions = false): Migrator {
   return new Migrator({ db, disableTransactions, provider: { getMigrations: async () => MIGRATIONS } });
 }
 
-function namesOf({ error, results = [] }: MigrationResultSet): string[] {
+function requireApplied({ error, results = [] }: MigrationResultSet): string[] {
   if (!error) return results.map((result) => result.migrationName);
   if (hasCode(error, 'storage_unavailable')) throw error;
   const message = messageOf(error).startsWith('corrupted migrations')
@@ -22,7 +22,7 @@ function namesOf({ error, results = [] }: MigrationResultSet): string[] {
  * Lists tables and views, except those of Postgres and its extensions. If the current schema is not `public`, the
  * operator chose it on purpose, so only that one is listed.
  */
-async function relationsOf(db: Database): Promise<{ name: string; isHere: boolean }[]> {
+async function listRelations(db: Database): Promise<{ name: string; isHere: boolean }[]> {
   const { rows } = await sql<{ name: string; isHere: boolean }>`
     select relname::text as name, nspname = current_schema() as is_here
     from pg_class join pg_namespace on pg_namespace.oid = relnamespace
@@ -35,7 +35,7 @@ async function relationsOf(db: Database): Promise<{ name: string; isHere: boolea
 
 /** Refuses another program's database. Call this before the migrator, which starts by creating its own two tables. */
 async function refuseForeign(db: Database): Promise<void> {
-  const relations = await relationsOf(db);
+  const relations = await listRelations(db);
   const hasHistory = relations.some(({ name, isHere }) => isHere && name === 'kysely_migration');
   // Another program may use the same migrator, so the names of the migrations decide.
   const applied = hasHistory ? (await sql<{ name: string }>`select name from kysely_migration`.execute(db)).rows : [];
@@ -51,27 +51,27 @@ async function refuseForeign(db: Database): Promise<void> {
 }
 
 export async function migrationStatus(db: Database): Promise<{ name: string; appliedAt: Date | null }[]> {
-  const migrations = await migratorOf(db).getMigrations();
+  const migrations = await createMigrator(db).getMigrations();
   return migrations.map(({ name, executedAt }) => ({ name, appliedAt: executedAt ?? null }));
 }
 
 /** Applies what is missing, and returns the names. */
 export async function migrateUp(db: Database): Promise<string[]> {
   await refuseForeign(db);
-  return namesOf(await migratorOf(db).migrateToLatest());
+  return requireApplied(await createMigrator(db).migrateToLatest());
 }
 
 /** Like `migrateUp`, or only as far as `name`, on a connection whose transaction the caller has begun. */
 export async function migrateWithin(connection: Database, name?: string): Promise<string[]> {
   await refuseForeign(connection);
-  const migrator = migratorOf(connection, true);
-  return namesOf(await (name ? migrator.migrateTo(name) : migrator.migrateToLatest()));
+  const migrator = createMigrator(connection, true);
+  return requireApplied(await (name ? migrator.migrateTo(name) : migrator.migrateToLatest()));
 }
 
 /** Undoes the newest migration, and returns its name. */
 export async function migrateDown(db: Database): Promise<string[]> {
   await refuseForeign(db);
-  return namesOf(await migratorOf(db).migrateDown());
+  return requireApplied(await createMigrator(db).migrateDown());
 }
 
 /** Finds the tables whose rows `migrateDown` would delete, with a trial that is rolled back. */

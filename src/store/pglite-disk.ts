@@ -36,7 +36,7 @@ export class PgliteDisk {
   failure: unknown;
   /** The segment of the write-ahead log that was synced last. */
   walSegment: string | undefined;
-  #owed: number | undefined;
+  #deferredFd: number | undefined;
   /** Folders in which a file was made since they were last synced. */
   readonly #grownFolders = new Set<string>();
 
@@ -51,25 +51,25 @@ export class PgliteDisk {
           throw error;
         }
       });
-    const afterDebt = (operations: Record<string, Operation>, name: string): void => {
+    const syncDeferredBefore = (operations: Record<string, Operation>, name: string): void => {
       const operation = operations[name];
       operations[name] = (...parameters) => {
-        this.#payNow();
+        this.#syncDeferred();
         return operation?.(...parameters);
       };
     };
-    for (const name of ['write', 'setattr', 'close']) afterDebt(streams, name);
-    for (const name of ['mknod', 'setattr', 'rename', 'unlink', 'rmdir', 'symlink']) afterDebt(nodes, name);
+    for (const name of ['write', 'setattr', 'close']) syncDeferredBefore(streams, name);
+    for (const name of ['mknod', 'setattr', 'rename', 'unlink', 'rmdir', 'symlink']) syncDeferredBefore(nodes, name);
     const { mknod } = nodes;
     nodes.mknod = (...parameters) => {
       this.#grownFolders.add(NODEFS.realPath(parameters[0]));
       return mknod?.(...parameters);
     };
     streams.fsync = ({ nfd, path, node }: Stream) => {
-      this.#payNow();
+      this.#syncDeferred();
       if (WAL_SEGMENT.test(path)) {
         this.walSegment = path;
-        this.#owed = nfd;
+        this.#deferredFd = nfd;
       } else {
         this.#syncNow(nfd, FS.isDir(node.mode));
         this.#syncGrownFolders();
@@ -80,15 +80,15 @@ export class PgliteDisk {
 
   /** Resolves once everything that Postgres believes to be on the disk is there. No query may run meanwhile. */
   async settle(): Promise<void> {
-    const owed = this.#owed;
-    this.#owed = undefined;
-    if (owed !== undefined) await promisify(fsync)(owed).catch((error) => this.#fail(error));
+    const deferredFd = this.#deferredFd;
+    this.#deferredFd = undefined;
+    if (deferredFd !== undefined) await promisify(fsync)(deferredFd).catch((error) => this.#fail(error));
   }
 
-  #payNow(): void {
-    const owed = this.#owed;
-    this.#owed = undefined;
-    if (owed !== undefined) this.#syncNow(owed, false);
+  #syncDeferred(): void {
+    const deferredFd = this.#deferredFd;
+    this.#deferredFd = undefined;
+    if (deferredFd !== undefined) this.#syncNow(deferredFd, false);
   }
 
   /** Postgres expects the sync of a new table's file to keep its name too, which not every file system does. */

@@ -31,7 +31,7 @@ export class PgliteEngine {
   crash: AgentComputerError | undefined;
   #pglite: PGlite | undefined;
   #module: Module | undefined;
-  #lastComplaint = '';
+  #lastFatalError = '';
 
   static async open(folder: string): Promise<PgliteEngine> {
     if (!existsSync(folder)) await PgliteEngine.#createCluster(folder);
@@ -41,18 +41,18 @@ export class PgliteEngine {
 
   /** The cluster is built aside and renamed, because an interrupted first start leaves one that never opens. */
   static async #createCluster(folder: string): Promise<void> {
-    const draft = `${folder}.new`;
-    await rm(draft, { recursive: true, force: true });
+    const tempFolder = `${folder}.new`;
+    await rm(tempFolder, { recursive: true, force: true });
     try {
-      const engine = await new PgliteEngine().#start(draft, {});
+      const engine = await new PgliteEngine().#start(tempFolder, {});
       // The checkpoint at the close then keeps the log's first segment as a spare, whose space a full disk cannot take.
       await engine.query('select pg_switch_wal()', []).finally(() => engine.close());
-      await syncTree(draft);
+      await syncTree(tempFolder);
     } catch (error) {
-      await rm(draft, { recursive: true, force: true });
+      await rm(tempFolder, { recursive: true, force: true });
       throw explainDiskFull(error);
     }
-    await rename(draft, folder);
+    await rename(tempFolder, folder);
     await syncFolder(dirname(folder));
   }
 
@@ -83,7 +83,7 @@ export class PgliteEngine {
     });
     const extensions = { ...options.extensions, disk: { name: 'disk', setup } };
     const onStderr = (line: string): boolean => {
-      this.#lastComplaint = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? this.#lastComplaint;
+      this.#lastFatalError = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? this.#lastFatalError;
       return false;
     };
     try {
@@ -122,7 +122,7 @@ export class PgliteEngine {
   }
 
   #stop(cause: unknown): AgentComputerError {
-    const reason = (this.#lastComplaint || String((cause as Error).message)).slice(0, MAX_REASON_LENGTH);
+    const reason = (this.#lastFatalError || String((cause as Error).message)).slice(0, MAX_REASON_LENGTH);
     const message = `The built-in database has stopped: ${reason}.`;
     this.crash ??= this.disk.wasFull
       ? diskFull(cause)

@@ -8,7 +8,7 @@ export interface Jwks {
 export async function verifyJws(jws: string, jwks: Jwks): Promise<{ kid: string; payload: string }> {
   const [header, payload, signature, ...rest] = jws.split('.');
   if (!header || !payload || !signature || rest.length > 0) throw new VerificationError('This is not a compact JWS.');
-  const kid = keyIdOf(header);
+  const kid = parseKeyId(header);
   const jwk = jwks.keys.find((key) => key.kid === kid && key.crv === 'Ed25519');
   if (!jwk) throw new VerificationError(`It was signed by key ${JSON.stringify(kid)}, which is not in this key set.`);
   const key = await crypto.subtle.importKey('raw', decode(jwk.x ?? ''), 'Ed25519', false, ['verify']).catch(() => {
@@ -21,7 +21,7 @@ export async function verifyJws(jws: string, jwks: Jwks): Promise<{ kid: string;
   return { kid, payload: new TextDecoder().decode(decode(payload)) };
 }
 
-function keyIdOf(header: string): string {
+function parseKeyId(header: string): string {
   try {
     const { alg, kid, crit } = JSON.parse(new TextDecoder().decode(decode(header)));
     if (alg === 'EdDSA' && typeof kid === 'string' && crit === undefined) return kid;

@@ -36,7 +36,7 @@ export async function verifyReceipt(signed: Verifiable, jwks: Jwks): Promise<Rec
   const { jws, events, proof, checkpoints = [], ...fields } = signed;
   const receipt = 'receipt' in fields ? fields.receipt : fields;
   const { payload } = await verifyJws(jws, jwks);
-  if (spellingOf(receipt) !== payload) fail('The readable receipt differs from the one that was signed.');
+  if (requireCanonical(receipt) !== payload) fail('The readable receipt differs from the one that was signed.');
   if (receipt.version !== 1) fail('This is not a version 1 receipt: upgrade the verifier.');
   if (!Array.isArray(checkpoints)) fail('"checkpoints" must be a list.');
   if (proof !== undefined) await verifyProof(receipt, proof);
@@ -56,7 +56,7 @@ export function verifyRecordingHash({ recording }: Receipt, sha256: string): voi
 
 async function verifyProof({ log }: Receipt, proof: EventProof): Promise<void> {
   const isWhole = Number.isInteger(proof?.event?.seq) && Array.isArray(proof.path);
-  const root = isWhole && (await rootByPath(spellingOf(proof.event), proof.event.seq - 1, log.size, proof.path));
+  const root = isWhole && (await rootByPath(requireCanonical(proof.event), proof.event.seq - 1, log.size, proof.path));
   if (root !== log.root) fail('This event is not in the log that the receipt names.');
 }
 
@@ -65,7 +65,7 @@ async function verifyLog(receipt: Receipt, events: unknown, signed: { jws: strin
   if (signed.some((checkpoint) => typeof checkpoint?.jws !== 'string')) fail('A checkpoint has no "jws".');
   const payloads = await Promise.all(signed.map(({ jws }) => verifyJws(jws, jwks)));
   const checkpoints: Checkpoint[] = payloads.map(({ payload }) => JSON.parse(payload));
-  const leaves = events.map(spellingOf);
+  const leaves = events.map(requireCanonical);
   const tree = new MerkleTree();
   for (const { checkpoint, sessionId, size, root } of checkpoints.sort((a, b) => a.size - b.size)) {
     if (checkpoint !== 1 || sessionId !== receipt.sessionId) fail('A checkpoint is not of this session.');
@@ -76,7 +76,7 @@ async function verifyLog(receipt: Receipt, events: unknown, signed: { jws: strin
   if ((await tree.root()) !== receipt.log.root) fail('These events are not the log that the receipt names.');
 }
 
-function spellingOf(value: unknown): string {
+function requireCanonical(value: unknown): string {
   try {
     return canonicalJson(value);
   } catch {

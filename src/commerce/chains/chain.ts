@@ -65,7 +65,7 @@ export interface Chain {
   /** Counts the matching transfers in a transaction. One that failed or is unknown has none. */
   countTransfers(transaction: string, transfer: Transfer): Promise<number>;
   /** Returns the fee that the operator's key paid, in wei or lamports, or 0 if another key sent the transaction. */
-  feeOf(transaction: string): Promise<bigint>;
+  readFee(transaction: string): Promise<bigint>;
   /** Writes text on chain with the operator's key, and returns the transaction. Null where there is no such key. */
   readonly writeMemo: ((text: string) => Promise<string>) | null;
   /** Returns a sentence for each problem with the settings. */

@@ -17,7 +17,7 @@ import { USD_DECIMALS } from '../../base/amounts.ts';
 import type { Exclusive } from '../../store/locks.ts';
 import type { Chain } from './chain.ts';
 import { countEvmTransfers, findAuthorization, USDC_ABI } from './evm-history.ts';
-import { type EvmOperator, evmOperator } from './evm-operator.ts';
+import { createEvmOperator, type EvmOperator } from './evm-operator.ts';
 import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
 import type { EvmNetwork } from './networks.ts';
 
@@ -63,7 +63,7 @@ export function evmChain(options: EvmOptions): EvmChain {
   const transport = http(rpcUrl, { timeout: 10_000, retryCount: 1 });
   // Off-chain lookups are disabled, because a payer's contract could make this server fetch any URL.
   const client: PublicClient = createPublicClient({ transport, pollingInterval: 250, cacheTime: 0, ccipRead: false });
-  const operator = operatorKey ? evmOperator(client, chainId, operatorKey as Hex, exclusive) : null;
+  const operator = operatorKey ? createEvmOperator(client, chainId, operatorKey as Hex, exclusive) : null;
   const facilitator = remote ?? operator?.facilitator;
   if (!facilitator) throw new TypeError('An EVM chain needs an operator key or a facilitator.');
   const token = { address: usdc, abi: USDC_ABI } as const;
@@ -73,7 +73,7 @@ export function evmChain(options: EvmOptions): EvmChain {
   const balanceOf = (address: string): Promise<bigint> =>
     ask(client.readContract({ ...token, functionName: 'balanceOf', args: [address as Hex] }));
 
-  function authorizationOf({ payload }: PaymentPayload) {
+  function parseAuthorization({ payload }: PaymentPayload) {
     const { from, nonce, validBefore } = Eip3009.parse(payload).authorization;
     return {
       payer: getAddress(from.toLowerCase()),
@@ -83,7 +83,7 @@ export function evmChain(options: EvmOptions): EvmChain {
   }
 
   async function isShort(payload: PaymentPayload): Promise<boolean> {
-    return (await balanceOf(authorizationOf(payload).payer)) < BigInt(payload.accepted.amount);
+    return (await balanceOf(parseAuthorization(payload).payer)) < BigInt(payload.accepted.amount);
   }
 
   async function check(): Promise<string[]> {
@@ -124,7 +124,7 @@ export function evmChain(options: EvmOptions): EvmChain {
     },
     read(payload) {
       if (!Eip3009.safeParse(payload.payload).success) return null;
-      const { payer, nonce, validBefore } = authorizationOf(payload);
+      const { payer, nonce, validBefore } = parseAuthorization(payload);
       const expiresAt = (Number(validBefore) - EXPIRY_MARGIN_S) * 1000;
       return { id: [network, usdc, payer, nonce].join('/'), payer, expiresAt };
     },
@@ -135,9 +135,9 @@ export function evmChain(options: EvmOptions): EvmChain {
     },
     send: (payload) => sendWith(facilitator, payload, isShort),
     lookUp: (payload, searchFrom) =>
-      ask(findAuthorization(client, { ...payload.accepted, ...authorizationOf(payload) }, BigInt(searchFrom))),
+      ask(findAuthorization(client, { ...payload.accepted, ...parseAuthorization(payload) }, BigInt(searchFrom))),
     countTransfers: (transaction, transfer) => ask(countEvmTransfers(client, transaction, transfer)),
-    async feeOf(transaction) {
+    async readFee(transaction) {
       if (!operator || remote) return 0n;
       const receipt = await ask(client.getTransactionReceipt({ hash: transaction as Hex }));
       // Base also charges for publishing the transaction on Ethereum.

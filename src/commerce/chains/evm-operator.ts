@@ -24,10 +24,10 @@ export interface EvmOperator {
   transact(to: Hex, data: Hex): Promise<Hex>;
 }
 
-export function evmOperator(client: PublicClient, chainId: number, key: Hex, exclusive?: Exclusive): EvmOperator {
+export function createEvmOperator(client: PublicClient, chainId: number, key: Hex, exclusive?: Exclusive): EvmOperator {
   const account = privateKeyToAccount(key);
   const { address } = account;
-  const turns = new Mutex();
+  const mutex = new Mutex();
 
   // Sends transactions one at a time with the node's next nonce. Our own counter would leave a gap after a failed send.
   async function broadcast({ to, data }: { to: Hex; data: Hex }, maxGas = MAX_SETTLEMENT_GAS): Promise<Hex> {
@@ -43,10 +43,10 @@ export function evmOperator(client: PublicClient, chainId: number, key: Hex, exc
       await client.sendRawTransaction({ serializedTransaction: signed });
       return keccak256(signed);
     }
-    return turns.run(() => exclusive?.(`nonce ${address}`, send) ?? send());
+    return mutex.run(() => exclusive?.(`nonce ${address}`, send) ?? send());
   }
 
-  const receiptOf = ({ hash }: { hash: Hex }) =>
+  const waitForReceipt = ({ hash }: { hash: Hex }) =>
     client
       .getTransactionReceipt({ hash })
       .catch(() => client.waitForTransactionReceipt({ hash, timeout: CONFIRMATION_MS, checkReplacement: false }));
@@ -58,12 +58,12 @@ export function evmOperator(client: PublicClient, chainId: number, key: Hex, exc
     verifyTypedData: (parameters) => client.verifyTypedData(parameters as VerifyTypedDataActionParameters),
     writeContract: ({ address: to, ...call }) => broadcast({ to, data: encodeFunctionData(call) }),
     sendTransaction: broadcast,
-    waitForTransactionReceipt: receiptOf,
+    waitForTransactionReceipt: waitForReceipt,
   });
 
   async function transact(to: Hex, data: Hex): Promise<Hex> {
     const hash = await broadcast({ to, data }, maxUint64);
-    const { status } = await receiptOf({ hash });
+    const { status } = await waitForReceipt({ hash });
     if (status !== 'success') throw new Error(`Transaction ${hash} was reverted.`);
     return hash;
   }

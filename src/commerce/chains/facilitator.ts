@@ -16,19 +16,19 @@ export interface Facilitator {
 const CLEAR_REFUSAL = /insufficient|signature|mismatch|valid_before|valid_after|simulation_failed|unsupported/i;
 
 /** Returns an error's first line without URLs. Libraries quote the whole request and its URL, which may hold a key. */
-export function briefly(error: unknown): string {
+export function summarizeError(error: unknown): string {
   const [line = ''] = messageOf(error).split('\n');
   return line.replace(/https?:\/\/\S+/g, 'its URL').slice(0, 200);
 }
 
 export function unavailable(what: string, cause: unknown): AgentComputerError {
   if (cause instanceof AgentComputerError) return cause;
-  const message = `${what} did not answer (${briefly(cause)}). Try again shortly.`;
+  const message = `${what} did not answer (${summarizeError(cause)}). Try again shortly.`;
   return new AgentComputerError('chain_unavailable', message, { retryAfterS: 5 });
 }
 
 /** A facilitator's reason is shown in messages and events, so it is cut down to plain text. */
-function tidy(reason: string | undefined): string {
+function cleanReason(reason: string | undefined): string {
   return (reason ?? 'no reason given').replace(/[^\w .:-]/g, '').slice(0, 200);
 }
 
@@ -61,8 +61,8 @@ export async function verifyWith(
   }
   const short = await isShort(payload);
   return {
-    reason: tidy(reason),
-    insufficientFunds: short && /simulation|insufficient|not_supported/.test(tidy(reason)),
+    reason: cleanReason(reason),
+    insufficientFunds: short && /simulation|insufficient|not_supported/.test(cleanReason(reason)),
   };
 }
 
@@ -75,11 +75,11 @@ export async function sendWith(
   try {
     const answer = await facilitator.settle(payload, payload.accepted);
     if (answer.success && answer.transaction) return { state: 'settled', transaction: answer.transaction };
-    reason = tidy(answer.errorReason);
+    reason = cleanReason(answer.errorReason);
   } catch (error) {
     const thrown = thrownReason(error, 'errorReason');
-    if (!thrown) return { state: 'unknown', reason: briefly(error) };
-    reason = tidy(thrown);
+    if (!thrown) return { state: 'unknown', reason: summarizeError(error) };
+    reason = cleanReason(thrown);
   }
   const isClear = CLEAR_REFUSAL.test(reason);
   if (!isClear && !/transaction_failed/.test(reason)) return { state: 'unknown', reason };

@@ -3,7 +3,7 @@ import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import type { Exclusive } from '../../store/locks.ts';
 import type { NetworkSettings, PublicChains } from '../chain-settings.ts';
 import type { Chain } from './chain.ts';
-import { briefly, type Facilitator } from './facilitator.ts';
+import { type Facilitator, summarizeError } from './facilitator.ts';
 import { EVM_NETWORKS, SOLANA_NETWORKS } from './networks.ts';
 
 const FACILITATOR_TIMEOUT_MS = 30_000;
@@ -22,7 +22,7 @@ async function connectFacilitator({ facilitator, operatorKey }: NetworkSettings<
     createAuthHeaders: async () => ({ verify: headers, settle: headers, supported: headers }),
   });
   const { kinds } = await client.getSupported().catch((error) => {
-    throw invalid(`The facilitator did not say what it supports (${briefly(error)}): check its URL and token.`);
+    throw invalid(`The facilitator did not say what it supports (${summarizeError(error)}): check its URL and token.`);
   });
   const kind = kinds.find((entry) => entry.x402Version === 2 && entry.scheme === 'exact' && entry.network === network);
   if (!kind) throw invalid(`The facilitator does not settle x402 version 2 "exact" on ${network}: use one that does.`);

@@ -23,8 +23,8 @@ import { Mutex } from '../../base/mutex.ts';
 import type { Chain, SignedTransfer, Token } from './chain.ts';
 import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';
-import { countSolanaTransfers, fetchTransaction, findSolanaPayment, solanaPosition } from './solana-history.ts';
-import { type SolanaOperator, type SolanaRpc, solanaOperator, solanaSigner } from './solana-operator.ts';
+import { countSolanaTransfers, fetchTransaction, findSolanaPayment, readSolanaPosition } from './solana-history.ts';
+import { createSolanaOperator, type SolanaOperator, type SolanaRpc, solanaSigner } from './solana-operator.ts';
 import { decodeTransaction, TOKEN_PROGRAMS, tokenTransfersOf } from './solana-transactions.ts';
 
 /** A blockhash lasts about a minute, and the payer fetched theirs a moment before we saw it. */
@@ -64,7 +64,7 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
   const { rpcUrl, operatorKey, facilitator: remote } = options;
   const { network, tokens } = options.network;
   const rpc = rpcAt(rpcUrl);
-  const operator = operatorKey ? solanaOperator(rpc, network, await solanaSigner(operatorKey)) : null;
+  const operator = operatorKey ? createSolanaOperator(rpc, network, await solanaSigner(operatorKey)) : null;
   const facilitator = remote ?? operator?.facilitator;
   const feePayer = remote?.feePayer ?? operator?.signer.address;
   if (!facilitator) throw new TypeError('A Solana chain needs an operator key or a facilitator.');
@@ -154,7 +154,7 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
     },
     read,
     verify: (payload) => verifyWith(facilitator, payload, isShort),
-    position: () => ask(solanaPosition(rpc)),
+    position: () => ask(readSolanaPosition(rpc)),
     send: (payload) => sendWith(facilitator, payload, isShort),
     lookUp(payload, position) {
       const search = { payer: read(payload)?.payer ?? '', position, operator: operator?.signer };
@@ -164,7 +164,7 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
       const { account } = await tokenAccount(transfer.payTo, transfer.asset);
       return ask(countSolanaTransfers(rpc, transaction, transfer, [account]));
     },
-    async feeOf(transaction) {
+    async readFee(transaction) {
       if (!operator || remote) return 0n;
       return (await ask(fetchTransaction(rpc, transaction as Signature)))?.meta?.fee ?? 0n;
     },

@@ -17,7 +17,7 @@ const PAGE = 1000;
 
 type Landed = { signature: Signature; failed: boolean } | null;
 
-export async function solanaPosition(rpc: SolanaRpc): Promise<string> {
+export async function readSolanaPosition(rpc: SolanaRpc): Promise<string> {
   const { absoluteSlot, blockHeight } = await rpc.getEpochInfo().send();
   return `${absoluteSlot}/${blockHeight}`;
 }

@@ -42,7 +42,7 @@ export function solanaSigner(secret: string): Promise<KeyPairSigner> {
   return bytes.length === 32 ? createKeyPairSignerFromPrivateKeyBytes(bytes) : createKeyPairSignerFromBytes(bytes);
 }
 
-export function solanaOperator(rpc: SolanaRpc, network: string, signer: KeyPairSigner): SolanaOperator {
+export function createSolanaOperator(rpc: SolanaRpc, network: string, signer: KeyPairSigner): SolanaOperator {
   const sender = toFacilitatorSvmSigner(signer, { [network]: rpc } as Parameters<typeof toFacilitatorSvmSigner>[1]);
 
   // The default memo is random, because two equal transactions in one block would count as one.

@@ -14,7 +14,7 @@ export function creditKeyOf({ payer, offer }: Pick<PaidBill, 'payer' | 'offer'>)
   return { payer, payTo: offer.payTo, network: offer.network, asset: offer.asset };
 }
 
-function creditRow(db: Database, { payer, payTo, network, asset }: CreditKey) {
+function selectCredit(db: Database, { payer, payTo, network, asset }: CreditKey) {
   return db
     .selectFrom('credits')
     .select('amount')
@@ -22,8 +22,8 @@ function creditRow(db: Database, { payer, payTo, network, asset }: CreditKey) {
 }
 
 /** Reads the credit that no open session has set aside. */
-export async function freeCredit(db: Database, key: CreditKey): Promise<bigint> {
-  return BigInt((await creditRow(db, key).executeTakeFirst())?.amount ?? 0);
+export async function readFreeCredit(db: Database, key: CreditKey): Promise<bigint> {
+  return BigInt((await selectCredit(db, key).executeTakeFirst())?.amount ?? 0);
 }
 
 export async function addCredit(trx: Database, key: CreditKey, amount: bigint): Promise<void> {
@@ -57,7 +57,7 @@ export async function drawCredit(
 ): Promise<bigint> {
   if (wanted <= 0n) return 0n;
   const key = creditKeyOf(bill);
-  const free = BigInt((await creditRow(trx, key).forUpdate().executeTakeFirst())?.amount ?? 0);
+  const free = BigInt((await selectCredit(trx, key).forUpdate().executeTakeFirst())?.amount ?? 0);
   if (free === 0n || (free < wanted && ifShort === 'none')) return 0n;
   const drawn = free < wanted ? free : wanted;
   await trx

@@ -2,11 +2,11 @@ import { sql } from 'kysely';
 import type { Database } from '../../store/database.ts';
 import { drawCredit } from './credit.ts';
 import { movePayment, replaceWithCredit } from './payments.ts';
-import { type BillRow, isPaid, lockOpenBill, type PaidBill, type PaymentRow, paymentsOf } from './rows.ts';
+import { type BillRow, isPaid, listPayments, lockOpenBill, type PaidBill, type PaymentRow } from './rows.ts';
 import { checkSessionCaps } from './spend-caps.ts';
 
 /** What must happen next for a session's minute to begin. */
-export type MinuteStep =
+export type MinuteTask =
   | { next: 'run'; billedNow: boolean; payment: PaymentRow | undefined }
   | { next: 'send' | 'ask' | 'give_up'; payment: PaymentRow }
   | { next: 'top_up'; shortfall: bigint; expired: boolean };
@@ -26,11 +26,11 @@ async function billMinute(trx: Database, bill: BillRow, now: number): Promise<vo
 }
 
 /** Bills a minute if the money is there, in one transaction; otherwise says what must happen first. */
-export function advanceMinute(db: Database, sessionId: string, index: number, now: number): Promise<MinuteStep> {
-  return db.transaction().execute(async (trx): Promise<MinuteStep> => {
+export function advanceMinute(db: Database, sessionId: string, index: number, now: number): Promise<MinuteTask> {
+  return db.transaction().execute(async (trx): Promise<MinuteTask> => {
     const bill = await lockOpenBill(trx, sessionId);
     if (index > bill.nextMinute) throw new RangeError(`Minute ${index} cannot begin before ${bill.nextMinute}.`);
-    const payments = isPaid(bill) ? await paymentsOf(trx, sessionId, index) : [];
+    const payments = isPaid(bill) ? await listPayments(trx, sessionId, index) : [];
     const payment = payments.find((row) => row.minute === index);
     const settled = payment?.state === 'settled' ? payment : undefined;
     if (index < bill.nextMinute) return { next: 'run', billedNow: false, payment: settled };
@@ -69,7 +69,7 @@ export function shortfallThrough(bill: PaidBill, payments: PaymentRow[], index: 
 
 /** Sets credit aside if that pays for a minute, and returns whether the locked bill can do without a new payment. */
 export async function coverMinute(trx: Database, bill: PaidBill, index: number): Promise<boolean> {
-  const payments = await paymentsOf(trx, bill.sessionId, bill.nextMinute);
+  const payments = await listPayments(trx, bill.sessionId, bill.nextMinute);
   if (payments.some((payment) => payment.minute === index)) return true;
   const shortfall = shortfallThrough(bill, payments, index);
   return (await drawCredit(trx, bill, shortfall, 'none')) === shortfall;

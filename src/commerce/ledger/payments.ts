@@ -2,7 +2,7 @@ import { AgentComputerError } from '../../base/errors.ts';
 import type { Database } from '../../store/database.ts';
 import type { PaymentState } from '../../store/tables/ledger.ts';
 import { addCredit, addToBalance, drawCredit } from './credit.ts';
-import { type Draft, lockBill, type PaidBill, type PaymentRow } from './rows.ts';
+import { lockBill, type PaidBill, type PaymentDraft, type PaymentRow } from './rows.ts';
 import { checkPaymentCaps } from './spend-caps.ts';
 
 export function paymentUsed(): AgentComputerError {
@@ -26,13 +26,13 @@ export async function movePayment(
 }
 
 /** Releases a held payment if credit covers it, so that a payer is not charged while they have credit. */
-export async function replaceWithCredit(trx: Database, bill: PaidBill, payment: Draft): Promise<boolean> {
+export async function replaceWithCredit(trx: Database, bill: PaidBill, payment: PaymentDraft): Promise<boolean> {
   if ((await drawCredit(trx, bill, BigInt(payment.amount), 'none')) === 0n) return false;
   return movePayment(trx, payment.id, ['held'], { state: 'released', reason: 'covered by credit' });
 }
 
 /** Writes a payment for a locked bill and checks the caps, in the caller's transaction. Nothing is spent yet. */
-export async function holdPayment(trx: Database, bill: PaidBill, minute: number, draft: Draft, now: number) {
+export async function holdPayment(trx: Database, bill: PaidBill, minute: number, draft: PaymentDraft, now: number) {
   const price = BigInt(bill.offer.amount);
   // The dollar value is rounded up, so that part of a minute paid in $THREE never counts too little against a cap.
   const usd = (BigInt(draft.amount) * BigInt(bill.minuteUsd) + price - 1n) / price;

@@ -9,7 +9,7 @@ export type PaymentRow = Selectable<PaymentsTable>;
 export type PaidBill = BillRow & { payer: string; offer: Offer };
 
 /** A verified or freshly signed payment that the ledger does not have yet. */
-export type Draft = Pick<
+export type PaymentDraft = Pick<
   PaymentRow,
   | 'id'
   | 'network'
@@ -43,7 +43,7 @@ export async function lockOpenBill(trx: Database, sessionId: string): Promise<Bi
 }
 
 /** Lists the session's payments from `fromMinute` on, except those that were released. */
-export function paymentsOf(db: Database, sessionId: string, fromMinute = 0): Promise<PaymentRow[]> {
+export function listPayments(db: Database, sessionId: string, fromMinute = 0): Promise<PaymentRow[]> {
   return db
     .selectFrom('payments')
     .selectAll()

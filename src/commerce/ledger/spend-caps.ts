@@ -29,7 +29,7 @@ export async function checkSessionCaps(db: Database, bill: Spending, minutes: nu
 }
 
 /** Test money never counts against a cap on real money. */
-async function spentToday(db: Database, spenderId: string, testMoney: boolean, now: number): Promise<bigint> {
+async function readSpentToday(db: Database, spenderId: string, testMoney: boolean, now: number): Promise<bigint> {
   const { usd } = await db
     .selectFrom('payments')
     .select((row) => row.fn.sum<string | null>('usd').as('usd'))
@@ -58,7 +58,7 @@ export async function checkPaymentCaps(
   requireWithin(
     'daily_exceeded',
     'Spending in 24 hours',
-    await spentToday(trx, spenderId, testMoney, now),
+    await readSpentToday(trx, spenderId, testMoney, now),
     caps.perDay,
   );
 }
@@ -71,7 +71,7 @@ export async function readCaps(db: Database, ownerId: string, testMoney: boolean
     perDayUsd: dollars(caps?.perDay),
     perSessionUsd: dollars(caps?.perSession),
     frozen: caps?.frozen ?? false,
-    spentTodayUsd: toDecimal(await spentToday(db, ownerId, testMoney, now)),
+    spentTodayUsd: toDecimal(await readSpentToday(db, ownerId, testMoney, now)),
   };
 }
 

@@ -2,8 +2,8 @@ import { sumOf } from '../../base/amounts.ts';
 import type { Payment, Statement } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
 import type { Totals } from '../billing.ts';
-import { addCredit, creditKeyOf, freeCredit } from './credit.ts';
-import { type BillRow, isPaid, lockBill, type PaymentRow, paymentsOf } from './rows.ts';
+import { addCredit, creditKeyOf, readFreeCredit } from './credit.ts';
+import { type BillRow, isPaid, listPayments, lockBill, type PaymentRow } from './rows.ts';
 
 /** Closes a bill if it is still open. Returns the minute that was refunded, if any. */
 export function endBill(db: Database, sessionId: string, refundLastMinute: boolean, now: number) {
@@ -33,7 +33,7 @@ export function endBill(db: Database, sessionId: string, refundLastMinute: boole
   });
 }
 
-function billsWithTotals(db: Database, sessionIds: string[]) {
+function readBillsWithTotals(db: Database, sessionIds: string[]) {
   return db
     .selectFrom('bills')
     .leftJoin('minutes', (join) => join.onRef('minutes.sessionId', '=', 'bills.sessionId').on('refundedAt', 'is', null))
@@ -44,7 +44,7 @@ function billsWithTotals(db: Database, sessionIds: string[]) {
     .execute();
 }
 
-function totalsOf(bill: Awaited<ReturnType<typeof billsWithTotals>>[number] | undefined): Totals {
+function totalsOf(bill: Awaited<ReturnType<typeof readBillsWithTotals>>[number] | undefined): Totals {
   const offer = bill?.offer;
   return {
     minutesBilled: Number(bill?.count ?? 0),
@@ -57,7 +57,7 @@ function totalsOf(bill: Awaited<ReturnType<typeof billsWithTotals>>[number] | un
 }
 
 export async function readTotals(db: Database, sessionIds: string[]): Promise<Map<string, Totals>> {
-  const bills = sessionIds.length > 0 ? await billsWithTotals(db, sessionIds) : [];
+  const bills = sessionIds.length > 0 ? await readBillsWithTotals(db, sessionIds) : [];
   const byId = new Map(bills.map((bill) => [bill.sessionId, bill]));
   return new Map(sessionIds.map((id) => [id, totalsOf(byId.get(id))]));
 }
@@ -67,15 +67,17 @@ export function paymentView({ state, network, asset, amount, payer, payTo, trans
 }
 
 export async function readStatement(db: Database, sessionId: string): Promise<Statement> {
-  const [bill] = await billsWithTotals(db, [sessionId]);
+  const [bill] = await readBillsWithTotals(db, [sessionId]);
   const totals = totalsOf(bill);
   if (!bill?.offer || !bill.payer) return { ...totals, creditUsed: '0', creditLeft: '0', payments: [] };
-  const payments = (await paymentsOf(db, sessionId)).filter(({ state }) => state === 'settled' || state === 'pending');
+  const payments = (await listPayments(db, sessionId)).filter(
+    ({ state }) => state === 'settled' || state === 'pending',
+  );
   const unpaid = BigInt(totals.charged) - sumOf(payments.filter(({ state }) => state === 'settled'));
   return {
     ...totals,
     creditUsed: String(unpaid > 0n ? unpaid : 0n),
-    creditLeft: String(await freeCredit(db, creditKeyOf({ payer: bill.payer, offer: bill.offer }))),
+    creditLeft: String(await readFreeCredit(db, creditKeyOf({ payer: bill.payer, offer: bill.offer }))),
     payments: payments.map(paymentView),
   };
 }

@@ -42,7 +42,7 @@ export async function startEvmNode(
 ): Promise<EvmNode> {
   const nowS = (): number => Math.floor(clock.now() / 1000);
   const { journal, entries } = await openJournal<Change>(journalPath);
-  const turns = new Mutex();
+  const mutex = new Mutex();
   let headS = 0;
   let anvil: Anvil;
   let isClosed = false;
@@ -100,25 +100,25 @@ export async function startEvmNode(
   }
 
   async function read(method: string, params: unknown[]): Promise<unknown> {
-    if (nowS() - headS >= STALE_S) await turns.run(() => mine(anvil, nowS()));
+    if (nowS() - headS >= STALE_S) await mutex.run(() => mine(anvil, nowS()));
     return anvil.call(method, params);
   }
 
   /** An `RpcError` is anvil's own answer. Any other failure means that anvil has died, so it is restarted. */
   async function call(method: string, params: unknown[]): Promise<unknown> {
-    if (WRITES.includes(method)) return turns.run(() => write(method, params));
+    if (WRITES.includes(method)) return mutex.run(() => write(method, params));
     if (!READS.test(method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);
     const asked = anvil;
     return read(method, params).catch(async (error) => {
       if (error instanceof RpcError) throw error;
-      await turns.run(() => replace(asked, journal.read));
+      await mutex.run(() => replace(asked, journal.read));
       return read(method, params);
     });
   }
 
   async function stop(): Promise<void> {
     isClosed = true;
-    await turns.run(async () => anvil?.close());
+    await mutex.run(async () => anvil?.close());
     await journal.close();
   }
 

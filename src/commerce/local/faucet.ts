@@ -2,20 +2,20 @@ import { toAtomic } from '../../base/amounts.ts';
 import { invalidField } from '../../base/errors.ts';
 import type { AssetSymbol, WalletView } from '../../protocol/money.ts';
 import type { CommerceContext } from '../context.ts';
-import { walletAddress } from '../wallet-keys.ts';
+import { ensureWalletAddress } from '../wallet-keys.ts';
 import type { LocalChain } from './local-chain.ts';
 
-const GRANTS: Record<AssetSymbol, string> = { USDC: '100', THREE: '100000' };
+const FAUCET_AMOUNTS: Record<AssetSymbol, string> = { USDC: '100', THREE: '100000' };
 
 /** Mints every token of the address's chain, and returns what it then holds. */
-export async function pour(locals: LocalChain[], text: string): Promise<WalletView> {
+export async function mintTestTokens(locals: LocalChain[], text: string): Promise<WalletView> {
   for (const { chain, mint } of locals) {
     const address = chain.parseAddress(text.trim());
     if (!address) continue;
     const balances: WalletView['balances'] = [];
     for (const token of chain.tokens) {
       if (!(await chain.canReceive(address, token.asset, { open: true }))) continue;
-      await mint(address, token.asset, toAtomic(GRANTS[token.symbol], token.decimals));
+      await mint(address, token.asset, toAtomic(FAUCET_AMOUNTS[token.symbol], token.decimals));
       const amount = String(await chain.balanceOf(address, token.asset));
       balances.push({ network: chain.network, ...token, address, amount });
     }
@@ -28,10 +28,10 @@ export async function pour(locals: LocalChain[], text: string): Promise<WalletVi
 export async function fundOnce(context: CommerceContext, locals: LocalChain[], ownerId: string): Promise<void> {
   const { db, clock } = context;
   for (const local of locals) {
-    const address = await walletAddress(context, ownerId, local.chain);
+    const address = await ensureWalletAddress(context, ownerId, local.chain);
     const wallet = db.selectFrom('wallets').select('fundedAt').where('address', '=', address);
     if ((await wallet.executeTakeFirst())?.fundedAt) continue;
-    await pour([local], address);
+    await mintTestTokens([local], address);
     await db
       .updateTable('wallets')
       .set({ fundedAt: new Date(clock.now()) })

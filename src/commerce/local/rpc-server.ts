@@ -27,7 +27,7 @@ export class RpcError extends Error {
 
 export type RpcHandler = (method: string, params: unknown[]) => unknown;
 
-async function bodyOf(request: IncomingMessage): Promise<unknown> {
+async function readBody(request: IncomingMessage): Promise<unknown> {
   const tooLarge = (): Error => new Error(`A request may be at most ${MAX_BODY_BYTES} bytes.`);
   const body: unknown = JSON.parse((await boundedBytes(request, MAX_BODY_BYTES, tooLarge)).toString());
   if (Array.isArray(body) && body.length > MAX_BATCH) throw new Error(`A batch may hold at most ${MAX_BATCH} calls.`);
@@ -55,7 +55,7 @@ export async function serveRpc(handler: RpcHandler): Promise<{ url: string; clos
     };
     try {
       if (request.headers.origin) throw new Error('Web pages may not use the local chain.');
-      const body = await bodyOf(request);
+      const body = await readBody(request);
       const answers = await Promise.all([body].flat().map((call) => answer(handler, call)));
       reply(200, Array.isArray(body) ? answers : answers[0]);
     } catch (error) {

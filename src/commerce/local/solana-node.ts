@@ -82,7 +82,7 @@ function transactionOf(landed: Landed, encoding = 'json'): unknown {
 }
 
 /** Implements the part of Solana's JSON-RPC that x402 clients, facilitators and our own look-ups use. */
-function methodsOf(ledger: SolanaLedger, network: string, slot: bigint, record: (base64: string) => Promise<void>) {
+function createMethods(ledger: SolanaLedger, network: string, slot: bigint, record: (base64: string) => Promise<void>) {
   const inContext = (value: unknown): unknown => ({ context: { slot }, value });
   return {
     getGenesisHash: () => network.slice('solana:'.length).padEnd(44, '1'),
@@ -156,13 +156,13 @@ export async function startSolanaNode(
   function answer(method: string, params: unknown[]): unknown {
     slot = Math.max(slot, Math.floor(clock.now() / SLOT_MS));
     const at = slot;
-    const methods = methodsOf(ledger, network, BigInt(at), (base64) => journal.append({ slot: at, base64 }));
+    const methods = createMethods(ledger, network, BigInt(at), (base64) => journal.append({ slot: at, base64 }));
     if (!Object.hasOwn(methods, method)) throw new RpcError(-32_601, `The local chain does not offer ${method}.`);
     return methods[method as keyof typeof methods](params[0], params[1]);
   }
 
   // Calls run one at a time, because a transaction waits for the disk and no call may see a later slot without it.
-  const turns = new Mutex();
-  const server = await serveRpc((method, params) => turns.run(async () => answer(method, params)));
-  return { url: server.url, ledger, close: () => server.close().then(() => turns.run(journal.close)) };
+  const mutex = new Mutex();
+  const server = await serveRpc((method, params) => mutex.run(async () => answer(method, params)));
+  return { url: server.url, ledger, close: () => server.close().then(() => mutex.run(journal.close)) };
 }

@@ -18,8 +18,8 @@ import { CdpBridge } from './bridge/bridge.ts';
 import { BrowserSurface } from './browser-surface.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
 import { Input } from './input.ts';
-import type { Launched } from './launcher.ts';
-import { loadProblemOf } from './load-problem.ts';
+import type { LaunchedBrowser } from './launcher.ts';
+import { findLoadProblem } from './load-problem.ts';
 import { Observer } from './observation/observer.ts';
 import { Screencast } from './screencast.ts';
 import { exportStorage } from './storage.ts';
@@ -28,7 +28,7 @@ import { Transfers } from './transfers.ts';
 const EXPORT_MS = 30_000;
 
 export interface ComputerParts {
-  launched: Launched;
+  launched: LaunchedBrowser;
   files: Files;
   vault: SecretVault;
   settings: ComputerSettings;
@@ -38,7 +38,15 @@ export interface ComputerParts {
 }
 
 /** Turns an unused browser into one session's computer. */
-export function assembleComputer({ launched, files, vault, settings, policy, watch, logger }: ComputerParts): Computer {
+export function createBrowserComputer({
+  launched,
+  files,
+  vault,
+  settings,
+  policy,
+  watch,
+  logger,
+}: ComputerParts): Computer {
   const { browser, egress } = launched;
   const events = new ComputerEvents(vault, logger);
   const scrub = (text: string): string => vault.scrub(text);
@@ -46,19 +54,19 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
   const observer = new Observer({
     browser,
     scrub,
-    loadProblemOf: (tab) => loadProblemOf(tab.loading.request, egress)?.message,
+    loadProblemOf: (tab) => findLoadProblem(tab.loading.request, egress)?.message,
   });
   const screencast = new Screencast(browser, vault);
-  const workings = { browser, input: new Input(browser.changes), observer, transfers, egress, vault, scrub };
-  const surface = new BrowserSurface(workings, screencast);
+  const context = { browser, input: new Input(browser.changes), observer, transfers, egress, vault, scrub };
+  const surface = new BrowserSurface(context, screencast);
   const emit = events.emit.bind(events);
   const cdp = new CdpBridge({ browser, transfers, vault, emit: (event) => events.emitFromCdp(event) });
   const control = new GatedControl({ surface, files, vault, clock: systemClock, cdp, privacy: events.privacy, emit });
   browser.listener = {
     onNavigated: (tab) => events.navigated(tab.id, tab.url, tab === browser.current()),
-    onProblem: (code, message) => events.problem(code, message),
+    onProblem: (code, message) => events.reportProblem(code, message),
   };
-  egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));
+  egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
 
   const ended = deferred<ComputerEnd>();
   let closing: Promise<void> | undefined;
@@ -69,7 +77,7 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
       stopPinging();
       screencast.close();
       ended.resolve(how);
-      await Promise.all([launched.kill(), transfers.saved()]);
+      await Promise.all([launched.kill(), transfers.finish()]);
       events.close();
       await launched
         .close()
@@ -105,7 +113,7 @@ export function assembleComputer({ launched, files, vault, settings, policy, wat
     control,
     ended: ended.promise,
     onEvent: (listener) => events.listen(listener),
-    onFrame: (listener) => (closing ? () => {} : screencast.listen(events.contained(listener))),
+    onFrame: (listener) => (closing ? () => {} : screencast.listen(events.guardListener(listener))),
     exportStorage: () => exportMutex.run(exportOnce),
     close: () => end({ reason: 'closed' }),
   };

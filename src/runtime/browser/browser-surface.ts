@@ -4,10 +4,10 @@ import type { Picture } from '../../ports/picture.ts';
 import { hasPointer } from '../../protocol/action.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
-import { requireHandler, type Step, type Surface, type SurfaceAction } from '../gate/surface.ts';
-import type { Act, BrowserContext, BrowserHandlers, HandlerOptions } from './actions/act.ts';
+import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
+import type { ActionContext, BrowserContext, BrowserHandlers, HandlerOptions } from './actions/act.ts';
 import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
-import { before, waitForEffects } from './actions/effects.ts';
+import { captureState, waitForEffects } from './actions/effects.ts';
 import { MOUSE_HANDLERS } from './actions/mouse-actions.ts';
 import { NAVIGATION_HANDLERS } from './actions/navigation.ts';
 import { TYPING_HANDLERS, withholdIfMeantAsPassword } from './actions/typing.ts';
@@ -54,7 +54,7 @@ export class BrowserSurface implements Surface {
     return this.#screencast.screenshot(tab, signal);
   }
 
-  async perform(action: SurfaceAction, step: Step): Promise<void> {
+  async perform(action: SurfaceAction, run: ActionRun): Promise<void> {
     const { transfers } = this.#context;
     const unnoted = transfers.recent.filter(({ number }) => number > this.#downloadsNoted);
     let releasePictures: (() => void) | undefined;
@@ -62,46 +62,46 @@ export class BrowserSurface implements Surface {
       releasePictures ??= this.#screencast.hold();
     };
     try {
-      await this.#perform(action, step, holdPictures);
-      step.notes.unshift(...unnoted.map(describeDownload));
+      await this.#perform(action, run, holdPictures);
+      run.notes.unshift(...unnoted.map(describeDownload));
       this.#downloadsNoted = transfers.started;
     } catch (error) {
-      if (action.type === 'type') withholdIfMeantAsPassword(this.#context, action, step);
-      if (!step.isDelivered) shortenRefused(this.#context, step);
+      if (action.type === 'type') withholdIfMeantAsPassword(this.#context, action, run);
+      if (!run.isDelivered) shortenRefused(this.#context, run);
       throw error;
     } finally {
       releasePictures?.();
     }
   }
 
-  async #perform(action: SurfaceAction, step: Step, holdPictures: () => void): Promise<void> {
-    const handler = requireHandler<Act, HandlerOptions>(HANDLERS, action);
-    const tab = await this.#context.browser.activeTab(step.signal);
-    const act: Act = { ...this.#context, tab, step, watched: new Set(), holdPictures };
+  async #perform(action: SurfaceAction, run: ActionRun, holdPictures: () => void): Promise<void> {
+    const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
+    const tab = await this.#context.browser.activeTab(run.signal);
+    const act: ActionContext = { ...this.#context, tab, run, watched: new Set(), holdPictures };
     act.observer.refs.actedOn = undefined;
     await this.#requireReady(act, action, !handler.needsNoPage);
-    const isPerson = step.actor.kind === 'person';
+    const isPerson = run.actor.kind === 'person';
     if (isPerson) await this.#capturePasswords(tab, action);
     if (handler.waitsForOwnEffects) {
       await handler.run(act, action);
       return;
     }
-    const earlier = before(act);
+    const earlier = captureState(act);
     await handler.run(act, action).catch((error: unknown) => {
       throw error instanceof CdpError
         ? failure(`The page changed during the action (${error.message}) Observe again.`)
         : error;
     });
-    step.isDelivered = true;
+    run.isDelivered = true;
     // A person watches the page, and is only slowed by waiting for it to be still.
     if (isPerson) act.watched.clear();
     await waitForEffects(act, earlier, !isPerson && handler.waitsForFrame ? NEXT_FRAME_MS : 0);
   }
 
   async handOver(from: Actor): Promise<void> {
-    await this.#context.input.rest();
+    await this.#context.input.releaseAll();
     if (from.kind !== 'person') return;
-    await this.direct.rest();
+    await this.direct.releaseAll();
     this.#screencast.forget();
   }
 
@@ -109,8 +109,12 @@ export class BrowserSurface implements Surface {
     return this.#context.transfers.downloadsDone(signal);
   }
 
-  async #requireReady({ tab, browser, step, scrub }: Act, action: SurfaceAction, needsPage: boolean): Promise<void> {
-    if (needsPage) await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, step.signal);
+  async #requireReady(
+    { tab, browser, run, scrub }: ActionContext,
+    action: SurfaceAction,
+    needsPage: boolean,
+  ): Promise<void> {
+    if (needsPage) await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, run.signal);
     const mayPassDialog = action.type === 'dialog' || (action.type === 'tab' && action.op === 'close');
     if (tab.dialog && !mayPassDialog) {
       const dialog = { type: tab.dialog.type, message: clip(scrub(tab.dialog.message), 300) };

@@ -7,7 +7,7 @@ import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
 import { type ContextSetUp, createContext } from './context.ts';
 import { type Emulation, emulate } from './emulation.ts';
 import { failure } from './interruption.ts';
-import { AUTO_ATTACH, letRun, Tab, type TabHost } from './tab.ts';
+import { AUTO_ATTACH, resumeAndDetach, Tab, type TabHost } from './tab.ts';
 
 export const MAX_TABS = 20;
 const MAX_ORIGINS = 200;
@@ -213,7 +213,7 @@ export class Browser {
     if (targetInfo.type === 'page' && this.#opening.has(targetInfo.browserContextId ?? '')) {
       this.#opening.set(targetInfo.browserContextId ?? '', session);
     } else if (!isTab || this.#tabs.has(targetInfo.targetId)) {
-      letRun(this.connection.browser, session, sessionId);
+      resumeAndDetach(this.connection.browser, session, sessionId);
     } else if (this.#parked) {
       this.#parked.push(event);
     } else if (this.#tabs.size >= MAX_TABS) {

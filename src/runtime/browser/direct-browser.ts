@@ -28,7 +28,7 @@ export class DirectBrowser implements DirectSurface {
     this.#devices = new RawDevices(input);
   }
 
-  async give(raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
+  async send(raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
     const tab = await this.#browser.activeTab();
     if (maySubmit(raw)) await this.passwords.learn();
     if (maySubmit(raw) && raw.type !== 'key') await this.passwords.beforeClick(tab);
@@ -68,8 +68,8 @@ export class DirectBrowser implements DirectSurface {
   }
 
   /** Releases every key and button, and hides any typed password. Call this when the person leaves. */
-  async rest(): Promise<void> {
-    this.#devices.letGo();
+  async releaseAll(): Promise<void> {
+    this.#devices.releaseAll();
     await this.passwords.learn().catch(ignoreError('hiding typed passwords'));
   }
 

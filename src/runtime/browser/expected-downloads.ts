@@ -67,7 +67,7 @@ export class ExpectedDownloads {
       const requested =
         (await within(takeRequests(session, frameId), ANSWER_MS).catch(ignoreError('reading download requests')))
           ?.value ?? [];
-      frame.expected = crossOff([...frame.expected, ...requested], frame.begun.splice(0, begunBefore));
+      frame.expected = removeBegun([...frame.expected, ...requested], frame.begun.splice(0, begunBefore));
       if (frame.expected.length + frame.begun.length === 0) break;
       const hasNews = await changes.until(() => frame.begun.length > 0 || isOver(), START_MS);
       if (!hasNews && !isDownloading()) break;
@@ -77,7 +77,7 @@ export class ExpectedDownloads {
 
   #finish(frameId: string, { expected, begun }: FrameDownloads): void {
     this.#frames.delete(frameId);
-    const missing = crossOff(expected, begun);
+    const missing = removeBegun(expected, begun);
     if (missing.length > 0) this.#parts.onMissing(missing);
     this.#parts.changes.notifyAll();
   }
@@ -90,7 +90,7 @@ async function takeRequests(session: CdpSession, frameId: string): Promise<strin
 }
 
 /** A site may name a file differently from its link. Such a download is matched with the oldest request. */
-function crossOff(expected: string[], begun: string[]): string[] {
+function removeBegun(expected: string[], begun: string[]): string[] {
   const left = expected.slice(0, MAX_EXPECTED);
   for (const name of begun) left.splice(Math.max(0, left.indexOf(name)), 1);
   return left;

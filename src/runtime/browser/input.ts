@@ -29,7 +29,7 @@ export class Input {
   move(tab: Tab, point: Point): Promise<void> {
     const pressed = this.#held ? ({ button: 'left', buttons: BUTTON_BITS.left, force: 0.5 } as const) : {};
     if (this.#held) this.#held.point = point;
-    return this.delivered(tab, [this.#mouse(tab, { type: 'mouseMoved', ...point, ...pressed })]);
+    return this.waitForDelivery(tab, [this.#mouse(tab, { type: 'mouseMoved', ...point, ...pressed })]);
   }
 
   /** The events are sent together, because a move alone is not acknowledged until the next frame is drawn. */
@@ -40,13 +40,13 @@ export class Input {
       events.push(this.#mouse(tab, { type: 'mousePressed', ...click, buttons: BUTTON_BITS[button], force: 0.5 }));
       events.push(this.#mouse(tab, { type: 'mouseReleased', ...click, buttons: 0 }));
     }
-    return this.delivered(tab, events);
+    return this.waitForDelivery(tab, events);
   }
 
   hold(tab: Tab, point: Point): Promise<void> {
     this.#held = { tab, point };
     const press = { ...point, button: 'left', buttons: BUTTON_BITS.left, clickCount: 1, force: 0.5 } as const;
-    return this.delivered(tab, [
+    return this.waitForDelivery(tab, [
       this.#mouse(tab, { type: 'mouseMoved', ...point }),
       this.#mouse(tab, { type: 'mousePressed', ...press }),
     ]);
@@ -56,12 +56,14 @@ export class Input {
     if (!this.#held) return;
     const { tab, point } = this.#held;
     this.#held = undefined;
-    await this.delivered(tab, [this.#mouse(tab, { type: 'mouseReleased', ...point, button: 'left', clickCount: 1 })]);
+    await this.waitForDelivery(tab, [
+      this.#mouse(tab, { type: 'mouseReleased', ...point, button: 'left', clickCount: 1 }),
+    ]);
   }
 
   wheel(tab: Tab, point: Point, deltaX: number, deltaY: number): Promise<void> {
     const move = this.#mouse(tab, { type: 'mouseMoved', ...point });
-    return this.delivered(tab, [move, this.#mouse(tab, { type: 'mouseWheel', ...point, deltaX, deltaY })]);
+    return this.waitForDelivery(tab, [move, this.#mouse(tab, { type: 'mouseWheel', ...point, deltaX, deltaY })]);
   }
 
   dragEvent(
@@ -70,7 +72,7 @@ export class Input {
     point: Point,
     data: Protocol.Input.DragData,
   ): Promise<void> {
-    return this.delivered(tab, [tab.session.send('Input.dispatchDragEvent', { type, ...point, data })]);
+    return this.waitForDelivery(tab, [tab.session.send('Input.dispatchDragEvent', { type, ...point, data })]);
   }
 
   /** Presses the keys in order and lets them go in reverse, so that none is ever left down. */
@@ -81,11 +83,11 @@ export class Input {
       return tab.session.send('Input.dispatchKeyEvent', keyEvent(key, type, modifiers));
     };
     const downs = keys.map((key) => send(key, 'keyDown'));
-    return this.delivered(tab, [...downs, ...keys.toReversed().map((key) => send(key, 'keyUp'))]);
+    return this.waitForDelivery(tab, [...downs, ...keys.toReversed().map((key) => send(key, 'keyUp'))]);
   }
 
   insert(tab: Tab, text: string): Promise<void> {
-    return this.delivered(tab, [tab.session.send('Input.insertText', { text })]);
+    return this.waitForDelivery(tab, [tab.session.send('Input.insertText', { text })]);
   }
 
   /**
@@ -94,14 +96,14 @@ export class Input {
    */
   breakLine(tab: Tab): Promise<void> {
     const key = 'Unidentified';
-    return this.delivered(tab, [
+    return this.waitForDelivery(tab, [
       tab.session.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key, commands: ['insertLineBreak'] }),
       tab.session.send('Input.dispatchKeyEvent', { type: 'keyUp', key }),
     ]);
   }
 
   /** Releases the mouse button, and resolves when all input has been acknowledged. */
-  async rest(): Promise<void> {
+  async releaseAll(): Promise<void> {
     this.#held?.tab.session.post('Input.cancelDragging');
     await this.release().catch(ignoreError('releasing the mouse'));
     const isIdle = (): boolean => [...this.#unanswered.values()].every((tab) => tab.blockedBy() !== undefined);
@@ -117,7 +119,7 @@ export class Input {
    * Waits for the events to be acknowledged. Input that opens a dialog, leaves the page or closes the tab never is, but
    * it counts as delivered.
    */
-  async delivered(tab: Tab, events: Promise<unknown>[]): Promise<void> {
+  async waitForDelivery(tab: Tab, events: Promise<unknown>[]): Promise<void> {
     const answered = Promise.allSettled(events);
     this.#unanswered.set(answered, tab);
     answered.then(() => this.#unanswered.delete(answered));

@@ -62,7 +62,7 @@ export function keyFor(character: string): Key | undefined {
   return { key: character, code, keyCode, text: character, needsShift: characters[0] !== character };
 }
 
-function keyNamed(given: string): Key {
+function parseKey(given: string): Key {
   const byCode = PRINTING_KEYS.find(([, code]) => code === given)?.[0][0];
   const name = ALIASES.get(given.toLowerCase().replace(/(?<=.)_/, '')) ?? byCode ?? given;
   const keyCode = Object.hasOwn(NAMED_KEY_CODES, name) ? NAMED_KEY_CODES[name] : undefined;
@@ -85,15 +85,17 @@ export function keyOfEvent(key: string, code: string): Key {
   const isCharacter = [...key].length === 1;
   const named = Object.hasOwn(NAMED_KEY_CODES, key) ? NAMED_KEY_CODES[key] : undefined;
   // A Latin letter gets the code of what it types, as on AZERTY. Any other key gets the code of its physical position.
-  const byPlace = /^[a-z]$/i.test(key) ? undefined : PRINTING_KEYS.find(([, place]) => place === code)?.[2];
-  const keyCode = named ?? byPlace ?? keyFor(key)?.keyCode ?? 0;
+  const byPosition = /^[a-z]$/i.test(key)
+    ? undefined
+    : PRINTING_KEYS.find(([, keyPosition]) => keyPosition === code)?.[2];
+  const keyCode = named ?? byPosition ?? keyFor(key)?.keyCode ?? 0;
   return { key, code, keyCode, text: isCharacter ? key : key === 'Enter' ? '\r' : undefined };
 }
 
 /** The keys of a chord such as `Control+Shift+Z`, in the order in which they go down. */
 export function parseChord(chord: string): Key[] {
   const names = chord.trim().split(/(?<=[^+])\+(?=.)/);
-  const keys = chord === ' ' ? [keyNamed(' ')] : names.map((name) => keyNamed(name.trim()));
+  const keys = chord === ' ' ? [parseKey(' ')] : names.map((name) => parseKey(name.trim()));
   const last = keys.pop() as Key;
   if (keys.some(({ key }) => !(key in MODIFIER_BITS))) {
     throw failure(`In "${chord}", only Control, Shift, Alt and Meta may come before the last key.`);

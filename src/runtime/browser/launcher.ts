@@ -16,10 +16,10 @@ import { CdpConnection } from './cdp/connection.ts';
 import { chromiumFlags, PREFERENCES } from './chromium-flags.ts';
 import { warmUp } from './warm-up.ts';
 
-const LAST_WORDS_MS = 500;
+const STDERR_WAIT_MS = 500;
 
 /** A running browser that no session has used yet. Its egress proxy still refuses everything. */
-export interface Launched {
+export interface LaunchedBrowser {
   isolation: Isolation;
   /** A remote browser has no process or folders here. */
   footprint?: Footprint;
@@ -41,7 +41,7 @@ export interface BrowserSource {
   /** These two override the runtime's options. */
   warm?: number;
   maxSessions?: number;
-  launch(signal: AbortSignal): Promise<Launched>;
+  launch(signal: AbortSignal): Promise<LaunchedBrowser>;
   close(): Promise<void>;
 }
 
@@ -67,7 +67,7 @@ export class Launcher {
     if (!this.#hasSandbox) this.#warnOfNoSandbox('only root may run this browser');
   }
 
-  async launch(signal: AbortSignal): Promise<Launched> {
+  async launch(signal: AbortSignal): Promise<LaunchedBrowser> {
     const hadSandbox = this.#hasSandbox;
     try {
       return await this.#attempt(signal);
@@ -90,7 +90,7 @@ export class Launcher {
     this.#options.logger.warn({ reason }, "Browsers run without Chromium's own sandbox, which is not available here.");
   }
 
-  async #attempt(signal: AbortSignal): Promise<Launched> {
+  async #attempt(signal: AbortSignal): Promise<LaunchedBrowser> {
     const { chromium, jail, scratch, diskLimitMb, startTimeoutMs, logger } = this.#options;
     const folder = await scratch.newFolder(this.#user);
     const egress = new EgressProxy();
@@ -116,8 +116,8 @@ export class Launcher {
       const opening = Browser.open(connection, { proxyPort, downloadPath: enclosure.downloads.inside }).then(warmUp);
       const opened = await within(opening, startTimeoutMs, signal).catch(async (error: unknown) => {
         signal.throwIfAborted();
-        const lastWords = (await within(child.exited, LAST_WORDS_MS))?.value;
-        throw lastWords === undefined ? error : new Error(reasonIn(lastWords));
+        const stderr = (await within(child.exited, STDERR_WAIT_MS))?.value;
+        throw stderr === undefined ? error : new Error(reasonIn(stderr));
       });
       if (!opened) throw new Error(`it was not ready within ${startTimeoutMs / 1000} s`);
       const isolation = jail ? 'jail' : 'process';

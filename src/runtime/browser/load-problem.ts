@@ -12,15 +12,15 @@ const PROXY_STATUSES = { min: 590, max: 599 };
 const NOT_FAILURES = /ERR_ABORTED|ERR_HTTP_RESPONSE_CODE_FAILURE/;
 
 /** Returns why a request for a page failed, if it did. A page that a site sends with an error status has not failed. */
-export function loadProblemOf(
+export function findLoadProblem(
   request: DocumentRequest | undefined,
-  egress: Pick<EgressProxy, 'failureOf'>,
+  egress: Pick<EgressProxy, 'findFailure'>,
 ): AgentComputerError | undefined {
   if (!request) return undefined;
   const { url, status = 200, errorText = '' } = request;
   const hasFailed = errorText !== '' && !NOT_FAILURES.test(errorText);
   const isProxyStatus = status >= PROXY_STATUSES.min && status <= PROXY_STATUSES.max;
-  const ours = hasFailed || isProxyStatus || status === 403 ? egress.failureOf(url) : undefined;
+  const ours = hasFailed || isProxyStatus || status === 403 ? egress.findFailure(url) : undefined;
   if (ours || !(hasFailed || isProxyStatus)) return ours;
   const host = URL.canParse(url) ? new URL(url).host : url;
   if (isProxyStatus || /TUNNEL_CONNECTION_FAILED|EMPTY_RESPONSE/.test(errorText)) {

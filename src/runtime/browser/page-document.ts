@@ -57,7 +57,7 @@ export class PageDocument {
   static async open(session: CdpSession, frameId: string, owner?: FrameOwner): Promise<PageDocument> {
     const world = await session.send('Page.createIsolatedWorld', { frameId, worldName: WORLD_NAME });
     const contextId = world.executionContextId;
-    const kit = resultOf(await session.send('Runtime.evaluate', { expression: KIT_SCRIPT, contextId }));
+    const kit = requireResult(await session.send('Runtime.evaluate', { expression: KIT_SCRIPT, contextId }));
     return new PageDocument(session, frameId, owner, contextId, kit.objectId ?? '');
   }
 
@@ -87,7 +87,7 @@ export class PageDocument {
   /** Hides a field's content from observations and pictures. The page cannot tell. */
   async markSecret(id: number, shownAs?: string): Promise<void> {
     const isField = await this.call('markSecret', id, shownAs ?? null);
-    const node = isField && !this.secretFields.has(id) ? await this.nodeOf(id) : undefined;
+    const node = isField && !this.secretFields.has(id) ? await this.describeNode(id) : undefined;
     if (node) this.secretFields.set(id, node.backendNodeId);
   }
 
@@ -96,7 +96,7 @@ export class PageDocument {
   }
 
   /** Returns the browser's own description of an element. For an `<iframe>` it names the frame. */
-  nodeOf(id: number): Promise<Protocol.DOM.Node | undefined> {
+  describeNode(id: number): Promise<Protocol.DOM.Node | undefined> {
     return this.#withObjects(async (objectGroup) => {
       const { objectId } = await this.#invoke(CALL_FOR_OBJECT, [{ value: 'element' }, { value: id }], { objectGroup });
       return objectId ? (await this.session.send('DOM.describeNode', { objectId })).node : undefined;
@@ -110,7 +110,7 @@ export class PageDocument {
   ): Promise<Protocol.Runtime.RemoteObject> {
     const request = { objectId: this.#kitId, functionDeclaration, arguments: args, ...options };
     try {
-      return resultOf(await this.session.send('Runtime.callFunctionOn', request));
+      return requireResult(await this.session.send('Runtime.callFunctionOn', request));
     } catch (error) {
       if (error instanceof CdpError) this.isGone = true;
       throw error;
@@ -129,7 +129,7 @@ export class PageDocument {
     const nodes = listeners.flatMap(({ type, backendNodeId }) => (MOUSE_EVENTS.test(type) && backendNodeId) || []);
     const fresh = [...new Set(nodes)].filter((id) => !this.#seen.has(id)).slice(0, MAX_LOOKUPS);
     if (fresh.length === 0) return false;
-    const hasLearned = await this.#learn(await this.#ownOf(fresh, objectId));
+    const hasLearned = await this.#learn(await this.#keepOwnNodes(fresh, objectId));
     for (const id of fresh) this.#seen.add(id);
     return hasLearned;
   }
@@ -150,7 +150,7 @@ export class PageDocument {
    * our world would break it for its own frame or crash the page. Resolving it in the page's world is safe, and the
    * object's id then names its context.
    */
-  async #ownOf(backendNodeIds: number[], documentId: string): Promise<number[]> {
+  async #keepOwnNodes(backendNodeIds: number[], documentId: string): Promise<number[]> {
     const { frameTree } = await this.session.send('Page.getFrameTree');
     if (!frameTree.childFrames) return backendNodeIds;
     const objectIds = await this.#withObjects((objectGroup) => this.#resolve(backendNodeIds, { objectGroup }));
@@ -201,7 +201,7 @@ export class PageDocument {
   }
 }
 
-function resultOf({ result, exceptionDetails }: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
+function requireResult({ result, exceptionDetails }: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
   if (!exceptionDetails) return result;
   const description = exceptionDetails.exception?.description ?? exceptionDetails.text;
   throw new Error(`The page could not be read (${description.split('\n')[0]}).`);

@@ -25,12 +25,12 @@ export class RawDevices {
 
   /** Like every method of `Input`, this sends its event before it first waits. */
   send(tab: Tab, raw: Exclude<RawInput, { type: 'paste' }>): Promise<void> {
-    if (tab !== this.#tab) this.letGo();
+    if (tab !== this.#tab) this.releaseAll();
     this.#tab = tab;
-    return this.#input.delivered(tab, [this.#dispatch(tab, raw)]);
+    return this.#input.waitForDelivery(tab, [this.#dispatch(tab, raw)]);
   }
 
-  letGo(): void {
+  releaseAll(): void {
     const session = this.#tab?.session;
     if (this.#buttons.size > 0) session?.post('Input.cancelDragging');
     // A release with a click count of 0 is not a click.

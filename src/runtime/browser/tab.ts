@@ -82,7 +82,7 @@ export class Tab {
 
   /** Returns the document inside an `<iframe>`. */
   async documentIn(owner: FrameOwner): Promise<PageDocument | undefined> {
-    const frameId = (await owner.document.nodeOf(owner.id))?.frameId;
+    const frameId = (await owner.document.describeNode(owner.id))?.frameId;
     return frameId
       ? this.#document(frameId, this.#frameSessions.get(frameId) ?? owner.document.session, owner)
       : undefined;
@@ -229,7 +229,7 @@ export class Tab {
   #onAttached(parent: CdpSession, { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {
     const session = this.#host.connection.session(sessionId);
     if (targetInfo.type !== 'iframe') {
-      letRun(parent, session, sessionId);
+      resumeAndDetach(parent, session, sessionId);
       return;
     }
     this.#frameSessions.set(targetInfo.targetId, session);
@@ -241,7 +241,7 @@ export class Tab {
 }
 
 /** Resumes and detaches a target that we do not use, such as a worker. Every target starts paused. */
-export function letRun(parent: CdpSession, session: CdpSession, sessionId: string): void {
+export function resumeAndDetach(parent: CdpSession, session: CdpSession, sessionId: string): void {
   session
     .send('Runtime.runIfWaitingForDebugger')
     .then(() => parent.post('Target.detachFromTarget', { sessionId }), ignoreError('resuming a target'));

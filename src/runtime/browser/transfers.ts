@@ -80,7 +80,7 @@ export class Transfers {
   }
 
   /** Waits until complete downloads are stored, and cancels and reports the rest. Call this on closing. */
-  async saved(): Promise<void> {
+  async finish(): Promise<void> {
     this.expected.giveUp();
     for (const guid of [...this.#running.keys()]) this.#cancel(guid, 'the computer closed before it was complete');
     await Promise.all(this.#saving);

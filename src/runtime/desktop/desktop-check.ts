@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { missingDesktopPackages } from './desktop-programs.ts';
 import { defaultVmDir, hasKernel, missingVmPackages } from './vm/kernel.ts';
 
-export interface Lack {
+export interface MissingPrograms {
   why: string;
   /** The Debian packages to install. */
   packages: string[];
@@ -10,7 +10,7 @@ export interface Lack {
   kernelDir?: string;
 }
 
-export interface Wanted {
+export interface DesktopRequirements {
   kind: 'jail' | 'vm';
   vmDir?: string | undefined;
   vmAccelerator?: 'tcg' | 'kvm' | undefined;
@@ -18,9 +18,9 @@ export interface Wanted {
 
 /** Returns what this machine lacks to run its own desktops. `noJail` says why it cannot make a jail, if so. */
 export function findMissingPrograms(
-  { kind, vmDir = defaultVmDir(), vmAccelerator }: Wanted,
+  { kind, vmDir = defaultVmDir(), vmAccelerator }: DesktopRequirements,
   noJail: string | null,
-): Lack | undefined {
+): MissingPrograms | undefined {
   if (noJail) return { why: `a desktop needs a jail, and ${noJail}`, packages: [] };
   const isVm = kind === 'vm';
   if (isVm && process.arch !== 'x64') return { why: 'the VM needs an x86-64 machine', packages: [] };

@@ -9,12 +9,12 @@ import { ComputerEvents, endedError } from '../gate/computer-events.ts';
 import { GatedControl } from '../gate/gated-control.ts';
 import type { LimitWatch } from '../sandbox/limits/limit-watch.ts';
 import type { ResourceUse } from '../sandbox/limits/limits.ts';
-import type { Desktop, Engagement } from './desktop.ts';
+import type { AttachOptions, Desktop } from './desktop.ts';
 
 /** A desktop that is over a limit may save its files, unless its memory grows by this much meanwhile. */
 const GROWTH_WHILE_SAVING = 1.25;
 
-export interface DesktopParts extends Omit<Engagement, 'events'> {
+export interface DesktopParts extends Omit<AttachOptions, 'events'> {
   desktop: Desktop;
   isolation: Isolation;
   watch: LimitWatch;
@@ -22,12 +22,12 @@ export interface DesktopParts extends Omit<Engagement, 'events'> {
 }
 
 /** Turns an unused desktop into one session's computer. */
-export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
-  const { desktop, isolation, watch, logger, ...engagement } = parts;
-  const { vault } = engagement;
+export async function createDesktopComputer(parts: DesktopParts): Promise<Computer> {
+  const { desktop, isolation, watch, logger, ...attachOptions } = parts;
+  const { vault } = attachOptions;
   const events = new ComputerEvents(vault, logger);
-  const engaged = await desktop.engage({ ...engagement, events });
-  const { surface, screen, files = engagement.files } = engaged;
+  const attached = await desktop.attach({ ...attachOptions, events });
+  const { surface, screen, files = attachOptions.files } = attached;
   const emit = events.emit.bind(events);
   const control = new GatedControl({ surface, files, vault, clock: systemClock, privacy: events.privacy, emit });
 
@@ -38,7 +38,7 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
     closing ??= (async () => {
       control.close(endedError(how));
       ended.resolve(how);
-      await engaged.finish?.().catch(warn("A desktop's last changes to its files were not saved."));
+      await attached.finish?.().catch(warn("A desktop's last changes to its files were not saved."));
       stopWatching?.();
       events.close();
       await desktop.close().catch(warn("A computer's folder was left behind."));
@@ -62,7 +62,7 @@ export async function assembleDesktop(parts: DesktopParts): Promise<Computer> {
     control,
     ended: ended.promise,
     onEvent: (listener) => events.listen(listener),
-    onFrame: (listener) => (closing ? () => {} : engaged.onFrame(events.contained(listener))),
+    onFrame: (listener) => (closing ? () => {} : attached.onFrame(events.guardListener(listener))),
     exportStorage: () => Promise.reject(new AgentComputerError('invalid_request', 'A desktop has no profile to save.')),
     close: () => end({ reason: 'closed' }),
   };

@@ -1,8 +1,8 @@
 import { clip } from '../../base/text.ts';
 import type { Screen } from '../../ports/picture.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
-import { partOf } from '../browser/observation/paging.ts';
-import { bareRef, isStill } from '../browser/observation/refs.ts';
+import { selectPart } from '../browser/observation/paging.ts';
+import { bareRef, isSameElement } from '../browser/observation/refs.ts';
 import type { Scrub } from '../browser/observation/rows.ts';
 import type { PageElement } from '../browser/page/reading.ts';
 import type { Guest } from './link/guest.ts';
@@ -47,18 +47,18 @@ export class DesktopObserver {
   async observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
     const view = await this.read(signal);
     const url = this.#scrub(view.page?.url ?? '');
-    const tabs = this.tabsOf(view.windows).map((tab) => (tab.active ? { ...tab, url } : tab));
+    const tabs = this.listAsTabs(view.windows).map((tab) => (tab.active ? { ...tab, url } : tab));
     const frame = { url, title: tabs.find(({ active }) => active)?.title ?? '', tabs };
     const maxChars = query.maxChars ?? OBSERVATION_CHARS;
     const header = clip(this.#headerOf(frame, view), maxChars * 0.4);
     if (view.lines.length === 0) return { ...frame, text: header, elements: [] };
-    const style = { scrub: this.#scrub, refOf: (element: PageElement) => this.#refOf(element) };
-    const part = partOf(view, query, maxChars - header.length - 2, style);
+    const style = { scrub: this.#scrub, refOf: (element: PageElement) => this.#assignRef(element) };
+    const part = selectPart(view, query, maxChars - header.length - 2, style);
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }
 
   /** Returns one tab for each window, in the same order. */
-  tabsOf(windows: GuestWindow[]): Observation['tabs'] {
+  listAsTabs(windows: GuestWindow[]): Observation['tabs'] {
     this.#windowIds = new Map(windows.map(({ id }) => [id, this.#windowIds.get(id) ?? `w${++this.#lastWindow}`]));
     return windows.map(({ id, title, active }) => ({
       id: this.#windowIds.get(id) ?? '',
@@ -73,10 +73,10 @@ export class DesktopObserver {
     return this.#shown.get(bareRef(ref));
   }
 
-  #refOf({ id, role, name }: PageElement): string {
+  #assignRef({ id, role, name }: PageElement): string {
     const known = this.#refs.get(id);
     const shown = known && this.#shown.get(known);
-    if (known && shown && isStill(shown, name)) return known;
+    if (known && shown && isSameElement(shown, name)) return known;
     if (this.#shown.size >= MAX_REFS) for (const each of [this.#shown, this.#refs]) each.clear();
     const ref = `e${++this.#lastRef}`;
     this.#refs.set(id, ref);

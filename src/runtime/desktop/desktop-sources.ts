@@ -2,7 +2,7 @@ import type { Logger } from '../../base/logger.ts';
 import type { Limits } from '../sandbox/limits/limits.ts';
 import { findPrograms } from '../sandbox/programs.ts';
 import type { CuaOptions } from './cua/cua-client.ts';
-import { cuaSource } from './cua/cua-source.ts';
+import { createCuaSource } from './cua/cua-source.ts';
 import type { DesktopSource } from './desktop.ts';
 import { findMissingPrograms } from './desktop-check.ts';
 import { openJailSource } from './jail-source.ts';
@@ -37,7 +37,7 @@ export async function openDesktopSource(
 ): Promise<DesktopSource | { missing: string }> {
   const { kind = 'jail' } = options;
   if (kind === 'off') return { missing: 'desktops are switched off' };
-  if (kind === 'cua') return options.cua ? cuaSource(options.cua) : { missing: 'no cua server is named' };
+  if (kind === 'cua') return options.cua ? createCuaSource(options.cua) : { missing: 'no cua server is named' };
   const lack = findMissingPrograms({ ...options, kind }, await context.noJail());
   const { bubblewrap } = findPrograms();
   const remedy = `agent-computer doctor --fix${kind === 'vm' ? ' --desktop vm' : ''}`;

@@ -2,7 +2,7 @@ import { invalidField } from '../../base/errors.ts';
 import type { ComputerSettings, Secrets, Tier } from '../../protocol/computer-settings.ts';
 
 /** What a hire asks of its computer. */
-export interface Needs extends ComputerSettings {
+export interface ComputerRequirements extends ComputerSettings {
   tier?: Tier | undefined;
   secrets?: Secrets | undefined;
   profile?: string | undefined;
@@ -12,7 +12,7 @@ export interface Needs extends ComputerSettings {
 const CDP_ENGINES = ['stagehand', 'browser-use'];
 
 /** Throws for a setting that no kind of desktop supports. */
-export function requireDesktopSupport({ secrets = {}, profile, brain, viewport }: Needs): void {
+export function requireDesktopSupport({ secrets = {}, profile, brain, viewport }: ComputerRequirements): void {
   const bound = Object.keys(secrets).find((name) => !secrets[name]?.domains?.includes('*'));
   if (bound) {
     const problem =

@@ -4,8 +4,14 @@ import { within } from '../../base/waiting.ts';
 import type { Picture } from '../../ports/picture.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
-import { requireHandler, type Step, type Surface, type SurfaceAction } from '../gate/surface.ts';
-import { type Act, type DesktopContext, type DesktopHandlers, type HandlerOptions, settle } from './actions/act.ts';
+import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
+import {
+  type ActionContext,
+  type DesktopContext,
+  type DesktopHandlers,
+  type HandlerOptions,
+  settle,
+} from './actions/act.ts';
 import { POINTING_HANDLERS } from './actions/pointing.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
 import { awaitLoad, WINDOW_HANDLERS } from './actions/windows.ts';
@@ -44,26 +50,26 @@ export class DesktopSurface implements Surface {
     return this.#camera.screenshot(signal);
   }
 
-  async perform(action: SurfaceAction, step: Step): Promise<void> {
-    const act: Act = { ...this.#context, step };
-    const handler = requireHandler<Act, HandlerOptions>(HANDLERS, action);
+  async perform(action: SurfaceAction, run: ActionRun): Promise<void> {
+    const act: ActionContext = { ...this.#context, run };
+    const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
     await handler.run(act, action);
-    step.isDelivered = true;
+    run.isDelivered = true;
     // A person watches the screen, and is only slowed by waiting for it to be still.
-    if (step.actor.kind === 'person') return;
+    if (run.actor.kind === 'person') return;
     await settle(act, activates(action) ? ACTIVATION_MS : undefined);
     if (handler.mayLoadPage) await awaitLoad(act);
     await within(
       this.#home.save().catch(ignoreError('saving the home folder')),
       SAVE_MS * act.guest.patience,
-      step.signal,
+      run.signal,
     );
-    const saved = this.#home.takeNews().map((name) => JSON.stringify(name));
-    if (saved.length > 0) step.notes.push(`Now among the session's files: ${saved.join(', ')}.`);
+    const saved = this.#home.takeSavedNames().map((name) => JSON.stringify(name));
+    if (saved.length > 0) run.notes.push(`Now among the session's files: ${saved.join(', ')}.`);
   }
 
   async handOver(from: Actor): Promise<void> {
-    await Promise.all([this.direct.rest(), from.kind === 'person' && this.#home.personLeft()]);
+    await Promise.all([this.direct.releaseAll(), from.kind === 'person' && this.#home.personLeft()]);
   }
 
   async downloadsDone(signal: AbortSignal): Promise<void> {

@@ -5,16 +5,16 @@ import type { Computer } from '../../ports/computer.ts';
 import type { Isolation } from '../../protocol/computer-settings.ts';
 import { WarmPool } from '../pool/warm-pool.ts';
 import type { LimitWatch } from '../sandbox/limits/limit-watch.ts';
-import { DEFAULT_SCREEN, type Engagement } from './desktop.ts';
-import { assembleDesktop } from './desktop-computer.ts';
+import { type AttachOptions, DEFAULT_SCREEN } from './desktop.ts';
+import { createDesktopComputer } from './desktop-computer.ts';
 import { type DesktopOptions, openDesktopSource, type SourceContext } from './desktop-sources.ts';
-import { type Needs, requireDesktopSupport } from './desktop-support.ts';
+import { type ComputerRequirements, requireDesktopSupport } from './desktop-support.ts';
 
 /** A runtime's desktops. On a machine that has none, it refuses them and says why. */
 export interface DesktopTier {
   readonly state: { isolation: Isolation | null; missing: string | null };
-  requireSupport(needs: Needs): void;
-  start(engagement: Omit<Engagement, 'events' | 'policy'>): Promise<Computer>;
+  requireSupport(needs: ComputerRequirements): void;
+  start(attachOptions: Omit<AttachOptions, 'events' | 'policy'>): Promise<Computer>;
   warmed(): Promise<void>;
   close(): Promise<void>;
 }
@@ -43,14 +43,14 @@ export async function openDesktopTier(options: DesktopOptions, parts: TierParts)
       requireDesktopSupport(needs);
       source.requireSupport?.(needs);
     },
-    async start(engagement) {
-      const { signal, vault, settings } = engagement;
+    async start(attachOptions) {
+      const { signal, vault, settings } = attachOptions;
       const { width, height } = settings.viewport ?? DEFAULT_SCREEN;
       // A screen cannot be resized, so warm spares serve only sessions that use the default size.
       const isUsual = width === DEFAULT_SCREEN.width && height === DEFAULT_SCREEN.height;
       const desktop = await (isUsual ? pool.take(signal) : source.launch(signal, { width, height }));
       try {
-        return await assembleDesktop({ ...engagement, desktop, isolation, policy, watch, logger });
+        return await createDesktopComputer({ ...attachOptions, desktop, isolation, policy, watch, logger });
       } catch (error) {
         await desktop.close();
         signal.throwIfAborted();

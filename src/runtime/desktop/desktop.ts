@@ -10,7 +10,7 @@ import type { Footprint } from '../sandbox/limits/limit-watch.ts';
 export const DEFAULT_SCREEN: Screen = { width: 1280, height: 720 };
 
 /** What a session brings to a desktop. */
-export interface Engagement {
+export interface AttachOptions {
   files: Files;
   vault: SecretVault;
   settings: ComputerSettings;
@@ -20,7 +20,7 @@ export interface Engagement {
 }
 
 /** A desktop that belongs to one session. */
-export interface EngagedDesktop {
+export interface AttachedDesktop {
   surface: Surface;
   screen: Screen;
   /** The files that drivers should use, if the desktop keeps its own copy of the session's files in sync. */
@@ -31,7 +31,7 @@ export interface EngagedDesktop {
   finish?(): Promise<void>;
 }
 
-export interface Loss {
+export interface DesktopLoss {
   message: string;
   /** Whether the desktop's user could have caused the loss, for example by killing its agent. */
   fromInside: boolean;
@@ -42,8 +42,8 @@ export interface Desktop {
   /** This is absent for a remote machine and for a VM of a fixed size, whose use is not watched. */
   footprint?: Footprint | undefined;
   /** Resolves if the desktop dies or stops answering. */
-  exited: Promise<Loss>;
-  engage(engagement: Engagement): Promise<EngagedDesktop>;
+  exited: Promise<DesktopLoss>;
+  attach(attachOptions: AttachOptions): Promise<AttachedDesktop>;
   /** Safe to repeat. */
   close(): Promise<void>;
 }

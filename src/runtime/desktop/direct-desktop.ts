@@ -5,7 +5,7 @@ import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/
 import type { Point } from '../browser/page/reading.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { DesktopContext } from './actions/act.ts';
-import { chord, clipboardKeys, isForeign, isTerminal, SHIFT, tap } from './actions/keystrokes.ts';
+import { chord, clipboardKeys, isMissingKey, isTerminal, SHIFT, tap } from './actions/keystrokes.ts';
 import { BUTTONS, NOTCH_PX, notches } from './actions/pointing.ts';
 import { typeText } from './actions/typing.ts';
 import type { GuestWindow, InputEvent } from './link/requests.ts';
@@ -16,24 +16,24 @@ type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
 
 /** Passes a person's raw input to the desktop, and reports its windows. */
 export class DirectDesktop implements DirectSurface {
-  readonly #workings: DesktopContext;
+  readonly #context: DesktopContext;
   /** Scrolling that does not make a whole notch yet. */
   #unscrolled = { x: 0, y: 0 };
   /** One finger acts as the left button. With a second finger, the gesture scrolls. */
   #touch: { at: Point; isScrolling: boolean } | undefined;
-  readonly #lane = new Mutex();
+  readonly #mutex = new Mutex();
 
-  constructor(workings: DesktopContext) {
-    this.#workings = workings;
+  constructor(context: DesktopContext) {
+    this.#context = context;
   }
 
-  give(raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
-    const { guest } = this.#workings;
+  send(raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
+    const { guest } = this.#context;
     return this.#inOrder(mayInput, async () => {
       // An input method shows its unfinished text on the person's own screen.
       if (raw.type === 'compose') return;
       if (raw.type === 'text') return typeText(guest, raw.text, await this.#active(), mayInput);
-      if (raw.type === 'key' && raw.down && isForeign(keyOf(raw))) {
+      if (raw.type === 'key' && raw.down && isMissingKey(keyOf(raw))) {
         return typeText(guest, raw.key, await this.#active(), mayInput);
       }
       if (raw.type !== 'paste') return void (await guest.ask('input', { events: this.#eventsOf(raw) }));
@@ -44,7 +44,7 @@ export class DirectDesktop implements DirectSurface {
   }
 
   copy(isCut: boolean, mayInput: () => Promise<void>): Promise<string> {
-    const { guest } = this.#workings;
+    const { guest } = this.#context;
     return this.#inOrder(mayInput, async () => {
       const window = await this.#active();
       const plain = chord(isCut ? 'Control+X' : 'Control+C');
@@ -52,16 +52,16 @@ export class DirectDesktop implements DirectSurface {
       const { body } = await guest.ask('copy', { keys: isTerminal(window) ? clipboardKeys('C', window) : plain });
       // With nothing selected in a terminal, the person meant to interrupt its program.
       if (body.length === 0 && isTerminal(window)) await mayInput().then(() => guest.ask('input', { events: plain }));
-      return this.#workings.scrub(body.toString('utf8', 0, MAX_PASTE_CHARS * 4)).slice(0, MAX_PASTE_CHARS);
+      return this.#context.scrub(body.toString('utf8', 0, MAX_PASTE_CHARS * 4)).slice(0, MAX_PASTE_CHARS);
     });
   }
 
   async *views(signal: AbortSignal): AsyncIterable<PersonView> {
-    const { observer } = this.#workings;
+    const { observer } = this.#context;
     let shown = '';
     while (!signal.aborted) {
       const windows = await observer.windows(signal).catch(ignoreError('listing windows'));
-      const tabs = windows && observer.tabsOf(windows);
+      const tabs = windows && observer.listAsTabs(windows);
       if (tabs && JSON.stringify(tabs) !== shown) {
         shown = JSON.stringify(tabs);
         yield { tabs };
@@ -71,20 +71,20 @@ export class DirectDesktop implements DirectSurface {
   }
 
   /** Waits for input under way to land, and lets go of every key and button. */
-  async rest(): Promise<void> {
-    await this.#lane.run(async () => {});
+  async releaseAll(): Promise<void> {
+    await this.#mutex.run(async () => {});
     this.#touch = undefined;
-    await this.#workings.guest.ask('input', { events: [['release']] });
+    await this.#context.guest.ask('input', { events: [['release']] });
   }
 
   /** The first `mayInput` waits for the handover, which needs this mutex, so it is awaited outside the mutex. */
   async #inOrder<T>(mayInput: () => Promise<void>, work: () => Promise<T>): Promise<T> {
     await mayInput();
-    return this.#lane.run(work);
+    return this.#mutex.run(work);
   }
 
   async #active(): Promise<GuestWindow | undefined> {
-    return (await this.#workings.observer.windows()).find(({ active }) => active);
+    return (await this.#context.observer.windows()).find(({ active }) => active);
   }
 
   #eventsOf(raw: Raw<'move' | 'down' | 'up' | 'wheel' | 'touch' | 'key'>): InputEvent[] {
@@ -98,7 +98,7 @@ export class DirectDesktop implements DirectSurface {
   }
 
   #moveTo({ x, y }: Point): InputEvent {
-    const { width, height } = this.#workings.screen;
+    const { width, height } = this.#context.screen;
     const inside = (value: number, length: number): number => Math.max(0, Math.min(length - 1, Math.round(value)));
     return ['move', inside(x, width), inside(y, height)];
   }

@@ -9,7 +9,7 @@ import { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
 import type { EnclosedProcess } from '../sandbox/jail/enclosure.ts';
 import { removeFolder } from '../sandbox/jail/scratch.ts';
 import { watchHeartbeat } from '../sandbox/limits/heartbeat.ts';
-import type { Desktop, EngagedDesktop, Engagement } from './desktop.ts';
+import type { AttachedDesktop, AttachOptions, Desktop } from './desktop.ts';
 import { DesktopObserver } from './desktop-observer.ts';
 import { DesktopSurface } from './desktop-surface.ts';
 import { Camera } from './link/camera.ts';
@@ -18,7 +18,7 @@ import { Home } from './link/home.ts';
 import { runTunnel } from './link/tunnel.ts';
 
 const START_MS = 60_000;
-const LAST_WORDS_MS = 500;
+const STDERR_WAIT_MS = 500;
 const SAVE_EVERY_MS = 1000;
 const LAST_SAVE_MS = 60_000;
 
@@ -55,12 +55,12 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
     await egress.listen(proxySocket);
     await guest.ask('start', { ...screen, patience, maxTasks }, { signal, timeoutMs: START_MS * patience });
   } catch (error) {
-    const stderr = signal.aborted ? undefined : (await within(child.exited, LAST_WORDS_MS))?.value;
+    const stderr = signal.aborted ? undefined : (await within(child.exited, STDERR_WAIT_MS))?.value;
     // virtiofsd complains whenever a VM stops.
-    const lastWords = stderr?.split('\n').findLast((line) => line.trim() && !line.startsWith('virtio_loop'));
+    const lastLine = stderr?.split('\n').findLast((line) => line.trim() && !line.startsWith('virtio_loop'));
     await close();
     signal.throwIfAborted();
-    const reason = (lastWords || messageOf(error)).slice(0, 300).replace(/\.$/, '');
+    const reason = (lastLine || messageOf(error)).slice(0, 300).replace(/\.$/, '');
     throw new AgentComputerError(
       'start_failed',
       `The desktop did not start: ${reason}. Run \`agent-computer doctor\`.`,
@@ -69,13 +69,13 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
   const ping = () => guest.ask('ping', {});
   guest.lost.then(watchHeartbeat(ping, () => guest.cut('The desktop stopped answering.'), patience));
 
-  async function engage({ files, vault, settings, policy, events, signal }: Engagement): Promise<EngagedDesktop> {
+  async function attach({ files, vault, settings, policy, events, signal }: AttachOptions): Promise<AttachedDesktop> {
     const { timeZone = 'UTC', locale = 'en-US' } = settings;
     const home = new Home(guest, files, events);
     const canonicalZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
     await guest.ask('configure', { timeZone: canonicalZone, locale, pageScript: `(${queueDownloads})()` }, { signal });
     await home.fill(signal);
-    egress.open({ ...settings, policy }, ({ code, message }) => events.problem(code, message));
+    egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
     runTunnel(guest, proxySocket, over.signal);
     keepSaving(home, over.signal).catch(ignoreError("saving a desktop's files"));
 
@@ -100,16 +100,16 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
   }
 
   const exited = guest.lost.then(async (message) => {
-    await within(child.exited, LAST_WORDS_MS);
+    await within(child.exited, STDERR_WAIT_MS);
     return { message, fromInside: !child.wasSignalled() };
   });
-  return { footprint: mounts && { pid: child.pid, mounts, folders: [] }, exited, engage, close };
+  return { footprint: mounts && { pid: child.pid, mounts, folders: [] }, exited, attach, close };
 }
 
 /** Copies out the files that programs and people save between actions. */
 async function keepSaving(home: Home, signal: AbortSignal): Promise<void> {
   for (;;) {
     await sleep(SAVE_EVERY_MS, undefined, { signal, ref: false });
-    await home.saveStill(signal).catch(ignoreError("saving a desktop's files"));
+    await home.saveSettled(signal).catch(ignoreError("saving a desktop's files"));
   }
 }

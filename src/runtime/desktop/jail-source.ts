@@ -18,6 +18,6 @@ export function openJailSource(bubblewrap: string, workDir: string | undefined, 
     maxTasks: ceilingOf(limits.processLimit),
     mounts: [GUEST_HOME, JAIL_TMP],
     command: ['/usr/bin/python3', '-BEs', `${GUEST_ROOT}/agent/main.py`],
-    furnish: async ({ binds }) => ({ programs: [], binds, tmpBytes, extra }),
+    buildContents: async ({ binds }) => ({ programs: [], binds, tmpBytes, extra }),
   });
 }

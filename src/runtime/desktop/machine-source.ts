@@ -17,7 +17,7 @@ export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mo
   /** The command that runs in the jail, and connects the agent to descriptor 3. */
   command: string[];
   /** Returns the contents of every jail of this kind. `binds` puts our own files where a guest expects them. */
-  furnish(parts: { folder: string; guestRoot: string; binds: Bind[] }): Promise<JailContents>;
+  buildContents(parts: { folder: string; guestRoot: string; binds: Bind[] }): Promise<JailContents>;
 }
 
 /** Runs desktops on this machine. Nothing is prepared until the first launch, so an unused source costs nothing. */
@@ -43,7 +43,7 @@ export function openMachineSource(kind: MachineKind): DesktopSource {
   };
 }
 
-async function prepare({ workDir, user, furnish }: MachineKind) {
+async function prepare({ workDir, user, buildContents: furnish }: MachineKind) {
   const scratch = await openScratch(workDir);
   try {
     const folder = await scratch.newFolder(user);

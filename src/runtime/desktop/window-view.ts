@@ -26,7 +26,7 @@ const INLINE = /^(static|label|link|image|icon|table cell|(column|row) header|su
 /** A native program nests its controls deeply, so only these roles start a new line in one. */
 const NATIVE_BLOCKS = /^(frame|window|dialog|alert|file chooser|(menu|tool|status) bar|page tab list|table|list item)$/;
 
-export interface Control extends PageElement {
+export interface WindowControl extends PageElement {
   bounds: Box;
   /** The part of the control that is in view, if any. */
   visible: Box | undefined;
@@ -40,7 +40,7 @@ export interface Control extends PageElement {
 export interface WindowView {
   lines: ShownLine[];
   /** A page's controls come first, so that a target means the page's "Close" and not the browser's. */
-  controls: Control[];
+  controls: WindowControl[];
   nodes: GuestNode[];
   /** Set if the window shows a web page. */
   page: { id: number; url: string; isLoading: boolean } | undefined;
@@ -64,9 +64,9 @@ interface Context {
 export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
   const view: WindowView = { lines: [], controls: [], nodes, page: undefined };
   let line: ShownLine | undefined;
-  const add = (part: string | PageElement, place: ScreenRegion, isFurniture: boolean): void => {
+  const add = (part: string | PageElement, region: ScreenRegion, isBoilerplate: boolean): void => {
     if (!line) {
-      line = { parts: [], place, depth: 0, ...(isFurniture && { isFurniture }) };
+      line = { parts: [], region, depth: 0, ...(isBoilerplate && { isBoilerplate }) };
       view.lines.push(line);
     }
     line.parts.push(part);
@@ -75,24 +75,24 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
   function visit(node: Branch, outer: Context): void {
     const context = contextOf(node, outer);
     const { page, isNamed } = context;
-    const place = placeOf(boxOf(node), page);
+    const region = regionOf(boxOf(node), page);
     const role = isNamed && node.role === 'table cell' ? undefined : roleOf(node, page !== undefined);
     if (node.url !== undefined) view.page ??= { id: node.id, url: node.url, isLoading: node.states.includes('busy') };
     const isBlock = page ? !INLINE.test(node.role) && (!role || role === 'heading') : NATIVE_BLOCKS.test(node.role);
     const isLong = role === 'terminal' || (role === 'textbox' && node.states.includes('multiline'));
-    const isRow = role === 'cell' && line?.parts.some((part) => (part as Control).bounds?.y !== node.box[1]);
+    const isRow = role === 'cell' && line?.parts.some((part) => (part as WindowControl).bounds?.y !== node.box[1]);
     if (isBlock || isLong || isRow || role?.startsWith('menuitem')) line = undefined;
 
     if (role) {
       const control = controlOf(node, role, context);
       view.controls.push(control);
-      add(control, place, !page && /^(menu|button)/.test(role));
-      if (isLong && control.value === undefined) view.lines.push(...textLinesOf(node.text ?? '', place));
+      add(control, region, !page && /^(menu|button)/.test(role));
+      if (isLong && control.value === undefined) view.lines.push(...textLinesOf(node.text ?? '', region));
     } else if (!isNamed && node.name.trim() && (WORDS.test(node.role) || /^(dialog|alert)$/.test(node.role))) {
       if (node.role === 'static' || !node.children.some(({ role }) => role === 'static')) {
-        add(page ? node.name : ` ${node.name} `, place, false);
+        add(page ? node.name : ` ${node.name} `, region, false);
       }
-    } else if (page && line && /^(table cell|(column|row) header)$/.test(node.role)) add(' | ', place, false);
+    } else if (page && line && /^(table cell|(column|row) header)$/.test(node.role)) add(' | ', region, false);
 
     if (isLong) line = undefined;
     const inner = {
@@ -109,7 +109,7 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
   return view;
 }
 
-export function isInPage(control: Control | undefined): boolean {
+export function isInPage(control: WindowControl | undefined): boolean {
   return control?.documentId !== undefined;
 }
 
@@ -144,7 +144,7 @@ function roleOf({ role, name, states }: Branch, isInPage: boolean): string | und
   return role === 'list item' ? 'option' : undefined;
 }
 
-function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: Context): Control {
+function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: Context): WindowControl {
   const has = (state: string): boolean => node.states.includes(state);
   const options = role === 'combobox' ? descendantsOf(node).filter((each) => /^(menu|list) item$/.test(each.role)) : [];
   const states = [
@@ -184,9 +184,9 @@ function shownValueOf(node: Branch, role: string): string | undefined {
   return role === 'terminal' || isLong ? undefined : node.text?.replaceAll('\uFFFC', '');
 }
 
-function textLinesOf(text: string, place: ScreenRegion): ShownLine[] {
+function textLinesOf(text: string, region: ScreenRegion): ShownLine[] {
   // The text stays one part, so that the scrubber finds a secret that spans several lines.
-  return [{ parts: [text.trimEnd()], place, depth: 0, isVerbatim: true }];
+  return [{ parts: [text.trimEnd()], region, depth: 0, isVerbatim: true }];
 }
 
 function descendantsOf({ children }: Branch): Branch[] {
@@ -209,7 +209,7 @@ function overlap(a: Box | undefined, b: Box): Box | undefined {
   return width > 0 && height > 0 ? { x, y, width, height } : undefined;
 }
 
-function placeOf(box: Box, page: Box | undefined): ScreenRegion {
+function regionOf(box: Box, page: Box | undefined): ScreenRegion {
   if (!page || box.height <= 0) return 'screen';
   if (box.y + box.height <= page.y) return 'above';
   return box.y >= page.y + page.height ? 'below' : 'screen';

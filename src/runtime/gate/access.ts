@@ -2,11 +2,11 @@ import type { Actor } from '../../protocol/control.ts';
 import type { Grant } from './gate.ts';
 
 /** How one kind of actor (a caller, an agent or a person) passes the gate to give input and to read the screen. */
-export interface Access {
+export interface GateAccess {
   actor: Actor;
-  holding<T>(signal: AbortSignal, work: (grant: Grant) => Promise<T>): Promise<T>;
-  looking<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  withGrant<T>(signal: AbortSignal, work: (grant: Grant) => Promise<T>): Promise<T>;
+  whileReadable<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
   /** Keeps the actor's lease from expiring while it waits for a person. */
-  waiting?(work: () => Promise<void>): Promise<void>;
+  keepAlive?(work: () => Promise<void>): Promise<void>;
   onObserved?(): void;
 }

@@ -4,7 +4,7 @@ import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEvent } from '../../ports/computer.ts';
 import { definitionOf } from '../../protocol/action.ts';
 import type { Actor } from '../../protocol/control.ts';
-import type { Step } from './surface.ts';
+import type { ActionRun } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
 /** Emits an event for each action that passed the gate. */
@@ -20,32 +20,32 @@ export class ActionLog {
     this.#emit = emit;
   }
 
-  async around(step: Step, work: () => Promise<void>): Promise<void> {
+  async record(run: ActionRun, work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
-      this.#log(step, step.isDelivered ? undefined : reasonOf(error));
+      this.#log(run, run.isDelivered ? undefined : reasonOf(error));
       throw error;
     }
-    this.#log(step, undefined);
+    this.#log(run, undefined);
   }
 
   /** Logs a run of key presses as one event, because their number would reveal the length of a password. */
-  personDid(actor: Actor, summary: string | null, ok = true): void {
+  recordPersonInput(actor: Actor, summary: string | null, ok = true): void {
     if (!summary || (ok && summary === this.#lastPersonSummary)) return;
     this.#lastPersonSummary = summary;
     this.#emit({ kind: 'action', actor, summary, ok });
   }
 
-  personCame(): void {
+  resetPersonInput(): void {
     this.#lastPersonSummary = undefined;
   }
 
-  #log({ actor, durable, point }: Step, error: string | undefined): void {
+  #log({ actor, durable, point }: ActionRun, error: string | undefined): void {
     const ok = error === undefined;
     const { personSummary, summarize } = definitionOf(durable.type);
     if (actor.kind === 'person') {
-      this.personDid(actor, personSummary, ok);
+      this.recordPersonInput(actor, personSummary, ok);
       return;
     }
     if ('url' in durable && durable.url) this.#privacy.noteLoggedAddress(durable.url);

@@ -54,13 +54,13 @@ export class ComputerEvents {
   }
 
   listen(listener: (event: ComputerEvent) => void): () => void {
-    const own = this.contained(listener);
+    const own = this.guardListener(listener);
     this.#listeners.add(own);
     return () => void this.#listeners.delete(own);
   }
 
   /** Wraps a listener so that an error in it is logged, and does not close the browser's connection. */
-  contained<T>(listener: (value: T) => void): (value: T) => void {
+  guardListener<T>(listener: (value: T) => void): (value: T) => void {
     return (value) => {
       try {
         listener(value);
@@ -88,7 +88,7 @@ export class ComputerEvents {
 
   /** A run of private addresses gives one redacted event, so that a viewer stops showing the last public address. */
   navigated(tabId: string, url: string, isActiveTab = true): void {
-    const isPrivate = this.privacy.judgeNavigation(tabId, url, isActiveTab);
+    const isPrivate = this.privacy.classifyNavigation(tabId, url, isActiveTab);
     if (isPrivate && (this.#isAddressWithheld || !isActiveTab)) return;
     const now = Date.now();
     const earned = ((now - this.#navigations.at) / 1000) * NAVIGATIONS.perSecond;
@@ -115,8 +115,8 @@ export class ComputerEvents {
   }
 
   /** The same problem is reported at most once a minute. */
-  problem(code: string, given: string): void {
-    const isPrivate = this.privacy.judgeProblem(given);
+  reportProblem(code: string, given: string): void {
+    const isPrivate = this.privacy.classifyProblem(given);
     const message = isPrivate ? `${PRIVATE_PROBLEMS[code] ?? 'Something went wrong.'} ${PRIVATE_DETAILS}` : given;
     const isRepeat = Date.now() - (this.#reportedAt.get(message) ?? 0) < REPEAT_AFTER_MS;
     if (!isRepeat && this.report(code, message)) this.#reportedAt.set(message, Date.now());

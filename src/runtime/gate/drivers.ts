@@ -10,11 +10,11 @@ import { Action } from '../../protocol/action.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import type { FileEntry } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
-import type { Access } from './access.ts';
+import type { GateAccess } from './access.ts';
 import type { ActionLog } from './action-log.ts';
 import type { Gate, Grant } from './gate.ts';
 import type { HelpRequests } from './help-request.ts';
-import type { Step, Surface } from './surface.ts';
+import type { ActionRun, Surface } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
 interface DriverParts {
@@ -25,7 +25,7 @@ interface DriverParts {
   privacy: TakeoverPrivacy;
   help: HelpRequests;
   log: ActionLog;
-  lane: Mutex;
+  mutex: Mutex;
   /** Aborts when the computer ends. */
   ended: AbortSignal;
   /** Resolves once the latest change of holder is complete. */
@@ -40,10 +40,10 @@ export class Drivers {
     this.#parts = parts;
   }
 
-  driverFor(access: Access): Driver {
+  createDriver(access: GateAccess): Driver {
     const { surface, files, vault, gate, privacy, help, log, handover } = this.#parts;
     const look = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
-      access.looking(signal, async (inner) => {
+      access.whileReadable(signal, async (inner) => {
         await within(handover(), Number.POSITIVE_INFINITY, inner);
         return work(inner);
       });
@@ -64,18 +64,18 @@ export class Drivers {
               hasBegun = true;
             };
             return access
-              .holding(all, (grant) => this.#act(action, grant, all, begin))
-              .catch((error: unknown) => Promise.reject(hasBegun ? error : undelivered(error)));
+              .withGrant(all, (grant) => this.#act(action, grant, all, begin))
+              .catch((error: unknown) => Promise.reject(hasBegun ? error : markUndelivered(error)));
           }
           if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
-          const step = await access.holding(all, async (grant) => this.#step(action, grant, all));
-          const ask = (): Promise<void> => log.around(step, () => help.ask(action, all));
-          await (access.waiting?.(ask) ?? ask());
+          const run = await access.withGrant(all, async (grant) => this.#createRun(action, grant, all));
+          const ask = (): Promise<void> => log.record(run, () => help.ask(action, all));
+          await (access.keepAlive?.(ask) ?? ask());
           return { observation: await observe({}, all), note: 'A person has handed control back.' };
         }),
       writeFile: (name, content, signal, ifExists) =>
         this.#call(signal, (all) =>
-          access.holding(all, async (grant) => {
+          access.withGrant(all, async (grant) => {
             const held = anySignal(all, grant.signal);
             await gate.unpaused(held);
             const isPrivate = access.actor.kind === 'person';
@@ -103,7 +103,7 @@ export class Drivers {
   /** Wraps every driver call, so that its error is scrubbed and has a code. */
   async #call<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     try {
-      return await checked(anySignal(signal, this.#parts.ended), work);
+      return await runUnlessAborted(anySignal(signal, this.#parts.ended), work);
     } catch (error) {
       if (signal?.aborted) throw signal.reason;
       this.#parts.ended.throwIfAborted();
@@ -114,7 +114,7 @@ export class Drivers {
     }
   }
 
-  #step(action: Action, grant: Grant, callerSignal: AbortSignal): Step {
+  #createRun(action: Action, grant: Grant, callerSignal: AbortSignal): ActionRun {
     const signal = anySignal(callerSignal, grant.signal);
     return {
       actor: grant.actor,
@@ -131,28 +131,28 @@ export class Drivers {
     signal: AbortSignal,
     onInput: () => void,
   ): Promise<ActionOutcome> {
-    const { surface, vault, lane, log, privacy } = this.#parts;
-    const step = this.#step(action, grant, signal);
-    return lane.run(async () => {
-      const { mayInput } = step;
+    const { surface, vault, mutex, log, privacy } = this.#parts;
+    const run = this.#createRun(action, grant, signal);
+    return mutex.run(async () => {
+      const { mayInput } = run;
       await mayInput();
       if (action.type === 'upload') await this.#listFiles();
-      step.mayInput = async () => {
+      run.mayInput = async () => {
         await mayInput();
         if (action.type !== 'wait') privacy.agentGaveInput();
         onInput();
       };
       try {
-        const performing = surface.perform(action, step);
-        const observing = performing.then(() => checked(step.signal, (inner) => surface.observe({}, inner)));
+        const performing = surface.perform(action, run);
+        const observing = performing.then(() => runUnlessAborted(run.signal, (inner) => surface.observe({}, inner)));
         // This only marks the rejection as handled. A failure is thrown by one of the awaits below.
         observing.catch(() => {});
         // The observation is requested before the event is emitted, so that listeners run while the browser works.
-        await log.around(step, () => performing.then(() => setImmediate()));
+        await log.record(run, () => performing.then(() => setImmediate()));
         const observation = await observing;
-        return step.notes.length > 0 ? { observation, note: vault.scrub(step.notes.join(' ')) } : { observation };
+        return run.notes.length > 0 ? { observation, note: vault.scrub(run.notes.join(' ')) } : { observation };
       } catch (error) {
-        if (!step.isDelivered) throw error;
+        if (!run.isDelivered) throw error;
         // Without this warning the actor would retry the action, and might buy the same thing twice.
         const code = error instanceof AgentComputerError ? error.code : 'action_failed';
         const message = `The action was delivered, so do not repeat it, but its result was not seen. ${messageOf(error)}`;
@@ -165,13 +165,13 @@ export class Drivers {
 }
 
 /** Tells an actor that lost control before any of its input was sent that it can safely do the action again. */
-function undelivered(error: unknown): unknown {
+function markUndelivered(error: unknown): unknown {
   if (!hasCode(error, 'control_held')) return error;
   return new AgentComputerError(error.code, error.message, { detail: { delivered: false, ...error.detail } });
 }
 
 /** Runs `work`, and throws away its result if the signal aborted meanwhile. */
-export async function checked<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function runUnlessAborted<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   signal.throwIfAborted();
   const result = await work(signal);
   signal.throwIfAborted();

@@ -23,12 +23,12 @@ export interface GateRequest {
 }
 
 /** These totals survive a takeover, so that a holder which was preempted does not get its full time again. */
-interface Usage {
+interface RequestStats {
   heldMs: number;
   calls: number;
 }
 
-interface Holding {
+interface ActiveGrant {
   request: GateRequest;
   grant: Grant;
   revoke: AbortController;
@@ -41,8 +41,8 @@ export class Gate {
   readonly changes = new Notifier();
   readonly #clock: Clock;
   readonly #onHandover: (from: GateRequest | undefined, to: GateRequest | undefined) => void;
-  readonly #uses = new WeakMap<GateRequest, Usage>();
-  #holding: Holding | undefined;
+  readonly #stats = new WeakMap<GateRequest, RequestStats>();
+  #active: ActiveGrant | undefined;
   #waiting: GateRequest[] = [];
   #lastFence = 0;
   #pauses = 0;
@@ -58,19 +58,19 @@ export class Gate {
   }
 
   state(): ControlState {
-    return { holder: this.#holding?.request.actor ?? null, waiting: this.#waiting.map(({ actor }) => actor) };
+    return { holder: this.#active?.request.actor ?? null, waiting: this.#waiting.map(({ actor }) => actor) };
   }
 
   holder(): GateRequest | undefined {
-    return this.#holding?.request;
+    return this.#active?.request;
   }
 
-  grantOf(request: GateRequest): Grant | undefined {
-    return this.#holding?.request === request ? this.#holding.grant : undefined;
+  findGrant(request: GateRequest): Grant | undefined {
+    return this.#active?.request === request ? this.#active.grant : undefined;
   }
 
   getPlace(request: GateRequest): QueuePlace {
-    const grant = this.grantOf(request);
+    const grant = this.findGrant(request);
     if (grant) return { state: 'held', fence: grant.fence };
     const position = this.#waiting.indexOf(request) + 1;
     return position > 0 ? { state: 'waiting', position } : { state: 'ended' };
@@ -93,7 +93,7 @@ export class Gate {
   /** Waits until a request that has joined holds the gate. */
   async granted(request: GateRequest, signal?: AbortSignal): Promise<Grant> {
     await this.changes.until(() => !this.#waiting.includes(request), Number.POSITIVE_INFINITY, signal);
-    const grant = this.grantOf(request);
+    const grant = this.findGrant(request);
     if (grant) return grant;
     if (this.#waiting.includes(request)) return this.granted(request, signal);
     throw this.refusal();
@@ -120,31 +120,31 @@ export class Gate {
     const holder = this.holder();
     if (holder?.span === 'person' && holder.actor.id !== person.id && !mayReplacePerson) throw heldBy(holder.actor);
     if (holder?.span === 'turn') this.#waiting.unshift(holder);
-    return (this.#passTo({ actor: person, span: 'person' }) as Holding).grant;
+    return (this.#passTo({ actor: person, span: 'person' }) as ActiveGrant).grant;
   }
 
   /** Renews and returns the person's grant, if they still hold that fence. */
   renew(person: Actor, fence: number): Grant | undefined {
-    const holding = this.#holding;
-    if (holding?.request.span !== 'person' || holding.request.actor.id !== person.id) return undefined;
-    if (holding.grant.fence !== fence) return undefined;
-    this.touch(holding.request);
-    return holding.grant;
+    const active = this.#active;
+    if (active?.request.span !== 'person' || active.request.actor.id !== person.id) return undefined;
+    if (active.grant.fence !== fence) return undefined;
+    this.touch(active.request);
+    return active.grant;
   }
 
   /** Postpones the expiry of the request if it holds the gate. */
   touch(request: GateRequest): void {
-    if (this.#holding?.request === request) this.#holding.expiresAt = this.#clock.now() + ttlOf(request);
+    if (this.#active?.request === request) this.#active.expiresAt = this.#clock.now() + ttlOf(request);
   }
 
   /** Runs `work`, and keeps the request from expiring meanwhile. */
-  async using<T>(request: GateRequest, work: () => Promise<T>): Promise<T> {
-    const use = this.#useOf(request);
-    use.calls += 1;
+  async keepAlive<T>(request: GateRequest, work: () => Promise<T>): Promise<T> {
+    const stats = this.#getStats(request);
+    stats.calls += 1;
     try {
       return await work();
     } finally {
-      use.calls -= 1;
+      stats.calls -= 1;
       this.touch(request);
       this.changes.notifyAll();
     }
@@ -169,63 +169,63 @@ export class Gate {
   close(reason: AgentComputerError): void {
     this.#closedBy ??= reason;
     this.#waiting = [];
-    this.#holding?.revoke.abort(reason);
-    this.#holding = undefined;
+    this.#active?.revoke.abort(reason);
+    this.#active = undefined;
     this.changes.notifyAll();
   }
 
-  #passTo(request: GateRequest | undefined): Holding | undefined {
-    const previous = this.#holding;
+  #passTo(request: GateRequest | undefined): ActiveGrant | undefined {
+    const previous = this.#active;
     const now = this.#clock.now();
-    if (previous) this.#useOf(previous.request).heldMs += now - previous.since;
+    if (previous) this.#getStats(previous.request).heldMs += now - previous.since;
     const revoke = new AbortController();
-    const holding = request && {
+    const active = request && {
       request,
       revoke,
       grant: { actor: request.actor, fence: ++this.#lastFence, signal: revoke.signal },
       since: now,
       expiresAt: now + ttlOf(request),
     };
-    this.#holding = holding;
+    this.#active = active;
     if (request && request.span !== 'action') this.#waiting = this.#waiting.filter(({ span }) => span !== 'action');
     const isTakenAway = request?.span === 'person' && request.actor.id !== previous?.request.actor.id;
     previous?.revoke.abort(previous.request.span === 'person' ? staleFence(isTakenAway) : this.refusal());
-    if (holding && Number.isFinite(holding.expiresAt)) this.#expire(holding).catch(ignoreError('timing a grant'));
-    if (holding && request.limits) this.#yieldWhenDue(holding, request.limits).catch(ignoreError('timing a lease'));
+    if (active && Number.isFinite(active.expiresAt)) this.#expire(active).catch(ignoreError('timing a grant'));
+    if (active && request.limits) this.#yieldWhenDue(active, request.limits).catch(ignoreError('timing a lease'));
     this.#onHandover(previous?.request, request);
     this.changes.notifyAll();
-    return holding;
+    return active;
   }
 
-  async #expire(holding: Holding): Promise<void> {
-    while (this.#clock.now() < holding.expiresAt) {
-      await this.#clock.sleep(holding.expiresAt - this.#clock.now(), holding.grant.signal);
-      holding.grant.signal.throwIfAborted();
-      if (this.#useOf(holding.request).calls > 0) this.touch(holding.request);
+  async #expire(active: ActiveGrant): Promise<void> {
+    while (this.#clock.now() < active.expiresAt) {
+      await this.#clock.sleep(active.expiresAt - this.#clock.now(), active.grant.signal);
+      active.grant.signal.throwIfAborted();
+      if (this.#getStats(active.request).calls > 0) this.touch(active.request);
     }
-    this.leave(holding.request);
+    this.leave(active.request);
   }
 
   /** Requeues a holder whose time is up if another waits, so nobody starves. A running call gets one more TTL. */
-  async #yieldWhenDue({ request, grant: { signal } }: Holding, { ttlMs, maxHoldMs }: LeaseLimits): Promise<void> {
-    const use = this.#useOf(request);
+  async #yieldWhenDue({ request, grant: { signal } }: ActiveGrant, { ttlMs, maxHoldMs }: LeaseLimits): Promise<void> {
+    const stats = this.#getStats(request);
     const isWanted = (): boolean => this.#waiting.length > 0;
-    if (use.heldMs < maxHoldMs) await this.#clock.sleep(maxHoldMs - use.heldMs, signal);
+    if (stats.heldMs < maxHoldMs) await this.#clock.sleep(maxHoldMs - stats.heldMs, signal);
     do {
       await this.changes.until(isWanted, Number.POSITIVE_INFINITY, signal);
-      const quiet = this.changes.until(() => use.calls === 0, Number.POSITIVE_INFINITY, signal);
+      const quiet = this.changes.until(() => stats.calls === 0, Number.POSITIVE_INFINITY, signal);
       await Promise.race([quiet, this.#clock.sleep(ttlMs, signal)]);
       signal.throwIfAborted();
     } while (!isWanted());
     this.#waiting.push(request);
     this.#passTo(this.#waiting.shift());
-    use.heldMs = 0;
+    stats.heldMs = 0;
   }
 
-  #useOf(request: GateRequest): Usage {
-    const use = this.#uses.get(request) ?? { heldMs: 0, calls: 0 };
-    this.#uses.set(request, use);
-    return use;
+  #getStats(request: GateRequest): RequestStats {
+    const stats = this.#stats.get(request) ?? { heldMs: 0, calls: 0 };
+    this.#stats.set(request, stats);
+    return stats;
   }
 }
 

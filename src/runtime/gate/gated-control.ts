@@ -11,9 +11,9 @@ import type { Driver } from '../../ports/driver.ts';
 import type { Files } from '../../ports/files.ts';
 import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
 import type { CdpBridge } from '../browser/bridge/bridge.ts';
-import type { Access } from './access.ts';
+import type { GateAccess } from './access.ts';
 import { ActionLog } from './action-log.ts';
-import { checked, Drivers } from './drivers.ts';
+import { Drivers, runUnlessAborted } from './drivers.ts';
 import { Gate, type GateRequest, heldBy, lostControl, staleFence } from './gate.ts';
 import { HelpRequests } from './help-request.ts';
 import { queueForLease } from './lease.ts';
@@ -44,7 +44,7 @@ export class GatedControl implements Control {
   /** Aborts when a person takes over, so that no running observation or screenshot sees what the person does. */
   #untilTakeover = new AbortController();
   /** Actions and handovers run one after another, even those of one holder. */
-  readonly #lane = new Mutex();
+  readonly #mutex = new Mutex();
   #handover: Promise<unknown> = Promise.resolve();
 
   constructor(parts: ControlParts) {
@@ -59,7 +59,7 @@ export class GatedControl implements Control {
       privacy: this.#privacy,
       help: this.#help,
       log: this.#log,
-      lane: this.#lane,
+      mutex: this.#mutex,
       ended: this.#ended.signal,
       handover: () => this.#handover,
     });
@@ -94,14 +94,14 @@ export class GatedControl implements Control {
 
   lease(actor: Actor, limits?: LeaseLimits): Lease {
     const request: GateRequest = { actor, span: 'turn', limits };
-    const { access, standing } = queueForLease(this.#gate, request);
-    return { ...this.#drivers.driverFor(access), ...this.#cdp(actor, request, standing.ended), ...standing };
+    const { access, leaseMethods } = queueForLease(this.#gate, request);
+    return { ...this.#drivers.createDriver(access), ...this.#cdp(actor, request, leaseMethods.ended), ...leaseMethods };
   }
 
   caller(actor: Actor): Driver {
-    const driver = this.#drivers.driverFor({
+    const driver = this.#drivers.createDriver({
       actor,
-      holding: async (signal, work) => {
+      withGrant: async (signal, work) => {
         const request: GateRequest = { actor, span: 'action' };
         this.#gate.join(request);
         try {
@@ -110,10 +110,10 @@ export class GatedControl implements Control {
           this.#gate.leave(request);
         }
       },
-      looking: async (signal, work) => {
+      whileReadable: async (signal, work) => {
         const holder = this.#gate.holder();
         if (holder?.span === 'person') throw heldBy(holder.actor);
-        return checked(anySignal(signal, this.#untilTakeover.signal), work);
+        return runUnlessAborted(anySignal(signal, this.#untilTakeover.signal), work);
       },
     });
     return { ...driver, ...this.#cdp(actor) };
@@ -130,15 +130,16 @@ export class GatedControl implements Control {
   }
 
   person(person: Actor, fence: number): Driver {
-    const holding: Access['holding'] = async (_signal, work) => {
+    const withGrant: GateAccess['withGrant'] = async (_signal, work) => {
       const grant = this.#gate.renew(person, fence);
       if (!grant) throw staleFence();
       return work(grant).finally(() => this.#gate.renew(person, fence));
     };
-    return this.#drivers.driverFor({
+    return this.#drivers.createDriver({
       actor: person,
-      holding,
-      looking: (signal, work) => holding(signal, (grant) => checked(anySignal(signal, grant.signal), work)),
+      withGrant,
+      whileReadable: (signal, work) =>
+        withGrant(signal, (grant) => runUnlessAborted(anySignal(signal, grant.signal), work)),
     });
   }
 
@@ -173,7 +174,7 @@ export class GatedControl implements Control {
 
   #cdp(actor: Actor, turn?: GateRequest, released?: AbortSignal): Pick<Driver, 'openCdp' | 'connectCdp'> | undefined {
     const pass = { gate: this.#gate, actor, turn, handover: () => this.#handover };
-    return this.#parts.cdp?.driverFor(pass, () => anySignal(released, this.#ended.signal));
+    return this.#parts.cdp?.createDriver(pass, () => anySignal(released, this.#ended.signal));
   }
 
   #onHandover(from: GateRequest | undefined, to: GateRequest | undefined): void {
@@ -182,17 +183,17 @@ export class GatedControl implements Control {
       this.#privacy.personTookOver();
       this.#untilTakeover.abort(heldBy(to.actor));
       this.#untilTakeover = new AbortController();
-      this.#log.personCame();
+      this.#log.resetPersonInput();
     }
     if (from)
-      this.#handover = this.#lane
+      this.#handover = this.#mutex
         .run(() => this.#parts.surface.handOver(from.actor))
         .catch(ignoreError('handing control over'));
     // A caller takes the gate for each action, which the action's own event records, so no control event is needed.
     if (![from, to].some((request) => request && request.span !== 'action')) return;
     const reason = to && to.span !== 'action' ? heldBy(to.actor) : lostControl();
     const clientsGone = this.#parts.cdp?.cutOff(reason.message, to?.span === 'person');
-    if (clientsGone) this.#handover = this.#lane.run(() => clientsGone);
+    if (clientsGone) this.#handover = this.#mutex.run(() => clientsGone);
     this.#announce();
   }
 

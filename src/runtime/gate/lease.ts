@@ -1,14 +1,14 @@
 import { anySignal } from '../../base/waiting.ts';
 import type { Lease } from '../../ports/control.ts';
 import type { Driver } from '../../ports/driver.ts';
-import type { Access } from './access.ts';
+import type { GateAccess } from './access.ts';
 import { type Gate, type GateRequest, type Grant, lostControl } from './gate.ts';
 
 /** Puts a turn in the gate's queue. Returns the access that its driver uses, and the methods that manage the lease. */
 export function queueForLease(
   gate: Gate,
   request: GateRequest,
-): { access: Access; standing: Omit<Lease, keyof Driver> } {
+): { access: GateAccess; leaseMethods: Omit<Lease, keyof Driver> } {
   const ended = new AbortController();
   const hasEnded = (): boolean => gate.getPlace(request).state === 'ended';
   /** The grant under which the holder last observed the screen, or its first grant if it has not observed yet. */
@@ -22,35 +22,35 @@ export function queueForLease(
     return grant;
   }
 
-  async function looking<T>(wait: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async function whileReadable<T>(wait: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const grant = await granted(wait);
     try {
-      const result = await gate.using(request, () => work(anySignal(wait, grant.signal)));
+      const result = await gate.keepAlive(request, () => work(anySignal(wait, grant.signal)));
       grant.signal.throwIfAborted();
       return result;
     } catch (error) {
       if (!grant.signal.aborted) throw error;
-      return looking(wait, work);
+      return whileReadable(wait, work);
     }
   }
 
-  const access: Access = {
+  const access: GateAccess = {
     actor: request.actor,
-    async holding(_wait, work) {
-      const grant = gate.grantOf(request);
+    async withGrant(_wait, work) {
+      const grant = gate.findGrant(request);
       if (!grant) throw gate.refusal();
       seen ??= grant;
       // Another holder has had control since the last observation, so this action may no longer make sense.
       if (grant !== seen) throw lostControl();
-      return gate.using(request, () => work(grant));
+      return gate.keepAlive(request, () => work(grant));
     },
-    looking,
-    waiting: (work) => gate.using(request, work),
+    whileReadable,
+    keepAlive: (work) => gate.keepAlive(request, work),
     onObserved() {
-      seen = gate.grantOf(request) ?? seen;
+      seen = gate.findGrant(request) ?? seen;
     },
   };
-  const standing = {
+  const leaseMethods = {
     ended: ended.signal,
     place: () => gate.getPlace(request),
     granted: async (signal?: AbortSignal) => (await granted(signal)).fence,
@@ -63,5 +63,5 @@ export function queueForLease(
       ended.abort(lostControl());
     },
   };
-  return { access, standing };
+  return { access, leaseMethods };
 }

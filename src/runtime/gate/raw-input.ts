@@ -28,8 +28,8 @@ export function openRawInput(grant: Grant, { gate, direct, log, vault, handover 
     lost: signal,
     async send(given) {
       const input = parseInput(RawInput, given);
-      await direct.give(input, mayInput);
-      log.personDid(actor, personSummaryOf(input));
+      await direct.send(input, mayInput);
+      log.recordPersonInput(actor, personSummaryOf(input));
     },
     async copy(cut) {
       const text = await direct.copy(cut, mayInput);

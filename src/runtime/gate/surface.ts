@@ -31,7 +31,7 @@ export function requireHandler<Context, Options = unknown>(
 }
 
 /** One action on its way through the gate. The surface fills in what the log should say about it. */
-export interface Step {
+export interface ActionRun {
   readonly actor: Actor;
   /** Aborts when the actor gives up or loses the gate. */
   readonly signal: AbortSignal;
@@ -45,9 +45,9 @@ export interface Step {
   readonly notes: string[];
 }
 
-/** The mouse, keyboard and clipboard, for a person. `mayInput` is awaited before anything is sent, as in a `Step`. */
+/** The mouse, keyboard and clipboard, for a person. `mayInput` is awaited before anything is sent, as in an `ActionRun`. */
 export interface DirectSurface {
-  give(input: RawInput, mayInput: () => Promise<void>): Promise<void>;
+  send(input: RawInput, mayInput: () => Promise<void>): Promise<void>;
   copy(isCut: boolean, mayInput: () => Promise<void>): Promise<string>;
   /** Ends when the signal aborts. */
   views(signal: AbortSignal): AsyncIterable<PersonView>;
@@ -58,7 +58,7 @@ export interface Surface {
   readonly direct: DirectSurface;
   observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation>;
   /** Resolves once the action has reached its target and had its effect. */
-  perform(action: SurfaceAction, step: Step): Promise<void>;
+  perform(action: SurfaceAction, run: ActionRun): Promise<void>;
   screenshot(signal: AbortSignal): Promise<Picture>;
   /** Waits for input under way to land, and lets go of every key and button. */
   handOver(from: Actor): Promise<void>;

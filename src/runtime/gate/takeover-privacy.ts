@@ -73,7 +73,7 @@ export class TakeoverPrivacy {
    * Records a tab's new address, and returns whether it is private. It stays private if an agent reloads or revisits
    * it.
    */
-  judgeNavigation(tabId: string, url: string, isActiveTab: boolean): boolean {
+  classifyNavigation(tabId: string, url: string, isActiveTab: boolean): boolean {
     const page = pageOf(url);
     const isLeftBehind = !isActiveTab && (this.isSoonAfterHandBack || this.#privateTabs.has(tabId));
     const isPrivate = this.mayBePerson || isLeftBehind || this.#privateAddresses.has(page);
@@ -88,7 +88,7 @@ export class TakeoverPrivacy {
   }
 
   /** Returns whether a problem is private. It stays private, because a page that the person left open may repeat it. */
-  judgeProblem(message: string): boolean {
+  classifyProblem(message: string): boolean {
     if (this.mayBePerson) remember(this.#privateProblems, message);
     return this.#privateProblems.has(message);
   }
@@ -135,7 +135,7 @@ export class TakeoverPrivacy {
       return isPrivate ? REDACTED + quoted.slice(trimmed.length) : quoted;
     });
     if (this.#privateNames.size === 0) return concealed;
-    this.#namePattern ??= wholeNames([...this.#privateNames]);
+    this.#namePattern ??= buildNamePattern([...this.#privateNames]);
     return concealed.replace(this.#namePattern, REDACTED);
   }
 }
@@ -146,7 +146,7 @@ function pageOf(url: string): string {
   return page.slice(0, MAX_ADDRESS_CHARS);
 }
 
-function wholeNames(names: string[]): RegExp {
+function buildNamePattern(names: string[]): RegExp {
   const longestFirst = names.toSorted((a, b) => b.length - a.length);
   return new RegExp(`(?<![\\w-])(?:${longestFirst.map(escapeRegExp).join('|')})(?![\\w-]|\\.\\w)`, 'g');
 }

@@ -11,17 +11,17 @@ import type { ProgramJail } from '../../ports/program-jail.ts';
 import { ComputerSettings, type Isolation, type Tier } from '../../protocol/computer-settings.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { StorageState } from '../../protocol/storage-state.ts';
-import { assembleComputer } from '../browser/browser-computer.ts';
-import { type BrowserSource, type Launched, Launcher } from '../browser/launcher.ts';
+import { createBrowserComputer } from '../browser/browser-computer.ts';
+import { type BrowserSource, type LaunchedBrowser, Launcher } from '../browser/launcher.ts';
 import { openRemoteSource, type Remote, requireRemoteSupport } from '../browser/remote/remote-source.ts';
 import { importStorage } from '../browser/storage.ts';
 import type { DesktopOptions } from '../desktop/desktop-sources.ts';
-import type { Needs } from '../desktop/desktop-support.ts';
+import type { ComputerRequirements } from '../desktop/desktop-support.ts';
 import { type DesktopTier, openDesktopTier } from '../desktop/desktop-tier.ts';
 import { openProgramJail } from '../sandbox/jail/program-jail.ts';
 import { openScratch } from '../sandbox/jail/scratch.ts';
 import { LimitWatch } from '../sandbox/limits/limit-watch.ts';
-import { type LimitOptions, limitsOf } from '../sandbox/limits/limits.ts';
+import { type LimitOptions, parseLimits } from '../sandbox/limits/limits.ts';
 import { findPrograms, probeJail } from '../sandbox/programs.ts';
 import { Capacity, type Release, shuttingDown } from './capacity.ts';
 import { WarmPool } from './warm-pool.ts';
@@ -79,7 +79,7 @@ export interface Runtime {
   /** Resolves when the warm pool is full, or a start has failed. */
   warmed(): Promise<void>;
   /** Throws `invalid_request` for a tier or a setting that these computers cannot honour. @internal */
-  requireSupport(needs: Needs): void;
+  requireSupport(needs: ComputerRequirements): void;
   hasCapacity(): boolean;
   /** Throws `at_capacity`. */
   reserve(): Slot;
@@ -92,7 +92,7 @@ export interface Runtime {
 /** Throws `program_missing`. It does not wait for the warm pool. */
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
-  const watch = new LimitWatch(limitsOf(options), logger);
+  const watch = new LimitWatch(parseLimits(options), logger);
   const source = options.remote
     ? openRemoteSource(options.remote, startTimeoutMs, logger)
     : await openLocalSource(options, watch, startTimeoutMs, logger);
@@ -101,7 +101,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   const noJail = async (): Promise<string | null> => (source.isolation === 'jail' ? null : probeJail(findPrograms()));
   const { workDir, desktop = {} } = options;
   const desktops = await openDesktopTier(desktop, { workDir, noJail, policy, watch, logger });
-  const requireSupport = (needs: Needs): void => {
+  const requireSupport = (needs: ComputerRequirements): void => {
     if (needs.tier === 'desktop') desktops.requireSupport(needs);
     else if (options.remote) requireRemoteSupport(needs);
   };
@@ -112,7 +112,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   );
   const closing = new AbortController();
   /** Each promise lasts from a claim until nothing of its computer remains. */
-  const lives = new Set<Promise<unknown>>();
+  const lifetimes = new Set<Promise<unknown>>();
 
   async function start({ tier, files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
     const settings = parseInput(ComputerSettings, given.settings ?? {});
@@ -120,12 +120,12 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     requireSupport({ ...settings, tier, profile: storage && 'given' });
     hideProxyPassword(settings, vault);
     if (tier === 'desktop') return desktops.start({ files, vault, settings, signal });
-    const launched = await takeLiving(pool, signal);
+    const launched = await takeResponsive(pool, signal);
     try {
-      if (!(await within(personalise(launched, settings, storage), startTimeoutMs, signal)))
+      if (!(await within(applySettings(launched, settings, storage), startTimeoutMs, signal)))
         throw new Error('it took too long');
       signal.throwIfAborted();
-      return assembleComputer({ launched, files, vault, settings, policy, watch, logger });
+      return createBrowserComputer({ launched, files, vault, settings, policy, watch, logger });
     } catch (error) {
       await launched.close();
       signal.throwIfAborted();
@@ -147,15 +147,15 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
         isClaimed = true;
         const over = anySignal(released.signal, closing.signal);
         const starting = start(claimOptions, anySignal(over, claimOptions.signal));
-        const life = starting.then(async (computer) => {
+        const lifetime = starting.then(async (computer) => {
           await within(computer.ended, Number.POSITIVE_INFINITY, over).catch(
             ignoreError('waiting for a computer to end'),
           );
           release();
           await computer.close();
         }, release);
-        lives.add(life);
-        life.then(() => lives.delete(life));
+        lifetimes.add(lifetime);
+        lifetime.then(() => lifetimes.delete(lifetime));
         return starting;
       },
     };
@@ -178,7 +178,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     close() {
       capacity.close();
       closing.abort(shuttingDown());
-      closed ??= Promise.all([pool.close(), ...lives]).then(async () => {
+      closed ??= Promise.all([pool.close(), ...lifetimes]).then(async () => {
         await Promise.all([source.close(), desktops.close()]);
       });
       return closed;
@@ -225,7 +225,7 @@ async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptio
 }
 
 /** Takes a browser from the pool, and takes another if the first has just died. */
-async function takeLiving(pool: WarmPool<Launched>, signal: AbortSignal): Promise<Launched> {
+async function takeResponsive(pool: WarmPool<LaunchedBrowser>, signal: AbortSignal): Promise<LaunchedBrowser> {
   const first = await pool.take(signal);
   if (
     await within(first.browser.connection.browser.send('Browser.getVersion'), PING_MS).catch(
@@ -237,8 +237,8 @@ async function takeLiving(pool: WarmPool<Launched>, signal: AbortSignal): Promis
   return pool.take(signal);
 }
 
-async function personalise(
-  { browser }: Launched,
+async function applySettings(
+  { browser }: LaunchedBrowser,
   settings: ComputerSettings,
   storage: StorageState | undefined,
 ): Promise<void> {

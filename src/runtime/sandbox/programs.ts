@@ -33,13 +33,13 @@ const MAC_BROWSERS = ['Google Chrome', 'Chromium', 'Microsoft Edge'];
 const PROBE_TIMEOUT_MS = 20_000;
 
 export function findPrograms({ chromiumPath }: { chromiumPath?: string | undefined } = {}): Programs {
-  return { chromium: findChromium(chromiumPath), bubblewrap: onPath('bwrap'), socat: onPath('socat') };
+  return { chromium: findChromium(chromiumPath), bubblewrap: findOnPath('bwrap'), socat: findOnPath('socat') };
 }
 
 /** Returns null if ffmpeg is not found, or if `chosen` is `off`. */
 export function findFfmpeg(chosen = 'ffmpeg'): string | null {
   if (chosen === 'off') return null;
-  return chosen.includes('/') ? executable(chosen) : onPath(chosen);
+  return chosen.includes('/') ? resolveExecutable(chosen) : findOnPath(chosen);
 }
 
 /**
@@ -47,7 +47,7 @@ export function findFfmpeg(chosen = 'ffmpeg'): string | null {
  * computer sent. A build from outside /usr may need libraries from anywhere, so it gets no jail.
  */
 export function ffmpegCommands(ffmpeg: string, canJail: boolean) {
-  const [nice, bubblewrap] = [onPath('nice'), onPath('bwrap')];
+  const [nice, bubblewrap] = [findOnPath('nice'), findOnPath('bwrap')];
   const lowly = nice ? [nice, '-n', '5'] : [];
   const plain = { words: [...lowly, ffmpeg] };
   if (!canJail || !bubblewrap || !ffmpeg.startsWith('/usr/')) return { plain, confined: plain };
@@ -81,33 +81,33 @@ export async function probeJail({ chromium, bubblewrap, socat }: Programs): Prom
 
 function findChromium(chosen: string | undefined): string | null {
   if (chosen) {
-    const path = chosen.includes('/') ? executable(chosen) : onPath(chosen);
-    return path && unwrapped(path);
+    const path = chosen.includes('/') ? resolveExecutable(chosen) : findOnPath(chosen);
+    return path && findRealBinary(path);
   }
   const applications = ['/Applications', join(homedir(), 'Applications')];
   const onMac = applications.flatMap((folder) =>
     MAC_BROWSERS.map((name) => `${folder}/${name}.app/Contents/MacOS/${name}`),
   );
-  const found = [...BROWSER_NAMES.map(onPath), ...[...LINUX_BROWSERS, ...onMac].map(executable)];
-  const browsers = found.filter((path) => path !== null).map(unwrapped);
+  const found = [...BROWSER_NAMES.map(findOnPath), ...[...LINUX_BROWSERS, ...onMac].map(resolveExecutable)];
+  const browsers = found.filter((path) => path !== null).map(findRealBinary);
   return browsers.find((path) => !isSnap(path)) ?? browsers[0] ?? null;
 }
 
 /** Finds the real binary, because distributions start the browser through a script that adds flags of its own. */
-function unwrapped(path: string): string {
-  if (!startOf(path).startsWith('#!')) return path;
+function findRealBinary(path: string): string {
+  if (!readStart(path).startsWith('#!')) return path;
   const name = basename(path);
   const binaries = [`/usr/lib/chromium/${name}`, `/usr/lib64/chromium-browser/${name.replace(/\.sh$/, '')}`];
   const candidates = path.startsWith('/usr/') ? binaries : [];
   if (/^(google-chrome|microsoft-edge)/.test(name)) candidates.push(join(path, '../chrome'), join(path, '../msedge'));
-  return candidates.map(executable).find((binary) => binary !== null) ?? path;
+  return candidates.map(resolveExecutable).find((binary) => binary !== null) ?? path;
 }
 
 function isSnap(path: string): boolean {
-  return path.startsWith('/snap/') || /^#!.*\/snap\/bin\//s.test(startOf(path));
+  return path.startsWith('/snap/') || /^#!.*\/snap\/bin\//s.test(readStart(path));
 }
 
-function startOf(path: string): string {
+function readStart(path: string): string {
   try {
     const file = openSync(path, 'r');
     const bytes = Buffer.alloc(4096);
@@ -119,12 +119,12 @@ function startOf(path: string): string {
   }
 }
 
-function onPath(name: string): string | null {
+function findOnPath(name: string): string | null {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return folders.map((folder) => executable(join(folder, name))).find((path) => path !== null) ?? null;
+  return folders.map((folder) => resolveExecutable(join(folder, name))).find((path) => path !== null) ?? null;
 }
 
-function executable(path: string): string | null {
+function resolveExecutable(path: string): string | null {
   try {
     accessSync(path, constants.X_OK);
     const real = realpathSync(path);

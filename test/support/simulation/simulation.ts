@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { toDecimal } from '../../../src/base/amounts.ts';
 import { silentLogger } from '../../../src/base/logger.ts';
-import { ledgerBilling } from '../../../src/commerce/ledger-billing.ts';
-import { managedWallets } from '../../../src/commerce/wallets.ts';
+import { createBilling } from '../../../src/commerce/ledger-billing.ts';
+import { createWallets } from '../../../src/commerce/wallets.ts';
 import { Sealer } from '../../../src/guard/sealer.ts';
 import { openDatabase } from '../../../src/store/database.ts';
 import { migrateUp } from '../../../src/store/migrator.ts';
@@ -49,7 +49,7 @@ function newWorld(seed, postgres, counts) {
         testMoney: true,
         minuteMs: MINUTE_MS,
       };
-      return Object.assign(node, { billing: ledgerBilling(books), wallets: managedWallets(books) });
+      return Object.assign(node, { billing: createBilling(books), wallets: createWallets(books) });
     },
   };
   world.chain = new PaperChain(world);

@@ -1,5 +1,5 @@
 import type { SecretVault } from '../../../guard/secret-vault.ts';
-import type { ActionHandlers, Step } from '../../gate/surface.ts';
+import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { Browser } from '../browser.ts';
 import { CdpError } from '../cdp/connection.ts';
@@ -23,9 +23,9 @@ export interface BrowserContext {
 }
 
 /** One action in one tab. */
-export interface Act extends BrowserContext {
+export interface ActionContext extends BrowserContext {
   tab: Tab;
-  step: Step;
+  run: ActionRun;
   /** The documents whose reaction is waited for after the input. */
   watched: Set<PageDocument>;
   /** Suspends screenshots and frames until the action is over. */
@@ -41,22 +41,22 @@ export interface HandlerOptions {
   waitsForOwnEffects?: boolean;
 }
 
-export type BrowserHandlers = ActionHandlers<'browser', Act, HandlerOptions>;
+export type BrowserHandlers = ActionHandlers<'browser', ActionContext, HandlerOptions>;
 
-export function ask<T>({ tab, step }: Act, work: Promise<T>): Promise<T> {
-  return tab.ask(work, step.signal);
+export function ask<T>({ tab, run }: ActionContext, work: Promise<T>): Promise<T> {
+  return tab.ask(work, run.signal);
 }
 
 /** Like `ask`, but resolves with undefined if the input has made the page navigate, close or open a dialog. */
-export function askIfThere<T>(act: Act, work: Promise<T>, timeoutMs?: number): Promise<T | undefined> {
-  return act.tab.ask(work, act.step.signal, timeoutMs).catch((error: unknown) => {
+export function askIfThere<T>(act: ActionContext, work: Promise<T>, timeoutMs?: number): Promise<T | undefined> {
+  return act.tab.ask(work, act.run.signal, timeoutMs).catch((error: unknown) => {
     if (error instanceof Interruption || error instanceof CdpError) return undefined;
     throw error;
   });
 }
 
 /** Call this before sending input to a document. Whatever the document does from then on counts as its reaction. */
-export async function watch(act: Act, document: PageDocument): Promise<void> {
+export async function watch(act: ActionContext, document: PageDocument): Promise<void> {
   const fresh = [document, document.owner && (await ask(act, act.tab.mainDocument()))];
   const unwatched = fresh.filter((each) => each !== undefined).filter((each) => !act.watched.has(each));
   for (const each of unwatched) act.watched.add(each);

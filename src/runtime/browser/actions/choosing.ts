@@ -1,14 +1,14 @@
 import { clip } from '../../../base/text.ts';
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
-import type { Step } from '../../gate/surface.ts';
+import type { ActionRun } from '../../gate/surface.ts';
 import { failure } from '../interruption.ts';
 import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { comparable } from '../observation/wording.ts';
 import type { FileChooser } from '../tab.ts';
-import { type Act, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
+import { type ActionContext, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
-import { askAbout, obstructed, pointOn, reachField, type Subject, subjectOf } from './pointing.ts';
-import { reaction } from './settling.ts';
+import { aimAt, askAbout, locateAndRecord, obstacleError, reachField, type Subject } from './pointing.ts';
+import { waitForReaction } from './settling.ts';
 
 const CHOOSER_WAIT_MS = 1500;
 const MAX_LISTED_OPTIONS = 20;
@@ -16,48 +16,47 @@ const MAX_OPTION_CHARS = 60;
 const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem)$/;
 const COPY_OPERATION = 1;
 
-function quoted({ scrub }: Act, option: string): string {
+function quoted({ scrub }: ActionContext, option: string): string {
   return `"${clip(scrub(option), MAX_OPTION_CHARS)}"`;
 }
 
-function listOf(act: Act, options: string[]): string {
+function describeOptions(act: ActionContext, options: string[]): string {
   if (options.length === 0) return '';
   const shown = options.slice(0, MAX_LISTED_OPTIONS).map((option) => quoted(act, option));
   return ` Its options are ${shown.join(', ')}${options.length > shown.length ? ' and more' : ''}.`;
 }
 
 /** A `select` may carry 200 KB of values. A refused one is never replayed, so the log keeps only the start of them. */
-export function shortenRefused({ scrub }: BrowserContext, step: Step): void {
-  if (step.durable.type !== 'select') return;
-  const values = step.durable.values.slice(0, MAX_LISTED_OPTIONS).map((value) => clip(scrub(value), MAX_OPTION_CHARS));
-  step.durable = { ...step.durable, values };
+export function shortenRefused({ scrub }: BrowserContext, run: ActionRun): void {
+  if (run.durable.type !== 'select') return;
+  const values = run.durable.values.slice(0, MAX_LISTED_OPTIONS).map((value) => clip(scrub(value), MAX_OPTION_CHARS));
+  run.durable = { ...run.durable, values };
 }
 
-export async function select(act: Act, action: ActionOf<'select'>): Promise<void> {
-  const subject = await subjectOf(act, action);
+export async function select(act: ActionContext, action: ActionOf<'select'>): Promise<void> {
+  const subject = await locateAndRecord(act, action);
   const field = await askAbout(act, subject, subject.document.call('fieldAt', subject.id));
-  if (!field) throw obstructed(act, subject, { obstacle: 'gone' });
+  if (!field) throw obstacleError(act, subject, { obstacle: 'gone' });
   if (field.kind === 'select') return choose(act, { ...subject, id: field.id }, action.values);
   if (!field.mayList || action.values.length === 0) throw failure(`${subject.label} is not a list to select from.`);
   for (const value of action.values) await chooseInWidget(act, subject, value);
 }
 
-export async function choose(act: Act, subject: Subject, values: string[]): Promise<void> {
+export async function choose(act: ActionContext, subject: Subject, values: string[]): Promise<void> {
   await reachField(act, subject);
   await askAbout(act, subject, watch(act, subject.document));
-  await act.step.mayInput();
+  await act.run.mayInput();
   const outcome = await askIfThere(act, subject.document.call('choose', subject.id, values));
-  if (outcome && 'obstacle' in outcome) throw obstructed(act, subject, outcome);
-  if (outcome?.isReset) act.step.notes.push('The list went back to its prompt. Check that the page took the choice.');
+  if (outcome && 'obstacle' in outcome) throw obstacleError(act, subject, outcome);
+  if (outcome?.isReset) act.run.notes.push('The list went back to its prompt. Check that the page took the choice.');
   if (!outcome?.problem) return;
   const value = outcome.value === undefined ? '' : ` ${quoted(act, outcome.value)}`;
-  throw failure(`${subject.label} ${outcome.problem}${value}.${listOf(act, outcome.options ?? [])}`);
+  throw failure(`${subject.label} ${outcome.problem}${value}.${describeOptions(act, outcome.options ?? [])}`);
 }
 
 /** Uses a list that the page draws itself as a person would: it opens the list, and clicks the option. */
-async function chooseInWidget(act: Act, subject: Subject, value: string): Promise<void> {
-  const read = async (): Promise<ViewElement[]> =>
-    elementsOf((await act.observer.read(act.tab, act.step.signal)).lines);
+async function chooseInWidget(act: ActionContext, subject: Subject, value: string): Promise<void> {
+  const read = async (): Promise<ViewElement[]> => elementsOf((await act.observer.read(act.tab, act.run.signal)).lines);
   const isWanted = ({ name }: ViewElement): boolean => comparable(act.scrub(name)) === comparable(value);
   const closed = await read();
   const own = closed.findIndex(({ id, document }) => id === subject.id && document === subject.document);
@@ -66,69 +65,69 @@ async function chooseInWidget(act: Act, subject: Subject, value: string): Promis
   if (options.length === 0) {
     const since = performance.now();
     await clickOn(act, subject);
-    await reaction(act, since);
+    await waitForReaction(act, since);
     const known = new Set(closed.filter(({ document }) => document === subject.document).map(({ id }) => id));
     options = (await read()).filter(({ id, document }) => document === subject.document && !known.has(id));
   }
   const option = options.find(isWanted);
   const names = options.map(({ name }) => name);
-  if (!option) throw failure(`${subject.label} has no option ${quoted(act, value)}.${listOf(act, names)}`);
+  if (!option) throw failure(`${subject.label} has no option ${quoted(act, value)}.${describeOptions(act, names)}`);
   await clickOn(act, { document: option.document, id: option.id, label: `option ${quoted(act, value)}`, pointer: {} });
 }
 
-export async function upload(act: Act, action: ActionOf<'upload'>): Promise<void> {
-  const { tab, step } = act;
-  const subject = hasPointer(action) ? await subjectOf(act, action) : undefined;
+export async function upload(act: ActionContext, action: ActionOf<'upload'>): Promise<void> {
+  const { tab, run } = act;
+  const subject = hasPointer(action) ? await locateAndRecord(act, action) : undefined;
   const files: string[] = [];
-  for (const name of action.files) files.push(await staged(act, name));
-  const chooser = subject ? await chooserOf(act, subject) : (tab.fileChooser ?? (await onlyFileInput(act)));
+  for (const name of action.files) files.push(await stageFile(act, name));
+  const chooser = subject ? await openChooser(act, subject) : (tab.fileChooser ?? (await requireOnlyFileInput(act)));
   if (!chooser) return drop(act, subject as Subject, files);
   if (files.length > 1 && !chooser.takesMany) throw failure('That field takes one file at a time.');
   await ask(act, watch(act, subject?.document ?? (await ask(act, tab.mainDocument()))));
-  await step.mayInput();
+  await run.mayInput();
   tab.fileChooser = undefined;
   const setting = chooser.session.send('DOM.setFileInputFiles', { files, backendNodeId: chooser.backendNodeId });
-  await act.browser.changes.race(setting, () => tab.blockedBy() !== undefined, 15_000, step.signal);
+  await act.browser.changes.race(setting, () => tab.blockedBy() !== undefined, 15_000, run.signal);
 }
 
-async function staged(act: Act, name: string): Promise<string> {
+async function stageFile(act: ActionContext, name: string): Promise<string> {
   try {
-    return await act.transfers.stage(name, act.step.signal);
+    return await act.transfers.stage(name, act.run.signal);
   } catch (error) {
     if ((error as { code?: string }).code !== 'not_found') throw error;
     throw failure(`This session has no file named "${name}". Put it among the session's files first.`);
   }
 }
 
-async function chooserFor(act: Act, subject: Subject): Promise<FileChooser> {
+async function readChooser(act: ActionContext, subject: Subject): Promise<FileChooser> {
   const { document, id } = subject;
   const obstacle = await askAbout(act, subject, document.call('isUsable', id));
-  const node = await askAbout(act, subject, document.nodeOf(id));
-  if (obstacle || !node) throw obstructed(act, subject, obstacle ?? { obstacle: 'gone' });
+  const node = await askAbout(act, subject, document.describeNode(id));
+  if (obstacle || !node) throw obstacleError(act, subject, obstacle ?? { obstacle: 'gone' });
   const takesMany = await askAbout(act, subject, document.call('takesManyFiles', id));
   return { session: document.session, backendNodeId: node.backendNodeId, takesMany };
 }
 
-async function onlyFileInput(act: Act): Promise<FileChooser> {
+async function requireOnlyFileInput(act: ActionContext): Promise<FileChooser> {
   const document = await ask(act, act.tab.mainDocument());
   const [id, ...others] = await ask(act, document.call('fileInputs'));
   if (id !== undefined && others.length === 0)
-    return chooserFor(act, { document, id, label: 'The file field', pointer: {} });
+    return readChooser(act, { document, id, label: 'The file field', pointer: {} });
   throw failure('No file chooser is open. Point at the file field, or at the button that opens the chooser.');
 }
 
-async function chooserOf(act: Act, subject: Subject): Promise<FileChooser | undefined> {
+async function openChooser(act: ActionContext, subject: Subject): Promise<FileChooser | undefined> {
   const { tab } = act;
   const field = await askAbout(act, subject, subject.document.call('fieldAt', subject.id));
-  if (field?.kind === 'file') return chooserFor(act, { ...subject, id: field.id });
+  if (field?.kind === 'file') return readChooser(act, { ...subject, id: field.id });
   tab.fileChooser = undefined;
   await clickOn(act, subject);
-  await act.browser.changes.until(() => Boolean(tab.fileChooser ?? tab.blockedBy()), CHOOSER_WAIT_MS, act.step.signal);
+  await act.browser.changes.until(() => Boolean(tab.fileChooser ?? tab.blockedBy()), CHOOSER_WAIT_MS, act.run.signal);
   return tab.fileChooser;
 }
 
-async function drop(act: Act, subject: Subject, files: string[]): Promise<void> {
-  const point = await pointOn(act, subject);
+async function drop(act: ActionContext, subject: Subject, files: string[]): Promise<void> {
+  const point = await aimAt(act, subject);
   if (!(await dropOn(act, subject, point, { items: [], files, dragOperationsMask: COPY_OPERATION }))) {
     throw failure(`${subject.label} opened no file chooser when clicked, and takes no dropped files.`);
   }

@@ -1,15 +1,15 @@
 import { clip } from '../../../base/text.ts';
-import { loadProblemOf } from '../load-problem.ts';
+import { findLoadProblem } from '../load-problem.ts';
 import type { Tab } from '../tab.ts';
 import { describeDownload } from '../transfers.ts';
-import type { Act } from './act.ts';
-import { pageLoad, reaction } from './settling.ts';
+import type { ActionContext } from './act.ts';
+import { waitForLoad, waitForReaction } from './settling.ts';
 
 const START_MS = 1000;
 const DOWNLOAD_MS = 5000;
 
 /** The browser's state before an action, which is compared with its state afterwards. */
-export interface Before {
+export interface StateBefore {
   time: number;
   tabs: Tab[];
   commits: number;
@@ -19,7 +19,7 @@ export interface Before {
   fileChooser: Tab['fileChooser'];
 }
 
-export function before({ browser, tab, transfers }: Act): Before {
+export function captureState({ browser, tab, transfers }: ActionContext): StateBefore {
   const { commits, request } = tab.loading;
   const { popups, fileChooser } = tab;
   const time = performance.now();
@@ -27,20 +27,20 @@ export function before({ browser, tab, transfers }: Act): Before {
 }
 
 /** Waits for the navigations, tabs and downloads that an action started, and adds notes about them. */
-export async function waitForEffects(act: Act, earlier: Before, leastMs: number): Promise<void> {
-  const { browser, tab, transfers, step } = act;
+export async function waitForEffects(act: ActionContext, earlier: StateBefore, leastMs: number): Promise<void> {
+  const { browser, tab, transfers, run } = act;
   const until = (condition: () => boolean, ms: number): Promise<boolean> =>
-    browser.changes.until(condition, ms, step.signal);
+    browser.changes.until(condition, ms, run.signal);
   const newTabs = (): Tab[] => browser.tabs().filter((each) => !earlier.tabs.includes(each));
   const downloads = () => transfers.recent.filter(({ number }) => number > earlier.downloads);
 
-  const askedDownloads = await reaction(act, earlier.time, leastMs);
-  await pageLoad(act, earlier.commits);
+  const askedDownloads = await waitForReaction(act, earlier.time, leastMs);
+  await waitForLoad(act, earlier.commits);
   if (tab.popups > earlier.popups && !tab.dialog) await until(() => newTabs().length > 0, START_MS);
   const opened = newTabs().at(-1);
   if (opened && tab.popups > earlier.popups) {
     await until(() => opened.loading.moves > 0 || opened.isClosed || downloads().length > 0, START_MS);
-    await pageLoad({ ...act, tab: opened }, 0);
+    await waitForLoad({ ...act, tab: opened }, 0);
   }
 
   const requests = [tab, ...newTabs()].map(({ loading }) => loading.request).filter((each) => each !== earlier.request);
@@ -50,33 +50,33 @@ export async function waitForEffects(act: Act, earlier: Before, leastMs: number)
   // A tab that was opened only to download stays blank.
   const isSpent = opened?.url === 'about:blank' && downloads().some(({ frameId }) => frameId === opened.targetId);
   if (opened && isSpent && !opened.isClosed)
-    await browser.closeTab(opened, step.signal).catch(() => step.signal.throwIfAborted());
+    await browser.closeTab(opened, run.signal).catch(() => run.signal.throwIfAborted());
 
-  step.notes.push(...downloads().map(describeDownload));
+  run.notes.push(...downloads().map(describeDownload));
   const { count } = transfers.expected;
-  if (count > 0) step.notes.push(`Downloads that have not begun yet: ${count}. Leaving the page may lose them.`);
+  if (count > 0) run.notes.push(`Downloads that have not begun yet: ${count}. Leaving the page may lose them.`);
   for (const request of requests) {
-    const problem = loadProblemOf(request, act.egress);
-    if (problem) step.notes.push(`The page did not load. ${problem.message}`);
+    const problem = findLoadProblem(request, act.egress);
+    if (problem) run.notes.push(`The page did not load. ${problem.message}`);
   }
   noteTabs(act, earlier, newTabs());
 }
 
-export function noteTabs({ browser, tab, step, scrub }: Act, earlier: Before, newTabs: Tab[]): void {
+export function noteTabs({ browser, tab, run, scrub }: ActionContext, earlier: StateBefore, newTabs: Tab[]): void {
   const active = browser.current();
   for (const opened of newTabs) {
-    step.notes.push(
+    run.notes.push(
       `A new tab, ${opened.id}, opened at ${clip(scrub(opened.url), 200)}${opened === active ? ' and is now active' : ''}.`,
     );
   }
-  if (tab.isClosed && active) step.notes.push(`Tab ${tab.id} closed, and ${active.id} is now active.`);
+  if (tab.isClosed && active) run.notes.push(`Tab ${tab.id} closed, and ${active.id} is now active.`);
   if (active?.dialog) {
     const { type, message } = active.dialog;
-    step.notes.push(
+    run.notes.push(
       `A dialog opened (${type}): ${JSON.stringify(clip(scrub(message), 300))}. Answer it with the dialog action.`,
     );
   }
   if (tab.fileChooser && tab.fileChooser !== earlier.fileChooser)
-    step.notes.push('A file chooser opened. Answer it with the upload action.');
-  if (active?.loading.phase === 'fetching') step.notes.push('The next page has not arrived yet.');
+    run.notes.push('A file chooser opened. Answer it with the upload action.');
+  if (active?.loading.phase === 'fetching') run.notes.push('The next page has not arrived yet.');
 }

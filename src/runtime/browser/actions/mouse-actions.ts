@@ -5,16 +5,16 @@ import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { Button } from '../input.ts';
 import { failure } from '../interruption.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
-import { type Act, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
+import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
 import {
+  aimAt,
   askAbout,
-  checkIsStill,
   locate,
+  locateAndRecord,
   locateUnchecked,
-  obstructed,
-  pointOn,
+  obstacleError,
+  requireUnchanged,
   type Subject,
-  subjectOf,
 } from './pointing.ts';
 
 const CLICK_ATTEMPTS = 3;
@@ -26,27 +26,32 @@ const PAST_MIDDLE_PX = 4;
 /** A scroll with no distance keeps a little of the last screen in view. */
 const SCREENFUL = 0.85;
 
-export async function click(act: Act, action: ActionOf<'click'>): Promise<void> {
-  await clickOn(act, await subjectOf(act, action, locateUnchecked), action.button, action.count);
+export async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
+  await clickOn(act, await locateAndRecord(act, action, locateUnchecked), action.button, action.count);
 }
 
-export async function clickOn(act: Act, subject: Subject, button: Button = 'left', count = 1): Promise<void> {
+export async function clickOn(act: ActionContext, subject: Subject, button: Button = 'left', count = 1): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     const miss = await attemptClick(act, subject, button, count);
     if (!miss) return;
-    if (attempt === CLICK_ATTEMPTS) throw obstructed(act, subject, miss);
+    if (attempt === CLICK_ATTEMPTS) throw obstacleError(act, subject, miss);
   }
 }
 
-async function attemptClick(act: Act, subject: Subject, button: Button, count: number): Promise<Obstacle | undefined> {
+async function attemptClick(
+  act: ActionContext,
+  subject: Subject,
+  button: Button,
+  count: number,
+): Promise<Obstacle | undefined> {
   const { document, id } = subject;
   const isGuarded = !subject.point;
-  const point = await pointOn(act, subject);
+  const point = await aimAt(act, subject);
   try {
     const guarding = isGuarded && document.call('guardPress', id);
-    await askAbout(act, subject, Promise.all([guarding, checkIsStill(act, subject), watch(act, document)]));
+    await askAbout(act, subject, Promise.all([guarding, requireUnchanged(act, subject), watch(act, document)]));
     if (isGuarded && document.session !== act.tab.session) await routeToFrame(act, subject, point);
-    await act.step.mayInput();
+    await act.run.mayInput();
     await act.input.click(act.tab, point, button, count);
   } catch (error) {
     // The guard must be removed, or it would swallow the next holder's click.
@@ -63,44 +68,44 @@ async function attemptClick(act: Act, subject: Subject, button: Button, count: n
  * The browser routes the mouse to a frame's process by the last picture that it drew, which lags behind a load or a
  * scroll. This moves the mouse until the frame sees it.
  */
-async function routeToFrame(act: Act, subject: Subject, point: Point): Promise<void> {
+async function routeToFrame(act: ActionContext, subject: Subject, point: Point): Promise<void> {
   for (let attempt = 0; attempt < FRAME_ROUTE_ATTEMPTS; attempt++) {
-    await act.step.mayInput();
+    await act.run.mayInput();
     await act.input.move(act.tab, point);
     if (await askAbout(act, subject, subject.document.call('sawMouse'))) return;
-    await systemClock.sleep(25, act.step.signal);
+    await systemClock.sleep(25, act.run.signal);
   }
   throw failure(`The mouse does not reach ${subject.label} in its frame. Wait, and try again.`);
 }
 
-export async function hover(act: Act, action: ActionOf<'hover'>): Promise<void> {
-  const subject = await subjectOf(act, action);
-  const point = await pointOn(act, subject, { mustBeEnabled: false });
+export async function hover(act: ActionContext, action: ActionOf<'hover'>): Promise<void> {
+  const subject = await locateAndRecord(act, action);
+  const point = await aimAt(act, subject, { mustBeEnabled: false });
   await askAbout(act, subject, watch(act, subject.document));
-  await act.step.mayInput();
+  await act.run.mayInput();
   await act.input.move(act.tab, point);
 }
 
-export async function scroll(act: Act, action: ActionOf<'scroll'>): Promise<void> {
-  const { tab, step } = act;
-  const subject = hasPointer(action) ? await subjectOf(act, action) : undefined;
+export async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Promise<void> {
+  const { tab, run } = act;
+  const subject = hasPointer(action) ? await locateAndRecord(act, action) : undefined;
   const document = subject?.document ?? (await ask(act, tab.mainDocument()));
   const hasDistance = action.dx !== undefined || action.dy !== undefined;
   const { width, height } = act.browser.emulation.viewport;
   const [dx, dy] = hasDistance ? [action.dx ?? 0, action.dy ?? 0] : [0, Math.round(height * SCREENFUL)];
   await ask(act, watch(act, document));
-  await step.mayInput();
+  await run.mayInput();
   if (subject && !subject.point && !hasDistance) {
     const obstacle = await askAbout(act, subject, document.call('reveal', subject.id));
-    if (obstacle) throw obstructed(act, subject, obstacle);
+    if (obstacle) throw obstacleError(act, subject, obstacle);
     return;
   }
   if (!subject?.point && (await ask(act, document.call('scroll', subject?.id ?? null, dx, dy)))) return;
   // A map, a canvas or a frame may take the wheel where nothing scrolls.
-  const point = subject ? await pointOn(act, subject, { mustBeEnabled: false }) : { x: width / 2, y: height / 2 };
-  await step.mayInput();
+  const point = subject ? await aimAt(act, subject, { mustBeEnabled: false }) : { x: width / 2, y: height / 2 };
+  await run.mayInput();
   await act.input.wheel(tab, point, dx, dy);
-  if (!subject?.point) step.notes.push('There was no more to scroll that way.');
+  if (!subject?.point) run.notes.push('There was no more to scroll that way.');
 }
 
 /**
@@ -108,34 +113,34 @@ export async function scroll(act: Act, action: ActionOf<'scroll'>): Promise<void
  * file.
  */
 export async function dropOn(
-  act: Act,
+  act: ActionContext,
   subject: Subject,
   point: Point,
   data: Protocol.Input.DragData,
 ): Promise<boolean> {
-  const { tab, input, step } = act;
+  const { tab, input, run } = act;
   await askAbout(act, subject, subject.document.call('watchDrag'));
-  await step.mayInput();
+  await run.mayInput();
   await input.dragEvent(tab, 'dragEnter', point, data);
   let isTaken: boolean | undefined;
   for (let attempt = 0; attempt < DROP_ATTEMPTS && !isTaken; attempt++) {
-    if (attempt > 0) await systemClock.sleep(25, step.signal);
-    await step.mayInput();
+    if (attempt > 0) await systemClock.sleep(25, run.signal);
+    await run.mayInput();
     await input.dragEvent(tab, 'dragOver', point, data);
     isTaken = await askIfThere(act, subject.document.call('wouldTakeDrop'));
   }
-  await step.mayInput();
+  await run.mayInput();
   await input.dragEvent(tab, isTaken ? 'drop' : 'dragCancel', point, data);
   return isTaken === true;
 }
 
-export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
-  const { tab, input, step } = act;
+export async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void> {
+  const { tab, input, run } = act;
   const [from, to] = [await locate(act, action.from), await locate(act, action.to)];
-  step.durable = { type: 'drag', from: from.pointer, to: to.pointer };
-  await pointOn(act, to, { mustBeEnabled: false });
-  const start = await pointOn(act, from);
-  const visibleEnd = await pointOn(act, to, { mustBeEnabled: false, mayScroll: false }).catch(
+  run.durable = { type: 'drag', from: from.pointer, to: to.pointer };
+  await aimAt(act, to, { mustBeEnabled: false });
+  const start = await aimAt(act, from);
+  const visibleEnd = await aimAt(act, to, { mustBeEnabled: false, mayScroll: false }).catch(
     ignoreError('aiming a drag'),
   );
   await askAbout(act, from, watch(act, from.document));
@@ -147,7 +152,7 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
   });
   let hasEntered = false;
   const moveTo = async (point: Point): Promise<void> => {
-    await step.mayInput();
+    await run.mayInput();
     if (!carried) return input.move(tab, point);
     if (!hasEntered) await input.dragEvent(tab, 'dragEnter', point, carried);
     hasEntered = true;
@@ -155,10 +160,10 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
   };
   try {
     await ask(act, tab.session.send('Input.setInterceptDrags', { enabled: true }));
-    await step.mayInput();
+    await run.mayInput();
     await input.hold(tab, start);
     if (!visibleEnd) await moveTo({ x: start.x + 6, y: start.y + 6 });
-    const end = visibleEnd ?? (await pointOn(act, to, { mustBeEnabled: false }));
+    const end = visibleEnd ?? (await aimAt(act, to, { mustBeEnabled: false }));
     for (let done = 1; done <= DRAG_STEPS; done++) {
       const share = done / DRAG_STEPS;
       await moveTo({ x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share });
@@ -168,12 +173,12 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
       Math.max(0, end[axis] + Math.sign(Math.round(end[axis] - start[axis])) * PAST_MIDDLE_PX);
     if (!to.point) await moveTo({ x: past('x'), y: past('y') });
     await moveTo(end);
-    await step.mayInput();
+    await run.mayInput();
     if (carried && !(await dropOn(act, to, end, carried))) throw failure(`${to.label} does not take that drop.`);
     await input.release();
   } finally {
     unlisten();
-    await input.rest();
+    await input.releaseAll();
     tab.session.post('Input.setInterceptDrags', { enabled: false });
   }
 }

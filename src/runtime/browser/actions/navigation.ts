@@ -4,13 +4,13 @@ import { within } from '../../../base/waiting.ts';
 import type { ActionOf } from '../../../protocol/action.ts';
 import { requireNoClientScripts } from '../client-scripts.ts';
 import { failure, Interruption } from '../interruption.ts';
-import { loadProblemOf } from '../load-problem.ts';
+import { findLoadProblem } from '../load-problem.ts';
 import { proseOf, seenPartOf, wordsOf } from '../observation/rows.ts';
 import { comparable } from '../observation/wording.ts';
 import type { Tab } from '../tab.ts';
-import { type Act, askIfThere, type BrowserHandlers } from './act.ts';
-import { before, noteTabs, waitForEffects } from './effects.ts';
-import { webAddressOf } from './web-address.ts';
+import { type ActionContext, askIfThere, type BrowserHandlers } from './act.ts';
+import { captureState, noteTabs, waitForEffects } from './effects.ts';
+import { parseWebAddress } from './web-address.ts';
 
 const ANSWER_MS = 30_000;
 const START_MS = 2000;
@@ -19,23 +19,23 @@ const WAIT_FOR_TEXT_MS = 10_000;
 const POLL_MS = 100;
 
 /** Stops a pending load or an endless script, either of which would keep the tab from navigating. */
-async function unstick({ tab, step }: Act): Promise<void> {
+async function unblockPage({ tab, run }: ActionContext): Promise<void> {
   if (tab.loading.phase === 'fetching')
     await tab.session.send('Page.stopLoading').catch(ignoreError('stopping a load'));
   if (tab.blockedBy() || tab.url === 'about:blank') return;
   const probe = tab.session.send('Runtime.evaluate', { expression: '0' }).catch(ignoreError('probing a page'));
-  if (!(await within(probe, STUCK_MS, step.signal))) tab.session.post('Runtime.terminateExecution');
+  if (!(await within(probe, STUCK_MS, run.signal))) tab.session.post('Runtime.terminateExecution');
 }
 
 /** Starts a navigation, and waits until its page has begun to arrive or it is clear that none will. */
-async function go(act: Act, command: () => Promise<unknown>): Promise<void> {
-  const { tab, step, browser } = act;
+async function runNavigation(act: ActionContext, command: () => Promise<unknown>): Promise<void> {
+  const { tab, run, browser } = act;
   const { loading } = tab;
-  await step.mayInput();
-  await unstick(act);
+  await run.mayInput();
+  await unblockPage(act);
   const { request, moves, commits } = loading;
   const isStopped = (): boolean => tab.isClosed || tab.dialog !== undefined;
-  const sent = tab.whenActive(() => step.mayInput().then(command), step.signal);
+  const sent = tab.whenActive(() => run.mayInput().then(command), run.signal);
   let refusal: unknown;
   sent.catch((error: unknown) => {
     refusal = error;
@@ -47,48 +47,48 @@ async function go(act: Act, command: () => Promise<unknown>): Promise<void> {
     sent.catch(ignoreError('navigating')),
     isStopped,
     ANSWER_MS,
-    step.signal,
+    run.signal,
   );
   if (isAnswered)
-    await browser.changes.until(() => isStopped() || hasBegun() || Boolean(refusal), START_MS, step.signal);
+    await browser.changes.until(() => isStopped() || hasBegun() || Boolean(refusal), START_MS, run.signal);
   const hasArrived = (): boolean => isStopped() || loading.phase !== 'fetching' || loading.commits > commits;
-  if (!(await browser.changes.until(hasArrived, isAnswered ? ANSWER_MS : 0, step.signal))) {
+  if (!(await browser.changes.until(hasArrived, isAnswered ? ANSWER_MS : 0, run.signal))) {
     tab.session.post('Page.stopLoading');
     throw failure(`The site did not answer within ${ANSWER_MS / 1000} s.`);
   }
   if (refusal && !hasBegun() && !isStopped()) throw refusal;
-  const problem = loading.request === request ? undefined : loadProblemOf(loading.request, act.egress);
+  const problem = loading.request === request ? undefined : findLoadProblem(loading.request, act.egress);
   if (problem) throw problem;
 }
 
-export function navigate(act: Act, { url }: { url: string }): Promise<void> {
-  const address = webAddressOf(url, act.tab.url);
-  return go(act, () => act.tab.session.send('Page.navigate', { url: address }));
+export function navigate(act: ActionContext, { url }: { url: string }): Promise<void> {
+  const address = parseWebAddress(url, act.tab.url);
+  return runNavigation(act, () => act.tab.session.send('Page.navigate', { url: address }));
 }
 
-export function reload(act: Act): Promise<void> {
-  return go(act, () => act.tab.session.send('Page.reload'));
+export function reload(act: ActionContext): Promise<void> {
+  return runNavigation(act, () => act.tab.session.send('Page.reload'));
 }
 
-export async function travel(act: Act, { type }: ActionOf<'back' | 'forward'>): Promise<void> {
+export async function goThroughHistory(act: ActionContext, { type }: ActionOf<'back' | 'forward'>): Promise<void> {
   const { session } = act.tab;
   const { currentIndex, entries } = await act.tab.whenActive(
     () => session.send('Page.getNavigationHistory'),
-    act.step.signal,
+    act.run.signal,
   );
   const entry = entries[currentIndex + (type === 'back' ? -1 : 1)];
   if (!entry) throw failure(`This tab has no page to go ${type} to.`);
-  await go(act, () => session.send('Page.navigateToHistoryEntry', { entryId: entry.id }));
+  await runNavigation(act, () => session.send('Page.navigateToHistoryEntry', { entryId: entry.id }));
 }
 
 /** Returns the new tab if the action opened one, so that the caller can wait for its page. */
-export async function changeTab(act: Act, { op, id, url }: ActionOf<'tab'>): Promise<Tab | undefined> {
-  const { browser, step } = act;
-  await step.mayInput();
+export async function changeTab(act: ActionContext, { op, id, url }: ActionOf<'tab'>): Promise<Tab | undefined> {
+  const { browser, run } = act;
+  await run.mayInput();
   if (op === 'new') {
-    const address = url === undefined ? undefined : webAddressOf(url, act.tab.url);
-    const tab = await browser.newTab(step.signal);
-    step.notes.push(`Tab ${tab.id} is open and active.`);
+    const address = url === undefined ? undefined : parseWebAddress(url, act.tab.url);
+    const tab = await browser.newTab(run.signal);
+    run.notes.push(`Tab ${tab.id} is open and active.`);
     if (address) await navigate({ ...act, tab }, { url: address });
     return tab;
   }
@@ -96,43 +96,43 @@ export async function changeTab(act: Act, { op, id, url }: ActionOf<'tab'>): Pro
   const openIds = browser.tabs().map((each) => each.id);
   if (!tab) throw failure(`Give the id of an open tab: ${openIds.join(', ')}.`);
   if (op === 'switch') browser.activate(tab);
-  else await browser.closeTab(tab, step.signal);
+  else await browser.closeTab(tab, run.signal);
   return undefined;
 }
 
-export async function answerDialog(act: Act, { accept, text }: ActionOf<'dialog'>): Promise<void> {
-  const { tab, step, browser } = act;
+export async function answerDialog(act: ActionContext, { accept, text }: ActionOf<'dialog'>): Promise<void> {
+  const { tab, run, browser } = act;
   const { dialog } = tab;
   if (!dialog)
     throw failure('No browser dialog is open. One that the page draws itself is answered by clicking its buttons.');
   const host = URL.canParse(dialog.url) ? new URL(dialog.url).hostname : '';
-  const answer = text === undefined || step.actor.kind === 'person' ? text : act.vault.reveal(text, host);
+  const answer = text === undefined || run.actor.kind === 'person' ? text : act.vault.reveal(text, host);
   if (answer !== text) requireNoClientScripts(browser, tab, host);
   const { moves } = tab.loading;
-  await step.mayInput();
+  await run.mayInput();
   await tab.session.send('Page.handleJavaScriptDialog', { accept, promptText: answer ?? dialog.defaultPrompt });
-  await browser.changes.until(() => tab.dialog !== dialog, START_MS, step.signal);
+  await browser.changes.until(() => tab.dialog !== dialog, START_MS, run.signal);
   if (dialog.type === 'beforeunload' && accept) {
-    await browser.changes.until(() => tab.loading.moves > moves || tab.isClosed, START_MS, step.signal);
+    await browser.changes.until(() => tab.loading.moves > moves || tab.isClosed, START_MS, run.signal);
   }
   const document = await askIfThere(act, tab.mainDocument());
   if (document) act.watched.add(document);
 }
 
-export async function wait(act: Act, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
-  const { browser, step, scrub } = act;
+export async function wait(act: ActionContext, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
+  const { browser, run, scrub } = act;
   const hasDialog = (): boolean => browser.current()?.dialog !== undefined;
   if (text === undefined) {
-    await browser.changes.until(hasDialog, ms, step.signal);
+    await browser.changes.until(hasDialog, ms, run.signal);
     return;
   }
   const wanted = comparable(text);
   const deadline = performance.now() + ms;
   for (;;) {
     const started = performance.now();
-    const tab = await browser.activeTab(step.signal);
+    const tab = await browser.activeTab(run.signal);
     if (tab.dialog && comparable(scrub(tab.dialog.message)).includes(wanted)) return;
-    const view = await act.observer.read(tab, step.signal).catch((error: unknown) => {
+    const view = await act.observer.read(tab, run.signal).catch((error: unknown) => {
       if (error instanceof Interruption && error.by !== 'dialog' && error.by !== 'crashed') return undefined;
       throw error;
     });
@@ -143,22 +143,22 @@ export async function wait(act: Act, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'
     if (performance.now() >= deadline) throw failure(`"${text}" did not appear within ${ms / 1000} s.`);
     // A large page is read less often, so that waiting never takes most of a core.
     const pause = Math.max(POLL_MS, (performance.now() - started) * 2);
-    await systemClock.sleep(Math.min(pause, deadline - performance.now()), step.signal);
+    await systemClock.sleep(Math.min(pause, deadline - performance.now()), run.signal);
   }
 }
 
-async function changeTabAndWait(act: Act, action: ActionOf<'tab'>): Promise<void> {
-  const earlier = before(act);
+async function changeTabAndWait(act: ActionContext, action: ActionOf<'tab'>): Promise<void> {
+  const earlier = captureState(act);
   const opened = await changeTab(act, action);
   if (!opened) return noteTabs(act, earlier, []);
   const inNewTab = { ...act, tab: opened };
-  await waitForEffects(inNewTab, { ...before(inNewTab), commits: 0, downloads: earlier.downloads }, 0);
+  await waitForEffects(inNewTab, { ...captureState(inNewTab), commits: 0, downloads: earlier.downloads }, 0);
 }
 
 export const NAVIGATION_HANDLERS = {
   navigate: { run: navigate, needsNoPage: true },
-  back: { run: travel, needsNoPage: true },
-  forward: { run: travel, needsNoPage: true },
+  back: { run: goThroughHistory, needsNoPage: true },
+  forward: { run: goThroughHistory, needsNoPage: true },
   reload: { run: reload, needsNoPage: true },
   tab: { run: changeTabAndWait, needsNoPage: true, waitsForOwnEffects: true },
   dialog: { run: answerDialog, needsNoPage: true },

@@ -5,13 +5,13 @@ import type { Pointer, Target } from '../../../protocol/action.ts';
 import { CdpError } from '../cdp/connection.ts';
 import { failure } from '../interruption.ts';
 import { elementsOf, type PageView, type ViewElement } from '../observation/page-view.ts';
-import { isStill } from '../observation/refs.ts';
+import { isSameElement } from '../observation/refs.ts';
 import { shownName, wordsOf } from '../observation/rows.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../observation/targets.ts';
 import { comparable } from '../observation/wording.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import type { FrameOwner, PageDocument } from '../page-document.ts';
-import { type Act, ask } from './act.ts';
+import { type ActionContext, ask } from './act.ts';
 
 /** A target may be about to appear, or its cover about to fade, so both are waited for. A stale ref fails at once. */
 const TARGET_WAIT_MS = 2000;
@@ -33,72 +33,72 @@ export interface Subject {
 }
 
 /** Finds an action's element, and puts its durable target in the log. */
-export async function subjectOf(act: Act, action: Pointer, find = locate): Promise<Subject> {
+export async function locateAndRecord(act: ActionContext, action: Pointer, find = locate): Promise<Subject> {
   const subject = await find(act, action);
   act.observer.refs.actedOn = subject;
-  const { ref: _ref, ...rest } = act.step.durable as Act['step']['durable'] & Pointer;
-  act.step.durable = { ...rest, ...subject.pointer } as Act['step']['durable'];
+  const { ref: _ref, ...rest } = act.run.durable as ActionContext['run']['durable'] & Pointer;
+  act.run.durable = { ...rest, ...subject.pointer } as ActionContext['run']['durable'];
   return subject;
 }
 
-export async function locate(act: Act, pointer: Pointer): Promise<Subject> {
+export async function locate(act: ActionContext, pointer: Pointer): Promise<Subject> {
   const subject = await locateUnchecked(act, pointer);
-  await checkIsStill(act, subject);
+  await requireUnchanged(act, subject);
   return subject;
 }
 
 /** Like `locate`, for a caller that runs `requireUnchanged` together with its other calls to save a round trip. */
-export async function locateUnchecked(act: Act, { ref, target, x, y }: Pointer): Promise<Subject> {
-  if (ref !== undefined) return byRef(act, ref);
-  if (target) return byTarget(act, target);
-  return byPoint(act, { x: x ?? 0, y: y ?? 0 });
+export async function locateUnchecked(act: ActionContext, { ref, target, x, y }: Pointer): Promise<Subject> {
+  if (ref !== undefined) return locateRef(act, ref);
+  if (target) return locateTarget(act, target);
+  return locatePoint(act, { x: x ?? 0, y: y ?? 0 });
 }
 
 function labelOf({ role, name }: Target): string {
   return `${role} "${clip(name, 80)}"`;
 }
 
-async function byRef(act: Act, ref: string): Promise<Subject> {
+async function locateRef(act: ActionContext, ref: string): Promise<Subject> {
   const { observer, scrub } = act;
-  const element = observer.refs.elementOf(ref);
+  const element = observer.refs.findElement(ref);
   if (!element) throw failure(`No element has the ref ${ref}. Use a ref from the latest observation, such as e12.`);
   // Whether a name is unique can be told only from the whole page.
-  const view = observer.lastView?.isSkimmed ? await observer.read(act.tab, act.step.signal) : observer.lastView;
+  const view = observer.lastView?.isSkimmed ? await observer.read(act.tab, act.run.signal) : observer.lastView;
   const target = targetOf(element, elementsOf(view?.lines ?? []), scrub);
   const subject = { document: element.document, id: element.id, label: labelOf(target), pointer: { target } };
-  if (element.document.isGone) throw obstructed(act, subject, { obstacle: 'gone' });
+  if (element.document.isGone) throw obstacleError(act, subject, { obstacle: 'gone' });
   let top = element.document;
   while (top.owner) top = top.owner.document;
   const home = act.browser.tabs().find(({ targetId }) => targetId === top.frameId);
-  if (!home) throw obstructed(act, subject, { obstacle: 'gone' });
+  if (!home) throw obstacleError(act, subject, { obstacle: 'gone' });
   if (home !== act.tab) throw failure(`${subject.label} is in tab ${home.id}. Switch to that tab first.`);
   return { ...subject, shown: element };
 }
 
 /** Fails if the element of a ref has been reused for something other than what the caller was shown. */
-export async function checkIsStill(act: Act, subject: Subject): Promise<void> {
+export async function requireUnchanged(act: ActionContext, subject: Subject): Promise<void> {
   const { shown } = subject;
   const name = shown && (await askAbout(act, subject, subject.document.call('nameNow', shown.id, shown.role)));
-  if (!shown || name === undefined || isStill(shown, name)) return;
+  if (!shown || name === undefined || isSameElement(shown, name)) return;
   act.observer.refs.actedOn = undefined;
   const [was, now] = [shown, { ...shown, name }].map((each) => labelOf({ ...each, name: shownName(each, act.scrub) }));
   throw failure(`That ref was ${was}, and is now ${now}, so nothing was done. Observe again, and use a new ref.`);
 }
 
-async function byTarget(act: Act, target: Target): Promise<Subject> {
+async function locateTarget(act: ActionContext, target: Target): Promise<Subject> {
   const { observer, scrub } = act;
   const deadline = performance.now() + TARGET_WAIT_MS;
   const listed = (elements: ViewElement[]): string =>
     elements
-      .map((each) => `[${observer.refs.refOf(each)}] ${labelOf({ role: each.role, name: shownName(each, scrub) })}`)
+      .map((each) => `[${observer.refs.assignRef(each)}] ${labelOf({ role: each.role, name: shownName(each, scrub) })}`)
       .join(', ');
   for (;;) {
-    const view = await observer.read(act.tab, act.step.signal);
-    const words = target.role === 'text' && (await byWords(act, view, target));
+    const view = await observer.read(act.tab, act.run.signal);
+    const words = target.role === 'text' && (await locateText(act, view, target));
     if (words) return words;
     const elements = elementsOf(view.lines);
     const matches = matchesOf(elements, target, scrub);
-    const element = target.nth === undefined ? onlyOne(matches) : matches[target.nth];
+    const element = target.nth === undefined ? pickUnambiguous(matches) : matches[target.nth];
     if (element) {
       const pointer = { target: targetOf(element, elements, scrub) };
       return { document: element.document, id: element.id, label: labelOf(pointer.target), pointer };
@@ -114,20 +114,20 @@ async function byTarget(act: Act, target: Target): Promise<Subject> {
       const near = listed(suggestionsFor(elements, target, scrub));
       throw failure(`The page has no ${labelOf(target)}.${near && ` The nearest are ${near}.`}`);
     }
-    await systemClock.sleep(RETRY_MS * 2, act.step.signal);
+    await systemClock.sleep(RETRY_MS * 2, act.run.signal);
   }
 }
 
 /** Several matches are not ambiguous if they all link to one address, or if only one of them is uncovered. */
-function onlyOne(matches: ViewElement[]): ViewElement | undefined {
+function pickUnambiguous(matches: ViewElement[]): ViewElement | undefined {
   const reachable = matches.filter(({ states }) => !states?.includes('covered'));
   const [first] = reachable.length > 0 ? reachable : matches;
-  const isOnePlace = first?.href !== undefined && matches.every(({ href }) => href === first.href);
-  return matches.length === 1 || reachable.length === 1 || isOnePlace ? first : undefined;
+  const haveSameHref = first?.href !== undefined && matches.every(({ href }) => href === first.href);
+  return matches.length === 1 || reachable.length === 1 || haveSameHref ? first : undefined;
 }
 
 /** Only words in the page's scrubbed text are searched for, so that a target cannot be used to guess a secret. */
-async function byWords(act: Act, view: PageView, target: Target): Promise<Subject | undefined> {
+async function locateText(act: ActionContext, view: PageView, target: Target): Promise<Subject | undefined> {
   const wanted = comparable(target.name);
   const lines = wanted ? view.lines.filter((line) => comparable(wordsOf(line, act.scrub)).includes(wanted)) : [];
   for (const document of new Set(lines.map((line) => line.document))) {
@@ -137,14 +137,14 @@ async function byWords(act: Act, view: PageView, target: Target): Promise<Subjec
   return undefined;
 }
 
-function onScreen({ browser }: Act, { x, y }: Point): Point {
+function requireOnScreen({ browser }: ActionContext, { x, y }: Point): Point {
   const { width, height } = browser.emulation.viewport;
   if (x < width && y < height) return { x, y };
   throw failure(`(${x}, ${y}) is outside the screen, which is ${width} by ${height}. Scroll first.`);
 }
 
-async function byPoint(act: Act, given: Point): Promise<Subject> {
-  const point = onScreen(act, given);
+async function locatePoint(act: ActionContext, given: Point): Promise<Subject> {
+  const point = requireOnScreen(act, given);
   const label = `The element at (${point.x}, ${point.y})`;
   let document = await ask(act, act.tab.mainDocument());
   let local = point;
@@ -160,14 +160,14 @@ async function byPoint(act: Act, given: Point): Promise<Subject> {
   }
 }
 
-export function obstructed(
-  { scrub }: Act,
+export function obstacleError(
+  { scrub }: ActionContext,
   { label }: Pick<Subject, 'label'>,
-  { obstacle, by, at, isOwnDressing }: Obstacle,
+  { obstacle, by, at, isOwnStyling }: Obstacle,
 ): AgentComputerError {
   const cover = by ? labelOf({ role: by.role, name: scrub(by.name) }) : 'something else';
   const advice =
-    isOwnDressing && at
+    isOwnStyling && at
       ? `If that is its own styling, click at x=${Math.round(at.x)} y=${Math.round(at.y)}`
       : 'Close or answer that first';
   const reasons: Record<Obstacle['obstacle'], string> = {
@@ -186,9 +186,9 @@ export function obstructed(
  * Awaits a call about an element. If its document has gone since it was observed, the error says that the element is
  * gone.
  */
-export function askAbout<T>(act: Act, subject: Subject, work: Promise<T>): Promise<T> {
+export function askAbout<T>(act: ActionContext, subject: Subject, work: Promise<T>): Promise<T> {
   return ask(act, work).catch((error: unknown) => {
-    throw error instanceof CdpError ? obstructed(act, subject, { obstacle: 'gone' }) : error;
+    throw error instanceof CdpError ? obstacleError(act, subject, { obstacle: 'gone' }) : error;
   });
 }
 
@@ -201,34 +201,34 @@ async function aimThroughFrames(subject: Subject, scroll: 'if-needed' | 'always'
 }
 
 /** Scrolls an element into view if need be, and returns the point of the screen at which the mouse reaches it. */
-export async function pointOn(
-  act: Act,
+export async function aimAt(
+  act: ActionContext,
   subject: Subject,
   { mustBeEnabled = true, mayScroll = true } = {},
 ): Promise<Point> {
   const deadline = performance.now() + OBSTACLE_WAIT_MS;
   let scroll: 'if-needed' | 'always' | 'never' = mayScroll ? 'if-needed' : 'never';
   for (let attempt = 1; !subject.point; attempt++) {
-    await act.step.mayInput();
+    await act.run.mayInput();
     const found = await askAbout(act, subject, aimThroughFrames(subject, scroll, mustBeEnabled));
-    if (!('obstacle' in found)) return marked(act, found);
+    if (!('obstacle' in found)) return recordPoint(act, found);
     const isLate = attempt > 3 && performance.now() > deadline;
-    if (found.obstacle === 'gone' || isLate || !mayScroll) throw obstructed(act, subject, found);
+    if (found.obstacle === 'gone' || isLate || !mayScroll) throw obstacleError(act, subject, found);
     scroll = subject.document.owner && attempt % 2 === 1 ? 'always' : 'if-needed';
-    await systemClock.sleep(RETRY_MS, act.step.signal);
+    await systemClock.sleep(RETRY_MS, act.run.signal);
   }
-  return marked(act, subject.point);
+  return recordPoint(act, subject.point);
 }
 
 /** Like `pointOn`, but it accepts a field that its own placeholder or styling covers, which can still be filled. */
-export async function reachField(act: Act, subject: Subject): Promise<void> {
-  await act.step.mayInput();
+export async function reachField(act: ActionContext, subject: Subject): Promise<void> {
+  await act.run.mayInput();
   const found = subject.point ?? (await askAbout(act, subject, aimThroughFrames(subject, 'if-needed', true)));
-  if (!('obstacle' in found)) marked(act, found);
-  else if (!found.isOwnDressing) await pointOn(act, subject);
+  if (!('obstacle' in found)) recordPoint(act, found);
+  else if (!found.isOwnStyling) await aimAt(act, subject);
 }
 
-function marked({ step }: Act, point: Point): Point {
-  step.point = { x: Math.round(point.x), y: Math.round(point.y) };
+function recordPoint({ run }: ActionContext, point: Point): Point {
+  run.point = { x: Math.round(point.x), y: Math.round(point.y) };
   return point;
 }

@@ -2,7 +2,7 @@ import { systemClock } from '../../../base/clock.ts';
 import { clip } from '../../../base/text.ts';
 import type { Activity } from '../page/reading.ts';
 import type { Tab } from '../tab.ts';
-import { type Act, askIfThere } from './act.ts';
+import { type ActionContext, askIfThere } from './act.ts';
 
 const POLL_MS = 20;
 /** How long a page must be quiet after its last activity to count as done. */
@@ -18,7 +18,7 @@ const SUBRESOURCES_MS = 1500;
 const MAX_REDIRECTS = 5;
 
 /** Returns how much longer to wait for a page that has just shown this activity. */
-function patienceAfter({ changes, timers, animationFrames, isAnimating }: Activity): number {
+function waitMsAfter({ changes, timers, animationFrames, isAnimating }: Activity): number {
   if (timers > 0) return TIMER_MS;
   return changes > 0 || animationFrames > 0 || isAnimating ? QUIET_MS : 0;
 }
@@ -27,12 +27,12 @@ function isLeaving({ loading }: Tab): boolean {
   return loading.phase === 'fetching' || performance.now() - (loading.askedAt ?? Number.NEGATIVE_INFINITY) < ASKED_MS;
 }
 
-async function activityOf(act: Act): Promise<Activity> {
+async function readActivity(act: ActionContext): Promise<Activity> {
   const asked = [...act.watched].map((document) => askIfThere(act, document.call('activity'), MAX_REQUESTS_MS));
   const all = (await Promise.all(asked)).filter((each) => each !== undefined);
   for (const { handOff } of all) {
     if (!handOff) continue;
-    act.step.notes.push(`${clip(act.scrub(handOff), 200)} is for another program, so the browser did not open it.`);
+    act.run.notes.push(`${clip(act.scrub(handOff), 200)} is for another program, so the browser did not open it.`);
   }
   const sum = (count: (each: Activity) => number): number => all.reduce((total, each) => total + count(each), 0);
   return {
@@ -48,13 +48,13 @@ async function activityOf(act: Act): Promise<Activity> {
  * Waits for the page's reaction to input, and returns how many downloads it asked for. A page that has set no timer,
  * sent no request and started no animation is not waited for.
  */
-export async function reaction(act: Act, since: number, leastMs = 0): Promise<number> {
+export async function waitForReaction(act: ActionContext, since: number, leastMs = 0): Promise<number> {
   const { tab } = act;
   const commits = tab.loading.commits;
   const start = performance.now();
-  const first = await activityOf(act);
+  const first = await readActivity(act);
   let downloads = first.downloads;
-  let quietAt = start + Math.max(leastMs, patienceAfter({ ...first, changes: 0 }));
+  let quietAt = start + Math.max(leastMs, waitMsAfter({ ...first, changes: 0 }));
   let lastRequestAt = start;
   while (!tab.blockedBy() && !isLeaving(tab) && tab.loading.commits === commits && act.browser.current() === tab) {
     const now = performance.now();
@@ -63,26 +63,26 @@ export async function reaction(act: Act, since: number, leastMs = 0): Promise<nu
       quietAt = now + QUIET_MS;
     }
     if (now >= Math.min(quietAt, lastRequestAt + MAX_REACTION_MS)) break;
-    await systemClock.sleep(POLL_MS, act.step.signal);
-    const latest = await activityOf(act);
+    await systemClock.sleep(POLL_MS, act.run.signal);
+    const latest = await readActivity(act);
     downloads += latest.downloads;
-    const patience = patienceAfter(latest);
+    const waitMs = waitMsAfter(latest);
     // Once the page has changed, the timer that was waited for has most likely fired.
     const isEffect = latest.changes > 0 && !latest.isAnimating && latest.animationFrames === 0;
-    if (patience > 0) quietAt = Math.max(isEffect ? 0 : quietAt, performance.now() + patience);
+    if (waitMs > 0) quietAt = Math.max(isEffect ? 0 : quietAt, performance.now() + waitMs);
   }
   if (performance.now() >= start + MAX_REQUESTS_MS && tab.loading.hasRequestsSince(since))
-    act.step.notes.push('The page is still waiting for an answer to a request.');
+    act.run.notes.push('The page is still waiting for an answer to a request.');
   return downloads;
 }
 
 /** Waits for a navigation that is under way or about to be, and for those that the new page starts at once. */
-export async function pageLoad(act: Act, commitsBefore: number): Promise<void> {
-  const { tab, step } = act;
+export async function waitForLoad(act: ActionContext, commitsBefore: number): Promise<void> {
+  const { tab, run } = act;
   const { loading } = tab;
   const deadline = performance.now() + PAGE_MS;
   const until = (condition: () => boolean, ms: number): Promise<boolean> =>
-    act.browser.changes.until(() => condition() || tab.isClosed || tab.dialog !== undefined, ms, step.signal);
+    act.browser.changes.until(() => condition() || tab.isClosed || tab.dialog !== undefined, ms, run.signal);
   let commits = commitsBefore;
   for (let hop = 0; hop < MAX_REDIRECTS && (isLeaving(tab) || loading.commits !== commits); hop++) {
     const since = performance.now();
@@ -96,6 +96,6 @@ export async function pageLoad(act: Act, commitsBefore: number): Promise<void> {
     document?.prepare();
     const isBlank = document && (await askIfThere(act, document.call('isBlank')));
     if (!document || !(isBlank || loading.hasRequestsSince(since))) continue;
-    await reaction({ ...act, watched: new Set([document]) }, since);
+    await waitForReaction({ ...act, watched: new Set([document]) }, since);
   }
 }

@@ -5,7 +5,7 @@ const HOST_AND_PORT = /^(?!(?:javascript|data|file|about|blob|mailto|tel|sms):)[
 const LOCAL_HOST = /^(localhost|[\d.]+|\[[\da-f:]+\])([:/?#]|$)/i;
 
 /** Returns the URL that a `navigate` action means. As in an address bar, the scheme may be left out. */
-export function webAddressOf(text: string, currentUrl: string): string {
+export function parseWebAddress(text: string, currentUrl: string): string {
   if (text === 'about:blank') return text;
   const hasScheme = /^[a-z][a-z\d+.-]*:/i.test(text) && !HOST_AND_PORT.test(text);
   const isRelative = /^[/?#]/.test(text) && /^https?:/.test(currentUrl);

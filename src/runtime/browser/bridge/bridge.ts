@@ -19,14 +19,14 @@ export interface BridgeParts {
   emit(event: ComputerEvent): void;
 }
 
-function refusalOf(vault: SecretVault): string | undefined {
+function findRefusal(vault: SecretVault): string | undefined {
   if (vault.names().length > 0) return 'A session with secrets refuses CDP, which could read them.';
   if (vault.hasPersonsPassword()) return 'A person typed a password, so this session refuses CDP, which could read it.';
   return undefined;
 }
 
 export function requireNoSecrets(vault: SecretVault): void {
-  const refusal = refusalOf(vault);
+  const refusal = findRefusal(vault);
   if (refusal) throw new AgentComputerError('forbidden', `${refusal} Use actions.`, { detail: { reason: refusal } });
 }
 
@@ -41,19 +41,23 @@ export class CdpBridge {
     this.#parts = parts;
     this.#log = new CommandLog(parts.emit);
     parts.vault.onAdded(() => {
-      if (refusalOf(parts.vault)) this.cutOff('Secrets were added, and a session with secrets refuses CDP.', true);
+      if (findRefusal(parts.vault)) this.cutOff('Secrets were added, and a session with secrets refuses CDP.', true);
     });
   }
 
   /** Builds the CDP methods of one actor's driver. They work until the signal from `getEndSignal` aborts. */
-  driverFor(pass: CdpGateParts, over: () => AbortSignal): Required<Pick<Driver, 'connectCdp' | 'openCdp'>> {
-    const connectCdp: Driver['connectCdp'] = (accept, signal) => this.#connect(pass, accept, anySignal(over(), signal));
+  createDriver(
+    access: CdpGateParts,
+    getEndSignal: () => AbortSignal,
+  ): Required<Pick<Driver, 'connectCdp' | 'openCdp'>> {
+    const connectCdp: Driver['connectCdp'] = (accept, signal) =>
+      this.#connect(access, accept, anySignal(getEndSignal(), signal));
     return {
       connectCdp,
       openCdp: async (signal) => {
         requireNoSecrets(this.#parts.vault);
         const version = () => this.#parts.browser.connection.browser.send('Browser.getVersion');
-        return openLoopbackEndpoint({ connectCdp, version }, anySignal(over(), signal));
+        return openLoopbackEndpoint({ connectCdp, version }, anySignal(getEndSignal(), signal));
       },
     };
   }
@@ -65,22 +69,22 @@ export class CdpBridge {
     return Promise.all([...this.#clients].map(({ gone }) => gone));
   }
 
-  #connect(passParts: CdpGateParts, accept: () => CdpSocket | undefined, signal: AbortSignal): void {
+  #connect(gateParts: CdpGateParts, accept: () => CdpSocket | undefined, signal: AbortSignal): void {
     const { browser, transfers, vault } = this.#parts;
     signal.throwIfAborted();
     requireNoSecrets(vault);
     if (this.#clients.size >= MAX_CLIENTS) {
       throw new AgentComputerError('rate_limited', `${MAX_CLIENTS} CDP clients are connected. Disconnect one first.`);
     }
-    const pass = new CdpGateAccess(passParts);
+    const access = new CdpGateAccess(gateParts);
     const socket = accept();
     if (!socket) return;
     this.#hasHadClient = true;
-    const client = new CdpClient({ browser, transfers, vault, log: this.#log }, socket, pass);
+    const client = new CdpClient({ browser, transfers, vault, log: this.#log }, socket, access);
     const abort = (): void => client.cutOff(messageOf(signal.reason));
     signal.addEventListener('abort', abort);
     this.#clients.add(client);
-    this.#log.add(pass.actor, { summary: 'Connect' });
+    this.#log.add(access.actor, { summary: 'Connect' });
     client.gone.then(() => {
       signal.removeEventListener('abort', abort);
       this.#clients.delete(client);

@@ -41,7 +41,7 @@ export class ClientInput {
     }
   }
 
-  letGo(): Promise<unknown> {
+  releaseAll(): Promise<unknown> {
     const releases = [...this.#releases.values()];
     this.#releases.clear();
     return Promise.allSettled(releases.map((release) => release()));

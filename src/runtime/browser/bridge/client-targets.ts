@@ -4,7 +4,7 @@ import type { Browser } from '../browser.ts';
 import type { CdpSession } from '../cdp/connection.ts';
 import { emulate } from '../emulation.ts';
 import { failure } from '../interruption.ts';
-import { letRun, type Tab } from '../tab.ts';
+import { resumeAndDetach, type Tab } from '../tab.ts';
 import { isVisible } from './confinement.ts';
 
 const MAX_SESSIONS = 2000;
@@ -51,7 +51,7 @@ export class ClientTargets {
     return attached;
   }
 
-  tabOf({ pageId }: Pick<Attached, 'pageId'>): Tab | undefined {
+  findTab({ pageId }: Pick<Attached, 'pageId'>): Tab | undefined {
     return this.#browser.tabs().find(({ targetId }) => targetId === pageId);
   }
 
@@ -93,7 +93,7 @@ export class ClientTargets {
     switch (method) {
       case 'Target.attachedToTarget': {
         if (!isVisible(this.#browser, targetInfo) || this.#attached.size >= MAX_SESSIONS) {
-          letRun(parent.session, this.#browser.connection.session(sessionId), sessionId);
+          resumeAndDetach(parent.session, this.#browser.connection.session(sessionId), sessionId);
           return false;
         }
         const pageId = targetInfo.type === 'page' ? targetInfo.targetId : parent.pageId;

@@ -12,14 +12,14 @@ import type { Transfers } from '../transfers.ts';
 import { ClientInput } from './client-input.ts';
 import { type Attached, ClientTargets } from './client-targets.ts';
 import { type CommandLog, entryOf } from './command-log.ts';
-import { type Command, isReply, needsGate, type Params, parseCommand, refusalOf } from './command-rules.ts';
+import { type Command, findRefusal, isReply, needsGate, type Params, parseCommand } from './command-rules.ts';
 import { confine, isVisible } from './confinement.ts';
 import type { CdpGateAccess } from './gate-access.ts';
 
 const MAX_UNANSWERED = 10_000;
 const MAX_BUFFERED_BYTES = 256 * 1024 * 1024;
 const INPUT_ACK_MS = 10_000;
-const TIDY_MS = 2000;
+const CLEAN_UP_MS = 2000;
 const CLOSE_MS = 1000;
 const MAX_REASON_CHARS = 120;
 const BRINGS_TO_FRONT = /^(Input\.|Page\.(navigate|reload|bringToFront|captureScreenshot)|Target\.activateTarget)/;
@@ -38,28 +38,30 @@ export class CdpClient {
   readonly gone: Promise<void>;
   readonly #parts: ClientParts;
   readonly #socket: CdpSocket;
-  readonly #pass: CdpGateAccess;
+  readonly #access: CdpGateAccess;
   readonly #cut = new AbortController();
   readonly #targets: Promise<ClientTargets>;
   readonly #input: ClientInput;
   /** Each CDP session has its own queue, so that a new tab is set up while a command for another waits at the gate. */
-  readonly #lanes = new Map<string | undefined, Promise<unknown>>();
+  readonly #queues = new Map<string | undefined, Promise<unknown>>();
   readonly #inputsUnderWay = new Set<Promise<unknown>>();
   readonly #unanswered = new Map<Command, Attached | undefined>();
   #waitingBytes = 0;
   #hasUsedPages = false;
   #stopDownloadEvents: (() => void)[] = [];
 
-  constructor(parts: ClientParts, socket: CdpSocket, pass: CdpGateAccess) {
+  constructor(parts: ClientParts, socket: CdpSocket, access: CdpGateAccess) {
     this.#parts = parts;
     this.#socket = socket;
-    this.#pass = pass;
+    this.#access = access;
     this.#input = new ClientInput(parts.vault);
     this.#targets = ClientTargets.open(parts.browser, (sessionId, method, params) =>
       this.#send({ sessionId, method }, { params }),
     );
     this.#targets.catch(() => this.cutOff('The browser does not take a CDP client.'));
-    this.gone = new Promise((resolve) => this.#cut.signal.addEventListener('abort', resolve)).then(() => this.#tidy());
+    this.gone = new Promise((resolve) => this.#cut.signal.addEventListener('abort', resolve)).then(() =>
+      this.#cleanUp(),
+    );
     socket.on('message', (data) => this.#receive(String(data)));
     socket.on('error', () => this.cutOff('A message was too large, or not valid.'));
     socket.on('close', () => this.cutOff('The client has left.'));
@@ -87,15 +89,15 @@ export class CdpClient {
       this.cutOff('Too many commands are waiting for an answer.');
       return;
     }
-    const lane = isReply(command.method) ? 'replies' : command.sessionId;
-    const sent = (this.#lanes.get(lane) ?? Promise.resolve())
+    const queueId = isReply(command.method) ? 'replies' : command.sessionId;
+    const sent = (this.#queues.get(queueId) ?? Promise.resolve())
       .then(() => this.#dispatch(command))
       .catch((error: unknown) => this.#fail(command, messageOf(error)))
       .then(() => {
         this.#waitingBytes -= text.length;
-        if (this.#lanes.get(lane) === sent) this.#lanes.delete(lane);
+        if (this.#queues.get(queueId) === sent) this.#queues.delete(queueId);
       });
-    this.#lanes.set(lane, sent);
+    this.#queues.set(queueId, sent);
   }
 
   async #dispatch(command: Command): Promise<void> {
@@ -104,7 +106,7 @@ export class CdpClient {
     const { method } = command;
     const targets = await this.#targets;
     const target = targets.get(command.sessionId);
-    const refusal = refusalOf(command, target.isPage);
+    const refusal = findRefusal(command, target.isPage);
     if (refusal) {
       // Clients probe for domains as they connect, and go on without them.
       this.#fail(command, refusal, !command.method.endsWith('.enable'));
@@ -112,19 +114,19 @@ export class CdpClient {
     }
     const isInput = method.startsWith('Input.');
     const isGated = needsGate(method);
-    const release = isGated ? await this.#pass.hold(isInput, signal) : undefined;
+    const release = isGated ? await this.#access.hold(isInput, signal) : undefined;
     let landed: Promise<unknown> = Promise.resolve();
     try {
-      await this.#pass.ready(signal);
+      await this.#access.ready(signal);
       if (isGated) await this.#input.learnPasswords(command);
       const confined = await confine(command, { browser, transfers, signal });
-      await this.#pass.ready(signal);
+      await this.#access.ready(signal);
       signal.throwIfAborted();
       if ('result' in confined) {
         this.#answerOurselves(command, confined.result);
         return;
       }
-      const tab = targets.tabOf({ pageId: (command.params.targetId as string | undefined) ?? target.pageId });
+      const tab = targets.findTab({ pageId: (command.params.targetId as string | undefined) ?? target.pageId });
       if (tab && BRINGS_TO_FRONT.test(method)) browser.activate(tab);
       targets.hasEmulated ||= EMULATES.test(method);
       const answered = this.#relay(command, confined.params, target);
@@ -194,7 +196,7 @@ export class CdpClient {
     if (error !== undefined && !isRefusal && (this.#cut.signal.aborted || command.method.startsWith('Runtime.')))
       return;
     const entry = entryOf(command, (text) => vault.scrub(text)) ?? (isRefusal && { summary: `Send ${command.method}` });
-    if (entry) log.add(this.#pass.actor, entry, error && clip(vault.scrub(error), 300));
+    if (entry) log.add(this.#access.actor, entry, error && clip(vault.scrub(error), 300));
   }
 
   /** This runs inside the browser connection's message handler, where an exception would close the connection. */
@@ -212,20 +214,20 @@ export class CdpClient {
     if (this.#hasUsedPages) for (const tab of this.#parts.browser.tabs()) tab.mayHaveClientScripts = true;
   }
 
-  async #tidy(): Promise<void> {
+  async #cleanUp(): Promise<void> {
     for (const stop of this.#stopDownloadEvents) stop();
     // A page runs scripts in order, so those that were sent have started once this one is answered.
     const busy = new Set([...this.#unanswered.values()].filter((target) => target?.isPage));
     const started = [...busy].map((target) => target?.session.send('Runtime.evaluate', { expression: '0' }));
-    await Promise.all([...this.#inputsUnderWay, within(Promise.allSettled(started), TIDY_MS)]);
-    await within(this.#input.letGo(), TIDY_MS);
+    await Promise.all([...this.#inputsUnderWay, within(Promise.allSettled(started), CLEAN_UP_MS)]);
+    await within(this.#input.releaseAll(), CLEAN_UP_MS);
     await within(
       this.#targets.then((targets) => targets.detach()).catch(ignoreError('detaching a CDP client')),
-      TIDY_MS,
+      CLEAN_UP_MS,
     );
     // Until the client was detached, its scripts for new documents ran in any page that loaded.
     this.#markPages();
-    this.#parts.log.flush(this.#pass.actor);
-    this.#pass.leave();
+    this.#parts.log.flush(this.#access.actor);
+    this.#access.leave();
   }
 }

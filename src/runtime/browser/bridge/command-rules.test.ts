@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { entryOf } from './command-log.ts';
-import { needsGate, parseCommand, refusalOf } from './command-rules.ts';
+import { findRefusal, needsGate, parseCommand } from './command-rules.ts';
 
 const SEEDED = { seed: 5, numRuns: 300 };
 
@@ -22,12 +22,12 @@ test.each([
   ['Input.dispatchDragEvent', { data: { items: [{ mimeType: 'text/uri-list', data: 'file:///a' }] } }],
   ['Unknown.method', {}],
 ])('%s %j is refused', (method, params) => {
-  expect(refusalOf({ method, params }, true)).toMatch(/\.$/);
+  expect(findRefusal({ method, params }, true)).toMatch(/\.$/);
 });
 
 test("a page's domains are refused on the browser's own session, where they would reach every context", () => {
-  expect(refusalOf({ method: 'Fetch.enable', params: {} }, true)).toBeUndefined();
-  expect(refusalOf({ method: 'Fetch.enable', params: {} }, false)).toMatch(/not available/);
+  expect(findRefusal({ method: 'Fetch.enable', params: {} }, true)).toBeUndefined();
+  expect(findRefusal({ method: 'Fetch.enable', params: {} }, false)).toMatch(/not available/);
 });
 
 test('input, scripts, navigation and unknown commands wait at the gate, and replies do not', () => {
@@ -49,7 +49,7 @@ test('whatever parses as a command can be judged and logged', () => {
       const command = parseCommand(text);
       if (!command) return;
       expect(Number.isSafeInteger(command.id)).toBe(true);
-      expect((refusalOf(command, true) ?? '').length).toBeLessThan(250);
+      expect((findRefusal(command, true) ?? '').length).toBeLessThan(250);
       expect((entryOf(command, (each) => each)?.summary ?? '').length).toBeLessThan(250);
     }),
     SEEDED,

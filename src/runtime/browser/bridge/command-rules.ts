@@ -63,7 +63,10 @@ export function parseCommand(text: string): Command | undefined {
 }
 
 /** Returns why a client may not send this command, or undefined if it may. Only listed methods are allowed. */
-export function refusalOf({ method, params }: Pick<Command, 'method' | 'params'>, isPage: boolean): string | undefined {
+export function findRefusal(
+  { method, params }: Pick<Command, 'method' | 'params'>,
+  isPage: boolean,
+): string | undefined {
   const isListed = BROWSER_METHODS.has(method) || (isPage && PAGE_DOMAINS.has(method.split('.')[0] ?? ''));
   if (!isListed || BARRED.test(method)) return `${method} is not available on a session's browser.`;
   if (LOADS_URL.test(method) && params.url !== undefined && !isWebUrl(params.url)) {

@@ -69,7 +69,7 @@ export async function confine({ method, params }: Command, scope: Scope): Promis
     case 'Page.createIsolatedWorld':
       return { params: { ...params, grantUniveralAccess: false } };
     case 'DOM.setFileInputFiles':
-      return { params: { ...params, files: await staged(params.files, scope) } };
+      return { params: { ...params, files: await stageFiles(params.files, scope) } };
   }
   return { params: TAKES_CONTEXT.test(method) ? { ...params, browserContextId } : params };
 }
@@ -86,19 +86,19 @@ async function requireOwn({ browserContextId, targetId }: Params, browser: Brows
 }
 
 /** A client's path is never opened. Its longest tail that names one of the session's files selects that file. */
-async function staged(paths: unknown, scope: Scope): Promise<string[]> {
+async function stageFiles(paths: unknown, scope: Scope): Promise<string[]> {
   if (!Array.isArray(paths) || paths.length > MAX_UPLOADS) throw failure(`files: give at most ${MAX_UPLOADS} names.`);
   const inside: string[] = [];
   for (const path of paths)
-    inside.push(await stagedTail(String(path).split(/[\\/]/).filter(Boolean).slice(-MAX_PATH_PARTS), scope));
+    inside.push(await stageLongestTail(String(path).split(/[\\/]/).filter(Boolean).slice(-MAX_PATH_PARTS), scope));
   return inside;
 }
 
-async function stagedTail(parts: string[], scope: Scope): Promise<string> {
+async function stageLongestTail(parts: string[], scope: Scope): Promise<string> {
   try {
     return await scope.transfers.stage(parts.join('/'), scope.signal);
   } catch (error) {
     if (parts.length <= 1 || !hasCode(error, 'not_found', 'invalid_request')) throw error;
-    return stagedTail(parts.slice(1), scope);
+    return stageLongestTail(parts.slice(1), scope);
   }
 }

@@ -20,7 +20,7 @@ export interface CdpGateParts {
 export class CdpGateAccess {
   readonly actor: Actor;
   readonly #parts: CdpGateParts;
-  #held: { claim: GateRequest; granted: Promise<unknown>; since: number } | undefined;
+  #held: { request: GateRequest; granted: Promise<unknown>; since: number } | undefined;
   #commands = 0;
   #lingerUntil = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -50,9 +50,9 @@ export class CdpGateAccess {
     signal.throwIfAborted();
     if (turn) return () => {};
     if (!this.#held) {
-      const claim: GateRequest = { actor, span: 'action' };
-      gate.join(claim);
-      this.#held = { claim, granted: gate.granted(claim, signal), since: Date.now() };
+      const request: GateRequest = { actor, span: 'action' };
+      gate.join(request);
+      this.#held = { request, granted: gate.granted(request, signal), since: Date.now() };
     }
     const { granted, since } = this.#held;
     clearTimeout(this.#timer);
@@ -71,6 +71,6 @@ export class CdpGateAccess {
     const held = this.#held;
     clearTimeout(this.#timer);
     this.#held = undefined;
-    if (held) this.#parts.gate.leave(held.claim);
+    if (held) this.#parts.gate.leave(held.request);
   }
 }

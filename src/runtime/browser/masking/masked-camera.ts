@@ -33,10 +33,10 @@ export class MaskedCamera {
   readonly #browser: Browser;
   readonly #vault: SecretVault;
   readonly #painter: Painter;
-  readonly #turns = new Mutex();
+  readonly #mutex = new Mutex();
   #holds = 0;
   #holdsEver = 0;
-  #steady = { places: '', shots: 0, endedAt: 0 };
+  #steady = { positions: '', shots: 0, endedAt: 0 };
 
   constructor(browser: Browser, vault: SecretVault) {
     this.#browser = browser;
@@ -70,11 +70,11 @@ export class MaskedCamera {
       });
       if (last?.covers) best = last;
     }
-    return (best && (await this.develop(best, quality, 1))) ?? this.notice(quality, 1);
+    return (best && (await this.mask(best, quality, 1))) ?? this.notice(quality, 1);
   }
 
   shoot(tab: Tab, signal?: AbortSignal): Promise<Shot> {
-    return this.#turns.run(async () => {
+    return this.#mutex.run(async () => {
       signal?.throwIfAborted();
       const over = new AbortController();
       try {
@@ -86,7 +86,7 @@ export class MaskedCamera {
   }
 
   /** Paints over a shot's secrets. Resolves with a JPEG in base64, or with undefined if the shot is withheld. */
-  async develop({ png, covers }: Shot, quality: number, scale: number): Promise<string | undefined> {
+  async mask({ png, covers }: Shot, quality: number, scale: number): Promise<string | undefined> {
     return covers && this.#painter.paint({ png, covers: covers.filter(hasArea), quality, ...this.#size(scale) });
   }
 
@@ -111,14 +111,14 @@ export class MaskedCamera {
     await watch.after();
     over.throwIfAborted();
 
-    const [before, after] = [coversOf(watch, 'before'), coversOf(watch, 'after')];
+    const [before, after] = [requireCovers(watch, 'before'), requireCovers(watch, 'after')];
     const wasHeld = holdsBefore !== this.#holdsEver;
     const isStill = watch.isStill() && !wasHeld;
-    const places = placesOf(after);
-    const hasStayed = placesOf(before) === places && !watch.mayHaveFlashed() && !wasHeld;
-    const isSequel = this.#steady.places === places && startedAt - this.#steady.endedAt < MAX_GAP_MS;
+    const positions = positionsOf(after);
+    const hasStayed = positionsOf(before) === positions && !watch.mayHaveFlashed() && !wasHeld;
+    const isSequel = this.#steady.positions === positions && startedAt - this.#steady.endedAt < MAX_GAP_MS;
     const shots = hasStayed && !isStill ? (isSequel ? this.#steady.shots : 0) + 1 : 0;
-    this.#steady = { places, shots, endedAt: performance.now() };
+    this.#steady = { positions, shots, endedAt: performance.now() };
     // Any change may have moved a secret away and back again between the two scans.
     const isSafe = hasStayed && (isStill || shots >= STEADY_SHOTS || !after.some(hasArea));
     return { png, covers: isSafe ? after : undefined, isStill, readingMs };
@@ -126,7 +126,7 @@ export class MaskedCamera {
 }
 
 /** Returns the boxes as fractions of the picture's width. A secret more than a screen away gives a box with no area. */
-function coversOf(watch: ProcessWatch, when: 'before' | 'after'): Box[] {
+function requireCovers(watch: ProcessWatch, when: 'before' | 'after'): Box[] {
   const { motion } = watch;
   const covers = watch.covers(when);
   if (!motion || !covers) throw failure('The page could not be checked for secrets, so no picture is taken.');
@@ -135,6 +135,6 @@ function coversOf(watch: ProcessWatch, when: 'before' | 'after'): Box[] {
   return covers.boxes.map((box) => scaled(moved(clipped(box, near), -zoom.x, -zoom.y), zoom.scale / width));
 }
 
-function placesOf(covers: Box[]): string {
+function positionsOf(covers: Box[]): string {
   return covers.map((box) => Object.values(box).map((at) => at.toFixed(4))).join(' ');
 }

@@ -49,13 +49,13 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
   }
 
   /** This runs beside `shoot`, so that the pace at which a page is read does not reveal what was found in it. */
-  async function develop(): Promise<void> {
+  async function maskAndPublish(): Promise<void> {
     for (;;) {
       await changes.until(() => waiting !== undefined, Number.POSITIVE_INFINITY, signal);
       const shot = waiting ?? 'notice';
       const { scale } = browser.emulation.viewport;
       waiting = undefined;
-      const painting = shot === 'notice' ? camera.notice(quality, scale) : camera.develop(shot, quality, scale);
+      const painting = shot === 'notice' ? camera.notice(quality, scale) : camera.mask(shot, quality, scale);
       const jpeg = await painting.catch(() => systemClock.sleep(RESTLESS_MS, signal).then(onRedrawn));
       signal.throwIfAborted();
       if (!jpeg || jpeg === lastJpeg) continue;
@@ -69,6 +69,6 @@ export function streamMasked({ browser, camera, tab, quality, publish }: StreamP
     changes.notifyAll();
   }
 
-  Promise.all([shoot(), develop()]).catch(ignoreError('streaming masked pictures'));
+  Promise.all([shoot(), maskAndPublish()]).catch(ignoreError('streaming masked pictures'));
   return onRedrawn;
 }

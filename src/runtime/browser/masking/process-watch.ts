@@ -19,7 +19,7 @@ const REMOTE_FRAME_MS = 2000;
 /** A screenshot redraws only the tab's own process. Another process has shown a frame once it has begun two more. */
 const FRAMES_UNTIL_SHOWN = 3;
 
-interface Look {
+interface Scan {
   motion: Motion;
   snapshot: Snapshot;
   secretFields: Set<number>;
@@ -27,7 +27,7 @@ interface Look {
 }
 
 /** What the watches for one picture share. */
-export interface Watching {
+export interface WatchContext {
   tab: Tab;
   vault: SecretVault;
   /** Aborts when the picture is finished or abandoned. */
@@ -40,24 +40,24 @@ export interface Watching {
  * The page is only read, and always in the same way, so it learns nothing about the secrets or about any match.
  */
 export class ProcessWatch {
-  readonly #watching: Watching;
+  readonly #context: WatchContext;
   readonly #session: CdpSession;
   readonly #frameId: string;
   readonly #changes: DomChanges;
   /** The watches of frames in other processes, by the id of the element that holds each frame. */
   readonly #inner = new Map<number, ProcessWatch>();
-  readonly #looks: { before?: Look; after?: Look } = {};
+  readonly #scans: { before?: Scan; after?: Scan } = {};
   #contextId = 0;
 
-  constructor(watching: Watching, session: CdpSession, frameId: string) {
-    this.#watching = watching;
+  constructor(context: WatchContext, session: CdpSession, frameId: string) {
+    this.#context = context;
     this.#session = session;
     this.#frameId = frameId;
     this.#changes = new DomChanges(session);
   }
 
   async before(): Promise<void> {
-    const { over, tab } = this.#watching;
+    const { over, tab } = this.#context;
     const world = await this.#session.send('Page.createIsolatedWorld', {
       frameId: this.#frameId,
       worldName: WORLD_NAME,
@@ -70,10 +70,10 @@ export class ProcessWatch {
     over.throwIfAborted();
     over.addEventListener('abort', () => this.#changes.stop());
     await this.#changes.start();
-    const look = await this.#look(motion);
-    this.#looks.before = look;
+    const scan = await this.#scan(motion);
+    this.#scans.before = scan;
     const isRemote = this.#frameId !== tab.targetId;
-    const opening = this.#remoteFramesIn(look, 0).map((frame) => this.#open(frame));
+    const opening = this.#remoteFramesIn(scan, 0).map((frame) => this.#open(frame));
     await Promise.all([...opening, isRemote && this.#motion(FRAMES_UNTIL_SHOWN)]);
   }
 
@@ -82,18 +82,18 @@ export class ProcessWatch {
       within(watch.after(), REMOTE_FRAME_MS).catch(ignoreError('scanning a frame')),
     );
     // Scrolling is drawn before the page's own thread learns of it, so the scan waits for one more frame.
-    const look = await this.#look(await this.#motion(1));
+    const scan = await this.#scan(await this.#motion(1));
     await Promise.all([...inner, this.#changes.caughtUp()]);
-    this.#looks.after = look;
+    this.#scans.after = scan;
   }
 
   get motion(): Motion | undefined {
-    return this.#looks.after?.motion;
+    return this.#scans.after?.motion;
   }
 
   /** Whether nothing is known to have changed or moved between the two scans. */
   isStill(): boolean {
-    const { before, after } = this.#looks;
+    const { before, after } = this.#scans;
     if (!before || !after || !this.#changes.isEmpty || before.motion.isAnimating) return false;
     return layoutOf(before) === layoutOf(after) && [...this.#inner.values()].every((watch) => watch.isStill());
   }
@@ -101,23 +101,23 @@ export class ProcessWatch {
   /** Whether a secret may have been visible only between the two scans. */
   mayHaveFlashed(): boolean {
     const texts = this.#changes.texts();
-    if (!texts || indexesWithSecret(texts, this.#watching.vault).size > 0) return true;
+    if (!texts || indexesWithSecret(texts, this.#context.vault).size > 0) return true;
     return [...this.#inner.values()].some((watch) => watch.mayHaveFlashed());
   }
 
   /** Returns the boxes to cover, in the CSS pixels of this process's window. They may lie outside it. */
   covers(when: 'before' | 'after'): { window: Box; boxes: Box[] } | undefined {
-    const look = this.#looks[when];
-    if (!look) return undefined;
-    const { window } = drawnOf(look, 0);
+    const scan = this.#scans[when];
+    if (!scan) return undefined;
+    const { window } = readDrawn(scan, 0);
     // On a dense screen a snapshot is in the device's pixels.
-    const scale = window.right > 0 ? look.motion.width / window.right : 1;
-    return { window: scaled(window, scale), boxes: this.#coversIn(look, 0, when).map((box) => scaled(box, scale)) };
+    const scale = window.right > 0 ? scan.motion.width / window.right : 1;
+    return { window: scaled(window, scale), boxes: this.#coversIn(scan, 0, when).map((box) => scaled(box, scale)) };
   }
 
-  #coversIn(look: Look, index: number, when: 'before' | 'after'): Box[] {
-    const { vault } = this.#watching;
-    const { pieces, frames, secretFields } = drawnOf(look, index);
+  #coversIn(scan: Scan, index: number, when: 'before' | 'after'): Box[] {
+    const { vault } = this.#context;
+    const { pieces, frames, secretFields } = readDrawn(scan, index);
     // A code may be spread over several fields, with other text between them.
     const lists = [pieces, pieces.filter(({ isField }) => isField), pieces.filter(({ isField }) => !isField)];
     const matches = lists.flatMap((list) => {
@@ -130,7 +130,7 @@ export class ProcessWatch {
       const inner =
         documentIndex === undefined
           ? this.#inner.get(backendNodeId)?.covers(when)
-          : { window: drawnOf(look, documentIndex).window, boxes: this.#coversIn(look, documentIndex, when) };
+          : { window: readDrawn(scan, documentIndex).window, boxes: this.#coversIn(scan, documentIndex, when) };
       if (!inner) return [box];
       if (!isSameSize(inner.window, content)) return inner.boxes.length > 0 ? [box] : [];
       return inner.boxes.map((each) => clipped(moved(each, content.left, content.top), content));
@@ -138,20 +138,20 @@ export class ProcessWatch {
     return [...[...new Set(matches)].map(({ box }) => box), ...secretFields, ...inFrames];
   }
 
-  #remoteFramesIn(look: Look, index: number): FrameElement[] {
-    const { frames, window } = drawnOf(look, index);
+  #remoteFramesIn(scan: Scan, index: number): FrameElement[] {
+    const { frames, window } = readDrawn(scan, index);
     return frames
       .filter(({ box }) => hasArea(clipped(box, grown(window, 1))))
       .flatMap((frame) =>
-        frame.documentIndex === undefined ? frame : this.#remoteFramesIn(look, frame.documentIndex),
+        frame.documentIndex === undefined ? frame : this.#remoteFramesIn(scan, frame.documentIndex),
       );
   }
 
   async #open({ backendNodeId }: FrameElement): Promise<void> {
     const frameId = this.#changes.frameIdOf(backendNodeId) ?? '';
-    const session = this.#watching.tab.sessionOfFrame(frameId);
-    if (!session || ++this.#watching.remoteFrames > MAX_REMOTE_FRAMES) return;
-    const watch = new ProcessWatch(this.#watching, session, frameId);
+    const session = this.#context.tab.sessionOfFrame(frameId);
+    if (!session || ++this.#context.remoteFrames > MAX_REMOTE_FRAMES) return;
+    const watch = new ProcessWatch(this.#context, session, frameId);
     if (await within(watch.before(), REMOTE_FRAME_MS).catch(ignoreError('scanning a frame')))
       this.#inner.set(backendNodeId, watch);
   }
@@ -166,10 +166,10 @@ export class ProcessWatch {
     return result.value;
   }
 
-  async #look(motion: Motion): Promise<Look> {
+  async #scan(motion: Motion): Promise<Scan> {
     const snapshot = await this.#session.send('DOMSnapshot.captureSnapshot', { computedStyles: STYLES });
     const documents = await Promise.all(
-      this.#watching.tab.openDocuments().map((opening) => opening.catch(ignoreError('opening a document'))),
+      this.#context.tab.openDocuments().map((opening) => opening.catch(ignoreError('opening a document'))),
     );
     const fields = documents.flatMap((each) =>
       each?.session === this.#session ? [...each.secretFields.values()] : [],
@@ -178,13 +178,13 @@ export class ProcessWatch {
   }
 }
 
-function drawnOf(look: Look, index: number): DrawnDocument {
-  const drawn = look.drawn.get(index) ?? drawnIn(look.snapshot, index, look.secretFields);
-  look.drawn.set(index, drawn);
+function readDrawn(scan: Scan, index: number): DrawnDocument {
+  const drawn = scan.drawn.get(index) ?? drawnIn(scan.snapshot, index, scan.secretFields);
+  scan.drawn.set(index, drawn);
   return drawn;
 }
 
-function layoutOf({ motion, snapshot }: Look): string {
+function layoutOf({ motion, snapshot }: Scan): string {
   const documents = snapshot.documents.map((each) => [each.scrollOffsetX, each.scrollOffsetY, each.layout.bounds]);
   return JSON.stringify([motion, documents]);
 }

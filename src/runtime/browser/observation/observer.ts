@@ -6,7 +6,7 @@ import { CdpError } from '../cdp/connection.ts';
 import { Interruption } from '../interruption.ts';
 import type { Dialog, Tab } from '../tab.ts';
 import { elementsOf, type PageView, readPage, type ViewElement } from './page-view.ts';
-import { partOf } from './paging.ts';
+import { selectPart } from './paging.ts';
 import { Refs } from './refs.ts';
 import type { Scrub } from './rows.ts';
 
@@ -74,9 +74,9 @@ export class Observer {
     const maxChars = query.maxChars ?? OBSERVATION_CHARS;
     const header = clip(this.#headerOf(tab, frame, view), maxChars * (view instanceof Interruption ? 1 : 0.4));
     if (view instanceof Interruption) return { ...frame, text: header, elements: [] };
-    const part = partOf(view, query, maxChars - header.length - 2, {
+    const part = selectPart(view, query, maxChars - header.length - 2, {
       scrub,
-      refOf: (each: ViewElement) => this.refs.refOf(each),
+      refOf: (each: ViewElement) => this.refs.assignRef(each),
     });
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }

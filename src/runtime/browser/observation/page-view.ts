@@ -37,7 +37,7 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
       for (const part of line.parts) {
         if (typeof part === 'string') continue;
         part.document = document;
-        if (part.role === 'iframe') inFrames.set(line, frameLines(part, line.place, depth + 1));
+        if (part.role === 'iframe') inFrames.set(line, frameLines(part, line.region, depth + 1));
       }
     }
     if (inFrames.size === 0) return lines;
@@ -49,7 +49,7 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
     return document && [document, await document.read()];
   }
 
-  async function frameLines(frame: ViewElement, place: ScreenRegion, depth: number): Promise<ViewLine[]> {
+  async function frameLines(frame: ViewElement, region: ScreenRegion, depth: number): Promise<ViewLine[]> {
     const isWanted = ++frames <= MAX_FRAMES && depth <= MAX_FRAME_DEPTH;
     const attempts = (): ReturnType<typeof readFrame> =>
       readFrame(frame).catch(() => readFrame(frame).catch(ignoreError('reading a frame')));
@@ -57,7 +57,7 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
     const lines = read ? await linesOf(...read, depth) : [];
     if (lines.length === 0) frame.states = [isWanted ? 'empty or still loading' : 'not read: too many frames'];
     if (frame.states?.includes('unseen')) for (const line of lines) line.parts = line.parts.map(asUnseen);
-    if (place !== 'screen') for (const line of lines) line.place = place;
+    if (region !== 'screen') for (const line of lines) line.region = region;
     if (read) await moveBoxes(frame, lines).catch(ignoreError('locating a frame'));
     return lines;
   }

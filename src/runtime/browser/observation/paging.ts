@@ -19,15 +19,15 @@ interface Entry {
 export type PagePart = Pick<Observation, 'text' | 'elements' | 'next'>;
 
 /** Returns the part of a page that a query asks for, in at most `maxChars` characters. */
-export function partOf(
+export function selectPart(
   view: { lines: ShownLine[] },
   given: ObservationQuery,
-  room: number,
+  maxChars: number,
   style: Omit<RowStyle, 'maxChars'>,
 ): PagePart {
   const { query, start } = resume(given);
   const wanted = query.find === undefined ? undefined : comparable(query.find);
-  const budget = room - FOOTER_CHARS;
+  const budget = maxChars - FOOTER_CHARS;
   const rowStyle = { ...style, wanted, maxChars: Math.min(MAX_ROW_CHARS, budget - 70) };
   const render = (line: ShownLine): Row[] => (query.mode === 'text' ? proseRowsOf : rowsOf)(line, rowStyle);
   const fillWith = (entries: Entry[], renderLine = render): PagePart => fill(entries, renderLine, start, budget, query);
@@ -37,7 +37,7 @@ export function partOf(
     return fillWith(matches, (line) => narrowed(render(line), wanted));
   }
   if (query.mode === 'text') {
-    const content = view.lines.filter(({ isFurniture }) => !isFurniture);
+    const content = view.lines.filter(({ isBoilerplate }) => !isBoilerplate);
     return fillWith((content.length > 0 ? content : view.lines).map((line) => ({ line })));
   }
   if (given.cursor === undefined && leastCharsOf(view.lines) <= budget) {
@@ -74,9 +74,9 @@ function leastCharsOf(lines: ShownLine[]): number {
 
 function screenFirst(lines: ShownLine[]): Entry[] {
   const headings = { screen: undefined, below: '-- Below the screen --', above: '-- Above the screen --' };
-  return Object.entries(headings).flatMap(([place, heading]) =>
+  return Object.entries(headings).flatMap(([region, heading]) =>
     lines
-      .filter((line) => line.place === place)
+      .filter((line) => line.region === region)
       .map((line, index) => ({ line, heading: index === 0 ? heading : undefined })),
   );
 }

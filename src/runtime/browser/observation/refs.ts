@@ -11,7 +11,7 @@ const COUNTERS = /\([\d\s:]+\)|\d+ ?s(ec(ond)?s?)?\b/g;
  * Whether an element that now has this name is still the one that was shown. "Cart (2)" is still "Cart (1)", but
  * "Delete Bob" is not "Delete Ann".
  */
-export function isStill(shown: Pick<ViewElement, 'role' | 'name'>, name: string): boolean {
+export function isSameElement(shown: Pick<ViewElement, 'role' | 'name'>, name: string): boolean {
   if (shown.name === name || CONTAINERS.test(shown.role)) return true;
   return shown.name.replace(COUNTERS, '').trim() === name.replace(COUNTERS, '').trim();
 }
@@ -32,19 +32,19 @@ export class Refs {
   /** The element of the latest action. It keeps its ref, as when "Play" becomes "Pause". */
   actedOn: Pick<ViewElement, 'document' | 'id'> | undefined;
 
-  refOf(element: ViewElement): string {
+  assignRef(element: ViewElement): string {
     const given = this.#given.get(element.document) ?? new Map<number, string>();
     const known = given.get(element.id);
     const shown = known && this.#elements.get(known);
     const isActedOn = this.actedOn?.id === element.id && this.actedOn.document === element.document;
-    const ref = known && shown && (isActedOn || isStill(shown, element.name)) ? known : `e${++this.#last}`;
+    const ref = known && shown && (isActedOn || isSameElement(shown, element.name)) ? known : `e${++this.#last}`;
     this.#given.set(element.document, given.set(element.id, ref));
     this.#elements.set(ref, element);
     if (this.#elements.size > MAX_REFS) this.#forgetOlderHalf();
     return ref;
   }
 
-  elementOf(ref: string): ViewElement | undefined {
+  findElement(ref: string): ViewElement | undefined {
     return this.#elements.get(bareRef(ref));
   }
 

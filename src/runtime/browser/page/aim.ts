@@ -35,7 +35,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     const isNeighbour =
       tree.contains(tree.parentOf(target) ?? target, cover) && getComputedStyle(cover).position !== 'fixed';
     const isSmall = cover.getBoundingClientRect().height < target.getBoundingClientRect().height + 30;
-    return { obstacle: 'covered', by: { role, name }, isOwnDressing: isNeighbour && isSmall };
+    return { obstacle: 'covered', by: { role, name }, isOwnStyling: isNeighbour && isSmall };
   }
 
   function boxOfArea(area: HTMLAreaElement): DOMRect {
@@ -103,7 +103,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
         if (!obstacle.by) obstacle = found;
       }
     }
-    const mayBeUnderBar = scroll === 'if-needed' && obstacle.by && !obstacle.isOwnDressing;
+    const mayBeUnderBar = scroll === 'if-needed' && obstacle.by && !obstacle.isOwnStyling;
     return (mayBeUnderBar && searchBetweenBars(id, element)) || obstacle;
   }
 

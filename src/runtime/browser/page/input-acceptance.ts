@@ -4,7 +4,7 @@ import type { Field, InputAcceptance, Obstacle } from './reading.ts';
 import type { Tree } from './tree.ts';
 
 /** Tells whether fields accepted what was typed. It compares inside the page, so that a password need not leave it. */
-export function createUptake(tree: Tree, names: Names, fields: Fields) {
+export function createInputAcceptance(tree: Tree, names: Names, fields: Fields) {
   const NUMBER = /^-?\d+(\.\d+)?$/;
   /** The most that one box of a split code or card number holds. */
   const BOX_CHARS = 4;
@@ -46,7 +46,7 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
    * Tells whether the field that took the focus replaces the previous one (`successor`), continues it (`next box`), or
    * neither.
    */
-  function kinshipOf(fromId: number, toId: number): 'successor' | 'next box' | undefined {
+  function findRelation(fromId: number, toId: number): 'successor' | 'next box' | undefined {
     const [from, to] = [tree.byId(fromId), tree.byId(toId)];
     if (!to || !/^lines?$/.test(kindOf(to))) return undefined;
     if (!from || (contentOf(from).length > 1 && contentOf(from) === contentOf(to))) return 'successor';
@@ -90,7 +90,7 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
    * `ids` are the field and any further boxes that the text filled. Unless `isWhole`, the text was added to their
    * content.
    */
-  function uptakeOf(ids: number[], text: string, isWhole: boolean): InputAcceptance {
+  function checkAcceptance(ids: number[], text: string, isWhole: boolean): InputAcceptance {
     const elements = ids.flatMap((id) => tree.byId(id) ?? []);
     const last = elements.at(-1);
     if (!last || elements.length < ids.length) return 'taken';
@@ -105,5 +105,5 @@ export function createUptake(tree: Tree, names: Names, fields: Fields) {
     return isNumberField && held === '' ? 'refused' : compare(held, typed);
   }
 
-  return { noteContent, selectContent, kinshipOf, uptakeOf };
+  return { noteContent, selectContent, findRelation, checkAcceptance };
 }

@@ -4,7 +4,7 @@ import { createClipboard } from './clipboard.ts';
 import { queueDownloads } from './download-queue.ts';
 import { createElements } from './elements.ts';
 import { createFields } from './fields.ts';
-import { createUptake } from './input-acceptance.ts';
+import { createInputAcceptance } from './input-acceptance.ts';
 import { createLooks } from './looks.ts';
 import { createNames } from './names.ts';
 import { createReader } from './reader.ts';
@@ -21,7 +21,7 @@ const parts = {
   createLooks,
   createNames,
   createFields,
-  createUptake,
+  createInputAcceptance,
   createElements,
   createReader,
   createAim,
@@ -37,7 +37,7 @@ function assemble(create: typeof parts) {
   const elements = create.createElements(tree, names, fields);
   return {
     ...create.createReader(tree, names, fields, elements, looks),
-    ...create.createUptake(tree, names, fields),
+    ...create.createInputAcceptance(tree, names, fields),
     ...create.createAim(tree, names, fields),
     ...create.createActivity(),
     ...create.createClipboard(tree),

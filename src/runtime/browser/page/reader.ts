@@ -9,7 +9,7 @@ import type { Tree } from './tree.ts';
 interface Context {
   depth: number;
   cursor: string;
-  place: ScreenRegion;
+  region: ScreenRegion;
   /** The band of the screen that the scrolling ancestors leave visible. */
   clip: { top: number; bottom: number };
   /** Which descendants a collapsed ancestor hides. A positioned box, such as a menu or a modal, can escape from one. */
@@ -17,7 +17,7 @@ interface Context {
   /** Whether the text is already part of an element's name. */
   isNamed: boolean;
   isDelegated: boolean;
-  isFurniture: boolean;
+  isBoilerplate: boolean;
   inArticle: boolean;
   inRow: boolean;
   /** Whether the element stays where it is when anything scrolls. */
@@ -70,13 +70,13 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (edges.length > 0) edges = [];
     if (!line) {
       if (typeof part === 'string' && part.trim() === '') return;
-      line = { parts: [], place: context.place };
-      if (context.isFurniture) line.isFurniture = true;
+      line = { parts: [], region: context.region };
+      if (context.isBoilerplate) line.isBoilerplate = true;
       lines.push(line);
-      if (context.place === 'below') linesBelow += 1;
+      if (context.region === 'below') linesBelow += 1;
     }
-    if (context.place === 'screen') line.place = 'screen';
-    if (line.place === 'below' && charsBelow <= FIRST_PART_CHARS) {
+    if (context.region === 'screen') line.region = 'screen';
+    if (line.region === 'below' && charsBelow <= FIRST_PART_CHARS) {
       charsBelow += typeof part === 'string' ? part.trim().length : part.role.length;
     }
     const last = line.parts.length - 1;
@@ -90,10 +90,10 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   }
 
   function addText(text: string, style: CSSStyleDeclaration, context: Context): void {
-    const room = MAX_CHARS - chars;
+    const remaining = MAX_CHARS - chars;
     chars += text.length;
     // The text is cut at a space, so that half of a secret is not left at the end.
-    const kept = text.length > room ? text.slice(0, Math.max(0, text.lastIndexOf(' ', room))) : text;
+    const kept = text.length > remaining ? text.slice(0, Math.max(0, text.lastIndexOf(' ', remaining))) : text;
     const keepsBreaks = kept.includes('\n') && /^(pre|break-spaces)/.test(style.whiteSpace);
     const run = kept.replace(keepsBreaks ? /[^\S\n]+/g : /\s+/g, ' ');
     if (run === '') return;
@@ -102,7 +102,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (mark && line) markedLines.add(line);
   }
 
-  function placeOf(rect: DOMRect, clip: Context['clip']): ScreenRegion {
+  function regionOf(rect: DOMRect, clip: Context['clip']): ScreenRegion {
     if (rect.bottom < clip.top) return 'above';
     return rect.top > clip.bottom || rect.left > screen.width || rect.right < 0 ? 'below' : 'screen';
   }
@@ -125,8 +125,8 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (element === focused) entry.states = [...(entry.states ?? []), 'focused'];
     if (context.isTransparent || context.isParked) entry.states = [...(entry.states ?? []), 'unseen'];
     else if (context.isStruck) entry.states = [...(entry.states ?? []), 'struck out'];
-    if (context.place !== 'screen') delete entry.box;
-    if (context.place === 'screen' && role !== 'heading') onScreen.push([element, entry, rect]);
+    if (context.region !== 'screen') delete entry.box;
+    if (context.region === 'screen' && role !== 'heading') onScreen.push([element, entry, rect]);
     chars += entry.name.length + (entry.value?.length ?? 0);
     add(entry, context);
     return entry;
@@ -137,7 +137,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (!SHADOW_HOSTS.test(element.localName) || tree.shadowOf(element)) return;
     const isLikely = element.localName.includes('-') || (!element.hasChildNodes() && rect.height > 0);
     const size = isLikely ? rect.width + rect.height * 10_000 : 0;
-    if ((isLikely || context.place === 'screen') && cleared.get(element) !== size) suspects.push([element, size]);
+    if ((isLikely || context.region === 'screen') && cleared.get(element) !== size) suspects.push([element, size]);
   }
 
   function contextIn(element: Element, style: CSSStyleDeclaration, rect: DOMRect, outer: Context): Context {
@@ -152,14 +152,14 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     if (position === 'fixed' || (position === 'absolute' && outer.shutIn === 'flow')) context.shutIn = undefined;
     if (isCollapsed(element, style, rect)) context.shutIn ??= 'flow';
     if (context.shutIn && position !== 'static') context.shutIn = 'all but fixed';
-    if (rect.width > 0 || rect.height > 0) context.place = placeOf(rect, context.clip);
+    if (rect.width > 0 || rect.height > 0) context.region = regionOf(rect, context.clip);
     // Part of a skimmed row floats onto the screen, so the page must be read again in full.
-    if (context.isBeyond && context.place === 'screen') skim.isSpoilt = true;
+    if (context.isBeyond && context.region === 'screen') skim.isSpoilt = true;
     if (!context.isBeyond) noteLooks(element, style, rect, context);
     const landmark = element.getAttribute('role') ?? element.localName;
     if (landmark === 'main' || landmark === 'article') context.inArticle = true;
-    if (/^(nav|navigation|aside|complementary|banner|contentinfo)$/.test(landmark)) context.isFurniture = true;
-    if (!outer.inArticle && (landmark === 'header' || landmark === 'footer')) context.isFurniture = true;
+    if (/^(nav|navigation|aside|complementary|banner|contentinfo)$/.test(landmark)) context.isBoilerplate = true;
+    if (!outer.inArticle && (landmark === 'header' || landmark === 'footer')) context.isBoilerplate = true;
     return context;
   }
 
@@ -231,11 +231,11 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
   function noteScrolling(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
     if (rect.height < MIN_SCROLLER_PX || !/auto|scroll/.test(style.overflowY) || element === document.documentElement)
       return;
-    const room = element.scrollHeight - element.clientHeight;
-    if (room < 4 || context.isNamed || element === document.scrollingElement) return;
+    const remaining = element.scrollHeight - element.clientHeight;
+    if (remaining < 4 || context.isNamed || element === document.scrollingElement) return;
     context.clip = { top: Math.max(context.clip.top, rect.top), bottom: Math.min(context.clip.bottom, rect.bottom) };
     const entry = list(element, 'scrollable', rect, context);
-    entry.states = [...(entry.states ?? []), `scrolled=${Math.round(element.scrollTop)}/${room}`];
+    entry.states = [...(entry.states ?? []), `scrolled=${Math.round(element.scrollTop)}/${remaining}`];
     breakLine(context);
   }
 
@@ -261,7 +261,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     else if (isCell && line && element.previousElementSibling && !outer.isNamed) add(' | ', context);
     else if (display.startsWith('inline-')) add(' ', context);
     else if (lastChar && !context.isBeyond) edges.push({ style, side: 'Left' });
-    const isPastFirstPart = skim.isAllowed && charsBelow > FIRST_PART_CHARS && context.place === 'below';
+    const isPastFirstPart = skim.isAllowed && charsBelow > FIRST_PART_CHARS && context.region === 'below';
     if (isPastFirstPart && (isRow || display === 'list-item')) context.isBeyond = true;
     // A tall row is used for layout, so its content is not joined into one line.
     if (isRow) context.inRow = rect.height < 150;
@@ -273,7 +273,7 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
         if (child.nodeType === Node.ELEMENT_NODE) visitSafely(child as Element, context);
         else if (child instanceof Text && isVisible && !context.isNamed) addText(child.data, style, context);
       }
-      const isBare = isVisible && !context.isNamed && context.place === 'screen' && !element.hasChildNodes();
+      const isBare = isVisible && !context.isNamed && context.region === 'screen' && !element.hasChildNodes();
       if (isBare && rect.width > 0) addText(looks.generatedTextOf(element), style, context);
     }
     if (isBlock) breakLine(outer);
@@ -302,12 +302,12 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     const top: Context = {
       depth: 0,
       cursor: 'auto',
-      place: 'screen',
+      region: 'screen',
       clip: { top: 0, bottom: screen.height },
       shutIn: undefined,
       isNamed: false,
       isDelegated: false,
-      isFurniture: false,
+      isBoilerplate: false,
       inArticle: false,
       inRow: false,
       isPinned: false,

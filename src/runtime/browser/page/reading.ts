@@ -33,9 +33,9 @@ export type ScreenRegion = 'above' | 'screen' | 'below';
 
 export interface PageLine {
   parts: (string | PageElement)[];
-  place: ScreenRegion;
+  region: ScreenRegion;
   /** Whether the line is in a menu, a footer or a side bar, which text mode leaves out. */
-  isFurniture?: true;
+  isBoilerplate?: true;
 }
 
 export interface Reading {
@@ -76,7 +76,7 @@ export interface Obstacle {
    * Whether the cover looks like the element's own styling: a neighbour of about its size, and not a banner or a
    * dialog.
    */
-  isOwnDressing?: boolean;
+  isOwnStyling?: boolean;
   /** Where the cover is, if that is known in the tab's coordinates. */
   at?: Point;
 }

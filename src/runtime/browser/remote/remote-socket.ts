@@ -15,7 +15,7 @@ export interface RemoteSocket {
 }
 
 /** Takes a browser's WebSocket URL, or its HTTP address, from which the WebSocket URL is fetched. */
-export async function socketUrlOf(endpoint: string, signal: AbortSignal): Promise<URL> {
+export async function resolveSocketUrl(endpoint: string, signal: AbortSignal): Promise<URL> {
   const url = new URL(endpoint);
   if (url.protocol.startsWith('ws')) return url;
   const response = await fetch(withPath(url, 'json/version'), { signal, redirect: 'error' });

@@ -4,8 +4,8 @@ import { within, withTimeout } from '../../../base/waiting.ts';
 import type { ComputerSettings } from '../../../protocol/computer-settings.ts';
 import { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import { Browser } from '../browser.ts';
-import type { BrowserSource, Launched } from '../launcher.ts';
-import { connectRemote, type RemoteSocket, socketUrlOf } from './remote-socket.ts';
+import type { BrowserSource, LaunchedBrowser } from '../launcher.ts';
+import { connectRemote, type RemoteSocket, resolveSocketUrl } from './remote-socket.ts';
 import { Steel, type SteelSession } from './steel.ts';
 
 const DISPOSE_MS = 5000;
@@ -30,9 +30,9 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
   const steel = kind === 'steel' ? new Steel(url) : undefined;
   const warn = (message: string) => (error: unknown) => logger.warn({ error: causeOf(error) }, message);
 
-  async function launch(signal: AbortSignal): Promise<Launched> {
+  async function launch(signal: AbortSignal): Promise<LaunchedBrowser> {
     const inTime = withTimeout(startTimeoutMs, signal);
-    let lease: SteelSession | undefined;
+    let steelSession: SteelSession | undefined;
     let socket: RemoteSocket | undefined;
     let browser: Browser | undefined;
     let closing: Promise<void> | undefined;
@@ -41,13 +41,13 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
         const disposed = [...(browser?.contexts ?? [])].map((id) => browser?.closeContext(id));
         await within(Promise.allSettled(disposed), DISPOSE_MS);
         socket?.close();
-        await lease?.release().catch(warn('A Steel session could not be released.'));
+        await steelSession?.release().catch(warn('A Steel session could not be released.'));
       })();
       return closing;
     };
     try {
-      lease = await steel?.lease(inTime);
-      const socketUrl = lease?.socketUrl ?? (await socketUrlOf(url, inTime));
+      steelSession = await steel?.openSession(inTime);
+      const socketUrl = steelSession?.socketUrl ?? (await resolveSocketUrl(url, inTime));
       socket = await connectRemote(socketUrl, logger, warn("A remote browser's message could not be handled."), inTime);
       const opening = Browser.open(socket.connection);
       await within(opening, Number.POSITIVE_INFINITY, inTime);

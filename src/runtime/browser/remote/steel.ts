@@ -26,7 +26,7 @@ export class Steel {
   }
 
   /** Waits until the previous session is released, because a late release would end the new one. */
-  async lease(signal: AbortSignal): Promise<SteelSession> {
+  async openSession(signal: AbortSignal): Promise<SteelSession> {
     const unlock = await this.#mutex.acquire();
     const sessionId = OUR_PREFIX + randomUUID().slice(OUR_PREFIX.length);
     const release = (): Promise<void> => this.#release(sessionId).finally(unlock);

@@ -2,7 +2,7 @@ import { systemClock } from '../../../base/clock.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Screen } from '../../../ports/picture.ts';
 import type { Scrub } from '../../browser/observation/rows.ts';
-import type { ActionHandlers, Step } from '../../gate/surface.ts';
+import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { DesktopObserver } from '../desktop-observer.ts';
 import type { Guest } from '../link/guest.ts';
@@ -20,8 +20,8 @@ export interface DesktopContext {
   scrub: Scrub;
 }
 
-export interface Act extends DesktopContext {
-  step: Step;
+export interface ActionContext extends DesktopContext {
+  run: ActionRun;
 }
 
 export interface HandlerOptions {
@@ -29,31 +29,31 @@ export interface HandlerOptions {
   mayLoadPage?: boolean;
 }
 
-export type DesktopHandlers = ActionHandlers<'desktop', Act, HandlerOptions>;
+export type DesktopHandlers = ActionHandlers<'desktop', ActionContext, HandlerOptions>;
 
 /** The request takes no abort signal, because input that was sent must have arrived before the gate changes hands. */
-export async function give({ guest, step }: Act, events: InputEvent[]): Promise<void> {
-  await step.mayInput();
+export async function sendInput({ guest, run }: ActionContext, events: InputEvent[]): Promise<void> {
+  await run.mayInput();
   await guest.ask('input', { events });
 }
 
 /** Waits for the active program to take its input, and for the screen to be still. */
-export async function settle({ guest, step }: Act, quietMs = 80, maxMs = 1500): Promise<void> {
-  await guest.ask('settle', { quietMs, maxMs }, { signal: step.signal });
+export async function settle({ guest, run }: ActionContext, quietMs = 80, maxMs = 1500): Promise<void> {
+  await guest.ask('settle', { quietMs, maxMs }, { signal: run.signal });
 }
 
 /** Calls `check` until it finds something, or returns undefined when time runs out. A slow check is made less often. */
 export async function poll<T>(
-  { guest, step }: Act,
+  { guest, run }: ActionContext,
   ms: number,
-  look: () => Promise<T | undefined | false>,
+  check: () => Promise<T | undefined | false>,
 ): Promise<T | undefined> {
   const deadline = performance.now() + ms;
   for (;;) {
     const began = performance.now();
-    const found = await look();
+    const found = await check();
     const now = performance.now();
     if (found || now >= deadline) return found || undefined;
-    await systemClock.sleep(Math.min(Math.max(POLL_MS * guest.patience, now - began), deadline - now), step.signal);
+    await systemClock.sleep(Math.min(Math.max(POLL_MS * guest.patience, now - began), deadline - now), run.signal);
   }
 }

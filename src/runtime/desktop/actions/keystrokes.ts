@@ -17,7 +17,7 @@ const NAMED = new Map(
 );
 
 /** Whether the guest's keyboard lacks this character. It must be pasted, as Chromium may miss a key's remapping. */
-export function isForeign(key: string): boolean {
+export function isMissingKey(key: string): boolean {
   return /^[^\p{C} -~]$/u.test(key);
 }
 
@@ -32,10 +32,10 @@ export function tap(key: string, modifiers: number): InputEvent[] {
   const isShortcut = (modifiers & ~SHIFT) !== 0 && /^[a-z]$/i.test(key);
   const held = printing && !isShortcut ? (modifiers & ~SHIFT) | (printing.needsShift ? SHIFT : 0) : modifiers;
   // On some keyboards "<" has a second, unshifted key, so a character is asked for by its US key.
-  const place = printing ? plainOf(printing) : keysym;
+  const physicalKey = printing ? plainOf(printing) : keysym;
   return [
     ['modifiers', held],
-    ['key', place],
+    ['key', physicalKey],
     ['modifiers', modifiers],
   ];
 }
@@ -48,7 +48,7 @@ export function chord(keys: string): InputEvent[] {
   const parsed = parseChord(keys);
   const modifiers = parsed.reduce((bits, { key }) => bits | (MODIFIER_BITS[key] ?? 0), 0);
   const { key } = parsed.at(-1) as Key;
-  if (isForeign(key)) throw failure(`The desktop's keyboard has no "${key}" key. Use the type action.`);
+  if (isMissingKey(key)) throw failure(`The desktop's keyboard has no "${key}" key. Use the type action.`);
   return [...tap(key, modifiers), ['modifiers', 0]];
 }
 

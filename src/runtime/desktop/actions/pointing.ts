@@ -1,14 +1,14 @@
 import { clip } from '../../../base/text.ts';
 import { type ActionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
-import { isStill } from '../../browser/observation/refs.ts';
+import { isSameElement } from '../../browser/observation/refs.ts';
 import { shownName } from '../../browser/observation/rows.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../../browser/observation/targets.ts';
 import { comparable } from '../../browser/observation/wording.ts';
 import type { Point } from '../../browser/page/reading.ts';
 import type { InputEvent } from '../link/requests.ts';
-import { type Control, isInPage } from '../window-view.ts';
-import { type Act, type DesktopHandlers, give, poll, settle } from './act.ts';
+import { isInPage, type WindowControl } from '../window-view.ts';
+import { type ActionContext, type DesktopHandlers, poll, sendInput, settle } from './act.ts';
 
 export const BUTTONS = { left: 1, middle: 2, right: 3 };
 /** Programs scroll about this far for one notch of a wheel. */
@@ -20,29 +20,32 @@ const DRAG_STEPS = 12;
 
 export interface Aim {
   point: Point;
-  control?: Control;
+  control?: WindowControl;
   /** The pointer with a target in place of a ref. */
   durable: Pointer;
 }
 
-function labelOf({ scrub }: Act, control: Control): string {
+function labelOf({ scrub }: ActionContext, control: WindowControl): string {
   return `${control.role} "${shownName(control, scrub)}"`;
 }
 
-async function find(act: Act, { ref, target }: Pointer): Promise<{ control: Control; durable: Pointer }> {
-  const { observer, scrub, step, guest } = act;
-  let { controls } = await observer.read(step.signal);
+async function find(
+  act: ActionContext,
+  { ref, target }: Pointer,
+): Promise<{ control: WindowControl; durable: Pointer }> {
+  const { observer, scrub, run, guest } = act;
+  let { controls } = await observer.read(run.signal);
   if (!target) {
     const shown = observer.shownAs(ref ?? '');
     if (!shown) throw failure(`There is no element ${ref}. Use a ref from the last observation.`);
-    const control = controls.find(({ id, name }) => id === shown.id && isStill(shown, name));
+    const control = controls.find(({ id, name }) => id === shown.id && isSameElement(shown, name));
     if (!control) throw failure(`${ref} is no longer in the active window. Observe again, or switch to its window.`);
     return { control, durable: { target: targetOf(control, controls, scrub) } };
   }
   const named = `${target.role} "${target.name}"`;
   if (matchesOf(controls, target, scrub).length === 0) {
     await poll(act, TARGET_WAIT_MS * guest.patience, async () => {
-      ({ controls } = await observer.read(step.signal));
+      ({ controls } = await observer.read(run.signal));
       return matchesOf(controls, target, scrub).length > 0;
     });
   }
@@ -58,8 +61,8 @@ async function find(act: Act, { ref, target }: Pointer): Promise<{ control: Cont
 }
 
 /** Scrolls the pointer's element into view, and returns the point at which to aim. */
-async function aim(act: Act, pointer: Pointer): Promise<Aim> {
-  const { screen, guest, observer, step } = act;
+async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
+  const { screen, guest, observer, run } = act;
   const { x, y } = pointer;
   if (x !== undefined && y !== undefined) {
     if (x >= screen.width || y >= screen.height) {
@@ -70,11 +73,11 @@ async function aim(act: Act, pointer: Pointer): Promise<Aim> {
   const { control, durable } = await find(act, pointer);
   let box = control.visible;
   if (!box) {
-    await step.mayInput();
+    await run.mayInput();
     await guest.ask('reveal', { id: control.id });
     box = await poll(act, TARGET_WAIT_MS * guest.patience, async () => {
       await settle(act);
-      return (await observer.read(step.signal)).controls.find(({ id }) => id === control.id)?.visible;
+      return (await observer.read(run.signal)).controls.find(({ id }) => id === control.id)?.visible;
     });
   }
   if (!box) throw failure(`${labelOf(act, control)} is out of view, and could not be scrolled to.`);
@@ -83,13 +86,13 @@ async function aim(act: Act, pointer: Pointer): Promise<Aim> {
 
 /** Aims an action, and records where for the log. */
 export async function aimAction(
-  act: Act,
+  act: ActionContext,
   action: ActionOf<'click' | 'hover' | 'type' | 'select' | 'scroll'>,
 ): Promise<Aim> {
   const aimed = await aim(act, action);
-  const { ref: _ref, ...rest } = act.step.durable as typeof action;
-  act.step.durable = { ...rest, ...aimed.durable };
-  act.step.point = aimed.point;
+  const { ref: _ref, ...rest } = act.run.durable as typeof action;
+  act.run.durable = { ...rest, ...aimed.durable };
+  act.run.point = aimed.point;
   const needsInput = action.type !== 'hover' && action.type !== 'scroll';
   if (needsInput && aimed.control?.states?.includes('disabled'))
     throw failure(`${labelOf(act, aimed.control)} is disabled.`);
@@ -98,18 +101,18 @@ export async function aimAction(
 }
 
 /** A banner over a page's button would take the click, and the action would seem to have worked. */
-async function requireUncovered(act: Act, { control, point }: Aim): Promise<void> {
-  const { guest, observer, scrub, step } = act;
+async function requireUncovered(act: ActionContext, { control, point }: Aim): Promise<void> {
+  const { guest, observer, scrub, run } = act;
   const within = control?.documentId;
   if (!control || within === undefined) return;
   let hit: number[] = [];
   // Chromium's first answer for a point is a guess, which it then corrects.
   const isReached = await poll(act, COVER_WAIT_MS * guest.patience, async () => {
-    hit = (await guest.ask('at', { within, ...point }, { signal: step.signal })).value;
+    hit = (await guest.ask('at', { within, ...point }, { signal: run.signal })).value;
     return hit[0] === undefined || hit.includes(control.id) || control.ancestors.includes(hit[0]);
   });
   if (isReached) return;
-  const { nodes } = await observer.read(step.signal);
+  const { nodes } = await observer.read(run.signal);
   const cover = nodes.filter(({ id }) => hit.includes(id) && !control.ancestors.includes(id));
   // A styled checkbox lies under its own label.
   if (cover.some(({ role }) => role === 'label')) return;
@@ -133,46 +136,46 @@ export function clicks(button: number, count = 1): InputEvent[] {
 
 /** X has no wheel: buttons 4 to 7 are a notch up, down, left and right. */
 export function notches(across: number, down: number): InputEvent[] {
-  const turn = (count: number, back: number): InputEvent[] =>
+  const spin = (count: number, back: number): InputEvent[] =>
     clicks(count < 0 ? back : back + 1, Math.min(MAX_NOTCHES, Math.abs(count)));
-  return [...turn(down, 4), ...turn(across, 6)];
+  return [...spin(down, 4), ...spin(across, 6)];
 }
 
-export async function click(act: Act, action: ActionOf<'click'>): Promise<void> {
+export async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
   const { point } = await aimAction(act, action);
-  await give(act, [moveTo(point), ...clicks(BUTTONS[action.button ?? 'left'], action.count)]);
+  await sendInput(act, [moveTo(point), ...clicks(BUTTONS[action.button ?? 'left'], action.count)]);
 }
 
-export async function hover(act: Act, action: ActionOf<'hover'>): Promise<void> {
-  await give(act, [moveTo((await aimAction(act, action)).point)]);
+export async function hover(act: ActionContext, action: ActionOf<'hover'>): Promise<void> {
+  await sendInput(act, [moveTo((await aimAction(act, action)).point)]);
 }
 
-export async function scroll(act: Act, action: ActionOf<'scroll'>): Promise<void> {
-  const { screen, observer, step } = act;
+export async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Promise<void> {
+  const { screen, observer, run } = act;
   const { dx = 0, dy = action.dx === undefined && !hasPointer(action) ? screen.height * 0.7 : 0 } = action;
-  const active = hasPointer(action) ? undefined : (await observer.windows(step.signal)).find(({ active }) => active);
+  const active = hasPointer(action) ? undefined : (await observer.windows(run.signal)).find(({ active }) => active);
   if (!active && !hasPointer(action)) throw failure('No window is active, so there is nothing to scroll.');
   const point = active ? active.centre : (await aimAction(act, action)).point;
   const count = (distance: number): number =>
     Math.sign(distance) * Math.max(1, Math.round(Math.abs(distance) / NOTCH_PX));
-  await give(act, [moveTo(point), ...notches(count(dx), count(dy))]);
+  await sendInput(act, [moveTo(point), ...notches(count(dx), count(dy))]);
 }
 
-export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
+export async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void> {
   const from = await aim(act, action.from);
   const to = await aim(act, action.to);
   if (from.control && JSON.stringify((await aim(act, action.from)).point) !== JSON.stringify(from.point)) {
     throw failure('Both ends of a drag must be in view at once.');
   }
-  act.step.durable = { type: 'drag', from: from.durable, to: to.durable };
-  act.step.point = to.point;
+  act.run.durable = { type: 'drag', from: from.durable, to: to.durable };
+  act.run.point = to.point;
   const between = (axis: 'x' | 'y', done: number): number =>
     Math.round(from.point[axis] + ((to.point[axis] - from.point[axis]) * done) / DRAG_STEPS);
-  await give(act, [moveTo(from.point), ['button', BUTTONS.left, true]]);
+  await sendInput(act, [moveTo(from.point), ['button', BUTTONS.left, true]]);
   try {
     // Programs start a drag only after some movement, and ask the window underneath whether it takes the drop.
     for (let done = 1; done <= DRAG_STEPS; done++) {
-      await give(act, [
+      await sendInput(act, [
         ['move', between('x', done), between('y', done)],
         ['pause', 15],
       ]);
@@ -183,8 +186,8 @@ export async function drag(act: Act, action: ActionOf<'drag'>): Promise<void> {
   }
 }
 
-export async function select(act: Act, action: ActionOf<'select'>): Promise<void> {
-  const { guest, observer, scrub, step } = act;
+export async function select(act: ActionContext, action: ActionOf<'select'>): Promise<void> {
+  const { guest, observer, scrub, run } = act;
   const { control } = await aimAction(act, action);
   if (!control?.choices.length) throw failure('That has no list of options. Click it, and then click an option.');
   const [wanted, ...more] = action.values;
@@ -194,10 +197,10 @@ export async function select(act: Act, action: ActionOf<'select'>): Promise<void
     const names = control.choices.slice(0, 25).map(({ name }) => JSON.stringify(name));
     throw failure(`${labelOf(act, control)} has no option "${wanted}". It has: ${names.join(', ')}.`);
   }
-  await step.mayInput();
+  await run.mayInput();
   await guest.ask('choose', { id: choice.id });
   const isChosen = await poll(act, TARGET_WAIT_MS * guest.patience, async () => {
-    const now = (await observer.read(step.signal)).controls.find(({ id }) => id === control.id);
+    const now = (await observer.read(run.signal)).controls.find(({ id }) => id === control.id);
     // A control that is gone counts as chosen, because the choice may have replaced the page.
     return !now || now.value === choice.name || now.name === choice.name;
   });

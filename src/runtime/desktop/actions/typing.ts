@@ -3,7 +3,7 @@ import { PASSWORD_PLACEHOLDER } from '../../browser/actions/typing.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';
-import { type Act, type DesktopHandlers, give, settle } from './act.ts';
+import { type ActionContext, type DesktopHandlers, sendInput, settle } from './act.ts';
 import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
 import { aimAction, BUTTONS, clicks, moveTo } from './pointing.ts';
 
@@ -40,11 +40,11 @@ export async function typeText(
   await guest.ask('input', { events: chord('Enter') });
 }
 
-export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
-  const { guest, observer, vault, step } = act;
+export async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void> {
+  const { guest, observer, vault, run } = act;
   const withhold = (): void => {
     if (!vault.isOnlySecrets(action.text.trim()))
-      step.durable = { ...(step.durable as typeof action), text: PASSWORD_PLACEHOLDER };
+      run.durable = { ...(run.durable as typeof action), text: PASSWORD_PLACEHOLDER };
   };
   if (/pass(word|code|phrase)/i.test(action.target?.name ?? observer.shownAs(action.ref ?? '')?.name ?? '')) withhold();
   const text = vault.reveal(action.text, '');
@@ -55,21 +55,21 @@ export async function type(act: Act, action: ActionOf<'type'>): Promise<void> {
   }
   if (aimed?.control?.choices.length) throw failure('That is a list of options. Use the select action.');
   if (aimed) {
-    await give(act, [moveTo(aimed.point), ...clicks(BUTTONS.left)]);
+    await sendInput(act, [moveTo(aimed.point), ...clicks(BUTTONS.left)]);
     await settle(act, 40, 400);
   }
-  const { active, controls } = await observer.read(step.signal);
+  const { active, controls } = await observer.read(run.signal);
   if (!active) throw failure('No window has the focus. Open one with launch, or switch to one with tab.');
   const focused = controls.filter(({ states }) => states?.includes('focused'));
   if (focused.some(({ states }) => states?.includes('password'))) withhold();
   const field = aimed && (aimed.control ?? focused.at(-1));
   if (field && field.role !== 'terminal' && field.role !== 'canvas' && TAKES_TEXT.test(field.role)) {
-    await give(act, [...chord('Control+A'), ...chord('Backspace')]);
+    await sendInput(act, [...chord('Control+A'), ...chord('Backspace')]);
   }
-  await typeText(guest, text, active, () => step.mayInput());
+  await typeText(guest, text, active, () => run.mayInput());
 }
 
 export const TYPING_HANDLERS = {
   type: { run: type, mayLoadPage: true },
-  press: { run: (act, { keys }) => give(act, chord(keys)), mayLoadPage: true },
+  press: { run: (act, { keys }) => sendInput(act, chord(keys)), mayLoadPage: true },
 } satisfies Partial<DesktopHandlers>;

@@ -79,7 +79,7 @@ export class CuaDevices {
     }
   }
 
-  async rest(): Promise<void> {
+  async releaseAll(): Promise<void> {
     await Promise.allSettled(this.#underWay);
     const releases = [...this.#releases.values()];
     this.#releases.clear();

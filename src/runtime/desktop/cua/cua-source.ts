@@ -2,7 +2,7 @@ import { setInterval as every } from 'node:timers/promises';
 import { z } from 'zod';
 import { AgentComputerError, invalidField, messageOf } from '../../../base/errors.ts';
 import { ignoreError } from '../../../base/ignored-errors.ts';
-import type { Desktop, DesktopSource, Loss } from '../desktop.ts';
+import type { Desktop, DesktopLoss, DesktopSource } from '../desktop.ts';
 
 import { CuaClient, type CuaOptions } from './cua-client.ts';
 import { CuaScreen } from './cua-screen.ts';
@@ -14,7 +14,7 @@ const System = z.object({ environment: z.string() });
 const OURS_TO_SET = ['allowDomains', 'denyDomains', 'proxy', 'viewport', 'locale', 'timeZone'] as const;
 
 /** Resolves when the server stops answering, and never once the signal has aborted. */
-async function silenceOf(client: CuaClient, signal: AbortSignal): Promise<Loss> {
+async function waitForSilence(client: CuaClient, signal: AbortSignal): Promise<DesktopLoss> {
   let missed = 0;
   for await (const _ of every(HEARTBEAT_MS, undefined, { signal, ref: false })) {
     missed = (await client.send('version', {}, signal).catch(ignoreError('pinging cua'))) ? 0 : missed + 1;
@@ -24,7 +24,7 @@ async function silenceOf(client: CuaClient, signal: AbortSignal): Promise<Loss> 
 }
 
 /** One machine that somebody else runs, lent to one session at a time. It is not reset between them. */
-export function cuaSource(options: CuaOptions): DesktopSource {
+export function createCuaSource(options: CuaOptions): DesktopSource {
   const client = new CuaClient(options);
   let isLent = false;
 
@@ -46,8 +46,10 @@ export function cuaSource(options: CuaOptions): DesktopSource {
     const closing = new AbortController();
     let surface: CuaSurface | undefined;
     return {
-      exited: new Promise((resolve) => silenceOf(client, closing.signal).then(resolve, ignoreError('watching cua'))),
-      async engage({ vault }) {
+      exited: new Promise((resolve) =>
+        waitForSilence(client, closing.signal).then(resolve, ignoreError('watching cua')),
+      ),
+      async attach({ vault }) {
         surface = new CuaSurface(client, screen, environment, vault);
         return { surface, screen: screen.size, onFrame: (listener) => screen.frames.listen(listener) };
       },

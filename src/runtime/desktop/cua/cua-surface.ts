@@ -12,9 +12,9 @@ import { parseChord } from '../../browser/keys.ts';
 import type { Point } from '../../browser/page/reading.ts';
 import {
   type ActionHandlers,
+  type ActionRun,
   type DirectSurface,
   requireHandler,
-  type Step,
   type Surface,
   type SurfaceAction,
 } from '../../gate/surface.ts';
@@ -36,35 +36,35 @@ export class CuaSurface implements Surface {
   #finger: Point = { x: 0, y: 0 };
 
   /** A cua machine can do only some of a desktop's actions. `perform` refuses any that has no handler here. */
-  readonly #handlers: Partial<ActionHandlers<'desktop', Step>> = {
+  readonly #handlers: Partial<ActionHandlers<'desktop', ActionRun>> = {
     click: {
-      run: async (step, { button = 'left', count = 1, ...at }) => {
-        const point = this.#requirePoint(at, step);
+      run: async (run, { button = 'left', count = 1, ...at }) => {
+        const point = this.#requirePoint(at, run);
         const isDouble = button === 'left' && count > 1;
         if (isDouble) await this.#devices.doubleClick(point);
-        for (let left = isDouble ? count - 2 : count; left > 0; left--) await this.#click(point, button, step);
+        for (let left = isDouble ? count - 2 : count; left > 0; left--) await this.#click(point, button, run);
       },
     },
-    hover: { run: (step, action) => this.#devices.move(this.#requirePoint(action, step)) },
+    hover: { run: (run, action) => this.#devices.move(this.#requirePoint(action, run)) },
     type: {
-      run: async (step, action) => {
-        const text = step.actor.kind === 'person' ? action.text : this.#vault.reveal(action.text, '');
+      run: async (run, action) => {
+        const text = run.actor.kind === 'person' ? action.text : this.#vault.reveal(action.text, '');
         if (hasPointer(action)) {
-          await this.#click(this.#requirePoint(action, step), 'left', step);
-          step.notes.push('The text was typed where the click put the caret: this desktop cannot replace a field.');
+          await this.#click(this.#requirePoint(action, run), 'left', run);
+          run.notes.push('The text was typed where the click put the caret: this desktop cannot replace a field.');
         }
-        await this.#devices.type(text, step.mayInput);
+        await this.#devices.type(text, run.mayInput);
       },
     },
     press: { run: (_step, { keys }) => this.#devices.chord(parseChord(keys).map(({ key }) => key)) },
     scroll: {
-      run: async (step, { dx = 0, dy, ...at }) => {
-        if (hasPointer(at)) await this.#devices.move(this.#requirePoint(at, step)).then(step.mayInput);
+      run: async (run, { dx = 0, dy, ...at }) => {
+        if (hasPointer(at)) await this.#devices.move(this.#requirePoint(at, run)).then(run.mayInput);
         await this.#devices.scroll(dx, dy ?? (dx ? 0 : this.#screen.size.height / 2));
       },
     },
     drag: {
-      run: (step, { from, to }) => this.#drag(this.#requirePoint(from, step), this.#requirePoint(to, step), step),
+      run: (run, { from, to }) => this.#drag(this.#requirePoint(from, run), this.#requirePoint(to, run), run),
     },
     wait: {
       run: async ({ signal }, { text, ms }) => {
@@ -80,7 +80,7 @@ export class CuaSurface implements Surface {
     this.#vault = vault;
     this.#devices = new CuaDevices(client, screen, system);
     this.direct = {
-      give: async (raw, mayInput) => {
+      send: async (raw, mayInput) => {
         await mayInput();
         await this.#give(raw, mayInput);
       },
@@ -106,44 +106,44 @@ export class CuaSurface implements Surface {
     return this.#screen.screenshot(signal);
   }
 
-  async perform(action: SurfaceAction, step: Step): Promise<void> {
-    await step.mayInput();
+  async perform(action: SurfaceAction, run: ActionRun): Promise<void> {
+    await run.mayInput();
     const refusal = `A cua desktop has no ${action.type} action. Use the mouse and keyboard, as a person would.`;
-    await requireHandler<Step>(this.#handlers, action, refusal).run(step, action);
-    step.isDelivered = true;
-    if (step.actor.kind !== 'person') await sleep(SETTLE_MS, undefined, { signal: step.signal });
+    await requireHandler<ActionRun>(this.#handlers, action, refusal).run(run, action);
+    run.isDelivered = true;
+    if (run.actor.kind !== 'person') await sleep(SETTLE_MS, undefined, { signal: run.signal });
   }
 
   async handOver(): Promise<void> {
-    await this.#devices.rest();
+    await this.#devices.releaseAll();
   }
 
   async downloadsDone(): Promise<void> {}
 
-  #requirePoint({ x, y }: Pointer, step: Step): Point {
+  #requirePoint({ x, y }: Pointer, run: ActionRun): Point {
     const { width, height } = this.#screen.size;
     if (x === undefined || y === undefined) throw failure('This desktop has no refs or targets. Point with x and y.');
     if (x >= width || y >= height) throw failure(`(${x}, ${y}) is off the screen, which is ${width} by ${height}.`);
-    step.point = { x, y };
+    run.point = { x, y };
     return { x, y };
   }
 
-  async #click(point: Point, button: string, step: Step): Promise<void> {
-    await step.mayInput();
+  async #click(point: Point, button: string, run: ActionRun): Promise<void> {
+    await run.mayInput();
     await this.#devices.button(button, true, point);
     await this.#devices.button(button, false, point);
   }
 
-  async #drag(from: Point, to: Point, step: Step): Promise<void> {
+  async #drag(from: Point, to: Point, run: ActionRun): Promise<void> {
     try {
       await this.#devices.button('left', true, from);
       for (let done = 1; done <= DRAG_STEPS; done++) {
-        await step.mayInput();
+        await run.mayInput();
         const share = done / DRAG_STEPS;
         await this.#devices.move({ x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share });
       }
     } finally {
-      await this.#devices.rest();
+      await this.#devices.releaseAll();
     }
   }
 

@@ -24,7 +24,7 @@ export function jpegSizeOf(bytes: Buffer): Screen | undefined {
 export class Camera {
   readonly #guest: Guest;
   readonly #screen: Screen;
-  readonly frames = new FrameBroadcast((publish, signal) => this.#film(publish, signal));
+  readonly frames = new FrameBroadcast((publish, signal) => this.#capture(publish, signal));
 
   constructor(guest: Guest, screen: Screen) {
     this.#guest = guest;
@@ -35,7 +35,7 @@ export class Camera {
     return this.#pictureOf((await this.#guest.ask('frame', {}, { signal })).body);
   }
 
-  async #film(publish: (picture: Picture) => void, signal: AbortSignal): Promise<void> {
+  async #capture(publish: (picture: Picture) => void, signal: AbortSignal): Promise<void> {
     let after: number | undefined;
     let dueAt = 0;
     while (!signal.aborted) {

@@ -8,7 +8,7 @@ export class HomePrivacy {
   /** Whether each name is private. */
   readonly #judged = new Map<string, boolean>();
   #isPersonDownloading = false;
-  #isLookOwed = false;
+  #needsFullListing = false;
 
   constructor(privacy: TakeoverPrivacy) {
     this.#privacy = privacy;
@@ -16,18 +16,18 @@ export class HomePrivacy {
 
   /** Until the whole home has been listed, any new name may be the person's, even if an agent has acted since. */
   personLeft(): void {
-    this.#isLookOwed = true;
+    this.#needsFullListing = true;
   }
 
   /** Call this before asking the guest for its files, and pass the guest's answer to the returned function. */
-  beginLook(): (names: string[], isDownloading: boolean, isWhole: boolean) => void {
-    const wasOwed = this.#isLookOwed;
+  beginListing(): (names: string[], isDownloading: boolean, isWhole: boolean) => void {
+    const wasOwed = this.#needsFullListing;
     const wasPerson = wasOwed || this.#privacy.mayBePerson;
     return (names, isDownloading, isWhole) => {
       const isPerson = wasPerson || this.#privacy.mayBePerson || this.#isPersonDownloading;
       // Chromium gives a download its real name only once it is complete.
       this.#isPersonDownloading = isPerson && isDownloading;
-      if (wasOwed && isWhole) this.#isLookOwed = false;
+      if (wasOwed && isWhole) this.#needsFullListing = false;
       for (const name of names) {
         if (!this.#judged.has(name) && this.#judged.size < MAX_REMEMBERED) {
           this.#judged.set(name, isPerson);

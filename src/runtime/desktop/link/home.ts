@@ -12,7 +12,7 @@ import type { GuestFile, GuestHome } from './requests.ts';
 
 const CHUNK_BYTES = 512 * 1024;
 const UNFINISHED = /\.crdownload$/;
-const MAX_NEWS = 20;
+const MAX_SAVED_NAMES = 20;
 const BURST = { files: 10, ms: 3000 };
 /** Above this number, the versions of files that are no longer listed are forgotten. */
 const MAX_TRACKED = 4000;
@@ -43,8 +43,8 @@ export class Home {
   #lastSeen = new Map<string, string>();
   /** The dotfiles and hidden folders that came from the session's files, which are copied back like any other. */
   readonly #hidden = new Set<string>();
-  readonly #news = new Set<string>();
-  readonly #lane = new Mutex();
+  readonly #savedNames = new Set<string>();
+  readonly #mutex = new Mutex();
   #nextSave: Promise<void> | undefined;
   #isDownloading = false;
   /** When the latest files appeared directly in the home, which is where downloads go. */
@@ -59,7 +59,7 @@ export class Home {
     const storeAndCopy = async (store: () => Promise<FileEntry>): Promise<FileEntry> => {
       await this.save();
       const entry = await store();
-      await this.#lane.run(() => this.#give(entry.name));
+      await this.#mutex.run(() => this.#copyIn(entry.name));
       return entry;
     };
     this.files = {
@@ -82,13 +82,15 @@ export class Home {
     // The newest file is copied first, so that it wins if a file and a folder have had the same name.
     for (const { name } of entries.toReversed()) {
       signal.throwIfAborted();
-      await this.#give(name).catch((error: unknown) => this.#events.problem('file_not_saved', messageOf(error)));
+      await this.#copyIn(name).catch((error: unknown) =>
+        this.#events.reportProblem('file_not_saved', messageOf(error)),
+      );
     }
   }
 
   /** Copies out every file that has changed. Calls that come while a save is queued share that save. */
   save(signal?: AbortSignal): Promise<void> {
-    this.#nextSave ??= this.#lane.run(() => {
+    this.#nextSave ??= this.#mutex.run(() => {
       this.#nextSave = undefined;
       return this.#collect({ signal });
     });
@@ -96,15 +98,15 @@ export class Home {
   }
 
   /** Like `save`, but it skips a file that has changed since the last listing, and so may still be being written. */
-  saveStill(signal: AbortSignal): Promise<void> {
+  saveSettled(signal: AbortSignal): Promise<void> {
     const isReady = ({ name, version }: GuestFile): boolean => this.#lastSeen.get(name) === version;
-    return this.#lane.run(() => this.#collect({ signal, isReady }));
+    return this.#mutex.run(() => this.#collect({ signal, isReady }));
   }
 
   /** Copies out all that fits, and reports everything else. It never throws. */
   async saveLast(): Promise<void> {
     try {
-      await this.#lane.run(() => this.#collect({ isLast: true }));
+      await this.#mutex.run(() => this.#collect({ isLast: true }));
     } catch {
       const unsaved = [...this.#lastSeen.keys()].filter((name) => this.#copied.get(name) !== this.#lastSeen.get(name));
       this.#report(unsaved, 'the desktop closed first');
@@ -114,17 +116,17 @@ export class Home {
   /** Lists what a person has left in the home, so that none of it is mistaken for an agent's work. */
   async personLeft(): Promise<void> {
     this.#privacy.personLeft();
-    await this.#look({ withBulk: true }).catch(ignoreError("listing a desktop's home"));
+    await this.#listGuestFiles({ withBulk: true }).catch(ignoreError("listing a desktop's home"));
   }
 
   /** The names of files that were saved since the last call. */
-  takeNews(): string[] {
-    const names = [...this.#news];
-    this.#news.clear();
+  takeSavedNames(): string[] {
+    const names = [...this.#savedNames];
+    this.#savedNames.clear();
     return names;
   }
 
-  async #give(name: string): Promise<void> {
+  async #copyIn(name: string): Promise<void> {
     let [offset, held]: [number, Uint8Array] = [0, new Uint8Array()];
     try {
       for await (const chunk of (await this.#stored.read(name)).content) {
@@ -141,8 +143,14 @@ export class Home {
     }
   }
 
-  async #look({ signal, withBulk }: { signal?: AbortSignal | undefined; withBulk: boolean }): Promise<GuestHome> {
-    const judge = this.#privacy.beginLook();
+  async #listGuestFiles({
+    signal,
+    withBulk,
+  }: {
+    signal?: AbortSignal | undefined;
+    withBulk: boolean;
+  }): Promise<GuestHome> {
+    const judge = this.#privacy.beginListing();
     const { value: home } = await this.#guest.ask('files', { hidden: [...this.#hidden], withBulk }, { signal });
     const names = home.files.map(({ name }) => name);
     this.#isDownloading = names.some((name) => UNFINISHED.test(name));
@@ -152,7 +160,7 @@ export class Home {
 
   async #collect(collecting: Collecting): Promise<void> {
     const { signal, isReady = () => true, isLast = false } = collecting;
-    const { files, skipped, isCutShort } = await this.#look({ signal, withBulk: isLast });
+    const { files, skipped, isCutShort } = await this.#listGuestFiles({ signal, withBulk: isLast });
     const wanted = files.filter(({ name }) => !UNFINISHED.test(name));
     const changed = wanted.filter((file) => this.#copied.get(file.name) !== file.version && isReady(file));
     const arrived = wanted.filter(
@@ -204,9 +212,9 @@ export class Home {
     if (size > MAX_FILE_BYTES) return `a file may be at most ${MAX_FILE_BYTES / 2 ** 20} MB`;
     try {
       const isPrivate = this.#privacy.isPrivate(name);
-      const entry = await this.#stored.put(name, this.#contentOf(file, signal), { ifExists: 'replace', isPrivate });
+      const entry = await this.#stored.put(name, this.#readContent(file, signal), { ifExists: 'replace', isPrivate });
       this.#events.privacy.noteFiles([entry]);
-      if (this.#news.size < MAX_NEWS) this.#news.add(name);
+      if (this.#savedNames.size < MAX_SAVED_NAMES) this.#savedNames.add(name);
       return undefined;
     } catch (error) {
       signal?.throwIfAborted();
@@ -225,7 +233,7 @@ export class Home {
     }
   }
 
-  async *#contentOf({ name, size }: GuestFile, signal: AbortSignal | undefined): AsyncGenerator<Uint8Array> {
+  async *#readContent({ name, size }: GuestFile, signal: AbortSignal | undefined): AsyncGenerator<Uint8Array> {
     for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
       const { body } = await this.#guest.ask('read', { name, offset }, { signal });
       yield body.subarray(0, CHUNK_BYTES);

@@ -1,7 +1,7 @@
 import { Duplex } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { partOf } from '../../browser/observation/paging.ts';
+import { selectPart } from '../../browser/observation/paging.ts';
 import { viewOf } from '../window-view.ts';
 import { jpegSizeOf } from './camera.ts';
 import { Guest } from './guest.ts';
@@ -115,7 +115,7 @@ describe("the guest's channel", () => {
     });
     const property = fc.property(fc.array(node), (nodes) => {
       const view = viewOf(nodes, { width: 1280, height: 720 });
-      const { text } = partOf(view, {}, 1000, { scrub: (words) => words, refOf: ({ id }) => `e${id}` });
+      const { text } = selectPart(view, {}, 1000, { scrub: (words) => words, refOf: ({ id }) => `e${id}` });
       expect(text.length).toBeLessThanOrEqual(1000);
     });
     fc.assert(property, { ...RUNS, numRuns: 60 });

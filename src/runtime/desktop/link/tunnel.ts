@@ -25,14 +25,14 @@ export async function runTunnel(guest: Guest, proxySocket: string, signal: Abort
       continue;
     }
     open++;
-    carry(guest, accepted.value, proxySocket).then(() => {
+    relay(guest, accepted.value, proxySocket).then(() => {
       open--;
       changes.notifyAll();
     });
   }
 }
 
-async function carry(guest: Guest, id: number, proxySocket: string): Promise<void> {
+async function relay(guest: Guest, id: number, proxySocket: string): Promise<void> {
   const socket = connect(proxySocket).on('error', ignoreError('connecting to the proxy'));
   const outward = async (): Promise<void> => {
     for (;;) {

@@ -54,7 +54,7 @@ export function openVmSource(options: VmOptions): DesktopSource {
     patience: PATIENCE[accelerator],
     maxTasks,
     command: [`${SHARE}${GUEST_ROOT}/vm-host`, VIRTIOFSD, QEMU, ...qemuArguments(options)],
-    async furnish({ folder, guestRoot, binds }) {
+    async buildContents({ folder, guestRoot, binds }) {
       const boot = join(folder, 'boot');
       await makeBootFiles(vmDir, join(guestRoot, 'vm-init'), boot);
       const shared = binds.map((bind) => ({ ...bind, to: SHARE + bind.to }));

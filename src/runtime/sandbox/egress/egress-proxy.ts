@@ -44,7 +44,7 @@ export class EgressProxy {
   }
 
   /** Returns why the last request to this URL's host failed, if this proxy refused it or could not resolve the name. */
-  failureOf(url: string): AgentComputerError | undefined {
+  findFailure(url: string): AgentComputerError | undefined {
     return URL.canParse(url) ? this.#failures.get(keyOf(endpointOf(new URL(url)))) : undefined;
   }
 

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { claim, noChromium, openSite, refusal, runtimeFor } from '../../../../test/support/pages.ts';
 import { endpointOf } from '../../../guard/address-policy.ts';
-import { webAddressOf } from '../../browser/actions/web-address.ts';
+import { parseWebAddress } from '../../browser/actions/web-address.ts';
 import { routeTo } from './egress-rules.ts';
 
 describe('the rules, with no socket', () => {
@@ -57,7 +57,7 @@ describe('the rules, with no socket', () => {
   });
 
   it('opens web addresses only', () => {
-    const read = (text) => webAddressOf(text, 'https://shop.example/a/b');
+    const read = (text) => parseWebAddress(text, 'https://shop.example/a/b');
     expect(['shop.example/x', 'localhost:3000', '/cart', 'HTTP://A.example'].map(read)).toEqual([
       'https://shop.example/x',
       'http://localhost:3000/',

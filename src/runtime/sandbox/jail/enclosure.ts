@@ -141,9 +141,9 @@ async function run([command = '', ...args]: string[], env: object, user: User | 
     Duplex,
     Duplex,
   ];
-  let lastWords = '';
+  let stderrTail = '';
   stderr.on('error', ignoreError("reading a program's stderr")).on('data', (chunk: Buffer) => {
-    lastWords = (lastWords + chunk).slice(-STDERR_CHARS);
+    stderrTail = (stderrTail + chunk).slice(-STDERR_CHARS);
   });
   lifeline.on('error', ignoreError("holding a program's lifeline"));
   // Every descendant holds stderr, so it closes only when the last of them is gone.
@@ -152,7 +152,7 @@ async function run([command = '', ...args]: string[], env: object, user: User | 
     lifeline.destroy();
     await within(allGone, EXIT_WAIT_MS);
     for (const stream of [stderr, output, input]) stream.destroy();
-    return lastWords;
+    return stderrTail;
   });
   return {
     pid,

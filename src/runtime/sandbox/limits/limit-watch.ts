@@ -2,7 +2,7 @@ import { messageOf } from '../../../base/errors.ts';
 import type { Logger } from '../../../base/logger.ts';
 import { SHARED_MEMORY } from '../jail/jail-arguments.ts';
 import { bytesInFolders, bytesInMounts } from './file-use.ts';
-import { CpuWindow, excessOf, type Limits, MB, type ResourceUse } from './limits.ts';
+import { CpuWindow, findExceededLimit, type Limits, MB, type ResourceUse } from './limits.ts';
 import { type ProcessUse, readProcessTrees } from './process-trees.ts';
 
 const CHECK_MS = 2000;
@@ -58,7 +58,7 @@ export class LimitWatch {
     try {
       const all = [...this.#watched];
       const trees = await readProcessTrees(all.map(({ footprint }) => footprint.pid));
-      await Promise.all(all.map((watched, index) => this.#judge(watched, trees[index] ?? [])));
+      await Promise.all(all.map((watched, index) => this.#enforce(watched, trees[index] ?? [])));
     } catch (error) {
       this.#logger.warn({ error: messageOf(error) }, "The computers' use of this machine could not be read.");
     } finally {
@@ -66,14 +66,14 @@ export class LimitWatch {
     }
   }
 
-  async #judge(watched: Watched, tree: ProcessUse[]): Promise<void> {
-    const use = await useOf(watched, tree);
-    const limit = excessOf(use, this.limits);
+  async #enforce(watched: Watched, tree: ProcessUse[]): Promise<void> {
+    const use = await measureUse(watched, tree);
+    const limit = findExceededLimit(use, this.limits);
     if (limit && this.#watched.has(watched)) watched.onExcess(limit, use);
   }
 }
 
-async function useOf({ footprint: { mounts, folders }, cpu }: Watched, tree: ProcessUse[]): Promise<ResourceUse> {
+async function measureUse({ footprint: { mounts, folders }, cpu }: Watched, tree: ProcessUse[]): Promise<ResourceUse> {
   const total = (key: keyof ProcessUse): number => tree.reduce((sum, member) => sum + member[key], 0);
   const cpuS = cpu.add(performance.now(), total('cpuS'));
   // bubblewrap stays outside, and its one child is the jail's first process.

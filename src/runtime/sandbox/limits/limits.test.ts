@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CpuWindow, limitsOf } from './limits.ts';
+import { CpuWindow, parseLimits } from './limits.ts';
 import { memoryKbIn, parseStat } from './process-trees.ts';
 
 test('processor time counts for a minute, and not from before the first look', () => {
@@ -21,6 +21,6 @@ test("a process's name cannot pass for its figures", () => {
 });
 
 test('a limit that could never be passed is refused', () => {
-  expect(() => limitsOf({ cpuLimitS: Number.NaN })).toThrow(/cpuLimitS/);
-  expect(() => limitsOf({ diskLimitMb: 0 })).toThrow(/diskLimitMb/);
+  expect(() => parseLimits({ cpuLimitS: Number.NaN })).toThrow(/cpuLimitS/);
+  expect(() => parseLimits({ diskLimitMb: 0 })).toThrow(/diskLimitMb/);
 });

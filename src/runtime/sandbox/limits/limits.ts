@@ -38,7 +38,7 @@ export interface ResourceUse {
 }
 
 /** Throws `invalid_request`. */
-export function limitsOf(options: LimitOptions): Limits {
+export function parseLimits(options: LimitOptions): Limits {
   return parseInput(Limits, options);
 }
 
@@ -48,7 +48,7 @@ export function ceilingOf(limit: number): number {
 }
 
 /** Returns a phrase for the limit that is exceeded. Disk comes before memory, because a jail's files count as both. */
-export function excessOf(use: ResourceUse, limits: Limits): string | undefined {
+export function findExceededLimit(use: ResourceUse, limits: Limits): string | undefined {
   if (use.diskMb > limits.diskLimitMb) return `${limits.diskLimitMb} MB of disk`;
   if (use.tasks > limits.processLimit) return `${limits.processLimit} processes and threads`;
   if (use.memoryMb > limits.memoryLimitMb) return `${limits.memoryLimitMb} MB of memory`;

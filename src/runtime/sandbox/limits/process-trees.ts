@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process';
 import { closeSync, openSync, readSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 /** Linux reports processor time in ticks of this rate, whatever its own clock rate is. */
 const TICKS_PER_S = 100;
-const READS_PER_TURN = 50;
+const READS_PER_YIELD = 50;
 const MAX_FILE_BYTES = 16 * 1024;
 
 export interface ProcessUse {
@@ -21,7 +21,7 @@ export interface ProcessUse {
 /** Returns each root with all its descendants, parents first, from one read of the process table. */
 export async function readProcessTrees(roots: number[]): Promise<ProcessUse[][]> {
   if (process.platform !== 'linux') return treesOf(await readPs(), roots);
-  const read = procReader();
+  const read = createProcReader();
   const table: ProcessUse[] = [];
   for (const name of await readdir('/proc')) {
     const stat = /^\d+$/.test(name) && (await read(`/proc/${name}/stat`));
@@ -58,11 +58,11 @@ export function memoryKbIn(status: string): number {
 }
 
 /** Reads /proc synchronously, because the thread pool costs more than the read, and yields after each short batch. */
-function procReader(): (path: string) => Promise<string> {
+function createProcReader(): (path: string) => Promise<string> {
   const buffer = Buffer.allocUnsafe(MAX_FILE_BYTES);
   let reads = 0;
   return async (path) => {
-    if (++reads % READS_PER_TURN === 0) await nextTurn();
+    if (++reads % READS_PER_YIELD === 0) await yieldToEventLoop();
     let file: number | undefined;
     try {
       file = openSync(path, 'r');
