@@ -4,8 +4,8 @@ import { CompactSign, exportJWK, generateKeyPair } from 'jose';
 import { describe, expect, it } from 'vitest';
 import { bindParams } from '../src/brain/playbook/params.ts';
 import { parsePlaybook } from '../src/brain/playbook/parse.ts';
+import { parseTarsAction } from '../src/brain/strategies/ui-tars/actions.ts';
 import { MAX_REPLY_CHARS, parseReply } from '../src/brain/strategies/ui-tars/reply.ts';
-import { actionOf } from '../src/brain/strategies/ui-tars/steps.ts';
 import { canonicalJson } from '../src/verify/canonical-json.ts';
 import { auditPath, merkleRoot } from '../src/verify/merkle.ts';
 import { verifyReceipt } from '../src/verify/receipt.ts';
@@ -76,7 +76,7 @@ describe("UI-TARS's reply", () => {
     const { calls = [], problem } = parseReply(text);
     expect(calls.length > 0).toBe(problem === undefined);
     for (const call of calls) {
-      const { error } = await outcomeOf(() => actionOf(call, '', '1.5', { width: 1280, height: 720 }));
+      const { error } = await outcomeOf(() => parseTarsAction(call, '', '1.5', { width: 1280, height: 720 }));
       if (error) expect(error).toMatchObject({ code: 'invalid_request' });
     }
   }

@@ -13,15 +13,15 @@ import { ModelClient } from './model/model-client.ts';
 import type { TokenLimit } from './model/token-budget.ts';
 import { createOutputSchema, requireUsableSchema } from './output-schema.ts';
 import { type Parse, parseOnThisThread } from './parsing/parsers.ts';
-import { playAside } from './playbook/aside.ts';
+import { playAsTool } from './playbook/play-as-tool.ts';
 import { extractedOutput, Player } from './playbook/player.ts';
 import { type PreparedPlaybook, preparePlaybook } from './playbook/prepare.ts';
+import { createRunContext, type Progress, type RunContext, type Verdict } from './run-context.ts';
 import type { Engine } from './strategies/engine/engine.ts';
-import { EngineLoop } from './strategies/engine/engine-loop.ts';
-import { type LoopSettings, ToolLoop } from './strategies/tools/tool-loop.ts';
-import type { TarsVersion } from './strategies/ui-tars/steps.ts';
-import { TarsLoop } from './strategies/ui-tars/tars-loop.ts';
-import { type Progress, startWork, type Verdict, type Work } from './work.ts';
+import { EngineStrategy } from './strategies/engine/engine-strategy.ts';
+import { type LoopSettings, ToolStrategy } from './strategies/tools/tool-strategy.ts';
+import type { TarsVersion } from './strategies/ui-tars/actions.ts';
+import { TarsStrategy } from './strategies/ui-tars/tars-strategy.ts';
 
 const DEFAULT_MAX_STEPS = 50;
 const DEFAULT_STEP_TIMEOUT_MS = 120_000;
@@ -94,15 +94,15 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
   };
   const { repair = true } = options;
   const player = playbook && new Player(playbook.steps, { purpose, outputSchema, clock, loop: settings, repair });
-  let loop: ToolLoop | EngineLoop | TarsLoop | undefined;
+  let loop: ToolStrategy | EngineStrategy | TarsStrategy | undefined;
   let filesBefore: FileEntry[] | undefined;
   let artifacts: FileEntry[] = [];
   let instructionChars = 0;
   let hasPlayed = false;
 
-  async function decide(work: Work): Promise<Verdict> {
-    filesBefore ??= await listFiles(work, work.signal);
-    const played = loop ? undefined : await player?.play(work);
+  async function decide(run: RunContext): Promise<Verdict> {
+    filesBefore ??= await listFiles(run, run.signal);
+    const played = loop ? undefined : await player?.play(run);
     // A playbook that ran to its end has a result of its own, even if a follow-up came at the last moment.
     if (played && (inbox.length === 0 || !hasPlayed)) {
       hasPlayed = true;
@@ -115,11 +115,11 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
       const goal = player ? player.handOver(progress) : task && `Task: ${task}`;
       loop = loopFor(options, settings, goal);
     }
-    return loop.run(work);
+    return loop.run(run);
   }
 
-  async function resultOf({ status, summary, output }: Verdict, work: Work): Promise<Result> {
-    const files = await listFiles(work, work.signal.aborted ? AbortSignal.timeout(LAST_LOOK_MS) : work.signal);
+  async function resultOf({ status, summary, output }: Verdict, run: RunContext): Promise<Result> {
+    const files = await listFiles(run, run.signal.aborted ? AbortSignal.timeout(LAST_LOOK_MS) : run.signal);
     const isNew = (file: FileEntry): boolean =>
       !filesBefore?.some(({ name, sha256 }) => name === file.name && sha256 === file.sha256);
     if (files && filesBefore) artifacts = files.filter(isNew);
@@ -135,23 +135,23 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
     };
   }
 
-  async function run(given: Run): Promise<Result> {
-    const work = startWork(given, progress);
+  async function runOnce(given: Run): Promise<Result> {
+    const run = createRunContext(given, progress);
     try {
-      return await resultOf(await untilAborted(decide(work), work.signal), work);
+      return await resultOf(await untilAborted(decide(run), run.signal), run);
     } catch (error) {
       const output = extractedOutput(progress);
-      if (work.signal.aborted) {
+      if (run.signal.aborted) {
         const summary = `Stopped after ${counted(progress.steps, 'step')}, before the job was done.`;
-        return resultOf({ status: 'incomplete', summary, output }, work);
+        return resultOf({ status: 'incomplete', summary, output }, run);
       }
       const summary = clip(messageOf(error), 2000);
       const status = hasCode(error, 'session_ended', 'human_timeout') ? 'incomplete' : 'failed';
-      const result = await resultOf({ status, summary, output }, work);
+      const result = await resultOf({ status, summary, output }, run);
       if (hasCode(error, 'model_failed', 'human_timeout')) {
         throw new AgentComputerError(error.code, error.message, { detail: { result } });
       }
-      work.report({
+      run.report({
         kind: 'error',
         code: error instanceof AgentComputerError ? error.code : 'internal',
         message: summary,
@@ -161,7 +161,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
   }
 
   return {
-    run,
+    run: runOnce,
     instruct(instruction) {
       if (!model) throw noModel('An instruction');
       if (instructionChars + instruction.length > MAX_INSTRUCTION_CHARS) {
@@ -180,7 +180,7 @@ function loopFor(
   options: BrainOptions,
   settings: LoopSettings,
   goal: string | undefined,
-): ToolLoop | EngineLoop | TarsLoop {
+): ToolStrategy | EngineStrategy | TarsStrategy {
   const {
     engine,
     uiTars,
@@ -189,23 +189,23 @@ function loopFor(
     clock = systemClock,
     parse = parseOnThisThread,
   } = options;
-  if (engine) return new EngineLoop(engine, settings, goal);
-  if (uiTars) return new TarsLoop(uiTars, settings, goal);
-  return new ToolLoop(settings, goal, {
+  if (engine) return new EngineStrategy(engine, settings, goal);
+  if (uiTars) return new TarsStrategy(uiTars, settings, goal);
+  return new ToolStrategy(settings, goal, {
     extensions,
     looksFirst,
-    play: (work, ...playbook) => playAside(work, { clock, parse }, ...playbook),
+    play: (run, ...playbook) => playAsTool(run, { clock, parse }, ...playbook),
   });
 }
 
 /** Waits for downloads. Nothing if the computer can no longer say, which must not cost the run its result. */
-async function listFiles(work: Work, signal: AbortSignal): Promise<FileEntry[] | undefined> {
+async function listFiles(run: RunContext, signal: AbortSignal): Promise<FileEntry[] | undefined> {
   const list = async (): Promise<FileEntry[]> => {
     try {
-      return await work.driver.files(signal);
+      return await run.driver.files(signal);
     } catch (error) {
       if (!hasCode(error, 'control_held')) throw error;
-      await work.observe();
+      await run.observe();
       return list();
     }
   };

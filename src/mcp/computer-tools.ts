@@ -57,8 +57,8 @@ export const COMPUTER_TOOLS: Tool[] = [
       const session = await state.session(id);
       if (action.type === 'ask_human') {
         // A room's member can make no link: the room's owner takes over.
-        const place = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
-        progress(`${action.reason} Take over at ${place}`);
+        const where = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
+        progress(`${action.reason} Take over at ${where}`);
       }
       const outcome = await session.do(action, { signal });
       return reply([outcome.note, outcome.observation.text].filter(Boolean).join('\n'), outcome);

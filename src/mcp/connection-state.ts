@@ -38,14 +38,14 @@ export class McpConnectionState {
   }
 
   async session(id: string): Promise<SessionHandle> {
-    const leases = await Promise.all([...this.#leases.keys()].map((roomId) => this.#leaseIn(roomId)));
+    const leases = await Promise.all([...this.#leases.keys()].map((roomId) => this.#findLease(roomId)));
     const lease = leases.find((each) => each?.id === id);
     return lease ?? (await this.computer()).getSession(id, this.#hired.get(id)?.token);
   }
 
   /** This connection's one place in a room's queue. */
   queue(roomId: string): Promise<LeaseHandle> {
-    const queueing = this.#leaseIn(roomId).then(async (kept) =>
+    const queueing = this.#findLease(roomId).then(async (kept) =>
       kept && kept.place.state !== 'ended' ? kept : (await this.computer()).getRoom(roomId).queue(),
     );
     this.#leases.set(roomId, queueing);
@@ -53,7 +53,7 @@ export class McpConnectionState {
   }
 
   async release(roomId: string): Promise<void> {
-    const lease = this.#leaseIn(roomId);
+    const lease = this.#findLease(roomId);
     this.#leases.delete(roomId);
     await (await lease)?.[Symbol.asyncDispose]();
   }
@@ -68,7 +68,7 @@ export class McpConnectionState {
   async payMinute(id: string, minute: number, payment?: HostPayment): Promise<{ minute: number; state: string }> {
     const options = await this.#connect();
     const apiKey = this.#hired.get(id)?.token ?? options.apiKey;
-    const computer = new AgentComputer({ ...carrying(options, payment), apiKey });
+    const computer = new AgentComputer({ ...withHostPayment(options, payment), apiKey });
     return computer.request('POST', `/api/sessions/${encodeURIComponent(id)}/minutes/${minute}`);
   }
 
@@ -78,7 +78,7 @@ export class McpConnectionState {
     await Promise.allSettled([...this.#hired.values()].map((session) => session[Symbol.asyncDispose]()));
   }
 
-  async #leaseIn(roomId: string): Promise<LeaseHandle | undefined> {
+  async #findLease(roomId: string): Promise<LeaseHandle | undefined> {
     return this.#leases.get(roomId)?.catch(() => undefined);
   }
 
@@ -87,12 +87,12 @@ export class McpConnectionState {
       ? await this.#hirePaidByHost(request, payment)
       : await (await this.computer()).startSession(request);
     this.#hired.set(session.id, session);
-    if (this.#tether && !request.roomId) holdOn(session).catch(() => {});
+    if (this.#tether && !request.roomId) keepTethered(session).catch(() => {});
     return session;
   }
 
   async #hirePaidByHost(request: HireInput, payment: HostPayment): Promise<StartedSession> {
-    const computer = new AgentComputer(carrying(await this.#connect(), payment));
+    const computer = new AgentComputer(withHostPayment(await this.#connect(), payment));
     // A call that is sent again with its payment gets the same session, but only on this connection.
     const digest = await crypto.subtle.digest('SHA-256', Buffer.from(this.#salt + JSON.stringify(payment.payload)));
     return computer.startSession(
@@ -102,12 +102,12 @@ export class McpConnectionState {
   }
 }
 
-async function holdOn(session: SessionHandle): Promise<void> {
+async function keepTethered(session: SessionHandle): Promise<void> {
   for await (const _ of session.events({ tether: true }));
 }
 
 /** Moves a payment from MCP's `_meta` to HTTP's headers, and its settlement back. */
-function carrying({ url, apiKey, fetch: send = fetch }: ClientOptions, payment?: HostPayment): ClientOptions {
+function withHostPayment({ url, apiKey, fetch: send = fetch }: ClientOptions, payment?: HostPayment): ClientOptions {
   const withPayment: typeof fetch = async (input, init) => {
     const headers = new Headers(init?.headers);
     const isPaid = payment && init?.method === 'POST' && /\/api\/sessions(\/\w+\/minutes\/\d+)?$/.test(String(input));

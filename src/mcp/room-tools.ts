@@ -7,12 +7,12 @@ const MAX_MESSAGES_SHOWN = 30;
 
 const roomId = z.string().describe('From room_create or room_list');
 const waitS = z.int().min(0).max(50).default(25).describe('The longest wait');
-const TIDIES = { ...ACTS, destructiveHint: false, idempotentHint: true, openWorldHint: false };
+const RELEASES = { ...ACTS, destructiveHint: false, idempotentHint: true, openWorldHint: false };
 
-const lineOf = ({ from, text, outcome }: RoomMessage): string =>
+const describeMessage = ({ from, text, outcome }: RoomMessage): string =>
   `${from?.name ?? 'Notice'}${outcome ? ` (${outcome})` : ''}: ${text}`;
 
-function standingOf({ id, name, members, leadId, control, turns, needsHuman }: Room): string[] {
+function describeRoom({ id, name, members, leadId, control, turns, needsHuman }: Room): string[] {
   const nameOf = (agentId: string): string => members.find((member) => member.agentId === agentId)?.name ?? agentId;
   const holder =
     control.holder && (control.holder.kind === 'agent' ? nameOf(control.holder.id) : `a ${control.holder.kind}`);
@@ -27,7 +27,7 @@ function standingOf({ id, name, members, leadId, control, turns, needsHuman }: R
 }
 
 /** Follows the room until no turn is left, a person is needed or the time is up. */
-async function report(handle: RoomHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
+async function watchRoom(handle: RoomHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
   const messages: RoomMessage[] = [];
   const enough = new AbortController();
   const timer = setTimeout(() => enough.abort(), Math.max(waitMs, 1000));
@@ -36,7 +36,7 @@ async function report(handle: RoomHandle, after: number, waitMs: number, { signa
       if (event === 'room' && (waitMs === 0 || data.turns.length === 0 || data.needsHuman)) break;
       if (event !== 'event') continue;
       messages.push(data);
-      progress(lineOf(data));
+      progress(describeMessage(data));
     }
   } catch (error) {
     if (!enough.signal.aborted) throw error;
@@ -46,7 +46,11 @@ async function report(handle: RoomHandle, after: number, waitMs: number, { signa
   const room = await handle.info({ signal });
   const shown = messages.slice(-MAX_MESSAGES_SHOWN);
   const seq = shown.at(-1)?.seq ?? after;
-  const lines = [...standingOf(room), ...shown.map(lineOf), `To see what follows, call room_watch with after=${seq}.`];
+  const lines = [
+    ...describeRoom(room),
+    ...shown.map(describeMessage),
+    `To see what follows, call room_watch with after=${seq}.`,
+  ];
   return reply(lines.join('\n'), { room, messages: shown, after: seq });
 }
 
@@ -62,7 +66,7 @@ export const ROOM_TOOLS: Tool[] = [
     },
     async (request, { state }) => {
       const room = await (await (await state.computer()).createRoom(request)).info();
-      return reply(standingOf(room).join('\n'), { roomId: room.id, room });
+      return reply(describeRoom(room).join('\n'), { roomId: room.id, room });
     },
   ),
   tool(
@@ -93,7 +97,7 @@ export const ROOM_TOOLS: Tool[] = [
       const handle = (await state.computer()).getRoom(id);
       await (op === 'add' ? handle.addMember({ agentId }) : handle.removeMember(agentId));
       const room = await handle.info();
-      return reply(standingOf(room).join('\n'), { room });
+      return reply(describeRoom(room).join('\n'), { room });
     },
   ),
   tool(
@@ -108,7 +112,7 @@ export const ROOM_TOOLS: Tool[] = [
     },
     async ({ roomId: id, text, to, waitS: seconds }, call) => {
       const handle = (await call.state.computer()).getRoom(id);
-      return report(handle, (await handle.send(text, { to })).seq, seconds * 1000, call);
+      return watchRoom(handle, (await handle.send(text, { to })).seq, seconds * 1000, call);
     },
   ),
   tool(
@@ -120,7 +124,7 @@ export const ROOM_TOOLS: Tool[] = [
       annotations: READS,
     },
     async ({ roomId: id, after, waitS: seconds }, call) =>
-      report((await call.state.computer()).getRoom(id), after, seconds * 1000, call),
+      watchRoom((await call.state.computer()).getRoom(id), after, seconds * 1000, call),
   ),
   tool(
     {
@@ -153,7 +157,7 @@ export const ROOM_TOOLS: Tool[] = [
       title: "Give up a room's computer",
       description: 'Passes the computer to whoever is next, or leaves the queue. Safe to repeat.',
       input: z.strictObject({ roomId }),
-      annotations: TIDIES,
+      annotations: RELEASES,
     },
     async ({ roomId: id }, { state }) => {
       await state.release(id);

@@ -26,7 +26,7 @@ const asksForPerson = (event: SessionEvent): boolean =>
   event.kind === 'control' && event.needsHuman !== null && event.holder?.kind !== 'person';
 
 /** Follows the session until something needs the caller or the time is up, and says where it stands. */
-async function report(session: SessionHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
+async function watchSession(session: SessionHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
   const steps: string[] = [];
   let seq = after;
   const enough = new AbortController();
@@ -112,7 +112,7 @@ export const SESSION_TOOLS: Tool[] = [
       const session = await call.state.session(id);
       const { control, status, needsHuman } = await session.info(call);
       const isWorking = status === 'provisioning' || (control.holder?.kind === 'agent' && !needsHuman);
-      return report(session, after, (waitS ?? (isWorking ? 20 : 0)) * 1000, call);
+      return watchSession(session, after, (waitS ?? (isWorking ? 20 : 0)) * 1000, call);
     },
   ),
   tool(
@@ -142,7 +142,7 @@ export const SESSION_TOOLS: Tool[] = [
         return reply(resultLine(result), { sessionId: id, result });
       } catch (error) {
         if (!asked.signal.aborted) throw error;
-        return report(session, after, 0, call);
+        return watchSession(session, after, 0, call);
       }
     },
   ),

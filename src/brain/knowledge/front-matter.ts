@@ -11,13 +11,13 @@ export function invalidFile(file: string, line: number | undefined, problem: str
   return new AgentComputerError('invalid_request', message, { detail: { field: file, line } });
 }
 
-export function linesOf(text: string, file: string): string[] {
+export function splitLines(text: string, file: string): string[] {
   if (text.includes('\0')) throw invalidFile(file, undefined, 'is not UTF-8 text. Save it as UTF-8.');
   return text.replace(/^\uFEFF/, '').split(/\r\n?|\n/);
 }
 
 /** The fields between two fences, with their names in lower case and every scalar as text. `line` is the first fence's. */
-export function readMatter(lines: string[], file: string, line: number): Record<string, unknown> {
+export function parseFrontMatter(lines: string[], file: string, line: number): Record<string, unknown> {
   const text = lines.join('\n').replaceAll('\u00A0', ' ');
   if (text.length > MAX_MATTER_CHARS)
     throw invalidFile(file, line, `front matter holds at most ${MAX_MATTER_CHARS} characters.`);

@@ -1,7 +1,7 @@
 import { loadYaml } from '../../guard/bounded-yaml.ts';
 import { invalidInput } from '../../protocol/fields.ts';
 import { MemoryNote } from '../../protocol/knowledge.ts';
-import { FENCE, invalidFile, linesOf, readMatter } from './front-matter.ts';
+import { FENCE, invalidFile, parseFrontMatter, splitLines } from './front-matter.ts';
 
 const FILE = 'memories';
 const FIELD = /^\s*["']?(name|type|description)["']?\s*:/i;
@@ -21,7 +21,7 @@ export function formatMemories(notes: MemoryNote[]): string {
 }
 
 /** Where each note's two fences stand. A rule that no fields follow is part of a body. */
-function fencesIn(lines: string[]): [number, number][] {
+function findFences(lines: string[]): [number, number][] {
   const rules = lines.flatMap((line, index) => (FENCE.test(line) ? [index] : []));
   const pairs: [number, number][] = [];
   for (let at = 0; at < rules.length; at++) {
@@ -36,13 +36,13 @@ function fencesIn(lines: string[]): [number, number][] {
 
 /** Reads notes, each with front matter and then its body. Throws `invalid_request`, with the line. */
 export function parseMemories(text: string): MemoryNote[] {
-  const lines = linesOf(text, FILE);
-  const pairs = fencesIn(lines);
+  const lines = splitLines(text, FILE);
+  const pairs = findFences(lines);
   const stray = lines.slice(0, pairs[0]?.[0]).findIndex((line) => line.trim() !== '');
   if (stray !== -1) throw invalidFile(FILE, stray + 1, 'a note starts with "---", then its name and type, then "---".');
   const names = new Set<string>();
   return pairs.map(([open, close], index) => {
-    const { type, description, ...fields } = readMatter(lines.slice(open + 1, close), FILE, open + 1);
+    const { type, description, ...fields } = parseFrontMatter(lines.slice(open + 1, close), FILE, open + 1);
     const body = lines
       .slice(close + 1, pairs[index + 1]?.[0])
       .map((line) => (RULE.test(line) ? line.replace(/^\\/, '') : line));

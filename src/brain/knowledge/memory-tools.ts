@@ -17,7 +17,7 @@ export interface MemoryStore {
 }
 
 /** Those that hold most of the query's words first. A word in a name counts double. */
-function ranked(notes: MemoryNote[], query: string): MemoryNote[] {
+function rankNotes(notes: MemoryNote[], query: string): MemoryNote[] {
   const words = comparable(query).split(' ');
   const hits = (text: string): number => words.filter((word) => comparable(text).includes(word)).length;
   const scored = notes.map((note) => ({
@@ -57,7 +57,7 @@ export async function memoryExtension(store: MemoryStore, vault: SecretVault): P
     description: 'Read your notes from earlier sessions, by a name or some words.',
     input: z.object({ query: z.string().trim().min(1).max(200) }),
     async run({ query }) {
-      const found = ranked(await store.list(), query).slice(0, RECALLED);
+      const found = rankNotes(await store.list(), query).slice(0, RECALLED);
       const text = found.map(({ name, type, body }) => `${name} (${type})\n${body}`).join('\n\n');
       return text ? untrusted(vault.scrub(text)) : 'No note matches.';
     },

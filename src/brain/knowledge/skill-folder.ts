@@ -4,7 +4,7 @@ import { squeeze } from '../../base/text.ts';
 import { invalidInput, storableText } from '../../protocol/fields.ts';
 import type { Skill, SkillFiles } from '../../protocol/knowledge.ts';
 import { parsePlaybook } from '../playbook/parse.ts';
-import { FENCE, invalidFile, linesOf, readMatter } from './front-matter.ts';
+import { FENCE, invalidFile, parseFrontMatter, splitLines } from './front-matter.ts';
 
 const FILE = 'SKILL.md';
 const MAX_PLAYBOOKS = 20;
@@ -24,13 +24,13 @@ const Head = z.object({
 
 /** `playbooks` are the files that its front matter lists, which an install from a URL needs. */
 export function readSkillFile(text: string): z.infer<typeof Head> {
-  const lines = linesOf(text, FILE);
+  const lines = splitLines(text, FILE);
   const open = lines.findIndex((line) => line.trim() !== '');
   const close = lines.findIndex((line, index) => index > open && FENCE.test(line));
   if (!FENCE.test(lines[open] ?? '') || close === -1) {
     throw invalidFile(FILE, open + 1, 'a skill starts with "---", then its name and description, then "---".');
   }
-  const fields = readMatter(lines.slice(open + 1, close), FILE, open + 1);
+  const fields = parseFrontMatter(lines.slice(open + 1, close), FILE, open + 1);
   const head = Head.safeParse({ ...fields, instructions: lines.slice(close + 1).join('\n') });
   if (head.success) return head.data;
   throw invalidFile(FILE, undefined, invalidInput(head.error).message);

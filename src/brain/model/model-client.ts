@@ -2,7 +2,7 @@ import type { Clock } from '../../base/clock.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import type { TokenUse } from '../../protocol/result.ts';
-import type { Work } from '../work.ts';
+import type { RunContext } from '../run-context.ts';
 import { classifyFailure, type Failure } from './failure.ts';
 import type { Model, ModelReply, ModelRequest } from './model.ts';
 import { TokenBudget, type TokenLimit } from './token-budget.ts';
@@ -34,22 +34,22 @@ export class ModelClient {
     this.#budget = model.metered && settings.tokenBudget ? new TokenBudget(settings.tokenBudget) : undefined;
   }
 
-  async ask(request: ModelRequest, work: Work): Promise<Answer> {
+  async ask(request: ModelRequest, run: RunContext): Promise<Answer> {
     const { clock, stepTimeoutMs } = this.#settings;
     let timeouts = 0;
     for (let attempt = 1; ; attempt++) {
-      await this.#waitForBudget(work);
+      await this.#waitForBudget(run);
       const timeout = AbortSignal.timeout(stepTimeoutMs);
       let failure: Failure;
       try {
-        const abortSignal = AbortSignal.any([work.signal, timeout]);
+        const abortSignal = AbortSignal.any([run.signal, timeout]);
         const reply = await this.#model.generate({ ...request, abortSignal });
         this.#count(request, reply);
         // Anthropic reports a full context in a reply that it cuts short, and not as an error.
         if (reply.finishReason.raw !== 'model_context_window_exceeded') return { reply };
         return { failure: { kind: 'too_long', reason: 'its context is full' } };
       } catch (error) {
-        work.signal.throwIfAborted();
+        run.signal.throwIfAborted();
         failure = classifyFailure(error, clock.now());
       }
       if (timeout.aborted) {
@@ -63,8 +63,8 @@ export class ModelClient {
       if (delayMs > MAX_RETRY_AFTER_MS) {
         return { failure: { kind: 'final', reason: `try again in ${seconds} s (${failure.reason})` } };
       }
-      work.log('notice', `${this.#inWords(failure)} Trying again in ${seconds} s.`);
-      await clock.sleep(delayMs, work.signal);
+      run.log('notice', `${this.#inWords(failure)} Trying again in ${seconds} s.`);
+      await clock.sleep(delayMs, run.signal);
     }
   }
 
@@ -76,19 +76,19 @@ export class ModelClient {
     return `The model ${this.#model.id} failed: ${clip(this.#model.redact(reason), 400).replace(/\.$/, '')}.`;
   }
 
-  async #waitForBudget(work: Work): Promise<void> {
+  async #waitForBudget(run: RunContext): Promise<void> {
     const { clock } = this.#settings;
     const delayMs = this.#budget?.delayMs(clock.now()) ?? 0;
     if (delayMs === 0) return;
-    work.log('notice', `This minute's model tokens are spent. Waiting ${Math.ceil(delayMs / 1000)} s for more.`);
-    await clock.sleep(delayMs, work.signal);
+    run.log('notice', `This minute's model tokens are spent. Waiting ${Math.ceil(delayMs / 1000)} s for more.`);
+    await clock.sleep(delayMs, run.signal);
   }
 
   #count(request: ModelRequest, { usage, content }: ModelReply): void {
     const used: TokenUse = {
-      inputTokens: tokens(usage.inputTokens.total),
-      outputTokens: tokens(usage.outputTokens.total),
-      cachedInputTokens: tokens(usage.inputTokens.cacheRead),
+      inputTokens: clampTokens(usage.inputTokens.total),
+      outputTokens: clampTokens(usage.outputTokens.total),
+      cachedInputTokens: clampTokens(usage.inputTokens.cacheRead),
     };
     this.usage.inputTokens += used.inputTokens;
     this.usage.outputTokens += used.outputTokens;
@@ -99,6 +99,6 @@ export class ModelClient {
   }
 }
 
-function tokens(reported: number | undefined): number {
+function clampTokens(reported: number | undefined): number {
   return Math.min(Math.max(0, Math.round(reported ?? 0)), 1e9);
 }

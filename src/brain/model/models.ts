@@ -50,7 +50,7 @@ export function openModels(settings: ModelSettings): Models {
   const models = new Map<string, Model>();
   for (const name of names) {
     const baseUrl = name.provider === addressed ? settings.baseUrl : undefined;
-    models.set(name.id, operatorsModel(name, settings.env, baseUrl));
+    models.set(name.id, createOperatorModel(name, settings.env, baseUrl));
   }
   const allowedIds = [...models.keys()];
   const keyVariables = PROVIDERS.flatMap((provider) => (provider.hosted ? provider.keyVariables.slice(0, 1) : []));
@@ -60,7 +60,7 @@ export function openModels(settings: ModelSettings): Models {
     allowedIds,
     keyVariables,
     choose(choice) {
-      if (typeof choice === 'object') return hirersModel(choice, settings.guardedFetch);
+      if (typeof choice === 'object') return createHirerModel(choice, settings.guardedFetch);
       const id = choice ?? defaultId;
       if (!id || models.size === 0) throw noModel(keyVariables);
       const model = models.get(canonicalId(id));
@@ -83,12 +83,12 @@ function noModel(keyVariables: string[]): AgentComputerError {
   );
 }
 
-function keyOf(provider: Provider, env: ModelSettings['env']): string | undefined {
+function findKey(provider: Provider, env: ModelSettings['env']): string | undefined {
   return provider.keyVariables.map((variable) => env[variable]?.trim()).find(Boolean);
 }
 
 function defaultFromKeys(env: ModelSettings['env']): string | undefined {
-  const provider = PROVIDERS.find((candidate) => candidate.hosted && keyOf(candidate, env));
+  const provider = PROVIDERS.find((candidate) => candidate.hosted && findKey(candidate, env));
   return provider?.hosted && `${provider.name}/${provider.hosted.defaultModel}`;
 }
 
@@ -111,9 +111,9 @@ function isPlainUrl(url: string): boolean {
   return !username && !password;
 }
 
-function operatorsModel(name: ModelName, env: ModelSettings['env'], baseUrl: string | undefined): Model {
+function createOperatorModel(name: ModelName, env: ModelSettings['env'], baseUrl: string | undefined): Model {
   const { id, provider } = name;
-  const apiKey = keyOf(provider, env) ?? '';
+  const apiKey = findKey(provider, env) ?? '';
   if (!apiKey && provider.hosted) {
     throw new AgentComputerError('invalid_setting', `${id} needs a key: set ${provider.keyVariables[0]}.`);
   }
@@ -129,7 +129,7 @@ function operatorsModel(name: ModelName, env: ModelSettings['env'], baseUrl: str
   return connect(name, { apiKey, baseURL, fetch }, true);
 }
 
-function hirersModel(choice: Exclude<ModelChoice, string>, guardedFetch: typeof fetch | undefined): Model {
+function createHirerModel(choice: Exclude<ModelChoice, string>, guardedFetch: typeof fetch | undefined): Model {
   const name = parseId(choice.id, 'invalid_request');
   const baseURL = choice.baseUrl ?? name.provider.hosted?.baseUrl;
   if (!baseURL || !isPlainUrl(baseURL)) {

@@ -15,7 +15,7 @@ export function exportPlaybook(
   { startUrl, task }: { startUrl?: string | null; task?: string | null } = {},
 ): Playbook {
   const actions = recordedActions(events);
-  if (startUrl && !opens(actions[0], startUrl)) actions.unshift({ type: 'navigate', url: startUrl });
+  if (startUrl && !navigatesTo(actions[0], startUrl)) actions.unshift({ type: 'navigate', url: startUrl });
   if (actions.length === 0) throw cannotExport('no action has succeeded in it yet');
   if (actions.length > MAX_STEPS) throw cannotExport(`it has more than ${MAX_STEPS} actions`);
 
@@ -82,7 +82,7 @@ function recordedActions(events: SessionEvent[]): Action[] {
   return actions;
 }
 
-function opens(action: Action | undefined, url: string): boolean {
+function navigatesTo(action: Action | undefined, url: string): boolean {
   const canonical = (text: string): string => (URL.canParse(text) ? new URL(text).href : text);
   return action?.type === 'navigate' && canonical(action.url) === canonical(url);
 }

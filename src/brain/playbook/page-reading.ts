@@ -2,8 +2,8 @@ import { AgentComputerError } from '../../base/errors.ts';
 import { clip, comparable, escapeRegExp, squeeze } from '../../base/text.ts';
 import type { Target } from '../../protocol/action.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
+import type { RunContext } from '../run-context.ts';
 import { onSideThread } from '../side-thread.ts';
-import type { Work } from '../work.ts';
 import { type Expect, type Extract, targetInWords } from './playbook.ts';
 
 const PART_CHARS = 100_000;
@@ -24,11 +24,11 @@ type Element = Observation['elements'][number];
 /** What a step looked for, or in words why it is not there. */
 export type Reading = { value: string } | { missing: string };
 
-async function readParts(work: Work, query: ObservationQuery): Promise<Observation[]> {
+async function readParts(run: RunContext, query: ObservationQuery): Promise<Observation[]> {
   const parts: Observation[] = [];
   let cursor: string | undefined;
   do {
-    const part = await work.observe({ ...query, cursor, maxChars: PART_CHARS });
+    const part = await run.observe({ ...query, cursor, maxChars: PART_CHARS });
     parts.push(part);
     cursor = part.next;
   } while (cursor && parts.length < MAX_PARTS);
@@ -46,17 +46,17 @@ function wordsOf({ text, next }: Observation): string {
 }
 
 /** The readable text, or with `near` the lines around those words, which may also be in a menu or a side bar. */
-async function readText(work: Work, near?: string, withFields = true): Promise<string> {
-  const parts = await readParts(work, { mode: 'text', find: near && searchFor(near) });
+async function readText(run: RunContext, near?: string, withFields = true): Promise<string> {
+  const parts = await readParts(run, { mode: 'text', find: near && searchFor(near) });
   const text = parts.map(wordsOf).join('\n');
   return text.replace(MARKED, (_all, mark: string, words: string) => (mark === 'field' && withFields ? words : ''));
 }
 
 /** Fields do not count, or a playbook's own typing would prove that the site took it. */
-export async function showsText(work: Work, text: string): Promise<boolean> {
+export async function showsText(run: RunContext, text: string): Promise<boolean> {
   const holds = (shown: string): boolean => comparable(shown).includes(comparable(text));
   // A search finds no phrase that runs over two lines.
-  return holds(await readText(work, text, false)) || holds(await readText(work, undefined, false));
+  return holds(await readText(run, text, false)) || holds(await readText(run, undefined, false));
 }
 
 function searchFor(text: string): string | undefined {
@@ -64,21 +64,21 @@ function searchFor(text: string): string | undefined {
 }
 
 /** A name is never matched in part, since "Delete" must not find "Delete all". */
-export function named(elements: Element[], name: string): Element[] {
+export function filterByName(elements: Element[], name: string): Element[] {
   const plain = (text: string): string => comparable(text).replace(/[ :*]{1,4}$/, '');
   const exact = elements.filter((element) => element.name === name);
   return exact.length > 0 ? exact : elements.filter((element) => plain(element.name) === plain(name));
 }
 
-export async function elementsNear(work: Work, name: string): Promise<Element[]> {
-  const parts = await readParts(work, { find: searchFor(name) });
+export async function findElementsNear(run: RunContext, name: string): Promise<Element[]> {
+  const parts = await readParts(run, { find: searchFor(name) });
   return parts.flatMap((part) => part.elements);
 }
 
-async function findTarget(work: Work, { role, name, nth = 0 }: Target): Promise<Element | undefined> {
-  const parts = await readParts(work, { find: searchFor(name) });
+async function findTarget(run: RunContext, { role, name, nth = 0 }: Target): Promise<Element | undefined> {
+  const parts = await readParts(run, { find: searchFor(name) });
   const ofRole = parts.flatMap((part) => part.elements).filter((element) => element.role === role);
-  const element = named(ofRole, name)[nth];
+  const element = filterByName(ofRole, name)[nth];
   return element && !parts.some((part) => isUnseen(element, part)) ? element : undefined;
 }
 
@@ -88,9 +88,9 @@ function isUnseen({ ref }: Element, { text }: Observation): boolean {
   return new RegExp(String.raw`\[${escapeRegExp(ref)}\] \w+${quoted} \([^()]*\bunseen\b`).test(text);
 }
 
-export async function checkExpect(work: Work, { text, url, title, target }: Expect): Promise<Reading> {
+export async function checkExpect(run: RunContext, { text, url, title, target }: Expect): Promise<Reading> {
   if (url !== undefined || title !== undefined) {
-    const page = await work.observe({ maxChars: 500 });
+    const page = await run.observe({ maxChars: 500 });
     if (url !== undefined && !page.url.includes(url) && !page.url.includes(encodeURI(url.toWellFormed()))) {
       return { missing: `the address is ${page.url}, which does not contain "${url}"` };
     }
@@ -98,24 +98,24 @@ export async function checkExpect(work: Work, { text, url, title, target }: Expe
       return { missing: `the title is "${page.title}", which does not contain "${title}"` };
     }
   }
-  if (text !== undefined && !(await showsText(work, text))) {
+  if (text !== undefined && !(await showsText(run, text))) {
     return { missing: `the page does not show "${text}"` };
   }
-  if (target && !(await findTarget(work, target))) return { missing: `the page has no ${targetInWords(target)}` };
+  if (target && !(await findTarget(run, target))) return { missing: `the page has no ${targetInWords(target)}` };
   return { value: '' };
 }
 
-export async function readExtract(work: Work, { target, after, pattern = '' }: Extract): Promise<Reading> {
+export async function readExtract(run: RunContext, { target, after, pattern = '' }: Extract): Promise<Reading> {
   if (target) {
-    const element = await findTarget(work, target);
+    const element = await findTarget(run, target);
     return reading(element && (element.value ?? element.name), `the page has no ${targetInWords(target)}`);
   }
   if (after !== undefined) {
-    return reading(textAfter(await readText(work, after), after), `the page shows nothing after "${after}"`);
+    return reading(textAfter(await readText(run, after), after), `the page shows nothing after "${after}"`);
   }
 
-  const text = await readText(work);
-  const match = await onSideThread<string | undefined>(MATCH, { pattern, text }, work.signal);
+  const text = await readText(run);
+  const match = await onSideThread<string | undefined>(MATCH, { pattern, text }, run.signal);
   if (!match) throw new AgentComputerError('invalid_playbook', 'its pattern takes too long on this page. Simplify it');
   return reading(match.value, `nothing on the page matches /${pattern}/`);
 }

@@ -25,19 +25,19 @@ export function parsePlaybook(input: PlaybookSource): ParsedPlaybook {
   if (!isList && !isRecord(data)) {
     throw invalidPlaybook('must be JSON or YAML: a list of steps, or a map with `steps`', { line: lineOf([]) });
   }
-  const placeOf = (path: PropertyKey[]): { line?: number; step?: number } => ({
+  const locate = (path: PropertyKey[]): { line?: number; step?: number } => ({
     line: lineOf(isList ? path.slice(1) : path),
     step: path[0] === 'steps' && typeof path[1] === 'number' ? path[1] + 1 : undefined,
   });
 
-  const tidied = tidy(isList ? { steps: data } : data, Playbook);
-  if (isRecord(tidied) && Array.isArray(tidied.steps) && tidied.steps.length > MAX_STEPS) {
-    throw invalidPlaybook(`has more than ${MAX_STEPS} steps`, placeOf(['steps', MAX_STEPS]));
+  const normalized = normalize(isList ? { steps: data } : data, Playbook);
+  if (isRecord(normalized) && Array.isArray(normalized.steps) && normalized.steps.length > MAX_STEPS) {
+    throw invalidPlaybook(`has more than ${MAX_STEPS} steps`, locate(['steps', MAX_STEPS]));
   }
-  const parsed = Playbook.safeParse(tidied, { reportInput: true });
+  const parsed = Playbook.safeParse(normalized, { reportInput: true });
   if (!parsed.success) {
-    const { path, problem } = mainComplaint(parsed.error.issues);
-    throw invalidPlaybook(problem, placeOf(path));
+    const { path, problem } = describeMainIssue(parsed.error.issues);
+    throw invalidPlaybook(problem, locate(path));
   }
 
   const playbook = parsed.data;
@@ -45,38 +45,38 @@ export function parsePlaybook(input: PlaybookSource): ParsedPlaybook {
   for (const [index, step] of playbook.steps.entries()) {
     if (step.type !== 'extract') continue;
     if (extracted.has(step.name)) {
-      throw invalidPlaybook(`name: an earlier step already extracts ${step.name}`, placeOf(['steps', index, 'name']));
+      throw invalidPlaybook(`name: an earlier step already extracts ${step.name}`, locate(['steps', index, 'name']));
     }
     extracted.add(step.name);
     try {
       new RegExp(step.pattern?.replace(PLACEHOLDER, 'x') ?? '');
     } catch (error) {
-      throw invalidPlaybook(`pattern: ${messageOf(error)}`, placeOf(['steps', index, 'pattern']));
+      throw invalidPlaybook(`pattern: ${messageOf(error)}`, locate(['steps', index, 'pattern']));
     }
   }
-  return { playbook, lines: playbook.steps.map((_, index) => placeOf(['steps', index]).line) };
+  return { playbook, lines: playbook.steps.map((_, index) => locate(['steps', index]).line) };
 }
 
 /** Gives each value the type that its schema asks for, and forgives letter case in names and keywords. */
-function tidy(value: unknown, schema: unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => tidy(item, schema instanceof z.ZodArray && schema.element));
-  if (isRecord(value)) return tidyFields(value, schema);
+function normalize(value: unknown, schema: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => normalize(item, schema instanceof z.ZodArray && schema.element));
+  if (isRecord(value)) return normalizeFields(value, schema);
   if (value === null || value === undefined) return value;
 
   const text = String(value);
   const keyword = toKeyword(text);
   if (schema instanceof z.ZodNumber) return /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/.test(keyword) ? Number(keyword) : text;
   if (schema instanceof z.ZodBoolean) return BOOLEANS.get(keyword) ?? text;
-  if (schema instanceof z.ZodArray && schema.element !== Step) return [tidy(text, schema.element)];
+  if (schema instanceof z.ZodArray && schema.element !== Step) return [normalize(text, schema.element)];
   const isKeyword = schema instanceof z.ZodEnum || schema instanceof z.ZodLiteral || schema === Target.shape.role;
   return isKeyword ? keyword : text;
 }
 
-function tidyFields(value: Record<string, unknown>, schema: unknown): unknown {
+function normalizeFields(value: Record<string, unknown>, schema: unknown): unknown {
   const written = Object.entries(value);
   // The keys of a record are the author's own names.
   if (schema instanceof z.ZodRecord)
-    return Object.fromEntries(written.map(([name, given]) => [name, tidy(given, null)]));
+    return Object.fromEntries(written.map(([name, given]) => [name, normalize(given, null)]));
 
   const fields = written.map(
     ([name, given]) => [FIELD_BY_LOWER_CASE.get(toKeyword(name)) ?? toKeyword(name), given] as const,
@@ -86,14 +86,14 @@ function tidyFields(value: Record<string, unknown>, schema: unknown): unknown {
   const object = schema === Step ? Step.options.find(({ shape }) => shape.type.value === stepType) : schema;
   // An unknown field stays though it is empty: in {text: Hello, world} it is the half that would not be typed.
   const kept = fields.filter(([name, given]) => (given ?? null) !== null || !FIELDS.has(name));
-  return Object.fromEntries(kept.map(([name, given]) => [name, tidy(given, findFieldSchema(object, name))]));
+  return Object.fromEntries(kept.map(([name, given]) => [name, normalize(given, findFieldSchema(object, name))]));
 }
 
 function toKeyword(text: string): string {
   return text.trim().toLowerCase();
 }
 
-function mainComplaint(issues: z.core.$ZodIssue[]): { path: PropertyKey[]; problem: string } {
+function describeMainIssue(issues: z.core.$ZodIssue[]): { path: PropertyKey[]; problem: string } {
   const [first] = issues;
   if (!first) return { path: [], problem: 'is not valid' };
   // A misspelt field is also a missing one, and the misspelling is what to point at.

@@ -4,10 +4,10 @@ import { clip, counted } from '../../base/text.ts';
 import { type Action, definitionOf } from '../../protocol/action.ts';
 import type { Observation } from '../../protocol/observation.ts';
 import type { OutputSchema } from '../output-schema.ts';
+import { type Progress, type RunContext, type Verdict, wasDelivered } from '../run-context.ts';
 import { isRefusal } from '../strategies/tools/tool-calls.ts';
-import type { LoopSettings } from '../strategies/tools/tool-loop.ts';
-import { type Progress, type Verdict, type Work, wasDelivered } from '../work.ts';
-import { checkExpect, elementsNear, named, type Reading, readExtract, showsText } from './page-reading.ts';
+import type { LoopSettings } from '../strategies/tools/tool-strategy.ts';
+import { checkExpect, filterByName, findElementsNear, type Reading, readExtract, showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
 import { stepInWords } from './playbook.ts';
 import { listSteps, repairStep } from './repair.ts';
@@ -50,13 +50,13 @@ export class Player {
   }
 
   /** Resolves with nothing if an instruction arrives first: a model must then take over. */
-  async play(work: Work): Promise<Verdict | undefined> {
+  async play(run: RunContext): Promise<Verdict | undefined> {
     this.#page = undefined;
     while (!this.#verdict) {
       const ready = this.#steps[this.#done];
-      if (!ready) this.#verdict = await this.#conclude(work);
+      if (!ready) this.#verdict = await this.#conclude(run);
       else if (this.#settings.loop?.inbox.length) return undefined;
-      else this.#verdict = await this.#advance(ready, work);
+      else this.#verdict = await this.#advance(ready, run);
     }
     return this.#verdict;
   }
@@ -77,33 +77,33 @@ export class Player {
   }
 
   /** Does one step. A verdict means that the playbook cannot go on. */
-  async #advance(ready: ReadyStep, work: Work): Promise<Verdict | undefined> {
-    const mismatch = await this.#attempt(ready, work);
-    const failure = mismatch && (await this.#repair(ready, mismatch, work));
+  async #advance(ready: ReadyStep, run: RunContext): Promise<Verdict | undefined> {
+    const mismatch = await this.#attempt(ready, run);
+    const failure = mismatch && (await this.#repair(ready, mismatch, run));
     // The model that takes up the instruction is also given this step.
     if (failure && mismatch.repairable && this.#settings.loop?.inbox.length) return undefined;
     if (failure) {
-      const place = `Step ${ready.number} of ${this.#steps.length}${ready.line ? ` (line ${ready.line})` : ''}`;
-      const summary = clip(`${place}, ${clip(stepInWords(ready.step), 200)}, failed: ${failure}`, 2000);
-      return { status: 'failed', summary, output: extractedOutput(work.progress) };
+      const location = `Step ${ready.number} of ${this.#steps.length}${ready.line ? ` (line ${ready.line})` : ''}`;
+      const summary = clip(`${location}, ${clip(stepInWords(ready.step), 200)}, failed: ${failure}`, 2000);
+      return { status: 'failed', summary, output: extractedOutput(run.progress) };
     }
     this.#done++;
-    if (!mismatch) work.progress.steps++;
+    if (!mismatch) run.progress.steps++;
     return undefined;
   }
 
-  async #attempt({ step, secrets }: ReadyStep, work: Work): Promise<Mismatch | undefined> {
-    const unknown = secrets.find((name) => !work.driver.secretNames().includes(name));
+  async #attempt({ step, secrets }: ReadyStep, run: RunContext): Promise<Mismatch | undefined> {
+    const unknown = secrets.find((name) => !run.driver.secretNames().includes(name));
     if (unknown) {
       return { problem: `{{${unknown}}} is neither a parameter nor a secret. Give it as one`, repairable: false };
     }
     try {
-      if (step.type !== 'expect' && step.type !== 'extract') return await this.#act(step, work);
-      const read = (): Promise<Reading> => (step.type === 'expect' ? checkExpect(work, step) : readExtract(work, step));
-      const reading = await this.#poll(read, step.ms ?? DEFAULT_WAIT_MS, work);
+      if (step.type !== 'expect' && step.type !== 'extract') return await this.#act(step, run);
+      const read = (): Promise<Reading> => (step.type === 'expect' ? checkExpect(run, step) : readExtract(run, step));
+      const reading = await this.#poll(read, step.ms ?? DEFAULT_WAIT_MS, run);
       // An expectation is the author's check. A model that "repaired" one could place an order twice.
       if ('missing' in reading) return { problem: reading.missing, repairable: step.type === 'extract' };
-      if (step.type === 'extract') this.#keep(step.name, reading.value, work);
+      if (step.type === 'extract') this.#keep(step.name, reading.value, run);
       return undefined;
     } catch (error) {
       if (!isRefusal(error) && !hasCode(error, 'invalid_playbook')) throw error;
@@ -112,21 +112,21 @@ export class Player {
     }
   }
 
-  async #act(action: Action, work: Work): Promise<Mismatch | undefined> {
+  async #act(action: Action, run: RunContext): Promise<Mismatch | undefined> {
     const { setsValue, isRepeatable } = definitionOf(action.type);
     for (;;) {
-      await this.#awaitTarget(action, work);
-      work.signal.throwIfAborted();
+      await this.#awaitTarget(action, run);
+      run.signal.throwIfAborted();
       try {
-        const { observation, note } = await work.driver.act(action, work.signal);
+        const { observation, note } = await run.driver.act(action, run.signal);
         this.#page = observation;
-        if (note && setsValue) work.log('notice', note);
+        if (note && setsValue) run.log('notice', note);
         return undefined;
       } catch (error) {
         this.#page = undefined;
         if (isRefusal(error) && wasDelivered(error)) return undefined;
         if (!hasCode(error, 'control_held')) throw error;
-        this.#page = await work.observe();
+        this.#page = await run.observe();
         const delivered = wasDelivered(error);
         if (delivered) return undefined;
         if (delivered === undefined && !isRepeatable(action)) {
@@ -138,19 +138,19 @@ export class Player {
   }
 
   /** A replay is quicker than whoever recorded it. It waits beforehand, because trying twice could act twice. */
-  async #awaitTarget(action: Action, work: Work): Promise<void> {
+  async #awaitTarget(action: Action, run: RunContext): Promise<void> {
     const target = 'target' in action ? action.target : undefined;
-    if (!target || this.#page?.dialog || named(this.#page?.elements ?? [], target.name).length > 0) return;
+    if (!target || this.#page?.dialog || filterByName(this.#page?.elements ?? [], target.name).length > 0) return;
     const { role, name } = target;
     const look = async (): Promise<Reading> => {
       const isThere =
-        role === 'text' ? await showsText(work, name) : named(await elementsNear(work, name), name).length > 0;
+        role === 'text' ? await showsText(run, name) : filterByName(await findElementsNear(run, name), name).length > 0;
       return isThere ? { value: name } : { missing: name };
     };
-    await this.#poll(look, DEFAULT_WAIT_MS, work);
+    await this.#poll(look, DEFAULT_WAIT_MS, run);
   }
 
-  async #poll(read: () => Promise<Reading>, waitMs: number, work: Work): Promise<Reading> {
+  async #poll(read: () => Promise<Reading>, waitMs: number, run: RunContext): Promise<Reading> {
     const { clock } = this.#settings;
     let waitedMs = 0;
     for (let pauseMs = FIRST_POLL_MS; ; pauseMs = Math.min(pauseMs * 2, MAX_POLL_MS)) {
@@ -159,39 +159,39 @@ export class Player {
       if ('value' in reading || waitedMs >= waitMs) return reading;
       // A reading also waits for a person who has taken over, and that time is not the page's.
       waitedMs += pauseMs + Math.min(clock.now() - started, MAX_POLL_MS);
-      await clock.sleep(pauseMs, work.signal);
+      await clock.sleep(pauseMs, run.signal);
     }
   }
 
-  #keep(name: string, value: string, work: Work): void {
-    work.progress.extracted.set(name, value);
-    work.log('notice', `Read ${name}: ${clip(value, 200)}`);
+  #keep(name: string, value: string, run: RunContext): void {
+    run.progress.extracted.set(name, value);
+    run.log('notice', `Read ${name}: ${clip(value, 200)}`);
   }
 
   /** Returns why the step stays broken, if it does. */
-  async #repair({ step, number }: ReadyStep, mismatch: Mismatch, work: Work): Promise<string | undefined> {
+  async #repair({ step, number }: ReadyStep, mismatch: Mismatch, run: RunContext): Promise<string | undefined> {
     const { loop, purpose } = this.#settings;
     const problem = `${clip(mismatch.problem, 1000).replace(/\.$/, '')}.`;
     if (!loop || !this.#settings.repair || !mismatch.repairable) return problem;
-    if (work.progress.repairs.length >= MAX_REPAIRS) {
+    if (run.progress.repairs.length >= MAX_REPAIRS) {
       return `${problem} ${MAX_REPAIRS} steps were already repaired: record the playbook again.`;
     }
 
-    work.log('notice', `Step ${number} no longer matches, so the model is repairing it: ${problem}`);
+    run.log('notice', `Step ${number} no longer matches, so the model is repairing it: ${problem}`);
     this.#page = undefined;
-    const repair = await repairStep({ steps: this.#steps, index: this.#done, problem, purpose }, loop, work);
+    const repair = await repairStep({ steps: this.#steps, index: this.#done, problem, purpose }, loop, run);
     if ('failure' in repair) return `${problem} The model could not repair it: ${repair.failure}`;
-    if (step.type === 'extract' && repair.value) this.#keep(step.name, repair.value, work);
-    work.progress.repairs.push({ step: number, reason: problem });
+    if (step.type === 'extract' && repair.value) this.#keep(step.name, repair.value, run);
+    run.progress.repairs.push({ step: number, reason: problem });
     return undefined;
   }
 
-  async #conclude(work: Work): Promise<Verdict> {
-    const repaired = work.progress.repairs.map(({ step }) => `step ${step}`).join(', ');
+  async #conclude(run: RunContext): Promise<Verdict> {
+    const repaired = run.progress.repairs.map(({ step }) => `step ${step}`).join(', ');
     const ran = `Ran the playbook's ${counted(this.#steps.length, 'step')}.`;
     const summary = repaired ? `${ran} The model repaired ${repaired}.` : ran;
-    const output = extractedOutput(work.progress);
-    const checked = (await this.#settings.outputSchema?.check(output ?? {}, work.signal, true)) ?? { output };
+    const output = extractedOutput(run.progress);
+    const checked = (await this.#settings.outputSchema?.check(output ?? {}, run.signal, true)) ?? { output };
     if ('output' in checked) return { status: 'succeeded', summary, output: checked.output };
     const problem = clip(checked.problem, 1000);
     return { status: 'failed', summary: `${summary} Its output does not match outputSchema: ${problem}.`, output };

@@ -1,12 +1,12 @@
 import { clip } from '../../base/text.ts';
 import { ACTIONS } from '../../protocol/action.ts';
+import type { RunContext } from '../run-context.ts';
 import { untrusted } from '../strategies/tools/prompt.ts';
-import { type LoopSettings, ToolLoop } from '../strategies/tools/tool-loop.ts';
-import type { Work } from '../work.ts';
+import { type LoopSettings, ToolStrategy } from '../strategies/tools/tool-strategy.ts';
 import { showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
 
-const MAX_TURNS = 8;
+const MAX_REPAIR_STEPS = 8;
 const STEPS_OF_CONTEXT = 5;
 /** Actions that cannot stand in for a click or an entry. */
 const PASSIVE = new Set<string>(ACTIONS.filter((row) => row.isPassive).map(({ schema }) => schema.shape.type.value));
@@ -25,10 +25,13 @@ export function listSteps(steps: ReadyStep[]): string {
 }
 
 /** Has a model do one step. Its word is not enough: it must have acted, or the value must be on the page. */
-export async function repairStep(broken: BrokenStep, settings: LoopSettings, work: Work): Promise<Repair> {
-  const maxSteps = Math.min(settings.maxSteps, MAX_TURNS);
-  const loop = new ToolLoop({ ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true }, goalFor(broken));
-  const end = await loop.run(work);
+export async function repairStep(broken: BrokenStep, settings: LoopSettings, run: RunContext): Promise<Repair> {
+  const maxSteps = Math.min(settings.maxSteps, MAX_REPAIR_STEPS);
+  const loop = new ToolStrategy(
+    { ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true },
+    goalFor(broken),
+  );
+  const end = await loop.run(run);
   if (end.status === 'incomplete') return { failure: 'it ran out of turns.' };
   if (end.status === 'failed') return { failure: end.summary };
   const type = broken.steps[broken.index]?.step.type ?? '';
@@ -39,7 +42,7 @@ export async function repairStep(broken: BrokenStep, settings: LoopSettings, wor
 
   const value = typeof end.output === 'string' || typeof end.output === 'number' ? String(end.output).trim() : '';
   if (!value) return { failure: 'it gave no value.' };
-  if (await showsText(work, value)) return { value };
+  if (await showsText(run, value)) return { value };
   return { failure: `it answered "${clip(value, 200)}", which is not on the page.` };
 }
 

@@ -25,10 +25,12 @@ export interface Source {
   lineOf(path: PropertyKey[]): number | undefined;
 }
 
-export function invalidPlaybook(problem: string, place: { line?: number; step?: number } = {}): AgentComputerError {
-  const where = [place.line && `line ${place.line}`, place.step && `step ${place.step}`].filter(Boolean).join(', ');
+export function invalidPlaybook(problem: string, location: { line?: number; step?: number } = {}): AgentComputerError {
+  const where = [location.line && `line ${location.line}`, location.step && `step ${location.step}`]
+    .filter(Boolean)
+    .join(', ');
   const message = `Playbook${where ? ` ${where}` : ''}: ${clip(problem, 500).replace(/\.$/, '')}.`;
-  return new AgentComputerError('invalid_playbook', message, { detail: { field: 'playbook', ...place } });
+  return new AgentComputerError('invalid_playbook', message, { detail: { field: 'playbook', ...location } });
 }
 
 export function readSource(source: PlaybookSource): Source {

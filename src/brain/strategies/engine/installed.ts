@@ -25,7 +25,7 @@ for prefix in {sys.prefix, sys.base_prefix, home, os.path.dirname(os.path.dirnam
 `;
 
 /** An installed engine, before it is given a way to be run. */
-type Found = Pick<Engine, 'name' | 'version'> & Omit<ProgramRequest, 'port'>;
+type InstalledEngine = Pick<Engine, 'name' | 'version'> & Omit<ProgramRequest, 'port'>;
 
 /** Each sidecar switches off what these versions do on the host. browser-use 1 has its model write Python there. */
 export const SUPPORTED: Record<EngineName, { versions: RegExp; tested: string }> = {
@@ -55,12 +55,12 @@ export interface Engines {
 
 /** Nothing is looked for until it is asked for, so an engine can be installed while the server runs. */
 export function openEngines(settings: EngineSettings = {}, jail?: ProgramJail): Engines {
-  const searches = new Map<EngineName, Promise<Found>>();
+  const searches = new Map<EngineName, Promise<InstalledEngine>>();
   const start = jail?.start ?? startUnjailed;
   return {
     async find(name) {
       // Hires that arrive together share one search, which may start a process.
-      const search = searches.get(name) ?? findSupported(name, settings).finally(() => searches.delete(name));
+      const search = searches.get(name) ?? requireSupported(name, settings).finally(() => searches.delete(name));
       searches.set(name, search);
       const { version, command, args, reads } = await search;
       return { name, version, start: (port) => start({ command, args, reads, port }) };
@@ -68,7 +68,7 @@ export function openEngines(settings: EngineSettings = {}, jail?: ProgramJail): 
   };
 }
 
-async function findSupported(name: EngineName, settings: EngineSettings): Promise<Found> {
+async function requireSupported(name: EngineName, settings: EngineSettings): Promise<InstalledEngine> {
   const finding = name === 'stagehand' ? findStagehand(settings) : findBrowserUse(settings);
   const engine = await finding.catch(() => undefined);
   if (engine && SUPPORTED[name].versions.test(engine.version)) return engine;
@@ -77,7 +77,7 @@ async function findSupported(name: EngineName, settings: EngineSettings): Promis
   throw new AgentComputerError('program_missing', message, { detail: { field: 'brain' } });
 }
 
-async function findStagehand({ stagehandDir }: EngineSettings): Promise<Found | undefined> {
+async function findStagehand({ stagehandDir }: EngineSettings): Promise<InstalledEngine | undefined> {
   // Not `require.resolve`, which remembers a package that was missing, or has been replaced.
   const folders = stagehandDir
     ? [resolve(stagehandDir, 'node_modules')]
@@ -86,25 +86,25 @@ async function findStagehand({ stagehandDir }: EngineSettings): Promise<Found | 
     const manifest = join(folder, STAGEHAND, 'package.json');
     const about = parseJson(await readFile(manifest, 'utf8').catch(() => ''));
     if (!isRecord(about)) continue;
-    const args = [`--max-old-space-size=${STAGEHAND_HEAP_MB}`, beside('stagehand-sidecar.js'), manifest];
+    const args = [`--max-old-space-size=${STAGEHAND_HEAP_MB}`, pathBeside('stagehand-sidecar.js'), manifest];
     const ours = [
-      beside('../../..'),
-      beside('../../../../package.json'),
-      ...(await packageFolders(import.meta.url, 'zod')),
+      pathBeside('../../..'),
+      pathBeside('../../../../package.json'),
+      ...(await listPackageFolders(import.meta.url, 'zod')),
     ];
-    const reads = [process.execPath, ...ours, ...(await packageFolders(manifest, STAGEHAND))];
+    const reads = [process.execPath, ...ours, ...(await listPackageFolders(manifest, STAGEHAND))];
     return { name: 'stagehand', version: String(about.version), command: process.execPath, args, reads };
   }
   return undefined;
 }
 
-async function findBrowserUse({ browserUseDir, env }: EngineSettings): Promise<Found | undefined> {
-  const bin = browserUseDir ? resolve(browserUseDir, 'bin') : await folderOfCommand('browser-use', env?.PATH);
+async function findBrowserUse({ browserUseDir, env }: EngineSettings): Promise<InstalledEngine | undefined> {
+  const bin = browserUseDir ? resolve(browserUseDir, 'bin') : await findCommandFolder('browser-use', env?.PATH);
   if (!bin) return undefined;
   const command = join(bin, 'python3');
   const { stdout } = await promisify(execFile)(command, ['-I', '-c', DESCRIBE_PYTHON], { env: {}, timeout: PROBE_MS });
   const [version = '', ...paths] = stdout.trim().split('\n');
-  const sidecar = beside('browser-use-sidecar.py');
+  const sidecar = pathBeside('browser-use-sidecar.py');
   return { name: 'browser-use', version, command, args: ['-I', sidecar], reads: [sidecar, bin, ...paths] };
 }
 
@@ -112,7 +112,7 @@ async function findBrowserUse({ browserUseDir, env }: EngineSettings): Promise<F
  * The `node_modules` folders that a package and its dependencies are loaded from. A project's own folder is never among
  * them, because it may hold the server's data and its `.env`.
  */
-async function packageFolders(from: string, name: string): Promise<string[]> {
+async function listPackageFolders(from: string, name: string): Promise<string[]> {
   const above = (path: string): string[] =>
     (createRequire(path).resolve.paths(name) ?? []).filter((folder) => basename(folder) === 'node_modules');
   const nearest = above(from).find((folder) => existsSync(join(folder, name)));
@@ -124,7 +124,7 @@ async function packageFolders(from: string, name: string): Promise<string[]> {
 }
 
 /** pipx and uv put a link on the path, to a script that lies beside its own Python. */
-async function folderOfCommand(command: string, path = ''): Promise<string | undefined> {
+async function findCommandFolder(command: string, path = ''): Promise<string | undefined> {
   for (const folder of path.split(delimiter).filter(isAbsolute)) {
     const script = await realpath(join(folder, command)).catch(() => undefined);
     if (script) return dirname(script);
@@ -132,6 +132,6 @@ async function folderOfCommand(command: string, path = ''): Promise<string | und
   return undefined;
 }
 
-function beside(file: string): string {
+function pathBeside(file: string): string {
   return fileURLToPath(new URL(file, import.meta.url));
 }

@@ -33,7 +33,7 @@ export interface Reply {
   content: LanguageModelV3Content[];
 }
 
-export interface Claim {
+export interface DoneMessage {
   type: 'done';
   succeeded: boolean;
   summary: string;
@@ -47,5 +47,5 @@ export type Message =
   | { type: 'chose'; thought?: string | null; calls: string }
   | { type: 'did'; outcome: string; error?: string | null }
   | { type: 'ask_human'; reason: string }
-  | Claim
+  | DoneMessage
   | { type: 'crashed'; error: string };

@@ -3,7 +3,7 @@ import { call, startModelServer } from '../../../../test/support/model-server.ts
 import { systemClock } from '../../../base/clock.ts';
 import { ModelClient } from '../../model/model-client.ts';
 import { openModels } from '../../model/models.ts';
-import { startWork } from '../../work.ts';
+import { createRunContext } from '../../run-context.ts';
 import { ModelRelay } from './model-relay.ts';
 
 const QUESTION = {
@@ -16,7 +16,7 @@ async function ask(script) {
   onTestFinished(server.close);
   const model = openModels({ env: {}, model: 'openai-compatible/scripted', baseUrl: server.baseUrl }).choose();
   const relay = new ModelRelay(new ModelClient(model, { clock: systemClock, stepTimeoutMs: 60_000 }));
-  const { content } = await relay.ask(QUESTION, startWork({}, {}));
+  const { content } = await relay.ask(QUESTION, createRunContext({}, {}));
   const { body, text } = server.requests.at(-1);
   return { answer: content[0].text, isDemanded: body.tool_choice === 'required', hasPicture: text.includes('AAAA') };
 }

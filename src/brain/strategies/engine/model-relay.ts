@@ -1,7 +1,7 @@
 import type { LanguageModelV3Content, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import type { ModelReply, ModelRequest } from '../../model/model.ts';
 import type { ModelClient } from '../../model/model-client.ts';
-import type { Work } from '../../work.ts';
+import type { RunContext } from '../../run-context.ts';
 import type { Question } from './messages.ts';
 
 const MAX_REPLY_TOKENS = 8192;
@@ -19,10 +19,10 @@ export class ModelRelay {
   }
 
   /** Throws `model_failed`. */
-  async ask(question: Question, work: Work): Promise<ModelReply> {
+  async ask(question: Question, run: RunContext): Promise<ModelReply> {
     for (;;) {
       const request = this.#requestFor(question);
-      const answer = await this.#client.ask(request, work);
+      const answer = await this.#client.ask(request, run);
       if ('reply' in answer) return { ...answer.reply, content: contentFor(question, answer.reply) };
 
       const { failure } = answer;
@@ -32,13 +32,13 @@ export class ModelRelay {
         this.#sendsPictures = false;
         // The pictures may have been all that was wrong.
         this.#demandsCalls = true;
-        work.log('notice', 'The model took no screenshot, so it goes on with text alone.');
+        run.log('notice', 'The model took no screenshot, so it goes on with text alone.');
       } else throw this.#client.error(failure);
     }
   }
 
   #requestFor({ prompt: asked, tools, demand, schema }: Question): ModelRequest {
-    const prompt = inTurns(asked);
+    const prompt = mergeUserMessages(asked);
     // Providers' JSON modes each refuse some of the engines' schemas. A tool's parameters are taken everywhere.
     const description = 'Always give your answer by calling this.';
     const toolName = schema ? ANSWER_TOOL : demand;
@@ -63,15 +63,15 @@ function contentFor({ schema }: Question, { content, finishReason }: ModelReply)
 }
 
 /** Many local models' templates refuse two user messages in a row. */
-function inTurns(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
-  const turns: LanguageModelV3Prompt = [];
+function mergeUserMessages(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
+  const merged: LanguageModelV3Prompt = [];
   for (const message of prompt) {
-    const last = turns.at(-1);
+    const last = merged.at(-1);
     if (last?.role === 'user' && message.role === 'user') {
-      turns[turns.length - 1] = { ...last, content: [...last.content, ...message.content] };
-    } else turns.push(message);
+      merged[merged.length - 1] = { ...last, content: [...last.content, ...message.content] };
+    } else merged.push(message);
   }
-  return turns;
+  return merged;
 }
 
 function hasPictures(prompt: LanguageModelV3Prompt): boolean {

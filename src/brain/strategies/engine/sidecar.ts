@@ -24,7 +24,7 @@ export async function startSidecar(engine: Engine, assignment: Assignment, signa
 
   socket.on('error', kill);
   const send = (message: Assignment | Reply): boolean => socket.write(`${JSON.stringify(message)}\n`);
-  const lines = linesOf(socket.setEncoding('utf8'));
+  const lines = readLines(socket.setEncoding('utf8'));
   send(assignment);
 
   return {
@@ -48,7 +48,7 @@ export async function startSidecar(engine: Engine, assignment: Assignment, signa
   };
 }
 
-async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+async function* readLines(chunks: AsyncIterable<string>): AsyncGenerator<string> {
   let unfinished = '';
   for await (const chunk of chunks) {
     const [first = '', ...others] = chunk.split('\n');

@@ -8,13 +8,13 @@ import type { LanguageModelV2 } from '@ai-sdk/provider';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
 import { isRecord } from '../../../base/json.ts';
-import type { Assignment, Claim, Reply } from './messages.ts';
+import type { Assignment, DoneMessage, Reply } from './messages.ts';
 import { type Connection, Dialogs } from './stagehand-dialogs.ts';
 import { relayedModel, type Server } from './stagehand-model.ts';
 
 /** Its own limit would count the wait for the model. The server has one that does not. */
 const TOOL_TIMEOUT_MS = 86_400_000;
-const LOOKS = new Set(['ariaTree', 'screenshot', 'think', 'wait']);
+const READ_ONLY_TOOLS = new Set(['ariaTree', 'screenshot', 'think', 'wait']);
 
 /** The little of Stagehand that is used. It is no dependency, so its own types are not at hand. */
 interface Library {
@@ -45,7 +45,7 @@ function connect(): { server: Server; assigned: Promise<Assignment> } {
   const socket = new Socket({ fd: 3 });
   const waiting = new Map<number, (content: Reply['content']) => void>();
   let lastId = 0;
-  const lines = createInterface({ input: socket }).on('error', leave).on('close', leave);
+  const lines = createInterface({ input: socket }).on('error', exitAndCleanUp).on('close', exitAndCleanUp);
   const assigned = new Promise<Assignment>((resolve) => {
     lines.on('line', (line) => {
       const message: Assignment | Reply = JSON.parse(line);
@@ -66,14 +66,14 @@ function connect(): { server: Server; assigned: Promise<Assignment> } {
 }
 
 /** The server has died. */
-function leave(): never {
+function exitAndCleanUp(): never {
   const folder = process.cwd();
   if (basename(folder).startsWith('agent-computer-engine-')) rmSync(folder, { recursive: true, force: true });
   process.exit(1);
 }
 
 /** Stagehand's tools catch their errors, and `fillForm` reports success whatever became of its fields. */
-function errorOf({ type, error, output }: StepPart): string | undefined {
+function findError({ type, error, output }: StepPart): string | undefined {
   if (type === 'tool-error') return messageOf(error);
   if (!isRecord(output)) return undefined;
   const failed = [output, ...(Array.isArray(output.actions) ? output.actions : [])].find((it) => it.success === false);
@@ -81,13 +81,19 @@ function errorOf({ type, error, output }: StepPart): string | undefined {
 }
 
 function reportStep(server: Server, parts: StepPart[]): void {
-  const results = parts.filter(({ type, toolName = '' }) => /^tool-(result|error)$/.test(type) && !LOOKS.has(toolName));
+  const results = parts.filter(
+    ({ type, toolName = '' }) => /^tool-(result|error)$/.test(type) && !READ_ONLY_TOOLS.has(toolName),
+  );
   if (results.length === 0) return;
   const outcome = JSON.stringify(results.map(({ output }) => output));
-  server.tell({ type: 'did', outcome, error: results.map(errorOf).find(Boolean) });
+  server.tell({ type: 'did', outcome, error: results.map(findError).find(Boolean) });
 }
 
-async function work({ Stagehand, AISdkClient }: Library, assignment: Assignment, server: Server): Promise<Claim> {
+async function runAgent(
+  { Stagehand, AISdkClient }: Library,
+  assignment: Assignment,
+  server: Server,
+): Promise<DoneMessage> {
   const dialogs = new Dialogs(server, assignment.task);
   const model = relayedModel({
     ...server,
@@ -120,11 +126,11 @@ async function work({ Stagehand, AISdkClient }: Library, assignment: Assignment,
     output: assignment.outputWanted ? z.object({ json: z.string().describe(assignment.outputWanted) }) : undefined,
     callbacks: { onStepFinish: ({ content }: { content: StepPart[] }) => reportStep(server, content) },
   });
-  return claimOf(result);
+  return doneMessageOf(result);
 }
 
 /** Its own `success` is also true, and its message reads as one, when the model gave no verdict. */
-function claimOf({ message, actions, output }: AgentResult): Claim {
+function doneMessageOf({ message, actions, output }: AgentResult): DoneMessage {
   const succeeded = actions.findLast(({ type }) => type === 'done')?.taskComplete === true;
   const isFiller = !succeeded && message === 'Task execution completed';
   const summary = isFiller ? 'The model did not say whether the task was done.' : String(message);
@@ -142,7 +148,7 @@ async function main(manifest: string): Promise<void> {
   try {
     const library: Library = createRequire(manifest)('@browserbasehq/stagehand');
     server.tell({ type: 'loaded' });
-    server.tell(await work(library, await assigned, server));
+    server.tell(await runAgent(library, await assigned, server));
   } catch (error) {
     crash(error);
   }

@@ -1,7 +1,7 @@
 import type { Picture } from '../../../ports/picture.ts';
 import { OBSERVATION_CHARS, type Observation } from '../../../protocol/observation.ts';
-import type { Work } from '../../work.ts';
-import type { Conversation } from './conversation.ts';
+import type { RunContext } from '../../run-context.ts';
+import type { MessageHistory } from './message-history.ts';
 import { untrusted } from './prompt.ts';
 import type { Call } from './tools.ts';
 
@@ -14,22 +14,22 @@ export interface Effect {
 }
 
 /** Carries out one call. A refusal is thrown as the driver threw it. */
-export async function perform(
+export async function executeCall(
   call: Exclude<Call, { type: 'finish' }>,
-  work: Work,
-  conversation: Conversation,
+  run: RunContext,
+  history: MessageHistory,
 ): Promise<Effect> {
-  const { driver, signal } = work;
+  const { driver, signal } = run;
   signal.throwIfAborted();
   switch (call.type) {
     case 'observe': {
       const { find, cursor, mode } = call;
-      return { text: 'Read.', page: await work.observe({ find, cursor, mode }) };
+      return { text: 'Read.', page: await run.observe({ find, cursor, mode }) };
     }
     case 'screenshot':
       return { text: 'The screenshot follows.', picture: await driver.screenshot(signal) };
     case 'remember':
-      return { text: conversation.remember(call.note) ? 'Noted.' : 'Not noted: your notes are full. Use write_file.' };
+      return { text: history.remember(call.note) ? 'Noted.' : 'Not noted: your notes are full. Use write_file.' };
     case 'list_files': {
       const files = await driver.files(signal);
       const lines = files.slice(-100).map(({ name, size }) => `${name} (${size} bytes)`);
@@ -38,7 +38,7 @@ export async function perform(
     case 'read_file': {
       const text = await driver.readText(call.name, signal);
       const { from = 0 } = call;
-      const end = from + Math.min(OBSERVATION_CHARS, conversation.pageChars);
+      const end = from + Math.min(OBSERVATION_CHARS, history.pageChars);
       return { text: untrusted(text.slice(from, end)) + (end < text.length ? `\nMore follows from ${end}.` : '') };
     }
     case 'write_file': {

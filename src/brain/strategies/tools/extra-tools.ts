@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { AgentComputerError } from '../../../base/errors.ts';
 import { parseInput } from '../../../protocol/fields.ts';
 import type { ExtraTool, ToolAnswer, ToolContext } from '../../extension.ts';
-import { argumentsOf } from './tools.ts';
+import { parseArguments } from './tools.ts';
 
 export function describeExtraTool({ name, description, input }: ExtraTool): LanguageModelV3FunctionTool {
   const { type, properties, required } = z.toJSONSchema(input, { io: 'input' });
@@ -16,7 +16,7 @@ export function callExtraTool(
   signal: AbortSignal,
   context: ToolContext,
 ): Promise<ToolAnswer> {
-  const given = argumentsOf(call.input);
+  const given = parseArguments(call.input);
   if (!given)
     throw new AgentComputerError('invalid_request', 'The arguments are not a JSON object. Send the call again.');
   // Some models fill every optional field with null.

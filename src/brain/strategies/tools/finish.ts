@@ -1,15 +1,15 @@
 import { clip } from '../../../base/text.ts';
 import type { OutputSchema } from '../../output-schema.ts';
-import type { Verdict } from '../../work.ts';
-import { readOutput } from './output.ts';
-import type { Deed } from './tool-calls.ts';
+import { readOutput } from '../../read-output.ts';
+import type { Verdict } from '../../run-context.ts';
+import type { ActionName } from './tool-calls.ts';
 import type { CallOf } from './tools.ts';
 
 const MAX_OUTPUT_ATTEMPTS = 3;
 
 /** What one run has found out so far. */
 export interface RunState {
-  actions: Set<Deed>;
+  actions: Set<ActionName>;
   badOutputs: number;
   /** The last action's refusal, until another action works. */
   refusal?: { message: string; queried: boolean };
@@ -17,7 +17,7 @@ export interface RunState {
 
 interface Circumstances {
   state: RunState;
-  actedThisTurn: boolean;
+  actedThisStep: boolean;
   outputSchema: OutputSchema | undefined;
   signal: AbortSignal;
 }
@@ -25,11 +25,11 @@ interface Circumstances {
 /** The verdict, or the reason why the model may not finish yet. */
 export async function judgeFinish(
   call: CallOf<'finish'>,
-  { state, actedThisTurn, outputSchema, signal }: Circumstances,
+  { state, actedThisStep, outputSchema, signal }: Circumstances,
 ): Promise<Verdict | string> {
   const summary = clip(call.summary, 8000);
   const succeeded = call.status === 'succeeded';
-  if (succeeded && actedThisTurn) return 'you had not yet seen what your actions did. Check the page, then finish.';
+  if (succeeded && actedThisStep) return 'you had not yet seen what your actions did. Check the page, then finish.';
   if (succeeded && state.refusal && !state.refusal.queried) {
     state.refusal.queried = true;
     return (

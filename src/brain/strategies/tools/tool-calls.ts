@@ -5,29 +5,29 @@ import type { Picture } from '../../../ports/picture.ts';
 import type { Actor } from '../../../protocol/control.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { ExtraTool, ToolContext } from '../../extension.ts';
-import { type Work, wasDelivered } from '../../work.ts';
-import type { Conversation, ToolResult } from './conversation.ts';
-import { callInWords, perform } from './execute-tool.ts';
+import { type RunContext, wasDelivered } from '../../run-context.ts';
+import { callInWords, executeCall } from './execute-tool.ts';
 import { callExtraTool } from './extra-tools.ts';
+import type { MessageHistory, ToolResult } from './message-history.ts';
 import { pageText, untrusted } from './prompt.ts';
 import { type Call, type CallOf, parseCall } from './tools.ts';
 
 const MAX_CALLS = 20;
 
-export type Deed = Call['type'] | 'playbook';
+export type ActionName = Call['type'] | 'playbook';
 
 export interface ExtraCalls {
   tools: ExtraTool[];
-  play(work: Work, ...playbook: Parameters<ToolContext['play']>): Promise<string>;
+  play(run: RunContext, ...playbook: Parameters<ToolContext['play']>): Promise<string>;
 }
 
 /** What came of the calls in one reply. */
-export interface Turn {
+export interface CallsOutcome {
   /** One for each call. */
   results: ToolResult[];
   inWords: string[];
   /** The types of the actions that were done. */
-  actions: Deed[];
+  actions: ActionName[];
   usedComputer?: boolean;
   /** Why the turn stopped early. */
   failure?: string;
@@ -40,12 +40,12 @@ export interface Turn {
   picture?: Picture;
   finish?: { call: CallOf<'finish'>; result: ToolResult };
   /** The summary with which an extra tool ended the run. */
-  handedOver?: string;
+  finishSummary?: string;
 }
 
-interface TurnContext {
-  work: Work;
-  conversation: Conversation;
+interface CallContext {
+  run: RunContext;
+  history: MessageHistory;
   page: Observation | undefined;
   extras: ExtraCalls | undefined;
   /** Why no further call should run, if so. */
@@ -67,109 +67,109 @@ export function isRefusal(error: unknown): error is AgentComputerError {
   );
 }
 
-export async function playTurn(calls: LanguageModelV3ToolCall[], context: TurnContext): Promise<Turn> {
-  const turn: Turn = { results: [], inWords: [], actions: [] };
+export async function runCalls(calls: LanguageModelV3ToolCall[], context: CallContext): Promise<CallsOutcome> {
+  const outcome: CallsOutcome = { results: [], inWords: [], actions: [] };
   for (const [index, raw] of calls.entries()) {
     const result: ToolResult = { id: raw.toolCallId, name: raw.toolName, text: '', failed: true };
-    turn.results.push(result);
-    const obstacle = obstacleTo(turn, index) ?? context.interruption();
+    outcome.results.push(result);
+    const obstacle = reasonToSkip(outcome, index) ?? context.interruption();
     const extra = context.extras?.tools.find(({ name }) => name === raw.toolName);
     if (obstacle) result.text = `Not run: ${obstacle}.`;
-    else if (extra) await playExtraCall(raw, extra, result, turn, context);
-    else await playCall(raw, result, turn, context, index === calls.length - 1);
+    else if (extra) await runExtraCall(raw, extra, result, outcome, context);
+    else await runCall(raw, result, outcome, context, index === calls.length - 1);
   }
-  return turn;
+  return outcome;
 }
 
-function obstacleTo(turn: Turn, index: number): string | undefined {
-  if (turn.preempted) return 'control changed hands, so look at the page first';
-  if (turn.helped) return 'a person took over, so look at the page first';
-  if (turn.failure) return 'an earlier call failed';
-  if (turn.finish || turn.handedOver !== undefined) return 'it came after finish';
+function reasonToSkip(outcome: CallsOutcome, index: number): string | undefined {
+  if (outcome.preempted) return 'control changed hands, so look at the page first';
+  if (outcome.helped) return 'a person took over, so look at the page first';
+  if (outcome.failure) return 'an earlier call failed';
+  if (outcome.finish || outcome.finishSummary !== undefined) return 'it came after finish';
   return index >= MAX_CALLS ? `a turn has at most ${MAX_CALLS} calls` : undefined;
 }
 
-async function playCall(
+async function runCall(
   raw: LanguageModelV3ToolCall,
   result: ToolResult,
-  turn: Turn,
-  { work, conversation, page }: TurnContext,
+  outcome: CallsOutcome,
+  { run, history, page }: CallContext,
   isLast: boolean,
 ): Promise<void> {
   const parsed = parseCall(raw.toolName, raw.input);
   const words = 'call' in parsed ? callInWords(parsed.call, page) : `${raw.toolName} ${raw.input}`;
-  turn.inWords.push('call' in parsed && parsed.call.type === 'finish' ? 'finish' : words);
+  outcome.inWords.push('call' in parsed && parsed.call.type === 'finish' ? 'finish' : words);
   if ('problem' in parsed) {
-    turn.failure = parsed.problem;
-    turn.refused = !['finish', 'observe', 'screenshot'].includes(raw.toolName);
+    outcome.failure = parsed.problem;
+    outcome.refused = !['finish', 'observe', 'screenshot'].includes(raw.toolName);
     result.text = `Not run. ${parsed.problem}`;
     return;
   }
   const { call } = parsed;
   if (call.type === 'finish') {
-    turn.finish = { call, result };
+    outcome.finish = { call, result };
     return;
   }
 
-  turn.usedComputer ||= !['remember', 'list_files', 'read_file', 'write_file'].includes(call.type);
+  outcome.usedComputer ||= !['remember', 'list_files', 'read_file', 'write_file'].includes(call.type);
   try {
-    const effect = await perform(call, work, conversation);
+    const effect = await executeCall(call, run, history);
     // Naming the element lets a model see that it picked the wrong ref.
     result.text = effect.acted ? `Done: ${clip(words, 200)}. ${effect.text}`.trim() : effect.text;
     result.failed = false;
-    if (effect.acted) turn.actions.push(call.type);
-    if (call.type === 'ask_human') turn.helped = true;
-    turn.picture = effect.picture ?? turn.picture;
+    if (effect.acted) outcome.actions.push(call.type);
+    if (call.type === 'ask_human') outcome.helped = true;
+    outcome.picture = effect.picture ?? outcome.picture;
     // Only the turn's last page is shown, so a reading that more calls follow is given here.
     if (call.type === 'observe' && effect.page && !isLast) {
-      result.text = untrusted(clip(pageText(effect.page), conversation.pageChars));
-    } else turn.page = effect.page ?? turn.page;
-    conversation.record(`${clip(words, 200)}: ${effect.text || 'Done.'}`);
+      result.text = untrusted(clip(pageText(effect.page), history.pageChars));
+    } else outcome.page = effect.page ?? outcome.page;
+    history.record(`${clip(words, 200)}: ${effect.text || 'Done.'}`);
   } catch (error) {
-    noteFailure(error, call.type, result, turn);
-    conversation.record(`${clip(words, 200)}: ${result.text}`);
+    noteFailure(error, call.type, result, outcome);
+    history.record(`${clip(words, 200)}: ${result.text}`);
   }
 }
 
-async function playExtraCall(
+async function runExtraCall(
   raw: LanguageModelV3ToolCall,
   tool: ExtraTool,
   result: ToolResult,
-  turn: Turn,
-  context: TurnContext,
+  outcome: CallsOutcome,
+  context: CallContext,
 ): Promise<void> {
-  const { work, conversation } = context;
+  const { run, history } = context;
   const words = `${raw.toolName} ${raw.input}`;
-  turn.inWords.push(words);
+  outcome.inWords.push(words);
   const play: ToolContext['play'] = async (...playbook) => {
-    Object.assign(turn, { usedComputer: true, page: undefined });
-    const outcome = await (context.extras as ExtraCalls).play(work, ...playbook);
-    turn.actions.push('playbook');
-    return outcome;
+    Object.assign(outcome, { usedComputer: true, page: undefined });
+    const inWords = await (context.extras as ExtraCalls).play(run, ...playbook);
+    outcome.actions.push('playbook');
+    return inWords;
   };
   try {
-    const answer = await callExtraTool(tool, raw, work.signal, { play });
-    if (typeof answer !== 'string') turn.handedOver = answer.finish;
+    const answer = await callExtraTool(tool, raw, run.signal, { play });
+    if (typeof answer !== 'string') outcome.finishSummary = answer.finish;
     Object.assign(result, { text: typeof answer === 'string' ? answer : 'Done.', failed: false });
   } catch (error) {
-    noteFailure(error, 'playbook', result, turn);
+    noteFailure(error, 'playbook', result, outcome);
   }
-  conversation.record(`${clip(words, 200)}: ${result.text}`);
+  history.record(`${clip(words, 200)}: ${result.text}`);
 }
 
 /** Throws whatever the model can do nothing about. */
-function noteFailure(error: unknown, type: Deed, result: ToolResult, turn: Turn): void {
-  turn.page = undefined;
+function noteFailure(error: unknown, type: ActionName, result: ToolResult, outcome: CallsOutcome): void {
+  outcome.page = undefined;
   if (hasCode(error, 'control_held')) {
-    turn.preempted = true;
-    if (wasDelivered(error)) turn.actions.push(type);
+    outcome.preempted = true;
+    if (wasDelivered(error)) outcome.actions.push(type);
     const state = wasDelivered(error) ? 'Done, then' : 'Interrupted:';
     result.text = `${state} ${interruptionOf(error)}. Check what is still to do.`;
   } else if (isRefusal(error)) {
-    turn.failure = error.message;
-    turn.refused = !wasDelivered(error);
-    if (!turn.refused) turn.actions.push(type);
-    result.text = `${turn.refused ? 'Failed: ' : ''}${clip(error.message, 1000)}`;
+    outcome.failure = error.message;
+    outcome.refused = !wasDelivered(error);
+    if (!outcome.refused) outcome.actions.push(type);
+    result.text = `${outcome.refused ? 'Failed: ' : ''}${clip(error.message, 1000)}`;
   } else throw error;
 }
 

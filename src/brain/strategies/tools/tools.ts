@@ -111,7 +111,7 @@ function leanField(key: string, value: unknown): unknown {
 }
 
 /** A call's arguments, if they are a JSON object. */
-export function argumentsOf(json: string): Record<string, unknown> | undefined {
+export function parseArguments(json: string): Record<string, unknown> | undefined {
   const input = json.trim() === '' ? {} : parseJson(json);
   return isRecord(input) && !isDeeperThan(input, MAX_INPUT_DEPTH) ? input : undefined;
 }
@@ -119,7 +119,7 @@ export function argumentsOf(json: string): Record<string, unknown> | undefined {
 export function parseCall(name: string, json: string): { call: Call } | { problem: string } {
   const schema = TOOLS.find((tool) => tool.name === name)?.schema;
   if (!schema) return { problem: `There is no tool "${clip(name, 60)}". Use one of those that you were given.` };
-  const input = argumentsOf(json);
+  const input = parseArguments(json);
   if (!input) return { problem: 'The arguments are not a JSON object. Send the call again.' };
 
   const parsed = schema.safeParse({ ...withoutBlanks(input, schema), type: schema.shape.type.value });

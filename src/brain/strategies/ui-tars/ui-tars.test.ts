@@ -2,15 +2,16 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { claim, noChromium, openSite, runtimeFor } from '../../../../test/support/pages.ts';
 import { scriptedBrain } from '../../../../test/support/scripted-brain.ts';
+import { parseTarsAction, spaceOf } from './actions.ts';
 import { MAX_REPLY_CHARS, parseReply } from './reply.ts';
-import { actionOf, spaceOf } from './steps.ts';
 
 const SCREEN = { width: 1280, height: 720 };
 const escaped = (text) => text.replace(/[\\']/g, '\\$&').replaceAll('\n', '\\n');
 const awkward = fc.array(
   fc.oneof(fc.constantFrom("'", '"', ',', ')', '\\', '\n', 'Action:', "endpoint='5'"), fc.string({ unit: 'grapheme' })),
 );
-const actionIn = (text, version = '1.5') => actionOf(parseReply(`Action: ${text}`).calls[0], '', version, SCREEN);
+const actionIn = (text, version = '1.5') =>
+  parseTarsAction(parseReply(`Action: ${text}`).calls[0], '', version, SCREEN);
 
 describe("UI-TARS's replies", () => {
   it('keep any typed text exactly', () => {
@@ -57,7 +58,7 @@ describe("UI-TARS's replies", () => {
       expect('calls' in reply !== 'problem' in reply).toBe(true);
       for (const call of reply.calls ?? []) {
         try {
-          expect(actionOf(call, '', '1.0', SCREEN).type).toBeTypeOf('string');
+          expect(parseTarsAction(call, '', '1.0', SCREEN).type).toBeTypeOf('string');
         } catch (error) {
           expect(error.code).toBe('invalid_request');
         }

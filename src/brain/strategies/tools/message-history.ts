@@ -7,7 +7,7 @@ import type {
 import { clip, storable } from '../../../base/text.ts';
 import type { Picture } from '../../../ports/picture.ts';
 import { untrusted } from './prompt.ts';
-import { argumentsOf } from './tools.ts';
+import { parseArguments } from './tools.ts';
 
 const MAX_CHARS = 80_000;
 const MIN_CHARS = 5000;
@@ -28,7 +28,7 @@ export interface ToolResult {
  * What the model is sent. Messages are only appended, which keeps providers' caches and signed reasoning valid. When
  * they pass the limit they are replaced whole by a digest: the user's words, the model's notes, and the latest steps.
  */
-export class Conversation {
+export class MessageHistory {
   readonly #system: string;
   readonly #userWords: string[] = [];
   readonly #notes: string[] = [];
@@ -143,5 +143,5 @@ function assistantPart(part: LanguageModelV3Content): AssistantPart[] {
   }
   if (part.type !== 'tool-call') return [];
   const { toolCallId, toolName } = part;
-  return [{ type: 'tool-call', toolCallId, toolName, input: argumentsOf(part.input) ?? {}, providerOptions }];
+  return [{ type: 'tool-call', toolCallId, toolName, input: parseArguments(part.input) ?? {}, providerOptions }];
 }

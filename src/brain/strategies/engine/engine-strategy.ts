@@ -1,14 +1,14 @@
 import { AgentComputerError, hasCode } from '../../../base/errors.ts';
 import { clip, counted } from '../../../base/text.ts';
-import type { Verdict, Work } from '../../work.ts';
-import { readOutput } from '../tools/output.ts';
+import { readOutput } from '../../read-output.ts';
+import type { RunContext, Verdict } from '../../run-context.ts';
 import { pageText, untrusted } from '../tools/prompt.ts';
 import { isRefusal } from '../tools/tool-calls.ts';
-import type { LoopSettings } from '../tools/tool-loop.ts';
+import type { LoopSettings } from '../tools/tool-strategy.ts';
 import { Briefing, engineInstructions } from './briefing.ts';
-import { type BrowserLease, leaseBrowser } from './browser-lease.ts';
+import { type BrowserConnection, connectToBrowser } from './browser-connection.ts';
 import type { Engine } from './engine.ts';
-import type { Claim, Message, Question } from './messages.ts';
+import type { DoneMessage, Message, Question } from './messages.ts';
 import { ModelRelay } from './model-relay.ts';
 import { type Sidecar, startSidecar } from './sidecar.ts';
 
@@ -29,22 +29,22 @@ interface RunState {
 }
 
 /** One process of the engine. */
-interface Shift {
-  work: Work;
+interface EngineProcess {
+  run: RunContext;
   state: RunState;
-  lease: BrowserLease;
+  browser: BrowserConnection;
   sidecar: Sidecar;
 }
 
 /** Why a shift ended. After `interrupted` another takes up the job. */
-type ShiftEnd =
+type ProcessEnd =
   Extract<Message, { type: 'done' | 'ask_human' }> | { type: 'interrupted' } | { type: 'ended'; verdict: Verdict };
 
 /**
  * Has an outside engine do the task, under the limits of our own loop. A takeover or a follow-up kills its process, so
  * that nothing it had planned can land, and a new one goes on from the briefing.
  */
-export class EngineLoop {
+export class EngineStrategy {
   readonly #engine: Engine;
   readonly #settings: LoopSettings;
   readonly #briefing: Briefing;
@@ -57,69 +57,69 @@ export class EngineLoop {
     this.#relay = new ModelRelay(settings.client);
   }
 
-  async run(work: Work): Promise<Verdict> {
-    work.log('notice', `The brain is ${this.#engine.name} ${this.#engine.version}.`);
+  async run(run: RunContext): Promise<Verdict> {
+    run.log('notice', `The brain is ${this.#engine.name} ${this.#engine.version}.`);
     const state: RunState = { stepsLeft: this.#settings.maxSteps, questions: 0, starts: 0, badOutputs: 0 };
     let verdict: Verdict | undefined;
-    while (!verdict) verdict = await this.#attempt(work, state);
+    while (!verdict) verdict = await this.#attempt(run, state);
     this.#briefing.record(`Ended, ${verdict.status}: ${verdict.summary}`);
     return verdict;
   }
 
-  async #attempt(work: Work, state: RunState): Promise<Verdict | undefined> {
-    await this.#clearTheWay(work);
+  async #attempt(run: RunContext, state: RunState): Promise<Verdict | undefined> {
+    await this.#clearTheWay(run);
     for (const instruction of this.#settings.inbox.splice(0)) this.#briefing.instruct(instruction);
     if (state.stepsLeft === 0) return this.#outOfSteps();
     if (++state.starts > MAX_STARTS_PER_STEP) return this.#failed('it was interrupted too often to take a step');
 
-    const end = await this.#runShift(work, state);
+    const end = await this.#runShift(run, state);
     if (end.type === 'ended') return end.verdict;
-    if (end.type === 'done') return this.#judge(end, work, state);
-    if (end.type === 'ask_human') await this.#askHuman(end.reason, work);
+    if (end.type === 'done') return this.#judge(end, run, state);
+    if (end.type === 'ask_human') await this.#askHuman(end.reason, run);
     return undefined;
   }
 
   /** Waits while a person has control. An engine cannot attach to a page that a dialog holds still. */
-  async #clearTheWay(work: Work): Promise<void> {
+  async #clearTheWay(run: RunContext): Promise<void> {
     try {
-      const { dialog } = await work.observe();
+      const { dialog } = await run.observe();
       if (!dialog) return;
-      await work.driver.act({ type: 'dialog', accept: false }, work.signal);
+      await run.driver.act({ type: 'dialog', accept: false }, run.signal);
       this.#briefing.record(`An open ${dialog.type} dialog was dismissed: ${dialog.message}`);
     } catch (error) {
-      if (hasCode(error, 'control_held')) return this.#clearTheWay(work);
+      if (hasCode(error, 'control_held')) return this.#clearTheWay(run);
       if (!isRefusal(error)) throw error;
     }
   }
 
-  async #runShift(work: Work, state: RunState): Promise<ShiftEnd> {
+  async #runShift(run: RunContext, state: RunState): Promise<ProcessEnd> {
     const { outputSchema, standingInstructions } = this.#settings;
     const outputWanted = outputSchema && `JSON text that matches this JSON Schema: ${outputSchema.json}`;
-    const lease = await leaseBrowser(work);
+    const browser = await connectToBrowser(run);
     let sidecar: Sidecar | undefined;
     try {
       const assignment = {
-        cdpUrl: lease.cdpUrl,
+        cdpUrl: browser.cdpUrl,
         task: this.#briefing.task(outputWanted),
         instructions: engineInstructions(standingInstructions),
         maxSteps: state.stepsLeft,
         outputWanted,
       };
-      sidecar = await startSidecar(this.#engine, assignment, lease.lost);
-      const end = await this.#follow({ work, state, lease, sidecar });
-      work.signal.throwIfAborted();
-      if (await lease.isHeld()) return end;
+      sidecar = await startSidecar(this.#engine, assignment, browser.lost);
+      const end = await this.#follow({ run, state, browser, sidecar });
+      run.signal.throwIfAborted();
+      if (await browser.isHeld()) return end;
       this.#briefing.record(TAKEN_OVER);
       state.error = undefined;
       return { type: 'interrupted' };
     } finally {
-      await Promise.all([sidecar?.close(), lease.close()]);
+      await Promise.all([sidecar?.close(), browser.close()]);
     }
   }
 
-  async #follow(shift: Shift): Promise<ShiftEnd> {
-    const { work, state, lease, sidecar } = shift;
-    const shown = (text: string): string => text.replaceAll(lease.cdpUrl, '[browser]');
+  async #follow(shift: EngineProcess): Promise<ProcessEnd> {
+    const { run, state, browser, sidecar } = shift;
+    const shown = (text: string): string => text.replaceAll(browser.cdpUrl, '[browser]');
     let hasLoaded = false;
     for (;;) {
       const message = await sidecar.next();
@@ -128,12 +128,12 @@ export class EngineLoop {
           hasLoaded = true;
           break;
         case 'chose':
-          if (message.thought) work.log('thought', message.thought);
+          if (message.thought) run.log('thought', message.thought);
           this.#briefing.record(`You chose: ${message.calls}`);
           break;
         case 'did':
           state.error = message.error ? shown(message.error) : undefined;
-          if (state.error) work.log('notice', `A step failed: ${clip(state.error, 500)}`);
+          if (state.error) run.log('notice', `A step failed: ${clip(state.error, 500)}`);
           this.#briefing.record(state.error ? `Failed: ${state.error}` : `Outcome: ${message.outcome}`);
           break;
         case 'ask': {
@@ -144,7 +144,7 @@ export class EngineLoop {
         case 'crashed': {
           const verdict = this.#failed(withoutFolders(shown(message.error)));
           // A broken installation is no more the hirer's fault than a failing model, and ends a session the same way.
-          if (!hasLoaded && !lease.lost.aborted) throw new AgentComputerError('model_failed', verdict.summary);
+          if (!hasLoaded && !browser.lost.aborted) throw new AgentComputerError('model_failed', verdict.summary);
           return { type: 'ended', verdict };
         }
         default:
@@ -153,21 +153,21 @@ export class EngineLoop {
     }
   }
 
-  async #answer(question: Question, { work, state, lease, sidecar }: Shift): Promise<ShiftEnd | undefined> {
-    const isInterrupted = (): boolean => lease.lost.aborted || this.#settings.inbox.length > 0;
+  async #answer(question: Question, { run, state, browser, sidecar }: EngineProcess): Promise<ProcessEnd | undefined> {
+    const isInterrupted = (): boolean => browser.lost.aborted || this.#settings.inbox.length > 0;
     const isStep = question.purpose === 'step';
     if (isInterrupted()) return { type: 'interrupted' };
     if (isStep && state.stepsLeft === 0) return { type: 'ended', verdict: this.#outOfSteps() };
     if (!isStep && ++state.questions > MAX_QUESTIONS_PER_STEP) {
       return { type: 'ended', verdict: this.#failed(`one step asked the model over ${MAX_QUESTIONS_PER_STEP} times`) };
     }
-    if (question.purpose === 'verdict') await showPage(question, work);
+    if (question.purpose === 'verdict') await showPage(question, run);
 
     // An interruption does not abort this, or its tokens would go uncounted.
-    const { content, finishReason } = await this.#relay.ask(question, work);
+    const { content, finishReason } = await this.#relay.ask(question, run);
     if (isStep) {
       Object.assign(state, { stepsLeft: state.stepsLeft - 1, questions: 0, starts: 0 });
-      work.progress.steps++;
+      run.progress.steps++;
     }
     if (isInterrupted()) return { type: 'interrupted' };
     if (finishReason.unified === 'content-filter') {
@@ -178,9 +178,9 @@ export class EngineLoop {
   }
 
   /** Nothing, if the engine is to try again. */
-  async #judge(claim: Claim, work: Work, state: RunState): Promise<Verdict | undefined> {
+  async #judge(claim: DoneMessage, run: RunContext, state: RunState): Promise<Verdict | undefined> {
     const summary = clip(claim.summary, 8000);
-    const checked = await readOutput(claim.output || undefined, this.#settings.outputSchema, work.signal);
+    const checked = await readOutput(claim.output || undefined, this.#settings.outputSchema, run.signal);
     if (!claim.succeeded) {
       const soFar = 'output' in checked ? checked : {};
       if (state.stepsLeft > 0) return { status: 'failed', summary, ...soFar };
@@ -199,9 +199,9 @@ export class EngineLoop {
     return { status: 'succeeded', summary: summary + caveat, output: checked.output };
   }
 
-  async #askHuman(reason: string, work: Work): Promise<void> {
+  async #askHuman(reason: string, run: RunContext): Promise<void> {
     try {
-      await work.driver.act({ type: 'ask_human', reason: clip(reason.trim() || 'Help is needed.', 500) }, work.signal);
+      await run.driver.act({ type: 'ask_human', reason: clip(reason.trim() || 'Help is needed.', 500) }, run.signal);
     } catch (error) {
       if (!hasCode(error, 'control_held')) throw error;
     }
@@ -224,9 +224,9 @@ function withoutFolders(text: string): string {
   return text.replace(/(?<=^|[\s'"(])\/[^\s'"]*\//g, '');
 }
 
-async function readPage(work: Work): Promise<string> {
+async function readPage(run: RunContext): Promise<string> {
   try {
-    return pageText(await work.observe());
+    return pageText(await run.observe());
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return `The page cannot be read: ${error.message}`;
@@ -234,7 +234,7 @@ async function readPage(work: Work): Promise<string> {
 }
 
 /** Stagehand would otherwise judge its work without a look at what its last action did. */
-async function showPage({ prompt }: Question, work: Work): Promise<void> {
-  const text = `\n\nThe page now:\n${untrusted(await readPage(work))}`;
+async function showPage({ prompt }: Question, run: RunContext): Promise<void> {
+  const text = `\n\nThe page now:\n${untrusted(await readPage(run))}`;
   prompt.push({ role: 'user', content: [{ type: 'text', text }] });
 }

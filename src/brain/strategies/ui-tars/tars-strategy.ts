@@ -1,13 +1,13 @@
 import { hasCode } from '../../../base/errors.ts';
 import { clip, counted } from '../../../base/text.ts';
 import type { Picture } from '../../../ports/picture.ts';
-import type { Verdict, Work } from '../../work.ts';
-import { readOutput } from '../tools/output.ts';
-import { StallWatch } from '../tools/stall-watch.ts';
+import { readOutput } from '../../read-output.ts';
+import type { RunContext, Verdict } from '../../run-context.ts';
+import { StallWatch } from '../../stall-watch.ts';
 import { isRefusal } from '../tools/tool-calls.ts';
-import type { LoopSettings } from '../tools/tool-loop.ts';
+import type { LoopSettings } from '../tools/tool-strategy.ts';
+import { parseTarsAction, type TarsVersion } from './actions.ts';
 import { parseReply, type TarsCall } from './reply.ts';
-import { actionOf, type TarsVersion } from './steps.ts';
 import { Transcript } from './transcript.ts';
 
 const MAX_REPLY_TOKENS = 2048;
@@ -22,7 +22,7 @@ interface Outcome {
 }
 
 /** Has a UI-TARS model work from screenshots alone, under the limits of our own loop. */
-export class TarsLoop {
+export class TarsStrategy {
   readonly #version: TarsVersion;
   readonly #settings: LoopSettings;
   readonly #transcript: Transcript;
@@ -38,16 +38,16 @@ export class TarsLoop {
     for (const words of [standingInstructions, goal, format]) if (words) this.#transcript.addUserWords(words);
   }
 
-  async run(work: Work): Promise<Verdict> {
+  async run(run: RunContext): Promise<Verdict> {
     const { maxSteps, inbox } = this.#settings;
     let watch = new StallWatch();
     let last: Outcome = { news: '' };
     for (let step = 1; step <= maxSteps; step++) {
       if (inbox.length > 0 || last.wasPreempted) watch = new StallWatch();
-      const picture = await this.#look(work, last.news);
-      const reply = parseReply(await this.#ask(work));
-      work.progress.steps++;
-      if (reply.thought) work.log('thought', reply.thought);
+      const picture = await this.#look(run, last.news);
+      const reply = parseReply(await this.#ask(run));
+      run.progress.steps++;
+      if (reply.thought) run.log('thought', reply.thought);
       if (inbox.length > 0) {
         last = { news: 'That was not done, because the user has sent a new instruction.' };
         continue;
@@ -55,7 +55,7 @@ export class TarsLoop {
       const calls = 'calls' in reply ? reply.calls : [];
       last =
         'calls' in reply
-          ? await this.#play(calls, reply.thought, picture, last.failure, work)
+          ? await this.#play(calls, reply.thought, picture, last.failure, run)
           : { news: reply.problem, failure: reply.problem };
       if (last.verdict) return last.verdict;
 
@@ -76,36 +76,36 @@ export class TarsLoop {
   }
 
   /** A browser's dialog stops its page and is in no screenshot, so a model that only looks could never answer it. */
-  async #look(work: Work, news: string): Promise<Picture> {
-    const { dialog } = await work.observe();
+  async #look(run: RunContext, news: string): Promise<Picture> {
+    const { dialog } = await run.observe();
     if (dialog) {
       const reason = `The page asks, in a dialog that this model cannot see: ${clip(dialog.message, 500)}`;
-      await work.driver.act(
+      await run.driver.act(
         dialog.type === 'alert' ? { type: 'dialog', accept: true } : { type: 'ask_human', reason },
-        work.signal,
+        run.signal,
       );
     }
-    const picture = await work.driver.screenshot(work.signal);
+    const picture = await run.driver.screenshot(run.signal);
     for (const instruction of this.#settings.inbox.splice(0)) {
       this.#transcript.addUserWords(`A new instruction, which overrides earlier ones: ${instruction}`);
     }
-    const names = work.driver
+    const names = run.driver
       .secretNames()
       .map((name) => `{{${name}}}`)
       .join(', ');
     if (names !== this.#secretNames)
       this.#transcript.addUserWords(`Secrets that you can type, as written here: ${names}`);
     this.#secretNames = names;
-    this.#transcript.addLook(picture, news);
+    this.#transcript.addScreenshot(picture, news);
     return picture;
   }
 
-  async #ask(work: Work): Promise<string> {
+  async #ask(run: RunContext): Promise<string> {
     const { client } = this.#settings;
     for (;;) {
       const answer = await client.ask(
         { prompt: this.#transcript.prompt(), maxOutputTokens: MAX_REPLY_TOKENS, temperature: 0 },
-        work,
+        run,
       );
       if ('failure' in answer) {
         if (['too_long', 'rejected'].includes(answer.failure.kind) && this.#transcript.shrink()) continue;
@@ -122,15 +122,15 @@ export class TarsLoop {
     thought: string,
     screen: Picture,
     lastFailure: string | undefined,
-    work: Work,
+    run: RunContext,
   ): Promise<Outcome> {
     const notes: string[] = [];
     try {
       for (const [index, call] of calls.entries()) {
         if (call.name === 'finished' && index > 0) return { news: 'Look at what that did, before you finish.' };
-        if (call.name === 'finished') return await this.#finish(call.args.content?.trim(), thought, lastFailure, work);
-        const action = actionOf(call, thought, this.#version, screen);
-        notes.push((await work.driver.act(action, work.signal)).note ?? '');
+        if (call.name === 'finished') return await this.#finish(call.args.content?.trim(), thought, lastFailure, run);
+        const action = parseTarsAction(call, thought, this.#version, screen);
+        notes.push((await run.driver.act(action, run.signal)).note ?? '');
         if (action.type === 'ask_human') return { news: 'A person has helped.', wasPreempted: true };
       }
       return { news: notes.join(' ').trim() };
@@ -146,9 +146,9 @@ export class TarsLoop {
     content: string | undefined,
     thought: string,
     lastFailure: string | undefined,
-    work: Work,
+    run: RunContext,
   ): Promise<Outcome> {
-    const checked = await readOutput(this.#settings.outputSchema && content, this.#settings.outputSchema, work.signal);
+    const checked = await readOutput(this.#settings.outputSchema && content, this.#settings.outputSchema, run.signal);
     if ('problem' in checked)
       return { news: `Not finished: ${clip(checked.problem, 1000)}.`, failure: checked.problem };
     const caveat = lastFailure ? ` (Its last action failed: ${clip(lastFailure, 300)})` : '';

@@ -1,16 +1,16 @@
 import { createHash } from 'node:crypto';
-import type { Picture } from '../../../ports/picture.ts';
-import type { Observation } from '../../../protocol/observation.ts';
+import type { Picture } from '../ports/picture.ts';
+import type { Observation } from '../protocol/observation.ts';
 
-const REMEMBERED_TURNS = 20;
+const REMEMBERED_STEPS = 20;
 const WARN_AT_REPEATS = 3;
 const STOP_AT_REPEATS = 5;
 /** A clock on the page hides a loop, but a counter that goes up is progress, so this limit is looser. */
 const STOP_AT_NEAR_REPEATS = 20;
-const STOP_AT_SILENT_TURNS = 3;
-const STOP_AT_FAILED_TURNS = 6;
+const STOP_AT_SILENT_STEPS = 3;
+const STOP_AT_FAILED_STEPS = 6;
 
-export interface TurnRecord {
+export interface StepRecord {
   /** The calls in words, with no refs. Empty if the model made none. */
   calls: string[];
   /** Whether none of them worked. */
@@ -25,25 +25,25 @@ export type Stall = { stop: string } | { warning: string } | undefined;
 /** Notices a model that is getting nowhere, so that nobody pays for it to go on. */
 export class StallWatch {
   #recent: { exact: string; near: string }[] = [];
-  #silentTurns = 0;
-  #failedTurns = 0;
+  #silentSteps = 0;
+  #failedSteps = 0;
 
-  see({ calls, fruitless, page, picture }: TurnRecord): Stall {
-    this.#silentTurns = calls.length === 0 ? this.#silentTurns + 1 : 0;
-    this.#failedTurns = fruitless ? this.#failedTurns + 1 : 0;
-    if (this.#silentTurns >= STOP_AT_SILENT_TURNS) {
-      return { stop: `The model chose no action ${this.#silentTurns} times in a row.` };
+  see({ calls, fruitless, page, picture }: StepRecord): Stall {
+    this.#silentSteps = calls.length === 0 ? this.#silentSteps + 1 : 0;
+    this.#failedSteps = fruitless ? this.#failedSteps + 1 : 0;
+    if (this.#silentSteps >= STOP_AT_SILENT_STEPS) {
+      return { stop: `The model chose no action ${this.#silentSteps} times in a row.` };
     }
-    if (this.#failedTurns >= STOP_AT_FAILED_TURNS) {
-      return { stop: `Nothing that the model tried worked, ${this.#failedTurns} turns in a row.` };
+    if (this.#failedSteps >= STOP_AT_FAILED_STEPS) {
+      return { stop: `Nothing that the model tried worked, ${this.#failedSteps} turns in a row.` };
     }
     if (calls.length === 0) return undefined;
 
     const state = page ? stateOf(page) : '';
-    const turn = { exact: digest(calls, state, picture), near: digest(calls, state.replace(/\d+/g, '')) };
-    this.#recent = [...this.#recent, turn].slice(-REMEMBERED_TURNS);
-    const repeats = this.#recent.filter(({ exact }) => exact === turn.exact).length;
-    const nearRepeats = this.#recent.filter(({ near }) => near === turn.near).length;
+    const step = { exact: digest(calls, state, picture), near: digest(calls, state.replace(/\d+/g, '')) };
+    this.#recent = [...this.#recent, step].slice(-REMEMBERED_STEPS);
+    const repeats = this.#recent.filter(({ exact }) => exact === step.exact).length;
+    const nearRepeats = this.#recent.filter(({ near }) => near === step.near).length;
     if (repeats >= STOP_AT_REPEATS || nearRepeats >= STOP_AT_NEAR_REPEATS) {
       return { stop: `The model was stuck in a loop: it repeated ${calls.join(', ')} ${nearRepeats} times.` };
     }

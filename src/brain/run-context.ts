@@ -16,7 +16,7 @@ export interface Progress {
 }
 
 /** One run, as the loop and the playbook player see it. */
-export interface Work {
+export interface RunContext {
   driver: Driver;
   signal: AbortSignal;
   progress: Progress;
@@ -26,16 +26,16 @@ export interface Work {
   observe(query?: ObservationQuery): Promise<Observation>;
 }
 
-export function startWork({ driver, report = () => {}, signal }: Run, progress: Progress): Work {
+export function createRunContext({ driver, report = () => {}, signal }: Run, progress: Progress): RunContext {
   const runSignal = signal ?? new AbortController().signal;
-  const work: Work = {
+  const run: RunContext = {
     driver,
     signal: runSignal,
     progress,
     report(event) {
       if (!runSignal.aborted) report(event);
     },
-    log: (topic, message) => work.report({ kind: 'log', topic, message: clip(message, 2000) }),
+    log: (topic, message) => run.report({ kind: 'log', topic, message: clip(message, 2000) }),
     async observe(query) {
       runSignal.throwIfAborted();
       // A takeover can cut a reading short. The second one waits for the hand-back.
@@ -45,7 +45,7 @@ export function startWork({ driver, report = () => {}, signal }: Run, progress: 
       });
     },
   };
-  return work;
+  return run;
 }
 
 /** Whether an action that ended in this error had already reached its target, if the driver says. */

@@ -1,7 +1,7 @@
-import { mapStrings, parseJson } from '../../../base/json.ts';
-import { storable } from '../../../base/text.ts';
-import { isDeeperThan } from '../../../guard/json-depth.ts';
-import type { OutputCheck, OutputSchema } from '../../output-schema.ts';
+import { mapStrings, parseJson } from '../base/json.ts';
+import { storable } from '../base/text.ts';
+import { isDeeperThan } from '../guard/json-depth.ts';
+import type { OutputCheck, OutputSchema } from './output-schema.ts';
 
 const MAX_OUTPUT_DEPTH = 32;
 

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { AgentComputerError, ERROR_STATUS, hasCode } from '../../../base/errors.ts';
-import type { Work } from '../../work.ts';
+import type { RunContext } from '../../run-context.ts';
 
 /** An engine's way to the browser, for as long as nobody takes over. */
-export interface BrowserLease {
+export interface BrowserConnection {
   cdpUrl: string;
   /** Aborts at a takeover, and when the run is stopped. */
   lost: AbortSignal;
@@ -16,7 +16,7 @@ export interface BrowserLease {
  * A takeover disconnects every CDP client. An engine may reconnect by itself afterwards, and go on with a plan made for
  * a page that has changed, so an idle client of our own watches for it.
  */
-export async function leaseBrowser({ driver, signal }: Work): Promise<BrowserLease> {
+export async function connectToBrowser({ driver, signal }: RunContext): Promise<BrowserConnection> {
   if (!driver.openCdp) {
     throw new AgentComputerError('invalid_request', 'This computer has no CDP endpoint. Use the default brain.');
   }
@@ -35,7 +35,7 @@ export async function leaseBrowser({ driver, signal }: Work): Promise<BrowserLea
     watcher.terminate();
   });
   watcher.on('error', () => loss.abort()).on('close', () => loss.abort());
-  const hears = (event: string): Promise<boolean> =>
+  const waitFor = (event: string): Promise<boolean> =>
     once(watcher, event, { signal: lost }).then(
       () => true,
       () => false,
@@ -45,7 +45,7 @@ export async function leaseBrowser({ driver, signal }: Work): Promise<BrowserLea
     await endpoint.close();
   };
 
-  if (!(await hears('open')) && status !== undefined && status !== ERROR_STATUS.control_held) {
+  if (!(await waitFor('open')) && status !== undefined && status !== ERROR_STATUS.control_held) {
     await close();
     throw new AgentComputerError('action_failed', `The browser refused the engine's connection (HTTP ${status}).`);
   }
@@ -56,7 +56,7 @@ export async function leaseBrowser({ driver, signal }: Work): Promise<BrowserLea
     async isHeld() {
       if (watcher.readyState !== WebSocket.OPEN) return false;
       watcher.ping();
-      return hears('pong');
+      return waitFor('pong');
     },
   };
 }

@@ -2,13 +2,13 @@ import type { Clock } from '../../base/clock.ts';
 import { AgentComputerError, hasCode } from '../../base/errors.ts';
 import type { Params, PlaybookSource } from '../../protocol/hire.ts';
 import type { Parse } from '../parsing/parsers.ts';
+import type { Progress, RunContext } from '../run-context.ts';
 import { untrusted } from '../strategies/tools/prompt.ts';
-import type { Progress, Work } from '../work.ts';
 import { Player } from './player.ts';
 
 /** Replays a playbook in the middle of a model's run. Nothing is repaired: that model is told where it stopped. */
-export async function playAside(
-  work: Work,
+export async function playAsTool(
+  run: RunContext,
   { clock, parse }: { clock: Clock; parse: Parse },
   source: PlaybookSource,
   params?: Params,
@@ -25,7 +25,7 @@ export async function playAside(
     loop: undefined,
     repair: false,
   });
-  const verdict = await player.play({ ...work, progress });
+  const verdict = await player.play({ ...run, progress });
   if (verdict?.status !== 'succeeded')
     throw new AgentComputerError('action_failed', verdict?.summary ?? 'The playbook stopped.');
   return verdict.output ? `${verdict.summary} It read:\n${untrusted(JSON.stringify(verdict.output))}` : verdict.summary;

@@ -39,7 +39,7 @@ export function spaceOf(version: TarsVersion, { width, height }: Size): Size {
 const unusable = (problem: string): AgentComputerError => new AgentComputerError('invalid_request', problem);
 
 /** A point, or the middle of a box, in any of the models' spellings. */
-function pointOf(text: string | undefined, version: TarsVersion, screen: Size): { x: number; y: number } {
+function parsePoint(text: string | undefined, version: TarsVersion, screen: Size): { x: number; y: number } {
   const numbers = (text?.match(/-?\d+(?:\.\d+)?/g) ?? []).map(Number);
   const [left = 0, top = 0, right = left, bottom = top] = numbers;
   if (numbers.length !== 2 && numbers.length !== 4) throw unusable('The action needs a point of two numbers.');
@@ -57,9 +57,9 @@ function keysOf(text = ''): string {
 }
 
 /** Our action for a model's call. Throws `invalid_request`, in words for the model. */
-export function actionOf({ name, args }: TarsCall, thought: string, version: TarsVersion, screen: Size): Action {
+export function parseTarsAction({ name, args }: TarsCall, thought: string, version: TarsVersion, screen: Size): Action {
   const start = args.start_box ?? args.point ?? args.start_point;
-  const at = (text: string | undefined): { x: number; y: number } => pointOf(text, version, screen);
+  const at = (text: string | undefined): { x: number; y: number } => parsePoint(text, version, screen);
   switch (name) {
     case 'click':
     case 'left_single':
