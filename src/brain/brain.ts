@@ -21,6 +21,4 @@ export interface Brain {
   instruct(instruction: string): void;
   /** How many of the newest instructions no run has taken up yet. @internal */
   countWaiting(): number;
-  /** The job in a line: the task, or else the playbook's name or description. @internal */
-  describe(): string | undefined;
 }

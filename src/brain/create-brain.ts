@@ -8,6 +8,7 @@ import type { Params, PlaybookSource } from '../protocol/hire.ts';
 import type { Result } from '../protocol/result.ts';
 import type { Brain, Run } from './brain.ts';
 import type { Extension } from './extension.ts';
+import { Loop, type LoopSettings, type Strategy } from './loop.ts';
 import type { Model } from './model/model.ts';
 import { ModelClient } from './model/model-client.ts';
 import type { TokenLimit } from './model/token-budget.ts';
@@ -19,7 +20,7 @@ import { type PreparedPlaybook, preparePlaybook } from './playbook/prepare.ts';
 import { createRunContext, type Progress, type RunContext, type Verdict } from './run-context.ts';
 import type { Engine } from './strategies/engine/engine.ts';
 import { EngineStrategy } from './strategies/engine/engine-strategy.ts';
-import { type LoopSettings, ToolStrategy } from './strategies/tools/tool-strategy.ts';
+import { ToolStrategy } from './strategies/tools/tool-strategy.ts';
 import type { TarsVersion } from './strategies/ui-tars/actions.ts';
 import { TarsStrategy } from './strategies/ui-tars/tars-strategy.ts';
 
@@ -84,7 +85,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
   const inbox: string[] = [];
   const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
   const purpose = task || playbook?.purpose;
-  const settings: (LoopSettings & Pick<BrainOptions, 'tier'>) | undefined = model && {
+  const settings: LoopSettings | undefined = model && {
     tier: options.tier,
     client: new ModelClient(model, { clock, stepTimeoutMs, tokenBudget }),
     standingInstructions: options.instructions,
@@ -94,7 +95,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
   };
   const { repair = true } = options;
   const player = playbook && new Player(playbook.steps, { purpose, outputSchema, clock, loop: settings, repair });
-  let loop: ToolStrategy | EngineStrategy | TarsStrategy | undefined;
+  let loop: Loop | undefined;
   let filesBefore: FileEntry[] | undefined;
   let artifacts: FileEntry[] = [];
   let instructionChars = 0;
@@ -113,7 +114,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
     }
     if (!loop) {
       const goal = player ? player.handOver(progress) : task && `Task: ${task}`;
-      loop = loopFor(options, settings, goal);
+      loop = new Loop(createStrategy(options, settings, goal), settings);
     }
     return loop.run(run);
   }
@@ -172,23 +173,12 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
       inbox.push(instruction);
     },
     countWaiting: () => inbox.length,
-    describe: () => purpose,
   };
 }
 
-function loopFor(
-  options: BrainOptions,
-  settings: LoopSettings,
-  goal: string | undefined,
-): ToolStrategy | EngineStrategy | TarsStrategy {
-  const {
-    engine,
-    uiTars,
-    extensions = [],
-    looksFirst = true,
-    clock = systemClock,
-    parse = parseOnThisThread,
-  } = options;
+function createStrategy(options: BrainOptions, settings: LoopSettings, goal: string | undefined): Strategy {
+  const { engine, uiTars, extensions = [], looksFirst = true } = options;
+  const { clock = systemClock, parse = parseOnThisThread } = options;
   if (engine) return new EngineStrategy(engine, settings, goal);
   if (uiTars) return new TarsStrategy(uiTars, settings, goal);
   return new ToolStrategy(settings, goal, {

@@ -1,9 +1,20 @@
-import { type AgentComputerError, hasCode } from '../base/errors.ts';
+import { type AgentComputerError, type ErrorCode, hasCode } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import type { Driver } from '../ports/driver.ts';
 import type { Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Result } from '../protocol/result.ts';
 import type { Run } from './brain.ts';
+
+const REFUSALS: ErrorCode[] = [
+  'action_failed',
+  'dialog_open',
+  'egress_denied',
+  'invalid_request',
+  'not_found',
+  'too_large',
+  'forbidden',
+  'conflict',
+];
 
 /** How a job ended. The brain adds the counts and files. */
 export type Verdict = Pick<Result, 'status' | 'summary' | 'output'>;
@@ -51,4 +62,19 @@ export function createRunContext({ driver, report = () => {}, signal }: Run, pro
 /** Whether an action that ended in this error had already reached its target, if the driver says. */
 export function wasDelivered({ detail }: AgentComputerError): boolean | undefined {
   return typeof detail?.delivered === 'boolean' ? detail.delivered : undefined;
+}
+
+/** Whether the model can do something about this error. Any other error ends the run. */
+export function isRefusal(error: unknown): error is AgentComputerError {
+  return hasCode(error, ...REFUSALS);
+}
+
+/** Returns the page, or why it cannot be read. A crashed tab is no reason to stop, since the model can reload it. */
+export async function readPage(run: RunContext): Promise<Observation | string> {
+  try {
+    return await run.observe();
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return `The page cannot be read: ${error.message}`;
+  }
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Picture } from '../ports/picture.ts';
+import { clip } from '../base/text.ts';
 import type { Observation } from '../protocol/observation.ts';
 
 const REMEMBERED_STEPS = 20;
@@ -11,16 +11,17 @@ const STOP_AT_SILENT_STEPS = 3;
 const STOP_AT_FAILED_STEPS = 6;
 
 export interface StepRecord {
-  /** The calls in words, with no refs. Empty if the model made none. */
+  /** The calls in words, with no refs. It is empty if the model made none. */
   calls: string[];
-  /** Whether none of them worked. */
+  /** Whether none of the calls worked. */
   fruitless: boolean;
-  page: Observation | undefined;
-  /** On a canvas, only the picture shows progress. */
-  picture: Picture | undefined;
+  /** The step's error, or else what the model said. The summary of a run that stalls ends with it. */
+  failure?: string;
+  said?: string;
+  page?: Observation;
+  /** The bytes of a screenshot, or their base64. On a canvas, only the picture shows progress. */
+  picture?: Uint8Array | string;
 }
-
-export type Stall = { stop: string } | { warning: string } | undefined;
 
 /** Notices a model that is getting nowhere, so that nobody pays for it to go on. */
 export class StallWatch {
@@ -28,16 +29,25 @@ export class StallWatch {
   #silentSteps = 0;
   #failedSteps = 0;
 
-  see({ calls, fruitless, page, picture }: StepRecord): Stall {
+  reset(): void {
+    this.#recent = [];
+    this.#silentSteps = 0;
+    this.#failedSteps = 0;
+  }
+
+  /** Returns why the run must stop, or a warning for the model, or neither. */
+  see({ calls, fruitless, failure, said = '', page, picture }: StepRecord): { stop?: string; warning?: string } {
+    const lastWords = failure ? `The last error: ${failure}` : said && `It last said: ${said}`;
+    const stop = (reason: string) => ({ stop: `${clip(reason, 500)} ${clip(lastWords, 1000)}`.trim() });
     this.#silentSteps = calls.length === 0 ? this.#silentSteps + 1 : 0;
     this.#failedSteps = fruitless ? this.#failedSteps + 1 : 0;
     if (this.#silentSteps >= STOP_AT_SILENT_STEPS) {
-      return { stop: `The model chose no action ${this.#silentSteps} times in a row.` };
+      return stop(`The model chose no action ${this.#silentSteps} times in a row.`);
     }
     if (this.#failedSteps >= STOP_AT_FAILED_STEPS) {
-      return { stop: `Nothing that the model tried worked, ${this.#failedSteps} turns in a row.` };
+      return stop(`Nothing that the model tried worked, ${this.#failedSteps} steps in a row.`);
     }
-    if (calls.length === 0) return undefined;
+    if (calls.length === 0) return {};
 
     const state = page ? stateOf(page) : '';
     const step = { exact: digest(calls, state, picture), near: digest(calls, state.replace(/\d+/g, '')) };
@@ -45,22 +55,22 @@ export class StallWatch {
     const repeats = this.#recent.filter(({ exact }) => exact === step.exact).length;
     const nearRepeats = this.#recent.filter(({ near }) => near === step.near).length;
     if (repeats >= STOP_AT_REPEATS || nearRepeats >= STOP_AT_NEAR_REPEATS) {
-      return { stop: `The model was stuck in a loop: it repeated ${calls.join(', ')} ${nearRepeats} times.` };
+      return stop(`The model was stuck in a loop: it repeated ${calls.join(', ')} ${nearRepeats} times.`);
     }
-    if (repeats < WARN_AT_REPEATS) return undefined;
+    if (repeats < WARN_AT_REPEATS) return {};
     return { warning: `You have done this ${repeats} times with the same outcome. Do something else, or finish.` };
   }
 }
 
-/** Refs change when a page is loaded again, though nothing else has. */
+/** Returns the page without its refs, which change when a page is loaded again though nothing else has. */
 function stateOf({ url, text, elements }: Observation): string {
   const refs = new Set(elements.map((element) => element.ref));
   return `${url}\n${text.replace(/[\w-]+/g, (word) => (refs.has(word) ? '' : word))}`;
 }
 
-function digest(calls: string[], state: string, picture?: Picture): string {
+function digest(calls: string[], state: string, picture: StepRecord['picture'] = ''): string {
   return createHash('sha256')
-    .update(picture?.bytes ?? '')
+    .update(picture)
     .update(JSON.stringify([calls, state]))
     .digest('base64');
 }

@@ -13,13 +13,21 @@ const FIRST_BACKOFF_MS = 500;
 /** The hirer pays for the wait, so a longer one ends the run. */
 const MAX_RETRY_AFTER_MS = 60_000;
 
+export const REQUEST_DEFAULTS = { maxOutputTokens: 8192, providerOptions: { openai: { store: false } } };
+
+/** What the model and the log are told once a provider has refused a request that held a picture. */
+export const NO_PICTURES = {
+  forModel: 'Screenshots cannot be shown to you. Work from the text.',
+  notice: 'The model took no screenshot, so it goes on with text alone.',
+};
+
 interface ClientSettings {
   clock: Clock;
   stepTimeoutMs: number;
   tokenBudget: TokenLimit | undefined;
 }
 
-export type Answer = { reply: ModelReply } | { failure: Failure };
+type Answer = { reply: ModelReply } | { failure: Failure };
 
 /** Every request of one brain goes through here: the budget, the timeout, retries, and the count of tokens. */
 export class ModelClient {
@@ -34,7 +42,25 @@ export class ModelClient {
     this.#budget = model.metered && settings.tokenBudget ? new TokenBudget(settings.tokenBudget) : undefined;
   }
 
-  async ask(request: ModelRequest, run: RunContext): Promise<Answer> {
+  /**
+   * Sends the request that `build` returns. If it fails, `adapt` may change what `build` will return, and says whether
+   * it did. Throws `model_failed` once there is nothing left to try.
+   */
+  async ask(
+    run: RunContext,
+    build: () => ModelRequest,
+    adapt: (failure: Failure, request: ModelRequest) => boolean,
+  ): Promise<ModelReply> {
+    for (;;) {
+      const request = build();
+      const answer = await this.#send(request, run);
+      if ('reply' in answer) return answer.reply;
+      if (!adapt(answer.failure, request)) throw new AgentComputerError('model_failed', this.#inWords(answer.failure));
+    }
+  }
+
+  /** Sends one request, and sends it again after a failure that may pass. */
+  async #send(request: ModelRequest, run: RunContext): Promise<Answer> {
     const { clock, stepTimeoutMs } = this.#settings;
     let timeouts = 0;
     for (let attempt = 1; ; attempt++) {
@@ -66,10 +92,6 @@ export class ModelClient {
       run.log('notice', `${this.#inWords(failure)} Trying again in ${seconds} s.`);
       await clock.sleep(delayMs, run.signal);
     }
-  }
-
-  error(failure: Failure): AgentComputerError {
-    return new AgentComputerError('model_failed', this.#inWords(failure));
   }
 
   #inWords({ reason }: Failure): string {

@@ -26,3 +26,8 @@ export function modelFrom(languageModel: LanguageModelV3): Model {
     redact: (message) => message,
   };
 }
+
+/** Returns what a reply says in prose, without its tool calls and reasoning. */
+export function textOf({ content }: ModelReply, separator = ''): string {
+  return content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join(separator);
+}

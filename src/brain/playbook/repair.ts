@@ -1,8 +1,9 @@
 import { clip } from '../../base/text.ts';
 import { ACTIONS } from '../../protocol/action.ts';
+import { Loop, type LoopSettings } from '../loop.ts';
 import type { RunContext } from '../run-context.ts';
 import { untrusted } from '../strategies/tools/prompt.ts';
-import { type LoopSettings, ToolStrategy } from '../strategies/tools/tool-strategy.ts';
+import { ToolStrategy } from '../strategies/tools/tool-strategy.ts';
 import { showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
 
@@ -27,16 +28,14 @@ export function listSteps(steps: ReadyStep[]): string {
 /** Has a model do one step. Its word is not enough: it must have acted, or the value must be on the page. */
 export async function repairStep(broken: BrokenStep, settings: LoopSettings, run: RunContext): Promise<Repair> {
   const maxSteps = Math.min(settings.maxSteps, MAX_REPAIR_STEPS);
-  const loop = new ToolStrategy(
-    { ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true },
-    goalFor(broken),
-  );
-  const end = await loop.run(run);
-  if (end.status === 'incomplete') return { failure: 'it ran out of turns.' };
+  const forRepair = { ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true };
+  const strategy = new ToolStrategy(forRepair, goalFor(broken));
+  const end = await new Loop(strategy, forRepair).run(run);
+  if (end.status === 'incomplete') return { failure: 'it ran out of steps.' };
   if (end.status === 'failed') return { failure: end.summary };
   const type = broken.steps[broken.index]?.step.type ?? '';
   if (type !== 'extract') {
-    const acted = [...end.actions].some((done) => !PASSIVE.has(done)) || (PASSIVE.has(type) && end.actions.size > 0);
+    const acted = [...strategy.actionsDone].some((done) => PASSIVE.has(type) || !PASSIVE.has(done));
     return acted ? {} : { failure: `it took no action, and said: ${end.summary}` };
   }
 

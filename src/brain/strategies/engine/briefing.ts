@@ -1,5 +1,5 @@
 import { clip } from '../../../base/text.ts';
-import { untrusted } from '../tools/prompt.ts';
+import { untrusted, withStandingInstructions } from '../tools/prompt.ts';
 
 const MAX_JOURNAL_CHARS = 12_000;
 const MAX_ENTRY_CHARS = 2000;
@@ -9,7 +9,7 @@ You have no tool for files. Never guess a password, code or card number: if you 
 Report only what you saw happen. If you could not do all of the task, say that it failed and what is missing.`;
 
 export function engineInstructions(standingInstructions: string | undefined): string {
-  return standingInstructions ? `${RULES}\n\nYour standing instructions:\n${standingInstructions}` : RULES;
+  return withStandingInstructions(RULES, standingInstructions);
 }
 
 /** What an engine is told. Each start is a new process, which knows of the earlier ones only from this. */
@@ -21,8 +21,8 @@ export class Briefing {
     this.#userWords = goal ? [goal] : [];
   }
 
-  instruct(instruction: string): void {
-    this.#userWords.push(`A new instruction from the user, which overrides earlier ones: ${instruction}`);
+  addUserWords(text: string): void {
+    this.#userWords.push(text);
   }
 
   record(entry: string): void {

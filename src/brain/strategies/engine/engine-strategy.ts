@@ -1,10 +1,9 @@
 import { AgentComputerError, hasCode } from '../../../base/errors.ts';
-import { clip, counted } from '../../../base/text.ts';
-import { readOutput } from '../../read-output.ts';
-import type { RunContext, Verdict } from '../../run-context.ts';
+import { clip } from '../../../base/text.ts';
+import { declined, type LoopRun, type LoopSettings, outOfSteps, type Steps, type Strategy } from '../../loop.ts';
+import { isRefusal, readPage, type Verdict } from '../../run-context.ts';
+import type { StepRecord } from '../../stall-watch.ts';
 import { pageText, untrusted } from '../tools/prompt.ts';
-import { isRefusal } from '../tools/tool-calls.ts';
-import type { LoopSettings } from '../tools/tool-strategy.ts';
 import { Briefing, engineInstructions } from './briefing.ts';
 import { type BrowserConnection, connectToBrowser } from './browser-connection.ts';
 import type { Engine } from './engine.ts';
@@ -12,39 +11,35 @@ import type { DoneMessage, Message, Question } from './messages.ts';
 import { ModelRelay } from './model-relay.ts';
 import { type Sidecar, startSidecar } from './sidecar.ts';
 
-const MAX_OUTPUT_ATTEMPTS = 3;
 const MAX_QUESTIONS_PER_STEP = 50;
 const MAX_STARTS_PER_STEP = 20;
 const TAKEN_OVER = 'A person took over, and has now handed back. The last thing you chose may or may not be done.';
 
 /** What one run has found out so far. */
 interface RunState {
-  stepsLeft: number;
-  /** Since the last step. */
+  /** How often the engine has asked the model, and been started, since the last step. */
   questions: number;
   starts: number;
-  badOutputs: number;
   /** The last action's error, until another action works. */
   error?: string;
 }
 
-/** One process of the engine. */
 interface EngineProcess {
-  run: RunContext;
+  run: LoopRun;
   state: RunState;
   browser: BrowserConnection;
   sidecar: Sidecar;
 }
 
-/** Why a shift ended. After `interrupted` another takes up the job. */
+/** Why a process ended. After `interrupted`, another one takes up the job. */
 type ProcessEnd =
   Extract<Message, { type: 'done' | 'ask_human' }> | { type: 'interrupted' } | { type: 'ended'; verdict: Verdict };
 
 /**
- * Has an outside engine do the task, under the limits of our own loop. A takeover or a follow-up kills its process, so
- * that nothing it had planned can land, and a new one goes on from the briefing.
+ * Has an outside engine do the task. A takeover or a follow-up kills its process, so that nothing it had planned can
+ * land, and a new one goes on from the briefing.
  */
-export class EngineStrategy {
+export class EngineStrategy implements Strategy {
   readonly #engine: Engine;
   readonly #settings: LoopSettings;
   readonly #briefing: Briefing;
@@ -57,42 +52,41 @@ export class EngineStrategy {
     this.#relay = new ModelRelay(settings.client);
   }
 
-  async run(run: RunContext): Promise<Verdict> {
+  record(line: string): void {
+    this.#briefing.record(line);
+  }
+
+  async *steps(run: LoopRun): Steps {
     run.log('notice', `The brain is ${this.#engine.name} ${this.#engine.version}.`);
-    const state: RunState = { stepsLeft: this.#settings.maxSteps, questions: 0, starts: 0, badOutputs: 0 };
-    let verdict: Verdict | undefined;
-    while (!verdict) verdict = await this.#attempt(run, state);
-    this.#briefing.record(`Ended, ${verdict.status}: ${verdict.summary}`);
-    return verdict;
+    const state: RunState = { questions: 0, starts: 0 };
+    for (;;) {
+      await this.#prepareBrowser(run);
+      for (const words of run.takeNews()) this.#briefing.addUserWords(words);
+      if (++state.starts > MAX_STARTS_PER_STEP) return this.#failed('it was interrupted too often to take a step');
+
+      const end = yield* this.#runProcess(run, state);
+      if (end.type === 'ended') return end.verdict;
+      if (end.type === 'ask_human') await this.#askHuman(end.reason, run);
+      const verdict = end.type === 'done' && (await this.#checkFinish(end, run, state));
+      if (verdict) return verdict;
+      yield 'interrupted';
+    }
   }
 
-  async #attempt(run: RunContext, state: RunState): Promise<Verdict | undefined> {
-    await this.#clearTheWay(run);
-    for (const instruction of this.#settings.inbox.splice(0)) this.#briefing.instruct(instruction);
-    if (state.stepsLeft === 0) return this.#outOfSteps();
-    if (++state.starts > MAX_STARTS_PER_STEP) return this.#failed('it was interrupted too often to take a step');
-
-    const end = await this.#runShift(run, state);
-    if (end.type === 'ended') return end.verdict;
-    if (end.type === 'done') return this.#judge(end, run, state);
-    if (end.type === 'ask_human') await this.#askHuman(end.reason, run);
-    return undefined;
-  }
-
-  /** Waits while a person has control. An engine cannot attach to a page that a dialog holds still. */
-  async #clearTheWay(run: RunContext): Promise<void> {
+  /** Waits while a person has control, and dismisses an open dialog, which would keep the engine from attaching. */
+  async #prepareBrowser(run: LoopRun): Promise<void> {
     try {
       const { dialog } = await run.observe();
       if (!dialog) return;
       await run.driver.act({ type: 'dialog', accept: false }, run.signal);
-      this.#briefing.record(`An open ${dialog.type} dialog was dismissed: ${dialog.message}`);
+      this.record(`An open ${dialog.type} dialog was dismissed: ${dialog.message}`);
     } catch (error) {
-      if (hasCode(error, 'control_held')) return this.#clearTheWay(run);
+      if (hasCode(error, 'control_held')) return this.#prepareBrowser(run);
       if (!isRefusal(error)) throw error;
     }
   }
 
-  async #runShift(run: RunContext, state: RunState): Promise<ProcessEnd> {
+  async *#runProcess(run: LoopRun, state: RunState): Steps<ProcessEnd> {
     const { outputSchema, standingInstructions } = this.#settings;
     const outputWanted = outputSchema && `JSON text that matches this JSON Schema: ${outputSchema.json}`;
     const browser = await connectToBrowser(run);
@@ -102,14 +96,14 @@ export class EngineStrategy {
         cdpUrl: browser.cdpUrl,
         task: this.#briefing.task(outputWanted),
         instructions: engineInstructions(standingInstructions),
-        maxSteps: state.stepsLeft,
+        maxSteps: run.stepsLeft(),
         outputWanted,
       };
       sidecar = await startSidecar(this.#engine, assignment, browser.lost);
-      const end = await this.#follow({ run, state, browser, sidecar });
+      const end = yield* this.#follow({ run, state, browser, sidecar });
       run.signal.throwIfAborted();
       if (await browser.isHeld()) return end;
-      this.#briefing.record(TAKEN_OVER);
+      this.record(TAKEN_OVER);
       state.error = undefined;
       return { type: 'interrupted' };
     } finally {
@@ -117,10 +111,12 @@ export class EngineStrategy {
     }
   }
 
-  async #follow(shift: EngineProcess): Promise<ProcessEnd> {
-    const { run, state, browser, sidecar } = shift;
+  /** Reads the engine's messages. A step is over, and is yielded, when the engine asks the model for the next one. */
+  async *#follow(engineProcess: EngineProcess): Steps<ProcessEnd> {
+    const { run, state, browser, sidecar } = engineProcess;
     const shown = (text: string): string => text.replaceAll(browser.cdpUrl, '[browser]');
     let hasLoaded = false;
+    let step: StepRecord | undefined;
     for (;;) {
       const message = await sidecar.next();
       switch (message.type) {
@@ -129,15 +125,23 @@ export class EngineStrategy {
           break;
         case 'chose':
           if (message.thought) run.log('thought', message.thought);
-          this.#briefing.record(`You chose: ${message.calls}`);
+          this.record(`You chose: ${message.calls}`);
+          step?.calls.push(message.calls);
           break;
         case 'did':
           state.error = message.error ? shown(message.error) : undefined;
           if (state.error) run.log('notice', `A step failed: ${clip(state.error, 500)}`);
-          this.#briefing.record(state.error ? `Failed: ${state.error}` : `Outcome: ${message.outcome}`);
+          this.record(state.error ? `Failed: ${state.error}` : `Outcome: ${message.outcome}`);
+          if (step) step = { ...step, fruitless: Boolean(state.error), failure: state.error };
           break;
         case 'ask': {
-          const end = await this.#answer(message, shift);
+          if (message.purpose === 'step') {
+            const record = step && (await withOutcome(step, message, engineProcess));
+            const warning = record && (yield record);
+            if (warning) addText(message, warning);
+            step = { calls: [], fruitless: false };
+          }
+          const end = await this.#answer(message, engineProcess);
           if (end) return end;
           break;
         }
@@ -154,64 +158,49 @@ export class EngineStrategy {
   }
 
   async #answer(question: Question, { run, state, browser, sidecar }: EngineProcess): Promise<ProcessEnd | undefined> {
-    const isInterrupted = (): boolean => browser.lost.aborted || this.#settings.inbox.length > 0;
+    const isInterrupted = (): boolean => browser.lost.aborted || run.hasFollowUp();
     const isStep = question.purpose === 'step';
     if (isInterrupted()) return { type: 'interrupted' };
-    if (isStep && state.stepsLeft === 0) return { type: 'ended', verdict: this.#outOfSteps() };
     if (!isStep && ++state.questions > MAX_QUESTIONS_PER_STEP) {
       return { type: 'ended', verdict: this.#failed(`one step asked the model over ${MAX_QUESTIONS_PER_STEP} times`) };
     }
-    if (question.purpose === 'verdict') await showPage(question, run);
+    // Stagehand would otherwise judge its work without a look at what its last action did.
+    if (question.purpose === 'verdict') addText(question, `The page now:\n${untrusted(pageText(await readPage(run)))}`);
 
-    // An interruption does not abort this, or its tokens would go uncounted.
+    // An interruption does not abort this request, or its tokens would go uncounted.
     const { content, finishReason } = await this.#relay.ask(question, run);
     if (isStep) {
-      Object.assign(state, { stepsLeft: state.stepsLeft - 1, questions: 0, starts: 0 });
-      run.progress.steps++;
+      run.countStep();
+      state.questions = 0;
+      state.starts = 0;
     }
     if (isInterrupted()) return { type: 'interrupted' };
-    if (finishReason.unified === 'content-filter') {
-      return { type: 'ended', verdict: { status: 'failed', summary: 'The model declined to do this.' } };
-    }
+    if (finishReason.unified === 'content-filter') return { type: 'ended', verdict: declined() };
     sidecar.send({ id: question.id, content });
     return undefined;
   }
 
-  /** Nothing, if the engine is to try again. */
-  async #judge(claim: DoneMessage, run: RunContext, state: RunState): Promise<Verdict | undefined> {
-    const summary = clip(claim.summary, 8000);
-    const checked = await readOutput(claim.output || undefined, this.#settings.outputSchema, run.signal);
-    if (!claim.succeeded) {
-      const soFar = 'output' in checked ? checked : {};
-      if (state.stepsLeft > 0) return { status: 'failed', summary, ...soFar };
-      return { status: 'incomplete', summary: `${this.#outOfSteps().summary} It last said: ${summary}`, ...soFar };
-    }
-    if ('problem' in checked) {
-      const problem = clip(checked.problem, 1000);
-      if (++state.badOutputs === MAX_OUTPUT_ATTEMPTS) {
-        return { status: 'failed', summary: `The model's output does not match outputSchema: ${problem}.` };
-      }
-      this.#briefing.record(`You finished with the output ${claim.output}`);
-      this.#briefing.record(`That was refused: ${problem}. Correct it and finish again.`);
+  /** Returns nothing if the engine is to try again. */
+  async #checkFinish(done: DoneMessage, run: LoopRun, state: RunState): Promise<Verdict | undefined> {
+    const checked = await run.checkFinish({ ...done, output: done.output || undefined }, state.error);
+    if (typeof checked === 'string') {
+      this.record(`You finished with the output ${done.output}`);
+      this.record(`That was refused: ${checked}`);
       return undefined;
     }
-    const caveat = state.error ? ` (Its last action failed: ${clip(state.error, 300)})` : '';
-    return { status: 'succeeded', summary: summary + caveat, output: checked.output };
+    if (done.succeeded || run.stepsLeft() > 0) return checked;
+    // An engine knows the step limit too, and reports a failure when it reaches it.
+    const { status, summary } = outOfSteps(this.#settings.maxSteps);
+    return { ...checked, status, summary: `${summary} It last said: ${checked.summary}` };
   }
 
-  async #askHuman(reason: string, run: RunContext): Promise<void> {
+  async #askHuman(reason: string, run: LoopRun): Promise<void> {
     try {
       await run.driver.act({ type: 'ask_human', reason: clip(reason.trim() || 'Help is needed.', 500) }, run.signal);
     } catch (error) {
       if (!hasCode(error, 'control_held')) throw error;
     }
-    this.#briefing.record('A person has helped, and handed back.');
-  }
-
-  #outOfSteps(): Verdict {
-    const steps = counted(this.#settings.maxSteps, 'step');
-    const summary = `Stopped after ${steps}, before the task was done. Raise maxSteps to allow more.`;
-    return { status: 'incomplete', summary };
+    this.record('A person has helped, and handed back.');
   }
 
   #failed(reason: string): Verdict {
@@ -219,22 +208,24 @@ export class EngineStrategy {
   }
 }
 
-/** The hirer reads this, and has no business with the server's paths. */
+/** Adds the page that a step left, and the newest screenshot in the next question. Returns nothing after a takeover. */
+async function withOutcome(
+  step: StepRecord,
+  { prompt }: Question,
+  { run, browser }: EngineProcess,
+): Promise<StepRecord | undefined> {
+  const page = await readPage(run);
+  if (browser.lost.aborted) return undefined;
+  const parts = prompt.flatMap((message) => (message.role === 'user' ? message.content : []));
+  const picture = parts.findLast((part) => part.type === 'file')?.data.toString();
+  return { ...step, page: typeof page === 'string' ? undefined : page, picture };
+}
+
+function addText({ prompt }: Question, text: string): void {
+  prompt.push({ role: 'user', content: [{ type: 'text', text: `\n\n${text}` }] });
+}
+
+/** Removes the server's paths from an error, which the hirer will read. */
 function withoutFolders(text: string): string {
   return text.replace(/(?<=^|[\s'"(])\/[^\s'"]*\//g, '');
-}
-
-async function readPage(run: RunContext): Promise<string> {
-  try {
-    return pageText(await run.observe());
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return `The page cannot be read: ${error.message}`;
-  }
-}
-
-/** Stagehand would otherwise judge its work without a look at what its last action did. */
-async function showPage({ prompt }: Question, run: RunContext): Promise<void> {
-  const text = `\n\nThe page now:\n${untrusted(await readPage(run))}`;
-  prompt.push({ role: 'user', content: [{ type: 'text', text }] });
 }

@@ -1,12 +1,12 @@
 import type { LanguageModelV3Content, LanguageModelV3Prompt } from '@ai-sdk/provider';
-import type { ModelReply, ModelRequest } from '../../model/model.ts';
-import type { ModelClient } from '../../model/model-client.ts';
+import type { Failure } from '../../model/failure.ts';
+import { type ModelReply, type ModelRequest, textOf } from '../../model/model.ts';
+import { type ModelClient, NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
 import type { RunContext } from '../../run-context.ts';
 import type { Question } from './messages.ts';
 
-const MAX_REPLY_TOKENS = 8192;
 const ANSWER_TOOL = 'answer';
-const NO_PICTURE = { type: 'text', text: 'Screenshots cannot be shown to you. Work from the text.' } as const;
+const NO_PICTURE = { type: 'text', text: NO_PICTURES.forModel } as const;
 
 /** Puts an engine's questions to the session's model, in the plain form that every provider takes. */
 export class ModelRelay {
@@ -20,21 +20,18 @@ export class ModelRelay {
 
   /** Throws `model_failed`. */
   async ask(question: Question, run: RunContext): Promise<ModelReply> {
-    for (;;) {
-      const request = this.#requestFor(question);
-      const answer = await this.#client.ask(request, run);
-      if ('reply' in answer) return { ...answer.reply, content: contentFor(question, answer.reply) };
-
-      const { failure } = answer;
-      const isDemandAtFault = failure.kind === 'rejected' && request.toolChoice !== undefined;
-      if (isDemandAtFault) this.#demandsCalls = false;
+    const adapt = (failure: Failure, request: ModelRequest): boolean => {
+      if (failure.kind === 'rejected' && request.toolChoice) this.#demandsCalls = false;
       else if (failure.kind !== 'final' && hasPictures(request.prompt)) {
         this.#sendsPictures = false;
         // The pictures may have been all that was wrong.
         this.#demandsCalls = true;
-        run.log('notice', 'The model took no screenshot, so it goes on with text alone.');
-      } else throw this.#client.error(failure);
-    }
+        run.log('notice', NO_PICTURES.notice);
+      } else return false;
+      return true;
+    };
+    const reply = await this.#client.ask(run, () => this.#requestFor(question), adapt);
+    return { ...reply, content: contentFor(question, reply) };
   }
 
   #requestFor({ prompt: asked, tools, demand, schema }: Question): ModelRequest {
@@ -47,18 +44,18 @@ export class ModelRelay {
       tools: schema ? [{ type: 'function', name: ANSWER_TOOL, description, inputSchema: schema }] : tools,
       // With one tool on offer this is the same as naming it, which some local servers do not understand.
       toolChoice: toolName && this.#demandsCalls ? { type: 'required' } : undefined,
-      maxOutputTokens: MAX_REPLY_TOKENS,
-      providerOptions: { openai: { store: false } },
+      ...REQUEST_DEFAULTS,
     };
   }
 }
 
-function contentFor({ schema }: Question, { content, finishReason }: ModelReply): LanguageModelV3Content[] {
+function contentFor({ schema }: Question, reply: ModelReply): LanguageModelV3Content[] {
+  const { content, finishReason } = reply;
   // Arguments that were cut off can still parse, with half of the text to type.
   if (finishReason.unified === 'length') return [{ type: 'text', text: 'My reply was too long, and was cut off.' }];
   if (!schema) return content;
   const call = content.find((part) => part.type === 'tool-call');
-  const said = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+  const said = textOf(reply);
   return [{ type: 'text', text: call?.input ?? said.slice(said.indexOf('{'), said.lastIndexOf('}') + 1) }];
 }
 

@@ -45,18 +45,23 @@ For example, to count the lines of a.txt, call launch {"app": "terminal"} and ty
 turn.`;
 
 export function systemPrompt(standingInstructions: string | undefined, tier: Tier = 'browser'): string {
-  const rules = tier === 'desktop' ? DESKTOP_RULES : RULES;
+  return withStandingInstructions(tier === 'desktop' ? DESKTOP_RULES : RULES, standingInstructions);
+}
+
+export function withStandingInstructions(rules: string, standingInstructions: string | undefined): string {
   return standingInstructions ? `${rules}\n\nYour standing instructions:\n${standingInstructions}` : rules;
 }
 
-/** The tag is random, so that a page cannot close it and speak as the user. */
+/** Marks text as data for the model. The tag is random, so that a page cannot close it and speak as the user. */
 export function untrusted(text: string): string {
   const tag = `untrusted-${randomBytes(4).toString('hex')}`;
   return `<${tag}>\n${text}\n</${tag}>`;
 }
 
-/** All of an observation that a model should read, with nothing said twice. */
-export function pageText({ url, title, tabs, dialog, text, next }: Observation): string {
+/** Returns all of an observation that a model should read, with nothing said twice, or why there is no observation. */
+export function pageText(page: Observation | string): string {
+  if (typeof page === 'string') return page;
+  const { url, title, tabs, dialog, text, next } = page;
   const lines: string[] = [];
   if (!text.includes(url)) lines.push(`Page: ${title} (${url})`);
   if (tabs.length > 1 && !tabs.every((tab) => text.includes(tab.id))) {

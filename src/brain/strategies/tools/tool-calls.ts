@@ -5,7 +5,7 @@ import type { Picture } from '../../../ports/picture.ts';
 import type { Actor } from '../../../protocol/control.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { ExtraTool, ToolContext } from '../../extension.ts';
-import { type RunContext, wasDelivered } from '../../run-context.ts';
+import { isRefusal, type RunContext, wasDelivered } from '../../run-context.ts';
 import { callInWords, executeCall } from './execute-tool.ts';
 import { callExtraTool } from './extra-tools.ts';
 import type { MessageHistory, ToolResult } from './message-history.ts';
@@ -50,21 +50,6 @@ interface CallContext {
   extras: ExtraCalls | undefined;
   /** Why no further call should run, if so. */
   interruption(): string | undefined;
-}
-
-/** An error that the model can do something about. Any other ends the run. */
-export function isRefusal(error: unknown): error is AgentComputerError {
-  return hasCode(
-    error,
-    'action_failed',
-    'dialog_open',
-    'egress_denied',
-    'invalid_request',
-    'not_found',
-    'too_large',
-    'forbidden',
-    'conflict',
-  );
 }
 
 export async function runCalls(calls: LanguageModelV3ToolCall[], context: CallContext): Promise<CallsOutcome> {

@@ -1,242 +1,166 @@
-import { clip, counted } from '../../../base/text.ts';
-import type { Tier } from '../../../protocol/computer-settings.ts';
+import { clip } from '../../../base/text.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { Extension } from '../../extension.ts';
-import type { ModelReply } from '../../model/model.ts';
-import type { ModelClient } from '../../model/model-client.ts';
-import type { OutputSchema } from '../../output-schema.ts';
-import type { RunContext, Verdict } from '../../run-context.ts';
-import { StallWatch } from '../../stall-watch.ts';
+import { declined, type LoopRun, type LoopSettings, MAX_SUMMARY_CHARS, type Steps, type Strategy } from '../../loop.ts';
+import { type ModelReply, type ModelRequest, textOf } from '../../model/model.ts';
+import { NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
+import { readPage, type Verdict } from '../../run-context.ts';
 import { describeExtraTool } from './extra-tools.ts';
-import { judgeFinish, type RunState } from './finish.ts';
 import { MessageHistory } from './message-history.ts';
 import { pageText, systemPrompt, untrusted } from './prompt.ts';
-import { type CallsOutcome, type ExtraCalls, isRefusal, runCalls } from './tool-calls.ts';
-import { describeTools } from './tools.ts';
+import { type ActionName, type CallsOutcome, type ExtraCalls, runCalls } from './tool-calls.ts';
+import { type CallOf, describeTools } from './tools.ts';
 
-const MAX_REPLY_TOKENS = 8192;
-
-export interface LoopSettings {
-  client: ModelClient;
-  standingInstructions: string | undefined;
-  tier?: Tier | undefined;
-  maxSteps: number;
-  outputSchema?: OutputSchema;
-  /** The user's follow-ups. The loop takes them from here. */
-  inbox: string[];
-  /** Leaves a follow-up in the inbox and ends, for a loop that does only a part of the job. */
-  yieldsToInbox?: boolean;
-}
-
-/** What a loop that does the whole job may have, and one that repairs a step does not. */
+/** What a strategy that does the whole job may have, and one that repairs a playbook's step does not. */
 interface Additions extends Pick<ExtraCalls, 'play'> {
   extensions: Extension[];
   looksFirst: boolean;
 }
 
-export type LoopEnd = Verdict & Pick<RunState, 'actions'>;
+/** The error of the last action, until another action works. */
+interface Refusal {
+  message: string;
+  /** Whether the model has been asked about it, on claiming success. */
+  wasQuestioned: boolean;
+}
 
-/** Shows a model the page, carries out its calls, and goes on until it finishes or gets nowhere. */
-export class ToolStrategy {
+/** Shows a model the page as text, and carries out its tool calls. */
+export class ToolStrategy implements Strategy {
+  /** The types of the actions that the model has done. */
+  readonly actionsDone = new Set<ActionName>();
   readonly #settings: LoopSettings;
   readonly #history: MessageHistory;
   readonly #tools: ReturnType<typeof describeTools>;
   readonly #extras: ExtraCalls | undefined;
-  /** Until the model first uses the computer. */
+  /** With `looksFirst: false`, the page is not read until the model uses the computer. */
   #isAway: boolean;
   #page: Observation | undefined;
   #pageText = '';
-  #secretNames = '';
-  #blind = false;
+  #takesPictures = true;
   /** Small models answer in prose unless a call is demanded. Some servers refuse the demand, so it starts off. */
   #demandCall: 'not_yet' | 'yes' | 'never' = 'not_yet';
 
   constructor(settings: LoopSettings, goal: string | undefined, additions?: Additions) {
+    const { tier, standingInstructions, outputSchema } = settings;
     const extensions = additions?.extensions ?? [];
     const tools = extensions.flatMap((extension) => extension.tools);
-    this.#extras = additions && { tools, play: additions.play };
-    this.#tools = [...describeTools(settings.tier), ...tools.map(describeExtraTool)];
-    this.#isAway = additions?.looksFirst === false;
-    this.#settings = settings;
     const briefings = extensions.flatMap(({ briefing }) => briefing ?? []);
-    this.#history = new MessageHistory(
-      [systemPrompt(settings.standingInstructions, settings.tier), ...briefings].join('\n\n'),
-    );
-    if (goal) this.#history.addUserWords(goal);
-    if (settings.outputSchema) {
-      this.#history.addUserWords(`The output of finish must match this JSON Schema: ${settings.outputSchema.json}`);
-    }
+    this.#settings = settings;
+    this.#extras = additions && { tools, play: additions.play };
+    this.#tools = [...describeTools(tier), ...tools.map(describeExtraTool)];
+    this.#isAway = additions?.looksFirst === false;
+    this.#history = new MessageHistory([systemPrompt(standingInstructions, tier), ...briefings].join('\n\n'));
+    const format = outputSchema && `The output of finish must match this JSON Schema: ${outputSchema.json}`;
+    for (const words of [goal, format]) if (words) this.#history.addUserWords(words);
   }
 
-  async run(run: RunContext): Promise<LoopEnd> {
-    const state: RunState = { actions: new Set(), badOutputs: 0 };
-    const verdict = await this.#loop(run, state);
-    this.#history.record(`Ended, ${verdict.status}: ${verdict.summary}`);
-    return { ...verdict, actions: state.actions };
+  record(line: string): void {
+    this.#history.record(line);
   }
 
-  async #loop(run: RunContext, state: RunState): Promise<Verdict> {
-    const { maxSteps, inbox, yieldsToInbox } = this.#settings;
+  async *steps(run: LoopRun): Steps {
     const history = this.#history;
-    let watch = new StallWatch();
+    let refusal: Refusal | undefined;
     await this.#look(run);
-    this.#takeNews(run);
+    if (run.hasFollowUp()) yield 'interrupted';
+    for (const words of run.takeNews()) history.addUserWords(words);
     // An earlier run may have been cut off between a call and its result.
     this.#restart();
 
-    for (let step = 1; step <= maxSteps; step++) {
-      if (inbox.length > 0 && yieldsToInbox) return { status: 'incomplete', summary: 'An instruction arrived.' };
-      if (inbox.length > 0) watch = new StallWatch();
-      this.#takeNews(run);
-      if (step === maxSteps && step > 1) history.addText('This is your last turn. Call finish.');
+    for (;;) {
       const reply = await this.#ask(run);
-      run.progress.steps++;
-
-      const said = reply.content
-        .flatMap((part) => (part.type === 'text' ? [part.text] : []))
-        .join('\n')
-        .trim();
-      if (reply.finishReason.unified === 'content-filter') {
-        return { status: 'failed', summary: clip(`The model declined to do this. ${said}`.trim(), 2000) };
-      }
+      run.countStep();
+      const said = textOf(reply, '\n').trim();
+      if (reply.finishReason.unified === 'content-filter') return declined(said);
       if (said) {
         run.log('thought', said);
         history.record(`You said: ${said}`);
       }
 
-      const outcome = await this.#play(reply, run, state);
-      const verdict = await this.#verdictOf(outcome, run, state);
-      if (verdict) return verdict;
+      const outcome = await this.#runCalls(reply, run);
+      const { failure, finish, finishSummary, preempted } = outcome;
+      if (outcome.actions.length > 0 || preempted) refusal = undefined;
+      if (outcome.refused && failure) refusal = { message: failure, wasQuestioned: false };
+      if (finishSummary !== undefined) return { status: 'succeeded', summary: clip(finishSummary, MAX_SUMMARY_CHARS) };
+      if (finish) {
+        const checked = await checkFinish(finish.call, outcome, refusal, run);
+        if (typeof checked !== 'string') return checked;
+        finish.result.text = `Not finished: ${checked}`;
+        history.record(finish.result.text);
+      }
       await this.#answer(outcome, reply, run);
 
-      // A person's help, or a new instruction, changes everything that went before.
-      if (outcome.preempted) watch = new StallWatch();
-      if (outcome.preempted || inbox.length > 0) continue;
       const fruitless = outcome.results.every((result) => result.failed);
-      const stall = watch.see({ calls: outcome.inWords, fruitless, page: this.#page, picture: outcome.picture });
-      if (stall && 'stop' in stall) {
-        const lastWords = outcome.failure ? `The last error: ${outcome.failure}` : said && `It last said: ${said}`;
-        return { status: 'failed', summary: `${clip(stall.stop, 500)} ${clip(lastWords, 1000)}`.trim() };
-      }
-      if (stall) history.addText(stall.warning);
+      const picture = outcome.picture?.bytes;
+      const record = { calls: outcome.inWords, fruitless, failure, said, page: this.#page, picture };
+      const warning = yield preempted ? 'interrupted' : record;
+      if (warning) history.addText(warning);
+      for (const words of run.takeNews()) history.addUserWords(words);
+      if (run.stepsLeft() === 1) history.addText('This is your last turn. Call finish.');
     }
-    const summary = `Stopped after ${counted(maxSteps, 'step')}, before the task was done. Raise maxSteps to allow more.`;
-    return { status: 'incomplete', summary };
   }
 
-  #takeNews(run: RunContext): void {
-    const { inbox, yieldsToInbox } = this.#settings;
-    for (const instruction of yieldsToInbox ? [] : inbox.splice(0)) {
-      this.#history.addUserWords(`A new instruction from the user, which overrides earlier ones: ${instruction}`);
-    }
-    const placeholders = run.driver.secretNames().map((name) => `{{${name}}}`);
-    if (placeholders.join() === this.#secretNames) return;
-    this.#secretNames = placeholders.join();
-    this.#history.addUserWords(`Secrets that you can type: ${placeholders.join(', ')}`);
-  }
-
-  async #ask(run: RunContext): Promise<ModelReply> {
-    const { client } = this.#settings;
+  #ask(run: LoopRun): Promise<ModelReply> {
     const history = this.#history;
-    for (;;) {
-      const answer = await client.ask(
-        {
-          prompt: history.prompt(),
-          tools: this.#tools,
-          toolChoice: this.#demandCall === 'yes' ? { type: 'required' } : undefined,
-          maxOutputTokens: MAX_REPLY_TOKENS,
-          providerOptions: { openai: { store: false } },
-        },
-        run,
-      );
-      if ('reply' in answer) return answer.reply;
-
-      const { failure } = answer;
-      if (failure.kind === 'too_long' && history.shrink()) {
+    const build = (): ModelRequest => ({
+      prompt: history.prompt(),
+      tools: this.#tools,
+      toolChoice: this.#demandCall === 'yes' ? { type: 'required' } : undefined,
+      ...REQUEST_DEFAULTS,
+    });
+    return this.#settings.client.ask(run, build, ({ kind }) => {
+      if (kind === 'too_long' && history.shrink()) {
         run.log('notice', "The conversation passed the model's context, so it was shortened.");
-      } else if (failure.kind !== 'final' && history.hasPictures) {
-        this.#blind = true;
-        history.addUserWords('Screenshots cannot be shown to you. Work from the text.');
-        run.log('notice', 'The model took no screenshot, so it goes on with text alone.');
-      } else if (failure.kind === 'rejected' && this.#demandCall === 'yes') this.#demandCall = 'never';
-      else throw client.error(failure);
+      } else if (kind !== 'final' && history.hasPictures) {
+        this.#takesPictures = false;
+        history.addUserWords(NO_PICTURES.forModel);
+        run.log('notice', NO_PICTURES.notice);
+      } else if (kind === 'rejected' && this.#demandCall === 'yes') this.#demandCall = 'never';
+      else return false;
       this.#restart();
-    }
+      return true;
+    });
   }
 
-  async #play(reply: ModelReply, run: RunContext, state: RunState): Promise<CallsOutcome> {
+  async #runCalls(reply: ModelReply, run: LoopRun): Promise<CallsOutcome> {
     const calls = reply.content.filter((part) => part.type === 'tool-call');
     if (calls.length === 0 && this.#demandCall === 'not_yet') this.#demandCall = 'yes';
     const interruption = (): string | undefined => {
       // Arguments that were cut off can still parse, with half of the text to type.
       if (reply.finishReason.unified === 'length') return 'your reply was cut off. Send a shorter one';
-      return this.#settings.inbox.length > 0 ? 'the user has sent a new instruction' : undefined;
+      return run.hasFollowUp() ? 'the user has sent a new instruction' : undefined;
     };
-    const outcome = await runCalls(calls, {
-      run,
-      history: this.#history,
-      page: this.#page,
-      extras: this.#extras,
-      interruption,
-    });
+    const context = { run, history: this.#history, page: this.#page, extras: this.#extras, interruption };
+    const outcome = await runCalls(calls, context);
     if (outcome.usedComputer) this.#isAway = false;
-    for (const type of outcome.actions) state.actions.add(type);
-    if (outcome.actions.length > 0 || outcome.preempted) state.refusal = undefined;
-    if (outcome.refused && outcome.failure) state.refusal = { message: outcome.failure, queried: false };
+    for (const type of outcome.actions) this.actionsDone.add(type);
     return outcome;
   }
 
-  /** The verdict, if the model finished and may. Otherwise its call is answered with the reason. */
-  async #verdictOf(
-    { finish, finishSummary, actions }: CallsOutcome,
-    run: RunContext,
-    state: RunState,
-  ): Promise<Verdict | undefined> {
-    if (finishSummary !== undefined) return { status: 'succeeded', summary: clip(finishSummary, 8000) };
-    if (!finish) return undefined;
-    const { outputSchema } = this.#settings;
-    const judged = await judgeFinish(finish.call, {
-      state,
-      actedThisStep: actions.length > 0,
-      outputSchema,
-      signal: run.signal,
-    });
-    if (typeof judged !== 'string') return judged;
-    finish.result.text = `Not finished: ${judged}`;
-    this.#history.record(finish.result.text);
-    return undefined;
-  }
-
   /** Tells the model what came of its reply. */
-  async #answer(outcome: CallsOutcome, reply: ModelReply, run: RunContext): Promise<void> {
+  async #answer({ results, picture, page: known }: CallsOutcome, reply: ModelReply, run: LoopRun): Promise<void> {
     const history = this.#history;
     const before = this.#pageText;
-    await this.#look(run, outcome.page);
+    await this.#look(run, known);
     const page = this.#pageText === before && !this.#isAway ? 'The page has not changed.' : this.#shownPage();
 
     history.addReply(reply.content);
-    const last = outcome.results.at(-1);
-    if (last) history.addResults([...outcome.results.slice(0, -1), { ...last, text: `${last.text}\n${page}` }]);
+    const last = results.at(-1);
+    if (last) history.addResults([...results.slice(0, -1), { ...last, text: `${last.text}\n${page}` }]);
     else {
       const fault = reply.finishReason.unified === 'length' ? 'Your reply was cut off.' : 'You called no tool.';
       history.addText(`${fault} Call a tool: finish, if the task is over.\n${page}`);
     }
     if (history.isFull) this.#restart();
-    if (outcome.picture && this.#blind) history.addText('Screenshots cannot be shown to you.');
-    else if (outcome.picture) history.addPicture(outcome.picture);
+    if (picture && this.#takesPictures) history.addPicture(picture);
+    else if (picture) history.addText('Screenshots cannot be shown to you.');
   }
 
-  async #look(run: RunContext, known?: Observation): Promise<void> {
+  async #look(run: LoopRun, known?: Observation): Promise<void> {
     if (this.#isAway) return;
-    try {
-      this.#page = known ?? (await run.observe());
-      this.#pageText = pageText(this.#page);
-    } catch (error) {
-      // A crashed tab cannot be read, but the model can reload it.
-      if (!isRefusal(error)) throw error;
-      this.#page = undefined;
-      this.#pageText = `The page cannot be read: ${error.message}`;
-    }
+    const page = known ?? (await readPage(run));
+    this.#page = typeof page === 'string' ? undefined : page;
+    this.#pageText = pageText(page);
   }
 
   #shownPage(): string {
@@ -248,4 +172,21 @@ export class ToolStrategy {
     this.#history.restart();
     this.#history.addText(this.#shownPage());
   }
+}
+
+/** Returns the verdict, or else why the model may not finish yet. */
+async function checkFinish(
+  { status, summary, output }: CallOf<'finish'>,
+  { actions }: CallsOutcome,
+  refusal: Refusal | undefined,
+  run: LoopRun,
+): Promise<Verdict | string> {
+  const succeeded = status === 'succeeded';
+  if (succeeded && actions.length > 0)
+    return 'you had not yet seen what your actions did. Check the page, then finish.';
+  if (succeeded && refusal && !refusal.wasQuestioned) {
+    refusal.wasQuestioned = true;
+    return 'your last action failed. Put that right, or finish as failed. If the task is done all the same, finish again.';
+  }
+  return run.checkFinish({ succeeded, summary, output }, refusal?.message);
 }
