@@ -2,6 +2,7 @@ import type { Clock } from '../../base/clock.ts';
 import { escapeRegExp } from '../../base/text.ts';
 import { REDACTED, trimEndPunctuation } from '../../guard/redact-addresses.ts';
 import { type FileEntry, publicFileEntry } from '../../protocol/file.ts';
+import { listParameterValues, listPathSegments, redactValues } from './address-values.ts';
 
 /** For this long after a hand-back, a slow site may still be answering the person. */
 const LATE_ANSWER_MS = 60_000;
@@ -18,6 +19,8 @@ export class TakeoverPrivacy {
   readonly #clock: Pick<Clock, 'now'>;
   readonly #privateAddresses = new Set<string>();
   readonly #publicAddresses = new Set<string>();
+  readonly #privateValues = new Set<string>();
+  readonly #publicValues = new Set<string>();
   readonly #privateTabs = new Set<string>();
   readonly #privateProblems = new Set<string>();
   readonly #privateNames = new Set<string>();
@@ -63,10 +66,14 @@ export class TakeoverPrivacy {
     this.#isAgentActing = false;
   }
 
-  /** An address that is in the log already is not hidden later just because a person opens it too. */
+  /** An address or a value that is in the log already is not hidden later just because a person opens it too. */
   noteLoggedAddress(url: string): void {
     const page = pageOf(url);
-    if (!this.#privateAddresses.has(page)) remember(this.#publicAddresses, page);
+    if (this.#privateAddresses.has(page)) return;
+    remember(this.#publicAddresses, page);
+    for (const value of [...listParameterValues(page), ...listPathSegments(page)]) {
+      if (!this.#privateValues.has(value)) remember(this.#publicValues, value);
+    }
   }
 
   /**
@@ -96,6 +103,10 @@ export class TakeoverPrivacy {
   notePrivateAddress(url: string): void {
     const page = pageOf(url);
     if (!this.#publicAddresses.has(page)) remember(this.#privateAddresses, page);
+    // A site carries a search or a filter on into its links, which an agent may then follow.
+    for (const value of listParameterValues(url.slice(0, MAX_ADDRESS_CHARS))) {
+      if (!this.#publicValues.has(value)) remember(this.#privateValues, value);
+    }
   }
 
   noteFiles(entries: FileEntry[]): void {
@@ -109,9 +120,9 @@ export class TakeoverPrivacy {
     }
   }
 
-  /** Redacts private addresses and file names, which an agent may quote later. A result's `output` is kept. */
+  /** Redacts private addresses, values and file names, which an agent may quote later. A result's `output` is kept. */
   conceal<T>(value: T): T {
-    return this.#privateAddresses.size + this.#privateNames.size === 0
+    return this.#privateAddresses.size + this.#privateValues.size + this.#privateNames.size === 0
       ? value
       : (this.#concealValue(value, false) as T);
   }
@@ -129,11 +140,12 @@ export class TakeoverPrivacy {
   }
 
   #concealText(text: string): string {
-    const concealed = text.replace(ADDRESS, (quoted) => {
+    const withoutAddresses = text.replace(ADDRESS, (quoted) => {
       const trimmed = trimEndPunctuation(quoted);
       const isPrivate = [quoted, trimmed].some((url) => this.#privateAddresses.has(pageOf(url)));
       return isPrivate ? REDACTED + quoted.slice(trimmed.length) : quoted;
     });
+    const concealed = redactValues(withoutAddresses, this.#privateValues);
     if (this.#privateNames.size === 0) return concealed;
     this.#namePattern ??= buildNamePattern([...this.#privateNames]);
     return concealed.replace(this.#namePattern, REDACTED);
