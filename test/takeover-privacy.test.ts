@@ -126,10 +126,35 @@ describe.skipIf(noBrowser)('what a takeover keeps from watchers', () => {
     const page = site.add('Hello');
     const url = `${page.replace('//', '//hush:hush@')}?code=hush&step=2#access_token=hush`;
     expect((await session.act({ type: 'navigate', url })).status).toBe(200);
-    await session.act({ type: 'navigate', url: 'http://blocked.test/?token=hush' });
+    await session.act({ type: 'navigate', url: 'http://blocked.test/?token=hush&ticket=hush&key=hush' });
     await session.stop();
     expect(site.requests).toContain(`${new URL(page).pathname}?code=hush&step=2`);
     expect((await addressesOf(session))[0]).toContain('?code=[redacted]&step=2#access_token=[redacted]');
+    expect(JSON.stringify(await session.events())).not.toMatch(PRIVATE);
+  });
+
+  test("a value from a person's address is redacted from the addresses that an agent opens later", async () => {
+    const change = site.add('Change');
+    const list = site.add((request, response) => {
+      const filters = encodeURIComponent(new URL(request.url, site.url).search.slice(1));
+      response.writeHead(200, { 'content-type': 'text/html' });
+      response.end(`<a href="${request.url}&p=2">Next</a><a href="${change}?filters=${filters}&tab=main">Change</a>`);
+    });
+    const session = await hire({ startUrl: `${list}?sort=name` });
+    const person = await openInput(server.url, session.id, { token: session.token });
+    await person.take();
+    await person.act({ type: 'navigate', url: `${list}?sort=name&q=hush+hush` });
+    await person.release();
+
+    for (const name of ['Next', 'Change']) await session.act({ type: 'click', target: { role: 'link', name } });
+    await session.act({ type: 'navigate', url: '?search=Hush%20hush' });
+    await session.stop();
+    expect(site.requests.at(-1)).toContain('?search=Hush%20hush');
+    expect((await addressesOf(session)).slice(2)).toEqual([
+      `${list}?sort=name&q=[redacted]&p=2`,
+      `${change}?filters=[redacted]&tab=main`,
+      `${change}?search=[redacted]`,
+    ]);
     expect(JSON.stringify(await session.events())).not.toMatch(PRIVATE);
   });
 

@@ -15,6 +15,9 @@ test.each([
   ['a.test/?next=/b?token=abc&x=1', 'a.test/?next=/b?token=[redacted]&x=1'],
   ['a.test/?next=%2Fb%3Ftoken%3Dabc&x=1', 'a.test/?next=[redacted]&x=1'],
   ['a.test/f?X-Amz-Signature=ab&key=0123456789abcdef', 'a.test/f?X-Amz-Signature=[redacted]&key=[redacted]'],
+  ['a.test/?ticket=ST-1&key=k1&sid=7', 'a.test/?ticket=[redacted]&key=[redacted]&sid=[redacted]'],
+  ['a.test/?license_key=a&invite-code=b&PIN=1', 'a.test/?license_key=[redacted]&invite-code=[redacted]&PIN=[redacted]'],
+  ['a.test/?filters=token%3Dabc&x=1', 'a.test/?filters=[redacted]&x=1'],
   ['a.test/magic/eyJhbGciOiJub25lIn0.e30.c2ln/go', 'a.test/magic/[redacted]/go'],
 ])('%s becomes %s', (text, expected) => {
   expect(redactAddresses(text)).toBe(expected);
@@ -22,7 +25,7 @@ test.each([
 });
 
 test.each([
-  'https://a.test/search?q=token&zip_code=10115&key=price&pageToken=abc#code',
+  'https://a.test/search?q=token&zip_code=10115&sortKey=price&pageToken=abc#code',
   'https://a.test/@ada?mail=ada@b.test',
   'https://{{USER}}:{{PASSWORD}}@a.test/?token={{TOKEN}}&code=',
   'Email:ada@b.test, or mailto:ada@b.test. The code=5 is no address.',

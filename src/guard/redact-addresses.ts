@@ -1,3 +1,5 @@
+import { mapStrings } from '../base/json.ts';
+
 /** This text replaces each credential that is removed from an address. */
 export const REDACTED = '[redacted]';
 
@@ -18,16 +20,15 @@ const ONLY_PLACEHOLDERS = /^(?:\{\{\w+\}\}|\[hidden\])*$/;
 
 /** These patterns are matched against a name in lower case, with everything but letters and digits removed. */
 const CREDENTIAL_NAME = new RegExp(
-  '(?:token|secret|password|passwd|passcode|passphrase|signature|credentials?|assertion|sessionid|sessid|' +
-    '(?:api|access|auth|private|secret|session|subscription)key|' +
-    '(?:auth|authorization|access|confirmation|device|login|oob|otp|reset|signin|user|verification)code)$|' +
-    '^(?:code|codeverifier|oauthverifier|tokenhash|idtokenhint|auth|authorization|bearer|jwt|otp|totp|pwd|pass|sig|' +
-    'samlresponse|samlart)$',
+  '(?:token|secret|password|passwd|passcode|passphrase|signature|credentials?|assertion|sessionid|sessid|ticket|' +
+    '(?:api|access|account|activation|app|auth|client|consumer|encryption|licen[cs]e|login|master|pass|private|reset|' +
+    'resource|rl|secret|sess|session|signing|subscription)key|' +
+    '(?:access|activation|auth|authorization|backup|confirmation|device|invitation|invite|login|mfa|oob|otp|recovery|' +
+    'reset|security|signin|sms|user|verification)code)$|' +
+    '^(?:key|sid|session|code|codeverifier|oauthverifier|tokenhash|idtokenhint|auth|authorization|bearer|jwt|otp|totp|' +
+    'pin|pw|pwd|pass|psk|sig|hmac|csrf|xsrf|wpnonce|cvc|cvv|samlresponse|samlart)$',
 );
 const PAGE_CURSOR_NAME = /(?:page|next|continuation|pagination)token$/;
-/** Sites also use these names for sort keys and record numbers, which are short. */
-const AMBIGUOUS_NAME = /^(?:key|sid|session|ticket)$/;
-const MIN_AMBIGUOUS_CHARS = 16;
 
 /**
  * Replaces the user, the password and each credential parameter of every address in a text with `REDACTED`.
@@ -39,19 +40,17 @@ export function redactAddresses(text: string): string {
 
 /** Applies `redactAddresses` to every string in a JSON value, and returns a copy. */
 export function redactAddressesDeep<T>(value: T): T {
-  return redactValue(value) as T;
+  return mapStrings(value, redactAddresses) as T;
+}
+
+/** Returns an address without its user and password, as an address bar shows it. The browser still sends them. */
+export function withoutUser(url: string): string {
+  return url.replace(/^(https?:\/\/)[^/?#]*@/, '$1');
 }
 
 /** Whether a credential was removed from a text, which then cannot be opened or typed as it is. */
 export function isRedacted(text: string): boolean {
   return text.includes(REDACTED);
-}
-
-function redactValue(value: unknown): unknown {
-  if (typeof value === 'string') return redactAddresses(value);
-  if (Array.isArray(value)) return value.map(redactValue);
-  if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, redactValue(item)]));
 }
 
 function redact(text: string, nesting: number): string {
@@ -86,9 +85,10 @@ function credentialAt(text: string, start: number, name: string, nesting: number
     .replace(/[^a-z\d]/g, '');
   if (CREDENTIAL_NAME.test(plainName) && !PAGE_CURSOR_NAME.test(plainName)) return valueAt(text, start, WHOLE_VALUE);
   const value = valueAt(text, start, ORDINARY_VALUE);
-  if (AMBIGUOUS_NAME.test(plainName) && value.length >= MIN_AMBIGUOUS_CHARS) return value;
-  const inner = decoded(value);
-  return nesting > 0 && inner !== value && redact(inner, nesting - 1) !== inner ? value : '';
+  if (nesting === 0 || decoded(value) === value) return '';
+  // A value may be a bare query, such as `token%3Dabc`, whose first name has no separator before it.
+  const inner = decoded(value).replace(/^(?=[\w.[\]-]+=)/, '&');
+  return redact(inner, nesting - 1) === inner ? '' : value;
 }
 
 function valueAt(text: string, start: number, pattern: RegExp): string {

@@ -3,6 +3,7 @@ import { systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Notifier } from '../../base/notifier.ts';
+import { withoutUser } from '../../guard/redact-addresses.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
@@ -176,7 +177,8 @@ export class Tab {
     });
   }
 
-  #moveTo(url: string, isNewDocument = false): void {
+  #moveTo(address: string, isNewDocument = false): void {
+    const url = withoutUser(address);
     if (url === this.url && (!isNewDocument || url === 'about:blank')) return;
     this.url = url;
     this.#host.onNavigated(this);

@@ -1,3 +1,4 @@
+import { withoutUser } from '../../guard/redact-addresses.ts';
 import type { Screen } from '../../ports/picture.ts';
 import type { ShownLine } from '../browser/observation/rows.ts';
 import type { Box, PageElement, ScreenRegion } from '../browser/page/reading.ts';
@@ -77,7 +78,8 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
     const { page, isNamed } = context;
     const region = regionOf(boxOf(node), page);
     const role = isNamed && node.role === 'table cell' ? undefined : roleOf(node, page !== undefined);
-    if (node.url !== undefined) view.page ??= { id: node.id, url: node.url, isLoading: node.states.includes('busy') };
+    if (node.url !== undefined)
+      view.page ??= { id: node.id, url: withoutUser(node.url), isLoading: node.states.includes('busy') };
     const isBlock = page ? !INLINE.test(node.role) && (!role || role === 'heading') : NATIVE_BLOCKS.test(node.role);
     const isLong = role === 'terminal' || (role === 'textbox' && node.states.includes('multiline'));
     const isRow = role === 'cell' && line?.parts.some((part) => (part as WindowControl).bounds?.y !== node.box[1]);

@@ -120,9 +120,11 @@ export function createElements(tree: Tree, names: Names, fields: Fields) {
     // Most links are written as they would be shown, and taking a URL apart is slow.
     if (/^(\/(?!\/)|#.)/.test(href)) entry.href = href;
     else if (element instanceof HTMLAnchorElement && !/^(#?$|javascript:|data:)/.test(href)) {
-      const isThisPage = element.hash !== '' && element.href.split('#')[0] === location.href.split('#')[0];
+      // A relative link inherits the user and password that its page was opened with, which a model must not see.
+      const address = element.href.replace(/^(https?:\/\/)[^/]*@/, '$1');
+      const isThisPage = element.hash !== '' && address.split('#')[0] === location.href.split('#')[0];
       const prefix = element.origin === location.origin ? element.origin : '';
-      entry.href = isThisPage ? element.hash : element.href.slice(prefix.length);
+      entry.href = isThisPage ? element.hash : address.slice(prefix.length);
     }
     const options = (element as HTMLSelectElement).options ?? (element as HTMLInputElement).list?.options;
     if (options instanceof HTMLCollection) entry.options = [...options].map((each) => each.label || each.value);
