@@ -28,7 +28,7 @@ const DEFAULT_MAX_STEPS = 50;
 const DEFAULT_STEP_TIMEOUT_MS = 120_000;
 const MAX_INSTRUCTION_CHARS = 100_000;
 /** After a stop, how long the list of files may take. */
-const LAST_LOOK_MS = 250;
+const LAST_LISTING_MS = 250;
 
 export interface BrainOptions {
   /** In plain language. With a playbook it is only a description. */
@@ -113,14 +113,14 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
       return { status: 'incomplete', summary: 'There is nothing to do. Give a task, a playbook or an instruction.' };
     }
     if (!loop) {
-      const goal = player ? player.handOver(progress) : task && `Task: ${task}`;
+      const goal = player ? player.describeProgress(progress) : task && `Task: ${task}`;
       loop = new Loop(createStrategy(options, settings, goal), settings);
     }
     return loop.run(run);
   }
 
-  async function resultOf({ status, summary, output }: Verdict, run: RunContext): Promise<Result> {
-    const files = await listFiles(run, run.signal.aborted ? AbortSignal.timeout(LAST_LOOK_MS) : run.signal);
+  async function buildResult({ status, summary, output }: Verdict, run: RunContext): Promise<Result> {
+    const files = await listFiles(run, run.signal.aborted ? AbortSignal.timeout(LAST_LISTING_MS) : run.signal);
     const isNew = (file: FileEntry): boolean =>
       !filesBefore?.some(({ name, sha256 }) => name === file.name && sha256 === file.sha256);
     if (files && filesBefore) artifacts = files.filter(isNew);
@@ -139,16 +139,16 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
   async function runOnce(given: Run): Promise<Result> {
     const run = createRunContext(given, progress);
     try {
-      return await resultOf(await untilAborted(decide(run), run.signal), run);
+      return await buildResult(await untilAborted(decide(run), run.signal), run);
     } catch (error) {
       const output = extractedOutput(progress);
       if (run.signal.aborted) {
         const summary = `Stopped after ${counted(progress.steps, 'step')}, before the job was done.`;
-        return resultOf({ status: 'incomplete', summary, output }, run);
+        return buildResult({ status: 'incomplete', summary, output }, run);
       }
       const summary = clip(messageOf(error), 2000);
       const status = hasCode(error, 'session_ended', 'human_timeout') ? 'incomplete' : 'failed';
-      const result = await resultOf({ status, summary, output }, run);
+      const result = await buildResult({ status, summary, output }, run);
       if (hasCode(error, 'model_failed', 'human_timeout')) {
         throw new AgentComputerError(error.code, error.message, { detail: { result } });
       }

@@ -110,7 +110,7 @@ export class Loop {
     while (!step.done) {
       const record = step.value === 'interrupted' || inbox.length > 0 ? undefined : step.value;
       if (!record) watch.reset();
-      const { stop, warning } = record ? watch.see(record) : {};
+      const { stop, warning } = record ? watch.check(record) : {};
       step = await advance(stop ? { status: 'failed', summary: stop } : findLimitReached(), warning);
     }
     const verdict = step.value;

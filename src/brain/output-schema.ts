@@ -3,7 +3,7 @@ import type { Ajv, Options } from 'ajv';
 import { AgentComputerError, messageOf } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { isDeeperThan } from '../guard/json-depth.ts';
-import { onSideThread } from './side-thread.ts';
+import { runOnSideThread } from './side-thread.ts';
 
 const require = createRequire(import.meta.url);
 
@@ -41,37 +41,39 @@ export interface OutputSchema {
 
 /** Throws `invalid_request` unless this is a JSON Schema that stands alone. A large one takes a while. */
 export function requireUsableSchema(source: Record<string, unknown>): void {
-  if (isDeeperThan(source, MAX_SCHEMA_DEPTH)) throw invalid(`is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
-  if (JSON.stringify(source).length > MAX_SCHEMA_CHARS) throw invalid(`is longer than ${MAX_SCHEMA_CHARS} characters`);
+  if (isDeeperThan(source, MAX_SCHEMA_DEPTH))
+    throw invalidSchema(`is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
+  if (JSON.stringify(source).length > MAX_SCHEMA_CHARS)
+    throw invalidSchema(`is longer than ${MAX_SCHEMA_CHARS} characters`);
   const { $schema, $async: _, ...schema } = source;
-  const Validator: typeof Ajv = require(ajvFor(String($schema)));
+  const Validator: typeof Ajv = require(chooseAjvModule(String($schema)));
   try {
     new Validator(AJV_OPTIONS).compile(schema);
   } catch (error) {
-    throw invalid(`is not a usable JSON Schema: ${clip(messageOf(error), 300)}`);
+    throw invalidSchema(`is not a usable JSON Schema: ${clip(messageOf(error), 300)}`);
   }
 }
 
 /** Takes a schema that `requireUsableSchema` has passed. */
 export function createOutputSchema(source: Record<string, unknown>): OutputSchema {
   const { $schema, $async: _, ...schema } = source;
-  const ajvPath = require.resolve(ajvFor(String($schema)));
+  const ajvPath = require.resolve(chooseAjvModule(String($schema)));
   return {
     json: JSON.stringify(source),
     async check(output, signal, coerce = false) {
       const options = { ...AJV_OPTIONS, allErrors: true, coerceTypes: coerce };
-      const checked = await onSideThread<OutputCheck>(VALIDATE, { ajvPath, options, schema, output }, signal);
+      const checked = await runOnSideThread<OutputCheck>(VALIDATE, { ajvPath, options, schema, output }, signal);
       if (checked) return checked.value;
-      throw invalid('took too long to check. Simplify its `pattern` and `$ref` keywords');
+      throw invalidSchema('took too long to check. Simplify its `pattern` and `$ref` keywords');
     },
   };
 }
 
-function ajvFor(dialect: string): string {
+function chooseAjvModule(dialect: string): string {
   if (/draft-0[467]/.test(dialect)) return 'ajv';
   return dialect.includes('2019-09') ? 'ajv/dist/2019.js' : 'ajv/dist/2020.js';
 }
 
-function invalid(problem: string): AgentComputerError {
+function invalidSchema(problem: string): AgentComputerError {
   return new AgentComputerError('invalid_request', `outputSchema: ${problem}.`, { detail: { field: 'outputSchema' } });
 }

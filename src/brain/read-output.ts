@@ -13,16 +13,16 @@ export async function readOutput(
 ): Promise<OutputCheck> {
   const parsed = typeof sent === 'string' ? parseJson(sent) : undefined;
   if (isDeeperThan(parsed, MAX_OUTPUT_DEPTH)) return { problem: 'output is nested too deeply' };
-  if (!schema) return { output: clean(typeof parsed === 'object' || typeof parsed === 'string' ? parsed : sent) };
+  if (!schema) return { output: toStorable(typeof parsed === 'object' || typeof parsed === 'string' ? parsed : sent) };
   if (sent === undefined) return { problem: 'output is missing' };
 
-  const asJson = parsed === undefined ? undefined : await schema.check(clean(parsed), signal);
+  const asJson = parsed === undefined ? undefined : await schema.check(toStorable(parsed), signal);
   if (asJson && 'output' in asJson) return asJson;
-  const asSent = await schema.check(clean(sent), signal);
+  const asSent = await schema.check(toStorable(sent), signal);
   return 'output' in asSent ? asSent : (asJson ?? asSent);
 }
 
 /** The round trip turns numbers that JSON cannot hold, such as 1e999, into null. */
-function clean(output: unknown): unknown {
+function toStorable(output: unknown): unknown {
   return output === undefined ? undefined : JSON.parse(JSON.stringify(mapStrings(output, storable)));
 }

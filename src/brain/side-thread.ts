@@ -8,7 +8,7 @@ const TIME_LIMIT_MS = 3000;
  * The script sees `input`, may load what it needs, and returns the function to time. `undefined` means that it ran out
  * of time, stack or memory.
  */
-export async function onSideThread<Value>(
+export async function runOnSideThread<Value>(
   script: string,
   input: unknown,
   signal: AbortSignal,

@@ -36,7 +36,7 @@ export class StallWatch {
   }
 
   /** Returns why the run must stop, or a warning for the model, or neither. */
-  see({ calls, fruitless, failure, said = '', page, picture }: StepRecord): { stop?: string; warning?: string } {
+  check({ calls, fruitless, failure, said = '', page, picture }: StepRecord): { stop?: string; warning?: string } {
     const lastWords = failure ? `The last error: ${failure}` : said && `It last said: ${said}`;
     const stop = (reason: string) => ({ stop: `${clip(reason, 500)} ${clip(lastWords, 1000)}`.trim() });
     this.#silentSteps = calls.length === 0 ? this.#silentSteps + 1 : 0;
@@ -49,7 +49,7 @@ export class StallWatch {
     }
     if (calls.length === 0) return {};
 
-    const state = page ? stateOf(page) : '';
+    const state = page ? describePage(page) : '';
     const step = { exact: digest(calls, state, picture), near: digest(calls, state.replace(/\d+/g, '')) };
     this.#recent = [...this.#recent, step].slice(-REMEMBERED_STEPS);
     const repeats = this.#recent.filter(({ exact }) => exact === step.exact).length;
@@ -63,7 +63,7 @@ export class StallWatch {
 }
 
 /** Returns the page without its refs, which change when a page is loaded again though nothing else has. */
-function stateOf({ url, text, elements }: Observation): string {
+function describePage({ url, text, elements }: Observation): string {
   const refs = new Set(elements.map((element) => element.ref));
   return `${url}\n${text.replace(/[\w-]+/g, (word) => (refs.has(word) ? '' : word))}`;
 }

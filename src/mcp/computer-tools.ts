@@ -5,7 +5,7 @@ import { AgentComputerError } from '../base/errors.ts';
 import { Action } from '../protocol/action.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import type { FileEntry } from '../sdk/index.ts';
-import { ACTS, READS, reply, sessionId, type Tool, tool } from './tool.ts';
+import { ACTS, defineTool, READS, reply, sessionId, type Tool } from './tool.ts';
 
 const MAX_FILE_BYTES = 5 * 1024 * 1024;
 const MAX_TEXT_CHARS = 50_000;
@@ -29,7 +29,7 @@ function fileReply(id: string, file: FileEntry, bytes: Buffer): CallToolResult {
 }
 
 export const COMPUTER_TOOLS: Tool[] = [
-  tool(
+  defineTool(
     {
       name: 'computer_observe',
       title: 'Read the page',
@@ -43,7 +43,7 @@ export const COMPUTER_TOOLS: Tool[] = [
       return reply(observation.text, observation);
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'computer_do',
       title: 'Act on the page',
@@ -64,7 +64,7 @@ export const COMPUTER_TOOLS: Tool[] = [
       return reply([outcome.note, outcome.observation.text].filter(Boolean).join('\n'), outcome);
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'computer_screenshot',
       title: 'Look at the screen',
@@ -80,7 +80,7 @@ export const COMPUTER_TOOLS: Tool[] = [
       };
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'computer_files',
       title: "List or read the session's files",

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { NewMember, NewMessage, NewRoom } from '../protocol/room.ts';
 import type { Room, RoomHandle, RoomMessage } from '../sdk/index.ts';
-import { ACTS, READS, reply, type Tool, type ToolCall, tool } from './tool.ts';
+import { ACTS, defineTool, READS, reply, type Tool, type ToolCall } from './tool.ts';
 
 const MAX_MESSAGES_SHOWN = 30;
 
@@ -55,7 +55,7 @@ async function watchRoom(handle: RoomHandle, after: number, waitMs: number, { si
 }
 
 export const ROOM_TOOLS: Tool[] = [
-  tool(
+  defineTool(
     {
       name: 'room_create',
       title: 'Create a room',
@@ -69,7 +69,7 @@ export const ROOM_TOOLS: Tool[] = [
       return reply(describeRoom(room).join('\n'), { roomId: room.id, room });
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'room_list',
       title: 'List rooms and agents',
@@ -85,7 +85,7 @@ export const ROOM_TOOLS: Tool[] = [
       return reply(`Rooms: ${named(rooms)}\nAgents: ${named(agents)}`, { rooms, agents });
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'room_member',
       title: 'Add or remove a member',
@@ -100,7 +100,7 @@ export const ROOM_TOOLS: Tool[] = [
       return reply(describeRoom(room).join('\n'), { room });
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'room_send',
       title: 'Speak in a room',
@@ -115,7 +115,7 @@ export const ROOM_TOOLS: Tool[] = [
       return watchRoom(handle, (await handle.send(text, { to })).seq, seconds * 1000, call);
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'room_watch',
       title: 'Read a room',
@@ -126,7 +126,7 @@ export const ROOM_TOOLS: Tool[] = [
     async ({ roomId: id, after, waitS: seconds }, call) =>
       watchRoom((await call.state.computer()).getRoom(id), after, seconds * 1000, call),
   ),
-  tool(
+  defineTool(
     {
       name: 'room_lease',
       title: "Queue for a room's computer",
@@ -151,7 +151,7 @@ export const ROOM_TOOLS: Tool[] = [
       return reply(text, { sessionId: lease.id, ...place });
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'room_release',
       title: "Give up a room's computer",

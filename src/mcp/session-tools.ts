@@ -9,7 +9,7 @@ import {
   type SessionHandle,
 } from '../sdk/index.ts';
 import { isStep } from '../sdk/wording.ts';
-import { ACTS, READS, reply, sessionId, type Tool, type ToolCall, tool } from './tool.ts';
+import { ACTS, defineTool, READS, reply, sessionId, type Tool, type ToolCall } from './tool.ts';
 
 const MAX_STEPS_SHOWN = 30;
 /** Long enough to read the events that are already there. */
@@ -17,7 +17,7 @@ const CATCH_UP_MS = 300;
 
 const { task, ...hireFields } = HireRequest.shape;
 
-function resultLine({ status, summary, output, artifacts }: Result): string {
+function describeResult({ status, summary, output, artifacts }: Result): string {
   const files = artifacts.length > 0 && `Files: ${artifacts.map(({ name }) => name).join(', ')}`;
   return [`Result (${status}): ${summary}`, JSON.stringify(output), files].filter(Boolean).join('\n');
 }
@@ -55,7 +55,7 @@ async function watchSession(session: SessionHandle, after: number, waitMs: numbe
     ...shown.map((step) => `- ${step}`),
     needsHuman &&
       `It needs a person: ${needsHuman.reason}${controlUrl ? `\nGive your user this link: ${controlUrl}` : ''}`,
-    result && resultLine(result),
+    result && describeResult(result),
     !endReason && `To see what follows, call session_watch with after=${seq}.`,
   ];
   const data = {
@@ -73,7 +73,7 @@ async function watchSession(session: SessionHandle, after: number, waitMs: numbe
 }
 
 export const SESSION_TOOLS: Tool[] = [
-  tool(
+  defineTool(
     {
       name: 'session_start',
       title: 'Start a browser session',
@@ -96,7 +96,7 @@ export const SESSION_TOOLS: Tool[] = [
       return reply(text, { sessionId: id, streamUrl, watchUrl, controlUrl, ...(payment && { token }) });
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'session_watch',
       title: 'See how a session is doing',
@@ -115,7 +115,7 @@ export const SESSION_TOOLS: Tool[] = [
       return watchSession(session, after, (waitS ?? (isWorking ? 20 : 0)) * 1000, call);
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'session_act',
       title: "Instruct the session's agent",
@@ -139,14 +139,14 @@ export const SESSION_TOOLS: Tool[] = [
           onEvent,
           signal: AbortSignal.any([call.signal, asked.signal]),
         });
-        return reply(resultLine(result), { sessionId: id, result });
+        return reply(describeResult(result), { sessionId: id, result });
       } catch (error) {
         if (!asked.signal.aborted) throw error;
         return watchSession(session, after, 0, call);
       }
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'session_pay',
       title: 'Pay for a later minute',
@@ -160,7 +160,7 @@ export const SESSION_TOOLS: Tool[] = [
       return reply(`The payment for minute ${minute} is ${paid.state}.`, paid);
     },
   ),
-  tool(
+  defineTool(
     {
       name: 'session_stop',
       title: 'Stop a session',
@@ -172,7 +172,7 @@ export const SESSION_TOOLS: Tool[] = [
       const { jws, ...receipt } = await (await state.session(id)).stop();
       const lines = [
         `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`,
-        receipt.result && resultLine(receipt.result),
+        receipt.result && describeResult(receipt.result),
       ];
       return reply(lines.filter(Boolean).join('\n'), { receipt, jws });
     },

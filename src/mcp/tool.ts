@@ -35,7 +35,7 @@ export function reply(text: string, data: object, ...more: CallToolResult['conte
   return { content: [{ type: 'text', text }, ...more], structuredContent: { ...data } };
 }
 
-function failure(error: unknown): CallToolResult {
+function errorReply(error: unknown): CallToolResult {
   if (error instanceof PaymentRequiredError)
     return { ...reply(JSON.stringify(error.challenge), error.challenge), isError: true };
   const code = error instanceof Error && 'code' in error ? error.code : 'internal';
@@ -43,7 +43,7 @@ function failure(error: unknown): CallToolResult {
 }
 
 // No tool declares an output schema: clients would hold a payment challenge against it, and reject that.
-export function tool<Input extends z.ZodObject>(
+export function defineTool<Input extends z.ZodObject>(
   { name, input, ...description }: ToolSpec<Input>,
   run: (input: z.output<Input>, call: ToolCall) => Promise<CallToolResult>,
 ): Tool {
@@ -60,7 +60,7 @@ export function tool<Input extends z.ZodObject>(
         sendNotification({ method: 'notifications/progress', params }).catch(() => {});
       };
       const heartbeat = setInterval(progress, HEARTBEAT_MS, 'Still working');
-      const result = await run(args as z.output<Input>, { state, signal, payment, progress }).catch(failure);
+      const result = await run(args as z.output<Input>, { state, signal, payment, progress }).catch(errorReply);
       clearInterval(heartbeat);
       return payment?.settlement ? { ...result, _meta: { 'x402/payment-response': payment.settlement } } : result;
     });

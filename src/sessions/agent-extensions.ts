@@ -1,6 +1,6 @@
 import type { Extension } from '../brain/index.ts';
-import { memoryExtension } from '../brain/knowledge/memory-tools.ts';
-import { skillExtension } from '../brain/knowledge/skill-tools.ts';
+import { createMemoryExtension } from '../brain/knowledge/memory-tools.ts';
+import { createSkillExtension } from '../brain/knowledge/skill-tools.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import { Memories } from '../library/memories.ts';
 import { Skills } from '../library/skills.ts';
@@ -19,8 +19,8 @@ export async function loadAgentExtensions(
   { agentId, accountId, vault }: ExtensionOptions,
 ): Promise<Extension[]> {
   const found = await Promise.all([
-    skillExtension(new Skills(db, sealer, agentId), parse),
-    accountId === null ? undefined : memoryExtension(new Memories(db, sealer, { agentId, accountId }), vault),
+    createSkillExtension(new Skills(db, sealer, agentId), parse),
+    accountId === null ? undefined : createMemoryExtension(new Memories(db, sealer, { agentId, accountId }), vault),
   ]);
   return found.filter((extension) => extension !== undefined);
 }

@@ -31,7 +31,7 @@ function rankNotes(notes: MemoryNote[], query: string): MemoryNote[] {
 }
 
 /** Notes are shown as untrusted, because a page may have talked an earlier run into writing one. */
-export async function memoryExtension(store: MemoryStore, vault: SecretVault): Promise<Extension> {
+export async function createMemoryExtension(store: MemoryStore, vault: SecretVault): Promise<Extension> {
   const index = (await store.list()).map(
     ({ name, type, description }) => `${name} (${type})${description ? `: ${description}` : ''}`,
   );

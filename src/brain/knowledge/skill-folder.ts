@@ -36,12 +36,12 @@ export function readSkillFile(text: string): z.infer<typeof Head> {
   throw invalidFile(FILE, undefined, invalidInput(head.error).message);
 }
 
-const baseOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? '';
+const fileNameOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? '';
 
 /** Checks a folder: SKILL.md, playbooks, and nothing that could be run. Throws `invalid_request`. */
 export function readSkill(files: SkillFiles): Skill {
   const entries = Object.entries(files).filter(([path]) => !CLUTTER.test(path.replace(/^\.\//, '')));
-  const [main, second] = entries.filter(([path]) => baseOf(path).toLowerCase() === FILE.toLowerCase());
+  const [main, second] = entries.filter(([path]) => fileNameOf(path).toLowerCase() === FILE.toLowerCase());
   if (!main || second) throw invalidFile('files', undefined, `a skill has exactly one ${FILE}.`);
   const { playbooks: listed, ...head } = readSkillFile(main[1]);
 
@@ -49,7 +49,7 @@ export function readSkill(files: SkillFiles): Skill {
   for (const [path, text] of entries.filter((entry) => entry !== main)) {
     if (!PLAYBOOK.test(path))
       throw invalidFile(path, undefined, `a skill holds only ${FILE} and playbooks in YAML or JSON, and never code.`);
-    if (playbooks.has(baseOf(path))) throw invalidFile(path, undefined, 'another playbook has this name.');
+    if (playbooks.has(fileNameOf(path))) throw invalidFile(path, undefined, 'another playbook has this name.');
     if (playbooks.size === MAX_PLAYBOOKS)
       throw invalidFile('files', undefined, `a skill holds at most ${MAX_PLAYBOOKS} playbooks.`);
     try {
@@ -57,9 +57,9 @@ export function readSkill(files: SkillFiles): Skill {
     } catch (error) {
       throw invalidFile(path, undefined, messageOf(error));
     }
-    playbooks.set(baseOf(path), text);
+    playbooks.set(fileNameOf(path), text);
   }
-  const missing = listed.find((path) => !playbooks.has(baseOf(path)));
+  const missing = listed.find((path) => !playbooks.has(fileNameOf(path)));
   if (missing) throw invalidFile(FILE, undefined, `it lists ${missing}, which was not given with it.`);
   return { ...head, playbooks: Object.fromEntries(playbooks) };
 }

@@ -14,14 +14,14 @@ export interface SkillStore {
   find(name: string): Promise<Skill>;
 }
 
-async function playbookInWords(file: string, source: string, parse: Parse): Promise<string> {
+async function describePlaybook(file: string, source: string, parse: Parse): Promise<string> {
   const { name, description, params = {} } = (await parse('parsePlaybook', source)).playbook;
   const taken = Object.entries(params).map(([param, fallback]) => (fallback === null ? param : `${param} (optional)`));
   return `- ${file}: ${clip(description ?? name ?? '', 300)}${taken.length > 0 ? ` Params: ${taken.join(', ')}.` : ''}`;
 }
 
 /** Nothing if there are no skills, so that an agent with none spends no tokens on them. */
-export async function skillExtension(store: SkillStore, parse: Parse): Promise<Extension | undefined> {
+export async function createSkillExtension(store: SkillStore, parse: Parse): Promise<Extension | undefined> {
   const skills = await store.list();
   if (skills.length === 0) return undefined;
 
@@ -32,7 +32,7 @@ export async function skillExtension(store: SkillStore, parse: Parse): Promise<E
     async run({ name }) {
       const { instructions, playbooks } = await store.find(name);
       const lines: string[] = [];
-      for (const [file, source] of Object.entries(playbooks)) lines.push(await playbookInWords(file, source, parse));
+      for (const [file, source] of Object.entries(playbooks)) lines.push(await describePlaybook(file, source, parse));
       return lines.length > 0
         ? `${instructions}\n\nIts playbooks, for run_playbook:\n${lines.join('\n')}`
         : instructions;

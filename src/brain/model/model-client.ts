@@ -55,7 +55,8 @@ export class ModelClient {
       const request = build();
       const answer = await this.#send(request, run);
       if ('reply' in answer) return answer.reply;
-      if (!adapt(answer.failure, request)) throw new AgentComputerError('model_failed', this.#inWords(answer.failure));
+      if (!adapt(answer.failure, request))
+        throw new AgentComputerError('model_failed', this.#describeFailure(answer.failure));
     }
   }
 
@@ -89,12 +90,12 @@ export class ModelClient {
       if (delayMs > MAX_RETRY_AFTER_MS) {
         return { failure: { kind: 'final', reason: `try again in ${seconds} s (${failure.reason})` } };
       }
-      run.log('notice', `${this.#inWords(failure)} Trying again in ${seconds} s.`);
+      run.log('notice', `${this.#describeFailure(failure)} Trying again in ${seconds} s.`);
       await clock.sleep(delayMs, run.signal);
     }
   }
 
-  #inWords({ reason }: Failure): string {
+  #describeFailure({ reason }: Failure): string {
     return `The model ${this.#model.id} failed: ${clip(this.#model.redact(reason), 400).replace(/\.$/, '')}.`;
   }
 

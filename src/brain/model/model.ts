@@ -28,6 +28,6 @@ export function modelFrom(languageModel: LanguageModelV3): Model {
 }
 
 /** Returns what a reply says in prose, without its tool calls and reasoning. */
-export function textOf({ content }: ModelReply, separator = ''): string {
+export function readReplyText({ content }: ModelReply, separator = ''): string {
   return content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join(separator);
 }

@@ -3,7 +3,7 @@ import { spellingsOf } from '../../guard/secret-spellings.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import type { ModelChoice } from '../../protocol/hire.ts';
 import type { Model } from './model.ts';
-import { providerFetch } from './provider-fetch.ts';
+import { createProviderFetch } from './provider-fetch.ts';
 import { type Connection, PROVIDERS, type Provider } from './providers.ts';
 
 export interface ModelSettings {
@@ -36,11 +36,11 @@ interface ModelName {
 
 /** The operator's models, and the way to a hirer's own. Nothing is loaded or contacted until one is used. */
 export function openModels(settings: ModelSettings): Models {
-  const defaultId = settings.model?.trim() || defaultFromKeys(settings.env);
+  const defaultId = settings.model?.trim() || findDefaultModel(settings.env);
   const ids = [...(defaultId ? [defaultId] : []), ...(settings.allowed ?? [])];
   const names = ids.map((id) => parseId(id, 'invalid_setting'));
-  const addressed = (names.find(({ provider }) => !provider.hosted) ?? names[0])?.provider;
-  if (settings.baseUrl && !addressed) {
+  const baseUrlProvider = (names.find(({ provider }) => !provider.hosted) ?? names[0])?.provider;
+  if (settings.baseUrl && !baseUrlProvider) {
     throw new AgentComputerError(
       'invalid_setting',
       '--model-base-url needs a model: add --model openai-compatible/NAME.',
@@ -49,7 +49,7 @@ export function openModels(settings: ModelSettings): Models {
 
   const models = new Map<string, Model>();
   for (const name of names) {
-    const baseUrl = name.provider === addressed ? settings.baseUrl : undefined;
+    const baseUrl = name.provider === baseUrlProvider ? settings.baseUrl : undefined;
     models.set(name.id, createOperatorModel(name, settings.env, baseUrl));
   }
   const allowedIds = [...models.keys()];
@@ -87,7 +87,7 @@ function findKey(provider: Provider, env: ModelSettings['env']): string | undefi
   return provider.keyVariables.map((variable) => env[variable]?.trim()).find(Boolean);
 }
 
-function defaultFromKeys(env: ModelSettings['env']): string | undefined {
+function findDefaultModel(env: ModelSettings['env']): string | undefined {
   const provider = PROVIDERS.find((candidate) => candidate.hosted && findKey(candidate, env));
   return provider?.hosted && `${provider.name}/${provider.hosted.defaultModel}`;
 }
@@ -126,7 +126,7 @@ function createOperatorModel(name: ModelName, env: ModelSettings['env'], baseUrl
       `${id} needs ${setting} to be an http(s) URL with no password in it, such as http://127.0.0.1:8080/v1.`,
     );
   }
-  return connect(name, { apiKey, baseURL, fetch }, true);
+  return createModel(name, { apiKey, baseURL, fetch }, true);
 }
 
 function createHirerModel(choice: Exclude<ModelChoice, string>, guardedFetch: typeof fetch | undefined): Model {
@@ -145,17 +145,17 @@ function createHirerModel(choice: Exclude<ModelChoice, string>, guardedFetch: ty
   if (choice.baseUrl && !guardedFetch) {
     throw new AgentComputerError('model_not_allowed', 'This server calls no model at an address of your own.');
   }
-  return connect(name, { apiKey: choice.apiKey, baseURL, fetch: guardedFetch ?? fetch }, false);
+  return createModel(name, { apiKey: choice.apiKey, baseURL, fetch: guardedFetch ?? fetch }, false);
 }
 
-function connect({ id, provider, name }: ModelName, connection: Connection, metered: boolean): Model {
+function createModel({ id, provider, name }: ModelName, connection: Connection, metered: boolean): Model {
   const { apiKey, baseURL } = connection;
   const { host, hostname } = new URL(baseURL);
   return {
     id,
     metered,
     async generate(request) {
-      const languageModel = await provider.load(name, { ...connection, fetch: providerFetch(connection.fetch) });
+      const languageModel = await provider.load(name, { ...connection, fetch: createProviderFetch(connection.fetch) });
       return languageModel.doGenerate(request);
     },
     // Errors go to the session's log, which watchers read.

@@ -5,7 +5,7 @@ const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 const tooLarge = (): Error => new Error('its reply is larger than 4 MB');
 
 /** Follows no redirect, which would carry the key to another host, and reads no endless reply. */
-export function providerFetch(send: typeof fetch): typeof fetch {
+export function createProviderFetch(send: typeof fetch): typeof fetch {
   return async (input, init) => {
     const response = await send(input, { ...init, redirect: 'manual' });
     const bytes = await boundedBytes(response.body, MAX_REPLY_BYTES, tooLarge);

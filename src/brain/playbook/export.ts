@@ -14,7 +14,7 @@ export function exportPlaybook(
   events: SessionEvent[],
   { startUrl, task }: { startUrl?: string | null; task?: string | null } = {},
 ): Playbook {
-  const actions = recordedActions(events);
+  const actions = listRecordedActions(events);
   if (startUrl && !navigatesTo(actions[0], startUrl)) actions.unshift({ type: 'navigate', url: startUrl });
   if (actions.length === 0) throw cannotExport('no action has succeeded in it yet');
   if (actions.length > MAX_STEPS) throw cannotExport(`it has more than ${MAX_STEPS} actions`);
@@ -65,7 +65,7 @@ export function formatPlaybook(playbook: Playbook): string {
 }
 
 /** A person's input is never logged, so it becomes one request for a person. */
-function recordedActions(events: SessionEvent[]): Action[] {
+function listRecordedActions(events: SessionEvent[]): Action[] {
   const actions: Action[] = [];
   for (const event of events) {
     if (event.kind !== 'action' || !event.ok) continue;

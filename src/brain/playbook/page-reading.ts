@@ -3,8 +3,8 @@ import { clip, comparable, escapeRegExp, squeeze } from '../../base/text.ts';
 import type { Target } from '../../protocol/action.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import type { RunContext } from '../run-context.ts';
-import { onSideThread } from '../side-thread.ts';
-import { type Expect, type Extract, targetInWords } from './playbook.ts';
+import { runOnSideThread } from '../side-thread.ts';
+import { describeTarget, type Expect, type Extract } from './playbook.ts';
 
 const PART_CHARS = 100_000;
 const MAX_PARTS = 20;
@@ -36,7 +36,7 @@ async function readParts(run: RunContext, query: ObservationQuery): Promise<Obse
 }
 
 /** The page's own words, without the header and remarks that an observation adds, which no step must match. */
-function wordsOf({ text, next }: Observation): string {
+function stripHeader({ text, next }: Observation): string {
   const body = /^(Page|Window): /.test(text) ? text.split('\n\n').slice(1).join('\n\n') : text;
   return body
     .split('\n')
@@ -47,8 +47,8 @@ function wordsOf({ text, next }: Observation): string {
 
 /** The readable text, or with `near` the lines around those words, which may also be in a menu or a side bar. */
 async function readText(run: RunContext, near?: string, withFields = true): Promise<string> {
-  const parts = await readParts(run, { mode: 'text', find: near && searchFor(near) });
-  const text = parts.map(wordsOf).join('\n');
+  const parts = await readParts(run, { mode: 'text', find: near && toSearchText(near) });
+  const text = parts.map(stripHeader).join('\n');
   return text.replace(MARKED, (_all, mark: string, words: string) => (mark === 'field' && withFields ? words : ''));
 }
 
@@ -59,7 +59,7 @@ export async function showsText(run: RunContext, text: string): Promise<boolean>
   return holds(await readText(run, text, false)) || holds(await readText(run, undefined, false));
 }
 
-function searchFor(text: string): string | undefined {
+function toSearchText(text: string): string | undefined {
   return [...squeeze(text).replace(/…$/, '')].slice(0, MAX_SEARCH_CHARS).join('').trim() || undefined;
 }
 
@@ -71,12 +71,12 @@ export function filterByName(elements: Element[], name: string): Element[] {
 }
 
 export async function findElementsNear(run: RunContext, name: string): Promise<Element[]> {
-  const parts = await readParts(run, { find: searchFor(name) });
+  const parts = await readParts(run, { find: toSearchText(name) });
   return parts.flatMap((part) => part.elements);
 }
 
 async function findTarget(run: RunContext, { role, name, nth = 0 }: Target): Promise<Element | undefined> {
-  const parts = await readParts(run, { find: searchFor(name) });
+  const parts = await readParts(run, { find: toSearchText(name) });
   const ofRole = parts.flatMap((part) => part.elements).filter((element) => element.role === role);
   const element = filterByName(ofRole, name)[nth];
   return element && !parts.some((part) => isUnseen(element, part)) ? element : undefined;
@@ -101,26 +101,26 @@ export async function checkExpect(run: RunContext, { text, url, title, target }:
   if (text !== undefined && !(await showsText(run, text))) {
     return { missing: `the page does not show "${text}"` };
   }
-  if (target && !(await findTarget(run, target))) return { missing: `the page has no ${targetInWords(target)}` };
+  if (target && !(await findTarget(run, target))) return { missing: `the page has no ${describeTarget(target)}` };
   return { value: '' };
 }
 
 export async function readExtract(run: RunContext, { target, after, pattern = '' }: Extract): Promise<Reading> {
   if (target) {
     const element = await findTarget(run, target);
-    return reading(element && (element.value ?? element.name), `the page has no ${targetInWords(target)}`);
+    return toReading(element && (element.value ?? element.name), `the page has no ${describeTarget(target)}`);
   }
   if (after !== undefined) {
-    return reading(textAfter(await readText(run, after), after), `the page shows nothing after "${after}"`);
+    return toReading(textAfter(await readText(run, after), after), `the page shows nothing after "${after}"`);
   }
 
   const text = await readText(run);
-  const match = await onSideThread<string | undefined>(MATCH, { pattern, text }, run.signal);
+  const match = await runOnSideThread<string | undefined>(MATCH, { pattern, text }, run.signal);
   if (!match) throw new AgentComputerError('invalid_playbook', 'its pattern takes too long on this page. Simplify it');
-  return reading(match.value, `nothing on the page matches /${pattern}/`);
+  return toReading(match.value, `nothing on the page matches /${pattern}/`);
 }
 
-function reading(value: string | undefined, missing: string): Reading {
+function toReading(value: string | undefined, missing: string): Reading {
   return value === undefined ? { missing } : { value: clip(value.trim(), MAX_VALUE_CHARS) };
 }
 

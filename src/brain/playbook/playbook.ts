@@ -54,12 +54,12 @@ export const Playbook = z.strictObject({
 });
 export type Playbook = z.infer<typeof Playbook>;
 
-export function stepInWords(step: Step): string {
+export function describeStep(step: Step): string {
   if (step.type === 'extract') return `extract ${step.name}`;
-  if ('target' in step && step.target) return `${step.type} ${targetInWords(step.target)}`;
+  if ('target' in step && step.target) return `${step.type} ${describeTarget(step.target)}`;
   return step.type === 'navigate' ? `navigate to ${step.url}` : step.type;
 }
 
-export function targetInWords({ role, name }: Target): string {
+export function describeTarget({ role, name }: Target): string {
   return `${role} "${name}"`;
 }

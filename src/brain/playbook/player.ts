@@ -8,7 +8,7 @@ import type { OutputSchema } from '../output-schema.ts';
 import { isRefusal, type Progress, type RunContext, type Verdict, wasDelivered } from '../run-context.ts';
 import { checkExpect, filterByName, findElementsNear, type Reading, readExtract, showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
-import { stepInWords } from './playbook.ts';
+import { describeStep } from './playbook.ts';
 import { listSteps, repairStep } from './repair.ts';
 
 const DEFAULT_WAIT_MS = 5000;
@@ -61,7 +61,7 @@ export class Player {
   }
 
   /** Where things stand, for a model that takes over. */
-  handOver(progress: Progress): string {
+  describeProgress(progress: Progress): string {
     const { purpose } = this.#settings;
     const done = this.#steps.slice(0, this.#done).slice(-20);
     const remaining = clip(listSteps(this.#steps.slice(this.#done)), 20_000);
@@ -83,7 +83,7 @@ export class Player {
     if (failure && mismatch.repairable && this.#settings.loop?.inbox.length) return undefined;
     if (failure) {
       const location = `Step ${ready.number} of ${this.#steps.length}${ready.line ? ` (line ${ready.line})` : ''}`;
-      const summary = clip(`${location}, ${clip(stepInWords(ready.step), 200)}, failed: ${failure}`, 2000);
+      const summary = clip(`${location}, ${clip(describeStep(ready.step), 200)}, failed: ${failure}`, 2000);
       return { status: 'failed', summary, output: extractedOutput(run.progress) };
     }
     this.#done++;
@@ -102,7 +102,7 @@ export class Player {
       const reading = await this.#poll(read, step.ms ?? DEFAULT_WAIT_MS, run);
       // An expectation is the author's check. A model that "repaired" one could place an order twice.
       if ('missing' in reading) return { problem: reading.missing, repairable: step.type === 'extract' };
-      if (step.type === 'extract') this.#keep(step.name, reading.value, run);
+      if (step.type === 'extract') this.#saveExtracted(step.name, reading.value, run);
       return undefined;
     } catch (error) {
       if (!isRefusal(error) && !hasCode(error, 'invalid_playbook')) throw error;
@@ -162,7 +162,7 @@ export class Player {
     }
   }
 
-  #keep(name: string, value: string, run: RunContext): void {
+  #saveExtracted(name: string, value: string, run: RunContext): void {
     run.progress.extracted.set(name, value);
     run.log('notice', `Read ${name}: ${clip(value, 200)}`);
   }
@@ -180,7 +180,7 @@ export class Player {
     this.#page = undefined;
     const repair = await repairStep({ steps: this.#steps, index: this.#done, problem, purpose }, loop, run);
     if ('failure' in repair) return `${problem} The model could not repair it: ${repair.failure}`;
-    if (step.type === 'extract' && repair.value) this.#keep(step.name, repair.value, run);
+    if (step.type === 'extract' && repair.value) this.#saveExtracted(step.name, repair.value, run);
     run.progress.repairs.push({ step: number, reason: problem });
     return undefined;
   }

@@ -29,7 +29,7 @@ export function listSteps(steps: ReadyStep[]): string {
 export async function repairStep(broken: BrokenStep, settings: LoopSettings, run: RunContext): Promise<Repair> {
   const maxSteps = Math.min(settings.maxSteps, MAX_REPAIR_STEPS);
   const forRepair = { ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true };
-  const strategy = new ToolStrategy(forRepair, goalFor(broken));
+  const strategy = new ToolStrategy(forRepair, buildRepairGoal(broken));
   const end = await new Loop(strategy, forRepair).run(run);
   if (end.status === 'incomplete') return { failure: 'it ran out of steps.' };
   if (end.status === 'failed') return { failure: end.summary };
@@ -45,7 +45,7 @@ export async function repairStep(broken: BrokenStep, settings: LoopSettings, run
   return { failure: `it answered "${clip(value, 200)}", which is not on the page.` };
 }
 
-function goalFor({ steps, index, problem, purpose }: BrokenStep): string {
+function buildRepairGoal({ steps, index, problem, purpose }: BrokenStep): string {
   const job =
     steps[index]?.step.type === 'extract'
       ? 'Find the value that this step was meant to read. Finish with it as output, exactly as the page shows it.'

@@ -1,6 +1,6 @@
 import type { LanguageModelV3Content, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import type { Failure } from '../../model/failure.ts';
-import { type ModelReply, type ModelRequest, textOf } from '../../model/model.ts';
+import { type ModelReply, type ModelRequest, readReplyText } from '../../model/model.ts';
 import { type ModelClient, NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
 import type { RunContext } from '../../run-context.ts';
 import type { Question } from './messages.ts';
@@ -30,11 +30,11 @@ export class ModelRelay {
       } else return false;
       return true;
     };
-    const reply = await this.#client.ask(run, () => this.#requestFor(question), adapt);
-    return { ...reply, content: contentFor(question, reply) };
+    const reply = await this.#client.ask(run, () => this.#buildRequest(question), adapt);
+    return { ...reply, content: readAnswer(question, reply) };
   }
 
-  #requestFor({ prompt: asked, tools, demand, schema }: Question): ModelRequest {
+  #buildRequest({ prompt: asked, tools, demand, schema }: Question): ModelRequest {
     const prompt = mergeUserMessages(asked);
     // Providers' JSON modes each refuse some of the engines' schemas. A tool's parameters are taken everywhere.
     const description = 'Always give your answer by calling this.';
@@ -49,13 +49,13 @@ export class ModelRelay {
   }
 }
 
-function contentFor({ schema }: Question, reply: ModelReply): LanguageModelV3Content[] {
+function readAnswer({ schema }: Question, reply: ModelReply): LanguageModelV3Content[] {
   const { content, finishReason } = reply;
   // Arguments that were cut off can still parse, with half of the text to type.
   if (finishReason.unified === 'length') return [{ type: 'text', text: 'My reply was too long, and was cut off.' }];
   if (!schema) return content;
   const call = content.find((part) => part.type === 'tool-call');
-  const said = textOf(reply);
+  const said = readReplyText(reply);
   return [{ type: 'text', text: call?.input ?? said.slice(said.indexOf('{'), said.lastIndexOf('}') + 1) }];
 }
 

@@ -17,7 +17,7 @@ export interface Server {
 }
 
 /** The session's model, as the AI SDK 5 model that Stagehand takes. */
-export function relayedModel(server: Server): LanguageModelV2 {
+export function createRelayedModel(server: Server): LanguageModelV2 {
   return {
     specificationVersion: 'v2',
     provider: 'agent-computer',
@@ -29,7 +29,7 @@ export function relayedModel(server: Server): LanguageModelV2 {
       const demand = toolChoice?.type === 'tool' ? toolChoice.toolName : undefined;
       const schema = responseFormat?.type === 'json' ? responseFormat.schema : undefined;
       const purpose = demand === 'done' ? 'verdict' : tools.length > 0 ? 'step' : 'detail';
-      const answer = await server.ask({ purpose, prompt: prompt.flatMap(inVersion3), tools, demand, schema });
+      const answer = await server.ask({ purpose, prompt: prompt.flatMap(toVersion3), tools, demand, schema });
 
       // Stagehand takes any call named `done` for success, even where it offered no such tool.
       const content = answer
@@ -50,7 +50,7 @@ export function relayedModel(server: Server): LanguageModelV2 {
 }
 
 /** The versions differ only in a tool's pictures. Chat Completions takes none, so they follow as the user's. */
-function inVersion3(message: LanguageModelV2Message): LanguageModelV3Message[] {
+function toVersion3(message: LanguageModelV2Message): LanguageModelV3Message[] {
   if (message.role === 'assistant') {
     // Arguments that were not JSON stay in the history as text, which Anthropic refuses.
     const content = message.content.map((part) =>

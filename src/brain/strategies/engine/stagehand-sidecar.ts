@@ -10,7 +10,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { isRecord } from '../../../base/json.ts';
 import type { Assignment, DoneMessage, Reply } from './messages.ts';
 import { type Connection, Dialogs } from './stagehand-dialogs.ts';
-import { relayedModel, type Server } from './stagehand-model.ts';
+import { createRelayedModel, type Server } from './stagehand-model.ts';
 
 /** Its own limit would count the wait for the model. The server has one that does not. */
 const TOOL_TIMEOUT_MS = 86_400_000;
@@ -95,7 +95,7 @@ async function runAgent(
   server: Server,
 ): Promise<DoneMessage> {
   const dialogs = new Dialogs(server, assignment.task);
-  const model = relayedModel({
+  const model = createRelayedModel({
     ...server,
     ask: (asked) => server.ask(asked.purpose === 'detail' ? asked : { ...asked, prompt: dialogs.addTo(asked.prompt) }),
   });
@@ -126,11 +126,11 @@ async function runAgent(
     output: assignment.outputWanted ? z.object({ json: z.string().describe(assignment.outputWanted) }) : undefined,
     callbacks: { onStepFinish: ({ content }: { content: StepPart[] }) => reportStep(server, content) },
   });
-  return doneMessageOf(result);
+  return toDoneMessage(result);
 }
 
 /** Its own `success` is also true, and its message reads as one, when the model gave no verdict. */
-function doneMessageOf({ message, actions, output }: AgentResult): DoneMessage {
+function toDoneMessage({ message, actions, output }: AgentResult): DoneMessage {
   const succeeded = actions.findLast(({ type }) => type === 'done')?.taskComplete === true;
   const isFiller = !succeeded && message === 'Task execution completed';
   const summary = isFiller ? 'The model did not say whether the task was done.' : String(message);

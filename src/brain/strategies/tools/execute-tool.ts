@@ -54,7 +54,7 @@ export async function executeCall(
 }
 
 /** A call in words that still mean something after its page is gone. */
-export function callInWords(call: Call, page: Observation | undefined): string {
+export function describeCall(call: Call, page: Observation | undefined): string {
   const { type, ...input } = call;
   const named = JSON.stringify(input, (key, value) => {
     const element = key === 'ref' && page?.elements.find(({ ref }) => ref === value);

@@ -6,7 +6,7 @@ import type { Actor } from '../../../protocol/control.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { ExtraTool, ToolContext } from '../../extension.ts';
 import { isRefusal, type RunContext, wasDelivered } from '../../run-context.ts';
-import { callInWords, executeCall } from './execute-tool.ts';
+import { describeCall, executeCall } from './execute-tool.ts';
 import { callExtraTool } from './extra-tools.ts';
 import type { MessageHistory, ToolResult } from './message-history.ts';
 import { pageText, untrusted } from './prompt.ts';
@@ -25,7 +25,7 @@ export interface ExtraCalls {
 export interface CallsOutcome {
   /** One for each call. */
   results: ToolResult[];
-  inWords: string[];
+  descriptions: string[];
   /** The types of the actions that were done. */
   actions: ActionName[];
   usedComputer?: boolean;
@@ -53,11 +53,11 @@ interface CallContext {
 }
 
 export async function runCalls(calls: LanguageModelV3ToolCall[], context: CallContext): Promise<CallsOutcome> {
-  const outcome: CallsOutcome = { results: [], inWords: [], actions: [] };
+  const outcome: CallsOutcome = { results: [], descriptions: [], actions: [] };
   for (const [index, raw] of calls.entries()) {
     const result: ToolResult = { id: raw.toolCallId, name: raw.toolName, text: '', failed: true };
     outcome.results.push(result);
-    const obstacle = reasonToSkip(outcome, index) ?? context.interruption();
+    const obstacle = findReasonToSkip(outcome, index) ?? context.interruption();
     const extra = context.extras?.tools.find(({ name }) => name === raw.toolName);
     if (obstacle) result.text = `Not run: ${obstacle}.`;
     else if (extra) await runExtraCall(raw, extra, result, outcome, context);
@@ -66,7 +66,7 @@ export async function runCalls(calls: LanguageModelV3ToolCall[], context: CallCo
   return outcome;
 }
 
-function reasonToSkip(outcome: CallsOutcome, index: number): string | undefined {
+function findReasonToSkip(outcome: CallsOutcome, index: number): string | undefined {
   if (outcome.preempted) return 'control changed hands, so look at the page first';
   if (outcome.helped) return 'a person took over, so look at the page first';
   if (outcome.failure) return 'an earlier call failed';
@@ -82,8 +82,8 @@ async function runCall(
   isLast: boolean,
 ): Promise<void> {
   const parsed = parseCall(raw.toolName, raw.input);
-  const words = 'call' in parsed ? callInWords(parsed.call, page) : `${raw.toolName} ${raw.input}`;
-  outcome.inWords.push('call' in parsed && parsed.call.type === 'finish' ? 'finish' : words);
+  const words = 'call' in parsed ? describeCall(parsed.call, page) : `${raw.toolName} ${raw.input}`;
+  outcome.descriptions.push('call' in parsed && parsed.call.type === 'finish' ? 'finish' : words);
   if ('problem' in parsed) {
     outcome.failure = parsed.problem;
     outcome.refused = !['finish', 'observe', 'screenshot'].includes(raw.toolName);
@@ -125,7 +125,7 @@ async function runExtraCall(
 ): Promise<void> {
   const { run, history } = context;
   const words = `${raw.toolName} ${raw.input}`;
-  outcome.inWords.push(words);
+  outcome.descriptions.push(words);
   const play: ToolContext['play'] = async (...playbook) => {
     Object.assign(outcome, { usedComputer: true, page: undefined });
     const inWords = await (context.extras as ExtraCalls).play(run, ...playbook);
@@ -149,7 +149,7 @@ function noteFailure(error: unknown, type: ActionName, result: ToolResult, outco
     outcome.preempted = true;
     if (wasDelivered(error)) outcome.actions.push(type);
     const state = wasDelivered(error) ? 'Done, then' : 'Interrupted:';
-    result.text = `${state} ${interruptionOf(error)}. Check what is still to do.`;
+    result.text = `${state} ${describeInterruption(error)}. Check what is still to do.`;
   } else if (isRefusal(error)) {
     outcome.failure = error.message;
     outcome.refused = !wasDelivered(error);
@@ -159,7 +159,7 @@ function noteFailure(error: unknown, type: ActionName, result: ToolResult, outco
 }
 
 /** In a room, the computer may also have gone to another member. */
-function interruptionOf({ detail }: AgentComputerError): string {
+function describeInterruption({ detail }: AgentComputerError): string {
   const isPerson = (detail?.holder as Actor | undefined)?.kind === 'person';
   return isPerson ? 'a person took over, and has now handed back' : 'someone else had control for a while';
 }

@@ -2,7 +2,7 @@ import { clip } from '../../../base/text.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { Extension } from '../../extension.ts';
 import { declined, type LoopRun, type LoopSettings, MAX_SUMMARY_CHARS, type Steps, type Strategy } from '../../loop.ts';
-import { type ModelReply, type ModelRequest, textOf } from '../../model/model.ts';
+import { type ModelReply, type ModelRequest, readReplyText } from '../../model/model.ts';
 import { NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
 import { readPage, type Verdict } from '../../run-context.ts';
 import { describeExtraTool } from './extra-tools.ts';
@@ -12,7 +12,7 @@ import { type ActionName, type CallsOutcome, type ExtraCalls, runCalls } from '.
 import { type CallOf, describeTools } from './tools.ts';
 
 /** What a strategy that does the whole job may have, and one that repairs a playbook's step does not. */
-interface Additions extends Pick<ExtraCalls, 'play'> {
+interface ToolStrategyExtras extends Pick<ExtraCalls, 'play'> {
   extensions: Extension[];
   looksFirst: boolean;
 }
@@ -33,14 +33,14 @@ export class ToolStrategy implements Strategy {
   readonly #tools: ReturnType<typeof describeTools>;
   readonly #extras: ExtraCalls | undefined;
   /** With `looksFirst: false`, the page is not read until the model uses the computer. */
-  #isAway: boolean;
+  #isComputerUnused: boolean;
   #page: Observation | undefined;
   #pageText = '';
   #takesPictures = true;
   /** Small models answer in prose unless a call is demanded. Some servers refuse the demand, so it starts off. */
   #demandCall: 'not_yet' | 'yes' | 'never' = 'not_yet';
 
-  constructor(settings: LoopSettings, goal: string | undefined, additions?: Additions) {
+  constructor(settings: LoopSettings, goal: string | undefined, additions?: ToolStrategyExtras) {
     const { tier, standingInstructions, outputSchema } = settings;
     const extensions = additions?.extensions ?? [];
     const tools = extensions.flatMap((extension) => extension.tools);
@@ -48,7 +48,7 @@ export class ToolStrategy implements Strategy {
     this.#settings = settings;
     this.#extras = additions && { tools, play: additions.play };
     this.#tools = [...describeTools(tier), ...tools.map(describeExtraTool)];
-    this.#isAway = additions?.looksFirst === false;
+    this.#isComputerUnused = additions?.looksFirst === false;
     this.#history = new MessageHistory([systemPrompt(standingInstructions, tier), ...briefings].join('\n\n'));
     const format = outputSchema && `The output of finish must match this JSON Schema: ${outputSchema.json}`;
     for (const words of [goal, format]) if (words) this.#history.addUserWords(words);
@@ -61,7 +61,7 @@ export class ToolStrategy implements Strategy {
   async *steps(run: LoopRun): Steps {
     const history = this.#history;
     let refusal: Refusal | undefined;
-    await this.#look(run);
+    await this.#readPage(run);
     if (run.hasFollowUp()) yield 'interrupted';
     for (const words of run.takeNews()) history.addUserWords(words);
     // An earlier run may have been cut off between a call and its result.
@@ -70,7 +70,7 @@ export class ToolStrategy implements Strategy {
     for (;;) {
       const reply = await this.#ask(run);
       run.countStep();
-      const said = textOf(reply, '\n').trim();
+      const said = readReplyText(reply, '\n').trim();
       if (reply.finishReason.unified === 'content-filter') return declined(said);
       if (said) {
         run.log('thought', said);
@@ -92,7 +92,7 @@ export class ToolStrategy implements Strategy {
 
       const fruitless = outcome.results.every((result) => result.failed);
       const picture = outcome.picture?.bytes;
-      const record = { calls: outcome.inWords, fruitless, failure, said, page: this.#page, picture };
+      const record = { calls: outcome.descriptions, fruitless, failure, said, page: this.#page, picture };
       const warning = yield preempted ? 'interrupted' : record;
       if (warning) history.addText(warning);
       for (const words of run.takeNews()) history.addUserWords(words);
@@ -132,7 +132,7 @@ export class ToolStrategy implements Strategy {
     };
     const context = { run, history: this.#history, page: this.#page, extras: this.#extras, interruption };
     const outcome = await runCalls(calls, context);
-    if (outcome.usedComputer) this.#isAway = false;
+    if (outcome.usedComputer) this.#isComputerUnused = false;
     for (const type of outcome.actions) this.actionsDone.add(type);
     return outcome;
   }
@@ -141,8 +141,9 @@ export class ToolStrategy implements Strategy {
   async #answer({ results, picture, page: known }: CallsOutcome, reply: ModelReply, run: LoopRun): Promise<void> {
     const history = this.#history;
     const before = this.#pageText;
-    await this.#look(run, known);
-    const page = this.#pageText === before && !this.#isAway ? 'The page has not changed.' : this.#shownPage();
+    await this.#readPage(run, known);
+    const page =
+      this.#pageText === before && !this.#isComputerUnused ? 'The page has not changed.' : this.#describePage();
 
     history.addReply(reply.content);
     const last = results.at(-1);
@@ -156,21 +157,21 @@ export class ToolStrategy implements Strategy {
     else if (picture) history.addText('Screenshots cannot be shown to you.');
   }
 
-  async #look(run: LoopRun, known?: Observation): Promise<void> {
-    if (this.#isAway) return;
+  async #readPage(run: LoopRun, known?: Observation): Promise<void> {
+    if (this.#isComputerUnused) return;
     const page = known ?? (await readPage(run));
     this.#page = typeof page === 'string' ? undefined : page;
     this.#pageText = pageText(page);
   }
 
-  #shownPage(): string {
-    if (this.#isAway) return 'You are not at the computer. If you need it, call observe to see its screen.';
+  #describePage(): string {
+    if (this.#isComputerUnused) return 'You are not at the computer. If you need it, call observe to see its screen.';
     return `The page now:\n${untrusted(clip(this.#pageText, this.#history.pageChars))}`;
   }
 
   #restart(): void {
     this.#history.restart();
-    this.#history.addText(this.#shownPage());
+    this.#history.addText(this.#describePage());
   }
 }
 

@@ -95,13 +95,13 @@ export function describeTools(tier: Tier = 'browser'): LanguageModelV3FunctionTo
       required: fields?.required ?? required,
     };
     const description = (tier === 'desktop' && text.onDesktop) || text.description;
-    const lean = JSON.parse(JSON.stringify(inputSchema, leanField));
+    const lean = JSON.parse(JSON.stringify(inputSchema, trimSchemaField));
     return { type: 'function', name, description, inputSchema: lean, strict: false };
   });
 }
 
 /** The tool's name is its type, the system prompt explains refs, and a model that has refs needs no targets. */
-function leanField(key: string, value: unknown): unknown {
+function trimSchemaField(key: string, value: unknown): unknown {
   if (key === 'ref') return { type: 'string' };
   if (key === 'required' && Array.isArray(value)) {
     const required = value.filter((field) => field !== 'type');

@@ -25,7 +25,7 @@ function roundToEven(value: number): number {
 }
 
 /** The size of the space in which the model gives its points. */
-export function spaceOf(version: TarsVersion, { width, height }: Size): Size {
+export function coordinateSpaceOf(version: TarsVersion, { width, height }: Size): Size {
   if (version === '1.0') return { width: 1000, height: 1000 };
   const fitted = (round: (patches: number) => number, scale: number): Size => ({
     width: PATCH * Math.max(1, round((width * scale) / PATCH)),
@@ -43,7 +43,7 @@ function parsePoint(text: string | undefined, version: TarsVersion, screen: Size
   const numbers = (text?.match(/-?\d+(?:\.\d+)?/g) ?? []).map(Number);
   const [left = 0, top = 0, right = left, bottom = top] = numbers;
   if (numbers.length !== 2 && numbers.length !== 4) throw unusable('The action needs a point of two numbers.');
-  const space = spaceOf(version, screen);
+  const space = coordinateSpaceOf(version, screen);
   const [across, down] = [(left + right) / 2 / space.width, (top + bottom) / 2 / space.height];
   if (!(across >= 0 && across <= 1 && down >= 0 && down <= 1))
     throw unusable(`${clip(text ?? '', 80)} is off the screen.`);
@@ -51,7 +51,7 @@ function parsePoint(text: string | undefined, version: TarsVersion, screen: Size
   return { x: scaled(across, screen.width), y: scaled(down, screen.height) };
 }
 
-function keysOf(text = ''): string {
+function toChord(text = ''): string {
   const keys = text.toLowerCase().replace(/\b(page|arrow) /g, '$1');
   return keys.trim().split(/\s+/).join('+');
 }
@@ -72,7 +72,7 @@ export function parseTarsAction({ name, args }: TarsCall, thought: string, versi
       return { type: 'drag', from: at(start), to: at(args.end_box ?? args.end_point) };
     case 'hotkey':
     case 'press':
-      return { type: 'press', keys: keysOf(args.key ?? args.hotkey) };
+      return { type: 'press', keys: toChord(args.key ?? args.hotkey) };
     case 'type':
       return { type: 'type', text: args.content ?? '' };
     case 'navigate':

@@ -2,7 +2,7 @@ import { hasCode } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
 import type { Picture } from '../../../ports/picture.ts';
 import type { LoopRun, LoopSettings, Steps, Strategy } from '../../loop.ts';
-import { textOf } from '../../model/model.ts';
+import { readReplyText } from '../../model/model.ts';
 import { isRefusal } from '../../run-context.ts';
 import { parseTarsAction, type TarsVersion } from './actions.ts';
 import { parseReply, type TarsCall } from './reply.ts';
@@ -71,7 +71,7 @@ export class TarsStrategy implements Strategy {
       () => ({ prompt: this.#transcript.prompt(), maxOutputTokens: MAX_REPLY_TOKENS, temperature: 0 }),
       ({ kind }) => (kind === 'too_long' || kind === 'rejected') && this.#transcript.shrink(),
     );
-    const text = textOf(reply);
+    const text = readReplyText(reply);
     this.#transcript.addReply(clip(text, 8000) || '(nothing)');
     return text;
   }

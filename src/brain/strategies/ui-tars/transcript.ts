@@ -7,7 +7,7 @@ import type { TarsVersion } from './actions.ts';
 const PICTURES = 5;
 const REPLIES = 30;
 
-function rulesFor(version: TarsVersion): string {
+function buildRules(version: TarsVersion): string {
   const [one, first, second] =
     version === '1.0' ? ['start_box', 'start_box', 'end_box'] : ['point', 'start_point', 'end_point'];
   const at = (name: string): string =>
@@ -50,7 +50,7 @@ export class Transcript {
   #pictures = PICTURES;
 
   constructor(version: TarsVersion) {
-    this.#opening = [rulesFor(version)];
+    this.#opening = [buildRules(version)];
   }
 
   addUserWords(text: string): void {
@@ -61,7 +61,7 @@ export class Transcript {
     this.#exchanges = [...this.#exchanges.filter(({ reply }) => reply !== undefined), { picture, feedback }].slice(
       -REPLIES,
     );
-    for (const look of this.#exchanges.slice(0, -PICTURES)) look.picture = undefined;
+    for (const exchange of this.#exchanges.slice(0, -PICTURES)) exchange.picture = undefined;
   }
 
   addReply(reply: string): void {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { claim, noChromium, openSite, runtimeFor } from '../../../../test/support/pages.ts';
 import { scriptedBrain } from '../../../../test/support/scripted-brain.ts';
-import { parseTarsAction, spaceOf } from './actions.ts';
+import { coordinateSpaceOf, parseTarsAction } from './actions.ts';
 import { MAX_REPLY_CHARS, parseReply } from './reply.ts';
 
 const SCREEN = { width: 1280, height: 720 };
@@ -85,8 +85,8 @@ describe("UI-TARS's replies", () => {
       expect(Math.max(Math.abs(action.x - x), Math.abs(action.y - y))).toBeLessThanOrEqual(1);
     });
     fc.assert(property, { seed: 9 });
-    expect(spaceOf('1.5', { width: 1920, height: 1080 })).toEqual({ width: 1932, height: 1092 });
-    expect(spaceOf('1.5', { width: 350, height: 378 })).toEqual({ width: 336, height: 392 });
+    expect(coordinateSpaceOf('1.5', { width: 1920, height: 1080 })).toEqual({ width: 1932, height: 1092 });
+    expect(coordinateSpaceOf('1.5', { width: 350, height: 378 })).toEqual({ width: 336, height: 392 });
     expect(() => actionIn("click(start_box='(1200,5)')", '1.0')).toThrow(/off the screen/);
   });
 
