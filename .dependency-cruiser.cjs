@@ -56,7 +56,7 @@ function rulesFor([name, { code = [], types = [] }]) {
 const rules = [
   ...Object.entries(layers).flatMap(rulesFor),
   { name: 'known-folders', from: { path: '^src/', pathNot: folders(Object.keys(layers)) }, to: {} },
-  { name: 'no-cycles', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+  { name: 'no-cycles', from: {}, to: { circular: true } },
   {
     name: 'no-dev-dependencies',
     from: { path: '^src/', pathNot: '^src/web/' },

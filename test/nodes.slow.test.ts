@@ -98,7 +98,6 @@ describe.skipIf(noCluster)('several nodes', () => {
     const sessions = await Promise.all([apiA, apiB, apiA, apiB].map((api) => hire(api)));
     const nodeIds = await Promise.all(sessions.map(services.nodeIdOf));
     expect(nodeIds.toSorted()).toEqual([nodeA, nodeA, nodeB, nodeB].map(({ nodeId }) => nodeId).toSorted());
-    expect(await services.redis.ask((redis) => redis.xlen('agent-computer:place-browser:events'))).toBeGreaterThan(0);
     expect(await apiA.api.post('/api/sessions', {})).toMatchObject({ status: 503, body: { error: 'at_capacity' } });
 
     const queued = await hire(apiB, { queueTimeoutS: 60 });
@@ -365,7 +364,9 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect(await expectWhole(cutOff)).toEqual(receipt);
     await expect.poll(async () => (await apiA.api.get('/readyz')).body).toMatchObject({ redis: true, runtimeNodes: 2 });
     expect(await hireOnEach(apiA)).not.toContain(undefined);
-    expect(await services.redis.ask((redis) => redis.xlen('agent-computer:place-browser:events'))).toBeGreaterThan(0);
+    await expect
+      .poll(() => services.redis.ask((redis) => redis.xlen('agent-computer:chores:events')))
+      .toBeGreaterThan(0);
   });
 
   test("a killed runtime node's sessions end as node_lost within 30 s, and its room goes to another", async () => {
@@ -392,7 +393,6 @@ describe.skipIf(noCluster)('several nodes', () => {
     expect(Number(receipt.creditLeft)).toBeGreaterThanOrEqual(PRICE);
     expect((await spared.info()).status).toBe('live');
 
-    // A room has its own heartbeat, which may have come a few seconds after the sessions'.
     await expect.poll(async () => (await apiB.api.get(`/api/rooms/${room.id}`)).status).toBe(200);
     await room.send('Are you there?');
     await roomHas(room, ({ lastSeq, turns }) => lastSeq > 1 && turns.length === 0).toBe(true);

@@ -64,7 +64,7 @@ describe.skipIf(noBrowser)('a server that stops', () => {
     const database = new pg.Client(env.DATABASE_URL);
     await database.connect();
     await database
-      .query(`update sessions set heartbeat_at = now() - interval '1 minute'`)
+      .query(`update nodes set heartbeat_at = now() - interval '1 minute' where id in (select node_id from sessions)`)
       .finally(() => database.end());
     await expect.poll(statusOf).toMatchObject({ endReason: 'node_lost' });
     expect((await receiptOf(other, session)).endReason).toBe('node_lost');

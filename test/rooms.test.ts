@@ -372,9 +372,9 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
     await expect(join({ task: 'Go' })).rejects.toMatchObject(refusal('invalid_request', /send it to the room/));
     await expect(join({ agentId: cy })).rejects.toMatchObject(refusal('not_found', /not a member/));
     await expect(join({}, sdkOf(server, guest.watchToken))).rejects.toMatchObject(refusal('forbidden', /never merged/));
-    for (const own of [{ profile: 'mine' }, { sessionId: guest.id }]) {
-      await expect(room.addMember({ agentId: cy, ...own })).rejects.toMatchObject(
-        refusal('invalid_request', /never merged/),
+    for (const [field, value] of Object.entries({ profile: 'mine', sessionId: guest.id })) {
+      await expect(room.addMember({ agentId: cy, [field]: value })).rejects.toMatchObject(
+        refusal('invalid_request', new RegExp(field)),
       );
     }
 

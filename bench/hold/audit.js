@@ -12,7 +12,7 @@ const LATE_MS = 1000;
 async function eventsOf(product, id) {
   const all = [];
   for (let after = 0; ; after = all.at(-1).seq) {
-    const { events, next } = await product.get(`/api/sessions/${id}/events?after=${after}`);
+    const { events, next } = await product.get(`/api/sessions/${id}/events?cursor=${after}`);
     all.push(...events);
     if (!next) return all;
   }

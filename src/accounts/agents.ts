@@ -1,6 +1,7 @@
 import type { Selectable } from 'kysely';
 import { AgentComputerError } from '../base/errors.ts';
-import { type AgentSettings, DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import type { AgentSettings } from '../protocol/agent.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { PayTo } from '../protocol/money.ts';
 import type { Database, Tables } from '../store/database.ts';
 

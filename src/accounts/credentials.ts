@@ -2,38 +2,19 @@ import { createHash, randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { AgentComputerError } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
-import { type Account, type ApiKey, KeyScope, type SessionToken } from '../protocol/account.ts';
-import type { Database, Tables } from '../store/database.ts';
+import { type ApiKey, KeyScope, type SessionToken } from '../protocol/account.ts';
+import { SESSION_RIGHTS } from '../protocol/api/route-spec.ts';
+import type { Database } from '../store/database.ts';
 import { getAccount } from './accounts.ts';
+import type { Credential, KnownCaller } from './caller.ts';
 
-type Kind = Tables['credentials']['kind'];
-
-/** What a session's credential may do. Each includes those before it. */
-export const SESSION_RIGHTS = ['watch', 'control', 'own'] as const;
-export type SessionRight = (typeof SESSION_RIGHTS)[number];
-
-export interface Credential {
-  id: string;
-  kind: Kind;
-  accountId: string | null;
-  sessionId: string | null;
-  /** Set on a member's token. With a `sessionId` too, it is good only for that computer of the room. */
-  roomId: string | null;
-  /** Set on an agent's own key, and on a member's token. */
-  agentId: string | null;
-  scopes: string[];
-  parentId: string | null;
-  expiresAt: Date | null;
-  account: Account | null;
-}
-
-type Stored = Omit<Credential, 'account'>;
+type Kind = Credential['kind'];
 
 /** A credential that another is made with. The child never outlasts it, and is revoked with it. */
 export type Parent = Pick<Credential, 'id' | 'expiresAt'>;
 
-/** What is made while signed in hangs on the key behind that sign-in, if any, so that signing out breaks no link. */
-export function parentOf({ kind, id, parentId, expiresAt }: Stored): Parent | undefined {
+/** The parent of whatever a credential makes. A sign-in passes on its own parent, so that signing out breaks no link. */
+export function parentOf({ kind, id, parentId, expiresAt }: Credential): Parent | undefined {
   if (kind !== 'cookie') return { id, expiresAt };
   // Only a key that never expires can make a sign-in.
   return parentId ? { id: parentId, expiresAt: null } : undefined;
@@ -57,33 +38,27 @@ export interface Minted {
   spec: CredentialSpec;
 }
 
-/** A session's own token has no rate limit, and can make more. */
+/** A session's own token has no rate limit, so the number of tokens that it can make needs a bound. */
 const MAX_PER_SESSION = 10_000;
 
 const FOREIGN_KEY_VIOLATION = '23503';
-
-const COLUMNS = [
-  'id',
-  'kind',
-  'accountId',
-  'sessionId',
-  'roomId',
-  'agentId',
-  'scopes',
-  'parentId',
-  'expiresAt',
-] as const;
 
 // The secrets are 192 random bits, so a fast hash is enough.
 const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
 
 const newSecret = (kind: Kind): string => `ac_${kind}_${randomBytes(24).toString('base64url')}`;
 
-/** A new secret, which works once it is saved. */
+/** Makes a new secret, which works once it is saved. */
 export function mint(spec: CredentialSpec, secret = newSecret(spec.kind)): Minted {
   const never = Number.POSITIVE_INFINITY;
   const expiry = Math.min(Date.now() + (spec.ttlMs ?? never), spec.parent?.expiresAt?.getTime() ?? never);
   return { id: newId('crd'), secret, expiresAt: expiry === never ? null : new Date(expiry), spec };
+}
+
+/** Formats the expiry of a credential that was given a lifetime. */
+export function formatExpiry({ expiresAt }: Pick<Parent, 'expiresAt'>): string {
+  if (!expiresAt) throw new TypeError('This credential has no lifetime.');
+  return expiresAt.toISOString();
 }
 
 /** Bearer secrets: API keys, cookies, session tokens and single-use tickets. Only their hashes are stored. */
@@ -124,10 +99,19 @@ export class Credentials {
     return minted;
   }
 
-  async find(secret: string): Promise<Credential | undefined> {
-    const query = this.#db.selectFrom('credentials').select(COLUMNS).where('hash', '=', hashOf(secret));
-    const found = unlessExpired(await query.where('kind', '!=', 'ticket').executeTakeFirst());
-    return found && { ...found, account: found.accountId ? await getAccount(this.#db, found.accountId) : null };
+  async findCaller(secret: string): Promise<KnownCaller | undefined> {
+    const query = this.#db.selectFrom('credentials').selectAll().where('hash', '=', hashOf(secret));
+    const row = await query.where('kind', '!=', 'ticket').executeTakeFirst();
+    if (!row || isExpired(row)) return undefined;
+    const { id, kind, parentId, expiresAt, accountId, sessionId, roomId, agentId, scopes } = row;
+    const credential = { id, kind, parentId, expiresAt };
+    if (accountId) {
+      const common = { credential, scopes, account: await getAccount(this.#db, accountId) };
+      return agentId ? { kind: 'agent', agentId, ...common } : { kind: 'account', ...common };
+    }
+    if (roomId) return { kind: 'member', credential, roomId, agentId, sessionId };
+    const right = SESSION_RIGHTS.findLast((each) => scopes.includes(each));
+    return sessionId ? { kind: 'session', credential, sessionId, right } : undefined;
   }
 
   async listKeys(accountId: string): Promise<ApiKey[]> {
@@ -144,7 +128,7 @@ export class Credentials {
     }));
   }
 
-  /** The one token with every right on a session, unless it was revoked. */
+  /** Finds the token with every right on a session, unless it was revoked. */
   findHireToken(sessionId: string): Promise<Parent | undefined> {
     const tokens = this.#db.selectFrom('credentials').select(['id', 'expiresAt']).where('sessionId', '=', sessionId);
     return tokens.where(sql<boolean>`scopes::jsonb @> '["own"]'`).executeTakeFirst();
@@ -189,15 +173,15 @@ export class Credentials {
   }
 
   /** Uses up a sign-in link. Of several callers, one gets it. */
-  async redeemSignInLink(secret: string): Promise<Stored | undefined> {
+  async redeemSignInLink(secret: string): Promise<{ accountId: string | null; parentId: string | null } | undefined> {
     const ticket = await this.#db
       .deleteFrom('credentials')
       .where('hash', '=', hashOf(secret))
       .where('kind', '=', 'ticket')
       .where('accountId', 'is not', null)
-      .returning(COLUMNS)
+      .returning(['accountId', 'parentId', 'expiresAt'])
       .executeTakeFirst();
-    return unlessExpired(ticket);
+    return ticket && !isExpired(ticket) ? ticket : undefined;
   }
 
   /** Revokes a credential with all that were made with it, and says whether there was one. */
@@ -211,7 +195,7 @@ export class Credentials {
     return true;
   }
 
-  /** The tokens of one member of a room, or with no agent, all of that room's. */
+  /** Revokes the tokens of one member of a room or, with no `agentId`, of all its members. */
   async revokeMembers(roomId: string, agentId?: string): Promise<void> {
     await this.#db
       .deleteFrom('credentials')
@@ -220,7 +204,7 @@ export class Credentials {
     await this.recheck();
   }
 
-  /** Says whether there was one. */
+  /** Revokes an account's keys of that name, and says whether there was one. */
   async revokeNamed(accountId: string, name: string): Promise<boolean> {
     const { numDeletedRows } = await this.#db
       .deleteFrom('credentials')
@@ -229,7 +213,7 @@ export class Credentials {
     return numDeletedRows > 0n;
   }
 
-  /** For connections that stay open: calls back when the credential is revoked or expires. Returns the way to stop. */
+  /** Calls back when the credential is revoked or expires. Returns a function that stops watching. */
   onRevokedOrExpired({ id, expiresAt }: Credential, lapse: () => void): () => void {
     const watch = { id, lapse };
     // No session outlasts the longest delay that a timer takes.
@@ -258,18 +242,12 @@ export class Credentials {
 
   async #requireBelowLimit(sessionId: string): Promise<void> {
     const own = this.#db.selectFrom('credentials').select('id').where('sessionId', '=', sessionId);
-    if (
-      !(await own
-        .offset(MAX_PER_SESSION - 1)
-        .limit(1)
-        .executeTakeFirst())
-    )
-      return;
+    const lastAllowed = own.offset(MAX_PER_SESSION - 1).limit(1);
+    if (!(await lastAllowed.executeTakeFirst())) return;
     const message = `A session has at most ${MAX_PER_SESSION} tokens and links. Revoke some, or let them expire.`;
     throw new AgentComputerError('rate_limited', message, { retryAfterS: 60 });
   }
 }
 
-function unlessExpired(credential: Stored | undefined): Stored | undefined {
-  return credential?.expiresAt && credential.expiresAt.getTime() <= Date.now() ? undefined : credential;
-}
+const isExpired = ({ expiresAt }: Pick<Parent, 'expiresAt'>): boolean =>
+  expiresAt !== null && expiresAt.getTime() <= Date.now();

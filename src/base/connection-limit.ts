@@ -1,29 +1,32 @@
-import { AgentComputerError } from './errors.ts';
+import { AgentComputerError, type ErrorCode } from './errors.ts';
 
-/** Counts the connections that this node holds open, by whatever they are limited for. */
+/** Counts open connections, in all or for each key, and refuses one too many. */
 export class ConnectionLimit {
-  readonly #taken = new Map<string, number>();
+  readonly #open = new Map<string, number>();
   readonly #most: number;
   readonly #refusal: string;
+  readonly #code: ErrorCode;
 
-  constructor(most: number, refusal: string) {
+  constructor(most: number, refusal: string, code: ErrorCode = 'too_many_viewers') {
     this.#most = most;
     this.#refusal = refusal;
+    this.#code = code;
   }
 
-  /** The seat is given back when `signal` aborts. */
-  acquire(key: string, signal: AbortSignal): void {
-    if ((this.#taken.get(key) ?? 0) >= this.#most) {
-      throw new AgentComputerError('too_many_viewers', this.#refusal, { retryAfterS: 10 });
+  count(key = ''): number {
+    return this.#open.get(key) ?? 0;
+  }
+
+  /** Counts one connection until `closed` aborts. `allowance` raises or lowers the limit for this connection alone. */
+  acquire(closed: AbortSignal, { key = '', allowance = 0 } = {}): void {
+    if (this.count(key) >= this.#most + allowance) {
+      throw new AgentComputerError(this.#code, this.#refusal, { retryAfterS: 10 });
     }
-    if (signal.aborted) return;
-    this.#add(key, 1);
-    signal.addEventListener('abort', () => this.#add(key, -1), { once: true });
-  }
-
-  #add(key: string, change: number): void {
-    const count = (this.#taken.get(key) ?? 0) + change;
-    if (count > 0) this.#taken.set(key, count);
-    else this.#taken.delete(key);
+    if (closed.aborted) return;
+    this.#open.set(key, this.count(key) + 1);
+    closed.addEventListener('abort', () => {
+      if (this.count(key) > 1) this.#open.set(key, this.count(key) - 1);
+      else this.#open.delete(key);
+    });
   }
 }

@@ -56,6 +56,8 @@ export type ErrorCode = keyof typeof ERROR_STATUS;
 interface ErrorExtras {
   detail?: Record<string, unknown>;
   retryAfterS?: number;
+  /** Headers for the HTTP response that carries the error. */
+  headers?: Record<string, string>;
   cause?: unknown;
 }
 
@@ -65,12 +67,14 @@ export class AgentComputerError extends Error {
   readonly code: ErrorCode;
   readonly detail: Record<string, unknown> | undefined;
   readonly retryAfterS: number | undefined;
+  readonly headers: Record<string, string> | undefined;
 
-  constructor(code: ErrorCode, message: string, { detail, retryAfterS, cause }: ErrorExtras = {}) {
+  constructor(code: ErrorCode, message: string, { detail, retryAfterS, headers, cause }: ErrorExtras = {}) {
     super(message, { cause });
     this.code = code;
     this.detail = detail;
     this.retryAfterS = retryAfterS;
+    this.headers = headers;
   }
 }
 

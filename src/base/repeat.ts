@@ -1,10 +1,11 @@
 import type { Clock } from './clock.ts';
 import { messageOf } from './errors.ts';
+import { ignoreError } from './ignored-errors.ts';
 import type { Logger } from './logger.ts';
 
 export type Job = () => Promise<unknown>;
 
-/** Logs a chore's failure, but not its repeats, which an outage would bring for as long as it lasts. */
+/** Wraps a job so that a failure is logged once, and not again each time that an outage repeats it. */
 export function warningOnce(logger: Logger, job: Job): Job {
   let lastProblem: string | undefined;
   return async () => {
@@ -19,7 +20,7 @@ export function warningOnce(logger: Logger, job: Job): Job {
   };
 }
 
-/** Does a chore now, and again after each pause, whether it failed or not. Resolves once it has stopped. */
+/** Runs a job now and after each pause, even if it fails. Resolves once the signal has stopped it. */
 export async function repeat(
   { clock, logger }: { clock: Clock; logger: Logger },
   everyMs: number,
@@ -28,7 +29,7 @@ export async function repeat(
 ): Promise<void> {
   const attempt = warningOnce(logger, job);
   while (!signal.aborted) {
-    await attempt().catch(() => {});
-    await clock.sleep(everyMs, signal).catch(() => {});
+    await attempt().catch(ignoreError('repeating a job'));
+    await clock.sleep(everyMs, signal).catch(ignoreError('waiting to repeat a job'));
   }
 }

@@ -1,19 +1,21 @@
 import { AgentComputerError } from '../base/errors.ts';
 import type { Isolation } from '../protocol/computer-settings.ts';
-import type { NodeComputers } from '../protocol/node-state.ts';
 import type { Runtime } from '../runtime/index.ts';
+import type { NodeComputers } from '../store/tables/nodes.ts';
 import type { Directory } from './directory.ts';
 
 function refuse(): never {
   throw new AgentComputerError('at_capacity', 'An API node runs no computers.', { retryAfterS: 5 });
 }
 
+export type Fleet = Runtime & { readonly hasVideo: boolean };
+
 /** An API node's runtime: it describes the runtime nodes' computers, and has none of its own. */
-export function createFleet(directory: Directory): Runtime & { readonly hasVideo: boolean } {
+export function createFleet(directory: Directory): Fleet {
   const all = (): NodeComputers[] => directory.peers.flatMap(({ computers }) => computers ?? []);
   const withDesktops = (): NodeComputers | undefined => all().find(({ tiers }) => tiers.includes('desktop'));
   return {
-    /** The weakest, since a hirer does not choose a node. */
+    /** This is the weakest isolation of any node, since a hirer does not choose a node. */
     get isolation(): Isolation {
       return all().find(({ isolation }) => isolation !== 'jail')?.isolation ?? 'jail';
     },

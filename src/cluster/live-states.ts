@@ -1,3 +1,4 @@
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { LiveState } from '../sessions/watchable.ts';
 import { REDIS_PREFIX, type RedisLink } from './redis.ts';
 
@@ -6,14 +7,14 @@ const LASTS_MS = 10_000;
 
 const keyOf = (sessionId: string): string => `${REDIS_PREFIX}:live:${sessionId}`;
 
-/** Empty while Redis is down: lists then show no holder and no watchers, and are otherwise right. */
+/** Finds nothing while Redis is down. Lists then show no holder and no watchers, and are otherwise right. */
 export async function readLiveStates({ client }: RedisLink, ids: string[]): Promise<Map<string, LiveState>> {
-  const texts = ids.length > 0 ? await client.mget(ids.map(keyOf)).catch(() => []) : [];
-  return new Map(ids.flatMap((id, index) => (texts[index] ? [[id, JSON.parse(texts[index])]] : [])));
+  const texts = ids.length > 0 ? await client.mget(ids.map(keyOf)).catch(ignoreError('reading live states')) : [];
+  return new Map(ids.flatMap((id, index) => (texts?.[index] ? [[id, JSON.parse(texts[index])]] : [])));
 }
 
-/** Returns the way to tell other nodes the states of this node's sessions. It writes those that changed, or are old. */
-export function liveStateWriter({ client }: RedisLink): (states: Map<string, LiveState>) => Promise<void> {
+/** Returns a function that tells other nodes the states of this node's sessions. It writes those that changed or are old. */
+export function createLiveStateWriter({ client }: RedisLink): (states: Map<string, LiveState>) => Promise<void> {
   const written = new Map<string, { text: string; at: number }>();
   return async (states) => {
     for (const id of written.keys()) if (!states.has(id)) written.delete(id);

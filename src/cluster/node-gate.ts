@@ -1,9 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { RequestListener } from 'node:http';
+import { ROUTES } from '../protocol/api/index.ts';
+import type { RouteSpec } from '../protocol/api/route-spec.ts';
 import { PEER_HEADERS, REFUSED_HEADER } from './peer-headers.ts';
-
-/** For probes and Prometheus. The last still needs the owner's key. */
-const OPEN_PATHS = ['/healthz', '/readyz', '/metrics'];
 
 const REFUSAL = JSON.stringify({
   error: 'unauthorized',
@@ -15,10 +14,11 @@ const digestOf = (text: string): Buffer => createHash('sha256').update(text).dig
 /** A runtime node answers only other nodes. */
 export function behindNodeSecret(secret: string, handle: RequestListener): RequestListener {
   const expected = digestOf(secret);
+  const routes: Record<string, RouteSpec> = ROUTES;
   return (request, response) => {
     const given = request.headersDistinct[PEER_HEADERS.secret]?.[0] ?? '';
     if (timingSafeEqual(digestOf(given), expected)) return handle(request, response);
-    if (request.method === 'GET' && OPEN_PATHS.includes(request.url ?? '')) {
+    if (routes[`${request.method} ${request.url}`]?.needsNoNodeSecret) {
       for (const name of Object.values(PEER_HEADERS)) delete request.headersDistinct[name];
       return handle(request, response);
     }

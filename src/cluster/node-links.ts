@@ -22,7 +22,7 @@ export interface NodeRequest {
   signal?: AbortSignal;
 }
 
-/** With a socket, if the node agreed to a WebSocket. */
+/** There is a socket if the node agreed to a WebSocket. */
 export interface NodeAnswer {
   answer: http.IncomingMessage;
   socket?: Socket;

@@ -4,6 +4,7 @@ import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { abortWhenResponseEnds, toReadableStream } from '../base/http/streaming.ts';
 import { findUpgradeSocket, onHangUp } from '../base/http/upgrade.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { NodeAddress, NodeLinks } from './node-links.ts';
 import { PEER_HEADERS } from './peer-headers.ts';
 
@@ -13,7 +14,7 @@ const DROPPED = new Set([...HOP_HEADERS, 'transfer-encoding', ...Object.values(P
 const NO_BODY = [204, 304];
 
 export interface Passing {
-  /** Ours to add, from `PEER_HEADERS`. */
+  /** The `PEER_HEADERS` to add. */
   headers: Record<string, string>;
   /** The body, if it has been read already. */
   text?: string | undefined;
@@ -43,20 +44,20 @@ export async function passOn(c: Context, links: NodeLinks, node: NodeAddress, pa
     body: hasStream ? (raw.body ?? undefined) : passing.text,
     signal: life.signal,
   });
-  if (!socket || !takeSocket) return responseOf(c, answer);
-  join(takeSocket(), socket, answer);
+  if (!socket || !takeSocket) return toResponse(c, answer);
+  joinSockets(takeSocket(), socket, answer);
   return c.body(null, 204);
 }
 
-function pairsOf({ headersDistinct }: IncomingMessage): [string, string][] {
+function listHeaders({ headersDistinct }: IncomingMessage): [string, string][] {
   return Object.entries(headersDistinct).flatMap(([name, values = []]) =>
     values.map((value): [string, string] => [name, value]),
   );
 }
 
-function responseOf(c: Context, answer: IncomingMessage): Response {
+function toResponse(c: Context, answer: IncomingMessage): Response {
   const { statusCode: status = 502 } = answer;
-  const headers = pairsOf(answer).filter(([name]) => !HOP_HEADERS.includes(name));
+  const headers = listHeaders(answer).filter(([name]) => !HOP_HEADERS.includes(name));
   if (NO_BODY.includes(status) || c.req.method === 'HEAD') {
     answer.resume();
     return new Response(null, { status, headers });
@@ -74,15 +75,15 @@ function responseOf(c: Context, answer: IncomingMessage): Response {
   return new Response(toReadableStream(content()), { status, headers });
 }
 
-function join(client: Socket, node: Socket, answer: IncomingMessage): void {
-  const lines = pairsOf(answer).map(([name, value]) => `${name}: ${value}`);
+function joinSockets(client: Socket, node: Socket, answer: IncomingMessage): void {
+  const lines = listHeaders(answer).map(([name, value]) => `${name}: ${value}`);
   client.write(['HTTP/1.1 101 Switching Protocols', ...lines, '', ''].join('\r\n'));
   for (const [from, to] of [
     [client, node],
     [node, client],
   ] as const) {
     from.setNoDelay().setTimeout(0);
-    from.on('error', () => {}).once('close', () => to.destroySoon());
+    from.on('error', ignoreError('passing on a WebSocket')).once('close', () => to.destroySoon());
     from.pipe(to);
   }
   if (client.destroyed) node.destroy();

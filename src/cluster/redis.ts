@@ -1,8 +1,9 @@
 import { Redis } from 'ioredis';
 import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Logger } from '../base/logger.ts';
 
-/** Begins every key and channel. */
+/** Every key and channel begins with this. */
 export const REDIS_PREFIX = 'agent-computer';
 
 const RECONNECT_MS = 500;
@@ -11,11 +12,10 @@ const COMMAND_MS = 2000;
 /** Nothing in Redis has to outlast it, so a command that cannot be sent fails at once, and its caller does without. */
 export interface RedisLink {
   client: Redis;
-  /** Waits out an outage instead, as BullMQ's workers require. */
+  /** This connection waits out an outage instead, as BullMQ's workers require. */
   patient: Redis;
-  /** Resolves false if it could not be sent. */
-  publish(channel: string, message: string | Buffer): Promise<boolean>;
-  /** One listener for each channel, also after a reconnection. Resolves once it listens, or Redis is down. */
+  publish(channel: string, message: string | Buffer): Promise<unknown>;
+  /** Keeps one listener for each channel, also after a reconnection. Resolves once it listens, or Redis is down. */
   subscribe(channel: string, listener: (message: Buffer) => void, signal: AbortSignal): Promise<void>;
   /** Call before closing whatever uses it, so that nothing waits for a Redis that is down. */
   stopRetrying(): void;
@@ -48,7 +48,7 @@ export async function openRedis(url: string, logger: Logger): Promise<RedisLink>
 
   const listeners = new Map<string, (message: Buffer) => void>();
   const listenTo = async (...names: string[]): Promise<void> => {
-    if (names.length > 0) await subscriber.subscribe(...names).catch(() => {});
+    if (names.length > 0) await subscriber.subscribe(...names).catch(ignoreError('subscribing'));
   };
   subscriber.on('ready', () => listenTo(...listeners.keys()));
   subscriber.on('messageBuffer', (name: Buffer, message: Buffer) => {
@@ -67,16 +67,13 @@ export async function openRedis(url: string, logger: Logger): Promise<RedisLink>
       isLeaving = true;
     },
     publish: (channel, message) =>
-      client.publish(`${REDIS_PREFIX}:${channel}`, message).then(
-        () => true,
-        () => false,
-      ),
+      client.publish(`${REDIS_PREFIX}:${channel}`, message).catch(ignoreError('publishing')),
     subscribe(channel, listener, signal) {
       const name = `${REDIS_PREFIX}:${channel}`;
       listeners.set(name, listener);
       signal.addEventListener('abort', () => {
         listeners.delete(name);
-        subscriber.unsubscribe(name).catch(() => {});
+        subscriber.unsubscribe(name).catch(ignoreError('unsubscribing'));
       });
       return listenTo(name);
     },

@@ -1,7 +1,7 @@
 import type { Frame } from '../ports/picture.ts';
 import type { LoggedEvent } from '../provenance/event-log.ts';
 
-/** How often a node repeats what its viewers want. Being repeated, it needs nothing of Redis to last. */
+/** A node repeats its subscriptions this often, so they survive a restart of Redis. */
 export const RESUBSCRIBE_MS = 2000;
 
 export const subscriptionChannel = (nodeId: string): string => `demand:${nodeId}`;

@@ -1,12 +1,13 @@
-import { ignore } from '../base/waiting.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
+import type { Sessions } from '../sessions/sessions.ts';
 import type { RedisLink } from './redis.ts';
 import { encodeRelayed, RESUBSCRIBE_MS, type Relayed, type Subscription, sessionChannel } from './relay-messages.ts';
 
 const SUBSCRIPTION_LASTS_MS = 3 * RESUBSCRIBE_MS;
 
 /** Publishes one session's events and public frames, once for all other nodes, and only while they are wanted. */
-export class Relay {
+class Relay {
   readonly #redis: RedisLink;
   readonly #session: OpenSession;
   readonly #subscriptions = new Map<string, { subscription: Subscription; expiry: NodeJS.Timeout }>();
@@ -33,7 +34,7 @@ export class Relay {
   }
 
   #adjust(): void {
-    const subscriptions = [...this.#subscriptions.values()].map(({ subscription: demand }) => demand);
+    const subscriptions = [...this.#subscriptions.values()].map(({ subscription }) => subscription);
     this.#session.remoteWatchers = subscriptions.reduce((sum, { watchers }) => sum + watchers, 0);
     const cursors = subscriptions.flatMap(({ after }) => after ?? []);
     if (cursors.length === 0) {
@@ -41,15 +42,15 @@ export class Relay {
       this.#events = undefined;
     } else if (!this.#events) {
       this.#events = new AbortController();
-      this.#sendEvents(Math.min(...cursors), this.#events.signal).catch(ignore);
+      this.#sendEvents(Math.min(...cursors), this.#events.signal).catch(ignoreError('relaying events'));
     }
 
     const fps = Math.max(0, ...subscriptions.map((subscription) => subscription.fps));
     const earlier = this.#frames;
     if (fps === (earlier?.fps ?? 0)) return;
     this.#frames = fps > 0 ? { fps, stop: new AbortController() } : undefined;
-    // The new one first, so that the capture does not stop between the two.
-    if (this.#frames) this.#sendFrames(fps, this.#frames.stop.signal).catch(ignore);
+    // The new viewer starts first, so that the capture does not stop between the two.
+    if (this.#frames) this.#sendFrames(fps, this.#frames.stop.signal).catch(ignoreError('relaying frames'));
     else this.#lastFrame = undefined;
     earlier?.stop.abort();
   }
@@ -58,7 +59,7 @@ export class Relay {
     for await (const event of this.#session.log.follow(after, signal)) await this.#publish({ kind: 'event', event });
   }
 
-  /** As a stranger sees them, so what a person does while in control never leaves this node this way. */
+  /** Sends the frames that a stranger sees, so what a person does while in control never reaches Redis. */
   async #sendFrames(fps: number, signal: AbortSignal): Promise<void> {
     for await (const frame of this.#session.frames.follow({ id: undefined, fps, signal, isWatcher: false })) {
       this.#lastFrame = { kind: 'frame', frame, activity: this.#session.activity };
@@ -66,7 +67,20 @@ export class Relay {
     }
   }
 
-  #publish(message: Relayed): Promise<boolean> {
+  #publish(message: Relayed): Promise<unknown> {
     return this.#redis.publish(sessionChannel(this.#session.record.id), encodeRelayed(message));
   }
+}
+
+/** Returns the listener for other nodes' subscriptions to this node's sessions. */
+export function relayOnDemand(redis: RedisLink, sessions: Sessions): (message: Buffer) => void {
+  const relays = new WeakMap<OpenSession, Relay>();
+  return (message) => {
+    const subscription: Subscription = JSON.parse(message.toString());
+    const session = sessions.findOpen(subscription.sessionId);
+    if (!session) return;
+    const relay = relays.get(session) ?? new Relay(redis, session);
+    relays.set(session, relay);
+    relay.hear(subscription);
+  };
 }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Notifier } from '../base/notifier.ts';
+import { sleepOrAbort } from '../base/waiting.ts';
 import type { Viewer } from '../media/frame-feed.ts';
 import type { Frame } from '../ports/picture.ts';
 import type { Subscription } from './relay-messages.ts';
@@ -41,7 +41,7 @@ export class RemoteFrames {
           continue;
         }
         shown = this.#newest;
-        const interval = sleep(1000 / fps, undefined, { signal }).catch(() => {});
+        const interval = sleepOrAbort(1000 / fps, signal);
         yield shown;
         await interval;
       }

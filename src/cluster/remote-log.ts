@@ -1,3 +1,4 @@
+import { ignoreError } from '../base/ignored-errors.ts';
 import { Notifier } from '../base/notifier.ts';
 import { type LoggedEvent, pageThroughEvents, parseEvent, readEvents } from '../provenance/event-log.ts';
 import type { Database } from '../store/database.ts';
@@ -31,10 +32,10 @@ export class RemoteLog {
     return this.#followers > 0;
   }
 
-  /** An event that Redis brought, which is already stored. */
+  /** Takes an event that Redis brought. It is already in Postgres. */
   hear(event: LoggedEvent): void {
     if (event.seq === this.#size + 1) this.#add(event);
-    else if (event.seq > this.#size && this.isFollowed) this.catchUp().catch(() => {});
+    else if (event.seq > this.#size && this.isFollowed) this.catchUp().catch(ignoreError('catching up with a log'));
   }
 
   catchUp(): Promise<void> {
@@ -44,7 +45,7 @@ export class RemoteLog {
     return this.#catchingUp;
   }
 
-  /** Every event after `after`, with no gap or repeat, through the last. */
+  /** Yields every event after `after`, with no gap or repeat, up to the session's last. */
   async *follow(after: number, signal: AbortSignal): AsyncIterable<LoggedEvent> {
     if (!this.isFollowed) await this.catchUp();
     if (++this.#followers === 1) this.#onFollowers();

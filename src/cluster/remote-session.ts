@@ -1,5 +1,6 @@
+import type { ConnectionLimit } from '../base/connection-limit.ts';
 import { repeat } from '../base/repeat.ts';
-import { tooManyViewers } from '../media/media.ts';
+import { createViewerLimit } from '../media/media.ts';
 import type { SignedCheckpoint } from '../protocol/proofs.ts';
 import { createCheckpointSigner } from '../provenance/checkpoints.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
@@ -17,27 +18,33 @@ import {
 import { RemoteFrames } from './remote-frames.ts';
 import { RemoteLog } from './remote-log.ts';
 
+type Deps = Pick<Dependencies, 'clock' | 'db' | 'issuer' | 'logger' | 'media' | 'nodeId' | 'signingKeys'>;
+
 type Address = Pick<SessionRecord, 'id' | 'nodeId'>;
 
 /** A session that another node runs, as its viewers on this node share it. */
 class RemoteSession implements Watchable {
   readonly frames = new RemoteFrames(() => this.#subscribe());
   readonly log: RemoteLog;
-  readonly media = { admitViewer: (_: boolean, signal: AbortSignal): void => this.#admitViewer(signal) };
+  readonly media = {
+    admitViewer: (_: boolean, signal: AbortSignal): void =>
+      this.#viewers.acquire(signal, { allowance: -this.#watchersElsewhere }),
+  };
   readonly checkpoint: () => Promise<SignedCheckpoint>;
   activity = '';
-  readonly #deps: Dependencies;
+  readonly #deps: Deps;
   readonly #redis: RedisLink;
   readonly #address: Address;
   readonly #listening: Promise<void>;
-  #viewers = 0;
+  readonly #viewers: ConnectionLimit;
   #watchersElsewhere = 0;
 
-  constructor(deps: Dependencies, redis: RedisLink, address: Address, signal: AbortSignal) {
+  constructor(deps: Deps, redis: RedisLink, address: Address, signal: AbortSignal) {
     const { id: sessionId } = address;
     this.#deps = deps;
     this.#redis = redis;
     this.#address = address;
+    this.#viewers = createViewerLimit(deps.media.maxViewers);
     this.log = new RemoteLog(deps.db, sessionId, () => this.#subscribe());
     this.checkpoint = createCheckpointSigner(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId });
     this.#listening = redis.subscribe(sessionChannel(sessionId), (message) => this.#hear(message), signal);
@@ -49,7 +56,7 @@ class RemoteSession implements Watchable {
   async countWatchers(): Promise<void> {
     const { id } = this.#address;
     const watchers = (await readLiveStates(this.#redis, [id])).get(id)?.watchers ?? 0;
-    this.#watchersElsewhere = Math.max(0, watchers - this.#viewers);
+    this.#watchersElsewhere = Math.max(0, watchers - this.#viewers.count());
   }
 
   #hear(encoded: Buffer): void {
@@ -71,18 +78,10 @@ class RemoteSession implements Watchable {
     };
     await this.#redis.publish(subscriptionChannel(this.#address.nodeId), JSON.stringify(subscription));
   }
-
-  #admitViewer(signal: AbortSignal): void {
-    const { maxViewers } = this.#deps.media;
-    if (this.#viewers + this.#watchersElsewhere >= maxViewers) throw tooManyViewers(maxViewers);
-    if (signal.aborted) return;
-    this.#viewers++;
-    signal.addEventListener('abort', () => this.#viewers--, { once: true });
-  }
 }
 
-/** Returns the way to watch another node's session until a signal aborts. */
-export function remoteSessions(deps: Dependencies, redis: RedisLink) {
+/** Returns a function that watches another node's session until a signal aborts. */
+export function createRemoteWatcher(deps: Deps, redis: RedisLink) {
   const watched = new Map<string, { session: RemoteSession; users: number; closing: AbortController }>();
 
   function open(address: Address) {

@@ -1,97 +1,91 @@
 import type { Context } from 'hono';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
+import { type RouteSpec, SESSION_RIGHTS } from '../protocol/api/route-spec.ts';
 import type { Tier } from '../protocol/computer-settings.ts';
 import { assignRoom, findRoom, unsealSettings } from '../rooms/records.ts';
-import type { RateLimits } from '../server/http/rate-limits.ts';
-import type { RouteSpec } from '../server/http/route.ts';
-import { SILENT_MS } from '../sessions/database-health.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
-import { type Directory, type Peer, rankFor } from './directory.ts';
+import { findOpenRecord } from '../sessions/records.ts';
+import type { Arrival, ClusterSettings, PlacementRequest, Router } from './cluster.ts';
+import type { Directory, Peer } from './directory.ts';
 import { type NodeLinks, nodeUnavailable } from './node-links.ts';
+import { readDirectArrival } from './one-process.ts';
 import { passOn } from './pass-on.ts';
 import { PEER_HEADERS, peerHeader } from './peer-headers.ts';
-import type { Placement } from './placement.ts';
 
-const NODES_TRIED = 3;
-const STREAM = '/api/sessions/:id/stream';
-/** The database and the store can answer these while a session's node cannot. */
-const READABLE_ANYWHERE = ['', '/events', '/files', '/files/:name{.+}'].map((rest) => `/api/sessions/:id${rest}`);
+/** A hire is offered to this many nodes even if they look full, because their counts may be out of date. */
+const FULL_NODES_TRIED = 3;
 
-/** What a request that starts a computer, or joins one, asks for. */
-export interface Wish {
-  tier: Tier;
-  roomId?: string | undefined;
-}
-
-interface Parts {
-  deps: Dependencies;
+interface RouterParts {
+  deps: Pick<Dependencies, 'db' | 'nodeId' | 'sealer' | 'heartbeat'>;
   directory: Directory;
   links: NodeLinks;
-  placement: Placement;
-  limits: RateLimits;
+  settings: ClusterSettings;
   isRuntime: boolean;
-  /** On a runtime node. */
-  releasePromise(promiseId: string): void;
 }
 
-interface Extras {
-  text?: string;
-  isCounted?: boolean;
-  promiseId?: string | undefined;
-}
+/** `body` is given if this node has read it already. */
+type Passing = Partial<Omit<Arrival, 'address'>> & { body?: string };
 
-/** Says which node answers a request. Each method resolves undefined if this one should. */
-export class Router {
-  readonly #parts: Parts;
+export class NodeRouter implements Router {
+  readonly #parts: RouterParts;
+  /** Holds the id of each node to which a hire is on its way from here, so that a burst of hires spreads out. */
+  readonly #placing: string[] = [];
 
-  constructor(parts: Parts) {
+  constructor(parts: RouterParts) {
     this.#parts = parts;
   }
 
-  isCounted(c: Context): boolean {
-    return this.#isFromPeer(c) && peerHeader(c, 'counted') !== undefined;
+  readArrival(c: Context): Arrival {
+    const direct = readDirectArrival(c, this.#parts.settings);
+    if (!this.#parts.isRuntime) return direct;
+    const isSet = (name: keyof typeof PEER_HEADERS): boolean => this.#isFromPeer(c) && peerHeader(c, name) === '1';
+    return {
+      address: peerHeader(c, 'client') ?? direct.address,
+      isCounted: isSet('counted'),
+      isSecondChoice: isSet('secondChoice'),
+      allowsQueue: !isSet('noQueue'),
+    };
   }
 
-  /** Before any check, since the node that holds a session, a room or an MCP connection makes them all. */
-  async toHolder(c: Context, { path, method }: RouteSpec): Promise<Response | undefined> {
-    const id = c.req.param('id') ?? '';
-    if (this.#isFromPeer(c) || id.includes('\0')) return undefined;
-    if (path === '/mcp') return this.#toMcpNode(c);
-    if (path.startsWith('/api/rooms/:id')) return this.#toRoomNode(c, id, {});
-    if (!path.startsWith('/api/sessions/:id') || path === STREAM) return undefined;
-    const open = this.#parts.deps.db.selectFrom('sessions').select('nodeId').where('endedAt', 'is', null);
-    const session = await open.where('id', '=', id).executeTakeFirst();
-    const passing = session && this.#toNode(c, session.nodeId, {});
-    return method === 'get' && READABLE_ANYWHERE.includes(path) ? passing?.catch(unlessUnavailable) : passing;
-  }
-
-  /** For a stream that needs more than Redis carries. If its node is down, this one still has the log. */
-  async toStreamNode(c: Context, nodeId: string): Promise<Response | undefined> {
-    return this.#isFromPeer(c) ? undefined : this.#toNode(c, nodeId, { isCounted: true }).catch(unlessUnavailable);
-  }
-
-  /** A hire travels whole, secrets and all, straight to its node: only the wish for a place goes through the queue. */
-  async toFreeNode(c: Context, { tier, roomId }: Wish, text: string, isHire: boolean): Promise<Response | undefined> {
+  async toHolder(c: Context, { access, answeredBy }: RouteSpec): Promise<Response | undefined> {
     if (this.#isFromPeer(c)) return undefined;
-    if (roomId) return this.#toRoomNode(c, roomId, { text, isCounted: true });
-    const ranked = await this.#candidates(tier);
-    const hasRoom = ranked.some(({ computers }) => computers && computers.sessions < computers.places);
-    const place = isHire && hasRoom ? await this.#parts.placement.ask(tier) : undefined;
-    const ids = [...new Set([...(place ? [place.nodeId] : []), ...ranked.map(({ id }) => id)])].slice(0, NODES_TRIED);
-    for (const id of ids) {
-      const extras = { text, isCounted: true, promiseId: id === place?.nodeId ? place.promiseId : undefined };
-      const passing = this.#passOn(c, id, extras);
-      if (id === ids.at(-1)) return passing;
-      const answer = await passing.catch(unlessUnsent);
-      if (answer && !(await isFullOrLeaving(answer))) return answer;
-    }
-    return undefined;
+    const id = c.req.param('id') ?? '';
+    if (answeredBy === 'mcp-node') return this.#toMcpNode(c);
+    if (access === 'member' || access === 'room-owner') return this.#toRoomNode(c, id, {});
+    const isAboutSession = answeredBy?.startsWith('session-node') ?? SESSION_RIGHTS.some((right) => right === access);
+    const session = isAboutSession && (await findOpenRecord(this.#parts.deps.db, { id }));
+    if (!session) return undefined;
+    const passing = this.#toNode(c, session.nodeId, {});
+    return answeredBy === 'session-node-if-up' ? passing.catch(ignoreUnavailable) : passing;
   }
 
-  /** Call on a runtime node once a hire has been answered. */
-  settlePromise(c: Context): void {
-    const promiseId = this.#isFromPeer(c) && peerHeader(c, 'promise');
-    if (promiseId) this.#parts.releasePromise(promiseId);
+  async toStreamNode(c: Context, nodeId: string): Promise<Response | undefined> {
+    return this.#isFromPeer(c) ? undefined : this.#toNode(c, nodeId, { isCounted: true }).catch(ignoreUnavailable);
+  }
+
+  /** Offers the request to the nodes, emptiest first. A hire that may queue does so only once none of them had a slot. */
+  async toFreeNode(
+    c: Context,
+    { tier, roomId, queueTimeoutS }: PlacementRequest,
+    body: string,
+  ): Promise<Response | undefined> {
+    if (this.#isFromPeer(c)) return undefined;
+    if (roomId) return this.#toRoomNode(c, roomId, { body, isCounted: true });
+    const ranked = this.#rank(tier, await this.#parts.directory.refresh());
+    const nodes = ranked.filter((peer, index) => index < FULL_NODES_TRIED || this.#countFreeSlots(peer) > 0);
+    const rounds = queueTimeoutS ? [false, true] : [false];
+    const offers = rounds.flatMap((allowsQueue) => nodes.map(({ id }) => ({ id, allowsQueue })));
+    let refusal: Response | undefined;
+    for (const { id, allowsQueue } of offers) {
+      this.#placing.push(id);
+      const answer = await this.#passOn(c, id, { body, isCounted: true, allowsQueue, isSecondChoice: Boolean(refusal) })
+        .catch(ignoreUnsent)
+        .finally(() => this.#placing.splice(this.#placing.indexOf(id), 1));
+      if (answer && !(await isFullOrLeaving(answer))) return answer;
+      refusal = answer ?? refusal;
+    }
+    if (refusal) return refusal;
+    throw nodeUnavailable(false);
   }
 
   /** An MCP tool's calls in this process have no connection of their own, and may be about any node's session. */
@@ -99,63 +93,72 @@ export class Router {
     return this.#parts.isRuntime && 'outgoing' in c.env;
   }
 
-  /** With no node for that tier, any other says in words why it has none. */
-  async #candidates(tier: Tier): Promise<Peer[]> {
-    const peers = await this.#parts.directory.fresh();
-    const isOffered = peers.some(({ computers }) => computers?.tiers.includes(tier));
-    const ranked = rankFor(isOffered ? tier : 'browser', peers);
-    if (ranked.length > 0) return ranked;
+  /** The count is below zero for a node with a queue. */
+  #countFreeSlots({ id, computers }: Peer): number {
+    return (computers ? computers.slots - computers.sessions : 0) - this.#placing.filter((each) => each === id).length;
+  }
+
+  /** Ranks the nodes that take hires. If none has the tier, any other can tell the hirer why it has none. */
+  #rank(tier: Tier, peers: Peer[]): [Peer, ...Peer[]] {
+    const wanted = peers.some(({ computers }) => computers?.tiers.includes(tier)) ? tier : 'browser';
+    const [best, ...others] = peers
+      .filter(({ computers, isDraining }) => !isDraining && computers?.tiers.includes(wanted))
+      .toSorted((one, other) => this.#countFreeSlots(other) - this.#countFreeSlots(one));
+    if (best) return [best, ...others];
     const message = 'No runtime node is taking hires. The operator starts one with "agent-computer node".';
     throw new AgentComputerError('at_capacity', message, { retryAfterS: 5 });
   }
 
-  async #toRoomNode(c: Context, id: string, extras: Extras): Promise<Response | undefined> {
-    const { deps } = this.#parts;
-    const room = await findRoom(deps.db, id);
-    if (!room) return undefined;
-    const now = deps.clock.now();
-    if (room.heartbeatAt.getTime() >= now - SILENT_MS) return this.#toNode(c, room.nodeId, extras);
-    const [best] = (await this.#candidates(unsealSettings(deps, room).tier)) as [Peer];
-    return this.#toNode(c, (await assignRoom(deps.db, id, best.id, now)) ?? best.id, extras);
+  async #toRoomNode(c: Context, id: string, passing: Passing): Promise<Response | undefined> {
+    const { deps, directory } = this.#parts;
+    let room = await findRoom(deps.db, id);
+    if (room && !(room.nodeId && (await directory.findAddress(room.nodeId)))) {
+      const [best] = this.#rank(unsealSettings(deps, room).tier, await directory.refresh());
+      await assignRoom(deps, id, best.id);
+      room = await findRoom(deps.db, id);
+    }
+    return room?.nodeId ? this.#toNode(c, room.nodeId, passing) : undefined;
   }
 
-  /** A connection keeps its sessions' tokens, so it lives on a runtime node, whose id begins its own. */
+  /** An MCP connection keeps its sessions' tokens in memory, so it stays on one runtime node, which its id names. */
   async #toMcpNode(c: Context): Promise<Response | undefined> {
-    const [holder] = c.req.header('mcp-session-id')?.split('.') ?? [];
-    if (holder === undefined) return this.#toNode(c, ((await this.#candidates('browser')) as [Peer])[0].id, {});
-    // This node then answers that there is no such connection, and the client makes another.
-    if (!(await this.#parts.directory.find(holder))?.computers) return undefined;
-    return this.#toNode(c, holder, {});
+    const { directory } = this.#parts;
+    const [nodeId] = c.req.header('mcp-session-id')?.split('.') ?? [];
+    if (nodeId === undefined) return this.#toNode(c, this.#rank('browser', await directory.refresh())[0].id, {});
+    // If that node is gone, this one answers that there is no such connection, and the client makes another.
+    return (await directory.findAddress(nodeId)) && this.#toNode(c, nodeId, {});
   }
 
-  async #toNode(c: Context, nodeId: string, extras: Extras): Promise<Response | undefined> {
-    return nodeId === this.#parts.deps.nodeId && this.#parts.isRuntime ? undefined : this.#passOn(c, nodeId, extras);
+  async #toNode(c: Context, nodeId: string, passing: Passing): Promise<Response | undefined> {
+    return nodeId === this.#parts.deps.nodeId && this.#parts.isRuntime ? undefined : this.#passOn(c, nodeId, passing);
   }
 
-  async #passOn(c: Context, id: string, { text, isCounted, promiseId }: Extras): Promise<Response> {
-    const { directory, links, limits } = this.#parts;
-    const url = (await directory.find(id))?.computers?.url;
-    if (!url) throw nodeUnavailable(false);
+  async #passOn(
+    c: Context,
+    id: string,
+    { body, isCounted, isSecondChoice, allowsQueue = true }: Passing,
+  ): Promise<Response> {
     const headers = {
-      [PEER_HEADERS.client]: limits.addressOf(c),
-      ...(isCounted && { [PEER_HEADERS.counted]: '1' }),
-      ...(promiseId && { [PEER_HEADERS.promise]: promiseId }),
+      [PEER_HEADERS.client]: this.readArrival(c).address,
+      [PEER_HEADERS.counted]: isCounted ? '1' : '0',
+      [PEER_HEADERS.secondChoice]: isSecondChoice ? '1' : '0',
+      [PEER_HEADERS.noQueue]: allowsQueue ? '0' : '1',
     };
-    return passOn(c, links, { id, url }, { headers, text });
+    return passOn(c, this.#parts.links, await this.#parts.directory.requireAddress(id), { headers, text: body });
   }
 }
 
-function unlessUnavailable(error: unknown): undefined {
+function ignoreUnavailable(error: unknown): undefined {
   if (hasCode(error, 'node_unavailable')) return undefined;
   throw error;
 }
 
-function unlessUnsent(error: unknown): undefined {
+function ignoreUnsent(error: unknown): undefined {
   if (hasCode(error, 'node_unavailable') && !error.detail?.wasSent) return undefined;
   throw error;
 }
 
-/** Both are refused before any money is taken, so another node may be tried. */
+/** A node refuses for either reason before it takes any money, so another node may be tried. */
 async function isFullOrLeaving(answer: Response): Promise<boolean> {
   return answer.status === 503 && ['at_capacity', 'shutting_down'].includes((await answer.clone().json()).error);
 }

@@ -71,7 +71,9 @@ async function buildChallenge(
     resource: { url: due.resourceUrl, description, mimeType: 'application/json' },
     accepts: await Promise.all(due.offers.map((offer) => buildDueRequirements(context, due, offer))),
   };
-  return new AgentComputerError(code, message, { detail: { challenge: required } });
+  const { encodePaymentRequiredHeader } = await import('@x402/core/http');
+  const headers = { 'Payment-Required': encodePaymentRequiredHeader(required) };
+  return new AgentComputerError(code, message, { detail: { challenge: required }, headers });
 }
 
 /** Resolves with undefined if the header is too long, or is not a payment of the kind that this server takes. */

@@ -1,3 +1,4 @@
+import { ConnectionLimit } from '../base/connection-limit.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import type { VideoSettings } from './encoder.ts';
@@ -5,7 +6,7 @@ import { FrameFeed } from './frame-feed.ts';
 import type { Recordings } from './recordings.ts';
 import { VideoFeed } from './video-feed.ts';
 
-/** A node's means of showing and recording its sessions. */
+/** How a node shows and records its sessions. */
 export interface MediaSettings {
   /** Undefined with no ffmpeg. */
   video: VideoSettings | undefined;
@@ -15,25 +16,26 @@ export interface MediaSettings {
   maxViewers: number;
 }
 
-/** So that a crowd cannot keep out those who may take over. */
+/** Viewers who may take over get this many more, so that a crowd cannot keep them out. */
 const RESERVED_VIEWERS = 10;
 
-export function tooManyViewers(maxViewers: number): AgentComputerError {
-  const message = `This session has ${maxViewers} viewers, which is this server's limit. Try again later.`;
-  return new AgentComputerError('too_many_viewers', message, { retryAfterS: 10 });
+export function createViewerLimit(maxViewers: number): ConnectionLimit {
+  const refusal = `This session has ${maxViewers} viewers, which is this server's limit. Try again later.`;
+  return new ConnectionLimit(maxViewers, refusal);
 }
 
 /** One session's pictures: frames, video and the recording. */
 export class SessionMedia {
   readonly frames = new FrameFeed();
   readonly #settings: MediaSettings;
+  readonly #viewers: ConnectionLimit;
   readonly #video: VideoFeed | undefined;
   #recording: Promise<void> | undefined;
   #stopRecording: ((why: string) => void) | undefined;
-  #viewers = 0;
 
   constructor(settings: MediaSettings, logger: Logger) {
     this.#settings = settings;
+    this.#viewers = createViewerLimit(settings.maxViewers);
     this.#video = settings.video && new VideoFeed(this.frames, settings.video, logger);
   }
 
@@ -41,8 +43,8 @@ export class SessionMedia {
     return this.frames.watchers + (this.#video?.watchers ?? 0);
   }
 
-  /** Throws `no_video` if there is none to be had. */
-  video(): VideoFeed {
+  /** Throws `no_video` if this server cannot make any. */
+  requireVideo(): VideoFeed {
     if (!this.#video) {
       const message = 'This server has no ffmpeg, so it sends no video. Watch the frames of the stream instead.';
       throw new AgentComputerError('no_video', message);
@@ -53,11 +55,7 @@ export class SessionMedia {
 
   /** Counts one viewer, of any transport, against the limit until the signal aborts. */
   admitViewer(mayControl: boolean, signal: AbortSignal): void {
-    const { maxViewers } = this.#settings;
-    if (this.#viewers >= maxViewers + (mayControl ? RESERVED_VIEWERS : 0)) throw tooManyViewers(maxViewers);
-    if (signal.aborted) return;
-    this.#viewers++;
-    signal.addEventListener('abort', () => this.#viewers--, { once: true });
+    this.#viewers.acquire(signal, { allowance: mayControl ? RESERVED_VIEWERS : 0 });
   }
 
   /** `onCut` is told why, if the recording stops before the session does. */

@@ -4,7 +4,7 @@ import type { Ban, BanKind, BanRequest } from '../protocol/abuse.ts';
 import type { Account } from '../protocol/account.ts';
 import type { Database, Tables } from '../store/database.ts';
 
-/** All that is known of whoever asks. */
+/** Everything known about a caller that a ban could name. */
 export interface Party {
   account?: Account | null;
   wallet?: string | null;
@@ -17,7 +17,7 @@ const banOf = (row: Selectable<Tables['bans']>): Ban => ({
   createdAt: row.createdAt.toISOString(),
 });
 
-/** The names under which a party can be banned. An account answers for its wallets, and the owner for nothing. */
+/** The names under which a party can be banned. A ban on a wallet covers its account, and none covers the owner. */
 function namesOf({ account, wallet, address }: Party): { kind: BanKind; subject: string }[] {
   if (account?.role === 'owner') return [];
   const named = (kind: BanKind, ...subjects: (string | null | undefined)[]) =>

@@ -1,8 +1,6 @@
-import { sql } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import { AgentComputerError } from '../base/errors.ts';
-import type { Report } from '../protocol/abuse.ts';
-import { overseeSessions } from '../sessions/oversight.ts';
-import type { Database } from '../store/database.ts';
+import type { Database, Tables } from '../store/database.ts';
 
 const MAX_REPORTS = 5000;
 const MAX_PER_ADDRESS = 20;
@@ -24,7 +22,7 @@ function objectionTo({ all, own, recent }: Counts): string | undefined {
 
 export function addReport(db: Database, report: { sessionId: string; text: string; address: string }): Promise<void> {
   return db.transaction().execute(async (transaction) => {
-    // One writer at a time, so that racing reports cannot pass a limit.
+    // The lock admits one writer at a time, so that racing reports cannot pass a limit.
     await sql`lock table reports in share row exclusive mode`.execute(transaction);
     const hourAgo = new Date(Date.now() - HOUR_S * 1000);
     const { all, own, recent } = await transaction
@@ -42,17 +40,13 @@ export function addReport(db: Database, report: { sessionId: string; text: strin
   });
 }
 
-/** Oldest first. */
-export async function listReports(db: Database, limit: number, after = '0'): Promise<Report[]> {
+/** Lists the open reports, oldest first. */
+export async function listReports(db: Database, limit: number, after = '0'): Promise<Selectable<Tables['reports']>[]> {
   const rows = await db.selectFrom('reports').selectAll().where('id', '>', after).orderBy('id').limit(limit).execute();
-  const sessions = await overseeSessions(db, [...new Set(rows.map(({ sessionId }) => sessionId))]);
-  return rows.flatMap(({ id, sessionId, text, address, createdAt }) => {
-    const session = sessions.find((each) => each.id === sessionId);
-    return session ? [{ id: String(id), text, address, createdAt: createdAt.toISOString(), session }] : [];
-  });
+  return rows.map((row) => ({ ...row, id: String(row.id) }));
 }
 
-/** Deletes it, and says whether there was such a report. */
+/** Deletes a report, and says whether there was such a report. */
 export async function closeReport(db: Database, id: string): Promise<boolean> {
   return (await db.deleteFrom('reports').where('id', '=', id).executeTakeFirst()).numDeletedRows > 0n;
 }

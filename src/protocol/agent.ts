@@ -3,8 +3,6 @@ import { Tier } from './computer-settings.ts';
 import { storableText, WebUrl } from './fields.ts';
 import { Offer, PayTo, Price } from './money.ts';
 
-export const DEFAULT_AGENT_ID = 'default';
-
 /** An agent as hirers see it. */
 export const AgentListing = z.object({
   id: z.string(),

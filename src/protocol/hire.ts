@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ComputerSettings, Secrets, Tier } from './computer-settings.ts';
+import { HIRE_DEFAULTS } from './defaults.ts';
 import { Dollars, Name, storableText, WebUrl } from './fields.ts';
 import { AssetSymbol } from './money.ts';
 import { Visibility } from './session.ts';
@@ -23,6 +24,9 @@ export type ModelChoice = z.infer<typeof ModelChoice>;
 const BrainName = z.enum(['default', 'stagehand', 'browser-use', 'ui-tars-1.0', 'ui-tars-1.5']);
 export type EngineName = Exclude<z.infer<typeof BrainName>, 'default' | `ui-tars-${string}`>;
 
+export const isEngineName = (name: string | undefined): name is EngineName =>
+  name === 'stagehand' || name === 'browser-use';
+
 export const Params = z.record(z.string().max(64), z.union([z.string().max(10_000), z.number(), z.boolean()]));
 export type Params = z.infer<typeof Params>;
 
@@ -45,7 +49,7 @@ export const HireRequest = z
   .strictObject({
     agentId: Id.optional(),
     roomId: Id.optional().describe("Joins that room's one session with a member's token, at no charge"),
-    tier: Tier.default('browser'),
+    tier: Tier.default(HIRE_DEFAULTS.tier),
     startUrl: WebUrl.optional(),
     task: Task.optional(),
     playbook: PlaybookSource.optional(),
@@ -60,14 +64,14 @@ export const HireRequest = z
       'What does the task: our own loop, a UI-TARS model, or an engine that the operator installed',
     ),
     maxSteps: z.int().min(1).max(500).optional(),
-    maxDurationS: z.int().min(1).max(86_400).default(900),
+    maxDurationS: z.int().min(1).max(86_400).default(HIRE_DEFAULTS.maxDurationS),
     idleTimeoutS: z.int().min(1).max(86_400).default(300),
     keepAlive: z.boolean().default(false),
     queueTimeoutS: z.int().min(0).max(3600).default(0),
     payWith: z.enum(['wallet', 'x402']).optional(),
     asset: z.preprocess((text) => String(text).toUpperCase().replace(/^\$/, ''), AssetSymbol).optional(),
     network: z.string().max(100).optional(),
-    prepayMinutes: z.int().min(1).max(1440).default(1),
+    prepayMinutes: z.int().min(1).max(1440).default(HIRE_DEFAULTS.prepayMinutes),
     maxSpendUsd: Dollars.optional(),
     visibility: Visibility.default('private'),
     record: z.boolean().optional().describe('On by default, except on a desktop that has secrets'),

@@ -7,15 +7,25 @@ import { Result } from './result.ts';
 
 export const MAX_MEMBERS = 16;
 
-const { tier, startUrl, model, maxSteps, asset, network, maxSpendUsd, visibility, record, profile, saveProfile } =
-  HireRequest.shape;
+const SameAsHire = z.object(HireRequest.shape).pick({
+  tier: true,
+  startUrl: true,
+  model: true,
+  maxSteps: true,
+  asset: true,
+  network: true,
+  visibility: true,
+  record: true,
+  profile: true,
+  saveProfile: true,
+  trustAgent: true,
+});
 
 /** What each of the room's computers is hired with, and how its turns are run. */
 export const RoomSettings = z.object({
-  ...{ tier, startUrl, model, maxSteps, asset, network, visibility, record, profile, saveProfile },
+  ...SameAsHire.shape,
   ...ComputerSettings.shape,
-  trustAgent: HireRequest.shape.trustAgent,
-  maxSpendUsd: maxSpendUsd.describe('For each computer'),
+  maxSpendUsd: HireRequest.shape.maxSpendUsd.describe('For each computer'),
   maxDurationS: z.int().min(1).max(86_400).default(3600).describe('For each computer'),
   idleTimeoutS: z.int().min(1).max(86_400).default(120),
   maxHandOffs: z.int().min(0).max(50).default(8).describe('The turns that members may start after one message'),
@@ -24,22 +34,12 @@ export const RoomSettings = z.object({
 });
 export type RoomSettings = z.output<typeof RoomSettings>;
 
-export const NO_MERGED_PROFILE =
-  "a member's own logins are never merged into a room, where every member could use them. To share them on purpose, " +
-  'create the room with that profile';
-
-const NO_MERGED_COMPUTER =
-  "a member's own computer is never merged into a room. Leave this out and it runs on apart; to bring its work " +
-  "along, copy its files to the room's folder, or stop it with saveProfile and create the room with that profile";
-
 export const NewMember = z.strictObject({
   agentId: Id,
   outside: z.boolean().default(false).describe('Your own program drives it, so the server runs no turns for it'),
-  profile: z.never({ error: NO_MERGED_PROFILE }).optional().meta({ type: 'null', description: 'Always refused' }),
-  sessionId: z.never({ error: NO_MERGED_COMPUTER }).optional().meta({ type: 'null', description: 'Always refused' }),
 });
 export type NewMember = z.output<typeof NewMember>;
-export type MemberInput = Pick<z.input<typeof NewMember>, 'agentId' | 'outside'>;
+export type MemberInput = z.input<typeof NewMember>;
 
 const RoomName = storableText(100);
 

@@ -26,7 +26,7 @@ export function rosterOf(members: Member[], leadId: string | null): string {
   return `The members:\n${lines.join('\n')}`;
 }
 
-/** Quoted, so that no line of one message can pass for another speaker's. */
+/** The text is quoted, so that no line of one message can pass for another speaker's. */
 function lineOf({ from, text }: RoomMessage, maxChars: number): string {
   const speaker = from?.kind === 'agent' ? `@${from.name}` : (from?.name ?? 'Notice');
   return `${speaker}: ${JSON.stringify(clip(text, maxChars))}`;

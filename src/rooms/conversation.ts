@@ -5,6 +5,8 @@ import type { Notifier } from '../base/notifier.ts';
 import type { RoomMessage, RoomTurn } from '../protocol/room.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 
+type Deps = Pick<Dependencies, 'clock' | 'db'>;
+
 const MAX_MESSAGES = 10_000;
 const MAX_TURNS = 32;
 
@@ -13,15 +15,15 @@ export type TurnEnd = Required<Pick<Draft, 'from' | 'text' | 'outcome'>>;
 
 /** A room's messages, and the turns that they have started. Nobody is shown either before it is stored. */
 export class Conversation {
-  /** Those that are not over, in order. */
+  /** The turns that are not over, in order. */
   turns: RoomTurn[] = [];
   lastSeq = 0;
-  readonly #deps: Dependencies;
+  readonly #deps: Deps;
   readonly #roomId: string;
   readonly #changes: Notifier;
   readonly #writes = new Mutex();
 
-  constructor(deps: Dependencies, roomId: string, changes: Notifier) {
+  constructor(deps: Deps, roomId: string, changes: Notifier) {
     this.#deps = deps;
     this.#roomId = roomId;
     this.#changes = changes;
@@ -63,7 +65,7 @@ export class Conversation {
     await this.#deps.db.updateTable('roomTurns').set({ hasBegun: true }).where('id', '=', turn.id).execute();
   }
 
-  /** The turn goes even if its end cannot be stored, so that it is never run twice. */
+  /** The turn is removed even if its end cannot be stored, so that it is never run twice. */
   async end(turn: RoomTurn, end: TurnEnd): Promise<void> {
     try {
       await this.#writes.run(() => this.#store({ ...end, to: [], originSeq: turn.originSeq }, [], turn));

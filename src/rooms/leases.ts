@@ -1,4 +1,5 @@
-import type { Credential, Credentials } from '../accounts/credentials.ts';
+import type { KnownCaller } from '../accounts/caller.ts';
+import type { Credentials } from '../accounts/credentials.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
 import type { Notifier } from '../base/notifier.ts';
@@ -11,7 +12,7 @@ import { heldBy } from '../runtime/gate/gate.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
 import type { RoomComputer } from './room-computer.ts';
 
-/** Under the time after which clients and proxies give up on a request. */
+/** This is shorter than the time after which clients and proxies give up on a request. */
 const ACTION_WAIT_MS = 25_000;
 
 export interface LeaseEntry {
@@ -21,12 +22,13 @@ export interface LeaseEntry {
   credentialId: string;
 }
 
-/** A member's token speaks as that agent; anything else as the program that holds it. */
-export function actorOf({ id, roomId, agentId }: Credential): Actor {
-  return roomId && agentId ? { kind: 'agent', id: agentId } : { kind: 'caller', id };
+/** A member's token acts as its agent, and any other caller as the program that holds the credential. */
+export function actorOf(caller: KnownCaller): Actor {
+  const agentId = caller.kind === 'member' && caller.agentId;
+  return agentId ? { kind: 'agent', id: agentId } : { kind: 'caller', id: caller.credential.id };
 }
 
-/** Names the places that outside programs have in the gate's queue. The gate alone decides who holds. */
+/** Gives ids to the leases of outside programs. The gate alone decides who holds the computer. */
 export class Leases {
   readonly #computer: RoomComputer;
   readonly #credentials: Credentials;
@@ -39,10 +41,10 @@ export class Leases {
     this.#credentials = credentials;
   }
 
-  join(session: OpenSession, credential: Credential): LeaseEntry {
-    const lease = session.requireLive().control.lease(actorOf(credential), this.#computer.limits);
-    const entry = { id: newId('lse'), lease, session, credentialId: credential.id };
-    const stopWatching = this.#credentials.onRevokedOrExpired(credential, lease.release);
+  join(session: OpenSession, caller: KnownCaller): LeaseEntry {
+    const lease = session.requireLive().control.lease(actorOf(caller), this.#computer.limits);
+    const entry = { id: newId('lse'), lease, session, credentialId: caller.credential.id };
+    const stopWatching = this.#credentials.onRevokedOrExpired(caller.credential, lease.release);
     this.#entries.set(entry.id, entry);
     lease.ended.addEventListener('abort', () => {
       stopWatching();
@@ -52,14 +54,14 @@ export class Leases {
     return entry;
   }
 
-  /** A member finds only its own; the owner, any. */
-  find(id: string, credential: Credential): LeaseEntry | undefined {
+  /** A member finds only its own leases, and the owner finds any. */
+  find(id: string, caller: KnownCaller): LeaseEntry | undefined {
     const entry = this.#entries.get(id);
-    return credential.account || entry?.credentialId === credential.id ? entry : undefined;
+    return caller.account || entry?.credentialId === caller.credential.id ? entry : undefined;
   }
 
-  require(id: string, credential: Credential): LeaseEntry {
-    const entry = this.find(id, credential);
+  require(id: string, caller: KnownCaller): LeaseEntry {
+    const entry = this.find(id, caller);
     if (entry) return entry;
     throw new AgentComputerError('stale_fence', 'That lease has ended. Take a new one, and observe the page again.');
   }
@@ -68,13 +70,13 @@ export class Leases {
     return { id, sessionId: session.record.id, ttlS: this.#computer.limits.ttlMs / 1000, place: lease.place() };
   }
 
-  /** For a program with no lease: each input joins the queue by itself, and leaves it once it is done. */
-  queuedDriver(session: OpenSession, credential: Credential, hangUp: AbortSignal): Driver {
+  /** A driver for a program with no lease. Each input joins the queue by itself, and leaves it once it is done. */
+  queuedDriver(session: OpenSession, caller: KnownCaller, hangUp: AbortSignal): Driver {
     const { control } = session.requireLive();
-    const inTurn = async <T>(work: (lease: Lease) => Promise<T>): Promise<T> => {
+    const withLease = async <T>(work: (lease: Lease) => Promise<T>): Promise<T> => {
       const { holder } = control.state();
       if (holder?.kind === 'person') throw heldBy(holder);
-      const { lease } = this.join(session, credential);
+      const { lease } = this.join(session, caller);
       try {
         if (await within(lease.granted(), ACTION_WAIT_MS, hangUp)) return await work(lease);
         const message =
@@ -85,9 +87,9 @@ export class Leases {
       }
     };
     return {
-      ...control.caller(actorOf(credential)),
-      act: (action, signal) => inTurn((lease) => lease.act(action, signal)),
-      writeFile: (...args) => inTurn((lease) => lease.writeFile(...args)),
+      ...control.caller(actorOf(caller)),
+      act: (action, signal) => withLease((lease) => lease.act(action, signal)),
+      writeFile: (...args) => withLease((lease) => lease.writeFile(...args)),
     };
   }
 }

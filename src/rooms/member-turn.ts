@@ -1,97 +1,95 @@
 import { getAgent } from '../accounts/agents.ts';
-import { hasCode } from '../base/errors.ts';
-import { anySignal, ignore, withTimeout } from '../base/waiting.ts';
-import { createBrain } from '../brain/index.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
+import type { Notifier } from '../base/notifier.ts';
+import { anySignal, withTimeout } from '../base/waiting.ts';
 import type { TokenBudget } from '../brain/model/token-budget.ts';
 import { addUsage } from '../commerce/usage.ts';
-import { Result, type TokenUse } from '../protocol/result.ts';
-import type { Member, RoomMessage } from '../protocol/room.ts';
+import type { Result } from '../protocol/result.ts';
+import type { Member, RoomMessage, RoomSettings } from '../protocol/room.ts';
 import { consentNeeded, mayUsePrivateData } from '../sessions/agent-consent.ts';
-import { loadAgentExtensions } from '../sessions/agent-extensions.ts';
+import { loadBrainFactory, runBrain, tokenUsageEntries } from '../sessions/brain-host.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { HISTORY_MESSAGES, roomBriefing, rosterOf, taskOf } from './briefing.ts';
+import type { Conversation } from './conversation.ts';
 import { memberTools } from './member-tools.ts';
-import type { OpenRoom } from './open-room.ts';
+import type { RoomRecord } from './records.ts';
+import type { RoomComputer } from './room-computer.ts';
 import type { TurnDriver } from './turn-driver.ts';
+
+type Deps = Pick<
+  Dependencies,
+  'clock' | 'db' | 'engines' | 'minuteMs' | 'models' | 'parse' | 'sealer' | 'stepTimeoutMs' | 'tokensPerMinute'
+>;
 
 const GLANCE_MS = 5000;
 
+/** The part of an open room that its turns use. */
+export interface TurnRoom {
+  readonly record: RoomRecord;
+  readonly settings: RoomSettings;
+  readonly changes: Notifier;
+  readonly conversation: Conversation;
+  readonly computer: RoomComputer;
+  members(): Promise<Member[]>;
+  isTrusted(): Promise<boolean>;
+}
+
 export interface MemberTurn {
-  room: OpenRoom;
+  room: TurnRoom;
   self: Member;
   driver: TurnDriver;
   signal: AbortSignal;
-  /** The room's, so that many short turns get no more of the operator's model than one long one. */
+  /** The budget is the room's, so that many short turns get no more of the operator's model than one long one. */
   budget: TokenBudget;
   say(text: string, to: Member[]): Promise<void>;
 }
 
 /** Runs one member's brain on one message. */
-export async function runMemberTurn(deps: Dependencies, turn: MemberTurn): Promise<Result> {
-  const { db, clock, models, tokensPerMinute, minuteMs, stepTimeoutMs } = deps;
-  const { room, self, driver: seat, budget, say } = turn;
-  const { accountId, name: roomName } = room.record;
-  const { model: choice, maxSteps, tier } = room.settings;
-  const { vault } = room.computer;
+export async function runMemberTurn(deps: Deps, turn: MemberTurn): Promise<Result> {
+  const { db, clock, models } = deps;
+  const { room, self, driver, budget, say } = turn;
+  const { record, settings, computer } = room;
+  const { vault } = computer;
   const agent = await getAgent(db, self.agentId);
-  const isEntrusted = mayUsePrivateData(agent, accountId, room.settings);
-  if (!isEntrusted && room.settings.profile) throw consentNeeded(agent, 'profile');
+  const isEntrusted = mayUsePrivateData(agent, record.accountId, settings);
+  if (!isEntrusted && settings.profile) throw consentNeeded(agent, 'profile');
   if (!isEntrusted && vault.names().length > 0) throw consentNeeded(agent, 'secrets');
-  const looksFirst = seat.session !== undefined;
-  const model = models.choose(choice);
-  if (model.metered) await clock.sleep(budget.delayMs(clock.now()), turn.signal);
+  const looksFirst = driver.session !== undefined;
+  const { metered } = models.choose(settings.model);
+  if (metered) await clock.sleep(budget.delayMs(clock.now()), turn.signal);
   // Turns are paid for by the computer's minutes, unless the operator trusts this account.
-  const paid = (await room.isTrusted()) ? undefined : await seat.start(turn.signal);
-  const signal = anySignal(turn.signal, paid?.signal);
+  const paid = (await room.isTrusted()) ? undefined : await driver.start(turn.signal);
 
   const members = () => room.members();
-  const roster = async (): Promise<string> => rosterOf(await members(), room.record.leadId);
-  const brain = createBrain({
-    task: vault.scrub(await taskFor(turn, await roster(), looksFirst)),
-    instructions: agent.instructions ?? undefined,
-    extensions: [
-      { briefing: roomBriefing(roomName, self), tools: memberTools({ self, members, roster, say }) },
-      ...(await loadAgentExtensions(deps, { agentId: self.agentId, accountId: isEntrusted ? accountId : null, vault })),
-    ],
-    tokenBudget: { tokensPerMinute, minuteMs },
-    ...{ model, tier, maxSteps, looksFirst, stepTimeoutMs, clock, parse: deps.parse },
+  const roster = async (): Promise<string> => rosterOf(await members(), record.leadId);
+  const task = await buildTask(turn, await roster(), looksFirst);
+  const memoryOwnerId = isEntrusted ? record.accountId : null;
+  const createBrain = await loadBrainFactory(deps, { agent, request: settings, vault, memoryOwnerId });
+  const inRoom = { briefing: roomBriefing(record.name, self), tools: memberTools({ self, members, roster, say }) };
+  const { result } = await runBrain(createBrain({ task, looksFirst, extensions: [inRoom] }), {
+    driver: driver.driver(),
+    signal: anySignal(turn.signal, paid?.signal),
+    report(event) {
+      if (!driver.session?.ending) driver.session?.report(event);
+    },
   });
-  const report: Parameters<typeof brain.run>[0]['report'] = (event) => {
-    if (!seat.session?.ending) seat.session?.report(event);
-  };
-  const result = await brain.run({ driver: seat.driver(), signal, report }).catch((error: unknown) => {
-    if (!hasCode(error, 'model_failed', 'human_timeout')) throw error;
-    return Result.parse(error.detail?.result);
-  });
-  seat.session?.noteModelDrives();
-  if (result.usage && model.metered) budget.spend(result.usage, clock.now());
-  if (result.usage) await countTokens(deps, accountId, result.usage);
+  driver.session?.noteModelDrives();
+  if (result.usage && metered) budget.spend(result.usage, clock.now());
+  if (result.usage) await addUsage(db, new Date(clock.now()), tokenUsageEntries(record.accountId, result.usage));
   return vault.scrubDeep(result);
 }
 
-async function taskFor(
-  { room, driver: seat, signal }: MemberTurn,
-  roster: string,
-  looksFirst: boolean,
-): Promise<string> {
+async function buildTask({ room, driver, signal }: MemberTurn, roster: string, looksFirst: boolean): Promise<string> {
   const { conversation, computer } = room;
-  const { agentId, messageSeq, originSeq } = seat.turn;
-  const messageAt = async (seq: number) => (await conversation.read(seq - 1, 1))[0] as RoomMessage;
+  const { agentId, messageSeq, originSeq } = driver.turn;
+  const readMessage = async (seq: number) => (await conversation.read(seq - 1, 1))[0] as RoomMessage;
   // A glance takes no lease, so a member that only talks never queues. It is refused while a person has control.
   const onlooker = looksFirst ? undefined : computer.live?.requireLive().control.caller({ kind: 'agent', id: agentId });
-  const screen = await onlooker?.observe({}, withTimeout(GLANCE_MS, signal)).catch(ignore);
   return taskOf({
     roster,
-    screen,
+    screen: await onlooker?.observe({}, withTimeout(GLANCE_MS, signal)).catch(ignoreError('glancing at the screen')),
     history: await conversation.latest(HISTORY_MESSAGES),
-    message: await messageAt(messageSeq),
-    origin: originSeq === messageSeq ? undefined : await messageAt(originSeq),
+    message: await readMessage(messageSeq),
+    origin: originSeq === messageSeq ? undefined : await readMessage(originSeq),
   });
-}
-
-function countTokens({ db, clock }: Dependencies, accountId: string, usage: TokenUse): Promise<void> {
-  return addUsage(db, new Date(clock.now()), [
-    { accountId, metric: 'tokens', unit: 'input', amount: String(usage.inputTokens) },
-    { accountId, metric: 'tokens', unit: 'output', amount: String(usage.outputTokens) },
-  ]);
 }

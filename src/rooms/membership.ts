@@ -1,12 +1,12 @@
 import { getAgent } from '../accounts/agents.ts';
 import { AgentComputerError } from '../base/errors.ts';
-import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import { MAX_MEMBERS, type Member, type NewMember, type RoomSettings } from '../protocol/room.ts';
 import { consentNeeded, mayUsePrivateData } from '../sessions/agent-consent.ts';
 import type { Database } from '../store/database.ts';
 import { isSameName } from './mentions.ts';
 
-/** The member that this agent would be, beside the others. Throws if it may not be one. */
+/** Checks that an agent may join these members, and returns it as a member. */
 export async function admitMember(
   db: Database,
   { accountId, settings }: { accountId: string; settings: RoomSettings },

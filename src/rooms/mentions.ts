@@ -1,7 +1,7 @@
 import type { Member } from '../protocol/room.ts';
 
 const WORD = /[\p{L}\p{N}_]/u;
-/** One in a mail address or a URL is no mention. */
+/** An @ in a mail address or a URL is no mention. */
 const AT_SIGN = /(?<![\p{L}\p{N}_/])@/gu;
 
 const folded = (text: string): string => text.normalize().toLowerCase();

@@ -1,8 +1,9 @@
 import { getAccount } from '../accounts/accounts.ts';
-import { AgentComputerError } from '../base/errors.ts';
+import { ConnectionLimit } from '../base/connection-limit.ts';
+import type { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { Mutex } from '../base/mutex.ts';
 import { Notifier } from '../base/notifier.ts';
-import { ignore } from '../base/waiting.ts';
 import type { Ending } from '../protocol/endings.ts';
 import type {
   Member,
@@ -14,31 +15,34 @@ import type {
   RoomMessage,
   RoomSettings,
 } from '../protocol/room.ts';
+import type { HireDependencies } from '../sessions/hire.ts';
 import { Conversation } from './conversation.ts';
 import { Leases } from './leases.ts';
 import { admitMember, requireMember } from './membership.ts';
 import { hasMention, mentionsIn } from './mentions.ts';
 import { listMembers, type RoomRecord, unsealSettings } from './records.ts';
-import { RoomComputer, type RoomDependencies } from './room-computer.ts';
+import { RoomComputer } from './room-computer.ts';
 import { TurnRunner } from './turn-runner.ts';
+
+const MAX_STREAMS = 200;
 
 /** A room that this node runs: its members, conversation, turns and computer. */
 export class OpenRoom {
   readonly record: RoomRecord;
   readonly settings: RoomSettings;
-  /** Rings whenever `view()` may have changed. */
+  /** Notifies whenever `view()` may have changed. */
   readonly changes = new Notifier();
   readonly conversation: Conversation;
   readonly computer: RoomComputer;
   readonly leases: Leases;
   readonly runner: TurnRunner;
-  streams = 0;
-  readonly #deps: RoomDependencies;
+  readonly streams = new ConnectionLimit(MAX_STREAMS, `A room takes ${MAX_STREAMS} streams at once.`);
+  readonly #deps: HireDependencies;
   readonly #closing = new AbortController();
-  /** One at a time, so that no message starts a turn for a member who is leaving. */
+  /** Edits run one at a time, so that no message starts a turn for a member who is leaving. */
   readonly #edits = new Mutex();
 
-  constructor(deps: RoomDependencies, record: RoomRecord) {
+  constructor(deps: HireDependencies, record: RoomRecord) {
     this.#deps = deps;
     this.record = record;
     this.settings = unsealSettings(deps, record);
@@ -60,7 +64,7 @@ export class OpenRoom {
 
   get isInUse(): boolean {
     const { live, isStarting } = this.computer;
-    return this.conversation.turns.length > 0 || live !== undefined || isStarting || this.streams > 0;
+    return this.conversation.turns.length > 0 || live !== undefined || isStarting || this.streams.count() > 0;
   }
 
   /** Whether the operator lets its owner use the server while no computer is paid for. */
@@ -88,7 +92,7 @@ export class OpenRoom {
     };
   }
 
-  /** It goes to the members in `to`, or else those that it mentions, or else the lead. */
+  /** Posts a message to the members in `to`, or else to those that it mentions, or else to the lead. */
   send(from: NonNullable<RoomMessage['from']>, { text, to }: NewMessage): Promise<RoomMessage> {
     return this.#change(async (members) => {
       const named = to?.map((id) => requireMember(members, id, 'to')) ?? mentionsIn(text, members);
@@ -97,7 +101,7 @@ export class OpenRoom {
         ({ agentId }) => agentId !== from.id,
       );
       const takers = addressed.filter(({ outside }) => !outside).map(({ agentId }) => agentId);
-      // Throws `no_model` to the sender, who can do something about it.
+      // This throws `no_model` to the sender, who can do something about it.
       if (takers.length > 0) this.#deps.models.choose(this.settings.model);
       const draft = { from, to: addressed.map(({ agentId }) => agentId), text: this.computer.vault.scrub(text) };
       const message = await this.conversation.post(draft, takers);
@@ -124,7 +128,7 @@ export class OpenRoom {
     });
   }
 
-  /** Its turns, leases and tokens end. The computer runs on. */
+  /** Removes a member, whose turns, leases and tokens end. The computer runs on. */
   remove(agentId: string): Promise<void> {
     const { db, credentials } = this.#deps;
     const roomId = this.record.id;
@@ -164,7 +168,7 @@ export class OpenRoom {
   /** The message is stored already, so a room with no space for this must not fail its sender. */
   async #noteUnknownName(lead: Member): Promise<void> {
     const text = `No member has the name that was mentioned, so the message went to the lead, ${lead.name}.`;
-    await this.conversation.post({ from: null, to: [], text }, []).catch(ignore);
+    await this.conversation.post({ from: null, to: [], text }, []).catch(ignoreError('posting a notice'));
   }
 
   async #save(changes: Partial<Pick<RoomRecord, 'name' | 'leadId'>>): Promise<void> {
@@ -180,8 +184,4 @@ export function toRoomListing(
   sessionId: string | undefined,
 ): RoomListing {
   return { id, name, tier, leadId, members, sessionId: sessionId ?? null, createdAt: createdAt.toISOString() };
-}
-
-export function noSuchRoom(): AgentComputerError {
-  return new AgentComputerError('not_found', 'There is no such room, or it is not yours to see.');
 }

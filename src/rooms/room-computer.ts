@@ -1,7 +1,7 @@
 import { getAccount } from '../accounts/accounts.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Notifier } from '../base/notifier.ts';
-import { ignore } from '../base/waiting.ts';
 import type { SessionFiles } from '../files/session-files.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import { requireNotBanned } from '../moderation/bans.ts';
@@ -12,20 +12,13 @@ import { parseInput } from '../protocol/fields.ts';
 import { HireRequest } from '../protocol/hire.ts';
 import type { RoomSettings } from '../protocol/room.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
-import { planHire } from '../sessions/hire-plan.ts';
-import type { Quota } from '../sessions/hirer-limits.ts';
-import { type PreparedHire, prepareHire } from '../sessions/job.ts';
+import { type HireDependencies, startHire, verifyHire } from '../sessions/hire.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
+import { planHire } from '../sessions/plan-hire.ts';
+import { type HireOverrides, prepareHire } from '../sessions/prepare-hire.ts';
 import { createVault } from '../sessions/session-vault.ts';
-import type { Sessions } from '../sessions/sessions.ts';
 import { openStoredFiles } from '../sessions/stored-files.ts';
 import type { RoomRecord } from './records.ts';
-
-export interface RoomDependencies extends Dependencies {
-  sessions: Sessions;
-  /** A room's computer counts among its owner's open sessions. */
-  sessionsPerHirer: number;
-}
 
 interface ComputerParts {
   record: RoomRecord;
@@ -35,19 +28,13 @@ interface ComputerParts {
   hasBrains(): Promise<boolean>;
 }
 
-function requestOf({ maxHandOffs, leaseTtlS, maxHoldS, ...hire }: RoomSettings): HireRequest {
+function toHireRequest({ maxHandOffs, leaseTtlS, maxHoldS, ...hire }: RoomSettings): HireRequest {
   return parseInput(HireRequest, { ...hire, keepAlive: true });
 }
 
-/** Refuses settings with which no computer could be hired. */
-export async function planComputer(
-  deps: Dependencies,
-  settings: RoomSettings,
-  account: Account,
-  vault?: SecretVault,
-): Promise<PreparedHire> {
-  const hirer = { account, agentId: null, paymentHeader: undefined, resourceUrl: `${deps.issuer}/api/sessions` };
-  return prepareHire(deps, await planHire(deps, requestOf(settings), hirer), vault);
+/** Throws for settings with which no computer could be hired. */
+export async function requireHirable(deps: Dependencies, settings: RoomSettings, account: Account): Promise<void> {
+  await prepareHire(deps, await planHire(deps, toHireRequest(settings), { account, agentId: null }));
 }
 
 /** A room's one computer: an ordinary session of its owner's, hired on first need, in the room's folder. */
@@ -56,13 +43,13 @@ export class RoomComputer {
   readonly limits: LeaseLimits;
   /** Holds the secrets that were added to the computer, and scrubs the conversation too. */
   vault: SecretVault;
-  readonly #deps: RoomDependencies;
+  readonly #deps: HireDependencies;
   readonly #parts: ComputerParts;
   #session: OpenSession | undefined;
   #starting: Promise<OpenSession> | undefined;
   #closedBy: AgentComputerError | undefined;
 
-  constructor(deps: RoomDependencies, parts: ComputerParts) {
+  constructor(deps: HireDependencies, parts: ComputerParts) {
     const { record, settings } = parts;
     this.#deps = deps;
     this.#parts = parts;
@@ -79,7 +66,7 @@ export class RoomComputer {
     return this.#starting !== undefined;
   }
 
-  /** Those who wait for one start are woken in the order in which they asked, so the queue stays first-come. */
+  /** Starts the computer unless it is live. Callers are woken in the order in which they asked, so the queue keeps that order. */
   async ensureStarted(): Promise<OpenSession> {
     if (this.#closedBy) throw this.#closedBy;
     const { live } = this;
@@ -92,9 +79,9 @@ export class RoomComputer {
     return this.#starting;
   }
 
-  /** The live computer, once a start that is under way is over. It starts none. */
+  /** Waits for a start that is under way, and returns the live computer if there is one. */
   async waitForStart(): Promise<OpenSession | undefined> {
-    await this.#starting?.catch(ignore);
+    await this.#starting?.catch(ignoreError("starting a room's computer"));
     return this.live;
   }
 
@@ -117,23 +104,20 @@ export class RoomComputer {
   }
 
   async #start(): Promise<OpenSession> {
-    const { db, billing, sessions, sessionsPerHirer } = this.#deps;
+    const { db, sessions } = this.#deps;
     const { record, settings, isBusy, hasBrains } = this.#parts;
     if (!isBusy()) this.forgetSecrets();
-    const { vault } = this;
-    // The last one may still be saving its profile.
+    const { vault, files } = this;
+    // The last computer may still be saving its profile.
     if (this.#session) await sessions.find(this.#session.record.id);
     const account = await getAccount(db, record.accountId);
     await requireNotBanned(db, { account });
-    const job: PreparedHire = {
-      ...(await planComputer(this.#deps, settings, account, vault)),
-      drivenBy: (await hasBrains()) ? 'model' : 'caller',
-      room: { id: record.id, files: this.files, isBusy },
-    };
-    const quotas: Quota[] = account.role === 'owner' ? [] : [{ who: `account ${account.id}`, most: sessionsPerHirer }];
-    await sessions.requireCapacity(job, quotas);
-    const hired = await sessions.hire(job, await billing.verify(job.order), quotas);
-    const session = sessions.requireOpen(hired.record.id);
+    const hire = await verifyHire(this.#deps, toHireRequest(settings), { account, agentId: null });
+    const drivenBy = (await hasBrains()) ? 'model' : 'caller';
+    // The room's settings were chosen before anyone knew of a secret, so they cannot have asked to record one.
+    const overrides: HireOverrides = { roomId: record.id, vault, files, drivenBy, isBusy, recordsSecrets: false };
+    const { session } = await startHire(this.#deps, hire, overrides);
+    session.signal.throwIfAborted();
     this.#session = session;
     if (this.#closedBy) throw this.#closedBy;
     await untilLive(session);
@@ -141,7 +125,7 @@ export class RoomComputer {
     return session;
   }
 
-  /** Rejects when the session ends. */
+  /** Tells the room of each change of control, and rejects when the session ends. */
   async #follow(session: OpenSession): Promise<void> {
     const { control } = session.requireLive();
     for (;;) {

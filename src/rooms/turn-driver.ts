@@ -1,6 +1,7 @@
 import type { Clock } from '../base/clock.ts';
 import { AgentComputerError } from '../base/errors.ts';
-import { anySignal, ignore, untilAborted } from '../base/waiting.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
+import { anySignal, untilAborted } from '../base/waiting.ts';
 import { scrubbedText } from '../guard/scrubbed-text.ts';
 import type { Lease } from '../ports/control.ts';
 import type { Driver } from '../ports/driver.ts';
@@ -15,16 +16,16 @@ interface TurnDriverParts {
   onChange(): void;
 }
 
-/** One turn's use of the room's computer. Its driver starts the computer and claims the lease when first needed. */
+/** One turn's use of the room's computer. Its driver starts the computer and takes the lease when first needed. */
 export class TurnDriver {
   readonly turn: RoomTurn;
-  /** Once it has one, it keeps to it: a computer that was stopped or ran out of money is not replaced in mid-turn. */
+  /** A turn keeps its first session, so a computer that was stopped or ran out of money is not replaced in mid-turn. */
   session: OpenSession | undefined;
   readonly #parts: TurnDriverParts;
   readonly #left = new AbortController();
   #lease: Lease | undefined;
   #fence: number | undefined;
-  /** Someone else has held the computer since this turn last saw it. */
+  /** Whether someone else has held the computer since this turn last saw it. */
   #mustLook = false;
 
   constructor(parts: TurnDriverParts) {
@@ -91,8 +92,10 @@ export class TurnDriver {
     const lease = kept ?? this.#join(session);
     const hasToWait = !this.isHolding;
     const fence = await (hasToWait ? this.#wait(lease.granted(), signal) : lease.granted());
-    // For a lease that it kept, the gate itself insists on a new look.
-    if (!kept) this.#mustLook ||= this.#fence === undefined ? hasToWait : fence > this.#fence + 1;
+    // Each grant raises the fence by one, so a larger jump means that someone else held the computer in between.
+    const hadOtherHolder = this.#fence === undefined ? hasToWait : fence > this.#fence + 1;
+    // If the turn kept its lease, the gate itself makes it observe again.
+    if (!kept && hadOtherHolder) this.#mustLook = true;
     this.#fence = fence;
     return lease;
   }
@@ -112,7 +115,7 @@ export class TurnDriver {
     };
     const over = new AbortController();
     show('waiting');
-    clock.sleep(computer.limits.ttlMs, over.signal).then(() => show('parked'), ignore);
+    clock.sleep(computer.limits.ttlMs, over.signal).then(() => show('parked'), ignoreError('waiting to park a turn'));
     try {
       return await untilAborted(work, anySignal(signal, this.#left.signal));
     } finally {

@@ -4,25 +4,38 @@ import { TokenBudget } from '../brain/model/token-budget.ts';
 import type { Member, RoomTurn } from '../protocol/room.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { interrupted, type TurnEnd } from './conversation.ts';
-import { runMemberTurn } from './member-turn.ts';
-import type { OpenRoom } from './open-room.ts';
+import { runMemberTurn, type TurnRoom } from './member-turn.ts';
 import { TurnDriver } from './turn-driver.ts';
+
+type Deps = Pick<
+  Dependencies,
+  | 'clock'
+  | 'db'
+  | 'engines'
+  | 'logger'
+  | 'minuteMs'
+  | 'models'
+  | 'parse'
+  | 'sealer'
+  | 'stepTimeoutMs'
+  | 'tokensPerMinute'
+>;
 
 /** Runs a room's turns one at a time, in order. */
 export class TurnRunner {
-  readonly #deps: Dependencies;
-  readonly #room: OpenRoom;
+  readonly #deps: Deps;
+  readonly #room: TurnRoom;
   readonly #budget: TokenBudget;
   readonly #closing = new AbortController();
   /** The turns that are running or being ended. */
   readonly #taken = new WeakMap<RoomTurn, { stop: AbortController; over: Promise<void> }>();
-  /** By the message that began the chain. */
+  /** The number of hand-offs so far, by the message that began their chain. */
   readonly #handOffs = new Map<number, number>();
   #running: Promise<void> | undefined;
-  /** The next turn's, which is in the queue already. */
+  /** The next turn's driver, which has joined the gate's queue already. */
   #nextDriver: TurnDriver | undefined;
 
-  constructor(deps: Dependencies, room: OpenRoom) {
+  constructor(deps: Deps, room: TurnRoom) {
     this.#deps = deps;
     this.#room = room;
     this.#budget = new TokenBudget(deps);
@@ -67,17 +80,17 @@ export class TurnRunner {
   }
 
   #createDriver(turn: RoomTurn): TurnDriver {
-    const { computer, changes: bell } = this.#room;
-    return new TurnDriver({ turn, computer, clock: this.#deps.clock, onChange: () => bell.notifyAll() });
+    const { computer, changes } = this.#room;
+    return new TurnDriver({ turn, computer, clock: this.#deps.clock, onChange: () => changes.notifyAll() });
   }
 
   async #run(turn: RoomTurn, signal: AbortSignal): Promise<void> {
-    const { conversation, computer, changes: bell } = this.#room;
+    const { conversation, computer, changes } = this.#room;
     const driver = this.#nextDriver?.turn === turn ? this.#nextDriver : this.#createDriver(turn);
     this.#nextDriver = undefined;
     computer.forgetSecrets();
     turn.state = 'running';
-    bell.notifyAll();
+    changes.notifyAll();
     const end = await this.#play(driver, signal).catch((error: unknown) => this.#failed(error));
     this.#passOn(driver);
     await conversation.end(turn, end);
@@ -89,7 +102,7 @@ export class TurnRunner {
     const room = this.#room;
     const self = await this.#loadMember(driver.turn);
     const say = (text: string, to: Member[]): Promise<void> => this.#say(driver.turn, self, text, to);
-    // It may have left just as work was handed to it.
+    // The member may have left just as work was handed to it.
     if (!(await room.members()).some(({ agentId }) => agentId === self.agentId)) return cancelled(self.name);
     try {
       await room.conversation.begin(driver.turn);
@@ -114,7 +127,7 @@ export class TurnRunner {
       this.#nextDriver = next && this.#createDriver(next);
       this.#nextDriver?.follow(driver);
     } catch {
-      // The queue is full, so that turn claims the lease when it needs it, like any other.
+      // The queue is full, so that turn takes the lease when it needs it, like any other.
       this.#nextDriver = undefined;
     }
     driver.session?.touch();

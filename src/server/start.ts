@@ -3,19 +3,25 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { destination, pino } from 'pino';
 import { explainDiskFull } from '../base/disk.ts';
-import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { messageOf } from '../base/errors.ts';
+import { onIgnoredError } from '../base/ignored-errors.ts';
+import { clip } from '../base/text.ts';
+import { sleepOrAbort } from '../base/waiting.ts';
+import { redactAddresses } from '../guard/redact-addresses.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import { nodeUrlOf } from './config/cluster.ts';
 import { writeNote } from './config/data-folder.ts';
 import { planMoney } from './config/money.ts';
 import { parseSettings, type ServerOptions, type Settings } from './config/settings.ts';
 import { Metrics } from './http/metrics.ts';
-import { signInLink } from './routes/sign-in.ts';
+import { issueSignInLink } from './routes/sign-in.ts';
 import { ensureOwnerKey } from './setup/owner-key.ts';
 import { type ProcessOwner, watchRejections } from './setup/stray-rejections.ts';
 import { type OnClose, type Wired, wire } from './wiring.ts';
 
 const POLL_MS = 250;
+const MAX_IGNORED_ERROR_CHARS = 300;
 const NODE_PORT = 4021;
 const DRAIN_AMONG_NODES_S = 300;
 /** Lines wait in memory while the log's disk is full, and those beyond this are dropped. */
@@ -68,10 +74,9 @@ export async function startServerIn(owner: ProcessOwner, options: ServerOptions)
     { owner, isRuntimeNode: false },
     async ({ services, listener, ownerId, open }, onClose) => {
       const { settings, commerce, cluster, instance } = services;
-      const ensureKey = (): Promise<string> => ensureOwnerKey(services, ownerId);
-      const apiKey = await (cluster?.exclusive('owner key', ensureKey) ?? ensureKey());
+      const apiKey = await cluster.exclusive('owner key', () => ensureOwnerKey(services, ownerId));
       await open();
-      if (cluster) services.logger.info({ url: listener.localUrl }, 'this API node is listening');
+      if (cluster.role === 'api') services.logger.info({ url: listener.localUrl }, 'this API node is listening');
       onClose(() => rm(join(settings.dataDir, 'running.json'), { force: true }));
       const running = { url: listener.localUrl, instance, pid: process.pid };
       await writeNote(settings.dataDir, 'running.json', JSON.stringify(running));
@@ -84,7 +89,7 @@ export async function startServerIn(owner: ProcessOwner, options: ServerOptions)
         apiKey,
         chain: localChain && payTo ? { ...localChain, payTo } : undefined,
         solana: localSolana ?? undefined,
-        signInLink: () => signInLink(services, ownerId),
+        signInLink: () => issueSignInLink(services, ownerId),
       };
     },
   );
@@ -115,6 +120,12 @@ async function start<Own extends { url: string }>(
   });
   const closers: Parameters<OnClose>[0][] = [rejections.close];
   const onClose: OnClose = (closer) => closers.push(closer);
+  if (logger.isLevelEnabled('debug')) {
+    const describe = (error: unknown): string => clip(redactAddresses(messageOf(error)), MAX_IGNORED_ERROR_CHARS);
+    onClose(
+      onIgnoredError(({ during, error }) => logger.debug({ during, error: describe(error) }, 'ignored an error')),
+    );
+  }
   let closing: Promise<void> | undefined;
 
   async function unwind(): Promise<void> {
@@ -127,7 +138,7 @@ async function start<Own extends { url: string }>(
   try {
     return await rejections.within(async () => {
       const wired = await wire(settings, isRuntimeNode, { logger, metrics }, onClose);
-      return { ...(await finish(wired, onClose)), ...controlsOf(wired), close };
+      return { ...(await finish(wired, onClose)), ...createControls(wired), close };
     });
   } catch (error) {
     await close();
@@ -135,7 +146,7 @@ async function start<Own extends { url: string }>(
   }
 }
 
-function controlsOf({ services, listener }: Wired): Omit<Running, 'url' | 'close'> {
+function createControls({ services, listener }: Wired): Omit<Running, 'url' | 'close'> {
   const { sessions, rooms, settings, cluster, runtime, logger } = services;
   const openSessions = (): number => sessions.allOpen().length;
   return {
@@ -144,17 +155,17 @@ function controlsOf({ services, listener }: Wired): Omit<Running, 'url' | 'close
     openSessions,
     async idle(ms, signal) {
       for (let usedAt = Date.now(); !signal.aborted && Date.now() - usedAt < ms; ) {
-        await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+        await sleepOrAbort(POLL_MS, signal);
         usedAt = openSessions() > 0 || rooms.hasTurns ? Date.now() : Math.max(usedAt, listener.lastRequestAt());
       }
     },
     async drain() {
-      const seconds = settings.drainSeconds ?? (cluster ? DRAIN_AMONG_NODES_S : 0);
+      const seconds = settings.drainSeconds ?? (cluster.role === 'alone' ? 0 : DRAIN_AMONG_NODES_S);
       if (seconds === 0) return;
       sessions.drain();
       logger.info({ sessions: openSessions(), seconds }, 'draining');
       const giveUpAt = Date.now() + seconds * 1000;
-      // At least once, so that the other nodes hear of it before this one goes.
+      // The loop runs at least once, so that the other nodes hear of the drain before this one goes.
       do await sleep(POLL_MS);
       while (Date.now() < giveUpAt && openSessions() + listener.inFlight.count > 0);
     },

@@ -4,21 +4,21 @@ import { getRequestListener } from '@hono/node-server';
 import type { Logger } from 'pino';
 import { ensureOwner } from '../accounts/accounts.ts';
 import { ensureDefaultAgent } from '../accounts/agents.ts';
+import { CdpTickets } from '../accounts/cdp-tickets.ts';
 import { Credentials } from '../accounts/credentials.ts';
-import { sweepNonces } from '../accounts/wallet-sign-in.ts';
 import { systemClock } from '../base/clock.ts';
 import { newId } from '../base/id.ts';
 import { packageVersion } from '../base/version.ts';
 import { openEngines, openModels } from '../brain/index.ts';
 import { openParserPool } from '../brain/parsing/parser-pool.ts';
 import { behindNodeSecret } from '../cluster/node-gate.ts';
+import { createOneProcess } from '../cluster/one-process.ts';
 import { openCommerce } from '../commerce/index.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
 import { Profiles } from '../library/profiles.ts';
-import { sweepOrigins } from '../moderation/origins.ts';
-import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { SendQueues } from '../media/send-queues.ts';
 import { Tier } from '../protocol/computer-settings.ts';
-import type { NodeState } from '../protocol/node-state.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import { Diary } from '../provenance/diary.ts';
 import { openSigningKeys } from '../provenance/signing-keys.ts';
@@ -27,8 +27,9 @@ import type { Dependencies } from '../sessions/dependencies.ts';
 import { Sessions } from '../sessions/sessions.ts';
 import { openDatabase } from '../store/database.ts';
 import { lockFolder } from '../store/folder-lock.ts';
+import { Heartbeat } from '../store/heartbeat.ts';
 import { migrateUp } from '../store/migrator.ts';
-import { vacuumPglite } from '../store/pglite-vacuum.ts';
+import type { NodeState } from '../store/tables/nodes.ts';
 import { nodeUrlOf, planCluster } from './config/cluster.ts';
 import { readNote, writeNote } from './config/data-folder.ts';
 import { defaultPricesOf } from './config/desktop.ts';
@@ -39,7 +40,6 @@ import { openMedia } from './config/video.ts';
 import { createApp } from './http/app.ts';
 import { IdempotencyStore } from './http/idempotency-store.ts';
 import type { Metrics } from './http/metrics.ts';
-import { createRateLimits } from './http/rate-limits.ts';
 import type { Services } from './http/services.ts';
 import { startDemoShop } from './pages/demo-shop/shop.ts';
 import { createNotary, createRegistry } from './setup/chain-services.ts';
@@ -85,7 +85,7 @@ export async function wire(
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed } = settings;
   const models = openModels({ env, model, baseUrl, allowed, guardedFetch: egress.fetch });
-  // Before the database, so that the first browser starts meanwhile.
+  // The computers open before the database, so that the first browser starts meanwhile.
   const isApiNode = plan !== undefined && !isRuntimeNode;
   const computers = isApiNode
     ? undefined
@@ -101,17 +101,21 @@ export async function wire(
   await migrateUp(db);
   const sealer = await openSealer(settings);
   const signingKeys = await openSigningKeys(db, sealer);
-  const base = { db, sealer, clock, logger, nodeId };
-  const cluster = plan && (await (await import('../cluster/cluster.ts')).openCluster(plan, base, settings));
-  onClose(() => cluster?.close());
-  const runtime = computers ?? cluster?.fleet;
-  if (!runtime) throw new TypeError('A node with no computers is one of several.');
+  const heartbeat = new Heartbeat({ db, clock, nodeId });
+  onClose(() => heartbeat.leave());
+  const base = { db, sealer, clock, logger, nodeId, heartbeat };
+  const cluster = plan
+    ? await (await import('../cluster/several-nodes.ts')).openSeveralNodes(plan, base, settings)
+    : createOneProcess(settings);
+  onClose(cluster.close);
+  const runtime = computers ?? cluster.fleet;
+  if (!runtime) throw new TypeError('Only an API node has no computers.');
 
   const ownerId = await ensureOwner(db);
   // Runtime nodes come and go, so with several the agent has a price for every tier, and is listed for those that are up.
   await ensureDefaultAgent(db, ownerId, defaultPricesOf(money.price, plan ? Tier.options : runtime.tiers), money.payTo);
   const { chains } = money;
-  const commerce = await openCommerce({ ...base, dataDir, minuteMs, chains, exclusive: cluster?.exclusive });
+  const commerce = await openCommerce({ ...base, dataDir, minuteMs, chains, exclusive: cluster.exclusive });
   onClose(() => commerce.close());
   await commerce.checkListing({ agentId: DEFAULT_AGENT_ID, price: money.price, payTo: money.payTo });
   await commerce.fundForTesting(ownerId);
@@ -142,23 +146,12 @@ export async function wire(
     retentionMs: settings.retentionHours * 3_600_000,
     logRetentionMs: settings.logRetentionDays && settings.logRetentionDays * 86_400_000,
   };
-  const sessions = new Sessions(deps, cluster?.elsewhere(deps));
-  const rooms = new Rooms({ ...deps, sessions, sessionsPerHirer: settings.sessionsPerHirer });
+  const { router, rateLimits, hirerLimits } = cluster;
+  const sessions = new Sessions(deps, cluster.createRemoteSessions(deps));
+  const hireDeps = { ...deps, sessions, rateLimits, hirerLimits, sessionsPerHirer: settings.sessionsPerHirer };
+  const rooms = new Rooms(hireDeps);
   const idempotency = new IdempotencyStore(db, sealer, nodeId);
-  await idempotency.dropUnfinished();
-  const shared = {
-    answers: () => idempotency.sweep(),
-    credentials: () => credentials.sweep(),
-    nonces: () => sweepNonces(db),
-    origins: () => sweepOrigins(db),
-    fees: () => commerce.countFees(ownerId),
-    ...(location.kind === 'pglite' && { vacuum: () => vacuumPglite(db) }),
-    ...cluster?.chores,
-  };
-  const own = computers ? [() => rooms.upkeep()] : [];
-  onClose(await startScheduler(deps, sessions, { own, shared, share: cluster?.share }));
-  // Upkeep may have taken up a turn, which must end even if the rest of the start fails.
-  onClose(() => rooms.close());
+  await idempotency.dropUnfinished([nodeId]);
 
   const info = (): ServerInfo => ({
     version: packageVersion(),
@@ -167,51 +160,65 @@ export async function wire(
     minuteMs,
     isolation: runtime.isolation,
     desktop: runtime.desktop,
-    video: computers ? media.video !== undefined : Boolean(cluster?.fleet.hasVideo),
+    video: cluster.fleet?.hasVideo ?? media.video !== undefined,
     modelKeyVariables: models.keyVariables,
     demo: shop?.job ?? null,
   });
   const services: Services = {
-    ...deps,
+    ...hireDeps,
     settings,
     url,
     info,
-    sessions,
     rooms,
     commerce,
     idempotency,
     metrics,
     cluster,
+    router,
     instance: newId('run'),
-    router: cluster?.router(deps),
-    limits: cluster?.limits ?? createRateLimits(settings),
+    inFlight: listener.inFlight,
+    cdpTickets: new CdpTickets(credentials),
+    sendQueues: new SendQueues(),
     registry: createRegistry(commerce, settings),
   };
 
+  let nodeUrl: string | undefined;
+  const readState = createStateReader(services, plan?.terms ?? {}, () => nodeUrl);
+  // Another node would take over whatever this one began before its first heartbeat.
+  await heartbeat.beat(readState());
+  onClose(startScheduler(services, ownerId, readState));
+  // Upkeep may have taken up a turn, which must end even if the rest of the start fails.
+  onClose(() => rooms.close());
+
   async function open(): Promise<void> {
     const answer = getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false });
-    // Bound, so that a request's work is known as this server's when one of its promises is left unhandled.
+    // The binding marks a request's work as this server's, for when one of its promises is left unhandled.
     const handler: RequestListener = AsyncResource.bind(answer);
     await computers?.warmed();
     listener.serve(plan?.isRuntime ? behindNodeSecret(plan.secret, handler) : handler);
     onClose(async () => {
       await Promise.all([rooms.close(), sessions.close()]);
-      // Before the database closes, so that open streams can still read their last event.
+      // The listener closes before the database, so that open streams can still read their last event.
       await listener.close();
     });
-    if (plan) await cluster?.join(deps, sessions, stateOf(services, plan.terms, nodeUrlOf(settings, listener)));
+    if (plan?.isRuntime) nodeUrl = nodeUrlOf(settings, listener);
+    await cluster.join(services, readState);
   }
   return { services, listener, ownerId, open };
 }
 
-function stateOf(services: Services, terms: NodeState['terms'], url: string): () => NodeState {
-  const { cluster, runtime, sessions, settings } = services;
+/** `findUrl` gives the address at which this node takes other nodes' requests, once it does. */
+function createStateReader(
+  services: Services,
+  terms: NodeState['terms'],
+  findUrl: () => string | undefined,
+): () => NodeState {
+  const { runtime, sessions, settings } = services;
   const { version, isolation, desktop, video } = services.info();
-  const offer = { url, isolation, desktop, video, tiers: runtime.tiers, places: settings.maxSessions };
-  return () => ({
-    version,
-    terms,
-    isDraining: sessions.isDraining,
-    computers: cluster?.isApi ? null : { ...offer, sessions: sessions.allOpen().length },
-  });
+  const offer = { isolation, desktop, video, tiers: runtime.tiers, slots: settings.maxSessions };
+  return () => {
+    const url = findUrl();
+    const computers = url ? { ...offer, url, sessions: sessions.allOpen().length } : null;
+    return { version, terms, isDraining: sessions.isDraining, computers };
+  };
 }

@@ -1,6 +1,6 @@
 import type { Agent } from '../accounts/agents.ts';
 import { AgentComputerError } from '../base/errors.ts';
-import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { HireRequest } from '../protocol/hire.ts';
 
 export type ConsentTerms = Pick<HireRequest, 'allowDomains' | 'trustAgent'>;

@@ -1,4 +1,4 @@
-import type { CredentialSpec, Parent } from '../accounts/credentials.ts';
+import { type CredentialSpec, formatExpiry, type Parent } from '../accounts/credentials.ts';
 import type { Dependencies } from './dependencies.ts';
 
 export const TICKET_TTL_MS = 15 * 60_000;
@@ -7,13 +7,13 @@ export function controlLink(url: string, sessionId: string, ticket: string): str
   return `${url}/live/${sessionId}?ticket=${ticket}`;
 }
 
-/** A single-use link with which a person can take over. */
+/** Issues a single-use link with which a person can take over. */
 export async function issueControlLink(
-  { credentials, issuer }: Dependencies,
+  { credentials, issuer }: Pick<Dependencies, 'credentials' | 'issuer'>,
   sessionId: string,
   parent: Parent | undefined,
-): Promise<{ id: string; controlUrl: string; expiresAt: Date | null }> {
+): Promise<{ id: string; controlUrl: string; expiresAt: string }> {
   const grant: CredentialSpec = { kind: 'ticket', for: { sessionId }, name: 'controlUrl', scopes: ['control'], parent };
   const { id, secret, expiresAt } = await credentials.issue({ ...grant, ttlMs: TICKET_TTL_MS });
-  return { id, controlUrl: controlLink(issuer, sessionId, secret), expiresAt };
+  return { id, controlUrl: controlLink(issuer, sessionId, secret), expiresAt: formatExpiry({ expiresAt }) };
 }

@@ -12,14 +12,15 @@ import type { BlobStore } from '../ports/blob-store.ts';
 import type { EndReason } from '../protocol/session.ts';
 import type { ReceiptDeps } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
+import type { Heartbeat } from '../store/heartbeat.ts';
 
-/** Counts for the operator's metrics. */
+/** The counts that sessions add to the operator's metrics. */
 export interface SessionMetrics {
   minuteBilled(): void;
   sessionEnded(reason: EndReason): void;
 }
 
-/** The layers that meet in a session, and this node's settings. */
+/** The layers that meet in a session, and this node's settings. Each module picks the members that it uses. */
 export interface Dependencies extends ReceiptDeps {
   runtime: Runtime;
   media: MediaSettings;
@@ -30,14 +31,15 @@ export interface Dependencies extends ReceiptDeps {
   credentials: Credentials;
   profiles: Profiles;
   sealer: Sealer;
-  /** For URLs that hirers give. */
+  heartbeat: Heartbeat;
+  /** Fetches URLs that hirers give, under the address policy. */
   egress: GuardedFetch;
   clock: Clock;
   logger: Logger;
-  /** Stays the same across restarts, so that a start can close what the last process left open. */
+  /** The id stays the same across restarts, so that a start can close what the last process left open. */
   nodeId: string;
   issuer: string;
-  /** Holds one folder of files for each session and room. */
+  /** The store holds one folder of files for each session and room. */
   blobs: BlobStore;
   tally: SessionMetrics;
   minuteMs: number;

@@ -2,7 +2,7 @@ import { END_CAUSES, type Ending } from '../protocol/endings.ts';
 import { publicFileEntry } from '../protocol/file.ts';
 import type { Statement } from '../protocol/money.ts';
 import { LostGuarantee } from '../protocol/receipt.ts';
-import { draftReceipt, type ReceiptFacts } from '../provenance/receipts.ts';
+import { draftReceipt, type ReceiptDeps, type ReceiptFacts } from '../provenance/receipts.ts';
 import type { Dependencies } from './dependencies.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
@@ -11,9 +11,15 @@ import { openStoredFiles } from './stored-files.ts';
 import { countSession } from './usage.ts';
 import { queueWebhook } from './webhooks.ts';
 
+export type EndingDependencies = ReceiptDeps &
+  Pick<
+    Dependencies,
+    'billing' | 'blobs' | 'clock' | 'issuer' | 'logger' | 'logRetentionMs' | 'media' | 'retentionMs' | 'tally'
+  >;
+
 /** Ends the record, the log and the receipt in one transaction. Nothing may be appended to the log meanwhile. */
 export async function signEnding(
-  deps: Dependencies,
+  deps: EndingDependencies,
   record: SessionRecord,
   { cause, error = null }: Ending,
   statement: Statement,
@@ -68,4 +74,21 @@ export async function signEnding(
     deps.logger.info({ sessionId: record.id, endReason, minutesBilled: statement.minutesBilled }, 'session ended');
   }
   if (recording !== 'unfinished') await media.recordings.dropSource(record.id);
+}
+
+export const NODE_LOST = {
+  cause: 'node_lost',
+  error: { code: 'node_lost', message: 'The server stopped during this session. Its last minute is credit.' },
+} as const;
+
+/** Signs a session whose process is gone. */
+export async function signOrphan(deps: EndingDependencies, record: SessionRecord): Promise<void> {
+  try {
+    const statement = await deps.billing.closeBill(record.id, {
+      refundLastMinute: END_CAUSES[NODE_LOST.cause].refunds,
+    });
+    await signEnding(deps, record, NODE_LOST, statement);
+  } catch (err) {
+    deps.logger.error({ err, sessionId: record.id }, 'could not close a session that was left open');
+  }
 }

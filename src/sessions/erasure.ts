@@ -6,6 +6,8 @@ import { deleteRecording } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 import { removeFiles } from './stored-files.ts';
 
+type Deps = Pick<Dependencies, 'blobs' | 'clock' | 'db' | 'issuer' | 'logger' | 'media'>;
+
 const ERASE_BATCH = 20;
 const NO_TEXT = { task: null, startUrl: null, sealedWebhook: null, result: null, error: null } as const;
 
@@ -19,7 +21,7 @@ export function sessionDeleted(record?: Pick<SessionRecord, 'erasedAt' | 'receip
  * Erases all that an ended session says, and keeps its money rows and the hash of its receipt. It is safe to repeat.
  * The rows go first, with expiries that make the sweeps remove the files if this process dies halfway.
  */
-export async function eraseSession(deps: Dependencies, id: string): Promise<void> {
+export async function eraseSession(deps: Deps, id: string): Promise<void> {
   const { db, clock } = deps;
   const now = new Date(clock.now());
   const signed = await findReceipt(db, id);
@@ -36,7 +38,7 @@ export async function eraseSession(deps: Dependencies, id: string): Promise<void
   await Promise.all([removeFiles(deps, id), deleteRecording(deps, id)]);
 }
 
-export async function eraseExpired(deps: Dependencies): Promise<void> {
+export async function eraseExpired(deps: Deps): Promise<void> {
   const due = await deps.db
     .selectFrom('sessions')
     .select('id')

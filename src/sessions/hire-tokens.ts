@@ -1,16 +1,16 @@
 import { type Minted, mint } from '../accounts/credentials.ts';
 import { TICKET_TTL_MS } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { HirePlan } from './hire-plan.ts';
+import type { HirePlan } from './plan-hire.ts';
 
 const DAY_MS = 86_400_000;
 /** A payer with no account has nothing but this token with which to collect or delete the session. */
 const OWN_TOKEN_MS = 365 * DAY_MS;
 const WATCH_TOKEN_MS = 30 * DAY_MS;
 
-/** The credentials that answer a hire. The two tokens' times count from the latest moment at which it could end. */
+/** Mints the credentials that answer a hire. The tokens' lifetimes count from the latest moment at which it could end. */
 export function mintHireTokens(
-  { retentionMs, media }: Dependencies,
+  { retentionMs, media }: Pick<Dependencies, 'media' | 'retentionMs'>,
   { request, hirer }: HirePlan,
   sessionId: string,
 ): Record<'token' | 'watchToken' | 'ticket', Minted> {

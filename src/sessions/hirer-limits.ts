@@ -1,44 +1,51 @@
+import { isOperator } from '../accounts/caller.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import { HIRERS_PER_ADDRESS, type Subject } from '../moderation/rate-limits.ts';
+import type { Hirer } from './plan-hire.ts';
 
-/** One account, paying wallet or network address, and how many sessions it may have open. */
-export interface Quota {
-  who: string;
+/** How many sessions one account, paying wallet or network address may have open. */
+export interface Quota extends Subject {
   most: number;
 }
 
-/** Counts open sessions, so that no one hirer can fill the service or its queue. Both throw `rate_limited`. */
+/** Counts open sessions, so that no one hirer can fill the service or its queue. Both methods throw `rate_limited`. */
 export interface HirerLimits {
   check(quotas: Quota[]): Promise<void>;
-  /** Returns the way to give the places back. */
-  take(sessionId: string, quotas: Quota[]): Promise<() => Promise<void>>;
+  /** Counts one more session, and returns a function that uncounts it. */
+  take(sessionId: string, quotas: Quota[]): Promise<() => void>;
+  /** Uncounts the sessions of nodes that died. */
+  sweep?(): Promise<void>;
 }
 
-export function requireBelowQuotas(quotas: Quota[], openOf: (who: string) => number): void {
-  const full = quotas.find(({ who, most }) => openOf(who) >= most);
+/** The operator has no quota. The payer is known only once the payment is verified. */
+export function listQuotas({ account, address }: Hirer, most: number, payer?: string | null): Quota[] {
+  if (isOperator({ account })) return [];
+  const quotas: Quota[] = address ? [{ kind: 'address', id: address, most: most * HIRERS_PER_ADDRESS }] : [];
+  if (account) quotas.push({ kind: 'account', id: account.id, most });
+  if (payer) quotas.push({ kind: 'payer', id: payer, most });
+  return quotas;
+}
+
+export const quotaKey = ({ kind, id }: Quota): string => `${kind} ${id}`;
+
+export function requireBelowQuotas(quotas: Quota[], countOpen: (quota: Quota) => number): void {
+  const full = quotas.find((quota) => countOpen(quota) >= quota.most);
   if (!full) return;
-  const message = `This ${full.who.split(' ')[0]} has ${full.most} sessions open, which is the most. End one first.`;
+  const message = `This ${full.kind} has ${full.most} sessions open, which is the most. End one first.`;
   throw new AgentComputerError('rate_limited', message, { retryAfterS: 5 });
 }
 
-/** For one process. */
+/** Counts in memory, for one process. */
 export function localHirerLimits(): HirerLimits {
-  const open = new Map<string, number>();
-  const openOf = (who: string): number => open.get(who) ?? 0;
-
-  function add(quotas: Quota[], change: number): void {
-    for (const { who } of quotas) {
-      const count = openOf(who) + change;
-      if (count > 0) open.set(who, count);
-      else open.delete(who);
-    }
-  }
-
+  const keysBySession = new Map<string, string[]>();
+  const countOpen = (quota: Quota): number =>
+    [...keysBySession.values()].filter((keys) => keys.includes(quotaKey(quota))).length;
   return {
-    check: async (quotas) => requireBelowQuotas(quotas, openOf),
-    async take(_, quotas) {
-      requireBelowQuotas(quotas, openOf);
-      add(quotas, 1);
-      return async () => add(quotas, -1);
+    check: async (quotas) => requireBelowQuotas(quotas, countOpen),
+    async take(sessionId, quotas) {
+      requireBelowQuotas(quotas, countOpen);
+      keysBySession.set(sessionId, quotas.map(quotaKey));
+      return () => keysBySession.delete(sessionId);
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Bill, MinuteOutcome } from '../commerce/billing.ts';
 
 /** How long a session waits, paused, to learn whether a payment went through. */
@@ -11,7 +12,7 @@ export interface MeterOptions {
   clock: Clock;
   minuteMs: number;
   maxDurationMs: number;
-  /** Holds the computer, and returns the way to let it go on. */
+  /** Holds the computer, and returns a function that lets it go on. */
   pause(): () => void;
   onPaid(paidUntil: number): void;
 }
@@ -42,7 +43,7 @@ export class Meter {
     while (this.#paidUntil < this.#deadline) {
       await clock.sleep(this.#paidUntil - minuteMs / 3 - clock.now(), signal);
       // A warning that cannot be given must not hold up the boundary, or end a paid minute.
-      bill.announce(this.#nextMinute).catch(() => {});
+      bill.announce(this.#nextMinute).catch(ignoreError('announcing a minute'));
       await clock.sleep(this.#paidUntil - clock.now(), signal);
       const outcome = await this.#beginMinute(signal);
       if (outcome.state === 'unknown') return { reason: 'payment_unknown' };

@@ -1,33 +1,36 @@
 import { newId } from '../base/id.ts';
-import type { VerifiedOrder } from '../commerce/billing.ts';
 import { redactAddresses } from '../guard/redact-addresses.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { PreparedHire } from './job.ts';
+import type { PreparedHire } from './prepare-hire.ts';
 import { showsSecrets } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 import { sealWebhook } from './webhooks.ts';
 
-/** A session as it is first stored, with its secrets scrubbed or sealed. */
-export function newRecord(deps: Dependencies, job: PreparedHire, { payer }: VerifiedOrder): SessionRecord {
+type Deps = Pick<
+  Dependencies,
+  'clock' | 'credentials' | 'db' | 'egress' | 'issuer' | 'logger' | 'media' | 'minuteMs' | 'nodeId' | 'sealer'
+>;
+
+/** Builds a session as it is first stored, with its secrets scrubbed or sealed. */
+export function newRecord(deps: Deps, hire: PreparedHire, payer: string | null): SessionRecord {
   const { clock, nodeId, media } = deps;
   const recording = media.video && media.recordingMs > 0 ? 'on' : 'none';
   const id = newId('ses');
-  const { request, agent, vault, order } = job;
-  const isRecorded = request.record ?? !showsSecrets(job);
-  const now = new Date(clock.now());
+  const { request, agent, vault, order } = hire;
+  const isRecorded = request.record ?? !showsSecrets(hire);
   return {
     id,
     accountId: order.accountId,
-    hirerAgentId: job.hirer.agentId,
+    hirerAgentId: hire.hirer.agentId,
     payer: order.source.kind === 'x402' ? payer : null,
     agentId: agent.id,
     agentName: agent.name,
-    roomId: job.room?.id ?? null,
+    roomId: hire.roomId ?? null,
     nodeId,
     tier: request.tier,
     isolation: null,
-    drivenBy: job.drivenBy,
-    hasJob: job.brain !== undefined,
+    drivenBy: hire.drivenBy,
+    hasJob: hire.brain !== undefined,
     task: request.task ? redactAddresses(vault.scrub(request.task)) : null,
     startUrl: request.startUrl ? redactAddresses(vault.scrub(request.startUrl)) : null,
     sealedWebhook: sealWebhook(deps, id, request.webhook),
@@ -42,10 +45,9 @@ export function newRecord(deps: Dependencies, job: PreparedHire, { payer }: Veri
     endReason: null,
     result: null,
     error: null,
-    createdAt: now,
+    createdAt: new Date(clock.now()),
     startedAt: null,
     paidUntil: null,
-    heartbeatAt: now,
     endedAt: null,
     retainedUntil: null,
     sweptAt: null,

@@ -1,4 +1,7 @@
+import type { Minted } from '../accounts/credentials.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
+import { deferred } from '../base/waiting.ts';
 import type { SessionFiles } from '../files/session-files.ts';
 import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
 import type { FrameFeed } from '../media/frame-feed.ts';
@@ -6,29 +9,35 @@ import { SessionMedia } from '../media/media.ts';
 import type { Computer } from '../ports/computer.ts';
 import type { Control } from '../ports/control.ts';
 import type { NeedsHuman } from '../protocol/control.ts';
-import type { Ending } from '../protocol/endings.ts';
+import { END_CAUSES, type Ending } from '../protocol/endings.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { SignedCheckpoint } from '../protocol/proofs.ts';
 import { queueAnchor } from '../provenance/anchors.ts';
 import { createCheckpointSigner } from '../provenance/checkpoints.ts';
 import { clipEvent } from '../provenance/clip-event.ts';
 import { EventLog } from '../provenance/event-log.ts';
+import { BrainRunner } from './brain-runner.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { PreparedHire } from './job.ts';
+import { sessionEnded } from './errors.ts';
 import type { Meter } from './meter.ts';
+import type { PreparedHire } from './prepare-hire.ts';
 import { showsSecrets } from './recording.ts';
-import { type SessionRecord, updateRecord } from './records.ts';
+import { insertRecord, type SessionRecord, updateRecord } from './records.ts';
 import { openStoredFiles } from './stored-files.ts';
 import type { LiveState, Watchable } from './watchable.ts';
 import { queueWebhook } from './webhooks.ts';
-import { BrainRunner } from './work.ts';
+
+type Deps = Pick<
+  Dependencies,
+  'blobs' | 'clock' | 'credentials' | 'db' | 'issuer' | 'logger' | 'media' | 'nodeId' | 'notary' | 'signingKeys'
+>;
 
 const MAX_EVENTS = 100_000;
 const MAX_LOG_MB = 64;
-/** Time for a client whose connection broke to make another. */
+/** A client whose connection broke gets this long to make another. */
 const TETHER_GRACE_MS = 10_000;
 
-/** The state of a session that is open on this node. `life.ts` moves it along. */
+/** The state of a session that is open on this node. `hire.ts` moves it along. */
 export class OpenSession implements Watchable {
   readonly record: SessionRecord;
   readonly hire: PreparedHire;
@@ -38,34 +47,41 @@ export class OpenSession implements Watchable {
   readonly media: SessionMedia;
   readonly frames: FrameFeed;
   readonly brain: BrainRunner;
+  /** Resolves when the hirer can be answered, with the first payment's settlement if there is one yet. */
+  readonly answerable = deferred<string | undefined>();
   computer: Computer | undefined;
   /** The last step, in words. */
   activity = '';
   lastUsedAt = 0;
   hadPerson = false;
-  /** Those whom other nodes serve. */
+  /** The number of viewers who are connected to other nodes. */
   remoteWatchers = 0;
   ending: Ending | undefined;
-  readonly #deps: Dependencies;
+  readonly #deps: Deps;
   readonly #abort = new AbortController();
-  #saving: Promise<unknown>;
+  readonly #stored = deferred<unknown>();
+  #saving = this.#stored.promise;
   #meter: Meter | undefined;
   #isAsking = false;
   #tethers = 0;
   #untethered: NodeJS.Timeout | undefined;
 
-  /** `stored` resolves once the record is in the database. */
-  constructor(deps: Dependencies, job: PreparedHire, record: SessionRecord, stored: Promise<unknown>) {
+  constructor(deps: Deps, hire: PreparedHire, record: SessionRecord) {
     this.#deps = deps;
-    this.#saving = stored;
-    this.hire = job;
+    this.hire = hire;
     this.record = record;
-    this.log = new EventLog(deps.db, record.id, stored, deps.nodeId);
+    this.log = new EventLog(deps.db, record.id, this.stored, deps.nodeId);
     this.checkpoint = createCheckpointSigner(deps.db, deps.signingKeys, { issuer: deps.issuer, sessionId: record.id });
-    this.files = job.room?.files ?? openStoredFiles(deps, record);
+    this.files = hire.files ?? openStoredFiles(deps, record);
     this.media = new SessionMedia(deps.media, deps.logger);
     this.frames = this.media.frames;
     this.brain = new BrainRunner(this);
+    this.report({ kind: 'lifecycle', status: 'provisioning' });
+  }
+
+  /** Resolves once the record and its tokens are in the database. Events and updates wait for that. */
+  get stored(): Promise<unknown> {
+    return this.#stored.promise;
   }
 
   /** Aborts when the session begins to end. */
@@ -82,7 +98,24 @@ export class OpenSession implements Watchable {
     };
   }
 
-  /** The first reason given is the one that counts. */
+  store(tokens: Minted[]): void {
+    this.#stored.resolve(
+      Promise.all([insertRecord(this.#deps.db, this.record), this.#deps.credentials.save(...tokens)]),
+    );
+  }
+
+  /** Logs the computer's events, and ends the session if the computer dies. */
+  attach(computer: Computer): void {
+    this.computer = computer;
+    computer.onEvent((event) => this.report(event));
+    computer.ended.then((end) => {
+      if (end.reason === 'closed') return;
+      const cause = end.reason !== 'lost' ? end.reason : end.fromInside ? 'computer_broken' : 'computer_lost';
+      this.end({ cause, error: { code: END_CAUSES[cause].reason, message: end.message } });
+    });
+  }
+
+  /** Begins to end the session. The first reason given is the one that counts. */
   end(ending: Ending): void {
     const error = ending.error && {
       ...ending.error,
@@ -106,14 +139,16 @@ export class OpenSession implements Watchable {
     }
   }
 
-  /** Ties the session to a connection: it stops once the last of them has let go. */
-  bindToConnection(): () => void {
+  /** Ties the session to a connection. The session stops soon after the last such connection has closed. */
+  bindToConnection(closed: AbortSignal): void {
     this.#tethers++;
     clearTimeout(this.#untethered);
-    return () => {
+    const untie = (): void => {
       if (--this.#tethers > 0 || this.ending) return;
       this.#untethered = setTimeout(() => this.end({ cause: 'stopped' }), TETHER_GRACE_MS).unref();
     };
+    if (closed.aborted) untie();
+    else closed.addEventListener('abort', untie);
   }
 
   noteModelDrives(): void {
@@ -141,25 +176,22 @@ export class OpenSession implements Watchable {
     this.update({ status: 'live', screen, startedAt: new Date(this.lastUsedAt), isolation: computer.isolation });
     this.report({ kind: 'lifecycle', status: 'live' });
     this.frames.attach(computer, screen);
-    // After the hirer has been answered.
+    // The encoder starts after the hirer has been answered.
     if (this.record.recording === 'on') setImmediate(() => this.#startRecording());
     const { db, notary } = this.#deps;
-    // The ending notes it again, so a failure here only makes it late.
-    if (notary) queueAnchor(db, notary, this.record.id).catch(() => {});
+    // The ending queues this anchor again, so a failure here only makes it late.
+    if (notary) queueAnchor(db, notary, this.record.id).catch(ignoreError('queueing an anchor'));
   }
 
   #startRecording(): void {
-    const { request, vault, room } = this.hire;
-    // A room's settings were chosen before anyone knew of a secret, so they cannot have asked for this.
-    const mayShowSecrets = request.record === true && !room;
     const stopForSecrets = (): void => {
-      if (!mayShowSecrets && showsSecrets(this.hire))
+      if (!this.hire.recordsSecrets && showsSecrets(this.hire))
         this.media.stopRecording('a desktop cannot mask the secrets that were added');
     };
     this.media.record(this.record.id, (why) =>
       this.report({ kind: 'log', topic: 'notice', message: `The recording stops here: ${why}.` }),
     );
-    vault.onAdded(stopForSecrets);
+    this.hire.vault.onAdded(stopForSecrets);
     stopForSecrets();
   }
 
@@ -181,14 +213,7 @@ export class OpenSession implements Watchable {
   }
 }
 
-/** A result has its own rule, in `Work`. */
+/** A result is left alone here, because `BrainRunner` has redacted it by its own rule. */
 function redactEvent(event: EventBody): EventBody {
   return event.kind === 'log' && event.result ? event : redactAddressesDeep(event);
-}
-
-export function sessionEnded(): AgentComputerError {
-  return new AgentComputerError(
-    'session_ended',
-    'This session has ended. Hire a new one; its receipt and files remain.',
-  );
 }

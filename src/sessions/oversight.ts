@@ -23,7 +23,7 @@ export async function overseeSessions(db: Database, ids: string[]): Promise<Over
   return ids.length > 0 ? overseen(selectSessions(db).where('id', 'in', ids)) : [];
 }
 
-/** Everyone's, on every node, newest first. */
+/** Lists everyone's open sessions, on every node, newest first. */
 export function overseeOpenSessions(db: Database, limit: number, cursor?: string): Promise<OverseenSession[]> {
   const open = selectSessions(db)
     .where('endedAt', 'is', null)

@@ -2,7 +2,7 @@ import type { Dependencies } from './dependencies.ts';
 
 const RECHECK_MS = 1000;
 
-/** The open streams of people who may watch only because a session is public. Another node may unpublish it. */
+/** Tracks viewers who may watch only because a session is public. It polls, because another node may unpublish it. */
 export class PublicViewers {
   readonly #deps: Pick<Dependencies, 'db' | 'logger'>;
   readonly #viewers = new Set<{ sessionId: string; cutOff(): void }>();

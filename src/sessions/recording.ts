@@ -3,36 +3,37 @@ import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import type { Recording } from '../media/recordings.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { PreparedHire } from './job.ts';
+import type { PreparedHire } from './prepare-hire.ts';
 import { findRecord, type SessionRecord } from './records.ts';
+
+type Deps = Pick<Dependencies, 'clock' | 'db' | 'issuer' | 'logger' | 'media'>;
 
 const SWEEP_BATCH = 100;
 export const RETRY_MS = 60_000;
 const WITHOUT_VIDEO: SessionRecord['recording'][] = ['unfinished', 'none'];
-/** Written out, and not as parameters, so that Postgres matches it with the index `recordings_to_sweep`. */
+/** The values are written out, and not passed as parameters, so that Postgres matches it with the index `recordings_to_sweep`. */
 const HAS_VIDEO_OR_FRAMES = sql<boolean>`recording in ('kept', 'unfinished')`;
 
-export const recordingUrl = ({ issuer }: Dependencies, id: string): string => `${issuer}/api/sessions/${id}/recording`;
+export const recordingUrl = ({ issuer }: Deps, id: string): string => `${issuer}/api/sessions/${id}/recording`;
 
 /** Secrets are masked only in a browser's pictures. */
 export function showsSecrets({ request, vault }: PreparedHire): boolean {
   return request.tier === 'desktop' && vault.names().length > 0;
 }
 
-function isExpired({ clock }: Dependencies, { recordingExpiresAt }: SessionRecord): boolean {
+function isExpired({ clock }: Deps, { recordingExpiresAt }: SessionRecord): boolean {
   return recordingExpiresAt !== null && clock.now() >= recordingExpiresAt.getTime();
 }
 
-const isKept = (deps: Dependencies, record: SessionRecord): boolean =>
-  record.recording === 'kept' && !isExpired(deps, record);
+const isKept = (deps: Deps, record: SessionRecord): boolean => record.recording === 'kept' && !isExpired(deps, record);
 
-/** Null unless it can be fetched. */
-export function recordingOf(deps: Dependencies, record: SessionRecord): Session['recording'] {
+/** Describes a session's recording, or returns null if it cannot be fetched. */
+export function recordingOf(deps: Deps, record: SessionRecord): Session['recording'] {
   const startedAt = record.recordingStartedAt?.toISOString();
   return startedAt && isKept(deps, record) ? { url: recordingUrl(deps, record.id), startedAt } : null;
 }
 
-export function requireRecording(deps: Dependencies, record: SessionRecord): void {
+export function requireRecording(deps: Deps, record: SessionRecord): void {
   if (isKept(deps, record)) return;
   if (record.recording === 'on') {
     throw new AgentComputerError('session_not_ended', 'The recording is ready once the session has ended.');
@@ -53,7 +54,7 @@ export function requireRecording(deps: Dependencies, record: SessionRecord): voi
 
 /** A session ends with its receipt whatever becomes of its recording, but waits for a store that is down. */
 export async function finishRecording(
-  { media, logger }: Dependencies,
+  { media, logger }: Deps,
   { id, recording }: SessionRecord,
 ): Promise<{ recording: SessionRecord['recording']; recorded?: Recording }> {
   try {
@@ -71,7 +72,7 @@ export async function finishRecording(
  * Makes the video from frames that this node still has of an ended session: the first try failed, or another node
  * ended the session while this one was down. The receipt is signed by then, so it does not name such a video.
  */
-export async function finishLeftRecordings(deps: Dependencies): Promise<void> {
+export async function finishLeftRecordings(deps: Deps): Promise<void> {
   const { db, media } = deps;
   for (const id of await media.recordings.sources()) {
     const record = await findRecord(db, id);
@@ -92,14 +93,14 @@ export async function finishLeftRecordings(deps: Dependencies): Promise<void> {
 }
 
 /** The expiry is stored first, so that the sweep finishes the job if this process dies halfway. */
-export async function deleteRecording({ db, clock, media }: Dependencies, id: string): Promise<void> {
+export async function deleteRecording({ db, clock, media }: Deps, id: string): Promise<void> {
   const session = db.updateTable('sessions').where('id', '=', id);
   await session.set({ recordingExpiresAt: new Date(clock.now()) }).execute();
   await media.recordings.remove(id);
   await session.set({ recording: 'expired' }).where('recording', '<>', 'declined').execute();
 }
 
-export async function sweepRecordings(deps: Dependencies): Promise<void> {
+export async function sweepRecordings(deps: Deps): Promise<void> {
   const { db, clock, media } = deps;
   // Version 0.1.0 stored no expiry. Such a recording gets the longer of its files' time and today's setting, once.
   await db

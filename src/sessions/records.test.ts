@@ -9,10 +9,10 @@ describe.each(engines)('on %s', (engine) => {
     const db = await databaseWithSession(engine);
     await sql`
       insert into sessions
-        (id, account_id, payer, visibility, created_at, agent_id, agent_name, node_id, tier, driven_by, status, heartbeat_at)
+        (id, account_id, payer, visibility, created_at, agent_id, agent_name, node_id, tier, driven_by, status)
       select 's' || n, case when n % 2 = 0 then 'a' end, case when n % 3 = 0 then 'w' end,
         case when n % 5 = 0 then 'public' else 'private' end, to_timestamp(n / 4),
-        'g', '', 'n', 'browser', 'caller', 'live', now()
+        'g', '', 'n', 'browser', 'caller', 'live'
       from generate_series(10, 60) n`.execute(db);
     const account = { id: 'a', role: 'owner', approved: true, wallets: ['w', 'unused'] };
     const filter = { account, hirerAgentId: null, include: 'public', limit: 7 };

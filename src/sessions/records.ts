@@ -1,12 +1,10 @@
 import type { Selectable } from 'kysely';
+import type { SessionAcl } from '../accounts/permissions.ts';
 import type { Account } from '../protocol/account.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Database, Tables } from '../store/database.ts';
 
 export type SessionRecord = Selectable<Tables['sessions']>;
-
-/** Enough to say who may see a session. */
-export type SessionAcl = Pick<SessionRecord, 'id' | 'accountId' | 'hirerAgentId' | 'roomId' | 'payer' | 'visibility'>;
 
 export async function insertRecord(db: Database, record: SessionRecord): Promise<void> {
   await db
@@ -17,7 +15,7 @@ export async function insertRecord(db: Database, record: SessionRecord): Promise
 
 const json = (value: object | null | undefined): string | null | undefined => value && JSON.stringify(value);
 
-/** An ended session never changes. Says whether this one was still open. */
+/** Changes a session unless it has ended, and says whether it was still open. */
 export async function updateRecord(db: Database, id: string, changes: Partial<SessionRecord>): Promise<boolean> {
   const { screen, result, error, ...plain } = changes;
   const { numUpdatedRows } = await db
@@ -33,10 +31,18 @@ export function findRecord(db: Database, id: string): Promise<SessionRecord | un
   return db.selectFrom('sessions').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
+export async function findOpenRecord(
+  db: Database,
+  match: Partial<Pick<SessionRecord, 'id' | 'roomId' | 'status'>>,
+): Promise<Pick<SessionRecord, 'id' | 'nodeId'> | undefined> {
+  const open = db.selectFrom('sessions').select(['id', 'nodeId']).where('endedAt', 'is', null);
+  return open.where((row) => row.and(match)).executeTakeFirst();
+}
+
 export interface RecordFilter {
-  /** With no account, the public sessions. */
+  /** With no account, only public sessions are listed. */
   account: Account | null;
-  /** Only those that this agent hired. */
+  /** With an agent, only the sessions that it hired are listed. */
   hirerAgentId: string | null;
   include?: 'public';
   status?: Session['status'] | 'ended';
@@ -73,7 +79,7 @@ function matching(db: Database, { status, agentId, roomId, search, cursor, limit
   let query = keys.where('erasedAt', 'is', null).orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
   if (status === 'ended') query = query.where('endedAt', 'is not', null);
   else if (status) query = query.where('status', '=', status);
-  // Says what follows from the status, so that the small index of open sessions is used.
+  // The status implies this, but Postgres uses the small index of open sessions only if the query says it.
   if (status === 'live' || status === 'provisioning') query = query.where('endedAt', 'is', null);
   if (agentId) query = query.where('agentId', '=', agentId);
   if (roomId) query = query.where('roomId', '=', roomId);

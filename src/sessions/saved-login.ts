@@ -3,18 +3,20 @@ import type { Computer } from '../ports/computer.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { OpenSession } from './open-session.ts';
 
+type Deps = Pick<Dependencies, 'profiles'>;
+
 function reportUnsaved(session: OpenSession, error: unknown): void {
   const message = `Profile "${session.hire.request.profile}" was not saved: ${messageOf(error)}`;
   session.report({ kind: 'error', code: 'profile_not_saved', message });
 }
 
 /** A new profile is made as the session begins, so that deleting it meanwhile is as final as for any other. */
-export async function createProfile(session: OpenSession, { profiles }: Dependencies): Promise<void> {
-  const { hire: job, record } = session;
-  if (job.profile || !job.request.profile || !record.accountId) return;
+export async function createProfile(session: OpenSession, { profiles }: Deps): Promise<void> {
+  const { hire, record } = session;
+  if (hire.profile || !hire.request.profile || !record.accountId) return;
   try {
-    job.profile = {
-      id: await profiles.create(record.accountId, job.request.profile),
+    hire.profile = {
+      id: await profiles.create(record.accountId, hire.request.profile),
       state: { cookies: [], origins: [] },
     };
   } catch (error) {
@@ -23,7 +25,7 @@ export async function createProfile(session: OpenSession, { profiles }: Dependen
 }
 
 /** Writes to the profile what this session changed, and leaves what others have saved since it began. */
-export async function saveProfile(session: OpenSession, { profiles }: Dependencies, computer: Computer): Promise<void> {
+export async function saveProfile(session: OpenSession, { profiles }: Deps, computer: Computer): Promise<void> {
   const { request, profile } = session.hire;
   const { accountId } = session.record;
   if (!request.saveProfile || !request.profile || !profile || !accountId) return;

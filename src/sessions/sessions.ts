@@ -1,121 +1,64 @@
-import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
-import { Mutex } from '../base/mutex.ts';
-import { Notifier } from '../base/notifier.ts';
-import type { Bill, VerifiedOrder } from '../commerce/billing.ts';
-import type { Files } from '../ports/files.ts';
+import { hasCode } from '../base/errors.ts';
+import type { SessionFiles } from '../files/session-files.ts';
 import type { Ending } from '../protocol/endings.ts';
-import type { EventBody } from '../protocol/event.ts';
 import type { InstructionResult } from '../protocol/result.ts';
 import type { Session } from '../protocol/session.ts';
-import type { Slot } from '../runtime/index.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { HirePlan } from './hire-plan.ts';
-import { mintHireTokens } from './hire-tokens.ts';
-import { type HirerLimits, localHirerLimits, type Quota } from './hirer-limits.ts';
-import type { PreparedHire } from './job.ts';
-import { live } from './life.ts';
-import { newRecord } from './new-record.ts';
-import { OpenSession, sessionEnded } from './open-session.ts';
-import { signOrphan } from './orphans.ts';
+import { type EndingDependencies, signOrphan } from './ending.ts';
+import { sessionEnded } from './errors.ts';
+import type { OpenSession } from './open-session.ts';
 import { PublicViewers } from './public-viewers.ts';
-import { findRecord, insertRecord, type SessionRecord } from './records.ts';
+import { findRecord, type SessionRecord } from './records.ts';
 import { readResults } from './results.ts';
 import { openRetainedFiles } from './stored-files.ts';
 import { summarize } from './summary.ts';
 import type { LiveState, Watchable } from './watchable.ts';
 
-export interface Hired {
-  record: SessionRecord;
-  token: string;
-  watchToken: string;
-  controlTicket: string;
-  /** For the PAYMENT-RESPONSE header. */
-  settlement: string | undefined;
-}
+type Deps = EndingDependencies & Pick<Dependencies, 'nodeId'>;
 
 /** The sessions that other nodes run. */
 export interface RemoteSessions {
-  limits: HirerLimits;
-  watch(record: Pick<SessionRecord, 'id' | 'nodeId'>, signal: AbortSignal): Promise<Watchable>;
-  states(ids: string[]): Promise<Map<string, LiveState>>;
+  watch(record: Pick<SessionRecord, 'id' | 'nodeId'>, signal: AbortSignal): Promise<Watchable | undefined>;
+  readStates(ids: string[]): Promise<Map<string, LiveState>>;
   end(record: SessionRecord, ending: Ending): Promise<void>;
 }
 
-/** The sessions that are open on this node, and the way to hire one. */
+/** The sessions that are open on this node. Its methods also reach those that other nodes run. */
 export class Sessions {
-  /** Rings when a session opens or closes here. */
-  readonly changes = new Notifier();
   readonly publicViewers: PublicViewers;
-  readonly #deps: Dependencies;
-  readonly #remote: RemoteSessions | undefined;
+  readonly #deps: Deps;
+  readonly #remote: RemoteSessions;
   readonly #open = new Map<string, { session: OpenSession; ended: Promise<void> }>();
-  /** Their computers are gone, and their receipts wait for the database or the store. */
+  /** These sessions' computers are gone, and their receipts wait for the database or the store. */
   readonly #unsigned = new Map<string, () => Promise<void>>();
   readonly #orphans = new Map<string, Promise<void>>();
-  readonly #limits: HirerLimits;
-  readonly #fileChanges = new Mutex();
   #isDraining = false;
   #isClosing = false;
 
-  constructor(deps: Dependencies, elsewhere?: RemoteSessions) {
+  constructor(deps: Deps, remote: RemoteSessions) {
     this.#deps = deps;
-    this.#remote = elsewhere;
+    this.#remote = remote;
     this.publicViewers = new PublicViewers(deps);
-    this.#limits = elsewhere?.limits ?? localHirerLimits();
   }
 
   get isDraining(): boolean {
     return this.#isDraining;
   }
 
-  /** Lets a caller refuse a hire before asking for payment. It takes nothing: `hire` does. */
-  async requireCapacity(plan: HirePlan, quotas: Quota[]): Promise<void> {
-    await this.#limits.check(quotas);
-    this.#requireSlot(plan);
+  /** Holds a session until `life` settles, whether it was served or not. */
+  add(session: OpenSession, life: Promise<unknown>): void {
+    const { id } = session.record;
+    const ended = Promise.allSettled([life]).then(() => {
+      this.#open.delete(id);
+      session.log.close();
+    });
+    this.#open.set(id, { session, ended });
+    if (this.#isClosing) session.end({ cause: 'shutdown' });
   }
 
-  /** Resolves when the session is live, or has to wait for capacity or for its payment. */
-  async hire(job: PreparedHire, order: VerifiedOrder, quotas: Quota[]): Promise<Hired> {
-    const deps = this.#deps;
-    const record = newRecord(deps, job, order);
-    const leave = await this.#limits.take(record.id, quotas);
-    let slot: Slot | undefined;
-    const early: EventBody[] = [{ kind: 'lifecycle', status: 'provisioning' }];
-    let report = (event: EventBody): unknown => early.push(event);
-    let bill: Bill;
-    try {
-      // With no await between the two, so that racing hires cannot pass the cap.
-      this.#requireSlot(job);
-      slot = deps.runtime.hasCapacity() ? deps.runtime.reserve() : undefined;
-      bill = await order.reserve(record.id, (event) => report(event));
-    } catch (error) {
-      slot?.release();
-      await leave();
-      throw error;
-    }
-
-    const { token, watchToken, ticket } = mintHireTokens(deps, job, record.id);
-    const stored = Promise.all([insertRecord(deps.db, record), deps.credentials.save(token, watchToken, ticket)]);
-    const session = new OpenSession(deps, job, record, stored);
-    report = (event) => session.report(event);
-    early.forEach(report);
-    if (this.#isClosing) session.end({ cause: 'shutdown' });
-
-    const signLater = (sign: () => Promise<void>): unknown => this.#unsigned.set(record.id, sign);
-    const settlement = await new Promise<string | undefined>((answer, reject) => {
-      const ended = live({ deps, session, bill, slot, stored, answer, signLater })
-        .catch((error) => reject(failedStart(error, session)))
-        .finally(() => {
-          this.#open.delete(record.id);
-          leave();
-          session.log.close();
-          this.changes.notifyAll();
-        });
-      this.#open.set(record.id, { session, ended });
-      this.changes.notifyAll();
-    });
-    await stored;
-    return { record, token: token.secret, watchToken: watchToken.secret, controlTicket: ticket.secret, settlement };
+  /** Keeps a receipt that an outage held up, for `signWaiting`. `sign` may be called several times. */
+  signLater(id: string, sign: () => Promise<void>): void {
+    this.#unsigned.set(id, sign);
   }
 
   findOpen(id: string): OpenSession | undefined {
@@ -132,12 +75,12 @@ export class Sessions {
     return [...this.#open.values()].map(({ session }) => session);
   }
 
-  /** Those that this process has not signed yet. */
+  /** The sessions of this process that have no receipt yet. */
   ownIds(): string[] {
     return [...this.#open.keys(), ...this.#unsigned.keys()];
   }
 
-  /** Throws while the outage lasts. Any other failure leaves the session to be closed as an orphan. */
+  /** Signs the receipts that had to wait, and throws while the outage lasts. Any other failure leaves the session to be closed as an orphan. */
   async signWaiting(): Promise<void> {
     for (const [id, sign] of this.#unsigned) {
       const record = await findRecord(this.#deps.db, id);
@@ -151,14 +94,14 @@ export class Sessions {
     }
   }
 
-  /** An open session on any node, until the signal aborts. */
+  /** Follows an open session on any node, until the signal aborts. */
   async watch(record: Pick<SessionRecord, 'id' | 'nodeId'>, signal: AbortSignal): Promise<Watchable | undefined> {
-    return this.findOpen(record.id) ?? this.#remote?.watch(record, signal);
+    return this.findOpen(record.id) ?? this.#remote.watch(record, signal);
   }
 
-  /** Of open sessions on any node. */
-  async states(ids: string[]): Promise<Map<string, LiveState>> {
-    const states = (await this.#remote?.states(ids.filter((id) => !this.findOpen(id)))) ?? new Map();
+  /** Reads the live states of open sessions on any node. */
+  async readStates(ids: string[]): Promise<Map<string, LiveState>> {
+    const states = await this.#remote.readStates(ids.filter((id) => !this.findOpen(id)));
     for (const session of ids.flatMap((id) => this.findOpen(id) ?? [])) states.set(session.record.id, session.state);
     return states;
   }
@@ -171,7 +114,7 @@ export class Sessions {
     const record = await findRecord(this.#deps.db, id);
     if (!record || record.endedAt || record.nodeId !== this.#deps.nodeId || open || this.ownIds().includes(id))
       return record;
-    // The last process left it open. Whoever asks for it need not wait for the other orphans' turn.
+    // The last process left it open. Whoever asks for it need not wait until the other orphans are closed.
     await this.closeOrphan(record);
     return findRecord(this.#deps.db, id);
   }
@@ -185,27 +128,21 @@ export class Sessions {
   }
 
   summarize(records: SessionRecord[]): Promise<Session[]> {
-    return summarize(this.#deps, records, (ids) => this.states(ids));
+    return summarize(this.#deps, records, (ids) => this.readStates(ids));
   }
 
-  async summary(record: SessionRecord): Promise<Session> {
+  async summarizeOne(record: SessionRecord): Promise<Session> {
     const [summary] = await this.summarize([record]);
     return summary as Session;
   }
 
-  async results(record: SessionRecord): Promise<InstructionResult[]> {
+  async readResults(record: SessionRecord): Promise<InstructionResult[]> {
     await this.findOpen(record.id)?.log.flush();
     return readResults(this.#deps.db, record);
   }
 
-  files(record: SessionRecord): Files {
+  openFiles(record: SessionRecord): SessionFiles {
     return this.findOpen(record.id)?.files ?? openRetainedFiles(this.#deps, record);
-  }
-
-  /** Deletes one of a session's own files. Each change rewrites the folder's index, so they go one at a time. */
-  removeFile(record: SessionRecord, name: string): Promise<void> {
-    const files = this.findOpen(record.id)?.files ?? openRetainedFiles(this.#deps, record);
-    return this.#fileChanges.run(() => files.remove(name));
   }
 
   /** Makes a session private, whether it is open here or has ended. */
@@ -215,11 +152,11 @@ export class Sessions {
     await this.publicViewers.recheck();
   }
 
-  /** Ends it on whichever node runs it. Resolves once the receipt is signed. Safe to repeat. */
+  /** Ends a session on whichever node runs it. Resolves once the receipt is signed. Safe to repeat. */
   async end(id: string, ending: Ending): Promise<void> {
     const open = this.#open.get(id);
     open?.session.end(ending);
-    if (open || !this.#remote) return open?.ended;
+    if (open) return open.ended;
     const record = await findRecord(this.#deps.db, id);
     if (record && !record.endedAt && record.nodeId !== this.#deps.nodeId) await this.#remote.end(record, ending);
   }
@@ -227,7 +164,6 @@ export class Sessions {
   /** Takes no more hires. */
   drain(): void {
     this.#isDraining = true;
-    this.changes.notifyAll();
   }
 
   /** Takes no more hires, and ends every session with its receipt. */
@@ -238,23 +174,4 @@ export class Sessions {
       await Promise.all([...this.#open.keys()].map((id) => this.end(id, { cause: 'shutdown' })));
     }
   }
-
-  #requireSlot({ request }: HirePlan): void {
-    if (this.#isDraining) throw shuttingDown();
-    if (request.queueTimeoutS > 0 || this.#deps.runtime.hasCapacity()) return;
-    const message = 'Every computer is in use. Try again shortly, or wait for one with queueTimeoutS.';
-    throw new AgentComputerError('at_capacity', message, { retryAfterS: 5 });
-  }
-}
-
-function failedStart(error: unknown, { record, hire: job, ending }: OpenSession): AgentComputerError {
-  if (ending?.cause === 'shutdown') return shuttingDown();
-  const known = error instanceof AgentComputerError && error.code !== 'session_ended' ? error : undefined;
-  const message = job.vault.scrub(ending?.error?.message ?? messageOf(error));
-  const detail = { ...job.vault.scrubDeep(known?.detail), sessionId: record.id };
-  return new AgentComputerError(known?.code ?? 'start_failed', message, { detail });
-}
-
-export function shuttingDown(): AgentComputerError {
-  return new AgentComputerError('shutting_down', 'This server is stopping. Try again when it is back.');
 }

@@ -3,20 +3,19 @@ import { openSessionFiles, type SessionFiles } from '../files/session-files.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 
+type Deps = Pick<Dependencies, 'blobs' | 'clock' | 'db'>;
+
 const SWEEP_BATCH = 100;
 
 const folderOf = (id: string): string => `files/${id}/`;
 
-/** A session's own folder, or its room's. Only the open room may write to the latter. */
-export function openStoredFiles(
-  { blobs }: Dependencies,
-  { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>,
-): SessionFiles {
+/** Opens the folder that a session worked in. A shared folder is stored under the id of its room, which alone writes to it. */
+export function openStoredFiles({ blobs }: Deps, { id, roomId }: Pick<SessionRecord, 'id' | 'roomId'>): SessionFiles {
   return openSessionFiles(blobs, folderOf(roomId ?? id));
 }
 
-/** The files of a session as its hirer sees them: none once its retention is over, even before the sweep has come. */
-export function openRetainedFiles(deps: Dependencies, record: SessionRecord): SessionFiles {
+/** Opens a session's files for its hirer, who sees none once the retention is over, even before the sweep has come. */
+export function openRetainedFiles(deps: Deps, record: SessionRecord): SessionFiles {
   const files = openStoredFiles(deps, record);
   const { roomId, retainedUntil } = record;
   if (roomId || !retainedUntil || deps.clock.now() < retainedUntil.getTime()) return files;
@@ -25,12 +24,11 @@ export function openRetainedFiles(deps: Dependencies, record: SessionRecord): Se
   return { ...files, list: async () => [], read: refuse, remove: refuse };
 }
 
-/** Those of a session, or of a room. */
-export function removeFiles({ blobs }: Dependencies, id: string): Promise<void> {
+export function removeFiles({ blobs }: Deps, id: string): Promise<void> {
   return blobs.removeUnder(folderOf(id));
 }
 
-export async function sweepFiles(deps: Dependencies): Promise<void> {
+export async function sweepFiles(deps: Deps): Promise<void> {
   const { db, clock } = deps;
   const now = new Date(clock.now());
   const expired = await db

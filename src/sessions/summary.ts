@@ -5,18 +5,20 @@ import { recordingOf } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 import type { LiveState } from './watchable.ts';
 
-/** Sessions as the API shows them. */
+type Deps = Pick<Dependencies, 'billing' | 'clock' | 'db' | 'issuer' | 'logger' | 'media'>;
+
+/** Builds sessions as the API shows them. */
 export async function summarize(
-  deps: Dependencies,
+  deps: Deps,
   records: SessionRecord[],
-  statesOf: (ids: string[]) => Promise<Map<string, LiveState>>,
+  readStates: (ids: string[]) => Promise<Map<string, LiveState>>,
 ): Promise<Session[]> {
   const { db, billing } = deps;
-  // Copied first: a live record changes while the ledger is read, and its status must not run ahead of its totals.
+  // The records are copied first, because a live one changes while the ledger is read, and its status must not run ahead of its totals.
   const copies = records.map((record) => ({ ...record }));
   const ids = copies.map((record) => record.id);
   const [totals, anchors] = await Promise.all([billing.totals(ids), readAnchors(db, ids)]);
-  const states = await statesOf(copies.filter(({ endedAt }) => !endedAt).map(({ id }) => id));
+  const states = await readStates(copies.filter(({ endedAt }) => !endedAt).map(({ id }) => id));
   return copies.map((record) => {
     const state = states.get(record.id);
     return {

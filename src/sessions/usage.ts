@@ -3,6 +3,7 @@ import { getAgent } from '../accounts/agents.ts';
 import { addUsage, type UsageEntry } from '../commerce/usage.ts';
 import type { Statement } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
+import { tokenUsageEntries } from './brain-host.ts';
 import type { SessionRecord } from './records.ts';
 
 /** Counts an ended session for its hirer, and for whoever its agent is paid to. */
@@ -25,8 +26,7 @@ export async function countSession(
     if (hirerId) entries.push({ accountId: hirerId, metric: 'spend', ...money });
   }
   for (const accountId of new Set([hirerId ?? agent.accountId, agent.accountId])) {
-    entries.push({ accountId, metric: 'tokens', unit: 'input', amount: String(tokens?.inputTokens ?? 0) });
-    entries.push({ accountId, metric: 'tokens', unit: 'output', amount: String(tokens?.outputTokens ?? 0) });
+    entries.push(...tokenUsageEntries(accountId, tokens));
   }
   await addUsage(db, endedAt, entries);
 }

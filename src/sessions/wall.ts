@@ -1,9 +1,11 @@
 import { sql } from 'kysely';
+import type { SessionAcl } from '../accounts/permissions.ts';
 import type { Frame } from '../ports/picture.ts';
 import type { WallTile } from '../protocol/wall.ts';
 import type { Dependencies } from './dependencies.ts';
-import type { SessionAcl } from './records.ts';
 import type { Sessions } from './sessions.ts';
+
+type Deps = Pick<Dependencies, 'clock' | 'db'>;
 
 export const WALL_REFRESH_MS = 1000;
 const MAX_OPEN = 10_000;
@@ -15,13 +17,13 @@ export interface WallEntry {
   tile: WallTile;
 }
 
-/** Every open session. However many walls are open, the database is asked once for each refresh. */
+/** Lists every open session. However many walls are open, the database is asked once for each refresh. */
 export class WallSource {
-  readonly #deps: Dependencies;
+  readonly #deps: Deps;
   readonly #sessions: Sessions;
   #last: { at: number; entries: Promise<WallEntry[]> } | undefined;
 
-  constructor(deps: Dependencies, sessions: Sessions) {
+  constructor(deps: Deps, sessions: Sessions) {
     this.#deps = deps;
     this.#sessions = sessions;
   }
@@ -32,7 +34,7 @@ export class WallSource {
     return this.#last.entries;
   }
 
-  /** As a stranger sees them: a notice while a person has control. */
+  /** The frames are those that a stranger sees, so they show only a notice while a person has control. */
   async *thumbnails({ acl }: WallEntry, signal: AbortSignal): AsyncIterable<Frame> {
     const session = await this.#sessions.watch(acl, signal);
     if (session) yield* session.frames.follow({ id: undefined, fps: THUMBNAIL_FPS, signal, isWatcher: false });
@@ -49,7 +51,7 @@ export class WallSource {
       .orderBy('id', 'desc')
       .limit(MAX_OPEN)
       .execute();
-    const states = await this.#sessions.states(rows.map(({ id }) => id));
+    const states = await this.#sessions.readStates(rows.map(({ id }) => id));
     return rows.map((row) => {
       const { id, task, drivenBy, tier, status, visibility } = row;
       const live = { watchers: states.get(id)?.watchers ?? 0, needsHuman: states.get(id)?.needsHuman ?? null };

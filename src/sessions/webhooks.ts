@@ -8,6 +8,8 @@ import { issueControlLink } from './control-links.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { SessionRecord } from './records.ts';
 
+type Deps = Pick<Dependencies, 'clock' | 'credentials' | 'db' | 'egress' | 'issuer' | 'logger' | 'minuteMs' | 'sealer'>;
+
 const ATTEMPTS = 8;
 const TIMEOUT_MS = 15_000;
 const BATCH = 50;
@@ -18,12 +20,12 @@ type Row = Selectable<Tables['deliveries']> & { sealedWebhook: string | null; en
 
 const purposeOf = (sessionId: string): string => `webhook:${sessionId}`;
 
-/** Its URL often holds a secret too. */
-export function sealWebhook({ sealer }: Dependencies, sessionId: string, webhook: Webhook | undefined): string | null {
+/** The whole webhook is sealed, because its URL often holds a secret too. */
+export function sealWebhook({ sealer }: Deps, sessionId: string, webhook: Webhook | undefined): string | null {
   return webhook ? sealer.seal(purposeOf(sessionId), JSON.stringify(webhook)) : null;
 }
 
-/** Stored first and sent by `deliverWebhooks`, so that a crash loses none. */
+/** A delivery is stored first and sent by `deliverWebhooks`, so that a crash loses none. */
 export async function queueWebhook(
   db: Database,
   record: SessionRecord,
@@ -45,7 +47,7 @@ export function listDeliveries(db: Database, sessionId: string): Promise<Deliver
 }
 
 /** Starts the deliveries that are due. It does not wait for them, so a slow receiver holds up no other. */
-export async function deliverWebhooks(deps: Dependencies, running: Set<Promise<void>>): Promise<void> {
+export async function deliverWebhooks(deps: Deps, running: Set<Promise<void>>): Promise<void> {
   const { db, clock, logger } = deps;
   const due = await db
     .selectFrom('deliveries')
@@ -65,14 +67,14 @@ export async function deliverWebhooks(deps: Dependencies, running: Set<Promise<v
   }
 }
 
-async function attempt(deps: Dependencies, row: Row): Promise<void> {
+async function attempt(deps: Deps, row: Row): Promise<void> {
   const { db, clock, minuteMs } = deps;
   const update = db.updateTable('deliveries').where('id', '=', row.id);
   const attempts = row.attempts + 1;
-  const claim = update
+  const begin = update
     .where('attempts', '=', row.attempts)
     .set({ attempts, dueAt: new Date(clock.now() + 2 * TIMEOUT_MS) });
-  if ((await claim.executeTakeFirst()).numUpdatedRows === 0n) return;
+  if ((await begin.executeTakeFirst()).numUpdatedRows === 0n) return;
   const { problem, isFinal } = await send(deps, row);
   const state = problem === null ? 'delivered' : isFinal || attempts >= ATTEMPTS ? 'failed' : 'pending';
   const dueAt = new Date(clock.now() + (minuteMs / 12) * 4 ** row.attempts);
@@ -80,20 +82,20 @@ async function attempt(deps: Dependencies, row: Row): Promise<void> {
 }
 
 /** The link ends with the hire's token. Once that is revoked, the webhook's receiver is told but gets no way in. */
-async function linkForHelp(deps: Dependencies, sessionId: string): Promise<object | undefined> {
+async function issueLinkForHelp(deps: Deps, sessionId: string): Promise<object | undefined> {
   const parent = await deps.credentials.findHireToken(sessionId);
   if (!parent) return undefined;
   const { controlUrl, expiresAt } = await issueControlLink(deps, sessionId, parent);
   return { controlUrl, expiresAt };
 }
 
-async function send(deps: Dependencies, row: Row): Promise<{ problem: string | null; isFinal?: boolean }> {
+async function send(deps: Deps, row: Row): Promise<{ problem: string | null; isFinal?: boolean }> {
   const { id, sessionId, type, createdAt } = row;
   const isForHelp = type === 'session.needs_human';
   if (isForHelp && row.endedAt) return { problem: 'The session ended first.', isFinal: true };
   const { url, secret }: Webhook = JSON.parse(deps.sealer.open(purposeOf(sessionId), row.sealedWebhook ?? ''));
-  // Made for each attempt, because a link expires.
-  const link = isForHelp && (await linkForHelp(deps, sessionId));
+  // Each attempt gets a new link, because links expire.
+  const link = isForHelp && (await issueLinkForHelp(deps, sessionId));
   const body = JSON.stringify({ type, timestamp: createdAt, data: { sessionId, ...row.data, ...link } });
   const now = new Date();
   const headers = {

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { Mutex } from '../base/mutex.ts';
 import type { Database } from './database.ts';
 
 /** Runs work that only one node may do at a time. */
@@ -11,9 +12,23 @@ export async function lockName(transaction: Database, name: string): Promise<voi
 
 /** This works only on Postgres, because the lock occupies a connection and PGlite has just one. */
 export function exclusiveOn(db: Database): Exclusive {
+  // Work waits in this process first, so that waiting takes no connection.
+  const inProcess = exclusiveInProcess();
   return (name, work) =>
-    db.transaction().execute(async (transaction) => {
-      await lockName(transaction, name);
-      return work();
-    });
+    inProcess(name, () =>
+      db.transaction().execute(async (transaction) => {
+        await lockName(transaction, name);
+        return work();
+      }),
+    );
+}
+
+export function exclusiveInProcess(): Exclusive {
+  const locks = new Map<string, { mutex: Mutex; users: number }>();
+  return (name, work) => {
+    const lock = locks.get(name) ?? { mutex: new Mutex(), users: 0 };
+    locks.set(name, lock);
+    lock.users++;
+    return lock.mutex.run(work).finally(() => --lock.users === 0 && locks.delete(name));
+  };
 }

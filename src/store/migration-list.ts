@@ -9,6 +9,7 @@ import * as knowledge from './migrations/0007-knowledge.ts';
 import * as abuse from './migrations/0008-abuse.ts';
 import * as nodes from './migrations/0009-nodes.ts';
 import * as ownFacts from './migrations/0010-own-facts.ts';
+import * as oneHeartbeat from './migrations/0011-one-heartbeat.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -22,4 +23,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0008-abuse': abuse,
   '0009-nodes': nodes,
   '0010-own-facts': ownFacts,
+  '0011-one-heartbeat': oneHeartbeat,
 };

@@ -4,6 +4,7 @@ import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import type { WebSocket } from 'ws';
 import { AgentComputerError } from '../errors.ts';
+import { ignoreError } from '../ignored-errors.ts';
 import { acceptWebSocket } from './web-socket.ts';
 
 /** The answer to a handshake. It is an ordinary refusal, unless a route takes the socket away. */
@@ -22,7 +23,7 @@ class HandshakeResponse extends ServerResponse {
 /** Sends WebSocket handshakes through the same routes, and so the same checks, as any request. */
 export function routeUpgrades(server: Server, handle: RequestListener): void {
   server.on('upgrade', (request, socket, head) => {
-    socket.on('error', () => {});
+    socket.on('error', ignoreError('upgrading a connection'));
     if (request.method === 'GET' && request.headers.upgrade?.toLowerCase() === 'websocket') {
       handle(request, new HandshakeResponse(request, head));
       return;
@@ -40,7 +41,7 @@ function withoutUpgrade({ method, url, httpVersion, headersDistinct }: IncomingM
   return [`${method} ${url} HTTP/${httpVersion}`, ...headers, '', ''].join('\r\n');
 }
 
-/** The way to complete this request's handshake. Once it is called, what the route returns goes nowhere. */
+/** Returns a function that completes this request's handshake. After that call, the route's response goes nowhere. */
 export function requireHandshake(c: Context): (maxMessageBytes?: number) => WebSocket | undefined {
   const { incoming, outgoing } = c.env as HttpBindings;
   if (!(outgoing instanceof HandshakeResponse)) {
@@ -52,7 +53,7 @@ export function requireHandshake(c: Context): (maxMessageBytes?: number) => WebS
   };
 }
 
-/** For a handshake that another node answers: the way to take the client's socket. Undefined for any other request. */
+/** For a handshake, returns a function that takes the client's socket, so that another node can answer it. */
 export function findUpgradeSocket(c: Context): (() => Socket) | undefined {
   const { incoming, outgoing } = c.env as Partial<HttpBindings>;
   if (!incoming || !(outgoing instanceof HandshakeResponse)) return undefined;

@@ -30,7 +30,7 @@ export interface RouteSpec {
   /** Clients reconnect by themselves, so a node that is draining does not wait for this request. */
   isResumable?: true;
   /** Which of several nodes answers. By default it is the one that runs the session or room of `access`, or any. */
-  answeredBy?: 'any-node' | 'session-node' | 'session-node-if-up' | 'room-node' | 'mcp-node' | 'free-node';
+  answeredBy?: 'any-node' | 'session-node' | 'session-node-if-up' | 'mcp-node' | 'free-node';
   /** A runtime node answers this for probes and Prometheus too, and not only for other nodes. */
   needsNoNodeSecret?: true;
   params?: z.ZodObject;
@@ -63,3 +63,10 @@ export function pageQuery(cursor: RegExp) {
     limit: z.coerce.number().int().min(1).max(200).default(50),
   });
 }
+
+/** The names that follow a colon in a route's path. */
+export type ParamNames<Path> = Path extends `${string}:${infer Rest}`
+  ? Rest extends `${infer Name}/${infer Tail}`
+    ? Name | ParamNames<Tail>
+    : Rest
+  : never;

@@ -27,6 +27,7 @@ export const SESSION_ROUTES = {
     needsDiskSpace: true,
     body: HireRequest,
     answers: { 201: HiredSession, 202: HiredSession },
+    mayAnswerRaw: true,
   },
   'GET /api/sessions': {
     summary: 'Your sessions, newest first; without an API key, the public ones',

@@ -1,6 +1,7 @@
 import { isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { AgentComputerError } from '../../base/errors.ts';
+import type { ClusterPlan } from '../../cluster/several-nodes.ts';
 import { flagOf } from './flags.ts';
 import type { MoneyPlan } from './money.ts';
 import type { Settings } from './settings.ts';
@@ -23,13 +24,6 @@ const SHARED: (keyof Settings)[] = [
   'recordingHours',
   'sessionsPerHirer',
 ];
-
-export interface ClusterPlan {
-  isRuntime: boolean;
-  redisUrl: string;
-  secret: string;
-  terms: Record<string, string>;
-}
 
 /** Undefined for one process. Everything that several nodes need and lack is named at once. */
 export function planCluster(settings: Settings, money: MoneyPlan, isRuntime: boolean): ClusterPlan | undefined {

@@ -1,48 +1,44 @@
 import type { Context } from 'hono';
-import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { AgentComputerError, invalidField, messageOf } from '../../base/errors.ts';
 import { boundedBytes, boundedChunks } from '../../guard/bounded-bytes.ts';
 import { isDeeperThan } from '../../guard/json-depth.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
 
-/** The request's bytes as they arrive. */
+/** Yields the request's bytes as they arrive. */
 export function limitedBody(c: Context, maxBytes: number): AsyncIterable<Uint8Array> {
-  return boundedChunks(bodyOf(c, maxBytes), maxBytes, () => tooLarge(maxBytes));
+  return boundedChunks(requireBody(c, maxBytes), maxBytes, () => tooLarge(maxBytes));
 }
 
-/** Whatever the Content-Type says, because a body that is silently ignored would hire the wrong thing. */
+/** Reads the body whatever the Content-Type says, because a body that is silently ignored would hire the wrong thing. */
 export async function readText(c: Context, maxBytes: number): Promise<string> {
-  const bytes = await boundedBytes(bodyOf(c, maxBytes), maxBytes, () => tooLarge(maxBytes));
+  const bytes = await boundedBytes(requireBody(c, maxBytes), maxBytes, () => tooLarge(maxBytes));
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw invalidBody('is not UTF-8 text');
+    throw invalidField('body', 'is not UTF-8 text');
   }
 }
 
-export function parseJson(text: string): unknown {
+export function parseJsonBody(text: string): unknown {
   let value: unknown;
   try {
     value = JSON.parse(text.trim() || '{}');
   } catch (error) {
     // Node's message can quote the body, which may hold a secret.
-    throw invalidBody(`is not valid JSON${/ at position \d+/.exec(messageOf(error))?.[0] ?? ''}`);
+    throw invalidField('body', `is not valid JSON${/ at position \d+/.exec(messageOf(error))?.[0] ?? ''}`);
   }
-  if (isDeeperThan(value, MAX_DEPTH)) throw invalidBody(`is nested more than ${MAX_DEPTH} levels deep`);
+  if (isDeeperThan(value, MAX_DEPTH)) throw invalidField('body', `is nested more than ${MAX_DEPTH} levels deep`);
   return value;
 }
 
 /** A declared length over the limit is refused before any is read. */
-function bodyOf(c: Context, maxBytes: number): AsyncIterable<Uint8Array> | null {
+function requireBody(c: Context, maxBytes: number): AsyncIterable<Uint8Array> | null {
   if (Number(c.req.header('content-length')) > maxBytes) throw tooLarge(maxBytes);
   return c.req.raw.body;
 }
 
 function tooLarge(maxBytes: number): AgentComputerError {
   return new AgentComputerError('too_large', `This request's body may be at most ${maxBytes / 2 ** 20} MB.`);
-}
-
-function invalidBody(problem: string): AgentComputerError {
-  return new AgentComputerError('invalid_request', `body: ${problem}`, { detail: { field: 'body' } });
 }

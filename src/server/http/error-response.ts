@@ -3,19 +3,18 @@ import { AgentComputerError, ERROR_STATUS } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 
 export function errorResponse(error: unknown, logger: Logger): Response {
-  const { code, message, detail, retryAfterS } =
-    error instanceof AgentComputerError ? error : unexpected(error, logger);
+  const refusal = error instanceof AgentComputerError ? error : logUnexpected(error, logger);
+  const { code, message, detail, retryAfterS } = refusal;
   const { challenge, ...rest } = detail ?? {};
-  const headers = new Headers();
+  const headers = new Headers(refusal.headers);
   if (retryAfterS !== undefined) headers.set('Retry-After', String(Math.ceil(retryAfterS)));
   if (code === 'unauthorized') headers.set('WWW-Authenticate', 'Bearer');
-  if (challenge) headers.set('Payment-Required', Buffer.from(JSON.stringify(challenge)).toString('base64'));
   // x402 clients read the header. The body repeats the challenge for people.
   const body = { ...(challenge ?? {}), error: code, message, ...(Object.keys(rest).length > 0 && { detail: rest }) };
   return Response.json(body, { status: ERROR_STATUS[code], headers });
 }
 
-function unexpected(err: unknown, logger: Logger): AgentComputerError {
+function logUnexpected(err: unknown, logger: Logger): AgentComputerError {
   if (isDiskFull(err)) return diskFull(err);
   const isClientGone = err instanceof Error && err.name === 'AbortError';
   if (!isClientGone) logger.error({ err }, 'a request failed');

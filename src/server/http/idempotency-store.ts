@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AgentComputerError } from '../../base/errors.ts';
+import { AgentComputerError, invalidField } from '../../base/errors.ts';
 import type { Sealer } from '../../guard/sealer.ts';
 import { sessionDeleted } from '../../sessions/erasure.ts';
 import type { Database } from '../../store/database.ts';
 
 const KEPT_MS = 24 * 3_600_000;
-/** Longer than any request runs, so an unfinished one of this age belonged to a node that died. */
+/** No request runs this long, so an unfinished one of this age belonged to a node that died. */
 const ABANDONED_MS = 2 * 3_600_000;
 const WAIT_MS = 60_000;
 const POLL_MS = 50;
@@ -27,8 +27,10 @@ interface StoredAnswer {
 /** A settled payment is public on chain, so the key alone keeps others from replaying a keyless hire's tokens. */
 export function requireUnguessable({ key }: KeyedRequest): void {
   if (key.length >= MIN_KEYLESS_CHARS && new Set(key).size >= MIN_KEYLESS_VARIETY) return;
-  const message = `Idempotency-Key: with no API key it is a secret, so it needs ${MIN_KEYLESS_CHARS} or more random characters. Use a UUID.`;
-  throw new AgentComputerError('invalid_request', message, { detail: { field: 'Idempotency-Key' } });
+  throw invalidField(
+    'Idempotency-Key',
+    `with no API key it is a secret, so it needs ${MIN_KEYLESS_CHARS} or more random characters. Use a UUID.`,
+  );
 }
 
 /** `Idempotency-Key`: the same key and request get the same answer, also after a restart. */
@@ -43,14 +45,13 @@ export class IdempotencyStore {
     this.#nodeId = nodeId;
   }
 
-  keyed(key: string | undefined, path: string, body: string): KeyedRequest | undefined {
+  parseKey(key: string | undefined, path: string, body: string): KeyedRequest | undefined {
     if (key === undefined) return undefined;
     if (/^[ -~]{1,255}$/.test(key)) return { key, digest: this.#sealer.digest('request', `${path}\n${body}`) };
-    const message = 'Idempotency-Key: must be 1 to 255 printable ASCII characters.';
-    throw new AgentComputerError('invalid_request', message, { detail: { field: 'Idempotency-Key' } });
+    throw invalidField('Idempotency-Key', 'must be 1 to 255 printable ASCII characters.');
   }
 
-  /** Whether anyone has sent this very request, before we know who asks now. */
+  /** Says whether anyone has sent this very request before. It is asked before the payer is known. */
   async wasSent({ key, digest }: KeyedRequest): Promise<boolean> {
     const rows = this.#db.selectFrom('answers').select('key');
     return Boolean(await rows.where((row) => row.and({ key, requestDigest: digest })).executeTakeFirst());
@@ -64,12 +65,12 @@ export class IdempotencyStore {
     { paymentId, sessionId }: { paymentId?: string; sessionId?: string } = {},
   ): Promise<Response> {
     const { key, digest } = request;
-    const claim = this.#db
+    const insert = this.#db
       .insertInto('answers')
       .values({ scope, key, requestDigest: digest, paymentId, sessionId, nodeId: this.#nodeId, createdAt: new Date() })
       .onConflict((conflict) => conflict.doNothing())
       .returning('key');
-    while (!(await claim.executeTakeFirst())) {
+    while (!(await insert.executeTakeFirst())) {
       const earlier = await this.replay(scope, request);
       if (earlier) return earlier;
     }
@@ -82,7 +83,7 @@ export class IdempotencyStore {
     }
   }
 
-  /** The stored answer. With `paymentId`, only if that payment came with this key. */
+  /** Returns the stored answer. With a `paymentId`, it does so only if that payment came with this key. */
   async replay(scope: string, { key, digest }: KeyedRequest, paymentId?: string): Promise<Response | undefined> {
     const query = this.#db
       .selectFrom('answers')
@@ -105,9 +106,10 @@ export class IdempotencyStore {
     throw new AgentComputerError('conflict', message, { retryAfterS: 5 });
   }
 
-  /** At start: requests that the last process never answered may be sent again. */
-  async dropUnfinished(): Promise<void> {
-    await this.#db.deleteFrom('answers').where('nodeId', '=', this.#nodeId).where('sealedAnswer', 'is', null).execute();
+  /** Forgets the requests that these nodes never answered, so that clients can send them again. */
+  async dropUnfinished(nodeIds: string[]): Promise<void> {
+    if (nodeIds.length === 0) return;
+    await this.#db.deleteFrom('answers').where('nodeId', 'in', nodeIds).where('sealedAnswer', 'is', null).execute();
   }
 
   async sweep(): Promise<void> {
@@ -129,7 +131,7 @@ export class IdempotencyStore {
       return;
     }
     const { status, headers } = response;
-    // A hire's session did not exist when its key was claimed.
+    // A hire's session did not exist when its key was stored.
     const sessionId = /^\/api\/sessions\/([\w-]+)$/.exec(headers.get('location') ?? '')?.[1];
     const answer: StoredAnswer = { status, headers: [...headers], body: await response.clone().text() };
     await this.#db

@@ -1,7 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-
-/** Clients resume these by themselves, on whichever node answers, so nothing waits for them. */
-const RESUMABLE = /^\/api\/(live|(sessions|rooms)\/[^/]+\/(stream|video))(\?|$)/;
+import type { Context } from 'hono';
 
 /** Counts the requests and WebSockets that stopping now would break. */
 export class InFlight {
@@ -11,8 +9,8 @@ export class InFlight {
     return this.#open.size;
   }
 
-  track({ url = '', socket }: IncomingMessage, response: ServerResponse): void {
-    if (RESUMABLE.test(url) || socket.destroyed) return;
+  track({ socket }: IncomingMessage, response: ServerResponse): void {
+    if (socket.destroyed) return;
     this.#open.add(response);
     const done = (): void => {
       this.#open.delete(response);
@@ -21,5 +19,9 @@ export class InFlight {
     response.once('close', done);
     // A WebSocket's response never closes.
     socket.once('close', done);
+  }
+
+  forget(c: Context): void {
+    this.#open.delete(c.env.outgoing);
   }
 }

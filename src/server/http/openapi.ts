@@ -1,7 +1,7 @@
 import type { RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
 import { ERROR_STATUS } from '../../base/errors.ts';
-import type { Access, RouteSpec } from './route.ts';
+import type { Access, RouteSpec } from '../../protocol/api/route-spec.ts';
 
 const ErrorBody = z
   .looseObject({
@@ -24,8 +24,8 @@ const WHO: Record<Access, string> = {
 
 const json = (schema: z.ZodType) => ({ 'application/json': { schema } });
 
-export function describeRoute(spec: RouteSpec): RouteConfig {
-  const { method, path, summary, access, query, answers, documentedBody: body = spec.body } = spec;
+export function describeRoute(method: string, path: string, spec: RouteSpec): RouteConfig {
+  const { summary, access, query, answers, documentedBody: body = spec.body } = spec;
   const names = [...path.matchAll(/:(\w+)/g)].map(([, name]) => name);
   const responses = Object.entries(answers).map(([status, answer]) => {
     if (answer === null) return [status, { description: summary }];
@@ -33,8 +33,8 @@ export function describeRoute(spec: RouteSpec): RouteConfig {
     return [status, { description: summary, content }];
   });
   return {
-    method,
-    path: path.replace(/:(\w+)(?:\{.*?\})?/g, '{$1}'),
+    method: method.toLowerCase() as RouteConfig['method'],
+    path: path.replace(/:(\w+)\+?/g, '{$1}'),
     summary,
     description: WHO[access] + (spec.admitsMembers ? " On a room's computer, a member's token does too." : ''),
     security: access === 'public' || access === 'watch' ? [{}, { bearer: [] }] : [{ bearer: [] }],

@@ -1,33 +1,33 @@
-import type { Cluster } from '../../cluster/cluster.ts';
-import type { Router } from '../../cluster/router.ts';
+import type { CdpTickets } from '../../accounts/cdp-tickets.ts';
+import type { Cluster, Router } from '../../cluster/cluster.ts';
 import type { Commerce } from '../../commerce/index.ts';
+import type { SendQueues } from '../../media/send-queues.ts';
 import type { ServerInfo } from '../../protocol/server-info.ts';
 import type { Rooms } from '../../rooms/rooms.ts';
-import type { Dependencies } from '../../sessions/dependencies.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
+import type { HireDependencies } from '../../sessions/hire.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Registry } from '../setup/chain-services.ts';
 import type { IdempotencyStore } from './idempotency-store.ts';
+import type { InFlight } from './in-flight.ts';
 import type { Metrics } from './metrics.ts';
-import type { RateLimits } from './rate-limits.ts';
 
-/** What routes work with. */
-export interface Services extends Dependencies {
+/** Everything that the server is made of. Each group of handlers takes the members that it uses. */
+export interface Services extends HireDependencies {
   settings: Settings;
-  /** The address in links. */
+  /** The address that links begin with. */
   url: string;
-  /** Differs on each start. */
+  /** This id differs on each start. */
   instance: string;
-  /** On an API node it changes as runtime nodes come and go. */
+  /** On an API node, the answer changes as runtime nodes come and go. */
   info(): ServerInfo;
-  sessions: Sessions;
   rooms: Rooms;
   commerce: Commerce;
   idempotency: IdempotencyStore;
-  limits: RateLimits;
+  cdpTickets: CdpTickets;
+  inFlight: InFlight;
+  sendQueues: SendQueues;
   registry: Registry | undefined;
   metrics: Metrics;
-  /** Both are set with several nodes. */
-  cluster: Cluster | undefined;
-  router: Router | undefined;
+  cluster: Cluster;
+  router: Router;
 }

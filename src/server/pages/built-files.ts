@@ -4,6 +4,7 @@ import { extname } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { Context } from 'hono';
+import { ignoreError } from '../../base/ignored-errors.ts';
 
 // Three levels up is the package's root, from src/ and from dist/.
 const DIST = new URL('../../../dist/', import.meta.url);
@@ -36,7 +37,7 @@ export function builtFiles(): SendBuilt {
   const files = new Map<string, BuiltFile>();
 
   async function load(path: string): Promise<BuiltFile | undefined> {
-    const plain = await readFile(new URL(path, DIST)).catch(() => undefined);
+    const plain = await readFile(new URL(path, DIST)).catch(ignoreError('reading a built file'));
     if (!plain) return undefined;
     const etag = `W/"${createHash('sha256').update(plain).digest('base64url')}"`;
     const file = { plain, zipped: await promisify(gzip)(plain), etag };

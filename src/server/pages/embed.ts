@@ -1,8 +1,9 @@
 import { type Context, Hono } from 'hono';
 import { html } from 'hono/html';
 import { z } from 'zod';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { parseInput } from '../../protocol/fields.ts';
-import { authenticate } from '../http/access.ts';
+import { authenticate } from '../http/authentication.ts';
 import type { Services } from '../http/services.ts';
 import { builtFiles, FILE_NAME } from './built-files.ts';
 
@@ -60,7 +61,8 @@ export function embedRoutes(services: Services): Hono {
     const query = parseInput(FrameQuery, { ...c.req.query(), ...c.req.param() });
     const { id, view, sessions, auth, token, ticket, hide, ...rest } = query;
     // The element sends its token in a header, where any kind would work, so the rule for URLs is applied here.
-    const isRefused = Boolean(token) && !(await authenticate(c, services).catch(() => undefined));
+    const isRefused =
+      Boolean(token) && !(await authenticate(c, services).catch(ignoreError("checking an embed's token")));
     const settings = {
       view,
       sessionIds: (view === 'stage' && sessions) || [id],

@@ -1,59 +1,53 @@
 import type { Context } from 'hono';
-import { z } from 'zod';
-import type { Credential } from '../../accounts/credentials.ts';
-import { AgentComputerError, hasCode } from '../../base/errors.ts';
+import type { KnownCaller } from '../../accounts/caller.ts';
+import { authorize } from '../../accounts/permissions.ts';
+import { type AgentComputerError, hasCode, invalidField } from '../../base/errors.ts';
 import type { Driver } from '../../ports/driver.ts';
 import { Action } from '../../protocol/action.ts';
+import type { DRIVING_ROUTES, DriverQuery } from '../../protocol/api/driving.ts';
 import { parseInput } from '../../protocol/fields.ts';
-import { ActionOutcome, Observation, ObservationQuery } from '../../protocol/observation.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
-import { isMemberOn, requireRight } from '../http/access.ts';
-import { type Route, route } from '../http/route.ts';
+import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 
-export const Fence = z.coerce.number().int().min(0).describe("A person's grant, from POST .../control");
-
-export const LeaseId = z.string().max(64).optional().describe("On a room's computer: your lease");
-export const HandQuery = z.object({ fence: Fence.optional(), lease: LeaseId });
-
-interface Hand extends z.infer<typeof HandQuery> {
+interface DriveRequest {
   c: Context;
   record: SessionRecord;
-  credential: Credential;
+  caller: KnownCaller;
+  query: DriverQuery;
 }
 
 export function noLeases(): AgentComputerError {
-  const message = "lease: only a room's computer has leases, and each is for one computer. Leave this out.";
-  return new AgentComputerError('invalid_request', message, { detail: { field: 'lease' } });
+  return invalidField('lease', "only a room's computer has leases, and each is for one computer. Leave this out.");
 }
 
-async function driverOf({ rooms }: Services, session: OpenSession, hand: Hand): Promise<Driver> {
-  const { c, record, credential, fence, lease } = hand;
+async function chooseDriver({ rooms }: Services, session: OpenSession, request: DriveRequest): Promise<Driver> {
+  const { c, record, caller, query } = request;
   const { control } = session.requireLive();
-  const { id } = credential;
-  if (fence !== undefined) return control.person({ kind: 'person', id }, fence);
-  if (!record.roomId && lease !== undefined) throw noLeases();
+  const { id } = caller.credential;
+  if (query.fence !== undefined) return control.person({ kind: 'person', id }, query.fence);
+  if (!record.roomId && query.lease !== undefined) throw noLeases();
   if (!record.roomId) return control.caller({ kind: 'caller', id });
   const { leases } = await rooms.open(record.roomId);
-  if (lease === undefined) return leases.queuedDriver(session, credential, c.req.raw.signal);
-  return leases.require(lease, credential).lease;
+  if (query.lease === undefined) return leases.queuedDriver(session, caller, c.req.raw.signal);
+  return leases.require(query.lease, caller).lease;
 }
 
-/** With a fence the caller is the person who took over. With none they are a program: the hirer's, or a member's. */
+/** With a fence, the caller is the person who took over. With none they are a program: the hirer's, or a member's. */
 export async function drive<Value>(
   services: Services,
-  hand: Hand,
+  request: DriveRequest,
   use: (driver: Driver) => Promise<Value>,
 ): Promise<Value> {
-  const { record, credential, fence } = hand;
-  if (fence === undefined && !isMemberOn(record, credential)) requireRight(record, credential, 'own');
+  const { record, caller, query } = request;
+  if (query.fence === undefined) authorize(caller, { to: 'own', session: record, admitsMembers: true });
   const session = services.sessions.requireOpen(record.id);
   session.touch();
   try {
-    return await use(await driverOf(services, session, hand));
+    return await use(await chooseDriver(services, session, request));
   } catch (error) {
-    // Whatever failed while the computer closed, the end is the cause.
+    // If the computer was closing, that is the cause of whatever failed.
     session.signal.throwIfAborted();
     // One member's wait does not end a room's computer.
     if (hasCode(error, 'human_timeout') && !record.roomId) session.end({ cause: 'human_timeout' });
@@ -61,62 +55,24 @@ export async function drive<Value>(
   }
 }
 
-export function drivingRoutes(services: Services): Route[] {
-  return [
-    route(
-      {
-        method: 'get',
-        path: '/api/sessions/:id/observation',
-        summary: 'What is on the page',
-        access: 'control',
-        admitsMembers: true,
-        query: ObservationQuery.extend(HandQuery.shape),
-        answers: { 200: Observation },
-      },
-      async ({ c, record, credential, query: { fence, lease, ...query } }) =>
-        c.json(
-          await drive(services, { c, record, credential, fence, lease }, (driver) =>
-            driver.observe(query, c.req.raw.signal),
-          ),
-        ),
-    ),
-    route(
-      {
-        method: 'post',
-        path: '/api/sessions/:id/actions',
-        summary: 'Do one action; a person adds their `fence` to it',
-        access: 'control',
-        admitsMembers: true,
-        query: z.object({ lease: LeaseId }),
-        body: z.looseObject({ fence: Fence.optional() }),
-        documentedBody: Action,
-        answers: { 200: ActionOutcome },
-      },
-      async ({ c, record, credential, query: { lease }, body: { fence, ...fields } }) => {
-        const action = parseInput(Action, fields);
-        // An action is not cut short when its caller goes away: half of one is worse, and a retry may want its answer.
-        const signal = action.type === 'ask_human' || action.type === 'wait' ? c.req.raw.signal : undefined;
-        return c.json(
-          await drive(services, { c, record, credential, fence, lease }, (driver) => driver.act(action, signal)),
-        );
-      },
-    ),
-    route(
-      {
-        method: 'get',
-        path: '/api/sessions/:id/screenshot',
-        summary: 'A picture of the screen',
-        access: 'control',
-        admitsMembers: true,
-        query: HandQuery,
-        answers: { 200: 'image/jpeg' },
-      },
-      async ({ c, record, credential, query: { fence, lease } }) => {
-        const picture = await drive(services, { c, record, credential, fence, lease }, (driver) =>
-          driver.screenshot(c.req.raw.signal),
-        );
-        return c.body(new Uint8Array(picture.bytes), 200, { 'Content-Type': picture.mediaType });
-      },
-    ),
-  ];
+export function drivingHandlers(services: Services): Handlers<typeof DRIVING_ROUTES> {
+  return {
+    'GET /api/sessions/:id/observation': (call) => {
+      const { fence, lease, ...query } = call.query;
+      return drive(services, call, (driver) => driver.observe(query, call.c.req.raw.signal));
+    },
+
+    'POST /api/sessions/:id/actions': (call) => {
+      const { fence, ...fields } = call.body;
+      const action = parseInput(Action, fields);
+      // An action is not cut short when its caller goes away: half of one is worse, and a retry may want its answer.
+      const signal = action.type === 'ask_human' || action.type === 'wait' ? call.c.req.raw.signal : undefined;
+      return drive(services, { ...call, query: { ...call.query, fence } }, (driver) => driver.act(action, signal));
+    },
+
+    'GET /api/sessions/:id/screenshot': async (call) => {
+      const picture = await drive(services, call, (driver) => driver.screenshot(call.c.req.raw.signal));
+      return call.c.body(new Uint8Array(picture.bytes), 200, { 'Content-Type': picture.mediaType });
+    },
+  };
 }

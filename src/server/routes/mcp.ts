@@ -1,8 +1,8 @@
 import type { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import type { Context } from 'hono';
-import { z } from 'zod';
 import { AgentComputerError } from '../../base/errors.ts';
-import { type Route, route } from '../http/route.ts';
+import type { MCP_ROUTES } from '../../protocol/api/server.ts';
+import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 
 const MAX_CONNECTIONS = 1000;
@@ -18,8 +18,8 @@ interface McpConnection {
 export type Dispatch = (request: Request, c: Context) => Promise<Response>;
 
 /** MCP over Streamable HTTP. Its tools call the ordinary routes in this process, so every check applies to them. */
-export function mcpRoutes({ url, info, limits, cluster, nodeId }: Services, dispatch: Dispatch): Route[] {
-  // In order of last use.
+export function mcpHandlers({ url, info, router, nodeId }: Services, dispatch: Dispatch): Handlers<typeof MCP_ROUTES> {
+  // The map is kept in the order of last use.
   const connections = new Map<string, McpConnection>();
 
   /** A flood from one address pushes out that address's own connections first. */
@@ -36,9 +36,10 @@ export function mcpRoutes({ url, info, limits, cluster, nodeId }: Services, disp
       import('@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js'),
     ]);
     const authorization = c.req.header('authorization');
-    const address = limits.addressOf(c);
+    const { address } = router.readArrival(c);
     const transport = new Transport({
-      sessionIdGenerator: () => (cluster ? `${nodeId}.` : '') + crypto.randomUUID(),
+      // The id begins with the node's, so that other nodes know where to pass the connection's requests.
+      sessionIdGenerator: () => `${nodeId}.${crypto.randomUUID()}`,
       async onsessioninitialized(id) {
         await closeOldest(address);
         connections.set(id, connection);
@@ -62,25 +63,9 @@ export function mcpRoutes({ url, info, limits, cluster, nodeId }: Services, disp
     return connection.transport.handleRequest(c.req.raw, { parsedBody });
   }
 
-  const spec = { path: '/mcp', access: 'public' } as const;
-  return [
-    route(
-      {
-        ...spec,
-        method: 'post',
-        summary: 'MCP, over Streamable HTTP',
-        body: z.unknown(),
-        answers: { 200: 'text/event-stream', 202: null },
-      },
-      ({ c, body }) => handle(c, body),
-    ),
-    route(
-      { ...spec, method: 'delete', summary: 'End an MCP connection. Its sessions go on', answers: { 200: null } },
-      ({ c }) => handle(c),
-    ),
-    route(
-      { ...spec, method: 'get', summary: 'Refused: the server sends nothing unasked', answers: { 405: null } },
-      ({ c }) => c.body(null, 405, { Allow: 'POST, DELETE' }),
-    ),
-  ];
+  return {
+    'POST /mcp': ({ c, body }) => handle(c, body),
+    'DELETE /mcp': ({ c }) => handle(c),
+    'GET /mcp': ({ c }) => c.header('Allow', 'POST, DELETE'),
+  };
 }

@@ -1,76 +1,74 @@
-import { z } from 'zod';
+import type { Context } from 'hono';
 import { requireApproved } from '../../accounts/accounts.ts';
-import { parseInput } from '../../protocol/fields.ts';
-import { LedgerReport, WalletView } from '../../protocol/money.ts';
-import { Usage } from '../../protocol/usage.ts';
-import { type Route, route } from '../http/route.ts';
+import { getOwnAgent } from '../../accounts/agents.ts';
+import type { AccountCaller } from '../../accounts/caller.ts';
+import { AgentComputerError, invalidField } from '../../base/errors.ts';
+import { toReadableStream } from '../../base/http/streaming.ts';
+import type { MONEY_ROUTES } from '../../protocol/api/money.ts';
+import type { Caps, Withdrawal, WithdrawalRequest } from '../../protocol/money.ts';
+import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
-import { paymentHeader } from '../http/x402-headers.ts';
-import { walletRoutes } from './wallets.ts';
 
-const MinuteParams = z.object({ n: z.coerce.number().int().min(0).max(1_000_000) });
-const MinutePayment = z.object({ minute: z.int(), state: z.enum(['held', 'settled']) });
+/** A call about the account's own wallet or, with an `id`, about the wallet of one of its agents. */
+interface WalletCall<Body = unknown> {
+  c: Context;
+  caller: AccountCaller;
+  params: { id?: string };
+  body: Body;
+}
 
-export function moneyRoutes(services: Services): Route[] {
-  const { sessions, commerce, url } = services;
-  const { faucet } = commerce;
-  const routes = [
-    route(
-      {
-        method: 'post',
-        path: '/api/sessions/:id/minutes/:n',
-        summary: 'Pay minute n over x402',
-        access: 'own',
-        answers: { 200: MinutePayment, 202: MinutePayment },
-      },
-      async ({ c, record }) => {
-        const minute = parseInput(MinuteParams, c.req.param()).n;
-        const { meter } = sessions.requireOpen(record.id).requireLive();
-        const state = await meter.pay(minute, paymentHeader(c), url + c.req.path);
-        return c.json({ minute, state }, state === 'held' ? 202 : 200);
-      },
-    ),
-    route(
-      {
-        method: 'get',
-        path: '/api/ledger/check',
-        summary: 'Reconcile the books with the chains',
-        access: 'operator',
-        scope: 'read',
-        answers: { 200: LedgerReport },
-      },
-      async ({ c }) => c.json(await commerce.checkLedger()),
-    ),
-    route(
-      {
-        method: 'get',
-        path: '/api/usage',
-        summary: 'Your spend, earnings, model tokens and, for the owner, chain fees, by day',
-        access: 'account',
-        query: z.object({ days: z.coerce.number().int().min(1).max(366).default(30) }),
-        answers: { 200: Usage },
-      },
-      async ({ c, accountId, query }) => c.json(await commerce.usage(accountId, query.days)),
-    ),
-    ...walletRoutes(services),
-  ];
-  if (!faucet) return routes;
-  return [
-    ...routes,
-    route(
-      {
-        method: 'post',
-        path: '/api/faucet',
-        summary: 'Send test tokens to an address; only with local test money',
-        access: 'account',
-        body: z.strictObject({ address: z.string().trim().max(64) }),
-        answers: { 200: WalletView },
-      },
-      async ({ c, body, credential }) => {
-        // Test tokens buy real minutes of this server.
-        requireApproved(credential.account, 'The faucet');
-        return c.json(await faucet(body.address));
-      },
-    ),
-  ];
+export function moneyHandlers({ db, commerce }: Services): Handlers<typeof MONEY_ROUTES> {
+  const { wallets, faucet } = commerce;
+  const requireOwnerId = async ({ caller: { account }, params }: WalletCall): Promise<string> =>
+    params.id === undefined ? account.id : (await getOwnAgent(db, params.id, account.id)).id;
+  const readBalances = async (call: WalletCall) => wallets.describe(await requireOwnerId(call));
+  const readCaps = async (call: WalletCall) => wallets.caps(await requireOwnerId(call));
+  const setCaps = async (call: WalletCall<Partial<Caps>>) => wallets.setCaps(await requireOwnerId(call), call.body);
+  const listWithdrawals = async (call: WalletCall) => ({
+    withdrawals: await wallets.withdrawals(await requireOwnerId(call)),
+  });
+
+  async function withdraw(call: WalletCall<WithdrawalRequest>): Promise<Withdrawal> {
+    const ownerId = await requireOwnerId(call);
+    const key = call.c.req.header('idempotency-key');
+    if (!key)
+      throw invalidField(
+        'Idempotency-Key',
+        'a withdrawal needs this header, so that a retry cannot send the money twice.',
+      );
+    const withdrawal = await wallets.withdraw(ownerId, key, call.body);
+    if (withdrawal.state === 'pending') call.c.status(202);
+    return withdrawal;
+  }
+
+  async function exportSpend(call: WalletCall): Promise<Response> {
+    return call.c.body(toReadableStream(wallets.spendCsv(await requireOwnerId(call))), 200, {
+      'Content-Type': 'text/csv; charset=utf-8',
+      'Content-Disposition': 'attachment; filename="spend.csv"',
+    });
+  }
+
+  return {
+    'GET /api/wallet': readBalances,
+    'GET /api/wallet/caps': readCaps,
+    'PATCH /api/wallet/caps': setCaps,
+    'GET /api/wallet/withdrawals': listWithdrawals,
+    'POST /api/wallet/withdrawals': withdraw,
+    'GET /api/wallet/spend.csv': exportSpend,
+    'GET /api/agents/:id/wallet': readBalances,
+    'GET /api/agents/:id/wallet/caps': readCaps,
+    'PATCH /api/agents/:id/wallet/caps': setCaps,
+    'GET /api/agents/:id/wallet/withdrawals': listWithdrawals,
+    'POST /api/agents/:id/wallet/withdrawals': withdraw,
+    'GET /api/agents/:id/wallet/spend.csv': exportSpend,
+    'GET /api/usage': ({ caller, query }) => commerce.usage(caller.account.id, query.days),
+    'GET /api/ledger/check': () => commerce.checkLedger(),
+
+    'POST /api/faucet': ({ body, caller }) => {
+      if (!faucet) throw new AgentComputerError('not_found', 'There is a faucet only with local test money.');
+      // Test tokens buy real minutes of this server.
+      requireApproved(caller.account, 'The faucet');
+      return faucet(body.address);
+    },
+  };
 }

@@ -1,23 +1,23 @@
-import { z } from 'zod';
 import { requireApproved } from '../../accounts/accounts.ts';
 import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
 import { addRegistration, listRegistrations, type Registration } from '../../accounts/reputation.ts';
 import { AgentComputerError } from '../../base/errors.ts';
-import { Mutex } from '../../base/mutex.ts';
-import { type Route, route } from '../http/route.ts';
+import type { REGISTRY_ROUTES } from '../../protocol/api/agents.ts';
+import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 
-const Registered = z.object({ agentId: z.number(), agentRegistry: z.string() });
-
-export function registeredAs({ tokenId, registry }: Registration): z.infer<typeof Registered> {
+export function registeredAs({ tokenId, registry }: Registration): { agentId: number; agentRegistry: string } {
   return { agentId: Number(tokenId), agentRegistry: registry };
 }
 
-/** An agent's ERC-8004 identity. */
-export function registryRoutes({ db, url, diary, registry, commerce, cluster }: Services): Route[] {
-  // One at a time, so that two requests cannot mint two identities for one agent.
-  const registering = new Mutex();
-
+export function registryHandlers({
+  db,
+  url,
+  diary,
+  registry,
+  commerce,
+  cluster,
+}: Services): Handlers<typeof REGISTRY_ROUTES> {
   async function register(agentId: string): Promise<Registration> {
     if (!registry?.register) {
       const message = 'This server has no identity registry: it needs --identity-registry and an EVM operator key.';
@@ -31,52 +31,37 @@ export function registryRoutes({ db, url, diary, registry, commerce, cluster }: 
     return registration;
   }
 
-  return [
-    route(
-      {
-        method: 'get',
-        path: '/api/agents/:id/registration.json',
-        summary: "An agent's ERC-8004 registration file",
-        access: 'public',
-        answers: { 200: z.looseObject({ type: z.string(), name: z.string(), registrations: z.array(Registered) }) },
-      },
-      async ({ c }) => {
-        const agent = await getAgent(db, c.req.param('id') ?? '');
-        const home = `${url}/api/agents/${agent.id}`;
-        const isPaid = commerce.chains.length > 0 && Object.values(agent.prices).some(({ usd }) => Number(usd) > 0);
-        return c.json({
-          type: 'https://eips.ethereum.org/EIPS/eip-8004#registration-v1',
-          name: agent.name,
-          description: agent.description || 'Works in an isolated browser, by the minute.',
-          image: agent.avatar ?? `${url}/icon.svg`,
-          services: [
-            { name: 'web', endpoint: `${url}/hire?agent=${agent.id}` },
-            { name: 'OpenAPI', endpoint: `${url}/openapi.json` },
-            { name: 'diary', endpoint: `${home}/diary`, signer: await diary.ensureAddress(agent.id) },
-          ],
-          x402Support: isPaid,
-          active: true,
-          registrations: (await listRegistrations(db, agent.id)).map(registeredAs),
-          supportedTrust: ['reputation'],
-        });
-      },
-    ),
-    route(
-      {
-        method: 'post',
-        path: '/api/agents/:id/registrations',
-        summary: 'Register your agent on the ERC-8004 identity registry; safe to repeat',
-        access: 'account',
-        scope: 'agents',
-        answers: { 200: Registered.extend({ transaction: z.string() }) },
-      },
-      async ({ c, accountId, credential }) => {
-        const agent = await getOwnAgent(db, c.req.param('id') ?? '', accountId);
-        requireApproved(credential.account, "Registering, which spends the operator's gas,");
-        const once = (): Promise<Registration> => register(agent.id);
-        const registration = await registering.run(() => cluster?.exclusive(`register ${agent.id}`, once) ?? once());
-        return c.json({ ...registeredAs(registration), transaction: registration.transaction });
-      },
-    ),
-  ];
+  return {
+    'GET /api/agents/:id/registration.json': async ({ params }) => {
+      const agent = await getAgent(db, params.id);
+      const isPaid = commerce.chains.length > 0 && Object.values(agent.prices).some(({ usd }) => Number(usd) > 0);
+      return {
+        type: 'https://eips.ethereum.org/EIPS/eip-8004#registration-v1',
+        name: agent.name,
+        description: agent.description || 'Works in an isolated browser, by the minute.',
+        image: agent.avatar ?? `${url}/icon.svg`,
+        services: [
+          { name: 'web', endpoint: `${url}/hire?agent=${agent.id}` },
+          { name: 'OpenAPI', endpoint: `${url}/openapi.json` },
+          {
+            name: 'diary',
+            endpoint: `${url}/api/agents/${agent.id}/diary`,
+            signer: await diary.ensureAddress(agent.id),
+          },
+        ],
+        x402Support: isPaid,
+        active: true,
+        registrations: (await listRegistrations(db, agent.id)).map(registeredAs),
+        supportedTrust: ['reputation'],
+      };
+    },
+
+    'POST /api/agents/:id/registrations': async ({ params, caller: { account } }) => {
+      const agent = await getOwnAgent(db, params.id, account.id);
+      requireApproved(account, "Registering, which spends the operator's gas,");
+      // The lock keeps two requests from minting two identities for one agent.
+      const registration = await cluster.exclusive(`register ${agent.id}`, () => register(agent.id));
+      return { ...registeredAs(registration), transaction: registration.transaction };
+    },
+  };
 }

@@ -1,31 +1,32 @@
 import type { Context } from 'hono';
 import { deleteCookie, setCookie } from 'hono/cookie';
-import { z } from 'zod';
-import { getAccount } from '../../accounts/accounts.ts';
+import { findAccountIdByWallet, getAccount, linkWallet, openAccount, unlinkWallet } from '../../accounts/accounts.ts';
+import { agentIdOf } from '../../accounts/caller.ts';
 import { type Parent, parentOf } from '../../accounts/credentials.ts';
+import { authorize } from '../../accounts/permissions.ts';
+import { issueChallenge, parseWallet, proveWallet } from '../../accounts/wallet-sign-in.ts';
+import { AgentComputerError } from '../../base/errors.ts';
 import { requireNotBanned } from '../../moderation/bans.ts';
-import { Account, type KeyScope } from '../../protocol/account.ts';
+import type { KeyScope } from '../../protocol/account.ts';
+import type { SIGN_IN_ROUTES } from '../../protocol/api/accounts.ts';
 import { TICKET_TTL_MS } from '../../sessions/control-links.ts';
-import { cookieName, requireFullAccess } from '../http/access.ts';
-import { addressOf } from '../http/ban-check.ts';
-import { type Route, route } from '../http/route.ts';
+import { cookieName } from '../http/authentication.ts';
+import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 
 interface Terms {
   ttlS: number;
-  /** Every one, unless given. */
+  /** Without these, the sign-in has every scope. */
   scopes?: KeyScope[];
   /** The key that made the sign-in link, if one did. */
   parent?: Parent | undefined;
 }
 
 const FULL: Terms = { ttlS: 30 * 86_400 };
-export const TO_WITHDRAW: Terms = { ttlS: 3600, scopes: ['read', 'wallet'] };
+const TO_WITHDRAW: Terms = { ttlS: 3600, scopes: ['read', 'wallet'] };
 
-type SignInServices = Pick<Services, 'credentials' | 'url'>;
-
-export async function signInLink(
-  { credentials, url }: SignInServices,
+export async function issueSignInLink(
+  { credentials, url }: Services,
   accountId: string,
   parent?: Parent,
 ): Promise<string> {
@@ -33,82 +34,73 @@ export async function signInLink(
   return `${url}/sign-in?ticket=${ticket.secret}`;
 }
 
-function cookieOptions(url: string) {
-  return { httpOnly: true, sameSite: 'Strict', secure: url.startsWith('https:'), path: '/' } as const;
-}
+export function signInHandlers(services: Services): Handlers<typeof SIGN_IN_ROUTES> {
+  const { credentials, db, url, settings } = services;
+  const cookieOptions = { httpOnly: true, sameSite: 'Strict', secure: url.startsWith('https:'), path: '/' } as const;
 
-/** Returns the sign-in's secret and, given the request, sets it as the cookie. */
-export async function signIn(
-  { credentials, url }: SignInServices,
-  accountId: string,
-  c?: Context,
-  { ttlS, scopes, parent }: Terms = FULL,
-): Promise<string> {
-  const cookie = await credentials.issue({ kind: 'cookie', for: { accountId }, scopes, parent, ttlMs: ttlS * 1000 });
-  if (c) setCookie(c, cookieName(url), cookie.secret, { ...cookieOptions(url), maxAge: ttlS });
-  return cookie.secret;
-}
+  /** Returns the sign-in's secret and, given the request, sets it as the cookie. */
+  async function signIn(accountId: string, { ttlS, scopes, parent }: Terms, c?: Context): Promise<string> {
+    const { secret } = await credentials.issue({
+      kind: 'cookie',
+      for: { accountId },
+      scopes,
+      parent,
+      ttlMs: ttlS * 1000,
+    });
+    if (c) setCookie(c, cookieName(url), secret, { ...cookieOptions, maxAge: ttlS });
+    return secret;
+  }
 
-export function signInRoutes(services: Services): Route[] {
-  const { credentials, db, url } = services;
-  return [
-    route(
-      {
-        method: 'get',
-        path: '/api/me',
-        summary: 'The account that is signed in, or null',
-        access: 'public',
-        answers: { 200: z.object({ account: Account.nullable(), agentId: z.string().nullable() }) },
-      },
-      ({ c, credential }) => c.json({ account: credential?.account ?? null, agentId: credential?.agentId ?? null }),
-    ),
-    route(
-      {
-        method: 'get',
-        path: '/sign-in',
-        summary: 'Use up a sign-in link, and go to the site',
-        access: 'public',
-        query: z.object({ ticket: z.string().max(200).default('') }),
-        answers: { 302: null },
-      },
-      async ({ c, query }) => {
-        const { accountId, parentId } = (await credentials.redeemSignInLink(query.ticket)) ?? {};
-        if (!accountId) return c.redirect('/hire?link=expired');
-        await requireNotBanned(db, { account: await getAccount(db, accountId), address: addressOf(c, services) });
-        await signIn(services, accountId, c, {
-          ...FULL,
-          parent: parentId ? { id: parentId, expiresAt: null } : undefined,
-        });
-        return c.redirect('/hire');
-      },
-    ),
-    route(
-      {
-        method: 'post',
-        path: '/api/sign-in-links',
-        summary: 'Make a single-use link that signs this account in',
-        access: 'account',
-        answers: { 201: z.object({ url: z.string() }) },
-      },
-      async ({ c, accountId, credential }) => {
-        requireFullAccess(credential);
-        return c.json({ url: await signInLink(services, accountId, parentOf(credential)) }, 201);
-      },
-    ),
-    route(
-      {
-        method: 'post',
-        path: '/api/sign-out',
-        summary: "End this browser's sign-in",
-        access: 'account',
-        scope: 'read',
-        answers: { 204: null },
-      },
-      async ({ c, accountId, credential }) => {
-        if (credential.kind === 'cookie') await credentials.revoke(credential.id, { accountId });
-        deleteCookie(c, cookieName(url), cookieOptions(url));
-        return c.body(null, 204);
-      },
-    ),
-  ];
+  async function findOrOpenAccount(wallet: string, address: string, toWithdraw: boolean): Promise<string> {
+    const known = await findAccountIdByWallet(db, wallet);
+    if (known && toWithdraw) return known;
+    await requireNotBanned(db, { account: known ? await getAccount(db, known) : null, wallet, address });
+    if (known) return known;
+    if (settings.signup === 'open') return openAccount(db, { address: wallet, approved: false });
+    const message = 'This wallet has no account here, and sign-up is closed. Ask the operator to open one for it.';
+    throw new AgentComputerError('signup_closed', message);
+  }
+
+  return {
+    'GET /api/me': ({ caller }) => ({ account: caller.account ?? null, agentId: agentIdOf(caller) }),
+    'POST /api/sign-in/challenge': ({ body }) => issueChallenge(db, url, body.address),
+
+    'GET /sign-in': async ({ c, query, arrival }) => {
+      const { accountId, parentId } = (await credentials.redeemSignInLink(query.ticket)) ?? {};
+      if (!accountId) return c.redirect('/hire?link=expired');
+      await requireNotBanned(db, { account: await getAccount(db, accountId), address: arrival.address });
+      await signIn(accountId, { ...FULL, parent: parentId ? { id: parentId, expiresAt: null } : undefined }, c);
+      return c.redirect('/hire');
+    },
+
+    'POST /api/sign-in-links': async ({ caller }) => {
+      authorize(caller, { to: 'make-sign-in' });
+      return { url: await issueSignInLink(services, caller.account.id, parentOf(caller.credential)) };
+    },
+
+    'POST /api/sign-in/wallet': async ({ c, body, arrival }) => {
+      const wallet = await proveWallet(db, url, body.message, body.signature);
+      const accountId = await findOrOpenAccount(wallet, arrival.address, body.toWithdraw);
+      // Another site must not be able to sign a visitor in to an account of its choosing.
+      const isOwnPage = c.req.header('origin') === url;
+      const token = await signIn(accountId, body.toWithdraw ? TO_WITHDRAW : FULL, isOwnPage ? c : undefined);
+      return { account: await getAccount(db, accountId), token: isOwnPage ? undefined : token };
+    },
+
+    'POST /api/sign-out': async ({ c, caller: { credential, account } }) => {
+      if (credential.kind === 'cookie') await credentials.revoke(credential.id, { accountId: account.id });
+      deleteCookie(c, cookieName(url), cookieOptions);
+    },
+
+    'POST /api/me/wallets': async ({ body, caller }) => {
+      authorize(caller, { to: 'make-sign-in' });
+      await linkWallet(db, caller.account.id, await proveWallet(db, url, body.message, body.signature));
+      return getAccount(db, caller.account.id);
+    },
+
+    'DELETE /api/me/wallets/:address': async ({ params, caller }) => {
+      await unlinkWallet(db, caller.account.id, (await parseWallet(params.address)).address);
+      return getAccount(db, caller.account.id);
+    },
+  };
 }

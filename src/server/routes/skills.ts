@@ -1,23 +1,17 @@
-import type { Context } from 'hono';
-import { z } from 'zod';
-import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
-import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
+import { type Agent, getAgent, getOwnAgent } from '../../accounts/agents.ts';
+import { hasCode, invalidField, messageOf } from '../../base/errors.ts';
 import { decodeTextFile } from '../../base/text-file.ts';
 import { readSkillFile } from '../../brain/knowledge/skill-folder.ts';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
 import type { GuardedFetch } from '../../guard/guarded-fetch.ts';
 import { Skills } from '../../library/skills.ts';
-import { WebUrl } from '../../protocol/fields.ts';
-import { SkillFiles, SkillListing } from '../../protocol/knowledge.ts';
-import { type Route, route } from '../http/route.ts';
+import type { SKILL_ROUTES } from '../../protocol/api/library.ts';
+import type { SkillFiles } from '../../protocol/knowledge.ts';
+import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 
 const MAX_FILE_BYTES = 256_000;
 const FETCH_MS = 15_000;
-
-const Install = z
-  .strictObject({ files: SkillFiles.optional(), url: WebUrl.optional().describe('Of SKILL.md, or of its folder') })
-  .refine(({ files, url }) => !files !== !url, { path: ['files'], error: 'give one of files and url' });
 
 async function download(egress: GuardedFetch, url: URL, signal: AbortSignal): Promise<string> {
   try {
@@ -31,13 +25,11 @@ async function download(egress: GuardedFetch, url: URL, signal: AbortSignal): Pr
     return decodeTextFile(bytes);
   } catch (error) {
     if (hasCode(error, 'egress_denied')) throw error;
-    throw new AgentComputerError('invalid_request', `url: ${url} could not be read: ${messageOf(error)}`, {
-      detail: { field: 'url' },
-    });
+    throw invalidField('url', `${url} could not be read: ${messageOf(error)}`);
   }
 }
 
-/** SKILL.md, and the playbooks that it lists. */
+/** Fetches SKILL.md, and the playbooks that it lists. */
 async function fetchFolder(egress: GuardedFetch, address: string): Promise<SkillFiles> {
   const signal = AbortSignal.timeout(FETCH_MS);
   const url = new URL(address);
@@ -50,51 +42,19 @@ async function fetchFolder(egress: GuardedFetch, address: string): Promise<Skill
   return { ...Object.fromEntries(await Promise.all(playbooks)), 'SKILL.md': text };
 }
 
-export function skillRoutes({ db, sealer, egress, parse }: Services): Route[] {
-  const ownSkills = async (c: Context, accountId: string): Promise<Skills> =>
-    new Skills(db, sealer, (await getOwnAgent(db, c.req.param('id') ?? '', accountId)).id);
-  const path = '/api/agents/:id/skills';
-  return [
-    route(
-      {
-        method: 'get',
-        path,
-        summary: "The names of an agent's skills",
-        access: 'public',
-        answers: { 200: z.object({ skills: z.array(SkillListing) }) },
-      },
-      async ({ c }) =>
-        c.json({ skills: await new Skills(db, sealer, (await getAgent(db, c.req.param('id') ?? '')).id).list() }),
-    ),
-    route(
-      {
-        method: 'post',
-        path,
-        summary: 'Install a skill on your agent, in place of any of its name',
-        access: 'account',
-        scope: 'agents',
-        body: Install,
-        answers: { 201: SkillListing },
-      },
-      async ({ c, accountId, body: { files, url = '' } }) => {
-        const skills = await ownSkills(c, accountId);
-        const skill = await parse('readSkill', files ?? (await fetchFolder(egress, url)));
-        return c.json(await skills.install(skill), 201);
-      },
-    ),
-    route(
-      {
-        method: 'delete',
-        path: `${path}/:name`,
-        summary: 'Remove a skill from your agent',
-        access: 'account',
-        scope: 'agents',
-        answers: { 204: null },
-      },
-      async ({ c, accountId }) => {
-        await (await ownSkills(c, accountId)).remove(c.req.param('name') ?? '');
-        return c.body(null, 204);
-      },
-    ),
-  ];
+export function skillHandlers({ db, sealer, egress, parse }: Services): Handlers<typeof SKILL_ROUTES> {
+  const openSkills = ({ id }: Agent): Skills => new Skills(db, sealer, id);
+  return {
+    'GET /api/agents/:id/skills': async ({ params }) => ({
+      skills: await openSkills(await getAgent(db, params.id)).list(),
+    }),
+
+    'POST /api/agents/:id/skills': async ({ params, caller, body: { files, url = '' } }) => {
+      const skills = openSkills(await getOwnAgent(db, params.id, caller.account.id));
+      return skills.install(await parse('readSkill', files ?? (await fetchFolder(egress, url))));
+    },
+
+    'DELETE /api/agents/:id/skills/:name': async ({ params, caller }) =>
+      openSkills(await getOwnAgent(db, params.id, caller.account.id)).remove(params.name),
+  };
 }

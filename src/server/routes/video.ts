@@ -1,70 +1,105 @@
 import type { HttpBindings } from '@hono/node-server';
-import type { Credential } from '../../accounts/credentials.ts';
-import { abortWhenResponseEnds } from '../../base/http/streaming.ts';
+import type { Caller } from '../../accounts/caller.ts';
+import { rightOn } from '../../accounts/permissions.ts';
+import { ConnectionLimit } from '../../base/connection-limit.ts';
+import { AgentComputerError } from '../../base/errors.ts';
+import { abortWhenResponseEnds, toReadableStream } from '../../base/http/streaming.ts';
+import { newId } from '../../base/id.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
+import { Mutex } from '../../base/mutex.ts';
 import { ivfFrame, ivfHeader } from '../../media/ivf.ts';
-import type { SendQueues } from '../../media/send-queues.ts';
 import type { VideoViewer } from '../../media/video-viewer.ts';
-import { sessionEnded } from '../../sessions/open-session.ts';
+import type { VIDEO_ROUTES } from '../../protocol/api/watching.ts';
+import type { IceServer } from '../../protocol/session.ts';
+import { sessionEnded } from '../../sessions/errors.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
-import { onAccessLost, rightOn } from '../http/access.ts';
-import { type Route, route } from '../http/route.ts';
+import { createIceServers } from '../config/video.ts';
+import { abortWhenAccessEnds } from '../http/access.ts';
+import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 
-interface Visit {
-  record: SessionRecord;
-  credential: Credential | undefined;
-  /** Aborted when the credential lapses. Aborting it gives the seat back. */
-  life: AbortController;
+/** A session's last frame gets this long to go out. */
+const LAST_FRAME_MS = 4000;
+
+function formatIceLinks({ urls, username, credential }: IceServer): string[] {
+  const secrets = `username=${JSON.stringify(username)}; credential=${JSON.stringify(credential)}`;
+  return urls.map((url) => `<${url}>; rel="ice-server"; ${secrets}`);
 }
 
-/** Gives a viewer a seat at a live session's video, and returns the way to begin watching. */
-export function admitToVideo(services: Services, { record, credential, life }: Visit) {
-  const session = services.sessions.requireOpen(record.id);
-  session.requireLive();
-  const video = session.media.video();
-  life.signal.throwIfAborted();
-  session.media.admitViewer(rightOn(record, credential) !== 'watch', life.signal);
-  life.signal.addEventListener(
-    'abort',
-    onAccessLost(services, record, credential, () => life.abort()),
+export function videoHandlers(services: Services): Handlers<typeof VIDEO_ROUTES> {
+  const { settings, sessions, sendQueues } = services;
+  const peers = new Map<string, AbortController>();
+  const peerLimit = new ConnectionLimit(
+    settings.maxWebrtcViewers,
+    'This server takes no more WebRTC viewers. Watch /video.',
   );
-  return (): VideoViewer => video.join(credential?.id, 'live', life.signal);
-}
+  // werift finds a free port and binds it in two steps, so two offers at once would take the same one.
+  const binding = new Mutex();
 
-export function videoRoute(services: Services, queues: SendQueues): Route {
-  return route(
-    {
-      method: 'get',
-      path: '/api/sessions/:id/video',
-      summary: 'Live VP8 video as a streamed IVF file, with capture times in epoch milliseconds',
-      access: 'watch',
-      answers: { 200: 'video/x-ivf' },
-    },
-    async ({ c, record, credential }) => {
+  /** Counts a viewer until `life` aborts, and returns a function that begins to watch. */
+  function admitViewer(record: SessionRecord, caller: Caller, life: AbortController): () => VideoViewer {
+    const session = sessions.requireOpen(record.id);
+    session.requireLive();
+    const video = session.media.requireVideo();
+    life.signal.throwIfAborted();
+    session.media.admitViewer(rightOn(record, caller) !== 'watch', life.signal);
+    abortWhenAccessEnds(services, life, caller, record);
+    return () => video.join(caller.credential?.id, 'live', life.signal);
+  }
+
+  return {
+    'GET /api/sessions/:id/video': async ({ c, record, caller }) => {
       const headers = { 'Content-Type': 'video/x-ivf', 'X-Accel-Buffering': 'no' };
       const life = abortWhenResponseEnds(c);
-      const { signal } = life;
-      const join = admitToVideo(services, { record, credential, life });
+      const join = admitViewer(record, caller, life);
       if (c.req.method === 'HEAD') return c.body(null, 200, headers);
       const viewer = join();
-      // Before the status is sent, so that an encoder that cannot start is an error and not an empty video.
-      const first = await viewer.next(signal);
+      // The first packet comes before the status, so that an encoder that cannot start is an error and not an empty video.
+      const first = await viewer.next(life.signal);
       if (!first) throw sessionEnded();
-
-      const pace = queues.paceOf((c.env as HttpBindings).incoming.socket, signal);
-      let sentBytes = first.data.length;
-      const source: UnderlyingDefaultSource<Uint8Array> = {
-        start: (stream) => stream.enqueue(Buffer.concat([ivfHeader('VP80', first.size), ivfFrame(first)])),
-        async pull(stream) {
-          await pace(sentBytes);
-          const packet = await viewer.next(signal).catch(() => undefined);
-          if (!packet) return stream.close();
-          sentBytes = packet.data.length;
-          stream.enqueue(ivfFrame(packet));
-        },
-        cancel: () => life.abort(),
-      };
-      return c.body(new ReadableStream(source, { highWaterMark: 0 }), 200, headers);
+      const header = ivfHeader('VP80', first.size);
+      const pace = sendQueues.paceOf(c.env.incoming.socket, life.signal);
+      async function* content(): AsyncIterable<Uint8Array> {
+        yield header;
+        for (let packet = first; packet; packet = await viewer.next(life.signal).catch(ignoreError('reading video'))) {
+          yield ivfFrame(packet);
+          await pace(packet.data.length);
+        }
+      }
+      return c.body(toReadableStream(content()), 200, headers);
     },
-  );
+
+    'POST /api/sessions/:id/whep': async ({ c, record, caller, body: offer }) => {
+      const life = new AbortController();
+      const location = `/api/sessions/${record.id}/whep/${newId('vwr')}`;
+      try {
+        const join = admitViewer(record, caller, life);
+        peerLimit.acquire(life.signal);
+        peers.set(location, life);
+        life.signal.addEventListener('abort', () => peers.delete(location));
+        // A peer that has connected ends with the video. This ends one that never connects.
+        const endSoon = (): unknown => setTimeout(() => life.abort(), LAST_FRAME_MS).unref();
+        sessions.requireOpen(record.id).signal.addEventListener('abort', endSoon, { signal: life.signal });
+        const { answerOffer } = await import('../../media/whep.ts');
+        const reached = (c.env as HttpBindings).incoming.socket.localAddress?.replace(/^::ffff:/, '') ?? '127.0.0.1';
+        const { webrtcAddress, webrtcPorts: ports } = settings;
+        const where = { address: webrtcAddress ?? reached, bindAddress: webrtcAddress ? undefined : reached, ports };
+        const negotiate = (): Promise<string> => answerOffer({ offer, ...where, join, life });
+        const answer = await (ports ? binding.run(negotiate) : negotiate());
+        for (const link of createIceServers(settings, record.id).flatMap(formatIceLinks))
+          c.header('Link', link, { append: true });
+        return c.body(answer, 201, { 'Content-Type': 'application/sdp', Location: location });
+      } catch (error) {
+        life.abort();
+        throw error;
+      }
+    },
+
+    'DELETE /api/sessions/:id/whep/:viewerId': ({ record, params }) => {
+      const life = peers.get(`/api/sessions/${record.id}/whep/${params.viewerId}`);
+      // A viewer often leaves just after its session has ended, and that is no error.
+      if (!life && !record.endedAt) throw new AgentComputerError('not_found', 'This session has no such viewer.');
+      life?.abort();
+    },
+  };
 }

@@ -4,6 +4,7 @@ import { type AddressInfo, isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentComputerError } from '../../base/errors.ts';
 import { routeUpgrades } from '../../base/http/upgrade.ts';
+import { deferred } from '../../base/waiting.ts';
 import { InFlight } from '../http/in-flight.ts';
 
 const DRAIN_MS = 2000;
@@ -20,17 +21,14 @@ export interface Listener {
 }
 
 export async function listen(host: string, port: number): Promise<Listener> {
-  let serve: Listener['serve'] = () => {};
-  const handler = new Promise<RequestListener>((resolve) => {
-    serve = resolve;
-  });
+  const handler = deferred<RequestListener>();
   let lastRequestAt = 0;
   const inFlight = new InFlight();
-  // Longer than clients and load balancers keep a connection, so that they never reuse one as it closes.
+  // The timeout is longer than clients and load balancers keep a connection, so that they never reuse one as it closes.
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     lastRequestAt = Date.now();
     inFlight.track(request, response);
-    handler.then((handle) => handle(request, response));
+    handler.promise.then((handle) => handle(request, response));
   });
   routeUpgrades(server, (request, response) => server.emit('request', request, response));
   await once(server.listen(port, host), 'listening').catch((cause: NodeJS.ErrnoException) => {
@@ -45,7 +43,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
   return {
     port: address.port,
     localUrl: `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${address.port}`,
-    serve,
+    serve: handler.resolve,
     inFlight,
     lastRequestAt: () => lastRequestAt,
     async close() {

@@ -21,8 +21,8 @@ export async function ensureOwnerKey(
   }
   const kept = await readNote(dataDir, 'owner.key');
   let key = given ?? kept;
-  if (!key || !(await credentials.find(key))) {
-    // By node, because several data folders may share one database.
+  if (!key || !(await credentials.findCaller(key))) {
+    // The name includes the node, because several data folders may share one database.
     const name = given ? VARIABLE : `owner.key of ${nodeId}`;
     const minted = mint({ kind: 'key', for: { accountId }, name }, given);
     if (await credentials.revokeNamed(accountId, name)) logger.warn({ name }, "the owner's earlier key is revoked");

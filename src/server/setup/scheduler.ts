@@ -1,69 +1,80 @@
 import { setMaxListeners } from 'node:events';
-import { Notifier } from '../../base/notifier.ts';
+import { sweepNonces } from '../../accounts/wallet-sign-in.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import { type Job, repeat } from '../../base/repeat.ts';
+import { untilAborted } from '../../base/waiting.ts';
+import { sweepOrigins } from '../../moderation/origins.ts';
 import { writeAnchors } from '../../provenance/anchors.ts';
-import { DatabaseHealth } from '../../sessions/database-health.ts';
-import type { Dependencies } from '../../sessions/dependencies.ts';
 import { eraseExpired } from '../../sessions/erasure.ts';
-import { beat, closeOrphans, stopUnpaid } from '../../sessions/orphans.ts';
+import { closeOrphans, endOverdueAndLost, stopUnpaid } from '../../sessions/orphans.ts';
 import { finishLeftRecordings, RETRY_MS, sweepRecordings } from '../../sessions/recording.ts';
-import type { Sessions } from '../../sessions/sessions.ts';
 import { sweepFiles } from '../../sessions/stored-files.ts';
 import { deliverWebhooks } from '../../sessions/webhooks.ts';
+import { HEARTBEAT_MS } from '../../store/heartbeat.ts';
+import { vacuumPglite } from '../../store/pglite-vacuum.ts';
+import type { NodeState } from '../../store/tables/nodes.ts';
+import { databaseLocation } from '../config/storage.ts';
+import type { Services } from '../http/services.ts';
 
-const HEARTBEAT_MS = 5000;
+const OFTEN_MS = 500;
 const ORPHANS_MS = 2000;
-const OUTBOX_MS = 500;
-const FAREWELL_MS = 5000;
+const SWEEP_MS = 5000;
+/** At shutdown, the last webhooks and anchors get this long. What is left waits for the next start. */
+const SHUTDOWN_MS = 5000;
 
-export interface Upkeep {
-  /** What each node does for itself. */
-  own: Job[];
-  /** What any one node can do for all, by name. */
-  shared: Record<string, Job>;
-  /** With several nodes: turns a shared chore into the way to have one of them do it. */
-  share?: ((name: string, everyMs: number, job: Job) => Job) | undefined;
-}
+/** A job is run every so many milliseconds, by each node for itself or by one node for all. */
+type JobEntry = [everyMs: number, runBy: 'each node' | 'one node', job: Job];
 
 /**
- * Keeps this node's sessions marked alive, ends those that the last process or a silent node left open, and does the
- * upkeep. None of it holds up the server's start. Each chore has its own loop, so that a slow chain cannot make this node look dead.
- * Returns the way to stop.
+ * Runs the server's upkeep, and returns a function that stops it. Each job has its own loop, so that a slow chain cannot
+ * hold up the heartbeat.
  */
-export async function startScheduler(deps: Dependencies, sessions: Sessions, upkeep: Upkeep): Promise<Job> {
-  const { db, clock, billing, logger, notary, minuteMs } = deps;
+export function startScheduler(services: Services, ownerId: string, readState: () => NodeState): Job {
+  const { db, clock, logger, notary, minuteMs, heartbeat, sessions, rooms, cluster, idempotency } = services;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const contact = new DatabaseHealth(clock);
-  const attempt = (job: Job): Promise<unknown> => job().catch((err) => logger.warn({ err }, 'upkeep failed'));
-  const every = (ms: number, job: Job): Promise<void> => repeat(deps, ms, stopping.signal, job);
-  const forAll = (name: string, ms: number, job: Job): Promise<void> => every(ms, upkeep.share?.(name, ms, job) ?? job);
+  const deliveries = new Set<Promise<void>>();
   const anchor = async (retryMs: number, signal: AbortSignal): Promise<void> =>
     notary && writeAnchors({ db, notary, clock, logger, retryMs }, signal);
+  const hasPglite = databaseLocation(services.settings).kind === 'pglite';
 
-  const deliveries = new Set<Promise<void>>();
-  const loops = Promise.all([
-    every(HEARTBEAT_MS, () => beat(deps, sessions, contact)),
-    every(OUTBOX_MS, () => stopUnpaid(deps, sessions, contact)),
-    every(ORPHANS_MS, () => sessions.signWaiting()),
-    every(ORPHANS_MS, () => closeOrphans(deps, sessions, contact)),
-    every(RETRY_MS, () => finishLeftRecordings(deps)),
-    ...upkeep.own.map((job) => every(HEARTBEAT_MS, job)),
-    forAll('webhooks', OUTBOX_MS, () => deliverWebhooks(deps, deliveries)),
-    notary && forAll('anchors', OUTBOX_MS, () => anchor(minuteMs / 6, stopping.signal)),
-    forAll('payments', HEARTBEAT_MS, () => billing.recover()),
-    forAll('files', HEARTBEAT_MS, () => sweepFiles(deps)),
-    forAll('logs', HEARTBEAT_MS, () => eraseExpired(deps)),
-    forAll('recordings', HEARTBEAT_MS, () => sweepRecordings(deps)),
-    ...Object.entries(upkeep.shared).map(([name, chore]) => forAll(name, HEARTBEAT_MS, chore)),
-  ]);
+  const jobs: Record<string, JobEntry | false | undefined> = {
+    heartbeat: [HEARTBEAT_MS, 'each node', () => heartbeat.beat(readState())],
+    overdue: [HEARTBEAT_MS, 'each node', () => endOverdueAndLost(services, sessions)],
+    unpaid: [OFTEN_MS, 'each node', () => stopUnpaid(services, sessions)],
+    receipts: [ORPHANS_MS, 'each node', () => sessions.signWaiting()],
+    orphans: [ORPHANS_MS, 'each node', () => closeOrphans(services, sessions)],
+    'left recordings': [RETRY_MS, 'each node', () => finishLeftRecordings(services)],
+    rooms: cluster.role !== 'api' && [SWEEP_MS, 'each node', () => rooms.upkeep()],
+    webhooks: [OFTEN_MS, 'one node', () => deliverWebhooks(services, deliveries)],
+    anchors: notary && [OFTEN_MS, 'one node', () => anchor(minuteMs / 6, stopping.signal)],
+    payments: [SWEEP_MS, 'one node', () => services.billing.recover()],
+    fees: [SWEEP_MS, 'one node', () => services.commerce.countFees(ownerId)],
+    files: [SWEEP_MS, 'one node', () => sweepFiles(services)],
+    logs: [SWEEP_MS, 'one node', () => eraseExpired(services)],
+    recordings: [SWEEP_MS, 'one node', () => sweepRecordings(services)],
+    answers: [SWEEP_MS, 'one node', () => idempotency.sweep()],
+    credentials: [SWEEP_MS, 'one node', () => services.credentials.sweep()],
+    nonces: [SWEEP_MS, 'one node', () => sweepNonces(db)],
+    origins: [SWEEP_MS, 'one node', () => sweepOrigins(db)],
+    quotas: [SWEEP_MS, 'one node', async () => services.hirerLimits.sweep?.()],
+    nodes: [SWEEP_MS, 'one node', async () => idempotency.dropUnfinished(await heartbeat.removeDead())],
+    vacuum: hasPglite && [SWEEP_MS, 'one node', () => vacuumPglite(db)],
+  };
+  const loops = Object.entries(jobs).map(([name, entry]) => {
+    if (!entry) return undefined;
+    const [everyMs, runBy, job] = entry;
+    return repeat(services, everyMs, stopping.signal, runBy === 'one node' ? cluster.share(name, everyMs, job) : job);
+  });
+
   return async () => {
     stopping.abort();
-    await loops;
-    // For the sessions that the shutdown ended. What is left waits for the next start.
-    const farewell = AbortSignal.timeout(FAREWELL_MS);
-    await attempt(() => deliverWebhooks(deps, deliveries));
-    await attempt(() => anchor(0, farewell));
-    await Promise.race([Promise.all(deliveries), new Notifier().nextOrAbort(farewell)]);
+    await Promise.all(loops);
+    // The sessions that the shutdown ended have webhooks and anchors too.
+    const deadline = AbortSignal.timeout(SHUTDOWN_MS);
+    const warn = (err: unknown): void => logger.warn({ err }, 'upkeep failed');
+    await deliverWebhooks(services, deliveries).catch(warn);
+    await anchor(0, deadline).catch(warn);
+    await untilAborted(Promise.all(deliveries), deadline).catch(ignoreError('delivering the last webhooks'));
   };
 }

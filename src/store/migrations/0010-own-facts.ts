@@ -1,7 +1,17 @@
 import { type Kysely, sql } from 'kysely';
+import { AgentComputerError } from '../../base/errors.ts';
 
 /** Each row gains the facts that used to follow from the running server's flags, and a session can be erased. */
 export async function up(db: Kysely<unknown>): Promise<void> {
+  // A server of version 0.1.0 could neither end a session nor record a payment truly in these tables.
+  const { rows } = await sql`
+    select from nodes where heartbeat_at > now() - interval '20 seconds'
+    union all select from sessions where ended_at is null and heartbeat_at > now() - interval '20 seconds'`.execute(db);
+  if (rows.length > 0) {
+    const message =
+      'A server of version 0.1.0 used this database in the last 20 seconds. Stop every node, and try again.';
+    throw new AgentComputerError('conflict', message);
+  }
   for (const statement of [...MONEY, ...SESSIONS, ...CREDENTIALS]) await statement.execute(db);
 }
 

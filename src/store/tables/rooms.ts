@@ -10,9 +10,8 @@ export interface RoomTables {
     leadId: string | null;
     /** Sealed, because they may hold the owner's model key or a proxy's password. */
     sealedSettings: string;
-    /** The server that runs its turns, for as long as that keeps `heartbeatAt` fresh. */
-    nodeId: string;
-    heartbeatAt: Date;
+    /** The server that runs its turns, or null if none has it open. */
+    nodeId: string | null;
     createdAt: Date;
   };
   roomMembers: { roomId: string; agentId: string; outside: boolean; position: Generated<string> };

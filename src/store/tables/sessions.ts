@@ -41,7 +41,6 @@ export interface SessionTables {
     createdAt: Date;
     startedAt: Date | null;
     paidUntil: Date | null;
-    heartbeatAt: Date;
     endedAt: Date | null;
     retainedUntil: Date | null;
     sweptAt: Date | null;

@@ -2,7 +2,7 @@ import type { WebSocket } from 'ws';
 import { AgentComputerError } from '../../../base/errors.ts';
 import { parseInput } from '../../../protocol/fields.ts';
 import { InputHello, type InputReply, InputRequest } from '../../../protocol/input.ts';
-import { parseJson } from '../../http/body.ts';
+import { parseJsonBody } from '../../http/body.ts';
 import { InputQueue, MAX_QUEUED } from './input-queue.ts';
 import { type PersonLink, problemOf } from './person-link.ts';
 
@@ -15,7 +15,7 @@ const POLICY_VIOLATION = 1008;
 
 export interface Line {
   reply(reply: InputReply): void;
-  /** Says why, and closes. */
+  /** Tells the client why, and closes the socket. */
   refuse(error: unknown): void;
   closed: AbortSignal;
 }
@@ -36,12 +36,12 @@ export function serveInput(socket: WebSocket, admit: (hello: InputHello, line: L
     reply({ type: 'problem', problem });
     socket.close(POLICY_VIOLATION, problem.error);
     closing.abort();
-    // Unlike input from a socket that its owner closed, which is still delivered.
+    // Waiting input is dropped here, although it is still delivered when the person closes the socket.
     queue.clear();
   }
 
   async function greet(text: string): Promise<PersonLink> {
-    const hello = parseInput(InputHello, parseJson(text));
+    const hello = parseInput(InputHello, parseJsonBody(text));
     const link = await admit(hello, { reply, refuse, closed: closing.signal });
     reply({ type: 'ready' });
     if (hello.fence) link.resume(hello.fence);
@@ -56,7 +56,7 @@ export function serveInput(socket: WebSocket, admit: (hello: InputHello, line: L
       return;
     }
     try {
-      if (queue.add(parseInput(InputRequest, parseJson(text)))) return;
+      if (queue.add(parseInput(InputRequest, parseJsonBody(text)))) return;
       refuse(new AgentComputerError('rate_limited', `${MAX_QUEUED} inputs are waiting for the computer.`));
     } catch (error) {
       reply({ type: 'problem', problem: problemOf(error) });

@@ -7,19 +7,22 @@ import { parsePlaybook } from '../brain/playbook/parse.ts';
 import type { Listing, Order } from '../commerce/billing.ts';
 import { withDefaultDomains } from '../guard/secret-domains.ts';
 import type { Account } from '../protocol/account.ts';
-import { DEFAULT_AGENT_ID } from '../protocol/agent.ts';
-import type { HireRequest } from '../protocol/hire.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
+import { type HireRequest, isEngineName } from '../protocol/hire.ts';
 import type { Price } from '../protocol/money.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
 import type { Dependencies } from './dependencies.ts';
+
+type Deps = Pick<Dependencies, 'db' | 'issuer' | 'minuteMs' | 'models' | 'runtime'>;
 
 export interface Hirer {
   account: Account | null;
   /** Set when one of the account's agents hires, with its own key, wallet and caps. */
   agentId: string | null;
+  /** The client's network address, if the hire came by a request of its own. */
+  address?: string;
   /** The x402 payment that came with the request. */
-  paymentHeader: string | undefined;
-  resourceUrl: string;
+  paymentHeader?: string | undefined;
   /** The credential with which the session's tokens end. */
   parent?: Parent | undefined;
 }
@@ -34,19 +37,19 @@ export interface HirePlan {
 
 /**
  * Refuses what plainly cannot be served, so that nobody is asked to sign a payment for it. Anyone can make the server
- * run this, so whatever takes time in proportion to the request belongs in `prepareJob`.
+ * run this, so whatever takes time in proportion to the request belongs in `prepareHire`.
  */
 export async function planHire(
-  { db, runtime, models, minuteMs }: Dependencies,
+  { db, runtime, models, minuteMs, issuer }: Deps,
   request: HireRequest,
   hirer: Hirer,
 ): Promise<HirePlan> {
   const { task, playbook, startUrl, secrets = {}, profile } = request;
   const agent = await getAgent(db, request.agentId ?? DEFAULT_AGENT_ID);
   runtime.requireSupport(request);
-  const order = buildOrder(request, agent, hirer);
+  const order = buildOrder(request, agent, hirer, `${issuer}/api/sessions`);
   requireServable(request, minuteMs);
-  const isEngine = request.brain === 'stagehand' || request.brain === 'browser-use';
+  const isEngine = isEngineName(request.brain);
   if (isEngine) requireEngineFits(request);
   // An engine needs a model even if its first task comes later.
   if (request.model || request.repair || isEngine || (task && playbook === undefined)) models.choose(request.model);
@@ -73,7 +76,8 @@ export function toListing({ id, payeeId, payTo }: Agent, price: Price): Listing 
 function buildOrder(
   request: HireRequest,
   agent: Agent,
-  { account, agentId, paymentHeader, resourceUrl }: Hirer,
+  { account, agentId, paymentHeader }: Hirer,
+  resourceUrl: string,
 ): Order {
   const accountId = account?.id ?? null;
   const price = agent.prices[request.tier];

@@ -1,9 +1,7 @@
 import type { Clock } from '../base/clock.ts';
 
-/** A node that has not marked itself alive for this long is taken for dead. */
-export const SILENT_MS = 20_000;
 const LOST_AFTER_MS = 10_000;
-/** Twice the longest time between two heartbeats. */
+/** This is twice the time between two heartbeats. */
 const RECOVERY_MS = 10_000;
 
 /** Whether this node's heartbeats reach the database. */

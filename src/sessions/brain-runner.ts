@@ -5,16 +5,34 @@ import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.
 import type { Computer } from '../ports/computer.ts';
 import type { Turn } from '../ports/control.ts';
 import type { Ending } from '../protocol/endings.ts';
-import { Result } from '../protocol/result.ts';
-import type { OpenSession } from './open-session.ts';
+import type { EventBody } from '../protocol/event.ts';
+import type { Result } from '../protocol/result.ts';
+import { runBrain } from './brain-host.ts';
+import type { PreparedHire } from './prepare-hire.ts';
+import type { SessionRecord } from './records.ts';
 
 const MAX_FOLLOW_UPS = 2000;
 /** Every result goes into the receipt, which is signed and sent in one piece. */
 const MAX_RESULTS_MB = 4;
 
-/** The brain's part of a session: its task, then each follow-up. */
+/** The part of an open session that its brain uses. */
+interface BrainSession {
+  readonly hire: PreparedHire;
+  readonly record: SessionRecord;
+  readonly log: { size: number };
+  readonly signal: AbortSignal;
+  readonly computer: Computer | undefined;
+  readonly hadPerson: boolean;
+  report(event: EventBody): void;
+  update(changes: Partial<SessionRecord>): void;
+  end(ending: Ending): void;
+  noteModelDrives(): void;
+  touch(): void;
+}
+
+/** Runs a session's brain: first on its task, and then on each follow-up. */
 export class BrainRunner {
-  readonly #session: OpenSession;
+  readonly #session: BrainSession;
   readonly #instructed = new Notifier();
   #brain: Brain | undefined;
   #hasNewTask: boolean;
@@ -23,7 +41,7 @@ export class BrainRunner {
   /** The seq of each follow-up's event, oldest first. */
   readonly #instructions: number[] = [];
 
-  constructor(session: OpenSession) {
+  constructor(session: BrainSession) {
     this.#session = session;
     this.#brain = session.hire.brain;
     this.#hasNewTask = this.#brain !== undefined;
@@ -35,15 +53,15 @@ export class BrainRunner {
 
   /** Returns the seq of the instruction's event. */
   instruct(instruction: string): number {
-    const { hire: job, log } = this.#session;
+    const { hire, log } = this.#session;
     if (this.#instructions.length >= MAX_FOLLOW_UPS || this.#resultBytes >= MAX_RESULTS_MB * 2 ** 20) {
       const limit = `${MAX_FOLLOW_UPS} follow-ups, and none once its results total ${MAX_RESULTS_MB} MB`;
       throw new AgentComputerError('too_large', `A session takes at most ${limit}. Start a new one.`);
     }
     if (this.#brain) {
-      this.#brain.instruct(job.vault.scrub(instruction));
+      this.#brain.instruct(hire.vault.scrub(instruction));
     } else {
-      this.#brain = job.brainFor(instruction);
+      this.#brain = hire.createBrain({ task: instruction });
       this.#hasNewTask = true;
     }
     this.#session.report({ kind: 'log', topic: 'instruction', message: instruction });
@@ -71,12 +89,9 @@ export class BrainRunner {
     this.#hasNewTask = false;
     const driver = await this.#takeTurn(computer);
     try {
-      this.#conclude(await brain.run({ driver, signal, report: (event) => session.report(event) }));
-    } catch (error) {
-      if (!hasCode(error, 'model_failed', 'human_timeout')) throw error;
-      const soFar = Result.safeParse(error.detail?.result).data;
-      this.#conclude(soFar ?? { status: 'failed', summary: error.message, artifacts: [], steps: 0 });
-      session.end(this.#endingAfter(error));
+      const { result, failure } = await runBrain(brain, { driver, signal, report: (event) => session.report(event) });
+      this.#conclude(result);
+      if (failure) session.end(this.#endingAfter(failure));
     } finally {
       driver.release();
       this.#isRunning = false;
@@ -84,7 +99,7 @@ export class BrainRunner {
     }
   }
 
-  /** The hirer's own actions may fill the gate's queue, and the brain then waits for a place in it. */
+  /** The hirer's own actions may fill the gate's queue, and the brain then waits until it can join. */
   async #takeTurn({ control }: Computer): Promise<Turn> {
     const { record, signal } = this.#session;
     for (;;) {
@@ -118,7 +133,7 @@ export class BrainRunner {
   }
 }
 
-/** The answer to a task may be a link that the hirer asked for, so it stays whole. The account of a failure does not. */
+/** The answer to a task may be a link that the hirer asked for, so it stays whole. A failure's summary is redacted. */
 function redactResult({ summary, repairs, ...rest }: Result): Result {
   const told = rest.status === 'succeeded' ? summary : redactAddresses(summary);
   return { ...rest, summary: told, ...(repairs && { repairs: redactAddressesDeep(repairs) }) };

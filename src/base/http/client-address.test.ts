@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clientAddress } from './rate-limits.ts';
+import { clientAddress } from './client-address.ts';
 
 test.each([
   ['the header counts for nothing with no proxy', '192.0.2.1', '192.0.2.9', 0, '192.0.2.1'],

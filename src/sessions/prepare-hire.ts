@@ -1,0 +1,106 @@
+import type { Brain } from '../brain/index.ts';
+import type { PreparedPlaybook } from '../brain/playbook/prepare.ts';
+import type { SessionFiles } from '../files/session-files.ts';
+import type { SecretVault } from '../guard/secret-vault.ts';
+import { Memories } from '../library/memories.ts';
+import { noSuchProfile, type Profile } from '../library/profiles.ts';
+import type { DrivenBy } from '../protocol/session.ts';
+import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
+import { type BrainFactory, hasModel, loadBrainFactory } from './brain-host.ts';
+import type { Dependencies } from './dependencies.ts';
+import type { HirePlan } from './plan-hire.ts';
+import { createVault } from './session-vault.ts';
+
+type Deps = Pick<
+  Dependencies,
+  | 'clock'
+  | 'db'
+  | 'egress'
+  | 'engines'
+  | 'minuteMs'
+  | 'models'
+  | 'parse'
+  | 'profiles'
+  | 'runtime'
+  | 'sealer'
+  | 'stepTimeoutMs'
+  | 'tokensPerMinute'
+>;
+
+/** A hire that can be served, before any money or capacity is taken for it. */
+export interface PreparedHire extends HirePlan {
+  drivenBy: DrivenBy;
+  /** Undefined if the hire has neither a task nor a playbook. */
+  brain: Brain | undefined;
+  createBrain: BrainFactory;
+  vault: SecretVault;
+  /** The saved login as the session began with it. */
+  profile: Profile | undefined;
+  /** Whether the recording goes on where a desktop could show a secret. */
+  recordsSecrets: boolean;
+  /** Stored with the session for its receipt and for lists. */
+  roomId?: string;
+  /** A folder to work in, in place of the session's own. */
+  files?: SessionFiles;
+  /** The session is not idle while this holds. */
+  isBusy?(): boolean;
+}
+
+/** What a feature that hires a session for its own use may decide for it. */
+export type HireOverrides = Partial<
+  Pick<PreparedHire, 'drivenBy' | 'vault' | 'recordsSecrets' | 'roomId' | 'files' | 'isBusy'>
+>;
+
+/** Does the costly checks. Call it only for a hirer who is signed in, or whose payment is verified and not yet taken. */
+export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOverrides = {}): Promise<PreparedHire> {
+  const { request, agent } = plan;
+  const { task, playbook: source, params, outputSchema } = request;
+  const playbook = source === undefined ? undefined : await deps.parse('preparePlaybook', { source, params });
+  if (outputSchema) await deps.parse('requireUsableSchema', outputSchema);
+  if (request.webhook) await deps.egress.check(request.webhook.url);
+  const vault = overrides.vault ?? createVault(deps.runtime, request, homeUrlsOf(request.startUrl, playbook));
+  const memoryOwnerId = await chooseMemoryOwner(deps, plan);
+  const createBrain = await loadBrainFactory(deps, { agent, request, vault, memoryOwnerId });
+  // The operator's model is there for follow-ups. It sees the playbook's pages only if the hire asks for that.
+  const repair = request.repair ?? request.model !== undefined;
+  return {
+    ...plan,
+    drivenBy: playbook ? 'playbook' : task ? 'model' : 'caller',
+    brain: playbook || task ? createBrain({ task, repair }, playbook) : undefined,
+    createBrain,
+    vault,
+    profile: await loadProfile(deps, plan),
+    recordsSecrets: request.record === true,
+    ...overrides,
+  };
+}
+
+/**
+ * The addresses whose sites a secret belongs to by default. A parameter may be a stranger's text, so a host that one
+ * chose counts only where the playbook begins, and only if the hire names no other.
+ */
+function homeUrlsOf(startUrl: string | undefined, playbook: PreparedPlaybook | undefined): string[] {
+  const own = [...(startUrl ? [startUrl] : []), ...(playbook?.ownUrls ?? [])];
+  return own.length === 0 && playbook?.firstUrl ? [playbook.firstUrl] : own;
+}
+
+async function chooseMemoryOwner({ db, sealer, models }: Deps, plan: HirePlan): Promise<string | null> {
+  const { request, hirer, agent, order } = plan;
+  // An agent that hires does not get what is remembered of its owner.
+  const accountId = hirer.agentId ? null : order.accountId;
+  if (accountId && hasModel(models, request) && !mayUsePrivateData(agent, accountId, request)) {
+    const memories = await new Memories(db, sealer, { agentId: agent.id, accountId }).list();
+    if (memories.length > 0) throw consentNeeded(agent, 'memories');
+  }
+  return accountId;
+}
+
+async function loadProfile({ profiles }: Deps, { request, order }: HirePlan): Promise<Profile | undefined> {
+  const { profile, saveProfile } = request;
+  if (!profile || !order.accountId) return undefined;
+  const found = await profiles.find(order.accountId, profile);
+  if (found) return found;
+  if (!saveProfile) throw noSuchProfile(profile);
+  await profiles.requireBelowLimit(order.accountId, profile);
+  return undefined;
+}
