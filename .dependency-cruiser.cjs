@@ -35,7 +35,7 @@ const layers = {
   ops: { code: [...belowServer, 'server'] },
   sdk: { code: ['verify'], types: wire },
   mcp: { code: [...wire, 'sdk'] },
-  cli: { code: [...wire, 'guard', 'verify', 'commerce', 'sdk', 'mcp', 'server', 'ops'] },
+  cli: { code: [...wire, 'guard', 'store', 'verify', 'commerce', 'sdk', 'mcp', 'server', 'ops'] },
   scene: { types: wire },
   embed: { code: ['sdk', 'scene'], types: wire },
   web: { code: ['sdk', 'verify', 'embed'], types: wire },

@@ -27,6 +27,13 @@ describe.skipIf(noBrowser)('a backup of a server with its own store', () => {
     expect(existsSync(join(folder, 'files', session.id))).toBe(true);
   });
 
+  test('with a mistyped store says so, and leaves no folder behind', async () => {
+    const parent = scratchFolder();
+    const refused = await backUp(join(parent, 'backup'), '--store', join(parent, 'typo'));
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining(`no folder ${join(parent, 'typo')}`) });
+    expect(readdirSync(parent)).toEqual([]);
+  });
+
   test('has the frames of an unfinished recording, which a restore puts in the data folder', async () => {
     await withDatabase({ dataDir, env: {} }, (db) =>
       db.updateTable('sessions').set({ recording: 'unfinished' }).execute(),
@@ -46,7 +53,10 @@ describe.skipIf(noBrowser)('a backup of a server with its own store', () => {
     renameSync(join(store, 'files', session.id), join(store, 'files', 'ses_another'));
     const folder = scratchFolder();
     const refused = await backUp(folder, '--store', store);
-    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining(`such as files/${session.id}`) });
-    expect(await backUp(folder, '--store', store, '--allow-missing-files')).toMatchObject({ code: 0 });
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining(`lacks files/${session.id}`) });
+    expect(await backUp(folder, '--store', store, '--allow-missing-files')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining(`Not in this backup: ${store} lacks files/${session.id}.`),
+    });
   });
 });

@@ -14,6 +14,12 @@ function expectOneSentence({ code, stderr }, advice, expectedCode = 1) {
   });
 }
 
+test('an empty playbook file is refused as that', async () => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'job.yaml'), '');
+  expectOneSentence(await runCli(['run', '--playbook', 'job.yaml'], { cwd }), 'Cannot read job.yaml: it is empty.', 2);
+});
+
 describe.skipIf(noBrowser)('the command', () => {
   test('demo works with no setting, and verify accepts its receipt but not a changed one', async () => {
     const cwd = scratchFolder();
@@ -150,7 +156,11 @@ describe.skipIf(noBrowser)('the command', () => {
       );
       expectOneSentence(await runCli(['serve', '--port', new URL(server.url).port]), 'choose another with --port');
       expectOneSentence(await runCli(['serve', '--port', '0', '--chromium', '/no/such/browser']), 'doctor --fix');
-      expectOneSentence(await runCli(['serve'], { env: { AGENT_COMPUTER_PRICE: 'cheap' } }), '--price');
+      expectOneSentence(
+        await runCli(['serve'], { env: { AGENT_COMPUTER_PRICE: 'cheap' } }),
+        'AGENT_COMPUTER_PRICE must be',
+      );
+      expectOneSentence(await runCli(['node', '--price', 'cheap']), '--price must be');
       expectOneSentence(await runCli(['serve', '--allow-private', 'intranet']), 'HOST:PORT');
       expectOneSentence(await runCli(['run', '--playbook', 'missing.yaml']), 'no such file', 2);
     });

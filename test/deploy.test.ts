@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { Command } from 'commander';
 import { describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { COMMANDS } from '../src/cli/commands.ts';
-import { addFlags, readFlags } from '../src/cli/options.ts';
+import { createInvocation } from '../src/cli/invocation.ts';
+import { createProgram } from '../src/cli/program.ts';
 import { planCluster } from '../src/server/config/cluster.ts';
-import { variableOf } from '../src/server/config/flags.ts';
 import { planMoney } from '../src/server/config/money.ts';
-import { parseSettings } from '../src/server/config/settings.ts';
+import { variableName } from '../src/server/config/setting.ts';
+import { DRAIN_AMONG_NODES_S, NODE_PORT, parseSettings } from '../src/server/config/settings.ts';
 import { databaseLocation } from '../src/server/config/storage.ts';
 
 // No container runs here. The files' commands and variables go through the parsers that a node uses.
@@ -22,17 +22,15 @@ const imageEnv = pairs(matches(dockerfile, /^ENV (.*)$/gm).flatMap((line) => lin
 const SECRET = 'ab'.repeat(32);
 const SECRETS = ['MASTER_KEY', 'NODE_SECRET', 'OWNER_KEY'].map((name) => `AGENT_COMPUTER_${name}`);
 
-/** The defaults that start-server.ts applies to a node, as `--help` states them. */
-const defaultOf = (flags, flag) => Number(/(\d+)\)$/.exec(flags.find(({ name }) => name === flag).help)[1]);
-
 function nodeOf([name, ...args], variables) {
   const env = { ...imageEnv, ...variables };
-  const { settings: flags } = COMMANDS.find(({ usage }) => usage === name);
-  const known = [...flags.map((flag) => variableOf(flag.name)), ...SECRETS];
+  const known = [...Object.keys(COMMANDS[name].settings).map(variableName), ...SECRETS];
   expect(Object.keys(env).filter((key) => key.startsWith('AGENT_COMPUTER_') && !known.includes(key))).toEqual([]);
-  const given = addFlags(new Command().exitOverride(), flags).parse(args, { from: 'user' }).opts();
-  const defaults = { port: defaultOf(flags, 'port'), drainSeconds: defaultOf(flags, 'drain-seconds') };
-  const settings = parseSettings({ ...defaults, ...readFlags(flags, given, env), env });
+  const command = createProgram().commands.find((each) => each.name() === name);
+  expect(command.parseOptions(args)).toEqual({ operands: [], unknown: [] });
+  const { givenSettings } = createInvocation(COMMANDS[name], [], command.opts(), env);
+  const defaults = { drainSeconds: DRAIN_AMONG_NODES_S, ...(name === 'node' && { port: NODE_PORT }) };
+  const settings = parseSettings({ ...defaults, ...givenSettings, env });
   expect(databaseLocation(settings).kind).toBe('postgres');
   expect(settings).toMatchObject({ host: '0.0.0.0', allowUnjailed: false });
   return { ...settings, terms: planCluster(settings, planMoney(settings), name === 'node').terms };

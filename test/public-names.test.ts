@@ -2,19 +2,21 @@ import { readFileSync } from 'node:fs';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { createProgram } from '../src/cli/program.ts';
+import { flagName } from '../src/server/config/setting.ts';
+import { SETTINGS } from '../src/server/config/settings.ts';
 import { routesOf } from './support/routes.ts';
 import { noBrowser, serve } from './support/server.ts';
 
 const read = (url) => readFileSync(new URL(url, import.meta.url), 'utf8');
 
-function expectListed(kind, names) {
+function expectListed(kind, names, isListedElsewhere = (_line) => false) {
   const listed = read('public-names.txt')
     .split('\n')
     .filter((line) => line.startsWith(`${kind} `));
   const found = names.map((name) => `${kind} ${name}`);
   expect({
     goneButPromised: listed.filter((line) => !found.includes(line)),
-    missingFromTheList: found.filter((line) => !listed.includes(line)),
+    missingFromTheList: found.filter((line) => !listed.includes(line) && !isListedElsewhere(line)),
   }).toEqual({ goneButPromised: [], missingFromTheList: [] });
 }
 
@@ -53,7 +55,9 @@ test('every entry exports the names and members that are listed', () => {
 });
 
 test('the command line has the commands and flags that are listed', () => {
-  expectListed('command', commandsOf(createProgram()));
+  // Another test holds the settings to the manual's table, so a new one needs no line for each command.
+  const settings = Object.keys(SETTINGS).map(flagName);
+  expectListed('command', commandsOf(createProgram()), (line) => settings.includes(line.split(' ').at(-1)));
 });
 
 test.skipIf(noBrowser)('the server has the routes that are listed', async () => {

@@ -6,7 +6,7 @@ import { openInput } from './support/input-socket.ts';
 import { listen } from './support/loopback.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { openSite } from './support/pages.ts';
-import { noBrowser, serve, watch } from './support/server.ts';
+import { noBrowser, runCli, serve, watch } from './support/server.ts';
 
 const PRIVATE = /hush/i;
 const attachment = (name) => ({ 'content-disposition': `attachment; filename="${name}"` });
@@ -84,6 +84,8 @@ describe.skipIf(noBrowser)('what a takeover keeps from watchers', () => {
     const receipt = await verifyReceipt(bundle.body, (await stranger.get('/.well-known/jwks.json')).body);
     const { files } = (await session.get('/files')).body;
     expect(files.map(({ name }) => name)).toEqual(['hush-bank.csv', 'hush passport.txt']);
+    const listed = await runCli(['sessions', 'files', session.id, '--data-dir', server.dataDir]);
+    expect(listed.stdout).toContain('3\thush-bank.csv\tprivate\n');
     expect(receipt.files.map(({ sha256 }) => sha256)).toEqual(files.map(({ sha256 }) => sha256));
     expect(receipt.result.artifacts).toEqual(receipt.files);
     for (const { name } of [files[0], receipt.files[0]]) {

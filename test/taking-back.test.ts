@@ -47,7 +47,7 @@ describe.skipIf(noBrowser || noChains || noFfmpeg)('what a hirer can take back',
     });
     for (const { expiresAt } of tokens) expect(Date.parse(expiresAt)).toBeGreaterThan(Date.now());
     expect(JSON.stringify(tokens)).not.toContain('ac_');
-    expect((await cli('tokens', session.id)).stdout).toContain('Help desk');
+    expect((await cli('tokens', session.id)).stdout).toMatch(/^ID +KIND +SCOPES +EXPIRES +NAME\n.*Help desk/s);
 
     const stream = await watch(session.streamUrl);
     expect((await cli('revoke', session.id, named.watchToken.id)).code).toBe(0);
@@ -124,12 +124,16 @@ describe.skipIf(noBrowser || noChains || noFfmpeg)('what a hirer can take back',
 
   test('one file, or the recording, can be deleted alone', async () => {
     const session = await recordedSession({ startUrl: site.url });
-    for (const name of 'abcde') await session.put(`/files/${name}.txt`, name);
+    for (const name of 'abcdef') await session.put(`/files/${name}.txt`, name);
     expect((await session.delete('/files/a.txt')).status).toBe(204);
     expect((await session.delete('/recording')).body.error).toBe('session_not_ended');
     await session.stop();
     await Promise.all(['b', 'c'].map((name) => session.delete(`/files/${name}.txt`)));
     expect((await session.get('/recording')).status).toBe(200);
+    expect(await cli('delete', session.id, '--file', 'f.txt', '--file', 'nope', '--file', 'e.txt')).toMatchObject({
+      code: 1,
+      stderr: 'This session has no file named "nope". Deleted before that: f.txt.\n',
+    });
     expect((await cli('delete', session.id, '--file', 'd.txt', '--recording')).stdout).toBe(
       'Deleted d.txt, the recording.\n',
     );

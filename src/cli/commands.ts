@@ -1,37 +1,39 @@
-import { DATA_FLAGS, type Flag, MONEY_FLAGS, NODE_FLAGS, SERVE_FLAGS, STORE_FLAGS } from '../server/config/flags.ts';
-import type { Invocation } from './program.ts';
+import { MONEY_SETTINGS, SETTINGS } from '../server/config/settings.ts';
+import type { Flags, Invocation } from './invocation.ts';
 
-const JSON_FLAG: Flag = { name: 'json', help: 'print the answer as one line of JSON' };
-const OUT_FLAG: Flag = { name: 'out', value: 'DIR', help: "save the session's files, receipt and playbook here" };
-const SERVER_FLAGS: Flag[] = [
-  { name: 'server', value: 'URL', help: 'use this server, with the key in AGENT_COMPUTER_API_KEY' },
-];
+const { dataDir, store, s3Endpoint, chromium, ffmpeg, desktop, vmDir } = SETTINGS;
+const { nodeUrl: _nodeUrl, ...SERVE_SETTINGS } = SETTINGS;
+const { demoShop: _demoShop, exitWhenIdle: _exitWhenIdle, ...NODE_SETTINGS } = SETTINGS;
+export const DATA_SETTINGS = { dataDir };
 
-const HIRE_FLAGS: Flag[] = [
-  { name: 'url', value: 'URL', help: 'the page to start on' },
-  { name: 'playbook', value: 'FILE', help: 'fixed steps in JSON or YAML, which need no model' },
-  { name: 'param', value: 'K=V', repeatable: true, help: "one of the playbook's parameters" },
-  { name: 'repair', help: 'let the model see the page and do a step that no longer matches' },
-  { name: 'allow-domain', value: 'DOMAIN', repeatable: true, help: 'let the computer reach only these sites' },
-  { name: 'profile', value: 'NAME', help: 'start from this saved login' },
-  { name: 'save-profile', help: 'write the login back to --profile at the end' },
-  { name: 'secrets-file', value: 'FILE', help: 'JSON or YAML: {NAME: {value or totp, domains}}' },
-  { name: 'brain', value: 'NAME', help: 'stagehand or browser-use, in place of the default' },
-  { name: 'agent', value: 'ID', help: 'the agent to hire' },
-  { name: 'trust-agent', help: "let another account's agent use your logins and memories on any site" },
-  { name: 'max-spend', value: 'USD', help: 'the most that this session may cost' },
-  { name: 'max-duration', value: 'SECONDS', help: 'the longest that it may run (default: 900)' },
-  JSON_FLAG,
-];
+const json = { help: 'print the answer as one line of JSON' };
+const out = { value: 'DIR', help: "save the session's files, receipt and playbook here" };
+const server = { value: 'URL', help: 'use this server, with the key in AGENT_COMPUTER_API_KEY' };
+
+const HIRE_FLAGS: Flags = {
+  url: { value: 'URL', help: 'the page to start on' },
+  playbook: { value: 'FILE', help: 'fixed steps in JSON or YAML, which need no model' },
+  param: { value: 'K=V', repeatable: true, help: "one of the playbook's parameters" },
+  repair: { help: 'let the model see the page and do a step that no longer matches' },
+  allowDomain: { value: 'DOMAIN', repeatable: true, help: 'let the computer reach only these sites' },
+  profile: { value: 'NAME', help: 'start from this saved login' },
+  saveProfile: { help: 'write the login back to --profile at the end' },
+  secretsFile: { value: 'FILE', help: 'JSON or YAML: {NAME: {value or totp, domains}}' },
+  brain: { value: 'NAME', help: 'stagehand or browser-use, in place of the default' },
+  agent: { value: 'ID', help: 'the agent to hire' },
+  trustAgent: { help: "let another account's agent use your logins and memories on any site" },
+  maxSpend: { value: 'USD', help: 'the most that this session may cost' },
+  maxDuration: { value: 'SECONDS', help: 'the longest that it may run (default: 900)' },
+};
 
 export interface CommandSpec {
-  usage: string;
   summary: string;
-  flags?: Flag[];
-  settings?: Flag[];
+  flags?: Flags;
+  /** The command takes these of the server's settings: by default only the data folder. */
+  settings?: Flags;
   examples?: string[];
-  /** Loaded only when run, which keeps `--help` quick. It resolves to the exit code. */
-  load(): Promise<(invocation: Invocation) => Promise<number>>;
+  /** A command is loaded only when it runs, which keeps `--help` quick. One that returns no exit code exits with 0. */
+  load(): Promise<(invocation: Invocation) => Promise<number> | Promise<void>>;
 }
 
 export const GROUPS: Record<string, string> = {
@@ -41,238 +43,157 @@ export const GROUPS: Record<string, string> = {
   db: 'Inspect, migrate, back up and restore the database',
 };
 
-type SessionCommand = Exclude<keyof typeof import('./sessions.ts'), 'start'>;
-
-function onSession(
-  usage: string,
-  summary: string,
-  name: SessionCommand,
-  flags: Flag[],
-  examples?: string[],
-): CommandSpec {
-  return {
-    usage: `sessions ${usage}`,
-    summary,
-    flags: [...flags, JSON_FLAG, ...SERVER_FLAGS],
-    settings: DATA_FLAGS,
-    examples,
-    load: async () => (await import('./sessions.ts'))[name],
-  };
+function sessionCommand(name: keyof typeof import('./sessions.ts'), summary: string, flags?: Flags): CommandSpec {
+  return { summary, flags: { ...flags, json, server }, load: async () => (await import('./sessions.ts'))[name] };
 }
 
-export const COMMANDS: CommandSpec[] = [
-  {
-    usage: 'serve',
+function keyCommand(name: keyof typeof import('./keys.ts'), summary: string, flags?: Flags): CommandSpec {
+  return { summary, flags, load: async () => (await import('./keys.ts'))[name] };
+}
+
+function dbCommand(name: keyof typeof import('./db.ts'), summary: string, flags?: Flags): CommandSpec {
+  return { summary, flags, load: async () => (await import('./db.ts'))[name] };
+}
+
+/** Each command is keyed by its usage. */
+export const COMMANDS: Record<string, CommandSpec> = {
+  serve: {
     summary: 'Start the server and print a sign-in link',
-    flags: [{ name: 'json', help: 'when ready, print {url, apiKey, chain} as one line' }],
-    settings: SERVE_FLAGS,
+    flags: { json: { help: 'when ready, print {url, apiKey, chain} as one line' } },
+    settings: SERVE_SETTINGS,
     examples: ['serve', 'serve --price 0 --allow-private 127.0.0.1:3000'],
     load: async () => (await import('./serve.ts')).serve,
   },
-  {
-    usage: 'node',
+  node: {
     summary: 'Run computers for the API nodes that share DATABASE_URL and REDIS_URL',
-    flags: [{ name: 'json', help: 'when ready, print {nodeId, url} as one line' }],
-    settings: NODE_FLAGS,
+    flags: { json: { help: 'when ready, print {nodeId, url} as one line' } },
+    settings: NODE_SETTINGS,
     examples: ['node --host 0.0.0.0 --max-sessions 20'],
     load: async () => (await import('./serve.ts')).node,
   },
-  {
-    usage: 'demo',
+  demo: {
     summary: 'Hire, pay, watch and verify a receipt on the demo shop, with no setting',
-    flags: [OUT_FLAG, JSON_FLAG, ...SERVER_FLAGS],
-    settings: SERVE_FLAGS,
+    flags: { out, json, server },
+    settings: SERVE_SETTINGS,
     load: async () => (await import('./run.ts')).demo,
   },
-  {
-    usage: 'run [task]',
+  'run [task]': {
     summary: 'Hire an agent, show its steps and print the result',
-    flags: [...HIRE_FLAGS, OUT_FLAG, ...SERVER_FLAGS],
-    settings: SERVE_FLAGS,
+    flags: { ...HIRE_FLAGS, out, json, server },
+    settings: SERVE_SETTINGS,
     examples: [
       'run "Find the opening hours" --url https://example.com',
       'run --playbook order.yaml --param item=Kettle --out results',
     ],
     load: async () => (await import('./run.ts')).run,
   },
-  {
-    usage: 'mcp',
+  mcp: {
     summary: 'Serve the tools to an MCP host over stdio',
-    flags: [
-      { name: 'max-spend', value: 'USD', help: "the most that this host's sessions may cost in all" },
-      ...SERVER_FLAGS,
-    ],
-    settings: SERVE_FLAGS,
+    flags: { maxSpend: { value: 'USD', help: "the most that this host's sessions may cost in all" }, server },
+    settings: SERVE_SETTINGS,
     examples: ['mcp', 'mcp --server https://agents.example.com --max-spend 2'],
     load: async () => (await import('./mcp.ts')).mcp,
   },
-  {
-    usage: 'sessions start [task]',
-    summary: 'Hire a session that stays live, and print its id',
-    flags: [...HIRE_FLAGS, ...SERVER_FLAGS],
-    settings: SERVE_FLAGS,
+  'sessions start [task]': {
+    ...sessionCommand('start', 'Hire a session that stays live, and print its id', HIRE_FLAGS),
+    settings: SERVE_SETTINGS,
     examples: ['sessions start --url https://example.com'],
-    load: async () => (await import('./sessions.ts')).start,
   },
-  onSession('list', 'List your sessions, newest first', 'list', [
-    { name: 'status', value: 'STATUS', help: 'only live, completed, failed, ...' },
-    { name: 'cursor', value: 'ID', help: 'go on after this session' },
-  ]),
-  onSession('watch <id>', 'Show the steps until the session ends; with --json, one event a line', 'watch', []),
-  onSession('observe <id>', 'Print the page as text, with refs', 'observe', [
-    { name: 'find', value: 'TEXT', help: 'search the whole page' },
-    { name: 'cursor', value: 'CURSOR', help: 'the next part of the page' },
-    { name: 'mode', value: 'text', help: 'the readable text alone' },
-  ]),
-  onSession(
-    'do <id> <action...>',
-    'Do one action, and print the page after it',
-    'act',
-    [],
-    [
+  'sessions list': sessionCommand('list', 'List your sessions, newest first', {
+    status: { value: 'STATUS', help: 'only live, completed, failed, ...' },
+    cursor: { value: 'ID', help: 'go on after this session' },
+  }),
+  'sessions watch <id>': sessionCommand('watch', 'Show the steps until it ends; with --json, one event a line'),
+  'sessions observe <id>': sessionCommand('observe', 'Print the page as text, with refs', {
+    find: { value: 'TEXT', help: 'search the whole page' },
+    cursor: { value: 'CURSOR', help: 'the next part of the page' },
+    mode: { value: 'text', help: 'the readable text alone' },
+  }),
+  'sessions do <id> <action...>': {
+    ...sessionCommand('act', 'Do one action, and print the page after it'),
+    examples: [
       'sessions do ID click ref=e3',
       'sessions do ID type role=textbox name=Search text="green tea"',
       'sessions do ID \'{"type": "press", "keys": "Enter"}\'',
     ],
-  ),
-  onSession('screenshot <id>', 'Save a picture of the screen, and print its path', 'screenshot', [
-    { name: 'out', value: 'DIR', help: 'where to save it (default: here)' },
-  ]),
-  onSession('files <id>', 'List the files of a session', 'files', [
-    { name: 'out', value: 'DIR', help: 'save them here' },
-  ]),
-  onSession('stop <id>', 'End a session', 'stop', []),
-  onSession('delete <id>', 'Erase an ended session for good, or only its files or its recording', 'remove', [
-    { name: 'file', value: 'NAME', repeatable: true, help: 'delete only this file' },
-    { name: 'recording', help: 'delete only the recording' },
-  ]),
-  onSession('unpublish <id>', 'Make a public session private', 'unpublish', []),
-  onSession('tokens <id>', 'List the tokens and links that open a session', 'tokens', [
-    { name: 'cursor', value: 'ID', help: 'go on after this token' },
-  ]),
-  onSession('revoke <id> <token-id>', 'Revoke one of them, with all that were made with it', 'revoke', []),
-  onSession(
-    'receipt <id>',
-    'Print the signed receipt, for verify',
-    'receipt',
-    [{ name: 'bundle', help: 'with the whole log and the anchors' }],
-    ['sessions receipt ID --bundle > bundle.json'],
-  ),
-  {
-    usage: 'verify <file>',
+  },
+  'sessions screenshot <id>': sessionCommand('screenshot', 'Save a picture of the screen, and print its path', {
+    out: { value: 'DIR', help: 'where to save it (default: here)' },
+  }),
+  'sessions files <id>': sessionCommand('files', 'List the files of a session', {
+    out: { value: 'DIR', help: 'save them here' },
+  }),
+  'sessions stop <id>': sessionCommand('stop', 'End a session'),
+  'sessions delete <id>': sessionCommand('remove', 'Erase an ended session for good, or only its files or recording', {
+    file: { value: 'NAME', repeatable: true, help: 'delete only this file' },
+    recording: { help: 'delete only the recording' },
+  }),
+  'sessions unpublish <id>': sessionCommand('unpublish', 'Make a public session private'),
+  'sessions tokens <id>': sessionCommand('tokens', 'List the tokens and links that open a session', {
+    cursor: { value: 'ID', help: 'go on after this token' },
+  }),
+  'sessions revoke <id> <token-id>': sessionCommand('revoke', 'Revoke one of them, with all that were made with it'),
+  'sessions receipt <id>': {
+    ...sessionCommand('receipt', 'Print the signed receipt, for verify', {
+      bundle: { help: 'with the whole log and the anchors' },
+    }),
+    examples: ['sessions receipt ID --bundle > bundle.json'],
+  },
+  'verify <file>': {
     summary: 'Check a receipt, a bundle or the proof of one event, offline',
-    flags: [
-      { name: 'jwks', value: 'FILE', help: "the operator's public keys, from /.well-known/jwks.json" },
-      { name: 'rpc', value: 'URL', repeatable: true, help: 'also find the payments and anchors on this node' },
-      { name: 'recording', value: 'FILE', help: "also check that this is the session's recording" },
-      { name: 'checkpoints', value: 'FILE', help: 'a JSON list of the checkpoints that you kept' },
-      JSON_FLAG,
-    ],
+    flags: {
+      jwks: { value: 'FILE', help: "the operator's public keys, from /.well-known/jwks.json" },
+      rpc: { value: 'URL', repeatable: true, help: 'also find the payments and anchors on this node' },
+      recording: { value: 'FILE', help: "also check that this is the session's recording" },
+      checkpoints: { value: 'FILE', help: 'a JSON list of the checkpoints that you kept' },
+      json,
+    },
+    settings: {},
     examples: [
       'verify receipt.json --jwks jwks.json',
       'verify bundle.json --jwks jwks.json --rpc http://127.0.0.1:8545',
     ],
     load: async () => (await import('./verify.ts')).verify,
   },
-  {
-    usage: 'doctor',
+  doctor: {
     summary: 'Check that this machine has the programs it needs',
-    flags: [{ name: 'fix', help: 'install what is missing' }, JSON_FLAG],
-    settings: SERVE_FLAGS.filter(({ name }) => ['chromium', 'ffmpeg', 'desktop', 'vm-dir'].includes(name)),
+    flags: { fix: { help: 'install what is missing' }, json },
+    settings: { chromium, ffmpeg, desktop, vmDir },
     load: async () => (await import('./doctor.ts')).doctor,
   },
-  {
-    usage: 'keys show',
-    summary: "Print the owner's API key",
-    settings: DATA_FLAGS,
-    load: async () => (await import('./keys.ts')).showKey,
-  },
-  {
-    usage: 'keys sign-in',
-    summary: 'Print a new sign-in link for the running server',
-    flags: SERVER_FLAGS,
-    settings: DATA_FLAGS,
-    load: async () => (await import('./keys.ts')).signIn,
-  },
-  {
-    usage: 'ledger check',
+  'keys show': keyCommand('show', "Print the owner's API key"),
+  'keys sign-in': keyCommand('signIn', 'Print a new sign-in link for the running server', { server }),
+  'keys create [name]': keyCommand('create', 'Make an API key', {
+    scope: {
+      value: 'SCOPE',
+      repeatable: true,
+      help: 'read, hire, wallet, agents, diary or admin (default: read, hire)',
+    },
+    agent: { value: 'ID', help: "make it that agent's own key" },
+    json,
+    server,
+  }),
+  'keys list': keyCommand('list', 'List the API keys', { json, server }),
+  'keys revoke <id>': keyCommand('revoke', 'Revoke an API key', { server }),
+  'keys rotate': keyCommand('rotate', 'Sign receipts with a new key from now on', { server }),
+  'ledger check': {
     summary: 'Reconcile payments, minutes and credit with each other and with the chains',
-    flags: [JSON_FLAG, ...SERVER_FLAGS],
-    settings: [...DATA_FLAGS, ...MONEY_FLAGS],
+    flags: { json, server },
+    settings: { dataDir, ...MONEY_SETTINGS },
     load: async () => (await import('./ledger.ts')).check,
   },
-  {
-    usage: 'keys create [name]',
-    summary: 'Make an API key',
-    flags: [
-      {
-        name: 'scope',
-        value: 'SCOPE',
-        repeatable: true,
-        help: 'read, hire, wallet, agents, diary or admin (default: read, hire)',
-      },
-      { name: 'agent', value: 'ID', help: "make it that agent's own key" },
-      JSON_FLAG,
-      ...SERVER_FLAGS,
-    ],
-    settings: DATA_FLAGS,
-    load: async () => (await import('./keys.ts')).createKey,
+  'db status': dbCommand('status', 'List the migrations, applied or pending', { json }),
+  'db migrate': dbCommand('migrate', 'Apply the pending migrations, as serve does'),
+  'db down': dbCommand('down', 'Undo the newest migration', { yes: { help: 'go ahead even if that deletes rows' } }),
+  'db backup <dir>': {
+    ...dbCommand('backup', 'Copy the database, files, recordings and test chains into a new folder', {
+      withMasterKey: { help: 'put the master key in too: whoever has the backup then has the wallets' },
+      allowMissingFiles: { help: 'finish even if the store lacks files that the database names, and list them' },
+    }),
+    settings: { dataDir, store, s3Endpoint },
   },
-  {
-    usage: 'keys list',
-    summary: 'List the API keys',
-    flags: [JSON_FLAG, ...SERVER_FLAGS],
-    settings: DATA_FLAGS,
-    load: async () => (await import('./keys.ts')).listKeys,
+  'db restore <dir>': {
+    ...dbCommand('restore', 'Fill an empty database, built in or Postgres, from a backup'),
+    settings: { dataDir, store, s3Endpoint },
   },
-  {
-    usage: 'keys revoke <id>',
-    summary: 'Revoke an API key',
-    flags: SERVER_FLAGS,
-    settings: DATA_FLAGS,
-    load: async () => (await import('./keys.ts')).revokeKey,
-  },
-  {
-    usage: 'keys rotate',
-    summary: 'Sign receipts with a new key from now on',
-    flags: SERVER_FLAGS,
-    settings: DATA_FLAGS,
-    load: async () => (await import('./keys.ts')).rotateKey,
-  },
-  {
-    usage: 'db status',
-    summary: 'List the migrations, applied or pending',
-    flags: [JSON_FLAG],
-    settings: DATA_FLAGS,
-    load: async () => (await import('./db.ts')).status,
-  },
-  {
-    usage: 'db migrate',
-    summary: 'Apply the pending migrations, as serve does',
-    settings: DATA_FLAGS,
-    load: async () => (await import('./db.ts')).migrate,
-  },
-  {
-    usage: 'db down',
-    summary: 'Undo the newest migration',
-    flags: [{ name: 'yes', help: 'go ahead even if that deletes rows' }],
-    settings: DATA_FLAGS,
-    load: async () => (await import('./db.ts')).down,
-  },
-  {
-    usage: 'db backup <dir>',
-    summary: 'Copy the database, files, recordings and test chains into a new folder',
-    flags: [
-      { name: 'with-master-key', help: 'put the master key in too: whoever has the backup then has the wallets' },
-      { name: 'allow-missing-files', help: 'finish even if the store lacks files that the database names' },
-    ],
-    settings: [...DATA_FLAGS, ...STORE_FLAGS],
-    load: async () => (await import('./db.ts')).backup,
-  },
-  {
-    usage: 'db restore <dir>',
-    summary: 'Fill an empty database, built in or Postgres, from a backup',
-    settings: [...DATA_FLAGS, ...STORE_FLAGS],
-    load: async () => (await import('./db.ts')).restore,
-  },
-];
+};

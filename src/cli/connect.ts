@@ -2,14 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { findRunningServer } from '../server/config/data-folder.ts';
-import { flagOf } from '../server/config/flags.ts';
-import { parseSettings } from '../server/config/settings.ts';
+import { flagName, invalidSetting } from '../server/config/setting.ts';
+import { WEB_URL } from '../server/config/setting-types.ts';
+import { readVariable } from '../server/config/settings.ts';
+import type { Invocation } from './invocation.ts';
 import { ownServerEnv } from './own-server.ts';
-import type { Invocation } from './program.ts';
 import { say } from './terminal.ts';
 
 const LOCKED_ATTEMPTS = 60;
-/** Time for another command to collect its receipt and files. */
+/** A server waits this long before it stops, so that another command can collect its receipt and files. */
 const COLLECT_MS = 3000;
 
 export interface Connected {
@@ -18,32 +19,33 @@ export interface Connected {
   close(): Promise<void>;
 }
 
-type Address = { url: string; apiKey: string | undefined };
-
-/** The server that `--server` names. */
-export function parseServerFlag({ options: { server } }: Invocation): Address | undefined {
-  if (typeof server !== 'string') return undefined;
-  if (/^https?:\/\//.test(server) && URL.canParse(server)) {
-    return { url: server, apiKey: process.env.AGENT_COMPUTER_API_KEY?.trim() || undefined };
-  }
-  throw new AgentComputerError('invalid_setting', '--server must be a URL, such as http://127.0.0.1:4020.');
+export function parseServerFlag({ options: { server } }: Invocation): ClientOptions | undefined {
+  if (server === undefined) return undefined;
+  if (!WEB_URL.read(server)) throw invalidSetting('--server must be a URL, such as http://127.0.0.1:4020.');
+  return { url: server, apiKey: readVariable(process.env, 'AGENT_COMPUTER_API_KEY') };
 }
 
-/** Loads the fetch that pays from `AGENT_COMPUTER_WALLET_KEY`, if that is set. A wallet is never used without a cap. */
-export function findPayer({ options, settings }: Invocation): (() => Promise<typeof fetch>) | undefined {
-  const key = process.env.AGENT_COMPUTER_WALLET_KEY?.trim();
+/**
+ * Returns a function that loads the options with which a client pays from `AGENT_COMPUTER_WALLET_KEY`, if that is set.
+ * A wallet is never used without a cap.
+ */
+export function findPayer({ options, givenSettings }: Invocation): (() => Promise<ClientOptions>) | undefined {
+  const key = readVariable(process.env, 'AGENT_COMPUTER_WALLET_KEY');
   if (!key) return undefined;
-  if (options.maxSpend === undefined) {
-    throw new AgentComputerError('invalid_setting', 'AGENT_COMPUTER_WALLET_KEY needs a cap: add --max-spend USD.');
-  }
-  return async () => (await import('./paying-fetch.ts')).createPayingFetch(key, settings.solanaRpcUrl?.toString());
+  const maxTotalUsd = options.maxSpend?.replace(/^\$/, '');
+  if (maxTotalUsd === undefined) throw invalidSetting('AGENT_COMPUTER_WALLET_KEY needs a cap: add --max-spend USD.');
+  return async () => {
+    const { createPayingFetch } = await import('./paying-fetch.ts');
+    const payingFetch = await createPayingFetch(key, givenSettings.solanaRpcUrl?.toString());
+    return { payingFetch, maxTotalUsd, onPaymentError: (error) => say(messageOf(error)) };
+  };
 }
 
-export async function findServer(invocation: Invocation): Promise<Address | undefined> {
-  return parseServerFlag(invocation) ?? findRunningServer(parseSettings(invocation.settings).dataDir);
+/** Finds the server that `--server` names, or else the one that is using the data folder. */
+export async function findServer(invocation: Invocation): Promise<ClientOptions | undefined> {
+  return parseServerFlag(invocation) ?? findRunningServer(invocation.readSettings().dataDir);
 }
 
-/** The server that `--server` names, else the one using the data folder. */
 export async function attach(invocation: Invocation): Promise<AgentComputer> {
   const server = await findServer(invocation);
   if (server) return new AgentComputer(server);
@@ -64,26 +66,20 @@ export async function connect(invocation: Invocation, stop: AbortSignal): Promis
 }
 
 async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<Connected> {
-  const payingFetch = await findPayer(invocation)?.();
-  const maxTotalUsd = String(invocation.options.maxSpend).replace(/^\$/, '');
-  const payer: ClientOptions = payingFetch
-    ? { payingFetch, maxTotalUsd, onPaymentError: (error) => say(messageOf(error)) }
-    : {};
+  const payer = await findPayer(invocation)?.();
   const running = await findServer(invocation);
   if (running) {
-    const unused = invocation.typedSettings.filter(
-      (key) => key !== 'dataDir' && !(payingFetch && key === 'solanaRpcUrl'),
-    );
-    if (unused.length > 0)
-      say(`Using a server that is already running, which ignores ${unused.map(flagOf).join(', ')}.`);
+    const unused = invocation.typedSettings.filter((key) => key !== 'dataDir' && !(payer && key === 'solanaRpcUrl'));
+    const flags = unused.map(flagName).join(', ');
+    if (flags) say(`Using a server that is already running, which ignores ${flags}.`);
     return { computer: new AgentComputer({ ...running, ...payer }), close: async () => {} };
   }
-  const env = ownServerEnv(parseSettings(invocation.settings).dataDir);
+  const env = ownServerEnv(invocation.readSettings().dataDir);
   const [{ startServerIn }, { warnIfUnjailed }] = await Promise.all([
     import('../server/start.ts'),
     import('./serve.ts'),
   ]);
-  const server = await startServerIn('command', { port: 0, logLevel: 'warn', ...invocation.settings, env });
+  const server = await startServerIn('command', { port: 0, logLevel: 'warn', ...invocation.givenSettings, env });
   say('Started a server for this run.');
   warnIfUnjailed(server);
   async function close(): Promise<void> {

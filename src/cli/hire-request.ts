@@ -1,51 +1,31 @@
-import { z } from 'zod';
 import { AgentComputerError } from '../base/errors.ts';
 import type { HireInput } from '../protocol/hire.ts';
-import type { Invocation } from './program.ts';
+import type { Invocation } from './invocation.ts';
 import { readSecretsFile } from './secrets-file.ts';
 import { readUserText } from './user-file.ts';
 
-const text = z.string().optional();
-
-const RunOptions = z.object({
-  url: text,
-  playbook: text,
-  param: z.array(z.string()).optional(),
-  profile: text,
-  saveProfile: z.boolean().optional(),
-  secretsFile: text,
-  repair: z.boolean().optional(),
-  allowDomain: z.array(z.string()).optional(),
-  trustAgent: z.boolean().optional(),
-  brain: text,
-  agent: text,
-  maxSpend: text,
-  maxDuration: text,
-});
-
-/** What the flags of `run` ask for. Files are read here, before any server starts. */
-export async function readHireRequest({ args: [task], options }: Invocation): Promise<HireInput> {
-  const flags = RunOptions.parse(options);
+/** Builds the hire that the flags of `run` ask for. Files are read here, so that a bad one starts no server. */
+export async function readHireRequest({ args: [task], options, switches, lists }: Invocation): Promise<HireInput> {
   return {
     task: task?.trim() || undefined,
     // The server checks the name, and lists the ones that it knows.
-    brain: flags.brain?.trim().toLowerCase() as HireInput['brain'],
-    agentId: flags.agent,
-    startUrl: flags.url && withScheme(flags.url.trim()),
-    playbook: flags.playbook && (await readUserText(flags.playbook)),
-    params: flags.param && Object.fromEntries(flags.param.map(splitParam)),
-    repair: flags.repair,
-    allowDomains: flags.allowDomain,
-    trustAgent: flags.trustAgent,
-    profile: flags.profile,
-    saveProfile: flags.saveProfile,
-    secrets: flags.secretsFile ? await readSecretsFile(flags.secretsFile) : undefined,
-    maxSpendUsd: flags.maxSpend?.replace(/^\$/, ''),
-    maxDurationS: flags.maxDuration ? Number(flags.maxDuration) : undefined,
+    brain: options.brain?.trim().toLowerCase() as HireInput['brain'],
+    agentId: options.agent,
+    startUrl: options.url && withScheme(options.url.trim()),
+    playbook: options.playbook && (await readUserText(options.playbook)),
+    params: lists.param && Object.fromEntries(lists.param.map(splitParam)),
+    repair: switches.repair,
+    allowDomains: lists.allowDomain,
+    trustAgent: switches.trustAgent,
+    profile: options.profile,
+    saveProfile: switches.saveProfile,
+    secrets: options.secretsFile ? await readSecretsFile(options.secretsFile) : undefined,
+    maxSpendUsd: options.maxSpend?.replace(/^\$/, ''),
+    maxDurationS: options.maxDuration ? Number(options.maxDuration) : undefined,
   };
 }
 
-/** As an address bar does. */
+/** Adds the scheme that a browser's address bar would add. */
 function withScheme(url: string): string {
   if (/^[a-z][a-z\d+.-]*:\/\//i.test(url)) return url;
   return /^(localhost|127\.|\[::1\])/i.test(url) ? `http://${url}` : `https://${url}`;

@@ -1,14 +1,14 @@
 import { callRoute } from '../sdk/call-route.ts';
 import { AgentComputer } from '../sdk/index.ts';
 import { findServer } from './connect.ts';
-import type { Invocation } from './program.ts';
-import { print, printJson } from './terminal.ts';
+import { EXIT } from './exit-codes.ts';
+import type { Invocation } from './invocation.ts';
 
 export async function check(invocation: Invocation): Promise<number> {
   const server = await findServer(invocation);
   const report = server
     ? await callRoute(new AgentComputer(server), 'GET /api/ledger/check')
-    : await (await import('../ops/ledger-command.ts')).checkLedgerOffline(invocation.settings);
+    : await (await import('../ops/ledger-command.ts')).checkLedgerOffline(invocation.readSettings());
   const { ok, payments, earlierTestPayments, minutes, unresolved, problems } = report;
   const verdict = ok ? 'The books agree with the chain' : 'The books could not be reconciled with the chain';
   const lines = [
@@ -19,7 +19,6 @@ export async function check(invocation: Invocation): Promise<number> {
       : []),
     `${verdict}. Settled payments: ${payments}. Minutes billed: ${minutes}.`,
   ];
-  if (invocation.options.json) printJson(report);
-  else print(lines.join('\n'));
-  return ok ? 0 : 1;
+  invocation.answer(report, lines.join('\n'));
+  return ok ? EXIT.ok : EXIT.failed;
 }

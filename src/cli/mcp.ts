@@ -1,16 +1,17 @@
 import { once } from 'node:events';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { packageVersion } from '../base/version.ts';
 import { createMcpServer } from '../mcp/index.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
+import { invalidSetting } from '../server/config/setting.ts';
 import { findPayer, parseServerFlag } from './connect.ts';
-import type { Invocation } from './program.ts';
+import type { Invocation } from './invocation.ts';
 import { findOrStartServer, IDLE_EXIT_S } from './shared-server.ts';
 import { createStopSignal, say } from './terminal.ts';
 
-export async function mcp(invocation: Invocation): Promise<number> {
+export async function mcp(invocation: Invocation): Promise<void> {
   const client = createClientSource(invocation);
   const { server, stopSessions } = createMcpServer({ client, version: packageVersion(), tether: true });
   const hostGone = Promise.race([
@@ -20,9 +21,9 @@ export async function mcp(invocation: Invocation): Promise<number> {
   ]);
   await server.connect(new StdioServerTransport());
 
-  // Warms the server up now, and then keeps a background one from exiting. A failure is told again on each tool call.
+  // The first call starts the server early, and the later ones keep it from exiting. Each tool call reports a failure.
   client().catch((error) => say(messageOf(error)));
-  const keepAliveMs = (Number(invocation.settings.exitWhenIdle ?? IDLE_EXIT_S) * 1000) / 4;
+  const keepAliveMs = ((Number(invocation.givenSettings.exitWhenIdle) || IDLE_EXIT_S) * 1000) / 4;
   if (!invocation.options.server)
     setInterval(() => client().catch(ignoreError('keeping the server alive')), keepAliveMs);
 
@@ -32,25 +33,19 @@ export async function mcp(invocation: Invocation): Promise<number> {
   process.exit(0);
 }
 
-/** Gives the same options for as long as the server is the same, and finds or starts another if it has gone. */
+/** Returns a function that gives the same options while the server lasts, and then finds or starts another. */
 function createClientSource(invocation: Invocation): () => Promise<ClientOptions> {
-  const { options, settings } = invocation;
+  const maxTotalUsd = invocation.options.maxSpend?.replace(/^\$/, '');
   const named = parseServerFlag(invocation);
   const loadPayer = findPayer(invocation);
-  const isPaid = settings.evmNetwork !== undefined || settings.solanaNetwork !== undefined;
+  const isPaid = 'evmNetwork' in invocation.givenSettings || 'solanaNetwork' in invocation.givenSettings;
   let current: ClientOptions | undefined;
   let pending: Promise<ClientOptions> | undefined;
 
   async function connect(): Promise<ClientOptions> {
-    const server = named ?? (await findOrStartServer({ ...(!isPaid && { price: '0' }), ...settings }));
-    if (current?.url === server.url) return current;
-    const maxTotalUsd = typeof options.maxSpend === 'string' ? options.maxSpend.replace(/^\$/, '') : undefined;
-    const client = {
-      ...server,
-      maxTotalUsd,
-      payingFetch: await loadPayer?.(),
-      onPaymentError: (error: unknown) => say(messageOf(error)),
-    };
+    const server = named ?? (await findOrStartServer(invocation, isPaid ? {} : { price: '0' }));
+    if (current && current.url === server.url) return current;
+    const client = { ...server, maxTotalUsd, ...(await loadPayer?.()) };
     if (maxTotalUsd === undefined && client.apiKey) await refuseRealMoney(new AgentComputer(client));
     current = client;
     return client;
@@ -68,8 +63,5 @@ async function refuseRealMoney(computer: AgentComputer): Promise<void> {
   const [{ testMoney }, agents] = await Promise.all([computer.serverInfo(), computer.listAgents()]);
   const isPaid = agents.some(({ prices }) => Object.values(prices).some(({ usd }) => Number(usd) > 0));
   if (testMoney || !isPaid) return;
-  throw new AgentComputerError(
-    'invalid_setting',
-    'This server takes real money, so "agent-computer mcp" needs a cap: add --max-spend USD.',
-  );
+  throw invalidSetting('This server takes real money, so "agent-computer mcp" needs a cap: add --max-spend USD.');
 }

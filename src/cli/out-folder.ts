@@ -7,10 +7,10 @@ import { say } from './terminal.ts';
 
 /** File systems allow 255 bytes, and a number may have to be added. */
 const MAX_PART_BYTES = 240;
-/** The statuses with which the server says that a thing is gone, or cannot be made. */
+/** With these statuses the server says that a thing is gone, or cannot be made. */
 const NOT_AVAILABLE = [404, 409, 410];
 
-/** Saves a session's files, receipt, bundle, signing keys, recording and playbook, and returns their paths. It overwrites nothing. */
+/** Saves a session's files, receipt, bundle, signing keys, recording and playbook, and returns their paths. */
 export async function saveSession(
   folder: string,
   computer: AgentComputer,
@@ -50,9 +50,8 @@ async function ifAvailable<T>(what: string, fetching: Promise<T>): Promise<T | u
 
 export async function makeFolder(folder: string): Promise<void> {
   await mkdir(folder, { recursive: true }).catch((cause: NodeJS.ErrnoException) => {
-    throw new AgentComputerError('invalid_request', `--out: cannot make the folder ${folder} (${cause.code}).`, {
-      cause,
-    });
+    const message = `--out: cannot make the folder ${folder} (${cause.code}).`;
+    throw new AgentComputerError('invalid_request', message, { cause });
   });
 }
 

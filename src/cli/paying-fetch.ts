@@ -1,10 +1,8 @@
 import { x402Client } from '@x402/core/client';
 import { wrapFetchWithPayment } from '@x402/fetch';
-import { AgentComputerError } from '../base/errors.ts';
+import { invalidSetting } from '../server/config/setting.ts';
 
-const invalid = (message: string): AgentComputerError => new AgentComputerError('invalid_setting', message);
-
-/** The stock x402 client, for an EVM key in hex or a Solana key in base58. */
+/** Wraps `fetch` in the stock x402 client, for an EVM key in hex or a Solana key in base58. */
 export async function createPayingFetch(key: string, solanaRpcUrl: string | undefined): Promise<typeof fetch> {
   if (/^(0x)?[0-9a-f]{64}$/i.test(key)) {
     const [{ ExactEvmScheme }, { privateKeyToAccount }] = await Promise.all([
@@ -20,11 +18,9 @@ export async function createPayingFetch(key: string, solanaRpcUrl: string | unde
   ]);
   // The library's own message would quote the key.
   const signer = await (async () => solanaSigner(key))().catch(() => {
-    throw invalid('AGENT_COMPUTER_WALLET_KEY must be an EVM key in hex, or a Solana key in base58.');
+    throw invalidSetting('AGENT_COMPUTER_WALLET_KEY must be an EVM key in hex, or a Solana key in base58.');
   });
-  if (!solanaRpcUrl) throw invalid('A Solana wallet needs a node: give --solana-rpc-url.');
-  return wrapFetchWithPayment(
-    fetch,
-    new x402Client().register('solana:*', new ExactSvmScheme(signer, { rpcUrl: solanaRpcUrl })),
-  );
+  if (!solanaRpcUrl) throw invalidSetting('A Solana wallet needs a node: give --solana-rpc-url.');
+  const scheme = new ExactSvmScheme(signer, { rpcUrl: solanaRpcUrl });
+  return wrapFetchWithPayment(fetch, new x402Client().register('solana:*', scheme));
 }

@@ -6,7 +6,7 @@ import { say } from './terminal.ts';
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const TICK_MS = 100;
 
-/** On a terminal, a last line that is redrawn. In a pipe, nothing. */
+/** Creates a last line that is redrawn on a terminal. It writes nothing to a pipe. */
 function createStatusLine(): { set(text: string): void; clear(): void; stop(): void } {
   const { stderr } = process;
   if (!stderr.isTTY || process.env.TERM === 'dumb') return { set() {}, clear() {}, stop() {} };
@@ -34,9 +34,9 @@ function createStatusLine(): { set(text: string): void; clear(): void; stop(): v
 interface StepOptions {
   signal: AbortSignal;
   tether?: boolean;
-  /** Where the steps go. */
+  /** This prints a step: to stderr by default. */
   write?: (line: string) => void;
-  /** Collects the signed checkpoints. */
+  /** The stream's signed checkpoints are added to this list. */
   checkpoints?: { jws: string }[];
 }
 

@@ -1,17 +1,11 @@
 import { AgentComputerError } from '../base/errors.ts';
-import {
-  type AgentComputer,
-  describeCost,
-  describeEnd,
-  type HireInput,
-  type Receipt,
-  verifyReceipt,
-} from '../sdk/index.ts';
+import type { Receipt } from '../protocol/receipt.ts';
+import { type AgentComputer, describeCost, describeEnd, type HireInput, verifyReceipt } from '../sdk/index.ts';
 import { connect } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
 import { readHireRequest } from './hire-request.ts';
+import type { Invocation } from './invocation.ts';
 import { makeFolder, saveSession } from './out-folder.ts';
-import type { Invocation } from './program.ts';
 import { showSteps } from './progress.ts';
 import { createStopSignal, print, printJson, say } from './terminal.ts';
 
@@ -35,9 +29,9 @@ async function hireAndFollow(
   invocation: Invocation,
   requestFor: (computer: AgentComputer) => Promise<HireInput>,
 ): Promise<number> {
-  const { out, json } = invocation.options;
-  // Before paying, so that a folder that cannot be made costs nothing.
-  if (typeof out === 'string') await makeFolder(out);
+  const { out } = invocation.options;
+  // The folder is made before the payment, so that one that cannot be made costs nothing.
+  if (out !== undefined) await makeFolder(out);
   const stop = createStopSignal();
   const { computer, close } = await connect(invocation, stop);
   try {
@@ -51,8 +45,9 @@ async function hireAndFollow(
     await session.stop();
     const bundle = { ...(await session.bundle()), checkpoints };
     const receipt = await verifyReceipt(bundle, await computer.jwks());
-    const saved = typeof out === 'string' ? await saveSession(out, computer, session, bundle) : [];
-    if (json) printJson({ ...(await session.info()), receipt, jws: bundle.jws, verified: true, saved });
+    const saved = out !== undefined ? await saveSession(out, computer, session, bundle) : [];
+    if (invocation.switches.json)
+      printJson({ ...(await session.info()), receipt, jws: bundle.jws, verified: true, saved });
     else printOutcome(receipt, saved);
     if (stop.aborted) return EXIT.interrupted;
     return exitCodeAfter(receipt);

@@ -1,41 +1,41 @@
-import { parseSettings } from '../server/config/settings.ts';
 import { type RuntimeNode, type Server, startNode, startServerIn } from '../server/start.ts';
-import type { Invocation } from './program.ts';
+import type { Invocation } from './invocation.ts';
 import { createStopSignal, print, printJson, say } from './terminal.ts';
 
 export function warnIfUnjailed({ isolationNote, info }: Server | RuntimeNode): void {
-  if (isolationNote && info.isolation === 'remote') say(isolationNote);
-  else if (isolationNote)
-    say(`No jail: each browser is only its own process and profile, behind the proxy. ${isolationNote}`);
+  const noJail = 'No jail: each browser is only its own process and profile, behind the proxy.';
+  if (isolationNote) say(info.isolation === 'remote' ? isolationNote : `${noJail} ${isolationNote}`);
 }
 
-export async function serve({ options, settings }: Invocation): Promise<number> {
+export async function serve({ switches, givenSettings, readSettings }: Invocation): Promise<void> {
+  const { exitWhenIdle } = readSettings();
   const runUntilStopped = prepareShutdown();
-  const server = await startServerIn('command', settings);
+  const server = await startServerIn('command', givenSettings);
   const { url, apiKey, chain, solana, info } = server;
   warnIfUnjailed(server);
-  if (options.json) {
+  if (switches.json) {
     printJson({ url, apiKey, chain, solana });
   } else {
     print(`\nAgent Computer is running at ${url}${info.testMoney ? ', with test money' : ''}.`);
     print(`\nSign in with this link, which works once in the next 15 minutes:\n\n  ${await server.signInLink()}\n`);
     print('Press Ctrl+C to stop.');
   }
-  return runUntilStopped(server, parseSettings(settings).exitWhenIdle);
+  return runUntilStopped(server, exitWhenIdle);
 }
 
-export async function node({ options, settings }: Invocation): Promise<number> {
+export async function node({ givenSettings, readSettings, answer }: Invocation): Promise<void> {
+  // `startNode` checks the settings too, but cannot name the flag or the variable that was wrong.
+  readSettings();
   const runUntilStopped = prepareShutdown();
-  const started = await startNode(settings);
+  const started = await startNode(givenSettings);
   const { nodeId, url } = started;
   warnIfUnjailed(started);
-  if (options.json) printJson({ nodeId, url });
-  else print(`Runtime node ${nodeId} has joined. The other nodes reach it at ${url}.`);
+  answer({ nodeId, url }, `Runtime node ${nodeId} has joined. The other nodes reach it at ${url}.`);
   return runUntilStopped(started);
 }
 
-/** Made before the start, so that a signal during it is not lost. SIGTERM drains first; Ctrl+C does not. */
-function prepareShutdown(): (server: Server | RuntimeNode, idleS?: number) => Promise<number> {
+/** Call this before the start, so that a signal during it is not lost. SIGTERM drains first; Ctrl+C does not. */
+function prepareShutdown(): (server: Server | RuntimeNode, idleS?: number) => Promise<void> {
   let isTerminated = false;
   process.once('SIGTERM', () => {
     isTerminated = true;
@@ -46,6 +46,5 @@ function prepareShutdown(): (server: Server | RuntimeNode, idleS?: number) => Pr
     if (isTerminated) await server.drain();
     say('Stopping: open sessions end with their receipts.');
     await server.close();
-    return 0;
   };
 }

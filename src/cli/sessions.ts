@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { parseInput } from '../protocol/fields.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { SessionStatus } from '../protocol/session.ts';
@@ -7,42 +6,36 @@ import { parseActionWords } from './action-words.ts';
 import { attach, parseServerFlag } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
 import { readHireRequest } from './hire-request.ts';
+import type { Invocation } from './invocation.ts';
 import { makeFolder, writeNew } from './out-folder.ts';
-import type { Invocation } from './program.ts';
 import { showSteps } from './progress.ts';
 import { describeOutcome, exitCodeAfter } from './run.ts';
 import { findOrStartServer } from './shared-server.ts';
-import { createStopSignal, print, printJson, say } from './terminal.ts';
+import { createStopSignal, formatTable, print, printJson, say } from './terminal.ts';
 
 async function attachToSession(invocation: Invocation): Promise<SessionHandle> {
   return (await attach(invocation)).getSession(invocation.args[0] ?? '');
 }
 
-function printAnswer({ options }: Invocation, value: unknown, text: string): number {
-  if (options.json) printJson(value);
-  else if (text) print(text);
-  return EXIT.ok;
-}
-
-export async function start(invocation: Invocation): Promise<number> {
+export async function start(invocation: Invocation): Promise<void> {
   const request = await readHireRequest(invocation);
-  const computer = new AgentComputer(parseServerFlag(invocation) ?? (await findOrStartServer(invocation.settings)));
+  const computer = new AgentComputer(parseServerFlag(invocation) ?? (await findOrStartServer(invocation)));
   const session = await computer.startSession({ ...request, keepAlive: true });
   say(`Watch: ${session.watchUrl}\nTake over: ${session.controlUrl}`);
-  return printAnswer(invocation, session, session.id);
+  invocation.answer(session, session.id);
 }
 
-export async function list(invocation: Invocation): Promise<number> {
+export async function list(invocation: Invocation): Promise<void> {
   const { status, cursor } = invocation.options;
-  const filter = { status: parseInput(SessionStatus.optional(), status), cursor: cursor?.toString() };
+  const filter = { status: parseInput(SessionStatus.optional(), status), cursor };
   const page = await (await attach(invocation)).listSessions(filter);
-  const lines = page.sessions.map((session) => {
+  const rows = page.sessions.map((session) => {
     const task = session.task?.replace(/\s+/g, ' ').slice(0, 60) ?? '';
-    return [session.id, session.status.padEnd(12), session.createdAt, describeCost(session), task].join('  ').trimEnd();
+    return [session.id, session.status, session.createdAt, describeCost(session), task];
   });
   if (page.sessions.length === 0) say('There are no sessions.');
   if (page.next) say(`For older ones, add --cursor ${page.next}`);
-  return printAnswer(invocation, page, lines.join('\n'));
+  invocation.answer(page, formatTable(rows));
 }
 
 /** Ctrl+C stops the watching, and not the session. */
@@ -50,100 +43,100 @@ export async function watch(invocation: Invocation): Promise<number> {
   const session = await attachToSession(invocation);
   const signal = createStopSignal();
   try {
-    if (invocation.options.json) for await (const event of session.events({ signal })) printJson(event);
+    if (invocation.switches.json) for await (const event of session.events({ signal })) printJson(event);
     else await showSteps(session, { signal, write: print });
   } catch (error) {
     if (signal.aborted) return EXIT.interrupted;
     throw error;
   }
   const receipt = await session.receipt();
-  if (!invocation.options.json) print(describeOutcome(receipt));
+  if (!invocation.switches.json) print(describeOutcome(receipt));
   return exitCodeAfter(receipt);
 }
 
-export async function observe(invocation: Invocation): Promise<number> {
-  const observation = await (await attachToSession(invocation)).observe(
-    parseInput(ObservationQuery, invocation.options),
-  );
-  return printAnswer(invocation, observation, observation.text);
+export async function observe(invocation: Invocation): Promise<void> {
+  const query = parseInput(ObservationQuery, invocation.options);
+  const observation = await (await attachToSession(invocation)).observe(query);
+  invocation.answer(observation, observation.text);
 }
 
-export async function act(invocation: Invocation): Promise<number> {
+export async function act(invocation: Invocation): Promise<void> {
   const action = parseActionWords(invocation.args.slice(1));
   const session = await attachToSession(invocation);
   if (action.type === 'ask_human') say(`Take over here: ${await session.controlLink()}`);
   const outcome = await session.do(action);
-  return printAnswer(invocation, outcome, [outcome.note, outcome.observation.text].filter(Boolean).join('\n'));
+  invocation.answer(outcome, [outcome.note, outcome.observation.text].filter(Boolean).join('\n'));
 }
 
-export async function screenshot(invocation: Invocation): Promise<number> {
-  const folder = invocation.options.out?.toString() ?? '.';
+export async function screenshot(invocation: Invocation): Promise<void> {
+  const folder = invocation.options.out ?? '.';
   const bytes = await (await attachToSession(invocation)).screenshot();
   await makeFolder(folder);
   const path = await writeNew(folder, 'screenshot.jpg', bytes);
-  return printAnswer(invocation, { path }, path);
+  invocation.answer({ path }, path);
 }
 
-export async function files(invocation: Invocation): Promise<number> {
+export async function files(invocation: Invocation): Promise<void> {
   const session = await attachToSession(invocation);
   const entries = await session.files();
-  const folder = invocation.options.out?.toString();
-  if (!folder)
-    return printAnswer(invocation, { files: entries }, entries.map(({ name, size }) => `${size}\t${name}`).join('\n'));
+  const folder = invocation.options.out;
+  const lines = entries.map((file) => `${file.size}\t${file.name}${file.private ? '\tprivate' : ''}`);
+  if (!folder) return invocation.answer({ files: entries }, lines.join('\n'));
   await makeFolder(folder);
   const saved: string[] = [];
   for (const { name } of entries) saved.push(await writeNew(folder, name, await session.readFile(name)));
-  return printAnswer(invocation, { files: entries, saved }, saved.join('\n'));
+  invocation.answer({ files: entries, saved }, saved.join('\n'));
 }
 
-export async function stop(invocation: Invocation): Promise<number> {
+export async function stop(invocation: Invocation): Promise<void> {
   const { jws, ...receipt } = await (await attachToSession(invocation)).stop();
-  return printAnswer(
-    invocation,
-    { receipt, jws },
-    `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`,
-  );
+  invocation.answer({ receipt, jws }, `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`);
 }
 
-/** Always JSON: it is what `verify` reads. */
-export async function receipt(invocation: Invocation): Promise<number> {
+/** Prints JSON even without `--json`, because that is what `verify` reads. */
+export async function receipt(invocation: Invocation): Promise<void> {
+  const { receipt, jws, ...rest } = await (await attachToSession(invocation)).bundle();
+  printJson({ receipt, jws, ...(invocation.switches.bundle && rest) });
+}
+
+export async function remove(invocation: Invocation): Promise<void> {
   const session = await attachToSession(invocation);
-  const { receipt, jws, ...rest } = await session.bundle();
-  printJson({ receipt, jws, ...(invocation.options.bundle && rest) });
-  return EXIT.ok;
+  const parts = [...new Set(invocation.lists.file)].map((name) => ({ name, erase: () => session.deleteFile(name) }));
+  if (invocation.switches.recording) parts.push({ name: 'the recording', erase: () => session.deleteRecording() });
+  if (parts.length === 0) parts.push({ name: session.id, erase: () => session.delete() });
+  const deleted: string[] = [];
+  for (const { name, erase } of parts) {
+    await erase().catch((error: Error) => {
+      // Nothing brings back what has already gone, so the error must name it.
+      if (parts.length > 1) error.message += ` Deleted before that: ${deleted.join(', ') || 'nothing'}.`;
+      throw error;
+    });
+    deleted.push(name);
+  }
+  invocation.answer({ deleted }, `Deleted ${deleted.join(', ')}.`);
 }
 
-export async function remove(invocation: Invocation): Promise<number> {
-  const session = await attachToSession(invocation);
-  const { file, recording } = invocation.options;
-  const names = parseInput(z.array(z.string()).default([]), file);
-  for (const name of names) await session.deleteFile(name);
-  if (recording) await session.deleteRecording();
-  const parts = [...names, ...(recording ? ['the recording'] : [])];
-  if (parts.length === 0) await session.delete();
-  const deleted = parts.length > 0 ? parts : [session.id];
-  return printAnswer(invocation, { deleted }, `Deleted ${deleted.join(', ')}.`);
-}
-
-export async function unpublish(invocation: Invocation): Promise<number> {
+export async function unpublish(invocation: Invocation): Promise<void> {
   const session = await attachToSession(invocation);
   await session.unpublish();
-  return printAnswer(invocation, { visibility: 'private' }, `${session.id} is private.`);
+  invocation.answer({ visibility: 'private' }, `${session.id} is private.`);
 }
 
-export async function tokens(invocation: Invocation): Promise<number> {
-  const page = await (await attachToSession(invocation)).tokens({ cursor: invocation.options.cursor?.toString() });
-  const lines = page.tokens.map(({ id, kind, scopes, expiresAt, name }) =>
-    [id, kind.padEnd(5), (scopes.join(',') || 'member').padEnd(7), `until ${expiresAt}`, name ?? '']
-      .join('  ')
-      .trimEnd(),
-  );
+export async function tokens(invocation: Invocation): Promise<void> {
+  const page = await (await attachToSession(invocation)).tokens({ cursor: invocation.options.cursor });
+  const rows = page.tokens.map((each) => [
+    each.id,
+    each.kind,
+    each.scopes.join() || 'member',
+    each.expiresAt,
+    each.name,
+  ]);
   if (page.next) say(`For more, add --cursor ${page.next}`);
-  return printAnswer(invocation, page, lines.join('\n'));
+  invocation.answer(page, formatTable([['ID', 'KIND', 'SCOPES', 'EXPIRES', 'NAME'], ...rows]));
 }
 
-export async function revoke(invocation: Invocation): Promise<number> {
+export async function revoke(invocation: Invocation): Promise<void> {
   const [, id = ''] = invocation.args;
   await (await attachToSession(invocation)).revokeToken(id);
-  return printAnswer(invocation, { revoked: id }, `Revoked ${id}.`);
+  invocation.answer({ revoked: id }, `Revoked ${id}.`);
 }

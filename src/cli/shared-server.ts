@@ -7,12 +7,10 @@ import { fileURLToPath } from 'node:url';
 import { diskFull, makeFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { findRunningServer, type RunningServer } from '../server/config/data-folder.ts';
-import { flagOf, variableOf } from '../server/config/flags.ts';
-import { parseSettings } from '../server/config/settings.ts';
+import { variableName } from '../server/config/setting.ts';
 import { disksHaveSpace } from '../server/http/disk-check.ts';
-import { NO_ENV_FILE } from './env-file.ts';
 import { EXIT } from './exit-codes.ts';
-import type { Options } from './options.ts';
+import type { FlagValues, Invocation } from './invocation.ts';
 import { ownServerEnv } from './own-server.ts';
 
 const START_MS = 120_000;
@@ -20,23 +18,23 @@ const POLL_MS = 100;
 export const IDLE_EXIT_S = 60;
 
 /**
- * The server that uses the data folder. If there is none, one is started in the background, which outlives this
+ * Finds the server of the data folder. If there is none, one is started in the background, which outlives this
  * process so that others can share it, and exits once nobody has used it for a while.
  */
-export async function findOrStartServer(given: Options): Promise<RunningServer> {
-  const settings = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), ...given };
-  const parsed = parseSettings(settings);
-  const { dataDir } = parsed;
+export async function findOrStartServer(invocation: Invocation, defaults: FlagValues = {}): Promise<RunningServer> {
+  const settings = invocation.readSettings();
+  const { dataDir } = settings;
+  const given = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), ...defaults, ...invocation.givenSettings, dataDir };
   const logPath = join(dataDir, 'server.log');
   let starting: Promise<number> | undefined;
   for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; ) {
     const running = await findRunningServer(dataDir);
     if (running) return running;
-    starting ??= startInBackground({ ...settings, dataDir }, dataDir, logPath);
+    starting ??= startInBackground(given, dataDir, logPath);
     const code = await Promise.race([starting, sleep(POLL_MS)]);
     if (code === undefined) continue;
     // A full disk ends a start with the same code, and may have taken no line of the log.
-    if (!(await disksHaveSpace(parsed))) throw diskFull();
+    if (!(await disksHaveSpace(settings))) throw diskFull();
     if (code !== EXIT.busy) throw new AgentComputerError('start_failed', await readLastLine(logPath));
     // Another process is starting a server there, or stopping one: look again, and if need be try again.
     await sleep(10 * POLL_MS);
@@ -46,11 +44,12 @@ export async function findOrStartServer(given: Options): Promise<RunningServer> 
 }
 
 /** Resolves with the exit code. */
-async function startInBackground(settings: Options, dataDir: string, logPath: string): Promise<number> {
-  const inherited = { ...ownServerEnv(dataDir), ...NO_ENV_FILE };
+async function startInBackground(given: FlagValues, dataDir: string, logPath: string): Promise<number> {
+  // The server inherits what this process has read from `.env`, and must read no more.
+  const inherited = { ...ownServerEnv(dataDir), AGENT_COMPUTER_ENV_FILE: 'off' };
   await makeFolder(dataDir);
   const log = await open(logPath, 'a', 0o600);
-  const variables = Object.entries(settings).map(([key, value]) => [variableOf(flagOf(key).slice(2)), String(value)]);
+  const variables = Object.entries(given).map(([key, value]) => [variableName(key), String(value)]);
   // The server has no use for the key that pays it.
   const env = { ...inherited, ...Object.fromEntries(variables), AGENT_COMPUTER_WALLET_KEY: '' };
   const main = fileURLToPath(new URL('main.js', import.meta.url));

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Need } from '../ops/machine-check.ts';
 import { say } from './terminal.ts';
 
@@ -42,7 +43,7 @@ function packagesFor(installer: Installer, wanted: Wanted[]): string[] {
   );
 }
 
-/** The exact command for this machine. */
+/** Gives the command that installs these on this machine. */
 export function installAdvice(wanted: Wanted[]): string {
   const installer = findInstaller();
   const names = wanted.map((name) => (typeof name === 'string' ? name : name.debian));
@@ -59,16 +60,8 @@ export async function installPackages(wanted: Wanted[]): Promise<boolean> {
   if (!isRoot && !(has('sudo') && (await confirm(`Install ${names.join(', ')} with sudo apt-get?`)))) return false;
 
   const apt = (...args: string[]): void => {
-    const command = [
-      'env',
-      'DEBIAN_FRONTEND=noninteractive',
-      'apt-get',
-      '-qq',
-      '-o',
-      'DPkg::Lock::Timeout=120',
-      ...args,
-    ];
-    const [program = '', ...rest] = isRoot ? command : ['sudo', ...command];
+    const command = ['env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', '-o', 'DPkg::Lock::Timeout=120'];
+    const [program = '', ...rest] = [...(isRoot ? [] : ['sudo']), ...command, ...args];
     // Its output goes to stderr, which leaves stdout to `--json`.
     spawnSync(program, rest, { stdio: ['inherit', 2, 2] });
   };
@@ -88,7 +81,7 @@ export async function installPackages(wanted: Wanted[]): Promise<boolean> {
 async function confirm(question: string): Promise<boolean> {
   if (!process.stdin.isTTY) return false;
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${question} [Y/n] `).catch(() => 'no');
+  const answer = await terminal.question(`${question} [Y/n] `).catch(ignoreError('asking at the terminal'));
   terminal.close();
-  return /^(y(es)?)?$/i.test(answer.trim());
+  return answer !== undefined && /^(y(es)?)?$/i.test(answer.trim());
 }

@@ -2,68 +2,66 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, messageOf } from '../base/errors.ts';
 import type { Audit } from '../ops/chain-audit.ts';
+import type { Receipt } from '../protocol/receipt.ts';
 import { Anchor } from '../protocol/session.ts';
-import {
-  describeCost,
-  describeEnd,
-  describeEvent,
-  type Receipt,
-  VerificationError,
-  verifyReceipt,
-} from '../sdk/index.ts';
+import { describeCost, describeEnd, describeEvent, VerificationError, verifyReceipt } from '../sdk/index.ts';
 import { type Verifiable, verifyRecordingHash } from '../verify/receipt.ts';
-import type { Invocation } from './program.ts';
-import { print, printJson, say } from './terminal.ts';
-import { badFile, readUserJson, unreadableFile } from './user-file.ts';
+import { EXIT } from './exit-codes.ts';
+import type { Invocation } from './invocation.ts';
+import { printJson, say } from './terminal.ts';
+import { badFile, readUserText, unreadableFile } from './user-file.ts';
 
 const MAX_BUNDLE_MB = 256;
 
 const Jwks = z.object({ keys: z.array(z.looseObject({})) });
 const Checkpoints = z.array(z.object({ jws: z.string() }));
-const Beside = z.object({ anchors: z.array(Anchor).default([]), checkpoints: Checkpoints.default([]) });
+const Signed = z.looseObject({ anchors: z.array(Anchor).optional(), checkpoints: Checkpoints.default([]) });
 
-async function readAs<Schema extends z.ZodType>(
-  path: string,
-  schema: Schema,
-  shape: string,
-): Promise<z.output<Schema>> {
-  const parsed = schema.safeParse(await readUserJson(path, MAX_BUNDLE_MB));
-  if (parsed.success) return parsed.data;
-  throw badFile(path, `it must look like ${shape}`);
+async function readJson<Value>(path: string, schema: z.ZodType<Value>, shape: string): Promise<Value> {
+  const text = await readUserText(path, { maxMb: MAX_BUNDLE_MB });
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch (error) {
+    if (error instanceof z.ZodError) throw badFile(path, `it must look like ${shape}`);
+    // Node's message can quote the file, which may hold a secret.
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const line = position && text.slice(0, Number(position)).split('\n').length;
+    throw badFile(path, `it is not valid JSON${line ? ` (line ${line})` : ''}`);
+  }
 }
 
-export async function verify({ args: [path = ''], options }: Invocation): Promise<number> {
-  const { jwks: jwksPath, checkpoints: keptPath, recording, rpc, json } = options;
-  if (typeof jwksPath !== 'string') {
+export async function verify({ args: [path = ''], options, switches, lists, answer }: Invocation): Promise<number> {
+  const { jwks: jwksPath, checkpoints: keptPath, recording } = options;
+  if (jwksPath === undefined) {
     const message =
       "Give the operator's public keys with --jwks FILE. Their server has them at /.well-known/jwks.json.";
     throw new AgentComputerError('invalid_request', message);
   }
-  const jwks = await readAs(jwksPath, Jwks, '{"keys": [...]}');
-  const kept = typeof keptPath === 'string' ? await readAs(keptPath, Checkpoints, '[{"jws": "..."}]') : [];
-  const file = await readAs(path, z.looseObject({}), '{"receipt": {...}, "jws": "..."}');
-  const { anchors, checkpoints } = await readAs(path, Beside, 'a bundle, with lists of anchors and checkpoints');
-  const signed = { ...file, checkpoints: [...checkpoints, ...kept] } as Verifiable;
+  const jwks = await readJson(jwksPath, Jwks, '{"keys": [...]}');
+  const kept = keptPath === undefined ? [] : await readJson(keptPath, Checkpoints, '[{"jws": "..."}]');
+  const file = await readJson(path, Signed, '{"receipt": {...}, "jws": "..."}, or a bundle');
+  const fields: object = { ...file, checkpoints: [...file.checkpoints, ...kept] };
+  // `verifyReceipt` checks the other fields.
+  const signed = fields as Verifiable;
   try {
     const receipt = await verifyReceipt(signed, jwks);
-    if (typeof recording === 'string') await verifyRecordingFile(receipt, recording);
-    const onChain = Array.isArray(rpc)
-      ? await (await import('../ops/chain-audit.ts')).auditOnChain(receipt, anchors, rpc)
-      : undefined;
-    if (json) printJson({ valid: true, receipt, onChain });
-    else print(describeFindings(receipt, signed, onChain, recording !== undefined).join('\n'));
-    return 0;
+    if (recording !== undefined) await verifyRecordingFile(receipt, recording);
+    const onChain =
+      lists.rpc && (await (await import('../ops/chain-audit.ts')).auditOnChain(receipt, file.anchors ?? [], lists.rpc));
+    const findings = describeFindings(receipt, signed, onChain, recording !== undefined);
+    answer({ valid: true, receipt, onChain }, findings.join('\n'));
+    return EXIT.ok;
   } catch (error) {
     if (!(error instanceof VerificationError)) throw error;
-    if (json) printJson({ valid: false, message: error.message });
+    if (switches.json) printJson({ valid: false, message: error.message });
     else say(`Not valid. ${error.message}`);
-    return 1;
+    return EXIT.failed;
   }
 }
 
-/** Streamed, since a recording may be larger than memory allows. */
+/** The file is streamed, because a recording may be larger than memory allows. */
 async function verifyRecordingFile(receipt: Receipt, path: string): Promise<void> {
   const hash = createHash('sha256');
   await pipeline(createReadStream(path), hash).catch((error) => Promise.reject(unreadableFile(path, error)));

@@ -1,63 +1,58 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeJwt } from 'jose';
-import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { readNote } from '../server/config/data-folder.ts';
-import type { Settings } from '../server/config/settings.ts';
+import type { StorageSettings } from '../server/config/storage.ts';
 import type { Manifest } from '../store/backup-folder.ts';
 import type { Database } from '../store/database.ts';
 
 const PAGE_SIZE = 200;
 const STORE_FOLDERS = ['files', 'recordings'];
-const ADVICE = "Give the server's own --store. If the files are really gone, add --allow-missing-files.";
 
 type Snapshot = Pick<Manifest, 'createdAt' | 'tables'>;
 
-/** Throws unless the backup in `folder` has the files and recordings that the server keeps. */
-export async function requireWholeStore(
+/** Says what the backup in `folder` lacks of the files and recordings that the server keeps, one line for each. */
+export async function listMissing(
   db: Database,
-  { dataDir, store = dataDir }: Settings,
+  { dataDir, store = dataDir }: StorageSettings,
   folder: string,
   snapshot: Snapshot,
-): Promise<void> {
-  const refusal = (problem: string): AgentComputerError =>
-    new AgentComputerError('invalid_setting', `No backup was made: ${problem}. ${ADVICE}`);
+): Promise<string[]> {
   const hasObjects = (root: string): boolean => STORE_FOLDERS.some((name) => existsSync(join(root, name)));
-
+  const missing: string[] = [];
+  if (store !== dataDir && !store.startsWith('s3://') && !existsSync(store))
+    missing.push(`there is no folder ${store}`);
   // The database knows nothing of a room's files or a live session's, but the data folder knows where they went.
   const lastStore = (await readNote(dataDir, 'store.txt')) ?? (hasObjects(dataDir) ? dataDir : store);
   if (lastStore !== store && !hasObjects(folder)) {
-    throw refusal(`${store} has no files, and the server last kept them in ${lastStore}`);
+    missing.push(`${store} has no files, and the server last kept them in ${lastStore}`);
   }
-  let count = 0;
-  let example: string | undefined;
-  for await (const key of expectedKeys(db, snapshot)) {
-    if (existsSync(join(folder, key))) continue;
-    count += 1;
-    example ??= key;
+  for await (const key of listExpectedKeys(db, snapshot)) {
+    if (!existsSync(join(folder, key))) missing.push(`${store} lacks ${key}`);
   }
-  if (example) throw refusal(`${store} lacks ${count} of the recordings and folders of files, such as ${example}`);
+  return missing;
 }
 
-/** A database may have had only the first migrations. */
+/** A database that has had only the first migrations lacks the columns that are read here. */
 function hasSessions(tables: Snapshot['tables']): boolean {
   return tables.some(({ name, columns }) => name === 'sessions' && columns.includes('room_id'));
 }
 
-/** The frames of ended sessions whose video could not be made yet. They are the only copy. */
-export async function unfinishedRecordings(db: Database, { tables }: Snapshot): Promise<string[]> {
+/** Lists the frames of ended sessions whose video could not be made yet, which are the only copy. */
+export async function listUnfinishedRecordings(db: Database, { tables }: Snapshot): Promise<string[]> {
   if (!hasSessions(tables)) return [];
   const rows = await db.selectFrom('sessions').select('id').where('recording', '=', 'unfinished').execute();
   return rows.map(({ id }) => `recordings/${id}.ivf`);
 }
 
-/** Read after the copy, so that what a live server deleted meanwhile is not expected. */
-async function* expectedKeys(db: Database, { createdAt, tables }: Snapshot): AsyncIterable<string> {
+/** This runs after the copy, so that what a live server deleted meanwhile is not expected. */
+async function* listExpectedKeys(db: Database, { createdAt, tables }: Snapshot): AsyncIterable<string> {
   if (!hasSessions(tables)) return;
   const ended = db
     .selectFrom('sessions')
     .leftJoin('receipts', 'receipts.sessionId', 'sessions.id')
-    // Every column, because an older database lacks `recordingExpiresAt`.
+    // Every column is selected, because an older database lacks `recordingExpiresAt`.
     .selectAll('sessions')
     .select('jws')
     .where('endedAt', '<', new Date(createdAt))
@@ -81,7 +76,8 @@ function listsFiles(jws: string): boolean {
   try {
     const { files } = decodeJwt(jws);
     return Array.isArray(files) && files.length > 0;
-  } catch {
+  } catch (error) {
+    ignoreError('reading a receipt for a backup')(error);
     return false;
   }
 }

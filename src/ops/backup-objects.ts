@@ -5,29 +5,28 @@ import { AgentComputerError, hasCode } from '../base/errors.ts';
 import type { BlobStore } from '../ports/blob-store.ts';
 import { type Manifest, measure, OBJECTS, type Part, readObjects, writePart } from '../store/backup-folder.ts';
 
-/** What a server keeps outside its database. */
 export interface BlobStores {
-  /** Files and recordings. */
+  /** The store holds the files and recordings. */
   store: BlobStore;
-  /** The data folder, which holds the local test chains' history and the frames of unfinished recordings. */
-  home: BlobStore;
+  /** The data folder holds the local test chains' history and the frames of unfinished recordings. */
+  dataFolder: BlobStore;
 }
 
 const CHAINS = 'chains/';
 const isChain = (key: string): boolean => key.startsWith(CHAINS);
 const isFrames = (key: string): boolean => /^recordings\/.+\.ivf$/.test(key);
-/** Not the raw frames of a live session, which may lie beside the recordings. */
+/** This leaves out the raw frames of a live session, which may lie beside the recordings. */
 const isKept = (key: string): boolean => /^(files\/.+|recordings\/.+\.webm|chains\/.+)$/.test(key);
-const storeFor = ({ store, home }: BlobStores, key: string): BlobStore =>
-  isChain(key) || isFrames(key) ? home : store;
+const storeFor = ({ store, dataFolder }: BlobStores, key: string): BlobStore =>
+  isChain(key) || isFrames(key) ? dataFolder : store;
 
 /** Call it after the snapshot, so that it finds whatever the snapshot names. */
 export async function saveObjects(stores: BlobStores, folder: string, frames: string[]): Promise<Manifest['objects']> {
   let count = 0;
   async function* keys(): AsyncIterable<string> {
-    // Frames first: if they have gone by now, their video is among the recordings.
+    // The frames come first: if they have gone by now, their video is among the recordings.
     yield* frames;
-    // Files twice: a live session's list, when it is copied, may name a file that came after the first listing.
+    // Files are listed twice, because a live session's index may name a file that came after the first listing.
     for (const under of [CHAINS, 'files/', 'recordings/', 'files/']) {
       for await (const key of storeFor(stores, under).listKeys(under)) if (isKept(key)) yield key;
     }
@@ -56,10 +55,10 @@ async function saveObject(blobs: BlobStore, folder: string, key: string): Promis
 }
 
 /** A data folder may keep its chains only if they are the backup's, or have grown from them. */
-export async function requireSameChains({ home }: BlobStores, folder: string, manifest: Manifest): Promise<void> {
+export async function requireSameChains({ dataFolder }: BlobStores, folder: string, manifest: Manifest): Promise<void> {
   for await (const { path, bytes, sha256 } of readObjects(folder, manifest)) {
-    if (!isChain(path) || bytes === 0 || !(await home.readSize(path))) continue;
-    if ((await measure(home.read(path, { start: 0, end: bytes - 1 }))).sha256 === sha256) continue;
+    if (!isChain(path) || bytes === 0 || !(await dataFolder.readSize(path))) continue;
+    if ((await measure(dataFolder.read(path, { start: 0, end: bytes - 1 }))).sha256 === sha256) continue;
     const message = `The data folder is not empty: its ${path} is another test chain's history. Choose a new --data-dir.`;
     throw new AgentComputerError('conflict', message);
   }

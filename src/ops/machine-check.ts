@@ -1,9 +1,11 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { findAnvil } from '../commerce/local/anvil.ts';
 import { findMissingPrograms } from '../runtime/desktop/desktop-check.ts';
 import { findFfmpeg, findPrograms, probeJail } from '../runtime/sandbox/programs.ts';
+import type { Settings } from '../server/config/settings.ts';
 
 export { fetchKernel } from '../runtime/desktop/vm/kernel.ts';
 
@@ -11,58 +13,48 @@ export type Need = 'browser' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg' | { d
 
 export interface Finding {
   name: string;
-  /** `limited` works, with less. */
+  /** With `limited` the server starts, but lacks a feature. */
   state: 'ok' | 'limited' | 'missing';
   note: string;
-  /** What installing would mend it. */
+  /** Installing these would mend it. */
   needs: Need[];
-  /** Where the VM's kernel is missing from. */
+  /** The VM's kernel is missing from this folder. */
   kernelDir?: string;
 }
 
-export interface Choices {
-  chromium?: string | undefined;
-  ffmpeg?: string | undefined;
-  desktop?: string | undefined;
-  vmDir?: string | undefined;
-}
-
-/** What this machine has of the programs that a server runs. */
-export async function checkMachine(choices: Choices = {}): Promise<Finding[]> {
-  const { chromium: chromiumPath, ffmpeg: ffmpegPath } = choices;
-  const programs = findPrograms({ chromiumPath });
+/** Finds out which of the programs that a server runs are on this machine. */
+export async function checkMachine(settings: Settings): Promise<Finding[]> {
+  const programs = findPrograms({ chromiumPath: settings.chromium });
   const isLinux = process.platform === 'linux';
   const noJail = await probeJail(programs);
   const jailNeeds = (['bubblewrap', 'socat'] as const).filter((name) => isLinux && !programs[name]);
   const hasFonts = !isLinux || existsSync('/usr/share/fonts');
   const anvil = findAnvil();
   return [
-    programs.chromium
-      ? ok('browser', programs.chromium)
-      : {
-          name: 'browser',
-          state: 'missing',
-          note: chromiumPath ? `--chromium names no program: ${chromiumPath}` : 'no Chromium, Chrome or Edge was found',
-          needs: chromiumPath ? [] : ['browser'],
-        },
+    checkBrowser(programs.chromium, settings),
     noJail ? limited('jail', `${noJail}, so browsers run with no jail`, jailNeeds) : ok('jail', 'bubblewrap and socat'),
     hasFonts ? ok('fonts', 'installed') : limited('fonts', 'none are installed, so pages show no text', ['fonts']),
-    await checkFfmpeg(ffmpegPath),
-    ...checkDesktop(choices, noJail),
+    await checkFfmpeg(settings.ffmpeg),
+    ...checkDesktop(settings, noJail),
     anvil
       ? ok('test chain', anvil)
       : limited('test chain', 'anvil is an optional package: reinstall with them, or use --price 0', []),
   ];
 }
 
-function checkDesktop({ desktop: kind = 'jail', vmDir }: Choices, noJail: string | null): Finding[] {
+function checkBrowser(path: string | null, { chromium: chosen }: Settings): Finding {
+  if (path) return ok('browser', path);
+  const note = chosen ? `--chromium names no program: ${chosen}` : 'no Chromium, Chrome or Edge was found';
+  return { name: 'browser', state: 'missing', note, needs: chosen ? [] : ['browser'] };
+}
+
+function checkDesktop({ desktop: kind, vmDir }: Settings, noJail: string | null): Finding[] {
   if (kind !== 'jail' && kind !== 'vm') return [];
   const lack = findMissingPrograms({ kind, vmDir }, noJail);
   if (!lack) return [ok('desktop', `in a ${kind}`)];
   // Only Debian's names and paths are known.
   const needs = existsSync('/etc/debian_version') ? lack.packages.map((debian) => ({ debian })) : [];
-  const finding = limited('desktop', `${lack.why}, so only browsers are offered`, needs);
-  return [{ ...finding, ...(lack.kernelDir && { kernelDir: lack.kernelDir }) }];
+  return [{ ...limited('desktop', `${lack.why}, so only browsers are offered`, needs), kernelDir: lack.kernelDir }];
 }
 
 async function checkFfmpeg(chosen: string | undefined): Promise<Finding> {
@@ -71,7 +63,7 @@ async function checkFfmpeg(chosen: string | undefined): Promise<Finding> {
   const path = findFfmpeg(chosen);
   if (!path) return chosen ? lacking(`--ffmpeg is ${chosen}`) : lacking('ffmpeg is not installed', ['ffmpeg']);
   const asking = promisify(execFile)(path, ['-hide_banner', '-h', 'full'], { timeout: 20_000, maxBuffer: 2 ** 24 });
-  const { stdout } = await asking.catch(() => ({ stdout: '' }));
+  const { stdout = '' } = (await asking.catch(ignoreError('asking ffmpeg for its options'))) ?? {};
   const isFit = stdout.includes('libvpx-vp8') && stdout.includes('-fps_mode');
   return isFit ? ok('video', path) : lacking(`${path} is not ffmpeg 5.1 or newer with libvpx`);
 }

@@ -13,7 +13,7 @@ import type { ServerInfo } from '../protocol/server-info.ts';
 import { nodeUrlOf } from './config/cluster.ts';
 import { writeNote } from './config/data-folder.ts';
 import { planMoney } from './config/money.ts';
-import { parseSettings, type ServerOptions, type Settings } from './config/settings.ts';
+import { DRAIN_AMONG_NODES_S, NODE_PORT, parseSettings, type ServerOptions, type Settings } from './config/settings.ts';
 import { Metrics } from './http/metrics.ts';
 import { issueSignInLink } from './routes/sign-in.ts';
 import { ensureOwnerKey } from './setup/owner-key.ts';
@@ -22,8 +22,6 @@ import { type OnClose, type Wired, wire } from './wiring.ts';
 
 const POLL_MS = 250;
 const MAX_IGNORED_ERROR_CHARS = 300;
-const NODE_PORT = 4021;
-const DRAIN_AMONG_NODES_S = 300;
 /** Lines wait in memory while the log's disk is full, and those beyond this are dropped. */
 const MAX_UNWRITTEN_LOG_BYTES = 4 * 1024 * 1024;
 

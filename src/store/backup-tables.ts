@@ -18,7 +18,10 @@ type Snapshot = Pick<Manifest, 'createdAt' | 'migrations' | 'tables' | 'sequence
 type SavedTable = Manifest['tables'][number];
 
 export function noDatabase(): AgentComputerError {
-  return new AgentComputerError('invalid_setting', 'There is nothing to back up: check --data-dir and DATABASE_URL.');
+  return new AgentComputerError(
+    'invalid_setting',
+    'There is nothing to back up: check --data-dir or the Postgres URL.',
+  );
 }
 
 /** Writes every table as it was at one moment. Servers may go on writing meanwhile. */

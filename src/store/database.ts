@@ -31,11 +31,12 @@ export type Tables = IdentityTables &
 /** Inside a transaction use only its own handle: PGlite has one connection, and the outer handle would wait for ever. */
 export type Database = Kysely<Tables>;
 
-export type DatabaseLocation = { kind: 'postgres'; url: string } | { kind: 'pglite'; folder: string };
+/** `variable` is the one that held the URL, which an error names. */
+export type DatabaseLocation = { kind: 'postgres'; url: string; variable: string } | { kind: 'pglite'; folder: string };
 
 /** Close it with `destroy()`. A PGlite folder must be locked first: see `lockFolder`. */
 export async function openDatabase(location: DatabaseLocation): Promise<Database> {
-  const pool = location.kind === 'postgres' ? await openPostgres(location.url) : await openPglite(location.folder);
+  const pool = location.kind === 'postgres' ? await openPostgres(location) : await openPglite(location.folder);
   const database = new Kysely<Tables>({
     dialect: new PostgresDialect({ pool, ...(location.kind === 'postgres' && { onCreateConnection }) }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
@@ -55,9 +56,9 @@ async function openPglite(folder: string): Promise<PostgresPool> {
   return openPglitePool(folder);
 }
 
-async function openPostgres(connectionString: string): Promise<PostgresPool> {
+async function openPostgres({ url, variable }: { url: string; variable: string }): Promise<PostgresPool> {
   const { default: pg } = await import('pg');
-  const pool = new pg.Pool({ connectionString, max: 10, connectionTimeoutMillis: 10_000, keepAlive: true });
+  const pool = new pg.Pool({ connectionString: url, max: 10, connectionTimeoutMillis: 10_000, keepAlive: true });
   // A broken connection is replaced on its next use. Without these listeners its error would end the process.
   pool.on('error', ignoreError('talking to Postgres'));
   pool.on('connect', (client) => client.on('error', ignoreError('talking to Postgres')));
@@ -66,7 +67,7 @@ async function openPostgres(connectionString: string): Promise<PostgresPool> {
   } catch (cause) {
     await pool.end();
     const reason = messageOf(cause) || 'connection refused';
-    const message = `Cannot reach Postgres (${reason}): check DATABASE_URL. One process can do without it.`;
+    const message = `Cannot reach Postgres (${reason}): check ${variable}. One process can do without it.`;
     throw new AgentComputerError('invalid_setting', message, { cause });
   }
   const unavailable = (cause: unknown): never => {

@@ -46,7 +46,7 @@ async function refuseForeign(db: Database): Promise<void> {
   if (!foreign) return;
   const message =
     `This database has the table "${foreign.name}" and none of Agent Computer's, so it was left untouched. ` +
-    'Name an empty database in AGENT_COMPUTER_DATABASE_URL, or unset DATABASE_URL to use the built-in one.';
+    'Name an empty database in AGENT_COMPUTER_DATABASE_URL, or unset that and DATABASE_URL to use the built-in one.';
   throw new AgentComputerError('invalid_setting', message);
 }
 

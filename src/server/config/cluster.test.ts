@@ -34,8 +34,8 @@ test.each([
   [{ env: { ...env, AGENT_COMPUTER_NODE_SECRET: 'short' } }, /NODE_SECRET.*32 or more/],
   [{ env: { ...env, REDIS_URL: '127.0.0.1:6379' } }, /beginning with redis:/],
   [{ price: 0.02 }, /local test chains live in one process\nTo run as one process, unset REDIS_URL/],
-  [{ store: 'gs://sessions' }, /--store .* must be a folder, s3:/],
-  [{ store: 's3://' }, /--store .* must be a folder, s3:/],
+  [{ store: 'gs://sessions' }, /store must be a folder, s3:/],
+  [{ store: 's3://' }, /store must be a folder, s3:/],
 ])('%j is refused', (change, message) => {
   expect(() => plan({ ...whole, ...change })).toThrow(message);
 });

@@ -1,42 +1,24 @@
 import { isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { AgentComputerError } from '../../base/errors.ts';
 import type { ClusterPlan } from '../../cluster/several-nodes.ts';
-import { flagOf } from './flags.ts';
 import type { MoneyPlan } from './money.ts';
-import type { Settings } from './settings.ts';
+import { flagName, invalidSetting, type Setting } from './setting.ts';
+import { findDatabaseUrl, readVariable, SETTINGS, type Settings } from './settings.ts';
 
-const LEAST_SECRET_LENGTH = 32;
+const MIN_SECRET_LENGTH = 32;
 
-/** What would make two nodes tell a hirer different things. */
-const SHARED: (keyof Settings)[] = [
-  'publicUrl',
-  'price',
-  'threePrice',
-  'evmNetwork',
-  'evmPayTo',
-  'solanaNetwork',
-  'solanaPayTo',
-  'anchor',
-  'model',
-  'store',
-  'retentionHours',
-  'recordingHours',
-  'sessionsPerHirer',
-];
-
-/** Undefined for one process. Everything that several nodes need and lack is named at once. */
+/** Returns `undefined` for one process. An error names everything that is lacking, so that one try is enough. */
 export function planCluster(settings: Settings, money: MoneyPlan, isRuntime: boolean): ClusterPlan | undefined {
-  const variable = (name: string): string => settings.env[name]?.trim() ?? '';
+  const variable = (name: string): string => readVariable(settings.env, name) ?? '';
   const [redisUrl, secret] = [variable('REDIS_URL'), variable('AGENT_COMPUTER_NODE_SECRET')];
   if (!redisUrl && !isRuntime) return undefined;
   const needs: [unknown, string][] = [
     [/^rediss?:\/\//i.test(redisUrl), 'REDIS_URL, beginning with redis:// or rediss://'],
-    [variable('DATABASE_URL'), 'DATABASE_URL, since they share one Postgres'],
+    [findDatabaseUrl(settings.env), 'DATABASE_URL, since they share one Postgres'],
     [variable('AGENT_COMPUTER_MASTER_KEY'), 'AGENT_COMPUTER_MASTER_KEY, the same 64 hex digits on each'],
     [
-      /^[!-~]+$/.test(secret) && secret.length >= LEAST_SECRET_LENGTH,
-      `AGENT_COMPUTER_NODE_SECRET, the same on each: ${LEAST_SECRET_LENGTH} or more ASCII characters, with no space`,
+      /^[!-~]+$/.test(secret) && secret.length >= MIN_SECRET_LENGTH,
+      `AGENT_COMPUTER_NODE_SECRET, the same on each: ${MIN_SECRET_LENGTH} or more ASCII characters, with no space`,
     ],
     [settings.publicUrl, '--public-url, the one address in links and receipts'],
     [settings.store, '--store, a bucket or a folder that all of them reach'],
@@ -45,13 +27,15 @@ export function planCluster(settings: Settings, money: MoneyPlan, isRuntime: boo
   const missing = needs.filter(([isMet]) => !isMet).map(([, what]) => `\n  - ${what}`);
   if (missing.length > 0) {
     const otherwise = isRuntime ? '' : '\nTo run as one process, unset REDIS_URL.';
-    throw new AgentComputerError('invalid_setting', `Several nodes also need:${missing.join('')}${otherwise}`);
+    throw invalidSetting(`Several nodes also need:${missing.join('')}${otherwise}`);
   }
-  const terms = Object.fromEntries(SHARED.map((key) => [flagOf(key), String(settings[key] ?? '')]));
+  const table: Record<string, Setting> = SETTINGS;
+  const shared = Object.entries(settings).filter(([key]) => table[key]?.isShared);
+  const terms = Object.fromEntries(shared.map(([key, value]) => [flagName(key), String(value ?? '')]));
   return { isRuntime, redisUrl, secret, terms };
 }
 
-/** Where the other nodes reach this one. In a container that listens on every address, that is the container's own. */
+/** Returns the URL at which other nodes reach this one. A node that listens on every address gives an outward one. */
 export function nodeUrlOf({ nodeUrl, host }: Settings, { localUrl, port }: { localUrl: string; port: number }): string {
   if (nodeUrl) return nodeUrl;
   if (!['0.0.0.0', '::'].includes(host)) return localUrl;

@@ -1,8 +1,9 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { renameDurably } from '../../base/disk.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 
-/** The small files beside the database. */
+/** A note is one of the small text files that lie beside the database. */
 type Note = 'master.key' | 'owner.key' | 'node-id' | 'running.json' | 'store.txt';
 
 export async function readNote(dataDir: string, name: Note): Promise<string | undefined> {
@@ -14,7 +15,7 @@ export async function readNote(dataDir: string, name: Note): Promise<string | un
   }
 }
 
-/** Whole or not at all, safe from a power cut, and readable by this user alone. */
+/** Only this user can read the note, and a power cut leaves its old text or its new one. */
 export async function writeNote(dataDir: string, name: Note, text: string): Promise<string> {
   const path = join(dataDir, name);
   await writeFile(`${path}.new`, `${text}\n`, { mode: 0o600 });
@@ -27,7 +28,7 @@ export interface RunningServer {
   apiKey: string;
 }
 
-/** The server that is using this data folder, if it answers. */
+/** Finds the server that is using this data folder, if it answers. */
 export async function findRunningServer(dataDir: string): Promise<RunningServer | undefined> {
   const [running, apiKey] = await Promise.all([readNote(dataDir, 'running.json'), readNote(dataDir, 'owner.key')]);
   if (!running || !apiKey) return undefined;
@@ -36,7 +37,7 @@ export async function findRunningServer(dataDir: string): Promise<RunningServer 
     // After a crash another program may have the port, and it must not be sent the owner's key.
     const health = await fetch(`${url}/healthz`, { signal: AbortSignal.timeout(5000) });
     return (await health.json()).instance === instance ? { url, apiKey } : undefined;
-  } catch {
-    return undefined;
+  } catch (error) {
+    return ignoreError('looking for a running server')(error);
   }
 }

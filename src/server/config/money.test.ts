@@ -28,7 +28,7 @@ test.each([
   [{ ...BASE, env: KEY }, /Real money needs Postgres, because .* cannot be backed up/],
   [{ ...BASE, minuteMs: 1000 }, /--minute-ms is only for local test money/],
   [{ ...BASE, evmNetwork: 'base-sepolia', minuteMs: 1000 }, /--minute-ms is only for local test money/],
-  [{ ...BASE, evmNetwork: 'ethereum' }, /--evm-network .* must be one of: base, base-sepolia/],
+  [{ ...BASE, evmNetwork: 'ethereum' }, /evmNetwork must be one of: base, base-sepolia/],
   [{ ...BASE, evmRpcUrl: undefined }, /needs --evm-rpc-url/],
   [{ ...BASE, env: {} }, /set AGENT_COMPUTER_EVM_OPERATOR_KEY, or --evm-facilitator-url/],
   [{ ...BASE, threePrice: '5' }, /--three-price needs --solana-network/],

@@ -1,114 +1,128 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { z } from 'zod';
-import { AgentComputerError } from '../../base/errors.ts';
-import { WebUrl } from '../../protocol/fields.ts';
-import { DESKTOP_SETTINGS } from './desktop.ts';
-import { flagOf, variableOf } from './flags.ts';
-import { MoneySettings } from './money.ts';
-import { integer, oneOf, Switch } from './setting-types.ts';
-import { VIDEO_SETTINGS } from './video.ts';
+import { invalidSetting, optional, repeatable, type Setting, setting, shared } from './setting.ts';
+import * as types from './setting-types.ts';
 
-const Origin = WebUrl.refine(
-  (url) => !URL.canParse(url) || new URL(url).href === `${new URL(url).origin}/`,
-  'must be an origin such as https://agents.example.com, with no path',
-).transform((url) => new URL(url).origin);
+const { integer, oneOf, text, FOLDER, ORIGIN, WEB_URL } = types;
 
-// A shell expands "~", but a .env file does not.
-const Folder = z
-  .string()
-  .min(1)
-  .transform((path) => resolve(path.replace(/^~(?=$|\/)/, homedir())));
+export const MINUTE_MS = 60_000;
+export const NODE_PORT = 4021;
+export const DRAIN_AMONG_NODES_S = 300;
 
-const Bucket = z.string().regex(/^s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/[\w.-]+)*\/?$/);
-const Store = z
-  .string()
-  .min(1)
-  .refine(
-    (place) => !place.includes('://') || Bucket.safeParse(place).success,
-    'must be a folder, s3://BUCKET or s3://BUCKET/PREFIX',
-  )
-  .transform((place) => (place.includes('://') ? place : Folder.parse(place)));
+export const MONEY_SETTINGS = {
+  price: shared(setting(types.PRICE, '0.02', "the default agent's dollars per minute; 0 turns payment off")),
+  threePrice: shared(optional(types.PRICE, "the default agent's $THREE per minute (default: not taken)")),
+  evmNetwork: shared(optional(oneOf('base', 'base-sepolia'), 'with no network, the money is on local test chains')),
+  evmRpcUrl: optional(WEB_URL, 'a node of that network'),
+  evmFacilitatorUrl: optional(WEB_URL, 'settles in place of AGENT_COMPUTER_EVM_OPERATOR_KEY'),
+  evmPayTo: shared(optional(types.WALLET, 'where the default agent is paid (default: its managed wallet)')),
+  solanaNetwork: shared(optional(oneOf('mainnet', 'devnet'), 'the Solana network that takes payments')),
+  solanaRpcUrl: optional(WEB_URL, 'a node of that network'),
+  solanaFacilitatorUrl: optional(WEB_URL, 'settles in place of AGENT_COMPUTER_SOLANA_OPERATOR_KEY'),
+  solanaPayTo: shared(optional(types.WALLET, 'where the default agent is paid (default: its managed wallet)')),
+  minuteMs: setting(integer(100, MINUTE_MS), MINUTE_MS, 'a shorter billing period, for local test money only'),
+};
 
-const RemoteUrl = z
-  .url({ protocol: /^(https?|wss?)$/, error: 'must be a ws://, wss://, http:// or https:// URL' })
-  .refine((url) => !/^https?:\/\/[^/]*@/i.test(url), 'takes a user and password only as a ws:// or wss:// URL');
+/**
+ * Every setting of a server, in the order of `--help`. An entry is an option of `startServer`, a flag and a variable.
+ * A secret has no entry and is read from `env`, because a command line shows in every user's process list.
+ */
+export const SETTINGS = {
+  host: setting(text('HOST'), '127.0.0.1', 'the address to listen on'),
+  port: setting(integer(0, 65_535), 4020, `0 takes a free one; a runtime node takes ${NODE_PORT}`),
+  publicUrl: shared(optional(ORIGIN, 'the address in links, sign-in and Host checks')),
+  nodeUrl: optional(ORIGIN, 'where other nodes reach this one (default: its own address and port)'),
+  allowOrigin: repeatable(ORIGIN, 'a site that may frame /embed/:id'),
+  dataDir: setting(FOLDER, '~/.agent-computer', 'database, keys, files and local chains'),
+  store: shared(optional(types.STORE, 'where files and recordings go (default: the data folder)')),
+  s3Endpoint: optional(WEB_URL, "that bucket's server (default: Amazon's)"),
+  ...MONEY_SETTINGS,
+  signup: setting(oneOf('closed', 'open'), 'closed', 'whether a new wallet may open an account'),
+  sessionsPerHirer: shared(setting(integer(1, 100_000), 10, 'open at once for one account or payer')),
+  hiresPerMinute: setting(integer(1, 1_000_000), 60, 'for one account or payer'),
+  requestsPerMinute: setting(integer(1, 100_000_000), 3000, 'for one account, or one address with no key'),
+  trustProxy: setting(integer(0, 10), 0, 'reverse proxies in front, whose X-Forwarded-For counts'),
+  anchor: shared(setting(oneOf('off', 'evm', 'solana'), 'off', 'open and close each job on that chain')),
+  identityRegistry: optional(types.CONTRACT, 'the ERC-8004 registry that agents register on'),
+  reputationRegistry: optional(types.CONTRACT, 'the ERC-8004 registry that takes feedback'),
+  model: shared(optional(text('PROVIDER/ID'), 'the default model (default: by the provider key that is set)')),
+  modelBaseUrl: optional(WEB_URL, "the default model's server"),
+  allowModel: repeatable(text('PROVIDER/ID'), 'another model that hirers may pick'),
+  tokensPerMinute: setting(integer(1, 1_000_000_000), 200_000, "a session's budget on the operator's keys"),
+  stepTimeout: setting(integer(1, 86_400, 'SECONDS'), 120, 'the longest wait for one answer of a model'),
+  stagehandDir: optional(FOLDER, 'where Stagehand was installed (default: beside this package)'),
+  browserUseDir: optional(FOLDER, "browser-use's virtual environment (default: the one on PATH)"),
+  allowPrivate: repeatable(text('HOST:PORT'), 'a private address that computers may reach'),
+  maxSessions: setting(integer(1, 10_000), 8, "this node's capacity"),
+  warm: setting(integer(0, 1000), 1, 'unused computers kept ready'),
+  memoryLimitMb: setting(integer(128, 1_048_576), 2048, 'the memory that one computer may use'),
+  cpuLimitS: optional(integer(1, 1_000_000), 'its CPU seconds in any minute (default: 40 for each core, at least 110)'),
+  processLimit: setting(integer(64, 1_000_000), 2048, 'its processes and threads'),
+  diskLimitMb: setting(integer(16, 1_048_576), 1536, 'the size of its files'),
+  chromium: optional(text('PATH'), 'the browser to run (default: the one that doctor finds)'),
+  remoteCdp: optional(types.CDP_URL, 'run sessions in that browser, with no jail or egress policy of ours'),
+  steelUrl: optional(types.STEEL_URL, 'likewise on a Steel server, one session at a time'),
+  allowUnjailed: setting(types.SWITCH, 'off', 'serve other machines, or real money, where no jail can be had'),
+  retentionHours: shared(setting(integer(0, 87_600), 168, "how long an ended session's files are kept")),
+  logRetentionDays: optional(types.DAYS, 'erase a session this long after its end (default: never)'),
+  desktop: setting(oneOf('jail', 'vm', 'cua', 'off'), 'jail', 'where desktops come from, if that is installed'),
+  warmDesktops: setting(integer(0, 1000), 0, 'unused desktops kept ready'),
+  cuaUrl: optional(WEB_URL, 'a running cua computer-server, for --desktop cua'),
+  cuaContainer: optional(text('NAME', /^.{1,200}$/, '1 to 200 characters'), "its name in cua's cloud, for CUA_API_KEY"),
+  vmDir: optional(FOLDER, "where the VM's kernel is kept (default: ~/.cache/agent-computer/vm)"),
+  vmAccelerator: setting(oneOf('tcg', 'kvm'), 'tcg', 'tcg emulates the processor'),
+  ffmpeg: optional(text('PATH|off'), 'makes video and recordings (default: the one on PATH)'),
+  videoFps: setting(integer(1, 30), 15, 'frames a second in video and recordings'),
+  videoKbps: setting(integer(100, 50_000), 2000, 'their bit rate while the picture moves'),
+  maxViewers: setting(integer(1, 100_000), 250, 'of one session at once'),
+  maxWebrtcViewers: setting(integer(0, 100_000), 20, 'on this server; the rest get video over HTTP'),
+  recordingHours: shared(optional(integer(0, 87_600), 'how long they last; 0 makes none (default: --retention-hours)')),
+  maxRecordingMb: setting(integer(1, 100_000), 500, 'a recording stops at this size'),
+  webrtcAddress: optional(types.IP_ADDRESS, 'where viewers send UDP (default: where their request arrived)'),
+  webrtcPorts: optional(types.PORT_RANGE, 'UDP ports, one for each WebRTC viewer (default: any)'),
+  turnUrl: repeatable(types.TURN_URL, 'a relay for viewers; needs AGENT_COMPUTER_TURN_SECRET'),
+  demoShop: setting({ ...types.SWITCH, value: 'on|off' }, 'on', 'serve the demo shop on a loopback port'),
+  exitWhenIdle: optional(integer(1, 86_400, 'SECONDS'), 'stop after this long with no session and no request'),
+  drainSeconds: optional(integer(0, 86_400), `SIGTERM's wait (default: 0; with REDIS_URL ${DRAIN_AMONG_NODES_S})`),
+  logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info', 'the least that is logged'),
+};
 
-const Contract = z.string().regex(/^0x[0-9a-fA-F]{40}$/, 'must be an address: 0x and 40 hex digits');
+/** Matches the variables that we read, which are all that `.env` may give. Any other was meant for another program. */
+export const KNOWN_VARIABLES = [
+  /^AGENT_COMPUTER_/,
+  /^(DATABASE|REDIS)_URL$/,
+  /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|REGION)$/,
+  /^(ANTHROPIC|OPENAI|OPENAI_COMPATIBLE|GOOGLE_GENERATIVE_AI|GEMINI|CUA)_API_KEY$/,
+  /^(ANTHROPIC|OPENAI)_BASE_URL$/,
+];
 
-type Environment = Record<string, string | undefined>;
+type Table = typeof SETTINGS;
+export type Environment = Record<string, string | undefined>;
+
+/** `env` is where the database's URL, the master key and the other secrets are read: `process.env` by default. */
+export type ServerOptions = { [Key in keyof Table]?: Parameters<Table[Key]['parse']>[0] } & { env?: Environment };
+export type Settings = { [Key in keyof Table]: ReturnType<Table[Key]['parse']> } & { env: Environment };
+
+/** Checks the options and fills in the defaults. `nameOf` gives the name under which the user wrote a setting. */
+export function parseSettings(options: ServerOptions, nameOf = (key: string) => key): Settings {
+  const { env = process.env, ...rest } = options;
+  const given: Record<string, unknown> = rest;
+  const unknown = Object.keys(given).find((key) => !Object.hasOwn(SETTINGS, key));
+  if (unknown) throw invalidSetting(`${unknown} is not a setting.`);
+  const entries = Object.entries<Setting>(SETTINGS).map(([key, { parse }]) => [key, parse(given[key], nameOf(key))]);
+  const browsers = ['chromium', 'remoteCdp', 'steelUrl'].filter((key) => given[key] !== undefined);
+  if (browsers.length > 1) throw invalidSetting(`${browsers.map(nameOf).join(' and ')} each name a browser. Give one.`);
+  return { ...Object.fromEntries(entries), env };
+}
+
+/** Returns a variable without the spaces around it. An empty one counts as unset. */
+export function readVariable(env: Environment, name: string): string | undefined {
+  return env[name]?.trim() || undefined;
+}
 
 /** The prefixed name can be meant for no other program, so it wins. */
-function withChosenDatabase(env: Environment): Environment {
-  const chosen = env.AGENT_COMPUTER_DATABASE_URL?.trim();
-  return chosen ? { ...env, DATABASE_URL: chosen } : env;
-}
-
-const Settings = z.strictObject({
-  host: z.string().min(1).default('127.0.0.1'),
-  port: integer(0, 65_535).default(4020),
-  publicUrl: Origin.optional(),
-  allowOrigin: z.array(Origin).default([]),
-  dataDir: Folder.default(() => join(homedir(), '.agent-computer')),
-  store: Store.optional(),
-  s3Endpoint: WebUrl.optional(),
-  nodeUrl: Origin.optional(),
-  drainSeconds: integer(0, 86_400).optional(),
-  ...MoneySettings.shape,
-  signup: oneOf(['closed', 'open']).default('closed'),
-  sessionsPerHirer: integer(1, 100_000).default(10),
-  hiresPerMinute: integer(1, 1_000_000).default(60),
-  requestsPerMinute: integer(1, 100_000_000).default(3000),
-  trustProxy: integer(0, 10).default(0),
-  anchor: oneOf(['off', 'evm', 'solana']).default('off'),
-  identityRegistry: Contract.optional(),
-  reputationRegistry: Contract.optional(),
-  model: z.string().optional(),
-  modelBaseUrl: WebUrl.optional(),
-  allowModel: z.array(z.string()).default([]),
-  tokensPerMinute: integer(1, 1_000_000_000).default(200_000),
-  stepTimeout: integer(1, 86_400).default(120),
-  stagehandDir: Folder.optional(),
-  browserUseDir: Folder.optional(),
-  allowPrivate: z.array(z.string()).default([]),
-  maxSessions: integer(1, 10_000).default(8),
-  warm: integer(0, 1000).default(1),
-  memoryLimitMb: integer(128, 1_048_576).default(2048),
-  cpuLimitS: integer(1, 1_000_000).optional(),
-  processLimit: integer(64, 1_000_000).optional(),
-  diskLimitMb: integer(16, 1_048_576).optional(),
-  chromium: z.string().optional(),
-  remoteCdp: RemoteUrl.optional(),
-  steelUrl: WebUrl.pipe(RemoteUrl).optional(),
-  allowUnjailed: Switch.default(false),
-  retentionHours: integer(0, 87_600).default(168),
-  logRetentionDays: z.coerce.number().positive().max(36_500).optional(),
-  ...DESKTOP_SETTINGS,
-  ...VIDEO_SETTINGS,
-  demoShop: Switch.default(true),
-  exitWhenIdle: integer(1, 86_400).optional(),
-  logLevel: oneOf(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-  /** Where `DATABASE_URL`, the master key and the provider keys are read. */
-  env: z
-    .custom<Environment>()
-    .default(() => process.env)
-    .transform(withChosenDatabase),
-});
-
-export type ServerOptions = z.input<typeof Settings>;
-export type Settings = z.output<typeof Settings>;
-
-function withOneBrowser(settings: Settings): Settings {
-  const given = (['chromium', 'remoteCdp', 'steelUrl'] as const).filter((key) => settings[key] !== undefined);
-  if (given.length < 2) return settings;
-  throw new AgentComputerError('invalid_setting', `${given.map(flagOf).join(' and ')} each name a browser. Give one.`);
-}
-
-export function parseSettings(options: ServerOptions): Settings {
-  const parsed = Settings.safeParse(options);
-  if (parsed.success) return withOneBrowser(parsed.data);
-  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  if (path[0] === undefined) throw new AgentComputerError('invalid_setting', message);
-  const flag = flagOf(String(path[0]));
-  throw new AgentComputerError('invalid_setting', `${flag} (${variableOf(flag.slice(2))}) ${message}.`);
+export function findDatabaseUrl(env: Environment): { variable: string; url: string } | undefined {
+  for (const variable of ['AGENT_COMPUTER_DATABASE_URL', 'DATABASE_URL']) {
+    const url = readVariable(env, variable);
+    if (url) return { variable, url };
+  }
+  return undefined;
 }

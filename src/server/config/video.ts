@@ -1,48 +1,21 @@
 import { createHmac } from 'node:crypto';
-import { isIP } from 'node:net';
 import { join } from 'node:path';
-import { z } from 'zod';
-import { AgentComputerError } from '../../base/errors.ts';
 import type { MediaSettings } from '../../media/media.ts';
 import { Recordings } from '../../media/recordings.ts';
 import type { BlobStore } from '../../ports/blob-store.ts';
 import type { IceServer } from '../../protocol/session.ts';
 import { ffmpegCommands, findFfmpeg } from '../../runtime/sandbox/programs.ts';
-import { integer } from './setting-types.ts';
+import { invalidSetting } from './setting.ts';
 import type { Settings } from './settings.ts';
 
 const TURN_CREDENTIAL_S = 86_400;
-const PORTS_PROBLEM = 'must be a range of ports from 1024 to 65535, such as 50000-50500';
-
-const PortRange = z
-  .string()
-  .regex(/^\d+-\d+$/, PORTS_PROBLEM)
-  .transform((text) => text.split('-').map(Number) as [number, number])
-  .refine(([from, to]) => from >= 1024 && from < to && to <= 65_535, PORTS_PROBLEM);
-
-const TurnUrl = z
-  .string()
-  .regex(/^turns?:[\w.:[\]-]+(\?transport=(udp|tcp))?$/, 'must be a URL such as turn:turn.example.com:3478');
-
-export const VIDEO_SETTINGS = {
-  ffmpeg: z.string().min(1).optional(),
-  videoFps: integer(1, 30).default(15),
-  videoKbps: integer(100, 50_000).default(2000),
-  maxViewers: integer(1, 100_000).default(250),
-  maxWebrtcViewers: integer(0, 100_000).default(20),
-  recordingHours: integer(0, 87_600).optional(),
-  maxRecordingMb: integer(1, 100_000).default(500),
-  webrtcAddress: z.string().refine(isIP, 'must be an IP address').optional(),
-  webrtcPorts: PortRange.optional(),
-  turnUrl: z.array(TurnUrl).default([]),
-};
 
 export function openMedia(settings: Settings, blobs: BlobStore, canJail: boolean): MediaSettings {
-  // Fails now, not when the first viewer comes.
+  // Missing TURN credentials must stop the start, and not the first viewer.
   createIceServers(settings, '');
   const path = findFfmpeg(settings.ffmpeg);
   if (!path && settings.ffmpeg && settings.ffmpeg !== 'off') {
-    throw new AgentComputerError('invalid_setting', `--ffmpeg names no program: ${settings.ffmpeg}`);
+    throw invalidSetting(`--ffmpeg names no program: ${settings.ffmpeg}`);
   }
   const commands = path ? ffmpegCommands(path, canJail) : undefined;
   return {
@@ -58,7 +31,7 @@ export function openMedia(settings: Settings, blobs: BlobStore, canJail: boolean
   };
 }
 
-/** For a viewer of that session. With a shared secret the credentials last a day, in the form that coturn checks. */
+/** Lists the relays for a session's viewer. A shared secret gives credentials for a day, in the form of coturn. */
 export function createIceServers({ turnUrl: urls, env }: Settings, sessionId: string): IceServer[] {
   if (urls.length === 0) return [];
   if (env.AGENT_COMPUTER_TURN_SECRET) {
@@ -71,5 +44,5 @@ export function createIceServers({ turnUrl: urls, env }: Settings, sessionId: st
   const message =
     '--turn-url needs AGENT_COMPUTER_TURN_SECRET, ' +
     'or AGENT_COMPUTER_TURN_USERNAME and AGENT_COMPUTER_TURN_PASSWORD in printable ASCII.';
-  throw new AgentComputerError('invalid_setting', message);
+  throw invalidSetting(message);
 }
