@@ -21,10 +21,34 @@ test.each([
   expect(message.replace(path, '')).not.toContain('Secret');
 });
 
-test('the half of a password after a comma is not shown as an unknown field', async () => {
-  const { message } = await read('PIN: {value: pass,Secret123}').catch((error) => error);
-  expect(message).toContain('line 1: an unknown field');
-  expect(message).not.toContain('Secret123');
+test.each([
+  ['PIN:\n\tvalue: Secret', 'line 2 is indented with a tab'],
+  ['PIN:\n\u00a0\u00a0value: Secret', 'line 2 has a no-break space'],
+  ['PIN:\n  value: Secret\u00a0', 'line 2 has a no-break space'],
+  ['PIN:\n  value: “Secret”', 'line 2 has curly quotes'],
+  ['{\n“PIN”: {“value”: “Secret”}}', 'line 2 has curly quotes'],
+  ['{\n// Secret\n"PIN": {"value": "Secret"}}', 'line 2 has a comment'],
+  ['{"PIN": {\n"value": 1234 /* Secret */}}', 'line 2 has a comment'],
+  ['PIN: {value: pass,Secret123}', 'line 1 has a comma in a value'],
+  ['PIN: {value: pass,Secret: 123}', 'line 1: an unknown field'],
+  ['PIN:\n  value:', 'line 2 has a value that is empty'],
+  ['PIN:\n  value: #Secret', 'line 2 has a value that YAML cuts short'],
+  ['{"PIN":\n{"value": ""}}', 'line 2: the value is empty'],
+  ['PIN:\n  value: Secret\n  domains: shop.example', 'line 3: domains must be a list'],
+  ['PIN: Secret', 'line 1: the fields are missing'],
+  ['My Secret: {value: a}', 'line 1: a name must be like'],
+  ['PIN: {value: Secret}\nPIN: {value: Secret}', 'line 2 repeats a name'],
+  ['```yaml\nPIN:\n\tvalue: Secret\n```', 'line 3 is indented with a tab'],
+  ['\n', 'it is empty'],
+])('%j is refused with its cause', async (text, cause) => {
+  const { message } = await read(text).catch((error) => error);
+  expect(message).toContain(cause);
+  expect(message.replace(path, '')).not.toContain('Secret');
+});
+
+test('a Markdown fence, tabs in JSON and any character in quotes are read', async () => {
+  const secrets = { PIN: { value: '“a”\u00a0// b, "c" #d' }, CODE: { totp: 'otpauth://totp/a?secret=JBSWY3DP' } };
+  expect(await read(`\`\`\`json\n${JSON.stringify(secrets, null, '\t')}\n\`\`\`\n`)).toEqual(secrets);
 });
 
 test('domains can be shared by an alias, and a seed can have a comment', async () => {

@@ -8,6 +8,7 @@ export interface YamlProblem {
   line: number;
   /** The library's message, which may quote the text. */
   message: string;
+  code?: Yaml.ErrorCode;
 }
 
 export interface ParsedYaml {
@@ -42,7 +43,11 @@ export function parseYaml(text: string, { uniqueKeys = false } = {}): ParsedYaml
   }
   const documents = compose([...tokens, ...parser.end()], uniqueKeys);
   const [error] = documents.flatMap((document) => document.errors);
-  return { documents, problem: error && { line: lineAt(error.pos[0]), message: error.message }, lineAt };
+  return {
+    documents,
+    problem: error && { line: lineAt(error.pos[0]), message: error.message, code: error.code },
+    lineAt,
+  };
 }
 
 function compose(tokens: Yaml.CST.Token[], uniqueKeys: boolean): Yaml.Document.Parsed[] {
@@ -55,4 +60,11 @@ function compose(tokens: Yaml.CST.Token[], uniqueKeys: boolean): Yaml.Document.P
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }
+}
+
+/** Text that is copied from a chat or a README comes in a Markdown fence. Its lines keep their numbers. */
+export function withoutFence(text: string): string {
+  const trimmed = text.trimEnd();
+  if (!trimmed.trimStart().startsWith('```') || !trimmed.endsWith('\n```')) return text;
+  return trimmed.slice(0, -3).replace(/```.*/, '');
 }

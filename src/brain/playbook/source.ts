@@ -1,7 +1,7 @@
 import type * as Yaml from 'yaml';
 import { AgentComputerError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { loadYaml, parseYaml } from '../../guard/bounded-yaml.ts';
+import { loadYaml, parseYaml, withoutFence } from '../../guard/bounded-yaml.ts';
 import { isDeeperThan } from '../../guard/json-depth.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
 
@@ -106,13 +106,6 @@ function readText(raw: string): Source {
       return around.findLast((line) => line !== undefined) ?? lines.get('') ?? 1;
     },
   };
-}
-
-/** A playbook copied from a chat or a README comes in a Markdown fence. Its lines keep their numbers. */
-function withoutFence(text: string): string {
-  const trimmed = text.trimEnd();
-  if (!trimmed.trimStart().startsWith('```') || !trimmed.endsWith('\n```')) return text;
-  return trimmed.slice(0, -3).replace(/```.*/, '');
 }
 
 function keyOf(path: PropertyKey[]): string {
