@@ -17,7 +17,7 @@ function selectAccounts(db: Database) {
   ]);
 }
 
-const accountOf = (row: Omit<Account, 'wallets'> & { wallets: string[] | null }): Account => ({
+const toAccount = (row: Omit<Account, 'wallets'> & { wallets: string[] | null }): Account => ({
   ...row,
   wallets: row.wallets ?? [],
 });
@@ -35,12 +35,12 @@ export async function ensureOwner(db: Database): Promise<string> {
 
 export async function getAccount(db: Database, id: string): Promise<Account> {
   const row = await selectAccounts(db).where('id', '=', id).executeTakeFirst();
-  if (row) return accountOf(row);
+  if (row) return toAccount(row);
   throw new AgentComputerError('not_found', 'There is no such account.');
 }
 
 export async function listAccounts(db: Database, limit: number, after = ''): Promise<Account[]> {
-  return (await selectAccounts(db).where('id', '>', after).orderBy('id').limit(limit).execute()).map(accountOf);
+  return (await selectAccounts(db).where('id', '>', after).orderBy('id').limit(limit).execute()).map(toAccount);
 }
 
 export async function findAccountIdByWallet(db: Database, address: string): Promise<string | undefined> {

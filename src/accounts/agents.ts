@@ -39,7 +39,7 @@ function selectAgents(db: Database) {
 
 type Joined = AgentRow & { approved: boolean; housePrices: AgentRow['prices']; housePayTo: AgentRow['payTo'] };
 
-function agentOf({ approved, housePrices, housePayTo, ...row }: Joined): Agent {
+function toAgent({ approved, housePrices, housePayTo, ...row }: Joined): Agent {
   return withTerms(row, approved, { prices: housePrices, payTo: housePayTo });
 }
 
@@ -60,7 +60,7 @@ export async function ensureDefaultAgent(
 
 export async function getAgent(db: Database, id: string): Promise<Agent> {
   const row = /^[\w-]{1,64}$/.test(id) && (await selectAgents(db).where('agents.id', '=', id).executeTakeFirst());
-  if (row) return agentOf(row);
+  if (row) return toAgent(row);
   const message = 'agentId: there is no such agent. GET /api/agents lists them.';
   throw new AgentComputerError('not_found', message, { detail: { field: 'agentId' } });
 }
@@ -84,10 +84,10 @@ export async function listAgents(
     .limit(limit);
   if (after)
     query = query.where('agents.position', '>', db.selectFrom('agents').select('position').where('id', '=', after));
-  return (await query.execute()).map(agentOf);
+  return (await query.execute()).map(toAgent);
 }
 
-function columnsOf({ prices, payTo, ...plain }: Partial<AgentSettings>) {
+function toColumns({ prices, payTo, ...plain }: Partial<AgentSettings>) {
   return { ...plain, prices: prices && JSON.stringify(prices), payTo: payTo && JSON.stringify(payTo) };
 }
 
@@ -97,14 +97,14 @@ export async function createAgent(db: Database, id: string, accountId: string, s
   }
   await db
     .insertInto('agents')
-    .values({ ...columnsOf(settings), id, accountId, name: settings.name })
+    .values({ ...toColumns(settings), id, accountId, name: settings.name })
     .execute();
 }
 
 export async function updateAgent(db: Database, id: string, changes: Partial<AgentSettings>): Promise<void> {
   await db
     .updateTable('agents')
-    .set({ ...columnsOf(changes), id })
+    .set({ ...toColumns(changes), id })
     .where('id', '=', id)
     .execute();
 }

@@ -11,14 +11,14 @@ export interface Party {
   address?: string | null;
 }
 
-const banOf = (row: Selectable<Tables['bans']>): Ban => ({
+const toBan = (row: Selectable<Tables['bans']>): Ban => ({
   ...row,
   id: String(row.id),
   createdAt: row.createdAt.toISOString(),
 });
 
 /** The names under which a party can be banned. A ban on a wallet covers its account, and none covers the owner. */
-function namesOf({ account, wallet, address }: Party): { kind: BanKind; subject: string }[] {
+function listBannableNames({ account, wallet, address }: Party): { kind: BanKind; subject: string }[] {
   if (account?.role === 'owner') return [];
   const named = (kind: BanKind, ...subjects: (string | null | undefined)[]) =>
     subjects.flatMap((subject) => (subject ? [{ kind, subject }] : []));
@@ -30,14 +30,14 @@ function namesOf({ account, wallet, address }: Party): { kind: BanKind; subject:
 }
 
 export async function findBan(db: Database, party: Party): Promise<Ban | undefined> {
-  const names = namesOf(party);
+  const names = listBannableNames(party);
   if (names.length === 0) return undefined;
   const row = await db
     .selectFrom('bans')
     .selectAll()
     .where((ban) => ban.or(names.map((name) => ban.and(name))))
     .executeTakeFirst();
-  return row && banOf(row);
+  return row && toBan(row);
 }
 
 const WAY_OUT = 'Receipts can still be read, and a wallet emptied: see /docs/abuse.';
@@ -57,7 +57,7 @@ export async function addBan(db: Database, { kind, subject, reason }: BanRequest
     .onConflict((conflict) => conflict.columns(['subject', 'kind']).doUpdateSet({ reason: reason ?? null }))
     .returningAll()
     .executeTakeFirstOrThrow();
-  return banOf(row);
+  return toBan(row);
 }
 
 /** Says whether there was such a ban. */
@@ -68,5 +68,5 @@ export async function liftBan(db: Database, id: string): Promise<boolean> {
 /** Newest first. */
 export async function listBans(db: Database, limit: number, before?: string): Promise<Ban[]> {
   const all = db.selectFrom('bans').selectAll().orderBy('id', 'desc').limit(limit);
-  return (await (before ? all.where('id', '<', before) : all).execute()).map(banOf);
+  return (await (before ? all.where('id', '<', before) : all).execute()).map(toBan);
 }

@@ -23,7 +23,7 @@ export interface LeaseEntry {
 }
 
 /** A member's token acts as its agent, and any other caller as the program that holds the credential. */
-export function actorOf(caller: KnownCaller): Actor {
+export function toActor(caller: KnownCaller): Actor {
   const agentId = caller.kind === 'member' && caller.agentId;
   return agentId ? { kind: 'agent', id: agentId } : { kind: 'caller', id: caller.credential.id };
 }
@@ -42,7 +42,7 @@ export class Leases {
   }
 
   join(session: OpenSession, caller: KnownCaller): LeaseEntry {
-    const lease = session.requireLive().control.lease(actorOf(caller), this.#computer.limits);
+    const lease = session.requireLive().control.lease(toActor(caller), this.#computer.limits);
     const entry = { id: newId('lse'), lease, session, credentialId: caller.credential.id };
     const stopWatching = this.#credentials.onRevokedOrExpired(caller.credential, lease.release);
     this.#entries.set(entry.id, entry);
@@ -87,7 +87,7 @@ export class Leases {
       }
     };
     return {
-      ...control.caller(actorOf(caller)),
+      ...control.caller(toActor(caller)),
       act: (action, signal) => withLease((lease) => lease.act(action, signal)),
       writeFile: (...args) => withLease((lease) => lease.writeFile(...args)),
     };

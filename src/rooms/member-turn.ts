@@ -9,7 +9,7 @@ import type { Member, RoomMessage, RoomSettings } from '../protocol/room.ts';
 import { consentNeeded, mayUsePrivateData } from '../sessions/agent-consent.ts';
 import { loadBrainFactory, runBrain, tokenUsageEntries } from '../sessions/brain-host.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
-import { HISTORY_MESSAGES, roomBriefing, rosterOf, taskOf } from './briefing.ts';
+import { formatRoster, formatTask, HISTORY_MESSAGES, roomBriefing } from './briefing.ts';
 import type { Conversation } from './conversation.ts';
 import { memberTools } from './member-tools.ts';
 import type { RoomRecord } from './records.ts';
@@ -61,7 +61,7 @@ export async function runMemberTurn(deps: Deps, turn: MemberTurn): Promise<Resul
   const paid = (await room.isTrusted()) ? undefined : await driver.start(turn.signal);
 
   const members = () => room.members();
-  const roster = async (): Promise<string> => rosterOf(await members(), record.leadId);
+  const roster = async (): Promise<string> => formatRoster(await members(), record.leadId);
   const task = await buildTask(turn, await roster(), looksFirst);
   const memoryOwnerId = isEntrusted ? record.accountId : null;
   const createBrain = await loadBrainFactory(deps, { agent, request: settings, vault, memoryOwnerId });
@@ -85,7 +85,7 @@ async function buildTask({ room, driver, signal }: MemberTurn, roster: string, l
   const readMessage = async (seq: number) => (await conversation.read(seq - 1, 1))[0] as RoomMessage;
   // A glance takes no lease, so a member that only talks never queues. It is refused while a person has control.
   const onlooker = looksFirst ? undefined : computer.live?.requireLive().control.caller({ kind: 'agent', id: agentId });
-  return taskOf({
+  return formatTask({
     roster,
     screen: await onlooker?.observe({}, withTimeout(GLANCE_MS, signal)).catch(ignoreError('glancing at the screen')),
     history: await conversation.latest(HISTORY_MESSAGES),

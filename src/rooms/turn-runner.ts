@@ -114,7 +114,7 @@ export class TurnRunner {
         say,
         budget: this.#budget,
       });
-      if (!signal.aborted) return { from: speakerOf(self), text: summary, outcome: status };
+      if (!signal.aborted) return { from: toSpeaker(self), text: summary, outcome: status };
     } catch (error) {
       if (!signal.aborted) throw error;
     }
@@ -146,7 +146,7 @@ export class TurnRunner {
     }
     const addressed = to.map(({ agentId }) => agentId);
     await conversation.post(
-      { from: speakerOf(self), to: addressed, text: computer.vault.scrub(text), originSeq },
+      { from: toSpeaker(self), to: addressed, text: computer.vault.scrub(text), originSeq },
       takers,
     );
     this.#handOffs.set(originSeq, handOffs);
@@ -166,7 +166,7 @@ export class TurnRunner {
   }
 }
 
-const speakerOf = ({ agentId, name }: Member) => ({ kind: 'agent', id: agentId, name }) as const;
+const toSpeaker = ({ agentId, name }: Member) => ({ kind: 'agent', id: agentId, name }) as const;
 
 const cancelled = (name: string): TurnEnd => ({
   from: null,

@@ -6,7 +6,7 @@ import { draftReceipt, type ReceiptDeps, type ReceiptFacts } from '../provenance
 import type { Dependencies } from './dependencies.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
-import { readResults, receiptResultsOf } from './results.ts';
+import { readResults, toReceiptResults } from './results.ts';
 import { openStoredFiles } from './stored-files.ts';
 import { countSession } from './usage.ts';
 import { queueWebhook } from './webhooks.ts';
@@ -44,7 +44,7 @@ export async function signEnding(
     startedAt: record.startedAt?.toISOString() ?? null,
     endedAt: endedAt.toISOString(),
     endReason,
-    ...receiptResultsOf(record, results),
+    ...toReceiptResults(record, results),
     ...statement,
     files: (await openStoredFiles(deps, record).list()).map(publicFileEntry),
     ...(recorded && { recording: { url: recordingUrl(deps, record.id), sha256: recorded.sha256 } }),

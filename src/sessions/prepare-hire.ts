@@ -58,7 +58,7 @@ export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOve
   const playbook = source === undefined ? undefined : await deps.parse('preparePlaybook', { source, params });
   if (outputSchema) await deps.parse('requireUsableSchema', outputSchema);
   if (request.webhook) await deps.egress.check(request.webhook.url);
-  const vault = overrides.vault ?? createVault(deps.runtime, request, homeUrlsOf(request.startUrl, playbook));
+  const vault = overrides.vault ?? createVault(deps.runtime, request, listHomeUrls(request.startUrl, playbook));
   const memoryOwnerId = await chooseMemoryOwner(deps, plan);
   const createBrain = await loadBrainFactory(deps, { agent, request, vault, memoryOwnerId });
   // The operator's model is there for follow-ups. It sees the playbook's pages only if the hire asks for that.
@@ -79,7 +79,7 @@ export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOve
  * The addresses whose sites a secret belongs to by default. A parameter may be a stranger's text, so a host that one
  * chose counts only where the playbook begins, and only if the hire names no other.
  */
-function homeUrlsOf(startUrl: string | undefined, playbook: PreparedPlaybook | undefined): string[] {
+function listHomeUrls(startUrl: string | undefined, playbook: PreparedPlaybook | undefined): string[] {
   const own = [...(startUrl ? [startUrl] : []), ...(playbook?.ownUrls ?? [])];
   return own.length === 0 && playbook?.firstUrl ? [playbook.firstUrl] : own;
 }

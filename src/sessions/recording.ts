@@ -28,7 +28,7 @@ function isExpired({ clock }: Deps, { recordingExpiresAt }: SessionRecord): bool
 const isKept = (deps: Deps, record: SessionRecord): boolean => record.recording === 'kept' && !isExpired(deps, record);
 
 /** Describes a session's recording, or returns null if it cannot be fetched. */
-export function recordingOf(deps: Deps, record: SessionRecord): Session['recording'] {
+export function describeRecording(deps: Deps, record: SessionRecord): Session['recording'] {
   const startedAt = record.recordingStartedAt?.toISOString();
   return startedAt && isKept(deps, record) ? { url: recordingUrl(deps, record.id), startedAt } : null;
 }

@@ -11,7 +11,7 @@ export async function readResults(db: Database, record: SessionRecord): Promise<
 }
 
 /** A receipt shows `result` beside `task`, so it must be that task's own and not a follow-up's. */
-export function receiptResultsOf(
+export function toReceiptResults(
   { hasJob, result }: SessionRecord,
   results: InstructionResult[],
 ): Pick<Receipt, 'result' | 'results'> {

@@ -1,7 +1,7 @@
 import type { Session } from '../protocol/session.ts';
 import { readAnchors } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
-import { recordingOf } from './recording.ts';
+import { describeRecording } from './recording.ts';
 import type { SessionRecord } from './records.ts';
 import type { LiveState } from './watchable.ts';
 
@@ -42,7 +42,7 @@ export async function summarize(
       control: state?.control ?? { holder: null, waiting: [] },
       screen: record.screen,
       watchers: state?.watchers ?? 0,
-      recording: recordingOf(deps, record),
+      recording: describeRecording(deps, record),
       anchors: anchors.get(record.id) ?? [],
       createdAt: record.createdAt.toISOString(),
       startedAt: iso(record.startedAt),

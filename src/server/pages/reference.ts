@@ -38,21 +38,21 @@ function stylesheet(): string | undefined {
 }
 
 /** A schema as a TypeScript reader would write it. */
-function typeOf(schema: Schema = {}, indent = ''): string {
+function formatType(schema: Schema = {}, indent = ''): string {
   const choices = schema.oneOf ?? schema.anyOf;
   if (schema.$ref) return schema.$ref.replace(/.*\//, '');
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(' | ');
-  if (choices) return choices.map((choice) => typeOf(choice, indent)).join(' | ');
+  if (choices) return choices.map((choice) => formatType(choice, indent)).join(' | ');
   return [schema.type ?? 'any']
     .flat()
     .map((type) => {
-      if (type === 'array') return `Array<${typeOf(schema.items, indent)}>`;
-      return type === 'object' ? objectOf(schema, indent) : type;
+      if (type === 'array') return `Array<${formatType(schema.items, indent)}>`;
+      return type === 'object' ? formatObject(schema, indent) : type;
     })
     .join(' | ');
 }
 
-function objectOf({ properties = {}, required = [], additionalProperties }: Schema, indent: string): string {
+function formatObject({ properties = {}, required = [], additionalProperties }: Schema, indent: string): string {
   const inner = `${indent}  `;
   const lines = Object.entries(properties).map(([name, field]) => {
     const notes = [
@@ -60,18 +60,20 @@ function objectOf({ properties = {}, required = [], additionalProperties }: Sche
       field.default !== undefined && `default: ${JSON.stringify(field.default)}`,
     ].filter(Boolean);
     const comment = notes.length > 0 ? `  // ${notes.join('; ')}` : '';
-    return `${inner}${name}${required.includes(name) ? '' : '?'}: ${typeOf(field, inner)}${comment}\n`;
+    return `${inner}${name}${required.includes(name) ? '' : '?'}: ${formatType(field, inner)}${comment}\n`;
   });
   if (lines.length > 0) return `{\n${lines.join('')}${indent}}`;
-  return typeof additionalProperties === 'object' ? `Record<string, ${typeOf(additionalProperties, indent)}>` : '{}';
+  return typeof additionalProperties === 'object'
+    ? `Record<string, ${formatType(additionalProperties, indent)}>`
+    : '{}';
 }
 
 function section(title: string, content: Content | undefined) {
   const [mediaType, { schema } = {}] = Object.entries(content ?? {})[0] ?? [];
-  return html`<h3>${title}</h3><pre>${mediaType === 'application/json' ? typeOf(schema) : (mediaType ?? 'No body')}</pre>`;
+  return html`<h3>${title}</h3><pre>${mediaType === 'application/json' ? formatType(schema) : (mediaType ?? 'No body')}</pre>`;
 }
 
-function operationOf(
+function renderOperation(
   method: string,
   path: string,
   { summary, description, parameters = [], requestBody, responses }: Operation,
@@ -83,7 +85,7 @@ function operationOf(
   return html`<details>
     <summary><b>${method.toUpperCase()}</b> <code>${path}</code> <span>${summary.replaceAll('`', '')}</span></summary>
     <p>${description}</p>
-    ${query.length > 0 ? html`<h3>Query</h3><pre>${objectOf({ properties, required }, '')}</pre>` : ''}
+    ${query.length > 0 ? html`<h3>Query</h3><pre>${formatObject({ properties, required }, '')}</pre>` : ''}
     ${requestBody ? section('Body', requestBody.content) : ''}
     ${answers.map(([status, { content }]) => section(`Answer ${status}`, content))}
   </details>`;
@@ -94,7 +96,7 @@ export function referencePage({ paths }: OpenApiDocument): ReturnType<typeof htm
   const groups = new Map<string, ReturnType<typeof html>[]>();
   for (const [path, operations] of Object.entries(paths)) {
     const group = /^\/api\/(sessions|agents|wallet|profiles)/.exec(path)?.[1] ?? 'accounts and the server';
-    const entries = Object.entries(operations).map(([method, operation]) => operationOf(method, path, operation));
+    const entries = Object.entries(operations).map(([method, operation]) => renderOperation(method, path, operation));
     groups.set(group, [...(groups.get(group) ?? []), ...entries]);
   }
   const sections = [...groups].sort(([a], [b]) => Number(b === 'sessions') - Number(a === 'sessions'));

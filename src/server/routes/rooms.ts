@@ -4,7 +4,7 @@ import { ignoreError } from '../../base/ignored-errors.ts';
 import { within } from '../../base/waiting.ts';
 import { MESSAGES_PER_PAGE, type ROOM_ROUTES } from '../../protocol/api/rooms.ts';
 import type { RoomMessage } from '../../protocol/room.ts';
-import { actorOf } from '../../rooms/leases.ts';
+import { toActor } from '../../rooms/leases.ts';
 import type { OpenRoom } from '../../rooms/open-room.ts';
 import { EventStream, readResumePoint } from '../http/event-stream.ts';
 import type { Handlers } from '../http/handlers.ts';
@@ -15,7 +15,7 @@ const MEMBER_TOKEN_MS = 365 * 86_400_000;
 async function describeSpeaker(room: OpenRoom, caller: KnownCaller): Promise<NonNullable<RoomMessage['from']>> {
   if (caller.account) return { kind: 'person', id: caller.account.id, name: 'Owner' };
   const member = (await room.members()).find(({ agentId }) => agentId === agentIdOf(caller));
-  return { ...actorOf(caller), name: member?.name ?? 'Guest' };
+  return { ...toActor(caller), name: member?.name ?? 'Guest' };
 }
 
 /** Calls `send` at once and after each change of the room, until it returns false. Changes during one call cause one more. */

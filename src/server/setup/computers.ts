@@ -29,11 +29,11 @@ export async function openComputers(
 ): Promise<Runtime> {
   const { maxSessions, warm, memoryLimitMb, cpuLimitS, processLimit, diskLimitMb } = settings;
   const limits = { maxSessions, memoryLimitMb, cpuLimitS, processLimit, diskLimitMb };
-  const browsers = { warm, chromiumPath: settings.chromium, remote: remoteOf(settings) };
+  const browsers = { warm, chromiumPath: settings.chromium, remote: chooseRemote(settings) };
   const workDir = join(settings.dataDir, 'computers');
   const desktop = parseDesktopOptions(settings);
   const runtime = await openRuntime({ ...browsers, ...limits, desktop, policy, workDir, logger });
-  const risk = riskOf(runtime, settings, isRealMoney);
+  const risk = describeRisk(runtime, settings, isRealMoney);
   if (risk) {
     await runtime.close();
     throw new AgentComputerError('invalid_setting', risk);
@@ -43,13 +43,13 @@ export async function openComputers(
   return runtime;
 }
 
-function remoteOf({ remoteCdp, steelUrl }: Settings): Remote | undefined {
+function chooseRemote({ remoteCdp, steelUrl }: Settings): Remote | undefined {
   if (steelUrl) return { kind: 'steel', url: steelUrl };
   return remoteCdp ? { kind: 'cdp', url: remoteCdp } : undefined;
 }
 
 /** Why these computers must not serve strangers, if they would. */
-function riskOf(runtime: Runtime, settings: Settings, isRealMoney: boolean): string | undefined {
+function describeRisk(runtime: Runtime, settings: Settings, isRealMoney: boolean): string | undefined {
   const isExposed = isRealMoney || settings.publicUrl !== undefined || !isLoopback(settings.host);
   if (!isExposed || settings.allowUnjailed) return undefined;
   if (settings.desktop === 'cua') {

@@ -4,7 +4,7 @@ import { parseInput } from '../../../protocol/fields.ts';
 import { InputHello, type InputReply, InputRequest } from '../../../protocol/input.ts';
 import { parseJsonBody } from '../../http/body.ts';
 import { InputQueue, MAX_QUEUED } from './input-queue.ts';
-import { type PersonLink, problemOf } from './person-link.ts';
+import { type PersonLink, toProblem } from './person-link.ts';
 
 export const MAX_MESSAGE_BYTES = 1024 * 1024;
 const HELLO_MS = 10_000;
@@ -32,7 +32,7 @@ export function serveInput(socket: WebSocket, admit: (hello: InputHello, line: L
   }
 
   function refuse(error: unknown): undefined {
-    const problem = problemOf(error);
+    const problem = toProblem(error);
     reply({ type: 'problem', problem });
     socket.close(POLICY_VIOLATION, problem.error);
     closing.abort();
@@ -59,7 +59,7 @@ export function serveInput(socket: WebSocket, admit: (hello: InputHello, line: L
       if (queue.add(parseInput(InputRequest, parseJsonBody(text)))) return;
       refuse(new AgentComputerError('rate_limited', `${MAX_QUEUED} inputs are waiting for the computer.`));
     } catch (error) {
-      reply({ type: 'problem', problem: problemOf(error) });
+      reply({ type: 'problem', problem: toProblem(error) });
     }
   }
 

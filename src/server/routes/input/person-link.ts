@@ -11,7 +11,7 @@ interface Held {
   isHandingBack?: boolean;
 }
 
-export function problemOf(error: unknown): Problem {
+export function toProblem(error: unknown): Problem {
   return { error: error instanceof AgentComputerError ? error.code : 'action_failed', message: messageOf(error) };
 }
 
@@ -36,7 +36,7 @@ export class PersonLink {
     try {
       this.#hold(fence);
     } catch (error) {
-      this.#reply({ type: 'released', problem: problemOf(error) });
+      this.#reply({ type: 'released', problem: toProblem(error) });
     }
   }
 
@@ -53,7 +53,7 @@ export class PersonLink {
     try {
       await this.#handle(request);
     } catch (error) {
-      const problem = problemOf(error);
+      const problem = toProblem(error);
       this.#reply(request.type === 'action' ? { type: 'done', id: request.id, problem } : { type: 'problem', problem });
     }
   }
@@ -95,7 +95,7 @@ export class PersonLink {
     const acting = this.#control.person(this.#person, fence).act(action);
     acting.then(
       () => done(),
-      (error: unknown) => done(problemOf(error)),
+      (error: unknown) => done(toProblem(error)),
     );
   }
 
@@ -105,10 +105,10 @@ export class PersonLink {
     held.input.lost.addEventListener('abort', () => {
       if (this.#held !== held) return;
       this.#held = undefined;
-      if (!held.isHandingBack) this.#reply({ type: 'released', problem: problemOf(held.input.lost.reason) });
+      if (!held.isHandingBack) this.#reply({ type: 'released', problem: toProblem(held.input.lost.reason) });
     });
     this.#reply({ type: 'granted', fence });
-    this.#sendViews(held).catch((error: unknown) => this.#reply({ type: 'problem', problem: problemOf(error) }));
+    this.#sendViews(held).catch((error: unknown) => this.#reply({ type: 'problem', problem: toProblem(error) }));
   }
 
   async #sendViews(held: Held): Promise<void> {
