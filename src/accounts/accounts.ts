@@ -22,7 +22,7 @@ const toAccount = (row: Omit<Account, 'wallets'> & { wallets: string[] | null })
   wallets: row.wallets ?? [],
 });
 
-/** The id of the operator's account, which the first start makes. */
+/** Returns the id of the operator's account, which the first start creates. */
 export async function ensureOwner(db: Database): Promise<string> {
   await db
     .insertInto('accounts')

@@ -13,7 +13,7 @@ type AgentRow = Selectable<Tables['agents']>;
 export interface Agent extends AgentRow {
   prices: NonNullable<AgentRow['prices']>;
   payTo: PayTo;
-  /** Whose managed wallet is paid where `payTo` names no address. */
+  /** This owner's managed wallet is paid where `payTo` names no address. */
   payeeId: string;
 }
 
@@ -71,7 +71,7 @@ export async function getOwnAgent(db: Database, id: string, accountId: string): 
   throw new AgentComputerError('not_found', 'There is no such agent, or it is not yours.');
 }
 
-/** Oldest first: those of approved accounts, and the viewer's own. */
+/** Lists the agents of approved accounts and the viewer's own, oldest first. */
 export async function listAgents(
   db: Database,
   viewerId: string | null,

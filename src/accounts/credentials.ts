@@ -23,7 +23,7 @@ export function parentOf({ kind, id, parentId, expiresAt }: Credential): Parent 
 export interface CredentialSpec {
   kind: Kind;
   for: { accountId: string } | { sessionId: string } | { roomId: string; sessionId?: string };
-  /** For an account, every scope unless given. */
+  /** Without these, an account's credential has every scope. */
   scopes?: string[];
   agentId?: string | null;
   name?: string | null;

@@ -30,13 +30,13 @@ export function findFeedback(db: Database, receiptHash: string): Promise<Feedbac
   return db.selectFrom('feedback').selectAll().where('receiptHash', '=', receiptHash).executeTakeFirst();
 }
 
-/** Newest first. */
+/** Lists an agent's feedback, newest first. */
 export function listFeedback(db: Database, agentId: string, limit: number, before?: string): Promise<FeedbackRow[]> {
   const all = db.selectFrom('feedback').selectAll().where('agentId', '=', agentId).orderBy('id', 'desc');
   return (before ? all.where('id', '<', before) : all).limit(limit).execute();
 }
 
-/** What an agent's own account says of it is left out. */
+/** The score leaves out what the agent's own account says of it. */
 export async function readScore(db: Database, agentId: string): Promise<{ count: number; average: number | null }> {
   const { count, average } = await db
     .selectFrom('feedback')

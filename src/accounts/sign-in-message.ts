@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../base/errors.ts';
+import { invalidField } from '../base/errors.ts';
 
 /** Sign-In with Ethereum (EIP-4361) and Sign In With Solana share this one layout. */
 export interface SignInMessage {
@@ -46,11 +46,10 @@ export function parseSignIn(text: string): SignInMessage {
   if (domain && uri && nonce && /^[a-z\d]+$/i.test(nonce) && hasTimes && field('Version') === '1') {
     return { chain: chain as SignInMessage['chain'], domain, address, uri, nonce, issuedAt, expiresAt, notBefore };
   }
-  const message = 'message: it must be a SIWE or SIWS message, with URI, Version 1, Nonce and Issued At.';
-  throw new AgentComputerError('invalid_request', message, { detail: { field: 'message' } });
+  throw invalidField('message', 'it must be a SIWE or SIWS message, with URI, Version 1, Nonce and Issued At.');
 }
 
-/** Why the message is not good for this server now; undefined if it is. */
+/** Says why this server cannot accept the message now, or returns undefined if it can. */
 export function objectionTo(message: SignInMessage, serverUrl: string, now: number): string | undefined {
   const { host, origin } = new URL(serverUrl);
   if (message.domain !== host) return `it is for ${message.domain}, and this server is ${host}`;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, invalidField } from '../base/errors.ts';
 import type { Database } from '../store/database.ts';
 import { formatSignIn, objectionTo, parseSignIn, type SignInMessage } from './sign-in-message.ts';
 
@@ -7,7 +7,7 @@ const NONCE_TTL_MS = 5 * 60_000;
 
 type Wallet = Pick<SignInMessage, 'chain' | 'address'>;
 
-/** The address as the ledger spells it. */
+/** Checks an address, and spells it as the ledger does. */
 export async function parseWallet(text: string): Promise<Wallet> {
   if (/^0x[0-9a-f]{40}$/i.test(text)) {
     const { getAddress } = await import('viem/utils');
@@ -15,11 +15,10 @@ export async function parseWallet(text: string): Promise<Wallet> {
   }
   const { isAddress } = await import('@solana/kit');
   if (isAddress(text)) return { chain: 'Solana', address: text };
-  const message = 'address: it must be an Ethereum or Solana address.';
-  throw new AgentComputerError('invalid_request', message, { detail: { field: 'address' } });
+  throw invalidField('address', 'it must be an Ethereum or Solana address.');
 }
 
-/** A single-use nonce and, for an address, a whole message to sign. A wallet may also word its own around the nonce. */
+/** Issues a single-use nonce and, for an address, a message to sign. A wallet may write its own message instead. */
 export async function issueChallenge(
   db: Database,
   serverUrl: string,

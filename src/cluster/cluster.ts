@@ -17,7 +17,7 @@ export interface Arrival {
   address: string;
   /** Another node has counted the request against the rate limit. */
   isCounted: boolean;
-  /** Another node has counted this hire, and then refused it for lack of a slot. */
+  /** Another node has counted this hire against the rate limit, and then refused it for lack of a slot. */
   isSecondChoice: boolean;
   /** This is false while a hire has yet to be offered to other nodes, one of which may have a free slot. */
   allowsQueue: boolean;

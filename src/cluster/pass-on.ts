@@ -8,7 +8,7 @@ import { ignoreError } from '../base/ignored-errors.ts';
 import type { NodeAddress, NodeLinks } from './node-links.ts';
 import { PEER_HEADERS } from './peer-headers.ts';
 
-/** RFC 9110, section 7.6.1: these are about one connection. */
+/** These headers apply to one connection only (RFC 9110, section 7.6.1). */
 const HOP_HEADERS = ['connection', 'keep-alive', 'proxy-connection', 'te', 'upgrade', 'expect', 'http2-settings'];
 const DROPPED = new Set([...HOP_HEADERS, 'transfer-encoding', ...Object.values(PEER_HEADERS)]);
 const NO_BODY = [204, 304];

@@ -11,18 +11,18 @@ export const sessionChannel = (sessionId: string): string => `session:${sessionI
 export interface Subscription {
   sessionId: string;
   from: string;
-  /** The last event that it has, or null if nobody follows the log. */
+  /** The last event that the node has, or null if nobody follows the log. */
   after: number | null;
-  /** 0 if nobody wants frames. */
+  /** The rate is 0 if nobody wants frames. */
   fps: number;
-  /** The time of the frame that it has. */
+  /** The time of the newest frame that the node has. */
   seenTs: number | null;
   watchers: number;
 }
 
 export type Relayed = { kind: 'event'; event: LoggedEvent } | { kind: 'frame'; frame: Frame; activity: string };
 
-/** One line of JSON, and then a frame's bytes as they are. */
+/** Writes one line of JSON, and then a frame's bytes as they are. */
 export function encodeRelayed(message: Relayed): Buffer {
   if (message.kind === 'event') return Buffer.from(`${JSON.stringify(message)}\n`);
   const { bytes, ...frame } = message.frame;

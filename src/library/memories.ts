@@ -24,7 +24,7 @@ export class Memories {
     this.#purpose = `memory:${accountId}:${agentId}`;
   }
 
-  /** Newest first. */
+  /** Lists the notes, newest first. */
   async list(): Promise<Memory[]> {
     const own = this.#db.selectFrom('memories').where((row) => row.and(this.#pair));
     const rows = await own
@@ -39,7 +39,7 @@ export class Memories {
     }));
   }
 
-  /** All of them or none. Each replaces a note of its name, in any case. */
+  /** Saves all of the notes or none. Each replaces a note of the same name, whatever its letter case. */
   async save(notes: MemoryNote[]): Promise<void> {
     if (notes.length === 0) return;
     if (notes.length > MAX_MEMORIES) throw full();
@@ -69,7 +69,7 @@ export class Memories {
     });
   }
 
-  /** One, or all. Says whether there was any. */
+  /** Removes one note or, with no id, all of them. Says whether there was any. */
   async remove(id?: string): Promise<boolean> {
     const removal = this.#db
       .deleteFrom('memories')

@@ -3,15 +3,15 @@ import type { StorageState } from '../protocol/storage-state.ts';
 type Cookie = StorageState['cookies'][number];
 
 interface Versions<Value> {
-  /** What the session began with. */
+  /** The entries that the session began with. */
   before: Value;
-  /** What it ended with. */
+  /** The entries that the session ended with. */
   after: Value;
-  /** What is stored now, which other sessions may have changed. */
+  /** The entries that are stored now, which other sessions may have changed. */
   stored: Value;
 }
 
-/** A three-way merge by key. A value that the session set wins; otherwise whatever another session stored stays. */
+/** Merges by key. A value that the session set wins, and otherwise whatever another session stored stays. */
 function mergeItems<Item extends { value: string; expires?: number }>(
   versions: Versions<Item[]>,
   keyOf: (item: Item) => string,
@@ -33,7 +33,7 @@ function cookieKey({ name, domain, path, partitionKey }: Cookie): string {
   return JSON.stringify([name, domain.toLowerCase(), path, partitionKey]);
 }
 
-/** The stored state, with only the changes that one session made to its cookies and local storage. */
+/** Returns the stored state, with only the changes that one session made to its cookies and local storage. */
 export function mergeStorage({ before, after, stored }: Versions<StorageState>): StorageState {
   const find = ({ origins }: StorageState, origin: string) => origins.find((each) => originOf(each) === origin);
   const origins = [...new Set([...stored.origins, ...after.origins].map(originOf))].map((origin) => {

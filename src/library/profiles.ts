@@ -32,7 +32,7 @@ export class Profiles {
     return row && { id: row.id, state: this.#open(accountId, name, row.sealedState) };
   }
 
-  /** Replaces whatever has that name. */
+  /** The profile replaces any other of the same name. */
   async save(accountId: string, name: string, state: StorageState): Promise<void> {
     await this.requireBelowLimit(accountId, name);
     const content = this.#seal(accountId, name, state);

@@ -29,7 +29,7 @@ export class Skills {
     return JSON.parse(this.#sealer.open(`skill:${this.#agentId}`, row.sealedSkill));
   }
 
-  /** Replaces one of the same name. */
+  /** The skill replaces any other of the same name. */
   async install(skill: Skill): Promise<SkillListing> {
     const { name, description, playbooks } = skill;
     const key = keyOf(name);

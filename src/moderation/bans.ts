@@ -17,7 +17,7 @@ const toBan = (row: Selectable<Tables['bans']>): Ban => ({
   createdAt: row.createdAt.toISOString(),
 });
 
-/** The names under which a party can be banned. A ban on a wallet covers its account, and none covers the owner. */
+/** Lists the names under which a party can be banned. A ban on a wallet covers its account, and none covers the owner. */
 function listBannableNames({ account, wallet, address }: Party): { kind: BanKind; subject: string }[] {
   if (account?.role === 'owner') return [];
   const named = (kind: BanKind, ...subjects: (string | null | undefined)[]) =>
@@ -65,7 +65,7 @@ export async function liftBan(db: Database, id: string): Promise<boolean> {
   return (await db.deleteFrom('bans').where('id', '=', id).executeTakeFirst()).numDeletedRows > 0n;
 }
 
-/** Newest first. */
+/** Lists the bans, newest first. */
 export async function listBans(db: Database, limit: number, before?: string): Promise<Ban[]> {
   const all = db.selectFrom('bans').selectAll().orderBy('id', 'desc').limit(limit);
   return (await (before ? all.where('id', '<', before) : all).execute()).map(toBan);

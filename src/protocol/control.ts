@@ -7,7 +7,7 @@ export type Actor = z.infer<typeof Actor>;
 export const ControlState = z.object({ holder: Actor.nullable(), waiting: z.array(Actor) });
 export type ControlState = z.infer<typeof ControlState>;
 
-/** Where one claim stands at the gate. */
+/** Where a lease stands in the queue for the computer. */
 export const QueuePlace = z.discriminatedUnion('state', [
   z.object({ state: z.literal('waiting'), position: z.int().describe('1 is next') }),
   z.object({ state: z.literal('held'), fence: z.int() }),

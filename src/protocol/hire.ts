@@ -32,7 +32,7 @@ export type Params = z.infer<typeof Params>;
 
 export const MAX_PLAYBOOK_CHARS = 256_000;
 
-/** JSON or YAML text, or the same already parsed. The brain checks it, so that an error can name its line. */
+/** A playbook is JSON or YAML text, or an object. The brain checks it, so that an error can name its line. */
 export const PlaybookSource = z.union([
   z.string().max(MAX_PLAYBOOK_CHARS),
   z.array(z.unknown()),

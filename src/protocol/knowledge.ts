@@ -28,7 +28,7 @@ export const SkillListing = z.object({
 });
 export type SkillListing = z.infer<typeof SkillListing>;
 
-/** A skill's folder, by path. */
+/** The files of a skill's folder, keyed by path. */
 export const SkillFiles = z.record(z.string().max(200), z.string().max(256_000));
 export type SkillFiles = z.infer<typeof SkillFiles>;
 

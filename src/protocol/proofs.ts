@@ -5,7 +5,7 @@ import { Payment } from './money.ts';
 import { SignedReceipt } from './receipt.ts';
 import { Anchor } from './session.ts';
 
-/** The operator's signed word on the first `size` events, given while the session runs. */
+/** The root of the first `size` events, which the operator signs while the session runs. */
 export const Checkpoint = z.object({
   checkpoint: z.literal(1),
   issuer: z.string(),
@@ -36,7 +36,7 @@ export const DiaryEntry = z.object({
 });
 export type DiaryEntry = z.infer<typeof DiaryEntry>;
 
-/** All that a stranger needs, but for the keys. */
+/** Everything that a stranger needs to verify a session, except the server's public keys. */
 export const Bundle = SignedReceipt.extend({
   events: z.array(SessionEvent),
   anchors: z.array(Anchor),

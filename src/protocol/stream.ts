@@ -9,7 +9,7 @@ export interface StreamFrame {
   activity: string;
   type: 'screenshot';
   agentId: string;
-  /** In the coordinates that actions use. */
+  /** The size is in the coordinates that actions use. */
   width: number;
   height: number;
 }

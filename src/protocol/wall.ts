@@ -1,6 +1,6 @@
 import type { Session } from './session.ts';
 
-/** Its `task` is cut to a tile's size. */
+/** One session on the wall. Its `task` is cut to a tile's size. */
 export type WallTile = Pick<
   Session,
   'id' | 'agent' | 'task' | 'drivenBy' | 'tier' | 'status' | 'visibility' | 'startedAt' | 'needsHuman' | 'watchers'
@@ -12,7 +12,7 @@ export interface Wall {
   hasMore: boolean;
 }
 
-/** Its `picture` event. `data` is a whole data URL. */
+/** The `picture` event of `/api/live`. `data` is a whole data URL. */
 export interface WallPicture {
   id: string;
   data: string;

@@ -1,5 +1,5 @@
 import type { Clock } from '../base/clock.ts';
-import { AgentComputerError } from '../base/errors.ts';
+import { invalidField } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import type { Bill, MinuteOutcome } from '../commerce/billing.ts';
 
@@ -57,8 +57,7 @@ export class Meter {
   async pay(index: number, header: string | undefined, resourceUrl: string): Promise<'held' | 'settled'> {
     const beginsAt = this.#paidUntil + (index - this.#nextMinute) * this.#options.minuteMs;
     if (beginsAt >= this.#deadline) {
-      const message = `n: minute ${index} would begin after this session's maxDurationS.`;
-      throw new AgentComputerError('invalid_request', message, { detail: { field: 'n' } });
+      throw invalidField('n', `minute ${index} would begin after this session's maxDurationS.`);
     }
     return this.#options.bill.pay(index, beginsAt, header, resourceUrl);
   }

@@ -1,7 +1,7 @@
 import { requireApproved } from '../accounts/accounts.ts';
 import { type Agent, getAgent } from '../accounts/agents.ts';
 import type { Parent } from '../accounts/credentials.ts';
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, invalidField } from '../base/errors.ts';
 import { isQuickToParse } from '../brain/parsing/parser-pool.ts';
 import { parsePlaybook } from '../brain/playbook/parse.ts';
 import type { Listing, Order } from '../commerce/billing.ts';
@@ -65,8 +65,10 @@ export async function planHire(
 function requireServable({ prepayMinutes, maxDurationS }: HireRequest, minuteMs: number): void {
   const most = Math.ceil((maxDurationS * 1000) / minuteMs);
   if (prepayMinutes <= most) return;
-  const message = `prepayMinutes: a maxDurationS of ${maxDurationS} allows at most ${most}. Raise that, or prepay fewer.`;
-  throw new AgentComputerError('invalid_request', message, { detail: { field: 'prepayMinutes' } });
+  throw invalidField(
+    'prepayMinutes',
+    `a maxDurationS of ${maxDurationS} allows at most ${most}. Raise that, or prepay fewer.`,
+  );
 }
 
 export function toListing({ id, payeeId, payTo }: Agent, price: Price): Listing {
@@ -82,8 +84,7 @@ function buildOrder(
   const accountId = account?.id ?? null;
   const price = agent.prices[request.tier];
   if (!price) {
-    const message = `tier: this agent offers ${Object.keys(agent.prices).join(' and ')}, not ${request.tier}.`;
-    throw new AgentComputerError('invalid_request', message, { detail: { field: 'tier' } });
+    throw invalidField('tier', `this agent offers ${Object.keys(agent.prices).join(' and ')}, not ${request.tier}.`);
   }
   if (Number(price.usd) === 0) {
     if (!account) throw needsKey('This agent is free, so hiring it');
@@ -106,10 +107,7 @@ function buildOrder(
 }
 
 function requireEngineFits({ brain, secrets = {}, playbook }: HireRequest): void {
-  const refusal = (problem: string): AgentComputerError =>
-    new AgentComputerError('invalid_request', `brain: ${brain} ${problem}. Use the default brain.`, {
-      detail: { field: 'brain' },
-    });
+  const refusal = (problem: string) => invalidField('brain', `${brain} ${problem}. Use the default brain.`);
   if (Object.keys(secrets).length > 0) throw refusal('works over CDP, which could read your secrets');
   if (playbook !== undefined) throw refusal('plays no playbook');
 }

@@ -33,7 +33,7 @@ export function requireUnguessable({ key }: KeyedRequest): void {
   );
 }
 
-/** `Idempotency-Key`: the same key and request get the same answer, also after a restart. */
+/** Gives the same answer to the same request with the same `Idempotency-Key`, also after a restart. */
 export class IdempotencyStore {
   readonly #db: Database;
   readonly #sealer: Sealer;

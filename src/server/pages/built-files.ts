@@ -20,7 +20,7 @@ const MEDIA_TYPES: Record<string, string> = {
   '.woff2': 'font/woff2',
 };
 
-/** For a route parameter: one file name, which cannot be `..`. */
+/** This route pattern matches one file name, which cannot be `..`. */
 export const FILE_NAME = '{\\w[\\w.-]*}';
 export const FOR_EVER = { 'Cache-Control': 'max-age=31536000, immutable' };
 

@@ -26,7 +26,7 @@ function policyFor(c: Context): string {
   ].join('; ');
 }
 
-/** Mount it last: it also answers a browser that asks for a page that is not there. */
+/** Mount this last, because it also answers a browser that asks for a page that is not there. */
 export function siteRoutes(): Hono {
   const send = builtFiles();
   const sitePage = (c: Context): Promise<Response> =>

@@ -8,7 +8,7 @@ import type { Settings } from '../config/settings.ts';
 import { isLoopback } from '../http/host-check.ts';
 import type { DemoShop } from '../pages/demo-shop/shop.ts';
 
-/** What computers, and the server on a user's behalf, may reach. */
+/** Decides which addresses computers may reach, and the server too when it fetches for a user. */
 export function buildAddressPolicy(
   { allowPrivate, webrtcAddress }: Settings,
   ownPort: number,
@@ -22,7 +22,6 @@ export function buildAddressPolicy(
   };
 }
 
-/** This machine's computers. */
 export async function openComputers(
   settings: Settings,
   { policy, logger, isRealMoney }: { policy: AddressPolicy; logger: Logger; isRealMoney: boolean },
@@ -48,7 +47,7 @@ function chooseRemote({ remoteCdp, steelUrl }: Settings): Remote | undefined {
   return remoteCdp ? { kind: 'cdp', url: remoteCdp } : undefined;
 }
 
-/** Why these computers must not serve strangers, if they would. */
+/** Says why these computers must not serve strangers, if the settings would let strangers hire them. */
 function describeRisk(runtime: Runtime, settings: Settings, isRealMoney: boolean): string | undefined {
   const isExposed = isRealMoney || settings.publicUrl !== undefined || !isLoopback(settings.host);
   if (!isExposed || settings.allowUnjailed) return undefined;

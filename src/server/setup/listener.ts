@@ -11,7 +11,7 @@ const DRAIN_MS = 2000;
 
 export interface Listener {
   port: number;
-  /** How this machine reaches it. */
+  /** The URL at which this machine reaches the server. */
   localUrl: string;
   /** Requests that came earlier wait for this. */
   serve(handler: RequestListener): void;

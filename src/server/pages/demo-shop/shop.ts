@@ -104,7 +104,7 @@ function createShop(): Hono {
   return shop;
 }
 
-/** It holds only the shop's own text, so nothing needs quoting. */
+/** The file holds only the shop's own text, so nothing needs quoting. */
 function formatInvoice({ lines, delivery }: Order): string {
   const rows = [
     ['item', 'quantity', 'amount'],

@@ -3,7 +3,7 @@ import type { InputRequest } from '../../../protocol/input.ts';
 export const MAX_QUEUED = 2000;
 const MAX_WHEEL = 1_000_000;
 
-/** The one request that does what two in a row would, if there is one. */
+/** Returns the one request that does what two in a row would, if there is one. */
 function merged(earlier: InputRequest, later: InputRequest): InputRequest | undefined {
   if (earlier.type === 'move' && later.type === 'move') return later;
   if (earlier.type === 'compose' && later.type === 'compose') return later;
@@ -26,7 +26,7 @@ export class InputQueue {
     this.#run = run;
   }
 
-  /** False if the queue is full. */
+  /** Returns false if the queue is full. */
   add(request: InputRequest): boolean {
     const last = this.#waiting.at(-1);
     const both = last && merged(last, request);

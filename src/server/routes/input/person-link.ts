@@ -31,7 +31,7 @@ export class PersonLink {
     this.#reply = reply;
   }
 
-  /** Goes on under a grant from an earlier socket, or from `POST .../control`. */
+  /** Resumes a grant of control from an earlier socket, or from `POST .../control`. */
   resume(fence: number): void {
     try {
       this.#hold(fence);
@@ -82,7 +82,7 @@ export class PersonLink {
     }
   }
 
-  /** Not awaited, so that a slow page holds up neither the mouse nor the hand-back. */
+  /** The action is not awaited, so that a slow page holds up neither the mouse nor the hand-back. */
   #begin({ fence }: Held, { id, action }: Extract<InputRequest, { type: 'action' }>): void {
     if (this.#actions >= MAX_ACTIONS_UNDER_WAY) {
       throw new AgentComputerError('rate_limited', `${MAX_ACTIONS_UNDER_WAY} actions are under way. Wait for "done".`);
