@@ -4,12 +4,12 @@ import type { Result } from '../protocol/result.ts';
 
 export interface Run {
   driver: Driver;
-  /** Thoughts, notices and errors for the session's log. */
+  /** Receives thoughts, notices and errors for the session's log. */
   report?: (event: EventBody<'log' | 'error'>) => void;
   signal?: AbortSignal;
 }
 
-/** Whatever decides the next action. */
+/** A brain decides the next action, from a playbook or with a model. */
 export interface Brain {
   /**
    * Works until the job is done or cannot go on. An abort resolves at once, `incomplete`, with what was done so far.
@@ -17,8 +17,8 @@ export interface Brain {
    * A later call goes on with the instructions given since.
    */
   run(run: Run): Promise<Result>;
-  /** A follow-up. A run under way takes it up at its next step. Throws `no_model` if nothing here can read it. */
+  /** Queues a follow-up, which a run takes up at its next step. Throws `no_model` if the brain has no model. */
   instruct(instruction: string): void;
-  /** How many of the newest instructions no run has taken up yet. @internal */
+  /** Counts the instructions that no run has taken up yet. @internal */
   countWaiting(): number;
 }

@@ -1,5 +1,6 @@
 import { type Clock, systemClock } from '../base/clock.ts';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { clip, counted } from '../base/text.ts';
 import { untilAborted } from '../base/waiting.ts';
 import type { Tier } from '../protocol/computer-settings.ts';
@@ -18,8 +19,8 @@ import { playAsTool } from './playbook/play-as-tool.ts';
 import { extractedOutput, Player } from './playbook/player.ts';
 import { type PreparedPlaybook, preparePlaybook } from './playbook/prepare.ts';
 import { createRunContext, type Progress, type RunContext, type Verdict } from './run-context.ts';
-import type { Engine } from './strategies/engine/engine.ts';
 import { EngineStrategy } from './strategies/engine/engine-strategy.ts';
+import type { Engine } from './strategies/engine/installed.ts';
 import { ToolStrategy } from './strategies/tools/tool-strategy.ts';
 import type { TarsVersion } from './strategies/ui-tars/actions.ts';
 import { TarsStrategy } from './strategies/ui-tars/tars-strategy.ts';
@@ -27,41 +28,41 @@ import { TarsStrategy } from './strategies/ui-tars/tars-strategy.ts';
 const DEFAULT_MAX_STEPS = 50;
 const DEFAULT_STEP_TIMEOUT_MS = 120_000;
 const MAX_INSTRUCTION_CHARS = 100_000;
-/** After a stop, how long the list of files may take. */
+/** A run that was stopped waits this long for the list of files. */
 const LAST_LISTING_MS = 250;
 
 export interface BrainOptions {
-  /** In plain language. With a playbook it is only a description. */
+  /** The task in plain language. With a playbook it is only a description. */
   task?: string;
   playbook?: PlaybookSource;
   params?: Params;
   /** A JSON Schema that `result.output` must match. */
   outputSchema?: Record<string, unknown>;
-  /** Does the task and the follow-ups, and repairs a playbook. */
+  /** The model does the task and the follow-ups, and repairs a playbook. */
   model?: Model;
   /** With false, the model takes follow-ups but is never shown a page to repair a playbook. */
   repair?: boolean;
-  /** Does the task and the follow-ups with that model, in place of our own loop. */
+  /** An outside engine that works with `model` in place of our own tools. */
   engine?: Engine;
-  /** What it will drive, which decides the model's tools: a browser by default. */
+  /** The tier decides which tools the model gets. The default is `browser`. */
   tier?: Tier;
-  /** Has a UI-TARS model of that version do them, from screenshots. */
+  /** Set this to the version of `model` if it is a UI-TARS model, which works from screenshots. */
   uiTars?: TarsVersion;
-  /** More for our own loop to know and do. */
+  /** Extensions add briefings and tools. Engines and UI-TARS do not get them. */
   extensions?: Extension[];
-  /** With false, our own loop asks its driver only for files and secrets' names until the model uses the computer. */
+  /** With false, the page is not read until the model first uses the computer. */
   looksFirst?: boolean;
-  /** Standing instructions, for every task. */
+  /** Standing instructions, which apply to every task. */
   instructions?: string;
-  /** Model turns in one run. */
+  /** The most answers that the model may give in one run. */
   maxSteps?: number;
   /** The longest wait for one answer of the model. */
   stepTimeoutMs?: number;
-  /** Applies to the operator's models only. */
+  /** The budget applies only to the operator's models. */
   tokenBudget?: TokenLimit;
   /** @internal */
   clock?: Clock;
-  /** Reads the playbooks that a model runs as tools. @internal */
+  /** Parses the playbooks that a model runs as tools. @internal */
   parse?: Parse;
 }
 
@@ -76,7 +77,7 @@ export function createBrain({ playbook: source, params, ...options }: BrainOptio
   return assembleBrain(options, playbook);
 }
 
-/** For a server, which has checked the playbook and the output schema on another thread. Throws `no_model`. */
+/** Like `createBrain`, for a server that has checked the playbook and the schema on another thread. */
 export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>, playbook?: PreparedPlaybook): Brain {
   const { task, model, clock = systemClock, tokenBudget, stepTimeoutMs = DEFAULT_STEP_TIMEOUT_MS } = options;
   const outputSchema = options.outputSchema && createOutputSchema(options.outputSchema);
@@ -188,7 +189,7 @@ function createStrategy(options: BrainOptions, settings: LoopSettings, goal: str
   });
 }
 
-/** Waits for downloads. Nothing if the computer can no longer say, which must not cost the run its result. */
+/** Waits for downloads. Returns undefined if the computer cannot answer, so that the run keeps its result. */
 async function listFiles(run: RunContext, signal: AbortSignal): Promise<FileEntry[] | undefined> {
   const list = async (): Promise<FileEntry[]> => {
     try {
@@ -199,7 +200,7 @@ async function listFiles(run: RunContext, signal: AbortSignal): Promise<FileEntr
       return list();
     }
   };
-  return untilAborted(list(), signal).catch(() => undefined);
+  return untilAborted(list(), signal).catch(ignoreError("listing a run's files"));
 }
 
 function noModel(what: string): AgentComputerError {

@@ -9,23 +9,26 @@ export interface ToolContext {
   play(playbook: PlaybookSource, params?: Params): Promise<string>;
 }
 
-/** A tool beside the computer's own. An `AgentComputerError` that a model can act on is told to it; any other ends the run. */
+/**
+ * A tool that is offered beside the computer's own. If it throws an `AgentComputerError` that the model can act on, the
+ * model is told. Any other error ends the run.
+ */
 export interface ExtraTool<Input = unknown> {
   name: string;
   description: string;
-  /** An object's schema. */
+  /** This must be the schema of an object. */
   input: z.ZodType<Input>;
   run(input: Input, signal: AbortSignal, context: ToolContext): Promise<ToolAnswer>;
 }
 
-/** More that our own loop can know and do, such as a room, memories or skills. */
+/** An extension gives the model more to know and do, such as a room, memories or skills. */
 export interface Extension {
-  /** Added to the system prompt. */
+  /** This text is added to the system prompt. */
   briefing?: string;
   tools: ExtraTool[];
 }
 
-/** Types a tool's `run` by its `input`. */
+/** Returns the tool unchanged. It exists so that the type of `run`'s argument follows from `input`. */
 export function extraTool<Input>(tool: ExtraTool<Input>): ExtraTool {
   return tool;
 }

@@ -6,5 +6,4 @@ export { type Model, modelFrom } from './model/model.ts';
 export { type ModelSettings, type Models, openModels } from './model/models.ts';
 export { exportPlaybook, formatPlaybook } from './playbook/export.ts';
 export type { Playbook } from './playbook/playbook.ts';
-export type { Engine } from './strategies/engine/engine.ts';
-export { type EngineSettings, type Engines, openEngines } from './strategies/engine/installed.ts';
+export { type Engine, type EngineSettings, type Engines, openEngines } from './strategies/engine/installed.ts';

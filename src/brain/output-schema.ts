@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Ajv, Options } from 'ajv';
-import { AgentComputerError, messageOf } from '../base/errors.ts';
+import { invalidField, messageOf } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { isDeeperThan } from '../guard/json-depth.ts';
 import { runOnSideThread } from './side-thread.ts';
@@ -31,6 +31,8 @@ const VALIDATE = `
     return hint === undefined ? error : { ...error, message: error.message + ': ' + JSON.stringify(hint) };
   }`;
 
+const refuse = (problem: string): Error => invalidField('outputSchema', `${problem}.`);
+
 export type OutputCheck = { output: unknown } | { problem: string };
 
 export interface OutputSchema {
@@ -39,18 +41,16 @@ export interface OutputSchema {
   check(output: unknown, signal: AbortSignal, coerce?: boolean): Promise<OutputCheck>;
 }
 
-/** Throws `invalid_request` unless this is a JSON Schema that stands alone. A large one takes a while. */
+/** Throws `invalid_request` unless this is a JSON Schema with no outside references. A large one is slow to check. */
 export function requireUsableSchema(source: Record<string, unknown>): void {
-  if (isDeeperThan(source, MAX_SCHEMA_DEPTH))
-    throw invalidSchema(`is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
-  if (JSON.stringify(source).length > MAX_SCHEMA_CHARS)
-    throw invalidSchema(`is longer than ${MAX_SCHEMA_CHARS} characters`);
+  if (isDeeperThan(source, MAX_SCHEMA_DEPTH)) throw refuse(`is nested more than ${MAX_SCHEMA_DEPTH} levels deep`);
+  if (JSON.stringify(source).length > MAX_SCHEMA_CHARS) throw refuse(`is longer than ${MAX_SCHEMA_CHARS} characters`);
   const { $schema, $async: _, ...schema } = source;
   const Validator: typeof Ajv = require(chooseAjvModule(String($schema)));
   try {
     new Validator(AJV_OPTIONS).compile(schema);
   } catch (error) {
-    throw invalidSchema(`is not a usable JSON Schema: ${clip(messageOf(error), 300)}`);
+    throw refuse(`is not a usable JSON Schema: ${clip(messageOf(error), 300)}`);
   }
 }
 
@@ -64,7 +64,7 @@ export function createOutputSchema(source: Record<string, unknown>): OutputSchem
       const options = { ...AJV_OPTIONS, allErrors: true, coerceTypes: coerce };
       const checked = await runOnSideThread<OutputCheck>(VALIDATE, { ajvPath, options, schema, output }, signal);
       if (checked) return checked.value;
-      throw invalidSchema('took too long to check. Simplify its `pattern` and `$ref` keywords');
+      throw refuse('took too long to check. Simplify its `pattern` and `$ref` keywords');
     },
   };
 }
@@ -72,8 +72,4 @@ export function createOutputSchema(source: Record<string, unknown>): OutputSchem
 function chooseAjvModule(dialect: string): string {
   if (/draft-0[467]/.test(dialect)) return 'ajv';
   return dialect.includes('2019-09') ? 'ajv/dist/2019.js' : 'ajv/dist/2020.js';
-}
-
-function invalidSchema(problem: string): AgentComputerError {
-  return new AgentComputerError('invalid_request', `outputSchema: ${problem}.`, { detail: { field: 'outputSchema' } });
 }

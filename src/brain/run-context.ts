@@ -26,7 +26,7 @@ export interface Progress {
   extracted: Map<string, unknown>;
 }
 
-/** One run, as the loop and the playbook player see it. */
+/** The loop and the playbook player get this for each run. */
 export interface RunContext {
   driver: Driver;
   signal: AbortSignal;

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { ignoreError } from '../base/ignored-errors.ts';
 
 const TIME_LIMIT_MS = 3000;
 
 /**
- * Runs a script of ours on a user's pattern or schema, which may never finish, where it cannot stall the server.
- * The script sees `input`, may load what it needs, and returns the function to time. `undefined` means that it ran out
- * of time, stack or memory.
+ * Runs one of our scripts on another thread, because a user's pattern or schema may never finish. The script sees
+ * `input` and returns the function to time. Resolves with undefined if that runs out of time, stack or memory.
  */
 export async function runOnSideThread<Value>(
   script: string,
@@ -24,7 +24,7 @@ export async function runOnSideThread<Value>(
     workerData: input,
     resourceLimits: { maxOldGenerationSizeMb: 128 },
   });
-  worker.on('error', () => {});
+  worker.on('error', ignoreError("running a user's pattern or schema"));
   try {
     const [value] = await once(worker, 'message', { signal });
     return { value };

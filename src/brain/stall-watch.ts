@@ -23,7 +23,7 @@ export interface StepRecord {
   picture?: Uint8Array | string;
 }
 
-/** Notices a model that is getting nowhere, so that nobody pays for it to go on. */
+/** Detects a model that makes no progress, so that the hirer does not pay for it to go on. */
 export class StallWatch {
   #recent: { exact: string; near: string }[] = [];
   #silentSteps = 0;

@@ -1,3 +1,6 @@
+import { sha256Hex } from '../base/hash.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
+import { parseJson } from '../base/json.ts';
 import {
   AgentComputer,
   type ClientOptions,
@@ -7,25 +10,25 @@ import {
   type StartedSession,
 } from '../sdk/index.ts';
 
-/** A payment that the host signed, by x402's MCP transport. */
+/** A payment that the host signed and sent by x402's MCP transport. */
 export interface HostPayment {
   payload: unknown;
-  /** Filled in from the server's answer. */
+  /** This is filled in from the server's answer. */
   settlement?: unknown;
 }
 
-/** What one host's connection has hired. It keeps their tokens, so that tools need only a session's id. */
+/** Holds the sessions that one host's connection has hired, with their tokens, so that tools need only an id. */
 export class McpConnectionState {
   readonly #connect: () => Promise<ClientOptions>;
   readonly #hired = new Map<string, StartedSession>();
   readonly #hiring = new Set<Promise<unknown>>();
-  /** By room. One that has ended stays, so that a late action is refused and does not queue anew. */
+  /** Leases by room. One that has ended stays here, so that a late action is refused and does not queue again. */
   readonly #leases = new Map<string, Promise<LeaseHandle>>();
   readonly #tether: boolean;
   readonly #salt = crypto.randomUUID();
   #client: { options: ClientOptions; computer: AgentComputer } | undefined;
 
-  /** `connect` is asked on each use. A client, and its total cap, lasts as long as it returns the same object. */
+  /** `connect` is called on each use. The client and its spending cap are kept while it returns the same object. */
   constructor(connect: () => Promise<ClientOptions>, tether: boolean) {
     this.#tether = tether;
     this.#connect = connect;
@@ -43,7 +46,7 @@ export class McpConnectionState {
     return lease ?? (await this.computer()).getSession(id, this.#hired.get(id)?.token);
   }
 
-  /** This connection's one place in a room's queue. */
+  /** Joins a room's queue, or returns the place that this connection already has in it. */
   queue(roomId: string): Promise<LeaseHandle> {
     const queueing = this.#findLease(roomId).then(async (kept) =>
       kept && kept.place.state !== 'ended' ? kept : (await this.computer()).getRoom(roomId).queue(),
@@ -58,7 +61,7 @@ export class McpConnectionState {
     await (await lease)?.[Symbol.asyncDispose]();
   }
 
-  /** It takes no signal: a hire that is abandoned midway would leave a paid session that nobody can stop. */
+  /** This takes no signal, because an abandoned hire would leave a paid session that nobody can stop. */
   hire(request: HireInput, payment?: HostPayment): Promise<StartedSession> {
     const hiring = this.#hire(request, payment).finally(() => this.#hiring.delete(hiring));
     this.#hiring.add(hiring);
@@ -79,7 +82,7 @@ export class McpConnectionState {
   }
 
   async #findLease(roomId: string): Promise<LeaseHandle | undefined> {
-    return this.#leases.get(roomId)?.catch(() => undefined);
+    return this.#leases.get(roomId)?.catch(ignoreError('joining a queue'));
   }
 
   async #hire(request: HireInput, payment?: HostPayment): Promise<StartedSession> {
@@ -87,18 +90,15 @@ export class McpConnectionState {
       ? await this.#hirePaidByHost(request, payment)
       : await (await this.computer()).startSession(request);
     this.#hired.set(session.id, session);
-    if (this.#tether && !request.roomId) keepTethered(session).catch(() => {});
+    if (this.#tether && !request.roomId) keepTethered(session).catch(ignoreError('tethering a session'));
     return session;
   }
 
   async #hirePaidByHost(request: HireInput, payment: HostPayment): Promise<StartedSession> {
     const computer = new AgentComputer(withHostPayment(await this.#connect(), payment));
     // A call that is sent again with its payment gets the same session, but only on this connection.
-    const digest = await crypto.subtle.digest('SHA-256', Buffer.from(this.#salt + JSON.stringify(payment.payload)));
-    return computer.startSession(
-      { ...request, payWith: 'x402' },
-      { idempotencyKey: Buffer.from(digest).toString('hex') },
-    );
+    const idempotencyKey = sha256Hex(this.#salt + JSON.stringify(payment.payload));
+    return computer.startSession({ ...request, payWith: 'x402' }, { idempotencyKey });
   }
 }
 
@@ -114,7 +114,7 @@ function withHostPayment({ url, apiKey, fetch: send = fetch }: ClientOptions, pa
     if (isPaid) headers.set('Payment-Signature', Buffer.from(JSON.stringify(payment.payload)).toString('base64'));
     const response = await send(input, { ...init, headers });
     const settlement = response.headers.get('Payment-Response');
-    if (payment && settlement) payment.settlement = JSON.parse(Buffer.from(settlement, 'base64').toString());
+    if (payment && settlement) payment.settlement = parseJson(Buffer.from(settlement, 'base64').toString());
     return response;
   };
   return { url, apiKey, fetch: withPayment };

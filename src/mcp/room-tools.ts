@@ -7,7 +7,6 @@ const MAX_MESSAGES_SHOWN = 30;
 
 const roomId = z.string().describe('From room_create or room_list');
 const waitS = z.int().min(0).max(50).default(25).describe('The longest wait');
-const RELEASES = { ...ACTS, destructiveHint: false, idempotentHint: true, openWorldHint: false };
 
 const describeMessage = ({ from, text, outcome }: RoomMessage): string =>
   `${from?.name ?? 'Notice'}${outcome ? ` (${outcome})` : ''}: ${text}`;
@@ -29,19 +28,16 @@ function describeRoom({ id, name, members, leadId, control, turns, needsHuman }:
 /** Follows the room until no turn is left, a person is needed or the time is up. */
 async function watchRoom(handle: RoomHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
   const messages: RoomMessage[] = [];
-  const enough = new AbortController();
-  const timer = setTimeout(() => enough.abort(), Math.max(waitMs, 1000));
+  const timeUp = AbortSignal.timeout(Math.max(waitMs, 1000));
   try {
-    for await (const { event, data } of handle.stream({ after, signal: AbortSignal.any([signal, enough.signal]) })) {
+    for await (const { event, data } of handle.stream({ after, signal: AbortSignal.any([signal, timeUp]) })) {
       if (event === 'room' && (waitMs === 0 || data.turns.length === 0 || data.needsHuman)) break;
       if (event !== 'event') continue;
       messages.push(data);
       progress(describeMessage(data));
     }
   } catch (error) {
-    if (!enough.signal.aborted) throw error;
-  } finally {
-    clearTimeout(timer);
+    if (!timeUp.aborted) throw error;
   }
   const room = await handle.info({ signal });
   const shown = messages.slice(-MAX_MESSAGES_SHOWN);
@@ -55,88 +51,76 @@ async function watchRoom(handle: RoomHandle, after: number, waitMs: number, { si
 }
 
 export const ROOM_TOOLS: Tool[] = [
-  defineTool(
-    {
-      name: 'room_create',
-      title: 'Create a room',
-      description:
-        'A room is several agents with one conversation, one folder and one computer, which is billed only while it runs.',
-      input: NewRoom,
-      annotations: { ...ACTS, destructiveHint: false, openWorldHint: false },
-    },
-    async (request, { state }) => {
+  defineTool({
+    name: 'room_create',
+    title: 'Create a room',
+    description:
+      'A room is several agents with one conversation, one folder and one computer, which is billed only while it runs.',
+    input: NewRoom,
+    annotations: { ...ACTS, destructiveHint: false, openWorldHint: false },
+    async run(request, { state }) {
       const room = await (await (await state.computer()).createRoom(request)).info();
       return reply(describeRoom(room).join('\n'), { roomId: room.id, room });
     },
-  ),
-  defineTool(
-    {
-      name: 'room_list',
-      title: 'List rooms and agents',
-      description: 'Your rooms, and the agents that can be members.',
-      input: z.strictObject({}),
-      annotations: READS,
-    },
-    async (_input, { state, signal }) => {
+  }),
+  defineTool({
+    name: 'room_list',
+    title: 'List rooms and agents',
+    description: 'Your rooms, and the agents that can be members.',
+    input: z.strictObject({}),
+    annotations: READS,
+    async run(_input, { state, signal }) {
       const computer = await state.computer();
       const [rooms, listed] = await Promise.all([computer.listRooms({ signal }), computer.listAgents({ signal })]);
       const agents = listed.map(({ id, name }) => ({ id, name }));
       const named = (all: typeof agents): string => all.map(({ id, name }) => `${name} (${id})`).join(', ') || 'none';
       return reply(`Rooms: ${named(rooms)}\nAgents: ${named(agents)}`, { rooms, agents });
     },
-  ),
-  defineTool(
-    {
-      name: 'room_member',
-      title: 'Add or remove a member',
-      description: "Changes who is in a room. The room's computer runs on.",
-      input: z.strictObject({ roomId, op: z.enum(['add', 'remove']), agentId: NewMember.shape.agentId }),
-      annotations: { ...ACTS, openWorldHint: false },
-    },
-    async ({ roomId: id, op, agentId }, { state }) => {
+  }),
+  defineTool({
+    name: 'room_member',
+    title: 'Add or remove a member',
+    description: "Changes who is in a room. The room's computer runs on.",
+    input: z.strictObject({ roomId, op: z.enum(['add', 'remove']), agentId: NewMember.shape.agentId }),
+    annotations: { ...ACTS, openWorldHint: false },
+    async run({ roomId: id, op, agentId }, { state }) {
       const handle = (await state.computer()).getRoom(id);
       await (op === 'add' ? handle.addMember({ agentId }) : handle.removeMember(agentId));
       const room = await handle.info();
       return reply(describeRoom(room).join('\n'), { room });
     },
-  ),
-  defineTool(
-    {
-      name: 'room_send',
-      title: 'Speak in a room',
-      description:
-        'Sends a message to the members that it mentions as @Name, or to the lead, and waits for their answers. ' +
-        'If you hold the computer, call room_release first.',
-      input: NewMessage.extend({ roomId, waitS }),
-      annotations: ACTS,
-    },
-    async ({ roomId: id, text, to, waitS: seconds }, call) => {
+  }),
+  defineTool({
+    name: 'room_send',
+    title: 'Speak in a room',
+    description:
+      'Sends a message to the members that it mentions as @Name, or to the lead, and waits for their answers. ' +
+      'If you hold the computer, call room_release first.',
+    input: NewMessage.extend({ roomId, waitS }),
+    annotations: ACTS,
+    async run({ roomId: id, text, to, waitS: seconds }, call) {
       const handle = (await call.state.computer()).getRoom(id);
       return watchRoom(handle, (await handle.send(text, { to })).seq, seconds * 1000, call);
     },
-  ),
-  defineTool(
-    {
-      name: 'room_watch',
-      title: 'Read a room',
-      description: 'The conversation, who has the computer and who waits. It waits while members work. Free.',
-      input: z.strictObject({ roomId, after: z.int().min(0).default(0).describe('From the last reply'), waitS }),
-      annotations: READS,
-    },
-    async ({ roomId: id, after, waitS: seconds }, call) =>
+  }),
+  defineTool({
+    name: 'room_watch',
+    title: 'Read a room',
+    description: 'The conversation, who has the computer and who waits. It waits while members work. Free.',
+    input: z.strictObject({ roomId, after: z.int().min(0).default(0).describe('From the last reply'), waitS }),
+    annotations: READS,
+    run: async ({ roomId: id, after, waitS: seconds }, call) =>
       watchRoom((await call.state.computer()).getRoom(id), after, seconds * 1000, call),
-  ),
-  defineTool(
-    {
-      name: 'room_lease',
-      title: "Queue for a room's computer",
-      description:
-        "Waits in the room's queue, and starts its computer if need be, which may cost money. Once you hold it, drive " +
-        'with computer_observe and computer_do, then call room_release. If you still wait, call again: your place is kept.',
-      input: z.strictObject({ roomId, waitS }),
-      annotations: ACTS,
-    },
-    async ({ roomId: id, waitS: seconds }, { state, signal, progress }) => {
+  }),
+  defineTool({
+    name: 'room_lease',
+    title: "Queue for a room's computer",
+    description:
+      "Waits in the room's queue, and starts its computer if need be, which may cost money. Once you hold it, drive " +
+      'with computer_observe and computer_do, then call room_release. If you still wait, call again: your place is kept.',
+    input: z.strictObject({ roomId, waitS }),
+    annotations: ACTS,
+    async run({ roomId: id, waitS: seconds }, { state, signal, progress }) {
       const lease = await state.queue(id);
       const timeUp = AbortSignal.timeout(seconds * 1000);
       const onPosition = (position: number): void => progress(`Number ${position} in the queue`);
@@ -150,18 +134,16 @@ export const ROOM_TOOLS: Tool[] = [
           : `You hold the computer, as session ${lease.id}. Observe it first: others may have changed it.`;
       return reply(text, { sessionId: lease.id, ...place });
     },
-  ),
-  defineTool(
-    {
-      name: 'room_release',
-      title: "Give up a room's computer",
-      description: 'Passes the computer to whoever is next, or leaves the queue. Safe to repeat.',
-      input: z.strictObject({ roomId }),
-      annotations: RELEASES,
-    },
-    async ({ roomId: id }, { state }) => {
+  }),
+  defineTool({
+    name: 'room_release',
+    title: "Give up a room's computer",
+    description: 'Passes the computer to whoever is next, or leaves the queue. Safe to repeat.',
+    input: z.strictObject({ roomId }),
+    annotations: { ...ACTS, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+    async run({ roomId: id }, { state }) {
       await state.release(id);
       return reply('You neither hold the computer nor wait for it.', { state: 'ended' });
     },
-  ),
+  }),
 ];

@@ -12,7 +12,7 @@ import { isStep } from '../sdk/wording.ts';
 import { ACTS, defineTool, READS, reply, sessionId, type Tool, type ToolCall } from './tool.ts';
 
 const MAX_STEPS_SHOWN = 30;
-/** Long enough to read the events that are already there. */
+/** This is long enough to read the events that are already in the log. */
 const CATCH_UP_MS = 300;
 
 const { task, ...hireFields } = HireRequest.shape;
@@ -73,20 +73,18 @@ async function watchSession(session: SessionHandle, after: number, waitMs: numbe
 }
 
 export const SESSION_TOOLS: Tool[] = [
-  defineTool(
-    {
-      name: 'session_start',
-      title: 'Start a browser session',
-      description:
-        'Starts an isolated browser, which may cost money by the minute. Leave taskPrompt out to drive it yourself with ' +
-        "computer_observe and computer_do; give it to have the server's own agent do the work. Show your user the links.",
-      input: z.strictObject({
-        ...hireFields,
-        taskPrompt: task.describe("A task in plain language, for the server's agent"),
-      }),
-      annotations: ACTS,
-    },
-    async ({ taskPrompt, ...request }, { state, payment }) => {
+  defineTool({
+    name: 'session_start',
+    title: 'Start a browser session',
+    description:
+      'Starts an isolated browser, which may cost money by the minute. Leave taskPrompt out to drive it yourself with ' +
+      "computer_observe and computer_do; give it to have the server's own agent do the work. Show your user the links.",
+    input: z.strictObject({
+      ...hireFields,
+      taskPrompt: task.describe("A task in plain language, for the server's agent"),
+    }),
+    annotations: ACTS,
+    async run({ taskPrompt, ...request }, { state, payment }) {
       const { id, streamUrl, watchUrl, controlUrl, token } = await state.hire(
         { ...request, task: taskPrompt },
         payment,
@@ -95,43 +93,39 @@ export const SESSION_TOOLS: Tool[] = [
       // A payer with no account has nothing else with which to collect the work after this connection.
       return reply(text, { sessionId: id, streamUrl, watchUrl, controlUrl, ...(payment && { token }) });
     },
-  ),
-  defineTool(
-    {
-      name: 'session_watch',
-      title: 'See how a session is doing',
-      description: "A session's status, newest steps, cost and result. It waits while the server's agent works. Free.",
-      input: z.strictObject({
-        sessionId,
-        after: z.int().min(0).default(0).describe('From the last reply, to get only what is new'),
-        waitS: z.int().min(0).max(600).optional().describe('The longest wait for a result (default: 20)'),
-      }),
-      annotations: READS,
-    },
-    async ({ sessionId: id, after, waitS }, call) => {
+  }),
+  defineTool({
+    name: 'session_watch',
+    title: 'See how a session is doing',
+    description: "A session's status, newest steps, cost and result. It waits while the server's agent works. Free.",
+    input: z.strictObject({
+      sessionId,
+      after: z.int().min(0).default(0).describe('From the last reply, to get only what is new'),
+      waitS: z.int().min(0).max(600).optional().describe('The longest wait for a result (default: 20)'),
+    }),
+    annotations: READS,
+    async run({ sessionId: id, after, waitS }, call) {
       const session = await call.state.session(id);
       const { control, status, needsHuman } = await session.info(call);
       const isWorking = status === 'provisioning' || (control.holder?.kind === 'agent' && !needsHuman);
       return watchSession(session, after, (waitS ?? (isWorking ? 20 : 0)) * 1000, call);
     },
-  ),
-  defineTool(
-    {
-      name: 'session_act',
-      title: "Instruct the session's agent",
-      description:
-        "Gives the server's agent an instruction in plain language, and waits for its result. Needs a model on the server.",
-      input: z.strictObject({ sessionId, instruction: Task }),
-      annotations: ACTS,
-    },
-    async ({ sessionId: id, instruction }, call) => {
+  }),
+  defineTool({
+    name: 'session_act',
+    title: "Instruct the session's agent",
+    description:
+      "Gives the server's agent an instruction in plain language, and waits for its result. Needs a model on the server.",
+    input: z.strictObject({ sessionId, instruction: Task }),
+    annotations: ACTS,
+    async run({ sessionId: id, instruction }, call) {
       const session = await call.state.session(id);
       const asked = new AbortController();
       let after = 0;
       const onEvent = (event: SessionEvent): void => {
         if (isStep(event)) call.progress(describeEvent(event));
         after = event.seq - 1;
-        // Only the host can reach the person, and it cannot while it waits for us.
+        // The call ends early, because the host cannot show its user the link while it waits for this tool.
         if (asksForPerson(event)) asked.abort();
       };
       try {
@@ -145,30 +139,26 @@ export const SESSION_TOOLS: Tool[] = [
         return watchSession(session, after, 0, call);
       }
     },
-  ),
-  defineTool(
-    {
-      name: 'session_pay',
-      title: 'Pay for a later minute',
-      description:
-        'Only for clients that sign x402 payments themselves: pays a minute, counted from 0, before it begins.',
-      input: z.strictObject({ sessionId, minute: z.int().min(1) }),
-      annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
-    },
-    async ({ sessionId: id, minute }, { state, payment }) => {
+  }),
+  defineTool({
+    name: 'session_pay',
+    title: 'Pay for a later minute',
+    description:
+      'Only for clients that sign x402 payments themselves: pays a minute, counted from 0, before it begins.',
+    input: z.strictObject({ sessionId, minute: z.int().min(1) }),
+    annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
+    async run({ sessionId: id, minute }, { state, payment }) {
       const paid = await state.payMinute(id, minute, payment);
       return reply(`The payment for minute ${minute} is ${paid.state}.`, paid);
     },
-  ),
-  defineTool(
-    {
-      name: 'session_stop',
-      title: 'Stop a session',
-      description: 'Ends a session and its billing, and returns its signed receipt. Safe to repeat.',
-      input: z.strictObject({ sessionId }),
-      annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
-    },
-    async ({ sessionId: id }, { state }) => {
+  }),
+  defineTool({
+    name: 'session_stop',
+    title: 'Stop a session',
+    description: 'Ends a session and its billing, and returns its signed receipt. Safe to repeat.',
+    input: z.strictObject({ sessionId }),
+    annotations: { ...ACTS, idempotentHint: true, openWorldHint: false },
+    async run({ sessionId: id }, { state }) {
       const { jws, ...receipt } = await (await state.session(id)).stop();
       const lines = [
         `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`,
@@ -176,5 +166,5 @@ export const SESSION_TOOLS: Tool[] = [
       ];
       return reply(lines.filter(Boolean).join('\n'), { receipt, jws });
     },
-  ),
+  }),
 ];

@@ -2,6 +2,7 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { PaymentRequiredError } from '../sdk/index.ts';
 import type { HostPayment, McpConnectionState } from './connection-state.ts';
 
@@ -17,12 +18,13 @@ export interface ToolCall {
   progress(message: string): void;
 }
 
-interface ToolSpec<Input> {
+interface ToolSpec<Input extends z.ZodObject> {
   name: string;
   title: string;
   description: string;
   input: Input;
   annotations: ToolAnnotations;
+  run(input: z.output<Input>, call: ToolCall): Promise<CallToolResult>;
 }
 
 export type Tool = (server: McpServer, state: McpConnectionState) => void;
@@ -30,7 +32,7 @@ export type Tool = (server: McpServer, state: McpConnectionState) => void;
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: true };
 export const ACTS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, openWorldHint: true };
 
-/** `text` is what a model reads, and `data` what a program does. */
+/** Builds a tool's result. A model reads `text`, and a program reads `data`. */
 export function reply(text: string, data: object, ...more: CallToolResult['content']): CallToolResult {
   return { content: [{ type: 'text', text }, ...more], structuredContent: { ...data } };
 }
@@ -43,10 +45,7 @@ function errorReply(error: unknown): CallToolResult {
 }
 
 // No tool declares an output schema: clients would hold a payment challenge against it, and reject that.
-export function defineTool<Input extends z.ZodObject>(
-  { name, input, ...description }: ToolSpec<Input>,
-  run: (input: z.output<Input>, call: ToolCall) => Promise<CallToolResult>,
-): Tool {
+export function defineTool<Input extends z.ZodObject>({ name, input, run, ...description }: ToolSpec<Input>): Tool {
   return (server, state) => {
     const inputSchema: z.ZodObject = input;
     server.registerTool(name, { ...description, inputSchema }, async (args, { signal, _meta, sendNotification }) => {
@@ -57,7 +56,7 @@ export function defineTool<Input extends z.ZodObject>(
       const progress = (message: string): void => {
         if (progressToken === undefined) return;
         const params = { progressToken, progress: ++count, message };
-        sendNotification({ method: 'notifications/progress', params }).catch(() => {});
+        sendNotification({ method: 'notifications/progress', params }).catch(ignoreError('reporting progress'));
       };
       const heartbeat = setInterval(progress, HEARTBEAT_MS, 'Still working');
       const result = await run(args as z.output<Input>, { state, signal, payment, progress }).catch(errorReply);

@@ -16,7 +16,7 @@ export function splitLines(text: string, file: string): string[] {
   return text.replace(/^\uFEFF/, '').split(/\r\n?|\n/);
 }
 
-/** The fields between two fences, with their names in lower case and every scalar as text. `line` is the first fence's. */
+/** Parses the lines between two fences. Names are put in lower case, and `line` is that of the first fence. */
 export function parseFrontMatter(lines: string[], file: string, line: number): Record<string, unknown> {
   const text = lines.join('\n').replaceAll('\u00A0', ' ');
   if (text.length > MAX_MATTER_CHARS)

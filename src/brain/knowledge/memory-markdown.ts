@@ -5,7 +5,7 @@ import { FENCE, invalidFile, parseFrontMatter, splitLines } from './front-matter
 
 const FILE = 'memories';
 const FIELD = /^\s*["']?(name|type|description)["']?\s*:/i;
-/** A body's own rule gains a backslash, as Markdown would write it, so that it is never taken for a fence. */
+/** A horizontal rule in a body is written with a backslash before it, so that it is never taken for a fence. */
 const RULE = /^\\*---[ \t]*$/;
 
 export function formatMemories(notes: MemoryNote[]): string {
@@ -20,7 +20,7 @@ export function formatMemories(notes: MemoryNote[]): string {
   return blocks.join('\n');
 }
 
-/** Where each note's two fences stand. A rule that no fields follow is part of a body. */
+/** Finds the two fences of each note. A rule that no fields follow is part of a body. */
 function findFences(lines: string[]): [number, number][] {
   const rules = lines.flatMap((line, index) => (FENCE.test(line) ? [index] : []));
   const pairs: [number, number][] = [];

@@ -11,12 +11,12 @@ const RECALLED = 5;
 
 /** One agent's notes about one hirer. */
 export interface MemoryStore {
-  /** Newest first. */
+  /** Lists the newest first. */
   list(): Promise<MemoryNote[]>;
   save(notes: MemoryNote[]): Promise<void>;
 }
 
-/** Those that hold most of the query's words first. A word in a name counts double. */
+/** Sorts the matching notes by how many of the query's words they hold. A word in a name counts double. */
 function rankNotes(notes: MemoryNote[], query: string): MemoryNote[] {
   const words = comparable(query).split(' ');
   const hits = (text: string): number => words.filter((word) => comparable(text).includes(word)).length;

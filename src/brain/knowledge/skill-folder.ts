@@ -9,7 +9,7 @@ import { FENCE, invalidFile, parseFrontMatter, splitLines } from './front-matter
 const FILE = 'SKILL.md';
 const MAX_PLAYBOOKS = 20;
 const PLAYBOOK = /\.(ya?ml|json)$/i;
-/** What a system, a repository or an editor leaves in a folder. */
+/** These files are skipped, because systems, repositories and editors leave them in a folder. */
 const CLUTTER = /(^|\/)(\.[^/]*(\/.*)?|__MACOSX\/.*|thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.\w+)?)$/i;
 
 const Head = z.object({
@@ -22,7 +22,7 @@ const Head = z.object({
   instructions: storableText(20_000),
 });
 
-/** `playbooks` are the files that its front matter lists, which an install from a URL needs. */
+/** Parses SKILL.md. `playbooks` lists the files that its front matter names, which an install from a URL fetches. */
 export function readSkillFile(text: string): z.infer<typeof Head> {
   const lines = splitLines(text, FILE);
   const open = lines.findIndex((line) => line.trim() !== '');

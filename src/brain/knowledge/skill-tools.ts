@@ -7,7 +7,6 @@ import type { Skill, SkillListing } from '../../protocol/knowledge.ts';
 import { type Extension, extraTool } from '../extension.ts';
 import type { Parse } from '../parsing/parsers.ts';
 
-/** One agent's skills. */
 export interface SkillStore {
   list(): Promise<SkillListing[]>;
   /** Throws `not_found`. */
@@ -20,7 +19,7 @@ async function describePlaybook(file: string, source: string, parse: Parse): Pro
   return `- ${file}: ${clip(description ?? name ?? '', 300)}${taken.length > 0 ? ` Params: ${taken.join(', ')}.` : ''}`;
 }
 
-/** Nothing if there are no skills, so that an agent with none spends no tokens on them. */
+/** Returns undefined if the agent has no skills, so that it spends no tokens on these tools. */
 export async function createSkillExtension(store: SkillStore, parse: Parse): Promise<Extension | undefined> {
   const skills = await store.list();
   if (skills.length === 0) return undefined;
@@ -44,7 +43,7 @@ export async function createSkillExtension(store: SkillStore, parse: Parse): Pro
     input: z.object({
       skill: z.string().max(100),
       playbook: z.string().max(200),
-      // As text, because some providers refuse an object with no fixed fields.
+      // This is offered as text, because some providers refuse an object with no fixed fields.
       params: z.unknown().optional().meta({ type: 'string', description: 'A JSON object' }),
     }),
     async run({ skill, playbook, params }, _signal, context) {

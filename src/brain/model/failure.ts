@@ -1,7 +1,7 @@
 import type { APICallError } from '@ai-sdk/provider';
 import { hasCode, messageOf } from '../../base/errors.ts';
 
-/** What a failed request calls for: the same again later, a smaller one, a different one, or nothing. */
+/** `passing` calls for a retry, `too_long` for a smaller request, `rejected` for a different one, `final` for none. */
 export interface Failure {
   kind: 'passing' | 'too_long' | 'rejected' | 'final';
   reason: string;

@@ -15,7 +15,7 @@ const MAX_RETRY_AFTER_MS = 60_000;
 
 export const REQUEST_DEFAULTS = { maxOutputTokens: 8192, providerOptions: { openai: { store: false } } };
 
-/** What the model and the log are told once a provider has refused a request that held a picture. */
+/** The model and the log are told this once a provider has refused a request that held a picture. */
 export const NO_PICTURES = {
   forModel: 'Screenshots cannot be shown to you. Work from the text.',
   notice: 'The model took no screenshot, so it goes on with text alone.',
@@ -29,7 +29,7 @@ interface ClientSettings {
 
 type Answer = { reply: ModelReply } | { failure: Failure };
 
-/** Every request of one brain goes through here: the budget, the timeout, retries, and the count of tokens. */
+/** Sends every request of one brain, with its budget, timeout and retries, and counts the tokens. */
 export class ModelClient {
   readonly usage: TokenUse = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0 };
   readonly #model: Model;

@@ -6,7 +6,7 @@ export type ModelReply = LanguageModelV3GenerateResult;
 /** A language model. Its key is held in a closure, so logging or storing one leaks nothing. */
 export interface Model {
   readonly id: string;
-  /** Whether it spends the operator's money, and so obeys the token budget. */
+  /** Whether the model spends the operator's money, and so obeys the token budget. */
   readonly metered: boolean;
   generate(request: ModelRequest): Promise<ModelReply>;
   /** Removes what must not be shown from a provider's error message. */

@@ -1,4 +1,4 @@
-import { AgentComputerError, type ErrorCode } from '../../base/errors.ts';
+import { AgentComputerError, type ErrorCode, invalidField } from '../../base/errors.ts';
 import { spellingsOf } from '../../guard/secret-spellings.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import type { ModelChoice } from '../../protocol/hire.ts';
@@ -20,7 +20,7 @@ export interface ModelSettings {
 
 export interface Models {
   readonly defaultId: string | null;
-  /** The default first. */
+  /** The default model comes first. */
   readonly allowedIds: string[];
   /** Setting any one of these gives a default model. @internal */
   readonly keyVariables: string[];
@@ -34,7 +34,7 @@ interface ModelName {
   name: string;
 }
 
-/** The operator's models, and the way to a hirer's own. Nothing is loaded or contacted until one is used. */
+/** Opens the operator's models, and accepts a hirer's own. Nothing is loaded or contacted until one is used. */
 export function openModels(settings: ModelSettings): Models {
   const defaultId = settings.model?.trim() || findDefaultModel(settings.env);
   const ids = [...(defaultId ? [defaultId] : []), ...(settings.allowed ?? [])];
@@ -133,14 +133,10 @@ function createHirerModel(choice: Exclude<ModelChoice, string>, guardedFetch: ty
   const name = parseId(choice.id, 'invalid_request');
   const baseURL = choice.baseUrl ?? name.provider.hosted?.baseUrl;
   if (!baseURL || !isPlainUrl(baseURL)) {
-    throw new AgentComputerError('invalid_request', 'model.baseUrl: give an http(s) URL with no password in it.', {
-      detail: { field: 'model.baseUrl' },
-    });
+    throw invalidField('model.baseUrl', 'give an http(s) URL with no password in it.');
   }
   if (!/^[\x21-\x7e]+$/.test(choice.apiKey)) {
-    throw new AgentComputerError('invalid_request', 'model.apiKey: has a space or a character that no key has.', {
-      detail: { field: 'model.apiKey' },
-    });
+    throw invalidField('model.apiKey', 'has a space or a character that no key has.');
   }
   if (choice.baseUrl && !guardedFetch) {
     throw new AgentComputerError('model_not_allowed', 'This server calls no model at an address of your own.');

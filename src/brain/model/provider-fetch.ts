@@ -4,7 +4,7 @@ const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 
 const tooLarge = (): Error => new Error('its reply is larger than 4 MB');
 
-/** Follows no redirect, which would carry the key to another host, and reads no endless reply. */
+/** Wraps `fetch` to limit a reply's size, and to follow no redirect, which would carry the key to another host. */
 export function createProviderFetch(send: typeof fetch): typeof fetch {
   return async (input, init) => {
     const response = await send(input, { ...init, redirect: 'manual' });

@@ -11,12 +11,12 @@ export interface Provider {
   name: string;
   keyVariables: string[];
   urlVariable?: string;
-  /** Absent for servers that people run themselves, which need a URL and may need no key. */
+  /** This is absent for servers that people run themselves, which need a URL and may need no key. */
   hosted?: { baseUrl: string; defaultModel: string };
   load(modelName: string, connection: Connection): Promise<LanguageModelV3>;
 }
 
-/** In order of preference, when several keys are set. */
+/** If several keys are set, the first provider here gives the default model. */
 export const PROVIDERS: readonly Provider[] = [
   {
     name: 'anthropic',

@@ -18,7 +18,7 @@ export class TokenBudget {
     this.#limit = limit;
   }
 
-  /** How long to wait before the next request. */
+  /** Returns how long the next request must wait. */
   delayMs(now: number): number {
     const minuteStart = this.#advance(now);
     const minutesOwed = Math.floor(this.#spent / this.#limit.tokensPerMinute);

@@ -10,7 +10,7 @@ export type ParserName = keyof typeof TABLE;
 export type ParserInput<Name extends ParserName> = Parameters<(typeof TABLE)[Name]>[0];
 export type ParserOutput<Name extends ParserName> = ReturnType<(typeof TABLE)[Name]>;
 
-/** The parsers whose cost grows with a user's text. Each takes and returns plain data. */
+/** These parsers take longer as a user's text grows. Each takes and returns plain data, so any thread can run it. */
 const PARSERS: { [Name in ParserName]: (input: ParserInput<Name>) => ParserOutput<Name> } = TABLE;
 
 /** Runs a parser, on this thread or another. It rejects with the parser's own error. */

@@ -9,7 +9,7 @@ import { MAX_PARAM_CHARS, MAX_PARAMS, MAX_STEPS, type Playbook } from './playboo
 
 const PERSONS_PART = 'A person took over here when this was recorded. Do their part, then hand back.';
 
-/** A playbook that repeats what worked in a session. Throws `conflict` if its log holds nothing that can be replayed. */
+/** Builds a playbook from the actions that worked in a session. Throws `conflict` if they cannot be replayed. */
 export function exportPlaybook(
   events: SessionEvent[],
   { startUrl, task }: { startUrl?: string | null; task?: string | null } = {},
@@ -47,7 +47,7 @@ export function exportPlaybook(
   };
 }
 
-/** YAML, with each target on one line. */
+/** Writes a playbook as YAML, with each target on one line. */
 export function formatPlaybook(playbook: Playbook): string {
   const yaml = loadYaml();
   const document = new yaml.Document(playbook, { aliasDuplicateObjects: false });

@@ -11,7 +11,7 @@ const MAX_PARTS = 20;
 const MAX_VALUE_CHARS = 10_000;
 const MAX_SEARCH_CHARS = 30;
 const REMARK = /^(\d+ lines? match(es)?:|Nothing on the page matches that search\.|The page is empty\.)$/;
-/** How the readable text marks what nobody can see, and what stands in a field that can be typed into. */
+/** Observations put these marks around invisible text, and around the contents of fields. */
 const MARKED = /⟦(unseen|field): ([^⟧]*)⟧?/g;
 
 const MATCH = `return () => {
@@ -21,7 +21,7 @@ const MATCH = `return () => {
 
 type Element = Observation['elements'][number];
 
-/** What a step looked for, or in words why it is not there. */
+/** The value that a step looked for, or a phrase that says why it is not there. */
 export type Reading = { value: string } | { missing: string };
 
 async function readParts(run: RunContext, query: ObservationQuery): Promise<Observation[]> {
@@ -35,7 +35,7 @@ async function readParts(run: RunContext, query: ObservationQuery): Promise<Obse
   return parts;
 }
 
-/** The page's own words, without the header and remarks that an observation adds, which no step must match. */
+/** Removes the header and the remarks that an observation adds, so that a step matches only the page's own words. */
 function stripHeader({ text, next }: Observation): string {
   const body = /^(Page|Window): /.test(text) ? text.split('\n\n').slice(1).join('\n\n') : text;
   return body
@@ -45,14 +45,14 @@ function stripHeader({ text, next }: Observation): string {
     .join('\n');
 }
 
-/** The readable text, or with `near` the lines around those words, which may also be in a menu or a side bar. */
+/** Reads the page's text. With `near` it reads the lines around those words, even in a menu or a side bar. */
 async function readText(run: RunContext, near?: string, withFields = true): Promise<string> {
   const parts = await readParts(run, { mode: 'text', find: near && toSearchText(near) });
   const text = parts.map(stripHeader).join('\n');
   return text.replace(MARKED, (_all, mark: string, words: string) => (mark === 'field' && withFields ? words : ''));
 }
 
-/** Fields do not count, or a playbook's own typing would prove that the site took it. */
+/** Fields are left out, because a playbook's own typing would otherwise prove that the site took it. */
 export async function showsText(run: RunContext, text: string): Promise<boolean> {
   const holds = (shown: string): boolean => comparable(shown).includes(comparable(text));
   // A search finds no phrase that runs over two lines.
@@ -124,7 +124,7 @@ function toReading(value: string | undefined, missing: string): Reading {
   return value === undefined ? { missing } : { value: clip(value.trim(), MAX_VALUE_CHARS) };
 }
 
-/** The rest of the line after a label. "Total:" is not found in "Subtotal:", and its own letter case comes first. */
+/** Returns the rest of the line after a label, preferring the same letter case. "Total:" is not in "Subtotal:". */
 export function textAfter(text: string, label: string): string | undefined {
   const words = escapeRegExp(squeeze(label).normalize('NFC'));
   const boundary = /^[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}]/u.test(label) ? '(?<!\\p{L})' : '';

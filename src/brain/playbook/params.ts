@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../../base/errors.ts';
+import { invalidField } from '../../base/errors.ts';
 import { mapStrings } from '../../base/json.ts';
 import { escapeRegExp, PLACEHOLDER } from '../../base/text.ts';
 import { invalidInput } from '../../protocol/fields.ts';
@@ -11,7 +11,7 @@ const MAX_FILLED_CHARS = 2_000_000;
 /** A step with its parameters filled in. */
 export interface ReadyStep {
   step: Step;
-  /** From 1. */
+  /** Steps are numbered from 1. */
   number: number;
   line: number | undefined;
   /** The placeholders that are left, which must be secrets by the time that the step runs. */
@@ -24,11 +24,11 @@ export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = 
   const known = new Set([...values.keys(), ...placeholdersIn(playbook.steps)]);
   for (const [name, value] of Object.entries(given)) {
     const choices = known.size > 0 ? `It has: ${[...known].join(', ')}` : 'It has none';
-    if (!known.has(name)) throw invalidParam(`params.${name}`, `the playbook has no such parameter. ${choices}`);
+    if (!known.has(name)) throw invalidField(`params.${name}`, `the playbook has no such parameter. ${choices}.`);
     values.set(name, String(value));
   }
   for (const [name, value] of values) {
-    if (value === null) throw invalidParam(`params.${name}`, 'the playbook requires it');
+    if (value === null) throw invalidField(`params.${name}`, 'the playbook requires it.');
   }
 
   let filledChars = 0;
@@ -37,7 +37,7 @@ export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = 
       const value = values.get(name) ?? undefined;
       if (value === undefined) return `{{${name}}}`;
       filledChars += value.length;
-      if (filledChars > MAX_FILLED_CHARS) throw invalidParam('params', 'they make the playbook too large');
+      if (filledChars > MAX_FILLED_CHARS) throw invalidField('params', 'they make the playbook too large.');
       if (field === 'pattern') return escapeRegExp(value);
       return field === 'url' && text.slice(0, offset).includes('?') ? encodeURIComponent(value.toWellFormed()) : value;
     });
@@ -45,7 +45,7 @@ export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = 
   return playbook.steps.map((template, index) => {
     const filled = Step.safeParse(mapStrings(template, fill));
     if (!filled.success) {
-      throw invalidParam('params', `they make step ${index + 1} invalid (${invalidInput(filled.error).message})`);
+      throw invalidField('params', `they make step ${index + 1} invalid (${invalidInput(filled.error).message}).`);
     }
     const secrets = placeholdersIn(template).filter((name) => !values.has(name));
     return { step: filled.data, number: index + 1, line: lines[index], secrets };
@@ -54,8 +54,4 @@ export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = 
 
 export function placeholdersIn(value: unknown): string[] {
   return [...JSON.stringify(value).matchAll(PLACEHOLDER)].map(([, name = '']) => name);
-}
-
-function invalidParam(field: string, problem: string): AgentComputerError {
-  return new AgentComputerError('invalid_request', `${field}: ${problem}.`, { detail: { field } });
 }

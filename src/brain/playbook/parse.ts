@@ -84,7 +84,7 @@ function normalizeFields(value: Record<string, unknown>, schema: unknown): unkno
   const type = fields.findLast(([name]) => name === 'type')?.[1];
   const stepType = typeof type === 'string' && toKeyword(type);
   const object = schema === Step ? Step.options.find(({ shape }) => shape.type.value === stepType) : schema;
-  // An unknown field stays though it is empty: in {text: Hello, world} it is the half that would not be typed.
+  // An empty unknown field is kept so that it is reported: {text: Hello, world} would otherwise type only "Hello".
   const kept = fields.filter(([name, given]) => (given ?? null) !== null || !FIELDS.has(name));
   return Object.fromEntries(kept.map(([name, given]) => [name, normalize(given, findFieldSchema(object, name))]));
 }

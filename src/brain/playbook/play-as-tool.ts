@@ -6,7 +6,7 @@ import type { Progress, RunContext } from '../run-context.ts';
 import { untrusted } from '../strategies/tools/prompt.ts';
 import { Player } from './player.ts';
 
-/** Replays a playbook in the middle of a model's run. Nothing is repaired: that model is told where it stopped. */
+/** Replays a playbook for a model. A step that fails is not repaired, because the model is told where it stopped. */
 export async function playAsTool(
   run: RunContext,
   { clock, parse }: { clock: Clock; parse: Parse },
@@ -18,14 +18,7 @@ export async function playAsTool(
     throw hasCode(error, 'invalid_playbook') ? new AgentComputerError('invalid_request', error.message) : error;
   });
   const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
-  const player = new Player(steps, {
-    purpose: undefined,
-    outputSchema: undefined,
-    clock,
-    loop: undefined,
-    repair: false,
-  });
-  const verdict = await player.play({ ...run, progress });
+  const verdict = await new Player(steps, { clock }).play({ ...run, progress });
   if (verdict?.status !== 'succeeded')
     throw new AgentComputerError('action_failed', verdict?.summary ?? 'The playbook stopped.');
   return verdict.output ? `${verdict.summary} It read:\n${untrusted(JSON.stringify(verdict.output))}` : verdict.summary;

@@ -17,13 +17,13 @@ const MAX_POLL_MS = 500;
 const MAX_REPAIRS = 5;
 
 interface PlayerSettings {
-  purpose: string | undefined;
-  outputSchema: OutputSchema | undefined;
+  purpose?: string;
+  outputSchema?: OutputSchema;
   clock: Clock;
-  /** Absent with no model. */
-  loop: LoopSettings | undefined;
+  /** This is absent if the brain has no model. */
+  loop?: LoopSettings;
   /** Whether the model may see the page and do a step that no longer matches. */
-  repair: boolean;
+  repair?: boolean;
 }
 
 interface Mismatch {
@@ -48,7 +48,7 @@ export class Player {
     this.#settings = settings;
   }
 
-  /** Resolves with nothing if an instruction arrives first: a model must then take over. */
+  /** Resolves with undefined if an instruction arrives first, because a model must then go on with the job. */
   async play(run: RunContext): Promise<Verdict | undefined> {
     this.#page = undefined;
     while (!this.#verdict) {
@@ -60,7 +60,7 @@ export class Player {
     return this.#verdict;
   }
 
-  /** Where things stand, for a model that takes over. */
+  /** Describes what is done and what is left, for a model that goes on with the job. */
   describeProgress(progress: Progress): string {
     const { purpose } = this.#settings;
     const done = this.#steps.slice(0, this.#done).slice(-20);
@@ -136,7 +136,7 @@ export class Player {
     }
   }
 
-  /** A replay is quicker than whoever recorded it. It waits beforehand, because trying twice could act twice. */
+  /** Waits for the target, since a replay is quicker than whoever recorded it. Retrying instead could act twice. */
   async #awaitTarget(action: Action, run: RunContext): Promise<void> {
     const target = 'target' in action ? action.target : undefined;
     if (!target || this.#page?.dialog || filterByName(this.#page?.elements ?? [], target.name).length > 0) return;

@@ -7,11 +7,10 @@ import type { Playbook, Step } from './playbook.ts';
 /** A playbook that is checked and has its parameters filled in. It is plain data, so another thread can make it. */
 export interface PreparedPlaybook {
   steps: ReadyStep[];
-  /** Its name, or else its description. */
+  /** The playbook's name, or else its description. */
   purpose: string | undefined;
-  /** The addresses that it opens on hosts of its own choosing, which no given parameter can change. */
+  /** The addresses that the playbook opens on the hosts that its author chose, and not a parameter's value. */
   ownUrls: string[];
-  /** The first address that it opens. */
   firstUrl: string | undefined;
 }
 

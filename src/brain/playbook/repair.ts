@@ -9,7 +9,7 @@ import type { ReadyStep } from './params.ts';
 
 const MAX_REPAIR_STEPS = 8;
 const STEPS_OF_CONTEXT = 5;
-/** Actions that cannot stand in for a click or an entry. */
+/** These actions cannot stand in for a click or for typing. */
 const PASSIVE = new Set<string>(ACTIONS.filter((row) => row.isPassive).map(({ schema }) => schema.shape.type.value));
 
 export interface BrokenStep {
@@ -25,7 +25,7 @@ export function listSteps(steps: ReadyStep[]): string {
   return steps.map(({ number, step }) => `${number}. ${JSON.stringify(step)}`).join('\n') || '(none)';
 }
 
-/** Has a model do one step. Its word is not enough: it must have acted, or the value must be on the page. */
+/** Has a model do one step. Its claim of success counts only if it acted, or if its value is on the page. */
 export async function repairStep(broken: BrokenStep, settings: LoopSettings, run: RunContext): Promise<Repair> {
   const maxSteps = Math.min(settings.maxSteps, MAX_REPAIR_STEPS);
   const forRepair = { ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true };

@@ -11,17 +11,16 @@ const MAX_DEPTH = 8;
 const MAX_NODES = 100_000;
 const MAX_EXPANDED_CHARS = 2_000_000;
 
-/** What a line that does not parse usually has wrong with it. */
+/** These are the usual reasons why a line does not parse. */
 const ADVICE: [RegExp, string][] = [
   [/\u00A0/, 'The line has a no-break space: use a plain one'],
   [/^\s*\/[/*]/, 'A comment starts with #'],
   [/: *\{\{/, 'Put the value in quotes'],
 ];
 
-/** A playbook as plain data, and the way back to its lines. */
 export interface Source {
   data: unknown;
-  /** The line of that value, or of the nearest one around it. Unknown if the playbook came already parsed. */
+  /** Returns the line of a value or of its nearest parent, or undefined if the playbook did not come as text. */
   lineOf(path: PropertyKey[]): number | undefined;
 }
 

@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { AgentComputerError, ERROR_STATUS, hasCode } from '../../../base/errors.ts';
 import type { RunContext } from '../../run-context.ts';
 
-/** An engine's way to the browser, for as long as nobody takes over. */
+/** An engine's CDP endpoint, which is good until somebody takes over. */
 export interface BrowserConnection {
   cdpUrl: string;
   /** Aborts at a takeover, and when the run is stopped. */
   lost: AbortSignal;
-  /** Asks the browser's side, because an engine may notice a takeover before we do. */
+  /** Pings the browser's side, because an engine may notice a takeover before we do. */
   isHeld(): Promise<boolean>;
   close(): Promise<void>;
 }

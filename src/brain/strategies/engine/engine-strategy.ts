@@ -3,10 +3,10 @@ import { clip } from '../../../base/text.ts';
 import { declined, type LoopRun, type LoopSettings, outOfSteps, type Steps, type Strategy } from '../../loop.ts';
 import { isRefusal, readPage, type Verdict } from '../../run-context.ts';
 import type { StepRecord } from '../../stall-watch.ts';
-import { pageText, untrusted } from '../tools/prompt.ts';
-import { Briefing, engineInstructions } from './briefing.ts';
+import { pageText, untrusted, withStandingInstructions } from '../tools/prompt.ts';
+import { Briefing, ENGINE_RULES } from './briefing.ts';
 import { type BrowserConnection, connectToBrowser } from './browser-connection.ts';
-import type { Engine } from './engine.ts';
+import type { Engine } from './installed.ts';
 import type { DoneMessage, Message, Question } from './messages.ts';
 import { ModelRelay } from './model-relay.ts';
 import { type Sidecar, startSidecar } from './sidecar.ts';
@@ -15,7 +15,6 @@ const MAX_QUESTIONS_PER_STEP = 50;
 const MAX_STARTS_PER_STEP = 20;
 const TAKEN_OVER = 'A person took over, and has now handed back. The last thing you chose may or may not be done.';
 
-/** What one run has found out so far. */
 interface RunState {
   /** How often the engine has asked the model, and been started, since the last step. */
   questions: number;
@@ -95,7 +94,7 @@ export class EngineStrategy implements Strategy {
       const assignment = {
         cdpUrl: browser.cdpUrl,
         task: this.#briefing.task(outputWanted),
-        instructions: engineInstructions(standingInstructions),
+        instructions: withStandingInstructions(ENGINE_RULES, standingInstructions),
         maxSteps: run.stepsLeft(),
         outputWanted,
       };
@@ -180,7 +179,7 @@ export class EngineStrategy implements Strategy {
     return undefined;
   }
 
-  /** Returns nothing if the engine is to try again. */
+  /** Returns undefined if the engine is to try again. */
   async #checkFinish(done: DoneMessage, run: LoopRun, state: RunState): Promise<Verdict | undefined> {
     const checked = await run.checkFinish({ ...done, output: done.output || undefined }, state.error);
     if (typeof checked === 'string') {

@@ -6,10 +6,10 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:pa
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { AgentComputerError } from '../../../base/errors.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { isRecord, parseJson } from '../../../base/json.ts';
-import type { ProgramJail, ProgramRequest } from '../../../ports/program-jail.ts';
+import type { ProgramJail, ProgramRequest, RunningProgram } from '../../../ports/program-jail.ts';
 import type { EngineName } from '../../../protocol/hire.ts';
-import type { Engine } from './engine.ts';
 import { startUnjailed } from './unjailed.ts';
 
 const STAGEHAND = '@browserbasehq/stagehand';
@@ -24,10 +24,20 @@ for prefix in {sys.prefix, sys.base_prefix, home, os.path.dirname(os.path.dirnam
     print(*(os.path.join(prefix, name) for name in ('bin', 'lib', 'lib64', 'pyvenv.cfg')), sep='\\n')
 `;
 
-/** An installed engine, before it is given a way to be run. */
+/** An outside library that is installed on this machine. */
+export interface Engine {
+  name: EngineName;
+  version: string;
+  /** Starts the sidecar, which may connect only to its browser's port. */
+  start(port: number): Promise<RunningProgram>;
+}
+
 type InstalledEngine = Pick<Engine, 'name' | 'version'> & Omit<ProgramRequest, 'port'>;
 
-/** Each sidecar switches off what these versions do on the host. browser-use 1 has its model write Python there. */
+/**
+ * Only these versions run, because each sidecar switches off what its version would do on the host. browser-use 1 has
+ * its model write Python there.
+ */
 export const SUPPORTED: Record<EngineName, { versions: RegExp; tested: string }> = {
   stagehand: { versions: /^3\.7\./, tested: '3.7.3' },
   'browser-use': { versions: /^0\.13\./, tested: '0.13.14' },
@@ -70,7 +80,7 @@ export function openEngines(settings: EngineSettings = {}, jail?: ProgramJail): 
 
 async function requireSupported(name: EngineName, settings: EngineSettings): Promise<InstalledEngine> {
   const finding = name === 'stagehand' ? findStagehand(settings) : findBrowserUse(settings);
-  const engine = await finding.catch(() => undefined);
+  const engine = await finding.catch(ignoreError(`looking for ${name}`));
   if (engine && SUPPORTED[name].versions.test(engine.version)) return engine;
   const problem = engine ? `${name} ${engine.version} is not a supported version` : `${name} is not installed`;
   const message = `brain: ${problem}. The server's operator can run ${HOW_TO_INSTALL[name]}.`;
@@ -78,13 +88,13 @@ async function requireSupported(name: EngineName, settings: EngineSettings): Pro
 }
 
 async function findStagehand({ stagehandDir }: EngineSettings): Promise<InstalledEngine | undefined> {
-  // Not `require.resolve`, which remembers a package that was missing, or has been replaced.
+  // `require.resolve` is avoided, because it remembers a package that was missing or has since been replaced.
   const folders = stagehandDir
     ? [resolve(stagehandDir, 'node_modules')]
     : (createRequire(import.meta.url).resolve.paths(STAGEHAND) ?? []);
   for (const folder of folders) {
     const manifest = join(folder, STAGEHAND, 'package.json');
-    const about = parseJson(await readFile(manifest, 'utf8').catch(() => ''));
+    const about = parseJson((await readFile(manifest, 'utf8').catch(ignoreError('looking for Stagehand'))) ?? '');
     if (!isRecord(about)) continue;
     const args = [`--max-old-space-size=${STAGEHAND_HEAP_MB}`, pathBeside('stagehand-sidecar.js'), manifest];
     const ours = [
@@ -109,8 +119,8 @@ async function findBrowserUse({ browserUseDir, env }: EngineSettings): Promise<I
 }
 
 /**
- * The `node_modules` folders that a package and its dependencies are loaded from. A project's own folder is never among
- * them, because it may hold the server's data and its `.env`.
+ * Lists the `node_modules` folders that a package and its dependencies are loaded from. A project's own folder is never
+ * among them, because it may hold the server's data and its `.env`.
  */
 async function listPackageFolders(from: string, name: string): Promise<string[]> {
   const above = (path: string): string[] =>
@@ -126,7 +136,7 @@ async function listPackageFolders(from: string, name: string): Promise<string[]>
 /** pipx and uv put a link on the path, to a script that lies beside its own Python. */
 async function findCommandFolder(command: string, path = ''): Promise<string | undefined> {
   for (const folder of path.split(delimiter).filter(isAbsolute)) {
-    const script = await realpath(join(folder, command)).catch(() => undefined);
+    const script = await realpath(join(folder, command)).catch(ignoreError(`looking for ${command}`));
     if (script) return dirname(script);
   }
   return undefined;

@@ -3,11 +3,11 @@ import type { LanguageModelV3Content, LanguageModelV3FunctionTool, LanguageModel
 // A sidecar and the server exchange these as lines of JSON, on descriptor 3. The model is reached only this way, so a
 // sidecar is given no key, and needs no network but the browser's socket.
 
-/** The server's first line. */
+/** The server sends this as its first line. */
 export interface Assignment {
   cdpUrl: string;
   task: string;
-  /** For the engine's system prompt. */
+  /** This text goes into the engine's system prompt. */
   instructions: string;
   maxSteps: number;
   /** What the `output` of the verdict must hold, in words. Absent if the hirer asked for no data. */
@@ -27,7 +27,7 @@ export interface Question {
   schema?: LanguageModelV3FunctionTool['inputSchema'];
 }
 
-/** Every later line of the server's. A question that cannot be answered ends the sidecar. */
+/** The server's later lines are replies. If a question cannot be answered, the server ends the sidecar. */
 export interface Reply {
   id: number;
   content: LanguageModelV3Content[];

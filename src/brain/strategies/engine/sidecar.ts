@@ -1,6 +1,7 @@
 import { AgentComputerError } from '../../../base/errors.ts';
-import { ignore, untilAborted } from '../../../base/waiting.ts';
-import type { Engine } from './engine.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
+import { untilAborted } from '../../../base/waiting.ts';
+import type { Engine } from './installed.ts';
 import type { Assignment, Message, Reply } from './messages.ts';
 
 const MAX_MESSAGE_CHARS = 16_000_000;
@@ -8,7 +9,7 @@ const MAX_MESSAGE_CHARS = 16_000_000;
 const MAX_SILENCE_MS = 180_000;
 
 export interface Sidecar {
-  /** The next message. Once there can be none, a `crashed` that says why. */
+  /** Resolves with the next message. Once the engine is gone, that is a `crashed` message that says why. */
   next(): Promise<Message>;
   send(reply: Reply): void;
   /** Resolves when the process and its folder are gone. */
@@ -18,7 +19,7 @@ export interface Sidecar {
 /** Starts an engine, which is killed when the signal aborts. */
 export async function startSidecar(engine: Engine, assignment: Assignment, signal: AbortSignal): Promise<Sidecar> {
   const { socket, ended, close } = await engine.start(Number(new URL(assignment.cdpUrl).port));
-  const kill = (): void => void close().catch(ignore);
+  const kill = (): void => void close().catch(ignoreError('killing an engine'));
   signal.addEventListener('abort', kill);
   if (signal.aborted) kill();
 

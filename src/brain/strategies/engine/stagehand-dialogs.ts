@@ -27,7 +27,7 @@ export interface Connection {
   on(event: 'Target.attachedToTarget', listener: (attached: { sessionId: string }) => void): void;
 }
 
-/** Stagehand answers no dialog, and would wait for ever behind one. Here the model decides. */
+/** Has the model answer a page's dialogs, because Stagehand would wait for ever behind one. */
 export class Dialogs {
   readonly #server: Server;
   readonly #task: string;

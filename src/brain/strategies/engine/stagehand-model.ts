@@ -16,7 +16,7 @@ export interface Server {
   tell(message: Message): void;
 }
 
-/** The session's model, as the AI SDK 5 model that Stagehand takes. */
+/** Wraps the session's model as the AI SDK 5 model that Stagehand takes. */
 export function createRelayedModel(server: Server): LanguageModelV2 {
   return {
     specificationVersion: 'v2',

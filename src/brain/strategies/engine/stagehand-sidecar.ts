@@ -1,4 +1,4 @@
-// A program of its own: runs Stagehand's agent on one assignment. Its argument is Stagehand's package.json.
+// This program runs Stagehand's agent on one assignment. Its argument is the path of Stagehand's package.json.
 import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Socket } from 'node:net';
@@ -12,11 +12,11 @@ import type { Assignment, DoneMessage, Reply } from './messages.ts';
 import { type Connection, Dialogs } from './stagehand-dialogs.ts';
 import { createRelayedModel, type Server } from './stagehand-model.ts';
 
-/** Its own limit would count the wait for the model. The server has one that does not. */
+/** Stagehand's own timeout would count the wait for the model, so the server enforces one that does not. */
 const TOOL_TIMEOUT_MS = 86_400_000;
 const READ_ONLY_TOOLS = new Set(['ariaTree', 'screenshot', 'think', 'wait']);
 
-/** The little of Stagehand that is used. It is no dependency, so its own types are not at hand. */
+/** These types describe the parts of Stagehand that we use, because it is not a dependency. */
 interface Library {
   AISdkClient: new (options: { model: LanguageModelV2 }) => object;
   Stagehand: new (options: object) => Stagehand;
@@ -65,7 +65,7 @@ function connect(): { server: Server; assigned: Promise<Assignment> } {
   return { server, assigned };
 }
 
-/** The server has died. */
+/** Runs when the server has died, and so cannot remove the sidecar's folder. */
 function exitAndCleanUp(): never {
   const folder = process.cwd();
   if (basename(folder).startsWith('agent-computer-engine-')) rmSync(folder, { recursive: true, force: true });
@@ -105,7 +105,7 @@ async function runAgent(
     // The agent needs this method, which the exported client lacks.
     llmClient: Object.assign(new AISdkClient({ model }), { getLanguageModel: () => model }),
     disableAPI: true,
-    // Needed for callbacks, a tool of ours, and an output.
+    // Stagehand needs this flag for callbacks, for our own tool and for an output.
     experimental: true,
     disablePino: true,
     verbose: 0,
@@ -129,7 +129,7 @@ async function runAgent(
   return toDoneMessage(result);
 }
 
-/** Its own `success` is also true, and its message reads as one, when the model gave no verdict. */
+/** Ignores Stagehand's own `success`, which is true even if the model gave no verdict. */
 function toDoneMessage({ message, actions, output }: AgentResult): DoneMessage {
   const succeeded = actions.findLast(({ type }) => type === 'done')?.taskComplete === true;
   const isFiller = !succeeded && message === 'Task execution completed';
@@ -143,7 +143,7 @@ async function main(manifest: string): Promise<void> {
   const crash = (error: unknown): void =>
     server.tell({ type: 'crashed', error: messageOf(error).split('\n')[0] ?? '' });
   process.on('uncaughtException', crash);
-  // Stagehand leaves some commands unawaited, and they fail when their page is gone.
+  // Stagehand leaves some commands unawaited, and they fail when their page is gone. This process has no log.
   process.on('unhandledRejection', () => {});
   try {
     const library: Library = createRequire(manifest)('@browserbasehq/stagehand');

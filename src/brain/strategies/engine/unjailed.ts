@@ -6,8 +6,8 @@ import type { Duplex } from 'node:stream';
 import type { ProgramRequest, RunningProgram } from '../../../ports/program-jail.ts';
 
 /**
- * For a server whose browsers have no jail either. The program gets an empty folder as its home. If the server dies, the
- * socket closes, and a sidecar then removes that folder and exits.
+ * Runs a program without a jail, on a server whose browsers have none either. Its home is an empty folder. If the
+ * server dies, the socket closes, and a sidecar then removes that folder and exits.
  */
 export async function startUnjailed({ command, args }: ProgramRequest): Promise<RunningProgram> {
   const folder = await mkdtemp(join(tmpdir(), 'agent-computer-engine-'));

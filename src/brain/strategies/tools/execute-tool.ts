@@ -53,7 +53,7 @@ export async function executeCall(
   }
 }
 
-/** A call in words that still mean something after its page is gone. */
+/** Describes a call by its element's role and name, because a ref means nothing once its page is gone. */
 export function describeCall(call: Call, page: Observation | undefined): string {
   const { type, ...input } = call;
   const named = JSON.stringify(input, (key, value) => {

@@ -11,7 +11,7 @@ import { parseArguments } from './tools.ts';
 
 const MAX_CHARS = 80_000;
 const MIN_CHARS = 5000;
-/** About what a picture costs, in characters of text. */
+/** A picture costs about as much as this many characters of text. */
 const PICTURE_CHARS = 6000;
 const CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
@@ -25,8 +25,8 @@ export interface ToolResult {
 }
 
 /**
- * What the model is sent. Messages are only appended, which keeps providers' caches and signed reasoning valid. When
- * they pass the limit they are replaced whole by a digest: the user's words, the model's notes, and the latest steps.
+ * Holds the messages that the model is sent. They are only appended, which keeps providers' caches and signed reasoning
+ * valid. At the limit a digest replaces them: the user's words, the model's notes and the latest steps.
  */
 export class MessageHistory {
   readonly #system: string;
@@ -42,7 +42,7 @@ export class MessageHistory {
     this.#system = system;
   }
 
-  /** The longest page that fits beside the digest. */
+  /** The length of the longest page that fits beside the digest. */
   get pageChars(): number {
     return Math.floor(this.#maxChars / 2);
   }
@@ -65,7 +65,7 @@ export class MessageHistory {
     ];
   }
 
-  /** The user's own words, which every digest repeats. */
+  /** Adds text that every digest will repeat. */
   addUserWords(text: string): void {
     this.#userWords.push(text);
     this.addText(text);
@@ -117,7 +117,7 @@ export class MessageHistory {
     if (this.#journal.length > 200) this.#journal.shift();
   }
 
-  /** For a model whose context is smaller than ours. Returns false if there is nothing left to give up. */
+  /** Lowers the limit, for a model with a small context. Returns false if it cannot go lower. */
   shrink(): boolean {
     if (this.#maxChars <= MIN_CHARS) return false;
     this.#maxChars = Math.max(MIN_CHARS, Math.min(this.#maxChars, this.#chars) * 0.6);
@@ -128,7 +128,7 @@ export class MessageHistory {
     this.#messages = [];
     this.#hasPictures = false;
     this.addText(this.#userWords.join('\n\n'));
-    // The user's words cannot be dropped, so they do not count: a long task would otherwise restart at every turn.
+    // The user's words cannot be dropped, so they do not count: a long task would otherwise restart at every step.
     this.#chars = 0;
     if (this.#notes.length > 0) this.addText(`Your notes:\n${untrusted(this.#notes.join('\n'))}`);
     const steps = this.#journal.join('\n').slice(-Math.floor(this.#maxChars / 8));

@@ -7,10 +7,9 @@ import type { Observation } from '../../../protocol/observation.ts';
 import type { ExtraTool, ToolContext } from '../../extension.ts';
 import { isRefusal, type RunContext, wasDelivered } from '../../run-context.ts';
 import { describeCall, executeCall } from './execute-tool.ts';
-import { callExtraTool } from './extra-tools.ts';
 import type { MessageHistory, ToolResult } from './message-history.ts';
 import { pageText, untrusted } from './prompt.ts';
-import { type Call, type CallOf, parseCall } from './tools.ts';
+import { type Call, type CallOf, parseCall, parseExtraInput } from './tools.ts';
 
 const MAX_CALLS = 20;
 
@@ -21,17 +20,15 @@ export interface ExtraCalls {
   play(run: RunContext, ...playbook: Parameters<ToolContext['play']>): Promise<string>;
 }
 
-/** What came of the calls in one reply. */
 export interface CallsOutcome {
-  /** One for each call. */
   results: ToolResult[];
   descriptions: string[];
   /** The types of the actions that were done. */
   actions: ActionName[];
   usedComputer?: boolean;
-  /** Why the turn stopped early. */
+  /** The error at which the calls stopped, if any. */
   failure?: string;
-  /** Whether something that the model meant to do was left undone by that. */
+  /** Whether that error left an action undone. */
   refused?: boolean;
   preempted?: boolean;
   helped?: boolean;
@@ -48,7 +45,7 @@ interface CallContext {
   history: MessageHistory;
   page: Observation | undefined;
   extras: ExtraCalls | undefined;
-  /** Why no further call should run, if so. */
+  /** Returns why no further call should run, if there is a reason. */
   interruption(): string | undefined;
 }
 
@@ -58,9 +55,10 @@ export async function runCalls(calls: LanguageModelV3ToolCall[], context: CallCo
     const result: ToolResult = { id: raw.toolCallId, name: raw.toolName, text: '', failed: true };
     outcome.results.push(result);
     const obstacle = findReasonToSkip(outcome, index) ?? context.interruption();
-    const extra = context.extras?.tools.find(({ name }) => name === raw.toolName);
+    const { extras } = context;
+    const extra = extras?.tools.find(({ name }) => name === raw.toolName);
     if (obstacle) result.text = `Not run: ${obstacle}.`;
-    else if (extra) await runExtraCall(raw, extra, result, outcome, context);
+    else if (extras && extra) await runExtraCall(raw, extra, result, outcome, context, extras);
     else await runCall(raw, result, outcome, context, index === calls.length - 1);
   }
   return outcome;
@@ -105,7 +103,7 @@ async function runCall(
     if (effect.acted) outcome.actions.push(call.type);
     if (call.type === 'ask_human') outcome.helped = true;
     outcome.picture = effect.picture ?? outcome.picture;
-    // Only the turn's last page is shown, so a reading that more calls follow is given here.
+    // Only the step's last page is shown, so a reading that more calls follow is given here.
     if (call.type === 'observe' && effect.page && !isLast) {
       result.text = untrusted(clip(pageText(effect.page), history.pageChars));
     } else outcome.page = effect.page ?? outcome.page;
@@ -121,19 +119,19 @@ async function runExtraCall(
   tool: ExtraTool,
   result: ToolResult,
   outcome: CallsOutcome,
-  context: CallContext,
+  { run, history }: CallContext,
+  extras: ExtraCalls,
 ): Promise<void> {
-  const { run, history } = context;
   const words = `${raw.toolName} ${raw.input}`;
   outcome.descriptions.push(words);
   const play: ToolContext['play'] = async (...playbook) => {
     Object.assign(outcome, { usedComputer: true, page: undefined });
-    const inWords = await (context.extras as ExtraCalls).play(run, ...playbook);
+    const inWords = await extras.play(run, ...playbook);
     outcome.actions.push('playbook');
     return inWords;
   };
   try {
-    const answer = await callExtraTool(tool, raw, run.signal, { play });
+    const answer = await tool.run(parseExtraInput(tool, raw.input), run.signal, { play });
     if (typeof answer !== 'string') outcome.finishSummary = answer.finish;
     Object.assign(result, { text: typeof answer === 'string' ? answer : 'Done.', failed: false });
   } catch (error) {
@@ -142,7 +140,7 @@ async function runExtraCall(
   history.record(`${clip(words, 200)}: ${result.text}`);
 }
 
-/** Throws whatever the model can do nothing about. */
+/** Records an error for the model, and rethrows one that the model can do nothing about. */
 function noteFailure(error: unknown, type: ActionName, result: ToolResult, outcome: CallsOutcome): void {
   outcome.page = undefined;
   if (hasCode(error, 'control_held')) {

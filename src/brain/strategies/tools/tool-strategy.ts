@@ -5,13 +5,12 @@ import { declined, type LoopRun, type LoopSettings, MAX_SUMMARY_CHARS, type Step
 import { type ModelReply, type ModelRequest, readReplyText } from '../../model/model.ts';
 import { NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
 import { readPage, type Verdict } from '../../run-context.ts';
-import { describeExtraTool } from './extra-tools.ts';
 import { MessageHistory } from './message-history.ts';
 import { pageText, systemPrompt, untrusted } from './prompt.ts';
 import { type ActionName, type CallsOutcome, type ExtraCalls, runCalls } from './tool-calls.ts';
-import { type CallOf, describeTools } from './tools.ts';
+import { type CallOf, describeExtraTool, describeTools } from './tools.ts';
 
-/** What a strategy that does the whole job may have, and one that repairs a playbook's step does not. */
+/** A strategy that does the whole job gets these. One that repairs a playbook's step does not. */
 interface ToolStrategyExtras extends Pick<ExtraCalls, 'play'> {
   extensions: Extension[];
   looksFirst: boolean;
@@ -20,13 +19,12 @@ interface ToolStrategyExtras extends Pick<ExtraCalls, 'play'> {
 /** The error of the last action, until another action works. */
 interface Refusal {
   message: string;
-  /** Whether the model has been asked about it, on claiming success. */
+  /** Whether the model has been reminded of the error when it claimed success. */
   wasQuestioned: boolean;
 }
 
 /** Shows a model the page as text, and carries out its tool calls. */
 export class ToolStrategy implements Strategy {
-  /** The types of the actions that the model has done. */
   readonly actionsDone = new Set<ActionName>();
   readonly #settings: LoopSettings;
   readonly #history: MessageHistory;

@@ -1,18 +1,21 @@
 import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { z } from 'zod';
+import { AgentComputerError } from '../../../base/errors.ts';
 import { isRecord, parseJson } from '../../../base/json.ts';
 import { clip } from '../../../base/text.ts';
 import { isDeeperThan } from '../../../guard/json-depth.ts';
 import { ACTIONS, type Action, Pointer } from '../../../protocol/action.ts';
 import type { ToolText } from '../../../protocol/action-definition.ts';
 import { Tier } from '../../../protocol/computer-settings.ts';
-import { FileName, findFieldSchema, invalidInput } from '../../../protocol/fields.ts';
+import { FileName, findFieldSchema, invalidInput, parseInput } from '../../../protocol/fields.ts';
 import { IfExists } from '../../../protocol/file.ts';
 import { ObservationQuery } from '../../../protocol/observation.ts';
+import type { ExtraTool } from '../../extension.ts';
 
 const MAX_INPUT_DEPTH = 32;
+const NOT_AN_OBJECT = 'The arguments are not a JSON object. Send the call again.';
 
-/** What a model can do besides the computer's own actions. */
+/** A model can make these calls besides the computer's own actions. */
 const BrainCall = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('observe'), ...ObservationQuery.omit({ maxChars: true }).shape }),
   z.strictObject({ type: z.literal('screenshot') }),
@@ -100,7 +103,7 @@ export function describeTools(tier: Tier = 'browser'): LanguageModelV3FunctionTo
   });
 }
 
-/** The tool's name is its type, the system prompt explains refs, and a model that has refs needs no targets. */
+/** Saves tokens: the tool's name is its type, the system prompt explains refs, and refs make targets needless. */
 function trimSchemaField(key: string, value: unknown): unknown {
   if (key === 'ref') return { type: 'string' };
   if (key === 'required' && Array.isArray(value)) {
@@ -110,7 +113,7 @@ function trimSchemaField(key: string, value: unknown): unknown {
   return UNSENT.has(key) || key === 'target' ? undefined : value;
 }
 
-/** A call's arguments, if they are a JSON object. */
+/** Returns undefined unless the arguments are a JSON object. */
 export function parseArguments(json: string): Record<string, unknown> | undefined {
   const input = json.trim() === '' ? {} : parseJson(json);
   return isRecord(input) && !isDeeperThan(input, MAX_INPUT_DEPTH) ? input : undefined;
@@ -120,7 +123,7 @@ export function parseCall(name: string, json: string): { call: Call } | { proble
   const schema = TOOLS.find((tool) => tool.name === name)?.schema;
   if (!schema) return { problem: `There is no tool "${clip(name, 60)}". Use one of those that you were given.` };
   const input = parseArguments(json);
-  if (!input) return { problem: 'The arguments are not a JSON object. Send the call again.' };
+  if (!input) return { problem: NOT_AN_OBJECT };
 
   const parsed = schema.safeParse({ ...withoutBlanks(input, schema), type: schema.shape.type.value });
   return parsed.success ? { call: parsed.data } : { problem: clip(invalidInput(parsed.error).message, 600) };
@@ -140,4 +143,16 @@ function withoutBlanks(input: Record<string, unknown>, schema: z.ZodObject): Rec
 function toPointer(value: unknown): unknown {
   if (typeof value === 'string') return { ref: value };
   return isRecord(value) ? withoutBlanks(value, Pointer) : value;
+}
+
+export function describeExtraTool({ name, description, input }: ExtraTool): LanguageModelV3FunctionTool {
+  const { type, properties, required } = z.toJSONSchema(input, { io: 'input' });
+  return { type: 'function', name, description, inputSchema: { type, properties, required } as object, strict: false };
+}
+
+/** Throws `invalid_request`. Nulls are dropped, because some models fill every optional field with one. */
+export function parseExtraInput({ input }: ExtraTool, json: string): unknown {
+  const given = parseArguments(json);
+  if (!given) throw new AgentComputerError('invalid_request', NOT_AN_OBJECT);
+  return parseInput(input, Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)));
 }

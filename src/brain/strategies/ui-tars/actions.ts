@@ -1,15 +1,11 @@
 import { AgentComputerError } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
+import type { Screen } from '../../../ports/picture.ts';
 import type { Action } from '../../../protocol/action.ts';
 import type { TarsCall } from './reply.ts';
 
 /** 1.0 points in thousandths of the screen, and 1.5 in pixels of the picture as its vision encoder resized it. */
 export type TarsVersion = '1.0' | '1.5';
-
-interface Size {
-  width: number;
-  height: number;
-}
 
 const PATCH = 28;
 const MIN_PIXELS = 100 * PATCH ** 2;
@@ -19,15 +15,15 @@ const SCROLL_SHARE = 0.7;
 const DIRECTIONS: Record<string, [number, number]> = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] };
 const CLICKS = { click: {}, left_single: {}, left_double: { count: 2 }, right_single: { button: 'right' } } as const;
 
-/** As Python rounds, since that is what resizes the picture: a half goes to the even side. */
+/** Rounds a half to the even side, because the picture is resized in Python, which does so. */
 function roundToEven(value: number): number {
   return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
-/** The size of the space in which the model gives its points. */
-export function coordinateSpaceOf(version: TarsVersion, { width, height }: Size): Size {
+/** Returns the size of the space in which the model gives its points. */
+export function coordinateSpaceOf(version: TarsVersion, { width, height }: Screen): Screen {
   if (version === '1.0') return { width: 1000, height: 1000 };
-  const fitted = (round: (patches: number) => number, scale: number): Size => ({
+  const fitted = (round: (patches: number) => number, scale: number): Screen => ({
     width: PATCH * Math.max(1, round((width * scale) / PATCH)),
     height: PATCH * Math.max(1, round((height * scale) / PATCH)),
   });
@@ -38,8 +34,8 @@ export function coordinateSpaceOf(version: TarsVersion, { width, height }: Size)
 
 const unusable = (problem: string): AgentComputerError => new AgentComputerError('invalid_request', problem);
 
-/** A point, or the middle of a box, in any of the models' spellings. */
-function parsePoint(text: string | undefined, version: TarsVersion, screen: Size): { x: number; y: number } {
+/** Reads a point, or the middle of a box, in any of the models' spellings. */
+function parsePoint(text: string | undefined, version: TarsVersion, screen: Screen): { x: number; y: number } {
   const numbers = (text?.match(/-?\d+(?:\.\d+)?/g) ?? []).map(Number);
   const [left = 0, top = 0, right = left, bottom = top] = numbers;
   if (numbers.length !== 2 && numbers.length !== 4) throw unusable('The action needs a point of two numbers.');
@@ -56,8 +52,13 @@ function toChord(text = ''): string {
   return keys.trim().split(/\s+/).join('+');
 }
 
-/** Our action for a model's call. Throws `invalid_request`, in words for the model. */
-export function parseTarsAction({ name, args }: TarsCall, thought: string, version: TarsVersion, screen: Size): Action {
+/** Turns a model's call into an action. Throws `invalid_request`, with a message for the model. */
+export function parseTarsAction(
+  { name, args }: TarsCall,
+  thought: string,
+  version: TarsVersion,
+  screen: Screen,
+): Action {
   const start = args.start_box ?? args.point ?? args.start_point;
   const at = (text: string | undefined): { x: number; y: number } => parsePoint(text, version, screen);
   switch (name) {

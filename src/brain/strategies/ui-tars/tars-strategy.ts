@@ -10,9 +10,8 @@ import { Transcript } from './transcript.ts';
 
 const MAX_REPLY_TOKENS = 2048;
 
-/** What came of one reply. */
 interface Outcome {
-  /** What the model is told with the next screenshot. */
+  /** The model is told this with the next screenshot. */
   feedback: string;
   failure?: string;
   wasInterrupted?: boolean;

@@ -43,7 +43,7 @@ interface Exchange {
   reply?: string;
 }
 
-/** What a UI-TARS model is sent: the task, its own replies, and the latest screenshots. */
+/** Holds what a UI-TARS model is sent: the task, its own replies, and the latest screenshots. */
 export class Transcript {
   readonly #opening: string[];
   #exchanges: Exchange[] = [];
@@ -68,7 +68,7 @@ export class Transcript {
     Object.assign(this.#exchanges.at(-1) ?? {}, { reply });
   }
 
-  /** For a server that takes fewer pictures in one request. Returns false if only one is left. */
+  /** Sends fewer pictures from now on, for a server that refuses so many. Returns false if only one is left. */
   shrink(): boolean {
     const sent = Math.min(this.#pictures, this.#exchanges.length);
     this.#pictures = Math.max(1, sent - 2);
