@@ -14,6 +14,6 @@ export type { FileEntry } from '../protocol/file.ts';
 export type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 export type { StorageState } from '../protocol/storage-state.ts';
 export type { Remote } from './browser/remote/remote-source.ts';
-export type { DesktopOptions } from './desktop/desktop-sources.ts';
+export type { DesktopOptions } from './desktop/desktop-support.ts';
 export { type ClaimOptions, openRuntime, type Runtime, type RuntimeOptions, type Slot } from './pool/runtime.ts';
 export { type ComputerOptions, openComputer, type StandaloneComputer } from './pool/standalone.ts';

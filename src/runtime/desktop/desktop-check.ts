@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { missingDesktopPackages } from './desktop-programs.ts';
+import type { DesktopOptions } from './desktop-support.ts';
 import { defaultVmDir, hasKernel, missingVmPackages } from './vm/kernel.ts';
 
 export interface MissingPrograms {
@@ -10,15 +11,9 @@ export interface MissingPrograms {
   kernelDir?: string;
 }
 
-export interface DesktopRequirements {
-  kind: 'jail' | 'vm';
-  vmDir?: string | undefined;
-  vmAccelerator?: 'tcg' | 'kvm' | undefined;
-}
-
 /** Returns what this machine lacks to run its own desktops. `noJail` says why it cannot make a jail, if so. */
 export function findMissingPrograms(
-  { kind, vmDir = defaultVmDir(), vmAccelerator }: DesktopRequirements,
+  { kind, vmDir = defaultVmDir(), vmAccelerator }: DesktopOptions,
   noJail: string | null,
 ): MissingPrograms | undefined {
   if (noJail) return { why: `a desktop needs a jail, and ${noJail}`, packages: [] };

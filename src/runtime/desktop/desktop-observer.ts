@@ -2,14 +2,13 @@ import { clip } from '../../base/text.ts';
 import type { Screen } from '../../ports/picture.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
 import { selectPart } from '../browser/observation/paging.ts';
-import { bareRef, isSameElement } from '../browser/observation/refs.ts';
+import { type Referable, Refs } from '../browser/observation/refs.ts';
 import type { Scrub } from '../browser/observation/rows.ts';
 import type { PageElement } from '../browser/page/reading.ts';
 import type { Guest } from './link/guest.ts';
 import type { GuestWindow } from './link/requests.ts';
 import { viewOf, type WindowView } from './window-view.ts';
 
-const MAX_REFS = 50_000;
 const MAX_TITLE_CHARS = 300;
 
 export interface DesktopView extends WindowView {
@@ -20,13 +19,11 @@ export interface DesktopView extends WindowView {
 
 /** Turns the active window into observations, and gives windows and controls ids that are never reused. */
 export class DesktopObserver {
+  readonly refs = new Refs<Referable>();
   readonly #guest: Guest;
   readonly #screen: Screen;
   readonly #scrub: Scrub;
-  readonly #shown = new Map<string, Pick<PageElement, 'id' | 'role' | 'name'>>();
-  readonly #refs = new Map<number, string>();
   #windowIds = new Map<number, string>();
-  #lastRef = 0;
   #lastWindow = 0;
 
   constructor(guest: Guest, screen: Screen, scrub: Scrub) {
@@ -52,8 +49,8 @@ export class DesktopObserver {
     const maxChars = query.maxChars ?? OBSERVATION_CHARS;
     const header = clip(this.#headerOf(frame, view), maxChars * 0.4);
     if (view.lines.length === 0) return { ...frame, text: header, elements: [] };
-    const style = { scrub: this.#scrub, refOf: (element: PageElement) => this.#assignRef(element) };
-    const part = selectPart(view, query, maxChars - header.length - 2, style);
+    const refOf = ({ id, role, name }: PageElement): string => this.refs.assignRef({ id, role, name });
+    const part = selectPart(view, query, maxChars - header.length - 2, { scrub: this.#scrub, refOf });
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }
 
@@ -66,22 +63,6 @@ export class DesktopObserver {
       title: clip(this.#scrub(title), MAX_TITLE_CHARS).replace(/\p{Cc}/gu, ' '),
       active,
     }));
-  }
-
-  /** Returns the control as it was when it got that ref. */
-  shownAs(ref: string): Pick<PageElement, 'id' | 'role' | 'name'> | undefined {
-    return this.#shown.get(bareRef(ref));
-  }
-
-  #assignRef({ id, role, name }: PageElement): string {
-    const known = this.#refs.get(id);
-    const shown = known && this.#shown.get(known);
-    if (known && shown && isSameElement(shown, name)) return known;
-    if (this.#shown.size >= MAX_REFS) for (const each of [this.#shown, this.#refs]) each.clear();
-    const ref = `e${++this.#lastRef}`;
-    this.#refs.set(id, ref);
-    this.#shown.set(ref, { id, role, name });
-    return ref;
   }
 
   #headerOf({ url, title, tabs }: Pick<Observation, 'url' | 'title' | 'tabs'>, view: DesktopView): string {

@@ -1,56 +1,43 @@
-import type { Logger } from '../../base/logger.ts';
-import type { Limits } from '../sandbox/limits/limits.ts';
+import type { ComputerSource, RuntimeContext } from '../pool/computer-source.ts';
+import { JAIL_TMP, memoryMount } from '../sandbox/jail/jail-arguments.ts';
+import { unprivilegedUser } from '../sandbox/jail/unprivileged-user.ts';
+import { ceilingOf, type Limits, MB } from '../sandbox/limits/limits.ts';
 import { findPrograms } from '../sandbox/programs.ts';
-import type { CuaOptions } from './cua/cua-client.ts';
 import { createCuaSource } from './cua/cua-source.ts';
-import type { DesktopSource } from './desktop.ts';
 import { findMissingPrograms } from './desktop-check.ts';
-import { openJailSource } from './jail-source.ts';
-import { defaultVmDir } from './vm/kernel.ts';
-import { openVmSource } from './vm/vm-source.ts';
+import { GUEST_HOME, GUEST_ROOT } from './desktop-programs.ts';
+import type { DesktopOptions } from './desktop-support.ts';
+import { type MachineKind, openMachineSource } from './machine-source.ts';
+import { describeVm } from './vm/vm-source.ts';
 
-export interface DesktopOptions {
-  /** Where desktops come from: a jail by default. */
-  kind?: 'jail' | 'vm' | 'cua' | 'off' | undefined;
-  /** How many unused desktops are kept started: none by default. */
-  warm?: number | undefined;
-  cua?: CuaOptions | undefined;
-  /** Where `doctor --fix` put the VM's kernel: `~/.cache/agent-computer/vm` by default. */
-  vmDir?: string | undefined;
-  /** `tcg`, the default, emulates the processor. */
-  vmAccelerator?: 'tcg' | 'kvm' | undefined;
-}
-
-/** What every source is given besides its own options. */
-export interface SourceContext {
-  workDir: string | undefined;
-  /** Resolves with why this machine cannot make a jail, or with null if it can. */
-  noJail(): Promise<string | null>;
-  limits: Limits;
-  logger: Logger;
-}
-
-/** Opens the source of desktops that the operator chose, or returns why this machine has none. */
+/** Opens the source of desktops that the operator chose, or says why there is none. `noJail` says why jails fail. */
 export async function openDesktopSource(
   options: DesktopOptions,
-  context: SourceContext,
-): Promise<DesktopSource | { missing: string }> {
-  const { kind = 'jail' } = options;
+  noJail: () => Promise<string | null>,
+  { workDir, watch }: RuntimeContext,
+): Promise<{ source?: ComputerSource; missing?: string }> {
+  const { kind = 'jail', cua } = options;
   if (kind === 'off') return { missing: 'desktops are switched off' };
-  if (kind === 'cua') return options.cua ? createCuaSource(options.cua) : { missing: 'no cua server is named' };
-  const lack = findMissingPrograms({ ...options, kind }, await context.noJail());
+  if (kind === 'cua') return cua ? { source: createCuaSource(cua) } : { missing: 'no cua server is named' };
+  const lack = findMissingPrograms(options, await noJail());
   const { bubblewrap } = findPrograms();
   const remedy = `agent-computer doctor --fix${kind === 'vm' ? ' --desktop vm' : ''}`;
   if (lack || !bubblewrap) return { missing: `${lack?.why}. Run "${remedy}"` };
-  const { workDir, limits } = context;
-  if (kind === 'jail') return openJailSource(bubblewrap, workDir, limits);
-  const { vmDir = defaultVmDir(), vmAccelerator: accelerator = 'tcg' } = options;
-  return openVmSource({
-    bubblewrap,
-    workDir,
-    vmDir,
-    accelerator,
-    memoryMb: limits.memoryLimitMb,
-    maxTasks: limits.processLimit,
-  });
+  const machine = kind === 'vm' ? describeVm(options, watch.limits) : describeJail(watch.limits);
+  return { source: openMachineSource(machine, bubblewrap, workDir) };
+}
+
+/** A jail has no network or shared folder, so all data goes through its agent. */
+function describeJail(limits: Limits): MachineKind {
+  const tmpBytes = ceilingOf(limits.diskLimitMb * MB);
+  const extra = ['--uid', '1000', '--gid', '1000', ...memoryMount(GUEST_HOME, tmpBytes)];
+  return {
+    isolation: 'jail',
+    user: unprivilegedUser(),
+    patience: 1,
+    maxTasks: ceilingOf(limits.processLimit),
+    mounts: [GUEST_HOME, JAIL_TMP],
+    command: ['/usr/bin/python3', '-BEs', `${GUEST_ROOT}/agent/main.py`],
+    buildContents: async ({ binds }) => ({ programs: [], binds, tmpBytes, extra }),
+  };
 }

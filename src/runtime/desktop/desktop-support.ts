@@ -1,12 +1,17 @@
 import { invalidField } from '../../base/errors.ts';
-import type { ComputerSettings, Secrets, Tier } from '../../protocol/computer-settings.ts';
+import type { ComputerRequirements } from '../pool/computer-source.ts';
+import type { CuaOptions } from './cua/cua-client.ts';
 
-/** What a hire asks of its computer. */
-export interface ComputerRequirements extends ComputerSettings {
-  tier?: Tier | undefined;
-  secrets?: Secrets | undefined;
-  profile?: string | undefined;
-  brain?: string | undefined;
+export interface DesktopOptions {
+  /** Where desktops come from: a jail by default. */
+  kind?: 'jail' | 'vm' | 'cua' | 'off' | undefined;
+  /** How many unused desktops are kept started: none by default. */
+  warm?: number | undefined;
+  cua?: CuaOptions | undefined;
+  /** Where `doctor --fix` put the VM's kernel: `~/.cache/agent-computer/vm` by default. */
+  vmDir?: string | undefined;
+  /** `tcg`, the default, emulates the processor. */
+  vmAccelerator?: 'tcg' | 'kvm' | undefined;
 }
 
 const CDP_ENGINES = ['stagehand', 'browser-use'];

@@ -1,10 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ignoreError } from '../../base/ignored-errors.ts';
-import { within } from '../../base/waiting.ts';
-import type { Picture } from '../../ports/picture.ts';
-import type { Actor } from '../../protocol/control.ts';
-import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
-import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
+import { untilAborted, within } from '../../base/waiting.ts';
+import { requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
 import {
   type ActionContext,
   type DesktopContext,
@@ -29,57 +26,38 @@ const ACTIVATION_MS = 400;
 const HANDLERS: DesktopHandlers = { ...WINDOW_HANDLERS, ...POINTING_HANDLERS, ...TYPING_HANDLERS };
 
 /** A desktop of our own, in a jail or a VM, as the gate sees it. */
-export class DesktopSurface implements Surface {
-  readonly direct: DirectDesktop;
-  readonly #context: DesktopContext;
-  readonly #camera: Camera;
-  readonly #home: Home;
-
-  constructor(context: DesktopContext, camera: Camera, home: Home) {
-    this.#context = context;
-    this.#camera = camera;
-    this.#home = home;
-    this.direct = new DirectDesktop(context);
-  }
-
-  observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
-    return this.#context.observer.observe(query, signal);
-  }
-
-  screenshot(signal: AbortSignal): Promise<Picture> {
-    return this.#camera.screenshot(signal);
-  }
-
-  async perform(action: SurfaceAction, run: ActionRun): Promise<void> {
-    const act: ActionContext = { ...this.#context, run };
-    const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
-    await handler.run(act, action);
-    run.isDelivered = true;
-    // A person watches the screen, and is only slowed by waiting for it to be still.
-    if (run.actor.kind === 'person') return;
-    await settle(act, activates(action) ? ACTIVATION_MS : undefined);
-    if (handler.mayLoadPage) await awaitLoad(act);
-    await within(
-      this.#home.save().catch(ignoreError('saving the home folder')),
-      SAVE_MS * act.guest.patience,
-      run.signal,
-    );
-    const saved = this.#home.takeSavedNames().map((name) => JSON.stringify(name));
-    if (saved.length > 0) run.notes.push(`Now among the session's files: ${saved.join(', ')}.`);
-  }
-
-  async handOver(from: Actor): Promise<void> {
-    await Promise.all([this.direct.releaseAll(), from.kind === 'person' && this.#home.personLeft()]);
-  }
-
-  async downloadsDone(signal: AbortSignal): Promise<void> {
-    const deadline = performance.now() + DOWNLOAD_MS;
-    for (;;) {
-      await within(this.#home.save(), Number.POSITIVE_INFINITY, signal);
-      if (!this.#home.isDownloading || performance.now() > deadline) return;
-      await sleep(DOWNLOAD_POLL_MS, undefined, { signal });
-    }
-  }
+export function createDesktopSurface(context: DesktopContext, camera: Camera, home: Home): Surface {
+  const direct = new DirectDesktop(context);
+  return {
+    direct,
+    observe: (query, signal) => context.observer.observe(query, signal),
+    screenshot: (signal) => camera.screenshot(signal),
+    async perform(action, run) {
+      const act: ActionContext = { ...context, run };
+      const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
+      await handler.run(act, action);
+      run.isDelivered = true;
+      // A person watches the screen, and is only slowed by waiting for it to be still.
+      if (run.actor.kind === 'person') return;
+      await settle(act, activates(action) ? ACTIVATION_MS : undefined);
+      if (handler.mayLoadPage) await awaitLoad(act);
+      const saving = home.save().catch(ignoreError('saving the home folder'));
+      await within(saving, SAVE_MS * act.guest.patience, run.signal);
+      const saved = home.takeSavedNames().map((name) => JSON.stringify(name));
+      if (saved.length > 0) run.notes.push(`Now among the session's files: ${saved.join(', ')}.`);
+    },
+    async handOver(from) {
+      await Promise.all([direct.releaseAll(), from.kind === 'person' && home.personLeft()]);
+    },
+    async downloadsDone(signal) {
+      const deadline = performance.now() + DOWNLOAD_MS;
+      for (;;) {
+        await untilAborted(home.save(), signal);
+        if (!home.isDownloading || performance.now() > deadline) return;
+        await sleep(DOWNLOAD_POLL_MS, undefined, { signal });
+      }
+    },
+  };
 }
 
 /** Enter and a double click may close a dialog or open a program, after a moment in which nothing is drawn. */

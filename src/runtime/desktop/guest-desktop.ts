@@ -5,13 +5,13 @@ import { ignoreError } from '../../base/ignored-errors.ts';
 import { within } from '../../base/waiting.ts';
 import type { Screen } from '../../ports/picture.ts';
 import { queueDownloads } from '../browser/page/download-queue.ts';
+import type { AttachedComputer, AttachOptions, UnusedComputer } from '../pool/computer-source.ts';
 import { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
 import type { EnclosedProcess } from '../sandbox/jail/enclosure.ts';
 import { removeFolder } from '../sandbox/jail/scratch.ts';
 import { watchHeartbeat } from '../sandbox/limits/heartbeat.ts';
-import type { AttachedDesktop, AttachOptions, Desktop } from './desktop.ts';
 import { DesktopObserver } from './desktop-observer.ts';
-import { DesktopSurface } from './desktop-surface.ts';
+import { createDesktopSurface } from './desktop-surface.ts';
 import { Camera } from './link/camera.ts';
 import { Guest } from './link/guest.ts';
 import { Home } from './link/home.ts';
@@ -36,7 +36,7 @@ export interface Machine {
 }
 
 /** Starts the desktop in a machine. If that fails, it removes the machine and throws `start_failed`. */
-export async function startDesktop(machine: Machine, signal: AbortSignal): Promise<Desktop> {
+export async function startDesktop(machine: Machine, signal: AbortSignal): Promise<UnusedComputer> {
   const { process: child, folder, screen, patience, maxTasks, mounts } = machine;
   const guest = new Guest(child.pipe.output, patience);
   const egress = new EgressProxy();
@@ -69,7 +69,7 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
   const ping = () => guest.ask('ping', {});
   guest.lost.then(watchHeartbeat(ping, () => guest.cut('The desktop stopped answering.'), patience));
 
-  async function attach({ files, vault, settings, policy, events, signal }: AttachOptions): Promise<AttachedDesktop> {
+  async function attach({ files, vault, settings, policy, events, signal }: AttachOptions): Promise<AttachedComputer> {
     const { timeZone = 'UTC', locale = 'en-US' } = settings;
     const home = new Home(guest, files, events);
     const canonicalZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
@@ -84,7 +84,7 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
     const camera = new Camera(guest, screen);
     guest.lost.then(() => camera.frames.close());
     return {
-      surface: new DesktopSurface({ guest, observer, egress, screen, vault, scrub }, camera, home),
+      surface: createDesktopSurface({ guest, observer, egress, screen, vault, scrub }, camera, home),
       screen,
       files: home.files,
       onFrame: (listener) => camera.frames.listen(listener),

@@ -1,18 +1,18 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import type { ComputerSource } from '../pool/computer-source.ts';
 import { runJailed } from '../sandbox/jail/enclosure.ts';
 import type { Bind, JailContents } from '../sandbox/jail/jail-arguments.ts';
 import { openScratch, removeFolder } from '../sandbox/jail/scratch.ts';
 import type { User } from '../sandbox/jail/unprivileged-user.ts';
-import { DEFAULT_SCREEN, type DesktopSource } from './desktop.ts';
 import { copyGuestFiles, GUEST_ROOT } from './desktop-programs.ts';
 import { type Machine, startDesktop } from './guest-desktop.ts';
 
+const DEFAULT_SCREEN = { width: 1280, height: 720 };
+
 export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mounts'> {
   isolation: 'jail' | 'vm';
-  bubblewrap: string;
-  workDir: string | undefined;
   user: User | undefined;
   /** The command that runs in the jail, and connects the agent to descriptor 3. */
   command: string[];
@@ -21,13 +21,14 @@ export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mo
 }
 
 /** Runs desktops on this machine. Nothing is prepared until the first launch, so an unused source costs nothing. */
-export function openMachineSource(kind: MachineKind): DesktopSource {
-  const { isolation, bubblewrap, user, patience, maxTasks, mounts, command } = kind;
+export function openMachineSource(kind: MachineKind, bubblewrap: string, workDir: string | undefined): ComputerSource {
+  const { isolation, user, patience, maxTasks, mounts, command } = kind;
   let preparing: ReturnType<typeof prepare> | undefined;
   return {
     isolation,
+    spareScreen: DEFAULT_SCREEN,
     async launch(signal, screen = DEFAULT_SCREEN) {
-      preparing ??= prepare(kind).catch((error: unknown) => {
+      preparing ??= prepare(kind, workDir).catch((error: unknown) => {
         preparing = undefined;
         throw error;
       });
@@ -43,7 +44,7 @@ export function openMachineSource(kind: MachineKind): DesktopSource {
   };
 }
 
-async function prepare({ workDir, user, buildContents: furnish }: MachineKind) {
+async function prepare({ user, buildContents }: MachineKind, workDir: string | undefined) {
   const scratch = await openScratch(workDir);
   try {
     const folder = await scratch.newFolder(user);
@@ -52,7 +53,7 @@ async function prepare({ workDir, user, buildContents: furnish }: MachineKind) {
     const etc = (await readdir(join(guestRoot, 'etc'))).map((name) => `/etc/${name}`);
     const binds = [{ from: guestRoot, to: GUEST_ROOT }, ...etc.map((to) => ({ from: guestRoot + to, to }))];
     const readOnly = binds.map((bind) => ({ ...bind, isWritable: false }));
-    return { scratch, contents: await furnish({ folder, guestRoot, binds: readOnly }) };
+    return { scratch, contents: await buildContents({ folder, guestRoot, binds: readOnly }) };
   } catch (error) {
     await scratch.close();
     throw error;

@@ -1,10 +1,10 @@
 import { systemClock } from '../../base/clock.ts';
-import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { clip } from '../../base/text.ts';
 import { REDACTED, redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
-import type { ComputerEnd, ComputerEvent } from '../../ports/computer.ts';
+import type { ComputerEvent } from '../../ports/computer.ts';
 import type { FileEntry } from '../../protocol/file.ts';
 import { TakeoverPrivacy } from './takeover-privacy.ts';
 
@@ -25,13 +25,6 @@ export interface LostFiles {
   names: string[];
   reason: string;
   isPrivate: boolean;
-}
-
-export function endedError(how: ComputerEnd): AgentComputerError {
-  return new AgentComputerError(
-    'session_ended',
-    how.reason === 'closed' ? 'This computer has been closed.' : how.message,
-  );
 }
 
 /**

@@ -1,10 +1,10 @@
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { RawInputChannel } from '../../ports/control.ts';
+import { PERSON_SUMMARY } from '../../protocol/action-definition.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { RawInput } from '../../protocol/input.ts';
 import type { ActionLog } from './action-log.ts';
 import type { Gate, Grant } from './gate.ts';
-import { personSummaryOf } from './input-summary.ts';
 import type { DirectSurface } from './surface.ts';
 
 interface RawInputParts {
@@ -43,4 +43,10 @@ export function openRawInput(grant: Grant, { gate, direct, log, vault, handover 
       }
     },
   };
+}
+
+/** Says which device a person used, and never what they typed or where. Mouse moves and releases are left out. */
+function personSummaryOf({ type }: RawInput): string | null {
+  if (type === 'move' || type === 'up') return null;
+  return type === 'down' || type === 'wheel' || type === 'touch' ? PERSON_SUMMARY.mouse : PERSON_SUMMARY.keyboard;
 }

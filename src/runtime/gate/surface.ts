@@ -1,10 +1,10 @@
-import { AgentComputerError } from '../../base/errors.ts';
-import type { Picture } from '../../ports/picture.ts';
+import type { Picture, Screen } from '../../ports/picture.ts';
 import { type Action, type ActionOf, type ActionTypeOn, definitionOf } from '../../protocol/action.ts';
 import type { Tier } from '../../protocol/computer-settings.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { PersonView, RawInput } from '../../protocol/input.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
+import { failure } from '../browser/interruption.ts';
 
 /** The gate answers `ask_human` itself, so no surface has a handler for it. */
 export type SurfaceAction = Exclude<Action, { type: 'ask_human' }>;
@@ -25,9 +25,14 @@ export function requireHandler<Context, Options = unknown>(
   refusal = definitionOf(type).refusal ?? `This session's tier has no ${type} action.`,
 ): Handler<Context, SurfaceAction> & Options {
   const handler = handlers[type];
-  if (!handler) throw new AgentComputerError('action_failed', refusal);
+  if (!handler) throw failure(refusal);
   // The compiler cannot see that the handler under an action's own type takes that action.
   return handler as Handler<Context, SurfaceAction> & Options;
+}
+
+export function requireOnScreen({ x, y }: { x: number; y: number }, { width, height }: Screen, advice = ''): void {
+  if (x >= width || y >= height)
+    throw failure(`(${x}, ${y}) is outside the screen, which is ${width} by ${height}.${advice}`);
 }
 
 /** One action on its way through the gate. The surface fills in what the log should say about it. */

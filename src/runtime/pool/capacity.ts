@@ -1,4 +1,5 @@
 import { AgentComputerError } from '../../base/errors.ts';
+import { anySignal, deferred, untilAborted } from '../../base/waiting.ts';
 
 const MAX_WAITING = 200;
 const RETRY_AFTER_S = 5;
@@ -6,28 +7,23 @@ const RETRY_AFTER_S = 5;
 /** Frees a slot. Safe to repeat. */
 export type Release = () => void;
 
-interface Waiter {
-  admit(release: Release): void;
-  refuse(reason: unknown): void;
-}
-
 /** Counts the slots in use, and queues for a free one in order of arrival. */
 export class Capacity {
   readonly #slots: number;
-  readonly #waiting = new Set<Waiter>();
+  readonly #waiting = new Set<(release: Release) => void>();
+  readonly #closing = new AbortController();
   #taken = 0;
-  #isClosed = false;
 
   constructor(slots: number) {
     this.#slots = slots;
   }
 
   hasFreeSlot(): boolean {
-    return !this.#isClosed && this.#taken < this.#slots;
+    return !this.#closing.signal.aborted && this.#taken < this.#slots;
   }
 
   take(): Release {
-    if (this.#isClosed) throw shuttingDown();
+    this.#closing.signal.throwIfAborted();
     if (!this.hasFreeSlot()) {
       throw atCapacity(
         `All ${this.#slots} computers are in use. Try again soon, or set queueTimeoutS to wait for one.`,
@@ -40,33 +36,28 @@ export class Capacity {
       isReleased = true;
       this.#taken -= 1;
       const [next] = this.#waiting;
-      next?.admit(this.take());
+      if (next && this.#waiting.delete(next)) next(this.take());
     };
   }
 
   async queue(signal?: AbortSignal): Promise<Release> {
     signal?.throwIfAborted();
-    if (this.hasFreeSlot() || this.#isClosed) return this.take();
+    if (this.hasFreeSlot() || this.#closing.signal.aborted) return this.take();
     if (this.#waiting.size >= MAX_WAITING)
       throw atCapacity(`${MAX_WAITING} sessions are waiting already. Try again soon.`);
-    return new Promise((resolve, reject) => {
-      const abort = (): void => waiter.refuse(signal?.reason);
-      const leaving =
-        <T>(settle: (outcome: T) => void) =>
-        (outcome: T): void => {
-          this.#waiting.delete(waiter);
-          signal?.removeEventListener('abort', abort);
-          settle(outcome);
-        };
-      const waiter: Waiter = { admit: leaving(resolve), refuse: leaving(reject) };
-      this.#waiting.add(waiter);
-      signal?.addEventListener('abort', abort, { once: true });
+    const { promise: admitted, resolve: admit } = deferred<Release>();
+    this.#waiting.add(admit);
+    return untilAborted(admitted, anySignal(signal, this.#closing.signal)).catch((reason: unknown) => {
+      this.#waiting.delete(admit);
+      // A slot that was given just as the waiter left goes to the next one.
+      admitted.then((release) => release());
+      throw reason;
     });
   }
 
   close(): void {
-    this.#isClosed = true;
-    for (const waiter of this.#waiting) waiter.refuse(shuttingDown());
+    this.#waiting.clear();
+    this.#closing.abort(shuttingDown());
   }
 }
 

@@ -1,8 +1,9 @@
 import { totalmem } from 'node:os';
-import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import querystring from 'node:querystring';
+import { AgentComputerError, invalidField } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { type Logger, silentLogger } from '../../base/logger.ts';
-import { anySignal, within } from '../../base/waiting.ts';
+import { anySignal, untilAborted } from '../../base/waiting.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
@@ -11,23 +12,19 @@ import type { ProgramJail } from '../../ports/program-jail.ts';
 import { ComputerSettings, type Isolation, type Tier } from '../../protocol/computer-settings.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { StorageState } from '../../protocol/storage-state.ts';
-import { createBrowserComputer } from '../browser/browser-computer.ts';
-import { type BrowserSource, type LaunchedBrowser, Launcher } from '../browser/launcher.ts';
-import { openRemoteSource, type Remote, requireRemoteSupport } from '../browser/remote/remote-source.ts';
-import { importStorage } from '../browser/storage.ts';
-import type { DesktopOptions } from '../desktop/desktop-sources.ts';
-import type { ComputerRequirements } from '../desktop/desktop-support.ts';
-import { type DesktopTier, openDesktopTier } from '../desktop/desktop-tier.ts';
-import { openProgramJail } from '../sandbox/jail/program-jail.ts';
-import { openScratch } from '../sandbox/jail/scratch.ts';
+import { openLocalSource } from '../browser/launcher.ts';
+import { openRemoteSource, type Remote } from '../browser/remote/remote-source.ts';
+import { openDesktopSource } from '../desktop/desktop-sources.ts';
+import { type DesktopOptions, requireDesktopSupport } from '../desktop/desktop-support.ts';
 import { LimitWatch } from '../sandbox/limits/limit-watch.ts';
 import { type LimitOptions, parseLimits } from '../sandbox/limits/limits.ts';
 import { findPrograms, probeJail } from '../sandbox/programs.ts';
 import { Capacity, type Release, shuttingDown } from './capacity.ts';
-import { WarmPool } from './warm-pool.ts';
+import type { ComputerRequirements, RuntimeContext } from './computer-source.ts';
+import { openTierPool, type TierPool } from './tier-pool.ts';
 
-const PING_MS = 5000;
 const DEFAULT_START_TIMEOUT_MS = 30_000;
+const REMOTE_NOTE = 'A remote browser has no jail and no egress policy of ours.';
 
 export interface RuntimeOptions extends LimitOptions {
   /** The private addresses that computers may reach: none by default. It is read at each connection. */
@@ -73,7 +70,7 @@ export interface Runtime {
   /** The tiers that this machine can serve. */
   readonly tiers: readonly Tier[];
   /** @internal */
-  readonly desktop: DesktopTier['state'];
+  readonly desktop: { isolation: Isolation | null; missing: string | null };
   /** For programs that work beside a jailed browser. @internal */
   readonly programJail?: ProgramJail | undefined;
   /** Resolves when the warm pool is full, or a start has failed. */
@@ -93,44 +90,35 @@ export interface Runtime {
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
   const watch = new LimitWatch(parseLimits(options), logger);
-  const source = options.remote
-    ? openRemoteSource(options.remote, startTimeoutMs, logger)
-    : await openLocalSource(options, watch, startTimeoutMs, logger);
-  const maxSessions = source.maxSessions ?? options.maxSessions;
+  const context = { workDir: options.workDir, policy, watch, startTimeoutMs, logger };
+  const { source: browsers, isolationNote, programJail } = await openBrowserSource(options, context);
+  const maxSessions = browsers.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
-  const noJail = async (): Promise<string | null> => (source.isolation === 'jail' ? null : probeJail(findPrograms()));
-  const { workDir, desktop = {} } = options;
-  const desktops = await openDesktopTier(desktop, { workDir, noJail, policy, watch, logger });
-  const requireSupport = (needs: ComputerRequirements): void => {
-    if (needs.tier === 'desktop') desktops.requireSupport(needs);
-    else if (options.remote) requireRemoteSupport(needs);
-  };
-  const pool = new WarmPool(
-    source.warm ?? options.warm ?? 1,
-    (signal) => source.launch(signal),
-    (error) => logger.warn({ error: messageOf(error) }, 'A spare browser could not be kept ready.'),
-  );
+  const noJail = async (): Promise<string | null> => (browsers.isolation === 'jail' ? null : probeJail(findPrograms()));
+  const { source: desktops, missing = null } = await openDesktopSource(options.desktop ?? {}, noJail, context);
+
+  const pools = new Map<Tier, TierPool>();
+  pools.set('browser', openTierPool('browser', browsers, options.warm ?? 1, context));
+  if (desktops) pools.set('desktop', openTierPool('desktop', desktops, options.desktop?.warm ?? 0, context));
+  const allPools = [...pools.values()];
   const closing = new AbortController();
   /** Each promise lasts from a claim until nothing of its computer remains. */
   const lifetimes = new Set<Promise<unknown>>();
 
+  function requirePool(needs: ComputerRequirements): TierPool {
+    const pool = pools.get(needs.tier ?? 'browser');
+    if (!pool) throw invalidField('tier', `this server has no desktop tier: ${missing}.`);
+    if (needs.tier === 'desktop') requireDesktopSupport(needs);
+    pool.source.requireSupport?.(needs);
+    return pool;
+  }
+
   async function start({ tier, files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
     const settings = parseInput(ComputerSettings, given.settings ?? {});
     const storage = given.storage && parseInput(StorageState, given.storage);
-    requireSupport({ ...settings, tier, profile: storage && 'given' });
+    const pool = requirePool({ ...settings, tier, profile: storage && 'given' });
     hideProxyPassword(settings, vault);
-    if (tier === 'desktop') return desktops.start({ files, vault, settings, signal });
-    const launched = await takeResponsive(pool, signal);
-    try {
-      if (!(await within(applySettings(launched, settings, storage), startTimeoutMs, signal)))
-        throw new Error('it took too long');
-      signal.throwIfAborted();
-      return createBrowserComputer({ launched, files, vault, settings, policy, watch, logger });
-    } catch (error) {
-      await launched.close();
-      signal.throwIfAborted();
-      throw new AgentComputerError('start_failed', `The browser could not be set up: ${vault.scrub(messageOf(error))}`);
-    }
+    return pool.start({ files, vault, settings, storage, signal });
   }
 
   function createSlot(releaseSlot: Release): Slot {
@@ -148,9 +136,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
         const over = anySignal(released.signal, closing.signal);
         const starting = start(claimOptions, anySignal(over, claimOptions.signal));
         const lifetime = starting.then(async (computer) => {
-          await within(computer.ended, Number.POSITIVE_INFINITY, over).catch(
-            ignoreError('waiting for a computer to end'),
-          );
+          await untilAborted(computer.ended, over).catch(ignoreError('waiting for a computer to end'));
           release();
           await computer.close();
         }, release);
@@ -163,14 +149,14 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
 
   let closed: Promise<void> | undefined;
   return {
-    isolation: source.isolation,
-    isolationNote: source.isolationNote,
-    tiers: desktops.state.isolation ? ['browser', 'desktop'] : ['browser'],
-    desktop: desktops.state,
-    programJail: source.programJail,
-    requireSupport,
+    isolation: browsers.isolation,
+    isolationNote,
+    tiers: [...pools.keys()],
+    desktop: { isolation: desktops?.isolation ?? null, missing },
+    programJail,
+    requireSupport: requirePool,
     async warmed() {
-      await Promise.all([pool.warmed(), desktops.warmed()]);
+      await Promise.all(allPools.map(({ spares }) => spares.warmed()));
     },
     hasCapacity: () => capacity.hasFreeSlot(),
     reserve: () => createSlot(capacity.take()),
@@ -178,34 +164,19 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     close() {
       capacity.close();
       closing.abort(shuttingDown());
-      closed ??= Promise.all([pool.close(), ...lifetimes]).then(async () => {
-        await Promise.all([source.close(), desktops.close()]);
+      closed ??= Promise.all([...allPools.map(({ spares }) => spares.close()), ...lifetimes]).then(async () => {
+        await Promise.all(allPools.map(({ source }) => source.close?.()));
       });
       return closed;
     },
   };
 }
 
-async function openLocalSource(
-  options: RuntimeOptions,
-  watch: LimitWatch,
-  startTimeoutMs: number,
-  logger: Logger,
-): Promise<BrowserSource> {
-  const { chromium, jail, isolationNote } = await choosePrograms(options);
-  const scratch = await openScratch(options.workDir);
-  const { diskLimitMb } = watch.limits;
-  const launcher = new Launcher({ chromium, jail, scratch, diskLimitMb, startTimeoutMs, logger });
-  return {
-    isolation: jail ? 'jail' : 'process',
-    isolationNote,
-    programJail: jail && openProgramJail(jail, scratch, watch),
-    launch: (signal) => launcher.launch(signal),
-    close: () => scratch.close(),
-  };
-}
-
-async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptions) {
+async function openBrowserSource(
+  { remote, chromiumPath, isolation = 'auto' }: RuntimeOptions,
+  context: RuntimeContext,
+) {
+  if (remote) return { source: openRemoteSource(remote, context), isolationNote: REMOTE_NOTE };
   const programs = findPrograms({ chromiumPath });
   const { chromium, bubblewrap, socat } = programs;
   if (!chromium) {
@@ -221,33 +192,12 @@ async function choosePrograms({ chromiumPath, isolation = 'auto' }: RuntimeOptio
       `A jail is required, but ${isolationNote}: run \`agent-computer doctor --fix\`.`,
     );
   }
-  return { chromium, isolationNote, jail: !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined };
-}
-
-/** Takes a browser from the pool, and takes another if the first has just died. */
-async function takeResponsive(pool: WarmPool<LaunchedBrowser>, signal: AbortSignal): Promise<LaunchedBrowser> {
-  const first = await pool.take(signal);
-  if (
-    await within(first.browser.connection.browser.send('Browser.getVersion'), PING_MS).catch(
-      ignoreError('pinging a spare browser'),
-    )
-  )
-    return first;
-  await first.close();
-  return pool.take(signal);
-}
-
-async function applySettings(
-  { browser }: LaunchedBrowser,
-  settings: ComputerSettings,
-  storage: StorageState | undefined,
-): Promise<void> {
-  await browser.configure(settings);
-  if (storage) await importStorage(browser, storage);
+  const jail = !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined;
+  const source = await openLocalSource(chromium, jail, context);
+  return { source, isolationNote, programJail: source.programJail };
 }
 
 function hideProxyPassword({ proxy }: ComputerSettings, vault: SecretVault): void {
   const password = proxy && new URL(proxy).password;
-  if (password)
-    vault.hide(new URLSearchParams(`p=${password.replaceAll('+', '%2B').replaceAll('&', '%26')}`).get('p') ?? password);
+  if (password) vault.hide(querystring.unescape(password));
 }

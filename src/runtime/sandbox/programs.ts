@@ -2,6 +2,8 @@ import { execFile } from 'node:child_process';
 import { accessSync, closeSync, constants, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { messageOf } from '../../base/errors.ts';
 import { jailArguments } from './jail/jail-arguments.ts';
 import { unprivilegedUser } from './jail/unprivileged-user.ts';
 
@@ -38,8 +40,7 @@ export function findPrograms({ chromiumPath }: { chromiumPath?: string | undefin
 
 /** Returns null if ffmpeg is not found, or if `chosen` is `off`. */
 export function findFfmpeg(chosen = 'ffmpeg'): string | null {
-  if (chosen === 'off') return null;
-  return chosen.includes('/') ? resolveExecutable(chosen) : findOnPath(chosen);
+  return chosen === 'off' ? null : findOnPath(chosen);
 }
 
 /**
@@ -65,23 +66,23 @@ export async function probeJail({ chromium, bubblewrap, socat }: Programs): Prom
   // Chromium's own sandbox needs a user namespace inside the jail's.
   const nested = [bubblewrap, '--unshare-user', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'];
   const command = [...jailArguments({ programs: [...programs, bubblewrap], binds: [] }), ...nested];
-  return new Promise((resolve) => {
-    const options = { ...unprivilegedUser(), cwd: '/', env: {}, timeout: PROBE_TIMEOUT_MS };
-    const report = (error: Error | null, _output = '', complaint = ''): void => {
-      const reason = complaint.trim().split('\n')[0] || error?.message.split('\n')[0];
-      resolve(error ? `bubblewrap cannot make a jail here (${reason})` : null);
-    };
-    try {
-      execFile(bubblewrap, command, options, report);
-    } catch (error) {
-      report(error as Error);
-    }
-  });
+  try {
+    await promisify(execFile)(bubblewrap, command, {
+      ...unprivilegedUser(),
+      cwd: '/',
+      env: {},
+      timeout: PROBE_TIMEOUT_MS,
+    });
+    return null;
+  } catch (error) {
+    const [reason] = ((error as { stderr?: string }).stderr?.trim() || messageOf(error)).split('\n');
+    return `bubblewrap cannot make a jail here (${reason})`;
+  }
 }
 
 function findChromium(chosen: string | undefined): string | null {
   if (chosen) {
-    const path = chosen.includes('/') ? resolveExecutable(chosen) : findOnPath(chosen);
+    const path = findOnPath(chosen);
     return path && findRealBinary(path);
   }
   const applications = ['/Applications', join(homedir(), 'Applications')];
@@ -120,6 +121,7 @@ function readStart(path: string): string {
 }
 
 function findOnPath(name: string): string | null {
+  if (name.includes('/')) return resolveExecutable(name);
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   return folders.map((folder) => resolveExecutable(join(folder, name))).find((path) => path !== null) ?? null;
 }

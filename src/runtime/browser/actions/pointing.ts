@@ -1,7 +1,8 @@
 import { systemClock } from '../../../base/clock.ts';
 import type { AgentComputerError } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
-import type { Pointer, Target } from '../../../protocol/action.ts';
+import type { Action, Pointer, Target } from '../../../protocol/action.ts';
+import { requireOnScreen } from '../../gate/surface.ts';
 import { CdpError } from '../cdp/connection.ts';
 import { failure } from '../interruption.ts';
 import { elementsOf, type PageView, type ViewElement } from '../observation/page-view.ts';
@@ -36,8 +37,8 @@ export interface Subject {
 export async function locateAndRecord(act: ActionContext, action: Pointer, find = locate): Promise<Subject> {
   const subject = await find(act, action);
   act.observer.refs.actedOn = subject;
-  const { ref: _ref, ...rest } = act.run.durable as ActionContext['run']['durable'] & Pointer;
-  act.run.durable = { ...rest, ...subject.pointer } as ActionContext['run']['durable'];
+  const { ref: _ref, ...rest } = act.run.durable as Action & Pointer;
+  act.run.durable = { ...rest, ...subject.pointer } as Action;
   return subject;
 }
 
@@ -137,14 +138,8 @@ async function locateText(act: ActionContext, view: PageView, target: Target): P
   return undefined;
 }
 
-function requireOnScreen({ browser }: ActionContext, { x, y }: Point): Point {
-  const { width, height } = browser.emulation.viewport;
-  if (x < width && y < height) return { x, y };
-  throw failure(`(${x}, ${y}) is outside the screen, which is ${width} by ${height}. Scroll first.`);
-}
-
-async function locatePoint(act: ActionContext, given: Point): Promise<Subject> {
-  const point = requireOnScreen(act, given);
+async function locatePoint(act: ActionContext, point: Point): Promise<Subject> {
+  requireOnScreen(point, act.browser.emulation.viewport, ' Scroll first.');
   const label = `The element at (${point.x}, ${point.y})`;
   let document = await ask(act, act.tab.mainDocument());
   let local = point;
@@ -220,7 +215,7 @@ export async function aimAt(
   return recordPoint(act, subject.point);
 }
 
-/** Like `pointOn`, but it accepts a field that its own placeholder or styling covers, which can still be filled. */
+/** Like `aimAt`, but it accepts a field that its own placeholder or styling covers, which can still be filled. */
 export async function reachField(act: ActionContext, subject: Subject): Promise<void> {
   await act.run.mayInput();
   const found = subject.point ?? (await askAbout(act, subject, aimThroughFrames(subject, 'if-needed', true)));

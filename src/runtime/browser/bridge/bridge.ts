@@ -1,23 +1,12 @@
 import { AgentComputerError, messageOf } from '../../../base/errors.ts';
 import { anySignal } from '../../../base/waiting.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
-import type { ComputerEvent } from '../../../ports/computer.ts';
 import type { CdpSocket, Driver } from '../../../ports/driver.ts';
-import type { Browser } from '../browser.ts';
-import type { Transfers } from '../transfers.ts';
-import { CdpClient } from './client.ts';
-import { CommandLog } from './command-log.ts';
+import { CdpClient, type ClientParts } from './client.ts';
 import { CdpGateAccess, type CdpGateParts } from './gate-access.ts';
 import { openLoopbackEndpoint } from './loopback-endpoint.ts';
 
 const MAX_CLIENTS = 10;
-
-export interface BridgeParts {
-  browser: Browser;
-  transfers: Transfers;
-  vault: SecretVault;
-  emit(event: ComputerEvent): void;
-}
 
 function findRefusal(vault: SecretVault): string | undefined {
   if (vault.names().length > 0) return 'A session with secrets refuses CDP, which could read them.';
@@ -32,14 +21,12 @@ export function requireNoSecrets(vault: SecretVault): void {
 
 /** Connects outside CDP clients to a computer's browser, through the gate. */
 export class CdpBridge {
-  readonly #parts: BridgeParts;
-  readonly #log: CommandLog;
+  readonly #parts: ClientParts;
   readonly #clients = new Set<CdpClient>();
   #hasHadClient = false;
 
-  constructor(parts: BridgeParts) {
+  constructor(parts: ClientParts) {
     this.#parts = parts;
-    this.#log = new CommandLog(parts.emit);
     parts.vault.onAdded(() => {
       if (findRefusal(parts.vault)) this.cutOff('Secrets were added, and a session with secrets refuses CDP.', true);
     });
@@ -70,7 +57,7 @@ export class CdpBridge {
   }
 
   #connect(gateParts: CdpGateParts, accept: () => CdpSocket | undefined, signal: AbortSignal): void {
-    const { browser, transfers, vault } = this.#parts;
+    const { vault, log } = this.#parts;
     signal.throwIfAborted();
     requireNoSecrets(vault);
     if (this.#clients.size >= MAX_CLIENTS) {
@@ -80,11 +67,11 @@ export class CdpBridge {
     const socket = accept();
     if (!socket) return;
     this.#hasHadClient = true;
-    const client = new CdpClient({ browser, transfers, vault, log: this.#log }, socket, access);
+    const client = new CdpClient(this.#parts, socket, access);
     const abort = (): void => client.cutOff(messageOf(signal.reason));
     signal.addEventListener('abort', abort);
     this.#clients.add(client);
-    this.#log.add(access.actor, { summary: 'Connect' });
+    log.add(access.actor, { summary: 'Connect' });
     client.gone.then(() => {
       signal.removeEventListener('abort', abort);
       this.#clients.delete(client);

@@ -1,3 +1,5 @@
+import { isRecord, parseJson } from '../../../base/json.ts';
+
 export type Params = Record<string, unknown>;
 
 export interface Command {
@@ -47,19 +49,14 @@ export function needsGate(method: string): boolean {
 }
 
 export function parseCommand(text: string): Command | undefined {
-  try {
-    const { id, sessionId, method, params } = JSON.parse(text);
-    const isWellFormed =
-      Number.isSafeInteger(id) &&
-      typeof method === 'string' &&
-      /^\w{1,60}\.\w{1,80}$/.test(method) &&
-      typeof (sessionId ?? '') === 'string' &&
-      typeof (params ?? {}) === 'object' &&
-      !Array.isArray(params);
-    return isWellFormed ? { id, sessionId: sessionId || undefined, method, params: params ?? {} } : undefined;
-  } catch {
-    return undefined;
-  }
+  const { id, sessionId, method, params } = Object(parseJson(text));
+  const isWellFormed =
+    Number.isSafeInteger(id) &&
+    typeof method === 'string' &&
+    /^\w{1,60}\.\w{1,80}$/.test(method) &&
+    typeof (sessionId ?? '') === 'string' &&
+    isRecord(params ?? {});
+  return isWellFormed ? { id, sessionId: sessionId || undefined, method, params: params ?? {} } : undefined;
 }
 
 /** Returns why a client may not send this command, or undefined if it may. Only listed methods are allowed. */

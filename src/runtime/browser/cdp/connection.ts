@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import type { ProtocolMapping } from 'devtools-protocol/types/protocol-mapping.js';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { Logger } from '../../../base/logger.ts';
-import { type CdpTrace, createCdpTrace } from './trace.ts';
+import { createCdpTrace } from './trace.ts';
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
@@ -83,9 +83,9 @@ export class CdpSession {
 export class CdpConnection {
   readonly browser: CdpSession = this.#newSession(undefined);
   readonly #sessions = new Map<string, CdpSession>();
-  readonly #calls = new Map<number, { call: Call; traceEnd: ReturnType<CdpTrace['command']> | undefined }>();
+  readonly #calls = new Map<number, { call: Call; traceEnd?: (errorCode?: number | 'closed') => void }>();
   readonly #output: Writable;
-  readonly #trace: CdpTrace | undefined;
+  readonly #trace: ReturnType<typeof createCdpTrace>;
   #unfinished: Buffer[] = [];
   #unfinishedBytes = 0;
   #lastId = 0;

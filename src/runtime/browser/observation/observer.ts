@@ -1,9 +1,11 @@
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { clip } from '../../../base/text.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../../protocol/observation.ts';
+import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { Browser } from '../browser.ts';
 import { CdpError } from '../cdp/connection.ts';
 import { Interruption } from '../interruption.ts';
+import { findLoadProblem } from '../load-problem.ts';
 import type { Dialog, Tab } from '../tab.ts';
 import { elementsOf, type PageView, readPage, type ViewElement } from './page-view.ts';
 import { selectPart } from './paging.ts';
@@ -16,16 +18,15 @@ const MAX_URL_CHARS = 8192;
 const MAX_TITLE_CHARS = 300;
 const MAX_DIALOG_CHARS = 2000;
 
-export interface ObserverParts {
+interface ObserverParts {
   browser: Browser;
   scrub: Scrub;
-  /** Returns why the tab's page did not load, if it did not. */
-  loadProblemOf(tab: Tab): string | undefined;
+  egress: EgressProxy;
 }
 
 /** Turns the active tab into observations. Everything is scrubbed before it is searched, compared or cut. */
 export class Observer {
-  readonly refs = new Refs();
+  readonly refs = new Refs<ViewElement>();
   /** The reading from which the last observation was made. */
   lastView: PageView | undefined;
   readonly #parts: ObserverParts;
@@ -99,9 +100,9 @@ export class Observer {
     const { width, height } = this.#parts.browser.emulation.viewport;
     const { top, height: total } = view.scroll;
     if (total > height + 1) lines.push(`Screen: ${width}x${height}, showing ${top}-${top + height} of ${total} px`);
-    const problem = this.#parts.loadProblemOf(tab);
+    const problem = findLoadProblem(tab.loading.request, this.#parts.egress);
     const status = tab.loading.request?.status ?? 200;
-    if (problem) lines.push(`The page did not load. ${this.#parts.scrub(problem)}`);
+    if (problem) lines.push(`The page did not load. ${this.#parts.scrub(problem.message)}`);
     else if (status >= 400) lines.push(`The site answered with status ${status}.`);
     if (tab.loading.phase === 'parsing') lines.push('The page is still loading.');
     if (tab.fileChooser) lines.push('A file chooser is open. Answer it with the upload action.');

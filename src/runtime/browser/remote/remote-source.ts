@@ -1,10 +1,10 @@
 import { AgentComputerError, invalidField, messageOf } from '../../../base/errors.ts';
-import type { Logger } from '../../../base/logger.ts';
-import { within, withTimeout } from '../../../base/waiting.ts';
+import { untilAborted, within, withTimeout } from '../../../base/waiting.ts';
 import type { ComputerSettings } from '../../../protocol/computer-settings.ts';
+import type { ComputerSource, RuntimeContext, UnusedComputer } from '../../pool/computer-source.ts';
 import { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import { Browser } from '../browser.ts';
-import type { BrowserSource, LaunchedBrowser } from '../launcher.ts';
+import { asUnusedComputer } from '../browser-computer.ts';
 import { connectRemote, type RemoteSocket, resolveSocketUrl } from './remote-socket.ts';
 import { Steel, type SteelSession } from './steel.ts';
 
@@ -17,7 +17,7 @@ export interface Remote {
   url: string;
 }
 
-export function requireRemoteSupport(settings: ComputerSettings): void {
+function requireSupport(settings: ComputerSettings): void {
   // An empty allowDomains allows nothing, while an empty denyDomains asks for nothing.
   const field = NEED_OUR_PROXY.find((name) => (name === 'denyDomains' ? settings[name]?.length : settings[name]));
   if (!field) return;
@@ -26,11 +26,11 @@ export function requireRemoteSupport(settings: ComputerSettings): void {
 }
 
 /** Each computer gets its own connection to the remote browser, and its own context there. */
-export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, logger: Logger): BrowserSource {
+export function openRemoteSource({ kind, url }: Remote, { startTimeoutMs, logger }: RuntimeContext): ComputerSource {
   const steel = kind === 'steel' ? new Steel(url) : undefined;
   const warn = (message: string) => (error: unknown) => logger.warn({ error: causeOf(error) }, message);
 
-  async function launch(signal: AbortSignal): Promise<LaunchedBrowser> {
+  async function launch(signal: AbortSignal): Promise<UnusedComputer> {
     const inTime = withTimeout(startTimeoutMs, signal);
     let steelSession: SteelSession | undefined;
     let socket: RemoteSocket | undefined;
@@ -49,12 +49,10 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
       steelSession = await steel?.openSession(inTime);
       const socketUrl = steelSession?.socketUrl ?? (await resolveSocketUrl(url, inTime));
       socket = await connectRemote(socketUrl, logger, warn("A remote browser's message could not be handled."), inTime);
-      const opening = Browser.open(socket.connection);
-      await within(opening, Number.POSITIVE_INFINITY, inTime);
-      browser = await opening;
+      browser = await untilAborted(Browser.open(socket.connection), inTime);
       // This proxy never listens. It exists only so that a failed page finds no refusal of ours as its cause.
       const egress = new EgressProxy();
-      return { isolation: 'remote', browser, egress, exited: socket.closed, kill: close, close };
+      return asUnusedComputer({ browser, egress, exited: socket.closed, kill: close, close }, startTimeoutMs);
     } catch (error) {
       await close();
       signal.throwIfAborted();
@@ -64,15 +62,8 @@ export function openRemoteSource({ kind, url }: Remote, startTimeoutMs: number, 
     }
   }
 
-  return {
-    isolation: 'remote',
-    isolationNote: 'A remote browser has no jail and no egress policy of ours.',
-    // A warm spare would occupy a remote browser, and be billed for it, while nobody uses it.
-    warm: 0,
-    ...(steel && { maxSessions: 1 }),
-    launch,
-    close: async () => {},
-  };
+  // A warm spare would occupy a remote browser, and be billed for it, while nobody uses it.
+  return { isolation: 'remote', warm: 0, ...(steel && { maxSessions: 1 }), requireSupport, launch };
 }
 
 function causeOf(error: unknown): string {

@@ -6,6 +6,7 @@ import { shownName } from '../../browser/observation/rows.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../../browser/observation/targets.ts';
 import { comparable } from '../../browser/observation/wording.ts';
 import type { Point } from '../../browser/page/reading.ts';
+import { requireOnScreen } from '../../gate/surface.ts';
 import type { InputEvent } from '../link/requests.ts';
 import { isInPage, type WindowControl } from '../window-view.ts';
 import { type ActionContext, type DesktopHandlers, poll, sendInput, settle } from './act.ts';
@@ -36,7 +37,7 @@ async function find(
   const { observer, scrub, run, guest } = act;
   let { controls } = await observer.read(run.signal);
   if (!target) {
-    const shown = observer.shownAs(ref ?? '');
+    const shown = observer.refs.findElement(ref ?? '');
     if (!shown) throw failure(`There is no element ${ref}. Use a ref from the last observation.`);
     const control = controls.find(({ id, name }) => id === shown.id && isSameElement(shown, name));
     if (!control) throw failure(`${ref} is no longer in the active window. Observe again, or switch to its window.`);
@@ -65,9 +66,7 @@ async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
   const { screen, guest, observer, run } = act;
   const { x, y } = pointer;
   if (x !== undefined && y !== undefined) {
-    if (x >= screen.width || y >= screen.height) {
-      throw failure(`(${x}, ${y}) is outside the screen, which is ${screen.width}x${screen.height}.`);
-    }
+    requireOnScreen({ x, y }, screen);
     return { point: { x: Math.floor(x), y: Math.floor(y) }, durable: { x, y } };
   }
   const { control, durable } = await find(act, pointer);

@@ -46,7 +46,8 @@ export async function type(act: ActionContext, action: ActionOf<'type'>): Promis
     if (!vault.isOnlySecrets(action.text.trim()))
       run.durable = { ...(run.durable as typeof action), text: PASSWORD_PLACEHOLDER };
   };
-  if (/pass(word|code|phrase)/i.test(action.target?.name ?? observer.shownAs(action.ref ?? '')?.name ?? '')) withhold();
+  if (/pass(word|code|phrase)/i.test(action.target?.name ?? observer.refs.findElement(action.ref ?? '')?.name ?? ''))
+    withhold();
   const text = vault.reveal(action.text, '');
   const aimed = hasPointer(action) ? await aimAction(act, action) : undefined;
   if (aimed?.control?.states?.includes('password')) withhold();

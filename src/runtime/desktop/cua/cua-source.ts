@@ -2,8 +2,7 @@ import { setInterval as every } from 'node:timers/promises';
 import { z } from 'zod';
 import { AgentComputerError, invalidField, messageOf } from '../../../base/errors.ts';
 import { ignoreError } from '../../../base/ignored-errors.ts';
-import type { Desktop, DesktopLoss, DesktopSource } from '../desktop.ts';
-
+import type { ComputerSource, UnusedComputer } from '../../pool/computer-source.ts';
 import { CuaClient, type CuaOptions } from './cua-client.ts';
 import { CuaScreen } from './cua-screen.ts';
 import { CuaSurface } from './cua-surface.ts';
@@ -14,21 +13,21 @@ const System = z.object({ environment: z.string() });
 const OURS_TO_SET = ['allowDomains', 'denyDomains', 'proxy', 'viewport', 'locale', 'timeZone'] as const;
 
 /** Resolves when the server stops answering, and never once the signal has aborted. */
-async function waitForSilence(client: CuaClient, signal: AbortSignal): Promise<DesktopLoss> {
+async function waitForSilence(client: CuaClient, signal: AbortSignal): Promise<{ message: string }> {
   let missed = 0;
   for await (const _ of every(HEARTBEAT_MS, undefined, { signal, ref: false })) {
     missed = (await client.send('version', {}, signal).catch(ignoreError('pinging cua'))) ? 0 : missed + 1;
     if (missed >= MISSED_HEARTBEATS) break;
   }
-  return { message: 'The cua server stopped answering.', fromInside: false };
+  return { message: 'The cua server stopped answering.' };
 }
 
 /** One machine that somebody else runs, lent to one session at a time. It is not reset between them. */
-export function createCuaSource(options: CuaOptions): DesktopSource {
+export function createCuaSource(options: CuaOptions): ComputerSource {
   const client = new CuaClient(options);
   let isLent = false;
 
-  async function launch(signal: AbortSignal): Promise<Desktop> {
+  async function launch(signal: AbortSignal): Promise<UnusedComputer> {
     if (isLent) {
       throw new AgentComputerError('at_capacity', "This server's one cua desktop is in use. Try again shortly.", {
         retryAfterS: 5,
@@ -70,6 +69,5 @@ export function createCuaSource(options: CuaOptions): DesktopSource {
       if (given) throw invalidField(given, 'this desktop is a cua machine, whose network and screen are its own.');
     },
     launch,
-    close: async () => {},
   };
 }

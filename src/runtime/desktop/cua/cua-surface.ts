@@ -15,6 +15,7 @@ import {
   type ActionRun,
   type DirectSurface,
   requireHandler,
+  requireOnScreen,
   type Surface,
   type SurfaceAction,
 } from '../../gate/surface.ts';
@@ -56,7 +57,7 @@ export class CuaSurface implements Surface {
         await this.#devices.type(text, run.mayInput);
       },
     },
-    press: { run: (_step, { keys }) => this.#devices.chord(parseChord(keys).map(({ key }) => key)) },
+    press: { run: (_run, { keys }) => this.#devices.chord(parseChord(keys).map(({ key }) => key)) },
     scroll: {
       run: async (run, { dx = 0, dy, ...at }) => {
         if (hasPointer(at)) await this.#devices.move(this.#requirePoint(at, run)).then(run.mayInput);
@@ -121,9 +122,8 @@ export class CuaSurface implements Surface {
   async downloadsDone(): Promise<void> {}
 
   #requirePoint({ x, y }: Pointer, run: ActionRun): Point {
-    const { width, height } = this.#screen.size;
     if (x === undefined || y === undefined) throw failure('This desktop has no refs or targets. Point with x and y.');
-    if (x >= width || y >= height) throw failure(`(${x}, ${y}) is off the screen, which is ${width} by ${height}.`);
+    requireOnScreen({ x, y }, this.#screen.size);
     run.point = { x, y };
     return { x, y };
   }

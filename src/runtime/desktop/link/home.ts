@@ -116,7 +116,7 @@ export class Home {
   /** Lists what a person has left in the home, so that none of it is mistaken for an agent's work. */
   async personLeft(): Promise<void> {
     this.#privacy.personLeft();
-    await this.#listGuestFiles({ withBulk: true }).catch(ignoreError("listing a desktop's home"));
+    await this.#listGuestFiles(true).catch(ignoreError("listing a desktop's home"));
   }
 
   /** The names of files that were saved since the last call. */
@@ -143,13 +143,7 @@ export class Home {
     }
   }
 
-  async #listGuestFiles({
-    signal,
-    withBulk,
-  }: {
-    signal?: AbortSignal | undefined;
-    withBulk: boolean;
-  }): Promise<GuestHome> {
+  async #listGuestFiles(withBulk: boolean, signal?: AbortSignal): Promise<GuestHome> {
     const judge = this.#privacy.beginListing();
     const { value: home } = await this.#guest.ask('files', { hidden: [...this.#hidden], withBulk }, { signal });
     const names = home.files.map(({ name }) => name);
@@ -160,7 +154,7 @@ export class Home {
 
   async #collect(collecting: Collecting): Promise<void> {
     const { signal, isReady = () => true, isLast = false } = collecting;
-    const { files, skipped, isCutShort } = await this.#listGuestFiles({ signal, withBulk: isLast });
+    const { files, skipped, isCutShort } = await this.#listGuestFiles(isLast, signal);
     const wanted = files.filter(({ name }) => !UNFINISHED.test(name));
     const changed = wanted.filter((file) => this.#copied.get(file.name) !== file.version && isReady(file));
     const arrived = wanted.filter(

@@ -57,7 +57,7 @@ export interface Requests {
   start: { width: number; height: number; patience: number; maxTasks: number };
   ping: None;
   configure: { timeZone: string; locale: string; pageScript: string };
-  launch: { app: App; url?: string | undefined };
+  launch: { app: App };
   windows: None;
   activate: { id: number };
   close: { id: number };

@@ -3,10 +3,11 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { systemMounts } from '../../sandbox/jail/jail-arguments.ts';
 import { unprivilegedUser } from '../../sandbox/jail/unprivileged-user.ts';
-import type { DesktopSource } from '../desktop.ts';
+import type { Limits } from '../../sandbox/limits/limits.ts';
 import { GUEST_HOME, GUEST_ROOT } from '../desktop-programs.ts';
-import { openMachineSource } from '../machine-source.ts';
-import { makeBootFiles, QEMU, VIRTIOFSD } from './kernel.ts';
+import type { DesktopOptions } from '../desktop-support.ts';
+import type { MachineKind } from '../machine-source.ts';
+import { defaultVmDir, makeBootFiles, QEMU, VIRTIOFSD } from './kernel.ts';
 
 /** The path of the guest's root folder inside the jail that runs the VM. */
 const SHARE = '/share';
@@ -15,16 +16,7 @@ const MAX_CPUS = 2;
 /** The factor by which timeouts are stretched, because a VM is slower than a jail. */
 const PATIENCE = { tcg: 8, kvm: 2 };
 
-export interface VmOptions {
-  bubblewrap: string;
-  workDir: string | undefined;
-  vmDir: string;
-  accelerator: 'tcg' | 'kvm';
-  memoryMb: number;
-  maxTasks: number;
-}
-
-function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accelerator' | 'memoryMb'>): string[] {
+function qemuArguments(accelerator: 'tcg' | 'kvm', memoryMb: number): string[] {
   const options = [
     '-nodefaults -no-user-config -no-reboot -display none -serial stdio',
     '-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny',
@@ -41,19 +33,17 @@ function qemuArguments({ accelerator, memoryMb }: Pick<VmOptions, 'accelerator' 
   return [...options.flatMap((line) => line.split(' ')), '-append', 'console=ttyS0 loglevel=0 panic=-1 no_timer_check'];
 }
 
-/** Runs the same desktop in a VM with its own kernel and no network device. QEMU itself runs in a jail. */
-export function openVmSource(options: VmOptions): DesktopSource {
-  const { bubblewrap, workDir, vmDir, accelerator, maxTasks } = options;
+/** A VM runs the same desktop with its own kernel and no network device. QEMU itself runs in a jail. */
+export function describeVm(options: DesktopOptions, limits: Limits): MachineKind {
+  const { vmDir = defaultVmDir(), vmAccelerator: accelerator = 'tcg' } = options;
   const [isKvm, unprivileged] = [accelerator === 'kvm', unprivilegedUser()];
   const user = isKvm && unprivileged ? { ...unprivileged, gid: statSync('/dev/kvm').gid } : unprivileged;
-  return openMachineSource({
+  return {
     isolation: 'vm',
-    bubblewrap,
-    workDir,
     user,
     patience: PATIENCE[accelerator],
-    maxTasks,
-    command: [`${SHARE}${GUEST_ROOT}/vm-host`, VIRTIOFSD, QEMU, ...qemuArguments(options)],
+    maxTasks: limits.processLimit,
+    command: [`${SHARE}${GUEST_ROOT}/vm-host`, VIRTIOFSD, QEMU, ...qemuArguments(accelerator, limits.memoryLimitMb)],
     async buildContents({ folder, guestRoot, binds }) {
       const boot = join(folder, 'boot');
       await makeBootFiles(vmDir, join(guestRoot, 'vm-init'), boot);
@@ -70,5 +60,5 @@ export function openVmSource(options: VmOptions): DesktopSource {
       ];
       return { programs: [], binds: [...shared, { from: boot, to: '/boot', isWritable: false }], extra };
     },
-  });
+  };
 }

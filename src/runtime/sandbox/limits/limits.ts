@@ -5,29 +5,22 @@ import { parseInput } from '../../../protocol/fields.ts';
 export const MB = 1024 * 1024;
 const CPU_WINDOW_MS = 60_000;
 
-/** What one computer may use. One that passes a limit ends with `resource_limit`. */
-export interface LimitOptions {
-  /** 2048 by default. A jail's files are in memory, and count toward this limit. */
-  memoryLimitMb?: number | undefined;
-  /** Processor seconds in any minute: by default two thirds of what this machine has, and at least 110. */
-  cpuLimitS?: number | undefined;
-  /** Processes and threads: 2048 by default. */
-  processLimit?: number | undefined;
-  /** 1536 by default, which leaves space beside a session's 1 GB of files. */
-  diskLimitMb?: number | undefined;
-}
-
 const Limits = z.object({
+  /** A jail's files are in memory, and count toward this limit. */
   memoryLimitMb: z.number().positive().default(2048),
-  // Pages are drawn in software, on as many cores as there are.
+  /** Processor seconds in any minute. The default grows with the cores, because pages are drawn on all of them. */
   cpuLimitS: z
     .number()
     .positive()
     .default(() => Math.max(110, 40 * availableParallelism())),
+  /** Threads count toward this limit too. */
   processLimit: z.int().positive().default(2048),
+  /** The default leaves space beside a session's 1 GB of files. */
   diskLimitMb: z.number().positive().default(1536),
 });
 export type Limits = z.infer<typeof Limits>;
+/** What one computer may use. One that passes a limit ends with `resource_limit`. */
+export type LimitOptions = z.input<typeof Limits>;
 
 export interface ResourceUse {
   memoryMb: number;

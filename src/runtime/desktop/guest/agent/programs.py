@@ -99,9 +99,9 @@ class Programs:
             with open(f'{RUN}/extension/{name}', 'w') as file:
                 file.write(text)
 
-    def launch(self, app, url=None):
+    def launch(self, app):
         try:
-            process = spawn(['launch', app, *([url] if url else [])])
+            process = spawn(['launch', app])
             threading.Thread(target=process.wait, daemon=True).start()
         except (BlockingIOError, RuntimeError):
             raise Refusal('The desktop is at its limit on processes. Close a window.') from None
