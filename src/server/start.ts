@@ -10,7 +10,7 @@ import { sleepOrAbort } from '../base/waiting.ts';
 import { redactAddresses } from '../guard/redact-addresses.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
-import { nodeUrlOf } from './config/cluster.ts';
+import { chooseNodeUrl } from './config/cluster.ts';
 import { writeNote } from './config/data-folder.ts';
 import { planMoney } from './config/money.ts';
 import { DRAIN_AMONG_NODES_S, NODE_PORT, parseSettings, type ServerOptions, type Settings } from './config/settings.ts';
@@ -98,7 +98,7 @@ export async function startNode(options: ServerOptions = {}): Promise<RuntimeNod
   const settings = parseSettings({ port: NODE_PORT, ...options });
   return start(settings, { owner: 'command', isRuntimeNode: true }, async ({ services, listener, open }) => {
     await open();
-    return { url: nodeUrlOf(settings, listener), nodeId: services.nodeId };
+    return { url: chooseNodeUrl(settings, listener), nodeId: services.nodeId };
   });
 }
 

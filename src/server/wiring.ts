@@ -30,7 +30,7 @@ import { lockFolder } from '../store/folder-lock.ts';
 import { Heartbeat } from '../store/heartbeat.ts';
 import { migrateUp } from '../store/migrator.ts';
 import type { NodeState } from '../store/tables/nodes.ts';
-import { nodeUrlOf, planCluster } from './config/cluster.ts';
+import { chooseNodeUrl, planCluster } from './config/cluster.ts';
 import { readNote, writeNote } from './config/data-folder.ts';
 import { defaultPricesOf } from './config/desktop.ts';
 import { planMoney } from './config/money.ts';
@@ -201,7 +201,7 @@ export async function wire(
       // The listener closes before the database, so that open streams can still read their last event.
       await listener.close();
     });
-    if (plan?.isRuntime) nodeUrl = nodeUrlOf(settings, listener);
+    if (plan?.isRuntime) nodeUrl = chooseNodeUrl(settings, listener);
     await cluster.join(services, readState);
   }
   return { services, listener, ownerId, open };

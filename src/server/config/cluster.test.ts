@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nodeUrlOf, planCluster } from './cluster.ts';
+import { chooseNodeUrl, planCluster } from './cluster.ts';
 import { planMoney } from './money.ts';
 import { parseSettings } from './settings.ts';
 
@@ -42,7 +42,7 @@ test.each([
 
 test('a node announces --node-url, else the address that it listens on, and never the wildcard', () => {
   const listener = { localUrl: 'http://127.0.0.1:4021', port: 4021 };
-  expect(nodeUrlOf(parseSettings({ nodeUrl: 'https://one.internal/' }), listener)).toBe('https://one.internal');
-  expect(nodeUrlOf(parseSettings({}), listener)).toBe(listener.localUrl);
-  expect(nodeUrlOf(parseSettings({ host: '0.0.0.0' }), listener)).toMatch(/^http:\/\/[1-9][\d.]+:4021$/);
+  expect(chooseNodeUrl(parseSettings({ nodeUrl: 'https://one.internal/' }), listener)).toBe('https://one.internal');
+  expect(chooseNodeUrl(parseSettings({}), listener)).toBe(listener.localUrl);
+  expect(chooseNodeUrl(parseSettings({ host: '0.0.0.0' }), listener)).toMatch(/^http:\/\/[1-9][\d.]+:4021$/);
 });

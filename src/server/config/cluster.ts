@@ -36,7 +36,10 @@ export function planCluster(settings: Settings, money: MoneyPlan, isRuntime: boo
 }
 
 /** Returns the URL at which other nodes reach this one. A node that listens on every address gives an outward one. */
-export function nodeUrlOf({ nodeUrl, host }: Settings, { localUrl, port }: { localUrl: string; port: number }): string {
+export function chooseNodeUrl(
+  { nodeUrl, host }: Settings,
+  { localUrl, port }: { localUrl: string; port: number },
+): string {
   if (nodeUrl) return nodeUrl;
   if (!['0.0.0.0', '::'].includes(host)) return localUrl;
   const outward = Object.values(networkInterfaces())
