@@ -75,10 +75,8 @@ async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<C
     return { computer: new AgentComputer({ ...running, ...payer }), close: async () => {} };
   }
   const env = ownServerEnv(invocation.readSettings().dataDir);
-  const [{ startServerIn }, { warnIfUnjailed }] = await Promise.all([
-    import('../server/start.ts'),
-    import('./serve.ts'),
-  ]);
+  const { startServerIn } = await import('../server/start.ts');
+  const { warnIfUnjailed } = await import('./serve.ts');
   const server = await startServerIn('command', { port: 0, logLevel: 'warn', ...invocation.givenSettings, env });
   say('Started a server for this run.');
   warnIfUnjailed(server);

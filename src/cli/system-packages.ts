@@ -5,10 +5,9 @@ import type { Need } from '../ops/machine-check.ts';
 import { say } from './terminal.ts';
 
 type Wanted = Need | 'postgres';
-type Common = Extract<Wanted, string>;
 type Installer = 'apt-get' | 'dnf' | 'pacman' | 'brew';
 
-const PACKAGES: Record<Installer, Partial<Record<Common, string>>> = {
+const PACKAGES: Record<Installer, Record<string, string>> = {
   'apt-get': {
     browser: 'chromium-headless-shell',
     fonts: 'fonts-liberation fonts-noto-color-emoji',

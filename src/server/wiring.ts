@@ -32,7 +32,6 @@ import { migrateUp } from '../store/migrator.ts';
 import type { NodeState } from '../store/tables/nodes.ts';
 import { chooseNodeUrl, planCluster } from './config/cluster.ts';
 import { readNote, writeNote } from './config/data-folder.ts';
-import { defaultPricesOf } from './config/desktop.ts';
 import { planMoney } from './config/money.ts';
 import type { Settings } from './config/settings.ts';
 import { databaseLocation, noteStore, openBlobStore, openSealer } from './config/storage.ts';
@@ -113,7 +112,8 @@ export async function wire(
 
   const ownerId = await ensureOwner(db);
   // Runtime nodes come and go, so with several the agent has a price for every tier, and is listed for those that are up.
-  await ensureDefaultAgent(db, ownerId, defaultPricesOf(money.price, plan ? Tier.options : runtime.tiers), money.payTo);
+  const prices = Object.fromEntries((plan ? Tier.options : runtime.tiers).map((tier) => [tier, money.price]));
+  await ensureDefaultAgent(db, ownerId, prices, money.payTo);
   const { chains } = money;
   const commerce = await openCommerce({ ...base, dataDir, minuteMs, chains, exclusive: cluster.exclusive });
   onClose(() => commerce.close());

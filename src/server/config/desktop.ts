@@ -1,5 +1,3 @@
-import type { Tier } from '../../protocol/computer-settings.ts';
-import type { Price } from '../../protocol/money.ts';
 import type { DesktopOptions } from '../../runtime/index.ts';
 import { invalidSetting } from './setting.ts';
 import type { Settings } from './settings.ts';
@@ -11,9 +9,4 @@ export function parseDesktopOptions(settings: Settings): DesktopOptions {
   if (url) return { kind: 'cua', cua: { url, containerName, apiKey: env.CUA_API_KEY } };
   const { desktop: kind, warmDesktops: warm, vmDir, vmAccelerator } = settings;
   return { kind, warm, vmDir, vmAccelerator };
-}
-
-/** The default agent sells every tier that this machine has, at one price. */
-export function defaultPricesOf(price: Price, tiers: readonly Tier[]): Partial<Record<Tier, Price>> {
-  return Object.fromEntries(tiers.map((tier) => [tier, price]));
 }
