@@ -64,9 +64,9 @@ const rules = [
   },
   {
     name: 'portable',
-    comment: 'The SDK and the verifier run in browsers; the one small library that they use can be bundled.',
+    comment: 'The SDK and the verifier run in browsers; the two small libraries that they use can be bundled.',
     from: { path: folders(['sdk', 'verify']) },
-    to: { pathNot: '^src/|^node_modules/canonicalize/' },
+    to: { pathNot: '^src/|^node_modules/(canonicalize|eventsource-parser)/' },
   },
   {
     name: 'portable-base',

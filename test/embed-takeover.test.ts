@@ -28,6 +28,29 @@ describe.skipIf(noBrowser)('taking over from the element', () => {
   }
   const clickRow = async (page, top) => page.mouse.click(...(await spot(page, 60, top + 20)));
 
+  test('only a visitor who may take over fetches the input code, and control goes back if it cannot be had', async () => {
+    const session = await rig.hire('/form');
+    const fetched = (page) =>
+      page.evaluate(() =>
+        performance
+          .getEntriesByType('resource')
+          .map(({ name }) => name)
+          .join(),
+      );
+    const watcher = await rig.embed(session, { attributes: 'video=""' });
+    await watcher.getByRole('img').waitFor();
+    expect(await fetched(watcher)).not.toContain('embed-input.js');
+
+    rig.expectedErrors = /Failed to load resource/;
+    await watcher.route('**/embed-input.js', (route) => route.abort());
+    await watcher
+      .locator('agent-session')
+      .evaluate((node, token) => Object.assign(node, { token }), await controlToken(session));
+    await button(watcher, 'Take over').click();
+    await watcher.getByText('The controls could not be loaded').waitFor();
+    await expect.poll(async () => (await session.get('')).body.control.holder).toBe(null);
+  });
+
   test("another site's user types a password with a control token, which nobody else sees", async () => {
     const playbook = [
       { type: 'ask_human', reason: 'Sign in to <b>your</b> account, then hand back' },

@@ -7,7 +7,14 @@ const PERMISSIVE = ['MIT', 'Apache-2.0', 'BSD-2-Clause', 'BSD-3-Clause', 'ISC', 
 /** Tolerated by name: a font, and a dependency of werift that we use unchanged. */
 const EXCEPTIONS = { '@fontsource-variable/inter': 'OFL-1.1', mediabunny: 'MPL-2.0' };
 /** Copied into what browsers load, so their own texts have to travel with it. */
-const BUNDLED = ['preact', 'three', 'canonicalize', '@exodus/bytes', '@fontsource-variable/inter'];
+const BUNDLED = [
+  'preact',
+  'three',
+  'canonicalize',
+  'eventsource-parser',
+  '@exodus/bytes',
+  '@fontsource-variable/inter',
+];
 
 const read = (...path) => readFileSync(join(root, ...path), 'utf8');
 const nameOf = (path) => path.replace(/.*node_modules\//, '');

@@ -1,5 +1,6 @@
 // The entry of /embed.js, which must run both as a classic script and as a module.
-import { defineAgentSession } from './element/agent-session.ts';
+import type * as InputModule from './client/input-capture.ts';
+import { defineWith } from './element/agent-session.ts';
 
 const SCENE_TAGS = ['agent-3d', 'agent-stage'];
 
@@ -23,5 +24,25 @@ function loadSceneWhenUsed(server: string): void {
 }
 
 const server = ownOrigin();
-defineAgentSession({ server });
+
+// Most visitors only watch, so the code for a person's input is fetched only for one who may take over.
+const loadInput = (): Promise<typeof InputModule> => import(/* @vite-ignore */ `${server}/embed-input.js`);
+addEventListener('session:state', ({ detail: { session, phase } }) => {
+  // A failure is shown if the visitor does take over.
+  if (phase === 'live' && session?.access !== 'watch') loadInput().catch(console.debug);
+});
+
+defineWith({
+  server,
+  captureInput(element, takeover, options) {
+    const capture = loadInput().then(
+      (input) => input.captureInput(element, takeover, options),
+      () => {
+        takeover.release();
+        takeover.report({ code: 'unreachable', message: 'The controls could not be loaded. Reload the page.' });
+      },
+    );
+    return { focus: () => capture.then((made) => made?.focus()), close: () => capture.then((made) => made?.close()) };
+  },
+});
 loadSceneWhenUsed(server);

@@ -1,14 +1,15 @@
 import { toDecimal } from '../base/amounts.ts';
 import type { Account } from '../protocol/account.ts';
 import type { AgentListing } from '../protocol/agent.ts';
+import type { Answers } from '../protocol/api/index.ts';
 import type { HireInput } from '../protocol/hire.ts';
 import type { WalletView } from '../protocol/money.ts';
-import type { Room, RoomInput, RoomListing } from '../protocol/room.ts';
+import type { RoomInput, RoomListing } from '../protocol/room.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Session } from '../protocol/session.ts';
 import type { Jwks } from '../verify/jws.ts';
 import { Budget, parseMicros, type Share } from './budget.ts';
-import { type CallOptions, Connection } from './connection.ts';
+import { type CallOptions, Connection, readJson } from './connection.ts';
 import { ApiError } from './errors.ts';
 import { RoomHandle } from './room.ts';
 import { SessionHandle } from './session.ts';
@@ -43,7 +44,8 @@ type SessionFilter = { status?: Session['status']; cursor?: string; limit?: numb
  * const session = await computer.startSession({ task: 'Find the price of a kettle' });
  */
 export class AgentComputer {
-  readonly #connection: Connection;
+  /** @internal */
+  readonly connection: Connection;
   readonly #options: ClientOptions;
   readonly #budget: Budget | undefined;
 
@@ -56,7 +58,7 @@ export class AgentComputer {
       });
     }
     this.#options = options;
-    this.#connection = new Connection(url, apiKey, options.fetch);
+    this.connection = new Connection(url, apiKey, options.fetch);
     this.#budget = maxTotalUsd === undefined ? undefined : new Budget(maxTotalUsd);
   }
 
@@ -68,7 +70,7 @@ export class AgentComputer {
       payWith: payingFetch ? 'x402' : request.payWith,
     };
     const call = { ...options, json: { ...request, ...terms }, fetch: share && payingFetch };
-    const hired = await this.#connection.json<HiredSession>('POST', '/api/sessions', call).catch((error) => {
+    const hired = await this.connection.call('POST /api/sessions', call).catch((error) => {
       // With no clear refusal the hire may have gone through, so its share stays taken.
       const isUnclear =
         options?.signal?.aborted || ['unreachable', 'internal', 'chain_unavailable'].includes(error?.code);
@@ -77,14 +79,9 @@ export class AgentComputer {
     });
 
     const { id, token, watchToken, streamUrl, watchUrl, controlUrl } = hired;
-    const connection = this.#connection.as(token);
-    const session = Object.assign(new SessionHandle(connection, id), {
-      token,
-      watchToken,
-      streamUrl,
-      watchUrl,
-      controlUrl,
-    });
+    const connection = this.connection.as(token);
+    const credentials = { token, watchToken, streamUrl, watchUrl, controlUrl };
+    const session = Object.assign(new SessionHandle(connection, id), credentials);
     // A room's computer is not a member's to stop.
     if (request.roomId) session[Symbol.asyncDispose] = async () => {};
     if (share) share.paidMinutes = () => paidMinutesOf(session, request.prepayMinutes ?? 1);
@@ -97,58 +94,54 @@ export class AgentComputer {
 
   /** `token` is needed unless this client's key hired it. Nothing is asked of the server until the first call. */
   getSession(id: string, token?: string): SessionHandle {
-    return new SessionHandle(token ? this.#connection.as(token) : this.#connection, id);
+    return new SessionHandle(this.connection.as(token), id);
   }
 
-  listSessions({ signal, ...query }: SessionFilter = {}): Promise<{ sessions: Session[]; next?: string }> {
-    return this.#connection.json('GET', '/api/sessions', { query, signal });
+  listSessions({ signal, ...query }: SessionFilter = {}): Promise<Answers['GET /api/sessions']> {
+    return this.connection.call('GET /api/sessions', { query, signal });
   }
 
   /** Its computers are paid from the account's managed wallet. */
   async createRoom(json: RoomInput = {}, options?: StartOptions): Promise<RoomHandle> {
     this.#requireNoBudget();
-    return this.getRoom((await this.request<Room>('POST', '/api/rooms', json, options)).id);
+    return this.getRoom((await this.connection.call('POST /api/rooms', { ...options, json })).id);
   }
 
   /** `token` is a member's, for a client whose key does not own the room. */
   getRoom(id: string, token?: string): RoomHandle {
     this.#requireNoBudget();
-    return new RoomHandle(token ? this.#connection.as(token) : this.#connection, id);
+    return new RoomHandle(this.connection.as(token), id);
   }
 
   async listRooms(options?: CallOptions): Promise<RoomListing[]> {
-    return (await this.#get<{ rooms: RoomListing[] }>('/api/rooms', options)).rooms;
+    return (await this.connection.call('GET /api/rooms', options)).rooms;
   }
 
   async listAgents(options?: CallOptions): Promise<AgentListing[]> {
-    return (await this.#get<{ agents: AgentListing[] }>('/api/agents', options)).agents;
+    return (await this.connection.call('GET /api/agents', options)).agents;
   }
 
   /** The account that this client speaks for, or null. */
   async whoAmI(options?: CallOptions): Promise<Account | null> {
-    return (await this.#get<{ account: Account | null }>('/api/me', options)).account;
+    return (await this.connection.call('GET /api/me', options)).account;
   }
 
   wallet(options?: CallOptions): Promise<WalletView> {
-    return this.#get('/api/wallet', options);
+    return this.connection.call('GET /api/wallet', options);
   }
 
   serverInfo(options?: CallOptions): Promise<ServerInfo> {
-    return this.#get('/api/server', options);
+    return this.connection.call('GET /api/server', options);
   }
 
   /** The keys that this server signs receipts with. */
   jwks(options?: CallOptions): Promise<Jwks> {
-    return this.#get('/.well-known/jwks.json', options);
+    return this.connection.call('GET /.well-known/jwks.json', options);
   }
 
   /** Any other JSON route of `/openapi.json`. */
   request<Answer>(method: string, path: string, json?: unknown, options?: StartOptions): Promise<Answer> {
-    return this.#connection.json(method, path, { ...options, json });
-  }
-
-  #get<Answer>(path: string, options?: CallOptions): Promise<Answer> {
-    return this.#connection.json('GET', path, options);
+    return this.connection.send(method, path, readJson, { ...options, json });
   }
 
   /** A room hires its computers by itself, out of this client's sight. */
@@ -164,7 +157,7 @@ export class AgentComputer {
     if (!this.#budget) return undefined;
     const { agentId = 'default', tier = 'browser', prepayMinutes = 1, maxDurationS = 900, maxSpendUsd } = request;
     const [agent, { minuteMs }] = await Promise.all([
-      this.#get<AgentListing>(`/api/agents/${encodeURIComponent(agentId)}`, options),
+      this.connection.call('GET /api/agents/:id', { ...options, id: agentId }),
       this.serverInfo(options),
     ]);
     const price = parseMicros('price', agent.prices[tier]?.usd ?? 0);
@@ -186,8 +179,8 @@ export class AgentComputer {
     if (left <= 0) return;
     for await (const event of session.events()) {
       if (event.kind !== 'payment' || event.state !== 'due') continue;
-      const path = `/api/sessions/${session.id}/minutes/${event.minute}`;
-      await connection.json('POST', path, { fetch: this.#options.payingFetch });
+      const input = { id: session.id, n: String(event.minute), fetch: this.#options.payingFetch };
+      await connection.call('POST /api/sessions/:id/minutes/:n', input);
       if (--left === 0) return;
     }
   }

@@ -1,6 +1,7 @@
 export type { ErrorCode } from '../base/errors.ts';
 export type { Action } from '../protocol/action.ts';
 export type { AgentListing } from '../protocol/agent.ts';
+export type { SessionInfo } from '../protocol/api/sessions.ts';
 export type { SessionEvent } from '../protocol/event.ts';
 export type { FileEntry } from '../protocol/file.ts';
 export type { HireInput } from '../protocol/hire.ts';
@@ -19,5 +20,5 @@ export { AgentComputer, type ClientOptions, type StartedSession } from './client
 export { ApiError, PaymentRequiredError } from './errors.ts';
 export type { LeaseHandle } from './lease.ts';
 export type { RoomHandle } from './room.ts';
-export type { SessionHandle, SessionInfo } from './session.ts';
+export type { SessionHandle } from './session.ts';
 export { describeCost, describeEnd, describeEvent, formatAmount } from './wording.ts';

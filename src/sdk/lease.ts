@@ -1,6 +1,6 @@
 import type { QueuePlace } from '../protocol/control.ts';
 import type { RoomLease } from '../protocol/room.ts';
-import type { CallOptions, Connection } from './connection.ts';
+import { type CallOptions, type Connection, leaveUnread } from './connection.ts';
 import { ApiError } from './errors.ts';
 import { readServerSentEvents } from './server-sent-events.ts';
 import { SessionHandle } from './session.ts';
@@ -13,18 +13,17 @@ export class LeaseHandle extends SessionHandle {
   readonly leaseId: string;
   /** As last heard from the server. */
   place: QueuePlace;
-  readonly #connection: Connection;
-  readonly #path: string;
+  readonly #room: Connection<'id'>;
   readonly #changes = new EventTarget();
   readonly #hangUp = new AbortController();
 
   /** @internal */
-  constructor(connection: Connection, roomPath: string, { id, sessionId, place }: RoomLease) {
-    super(connection, sessionId, id);
+  constructor(room: Connection<'id'>, { id, sessionId, place }: RoomLease) {
+    super(room, sessionId, id);
     this.leaseId = id;
     this.place = place;
-    this.#connection = connection;
-    this.#path = `${roomPath}/leases/${id}`;
+    this.#room = room;
+    // A lease ends with its connection, however that was lost.
     const end = (): void => this.#moveTo({ state: 'ended' });
     this.#follow().then(end, end);
   }
@@ -46,7 +45,7 @@ export class LeaseHandle extends SessionHandle {
 
   /** Each action and observation renews it too. Throws `stale_fence` once it has ended. */
   async renew(options?: CallOptions): Promise<void> {
-    await this.#connection.json('PUT', this.#path, options);
+    await this.#room.call('PUT /api/rooms/:id/leases/:leaseId', { ...options, leaseId: this.leaseId });
   }
 
   /** Gives up the computer, or the place in the queue. Safe to repeat. */
@@ -54,7 +53,7 @@ export class LeaseHandle extends SessionHandle {
     // Hanging up reaches the gate first, as it needs no credential looked up. The request confirms it.
     this.#hangUp.abort();
     this.#moveTo({ state: 'ended' });
-    await this.#connection.json('DELETE', this.#path);
+    await this.#room.call('DELETE /api/rooms/:id/leases/:leaseId', { leaseId: this.leaseId });
   }
 
   override async [Symbol.asyncDispose](): Promise<void> {
@@ -64,7 +63,8 @@ export class LeaseHandle extends SessionHandle {
 
   async #follow(): Promise<void> {
     const { signal } = this.#hangUp;
-    const { body } = await this.#connection.send('GET', `${this.#path}/stream`, (response) => response, { signal });
+    const input = { leaseId: this.leaseId, signal };
+    const { body } = await this.#room.read('GET /api/rooms/:id/leases/:leaseId/stream', leaveUnread, input);
     if (!body) return;
     for await (const { event, data } of readServerSentEvents(body, signal)) {
       if (event === 'place' && !signal.aborted) this.#moveTo(JSON.parse(data));

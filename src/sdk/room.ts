@@ -1,8 +1,8 @@
-import type { FileEntry } from '../protocol/file.ts';
-import type { Member, MemberInput, Room, RoomLease, RoomMessage, RoomStreamMessage } from '../protocol/room.ts';
-import type { CallOptions, Connection, RequestOptions } from './connection.ts';
+import type { Answers } from '../protocol/api/index.ts';
+import type { MemberInput, Room, RoomMessage, RoomStreamMessage } from '../protocol/room.ts';
+import type { CallOptions, Connection } from './connection.ts';
+import { FolderHandle } from './folder.ts';
 import { LeaseHandle, type LeaseOptions } from './lease.ts';
-import type { WriteOptions } from './session.ts';
 import { followStream, type StreamOptions } from './stream.ts';
 
 interface SendOptions extends CallOptions {
@@ -14,32 +14,29 @@ interface AskOptions extends SendOptions {
   onMessage?: (message: RoomMessage) => void;
 }
 
-/** One room on a server. */
-export class RoomHandle {
+export class RoomHandle extends FolderHandle {
   readonly id: string;
-  readonly #connection: Connection;
-  readonly #path: string;
+  readonly #connection: Connection<'id'>;
 
   /** @internal */
   constructor(connection: Connection, id: string) {
+    super(connection.about(id), 'rooms');
     this.id = id;
-    this.#connection = connection;
-    this.#path = `/api/rooms/${encodeURIComponent(id)}`;
+    this.#connection = connection.about(id);
   }
 
   info(options?: CallOptions): Promise<Room> {
-    return this.#call('GET', '', options);
+    return this.#connection.call('GET /api/rooms/:id', options);
   }
 
   /** Each message after `after`, and the room whenever it changes. It goes on until the signal aborts. */
   stream(options: Omit<StreamOptions, 'frames' | 'tether'> = {}): AsyncIterable<RoomStreamMessage> {
-    // A room's stream resumes as a session's does, and none of its messages is a last event.
-    return followStream(this.#connection, `${this.#path}/stream`, options) as AsyncIterable<never>;
+    return followStream(this.#connection, 'GET /api/rooms/:id/stream', options);
   }
 
   /** Goes to the members that it mentions as `@Name`, or else to the lead. */
   send(text: string, { to, signal }: SendOptions = {}): Promise<RoomMessage> {
-    return this.#call('POST', '/messages', { json: { text, to }, signal });
+    return this.#connection.call('POST /api/rooms/:id/messages', { json: { text, to }, signal });
   }
 
   /** Sends, and returns all that members said in answer, once their turns and hand-offs are over. */
@@ -55,29 +52,26 @@ export class RoomHandle {
     return answers;
   }
 
-  messages({
-    after,
-    signal,
-  }: { after?: number } & CallOptions = {}): Promise<{ messages: RoomMessage[]; next?: number }> {
-    return this.#call('GET', '/messages', { query: { after }, signal });
+  messages({ after, signal }: { after?: number } & CallOptions = {}): Promise<Answers['GET /api/rooms/:id/messages']> {
+    return this.#connection.call('GET /api/rooms/:id/messages', { query: { after }, signal });
   }
 
   cancelTurn(turnId: string, options?: CallOptions): Promise<Room> {
-    return this.#call('DELETE', `/turns/${encodeURIComponent(turnId)}`, options);
+    return this.#connection.call('DELETE /api/rooms/:id/turns/:turnId', { ...options, turnId });
   }
 
   /** An outside member's token is in the answer, and is never shown again. */
-  addMember(json: MemberInput, options?: CallOptions): Promise<Member & { token?: string }> {
-    return this.#call('POST', '/members', { ...options, json });
+  addMember(json: MemberInput, options?: CallOptions): Promise<Answers['POST /api/rooms/:id/members']> {
+    return this.#connection.call('POST /api/rooms/:id/members', { ...options, json });
   }
 
   removeMember(agentId: string, options?: CallOptions): Promise<void> {
-    return this.#call('DELETE', `/members/${encodeURIComponent(agentId)}`, options);
+    return this.#connection.call('DELETE /api/rooms/:id/members/:agentId', { ...options, agentId });
   }
 
   /** Joins the queue, and returns without waiting for the grant. It starts the computer if none is live. */
   async queue(options?: CallOptions): Promise<LeaseHandle> {
-    return new LeaseHandle(this.#connection, this.#path, await this.#call<RoomLease>('POST', '/leases', options));
+    return new LeaseHandle(this.#connection, await this.#connection.call('POST /api/rooms/:id/leases', options));
   }
 
   /** Waits in the queue for the computer. An abort leaves the queue. */
@@ -90,34 +84,8 @@ export class RoomHandle {
     return lease;
   }
 
-  async files(options?: CallOptions): Promise<FileEntry[]> {
-    return (await this.#call<{ files: FileEntry[] }>('GET', '/files', options)).files;
-  }
-
-  readFile(name: string, options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
-    return this.#connection.bytes(`${this.#path}/files/${encodeURIComponent(name)}`, options);
-  }
-
-  /** While you hold the lease, write through that instead: this waits in the queue. */
-  writeFile(
-    name: string,
-    body: string | Blob | BufferSource,
-    { ifExists, signal }: WriteOptions = {},
-  ): Promise<FileEntry> {
-    return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { ifExists }, signal });
-  }
-
-  /** For the room's owner. */
-  deleteFile(name: string, options?: CallOptions): Promise<void> {
-    return this.#call('DELETE', `/files/${encodeURIComponent(name)}`, options);
-  }
-
   /** With its conversation and files. */
   delete(options?: CallOptions): Promise<void> {
-    return this.#call('DELETE', '', options);
-  }
-
-  #call<Answer>(method: string, route: string, options?: RequestOptions): Promise<Answer> {
-    return this.#connection.json(method, this.#path + route, options);
+    return this.#connection.call('DELETE /api/rooms/:id', options);
   }
 }

@@ -1,40 +1,34 @@
-export interface ServerSentEvent {
-  event: string;
-  data: string;
-}
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
 
-/** The events of a `text/event-stream` body. One that is cut off midway is dropped. Give each stream its own signal. */
+/** The largest frame is 22 million characters of base64. */
+const MAX_EVENT_CHARS = 30_000_000;
+
+/** Yields the events of a `text/event-stream` body, and drops one that is cut off. Give each stream its own signal. */
 export async function* readServerSentEvents(
   body: ReadableStream<Uint8Array>,
   signal?: AbortSignal,
-): AsyncIterable<ServerSentEvent> {
+): AsyncIterable<EventSourceMessage> {
   const reader = body.getReader();
   // Cancelling rejects only when the body has already failed, which `read` reports.
   const cancel = (): void => void reader.cancel().catch(() => {});
   // A custom fetch may not pass the signal on to the body.
   signal?.addEventListener('abort', cancel);
   const decoder = new TextDecoder();
-  let partialLine = '';
-  let event = 'message';
-  let data = '';
+  const events: EventSourceMessage[] = [];
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_CHARS,
+    onEvent: (event) => events.push(event),
+    // The parser's other errors are fields that the standard says to skip.
+    onError({ type }) {
+      if (type === 'max-buffer-size-exceeded') throw new Error('An event is too large.');
+    },
+  });
   try {
     while (!signal?.aborted) {
       const chunk = await reader.read();
       if (chunk.done) return;
-      const lines = decoder.decode(chunk.value, { stream: true }).split('\n');
-      lines[0] = partialLine + lines[0];
-      partialLine = lines.pop() ?? '';
-      for (const line of lines) {
-        const [text, field, value] = /^([^:\r]*):? ?([^\r]*)/.exec(line) as string[];
-        if (field === 'event') event = value as string;
-        if (field === 'data') data += `\n${value}`;
-        if (text) continue;
-        if (data) yield { event, data: data.slice(1) };
-        event = 'message';
-        data = '';
-      }
-      // The largest frame is 22 million characters of base64.
-      if ((partialLine + data).length > 30_000_000) throw new Error('An event is too large.');
+      parser.feed(decoder.decode(chunk.value, { stream: true }));
+      yield* events.splice(0);
     }
   } finally {
     cancel();

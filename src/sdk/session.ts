@@ -1,61 +1,42 @@
-import type { SessionToken } from '../protocol/account.ts';
 import type { Action } from '../protocol/action.ts';
+import type { Answers } from '../protocol/api/index.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
-import type { FileEntry, IfExists } from '../protocol/file.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
-import type { InstructionResult, Result } from '../protocol/result.ts';
-import type { IceServer, Session } from '../protocol/session.ts';
+import type { Result } from '../protocol/result.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
-import type { CallOptions, Connection, RequestOptions } from './connection.ts';
+import { type CallOptions, type Connection, readBytes } from './connection.ts';
 import { ApiError } from './errors.ts';
+import { type FenceOptions, FolderHandle } from './folder.ts';
 import { followStream, type StreamOptions } from './stream.ts';
-
-export type SessionInfo = Session & {
-  access: 'watch' | 'control' | 'own';
-  iceServers: IceServer[];
-  results: InstructionResult[];
-};
-
-/** A person's calls carry the fence that `takeOver` gave. */
-interface HandOptions extends CallOptions {
-  fence?: number;
-}
-
-export interface WriteOptions extends CallOptions {
-  /** When a different file has that name. The default, `refuse`, throws `conflict`. */
-  ifExists?: IfExists;
-}
 
 interface WaitOptions extends CallOptions {
   /** Called with each event on the way to the result. */
   onEvent?: (event: SessionEvent) => void;
 }
 
-/** One session on a server. With `await using`, it is stopped when the block ends. */
-export class SessionHandle {
+/** Drives and reads one session on a server. With `await using`, the session is stopped when the block ends. */
+export class SessionHandle extends FolderHandle {
   readonly id: string;
-  readonly #connection: Connection;
-  readonly #path: string;
-  readonly #lease: string | undefined;
+  readonly #connection: Connection<'id'>;
 
   /** @internal */
-  constructor(connection: Connection, id: string, lease?: string) {
+  constructor(connection: Connection | Connection<'id'>, id: string, lease?: string) {
+    super(connection.about(id, lease), 'sessions');
     this.id = id;
-    this.#lease = lease;
-    this.#connection = connection;
-    this.#path = `/api/sessions/${encodeURIComponent(id)}`;
+    this.#connection = connection.about(id, lease);
   }
 
   info(options?: CallOptions): Promise<SessionInfo> {
-    return this.#call('GET', '', options);
+    return this.#connection.call('GET /api/sessions/:id', options);
   }
 
-  /** Frames, events and checkpoints, until the session ends. */
+  /** Yields frames, events and checkpoints until the session ends. */
   stream(options: StreamOptions = {}): AsyncIterable<StreamMessage> {
-    return followStream(this.#connection, `${this.#path}/stream`, options);
+    return followStream(this.#connection, 'GET /api/sessions/:id/stream', options);
   }
 
   /** Every event from the first, until the session ends. */
@@ -72,135 +53,101 @@ export class SessionHandle {
 
   /** Gives the brain an instruction in plain language, and waits for its result. */
   async act(instruction: string, options?: WaitOptions): Promise<Result> {
-    const { seq } = await this.#call<{ seq: number }>('POST', '/instructions', { ...options, json: { instruction } });
+    const { seq } = await this.#connection.call('POST /api/sessions/:id/instructions', {
+      ...options,
+      json: { instruction },
+    });
     return this.#resultAfter(seq, options);
   }
 
-  observe({ signal, ...query }: ObservationQuery & HandOptions = {}): Promise<Observation> {
-    return this.#call('GET', '/observation', { query, signal });
+  observe({ signal, ...query }: ObservationQuery & FenceOptions = {}): Promise<Observation> {
+    return this.#connection.call('GET /api/sessions/:id/observation', { query, signal });
   }
 
   /** @example await session.do({ type: 'click', target: { role: 'button', name: 'Buy' } }); */
-  do(action: Action, { fence, signal }: HandOptions = {}): Promise<ActionOutcome> {
-    return this.#call('POST', '/actions', { json: { ...action, fence }, signal });
+  do(action: Action, { fence, signal }: FenceOptions = {}): Promise<ActionOutcome> {
+    return this.#connection.call('POST /api/sessions/:id/actions', { json: { ...action, fence }, signal });
   }
 
   /** A JPEG. */
-  screenshot({ fence, signal }: HandOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
-    return this.#connection.bytes(`${this.#path}/screenshot`, { query: { fence, lease: this.#lease }, signal });
+  screenshot({ fence, signal }: FenceOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
+    return this.#connection.read('GET /api/sessions/:id/screenshot', readBytes, { query: { fence }, signal });
   }
 
   async addSecrets(secrets: Secrets, options?: CallOptions): Promise<void> {
-    await this.#call('POST', '/secrets', { ...options, json: { secrets } });
+    await this.#connection.call('POST /api/sessions/:id/secrets', { ...options, json: { secrets } });
   }
 
   /** Takes control as a person, and returns the fence. Call it with that fence every few seconds to keep control. */
-  async takeOver({ fence, signal }: HandOptions = {}): Promise<number> {
-    return (await this.#call<{ fence: number }>('POST', '/control', { json: { fence }, signal })).fence;
+  async takeOver({ fence, signal }: FenceOptions = {}): Promise<number> {
+    return (await this.#connection.call('POST /api/sessions/:id/control', { json: { fence }, signal })).fence;
   }
 
   async handBack(fence: number, options?: CallOptions): Promise<void> {
-    await this.#call('DELETE', '/control', { ...options, query: { fence } });
+    await this.#connection.call('DELETE /api/sessions/:id/control', { ...options, query: { fence } });
   }
 
   /** A single-use link with which a person can take over. */
   async controlLink(options?: CallOptions): Promise<string> {
-    return (await this.#call<{ controlUrl: string }>('POST', '/control-links', options)).controlUrl;
+    return (await this.#connection.call('POST /api/sessions/:id/control-links', options)).controlUrl;
   }
 
   /** The tokens and unused links that open this session, a page at a time. */
-  tokens({
-    cursor,
-    signal,
-  }: { cursor?: string } & CallOptions = {}): Promise<{ tokens: SessionToken[]; next?: string }> {
-    return this.#call('GET', '/tokens', { query: { cursor }, signal });
+  tokens({ cursor, signal }: { cursor?: string } & CallOptions = {}): Promise<Answers['GET /api/sessions/:id/tokens']> {
+    return this.#connection.call('GET /api/sessions/:id/tokens', { query: { cursor }, signal });
   }
 
   /** Revokes a token or a link by its id, with all that were made with it. */
-  revokeToken(id: string, options?: CallOptions): Promise<void> {
-    return this.#delete(`/tokens/${encodeURIComponent(id)}`, options);
+  revokeToken(tokenId: string, options?: CallOptions): Promise<void> {
+    return this.#connection.call('DELETE /api/sessions/:id/tokens/:tokenId', { ...options, tokenId });
   }
 
   /** A WebSocket URL for Playwright or Puppeteer. It works once, within a minute. */
   async cdpUrl(options?: CallOptions): Promise<string> {
-    return (await this.#call<{ cdpUrl: string }>('POST', '/cdp-tickets', options)).cdpUrl;
-  }
-
-  async files(options?: CallOptions): Promise<FileEntry[]> {
-    return (await this.#call<{ files: FileEntry[] }>('GET', '/files', options)).files;
-  }
-
-  readFile(name: string, options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
-    return this.#connection.bytes(`${this.#path}/files/${encodeURIComponent(name)}`, options);
-  }
-
-  writeFile(
-    name: string,
-    body: string | Blob | BufferSource,
-    { fence, ifExists, signal }: HandOptions & WriteOptions = {},
-  ): Promise<FileEntry> {
-    return this.#call('PUT', `/files/${encodeURIComponent(name)}`, { body, query: { fence, ifExists }, signal });
-  }
-
-  deleteFile(name: string, options?: CallOptions): Promise<void> {
-    return this.#delete(`/files/${encodeURIComponent(name)}`, options);
+    return (await this.#connection.call('POST /api/sessions/:id/cdp-tickets', options)).cdpUrl;
   }
 
   /** The WebM of an ended session, for `verifyRecording` or a file. */
   recording(options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
-    return this.#connection.bytes(`${this.#path}/recording`, options);
+    return this.#connection.read('GET /api/sessions/:id/recording', readBytes, options);
   }
 
   deleteRecording(options?: CallOptions): Promise<void> {
-    return this.#delete('/recording', options);
+    return this.#connection.call('DELETE /api/sessions/:id/recording', options);
   }
 
   /** Makes a public session private. */
   async unpublish(options?: CallOptions): Promise<void> {
-    await this.#call('PATCH', '', { ...options, json: { visibility: 'private' } });
+    await this.#connection.call('PATCH /api/sessions/:id', { ...options, json: { visibility: 'private' } });
   }
 
   /** Erases an ended session for good, but for its payments and hashes. A receipt that you saved still verifies. */
   delete(options?: CallOptions): Promise<void> {
-    return this.#delete('', options);
+    return this.#connection.call('DELETE /api/sessions/:id', options);
   }
 
   /** The session's steps as a playbook in YAML. */
   playbook(options?: CallOptions): Promise<string> {
     const request = { ...options, query: { format: 'yaml' } };
-    return this.#connection.send('GET', `${this.#path}/playbook`, (response) => response.text(), request);
+    return this.#connection.read('GET /api/sessions/:id/playbook', (response) => response.text(), request);
   }
 
   /** Ends the session, and returns its receipt. Safe to repeat. */
   stop(options?: CallOptions): Promise<Receipt & { jws: string }> {
-    return this.#receiptFrom('POST', '/stop', options);
+    return this.#connection.call('POST /api/sessions/:id/stop', options).then(flattenReceipt);
   }
 
   receipt(options?: CallOptions): Promise<Receipt & { jws: string }> {
-    return this.#receiptFrom('GET', '/receipt', options);
+    return this.#connection.call('GET /api/sessions/:id/receipt', options).then(flattenReceipt);
   }
 
   /** The receipt with the whole log, for `verifyReceipt`. */
   bundle(options?: CallOptions): Promise<Bundle> {
-    return this.#call('GET', '/bundle', options);
+    return this.#connection.call('GET /api/sessions/:id/bundle', options);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.stop();
-  }
-
-  #call<Answer>(method: string, route: string, options?: RequestOptions): Promise<Answer> {
-    const query = { ...options?.query, lease: this.#lease };
-    return this.#connection.json(method, this.#path + route, { ...options, query });
-  }
-
-  async #delete(route: string, options?: CallOptions): Promise<void> {
-    await this.#call('DELETE', route, options);
-  }
-
-  async #receiptFrom(method: string, route: string, options?: CallOptions): Promise<Receipt & { jws: string }> {
-    const { receipt, jws } = await this.#call<SignedReceipt>(method, route, options);
-    return { ...receipt, jws };
   }
 
   async #resultAfter(after: number, { signal, onEvent }: WaitOptions = {}): Promise<Result> {
@@ -214,3 +161,5 @@ export class SessionHandle {
     throw new ApiError({ code: 'session_ended', message, detail: { endReason } });
   }
 }
+
+const flattenReceipt = ({ receipt, jws }: SignedReceipt) => ({ ...receipt, jws });

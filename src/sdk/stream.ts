@@ -1,6 +1,6 @@
-import type { SessionEvent } from '../protocol/event.ts';
+import type { RoomStreamMessage } from '../protocol/room.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
-import { backOff, type CallOptions, type Connection } from './connection.ts';
+import { backOff, type CallOptions, type Connection, leaveUnread } from './connection.ts';
 import { ApiError, isClientError } from './errors.ts';
 import { readServerSentEvents } from './server-sent-events.ts';
 
@@ -18,16 +18,17 @@ export interface StreamOptions extends CallOptions {
   onReconnect?: (error: unknown) => void;
 }
 
-function isLastEvent(event: SessionEvent): boolean {
-  return event.kind === 'lifecycle' && event.endReason !== undefined;
+interface StreamMessages {
+  'GET /api/sessions/:id/stream': StreamMessage;
+  'GET /api/rooms/:id/stream': RoomStreamMessage;
 }
 
-/** Follows a session to its last event, reconnecting with no gap or repeat. */
-export async function* followStream(
-  connection: Connection,
-  path: string,
-  { after = 0, frames = true, tether, signal, onReconnect }: StreamOptions,
-): AsyncIterable<StreamMessage> {
+/** Follows a session to its last event, or a room until the signal aborts. It reconnects with no gap or repeat. */
+export async function* followStream<Name extends keyof StreamMessages>(
+  connection: Connection<'id'>,
+  name: Name,
+  { after = 0, frames = true, fps, tether, signal, onReconnect }: StreamOptions & { fps?: number },
+): AsyncIterable<StreamMessages[Name]> {
   let cursor = after;
   for (let failures = 1; ; failures++) {
     let failure: unknown;
@@ -37,17 +38,17 @@ export async function* followStream(
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
-      const request = { query: { after: cursor, frames, tether }, signal: hangUp.signal, attempts: 1 };
-      const { status, body } = await connection.send('GET', path, (response) => response, request);
+      const request = { query: { after: cursor, frames, fps, tether }, signal: hangUp.signal, attempts: 1 };
+      const { status, body } = await connection.read<keyof StreamMessages, Response>(name, leaveUnread, request);
       if (status === 204 || !body) return;
       for await (const { event, data } of readServerSentEvents(body, hangUp.signal)) {
         clearTimeout(silence);
-        const message = { event, data: JSON.parse(data) } as StreamMessage;
+        const message = { event, data: JSON.parse(data) } as StreamMessages[Name];
         if (message.event !== 'open') failures = 1;
         yield message;
         silence = setTimeout(abort, SILENCE_MS);
         if (message.event !== 'event') continue;
-        if (isLastEvent(message.data)) return;
+        if ('endReason' in message.data) return;
         cursor = message.data.seq;
       }
       throw new ApiError({ code: 'unreachable', message: `The stream from ${connection.url} keeps closing.` });

@@ -1,5 +1,5 @@
 import type { Answers } from '../protocol/api/index.ts';
-import { callRoute, type RouteArgs, type RouteName } from '../sdk/call-route.ts';
+import type { RouteArgs, RouteName } from '../sdk/connection.ts';
 import { AgentComputer, ApiError } from '../sdk/index.ts';
 
 /** With no token, the sign-in cookie speaks for the visitor. */
@@ -9,7 +9,7 @@ export function connect(token?: string): AgentComputer {
 
 /** Calls a route as the visitor. */
 export function call<Name extends RouteName>(name: Name, ...args: RouteArgs<Name>): Promise<Answers[Name]> {
-  return callRoute(connect(), name, ...args);
+  return connect().connection.call(name, ...args);
 }
 
 export function codeOf(error: unknown): string | undefined {

@@ -18,7 +18,7 @@ export const playHttpVideo: VideoFeed = async ({ api, draw, signal, fail }) => {
   const colorSpace = { matrix: 'smpte170m', primaries: 'bt709', transfer: 'iec61966-2-1', fullRange: false } as const;
   decoder.configure({ codec: 'vp8', optimizeForLatency: true, colorSpace });
 
-  const reader = (await api.open('GET', '/video', { signal })).body?.getReader();
+  const reader = (await api.open('GET /api/sessions/:id/video', { signal })).body?.getReader();
   const ivf = new IvfReader();
   for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
     for (const { ts, data } of ivf.read(chunk.value)) {

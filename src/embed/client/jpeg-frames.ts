@@ -28,8 +28,8 @@ export function createFrameDecoder(
     while (waiting) {
       const frame = waiting;
       waiting = undefined;
-      // The last good picture stays.
-      await decode(frame).catch(() => {});
+      // A frame that cannot be decoded leaves the last good picture in place.
+      await decode(frame).catch(console.debug);
     }
     isBusy = false;
   };

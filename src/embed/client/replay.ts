@@ -1,5 +1,6 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import { Emitter } from './emitter.ts';
-import { problemOf, type SessionApi, type ViewedSession } from './session-api.ts';
+import { problemOf, type SessionApi } from './session-api.ts';
 import { type Draw, drawVideo, onAbort, onEachFrame, silentVideo } from './video-feed.ts';
 
 const TOKEN_TTL_S = 6 * 3600;
@@ -16,7 +17,7 @@ export class Replay extends Emitter<{ change: [] }> {
   #firstSeekMs = Number.POSITIVE_INFINITY;
 
   /** @internal */
-  constructor(api: SessionApi, session: ViewedSession, draw: Draw, signal: AbortSignal) {
+  constructor(api: SessionApi, session: SessionInfo, draw: Draw, signal: AbortSignal) {
     super();
     this.startedAt = new Date(session.recording?.startedAt ?? 0).getTime();
     const video = Object.assign(this.#video, { crossOrigin: 'anonymous', preload: 'metadata' });
@@ -65,7 +66,7 @@ export class Replay extends Emitter<{ change: [] }> {
   play(): void {
     if (this.timeMs >= this.durationMs - 50) this.seek(0);
     // Refused only when a pause overtakes it, or on a fault that the error event reports.
-    this.#video.play().catch(() => {});
+    this.#video.play().catch(console.debug);
   }
 
   pause(): void {
@@ -90,8 +91,8 @@ export class Replay extends Emitter<{ change: [] }> {
 }
 
 /** A video element sends no headers. With a credential that may not stand in a URL, the file is fetched whole. */
-async function fetchSourceUrl(api: SessionApi, session: ViewedSession, signal: AbortSignal): Promise<string> {
-  const token = api.address.token ? await api.fetchUrlToken(session, TOKEN_TTL_S, signal) : '';
+async function fetchSourceUrl(api: SessionApi, session: SessionInfo, signal: AbortSignal): Promise<string> {
+  const token = api.address.token ? await api.fetchUrlToken(session, 'Replay', TOKEN_TTL_S, signal) : '';
   if (token !== undefined) return api.url(token ? `/recording?token=${encodeURIComponent(token)}` : '/recording');
-  return URL.createObjectURL(await (await api.open('GET', '/recording', { signal })).blob());
+  return URL.createObjectURL(await (await api.open('GET /api/sessions/:id/recording', { signal })).blob());
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
-import { Connection, type RequestOptions } from '../../sdk/connection.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { Connection, leaveUnread, type RequestOptions } from '../../sdk/connection.ts';
 import { ApiError, isClientError } from '../../sdk/errors.ts';
-import type { SessionInfo } from '../../sdk/session.ts';
 
 export interface SessionAddress {
   /** The server's origin. */
@@ -13,13 +13,7 @@ export interface SessionAddress {
   ticket?: string;
 }
 
-export interface Size {
-  width: number;
-  height: number;
-}
-
-/** What `GET /api/sessions/:id` answers. */
-export type ViewedSession = SessionInfo;
+type SessionRoute = `GET /api/sessions/:id/${'video' | 'recording' | 'bundle'}` | 'POST /api/sessions/:id/whep';
 
 export interface Problem {
   code: string;
@@ -36,51 +30,49 @@ export function isRefusal(error: unknown): boolean {
   return isClientError(error) && error.code !== 'unreachable';
 }
 
-/** One session's routes, with one credential. */
+/** Holds one session's address and credential, and makes the calls that several parts of the viewer share. */
 export class SessionApi {
   address: SessionAddress;
-  connection: Connection;
-  readonly path: string;
+  connection: Connection<'id'>;
 
   constructor(address: SessionAddress) {
     this.address = address;
-    this.connection = new Connection(address.server, address.token || undefined);
-    this.path = `/api/sessions/${encodeURIComponent(address.sessionId)}`;
+    this.connection = new Connection(address.server, address.token).about(address.sessionId);
   }
 
-  /** Call it before the first request. */
+  /** Exchanges the ticket, if there is one, for a token. Call it before the first request. */
   async redeem(): Promise<void> {
     const { ticket } = this.address;
     if (!ticket || this.address.token) return;
-    const { token } = await this.connection.json<{ token: string }>('POST', '/api/tickets', { json: { ticket } });
+    const { token } = await this.connection.call('POST /api/tickets', { json: { ticket } });
     this.address = { ...this.address, token };
     this.connection = this.connection.as(token);
   }
 
   async instruct(instruction: string): Promise<void> {
-    await this.json('POST', '/instructions', { json: { instruction } });
+    await this.connection.call('POST /api/sessions/:id/instructions', { json: { instruction } });
   }
 
   url(route: string): string {
-    return this.connection.url + this.path + route;
+    return `${this.connection.url}/api/sessions/${encodeURIComponent(this.address.sessionId)}${route}`;
   }
 
-  json<Answer>(method: string, route: string, options?: RequestOptions): Promise<Answer> {
-    return this.connection.json(method, this.path + route, options);
-  }
-
-  /** One attempt, with the body left unread. */
-  open(method: string, route: string, options?: RequestOptions): Promise<Response> {
-    return this.connection.send(method, this.path + route, (response) => response, { attempts: 1, ...options });
+  /** Makes one attempt, and leaves the body unread. */
+  open(name: SessionRoute, input?: Omit<RequestOptions, 'json'>): Promise<Response> {
+    return this.connection.read(name, leaveUnread, { attempts: 1, ...input });
   }
 
   /** A token that may stand in a URL: '' where none is needed, and undefined where none can be had. */
-  async fetchUrlToken(session: ViewedSession, ttlS: number, signal?: AbortSignal): Promise<string | undefined> {
+  async fetchUrlToken(
+    session: SessionInfo,
+    name: string,
+    ttlS: number,
+    signal?: AbortSignal,
+  ): Promise<string | undefined> {
     const { token } = this.address;
     if (session.visibility === 'public') return '';
     if (session.access === 'own') {
-      const json = { scopes: ['watch'], ttlS };
-      return (await this.json<{ token: string }>('POST', '/tokens', { json, signal })).token;
+      return (await this.connection.call('POST /api/sessions/:id/tokens', { json: { name, ttlS }, signal })).token;
     }
     // A read-only API key has the same access as a watch token, and opens much more.
     return session.access === 'watch' && token?.startsWith('ac_token_') ? token : undefined;

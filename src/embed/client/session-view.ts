@@ -1,28 +1,19 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { SessionEvent } from '../../protocol/event.ts';
 import type { StreamMessage } from '../../protocol/stream.ts';
 import { backOff } from '../../sdk/connection.ts';
 import { sleep } from '../../sdk/sleep.ts';
+import { followStream } from '../../sdk/stream.ts';
 import { Emitter } from './emitter.ts';
-import { EventStream } from './event-stream.ts';
 import { createFrameDecoder } from './jpeg-frames.ts';
 import { Replay } from './replay.ts';
-import {
-  isRefusal,
-  type Problem,
-  problemOf,
-  type SessionAddress,
-  SessionApi,
-  type Size,
-  type ViewedSession,
-} from './session-api.ts';
+import { isRefusal, type Problem, problemOf, type SessionAddress, SessionApi } from './session-api.ts';
 import { Takeover } from './takeover.ts';
 import { playVideoWithFallback, type VideoTransport } from './video-fallback.ts';
 import type { Draw } from './video-feed.ts';
 
 const MAX_EVENTS = 5000;
-const FULL_RETRY_MS = 5000;
-
-export type Transport = VideoTransport | 'frames';
+const RETRY_MS = 5000;
 
 export interface ViewOptions extends SessionAddress {
   /** The kinds of video to try, in order. Frames always stand in while none is playing. */
@@ -36,7 +27,7 @@ export interface ViewOptions extends SessionAddress {
 export interface ViewState {
   /** `unavailable` is final: there is no such session, or the credential does not open it. */
   phase: 'connecting' | 'provisioning' | 'live' | 'ended' | 'unavailable';
-  session?: ViewedSession;
+  session?: SessionInfo;
   /** Why it is unavailable. */
   problem?: Problem;
   isReconnecting: boolean;
@@ -46,9 +37,9 @@ export interface ViewState {
   /** Whether anything has been drawn on the canvas. */
   hasPicture: boolean;
   /** How the live picture is arriving. */
-  transport?: Transport;
+  transport?: VideoTransport | 'frames';
   /** The size of the computer's screen, in the coordinates of actions and input. The canvas's may differ. */
-  screen?: Size;
+  screen?: { width: number; height: number };
   /** Once the session has ended, if it has a recording. */
   replay?: Replay;
 }
@@ -79,11 +70,13 @@ export class SessionView extends Emitter<ViewEvents> {
   state: ViewState;
   readonly #options: ViewOptions;
   readonly #closing = new AbortController();
-  readonly #stream: EventStream;
+  #following: AbortController | undefined;
+  #fps: number | undefined;
   #playback: AbortController | undefined;
   #video: VideoTransport | undefined;
   #refresh: 'idle' | 'running' | 'stale' = 'idle';
   #isLogOver = false;
+  #lastSeq = 0;
   #isOverViewerLimit = false;
   #openedAt: number | undefined;
   #clockOffset = 0;
@@ -94,22 +87,6 @@ export class SessionView extends Emitter<ViewEvents> {
     this.state = { phase: 'connecting', isReconnecting: false, isPaused: options.paused ?? false, hasPicture: false };
     this.api = new SessionApi(options);
     this.takeover = new Takeover(this.api);
-    this.#stream = new EventStream(this.api, {
-      onMessage: (message) => this.#onMessage(message),
-      onDrop: () => this.#update({ isReconnecting: true }),
-      onFull: async () => {
-        this.#isOverViewerLimit = true;
-        this.#update({ isFull: true });
-        await sleep(FULL_RETRY_MS, this.#closing.signal);
-        this.#isOverViewerLimit = false;
-        this.#syncTransports();
-      },
-      onRefusal: (error) => this.#becomeUnavailable(error),
-      onEnd: () => {
-        this.#isLogOver = true;
-        void this.refresh();
-      },
-    });
     document.addEventListener('visibilitychange', () => this.#syncTransports(), { signal: this.#closing.signal });
     void this.refresh();
   }
@@ -128,7 +105,7 @@ export class SessionView extends Emitter<ViewEvents> {
   close(): void {
     this.#closing.abort();
     this.#playback?.abort();
-    this.#stream.close();
+    this.#following?.abort();
     this.takeover.release();
   }
 
@@ -142,7 +119,7 @@ export class SessionView extends Emitter<ViewEvents> {
       this.#refresh = 'running';
       try {
         await this.api.redeem();
-        const session = await this.api.json<ViewedSession>('GET', '', { signal, attempts: 1 });
+        const session = await this.api.connection.call('GET /api/sessions/:id', { signal, attempts: 1 });
         this.#onSession(session);
         // The last event is written just before the session is.
         if (!this.#isLogOver || session.endedAt) continue;
@@ -157,7 +134,7 @@ export class SessionView extends Emitter<ViewEvents> {
     this.#refresh = 'idle';
   }
 
-  #onSession(session: ViewedSession): void {
+  #onSession(session: SessionInfo): void {
     const phase = session.endedAt ? 'ended' : session.status === 'provisioning' ? 'provisioning' : 'live';
     let { replay, isReconnecting } = this.state;
     if (phase === 'ended' || !this.state.session) isReconnecting = false;
@@ -176,6 +153,7 @@ export class SessionView extends Emitter<ViewEvents> {
       if (this.state.isReconnecting) this.#update({ isReconnecting: false });
     }
     if (event !== 'event') return;
+    this.#lastSeq = data.seq;
     if (this.events.push(data) > MAX_EVENTS) this.events.shift();
     this.emit('event', data, data.ts < (this.#openedAt ?? 0));
     const isResult = data.kind === 'log' && ['instruction', 'result'].includes(data.topic);
@@ -209,27 +187,58 @@ export class SessionView extends Emitter<ViewEvents> {
       this.#video = undefined;
     } else if (!this.#playback) {
       this.#playback = new AbortController();
-      const { api } = this;
+      const { signal } = this.#playback;
       const transports = this.#options.video ?? ['webrtc', 'http'];
       const onSwitch = (transport: VideoTransport | undefined): void => {
         if (transport === this.#video) return;
         this.#video = transport;
         this.#update({ transport });
       };
-      void playVideoWithFallback({
-        api,
-        session,
-        transports,
-        onSwitch,
-        draw: this.#draw,
-        signal: this.#playback.signal,
-      });
+      void playVideoWithFallback({ api: this.api, session, transports, onSwitch, draw: this.#draw, signal });
     }
-    this.#stream.follow(wantsPicture && !this.#video && !this.#isOverViewerLimit ? (this.#options.fps ?? 10) : 0);
+    const fps = wantsPicture && !this.#video && !this.#isOverViewerLimit ? (this.#options.fps ?? 10) : 0;
+    if (fps === this.#fps || this.#isLogOver) return;
+    this.#fps = fps;
+    this.#following?.abort();
+    this.#following = new AbortController();
+    void this.#follow(fps, this.#following.signal);
+  }
+
+  /** Reads each event once and in order. Frames share the connection, because a browser opens only six to a server. */
+  async #follow(fps: number, signal: AbortSignal): Promise<void> {
+    const onReconnect = (error: unknown): void => {
+      // This replaces the connection with one that asks for no frames, and then nothing was dropped.
+      if (problemOf(error).code === 'too_many_viewers') void this.#waitForViewerSlot();
+      if (!signal.aborted) this.#update({ isReconnecting: true });
+    };
+    while (!signal.aborted) {
+      try {
+        const options = { after: this.#lastSeq, frames: fps > 0, fps: fps || undefined, signal, onReconnect };
+        for await (const message of followStream(this.api.connection, 'GET /api/sessions/:id/stream', options)) {
+          if (signal.aborted) return;
+          this.#onMessage(message);
+        }
+        this.#isLogOver = true;
+        return this.refresh();
+      } catch (error) {
+        if (signal.aborted) return;
+        if (isRefusal(error)) return this.#becomeUnavailable(error);
+        onReconnect(error);
+        await sleep(RETRY_MS, signal);
+      }
+    }
+  }
+
+  async #waitForViewerSlot(): Promise<void> {
+    this.#isOverViewerLimit = true;
+    this.#update({ isFull: true });
+    await sleep(RETRY_MS, this.#closing.signal);
+    this.#isOverViewerLimit = false;
+    this.#syncTransports();
   }
 
   #becomeUnavailable(error: unknown): void {
-    this.#stream.close();
+    this.#isLogOver = true;
     this.#update({ phase: 'unavailable', problem: problemOf(error), isReconnecting: false, hasPicture: false });
     this.close();
   }

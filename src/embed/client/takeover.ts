@@ -1,5 +1,4 @@
 import type { Action } from '../../protocol/action.ts';
-import type { FileEntry } from '../../protocol/file.ts';
 import type { InputHello, InputReply, InputRequest, PersonView, RawInput } from '../../protocol/input.ts';
 import { Emitter } from './emitter.ts';
 import { type Problem, problemOf, type SessionApi } from './session-api.ts';
@@ -47,9 +46,10 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   /** Hands control back, and closes the socket. */
   release(): void {
     if (this.status === 'idle') return;
+    const { connection } = this.#api;
     const query = { fence: this.#fence };
     // If this request fails too, the server ends the grant when it expires.
-    if (this.status === 'resuming') this.#api.json('DELETE', '/control', { query }).catch(() => {});
+    if (this.status === 'resuming') connection.call('DELETE /api/sessions/:id/control', { query }).catch(console.debug);
     else if (this.#socket?.readyState === WebSocket.OPEN) this.#write({ type: 'release' });
     this.#end();
   }
@@ -88,9 +88,8 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
     const names: string[] = [];
     try {
       for (const body of files) {
-        const options = { body, query: { fence: this.#fence, ifExists: 'rename' }, signal };
-        const path = `/files/${encodeURIComponent(body.name)}`;
-        names.push((await this.#api.json<FileEntry>('PUT', path, options)).name);
+        const input = { name: body.name, body, query: { fence: this.#fence, ifExists: 'rename' }, signal };
+        names.push((await this.#api.connection.call('PUT /api/sessions/:id/files/:name+', input)).name);
       }
     } catch (error) {
       if (!signal?.aborted) this.report(problemOf(error));

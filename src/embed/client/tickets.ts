@@ -5,8 +5,7 @@ export async function redeemTicket(server: string, ticket: string): Promise<stri
   const key = `agent-computer:${ticket}`;
   const kept = withStorage((storage) => storage.getItem(key));
   if (kept) return kept;
-  const connection = new Connection(server, undefined);
-  const { token } = await connection.json<{ token: string }>('POST', '/api/tickets', { json: { ticket } });
+  const { token } = await new Connection(server).call('POST /api/tickets', { json: { ticket } });
   withStorage((storage) => storage.setItem(key, token));
   return token;
 }

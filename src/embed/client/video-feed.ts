@@ -1,10 +1,11 @@
-import type { SessionApi, ViewedSession } from './session-api.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import type { SessionApi } from './session-api.ts';
 
 export type Draw = (image: CanvasImageSource, width: number, height: number, ts?: number) => void;
 
 export interface FeedContext {
   api: SessionApi;
-  session: ViewedSession;
+  session: SessionInfo;
   draw: Draw;
   /** Aborted when the feed has failed or is no longer wanted. */
   signal: AbortSignal;

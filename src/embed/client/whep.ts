@@ -19,10 +19,14 @@ export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) 
   const offer = await peer.createOffer();
   await peer.setLocalDescription(offer);
   // Not aborted with the rest: only the answer says what to delete.
-  const answer = await api.open('POST', '/whep', { body: new Blob([offer.sdp ?? ''], { type: 'application/sdp' }) });
-  const resource = answer.headers.get('location')?.split(api.path)[1];
+  const answer = await api.open('POST /api/sessions/:id/whep', {
+    body: new Blob([offer.sdp ?? ''], { type: 'application/sdp' }),
+  });
+  const viewerId = answer.headers.get('location')?.split('/').pop();
   const keptAlive: typeof fetch = (url, init) => fetch(url, { ...init, keepalive: true });
   // If this request fails, the server drops the peer once it falls silent.
-  if (resource) onAbort(signal, () => void api.open('DELETE', resource, { fetch: keptAlive }).catch(() => {}));
+  const leave = (viewerId: string) =>
+    api.connection.call('DELETE /api/sessions/:id/whep/:viewerId', { viewerId, fetch: keptAlive, attempts: 1 });
+  if (viewerId) onAbort(signal, () => leave(viewerId).catch(console.debug));
   await peer.setRemoteDescription({ type: 'answer', sdp: await answer.text() });
 };

@@ -1,7 +1,12 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { SessionEvent } from '../../protocol/event.ts';
-import { type Problem, SessionView, type TakeoverStatus, type ViewedSession, type ViewState } from '../client/index.ts';
+import { captureInput } from '../client/input-capture.ts';
+import type { Problem } from '../client/session-api.ts';
+import { SessionView, type ViewState } from '../client/session-view.ts';
+import type { TakeoverStatus } from '../client/takeover.ts';
 import { takeOver } from './controls.ts';
-import { emit, forwardEvents, readVideoAttribute, reflectAttributes, upgradeProperties } from './custom-element.ts';
+import { forwardEvents, readVideoAttribute, SessionElement } from './custom-element.ts';
+import { adoptStyles } from './dom.ts';
 import { LAYOUT } from './layout-style.ts';
 import { PANELS } from './panel-style.ts';
 import { THEME } from './theme-style.ts';
@@ -12,27 +17,13 @@ export interface AgentSessionEvents {
   'session:state': ViewState;
   'session:event': SessionEvent;
   'session:control': { status: TakeoverStatus };
-  'session:end': ViewedSession;
+  'session:end': SessionInfo;
   'session:error': Problem;
 }
 
-export interface AgentSessionElement extends HTMLElement {
-  sessionId: string;
-  server: string;
-  /** Setting it does not write it into the document. */
-  token: string;
-  /** A control link's ticket, in place of a token. */
-  ticket: string;
-  /** The client behind the element, while it is on a page and has a session. */
-  readonly view: SessionView | undefined;
-  pause(): void;
-  resume(): void;
-  takeOver(): void;
-  handBack(): void;
-  /** Moves the replay to this many milliseconds. */
-  seek(ms: number): void;
-  instruct(instruction: string): Promise<void>;
-  stop(): Promise<void>;
+interface Host {
+  server?: string;
+  captureInput: typeof captureInput;
 }
 
 type DomEvents = { [Name in keyof AgentSessionEvents]: CustomEvent<AgentSessionEvents[Name]> };
@@ -44,103 +35,78 @@ declare global {
   interface GlobalEventHandlersEventMap extends DomEvents {}
 }
 
-const REFLECTED = { sessionId: 'session-id', server: 'server', ticket: 'ticket' };
+export abstract class AgentSessionElement extends SessionElement {
+  static override observedAttributes = [...SessionElement.observedAttributes, 'video'];
+  /** The element has a client while it is on a page and has a session. */
+  view: SessionView | undefined;
+  /** @internal */
+  protected abstract host: Host;
+  readonly #root = this.attachShadow({ mode: 'open' });
+  #shown: { settings: string; closing: AbortController } | undefined;
 
-/** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
-export function defineAgentSession(defaults: { server?: string } = {}): void {
-  if (typeof customElements === 'undefined' || customElements.get('agent-session')) return;
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(THEME + LAYOUT + PANELS);
-
-  class AgentSession extends HTMLElement {
-    static observedAttributes = [...Object.values(REFLECTED), 'token', 'video'];
-    declare sessionId: string;
-    declare server: string;
-    declare ticket: string;
-    view: SessionView | undefined;
-    readonly #root = this.attachShadow({ mode: 'open' });
-    #token = '';
-    #shown: { settings: string; closing: AbortController } | undefined;
-
-    get token(): string {
-      return this.#token;
-    }
-
-    set token(token: string | null | undefined) {
-      this.#token = token ?? '';
-      this.#scheduleSync();
-    }
-
-    connectedCallback(): void {
-      this.#root.adoptedStyleSheets = [sheet];
-      upgradeProperties(this, [...Object.keys(REFLECTED), 'token']);
-      this.#scheduleSync();
-    }
-
-    disconnectedCallback(): void {
-      this.#scheduleSync();
-    }
-
-    attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
-      if (name === 'token') this.token = value;
-      else this.#scheduleSync();
-    }
-
-    pause(): void {
-      if (this.view?.takeover.status === 'idle') this.view.pause();
-    }
-
-    resume(): void {
-      this.view?.pause(false);
-    }
-
-    takeOver(): void {
-      takeOver(this.#requireView());
-    }
-
-    handBack(): void {
-      this.view?.takeover.release();
-    }
-
-    seek(ms: number): void {
-      this.view?.state.replay?.seek(ms);
-    }
-
-    async instruct(instruction: string): Promise<void> {
-      await this.#requireView().api.instruct(instruction);
-    }
-
-    async stop(): Promise<void> {
-      await this.#requireView().api.json('POST', '/stop');
-    }
-
-    #requireView(): SessionView {
-      if (this.view) return this.view;
-      throw new Error('<agent-session> must be on the page, with a session-id.');
-    }
-
-    /** Waits a moment, so that several changes make one connection, and a move within the page makes none. */
-    #scheduleSync(): void {
-      queueMicrotask(() => {
-        const { sessionId, token, ticket } = this;
-        const server = this.server || defaults.server || location.origin;
-        const options = { server, sessionId, token, ticket, video: readVideoAttribute(this) };
-        const settings = this.isConnected && sessionId ? JSON.stringify(options) : undefined;
-        if (settings === this.#shown?.settings) return;
-        this.#shown?.closing.abort();
-        this.view?.close();
-        this.view = this.#shown = undefined;
-        if (!settings) return;
-        this.#shown = { settings, closing: new AbortController() };
-        this.view = new SessionView(options);
-        mountViewer(this.#root, this.view, this.#shown.closing.signal, (problem) =>
-          emit(this, 'session:error', problem),
-        );
-        forwardEvents(this.view, this, 'session:error');
-      });
-    }
+  pause(): void {
+    if (this.view?.takeover.status === 'idle') this.view.pause();
   }
 
-  reflectAttributes(AgentSession.prototype, REFLECTED);
-  customElements.define('agent-session', AgentSession satisfies new () => AgentSessionElement);
+  resume(): void {
+    this.view?.pause(false);
+  }
+
+  takeOver(): void {
+    takeOver(this.#requireView());
+  }
+
+  handBack(): void {
+    this.view?.takeover.release();
+  }
+
+  /** Moves the replay to this many milliseconds. */
+  seek(ms: number): void {
+    this.view?.state.replay?.seek(ms);
+  }
+
+  async instruct(instruction: string): Promise<void> {
+    await this.#requireView().api.instruct(instruction);
+  }
+
+  async stop(): Promise<void> {
+    await this.#requireView().api.connection.call('POST /api/sessions/:id/stop');
+  }
+
+  /** @internal */
+  protected sync(): void {
+    adoptStyles(this.#root, THEME + LAYOUT + PANELS);
+    const { sessionId, token, ticket } = this;
+    const server = this.server || this.host.server || location.origin;
+    const options = { server, sessionId, token, ticket, video: readVideoAttribute(this) };
+    const settings = this.isConnected && sessionId ? JSON.stringify(options) : undefined;
+    if (settings === this.#shown?.settings) return;
+    this.#shown?.closing.abort();
+    this.view?.close();
+    this.view = this.#shown = undefined;
+    if (!settings) return;
+    this.#shown = { settings, closing: new AbortController() };
+    this.view = new SessionView(options);
+    mountViewer(this.#root, this.view, this.#shown.closing.signal, this.host.captureInput);
+    forwardEvents(this.view, this, 'session:error');
+  }
+
+  #requireView(): SessionView {
+    if (this.view) return this.view;
+    throw new Error('<agent-session> must be on the page, with a session-id.');
+  }
+}
+
+/** @internal */
+export function defineWith(host: Host): void {
+  if (!globalThis.customElements || customElements.get('agent-session')) return;
+  class AgentSession extends AgentSessionElement {
+    protected host = host;
+  }
+  customElements.define('agent-session', AgentSession);
+}
+
+/** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
+export function defineAgentSession(defaults?: { server?: string }): void {
+  defineWith({ ...defaults, captureInput });
 }

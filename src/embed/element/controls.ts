@@ -1,4 +1,4 @@
-import type { SessionView } from '../client/index.ts';
+import type { SessionView } from '../client/session-view.ts';
 import { button, h, iconButton, part, setIcon, setText, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
 import { describeHolder, formatClock } from './wording.ts';
@@ -61,7 +61,7 @@ export function createControls(
 
   /** Stopping cannot be undone, so it takes two presses. */
   function onStop(): void {
-    if (isStopArmed) void attempt(() => api.json('POST', '/stop'));
+    if (isStopArmed) void attempt(() => api.connection.call('POST /api/sessions/:id/stop'));
     isStopArmed = !isStopArmed;
     update();
   }
@@ -72,7 +72,7 @@ export function createControls(
 
   async function copyLink(): Promise<void> {
     const { session } = view.state;
-    const token = session && !watchLink ? await api.fetchUrlToken(session, LINK_TTL_S) : '';
+    const token = session && !watchLink ? await api.fetchUrlToken(session, 'Watch link', LINK_TTL_S) : '';
     if (token === undefined) return say('Only the hirer can make a watch link.');
     watchLink ??= `${api.connection.url}/live/${session?.id}${token && `?token=${token}`}`;
     try {

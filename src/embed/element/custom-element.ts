@@ -1,6 +1,8 @@
 import type { SessionView } from '../client/session-view.ts';
 import type { VideoTransport } from '../client/video-fallback.ts';
 
+const PROPERTIES = ['sessionId', 'server', 'token', 'ticket', 'agentId', 'body'];
+
 export function emit(element: Element, name: string, detail: unknown): void {
   element.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true }));
 }
@@ -43,11 +45,59 @@ export function reflectAttributes(prototype: HTMLElement, attributes: Record<str
   }
 }
 
-/** A property that was set before the element was defined hides its accessor, so this sets each such property again. */
-export function upgradeProperties(element: HTMLElement, names: string[]): void {
-  for (const name of names.filter((each) => Object.hasOwn(element, each))) {
-    const value = Reflect.get(element, name);
-    Reflect.deleteProperty(element, name);
-    Reflect.set(element, name, value);
+/** Holds the session's address for all three elements. It extends `Object` where there is no DOM, so that it loads. */
+export abstract class SessionElement extends (globalThis.HTMLElement ?? Object) {
+  static observedAttributes = ['session-id', 'server', 'token', 'ticket'];
+  static {
+    reflectAttributes(SessionElement.prototype, { sessionId: 'session-id', server: 'server', ticket: 'ticket' });
   }
+
+  declare sessionId: string;
+  declare server: string;
+  /** A control link's ticket may stand in place of a token. */
+  declare ticket: string;
+  #token = '';
+  #isDue = false;
+
+  /** The token is not copied to its attribute, which keeps it out of the document. */
+  get token(): string {
+    return this.#token;
+  }
+
+  set token(token: string | null | undefined) {
+    this.#token = token ?? '';
+    this.scheduleSync();
+  }
+
+  connectedCallback(): void {
+    // A property that was set before the element was defined hides its accessor, so it is set again.
+    for (const name of PROPERTIES.filter((each) => Object.hasOwn(this, each))) {
+      const value = Reflect.get(this, name);
+      Reflect.deleteProperty(this, name);
+      Reflect.set(this, name, value);
+    }
+    this.scheduleSync();
+  }
+
+  disconnectedCallback(): void {
+    this.scheduleSync();
+  }
+
+  attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
+    if (name === 'token') this.token = value;
+    else this.scheduleSync();
+  }
+
+  /** Waits a moment, so that several changes make one connection, and a move within the page makes none. @internal */
+  scheduleSync(): void {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    queueMicrotask(() => {
+      this.#isDue = false;
+      this.sync();
+    });
+  }
+
+  /** Brings what is shown in line with the attributes. @internal */
+  protected abstract sync(): void;
 }

@@ -1,7 +1,5 @@
 type Child = Node | string | false | undefined;
-type Attributes = Record<string, string>;
-
-const SVG = 'http://www.w3.org/2000/svg';
+type Attributes = Record<string, string | number>;
 
 /** Strokes on a grid of 16. */
 const ICONS = {
@@ -27,16 +25,31 @@ const ICONS = {
 };
 export type IconName = keyof typeof ICONS;
 
-/** An element. Its children are nodes or text, never markup. */
+function withAttributes<Made extends Element>(element: Made, attributes: Attributes, children: Child[]): Made {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  fill(element, ...children);
+  return element;
+}
+
+/** Creates an element. Its children are nodes or text, never markup. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Attributes = {},
   ...children: Child[]
-): HTMLElementTagNameMap[Tag] {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  fill(element, ...children);
-  return element;
+) {
+  return withAttributes(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: string, attributes: Attributes, ...children: Child[]): SVGElement {
+  return withAttributes(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+/** Gives a root its stylesheet, once. A constructed sheet needs no inline style in the page's policy. */
+export function adoptStyles(root: DocumentOrShadowRoot, css: string): void {
+  if (root.adoptedStyleSheets[0]) return;
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(css);
+  root.adoptedStyleSheets = [sheet];
 }
 
 /** An element that a page can style as `::part(name)`. */
@@ -49,12 +62,11 @@ export function fill(element: Element, ...children: Child[]): void {
 }
 
 export function icon(name: IconName): SVGElement {
-  const svg = document.createElementNS(SVG, 'svg');
-  svg.setAttribute('viewBox', '0 0 16 16');
-  svg.setAttribute('aria-hidden', 'true');
-  svg.classList.add(`i-${name}`);
-  svg.appendChild(document.createElementNS(SVG, 'path')).setAttribute('d', ICONS[name]);
-  return svg;
+  return svg(
+    'svg',
+    { viewBox: '0 0 16 16', 'aria-hidden': 'true', class: `i-${name}` },
+    svg('path', { d: ICONS[name] }),
+  );
 }
 
 export function button(text: string, onClick: () => void, kind = ''): HTMLButtonElement {

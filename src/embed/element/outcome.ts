@@ -12,7 +12,7 @@ export function createOutcome({ view, attempt }: PanelContext): Panel {
   const hasChanged = createChangeDetector();
 
   async function saveReceipt(): Promise<void> {
-    const href = URL.createObjectURL(await (await view.api.open('GET', '/bundle')).blob());
+    const href = URL.createObjectURL(await (await view.api.open('GET /api/sessions/:id/bundle')).blob());
     h('a', { href, download: `receipt-${view.state.session?.id}.json` }).click();
     URL.revokeObjectURL(href);
   }

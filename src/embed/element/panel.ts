@@ -1,14 +1,16 @@
 import type { SessionEvent } from '../../protocol/event.ts';
-import type { SessionView } from '../client/index.ts';
+import type { CaptureOptions, captureInput, InputCapture } from '../client/input-capture.ts';
+import type { SessionView } from '../client/session-view.ts';
 
 /** What every panel of the viewer is given. */
 export interface PanelContext {
   view: SessionView;
   signal: AbortSignal;
+  captureInput: typeof captureInput;
   /** Shows a short message for a few seconds. */
   say(message: string): void;
   /** Does something for the visitor, and shows them what went wrong. */
-  attempt(work: () => Promise<unknown>): Promise<void>;
+  attempt(work: () => Promise<unknown>): Promise<unknown>;
 }
 
 export interface Panel {
@@ -25,4 +27,26 @@ export function findLastShown<Match extends SessionEvent>(
   const isMidway = replay?.status === 'ready' && replay.timeMs < replay.durationMs - 1;
   const until = isMidway ? replay.startedAt + replay.timeMs + 1 : Number.POSITIVE_INFINITY;
   return events.findLast((event): event is Match => event.ts <= until && matches(event));
+}
+
+/** Returns a function that captures input on `element` while control is held, and gives the capture if there is one. */
+export function createCaptureSwitch(
+  { view, signal, captureInput }: PanelContext,
+  element: HTMLElement,
+  options: Required<CaptureOptions>,
+) {
+  let capture: InputCapture | undefined;
+  signal.addEventListener('abort', () => capture?.close());
+  return (isAllowed = true): InputCapture | undefined => {
+    if (view.takeover.status === 'holding' && !capture && isAllowed) {
+      capture = captureInput(element, view.takeover, options);
+      // On a phone the keyboard would cover the screen, so a button raises it there.
+      if (!matchMedia('(pointer: coarse)').matches) capture.focus();
+    } else if ((view.takeover.status === 'idle' || !isAllowed) && capture) {
+      if (element.closest('.screen:focus-within')) options.onLeave();
+      capture.close();
+      capture = undefined;
+    }
+    return capture;
+  };
 }

@@ -1,7 +1,8 @@
 import type { SessionEvent } from '../../protocol/event.ts';
-import { captureInput, type InputCapture, type ToScreen } from '../client/index.ts';
+import type { InputCapture } from '../client/input-capture.ts';
+import type { ToScreen } from '../client/pointer-capture.ts';
 import { createChangeDetector, fill, h, icon, part, setText, show } from './dom.ts';
-import { findLastShown, type Panel, type PanelContext } from './panel.ts';
+import { createCaptureSwitch, findLastShown, type Panel, type PanelContext } from './panel.ts';
 import { createPrompts } from './prompts.ts';
 import { coverOf } from './wording.ts';
 
@@ -11,7 +12,7 @@ const isPointed = (event: SessionEvent): event is Pointed => event.kind === 'act
 
 /** The picture, and what lies over it: the agent's cursor, notices, and a person's input. */
 export function createScreen(context: PanelContext, onLeave: () => void): Panel & { focus(): void } {
-  const { view, signal } = context;
+  const { view } = context;
   const { canvas, takeover } = view;
   canvas.role = 'img';
   canvas.ariaLabel = "The agent's screen";
@@ -26,7 +27,6 @@ export function createScreen(context: PanelContext, onLeave: () => void): Panel 
   const node = part('div', 'screen', slot, badge, prompts.node);
   const [hasCoverChanged, hasCursorMoved] = [createChangeDetector(), createChangeDetector()];
   let capture: InputCapture | undefined;
-  signal.addEventListener('abort', () => capture?.close());
 
   function focus(): void {
     (capture ?? (slot.assignedElements()[0] as HTMLElement | undefined))?.focus();
@@ -37,19 +37,7 @@ export function createScreen(context: PanelContext, onLeave: () => void): Panel 
     const { width, height } = view.state.screen ?? canvas;
     return { x: ((clientX - box.x) / box.width) * width, y: ((clientY - box.y) / box.height) * height };
   };
-
-  function updateCapture(): void {
-    const isSlotted = slot.assignedNodes().length > 0;
-    if (takeover.status === 'holding' && !capture && !isSlotted) {
-      capture = captureInput(canvas, takeover, { toScreen, onLeave });
-      // On a phone the keyboard would cover the screen; it has a button there.
-      if (!matchMedia('(pointer: coarse)').matches) focus();
-    } else if ((takeover.status === 'idle' || isSlotted) && capture) {
-      if (node.matches(':focus-within')) onLeave();
-      capture.close();
-      capture = undefined;
-    }
-  }
+  const switchCapture = createCaptureSwitch(context, canvas, { toScreen, onLeave });
 
   function updateCursor(): void {
     const { screen: size, isPaused, phase } = view.state;
@@ -77,7 +65,7 @@ export function createScreen(context: PanelContext, onLeave: () => void): Panel 
     show(badge, !notice && (isCutOff || isHeld));
     setText(badge, isCutOff ? 'Connection lost. Trying again…' : 'View paused. The session goes on.');
     picture.classList.toggle('stale', isCutOff);
-    updateCapture();
+    capture = switchCapture(slot.assignedNodes().length === 0);
     updateCursor();
     prompts.update();
   }

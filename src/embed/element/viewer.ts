@@ -1,16 +1,14 @@
-import type { Problem, SessionView } from '../client/index.ts';
-import { problemOf } from '../client/session-api.ts';
+import type { SessionView } from '../client/session-view.ts';
 import { createBrowserBar } from './browser-bar.ts';
 import { createControls } from './controls.ts';
-import { h, part, setText } from './dom.ts';
+import { h, part } from './dom.ts';
 import { createHeader, createHelpBanner } from './header.ts';
 import { createInstructForm, createOutcome } from './outcome.ts';
 import type { PanelContext } from './panel.ts';
 import { createScreen } from './screen.ts';
 import { createSteps } from './steps.ts';
+import { createToast } from './toast.ts';
 
-const TOAST_MS = 3000;
-const TOAST_MS_PER_CHAR = 60;
 const TICK_MS = 500;
 
 /** Builds the viewer's panels, and keeps them in line with the view until the signal aborts. */
@@ -18,30 +16,11 @@ export function mountViewer(
   root: ShadowRoot,
   view: SessionView,
   signal: AbortSignal,
-  onProblem: (problem: Problem) => void,
+  captureInput: PanelContext['captureInput'],
 ): void {
   const frame = part('div', 'frame');
-  const toast = part('div', 'toast');
-  toast.role = 'status';
-  let toastTimer: ReturnType<typeof setTimeout> | undefined;
-
-  function say(message: string): void {
-    if (signal.aborted) return;
-    setText(toast, message);
-    clearTimeout(toastTimer);
-    toastTimer = setTimeout(() => setText(toast, ''), TOAST_MS + message.length * TOAST_MS_PER_CHAR);
-  }
-
-  function reportProblem(problem: Problem): void {
-    say(problem.message);
-    onProblem(problem);
-  }
-
-  async function attempt(work: () => Promise<unknown>): Promise<void> {
-    await work().catch((error) => reportProblem(problemOf(error)));
-  }
-
-  const context: PanelContext = { view, signal, say, attempt };
+  const toast = createToast('session:error');
+  const context: PanelContext = { view, signal, captureInput, say: toast.say, attempt: toast.attempt(root.host) };
   const picture = createScreen(context, () => {
     // The controls may be hidden, and then there is nothing to take the focus.
     (root.activeElement as HTMLElement | null)?.blur();
@@ -52,7 +31,7 @@ export function mountViewer(
   const main = [createBrowserBar(context, picture.focus), picture, tools];
   const side = [createOutcome(context), createSteps(context), createInstructForm(context)];
   const nodes = (panels: typeof top): HTMLElement[] => panels.map((panel) => panel.node);
-  picture.node.append(toast);
+  picture.node.append(toast.node);
   const body = h('div', { class: 'body' }, part('div', 'main', ...nodes(main)), part('div', 'side', ...nodes(side)));
   frame.append(...nodes(top), body);
   root.replaceChildren(frame);
@@ -69,7 +48,7 @@ export function mountViewer(
   }
   view.on('state', update);
   view.takeover.on('change', update);
-  view.takeover.on('problem', reportProblem);
+  view.takeover.on('problem', (problem) => toast.report(root.host, problem));
   // A long history arrives in one go, and is drawn in one go.
   view.on('event', () => {
     if (!isDue) setTimeout(update);
@@ -78,7 +57,7 @@ export function mountViewer(
   const ticker = setInterval(() => view.state.phase === 'live' && top[0]?.update(), TICK_MS);
   signal.addEventListener('abort', () => {
     clearInterval(ticker);
-    clearTimeout(toastTimer);
+    toast.say('');
     root.replaceChildren();
   });
   update();

@@ -1,5 +1,7 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { EndReason } from '../../protocol/session.ts';
-import type { TakeoverStatus, ViewedSession, ViewState } from '../client/index.ts';
+import type { ViewState } from '../client/session-view.ts';
+import type { TakeoverStatus } from '../client/takeover.ts';
 import type { IconName } from './dom.ts';
 
 export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'accent';
@@ -19,7 +21,7 @@ const ADVICE: Partial<Record<EndReason, string>> = {
   shutdown: AGAIN,
 };
 
-export function adviceOn({ endReason }: ViewedSession): string | undefined {
+export function adviceOn({ endReason }: SessionInfo): string | undefined {
   return endReason ? ADVICE[endReason] : undefined;
 }
 
@@ -30,7 +32,7 @@ export function formatClock(ms: number): string {
   return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes)}`}:${two(seconds)}`;
 }
 
-export function endingOf({ status, result, endReason }: ViewedSession): [string, Tone] {
+export function endingOf({ status, result, endReason }: SessionInfo): [string, Tone] {
   if (status === 'failed' || result?.status === 'failed') return ['Failed', 'bad'];
   if (result?.status === 'succeeded') return ['Completed', 'good'];
   if (endReason === 'stopped') return ['Stopped', 'plain'];
@@ -47,9 +49,9 @@ export function statusOf({ phase, session, isReconnecting, isPaused }: ViewState
   return isPaused ? ['Paused', 'plain'] : ['Live', 'good'];
 }
 
-export const hasPerson = (session: ViewedSession | undefined): boolean => session?.control.holder?.kind === 'person';
+export const hasPerson = (session: SessionInfo | undefined): boolean => session?.control.holder?.kind === 'person';
 
-export function describeHolder(session: ViewedSession, takeover: TakeoverStatus): string {
+export function describeHolder(session: SessionInfo, takeover: TakeoverStatus): string {
   if (takeover === 'holding' || takeover === 'resuming') return 'You have control';
   if (session.needsHuman && !hasPerson(session)) return 'The agent is waiting';
   const names = { agent: 'The agent', caller: 'A program', person: 'A person' };

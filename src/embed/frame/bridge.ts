@@ -2,15 +2,14 @@ const SOURCE = 'agent-computer';
 
 export type Command = (...args: unknown[]) => unknown;
 
-export interface Bridge {
-  post(type: string, detail?: unknown): void;
-}
-
 /** Drops what `postMessage` could not clone, such as functions and nodes. */
 const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
 
-/** Takes commands from the parent window and sends it events, if its origin is allowed. */
-export function openBridge(allowed: string[], commands: Map<string, Command>): Bridge {
+/** Takes commands from the parent window, if its origin is allowed. Returns the way to send it events. */
+export function openBridge(
+  allowed: string[],
+  commands: Map<string, Command>,
+): (type: string, detail?: unknown) => void {
   // Where the browser tells neither, the parent's first message does.
   let parentOrigin = location.ancestorOrigins?.[0] ?? (document.referrer && new URL(document.referrer).origin);
 
@@ -35,5 +34,5 @@ export function openBridge(allowed: string[], commands: Map<string, Command>): B
     }
   });
 
-  return { post: (type, detail) => send({ type, detail: plain(detail) }) };
+  return (type, detail) => send({ type, detail: plain(detail) });
 }

@@ -2,6 +2,7 @@
 import { problemOf } from '../client/session-api.ts';
 import type { ViewState } from '../client/session-view.ts';
 import { redeemTicket } from '../client/tickets.ts';
+import { adoptStyles } from '../element/dom.ts';
 import { type Command, openBridge } from './bridge.ts';
 
 const SESSION_COMMANDS = ['pause', 'resume', 'takeOver', 'handBack', 'seek', 'instruct', 'stop'];
@@ -28,6 +29,7 @@ function isFramedByAnotherSite(): boolean {
   try {
     return parent.location.origin !== location.origin;
   } catch {
+    // A browser throws when a frame reads another origin's location.
     return true;
   }
 }
@@ -38,9 +40,7 @@ if (isFramedByAnotherSite()) {
   window.fetch = (input, init) => send(input, { ...init, credentials: 'omit' });
 }
 
-const sheet = new CSSStyleSheet();
-sheet.replaceSync(STYLE);
-document.adoptedStyleSheets = [sheet];
+adoptStyles(document, STYLE);
 
 const agents = settings.sessionIds.map((id) => {
   const agent: HTMLElement = document.createElement(isScene ? 'agent-3d' : 'agent-session');
@@ -82,18 +82,18 @@ if (settings.view === 'stage') {
 const portable = (state: ViewState | undefined): object => ({ ...state, replay: state?.replay !== undefined });
 if (!isScene) commands.set('getState', () => portable(document.querySelector('agent-session')?.view?.state));
 
-const bridge = openBridge(settings.origins, commands);
+const post = openBridge(settings.origins, commands);
 // In the capture phase, which also hears events that do not bubble.
-for (const name of EVENTS) addEventListener(name, (event) => bridge.post(name, (event as CustomEvent).detail), true);
-addEventListener('session:state', ({ detail }) => bridge.post('session:state', portable(detail)));
+for (const name of EVENTS) addEventListener(name, (event) => post(name, (event as CustomEvent).detail), true);
+addEventListener('session:state', ({ detail }) => post('session:state', portable(detail)));
 
 const stage = settings.view === 'stage' ? document.body.appendChild(document.createElement('agent-stage')) : undefined;
 (stage ?? document.body).append(...agents.map(({ agent }) => agent));
-bridge.post('ready');
-if (settings.problem) bridge.post('session:error', settings.problem);
+post('ready');
+if (settings.problem) post('session:error', settings.problem);
 if (settings.ticket) {
   redeemTicket(location.origin, settings.ticket).then(setToken, (error) => {
-    bridge.post('session:error', problemOf(error));
+    post('session:error', problemOf(error));
     setToken('');
   });
 }

@@ -3,7 +3,7 @@ import { GESTURES } from '../../scene/avatar/behaviour.ts';
 import { EMOTIONS } from '../../scene/avatar/empathy.ts';
 import type { AgentBus, Emotion, GazeTarget, Stage } from '../../scene/index.ts';
 import { Connection } from '../../sdk/connection.ts';
-import type { SessionView } from '../client/index.ts';
+import type { SessionView } from '../client/session-view.ts';
 import { reflectAttributes } from '../element/custom-element.ts';
 import { AgentController, type SessionSource } from './agent-controller.ts';
 import { AgentStage } from './agent-stage.ts';
@@ -47,7 +47,7 @@ export class Agent3D extends SceneElement {
 
   /** The session's client, as on `<agent-session>`. */
   get view(): SessionView | undefined {
-    return (this.#parent ?? this.presenter)?.viewOf(this.#controller);
+    return this.#controller.viewer?.view;
   }
 
   override get stage(): Stage | undefined {
@@ -129,7 +129,7 @@ export class Agent3D extends SceneElement {
     const files = typeof skill === 'string' ? { 'SKILL.md': skill } : skill;
     const json = typeof skill === 'string' && /^https?:\/\//i.test(skill) ? { url: skill } : { files };
     const connection = new Connection(this.origin(this.#parent?.server), options?.apiKey);
-    return connection.json('POST', `/api/agents/${encodeURIComponent(agentId)}/skills`, { json });
+    return connection.call('POST /api/agents/:id/skills', { id: agentId, json });
   }
 
   /** Its part on a stage whose server is `fallback`, and whose own session is `room`. */

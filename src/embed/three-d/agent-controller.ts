@@ -1,8 +1,8 @@
-import type { AgentProfile } from '../../protocol/agent.ts';
 import { AgentBus, type Member, type Station } from '../../scene/index.ts';
 import { Connection } from '../../sdk/connection.ts';
-import type { Problem, SessionAddress, SessionView } from '../client/index.ts';
-import { problemOf } from '../client/session-api.ts';
+import { type Problem, problemOf, type SessionAddress } from '../client/session-api.ts';
+import type { SessionView } from '../client/session-view.ts';
+import { emit } from '../element/custom-element.ts';
 import { animateSession } from './session-animation.ts';
 
 /** A session to connect to, or one whose `view` is lent by the `<agent-session>` around the scene. */
@@ -29,11 +29,6 @@ export interface AgentConfig {
   isMember: boolean;
 }
 
-export interface Listener {
-  ready(): void;
-  problem(problem: Problem): void;
-}
-
 const PICTURE = /\.(png|jpe?g|gif|webp|avif|svg)([?#]|$)/i;
 
 /** One agent's part in a show: it joins a station, dresses, and acts out its session. */
@@ -42,50 +37,60 @@ export class AgentController {
   readonly bus = new AgentBus();
   member: Member | undefined;
   station: Station | undefined;
-  view: SessionView | undefined;
+  /** This is whatever holds the session's client: the agent's station, or the flat viewer that stands in for it. */
+  viewer: { readonly view?: SessionView } | undefined;
   #leaving: AbortController | undefined;
 
   constructor(element: HTMLElement) {
     this.element = element;
   }
 
-  enter(config: AgentConfig, station: Station, view: SessionView | undefined, listener: Listener): void {
+  enter(
+    config: AgentConfig,
+    station: Station,
+    view: SessionView | undefined,
+    onProblem: (problem: Problem) => void,
+  ): void {
     this.bus.agentId = config.agentId || undefined;
     const member = station.join(this.bus);
-    Object.assign(this, { member, station, view });
+    Object.assign(this, { member, station, viewer: { view } });
     this.#leaving = new AbortController();
     const { signal } = this.#leaving;
     if (view) member.onClose(animateSession(view, this.bus, config.isMember ? config.agentId : undefined));
     this.#loadBody(config, member, signal)
-      .catch((error) => signal.aborted || listener.problem(toModelProblem(error)))
+      .catch((error) => signal.aborted || onProblem(toModelProblem(error)))
       .then(() => {
         if (signal.aborted) return;
         if (!view) this.bus.emit('gesture', { name: 'wave' });
-        listener.ready();
+        this.emitReady(config, true);
       });
+  }
+
+  emitReady({ session }: AgentConfig, webgl: boolean): void {
+    emit(this.element, 'agent:ready', { agentId: this.bus.agentId, sessionId: session?.sessionId, webgl });
   }
 
   exit(): void {
     this.#leaving?.abort();
     if (this.member) this.station?.leave(this.member);
-    this.member = this.station = this.view = undefined;
+    this.member = this.station = this.viewer = undefined;
   }
 
   async #loadBody({ server, agentId, body }: AgentConfig, member: Member, signal: AbortSignal): Promise<void> {
     if (body) return member.wear(body);
-    if (!agentId && this.view) {
+    const view = this.viewer?.view;
+    if (!agentId && view) {
       // Unseen until its colours are known.
       member.avatar.figure.visible = false;
-      this.bus.agentId = await waitForAgentId(this.view);
+      this.bus.agentId = await waitForAgentId(view);
       signal.throwIfAborted();
       member.avatar.figure.visible = true;
       await member.wear(null);
     }
     if (!this.bus.agentId) return;
-    const path = `/api/agents/${encodeURIComponent(this.bus.agentId)}`;
-    const lookUp = new Connection(server, undefined).json<AgentProfile>('GET', path, { signal, attempts: 1 });
+    const lookUp = new Connection(server).call('GET /api/agents/:id', { id: this.bus.agentId, signal, attempts: 1 });
     // A session can outlive its agent's listing.
-    const profile = await (this.view ? lookUp.catch(() => undefined) : lookUp);
+    const profile = await (view ? lookUp.catch(console.debug) : lookUp);
     signal.throwIfAborted();
     if (profile?.avatar && !PICTURE.test(profile.avatar)) await member.wear(profile.avatar);
   }

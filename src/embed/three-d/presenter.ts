@@ -1,6 +1,4 @@
 import type { Stage } from '../../scene/index.ts';
-import type { SessionView } from '../client/index.ts';
-import { emit } from '../element/custom-element.ts';
 import type { AgentConfig, AgentController } from './agent-controller.ts';
 
 export interface AgentEntry {
@@ -13,14 +11,5 @@ export interface Presenter {
   readonly stage?: Stage;
   /** Brings the show in line with `parts`. Those that have not changed carry on undisturbed. */
   setAgents(entries: AgentEntry[]): void;
-  viewOf(controller: AgentController): SessionView | undefined;
   close(): void;
-}
-
-export function emitReady({ controller, config }: AgentEntry, webgl: boolean): void {
-  emit(controller.element, 'agent:ready', {
-    agentId: controller.bus.agentId,
-    sessionId: config.session?.sessionId,
-    webgl,
-  });
 }

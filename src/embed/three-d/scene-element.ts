@@ -1,28 +1,24 @@
 import type { CameraPreset, Stage } from '../../scene/index.ts';
 import { CAMERA_PRESETS } from '../../scene/stage/shots.ts';
-import type { SessionView } from '../client/index.ts';
+import type { SessionView } from '../client/session-view.ts';
 import type { AgentSessionElement } from '../element/agent-session.ts';
-import { reflectAttributes, upgradeProperties } from '../element/custom-element.ts';
+import { SessionElement } from '../element/custom-element.ts';
+import { adoptStyles } from '../element/dom.ts';
+import { PANELS } from '../element/panel-style.ts';
+import { THEME } from '../element/theme-style.ts';
 import type { SessionSource } from './agent-controller.ts';
 import { FlatPresenter } from './flat-presenter.ts';
 import type { AgentEntry, Presenter } from './presenter.ts';
 import { StagePresenter } from './stage-presenter.ts';
-import { createSceneSheet } from './style.ts';
+import { SCENE } from './style.ts';
 
-const PROPERTIES = ['sessionId', 'server', 'token', 'ticket', 'agentId', 'body'];
 /** The folder that this script was served from, which also holds the decoders. */
 const SCRIPT_FOLDER = import.meta.url.replace(/[^/]*$/, '');
 
-/** What both elements share: the session's attributes, starting when first seen, and cleaning up. */
-export abstract class SceneElement extends HTMLElement {
-  static observedAttributes = ['session-id', 'server', 'token', 'ticket', 'agent-id', 'body', 'eager', 'camera'];
-  static {
-    reflectAttributes(SceneElement.prototype, { sessionId: 'session-id', server: 'server', ticket: 'ticket' });
-  }
+/** Both 3D elements extend this one, which starts the scene when it is first seen and cleans it up. */
+export abstract class SceneElement extends SessionElement {
+  static override observedAttributes = [...SessionElement.observedAttributes, 'agent-id', 'body', 'eager', 'camera'];
 
-  declare sessionId: string;
-  declare server: string;
-  declare ticket: string;
   protected presenter: Presenter | undefined;
   protected isDisposed = false;
   readonly #root = this.attachShadow({ mode: 'open' });
@@ -30,46 +26,28 @@ export abstract class SceneElement extends HTMLElement {
   readonly #onOuterState = () => this.#outerElement?.view !== this.#outerView && this.scheduleSync();
   #outerElement: AgentSessionElement | undefined;
   #outerView: SessionView | undefined;
-  #token = '';
   #isWanted = false;
-  #isDue = false;
   #camera: string | null = null;
-
-  /** Unlike the others, it is not copied to its attribute. */
-  get token(): string {
-    return this.#token;
-  }
-
-  set token(token: string | null | undefined) {
-    this.#token = token ?? '';
-    this.scheduleSync();
-  }
 
   /** The three.js scene, once it has started and if there is WebGL. */
   get stage(): Stage | undefined {
     return this.presenter?.stage;
   }
 
-  connectedCallback(): void {
-    if (this.#root.adoptedStyleSheets.length === 0) this.#root.adoptedStyleSheets = [createSceneSheet()];
-    upgradeProperties(this, PROPERTIES);
+  override connectedCallback(): void {
+    adoptStyles(this.#root, THEME + PANELS + SCENE);
     if (this.parentElement?.localName === 'agent-session')
       this.#outerElement = this.parentElement as AgentSessionElement;
     this.#outerElement?.addEventListener('session:state', this.#onOuterState);
     this.#watcher.observe(this);
-    this.scheduleSync();
+    super.connectedCallback();
   }
 
-  disconnectedCallback(): void {
+  override disconnectedCallback(): void {
     this.#outerElement?.removeEventListener('session:state', this.#onOuterState);
     this.#outerElement = undefined;
     this.#watcher.disconnect();
     this.scheduleSync();
-  }
-
-  attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
-    if (name === 'token') this.token = value;
-    else this.scheduleSync();
   }
 
   /** Starts now, without waiting to be scrolled into view. */
@@ -95,18 +73,8 @@ export abstract class SceneElement extends HTMLElement {
   dispose(): void {
     this.isDisposed = true;
     this.#watcher.disconnect();
-    this.#apply();
+    this.sync();
     this.scheduleSync();
-  }
-
-  /** Waits a moment, so that several changes make one, and a move within the page makes none. */
-  scheduleSync(): void {
-    if (this.#isDue) return;
-    this.#isDue = true;
-    queueMicrotask(() => {
-      this.#isDue = false;
-      this.#apply();
-    });
   }
 
   /** Who is to be shown, or undefined if this element shows nothing itself. */
@@ -123,7 +91,7 @@ export abstract class SceneElement extends HTMLElement {
     return view && { server: view.api.address.server, sessionId: view.api.address.sessionId, view };
   }
 
-  #apply(): void {
+  protected sync(): void {
     const isOn = this.isConnected && !this.isDisposed && (this.#isWanted || this.hasAttribute('eager'));
     this.#outerView = this.#outerElement?.view;
     const isWaiting = this.#outerElement && !this.#outerView && !this.sessionId;
@@ -145,8 +113,9 @@ export abstract class SceneElement extends HTMLElement {
   #createPresenter(): Presenter {
     try {
       return new StagePresenter(this.#root, SCRIPT_FOLDER);
-    } catch {
-      // The viewer around it then shows its own picture again.
+    } catch (error) {
+      console.debug('The 3D scene could not start, so the flat viewer stands in.', error);
+      // The viewer around this element then shows its own picture again.
       if (this.#outerElement) this.removeAttribute('slot');
       return new FlatPresenter(this.#root);
     }

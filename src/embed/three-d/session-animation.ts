@@ -1,6 +1,7 @@
 import type { AgentBus } from '../../scene/index.ts';
 import { SessionCues } from '../../scene/session-cues.ts';
-import type { Replay, SessionView } from '../client/index.ts';
+import type { Replay } from '../client/replay.ts';
+import type { SessionView } from '../client/session-view.ts';
 
 /** A replay that gets this far ahead of the clock was dragged. */
 const MAX_LEAD_MS = 1000;

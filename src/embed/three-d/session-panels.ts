@@ -1,9 +1,10 @@
 import type { Stage, Station } from '../../scene/index.ts';
-import { captureInput, type InputCapture, type ToScreen } from '../client/index.ts';
+import type { InputCapture } from '../client/input-capture.ts';
+import type { ToScreen } from '../client/pointer-capture.ts';
 import { createBrowserBar } from '../element/browser-bar.ts';
 import { createControls } from '../element/controls.ts';
 import { button, h, part, setText, show } from '../element/dom.ts';
-import type { Panel, PanelContext } from '../element/panel.ts';
+import { createCaptureSwitch, type Panel, type PanelContext } from '../element/panel.ts';
 import { createPrompts } from '../element/prompts.ts';
 import { canListen, listenOnce } from './voice.ts';
 
@@ -50,27 +51,17 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
     if (!point || !size || (!isDragging && stage.stationAt(clientX, clientY) !== station)) return undefined;
     return { x: point.x * size.width, y: point.y * size.height };
   };
-
-  function updateCapture(): void {
-    if (takeover.status === 'holding' && !capture) {
-      capture = captureInput(glass, takeover, { toScreen, onLeave: leave });
-      setting.onHolding(true);
-      if (!matchMedia('(pointer: coarse)').matches) focus();
-    } else if (takeover.status === 'idle' && capture) {
-      if (screen.matches(':focus-within')) leave();
-      capture.close();
-      capture = undefined;
-      setting.onHolding(false);
-    }
-    show(glass, capture);
-  }
+  const switchCapture = createCaptureSwitch(context, glass, { toScreen, onLeave: leave });
 
   function update(): void {
     if (signal.aborted) return;
     const { replay, session, phase, isReconnecting } = view.state;
     stopReplay ??= replay?.on('change', update);
     frame.dataset.takeover = takeover.status;
-    updateCapture();
+    const wasCapturing = capture;
+    capture = switchCapture();
+    if (capture !== wasCapturing) setting.onHolding(capture !== undefined);
+    show(glass, capture);
     for (const panel of panels) panel.update();
     show(badge, session && (isReconnecting || takeover.status === 'resuming'));
     show(microphone, setting.hasVoice && canListen() && phase === 'live' && session?.access === 'own' && !capture);
@@ -80,7 +71,6 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
   signal.addEventListener('abort', () => {
     for (const stop of stops) stop();
     stopReplay?.();
-    capture?.close();
     // Nobody may be left holding a computer that they cannot see.
     if (!setting.hasOuterViewer) takeover.release();
     delete frame.dataset.takeover;

@@ -1,5 +1,5 @@
 import type { ScreenSource } from '../../scene/index.ts';
-import type { SessionView } from '../client/index.ts';
+import type { SessionView } from '../client/session-view.ts';
 import { createChangeDetector } from '../element/dom.ts';
 import { type Cover, coverOf } from '../element/wording.ts';
 

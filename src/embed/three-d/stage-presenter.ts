@@ -1,15 +1,28 @@
 import { type CameraPreset, Stage, type Station } from '../../scene/index.ts';
-import type { Problem, SessionView } from '../client/index.ts';
-import { problemOf } from '../client/session-api.ts';
-import { emit } from '../element/custom-element.ts';
-import { h, part, setText } from '../element/dom.ts';
-import { type AgentConfig, type AgentController, isSameConfig, isSameSession } from './agent-controller.ts';
+import { captureInput } from '../client/input-capture.ts';
+import { type Problem, problemOf } from '../client/session-api.ts';
+import { SessionView } from '../client/session-view.ts';
+import { forwardEvents, readVideoAttribute } from '../element/custom-element.ts';
+import { h, part } from '../element/dom.ts';
+import { createToast } from '../element/toast.ts';
+import {
+  type AgentConfig,
+  type AgentController,
+  isSameConfig,
+  isSameSession,
+  type SessionSource,
+} from './agent-controller.ts';
 import { createCameraBar } from './camera-bar.ts';
-import { type AgentEntry, emitReady, type Presenter } from './presenter.ts';
+import type { AgentEntry, Presenter } from './presenter.ts';
 import { mountPanels } from './session-panels.ts';
-import { SessionStation } from './session-station.ts';
+import { createSessionScreen } from './session-screen.ts';
 
-const TOAST_MS = 7000;
+/** A station shows at most one session, on its monitor. */
+interface SessionStation {
+  station: Station;
+  source?: SessionSource;
+  view?: SessionView;
+}
 
 /** The 3D scene of one element, with its controls. */
 export class StagePresenter implements Presenter {
@@ -17,11 +30,10 @@ export class StagePresenter implements Presenter {
   readonly #host: HTMLElement;
   readonly #frame = part('div', 'frame');
   readonly #screen = part('div', 'screen');
-  readonly #toast = part('div', 'toast');
+  readonly #toast = createToast('agent:error');
   readonly #cameras: ReturnType<typeof createCameraBar>;
   readonly #agents = new Map<AgentController, { config: AgentConfig; sessionStation: SessionStation }>();
   #panels: { sessionStation: SessionStation; closing: AbortController } | undefined;
-  #toastTimer: ReturnType<typeof setTimeout> | undefined;
   #hasMoved = false;
 
   /** Throws where there is no WebGL 2. */
@@ -39,8 +51,7 @@ export class StagePresenter implements Presenter {
     }
     Object.assign(this.stage.viewer.renderer.domElement, { role: 'img', ariaLabel: 'A 3D view of the agent' });
     this.#cameras = createCameraBar(this.stage, (preset, station) => this.moveCamera(preset, station));
-    this.#toast.role = 'status';
-    this.#screen.append(this.#cameras.node, this.#toast);
+    this.#screen.append(this.#cameras.node, this.#toast.node);
   }
 
   setAgents(entries: AgentEntry[]): void {
@@ -58,16 +69,19 @@ export class StagePresenter implements Presenter {
       if (sessionStation.station.members.length > 0 || (sessionStation.station.kind === 'room' && isWanted)) continue;
       before.delete(sessionStation);
       if (this.#panels?.sessionStation === sessionStation) this.#closePanels();
-      sessionStation.close();
+      this.stage.removeStation(sessionStation.station);
+      if (!sessionStation.source?.view) sessionStation.view?.close();
     }
     let room = [...before].find(({ station }) => station.kind === 'room');
-    for (const each of entries.filter(({ controller }) => !this.#agents.has(controller))) {
+    for (const { controller, config } of entries.filter((each) => !this.#agents.has(each.controller))) {
+      const report = (problem: Problem) => this.#toast.report(controller.element, problem);
       try {
-        const sessionStation = (each.config.isMember && room) || this.#openStation(each);
-        if (each.config.isMember) room = sessionStation;
-        this.#addAgent(each, sessionStation);
+        const sessionStation = (config.isMember && room) || this.#openStation(config, controller.element);
+        if (config.isMember) room = sessionStation;
+        controller.enter(config, sessionStation.station, sessionStation.view, report);
+        this.#agents.set(controller, { config, sessionStation });
       } catch (error) {
-        this.#reportProblem(each.controller.element, { ...problemOf(error), code: 'stage_full' });
+        report({ ...problemOf(error), code: 'stage_full' });
       }
     }
     if (!this.#hasMoved) this.stage.moveCamera(this.stage.stations.length > 1 ? 'wide' : 'shoulder');
@@ -80,38 +94,29 @@ export class StagePresenter implements Presenter {
     this.#update();
   }
 
-  viewOf(controller: AgentController): SessionView | undefined {
-    return controller.view;
-  }
-
   close(): void {
     this.setAgents([]);
-    clearTimeout(this.#toastTimer);
+    this.#toast.say('');
     this.stage.dispose();
     this.#frame.remove();
   }
 
-  #openStation({ controller, config }: AgentEntry): SessionStation {
-    const owner = config.isMember ? this.#host : controller.element;
-    const sessionStation = new SessionStation(this.stage, config, owner);
-    if (config.session?.view) return sessionStation;
-    sessionStation.view?.takeover.on('problem', (problem) => this.#reportProblem(owner, problem));
+  #openStation({ session: source, isMember }: AgentConfig, element: HTMLElement): SessionStation {
+    const station = this.stage.addStation(!source ? 'stand' : isMember ? 'room' : 'desk');
+    if (!source) return { station };
+    const owner = isMember ? this.#host : element;
+    const view = source.view ?? new SessionView({ ...source, video: readVideoAttribute(owner) });
+    station.showScreen(createSessionScreen(view));
+    // The flat viewer that lent its view also sends that view's events.
+    if (source.view) return { station, source, view };
+    forwardEvents(view, owner, 'agent:error');
+    view.takeover.on('problem', (problem) => this.#toast.report(owner, problem));
     // A page's script may take over a session that the camera is not on.
-    sessionStation.view?.takeover.on('change', () => {
-      if (sessionStation.view?.takeover.status === 'taking' && this.#panels?.sessionStation !== sessionStation) {
-        this.moveCamera('screen', sessionStation.station);
-      }
+    view.takeover.on('change', () => {
+      const isElsewhere = this.#panels?.sessionStation.view !== view;
+      if (view.takeover.status === 'taking' && isElsewhere) this.moveCamera('screen', station);
     });
-    return sessionStation;
-  }
-
-  #addAgent(each: AgentEntry, sessionStation: SessionStation): void {
-    const { controller, config } = each;
-    controller.enter(config, sessionStation.station, sessionStation.view, {
-      ready: () => emitReady(each, true),
-      problem: (problem) => this.#reportProblem(controller.element, problem),
-    });
-    this.#agents.set(controller, { config, sessionStation });
+    return { station, source, view };
   }
 
   /** Shows the controls of the session that the camera is on. */
@@ -126,11 +131,9 @@ export class StagePresenter implements Presenter {
     if (!controller || !sessionStation?.view) return;
     const { view, station } = sessionStation;
     this.#panels = { sessionStation, closing: new AbortController() };
-    const attempt = async (work: () => Promise<unknown>) => {
-      await work().catch((error) => this.#reportProblem(controller.element, problemOf(error)));
-    };
+    const { say, attempt } = this.#toast;
     mountPanels(
-      { view, signal: this.#panels.closing.signal, say: (message) => this.#say(message), attempt },
+      { view, signal: this.#panels.closing.signal, captureInput, say, attempt: attempt(controller.element) },
       {
         stage,
         station,
@@ -147,16 +150,5 @@ export class StagePresenter implements Presenter {
     const panels = this.#panels;
     this.#panels = undefined;
     panels?.closing.abort();
-  }
-
-  #say(message: string): void {
-    setText(this.#toast, message);
-    clearTimeout(this.#toastTimer);
-    this.#toastTimer = setTimeout(() => setText(this.#toast, ''), TOAST_MS);
-  }
-
-  #reportProblem(element: Element, problem: Problem): void {
-    this.#say(problem.message);
-    emit(element, 'agent:error', problem);
   }
 }

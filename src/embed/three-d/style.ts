@@ -1,7 +1,5 @@
-import { PANELS } from '../element/panel-style.ts';
-import { THEME } from '../element/theme-style.ts';
-
-const SCENE = /* css */ `
+/** These rules are added to the flat viewer's, whose controls the scene reuses. */
+export const SCENE = /* css */ `
 :host { width: 100%; aspect-ratio: 16 / 10; min-height: 180px; }
 :host([mode='section']) { height: min(80vh, 760px); aspect-ratio: auto; }
 :host([mode='floating']) {
@@ -48,10 +46,3 @@ const SCENE = /* css */ `
 :host([hide~='controls']) .frame:not([data-takeover='holding']) .controls { display: none; }
 @container (max-width: 559px) { .hint, .clock, .control { display: none; } }
 `;
-
-/** The flat viewer's look, since its controls are reused, and the scene's own. */
-export function createSceneSheet(): CSSStyleSheet {
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(THEME + PANELS + SCENE);
-  return sheet;
-}

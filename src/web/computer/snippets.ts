@@ -1,4 +1,3 @@
-import { withQuery } from '../../sdk/call-route.ts';
 import { call } from '../api.ts';
 
 export const WATCH_DAYS = 30;
@@ -12,14 +11,16 @@ export function mintWatchToken(id: string): Promise<WatchToken> {
   return call('POST /api/sessions/:id/tokens', { id, json: { scopes: ['watch'], ttlS: WATCH_DAYS * 86_400 } });
 }
 
+export const linkWith = (path: string, token?: string): string =>
+  `${location.origin}${path}${token ? `?${new URLSearchParams({ token })}` : ''}`;
+
 export function embedSnippet(sessionId: string, token?: string, tag = 'agent-session'): string {
   const attributes = `session-id="${sessionId}"${token ? ` token="${token}"` : ''}`;
   return `<script src="${location.origin}/embed.js"></script>\n<${tag} ${attributes}></${tag}>`;
 }
 
 export function frameSnippet(sessionId: string, token?: string): string {
-  const src = withQuery(`${location.origin}/embed/${sessionId}`, { token });
-  return `<iframe src="${src}" title="An agent at work" width="960" height="540" allow="fullscreen"></iframe>`;
+  return `<iframe src="${linkWith(`/embed/${sessionId}`, token)}" title="An agent at work" width="960" height="540" allow="fullscreen"></iframe>`;
 }
 
 export const sdkInstall = (): string => `curl -o agent-computer.mjs ${location.origin}/sdk.js`;

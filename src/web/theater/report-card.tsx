@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { callRoute } from '../../sdk/call-route.ts';
 import { connect } from '../api.ts';
 import { Link } from '../navigation.tsx';
 import { Field, Form, type ReadField } from '../ui/forms.tsx';
@@ -11,7 +10,7 @@ export function ReportCard({ sessionId, token }: { sessionId: string; token: str
   const [step, setStep] = useState<'shut' | 'writing' | 'sent'>('shut');
   async function report(read: ReadField): Promise<void> {
     const json = { text: read('text') ?? '' };
-    await callRoute(connect(token), 'POST /api/sessions/:id/reports', { id: sessionId, json });
+    await connect(token).connection.call('POST /api/sessions/:id/reports', { id: sessionId, json });
     setStep('sent');
   }
   const toggle = step !== 'sent' && (

@@ -1,9 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { withQuery } from '../../sdk/call-route.ts';
 import type { SessionInfo } from '../../sdk/index.ts';
 import { call, connect } from '../api.ts';
-import { embedSnippet, mintWatchToken, WATCH_DAYS, type WatchToken } from '../computer/snippets.ts';
+import { embedSnippet, linkWith, mintWatchToken, WATCH_DAYS, type WatchToken } from '../computer/snippets.ts';
 import { useAttempt } from '../loading.ts';
 import { Copyable } from '../ui/copying.tsx';
 import { Card } from '../ui/layout.tsx';
@@ -33,9 +32,7 @@ export function SharingCard({ info, token }: { info: SessionInfo; token: string 
     : 'This session is private. A watch link shows its screen, task and steps, but never its files.';
   return (
     <Card title="Share" hint={hint}>
-      {canShow && (
-        <Copyable label="Watch link" text={withQuery(`${location.origin}/live/${info.id}`, { token: watchToken })} />
-      )}
+      {canShow && <Copyable label="Watch link" text={linkWith(`/live/${info.id}`, watchToken)} />}
       {minted && <p class="hint">It works for {WATCH_DAYS} days.</p>}
       {canShow && (
         <details>

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Query } from '../../sdk/call-route.ts';
+import type { Query } from '../../sdk/connection.ts';
 import { formatAmount, type Session } from '../../sdk/index.ts';
 import { call } from '../api.ts';
 import { formatElapsed, formatTime, titleOf } from '../format.ts';
