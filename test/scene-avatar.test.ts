@@ -185,10 +185,10 @@ test.each([
   const { bus, run, avatar } = seated(rig);
   bus.emit('emote', { trigger: 'concern', weight: 1 });
   run(1);
-  expect(avatar.feelings.concern).toBeCloseTo(0.92);
+  expect(avatar.behaviour.feelings.concern).toBeCloseTo(0.92);
   expect(weights[1]).toBeGreaterThan(0.9);
   run(13);
-  expect(avatar.feelings.neutral).toBe(1);
+  expect(avatar.behaviour.feelings.neutral).toBe(1);
   expect(weights[1]).toBeLessThan(0.01);
   bus.emit('speak', { text: 'Hello there', sentiment: 1 });
   run(0.5);

@@ -20,7 +20,7 @@ describe.skipIf(noBrowser)('the site', () => {
     const [reported, other] = [await hire({ record: false }), await hire({ record: false, visibility: 'public' })];
 
     const watching = await visit(reported.watchUrl, { viewport: { width: 360, height: 800 } });
-    await button(watching, 'Report').click();
+    await watching.getByText('Report this session').click();
     await watching.getByLabel('What did you see?').fill(REPORT);
     expect(await flawsOf(watching)).toEqual([]);
     await button(watching, 'Send report').click();

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { verifyReceipt } from '../src/sdk/index.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { noBrowser, serve } from './support/server.ts';
-import { button, downloadFrom, flawsOf, link, signIn, visit } from './support/site.ts';
+import { button, confirm, downloadFrom, flawsOf, link, signIn, visit } from './support/site.ts';
 import { ADD_ONE, startSmallSite } from './support/small-site.ts';
 
 const MARKUP = '<img src=x onerror="throw 1">';
@@ -134,7 +134,8 @@ describe.skipIf(noBrowser)('hiring and watching on the site', () => {
     await button(helper, 'Hand back').click();
     expect((await session.ended()).result.output).toEqual({ echo: 'Ab 12' });
     await watcher.getByText('Signature checked').waitFor();
-    await button(owner, 'Revoke the watch link').click();
+    await owner.getByText('Tokens and links').click();
+    await confirm(owner, 'Revoke Watch link');
     await button(owner, 'Make a watch link').waitFor();
     await watcher.reload();
     await watcher.getByText('There is no such link').waitFor();

@@ -1,4 +1,4 @@
-// The entry of /embed.js, which must run both as a classic script and as a module.
+// This is the entry of /embed.js, which must run both as a classic script and as a module.
 import type * as InputModule from './client/input-capture.ts';
 import { defineWith } from './element/agent-session.ts';
 

@@ -1,6 +1,6 @@
 export type Emotion = 'concern' | 'celebration' | 'patience' | 'curiosity' | 'empathy';
 
-/** The user, the monitor, the keyboard, or a point of the picture with both coordinates from 0 to 1. */
+/** An avatar looks at one of three things, or at a point of the picture with both coordinates from 0 to 1. */
 export type GazeTarget = 'user' | 'screen' | 'keyboard' | { x: number; y: number };
 
 /** The vocabulary is three.ws's, plus `control`. */
@@ -22,7 +22,7 @@ export interface BusPayloads {
   'pay-intent': { endpoint?: string };
   'pay-failed': { error: string };
   'pay-settled': { amount: string; network: string; payer?: string; transaction?: string };
-  /** Who has the computer, as this agent sees it. */
+  /** `holder` says who has the computer, as this agent sees it. */
   control: { holder: 'self' | 'other' | 'person' | null; needsHelp: boolean };
 }
 
@@ -34,23 +34,19 @@ export type BusMessage<Type extends BusType = BusType> = {
 
 const MAX_HISTORY = 200;
 
-/** One agent's bus. Each message is the `detail` of a CustomEvent of its own type, and of one of type `*`. */
+/** Each message for one agent is the `detail` of a CustomEvent of its own type, and of one of type `*`. */
 export class AgentBus extends EventTarget {
   agentId: string | undefined;
-  readonly #history: BusMessage[] = [];
+  readonly history: BusMessage[] = [];
 
   constructor(agentId?: string) {
     super();
     this.agentId = agentId;
   }
 
-  get history(): readonly BusMessage[] {
-    return this.#history;
-  }
-
   emit<Type extends BusType>(type: Type, payload: BusPayloads[Type], sourceSkill?: string): void {
     const detail = { type, payload, timestamp: Date.now(), agentId: this.agentId, sourceSkill } as BusMessage;
-    if (this.#history.push(detail) > MAX_HISTORY) this.#history.shift();
+    if (this.history.push(detail) > MAX_HISTORY) this.history.shift();
     this.dispatchEvent(new CustomEvent(type, { detail }));
     this.dispatchEvent(new CustomEvent('*', { detail }));
   }

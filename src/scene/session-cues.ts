@@ -1,3 +1,4 @@
+import { MathUtils } from 'three';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { AgentBus, BusPayloads } from './bus.ts';
 
@@ -5,9 +6,9 @@ type EventOf<Kind extends SessionEvent['kind']> = Extract<SessionEvent, { kind: 
 type Actor = EventOf<'action'>['actor'];
 
 export interface CueOptions {
-  /** The size of the session's screen, in the coordinates that actions use. */
+  /** Returns the size of the session's screen, in the coordinates that actions use. */
   screen(): { width: number; height: number } | undefined;
-  /** Set where several agents share the session. Otherwise all that is not a person's doing is this agent's. */
+  /** This is set where several agents share the session. Otherwise all that no person did is this agent's doing. */
   memberId?: string;
 }
 
@@ -27,7 +28,7 @@ export class SessionCues {
   readonly #options: CueOptions;
   /** Events that name no actor belong to the agent that last had the computer. */
   #isMine: boolean;
-  /** Whether a brain is between its task and its result. */
+  /** A brain is working between its task and its result. */
   #isWorking = false;
   #holder: BusPayloads['control']['holder'] = null;
   #helpRequest: string | undefined;
@@ -101,7 +102,10 @@ export class SessionCues {
     const skill = action?.type ?? (point ? 'click' : 'type');
     const screen = this.#options.screen();
     if (point && screen) {
-      const target = { x: clamp(point.x / screen.width), y: clamp(point.y / screen.height) };
+      const target = {
+        x: MathUtils.clamp(point.x / screen.width, 0, 1),
+        y: MathUtils.clamp(point.y / screen.height, 0, 1),
+      };
       bus.emit('look-at', { target }, skill);
     }
     const animationHint = Object.hasOwn(HINTS, skill) ? HINTS[skill] : 'click';
@@ -145,8 +149,4 @@ export class SessionCues {
     if (status === 'completed') this.#bus.emit('skill-done', { skill: 'session' });
     else this.#bus.emit('skill-error', { skill: 'session', error: `The session ended as ${status}.` });
   }
-}
-
-function clamp(share: number): number {
-  return Math.min(1, Math.max(0, share));
 }

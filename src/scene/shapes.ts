@@ -50,7 +50,7 @@ export function lathe(outline: (readonly [number, number])[], sides = 20): Buffe
   return new LatheGeometry(points, sides);
 }
 
-/** A disc with soft edges, whose underside is at `at`. */
+/** Builds a disc with soft edges, whose underside is at `at`. */
 export function puck(radius: number, height: number, at: Triple = [0, 0, 0], sides = 20): BufferGeometry {
   const bevel = Math.min(height / 2.5, radius / 3);
   const side: [number, number][] = [
@@ -69,7 +69,7 @@ export function rod(from: Triple, to: Triple, fromRadius: number, toRadius = fro
   );
 }
 
-/** A rod with round ends, centred on `from` and `to`. Two that share an end bend there without a seam. */
+/** Builds a rod with round ends, centred on `from` and `to`. Two that share an end bend there without a seam. */
 export function sausage(from: Triple, to: Triple, fromRadius: number, toRadius: number, sides = 12): BufferGeometry {
   const steps = sides > 8 ? [0, 1, 2, 3, 4] : [0, 2, 4];
   const angles = steps.map((step) => (step * Math.PI) / 8);

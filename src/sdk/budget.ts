@@ -11,16 +11,15 @@ export function parseMicros(name: string, dollars: string | number): bigint {
   });
 }
 
-/** The part of a budget that one session may spend. */
+/** One session may spend its share of a budget: `minutes` at `price` each. */
 export interface Share {
   minutes: number;
-  /** The price of one. */
   price: bigint;
-  /** How many minutes were paid for, once that is final. */
+  /** Returns how many minutes were paid for, once that is final. */
   paidMinutes?: () => Promise<number | undefined>;
 }
 
-/** One client's total cap. A session's share is set aside before it starts, and the unspent rest returns after it ends. */
+/** Keeps one client under its total cap. A share is set aside before each session, and what is left returns after. */
 export class Budget {
   readonly #cap: bigint;
   readonly #shares: Share[] = [];
@@ -31,7 +30,7 @@ export class Budget {
 
   async take(price: bigint, least: number, most: number): Promise<Share> {
     await Promise.all(this.#shares.map(settle));
-    // No await from here on, so that racing hires cannot both take what is left.
+    // Nothing is awaited from here on, so that racing hires cannot both take what is left.
     const left = this.#shares.reduce((rest, share) => rest - share.price * BigInt(share.minutes), this.#cap);
     const share = { price, minutes: Math.min(most, Number(left / price)) };
     if (share.minutes < least) {

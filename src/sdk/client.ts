@@ -15,21 +15,21 @@ import { RoomHandle } from './room.ts';
 import { SessionHandle } from './session.ts';
 
 export interface ClientOptions {
-  /** `http://127.0.0.1:4020` by default. */
+  /** The default is `http://127.0.0.1:4020`. */
   url?: string;
-  /** An account's API key, or a session's token. On the server's own pages the cookie serves. */
+  /** Give an account's API key or a session's token. On the server's own pages the cookie is enough. */
   apiKey?: string;
-  /** A fetch that pays x402 challenges, such as that of `@x402/fetch`. It pays each minute as it falls due. */
+  /** This fetch pays x402 challenges, as that of `@x402/fetch` does. It pays each minute as it falls due. */
   payingFetch?: typeof fetch;
-  /** The most that all of this client's sessions may cost together. `payingFetch` needs it. */
+  /** All of this client's sessions together may cost at most this much. `payingFetch` needs it. */
   maxTotalUsd?: string | number;
-  /** Told why a later minute was not paid. The session then ends with `endReason: "budget"`. */
+  /** This is told why a later minute was not paid. The session then ends with `endReason: "budget"`. */
   onPaymentError?: (error: unknown) => void;
   fetch?: typeof fetch;
 }
 
 export interface StartOptions extends CallOptions {
-  /** Random by default. Keep your own to repeat a hire safely from another process. */
+  /** The key is random by default. Keep your own to repeat a hire safely from another process. */
   idempotencyKey?: string;
 }
 
@@ -101,7 +101,7 @@ export class AgentComputer {
     return this.connection.call('GET /api/sessions', { query, signal });
   }
 
-  /** Its computers are paid from the account's managed wallet. */
+  /** A room's computers are paid from the account's managed wallet. */
   async createRoom(json: RoomInput = {}, options?: StartOptions): Promise<RoomHandle> {
     this.#requireNoBudget();
     return this.getRoom((await this.connection.call('POST /api/rooms', { ...options, json })).id);
@@ -121,7 +121,7 @@ export class AgentComputer {
     return (await this.connection.call('GET /api/agents', options)).agents;
   }
 
-  /** The account that this client speaks for, or null. */
+  /** Returns the account that this client speaks for, or null. */
   async whoAmI(options?: CallOptions): Promise<Account | null> {
     return (await this.connection.call('GET /api/me', options)).account;
   }
@@ -134,12 +134,12 @@ export class AgentComputer {
     return this.connection.call('GET /api/server', options);
   }
 
-  /** The keys that this server signs receipts with. */
+  /** Returns the keys that this server signs receipts with. */
   jwks(options?: CallOptions): Promise<Jwks> {
     return this.connection.call('GET /.well-known/jwks.json', options);
   }
 
-  /** Any other JSON route of `/openapi.json`. */
+  /** Calls any other JSON route of `/openapi.json`. */
   request<Answer>(method: string, path: string, json?: unknown, options?: StartOptions): Promise<Answer> {
     return this.connection.send(method, path, readJson, { ...options, json });
   }
@@ -151,7 +151,7 @@ export class AgentComputer {
     if (this.#budget) throw new ApiError({ code: 'invalid_request', message });
   }
 
-  /** Undefined with no cap, or if the agent is free. */
+  /** Sets aside the most that a hire could cost. Returns undefined with no cap, or if the agent is free. */
   async #shareFor(request: HireInput, options?: CallOptions): Promise<Share | undefined> {
     if (request.roomId) this.#requireNoBudget();
     if (!this.#budget) return undefined;

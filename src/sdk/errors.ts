@@ -9,14 +9,14 @@ interface Fields {
   cause?: unknown;
 }
 
-/** A refusal by the server or by this client's cap, or `unreachable` when no server answered. */
+/** The server or this client's cap refused a request, or the code is `unreachable` because no server answered. */
 export class ApiError extends Error {
   override readonly name: string = 'ApiError';
   readonly code: Fields['code'];
-  /** The HTTP status; 0 if there was no answer. */
+  /** The HTTP status is 0 if there was no answer. */
   readonly status: number;
   readonly detail: Fields['detail'];
-  /** In seconds. */
+  /** The server asks for a wait of this many seconds. */
   readonly retryAfter: number | undefined;
 
   constructor({ code, message, status = 0, detail, retryAfter, cause }: Fields) {
@@ -28,12 +28,12 @@ export class ApiError extends Error {
   }
 }
 
-/** Whether the request itself was refused, with a 4xx status other than 429, so that repeating it would not help. */
+/** Says whether the request itself was refused, with a 4xx status other than 429, so that repeating it is useless. */
 export function isClientError(error: unknown): error is ApiError {
   return error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
 }
 
-/** x402's version 2 `PaymentRequired`. */
+/** A challenge is the `PaymentRequired` of x402's version 2. */
 export interface Challenge {
   x402Version: number;
   accepts: { scheme: string; network: string; asset: string; amount: string; payTo: string }[];
@@ -55,7 +55,7 @@ export async function readApiError(response: Response): Promise<ApiError> {
   const { status, headers } = response;
   const { error: code, message, detail, ...rest } = (await response.json().catch(() => null)) ?? {};
   if (typeof code !== 'string' || typeof message !== 'string') {
-    // A proxy's own page: the server behind it may or may not have had the request.
+    // This is a proxy's own page, and the server behind it may or may not have had the request.
     return new ApiError({
       code: 'unreachable',
       status,

@@ -11,7 +11,7 @@ import { SessionHandle } from './session.ts';
  */
 export class LeaseHandle extends SessionHandle {
   readonly leaseId: string;
-  /** As last heard from the server. */
+  /** This is the place that the server last reported. */
   place: QueuePlace;
   readonly #room: Connection<'id'>;
   readonly #changes = new EventTarget();
@@ -48,7 +48,7 @@ export class LeaseHandle extends SessionHandle {
     await this.#room.call('PUT /api/rooms/:id/leases/:leaseId', { ...options, leaseId: this.leaseId });
   }
 
-  /** Gives up the computer, or the place in the queue. Safe to repeat. */
+  /** Gives up the computer, or the place in the queue. It is safe to repeat. */
   async release(): Promise<void> {
     // Hanging up reaches the gate first, as it needs no credential looked up. The request confirms it.
     this.#hangUp.abort();
@@ -57,7 +57,7 @@ export class LeaseHandle extends SessionHandle {
   }
 
   override async [Symbol.asyncDispose](): Promise<void> {
-    // It fails only when the lease is gone anyway: with the computer, the token or the connection.
+    // Releasing fails only when the lease is gone anyway: with the computer, the token or the connection.
     await this.release().catch(() => {});
   }
 
@@ -79,6 +79,6 @@ export class LeaseHandle extends SessionHandle {
 }
 
 export interface LeaseOptions extends CallOptions {
-  /** Told each place in the queue; 1 is next. */
+  /** This is told each place in the queue, where 1 is next. */
   onPosition?: (position: number) => void;
 }

@@ -6,7 +6,7 @@ import { LeaseHandle, type LeaseOptions } from './lease.ts';
 import { followStream, type StreamOptions } from './stream.ts';
 
 interface SendOptions extends CallOptions {
-  /** Members' ids, in place of those that the text mentions. */
+  /** The message goes to the members with these ids, in place of those that the text mentions. */
   to?: string[];
 }
 
@@ -29,12 +29,12 @@ export class RoomHandle extends FolderHandle {
     return this.#connection.call('GET /api/rooms/:id', options);
   }
 
-  /** Each message after `after`, and the room whenever it changes. It goes on until the signal aborts. */
+  /** Yields each message after `after`, and the room whenever it changes, until the signal aborts. */
   stream(options: Omit<StreamOptions, 'frames' | 'tether'> = {}): AsyncIterable<RoomStreamMessage> {
     return followStream(this.#connection, 'GET /api/rooms/:id/stream', options);
   }
 
-  /** Goes to the members that it mentions as `@Name`, or else to the lead. */
+  /** The message goes to the members that it mentions as `@Name`, or else to the lead. */
   send(text: string, { to, signal }: SendOptions = {}): Promise<RoomMessage> {
     return this.#connection.call('POST /api/rooms/:id/messages', { json: { text, to }, signal });
   }
@@ -84,7 +84,7 @@ export class RoomHandle extends FolderHandle {
     return lease;
   }
 
-  /** With its conversation and files. */
+  /** Deletes the room with its conversation and files. */
   delete(options?: CallOptions): Promise<void> {
     return this.#connection.call('DELETE /api/rooms/:id', options);
   }

@@ -14,7 +14,7 @@ import { type FenceOptions, FolderHandle } from './folder.ts';
 import { followStream, type StreamOptions } from './stream.ts';
 
 interface WaitOptions extends CallOptions {
-  /** Called with each event on the way to the result. */
+  /** This is called with each event on the way to the result. */
   onEvent?: (event: SessionEvent) => void;
 }
 
@@ -39,14 +39,14 @@ export class SessionHandle extends FolderHandle {
     return followStream(this.#connection, 'GET /api/sessions/:id/stream', options);
   }
 
-  /** Every event from the first, until the session ends. */
+  /** Yields every event from the first, until the session ends. */
   async *events(options?: Omit<StreamOptions, 'frames'>): AsyncIterable<SessionEvent> {
     for await (const message of this.stream({ ...options, frames: false })) {
       if (message.event === 'event') yield message.data;
     }
   }
 
-  /** The newest result, or else the first to come. Throws `session_ended` if the session ends with none. */
+  /** Returns the newest result, or else the first to come. Throws `session_ended` if the session ends with none. */
   async result(options?: WaitOptions): Promise<Result> {
     return (await this.info(options)).result ?? this.#resultAfter(0, options);
   }
@@ -69,7 +69,7 @@ export class SessionHandle extends FolderHandle {
     return this.#connection.call('POST /api/sessions/:id/actions', { json: { ...action, fence }, signal });
   }
 
-  /** A JPEG. */
+  /** Returns a JPEG. */
   screenshot({ fence, signal }: FenceOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
     return this.#connection.read('GET /api/sessions/:id/screenshot', readBytes, { query: { fence }, signal });
   }
@@ -87,12 +87,12 @@ export class SessionHandle extends FolderHandle {
     await this.#connection.call('DELETE /api/sessions/:id/control', { ...options, query: { fence } });
   }
 
-  /** A single-use link with which a person can take over. */
+  /** Makes a single-use link with which a person can take over. */
   async controlLink(options?: CallOptions): Promise<string> {
     return (await this.#connection.call('POST /api/sessions/:id/control-links', options)).controlUrl;
   }
 
-  /** The tokens and unused links that open this session, a page at a time. */
+  /** Lists the tokens and unused links that open this session, a page at a time. */
   tokens({ cursor, signal }: { cursor?: string } & CallOptions = {}): Promise<Answers['GET /api/sessions/:id/tokens']> {
     return this.#connection.call('GET /api/sessions/:id/tokens', { query: { cursor }, signal });
   }
@@ -102,12 +102,12 @@ export class SessionHandle extends FolderHandle {
     return this.#connection.call('DELETE /api/sessions/:id/tokens/:tokenId', { ...options, tokenId });
   }
 
-  /** A WebSocket URL for Playwright or Puppeteer. It works once, within a minute. */
+  /** Makes a WebSocket URL for Playwright or Puppeteer. It works once, within a minute. */
   async cdpUrl(options?: CallOptions): Promise<string> {
     return (await this.#connection.call('POST /api/sessions/:id/cdp-tickets', options)).cdpUrl;
   }
 
-  /** The WebM of an ended session, for `verifyRecording` or a file. */
+  /** Returns the WebM of an ended session, for `verifyRecording` or a file. */
   recording(options?: CallOptions): Promise<Uint8Array<ArrayBuffer>> {
     return this.#connection.read('GET /api/sessions/:id/recording', readBytes, options);
   }
@@ -126,13 +126,13 @@ export class SessionHandle extends FolderHandle {
     return this.#connection.call('DELETE /api/sessions/:id', options);
   }
 
-  /** The session's steps as a playbook in YAML. */
+  /** Returns the session's steps as a playbook in YAML. */
   playbook(options?: CallOptions): Promise<string> {
     const request = { ...options, query: { format: 'yaml' } };
     return this.#connection.read('GET /api/sessions/:id/playbook', (response) => response.text(), request);
   }
 
-  /** Ends the session, and returns its receipt. Safe to repeat. */
+  /** Ends the session, and returns its receipt. It is safe to repeat. */
   stop(options?: CallOptions): Promise<Receipt & { jws: string }> {
     return this.#connection.call('POST /api/sessions/:id/stop', options).then(flattenReceipt);
   }
@@ -141,7 +141,7 @@ export class SessionHandle extends FolderHandle {
     return this.#connection.call('GET /api/sessions/:id/receipt', options).then(flattenReceipt);
   }
 
-  /** The receipt with the whole log, for `verifyReceipt`. */
+  /** Returns the receipt with the whole log, for `verifyReceipt`. */
   bundle(options?: CallOptions): Promise<Bundle> {
     return this.#connection.call('GET /api/sessions/:id/bundle', options);
   }

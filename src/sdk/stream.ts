@@ -5,16 +5,16 @@ import { ApiError, isClientError } from './errors.ts';
 import { readServerSentEvents } from './server-sent-events.ts';
 
 const RECONNECTS = 20;
-/** Three missed pings: the connection died without a word. */
+/** After three missed pings, the connection is taken for dead. */
 const SILENCE_MS = 45_000;
 
 export interface StreamOptions extends CallOptions {
-  /** The `seq` of the last event that you have. */
+  /** This is the `seq` of the last event that you have. */
   after?: number;
   frames?: boolean;
   /** Has the server stop the session if this process dies, or stops following. */
   tether?: boolean;
-  /** Called before each reconnection, with the error that ended the last connection. */
+  /** This is called before each reconnection, with the error that ended the last connection. */
   onReconnect?: (error: unknown) => void;
 }
 

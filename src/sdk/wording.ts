@@ -25,7 +25,7 @@ export function describeEnd(reason: EndReason): string {
   return ENDINGS[reason];
 }
 
-/** Exact, with at least two decimals: `formatAmount('20000', {symbol: 'USDC', decimals: 6})` is "0.02 USDC". */
+/** The amount is exact, with at least two decimals: '20000' of USDC is "0.02 USDC". */
 export function formatAmount(
   amount: string,
   { symbol, decimals }: { symbol: string; decimals: number },
@@ -39,7 +39,7 @@ export function describeCost(cost: Pick<Statement, 'minutesBilled' | 'charged' |
   return `${minutes}, ${cost.currency ? formatAmount(cost.charged, cost.currency, cost.testMoney) : 'no charge'}`;
 }
 
-/** An event as one line of a step log. The text comes from pages and models: show it as text. */
+/** Describes an event in one line of a step log. The text comes from pages and models, so show it as text. */
 export function describeEvent(event: SessionEvent): string {
   switch (event.kind) {
     case 'lifecycle':
@@ -80,7 +80,7 @@ function describePayment(event: Extract<SessionEvent, { kind: 'payment' }>): str
   return event.message ? `${line}: ${event.message}` : line;
 }
 
-/** Whether a step log should show this event. The rest repeat a neighbour, or are shown as the result. */
+/** Says whether a step log should show this event. The rest repeat a neighbour, or are shown as the result. */
 export function isStep(event: SessionEvent): boolean {
   if (event.kind === 'control') return event.holder?.kind === 'person' || event.needsHuman !== null;
   if (event.kind === 'log') return event.topic !== 'result';

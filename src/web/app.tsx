@@ -11,7 +11,11 @@ import { VisitorContext } from './visitor.ts';
 function CurrentPage({ path }: { path: string }): VNode {
   const found = findPage(path);
   const page = useLoaded(async () => (await found?.load()) ?? null);
-  return <Await loaded={page}>{(Page) => (Page ? <Page id={found?.id ?? ''} /> : <NotFound what="page" />)}</Await>;
+  return (
+    <Await loaded={page}>
+      {(Page) => (Page ? <Page id={found?.id ?? ''} /> : <NotFound title="There is no such page" />)}
+    </Await>
+  );
 }
 
 export function App(): VNode {

@@ -1,16 +1,15 @@
 import { toAtomic, USD_DECIMALS } from '../base/amounts.ts';
 import { formatClock } from '../embed/element/wording.ts';
+import type { AgentProfile } from '../protocol/agent.ts';
 import type { Session } from '../sdk/index.ts';
 
 export const TIERS: Record<Session['tier'], string> = { browser: 'Browser', desktop: 'Desktop' };
 
-const DRIVERS: Record<Session['drivenBy'], string> = {
+export const DRIVERS: Record<Session['drivenBy'], string> = {
   model: 'AI model',
   playbook: 'Playbook, not AI',
   caller: 'Driven by the hirer',
 };
-
-export const driverOf = ({ drivenBy }: Pick<Session, 'drivenBy'>): string => DRIVERS[drivenBy];
 
 export function titleOf({ task, drivenBy, tier }: Pick<Session, 'task' | 'drivenBy' | 'tier'>): string {
   return task ?? (drivenBy === 'playbook' ? 'A playbook' : `A ${tier} session`);
@@ -20,7 +19,6 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** As a stopwatch shows it. */
 export function formatElapsed(
   { startedAt, endedAt }: Pick<Session, 'startedAt'> & Partial<Session>,
   now: number,
@@ -50,4 +48,12 @@ export function parseAmount(text: string): bigint {
   if (!whole && !fraction) throw new Error(`"${text}" is not an amount. Write it like 1.50.`);
   if (fraction.length > USD_DECIMALS) throw new Error(`An amount has at most ${USD_DECIMALS} decimals.`);
   return toAtomic(`${whole}.${fraction}`);
+}
+
+export function describeLifetime({ createdAt, expiresAt }: { createdAt: string; expiresAt: string | null }): unknown[] {
+  return [`made ${formatTime(createdAt)}`, expiresAt && `expires ${formatTime(expiresAt)}`];
+}
+
+export function describeScore({ count, average }: AgentProfile['feedback']): string {
+  return average === null ? 'No score yet' : `${Math.round(average)} of 100, from ${counted(count, 'hire')}`;
 }

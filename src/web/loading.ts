@@ -56,34 +56,39 @@ export interface Attempt {
   isBusy: boolean;
   error?: unknown;
   /** Does nothing while the last work is still under way. */
-  run(work: () => Promise<unknown>): Promise<void>;
+  run(work: () => unknown): Promise<void>;
 }
 
-/** The state of something that a visitor sets going. */
-export function useAttempt(): Attempt {
+/** Tracks work that a visitor sets going. `report` is given each failure, and undefined when the work starts again. */
+export function useAttempt(report?: (error: unknown) => void): Attempt {
   const [state, setState] = useState<Omit<Attempt, 'run'>>({ isBusy: false });
   const isRunning = useRef(false);
-  async function run(work: () => Promise<unknown>): Promise<void> {
+  async function run(work: () => unknown): Promise<void> {
     if (isRunning.current) return;
     isRunning.current = true;
     setState({ isBusy: true });
+    report?.(undefined);
     try {
       await work();
       setState({ isBusy: false });
     } catch (error) {
       setState({ isBusy: false, error });
+      report?.(error);
     }
     isRunning.current = false;
   }
   return { ...state, run };
 }
 
-/** The time, renewed each second. */
-export function useNow(): number {
-  const [now, setNow] = useState(Date.now);
+export function useInterval(tick: () => void, ms: number): void {
   useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 1000);
+    const timer = setInterval(tick, ms);
     return () => clearInterval(timer);
   }, []);
+}
+
+export function useNow(): number {
+  const [now, setNow] = useState(Date.now);
+  useInterval(() => setNow(Date.now()), 1000);
   return now;
 }

@@ -4,12 +4,11 @@ import type { Account } from '../protocol/account.ts';
 import type { ServerInfo, WalletView } from '../sdk/index.ts';
 import type { Loaded } from './loading.ts';
 
-/** What every page knows: the server, and who is looking. */
 export interface Visitor {
   server: ServerInfo;
   account: Account | null;
   wallet: Loaded<WalletView | null>;
-  /** After signing in or out. */
+  /** Call this after signing in or out. */
   reload(): void;
 }
 

@@ -48,6 +48,22 @@ export async function signIn(server, path, options) {
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 export const link = (page, name) => page.getByRole('link', { name, exact: true });
 
+/** Presses a button that asks for a second press, and presses it again. */
+export async function confirm(page, name) {
+  await button(page, name).click();
+  await button(page, `Really ${name[0].toLowerCase()}${name.slice(1)}`).click();
+}
+
+/** Expects a state to have no flaws, narrow and wide. With `SITE_SHOTS=FOLDER`, it also saves pictures of it. */
+export async function audit(page, name) {
+  for (const width of [360, 1280]) {
+    await page.setViewportSize({ width, height: 720 });
+    expect(await flawsOf(page), `${name} at ${width} px`).toEqual([]);
+    const folder = process.env.SITE_SHOTS;
+    if (folder) await page.screenshot({ path: `${folder}/${name}-${width}.png`, fullPage: true, caret: 'initial' });
+  }
+}
+
 export async function settled(page) {
   await page.locator('main h1').waitFor();
   await page.waitForFunction(() => !document.querySelector('.loading'));

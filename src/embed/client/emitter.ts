@@ -1,6 +1,6 @@
 type Listener<Args extends unknown[]> = (...args: Args) => void;
 
-/** Typed listeners. One that throws is reported, and stops neither the others nor the sender. */
+/** A listener that throws is reported, and stops neither the others nor the sender. */
 export class Emitter<Events extends Record<keyof Events, unknown[]>> {
   readonly #listeners: { [Name in keyof Events]?: Set<Listener<Events[Name]>> } = {};
 

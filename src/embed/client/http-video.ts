@@ -1,10 +1,10 @@
 import { IvfReader, isKeyFrame } from '../../base/ivf-reader.ts';
 import { onAbort, type VideoFeed } from './video-feed.ts';
 
-/** Four seconds of video: a decoder this far behind will not catch up. */
+/** This is four seconds of video, and a decoder that far behind will not catch up. */
 const MAX_DECODE_QUEUE = 60;
 
-/** The same VP8 over a streamed fetch, for networks that pass no UDP. Browsers keep WebCodecs from plain-HTTP pages. */
+/** Plays VP8 from a streamed fetch, for networks that pass no UDP. Browsers keep WebCodecs from plain-HTTP pages. */
 export const playHttpVideo: VideoFeed = async ({ api, draw, signal, fail }) => {
   const decoder = new VideoDecoder({
     error: fail,

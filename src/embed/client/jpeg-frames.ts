@@ -1,6 +1,6 @@
 import type { StreamFrame } from '../../protocol/stream.ts';
 
-/** Decoded by hand, so that the page's policy need not allow `data:` images. */
+/** The URL is decoded by hand, so that the page's policy need not allow `data:` images. */
 function dataUrlToBlob(dataUrl: string): Blob {
   const text = atob(dataUrl.split(',')[1] ?? '');
   const bytes = new Uint8Array(text.length);

@@ -3,7 +3,7 @@ import type { Takeover } from './takeover.ts';
 
 const MAX_COMPOSITION_CHARS = 1000;
 
-/** What on-screen keyboards send in place of keys. */
+/** On-screen keyboards send these input types in place of keys. */
 const EDITING_KEYS: Record<string, string> = {
   deleteContentBackward: 'Backspace',
   deleteContentForward: 'Delete',

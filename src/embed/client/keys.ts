@@ -11,7 +11,7 @@ export function modifiersOf({ altKey, ctrlKey, metaKey, shiftKey }: Modified, is
 }
 
 export type KeyMeaning =
-  /** `text`: the browser will make an input, composition or paste event of it. */
+  /** A key means `text` when the browser will make an input, composition or paste event of it. */
   { is: 'text' | 'leave' | 'copy' | 'cut' } | { is: 'key'; key: string; code: string; modifiers: number };
 
 export function meaningOf(event: KeyboardEvent, isMac: boolean): KeyMeaning {
@@ -26,7 +26,7 @@ export function meaningOf(event: KeyboardEvent, isMac: boolean): KeyMeaning {
   if (isCharacter && isThirdLevel) return { is: 'text' };
 
   const modifiers = modifiersOf(event, isMac);
-  // On a Cyrillic or Greek layout, shortcuts go by the key's place.
+  // On a Cyrillic or Greek layout, shortcuts go by the key's position.
   const letter = /^[ -~]$/.test(key) ? key.toLowerCase() : code.replace('Key', '').toLowerCase();
   if ((modifiers & ~SHIFT) === CONTROL && letter === 'v') return { is: 'text' };
   if (modifiers === SHIFT && key === 'Insert') return { is: 'text' };

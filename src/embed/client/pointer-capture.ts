@@ -2,7 +2,7 @@ import { isApple, modifiersOf } from './keys.ts';
 import type { Takeover } from './takeover.ts';
 
 const BUTTONS = ['left', 'middle', 'right'] as const;
-/** By `deltaMode`: pixels, lines and pages. */
+/** A wheel counts in pixels, lines or pages, by its `deltaMode`. */
 const WHEEL_PIXELS = [1, 40, 800];
 const MAX_FINGERS = 10;
 const MAX_COORDINATE = 20_000;
@@ -12,7 +12,7 @@ export interface Point {
   y: number;
 }
 
-/** From client coordinates to the computer's. Off the picture it gives nothing, though it may during a drag. */
+/** Maps client coordinates to the computer's. Off the picture it gives nothing, though it may during a drag. */
 export type ToScreen = (clientX: number, clientY: number, isDragging: boolean) => Point | undefined;
 
 const bounded = (value: number): number => Math.max(-MAX_COORDINATE, Math.min(value, MAX_COORDINATE));
@@ -56,7 +56,7 @@ export function capturePointer(
     const isStart = phase === 'start';
     const point = locate(event, !isStart);
     if (!point || (isStart ? fingers.size >= MAX_FINGERS : !fingers.has(event.pointerId))) return;
-    // Or the browser would follow the tap with mouse events.
+    // Otherwise the browser would follow the tap with mouse events.
     event.preventDefault();
     if (phase === 'cancel') fingers.clear();
     else if (phase === 'end') fingers.delete(event.pointerId);

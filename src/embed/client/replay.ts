@@ -6,12 +6,11 @@ import { type Draw, drawVideo, onAbort, onEachFrame, silentVideo } from './video
 const TOKEN_TTL_S = 6 * 3600;
 const VIDEO_EVENTS = ['play', 'pause', 'timeupdate', 'durationchange'];
 
-/** An ended session's recording. It draws on the view's canvas, and starts paused at its last picture. */
+/** Plays an ended session's recording on the view's canvas. It starts paused at the last picture. */
 export class Replay extends Emitter<{ change: [] }> {
-  /** In epoch milliseconds: an event is at `event.ts - startedAt`. */
+  /** This is in epoch milliseconds, so an event is at `event.ts - startedAt` in the replay. */
   readonly startedAt: number;
   status: 'loading' | 'ready' | 'failed' = 'loading';
-  /** Why it failed. */
   problem: string | undefined;
   readonly #video = silentVideo();
   #firstSeekMs = Number.POSITIVE_INFINITY;
@@ -57,15 +56,10 @@ export class Replay extends Emitter<{ change: [] }> {
     return !this.#video.paused;
   }
 
-  /** @internal */
-  get rate(): number {
-    return this.#video.playbackRate;
-  }
-
-  /** From the start, if it stands at the end. */
+  /** Playing starts again from the beginning if the replay stands at its end. */
   play(): void {
     if (this.timeMs >= this.durationMs - 50) this.seek(0);
-    // Refused only when a pause overtakes it, or on a fault that the error event reports.
+    // Playing is refused only when a pause overtakes it, or on a fault that the error event reports.
     this.#video.play().catch(console.debug);
   }
 

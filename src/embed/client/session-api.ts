@@ -4,12 +4,11 @@ import { Connection, leaveUnread, type RequestOptions } from '../../sdk/connecti
 import { ApiError, isClientError } from '../../sdk/errors.ts';
 
 export interface SessionAddress {
-  /** The server's origin. */
   server: string;
   sessionId: string;
-  /** Without one, the session must be public, or the page the server's own and signed in. */
+  /** With no token, the session must be public, or the visitor signed in on the server's own page. */
   token?: string;
-  /** A control link's ticket, in place of a token. It works once: `redeemTicket` also survives a reload. */
+  /** A control link's ticket may stand in for a token, once. Use `redeemTicket` to survive a reload. */
   ticket?: string;
 }
 
@@ -25,7 +24,7 @@ export function problemOf(error: unknown): Problem {
   return { code: 'internal', message: messageOf(error) };
 }
 
-/** An answer that asking again would not change. */
+/** Says whether the server gave an answer that asking again would not change. */
 export function isRefusal(error: unknown): boolean {
   return isClientError(error) && error.code !== 'unreachable';
 }
@@ -62,7 +61,7 @@ export class SessionApi {
     return this.connection.read(name, leaveUnread, { attempts: 1, ...input });
   }
 
-  /** A token that may stand in a URL: '' where none is needed, and undefined where none can be had. */
+  /** Returns a token that may stand in a URL, or '' where none is needed, or undefined where none can be had. */
   async fetchUrlToken(
     session: SessionInfo,
     name: string,

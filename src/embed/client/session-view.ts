@@ -16,11 +16,11 @@ const MAX_EVENTS = 5000;
 const RETRY_MS = 5000;
 
 export interface ViewOptions extends SessionAddress {
-  /** The kinds of video to try, in order. Frames always stand in while none is playing. */
+  /** These kinds of video are tried in order. Frames always stand in while none is playing. */
   video?: VideoTransport[];
-  /** Of frames; 10 by default. */
+  /** The view asks for this many frames a second, 10 by default. */
   fps?: number;
-  /** Start with no picture. */
+  /** A paused view starts with no picture. */
   paused?: boolean;
 }
 
@@ -28,24 +28,23 @@ export interface ViewState {
   /** `unavailable` is final: there is no such session, or the credential does not open it. */
   phase: 'connecting' | 'provisioning' | 'live' | 'ended' | 'unavailable';
   session?: SessionInfo;
-  /** Why it is unavailable. */
   problem?: Problem;
   isReconnecting: boolean;
   isPaused: boolean;
-  /** The server has no room for another viewer. Events go on, and the picture comes when there is. */
+  /** The server has no slot for another viewer. Events go on, and the picture comes once it has one. */
   isFull?: boolean;
-  /** Whether anything has been drawn on the canvas. */
   hasPicture: boolean;
-  /** How the live picture is arriving. */
   transport?: VideoTransport | 'frames';
-  /** The size of the computer's screen, in the coordinates of actions and input. The canvas's may differ. */
+  /** Actions and input use these coordinates. The canvas may have another size. */
   screen?: { width: number; height: number };
-  /** Once the session has ended, if it has a recording. */
+  /** This is set once the session has ended, if it has a recording. */
   replay?: Replay;
 }
 
 interface ViewEvents {
   state: [state: ViewState];
+  /** The state, the takeover or the replay has changed. */
+  change: [];
   /** `isPast` marks what had happened before this view opened. */
   event: [event: SessionEvent, isPast: boolean];
   /** The canvas has a new picture, and perhaps a new size. `ts` is when it was captured, where that is known. */
@@ -62,7 +61,7 @@ interface ViewEvents {
 export class SessionView extends Emitter<ViewEvents> {
   /** Every transport and the replay draw here. */
   readonly canvas = document.createElement('canvas');
-  /** The newest 5,000. */
+  /** The view keeps the newest 5,000. */
   readonly events: SessionEvent[] = [];
   readonly takeover: Takeover;
   /** @internal */
@@ -87,11 +86,12 @@ export class SessionView extends Emitter<ViewEvents> {
     this.state = { phase: 'connecting', isReconnecting: false, isPaused: options.paused ?? false, hasPicture: false };
     this.api = new SessionApi(options);
     this.takeover = new Takeover(this.api);
+    this.takeover.on('change', () => this.emit('change'));
     document.addEventListener('visibilitychange', () => this.#syncTransports(), { signal: this.#closing.signal });
     void this.refresh();
   }
 
-  /** The server's time. @internal */
+  /** Returns the time by the server's clock. @internal */
   now(): number {
     return Date.now() + this.#clockOffset;
   }
@@ -139,8 +139,9 @@ export class SessionView extends Emitter<ViewEvents> {
     let { replay, isReconnecting } = this.state;
     if (phase === 'ended' || !this.state.session) isReconnecting = false;
     if (phase === 'ended') this.takeover.release();
-    if (phase === 'ended' && session.recording) {
-      replay ??= new Replay(this.api, session, this.#draw, this.#closing.signal);
+    if (phase === 'ended' && session.recording && !replay) {
+      replay = new Replay(this.api, session, this.#draw, this.#closing.signal);
+      replay.on('change', () => this.emit('change'));
     }
     this.#update({ session, phase, replay, isReconnecting, screen: session.screen ?? undefined });
   }
@@ -248,6 +249,7 @@ export class SessionView extends Emitter<ViewEvents> {
     this.state = { ...this.state, ...change };
     if (this.state.phase !== 'live' || this.state.isPaused) this.state.transport = undefined;
     this.#syncTransports();
+    this.emit('change');
     this.emit('state', this.state);
   }
 }

@@ -3,7 +3,7 @@ import type { InputHello, InputReply, InputRequest, PersonView, RawInput } from 
 import { Emitter } from './emitter.ts';
 import { type Problem, problemOf, type SessionApi } from './session-api.ts';
 
-// The server's limits, repeated because the protocol's modules would bring zod along.
+// The server's limits are repeated here, because the protocol's modules would bring zod along.
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 export const MAX_PASTE_CHARS = 100_000;
 const MAX_FILES = 20;
@@ -14,13 +14,13 @@ const MAX_RESUMES = 12;
 const RESUME_MS = 1000;
 const ANSWER_MS = 15_000;
 
-/** `resuming`: the socket dropped, and the server keeps the grant for a short while. Input is not sent meanwhile. */
+/** While `resuming`, the socket has dropped and no input is sent. The server keeps the grant for a short while. */
 export type TakeoverStatus = 'idle' | 'taking' | 'holding' | 'resuming';
 
-/** A person's hold on the computer. Nothing here throws: what goes wrong is a `problem` event. */
+/** Holds the computer for a person. No method throws: whatever goes wrong is a `problem` event. */
 export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
   status: TakeoverStatus = 'idle';
-  /** The tabs, and any dialog or file chooser. Only while control is held. */
+  /** While control is held, this has the tabs and any dialog or file chooser. */
   page: PersonView | undefined;
   readonly #api: SessionApi;
   readonly #actions = new Map<number, (isDone: boolean) => void>();
@@ -70,7 +70,7 @@ export class Takeover extends Emitter<{ change: []; problem: [Problem] }> {
     return new Promise((resolve) => this.#actions.set(id, resolve));
   }
 
-  /** The text that is selected on the computer. @internal */
+  /** Returns the text that is selected on the computer. @internal */
   async copy(cut = false): Promise<string> {
     if (this.status !== 'holding') return '';
     this.#write({ type: 'copy', cut });

@@ -10,7 +10,7 @@ export async function redeemTicket(server: string, ticket: string): Promise<stri
   return token;
 }
 
-/** A browser may deny a frame its storage. */
+/** A browser may deny a frame its storage, and the only loss is that the link does not survive a reload. */
 function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
   try {
     return use(sessionStorage);

@@ -7,13 +7,13 @@ export interface FeedContext {
   api: SessionApi;
   session: SessionInfo;
   draw: Draw;
-  /** Aborted when the feed has failed or is no longer wanted. */
+  /** The signal aborts when the feed has failed or is no longer wanted. */
   signal: AbortSignal;
-  /** The next transport takes over. Nobody is shown the error. */
+  /** Ends this feed, so that the next transport takes over. Nobody is shown the error. */
   fail(error?: unknown): void;
 }
 
-/** One way of getting video. It draws until its signal aborts, and reports a fault by throwing or by `fail`. */
+/** A feed draws video until its signal aborts, and reports a fault by throwing or by `fail`. */
 export type VideoFeed = (context: FeedContext) => Promise<void>;
 
 export function silentVideo(): HTMLVideoElement {

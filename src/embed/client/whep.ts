@@ -1,6 +1,6 @@
 import { drawVideo, onAbort, onEachFrame, silentVideo, type VideoFeed } from './video-feed.ts';
 
-/** WebRTC. The server is ICE-lite, so the offer needs no candidates and goes out at once. */
+/** Plays video over WebRTC. The server is ICE-lite, so the offer needs no candidates and goes out at once. */
 export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) => {
   const peer = new RTCPeerConnection({ iceServers: session.iceServers ?? [], bundlePolicy: 'max-bundle' });
   const video = silentVideo();
@@ -18,7 +18,7 @@ export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) 
 
   const offer = await peer.createOffer();
   await peer.setLocalDescription(offer);
-  // Not aborted with the rest: only the answer says what to delete.
+  // This request is never aborted, because only its answer names the viewer that must be deleted.
   const answer = await api.open('POST /api/sessions/:id/whep', {
     body: new Blob([offer.sdp ?? ''], { type: 'application/sdp' }),
   });

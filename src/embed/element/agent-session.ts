@@ -12,7 +12,7 @@ import { PANELS } from './panel-style.ts';
 import { THEME } from './theme-style.ts';
 import { mountViewer } from './viewer.ts';
 
-/** The `detail` of each DOM event. They bubble. */
+/** Each DOM event bubbles, and has this `detail`. */
 export interface AgentSessionEvents {
   'session:state': ViewState;
   'session:event': SessionEvent;

@@ -2,7 +2,7 @@ import type { Action } from '../../protocol/action.ts';
 import { button, createChangeDetector, fill, h, iconButton, onSubmit, part, show } from './dom.ts';
 import { findLastShown, type Panel, type PanelContext } from './panel.ts';
 
-/** What the log has in place of an address that a person opened. */
+/** The log has this in place of an address that a person opened. */
 const PRIVATE_ADDRESS = '[redacted]';
 
 /** The picture has no tabs or address, and a person must see which site they are typing into. */

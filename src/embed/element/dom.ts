@@ -1,7 +1,7 @@
 type Child = Node | string | false | undefined;
 type Attributes = Record<string, string | number>;
 
-/** Strokes on a grid of 16. */
+/** Each icon is a stroked path on a grid of 16. */
 const ICONS = {
   play: 'M5 3v10l8-5z',
   pause: 'M5.5 3.5v9m5-9v9',
@@ -87,7 +87,7 @@ export function setIcon(element: HTMLElement, name: IconName, label: string): vo
   fill(element, icon(name));
 }
 
-/** Leaves equal text alone, so that a screen reader does not repeat it and a selection survives. */
+/** Creates an element that a page can style as `::part(name)`. */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }

@@ -5,7 +5,7 @@ import { adviceOn, endingOf } from './wording.ts';
 
 const MAX_OUTPUT_CHARS = 20_000;
 
-/** How it went: the result, what to do after a failure, and the receipt. */
+/** Shows the result, what to do after a failure, and the receipt. */
 export function createOutcome({ view, attempt }: PanelContext): Panel {
   const node = part('div', 'outcome');
   Object.assign(node, { role: 'group', ariaLabel: 'Result', tabIndex: 0 });

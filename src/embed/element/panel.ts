@@ -2,7 +2,6 @@ import type { SessionEvent } from '../../protocol/event.ts';
 import type { CaptureOptions, captureInput, InputCapture } from '../client/input-capture.ts';
 import type { SessionView } from '../client/session-view.ts';
 
-/** What every panel of the viewer is given. */
 export interface PanelContext {
   view: SessionView;
   signal: AbortSignal;
@@ -19,7 +18,7 @@ export interface Panel {
   update(): void;
 }
 
-/** The last event that `matches`: so far, or in a replay, up to the moment shown. */
+/** Finds the last event that `matches`. In a replay it looks only up to the moment shown. */
 export function findLastShown<Match extends SessionEvent>(
   { events, state: { replay } }: SessionView,
   matches: (event: SessionEvent) => event is Match,

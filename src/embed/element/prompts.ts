@@ -2,7 +2,7 @@ import type { PersonView } from '../../protocol/input.ts';
 import { button, createChangeDetector, fill, h, onSubmit, part, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
 
-/** The page's dialogs and file choosers, which its picture does not show. */
+/** Shows the page's dialogs and file choosers, because its picture does not. */
 export function createPrompts({ view: { takeover }, signal }: PanelContext, focusScreen: () => void): Panel {
   const node = h('div', { class: 'veil' });
   const hasChanged = createChangeDetector();

@@ -10,7 +10,7 @@ type Pointed = Extract<SessionEvent, { kind: 'action' }> & { point: object };
 
 const isPointed = (event: SessionEvent): event is Pointed => event.kind === 'action' && event.point !== undefined;
 
-/** The picture, and what lies over it: the agent's cursor, notices, and a person's input. */
+/** Shows the picture and what lies over it: the agent's cursor, notices, and a person's input. */
 export function createScreen(context: PanelContext, onLeave: () => void): Panel & { focus(): void } {
   const { view } = context;
   const { canvas, takeover } = view;
@@ -47,7 +47,7 @@ export function createScreen(context: PanelContext, onLeave: () => void): Panel 
     if (!step || !size || !hasCursorMoved([step.seq, size])) return;
     cursor.style.left = `${(step.point.x / size.width) * 100}%`;
     cursor.style.top = `${(step.point.y / size.height) * 100}%`;
-    // New nodes, so that the ring spreads again.
+    // The nodes are made anew, so that the ring's animation runs again.
     fill(cursor, step.action?.type === 'click' && h('i'), icon('pointer'));
   }
 

@@ -6,7 +6,7 @@ import { formatClock } from './wording.ts';
 
 const MAX_ROWS = 1000;
 
-/** By an action's type, or another event's kind. */
+/** An icon is chosen by an action's type, or by another event's kind. */
 const ICONS: Record<string, IconName> = {
   type: 'keyboard',
   press: 'keyboard',
@@ -28,7 +28,7 @@ function iconOf(event: SessionEvent): IconName {
   return event.action ? (ICONS[event.action.type] ?? 'pointer') : 'person';
 }
 
-/** The step log. In a replay each row is a button that seeks to it, and the arrow keys move between them. */
+/** In a replay each row of the log is a button that seeks to its step, and the arrow keys move between them. */
 export function createSteps({ view }: PanelContext): Panel {
   const list = h('ol');
   const log = h('div', { class: 'log', role: 'log', 'aria-label': 'Steps', tabindex: '0' }, list);
@@ -52,7 +52,7 @@ export function createSteps({ view }: PanelContext): Panel {
     next?.click();
   };
 
-  /** Whatever follows a person's turn is shown too, or the log would never say that it ended. */
+  /** The event after a takeover is shown too, or the log would never say that the takeover ended. */
   function isShown(event: SessionEvent): boolean {
     if (event.kind !== 'control') return isStep(event);
     const wasHeld = isHeld;
@@ -91,7 +91,7 @@ export function createSteps({ view }: PanelContext): Panel {
     current = row;
     if (!row) return;
     row.ariaCurrent = 'step';
-    // Not scrollIntoView, which would move the page around the viewer too.
+    // scrollIntoView would move the page around the viewer too, so the log is scrolled by hand.
     const [box, { top, bottom }] = [log.getBoundingClientRect(), row.getBoundingClientRect()];
     log.scrollTop += Math.min(top - box.top, Math.max(bottom - box.bottom, 0));
   }

@@ -40,14 +40,11 @@ export function mountViewer(
   function update(): void {
     isDue = false;
     if (signal.aborted) return;
-    // Adding the same listener again does nothing.
-    view.state.replay?.on('change', update);
     frame.dataset.phase = view.state.phase;
     frame.dataset.takeover = view.takeover.status;
     for (const panel of [...top, ...main, ...side]) panel.update();
   }
-  view.on('state', update);
-  view.takeover.on('change', update);
+  view.on('change', update);
   view.takeover.on('problem', (problem) => toast.report(root.host, problem));
   // A long history arrives in one go, and is drawn in one go.
   view.on('event', () => {

@@ -65,7 +65,7 @@ export interface Cover {
   text?: string;
 }
 
-/** What stands in place of the picture, if anything must. The screen is never just blank. */
+/** Chooses the notice that stands in for the picture, if one must, so that the screen is never just blank. */
 export function coverOf(state: ViewState, takeover: TakeoverStatus): Cover | undefined {
   const { phase, session, problem, replay, hasPicture } = state;
   if (problem?.code === 'not_found') {

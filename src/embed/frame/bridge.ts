@@ -10,7 +10,7 @@ export function openBridge(
   allowed: string[],
   commands: Map<string, Command>,
 ): (type: string, detail?: unknown) => void {
-  // Where the browser tells neither, the parent's first message does.
+  // If the browser names neither the ancestor nor the referrer, the parent's first message gives its origin.
   let parentOrigin = location.ancestorOrigins?.[0] ?? (document.referrer && new URL(document.referrer).origin);
 
   function send(message: object): void {

@@ -1,4 +1,4 @@
-// The script of /embed/:id: one element that fills the frame, and the bridge to the page around it.
+// This is the script of /embed/:id. It fills the frame with one element, and talks to the page around it.
 import { problemOf } from '../client/session-api.ts';
 import type { ViewState } from '../client/session-view.ts';
 import { redeemTicket } from '../client/tickets.ts';
@@ -10,12 +10,12 @@ const SCENE_COMMANDS = ['say', 'ask', 'play', 'lookAt', 'expressEmotion', 'dispo
 const EVENTS = ['session:event', 'session:control', 'session:end', 'session:error', 'agent:ready', 'agent:error'];
 const STYLE = 'html, body, body > * { display: block; height: 100%; margin: 0; --agent-radius: 0 }';
 
-/** What the server checked, and wrote into the page. */
+/** The server checks these settings, and writes them into the page. */
 interface Settings {
   view: 'session' | '3d' | 'stage';
   sessionIds: string[];
   origins: string[];
-  /** Show nothing until `setToken`. */
+  /** If this is set, nothing is shown until `setToken` arrives. */
   waits: boolean;
   ticket?: string;
   attributes: Record<string, string>;
@@ -83,7 +83,7 @@ const portable = (state: ViewState | undefined): object => ({ ...state, replay: 
 if (!isScene) commands.set('getState', () => portable(document.querySelector('agent-session')?.view?.state));
 
 const post = openBridge(settings.origins, commands);
-// In the capture phase, which also hears events that do not bubble.
+// The listeners use the capture phase, which also hears events that do not bubble.
 for (const name of EVENTS) addEventListener(name, (event) => post(name, (event as CustomEvent).detail), true);
 addEventListener('session:state', ({ detail }) => post('session:state', portable(detail)));
 

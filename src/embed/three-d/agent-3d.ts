@@ -5,15 +5,14 @@ import type { AgentBus, Emotion, GazeTarget, Stage } from '../../scene/index.ts'
 import { Connection } from '../../sdk/connection.ts';
 import type { SessionView } from '../client/session-view.ts';
 import { reflectAttributes } from '../element/custom-element.ts';
-import { AgentController, type SessionSource } from './agent-controller.ts';
+import { AgentController, type AgentEntry, type SessionSource } from './agent-controller.ts';
 import { AgentStage } from './agent-stage.ts';
-import type { AgentEntry } from './presenter.ts';
 import { SceneElement } from './scene-element.ts';
 import { speakAloud } from './voice.ts';
 
 const GAZES = ['user', 'screen', 'keyboard'];
 
-/** An agent in 3D: at its desk if it has a session, and standing if not. Its methods wait until it is ready. */
+/** Shows an agent at its desk if it has a session, and standing if not. Its methods wait until it is ready. */
 export class Agent3D extends SceneElement {
   static {
     reflectAttributes(Agent3D.prototype, { agentId: 'agent-id', body: 'body' });
@@ -40,12 +39,10 @@ export class Agent3D extends SceneElement {
     );
   }
 
-  /** All that the avatar hears. */
   get bus(): AgentBus {
     return this.#controller.bus;
   }
 
-  /** The session's client, as on `<agent-session>`. */
   get view(): SessionView | undefined {
     return this.#controller.viewer?.view;
   }
@@ -68,7 +65,7 @@ export class Agent3D extends SceneElement {
   }
 
   override scheduleSync(): void {
-    // Its own show first, so that an agent moved onto a stage has left it before it enters there.
+    // Its own scene is synced first, so that an agent moved onto a stage has left that scene before it enters.
     super.scheduleSync();
     this.#parent?.scheduleSync();
   }
@@ -132,7 +129,7 @@ export class Agent3D extends SceneElement {
     return connection.call('POST /api/agents/:id/skills', { id: agentId, json });
   }
 
-  /** Its part on a stage whose server is `fallback`, and whose own session is `room`. */
+  /** Describes this agent for a stage whose server is `fallback`, and whose own session is `room`. */
   entryFor(fallback?: string, room?: SessionSource): AgentEntry | undefined {
     if (this.isDisposed) return undefined;
     const server = this.origin(fallback);

@@ -5,7 +5,7 @@ import type { SessionView } from '../client/session-view.ts';
 import { emit } from '../element/custom-element.ts';
 import { animateSession } from './session-animation.ts';
 
-/** A session to connect to, or one whose `view` is lent by the `<agent-session>` around the scene. */
+/** The scene connects to this session, unless the `<agent-session>` around it lends its `view`. */
 export interface SessionSource extends SessionAddress {
   view?: SessionView;
 }
@@ -19,19 +19,23 @@ export function isSameConfig(one: AgentConfig, other: AgentConfig): boolean {
   return keys.every((key) => one[key] === other[key]) && isSameSession(one.session, other.session);
 }
 
-/** What an `<agent-3d>` asks for. */
 export interface AgentConfig {
   server: string;
   agentId: string;
   body: string;
   session: SessionSource | undefined;
-  /** Whether the session is its stage's, shared with others. */
+  /** A member shares its stage's session with others. */
   isMember: boolean;
+}
+
+export interface AgentEntry {
+  controller: AgentController;
+  config: AgentConfig;
 }
 
 const PICTURE = /\.(png|jpe?g|gif|webp|avif|svg)([?#]|$)/i;
 
-/** One agent's part in a show: it joins a station, dresses, and acts out its session. */
+/** Puts one agent in a scene: it joins a station, loads its body, and acts out its session. */
 export class AgentController {
   readonly element: HTMLElement;
   readonly bus = new AgentBus();
@@ -80,7 +84,7 @@ export class AgentController {
     if (body) return member.wear(body);
     const view = this.viewer?.view;
     if (!agentId && view) {
-      // Unseen until its colours are known.
+      // The figure stays unseen until its colours are known.
       member.avatar.figure.visible = false;
       this.bus.agentId = await waitForAgentId(view);
       signal.throwIfAborted();
@@ -89,7 +93,7 @@ export class AgentController {
     }
     if (!this.bus.agentId) return;
     const lookUp = new Connection(server).call('GET /api/agents/:id', { id: this.bus.agentId, signal, attempts: 1 });
-    // A session can outlive its agent's listing.
+    // A session can outlive its agent's listing, and then the default character stays.
     const profile = await (view ? lookUp.catch(console.debug) : lookUp);
     signal.throwIfAborted();
     if (profile?.avatar && !PICTURE.test(profile.avatar)) await member.wear(profile.avatar);

@@ -1,5 +1,4 @@
-import type { SessionSource } from './agent-controller.ts';
-import type { AgentEntry } from './presenter.ts';
+import type { AgentEntry, SessionSource } from './agent-controller.ts';
 import { SceneElement } from './scene-element.ts';
 
 interface StagedElement extends Element {

@@ -5,7 +5,7 @@ const LABELS = { shoulder: 'Desk', screen: 'Screen', face: 'Face', wide: 'Room' 
 /** A press that moves further than this was turning the camera. */
 const MAX_CLICK_PX = 5;
 
-/** The camera's buttons, and clicks on monitors: one moves in, and one beside it moves back out. */
+/** Makes the camera's buttons. A click on a monitor also moves in, and a click beside it moves back out. */
 export function createCameraBar(stage: Stage, move: (preset: CameraPreset, station?: Station) => void) {
   const node = part('div', 'cameras');
   Object.assign(node, { role: 'group', ariaLabel: 'Camera' });

@@ -1,4 +1,4 @@
-// The entry of /scene/elements.js, which also gives pages without a bundler the scene's own API.
+// This is the entry of /scene/elements.js, which also gives pages without a bundler the scene's own API.
 import { Agent3D } from './agent-3d.ts';
 import { AgentStage } from './agent-stage.ts';
 

@@ -1,10 +1,10 @@
 import { coloursOf } from '../../scene/character/colours.ts';
 import { type AgentSessionElement, defineAgentSession } from '../element/agent-session.ts';
 import { part, svg } from '../element/dom.ts';
-import type { AgentEntry, Presenter } from './presenter.ts';
+import type { AgentEntry } from './agent-controller.ts';
 
-/** Without WebGL: the flat viewer for each session, and a drawn portrait for each agent that has none. */
-export class FlatPresenter implements Presenter {
+/** Where there is no WebGL, this shows the flat viewer for each session, and a portrait for an agent with none. */
+export class FlatPresenter {
   readonly #node = part('div', 'flat');
   #viewers = new Map<string, AgentSessionElement>();
   #entries: AgentEntry[] = [];

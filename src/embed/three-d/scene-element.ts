@@ -6,32 +6,31 @@ import { SessionElement } from '../element/custom-element.ts';
 import { adoptStyles } from '../element/dom.ts';
 import { PANELS } from '../element/panel-style.ts';
 import { THEME } from '../element/theme-style.ts';
-import type { SessionSource } from './agent-controller.ts';
+import type { AgentEntry, SessionSource } from './agent-controller.ts';
 import { FlatPresenter } from './flat-presenter.ts';
-import type { AgentEntry, Presenter } from './presenter.ts';
 import { StagePresenter } from './stage-presenter.ts';
 import { SCENE } from './style.ts';
 
-/** The folder that this script was served from, which also holds the decoders. */
+/** The decoders are served from the same folder as this script. */
 const SCRIPT_FOLDER = import.meta.url.replace(/[^/]*$/, '');
 
 /** Both 3D elements extend this one, which starts the scene when it is first seen and cleans it up. */
 export abstract class SceneElement extends SessionElement {
   static override observedAttributes = [...SessionElement.observedAttributes, 'agent-id', 'body', 'eager', 'camera'];
 
-  protected presenter: Presenter | undefined;
   protected isDisposed = false;
   readonly #root = this.attachShadow({ mode: 'open' });
   readonly #watcher = new IntersectionObserver((entries) => entries.some((each) => each.isIntersecting) && this.boot());
   readonly #onOuterState = () => this.#outerElement?.view !== this.#outerView && this.scheduleSync();
+  #presenter: StagePresenter | FlatPresenter | undefined;
   #outerElement: AgentSessionElement | undefined;
   #outerView: SessionView | undefined;
   #isWanted = false;
   #camera: string | null = null;
 
-  /** The three.js scene, once it has started and if there is WebGL. */
+  /** There is a stage once the element has started, if there is WebGL. */
   get stage(): Stage | undefined {
-    return this.presenter?.stage;
+    return this.#presenter instanceof StagePresenter ? this.#presenter.stage : undefined;
   }
 
   override connectedCallback(): void {
@@ -66,7 +65,7 @@ export abstract class SceneElement extends SessionElement {
 
   moveCamera(preset: CameraPreset): void {
     if (!CAMERA_PRESETS.includes(preset)) throw new Error(`The camera presets are ${CAMERA_PRESETS.join(', ')}.`);
-    if (this.presenter instanceof StagePresenter) this.presenter.moveCamera(preset);
+    if (this.#presenter instanceof StagePresenter) this.#presenter.moveCamera(preset);
   }
 
   /** Frees everything, for good. Taking the element off the page does the same, until it is put back. */
@@ -77,7 +76,7 @@ export abstract class SceneElement extends SessionElement {
     this.scheduleSync();
   }
 
-  /** Who is to be shown, or undefined if this element shows nothing itself. */
+  /** Lists the agents to show, or returns undefined if this element shows nothing itself. */
   protected abstract listEntries(): AgentEntry[] | undefined;
 
   protected origin(fallback?: string): string {
@@ -97,20 +96,20 @@ export abstract class SceneElement extends SessionElement {
     const isWaiting = this.#outerElement && !this.#outerView && !this.sessionId;
     const entries = isOn && !isWaiting ? this.listEntries() : undefined;
     if (!entries) {
-      this.presenter?.close();
-      this.presenter = undefined;
+      this.#presenter?.close();
+      this.#presenter = undefined;
       this.#camera = null;
       return;
     }
-    this.presenter ??= this.#createPresenter();
-    this.presenter.setAgents(entries);
+    this.#presenter ??= this.#createPresenter();
+    this.#presenter.setAgents(entries);
     const camera = this.getAttribute('camera');
     const preset = CAMERA_PRESETS.find((each) => each === camera);
     if (preset && camera !== this.#camera) this.moveCamera(preset);
     this.#camera = camera;
   }
 
-  #createPresenter(): Presenter {
+  #createPresenter(): StagePresenter | FlatPresenter {
     try {
       return new StagePresenter(this.#root, SCRIPT_FOLDER);
     } catch (error) {

@@ -1,6 +1,5 @@
 import type { AgentBus } from '../../scene/index.ts';
 import { SessionCues } from '../../scene/session-cues.ts';
-import type { Replay } from '../client/replay.ts';
 import type { SessionView } from '../client/session-view.ts';
 
 /** A replay that gets this far ahead of the clock was dragged. */
@@ -11,7 +10,6 @@ export function animateSession(view: SessionView, bus: AgentBus, memberId: strin
   const fresh = () => new SessionCues(bus, { screen: () => view.state.screen, memberId });
   let cues = fresh();
   let catching: ReturnType<typeof setTimeout> | undefined;
-  let stopReplay: (() => void) | undefined;
   let shownAt = Number.POSITIVE_INFINITY;
   let lookedAt = 0;
   let wasPlaying = false;
@@ -28,11 +26,12 @@ export function animateSession(view: SessionView, bus: AgentBus, memberId: strin
     cues.catchUp();
   }
 
-  function follow(replay: Replay): void {
-    if (replay.status !== 'ready') return;
+  function followReplay(): void {
+    const { replay } = view.state;
+    if (replay?.status !== 'ready') return;
     const isAtEnd = replay.timeMs >= replay.durationMs - 1;
     const [from, to] = [shownAt, replay.startedAt + replay.timeMs];
-    const mostMs = (performance.now() - lookedAt + MAX_LEAD_MS) * replay.rate;
+    const mostMs = performance.now() - lookedAt + MAX_LEAD_MS;
     const wasDragged = to < from || to - from > (wasPlaying ? mostMs : MAX_LEAD_MS);
     [lookedAt, wasPlaying] = [performance.now(), replay.isPlaying];
     // The result is logged after the last picture.
@@ -42,14 +41,8 @@ export function animateSession(view: SessionView, bus: AgentBus, memberId: strin
     else for (const event of view.events) if (event.ts > from && event.ts <= shownAt) cues.hear(event);
   }
 
-  function watchReplay(): void {
-    const { replay } = view.state;
-    stopReplay ??= replay?.on('change', () => follow(replay));
-  }
-
   recallUntil(Number.POSITIVE_INFINITY);
-  watchReplay();
-  const stopState = view.on('state', watchReplay);
+  const stopReplay = view.on('change', followReplay);
   const stopEvents = view.on('event', (event, isPast) => {
     if (isPast) {
       cues.recall(event);
@@ -61,6 +54,7 @@ export function animateSession(view: SessionView, bus: AgentBus, memberId: strin
   });
   return () => {
     clearTimeout(catching);
-    for (const stop of [stopState, stopEvents, stopReplay]) stop?.();
+    stopReplay();
+    stopEvents();
   };
 }

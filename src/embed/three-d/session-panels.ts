@@ -6,17 +6,16 @@ import { createControls } from '../element/controls.ts';
 import { button, h, part, setText, show } from '../element/dom.ts';
 import { createCaptureSwitch, type Panel, type PanelContext } from '../element/panel.ts';
 import { createPrompts } from '../element/prompts.ts';
-import { canListen, listenOnce } from './voice.ts';
+import { findRecogniser, listenOnce } from './voice.ts';
 
 export interface PanelSetting {
   stage: Stage;
   station: Station;
   frame: HTMLElement;
   screen: HTMLElement;
-  /** Whether an `<agent-session>` around the scene has the controls, so that only input is needed here. */
+  /** An `<agent-session>` around the scene has its own controls, so only input is needed here. */
   hasOuterViewer: boolean;
   hasVoice: boolean;
-  /** Called when a person takes the computer, and when they hand it back. */
   onHolding(isHolding: boolean): void;
 }
 
@@ -26,7 +25,6 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
   const { stage, station, frame, screen } = setting;
   const { takeover } = view;
   let capture: InputCapture | undefined;
-  let stopReplay: (() => void) | undefined;
   const focus = () => capture?.focus();
   const glass = h('div', { class: 'glass', hidden: '' });
   const badge = part('div', 'badge', 'Connection lost. Trying again…');
@@ -55,8 +53,7 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
 
   function update(): void {
     if (signal.aborted) return;
-    const { replay, session, phase, isReconnecting } = view.state;
-    stopReplay ??= replay?.on('change', update);
+    const { session, phase, isReconnecting } = view.state;
     frame.dataset.takeover = takeover.status;
     const wasCapturing = capture;
     capture = switchCapture();
@@ -64,13 +61,12 @@ export function mountPanels(context: PanelContext, setting: PanelSetting): void 
     show(glass, capture);
     for (const panel of panels) panel.update();
     show(badge, session && (isReconnecting || takeover.status === 'resuming'));
-    show(microphone, setting.hasVoice && canListen() && phase === 'live' && session?.access === 'own' && !capture);
+    show(microphone, setting.hasVoice && findRecogniser() && phase === 'live' && session?.access === 'own' && !capture);
   }
 
-  const stops = [view.on('state', update), takeover.on('change', update)];
+  const stop = view.on('change', update);
   signal.addEventListener('abort', () => {
-    for (const stop of stops) stop();
-    stopReplay?.();
+    stop();
     // Nobody may be left holding a computer that they cannot see.
     if (!setting.hasOuterViewer) takeover.release();
     delete frame.dataset.takeover;

@@ -5,7 +5,7 @@ import { type Cover, coverOf } from '../element/wording.ts';
 
 const CARD_WIDTH = 960;
 
-/** A session's picture, or in its place the same notices as the flat viewer shows. */
+/** Gives a monitor the session's picture, or in its place the same notices as the flat viewer shows. */
 export function createSessionScreen(view: SessionView): ScreenSource {
   const card = document.createElement('canvas');
   const hasChanged = createChangeDetector();
@@ -32,14 +32,11 @@ export function createSessionScreen(view: SessionView): ScreenSource {
       return drawable.height;
     },
     onFrame(listener) {
-      const check = () => choose() && listener();
-      const stops = [
-        view.on('frame', () => drawable === view.canvas && listener()),
-        view.on('state', check),
-        view.takeover.on('change', check),
-      ];
+      const stopFrames = view.on('frame', () => drawable === view.canvas && listener());
+      const stopChanges = view.on('change', () => choose() && listener());
       return () => {
-        for (const stop of stops) stop();
+        stopFrames();
+        stopChanges();
       };
     },
   };

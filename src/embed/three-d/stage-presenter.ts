@@ -8,12 +8,12 @@ import { createToast } from '../element/toast.ts';
 import {
   type AgentConfig,
   type AgentController,
+  type AgentEntry,
   isSameConfig,
   isSameSession,
   type SessionSource,
 } from './agent-controller.ts';
 import { createCameraBar } from './camera-bar.ts';
-import type { AgentEntry, Presenter } from './presenter.ts';
 import { mountPanels } from './session-panels.ts';
 import { createSessionScreen } from './session-screen.ts';
 
@@ -24,8 +24,7 @@ interface SessionStation {
   view?: SessionView;
 }
 
-/** The 3D scene of one element, with its controls. */
-export class StagePresenter implements Presenter {
+export class StagePresenter {
   readonly stage: Stage;
   readonly #host: HTMLElement;
   readonly #frame = part('div', 'frame');
@@ -54,6 +53,7 @@ export class StagePresenter implements Presenter {
     this.#screen.append(this.#cameras.node, this.#toast.node);
   }
 
+  /** Brings the scene in line with `entries`. Agents that have not changed carry on undisturbed. */
   setAgents(entries: AgentEntry[]): void {
     const before = new Set([...this.#agents.values()].map(({ sessionStation }) => sessionStation));
     for (const [controller, { config }] of this.#agents) {

@@ -2,7 +2,7 @@ import type { AgentBus } from '../../scene/index.ts';
 
 const MAX_SPOKEN_CHARS = 400;
 
-/** The little of the Web Speech API's recogniser that is used. TypeScript's DOM types leave it out. */
+/** TypeScript's DOM types leave out the Web Speech API's recogniser, so the part that we use is declared here. */
 interface Recogniser {
   lang: string;
   onresult: ((event: { results: ArrayLike<ArrayLike<{ transcript: string }>> }) => void) | null;
@@ -11,17 +11,13 @@ interface Recogniser {
   abort(): void;
 }
 
-function recogniserClass(): (new () => Recogniser) | undefined {
+export function findRecogniser(): (new () => Recogniser) | undefined {
   return Reflect.get(window, 'SpeechRecognition') ?? Reflect.get(window, 'webkitSpeechRecognition');
-}
-
-export function canListen(): boolean {
-  return recogniserClass() !== undefined;
 }
 
 /** Resolves with one sentence, or with '' if none was heard, the microphone was refused or there is no recogniser. */
 export function listenOnce(signal: AbortSignal): Promise<string> {
-  const Class = recogniserClass();
+  const Class = findRecogniser();
   if (!Class || signal.aborted) return Promise.resolve('');
   return new Promise((resolve) => {
     const recogniser = new Class();

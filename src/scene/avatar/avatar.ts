@@ -1,27 +1,28 @@
 import { Group, MathUtils, Matrix4, type Object3D, Vector3 } from 'three';
-import type { AgentBus, Emotion } from '../bus.ts';
-import { Behaviour, GESTURES, type Posture } from './behaviour.ts';
+import type { AgentBus } from '../bus.ts';
+import { Behaviour, GESTURES } from './behaviour.ts';
 import { facesUser } from './body-postures.ts';
 import { isBlinking } from './face.ts';
 import { type Desk, Pose, type Stance } from './pose.ts';
-import { type AvatarBody, Rig } from './rig.ts';
+import { type AvatarBody, createRig, type Rig } from './rig.ts';
 import type { SeatFit } from './seat-fit.ts';
 import type { Skeleton } from './skeleton.ts';
 
-/** Long enough for any move to ease to its end. */
+/** Any move eases to its end within this time. */
 const SETTLE_S = 1.5;
 
-/** A humanoid that acts out what it hears on a bus. Whoever shows it moves `root` about and sets `stance`. */
+/** The avatar acts out what it hears on a bus. Whoever shows it moves `root` about and sets `stance`. */
 export class Avatar {
   readonly root = new Group();
-  /** Inside `root`: rolls and swivels with the chair. */
+  /** The figure is inside `root`, and rolls and swivels with the chair. */
   readonly figure = new Group();
   readonly stance: Stance = { sitting: 0, walking: 0 };
-  /** Where the user's eye is, in the space of `root`'s parent. */
+  /** The user's eye is here, in the space of `root`'s parent. */
   readonly user = new Vector3(0, 1.2, 3);
-  readonly #behaviour = new Behaviour((name) => this.#clipSeconds(name));
+  readonly behaviour = new Behaviour((name) => this.#clipSeconds(name));
   readonly #desk: Desk | undefined;
-  readonly #stopListening: () => void;
+  /** Stops listening to the bus. The caller frees `root`. */
+  readonly close: () => void;
   // Easing twice gives each move a soft start as well as a soft end.
   readonly #halfway = new Pose();
   readonly #pose = new Pose();
@@ -34,38 +35,22 @@ export class Avatar {
 
   constructor(bus: AgentBus, body: AvatarBody, desk?: Desk) {
     this.#desk = desk;
-    this.#rig = new Rig(body, this.#behaviour, this.stance, desk);
+    this.#rig = createRig(body, this.behaviour, this.stance, desk);
     this.root.add(this.figure.add(this.#rig.root));
-    this.#stopListening = bus.on('*', (message) => {
+    this.close = bus.on('*', (message) => {
       this.#calmS = 0;
-      this.#behaviour.hear(message);
+      this.behaviour.hear(message);
     });
   }
 
-  get posture(): Posture {
-    return this.#behaviour.posture;
-  }
-
-  get feelings(): Readonly<Record<Emotion | 'neutral', number>> {
-    return this.#behaviour.feelings;
-  }
-
-  /** Whether it only breathes, with its eyes open: a picture that can be left standing. */
+  /** A calm avatar only breathes, with its eyes open, so its picture can be left standing. */
   get isCalm(): boolean {
     return this.#calmS > SETTLE_S && !isBlinking(this.#timeS);
   }
 
-  get holdsControl(): boolean {
-    return this.#behaviour.holder === 'self';
-  }
-
-  /** Whether it is playing a clip that needs the floor. */
+  /** A clip is made for standing, so the avatar must leave its chair to play one. */
   get needsFloor(): boolean {
-    return this.#behaviour.act !== undefined && this.#behaviour.posture === 'idle' && this.#behaviour.act !== 'idle';
-  }
-
-  get pointer(): Readonly<{ x: number; y: number }> {
-    return this.#behaviour.pointer;
+    return this.behaviour.act !== undefined && this.behaviour.posture === 'idle' && this.behaviour.act !== 'idle';
   }
 
   get skeleton(): Skeleton {
@@ -76,12 +61,12 @@ export class Avatar {
     return this.#rig.seat;
   }
 
-  /** How far it leans back, in radians. */
+  /** The avatar leans back by this many radians. */
   get recline(): number {
     return Math.max(0, -this.#pose.spine.x);
   }
 
-  /** Whether `name` is a gesture, or matches one of the model's clips. */
+  /** Says whether `name` is a gesture, or matches one of the model's clips. */
   knows(name: string): boolean {
     return GESTURES.some((gesture) => gesture === name) || this.#clipSeconds(name) !== undefined;
   }
@@ -89,13 +74,13 @@ export class Avatar {
   /** Changes the model, keeping the mood and whatever it is doing. Returns the old one, for the caller to free. */
   wear(body: AvatarBody): Object3D {
     const old = this.#rig.root;
-    this.#rig = new Rig(body, this.#behaviour, this.stance, this.#desk);
+    this.#rig = createRig(body, this.behaviour, this.stance, this.#desk);
     this.figure.remove(old).add(this.#rig.root);
     this.#isNew = true;
     return old;
   }
 
-  /** The point at `share` of the head's height, in the world. */
+  /** Returns the point at `share` of the head's height, in the world's space. */
   headPoint(share: number, out: Vector3): Vector3 {
     const { head, skull } = this.#rig.skeleton;
     out.copy(head.position).y += skull.max.y * share;
@@ -105,7 +90,7 @@ export class Avatar {
   /** Says whether it needs another frame. When `isStill`, it cuts from pose to pose and nothing sways. */
   update(seconds: number, isStill: boolean): boolean {
     const { skeleton, clips, face, moment, goal, body, hands, seat } = this.#rig;
-    const behaviour = this.#behaviour;
+    const { behaviour } = this;
     const pose = this.#pose;
     behaviour.advance(seconds);
     this.#timeS += seconds;
@@ -139,11 +124,6 @@ export class Avatar {
     return !isStill || behaviour.isBusy;
   }
 
-  /** Stops listening. The caller frees `root`. */
-  close(): void {
-    this.#stopListening();
-  }
-
   #clipSeconds(name: string): number | undefined {
     const isGesture = GESTURES.some((gesture) => gesture === name);
     const seconds = this.#rig.clips.secondsOf(name);
@@ -169,7 +149,7 @@ export class Avatar {
 
   #focus(): void {
     const { focus, toFigure, timeS } = this.#rig.moment;
-    const { gaze, posture, pointer, isAddressing, actS } = this.#behaviour;
+    const { gaze, posture, pointer, isAddressing, actS } = this.behaviour;
     const desk = this.#desk;
     const isSocial = facesUser(posture, isAddressing) || (posture === 'think' && gaze === undefined);
     const isOnlooker = this.stance.sitting === 0 && gaze === undefined && timeS % 9 < 5;

@@ -22,20 +22,19 @@ export type Posture = ActName | 'lean-back';
 export const GESTURES = Object.keys(ACT_SECONDS) as readonly ActName[];
 
 interface Act {
-  /** A posture, or the name of one of the model's own clips. */
+  /** The name is a posture, or one of the model's own clips. */
   name: string;
   seconds: number;
 }
 
 const MAX_ACTS = 3;
 const MAX_ACT_S = 60;
-/** How long an act lasts when another waits: the body must not fall behind the screen. */
+/** An act is cut to this length when another waits, so that the body does not fall behind the screen. */
 const HURRIED_S = 0.7;
 const THINK_AFTER_S = 0.5;
 const GAZE_S = 3;
 const WAVE_EVERY_S = 5;
 
-/** How long a line takes to say. */
 export function speechSeconds(text: string): number {
   return Math.min(9, 1.2 + text.length * 0.055);
 }
@@ -44,10 +43,10 @@ export function speechSeconds(text: string): number {
 export class Behaviour {
   readonly feelings = new Empathy();
   holder: BusPayloads['control']['holder'] = null;
-  /** Where the pointer last was, from 0 to 1. */
+  /** The pointer was last here, with both coordinates from 0 to 1. */
   readonly pointer = { x: 0.5, y: 0.5 };
   gaze: GazeTarget | undefined;
-  /** How long the current act has run. */
+  /** The current act has run for this long. */
   actS = 0;
   speakingS = 0;
   readonly #acts: Act[] = [];
@@ -61,7 +60,6 @@ export class Behaviour {
     this.#clipSeconds = clipSeconds;
   }
 
-  /** The gesture or clip under way. */
   get act(): string | undefined {
     return this.#acts[0]?.name;
   }
@@ -74,12 +72,12 @@ export class Behaviour {
     return this.#isThinking && this.actS > THINK_AFTER_S ? 'think' : 'idle';
   }
 
-  /** Whether it has turned to the user. */
+  /** The avatar is addressing the user when it has turned to them. */
   get isAddressing(): boolean {
     return this.gaze === 'user' || (this.#needsHelp && this.holder !== 'person');
   }
 
-  /** Whether time alone will still change anything that shows. */
+  /** The avatar is busy while time alone will still change something that shows. */
   get isBusy(): boolean {
     const isAboutToThink = this.#isThinking && this.actS <= THINK_AFTER_S;
     return this.#acts.length > 0 || this.#gazeS > 0 || this.feelings.neutral < 1 || isAboutToThink;

@@ -6,7 +6,7 @@ import type { Pose } from './pose.ts';
 const MAX_SWIVEL_RAD = 2.3;
 const MAX_NECK_RAD = 1.05;
 
-/** Whether a seated avatar turns its chair from the desk to the user. */
+/** Says whether a seated avatar turns its chair from the desk to the user. */
 export function facesUser(posture: Posture, isAddressing: boolean): boolean {
   if (posture === 'wave' || posture === 'celebrate' || posture === 'shrug' || posture === 'concern') return true;
   return posture === 'nod' || posture === 'shake' || (posture === 'idle' && isAddressing);
@@ -14,7 +14,7 @@ export function facesUser(posture: Posture, isAddressing: boolean): boolean {
 
 /** Shapes the trunk, head and chair for each posture, and tilts them by the emotion blend. */
 export class BodyPostures {
-  /** How far the eyes must turn beyond the head: x to the left, y up. */
+  /** The eyes must turn this far beyond the head, with x to the left and y up. */
   readonly glance = new Vector3();
   readonly #moment: FrameContext;
   readonly #goal: Pose;

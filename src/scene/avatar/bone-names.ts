@@ -2,7 +2,7 @@ import type { Object3D } from 'three';
 
 export type Side = 'left' | 'right';
 
-/** Three bones in a row. A rig may lack the last, or keep it elsewhere in its tree. */
+/** A limb is three bones in a row. A rig may lack the last, or keep it elsewhere in its tree. */
 export interface LimbBones {
   upper: Object3D;
   lower: Object3D;
@@ -11,7 +11,7 @@ export interface LimbBones {
 
 export interface FoundBones {
   head?: Object3D;
-  /** Left, then right. */
+  /** The left limb comes first. */
   arms?: [LimbBones, LimbBones];
   legs?: [LimbBones, LimbBones];
 }
@@ -30,7 +30,7 @@ const LEG = {
   end: [/ankle$/, /foot$/],
 };
 
-/** A name's words in lower case, without numbers: `mixamorig:LeftUpLeg` gives mixamorig, left, up, leg. */
+/** Splits a name into lower-case words without numbers: `mixamorig:LeftUpLeg` gives mixamorig, left, up, leg. */
 export function wordsOf(name: string): string[] {
   const spaced = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/([A-Z])([A-Z][a-z])/g, '$1 $2');
   return spaced.toLowerCase().match(/[a-z]+/g) ?? [];

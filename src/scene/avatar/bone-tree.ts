@@ -12,7 +12,7 @@ export function middleOf(nodes: Object3D[]): Vector3 {
   return nodes.reduce((sum, node) => sum.add(worldPosition(node)), new Vector3()).divideScalar(nodes.length);
 }
 
-/** From the root down to the node itself. */
+/** Lists the nodes from the root down to this one. */
 export function pathTo(node: Object3D): Object3D[] {
   const path = [node];
   node.traverseAncestors((ancestor) => path.unshift(ancestor));
@@ -24,14 +24,14 @@ export function forkOf(nodes: Object3D[]): Object3D | undefined {
   return first.findLast((node) => others.every((path) => path.includes(node)));
 }
 
-/** Children that continue the skeleton: not the rigid parts that hang on a bone. */
+/** Lists the children that continue the skeleton, without the rigid parts that hang on a bone. */
 export function branchesOf(node: Object3D): Object3D[] {
   const holdsMeshes = (child: Object3D) =>
     child.type === 'Group' && child.children.every((each) => each instanceof Mesh);
   return node.children.filter((child) => !(child instanceof Mesh || holdsMeshes(child)));
 }
 
-/** The line of bones that reaches furthest from `node`. */
+/** Finds the line of bones that reaches furthest from `node`. */
 export function chainFrom(node: Object3D): Object3D[] {
   const chains = branchesOf(node).map((child) => [node, ...chainFrom(child)]);
   return chains.sort((one, other) => lengthOf(other) - lengthOf(one))[0] ?? [node];

@@ -9,7 +9,7 @@ import {
 } from 'three';
 import { wordsOf } from './bone-names.ts';
 
-/** The words that put a clip in a slot, best first. */
+/** A clip is matched to a gesture by these words, best first. */
 const SLOTS: Readonly<Record<string, string[]>> = {
   idle: ['idle', 'breath'],
   wave: ['wave', 'waving', 'hello', 'greet'],
@@ -24,7 +24,7 @@ const SLOTS: Readonly<Record<string, string[]>> = {
 
 const FADE_PER_S = 4;
 
-/** The clip for a slot, or for part of a name. The shortest name wins: `Idle` over `Pistol_Idle`. */
+/** Finds the clip for a gesture, or for part of a name. The shortest name wins: `Idle` over `Pistol_Idle`. */
 export function matchClip(clips: readonly AnimationClip[], name: string): AnimationClip | undefined {
   const plainFirst = clips.toSorted((one, other) => one.name.length - other.name.length);
   const parts = Object.hasOwn(SLOTS, name) ? (SLOTS[name] ?? []) : [name.toLowerCase()];

@@ -10,7 +10,7 @@ const DECAY_PER_S: Readonly<Record<Emotion, number>> = {
 
 export const EMOTIONS = Object.keys(DECAY_PER_S) as readonly Emotion[];
 
-/** Weights from 0 to 1 that events add to and time wears down. */
+/** Each emotion is a weight from 0 to 1, which events add to and time wears down. */
 export class Empathy implements Record<Emotion, number> {
   concern = 0;
   celebration = 0;

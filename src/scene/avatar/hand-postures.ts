@@ -6,28 +6,28 @@ import type { Limb } from './limb.ts';
 import type { Desk, HandPose, Stance } from './pose.ts';
 import type { Skeleton } from './skeleton.ts';
 
-/** One frame's facts, shared by everything that shapes the pose. */
+/** Everything that shapes the pose shares these facts about one frame. */
 export interface FrameContext {
   readonly behaviour: Behaviour;
   readonly skeleton: Skeleton;
   readonly stance: Stance;
-  /** From the desk's space to the figure's. */
+  /** This maps the desk's space to the figure's. */
   readonly toFigure: Matrix4;
-  /** What the eyes are on, in the figure's space. */
+  /** The eyes are on this point, in the figure's space. */
   readonly focus: Vector3;
-  /** Set while it sits facing the desk. */
+  /** The desk is set only while the avatar sits facing it. */
   desk: Desk | undefined;
-  /** Stays 0 under reduced motion, which stills everything that swings. */
+  /** The time stays 0 under reduced motion, which stills everything that swings. */
   timeS: number;
 }
 
-/** Where one hand goes in each posture. All sizes come from the rig, so a big head or a short arm is allowed for. */
+/** Places one hand in each posture. All sizes come from the rig, so a big head or a short arm is allowed for. */
 export class HandPostures {
   readonly #moment: FrameContext;
   readonly #goal: HandPose;
   readonly #arm: Limb;
   readonly #hand: Hand;
-  /** 1 for the left hand, -1 for the right. */
+  /** The side is 1 for the left hand, and -1 for the right. */
   readonly #side: number;
   readonly #aim = new Aim();
   readonly #along = new Vector3();

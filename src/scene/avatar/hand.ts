@@ -5,7 +5,6 @@ import { Aim, Joint } from './joint.ts';
 import type { Limb } from './limb.ts';
 import type { HandPose } from './pose.ts';
 
-/** How far fingers curl over keys. */
 export const TYPING_CURL = 0.3;
 
 const FIST_RAD = 1.25;
@@ -13,17 +12,16 @@ const FINGER_RADIUS_M = 0.011;
 
 interface Finger {
   joints: Joint[];
-  /** Those that bend: not the bones inside the palm. */
+  /** The knuckles are the joints that bend, which those inside the palm do not. */
   knuckles: Set<Joint>;
-  /** The fingertip, which has no bone. */
+  /** The fingertip has no bone. */
   tip: Joint;
   isThumb: boolean;
 }
 
-/** A wrist and whatever fingers it has. */
 export class Hand {
   readonly joints: Joint[];
-  /** From the wrist to the tips of fingers that type: along the hand, and out of the palm. */
+  /** Typing fingertips are this far from the wrist: along the hand, and out of the palm. */
   readonly touch = { along: 0, below: 0 };
   readonly #arm: Limb;
   readonly #fingers: Finger[];
@@ -116,7 +114,7 @@ function thumbOf(chains: Object3D[][], wrist: Vector3): Object3D[] | undefined {
   return chains.toSorted((one, other) => reachOf(one, wrist) - reachOf(other, wrist))[0];
 }
 
-/** The way the palm faces: from the row of knuckles, or else as it would if the arm had been lowered from a T. */
+/** Finds the way the palm faces from the row of knuckles, or else as if the arm had been lowered from a T. */
 function palmOf(along: Vector3, knuckles: Vector3[], thumb: Vector3 | undefined, side: number): Vector3 {
   const row = thumb ? knuckles.toSorted((one, other) => one.distanceTo(thumb) - other.distanceTo(thumb)) : [];
   const [first, last] = [row[0], row.at(-1)];

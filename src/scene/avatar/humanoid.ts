@@ -3,10 +3,10 @@ import { bonesByName, type FoundBones, type LimbBones } from './bone-names.ts';
 import { bonesByStructure, headAbove } from './bone-structure.ts';
 import { branchesOf, distance, middleOf, worldPosition } from './bone-tree.ts';
 
-/** A model that stands on the origin, faces +Z and is sized for the desk, with whichever bones were found. */
+/** The model stands on the origin, faces +Z and is sized for the desk. It has whichever bones were found. */
 export interface Humanoid extends FoundBones {
   root: Group;
-  /** A sample of its surface, at rest. */
+  /** These points are a sample of the model's surface at rest. */
   surface: Vector3[];
 }
 
@@ -28,7 +28,7 @@ export function createHumanoid(model: Object3D): Humanoid {
   return { ...bones, root, surface: sampleSurface(root) };
 }
 
-/** Where a limb ends: at its hand or foot, among its fingers, or as far again as its upper bone. */
+/** A limb ends at its hand or foot, or else among its fingers, or else as far again as its upper bone. */
 export function endOf({ upper, lower, end }: LimbBones): Vector3 {
   const next = end ? [end] : branchesOf(lower);
   const position = next.length > 0 ? middleOf(next) : worldPosition(lower);
@@ -54,7 +54,7 @@ function upOf({ arms, legs, head }: FoundBones): Vector3 {
   const levels = [legs?.map(({ upper }) => upper), arms?.map(({ upper }) => upper), head && [head]];
   const [low, high] = levels.filter((level) => level !== undefined).map(middleOf);
   if (!low || !high || low.equals(high)) return new Vector3(0, 1, 0);
-  // The nearest axis, so that a stoop stays a stoop.
+  // Up is rounded to the nearest axis, so that a stooping model keeps its stoop.
   const rise = high.sub(low).toArray();
   const axis = rise.map(Math.abs).indexOf(Math.max(...rise.map(Math.abs)));
   return new Vector3().setComponent(axis, Math.sign(rise[axis] ?? 1));

@@ -10,7 +10,7 @@ export class Joint {
   readonly rest: Vector3;
   readonly position: Vector3;
   readonly rotation = new Quaternion();
-  /** The joint of the nearest ancestor in the rig's own tree, which moves this bone whether we like it or not. */
+  /** The carrier is the nearest ancestor in the rig's own tree, which moves this bone whatever we do. */
   carrier: Joint | undefined;
   readonly #toParent = new Matrix4();
   readonly #parentRest = new Quaternion();

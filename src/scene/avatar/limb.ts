@@ -5,7 +5,7 @@ import { Aim, Joint } from './joint.ts';
 
 const BENT_RAD = 0.35;
 
-/** An arm or a leg: two bones and a hinge, solved in closed form. */
+/** An arm or a leg is two bones and a hinge, which is solved in closed form. */
 export class Limb {
   readonly upper: Joint;
   readonly lower: Joint;

@@ -1,11 +1,11 @@
 import { Quaternion, Vector3 } from 'three';
 
-/** In the figure's space: x is its left, y is up, z is ahead, and the origin is on the floor under its hips. */
+/** A pose is in the figure's space: x is its left, y is up, z is ahead, and the origin is on the floor below it. */
 export class HandPose {
   readonly wrist = new Vector3();
   /** Its x axis runs along the fingers, and its y axis out of the palm. */
   readonly facing = new Quaternion();
-  /** The way that the elbow sticks out. */
+  /** The elbow sticks out in this direction. */
   readonly elbow = new Vector3();
   curl = 0;
   point = 0;
@@ -26,16 +26,16 @@ const HEAD_PER_S = 13;
 const HANDS_PER_S = 17;
 
 export class Pose {
-  /** Radians. x bends forward, y turns to the left, z tilts to the right. */
+  /** These angles are in radians: x bends forward, y turns to the left, and z tilts to the right. */
   readonly spine = new Vector3();
   readonly head = new Vector3();
-  /** The chair: x and z are how far it has rolled, and y is its swivel in radians. */
+  /** For the chair, x and z are how far it has rolled, and y is its swivel in radians. */
   readonly chair = new Vector3();
-  /** Left, then right. */
+  /** The left hand comes first. */
   readonly hands = [new HandPose(), new HandPose()] as const;
   hop = 0;
   shrug = 0;
-  /** How much dangling feet swing. */
+  /** This scales the swing of dangling feet. */
   kick = 0;
 
   /** Eases toward `goal`. An infinite time arrives at once. */
@@ -53,23 +53,21 @@ export class Pose {
   }
 }
 
-/** What the legs are doing, which is the business of whoever moves the avatar about. */
+/** Whoever moves the avatar about sets its stance. Each value runs from 0, for not at all, to 1. */
 export interface Stance {
-  /** From 0, standing, to 1. */
   sitting: number;
-  /** From 0, still, to 1. */
   walking: number;
 }
 
-/** Where things are, in the space of the avatar's parent. The desk's near edge runs along x, with the seat at lower z. */
+/** A desk is in the space of the avatar's parent. The desk's near edge runs along x, with the seat at lower z. */
 export interface Desk {
   top: number;
   thickness: number;
   edge: number;
-  /** The middle of the keys' upper surface. */
+  /** This is the middle of the keys' upper surface. */
   keys: Vector3;
-  /** The top of the mouse, which may move. */
+  /** This is the top of the mouse, which may move. */
   mouse: Vector3;
-  /** The point of the monitor for a point of its picture, with both coordinates from 0 to 1. */
+  /** Maps a point of the picture, with both coordinates from 0 to 1, onto the monitor. */
   onScreen(x: number, y: number, out: Vector3): Vector3;
 }

@@ -2,15 +2,12 @@ import { MathUtils } from 'three';
 import type { Desk } from './pose.ts';
 import type { Skeleton } from './skeleton.ts';
 
-/** How a chair is set for one body. */
+/** `height` and `z` place the pelvis, above the floor and along the desk's z. The back is `back` behind it. */
 export interface SeatFit {
-  /** Of the pelvis, above the floor. */
   height: number;
-  /** Of the pelvis, along the desk's z. */
   z: number;
-  /** How far the trunk bends toward the keys, in radians. */
+  /** The trunk bends toward the keys by this many radians. */
   lean: number;
-  /** From the pelvis to the back. */
   back: number;
 }
 

@@ -16,10 +16,10 @@ export class Skeleton {
   readonly arms: Limb[];
   readonly hands: Hand[];
   readonly legs: Limb[];
-  /** The head's surface, and the trunk's, relative to the head joint and the pelvis. */
+  /** These boxes bound the head and the trunk, relative to the head joint and the pelvis. */
   readonly skull: Box3;
   readonly trunk: Box3;
-  /** The height of the pelvis when seated. */
+  /** The pelvis is this high when seated. */
   seatHeight = 0.5;
   readonly #spine: Joint[];
   readonly #neck: Joint[];
@@ -117,7 +117,7 @@ export class Skeleton {
   }
 }
 
-/** Joints for the bones from below `from` down to `to`, leaving out roots and armatures that lie lower than `floor`. */
+/** Makes joints for the bones from below `from` down to `to`, except roots and armatures that lie below `floor`. */
 function chain(from: Joint, to: Object3D | undefined, floor: number): Joint[] {
   if (!to || !from.node) return [];
   const above = pathTo(from.node);

@@ -21,7 +21,6 @@ const HEAD_Y = 1.175;
 const ARM_Y = 0.915;
 const DARK = '#2a2c3f';
 
-/** Bones, and the shapes that they move. */
 class Figure {
   readonly root = new Group();
   readonly shapes = new Shapes();
@@ -35,7 +34,7 @@ class Figure {
     return bone;
   }
 
-  /** Shapes that move with one bone, or blend from the first to the second as they rise. */
+  /** Adds shapes that move with one bone, or blend from the first to the second as they rise. */
   add(bones: Bone | [Bone, Bone], colour: string | Color, ...shapes: BufferGeometry[]): void {
     const [low, high] = Array.isArray(bones) ? bones : [bones, bones];
     const [from = 0, to = 0] = [low, high].map((bone) => bone.getWorldPosition(new Vector3()).y);
@@ -54,7 +53,7 @@ class Figure {
   }
 }
 
-/** Our own character: a small robot in a hoodie. It is an ordinary skinned humanoid, posed like any other. */
+/** Builds our own character, a small robot in a hoodie. It is an ordinary skinned humanoid, posed like any other. */
 export function createCharacter(colours: Colours): { scene: Group; animations: [] } {
   const figure = new Figure();
   const hips = figure.bone('Hips', undefined, [0, 0.56, 0]);

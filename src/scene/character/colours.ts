@@ -3,11 +3,11 @@ export interface Colours {
   trim: string;
   trousers: string;
   shell: string;
-  /** Of the eyes and mouth. */
+  /** The eyes and mouth have this colour. */
   glow: string;
 }
 
-// Chosen in sets, since hues drawn at random clash.
+// The colours are chosen in sets, because hues drawn at random clash.
 const OUTFITS = [
   ['#6570ee', '#ffb84d', '#414878'],
   ['#f0644e', '#ffd98a', '#544a72'],

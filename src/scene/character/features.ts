@@ -2,7 +2,7 @@ import { type BufferAttribute, type BufferGeometry, Mesh, MeshBasicMaterial } fr
 import { Shapes } from '../shapes.ts';
 import { onFace, sheet } from './head.ts';
 
-/** An oval on the visor. `arch` lifts its middle, `slant` its end at +x, and `sag` lowers its bottom edge. */
+/** An oval lies on the visor. `arch` lifts its middle, `slant` its end at +x, and `sag` lowers its bottom edge. */
 interface Oval {
   x: number;
   y: number;
@@ -20,7 +20,7 @@ const SIDES = [
   ['Right', -1],
 ] as const;
 
-/** What each ARKit morph adds to each feature. */
+/** Lists what each ARKit morph adds to each feature. */
 function morphs(): Record<string, Record<string, Partial<Oval>>> {
   const sided = SIDES.flatMap(([side, sign]) => {
     const [eye, brow, cheek] = [`eye${side}`, `brow${side}`, `cheek${side}`];
@@ -44,7 +44,7 @@ function morphs(): Record<string, Record<string, Partial<Oval>>> {
   return { ...Object.fromEntries(sided), browInnerUp: Object.fromEntries(worried), jawOpen: { mouth: { sag: 0.024 } } };
 }
 
-/** The glowing eyes, brows, cheeks and mouth, with ARKit's morph names like any other avatar's face. */
+/** Builds the glowing eyes, brows, cheeks and mouth, with ARKit's morph names like any other avatar's face. */
 export function featuresMesh(glow: string): Mesh {
   const geometry = draw(glow, {});
   const changes = Object.entries(morphs());

@@ -1,7 +1,7 @@
 import { BufferAttribute, BufferGeometry, SphereGeometry, Vector3 } from 'three';
 import { mergeVertices } from 'three/addons/utils/BufferGeometryUtils.js';
 
-/** Half of the head's width, height and depth. Its shape is between a ball and a box. */
+/** These are half of the head's width, height and depth. Its shape is between a ball and a box. */
 const HALF = { x: 0.215, y: 0.172, z: 0.17 };
 const BOXINESS = 2.9;
 const VISOR = { x: 0.172, y: 0.118, drop: 0.008 };
@@ -32,13 +32,13 @@ export function visorShape(): BufferGeometry {
   return welded;
 }
 
-/** The point of the head's front at x and y, raised by `lift`. */
+/** Returns the point of the head's front at x and y, raised by `lift`. */
 export function onFace(x: number, y: number, lift: number): number[] {
   const rest = 1 - Math.abs(x / HALF.x) ** BOXINESS - Math.abs(y / HALF.y) ** BOXINESS;
   return [x, y, HALF.z * Math.max(0, rest) ** (1 / BOXINESS) + lift];
 }
 
-/** A grid whose corners `pointAt` positions, with u and v from 0 to 1. */
+/** Builds a grid whose corners `pointAt` positions, with u and v from 0 to 1. */
 export function sheet(columns: number, rows: number, pointAt: (u: number, v: number) => number[]): BufferGeometry {
   const positions = [];
   const corners = [];

@@ -6,7 +6,7 @@ const MARGIN_PX = 8;
 const TAIL_PX = 16;
 const LINGER_S = 1.5;
 
-/** A speech or thought bubble. It is HTML, so its text is sharp, can be selected, and is read out by screen readers. */
+/** The bubble is HTML, so that its text is sharp, can be selected, and is read out by screen readers. */
 export class Bubble {
   readonly #box = document.createElement('div');
   readonly #text = document.createElement('div');

@@ -10,7 +10,7 @@ import type { ModelSource } from '../viewer/model-loader.ts';
 import type { Viewer } from '../viewer/viewer.ts';
 import { Bubble } from './bubble.ts';
 
-/** One agent on a stage: its avatar, its bubble and its bus. It starts as the default character. */
+/** A member is one agent on a stage, with its avatar, bubble and bus. It starts as the default character. */
 export class Member {
   readonly bus: AgentBus;
   /** @internal */
@@ -63,11 +63,11 @@ export class Member {
     const { avatar } = this;
     const { camera, size, isSoftware } = this.#viewer;
     avatar.root.parent?.worldToLocal(avatar.user.copy(camera.position));
-    // Breathing alone is not worth a processor.
+    // Without a GPU, breathing alone is not worth drawing frames for.
     const isMoving = avatar.update(seconds, isStill) && !(isSoftware && avatar.isCalm);
     if (!this.#bubble.isShown) return isMoving;
     const crown = avatar.headPoint(1, this.#crown).project(camera);
-    // With the camera in its seat, it speaks from the bottom of the picture.
+    // When the camera is in the avatar's seat, the bubble comes from the bottom of the picture.
     if (!avatar.root.visible) crown.set(-0.7, -1, 0);
     this.#bubble.update(seconds, crown, size);
     return true;

@@ -2,18 +2,18 @@ import { MathUtils, Vector3 } from 'three';
 import type { Avatar } from '../avatar/avatar.ts';
 import type { Chair } from '../workstation/chair.ts';
 
-/** Where the empty chair waits, turned away from the desk, and the spot from which one sits down in it. */
+/** The empty chair waits at `PARKED`, turned away from the desk, and an avatar sits down in it from `DOORSTEP`. */
 const PARKED = { x: 0, z: -0.16, swivel: Math.PI };
 const DOORSTEP = { x: 0, y: 0, z: -0.56 };
 const WALK_M_PER_S = 1.25;
 const SIT_PER_S = 2.6;
 const ROLL_PER_S = 1.5;
 
-/** One avatar's way between its place on the floor and the desk: walk to the chair, sit down, roll in. */
+/** Moves one avatar between its spot on the floor and the desk: it walks to the chair, sits down and rolls in. */
 export class Route {
   readonly avatar: Avatar;
   readonly spot = new Vector3();
-  /** From 0 at `spot` to 1 at the chair, 2 seated, and 3 at the desk. */
+  /** Progress is 0 at `spot`, 1 at the chair, 2 when seated, and 3 at the desk. */
   progress = 0;
 
   constructor(avatar: Avatar) {
@@ -62,7 +62,6 @@ export class Seating {
     this.#chair = chair;
   }
 
-  /** Whoever is at the desk. */
   get sitter(): Avatar | undefined {
     return this.#chosen?.progress === 3 ? this.#chosen.avatar : undefined;
   }
@@ -91,7 +90,7 @@ export class Seating {
   #choose(): Route | undefined {
     if (this.#chosen && !this.routes.includes(this.#chosen)) this.#chosen = undefined;
     if (this.routes.length === 1) this.#chosen = this.routes[0];
-    for (const route of this.routes) if (route.avatar.holdsControl) this.#chosen = route;
+    for (const route of this.routes) if (route.avatar.behaviour.holder === 'self') this.#chosen = route;
     return this.#chosen;
   }
 

@@ -5,7 +5,7 @@ import type { Station } from './station.ts';
 export const CAMERA_PRESETS = ['shoulder', 'screen', 'face', 'wide'] as const;
 export type CameraPreset = (typeof CAMERA_PRESETS)[number];
 
-/** What to look at, from which way, and how many metres across and up must fit in the picture. */
+/** A shot says what to look at and from where, so that a given width and height fit in the picture. */
 export class Shot {
   readonly target = new Vector3();
   readonly eye = new Vector3();

@@ -5,18 +5,20 @@ import { Station, type StationKind } from './station.ts';
 
 const MAX_STATIONS = 12;
 
-/** Every pixel pays for every light. */
+/** Lamps are switched off beyond this many stations, because each light costs time on every pixel. */
 const MAX_LAMPS = 3;
 const GAP_M = 0.15;
 const GLIDE_PER_S = 9;
 const CLEAR_OF_HEAD_M = 0.75;
 
-/** A lit scene of stations in a row, with camera presets. `host` must be positioned, since bubbles are placed in it. */
+/** Shows stations in a row, with light and camera presets. `host` must be positioned, since bubbles go in it. */
 export class Stage {
   readonly viewer: Viewer;
   readonly stations: Station[] = [];
-  /** Cuts in place of moves, and no swaying. Left undefined, it follows the system's setting. */
+  /** With reduced motion the scene cuts between poses and nothing sways. By default it follows the system's setting. */
   reducedMotion: boolean | undefined;
+  /** `moveCamera` sets the preset. */
+  preset: CameraPreset = 'shoulder';
   readonly #host: HTMLElement;
   readonly #sun = new DirectionalLight('#ffeed8', 2);
   readonly #prefersStill = matchMedia('(prefers-reduced-motion: reduce)');
@@ -25,9 +27,8 @@ export class Stage {
   readonly #halfway: Shot;
   readonly #rays = new Raycaster();
   readonly #point = new Vector3();
-  #preset: CameraPreset = 'shoulder';
   #subject: Station | undefined;
-  /** Set once a person has moved the camera, which then stays where they put it. */
+  /** The camera is free once a person has moved it, and then stays where they put it. */
   #isFree = false;
   #isNew = true;
 
@@ -52,14 +53,11 @@ export class Stage {
     Object.assign(this.#sun.shadow, { radius: 3, normalBias: 0.02, bias: -0.0005, intensity: 1 });
     scene.add(this.#sun, this.#sun.target, rim, new HemisphereLight('#fff8f2', '#ecd0bd', 1.75));
     this.#prefersStill.addEventListener('change', this.#wake);
-    this.viewer.animate((seconds) => this.#update(seconds));
+    this.viewer.animate = (seconds) => this.#update(seconds);
+    this.viewer.invalidate();
   }
 
-  get preset(): CameraPreset {
-    return this.#preset;
-  }
-
-  /** The station that the camera is on. */
+  /** The subject is the station that the camera is on. */
   get subject(): Station | undefined {
     return this.#subject ?? this.stations[0];
   }
@@ -84,7 +82,7 @@ export class Stage {
 
   moveCamera(preset: CameraPreset, station = this.subject): void {
     const { camera, controls } = this.viewer;
-    this.#preset = preset;
+    this.preset = preset;
     this.#subject = station;
     this.#isFree = false;
     this.#halfway.eye.copy(camera.position);
@@ -108,7 +106,7 @@ export class Stage {
     return hit ? { x: hit.x + 0.5, y: 0.5 - hit.y } : undefined;
   }
 
-  /** The station whose monitor is under a point of the window. @internal */
+  /** Finds the station whose monitor is under a point of the window. @internal */
   stationAt(clientX: number, clientY: number): Station | undefined {
     return this.stations.find((station) => {
       const point = this.picturePointAt(station, clientX, clientY);
@@ -116,7 +114,7 @@ export class Stage {
     });
   }
 
-  /** Where a point of a station's picture is in the window: the reverse of `picturePointAt`. @internal */
+  /** Maps a point of a station's picture into the window, which reverses `picturePointAt`. @internal */
   clientPointOf(station: Station, x: number, y: number): { x: number; y: number } | undefined {
     const point = station.monitor?.pointAt(x, y, this.#point).add(station.root.position).project(this.viewer.camera);
     const { left, top, width, height } = this.viewer.renderer.domElement.getBoundingClientRect();
@@ -137,7 +135,7 @@ export class Stage {
       root.position.x = edge - radius;
       edge -= radius * 2 + GAP_M;
     }
-    for (const station of this.stations) station.switchLamp(this.stations.length <= MAX_LAMPS);
+    for (const { desk } of this.stations) if (desk) desk.lamp.visible = this.stations.length <= MAX_LAMPS;
     const reach = Math.max(1.3, width / 2 + 0.3);
     this.#sun.position.set(0.12, 0.85, -0.55).setLength(reach + 4);
     const { camera } = this.#sun.shadow;
@@ -165,7 +163,7 @@ export class Stage {
     const { subject } = this;
     if (!subject || this.#isFree) return false;
     const shot = this.#shot;
-    shot.compose(this.#preset, subject, this.stations);
+    shot.compose(this.preset, subject, this.stations);
     camera.position.lerp(this.#halfway.eye.lerp(shot.eye, share), share);
     controls.target.lerp(this.#halfway.target.lerp(shot.target, share), share);
     this.#halfway.fov += (shot.fov - this.#halfway.fov) * share;
@@ -179,7 +177,7 @@ export class Stage {
   /** Close to the monitor the camera is where the sitter is, who must not block the picture. */
   #hideInTheWay(station: Station): void {
     const { position } = this.viewer.camera;
-    const isClose = this.#preset === 'screen' && station === this.subject;
+    const isClose = this.preset === 'screen' && station === this.subject;
     const hasArrived = position.distanceTo(this.#shot.eye) < 0.4;
     for (const { avatar } of station.members) {
       const isNear = avatar.headPoint(0.5, this.#point).distanceTo(position) < CLEAR_OF_HEAD_M;

@@ -13,7 +13,7 @@ import { Route, Seating } from './seating.ts';
 export type StationKind = 'desk' | 'room' | 'stand';
 
 const RADIUS_M = { desk: FLOOR.radius, room: 2.3, stand: 0.55 };
-/** Places on a room's floor from which nobody hides the monitor, or has to walk through the desk. */
+/** From these spots on a room's floor nobody hides the monitor, or has to walk through the desk. */
 const SPOTS = [
   [0.8, -0.25],
   [-1.5, 0.15],
@@ -27,16 +27,17 @@ const SPOTS = [
 
 const MAX_MEMBERS = SPOTS.length;
 
-/** A piece of floor with its agents, and at most one desk. */
+/** A station is a piece of floor with its agents, and at most one desk. */
 export class Station {
   readonly root = new Group();
   readonly kind: StationKind;
   /** @internal */
   readonly radius: number;
+  /** @internal */
+  readonly desk: Workstation | undefined;
   readonly members: Member[] = [];
   readonly #viewer: Viewer;
   readonly #host: HTMLElement;
-  readonly #desk: Workstation | undefined;
   readonly #seating: Seating | undefined;
   #isNew = true;
 
@@ -51,17 +52,16 @@ export class Station {
       this.root.add(Object.assign(new Mesh(floorShape(this.radius).merge(), paint), { receiveShadow: true }));
       return;
     }
-    this.#desk = new Workstation(this.radius);
-    this.#seating = new Seating(this.#desk.chair);
-    this.root.add(this.#desk.root);
+    this.desk = new Workstation(this.radius);
+    this.#seating = new Seating(this.desk.chair);
+    this.root.add(this.desk.root);
   }
 
   /** @internal */
   get monitor(): Monitor | undefined {
-    return this.#desk?.monitor;
+    return this.desk?.monitor;
   }
 
-  /** Whoever is at the desk. */
   get sitter(): Member | undefined {
     return this.members.find(({ avatar }) => avatar === this.#seating?.sitter);
   }
@@ -70,16 +70,11 @@ export class Station {
     this.monitor?.show(source, () => this.#viewer.invalidate());
   }
 
-  /** @internal */
-  switchLamp(isOn: boolean): void {
-    if (this.#desk) this.#desk.lamp.visible = isOn;
-  }
-
   /** Adds an agent, who acts out what is said on `bus`. */
   join(bus: AgentBus): Member {
     const most = this.kind === 'room' ? MAX_MEMBERS : 1;
     if (this.members.length >= most) throw new Error(`A ${this.kind} has space for ${most}.`);
-    const member = new Member(this.#viewer, this.#host, bus, this.#desk);
+    const member = new Member(this.#viewer, this.#host, bus, this.desk);
     member.onClose(
       bus.on('look-at', ({ payload: { target }, sourceSkill }) => {
         if (sourceSkill === 'click' && typeof target === 'object') this.monitor?.ripple(target.x, target.y);
@@ -112,9 +107,9 @@ export class Station {
     const easeS = isStill || this.#isNew ? Number.POSITIVE_INFINITY : seconds;
     this.#isNew &&= this.members.length === 0;
     let isMoving = this.#seating?.update(easeS) ?? false;
-    const sitter = this.#seating?.sitter;
+    const sitter = this.#seating?.sitter?.behaviour;
     if (sitter && (sitter.posture === 'click' || sitter.posture === 'scroll')) {
-      this.#desk?.slideMouse(sitter.pointer.x, sitter.pointer.y, 1 - Math.exp(-easeS * 4));
+      this.desk?.slideMouse(sitter.pointer.x, sitter.pointer.y, 1 - Math.exp(-easeS * 4));
     }
     for (const member of this.members) isMoving = member.update(seconds, isStill) || isMoving;
     // The chair must not trail its sitter by a frame.

@@ -13,7 +13,7 @@ import { materialsOf } from './disposal.ts';
 const REFLECTION = 0.5;
 const LEAST_METALNESS = 0.25;
 
-/** A studio's light. It is made on first use, since without a GPU that takes seconds. */
+/** A studio's light is made on first use, because without a GPU that takes seconds. */
 export class Environment {
   readonly #renderer: WebGLRenderer;
   #target: WebGLRenderTarget | undefined;

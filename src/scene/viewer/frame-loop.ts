@@ -2,15 +2,15 @@ const MAX_STEP_S = 0.25;
 
 /** Calls `draw` on animation frames, only while something asks for one and the canvas can be seen. */
 export class FrameLoop {
-  /** The least time between frames. */
+  /** Frames are at least this far apart. */
   gapMs = 0;
+  paused = false;
   readonly #draw: (seconds: number) => void;
   readonly #watcher: IntersectionObserver;
   #request = 0;
   #lastMs = 0;
   #isWanted = false;
   #isSeen = false;
-  #isPaused = false;
 
   constructor(canvas: Element, draw: (seconds: number) => void) {
     this.#draw = draw;
@@ -21,28 +21,19 @@ export class FrameLoop {
     this.#watcher.observe(canvas);
   }
 
-  get paused(): boolean {
-    return this.#isPaused;
-  }
-
-  set paused(paused: boolean) {
-    this.#isPaused = paused;
-    this.#schedule();
-  }
-
   want(): void {
     this.#isWanted = true;
     this.#schedule();
   }
 
   close(): void {
-    this.#isPaused = true;
+    this.paused = true;
     this.#watcher.disconnect();
     cancelAnimationFrame(this.#request);
   }
 
   get #shouldRun(): boolean {
-    return this.#isWanted && this.#isSeen && !this.#isPaused;
+    return this.#isWanted && this.#isSeen && !this.paused;
   }
 
   #schedule(): void {

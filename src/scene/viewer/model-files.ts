@@ -1,9 +1,9 @@
 const MAX_FILES = 500;
 
-/** Files by their path in what was dropped or chosen. */
+/** Each file is listed under its path in what was dropped or chosen. */
 export type ModelFiles = ReadonlyMap<string, Blob>;
 
-/** Must be called while the drop event is being handled: the browser empties `transfer` afterwards. */
+/** Call this while the drop event is being handled, because the browser empties `transfer` afterwards. */
 export async function droppedFiles(transfer: DataTransfer): Promise<ModelFiles> {
   const entries = [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
   if (!entries.some((entry) => entry.isDirectory)) return namedFiles(transfer.files);
@@ -21,7 +21,7 @@ export function namedFiles(files: Iterable<File>): ModelFiles {
   return new Map([...files].map((file) => [file.webkitRelativePath || file.name, file]));
 }
 
-/** The file that a model's relative `uri` means. Files dropped without their folders are found by name. */
+/** Finds the file that a model's relative `uri` means. Files dropped without their folders are found by name. */
 export function findFile(files: ModelFiles, modelPath: string, uri: string): Blob | undefined {
   const base = `file:///${modelPath.split('/').map(encodeURIComponent).join('/')}`;
   const path = decodeURIComponent(new URL(uri, base).pathname.slice(1));

@@ -3,7 +3,6 @@ import { disposeTree, materialsOf, texturesOf } from './disposal.ts';
 import { findFile, type ModelFiles, namedFiles } from './model-files.ts';
 import { checkLimit, MODEL_LIMITS, parseOutline } from './model-outline.ts';
 
-/** A URL, or the files of one model. */
 export type ModelSource = string | Iterable<File> | ModelFiles;
 
 export interface Model {
@@ -14,14 +13,14 @@ export interface Model {
 
 export interface LoadOptions {
   renderer: WebGLRenderer;
-  /** The folder with the Draco and Basis decoders. Without it, three.js looks beside its own modules. */
+  /** This folder has the Draco and Basis decoders. Without it, three.js looks beside its own modules. */
   decoders?: string;
   signal?: AbortSignal;
 }
 
 interface Origin {
   name: string;
-  /** The model itself, or a file that it names. */
+  /** Opens the model itself, or a file that it names. */
   open(uri?: string): Promise<ReadableStream<Uint8Array<ArrayBuffer>>>;
 }
 
@@ -35,7 +34,7 @@ export async function loadModel(source: ModelSource, options: LoadOptions): Prom
     const read = createReader(origin);
     const bytes = await (await read()).arrayBuffer();
     const { buffers = [], images = [] } = parseOutline(bytes);
-    // Fetched here, not by three.js, so that all files count toward one limit.
+    // The files are fetched here and not by three.js, so that all of them count toward one limit.
     const uris = new Set([...buffers, ...images].flatMap(({ uri }) => (uri && !uri.startsWith('data:') ? uri : [])));
     checkLimit(uris.size, 'files');
     const blobs = await Promise.all([...uris].map(async (uri) => [uri, await read(uri)] as const));
@@ -64,8 +63,8 @@ function createRemoteOrigin(address: string, signal: AbortSignal): Origin {
         const model = new URL(address, document.baseURI);
         return fetch(uri === undefined ? model : new URL(uri, model), { signal, credentials: 'omit' });
       };
-      const response = await get().catch(() => {
-        throw new Error(`${what} could not be fetched: check the address, and that its server allows CORS.`);
+      const response = await get().catch((cause) => {
+        throw new Error(`${what} could not be fetched: check the address, and that its server allows CORS.`, { cause });
       });
       if (!response.ok || !response.body) throw new Error(`${what} was answered with HTTP ${response.status}.`);
       return response.body;

@@ -3,13 +3,13 @@ export const MODEL_LIMITS = {
   files: 200,
   nodes: 5000,
   triangles: 1_000_000,
-  /** Numbers of elements that accessors declare, which bounds what compressed data may unpack to. */
+  /** This counts the elements that accessors declare, which bounds what compressed data may unpack to. */
   elements: 50_000_000,
   texturePixels: 8192,
   timeoutMs: 60_000,
 } as const;
 
-/** The part of a glTF's JSON that is read before anything is decoded. */
+/** This part of a glTF's JSON is read before anything is decoded. */
 export interface ModelOutline {
   asset?: { version?: string };
   accessors?: { count?: number }[];
@@ -51,6 +51,7 @@ function parse(bytes: ArrayBuffer): ModelOutline | undefined {
   try {
     return JSON.parse(new TextDecoder().decode(json));
   } catch {
+    // The caller says that this is no glTF file.
     return undefined;
   }
 }

@@ -17,36 +17,34 @@ import { droppedFiles } from './model-files.ts';
 import { loadModel, type Model, type ModelSource } from './model-loader.ts';
 
 export interface ViewerOptions {
-  /** The URL of the folder with the Draco and Basis decoders: `/scene/` on an Agent Computer server. */
+  /** This is the URL of the folder with the Draco and Basis decoders: `/scene/` on an Agent Computer server. */
   decoders?: string;
-  /** Whether a studio's light falls on the whole scene; true by default. Metal reflects it either way. */
+  /** A studio's light falls on the whole scene unless this is false. Metal reflects it either way. */
   environment?: boolean;
 }
-
-/** Moves things on by `seconds`, and says whether it needs another frame. */
-export type Animator = (seconds: number) => boolean;
 
 const MAX_PIXEL_RATIO = 2;
 // Without a GPU a frame costs tens of milliseconds, which the rest of the page needs too.
 const SOFTWARE_GAP_MS = 80;
 
-/** A canvas that fills `host`, with an orbit camera and environment light. It draws only when something changes. */
+/** Fills `host` with a canvas that has an orbit camera and environment light. It draws only when something changes. */
 export class Viewer {
   readonly scene = new Scene();
   readonly camera = new PerspectiveCamera(32, 1, 0.05, 100);
   readonly renderer: WebGLRenderer;
   readonly controls: OrbitControls;
-  /** Of the canvas, in CSS pixels. @internal */
+  /** This is the canvas's size in CSS pixels. @internal */
   readonly size = new Vector2(1, 1);
-  /** Whether WebGL runs without a GPU, so that every frame is dear. @internal */
+  /** WebGL may run without a GPU, which makes every frame costly. @internal */
   readonly isSoftware: boolean;
+  /** Moves other things on by `seconds`, and says whether they need another frame. @internal */
+  animate: ((seconds: number) => boolean) | undefined;
+  model: Model | undefined;
   readonly #options: ViewerOptions;
   readonly #loop: FrameLoop;
   readonly #resizes: ResizeObserver;
-  readonly #animators: Animator[] = [];
   readonly #closing = new AbortController();
   readonly #environment: Environment;
-  #model: Model | undefined;
   #mixer: AnimationMixer | undefined;
   #modelCamera: Camera | undefined;
   #loading: AbortController | undefined;
@@ -55,7 +53,7 @@ export class Viewer {
   constructor(host: HTMLElement, options: ViewerOptions = {}) {
     this.#options = options;
     const canvas = document.createElement('canvas');
-    // Asked for here, because three.js logs an error before it throws.
+    // The context is asked for here, because three.js logs an error before it throws.
     const context = canvas.getContext('webgl2', { antialias: true, alpha: true });
     if (!context) throw new Error('This browser has no WebGL 2.');
     this.renderer = new WebGLRenderer({ canvas, context });
@@ -77,10 +75,6 @@ export class Viewer {
       this.#environment.restore(this.scene);
       this.invalidate();
     });
-  }
-
-  get model(): Model | undefined {
-    return this.#model;
   }
 
   get exposure(): number {
@@ -108,6 +102,7 @@ export class Viewer {
 
   set paused(paused: boolean) {
     this.#loop.paused = paused;
+    this.invalidate();
   }
 
   /** Asks for a frame, after a change to the scene. */
@@ -115,22 +110,10 @@ export class Viewer {
     this.#loop.want();
   }
 
-  /** @internal */
-  animate(animator: Animator): () => void {
-    this.#animators.push(animator);
-    this.invalidate();
-    return () => {
-      const index = this.#animators.indexOf(animator);
-      if (index >= 0) this.#animators.splice(index, 1);
-    };
-  }
-
   /** Moves everything on by `seconds` without drawing. @internal */
   advance(seconds: number): void {
-    let isMoving = this.#mixer !== undefined;
     this.#mixer?.update(seconds);
-    for (const animator of this.#animators) isMoving = animator(seconds) || isMoving;
-    if (isMoving) this.invalidate();
+    if (this.animate?.(seconds) || this.#mixer) this.invalidate();
   }
 
   step(seconds = 0): void {
@@ -153,8 +136,8 @@ export class Viewer {
     const model = await this.read(source, this.#loading.signal);
     this.play(null);
     this.useCamera(null);
-    if (this.#model) disposeTree(this.#model.scene);
-    this.#model = model;
+    if (this.model) disposeTree(this.model.scene);
+    this.model = model;
     this.scene.add(model.scene);
     this.#frame(model);
     return model;
@@ -181,10 +164,10 @@ export class Viewer {
     this.#mixer?.stopAllAction();
     this.#mixer = undefined;
     this.invalidate();
-    if (name === null || !this.#model) return false;
-    const clip = this.#model.animations.find((each) => each.name.toLowerCase().includes(name.toLowerCase()));
+    if (name === null || !this.model) return false;
+    const clip = this.model.animations.find((each) => each.name.toLowerCase().includes(name.toLowerCase()));
     if (!clip) return false;
-    this.#mixer = new AnimationMixer(this.#model.scene);
+    this.#mixer = new AnimationMixer(this.model.scene);
     this.#mixer.clipAction(clip).play();
     return true;
   }

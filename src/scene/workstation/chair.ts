@@ -4,7 +4,6 @@ import { PAINT } from './layout.ts';
 
 const PELVIS_ABOVE_SEAT_M = 0.07;
 
-/** An office chair that rolls, swivels, reclines and adjusts to its sitter. */
 export class Chair {
   readonly root = new Group();
   readonly #seat: Mesh;

@@ -4,7 +4,7 @@ import { DESK, KEYS, PAINT, WALL_Z } from './layout.ts';
 
 export const BULB: Triple = [0.56, DESK.top + 0.4, 0.62];
 
-/** The desk and everything that stands on it or by it: whatever casts a shadow. */
+/** Builds the desk and everything on it or by it, which is all that casts a shadow. */
 export function furnitureShape(): BufferGeometry {
   const shapes = new Shapes();
   addDesk(shapes);
@@ -115,7 +115,7 @@ function addPlant(shapes: Shapes, at: Triple, size: number, pot: string, leaves:
   shapes.add(pot, position(lathe(outline, 16)));
   shapes.add('#5c4030', position(puck(0.115, 0.01, [0, 0.185, 0], 10)));
   for (let index = 0; index < leaves; index++) {
-    // The golden angle, as in a real plant. Later leaves are lower and lean further.
+    // Leaves follow the golden angle, as in a real plant. Later ones are lower and lean further.
     const age = index / leaves;
     const length = 0.5 - age * 0.3;
     const sprout = (shape: BufferGeometry) => {

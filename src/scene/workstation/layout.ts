@@ -1,8 +1,8 @@
-/** In metres. The seat is near the origin and faces +Z, so the sitter's right hand is at -X. */
+/** Sizes are in metres. The seat is near the origin and faces +Z, so the sitter's right hand is at -X. */
 export const DESK = { top: 0.68, thickness: 0.04, edge: 0.28, depth: 0.72, width: 1.84, x: -0.08 } as const;
 export const KEYS = { x: 0.02, y: DESK.top + 0.028, z: 0.43 } as const;
 export const MOUSE = { x: -0.285, y: DESK.top + 0.036, z: 0.43 } as const;
-/** Turned a little toward the usual camera. `width` and `height` bound the picture, whatever its aspect. */
+/** The monitor is turned a little toward the usual camera. `width` and `height` bound a picture of any aspect. */
 export const MONITOR = { x: -0.2, z: 0.78, bottom: DESK.top + 0.15, yaw: 0.2, width: 1.04, height: 0.66 } as const;
 export const WALL_Z = 1.12;
 export const FLOOR = { x: 0.08, z: 0.36, radius: 1.76 } as const;

@@ -14,10 +14,10 @@ import {
 import { ball, block, puck, Shapes } from '../shapes.ts';
 import { DESK, MONITOR, PAINT } from './layout.ts';
 
-/** Any picture that changes: a canvas, a video, an image. Its fields are read afresh after each frame. */
+/** The source is any picture that changes: a canvas, a video or an image. Its fields are read after each frame. */
 export interface ScreenSource {
   readonly drawable: TexImageSource;
-  /** Zero while there is no picture. */
+  /** The size is zero while there is no picture. */
   readonly width: number;
   readonly height: number;
   /** Calls `listener` after each new frame, and returns the way to stop. */
@@ -27,12 +27,12 @@ export interface ScreenSource {
 const BEZEL_M = 0.022;
 const RIPPLE_S = 0.7;
 
-/** A monitor that takes the shape of its picture, and shows it unlit, in its own colours. */
+/** The monitor takes the shape of its picture, and shows it unlit so that its colours stay true. */
 export class Monitor {
   readonly root = new Group();
-  /** One unit square, scaled to the picture. It faces its own +Z. */
+  /** The screen is one unit square, scaled to the picture. It faces its own +Z. */
   readonly screen: Mesh<PlaneGeometry, MeshBasicMaterial>;
-  /** Of the picture, in metres. */
+  /** This is the picture's size in metres. */
   readonly size = new Vector2();
   // Unlike a plain texture, this one may change size, and takes a video's frames without a copy.
   readonly #texture = new VideoFrameTexture();
@@ -48,10 +48,10 @@ export class Monitor {
     this.#texture.generateMipmaps = true;
     this.#texture.minFilter = LinearMipmapLinearFilter;
     this.#texture.anisotropy = 8;
-    // As a canvas stores its pixels, so that an upload converts nothing.
+    // These settings match how a canvas stores its pixels, so that an upload converts nothing.
     this.#texture.flipY = false;
     this.#texture.premultiplyAlpha = true;
-    // Half a level sharper than the GPU would choose: small text matters more here than shimmer.
+    // The shader samples half a level sharper than the GPU would, because small text matters more than shimmer.
     this.#lit.onBeforeCompile = (shader) => {
       const sample = 'diffuseColor *= sRGBTransferEOTF(texture2D(map, vec2(vMapUv.x, 1.0 - vMapUv.y), -0.5));';
       shader.fragmentShader = shader.fragmentShader.replace('#include <map_fragment>', sample);
@@ -82,7 +82,7 @@ export class Monitor {
     refresh();
   }
 
-  /** A point of the picture, from its top left and from 0 to 1, in the space of the monitor's parent. */
+  /** Maps a point of the picture, from its top left and from 0 to 1, into the space of the monitor's parent. */
   pointAt(x: number, y: number, out: Vector3): Vector3 {
     return out.set((x - 0.5) * this.size.x, (1 - y) * this.size.y, 0).applyMatrix4(this.root.matrix);
   }

@@ -14,7 +14,6 @@ import { FLOOR, PAINT, WALL_Z } from './layout.ts';
 const WINDOW = { x: -0.44, y: 1.68, radius: 0.26 };
 const WALL = { width: 3, height: 2.12, corner: 0.7 };
 
-/** A round floor with a rug, at the origin. */
 export function floorShape(radius: number): Shapes {
   const shapes = new Shapes();
   shapes.add(PAINT.sand, puck(radius, 0.1, [0, -0.108, 0], 64));
@@ -29,7 +28,7 @@ export function floorShape(radius: number): Shapes {
   return shapes;
 }
 
-/** The floor, and the piece of wall behind the desk. */
+/** Builds the floor, and the piece of wall behind the desk. */
 export function officeShape(floorRadius: number): BufferGeometry {
   const shapes = floorShape(floorRadius);
   for (const part of shapes.parts) part.translate(FLOOR.x, 0, FLOOR.z);
@@ -51,7 +50,7 @@ export function officeShape(floorRadius: number): BufferGeometry {
   return shapes.merge();
 }
 
-/** What gives off its own light: the sunset in the window, and the lamp's bulb. */
+/** Builds what gives off its own light: the sunset in the window, and the lamp's bulb. */
 export function glowShape(): BufferGeometry {
   const { x, y, radius } = WINDOW;
   const shapes = new Shapes();
@@ -82,7 +81,7 @@ function paintSky(sky: BufferGeometry): void {
   }
 }
 
-/** The part of the window below a wavy line between two angles of its rim. */
+/** Builds the part of the window below a wavy line between two angles of its rim. */
 function hill(right: number, left: number, rise: number): BufferGeometry {
   const { radius } = WINDOW;
   const [endX, endY] = [Math.cos(right) * radius, Math.sin(right) * radius];

@@ -6,7 +6,6 @@ import { DESK, KEYS, MOUSE, PAINT } from './layout.ts';
 import { Monitor } from './monitor.ts';
 import { glowShape, officeShape } from './office.ts';
 
-/** A corner of a room with a desk, a monitor and a chair. It knows nothing of who sits there. */
 export class Workstation {
   readonly root = new Group();
   readonly monitor: Monitor;

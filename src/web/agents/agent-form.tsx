@@ -5,20 +5,20 @@ import { call } from '../api.ts';
 import { TIERS } from '../format.ts';
 import { parseDollars, withScheme } from '../hire/request.ts';
 import { useLoaded } from '../loading.ts';
-import { Field, Form, type ReadField } from '../ui/forms.tsx';
+import { Form, Input, type ReadField, TextArea } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
 
 type Tier = Session['tier'];
 
 interface Props {
-  /** Undefined for a new one. */
+  /** The form makes a new agent if none is given. */
   agent?: AgentProfile;
   onSaved(agent: AgentProfile): void;
   onCancel(): void;
 }
 
-/** Undefined unless a price was touched, so that an agent that follows the server's prices goes on doing so. */
+/** Returns undefined unless a price was touched, so that an agent that follows the server's prices goes on doing so. */
 function readPrices(read: ReadField, tiers: Tier[], agent: AgentProfile | undefined): AgentSettings['prices'] {
   const given = tiers.map((tier) => ({ tier, usd: read(`${tier}-usd`), three: read(`${tier}-three`) }));
   if (given.every(({ tier, usd, three }) => usd === agent?.prices[tier]?.usd && three === agent?.prices[tier]?.three))
@@ -34,31 +34,30 @@ function Terms({ tiers, agent }: { tiers: Tier[]; agent: AgentProfile | undefine
     <>
       {tiers.map((tier) => (
         <div key={tier} class="halves">
-          <Field label={`${TIERS[tier]} minute, in dollars`}>
-            <input
-              name={`${tier}-usd`}
-              inputMode="decimal"
-              placeholder={agent ? 'Not offered' : "The server's price"}
-              defaultValue={agent?.prices[tier]?.usd}
-            />
-          </Field>
-          <Field label={`${TIERS[tier]} minute, in $THREE`}>
-            <input
-              name={`${tier}-three`}
-              inputMode="decimal"
-              placeholder="Not taken"
-              defaultValue={agent?.prices[tier]?.three}
-            />
-          </Field>
+          <Input
+            label={`${TIERS[tier]} minute, in dollars`}
+            name={`${tier}-usd`}
+            inputMode="decimal"
+            placeholder={agent ? 'Not offered' : "The server's price"}
+            defaultValue={agent?.prices[tier]?.usd}
+          />
+          <Input
+            label={`${TIERS[tier]} minute, in $THREE`}
+            name={`${tier}-three`}
+            inputMode="decimal"
+            placeholder="Not taken"
+            defaultValue={agent?.prices[tier]?.three}
+          />
         </div>
       ))}
       <div class="halves">
-        <Field label="Pay to, on Base">
-          <input name="evm" placeholder="Its managed wallet" defaultValue={agent?.payTo?.evm} />
-        </Field>
-        <Field label="Pay to, on Solana">
-          <input name="solana" placeholder="Its managed wallet" defaultValue={agent?.payTo?.solana} />
-        </Field>
+        <Input label="Pay to, on Base" name="evm" placeholder="Its managed wallet" defaultValue={agent?.payTo?.evm} />
+        <Input
+          label="Pay to, on Solana"
+          name="solana"
+          placeholder="Its managed wallet"
+          defaultValue={agent?.payTo?.solana}
+        />
       </div>
     </>
   );
@@ -90,19 +89,30 @@ export function AgentForm({ agent, onSaved, onCancel }: Props): VNode {
     <Card title={agent ? 'Edit this agent' : 'New agent'}>
       <Form submit={agent ? 'Save' : 'Create agent'} onSubmit={save} onCancel={onCancel}>
         <div class="halves">
-          <Field label="Name">
-            <input name="name" required maxLength={100} defaultValue={agent?.name} autocomplete="off" />
-          </Field>
-          <Field label="Avatar, as a GLB file's URL">
-            <input name="avatar" inputMode="url" placeholder="Our own character" defaultValue={agent?.avatar ?? ''} />
-          </Field>
+          <Input label="Name" name="name" required maxLength={100} defaultValue={agent?.name} />
+          <Input
+            label="Avatar, as a GLB file's URL"
+            name="avatar"
+            inputMode="url"
+            placeholder="Our own character"
+            defaultValue={agent?.avatar ?? ''}
+          />
         </div>
-        <Field label="Description">
-          <textarea name="description" rows={2} maxLength={2000} defaultValue={agent?.description ?? ''} />
-        </Field>
-        <Field label="Instructions" hint="Given to its model with every task. This profile shows them only to you.">
-          <textarea name="instructions" rows={4} maxLength={20_000} defaultValue={agent?.instructions ?? ''} />
-        </Field>
+        <TextArea
+          label="Description"
+          name="description"
+          rows={2}
+          maxLength={2000}
+          defaultValue={agent?.description ?? ''}
+        />
+        <TextArea
+          label="Instructions"
+          hint="Given to its model with every task. This profile shows them only to you."
+          name="instructions"
+          rows={4}
+          maxLength={20_000}
+          defaultValue={agent?.instructions ?? ''}
+        />
         {hasOwnTerms ? <Terms tiers={tiers} agent={agent} /> : <p class="hint">{whoSetsTerms}</p>}
       </Form>
     </Card>

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentProfile } from '../../protocol/agent.ts';
-import { call, codeOf } from '../api.ts';
+import { call } from '../api.ts';
 import { WalletCard } from '../dashboard/wallet-card.tsx';
-import { TIERS } from '../format.ts';
+import { describeScore, TIERS } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link, useTitle } from '../navigation.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { Embedded } from '../ui/elements.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { describePrice } from '../ui/marks.tsx';
@@ -14,7 +15,6 @@ import { Await, Empty, NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentForm } from './agent-form.tsx';
 import { MemoriesCard, SkillsCard } from './knowledge-cards.tsx';
-import { describeScore } from './score.ts';
 import { DiaryCard, FeedbackCard } from './track-record.tsx';
 
 function Identity({ agent }: { agent: AgentProfile }): VNode {
@@ -43,7 +43,7 @@ function Sessions({ agentId }: { agentId: string }): VNode {
   return (
     <>
       <Card title="Working now">
-        <SessionList sessions={live} empty={<p class="muted">It has no session that you may see.</p>} />
+        <SessionList sessions={live} empty="It has no session that you may see." />
       </Card>
       <Card title="Past sessions" hint="Public ones, and your own.">
         <SessionList sessions={past} empty={<Empty title="None yet" />} />
@@ -89,11 +89,7 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
             <Link href={`/hire?agent=${agent.id}`} class="button primary">
               Hire this agent
             </Link>
-            {isOwn && !isEditing && (
-              <button type="button" onClick={() => setEditing(true)}>
-                Edit
-              </button>
-            )}
+            {isOwn && !isEditing && <Button label="Edit" onPress={() => setEditing(true)} />}
           </div>
         </div>
       </div>
@@ -117,6 +113,9 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
 
 export function AgentPage({ id }: { id: string }): VNode {
   const profile = useLoaded(() => call('GET /api/agents/:id', { id }));
-  if (codeOf(profile.error) === 'not_found') return <NotFound what="agent" />;
-  return <Await loaded={profile}>{(agent) => <Profile agent={agent} onChanged={profile.reload} />}</Await>;
+  return (
+    <Await loaded={profile} missing={<NotFound title="There is no such agent" />}>
+      {(agent) => <Profile agent={agent} onChanged={profile.reload} />}
+    </Await>
+  );
 }

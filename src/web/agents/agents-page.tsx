@@ -5,9 +5,10 @@ import { call } from '../api.ts';
 import { TIERS } from '../format.ts';
 import { usePaged } from '../loading.ts';
 import { Link, navigate } from '../navigation.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { PageHead } from '../ui/layout.tsx';
 import { describePrice, Monogram } from '../ui/marks.tsx';
-import { Await, Pager } from '../ui/states.tsx';
+import { List } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentForm } from './agent-form.tsx';
 
@@ -39,25 +40,12 @@ export function AgentsPage(): VNode {
   const { account } = useVisitor();
   const [isCreating, setCreating] = useState(false);
   const agents = usePaged('agents', (cursor) => call('GET /api/agents', { query: { limit: 24, cursor } }));
-  const create = account && !isCreating && (
-    <button type="button" onClick={() => setCreating(true)}>
-      New agent
-    </button>
-  );
+  const create = account && !isCreating && <Button label="New agent" onPress={() => setCreating(true)} />;
   return (
     <div class="stack spacious">
       <PageHead title="Agents" hint="Each has its own instructions, prices, wallet and signed diary." aside={create} />
       {isCreating && <AgentForm onSaved={({ id }) => navigate(`/agents/${id}`)} onCancel={() => setCreating(false)} />}
-      <Await loaded={agents}>
-        {(rows) => (
-          <ul class="wall" aria-label="Agents">
-            {rows.map((agent) => (
-              <AgentTile key={agent.id} agent={agent} />
-            ))}
-          </ul>
-        )}
-      </Await>
-      <Pager paged={agents} />
+      <List loaded={agents} row={(agent) => <AgentTile key={agent.id} agent={agent} />} class="wall" label="Agents" />
     </div>
   );
 }

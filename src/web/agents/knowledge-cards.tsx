@@ -1,52 +1,33 @@
 import type { VNode } from 'preact';
 import type { Memory, SkillListing } from '../../protocol/knowledge.ts';
-import { readApiError } from '../../sdk/errors.ts';
 import { call } from '../api.ts';
 import { counted, formatTime } from '../format.ts';
-import { useAttempt, useLoaded } from '../loading.ts';
+import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { DangerButton } from '../ui/buttons.tsx';
 import { FileButton } from '../ui/files.tsx';
-import { DangerButton } from '../ui/forms.tsx';
-import { Card } from '../ui/layout.tsx';
-import { List, Problem } from '../ui/states.tsx';
+import { Item, ListCard } from '../ui/layout.tsx';
 import { readTextFile } from '../user-file.ts';
 
 export function MemoriesCard({ agentId }: { agentId: string }): VNode {
   const path = `/api/memories/${agentId}`;
   const loaded = useLoaded(async () => (await call('GET /api/memories/:agentId', { agentId })).memories);
-  const attempt = useAttempt();
 
   async function importFiles(files: File[]): Promise<void> {
     const body = (await Promise.all(files.map((file) => readTextFile(file, 4)))).join('\n');
-    const response = await fetch(path, { method: 'PATCH', body });
-    if (!response.ok) throw await readApiError(response);
+    await call('PATCH /api/memories/:agentId', { agentId, body });
     loaded.reload();
   }
 
+  const remove = (memoryId: string) => call('DELETE /api/memories/:agentId/:memoryId', { agentId, memoryId });
   const row = ({ id, name, type, body, updatedAt }: Memory): VNode => (
-    <li key={id} class="stack">
-      <div class="row">
-        <div class="grow">
-          <strong class="clip block">{name}</strong>
-          <span class="muted small">
-            {type} · {formatTime(updatedAt)}
-          </span>
-        </div>
-        <DangerButton
-          label="Delete"
-          of={name}
-          attempt={attempt}
-          onConfirm={() =>
-            call('DELETE /api/memories/:agentId/:memoryId', { agentId, memoryId: id }).then(loaded.reload)
-          }
-        />
-      </div>
-      <p class="prose">{body}</p>
-    </li>
+    <Item key={id} name={name} details={[type, formatTime(updatedAt)]} text={body}>
+      <DangerButton label="Delete" of={name} onPress={() => remove(id).then(loaded.reload)} />
+    </Item>
   );
   const buttons = (
     <div class="row">
-      <FileButton label="Import memories" attempt={attempt} onFiles={importFiles} />
+      <FileButton label="Import memories" onFiles={importFiles} />
       {Boolean(loaded.value?.length) && (
         <a class="button" href={`${path}?format=markdown`} download>
           Export
@@ -55,20 +36,19 @@ export function MemoriesCard({ agentId }: { agentId: string }): VNode {
     </div>
   );
   return (
-    <Card
+    <ListCard
       title="What it remembers of you"
       hint="Only you, and this agent in your sessions, can read these."
       aside={buttons}
-    >
-      <Problem error={attempt.error} />
-      <List loaded={loaded} row={row} empty={<p class="muted">Nothing yet.</p>} />
-    </Card>
+      loaded={loaded}
+      row={row}
+      empty="Nothing yet."
+    />
   );
 }
 
 export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean }): VNode {
   const loaded = useLoaded(async () => (await call('GET /api/agents/:id/skills', { id: agentId })).skills);
-  const attempt = useAttempt();
 
   async function install(chosen: File[]): Promise<void> {
     const files = await Promise.all(chosen.map(async (file) => [file.name, await readTextFile(file, 1)]));
@@ -76,22 +56,12 @@ export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean
     loaded.reload();
   }
 
+  const remove = (name: string) => call('DELETE /api/agents/:id/skills/:name', { id: agentId, name });
   const row = ({ name, description, playbooks }: SkillListing): VNode => (
-    <li key={name} class="row">
-      <div class="grow">
-        <strong>{name}</strong>{' '}
-        {playbooks.length > 0 && <span class="badge">{counted(playbooks.length, 'playbook')}</span>}
-        <p class="muted small">{description}</p>
-      </div>
-      {isOwn && (
-        <DangerButton
-          label="Remove"
-          of={name}
-          attempt={attempt}
-          onConfirm={() => call('DELETE /api/agents/:id/skills/:name', { id: agentId, name }).then(loaded.reload)}
-        />
-      )}
-    </li>
+    <Item key={name} name={name} details={[description]}>
+      {playbooks.length > 0 && <span class="badge">{counted(playbooks.length, 'playbook')}</span>}
+      {isOwn && <DangerButton label="Remove" of={name} onPress={() => remove(name).then(loaded.reload)} />}
+    </Item>
   );
   const hint = isOwn && (
     <>
@@ -99,13 +69,13 @@ export function SkillsCard({ agentId, isOwn }: { agentId: string; isOwn: boolean
     </>
   );
   return (
-    <Card
+    <ListCard
       title="Skills"
       hint={hint}
-      aside={isOwn && <FileButton label="Install a skill" attempt={attempt} onFiles={install} />}
-    >
-      <Problem error={attempt.error} />
-      <List loaded={loaded} row={row} empty={<p class="muted">It has none.</p>} />
-    </Card>
+      aside={isOwn && <FileButton label="Install a skill" onFiles={install} />}
+      loaded={loaded}
+      row={row}
+      empty="It has none."
+    />
   );
 }

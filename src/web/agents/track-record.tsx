@@ -4,8 +4,7 @@ import type { DiaryEntry } from '../../protocol/proofs.ts';
 import { call } from '../api.ts';
 import { formatTime } from '../format.ts';
 import { usePaged } from '../loading.ts';
-import { Card } from '../ui/layout.tsx';
-import { Empty, List } from '../ui/states.tsx';
+import { Item, ListCard } from '../ui/layout.tsx';
 
 type Feedback = Answers['GET /api/agents/:id/feedback']['feedback'][number];
 
@@ -17,20 +16,12 @@ export function FeedbackCard({ agentId }: { agentId: string }): VNode {
     call('GET /api/agents/:id/feedback', { id: agentId, query: { cursor, limit: PAGE_ROWS } }),
   );
   const row = ({ score, comment, receiptHash, byOwner, createdAt }: Feedback): VNode => (
-    <li key={receiptHash}>
-      <div class="row wrap">
-        <strong>{score} of 100</strong>
-        {byOwner && <span class="badge">By its owner, not counted</span>}
-        <time class="muted small push">{formatTime(createdAt)}</time>
-      </div>
-      {comment && <p class="prose">{comment}</p>}
-    </li>
+    <Item key={receiptHash} name={`${score} of 100`} details={[formatTime(createdAt)]} text={comment}>
+      {byOwner && <span class="badge">By its owner, not counted</span>}
+    </Item>
   );
-  return (
-    <Card title="Feedback" hint="Each is tied to one receipt.">
-      <List loaded={feedback} row={row} empty={<Empty title="No feedback yet" />} />
-    </Card>
-  );
+  const hint = 'Each is tied to one receipt.';
+  return <ListCard title="Feedback" hint={hint} loaded={feedback} row={row} empty="No feedback yet." />;
 }
 
 export function DiaryCard({ agentId }: { agentId: string }): VNode {
@@ -46,9 +37,6 @@ export function DiaryCard({ agentId }: { agentId: string }): VNode {
       <code class="muted clip block">{JSON.stringify(payload).slice(0, PAYLOAD_CHARS)}</code>
     </li>
   );
-  return (
-    <Card title="Diary" hint="Signed by the agent's key. It holds the hashes of receipts, never tasks.">
-      <List loaded={entries} row={row} empty={<Empty title="Nothing written yet" />} />
-    </Card>
-  );
+  const hint = "Signed by the agent's key. It holds the hashes of receipts, never tasks.";
+  return <ListCard title="Diary" hint={hint} loaded={entries} row={row} empty="Nothing written yet." />;
 }

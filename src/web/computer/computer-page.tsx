@@ -1,14 +1,15 @@
-import type { ComponentChildren, VNode } from 'preact';
+import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentListing, Session } from '../../sdk/index.ts';
 import { call } from '../api.ts';
 import { TIERS } from '../format.ts';
-import { useAttempt, useLoaded } from '../loading.ts';
+import { useLoaded } from '../loading.ts';
 import { Link, useTitle } from '../navigation.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
 import { Card } from '../ui/layout.tsx';
 import { describePrice } from '../ui/marks.tsx';
-import { Await, Notice, Problem } from '../ui/states.tsx';
+import { Await, Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { EmbedCode } from './embed-code.tsx';
 import { mcpSnippet, sdkInstall, sdkSnippet } from './snippets.ts';
@@ -41,36 +42,15 @@ function Tiers({ agent }: { agent: AgentListing }): VNode {
   );
 }
 
-function IntegrationCard({
-  title,
-  hint,
-  page,
-  children,
-}: {
-  title: string;
-  hint: string;
-  page: string;
-  children: ComponentChildren;
-}): VNode {
-  return (
-    <Card
-      title={title}
-      hint={hint}
-      aside={
-        <Link href={`/docs/${page}`} class="nowrap">
-          {title} docs
-        </Link>
-      }
-    >
-      {children}
-    </Card>
-  );
-}
+const docsOf = (name: string): VNode => (
+  <Link href={`/docs/${name.toLowerCase()}`} class="nowrap">
+    {name} docs
+  </Link>
+);
 
 function Snippets({ agent }: { agent: AgentListing }): VNode {
   const { account, server } = useVisitor();
   const [key, setKey] = useState<string>();
-  const attempt = useAttempt();
   const makeKey = async (): Promise<void> =>
     setKey((await call('POST /api/keys', { json: { name: 'For the snippets' } })).key);
   const apiKey = key ?? 'YOUR_API_KEY';
@@ -84,17 +64,12 @@ function Snippets({ agent }: { agent: AgentListing }): VNode {
           {key && <Link href="/dashboard/keys">Revoke it here.</Link>}
           {!account && <Link href="/dashboard/keys">Sign in to make one.</Link>}
         </span>
-        {account && !key && (
-          <button type="button" onClick={() => attempt.run(makeKey)}>
-            Fill in a new key
-          </button>
-        )}
+        {account && !key && <Button label="Fill in a new key" onPress={makeKey} />}
       </Notice>
-      <Problem error={attempt.error} />
-      <IntegrationCard
+      <Card
         title="SDK"
         hint="One file with no dependencies. Save the program as hire.mjs, and run it with Node."
-        page="sdk"
+        aside={docsOf('SDK')}
       >
         <Copyable label="Command that fetches the SDK" text={sdkInstall()} />
         <Copyable
@@ -102,17 +77,17 @@ function Snippets({ agent }: { agent: AgentListing }): VNode {
           text={sdkSnippet(apiKey, server.demo ? 'demo' : agent.hasModel ? 'task' : 'none')}
           isBlock
         />
-      </IntegrationCard>
-      <IntegrationCard
+      </Card>
+      <Card
         title="MCP"
         hint="Gives an MCP host's own model a computer, and gives you a link to watch it."
-        page="mcp"
+        aside={docsOf('MCP')}
       >
         <Copyable label="MCP configuration" text={mcpSnippet(apiKey)} isBlock />
-      </IntegrationCard>
-      <IntegrationCard title="Embed" hint="One script tag, on any site." page="embed">
+      </Card>
+      <Card title="Embed" hint="One script tag, on any site." aside={docsOf('Embed')}>
         <EmbedCode />
-      </IntegrationCard>
+      </Card>
     </>
   );
 }

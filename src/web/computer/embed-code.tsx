@@ -2,12 +2,12 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Session } from '../../sdk/index.ts';
 import { formatTime, titleOf } from '../format.ts';
-import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
-import { Choice, Field } from '../ui/forms.tsx';
+import { Choice, Select } from '../ui/forms.tsx';
 import { useSessions } from '../ui/session-list.tsx';
-import { Await, Problem } from '../ui/states.tsx';
+import { Await } from '../ui/states.tsx';
 import { embedSnippet, frameSnippet, mintWatchToken, WATCH_DAYS } from './snippets.ts';
 
 const FORMS = { 'agent-session': 'Viewer', 'agent-3d': '3D scene', iframe: 'Iframe' };
@@ -15,20 +15,18 @@ const FORMS = { 'agent-session': 'Viewer', 'agent-3d': '3D scene', iframe: 'Ifra
 function Code({ session }: { session: Session }): VNode {
   const [form, setForm] = useState<keyof typeof FORMS>('agent-session');
   const [token, setToken] = useState<string>();
-  const attempt = useAttempt();
   if (session.visibility === 'private' && !token) {
-    const mint = (): Promise<void> => attempt.run(async () => setToken((await mintWatchToken(session.id)).token));
     return (
       <>
         <p class="muted">
           This session is private, so its code holds a token with which anyone can watch it for {WATCH_DAYS} days.
         </p>
         <div class="row">
-          <button type="button" onClick={mint}>
-            Make the embed code
-          </button>
+          <Button
+            label="Make the embed code"
+            onPress={async () => setToken((await mintWatchToken(session.id, 'Embed code')).token)}
+          />
         </div>
-        <Problem error={attempt.error} />
       </>
     );
   }
@@ -49,14 +47,15 @@ function Code({ session }: { session: Session }): VNode {
   );
 }
 
-/** For one of the visitor's sessions or, if nobody is signed in, a public one. */
+/** Gives the code for one of the visitor's sessions or, if nobody is signed in, for a public one. */
 export function EmbedCode(): VNode {
   const sessions = useSessions({});
-  const [index, setIndex] = useState(0);
+  const [chosen, setChosen] = useState<string>();
+  const describe = (session: Session): string => `${formatTime(session.createdAt)} · ${titleOf(session).slice(0, 80)}`;
   return (
     <Await loaded={sessions}>
       {(rows) => {
-        const session = rows[index];
+        const session = rows.find(({ id }) => id === chosen) ?? rows[0];
         if (!session) {
           return (
             <>
@@ -69,15 +68,7 @@ export function EmbedCode(): VNode {
         }
         return (
           <>
-            <Field label="Session">
-              <select onChange={({ currentTarget }) => setIndex(currentTarget.selectedIndex)}>
-                {rows.map((each) => (
-                  <option key={each.id}>
-                    {formatTime(each.createdAt)} · {titleOf(each).slice(0, 80)}
-                  </option>
-                ))}
-              </select>
-            </Field>
+            <Select label="Session" options={rows.map((each) => [each.id, describe(each)])} onChange={setChosen} />
             <Code key={session.id} session={session} />
           </>
         );

@@ -2,14 +2,9 @@ import { call } from '../api.ts';
 
 export const WATCH_DAYS = 30;
 
-export interface WatchToken {
-  id: string;
-  token: string;
-}
-
-export function mintWatchToken(id: string): Promise<WatchToken> {
-  return call('POST /api/sessions/:id/tokens', { id, json: { scopes: ['watch'], ttlS: WATCH_DAYS * 86_400 } });
-}
+/** Makes a token that the session's list of tokens will show under `name`. */
+export const mintWatchToken = (id: string, name: string) =>
+  call('POST /api/sessions/:id/tokens', { id, json: { name, scopes: ['watch'], ttlS: WATCH_DAYS * 86_400 } });
 
 export const linkWith = (path: string, token?: string): string =>
   `${location.origin}${path}${token ? `?${new URLSearchParams({ token })}` : ''}`;

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 
 export interface Bar {
-  /** A UTC date, as 2026-01-31. */
+  /** The day is a UTC date, such as 2026-01-31. */
   day: string;
   amount: bigint;
 }
@@ -10,7 +10,7 @@ export interface Bar {
 const formatDay = (day: string): string =>
   new Date(day).toLocaleDateString(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
-/** One bar for each day, under the total. Pointing at a bar, or the arrow keys, show its own amount. */
+/** Draws one bar for each day, under the total. Pointing at a bar, or using the arrow keys, shows its own amount. */
 export function Chart({ label, bars, format }: { label: string; bars: Bar[]; format(amount: bigint): string }): VNode {
   const [index, setIndex] = useState<number>();
   const highest = Math.max(...bars.map(({ amount }) => Number(amount)));

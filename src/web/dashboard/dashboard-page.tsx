@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { call } from '../api.ts';
 import { EmbedCode } from '../computer/embed-code.tsx';
-import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { OperatorTab } from '../operator/operator-tab.tsx';
-import { SignIn } from '../sign-in/sign-in.tsx';
+import { SignInPage } from '../sign-in/sign-in.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { Card, PageHead } from '../ui/layout.tsx';
-import { NotFound, Problem } from '../ui/states.tsx';
+import { NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { CapsCard } from './caps-card.tsx';
 import { Keys } from './keys.tsx';
@@ -42,24 +42,12 @@ const OWNER_TABS = [...TABS, { id: 'operator', name: 'Operator', Tab: OperatorTa
 
 export function DashboardPage({ id }: { id: string }): VNode {
   const { account, reload } = useVisitor();
-  const leaving = useAttempt();
   // Whoever is not signed in may yet be the owner.
   const tabs = account?.role === 'member' ? TABS : OWNER_TABS;
   const current = tabs.find((tab) => tab.id === id);
-  if (!current) return <NotFound what="page" />;
-  if (!account) {
-    return (
-      <div class="narrow">
-        <PageHead title="Dashboard" hint="Your sessions, spending, wallet and keys." />
-        <SignIn />
-      </div>
-    );
-  }
-  const signOut = (
-    <button type="button" onClick={() => leaving.run(() => call('POST /api/sign-out').then(reload))}>
-      Sign out
-    </button>
-  );
+  if (!current) return <NotFound title="There is no such page" />;
+  if (!account) return <SignInPage title="Dashboard" hint="Your sessions, spending, wallet and keys." />;
+  const signOut = <Button label="Sign out" onPress={() => call('POST /api/sign-out').then(reload)} />;
   const who = account.role === 'owner' ? "this server's owner" : (account.wallets[0] ?? account.id);
   return (
     <>
@@ -73,7 +61,6 @@ export function DashboardPage({ id }: { id: string }): VNode {
           ))}
         </nav>
         <div class="stack spacious">
-          <Problem error={leaving.error} />
           <current.Tab />
         </div>
       </div>

@@ -2,13 +2,14 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApiKey, KeyScope } from '../../protocol/account.ts';
 import { call } from '../api.ts';
-import { formatTime } from '../format.ts';
-import { useAttempt, useLoaded } from '../loading.ts';
+import { describeLifetime } from '../format.ts';
+import { useLoaded } from '../loading.ts';
 import { WalletButtons } from '../sign-in/wallet-buttons.tsx';
+import { DangerButton } from '../ui/buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
-import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
-import { Card } from '../ui/layout.tsx';
-import { Empty, List, Notice, Problem } from '../ui/states.tsx';
+import { Check, Form, Input, type ReadField } from '../ui/forms.tsx';
+import { Card, Item, ListCard } from '../ui/layout.tsx';
+import { Empty, Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
 const SCOPES: Record<KeyScope, string> = {
@@ -34,22 +35,20 @@ function NewKey({ onMade }: { onMade(): void }): VNode {
     <Card title="New key">
       <Form submit="Create key" onSubmit={make}>
         <div class="halves">
-          <Field label="Key name">
-            <input name="name" required maxLength={100} autocomplete="off" />
-          </Field>
-          <Field label="Expires after, in days">
-            <input name="days" type="number" min={1} max={3650} placeholder="Never" />
-          </Field>
+          <Input label="Key name" name="name" required maxLength={100} />
+          <Input label="Expires after, in days" name="days" type="number" min={1} max={3650} placeholder="Never" />
         </div>
         <fieldset class="thirds">
           <legend class="unseen">What it may do</legend>
           {Object.entries(SCOPES).map(([scope, meaning]) => (
-            <label key={scope} class="check">
-              <input type="checkbox" name="scope" value={scope} defaultChecked={scope === 'read' || scope === 'hire'} />
-              <span>
-                {scope} <span class="hint block">{meaning}</span>
-              </span>
-            </label>
+            <Check
+              key={scope}
+              label={scope}
+              hint={meaning}
+              name="scope"
+              value={scope}
+              defaultChecked={scope === 'read' || scope === 'hire'}
+            />
           ))}
         </fieldset>
       </Form>
@@ -61,7 +60,6 @@ function NewKey({ onMade }: { onMade(): void }): VNode {
 
 function SignInWallets(): VNode {
   const { account, reload } = useVisitor();
-  const attempt = useAttempt();
   return (
     <Card title="Wallets that sign in" hint="Whoever holds one of these has this whole account.">
       {account?.wallets.map((address) => (
@@ -70,12 +68,10 @@ function SignInWallets(): VNode {
           <DangerButton
             label="Unlink"
             of={address}
-            attempt={attempt}
-            onConfirm={() => call('DELETE /api/me/wallets/:address', { address }).then(reload)}
+            onPress={() => call('DELETE /api/me/wallets/:address', { address }).then(reload)}
           />
         </div>
       ))}
-      <Problem error={attempt.error} />
       <WalletButtons label="Link a wallet" route="POST /api/me/wallets" />
     </Card>
   );
@@ -83,33 +79,21 @@ function SignInWallets(): VNode {
 
 export function Keys(): VNode {
   const loaded = useLoaded(async () => (await call('GET /api/keys')).keys);
-  const attempt = useAttempt();
-  const row = ({ id, name, scopes, createdAt, expiresAt }: ApiKey): VNode => (
-    <li key={id} class="row">
-      <div class="grow">
-        <strong class="clip block">{name ?? id}</strong>
-        <span class="muted small">
-          {scopes.join(', ')} · made {formatTime(createdAt)}
-          {expiresAt && ` · expires ${formatTime(expiresAt)}`}
-        </span>
-      </div>
-      <DangerButton
-        label="Revoke"
-        of={name ?? id}
-        attempt={attempt}
-        onConfirm={() => call('DELETE /api/keys/:keyId', { keyId: id }).then(loaded.reload)}
-      />
-    </li>
+  const revoke = (keyId: string) => call('DELETE /api/keys/:keyId', { keyId }).then(loaded.reload);
+  const row = ({ id, name, scopes, ...key }: ApiKey): VNode => (
+    <Item key={id} name={name ?? id} details={[scopes.join(', '), ...describeLifetime(key)]}>
+      <DangerButton label="Revoke" of={name ?? id} onPress={() => revoke(id)} />
+    </Item>
   );
   return (
     <>
-      <Card
+      <ListCard
         title="API keys"
         hint="For the SDK, MCP and the command line. They spend from your wallet, under your caps."
-      >
-        <Problem error={attempt.error} />
-        <List loaded={loaded} row={row} empty={<Empty title="You have no key yet" />} />
-      </Card>
+        loaded={loaded}
+        row={row}
+        empty={<Empty title="You have no key yet" />}
+      />
       <NewKey onMade={loaded.reload} />
       <SignInWallets />
     </>

@@ -30,14 +30,7 @@ const METRICS: Metric[] = [
   { metric: 'fees', title: 'Chain fees', hint: "Paid by the server's own key", units: ['ETH', 'SOL'] },
 ];
 
-const UNIT_NAMES: Record<Unit, string> = {
-  USDC: 'USDC',
-  THREE: '$THREE',
-  ETH: 'ETH',
-  SOL: 'SOL',
-  input: 'Input',
-  output: 'Output',
-};
+const UNIT_NAMES: Partial<Record<Unit, string>> = { THREE: '$THREE', input: 'Input', output: 'Output' };
 
 function formatUsage(amount: bigint, unit: Unit, isTest: boolean): string {
   if (unit === 'input' || unit === 'output') return counted(Number(amount), 'token');
@@ -53,7 +46,7 @@ function MetricCard({ metric, title, hint, units, usage }: Metric & { usage: Usa
   const unit = used.find((each) => each === chosen) ?? used[0] ?? units[0];
   const amountOn = (day: string): bigint =>
     BigInt(rows.find((row) => row.day === day && row.unit === unit)?.amount ?? 0);
-  const options = Object.fromEntries(used.map((each) => [each, UNIT_NAMES[each]]));
+  const options = Object.fromEntries(used.map((each) => [each, UNIT_NAMES[each] ?? each]));
   return (
     <Card
       title={title}

@@ -1,16 +1,17 @@
 import type { VNode } from 'preact';
 import type { Bodies } from '../../protocol/api/index.ts';
-import { call } from '../api.ts';
+import { call, listProfiles } from '../api.ts';
 import { formatTime } from '../format.ts';
-import { useAttempt, useLoaded } from '../loading.ts';
+import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { Button, DangerButton } from '../ui/buttons.tsx';
 import { saveFile } from '../ui/copying.tsx';
-import { DangerButton, Field, Form, type ReadField } from '../ui/forms.tsx';
-import { Card } from '../ui/layout.tsx';
-import { Empty, List, Problem } from '../ui/states.tsx';
+import { Form, Input, type ReadField } from '../ui/forms.tsx';
+import { Card, Item, ListCard } from '../ui/layout.tsx';
+import { Empty } from '../ui/states.tsx';
 import { readTextFile } from '../user-file.ts';
 
-/** The server checks the shape. */
+/** Only the syntax is checked here, because the server checks the shape. */
 async function readStorageState(file: File): Promise<Bodies['PUT /api/profiles/:name']> {
   const text = await readTextFile(file, 10);
   try {
@@ -21,8 +22,7 @@ async function readStorageState(file: File): Promise<Bodies['PUT /api/profiles/:
 }
 
 export function Profiles(): VNode {
-  const loaded = useLoaded(async () => (await call('GET /api/profiles')).profiles);
-  const attempt = useAttempt();
+  const loaded = useLoaded(listProfiles);
 
   async function importProfile(read: ReadField, form: HTMLFormElement): Promise<void> {
     const name = read('name') ?? '';
@@ -34,28 +34,13 @@ export function Profiles(): VNode {
     loaded.reload();
   }
 
+  const save = async (name: string) => saveFile(`${name}.json`, await call('GET /api/profiles/:name', { name }));
+  const remove = (name: string) => call('DELETE /api/profiles/:name', { name }).then(loaded.reload);
   const row = ({ name, updatedAt }: { name: string; updatedAt: string }): VNode => (
-    <li key={name} class="row wrap">
-      <div class="grow">
-        <strong class="clip block">{name}</strong>
-        <span class="muted small">Saved {formatTime(updatedAt)}</span>
-      </div>
-      <button
-        type="button"
-        aria-label={`Export ${name}`}
-        onClick={() =>
-          attempt.run(async () => saveFile(`${name}.json`, await call('GET /api/profiles/:name', { name })))
-        }
-      >
-        Export
-      </button>
-      <DangerButton
-        label="Delete"
-        of={name}
-        attempt={attempt}
-        onConfirm={() => call('DELETE /api/profiles/:name', { name }).then(loaded.reload)}
-      />
-    </li>
+    <Item key={name} name={name} details={[`Saved ${formatTime(updatedAt)}`]}>
+      <Button label="Export" aria-label={`Export ${name}`} onPress={() => save(name)} />
+      <DangerButton label="Delete" of={name} onPress={() => remove(name)} />
+    </Item>
   );
   const empty = (
     <Empty title="No saved login yet">
@@ -66,19 +51,18 @@ export function Profiles(): VNode {
   );
   return (
     <>
-      <Card title="Profiles" hint="Saved logins: cookies and local storage, sealed under the server's key.">
-        <Problem error={attempt.error} />
-        <List loaded={loaded} row={row} empty={empty} />
-      </Card>
+      <ListCard
+        title="Profiles"
+        hint="Saved logins: cookies and local storage, sealed under the server's key."
+        loaded={loaded}
+        row={row}
+        empty={empty}
+      />
       <Card title="Import a profile">
         <Form submit="Import" done="Imported." onSubmit={importProfile}>
           <div class="halves">
-            <Field label="Profile name">
-              <input name="name" required maxLength={64} autocomplete="off" />
-            </Field>
-            <Field label="Playwright storage state">
-              <input name="file" type="file" required />
-            </Field>
+            <Input label="Profile name" name="name" required maxLength={64} />
+            <Input label="Playwright storage state" name="file" type="file" required />
           </div>
         </Form>
       </Card>

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { connect } from '../api.ts';
+import { listAgents } from '../api.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { createFieldReader, Options } from '../ui/forms.tsx';
+import { createFieldReader, Input, optionsOf, Select } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { SessionList, useSessions } from '../ui/session-list.tsx';
 import { Empty } from '../ui/states.tsx';
@@ -35,7 +35,7 @@ export function SessionsCard(): VNode {
     return () => clearTimeout(timer);
   }, [typed]);
   const sessions = useSessions(filter);
-  const agents = useLoaded(() => connect().listAgents()).value ?? [];
+  const agents = useLoaded(listAgents).value ?? [];
 
   function note({ currentTarget }: { currentTarget: HTMLFormElement }): void {
     const read = createFieldReader(currentTarget);
@@ -45,16 +45,10 @@ export function SessionsCard(): VNode {
   const isFiltered = Object.values(filter).some(Boolean);
   return (
     <Card title="Sessions">
-      <form class="filters" onInput={note} onSubmit={(event) => event.preventDefault()}>
-        <input type="search" name="search" aria-label="Search tasks" placeholder="Search tasks" maxLength={200} />
-        <select name="status" aria-label="Status">
-          <option value="">Any status</option>
-          <Options pairs={Object.entries(STATUSES)} />
-        </select>
-        <select name="agent" aria-label="Agent">
-          <option value="">Any agent</option>
-          <Options pairs={agents.map(({ id, name }) => [id, name])} />
-        </select>
+      <form class="thirds" onInput={note} onSubmit={(event) => event.preventDefault()}>
+        <Input label="Search tasks" type="search" name="search" maxLength={200} />
+        <Select label="Status" name="status" options={[['', 'Any'], ...Object.entries(STATUSES)]} />
+        <Select label="Agent" name="agent" options={[['', 'Any'], ...optionsOf(agents)]} />
       </form>
       <SessionList
         sessions={sessions}

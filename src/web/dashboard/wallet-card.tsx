@@ -1,15 +1,17 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import type { Bodies } from '../../protocol/api/index.ts';
 import type { Withdrawal } from '../../protocol/money.ts';
+import { createIdempotencyKey } from '../../sdk/connection.ts';
 import { ApiError, formatAmount, type WalletView } from '../../sdk/index.ts';
 import { call } from '../api.ts';
 import { formatTime, networkName, parseAmount } from '../format.ts';
-import { useAttempt, useLoaded } from '../loading.ts';
+import { useInterval, useLoaded } from '../loading.ts';
+import { Button } from '../ui/buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
-import { Field, Form, type ReadField } from '../ui/forms.tsx';
-import { Card } from '../ui/layout.tsx';
-import { Await, Empty, Problem } from '../ui/states.tsx';
+import { Form, Input, type ReadField, Select } from '../ui/forms.tsx';
+import { Card, Item } from '../ui/layout.tsx';
+import { Await, Empty, List } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
 const DEPOSITS_MS = 10_000;
@@ -17,28 +19,22 @@ const STATES = { pending: ['On its way', 'warn'], settled: ['Sent', 'good'], fai
 
 interface Props {
   wallet: WalletView;
-  /** The agent whose wallet this is, or undefined for the account's own. */
+  /** With no agent, the wallet is the account's own. */
   agentId: string | undefined;
   onChange(): void;
 }
 
-function Network({ wallet, network, onChange }: Props & { network: string }): VNode {
+function Network({ wallet, network, onChange }: Omit<Props, 'agentId'> & { network: string }): VNode {
   const { server, account } = useVisitor();
-  const attempt = useAttempt();
   const balances = wallet.balances.filter((balance) => balance.network === network);
   const address = balances[0]?.address ?? '';
   const name = networkName(network);
-  const requestTestMoney = (): Promise<void> =>
-    attempt.run(() => call('POST /api/faucet', { json: { address } }).then(onChange));
+  const requestTestMoney = () => call('POST /api/faucet', { json: { address } }).then(onChange);
   return (
     <section class="well stack" aria-label={name}>
       <div class="row spread">
         <h3>{server.faucet ? `${name}, on this machine` : name}</h3>
-        {server.faucet && account?.approved && (
-          <button type="button" onClick={requestTestMoney} aria-busy={attempt.isBusy}>
-            Get test money
-          </button>
-        )}
+        {server.faucet && account?.approved && <Button label="Get test money" onPress={requestTestMoney} />}
       </div>
       <ul class="grow">
         {balances.map((balance, index) => (
@@ -52,16 +48,14 @@ function Network({ wallet, network, onChange }: Props & { network: string }): VN
         {wallet.testMoney && 'Never send real money.'}
       </p>
       <Copyable label={`Deposit address on ${name}`} text={address} />
-      <Problem error={attempt.error} />
     </section>
   );
 }
 
 function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
-  const past = useLoaded(
-    () => (id ? call('GET /api/agents/:id/wallet/withdrawals', { id }) : call('GET /api/wallet/withdrawals')),
-    wallet,
-  );
+  const load = () =>
+    id ? call('GET /api/agents/:id/wallet/withdrawals', { id }) : call('GET /api/wallet/withdrawals');
+  const past = useLoaded(async () => (await load()).withdrawals.slice(0, 10), wallet);
   const unanswered = useRef<{ body: string; key: string } | undefined>(undefined);
 
   async function withdraw(read: ReadField, form: HTMLFormElement): Promise<void> {
@@ -72,8 +66,7 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
     };
     const body = JSON.stringify(json);
     // Pressing again after a lost answer must not send the money again.
-    if (unanswered.current?.body !== body)
-      unanswered.current = { body, key: crypto.getRandomValues(new Uint32Array(4)).join('-') };
+    if (unanswered.current?.body !== body) unanswered.current = { body, key: createIdempotencyKey() };
     try {
       const input = { json, idempotencyKey: unanswered.current.key };
       const { state, reason } = await (id
@@ -92,53 +85,38 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
 
   function row({ key, state, amount, asset, payTo, createdAt }: Withdrawal): VNode {
     const currency = wallet.balances.find((balance) => balance.asset === asset);
+    const sum = currency ? formatAmount(amount, currency, wallet.testMoney) : amount;
     return (
-      <li key={key} class="row wrap">
-        <strong>{currency ? formatAmount(amount, currency, wallet.testMoney) : amount}</strong>
-        <code class="muted clip grow">{payTo}</code>
-        <time class="muted small">{formatTime(createdAt)}</time>
+      <Item key={key} name={sum} details={[payTo, formatTime(createdAt)]}>
         <span class={`badge ${STATES[state][1]}`}>{STATES[state][0]}</span>
-      </li>
+      </Item>
     );
   }
 
-  const withdrawals = past.value?.withdrawals ?? [];
+  const symbols = [...new Set(wallet.balances.map(({ symbol }) => symbol))];
   return (
     <>
       <details>
         <summary>Withdraw</summary>
         <Form submit="Send" done="It is listed below." onSubmit={withdraw}>
-          <Field
+          <Input
             label="To this address"
             hint="A Base or Solana address, which also picks the network. A transfer cannot be undone."
-          >
-            <input name="to" required autocomplete="off" spellcheck={false} />
-          </Field>
+            name="to"
+            required
+            spellcheck={false}
+          />
           <div class="halves">
-            <Field label="Amount">
-              <input name="amount" required inputMode="decimal" autocomplete="off" />
-            </Field>
-            <Field label="Asset">
-              <select name="asset">
-                {[...new Set(wallet.balances.map(({ symbol }) => symbol))].map((symbol) => (
-                  <option key={symbol}>{symbol}</option>
-                ))}
-              </select>
-            </Field>
+            <Input label="Amount" name="amount" required inputMode="decimal" />
+            <Select label="Asset" name="asset" options={symbols.map((symbol) => [symbol, symbol])} />
           </div>
         </Form>
       </details>
-      <Problem error={past.error} />
-      {withdrawals.length > 0 && (
-        <ul class="rows" aria-label="Withdrawals">
-          {withdrawals.slice(0, 10).map(row)}
-        </ul>
-      )}
+      <List loaded={past} row={row} label="Withdrawals" />
     </>
   );
 }
 
-/** An account's managed wallet, or an agent's. */
 export function WalletCard({ title, agentId }: { title: string; agentId?: string }): VNode {
   const visitor = useVisitor();
   const loaded = useLoaded(() =>
@@ -148,10 +126,7 @@ export function WalletCard({ title, agentId }: { title: string; agentId?: string
     loaded.reload();
     visitor.wallet.reload();
   }
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || onChange(), DEPOSITS_MS);
-    return () => clearInterval(timer);
-  }, []);
+  useInterval(() => document.hidden || onChange(), DEPOSITS_MS);
   const networks = [...new Set(loaded.value?.balances.map(({ network }) => network))];
   const statement = networks.length > 0 && (
     <a href={`/api${agentId ? `/agents/${agentId}` : ''}/wallet/spend.csv`} class="button" download>
@@ -168,7 +143,7 @@ export function WalletCard({ title, agentId }: { title: string; agentId?: string
             <>
               <div class="halves">
                 {networks.map((network) => (
-                  <Network key={network} wallet={wallet} agentId={agentId} network={network} onChange={onChange} />
+                  <Network key={network} wallet={wallet} network={network} onChange={onChange} />
                 ))}
               </div>
               <Withdrawals wallet={wallet} agentId={agentId} onChange={onChange} />

@@ -33,7 +33,7 @@ export function DocsPage({ id }: { id: string }): VNode {
     <Await loaded={contents}>
       {(pages) => {
         const current = id ? pages.find(({ name }) => name === id) : pages[0];
-        if (!current) return <NotFound what="page" />;
+        if (!current) return <NotFound title="There is no such page" />;
         return (
           <div class="with-side">
             <nav class="side" aria-label="Docs">

@@ -2,16 +2,15 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import type { AgentListing, HireInput, Session } from '../../sdk/index.ts';
-import { connect } from '../api.ts';
-import { readPlaybook } from '../dashboard/saved-playbooks.ts';
+import { connect, readPlaybook } from '../api.ts';
 import { TIERS } from '../format.ts';
 import { useAttempt } from '../loading.ts';
 import { navigate } from '../navigation.tsx';
-import { Choice, createFieldReader, Field, Options, type ReadField } from '../ui/forms.tsx';
+import { Choice, createFieldReader, optionsOf, type ReadField, Select } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
 import { DEMO, JobFields, type Mode } from './job-fields.tsx';
-import { Limits, Logins } from './options.tsx';
+import { Options } from './options.tsx';
 import { PriceCard } from './price-card.tsx';
 import { DEFAULT_MINUTES, readParams, readTerms, withScheme } from './request.ts';
 
@@ -63,6 +62,7 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
     setCaps({ minutes: Number(read('minutes')), usd: read('cap') });
   }
 
+  const chooseAgent = (id: string): void => setAgent(agents.find((each) => each.id === id) ?? agent);
   const tiers = Object.fromEntries(agent.tiers.map((each) => [each, TIERS[each]]));
   return (
     <form class="columns" onSubmit={hire} onInput={noteCaps}>
@@ -70,18 +70,13 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
         <Card title="The job">
           <div class="row wrap ends">
             <div class="grow">
-              <Field label="Agent">
-                <select onChange={({ currentTarget }) => setAgent(agents[currentTarget.selectedIndex] ?? agent)}>
-                  <Options pairs={agents.map(({ id, name }) => [id, name])} />
-                </select>
-              </Field>
+              <Select label="Agent" options={optionsOf(agents)} onChange={chooseAgent} />
             </div>
             {agent.tiers.length > 1 && <Choice label="Tier" value={tier} options={tiers} onChange={setTier} />}
           </div>
           <JobFields agent={agent} playbooks={playbooks} linked={linkedPlaybook} mode={mode} onMode={setMode} />
         </Card>
-        <Limits isPaid={offer !== undefined} />
-        <Logins agentId={agent.id} isDesktop={tier === 'desktop'} />
+        <Options agent={agent} tier={tier} />
       </div>
       <PriceCard
         usd={agent.prices[tier]?.usd}

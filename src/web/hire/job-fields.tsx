@@ -4,20 +4,20 @@ import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import type { AgentListing } from '../../sdk/index.ts';
 import { counted } from '../format.ts';
 import { Link } from '../navigation.tsx';
-import { Check, Choice, Field, Options } from '../ui/forms.tsx';
+import { Check, Choice, Input, Select, TextArea } from '../ui/forms.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { PARAM_FIELD } from './request.ts';
 
 export type Mode = 'task' | 'playbook' | 'manual';
 
-/** No saved playbook's name holds a slash. */
+/** This name cannot clash with a saved playbook's, because none holds a slash. */
 export const DEMO = '/demo';
 
 interface Props {
   agent: AgentListing;
   playbooks: PlaybookListing[];
-  /** The playbook that the link names. */
+  /** The page's address may name a playbook. */
   linked: string | null;
   mode: Mode;
   onMode(mode: Mode): void;
@@ -56,11 +56,13 @@ function PlaybookFields({ agent, playbooks, linked }: Pick<Props, 'agent' | 'pla
   }
   return (
     <>
-      <Field label="Playbook to run">
-        <select name="playbook" value={chosen} onChange={({ currentTarget }) => setChosen(currentTarget.value)}>
-          <Options pairs={names.map((name) => [name, name === DEMO ? 'Demo: order from the demo shop' : name])} />
-        </select>
-      </Field>
+      <Select
+        label="Playbook to run"
+        name="playbook"
+        value={chosen}
+        options={names.map((name) => [name, name === DEMO ? 'Demo: order from the demo shop' : name])}
+        onChange={setChosen}
+      />
       <div class="well stack">
         <span class="badge">Playbook, not AI</span>
         <p>{saved ? `${counted(saved.steps, 'fixed step')}, with no model.` : demo?.task}</p>
@@ -71,9 +73,13 @@ function PlaybookFields({ agent, playbooks, linked }: Pick<Props, 'agent' | 'pla
           </details>
         )}
         {Object.entries(saved?.params ?? {}).map(([name, fallback]) => (
-          <Field key={`${chosen} ${name}`} label={name}>
-            <input name={PARAM_FIELD + name} required={fallback === null} defaultValue={fallback ?? ''} />
-          </Field>
+          <Input
+            key={`${chosen} ${name}`}
+            label={name}
+            name={PARAM_FIELD + name}
+            required={fallback === null}
+            defaultValue={fallback ?? ''}
+          />
         ))}
       </div>
       {saved && agent.hasModel && (
@@ -102,28 +108,19 @@ function OwnFields({ agent, mode }: Pick<Props, 'agent' | 'mode'>): VNode {
   return (
     <>
       {mode === 'task' ? (
-        <Field
+        <TextArea
           label="Task"
-          hint={
-            <>
-              Done by {agent.model}. {example}
-            </>
-          }
-        >
-          <textarea
-            name="task"
-            required
-            rows={5}
-            maxLength={20_000}
-            placeholder="Say what you want done, and what you want back."
-          />
-        </Field>
+          hint={[`Done by ${agent.model}. `, example]}
+          name="task"
+          required
+          rows={5}
+          maxLength={20_000}
+          placeholder="Say what you want done, and what you want back."
+        />
       ) : (
         <p class="muted">You get the computer with no job. Take over to use it yourself, such as to save a login.</p>
       )}
-      <Field label="Start page">
-        <input name="start" inputMode="url" placeholder="example.com" autocomplete="off" />
-      </Field>
+      <Input label="Start page" name="start" inputMode="url" placeholder="example.com" />
     </>
   );
 }

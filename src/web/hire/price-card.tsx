@@ -6,17 +6,18 @@ import { codeOf } from '../api.ts';
 import { counted, networkName } from '../format.ts';
 import type { Attempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { Field } from '../ui/forms.tsx';
+import { Select } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { mostMinutes } from './quote.ts';
+import { describeRefusal } from './refusals.ts';
 import { parseDollars } from './request.ts';
 
 interface Props {
   usd: string | undefined;
   offers: Offer[];
-  /** Undefined if the agent is free. */
+  /** A free agent has no offer. */
   offer: Offer | undefined;
   onOffer(index: number): void;
   caps: { minutes: number; usd: string | undefined };
@@ -39,21 +40,25 @@ function Refusal({ error }: { error: unknown }): VNode {
   return (
     <Notice tone="bad">
       <span>
-        {code === 'at_capacity' ? busy : messageOf(error)} {remedyFor(code)}
+        {code === 'at_capacity' ? busy : describeRefusal(messageOf(error))} {remedyFor(code)}
       </span>
     </Notice>
   );
 }
 
-/** Undefined while a limit is half typed. */
+/** Returns undefined while a limit is half typed. */
 function minutesUnder({ caps, usd }: Props, minuteMs: number): number | undefined {
   if (!Number.isInteger(caps.minutes) || caps.minutes < 1) return undefined;
   try {
     return mostMinutes({ maxDurationS: caps.minutes * 60, maxSpendUsd: parseDollars(caps.usd), usd, minuteMs });
   } catch {
+    // The card asks for the limits to be checked, and submitting the form gives the reason.
     return undefined;
   }
 }
+
+const nameOf = ({ symbol, network }: Offer): string =>
+  `${symbol === 'THREE' ? '$THREE' : symbol} on ${networkName(network)}`;
 
 function Terms(props: Props & { offer: Offer }): VNode {
   const { offers, offer, onOffer } = props;
@@ -70,15 +75,12 @@ function Terms(props: Props & { offer: Offer }): VNode {
         <span class="figure">{priced(offer.amount)}</span>
         <span class="muted block">for each started minute</span>
       </p>
-      <Field label="Pay with">
-        <select value={offers.indexOf(offer)} onChange={({ currentTarget }) => onOffer(currentTarget.selectedIndex)}>
-          {offers.map(({ symbol, network }, index) => (
-            <option key={index} value={index}>
-              {symbol === 'THREE' ? '$THREE' : symbol} on {networkName(network)}
-            </option>
-          ))}
-        </select>
-      </Field>
+      <Select
+        label="Pay with"
+        value={String(offers.indexOf(offer))}
+        options={offers.map((each, index) => [String(index), nameOf(each)])}
+        onChange={(index) => onOffer(Number(index))}
+      />
       <Facts
         facts={{
           'At most':

@@ -3,12 +3,12 @@ import { parseAmount } from '../format.ts';
 interface Terms {
   maxDurationS: number;
   maxSpendUsd?: string | null;
-  /** The price of a minute. */
+  /** This is the price of one minute. */
   usd?: string;
   minuteMs: number;
 }
 
-/** How many minutes a session can be billed before one of its own caps ends it. */
+/** Counts the minutes that a session can be billed before one of its own caps ends it. */
 export function mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs }: Terms): number {
   const byTime = Math.ceil((maxDurationS * 1000) / minuteMs);
   const price = parseAmount(usd ?? '0');

@@ -7,12 +7,13 @@ import type { ReadField } from '../ui/forms.tsx';
 export const DEFAULT_MINUTES = 15;
 export const PARAM_FIELD = 'param:';
 
-/** People leave out the scheme, as an address bar lets them. */
+/** Adds the scheme that people leave out, as an address bar does: `http` for this machine, and otherwise `https`. */
 export function withScheme(text: string | undefined): string | undefined {
-  return !text || /^[a-z][a-z\d+.-]*:\/\//i.test(text) ? text : `https://${text}`;
+  if (!text || /^[a-z][a-z\d+.-]*:\/\//i.test(text)) return text;
+  return `${/^(localhost|127(\.\d+){3}|\[::1\])([:/?#]|$)/i.test(text) ? 'http' : 'https'}://${text}`;
 }
 
-/** As people write them: "$1", ".5" or "1.50". Throws, in words, on anything else. */
+/** Reads dollars as people write them: "$1", ".5" or "1.50". Anything else throws an error that can be shown. */
 export function parseDollars(text: string | undefined): string | undefined {
   return text ? toDecimal(parseAmount(text.replace(/^\$/, ''))) : undefined;
 }
@@ -38,7 +39,7 @@ export function readParams(form: HTMLFormElement): HireInput['params'] {
   return Object.fromEntries(fields.map(([name, value]) => [name.slice(PARAM_FIELD.length), String(value)]));
 }
 
-/** Everything in the form but the agent and the job. */
+/** Reads everything in the form but the agent and the job. */
 export function readTerms(read: ReadField, form: HTMLFormElement, offer: Offer | undefined): HireInput {
   const profile = read('profile');
   return {
@@ -47,8 +48,7 @@ export function readTerms(read: ReadField, form: HTMLFormElement, offer: Offer |
     asset: offer?.symbol,
     network: offer?.network,
     visibility: read('public') ? 'public' : 'private',
-    // The box is ticked from the start, so by itself it does not ask for a recording that shows secrets.
-    record: read('record') ? Boolean(read('record-secrets')) || undefined : false,
+    record: Boolean(read('record')),
     trustAgent: Boolean(read('trust-agent')),
     keepAlive: Boolean(read('keep-alive')),
     secrets: readSecrets(new FormData(form)),

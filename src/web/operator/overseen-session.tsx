@@ -2,21 +2,18 @@ import type { VNode } from 'preact';
 import type { BanKind, OverseenSession } from '../../protocol/abuse.ts';
 import { call } from '../api.ts';
 import { formatTime, TIERS } from '../format.ts';
-import { useAttempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { DangerButton } from '../ui/forms.tsx';
+import { DangerButton } from '../ui/buttons.tsx';
 import { Status } from '../ui/marks.tsx';
-import { Problem } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
-/** A session as the operator sees it, with the ways to end it and to ban its hirer. */
+/** Shows a session to the operator, with the ways to end it and to ban its hirer. */
 export function OverseenRow({ session, onChange }: { session: OverseenSession; onChange(): void }): VNode {
   const { id, agent, tier, visibility, status, endReason, task, hirer, createdAt } = session;
-  const attempt = useAttempt();
   const isOwn = hirer.account === useVisitor().account?.id;
   const names = Object.entries(hirer).filter((name): name is [BanKind, string] => name[1] !== null);
   const danger = (label: string, of: string, work: () => Promise<unknown>): VNode => (
-    <DangerButton key={label} label={label} of={of} attempt={attempt} onConfirm={() => work().then(onChange)} />
+    <DangerButton key={label} label={label} of={of} onPress={() => work().then(onChange)} />
   );
   return (
     <div class="stack">
@@ -37,7 +34,6 @@ export function OverseenRow({ session, onChange }: { session: OverseenSession; o
             danger(`Ban ${kind}`, subject, () => call('POST /api/bans', { json: { kind, subject } })),
           )}
       </div>
-      <Problem error={attempt.error} />
     </div>
   );
 }

@@ -1,13 +1,13 @@
 import { h, type VNode } from 'preact';
-import type { Room, RoomHandle } from '../../sdk/index.ts';
+import type { Room } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
-import { useAttempt } from '../loading.ts';
-import { Embedded } from '../ui/elements.tsx';
+import { Button } from '../ui/buttons.tsx';
+import { Embedded, useIs3d } from '../ui/elements.tsx';
 import { Monogram } from '../ui/marks.tsx';
-import { Empty, Problem } from '../ui/states.tsx';
+import { Empty } from '../ui/states.tsx';
 import { actorName } from './names.ts';
 
-/** As many as a stage has places for. */
+/** A stage has space for this many agents around one desk. */
 const MAX_ON_STAGE = 8;
 
 function Holder({ room }: { room: Room }): VNode {
@@ -33,8 +33,8 @@ function Holder({ room }: { room: Room }): VNode {
   );
 }
 
-function Screen({ room, sessionId, is3d }: { room: Room; sessionId: string; is3d: boolean }): VNode {
-  if (!is3d) {
+function Screen({ room, sessionId }: { room: Room; sessionId: string }): VNode {
+  if (!useIs3d() || room.members.length === 0) {
     const attributes = { 'session-id': sessionId, hide: 'header task steps control outcome instruct' };
     return <Embedded key="screen" tag="agent-session" attributes={attributes} />;
   }
@@ -45,22 +45,21 @@ function Screen({ room, sessionId, is3d }: { room: Room; sessionId: string; is3d
   );
 }
 
-export function ComputerPane({ handle, room, is3d }: { handle: RoomHandle; room: Room; is3d: boolean }): VNode {
-  const attempt = useAttempt();
+export function ComputerPane({ room }: { room: Room }): VNode {
   const { sessionId } = room;
-  const start = (): Promise<void> => attempt.run(() => connect().startSession({ roomId: handle.id }));
   return (
     <section class="room-computer" aria-label="Computer">
       <Holder room={room} />
-      <Problem error={attempt.error} />
       {sessionId ? (
-        <Screen key={sessionId} room={room} sessionId={sessionId} is3d={is3d && room.members.length > 0} />
+        <Screen key={sessionId} room={room} sessionId={sessionId} />
       ) : (
         <Empty title={room.isStarting ? 'Starting' : 'Nothing is being billed'}>
           <p>It starts when a member needs it, and ends after {room.limits.idleTimeoutS} s with nothing to do.</p>
-          <button type="button" aria-busy={room.isStarting} onClick={start}>
-            Start it now
-          </button>
+          <Button
+            label="Start it now"
+            aria-busy={room.isStarting}
+            onPress={() => connect().startSession({ roomId: room.id })}
+          />
         </Empty>
       )}
     </section>

@@ -4,9 +4,8 @@ import { describeCost, type Room, type Session } from '../../sdk/index.ts';
 import { formatTime } from '../format.ts';
 import { Link } from '../navigation.tsx';
 import { useViewerEvent } from '../ui/elements.tsx';
-import { Card } from '../ui/layout.tsx';
+import { ListCard } from '../ui/layout.tsx';
 import { useSessions } from '../ui/session-list.tsx';
-import { List } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
 export function ComputersCard({ room }: { room: Room }): VNode {
@@ -23,10 +22,6 @@ export function ComputersCard({ room }: { room: Room }): VNode {
       <span class="muted small">{describeCost(session.id === viewed?.id && !session.endedAt ? viewed : session)}</span>
     </li>
   );
-  const empty = <p class="muted">None has been needed yet.</p>;
-  return (
-    <Card title="Computers" hint="Each has its steps, recording and receipt.">
-      <List loaded={paged} row={row} empty={empty} />
-    </Card>
-  );
+  const hint = 'Each has its steps, recording and receipt.';
+  return <ListCard title="Computers" hint={hint} loaded={paged} row={row} empty="None has been needed yet." />;
 }

@@ -4,11 +4,12 @@ import type { RoomTurn } from '../../protocol/room.ts';
 import type { Room, RoomHandle, RoomMessage } from '../../sdk/index.ts';
 import { formatTime } from '../format.ts';
 import { useAttempt } from '../loading.ts';
+import { Button } from '../ui/buttons.tsx';
 import { Monogram } from '../ui/marks.tsx';
 import { Problem } from '../ui/states.tsx';
 import { memberName } from './names.ts';
 
-/** Further from the end than this, the reader is looking back, and is left there. */
+/** A reader who is further from the end than this is looking back, so new messages do not scroll the log. */
 const FOLLOWING_PX = 80;
 
 const DOING: Record<RoomTurn['state'], string> = {
@@ -92,14 +93,13 @@ interface Props {
   handle: RoomHandle;
   room: Room;
   messages: RoomMessage[];
-  /** Set while there are messages before these. */
+  /** This is set only while there are messages before these. */
   showEarlier: (() => void) | undefined;
 }
 
 export function Conversation({ handle, room, messages, showEarlier }: Props): VNode {
   const log = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
-  const attempt = useAttempt();
   useLayoutEffect(() => {
     if (isFollowing.current) log.current?.scrollTo(0, log.current.scrollHeight);
   }, [messages.length, room.turns.length]);
@@ -109,14 +109,11 @@ export function Conversation({ handle, room, messages, showEarlier }: Props): VN
 
   const pending = ({ id, agentId, state }: RoomTurn): VNode => {
     const name = memberName(room, agentId);
-    const cancel = (): Promise<void> => attempt.run(() => handle.cancelTurn(id));
     return (
-      <div key={id} class="row room-turn">
+      <div key={id} class="row wrap room-turn">
         <Monogram agent={{ id: agentId, name }} />
         <span class="muted grow">{`${name} ${DOING[state]}`}</span>
-        <button type="button" aria-label={`Cancel ${name}'s turn`} onClick={cancel}>
-          Cancel
-        </button>
+        <Button label="Cancel" aria-label={`Cancel ${name}'s turn`} onPress={() => handle.cancelTurn(id)} />
       </div>
     );
   };
@@ -124,17 +121,12 @@ export function Conversation({ handle, room, messages, showEarlier }: Props): VN
     <section class="room-talk" aria-label="Conversation">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
       <div ref={log} class="room-log" role="log" aria-label="Messages" tabIndex={0} onScroll={onScroll}>
-        {showEarlier && (
-          <button type="button" onClick={showEarlier}>
-            Show earlier messages
-          </button>
-        )}
+        {showEarlier && <Button label="Show earlier messages" onPress={showEarlier} />}
         {room.lastSeq === 0 && <p class="room-notice">Say what you want done. Members can hand work to one another.</p>}
         {messages.map((message) => (
           <Message key={message.seq} room={room} message={message} />
         ))}
         {room.turns.map(pending)}
-        <Problem error={attempt.error} />
       </div>
       <Composer handle={handle} room={room} />
     </section>

@@ -3,8 +3,9 @@ import { useState } from 'preact/hooks';
 import type { AgentListing, Room } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
 import { TIERS } from '../format.ts';
+import { parseDollars } from '../hire/request.ts';
 import { Link, navigate } from '../navigation.tsx';
-import { Choice, Field, Form, type ReadField } from '../ui/forms.tsx';
+import { Choice, Form, Input, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { describePrice } from '../ui/marks.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -20,7 +21,7 @@ export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel
 
   async function create(read: ReadField): Promise<void> {
     if (members.length === 0) throw new Error('Choose at least one member.');
-    const maxSpendUsd = read('cap')?.replace(/^\$/, '');
+    const maxSpendUsd = parseDollars(read('cap'));
     navigate(`/rooms/${(await connect().createRoom({ name: read('name'), members, tier, maxSpendUsd })).id}`);
   }
 
@@ -28,12 +29,13 @@ export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel
     <Card title="New room" hint={house && `Its computer, while it runs: ${describePrice(house, tier, testMoney)}.`}>
       <Form submit="Create" onSubmit={create} onCancel={onCancel}>
         <div class="halves">
-          <Field label="Name">
-            <input name="name" required maxLength={100} autocomplete="off" />
-          </Field>
-          <Field label="Most to spend on each computer, in dollars">
-            <input name="cap" inputMode="decimal" placeholder="Only the time limit" autocomplete="off" />
-          </Field>
+          <Input label="Name" name="name" required maxLength={100} />
+          <Input
+            label="Most to spend on each computer, in dollars"
+            name="cap"
+            inputMode="decimal"
+            placeholder="Only the time limit"
+          />
         </div>
         <fieldset class="room-picks">
           <legend>Members</legend>

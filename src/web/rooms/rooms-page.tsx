@@ -1,23 +1,23 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RoomListing } from '../../sdk/index.ts';
-import { connect } from '../api.ts';
+import { connect, listAgents } from '../api.ts';
 import { formatTime, TIERS } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
-import { SignIn } from '../sign-in/sign-in.tsx';
+import { SignInPage } from '../sign-in/sign-in.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { PageHead } from '../ui/layout.tsx';
 import { Monogram } from '../ui/marks.tsx';
-import { Await, Empty } from '../ui/states.tsx';
+import { Await, Empty, List } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { NewRoom } from './new-room.tsx';
-import { useAgents } from './use-agents.ts';
 
-const HINT = 'Several agents and you share one conversation, one folder and one computer.';
+export const ROOMS_HINT = 'Several agents and you share one conversation, one folder and one computer.';
 
-function RoomTile({ room }: { room: RoomListing }): VNode {
+function tile(room: RoomListing): VNode {
   return (
-    <li class="tile">
+    <li key={room.id} class="tile">
       <Link href={`/rooms/${room.id}`} class="agent-tile">
         <span class="row spread">
           <span class="strong clip">{room.name}</span>
@@ -39,45 +39,25 @@ function RoomTile({ room }: { room: RoomListing }): VNode {
 
 function OwnRooms(): VNode {
   const rooms = useLoaded(() => connect().listRooms());
-  const agents = useAgents();
+  const agents = useLoaded(listAgents);
   const [isCreating, setCreating] = useState(false);
-  const create = !isCreating && (
-    <button type="button" onClick={() => setCreating(true)}>
-      New room
-    </button>
-  );
+  const create = !isCreating && <Button label="New room" onPress={() => setCreating(true)} />;
   const empty = !isCreating && (
     <Empty title="No room yet">
       <p>A room costs nothing until a member needs its computer.</p>
     </Empty>
   );
-  const tiles = (list: RoomListing[]): VNode => (
-    <ul class="wall" aria-label="Rooms">
-      {list.map((room) => (
-        <RoomTile key={room.id} room={room} />
-      ))}
-    </ul>
-  );
   return (
     <div class="stack spacious">
-      <PageHead title="Rooms" hint={HINT} aside={create} />
+      <PageHead title="Rooms" hint={ROOMS_HINT} aside={create} />
       {isCreating && (
         <Await loaded={agents}>{(list) => <NewRoom agents={list} onCancel={() => setCreating(false)} />}</Await>
       )}
-      <Await loaded={rooms}>{(list) => (list.length > 0 ? tiles(list) : empty)}</Await>
-    </div>
-  );
-}
-
-export function SignInForRooms(): VNode {
-  return (
-    <div class="narrow">
-      <PageHead title="Rooms" hint={HINT} />
-      <SignIn />
+      <List loaded={rooms} row={tile} empty={empty} class="wall" label="Rooms" />
     </div>
   );
 }
 
 export function RoomsPage(): VNode {
-  return useVisitor().account ? <OwnRooms /> : <SignInForRooms />;
+  return useVisitor().account ? <OwnRooms /> : <SignInPage title="Rooms" hint={ROOMS_HINT} />;
 }

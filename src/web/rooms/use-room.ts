@@ -8,11 +8,11 @@ export interface RoomState {
   room: Room;
   messages: RoomMessage[];
   isOffline: boolean;
-  /** Why the stream has given up. */
+  /** This is set once the stream has given up. */
   error?: unknown;
 }
 
-/** The room and its messages after `after`, over one connection. */
+/** Follows the room and its messages after `after`, over one connection. */
 export function useRoom(handle: RoomHandle, first: Room, after: number): RoomState {
   const [state, setState] = useState<RoomState>({ room: first, messages: [], isOffline: false });
   useEffect(() => {

@@ -1,4 +1,4 @@
-/** A wallet in the visitor's browser. It is asked only to sign a message. */
+/** The site asks a wallet in the visitor's browser only to sign a message. */
 export interface BrowserWallet {
   name: string;
   connect(): Promise<{ address: string; sign(message: string): Promise<string> }>;
@@ -12,7 +12,7 @@ interface SolanaAccount {
   address: string;
 }
 
-/** As much of the Wallet Standard as signing in needs. */
+/** This declares only as much of the Wallet Standard as signing in needs. */
 interface StandardWallet {
   name: string;
   features: {
@@ -58,7 +58,7 @@ function onSolana({ name, features }: StandardWallet): BrowserWallet | undefined
   };
 }
 
-/** Those that announce themselves by EIP-6963 or the Wallet Standard, or else the one on `window.ethereum`. */
+/** Finds the wallets that announce themselves by EIP-6963 or the Wallet Standard, or else `window.ethereum`. */
 export function findWallets(): BrowserWallet[] {
   const ethereum: BrowserWallet[] = [];
   const solana: BrowserWallet[] = [];

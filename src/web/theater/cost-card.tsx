@@ -1,20 +1,19 @@
 import type { VNode } from 'preact';
+import type { AgentListing } from '../../sdk/index.ts';
 import { formatAmount, type SessionInfo } from '../../sdk/index.ts';
-import { call } from '../api.ts';
 import { counted, formatElapsed } from '../format.ts';
 import { mostMinutes } from '../hire/quote.ts';
-import { useLoaded, useNow } from '../loading.ts';
+import { useNow } from '../loading.ts';
 import { Card, Facts, Gauge } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
 
-export function CostCard({ info }: { info: SessionInfo }): VNode {
+export function CostCard({ info, agent }: { info: SessionInfo; agent: AgentListing | undefined }): VNode {
   const { minuteMs } = useVisitor().server;
   const { charged, currency, testMoney, minutesBilled, maxSpendUsd, maxDurationS } = info;
   const now = useNow();
-  // A $THREE minute counts toward a dollar cap at the agent's price in dollars.
-  const agent = useLoaded(() => call('GET /api/agents/:id', { id: info.agent.id }));
   const each = minutesBilled > 0 ? BigInt(charged) / BigInt(minutesBilled) : 0n;
-  const usd = currency?.symbol === 'USDC' ? String(Number(each) / 1e6) : agent.value?.prices[info.tier]?.usd;
+  // A $THREE minute counts toward a dollar cap at the agent's price in dollars.
+  const usd = currency?.symbol === 'USDC' ? String(Number(each) / 1e6) : agent?.prices[info.tier]?.usd;
   const most = maxDurationS && mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs });
   const cap =
     currency && most && each > 0n ? formatAmount(String(each * BigInt(most)), currency, testMoney) : undefined;

@@ -1,30 +1,26 @@
 import { redeemTicket } from '../../embed/client/tickets.ts';
 import type { SessionHandle, SessionInfo } from '../../sdk/index.ts';
-import { codeOf, connect } from '../api.ts';
+import { connect } from '../api.ts';
 
 export interface Opened {
   session: SessionHandle;
   info: SessionInfo;
-  /** Undefined where the cookie serves. */
+  /** There is no token where the sign-in cookie opens the session. */
   token: string | undefined;
 }
 
-async function open(id: string, token?: string): Promise<Opened | null> {
+async function open(id: string, token?: string): Promise<Opened> {
   const session = connect(token).getSession(id);
-  try {
-    return { session, token, info: await session.info() };
-  } catch (error) {
-    if (codeOf(error) === 'not_found') return null;
-    throw error;
-  }
+  return { session, token, info: await session.info() };
 }
 
-/** The session as this visitor may use it: as its signed-in hirer, by a control link, or by a watch link. */
-export async function openLink(id: string, isSignedIn: boolean): Promise<Opened | null> {
+/** Opens the session with the most rights that the visitor has: as its hirer, by a control link or by a watch link. */
+export async function openLink(id: string, isSignedIn: boolean): Promise<Opened> {
   const query = new URLSearchParams(location.search);
   const [ticket, token] = [query.get('ticket'), query.get('token')];
   if (!ticket && !token) return open(id);
-  const asAccount = isSignedIn ? await open(id) : null;
+  // The link may open a session that the account cannot. Any other failure comes again on the second try.
+  const asAccount = isSignedIn ? await open(id).catch(console.debug) : undefined;
   if (asAccount?.info.access === 'own') return asAccount;
   return open(id, ticket ? await redeemTicket(location.origin, ticket) : (token ?? undefined));
 }

@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { type SessionHandle, verifyReceipt } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
-import { useAttempt, useLoaded } from '../loading.ts';
+import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { saveFile } from '../ui/copying.tsx';
 import { Card } from '../ui/layout.tsx';
-import { Await, Notice, Problem } from '../ui/states.tsx';
+import { Await, Notice } from '../ui/states.tsx';
 import { NEEDS_HTTPS, ReceiptFacts } from '../verify/receipt-facts.tsx';
 
 export function ReceiptCard({ session }: { session: SessionHandle }): VNode {
-  const attempt = useAttempt();
   const checked = useLoaded(async () => {
     const [signed, jwks] = await Promise.all([session.receipt(), connect().jwks()]);
     const { jws, ...receipt } = signed;
@@ -25,21 +25,14 @@ export function ReceiptCard({ session }: { session: SessionHandle }): VNode {
             {!isSecureContext && <Notice tone="warn">{NEEDS_HTTPS}</Notice>}
             <ReceiptFacts receipt={receipt} />
             <div class="row wrap">
-              <button type="button" onClick={() => saveFile('receipt.json', { receipt, jws })}>
-                Download receipt
-              </button>
-              <button
-                type="button"
-                onClick={() => attempt.run(async () => saveFile('receipt-with-log.json', await session.bundle()))}
-              >
-                With its log
-              </button>
-              <button type="button" onClick={() => saveFile('jwks.json', jwks)}>
-                Public keys
-              </button>
+              <Button label="Download receipt" onPress={() => saveFile('receipt.json', { receipt, jws })} />
+              <Button
+                label="With its log"
+                onPress={async () => saveFile('receipt-with-log.json', await session.bundle())}
+              />
+              <Button label="Public keys" onPress={() => saveFile('jwks.json', jwks)} />
               <Link href="/verify">What does it prove?</Link>
             </div>
-            <Problem error={attempt.error} />
           </>
         )}
       </Await>

@@ -1,47 +1,31 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { adviceOn } from '../../embed/element/wording.ts';
 import { describeEnd, type Result, type SessionHandle, type SessionInfo } from '../../sdk/index.ts';
-import { connect } from '../api.ts';
-import { savePlaybook } from '../dashboard/saved-playbooks.ts';
-
+import { savePlaybook } from '../api.ts';
 import { counted } from '../format.ts';
 import { Link } from '../navigation.tsx';
-import { Field, Form, type ReadField } from '../ui/forms.tsx';
+import { FoldedForm, Input, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
 
 const VERDICTS = { succeeded: ['Done', 'good'], failed: ['Not done', 'bad'], incomplete: ['Cut short', 'warn'] };
 
 function SaveAsPlaybook({ session }: { session: SessionHandle }): VNode {
-  const [saved, setSaved] = useState<string>();
-  async function save(read: ReadField): Promise<void> {
+  async function save(read: ReadField): Promise<VNode> {
     const name = read('name') ?? '';
-    await savePlaybook(name, {
-      source: await connect().getSession(session.id).playbook(),
-      replace: false,
-    });
-    setSaved(name);
-  }
-  if (saved) {
+    await savePlaybook(name, { source: await session.playbook(), replace: false });
     return (
-      <Notice tone="good">
-        <span>
-          Saved. <Link href={`/hire?playbook=${encodeURIComponent(saved)}`}>Run it again</Link>, or{' '}
-          <Link href="/dashboard/playbooks">edit it</Link>.
-        </span>
-      </Notice>
+      <span>
+        Saved. <Link href={`/hire?playbook=${encodeURIComponent(name)}`}>Run it again</Link>, or{' '}
+        <Link href="/dashboard/playbooks">edit it</Link>.
+      </span>
     );
   }
+  const hint = 'A playbook repeats these steps with no model, and costs no tokens.';
   return (
-    <details>
-      <summary>Save as playbook</summary>
-      <Form submit="Save playbook" onSubmit={save}>
-        <Field label="Playbook name" hint="A playbook repeats these steps with no model, and costs no tokens.">
-          <input name="name" required maxLength={100} autocomplete="off" />
-        </Field>
-      </Form>
-    </details>
+    <FoldedForm summary="Save as playbook" submit="Save playbook" onSubmit={save}>
+      <Input label="Playbook name" hint={hint} name="name" required maxLength={100} />
+    </FoldedForm>
   );
 }
 

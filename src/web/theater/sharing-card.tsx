@@ -1,32 +1,72 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SessionInfo } from '../../sdk/index.ts';
-import { call, connect } from '../api.ts';
-import { embedSnippet, linkWith, mintWatchToken, WATCH_DAYS, type WatchToken } from '../computer/snippets.ts';
-import { useAttempt } from '../loading.ts';
+import type { SessionToken } from '../../protocol/account.ts';
+import type { SessionHandle } from '../../sdk/session.ts';
+import { call } from '../api.ts';
+import { embedSnippet, linkWith, mintWatchToken, WATCH_DAYS } from '../computer/snippets.ts';
+import { describeLifetime } from '../format.ts';
+import { usePaged } from '../loading.ts';
+import { Button, DangerButton } from '../ui/buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
-import { Card } from '../ui/layout.tsx';
-import { Problem } from '../ui/states.tsx';
+import { Card, Item } from '../ui/layout.tsx';
+import { List } from '../ui/states.tsx';
+import type { Opened } from './open-link.ts';
 
-export function SharingCard({ info, token }: { info: SessionInfo; token: string | undefined }): VNode {
-  const [minted, setMinted] = useState<WatchToken>();
-  const [controlUrl, setControlUrl] = useState<string>();
-  const attempt = useAttempt();
+/** A hire's credentials are named after the fields of its answer. */
+const HIRE_TOKENS: Record<string, string> = {
+  token: "The hire's own token",
+  watchToken: "The hire's watch token",
+  controlUrl: "The hire's control link",
+};
+
+/** Reads the session again through the viewer, which then tells the page. */
+const refreshViewer = () => document.querySelector('agent-session')?.view?.refresh();
+
+function Tokens({
+  session,
+  version,
+  onRevoked,
+}: {
+  session: SessionHandle;
+  version: string;
+  onRevoked(id: string): void;
+}): VNode {
+  const tokens = usePaged('tokens', (cursor) => session.tokens({ cursor }), version);
+  async function revoke(id: string): Promise<void> {
+    await session.revokeToken(id);
+    onRevoked(id);
+    tokens.reload();
+  }
+  function row({ id, kind, name, scopes, ...token }: SessionToken): VNode {
+    const shown = HIRE_TOKENS[name ?? ''] ?? name ?? (kind === 'link' ? 'Control link' : 'Token');
+    return (
+      <Item key={id} name={shown} details={[scopes.join(', '), ...describeLifetime(token)]}>
+        <DangerButton label="Revoke" of={shown} onPress={() => revoke(id)} />
+      </Item>
+    );
+  }
+  return (
+    <details onToggle={tokens.reload}>
+      <summary>Tokens and links</summary>
+      <p class="hint">Revoking one also revokes all that were made with it, and cuts off whoever is using them.</p>
+      <List loaded={tokens} row={row} empty="There are none." label="Tokens and links" />
+    </details>
+  );
+}
+
+export function SharingCard({ session, info, token }: Opened): VNode {
+  const [minted, setMinted] = useState<{ id: string; token: string }>();
+  const [link, setLink] = useState<{ id: string; controlUrl: string }>();
   const isOwn = info.access === 'own';
   const isPublic = info.visibility === 'public';
   const watchToken = isPublic ? undefined : info.access === 'watch' ? token : minted?.token;
   const canShow = isPublic || watchToken !== undefined;
-
-  async function revoke(tokenId: string): Promise<void> {
-    await call('DELETE /api/sessions/:id/tokens/:tokenId', { id: info.id, tokenId });
-    setMinted(undefined);
+  const makeWatchLink = () => mintWatchToken(info.id, 'Watch link').then(setMinted);
+  const makeControlLink = () => call('POST /api/sessions/:id/control-links', { id: info.id }).then(setLink);
+  function forget(id: string): void {
+    if (id === minted?.id) setMinted(undefined);
+    if (id === link?.id) setLink(undefined);
   }
-  const action = (label: string, work: () => Promise<unknown>): VNode => (
-    <button type="button" onClick={() => attempt.run(work)}>
-      {label}
-    </button>
-  );
-
   const hint = isPublic
     ? 'This session is public: anyone can watch it, and read its task and steps.'
     : 'This session is private. A watch link shows its screen, task and steps, but never its files.';
@@ -40,21 +80,28 @@ export function SharingCard({ info, token }: { info: SessionInfo; token: string 
           <Copyable label="Embed code" text={embedSnippet(info.id, watchToken)} isBlock />
         </details>
       )}
-      {controlUrl && !info.endedAt && (
+      {link && !info.endedAt && (
         <>
-          <Copyable label="Control link" text={controlUrl} />
+          <Copyable label="Control link" text={link.controlUrl} />
           <p class="hint">Whoever opens it first, within 15 minutes, can take over this computer.</p>
         </>
       )}
       {isOwn && (
-        <div class="row wrap">
-          {!canShow && action('Make a watch link', () => mintWatchToken(info.id).then(setMinted))}
-          {minted && action('Revoke the watch link', () => revoke(minted.id))}
-          {!info.endedAt &&
-            action('Make a control link', () => connect().getSession(info.id).controlLink().then(setControlUrl))}
-        </div>
+        <>
+          <div class="row wrap">
+            {!canShow && <Button label="Make a watch link" onPress={makeWatchLink} />}
+            {!info.endedAt && <Button label="Make a control link" onPress={makeControlLink} />}
+            {isPublic && (
+              <DangerButton
+                label="Unpublish"
+                of="this session"
+                onPress={() => session.unpublish().then(refreshViewer)}
+              />
+            )}
+          </div>
+          <Tokens version={`${minted?.id} ${link?.id}`} session={session} onRevoked={forget} />
+        </>
       )}
-      <Problem error={attempt.error} />
     </Card>
   );
 }

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 
 const SAID_MS = 2000;
 
-/** Text to take away. Where a browser keeps its clipboard from the page, the text is selected instead. */
+/** Shows text with a Copy button. Where a browser keeps its clipboard from the page, the text is selected instead. */
 export function Copyable({ text, label, isBlock = false }: { text: string; label: string; isBlock?: boolean }): VNode {
   const [said, setSaid] = useState<string>();
   const code = useRef<HTMLElement>(null);

@@ -2,7 +2,7 @@ import { type ComponentChildren, h, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { AgentSessionEvents } from '../../embed/element/agent-session.ts';
 import { useLoaded } from '../loading.ts';
-import { navigate } from '../navigation.tsx';
+import { navigate, useLocation } from '../navigation.tsx';
 import { Choice } from './forms.tsx';
 import { Await } from './states.tsx';
 
@@ -20,7 +20,7 @@ async function define(tag: Props['tag']): Promise<true> {
   return true;
 }
 
-/** One of our custom elements. Its script is fetched only by a page that shows it. */
+/** Shows one of our custom elements, whose script is fetched only by a page that needs it. */
 export function Embedded({ tag, attributes, children }: Props): VNode {
   const defined = useLoaded(() => define(tag));
   return <Await loaded={defined}>{() => h(tag, attributes, children)}</Await>;
@@ -38,8 +38,11 @@ export function useViewerEvent<Name extends keyof AgentSessionEvents>(
   }, []);
 }
 
+export const useIs3d = (): boolean => useLocation().searchParams.get('view') === '3d';
+
 /** Switches between the flat viewer and the 3D scene. The choice is kept in the address, as `?view=3d`. */
-export function ViewChoice({ is3d }: { is3d: boolean }): VNode {
+export function ViewChoice(): VNode {
+  const is3d = useIs3d();
   function show(view: 'screen' | '3d'): void {
     const url = new URL(location.href);
     if (view === '3d') url.searchParams.set('view', view);

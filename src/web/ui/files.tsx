@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { FileEntry } from '../../protocol/file.ts';
-import type { SessionHandle } from '../../sdk/index.ts';
+import type { FolderHandle } from '../../sdk/folder.ts';
 import { formatFileSize } from '../format.ts';
-import type { Attempt, Loaded } from '../loading.ts';
-import { List } from './states.tsx';
+import { useAttempt, useLoaded } from '../loading.ts';
+import { DangerButton } from './buttons.tsx';
+import { CardContext, Item, ListCard } from './layout.tsx';
 
-/** An unseen input for a `<label>` to open. It is emptied after each choice, so that the same file can be chosen again. */
+/** A `<label>` opens this unseen input. It is emptied after each choice, so that the same file can be chosen again. */
 export function FileInput({ onFiles }: { onFiles(files: File[]): void }): VNode {
   function choose({ currentTarget: input }: { currentTarget: HTMLInputElement }): void {
     const files = [...(input.files ?? [])];
@@ -15,13 +17,8 @@ export function FileInput({ onFiles }: { onFiles(files: File[]): void }): VNode 
   return <input type="file" class="unseen" multiple onChange={choose} />;
 }
 
-interface FileButtonProps {
-  label: string;
-  attempt: Attempt;
-  onFiles(files: File[]): Promise<void>;
-}
-
-export function FileButton({ label, attempt, onFiles }: FileButtonProps): VNode {
+export function FileButton({ label, onFiles }: { label: string; onFiles(files: File[]): Promise<void> }): VNode {
+  const attempt = useAttempt(useContext(CardContext));
   return (
     <label class="button" aria-busy={attempt.isBusy}>
       {label}
@@ -30,24 +27,40 @@ export function FileButton({ label, attempt, onFiles }: FileButtonProps): VNode 
   );
 }
 
-/** Writes files into a session or a room, and calls `onWritten` after each. A name that is taken gets a number. */
-export async function uploadFiles(
-  target: Pick<SessionHandle, 'writeFile'>,
-  files: File[],
-  onWritten: () => void,
-): Promise<void> {
-  for (const file of files) await target.writeFile(file.name, file, { ifExists: 'rename' }).then(onWritten);
+interface FilesCardProps {
+  title: string;
+  hint: string | false | null;
+  empty: string;
+  /** The handle is of the session or room whose API is at `path`. */
+  handle: FolderHandle;
+  path: string;
+  canAdd: boolean;
+  /** The list is loaded again whenever this changes. */
+  version: string;
 }
 
-/** Download links for the files of the session or room at `path`. */
-export function FileLinks({ files, path, empty }: { files: Loaded<FileEntry[]>; path: string; empty: string }): VNode {
-  const row = ({ name, size }: FileEntry): VNode => (
-    <li key={name} class="row spread">
-      <a class="clip" href={`${path}/files/${encodeURIComponent(name)}`} download>
+export function FilesCard({ handle, path, canAdd, version, ...card }: FilesCardProps): VNode {
+  const files = useLoaded(() => handle.files(), version);
+  async function upload(chosen: File[]): Promise<void> {
+    for (const file of chosen) await handle.writeFile(file.name, file, { ifExists: 'rename' }).then(files.reload);
+  }
+  const row = ({ name, size, private: isPrivate }: FileEntry): VNode => {
+    const link = (
+      <a href={`${path}/files/${encodeURIComponent(name)}`} download>
         {name}
       </a>
-      <span class="muted figures nowrap">{formatFileSize(size)}</span>
-    </li>
-  );
-  return <List loaded={files} row={row} empty={<p class="muted">{empty}</p>} />;
+    );
+    return (
+      <Item
+        key={name}
+        name={link}
+        details={[formatFileSize(size), isPrivate && 'From a takeover, so watchers never see its name']}
+      >
+        {isPrivate && <span class="badge">Private</span>}
+        <DangerButton label="Delete" of={name} onPress={() => handle.deleteFile(name).then(files.reload)} />
+      </Item>
+    );
+  };
+  const picker = canAdd && <FileButton label="Add a file" onFiles={upload} />;
+  return <ListCard {...card} aside={picker} loaded={files} row={row} />;
 }

@@ -1,17 +1,15 @@
-import type { ComponentChildren, VNode } from 'preact';
+import type { ComponentChildren, ComponentProps, VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import { type Attempt, useAttempt } from '../loading.ts';
-import { Problem } from './states.tsx';
+import { useAttempt } from '../loading.ts';
+import { Button } from './buttons.tsx';
+import { Notice, Problem } from './states.tsx';
 
-export function Field({
-  label,
-  hint,
-  children,
-}: {
+interface Labelled {
   label: string;
   hint?: ComponentChildren;
-  children: ComponentChildren;
-}): VNode {
+}
+
+function Field({ label, hint, children }: Labelled & { children: ComponentChildren }): VNode {
   return (
     <div class="field">
       {/* biome-ignore lint/a11y/noLabelWithoutControl: the control is the child */}
@@ -24,7 +22,45 @@ export function Field({
   );
 }
 
-/** A field's text with no spaces around it, or undefined if that leaves nothing. */
+export function Input({ label, hint, ...input }: Labelled & ComponentProps<'input'>): VNode {
+  return (
+    <Field label={label} hint={hint}>
+      <input autocomplete="off" {...input} />
+    </Field>
+  );
+}
+
+export function TextArea({ label, hint, ...area }: Labelled & ComponentProps<'textarea'>): VNode {
+  return (
+    <Field label={label} hint={hint}>
+      <textarea {...area} />
+    </Field>
+  );
+}
+
+interface SelectProps {
+  label: string;
+  name?: string;
+  value?: string;
+  options: [value: string, text: string][];
+  onChange?(value: string): void;
+}
+
+export function Select({ label, options, onChange, ...select }: SelectProps): VNode {
+  return (
+    <Field label={label}>
+      <select {...select} onInput={({ currentTarget }) => onChange?.(currentTarget.value)}>
+        {options.map(([value, text]) => (
+          <option key={value} value={value}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+}
+
+/** Returns a field's text with no spaces around it, or undefined if that leaves nothing. */
 export type ReadField = (name: string) => string | undefined;
 
 export function createFieldReader(form: HTMLFormElement): ReadField {
@@ -35,9 +71,8 @@ export function createFieldReader(form: HTMLFormElement): ReadField {
 interface FormProps {
   submit: string;
   onSubmit(read: ReadField, form: HTMLFormElement): Promise<unknown>;
-  /** Shown beside the button once it has worked. */
+  /** This text is shown beside the button once the form has been accepted. */
   done?: string;
-  /** Adds a Cancel button. */
   onCancel?(): void;
   children: ComponentChildren;
 }
@@ -60,11 +95,7 @@ export function Form({ submit, onSubmit, done, onCancel, children }: FormProps):
         <button type="submit" class="primary" aria-busy={attempt.isBusy}>
           {submit}
         </button>
-        {onCancel && (
-          <button type="button" onClick={onCancel}>
-            Cancel
-          </button>
-        )}
+        {onCancel && <Button label="Cancel" onPress={onCancel} />}
         <span class="good-text" role="status">
           {isDone && done}
         </span>
@@ -80,7 +111,7 @@ interface ChoiceProps<Value extends string> {
   onChange(value: NoInfer<Value>): void;
 }
 
-/** A few options side by side. */
+/** Shows a few options side by side, as radio buttons. */
 export function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): VNode {
   const name = useId();
   return (
@@ -95,45 +126,12 @@ export function Choice<Value extends string>({ label, value, options, onChange }
   );
 }
 
-interface DangerProps {
-  label: string;
-  /** Tells it from its neighbours in a list. */
-  of: string;
-  attempt: Attempt;
-  onConfirm(): Promise<unknown>;
-}
+type CheckProps = Labelled & Pick<ComponentProps<'input'>, 'name' | 'value' | 'checked' | 'defaultChecked' | 'onInput'>;
 
-/** For what cannot be undone: it takes a second press. */
-export function DangerButton({ label, of, attempt, onConfirm }: DangerProps): VNode {
-  const [isArmed, setArmed] = useState(false);
-  const text = isArmed ? `Really ${label.toLowerCase()}` : label;
-  return (
-    <button
-      type="button"
-      class={isArmed ? 'danger' : undefined}
-      aria-label={`${text} ${of}`}
-      onBlur={() => setArmed(false)}
-      onClick={() => (isArmed ? attempt.run(onConfirm) : setArmed(true))}
-    >
-      {text}
-    </button>
-  );
-}
-
-export function Check({
-  name,
-  label,
-  hint,
-  isOn,
-}: {
-  name: string;
-  label: string;
-  hint: string;
-  isOn?: boolean;
-}): VNode {
+export function Check({ label, hint, ...input }: CheckProps): VNode {
   return (
     <label class="check">
-      <input type="checkbox" name={name} defaultChecked={isOn} />
+      <input type="checkbox" {...input} />
       <span>
         {label} <span class="hint block">{hint}</span>
       </span>
@@ -141,15 +139,23 @@ export function Check({
   );
 }
 
-/** The options of a `<select>`, from pairs of a value and its text. */
-export function Options({ pairs }: { pairs: [value: string, text: string][] }): VNode {
+export const optionsOf = (named: { id: string; name: string }[]): SelectProps['options'] =>
+  named.map(({ id, name }) => [id, name]);
+
+interface FoldedFormProps extends Pick<FormProps, 'submit' | 'children'> {
+  summary: string;
+  /** Resolves with the notice that takes the form's place. */
+  onSubmit(read: ReadField): Promise<ComponentChildren>;
+}
+
+/** Keeps a form that is sent only once folded away under `summary`. */
+export function FoldedForm({ summary, onSubmit, ...form }: FoldedFormProps): VNode {
+  const [notice, setNotice] = useState<ComponentChildren>();
+  if (notice) return <Notice tone="good">{notice}</Notice>;
   return (
-    <>
-      {pairs.map(([value, text]) => (
-        <option key={value} value={value}>
-          {text}
-        </option>
-      ))}
-    </>
+    <details>
+      <summary>{summary}</summary>
+      <Form {...form} onSubmit={(read) => onSubmit(read).then(setNotice)} />
+    </details>
   );
 }

@@ -18,7 +18,7 @@ export function Status({ session }: { session: SessionState }): VNode {
   return <span class={`badge ${tone}`}>{text}</span>;
 }
 
-/** An agent's initial, in a colour of its own. */
+/** Shows an agent's initial, in a colour that follows from its id. */
 export function Monogram({ agent, isLarge }: { agent: { id: string; name: string }; isLarge?: boolean }): VNode {
   const hue = [...agent.id].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 0);
   return (
@@ -28,7 +28,7 @@ export function Monogram({ agent, isLarge }: { agent: { id: string; name: string
   );
 }
 
-/** One minute's price in each asset. */
+/** Gives one minute's price in each asset. */
 export function describePrice(agent: AgentListing, tier: Session['tier'], isTest: boolean): string {
   const amounts = agent.prices[tier]?.offers.map((offer) => formatAmount(offer.amount, offer, isTest)) ?? [];
   return amounts.length > 0 ? `${[...new Set(amounts)].join(' or ')} a minute` : 'Free';

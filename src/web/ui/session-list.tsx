@@ -6,7 +6,7 @@ import { formatElapsed, formatTime, titleOf } from '../format.ts';
 import { type Paged, useNow, usePaged } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { Status } from './marks.tsx';
-import { Await, Pager } from './states.tsx';
+import { List } from './states.tsx';
 
 /** Loads again from the first page when `key` changes, which by default is when the filter does. */
 export function useSessions(filter: Query, key = JSON.stringify(filter)): Paged<Session> {
@@ -31,24 +31,8 @@ function Row({ session, now }: { session: Session; now: number }): VNode {
   );
 }
 
-export function SessionList({ sessions, empty }: { sessions: Paged<Session>; empty: VNode }): VNode {
+export function SessionList({ sessions, empty }: { sessions: Paged<Session>; empty: VNode | string }): VNode {
   const now = useNow();
-  return (
-    <Await loaded={sessions}>
-      {(rows) =>
-        rows.length === 0 ? (
-          empty
-        ) : (
-          <>
-            <ul class="rows sessions" aria-label="Sessions">
-              {rows.map((session) => (
-                <Row key={session.id} session={session} now={now} />
-              ))}
-            </ul>
-            <Pager paged={sessions} />
-          </>
-        )
-      }
-    </Await>
-  );
+  const row = (session: Session): VNode => <Row key={session.id} session={session} now={now} />;
+  return <List loaded={sessions} row={row} empty={empty} class="rows sessions" label="Sessions" />;
 }

@@ -1,16 +1,16 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { messageOf } from '../../base/errors.ts';
+import { codeOf } from '../api.ts';
 import type { Loaded, Paged } from '../loading.ts';
 import { Link, useTitle } from '../navigation.tsx';
 
 export type Tone = 'plain' | 'good' | 'warn' | 'bad';
 
+const ROLES = { plain: undefined, good: 'status', warn: 'status', bad: 'alert' } as const;
+
 export function Notice({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }): VNode {
   return (
-    <div
-      class={`notice ${tone}`}
-      role={{ plain: undefined, good: 'status', warn: 'status', bad: 'alert' }[tone] as 'alert'}
-    >
+    <div class={`notice ${tone}`} role={ROLES[tone]}>
       {children}
     </div>
   );
@@ -30,15 +30,16 @@ export function Loading(): VNode {
   );
 }
 
-/** Shows what was loaded, or that it is coming, or why it is not. */
-export function Await<Value>({
-  loaded,
-  children,
-}: {
+interface AwaitProps<Value> {
   loaded: Loaded<Value>;
+  /** This is shown in place of the error when the server has no such thing. */
+  missing?: VNode;
   children: (value: Value) => ComponentChildren;
-}): VNode {
-  const { value, error, reload } = loaded;
+}
+
+/** Shows what was loaded, or that it is coming, or why it is not. */
+export function Await<Value>({ loaded: { value, error, reload }, missing, children }: AwaitProps<Value>): VNode {
+  if (missing && codeOf(error) === 'not_found') return missing;
   return (
     <>
       {Boolean(error) && (
@@ -54,17 +55,25 @@ export function Await<Value>({
   );
 }
 
-interface ListProps<Row> {
+export interface ListProps<Row> {
   loaded: Loaded<Row[]> | Paged<Row>;
   /** Returns an `<li>`. */
   row(row: Row): VNode;
-  empty: VNode;
+  empty?: ComponentChildren;
+  class?: string;
+  label?: string;
 }
 
-export function List<Row>({ loaded, row, empty }: ListProps<Row>): VNode {
+export function List<Row>({ loaded, row, empty, label, class: kind = 'rows' }: ListProps<Row>): VNode {
+  const list = (rows: Row[]): VNode => (
+    <ul class={kind} aria-label={label}>
+      {rows.map(row)}
+    </ul>
+  );
+  const nothing = typeof empty === 'string' ? <p class="muted">{empty}</p> : empty;
   return (
     <>
-      <Await loaded={loaded}>{(rows) => (rows.length > 0 ? <ul class="rows">{rows.map(row)}</ul> : empty)}</Await>
+      <Await loaded={loaded}>{(rows) => (rows.length > 0 ? list(rows) : nothing)}</Await>
       {'number' in loaded && <Pager paged={loaded} />}
     </>
   );
@@ -79,11 +88,11 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-export function NotFound({ what, children }: { what: string; children?: ComponentChildren }): VNode {
-  useTitle('Not found');
+export function NotFound({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+  useTitle(title);
   return (
     <div class="empty tall">
-      <h1>There is no such {what}</h1>
+      <h1>{title}</h1>
       <p>{children ?? 'The link may be cut short, or out of date.'}</p>
       <Link href="/live" class="button">
         See what is live
@@ -92,7 +101,7 @@ export function NotFound({ what, children }: { what: string; children?: Componen
   );
 }
 
-export function Pager({ paged }: { paged: Paged<unknown> }): VNode | null {
+function Pager({ paged }: { paged: Paged<unknown> }): VNode | null {
   if (!paged.older && !paged.newer) return null;
   return (
     <div class="row spread pager">

@@ -9,10 +9,10 @@ const MAX_JSON_BYTES = 128 * 1024 ** 2;
 
 export interface Finding {
   receipt: Receipt;
-  /** Whether the keys were dropped with it, and are not this server's. */
+  /** This is true if the keys were dropped with the receipt, and so are not this server's. */
   hasOwnKeys: boolean;
   hasLog: boolean;
-  /** Each other file, and what the receipt knows it as, if anything. */
+  /** Each other file is listed with what the receipt knows it as, if anything. */
   files: { name: string; knownAs: string | undefined }[];
 }
 
@@ -32,7 +32,7 @@ async function read(file: File) {
   return { name: file.name, json: parseJsonBytes(bytes), sha256: await sha256Hex(bytes) };
 }
 
-/** Sorts dropped files into a receipt, keys and what the receipt may name, and checks them. Throws, in words. */
+/** Sorts dropped files into a receipt, keys and others, and checks them. Its errors are written to be shown. */
 export async function verifyFiles(dropped: File[], serverKeys: () => Promise<Jwks>): Promise<Finding> {
   const all = await Promise.all(dropped.map(read));
   const signed = all.findLast(({ json }) => json?.jws !== undefined);

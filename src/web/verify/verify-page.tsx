@@ -5,29 +5,16 @@ import { connect } from '../api.ts';
 import { counted, titleOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { Button } from '../ui/buttons.tsx';
 import { FileInput } from '../ui/files.tsx';
 import { Card, PageHead } from '../ui/layout.tsx';
-import { Loading, Notice } from '../ui/states.tsx';
+import { Loading, Notice, type Tone } from '../ui/states.tsx';
 import { type Finding, verifyFiles } from './evidence.ts';
 import { NEEDS_HTTPS, ReceiptFacts } from './receipt-facts.tsx';
 
-function Statements({
-  title,
-  tone,
-  statements,
-}: {
-  title: string;
-  tone: string;
-  statements: (string | false | undefined)[];
-}): VNode {
-  return (
-    <Card title={title}>
-      <ul class={`statements ${tone}`}>
-        {statements.map((statement) => statement && <li key={statement}>{statement}</li>)}
-      </ul>
-    </Card>
-  );
-}
+const listOf = (statements: (string | false | undefined)[], tone: Tone): VNode => (
+  <ul class={`statements ${tone}`}>{statements.map((text) => text && <li key={text}>{text}</li>)}</ul>
+);
 
 function Limits({ finding }: { finding?: Finding }): VNode {
   const { receipt, hasLog, hasOwnKeys, files = [] } = finding ?? {};
@@ -52,8 +39,8 @@ function Limits({ finding }: { finding?: Finding }): VNode {
   ];
   return (
     <div class="halves">
-      <Statements title={finding ? 'What it proves' : 'What a receipt proves'} tone="good" statements={proved} />
-      <Statements title="What it does not" tone="plain" statements={unproved} />
+      <Card title={finding ? 'What it proves' : 'What a receipt proves'}>{listOf(proved, 'good')}</Card>
+      <Card title="What it does not">{listOf(unproved, 'plain')}</Card>
     </div>
   );
 }
@@ -128,9 +115,7 @@ export function VerifyPage(): VNode {
       {files.length > 0 && (
         <div class="row spread">
           <span class="muted clip">{files.map(({ name }) => name).join(', ')}</span>
-          <button type="button" onClick={() => show([])}>
-            Start again
-          </button>
+          <Button label="Start again" onPress={() => show([])} />
         </div>
       )}
       {files.length > 0 ? <Findings key={version} files={files} /> : <Limits />}

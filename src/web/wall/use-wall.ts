@@ -5,12 +5,12 @@ const RETRY_MS = 3000;
 
 export interface WallState {
   wall?: Wall;
-  /** Data URLs, by session. */
+  /** Each session's id maps to a data URL. */
   pictures: Record<string, string>;
   isOffline: boolean;
 }
 
-/** The wall, over one connection. `from` is the first tile that needs a picture. */
+/** Follows the wall over one connection. `from` is the first tile that needs a picture. */
 export function useWall(from: number): WallState {
   const [state, setState] = useState<WallState>({ pictures: {}, isOffline: false });
   const [retries, setRetries] = useState(0);
@@ -30,7 +30,7 @@ export function useWall(from: number): WallState {
       const { id, data }: WallPicture = JSON.parse(event.data);
       setState((last) => ({ ...last, pictures: { ...last.pictures, [id]: data } }));
     });
-    // By itself it gives up for good on an error status, such as a proxy's while the server restarts.
+    // EventSource gives up for good on an error status, such as a proxy's while the server restarts, so we retry.
     source.addEventListener('error', () => {
       source.close();
       setState((last) => ({ ...last, isOffline: true }));
