@@ -5,8 +5,8 @@ const belowSessions = [...parts, 'accounts', 'library', 'moderation'];
 const belowServer = [...belowSessions, 'sessions', 'rooms', 'cluster'];
 const wire = ['base', 'protocol'];
 
-/** The files of base/ that use nothing of Node's, so that code for browsers may import them. */
-const PORTABLE_BASE = '^src/base/(amounts|errors|ivf-reader|text-file)\\.ts$';
+/** These files use nothing of Node's and no schema, so code for browsers may import them. */
+const PORTABLE_BASE = '^src/(base/(amounts|errors|ivf-reader|text-file)|protocol/defaults)\\.ts$';
 
 /**
  * What each folder under src/ may import. A name in `types` may be imported with `import type` only, except for the

@@ -2,6 +2,7 @@ import { toDecimal } from '../base/amounts.ts';
 import type { Account } from '../protocol/account.ts';
 import type { AgentListing } from '../protocol/agent.ts';
 import type { Answers } from '../protocol/api/index.ts';
+import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
 import type { HireInput } from '../protocol/hire.ts';
 import type { WalletView } from '../protocol/money.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
@@ -84,9 +85,10 @@ export class AgentComputer {
     const session = Object.assign(new SessionHandle(connection, id), credentials);
     // A room's computer is not a member's to stop.
     if (request.roomId) session[Symbol.asyncDispose] = async () => {};
-    if (share) share.paidMinutes = () => paidMinutesOf(session, request.prepayMinutes ?? 1);
+    const prepaid = request.prepayMinutes ?? HIRE_DEFAULTS.prepayMinutes;
+    if (share) share.paidMinutes = () => paidMinutesOf(session, prepaid);
     if (share && payingFetch) {
-      const unpaid = share.minutes - (request.prepayMinutes ?? 1);
+      const unpaid = share.minutes - prepaid;
       this.#payAsDue(session, connection, unpaid).catch((error) => this.#options.onPaymentError?.(error));
     }
     return session;
@@ -155,7 +157,8 @@ export class AgentComputer {
   async #shareFor(request: HireInput, options?: CallOptions): Promise<Share | undefined> {
     if (request.roomId) this.#requireNoBudget();
     if (!this.#budget) return undefined;
-    const { agentId = 'default', tier = 'browser', prepayMinutes = 1, maxDurationS = 900, maxSpendUsd } = request;
+    const { agentId = DEFAULT_AGENT_ID, tier = HIRE_DEFAULTS.tier, maxSpendUsd } = request;
+    const { prepayMinutes = HIRE_DEFAULTS.prepayMinutes, maxDurationS = HIRE_DEFAULTS.maxDurationS } = request;
     const [agent, { minuteMs }] = await Promise.all([
       this.connection.call('GET /api/agents/:id', { ...options, id: agentId }),
       this.serverInfo(options),

@@ -1,10 +1,11 @@
 import { toDecimal } from '../../base/amounts.ts';
+import { HIRE_DEFAULTS } from '../../protocol/defaults.ts';
 import type { Offer } from '../../protocol/money.ts';
 import type { HireInput } from '../../sdk/index.ts';
 import { parseAmount } from '../format.ts';
 import type { ReadField } from '../ui/forms.tsx';
 
-export const DEFAULT_MINUTES = 15;
+export const DEFAULT_MINUTES = HIRE_DEFAULTS.maxDurationS / 60;
 export const PARAM_FIELD = 'param:';
 
 /** Adds the scheme that people leave out, as an address bar does: `http` for this machine, and otherwise `https`. */
