@@ -3,22 +3,14 @@ import { messageOf } from '../base/errors.ts';
 import type { LedgerReport } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
 import { type CommerceContext, isFromOldTestChain, requireChain } from './context.ts';
+import type { CreditKey } from './ledger/credit.ts';
 
 const LOOKUPS_AT_ONCE = 8;
 const TRANSFER = ['network', 'transaction', 'asset', 'payer', 'payTo', 'amount', 'testMoney', 'localChain'] as const;
 
-interface Position {
-  payer: string;
-  payTo: string;
-  network: string;
-  asset: string;
-  owed: string;
-  kept: string;
-}
-
 /** Checks that the ledger is consistent. Each check is one SQL statement, so concurrent writes cannot make it fail. */
 async function checkConsistency(db: Database): Promise<string[]> {
-  const positions = await sql<Position>`
+  const positions = await sql<CreditKey & { owed: string; kept: string }>`
     with terms as (
       select session_id, balance, payer, offer->>'payTo' as pay_to, offer->>'network' as network, offer->>'asset' as asset
       from bills where payer is not null
@@ -60,14 +52,7 @@ export async function checkLedger(context: CommerceContext): Promise<LedgerRepor
     .execute();
   const groups = settled.filter((group) => !isFromOldTestChain(context, group));
 
-  async function confirm({
-    network,
-    transaction,
-    count,
-    testMoney,
-    localChain,
-    ...transfer
-  }: (typeof groups)[number]): Promise<void> {
+  async function confirm({ network, transaction, count, ...transfer }: (typeof groups)[number]): Promise<void> {
     try {
       const made = await requireChain(context, network).countTransfers(transaction ?? '', transfer);
       if (made >= Number(count)) return;

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { messageOf } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Usage, UsageRow } from '../protocol/usage.ts';
 import type { Database } from '../store/database.ts';
 import type { CommerceContext } from './context.ts';
@@ -50,7 +50,7 @@ export async function readUsage(
 }
 
 /** Asks the chains what the operator's key paid to settle payments and withdrawals, and counts it for the owner. */
-export async function countFees({ db, chains, logger, localChain }: CommerceContext, ownerId: string): Promise<void> {
+export async function countFees({ db, chains, localChain }: CommerceContext, ownerId: string): Promise<void> {
   for (const chain of chains) {
     const due = await db
       .selectFrom('payments')
@@ -62,9 +62,7 @@ export async function countFees({ db, chains, logger, localChain }: CommerceCont
       .limit(FEES_AT_ONCE)
       .execute();
     for (const { id, transaction, createdAt, testMoney } of due) {
-      const fee = await chain.readFee(transaction ?? '').catch((error: unknown) => {
-        logger.debug({ transaction, error: messageOf(error) }, 'Could not look a fee up');
-      });
+      const fee = await chain.readFee(transaction ?? '').catch(ignoreError('looking up a fee'));
       if (fee === undefined) break;
       await db.transaction().execute(async (trx) => {
         const marking = trx.updateTable('payments').set({ isFeeCounted: true }).where('id', '=', id);

@@ -1,6 +1,6 @@
-import type { CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
+import type { Caps, CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { CommerceContext } from './context.ts';
-import { type CapsChange, readCaps, writeCaps } from './ledger/spend-caps.ts';
+import { readCaps, writeCaps } from './ledger/spend-caps.ts';
 import { spendCsv } from './spend-csv.ts';
 import { ensureWalletAddress } from './wallet-keys.ts';
 import { listWithdrawals, withdraw } from './withdrawals.ts';
@@ -9,7 +9,7 @@ import { listWithdrawals, withdraw } from './withdrawals.ts';
 export interface Wallets {
   describe(ownerId: string): Promise<WalletView>;
   caps(ownerId: string): Promise<CapsView>;
-  setCaps(ownerId: string, change: CapsChange): Promise<CapsView>;
+  setCaps(ownerId: string, change: Partial<Caps>): Promise<CapsView>;
   /** A `key` that was used before returns the same withdrawal, however long ago that was. */
   withdraw(ownerId: string, key: string, request: WithdrawalRequest): Promise<Withdrawal>;
   /** Lists the newest hundred. */

@@ -39,11 +39,8 @@ function parseTerms(context: CommerceContext, { to, asset, amount }: WithdrawalR
     if (!payTo) continue;
     const token = chain.tokens.find(({ symbol }) => symbol === asset);
     if (!token) throw invalidField('asset', `${asset} is not held on ${chain.network}`);
-    return {
-      chain,
-      token,
-      terms: { network: chain.network, asset: token.asset, payTo, amount: String(BigInt(amount)) },
-    };
+    const terms = { network: chain.network, asset: token.asset, payTo, amount: String(BigInt(amount)) };
+    return { chain, token, terms };
   }
   throw invalidField('to', 'is not an address on a network of this server; check it for a typing error');
 }

@@ -1,9 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { explainDiskFull } from '../base/disk.ts';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
@@ -56,6 +54,13 @@ export function openSessionFiles(
     }
   }
 
+  async function withTempFile<Value>(work: (path: string) => Promise<Value>): Promise<Value> {
+    const path = await blobs.tempPath(folder + randomUUID());
+    return work(path)
+      .catch((error) => Promise.reject(explainDiskFull(error)))
+      .finally(() => rm(path, { force: true }));
+  }
+
   async function commit(entry: FileEntry, entries: FileEntry[], received: string): Promise<FileEntry> {
     const kept = [...entries.filter(({ name }) => name !== entry.name), entry];
     if (kept.length > limits.count) throw tooLarge(`A session holds at most ${limits.count} files.`);
@@ -70,38 +75,28 @@ export function openSessionFiles(
 
   /** Saves the index, and deletes the contents of `dropped` unless another name has the same contents. */
   async function saveIndex(kept: FileEntry[], dropped: FileEntry | undefined): Promise<void> {
-    const tempPath = await blobs.tempPath(folder + randomUUID());
-    try {
+    await withTempFile(async (tempPath) => {
       await writeFile(tempPath, JSON.stringify(kept), { mode: 0o600 });
       await blobs.commit(folder + INDEX, tempPath);
-    } catch (error) {
-      throw explainDiskFull(error);
-    } finally {
-      await rm(tempPath, { force: true });
-    }
+    });
     if (dropped && !kept.some(({ sha256 }) => sha256 === dropped.sha256)) await blobs.remove(folder + dropped.sha256);
   }
 
-  async function store(
+  function store(
     content: FileContent,
     { isPrivate }: PutOptions,
     nameAmong: (entries: FileEntry[], sha256: string) => string,
   ): Promise<FileEntry> {
-    const received = await blobs.tempPath(folder + randomUUID());
-    try {
+    return withTempFile(async (received) => {
       const measured = await receive(content, received, limits.fileBytes);
-      return await changes.run(async () => {
+      return changes.run(async () => {
         const entries = await list();
         const name = nameAmong(entries, measured.sha256);
         const replaced = entries.find((each) => each.name === name);
         const staysPrivate = replaced ? replaced.private : isPrivate;
         return commit({ name, ...measured, ...(staysPrivate && { private: true }) }, entries, received);
       });
-    } catch (error) {
-      throw explainDiskFull(error);
-    } finally {
-      await rm(received, { force: true });
-    }
+    });
   }
 
   return {
@@ -140,12 +135,8 @@ function chooseName(name: string, sha256: string, entries: FileEntry[], { ifExis
   const folderEnd = name.lastIndexOf('/') + 1;
   if (ifExists === 'rename')
     return parseInput(Named, { name: findFreeName(name.slice(0, folderEnd), name.slice(folderEnd), entries) }).name;
-  throw nameTaken(name);
-}
-
-function nameTaken(name: string): AgentComputerError {
   const choices = 'Choose another name, or set ifExists to "rename" to keep both or to "replace".';
-  return new AgentComputerError('conflict', `A different file is already named "${name}". ${choices}`);
+  throw new AgentComputerError('conflict', `A different file is already named "${name}". ${choices}`);
 }
 
 function requireEntry(entries: FileEntry[], name: string): FileEntry {
@@ -165,8 +156,7 @@ async function receive(content: FileContent, path: string, maxBytes: number): Pr
       yield chunk;
     }
   }
-  await writeFile(path, '', { mode: 0o600 });
-  await pipeline(measured, createWriteStream(path, { flags: 'r+' }));
+  await writeFile(path, measured(), { mode: 0o600 });
   return { size, sha256: hash.digest('hex') };
 }
 

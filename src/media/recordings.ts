@@ -98,9 +98,10 @@ export class Recordings {
       if (startTs === undefined && !fed) return undefined;
       if (problem || fed) throw new Error(problem, { cause: fed });
       await chmod(draft, 0o600);
-      const sha256 = await hashAndSync(draft);
+      const hash = createHash('sha256');
+      for await (const chunk of createReadStream(draft)) hash.update(chunk);
       await this.#blobs.commit(keyOf(id), draft);
-      return { sha256, startedAt: new Date(startTs ?? 0) };
+      return { sha256: hash.digest('hex'), startedAt: new Date(startTs ?? 0) };
     } finally {
       clearTimeout(timer);
       await rm(draft, { force: true });
@@ -124,17 +125,4 @@ export class Recordings {
   #sourceOf(id: string): string {
     return join(this.#folder, id + SOURCE);
   }
-}
-
-/** A receipt is about to name these bytes, so they must be on the disk. */
-async function hashAndSync(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  const file = await open(path, 'r+');
-  try {
-    for await (const chunk of file.createReadStream({ autoClose: false })) hash.update(chunk);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
-  return hash.digest('hex');
 }

@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { renameDurably, syncTree } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import { parseJson } from '../base/json.ts';
 
 // docs/backup.md describes this format. Every later version must read it.
 
@@ -82,12 +83,8 @@ export async function* readLines(folder: string, { path }: Part): AsyncIterable<
 }
 
 function parse<Value>(schema: z.ZodType<Value>, text: string, file: string): Value {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw damaged(`${file} is not JSON`);
-  }
+  const value = parseJson(text);
+  if (value === undefined) throw damaged(`${file} is not JSON`);
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   throw damaged(`${file} has no valid "${parsed.error.issues[0]?.path.join('.')}"`);

@@ -36,7 +36,10 @@ export type DatabaseLocation = { kind: 'postgres'; url: string; variable: string
 
 /** Close it with `destroy()`. A PGlite folder must be locked first: see `lockFolder`. */
 export async function openDatabase(location: DatabaseLocation): Promise<Database> {
-  const pool = location.kind === 'postgres' ? await openPostgres(location) : await openPglite(location.folder);
+  const pool =
+    location.kind === 'postgres'
+      ? await openPostgres(location)
+      : await (await import('./pglite-pool.ts')).openPglitePool(location.folder);
   const database = new Kysely<Tables>({
     dialect: new PostgresDialect({ pool, ...(location.kind === 'postgres' && { onCreateConnection }) }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
@@ -49,11 +52,6 @@ export async function openDatabase(location: DatabaseLocation): Promise<Database
 /** A node that is cut off in the middle of a transaction would otherwise hold its rows until TCP gives up. */
 async function onCreateConnection(connection: DatabaseConnection): Promise<void> {
   await connection.executeQuery(CompiledQuery.raw("set idle_in_transaction_session_timeout = '20s'"));
-}
-
-async function openPglite(folder: string): Promise<PostgresPool> {
-  const { openPglitePool } = await import('./pglite-pool.ts');
-  return openPglitePool(folder);
 }
 
 async function openPostgres({ url, variable }: { url: string; variable: string }): Promise<PostgresPool> {

@@ -9,6 +9,7 @@ import { z } from 'zod';
 import { diskFull, isDiskFull, makeFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
+import { parseJson } from '../base/json.ts';
 
 /**
  * These flags make `open` itself lock a file: `O_EXLOCK | O_NONBLOCK` on macOS, and libuv's `UV_FS_O_EXLOCK` on
@@ -34,7 +35,8 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
       const message = `Cannot use ${folder} as the data folder (${cause.code ?? cause.message}): choose another with --data-dir.`;
       throw new AgentComputerError('invalid_setting', message, { cause });
     });
-  const holder = await readHolder(path);
+  const named = await readFile(path, 'utf8').catch(ignoreError("reading the lock's holder"));
+  const holder = Holder.safeParse(parseJson(named ?? '')).data;
   if (!file || (await isHeldByFirstVersion(folder, holder))) {
     await file?.close();
     const who = holder ? `process ${holder.pid}` : 'another process';
@@ -80,14 +82,6 @@ async function flock({ fd }: FileHandle): Promise<boolean> {
   );
   if (code !== 0 && complaint) throw new Error(complaint.trim());
   return code === 0;
-}
-
-async function readHolder(path: string): Promise<Holder | undefined> {
-  try {
-    return Holder.parse(JSON.parse(await readFile(path, 'utf8')));
-  } catch {
-    return undefined;
-  }
 }
 
 /** Version 0.1.0 locked by keeping a folder named `lock` fresh, and it may still be running during an upgrade. */

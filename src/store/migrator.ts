@@ -1,5 +1,6 @@
 import { type MigrationResultSet, Migrator, sql } from 'kysely';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
+import { listTables } from './backup-rows.ts';
 import type { Database } from './database.ts';
 import { MIGRATIONS } from './migration-list.ts';
 
@@ -90,11 +91,8 @@ export async function tablesLostByUndo(db: Database): Promise<string[]> {
 }
 
 async function tablesWithRows(db: Database): Promise<string[]> {
-  const { rows: tables } = await sql<{ name: string }>`
-    select tablename as name from pg_tables where schemaname = current_schema() and tablename not like 'kysely%'
-  `.execute(db);
   const names: string[] = [];
-  for (const { name } of tables) {
+  for (const { name } of await listTables(db)) {
     if ((await sql`select 1 from ${sql.table(name)} limit 1`.execute(db)).rows.length > 0) names.push(name);
   }
   return names;

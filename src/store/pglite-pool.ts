@@ -64,10 +64,9 @@ export async function openPglitePool(folder: string): Promise<PostgresPool> {
   }
 
   async function end(): Promise<void> {
-    const release = await mutex.acquire();
     isEnded = true;
-    await engine.close().finally(release);
+    await engine.close();
   }
 
-  return { connect, end };
+  return { connect, end: () => mutex.run(end) };
 }

@@ -15,10 +15,10 @@ import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { z } from 'zod';
 import { USD_DECIMALS } from '../../base/amounts.ts';
 import type { Exclusive } from '../../store/locks.ts';
-import type { Chain } from './chain.ts';
+import type { Chain, SignedTransfer } from './chain.ts';
 import { countEvmTransfers, findAuthorization, USDC_ABI } from './evm-history.ts';
 import { createEvmOperator, type EvmOperator } from './evm-operator.ts';
-import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
+import { askingNode, type ChainOptions, settleThrough } from './facilitator.ts';
 import type { EvmNetwork } from './networks.ts';
 
 /** The official facilitator refuses a payment this close to its expiry. */
@@ -43,19 +43,12 @@ const Eip3009 = z.strictObject({
   }),
 });
 
-export interface EvmOptions {
-  network: EvmNetwork;
-  rpcUrl: string;
-  operatorKey?: string | undefined;
-  /** A remote facilitator, which settles payments in place of the operator's key. */
-  facilitator?: Facilitator | undefined;
+export interface EvmOptions extends ChainOptions<EvmNetwork> {
   /** A lock across server nodes, which share the operator's key and therefore its nonces. */
   exclusive?: Exclusive | undefined;
 }
 
-export interface EvmChain extends Chain {
-  operator: EvmOperator | null;
-}
+export type EvmChain = Chain & { operator: EvmOperator | null };
 
 export function evmChain(options: EvmOptions): EvmChain {
   const { network: settings, rpcUrl, operatorKey, facilitator: remote, exclusive } = options;
@@ -68,8 +61,7 @@ export function evmChain(options: EvmOptions): EvmChain {
   if (!facilitator) throw new TypeError('An EVM chain needs an operator key or a facilitator.');
   const token = { address: usdc, abi: USDC_ABI } as const;
 
-  const ask = <Answer>(question: Promise<Answer>): Promise<Answer> =>
-    question.catch((error) => Promise.reject(unavailable(`The node of ${network}`, error)));
+  const ask = askingNode(network);
   const balanceOf = (address: string): Promise<bigint> =>
     ask(client.readContract({ ...token, functionName: 'balanceOf', args: [address as Hex] }));
 
@@ -82,8 +74,11 @@ export function evmChain(options: EvmOptions): EvmChain {
     };
   }
 
-  async function isShort(payload: PaymentPayload): Promise<boolean> {
-    return (await balanceOf(parseAuthorization(payload).payer)) < BigInt(payload.accepted.amount);
+  function read(payload: PaymentPayload): SignedTransfer | null {
+    if (!Eip3009.safeParse(payload.payload).success) return null;
+    const { payer, nonce, validBefore } = parseAuthorization(payload);
+    const expiresAt = (Number(validBefore) - EXPIRY_MARGIN_S) * 1000;
+    return { id: [network, usdc, payer, nonce].join('/'), payer, expiresAt };
   }
 
   async function check(): Promise<string[]> {
@@ -122,18 +117,12 @@ export function evmChain(options: EvmOptions): EvmChain {
       const scheme = new ExactEvmScheme(privateKeyToAccount(secret as Hex));
       return { ...(await scheme.createPaymentPayload(2, accepted)), accepted };
     },
-    read(payload) {
-      if (!Eip3009.safeParse(payload.payload).success) return null;
-      const { payer, nonce, validBefore } = parseAuthorization(payload);
-      const expiresAt = (Number(validBefore) - EXPIRY_MARGIN_S) * 1000;
-      return { id: [network, usdc, payer, nonce].join('/'), payer, expiresAt };
-    },
-    verify: (payload) => verifyWith(facilitator, payload, isShort),
+    read,
+    ...settleThrough(facilitator, { read, balanceOf }),
     async position() {
       const head = await ask(client.getBlockNumber());
       return String(head > SEARCH_MARGIN_BLOCKS ? head - SEARCH_MARGIN_BLOCKS : 0n);
     },
-    send: (payload) => sendWith(facilitator, payload, isShort),
     lookUp: (payload, searchFrom) =>
       ask(findAuthorization(client, { ...payload.accepted, ...parseAuthorization(payload) }, BigInt(searchFrom))),
     countTransfers: (transaction, transfer) => ask(countEvmTransfers(client, transaction, transfer)),

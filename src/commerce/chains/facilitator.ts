@@ -1,12 +1,20 @@
 import type { PaymentPayload, PaymentRequirements, SettleResponse, VerifyResponse } from '@x402/core/types';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
-import type { Refusal, SendOutcome } from './chain.ts';
+import type { Chain, Refusal, SendOutcome } from './chain.ts';
 
 /** Verifies and settles payments: either the official scheme with the operator's key, or a remote service. */
 export interface Facilitator {
   verify(payload: PaymentPayload, requirements: PaymentRequirements): Promise<VerifyResponse>;
   settle(payload: PaymentPayload, requirements: PaymentRequirements): Promise<SettleResponse>;
+}
+
+export interface ChainOptions<Network, Remote = Facilitator> {
+  network: Network;
+  rpcUrl: string;
+  operatorKey?: string;
+  /** A remote facilitator, which settles payments in place of the operator's key. */
+  facilitator?: Remote;
 }
 
 /**
@@ -39,51 +47,53 @@ function thrownReason(error: unknown, field: 'invalidReason' | 'errorReason'): s
   return typeof reason === 'string' && Number(fields.statusCode) < 500 ? reason : undefined;
 }
 
-/**
- * Whether the payer holds less than the amount. A facilitator gives the same reason for an empty wallet and for a node
- * that is down, so the balance is read to tell them apart.
- */
-type IsShort = (payload: PaymentPayload) => Promise<boolean>;
-
-export async function verifyWith(
-  facilitator: Facilitator,
-  payload: PaymentPayload,
-  isShort: IsShort,
-): Promise<Refusal | null> {
-  let reason: string | undefined;
-  try {
-    const answer = await facilitator.verify(payload, payload.accepted);
-    if (answer.isValid) return null;
-    reason = answer.invalidReason;
-  } catch (error) {
-    reason = thrownReason(error, 'invalidReason');
-    if (!reason) throw unavailable('The payment facilitator', error);
-  }
-  const short = await isShort(payload);
-  return {
-    reason: cleanReason(reason),
-    insufficientFunds: short && /simulation|insufficient|not_supported/.test(cleanReason(reason)),
-  };
+/** Returns a wrapper for a network's calls, which turns their failures into `chain_unavailable`. */
+export function askingNode(network: string): <Answer>(question: Promise<Answer>) => Promise<Answer> {
+  return (question) => question.catch((error) => Promise.reject(unavailable(`The node of ${network}`, error)));
 }
 
-export async function sendWith(
+/** Gives a chain its `verify` and `send`, which work alike on every network. */
+export function settleThrough(
   facilitator: Facilitator,
-  payload: PaymentPayload,
-  isShort: IsShort,
-): Promise<SendOutcome> {
-  let reason: string;
-  try {
-    const answer = await facilitator.settle(payload, payload.accepted);
-    if (answer.success && answer.transaction) return { state: 'settled', transaction: answer.transaction };
-    reason = cleanReason(answer.errorReason);
-  } catch (error) {
-    const thrown = thrownReason(error, 'errorReason');
-    if (!thrown) return { state: 'unknown', reason: summarizeError(error) };
-    reason = cleanReason(thrown);
+  { read, balanceOf }: Pick<Chain, 'read' | 'balanceOf'>,
+): Pick<Chain, 'verify' | 'send'> {
+  /** A facilitator gives one reason for an empty wallet and for a node that is down, so the balance must decide. */
+  async function isShort(payload: PaymentPayload): Promise<boolean> {
+    return (await balanceOf(read(payload)?.payer ?? '', payload.accepted.asset)) < BigInt(payload.accepted.amount);
   }
-  const isClear = CLEAR_REFUSAL.test(reason);
-  if (!isClear && !/transaction_failed/.test(reason)) return { state: 'unknown', reason };
-  const short = await isShort(payload).catch(ignoreError('reading a balance'));
-  if (short) return { state: 'refused', reason: 'insufficient_funds', insufficientFunds: true };
-  return isClear ? { state: 'refused', reason, insufficientFunds: false } : { state: 'unknown', reason };
+
+  async function verify(payload: PaymentPayload): Promise<Refusal | null> {
+    let reason: string | undefined;
+    try {
+      const answer = await facilitator.verify(payload, payload.accepted);
+      if (answer.isValid) return null;
+      reason = answer.invalidReason;
+    } catch (error) {
+      reason = thrownReason(error, 'invalidReason');
+      if (!reason) throw unavailable('The payment facilitator', error);
+    }
+    const short = await isShort(payload);
+    const cleaned = cleanReason(reason);
+    return { reason: cleaned, insufficientFunds: short && /simulation|insufficient|not_supported/.test(cleaned) };
+  }
+
+  async function send(payload: PaymentPayload): Promise<SendOutcome> {
+    let reason: string;
+    try {
+      const answer = await facilitator.settle(payload, payload.accepted);
+      if (answer.success && answer.transaction) return { state: 'settled', transaction: answer.transaction };
+      reason = cleanReason(answer.errorReason);
+    } catch (error) {
+      const thrown = thrownReason(error, 'errorReason');
+      if (!thrown) return { state: 'unknown', reason: summarizeError(error) };
+      reason = cleanReason(thrown);
+    }
+    const isClear = CLEAR_REFUSAL.test(reason);
+    if (!isClear && !/transaction_failed/.test(reason)) return { state: 'unknown', reason };
+    const short = await isShort(payload).catch(ignoreError('reading a balance'));
+    if (short) return { state: 'refused', reason: 'insufficient_funds', insufficientFunds: true };
+    return isClear ? { state: 'refused', reason, insufficientFunds: false } : { state: 'unknown', reason };
+  }
+
+  return { verify, send };
 }

@@ -3,7 +3,7 @@ import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import type { Exclusive } from '../../store/locks.ts';
 import type { NetworkSettings, PublicChains } from '../chain-settings.ts';
 import type { Chain } from './chain.ts';
-import { type Facilitator, summarizeError } from './facilitator.ts';
+import { summarizeError } from './facilitator.ts';
 import { EVM_NETWORKS, SOLANA_NETWORKS } from './networks.ts';
 
 const FACILITATOR_TIMEOUT_MS = 30_000;
@@ -26,11 +26,7 @@ async function connectFacilitator({ facilitator, operatorKey }: NetworkSettings<
   });
   const kind = kinds.find((entry) => entry.x402Version === 2 && entry.scheme === 'exact' && entry.network === network);
   if (!kind) throw invalid(`The facilitator does not settle x402 version 2 "exact" on ${network}: use one that does.`);
-  const remote: Facilitator = {
-    verify: (payload, requirements) => client.verify(payload, requirements),
-    settle: (payload, requirements) => client.settle(payload, requirements),
-  };
-  return { ...remote, feePayer: String(kind.extra?.feePayer ?? '') };
+  return Object.assign(client, { feePayer: String(kind.extra?.feePayer ?? '') });
 }
 
 async function openEvm(settings: NonNullable<PublicChains['evm']>, exclusive?: Exclusive): Promise<Chain> {

@@ -21,7 +21,7 @@ import { ExactSvmScheme } from '@x402/svm/exact/client';
 import { AgentComputerError } from '../../base/errors.ts';
 import { Mutex } from '../../base/mutex.ts';
 import type { Chain, SignedTransfer, Token } from './chain.ts';
-import { type Facilitator, sendWith, unavailable, verifyWith } from './facilitator.ts';
+import { askingNode, type ChainOptions, type Facilitator, settleThrough } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';
 import { countSolanaTransfers, fetchTransaction, findSolanaPayment, readSolanaPosition } from './solana-history.ts';
 import { createSolanaOperator, type SolanaOperator, type SolanaRpc, solanaSigner } from './solana-operator.ts';
@@ -32,13 +32,7 @@ const USABLE_MS = 50_000;
 const RPC_TIMEOUT_MS = 10_000;
 const LEAST_LAMPORTS = 5_000_000n;
 
-export interface SolanaOptions {
-  network: SolanaNetwork;
-  rpcUrl: string;
-  operatorKey?: string | undefined;
-  /** A remote facilitator, which settles payments in place of the operator's key. */
-  facilitator?: (Facilitator & { feePayer: string }) | undefined;
-}
+type SolanaOptions = ChainOptions<SolanaNetwork, Facilitator & { feePayer: string }>;
 
 export interface SolanaChain extends Chain {
   operator: SolanaOperator | null;
@@ -73,8 +67,7 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
   const payees = new Set<string>();
   const openings = new Mutex();
 
-  const ask = <Answer>(question: Promise<Answer>): Promise<Answer> =>
-    question.catch((error) => Promise.reject(unavailable(`The node of ${network}`, error)));
+  const ask = askingNode(network);
 
   async function tokenAccount(owner: string, asset: string) {
     const mint = asset as Address;
@@ -119,10 +112,6 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
     }
   }
 
-  async function isShort(payload: PaymentPayload): Promise<boolean> {
-    return (await balanceOf(read(payload)?.payer ?? '', payload.accepted.asset)) < BigInt(payload.accepted.amount);
-  }
-
   async function check(): Promise<string[]> {
     const actual = `solana:${(await ask(rpc.getGenesisHash().send())).slice(0, 32)}`;
     if (actual !== network) return [`The Solana RPC URL serves ${actual}: give one for ${network}.`];
@@ -153,9 +142,8 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
       return { ...(await ask(scheme.createPaymentPayload(2, accepted))), accepted };
     },
     read,
-    verify: (payload) => verifyWith(facilitator, payload, isShort),
+    ...settleThrough(facilitator, { read, balanceOf }),
     position: () => ask(readSolanaPosition(rpc)),
-    send: (payload) => sendWith(facilitator, payload, isShort),
     lookUp(payload, position) {
       const search = { payer: read(payload)?.payer ?? '', position, operator: operator?.signer };
       return ask(findSolanaPayment(rpc, decodeTransaction(payload.payload.transaction as string), search));

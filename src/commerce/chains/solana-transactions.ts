@@ -28,13 +28,6 @@ export interface Decoded {
   messageHash: string;
 }
 
-export interface TokenTransfer {
-  mint: string | undefined;
-  destination: string | undefined;
-  authority: string | undefined;
-  amount: bigint;
-}
-
 export function decodeTransaction(base64: string): Decoded {
   const bytes = Buffer.from(base64, 'base64');
   if (bytes.length > MAX_TRANSACTION_BYTES) throw new RangeError('The transaction is too large.');
@@ -45,7 +38,7 @@ export function decodeTransaction(base64: string): Decoded {
 }
 
 /** Lists the message's top-level TransferChecked instructions. `loaded` holds the accounts from its lookup tables. */
-export function tokenTransfersOf(message: Message, loaded: readonly string[] = []): TokenTransfer[] {
+export function tokenTransfersOf(message: Message, loaded: readonly string[] = []) {
   const keys = [...message.staticAccounts, ...loaded];
   const decoder = getTransferCheckedInstructionDataDecoder();
   return message.instructions.flatMap(({ programAddressIndex, accountIndices = [], data }) => {

@@ -1,14 +1,10 @@
 import { sql } from 'kysely';
 import type { Database } from '../../store/database.ts';
+import type { CreditsTable } from '../../store/tables/ledger.ts';
 import type { PaidBill } from './rows.ts';
 
 /** Credit is kept separately for each payer, payee, network and asset. */
-export interface CreditKey {
-  payer: string;
-  payTo: string;
-  network: string;
-  asset: string;
-}
+export type CreditKey = Omit<CreditsTable, 'amount'>;
 
 export function creditKeyOf({ payer, offer }: Pick<PaidBill, 'payer' | 'offer'>): CreditKey {
   return { payer, payTo: offer.payTo, network: offer.network, asset: offer.asset };

@@ -3,26 +3,15 @@ import { AgentComputerError } from '../../base/errors.ts';
 import type { Offer } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
 import type { BillsTable, PaymentsTable } from '../../store/tables/ledger.ts';
+import type { Transfer } from '../chains/chain.ts';
 
 export type BillRow = Selectable<BillsTable>;
 export type PaymentRow = Selectable<PaymentsTable>;
 export type PaidBill = BillRow & { payer: string; offer: Offer };
 
 /** A verified or freshly signed payment that the ledger does not have yet. */
-export type PaymentDraft = Pick<
-  PaymentRow,
-  | 'id'
-  | 'network'
-  | 'asset'
-  | 'payer'
-  | 'payTo'
-  | 'amount'
-  | 'sealedPayload'
-  | 'searchFrom'
-  | 'expiresAt'
-  | 'testMoney'
-  | 'localChain'
->;
+export type PaymentDraft = Transfer &
+  Pick<PaymentRow, 'id' | 'network' | 'sealedPayload' | 'searchFrom' | 'expiresAt' | 'testMoney' | 'localChain'>;
 
 export function isPaid(bill: BillRow): bill is PaidBill {
   return bill.source !== 'free';

@@ -75,10 +75,8 @@ export async function readCaps(db: Database, ownerId: string, testMoney: boolean
   };
 }
 
-export type CapsChange = { [Field in keyof Caps]?: Caps[Field] | undefined };
-
 /** Changes the caps that are given, and leaves the rest. */
-export async function writeCaps(db: Database, ownerId: string, change: CapsChange): Promise<void> {
+export async function writeCaps(db: Database, ownerId: string, change: Partial<Caps>): Promise<void> {
   const atomic = (usd: string | null | undefined) => usd && String(toAtomic(usd));
   const row = {
     ownerId,

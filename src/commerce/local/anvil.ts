@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { Agent, type IncomingMessage, request } from 'node:http';
 import { createRequire } from 'node:module';
 import { delimiter, dirname, join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { createInterface } from 'node:readline';
 import { AgentComputerError } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import { within } from '../../base/waiting.ts';
 import { RpcError } from './rpc-server.ts';
 
 const START_MS = 60_000;
@@ -49,38 +49,27 @@ export async function startAnvil(chainId: number, genesisS: number): Promise<Anv
     env: { NO_COLOR: '1' },
   });
   const exited = once(child, 'exit').catch(ignoreError('running anvil'));
-  const agent = new Agent({ keepAlive: true });
 
   async function close(): Promise<void> {
-    agent.destroy();
     child.stdin.destroy();
     await exited;
   }
 
-  const port = await new Promise<string | undefined>((resolve) => {
-    let output = '';
-    const read = (chunk: Buffer): void => {
-      output += chunk;
-      const found = /Listening on 127\.0\.0\.1:(\d+)\s/.exec(output)?.[1];
-      if (!found) return;
-      child.stdout.off('data', read).resume();
-      resolve(found);
-    };
-    child.stdout.on('data', read);
-    exited.then(() => resolve(undefined));
-    setTimeout(resolve, START_MS, undefined).unref();
+  const listening = new Promise<string>((resolve) => {
+    createInterface(child.stdout).on('line', (line) => {
+      if (line.startsWith('Listening on ')) resolve(`http://${line.slice('Listening on '.length)}`);
+    });
   });
-  if (!port) {
+  const url = (await within(Promise.race([listening, exited.then(() => '')]), START_MS))?.value ?? '';
+  if (!url) {
     await close();
     throw missing('did not start');
   }
 
   async function call(method: string, params: unknown[]): Promise<unknown> {
-    const headers = { 'content-type': 'application/json' };
-    const sent = request({ host: '127.0.0.1', port, method: 'POST', agent, headers });
-    sent.end(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }));
-    const [response] = (await once(sent, 'response')) as [IncomingMessage];
-    const { result, error } = (await json(response)) as { result?: unknown; error?: RpcError };
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
+    const response = await fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+    const { result, error }: { result?: unknown; error?: RpcError } = await response.json();
     if (error) throw new RpcError(error.code, error.message, error.data);
     return result;
   }

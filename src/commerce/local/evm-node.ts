@@ -19,12 +19,6 @@ interface Change {
   params: unknown[];
 }
 
-export interface EvmNode {
-  url: string;
-  call(method: string, params: unknown[]): Promise<unknown>;
-  close(): Promise<void>;
-}
-
 /** Encodes a short string as an ABI argument: offset, length and text. It avoids viem, which is still loading. */
 function stringArgument(text: string): string {
   const word = (value: number): string => value.toString(16).padStart(64, '0');
@@ -35,11 +29,7 @@ function stringArgument(text: string): string {
  * Starts anvil with test USDC, behind a proxy that journals every change. Anvil writes its own state file only now and
  * then, so after SIGKILL it would forget payments that the ledger remembers.
  */
-export async function startEvmNode(
-  journalPath: string,
-  { chainId, usdc, domain }: EvmNetwork,
-  clock: Clock,
-): Promise<EvmNode> {
+export async function startEvmNode(journalPath: string, { chainId, usdc, domain }: EvmNetwork, clock: Clock) {
   const nowS = (): number => Math.floor(clock.now() / 1000);
   const { journal, entries } = await openJournal<Change>(journalPath);
   const mutex = new Mutex();

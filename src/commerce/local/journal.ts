@@ -6,14 +6,6 @@ import { ignoreError } from '../../base/ignored-errors.ts';
 
 const NEWLINE = 0x0a;
 
-export interface Journal<Entry> {
-  /** Returns every entry, oldest first. */
-  read(): Promise<Entry[]>;
-  /** Once this resolves, the entry outlives the process and a power cut. Append one entry at a time. */
-  append(entry: Entry): Promise<void>;
-  close(): Promise<void>;
-}
-
 /** Returns the length without a damaged last line, which a crash cut short or a power cut filled with zeros. */
 function wholeLength(bytes: Buffer): number {
   const end = bytes.lastIndexOf(NEWLINE) + 1;
@@ -22,7 +14,7 @@ function wholeLength(bytes: Buffer): number {
 }
 
 /** Opens a local chain's history, which is lines of JSON. Each change is written here first, and replayed at start. */
-export async function openJournal<Entry>(path: string): Promise<{ journal: Journal<Entry>; entries: Entry[] }> {
+export async function openJournal<Entry>(path: string) {
   await makeFolder(dirname(path));
   const file = await open(path, 'a', 0o600);
   let length = 0;
@@ -44,6 +36,7 @@ export async function openJournal<Entry>(path: string): Promise<{ journal: Journ
     hasStrayBytes = false;
   }
 
+  /** Once this resolves, the entry outlives the process and a power cut. Append one entry at a time. */
   async function append(entry: Entry): Promise<void> {
     const line = Buffer.from(`${JSON.stringify(entry)}\n`);
     try {

@@ -24,12 +24,6 @@ const Options = z
   })
   .default({});
 
-export interface SolanaNode {
-  url: string;
-  ledger: SolanaLedger;
-  close(): Promise<void>;
-}
-
 function requireBase64(options: unknown): z.infer<typeof Options> {
   const parsed = Options.parse(options);
   if (parsed.encoding !== 'base64') throw new RpcError(-32_602, 'The local chain takes only "encoding": "base64".');
@@ -140,7 +134,7 @@ export async function startSolanaNode(
   { network, tokens }: SolanaNetwork,
   operator: Address,
   clock: Clock,
-): Promise<SolanaNode> {
+) {
   const ledger = new SolanaLedger();
   ledger.setAccount(operator, { lamports: OPERATOR_LAMPORTS, data: new Uint8Array(), owner: SYSTEM_PROGRAM });
   for (const { symbol, asset, decimals } of tokens) {

@@ -6,7 +6,7 @@ import { watchHeartbeat } from '../sandbox/limits/heartbeat.ts';
 import { CdpBridge } from './bridge/bridge.ts';
 import { CommandLog } from './bridge/command-log.ts';
 import type { Browser } from './browser.ts';
-import { BrowserSurface } from './browser-surface.ts';
+import { createBrowserSurface } from './browser-surface.ts';
 import { Input } from './input.ts';
 import { Observer } from './observation/observer.ts';
 import { Screencast } from './screencast.ts';
@@ -48,7 +48,7 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
     const stopPinging = watchHeartbeat(ping, () => loss.resolve({ message: 'The browser stopped answering.' }));
     const { width, height } = browser.emulation.viewport;
     return {
-      surface: new BrowserSurface(context, screencast),
+      surface: createBrowserSurface(context, screencast),
       screen: { width, height },
       cdp: new CdpBridge({ browser, transfers, vault, log: new CommandLog((event) => events.emitFromCdp(event)) }),
       onFrame: (listener) => screencast.listen(listener),

@@ -1,9 +1,6 @@
 import { AgentComputerError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import type { Picture } from '../../ports/picture.ts';
 import { hasPointer } from '../../protocol/action.ts';
-import type { Actor } from '../../protocol/control.ts';
-import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
 import type { ActionContext, BrowserContext, BrowserHandlers, HandlerOptions } from './actions/act.ts';
 import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
@@ -15,6 +12,7 @@ import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
 import { failure, Interruption } from './interruption.ts';
 import { parseChord } from './keys.ts';
+import type { PersonsPasswords } from './persons-passwords.ts';
 import type { Screencast } from './screencast.ts';
 import type { Tab } from './tab.ts';
 import { describeDownload } from './transfers.ts';
@@ -30,58 +28,39 @@ const HANDLERS: BrowserHandlers = {
 };
 
 /** A browser as the gate sees it. */
-export class BrowserSurface implements Surface {
-  readonly direct: DirectBrowser;
-  readonly #context: BrowserContext;
-  readonly #screencast: Screencast;
+export function createBrowserSurface(context: BrowserContext, screencast: Screencast): Surface {
+  const { browser, input, observer, transfers, vault } = context;
+  const direct = new DirectBrowser(browser, input, vault);
   /** How many downloads had begun when the last action was answered. */
-  #downloadsNoted = 0;
+  let downloadsNoted = 0;
 
-  constructor(context: BrowserContext, screencast: Screencast) {
-    this.#context = context;
-    this.#screencast = screencast;
-    this.direct = new DirectBrowser(context.browser, context.input, context.vault);
-  }
-
-  observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
-    return this.#context.observer.observe(query, signal);
-  }
-
-  async screenshot(signal: AbortSignal): Promise<Picture> {
-    const { browser } = this.#context;
-    const tab = await browser.activeTab(signal);
-    await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
-    return this.#screencast.screenshot(tab, signal);
-  }
-
-  async perform(action: SurfaceAction, run: ActionRun): Promise<void> {
-    const { transfers } = this.#context;
-    const unnoted = transfers.recent.filter(({ number }) => number > this.#downloadsNoted);
+  async function perform(action: SurfaceAction, run: ActionRun): Promise<void> {
+    const unnoted = transfers.recent.filter(({ number }) => number > downloadsNoted);
     let releasePictures: (() => void) | undefined;
     const holdPictures = (): void => {
-      releasePictures ??= this.#screencast.hold();
+      releasePictures ??= screencast.hold();
     };
     try {
-      await this.#perform(action, run, holdPictures);
+      await runHandler(action, run, holdPictures);
       run.notes.unshift(...unnoted.map(describeDownload));
-      this.#downloadsNoted = transfers.started;
+      downloadsNoted = transfers.started;
     } catch (error) {
-      if (action.type === 'type') withholdIfMeantAsPassword(this.#context, action, run);
-      if (!run.isDelivered) shortenRefused(this.#context, run);
+      if (action.type === 'type') withholdIfMeantAsPassword(context, action, run);
+      if (!run.isDelivered) shortenRefused(context, run);
       throw error;
     } finally {
       releasePictures?.();
     }
   }
 
-  async #perform(action: SurfaceAction, run: ActionRun, holdPictures: () => void): Promise<void> {
+  async function runHandler(action: SurfaceAction, run: ActionRun, holdPictures: () => void): Promise<void> {
     const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
-    const tab = await this.#context.browser.activeTab(run.signal);
-    const act: ActionContext = { ...this.#context, tab, run, watched: new Set(), holdPictures };
+    const tab = await browser.activeTab(run.signal);
+    const act: ActionContext = { ...context, tab, run, watched: new Set(), holdPictures };
     act.observer.refs.actedOn = undefined;
-    await this.#requireReady(act, action, !handler.needsNoPage);
+    await requireReady(act, action, !handler.needsNoPage);
     const isPerson = run.actor.kind === 'person';
-    if (isPerson) await this.#capturePasswords(tab, action);
+    if (isPerson) await capturePasswords(direct.passwords, tab, action);
     if (handler.waitsForOwnEffects) {
       await handler.run(act, action);
       return;
@@ -98,43 +77,47 @@ export class BrowserSurface implements Surface {
     await waitForEffects(act, earlier, !isPerson && handler.waitsForFrame ? NEXT_FRAME_MS : 0);
   }
 
-  async handOver(from: Actor): Promise<void> {
-    await this.#context.input.releaseAll();
-    if (from.kind !== 'person') return;
-    await this.direct.releaseAll();
-    this.#screencast.forget();
-  }
+  return {
+    direct,
+    perform,
+    observe: (query, signal) => observer.observe(query, signal),
+    async screenshot(signal) {
+      const tab = await browser.activeTab(signal);
+      await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
+      return screencast.screenshot(tab, signal);
+    },
+    async handOver(from) {
+      await input.releaseAll();
+      if (from.kind !== 'person') return;
+      await direct.releaseAll();
+      screencast.forget();
+    },
+    downloadsDone: (signal) => transfers.downloadsDone(signal),
+  };
+}
 
-  downloadsDone(signal: AbortSignal): Promise<void> {
-    return this.#context.transfers.downloadsDone(signal);
+async function requireReady(act: ActionContext, action: SurfaceAction, needsPage: boolean): Promise<void> {
+  const { tab, browser, run, scrub } = act;
+  if (needsPage) await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, run.signal);
+  const mayPassDialog = action.type === 'dialog' || (action.type === 'tab' && action.op === 'close');
+  if (tab.dialog && !mayPassDialog) {
+    const dialog = { type: tab.dialog.type, message: clip(scrub(tab.dialog.message), 300) };
+    const message = `A dialog is open (${dialog.type}): ${JSON.stringify(dialog.message)}. Answer it with the dialog action.`;
+    throw new AgentComputerError('dialog_open', message, { detail: { dialog } });
   }
+  const blocked = tab.blockedBy();
+  if (needsPage && blocked) throw new Interruption(blocked);
+}
 
-  async #requireReady(
-    { tab, browser, run, scrub }: ActionContext,
-    action: SurfaceAction,
-    needsPage: boolean,
-  ): Promise<void> {
-    if (needsPage) await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, run.signal);
-    const mayPassDialog = action.type === 'dialog' || (action.type === 'tab' && action.op === 'close');
-    if (tab.dialog && !mayPassDialog) {
-      const dialog = { type: tab.dialog.type, message: clip(scrub(tab.dialog.message), 300) };
-      const message = `A dialog is open (${dialog.type}): ${JSON.stringify(dialog.message)}. Answer it with the dialog action.`;
-      throw new AgentComputerError('dialog_open', message, { detail: { dialog } });
-    }
-    const blocked = tab.blockedBy();
-    if (needsPage && blocked) throw new Interruption(blocked);
-  }
-
-  /** Learns the password that a person has typed before any action that could submit it, so that its echo is scrubbed. */
-  async #capturePasswords(tab: Tab, action: SurfaceAction): Promise<void> {
-    const isTyping =
-      (action.type === 'type' && !/[\r\n]/.test(action.text) && !hasPointer(action)) ||
-      (action.type === 'press' && !/enter|return|tab|space|^ $/i.test(action.keys));
-    if (!isTyping && action.type !== 'hover') await this.direct.passwords.learn();
-    if (action.type === 'click') await this.direct.passwords.beforeClick(tab);
-    if (action.type === 'type' || action.type === 'press') this.direct.passwords.noteTyping(tab);
-    if (action.type === 'type' && !hasPointer(action)) await this.direct.passwords.beforeText(tab, action.text.trim());
-    const character = action.type === 'press' && parseChord(action.keys).at(-1)?.text;
-    if (character && character !== '\r') await this.direct.passwords.beforeText(tab, character);
-  }
+/** Learns the password that a person has typed before any action that could submit it, so that its echo is scrubbed. */
+async function capturePasswords(passwords: PersonsPasswords, tab: Tab, action: SurfaceAction): Promise<void> {
+  const isTyping =
+    (action.type === 'type' && !/[\r\n]/.test(action.text) && !hasPointer(action)) ||
+    (action.type === 'press' && !/enter|return|tab|space|^ $/i.test(action.keys));
+  if (!isTyping && action.type !== 'hover') await passwords.learn();
+  if (action.type === 'click') await passwords.beforeClick(tab);
+  if (action.type === 'type' || action.type === 'press') passwords.noteTyping(tab);
+  if (action.type === 'type' && !hasPointer(action)) await passwords.beforeText(tab, action.text.trim());
+  const character = action.type === 'press' && parseChord(action.keys).at(-1)?.text;
+  if (character && character !== '\r') await passwords.beforeText(tab, character);
 }

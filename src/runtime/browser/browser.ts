@@ -4,7 +4,6 @@ import { Notifier } from '../../base/notifier.ts';
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
-import { type ContextSetUp, createContext } from './context.ts';
 import { type Emulation, emulate } from './emulation.ts';
 import { failure } from './interruption.ts';
 import { AUTO_ATTACH, resumeAndDetach, Tab, type TabHost } from './tab.ts';
@@ -246,4 +245,23 @@ export class Browser {
     this.onActiveTab?.();
     this.changes.notifyAll();
   }
+}
+
+interface ContextSetUp {
+  proxyPort: number;
+  downloadPath: string;
+}
+
+/** A remote browser has no `setUp`. It outlives this process, so its context is removed when we disconnect. */
+async function createContext(root: CdpSession, setUp: ContextSetUp | undefined): Promise<string> {
+  const options = setUp
+    ? { proxyServer: `http://127.0.0.1:${setUp.proxyPort}`, proxyBypassList: '<-loopback>' }
+    : { disposeOnDetach: true };
+  const { browserContextId } = await root.send('Target.createBrowserContext', options);
+  // Download events name every context's downloads, so a shared browser is not asked for them.
+  const downloads = setUp
+    ? ({ behavior: 'allowAndName', downloadPath: setUp.downloadPath, eventsEnabled: true } as const)
+    : ({ behavior: 'deny' } as const);
+  await root.send('Browser.setDownloadBehavior', { browserContextId, ...downloads });
+  return browserContextId;
 }

@@ -4,7 +4,7 @@ import { BUTTON_BITS, type Button, type Input, keyEvent } from './input.ts';
 import { keyOfEvent, MODIFIER_BITS } from './keys.ts';
 import type { Tab } from './tab.ts';
 
-type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
+export type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
 
 const MAX_HELD_KEYS = 32;
 const TOUCH_TYPES = { start: 'touchStart', move: 'touchMove', end: 'touchEnd', cancel: 'touchCancel' } as const;

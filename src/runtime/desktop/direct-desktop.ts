@@ -3,6 +3,7 @@ import { Mutex } from '../../base/mutex.ts';
 import { sleepOrAbort } from '../../base/waiting.ts';
 import { MAX_PASTE_CHARS, type PersonView, type RawInput } from '../../protocol/input.ts';
 import type { Point } from '../browser/page/reading.ts';
+import type { Raw } from '../browser/raw-devices.ts';
 import type { DirectSurface } from '../gate/surface.ts';
 import type { DesktopContext } from './actions/act.ts';
 import { chord, clipboardKeys, isMissingKey, isTerminal, SHIFT, tap } from './actions/keystrokes.ts';
@@ -11,8 +12,6 @@ import { typeText } from './actions/typing.ts';
 import type { GuestWindow, InputEvent } from './link/requests.ts';
 
 const WINDOWS_MS = 400;
-
-type Raw<Type extends RawInput['type']> = Extract<RawInput, { type: Type }>;
 
 /** Passes a person's raw input to the desktop, and reports its windows. */
 export class DirectDesktop implements DirectSurface {

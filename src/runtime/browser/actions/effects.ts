@@ -9,17 +9,9 @@ const START_MS = 1000;
 const DOWNLOAD_MS = 5000;
 
 /** The browser's state before an action, which is compared with its state afterwards. */
-export interface StateBefore {
-  time: number;
-  tabs: Tab[];
-  commits: number;
-  popups: number;
-  downloads: number;
-  request: Tab['loading']['request'];
-  fileChooser: Tab['fileChooser'];
-}
+type StateBefore = ReturnType<typeof captureState>;
 
-export function captureState({ browser, tab, transfers }: ActionContext): StateBefore {
+export function captureState({ browser, tab, transfers }: ActionContext) {
   const { commits, request } = tab.loading;
   const { popups, fileChooser } = tab;
   const time = performance.now();

@@ -118,7 +118,10 @@ async function awaitAddressBar(act: ActionContext, start: string): Promise<void>
   if (!isReady) throw failure("The browser's address bar did not take the address. Close any dialog that is open.");
 }
 
-export async function goThroughHistory(act: ActionContext, type: keyof typeof BROWSER_KEYS): Promise<void> {
+export async function goThroughHistory(
+  act: ActionContext,
+  { type }: ActionOf<keyof typeof BROWSER_KEYS>,
+): Promise<void> {
   if (!(await focusBrowser(act))) throw failure('No browser window is open. Use navigate.');
   const before = await act.observer.read(act.run.signal);
   const name = type === 'back' ? 'Back' : 'Forward';
@@ -170,8 +173,8 @@ export const WINDOW_HANDLERS = {
   launch: { run: (act, { app }) => launch(act, app) },
   tab: { run: changeWindow },
   navigate: { run: (act, { url }) => navigate(act, url) },
-  back: { run: (act) => goThroughHistory(act, 'back') },
-  forward: { run: (act) => goThroughHistory(act, 'forward') },
-  reload: { run: (act) => goThroughHistory(act, 'reload') },
+  back: { run: goThroughHistory },
+  forward: { run: goThroughHistory },
+  reload: { run: goThroughHistory },
   wait: { run: wait },
 } satisfies Partial<DesktopHandlers>;

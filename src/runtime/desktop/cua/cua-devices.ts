@@ -1,11 +1,10 @@
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Point } from '../../browser/page/reading.ts';
+import { NOTCH_PX } from '../actions/pointing.ts';
 import type { CuaClient } from './cua-client.ts';
 import type { CuaScreen } from './cua-screen.ts';
 
-/** One notch of a wheel scrolls about this many pixels. */
-const NOTCH = 100;
 const MAX_NOTCHES = 100;
 /** The gate is asked again after this many characters. */
 const PIECE = /[\s\S]{1,16}/gu;
@@ -65,7 +64,7 @@ export class CuaDevices {
   /** The cua server counts a wheel in notches, and up is positive. */
   scroll(dx: number, dy: number): Promise<unknown> {
     const notches = (pixels: number): number =>
-      Math.sign(pixels) * Math.min(MAX_NOTCHES, Math.ceil(Math.abs(pixels) / NOTCH));
+      Math.sign(pixels) * Math.min(MAX_NOTCHES, Math.ceil(Math.abs(pixels) / NOTCH_PX));
     return this.#send('scroll', { x: notches(dx), y: -notches(dy) });
   }
 

@@ -14,9 +14,7 @@ export async function runTunnel(guest: Guest, proxySocket: string, signal: Abort
   const changes = new Notifier();
   let open = 0;
   while (!signal.aborted) {
-    await changes
-      .until(() => open < MAX_CONNECTIONS, Number.POSITIVE_INFINITY, signal)
-      .catch(ignoreError('waiting for a tunnel'));
+    while (open >= MAX_CONNECTIONS && !signal.aborted) await changes.nextOrAbort(signal);
     const accepted = await guest
       .ask('accept', {}, { ...FOR_EVER, signal })
       .catch(ignoreError('accepting a connection'));
