@@ -9,7 +9,6 @@ export interface Run {
   signal?: AbortSignal;
 }
 
-/** A brain decides the next action, from a playbook or with a model. */
 export interface Brain {
   /**
    * Works until the job is done or cannot go on. An abort resolves at once, `incomplete`, with what was done so far.

@@ -28,7 +28,6 @@ import { TarsStrategy } from './strategies/ui-tars/tars-strategy.ts';
 const DEFAULT_MAX_STEPS = 50;
 const DEFAULT_STEP_TIMEOUT_MS = 120_000;
 const MAX_INSTRUCTION_CHARS = 100_000;
-/** A run that was stopped waits this long for the list of files. */
 const LAST_LISTING_MS = 250;
 
 export interface BrainOptions {
@@ -52,11 +51,9 @@ export interface BrainOptions {
   extensions?: Extension[];
   /** With false, the page is not read until the model first uses the computer. */
   looksFirst?: boolean;
-  /** Standing instructions, which apply to every task. */
   instructions?: string;
   /** The most answers that the model may give in one run. */
   maxSteps?: number;
-  /** The longest wait for one answer of the model. */
   stepTimeoutMs?: number;
   /** The budget applies only to the operator's models. */
   tokenBudget?: TokenLimit;

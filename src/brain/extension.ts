@@ -23,7 +23,6 @@ export interface ExtraTool<Input = unknown> {
 
 /** An extension gives the model more to know and do, such as a room, memories or skills. */
 export interface Extension {
-  /** This text is added to the system prompt. */
   briefing?: string;
   tools: ExtraTool[];
 }

@@ -15,7 +15,6 @@ export interface LoopSettings {
   tier: Tier | undefined;
   maxSteps: number;
   outputSchema: OutputSchema | undefined;
-  /** The user's follow-ups that no run has taken up yet. */
   inbox: string[];
   /** Ends the run at a follow-up and leaves it in the inbox, for a loop that does only a part of the job. */
   yieldsToInbox?: boolean;
@@ -28,7 +27,6 @@ interface Finish {
   output: unknown;
 }
 
-/** One run of the loop, as a strategy sees it. */
 export interface LoopRun extends RunContext {
   stepsLeft(): number;
   /** Call this as soon as the model has answered, so that a run that is stopped reports the step. */

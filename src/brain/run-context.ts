@@ -26,7 +26,6 @@ export interface Progress {
   extracted: Map<string, unknown>;
 }
 
-/** The loop and the playbook player get this for each run. */
 export interface RunContext {
   driver: Driver;
   signal: AbortSignal;

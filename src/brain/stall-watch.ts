@@ -13,7 +13,6 @@ const STOP_AT_FAILED_STEPS = 6;
 export interface StepRecord {
   /** The calls in words, with no refs. It is empty if the model made none. */
   calls: string[];
-  /** Whether none of the calls worked. */
   fruitless: boolean;
   /** The step's error, or else what the model said. The summary of a run that stalls ends with it. */
   failure?: string;

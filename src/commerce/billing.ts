@@ -43,7 +43,6 @@ export type MinuteOutcome =
   | { state: 'refused'; message: string; paymentState?: 'refused' | 'released' }
   | { state: 'unknown' };
 
-/** One session's account with the ledger. */
 export interface Bill {
   /** Pays for a minute from credit, or else by settling its payment. A repeat after `unknown` asks the chain. */
   beginMinute(index: number): Promise<MinuteOutcome>;
@@ -55,7 +54,6 @@ export interface Bill {
 
 export interface CloseOptions {
   refundLastMinute: boolean;
-  /** Called with the refund's event, if there is a refund. */
   report?: (event: EventBody<'payment'>) => void;
 }
 
@@ -72,7 +70,6 @@ export interface Billing {
    * repeat, and works for a session that an earlier process opened.
    */
   closeBill(sessionId: string, options: CloseOptions): Promise<Statement>;
-  /** What each session has cost so far. */
   totals(sessionIds: string[]): Promise<Map<string, Totals>>;
   /** Resolves pending payments by asking the chain. The server calls this at start, and then periodically. */
   recover(): Promise<void>;

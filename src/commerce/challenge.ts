@@ -26,11 +26,9 @@ const Header = z.object({
   payload: z.record(z.string(), z.unknown()),
 });
 
-/** What is asked of an x402 payer. */
 export interface PaymentDue {
   offers: Offer[];
   minutes: number;
-  /** When the payment will be settled. */
   dueAt: number;
   /** How much later than `dueAt` it may be settled, if the session has to queue. */
   slackMs: number;
@@ -150,7 +148,6 @@ export async function takePayment(
   );
 }
 
-/** Builds the value of the PAYMENT-RESPONSE header. */
 export async function buildSettlementHeader({ transaction, network, payer, amount }: PaymentRow): Promise<string> {
   const { encodePaymentResponseHeader } = await import('@x402/core/http');
   const settled = { transaction: transaction ?? '', network: network as Network, payer, amount };

@@ -47,7 +47,6 @@ export interface Commerce {
   /** Throws an error that says what to fix, unless every network can take the listing's payments. */
   checkListing(listing: Listing): Promise<void>;
   checkLedger(): Promise<LedgerReport>;
-  /** Returns an account's totals for each of the last `days` days. */
   usage(accountId: string, days: number): Promise<Usage>;
   countFees(ownerId: string): Promise<void>;
   close(): Promise<void>;

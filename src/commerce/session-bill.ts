@@ -134,10 +134,7 @@ export class SessionBill implements Bill {
     });
   }
 
-  /**
-   * Returns the minute's state if it is already paid or covered. Otherwise it holds `draft`, if given, and returns
-   * null.
-   */
+  /** Returns the state of a minute that is paid or covered. Otherwise it holds any `draft`, and returns null. */
   async #hold(terms: PaidBill, index: number, draft: PaymentDraft | null): Promise<'held' | 'settled' | null> {
     const state = await this.#context.db.transaction().execute(async (trx) => {
       const bill = { ...(await lockOpenBill(trx, terms.sessionId)), payer: terms.payer, offer: terms.offer };

@@ -7,7 +7,6 @@ import { createDraft } from './settlement.ts';
 
 const purposeOf = (ownerId: string, address: string): string => `wallet ${ownerId} ${address}`;
 
-/** Returns an owner's managed wallet on a chain, and creates it on first use. */
 async function ensureWallet(
   context: CommerceContext,
   ownerId: string,

@@ -14,7 +14,6 @@ export interface Wallets {
   withdraw(ownerId: string, key: string, request: WithdrawalRequest): Promise<Withdrawal>;
   /** Lists the newest hundred. */
   withdrawals(ownerId: string): Promise<Withdrawal[]>;
-  /** Payments and withdrawals, as the lines of a CSV file. */
   spendCsv(ownerId: string): AsyncGenerator<string>;
 }
 

@@ -46,10 +46,7 @@ function createRetryingFetch(dispatcher: Agent): typeof fetch {
   return async (url, init) => (await attempt(String(url), init as RequestInit, 1)) as unknown as Response;
 }
 
-/**
- * Throws `invalid_setting` unless the bucket can be listed. `tempDir` is a local folder that the store empties and
- * uses.
- */
+/** Throws `invalid_setting` unless the bucket can be listed. The store empties `tempDir`, a local folder. */
 export async function openS3BlobStore(
   location: S3Location,
   tempDir: string,

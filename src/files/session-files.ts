@@ -33,10 +33,7 @@ export function openFolderFiles(folder: string, limits: Partial<FileLimits> = {}
   return openSessionFiles(openFolderBlobStore(folder), '', limits);
 }
 
-/**
- * Contents are stored under their hashes and names only in an index, so no name ever
- * meets the file system's rules on length or letter case.
- */
+/** Blobs are named by their hashes, so that no file's name meets a file system's rules on length or letter case. */
 export function openSessionFiles(
   blobs: BlobStore,
   folder: string,

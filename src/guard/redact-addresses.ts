@@ -1,9 +1,7 @@
 import { mapStrings } from '../base/json.ts';
 
-/** This text replaces each credential that is removed from an address. */
 export const REDACTED = '[redacted]';
 
-/** An address inside a parameter is decoded this many times at most. */
 const MAX_NESTING = 3;
 
 /** The last `@` before the path ends the user and password, as it does for a browser. */
@@ -38,7 +36,6 @@ export function redactAddresses(text: string): string {
   return redact(text, MAX_NESTING);
 }
 
-/** Applies `redactAddresses` to every string in a JSON value, and returns a copy. */
 export function redactAddressesDeep<T>(value: T): T {
   return mapStrings(value, redactAddresses) as T;
 }

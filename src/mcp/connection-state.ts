@@ -13,7 +13,6 @@ import {
 /** A payment that the host signed and sent by x402's MCP transport. */
 export interface HostPayment {
   payload: unknown;
-  /** This is filled in from the server's answer. */
   settlement?: unknown;
 }
 
@@ -46,7 +45,6 @@ export class McpConnectionState {
     return lease ?? (await this.computer()).getSession(id, this.#hired.get(id)?.token);
   }
 
-  /** Joins a room's queue, or returns the place that this connection already has in it. */
   queue(roomId: string): Promise<LeaseHandle> {
     const queueing = this.#findLease(roomId).then(async (kept) =>
       kept && kept.place.state !== 'ended' ? kept : (await this.computer()).getRoom(roomId).queue(),

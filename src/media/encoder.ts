@@ -48,10 +48,7 @@ function argumentsFor(decoder: string, { width, height }: Screen, kbps: number):
 export class Encoder {
   readonly mediaType: Picture['mediaType'];
   readonly #ffmpeg: Ffmpeg;
-  /**
-   * Pictures get evenly spaced timestamps, so that the encoder does not save up bits in a pause and spend them in a
-   * burst.
-   */
+  /** Timestamps are evenly spaced, or the encoder would save up bits in a pause and spend them in a burst. */
   readonly #spacingMs: number;
   #count = 0;
   #waiting: { resolve(data: Uint8Array): void; reject(error: Error): void } | undefined;

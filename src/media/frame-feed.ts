@@ -17,7 +17,6 @@ export interface Viewer {
 /** Exists while a person holds control, and until what they left on the screen has been masked. */
 export interface Privacy {
   holderId: string;
-  /** What everyone else is shown. */
   notice: Frame;
 }
 

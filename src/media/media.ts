@@ -6,9 +6,7 @@ import { FrameFeed } from './frame-feed.ts';
 import type { Recordings } from './recordings.ts';
 import { VideoFeed } from './video-feed.ts';
 
-/** How a node shows and records its sessions. */
 export interface MediaSettings {
-  /** Undefined with no ffmpeg. */
   video: VideoSettings | undefined;
   recordings: Recordings;
   /** 0 turns recording off. */
@@ -24,7 +22,6 @@ export function createViewerLimit(maxViewers: number): ConnectionLimit {
   return new ConnectionLimit(maxViewers, refusal);
 }
 
-/** One session's pictures: frames, video and the recording. */
 export class SessionMedia {
   readonly frames = new FrameFeed();
   readonly #settings: MediaSettings;

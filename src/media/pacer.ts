@@ -9,12 +9,10 @@ const REPEAT_MS = { watched: 900, unwatched: 10_000 };
 
 export interface FrameDemand {
   isChanged: boolean;
-  /** Whether a viewer is waiting for a key frame. */
   wantsKey: boolean;
   isWatched: boolean;
 }
 
-/** Decides when the next frame is encoded, and whether it is a key frame. */
 export class Pacer {
   readonly #intervalMs: number;
   #lastAt = Number.NEGATIVE_INFINITY;

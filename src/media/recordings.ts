@@ -16,7 +16,6 @@ const keyOf = (id: string): string => `recordings/${id}.webm`;
 
 export interface Recording {
   sha256: string;
-  /** The wall-clock time at which the video begins. */
   startedAt: Date;
 }
 
@@ -108,7 +107,6 @@ export class Recordings {
     }
   }
 
-  /** Lists the sessions that have an IVF file in the local folder. */
   async sources(): Promise<string[]> {
     const names = existsSync(this.#folder) ? await readdir(this.#folder) : [];
     return names.filter((name) => name.endsWith(SOURCE)).map((name) => name.slice(0, -SOURCE.length));

@@ -10,7 +10,6 @@ import { type Packet, VideoViewer } from './video-viewer.ts';
 const NOTICE_MS = 900;
 /** The delay after each failure in a row. At the last, live viewers are dropped and a recording keeps waiting. */
 const RETRY_MS = [0, 250, 1000, 10_000];
-/** A session's end waits this long for its last picture. */
 const LAST_FRAME_MS = 10_000;
 /** A recording starts ffmpeg this much later, so that it does not slow the hirer's first observation. */
 const RECORDER_DELAY_MS = 200;
@@ -113,7 +112,6 @@ export class VideoFeed {
     this.#last = undefined;
   }
 
-  /** Does the next piece of work if it is due, or sets the timer for it. */
   #scheduleNext(): void {
     if (this.#working || this.#isClosed) return;
     clearTimeout(this.#timer);

@@ -16,18 +16,15 @@ const SILENCE_MS = 30_000;
 
 export interface PeerOptions {
   offer: string;
-  /** Where the viewer is told to send its packets. */
   address: string;
   /** If this is undefined, the peer listens on every interface. */
   bindAddress: string | undefined;
   ports: [number, number] | undefined;
-  /** Called once the viewer has connected. */
   join(): VideoViewer;
   /** Aborting this closes the peer. The peer aborts it when the viewer or the video is gone. */
   life: AbortController;
 }
 
-/** Answers a WHEP offer, and then sends that viewer the video. */
 export async function answerOffer({ offer, address, bindAddress, ports, join, life }: PeerOptions): Promise<string> {
   const media = offer.match(/^m=\w+/gm) ?? [];
   if (media.filter((line) => line === 'm=video').length !== 1 || media.length > 2 || !/ VP8\/90000/i.test(offer)) {

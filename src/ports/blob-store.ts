@@ -4,15 +4,9 @@ export interface ByteRange {
   end: number;
 }
 
-/**
- * Stores files and recordings in a folder or an S3 bucket. A key is a relative path that the server chose, never a
- * user.
- */
+/** Stores files and recordings in a folder or an S3 bucket. A key is a relative path, never chosen by a user. */
 export interface BlobStore {
-  /**
-   * Returns a local path at which to write a blob before it is committed under this key, or under one in the same
-   * folder.
-   */
+  /** Returns a local path at which to write a blob, before it is committed under any key in this key's folder. */
   tempPath(key: string): Promise<string>;
   /** Moves a temporary file into the store atomically. */
   commit(key: string, tempPath: string): Promise<void>;

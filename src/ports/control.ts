@@ -19,7 +19,6 @@ export interface Lease extends Turn {
   /** Aborts when the lease is released or expires, or the computer ends. */
   readonly ended: AbortSignal;
   place(): QueuePlace;
-  /** Waits for the grant, and resolves with its fence. */
   granted(signal?: AbortSignal): Promise<number>;
   /** Postpones the expiry, and returns whether the lease is still valid. It never acquires control. */
   renew(): boolean;
@@ -30,7 +29,6 @@ export interface RawInputChannel {
   /** Aborts, with the reason, when the grant ends. */
   readonly lost: AbortSignal;
   send(input: RawInput): Promise<void>;
-  /** Copies or cuts the selection, and returns its text. */
   copy(cut: boolean): Promise<string>;
   /** Yields what the picture does not show, such as tabs and dialogs: at once, and then on each change. */
   views(): AsyncIterable<PersonView>;

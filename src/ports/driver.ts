@@ -21,10 +21,7 @@ export interface CdpSocket {
   on(event: 'message' | 'error' | 'close', listener: (data: unknown) => void): unknown;
 }
 
-/**
- * Lets one actor observe and act. Every call passes the control gate, and all text that it returns is scrubbed of
- * secrets.
- */
+/** Lets one actor observe and act. Every call passes the gate, and returns text that is scrubbed of secrets. */
 export interface Driver {
   observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
   /** Resolves only if the action reached its target. */
@@ -32,11 +29,9 @@ export interface Driver {
   screenshot(signal?: AbortSignal): Promise<Picture>;
   /** By default it throws `conflict` if a different file has that name. */
   writeFile(name: string, content: FileContent, signal?: AbortSignal, ifExists?: IfExists): Promise<FileEntry>;
-  /** Waits for running downloads to finish, and lists the session's files. */
   files(signal?: AbortSignal): Promise<FileEntry[]>;
   /** Reads one of the session's files, of up to 2 MB, as text. */
   readText(name: string, signal?: AbortSignal): Promise<string>;
-  /** The secrets that can be typed as `{{NAME}}`. */
   secretNames(): string[];
   /**
    * Opens a CDP endpoint whose commands count as this actor's. A takeover disconnects its clients, and the same URL

@@ -79,7 +79,6 @@ export class Diary {
     return entryOf(await db.selectFrom('diary').selectAll().where('digest', '=', digest).executeTakeFirstOrThrow());
   }
 
-  /** Lists entries, newest first. */
   async list(agentId: string, limit: number, before?: string): Promise<DiaryEntry[]> {
     const entries = this.#db.selectFrom('diary').selectAll().where('agentId', '=', agentId).orderBy('id', 'desc');
     return (await (before ? entries.where('id', '<', before) : entries).limit(limit).execute()).map(entryOf);

@@ -102,7 +102,6 @@ export class EventLog {
     setImmediate(() => this.flush().catch(ignoreError('writing events')));
   }
 
-  /** Resolves once everything appended so far is stored. */
   flush(): Promise<void> {
     return this.#mutex.run(() => this.#write());
   }

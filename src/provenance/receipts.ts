@@ -15,7 +15,6 @@ export interface ReceiptDeps {
   db: Database;
   signingKeys: SigningKeys;
   diary: Diary;
-  /** Undefined if jobs are not anchored on chain. */
   notary: Notary | undefined;
 }
 

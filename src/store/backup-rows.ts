@@ -100,7 +100,6 @@ export async function withoutForeignKeys(transaction: Database, fill: () => Prom
   }
 }
 
-/** Reads the last value of each sequence that has been used. */
 export async function readSequences(db: Database): Promise<Record<string, string>> {
   const query = sql<{ name: string; value: string }>`
     select sequencename::text as name, last_value::text as value from pg_sequences

@@ -58,7 +58,6 @@ async function saveTable(transaction: Database, folder: string, shape: TableShap
 }
 
 export interface Loaded {
-  /** The migrations that the backup lacked. */
   migrated: string[];
   /** The backup's tables that were not restored, because no migration of ours creates them. */
   leftOut: string[];

@@ -11,10 +11,7 @@ import { AgentComputerError } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { parseJson } from '../base/json.ts';
 
-/**
- * These flags make `open` itself lock a file: `O_EXLOCK | O_NONBLOCK` on macOS, and libuv's `UV_FS_O_EXLOCK` on
- * Windows.
- */
+/** These flags make `open` lock the file: `O_EXLOCK | O_NONBLOCK` on macOS, and `UV_FS_O_EXLOCK` on Windows. */
 const LOCKING_FLAGS: Partial<Record<NodeJS.Platform, number>> = { darwin: 0x24, win32: 0x1000_0000 };
 const FIRST_VERSION_STALE_MS = 60_000;
 

@@ -56,7 +56,6 @@ export async function migrationStatus(db: Database): Promise<{ name: string; app
   return migrations.map(({ name, executedAt }) => ({ name, appliedAt: executedAt ?? null }));
 }
 
-/** Applies what is missing, and returns the names. */
 export async function migrateUp(db: Database): Promise<string[]> {
   await refuseForeign(db);
   return requireApplied(await createMigrator(db).migrateToLatest());
@@ -69,7 +68,6 @@ export async function migrateWithin(connection: Database, name?: string): Promis
   return requireApplied(await (name ? migrator.migrateTo(name) : migrator.migrateToLatest()));
 }
 
-/** Undoes the newest migration, and returns its name. */
 export async function migrateDown(db: Database): Promise<string[]> {
   await refuseForeign(db);
   return requireApplied(await createMigrator(db).migrateDown());

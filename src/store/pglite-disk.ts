@@ -34,7 +34,6 @@ export class PgliteDisk {
   wasFull = false;
   /** A sync that failed. The system may have dropped those writes, so only recovery from the log is safe after it. */
   failure: unknown;
-  /** The segment of the write-ahead log that was synced last. */
   walSegment: string | undefined;
   #deferredFd: number | undefined;
   /** Folders in which a file was made since they were last synced. */

@@ -50,10 +50,7 @@ export async function merkleRoot(leaves: readonly string[]): Promise<string> {
 /** The largest power of two below `size`. */
 const splitOf = (size: number): number => 2 ** (31 - Math.clz32(size - 1));
 
-/**
- * Returns the sibling hashes from a leaf up to the root, nearest first. It reads the `size` leaves once, and keeps
- * none.
- */
+/** Returns the sibling hashes from a leaf up to the root, nearest first. It reads each leaf once, and keeps none. */
 export async function auditPath(
   leaves: Iterable<string> | AsyncIterable<string>,
   index: number,

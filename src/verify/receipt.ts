@@ -8,9 +8,7 @@ import { VerificationError } from './verification-error.ts';
 
 /** Evidence that may accompany a receipt. Each part that is present is checked against the receipt. */
 interface Evidence {
-  /** The whole log. */
   events?: SessionEvent[];
-  /** One event of the log, with its audit path. */
   proof?: EventProof;
   /** Checkpoints that were kept from the stream while the session ran. Checking them needs `events`. */
   checkpoints?: { jws: string }[];

@@ -47,7 +47,6 @@ export function exportPlaybook(
   };
 }
 
-/** Writes a playbook as YAML, with each target on one line. */
 export function formatPlaybook(playbook: Playbook): string {
   const yaml = loadYaml();
   const document = new yaml.Document(playbook, { aliasDuplicateObjects: false });

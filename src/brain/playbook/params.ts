@@ -8,7 +8,6 @@ import { Step } from './playbook.ts';
 
 const MAX_FILLED_CHARS = 2_000_000;
 
-/** A step with its parameters filled in. */
 export interface ReadyStep {
   step: Step;
   /** Steps are numbered from 1. */

@@ -14,7 +14,6 @@ const BOOLEANS = new Map(Object.entries({ true: true, yes: true, false: false, n
 
 export interface ParsedPlaybook {
   playbook: Playbook;
-  /** The line on which each step begins, if the playbook came as text. */
   lines: (number | undefined)[];
 }
 

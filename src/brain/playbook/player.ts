@@ -20,7 +20,6 @@ interface PlayerSettings {
   purpose?: string;
   outputSchema?: OutputSchema;
   clock: Clock;
-  /** This is absent if the brain has no model. */
   loop?: LoopSettings;
   /** Whether the model may see the page and do a step that no longer matches. */
   repair?: boolean;

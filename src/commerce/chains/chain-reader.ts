@@ -16,7 +16,6 @@ export interface ChainReader {
   readMemo(transaction: string): Promise<string | undefined>;
 }
 
-/** Opens a reader for whichever network the node serves. */
 export function openChainReader(rpcUrl: string): Promise<ChainReader> {
   return readEvm(rpcUrl)
     .catch(() => readSolana(rpcUrl))

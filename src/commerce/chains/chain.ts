@@ -49,7 +49,6 @@ export interface Chain {
    */
   canReceive(address: string, asset: string, payee?: { open: boolean }): Promise<boolean>;
 
-  /** The `extra` field of x402 requirements. */
   extra(): Promise<Record<string, unknown>>;
   sign(secret: string, requirements: PaymentRequirements): Promise<PaymentPayload>;
   /** Returns null if the payload is not an `exact` payment on this chain. */

@@ -16,7 +16,6 @@ const CONFIRMATION_MS = 20_000;
 /** A smart wallet runs its own code to check a signature, on the operator's gas. A plain transfer takes under 100,000. */
 const MAX_SETTLEMENT_GAS = 500_000n;
 
-/** The operator's key on an EVM chain, which pays the gas. */
 export interface EvmOperator {
   address: Hex;
   facilitator: Facilitator;

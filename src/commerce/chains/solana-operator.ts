@@ -25,7 +25,6 @@ const FEE_LIMITS = { maxRequiredSignatures: 2, maxComputeUnits: 200_000, maxPrio
 
 export type SolanaRpc = Rpc<SolanaRpcApi>;
 
-/** The operator's key on Solana, which pays the fees. */
 export interface SolanaOperator {
   signer: KeyPairSigner;
   facilitator: Facilitator;

@@ -17,7 +17,6 @@ function selectCredit(db: Database, { payer, payTo, network, asset }: CreditKey)
     .where((row) => row.and({ payer, payTo, network, asset }));
 }
 
-/** Reads the credit that no open session has set aside. */
 export async function readFreeCredit(db: Database, key: CreditKey): Promise<bigint> {
   return BigInt((await selectCredit(db, key).executeTakeFirst())?.amount ?? 0);
 }

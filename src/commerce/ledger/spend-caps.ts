@@ -75,7 +75,6 @@ export async function readCaps(db: Database, ownerId: string, testMoney: boolean
   };
 }
 
-/** Changes the caps that are given, and leaves the rest. */
 export async function writeCaps(db: Database, ownerId: string, change: Partial<Caps>): Promise<void> {
   const atomic = (usd: string | null | undefined) => usd && String(toAtomic(usd));
   const row = {

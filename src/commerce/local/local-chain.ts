@@ -1,6 +1,5 @@
 import type { Chain } from '../chains/chain.ts';
 
-/** A test chain that runs inside this server. */
 export interface LocalChain {
   chain: Chain;
   rpcUrl: string;

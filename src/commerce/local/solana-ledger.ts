@@ -56,7 +56,6 @@ export class SolanaLedger {
   readonly #binding: LiteSvmBinding = loadLiteSvm();
   readonly #svm: LiteSvm = new this.#binding.LiteSvm();
   readonly #messages = new Set<string>();
-  /** Transactions by signature, oldest first. */
   readonly landed = new Map<string, Landed>();
 
   constructor() {

@@ -27,7 +27,6 @@ const HANDLERS: BrowserHandlers = {
   ...CHOOSING_HANDLERS,
 };
 
-/** A browser as the gate sees it. */
 export function createBrowserSurface(context: BrowserContext, screencast: Screencast): Surface {
   const { browser, input, observer, transfers, vault } = context;
   const direct = new DirectBrowser(browser, input, vault);

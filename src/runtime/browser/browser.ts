@@ -30,7 +30,6 @@ export class Browser {
   readonly contexts = new Set<string>();
   /** Notified of every change in any tab. */
   readonly changes = new Notifier();
-  /** The origins whose local storage may have been written. */
   readonly origins = new Set<string>();
   emulation: Emulation;
   listener: BrowserListener | undefined;

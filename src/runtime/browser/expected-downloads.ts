@@ -36,7 +36,6 @@ export class ExpectedDownloads {
     return this.#frames.size > 0;
   }
 
-  /** How many downloads were asked for and have not begun. */
   get count(): number {
     return [...this.#frames.values()].reduce((sum, { expected }) => sum + expected.length, 0);
   }

@@ -14,7 +14,6 @@ export interface Focus {
   field: Field;
 }
 
-/** Finds the focused element, and the innermost document that holds it. */
 export async function findFocus(tab: Tab): Promise<Focus> {
   let document = await tab.mainDocument();
   for (;;) {

@@ -10,7 +10,6 @@ const MESSAGES = {
 
 export type InterruptionCause = keyof typeof MESSAGES;
 
-/** Thrown when a page cannot answer at the moment. */
 export class Interruption extends AgentComputerError {
   readonly by: InterruptionCause;
 

@@ -4,7 +4,6 @@ export interface Key {
   key: string;
   code: string;
   keyCode: number;
-  /** The text that the key types. */
   text?: string;
   needsShift?: boolean;
 }
@@ -54,7 +53,6 @@ const PRINTING_KEYS: [string, string, number][] = [
   [`'"`, 'Quote', 222],
 ];
 
-/** Returns the key that types a character, if a US keyboard has one. */
 export function keyFor(character: string): Key | undefined {
   const found = character.length === 1 && PRINTING_KEYS.find(([characters]) => characters.includes(character));
   if (!found) return undefined;

@@ -18,7 +18,6 @@ import { warmUp } from './warm-up.ts';
 
 const STDERR_WAIT_MS = 500;
 
-/** Starts browsers on this machine, in jails if `jail` is given. */
 export async function openLocalSource(
   chromium: string,
   jail: JailPrograms | undefined,

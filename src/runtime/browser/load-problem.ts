@@ -5,10 +5,7 @@ import type { DocumentRequest } from './loading.ts';
 
 /** The statuses with which the egress proxy says that it could not connect. */
 const PROXY_STATUSES = { min: 590, max: 599 };
-/**
- * These are not failures: the first is a download, an empty answer or a later navigation, and the second is an error
- * status with no body.
- */
+/** A download, an empty answer, a later navigation and an error status with no body give these codes. */
 const NOT_FAILURES = /ERR_ABORTED|ERR_HTTP_RESPONSE_CODE_FAILURE/;
 
 /** Returns why a request for a page failed, if it did. A page that a site sends with an error status has not failed. */

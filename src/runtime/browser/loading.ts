@@ -4,7 +4,6 @@ import type { CdpSession } from './cdp/connection.ts';
 const AWAITED_REQUESTS = new Set(['Document', 'XHR', 'Fetch', 'Script', 'Stylesheet']);
 const MAX_REQUESTS = 1000;
 
-/** The outcome of the latest request for a tab's main document. */
 export interface DocumentRequest {
   id: string;
   url: string;
@@ -12,7 +11,6 @@ export interface DocumentRequest {
   errorText?: string;
 }
 
-/** Follows the loading of one tab. */
 export class Loading {
   /** `fetching` is a request for a new document that has not arrived; the old page answers no calls meanwhile. */
   phase: 'idle' | 'fetching' | 'parsing' | 'finishing' = 'idle';
@@ -36,7 +34,6 @@ export class Loading {
     return [...this.#startedAt.values()].some((startedAt) => startedAt >= time);
   }
 
-  /** Stops waiting for frames that are still loading. */
   giveUpOnFrames(): void {
     for (const requestId of this.#frameRequests) this.#finish(requestId);
   }

@@ -19,7 +19,6 @@ interface SerializedNode {
   value?: { shadowRoot?: { value?: { backendNodeId: number; mode: string } } | null };
 }
 
-/** The `<iframe>` that holds a document. */
 export interface FrameOwner {
   document: PageDocument;
   id: number;
@@ -66,7 +65,6 @@ export class PageDocument {
     return value === undefined ? (undefined as ReturnType<Kit[Name]>) : JSON.parse(value);
   }
 
-  /** Starts fetching what the first reading will need. */
   prepare(): void {
     this.#documentId ??= this.#pageOwnDocument().catch(ignoreError('finding a document'));
   }

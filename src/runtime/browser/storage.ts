@@ -51,10 +51,7 @@ function readItems(): Items {
   return names.map((name) => ({ name, value: localStorage.getItem(name) ?? '' }));
 }
 
-/**
- * Local storage can be reached only from a page of its origin. We serve that page ourselves, so the site sees no
- * request.
- */
+/** Only a page of its origin can reach local storage. We serve that page, so the site sees no request. */
 function withBlankOrigins(
   browser: Browser,
   work: (visit: (origin: string, expression: string) => Promise<unknown>) => Promise<void>,

@@ -52,7 +52,6 @@ export class Tab {
   title = '';
   dialog: Dialog | undefined;
   fileChooser: FileChooser | undefined;
-  /** How many windows the tab's pages have asked to open. */
   popups = 0;
   /** Whether a CDP client has had access to the current page, where its scripts may still be running. */
   mayHaveClientScripts = false;
@@ -81,7 +80,6 @@ export class Tab {
     return this.#document(this.targetId, this.session, undefined);
   }
 
-  /** Returns the document inside an `<iframe>`. */
   async documentIn(owner: FrameOwner): Promise<PageDocument | undefined> {
     const frameId = (await owner.document.describeNode(owner.id))?.frameId;
     return frameId
@@ -99,7 +97,6 @@ export class Tab {
     return [...this.#documents.values()];
   }
 
-  /** Returns what keeps the page from answering, if anything does. */
   blockedBy(): InterruptionCause | undefined {
     if (this.isClosed) return 'closed';
     if (this.dialog) return 'dialog';

@@ -19,12 +19,10 @@ const MAX_NAME_BYTES = 255;
 const NO_TRANSFERS = 'files cannot pass between a remote browser and its session';
 
 export interface Download {
-  /** The download's number among all of this browser's downloads, from 1. */
   number: number;
   name: string;
   url: string;
   frameId: string;
-  /** Whether a person who took over may have started the download. */
   isPrivate: boolean;
   outcome?: { file: FileEntry } | { problem: string };
 }
@@ -41,7 +39,6 @@ export interface TransferParts {
 /** Moves files between the browser and the session's own. */
 export class Transfers {
   started = 0;
-  /** The latest downloads, finished or not. */
   recent: Download[] = [];
   readonly expected: ExpectedDownloads;
   readonly #parts: TransferParts;

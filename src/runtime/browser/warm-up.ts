@@ -7,10 +7,7 @@ const WAIT_MS = 2000;
 const SAMPLE = `<h1>A</h1><p style="font-family:sans-serif">a <b>b</b> <a href="#">c</a></p><ul><li>d</ul>
   <input value="e"><button onclick="">f</button><img src="http://warm-up.invalid/" alt="">`;
 
-/**
- * Loads, reads and casts a sample page, so that a session's first page does not wait for fonts, the first connection
- * and cold code.
- */
+/** Shows a sample page, so that a session's first page does not wait for fonts, a connection and cold code. */
 export async function warmUp(browser: Browser): Promise<Browser> {
   const tab = await browser.activeTab();
   const { session, targetId: frameId } = tab;

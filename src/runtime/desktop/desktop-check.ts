@@ -5,7 +5,6 @@ import { defaultVmDir, hasKernel, missingVmPackages } from './vm/kernel.ts';
 
 export interface MissingPrograms {
   why: string;
-  /** The Debian packages to install. */
   packages: string[];
   /** Set if the VM's kernel is missing. It is the folder in which the kernel should be. */
   kernelDir?: string;

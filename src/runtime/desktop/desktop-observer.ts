@@ -54,7 +54,6 @@ export class DesktopObserver {
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }
 
-  /** Returns one tab for each window, in the same order. */
   listAsTabs(windows: GuestWindow[]): Observation['tabs'] {
     this.#windowIds = new Map(windows.map(({ id }) => [id, this.#windowIds.get(id) ?? `w${++this.#lastWindow}`]));
     return windows.map(({ id, title, active }) => ({

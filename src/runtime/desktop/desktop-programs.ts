@@ -27,7 +27,6 @@ const PACKAGES = {
   'fonts-noto-color-emoji': '/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf',
 };
 
-/** The path at which the guest sees the files of our `guest` folder. */
 export const GUEST_ROOT = '/opt/desktop';
 export const GUEST_HOME = '/home/agent';
 

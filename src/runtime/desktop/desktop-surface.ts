@@ -25,7 +25,6 @@ const ACTIVATION_MS = 400;
 
 const HANDLERS: DesktopHandlers = { ...WINDOW_HANDLERS, ...POINTING_HANDLERS, ...TYPING_HANDLERS };
 
-/** A desktop of our own, in a jail or a VM, as the gate sees it. */
 export function createDesktopSurface(context: DesktopContext, camera: Camera, home: Home): Surface {
   const direct = new DirectDesktop(context);
   return {

@@ -16,7 +16,6 @@ const WINDOWS_MS = 400;
 /** Passes a person's raw input to the desktop, and reports its windows. */
 export class DirectDesktop implements DirectSurface {
   readonly #context: DesktopContext;
-  /** Scrolling that does not make a whole notch yet. */
   #unscrolled = { x: 0, y: 0 };
   /** One finger acts as the left button. With a second finger, the gesture scrolls. */
   #touch: { at: Point; isScrolling: boolean } | undefined;

@@ -13,7 +13,6 @@ export class FrameBroadcast {
     this.#capture = capture;
   }
 
-  /** Returns a function that stops listening. */
   listen(listener: (frame: Frame) => void): () => void {
     const own = (frame: Frame): void => listener(frame);
     this.#listeners.add(own);

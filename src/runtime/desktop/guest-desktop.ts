@@ -106,7 +106,6 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
   return { footprint: mounts && { pid: child.pid, mounts, folders: [] }, exited, attach, close };
 }
 
-/** Copies out the files that programs and people save between actions. */
 async function keepSaving(home: Home, signal: AbortSignal): Promise<void> {
   for (;;) {
     await sleep(SAVE_EVERY_MS, undefined, { signal, ref: false });

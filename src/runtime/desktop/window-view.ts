@@ -29,11 +29,9 @@ const NATIVE_BLOCKS = /^(frame|window|dialog|alert|file chooser|(menu|tool|statu
 
 export interface WindowControl extends PageElement {
   bounds: Box;
-  /** The part of the control that is in view, if any. */
   visible: Box | undefined;
   choices: { id: number; name: string }[];
   ancestors: number[];
-  /** The id of the web page that holds the control, if any. */
   documentId: number | undefined;
 }
 
@@ -43,7 +41,6 @@ export interface WindowView {
   /** A page's controls come first, so that a target means the page's "Close" and not the browser's. */
   controls: WindowControl[];
   nodes: GuestNode[];
-  /** Set if the window shows a web page. */
   page: { id: number; url: string; isLoading: boolean } | undefined;
 }
 

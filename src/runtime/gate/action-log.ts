@@ -7,7 +7,6 @@ import type { Actor } from '../../protocol/control.ts';
 import type { ActionRun } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
-/** Emits an event for each action that passed the gate. */
 export class ActionLog {
   readonly #vault: SecretVault;
   readonly #privacy: TakeoverPrivacy;

@@ -26,13 +26,11 @@ interface DriverParts {
   help: HelpRequests;
   log: ActionLog;
   mutex: Mutex;
-  /** Aborts when the computer ends. */
   ended: AbortSignal;
   /** Resolves once the latest change of holder is complete. */
   handover(): Promise<unknown>;
 }
 
-/** Builds drivers, which observe and act for one actor by way of that actor's `GateAccess`. */
 export class Drivers {
   readonly #parts: DriverParts;
 
@@ -90,10 +88,7 @@ export class Drivers {
     };
   }
 
-  /**
-   * A room's folder may hold private files from an earlier computer, so listing them also records their names as
-   * private.
-   */
+  /** Also notes the private names, because a room's folder may hold private files from an earlier computer. */
   async #listFiles(): Promise<FileEntry[]> {
     const entries = await this.#parts.files.list();
     this.#parts.privacy.noteFiles(entries);

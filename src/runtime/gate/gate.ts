@@ -90,7 +90,6 @@ export class Gate {
     else this.#passTo(this.#waiting.shift());
   }
 
-  /** Waits until a request that has joined holds the gate. */
   async granted(request: GateRequest, signal?: AbortSignal): Promise<Grant> {
     await this.changes.until(() => !this.#waiting.includes(request), Number.POSITIVE_INFINITY, signal);
     const grant = this.findGrant(request);
@@ -99,7 +98,6 @@ export class Gate {
     throw this.refusal();
   }
 
-  /** Returns the error for an actor that tries to act without holding the gate. */
   refusal(): AgentComputerError {
     const holder = this.holder();
     return this.#closedBy ?? (holder ? heldBy(holder.actor) : lostControl());
@@ -111,10 +109,7 @@ export class Gate {
     this.changes.notifyAll();
   }
 
-  /**
-   * Gives a person the gate. A preempted turn goes to the head of the queue, and another person is replaced only on
-   * request.
-   */
+  /** Gives a person the gate. A preempted turn goes to the head of the queue. */
   preempt(person: Actor, mayReplacePerson = false): Grant {
     if (this.#closedBy) throw this.#closedBy;
     const holder = this.holder();
@@ -132,12 +127,10 @@ export class Gate {
     return active.grant;
   }
 
-  /** Postpones the expiry of the request if it holds the gate. */
   touch(request: GateRequest): void {
     if (this.#active?.request === request) this.#active.expiresAt = this.#clock.now() + ttlOf(request);
   }
 
-  /** Runs `work`, and keeps the request from expiring meanwhile. */
   async keepAlive<T>(request: GateRequest, work: () => Promise<T>): Promise<T> {
     const stats = this.#getStats(request);
     stats.calls += 1;

@@ -12,7 +12,6 @@ interface RawInputParts {
   direct: DirectSurface;
   log: ActionLog;
   vault: SecretVault;
-  /** Resolves when the last holder's input has landed. */
   handover(): Promise<unknown>;
 }
 

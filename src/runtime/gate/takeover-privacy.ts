@@ -76,10 +76,7 @@ export class TakeoverPrivacy {
     }
   }
 
-  /**
-   * Records a tab's new address, and returns whether it is private. It stays private if an agent reloads or revisits
-   * it.
-   */
+  /** Records a tab's new address, and returns whether it is private. An agent's later visit keeps it private. */
   classifyNavigation(tabId: string, url: string, isActiveTab: boolean): boolean {
     const page = pageOf(url);
     const isLeftBehind = !isActiveTab && (this.isSoonAfterHandBack || this.#privateTabs.has(tabId));

@@ -10,7 +10,6 @@ import type { CdpBridge } from '../browser/bridge/bridge.ts';
 import type { ComputerEvents } from '../gate/computer-events.ts';
 import type { Surface } from '../gate/surface.ts';
 import type { Footprint, LimitWatch } from '../sandbox/limits/limit-watch.ts';
-/** What all the sources of one runtime share. */
 export interface RuntimeContext {
   workDir: string | undefined;
   policy: AddressPolicy;
@@ -19,7 +18,6 @@ export interface RuntimeContext {
   logger: Logger;
 }
 
-/** What a hire asks of its computer. */
 export interface ComputerRequirements extends ComputerSettings {
   tier?: Tier;
   secrets?: Secrets;
@@ -55,7 +53,6 @@ export interface UnusedComputer {
   close(): Promise<void>;
 }
 
-/** What a session brings to a computer. */
 export interface AttachOptions {
   files: Files;
   vault: SecretVault;

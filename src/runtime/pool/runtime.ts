@@ -67,7 +67,6 @@ export interface Runtime {
   readonly isolation: Isolation;
   /** Why browsers run without a jail, if they do. */
   readonly isolationNote: string | null;
-  /** The tiers that this machine can serve. */
   readonly tiers: readonly Tier[];
   /** @internal */
   readonly desktop: { isolation: Isolation | null; missing: string | null };
@@ -82,7 +81,6 @@ export interface Runtime {
   reserve(): Slot;
   /** Waits for a free slot, in order of arrival. */
   queue(signal?: AbortSignal): Promise<Slot>;
-  /** Closes every computer. */
   close(): Promise<void>;
 }
 

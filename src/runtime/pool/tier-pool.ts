@@ -11,7 +11,6 @@ const PING_MS = 5000;
 
 export type TierPool = ReturnType<typeof openTierPool>;
 
-/** Keeps one tier's warm spares, and starts its computers from them. */
 export function openTierPool(tier: Tier, source: ComputerSource, warm: number, context: RuntimeContext) {
   const spares = new WarmPool(
     source.warm ?? warm,

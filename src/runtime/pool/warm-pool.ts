@@ -7,7 +7,6 @@ const REFILL_DELAY_MS = 750;
 const MAX_RETRY_DELAY_MS = 60_000;
 
 export interface Warmable {
-  /** Resolves if the item dies. */
   exited: Promise<unknown>;
   close(): Promise<void>;
 }
@@ -21,7 +20,6 @@ export class WarmPool<Item extends Warmable> {
   readonly #ready = new Set<Item>();
   /** Starts and closes that `close` must wait for. */
   readonly #work = new Set<Promise<unknown>>();
-  /** The item that is starting, if nobody has taken it yet. */
   #starting: Promise<Item> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #failures = 0;
@@ -33,7 +31,6 @@ export class WarmPool<Item extends Warmable> {
     this.#fill();
   }
 
-  /** Resolves when the pool is full, or a start has failed. */
   async warmed(): Promise<void> {
     this.#fill();
     while (this.#starting) await Promise.allSettled([this.#starting]);

@@ -24,7 +24,6 @@ for prefix in {sys.prefix, sys.base_prefix, home, os.path.dirname(os.path.dirnam
     print(*(os.path.join(prefix, name) for name in ('bin', 'lib', 'lib64', 'pyvenv.cfg')), sep='\\n')
 `;
 
-/** An outside library that is installed on this machine. */
 export interface Engine {
   name: EngineName;
   version: string;

@@ -12,7 +12,6 @@ export interface Sidecar {
   /** Resolves with the next message. Once the engine is gone, that is a `crashed` message that says why. */
   next(): Promise<Message>;
   send(reply: Reply): void;
-  /** Resolves when the process and its folder are gone. */
   close(): Promise<void>;
 }
 

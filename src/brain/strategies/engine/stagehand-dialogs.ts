@@ -21,7 +21,6 @@ interface Session {
   send(method: string, params: object): Promise<unknown>;
 }
 
-/** Stagehand's own connection to the browser. */
 export interface Connection {
   sessions: Map<string, Session>;
   on(event: 'Target.attachedToTarget', listener: (attached: { sessionId: string }) => void): void;

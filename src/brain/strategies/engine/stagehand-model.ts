@@ -16,7 +16,6 @@ export interface Server {
   tell(message: Message): void;
 }
 
-/** Wraps the session's model as the AI SDK 5 model that Stagehand takes. */
 export function createRelayedModel(server: Server): LanguageModelV2 {
   return {
     specificationVersion: 'v2',

@@ -7,7 +7,6 @@ import type { Call } from './tools.ts';
 
 export interface Effect {
   text: string;
-  /** Whether input reached the page. */
   acted?: boolean;
   page?: Observation;
   picture?: Picture;

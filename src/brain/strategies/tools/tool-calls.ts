@@ -23,10 +23,8 @@ export interface ExtraCalls {
 export interface CallsOutcome {
   results: ToolResult[];
   descriptions: string[];
-  /** The types of the actions that were done. */
   actions: ActionName[];
   usedComputer?: boolean;
-  /** The error at which the calls stopped, if any. */
   failure?: string;
   /** Whether that error left an action undone. */
   refused?: boolean;
@@ -36,7 +34,6 @@ export interface CallsOutcome {
   page?: Observation;
   picture?: Picture;
   finish?: { call: CallOf<'finish'>; result: ToolResult };
-  /** The summary with which an extra tool ended the run. */
   finishSummary?: string;
 }
 
@@ -45,7 +42,6 @@ interface CallContext {
   history: MessageHistory;
   page: Observation | undefined;
   extras: ExtraCalls | undefined;
-  /** Returns why no further call should run, if there is a reason. */
   interruption(): string | undefined;
 }
 

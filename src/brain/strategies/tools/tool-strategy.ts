@@ -135,7 +135,6 @@ export class ToolStrategy implements Strategy {
     return outcome;
   }
 
-  /** Tells the model what came of its reply. */
   async #answer({ results, picture, page: known }: CallsOutcome, reply: ModelReply, run: LoopRun): Promise<void> {
     const history = this.#history;
     const before = this.#pageText;
@@ -173,7 +172,6 @@ export class ToolStrategy implements Strategy {
   }
 }
 
-/** Returns the verdict, or else why the model may not finish yet. */
 async function checkFinish(
   { status, summary, output }: CallOf<'finish'>,
   { actions }: CallsOutcome,

@@ -15,7 +15,6 @@ import type { ExtraTool } from '../../extension.ts';
 const MAX_INPUT_DEPTH = 32;
 const NOT_AN_OBJECT = 'The arguments are not a JSON object. Send the call again.';
 
-/** A model can make these calls besides the computer's own actions. */
 const BrainCall = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('observe'), ...ObservationQuery.omit({ maxChars: true }).shape }),
   z.strictObject({ type: z.literal('screenshot') }),

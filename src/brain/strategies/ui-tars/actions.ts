@@ -20,7 +20,6 @@ function roundToEven(value: number): number {
   return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
-/** Returns the size of the space in which the model gives its points. */
 export function coordinateSpaceOf(version: TarsVersion, { width, height }: Screen): Screen {
   if (version === '1.0') return { width: 1000, height: 1000 };
   const fitted = (round: (patches: number) => number, scale: number): Screen => ({

@@ -9,7 +9,6 @@ export interface TarsCall {
 
 export type TarsReply = { thought: string } & ({ calls: TarsCall[] } | { problem: string });
 
-/** Reads text at a position, and moves on past whatever matched. */
 class Cursor {
   readonly #text: string;
   #at = 0;

@@ -11,7 +11,6 @@ import { Transcript } from './transcript.ts';
 const MAX_REPLY_TOKENS = 2048;
 
 interface Outcome {
-  /** The model is told this with the next screenshot. */
   feedback: string;
   failure?: string;
   wasInterrupted?: boolean;

@@ -11,7 +11,6 @@ import type { PageDocument } from '../page-document.ts';
 import type { Tab } from '../tab.ts';
 import type { Transfers } from '../transfers.ts';
 
-/** The parts of a browser that actions work with. */
 export interface BrowserContext {
   browser: Browser;
   input: Input;
@@ -22,7 +21,6 @@ export interface BrowserContext {
   scrub: Scrub;
 }
 
-/** One action in one tab. */
 export interface ActionContext extends BrowserContext {
   tab: Tab;
   run: ActionRun;

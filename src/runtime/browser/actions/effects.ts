@@ -8,7 +8,6 @@ import { waitForLoad, waitForReaction } from './settling.ts';
 const START_MS = 1000;
 const DOWNLOAD_MS = 5000;
 
-/** The browser's state before an action, which is compared with its state afterwards. */
 type StateBefore = ReturnType<typeof captureState>;
 
 export function captureState({ browser, tab, transfers }: ActionContext) {

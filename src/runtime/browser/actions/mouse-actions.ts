@@ -108,10 +108,7 @@ export async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Pr
   if (!subject?.point) run.notes.push('There was no more to scroll that way.');
 }
 
-/**
- * Returns whether the page took the drop. A drop that the page refuses is cancelled, or the browser would open the
- * file.
- */
+/** Returns whether the page took the drop. A refused one is cancelled, or the browser would open the file. */
 export async function dropOn(
   act: ActionContext,
   subject: Subject,

@@ -19,21 +19,17 @@ const TARGET_WAIT_MS = 2000;
 const OBSTACLE_WAIT_MS = 600;
 const RETRY_MS = 60;
 
-/** The element that an action points at. */
 export interface Subject {
   document: PageDocument;
   id: number;
-  /** How error messages name the element. */
   label: string;
   /** How a later run can point at the same element. */
   pointer: Pointer;
-  /** Set if the action gave coordinates. */
   point?: Point;
   /** Set if the action gave a ref. It is the element as the observation showed it. */
   shown?: ViewElement;
 }
 
-/** Finds an action's element, and puts its durable target in the log. */
 export async function locateAndRecord(act: ActionContext, action: Pointer, find = locate): Promise<Subject> {
   const subject = await find(act, action);
   act.observer.refs.actedOn = subject;
@@ -177,10 +173,7 @@ export function obstacleError(
   return failure(`${label} ${reasons[obstacle]}.`);
 }
 
-/**
- * Awaits a call about an element. If its document has gone since it was observed, the error says that the element is
- * gone.
- */
+/** Awaits a call about an element. If the element's document has gone, the error says that the element is gone. */
 export function askAbout<T>(act: ActionContext, subject: Subject, work: Promise<T>): Promise<T> {
   return ask(act, work).catch((error: unknown) => {
     throw error instanceof CdpError ? obstacleError(act, subject, { obstacle: 'gone' }) : error;

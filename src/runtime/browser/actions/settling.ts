@@ -17,7 +17,6 @@ const PAGE_MS = 20_000;
 const SUBRESOURCES_MS = 1500;
 const MAX_REDIRECTS = 5;
 
-/** Returns how much longer to wait for a page that has just shown this activity. */
 function waitMsAfter({ changes, timers, animationFrames, isAnimating }: Activity): number {
   if (timers > 0) return TIMER_MS;
   return changes > 0 || animationFrames > 0 || isAnimating ? QUIET_MS : 0;

@@ -15,7 +15,6 @@ export interface Attached {
   session: CdpSession;
   parent: Attached | undefined;
   isPage: boolean;
-  /** The page that this target is, or belongs to. */
   pageId: string | undefined;
 }
 

@@ -34,10 +34,7 @@ export class CdpGateAccess {
     this.#parts = parts;
   }
 
-  /**
-   * Await this just before each command. It waits for a handover to finish, and while the computer is paused for
-   * payment.
-   */
+  /** Await this just before each command. It waits out a handover, and a pause for payment. */
   async ready(signal: AbortSignal): Promise<void> {
     if (this.#parts.turn) this.#parts.gate.touch(this.#parts.turn);
     await within(this.#parts.handover(), Number.POSITIVE_INFINITY, signal);

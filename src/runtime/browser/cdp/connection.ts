@@ -32,7 +32,6 @@ export class CdpError extends Error {
   override readonly name = 'CdpError';
 }
 
-/** One target's commands and events. */
 export class CdpSession {
   onEvery: ((name: string, event: unknown) => void) | undefined;
   readonly #events = new EventEmitter();
@@ -107,7 +106,6 @@ export class CdpConnection {
     });
   }
 
-  /** Returns the session that an `attachedToTarget` event announced. */
   session(id: string): CdpSession {
     const session = this.#sessions.get(id) ?? this.#newSession(id);
     this.#sessions.set(id, session);

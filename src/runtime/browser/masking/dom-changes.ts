@@ -56,7 +56,6 @@ export class DomChanges {
     return this.#changes.size === 0 && !this.#hasGap;
   }
 
-  /** Returns the id of the frame inside an `<iframe>` or a similar element. */
   frameIdOf(backendNodeId: number): string | undefined {
     return this.#frameIds.get(backendNodeId);
   }

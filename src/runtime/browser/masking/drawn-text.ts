@@ -23,11 +23,9 @@ export interface Piece {
   isField?: boolean;
 }
 
-/** An element that may hold a frame. */
 export interface FrameElement {
   backendNodeId: number;
   box: Box;
-  /** The element's box without border and padding. */
   content: Box;
   /** The index of the frame's document in the same snapshot. A frame in another process has none. */
   documentIndex: number | undefined;

@@ -21,7 +21,6 @@ export interface Shot {
   covers: Box[] | undefined;
   /** Whether the page was still. It does not depend on secrets, so a page learns nothing from being shot again. */
   isStill: boolean;
-  /** How long the page was kept busy with being read. */
   readingMs: number;
 }
 
@@ -90,7 +89,6 @@ export class MaskedCamera {
     return covers && this.#painter.paint({ png, covers: covers.filter(hasArea), quality, ...this.#size(scale) });
   }
 
-  /** Resolves with a JPEG in base64 that says why the page is not shown. */
   notice(quality: number, scale: number): Promise<string> {
     return this.#painter.paint({ covers: [], quality, ...this.#size(scale) });
   }

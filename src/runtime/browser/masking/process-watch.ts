@@ -26,7 +26,6 @@ interface Scan {
   drawn: Map<number, DrawnDocument>;
 }
 
-/** What the watches for one picture share. */
 export interface WatchContext {
   tab: Tab;
   vault: SecretVault;

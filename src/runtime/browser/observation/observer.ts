@@ -27,7 +27,6 @@ interface ObserverParts {
 /** Turns the active tab into observations. Everything is scrubbed before it is searched, compared or cut. */
 export class Observer {
   readonly refs = new Refs<ViewElement>();
-  /** The reading from which the last observation was made. */
   lastView: PageView | undefined;
   readonly #parts: ObserverParts;
 

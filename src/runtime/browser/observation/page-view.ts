@@ -17,7 +17,6 @@ export interface ViewElement extends PageElement {
 export interface ViewLine extends PageLine {
   parts: (string | ViewElement)[];
   document: PageDocument;
-  /** How many frames the line is nested in. */
   depth: number;
 }
 

@@ -4,13 +4,11 @@ import { proseRowsOf, type Row, type RowStyle, rowsOf, type ShownLine, wordsOf }
 import { comparable } from './wording.ts';
 
 const MAX_ROW_CHARS = 2000;
-/** Characters that are reserved for the closing line. */
 const FOOTER_CHARS = 110;
 const CURSOR = /^(\d{1,9})\.(\d{1,9})(?:\.(t?)(?:\.([\w-]+))?)?$/;
 /** A cursor is at most 200 characters, so a longer search must be given again. */
 const MAX_FIND_IN_CURSOR = 160;
 
-/** A line, and the heading that comes before it when it starts a section. */
 interface Entry {
   line: ShownLine;
   heading?: string | undefined;

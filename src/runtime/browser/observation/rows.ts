@@ -14,7 +14,6 @@ const UNSEEN = /⟦unseen: [^⟧]*⟧/g;
 
 export type Scrub = (text: string) => string;
 
-/** A line of a page or of a desktop's window. */
 export interface ShownLine extends PageLine {
   /** How many frames the line is nested in. */
   depth: number;
@@ -65,7 +64,6 @@ export function proseOf({ parts }: ShownLine, scrub: Scrub): string {
   return scrub(spelled.join('')).replace(/ {2,}/g, ' ').trim();
 }
 
-/** Returns the line without its invisible parts. */
 export function seenPartOf(line: ShownLine): ShownLine {
   const seen = line.parts.filter((part) => typeof part === 'string' || !part.states?.includes('unseen'));
   return { ...line, parts: seen.map((part) => (typeof part === 'string' ? part.replace(UNSEEN, '') : part)) };

@@ -54,7 +54,6 @@ export function targetOf<Element extends PageElement & { document?: unknown }>(
   return equals.length > 1 && nth >= 0 ? { ...target, nth } : target;
 }
 
-/** The elements that come nearest to a target that matched nothing. */
 export function suggestionsFor<Element extends PageElement>(
   elements: Element[],
   target: Target,

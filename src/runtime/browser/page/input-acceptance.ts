@@ -42,10 +42,7 @@ export function createInputAcceptance(tree: Tree, names: Names, fields: Fields) 
     return maxLength >= 0 && contentOf(element).length >= maxLength;
   }
 
-  /**
-   * Tells whether the field that took the focus replaces the previous one (`successor`), continues it (`next box`), or
-   * neither.
-   */
+  /** Tells whether the newly focused field replaces the last one (`successor`) or continues it (`next box`). */
   function findRelation(fromId: number, toId: number): 'successor' | 'next box' | undefined {
     const [from, to] = [tree.byId(fromId), tree.byId(toId)];
     if (!to || !/^lines?$/.test(kindOf(to))) return undefined;
@@ -86,10 +83,7 @@ export function createInputAcceptance(tree: Tree, names: Names, fields: Fields) 
     return kept.length < wanted.length ? 'part' : 'changed';
   }
 
-  /**
-   * `ids` are the field and any further boxes that the text filled. Unless `isWhole`, the text was added to their
-   * content.
-   */
+  /** `ids` are all the boxes that the text filled. Unless `isWhole`, the text was added to their content. */
   function checkAcceptance(ids: number[], text: string, isWhole: boolean): InputAcceptance {
     const elements = ids.flatMap((id) => tree.byId(id) ?? []);
     const last = elements.at(-1);

@@ -10,10 +10,7 @@ export interface Edge {
 export function createLooks() {
   const MIN_GAP_PX = 4;
 
-  /**
-   * Returns the separator for two runs of text that touch in the source, so that $12 and a raised 99 do not read as
-   * $1299.
-   */
+  /** Returns the separator for two runs of text that touch, so that $12 and a raised 99 do not read as $1299. */
   function seam(before: string, after: string, edges: Edge[]): string {
     if (edges.length === 0 || !/[\p{L}\p{N}]/u.test(before) || !/^[\p{L}\p{N}\p{Sc}−-]/u.test(after)) return '';
     const isNumber = /\d/.test(before) && /^[−-]?\d/.test(after);

@@ -25,10 +25,7 @@ interface Context {
   isParked: boolean;
   isTransparent: boolean;
   isStruck: boolean;
-  /**
-   * Whether the element is in a row beyond the first part of an observation, where reading styles is not worth the
-   * time.
-   */
+  /** Whether the element's row is beyond an observation's first part, where styles are not worth reading. */
   isBeyond: boolean;
 }
 

@@ -1,7 +1,4 @@
-/**
- * These types are what our code in a page returns to the runtime. Their text is the page's own, and is not scrubbed
- * yet.
- */
+/** Our code in a page returns these types. Their text is the page's own, and is not scrubbed yet. */
 
 export interface Point {
   x: number;
@@ -72,10 +69,7 @@ export type InputAcceptance = 'taken' | 'changed' | 'emptied' | 'part' | 'refuse
 export interface Obstacle {
   obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'moving' | 'unfocusable';
   by?: { role: string; name: string };
-  /**
-   * Whether the cover looks like the element's own styling: a neighbour of about its size, and not a banner or a
-   * dialog.
-   */
+  /** Whether the cover looks like the element's own styling: a neighbour of about its size, and not a banner. */
   isOwnStyling?: boolean;
   /** Where the cover is, if that is known in the tab's coordinates. */
   at?: Point;

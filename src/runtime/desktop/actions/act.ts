@@ -10,7 +10,6 @@ import type { InputEvent } from '../link/requests.ts';
 
 const POLL_MS = 40;
 
-/** The parts of a desktop that actions work with. */
 export interface DesktopContext {
   guest: Guest;
   observer: DesktopObserver;

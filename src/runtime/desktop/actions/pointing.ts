@@ -22,7 +22,6 @@ const DRAG_STEPS = 12;
 export interface Aim {
   point: Point;
   control?: WindowControl;
-  /** The pointer with a target in place of a ref. */
   durable: Pointer;
 }
 
@@ -83,7 +82,6 @@ async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
   return { point: { x: Math.floor(box.x + box.width / 2), y: Math.floor(box.y + box.height / 2) }, control, durable };
 }
 
-/** Aims an action, and records where for the log. */
 export async function aimAction(
   act: ActionContext,
   action: ActionOf<'click' | 'hover' | 'type' | 'select' | 'scroll'>,

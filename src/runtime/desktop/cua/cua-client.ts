@@ -9,7 +9,6 @@ const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 
 export interface CuaOptions {
   url: string;
-  /** The name of a sandbox in cua's cloud. */
   containerName?: string | undefined;
   apiKey?: string | undefined;
 }

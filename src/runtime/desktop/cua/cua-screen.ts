@@ -36,7 +36,6 @@ export class CuaScreen {
     return new CuaScreen(client, pixels, size);
   }
 
-  /** Converts a point to the pointer's coordinates, and clamps it to the screen. */
   toPointer({ x, y }: Point): Point {
     const scaled = (value: number, side: keyof Screen): number => {
       const length = this.#pointerSpace[side];

@@ -8,7 +8,6 @@ import type { Guest } from './guest.ts';
 const FRAME_MS = 1000 / 30;
 const RETRY_MS = 500;
 
-/** Returns the size that a baseline JPEG declares. */
 export function jpegSizeOf(bytes: Buffer): Screen | undefined {
   if (bytes[0] !== 0xff || bytes[1] !== 0xd8) return undefined;
   for (let at = 2; at + 9 <= bytes.length && bytes[at] === 0xff; at += 2 + bytes.readUInt16BE(at + 2)) {

@@ -5,7 +5,6 @@ const MAX_REMEMBERED = 10_000;
 /** Decides which names in a desktop's home come from a takeover, by when each was first seen. */
 export class HomePrivacy {
   readonly #privacy: TakeoverPrivacy;
-  /** Whether each name is private. */
   readonly #judged = new Map<string, boolean>();
   #isPersonDownloading = false;
   #needsFullListing = false;

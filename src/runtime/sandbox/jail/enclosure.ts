@@ -52,7 +52,6 @@ export interface Enclosure {
   uploads: SharedFolder;
   /** Where the egress proxy must listen for a jail to reach it. */
   proxySocket: string | undefined;
-  /** Puts a file in the home before the program starts. */
   addFile(path: string, content: string): Promise<void>;
   start(program: string, args: string[]): Promise<EnclosedProcess>;
 }

@@ -22,7 +22,6 @@ export interface JailContents {
   binds: Bind[];
   /** The size of the jail's /tmp: 1 GB by default. */
   tmpBytes?: number;
-  /** More of bubblewrap's own arguments. */
   extra?: string[];
 }
 

@@ -9,7 +9,6 @@ const CHECK_MS = 2000;
 
 /** Where a computer's use of this machine is measured. */
 export interface Footprint {
-  /** The root of the computer's process tree. */
   pid: number;
   /** The in-memory mounts of the computer's jail. It is empty if there is no jail. */
   mounts: string[];
@@ -36,10 +35,7 @@ export class LimitWatch {
     this.#logger = logger;
   }
 
-  /**
-   * Calls back at every check that finds a limit exceeded, with a phrase for it. Returns a function that stops
-   * watching.
-   */
+  /** Calls back, with a phrase for the limit, at every check that finds one exceeded. Returns a function to stop. */
   watch(footprint: Footprint, onExcess: Watched['onExcess']): () => void {
     const watched = { footprint, cpu: new CpuWindow(), onExcess };
     this.#watched.add(watched);
