@@ -2,10 +2,8 @@ import { join } from 'node:path';
 import { type Clock, systemClock } from '../base/clock.ts';
 import { type Logger, silentLogger } from '../base/logger.ts';
 import { Mutex } from '../base/mutex.ts';
-import type { Sealer } from '../guard/sealer.ts';
 import type { LedgerReport, WalletView } from '../protocol/money.ts';
 import type { Usage } from '../protocol/usage.ts';
-import type { Database } from '../store/database.ts';
 import type { Exclusive } from '../store/locks.ts';
 import type { Billing, Listing } from './billing.ts';
 import { type ChainSettings, usesRealMoney } from './chain-settings.ts';
@@ -21,12 +19,9 @@ import { checkListing } from './offers.ts';
 import { countFees, readUsage } from './usage.ts';
 import { createWallets, type Wallets } from './wallets.ts';
 
-export interface CommerceOptions {
-  db: Database;
-  sealer: Sealer;
+export interface CommerceOptions extends Pick<CommerceContext, 'db' | 'sealer' | 'minuteMs'> {
   /** The local chains keep their history here. */
   dataDir: string;
-  minuteMs: number;
   chains: ChainSettings;
   /** A lock across server nodes. A single process needs none. */
   exclusive?: Exclusive | undefined;

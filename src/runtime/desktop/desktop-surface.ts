@@ -13,7 +13,6 @@ import { POINTING_HANDLERS } from './actions/pointing.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
 import { awaitLoad, WINDOW_HANDLERS } from './actions/windows.ts';
 import { DirectDesktop } from './direct-desktop.ts';
-import type { Camera } from './link/camera.ts';
 import type { Home } from './link/home.ts';
 
 /** An action waits this long for the home folder to be saved. A large file goes on being copied afterwards. */
@@ -25,12 +24,12 @@ const ACTIVATION_MS = 400;
 
 const HANDLERS: DesktopHandlers = { ...WINDOW_HANDLERS, ...POINTING_HANDLERS, ...TYPING_HANDLERS };
 
-export function createDesktopSurface(context: DesktopContext, camera: Camera, home: Home): Surface {
+export function createDesktopSurface(context: DesktopContext, screenshot: Surface['screenshot'], home: Home): Surface {
   const direct = new DirectDesktop(context);
   return {
     direct,
     observe: (query, signal) => context.observer.observe(query, signal),
-    screenshot: (signal) => camera.screenshot(signal),
+    screenshot,
     async perform(action, run) {
       const act: ActionContext = { ...context, run };
       const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);

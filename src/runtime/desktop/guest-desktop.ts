@@ -12,7 +12,7 @@ import { removeFolder } from '../sandbox/jail/scratch.ts';
 import { watchHeartbeat } from '../sandbox/limits/heartbeat.ts';
 import { DesktopObserver } from './desktop-observer.ts';
 import { createDesktopSurface } from './desktop-surface.ts';
-import { Camera } from './link/camera.ts';
+import { createCamera } from './link/camera.ts';
 import { Guest } from './link/guest.ts';
 import { Home } from './link/home.ts';
 import { runTunnel } from './link/tunnel.ts';
@@ -81,10 +81,10 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
 
     const scrub = (text: string): string => vault.scrub(text);
     const observer = new DesktopObserver(guest, screen, scrub);
-    const camera = new Camera(guest, screen);
+    const camera = createCamera(guest, screen);
     guest.lost.then(() => camera.frames.close());
     return {
-      surface: createDesktopSurface({ guest, observer, egress, screen, vault, scrub }, camera, home),
+      surface: createDesktopSurface({ guest, observer, egress, screen, vault, scrub }, camera.screenshot, home),
       screen,
       files: home.files,
       onFrame: (listener) => camera.frames.listen(listener),

@@ -17,7 +17,7 @@ import type { HelpRequests } from './help-request.ts';
 import type { ActionRun, Surface } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
-interface DriverParts {
+export interface DriverParts {
   surface: Surface;
   files: Files;
   vault: SecretVault;

@@ -13,7 +13,7 @@ import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts'
 import type { CdpBridge } from '../browser/bridge/bridge.ts';
 import type { GateAccess } from './access.ts';
 import { ActionLog } from './action-log.ts';
-import { Drivers, runUnlessAborted } from './drivers.ts';
+import { type DriverParts, Drivers, runUnlessAborted } from './drivers.ts';
 import { Gate, type GateRequest, heldBy, lostControl, staleFence } from './gate.ts';
 import { HelpRequests } from './help-request.ts';
 import { queueForLease } from './lease.ts';
@@ -39,6 +39,7 @@ export class GatedControl implements Control {
   readonly #privacy: TakeoverPrivacy;
   readonly #help: HelpRequests;
   readonly #log: ActionLog;
+  readonly #driverParts: DriverParts;
   readonly #drivers: Drivers;
   readonly #ended = new AbortController();
   /** Aborts when a person takes over, so that no running observation or screenshot sees what the person does. */
@@ -53,7 +54,7 @@ export class GatedControl implements Control {
     this.#gate = new Gate(parts.clock, (from, to) => this.#onHandover(from, to));
     this.#help = new HelpRequests(this.#gate, () => this.#announce());
     this.#log = new ActionLog(parts.vault, this.#privacy, parts.emit);
-    this.#drivers = new Drivers({
+    this.#driverParts = {
       ...parts,
       gate: this.#gate,
       privacy: this.#privacy,
@@ -62,7 +63,8 @@ export class GatedControl implements Control {
       mutex: this.#mutex,
       ended: this.#ended.signal,
       handover: () => this.#handover,
-    });
+    };
+    this.#drivers = new Drivers(this.#driverParts);
   }
 
   state(): ControlState {
@@ -146,9 +148,7 @@ export class GatedControl implements Control {
   openRawInput(person: Actor, fence: number): RawInputChannel {
     const grant = this.#gate.renew(person, fence);
     if (!grant) throw staleFence();
-    const { surface, vault } = this.#parts;
-    const handover = (): Promise<unknown> => this.#handover;
-    return openRawInput(grant, { gate: this.#gate, direct: surface.direct, log: this.#log, vault, handover });
+    return openRawInput(grant, this.#driverParts);
   }
 
   renew(person: Actor, fence: number): boolean {

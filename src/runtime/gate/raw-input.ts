@@ -1,22 +1,12 @@
-import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { RawInputChannel } from '../../ports/control.ts';
 import { PERSON_SUMMARY } from '../../protocol/action-definition.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { RawInput } from '../../protocol/input.ts';
-import type { ActionLog } from './action-log.ts';
-import type { Gate, Grant } from './gate.ts';
-import type { DirectSurface } from './surface.ts';
-
-interface RawInputParts {
-  gate: Gate;
-  direct: DirectSurface;
-  log: ActionLog;
-  vault: SecretVault;
-  handover(): Promise<unknown>;
-}
+import type { DriverParts } from './drivers.ts';
+import type { Grant } from './gate.ts';
 
 /** Opens a channel for a person's mouse and keyboard. Raw input does not wait behind that person's slow actions. */
-export function openRawInput(grant: Grant, { gate, direct, log, vault, handover }: RawInputParts): RawInputChannel {
+export function openRawInput(grant: Grant, { gate, surface, log, vault, handover }: DriverParts): RawInputChannel {
   const { actor, fence, signal } = grant;
   const mayInput = async (): Promise<void> => {
     await handover();
@@ -27,16 +17,16 @@ export function openRawInput(grant: Grant, { gate, direct, log, vault, handover 
     lost: signal,
     async send(given) {
       const input = parseInput(RawInput, given);
-      await direct.send(input, mayInput);
+      await surface.direct.send(input, mayInput);
       log.recordPersonInput(actor, personSummaryOf(input));
     },
     async copy(cut) {
-      const text = await direct.copy(cut, mayInput);
+      const text = await surface.direct.copy(cut, mayInput);
       signal.throwIfAborted();
       return vault.scrub(text);
     },
     async *views() {
-      for await (const view of direct.views(signal)) {
+      for await (const view of surface.direct.views(signal)) {
         if (signal.aborted) return;
         yield vault.scrubDeep(view);
       }

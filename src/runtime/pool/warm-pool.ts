@@ -1,18 +1,14 @@
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { anySignal, within } from '../../base/waiting.ts';
 import { shuttingDown } from './capacity.ts';
+import type { UnusedComputer } from './computer-source.ts';
 
 /** A refill waits this long, so that it does not compete with the first page of the session that caused it. */
 const REFILL_DELAY_MS = 750;
 const MAX_RETRY_DELAY_MS = 60_000;
 
-export interface Warmable {
-  exited: Promise<unknown>;
-  close(): Promise<void>;
-}
-
 /** Keeps items started ahead of need. An item that was taken never returns to the pool. */
-export class WarmPool<Item extends Warmable> {
+export class WarmPool<Item extends Pick<UnusedComputer, 'exited' | 'close'>> {
   readonly #size: number;
   readonly #start: (signal: AbortSignal) => Promise<Item>;
   readonly #onFailure: (error: unknown) => void;

@@ -1,9 +1,9 @@
 import type { Protocol } from 'devtools-protocol';
 import { hasCode } from '../../../base/errors.ts';
 import { ignoreError } from '../../../base/ignored-errors.ts';
+import type { BrowserContext } from '../actions/act.ts';
 import { type Browser, MAX_TABS } from '../browser.ts';
 import { failure } from '../interruption.ts';
-import type { Transfers } from '../transfers.ts';
 import type { Command, Params } from './command-rules.ts';
 
 const MAX_CONTEXTS = 10;
@@ -14,11 +14,7 @@ const TAKES_CONTEXT = /^(Target\.createTarget|Browser\.(grantPermissions|resetPe
 /** Either the parameters to forward, or an answer that we give instead of the browser. */
 export type Confined = { params: Params } | { result: object };
 
-export interface Scope {
-  browser: Browser;
-  transfers: Transfers;
-  signal: AbortSignal;
-}
+type Scope = { signal: AbortSignal } & Pick<BrowserContext, 'browser' | 'transfers'>;
 
 /**
  * Whether a client may see a target. A remote browser also holds other sessions' pages, and a local one has a default

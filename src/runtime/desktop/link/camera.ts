@@ -20,28 +20,15 @@ export function jpegSizeOf(bytes: Buffer): Screen | undefined {
 }
 
 /** Supplies pictures of a desktop. The guest encodes a frame only on request, and only if something was drawn. */
-export class Camera {
-  readonly #guest: Guest;
-  readonly #screen: Screen;
-  readonly frames = new FrameBroadcast((publish, signal) => this.#capture(publish, signal));
-
-  constructor(guest: Guest, screen: Screen) {
-    this.#guest = guest;
-    this.#screen = screen;
-  }
-
-  async screenshot(signal: AbortSignal): Promise<Picture> {
-    return this.#pictureOf((await this.#guest.ask('frame', {}, { signal })).body);
-  }
-
-  async #capture(publish: (picture: Picture) => void, signal: AbortSignal): Promise<void> {
+export function createCamera(guest: Guest, { width, height }: Screen) {
+  async function capture(publish: (picture: Picture) => void, signal: AbortSignal): Promise<void> {
     let after: number | undefined;
     let dueAt = 0;
     while (!signal.aborted) {
       try {
-        const { value, body } = await this.#guest.ask('frame', { after }, { signal });
+        const { value, body } = await guest.ask('frame', { after }, { signal });
         after = value;
-        if (body.length > 0) publish(this.#pictureOf(body));
+        if (body.length > 0) publish(pictureOf(body));
         // The rate is averaged over two frames, so a change after a pause is sent without delay.
         dueAt = Math.max(dueAt + FRAME_MS, performance.now());
         await sleepOrAbort(dueAt - performance.now(), signal);
@@ -52,10 +39,14 @@ export class Camera {
     }
   }
 
-  #pictureOf(bytes: Buffer): Picture {
-    const { width, height } = this.#screen;
+  function pictureOf(bytes: Buffer): Picture {
     const size = jpegSizeOf(bytes);
     if (size?.width !== width || size.height !== height) throw failure('The desktop sent no picture of its screen.');
     return { mediaType: 'image/jpeg', bytes, width, height };
   }
+
+  return {
+    frames: new FrameBroadcast(capture),
+    screenshot: async (signal: AbortSignal) => pictureOf((await guest.ask('frame', {}, { signal })).body),
+  };
 }
