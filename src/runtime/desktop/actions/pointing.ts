@@ -1,5 +1,5 @@
 import { clip } from '../../../base/text.ts';
-import { type ActionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
+import { type Action, type ActionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
 import { isSameElement } from '../../browser/observation/refs.ts';
 import { shownName } from '../../browser/observation/rows.ts';
@@ -82,10 +82,7 @@ async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
   return { point: { x: Math.floor(box.x + box.width / 2), y: Math.floor(box.y + box.height / 2) }, control, durable };
 }
 
-export async function aimAction(
-  act: ActionContext,
-  action: ActionOf<'click' | 'hover' | 'type' | 'select' | 'scroll'>,
-): Promise<Aim> {
+export async function aimAction(act: ActionContext, action: Action & Pointer): Promise<Aim> {
   const aimed = await aim(act, action);
   const { ref: _ref, ...rest } = act.run.durable as typeof action;
   act.run.durable = { ...rest, ...aimed.durable };
