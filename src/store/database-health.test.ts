@@ -13,7 +13,7 @@ test('a long pause between two heartbeats, as in a sleeping laptop, is no outage
   const { clock, contact } = newContact();
   await contact.beat(answered);
   clock.time += 3_600_000;
-  expect(contact).toMatchObject({ isLost: false, mayJudgeOthers: true });
+  expect(contact).toMatchObject({ isLost: false, canDeclareNodesDead: true });
 });
 
 test.each([
@@ -27,7 +27,7 @@ test.each([
     expect(contact.isLost).toBe(isLost);
   }
   await contact.beat(answered);
-  expect(contact).toMatchObject({ isLost: false, mayJudgeOthers: false });
+  expect(contact).toMatchObject({ isLost: false, canDeclareNodesDead: false });
   clock.time += 10_000;
   expect(contact.canDeclareNodesDead).toBe(true);
 });
