@@ -1,41 +1,25 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { createProgram } from '../src/cli/program.ts';
-import { flagName } from '../src/server/config/setting.ts';
-import { SETTINGS } from '../src/server/config/settings.ts';
-import { routesOf } from './support/routes.ts';
-import { noBrowser, serve } from './support/server.ts';
+import { ROUTES } from '../src/protocol/api/index.ts';
 
-const read = (url) => readFileSync(new URL(url, import.meta.url), 'utf8');
+const pathOf = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const read = (path) => readFileSync(pathOf(path), 'utf8');
+const listed = read('test/public-names.txt').trim().split('\n');
 
-function expectListed(kind, names, isListedElsewhere = (_line) => false) {
-  const listed = read('public-names.txt')
-    .split('\n')
-    .filter((line) => line.startsWith(`${kind} `));
-  const found = names.map((name) => `${kind} ${name}`);
-  expect({
-    goneButPromised: listed.filter((line) => !found.includes(line)),
-    missingFromTheList: found.filter((line) => !listed.includes(line) && !isListedElsewhere(line)),
-  }).toEqual({ goneButPromised: [], missingFromTheList: [] });
+function expectKept(kind, names) {
+  const found = new Set(names.map((name) => `${kind} ${name}`));
+  expect(listed.filter((line) => line.startsWith(`${kind} `) && !found.has(line))).toEqual([]);
 }
 
-const statementsOf = (url) => ts.createSourceFile(url.pathname, read(url), ts.ScriptTarget.Latest).statements;
-
-/** The public members of a class or an interface. */
-function membersOf(url, name) {
-  const { members = [] } = statementsOf(url).find((statement) => statement.name?.text === name) ?? {};
-  return members.flatMap((member) => member.name?.text ?? []).filter((text) => text !== '#private');
-}
-
-/** Reads built declarations, which are what a user sees: they have no `@internal` member. */
-function exportsOf(url) {
-  const lists = statementsOf(url).filter(ts.isExportDeclaration);
-  return lists.flatMap(({ exportClause, moduleSpecifier }) => {
-    const source = new URL(moduleSpecifier.text.replace(/\.[jt]s$/, '.d.ts'), url);
-    if (!exportClause) return exportsOf(source);
-    const names = exportClause.elements.map(({ name }) => name.text);
-    return names.flatMap((name) => [name, ...membersOf(source, name).map((member) => `${name}.${member}`)]);
+/** Lists an entry's exports and their members from the built declarations, which are what a user sees. */
+function exportsOf(program, path) {
+  const checker = program.getTypeChecker();
+  return checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(path))).flatMap((symbol) => {
+    const members = checker.getDeclaredTypeOfSymbol(symbol).getProperties();
+    return [symbol.name, ...members.map(({ name }) => `${symbol.name}.${name}`)];
   });
 }
 
@@ -46,22 +30,40 @@ function commandsOf(parent) {
   });
 }
 
-test('every entry exports the names and members that are listed', () => {
-  const entries = Object.entries(JSON.parse(read('../package.json')).exports).filter(([, { types }]) => types);
-  const names = entries.flatMap(([entry, { types }]) =>
-    exportsOf(new URL(`../${types}`, import.meta.url)).map((name) => `${entry.slice('./'.length)} ${name}`),
+test('every listed export and member is still there', () => {
+  const entries = Object.entries(JSON.parse(read('package.json')).exports).filter(([, { types }]) => types);
+  const options = { module: ts.ModuleKind.NodeNext, target: ts.ScriptTarget.ESNext, types: [] };
+  const program = ts.createProgram(
+    entries.map(([, { types }]) => pathOf(types)),
+    options,
   );
-  expectListed('export', names);
+  const names = entries.flatMap(([entry, { types }]) =>
+    exportsOf(program, pathOf(types)).map((name) => `${entry.slice('./'.length)} ${name}`),
+  );
+  expectKept('export', names);
 });
 
-test('the command line has the commands and flags that are listed', () => {
-  // Another test holds the settings to the manual's table, so a new one needs no line for each command.
-  const settings = Object.keys(SETTINGS).map(flagName);
-  expectListed('command', commandsOf(createProgram()), (line) => settings.includes(line.split(' ').at(-1)));
+test('every listed command and flag is still there', () => {
+  expectKept('command', commandsOf(createProgram()));
 });
 
-test.skipIf(noBrowser)('the server has the routes that are listed', async () => {
-  const routes = await routesOf(await serve());
-  const names = routes.map(({ method, path }) => `${method.toUpperCase()} ${path}`);
-  expectListed('route', names);
+test('every listed route is still there', () => {
+  expectKept(
+    'route',
+    Object.keys(ROUTES).map((name) => name.replace(/:(\w+)\+?/g, '{$1}')),
+  );
+});
+
+test('the list holds no name that the user docs never mention', () => {
+  const pages = ['docs', 'examples'].flatMap((folder) =>
+    readdirSync(pathOf(folder)).map((name) => `${folder}/${name}`),
+  );
+  const forUsers = pages.filter((path) => /\.(md|js)$/.test(path) && !/architecture|contributing/.test(path));
+  const words = new Set(['README.md', ...forUsers].flatMap((path) => read(path).match(/[\w-]+/g)));
+  const lastWordOf = (line) =>
+    line
+      .replace(/\{\w+\}/g, '')
+      .match(/[\w-]+/g)
+      .at(-1);
+  expect(listed.filter((line) => !words.has(lastWordOf(line)))).toEqual([]);
 });

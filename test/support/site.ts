@@ -60,7 +60,9 @@ export async function audit(page, name) {
     await page.setViewportSize({ width, height: 720 });
     expect(await flawsOf(page), `${name} at ${width} px`).toEqual([]);
     const folder = process.env.SITE_SHOTS;
-    if (folder) await page.screenshot({ path: `${folder}/${name}-${width}.png`, fullPage: true, caret: 'initial' });
+    if (!folder) continue;
+    await page.evaluate(() => scrollTo(0, 0));
+    await page.screenshot({ path: `${folder}/${name}-${width}.png`, fullPage: true, caret: 'initial' });
   }
 }
 

@@ -48,8 +48,8 @@ function Tokens({
   return (
     <details onToggle={tokens.reload}>
       <summary>Tokens and links</summary>
-      <p class="hint">Revoking one also revokes all that were made with it, and cuts off whoever is using them.</p>
       <List loaded={tokens} row={row} empty="There are none." label="Tokens and links" />
+      <p class="hint">Revoking one also revokes all that were made with it, and cuts off whoever is using them.</p>
     </details>
   );
 }
