@@ -73,7 +73,7 @@ describe.skipIf(noBrowser)('the 3D scene', () => {
       info.autoReset = false;
       info.reset();
       stage.viewer.step(0.02);
-      return { uploads, ...info.render, size: stage.stations[0].monitor.size.toArray() };
+      return { uploads, ...info.render, size: stage.stations[0].desk.monitor.size.toArray() };
     });
     expect(cost.uploads).toBe(1);
     expect(cost.calls).toBeLessThan(60);

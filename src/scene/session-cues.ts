@@ -57,7 +57,7 @@ export class SessionCues {
   /** Notes an earlier event and acts out nothing: a late viewer is not shown the whole session again. */
   recall(event: SessionEvent): void {
     const actor = (event.kind === 'action' && event.actor) || (event.kind === 'control' && event.holder) || undefined;
-    if (actor && actor.kind !== 'person') this.#isMine = this.#isMe(actor);
+    if (actor && actor.kind !== 'person') this.#isMine = (this.#options.memberId ?? actor.id) === actor.id;
     if (event.kind === 'log' && event.topic !== 'notice') this.#isWorking = event.topic !== 'result';
     if (event.kind === 'lifecycle' && event.endReason) this.#setHolder(null, undefined);
     if (event.kind === 'control') this.#setHolder(event.holder, event.needsHuman?.reason);
@@ -75,11 +75,6 @@ export class SessionCues {
     else this.#holder = this.#isMine ? 'self' : 'other';
     if (holder?.kind !== 'person') this.#isWorking = holder?.kind === 'agent';
     this.#helpRequest = this.#isMine && this.#holder !== 'person' ? helpRequest : undefined;
-  }
-
-  #isMe({ kind, id }: Actor): boolean {
-    const { memberId } = this.#options;
-    return kind !== 'person' && (memberId === undefined || id === memberId);
   }
 
   /** The log does not say when a model starts, but a working brain asks it as soon as a step is done. */

@@ -178,13 +178,12 @@ export class AgentComputer {
 
   /** Counts its own payments, so the cap holds whatever the server asks for. */
   async #payAsDue(session: SessionHandle, connection: Connection, minutes: number): Promise<void> {
-    let left = minutes;
-    if (left <= 0) return;
+    if (minutes <= 0) return;
     for await (const event of session.events()) {
       if (event.kind !== 'payment' || event.state !== 'due') continue;
       const input = { id: session.id, n: String(event.minute), fetch: this.#options.payingFetch };
       await connection.call('POST /api/sessions/:id/minutes/:n', input);
-      if (--left === 0) return;
+      if (--minutes === 0) return;
     }
   }
 }

@@ -29,7 +29,6 @@ export async function* followStream<Name extends keyof StreamMessages>(
   name: Name,
   { after = 0, frames = true, fps, tether, signal, onReconnect }: StreamOptions & { fps?: number },
 ): AsyncIterable<StreamMessages[Name]> {
-  let cursor = after;
   for (let failures = 1; ; failures++) {
     let failure: unknown;
     const hangUp = new AbortController();
@@ -38,7 +37,7 @@ export async function* followStream<Name extends keyof StreamMessages>(
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
-      const request = { query: { after: cursor, frames, fps, tether }, signal: hangUp.signal, attempts: 1 };
+      const request = { query: { after, frames, fps, tether }, signal: hangUp.signal, attempts: 1 };
       const { status, body } = await connection.read<keyof StreamMessages, Response>(name, leaveUnread, request);
       if (status === 204 || !body) return;
       for await (const { event, data } of readServerSentEvents(body, hangUp.signal)) {
@@ -49,7 +48,7 @@ export async function* followStream<Name extends keyof StreamMessages>(
         silence = setTimeout(abort, SILENCE_MS);
         if (message.event !== 'event') continue;
         if ('endReason' in message.data) return;
-        cursor = message.data.seq;
+        after = message.data.seq;
       }
       throw new ApiError({ code: 'unreachable', message: `The stream from ${connection.url} keeps closing.` });
     } catch (error) {

@@ -19,9 +19,9 @@ export interface Problem {
   message: string;
 }
 
-export function problemOf(error: unknown): Problem {
+export function problemOf(error: unknown, otherCode = 'internal'): Problem {
   if (error instanceof ApiError) return { code: error.code, message: error.message };
-  return { code: 'internal', message: messageOf(error) };
+  return { code: otherCode, message: messageOf(error) };
 }
 
 /** Says whether the server gave an answer that asking again would not change. */

@@ -75,7 +75,6 @@ export class SessionView extends Emitter<ViewEvents> {
   #video: VideoTransport | undefined;
   #refresh: 'idle' | 'running' | 'stale' = 'idle';
   #isLogOver = false;
-  #lastSeq = 0;
   #isOverViewerLimit = false;
   #openedAt: number | undefined;
   #clockOffset = 0;
@@ -154,7 +153,6 @@ export class SessionView extends Emitter<ViewEvents> {
       if (this.state.isReconnecting) this.#update({ isReconnecting: false });
     }
     if (event !== 'event') return;
-    this.#lastSeq = data.seq;
     if (this.events.push(data) > MAX_EVENTS) this.events.shift();
     this.emit('event', data, data.ts < (this.#openedAt ?? 0));
     const isResult = data.kind === 'log' && ['instruction', 'result'].includes(data.topic);
@@ -214,7 +212,7 @@ export class SessionView extends Emitter<ViewEvents> {
     };
     while (!signal.aborted) {
       try {
-        const options = { after: this.#lastSeq, frames: fps > 0, fps: fps || undefined, signal, onReconnect };
+        const options = { after: this.events.at(-1)?.seq, frames: fps > 0, fps: fps || undefined, signal, onReconnect };
         for await (const message of followStream(this.api.connection, 'GET /api/sessions/:id/stream', options)) {
           if (signal.aborted) return;
           this.#onMessage(message);

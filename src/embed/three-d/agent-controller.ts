@@ -62,7 +62,7 @@ export class AgentController {
     const { signal } = this.#leaving;
     if (view) member.onClose(animateSession(view, this.bus, config.isMember ? config.agentId : undefined));
     this.#loadBody(config, member, signal)
-      .catch((error) => signal.aborted || onProblem(toModelProblem(error)))
+      .catch((error) => signal.aborted || onProblem(problemOf(error, 'bad_model')))
       .then(() => {
         if (signal.aborted) return;
         if (!view) this.bus.emit('gesture', { name: 'wave' });
@@ -98,11 +98,6 @@ export class AgentController {
     signal.throwIfAborted();
     if (profile?.avatar && !PICTURE.test(profile.avatar)) await member.wear(profile.avatar);
   }
-}
-
-function toModelProblem(error: unknown): Problem {
-  const problem = problemOf(error);
-  return problem.code === 'internal' ? { ...problem, code: 'bad_model' } : problem;
 }
 
 function waitForAgentId(view: SessionView): Promise<string | undefined> {

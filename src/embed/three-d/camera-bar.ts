@@ -36,7 +36,7 @@ export function createCameraBar(stage: Stage, move: (preset: CameraPreset, stati
   }
 
   function update(): void {
-    const hasDesk = stage.stations.some(({ monitor }) => monitor);
+    const hasDesk = stage.stations.some(({ desk }) => desk);
     const isCrowd = stage.stations.length > 1;
     if (hasChanged([hasDesk, isCrowd])) {
       const presets = Object.entries(LABELS).map(([preset, label]) =>

@@ -18,16 +18,16 @@ export class Shot {
 
   compose(preset: CameraPreset, station: Station, stations: readonly Station[]): void {
     const { target } = this;
-    const { monitor, root, kind } = station;
+    const { desk, root, kind } = station;
     const member = station.sitter ?? station.members[0];
     this.fov = 32;
     if (preset === 'wide' && stations.length > 1) {
       this.#all(stations);
-    } else if (preset === 'screen' && monitor) {
-      monitor.pointAt(0.5, 0.5, target).add(root.position);
+    } else if (preset === 'screen' && desk) {
+      desk.monitor.pointAt(0.5, 0.5, target).add(root.position);
       // A wide lens keeps the camera in front of the sitter's face.
       this.fov = 62;
-      this.#from(MONITOR.yaw, 0, monitor.size.x * 1.07, monitor.size.y * 1.1);
+      this.#from(MONITOR.yaw, 0, desk.monitor.size.x * 1.07, desk.monitor.size.y * 1.1);
     } else if (preset === 'face' && member) {
       const isSeated = member === station.sitter;
       const { root: body, skeleton } = member.avatar;

@@ -96,7 +96,7 @@ export class Stage {
    * @internal
    */
   picturePointAt(station: Station, clientX: number, clientY: number): { x: number; y: number } | undefined {
-    const screen = station.monitor?.screen;
+    const screen = station.desk?.monitor.screen;
     if (!screen) return undefined;
     const { left, top, width, height } = this.viewer.renderer.domElement.getBoundingClientRect();
     const aim = new Vector2(((clientX - left) / width) * 2 - 1, 1 - ((clientY - top) / height) * 2);
@@ -116,7 +116,10 @@ export class Stage {
 
   /** Maps a point of a station's picture into the window, which reverses `picturePointAt`. @internal */
   clientPointOf(station: Station, x: number, y: number): { x: number; y: number } | undefined {
-    const point = station.monitor?.pointAt(x, y, this.#point).add(station.root.position).project(this.viewer.camera);
+    const point = station.desk?.monitor
+      .pointAt(x, y, this.#point)
+      .add(station.root.position)
+      .project(this.viewer.camera);
     const { left, top, width, height } = this.viewer.renderer.domElement.getBoundingClientRect();
     return point && { x: left + ((point.x + 1) / 2) * width, y: top + ((1 - point.y) / 2) * height };
   }

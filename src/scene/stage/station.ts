@@ -3,7 +3,7 @@ import type { AgentBus } from '../bus.ts';
 import { disposeTree } from '../viewer/disposal.ts';
 import type { Viewer } from '../viewer/viewer.ts';
 import { FLOOR } from '../workstation/layout.ts';
-import type { Monitor, ScreenSource } from '../workstation/monitor.ts';
+import type { ScreenSource } from '../workstation/monitor.ts';
 import { floorShape } from '../workstation/office.ts';
 import { Workstation } from '../workstation/workstation.ts';
 import { Member } from './member.ts';
@@ -57,17 +57,12 @@ export class Station {
     this.root.add(this.desk.root);
   }
 
-  /** @internal */
-  get monitor(): Monitor | undefined {
-    return this.desk?.monitor;
-  }
-
   get sitter(): Member | undefined {
     return this.members.find(({ avatar }) => avatar === this.#seating?.sitter);
   }
 
   showScreen(source: ScreenSource | undefined): void {
-    this.monitor?.show(source, () => this.#viewer.invalidate());
+    this.desk?.monitor.show(source, () => this.#viewer.invalidate());
   }
 
   /** Adds an agent, who acts out what is said on `bus`. */
@@ -77,7 +72,7 @@ export class Station {
     const member = new Member(this.#viewer, this.#host, bus, this.desk);
     member.onClose(
       bus.on('look-at', ({ payload: { target }, sourceSkill }) => {
-        if (sourceSkill === 'click' && typeof target === 'object') this.monitor?.ripple(target.x, target.y);
+        if (sourceSkill === 'click' && typeof target === 'object') this.desk?.monitor.ripple(target.x, target.y);
       }),
     );
     const routes = this.#seating?.routes ?? [];
@@ -114,14 +109,14 @@ export class Station {
     for (const member of this.members) isMoving = member.update(seconds, isStill) || isMoving;
     // The chair must not trail its sitter by a frame.
     this.#seating?.update(0);
-    this.monitor?.update(isStill ? Number.POSITIVE_INFINITY : seconds);
+    this.desk?.monitor.update(isStill ? Number.POSITIVE_INFINITY : seconds);
     return isMoving;
   }
 
   /** @internal */
   close(): void {
     for (const member of this.members.splice(0)) member.close();
-    this.monitor?.close();
+    this.desk?.monitor.close();
     disposeTree(this.root);
   }
 }

@@ -12,7 +12,7 @@ import { describePrice } from '../ui/marks.tsx';
 import { Await, Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { EmbedCode } from './embed-code.tsx';
-import { mcpSnippet, sdkInstall, sdkSnippet } from './snippets.ts';
+import { mcpSnippet, sdkSnippet } from './snippets.ts';
 
 const PROMISES = {
   Isolated:
@@ -71,7 +71,7 @@ function Snippets({ agent }: { agent: AgentListing }): VNode {
         hint="One file with no dependencies. Save the program as hire.mjs, and run it with Node."
         aside={docsOf('SDK')}
       >
-        <Copyable label="Command that fetches the SDK" text={sdkInstall()} />
+        <Copyable label="Command that fetches the SDK" text={`curl -o agent-computer.mjs ${location.origin}/sdk.js`} />
         <Copyable
           label="SDK program"
           text={sdkSnippet(apiKey, server.demo ? 'demo' : agent.hasModel ? 'task' : 'none')}

@@ -18,8 +18,6 @@ export function frameSnippet(sessionId: string, token?: string): string {
   return `<iframe src="${linkWith(`/embed/${sessionId}`, token)}" title="An agent at work" width="960" height="540" allow="fullscreen"></iframe>`;
 }
 
-export const sdkInstall = (): string => `curl -o agent-computer.mjs ${location.origin}/sdk.js`;
-
 export function sdkSnippet(apiKey: string, job: 'task' | 'demo' | 'none'): string {
   const request = {
     task: "{ task: 'Say what this page is for', startUrl: 'https://example.com' }",
