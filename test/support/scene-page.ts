@@ -139,6 +139,6 @@ export function monitorColour(page, x, y, station = 0) {
 export function postureAfter(page, seconds) {
   return page.evaluate((seconds) => {
     run(seconds);
-    return agent().stage.stations[0].members[0].avatar.posture;
+    return agent().stage.stations[0].members[0].avatar.behaviour.posture;
   }, seconds);
 }

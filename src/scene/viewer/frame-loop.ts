@@ -16,14 +16,14 @@ export class FrameLoop {
     this.#draw = draw;
     this.#watcher = new IntersectionObserver((entries) => {
       this.#isSeen = entries.at(-1)?.isIntersecting ?? false;
-      this.#schedule();
+      this.schedule();
     });
     this.#watcher.observe(canvas);
   }
 
   want(): void {
     this.#isWanted = true;
-    this.#schedule();
+    this.schedule();
   }
 
   close(): void {
@@ -36,7 +36,8 @@ export class FrameLoop {
     return this.#isWanted && this.#isSeen && !this.paused;
   }
 
-  #schedule(): void {
+  /** Asks for an animation frame if one is wanted. Call it after changing `paused`. */
+  schedule(): void {
     if (this.#request === 0 && this.#shouldRun) this.#request = requestAnimationFrame(this.#tick);
   }
 
@@ -48,6 +49,6 @@ export class FrameLoop {
       this.#isWanted = false;
       this.#draw(seconds);
     }
-    this.#schedule();
+    this.schedule();
   };
 }

@@ -102,7 +102,7 @@ export class Viewer {
 
   set paused(paused: boolean) {
     this.#loop.paused = paused;
-    this.invalidate();
+    this.#loop.schedule();
   }
 
   /** Asks for a frame, after a change to the scene. */
