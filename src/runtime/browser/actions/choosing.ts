@@ -33,7 +33,7 @@ export function shortenRefused({ scrub }: BrowserContext, run: ActionRun): void 
   run.durable = { ...run.durable, values };
 }
 
-export async function select(act: ActionContext, action: ActionOf<'select'>): Promise<void> {
+async function select(act: ActionContext, action: ActionOf<'select'>): Promise<void> {
   const subject = await locateAndRecord(act, action);
   const field = await askAbout(act, subject, subject.document.call('fieldAt', subject.id));
   if (!field) throw obstacleError(act, subject, { obstacle: 'gone' });
@@ -75,7 +75,7 @@ async function chooseInWidget(act: ActionContext, subject: Subject, value: strin
   await clickOn(act, { document: option.document, id: option.id, label: `option ${quoted(act, value)}`, pointer: {} });
 }
 
-export async function upload(act: ActionContext, action: ActionOf<'upload'>): Promise<void> {
+async function upload(act: ActionContext, action: ActionOf<'upload'>): Promise<void> {
   const { tab, run } = act;
   const subject = hasPointer(action) ? await locateAndRecord(act, action) : undefined;
   const files: string[] = [];

@@ -26,7 +26,7 @@ const PAST_MIDDLE_PX = 4;
 /** A scroll with no distance keeps a little of the last screen in view. */
 const SCREENFUL = 0.85;
 
-export async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
+async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
   await clickOn(act, await locateAndRecord(act, action, locateUnchecked), action.button, action.count);
 }
 
@@ -78,7 +78,7 @@ async function routeToFrame(act: ActionContext, subject: Subject, point: Point):
   throw failure(`The mouse does not reach ${subject.label} in its frame. Wait, and try again.`);
 }
 
-export async function hover(act: ActionContext, action: ActionOf<'hover'>): Promise<void> {
+async function hover(act: ActionContext, action: ActionOf<'hover'>): Promise<void> {
   const subject = await locateAndRecord(act, action);
   const point = await aimAt(act, subject, { mustBeEnabled: false });
   await askAbout(act, subject, watch(act, subject.document));
@@ -86,7 +86,7 @@ export async function hover(act: ActionContext, action: ActionOf<'hover'>): Prom
   await act.input.move(act.tab, point);
 }
 
-export async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Promise<void> {
+async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Promise<void> {
   const { tab, run } = act;
   const subject = hasPointer(action) ? await locateAndRecord(act, action) : undefined;
   const document = subject?.document ?? (await ask(act, tab.mainDocument()));
@@ -131,7 +131,7 @@ export async function dropOn(
   return isTaken === true;
 }
 
-export async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void> {
+async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void> {
   const { tab, input, run } = act;
   const [from, to] = [await locate(act, action.from), await locate(act, action.to)];
   run.durable = { type: 'drag', from: from.pointer, to: to.pointer };

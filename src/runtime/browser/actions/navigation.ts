@@ -61,16 +61,16 @@ async function runNavigation(act: ActionContext, command: () => Promise<unknown>
   if (problem) throw problem;
 }
 
-export function navigate(act: ActionContext, { url }: { url: string }): Promise<void> {
+function navigate(act: ActionContext, { url }: { url: string }): Promise<void> {
   const address = parseWebAddress(url, act.tab.url);
   return runNavigation(act, () => act.tab.session.send('Page.navigate', { url: address }));
 }
 
-export function reload(act: ActionContext): Promise<void> {
+function reload(act: ActionContext): Promise<void> {
   return runNavigation(act, () => act.tab.session.send('Page.reload'));
 }
 
-export async function goThroughHistory(act: ActionContext, { type }: ActionOf<'back' | 'forward'>): Promise<void> {
+async function goThroughHistory(act: ActionContext, { type }: ActionOf<'back' | 'forward'>): Promise<void> {
   const { session } = act.tab;
   const { currentIndex, entries } = await act.tab.whenActive(
     () => session.send('Page.getNavigationHistory'),
@@ -82,7 +82,7 @@ export async function goThroughHistory(act: ActionContext, { type }: ActionOf<'b
 }
 
 /** Returns the new tab if the action opened one, so that the caller can wait for its page. */
-export async function changeTab(act: ActionContext, { op, id, url }: ActionOf<'tab'>): Promise<Tab | undefined> {
+async function changeTab(act: ActionContext, { op, id, url }: ActionOf<'tab'>): Promise<Tab | undefined> {
   const { browser, run } = act;
   await run.mayInput();
   if (op === 'new') {
@@ -100,7 +100,7 @@ export async function changeTab(act: ActionContext, { op, id, url }: ActionOf<'t
   return undefined;
 }
 
-export async function answerDialog(act: ActionContext, { accept, text }: ActionOf<'dialog'>): Promise<void> {
+async function answerDialog(act: ActionContext, { accept, text }: ActionOf<'dialog'>): Promise<void> {
   const { tab, run, browser } = act;
   const { dialog } = tab;
   if (!dialog)
@@ -119,7 +119,7 @@ export async function answerDialog(act: ActionContext, { accept, text }: ActionO
   if (document) act.watched.add(document);
 }
 
-export async function wait(act: ActionContext, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
+async function wait(act: ActionContext, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
   const { browser, run, scrub } = act;
   const hasDialog = (): boolean => browser.current()?.dialog !== undefined;
   if (text === undefined) {

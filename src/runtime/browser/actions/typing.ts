@@ -87,7 +87,7 @@ export function withholdIfMeantAsPassword(
     run.durable = { ...(run.durable as ActionOf<'type'>), text: PASSWORD_PLACEHOLDER };
 }
 
-export async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void> {
+async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void> {
   if (!hasPointer(action)) return typeAtFocus(act, action.text);
   const subject = await locateAndRecord(act, action);
   const { document } = subject;
@@ -256,7 +256,7 @@ function cutShort(cause: Interruption['by']): AgentComputerError {
   return Object.assign(failure(`Only part of the text was typed. ${message}`), { code });
 }
 
-export async function press(act: ActionContext, { keys: chord }: ActionOf<'press'>): Promise<void> {
+async function press(act: ActionContext, { keys: chord }: ActionOf<'press'>): Promise<void> {
   const keys = parseChord(chord);
   const { document, field } = await readFocus(act);
   const { key, text } = keys.at(-1) as Key;

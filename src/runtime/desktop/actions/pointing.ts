@@ -135,16 +135,16 @@ export function notches(across: number, down: number): InputEvent[] {
   return [...spin(down, 4), ...spin(across, 6)];
 }
 
-export async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
+async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
   const { point } = await aimAction(act, action);
   await sendInput(act, [moveTo(point), ...clicks(BUTTONS[action.button ?? 'left'], action.count)]);
 }
 
-export async function hover(act: ActionContext, action: ActionOf<'hover'>): Promise<void> {
+async function hover(act: ActionContext, action: ActionOf<'hover'>): Promise<void> {
   await sendInput(act, [moveTo((await aimAction(act, action)).point)]);
 }
 
-export async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Promise<void> {
+async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Promise<void> {
   const { screen, observer, run } = act;
   const { dx = 0, dy = action.dx === undefined && !hasPointer(action) ? screen.height * 0.7 : 0 } = action;
   const active = hasPointer(action) ? undefined : (await observer.windows(run.signal)).find(({ active }) => active);
@@ -155,7 +155,7 @@ export async function scroll(act: ActionContext, action: ActionOf<'scroll'>): Pr
   await sendInput(act, [moveTo(point), ...notches(count(dx), count(dy))]);
 }
 
-export async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void> {
+async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void> {
   const from = await aim(act, action.from);
   const to = await aim(act, action.to);
   if (from.control && JSON.stringify((await aim(act, action.from)).point) !== JSON.stringify(from.point)) {
@@ -180,7 +180,7 @@ export async function drag(act: ActionContext, action: ActionOf<'drag'>): Promis
   }
 }
 
-export async function select(act: ActionContext, action: ActionOf<'select'>): Promise<void> {
+async function select(act: ActionContext, action: ActionOf<'select'>): Promise<void> {
   const { guest, observer, scrub, run } = act;
   const { control } = await aimAction(act, action);
   if (!control?.choices.length) throw failure('That has no list of options. Click it, and then click an option.');

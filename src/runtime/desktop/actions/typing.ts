@@ -40,7 +40,7 @@ export async function typeText(
   await guest.ask('input', { events: chord('Enter') });
 }
 
-export async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void> {
+async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void> {
   const { guest, observer, vault, run } = act;
   const withhold = (): void => {
     if (!vault.isOnlySecrets(action.text.trim()))

@@ -27,7 +27,7 @@ const PROGRAMS: Record<App, RegExp> = {
 };
 const BROWSER_KEYS = { back: 'Alt+ArrowLeft', forward: 'Alt+ArrowRight', reload: 'F5' };
 
-export async function launch(act: ActionContext, app: App): Promise<void> {
+async function launch(act: ActionContext, app: App): Promise<void> {
   const { guest, observer, run } = act;
   const before = new Set((await observer.windows(run.signal)).map(({ id }) => id));
   await run.mayInput();
@@ -55,7 +55,7 @@ async function activate({ guest, run }: ActionContext, { id, active }: GuestWind
   await guest.ask('activate', { id });
 }
 
-export async function changeWindow(act: ActionContext, { op, id, url }: ActionOf<'tab'>): Promise<void> {
+async function changeWindow(act: ActionContext, { op, id, url }: ActionOf<'tab'>): Promise<void> {
   const { guest, observer, run } = act;
   if (op === 'new') {
     const address = url && parseWebAddress(url, '');
@@ -90,7 +90,7 @@ async function focusBrowser(act: ActionContext): Promise<GuestWindow | undefined
   return window;
 }
 
-export async function navigate(act: ActionContext, given: string): Promise<void> {
+async function navigate(act: ActionContext, given: string): Promise<void> {
   const { guest, observer, egress, run } = act;
   // The address is checked first, so that a bad one does not start a browser.
   parseWebAddress(given, 'http://relative.invalid');
@@ -118,10 +118,7 @@ async function awaitAddressBar(act: ActionContext, start: string): Promise<void>
   if (!isReady) throw failure("The browser's address bar did not take the address. Close any dialog that is open.");
 }
 
-export async function goThroughHistory(
-  act: ActionContext,
-  { type }: ActionOf<keyof typeof BROWSER_KEYS>,
-): Promise<void> {
+async function goThroughHistory(act: ActionContext, { type }: ActionOf<keyof typeof BROWSER_KEYS>): Promise<void> {
   if (!(await focusBrowser(act))) throw failure('No browser window is open. Use navigate.');
   const before = await act.observer.read(act.run.signal);
   const name = type === 'back' ? 'Back' : 'Forward';
@@ -158,7 +155,7 @@ export async function awaitLoad(act: ActionContext): Promise<void> {
   });
 }
 
-export async function wait(act: ActionContext, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
+async function wait(act: ActionContext, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
   const { observer, scrub, run } = act;
   if (text === undefined) return systemClock.sleep(ms, run.signal);
   const hasAppeared = await poll(act, ms, async () => {
