@@ -27,6 +27,9 @@ const CREDENTIAL_NAME = new RegExp(
     'pin|pw|pwd|pass|psk|sig|hmac|csrf|xsrf|wpnonce|cvc|cvv|samlresponse|samlart)$',
 );
 const PAGE_CURSOR_NAME = /(?:page|next|continuation|pagination)token$/;
+/** Help desks and trackers use these names for a record's number, such as `4711` or `PROJ-12`, which is no secret. */
+const RECORD_NAME = /^(?:key|sid|session|ticket)$/;
+const RECORD_NUMBER = /^(?:\d{1,5}|[A-Z]{2,10}-\d{1,7})$/;
 
 /**
  * Replaces the user, the password and each credential parameter of every address in a text with `REDACTED`.
@@ -80,7 +83,10 @@ function credentialAt(text: string, start: number, name: string, nesting: number
   const plainName = decoded(name)
     .toLowerCase()
     .replace(/[^a-z\d]/g, '');
-  if (CREDENTIAL_NAME.test(plainName) && !PAGE_CURSOR_NAME.test(plainName)) return valueAt(text, start, WHOLE_VALUE);
+  if (CREDENTIAL_NAME.test(plainName) && !PAGE_CURSOR_NAME.test(plainName)) {
+    const whole = valueAt(text, start, WHOLE_VALUE);
+    return RECORD_NAME.test(plainName) && RECORD_NUMBER.test(whole) ? '' : whole;
+  }
   const value = valueAt(text, start, ORDINARY_VALUE);
   if (nesting === 0 || decoded(value) === value) return '';
   // A value may be a bare query, such as `token%3Dabc`, whose first name has no separator before it.
