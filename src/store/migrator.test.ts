@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
 import { engines, newDatabase } from '../../test/support/databases.ts';
 import { isUniqueViolation } from './database.ts';
-import { migrateDown, migrateUp, migrationStatus } from './migrator.ts';
+import { migrateDown, migrateUp, migrateWithin, migrationStatus } from './migrator.ts';
 
 async function tableNames(db) {
   const tables = await db.introspection.getTables();
@@ -29,6 +29,16 @@ describe.each(engines)('the store on %s', (engine) => {
     const db = await newDatabase(engine);
     await sql`insert into kysely_migration values ('9999-future', '2999-01-01T00:00:00.000Z')`.execute(db);
     await expect(migrateUp(db)).rejects.toThrow(/written by a newer version/);
+  });
+
+  test('an upgrade waits until no server of the last version uses the database', async () => {
+    const db = await newDatabase(engine, { migrated: false });
+    await migrateWithin(db, '0009-nodes');
+    await sql`insert into nodes values ('old', '{}', now())`.execute(db);
+    await expect(migrateUp(db)).rejects.toThrow(/unchanged: A server of version 0.1.0 used this database/);
+
+    await sql`update nodes set heartbeat_at = now() - interval '1 minute'`.execute(db);
+    expect(await migrateUp(db)).toContain('0010-own-facts');
   });
 
   test('both engines answer in the same types', async () => {
