@@ -52,8 +52,3 @@ export function withTimeout(ms: number, ...signals: (AbortSignal | undefined)[])
   setTimeout(expire, ms).unref();
   return either;
 }
-
-/** For work whose failure is expected and changes nothing, such as a call to a tab that has just closed. */
-export function ignore(): undefined {
-  return undefined;
-}
