@@ -410,6 +410,9 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
     cast.script('Ada', call('observe'), thinking.reply);
     await room.send('@Ada then @Bob');
     await thinking.asked;
+    // Only an event that has been shown is sure to outlive a crash, and the model can be asked sooner than that.
+    const [{ id }] = await sessionsOf(room);
+    for await (const event of computer.getSession(id).events()) if (event.holder?.id === ada) break;
     await server.stop(signal);
     server = await serve([...cast.flags, '--allow-private', office.endpoint], { dataDir: server.dataDir });
     computer = sdkOf(server);
@@ -421,7 +424,7 @@ describe.skipIf(noBrowser || noChains)('rooms', () => {
       [undefined, expect.stringContaining("stopped during Ada's turn"), 'interrupted'],
       ['Bob', 'Done.', 'succeeded'],
     ]);
-    const [{ id, endReason }] = await sessionsOf(room);
+    const [{ endReason }] = await sessionsOf(room);
     expect(endReason).toBe(signal === 'SIGKILL' ? 'node_lost' : 'shutdown');
     expect(await computer.getSession(id).receipt()).toMatchObject({
       files: [{ name: 'kept.txt' }],
