@@ -52,7 +52,9 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
 
   describe.each(['the page', 'a frame of another site'])('in %s', (where) => {
     test.each(Object.keys(FLICKERS))('hides a secret that flickers: %s', async (name) => {
-      const url = site.add(flickering(SECRET, FLICKERS[name]), 'other.localhost');
+      // A move that goes unnoticed shows the secret only now and then, so it takes longer to catch.
+      const frames = ['pushed', 'scrolled'].includes(name) ? 400 : 60;
+      const url = site.add(flickering(SECRET, FLICKERS[name], frames), 'other.localhost');
       const framed = site.add(`<iframe src="${url}" width="600" height="400"></iframe>`);
       expect(await redDuring(await open(where === 'the page' ? url : framed))).toEqual([]);
     });

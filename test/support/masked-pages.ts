@@ -46,15 +46,15 @@ export const FLICKERS = {
   scrolled: 'box.textContent ||= value; scrollTo(0, on ? 40 : 0)',
 };
 
-/** Flickers at random for 60 frames after a key press, and then says "Over". */
-export function flickering(value, statement) {
+/** Flickers at random for some frames after a key press, and then says "Over". */
+export function flickering(value, statement, frames = 60) {
   return pageOf(`<div id="gap"></div><input id="field"><div id="box"></div><div style="height: 2000px"></div><script>
     onkeydown = async () => {
       const value = '${value}';
       let seed = 7;
-      for (let frame = 0; frame <= 60; frame++) {
+      for (let frame = 0; frame <= ${frames}; frame++) {
         seed = (seed * 48271) % 2147483647;
-        const on = frame < 60 && seed % 3 === 0;
+        const on = frame < ${frames} && seed % 3 === 0;
         ${statement};
         await new Promise(requestAnimationFrame);
       }

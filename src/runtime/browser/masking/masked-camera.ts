@@ -113,11 +113,13 @@ export class MaskedCamera {
     const wasHeld = holdsBefore !== this.#holdsEver;
     const isStill = watch.isStill() && !wasHeld;
     const positions = positionsOf(after);
-    const hasStayed = positionsOf(before) === positions && !watch.mayHaveFlashed() && !wasHeld;
+    // A move can bring a secret into view from anywhere, and take it away again.
+    const mayHaveShown = watch.mayHaveFlashed() || (after.length > 0 && watch.hasMoved());
+    const hasStayed = positionsOf(before) === positions && !mayHaveShown && !wasHeld;
     const isSequel = this.#steady.positions === positions && startedAt - this.#steady.endedAt < MAX_GAP_MS;
     const shots = hasStayed && !isStill ? (isSequel ? this.#steady.shots : 0) + 1 : 0;
     this.#steady = { positions, shots, endedAt: performance.now() };
-    // Any change may have moved a secret away and back again between the two scans.
+    // The browser does not report every move: it leaves out transforms, for example.
     const isSafe = hasStayed && (isStill || shots >= STEADY_SHOTS || !after.some(hasArea));
     return { png, covers: isSafe ? after : undefined, isStill, readingMs };
   }

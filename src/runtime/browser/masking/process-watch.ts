@@ -1,3 +1,4 @@
+import type { Protocol } from 'devtools-protocol';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { within } from '../../../base/waiting.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
@@ -47,6 +48,8 @@ export class ProcessWatch {
   readonly #inner = new Map<number, ProcessWatch>();
   readonly #scans: { before?: Scan; after?: Scan } = {};
   #contextId = 0;
+  /** A frame in this same process counts its own moves, which never reach the document around it. */
+  #localContextIds: number[] = [];
 
   constructor(context: WatchContext, session: CdpSession, frameId: string) {
     this.#context = context;
@@ -57,11 +60,10 @@ export class ProcessWatch {
 
   async before(): Promise<void> {
     const { over, tab } = this.#context;
-    const world = await this.#session.send('Page.createIsolatedWorld', {
-      frameId: this.#frameId,
-      worldName: WORLD_NAME,
-    });
-    this.#contextId = world.executionContextId;
+    const { frameTree } = await this.#session.send('Page.getFrameTree');
+    const local = frameIdsUnder(frameTree).map((id) => this.#openWorld(id).catch(ignoreError('opening a frame')));
+    this.#contextId = await this.#openWorld(this.#frameId);
+    this.#localContextIds = (await Promise.all(local)).filter((id) => id !== undefined);
     const motion = await this.#motion(0);
     if (motion.elements > MAX_ELEMENTS) {
       throw failure(`Secrets cannot be masked on a page of over ${MAX_ELEMENTS} elements, so no picture is taken.`);
@@ -95,6 +97,12 @@ export class ProcessWatch {
     const { before, after } = this.#scans;
     if (!before || !after || !this.#changes.isEmpty || before.motion.isAnimating) return false;
     return layoutOf(before) === layoutOf(after) && [...this.#inner.values()].every((watch) => watch.isStill());
+  }
+
+  /** Whether anything scrolled or was pushed aside between the two scans, even if it then came back. */
+  hasMoved(): boolean {
+    const { before, after } = this.#scans;
+    return before?.motion.moves !== after?.motion.moves || [...this.#inner.values()].some((watch) => watch.hasMoved());
   }
 
   /** Whether a secret may have been visible only between the two scans. */
@@ -155,12 +163,25 @@ export class ProcessWatch {
       this.#inner.set(backendNodeId, watch);
   }
 
+  async #openWorld(frameId: string): Promise<number> {
+    const world = await this.#session.send('Page.createIsolatedWorld', { frameId, worldName: WORLD_NAME });
+    return world.executionContextId;
+  }
+
   async #motion(frames: number): Promise<Motion> {
-    const request = { expression: `(${readMotion})(${frames})`, awaitPromise: true, returnByValue: true };
-    const { result, exceptionDetails } = await this.#session.send('Runtime.evaluate', {
-      ...request,
-      contextId: this.#contextId,
-    });
+    const motion = await this.#motionIn(this.#contextId, frames);
+    const local = this.#localContextIds.map((id) => this.#motionIn(id, 0).catch(ignoreError('reading a frame')));
+    for (const each of await Promise.all(local)) {
+      // A frame that has gone may have moved first, and NaN equals no count.
+      motion.moves += each?.moves ?? Number.NaN;
+      motion.isAnimating ||= each?.isAnimating ?? false;
+    }
+    return motion;
+  }
+
+  async #motionIn(contextId: number, frames: number): Promise<Motion> {
+    const request = { expression: `(${readMotion})(${frames})`, contextId, awaitPromise: true, returnByValue: true };
+    const { result, exceptionDetails } = await this.#session.send('Runtime.evaluate', request);
     if (exceptionDetails) throw failure('The page could not be checked for secrets, so no picture is taken.');
     return result.value;
   }
@@ -175,6 +196,10 @@ export class ProcessWatch {
     );
     return { motion, snapshot, secretFields: new Set(fields), drawn: new Map() };
   }
+}
+
+function frameIdsUnder({ childFrames = [] }: Protocol.Page.FrameTree): string[] {
+  return childFrames.flatMap((child) => [child.frame.id, ...frameIdsUnder(child)]);
 }
 
 function readDrawn(scan: Scan, index: number): DrawnDocument {

@@ -1,6 +1,6 @@
 export interface Motion {
-  /** A running count of scroll events. */
-  scrolls: number;
+  /** A running count of scroll events and layout shifts. */
+  moves: number;
   isAnimating: boolean;
   elements: number;
   /** The window's width in CSS pixels. */
@@ -9,16 +9,21 @@ export interface Motion {
   zoom: { x: number; y: number; scale: number };
 }
 
-/** Reports what can move a page's content without changing its DOM, once the page has drawn this many more frames. */
+/** Reports what can move a secret without touching its node, once the page has drawn this many more frames. */
 export async function readMotion(frames: number): Promise<Motion> {
-  const world = globalThis as { scrollCount?: number };
-  if (world.scrollCount === undefined) {
-    world.scrollCount = 0;
-    const count = (): void => {
-      world.scrollCount = (world.scrollCount ?? 0) + 1;
+  function startCounting(): () => number {
+    let moves = 0;
+    const count = (more: number): number => {
+      moves += more;
+      return moves;
     };
-    addEventListener('scroll', count, { capture: true, passive: true });
+    addEventListener('scroll', () => count(1), { capture: true, passive: true });
+    const shifts = new PerformanceObserver((list) => count(list.getEntries().length));
+    shifts.observe({ type: 'layout-shift' });
+    return () => count(shifts.takeRecords().length);
   }
+  const world = globalThis as { countMoves?: () => number };
+  world.countMoves ??= startCounting();
   // An observer first reports after the next frame. `requestAnimationFrame` would be counted as the page's own activity.
   for (let left = frames; left > 0 && document.documentElement; left--) {
     await new Promise((resolve) => {
@@ -27,7 +32,7 @@ export async function readMotion(frames: number): Promise<Motion> {
     });
   }
   return {
-    scrolls: world.scrollCount,
+    moves: world.countMoves(),
     isAnimating: document.getAnimations().some(({ playState }) => playState === 'running'),
     elements: document.getElementsByTagName('*').length,
     width: innerWidth,
