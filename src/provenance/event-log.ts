@@ -59,6 +59,14 @@ export async function* pageThroughEvents(db: Database, sessionId: string, after 
   }
 }
 
+/** Returns the newest events, which stay in memory for followers: at least one, and no more than about a page. */
+function tailOf(events: LoggedEvent[]): LoggedEvent[] {
+  const tail = events.slice(-TAIL_SIZE);
+  let size = tail.reduce((sum, { body }) => sum + body.length, 0);
+  while (size > PAGE_BYTES && tail.length > 1) size -= tail.shift()?.body.length ?? 0;
+  return tail;
+}
+
 /** The log of an open session. An event is shown only after it is stored, so a crash loses none that was seen. */
 export class EventLog {
   readonly #db: Database;
@@ -138,7 +146,7 @@ export class EventLog {
       const batch = this.#unwritten.slice(0, PAGE_SIZE);
       await this.#insert(batch);
       this.#unwritten.splice(0, batch.length);
-      this.#tail = [...this.#tail, ...batch].slice(-TAIL_SIZE);
+      this.#tail = tailOf([...this.#tail, ...batch]);
       this.#changes.notifyAll();
     }
   }
