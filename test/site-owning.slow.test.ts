@@ -36,18 +36,34 @@ describe.skipIf(noBrowser)('the hire form, and taking a session back, on the sit
     await page.getByText('once it has ended').waitFor();
     await page.getByText('Tokens and links').click();
     await page.getByText("The hire's control link").waitFor();
+    const tokens = page.getByRole('region', { name: 'Share' }).getByRole('listitem');
+    for (const count of [4, 5]) {
+      await button(page, 'Make a control link').click();
+      await expect.poll(() => tokens.count()).toBe(count);
+    }
+    expect(await tokens.nth(3).textContent()).toMatch(/^Control link(?! \()/);
+    expect(await tokens.nth(4).textContent()).toContain('Control link (shown above)');
     await audit(page, 'live');
+    const controlUrl = await page.getByRole('figure', { name: 'Control link' }).locator('code').textContent();
+    await confirm(page, 'Revoke Control link (shown above)');
+    await expect.poll(() => tokens.count()).toBe(4);
+    const late = await visit(controlUrl, { refusals: ['401'] });
+    await late.getByRole('heading', { name: 'This link no longer works' }).waitFor();
+    await late.close();
 
     const watcher = computer.getSession(session.id, session.watchToken);
     await confirm(page, "Revoke The hire's watch token");
     await page.getByText("The hire's watch token").waitFor({ state: 'detached' });
     await expect(watcher.info()).rejects.toMatchObject({ status: 401 });
 
-    const stranger = await visit(`${server.url}/live/${session.id}`);
+    const stranger = await visit(`${server.url}/live/${session.id}`, { refusals: ['401', '404'] });
     await stranger.getByText('This session is public').waitFor();
     expect(await stranger.getByRole('button', { name: /Unpublish|Delete|Revoke/ }).count()).toBe(0);
-    await stranger.close();
     await confirm(page, 'Unpublish this session');
+    await stranger.getByText('Session not found', { exact: true }).first().waitFor();
+    await stranger.getByText('This session is public').waitFor({ state: 'hidden' });
+    await audit(stranger, 'cut off');
+    await stranger.close();
     await page.getByText('This session is private').waitFor();
     expect((await session.info()).visibility).toBe('private');
 
@@ -136,8 +152,12 @@ describe.skipIf(noBrowser)('the hire form, and taking a session back, on the sit
     await page.getByLabel('Profile', { exact: true }).fill('shop');
     await addSecret(page, 'CODE');
     expect(await record.isChecked()).toBe(true);
+    await hire();
+    await page.getByRole('alert').waitFor();
 
     await page.getByRole('radio', { name: 'Desktop' }).check();
+    await page.getByRole('alert').waitFor({ state: 'detached' });
+    await page.getByText('a model sees it if the screen shows it').waitFor();
     await page.getByText('A desktop can type it in any window').waitFor();
     expect(await record.isChecked()).toBe(false);
     expect(await page.getByLabel(/Profile|Typed only on/).count()).toBe(0);

@@ -135,10 +135,10 @@ describe.skipIf(noBrowser)('hiring and watching on the site', () => {
     expect((await session.ended()).result.output).toEqual({ echo: 'Ab 12' });
     await watcher.getByText('Signature checked').waitFor();
     await owner.getByText('Tokens and links').click();
-    await confirm(owner, 'Revoke Watch link');
+    await confirm(owner, 'Revoke Watch link (shown above)');
     await button(owner, 'Make a watch link').waitFor();
     await watcher.reload();
-    await watcher.getByText('There is no such link').waitFor();
+    await watcher.getByText('This link no longer works').waitFor();
   });
 
   test('with a model, the task is plain language, a secret is typed, a follow-up is done, and text stays text', async () => {

@@ -1,7 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { AgentComputerError } from '../base/errors.ts';
-import { newId } from '../base/id.ts';
 import { type ApiKey, KeyScope, type SessionToken } from '../protocol/account.ts';
 import { SESSION_RIGHTS } from '../protocol/api/route-spec.ts';
 import type { Database } from '../store/database.ts';
@@ -48,11 +47,14 @@ const hashOf = (secret: string): string => createHash('sha256').update(secret).d
 
 const newSecret = (kind: Kind): string => `ac_${kind}_${randomBytes(24).toString('base64url')}`;
 
+/** An id begins with the time, so that paging by id lists credentials in the order in which they were made. */
+const newOrderedId = (): string => `crd_${Date.now().toString(16).padStart(12, '0')}${randomBytes(6).toString('hex')}`;
+
 /** Makes a new secret, which works once it is saved. */
 export function mint(spec: CredentialSpec, secret = newSecret(spec.kind)): Minted {
   const never = Number.POSITIVE_INFINITY;
   const expiry = Math.min(Date.now() + (spec.ttlMs ?? never), spec.parent?.expiresAt?.getTime() ?? never);
-  return { id: newId('crd'), secret, expiresAt: expiry === never ? null : new Date(expiry), spec };
+  return { id: newOrderedId(), secret, expiresAt: expiry === never ? null : new Date(expiry), spec };
 }
 
 /** Formats the expiry of a credential that was given a lifetime. */
@@ -134,7 +136,7 @@ export class Credentials {
     return tokens.where(sql<boolean>`scopes::jsonb @> '["own"]'`).executeTakeFirst();
   }
 
-  /** The tokens and unused links of a session that still work, in the order of their ids. */
+  /** Lists the tokens and unused links of a session that still work, oldest first. */
   async listTokens(sessionId: string, limit: number, cursor = ''): Promise<SessionToken[]> {
     const rows = await this.#db
       .selectFrom('credentials')

@@ -13,7 +13,7 @@ export async function issueControlLink(
   sessionId: string,
   parent: Parent | undefined,
 ): Promise<{ id: string; controlUrl: string; expiresAt: string }> {
-  const grant: CredentialSpec = { kind: 'ticket', for: { sessionId }, name: 'controlUrl', scopes: ['control'], parent };
-  const { id, secret, expiresAt } = await credentials.issue({ ...grant, ttlMs: TICKET_TTL_MS });
+  const grant: CredentialSpec = { kind: 'ticket', for: { sessionId }, scopes: ['control'], parent };
+  const { id, secret, expiresAt } = await credentials.issue({ ...grant, name: 'Control link', ttlMs: TICKET_TTL_MS });
   return { id, controlUrl: controlLink(issuer, sessionId, secret), expiresAt: formatExpiry({ expiresAt }) };
 }

@@ -57,11 +57,12 @@ export interface Attempt {
   error?: unknown;
   /** Does nothing while the last work is still under way. */
   run(work: () => unknown): Promise<void>;
+  forgetError(): void;
 }
 
 /** Tracks work that a visitor sets going. `report` is given each failure, and undefined when the work starts again. */
 export function useAttempt(report?: (error: unknown) => void): Attempt {
-  const [state, setState] = useState<Omit<Attempt, 'run'>>({ isBusy: false });
+  const [state, setState] = useState<Pick<Attempt, 'isBusy' | 'error'>>({ isBusy: false });
   const isRunning = useRef(false);
   async function run(work: () => unknown): Promise<void> {
     if (isRunning.current) return;
@@ -77,7 +78,7 @@ export function useAttempt(report?: (error: unknown) => void): Attempt {
     }
     isRunning.current = false;
   }
-  return { ...state, run };
+  return { ...state, run, forgetError: () => setState(({ isBusy }) => ({ isBusy })) };
 }
 
 export function useInterval(tick: () => void, ms: number): void {

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import type { AgentListing, HireInput, Session } from '../../sdk/index.ts';
 import { connect, readPlaybook } from '../api.ts';
@@ -30,6 +30,8 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
   const [caps, setCaps] = useState({ minutes: DEFAULT_MINUTES, usd: undefined as string | undefined });
   const attempt = useAttempt();
   const tier = agent.tiers.includes(wantedTier) ? wantedTier : (agent.tiers[0] ?? 'browser');
+  // These choices change which fields there are, so a refusal may name one that has gone.
+  useEffect(attempt.forgetError, [agent, mode, tier]);
   const offers = agent.prices[tier]?.offers ?? [];
   const offer = offers[offerIndex ?? -1] ?? offers.find(({ network }) => network.startsWith('eip155:')) ?? offers[0];
 

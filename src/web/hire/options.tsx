@@ -108,11 +108,14 @@ function ProfileFields(): VNode {
 export function Options({ agent, tier }: { agent: AgentListing; tier: Session['tier'] }): VNode {
   const isDesktop = tier === 'desktop';
   const [rows, setRows] = useState<number[]>([]);
+  const privacy = isDesktop
+    ? 'No log has its value, but a model sees it if the screen shows it.'
+    : 'No model or log sees its value.';
   const add = <Button label="Add a secret" onPress={() => setRows([...rows, (rows.at(-1) ?? 0) + 1])} />;
   return (
     <>
       <Limits isPaid={Boolean(agent.prices[tier]?.offers.length)} showsSecrets={isDesktop && rows.length > 0} />
-      <Card title="Logins" hint="Write a secret as {{NAME}} in the task. No model or log sees its value." aside={add}>
+      <Card title="Logins" hint={`Write a secret as {{NAME}} in the task. ${privacy}`} aside={add}>
         {rows.map((row) => (
           <SecretRow key={row} isDesktop={isDesktop} onRemove={() => setRows(rows.filter((each) => each !== row))} />
         ))}

@@ -24,21 +24,22 @@ const refreshViewer = () => document.querySelector('agent-session')?.view?.refre
 
 function Tokens({
   session,
-  version,
+  shownIds,
   onRevoked,
 }: {
   session: SessionHandle;
-  version: string;
+  /** The links that the card shows for copying. */
+  shownIds: (string | undefined)[];
   onRevoked(id: string): void;
 }): VNode {
-  const tokens = usePaged('tokens', (cursor) => session.tokens({ cursor }), version);
+  const tokens = usePaged('tokens', (cursor) => session.tokens({ cursor }), shownIds.join());
   async function revoke(id: string): Promise<void> {
     await session.revokeToken(id);
     onRevoked(id);
     tokens.reload();
   }
-  function row({ id, kind, name, scopes, ...token }: SessionToken): VNode {
-    const shown = HIRE_TOKENS[name ?? ''] ?? name ?? (kind === 'link' ? 'Control link' : 'Token');
+  function row({ id, name, scopes, ...token }: SessionToken): VNode {
+    const shown = `${HIRE_TOKENS[name ?? ''] ?? name ?? 'Token'}${shownIds.includes(id) ? ' (shown above)' : ''}`;
     return (
       <Item key={id} name={shown} details={[scopes.join(', '), ...describeLifetime(token)]}>
         <DangerButton label="Revoke" of={shown} onPress={() => revoke(id)} />
@@ -49,7 +50,7 @@ function Tokens({
     <details onToggle={tokens.reload}>
       <summary>Tokens and links</summary>
       <List loaded={tokens} row={row} empty="There are none." label="Tokens and links" />
-      <p class="hint">Revoking one also revokes all that were made with it, and cuts off whoever is using them.</p>
+      <p class="hint">The oldest is first. Revoking one cuts off whoever uses it, or any that was made with it.</p>
     </details>
   );
 }
@@ -99,7 +100,7 @@ export function SharingCard({ session, info, token }: Opened): VNode {
               />
             )}
           </div>
-          <Tokens version={`${minted?.id} ${link?.id}`} session={session} onRevoked={forget} />
+          <Tokens shownIds={[minted?.id, link?.id]} session={session} onRevoked={forget} />
         </>
       )}
     </Card>

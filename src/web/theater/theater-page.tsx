@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../../base/errors.ts';
 import type { SessionInfo } from '../../sdk/index.ts';
 import { call, codeOf } from '../api.ts';
 import { DRIVERS, formatTime, TIERS, titleOf } from '../format.ts';
@@ -21,6 +20,8 @@ import { ResultCard } from './result-card.tsx';
 import { SharingCard } from './sharing-card.tsx';
 
 const HEADLINE_CHARS = 160;
+/** After one of these the visitor hears nothing more, so the cards would go on showing what is no longer true. */
+const CUT_OFF = ['not_found', 'unauthorized', 'session_deleted'];
 
 /** Returns the session as the viewer last heard of it, and a count that grows when its files may have changed. */
 function useViewed(first: SessionInfo): { info: SessionInfo; fileChanges: number } {
@@ -60,6 +61,8 @@ function Heading({ info }: { info: SessionInfo }): VNode {
 function Theater({ opened, onDeleted }: { opened: Opened; onDeleted(): void }): VNode {
   const { session, token } = opened;
   const { info, fileChanges } = useViewed(opened.info);
+  const [isCutOff, setCutOff] = useState(false);
+  useViewerEvent('session:state', ({ problem }) => setCutOff(CUT_OFF.includes(problem?.code ?? '')));
   const is3d = useIs3d();
   const isOwn = info.access === 'own';
   const isExpired = Date.parse(info.retainedUntil ?? '') < Date.now();
@@ -73,7 +76,7 @@ function Theater({ opened, onDeleted }: { opened: Opened; onDeleted(): void }): 
       <Embedded tag="agent-session" attributes={{ 'session-id': session.id, token, hide, class: 'viewer' }}>
         {is3d && <Embedded tag="agent-3d" attributes={{ slot: 'screen', eager: '' }} />}
       </Embedded>
-      <div class="columns">
+      <div class="columns" hidden={isCutOff}>
         <div class="stack spacious">
           {(info.result || info.endedAt) && <ResultCard session={session} info={info} />}
           {info.endedAt && <ReceiptCard session={session} />}
@@ -109,7 +112,7 @@ export function TheaterPage({ id }: { id: string }): VNode {
   const [deletions, setDeletions] = useState(0);
   const opened = useLoaded(async () => ({ ...(await openLink(id, account !== null)), deletions }), deletions);
   if (codeOf(opened.error) === 'unauthorized')
-    return <NotFound title="There is no such link">{messageOf(opened.error)}</NotFound>;
+    return <NotFound title="This link no longer works">Ask whoever shared it for a new one.</NotFound>;
   if (codeOf(opened.error) === 'session_deleted')
     return <NotFound title="This session was deleted">A receipt that was saved before then still verifies.</NotFound>;
   const missing = (
