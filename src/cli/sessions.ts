@@ -1,4 +1,5 @@
-import { parseInput } from '../protocol/fields.ts';
+import { z } from 'zod';
+import { FileName, parseInput } from '../protocol/fields.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { SessionStatus } from '../protocol/session.ts';
 import { AgentComputer, describeCost, describeEnd, type SessionHandle } from '../sdk/index.ts';
@@ -100,8 +101,10 @@ export async function receipt(invocation: Invocation): Promise<void> {
 }
 
 export async function remove(invocation: Invocation): Promise<void> {
+  const names = [...new Set(invocation.lists.file)];
+  for (const file of names) parseInput(z.object({ '--file': FileName }), { '--file': file });
   const session = await attachToSession(invocation);
-  const parts = [...new Set(invocation.lists.file)].map((name) => ({ name, erase: () => session.deleteFile(name) }));
+  const parts = names.map((name) => ({ name, erase: () => session.deleteFile(name) }));
   if (invocation.switches.recording) parts.push({ name: 'the recording', erase: () => session.deleteRecording() });
   if (parts.length === 0) parts.push({ name: session.id, erase: () => session.delete() });
   const deleted: string[] = [];
