@@ -22,7 +22,10 @@ export interface ActionDefinition<Schema extends z.ZodObject, Tiers extends Tier
   personSummary: string | null;
   /** Whether a playbook may do the action again when it cannot tell whether the first try arrived. */
   isRepeatable(action: z.output<Schema>): boolean;
-  /** A passive action cannot stand in for a click or an entry, when a model repairs a playbook's step. */
+  /**
+   * A passive action presses nothing. So it may aim at a disabled or covered control on a desktop, and it cannot stand
+   * in for a click or an entry when a model repairs a playbook's step.
+   */
   isPassive?: true;
   /** The outcome's note may say that a field holds something other than was asked, so a playbook logs that note. */
   setsValue?: true;

@@ -1,5 +1,5 @@
 import { clip } from '../../../base/text.ts';
-import { type Action, type ActionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
+import { type Action, type ActionOf, definitionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
 import { isSameElement } from '../../browser/observation/refs.ts';
 import { shownName } from '../../browser/observation/rows.ts';
@@ -87,7 +87,7 @@ export async function aimAction(act: ActionContext, action: Action & Pointer): P
   const { ref: _ref, ...rest } = act.run.durable as typeof action;
   act.run.durable = { ...rest, ...aimed.durable };
   act.run.point = aimed.point;
-  const needsInput = action.type !== 'hover' && action.type !== 'scroll';
+  const needsInput = !definitionOf(action.type).isPassive;
   if (needsInput && aimed.control?.states?.includes('disabled'))
     throw failure(`${labelOf(act, aimed.control)} is disabled.`);
   if (needsInput && action.type !== 'select') await requireUncovered(act, aimed);
