@@ -66,7 +66,7 @@ describe.each(noS3 ? ['a folder'] : ['a folder', 'a bucket'])('%s as the store',
     const files = openSessionFiles(blobs, 'files/ses_2/');
     await Promise.all([files.add('報告.csv', Buffer.from('a')), files.add('報告.csv', Buffer.from('a'))]);
     await files.put('note', Buffer.from('old'));
-    await files.put('note', Buffer.from('new'));
+    await files.put('note', Buffer.from('new'), { ifExists: 'replace' });
     const later = openSessionFiles(blobs, 'files/ses_2/');
     expect((await later.list()).map(({ name }) => name)).toEqual(['報告.csv', '報告 (2).csv', 'note']);
     expect(String(await buffer((await later.read('note')).content))).toBe('new');
