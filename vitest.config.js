@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 import { LATE_OPTIMISING } from './test/support/node-flags.js';
 
@@ -17,9 +18,18 @@ const shared = {
   expect: { poll: { timeout: 30_000, interval: 25 } },
 };
 
+/** Vitest starts the largest files first. The longest suite is a small file, and would run alone at the end. */
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const isLongest = ({ moduleId }) => moduleId.endsWith('power-cut.slow.test.ts');
+    return (await super.sort(files)).toSorted((one, other) => isLongest(other) - isLongest(one));
+  }
+}
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: LongestFirst },
     projects: [
       { test: { ...shared, name: 'main', include: ['{src,test}/**/*.test.ts'], exclude: [slow, ...heavy] } },
       { test: { ...shared, name: 'heavy', include: heavy } },
