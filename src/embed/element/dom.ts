@@ -52,7 +52,7 @@ export function adoptStyles(root: DocumentOrShadowRoot, css: string): void {
   root.adoptedStyleSheets = [sheet];
 }
 
-/** An element that a page can style as `::part(name)`. */
+/** Creates an element that a page can style as `::part(name)`. */
 export function part<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, name: string, ...children: Child[]) {
   return h(tag, { class: name, part: name }, ...children);
 }
@@ -87,7 +87,7 @@ export function setIcon(element: HTMLElement, name: IconName, label: string): vo
   fill(element, icon(name));
 }
 
-/** Creates an element that a page can style as `::part(name)`. */
+/** Leaves equal text alone, so that a screen reader does not repeat it and a selection survives. */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
