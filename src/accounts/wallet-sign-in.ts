@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { AgentComputerError, invalidField } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Database } from '../store/database.ts';
 import { formatSignIn, objectionTo, parseSignIn, type SignInMessage } from './sign-in-message.ts';
 
@@ -41,7 +42,10 @@ export async function proveWallet(db: Database, serverUrl: string, text: string,
   const objection = objectionTo(message, serverUrl, Date.now());
   if (objection) refuse(objection);
   const isSigned = wallet.chain === 'Ethereum' ? isSignedOnEthereum : isSignedOnSolana;
-  if (wallet.chain !== message.chain || !(await isSigned(wallet.address, text, signature).catch(() => false))) {
+  if (
+    wallet.chain !== message.chain ||
+    !(await isSigned(wallet.address, text, signature).catch(ignoreError('checking a signature')))
+  ) {
     refuse('the signature is not of that address');
   }
   const use = db.deleteFrom('nonces').where('nonce', '=', message.nonce).where('expiresAt', '>', new Date());

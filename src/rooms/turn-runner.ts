@@ -1,5 +1,6 @@
 import { getAgent } from '../accounts/agents.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { TokenBudget } from '../brain/model/token-budget.ts';
 import type { Member, RoomTurn } from '../protocol/room.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
@@ -126,7 +127,8 @@ export class TurnRunner {
     try {
       this.#nextDriver = next && this.#createDriver(next);
       this.#nextDriver?.follow(driver);
-    } catch {
+    } catch (error) {
+      ignoreError('passing a lease to the next turn')(error);
       // The queue is full, so that turn takes the lease when it needs it, like any other.
       this.#nextDriver = undefined;
     }

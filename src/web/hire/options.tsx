@@ -105,6 +105,10 @@ function ProfileFields(): VNode {
   );
 }
 
+const TRUST_HINT =
+  "Another account's agent follows instructions that you cannot read. " +
+  'It gets your logins and memories only if you tick this, or limit its sites above.';
+
 export function Options({ agent, tier }: { agent: AgentListing; tier: Session['tier'] }): VNode {
   const isDesktop = tier === 'desktop';
   const [rows, setRows] = useState<number[]>([]);
@@ -120,13 +124,7 @@ export function Options({ agent, tier }: { agent: AgentListing; tier: Session['t
           <SecretRow key={row} isDesktop={isDesktop} onRemove={() => setRows(rows.filter((each) => each !== row))} />
         ))}
         {!isDesktop && <ProfileFields />}
-        {agent.id !== 'default' && (
-          <Check
-            name="trust-agent"
-            label="Trust this agent on any site"
-            hint="Another account's agent follows instructions that you cannot read. It gets your logins and memories only if you tick this, or limit its sites above."
-          />
-        )}
+        {agent.id !== 'default' && <Check name="trust-agent" label="Trust this agent on any site" hint={TRUST_HINT} />}
       </Card>
     </>
   );

@@ -205,7 +205,8 @@ export class CdpClient {
     try {
       this.#socket.send(JSON.stringify({ ...envelope, ...content }));
       if (this.#socket.bufferedAmount > MAX_BUFFERED_BYTES) this.cutOff('The client does not read its messages.');
-    } catch {
+    } catch (error) {
+      ignoreError('passing a message to a CDP client')(error);
       this.cutOff('A message from the browser could not be passed on.');
     }
   }

@@ -107,7 +107,8 @@ export class Home {
   async saveLast(): Promise<void> {
     try {
       await this.#mutex.run(() => this.#collect({ isLast: true }));
-    } catch {
+    } catch (error) {
+      ignoreError("saving a desktop's last files")(error);
       const unsaved = [...this.#lastSeen.keys()].filter((name) => this.#copied.get(name) !== this.#lastSeen.get(name));
       this.#report(unsaved, 'the desktop closed first');
     }
