@@ -230,6 +230,14 @@ test('whoever holds control takes the seat, once the last sitter has left it', (
   expect(one.avatar.root.position.x).toBe(1);
 });
 
+test('a turn that begins and ends between two frames still takes the seat', () => {
+  const seating = new Seating(desk.chair);
+  const [, brief] = [join(makeRig(), seating), join(makeRig(), seating, [-1.5, 0, 0])];
+  for (const holder of ['self', null]) brief.bus.emit('control', { holder });
+  seating.update(Number.POSITIVE_INFINITY);
+  expect(seating.sitter).toBe(brief.avatar);
+});
+
 test('with reduced motion it cuts to each pose, holds still, and asks for no more frames', () => {
   const rig = ownCharacter();
   const { bus, avatar } = seated(rig);

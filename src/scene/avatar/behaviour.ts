@@ -43,6 +43,8 @@ export function speechSeconds(text: string): number {
 export class Behaviour {
   readonly feelings = new Empathy();
   holder: BusPayloads['control']['holder'] = null;
+  /** When this agent last took control. A short turn may begin and end between two frames. */
+  tookControlAt = 0;
   /** The pointer was last here, with both coordinates from 0 to 1. */
   readonly pointer = { x: 0.5, y: 0.5 };
   gaze: GazeTarget | undefined;
@@ -170,6 +172,7 @@ export class Behaviour {
     if (holder === 'person') this.#acts.length = 0;
     this.#isThinking = false;
     if (needsHelp && !this.#needsHelp && this.#acts.length === 0) this.actS = 0;
+    if (holder === 'self') this.tookControlAt = performance.now();
     this.holder = holder;
     this.#needsHelp = needsHelp;
   }

@@ -90,7 +90,11 @@ export class Seating {
   #choose(): Route | undefined {
     if (this.#chosen && !this.routes.includes(this.#chosen)) this.#chosen = undefined;
     if (this.routes.length === 1) this.#chosen = this.routes[0];
-    for (const route of this.routes) if (route.avatar.behaviour.holder === 'self') this.#chosen = route;
+    for (const route of this.routes) {
+      const { holder, tookControlAt } = route.avatar.behaviour;
+      if (holder === 'self' || tookControlAt > (this.#chosen?.avatar.behaviour.tookControlAt ?? 0))
+        this.#chosen = route;
+    }
     return this.#chosen;
   }
 
