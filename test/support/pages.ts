@@ -20,12 +20,12 @@ afterAll(async () => {
 });
 
 /** A site on loopback whose pages a test adds as it goes. Under another host name, it is another site to the browser. */
-export async function openSite() {
+export async function openSite(otherwise?) {
   const routes = new Map();
   const requests = [];
   const server = await listen((request, response) => {
     requests.push(request.url);
-    const route = routes.get(new URL(request.url, 'http://site').pathname);
+    const route = routes.get(new URL(request.url, 'http://site').pathname) ?? otherwise;
     if (typeof route === 'function') return route(request, response);
     response.writeHead(route === undefined ? 404 : 200, { 'content-type': 'text/html; charset=utf-8' });
     response.end(`<!doctype html>${route ?? 'Not found'}`);
