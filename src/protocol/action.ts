@@ -7,9 +7,14 @@ import { FileName } from './fields.ts';
 export const Target = z.strictObject({
   role: z.string().min(1).max(64),
   name: z.string().max(1000),
+  within: z.string().min(1).max(500).optional().describe('Words of its row, card, dialog or section'),
   nth: z.int().min(0).optional().describe('Which of several equal matches, from 0'),
 });
 export type Target = z.infer<typeof Target>;
+
+export function targetInWords({ role, name, within }: Target): string {
+  return `${role} "${clip(name, 80)}"${within ? ` in "${clip(within, 80)}"` : ''}`;
+}
 
 const Coordinate = z.number().min(0).max(20_000);
 const Distance = z.number().min(-1_000_000).max(1_000_000);
@@ -41,13 +46,16 @@ export const Pointer = PointerFields.check(pointsOnce);
 
 /** Returns "" if the pointer is empty. */
 function pointerInWords({ target, ref, x, y }: Pointer): string {
-  if (target) return `${target.role} "${clip(target.name, 80)}"`;
+  if (target) return targetInWords(target);
   return ref ?? (x === undefined ? '' : `(${Math.round(x)}, ${Math.round(y ?? 0)})`);
 }
 
 function withPointer(preposition: string, pointer: Pointer): string {
   return hasPointer(pointer) ? ` ${preposition} ${pointerInWords(pointer)}` : '';
 }
+
+export const Modifier = z.enum(['Shift', 'Control', 'Alt', 'Meta']);
+export type Modifier = z.infer<typeof Modifier>;
 
 export const App = z.enum(['terminal', 'editor', 'files', 'browser']);
 export type App = z.infer<typeof App>;
@@ -95,6 +103,7 @@ const TABLE = [
       ...pointer,
       button: z.enum(['left', 'middle', 'right']).optional(),
       count: z.int().min(1).max(3).optional(),
+      modifiers: z.array(Modifier).max(4).optional().describe('Keys to hold'),
     }).check(pointsOnce),
     tiers: ['browser', 'desktop'],
     tool: {
@@ -103,12 +112,13 @@ const TABLE = [
       fields: { offered: ['ref'], required: ['ref'] },
       fullForm: {
         name: 'mouse',
-        description: 'A special click: at coordinates, with another button, or a double click.',
+        description: 'A special click: at coordinates, with another button, with keys held, or a double click.',
       },
     },
     summarize(click) {
-      if (click.button === 'right') return `Right-click ${pointerInWords(click)}`;
-      return `${click.count === 2 ? 'Double-click' : 'Click'} ${pointerInWords(click)}`;
+      const verb = click.button === 'right' ? 'Right-click' : click.count === 2 ? 'Double-click' : 'Click';
+      const held = click.modifiers?.length ? ` with ${click.modifiers.join('+')}` : '';
+      return `${verb} ${pointerInWords(click)}${held}`;
     },
     personSummary: PERSON_SUMMARY.mouse,
     isRepeatable: () => false,
