@@ -6,8 +6,9 @@ import { elementsOf, type ViewElement } from '../observation/page-view.ts';
 import { comparable } from '../observation/wording.ts';
 import type { FileChooser } from '../tab.ts';
 import { type ActionContext, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
+import { aimAt, askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
-import { aimAt, askAbout, locateAndRecord, obstacleError, reachField, type Subject } from './pointing.ts';
+import { locateAndRecord } from './pointing.ts';
 import { waitForReaction } from './settling.ts';
 
 const CHOOSER_WAIT_MS = 1500;

@@ -6,16 +6,8 @@ import type { Button } from '../input.ts';
 import { failure } from '../interruption.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
-import {
-  aimAt,
-  askAbout,
-  locate,
-  locateAndRecord,
-  locateUnchecked,
-  obstacleError,
-  requireUnchanged,
-  type Subject,
-} from './pointing.ts';
+import { aimAt, askAbout, obstacleError, type Subject } from './aiming.ts';
+import { locate, locateAndRecord, locateUnchecked, requireUnchanged } from './pointing.ts';
 
 const CLICK_ATTEMPTS = 3;
 const VERDICT_MS = 3000;

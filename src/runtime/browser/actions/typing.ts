@@ -8,9 +8,10 @@ import { failure, Interruption } from '../interruption.ts';
 import { type Key, keyFor, parseChord } from '../keys.ts';
 import type { Field, InputAcceptance } from '../page/reading.ts';
 import { type ActionContext, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
+import { askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
 import { choose } from './choosing.ts';
 import { clickOn } from './mouse-actions.ts';
-import { askAbout, locateAndRecord, obstacleError, reachField, type Subject } from './pointing.ts';
+import { locateAndRecord } from './pointing.ts';
 
 /** Text up to this length is typed key by key, for pages that listen to keys. Longer text is inserted in pieces. */
 const KEYED_CHARS = 200;
