@@ -1,3 +1,4 @@
+import type { Editors } from './editors.ts';
 import type { Names } from './names.ts';
 import type { Field, Obstacle } from './reading.ts';
 import type { Tree } from './tree.ts';
@@ -5,7 +6,7 @@ import type { Tree } from './tree.ts';
 export type Fields = ReturnType<typeof createFields>;
 
 /** Reads and fills form fields, and hides the secrets in them. */
-export function createFields(tree: Tree, names: Names) {
+export function createFields(tree: Tree, names: Names, editors: Editors) {
   const HIDDEN = '[hidden]';
   const PICKERS = /^(date|time|datetime-local|month|week|color|range)$/;
   const LINES = /^(text|search|email|url|tel|password|number)$/;
@@ -33,13 +34,14 @@ export function createFields(tree: Tree, names: Names) {
     }
     if (element instanceof HTMLSelectElement) return 'select';
     if (element instanceof HTMLTextAreaElement || (element as HTMLElement).isContentEditable) return 'lines';
+    if (editors.isCodeEditor(element)) return 'lines';
     return names.roleOf(element) === 'iframe' ? 'frame' : 'other';
   }
 
   function contentOf(element: Element): string {
     if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
-    // biome-ignore lint/performance/useDomNodeTextContent: an editor's line breaks exist only in its rendered text
-    return element instanceof HTMLElement ? element.innerText.replace(/\n$/, '') : '';
+    if (editors.isCodeEditor(element)) return editors.codeOf(element);
+    return (element as HTMLElement).isContentEditable ? editors.proseOf(element) : '';
   }
 
   function shownValueOf(element: Element): string | undefined {
@@ -53,7 +55,8 @@ export function createFields(tree: Tree, names: Names) {
     const value = contentOf(element);
     const secret = secrets.get(element);
     if (isPassword(element)) return value && HIDDEN;
-    if (!secret || value === '') return value;
+    if (value === '') return value;
+    if (!secret) return editors.isCodeEditor(element) ? editors.shownCodeOf(element) : value;
     // A field may cut or regroup what was typed, and the scrubber would not recognise the result.
     return value === secret.value ? secret.shownAs : HIDDEN;
   }
@@ -199,6 +202,8 @@ export function createFields(tree: Tree, names: Names) {
   return {
     isPassword,
     isDisabled,
+    isCodeEditor: editors.isCodeEditor,
+    inputOf: editors.inputOf,
     kindOf,
     contentOf,
     describe,

@@ -2,6 +2,7 @@ import { createActivity } from './activity.ts';
 import { createAim } from './aim.ts';
 import { createClipboard } from './clipboard.ts';
 import { queueDownloads } from './download-queue.ts';
+import { createEditors } from './editors.ts';
 import { createElements } from './elements.ts';
 import { createFields } from './fields.ts';
 import { createInputAcceptance } from './input-acceptance.ts';
@@ -20,6 +21,7 @@ const parts = {
   createTree,
   createLooks,
   createNames,
+  createEditors,
   createFields,
   createInputAcceptance,
   createElements,
@@ -33,7 +35,8 @@ function assemble(create: typeof parts) {
   const tree = create.createTree();
   const looks = create.createLooks();
   const names = create.createNames(tree, looks);
-  const fields = create.createFields(tree, names);
+  const editors = create.createEditors(tree);
+  const fields = create.createFields(tree, names, editors);
   const elements = create.createElements(tree, names, fields);
   return {
     ...create.createReader(tree, names, fields, elements, looks),
