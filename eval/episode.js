@@ -1,45 +1,45 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentComputer } from 'agent-computer/sdk';
 
-const START_MS = 30_000;
-/** A reward is posted by the page, so it can arrive just after the model has finished. */
-const LATE_REWARD_MS = 1000;
-
-/** Runs one episode through the public API. It ends when the page gives a reward, or the brain gives a result. */
-export async function runEpisode(server, pages, { task, seed, maxSteps, timeoutS }) {
-  const episode = pages.episode(task, seed);
+/**
+ * Runs one of a benchmark's `cases` as one session, through the public API.
+ *
+ * `benchmark.begin(testCase)` gives the page's `url`, its `instruction()` once the page is ready, and `judge(brainDone)`,
+ * which resolves with `solved` and ends the episode. The episode and the benchmark may each have a `close`.
+ */
+export async function runEpisode({ server, benchmark, meter }, testCase, { maxSteps, timeoutS }) {
   const started = Date.now();
-  const session = await new AgentComputer(server).startSession({
-    startUrl: episode.url,
-    allowDomains: ['127.0.0.1'],
-    maxSteps,
-    maxDurationS: timeoutS,
-    idleTimeoutS: timeoutS,
-  });
+  const episode = await benchmark.begin(testCase);
   const events = [];
+  let session;
   let instruction;
-  let reward;
+  let judgement;
   let receipt;
   try {
-    instruction = await Promise.race([episode.instruction, sleep(START_MS, undefined, { ref: false })]);
-    if (instruction === undefined) throw new Error(`The page of ${task} did not start an episode.`);
+    session = await new AgentComputer(server).startSession({
+      startUrl: episode.url,
+      // Some pages link to web fonts.
+      allowDomains: ['127.0.0.1'],
+      maxSteps,
+      maxDurationS: timeoutS,
+      idleTimeoutS: timeoutS,
+    });
+    instruction = await episode.instruction();
     await instruct(server, session, instruction);
-    const brainDone = follow(session, events).then(() => sleep(LATE_REWARD_MS));
-    reward = await Promise.race([episode.reward, brainDone]);
+    judgement = await episode.judge(follow(session, events));
   } finally {
-    receipt = await session.stop();
+    receipt = await session?.stop().finally(episode.close);
+    if (!session) await episode.close?.();
   }
   const { result } = receipt;
   return {
-    task,
-    seed,
+    ...testCase,
     instruction,
-    reward: reward ?? null,
-    solved: reward === 1,
+    ...judgement,
     status: result?.status,
+    falseClaim: result?.status === 'succeeded' && !judgement.solved,
     summary: result?.summary,
     modelFailed: receipt.endReason === 'brain_failed',
-    steps: result?.steps ?? 0,
+    ...meter.take(),
     usage: result?.usage ?? { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0 },
     seconds: Math.round((Date.now() - started) / 1000),
     actions: events
@@ -63,21 +63,4 @@ async function follow(session, events) {
     // Nobody is there to help.
     if (event.topic === 'result' || event.needsHuman) return;
   }
-}
-
-export function summarize(episodes) {
-  const total = (count) => episodes.reduce((sum, episode) => sum + count(episode), 0);
-  const steps = total((episode) => episode.steps);
-  const perStep = (field) => Math.round(total((episode) => episode.usage[field]) / Math.max(1, steps));
-  return {
-    episodes: episodes.length,
-    solved: total((episode) => Number(episode.solved)),
-    falseClaims: total((episode) => Number(episode.status === 'succeeded' && !episode.solved)),
-    modelFailures: total((episode) => Number(episode.modelFailed)),
-    steps,
-    inputTokensPerStep: perStep('inputTokens'),
-    cachedTokensPerStep: perStep('cachedInputTokens'),
-    outputTokensPerStep: perStep('outputTokens'),
-    seconds: total((episode) => episode.seconds),
-  };
 }

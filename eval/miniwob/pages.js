@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 
 export const PACKAGE = 'miniwob==1.1.0';
 
-const CACHE = fileURLToPath(new URL('../.cache/miniwob', import.meta.url));
+const CACHE = fileURLToPath(new URL('../../.cache/miniwob', import.meta.url));
 const TYPES = {
   '.html': 'text/html; charset=utf-8',
   '.js': 'text/javascript; charset=utf-8',
