@@ -1,5 +1,6 @@
 import { withDefaultDomains } from '../guard/secret-domains.ts';
 import { SecretVault } from '../guard/secret-vault.ts';
+import { isOrdinaryText } from '../guard/stand-in-keys.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { HireRequest } from '../protocol/hire.ts';
 import type { Runtime } from '../runtime/index.ts';
@@ -15,7 +16,7 @@ export function createVault(runtime: Runtime, { tier, secrets, model, proxy }: T
     }
   })();
   if (secrets) vault.add(secrets);
-  if (typeof model === 'object') vault.hide(model.apiKey);
+  if (typeof model === 'object' && !isOrdinaryText(model.apiKey)) vault.hide(model.apiKey);
   const proxyPassword = proxy && new URL(proxy).password;
   if (proxyPassword) vault.hide(proxyPassword);
   return vault;

@@ -1,5 +1,6 @@
 import { AgentComputerError, type ErrorCode, invalidField } from '../../base/errors.ts';
 import { spellingsOf } from '../../guard/secret-spellings.ts';
+import { isStandInKey } from '../../guard/stand-in-keys.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import type { ModelChoice } from '../../protocol/hire.ts';
 import type { Model } from './model.ts';
@@ -156,7 +157,9 @@ function createModel({ id, provider, name }: ModelName, connection: Connection, 
     },
     // Errors go to the session's log, which watchers read.
     redact(message) {
-      const keyless = apiKey ? message.replace(new RegExp(spellingsOf(apiKey).join('|'), 'g'), '[key]') : message;
+      const keyless = isStandInKey(apiKey)
+        ? message
+        : message.replace(new RegExp(spellingsOf(apiKey).join('|'), 'g'), '[key]');
       return [baseURL, host, hostname].reduce((text, address) => text.replaceAll(address, '[address]'), keyless);
     },
   };
