@@ -1,6 +1,6 @@
 const low = ['base', 'protocol', 'ports'];
 const stored = [...low, 'guard', 'store'];
-const parts = [...stored, 'verify', 'media', 'provenance', 'commerce', 'files', 'runtime', 'brain'];
+const parts = [...stored, 'verify', 'media', 'provenance', 'commerce', 'files', 'documents', 'runtime', 'brain'];
 const belowSessions = [...parts, 'accounts', 'library', 'moderation'];
 const belowServer = [...belowSessions, 'sessions', 'rooms', 'cluster'];
 const wire = ['base', 'protocol'];
@@ -23,7 +23,8 @@ const layers = {
   provenance: { code: [...stored, 'verify'] },
   commerce: { code: stored },
   files: { code: [...low, 'guard'] },
-  runtime: { code: [...low, 'guard', 'files'] },
+  documents: { code: [...low, 'guard'] },
+  runtime: { code: [...low, 'guard', 'files', 'documents'] },
   brain: { code: [...low, 'guard'] },
   accounts: { code: stored },
   library: { code: stored },

@@ -37,18 +37,21 @@ const BEHIND = {
     get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, delete ~/whep/{viewerId}
     get ~/events, get ~/events/{seq}/proof, get ~/receipt, get ~/bundle, get ~/checkpoint, post ~/reports`,
   'Needs a control token': `
-    get ~/observation, post ~/actions, get ~/screenshot, post ~/control, delete ~/control, put ~/files/{name}`,
+    get ~/observation, post ~/actions, get ~/screenshot, post ~/control, delete ~/control, put ~/files/{name}
+    post ~/batches`,
   "Needs the session's token": `
     post ~/stop, post ~/instructions, post ~/secrets, get ~/webhooks, post ~/tokens, delete ~/tokens/{tokenId}
     post ~/control-links, get ~/cdp, post ~/cdp-tickets, get ~/files, get ~/files/{name}, get ~/playbook
-    post ~/minutes/{n}, post ~/feedback, get ~/tokens, delete ~, patch ~, delete ~/files/{name}, delete ~/recording`,
+    post ~/minutes/{n}, post ~/feedback, get ~/tokens, delete ~, patch ~, delete ~/files/{name}, delete ~/recording
+    get ~/file-text/{name}, get ~/file-picture/{name}`,
   "Needs the room owner's API key": `
     get /api/rooms/{id}/files, get /api/rooms/{id}/files/{name}, put /api/rooms/{id}/files/{name}
     get /api/rooms/{id}, patch /api/rooms/{id}, delete /api/rooms/{id}, post /api/rooms/{id}/members
     delete /api/rooms/{id}/members/{agentId}, post /api/rooms/{id}/messages, get /api/rooms/{id}/messages
     delete /api/rooms/{id}/turns/{turnId}, get /api/rooms/{id}/stream, post /api/rooms/{id}/leases
     put /api/rooms/{id}/leases/{leaseId}, delete /api/rooms/{id}/leases/{leaseId}
-    get /api/rooms/{id}/leases/{leaseId}/stream, delete /api/rooms/{id}/files/{name}`,
+    get /api/rooms/{id}/leases/{leaseId}/stream, delete /api/rooms/{id}/files/{name}
+    get /api/rooms/{id}/file-text/{name}, get /api/rooms/{id}/file-picture/{name}`,
   "Needs the owner's API key": `
     get /api/ledger/check, get /api/open-sessions, post ~/kill, get /api/reports, delete /api/reports/{reportId}
     get /api/bans, post /api/bans, delete /api/bans/{banId}, get /api/accounts, post /api/accounts
@@ -94,6 +97,7 @@ const TOOLS = {
   computer_do: { admits: HIRER, input: { action: { type: 'reload' } } },
   computer_screenshot: { admits: HIRER },
   computer_files: { admits: HIRER },
+  computer_put_files: { admits: HIRER, input: { files: [{ name: 'given.txt', text: 'Hello' }] } },
   room_create: { admits: ACCOUNTS },
   room_list: { admits: ACCOUNTS },
   room_send: { admits: HIRER, input: { text: 'Hello', waitS: 0 } },

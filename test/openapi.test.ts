@@ -72,7 +72,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('put', `${room}/leases/${(await ask('post', `${room}/leases`)).id}`);
     await ask('delete', `${room}/turns/none`);
     await ask('get', '/api/rooms');
-    await getAll(room, '', '/messages', '/files');
+    await getAll(room, '', '/messages', '/files', '/file-text/a.txt');
     await server.api.delete(room);
 
     const { demo } = await ask('get', '/api/server');
@@ -88,7 +88,9 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     const api = server.as(hired.token, wallet.fetch);
     const onSession = (method, route, body) => ask(method, `/api/sessions/${hired.id}${route}`, body, { api });
     await onSession('post', '/actions', { type: 'click', target: { role: 'link', name: 'Cart' } });
+    await onSession('post', '/batches', { actions: [{ type: 'reload' }] });
     await onSession('put', '/files/a.txt', 'text');
+    await onSession('get', '/file-text/a.txt');
     await onSession('delete', `/control?fence=${(await onSession('post', '/control')).fence}`);
     await onSession('post', '/cdp-tickets');
     await onSession('post', '/secrets', { secrets: { PIN: { value: '9876', domains: ['*'] } } });

@@ -119,8 +119,9 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
 
   async function buildResult({ status, summary, output }: Verdict, run: RunContext): Promise<Result> {
     const files = await listFiles(run, run.signal.aborted ? AbortSignal.timeout(LAST_LISTING_MS) : run.signal);
+    const notMade = [...(filesBefore ?? []), ...(run.driver.givenFiles?.() ?? [])];
     const isNew = (file: FileEntry): boolean =>
-      !filesBefore?.some(({ name, sha256 }) => name === file.name && sha256 === file.sha256);
+      !notMade.some(({ name, sha256 }) => name === file.name && sha256 === file.sha256);
     if (files && filesBefore) artifacts = files.filter(isNew);
     const usage = settings?.client.usage;
     return {

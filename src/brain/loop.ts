@@ -7,6 +7,7 @@ import type { RunContext, Verdict } from './run-context.ts';
 import { StallWatch, type StepRecord } from './stall-watch.ts';
 
 const MAX_OUTPUT_ATTEMPTS = 3;
+const MAX_FILE_NEWS_CHARS = 4000;
 export const MAX_SUMMARY_CHARS = 8000;
 
 export interface LoopSettings {
@@ -33,7 +34,7 @@ export interface LoopRun extends RunContext {
   countStep(): void;
   /** While a follow-up waits, whatever the model chose before it must be dropped. */
   hasFollowUp(): boolean;
-  /** Returns what the model must now be told in the user's name: follow-ups, and secrets that were added. */
+  /** Returns what the model must now be told in the user's name: follow-ups, and secrets and files that were added. */
   takeNews(): string[];
   /** Returns the verdict, or else what the model must correct. `lastFailure` is the error of its last action. */
   checkFinish(finish: Finish, lastFailure: string | undefined): Promise<Verdict | string>;
@@ -57,6 +58,7 @@ export class Loop {
   readonly #strategy: Strategy;
   readonly #settings: LoopSettings;
   #knownSecrets = '';
+  readonly #knownFiles = new Set<string>();
 
   constructor(strategy: Strategy, settings: LoopSettings) {
     this.#strategy = strategy;
@@ -85,7 +87,7 @@ export class Loop {
         const followUps = yieldsToInbox ? [] : inbox.splice(0);
         if (followUps.length > 0) watch.reset();
         const news = followUps.map((text) => `A new instruction from the user, which overrides earlier ones: ${text}`);
-        return [...news, ...this.#takeNewSecrets(context)];
+        return [...news, ...this.#takeNewSecrets(context), ...this.#takeNewFiles(context)];
       },
       async checkFinish({ succeeded, summary: said, output }, lastFailure) {
         const summary = clip(said, MAX_SUMMARY_CHARS);
@@ -114,6 +116,14 @@ export class Loop {
     const verdict = step.value;
     this.#strategy.record?.(`Ended, ${verdict.status}: ${verdict.summary}`);
     return verdict;
+  }
+
+  #takeNewFiles({ driver }: RunContext): string[] {
+    const given = driver.givenFiles?.() ?? [];
+    const fresh = given.filter(({ name, sha256 }) => !this.#knownFiles.has(sha256 + name));
+    for (const { name, sha256 } of fresh) this.#knownFiles.add(sha256 + name);
+    const names = fresh.map(({ name }) => JSON.stringify(name)).join(', ');
+    return names ? [`The user has added to the session's files: ${clip(names, MAX_FILE_NEWS_CHARS)}`] : [];
   }
 
   #takeNewSecrets({ driver }: RunContext): string[] {

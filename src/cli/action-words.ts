@@ -2,15 +2,31 @@ import { z } from 'zod';
 import { AgentComputerError } from '../base/errors.ts';
 import { parseJson } from '../base/json.ts';
 import { Action, Pointer, Target } from '../protocol/action.ts';
+import { Batch } from '../protocol/batch.ts';
 import { findFieldSchema, parseInput } from '../protocol/fields.ts';
+
+/** Reads the actions of a command line: a JSON list, or actions with the word "then" between them. */
+export function parseActionList(words: string[]): Action[] {
+  const [first = ''] = words;
+  if (first.trimStart().startsWith('[')) return parseInput(Batch, { actions: parseJsonWord(words) }).actions;
+  const groups: string[][] = [[]];
+  for (const word of words) {
+    if (word === 'then') groups.push([]);
+    else groups.at(-1)?.push(word);
+  }
+  return groups.map(parseActionWords);
+}
+
+function parseJsonWord([word = '', extra]: string[]): unknown {
+  const json = parseJson(word);
+  if (!json) throw new AgentComputerError('invalid_request', 'The action is not valid JSON. Put it in single quotes.');
+  if (extra === undefined) return json;
+  throw new AgentComputerError('invalid_request', `"${extra}" follows the JSON. Put the word "then" between actions.`);
+}
 
 /** Reads an action from a command line: one word of JSON, or its type and then FIELD=VALUE words. */
 export function parseActionWords([type = '', ...words]: string[]): Action {
-  if (type.trimStart().startsWith('{')) {
-    const json = parseJson(type);
-    if (json) return parseInput(Action, json);
-    throw new AgentComputerError('invalid_request', 'The action is not valid JSON. Put it in single quotes.');
-  }
+  if (type.trimStart().startsWith('{')) return parseInput(Action, parseJsonWord([type, ...words]));
   const schema = Action.options.find(({ shape }) => shape.type.value === type);
   const fields = new Map<string, unknown>([['type', type]]);
   const target = new Map<string, unknown>();

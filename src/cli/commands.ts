@@ -14,6 +14,7 @@ const HIRE_FLAGS: Flags = {
   url: { value: 'URL', help: 'the page to start on' },
   playbook: { value: 'FILE', help: 'fixed steps in JSON or YAML, which need no model' },
   param: { value: 'K=V', repeatable: true, help: "one of the playbook's parameters" },
+  file: { value: 'FILE', repeatable: true, help: 'a file that the session starts with' },
   repair: { help: 'let the model see the page and do a step that no longer matches' },
   allowDomain: { value: 'DOMAIN', repeatable: true, help: 'let the computer reach only these sites' },
   profile: { value: 'NAME', help: 'start from this saved login' },
@@ -89,7 +90,11 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   mcp: {
     summary: 'Serve the tools to an MCP host over stdio',
-    flags: { maxSpend: { value: 'USD', help: "the most that this host's sessions may cost in all" }, server },
+    flags: {
+      maxSpend: { value: 'USD', help: "the most that this host's sessions may cost in all" },
+      share: { value: 'DIR', repeatable: true, help: 'the host may send files from here (default: this folder)' },
+      server,
+    },
     settings: SERVE_SETTINGS,
     examples: ['mcp', 'mcp --server https://agents.example.com --max-spend 2'],
     load: async () => (await import('./mcp.ts')).mcp,
@@ -110,10 +115,11 @@ export const COMMANDS: Record<string, CommandSpec> = {
     mode: { value: 'text', help: 'the readable text alone' },
   }),
   'sessions do <id> <action...>': {
-    ...sessionCommand('act', 'Do one action, and print the page after it'),
+    ...sessionCommand('act', 'Do one action or several, and print the page after them'),
     examples: [
       'sessions do ID click ref=e3',
       'sessions do ID type role=textbox name=Search text="green tea"',
+      'sessions do ID click role=button name=File then click role=menuitem name=Export',
       'sessions do ID \'{"type": "press", "keys": "Enter"}\'',
     ],
   },
@@ -122,6 +128,13 @@ export const COMMANDS: Record<string, CommandSpec> = {
   }),
   'sessions files <id>': sessionCommand('files', 'List the files of a session', {
     out: { value: 'DIR', help: 'save them here' },
+  }),
+  'sessions read <id> <name>': sessionCommand('read', 'Print a text, PDF, XLSX or DOCX file of a session as text', {
+    page: { value: 'NUMBER', help: 'save a picture of this page of a PDF instead, and print its path' },
+    out: { value: 'DIR', help: 'save pictures here, also those of the scanned pages' },
+  }),
+  'sessions put <id> <file...>': sessionCommand('put', 'Add files to a live session, even while its agent works', {
+    ifExists: { value: 'WHAT', help: 'rename or replace, where a different file has the name' },
   }),
   'sessions stop <id>': sessionCommand('stop', 'End a session'),
   'sessions delete <id>': sessionCommand('remove', 'Erase an ended session for good, or only its files or recording', {

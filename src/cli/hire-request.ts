@@ -1,6 +1,8 @@
 import { AgentComputerError } from '../base/errors.ts';
-import type { HireInput } from '../protocol/hire.ts';
+import { MAX_GIVEN_BYTES } from '../protocol/given-file.ts';
+import type { HireInput } from '../sdk/index.ts';
 import type { Invocation } from './invocation.ts';
+import { openFiles } from './local-files.ts';
 import { readSecretsFile } from './secrets-file.ts';
 import { readUserText } from './user-file.ts';
 
@@ -14,6 +16,7 @@ export async function readHireRequest({ args: [task], options, switches, lists }
     startUrl: options.url && withScheme(options.url.trim()),
     playbook: options.playbook && (await readUserText(options.playbook)),
     params: lists.param && Object.fromEntries(lists.param.map(splitParam)),
+    files: lists.file && (await openHireFiles(lists.file)),
     repair: switches.repair,
     allowDomains: lists.allowDomain,
     trustAgent: switches.trustAgent,
@@ -23,6 +26,13 @@ export async function readHireRequest({ args: [task], options, switches, lists }
     maxSpendUsd: options.maxSpend?.replace(/^\$/, ''),
     maxDurationS: options.maxDuration ? Number(options.maxDuration) : undefined,
   };
+}
+
+async function openHireFiles(paths: string[]): Promise<HireInput['files']> {
+  const files = await openFiles(paths);
+  if (files.reduce((sum, { content }) => sum + content.size, 0) <= MAX_GIVEN_BYTES) return files;
+  const message = `--file: a hire's files may be ${MAX_GIVEN_BYTES / 2 ** 20} MB in all. Add larger ones with "sessions put".`;
+  throw new AgentComputerError('invalid_request', message);
 }
 
 /** Adds the scheme that a browser's address bar would add. */

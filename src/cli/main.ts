@@ -15,6 +15,6 @@ try {
   const isExplained = error instanceof Error && 'code' in error;
   say(isExplained || !(error instanceof Error) ? messageOf(error) : String(error.stack));
   if (isExplained && process.argv.includes('--json') && process.argv[2] !== 'serve')
-    printJson({ error: error.code, message: error.message });
+    printJson({ error: error.code, message: error.message, ...('detail' in error && { detail: error.detail }) });
   process.exitCode = exitCodeOf(error);
 }

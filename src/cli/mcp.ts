@@ -8,12 +8,15 @@ import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { invalidSetting } from '../server/config/setting.ts';
 import { findPayer, parseServerFlag } from './connect.ts';
 import type { Invocation } from './invocation.ts';
+import { openSharedFile } from './local-files.ts';
 import { findOrStartServer, IDLE_EXIT_S } from './shared-server.ts';
 import { createStopSignal, say } from './terminal.ts';
 
 export async function mcp(invocation: Invocation): Promise<void> {
   const client = createClientSource(invocation);
-  const { server, stopSessions } = createMcpServer({ client, version: packageVersion(), tether: true });
+  const openLocalFile = (path: string) =>
+    openSharedFile(path, invocation.lists.share, invocation.readSettings().dataDir);
+  const { server, stopSessions } = createMcpServer({ client, version: packageVersion(), tether: true, openLocalFile });
   const hostGone = Promise.race([
     once(process.stdin, 'close'),
     once(process.stdin, 'end'),

@@ -1,13 +1,19 @@
 import { z } from 'zod';
+import type { Action } from '../protocol/action.ts';
+import { describeReport, describeReports } from '../protocol/action-reports.ts';
+import { BatchFailure } from '../protocol/batch.ts';
 import { FileName, parseInput } from '../protocol/fields.ts';
+import { IfExists, PageNumber } from '../protocol/file.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { SessionStatus } from '../protocol/session.ts';
-import { AgentComputer, describeCost, describeEnd, type SessionHandle } from '../sdk/index.ts';
-import { parseActionWords } from './action-words.ts';
+import { AgentComputer, ApiError, describeCost, describeEnd, type SessionHandle } from '../sdk/index.ts';
+import { parseActionList } from './action-words.ts';
 import { attach, parseServerFlag } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
+import { readWholeText, savePages } from './file-reading.ts';
 import { readHireRequest } from './hire-request.ts';
 import type { Invocation } from './invocation.ts';
+import { openFiles } from './local-files.ts';
 import { makeFolder, writeNew } from './out-folder.ts';
 import { showSteps } from './progress.ts';
 import { describeOutcome, exitCodeAfter } from './run.ts';
@@ -62,11 +68,26 @@ export async function observe(invocation: Invocation): Promise<void> {
 }
 
 export async function act(invocation: Invocation): Promise<void> {
-  const action = parseActionWords(invocation.args.slice(1));
+  const words = invocation.args.slice(1);
+  const actions = parseActionList(words);
   const session = await attachToSession(invocation);
+  const [action] = actions;
+  if (!action || actions.length > 1 || words[0]?.trimStart().startsWith('['))
+    return actAll(invocation, session, actions);
   if (action.type === 'ask_human') say(`Take over here: ${await session.controlLink()}`);
   const outcome = await session.do(action);
-  invocation.answer(outcome, [outcome.note, outcome.observation.text].filter(Boolean).join('\n'));
+  invocation.answer(outcome, [describeReport(outcome), outcome.observation.text].filter(Boolean).join('\n'));
+}
+
+async function actAll(invocation: Invocation, session: SessionHandle, actions: Action[]): Promise<void> {
+  const describe = ({ done, observation }: Omit<BatchFailure, 'index'>): string =>
+    [describeReports(done), observation?.text].filter(Boolean).join('\n');
+  const outcome = await session.doAll(actions).catch((error: unknown) => {
+    const failure = error instanceof ApiError && BatchFailure.safeParse(error.detail).data;
+    if (failure && !invocation.switches.json) print(describe(failure));
+    throw error;
+  });
+  invocation.answer(outcome, describe(outcome));
 }
 
 export async function screenshot(invocation: Invocation): Promise<void> {
@@ -87,6 +108,35 @@ export async function files(invocation: Invocation): Promise<void> {
   const saved: string[] = [];
   for (const { name } of entries) saved.push(await writeNew(folder, name, await session.readFile(name)));
   invocation.answer({ files: entries, saved }, saved.join('\n'));
+}
+
+export async function read(invocation: Invocation): Promise<void> {
+  const [, name = ''] = invocation.args;
+  const { out } = invocation.options;
+  const { '--page': page } = parseInput(z.object({ '--page': PageNumber.optional() }), {
+    '--page': invocation.options.page,
+  });
+  const session = await attachToSession(invocation);
+  if (page !== undefined) {
+    const [path = ''] = await savePages(session, name, [page], out ?? '.');
+    return invocation.answer({ path }, path);
+  }
+  const reading = await readWholeText(session, name);
+  const { text, note, scannedPages = [] } = reading;
+  const saved = out === undefined ? [] : await savePages(session, name, scannedPages, out);
+  if (note) say(note);
+  if (saved.length > 0) say(`Saved: ${saved.join(', ')}`);
+  else if (scannedPages.length > 0) say('Add --out DIR to save pictures of the scanned pages.');
+  invocation.answer({ ...reading, saved }, text);
+}
+
+export async function put(invocation: Invocation): Promise<void> {
+  const flags = parseInput(z.object({ '--if-exists': IfExists.optional() }), {
+    '--if-exists': invocation.options.ifExists,
+  });
+  const given = await openFiles(invocation.args.slice(1));
+  const saved = await (await attachToSession(invocation)).writeFiles(given, { ifExists: flags['--if-exists'] });
+  invocation.answer({ files: saved }, saved.map(({ size, name }) => `${size}\t${name}`).join('\n'));
 }
 
 export async function stop(invocation: Invocation): Promise<void> {

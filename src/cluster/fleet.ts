@@ -1,4 +1,5 @@
 import { AgentComputerError } from '../base/errors.ts';
+import { Documents } from '../documents/documents.ts';
 import type { Isolation } from '../protocol/computer-settings.ts';
 import type { Runtime } from '../runtime/index.ts';
 import type { NodeComputers } from '../store/tables/nodes.ts';
@@ -14,7 +15,9 @@ export type Fleet = Runtime & { readonly hasVideo: boolean };
 export function createFleet(directory: Directory): Fleet {
   const all = (): NodeComputers[] => directory.peers.flatMap(({ computers }) => computers ?? []);
   const withDesktops = (): NodeComputers | undefined => all().find(({ tiers }) => tiers.includes('desktop'));
+  const documents = new Documents();
   return {
+    documents,
     /** This is the weakest isolation of any node, since a hirer does not choose a node. */
     get isolation(): Isolation {
       return all().find(({ isolation }) => isolation !== 'jail')?.isolation ?? 'jail';
@@ -34,6 +37,6 @@ export function createFleet(directory: Directory): Fleet {
     reserve: refuse,
     queue: refuse,
     warmed: async () => {},
-    close: async () => {},
+    close: () => documents.close(),
   };
 }

@@ -1,16 +1,17 @@
-import { AgentComputerError } from '../base/errors.ts';
-import type { Files } from '../ports/files.ts';
-import { boundedBytes } from './bounded-bytes.ts';
 import type { SecretVault } from './secret-vault.ts';
 
-const MAX_TEXT_BYTES = 2 * 1024 * 1024;
+/** This is longer than any spelling of the largest secret. */
+const MARGIN_CHARS = 100_000;
 
-/** A text file for a model to read. It is read whole, since a secret that is cut in two could not be scrubbed. */
-export async function scrubbedText(files: Files, vault: SecretVault, name: string): Promise<string> {
-  const tooLarge = (): Error =>
-    new AgentComputerError('too_large', `"${name}" is over 2 MB, and cannot be read as text.`);
-  const { content } = await files.read(name);
-  const text = new TextDecoder().decode(await boundedBytes(content, MAX_TEXT_BYTES, tooLarge));
-  if (text.includes('\0')) throw new AgentComputerError('invalid_request', `"${name}" is not UTF-8 text.`);
-  return vault.scrub(text);
+/**
+ * Scrubs a part of a long text. The part grows to take in any secret that its edges would cut, since half of a secret
+ * could not be recognised. Returns where it then ends.
+ */
+export function scrubExcerpt(vault: SecretVault, whole: string, from: number, to: number) {
+  const offset = Math.max(0, from - MARGIN_CHARS);
+  const spans = vault.find(whole.slice(offset, to + MARGIN_CHARS));
+  let [start, end] = [from - offset, to - offset];
+  for (const span of spans.toSorted((a, b) => b.end - a.end)) if (span.end > start) start = Math.min(start, span.start);
+  for (const span of spans.toSorted((a, b) => a.start - b.start)) if (span.start < end) end = Math.max(end, span.end);
+  return { text: vault.scrub(whole.slice(offset + start, offset + end)), end: offset + end };
 }

@@ -71,7 +71,7 @@ function characterPattern(character: string): string {
   const point = character.codePointAt(0) ?? 0;
   const units = character.split('').map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`);
   const entities = [`#0*${point}`, `#[xX]0*${hex(point, 1)}`, HTML_NAMES[character]].filter(Boolean);
-  const literal = `${'"\'\\/'.includes(character) ? '\\\\?' : ''}${escapeRegExp(character)}`;
+  const literal = `${'"\'\\/|'.includes(character) ? '\\\\?' : ''}${escapeRegExp(character)}`;
   // The browser puts "_" for these in the name of a download.
   const inFileName = /["*/:<>?\\|~]/.test(character) ? '|_' : '';
   return `(?:${percent}|&(?:${entities.join('|')});|${units.join('')}|${literal}${inFileName})`;

@@ -1,31 +1,44 @@
-import { isUtf8 } from 'node:buffer';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import { AgentComputerError } from '../base/errors.ts';
+import { invalidField } from '../base/errors.ts';
 import { Action } from '../protocol/action.ts';
-import { ObservationQuery } from '../protocol/observation.ts';
-import type { FileEntry } from '../sdk/index.ts';
-import { ACTS, defineTool, READS, reply, sessionId, type Tool } from './tool.ts';
+import { describeReport, describeReports } from '../protocol/action-reports.ts';
+import { Batch, BatchFailure } from '../protocol/batch.ts';
+import { parseInput } from '../protocol/fields.ts';
+import { type Observation, ObservationQuery } from '../protocol/observation.ts';
+import { ApiError, type SessionHandle } from '../sdk/index.ts';
+import { actionReply } from './action-reply.ts';
+import { ACTS, defineTool, image, READS, reply, sessionId, type Tool, type ToolCall } from './tool.ts';
 
-const MAX_FILE_BYTES = 5 * 1024 * 1024;
-const MAX_TEXT_CHARS = 50_000;
-const IMAGE_TYPES: Record<string, string> = { ffd8ff: 'image/jpeg', '89504e': 'image/png' };
+/** What one action or several came to. */
+interface Acted {
+  words: string;
+  data: object;
+  observation: Observation;
+  isError?: true;
+}
 
-const image = (bytes: Uint8Array, mimeType: string) =>
-  ({ type: 'image', mimeType, data: Buffer.from(bytes).toString('base64') }) as const;
-
-function fileReply(id: string, file: FileEntry, bytes: Buffer): CallToolResult {
-  const heading = `${file.name}, ${file.size} bytes`;
-  const imageType = IMAGE_TYPES[bytes.toString('hex', 0, 3)];
-  if (imageType) return reply(heading, { file }, image(bytes, imageType));
-  if (isUtf8(bytes) && !bytes.includes(0)) {
-    const whole = bytes.toString();
-    const text = whole.slice(0, MAX_TEXT_CHARS);
-    const isCut = text.length < whole.length;
-    return reply(`${heading}${isCut ? `, cut at ${MAX_TEXT_CHARS} characters` : ''}:\n${text}`, { file, text, isCut });
+async function doOne(session: SessionHandle, action: Action, { signal, progress }: ToolCall): Promise<Acted> {
+  if (action.type === 'ask_human') {
+    // A room's member can make no link: the room's owner takes over.
+    const where = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
+    progress(`${action.reason} Take over at ${where}`);
   }
-  const uri = `agent-computer://${id}/files/${encodeURIComponent(file.name)}`;
-  return reply(heading, { file }, { type: 'resource', resource: { uri, blob: bytes.toString('base64') } });
+  const { observation, ...report } = await session.do(action, { signal });
+  return { words: describeReport(report), data: report, observation };
+}
+
+async function doSeveral(session: SessionHandle, actions: Action[], { signal }: ToolCall): Promise<Acted> {
+  try {
+    const { done, observation } = await session.doAll(actions, { signal });
+    return { words: describeReports(done), data: { done }, observation };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    const { observation, index, done = [] } = BatchFailure.safeParse(error.detail).data ?? {};
+    if (!observation) throw error;
+    const words = [describeReports(done), `${error.code}: ${error.message}`].filter(Boolean).join('\n');
+    return { words, data: { error: error.code, message: error.message, index, done }, observation, isError: true };
+  }
 }
 
 export const COMPUTER_TOOLS: Tool[] = [
@@ -38,6 +51,8 @@ export const COMPUTER_TOOLS: Tool[] = [
     annotations: READS,
     async run({ sessionId: id, ...query }, { state, signal }) {
       const observation = await (await state.session(id)).observe({ ...query, signal });
+      const { find, cursor, mode } = query;
+      if (find === undefined && cursor === undefined && mode !== 'text') state.showPage(id, observation);
       return reply(observation.text, observation);
     },
   }),
@@ -45,19 +60,27 @@ export const COMPUTER_TOOLS: Tool[] = [
     name: 'computer_do',
     title: 'Act on the page',
     description:
-      'Does one action, and returns the page after it. Point with a ref, as in {"type": "click", "ref": "e3"}. Type a ' +
-      'secret as {{NAME}}. For a login or a puzzle, give your user the control link first, then use ask_human.',
-    input: z.strictObject({ sessionId, action: Action }),
+      'Does one action, or several in order until one fails, and returns what changed on the page. Point with a ref, as ' +
+      'in {"type": "click", "ref": "e3"}, or with a target at what an earlier action will bring up. Type a secret as ' +
+      '{{NAME}}. For a login or a puzzle, give your user the control link first, then use ask_human.',
+    input: z.strictObject({
+      sessionId,
+      action: Action.optional(),
+      // The schema of an action is long, and is sent to the model only once.
+      actions: z.array(z.looseObject({})).optional().describe('In place of action: up to 50, each like it'),
+      whole: z.boolean().optional().describe('Return the whole page, and not only what changed'),
+    }),
     annotations: ACTS,
-    async run({ sessionId: id, action }, { state, signal, progress }) {
-      const session = await state.session(id);
-      if (action.type === 'ask_human') {
-        // A room's member can make no link: the room's owner takes over.
-        const where = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
-        progress(`${action.reason} Take over at ${where}`);
-      }
-      const outcome = await session.do(action, { signal });
-      return reply([outcome.note, outcome.observation.text].filter(Boolean).join('\n'), outcome);
+    async run({ sessionId: id, action, actions, whole }, call): Promise<CallToolResult> {
+      if (!action === !actions) throw invalidField('action', 'give one of action and actions.');
+      const session = await call.state.session(id);
+      const { words, data, observation, isError } = action
+        ? await doOne(session, action, call)
+        : await doSeveral(session, parseInput(Batch, { actions }).actions, call);
+      // The host drops the answer to a call that it has cancelled, so that page is no base for later changes.
+      call.signal.throwIfAborted();
+      const before = call.state.showPage(id, observation);
+      return { ...actionReply(words, data, whole ? undefined : before, observation), ...(isError && { isError }) };
     },
   }),
   defineTool({
@@ -72,28 +95,6 @@ export const COMPUTER_TOOLS: Tool[] = [
         content: [image(bytes, 'image/jpeg')],
         structuredContent: { mimeType: 'image/jpeg', size: bytes.length },
       };
-    },
-  }),
-  defineTool({
-    name: 'computer_files',
-    title: "List or read the session's files",
-    description: 'Lists the files, downloads among them, or with a name returns that one. They outlast the session.',
-    input: z.strictObject({ sessionId, name: z.string().optional() }),
-    annotations: READS,
-    async run({ sessionId: id, name }, { state, signal }) {
-      const session = await state.session(id);
-      const files = await session.files({ signal });
-      const listing = files.map((file) => `${file.name}, ${file.size} bytes`).join('\n') || 'There are no files.';
-      if (name === undefined) return reply(listing, { files });
-      const file = files.find((candidate) => candidate.name === name);
-      if (!file) throw new AgentComputerError('not_found', `There is no such file. ${listing}`);
-      if (file.size > MAX_FILE_BYTES) {
-        throw new AgentComputerError(
-          'too_large',
-          `It is over 5 MB: fetch it with "agent-computer sessions files ${id} --out DIR".`,
-        );
-      }
-      return fileReply(id, file, Buffer.from(await session.readFile(name, { signal })));
     },
   }),
 ];

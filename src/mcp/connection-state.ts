@@ -6,9 +6,13 @@ import {
   type ClientOptions,
   type HireInput,
   type LeaseHandle,
+  type Observation,
   type SessionHandle,
   type StartedSession,
 } from '../sdk/index.ts';
+import type { OpenLocalFile } from './file-input.ts';
+
+const MAX_SHOWN_PAGES = 16;
 
 /** A payment that the host signed and sent by x402's MCP transport. */
 export interface HostPayment {
@@ -18,6 +22,10 @@ export interface HostPayment {
 
 /** Holds the sessions that one host's connection has hired, with their tokens, so that tools need only an id. */
 export class McpConnectionState {
+  /** A server that is reached over HTTP has none, because its disk is not the host's. */
+  readonly openLocalFile: OpenLocalFile | undefined;
+  /** The last whole page that the host was told of, for each of the sessions that it used last. */
+  readonly #shownPages = new Map<string, Observation>();
   readonly #connect: () => Promise<ClientOptions>;
   readonly #hired = new Map<string, StartedSession>();
   readonly #hiring = new Set<Promise<unknown>>();
@@ -28,7 +36,8 @@ export class McpConnectionState {
   #client: { options: ClientOptions; computer: AgentComputer } | undefined;
 
   /** `connect` is called on each use. The client and its spending cap are kept while it returns the same object. */
-  constructor(connect: () => Promise<ClientOptions>, tether: boolean) {
+  constructor(connect: () => Promise<ClientOptions>, tether: boolean, openLocalFile?: OpenLocalFile) {
+    this.openLocalFile = openLocalFile;
     this.#tether = tether;
     this.#connect = connect;
   }
@@ -43,6 +52,16 @@ export class McpConnectionState {
     const leases = await Promise.all([...this.#leases.keys()].map((roomId) => this.#findLease(roomId)));
     const lease = leases.find((each) => each?.id === id);
     return lease ?? (await this.computer()).getSession(id, this.#hired.get(id)?.token);
+  }
+
+  /** Notes that the host now knows this page, and returns the one that it knew before. */
+  showPage(id: string, page: Observation): Observation | undefined {
+    const before = this.#shownPages.get(id);
+    this.#shownPages.delete(id);
+    this.#shownPages.set(id, page);
+    const [oldest = ''] = this.#shownPages.keys();
+    if (this.#shownPages.size > MAX_SHOWN_PAGES) this.#shownPages.delete(oldest);
+    return before;
   }
 
   queue(roomId: string): Promise<LeaseHandle> {

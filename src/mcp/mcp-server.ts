@@ -2,6 +2,8 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { ClientOptions } from '../sdk/index.ts';
 import { COMPUTER_TOOLS } from './computer-tools.ts';
 import { McpConnectionState } from './connection-state.ts';
+import type { OpenLocalFile } from './file-input.ts';
+import { FILE_TOOLS } from './file-tools.ts';
 import { ROOM_TOOLS } from './room-tools.ts';
 import { SESSION_TOOLS } from './session-tools.ts';
 
@@ -16,6 +18,8 @@ export interface McpOptions {
   version?: string;
   /** Has the server stop this connection's sessions if this process dies. */
   tether?: boolean;
+  /** Lets tools take a file by its `path`. Give this only where the host runs on the same machine, as the same user. */
+  openLocalFile?: OpenLocalFile;
 }
 
 export interface ComputerMcp {
@@ -29,12 +33,16 @@ export interface ComputerMcp {
  *
  * @example await createMcpServer({ client: { url, apiKey } }).server.connect(new StdioServerTransport());
  */
-export function createMcpServer({ client, version = '0', tether = false }: McpOptions): ComputerMcp {
+export function createMcpServer({ client, version = '0', tether = false, openLocalFile }: McpOptions): ComputerMcp {
   const server = new McpServer(
     { name: 'agent-computer', title: 'Agent Computer', version },
     { instructions: INSTRUCTIONS },
   );
-  const state = new McpConnectionState(typeof client === 'function' ? client : async () => client, tether);
-  for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS, ...ROOM_TOOLS]) register(server, state);
+  const state = new McpConnectionState(
+    typeof client === 'function' ? client : async () => client,
+    tether,
+    openLocalFile,
+  );
+  for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS, ...FILE_TOOLS, ...ROOM_TOOLS]) register(server, state);
   return { server, stopSessions: () => state.stopAll() };
 }

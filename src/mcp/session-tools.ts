@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_GIVEN_FILES } from '../protocol/given-file.ts';
 import { HireRequest, Task } from '../protocol/hire.ts';
 import {
   describeCost,
@@ -9,6 +10,7 @@ import {
   type SessionHandle,
 } from '../sdk/index.ts';
 import { isStep } from '../sdk/wording.ts';
+import { FileInput, loadFiles } from './file-input.ts';
 import { ACTS, defineTool, READS, reply, sessionId, type Tool, type ToolCall } from './tool.ts';
 
 const MAX_STEPS_SHOWN = 30;
@@ -81,12 +83,13 @@ export const SESSION_TOOLS: Tool[] = [
       "computer_observe and computer_do; give it to have the server's own agent do the work. Show your user the links.",
     input: z.strictObject({
       ...hireFields,
+      files: z.array(FileInput).max(MAX_GIVEN_FILES).optional().describe('Files that the session starts with'),
       taskPrompt: task.describe("A task in plain language, for the server's agent"),
     }),
     annotations: ACTS,
-    async run({ taskPrompt, ...request }, { state, payment }) {
+    async run({ taskPrompt, files, ...request }, { state, payment }) {
       const { id, streamUrl, watchUrl, controlUrl, token } = await state.hire(
-        { ...request, task: taskPrompt },
+        { ...request, task: taskPrompt, files: files && (await loadFiles(files, state.openLocalFile)) },
         payment,
       );
       const text = `Session ${id} started.\nYour user can watch at ${watchUrl}\nand take over (one use) at ${controlUrl}`;

@@ -37,6 +37,10 @@ export function reply(text: string, data: object, ...more: CallToolResult['conte
   return { content: [{ type: 'text', text }, ...more], structuredContent: { ...data } };
 }
 
+export function image(bytes: Uint8Array, mimeType: string): CallToolResult['content'][number] {
+  return { type: 'image', mimeType, data: Buffer.from(bytes).toString('base64') };
+}
+
 function errorReply(error: unknown): CallToolResult {
   if (error instanceof PaymentRequiredError)
     return { ...reply(JSON.stringify(error.challenge), error.challenge), isError: true };

@@ -1,5 +1,6 @@
 import type { Action } from '../protocol/action.ts';
-import type { FileEntry, IfExists } from '../protocol/file.ts';
+import type { BatchOutcome } from '../protocol/batch.ts';
+import type { FileEntry, FileText, FileTextQuery, IfExists } from '../protocol/file.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { FileContent } from './files.ts';
 import type { Picture } from './picture.ts';
@@ -26,12 +27,21 @@ export interface Driver {
   observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
   /** Resolves only if the action reached its target. */
   act(action: Action, signal?: AbortSignal): Promise<ActionOutcome>;
+  /**
+   * Does the actions in order under one hold of the gate, and observes once. It throws at the first that fails, with
+   * `index`, `done` and, if the screen can be read, `observation` in the error's `detail`.
+   */
+  actAll(actions: Action[], signal?: AbortSignal): Promise<BatchOutcome>;
   screenshot(signal?: AbortSignal): Promise<Picture>;
   /** By default it throws `conflict` if a different file has that name. */
   writeFile(name: string, content: FileContent, signal?: AbortSignal, ifExists?: IfExists): Promise<FileEntry>;
   files(signal?: AbortSignal): Promise<FileEntry[]>;
-  /** Reads one of the session's files, of up to 2 MB, as text. */
-  readText(name: string, signal?: AbortSignal): Promise<string>;
+  /** Reads a part of a text, PDF, XLSX or DOCX file as text. */
+  readText(name: string, query?: FileTextQuery, signal?: AbortSignal): Promise<FileText>;
+  /** Draws a page of a PDF, counted from 1. */
+  drawPage(name: string, page: number, signal?: AbortSignal): Promise<Picture>;
+  /** The files that the hirer has put in, oldest first. @internal */
+  givenFiles?(): FileEntry[];
   secretNames(): string[];
   /**
    * Opens a CDP endpoint whose commands count as this actor's. A takeover disconnects its clients, and the same URL

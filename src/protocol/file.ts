@@ -23,6 +23,30 @@ export const IfExists = z
   );
 export type IfExists = z.infer<typeof IfExists>;
 
+export const FILE_TEXT_CHARS = 50_000;
+
+const FileFormat = z.enum(['text', 'pdf', 'xlsx', 'docx']);
+export type FileFormat = z.infer<typeof FileFormat>;
+
+export const FileTextQuery = z.object({
+  from: z.coerce.number().int().min(0).optional().describe('The `next` of the part before'),
+  maxChars: z.coerce.number().int().min(100).max(1_000_000).optional(),
+});
+export type FileTextQuery = z.infer<typeof FileTextQuery>;
+
+export const PageNumber = z.coerce.number().int().min(1).max(1_000_000);
+
+export const FileText = z.object({
+  file: FileEntry,
+  format: FileFormat,
+  text: z.string(),
+  next: z.int().optional().describe('Where the next part begins, if there is one'),
+  pages: z.int().optional().describe('How many a PDF has'),
+  scannedPages: z.array(z.int()).optional().describe('The pages in this part that can be read only as pictures'),
+  note: z.string().optional(),
+});
+export type FileText = z.infer<typeof FileText>;
+
 /** A file as watchers may see it. A private name gives way to an alias, by which the hirer can also fetch the file. */
 export function publicFileEntry(entry: FileEntry): FileEntry {
   return entry.private ? { ...entry, name: `private-file-${entry.sha256.slice(0, 12)}` } : entry;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ComputerSettings, Secrets, Tier } from './computer-settings.ts';
 import { HIRE_DEFAULTS } from './defaults.ts';
 import { Dollars, Name, storableText, WebUrl } from './fields.ts';
+import { GivenFiles } from './given-file.ts';
 import { AssetSymbol } from './money.ts';
 import { Visibility } from './session.ts';
 import { Webhook } from './webhook.ts';
@@ -58,6 +59,7 @@ export const HireRequest = z
       .boolean()
       .optional()
       .describe('Lets a model see the page and do a playbook step that no longer matches. On only if `model` is given'),
+    files: GivenFiles.optional().describe("These are among the session's files before the work begins"),
     outputSchema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema for result.output'),
     model: ModelChoice.optional(),
     brain: BrainName.optional().describe(

@@ -89,6 +89,7 @@ export class Leases {
     return {
       ...control.caller(toActor(caller)),
       act: (action, signal) => withLease((lease) => lease.act(action, signal)),
+      actAll: (actions, signal) => withLease((lease) => lease.actAll(actions, signal)),
       writeFile: (...args) => withLease((lease) => lease.writeFile(...args)),
     };
   }

@@ -2,6 +2,7 @@ import { getAccount } from '../accounts/accounts.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import type { Notifier } from '../base/notifier.ts';
+import type { Documents } from '../documents/documents.ts';
 import type { SessionFiles } from '../files/session-files.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import { requireNotBanned } from '../moderation/bans.ts';
@@ -43,6 +44,7 @@ export class RoomComputer {
   readonly limits: LeaseLimits;
   /** Holds the secrets that were added to the computer, and scrubs the conversation too. */
   vault: SecretVault;
+  readonly documents: Documents;
   readonly #deps: HireDependencies;
   readonly #parts: ComputerParts;
   #session: OpenSession | undefined;
@@ -56,6 +58,7 @@ export class RoomComputer {
     this.files = openStoredFiles(deps, { id: record.id, roomId: null });
     this.limits = { ttlMs: settings.leaseTtlS * 1000, maxHoldMs: settings.maxHoldS * 1000 };
     this.vault = this.#createVault();
+    this.documents = deps.runtime.documents;
   }
 
   get live(): OpenSession | undefined {

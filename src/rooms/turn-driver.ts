@@ -2,9 +2,9 @@ import type { Clock } from '../base/clock.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { anySignal, untilAborted } from '../base/waiting.ts';
-import { scrubbedText } from '../guard/scrubbed-text.ts';
 import type { Lease } from '../ports/control.ts';
 import type { Driver } from '../ports/driver.ts';
+import type { Action } from '../protocol/action.ts';
 import type { RoomTurn } from '../protocol/room.ts';
 import type { OpenSession } from '../sessions/open-session.ts';
 import type { RoomComputer } from './room-computer.ts';
@@ -64,25 +64,28 @@ export class TurnDriver {
         return observation;
       },
       screenshot: async (signal) => (await this.#hold(signal)).screenshot(signal),
-      act: async (action, signal) => {
-        const lease = await this.#hold(signal);
-        if (this.#mustLook && action.type !== 'navigate') {
-          const message =
-            'Someone else used the computer while you waited, so this was not done. Check the page first.';
-          throw new AgentComputerError('action_failed', message);
-        }
-        const outcome = await lease.act(action, signal);
-        this.#mustLook = false;
-        return outcome;
-      },
+      act: (action, signal) => this.#act(action, signal, (lease) => lease.act(action, signal)),
+      actAll: (actions, signal) => this.#act(actions[0], signal, (lease) => lease.actAll(actions, signal)),
       writeFile: async (name, content, signal, ifExists) => {
         if (!(await computer.waitForStart())) return computer.files.put(name, content, { ifExists });
         return (await this.#hold(signal)).writeFile(name, content, signal, ifExists);
       },
       files: (signal) => (this.isHolding && this.#lease ? this.#lease.files(signal) : computer.files.list()),
-      readText: (name) => scrubbedText(computer.files, computer.vault, name),
+      readText: (name, query = {}, signal) => computer.documents.readText(computer, name, query, signal),
+      drawPage: (name, page, signal) => computer.documents.drawPage(computer, name, page, signal),
       secretNames: () => computer.vault.names(),
     };
+  }
+
+  async #act<T>(first: Action | undefined, signal: AbortSignal | undefined, work: (lease: Lease) => Promise<T>) {
+    const lease = await this.#hold(signal);
+    if (this.#mustLook && first?.type !== 'navigate') {
+      const message = 'Someone else used the computer while you waited, so this was not done. Check the page first.';
+      throw new AgentComputerError('action_failed', message);
+    }
+    const outcome = await work(lease);
+    this.#mustLook = false;
+    return outcome;
   }
 
   async #hold(signal?: AbortSignal): Promise<Lease> {

@@ -3,7 +3,8 @@ import type { Account } from '../protocol/account.ts';
 import type { AgentListing } from '../protocol/agent.ts';
 import type { Answers } from '../protocol/api/index.ts';
 import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
-import type { HireInput } from '../protocol/hire.ts';
+import type { GivenFile } from '../protocol/given-file.ts';
+import type { HireInput as HireJson } from '../protocol/hire.ts';
 import type { WalletView } from '../protocol/money.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
@@ -12,8 +13,12 @@ import type { Jwks } from '../verify/jws.ts';
 import { Budget, parseMicros, type Share } from './budget.ts';
 import { type CallOptions, Connection, readJson } from './connection.ts';
 import { ApiError } from './errors.ts';
+import type { NewFile } from './folder.ts';
+import { toGivenFile } from './given-file.ts';
 import { RoomHandle } from './room.ts';
 import { SessionHandle } from './session.ts';
+
+export type HireInput = Omit<HireJson, 'files'> & { files?: (NewFile | GivenFile)[] | undefined };
 
 export interface ClientOptions {
   /** The default is `http://127.0.0.1:4020`. */
@@ -64,13 +69,14 @@ export class AgentComputer {
   }
 
   async startSession(request: HireInput = {}, options?: StartOptions): Promise<StartedSession> {
+    const files = request.files && (await Promise.all(request.files.map(toGivenFile)));
     const share = await this.#shareFor(request, options);
     const payingFetch = request.payWith === 'wallet' ? undefined : this.#options.payingFetch;
     const terms = share && {
       maxSpendUsd: toDecimal(share.price * BigInt(share.minutes)),
       payWith: payingFetch ? 'x402' : request.payWith,
     };
-    const call = { ...options, json: { ...request, ...terms }, fetch: share && payingFetch };
+    const call = { ...options, json: { ...request, files, ...terms }, fetch: share && payingFetch };
     const hired = await this.connection.call('POST /api/sessions', call).catch((error) => {
       // With no clear refusal the hire may have gone through, so its share stays taken.
       const isUnclear =

@@ -1,6 +1,7 @@
 import type { Action } from '../protocol/action.ts';
 import type { Answers } from '../protocol/api/index.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { BatchOutcome } from '../protocol/batch.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
@@ -67,6 +68,11 @@ export class SessionHandle extends FolderHandle {
   /** @example await session.do({ type: 'click', target: { role: 'button', name: 'Buy' } }); */
   do(action: Action, { fence, signal }: FenceOptions = {}): Promise<ActionOutcome> {
     return this.#connection.call('POST /api/sessions/:id/actions', { json: { ...action, fence }, signal });
+  }
+
+  /** Does the actions in order, and observes once. It throws at the first that fails, with a `BatchFailure` as `detail`. */
+  doAll(actions: Action[], { fence, signal }: FenceOptions = {}): Promise<BatchOutcome> {
+    return this.#connection.call('POST /api/sessions/:id/batches', { json: { actions, fence }, signal });
   }
 
   /** Returns a JPEG. */

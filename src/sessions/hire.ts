@@ -15,6 +15,7 @@ import type { Runtime, Slot } from '../runtime/pool/runtime.ts';
 import type { Dependencies } from './dependencies.ts';
 import { signEnding } from './ending.ts';
 import { describeFailedStart, endingAfterFailedStart, shuttingDown, unpaidStart } from './errors.ts';
+import { storeGivenFiles } from './given-files.ts';
 import { mintHireTokens } from './hire-tokens.ts';
 import { type HirerLimits, listQuotas, type Quota } from './hirer-limits.ts';
 import { Meter } from './meter.ts';
@@ -135,7 +136,7 @@ async function runSession(deps: HireDependencies, session: OpenSession, reservat
   }
 }
 
-/** 5. Claims a computer, after a wait in the queue if need be, and opens the start page. */
+/** 5. Claims a computer, after a wait in the queue if need be, puts the hire's files in and opens the start page. */
 async function startComputer({ runtime }: HireDependencies, session: OpenSession, reserved?: Slot): Promise<Computer> {
   const { hire, files, signal } = session;
   const { request, vault } = hire;
@@ -147,8 +148,9 @@ async function startComputer({ runtime }: HireDependencies, session: OpenSession
     throw error;
   });
   session.attach(computer);
-  if (!request.startUrl) return computer;
   const starter = computer.control.caller({ kind: 'caller', id: 'start' });
+  await storeGivenFiles(request, starter, signal);
+  if (!request.startUrl) return computer;
   await starter.act({ type: 'navigate', url: request.startUrl }, signal).catch((cause) => {
     if (!hasCode(cause, 'action_failed')) throw cause;
     throw new AgentComputerError('start_failed', `startUrl did not load: ${cause.message}`, { cause });

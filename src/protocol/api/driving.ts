@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Action } from '../action.ts';
+import { Batch, BatchOutcome } from '../batch.ts';
 import { IsoTime } from '../fields.ts';
 import { ActionOutcome, Observation, ObservationQuery } from '../observation.ts';
 import type { RouteTable } from './route-spec.ts';
@@ -27,6 +28,14 @@ export const DRIVING_ROUTES = {
     body: z.looseObject({ fence: Fence.optional() }),
     documentedBody: Action,
     answers: { 200: ActionOutcome },
+  },
+  'POST /api/sessions/:id/batches': {
+    summary: 'Do several actions in order, stop at the first that fails, and observe once',
+    access: 'control',
+    admitsMembers: true,
+    query: z.object({ lease }),
+    body: Batch.extend({ fence: Fence.optional() }),
+    answers: { 200: BatchOutcome },
   },
   'GET /api/sessions/:id/screenshot': {
     summary: 'A picture of the screen',

@@ -41,6 +41,8 @@ export interface RouteSpec {
   /** The body that OpenAPI shows, where the handler parses a part of it. */
   documentedBody?: z.ZodType;
   maxBodyBytes?: number;
+  /** The body may hold files as `base64` fields, which have a limit of their own. */
+  carriesFiles?: true;
   /** For each status: a JSON schema, another media type, or null for no body. The lowest status is the default. */
   answers: Record<number, z.ZodType | string | null>;
   /** The handler may send its own bytes in place of data: another format, or JSON that is stored or streamed. */

@@ -44,6 +44,7 @@ export const MCP_ROUTES = {
     ...MCP,
     summary: 'MCP, over Streamable HTTP',
     body: z.unknown(),
+    carriesFiles: true,
     answers: { 200: 'text/event-stream', 202: null },
   },
   'DELETE /mcp': { ...MCP, summary: 'End an MCP connection. Its sessions go on', answers: { 200: null } },

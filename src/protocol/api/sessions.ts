@@ -26,6 +26,7 @@ export const SESSION_ROUTES = {
     answeredBy: 'free-node',
     needsDiskSpace: true,
     body: HireRequest,
+    carriesFiles: true,
     answers: { 201: HiredSession, 202: HiredSession },
     mayAnswerRaw: true,
   },

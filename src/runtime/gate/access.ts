@@ -8,5 +8,7 @@ export interface GateAccess {
   whileReadable<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
   /** Keeps the actor's lease from expiring while it waits for a person. */
   keepAlive?(work: () => Promise<void>): Promise<void>;
+  /** The actor's files are the hirer's. They need no grant, so they arrive while a brain works, and it is told. */
+  givesFiles?: true;
   onObserved?(): void;
 }

@@ -1,25 +1,29 @@
 import { setImmediate } from 'node:timers/promises';
 import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Mutex } from '../../base/mutex.ts';
 import { anySignal, within } from '../../base/waiting.ts';
-import { scrubbedText } from '../../guard/scrubbed-text.ts';
+import type { Documents } from '../../documents/documents.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Driver } from '../../ports/driver.ts';
 import type { FileContent, Files } from '../../ports/files.ts';
 import { Action } from '../../protocol/action.ts';
+import { type ActionReport, Batch, type BatchOutcome } from '../../protocol/batch.ts';
 import { parseInput } from '../../protocol/fields.ts';
-import type { FileEntry } from '../../protocol/file.ts';
+import { type FileEntry, FileTextQuery, MAX_FILES, PageNumber } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
 import type { GateAccess } from './access.ts';
 import type { ActionLog } from './action-log.ts';
+import { batchFailure } from './batch-failure.ts';
 import type { Gate, Grant } from './gate.ts';
 import type { HelpRequests } from './help-request.ts';
-import type { ActionRun, Surface } from './surface.ts';
+import type { ActionRun, Surface, SurfaceAction } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
 
 export interface DriverParts {
   surface: Surface;
   files: Files;
+  documents: Documents;
   vault: SecretVault;
   gate: Gate;
   privacy: TakeoverPrivacy;
@@ -33,13 +37,14 @@ export interface DriverParts {
 
 export class Drivers {
   readonly #parts: DriverParts;
+  #given: FileEntry[] = [];
 
   constructor(parts: DriverParts) {
     this.#parts = parts;
   }
 
   createDriver(access: GateAccess): Driver {
-    const { surface, files, vault, gate, privacy, help, log, handover } = this.#parts;
+    const { surface, files, documents, vault, gate, privacy, help, log, handover } = this.#parts;
     const look = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
       access.whileReadable(signal, async (inner) => {
         await within(handover(), Number.POSITIVE_INFINITY, inner);
@@ -71,19 +76,37 @@ export class Drivers {
           await (access.keepAlive?.(ask) ?? ask());
           return { observation: await observe({}, all), note: 'A person has handed control back.' };
         }),
+      actAll: (input, signal) =>
+        this.#call(signal, (all) => {
+          const actions = parseInput(Batch, { actions: input }).actions as SurfaceAction[];
+          return access.withGrant(all, (grant) => this.#actAll(actions, grant, all));
+        }),
       writeFile: (name, content, signal, ifExists) =>
-        this.#call(signal, (all) =>
-          access.withGrant(all, async (grant) => {
-            const held = anySignal(all, grant.signal);
+        this.#call(signal, async (all) => {
+          const store = async (held: AbortSignal): Promise<FileEntry> => {
             await gate.unpaused(held);
             const isPrivate = access.actor.kind === 'person';
             const entry = await files.put(name, whileHeld(content, held), { ifExists, isPrivate });
             privacy.noteFiles([entry]);
+            if (access.givesFiles) this.#given = [...this.#given.slice(1 - MAX_FILES), entry];
             return entry;
-          }),
-        ),
+          };
+          if (access.givesFiles) return access.whileReadable(all, store);
+          return access.withGrant(all, (grant) => store(anySignal(all, grant.signal)));
+        }),
       files: (signal) => this.#call(signal, (all) => surface.downloadsDone(all).then(() => this.#listFiles())),
-      readText: (name, signal) => this.#call(signal, () => scrubbedText(files, vault, name)),
+      givenFiles: () => this.#given.map((entry) => ({ ...entry, name: vault.scrub(entry.name) })),
+      readText: (name, query = {}, signal) =>
+        this.#call(signal, async (all) => {
+          await this.#listFiles();
+          return documents.readText(this.#parts, name, parseInput(FileTextQuery, query), all);
+        }),
+      drawPage: (name, page, signal) =>
+        this.#call(signal, (all) =>
+          access.whileReadable(all, (inner) =>
+            documents.drawPage(this.#parts, name, parseInput(PageNumber, page), inner),
+          ),
+        ),
       secretNames: () => vault.names(),
     };
   }
@@ -120,12 +143,37 @@ export class Drivers {
     };
   }
 
-  #act(
-    action: Parameters<Surface['perform']>[0],
+  async #actAll(actions: SurfaceAction[], grant: Grant, signal: AbortSignal): Promise<BatchOutcome> {
+    const { surface, mutex } = this.#parts;
+    const done: ActionReport[] = [];
+    try {
+      for (const action of actions.slice(0, -1)) {
+        const { report } = await this.#perform(action, grant, signal, async () => undefined);
+        done.push(report);
+      }
+      const { observation, ...report } = await this.#act(actions.at(-1) as SurfaceAction, grant, signal);
+      return { done: [...done, report], observation };
+    } catch (error) {
+      const observation = await mutex
+        .run(() => runUnlessAborted(anySignal(signal, grant.signal), (inner) => surface.observe({}, inner)))
+        .catch(ignoreError('observing after a failure'));
+      throw batchFailure(error, actions.length, { index: done.length, done, ...(observation && { observation }) });
+    }
+  }
+
+  async #act(action: SurfaceAction, grant: Grant, signal: AbortSignal, onInput?: () => void): Promise<ActionOutcome> {
+    const observe = (inner: AbortSignal) => this.#parts.surface.observe({}, inner);
+    const { seen, report } = await this.#perform(action, grant, signal, observe, onInput);
+    return { observation: seen, ...report };
+  }
+
+  #perform<Seen>(
+    action: SurfaceAction,
     grant: Grant,
     signal: AbortSignal,
-    onInput: () => void,
-  ): Promise<ActionOutcome> {
+    lookAfter: (signal: AbortSignal) => Promise<Seen>,
+    onInput?: () => void,
+  ): Promise<{ seen: Seen; report: ActionReport }> {
     const { surface, vault, mutex, log, privacy } = this.#parts;
     const run = this.#createRun(action, grant, signal);
     return mutex.run(async () => {
@@ -135,17 +183,17 @@ export class Drivers {
       run.mayInput = async () => {
         await mayInput();
         if (action.type !== 'wait') privacy.agentGaveInput();
-        onInput();
+        onInput?.();
       };
       try {
         const performing = surface.perform(action, run);
-        const observing = performing.then(() => runUnlessAborted(run.signal, (inner) => surface.observe({}, inner)));
+        const observing = performing.then(() => runUnlessAborted(run.signal, lookAfter));
         // This only marks the rejection as handled. A failure is thrown by one of the awaits below.
         observing.catch(() => {});
         // The observation is requested before the event is emitted, so that listeners run while the browser works.
         await log.record(run, () => performing.then(() => setImmediate()));
-        const observation = await observing;
-        return run.notes.length > 0 ? { observation, note: vault.scrub(run.notes.join(' ')) } : { observation };
+        const seen = await observing;
+        return { seen, report: run.notes.length > 0 ? { note: vault.scrub(run.notes.join(' ')) } : {} };
       } catch (error) {
         if (!run.isDelivered) throw error;
         // Without this warning the actor would retry the action, and might buy the same thing twice.

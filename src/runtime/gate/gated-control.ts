@@ -3,6 +3,7 @@ import type { AgentComputerError } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { Mutex } from '../../base/mutex.ts';
 import { anySignal } from '../../base/waiting.ts';
+import type { Documents } from '../../documents/documents.ts';
 import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEvent } from '../../ports/computer.ts';
@@ -24,6 +25,7 @@ import { TakeoverPrivacy } from './takeover-privacy.ts';
 export interface ControlParts {
   surface: Surface;
   files: Files;
+  documents: Documents;
   vault: SecretVault;
   clock: Clock;
   cdp?: CdpBridge;
@@ -117,6 +119,7 @@ export class GatedControl implements Control {
         if (holder?.span === 'person') throw heldBy(holder.actor);
         return runUnlessAborted(anySignal(signal, this.#untilTakeover.signal), work);
       },
+      givesFiles: true,
     });
     return { ...driver, ...this.#cdp(actor) };
   }

@@ -1,4 +1,5 @@
 import type { Logger } from '../../base/logger.ts';
+import type { Documents } from '../../documents/documents.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer, ComputerEnd } from '../../ports/computer.ts';
@@ -11,6 +12,7 @@ import type { ComputerEvents } from '../gate/computer-events.ts';
 import type { Surface } from '../gate/surface.ts';
 import type { Footprint, LimitWatch } from '../sandbox/limits/limit-watch.ts';
 export interface RuntimeContext {
+  documents: Documents;
   workDir: string | undefined;
   policy: AddressPolicy;
   watch: LimitWatch;
@@ -60,6 +62,7 @@ export interface AttachOptions {
   storage?: StorageState;
   policy: AddressPolicy;
   events: ComputerEvents;
+  documents: Documents;
   signal: AbortSignal;
 }
 

@@ -19,15 +19,24 @@ const GROWTH_WHILE_SAVING = 1.25;
 export async function createComputer(
   { tier, isolation }: Pick<Computer, 'tier' | 'isolation'>,
   unused: UnusedComputer,
-  session: Omit<AttachOptions, 'events' | 'policy'>,
-  { policy, watch, logger }: RuntimeContext,
+  session: Omit<AttachOptions, 'events' | 'policy' | 'documents'>,
+  { policy, watch, logger, documents }: RuntimeContext,
 ): Promise<Computer> {
   const { vault } = session;
   const events = new ComputerEvents(vault, logger);
-  const attached = await unused.attach({ ...session, policy, events });
+  const attached = await unused.attach({ ...session, policy, events, documents });
   const { surface, screen, cdp, files = session.files, exportStorage } = attached;
   const emit = events.emit.bind(events);
-  const control = new GatedControl({ surface, files, vault, clock: systemClock, cdp, privacy: events.privacy, emit });
+  const control = new GatedControl({
+    surface,
+    files,
+    documents,
+    vault,
+    clock: systemClock,
+    cdp,
+    privacy: events.privacy,
+    emit,
+  });
 
   const ended = deferred<ComputerEnd>();
   const warn = (words: string) => (error: unknown) => logger.warn({ error: vault.scrub(messageOf(error)) }, words);

@@ -4,6 +4,7 @@ import { AgentComputerError, invalidField } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { type Logger, silentLogger } from '../../base/logger.ts';
 import { anySignal, untilAborted } from '../../base/waiting.ts';
+import { Documents } from '../../documents/documents.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
@@ -72,6 +73,8 @@ export interface Runtime {
   readonly desktop: { isolation: Isolation | null; missing: string | null };
   /** For programs that work beside a jailed browser. @internal */
   readonly programJail?: ProgramJail | undefined;
+  /** Reads documents, also those of sessions that have no computer. @internal */
+  readonly documents: Documents;
   /** Resolves when the warm pool is full, or a start has failed. */
   warmed(): Promise<void>;
   /** Throws `invalid_request` for a tier or a setting that these computers cannot honour. @internal */
@@ -88,7 +91,8 @@ export interface Runtime {
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
   const watch = new LimitWatch(parseLimits(options), logger);
-  const context = { workDir: options.workDir, policy, watch, startTimeoutMs, logger };
+  const documents = new Documents();
+  const context = { workDir: options.workDir, documents, policy, watch, startTimeoutMs, logger };
   const { source: browsers, isolationNote, programJail } = await openBrowserSource(options, context);
   const maxSessions = browsers.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
@@ -152,6 +156,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     tiers: [...pools.keys()],
     desktop: { isolation: desktops?.isolation ?? null, missing },
     programJail,
+    documents,
     requireSupport: requirePool,
     async warmed() {
       await Promise.all(allPools.map(({ spares }) => spares.warmed()));
@@ -164,6 +169,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
       closing.abort(shuttingDown());
       closed ??= Promise.all([...allPools.map(({ spares }) => spares.close()), ...lifetimes]).then(async () => {
         await Promise.all(allPools.map(({ source }) => source.close?.()));
+        await documents.close();
       });
       return closed;
     },

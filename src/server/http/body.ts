@@ -1,10 +1,13 @@
 import type { Context } from 'hono';
-import { AgentComputerError, invalidField, messageOf } from '../../base/errors.ts';
+import { AgentComputerError, hasCode, invalidField, messageOf } from '../../base/errors.ts';
 import { boundedBytes, boundedChunks } from '../../guard/bounded-bytes.ts';
 import { isDeeperThan } from '../../guard/json-depth.ts';
+import { MAX_GIVEN_BASE64_CHARS, MAX_GIVEN_BYTES, MAX_GIVEN_FILES } from '../../protocol/given-file.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
+/** Some encoders write a backslash before each slash. */
+const BASE64_FIELD = /"base64"\s{0,9}:\s{0,9}"([A-Za-z0-9+/=\\]*)"/g;
 
 /** Yields the request's bytes as they arrive. */
 export function limitedBody(c: Context, maxBytes: number): AsyncIterable<Uint8Array> {
@@ -19,6 +22,23 @@ export async function readText(c: Context, maxBytes: number): Promise<string> {
   } catch {
     throw invalidField('body', 'is not UTF-8 text');
   }
+}
+
+/** Only the files may pass the usual limit. They are plain strings, which cost little to parse however long they are. */
+export async function readTextWithFiles(c: Context, maxBytes: number): Promise<string> {
+  const limits = `${maxBytes / 2 ** 20} MB, and ${MAX_GIVEN_BYTES / 2 ** 20} MB of files in base64`;
+  const refusal = () => new AgentComputerError('too_large', `This request's body may be at most ${limits}.`);
+  const text = await readText(c, maxBytes + MAX_GIVEN_BASE64_CHARS).catch((error: unknown) => {
+    throw hasCode(error, 'too_large') ? refusal() : error;
+  });
+  let otherBytes = Buffer.byteLength(text);
+  let files = 0;
+  for (const [, content = ''] of text.matchAll(BASE64_FIELD)) {
+    otherBytes -= content.length;
+    if (++files > MAX_GIVEN_FILES) break;
+  }
+  if (otherBytes > maxBytes) throw refusal();
+  return text;
 }
 
 export function parseJsonBody(text: string): unknown {

@@ -10,7 +10,7 @@ import { sessionDeleted } from '../../sessions/erasure.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import { openRoomAs } from './access.ts';
 import { admitCaller } from './authentication.ts';
-import { MAX_BODY_BYTES, parseJsonBody, readText } from './body.ts';
+import { MAX_BODY_BYTES, parseJsonBody, readText, readTextWithFiles } from './body.ts';
 import { requireDiskSpace } from './disk-check.ts';
 import { errorResponse } from './error-response.ts';
 import type { Call } from './handlers.ts';
@@ -48,7 +48,8 @@ export function serveRoute(
     const { record, room } = await requireAccess(services, caller, method, spec, c.req.param('id'));
     const params = spec.params ? parseInput(spec.params, c.req.param()) : c.req.param();
     const query = spec.query && parseInput(spec.query, c.req.query());
-    const text = spec.body ? await readText(c, spec.maxBodyBytes ?? MAX_BODY_BYTES) : '';
+    const readBody = spec.carriesFiles ? readTextWithFiles : readText;
+    const text = spec.body ? await readBody(c, spec.maxBodyBytes ?? MAX_BODY_BYTES) : '';
     const body = spec.body && parseInput(spec.body, spec.bodyType ? text : parseJsonBody(text));
     const placed = spec.answeredBy === 'free-node' && (await router.toFreeNode(c, body as PlacementRequest, text));
     if (placed) return placed;

@@ -70,6 +70,11 @@ export function drivingHandlers(services: Services): Handlers<typeof DRIVING_ROU
       return drive(services, { ...call, query: { ...call.query, fence } }, (driver) => driver.act(action, signal));
     },
 
+    'POST /api/sessions/:id/batches': (call) => {
+      const { fence, actions } = call.body;
+      return drive(services, { ...call, query: { ...call.query, fence } }, (driver) => driver.actAll(actions));
+    },
+
     'GET /api/sessions/:id/screenshot': async (call) => {
       const picture = await drive(services, call, (driver) => driver.screenshot(call.c.req.raw.signal));
       return call.c.body(new Uint8Array(picture.bytes), 200, { 'Content-Type': picture.mediaType });

@@ -1,9 +1,12 @@
 import type { Context } from 'hono';
 import { AgentComputerError } from '../../base/errors.ts';
 import { toReadableStream } from '../../base/http/streaming.ts';
+import type { GuardedFiles } from '../../documents/documents.ts';
+import { SecretVault } from '../../guard/secret-vault.ts';
 import type { Files } from '../../ports/files.ts';
 import type { FILE_ROUTES } from '../../protocol/api/files.ts';
 import { MAX_FILE_BYTES } from '../../protocol/file.ts';
+import type { SessionRecord } from '../../sessions/records.ts';
 import { limitedBody } from '../http/body.ts';
 import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
@@ -31,6 +34,18 @@ async function download(c: Context, files: Files, name: string): Promise<Respons
 
 export function fileHandlers(services: Services): Handlers<typeof FILE_ROUTES> {
   const { sessions, cluster } = services;
+  const { documents } = services.runtime;
+
+  /** Secrets are never stored, so there are none to scrub once a session has ended. */
+  const guarded = (record: SessionRecord): GuardedFiles => ({
+    files: sessions.openFiles(record),
+    vault: sessions.findOpen(record.id)?.hire.vault ?? new SecretVault(),
+  });
+
+  async function sendPage(c: Context, from: GuardedFiles, name: string, page: number): Promise<Response> {
+    const { bytes, mediaType } = await documents.drawPage(from, name, page, c.req.raw.signal);
+    return c.body(new Uint8Array(bytes), 200, { 'Content-Type': mediaType });
+  }
 
   const upload: Handlers<typeof FILE_ROUTES>['PUT /api/sessions/:id/files/:name+'] = (call) => {
     const { c, params, query } = call;
@@ -42,6 +57,10 @@ export function fileHandlers(services: Services): Handlers<typeof FILE_ROUTES> {
     'GET /api/sessions/:id/files': async ({ record }) => ({ files: await sessions.openFiles(record).list() }),
     'GET /api/sessions/:id/files/:name+': ({ c, record, params }) =>
       download(c, sessions.openFiles(record), params.name),
+    'GET /api/sessions/:id/file-text/:name+': ({ c, record, params, query }) =>
+      documents.readText(guarded(record), params.name, query, c.req.raw.signal),
+    'GET /api/sessions/:id/file-picture/:name+': ({ c, record, params, query }) =>
+      sendPage(c, guarded(record), params.name, query.page),
     'PUT /api/sessions/:id/files/:name+': upload,
 
     'DELETE /api/sessions/:id/files/:name+': ({ record, params }) => {
@@ -55,6 +74,10 @@ export function fileHandlers(services: Services): Handlers<typeof FILE_ROUTES> {
 
     'GET /api/rooms/:id/files': async ({ room }) => ({ files: await room.computer.files.list() }),
     'GET /api/rooms/:id/files/:name+': ({ c, room, params }) => download(c, room.computer.files, params.name),
+    'GET /api/rooms/:id/file-text/:name+': ({ c, room, params, query }) =>
+      documents.readText(room.computer, params.name, query, c.req.raw.signal),
+    'GET /api/rooms/:id/file-picture/:name+': ({ c, room, params, query }) =>
+      sendPage(c, room.computer, params.name, query.page),
     'DELETE /api/rooms/:id/files/:name+': ({ room, params }) => room.computer.files.remove(params.name),
 
     'PUT /api/rooms/:id/files/:name+': async (call) => {

@@ -3,7 +3,7 @@ import { OBSERVATION_CHARS, type Observation } from '../../../protocol/observati
 import type { RunContext } from '../../run-context.ts';
 import type { MessageHistory } from './message-history.ts';
 import { untrusted } from './prompt.ts';
-import type { Call } from './tools.ts';
+import type { Call, CallOf } from './tools.ts';
 
 export interface Effect {
   text: string;
@@ -34,12 +34,8 @@ export async function executeCall(
       const lines = files.slice(-100).map(({ name, size }) => `${name} (${size} bytes)`);
       return { text: lines.length > 0 ? untrusted(lines.join('\n')) : 'There are no files.' };
     }
-    case 'read_file': {
-      const text = await driver.readText(call.name, signal);
-      const { from = 0 } = call;
-      const end = from + Math.min(OBSERVATION_CHARS, history.pageChars);
-      return { text: untrusted(text.slice(from, end)) + (end < text.length ? `\nMore follows from ${end}.` : '') };
-    }
+    case 'read_file':
+      return readFile(call, run, Math.min(OBSERVATION_CHARS, history.pageChars));
     case 'write_file': {
       const bytes = new TextEncoder().encode(call.text);
       const file = await driver.writeFile(call.name, bytes, signal, call.ifExists);
@@ -50,6 +46,26 @@ export async function executeCall(
       return { text: note ?? '', acted: true, page: observation };
     }
   }
+}
+
+async function readFile({ name, from, page }: CallOf<'read_file'>, run: RunContext, maxChars: number): Promise<Effect> {
+  const { driver, signal } = run;
+  if (page) return { text: `The picture of page ${page} follows.`, picture: await driver.drawPage(name, page, signal) };
+  const {
+    text,
+    next,
+    note,
+    scannedPages: [scanned, ...others] = [],
+  } = await driver.readText(name, { from, maxChars }, signal);
+  const lines = [
+    untrusted(text),
+    note,
+    next && `More follows from ${next}.`,
+    scanned && `The picture of page ${scanned} follows.`,
+    others.length > 0 && 'To see another scanned page, give its number as page.',
+  ];
+  const picture = scanned ? await driver.drawPage(name, scanned, signal) : undefined;
+  return { text: lines.filter(Boolean).join('\n'), picture };
 }
 
 /** Describes a call by its element's role and name, because a ref means nothing once its page is gone. */

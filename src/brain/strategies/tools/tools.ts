@@ -24,6 +24,7 @@ const BrainCall = z.discriminatedUnion('type', [
     type: z.literal('read_file'),
     name: FileName,
     from: z.int().min(0).optional().describe('The character to go on from'),
+    page: z.int().min(0).optional().describe('Only to see a page of a PDF as a picture'),
   }),
   z.strictObject({
     type: z.literal('write_file'),
@@ -53,7 +54,7 @@ const BRAIN_TOOLS: Record<z.infer<typeof BrainCall>['type'], ToolText> = {
     description: "List the session's files, once downloads are complete.",
     onDesktop: "List the session's files, which are those in the home folder.",
   },
-  read_file: { description: "Read one of the session's files as text." },
+  read_file: { description: "Read one of the session's files as text: also PDF, XLSX and DOCX." },
   write_file: { description: 'Save a text file for the user.', onDesktop: 'Save a text file in the home folder.' },
   finish: { description: 'End the task. Call it alone, once you have seen the outcome.' },
 };

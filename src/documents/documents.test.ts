@@ -1,0 +1,179 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { afterAll, describe, expect, test } from 'vitest';
+import { wordParts, workbookParts, zipOf } from '../../test/support/office-files.ts';
+import { scratchFolder } from '../../test/support/scratch.ts';
+import { openFolderFiles } from '../files/session-files.ts';
+import { SecretVault } from '../guard/secret-vault.ts';
+import { Documents } from './documents.ts';
+import { extractText } from './extract.ts';
+
+const sample = (name) => readFileSync(new URL(`../../test/support/documents/${name}`, import.meta.url));
+const textOf = async (bytes, name = 'file') => (await extractText({ name, bytes })).text;
+const linesOf = async (name) => (await textOf(sample(name))).split('\n');
+
+describe('a workbook', () => {
+  test('shows every sheet as it is displayed, with empty and merged cells in their columns', async () => {
+    expect(await linesOf('libreoffice.xlsx')).toEqual([
+      '--- Sheet "Ledger", A1:D5 ---',
+      '[Merged: A1:D1]',
+      'March |  |  | ',
+      'Date | Debit | Credit | Note',
+      '4 Mar 2031 | 1,234.50 |  | Rent \\| office',
+      '9 Mar 2031 |  | 310.00 | Refund\\nin part',
+      'Total | 1,234.50 | 310.00 | ',
+      '',
+      '--- Sheet "Rates", B2:G2 ---',
+      '7.5% | 00042 | ($12.00) | 123456789012 | TRUE | 36:00',
+      '',
+      '--- Sheet "Old", hidden, empty ---',
+    ]);
+  });
+
+  test('never passes off a formula that nobody calculated as empty or as 0', async () => {
+    expect(await linesOf('openpyxl.xlsx')).toContain(
+      'Total | [not calculated: =SUM(B3:B4)] | [not calculated: =SUM(C3:C4)] | ',
+    );
+    expect(await linesOf('xlsxwriter.xlsx')).toContain('2031-03-04 | Very late | [not calculated: =1+2]');
+  });
+
+  test('gives back any cells in their own columns', async () => {
+    const cell = fc.string({ unit: fc.constantFrom('a', '7', '|', '\n', ' ', '<', 'é'), maxLength: 5 });
+    const row = fc.array(cell, { minLength: 3, maxLength: 3 }).map((cells) => ['first', ...cells, 'last']);
+    const toXml = (text, at) =>
+      text && `<c r="${'ABCDE'[at]}1" t="inlineStr"><is><t>${text.replaceAll('<', '&lt;')}</t></is></c>`;
+    const property = fc.asyncProperty(row, async (cells) => {
+      const [, line] = (await textOf(zipOf(workbookParts(`<row>${cells.map(toXml).join('')}</row>`)))).split('\n');
+      expect(line.split(' | ').map((each) => each.replaceAll('\\|', '|').replaceAll('\\n', '\n'))).toEqual(cells);
+    });
+    await fc.assert(property, { seed: 17, numRuns: 60 });
+  });
+});
+
+describe('a Word document', () => {
+  test('keeps its headings, lists, tables and page header', async () => {
+    expect(await linesOf('python-docx.docx')).toEqual([
+      ...['# Terms', '1. Pay in 30 days', '2. Keep the receipt', '- No cash', ''],
+      ...['Debit | Credit | Note', ' | 310 | Refund', '12 |  | a \\| b\\nc', 'Both |  | Due', ''],
+      '[Page header] Acme Ltd',
+    ]);
+  });
+
+  test('numbers nested lists as Word does', async () => {
+    expect(await linesOf('clauses.docx')).toEqual([
+      '4. Scope',
+      '  a. Goods',
+      '  b. Services',
+      '5. Price',
+      '  a. Net',
+      'Between',
+      'I. First',
+      'II. Second',
+    ]);
+  });
+
+  test('leaves out deleted and hidden text', async () => {
+    const run = (text, settings = '') => `<w:r><w:rPr>${settings}</w:rPr><w:t>${text}</w:t></w:r>`;
+    const body = `<w:p>${run('Pay ')}<w:del>${run('90')}</w:del><w:ins>${run('75')}</w:ins>${run('0', '<w:vanish/>')}</w:p>`;
+    expect(await textOf(zipOf(wordParts(body)))).toBe('Pay 75');
+  });
+});
+
+describe('a PDF', () => {
+  test('keeps figures under their headings', async () => {
+    expect((await linesOf('statement.pdf')).slice(1)).toEqual([
+      'Date | Item | Debit | Credit',
+      '4 Mar | Office rent | 1,234.50 | ',
+      '9 Mar | Refund |  | 310.00',
+    ]);
+    expect(await linesOf('libreoffice.pdf')).toEqual(
+      expect.arrayContaining(['1. Pay in 30 days', '• No cash', 'Debit | Credit | Note', ' | 310 | Refund']),
+    );
+  });
+
+  test('shows filled fields beside their labels, and text that is turned', async () => {
+    expect(await linesOf('form.pdf')).toEqual([
+      ...['--- Page 1 of 2 ---', 'Name | [Ada Lovelace]', 'Insured | [x]', 'Smoker | [ ]', 'Country | [France]', ''],
+      ...['--- Page 2 of 2 ---', 'Turned on its side', 'over two lines'],
+    ]);
+  });
+});
+
+describe('reading a stored file', () => {
+  const documents = new Documents();
+  const vault = new SecretVault();
+  vault.add({ CODE: { value: 'tulip-7781-gate', domains: ['*'] }, BAR: { value: 'left|right', domains: ['*'] } });
+  const stored = { files: openFolderFiles(scratchFolder()), vault };
+  afterAll(() => documents.close());
+
+  async function read(name, bytes, query = {}) {
+    await stored.files.put(name, Buffer.from(bytes), { ifExists: 'replace' });
+    return documents.readText(stored, name, query);
+  }
+
+  const CSV = 'Name;Preis\r\n"Müller; Söhne";1.234,50 €\r\n';
+  test.each([
+    ['UTF-8 with a mark', `\ufeff${CSV}`],
+    ['UTF-16', Buffer.from(`\ufeff${CSV}`, 'utf16le')],
+    ['big-endian UTF-16', Buffer.from(`\ufeff${CSV}`, 'utf16le').swap16()],
+    ['Windows-1252', Buffer.from(CSV.replace('€', '\x80'), 'latin1')],
+  ])('gives the exact text of a CSV file in %s', async (_encoding, bytes) => {
+    expect((await read('prices.csv', bytes)).text).toBe(CSV);
+  });
+
+  test('scrubs a secret wherever a part begins or ends, and in a cell', async () => {
+    const whole = `${'x '.repeat(48)}tulip-7781-gate and more`;
+    const first = await read('long.txt', whole, { maxChars: 100 });
+    const second = await read('long.txt', whole, { from: first.next });
+    expect(first.text + second.text).toBe(`${'x '.repeat(48)}{{CODE}} and more`);
+    expect((await read('long.txt', whole, { from: 98 })).text).toBe('{{CODE}} and more');
+    const book = zipOf(workbookParts('<row><c t="str"><v>left|right</v></c></row>'));
+    expect((await read('book', book)).text).toMatch(/\n\{\{BAR\}\}$/);
+  });
+
+  test('names the scanned pages, and paints over a secret in the picture of a page', async () => {
+    const reading = await read('scan.pdf', sample('scan.pdf'));
+    expect(reading).toMatchObject({ pages: 2, scannedPages: [2], text: expect.stringContaining('is {{CODE}}.') });
+    const { decode } = await import('jpeg-js');
+    const blackShare = async (from) => {
+      const { data, width } = decode((await documents.drawPage(from, 'scan.pdf', 1)).bytes);
+      const row = Array.from({ length: 110 }, (_, x) => data[(256 * width + 570 + x) * 4]);
+      return row.filter((red) => red < 40).length / row.length;
+    };
+    expect(await blackShare(stored)).toBe(1);
+    expect(await blackShare({ ...stored, vault: new SecretVault() })).toBeLessThan(0.5);
+    await expect(documents.drawPage(stored, 'scan.pdf', 3)).rejects.toThrow('it has 2 pages, and no page 3');
+  });
+
+  test('scrubs a secret that is wrapped inside a cell, and keeps a footnote mark apart from its figure', async () => {
+    const { text } = await read('wrapped.pdf', sample('wrapped.pdf'));
+    expect(text.split('\n').slice(1)).toEqual(['Code | {{CODE}} | 2.08^3', ' | {{CODE}} | ', 'Sum | 12 | 4']);
+  });
+
+  const compound = (stream) => Buffer.concat([Buffer.from('d0cf11e0a1b11ae1', 'hex'), Buffer.from(stream, 'utf16le')]);
+  const wide = `<row><c r="A1"><v>1</v></c><c r="XFD1"><v>1</v></c></row>`;
+  const claiming = (size) =>
+    zipOf(workbookParts(wide.repeat(50)), (path) => (path === 'xl/sheet.xml' ? size : undefined));
+  test.each([
+    ['an encrypted PDF', sample('encrypted.pdf'), 'invalid_request', 'it is encrypted'],
+    ['an encrypted workbook', compound('EncryptedPackage'), 'invalid_request', 'it is encrypted'],
+    ['an XLS file', compound('Workbook'), 'invalid_request', 'Save it as XLSX'],
+    ['half a PDF', sample('libreoffice.pdf').subarray(0, 900), 'invalid_request', 'damaged'],
+    ['half a workbook', sample('openpyxl.xlsx').subarray(0, 3000), 'invalid_request', 'damaged'],
+    ['broken XML', zipOf(wordParts('<w:p><w:r>')), 'invalid_request', 'damaged'],
+    ['another archive', zipOf({ 'a.txt': 'a' }), 'invalid_request', 'ZIP archive'],
+    ['a picture', Buffer.from('89504e470d0a1a0a0000000d', 'hex'), 'invalid_request', 'not text'],
+    ['deep nesting', zipOf(wordParts(`${'<w:p>'.repeat(300)}${'</w:p>'.repeat(300)}`)), 'invalid_request', 'nested'],
+    ['a zip bomb', claiming(2 ** 31), 'too_large', 'unzips to over 250 MB'],
+    ['a zip bomb that hides its size', claiming(10), 'invalid_request', 'damaged'],
+    ['too many cells', zipOf(workbookParts(wide.repeat(200))), 'too_large', '2000000 cells'],
+  ])('refuses %s, and says why', async (_what, bytes, code, words) => {
+    await expect(read('bad', bytes)).rejects.toMatchObject({ code, message: expect.stringContaining(words) });
+  });
+
+  test('says so when a page has been saved under the name of a document', async () => {
+    expect((await read('bill.pdf', '<h1>Sign in</h1>')).note).toBe(
+      'It is plain text, and not the PDF that its name says.',
+    );
+  });
+});

@@ -1,0 +1,65 @@
+import { dateToSerial, format, getFormatFromId, isDateFormat } from 'numfmt';
+import { child, childrenNamed, type XmlElement } from './xml.ts';
+
+/** These two follow the settings of whoever opens the workbook, so they are written in the way that nobody misreads. */
+const LOCAL_DATES: Record<string, string> = { 14: 'yyyy-mm-dd', 22: 'yyyy-mm-dd hh:mm' };
+const DAYS_FROM_1900_TO_1904 = 1462;
+const SIGNIFICANT_DIGITS = 15;
+
+export interface CellContext {
+  strings: string[];
+  /** The number format of each cell style. */
+  patterns: string[];
+  countsFrom1904: boolean;
+  /** The program that wrote the workbook left its formulas to be calculated on opening, and stored 0 for each. */
+  hasDummyResults: boolean;
+}
+
+export function listPatterns(styles: XmlElement[]): string[] {
+  const listOf = (name: string) => styles.find((each) => each.name === name)?.children ?? [];
+  const own = new Map(listOf('numFmts').map(({ attributes }) => [attributes.numFmtId, attributes.formatCode]));
+  return listOf('cellXfs').map(
+    ({ attributes: { numFmtId: id = '0' } }) => own.get(id) ?? LOCAL_DATES[id] ?? getFormatFromId(Number(id)),
+  );
+}
+
+/** Joins the runs of a string, and leaves out the hints on how to pronounce it. */
+export function stringText(string: XmlElement | undefined): string {
+  const parts = [child(string, 't'), ...childrenNamed(string, 'r').map((run) => child(run, 't'))];
+  return unescapeControls(parts.map((part) => part?.text ?? '').join(''));
+}
+
+function unescapeControls(text: string): string {
+  return text.replace(/_x([\da-f]{4})_/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+/** Returns what the workbook displays in a cell. */
+export function cellText(cell: XmlElement, context: CellContext): string {
+  const { t: type = 'n', s: style = '0' } = cell.attributes;
+  const value = child(cell, 'v')?.text ?? '';
+  const formula = child(cell, 'f');
+  if (formula && type === 'n' && (value === '' || (value === '0' && context.hasDummyResults))) {
+    return `[not calculated${formula.text && `: =${formula.text}`}]`;
+  }
+  if (type === 'inlineStr') return stringText(child(cell, 'is'));
+  if (value === '') return '';
+  if (type === 's') return context.strings[Number(value)] ?? '';
+  if (type === 'b') return value === '0' ? 'FALSE' : 'TRUE';
+  const pattern = context.patterns[Number(style)] || 'General';
+  if (type === 'd') return formatIsoDate(value, pattern);
+  if (type !== 'n' || Number.isNaN(Number(value))) return unescapeControls(value);
+  const isShifted = context.countsFrom1904 && isDateFormat(pattern) && /[dy]/i.test(pattern);
+  return formatNumber(Number(value) + (isShifted ? DAYS_FROM_1900_TO_1904 : 0), pattern);
+}
+
+function formatIsoDate(value: string, pattern: string): string {
+  const serial = /^\d{4}-/.test(value) && dateToSerial(value.split(/[-T:Z]/, 6).map(Number));
+  return serial && isDateFormat(pattern) ? formatNumber(serial, pattern) : value;
+}
+
+/** A number with no format keeps all its digits, where a narrow column would show it rounded. */
+function formatNumber(value: number, pattern: string): string {
+  const plain = String(Number(value.toPrecision(SIGNIFICANT_DIGITS)));
+  if (/^(general|@)$/i.test(pattern)) return plain;
+  return format(pattern, value, { throws: false, invalid: plain, overflow: plain, nbsp: false }).trim();
+}
