@@ -204,7 +204,8 @@ describe.skipIf(noBrowser)('access', () => {
   test('a control token neither looks nor acts before it has taken over', async () => {
     const driving = routes.filter(({ door, path }) => door === 'Needs a control token' && !path.endsWith('/control'));
     for (const route of driving) {
-      const { error } = await knock('controller', route, { body: '{"type": "reload"}', key: route.name });
+      const body = route.path.endsWith('/batches') ? '{"actions": [{"type": "reload"}]}' : '{"type": "reload"}';
+      const { error } = await knock('controller', route, { body, key: route.name });
       expect(error, route.name).toBe('forbidden');
     }
   });
