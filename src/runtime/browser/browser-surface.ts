@@ -7,7 +7,9 @@ import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
 import { captureState, waitForEffects } from './actions/effects.ts';
 import { MOUSE_HANDLERS } from './actions/mouse-actions.ts';
 import { NAVIGATION_HANDLERS } from './actions/navigation.ts';
-import { TYPING_HANDLERS, withholdIfMeantAsPassword } from './actions/typing.ts';
+import { noteOutcome } from './actions/outcome.ts';
+import { TYPING_HANDLERS } from './actions/typing.ts';
+import { withholdIfMeantAsPassword } from './actions/typing-guards.ts';
 import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
 import { failure, Interruption } from './interruption.ts';
@@ -55,7 +57,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   async function runHandler(action: SurfaceAction, run: ActionRun, holdPictures: () => void): Promise<void> {
     const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
     const tab = await browser.activeTab(run.signal);
-    const act: ActionContext = { ...context, tab, run, watched: new Set(), holdPictures };
+    const act: ActionContext = { ...context, tab, run, watched: new Set(), checks: [], holdPictures };
     act.observer.refs.actedOn = undefined;
     await requireReady(act, action, !handler.needsNoPage);
     const isPerson = run.actor.kind === 'person';
@@ -74,6 +76,9 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     // A person watches the page, and is only slowed by waiting for it to be still.
     if (isPerson) act.watched.clear();
     await waitForEffects(act, earlier, !isPerson && handler.waitsForFrame ? NEXT_FRAME_MS : 0);
+    if (isPerson) return;
+    await runChecks(act);
+    await noteOutcome(act, action, earlier);
   }
 
   return {
@@ -93,6 +98,16 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     },
     downloadsDone: (signal) => transfers.downloadsDone(signal),
   };
+}
+
+async function runChecks({ checks, run }: ActionContext): Promise<void> {
+  try {
+    for (const check of checks) await check();
+  } catch (error) {
+    // The result was seen, and it is that the action did not take. Only an interrupted check leaves that open.
+    if (!run.signal.aborted) run.isDelivered = false;
+    throw error;
+  }
 }
 
 async function requireReady(act: ActionContext, action: SurfaceAction, needsPage: boolean): Promise<void> {

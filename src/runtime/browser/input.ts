@@ -33,14 +33,20 @@ export class Input {
   }
 
   /** The events are sent together, because a move alone is not acknowledged until the next frame is drawn. */
-  click(tab: Tab, point: Point, button: Button, count: number): Promise<void> {
-    const events = [this.#mouse(tab, { type: 'mouseMoved', ...point })];
+  click(tab: Tab, point: Point, button: Button, count: number, held: Key[] = []): Promise<void> {
+    let modifiers = 0;
+    const sendKey = (key: Key, type: 'keyDown' | 'keyUp'): Promise<unknown> => {
+      modifiers ^= MODIFIER_BITS[key.key] ?? 0;
+      return tab.session.send('Input.dispatchKeyEvent', keyEvent(key, type, modifiers));
+    };
+    const events = held.map((key) => sendKey(key, 'keyDown'));
+    events.push(this.#mouse(tab, { type: 'mouseMoved', ...point, modifiers }));
     for (let clickCount = 1; clickCount <= count; clickCount++) {
-      const click = { ...point, button, clickCount };
+      const click = { ...point, button, clickCount, modifiers };
       events.push(this.#mouse(tab, { type: 'mousePressed', ...click, buttons: BUTTON_BITS[button], force: 0.5 }));
       events.push(this.#mouse(tab, { type: 'mouseReleased', ...click, buttons: 0 }));
     }
-    return this.waitForDelivery(tab, events);
+    return this.waitForDelivery(tab, [...events, ...held.toReversed().map((key) => sendKey(key, 'keyUp'))]);
   }
 
   hold(tab: Tab, point: Point): Promise<void> {
@@ -88,6 +94,16 @@ export class Input {
 
   insert(tab: Tab, text: string): Promise<void> {
     return this.waitForDelivery(tab, [tab.session.send('Input.insertText', { text })]);
+  }
+
+  /** Inserts text between the events of a key that has no meaning, as an input method does, for pages that listen. */
+  compose(tab: Tab, text: string): Promise<void> {
+    const key = 'Unidentified';
+    return this.waitForDelivery(tab, [
+      tab.session.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key }),
+      tab.session.send('Input.insertText', { text }),
+      tab.session.send('Input.dispatchKeyEvent', { type: 'keyUp', key }),
+    ]);
   }
 
   /**

@@ -20,6 +20,8 @@ export class Loading {
   commits = 0;
   /** Counts every sign of a navigation, including one within the document. */
   moves = 0;
+  /** When the page last sent anything: a request of any kind, or a message on a WebSocket. */
+  lastSentAt = Number.NEGATIVE_INFINITY;
   readonly #mainFrameId: string;
   readonly #onChange: () => void;
   readonly #frameRequests = new Set<string>();
@@ -40,7 +42,13 @@ export class Loading {
 
   /** Call this for the tab's session, and for the session of each frame in another process. */
   followRequests(session: CdpSession): void {
+    const noteSent = (): void => {
+      this.lastSentAt = performance.now();
+    };
+    session.on('Network.webSocketCreated', noteSent);
+    session.on('Network.webSocketFrameSent', noteSent);
     session.on('Network.requestWillBeSent', ({ requestId, type, frameId, request }) => {
+      noteSent();
       if (type === 'Document' && frameId === this.#mainFrameId) {
         this.request = { id: requestId, url: request.url };
         this.#enter('fetching');

@@ -93,6 +93,11 @@ export class PageDocument {
     if (await this.call('unmarkIfEmpty', id)) this.secretFields.delete(id);
   }
 
+  /** Call this only for a field whose whole content is known to have been replaced by text with no secret. */
+  async unmarkReplaced(id: number): Promise<void> {
+    if (await this.call('unmark', id)) this.secretFields.delete(id);
+  }
+
   /** Returns the browser's own description of an element. For an `<iframe>` it names the frame. */
   describeNode(id: number): Promise<Protocol.DOM.Node | undefined> {
     return this.#withObjects(async (objectGroup) => {

@@ -1,3 +1,5 @@
+import { systemClock } from '../../../base/clock.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
@@ -6,10 +8,13 @@ import { CdpError } from '../cdp/connection.ts';
 import type { Input } from '../input.ts';
 import { Interruption } from '../interruption.ts';
 import type { Observer } from '../observation/observer.ts';
+import type { PageView } from '../observation/page-view.ts';
 import type { Scrub } from '../observation/rows.ts';
 import type { PageDocument } from '../page-document.ts';
 import type { Tab } from '../tab.ts';
 import type { Transfers } from '../transfers.ts';
+
+const POLL_MS = 15;
 
 export interface BrowserContext {
   browser: Browser;
@@ -21,11 +26,22 @@ export interface BrowserContext {
   scrub: Scrub;
 }
 
+export interface Baseline {
+  time: number;
+  view: PageView | undefined;
+  /** Every document that has been asked to note its changes. */
+  documents: Promise<PageDocument | undefined>[];
+}
+
 export interface ActionContext extends BrowserContext {
   tab: Tab;
   run: ActionRun;
   /** The documents whose reaction is waited for after the input. */
   watched: Set<PageDocument>;
+  /** Set by `watch`, before the first input. What the action changed is measured from here. */
+  baseline?: Baseline;
+  /** These run once the page has reacted, and throw if it has not kept what the action did. */
+  checks: (() => Promise<void>)[];
   /** Suspends screenshots and frames until the action is over. */
   holdPictures(): void;
 }
@@ -53,10 +69,33 @@ export function askIfThere<T>(act: ActionContext, work: Promise<T>, timeoutMs?: 
   });
 }
 
+/** Asks again and again until the answer is yes or the time is up, and returns the last answer. */
+export async function eventually(act: ActionContext, ms: number, isSo: () => Promise<boolean>): Promise<boolean> {
+  const deadline = performance.now() + ms;
+  for (;;) {
+    // The time is read first, so that a slow answer from before the deadline is not the last.
+    const isLast = performance.now() >= deadline;
+    if (await isSo()) return true;
+    if (isLast) return false;
+    await systemClock.sleep(POLL_MS, act.run.signal);
+  }
+}
+
 /** Call this before sending input to a document. Whatever the document does from then on counts as its reaction. */
 export async function watch(act: ActionContext, document: PageDocument): Promise<void> {
   const fresh = [document, document.owner && (await ask(act, act.tab.mainDocument()))];
   const unwatched = fresh.filter((each) => each !== undefined).filter((each) => !act.watched.has(each));
   for (const each of unwatched) act.watched.add(each);
-  await ask(act, Promise.all(unwatched.map((each) => each.call('activity'))));
+  const noting = unwatched.map((each) => each.call('noteChanges'));
+  act.baseline ??= { time: performance.now(), view: act.observer.lastView, documents: noteChangesElsewhere(act) };
+  await ask(act, Promise.all([...noting, ...unwatched.map((each) => each.call('activity'))]));
+}
+
+/** An input may change any frame. These are not waited for, because one of them may be stuck. */
+function noteChangesElsewhere({ tab, watched }: ActionContext): Baseline['documents'] {
+  const note = async (document: PageDocument): Promise<PageDocument> => {
+    if (!watched.has(document)) await document.call('noteChanges');
+    return document;
+  };
+  return tab.openDocuments().map((opening) => opening.then(note).catch(ignoreError('watching a frame')));
 }

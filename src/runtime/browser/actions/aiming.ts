@@ -12,6 +12,8 @@ import { type ActionContext, ask } from './act.ts';
 /** A cover may be about to fade, so it is waited for. */
 const OBSTACLE_WAIT_MS = 600;
 const RETRY_MS = 60;
+/** Each hover may open one more level of a menu. */
+const MAX_HOVERS = 4;
 
 export interface Subject {
   document: PageDocument;
@@ -19,7 +21,7 @@ export interface Subject {
   label: string;
   /** How a later run can point at the same element. */
   pointer: Pointer;
-  point?: Point;
+  point?: Point | undefined;
   /** Set if the action gave a ref. It is the element as the observation showed it. */
   shown?: ViewElement;
 }
@@ -41,6 +43,8 @@ export function obstacleError(
   const reasons: Record<Obstacle['obstacle'], string> = {
     gone: 'is no longer on the page. Observe again, and use a new ref',
     hidden: 'is not visible. Open or reveal what holds it first',
+    clipped:
+      'is cut off by the edge of a box that cannot be scrolled. If it is a suggestion, type more to shorten the list, or press ArrowDown to reach it and then Enter. Otherwise use the control that expands the box or turns its pages',
     disabled: 'is disabled',
     moving: 'moves away as it is clicked. Wait, and try again',
     readonly: 'is read-only. Try clicking it',
@@ -77,12 +81,23 @@ export async function aimAt(
     await act.run.mayInput();
     const found = await askAbout(act, subject, aimThroughFrames(subject, scroll, mustBeEnabled));
     if (!('obstacle' in found)) return recordPoint(act, found);
+    if (mayScroll && attempt <= MAX_HOVERS && found.obstacle !== 'disabled') await hoverToShow(act, subject);
     const isLate = attempt > 3 && performance.now() > deadline;
     if (found.obstacle === 'gone' || isLate || !mayScroll) throw obstacleError(act, subject, found);
     scroll = subject.document.owner && attempt % 2 === 1 ? 'always' : 'if-needed';
     await systemClock.sleep(RETRY_MS, act.run.signal);
   }
   return recordPoint(act, subject.point);
+}
+
+/** Rests the mouse on the row or card around an element that is hidden, since many show their buttons only then. */
+async function hoverToShow(act: ActionContext, subject: Subject): Promise<void> {
+  const id = await askAbout(act, subject, subject.document.call('hoverHostOf', subject.id));
+  if (id === undefined) return;
+  const point = await askAbout(act, subject, aimThroughFrames({ ...subject, id }, 'if-needed', false));
+  if ('obstacle' in point) return;
+  await act.run.mayInput();
+  await act.input.move(act.tab, point);
 }
 
 /** Like `aimAt`, but it accepts a field that its own placeholder or styling covers, which can still be filled. */

@@ -8,13 +8,13 @@ import { waitForLoad, waitForReaction } from './settling.ts';
 const START_MS = 1000;
 const DOWNLOAD_MS = 5000;
 
-type StateBefore = ReturnType<typeof captureState>;
+export type StateBefore = ReturnType<typeof captureState>;
 
 export function captureState({ browser, tab, transfers }: ActionContext) {
-  const { commits, request } = tab.loading;
+  const { commits, moves, request } = tab.loading;
   const { popups, fileChooser } = tab;
   const time = performance.now();
-  return { time, tabs: browser.tabs(), commits, popups, downloads: transfers.started, request, fileChooser };
+  return { time, tabs: browser.tabs(), commits, moves, popups, downloads: transfers.started, request, fileChooser };
 }
 
 /** Waits for the navigations, tabs and downloads that an action started, and adds notes about them. */

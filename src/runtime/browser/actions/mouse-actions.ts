@@ -2,12 +2,13 @@ import type { Protocol } from 'devtools-protocol';
 import { systemClock } from '../../../base/clock.ts';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
-import type { Button } from '../input.ts';
 import { failure } from '../interruption.ts';
+import { parseChord } from '../keys.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
 import { aimAt, askAbout, obstacleError, type Subject } from './aiming.ts';
 import { locate, locateAndRecord, locateUnchecked, requireUnchanged } from './pointing.ts';
+import { expectTick } from './ticking.ts';
 
 const CLICK_ATTEMPTS = 3;
 const VERDICT_MS = 3000;
@@ -18,24 +19,27 @@ const PAST_MIDDLE_PX = 4;
 /** A scroll with no distance keeps a little of the last screen in view. */
 const SCREENFUL = 0.85;
 
+type Press = Pick<ActionOf<'click'>, 'button' | 'count' | 'modifiers'>;
+
 async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
-  await clickOn(act, await locateAndRecord(act, action, locateUnchecked), action.button, action.count);
+  const subject = await locateAndRecord(act, action, locateUnchecked);
+  const { button = 'left', count = 1 } = action;
+  // The tick is read along with the aiming, so that an ordinary click takes no longer.
+  const expecting = button === 'left' && count === 1 && expectTick(act, subject);
+  await Promise.all([expecting, clickOn(act, subject, action)]);
 }
 
-export async function clickOn(act: ActionContext, subject: Subject, button: Button = 'left', count = 1): Promise<void> {
+export async function clickOn(act: ActionContext, subject: Subject, press: Press = {}): Promise<void> {
   for (let attempt = 1; ; attempt++) {
-    const miss = await attemptClick(act, subject, button, count);
+    const miss = await attemptClick(act, subject, press);
     if (!miss) return;
     if (attempt === CLICK_ATTEMPTS) throw obstacleError(act, subject, miss);
   }
 }
 
-async function attemptClick(
-  act: ActionContext,
-  subject: Subject,
-  button: Button,
-  count: number,
-): Promise<Obstacle | undefined> {
+async function attemptClick(act: ActionContext, subject: Subject, press: Press): Promise<Obstacle | undefined> {
+  const { button = 'left', count = 1 } = press;
+  const held = [...new Set(press.modifiers)].flatMap(parseChord);
   const { document, id } = subject;
   const isGuarded = !subject.point;
   const point = await aimAt(act, subject);
@@ -44,7 +48,7 @@ async function attemptClick(
     await askAbout(act, subject, Promise.all([guarding, requireUnchanged(act, subject), watch(act, document)]));
     if (isGuarded && document.session !== act.tab.session) await routeToFrame(act, subject, point);
     await act.run.mayInput();
-    await act.input.click(act.tab, point, button, count);
+    await act.input.click(act.tab, point, button, count, held);
   } catch (error) {
     // The guard must be removed, or it would swallow the next holder's click.
     document.call('pressVerdict').catch(ignoreError('removing a click guard'));

@@ -8,6 +8,9 @@ export function createActivity() {
   let handOff: string | undefined;
   let lastTimer = 0;
   let lastFrame = 0;
+  /** How many timers and animation frames the page has asked for, in all and when `activity` was last called. */
+  const asked = { timers: 0, frames: 0 };
+  let reported = { ...asked };
   let watchedSince = 0;
   let lastDragOver: Event | undefined;
   let isOverField = false;
@@ -31,21 +34,29 @@ export function createActivity() {
   }
 
   /** Timers and animation frames are numbered in order across worlds, so a gap in our numbers counts the page's. */
-  function activity(): Activity {
+  function countScheduled(): number {
     const timer = window.setTimeout(() => {});
     const frame = requestAnimationFrame(() => {});
     clearTimeout(timer);
     cancelAnimationFrame(frame);
+    asked.timers += Math.max(0, timer - lastTimer - 1);
+    asked.frames += Math.max(0, frame - lastFrame - 1);
+    [lastTimer, lastFrame] = [timer, frame];
+    return asked.timers + asked.frames;
+  }
+
+  function activity(): Activity {
+    countScheduled();
     const since: Activity = {
       changes: changes + observer.takeRecords().length,
-      timers: Math.max(0, timer - lastTimer - 1),
-      animationFrames: Math.max(0, frame - lastFrame - 1),
+      timers: asked.timers - reported.timers,
+      animationFrames: asked.frames - reported.frames,
       isAnimating: document.getAnimations().some(isBrief),
       downloads,
       handOff,
     };
     handOff = undefined;
-    [changes, downloads, lastTimer, lastFrame] = [0, 0, timer, frame];
+    [changes, downloads, reported] = [0, 0, { ...asked }];
     watchedSince = performance.now();
     observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
     return since;
@@ -62,6 +73,7 @@ export function createActivity() {
 
   return {
     activity,
+    countScheduled,
     watchDrag,
     /** Returns undefined until something has been dragged over this document. */
     wouldTakeDrop: (): boolean | undefined => lastDragOver && (lastDragOver.defaultPrevented || isOverField),

@@ -1,10 +1,11 @@
+import type { Clipping } from './clipping.ts';
 import type { Fields } from './fields.ts';
 import type { Names } from './names.ts';
 import type { Box, Obstacle, Point } from './reading.ts';
 import type { Tree } from './tree.ts';
 
 /** Finds the point at which the mouse reaches an element, and checks that a click did. */
-export function createAim(tree: Tree, names: Names, fields: Fields) {
+export function createAim(tree: Tree, names: Names, fields: Fields, clipping: Clipping) {
   const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick'];
   const BANDS = 16;
   /** The text ranges that `text` targets named. Each has its own id, because it may be a small part of its element. */
@@ -13,6 +14,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
 
   function reaches(element: Element, hit: Element | null): boolean {
     if (tree.contains(element, hit) || names.labelsOf(element).some((label) => tree.contains(label, hit))) return true;
+    if (hit && hit === clipping.standInFor(element)) return true;
     if (isSameLink(element, hit?.closest('a[href]'))) return true;
     // Slotted text is reported as its host.
     const root = element.getRootNode();
@@ -60,19 +62,11 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     return boxesOf(element, content);
   }
 
-  function pointsIn(rect: DOMRect): Point[] {
-    const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
-    const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
-    if (width < 1 || height < 1) return [];
-    const shares = [0.5, 0.15, 0.85];
-    return shares.flatMap((down) => shares.map((across) => ({ x: left + width * across, y: top + height * down })));
-  }
-
   /** Prefers a point at which no other control inside the element would take the click. */
   function search(element: Element, face: Element, range: Range | undefined): Point | Obstacle {
     let obstacle: Obstacle = { obstacle: 'hidden' };
     let fallback: Point | undefined;
-    for (const point of boxesOf(face, range).flatMap(pointsIn)) {
+    for (const point of clipping.pointsIn(face, boxesOf(face, range))) {
       const hit = tree.elementAt(point.x, point.y);
       if (!reaches(element, hit)) {
         if (!obstacle.by) obstacle = { ...coveredBy(hit, element), ...(window === window.top && { at: point }) };
@@ -94,17 +88,35 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     const placements = { 'if-needed': [null, 'center', 'end', 'start'], always: ['center'], never: [null] } as const;
     let obstacle: Obstacle = { obstacle: 'hidden' };
     for (const block of placements[scroll]) {
-      for (const face of [element, ...names.labelsOf(element)]) {
+      for (const face of [clipping.standInFor(element) ?? element, ...names.labelsOf(element)]) {
         const drawn = face.localName === 'area' ? tree.imageOf(face) : face;
-        if (block) drawn?.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+        if (block && drawn) clipping.scrollTo(drawn, block);
         if (block) centreWords(id);
         const found = search(element, face, words.get(id));
         if (!('obstacle' in found)) return found;
         if (!obstacle.by) obstacle = found;
       }
     }
+    if (scroll !== 'never' && clipping.isClippedAway(element)) return { obstacle: 'clipped' };
     const mayBeUnderBar = scroll === 'if-needed' && obstacle.by && !obstacle.isOwnStyling;
     return (mayBeUnderBar && searchBetweenBars(id, element)) || obstacle;
+  }
+
+  /** Returns the nearest thing around a hidden element that can be seen. Hovering over that may show the element. */
+  function hoverHostOf(id: number): number | undefined {
+    const element = tree.byId(id);
+    if (!element || (isShown(element) && getComputedStyle(element).pointerEvents !== 'none')) return undefined;
+    const host = tree.closest(
+      tree.parentOf(element),
+      (each) => isShown(each) && getComputedStyle(each).pointerEvents !== 'none',
+    );
+    return host && host !== document.body && host !== document.documentElement ? tree.idOf(host) : undefined;
+  }
+
+  function isShown(element: Element): boolean {
+    const { width, height, right } = element.getBoundingClientRect();
+    const isPlaced = width > 1 && height > 1 && right + scrollX > 0;
+    return isPlaced && element.checkVisibility({ visibilityProperty: true }) && !clipping.isCutOff(element);
   }
 
   /** Fixed headers and banners may leave free only a band that is neither at the middle of the screen nor at an edge. */
@@ -189,7 +201,8 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
     };
     for (const type of PRESS_EVENTS) addEventListener(type, judge, options);
     addEventListener('pointermove', () => Object.assign(current, { sawMouse: true }), options);
-    setTimeout(() => current.stop.abort(), 3000);
+    // A timer would be counted as the page's own, and be waited for.
+    AbortSignal.timeout(3000).addEventListener('abort', () => current.stop.abort());
   }
 
   function pressVerdict(): Obstacle | undefined {
@@ -249,6 +262,7 @@ export function createAim(tree: Tree, names: Names, fields: Fields) {
 
   return {
     aim,
+    hoverHostOf,
     reveal,
     frameBox,
     throughFrame,

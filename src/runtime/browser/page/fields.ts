@@ -61,6 +61,16 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     return value === secret.value ? secret.shownAs : HIDDEN;
   }
 
+  function isSlider(element: Element): boolean {
+    return kindOf(element) === 'other' && element.matches('[role=slider], [role=spinbutton]');
+  }
+
+  /** Returns the element that has the focus. For a code editor that is its outer box. */
+  function focused(): Element | null {
+    const element = tree.focused();
+    return element && (editors.codeEditorAround(element) ?? element);
+  }
+
   function hasCanvas(): boolean {
     return document.querySelector('canvas') !== null;
   }
@@ -73,6 +83,8 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
       id: tree.idOf(element),
       kind: kindOf(element),
       isEditor: (element as HTMLElement).isContentEditable === true,
+      isCodeEditor: editors.isCodeEditor(element),
+      isSlider: isSlider(element),
       isPassword: isPassword(element),
       holdsSecret,
       mayOpen:
@@ -86,21 +98,29 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
 
   /** Returns the field that an element stands for: itself, its label's control, or the only field inside it. */
   function fieldAt(id: number): Field | undefined {
-    const element = tree.byId(id);
+    const pointed = tree.byId(id);
+    const host = (pointed as HTMLElement | undefined)?.isContentEditable && pointed?.closest('[contenteditable]');
+    const element = pointed && (editors.codeEditorAround(pointed) ?? (host || pointed));
     if (!element || kindOf(element) !== 'other') return element && describe(element);
     const inside = [
       ...tree.everyElement(element),
       ...tree.everyElement(tree.shadowOf(element) ?? new DocumentFragment()),
     ];
-    const candidates = inside.filter((each) => names.isEditor(each) || each.matches('input, textarea, select'));
-    const usable = candidates.filter((each) => kindOf(each) !== 'other');
+    const candidates = inside.filter(
+      (each) =>
+        names.isEditor(each) || each.matches('input, textarea, select, [role=slider]') || editors.isCodeEditor(each),
+    );
+    const own = candidates.filter((each) => (editors.codeEditorAround(each) ?? each) === each);
+    const usable = own.filter((each) => kindOf(each) !== 'other' || isSlider(each));
+    if (isSlider(element)) return describe(element);
     return describe(element.closest('label')?.control ?? (usable.length === 1 ? usable[0] : undefined) ?? element);
   }
 
   function obstacleTo(element: Element | undefined): Obstacle | undefined {
     if (!element) return { obstacle: 'gone' };
     if (isDisabled(element)) return { obstacle: 'disabled' };
-    const isReadOnly = (element as HTMLInputElement).readOnly || element.getAttribute('aria-readonly') === 'true';
+    const input = editors.inputOf(element) as HTMLInputElement;
+    const isReadOnly = input.readOnly || input.matches('[aria-readonly=true], .cm-content[contenteditable=false]');
     return isReadOnly ? { obstacle: 'readonly' } : undefined;
   }
 
@@ -123,11 +143,10 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     }[input.type];
     if (!(isKept ?? (probe.value !== '' || wanted === ''))) return { wants: formatOf(input) };
     input.focus({ preventScroll: true });
-    const earlier = input.value;
     input.value = wanted;
-    const isNew = input.value !== earlier;
+    const set = input.value;
     announce(input);
-    return { isUndone: isNew && input.value === earlier };
+    return { isUndone: input.value !== set };
   }
 
   function formatOf(input: HTMLInputElement): string {
@@ -194,7 +213,12 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
   /** A field that has been emptied holds no secret any more. */
   function unmarkIfEmpty(id: number): boolean {
     const element = tree.byId(id);
-    if (!(element instanceof HTMLElement) || contentOf(element) !== '') return false;
+    return element !== undefined && contentOf(element) === '' && unmark(id);
+  }
+
+  function unmark(id: number): boolean {
+    const element = tree.byId(id);
+    if (!(element instanceof HTMLElement)) return false;
     if (dotted.delete(element)) element.style.removeProperty('-webkit-text-security');
     return secrets.delete(element);
   }
@@ -207,6 +231,7 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     kindOf,
     contentOf,
     describe,
+    focused,
     obstacleTo,
     shownValueOf,
     formatOf,
@@ -217,7 +242,8 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
       markSecret,
       showDots,
       unmarkIfEmpty,
-      focusedField: (): Field => describe(tree.focused() ?? document.documentElement),
+      unmark,
+      focusedField: (): Field => describe(focused() ?? document.documentElement),
       /** Returns the contents of password fields, for the scrubber only, and masks those fields from now on. */
       typedPasswords(): string[] {
         const filled = [...tree.everyElement()].filter((each) => isPassword(each) && contentOf(each) !== '');

@@ -1,7 +1,10 @@
 import { createActivity } from './activity.ts';
 import { createAim } from './aim.ts';
+import { createChanges } from './changes.ts';
 import { createClipboard } from './clipboard.ts';
+import { createClipping } from './clipping.ts';
 import { queueDownloads } from './download-queue.ts';
+import { createEditorInput } from './editor-input.ts';
 import { createEditors } from './editors.ts';
 import { createElements } from './elements.ts';
 import { createFields } from './fields.ts';
@@ -9,7 +12,11 @@ import { createInputAcceptance } from './input-acceptance.ts';
 import { createLooks } from './looks.ts';
 import { createNames } from './names.ts';
 import { createReader } from './reader.ts';
+import { compareValues } from './same-value.ts';
 import { drawSelectListsInPage } from './select-lists.ts';
+import { createSliders } from './sliders.ts';
+import { createSuccessors } from './successors.ts';
+import { createTicks } from './ticks.ts';
 import { createTree } from './tree.ts';
 
 /*
@@ -23,10 +30,17 @@ const parts = {
   createNames,
   createEditors,
   createFields,
+  createSuccessors,
+  compareValues,
   createInputAcceptance,
+  createEditorInput,
+  createSliders,
   createElements,
   createReader,
+  createClipping,
   createAim,
+  createTicks,
+  createChanges,
   createActivity,
   createClipboard,
 };
@@ -38,10 +52,16 @@ function assemble(create: typeof parts) {
   const editors = create.createEditors(tree);
   const fields = create.createFields(tree, names, editors);
   const elements = create.createElements(tree, names, fields);
+  const successors = create.createSuccessors(tree, names);
+  const clipping = create.createClipping(tree);
   return {
     ...create.createReader(tree, names, fields, elements, looks),
-    ...create.createInputAcceptance(tree, names, fields),
-    ...create.createAim(tree, names, fields),
+    ...create.createInputAcceptance(tree, fields, successors, create.compareValues),
+    ...create.createEditorInput(tree, names, fields, editors),
+    ...create.createSliders(tree, fields, successors),
+    ...create.createAim(tree, names, fields, clipping),
+    ...create.createTicks(tree, successors),
+    ...create.createChanges(tree, clipping),
     ...create.createActivity(),
     ...create.createClipboard(tree),
     ...fields.api,

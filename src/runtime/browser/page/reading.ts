@@ -51,6 +51,9 @@ export interface Field {
   kind: 'line' | 'lines' | 'picker' | 'select' | 'file' | 'frame' | 'other';
   /** Whether the element is a rich-text editor. */
   isEditor: boolean;
+  isCodeEditor: boolean;
+  /** Whether the element is a slider or a stepper that the page draws itself. */
+  isSlider: boolean;
   isPassword: boolean;
   holdsSecret: boolean;
   /** Whether a click on the element may reveal a field, though it is not one itself. */
@@ -62,17 +65,44 @@ export interface Field {
   host: string;
 }
 
-/** What became of typed text. `changed` is re-formatted or completed, and `part` is cut short or filtered. */
-export type InputAcceptance = 'taken' | 'changed' | 'emptied' | 'part' | 'refused';
+/** What became of typed text. `part` is cut short or filtered, and `suggesting` has a selected completion after it. */
+export type InputAcceptance = 'taken' | 'reformatted' | 'emptied' | 'suggesting' | 'part' | 'different' | 'refused';
+
+export interface SliderState {
+  id: number;
+  now: number | undefined;
+  min: number | undefined;
+  max: number | undefined;
+  isFocused: boolean;
+  isVertical: boolean;
+  /** Whether the element is the whole track, and not only its handle. */
+  isTrack: boolean;
+  /** This is 0 for a stepper, which cannot be dragged. */
+  trackPx: number;
+}
 
 /** Why an element cannot be used now. `by` names what covers it. */
 export interface Obstacle {
-  obstacle: 'gone' | 'hidden' | 'disabled' | 'readonly' | 'covered' | 'moving' | 'unfocusable';
+  obstacle: 'gone' | 'hidden' | 'clipped' | 'disabled' | 'readonly' | 'covered' | 'moving' | 'unfocusable';
   by?: { role: string; name: string };
   /** Whether the cover looks like the element's own styling: a neighbour of about its size, and not a banner. */
   isOwnStyling?: boolean;
   /** Where the cover is, if that is known in the tab's coordinates. */
   at?: Point;
+}
+
+/** What an input has led to, as far as one document can tell. */
+export interface Outcome {
+  hasChanged: boolean;
+  /** How far the page, or a box that fills most of the screen, has moved. */
+  scrolled: Point | undefined;
+  /** How far our aiming moved such a box, if it has no scroll bar with which to move it back. */
+  shifted: Point | undefined;
+}
+
+export interface TickState {
+  state: 'checked' | 'unchecked' | 'mixed';
+  isRadio: boolean;
 }
 
 /** What a page has done since it was last asked. */

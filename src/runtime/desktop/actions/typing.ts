@@ -1,5 +1,5 @@
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
-import { PASSWORD_PLACEHOLDER } from '../../browser/actions/typing.ts';
+import { PASSWORD_PLACEHOLDER } from '../../browser/actions/typing-guards.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';

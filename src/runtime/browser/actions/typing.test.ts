@@ -1,0 +1,99 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { claim, noChromium, openSite, refusal, runtimeFor, valueIn } from '../../../../test/support/pages.ts';
+
+describe.skipIf(noChromium)('typing into fields that act by themselves', () => {
+  let site;
+  let session;
+  const open = (html) => session.go(site.add(html));
+  const fails = (acting, message) => expect(acting).rejects.toMatchObject(refusal('action_failed', message));
+  const values = ({ elements }) => elements.filter(({ role }) => role === 'textbox').map(({ value }) => value);
+
+  beforeAll(async () => {
+    site = await openSite();
+    session = await claim(await runtimeFor([site]), { secrets: { PIN: { value: 'WWWW-0042' } } });
+  });
+
+  it.each([
+    ['and loses the focus', 'draw()'],
+    ['and gets the focus at its start', `draw(); list.querySelectorAll('input')[row].focus()`],
+    ['on a timer', 'setTimeout(draw)'],
+  ])('fills a field that is redrawn at each key %s', async (_, redraw) => {
+    await open(`<div id="list"></div><script>
+      const counts = ['1', '1'];
+      const draw = () => (list.innerHTML = ['Mug', 'Jug'].map((name, at) =>
+        '<p>' + name + ' <input aria-label="Count" data-row="' + at + '" value="' + counts[at] + '"> ' + counts[at].length).join(''));
+      list.oninput = ({ target }) => { const { row } = target.dataset; counts[row] = target.value; ${redraw} };
+      draw()</script>`);
+    const type = (text) => session.seen({ type: 'type', target: { role: 'textbox', name: 'Count', nth: 1 }, text });
+    expect(values(await type('24'))).toEqual(['1', '24']);
+    expect(values(await type('{{PIN}}'))).toEqual(['1', '{{PIN}}']);
+  });
+
+  it.each(['maxlength="1"', 'size="1"'])('fills boxes with %s that pass the focus on after 20 ms', async (limit) => {
+    const boxes = [...'FGHIJK'].map((name) => `<input ${limit} aria-label="${name}">`).join('');
+    await open(
+      `<div oninput="const box = event.target; box.value && setTimeout(() => box.nextSibling?.focus(), 20)">${boxes}</div>`,
+    );
+    expect(values(await session.fill('F', '123456'))).toEqual([...'123456']);
+    expect(values(await session.fill('F', '987650'))).toEqual([...'987650']);
+  });
+
+  it.each([
+    ['setSelectionRange(0, 0)', /something other than/],
+    [`setTimeout(() => { value = 'old' }, 100)`, /only part|did not take/],
+    [`value = (value.replace(/\\D/g, '') / 100).toFixed(2)`, /something other than/],
+  ])('fails when the page answers each key with %s', async (handler, message) => {
+    await open(`<input aria-label="F" oninput="${handler}">`);
+    await fails(session.fill('F', '1234'), message);
+  });
+
+  it('takes away what a field or a text area adds to the text', async () => {
+    await open(`<input aria-label="City" oninput="const { length } = value;
+        if (event.data && 'Berlin'.startsWith(value)) { value = 'Berlin'; setSelectionRange(length, 6) }">
+      <textarea aria-label="Code" onkeydown="if (event.key === '(') setRangeText(')')"></textarea>`);
+    expect(valueIn(await session.fill('City', 'Ber'), 'City')).toBe('Ber');
+    expect(valueIn(await session.fill('Code', 'f(a)\n  b'), 'Code')).toBe('f(a)\n  b');
+  });
+
+  it('keeps the spaces of a plain editor, and fails if the page joins its lines', async () => {
+    await open(`<div contenteditable aria-label="F">old</div>
+      <div contenteditable aria-label="G" oninput="querySelector('br')?.remove(); normalize()"></div>`);
+    expect(valueIn(await session.fill('F', 'a  b\n  c'), 'F')).toBe('a  b\n  c');
+    await fails(session.fill('G', 'a\nb'), /only part|something other/);
+  });
+
+  describe('an ARIA slider', () => {
+    const slide = (text) => session.seen({ type: 'type', target: { role: 'slider', name: 'S' }, text });
+    const slider = (
+      script,
+      max = 100,
+    ) => `<div id="track" style="position:relative;margin:20px;width:400px;height:20px">
+      <div id="s" role="slider" tabindex="0" aria-label="S" aria-valuemin="0" aria-valuemax="${max}" style="position:absolute;width:20px;height:20px"></div></div>
+      <script>let now; const set = (to) => { s.ariaValueNow = now = Math.max(0, Math.min(${max}, to)); s.style.left = now / ${max} * 400 - 10 + 'px' };
+      set(20); ${script}</script>`;
+    const keys = (step) =>
+      `s.onkeydown = ({ key }) => set(now + ({ ArrowRight: ${step}, ArrowLeft: -(${step}) }[key] ?? 0));`;
+    const mouse = (max) =>
+      `onpointermove = ({ buttons, x }) => buttons && set(Math.round((x - track.offsetLeft) / 400 * ${max}));`;
+
+    it.each([
+      ['keys', slider(keys(1)), '70'],
+      ['keys, downwards', slider(keys(1)), '3'],
+      ['reversed keys', slider(keys(-5)), '70'],
+      ['the mouse alone', slider(mouse(100)), '70'],
+      ['both, over a long way', slider(keys(1) + mouse(10_000), 10_000), '7013'],
+    ])('is set with %s', async (_, html, text) => {
+      await open(html);
+      expect(valueIn(await slide(text), 'S')).toBe(text);
+    });
+
+    it('fails where it cannot get', async () => {
+      await open(slider(keys(10)));
+      await fails(slide('75'), /is at 80, and not 75/);
+      await fails(slide('101'), /from 0 to 100/);
+      await fails(slide('loud'), /takes a number/);
+      await open(slider(''));
+      await fails(slide('70'), /is at 20/);
+    });
+  });
+});
