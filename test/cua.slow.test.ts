@@ -63,6 +63,13 @@ describe.skipIf(skipped || skipWithout("cua's computer-server", python))('a desk
     await session.act({ type: 'press', keys: 'Control+S' });
     await expect.poll(saved).toMatch(/\nhi!$/);
 
+    // A click with Shift selects from the start of the text to its end, and the key is let go afterwards.
+    await session.act({ type: 'press', keys: 'Control+Home' });
+    await session.act({ type: 'click', x: 512, y: 320, modifiers: ['Shift'] });
+    await session.act({ type: 'type', text: 'all' });
+    await session.act({ type: 'press', keys: 'Control+S' });
+    await expect.poll(saved).toBe('all');
+
     const { receipt } = await session.stop();
     expect(receipt).toMatchObject({
       tier: 'desktop',

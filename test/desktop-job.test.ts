@@ -52,7 +52,7 @@ describe.skipIf(skipWithoutDesktop())('hiring a desktop', () => {
     expect((await session.ended()).result).toMatchObject({ status: 'succeeded', artifacts: [{ name: 'answer.txt' }] });
     const { body, text } = model.requests.at(-1);
     const tools = body.tools.map((tool) => tool.function.name);
-    expect([tools.includes('launch'), tools.includes('upload')]).toEqual([true, false]);
+    expect([tools.includes('launch'), tools.includes('dialog')]).toEqual([true, false]);
     for (const part of ['You operate a Linux desktop', '\n42x\n', 'data:image/jpeg']) expect(text).toContain(part);
   });
 

@@ -217,9 +217,11 @@ const TABLE = [
   }),
   defineAction({
     schema: action('upload', { ...pointer, files: z.array(FileName).min(1).max(20) }).check(pointsAtMostOnce),
-    tiers: ['browser'],
-    refusal: "On a desktop, click the page's button, then type the file's name in the chooser and press Enter.",
-    tool: { description: "Give some of the session's files to a file input or a button that asks for them." },
+    tiers: ['browser', 'desktop'],
+    tool: {
+      description: "Give some of the session's files to a file input or a button that asks for them.",
+      onDesktop: "Give files of the home folder to a web page's button that asks for them, or to its open chooser.",
+    },
     summarize: (upload) => `Upload ${clip(upload.files.join(', '), 120)}${withPointer('with', upload)}`,
     personSummary: 'A person chose files',
     isRepeatable: () => false,

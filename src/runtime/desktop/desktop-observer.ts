@@ -15,6 +15,12 @@ export interface DesktopView extends WindowView {
   windows: GuestWindow[];
   active: GuestWindow | undefined;
   isCutShort: boolean;
+  /** How many times the screen has been drawn on. */
+  draws: number;
+}
+
+function isChooser(window: GuestWindow | undefined): boolean {
+  return /^file-chooser$/i.test(window?.program ?? '');
 }
 
 /** Turns the active window into observations, and gives windows and controls ids that are never reused. */
@@ -33,8 +39,8 @@ export class DesktopObserver {
   }
 
   async read(signal: AbortSignal): Promise<DesktopView> {
-    const { windows, nodes, isCutShort } = (await this.#guest.ask('tree', {}, { signal })).value;
-    return { ...viewOf(nodes, this.#screen), windows, active: windows.find(({ active }) => active), isCutShort };
+    const { windows, nodes, ...rest } = (await this.#guest.ask('tree', {}, { signal })).value;
+    return { ...viewOf(nodes, this.#screen), windows, active: windows.find(({ active }) => active), ...rest };
   }
 
   async windows(signal?: AbortSignal): Promise<GuestWindow[]> {
@@ -72,6 +78,7 @@ export class DesktopObserver {
       `Screen: ${this.#screen.width}x${this.#screen.height}`,
       tabs.length > 0 ? `Windows: ${named.join(', ')}` : 'Open one with launch: terminal, editor, files or browser.',
       view.active && view.lines.length === 0 && 'This window cannot be read as text. Take a screenshot.',
+      isChooser(view.active) && 'This is a file chooser. Type a path from the home folder into Name, and a newline.',
       view.page?.isLoading && 'The page is still loading.',
       view.isCutShort && 'The window is too large to read to its end.',
     ];

@@ -9,9 +9,12 @@ import {
   type HandlerOptions,
   settle,
 } from './actions/act.ts';
+import { reportEffect, takeBaseline } from './actions/effects.ts';
+import { awaitLoad, NAVIGATING_HANDLERS } from './actions/navigating.ts';
 import { POINTING_HANDLERS } from './actions/pointing.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
-import { awaitLoad, WINDOW_HANDLERS } from './actions/windows.ts';
+import { awaitChooserWindow, UPLOADING_HANDLERS } from './actions/uploading.ts';
+import { WINDOW_HANDLERS } from './actions/windows.ts';
 import { DirectDesktop } from './direct-desktop.ts';
 import type { Home } from './link/home.ts';
 
@@ -22,7 +25,13 @@ const DOWNLOAD_POLL_MS = 200;
 /** GTK shows a default button as pressed for a quarter of a second, and only then acts. */
 const ACTIVATION_MS = 400;
 
-const HANDLERS: DesktopHandlers = { ...WINDOW_HANDLERS, ...POINTING_HANDLERS, ...TYPING_HANDLERS };
+const HANDLERS: DesktopHandlers = {
+  ...WINDOW_HANDLERS,
+  ...NAVIGATING_HANDLERS,
+  ...POINTING_HANDLERS,
+  ...TYPING_HANDLERS,
+  ...UPLOADING_HANDLERS,
+};
 
 export function createDesktopSurface(context: DesktopContext, screenshot: Surface['screenshot'], home: Home): Surface {
   const direct = new DirectDesktop(context);
@@ -33,12 +42,17 @@ export function createDesktopSurface(context: DesktopContext, screenshot: Surfac
     async perform(action, run) {
       const act: ActionContext = { ...context, run };
       const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
+      const isCompared = !handler.skipsComparison && run.actor.kind !== 'person';
+      const baseline = isCompared ? await takeBaseline(act) : undefined;
+      act.freshView = baseline?.view;
       await handler.run(act, action);
       run.isDelivered = true;
       // A person watches the screen, and is only slowed by waiting for it to be still.
       if (run.actor.kind === 'person') return;
       await settle(act, activates(action) ? ACTIVATION_MS : undefined);
-      if (handler.mayLoadPage) await awaitLoad(act);
+      const loaded = handler.mayLoadPage ? await awaitLoad(act) : undefined;
+      if (baseline) await reportEffect(act, action, baseline, loaded);
+      await awaitChooserWindow(act);
       const saving = home.save().catch(ignoreError('saving the home folder'));
       await within(saving, SAVE_MS * act.guest.patience, run.signal);
       const saved = home.takeSavedNames().map((name) => JSON.stringify(name));

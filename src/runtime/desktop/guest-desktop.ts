@@ -76,7 +76,8 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
     await guest.ask('configure', { timeZone: canonicalZone, locale, pageScript: `(${queueDownloads})()` }, { signal });
     await home.fill(signal);
     egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
-    runTunnel(guest, proxySocket, over.signal);
+    const traffic = { bytesSent: 0 };
+    runTunnel(guest, proxySocket, traffic, over.signal);
     keepSaving(home, over.signal).catch(ignoreError("saving a desktop's files"));
 
     const scrub = (text: string): string => vault.scrub(text);
@@ -84,7 +85,11 @@ export async function startDesktop(machine: Machine, signal: AbortSignal): Promi
     const camera = createCamera(guest, screen);
     guest.lost.then(() => camera.frames.close());
     return {
-      surface: createDesktopSurface({ guest, observer, egress, screen, vault, scrub }, camera.screenshot, home),
+      surface: createDesktopSurface(
+        { guest, observer, egress, traffic, screen, vault, scrub },
+        camera.screenshot,
+        home,
+      ),
       screen,
       files: home.files,
       onFrame: (listener) => camera.frames.listen(listener),

@@ -15,7 +15,7 @@ const CONTROLS = new Map(
     entry: 'textbox', text: 'textbox', 'password text': 'textbox', 'spin button': 'spinbutton',
     'combo box': 'combobox', slider: 'slider', 'progress bar': 'progressbar', terminal: 'terminal',
     'menu item': 'menuitem', 'check menu item': 'menuitemcheckbox', 'radio menu item': 'menuitemradio',
-    'tree item': 'treeitem', canvas: 'canvas',
+    switch: 'switch', 'tree item': 'treeitem', canvas: 'canvas',
   }),
 );
 /** These roles are controls only in a native program's lists and menus. In a web page they are structure. */
@@ -29,7 +29,9 @@ const NATIVE_BLOCKS = /^(frame|window|dialog|alert|file chooser|(menu|tool|statu
 
 export interface WindowControl extends PageElement {
   bounds: Box;
+  /** The part that is on the screen and inside the boxes that hold the control, any of which may clip it. */
   visible: Box | undefined;
+  records: string[];
   choices: { id: number; name: string }[];
   ancestors: number[];
   documentId: number | undefined;
@@ -56,11 +58,13 @@ interface Context {
   /** Whether the node's text is already the name of a control. */
   isNamed?: boolean;
   documentId?: number;
-  ancestors: number[];
+  ancestors: Branch[];
 }
 
 export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
   const view: WindowView = { lines: [], controls: [], nodes, page: undefined };
+  // Until a new page's first bytes come, only the browser's own button shows that it is on its way.
+  const isFetching = nodes.some(({ states }) => states.includes('fetching'));
   let line: ShownLine | undefined;
   const add = (part: string | PageElement, region: ScreenRegion, isBoilerplate: boolean): void => {
     if (!line) {
@@ -76,7 +80,7 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
     const region = regionOf(boxOf(node), page);
     const role = isNamed && node.role === 'table cell' ? undefined : roleOf(node, page !== undefined);
     if (node.url !== undefined)
-      view.page ??= { id: node.id, url: withoutUser(node.url), isLoading: node.states.includes('busy') };
+      view.page ??= { id: node.id, url: withoutUser(node.url), isLoading: isFetching || node.states.includes('busy') };
     const isBlock = page ? !INLINE.test(node.role) && (!role || role === 'heading') : NATIVE_BLOCKS.test(node.role);
     const isLong = role === 'terminal' || (role === 'textbox' && node.states.includes('multiline'));
     const isRow = role === 'cell' && line?.parts.some((part) => (part as WindowControl).bounds?.y !== node.box[1]);
@@ -96,7 +100,7 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
     if (isLong) line = undefined;
     const inner = {
       ...context,
-      ancestors: [...context.ancestors, node.id],
+      ancestors: [...context.ancestors, node],
       isNamed: role === 'tab' ? false : isNamed || role !== undefined,
     };
     if (role !== 'combobox') for (const child of node.children) visit(child, inner);
@@ -149,10 +153,8 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: 
   const states = [
     !has('sensitive') && 'disabled',
     node.role === 'password text' && 'password',
-    /checkbox|radio/.test(role)
-      ? has('checked')
-        ? 'checked'
-        : 'unchecked'
+    /checkbox|radio|switch/.test(role)
+      ? (['mixed', 'checked'].find(has) ?? 'unchecked')
       : (has('checked') || has('pressed')) && 'pressed',
     role === 'textbox' && !has('editable') && 'readonly',
     ...['selected', 'expanded', 'focused'].filter(has),
@@ -168,11 +170,17 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: 
     ...(options.length > 0 && { options: options.map(({ name }) => name) }),
     ...(role === 'canvas' && { box: bounds }),
     bounds,
-    ancestors,
+    ancestors: ancestors.map(({ id }) => id),
+    records: [],
     documentId,
-    visible: has('showing') ? overlap(clip, bounds) : undefined,
+    visible: has('showing') ? innermostPart(overlap(clip, bounds), ancestors) : undefined,
     choices: options.map(({ id, name }) => ({ id, name })),
   };
+}
+
+/** The tree does not say which boxes clip. One that lies wholly apart from the control cannot, as the control is showing. */
+function innermostPart(box: Box | undefined, ancestors: Branch[]): Box | undefined {
+  return ancestors.reduceRight((part, ancestor) => overlap(part, boxOf(ancestor)) ?? part, box);
 }
 
 /** A terminal's text, and a long text in an editor, are shown as lines after the control instead of as its value. */
@@ -196,11 +204,11 @@ function wordsIn(node: Branch): string {
   return node.children.find(({ role }) => WORDS.test(role))?.name.trim() ?? '';
 }
 
-function boxOf({ box: [x, y, width, height] }: GuestNode): Box {
+export function boxOf({ box: [x, y, width, height] }: Pick<GuestNode, 'box'>): Box {
   return { x, y, width, height };
 }
 
-function overlap(a: Box | undefined, b: Box): Box | undefined {
+export function overlap(a: Box | undefined, b: Box): Box | undefined {
   if (!a) return undefined;
   const [x, y] = [Math.max(a.x, b.x), Math.max(a.y, b.y)];
   const width = Math.min(a.x + a.width, b.x + b.width) - x;

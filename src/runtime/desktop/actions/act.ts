@@ -4,9 +4,10 @@ import type { Screen } from '../../../ports/picture.ts';
 import type { Scrub } from '../../browser/observation/rows.ts';
 import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
-import type { DesktopObserver } from '../desktop-observer.ts';
+import type { DesktopObserver, DesktopView } from '../desktop-observer.ts';
 import type { Guest } from '../link/guest.ts';
 import type { InputEvent } from '../link/requests.ts';
+import type { Traffic } from '../link/tunnel.ts';
 
 const POLL_MS = 40;
 
@@ -14,6 +15,7 @@ export interface DesktopContext {
   guest: Guest;
   observer: DesktopObserver;
   egress: EgressProxy;
+  traffic: Traffic;
   screen: Screen;
   vault: SecretVault;
   scrub: Scrub;
@@ -21,11 +23,15 @@ export interface DesktopContext {
 
 export interface ActionContext extends DesktopContext {
   run: ActionRun;
+  /** The window as it was just before the action. It saves the action's first reading, and is then cleared. */
+  freshView?: DesktopView | undefined;
 }
 
 export interface HandlerOptions {
   /** The action may make the desktop's browser load a page, which the surface then waits for. */
   mayLoadPage?: boolean;
+  /** The handler fails unless the action had its effect, or the action is meant to have none. */
+  skipsComparison?: boolean;
 }
 
 export type DesktopHandlers = ActionHandlers<'desktop', ActionContext, HandlerOptions>;

@@ -1,124 +1,19 @@
-import { clip } from '../../../base/text.ts';
-import { type Action, type ActionOf, definitionOf, hasPointer, type Pointer } from '../../../protocol/action.ts';
+import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
-import { isSameElement } from '../../browser/observation/refs.ts';
-import { shownName } from '../../browser/observation/rows.ts';
-import { matchesOf, suggestionsFor, targetOf } from '../../browser/observation/targets.ts';
+import { MODIFIER_BITS } from '../../browser/keys.ts';
 import { comparable } from '../../browser/observation/wording.ts';
 import type { Point } from '../../browser/page/reading.ts';
-import { requireOnScreen } from '../../gate/surface.ts';
 import type { InputEvent } from '../link/requests.ts';
-import { isInPage, type WindowControl } from '../window-view.ts';
 import { type ActionContext, type DesktopHandlers, poll, sendInput, settle } from './act.ts';
+import { aim, aimAction } from './aiming.ts';
+import { labelOf, TARGET_WAIT_MS } from './locating.ts';
+import { requireTick, tickBoxAt } from './ticking.ts';
 
 export const BUTTONS = { left: 1, middle: 2, right: 3 };
 /** Programs scroll about this far for one notch of a wheel. */
 export const NOTCH_PX = 100;
 const MAX_NOTCHES = 200;
-const TARGET_WAIT_MS = 2000;
-const COVER_WAIT_MS = 500;
 const DRAG_STEPS = 12;
-
-export interface Aim {
-  point: Point;
-  control?: WindowControl;
-  durable: Pointer;
-}
-
-function labelOf({ scrub }: ActionContext, control: WindowControl): string {
-  return `${control.role} "${shownName(control, scrub)}"`;
-}
-
-async function find(
-  act: ActionContext,
-  { ref, target }: Pointer,
-): Promise<{ control: WindowControl; durable: Pointer }> {
-  const { observer, scrub, run, guest } = act;
-  let { controls } = await observer.read(run.signal);
-  if (!target) {
-    const shown = observer.refs.findElement(ref ?? '');
-    if (!shown) throw failure(`There is no element ${ref}. Use a ref from the last observation.`);
-    const control = controls.find(({ id, name }) => id === shown.id && isSameElement(shown, name));
-    if (!control) throw failure(`${ref} is no longer in the active window. Observe again, or switch to its window.`);
-    return { control, durable: { target: targetOf(control, controls, scrub) } };
-  }
-  const named = `${target.role} "${target.name}"`;
-  if (matchesOf(controls, target, scrub).length === 0) {
-    await poll(act, TARGET_WAIT_MS * guest.patience, async () => {
-      ({ controls } = await observer.read(run.signal));
-      return matchesOf(controls, target, scrub).length > 0;
-    });
-  }
-  const matches = matchesOf(controls, target, scrub);
-  const [first, second] = matches;
-  if (second && isInPage(first) === isInPage(second) && target.nth === undefined) {
-    throw failure(`${matches.length} elements are ${named}. Say which with nth, or use a ref.`);
-  }
-  const control = matches[target.nth ?? 0];
-  if (control) return { control, durable: { target } };
-  const near = suggestionsFor(controls, target, scrub).map((each) => labelOf(act, each));
-  throw failure(`The active window has no ${named}.${near.length > 0 ? ` It has: ${near.join(', ')}.` : ''}`);
-}
-
-/** Scrolls the pointer's element into view, and returns the point at which to aim. */
-async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
-  const { screen, guest, observer, run } = act;
-  const { x, y } = pointer;
-  if (x !== undefined && y !== undefined) {
-    requireOnScreen({ x, y }, screen);
-    return { point: { x: Math.floor(x), y: Math.floor(y) }, durable: { x, y } };
-  }
-  const { control, durable } = await find(act, pointer);
-  let box = control.visible;
-  if (!box) {
-    await run.mayInput();
-    await guest.ask('reveal', { id: control.id });
-    box = await poll(act, TARGET_WAIT_MS * guest.patience, async () => {
-      await settle(act);
-      return (await observer.read(run.signal)).controls.find(({ id }) => id === control.id)?.visible;
-    });
-  }
-  if (!box) throw failure(`${labelOf(act, control)} is out of view, and could not be scrolled to.`);
-  return { point: { x: Math.floor(box.x + box.width / 2), y: Math.floor(box.y + box.height / 2) }, control, durable };
-}
-
-export async function aimAction(act: ActionContext, action: Action & Pointer): Promise<Aim> {
-  const aimed = await aim(act, action);
-  const { ref: _ref, ...rest } = act.run.durable as typeof action;
-  act.run.durable = { ...rest, ...aimed.durable };
-  act.run.point = aimed.point;
-  const needsInput = !definitionOf(action.type).isPassive;
-  if (needsInput && aimed.control?.states?.includes('disabled'))
-    throw failure(`${labelOf(act, aimed.control)} is disabled.`);
-  if (needsInput && action.type !== 'select') await requireUncovered(act, aimed);
-  return aimed;
-}
-
-/** A banner over a page's button would take the click, and the action would seem to have worked. */
-async function requireUncovered(act: ActionContext, { control, point }: Aim): Promise<void> {
-  const { guest, observer, scrub, run } = act;
-  const within = control?.documentId;
-  if (!control || within === undefined) return;
-  let hit: number[] = [];
-  // Chromium's first answer for a point is a guess, which it then corrects.
-  const isReached = await poll(act, COVER_WAIT_MS * guest.patience, async () => {
-    hit = (await guest.ask('at', { within, ...point }, { signal: run.signal })).value;
-    return hit[0] === undefined || hit.includes(control.id) || control.ancestors.includes(hit[0]);
-  });
-  if (isReached) return;
-  const { nodes } = await observer.read(run.signal);
-  const cover = nodes.filter(({ id }) => hit.includes(id) && !control.ancestors.includes(id));
-  // A styled checkbox lies under its own label.
-  if (cover.some(({ role }) => role === 'label')) return;
-  const [outermost] = cover;
-  const named =
-    outermost &&
-    nodes
-      .slice(nodes.indexOf(outermost))
-      .find(({ name, depth }, index) => name && (index === 0 || depth > outermost.depth));
-  const what = named ? `"${clip(scrub(named.name), 80)}"` : 'something';
-  throw failure(`${labelOf(act, control)} is covered by ${what}. Close that first, or click by x and y.`);
-}
 
 export function moveTo({ x, y }: Point): InputEvent {
   return ['move', x, y];
@@ -136,8 +31,12 @@ export function notches(across: number, down: number): InputEvent[] {
 }
 
 async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
-  const { point } = await aimAction(act, action);
-  await sendInput(act, [moveTo(point), ...clicks(BUTTONS[action.button ?? 'left'], action.count)]);
+  const { button = 'left', count = 1, modifiers = [] } = action;
+  const before = act.freshView;
+  const { point, control = tickBoxAt(before, point) } = await aimAction(act, action);
+  const held = modifiers.reduce((bits, key) => bits | (MODIFIER_BITS[key] ?? 0), 0);
+  await sendInput(act, [moveTo(point), ['modifiers', held], ...clicks(BUTTONS[button], count), ['modifiers', 0]]);
+  if (before && control && button === 'left' && count === 1) await requireTick(act, control, before);
 }
 
 async function hover(act: ActionContext, action: ActionOf<'hover'>): Promise<void> {

@@ -4,13 +4,14 @@ import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';
 import { type ActionContext, type DesktopHandlers, sendInput, settle } from './act.ts';
+import { aimAction } from './aiming.ts';
 import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
-import { aimAction, BUTTONS, clicks, moveTo } from './pointing.ts';
+import { BUTTONS, clicks, moveTo } from './pointing.ts';
 
 const MAX_KEYED_CHARS = 500;
 /** A takeover waits for at most this many keys. */
 const KEYS_AT_ONCE = 25;
-const TAKES_TEXT = /^(textbox|combobox|spinbutton|terminal|canvas)$/;
+export const TAKES_TEXT = /^(textbox|combobox|spinbutton|terminal|canvas)$/;
 
 /**
  * Types at the focus. Short text that a US keyboard can produce is typed key by key. Other text is pasted, because

@@ -39,11 +39,16 @@ export class CuaSurface implements Surface {
   /** A cua machine can do only some of a desktop's actions. `perform` refuses any that has no handler here. */
   readonly #handlers: Partial<ActionHandlers<'desktop', ActionRun>> = {
     click: {
-      run: async (run, { button = 'left', count = 1, ...at }) => {
+      run: async (run, { button = 'left', count = 1, modifiers = [], ...at }) => {
         const point = this.#requirePoint(at, run);
         const isDouble = button === 'left' && count > 1;
-        if (isDouble) await this.#devices.doubleClick(point);
-        for (let left = isDouble ? count - 2 : count; left > 0; left--) await this.#click(point, button, run);
+        try {
+          for (const key of modifiers) await this.#devices.key(key, true).then(run.mayInput);
+          if (isDouble) await this.#devices.doubleClick(point);
+          for (let left = isDouble ? count - 2 : count; left > 0; left--) await this.#click(point, button, run);
+        } finally {
+          await this.#devices.releaseAll();
+        }
       },
     },
     hover: { run: (run, action) => this.#devices.move(this.#requirePoint(action, run)) },

@@ -13,11 +13,14 @@ const GuestWindow = z.object({
   id: Id,
   title: text(4096),
   program: text(4096),
+  pid: Id,
   active: z.boolean(),
   centre: z.object({ x: Length, y: Length }),
 });
 export type GuestWindow = z.infer<typeof GuestWindow>;
 const Windows = z.array(GuestWindow).max(100);
+
+const Box = z.tuple([Length, Length, Length, Length]);
 
 /** One object of AT-SPI's tree. They come in reading order. */
 const GuestNode = z.object({
@@ -26,11 +29,15 @@ const GuestNode = z.object({
   role: text(64),
   name: text(2000),
   states: z.array(z.string().max(20)).max(20),
-  box: z.tuple([Length, Length, Length, Length]),
+  box: Box,
   text: text(200_000).optional(),
   url: text(2000).optional(),
 });
 export type GuestNode = z.infer<typeof GuestNode>;
+
+/** A file chooser that the browser has asked for. Its window has the same `pid`. */
+const GuestChooser = z.object({ pid: Id, action: z.enum(['open', 'save', 'folder']), takesMany: z.boolean() });
+export type GuestChooser = z.infer<typeof GuestChooser>;
 
 const GuestFile = z.object({ name: text(1024), size: z.int().min(0), version: z.string().max(100) });
 export type GuestFile = z.infer<typeof GuestFile>;
@@ -68,8 +75,13 @@ export interface Requests {
   frame: { after?: number | undefined };
   tree: None;
   at: { within: number; x: number; y: number };
+  firstLetter: { id: number };
   reveal: { id: number };
   choose: { id: number };
+  choosers: None;
+  /** Answered with the indexes of the names that are not files of the home. */
+  missingFiles: { names: string[] };
+  giveFiles: { pid: number; names: string[] };
   /** Folders that tools fill, such as `node_modules`, are listed only with `withBulk`. */
   files: { hidden: string[]; withBulk: boolean };
   read: { name: string; offset: number };
@@ -85,7 +97,10 @@ export const ANSWERS = {
   windows: Windows,
   frame: Id,
   at: z.array(Id).max(100),
-  tree: z.object({ windows: Windows, nodes: z.array(GuestNode).max(10_000), isCutShort: z.boolean() }),
+  tree: z.object({ windows: Windows, nodes: z.array(GuestNode).max(10_000), isCutShort: z.boolean(), draws: Id }),
+  firstLetter: Box,
+  choosers: z.array(GuestChooser).max(8),
+  missingFiles: z.array(Id).max(100),
   files: GuestHome,
   write: z.string().max(100),
   accept: Id,

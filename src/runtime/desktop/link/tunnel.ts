@@ -9,8 +9,18 @@ const MAX_CONNECTIONS = 128;
 const RETRY_MS = 500;
 const FOR_EVER = { timeoutMs: Number.POSITIVE_INFINITY };
 
+/** Counts what leaves the desktop, which tells whether an action sent a request. */
+export interface Traffic {
+  bytesSent: number;
+}
+
 /** Relays the guest's connections to the egress proxy until the signal aborts. Each buffers one chunk each way. */
-export async function runTunnel(guest: Guest, proxySocket: string, signal: AbortSignal): Promise<void> {
+export async function runTunnel(
+  guest: Guest,
+  proxySocket: string,
+  traffic: Traffic,
+  signal: AbortSignal,
+): Promise<void> {
   const changes = new Notifier();
   let open = 0;
   while (!signal.aborted) {
@@ -23,19 +33,20 @@ export async function runTunnel(guest: Guest, proxySocket: string, signal: Abort
       continue;
     }
     open++;
-    relay(guest, accepted.value, proxySocket).then(() => {
+    relay(guest, accepted.value, proxySocket, traffic).then(() => {
       open--;
       changes.notifyAll();
     });
   }
 }
 
-async function relay(guest: Guest, id: number, proxySocket: string): Promise<void> {
+async function relay(guest: Guest, id: number, proxySocket: string, traffic: Traffic): Promise<void> {
   const socket = connect(proxySocket).on('error', ignoreError('connecting to the proxy'));
   const outward = async (): Promise<void> => {
     for (;;) {
       const { body } = await guest.ask('receive', { id }, FOR_EVER);
       if (body.length === 0) return void socket.end();
+      traffic.bytesSent += body.length;
       if (await new Promise((resolve) => socket.write(body, resolve))) return;
     }
   };

@@ -1,6 +1,6 @@
 import type { lookup } from 'node:dns';
 import { once } from 'node:events';
-import { Agent } from 'node:http';
+import { Agent, type IncomingMessage, type ServerResponse } from 'node:http';
 import { Agent as TlsAgent } from 'node:https';
 import { type AddressInfo, isIPv6, type Socket } from 'node:net';
 import { type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
@@ -13,6 +13,8 @@ const MAX_CONNECTIONS = 512;
 const MAX_REMEMBERED = 500;
 /** proxy-chain's own status for a name that was not found. */
 const NOT_FOUND_STATUS = 593;
+/** proxy-chain answers with this status or a higher one when it could not pass a request on. */
+const FIRST_OWN_STATUS = 590;
 
 /** A computer's only route to the network. It refuses everything until it is given rules. */
 export class EgressProxy {
@@ -20,6 +22,7 @@ export class EgressProxy {
   /** Each proxy has its own agents, so that no connection is ever shared with another session. */
   readonly #agents = { httpAgent: new Agent({ keepAlive: true, timeout: 4000 }), httpsAgent: new TlsAgent() };
   readonly #failures = new Map<string, AgentComputerError>();
+  readonly #ownStatuses = new Map<string, number>();
   #rules: EgressRules | undefined;
   #onRefusal: (error: AgentComputerError) => void = () => {};
 
@@ -34,6 +37,12 @@ export class EgressProxy {
     server.prependListener('connection', (socket: Socket) => {
       if (socketPath) Object.defineProperty(socket, 'remoteAddress', { value: 'jail' });
     });
+    server.prependListener('request', ({ url = '' }: IncomingMessage, response: ServerResponse) => {
+      this.#ownStatuses.delete(url);
+      response.once('finish', () => {
+        if (response.statusCode >= FIRST_OWN_STATUS) remember(this.#ownStatuses, url, response.statusCode);
+      });
+    });
     await once(socketPath ? server.listen(socketPath) : server.listen(0, '127.0.0.1'), 'listening');
     return socketPath ? undefined : (server.address() as AddressInfo).port;
   }
@@ -46,6 +55,11 @@ export class EgressProxy {
   /** Returns why the last request to this URL's host failed, if this proxy refused it or could not resolve the name. */
   findFailure(url: string): AgentComputerError | undefined {
     return URL.canParse(url) ? this.#failures.get(keyOf(endpointOf(new URL(url)))) : undefined;
+  }
+
+  /** Returns this proxy's own status, if the last plain HTTP request for the URL could not be passed on. */
+  findOwnStatus(url: string): number | undefined {
+    return this.#ownStatuses.get(url.replace(/#.*/s, ''));
   }
 
   async close(): Promise<void> {
@@ -68,17 +82,17 @@ export class EgressProxy {
       const failure = isRefusal
         ? error
         : new AgentComputerError('action_failed', `The name ${missing} was not found. Check its spelling.`);
-      this.#remember(endpoint, failure);
+      remember(this.#failures, keyOf(endpoint), failure);
       if (isRefusal) this.#onRefusal(failure);
       throw new RequestError(failure.message, isRefusal ? 403 : NOT_FOUND_STATUS);
     }
   }
+}
 
-  #remember(endpoint: Endpoint, failure: AgentComputerError): void {
-    const [oldest] = this.#failures.keys();
-    if (oldest && this.#failures.size >= MAX_REMEMBERED) this.#failures.delete(oldest);
-    this.#failures.set(keyOf(endpoint), failure);
-  }
+function remember<Value>(memory: Map<string, Value>, key: string, value: Value): void {
+  const [oldest] = memory.keys();
+  if (oldest && memory.size >= MAX_REMEMBERED) memory.delete(oldest);
+  memory.set(key, value);
 }
 
 function keyOf({ host, port }: Endpoint): string {

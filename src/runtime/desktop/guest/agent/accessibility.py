@@ -20,6 +20,9 @@ MAX_KNOWN = 100_000
 READ_S = 6
 CALL_S = 3
 BATCH = 200
+HIT_TEST_S = 0.03
+# A window's tree counts its title bar and borders, which X does not.
+DECORATION_PX = 40
 
 ACCESSIBLE, COMPONENT = 'org.a11y.atspi.Accessible', 'org.a11y.atspi.Component'
 REGISTRY = ('org.a11y.atspi.Registry', '/org/a11y/atspi/accessible/root')
@@ -29,10 +32,11 @@ LABELLED_BY = 2
 STATES = {
     1: 'active', 3: 'busy', 4: 'checked', 7: 'editable', 9: 'expandable', 10: 'expanded', 11: 'focusable',
     12: 'focused', 17: 'multiline', 20: 'pressed', 23: 'selected', 24: 'sensitive', 25: 'showing', 30: 'visible',
+    32: 'mixed',
 }  # fmt: skip
 WITH_TEXT = {'text', 'entry', 'terminal', 'password text', 'spin button', 'combo box'}
 # Their children only repeat their text.
-LEAVES = {'entry', 'password text', 'terminal', 'static'}
+LEAVES = {'entry', 'password text', 'terminal'}
 
 
 def get(place, name, interface=ACCESSIBLE):
@@ -44,7 +48,21 @@ def places(children):
 
 
 def states_of(words):
-    return [name for bit, name in STATES.items() if words and words[0] >> bit & 1]
+    return [name for bit, name in STATES.items() if words and words[bit // 32] >> bit % 32 & 1]
+
+
+def is_leaf(node):
+    """Chromium calls both a run of text and an element such as <strong> static. Only the text has a name."""
+    return node['role'] in LEAVES or node['role'] == 'static' and node['name']
+
+
+def likeness(top, window):
+    """The signs that a tree is that of a window. Chromium's is never active, and its name may be out of date."""
+    x, y, width, height = top['box']
+    centre, size = window['centre'], window['size']
+    gaps = (x + width / 2 - centre['x'], y + height / 2 - centre['y'], width - size[0], height - size[1])
+    is_active = window['active'] and 'active' in top['states']
+    return (is_active, top['name'] == window['title'], max(map(abs, gaps)) <= DECORATION_PX)
 
 
 class Accessibility:
@@ -65,7 +83,8 @@ class Accessibility:
 
             def take(reply, index=index):
                 if isinstance(reply, dbus.lowlevel.MethodReturnMessage):
-                    answers[index] = (reply.get_args_list() or [True])[0]
+                    values = reply.get_args_list() or [True]
+                    answers[index] = values if len(values) > 1 else values[0]
 
             pending.append(self.bus.send_message_with_reply(message, take, CALL_S * self.patience, False))
         deadline = time.monotonic() + CALL_S * self.patience
@@ -82,7 +101,7 @@ class Accessibility:
             self.places[self.ids[place]] = place
         return self.ids[place]
 
-    def _tops(self, window):
+    def _tops(self, window, windows):
         """The window's own tree, after those of its program's open menus and bubbles."""
         apps = places(self._ask([(REGISTRY, ACCESSIBLE, 'GetChildren')])[0])
         bus = ('org.freedesktop.DBus', '/org/freedesktop/DBus')
@@ -91,8 +110,12 @@ class Accessibility:
         lists = self._ask([(app, ACCESSIBLE, 'GetChildren') for app in own])
         tops = self._describe([(top, False) for children in lists for top in places(children)])
         framed = [top for top in tops if top['role'] in ('frame', 'dialog', 'file chooser', 'alert')]
-        main = max(framed, key=lambda top: ('active' in top['states'], top['name'] == window['title']), default=None)
-        return [top for top in tops if top is not main and top['role'] not in ('frame', 'tool tip')] + ([main] if main else [])
+        owner = lambda top: max(windows, key=lambda each: (likeness(top, each), each is window))
+        fitting = [top for top in framed if any(likeness(top, window)) and owner(top) is window]
+        main = max(fitting, key=lambda top: likeness(top, window), default=None)
+        is_other_window = lambda top: top in framed and owner(top) is not window and all(likeness(top, owner(top))[1:])
+        extras = [top for top in tops if top is not main and top['role'] not in ('frame', 'tool tip')]
+        return [top for top in extras if not is_other_window(top)] + ([main] if main else [])
 
     def _describe(self, wanted):
         """Leaves out what is not showing, except where it can be scrolled to or chosen."""
@@ -129,8 +152,19 @@ class Accessibility:
         for (node, _), name in zip(labelled, self._ask([get(label, 'Name') for _, label in labelled])):
             node['name'] = str(name or '')[:MAX_NAME_CHARS]
 
+    def _add_states(self, nodes):
+        """Chromium tells these only in attributes: that a button is a switch, and that a page is on its way."""
+        buttons = [node for node in nodes if node['role'] == 'toggle button' or node['name'] == 'Reload']
+        for node, found in zip(buttons, self._ask([(node['place'], ACCESSIBLE, 'GetAttributes') for node in buttons])):
+            attributes = found or {}
+            if attributes.get('xml-roles') == 'switch':
+                node['role'] = 'switch'
+            if not node['keepsHidden'] and attributes.get('description', '').startswith('Stop'):
+                node['states'].append('fetching')
+
     def _add_details(self, nodes):
         self._add_labels(nodes)
+        self._add_states(nodes)
         calls = []
         for node in nodes:
             place, role = node['place'], node['role']
@@ -154,7 +188,7 @@ class Accessibility:
         level, seen = tops, set()
         for _ in range(MAX_DEPTH):
             self._add_details(level)
-            parents = {place: node for node in level if node['role'] not in LEAVES for place in node['below'] if place not in seen}
+            parents = {place: node for node in level if not is_leaf(node) for place in node['below'] if place not in seen}
             keeps = lambda node: node['keepsHidden'] or node['role'] in ('document web', 'combo box')
             wanted = [(place, keeps(parent)) for place, parent in parents.items()]
             level = []
@@ -173,7 +207,7 @@ class Accessibility:
         with self.using:
             windows = self.display.windows()
             active = next((window for window in windows if window['active']), None)
-            tops = self._tops(active) if active else []
+            tops = self._tops(active, windows) if active else []
             is_whole = self._grow(tops)
             nodes, chars, stack = [], 0, [(top, 0) for top in reversed(tops)]
             while stack and chars < MAX_ALL_CHARS:
@@ -183,7 +217,7 @@ class Accessibility:
                 chars += len(node['name']) + len(node.get('text', ''))
                 is_whole &= not node['isCut']
                 stack += [(child, depth + 1) for child in reversed(node['children'])]
-            return {'windows': windows, 'nodes': nodes, 'isCutShort': not is_whole or bool(stack)}
+            return {'windows': windows, 'nodes': nodes, 'isCutShort': not is_whole or bool(stack), 'draws': self.display.draws}
 
     def _call(self, id, *call):
         with self.using:
@@ -195,7 +229,11 @@ class Accessibility:
         """What a click there would reach, as its id and those of its ancestors."""
         with self.using:
             top = self.places.get(within)
-            found = top and self._ask([(top, COMPONENT, 'GetAccessibleAtPoint', x, y, SCREEN)])[0]
+            hit = lambda: top and self._ask([(top, COMPONENT, 'GetAccessibleAtPoint', x, y, SCREEN)])[0]
+            # Chromium's first answer for a point is a guess, which it corrects once it has asked the page.
+            hit()
+            time.sleep(HIT_TEST_S * self.patience)
+            found = hit()
             chain = []
             while found and len(chain) < MAX_DEPTH and (place := places([found])[0]) != top:
                 if place[1].endswith('/null'):
@@ -203,6 +241,13 @@ class Accessibility:
                 chain.append(self._id(place))
                 found = self._ask([get(place, 'Parent')])[0]
             return chain
+
+    def first_letter(self, id):
+        """The box of a control's first character."""
+        with self.using:
+            place = self.places.get(id)
+            box = place and self._ask([(place, 'org.a11y.atspi.Text', 'GetCharacterExtents', 0, SCREEN)])[0]
+            return [int(number) for number in box or (0, 0, 0, 0)]
 
     def reveal(self, id):
         self._call(id, COMPONENT, 'ScrollTo', ANYWHERE)

@@ -27,6 +27,7 @@ class Display:
         self.changed = threading.Condition()
         self.listeners = []
         self.serial = 0
+        self.draws = 0
         self.drawn_at = 0
         self.pings = 0
         self.pong = 0
@@ -60,6 +61,7 @@ class Display:
             if happened.type == self.x.extension_event.DamageNotify:
                 self.x.damage_subtract(self.damage)
                 self.drawn_at = time.monotonic()
+                self.draws += 1
                 self.serial += 1
             elif happened.type == X.ClientMessage and happened.data[1][0] == self.atom('_NET_WM_PING'):
                 self.pong = happened.data[1][1]
@@ -112,6 +114,7 @@ class Display:
         return {
             'id': number,
             'centre': {'x': centre.x, 'y': centre.y},
+            'size': (size.width, size.height),
             'title': bytes(title).decode(errors='replace'),
             'program': bytes(self._property(window, 'WM_CLASS')).decode(errors='replace').split('\0')[-2:][0],
             'pid': (self._property(window, '_NET_WM_PID') or [0])[0],

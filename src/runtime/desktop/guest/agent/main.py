@@ -18,6 +18,7 @@ def start(handlers, width, height, patience, maxTasks):
     programs = Programs(width, height)
     # Imported here, so that they load while the X server starts.
     from accessibility import Accessibility
+    from chooser import Chooser
     from clipboard import Clipboard
     from devices import Devices
     from display import Display
@@ -31,6 +32,7 @@ def start(handlers, width, height, patience, maxTasks):
     devices = Devices(display)
     clipboard = Clipboard(display, devices)
     tree = Accessibility(display, patience)
+    chooser = Chooser(patience)
     camera, home, tunnel = Camera(display), Home(), Tunnel()
 
     def give(events):
@@ -51,8 +53,12 @@ def start(handlers, width, height, patience, maxTasks):
         frame=camera.frame,
         tree=tree.read,
         at=tree.at,
+        firstLetter=tree.first_letter,
         reveal=tree.reveal,
         choose=tree.choose,
+        choosers=chooser.list,
+        missingFiles=chooser.missing,
+        giveFiles=chooser.give,
         files=home.list,
         read=home.read,
         write=home.write,

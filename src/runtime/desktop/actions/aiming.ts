@@ -1,0 +1,99 @@
+import { clip } from '../../../base/text.ts';
+import { type Action, definitionOf, type Pointer } from '../../../protocol/action.ts';
+import { failure } from '../../browser/interruption.ts';
+import type { Box, Point } from '../../browser/page/reading.ts';
+import { requireOnScreen } from '../../gate/surface.ts';
+import { boxOf, overlap, type WindowControl } from '../window-view.ts';
+import { type ActionContext, poll, settle } from './act.ts';
+import { labelOf, locate, TARGET_WAIT_MS } from './locating.ts';
+
+const COVER_WAIT_MS = 500;
+/** Where else in a control a click is tried, as shares of its width and height. */
+const SHARES = [0.5, 0.1, 0.9];
+
+export interface Aim {
+  point: Point;
+  control?: WindowControl;
+  durable: Pointer;
+}
+
+/** Scrolls the pointer's element into view, and returns the point at which to aim. */
+export async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
+  const { x, y } = pointer;
+  if (x !== undefined && y !== undefined) {
+    requireOnScreen({ x, y }, act.screen);
+    return { point: { x: Math.floor(x), y: Math.floor(y) }, durable: { x, y } };
+  }
+  const { control: found, durable } = await locate(act, pointer);
+  const control = found.visible ? found : await reveal(act, found);
+  if (!control?.visible) throw failure(`${labelOf(act, found)} is out of view, and could not be scrolled to.`);
+  return { point: pointIn((await firstLetterIfWrapped(act, control)) ?? control.visible), control, durable };
+}
+
+export async function aimAction(act: ActionContext, action: Action & Pointer): Promise<Aim> {
+  const aimed = await aim(act, action);
+  const { control } = aimed;
+  const { ref: _ref, ...rest } = act.run.durable as typeof action;
+  act.run.durable = { ...rest, ...aimed.durable };
+  act.run.point = aimed.point;
+  if (!control || definitionOf(action.type).isPassive) return aimed;
+  if (control.states?.includes('disabled')) throw failure(`${labelOf(act, control)} is disabled.`);
+  if (action.type !== 'select') act.run.point = await requireReachable(act, control, aimed.point);
+  return { ...aimed, point: act.run.point };
+}
+
+async function reveal(act: ActionContext, { id }: WindowControl): Promise<WindowControl | undefined> {
+  const { guest, observer, run } = act;
+  await run.mayInput();
+  await guest.ask('reveal', { id });
+  return poll(act, TARGET_WAIT_MS * guest.patience, async () => {
+    await settle(act);
+    return (await observer.read(run.signal)).controls.find((control) => control.id === id && control.visible);
+  });
+}
+
+/** The middle of a link that runs over two lines may be other words, or another link. */
+async function firstLetterIfWrapped(act: ActionContext, control: WindowControl): Promise<Box | undefined> {
+  if (control.role !== 'link') return undefined;
+  const { value: box } = await act.guest.ask('firstLetter', { id: control.id }, { signal: act.run.signal });
+  const letter = boxOf({ box });
+  return letter.height * 1.5 < control.bounds.height ? overlap(control.visible, letter) : undefined;
+}
+
+function pointIn({ x, y, width, height }: Box, across = 0.5, down = 0.5): Point {
+  return { x: Math.floor(x + width * across), y: Math.floor(y + height * down) };
+}
+
+/**
+ * Returns a point at which a click reaches a page's control. A banner over it would take the click, and the action would
+ * seem to have worked.
+ */
+async function requireReachable(act: ActionContext, control: WindowControl, best: Point): Promise<Point> {
+  const { guest, observer, scrub, run } = act;
+  const { documentId: within, visible } = control;
+  if (within === undefined || !visible) return best;
+  const hitAt = async (point: Point) => (await guest.ask('at', { within, ...point }, { signal: run.signal })).value;
+  let hit: number[] = [];
+  const isReached = await poll(act, COVER_WAIT_MS * guest.patience, async () => {
+    hit = await hitAt(best);
+    return hit.includes(control.id);
+  });
+  if (isReached) return best;
+  const { nodes } = await observer.read(run.signal);
+  const cover = nodes.filter(({ id }) => hit.includes(id) && !control.ancestors.includes(id));
+  // A styled checkbox lies under its own label.
+  if (nodes.some(({ id, role }) => role === 'label' && hit.includes(id))) return best;
+  for (const point of SHARES.flatMap((down) => SHARES.map((across) => pointIn(visible, across, down)))) {
+    if ((await hitAt(point)).includes(control.id)) return point;
+  }
+  const [outermost] = cover;
+  // The tree leaves out a control's own decoration, and a click on that is reported as one on what holds them both.
+  if (!outermost && (hit[0] === undefined || control.ancestors.includes(hit[0]))) return best;
+  const named =
+    outermost &&
+    nodes
+      .slice(nodes.indexOf(outermost))
+      .find(({ name, depth }, index) => name && (index === 0 || depth > outermost.depth));
+  const what = named ? `"${clip(scrub(named.name), 80)}"` : 'something';
+  throw failure(`${labelOf(act, control)} is covered by ${what}. Close that first, or click by x and y.`);
+}

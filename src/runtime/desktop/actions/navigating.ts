@@ -1,0 +1,109 @@
+import type { ActionOf } from '../../../protocol/action.ts';
+import { parseWebAddress } from '../../browser/actions/web-address.ts';
+import { failure } from '../../browser/interruption.ts';
+import type { DesktopView } from '../desktop-observer.ts';
+import type { GuestWindow } from '../link/requests.ts';
+import { findPageProblem } from '../page-problem.ts';
+import { isInPage } from '../window-view.ts';
+import { type ActionContext, type DesktopHandlers, poll, sendInput, settle } from './act.ts';
+import { chord } from './keystrokes.ts';
+import { activate, launch, PROGRAMS, READABLE_MS } from './launching.ts';
+import { typeText } from './typing.ts';
+
+const LOAD_MS = 30_000;
+/** A link that only downloads never replaces the page. */
+const COMMIT_MS = 3000;
+const BROWSER_KEYS = { back: 'Alt+ArrowLeft', forward: 'Alt+ArrowRight', reload: 'F5' };
+
+async function focusBrowser(act: ActionContext): Promise<GuestWindow | undefined> {
+  const { value: choosers } = await act.guest.ask('choosers', {}, { signal: act.run.signal });
+  if (choosers.length > 0) throw failure('The browser is waiting for its file chooser. Answer or cancel that first.');
+  const browsers = (await act.observer.windows(act.run.signal)).filter(({ program }) => PROGRAMS.browser.test(program));
+  const window = browsers.find(({ active }) => active) ?? browsers.at(-1);
+  if (window) await activate(act, window);
+  return window;
+}
+
+export async function navigate(act: ActionContext, given: string): Promise<void> {
+  const { guest, observer, run } = act;
+  // The address is checked first, so that a bad one does not start a browser.
+  parseWebAddress(given, 'http://relative.invalid');
+  if (!(await focusBrowser(act))) await launch(act, 'browser');
+  const before = await observer.read(run.signal);
+  const url = parseWebAddress(given, before.page?.url ?? '');
+  await sendInput(act, chord('Control+L'));
+  // The page sees Control+L first, and would receive the start of the address unless we wait for the address bar.
+  await awaitAddressBar(act, '');
+  await typeText(guest, url, before.active, () => run.mayInput());
+  await awaitAddressBar(act, url);
+  // Delete drops what the address bar has completed from its history.
+  await sendInput(act, [...chord('Delete'), ...chord('Enter')]);
+  await requireLoaded(act, before, url);
+}
+
+async function awaitAddressBar(act: ActionContext, start: string): Promise<void> {
+  const isReady = await poll(act, READABLE_MS * act.guest.patience, async () => {
+    const { controls } = await act.observer.read(act.run.signal);
+    const bar = controls.find((each) => each.role === 'textbox' && !isInPage(each) && each.states?.includes('focused'));
+    return bar && (bar.value ?? '').startsWith(start);
+  });
+  if (!isReady) throw failure("The browser's address bar did not take the address. Close any dialog that is open.");
+}
+
+async function goThroughHistory(act: ActionContext, { type }: ActionOf<keyof typeof BROWSER_KEYS>): Promise<void> {
+  if (!(await focusBrowser(act))) throw failure('No browser window is open. Use navigate.');
+  const before = await act.observer.read(act.run.signal);
+  const name = type === 'back' ? 'Back' : 'Forward';
+  if (type !== 'reload' && before.controls.findLast((each) => each.name === name)?.states?.includes('disabled')) {
+    throw failure(`There is no page to go ${type} to.`);
+  }
+  await sendInput(act, chord(BROWSER_KEYS[type]));
+  await requireLoaded(act, before);
+}
+
+export function hasNewPage({ page }: DesktopView, before: DesktopView): boolean {
+  return page !== undefined && (page.id !== before.page?.id || page.url !== before.page.url);
+}
+
+async function requireLoaded(act: ActionContext, before: DesktopView, url?: string): Promise<void> {
+  const { observer, guest, egress, run } = act;
+  await poll(act, COMMIT_MS * guest.patience, async () => hasNewPage(await observer.read(run.signal), before));
+  const view = (await awaitLoad(act)) ?? (await observer.read(run.signal));
+  if (!view.page && view.nodes.some(({ name }) => /^(Leave|Reload) site\?$/.test(name))) {
+    throw failure('The page asks whether to leave it, and nothing loads until you click an answer.');
+  }
+  if (view.page?.isLoading && !hasNewPage(view, before)) {
+    const seconds = (LOAD_MS * guest.patience) / 1000;
+    throw failure(
+      `The site has not answered within ${seconds} s. The browser is still trying, so you can wait for it.`,
+    );
+  }
+  const problem = findPageProblem(view, egress, url);
+  if (problem) throw problem;
+}
+
+/** Returns the window once its page has loaded, or undefined at once if the active window is not a browser. */
+export async function awaitLoad(act: ActionContext): Promise<DesktopView | undefined> {
+  const { observer, guest, run } = act;
+  const isBrowser = (await observer.windows(run.signal)).some(
+    ({ active, program }) => active && PROGRAMS.browser.test(program),
+  );
+  if (!isBrowser) return undefined;
+  // Chromium reports changes to a page in batches, some time after it has drawn them.
+  await settle(act, 200);
+  const began = performance.now();
+  let view: DesktopView | undefined;
+  await poll(act, LOAD_MS * guest.patience, async () => {
+    view = await observer.read(run.signal);
+    // A dialog has no page, and neither has a tab between two pages.
+    return view.page ? !view.page.isLoading : performance.now() - began > 1000 * guest.patience;
+  });
+  return view;
+}
+
+export const NAVIGATING_HANDLERS = {
+  navigate: { run: (act, { url }) => navigate(act, url), skipsComparison: true },
+  back: { run: goThroughHistory, skipsComparison: true },
+  forward: { run: goThroughHistory, skipsComparison: true },
+  reload: { run: goThroughHistory, skipsComparison: true },
+} satisfies Partial<DesktopHandlers>;
