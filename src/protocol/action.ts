@@ -4,8 +4,11 @@ import { type ActionDefinition, defineAction, PERSON_SUMMARY } from './action-de
 import type { Tier } from './computer-settings.ts';
 import { FileName } from './fields.ts';
 
+/** A target with this role takes whatever has its name. */
+export const ANY_ROLE = 'any';
+
 export const Target = z.strictObject({
-  role: z.string().min(1).max(64),
+  role: z.string().min(1).max(64).default(ANY_ROLE),
   name: z.string().max(1000),
   within: z.string().min(1).max(500).optional().describe('Words of its row, card, dialog or section'),
   nth: z.int().min(0).optional().describe('Which of several equal matches, from 0'),
@@ -13,7 +16,7 @@ export const Target = z.strictObject({
 export type Target = z.infer<typeof Target>;
 
 export function targetInWords({ role, name, within }: Target): string {
-  return `${role} "${clip(name, 80)}"${within ? ` in "${clip(within, 80)}"` : ''}`;
+  return `${role === ANY_ROLE ? '' : `${role} `}"${clip(name, 80)}"${within ? ` in "${clip(within, 80)}"` : ''}`;
 }
 
 const Coordinate = z.number().min(0).max(20_000);

@@ -8,15 +8,27 @@ export const Observation = z.object({
   tabs: z.array(z.object({ id: z.string(), url: z.string(), title: z.string(), active: z.boolean() })),
   dialog: z.object({ type: z.string(), message: z.string() }).optional(),
   text: z.string().describe('What a model reads'),
-  elements: z.array(z.object({ ref: z.string(), role: z.string(), name: z.string(), value: z.string().optional() })),
+  elements: z.array(
+    z.object({
+      ref: z.string(),
+      role: z.string(),
+      name: z.string(),
+      value: z.string().optional(),
+      href: z.string().optional().describe('With `find`: the whole address of a link, an image or a document'),
+    }),
+  ),
   next: z.string().optional().describe('The cursor of the next part of the page'),
 });
 export type Observation = z.infer<typeof Observation>;
 
 export const ObservationQuery = z.object({
   find: z.string().min(1).max(500).optional().describe('Search the whole page for this text'),
+  within: z.string().min(1).max(500).optional().describe('With `find`: words of the row, card or section to search'),
   cursor: z.string().max(200).optional(),
-  mode: z.enum(['elements', 'text']).optional().describe('`text` is the readable text alone, for articles'),
+  mode: z
+    .enum(['elements', 'brief', 'text'])
+    .optional()
+    .describe('`text` is the readable text alone, `elements` has every ref and address, and `brief` is shorter'),
   maxChars: z.coerce.number().int().min(500).max(100_000).optional(),
 });
 export type ObservationQuery = z.infer<typeof ObservationQuery>;

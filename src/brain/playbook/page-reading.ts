@@ -1,16 +1,17 @@
 import { AgentComputerError } from '../../base/errors.ts';
 import { clip, comparable, escapeRegExp, squeeze } from '../../base/text.ts';
-import type { Target } from '../../protocol/action.ts';
+import { ANY_ROLE, type Target, targetInWords } from '../../protocol/action.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import type { RunContext } from '../run-context.ts';
 import { runOnSideThread } from '../side-thread.ts';
-import { describeTarget, type Expect, type Extract } from './playbook.ts';
+import type { Expect, Extract } from './playbook.ts';
 
 const PART_CHARS = 100_000;
 const MAX_PARTS = 20;
 const MAX_VALUE_CHARS = 10_000;
 const MAX_SEARCH_CHARS = 30;
-const REMARK = /^(\d+ lines? match(es)?:|Nothing on the page matches that search\.|The page is empty\.)$/;
+const REMARK =
+  /^(\d+ lines? match(es)?:|Nothing on the page matches that search\.|The page is empty\.|-- Behind the dialog --)$/;
 /** Observations put these marks around invisible text, and around the contents of fields. */
 const MARKED = /⟦(unseen|field): ([^⟧]*)⟧?/g;
 
@@ -75,9 +76,9 @@ export async function findElementsNear(run: RunContext, name: string): Promise<E
   return parts.flatMap((part) => part.elements);
 }
 
-async function findTarget(run: RunContext, { role, name, nth = 0 }: Target): Promise<Element | undefined> {
-  const parts = await readParts(run, { find: toSearchText(name) });
-  const ofRole = parts.flatMap((part) => part.elements).filter((element) => element.role === role);
+async function findTarget(run: RunContext, { role, name, within, nth = 0 }: Target): Promise<Element | undefined> {
+  const parts = await readParts(run, { find: toSearchText(name), within });
+  const ofRole = parts.flatMap((part) => part.elements).filter((element) => [ANY_ROLE, element.role].includes(role));
   const element = filterByName(ofRole, name)[nth];
   return element && !parts.some((part) => isUnseen(element, part)) ? element : undefined;
 }
@@ -101,14 +102,14 @@ export async function checkExpect(run: RunContext, { text, url, title, target }:
   if (text !== undefined && !(await showsText(run, text))) {
     return { missing: `the page does not show "${text}"` };
   }
-  if (target && !(await findTarget(run, target))) return { missing: `the page has no ${describeTarget(target)}` };
+  if (target && !(await findTarget(run, target))) return { missing: `the page has no ${targetInWords(target)}` };
   return { value: '' };
 }
 
 export async function readExtract(run: RunContext, { target, after, pattern = '' }: Extract): Promise<Reading> {
   if (target) {
     const element = await findTarget(run, target);
-    return toReading(element && (element.value ?? element.name), `the page has no ${describeTarget(target)}`);
+    return toReading(element && (element.value ?? element.name), `the page has no ${targetInWords(target)}`);
   }
   if (after !== undefined) {
     return toReading(textAfter(await readText(run, after), after), `the page shows nothing after "${after}"`);

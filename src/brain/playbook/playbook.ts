@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Action, Target } from '../../protocol/action.ts';
+import { Action, Target, targetInWords } from '../../protocol/action.ts';
 
 export const MAX_STEPS = 2000;
 export const MAX_PARAMS = 500;
@@ -56,10 +56,6 @@ export type Playbook = z.infer<typeof Playbook>;
 
 export function describeStep(step: Step): string {
   if (step.type === 'extract') return `extract ${step.name}`;
-  if ('target' in step && step.target) return `${step.type} ${describeTarget(step.target)}`;
+  if ('target' in step && step.target) return `${step.type} ${targetInWords(step.target)}`;
   return step.type === 'navigate' ? `navigate to ${step.url}` : step.type;
-}
-
-export function describeTarget({ role, name }: Target): string {
-  return `${role} "${name}"`;
 }

@@ -12,7 +12,7 @@ import { TYPING_HANDLERS } from './actions/typing.ts';
 import { withholdIfMeantAsPassword } from './actions/typing-guards.ts';
 import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
-import { failure, Interruption } from './interruption.ts';
+import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
 import type { PersonsPasswords } from './persons-passwords.ts';
 import type { Screencast } from './screencast.ts';
@@ -21,6 +21,7 @@ import { describeDownload } from './transfers.ts';
 
 const NAVIGATION_WAIT_MS = 10_000;
 const NEXT_FRAME_MS = 50;
+const REDRAW_ATTEMPTS = 8;
 
 const HANDLERS: BrowserHandlers = {
   ...NAVIGATION_HANDLERS,
@@ -67,7 +68,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       return;
     }
     const earlier = captureState(act);
-    await handler.run(act, action).catch((error: unknown) => {
+    await runThroughRedraws(action, () => handler.run(act, action)).catch((error: unknown) => {
       throw error instanceof CdpError
         ? failure(`The page changed during the action (${error.message}) Observe again.`)
         : error;
@@ -107,6 +108,18 @@ async function runChecks({ checks, run }: ActionContext): Promise<void> {
     // The result was seen, and it is that the action did not take. Only an interrupted check leaves that open.
     if (!run.signal.aborted) run.isDelivered = false;
     throw error;
+  }
+}
+
+/** Starts again if a page redraws an element between its being found and used. These actions do nothing before that. */
+async function runThroughRedraws({ type }: SurfaceAction, work: () => Promise<unknown>): Promise<unknown> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof Redrawn) || !/^(click|hover|scroll|type)$/.test(type) || attempt === REDRAW_ATTEMPTS)
+        throw error;
+    }
   }
 }
 

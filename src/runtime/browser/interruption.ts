@@ -22,3 +22,10 @@ export class Interruption extends AgentComputerError {
 export function failure(message: string): AgentComputerError {
   return new AgentComputerError('action_failed', message);
 }
+
+/** The page replaced or reused an element after it was located. Its pointer may still find the right one. */
+export class Redrawn extends AgentComputerError {
+  constructor(message: string) {
+    super('action_failed', message);
+  }
+}

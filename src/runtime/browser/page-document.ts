@@ -4,8 +4,8 @@ import { CdpError, type CdpSession } from './cdp/connection.ts';
 import { KIT_SCRIPT, type Kit, WORLD_NAME } from './page/kit.ts';
 import type { Reading } from './page/reading.ts';
 
-const MOUSE_EVENTS =
-  /^(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|dragstart|drop|mouseover|mouseenter)$/;
+const PRESS_EVENTS = /^(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|dragstart|drop)$/;
+const HOVER_EVENTS = /^(mouseover|mouseenter)$/;
 /** How many listeners, and how many possible hosts of closed shadow roots, are looked up for one reading. */
 const MAX_LOOKUPS = 3000;
 const SMALL_LINES = 200;
@@ -13,7 +13,8 @@ const MAX_CLOSED_DEPTH = 8;
 const CALL = 'function (name, args) { return JSON.stringify(this[name](...args)); }';
 const CALL_FOR_OBJECT = 'function (name, ...args) { return this[name](...args); }';
 
-type Method = Exclude<keyof Kit, 'element' | 'learn' | 'takeSuspects'>;
+type Learner = 'learn' | 'learnHovering';
+type Method = Exclude<keyof Kit, 'element' | Learner | 'takeSuspects'>;
 
 interface SerializedNode {
   value?: { shadowRoot?: { value?: { backendNodeId: number; mode: string } } | null };
@@ -29,12 +30,14 @@ export class PageDocument {
   readonly session: CdpSession;
   readonly frameId: string;
   readonly owner: FrameOwner | undefined;
+  /** No other document has this key, not even a later one in the same frame. */
+  readonly key = crypto.randomUUID();
   isGone = false;
   /** The fields that pictures must cover, whatever they now hold: the browser's id of each, by ours. */
   readonly secretFields = new Map<number, number>();
   readonly #contextId: number;
   readonly #kitId: string;
-  readonly #seen = new Set<number>();
+  readonly #seen: Record<Learner, Set<number>> = { learn: new Set(), learnHovering: new Set() };
   #documentId: Promise<string | undefined> | undefined;
   #lastGroup = 0;
   #isSmall = false;
@@ -129,12 +132,15 @@ export class PageDocument {
       depth: -1,
       pierce: true,
     });
-    const nodes = listeners.flatMap(({ type, backendNodeId }) => (MOUSE_EVENTS.test(type) && backendNodeId) || []);
-    const fresh = [...new Set(nodes)].filter((id) => !this.#seen.has(id)).slice(0, MAX_LOOKUPS);
-    if (fresh.length === 0) return false;
-    const hasLearned = await this.#learn(await this.#keepOwnNodes(fresh, objectId));
-    for (const id of fresh) this.#seen.add(id);
-    return hasLearned;
+    const learn = async (events: RegExp, method: Learner): Promise<boolean> => {
+      const nodes = listeners.flatMap(({ type, backendNodeId }) => (events.test(type) && backendNodeId) || []);
+      const seen = this.#seen[method];
+      const fresh = [...new Set(nodes)].filter((id) => !seen.has(id)).slice(0, MAX_LOOKUPS);
+      const hasLearned = fresh.length > 0 && (await this.#learn(await this.#keepOwnNodes(fresh, objectId), method));
+      for (const id of fresh) seen.add(id);
+      return hasLearned;
+    };
+    return (await Promise.all([learn(PRESS_EVENTS, 'learn'), learn(HOVER_EVENTS, 'learnHovering')])).includes(true);
   }
 
   /**
@@ -184,12 +190,12 @@ export class PageDocument {
     return this.#learn(roots.filter(({ mode }) => mode === 'closed').map(({ backendNodeId }) => backendNodeId));
   }
 
-  async #learn(backendNodeIds: number[]): Promise<boolean> {
+  async #learn(backendNodeIds: number[], method: Learner = 'learn'): Promise<boolean> {
     if (backendNodeIds.length === 0) return false;
     await this.#withObjects(async (objectGroup) => {
       const objectIds = await this.#resolve(backendNodeIds, { executionContextId: this.#contextId, objectGroup });
       const objects = objectIds.flatMap((objectId) => (objectId ? { objectId } : []));
-      await this.#invoke(CALL_FOR_OBJECT, [{ value: 'learn' }, ...objects]);
+      await this.#invoke(CALL_FOR_OBJECT, [{ value: method }, ...objects]);
     });
     return true;
   }

@@ -87,7 +87,7 @@ export async function watch(act: ActionContext, document: PageDocument): Promise
   const unwatched = fresh.filter((each) => each !== undefined).filter((each) => !act.watched.has(each));
   for (const each of unwatched) act.watched.add(each);
   const noting = unwatched.map((each) => each.call('noteChanges'));
-  act.baseline ??= { time: performance.now(), view: act.observer.lastView, documents: noteChangesElsewhere(act) };
+  act.baseline ??= { time: performance.now(), view: act.observer.latest?.view, documents: noteChangesElsewhere(act) };
   await ask(act, Promise.all([...noting, ...unwatched.map((each) => each.call('activity'))]));
 }
 

@@ -72,7 +72,7 @@ describe.skipIf(noChromium)('acting', () => {
       );
       await session.act({ type: 'click', ref: page.elements[1].ref });
       const { action } = session.events.at(-1);
-      expect(action).toEqual({ type: 'click', target: { role: 'button', name: 'Add', nth: 1 } });
+      expect(action).toEqual({ type: 'click', target: { role: 'button', name: 'Add', within: 'Item 2' } });
       await session.act({ type: 'reload' });
       expect((await session.seen(action)).title).toBe('2');
     });

@@ -1,9 +1,9 @@
 import { systemClock } from '../../../base/clock.ts';
 import type { AgentComputerError } from '../../../base/errors.ts';
-import { clip } from '../../../base/text.ts';
-import type { Pointer, Target } from '../../../protocol/action.ts';
+import { type Pointer, targetInWords } from '../../../protocol/action.ts';
 import { CdpError } from '../cdp/connection.ts';
-import { failure } from '../interruption.ts';
+import { failure, Redrawn } from '../interruption.ts';
+import type { Sighting } from '../observation/identity.ts';
 import type { ViewElement } from '../observation/page-view.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import type { PageDocument } from '../page-document.ts';
@@ -22,12 +22,8 @@ export interface Subject {
   /** How a later run can point at the same element. */
   pointer: Pointer;
   point?: Point | undefined;
-  /** Set if the action gave a ref. It is the element as the observation showed it. */
-  shown?: ViewElement;
-}
-
-export function labelOf({ role, name }: Target): string {
-  return `${role} "${clip(name, 80)}"`;
+  /** The element as it was when it was located, unless the action points at words or coordinates. */
+  shown?: Sighting<ViewElement>;
 }
 
 export function obstacleError(
@@ -35,7 +31,7 @@ export function obstacleError(
   { label }: Pick<Subject, 'label'>,
   { obstacle, by, at, isOwnStyling }: Obstacle,
 ): AgentComputerError {
-  const cover = by ? labelOf({ role: by.role, name: scrub(by.name) }) : 'something else';
+  const cover = by ? targetInWords({ role: by.role, name: scrub(by.name) }) : 'something else';
   const advice =
     isOwnStyling && at
       ? `If that is its own styling, click at x=${Math.round(at.x)} y=${Math.round(at.y)}`
@@ -51,7 +47,8 @@ export function obstacleError(
     covered: `is covered by ${cover}. ${advice}`,
     unfocusable: 'does not take the focus. A dialog may be in the way, or it may be hidden',
   };
-  return failure(`${label} ${reasons[obstacle]}.`);
+  const message = `${label} ${reasons[obstacle]}.`;
+  return obstacle === 'gone' ? new Redrawn(message) : failure(message);
 }
 
 /** Awaits a call about an element. If the element's document has gone, the error says that the element is gone. */

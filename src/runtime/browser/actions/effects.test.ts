@@ -149,20 +149,24 @@ describe.skipIf(noChromium)('what an action claims', () => {
 
   it('keeps its marks in every part of a long table, and in what floats over its end', async () => {
     const row = '<tr><td>A row of a long table<td><del>$20</del> $12<sup>99</sup>';
-    const first = await open(`<table>${row.repeat(900)}<p style="position:fixed;top:0;opacity:0">Saved</table>`);
+    const first = await open(
+      `<table>${row.repeat(900)}<p style="position:fixed;top:0;opacity:0">Saved<p style="position:fixed;top:0"><del>Sold</table>`,
+    );
     const both = first.text + (await session.text({ cursor: first.next }));
-    expect(first.text).toContain('⟦unseen: Saved⟧');
+    expect(first.text).toContain('~~Sold~~');
+    expect(both).not.toContain('Saved');
     expect(both).not.toMatch(/1299|\| \$20/);
   });
 
-  it('marks text that nobody can see, and waits until it shows', async () => {
+  it('leaves out text that nobody can see, and waits until it shows', async () => {
     const { text } =
       await open(`<p id="toast" style="opacity:0">Order <b>placed</b></p><p role="status"><b style="opacity:0">Sent</b></p>
       <div style="position:fixed;right:0;top:0;width:300px;transform:translateX(100%)"><button>Drawer</button> Saved</div>
       <iframe style="opacity:0" srcdoc="Framed"></iframe><button onclick="toast.style.opacity = 1">Show</button>
       <div style="position:fixed;bottom:0;height:50px;overflow:auto"><p style="margin-top:900px">Far down</p></div>`);
-    expect(text).toContain('⟦unseen: Order placed⟧');
-    expect(text).toContain('button "Drawer" (unseen) ⟦unseen: Saved⟧');
+    for (const shown of [text, await session.text({ mode: 'text' }), await session.text({ find: 'e' })]) {
+      expect(shown).not.toMatch(/Order|Sent|Drawer|Saved|Framed/);
+    }
     const wait = (words) => session.act({ type: 'wait', text: words, ms: 1 });
     for (const words of ['Order placed', 'Sent', 'Drawer', 'Saved', 'Framed'])
       await fails(wait(words), /did not appear/);

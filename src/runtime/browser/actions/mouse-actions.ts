@@ -7,7 +7,7 @@ import { parseChord } from '../keys.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
 import { aimAt, askAbout, obstacleError, type Subject } from './aiming.ts';
-import { locate, locateAndRecord, locateUnchecked, requireUnchanged } from './pointing.ts';
+import { locate, locateAndRecord, requireUnchanged } from './pointing.ts';
 import { expectTick } from './ticking.ts';
 
 const CLICK_ATTEMPTS = 3;
@@ -22,7 +22,7 @@ const SCREENFUL = 0.85;
 type Press = Pick<ActionOf<'click'>, 'button' | 'count' | 'modifiers'>;
 
 async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
-  const subject = await locateAndRecord(act, action, locateUnchecked);
+  const subject = await locateAndRecord(act, action);
   const { button = 'left', count = 1 } = action;
   // The tick is read along with the aiming, so that an ordinary click takes no longer.
   const expecting = button === 'left' && count === 1 && expectTick(act, subject);

@@ -172,10 +172,10 @@ describe.skipIf(noChromium)('observing', () => {
     expect((await session.text({ mode: 'text' })).split('\n\n')[1]).toBe('# Tides\nThe moon pulls.');
   });
 
-  it('says what is behind a modal, and takes the one that is not', async () => {
+  it('takes the button in a modal, and not its twin behind', async () => {
     const { text } = await open(`<button>OK</button><div style="position:fixed;inset:0;background:#0008">
       <button style="margin:99px" onclick="${say('modal')}">OK</button></div>`);
-    expect(text).toMatch(/button "OK" \(covered\)\n\[e\d+\] button "OK"$/);
+    expect(text.match(/button "OK"/g)).toHaveLength(1);
     expect((await session.click('button', 'OK')).title).toBe('modal');
   });
 

@@ -1,5 +1,6 @@
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { clip } from '../../../base/text.ts';
+import { within } from '../../../base/waiting.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../../protocol/observation.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { Browser } from '../browser.ts';
@@ -7,7 +8,8 @@ import { CdpError } from '../cdp/connection.ts';
 import { Interruption } from '../interruption.ts';
 import { findLoadProblem } from '../load-problem.ts';
 import type { Dialog, Tab } from '../tab.ts';
-import { elementsOf, type PageView, readPage, type ViewElement } from './page-view.ts';
+import { PageIndex } from './page-index.ts';
+import { elementsOf, FRAME_MS, type PageView, readPage, type ViewElement, type ViewLine } from './page-view.ts';
 import { selectPart } from './paging.ts';
 import { Refs } from './refs.ts';
 import type { Scrub } from './rows.ts';
@@ -27,7 +29,10 @@ interface ObserverParts {
 /** Turns the active tab into observations. Everything is scrubbed before it is searched, compared or cut. */
 export class Observer {
   readonly refs = new Refs<ViewElement>();
-  lastView: PageView | undefined;
+  /** The latest reading of a page. */
+  latest: PageIndex | undefined;
+  /** The page as it was just before the latest action that pointed at something. */
+  beforeAction: PageIndex | undefined;
   readonly #parts: ObserverParts;
 
   constructor(parts: ObserverParts) {
@@ -43,7 +48,7 @@ export class Observer {
       try {
         const view = await tab.ask(readPage(tab, maySkim), signal);
         await tab.ask(this.#markSecrets(view), signal);
-        this.lastView = view;
+        this.latest = new PageIndex(view, tab.id, this.#parts.scrub);
         return view;
       } catch (error) {
         const hasMoved = error instanceof CdpError || (error instanceof Interruption && error.by === 'navigating');
@@ -53,10 +58,29 @@ export class Observer {
     }
   }
 
+  /** Reads the whole of a tab's page, unless none of its words or elements have changed since it was last read whole. */
+  async current(tab: Tab, signal: AbortSignal): Promise<PageIndex> {
+    const { latest } = this;
+    const documents = latest?.tabId === tab.id && !latest.view.isSkimmed ? [...latest.view.readings.keys()] : [];
+    const asked = documents.map((document) => document.isGone || document.call('hasChanged').catch(() => true));
+    const answers = await tab.ask(within(Promise.all(asked), FRAME_MS), signal);
+    return latest && answers?.value.length && !answers.value.includes(true) ? latest : this.fresh(tab, signal);
+  }
+
+  async fresh(tab: Tab, signal: AbortSignal): Promise<PageIndex> {
+    return this.#indexOf(await this.read(tab, signal), tab);
+  }
+
+  /** Another reading may have finished meanwhile. */
+  #indexOf(view: PageView, tab: Tab): PageIndex {
+    return this.latest?.view === view ? this.latest : new PageIndex(view, tab.id, this.#parts.scrub);
+  }
+
   async observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
     const { browser, scrub } = this.#parts;
     const tab = await browser.activeTab(signal);
-    const isFirstPart = [query.find, query.cursor, query.mode, query.maxChars].every((field) => field === undefined);
+    const isFirstPart =
+      query.mode !== 'text' && [query.find, query.cursor, query.maxChars].every((field) => field === undefined);
     const view = await this.read(tab, signal, isFirstPart).catch((error: unknown) => {
       if (error instanceof Interruption) return error;
       throw error;
@@ -74,10 +98,14 @@ export class Observer {
     const maxChars = query.maxChars ?? OBSERVATION_CHARS;
     const header = clip(this.#headerOf(tab, frame, view), maxChars * (view instanceof Interruption ? 1 : 0.4));
     if (view instanceof Interruption) return { ...frame, text: header, elements: [] };
+    const index = this.#indexOf(view, tab);
     const part = selectPart(view, query, maxChars - header.length - 2, {
       scrub,
-      refOf: (each: ViewElement) => this.refs.assignRef(each),
+      refOf: (each: ViewElement) => this.refs.assignRef(each, index.sightingOf(each)),
+      textsAround: (line: ViewLine) => index.textsAround(line),
+      linesAround: (line: ViewLine) => index.linesAround(line),
     });
+    this.refs.touched = [];
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }
 

@@ -1,12 +1,12 @@
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { within } from '../../../base/waiting.ts';
-import type { PageElement, PageLine, Reading, ScreenRegion } from '../page/reading.ts';
+import type { PageElement, PageLine, Reading } from '../page/reading.ts';
 import type { FrameOwner, PageDocument } from '../page-document.ts';
 import type { Tab } from '../tab.ts';
 import { marked } from './wording.ts';
 
 /** One slow or stuck frame must not hold up the rest of the page. */
-const FRAME_MS = 2000;
+export const FRAME_MS = 2000;
 const MAX_FRAMES = 60;
 const MAX_FRAME_DEPTH = 8;
 
@@ -21,22 +21,26 @@ export interface ViewLine extends PageLine {
 }
 
 /** A tab's page with all its frames, in reading order. Its text is not scrubbed yet. */
-export interface PageView extends Omit<Reading, 'lines' | 'suspects'> {
+export interface PageView extends Omit<Reading, 'lines' | 'records' | 'suspects'> {
   lines: ViewLine[];
+  readings: Map<PageDocument, Reading>;
 }
 
 export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
   let frames = 0;
+  const readings = new Map<PageDocument, Reading>();
 
   async function linesOf(document: PageDocument, reading: Reading, depth: number): Promise<ViewLine[]> {
     const lines = reading.lines as ViewLine[];
+    readings.set(document, reading);
     const inFrames = new Map<ViewLine, Promise<ViewLine[]>>();
     for (const line of lines) {
       Object.assign(line, { document, depth });
       for (const part of line.parts) {
         if (typeof part === 'string') continue;
         part.document = document;
-        if (part.role === 'iframe') inFrames.set(line, frameLines(part, line.region, depth + 1));
+        if (part.role === 'iframe') inFrames.set(line, frameLines(part, line, depth + 1));
+        else if (line.isCovered && !part.states?.includes('covered')) part.states = [...(part.states ?? []), 'covered'];
       }
     }
     if (inFrames.size === 0) return lines;
@@ -48,14 +52,17 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
     return document && [document, await document.read()];
   }
 
-  async function frameLines(frame: ViewElement, region: ScreenRegion, depth: number): Promise<ViewLine[]> {
+  async function frameLines(frame: ViewElement, { region, isCovered }: ViewLine, depth: number): Promise<ViewLine[]> {
     const isWanted = ++frames <= MAX_FRAMES && depth <= MAX_FRAME_DEPTH;
     const attempts = (): ReturnType<typeof readFrame> =>
       readFrame(frame).catch(() => readFrame(frame).catch(ignoreError('reading a frame')));
     const read = isWanted ? (await within(attempts(), FRAME_MS))?.value : undefined;
+    if (isCovered) for (const line of read?.[1].lines ?? []) line.isCovered = true;
     const lines = read ? await linesOf(...read, depth) : [];
-    if (lines.length === 0) frame.states = [isWanted ? 'empty or still loading' : 'not read: too many frames'];
-    if (frame.states?.includes('unseen')) for (const line of lines) line.parts = line.parts.map(asUnseen);
+    const isUnseen = frame.states?.includes('unseen');
+    if (lines.length === 0 && !isUnseen)
+      frame.states = [isWanted ? 'empty or still loading' : 'not read: too many frames'];
+    if (isUnseen) for (const line of lines) line.parts = line.parts.map(asUnseen);
     if (region !== 'screen') for (const line of lines) line.region = region;
     if (read) await moveBoxes(frame, lines).catch(ignoreError('locating a frame'));
     return lines;
@@ -63,7 +70,7 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
 
   const document = await tab.mainDocument();
   const reading = await document.read(maySkim);
-  return { ...reading, lines: await linesOf(document, reading, 0) };
+  return { ...reading, lines: await linesOf(document, reading, 0), readings };
 }
 
 /** A frame's document cannot tell that the frame itself is out of sight. */
@@ -85,5 +92,7 @@ async function moveBoxes(frame: ViewElement, lines: ViewLine[]): Promise<void> {
 }
 
 export function elementsOf(lines: ViewLine[]): ViewElement[] {
-  return lines.flatMap(({ parts }) => parts.filter((part) => typeof part !== 'string'));
+  return lines.flatMap(({ parts }) =>
+    parts.filter((part): part is ViewElement => typeof part !== 'string' && !part.isDetail),
+  );
 }

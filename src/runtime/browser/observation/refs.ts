@@ -1,56 +1,69 @@
-import type { PageElement } from '../page/reading.ts';
+import { isBoundToRecord, isSameElement, isSameRecord, type Referable, type Sighting } from './identity.ts';
 
 const MAX_REFS = 50_000;
-
-/** These roles are named after their content, which may change while the element stays the same. */
-const CONTAINERS = /^(scrollable|iframe|canvas|dialog|alertdialog|alert|status|progressbar|video|audio)$/;
-const COUNTERS = /\([\d\s:]+\)|\d+ ?s(ec(ond)?s?)?\b/g;
-
-/** A desktop's controls belong to no document. */
-export type Referable = Pick<PageElement, 'id' | 'role' | 'name'> & { document?: object };
+const MAX_TOUCHED = 100;
 
 /**
- * Whether an element that now has this name is still the one that was shown. "Cart (2)" is still "Cart (1)", but
- * "Delete Bob" is not "Delete Ann".
- */
-export function isSameElement(shown: Referable, name: string): boolean {
-  if (shown.name === name || CONTAINERS.test(shown.role)) return true;
-  return shown.name.replace(COUNTERS, '').trim() === name.replace(COUNTERS, '').trim();
-}
-
-/**
- * Gives elements their refs. A ref is never given twice, so a stale one cannot reach another element. Lists reuse
- * their elements for other rows, so one whose name changes gets a new ref.
+ * Gives elements their refs. A ref stays with what it means: it moves to the element that a redraw puts in its place,
+ * and leaves an element that a list reuses for another record. It is never given to anything else.
  */
 export class Refs<Element extends Referable> {
-  readonly #elements = new Map<string, Element>();
+  readonly #sightings = new Map<string, Sighting<Element>>();
   readonly #given = new WeakMap<object, Map<number, string>>();
+  readonly #byFingerprint = new Map<string, string>();
   #last = 0;
   /** The element of the latest action. It keeps its ref, as when "Play" becomes "Pause". */
   actedOn: Pick<Element, 'document' | 'id'> | undefined;
+  /** The elements that were acted on since the last observation. */
+  touched: Sighting<Element>[] = [];
 
-  assignRef(element: Element): string {
+  noteTouched(sighting: Sighting<Element>): void {
+    this.touched = [...this.touched.slice(1 - MAX_TOUCHED), sighting];
+  }
+
+  assignRef(element: Element, sighting: Sighting<Element> = { element }): string {
     const given = this.#given.get(element.document ?? this) ?? new Map<number, string>();
     const known = given.get(element.id);
-    const shown = known && this.#elements.get(known);
+    const shown = known ? this.#sightings.get(known) : undefined;
     const isActedOn = this.actedOn?.id === element.id && this.actedOn.document === element.document;
-    const ref = known && shown && (isActedOn || isSameElement(shown, element.name)) ? known : `e${++this.#last}`;
+    const isKept = shown?.element.id === element.id && this.isStillSame(shown, sighting, isActedOn);
+    const { fingerprint } = sighting;
+    const ref = (isKept ? known : fingerprint && this.#byFingerprint.get(fingerprint)) || `e${++this.#last}`;
+    this.#forgetFingerprint(ref);
+    if (fingerprint) this.#byFingerprint.set(fingerprint, ref);
     this.#given.set(element.document ?? this, given.set(element.id, ref));
-    this.#elements.set(ref, element);
-    if (this.#elements.size > MAX_REFS) this.#forgetOlderHalf();
+    this.#sightings.set(ref, sighting);
+    if (this.#sightings.size > MAX_REFS) this.#forgetOlderHalf();
     return ref;
   }
 
+  /** Whether one and the same element still means what it did when it was shown. */
+  isStillSame(shown: Sighting<Element>, now: Sighting<Element>, mayBeRenamed = false): boolean {
+    if (!mayBeRenamed && !isSameElement(shown.element, now.element.name)) return false;
+    if (!isBoundToRecord(shown) || !shown.surroundings || !now.surroundings) return true;
+    return isSameRecord(shown.surroundings, now.surroundings, this.touched);
+  }
+
   /** Accepts the brackets and prefixes that models copy along with a ref. */
+  findSighting(ref: string): Sighting<Element> | undefined {
+    return this.#sightings.get(ref.trim().replace(/^(\[|@|ref=)+|\]$/g, ''));
+  }
+
   findElement(ref: string): Element | undefined {
-    return this.#elements.get(ref.trim().replace(/^(\[|@|ref=)+|\]$/g, ''));
+    return this.findSighting(ref)?.element;
+  }
+
+  #forgetFingerprint(ref: string): void {
+    const fingerprint = this.#sightings.get(ref)?.fingerprint;
+    if (fingerprint && this.#byFingerprint.get(fingerprint) === ref) this.#byFingerprint.delete(fingerprint);
   }
 
   #forgetOlderHalf(): void {
-    for (const [ref, { document, id }] of [...this.#elements].slice(0, MAX_REFS / 2)) {
-      this.#elements.delete(ref);
-      const given = this.#given.get(document ?? this);
-      if (given?.get(id) === ref) given.delete(id);
+    for (const [ref, { element }] of [...this.#sightings].slice(0, MAX_REFS / 2)) {
+      this.#forgetFingerprint(ref);
+      this.#sightings.delete(ref);
+      const given = this.#given.get(element.document ?? this);
+      if (given?.get(element.id) === ref) given.delete(element.id);
     }
   }
 }

@@ -1,18 +1,15 @@
-import { clip } from '../../../base/text.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { PageElement, PageLine } from '../page/reading.ts';
-import { comparable, marked, wrap } from './wording.ts';
+import { describeElement, type ElementStyle, type Scrub, shownName } from './element-text.ts';
+import { marked, wrap } from './wording.ts';
 
-const MAX_NAME_CHARS = 200;
-const MAX_VALUE_CHARS = 1000;
-const MAX_HREF_CHARS = 100;
-const MAX_OPTIONS = 25;
-/** A group's name is cut shorter, because it only repeats the lines that follow it. */
-const GROUP_NAME_CHARS = 60;
 const TEXT_FIELDS = /^(textbox|searchbox|combobox|spinbutton)$/;
+/** These are named by their own content, so equal words beside one are no label. */
+const CONTENT_ROLES = /^(link|button|heading|img|tab|option|menuitem|treeitem)$/;
+const CELL_EDGE = '\x1f';
 const UNSEEN = /⟦unseen: [^⟧]*⟧/g;
 
-export type Scrub = (text: string) => string;
+export { type Scrub, shownName };
 
 export interface ShownLine extends PageLine {
   /** How many frames the line is nested in. */
@@ -27,41 +24,46 @@ export interface Row {
   elements: Observation['elements'];
 }
 
-export interface RowStyle {
-  scrub: Scrub;
-  refOf(element: PageElement): string;
-  maxChars: number;
-  /** What is searched for, in comparable form. Options that match it are shown first. */
-  wanted?: string | undefined;
-}
-
-/** The name as observations show it, which is also the name that targets use. */
-export function shownName({ name, states }: PageElement, scrub: Scrub): string {
-  return clip(scrub(name), states?.includes('group') ? GROUP_NAME_CHARS : MAX_NAME_CHARS);
+export interface RowStyle extends ElementStyle {
+  /** Returns the lines of the row or card that a line is in, for a search to show whole. */
+  linesAround?(line: ShownLine): ShownLine[] | undefined;
+  /** Returns the texts of the records that a line is in, innermost first. */
+  textsAround?(line: ShownLine): string[];
 }
 
 /** All the words of a line, scrubbed, for searching. */
 export function wordsOf({ parts }: ShownLine, scrub: Scrub): string {
   const spelled = parts.map((part) => {
     if (typeof part === 'string') return part;
+    if (part.isDetail) return '';
     return ` ${[part.name, part.value, part.text, ...(part.options ?? [])].filter(Boolean).join(' ')} `;
   });
-  return scrub(spelled.join(''));
+  return scrub(spelled.join('')).replaceAll(CELL_EDGE, ' | ');
+}
+
+function proseOfElement(part: PageElement, scrub: Scrub): string {
+  const { role, value, text, states = [] } = part;
+  const name = part.isNameGuessed ? '' : part.name;
+  if (/^(iframe|scrollable|canvas|terminal)$/.test(role) || part.isDetail) return '';
+  if (states.includes('group') || states.includes('on hover')) return '';
+  if (states.includes('unseen')) return marked('unseen', scrub(value || name));
+  const isTyped = TEXT_FIELDS.test(role) && !part.options;
+  if (value && isTyped && !states.includes('readonly')) return marked('field', scrub(value));
+  if (role === 'heading') return `# ${name}`;
+  // An empty field in a table's cell is named after its row, which is not what the cell says.
+  if (value === '' && isTyped) return part.isNameBorrowed ? '' : ` ${name} `;
+  if (role === 'link' || role === 'clickable') return text ?? name;
+  return ` ${value || (part.isNameBorrowed ? '' : name)} `;
 }
 
 /** A line as a reader would see it, scrubbed. */
-export function proseOf({ parts }: ShownLine, scrub: Scrub): string {
-  const spelled = parts.map((part) => {
-    if (typeof part === 'string') return part;
-    const { role, name, value, text, states = [] } = part;
-    if (/^(iframe|scrollable|canvas|terminal)$/.test(role) || states.includes('group')) return '';
-    if (states.includes('unseen')) return marked('unseen', scrub(value || name));
-    const isTyped = TEXT_FIELDS.test(role) && !part.options;
-    if (value && isTyped && !states.includes('readonly')) return marked('field', scrub(value));
-    if (role === 'heading') return `# ${name}`;
-    return role === 'link' || role === 'clickable' ? (text ?? name) : ` ${value || name} `;
-  });
-  return scrub(spelled.join('')).replace(/ {2,}/g, ' ').trim();
+export function proseOf(line: ShownLine, scrub: Scrub): string {
+  const spelled = line.parts.map((part) => (typeof part === 'string' ? part : proseOfElement(part, scrub)));
+  const text = scrub(spelled.join(''));
+  if (line.row) return joinCells(text.split(CELL_EDGE).map((cell) => escapeCell(tidyCell(cell, line))));
+  return line.keepsSpaces || (text.includes('⟦field: ') && text.includes('\n'))
+    ? text.trimEnd()
+    : text.replace(/ {2,}/g, ' ').trim();
 }
 
 export function seenPartOf(line: ShownLine): ShownLine {
@@ -69,11 +71,33 @@ export function seenPartOf(line: ShownLine): ShownLine {
   return { ...line, parts: seen.map((part) => (typeof part === 'string' ? part.replace(UNSEEN, '') : part)) };
 }
 
+function tidyCell(cell: string, { keepsSpaces }: ShownLine): string {
+  return keepsSpaces
+    ? cell.trimEnd()
+    : cell
+        .replace(/ {2,}/g, ' ')
+        .replace(/ ?\n ?/g, '\n')
+        .trim();
+}
+
+/** Escapes what would pass for the edge of a cell or of a row. Call it after scrubbing, which would miss the result. */
+function escapeCell(text: string): string {
+  return text.replace(/\\(?=[n|\\])|\|/g, '\\$&').replaceAll('\n', '\\n');
+}
+
+function joinCells(cells: string[]): string {
+  return cells.some((cell) => cell !== '') ? cells.join(' | ').trimEnd() : '';
+}
+
+function plainRows(text: string, line: ShownLine, maxChars: number): Row[] {
+  const indent = '  '.repeat(line.indent ?? 0);
+  const pieces = text.split('\n').flatMap((each) => wrap(each.trimEnd(), maxChars));
+  const kept = line.keepsSpaces && text.trim() !== '' ? pieces : pieces.filter((each) => each.trim() !== '');
+  return kept.map((each) => ({ text: indent + each, elements: [] }));
+}
+
 export function proseRowsOf(line: ShownLine, { scrub, maxChars }: RowStyle): Row[] {
-  const pieces = proseOf(line, scrub)
-    .split('\n')
-    .flatMap((text) => wrap(text, maxChars));
-  return pieces.filter((text) => text.trim() !== '').map((text) => ({ text: text.trim(), elements: [] }));
+  return plainRows(proseOf(line, scrub), line, maxChars);
 }
 
 function verbatimRowsOf({ parts }: ShownLine, { scrub, maxChars }: RowStyle): Row[] {
@@ -86,62 +110,61 @@ function withoutRefs(words: string): string {
   return words.replace(/\[(e\d+)\]/g, '($1)');
 }
 
+/** Whether a text only says what the name of the control beside it does. */
+export function repeatsName(text: string, beside: string | PageElement | undefined): boolean {
+  return typeof beside === 'object' && !CONTENT_ROLES.test(beside.role) && text.trim() === beside.name;
+}
+
+/** What a line is written from. A `text` of "\n" ends a row. */
+interface Piece {
+  text: string;
+  element?: Row['elements'][number];
+}
+
+function piecesOf(line: ShownLine, style: RowStyle): Piece[] {
+  const parts = line.parts.filter((part) => typeof part === 'string' || !part.isDetail || style.wanted !== undefined);
+  return parts.flatMap((part, index): Piece[] => {
+    if (typeof part !== 'string') {
+      const piece = describeElement(part, style);
+      return [line.row ? { ...piece, text: piece.text.replaceAll('|', '\\|') } : piece];
+    }
+    const cells = withoutRefs(style.scrub(part)).split(CELL_EDGE);
+    return cells.flatMap((cell, at) => {
+      const isRepeat =
+        (at === cells.length - 1 && repeatsName(cell, parts[index + 1])) ||
+        (at === 0 && repeatsName(cell, parts[index - 1]));
+      const text = isRepeat ? '' : line.row ? escapeCell(tidyCell(cell, line)) : cell;
+      const rows = text.split('\n').flatMap((row, count) => [...(count > 0 ? ['\n'] : []), row]);
+      return [...(at > 0 ? ['|'] : []), ...rows].map((each) => ({ text: each }));
+    });
+  });
+}
+
 export function rowsOf(line: ShownLine, style: RowStyle): Row[] {
   if (line.isVerbatim) return verbatimRowsOf(line, style);
-  const indent = '  '.repeat(line.depth);
+  const indent = '  '.repeat(line.depth + (line.indent ?? 0));
   const rows: Row[] = [];
   let row: Row = { text: '', elements: [] };
-  const endRow = (): void => {
-    if (row.text !== '') rows.push({ text: indent + row.text, elements: row.elements });
+  const endRow = (mayBeEmpty = false): void => {
+    const text = row.text.trimEnd();
+    if (text !== '' || mayBeEmpty) rows.push({ text: text && indent + text, elements: row.elements });
     row = { text: '', elements: [] };
   };
   const append = (text: string, element?: Row['elements'][number]): void => {
     if (text === '') return;
     if (row.text.length + text.length >= style.maxChars) endRow();
-    row.text += row.text === '' ? text : ` ${text}`;
+    // A bar at the very start would be read as the table's border, and not as the end of an empty cell.
+    const isFirst = row.text === '' && !(line.row && text === '|');
+    row.text += isFirst || row.text.endsWith(' ') ? text : ` ${text}`;
     if (element) row.elements.push(element);
   };
-  for (const part of line.parts) {
-    if (typeof part !== 'string') {
-      append(...describe(part, style));
-      continue;
-    }
-    const words = withoutRefs(style.scrub(part));
-    for (const [index, text] of words.replace(/ {2,}/g, ' ').split('\n').entries()) {
-      if (index > 0) endRow();
-      for (const piece of wrap(text, style.maxChars)) append(piece.trim());
-    }
+  for (const { text, element } of piecesOf(line, style)) {
+    if (element) append(text, element);
+    else if (text === '\n') endRow(line.keepsSpaces && rows.length > 0);
+    else if (line.keepsSpaces)
+      for (const piece of wrap(text, style.maxChars)) append(row.text && !line.row ? piece.trim() : piece);
+    else for (const piece of wrap(text.replace(/ {2,}/g, ' '), style.maxChars)) append(piece.trim());
   }
   endRow();
-  return rows;
-}
-
-function describe(element: PageElement, style: RowStyle): [string, Row['elements'][number]] {
-  const { scrub } = style;
-  const { role, states = [], text, href, box } = element;
-  const ref = style.refOf(element);
-  const name = shownName(element, scrub);
-  const value = element.value === undefined ? undefined : clip(scrub(element.value), MAX_VALUE_CHARS);
-  const words = [
-    `[${ref}] ${role}`,
-    name && JSON.stringify(name),
-    value && `value=${JSON.stringify(value)}`,
-    text && `text=${JSON.stringify(clip(scrub(text), MAX_NAME_CHARS))}`,
-    states.length > 0 && `(${states.join(', ')})`,
-    href && `-> ${clip(scrub(href), MAX_HREF_CHARS)}`,
-    box && `at x=${Math.round(box.x)} y=${Math.round(box.y)} w=${Math.round(box.width)} h=${Math.round(box.height)}`,
-    optionsOf(element, style),
-  ];
-  const checked = states.find((state) => /^(checked|unchecked|mixed)$/.test(state));
-  const shownValue = value ?? checked;
-  const entry = { ref, role, name, ...(shownValue !== undefined && { value: shownValue }) };
-  return [clip(words.filter(Boolean).join(' '), style.maxChars), entry];
-}
-
-function optionsOf({ options = [] }: PageElement, { scrub, wanted }: RowStyle): string {
-  if (options.length === 0) return '';
-  const matching = wanted ? options.filter((option) => comparable(scrub(option)).includes(wanted)) : [];
-  const shown = (matching.length > 0 ? matching : options).slice(0, MAX_OPTIONS);
-  const more = options.length > shown.length ? ` and ${options.length - shown.length} more (find searches them)` : '';
-  return `options=${JSON.stringify(shown.map((option) => clip(scrub(option), 60)))}${more}`;
+  return line.row && rows.every(({ text }) => /^[ |]*$/.test(text)) ? [] : rows;
 }

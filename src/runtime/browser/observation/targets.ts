@@ -1,4 +1,5 @@
-import type { Target } from '../../../protocol/action.ts';
+import { escapeRegExp } from '../../../base/text.ts';
+import { ANY_ROLE, type Target } from '../../../protocol/action.ts';
 import type { PageElement } from '../page/reading.ts';
 import { type Scrub, shownName } from './rows.ts';
 import { comparable } from './wording.ts';
@@ -13,45 +14,119 @@ const KINDRED_ROLES = [
   ['img', 'image'],
 ];
 
+/** These only say something, so a control with the same name is what a target of any role means. */
+const PASSIVE_ROLES = /^(heading|img|dialog|alertdialog|alert|status|scrollable|iframe)$/;
+const MAX_WITHIN_CHARS = 60;
+
+/** `records` are the scrubbed texts of the rows, cards, dialogs and sections that hold it, innermost first. */
+type Candidate = PageElement & { records?: string[] };
+
 function plain(name: string): string {
-  return comparable(name).replace(/[\s:*]+$/, '');
+  return comparable(name.replaceAll('\\|', '|')).replace(/[\s:*]+$/, '');
+}
+
+/** Drops the icons and counts that a person would not say, as in "⚙ Settings ▾" or "Inbox (3)". */
+function spoken(name: string): string {
+  return plain(name)
+    .replace(/^[^\p{L}\p{N}]+ |^\p{So}+|( [^\p{L}\p{N}]+|\p{So}+|\.{3}| \(\d+\))$/gu, '')
+    .trim();
+}
+
+/** Returns tests of a name, from the strictest. Without a role there is only the loosest, so that no match is overlooked. */
+function nameTests({ role, name }: Target, scrub: Scrub): ((element: Candidate) => boolean)[] {
+  const wanted = plain(name);
+  const isExact = (element: Candidate): boolean => shownName(element, scrub) === name;
+  const isPlain = (element: Candidate): boolean =>
+    [shownName(element, scrub), scrub(element.name)].some((each) => plain(each) === wanted);
+  const isSpoken = (element: Candidate): boolean =>
+    isPlain(element) ||
+    (wanted !== '' && [element.name, element.text].some((each) => each && spoken(scrub(each)) === wanted));
+  return role === ANY_ROLE ? [isSpoken] : [isExact, isPlain, isSpoken];
+}
+
+/** Keeps the elements whose own record has these words. Words that make a whole cell or line count for more. */
+export function filterWithin<Element>(
+  elements: Element[],
+  within: string,
+  recordsOf: (element: Element) => string[],
+): Element[] {
+  const wanted = plain(within.replaceAll('\\n', ' ').replaceAll(' | ', ' '));
+  const phrase = new RegExp(`(?<![\\p{Script=Latin}\\p{N}])${escapeRegExp(wanted)}(?![\\p{Script=Latin}\\p{N}])`, 'u');
+  const records = elements.map(recordsOf);
+  const tests = [
+    (text: string) => text.split('\n').some((line) => plain(line) === wanted),
+    (text: string) => phrase.test(plain(text)),
+  ];
+  for (const test of tests) {
+    const held = records.map((texts) => texts.findIndex(test));
+    // A dialog that holds the words through one of its sections does not also lend them to its other controls.
+    const wider = new Set(
+      records.flatMap((texts, index) =>
+        texts.filter((text, level) => level > (held[index] ?? 0) && text !== texts[held[index] ?? 0] && test(text)),
+      ),
+    );
+    const found = elements.filter(
+      (_, index) => (held[index] ?? -1) >= 0 && !wider.has(records[index]?.[held[index] ?? 0] ?? ''),
+    );
+    if (found.length > 0) return found;
+  }
+  return [];
 }
 
 /**
  * Returns the elements that a target names. A name is never matched in part, since "Delete" must not find "Delete all".
  * Names are compared scrubbed, so that a target cannot be used to guess a secret.
  */
-export function matchesOf<Element extends PageElement>(
+export function matchesOf<Element extends Candidate>(
   elements: Element[],
-  { role, name }: Target,
+  target: Target,
   scrub: Scrub,
+  recordsOf = (element: Element): string[] => (element.records ?? []).map(scrub),
 ): Element[] {
+  const { role, within } = target;
   const wantedRole = role.trim().toLowerCase();
   const kindred = KINDRED_ROLES.filter((roles) => roles.includes(wantedRole)).flat();
-  const wantedName = plain(name);
-  for (const roles of [[wantedRole], kindred]) {
-    const candidates = elements.filter((element) => roles.includes(element.role));
-    const exact = candidates.filter((element) => shownName(element, scrub) === name);
-    if (exact.length > 0) return exact;
-    const names = (element: Element): string[] => [shownName(element, scrub), scrub(element.name)];
-    const loose = candidates.filter((element) => names(element).some((each) => plain(each) === wantedName));
-    if (loose.length > 0) return loose;
+  const roleTests =
+    wantedRole === ANY_ROLE
+      ? [(each: string) => !PASSIVE_ROLES.test(each), () => true]
+      : [(each: string) => each === wantedRole, (each: string) => kindred.includes(each)];
+  for (const hasRole of roleTests) {
+    const candidates = elements.filter((element) => hasRole(element.role));
+    for (const hasName of nameTests(target, scrub)) {
+      const named = candidates.filter(hasName);
+      const found = within === undefined ? named : filterWithin(named, within, recordsOf);
+      if (found.length > 0) return found;
+    }
   }
   return [];
 }
 
+/** Where an element is, in terms that a target can use. */
+export interface Whereabouts<Element> {
+  recordsOf(element: Element): string[];
+  /** Words that may tell the element's record from the others, the best first. */
+  landmarks: string[];
+}
+
 /** Builds a target that finds the same element on a fresh load of the page. */
-export function targetOf<Element extends PageElement & { document?: unknown }>(
+export function targetOf<Element extends Candidate & { document?: unknown }>(
   element: Element,
   elements: Element[],
   scrub: Scrub,
+  whereabouts?: Whereabouts<Element>,
 ): Target {
   const isSame = (other: Element): boolean => other.id === element.id && other.document === element.document;
   const current = elements.find(isSame) ?? element;
   const target = { role: current.role, name: shownName(current, scrub) };
   const equals = matchesOf(elements, target, scrub);
   const nth = equals.findIndex(isSame);
-  return equals.length > 1 && nth >= 0 ? { ...target, nth } : target;
+  if (equals.length <= 1 || nth < 0) return target;
+  // Rows come and go, so their words outlast their places.
+  const within = whereabouts?.landmarks.find((words) => {
+    const found = words.length <= MAX_WITHIN_CHARS ? filterWithin(equals, words, whereabouts.recordsOf) : [];
+    return found.length === 1 && found.every(isSame);
+  });
+  return within ? { ...target, within } : { ...target, nth };
 }
 
 export function suggestionsFor<Element extends PageElement>(

@@ -210,21 +210,26 @@ export function createAim(tree: Tree, names: Names, fields: Fields, clipping: Cl
     return watch?.verdict === 'hit' ? undefined : watch?.verdict;
   }
 
-  /** Finds the `nth` visible occurrence of these words. Texts that match whole come before those that match in part. */
-  function findWords(text: string, nth: number): number | undefined {
+  /**
+   * Finds the `nth` visible occurrence of these words, from an element on or else in the whole page. There, texts that
+   * match whole come before those that match in part.
+   */
+  function findWords(text: string, nth: number, fromId?: number): number | undefined {
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/ /g, '\\s+');
     const pattern = new RegExp(`(?<![A-Za-z0-9])${source}(?![A-Za-z0-9])`, 'gi');
     const whole: { element: Element; range: Range }[] = [];
     const partial: typeof whole = [];
+    let from = fromId === undefined ? undefined : tree.byId(fromId);
     for (const element of tree.everyElement()) {
-      if (names.isUnread(element)) continue;
+      if (element === from) from = undefined;
+      if (from || names.isUnread(element)) continue;
       for (const node of element.childNodes) {
         for (const match of node instanceof Text ? node.data.matchAll(pattern) : []) {
           if (!element.checkVisibility({ visibilityProperty: true })) break;
           const range = new Range();
           range.setStart(node, match.index);
           range.setEnd(node, match.index + match[0].length);
-          (node.textContent?.trim() === match[0] ? whole : partial).push({ element, range });
+          (fromId !== undefined || node.textContent?.trim() === match[0] ? whole : partial).push({ element, range });
         }
       }
     }

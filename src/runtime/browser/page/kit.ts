@@ -6,12 +6,11 @@ import { createClipping } from './clipping.ts';
 import { queueDownloads } from './download-queue.ts';
 import { createEditorInput } from './editor-input.ts';
 import { createEditors } from './editors.ts';
-import { createElements } from './elements.ts';
 import { createFields } from './fields.ts';
 import { createInputAcceptance } from './input-acceptance.ts';
 import { createLooks } from './looks.ts';
 import { createNames } from './names.ts';
-import { createReader } from './reader.ts';
+import { READING_PARTS } from './reading-kit.ts';
 import { compareValues } from './same-value.ts';
 import { drawSelectListsInPage } from './select-lists.ts';
 import { createSliders } from './sliders.ts';
@@ -33,10 +32,9 @@ const parts = {
   createSuccessors,
   compareValues,
   createInputAcceptance,
+  ...READING_PARTS,
   createEditorInput,
   createSliders,
-  createElements,
-  createReader,
   createClipping,
   createAim,
   createTicks,
@@ -51,11 +49,11 @@ function assemble(create: typeof parts) {
   const names = create.createNames(tree, looks);
   const editors = create.createEditors(tree);
   const fields = create.createFields(tree, names, editors);
-  const elements = create.createElements(tree, names, fields);
+  const { addListening, ...reader } = create.assembleReader(create, { tree, looks, names, fields });
   const successors = create.createSuccessors(tree, names);
   const clipping = create.createClipping(tree);
   return {
-    ...create.createReader(tree, names, fields, elements, looks),
+    ...reader,
     ...create.createInputAcceptance(tree, fields, successors, create.compareValues),
     ...create.createEditorInput(tree, names, fields, editors),
     ...create.createSliders(tree, fields, successors),
@@ -66,12 +64,11 @@ function assemble(create: typeof parts) {
     ...create.createClipboard(tree),
     ...fields.api,
     element: tree.byId,
-    nameNow: names.nameNow,
     /** Receives the nodes that only CDP can find: closed shadow roots, and elements with mouse listeners. */
     learn(...nodes: Node[]): void {
       for (const node of nodes) {
         if (node instanceof ShadowRoot) tree.addClosedRoot(node);
-        else if (node instanceof Element) elements.addListening(node);
+        else if (node instanceof Element) addListening(node);
       }
     },
   };

@@ -38,9 +38,10 @@ export function createLooks() {
   }
 
   /** Whether an element that does not scroll with the page lies off the screen, as a closed drawer or a toast does. */
-  function isParked(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
+  function isParked(element: Element, style: CSSStyleDeclaration, rect: DOMRect, inBar: boolean): boolean {
     if (rect.width === 0 || rect.height === 0) return false;
-    const isPlaced = style.position === 'fixed' || (style.transform !== 'none' && rect.height < innerHeight / 2);
+    const isPlaced =
+      inBar || style.position === 'fixed' || (style.transform !== 'none' && rect.height < innerHeight / 2);
     const isBeside = rect.left >= innerWidth - 1 || rect.right <= 1;
     return (isBeside || (isPlaced && (rect.top >= innerHeight - 1 || rect.bottom <= 1))) && !isAnimating(element);
   }
@@ -52,6 +53,19 @@ export function createLooks() {
     return texts.filter((text) => /\p{L}{2}|\d/u.test(text)).join(' ');
   }
 
+  /** Whether an element is one of a row of tags: short, set apart from a sibling like it, with no words between. */
+  function followsTag(element: Element, style: CSSStyleDeclaration): boolean {
+    const previous = element.previousElementSibling;
+    if (previous?.localName !== element.localName || element.childElementCount > 0 || previous.childElementCount > 0)
+      return false;
+    const between = element.previousSibling === previous ? '' : element.previousSibling?.textContent?.trim();
+    if (between !== '' || previous.classList[0] !== element.classList[0] || !previous.textContent.trim()) return false;
+    const spacing = [style.marginLeft, style.marginRight, style.paddingLeft].map(
+      (size) => Number.parseFloat(size) || 0,
+    );
+    return element.textContent.trim() !== '' && spacing.reduce((sum, size) => sum + size) >= MIN_GAP_PX;
+  }
+
   function marked(text: string, as: 'struck' | 'unseen'): string {
     const words = text.trim();
     if (words === '') return text;
@@ -60,6 +74,7 @@ export function createLooks() {
 
   return {
     seam,
+    followsTag,
     isTransparent,
     isParked,
     generatedTextOf,

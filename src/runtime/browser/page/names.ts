@@ -3,7 +3,7 @@ import type { Tree } from './tree.ts';
 
 export type Names = ReturnType<typeof createNames>;
 
-/** Computes roles and names: from ARIA where the page gives them, and by guessing where it does not. */
+/** Computes the roles and names that a page gives its elements. */
 export function createNames(tree: Tree, looks: Looks) {
   const words = (list: string): Set<string> => new Set(list.split(' '));
   const NAMED_BY_CONTENT = words(
@@ -13,8 +13,14 @@ export function createNames(tree: Tree, looks: Looks) {
     'textbox searchbox combobox listbox slider spinbutton img dialog alertdialog alert status progressbar',
   );
   const UNREAD = words('script style noscript template head title desc defs datalist select textarea');
-  const FILLER = words(' ui js fa fas far glyphicon icon btn button widget corner all state default form control svg');
-  const PASSING_STATE = /hover|focus|active|selected|dirty|touched|pristine|valid/;
+  const NAMING_ATTRIBUTES = [
+    'alt',
+    'title',
+    'data-tooltip',
+    'data-bs-original-title',
+    'placeholder',
+    'aria-placeholder',
+  ];
   const TAG_ROLES = new Map(
     Object.entries({
       button: 'button',
@@ -67,8 +73,14 @@ export function createNames(tree: Tree, looks: Looks) {
     }
     if (tag === 'select') return isListBox(element as HTMLSelectElement) ? 'listbox' : 'combobox';
     if (tag === 'img') return tidy(element.getAttribute('alt')) ? 'img' : undefined;
-    if (tag === 'object') return (element as HTMLObjectElement).contentWindow ? 'iframe' : undefined;
+    if (tag === 'embed' || tag === 'object') return embeddedRoleOf(element as HTMLObjectElement);
     return /^h[1-6]$/.test(tag) ? 'heading' : TAG_ROLES.get(tag);
+  }
+
+  function embeddedRoleOf(embed: HTMLObjectElement): string | undefined {
+    const address = embed.getAttribute('src') ?? embed.getAttribute('data');
+    if (embed.contentWindow && !/pdf/i.test(embed.type) && !/\.pdf($|[?#])/i.test(address ?? '')) return 'iframe';
+    return address ? 'document' : undefined;
   }
 
   function isListBox(select: HTMLSelectElement): boolean {
@@ -91,7 +103,9 @@ export function createNames(tree: Tree, looks: Looks) {
       // The items under a tree item or a menu item are listed by themselves.
       if (/^(group|menu)$/.test(child.getAttribute('role') ?? '')) continue;
       const style = getComputedStyle(child);
-      if (style.display === 'none' || style.visibility !== 'visible') continue;
+      // What shows on hover is hidden whole, and still needs its name.
+      const isHidden = style.visibility !== 'visible' && getComputedStyle(element).visibility === 'visible';
+      if (style.display === 'none' || isHidden) continue;
       if (!withDecoration && looks.isTransparent(child, style)) continue;
       const label = child.getAttribute('aria-label') || child.getAttribute('alt') || drawnTitleOf(child);
       const inner = label || contentOf(child, withDecoration, depth + 1);
@@ -99,11 +113,25 @@ export function createNames(tree: Tree, looks: Looks) {
       // A struck-out number is marked, as in an old price. Struck-out words, as in a finished task, keep the name
       // unchanged.
       const shown = /\d/.test(inner) && looks.isStruck(style) ? looks.marked(inner, 'struck') : inner;
+      // An icon's own label often repeats the words beside it.
+      if (label && isRepeated(label, child, depth)) continue;
       edges.push({ style, side: 'Left' });
       append(isInline ? shown : ` ${shown} `);
       edges.push({ style, side: 'Right' });
     }
     return text;
+  }
+
+  function isRepeated(label: string, icon: Element, depth: number): boolean {
+    const beside = depth > 0 && icon.parentElement?.textContent.trim() === '' ? icon.parentElement : icon;
+    return (
+      icon.textContent.trim() === '' &&
+      tidy(beside.parentElement?.textContent).toLowerCase().startsWith(tidy(label).toLowerCase())
+    );
+  }
+
+  function hasOwnText(element: Element): boolean {
+    return tree.childrenOf(element).some((child) => child instanceof Text && child.data.trim() !== '');
   }
 
   function drawnTitleOf(element: Element): string {
@@ -117,7 +145,9 @@ export function createNames(tree: Tree, looks: Looks) {
   function ariaNameOf(element: Element): string {
     const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
     const root = element.getRootNode() as Document | ShadowRoot;
-    const labels = ids.flatMap((id) => root.getElementById(id) ?? []);
+    // A list is often labelled by its own box too, which holds its value and not its name.
+    const isValue = (label: Element): boolean => element.role === 'combobox' && element.contains(label);
+    const labels = ids.flatMap((id) => root.getElementById(id) ?? []).filter((label) => !isValue(label));
     const texts = labels.map((label) => label.getAttribute('aria-label') || textOf(label));
     return tidy(texts.join(' ')) || tidy(element.getAttribute('aria-label'));
   }
@@ -145,56 +175,17 @@ export function createNames(tree: Tree, looks: Looks) {
     return tidy(element.alt || element.value) || ({ submit: 'Submit', reset: 'Reset' }[element.type] ?? '');
   }
 
-  /** Returns the text beside a field with no label: after a checkbox or radio button, and before other fields. */
-  function neighbourOf(element: Element, role: string): string {
-    const side = role === 'checkbox' || role === 'radio' ? 'nextSibling' : 'previousSibling';
-    const parent = tree.parentOf(element);
-    const start = element[side] || !parent?.matches('td, span, div, dd') ? element : parent;
-    let node = start[side];
-    for (let steps = 0; node && steps < 4 && !(node instanceof HTMLFormElement); steps++, node = node[side]) {
-      const isPlain = node instanceof Element && node.matches('label:not([for]), span, b, strong, td, th, div, p, dt');
-      if (
-        node instanceof Element &&
-        node.localName !== 'br' &&
-        (!isPlain || node.querySelector('input, select, textarea, button, a'))
-      )
-        return '';
-      const text = node instanceof Comment ? '' : tidy(node.textContent);
-      if (text) return text.length <= 40 ? text : '';
-    }
-    return '';
-  }
-
-  /** Names an icon that has no text by its name, id, file or classes. Generated names are left out, as they change. */
-  function hintOf(element: Element): string {
-    const icon = element.querySelector('img, use, i, [class*=icon]');
-    const sources = [element, icon].flatMap((each) => [
-      each?.getAttribute('name'),
-      each?.getAttribute('id'),
-      (each?.getAttribute('src') ?? (each?.localName === 'use' ? each.getAttribute('href') : ''))
-        ?.match(/^(?!data:).*?([\w-]+)(\.\w+)?(\?.*)?$/)
-        ?.at(1),
-      ...(each?.classList ?? []),
-    ]);
-    const tokens = sources.filter(
-      (hint) => hint && /^[a-z][a-z_-]{1,40}\d{0,2}$/i.test(hint) && !PASSING_STATE.test(hint),
-    );
-    const hints = tokens.flatMap((token) => token?.split(/[_-]+(?!\d)/) ?? []).filter((word) => !FILLER.has(word));
-    return [...new Set(hints)].slice(0, 5).join(' ');
-  }
-
+  /** Returns the name that the page gives an element, or "" if it gives none. */
   function nameOf(element: Element, role: string): string {
-    const given =
+    return (
       ariaNameOf(element) ||
-      tidy(labelsOf(element).map(textOf).join(' ')) ||
+      tidy([...new Set(labelsOf(element).map(textOf))].join(' ')) ||
       buttonTextOf(element) ||
       (NAMED_BY_CONTENT.has(role) && !isEditor(element) ? textOf(element) : '') ||
-      tidy(
-        ['alt', 'title', 'placeholder', 'aria-placeholder'].map((name) => element.getAttribute(name)).find(Boolean),
-      ) ||
-      drawnTitleOf(element);
-    if (given || /^(heading|dialog|alertdialog|alert|status)$/.test(role)) return given;
-    return (element.matches('input, select, textarea') && neighbourOf(element, role)) || hintOf(element);
+      tidy(NAMING_ATTRIBUTES.map((name) => element.getAttribute(name)).find(Boolean)) ||
+      drawnTitleOf(element) ||
+      (NAMED_BY_CONTENT.has(role) ? tidy(element.querySelector('[title]')?.getAttribute('title')) : '')
+    );
   }
 
   return {
@@ -205,14 +196,8 @@ export function createNames(tree: Tree, looks: Looks) {
     ariaNameOf,
     labelsOf,
     isEditor,
+    hasOwnText,
     seenTextOf: (element: Element): string => tidy(contentOf(element, false, 0)),
-    /** Returns undefined for an element that is gone or hidden, because the action reports that with its own error. */
-    nameNow(id: number, role: string): string | undefined {
-      const element = tree.byId(id);
-      labelIndex = new WeakMap();
-      const isShown = (each: Element): boolean => each.checkVisibility({ visibilityProperty: true });
-      return element && [element, ...labelsOf(element)].some(isShown) ? nameOf(element, role) : undefined;
-    },
     isNamedByContent: (role: string): boolean => NAMED_BY_CONTENT.has(role),
     isUnread: (element: Element): boolean => UNREAD.has(element.localName),
     forgetLabels(): void {

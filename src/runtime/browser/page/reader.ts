@@ -1,281 +1,253 @@
-import type { Elements } from './elements.ts';
-import type { Fields } from './fields.ts';
-import type { Edge, Looks } from './looks.ts';
+import type { Clickables } from './clickables.ts';
+import type { Context, Contexts } from './context.ts';
+import type { Grids } from './grids.ts';
+import type { HoverRules } from './hover-rules.ts';
+import type { Layers, PlacedLine } from './layers.ts';
+import type { LineWriter } from './line-writer.ts';
+import type { ListMarkers } from './list-markers.ts';
+import type { Listing, Visit } from './listing.ts';
+import type { Looks } from './looks.ts';
 import type { Names } from './names.ts';
-import type { PageElement, PageLine, Reading, ScreenRegion } from './reading.ts';
+import type { PageLine, Reading } from './reading.ts';
+import type { RecordWriter } from './records.ts';
+import type { States } from './states.ts';
 import type { Tree } from './tree.ts';
 
-/** What an element passes on to its children. */
-interface Context {
-  depth: number;
-  cursor: string;
-  region: ScreenRegion;
-  /** The band of the screen that the scrolling ancestors leave visible. */
-  clip: { top: number; bottom: number };
-  /** Which descendants a collapsed ancestor hides. A positioned box, such as a menu or a modal, can escape from one. */
-  shutIn: 'flow' | 'all but fixed' | undefined;
-  /** Whether the text is already part of an element's name. */
-  isNamed: boolean;
-  isDelegated: boolean;
-  isBoilerplate: boolean;
-  inArticle: boolean;
-  inRow: boolean;
-  /** Whether the element stays where it is when anything scrolls. */
-  isPinned: boolean;
-  isParked: boolean;
-  isTransparent: boolean;
-  isStruck: boolean;
-  /** Whether the element's row is beyond an observation's first part, where styles are not worth reading. */
-  isBeyond: boolean;
+interface ReaderParts {
+  tree: Tree;
+  names: Names;
+  looks: Looks;
+  grids: Grids;
+  markers: ListMarkers;
+  hoverRules: HoverRules;
+  clickables: Clickables;
+  states: States;
+  contexts: Contexts;
+  listing: Listing;
+  layers: Layers;
+  writer: LineWriter;
+  records: RecordWriter;
+}
+
+/** The row whose cells are being read. `column` is that of the last cell written, or -1. */
+interface OpenRow {
+  element: Element;
+  kind: 'marked' | 'styled';
+  column: number;
+  isNested: boolean;
 }
 
 /** Reads a document into lines of text and elements, in one pass whose cost is linear in its size. */
-export function createReader(tree: Tree, names: Names, fields: Fields, elements: Elements, looks: Looks) {
+export function createReader(parts: ReaderParts) {
+  const { tree, names, looks, grids, markers, hoverRules, clickables, contexts, listing, writer, records } = parts;
   const MAX_NODES = 400_000;
   const MAX_CHARS = 5_000_000;
   const MAX_DEPTH = 600;
-  const MIN_SCROLLER_PX = 30;
+  const MAX_CARRIED_CHARS = 200;
   /** This is more than the first part of an observation can show, even at one character a line. */
   const SKIM_AFTER_LINES = 6000;
   const FIRST_PART_CHARS = 13_000;
   const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
-  const OPAQUE_ROLES = /^(iframe|canvas|video|audio|img|progressbar)$/;
-  const GROUP_ROLES = /^(dialog|alertdialog|alert|status|listbox|combobox|textbox|searchbox|slider|spinbutton)$/;
+  const NAMING = { attributeFilter: ['aria-label', 'title', 'value', 'href', 'alt'], characterData: true };
   /** The size at which an element was last found to have no closed shadow root. */
   const cleared = new WeakMap<Element, number>();
-  const markedLines = new Set<PageLine>();
+  const watcher = new MutationObserver(() => {
+    hasChanged = true;
+    watcher.disconnect();
+  });
 
-  let lastChar = '';
-  /** The edges of inline elements that have been passed since `lastChar`. */
-  let edges: Edge[] = [];
-  let lines: PageLine[] = [];
-  let line: PageLine | undefined;
+  let hasChanged = true;
+  let lastLines: PageLine[] = [];
+  let placed: PlacedLine[] = [];
   let suspects: [Element, number][] = [];
-  let onScreen: [Element, PageElement, DOMRect][] = [];
-  let focused: Element | null = null;
-  /** The window's size is cached for a whole reading, because each read of it makes the browser check the layout. */
-  let screen = { width: 0, height: 0, left: 0 };
-  let hasLayers = false;
+  let row: OpenRow | undefined;
   let linesBelow = 0;
-  let charsBelow = 0;
+  /** The writer's offset at which the first part of an observation is surely full. */
+  let firstPartEnd = Number.POSITIVE_INFINITY;
   let skim = { isAllowed: false, isUsed: false, isSpoilt: false };
   let nodes = 0;
   let chars = 0;
 
-  function add(part: string | PageElement, context: Context): void {
-    lastChar = typeof part === 'string' ? part.slice(-1) : '';
-    if (edges.length > 0) edges = [];
-    if (!line) {
-      if (typeof part === 'string' && part.trim() === '') return;
-      line = { parts: [], region: context.region };
-      if (context.isBoilerplate) line.isBoilerplate = true;
-      lines.push(line);
-      if (context.region === 'below') linesBelow += 1;
-    }
-    if (context.region === 'screen') line.region = 'screen';
-    if (line.region === 'below' && charsBelow <= FIRST_PART_CHARS) {
-      charsBelow += typeof part === 'string' ? part.trim().length : part.role.length;
-    }
-    const last = line.parts.length - 1;
-    if (typeof part === 'string' && typeof line.parts[last] === 'string') line.parts[last] += part;
-    else line.parts.push(part);
+  function watch(root: Node): void {
+    watcher.observe(root, { subtree: true, childList: true, ...NAMING });
   }
 
-  function breakLine(context: Context): void {
-    if (context.inRow || context.isNamed) add(' ', context);
-    else line = undefined;
+  /** Call this after writing anything, with the element that it came from. */
+  function placeLine({ element, rect, context }: Visit): void {
+    const line = writer.line();
+    if (!line || placed.at(-1)?.line === line) return;
+    const middle = rect.top + rect.height / 2;
+    const isInView = line.region === 'screen' && middle > context.band.top && middle < context.band.bottom;
+    placed.push({
+      line,
+      owner: element,
+      isInView: isInView && !context.mark && !context.needsHover && !context.isClipped,
+    });
+    if (line.region !== 'below') return;
+    linesBelow += 1;
+    firstPartEnd = Math.min(firstPartEnd, writer.offset() + FIRST_PART_CHARS);
   }
 
-  function addText(text: string, style: CSSStyleDeclaration, context: Context): void {
+  function addText(text: string, visit: Visit): void {
     const remaining = MAX_CHARS - chars;
     chars += text.length;
     // The text is cut at a space, so that half of a secret is not left at the end.
     const kept = text.length > remaining ? text.slice(0, Math.max(0, text.lastIndexOf(' ', remaining))) : text;
-    const keepsBreaks = kept.includes('\n') && /^(pre|break-spaces)/.test(style.whiteSpace);
-    const run = kept.replace(keepsBreaks ? /[^\S\n]+/g : /\s+/g, ' ');
-    if (run === '') return;
-    const mark = context.isTransparent || context.isParked ? 'unseen' : context.isStruck && 'struck';
-    add(mark ? looks.marked(run, mark) : (line ? looks.seam(lastChar, run, edges) : '') + run, context);
-    if (mark && line) markedLines.add(line);
-  }
-
-  function regionOf(rect: DOMRect, clip: Context['clip']): ScreenRegion {
-    if (rect.bottom < clip.top) return 'above';
-    return rect.top > clip.bottom || rect.left > screen.width || rect.right < 0 ? 'below' : 'screen';
-  }
-
-  function isCollapsed(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
-    if (rect.right + screen.left < -2000 && style.position === 'absolute') return true;
-    if (rect.width > 1 && rect.height > 1) return false;
-    if (element === document.body || element === document.documentElement) return false;
-    return style.overflow !== 'visible' && style.display !== 'contents' && style.display !== 'inline';
-  }
-
-  function isDrawn(element: Element): boolean {
-    const style = getComputedStyle(element);
-    const rect = element.getBoundingClientRect();
-    return style.visibility === 'visible' && rect.width > 1 && rect.height > 1 && !isCollapsed(element, style, rect);
-  }
-
-  function list(element: Element, role: string, rect: DOMRect, context: Context): PageElement {
-    const entry = elements.describe(element, role, rect);
-    if (element === focused) entry.states = [...(entry.states ?? []), 'focused'];
-    if (context.isTransparent || context.isParked) entry.states = [...(entry.states ?? []), 'unseen'];
-    else if (context.isStruck) entry.states = [...(entry.states ?? []), 'struck out'];
-    if (context.region !== 'screen') delete entry.box;
-    if (context.region === 'screen' && role !== 'heading') onScreen.push([element, entry, rect]);
-    chars += entry.name.length + (entry.value?.length ?? 0);
-    add(entry, context);
-    return entry;
+    writer.addText(kept, visit.style, visit.context);
+    placeLine(visit);
   }
 
   /** Notes an element that may host a closed shadow root: any on the screen, and elsewhere only a likely one. */
-  function noteSuspect(element: Element, rect: DOMRect, context: Context): void {
-    if (!SHADOW_HOSTS.test(element.localName) || tree.shadowOf(element)) return;
+  function noteSuspect({ element, rect, context }: Visit): void {
+    if (!SHADOW_HOSTS.test(element.localName)) return;
+    const root = tree.shadowOf(element);
+    if (root) watch(root);
     const isLikely = element.localName.includes('-') || (!element.hasChildNodes() && rect.height > 0);
     const size = isLikely ? rect.width + rect.height * 10_000 : 0;
-    if ((isLikely || context.region === 'screen') && cleared.get(element) !== size) suspects.push([element, size]);
+    if (!root && (isLikely || context.region === 'screen') && cleared.get(element) !== size)
+      suspects.push([element, size]);
   }
 
-  function contextIn(element: Element, style: CSSStyleDeclaration, rect: DOMRect, outer: Context): Context {
-    const context = { ...outer };
-    context.depth += 1;
-    context.cursor = style.cursor;
-    const { position } = style;
-    if (position === 'fixed' || position === 'absolute') {
-      hasLayers = true;
-      context.clip = { top: 0, bottom: screen.height };
+  function moveToColumn(open: OpenRow, column: number, context: Context): void {
+    for (open.column = Math.max(open.column, 0); open.column < column; open.column++) {
+      if (open.isNested) writer.add(' | ', context);
+      else writer.addCellEdge();
     }
-    if (position === 'fixed' || (position === 'absolute' && outer.shutIn === 'flow')) context.shutIn = undefined;
-    if (isCollapsed(element, style, rect)) context.shutIn ??= 'flow';
-    if (context.shutIn && position !== 'static') context.shutIn = 'all but fixed';
-    if (rect.width > 0 || rect.height > 0) context.region = regionOf(rect, context.clip);
-    // Part of a skimmed row floats onto the screen, so the page must be read again in full.
-    if (context.isBeyond && context.region === 'screen') skim.isSpoilt = true;
-    if (!context.isBeyond) noteLooks(element, style, rect, context);
-    const landmark = element.getAttribute('role') ?? element.localName;
-    if (landmark === 'main' || landmark === 'article') context.inArticle = true;
-    if (/^(nav|navigation|aside|complementary|banner|contentinfo)$/.test(landmark)) context.isBoilerplate = true;
-    if (!outer.inArticle && (landmark === 'header' || landmark === 'footer')) context.isBoilerplate = true;
-    return context;
   }
 
-  function noteLooks(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
-    // Under a transformed ancestor, which is then its offset parent, a fixed box scrolls like any other.
-    if (style.position === 'fixed')
-      [context.isPinned, context.isParked] = [!(element as HTMLElement).offsetParent, false];
-    if (context.isPinned) context.isParked ||= looks.isParked(element, style, rect);
-    if (context.isPinned && /auto|scroll/.test(style.overflow)) context.isPinned = false;
-    context.isTransparent ||= looks.isTransparent(element, style);
-    context.isStruck ||= looks.isStruck(style);
+  /** Writes the cells that reach down from earlier rows, up to this one, and moves on to its column. */
+  function passCells(open: OpenRow, cell: Element | undefined, context: Context): void {
+    const section = tree.parentOf(open.element);
+    if (open.kind === 'styled' || !section || !grids.isMerged(section)) {
+      if (cell) moveToColumn(open, open.column + 1, context);
+      return;
+    }
+    for (const slot of grids.slotsOf(open.element)) {
+      if (slot.column <= open.column || (!slot.isCarried && slot.cell !== cell)) continue;
+      moveToColumn(open, slot.column, context);
+      if (!slot.isCarried) return;
+      const text = names.seenTextOf(slot.cell);
+      if (text) writer.add(text.length > MAX_CARRIED_CHARS ? '(as above)' : text, context);
+    }
   }
 
-  /** Lists the element if an observation should show it, and returns whether its children should be read. */
-  function enter(
+  function readContent(visit: Visit, isVisible: boolean): void {
+    const { element, style, rect, context } = visit;
+    noteSuspect(visit);
+    const isEntered = !isVisible || listing.enter(visit);
+    placeLine(visit);
+    if (!isEntered) return;
+    if (context.namedBy) context.breaks = 'space';
+    const showsText = isVisible && !context.namedBy && !context.needsHover;
+    const isSkipped = (rect.height < 2 || element.hasAttribute('hidden')) && style.contentVisibility === 'hidden';
+    for (const child of isSkipped ? [] : tree.childrenOf(element)) {
+      if (child.nodeType === Node.ELEMENT_NODE) visitSafely(child as Element, context);
+      else if (child instanceof Text && showsText) addText(child.data, visit);
+    }
+    const isBare = showsText && context.region === 'screen' && !element.hasChildNodes();
+    if (isBare && rect.width > 0) addText(looks.generatedTextOf(element), visit);
+  }
+
+  function readRow(visit: Visit, kind: OpenRow['kind'], isVisible: boolean): void {
+    const { element, outer, context } = visit;
+    const outerRow = row;
+    const open = { element, kind, column: -1, isNested: outer.breaks === 'cell' };
+    row = open;
+    if (open.isNested) writer.breakLine(outer);
+    else writer.startRow(context, grids.isHeaderRow(element) ? 'header' : 'data');
+    context.breaks = 'cell';
+    try {
+      readContent(visit, isVisible);
+      passCells(open, undefined, context);
+    } finally {
+      row = outerRow;
+    }
+    if (open.isNested) writer.breakLine(outer);
+    else writer.endLine();
+  }
+
+  function isCellOf(open: OpenRow, { element, style }: Visit, display: string): boolean {
+    if (open.kind === 'styled') return element.parentElement === open.element && style.position !== 'absolute';
+    return (
+      grids.isCell(element, display) && element.closest('tr, [role=row]') === open.element.closest('tr, [role=row]')
+    );
+  }
+
+  function readBox(visit: Visit, display: string, isVisible: boolean): void {
+    const { element, style, rect, outer, context } = visit;
+    const isBlock = !/^(inline|contents|ruby|math)/.test(display);
+    if (element.localName === 'br') writer.breakLine(outer, true);
+    else if (isBlock) writer.breakLine(outer);
+    const isWords = isVisible && !outer.namedBy && !context.isBeyond && !context.needsHover;
+    if (isWords && (!isBlock || outer.breaks === 'space') && looks.followsTag(element, style)) writer.addSeparator();
+    else if (display.startsWith('inline-')) writer.addSpace();
+    else if (!isBlock && !context.isBeyond) writer.passEdge(style, 'Left');
+
+    const marker =
+      display === 'list-item' && element.localName !== 'summary' ? markers.markerOf(element, style) : undefined;
+    if (marker !== undefined) {
+      if (context.inList) context.indent += 1;
+      context.inList = true;
+      if (isWords) writer.setMarker(marker);
+    }
+    const isSideBySide =
+      display.endsWith('flex') && (rect.height < 30 || outer.breaks === 'cell') && style.flexDirection === 'row';
+    if (isSideBySide) context.breaks = 'space';
+    readContent(visit, isVisible);
+    if (marker) writer.setMarker('');
+
+    if (isBlock) writer.breakLine(outer);
+    else if (display.startsWith('inline-')) writer.addSpace();
+    else if (!context.isBeyond) writer.passEdge(style, 'Right');
+  }
+
+  /** Returns the context of an element, or undefined if nothing in it can be seen, not even under the mouse. */
+  function contextFor(
     element: Element,
     style: CSSStyleDeclaration,
     rect: DOMRect,
     outer: Context,
-    context: Context,
-  ): boolean {
-    const role = names.roleOf(element);
-    if (element.localName === 'img') for (const area of tree.areasOf(element)) list(area, 'link', rect, context);
-    if (role) {
-      if (role === 'iframe' && (rect.width <= 1 || rect.height <= 1)) return false;
-      const isField = fields.kindOf(element) !== 'other';
-      if (element.matches('input, select') && !isDrawn(element) && names.labelsOf(element).some(isDrawn)) return false;
-      if (role === 'img' && context.isNamed) return false;
-      if (role === 'link' && context.isNamed && element.matches('[role=tab] > [href^="#"]')) return true;
-      if (/^(alert|status)$/.test(role) && names.seenTextOf(element) === '') return true;
-      if (role === 'heading' && (context.isNamed || element.querySelector('a[href], button'))) return true;
-      if (role === 'iframe') line = undefined;
-      const entry = list(element, role, rect, context);
-      if (role === 'iframe') line = undefined;
-      if (/^(alert|status)$/.test(role)) entry.value = names.textOf(element);
-      context.isNamed = !GROUP_ROLES.test(role) || (entry.value !== undefined && !element.querySelector('[role]'));
-      context.isDelegated = false;
-      return !isField && !OPAQUE_ROLES.test(role);
-    }
-    if (element instanceof HTMLLabelElement && element.control) {
-      const { control } = element;
-      const isStandIn = !isDrawn(control) && isDrawn(element) && names.labelsOf(control).find(isDrawn) === element;
-      if (isStandIn) list(control, names.roleOf(control) ?? 'button', rect, context);
-      context.isNamed ||= !names.ariaNameOf(control);
-      return true;
-    }
-    const cursor = { own: context.cursor, inherited: outer.cursor };
-    const kind = rect.width * rect.height > 4 && elements.clickKindOf(element, cursor, outer.isDelegated);
-    if (kind === 'leaf' && !(context.isNamed && names.textOf(element))) {
-      list(element, 'clickable', rect, context);
-      context.isNamed = true;
-      context.isDelegated = false;
-    } else if (kind === 'card' && !context.isNamed) {
-      const entry = list(element, 'clickable', rect, context);
-      entry.states = [...(entry.states ?? []), 'group'];
-    } else if (kind === 'delegate') {
-      // A framework's root element listens for every event, so a large listener says nothing about its children.
-      context.isDelegated =
-        rect.width * rect.height < (screen.width * screen.height) / 2 && rect.width < screen.width * 0.9;
-      if (element instanceof SVGSVGElement) list(element, 'canvas', rect, context);
-      else if (context.isDelegated && elements.isTrack(element)) list(element, 'clickable', rect, context);
-    } else if (element.localName === 'svg' && rect.width >= 100 && rect.height >= 50 && !context.isNamed) {
-      list(element, 'canvas', rect, context);
-    }
-    noteScrolling(element, style, rect, context);
-    return true;
-  }
-
-  function noteScrolling(element: Element, style: CSSStyleDeclaration, rect: DOMRect, context: Context): void {
-    if (rect.height < MIN_SCROLLER_PX || !/auto|scroll/.test(style.overflowY) || element === document.documentElement)
-      return;
-    const remaining = element.scrollHeight - element.clientHeight;
-    if (remaining < 4 || context.isNamed || element === document.scrollingElement) return;
-    context.clip = { top: Math.max(context.clip.top, rect.top), bottom: Math.min(context.clip.bottom, rect.bottom) };
-    const entry = list(element, 'scrollable', rect, context);
-    entry.states = [...(entry.states ?? []), `scrolled=${Math.round(element.scrollTop)}/${remaining}`];
-    breakLine(context);
+  ): Context | undefined {
+    const own = style.display === 'none' ? undefined : contexts.contextIn(element, style, rect, outer);
+    const isHidden = !own || own.shutIn !== undefined || own.mark === 'unseen' || style.visibility !== 'visible';
+    if (!isHidden || outer.needsHover || outer.isBeyond) return own;
+    const onHover = contexts.onHover(element, style, outer);
+    return onHover && clickables.holdsControls(element) ? onHover : own;
   }
 
   function visit(element: Element, outer: Context): void {
-    if (++nodes > MAX_NODES || chars > MAX_CHARS || outer.depth > MAX_DEPTH) return;
+    if (++nodes > MAX_NODES || chars > MAX_CHARS) return;
     if (names.isUnread(element) && !element.matches('select, textarea')) return;
     const style = getComputedStyle(element);
     const { display } = style;
-    if (display === 'none') return;
     const rect = element.getBoundingClientRect();
-    const isFar = skim.isAllowed && linesBelow > SKIM_AFTER_LINES && rect.top > screen.height;
-    if (isFar && (display === 'table-row' || display === 'list-item')) {
+    const isItem = display === 'table-row' || display === 'list-item';
+    if (isItem && skim.isAllowed && linesBelow > SKIM_AFTER_LINES && rect.top > contexts.screen().height) {
       skim.isUsed = true;
       return;
     }
-    const context = contextIn(element, style, rect, outer);
-    const isVisible = style.visibility === 'visible' && context.shutIn === undefined;
-    const isCell = display === 'table-cell' || /cell$|header$/.test(element.getAttribute('role') ?? '');
-    const isRow = display === 'table-row' || element.getAttribute('role') === 'row';
-    const isBlock = element.localName === 'br' || !(isCell || /^(inline|contents|ruby|math)/.test(display));
-    if (isRow && !outer.isNamed) line = undefined;
-    else if (isBlock) breakLine(outer);
-    else if (isCell && line && element.previousElementSibling && !outer.isNamed) add(' | ', context);
-    else if (display.startsWith('inline-')) add(' ', context);
-    else if (lastChar && !context.isBeyond) edges.push({ style, side: 'Left' });
-    const isPastFirstPart = skim.isAllowed && charsBelow > FIRST_PART_CHARS && context.region === 'below';
-    if (isPastFirstPart && (isRow || display === 'list-item')) context.isBeyond = true;
-    // A tall row is used for layout, so its content is not joined into one line.
-    if (isRow) context.inRow = rect.height < 150;
-    else if (display === 'flex' && rect.height < 30 && style.flexDirection === 'row') context.inRow = true;
-    noteSuspect(element, rect, context);
-    if (!isVisible || enter(element, style, rect, outer, context)) {
-      const isSkipped = (rect.height < 2 || element.hasAttribute('hidden')) && style.contentVisibility === 'hidden';
-      for (const child of isSkipped ? [] : tree.childrenOf(element)) {
-        if (child.nodeType === Node.ELEMENT_NODE) visitSafely(child as Element, context);
-        else if (child instanceof Text && isVisible && !context.isNamed) addText(child.data, style, context);
-      }
-      const isBare = isVisible && !context.isNamed && context.region === 'screen' && !element.hasChildNodes();
-      if (isBare && rect.width > 0) addText(looks.generatedTextOf(element), style, context);
+    const context = contextFor(element, style, rect, outer);
+    if (!context) return;
+    if (context.depth > MAX_DEPTH) {
+      writer.add(' (a part of the page is nested too deeply, and was cut) ', context);
+      return;
     }
-    if (isBlock) breakLine(outer);
-    else if (display.startsWith('inline-')) add(' ', context);
-    else if (lastChar && !isCell && !context.isBeyond) edges.push({ style, side: 'Right' });
+    // Part of a skimmed row floats onto the screen, so the page must be read again in full.
+    if (context.isBeyond && context.region === 'screen') skim.isSpoilt = true;
+    if (isItem && skim.isAllowed && writer.offset() > firstPartEnd && context.region === 'below')
+      context.isBeyond = true;
+    const isVisible = context.needsHover || (style.visibility === 'visible' && !context.shutIn && !context.isParked);
+    const mayBeRow = !outer.namedBy && !context.needsHover && outer.breaks !== 'space';
+    const rowKind = mayBeRow ? grids.rowKindOf(element, display, rect) : undefined;
+    const current = { element, style, rect, outer, context, isRow: rowKind !== undefined };
+    const [start, pieces] = [writer.offset(), writer.pieces()];
+    if (rowKind) readRow(current, rowKind, isVisible);
+    else if (row && !outer.namedBy && isCellOf(row, current, display)) {
+      passCells(row, element, context);
+      readContent(current, isVisible);
+      return;
+    } else readBox(current, display, isVisible);
+    records.close(element, start, writer.offset(), writer.pieces() - pieces, current.isRow);
   }
 
   /** An error in one element must not stop the rest of the page from being read. */
@@ -283,53 +255,38 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     try {
       visit(element, context);
     } catch {
-      add(' (a part of the page could not be read) ', context);
+      writer.add(' (a part of the page could not be read) ', context);
     }
   }
 
   function read(maySkim: boolean): Reading {
     skim = { isAllowed: maySkim, isUsed: false, isSpoilt: false };
-    [linesBelow, charsBelow, nodes, chars] = [0, 0, 0, 0];
-    [lines, suspects, onScreen] = [[], [], []];
-    line = undefined;
-    hasLayers = false;
-    screen = { width: innerWidth, height: innerHeight, left: scrollX };
-    focused = tree.focused();
+    [linesBelow, nodes, chars, firstPartEnd] = [0, 0, 0, Number.POSITIVE_INFINITY];
+    [placed, suspects, row, hasChanged] = [[], [], undefined, false];
+    for (const cache of [grids, markers, hoverRules]) cache.forget();
     names.forgetLabels();
-    const top: Context = {
-      depth: 0,
-      cursor: 'auto',
-      region: 'screen',
-      clip: { top: 0, bottom: screen.height },
-      shutIn: undefined,
-      isNamed: false,
-      isDelegated: false,
-      isBoilerplate: false,
-      inArticle: false,
-      inRow: false,
-      isPinned: false,
-      isParked: false,
-      isTransparent: false,
-      isStruck: false,
-      isBeyond: false,
-    };
-    if (document.documentElement) visit(document.documentElement, top);
+    listing.take();
+    watcher.disconnect();
+    watch(document);
+    if (document.documentElement) visit(document.documentElement, contexts.start());
+    const [lines, found, onScreen] = [writer.take(), records.take(), listing.take()];
     if (skim.isSpoilt) return read(false);
-    if (hasLayers) elements.markCovered(onScreen);
-    for (const each of markedLines) {
-      each.parts = each.parts.map((part) => (typeof part === 'string' ? looks.joinMarks(part) : part));
+    if (contexts.hasLayers()) {
+      parts.layers.markBehindModal(placed);
+      parts.layers.markCovered(onScreen);
     }
-    markedLines.clear();
-    const reading: Reading = {
+    parts.states.markOddOnesOut(onScreen);
+    lastLines = lines;
+    return {
       title: document.title,
+      origin,
       lines,
+      records: found,
       scroll: { top: Math.round(scrollY), height: document.scrollingElement?.scrollHeight ?? 0 },
       suspects: suspects.length,
       isSkimmed: skim.isUsed,
       isCutShort: nodes > MAX_NODES || chars > MAX_CHARS,
     };
-    [lines, line, onScreen] = [[], undefined, []];
-    return reading;
   }
 
   function takeSuspects(limit: number): Element[] {
@@ -338,5 +295,18 @@ export function createReader(tree: Tree, names: Names, fields: Fields, elements:
     return taken.map(([element]) => element);
   }
 
-  return { read, takeSuspects };
+  return {
+    read,
+    takeSuspects,
+    /** Returns the id of the element at which a line of the last reading begins. */
+    startOfLine(index: number): number | undefined {
+      const owner = placed.find(({ line }) => line === lastLines[index])?.owner;
+      return owner && tree.idOf(owner);
+    },
+    /** Whether any element, text or name may differ from the last reading. */
+    hasChanged(): boolean {
+      hasChanged ||= watcher.takeRecords().length > 0;
+      return hasChanged;
+    },
+  };
 }

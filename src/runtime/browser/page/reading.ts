@@ -15,12 +15,21 @@ export interface PageElement {
   id: number;
   role: string;
   name: string;
+  /** Whether the name comes from an id, a file or a class, and is not words that a person sees. */
+  isNameGuessed?: true;
+  /** Whether the name comes from words beside the element, which the page's text holds too. */
+  isNameBorrowed?: true;
+  /** Whether a group has a label of its own, so that its name is not just the start of its content. */
+  isLabelled?: true;
   value?: string;
   /** Words such as `checked`, and pairs such as `max=10`. */
   states?: string[];
   /** The visible text, if it differs from the name. */
   text?: string;
+  /** The address of a link, an image or an embedded document. */
   href?: string;
+  /** Whether only a search shows the element, as with an image that has no words of its own. */
+  isDetail?: true;
   options?: string[];
   /** The box is given only for an element that must be used by coordinates. */
   box?: Box;
@@ -33,11 +42,27 @@ export interface PageLine {
   region: ScreenRegion;
   /** Whether the line is in a menu, a footer or a side bar, which text mode leaves out. */
   isBoilerplate?: true;
+  /** Set for a table's row. Its cells are divided by U+001F, and may hold line breaks. */
+  row?: 'header' | 'data';
+  /** Whether the line has preformatted text, in which spaces and empty lines matter. */
+  keepsSpaces?: true;
+  /** How many lists the line's own list is nested in. */
+  indent?: number;
+  /** Whether the line is behind an open modal. */
+  isCovered?: true;
 }
+
+/**
+ * A box of the page, as a range of what was read, in which a character or an element counts one. Siblings that are made
+ * alike share a group. An inner record comes before the one that holds it.
+ */
+export type PageRecord = [start: number, end: number, kind: 'item' | 'section' | 'box', group: number];
 
 export interface Reading {
   title: string;
+  origin: string;
   lines: PageLine[];
+  records: PageRecord[];
   scroll: { top: number; height: number };
   /** How many elements may host a closed shadow root. Only CDP can tell whether they do. */
   suspects: number;

@@ -1,0 +1,149 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { claim, noChromium, openSite, refOf, refusal, runtimeFor } from '../../../../test/support/pages.ts';
+
+const refsOf = ({ elements }, name) => elements.filter((each) => each.name === name).map(({ ref }) => ref);
+
+describe.skipIf(noChromium)('pointing', () => {
+  let site;
+  let session;
+  const open = (html) => session.go(site.add(html));
+  const click = async (pointer) => (await session.seen({ type: 'click', ...pointer })).title;
+  const fails = (pointer, message) =>
+    expect(session.act({ type: 'click', ...pointer })).rejects.toMatchObject(refusal('action_failed', message));
+
+  /** A page that draws its list anew from `people`, and has a button that runs `change` first. */
+  const listPage = (
+    row,
+    people,
+    change = '',
+  ) => `<div id="list"></div><button onclick="${change}; draw()">Change</button><script>
+    let people = ${JSON.stringify(people)};
+    const draw = () => { list.innerHTML = people.map((who) => \`${row}\`).join('') };
+    draw()</script>`;
+  const DELETE = `<button onclick="document.title = '$\{who}'">Delete</button>`;
+  const ROWS = {
+    'list items': `<li>$\{who} <i>admin</i> ${DELETE}</li>`,
+    cards: `<div class="card"><h3>$\{who}</h3><p>admin</p><div class="tools"><button>Edit</button>${DELETE}</div></div>`,
+  };
+
+  beforeAll(async () => {
+    site = await openSite();
+    session = await claim(await runtimeFor([site]));
+  });
+
+  describe.each(Object.entries(ROWS))('among %s', (_name, row) => {
+    it('follows a ref through the redraws of a timer', async () => {
+      const page = await open(`${listPage(row, ['Ann', 'Bob', 'Cy'])}<script>setInterval(draw, 400)</script>`);
+      await session.act({ type: 'wait', ms: 450 });
+      expect(await click({ ref: refsOf(page, 'Delete')[1] })).toBe('Bob');
+    });
+
+    it('keeps each ref with its record when the order changes, and refuses one whose record has gone', async () => {
+      const page = await open(listPage(row, ['Ann', 'Bob', 'Cy'], "people = ['Cy', 'Dee', 'Ann']"));
+      const [ann, bob, cy] = refsOf(page, 'Delete');
+      const after = await session.click('button', 'Change');
+      expect(refsOf(after, 'Delete')).toEqual([cy, expect.not.stringMatching(`^${bob}$`), ann]);
+      await fails({ ref: bob }, /no longer on the page/);
+      expect(await click({ ref: ann })).toBe('Ann');
+    });
+
+    it('refuses a ref that one of two twins could stand for', async () => {
+      const page = await open(listPage(row, ['Ann', 'Ann', 'Bob']));
+      await session.click('button', 'Change');
+      await fails({ ref: refsOf(page, 'Delete')[0] }, /several now look like it/);
+    });
+
+    it('points within a record, and never at the one beside it', async () => {
+      await open(
+        `${listPage(row, ['Ann Lee', 'Ann Smith', 'Bob', 'Bobby'])}<script>list.querySelectorAll('[onclick]')[3].remove()</script>`,
+      );
+      const target = (within) => ({ target: { role: 'button', name: 'Delete', within } });
+      expect(await click(target('ann smith'))).toBe('Ann Smith');
+      expect(await click(target('Bob'))).toBe('Bob');
+      await fails(target('Ann'), /2 elements match.*in "Ann Lee.*in "Ann Smith/);
+      await fails(target('Bobby'), /has no button "Delete" in "Bobby"/);
+    });
+  });
+
+  it('refuses a ref whose row is reused for another record, and follows its record if that only moved', async () => {
+    const row = (who) =>
+      `<tr><td>${who}<td>Open<td><button onclick="document.title = closest('tr').cells[0].textContent">Delete</button>`;
+    const page = await open(`<table id="t">${['Ann', 'Bob', 'Cy'].map(row).join('')}</table><button onclick="
+      ['Bob', 'Cy', 'Dee'].forEach((who, at) => { t.rows[at].cells[0].textContent = who; t.rows[at].cells[1].textContent = 'Done' })">Next</button>`);
+    const [ann, bob] = refsOf(page, 'Delete');
+    await session.click('button', 'Next');
+    await fails({ ref: ann }, /now shows something else, so nothing was done/);
+    expect(await click({ ref: bob })).toBe('Bob');
+  });
+
+  it('does not delete twice with a ref whose row moves up', async () => {
+    const page =
+      await open(`<ul id="l"><li><b>Ann</b> <button>Delete</button><li><b>Bob</b> <button>Delete</button></ul><script>
+      l.onclick = () => { l.firstChild.firstChild.textContent = l.lastChild.firstChild.textContent; l.lastChild.remove() }</script>`);
+    await click({ ref: refOf(page, 'Delete') });
+    await fails({ ref: refOf(page, 'Delete') }, /nothing was done/);
+  });
+
+  it('keeps a ref whose own action changes its row', async () => {
+    const row = (item) =>
+      `<li><p>${item}</p><b>1</b> <button onclick="document.title = ++previousElementSibling.textContent">More</button>`;
+    const [tea] = refsOf(await open(`<ul>${['Tea', 'Jam'].map(row).join('')}</ul>`), 'More');
+    await click({ ref: tea });
+    expect(await click({ ref: tea })).toBe('3');
+  });
+
+  it('does not follow a button to the pane of another record', async () => {
+    const pane = `<div><div class="bar"><button>Reply</button>${DELETE}</div><h2>$\{who}</h2><p>Hello</p></div>`;
+    const page = await open(listPage(pane, ['Ann'], "people = ['Bob']"));
+    await session.click('button', 'Change');
+    await fails({ ref: refOf(page, 'Delete') }, /no longer on the page/);
+  });
+
+  it("keeps the refs of a site's menu from page to page, and of nothing that acts", async () => {
+    const html = '<nav><a href="/a">Home</a></nav><button>Delete</button>';
+    const [first, second] = [await open(html), await open(html)];
+    expect(refOf(second, 'Home')).toBe(refOf(first, 'Home'));
+    expect(refOf(second, 'Delete')).not.toBe(refOf(first, 'Delete'));
+  });
+
+  it('points within a dialog, a section under a heading, and a tag', async () => {
+    const button = (name, says) => `<button onclick="document.title = '${says}'">${name}</button>`;
+    await open(`<h2>Billing</h2><p>${button('Save', 'billing')}</p><h2>Shipping</h2><p>${button('Save', 'shipping')}</p>
+      <div role="dialog" aria-label="Rename">${button('Save', 'dialog')}</div>
+      <p><span class="t">red ${button('x', 'red')}</span><span class="t">blue ${button('x', 'blue')}</span></p>`);
+    for (const [name, within, says] of [
+      ['Save', 'Billing', 'billing'],
+      ['Save', 'Shipping', 'shipping'],
+      ['Save', 'Rename', 'dialog'],
+      ['x', 'blue', 'blue'],
+    ]) {
+      expect(await click({ target: { name, within } })).toBe(says);
+    }
+  });
+
+  it('takes a name with no role for the item that a menu has just shown, or else for whole words', async () => {
+    await open(`<button onclick="document.title = 'bar'">Archive</button><button onclick="menu.hidden = false">More</button>
+      <div id="menu" hidden><div role="menuitem" onclick="document.title = 'menu'">⚑ Archive</div></div><p>Delete all</p>
+      <ul><li>Ann<p>Open</p><li>Bob<p>Open</p></ul><script>document.onclick = ({ target }) => {
+        if (target.matches('li p')) document.title = target.previousSibling.data }</script>`);
+    await click({ target: { name: 'More' } });
+    expect(await click({ target: { name: 'Archive' } })).toBe('menu');
+    await fails({ target: { name: 'Delete' } }, /has no "Delete"/);
+    await fails({ target: { name: 'Open' } }, /2 lines/);
+    expect(await click({ target: { name: 'Open', within: 'Bob' } })).toBe('Bob');
+  });
+
+  it('logs the words of a row in place of its number', async () => {
+    const page = await open(listPage(ROWS.cards, ['Ann', 'Bob']));
+    await click({ ref: refsOf(page, 'Delete')[1] });
+    expect(session.events.at(-1).action.target).toEqual({ role: 'button', name: 'Delete', within: 'Bob' });
+  });
+
+  it('cannot be used to guess a secret in a record', async () => {
+    const guarded = await claim(await runtimeFor([site]), { secrets: { PIN: { value: 'plum-4471' } } });
+    await guarded.go(site.add('<ul><li>plum-4471 <button>Use</button><li>other <button>Use</button></ul>'));
+    const use = (within) => guarded.act({ type: 'click', target: { name: 'Use', within } });
+    await expect(use('plum')).rejects.toMatchObject(refusal('action_failed', /has no/));
+    await use('{{PIN}}');
+  });
+});

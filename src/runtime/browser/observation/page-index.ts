@@ -1,0 +1,147 @@
+import { createHash } from 'node:crypto';
+import type { PageDocument } from '../page-document.ts';
+import { isSameRecord, type Sighting, spellWords, steady } from './identity.ts';
+import { elementsOf, type PageView, type ViewElement, type ViewLine } from './page-view.ts';
+import { Records, type Surroundings } from './records.ts';
+import type { Scrub } from './rows.ts';
+
+/** In a longer list of equal controls, only this many on each side are checked for being twins. */
+const NEAR_EQUALS = 300;
+
+/** Looks up what surrounds the elements of one reading of a page. It works nothing out until it is asked. */
+export class PageIndex {
+  readonly view: PageView;
+  readonly #scrub: Scrub;
+  readonly tabId: string;
+  readonly #records = new Map<PageDocument, Records>();
+  readonly #surroundings = new Map<ViewElement, Surroundings>();
+  readonly #spelled = new Map<ViewElement, string>();
+  #elements: ViewElement[] | undefined;
+  #equals: Map<string, ViewElement[]> | undefined;
+  #boilerplate: Set<ViewElement> | undefined;
+
+  constructor(view: PageView, tabId: string, scrub: Scrub) {
+    this.view = view;
+    this.tabId = tabId;
+    this.#scrub = scrub;
+  }
+
+  get elements(): ViewElement[] {
+    this.#elements ??= elementsOf(this.view.lines);
+    return this.#elements;
+  }
+
+  find({ document, id }: Pick<ViewElement, 'document' | 'id'>): ViewElement | undefined {
+    return this.elements.find((each) => each.id === id && each.document === document);
+  }
+
+  /** Returns the elements that have this one's role and name. */
+  equalsOf(element: ViewElement): ViewElement[] {
+    const keyOf = ({ role, name }: ViewElement): string => `${role} ${steady(name)}`;
+    if (!this.#equals) {
+      this.#equals = new Map();
+      for (const each of this.elements) {
+        const equals = this.#equals.get(keyOf(each));
+        if (equals) equals.push(each);
+        else this.#equals.set(keyOf(each), [each]);
+      }
+    }
+    return this.#equals.get(keyOf(element)) ?? [];
+  }
+
+  /** Returns the elements that may stand where a redraw has removed or reused the one that was shown. */
+  successorsOf(shown: Sighting<ViewElement>, touched: Sighting<ViewElement>[]): ViewElement[] {
+    const equals = this.equalsOf(shown.element);
+    const { element, surroundings, fingerprint } = shown;
+    const same = equals.find(
+      (each) => each.href === element.href && this.#isInert(each) && this.sightingOf(each).fingerprint === fingerprint,
+    );
+    if (same) return [same];
+    const inRecord = equals.filter(
+      (each) =>
+        each.document === element.document &&
+        surroundings &&
+        isSameRecord(surroundings, this.surroundingsOf(each), touched),
+    );
+    // One of two twins may have gone, and nothing says which.
+    return fingerprint === undefined && inRecord.length === 1 ? [] : inRecord;
+  }
+
+  /** Whether this reading had an element that the `later` one has, or one like it in the same place. */
+  showsLike(element: ViewElement, later: PageIndex): boolean {
+    const isSeen = ({ states }: ViewElement): boolean => !states?.includes('unseen');
+    const spelled = later.#spell(element);
+    return this.equalsOf(element).some(
+      (each) =>
+        isSeen(each) &&
+        ((each.id === element.id && each.document === element.document) || this.#spell(each) === spelled),
+    );
+  }
+
+  textsAround(element: ViewElement | ViewLine): string[] {
+    return this.#recordsOf(element.document).textsAround(element);
+  }
+
+  linesAround(line: ViewLine): ViewLine[] | undefined {
+    return this.#recordsOf(line.document).linesAround(line) as ViewLine[] | undefined;
+  }
+
+  surroundingsOf(element: ViewElement): Surroundings {
+    this.#boilerplate ??= new Set(elementsOf(this.view.lines.filter(({ isBoilerplate }) => isBoilerplate)));
+    const found =
+      this.#surroundings.get(element) ??
+      this.#recordsOf(element.document).surroundingsOf(element, this.#boilerplate.has(element));
+    this.#surroundings.set(element, found);
+    return found;
+  }
+
+  sightingOf(element: ViewElement): Sighting<ViewElement> {
+    const equals = this.equalsOf(element);
+    const place = equals.indexOf(element);
+    const spelled = this.#spell(element);
+    const twins = equals
+      .slice(Math.max(0, place - NEAR_EQUALS), place + NEAR_EQUALS)
+      .filter((each) => this.#spell(each) === spelled);
+    // Twins that only lead somewhere, or only say something, can stand in for each other.
+    const isTold = twins.length <= 1 || this.#isInert(element);
+    const fingerprint = isTold
+      ? createHash('sha1')
+          .update(`${twins.indexOf(element)}\n${spelled}`)
+          .digest('base64')
+      : undefined;
+    return { element, surroundings: this.surroundingsOf(element), fingerprint, hasEquals: equals.length > 1 };
+  }
+
+  /** A link with an address of its own, a heading and an image mean the same on every page of a site. */
+  #isInert(element: ViewElement): boolean {
+    if (/^(heading|img|scrollable)$/.test(element.role)) return true;
+    const { role, href = '#' } = element;
+    return (
+      role === 'link' && !href.startsWith('#') && (!this.surroundingsOf(element).item || this.#isOwnAddress(element))
+    );
+  }
+
+  #isOwnAddress(element: ViewElement): boolean {
+    const equals = this.equalsOf(element);
+    return equals.length === 1 || equals.slice(0, 2).some(({ href }) => href !== element.href);
+  }
+
+  #spell(element: ViewElement): string {
+    const known = this.#spelled.get(element);
+    if (known) return known;
+    const { document, role, name, href } = element;
+    const place = this.#isInert(element)
+      ? [this.tabId, this.view.readings.get(document)?.origin]
+      : [document.key, spellWords(this.surroundingsOf(element))];
+    const spelled = [role, steady(name), href, ...place].join('\n');
+    this.#spelled.set(element, spelled);
+    return spelled;
+  }
+
+  #recordsOf(document: PageDocument): Records {
+    const { lines = [], records = [] } = this.view.readings.get(document) ?? {};
+    const found = this.#records.get(document) ?? new Records(lines, records, this.#scrub);
+    this.#records.set(document, found);
+    return found;
+  }
+}

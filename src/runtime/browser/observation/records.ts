@@ -1,0 +1,275 @@
+import type { PageElement, PageLine, PageRecord } from '../page/reading.ts';
+
+/** A larger box that is neither an item nor a section is part of the page's frame, and says little about a control. */
+const SMALL_BOX = 500;
+const MAX_FOUND_RECORD = 1500;
+/** How many of a long list's items are compared, to find the words that set one apart. */
+const PEER_WINDOW = 200;
+const CONTEXT_WORDS = 3;
+const MAX_HEADINGS_BACK = 50;
+const WORDLESS_ROLES = /^(iframe|scrollable|canvas)$/;
+
+interface Box {
+  start: number;
+  end: number;
+  kind: PageRecord[2];
+  parent?: Box;
+  children: Box[];
+  /** The siblings that are made like this one, itself included. */
+  peers: Box[];
+  place: number;
+}
+
+interface Part {
+  offset: number;
+  content: string | PageElement;
+  line: number;
+}
+
+/** One run of a record's words: a cell, a line, or the name or value of the element that it comes `from`. */
+export interface Words {
+  text: string;
+  from?: PageElement;
+}
+
+/** What tells an element from others with its role and name. */
+export interface Surroundings {
+  /** The words of its row or card. Outside any, those that head its part of the page. */
+  words: Words[];
+  /** Those of the words that no neighbouring row or card has. */
+  distinct: Words[];
+  /** `marked` is a row or list item by its markup, and `repeated` a box that has siblings like it. */
+  item?: 'marked' | 'repeated';
+}
+
+const isItem = ({ kind, peers }: Box): boolean => kind === 'item' || (kind === 'box' && peers.length > 1);
+
+/** Returns the index of the last entry whose key is at most `value`, or -1. */
+function lastAtMost<T>(sorted: T[], keyOf: (each: T) => number, value: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (keyOf(sorted[middle] as T) <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+function buildTree(records: PageRecord[], end: number): Box {
+  const groups = new Map<number, Box[]>();
+  const open: Box[] = [];
+  const adopt = (box: Box): Box => {
+    const first = open.findLastIndex((inner) => inner.start < box.start) + 1;
+    box.children = open.splice(first);
+    for (const child of box.children) child.parent = box;
+    return box;
+  };
+  for (const [start, end, kind, group] of records) {
+    const peers = groups.get(group) ?? [];
+    const box = adopt({ start, end, kind, children: [], peers, place: peers.length });
+    groups.set(group, peers);
+    peers.push(box);
+    open.push(box);
+  }
+  return adopt({ start: 0, end, kind: 'box', children: [], peers: [], place: 0 });
+}
+
+/** The rows, cards, dialogs and sections of one document. All the words that it gives are scrubbed. */
+export class Records {
+  readonly #lines: PageLine[];
+  readonly #scrub: (text: string) => string;
+  readonly #root: Box;
+  readonly #parts: Part[] = [];
+  readonly #offsets = new Map<PageElement | PageLine, number>();
+  readonly #headings: Part[] = [];
+  readonly #words = new Map<Box, Words[]>();
+  readonly #counts = new Map<Box, Map<string, number>>();
+  readonly #openings = new Map<Box, Words[]>();
+
+  constructor(lines: PageLine[], records: PageRecord[], scrub: (text: string) => string) {
+    this.#lines = lines;
+    this.#scrub = scrub;
+    let offset = 0;
+    for (const [index, line] of lines.entries()) {
+      this.#offsets.set(line, offset);
+      for (const content of line.parts) {
+        const part = { offset, content, line: index };
+        this.#parts.push(part);
+        if (typeof content !== 'string') this.#offsets.set(content, offset);
+        if (typeof content !== 'string' && content.role === 'heading') this.#headings.push(part);
+        offset += typeof content === 'string' ? content.length : 1;
+      }
+    }
+    this.#root = buildTree(records, offset);
+  }
+
+  surroundingsOf(element: PageElement, isBoilerplate: boolean): Surroundings {
+    const offset = this.#offsets.get(element) ?? 0;
+    const path = this.#boxesAt(offset);
+    const hasOtherWords = (box: Box): boolean => this.#wordsIn(box).some(({ from }) => from !== element);
+    // Only the items that are not a mere frame for a few buttons stand for a record.
+    const items = path.filter(
+      (box) => isItem(box) && box.end - box.start <= MAX_FOUND_RECORD * 4 && hasOtherWords(box),
+    );
+    const item = items.find(
+      (box) =>
+        box.kind === 'item' || this.#distinctIn(box).some(({ from }) => from?.role !== 'button' && from !== element),
+    );
+    if (item) {
+      return {
+        words: this.#wordsIn(item),
+        distinct: this.#distinctIn(item),
+        item: item.kind === 'item' ? 'marked' : 'repeated',
+      };
+    }
+    const boxes = isBoilerplate ? path.filter(({ start, end }) => end - start <= SMALL_BOX) : [...path, this.#root];
+    const opening = boxes.map((box) => this.#openingOf(box)).find((words) => words.length > 0) ?? [];
+    const heading = isBoilerplate ? undefined : this.#headingBefore(offset);
+    return { words: [...(heading ? this.#wordsOfPart(heading) : []), ...opening], distinct: [] };
+  }
+
+  /**
+   * Returns the texts of the records that hold an element, innermost first. A text leaves out the other rows, cards and
+   * sections beside the element's own, so that "Ann" does not reach the button in Bob's row through their table.
+   */
+  textsAround(element: PageElement | PageLine): string[] {
+    const offset = this.#offsets.get(element) ?? 0;
+    const boxes = this.#boxesAt(offset);
+    const path = boxes.slice(0, boxes.findIndex((box) => this.#isDialog(box)) + 1 || undefined);
+    const heading = this.#headingBefore(offset);
+    const texts: string[] = [];
+    const excluded = new Set<Box>();
+    let isInItem = false;
+    let headingText = heading && this.#wordsOfPart(heading)[0]?.text;
+    for (const box of path) {
+      if (headingText && heading && heading.offset >= box.start) {
+        texts.push(headingText);
+        headingText = undefined;
+      }
+      const isLeftOut = (other: Box): boolean => excluded.has(other.peers[0] as Box) || (isInItem && isItem(other));
+      if (box.kind !== 'box' || isItem(box) || box.end - box.start <= SMALL_BOX) {
+        const words = this.#wordsOutside(box, (other) => isLeftOut(other) && !path.includes(other));
+        texts.push(words.map(({ text }) => text).join('\n'));
+      }
+      const hasOtherWords =
+        box.kind === 'section' || this.#wordsIn(box).some(({ from }) => from !== element && from?.role !== 'button');
+      if (hasOtherWords && box.peers.length > 1) excluded.add(box.peers[0] as Box);
+      isInItem ||= hasOtherWords && box.kind === 'item';
+    }
+    return headingText ? [...texts, headingText] : texts;
+  }
+
+  /** Returns the lines of the row or card that a line is in, or undefined if it is in none that has a control. */
+  linesAround(line: PageLine): PageLine[] | undefined {
+    const path = this.#boxesAt(this.#offsets.get(line) ?? 0).filter(
+      ({ start, end }) => end - start <= MAX_FOUND_RECORD,
+    );
+    const isControl = ({ content }: Part): boolean =>
+      typeof content !== 'string' && !/^(heading|img)$/.test(content.role);
+    const withControls = path.filter((box) => this.#partsIn(box.start, box.end).some(isControl));
+    const small = withControls.filter(({ start, end }) => end - start <= SMALL_BOX);
+    const marked = path.find(({ kind }) => kind === 'item');
+    const record = marked ?? small.findLast(isItem) ?? withControls.find(isItem) ?? small[0];
+    const parts = record ? this.#partsIn(record.start, record.end) : [];
+    return record && this.#lines.slice(parts[0]?.line, (parts.at(-1)?.line ?? -1) + 1);
+  }
+
+  #boxesAt(offset: number): Box[] {
+    const path: Box[] = [];
+    for (let box: Box | undefined = this.#root; box; ) {
+      const child: Box | undefined = box.children[lastAtMost(box.children, ({ start }) => start, offset)];
+      box = child && offset < child.end ? child : undefined;
+      if (box) path.unshift(box);
+    }
+    return path;
+  }
+
+  /** The heading of another card or section does not head this one. */
+  #headingBefore(offset: number): Part | undefined {
+    const last = lastAtMost(this.#headings, (each) => each.offset, offset);
+    const isOwn = ({ offset: at }: Part): boolean =>
+      this.#boxesAt(at).every((box) => box.end > offset || (box.kind === 'box' && !isItem(box)));
+    const heading = this.#headings.slice(Math.max(0, last - MAX_HEADINGS_BACK), last + 1).findLast(isOwn);
+    const dialog = heading && this.#boxesAt(offset).find((box) => this.#isDialog(box));
+    return dialog && dialog.start > heading.offset ? undefined : heading;
+  }
+
+  /** A dialog stands apart, whatever part of the page its markup is in. */
+  #isDialog({ start }: Box): boolean {
+    const content = this.#partsIn(start, start + 1)[0]?.content;
+    return typeof content === 'object' && content.role.endsWith('dialog');
+  }
+
+  #partsIn(start: number, end: number): Part[] {
+    const at = (offset: number): number => lastAtMost(this.#parts, (part) => part.offset, offset);
+    return start < end ? this.#parts.slice(Math.max(0, at(start)), at(end - 1) + 1) : [];
+  }
+
+  #wordsOfPart({ offset, content }: Part, start = 0, end = Number.POSITIVE_INFINITY): Words[] {
+    if (typeof content !== 'string') {
+      const { role, name, value, states, isNameGuessed, isDetail } = content;
+      if (WORDLESS_ROLES.test(role) || isDetail || states?.includes('group')) return [];
+      const texts = [isNameGuessed ? '' : name, value ?? ''].filter((text) => text !== '');
+      return texts.map((text) => ({ text: this.#scrub(text), from: content }));
+    }
+    // Half of a secret would not be recognised, so a text that holds one is not cut.
+    const scrubbed = this.#scrub(content);
+    const text = scrubbed === content ? content.slice(Math.max(0, start - offset), end - offset) : scrubbed;
+    const runs = text.split(/\p{Cc}| · /u).map((run) => run.trim());
+    return runs.filter((run) => /[\p{L}\p{N}]/u.test(run)).map((run) => ({ text: run }));
+  }
+
+  #wordsBetween(start: number, end: number): Words[] {
+    return this.#partsIn(start, end).flatMap((part) => this.#wordsOfPart(part, start, end));
+  }
+
+  #wordsIn(box: Box): Words[] {
+    const words =
+      this.#words.get(box) ?? this.#wordsBetween(box.start, Math.min(box.end, box.start + MAX_FOUND_RECORD * 4));
+    this.#words.set(box, words);
+    return words;
+  }
+
+  *#rangesOutside(box: Box, isLeftOut: (inner: Box) => boolean): Generator<[number, number]> {
+    let from = box.start;
+    for (const child of box.children) {
+      if (child.start > from) yield [from, child.start];
+      if (!isLeftOut(child)) yield* this.#rangesOutside(child, isLeftOut);
+      from = child.end;
+    }
+    if (box.end > from) yield [from, box.end];
+  }
+
+  #wordsOutside(box: Box, isLeftOut: (inner: Box) => boolean): Words[] {
+    return [...this.#rangesOutside(box, isLeftOut)].flatMap(([start, end]) => this.#wordsBetween(start, end));
+  }
+
+  /** Returns the first plain words and headings of a box, outside its rows and cards. */
+  #openingOf(box: Box): Words[] {
+    const known = this.#openings.get(box);
+    if (known) return known;
+    const opening: Words[] = [];
+    for (const [start, end] of this.#rangesOutside(box, isItem)) {
+      const words = this.#wordsBetween(start, Math.min(end, start + SMALL_BOX));
+      opening.push(...words.filter(({ from }) => !from || /^(heading|dialog|alertdialog)$/.test(from.role)));
+      if (opening.length >= CONTEXT_WORDS) break;
+    }
+    this.#openings.set(box, opening.slice(0, CONTEXT_WORDS));
+    return opening.slice(0, CONTEXT_WORDS);
+  }
+
+  #distinctIn(box: Box): Words[] {
+    const from = box.place - (box.place % PEER_WINDOW);
+    const first = box.peers[from] as Box;
+    let counts = this.#counts.get(first);
+    if (!counts) {
+      counts = new Map();
+      for (const peer of box.peers.slice(from, from + PEER_WINDOW)) {
+        for (const text of new Set(this.#wordsIn(peer).map(({ text }) => text)))
+          counts.set(text, (counts.get(text) ?? 0) + 1);
+      }
+      this.#counts.set(first, counts);
+    }
+    return this.#wordsIn(box).filter(({ text }) => counts.get(text) === 1);
+  }
+}

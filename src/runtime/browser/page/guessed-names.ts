@@ -1,0 +1,136 @@
+import type { Grids } from './grids.ts';
+import type { Names } from './names.ts';
+import type { Tree } from './tree.ts';
+
+export type GuessedNames = ReturnType<typeof createGuessedNames>;
+
+/** Names a control that its page left unnamed: by the words beside it, as a person would, or else by its markup. */
+export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
+  const MAX_LABEL_CHARS = 60;
+  const FIELDS = 'input:not([type=hidden]), select, textarea';
+  const FILLER = new Set(
+    ' ui js fa fas far glyphicon dashicons bi mdi ic icon icons btn button widget corner all state default form control svg sm lg'.split(
+      ' ',
+    ),
+  );
+  const PASSING_STATE = /hover|focus|active|selected|checked|dirty|touched|pristine|valid/;
+  const ICON_CLASS = /(?:icons?|^fa|^bi|^mdi|^ic)[_-]+(.+)|([a-z]+)[_-]icon$/;
+  const ICON_PX = { least: 8, most: 64 };
+
+  function labelIn(node: Node): string {
+    return node instanceof Element ? names.seenTextOf(node) : node instanceof Text ? names.tidy(node.data) : '';
+  }
+
+  /** Returns the words next to a node on one side, unless another control is nearer to them. */
+  function wordsBeside(start: Node, side: 'nextSibling' | 'previousSibling'): string | undefined {
+    let node = start[side];
+    for (let steps = 0; node && steps < 4 && !(node instanceof HTMLFormElement); steps++, node = node[side]) {
+      if (node instanceof Element && !node.matches('br, svg, i, img, input[type=hidden]')) {
+        const isPlain = node.matches('label, span, b, strong, div, p, dt') && !(node as HTMLLabelElement).control;
+        if (!isPlain || node.querySelector(`${FIELDS}, button, a`)) return '';
+      }
+      const text = labelIn(node);
+      if (text) return text.length <= MAX_LABEL_CHARS ? text : '';
+    }
+    return undefined;
+  }
+
+  /** A tick's words follow it, and a field's come before it. Either may be wrapped in boxes of its own. */
+  function neighbourOf(element: Element, isTick: boolean): string {
+    let start: Element | null = element;
+    for (let depth = 0; start && depth < 3; depth++) {
+      const words = wordsBeside(start, isTick ? 'nextSibling' : 'previousSibling');
+      if (words !== undefined) return words;
+      const before = isTick ? wordsBeside(start, 'previousSibling') : undefined;
+      if (before !== undefined) return before;
+      const parent: Element | null = tree.parentOf(start);
+      start = parent?.matches('span, div, dd') ? parent : null;
+    }
+    return '';
+  }
+
+  /** A link that the next row has too, such as "Edit", says nothing about this one. */
+  function labelOfCell(cell: Element, row: Element): string {
+    const text = names.seenTextOf(cell);
+    const other = (row.nextElementSibling ?? row.previousElementSibling)?.children[
+      (cell as HTMLTableCellElement).cellIndex
+    ];
+    return cell.querySelector('a, button') && other?.textContent.trim() === cell.textContent.trim() ? '' : text;
+  }
+
+  /** Names a field in a table by the cell that begins its part of the row, and by its column if that is not enough. */
+  function nameInRow(field: Element): string {
+    const cell = field.closest('td, th');
+    const row = cell?.parentElement;
+    const table = row?.closest('table');
+    if (!cell || !row || !table) return '';
+    const slots = grids.slotsOf(row);
+    const own = slots.findIndex((slot) => slot.cell === cell);
+    const texts = slots.map((slot) => (slot.cell.querySelector(FIELDS) ? undefined : labelOfCell(slot.cell, row)));
+    const isLabel = (text: string | undefined): boolean => text !== undefined && /\p{L}/u.test(text);
+    const nearest = texts.slice(0, own).findLastIndex(isLabel);
+    const start = nearest < 0 ? own : texts.slice(0, nearest).lastIndexOf(undefined) + 1;
+    const isTick = field.matches('[type=checkbox], [type=radio]');
+    const label = nearest < 0 && !isTick ? '' : (texts.slice(start).find(isLabel)?.slice(0, MAX_LABEL_CHARS) ?? '');
+    const kind =
+      field instanceof HTMLInputElement
+        ? `input[type="${CSS.escape(field.type)}"]${field.type === 'text' ? ', input:not([type])' : ''}`
+        : field.localName;
+    if (label && row.querySelectorAll(kind).length === 1) return label;
+    const headers = grids.headersOf(table, slots[own]?.column ?? 0).filter((header) => header !== cell);
+    return names.tidy(`${label} ${headers.map(names.seenTextOf).join(' ')}`);
+  }
+
+  function toWords(hints: (string | null | undefined)[]): string {
+    const tokens = hints.filter(
+      (hint) => hint && /^[a-z][a-z_-]{1,40}\d{0,2}$/i.test(hint) && !PASSING_STATE.test(hint),
+    );
+    const words = tokens.flatMap((token) => token?.split(/[_-]+(?!\d)/) ?? []).filter((word) => !FILLER.has(word));
+    return [...new Set(words)].slice(0, 5).join(' ');
+  }
+
+  function fileOf(image: Element | null): string | undefined {
+    const address = image?.getAttribute('src') ?? (image?.localName === 'use' ? image.getAttribute('href') : '');
+    return address?.match(/^(?!data:).*?([\w-]+)(\.\w+)?(\?.*)?$/)?.at(1);
+  }
+
+  /** Only an icon's classes tend to say what it shows. Those of other things say how they are laid out. */
+  function isIcon(element: Element): boolean {
+    if (element.matches(`${FIELDS}, td, th`)) return false;
+    const { width, height } = element.getBoundingClientRect();
+    const isIconSized = Math.min(width, height) >= ICON_PX.least && Math.max(width, height) <= ICON_PX.most;
+    return element.matches('button, a, [role=button]') || isIconSized;
+  }
+
+  /** Takes the most telling piece of markup. Generated names are left out, as they change. */
+  function hintOf(element: Element): string {
+    const identifiers = toWords([element.getAttribute('name'), element.id]);
+    if (element.matches(`${FIELDS}, td, th`) && !element.firstElementChild) return identifiers;
+    const icon = element.querySelector('img, use, i, [class*=icon], [data-icon]');
+    const classes = [element, icon].flatMap((each) => [...(each?.classList ?? [])]);
+    return (
+      toWords([element.getAttribute('data-action')]) ||
+      toWords([icon?.getAttribute('data-icon'), ...classes.flatMap((name) => ICON_CLASS.exec(name)?.slice(1) ?? [])]) ||
+      toWords([fileOf(element), fileOf(icon)]) ||
+      identifiers ||
+      (isIcon(element) ? toWords(classes) : '')
+    );
+  }
+
+  /** A list that a library draws takes the label of the hidden `<select>` that it stands for. */
+  function labelOfReplaced(widget: Element): string {
+    let box: Element | null = widget;
+    for (let depth = 0; box && depth < 4 && !box.previousElementSibling; depth++) box = box.parentElement;
+    const select = box?.previousElementSibling;
+    if (!(select instanceof HTMLSelectElement) || select.offsetWidth > 1) return '';
+    return names.nameOf(select, 'combobox') || neighbourOf(select, false);
+  }
+
+  function wordsFor(element: Element, role: string, isTick: boolean): string {
+    if (element.matches(FIELDS)) return neighbourOf(element, isTick) || nameInRow(element);
+    if (role === 'combobox') return labelOfReplaced(element) || neighbourOf(element, false);
+    return isTick || role === 'textbox' || role === 'slider' ? neighbourOf(element, isTick) : '';
+  }
+
+  return { wordsFor, hintOf };
+}
