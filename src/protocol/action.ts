@@ -230,6 +230,18 @@ const TABLE = [
     isRepeatable: () => false,
   }),
   defineAction({
+    schema: action('save_pdf', {
+      name: FileName.refine((name) => !name.includes('/'), 'must have no folder').optional(),
+    }),
+    tiers: ['browser'],
+    refusal: 'On a desktop, press Control+P in the browser, and choose to save as a PDF.',
+    tool: { description: "Save the whole page as a PDF among the session's files." },
+    summarize: ({ name }) => `Save the page as ${name ? clip(name, 120) : 'a PDF'}`,
+    personSummary: 'A person saved a page',
+    isRepeatable: () => false,
+    isPassive: true,
+  }),
+  defineAction({
     schema: action('wait', {
       text: z.string().min(1).max(1000).optional(),
       ms: z.int().min(0).max(60_000).optional().describe('How long to wait; with text, the longest wait'),

@@ -9,6 +9,8 @@ import type { Browser } from './browser.ts';
 import { createBrowserSurface } from './browser-surface.ts';
 import { Input } from './input.ts';
 import { Observer } from './observation/observer.ts';
+import { EmbeddedDocuments } from './printing/embedded-documents.ts';
+import { Printer } from './printing/printer.ts';
 import { Screencast } from './screencast.ts';
 import { exportStorage, importStorage } from './storage.ts';
 import { Transfers } from './transfers.ts';
@@ -30,16 +32,29 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
   launched.exited.then(() => loss.resolve({ message: 'The browser died.' }));
 
   async function attach(options: AttachOptions): Promise<AttachedComputer> {
-    const { files, vault, settings, storage, policy, events, signal } = options;
+    const { files, documents, vault, settings, storage, policy, events, signal } = options;
     const configuring = browser.configure(settings).then(() => storage && importStorage(browser, storage));
     if (!(await within(configuring, startTimeoutMs, signal))) throw new Error('it took too long');
     signal.throwIfAborted();
 
     const scrub = (text: string): string => vault.scrub(text);
     const transfers = new Transfers({ browser, files, folders, scrub, events });
+    const printer = new Printer({ browser, transfers, documents, vault });
+    browser.onPrint = (tab, copy) => printer.onPrint(tab, copy);
+    const embedded = new EmbeddedDocuments(transfers);
     const observer = new Observer({ browser, scrub, egress });
     const screencast = new Screencast(browser, vault);
-    const context = { browser, input: new Input(browser.changes), observer, transfers, egress, vault, scrub };
+    const context = {
+      browser,
+      input: new Input(browser.changes),
+      observer,
+      transfers,
+      printer,
+      embedded,
+      egress,
+      vault,
+      scrub,
+    };
     browser.listener = {
       onNavigated: (tab) => events.navigated(tab.id, tab.url, tab === browser.current()),
       onProblem: (code, message) => events.reportProblem(code, message),

@@ -8,6 +8,7 @@ import { captureState, waitForEffects } from './actions/effects.ts';
 import { MOUSE_HANDLERS } from './actions/mouse-actions.ts';
 import { NAVIGATION_HANDLERS } from './actions/navigation.ts';
 import { noteOutcome } from './actions/outcome.ts';
+import { SAVING_HANDLERS, saveEmbedded } from './actions/saving.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
 import { withholdIfMeantAsPassword } from './actions/typing-guards.ts';
 import { CdpError } from './cdp/connection.ts';
@@ -28,6 +29,7 @@ const HANDLERS: BrowserHandlers = {
   ...MOUSE_HANDLERS,
   ...TYPING_HANDLERS,
   ...CHOOSING_HANDLERS,
+  ...SAVING_HANDLERS,
 };
 
 export function createBrowserSurface(context: BrowserContext, screencast: Screencast): Surface {
@@ -44,6 +46,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     };
     try {
       await runHandler(action, run, holdPictures);
+      if (run.actor.kind !== 'person') await saveEmbedded(context, run);
       run.notes.unshift(...unnoted.map(describeDownload));
       downloadsNoted = transfers.started;
     } catch (error) {

@@ -1,5 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import { Mutex } from '../../base/mutex.ts';
 import { Notifier } from '../../base/notifier.ts';
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
@@ -35,8 +36,10 @@ export class Browser {
   listener: BrowserListener | undefined;
   onActiveTab: (() => void) | undefined;
   onDownload: TabHost['onDownload'] | undefined;
+  onPrint: TabHost['onPrint'] | undefined;
   readonly #tabs = new Map<string, Tab>();
   readonly #host: TabHost;
+  readonly #hiddenPageTurns = new Mutex();
   readonly #setUp: ContextSetUp | undefined;
   /** Tabs in order of use, with the active one last, so that closing a popup returns to its opener. */
   #used: Tab[] = [];
@@ -62,6 +65,7 @@ export class Browser {
       // A dialog also stops the other tabs of its process, so it is brought to the front.
       onDialog: (tab) => this.activate(tab),
       onDownload: (event, session) => this.onDownload?.(event, session),
+      onPrint: (tab, copy) => this.onPrint?.(tab, copy),
       onCrashed: (tab) => this.listener?.onProblem('tab_crashed', `Tab ${tab.id} has crashed. Reload it to go on.`),
     };
     connection.browser.on('Target.attachedToTarget', (event) => this.#onAttached(event));
@@ -158,8 +162,12 @@ export class Browser {
     if (this.origins.size > MAX_ORIGINS) this.origins.delete(oldest);
   }
 
-  /** Runs `work` in a page of the session's context that is not listed as a tab. Calls must not overlap. */
-  async withHiddenPage<T>(work: (session: CdpSession) => Promise<T>): Promise<T> {
+  /** Runs `work` in a page of the session's context that is not listed as a tab. Calls take turns. */
+  withHiddenPage<T>(work: (session: CdpSession) => Promise<T>): Promise<T> {
+    return this.#hiddenPageTurns.run(() => this.#withHiddenPage(work));
+  }
+
+  async #withHiddenPage<T>(work: (session: CdpSession) => Promise<T>): Promise<T> {
     const parked: Protocol.Target.AttachedToTargetEvent[] = [];
     this.#parked = parked;
     const targetId = await this.#createTarget(true).catch(ignoreError('opening a hidden page'));

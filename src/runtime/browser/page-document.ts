@@ -68,6 +68,17 @@ export class PageDocument {
     return value === undefined ? (undefined as ReturnType<Kit[Name]>) : JSON.parse(value);
   }
 
+  /** Runs a function that needs nothing of the kit. It travels as its source text, as the kit's own do. */
+  async evaluate<Args extends unknown[], Value>(run: (...args: Args) => Value, ...args: Args): Promise<Awaited<Value>> {
+    const request = {
+      objectId: this.#kitId,
+      functionDeclaration: String(run),
+      arguments: args.map((value) => ({ value })),
+    };
+    const options = { awaitPromise: true, returnByValue: true };
+    return requireResult(await this.session.send('Runtime.callFunctionOn', { ...request, ...options })).value;
+  }
+
   prepare(): void {
     this.#documentId ??= this.#pageOwnDocument().catch(ignoreError('finding a document'));
   }

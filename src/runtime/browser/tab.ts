@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Protocol } from 'devtools-protocol';
 import { systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -9,11 +10,14 @@ import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
 import { Loading } from './loading.ts';
 import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from './page/kit.ts';
+import { copyPage } from './page/page-copy.ts';
+import { catchPrinting } from './page/print-catcher.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
 
 const ANSWER_MS = 15_000;
 const WEB_PAGE = /^(https?|about|blob|data|chrome-error):|^:?$/;
 const SWAP_ATTEMPTS = 100;
+const MAX_PDF_FRAMES = 50;
 export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
 
 export interface Dialog {
@@ -29,6 +33,13 @@ export interface FileChooser {
   takesMany: boolean;
 }
 
+/** A document as it was at one moment. `html` is empty if it was too large to copy. */
+export interface PageCopy {
+  origin: string;
+  title: string;
+  html: string;
+}
+
 export interface TabHost {
   connection: CdpConnection;
   changes: Notifier;
@@ -37,6 +48,7 @@ export interface TabHost {
   onOriginVisited(origin: string): void;
   onDialog(tab: Tab): void;
   onCrashed(tab: Tab): void;
+  onPrint(tab: Tab, copy: PageCopy): void;
   onDownload(event: Protocol.Page.DownloadWillBeginEvent, session: CdpSession): void;
 }
 
@@ -57,7 +69,10 @@ export class Tab {
   mayHaveClientScripts = false;
   isCrashed = false;
   isClosed = false;
+  /** The addresses of the PDFs in whose frames full Chromium shows only a button. The headless shell downloads them. */
+  readonly unshownPdfs: string[] = [];
   readonly #host: TabHost;
+  readonly #printToken = randomUUID();
   readonly #frameSessions = new Map<string, CdpSession>();
   readonly #documents = new Map<string, Promise<PageDocument>>();
 
@@ -146,6 +161,7 @@ export class Tab {
   #forgetAll(): void {
     for (const frameId of this.#documents.keys()) this.#forget(frameId);
     this.fileChooser = undefined;
+    this.unshownPdfs.length = 0;
   }
 
   #followTab(): void {
@@ -199,6 +215,7 @@ export class Tab {
   #followFrames(session: CdpSession): Promise<unknown> {
     this.loading.followRequests(session);
     session.on('Page.frameNavigated', ({ frame }) => this.#onFrameNavigated(frame));
+    this.#followPdfFrames(session);
     session.on('Page.frameDetached', ({ frameId }) => this.#forget(frameId));
     session.on('Page.downloadWillBegin', (event) => this.#host.onDownload(event, session));
     session.on('Page.windowOpen', () => {
@@ -222,7 +239,37 @@ export class Tab {
       session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: NEW_DOCUMENT_SCRIPT, worldName: WORLD_NAME }),
       session.send('Target.setAutoAttach', AUTO_ATTACH),
+      this.#followPrinting(session),
     ]);
+  }
+
+  /** The console is the one channel from a page's own world that needs no `Runtime.enable`, which pages can detect. */
+  #followPrinting(session: CdpSession): Promise<unknown> {
+    session.on('Console.messageAdded', ({ message: { text } }) => {
+      if (!text.startsWith(this.#printToken)) return;
+      const [, origin = '', title = '', html = ''] = /^\S+ (.*?)\n(.*?)\n(.*)$/s.exec(text) ?? [];
+      this.#host.onPrint(this, { origin, title, html });
+      session.post('Runtime.discardConsoleEntries');
+    });
+    const source = `(${catchPrinting})('${this.#printToken}', ${copyPage})`;
+    return Promise.all([
+      session.send('Console.enable'),
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source }),
+    ]);
+  }
+
+  /** Full Chromium drops a frame's PDF, and loads a page of its own from a `data:` address in its place. */
+  #followPdfFrames(session: CdpSession): void {
+    const pdfOfFrame = new Map<string | undefined, string>();
+    session.on('Network.responseReceived', ({ type, frameId, response: { mimeType, url } }) => {
+      if (type !== 'Document') return;
+      const dropped = pdfOfFrame.get(frameId);
+      pdfOfFrame.delete(frameId);
+      if (mimeType === 'application/pdf') pdfOfFrame.set(frameId, url);
+      else if (dropped && url.startsWith('data:') && this.unshownPdfs.length < MAX_PDF_FRAMES)
+        this.unshownPdfs.push(dropped);
+    });
+    session.on('Page.frameDetached', ({ frameId, reason }) => reason === 'remove' && pdfOfFrame.delete(frameId));
   }
 
   #onAttached(parent: CdpSession, { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {

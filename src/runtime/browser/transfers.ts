@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { constants, createWriteStream } from 'node:fs';
 import { chmod, mkdir, open, rm } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
@@ -5,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Protocol } from 'devtools-protocol';
 import { messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import { untilAborted } from '../../base/waiting.ts';
 import type { Files } from '../../ports/files.ts';
 import { type FileEntry, MAX_FILE_BYTES } from '../../protocol/file.ts';
 import type { ComputerEvents } from '../gate/computer-events.ts';
@@ -16,9 +18,12 @@ import { failure } from './interruption.ts';
 const MAX_DOWNLOADS_AT_ONCE = 100;
 const DOWNLOADS_WAIT_MS = 120_000;
 const MAX_NAME_BYTES = 255;
+const CLOSED_FIRST = 'the computer closed before it was complete';
 const NO_TRANSFERS = 'files cannot pass between a remote browser and its session';
 
 export interface Download {
+  /** A `print` is the PDF of a page, and an `embed` is a PDF that a page embeds. Neither passes the downloads folder. */
+  kind?: 'print' | 'embed';
   number: number;
   name: string;
   url: string;
@@ -44,6 +49,7 @@ export class Transfers {
   readonly #parts: TransferParts;
   readonly #running = new Map<string, Download>();
   readonly #saving = new Set<Promise<void>>();
+  readonly #closing = new AbortController();
   readonly #staged = new Set<string>();
 
   constructor(parts: TransferParts) {
@@ -79,8 +85,26 @@ export class Transfers {
   /** Waits until complete downloads are stored, and cancels and reports the rest. Call this on closing. */
   async finish(): Promise<void> {
     this.expected.giveUp();
-    for (const guid of [...this.#running.keys()]) this.#cancel(guid, 'the computer closed before it was complete');
+    this.#closing.abort(new Error(CLOSED_FIRST));
+    for (const guid of [...this.#running.keys()]) this.#cancel(guid, CLOSED_FIRST);
     await Promise.all(this.#saving);
+  }
+
+  /** Adds a file that was made or fetched apart from the browser's downloads. It is awaited and reported like one. */
+  take({ bytes, ...file }: Pick<Download, 'kind' | 'name' | 'url'> & { bytes: Promise<Uint8Array> }): Download {
+    const { files } = this.#parts;
+    // A name is scrubbed before it is changed, since a changed secret could not be recognised.
+    const name = this.#parts.scrub(file.name).replace(/[/\\:*?"<>|]/g, '_');
+    const download = this.#begin({ ...file, name, frameId: '' });
+    const store = async (content: Uint8Array): Promise<FileEntry | undefined> => {
+      const hash = createHash('sha256').update(content).digest('hex');
+      // A page embeds the same file at each visit.
+      const known = file.kind === 'embed' && (await files.list()).find(({ sha256 }) => sha256 === hash);
+      if (known) download.outcome = { file: known };
+      return known ? undefined : files.add(name, content, { isPrivate: download.isPrivate });
+    };
+    this.#track(download, untilAborted(bytes, this.#closing.signal).then(store));
+    return download;
   }
 
   /** Copies a session's file to where the browser can read it, and returns the browser's path for it. */
@@ -102,14 +126,16 @@ export class Transfers {
     return this.#parts.folders;
   }
 
+  #begin(file: Pick<Download, 'kind' | 'name' | 'url' | 'frameId'>): Download {
+    const url = file.url.startsWith('data:') ? 'data:' : file.url;
+    const download = { ...file, url, number: ++this.started, isPrivate: this.#parts.events.privacy.mayBePerson };
+    this.recent = [...this.recent.slice(-MAX_DOWNLOADS_AT_ONCE), download];
+    return download;
+  }
+
   #onBegin({ guid, url, suggestedFilename, frameId }: Protocol.Browser.DownloadWillBeginEvent): void {
     if (!/^[\w-]+$/.test(guid)) return;
-    const source = url.startsWith('data:') ? 'data:' : url;
-    const name = this.#parts.scrub(suggestedFilename);
-    const isPrivate = this.#parts.events.privacy.mayBePerson;
-    const download = { number: ++this.started, name, url: source, frameId, isPrivate };
-    this.recent = [...this.recent.slice(-MAX_DOWNLOADS_AT_ONCE), download];
-    this.#running.set(guid, download);
+    this.#running.set(guid, this.#begin({ name: this.#parts.scrub(suggestedFilename), url, frameId }));
     if (this.#running.size > MAX_DOWNLOADS_AT_ONCE)
       this.#cancel(guid, `${MAX_DOWNLOADS_AT_ONCE} downloads are running already`);
     this.#parts.browser.changes.notifyAll();
@@ -124,17 +150,26 @@ export class Transfers {
       this.#cancel(guid, 'the site broke it off or refused it');
     } else if (state === 'completed') {
       this.#running.delete(guid);
-      const saving: Promise<void> = this.#save(guid, download)
-        .then(
-          (file) => ({ file }),
-          (error: unknown) => ({ problem: messageOf(error) }),
-        )
-        .then((outcome) => {
-          this.#saving.delete(saving);
-          this.#finish(guid, download, outcome);
-        });
-      this.#saving.add(saving);
+      this.#track(
+        download,
+        this.#save(guid, download).finally(() => this.#discard(guid)),
+      );
     }
+  }
+
+  /** `storing` resolves with undefined if there is no new file to report. */
+  #track(download: Download, storing: Promise<FileEntry | undefined>): void {
+    const saving: Promise<void> = storing
+      .then(
+        (file) => file && { file },
+        (error: unknown) => ({ problem: messageOf(error) }),
+      )
+      .then((outcome) => {
+        this.#saving.delete(saving);
+        if (outcome) this.#finish(download, outcome);
+        else this.#parts.browser.changes.notifyAll();
+      });
+    this.#saving.add(saving);
   }
 
   /** The browser can write anything to this folder, so the download may be a link or a pipe instead of a file. */
@@ -156,12 +191,16 @@ export class Transfers {
     for (const browserContextId of browser.contexts) {
       browser.connection.browser.post('Browser.cancelDownload', { guid, browserContextId });
     }
-    this.#finish(guid, download, { problem });
+    this.#discard(guid);
+    this.#finish(download, { problem });
   }
 
-  #finish(guid: string, download: Download, outcome: NonNullable<Download['outcome']>): void {
+  #discard(guid: string): void {
     if (this.#parts.folders)
       rm(join(this.#parts.folders.downloads.outside, guid), { force: true }).catch(ignoreError('removing a download'));
+  }
+
+  #finish(download: Download, outcome: NonNullable<Download['outcome']>): void {
     download.outcome = outcome;
     const { events } = this.#parts;
     const { name, url, isPrivate } = download;
@@ -171,10 +210,14 @@ export class Transfers {
   }
 }
 
-export function describeDownload({ name, outcome }: Download): string {
-  if (!outcome) return `"${name}" is still downloading.`;
-  if ('file' in outcome) return `Downloaded "${outcome.file.name}" (${outcome.file.size} bytes).`;
-  return `The download of "${name}" failed: ${outcome.problem.replace(/\.$/, '')}.`;
+export function describeDownload({ kind, name, outcome }: Download): string {
+  const isPrint = kind === 'print';
+  if (!outcome) return `"${name}" is still ${isPrint ? 'being printed' : 'downloading'}.`;
+  const done = { print: 'Saved the page as', embed: 'The embedded PDF is the file', download: 'Downloaded' }[
+    kind ?? 'download'
+  ];
+  if ('file' in outcome) return `${done} "${outcome.file.name}" (${outcome.file.size} bytes).`;
+  return `The ${isPrint ? 'printing' : 'download'} of "${name}" failed: ${outcome.problem.replace(/\.$/, '')}.`;
 }
 
 function shortened(name: string): string {

@@ -11,6 +11,8 @@ import type { Observer } from '../observation/observer.ts';
 import type { PageView } from '../observation/page-view.ts';
 import type { Scrub } from '../observation/rows.ts';
 import type { PageDocument } from '../page-document.ts';
+import type { EmbeddedDocuments } from '../printing/embedded-documents.ts';
+import type { Printer } from '../printing/printer.ts';
 import type { Tab } from '../tab.ts';
 import type { Transfers } from '../transfers.ts';
 
@@ -21,6 +23,8 @@ export interface BrowserContext {
   input: Input;
   observer: Observer;
   transfers: Transfers;
+  printer: Printer;
+  embedded: EmbeddedDocuments;
   egress: EgressProxy;
   vault: SecretVault;
   scrub: Scrub;

@@ -1,0 +1,19 @@
+/** Lists the addresses of the PDFs that a document and its frames of the same origin embed. The browser loads none. */
+export function listEmbeddedPdfs(page: Document = document): string[] {
+  const addresses: string[] = [];
+  for (const element of page.querySelectorAll<HTMLObjectElement>('embed, object, iframe')) {
+    const address = element.getAttribute('src') ?? element.getAttribute('data') ?? '';
+    const isPdf = /pdf/i.test(element.type) || /^data:application\/pdf|^[^?#]*\.pdf($|[?#])/i.test(address);
+    if (element.localName !== 'iframe' && isPdf) {
+      if (element.checkVisibility() && address) addresses.push(URL.parse(address, page.baseURI)?.href ?? '');
+    } else if (element.contentDocument) {
+      addresses.push(...listEmbeddedPdfs(element.contentDocument));
+    }
+  }
+  return addresses;
+}
+
+/** Only the page that made a blob can reach it, and a download is the one way that its policy cannot forbid. */
+export function downloadFromPage(href: string, download: string): void {
+  Object.assign(document.createElement('a'), { href, download }).click();
+}
