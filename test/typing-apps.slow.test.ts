@@ -47,22 +47,33 @@ describe.skipIf(noChromium || skipWithoutApps('WordPress'))('acting in WordPress
   afterAll(() => site?.close());
 
   it.each([
-    ['Pointed', 'First *one*.\nSecond "two".', true],
-    ['Spaced', 'First *one*.\n\nSecond "two".', true],
-    ['Focused', 'First *one*.\n\nSecond "two".', false],
-  ])('makes two paragraphs in Gutenberg: %s', async (title, text, isPointed) => {
+    ['Pointed', 'First *one*.\nSecond "two".', 'its ref'],
+    ['Spaced', 'First *one*.\n\nSecond "two".', 'the empty block'],
+    ['Focused', 'First *one*.\n\nSecond "two".', 'the focus'],
+  ])('makes two paragraphs in Gutenberg: %s', async (title, text, where) => {
     await session.go(`${site.url}/wp-admin/post-new.php`);
     const editor = await session.seen({ type: 'wait', text: 'block', ms: SLOW_PAGE_MS });
     if (editor.text.includes('Welcome to the block editor')) await session.act({ type: 'press', keys: 'Escape' });
     await session.fill('Add title', title);
-    const page = await session.seen({ type: 'press', keys: 'Enter' });
-    const pointer = isPointed && { ref: elementIn(page, 'textbox', /block/i).ref };
-    if (pointer) await session.act({ type: 'type', ...pointer, text: 'Old text' });
+    let pointer = { target: { role: 'button', name: 'Add default block' } };
+    if (where !== 'the empty block') {
+      const page = await session.seen({ type: 'press', keys: 'Enter' });
+      pointer = where === 'its ref' && { ref: elementIn(page, 'textbox', /block/i).ref };
+      if (pointer) await session.act({ type: 'type', ...pointer, text: 'Old text' });
+    }
     await session.act({ type: 'type', ...pointer, text });
     await session.click('button', 'Save draft');
     const saved = async () =>
       (await site.query(`SELECT post_content FROM wp_posts WHERE post_type = 'post' AND post_title = '${title}'`))[0];
     await expect.poll(saved).toBeDefined();
     expect((await saved()).post_content.match(/<p.*<\/p>/g)).toEqual(['<p>First *one*.</p>', '<p>Second "two".</p>']);
+  });
+
+  it("hovers over a post's row to click its Quick Edit", async () => {
+    await session.go(`${site.url}/wp-admin/edit.php`);
+    const found = await session.driver.observe({ find: 'Ferry times for March' });
+    const { ref } = elementIn(found, 'button', /^Quick edit/i);
+    const { elements } = await session.seen({ type: 'click', ref });
+    expect(elements).toContainEqual(expect.objectContaining({ role: 'textbox', value: 'Ferry times for March' }));
   });
 });

@@ -75,11 +75,12 @@ describe.skipIf(noChromium || noLibraries)('typing into real editors and widgets
     ['CodeMirror 6', () => codeMirror6()],
   ])('leaves exactly the text in %s', async (_, page) => {
     await open(await page());
-    await type(YAML);
+    const { elements } = await session.seen({ type: 'type', target: { role: 'textbox', name: 'Code' }, text: YAML });
     expect(await held()).toBe(YAML);
+    expect(elements.filter(({ role }) => role === 'textbox')).toMatchObject([{ value: YAML }]);
     await session.act({ type: 'type', text: 'if (a):\n  b = "' });
     expect(await held()).toBe(`${YAML}if (a):\n  b = "`);
-    await type(LONG);
+    expect((await type(LONG)).observation.text).toContain('value="⟦more lines');
     expect(await held()).toBe('LONG');
     const { observation } = await type('key: {{TOKEN}}');
     expect([await held(), observation.text.includes('WWWW')]).toEqual(['key: WWWW-iiii-0042', false]);

@@ -162,7 +162,8 @@ const TABLE = [
     schema: action('select', { ...pointer, values: z.array(z.string().max(1000)).max(200) }).check(pointsOnce),
     tiers: ['browser', 'desktop'],
     tool: {
-      description: 'Choose from the options of a combobox or listbox, by their labels.',
+      description:
+        'Choose in any dropdown or list, also a custom or searchable one, without opening it first. A part of one label is enough.',
       fields: { offered: ['ref', 'values'], required: ['ref', 'values'] },
     },
     summarize: (select) => `Select "${clip(select.values.join('", "'), 80)}" in ${pointerInWords(select)}`,

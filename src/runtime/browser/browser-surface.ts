@@ -1,6 +1,7 @@
 import { AgentComputerError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { hasPointer } from '../../protocol/action.ts';
+import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
 import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
 import type { ActionContext, BrowserContext, BrowserHandlers, HandlerOptions } from './actions/act.ts';
 import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
@@ -15,6 +16,7 @@ import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
 import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
+import { PassingMessages } from './passing-messages.ts';
 import type { PersonsPasswords } from './persons-passwords.ts';
 import type { Screencast } from './screencast.ts';
 import type { Tab } from './tab.ts';
@@ -23,6 +25,7 @@ import { describeDownload } from './transfers.ts';
 const NAVIGATION_WAIT_MS = 10_000;
 const NEXT_FRAME_MS = 50;
 const REDRAW_ATTEMPTS = 8;
+const MESSAGES_SHARE = 0.3;
 
 const HANDLERS: BrowserHandlers = {
   ...NAVIGATION_HANDLERS,
@@ -37,18 +40,46 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   const direct = new DirectBrowser(browser, input, vault);
   /** How many downloads had begun when the last action was answered. */
   let downloadsNoted = 0;
+  const messages = new PassingMessages(context.scrub);
+  /** The action whose answer the next observation completes. */
+  let answering: ActionRun | undefined;
+
+  /** Which messages have gone is known only once the page is read, so it is here that an action's note gets them. */
+  async function observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
+    const run = answering;
+    answering = undefined;
+    const observation = await observer.observe(query, signal);
+    signal.throwIfAborted();
+    const missed = await messages.take(observer.latest?.view);
+    messages.listen();
+    if (!missed) return observation;
+    if (run && !run.signal.aborted) {
+      run.notes.push(missed);
+      return observation;
+    }
+    const budget = query.maxChars ?? OBSERVATION_CHARS;
+    const line = clip(missed, budget * MESSAGES_SHARE);
+    const maxChars = budget - line.length - 1;
+    const fitting =
+      observation.text.length > maxChars ? await observer.observe({ ...query, maxChars }, signal) : observation;
+    return { ...fitting, text: fitting.text.replace(/\n\n|$/, (end) => `\n${line}${end}`) };
+  }
 
   async function perform(action: SurfaceAction, run: ActionRun): Promise<void> {
     const unnoted = transfers.recent.filter(({ number }) => number > downloadsNoted);
+    answering = undefined;
     let releasePictures: (() => void) | undefined;
     const holdPictures = (): void => {
       releasePictures ??= screencast.hold();
+      // A page may echo a secret as it grows, and the scrubber would not know a part of it.
+      messages.pause();
     };
     try {
       await runHandler(action, run, holdPictures);
       if (run.actor.kind !== 'person') await saveEmbedded(context, run);
       run.notes.unshift(...unnoted.map(describeDownload));
       downloadsNoted = transfers.started;
+      answering = run;
     } catch (error) {
       if (action.type === 'type') withholdIfMeantAsPassword(context, action, run);
       if (!run.isDelivered) shortenRefused(context, run);
@@ -71,7 +102,13 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       return;
     }
     const earlier = captureState(act);
-    await runThroughRedraws(action, () => handler.run(act, action)).catch((error: unknown) => {
+    const running = runThroughRedraws(action, () => {
+      act.checks = [];
+      return handler.run(act, action);
+    });
+    // What a page says about half-typed text, or shows in a list that we open, is no news afterwards.
+    const isFilling = action.type === 'type' || action.type === 'select';
+    await (isFilling ? messages.ignoreDuring(running) : running).catch((error: unknown) => {
       throw error instanceof CdpError
         ? failure(`The page changed during the action (${error.message}) Observe again.`)
         : error;
@@ -88,13 +125,14 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   return {
     direct,
     perform,
-    observe: (query, signal) => observer.observe(query, signal),
+    observe,
     async screenshot(signal) {
       const tab = await browser.activeTab(signal);
       await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
       return screencast.screenshot(tab, signal);
     },
     async handOver(from) {
+      if (from.kind === 'person') messages.forget();
       await input.releaseAll();
       if (from.kind !== 'person') return;
       await direct.releaseAll();

@@ -17,6 +17,8 @@ import type { Tab } from '../tab.ts';
 import type { Transfers } from '../transfers.ts';
 
 const POLL_MS = 15;
+/** A frame that is out of sight draws nothing, however long it is waited for. */
+const FRAMES_MS = 500;
 
 export interface BrowserContext {
   browser: Browser;
@@ -83,6 +85,12 @@ export async function eventually(act: ActionContext, ms: number, isSo: () => Pro
     if (isLast) return false;
     await systemClock.sleep(POLL_MS, act.run.signal);
   }
+}
+
+export async function waitForFrames(act: ActionContext, document: PageDocument, frames: number): Promise<void> {
+  const count = (): Promise<number | undefined> => askIfThere(act, document.call('countFrames'));
+  const last = ((await count()) ?? 0) + frames;
+  await eventually(act, FRAMES_MS, async () => ((await count()) ?? last) >= last);
 }
 
 /** Call this before sending input to a document. Whatever the document does from then on counts as its reaction. */

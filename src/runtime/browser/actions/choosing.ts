@@ -2,30 +2,16 @@ import { clip } from '../../../base/text.ts';
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { ActionRun } from '../../gate/surface.ts';
 import { failure } from '../interruption.ts';
-import { elementsOf, type ViewElement } from '../observation/page-view.ts';
-import { comparable } from '../observation/wording.ts';
 import type { FileChooser } from '../tab.ts';
 import { type ActionContext, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
 import { aimAt, askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
+import { chooseInDrawnList } from './drawn-lists.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
+import { MAX_LISTED_OPTIONS, MAX_OPTION_CHARS, requireOption } from './option-matching.ts';
 import { locateAndRecord } from './pointing.ts';
-import { waitForReaction } from './settling.ts';
 
 const CHOOSER_WAIT_MS = 1500;
-const MAX_LISTED_OPTIONS = 20;
-const MAX_OPTION_CHARS = 60;
-const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem)$/;
 const COPY_OPERATION = 1;
-
-function quoted({ scrub }: ActionContext, option: string): string {
-  return `"${clip(scrub(option), MAX_OPTION_CHARS)}"`;
-}
-
-function describeOptions(act: ActionContext, options: string[]): string {
-  if (options.length === 0) return '';
-  const shown = options.slice(0, MAX_LISTED_OPTIONS).map((option) => quoted(act, option));
-  return ` Its options are ${shown.join(', ')}${options.length > shown.length ? ' and more' : ''}.`;
-}
 
 /** A `select` may carry 200 KB of values. A refused one is never replayed, so the log keeps only the start of them. */
 export function shortenRefused({ scrub }: BrowserContext, run: ActionRun): void {
@@ -38,42 +24,29 @@ async function select(act: ActionContext, action: ActionOf<'select'>): Promise<v
   const subject = await locateAndRecord(act, action);
   const field = await askAbout(act, subject, subject.document.call('fieldAt', subject.id));
   if (!field) throw obstacleError(act, subject, { obstacle: 'gone' });
-  if (field.kind === 'select') return choose(act, { ...subject, id: field.id }, action.values);
+  const isDrawnOver = field.isHidden && field.id !== subject.id;
+  if (field.kind === 'select' && !isDrawnOver) return choose(act, { ...subject, id: field.id }, action.values);
   if (!field.mayList || action.values.length === 0) throw failure(`${subject.label} is not a list to select from.`);
-  for (const value of action.values) await chooseInWidget(act, subject, value);
+  for (const value of action.values) await chooseInDrawnList(act, subject, value);
 }
 
 export async function choose(act: ActionContext, subject: Subject, values: string[]): Promise<void> {
+  const { document, id, label } = subject;
   await reachField(act, subject);
-  await askAbout(act, subject, watch(act, subject.document));
+  const [options] = await askAbout(act, subject, Promise.all([document.call('optionsOf', id), watch(act, document)]));
+  const picked = values.map((value) => requireOption(label, options, value, act.scrub));
   await act.run.mayInput();
-  const outcome = await askIfThere(act, subject.document.call('choose', subject.id, values));
+  const outcome = await askIfThere(act, document.call('choose', id, picked));
   if (outcome && 'obstacle' in outcome) throw obstacleError(act, subject, outcome);
-  if (outcome?.isReset) act.run.notes.push('The list went back to its prompt. Check that the page took the choice.');
-  if (!outcome?.problem) return;
-  const value = outcome.value === undefined ? '' : ` ${quoted(act, outcome.value)}`;
-  throw failure(`${subject.label} ${outcome.problem}${value}.${describeOptions(act, outcome.options ?? [])}`);
-}
-
-/** Uses a list that the page draws itself as a person would: it opens the list, and clicks the option. */
-async function chooseInWidget(act: ActionContext, subject: Subject, value: string): Promise<void> {
-  const read = async (): Promise<ViewElement[]> => elementsOf((await act.observer.read(act.tab, act.run.signal)).lines);
-  const isWanted = ({ name }: ViewElement): boolean => comparable(act.scrub(name)) === comparable(value);
-  const closed = await read();
-  const own = closed.findIndex(({ id, document }) => id === subject.id && document === subject.document);
-  const isOpen = closed[own]?.role === 'listbox' || closed[own]?.states?.includes('expanded');
-  let options = isOpen ? closed.slice(own).filter(({ role }) => OPTION_ROLES.test(role)) : [];
-  if (options.length === 0) {
-    const since = performance.now();
-    await clickOn(act, subject);
-    await waitForReaction(act, since);
-    const known = new Set(closed.filter(({ document }) => document === subject.document).map(({ id }) => id));
-    options = (await read()).filter(({ id, document }) => document === subject.document && !known.has(id));
+  if (outcome?.problem) throw failure(`${label} ${outcome.problem}.`);
+  if (outcome?.isReset) {
+    act.run.notes.push('The list went back to its prompt. Check that the page took the choice.');
+    return;
   }
-  const option = options.find(isWanted);
-  const names = options.map(({ name }) => name);
-  if (!option) throw failure(`${subject.label} has no option ${quoted(act, value)}.${describeOptions(act, names)}`);
-  await clickOn(act, { document: option.document, id: option.id, label: `option ${quoted(act, value)}`, pointer: {} });
+  act.checks.push(async () => {
+    if (await askIfThere(act, document.call('hasOtherChoice', id, picked)))
+      throw failure(`${label} did not keep that choice: the page changed it.`);
+  });
 }
 
 async function upload(act: ActionContext, action: ActionOf<'upload'>): Promise<void> {

@@ -40,10 +40,19 @@ export async function replaceInEditor(act: ActionContext, subject: Subject, star
       ? await readCodeBack(act, focus, value, subject.label)
       : await awaitTaken(act, () => document.call('checkProse', field.id, value, true));
     const blocks = await markBlocks(act, focus, text, value, acceptance === 'taken');
+    if (acceptance === 'taken' && !field.isCodeEditor) checkLater(act, focus, value, subject.label);
     // Once the text has spread over new blocks, another try would leave it there twice.
     if (acceptance === 'taken' || String(blocks) !== String(start.field.id)) break;
   }
   reportAcceptance(act, subject.label, acceptance);
+}
+
+/** A page may put the old text back a moment later. One that has opened another editor meanwhile is not judged. */
+function checkLater(act: ActionContext, { document, field }: Focus, value: string, label: string): void {
+  act.checks.push(async () => {
+    const acceptance = await askIfThere(act, document.call('checkProse', field.id, value, true));
+    if (acceptance === 'refused' || acceptance === 'part') reportAcceptance(act, label, acceptance);
+  });
 }
 
 /** Adds text at the caret. It is given only once, because what went wrong cannot be told from what was there. */

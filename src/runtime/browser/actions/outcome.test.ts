@@ -132,9 +132,8 @@ describe.skipIf(noChromium)('what a click led to', () => {
       await open(
         `<style>.actions { ${hidden} } tr:hover .actions { ${shown} }</style><h1>Posts</h1><table>${row('One')}${row('Two')}</table>`,
       );
-      const hovered = await session.seen({ type: 'hover', target: { role: 'text', name: 'Two' } });
-      await session.act({ type: 'hover', target: { role: 'heading', name: 'Posts' } });
-      expect((await session.seen({ type: 'click', ref: refOf(hovered, 'Trash Two') })).title).toBe('Two');
+      expect((await click('button', 'Trash Two')).observation.title).toBe('Two');
+      expect((await click('button', 'Trash One')).observation.title).toBe('One');
     });
 
     it.each(['hidden', 'clip'])('refuses a suggestion beyond a box with overflow: %s', async (overflow) => {

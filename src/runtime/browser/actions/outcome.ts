@@ -3,7 +3,7 @@ import { within } from '../../../base/waiting.ts';
 import type { SurfaceAction } from '../../gate/surface.ts';
 import type { PageView } from '../observation/page-view.ts';
 import type { Outcome, Point } from '../page/reading.ts';
-import { type ActionContext, askIfThere, type Baseline, eventually } from './act.ts';
+import { type ActionContext, askIfThere, type Baseline, eventually, waitForFrames } from './act.ts';
 import type { StateBefore } from './effects.ts';
 
 /** Scrolling, drawing and requests are announced a few frames after the input. Only a click that looks dead waits. */
@@ -16,9 +16,17 @@ const PASSING_STATES = /^(focused|covered|on hover|scrolled=.*)$/;
 /** Adds a note if the action moved the whole app, or if it did nothing at all. */
 export async function noteOutcome(act: ActionContext, action: SurfaceAction, earlier: StateBefore): Promise<void> {
   const { baseline, run, tab } = act;
-  if (!baseline || tab.blockedBy() || tab.loading.commits !== earlier.commits || act.browser.current() !== tab) return;
+  const [document] = act.watched;
+  if (
+    !baseline ||
+    !document ||
+    tab.blockedBy() ||
+    tab.loading.commits !== earlier.commits ||
+    act.browser.current() !== tab
+  )
+    return;
   const read = async (): Promise<(Outcome | undefined)[]> =>
-    Promise.all([...act.watched].map((document) => askIfThere(act, document.call('outcome'))));
+    Promise.all([...act.watched].map((each) => askIfThere(act, each.call('outcome'))));
   const isLive = (outcomes: (Outcome | undefined)[]): boolean =>
     outcomes.some((each) => each?.hasChanged !== false) ||
     run.notes.length > 0 ||
@@ -27,7 +35,7 @@ export async function noteOutcome(act: ActionContext, action: SurfaceAction, ear
     tab.popups !== earlier.popups;
   let outcomes = await read();
   if (!isLive(outcomes)) {
-    await waitForFrames(act);
+    await waitForFrames(act, document, LATE_FRAMES);
     outcomes = await read();
     if (!isLive(outcomes) && (await isRestUnchanged(act, baseline)) && !isLive(await read()))
       run.notes.push('Nothing changed on the page, and no request was sent.');
@@ -39,20 +47,12 @@ export async function noteOutcome(act: ActionContext, action: SurfaceAction, ear
   if (action.type !== 'click' || !outcomes.some((each) => each?.scrolled)) return;
   await eventually(act, SMOOTH_SCROLL_MS, async () => {
     const before = JSON.stringify(outcomes);
-    await waitForFrames(act);
+    await waitForFrames(act, document, LATE_FRAMES);
     outcomes = await read();
     return JSON.stringify(outcomes) === before;
   });
   const scrolled = outcomes.find((each) => each?.scrolled)?.scrolled;
   if (scrolled) run.notes.push(`The click scrolled the page ${inWords(scrolled)}.`);
-}
-
-async function waitForFrames(act: ActionContext): Promise<void> {
-  const [document] = act.watched;
-  const count = async (): Promise<number> =>
-    (document && (await askIfThere(act, document.call('countFrames')))) ?? Number.NaN;
-  const first = await count();
-  await eventually(act, ANSWER_MS, async () => !((await count()) < first + LATE_FRAMES));
 }
 
 function inWords({ x, y }: Point): string {
@@ -76,11 +76,11 @@ async function isRestUnchanged(act: ActionContext, { documents, view }: Baseline
 }
 
 function contentOf({ lines }: PageView): string {
-  const parts = lines.flatMap((line) => line.parts);
+  const parts = lines.flatMap((line) => line.parts).filter((part) => typeof part !== 'string' || part.trim() !== '');
   return JSON.stringify(
     parts.map((part) =>
       typeof part === 'string'
-        ? part
+        ? part.trim()
         : [part.role, part.name, part.value, (part.states ?? []).filter((state) => !PASSING_STATES.test(state))],
     ),
   );

@@ -59,6 +59,7 @@ describe.skipIf(noChromium)('typing into fields that act by themselves', () => {
     await open(`<div contenteditable aria-label="F">old</div>
       <div contenteditable aria-label="G" oninput="querySelector('br')?.remove(); normalize()"></div>`);
     expect(valueIn(await session.fill('F', 'a  b\n  c'), 'F')).toBe('a  b\n  c');
+    expect(valueIn(await session.fill('F', ' d  e'), 'F')).toBe(' d  e');
     await fails(session.fill('G', 'a\nb'), /only part|something other/);
   });
 

@@ -2,7 +2,7 @@ import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { Focus } from '../focus.ts';
 import { failure } from '../interruption.ts';
 import { type Key, parseChord } from '../keys.ts';
-import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
+import { type ActionContext, ask, askIfThere, type BrowserHandlers, eventually, watch } from './act.ts';
 import { askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
 import { choose } from './choosing.ts';
 import { addToEditor, replaceInEditor } from './editor-typing.ts';
@@ -12,6 +12,9 @@ import { locateAndRecord } from './pointing.ts';
 import { slideTo } from './sliding.ts';
 import { expectTick } from './ticking.ts';
 import { guardTyping, needsPerson, PASSWORD_PLACEHOLDER, revealText } from './typing-guards.ts';
+
+/** A field that a click reveals may get the focus only after a redraw. */
+const OPEN_MS = 250;
 
 async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void> {
   if (!hasPointer(action)) return typeAtFocus(act, action.text);
@@ -32,9 +35,12 @@ async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void>
   if (!field.mayOpen) throw failure(`${subject.label} does not take text. Point at a text field.`);
   const earlier = await readFocus(act);
   await clickOn(act, subject);
-  const focus = await readFocus(act);
-  const hasMoved = focus.field.id !== earlier.field.id || focus.document !== earlier.document;
-  if (takesText(focus.field) && hasMoved) return replace(act, subject, focus, action.text);
+  let focus = earlier;
+  const hasOpened = await eventually(act, OPEN_MS, async () => {
+    focus = await readFocus(act);
+    return takesText(focus.field) && (focus.field.id !== earlier.field.id || focus.document !== earlier.document);
+  });
+  if (hasOpened) return replace(act, subject, focus, action.text);
   if (!subject.point && !focus.field.takesKeys) throw failure(`${subject.label} was clicked, but does not take text.`);
   await typeAtFocus(act, action.text);
 }

@@ -75,7 +75,9 @@ export function createChanges(tree: Tree, clipping: Clipping) {
 
   /** Returns a function that tells whether the DOM differs. An attribute that was set and set back does not count. */
   function watchDom(roots: Node[], signal: AbortSignal): () => boolean {
-    let hasChanged = false;
+    let [hasChanged, hasRippled, hasNewStyles] = [false, false, false];
+    const isStyle = (node: Node): boolean =>
+      node instanceof HTMLStyleElement || node.parentNode instanceof HTMLStyleElement;
     const attributes: MutationRecord[] = [];
     const note = (records: MutationRecord[]): void => {
       for (const record of records) {
@@ -83,7 +85,11 @@ export function createChanges(tree: Tree, clipping: Clipping) {
         const nodes = attributeName ? [target] : [...record.addedNodes, ...record.removedNodes];
         // A button may draw a ripple for every press, whatever comes of it.
         const isRipple = (node: Node): boolean => node instanceof Element && node.matches(RIPPLE) && !node.textContent;
-        if (nodes.length > 0 && nodes.every(isRipple)) continue;
+        const isOnly = (isSo: (node: Node) => boolean): boolean => nodes.length > 0 && nodes.every(isSo);
+        hasRippled ||= isOnly(isRipple);
+        // The first ripple may bring its style sheet with it.
+        hasNewStyles ||= isOnly(isStyle);
+        if (isOnly(isRipple) || isOnly(isStyle)) continue;
         hasChanged ||= !attributeName || attributes.length === MAX_ATTRIBUTES;
         if (hasChanged) break;
         if (!attributes.some((each) => each.target === target && each.attributeName === attributeName))
@@ -98,7 +104,7 @@ export function createChanges(tree: Tree, clipping: Clipping) {
       ((target as Element).getAttributeNS(attributeNamespace, attributeName ?? '') ?? null) !== oldValue;
     return () => {
       note(observer.takeRecords());
-      return hasChanged || attributes.some(differs);
+      return hasChanged || (hasNewStyles && !hasRippled) || attributes.some(differs);
     };
   }
 
@@ -115,7 +121,7 @@ export function createChanges(tree: Tree, clipping: Clipping) {
       ]);
     const state = stateNow();
     const animations = new Set(document.getAnimations());
-    const isScripted = (each: Animation): boolean => !animations.has(each) && !(each instanceof CSSTransition);
+    const isScripted = (each: Animation): boolean => !animations.has(each) && each.constructor === Animation;
     const focusedBefore = tree.focused();
     let pressed: Element | null = null;
     const notePress = ({ clientX, clientY }: PointerEvent): void => {

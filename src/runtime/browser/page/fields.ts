@@ -1,6 +1,6 @@
 import type { Editors } from './editors.ts';
 import type { Names } from './names.ts';
-import type { Field, Obstacle } from './reading.ts';
+import type { Field, ListOption, Obstacle } from './reading.ts';
 import type { Tree } from './tree.ts';
 
 export type Fields = ReturnType<typeof createFields>;
@@ -71,6 +71,17 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     return element && (editors.codeEditorAround(element) ?? element);
   }
 
+  function mayOpen(element: Element, role: string): boolean {
+    if (/checkbox|radio|switch/.test(role)) return false;
+    // A block editor's empty paragraph is a button until it is clicked.
+    return element.matches('p[role=button]') || !element.closest('a[href], button, input, [role=button], [role=link]');
+  }
+
+  function isSubmit(element: Element): boolean {
+    const { form, type } = element as HTMLButtonElement;
+    return Boolean(form) && /submit|reset|image/.test(type);
+  }
+
   function hasCanvas(): boolean {
     return document.querySelector('canvas') !== null;
   }
@@ -85,11 +96,14 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
       isEditor: (element as HTMLElement).isContentEditable === true,
       isCodeEditor: editors.isCodeEditor(element),
       isSlider: isSlider(element),
+      isHidden: element.localName === 'select' && element.clientHeight < 2,
       isPassword: isPassword(element),
       holdsSecret,
-      mayOpen:
-        !element.closest('a[href], button, input, [role=button], [role=link]') && !/checkbox|radio|switch/.test(role),
-      mayList: /^(combobox|listbox|textbox|)$/.test(role) || element.matches('[aria-haspopup], [aria-expanded]'),
+      mayOpen: mayOpen(element, role),
+      mayList:
+        /^(combobox|listbox|textbox|searchbox|)$/.test(role) ||
+        (role === 'button' && !isSubmit(element)) ||
+        element.matches('[aria-haspopup], [aria-expanded]'),
       takesKeys:
         element.matches('canvas, [tabindex]:not(a, button, input)') || (element === document.body && hasCanvas()),
       host,
@@ -162,26 +176,24 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     return formats[input.type] ?? '';
   }
 
-  function choose(
-    id: number,
-    values: string[],
-  ): Obstacle | { problem?: string; value?: string; options?: string[]; isReset?: boolean } {
+  function optionsOf(id: number): ListOption[] {
+    return [...((tree.byId(id) as HTMLSelectElement | undefined)?.options ?? [])].map((option) => ({
+      id: option.index,
+      label: names.tidy(option.label),
+      value: option.value,
+      isDisabled: option.matches(':disabled'),
+    }));
+  }
+
+  function choose(id: number, picked: ListOption[]): Obstacle | { problem?: string; isReset?: boolean } {
     const select = tree.byId(id) as HTMLSelectElement;
     const obstacle = obstacleTo(select);
     if (obstacle) return obstacle;
-    if (!select.multiple && values.length !== 1) return { problem: 'takes exactly one value' };
+    if (!select.multiple && picked.length !== 1) return { problem: 'takes exactly one value' };
     const options = [...select.options];
-    const chosen = new Set<HTMLOptionElement>();
-    for (const value of values) {
-      const label = names.tidy(value);
-      const option =
-        options.find((each) => names.tidy(each.label) === label) ??
-        options.find((each) => each.value === value) ??
-        options.find((each) => names.tidy(each.label).toLowerCase() === label.toLowerCase());
-      if (!option) return { problem: 'has no option', value, options: options.map((each) => each.label) };
-      if (option.matches(':disabled')) return { problem: 'has disabled the option', value };
-      chosen.add(option);
-    }
+    if (picked.some(({ id: index, value }) => options[index]?.value !== value))
+      return { problem: 'changed its options just now. Try again' };
+    const chosen = new Set(picked.map(({ id: index }) => options[index]));
     select.focus({ preventScroll: true });
     for (const option of options) option.selected = chosen.has(option);
     const labels = (list: Iterable<HTMLOptionElement>): string => JSON.stringify([...list].map(({ label }) => label));
@@ -192,6 +204,12 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     // A list of commands, such as "Move to…", does its work and goes back to its prompt.
     if (!select.multiple && select.value === '') return { isReset: true };
     return { problem: 'did not keep that choice: the page changed it at once' };
+  }
+
+  function hasOtherChoice(id: number, picked: ListOption[]): boolean {
+    const select = tree.byId(id) as HTMLSelectElement | undefined;
+    const values = [...(select?.selectedOptions ?? [])].map(({ value }) => value);
+    return Boolean(select?.value) && picked.some(({ value = '' }) => !values.includes(value));
   }
 
   /** This changes nothing that the page can see, or it could fill a field with guesses and learn which is right. */
@@ -238,7 +256,9 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     api: {
       fieldAt,
       setPicker,
+      optionsOf,
       choose,
+      hasOtherChoice,
       markSecret,
       showDots,
       unmarkIfEmpty,

@@ -4,11 +4,13 @@ import { createChanges } from './changes.ts';
 import { createClipboard } from './clipboard.ts';
 import { createClipping } from './clipping.ts';
 import { queueDownloads } from './download-queue.ts';
+import { createDrawnLists } from './drawn-lists.ts';
 import { createEditorInput } from './editor-input.ts';
 import { createEditors } from './editors.ts';
 import { createFields } from './fields.ts';
 import { createInputAcceptance } from './input-acceptance.ts';
 import { createLooks } from './looks.ts';
+import { createMessages } from './messages.ts';
 import { createNames } from './names.ts';
 import { READING_PARTS } from './reading-kit.ts';
 import { compareValues } from './same-value.ts';
@@ -39,6 +41,8 @@ const parts = {
   createAim,
   createTicks,
   createChanges,
+  createDrawnLists,
+  createMessages,
   createActivity,
   createClipboard,
 };
@@ -60,6 +64,8 @@ function assemble(create: typeof parts) {
     ...create.createAim(tree, names, fields, clipping),
     ...create.createTicks(tree, successors),
     ...create.createChanges(tree, clipping),
+    ...create.createDrawnLists(tree, names, fields, successors),
+    ...create.createMessages(tree, names),
     ...create.createActivity(),
     ...create.createClipboard(tree),
     ...fields.api,

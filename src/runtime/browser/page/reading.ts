@@ -79,6 +79,8 @@ export interface Field {
   isCodeEditor: boolean;
   /** Whether the element is a slider or a stepper that the page draws itself. */
   isSlider: boolean;
+  /** Whether the element is a `<select>` that is hidden behind a list which the page draws for it. */
+  isHidden: boolean;
   isPassword: boolean;
   holdsSecret: boolean;
   /** Whether a click on the element may reveal a field, though it is not one itself. */
@@ -128,6 +130,35 @@ export interface Outcome {
 export interface TickState {
   state: 'checked' | 'unchecked' | 'mixed';
   isRadio: boolean;
+}
+
+export interface ListOption {
+  id: number;
+  label: string;
+  value?: string | undefined;
+  isDisabled: boolean;
+  /** Whether the option is chosen in a list that takes several, where another click would take it back. */
+  isTicked?: boolean;
+}
+
+export interface DrawnList {
+  options: ListOption[];
+  search?: Field | undefined;
+  /** What the search box holds. */
+  searched?: string | undefined;
+}
+
+/** After a click on an option, a list shows it or an `other`. If it shows neither, the page changed or `ignored` it. */
+export type Choice = 'shown' | 'other' | 'unclear' | 'ignored';
+
+/** A short text that has appeared on a page. */
+export interface PageMessage {
+  id: number;
+  text: string;
+  /** Whether its role or its class says that it is a message. */
+  isMarked: boolean;
+  /** Whether the text was put there, and not only restyled. */
+  isNew: boolean;
 }
 
 /** What a page has done since it was last asked. */

@@ -15,10 +15,10 @@ export function createSuccessors(tree: Tree, names: Names) {
   }
 
   /** Returns the words of the control's row or card. Digits are left out, because totals change with the input. */
-  function recordOf(element: Element): string {
+  function recordOf(element: Element, maxChars = MAX_RECORD_CHARS): string {
     let around = tree.parentOf(element);
     for (let depth = 0; around && depth < MAX_RECORD_DEPTH; depth++, around = tree.parentOf(around)) {
-      const words = around.textContent.replace(element.textContent, '').trim().slice(0, MAX_RECORD_CHARS);
+      const words = around.textContent.replace(element.textContent, '').trim().slice(0, maxChars);
       const letters = words.replace(/\P{L}/gu, '');
       if (letters.length > 1) return letters;
     }
@@ -45,7 +45,7 @@ export function createSuccessors(tree: Tree, names: Names) {
 
   /** Whether the control is still in its record. A message may have been added to that. */
   function isInSameRecord(id: number, element: Element): boolean {
-    const [before, now] = [remembered.get(id)?.record ?? '', recordOf(element)];
+    const [before, now] = [remembered.get(id)?.record ?? '', recordOf(element, MAX_RECORD_CHARS * 10)];
     return now.includes(before);
   }
 

@@ -1,0 +1,245 @@
+import type { Fields } from './fields.ts';
+import type { Names } from './names.ts';
+import type { Choice, DrawnList, ListOption } from './reading.ts';
+import type { Successors } from './successors.ts';
+import type { Tree } from './tree.ts';
+
+/** Finds the options of a list that a page draws itself, with or without ARIA, and tells whether one was chosen. */
+export function createDrawnLists(tree: Tree, names: Names, fields: Fields, successors: Successors) {
+  const OPTIONS = '[role=option], [role^=menuitem], [role=treeitem]';
+  const ROWS = 'li, a, button, label, [data-value]';
+  const CHOSEN = /(^|[\s_-])(selected|checked|chosen)(\s|$)/i;
+  const MAX_OPTIONS = 5000;
+  const MAX_WIDGET_DEPTH = 4;
+  /** What was on the page before the list was opened. */
+  let closed = { shown: new WeakSet<Element>(), texts: new Set<string>(), count: 0, widget: '', page: '' };
+  let open = { options: [] as Element[], labels: [] as string[], page: '' };
+
+  function isShown(element: Element): boolean {
+    if (!element.checkVisibility({ visibilityProperty: true })) return false;
+    const isFolded = (each: Element): boolean =>
+      each.clientHeight === 0 && !each.matches('html, body') && getComputedStyle(each).overflowY !== 'visible';
+    const isGhost =
+      !element.checkVisibility({ opacityProperty: true }) && getComputedStyle(element).pointerEvents === 'none';
+    // Text for screen readers, such as the count of results, lies in a box of one pixel.
+    return element.getBoundingClientRect().height > 1 && !isGhost && !tree.closest(element, isFolded);
+  }
+
+  function ownTextOf(element: Element): string {
+    return names.tidy([...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join(''));
+  }
+
+  function isCandidate(element: Element): boolean {
+    return element.matches(`${OPTIONS}, input`) || (!names.isUnread(element) && ownTextOf(element) !== '');
+  }
+
+  /** Returns what a page that has not changed would show again. */
+  function pageState(): string {
+    const values = [...document.querySelectorAll<HTMLInputElement>('input, select')].map((each) => [
+      each.value,
+      each.checked,
+    ]);
+    // biome-ignore lint/performance/useDomNodeTextContent: a list that is hidden again must not count
+    return JSON.stringify([location.href, document.title, document.body?.innerText, values]);
+  }
+
+  /** Returns the control with what is drawn around it, such as chips, as far as no other field is included. */
+  function widgetOf(control: Element): Element {
+    let widget = control;
+    for (let depth = 0; depth < MAX_WIDGET_DEPTH; depth++) {
+      const outer = tree.parentOf(widget);
+      if (!outer || outer === document.body) break;
+      const others = [...outer.querySelectorAll('input, select, [role=combobox]')].filter(
+        (each) => !widget.contains(each),
+      );
+      const isTall = outer.getBoundingClientRect().height > control.getBoundingClientRect().height * 2 + 60;
+      if (isTall || others.some((each) => each.checkVisibility({ opacityProperty: true }) && isShown(each))) break;
+      widget = outer;
+    }
+    return widget;
+  }
+
+  /** Returns the texts that the control shows, apart from its options. */
+  function textsOf(control: Element): string[] {
+    const widget = widgetOf(control);
+    const parts = [
+      widget,
+      ...tree.everyElement(widget),
+      ...tree.everyElement(tree.shadowOf(widget) ?? new DocumentFragment()),
+    ];
+    const options = new Set(open.options);
+    const outside = parts.filter(
+      (each) => !tree.closest(each, (around) => options.has(around) || around.matches(OPTIONS)),
+    );
+    const texts = outside
+      .filter(isShown)
+      .map((each) => (each instanceof HTMLInputElement ? each.value : ownTextOf(each)));
+    return texts.filter(Boolean);
+  }
+
+  function noteList(id: number): void {
+    const control = successors.current(id);
+    const shown = [...tree.everyElement()].filter((each) => isCandidate(each) && isShown(each));
+    open = { options: [], labels: [], page: '' };
+    if (control) successors.remember(control);
+    const widget = control ? textsOf(control).join('\n') : '';
+    closed = {
+      shown: new WeakSet(shown),
+      texts: new Set(shown.map(placedTextOf)),
+      count: shown.length,
+      widget,
+      page: pageState(),
+    };
+  }
+
+  /** A page may draw everything anew when it opens a list, and what is still in its place is no option. */
+  function placedTextOf(element: Element): string {
+    const { x, y } = element.getBoundingClientRect();
+    return `${Math.round(x + scrollX)} ${Math.round(y + scrollY)} ${ownTextOf(element)}`;
+  }
+
+  function isFresh(element: Element): boolean {
+    return (
+      !closed.shown.has(element) && isCandidate(element) && isShown(element) && !closed.texts.has(placedTextOf(element))
+    );
+  }
+
+  function declaredOptionsOf(control: Element): Element[] {
+    const root = control.getRootNode() as Document | ShadowRoot;
+    const owners = [control, ...control.querySelectorAll('[aria-controls], [aria-owns]')];
+    const ids = owners.flatMap((each) =>
+      `${each.getAttribute('aria-controls')} ${each.getAttribute('aria-owns')}`.split(/\s+/),
+    );
+    const boxes = [control, ...ids.flatMap((each) => root.getElementById(each) ?? [])];
+    const own = boxes.flatMap((box) => [...box.querySelectorAll(OPTIONS)]).filter(isShown);
+    if (own.length > 0 || control.getAttribute('aria-expanded') !== 'true') return own;
+    // An open control that does not name its list has the first one after it.
+    const isAfter = (each: Element): boolean =>
+      Boolean(control.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING);
+    const list = [...root.querySelectorAll('[role=listbox], [role=menu]')].find(
+      (each) => isAfter(each) && isShown(each),
+    );
+    return [...(list?.querySelectorAll(OPTIONS) ?? [])].filter(isShown);
+  }
+
+  /** Returns the rows of a plain list that is pointed at itself, where a click to open it would choose one. */
+  function ownRowsOf(control: Element): Element[] {
+    if (control.matches('button, [aria-expanded], [aria-haspopup]')) return [];
+    const isRow = (each: Element, first: Element): boolean =>
+      each.localName === first.localName && each.classList[0] === first.classList[0];
+    for (const box of [control, ...tree.everyElement(control)]) {
+      const rows = [...box.children].filter((each) => names.tidy(each.textContent) !== '' && isShown(each));
+      const [first, second] = rows;
+      if (!first || !second || !rows.every((each) => isRow(each, first))) continue;
+      if (second.getBoundingClientRect().top >= first.getBoundingClientRect().bottom - 1) return rows;
+    }
+    return [];
+  }
+
+  function rowOf(text: Element): Element {
+    const isNew = (each: Element): boolean => ![...each.querySelectorAll('*')].some((inner) => closed.shown.has(inner));
+    const row = text.closest(ROWS);
+    if (row && isNew(row)) return row;
+    const block = tree.closest(text, (each) => !getComputedStyle(each).display.startsWith('inline')) ?? text;
+    const isOneRow = isNew(block) && (ownTextOf(block) !== '' || block.childElementCount === 1);
+    return isOneRow ? block : text;
+  }
+
+  function isMarked(option: Element): boolean {
+    const isSaid = option.matches('[aria-selected=true], [aria-checked=true], :has(:checked)');
+    return isSaid || CHOSEN.test(option.getAttribute('class') ?? '');
+  }
+
+  function describe(option: Element): ListOption {
+    const isDisabled = fields.isDisabled(option) || /(^|[\s_-])disabled(\s|$)/.test(option.getAttribute('class') ?? '');
+    const takesMany = option.matches('[aria-multiselectable=true] *, [role=menuitemcheckbox], :has([type=checkbox])');
+    return {
+      id: tree.idOf(option),
+      label: names.ariaNameOf(option) || names.textOf(option),
+      value: option.getAttribute('data-value') ?? undefined,
+      isDisabled,
+      isTicked: takesMany && isMarked(option),
+    };
+  }
+
+  /** Returns the options that are shown now, and the box in which the list can be searched. */
+  function readList(id: number): DrawnList {
+    const control = successors.current(id);
+    const fresh = [...tree.everyElement()].filter(isFresh);
+    const texts = fresh.filter(
+      (each) => !each.matches('input') && !each.closest('[aria-live], [role=status], [role=alert]'),
+    );
+    const finders = [
+      () => (control ? declaredOptionsOf(control) : []),
+      () => fresh.filter((each) => each.matches(OPTIONS)),
+      () => texts.map(rowOf),
+      () => (control ? ownRowsOf(control) : []),
+    ];
+    const found = finders.reduce((earlier: Element[], find) => (earlier.length > 0 ? earlier : find()), []);
+    open.options = [...new Set(found)].slice(0, MAX_OPTIONS);
+    const options = open.options.map(describe);
+    open.labels = [...new Set([...open.labels, ...options.map(({ label }) => label)])];
+    const own = control ? [control, ...control.querySelectorAll('input')].filter(isShown) : [];
+    const isSearchBox = (each: Element): boolean =>
+      fields.kindOf(each) === 'line' && !fields.obstacleTo(each) && !fields.isPassword(each);
+    const search = [...fresh, ...own].find(isSearchBox);
+    return { options, search: search && fields.describe(search), searched: search && fields.contentOf(search) };
+  }
+
+  /** Moves a long list on by one boxful, or back to its start. Some lists draw only the rows that are in sight. */
+  function scrollList(to: 'start' | 'next'): boolean {
+    const scrolls = (each: Element): boolean =>
+      each.scrollHeight > each.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(each).overflowY);
+    const [first, last] = [open.options[0], open.options.at(-1)];
+    const box = tree.closest(first ?? null, scrolls);
+    if (!box || !first || !last || box === document.documentElement) return false;
+    const drawnPx = last.getBoundingClientRect().bottom - first.getBoundingClientRect().top;
+    const holdsOnlyList = ![...box.querySelectorAll('*')].some(
+      (each) => closed.shown.has(each) && !open.options.some((option) => option.contains(each)),
+    );
+    if (!holdsOnlyList || drawnPx > box.scrollHeight - box.clientHeight / 2) return false;
+    const before = box.scrollTop;
+    box.scrollTo({ top: to === 'start' ? 0 : before + box.clientHeight, behavior: 'instant' });
+    return box.scrollTop !== before;
+  }
+
+  function noteChoice(): void {
+    open.page = pageState();
+  }
+
+  function isListInTheWay(id: number): boolean {
+    const control = successors.current(id);
+    if (control?.getAttribute('aria-expanded') !== 'true' || !open.options.some(isShown)) return false;
+    const corner = tree.elementAt(innerWidth - 20, innerHeight - 20);
+    const backdrop = tree.closest(corner, (each) => getComputedStyle(each).position === 'fixed');
+    return backdrop !== undefined && !tree.contains(tree.parentOf(backdrop) ?? backdrop, control);
+  }
+
+  /** `searched` is what we typed into the control, which proves nothing while the list is still open. */
+  function checkChoice(id: number, { id: optionId, label }: ListOption, searched: string | null): Choice {
+    const [control, option] = [successors.current(id), tree.byId(optionId)];
+    if (!control || (option && isMarked(option)) || option?.matches('[role=menuitem], a[href]')) return 'shown';
+    const isStillOpen = option !== undefined && isShown(option);
+    const texts = textsOf(control).filter((text) => !(isStillOpen && text === searched));
+    const labels = open.labels.toSorted((one, other) => other.length - one.length);
+    // The longest label that fits is the one that is shown: "Guinea-Bissau" is not "Guinea".
+    const shown = [...texts, texts.join(' ')].map((text) => labels.find((each) => each !== '' && text.includes(each)));
+    if (shown.includes(label)) return 'shown';
+    const hasWidgetChanged = texts.join('\n') !== closed.widget;
+    const fresh = texts.filter((text) => !closed.widget.split('\n').includes(text));
+    if (fresh.some((text) => text !== searched && text.length > 1 && label.includes(text))) return 'shown';
+    if (shown.some(Boolean)) return 'other';
+    return hasWidgetChanged || ![closed.page, open.page].includes(pageState()) ? 'unclear' : 'ignored';
+  }
+
+  return {
+    noteList,
+    readList,
+    scrollList,
+    noteChoice,
+    checkChoice,
+    isListInTheWay,
+    hasListClosed: (): boolean =>
+      [...tree.everyElement()].filter((each) => isCandidate(each) && isShown(each)).length < closed.count,
+  };
+}
