@@ -25,6 +25,18 @@ describe.skipIf(skipWithoutDesktop())('what a desktop keeps, and what it gives a
   const eventsOf = async (id) => (await server.api.get(`/api/sessions/${id}/events`)).body.events;
   const problemsOf = async (id) => (await eventsOf(id)).filter(({ kind }) => kind === 'error');
 
+  test("the hire's files, and one that is put in later, are in the home folder", async () => {
+    const session = await sdkOf(server).startSession({ ...DESKTOP, files: [{ name: 'in/a.txt', text: 'early-' }] });
+    await session.writeFile('b.txt', 'late');
+    const { observation } = await session.doAll([
+      { type: 'launch', app: 'terminal' },
+      { type: 'type', text: 'cat in/a.txt b.txt\n' },
+      { type: 'wait', text: 'early-late', ms: 60_000 },
+    ]);
+    expect(observation.text).toContain('early-late');
+    await session.stop();
+  });
+
   test("a room's next desktop has the whole tree, and a person's names stay private in both", async () => {
     const room = await sdkOf(server).createRoom(DESKTOP);
     await room.writeFile('given/deep/a.txt', 'given');
