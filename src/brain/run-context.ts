@@ -16,6 +16,9 @@ const REFUSALS: ErrorCode[] = [
   'conflict',
 ];
 
+/** A model pays for each character, so it is shown pages in this mode. */
+export const PAGE_MODE = 'brief';
+
 /** How a job ended. The brain adds the counts and files. */
 export type Verdict = Pick<Result, 'status' | 'summary' | 'output'>;
 
@@ -69,9 +72,9 @@ export function isRefusal(error: unknown): error is AgentComputerError {
 }
 
 /** Returns the page, or why it cannot be read. A crashed tab is no reason to stop, since the model can reload it. */
-export async function readPage(run: RunContext): Promise<Observation | string> {
+export async function readPage(run: RunContext, mode?: ObservationQuery['mode']): Promise<Observation | string> {
   try {
-    return await run.observe();
+    return await run.observe({ mode });
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return `The page cannot be read: ${error.message}`;

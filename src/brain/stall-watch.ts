@@ -25,6 +25,8 @@ export interface StepRecord {
 /** Detects a model that makes no progress, so that the hirer does not pay for it to go on. */
 export class StallWatch {
   #recent: { exact: string; near: string }[] = [];
+  /** How many steps there have been since the last new one, that one included. */
+  #sinceNew = 0;
   #silentSteps = 0;
   #failedSteps = 0;
 
@@ -50,8 +52,11 @@ export class StallWatch {
 
     const state = page ? describePage(page) : '';
     const step = { exact: digest(calls, state, picture), near: digest(calls, state.replace(/\d+/g, '')) };
+    // The same edit on another item repeats some steps, but it also brings a new one each time round.
+    const isNew = !this.#recent.some(({ exact }) => exact === step.exact);
+    this.#sinceNew = isNew ? 1 : this.#sinceNew + 1;
     this.#recent = [...this.#recent, step].slice(-REMEMBERED_STEPS);
-    const repeats = this.#recent.filter(({ exact }) => exact === step.exact).length;
+    const repeats = this.#recent.slice(-this.#sinceNew).filter(({ exact }) => exact === step.exact).length;
     const nearRepeats = this.#recent.filter(({ near }) => near === step.near).length;
     if (repeats >= STOP_AT_REPEATS || nearRepeats >= STOP_AT_NEAR_REPEATS) {
       return stop(`The model was stuck in a loop: it repeated ${calls.join(', ')} ${nearRepeats} times.`);

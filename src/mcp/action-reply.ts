@@ -1,20 +1,18 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { Observation } from '../protocol/observation.ts';
-import { describeChanges } from '../protocol/page-changes.ts';
+import type { PageNews } from '../protocol/page-changes.ts';
 import { reply } from './tool.ts';
 
 /**
- * Answers with what actions reported and the page after them, told as its changes from `before`. Several hosts give
+ * Answers with what actions reported and the page after them, told whole or as its changes. Several hosts give
  * their model the structured content in place of the text, so that is cut down in the same way.
  */
 export function actionReply(
   words: string,
   data: object,
-  before: Observation | undefined,
+  { text, isWhole }: PageNews,
   after: Observation,
 ): CallToolResult {
-  const text = describeChanges(before, after);
-  const isWhole = text === after.text;
   const elements = isWhole ? after.elements : after.elements.filter(({ ref }) => text.includes(`[${ref}]`));
   return reply([words, text].filter(Boolean).join('\n'), {
     ...data,

@@ -24,13 +24,13 @@ async function doOne(session: SessionHandle, action: Action, { signal, progress 
     const where = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
     progress(`${action.reason} Take over at ${where}`);
   }
-  const { observation, ...report } = await session.do(action, { signal });
+  const { observation, ...report } = await session.do(action, { signal, mode: 'brief' });
   return { words: describeReport(report), data: report, observation };
 }
 
 async function doSeveral(session: SessionHandle, actions: Action[], { signal }: ToolCall): Promise<Acted> {
   try {
-    const { done, observation } = await session.doAll(actions, { signal });
+    const { done, observation } = await session.doAll(actions, { signal, mode: 'brief' });
     return { words: describeReports(done), data: { done }, observation };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
@@ -50,10 +50,10 @@ export const COMPUTER_TOOLS: Tool[] = [
     input: z.strictObject({ sessionId, ...ObservationQuery.shape }),
     annotations: READS,
     async run({ sessionId: id, ...query }, { state, signal }) {
-      const observation = await (await state.session(id)).observe({ ...query, signal });
-      const { find, cursor, mode } = query;
-      if (find === undefined && cursor === undefined && mode !== 'text') state.showPage(id, observation);
-      return reply(observation.text, observation);
+      const { find, cursor, mode = 'brief' } = query;
+      const observation = await (await state.session(id)).observe({ ...query, mode, signal });
+      if (find !== undefined || cursor !== undefined || mode === 'text') return reply(observation.text, observation);
+      return reply(state.shownPages(id).describe(observation, { isWhole: true }).text, observation);
     },
   }),
   defineTool({
@@ -79,8 +79,8 @@ export const COMPUTER_TOOLS: Tool[] = [
         : await doSeveral(session, parseInput(Batch, { actions }).actions, call);
       // The host drops the answer to a call that it has cancelled, so that page is no base for later changes.
       call.signal.throwIfAborted();
-      const before = call.state.showPage(id, observation);
-      return { ...actionReply(words, data, whole ? undefined : before, observation), ...(isError && { isError }) };
+      const shown = call.state.shownPages(id).describe(observation, { isWhole: whole });
+      return { ...actionReply(words, data, shown, observation), ...(isError && { isError }) };
     },
   }),
   defineTool({

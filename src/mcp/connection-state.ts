@@ -1,12 +1,12 @@
 import { sha256Hex } from '../base/hash.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { parseJson } from '../base/json.ts';
+import { ShownPages } from '../protocol/page-changes.ts';
 import {
   AgentComputer,
   type ClientOptions,
   type HireInput,
   type LeaseHandle,
-  type Observation,
   type SessionHandle,
   type StartedSession,
 } from '../sdk/index.ts';
@@ -24,8 +24,8 @@ export interface HostPayment {
 export class McpConnectionState {
   /** A server that is reached over HTTP has none, because its disk is not the host's. */
   readonly openLocalFile: OpenLocalFile | undefined;
-  /** The last whole page that the host was told of, for each of the sessions that it used last. */
-  readonly #shownPages = new Map<string, Observation>();
+  /** The pages that the host was told of, for each of the sessions that it used last. */
+  readonly #shownPages = new Map<string, ShownPages>();
   readonly #connect: () => Promise<ClientOptions>;
   readonly #hired = new Map<string, StartedSession>();
   readonly #hiring = new Set<Promise<unknown>>();
@@ -54,14 +54,13 @@ export class McpConnectionState {
     return lease ?? (await this.computer()).getSession(id, this.#hired.get(id)?.token);
   }
 
-  /** Notes that the host now knows this page, and returns the one that it knew before. */
-  showPage(id: string, page: Observation): Observation | undefined {
-    const before = this.#shownPages.get(id);
+  shownPages(id: string): ShownPages {
+    const pages = this.#shownPages.get(id) ?? new ShownPages();
     this.#shownPages.delete(id);
-    this.#shownPages.set(id, page);
+    this.#shownPages.set(id, pages);
     const [oldest = ''] = this.#shownPages.keys();
     if (this.#shownPages.size > MAX_SHOWN_PAGES) this.#shownPages.delete(oldest);
-    return before;
+    return pages;
   }
 
   queue(roomId: string): Promise<LeaseHandle> {

@@ -1,7 +1,7 @@
 import type { Action } from '../protocol/action.ts';
 import type { BatchOutcome } from '../protocol/batch.ts';
 import type { FileEntry, FileText, FileTextQuery, IfExists } from '../protocol/file.ts';
-import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
+import type { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../protocol/observation.ts';
 import type { FileContent } from './files.ts';
 import type { Picture } from './picture.ts';
 
@@ -26,12 +26,12 @@ export interface CdpSocket {
 export interface Driver {
   observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
   /** Resolves only if the action reached its target. */
-  act(action: Action, signal?: AbortSignal): Promise<ActionOutcome>;
+  act(action: Action, signal?: AbortSignal, query?: OutcomeQuery): Promise<ActionOutcome>;
   /**
    * Does the actions in order under one hold of the gate, and observes once. It throws at the first that fails, with
    * `index`, `done` and, if the screen can be read, `observation` in the error's `detail`.
    */
-  actAll(actions: Action[], signal?: AbortSignal): Promise<BatchOutcome>;
+  actAll(actions: Action[], signal?: AbortSignal, query?: OutcomeQuery): Promise<BatchOutcome>;
   screenshot(signal?: AbortSignal): Promise<Picture>;
   /** By default it throws `conflict` if a different file has that name. */
   writeFile(name: string, content: FileContent, signal?: AbortSignal, ifExists?: IfExists): Promise<FileEntry>;

@@ -19,6 +19,8 @@ export function targetInWords({ role, name, within }: Target): string {
   return `${role === ANY_ROLE ? '' : `${role} `}"${clip(name, 80)}"${within ? ` in "${clip(within, 80)}"` : ''}`;
 }
 
+export const MAX_ROWS = 50_000;
+
 const Coordinate = z.number().min(0).max(20_000);
 const Distance = z.number().min(-1_000_000).max(1_000_000);
 
@@ -112,7 +114,7 @@ const TABLE = [
     tool: {
       description: 'Click a button, link, checkbox or other element, wherever it is on the page.',
       onDesktop: 'Click a button, menu, link or other control of the active window.',
-      fields: { offered: ['ref'], required: ['ref'] },
+      fields: { offered: ['ref', 'target'], required: [] },
       fullForm: {
         name: 'mouse',
         description: 'A special click: at coordinates, with another button, with keys held, or a double click.',
@@ -139,10 +141,10 @@ const TABLE = [
     schema: action('type', { ...pointer, text: z.string().max(100_000) }).check(pointsAtMostOnce),
     tiers: ['browser', 'desktop'],
     tool: {
-      description: 'Enter text into a textbox, replacing what it holds. With no ref, type at the focus.',
+      description: 'Enter text into a textbox, replacing what it holds. With no ref or target, type at the focus.',
       onDesktop:
-        'Enter text into a textbox, replacing what it holds. With no ref, type at the focus. A newline is Enter.',
-      fields: { offered: ['ref', 'text'], required: ['text'] },
+        'Enter text into a textbox, replacing what it holds. With no ref or target, type at the focus. A newline is Enter.',
+      fields: { offered: ['ref', 'target', 'text'], required: ['text'] },
     },
     summarize: (typing) => `Type "${clip(typing.text, 80)}"${withPointer('into', typing)}`,
     personSummary: PERSON_SUMMARY.keyboard,
@@ -164,7 +166,7 @@ const TABLE = [
     tool: {
       description:
         'Choose in any dropdown or list, also a custom or searchable one, without opening it first. A part of one label is enough.',
-      fields: { offered: ['ref', 'values'], required: ['ref', 'values'] },
+      fields: { offered: ['ref', 'target', 'values'], required: ['values'] },
     },
     summarize: (select) => `Select "${clip(select.values.join('", "'), 80)}" in ${pointerInWords(select)}`,
     personSummary: PERSON_SUMMARY.navigation,
@@ -241,6 +243,28 @@ const TABLE = [
     personSummary: 'A person saved a page',
     isRepeatable: () => false,
     isPassive: true,
+  }),
+  defineAction({
+    schema: action('read_rows', {
+      ...pointer,
+      next: Pointer.optional().describe('The control that shows the next page, or more rows'),
+      columns: z.array(z.string().min(1).max(200)).min(1).max(200).optional().describe('Only these, by their headers'),
+      maxRows: z.int().min(1).max(MAX_ROWS).optional(),
+      file: FileName.regex(/\.(csv|json)$/i, 'must end in .csv or .json')
+        .optional()
+        .describe('A .csv or .json to save'),
+      name: z.string().trim().min(1).max(64).optional().describe("Put the rows in the task's output, under this key"),
+    }).check(pointsAtMostOnce),
+    tiers: ['browser'],
+    refusal: "Rows can be read only in a browser session. On a desktop, use the program's own export.",
+    tool: {
+      description:
+        'Read a table, a list or a set of cards as rows, exactly, scrolling through all of it. Point at anything in it, or at nothing for the largest.',
+      fields: { offered: ['ref', 'target', 'next', 'columns', 'maxRows', 'file', 'name'], required: [] },
+    },
+    summarize: (reading) => `Read rows${withPointer('at', reading)}${reading.file ? ` into ${reading.file}` : ''}`,
+    personSummary: null,
+    isRepeatable: ({ next }) => next === undefined,
   }),
   defineAction({
     schema: action('wait', {

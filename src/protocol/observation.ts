@@ -33,8 +33,21 @@ export const ObservationQuery = z.object({
 });
 export type ObservationQuery = z.infer<typeof ObservationQuery>;
 
+/** How the observation that follows an action is written. */
+export const OutcomeQuery = ObservationQuery.pick({ mode: true });
+export type OutcomeQuery = z.infer<typeof OutcomeQuery>;
+
+export const Table = z.object({
+  columns: z.array(z.string()),
+  rows: z.array(z.array(z.string())).describe('With `file`, only the first few'),
+  count: z.int().describe('How many rows were read'),
+  isComplete: z.boolean().describe('False if `maxRows` was reached first'),
+});
+export type Table = z.infer<typeof Table>;
+
 export const ActionOutcome = z.object({
   observation: Observation,
   note: z.string().optional().describe('What else the action caused: a new tab, a download, a dialog'),
+  table: Table.optional().describe('What `read_rows` read'),
 });
 export type ActionOutcome = z.infer<typeof ActionOutcome>;

@@ -44,11 +44,9 @@ function findChanges(before: Shown, after: Shown): string | undefined {
   return changes !== undefined && changes.length <= after.text.length * MAX_SHARE ? changes : undefined;
 }
 
-/** Says what changed between two observations, or gives the whole of the later one if most of it did. */
-export function describeChanges(before: Observation | undefined, after: Observation): string {
-  const changes = before && findChanges(before, after);
-  if (changes === undefined) return after.text;
-  return changes === '' ? 'The page has not changed.' : `What changed (+ new, - gone):\n${changes}`;
+export interface PageNews {
+  text: string;
+  isWhole: boolean;
 }
 
 /**
@@ -64,8 +62,8 @@ export class ShownPages {
     this.#views = [];
   }
 
-  describe(page: Shown, { isWhole = false } = {}): string {
-    if (!isWhole && this.#views[0]?.text === page.text) return 'The page has not changed.';
+  describe(page: Shown, { isWhole = false } = {}): PageNews {
+    if (!isWhole && this.#views[0]?.text === page.text) return { text: 'The page has not changed.', isWhole: false };
     const number = ++this.#lastNumber;
     const candidates = (isWhole ? [] : this.#views).flatMap((view) => {
       const changes = findChanges(view, page);
@@ -73,8 +71,8 @@ export class ShownPages {
     });
     const [best] = candidates.sort((one, other) => one.changes.length - other.changes.length);
     this.#views = [{ number, text: page.text }, ...this.#views].slice(0, REMEMBERED_VIEWS);
-    if (!best) return `View ${number}:\n${page.text}`;
-    if (best.changes === '') return `View ${number} is the same as view ${best.base}.`;
-    return `View ${number} is view ${best.base} with these lines new (+) or gone (-):\n${best.changes}`;
+    if (!best) return { text: `View ${number}:\n${page.text}`, isWhole: true };
+    const difference = best.changes === '' ? ' again.' : ` with these lines new (+) or gone (-):\n${best.changes}`;
+    return { text: `View ${number} is view ${best.base}${difference}`, isWhole: false };
   }
 }

@@ -88,8 +88,8 @@ export class Leases {
     };
     return {
       ...control.caller(toActor(caller)),
-      act: (action, signal) => withLease((lease) => lease.act(action, signal)),
-      actAll: (actions, signal) => withLease((lease) => lease.actAll(actions, signal)),
+      act: (...args) => withLease((lease) => lease.act(...args)),
+      actAll: (...args) => withLease((lease) => lease.actAll(...args)),
       writeFile: (...args) => withLease((lease) => lease.writeFile(...args)),
     };
   }

@@ -64,8 +64,9 @@ export class TurnDriver {
         return observation;
       },
       screenshot: async (signal) => (await this.#hold(signal)).screenshot(signal),
-      act: (action, signal) => this.#act(action, signal, (lease) => lease.act(action, signal)),
-      actAll: (actions, signal) => this.#act(actions[0], signal, (lease) => lease.actAll(actions, signal)),
+      act: (action, signal, query) => this.#act(action, signal, (lease) => lease.act(action, signal, query)),
+      actAll: (actions, signal, query) =>
+        this.#act(actions[0], signal, (lease) => lease.actAll(actions, signal, query)),
       writeFile: async (name, content, signal, ifExists) => {
         if (!(await computer.waitForStart())) return computer.files.put(name, content, { ifExists });
         return (await this.#hold(signal)).writeFile(name, content, signal, ifExists);

@@ -4,7 +4,7 @@ import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { BatchOutcome } from '../protocol/batch.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
-import type { ActionOutcome, Observation, ObservationQuery } from '../protocol/observation.ts';
+import type { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../protocol/observation.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { Result } from '../protocol/result.ts';
@@ -66,13 +66,21 @@ export class SessionHandle extends FolderHandle {
   }
 
   /** @example await session.do({ type: 'click', target: { role: 'button', name: 'Buy' } }); */
-  do(action: Action, { fence, signal }: FenceOptions = {}): Promise<ActionOutcome> {
-    return this.#connection.call('POST /api/sessions/:id/actions', { json: { ...action, fence }, signal });
+  do(action: Action, { fence, signal, mode }: FenceOptions & OutcomeQuery = {}): Promise<ActionOutcome> {
+    return this.#connection.call('POST /api/sessions/:id/actions', {
+      json: { ...action, fence },
+      query: { mode },
+      signal,
+    });
   }
 
   /** Does the actions in order, and observes once. It throws at the first that fails, with a `BatchFailure` as `detail`. */
-  doAll(actions: Action[], { fence, signal }: FenceOptions = {}): Promise<BatchOutcome> {
-    return this.#connection.call('POST /api/sessions/:id/batches', { json: { actions, fence }, signal });
+  doAll(actions: Action[], { fence, signal, mode }: FenceOptions & OutcomeQuery = {}): Promise<BatchOutcome> {
+    return this.#connection.call('POST /api/sessions/:id/batches', {
+      json: { actions, fence },
+      query: { mode },
+      signal,
+    });
   }
 
   /** Returns a JPEG. */

@@ -2,6 +2,7 @@ import type { Clock } from '../../base/clock.ts';
 import { hasCode } from '../../base/errors.ts';
 import { clip, counted } from '../../base/text.ts';
 import { type Action, definitionOf } from '../../protocol/action.ts';
+import { toRecords } from '../../protocol/action-reports.ts';
 import type { Observation } from '../../protocol/observation.ts';
 import type { LoopSettings } from '../loop.ts';
 import type { OutputSchema } from '../output-schema.ts';
@@ -116,9 +117,11 @@ export class Player {
       await this.#awaitTarget(action, run);
       run.signal.throwIfAborted();
       try {
-        const { observation, note } = await run.driver.act(action, run.signal);
+        const { observation, note, table } = await run.driver.act(action, run.signal);
         this.#page = observation;
-        if (note && setsValue) run.log('notice', note);
+        if (note && (setsValue || table)) run.log('notice', note);
+        if (action.type === 'read_rows' && action.name && table)
+          run.progress.extracted.set(action.name, toRecords(table));
         return undefined;
       } catch (error) {
         this.#page = undefined;

@@ -1,5 +1,5 @@
+import { formatRow } from '../../base/table-row.ts';
 import { requireFewCells, requireFewChars } from '../limits.ts';
-import { formatRow } from '../table-row.ts';
 import type { OfficeArchive } from './archive.ts';
 import { ListNumbers } from './list-numbers.ts';
 import { child, childrenNamed, isOn, property, type XmlElement } from './xml.ts';

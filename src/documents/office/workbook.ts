@@ -1,5 +1,5 @@
+import { formatRow } from '../../base/table-row.ts';
 import { requireFewCells, requireFewChars, unreadable } from '../limits.ts';
-import { formatRow } from '../table-row.ts';
 import type { OfficeArchive } from './archive.ts';
 import { type CellContext, cellText, listPatterns, stringText } from './cell-text.ts';
 import { childrenNamed, isTrue, type XmlElement } from './xml.ts';

@@ -1,4 +1,4 @@
-import { formatRow } from '../table-row.ts';
+import { formatRow } from '../../base/table-row.ts';
 import type { Line, Piece } from './lines.ts';
 
 /** These distances between the middles of two lines are in line heights. */

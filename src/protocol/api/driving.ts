@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Action } from '../action.ts';
 import { Batch, BatchOutcome } from '../batch.ts';
 import { IsoTime } from '../fields.ts';
-import { ActionOutcome, Observation, ObservationQuery } from '../observation.ts';
+import { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../observation.ts';
 import type { RouteTable } from './route-spec.ts';
 
 const Fence = z.coerce.number().int().min(0).describe("A person's grant, from POST .../control");
@@ -24,7 +24,7 @@ export const DRIVING_ROUTES = {
     summary: 'Do one action; a person adds their `fence` to it',
     access: 'control',
     admitsMembers: true,
-    query: z.object({ lease }),
+    query: OutcomeQuery.extend({ lease }),
     body: z.looseObject({ fence: Fence.optional() }),
     documentedBody: Action,
     answers: { 200: ActionOutcome },
@@ -33,7 +33,7 @@ export const DRIVING_ROUTES = {
     summary: 'Do several actions in order, stop at the first that fails, and observe once',
     access: 'control',
     admitsMembers: true,
-    query: z.object({ lease }),
+    query: OutcomeQuery.extend({ lease }),
     body: Batch.extend({ fence: Fence.optional() }),
     answers: { 200: BatchOutcome },
   },

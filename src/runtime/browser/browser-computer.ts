@@ -48,6 +48,7 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
       browser,
       input: new Input(browser.changes),
       observer,
+      files,
       transfers,
       printer,
       embedded,

@@ -9,6 +9,7 @@ import { captureState, waitForEffects } from './actions/effects.ts';
 import { MOUSE_HANDLERS } from './actions/mouse-actions.ts';
 import { NAVIGATION_HANDLERS } from './actions/navigation.ts';
 import { noteOutcome } from './actions/outcome.ts';
+import { ROW_HANDLERS } from './actions/reading-rows.ts';
 import { SAVING_HANDLERS, saveEmbedded } from './actions/saving.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
 import { withholdIfMeantAsPassword } from './actions/typing-guards.ts';
@@ -33,6 +34,7 @@ const HANDLERS: BrowserHandlers = {
   ...TYPING_HANDLERS,
   ...CHOOSING_HANDLERS,
   ...SAVING_HANDLERS,
+  ...ROW_HANDLERS,
 };
 
 export function createBrowserSurface(context: BrowserContext, screencast: Screencast): Surface {

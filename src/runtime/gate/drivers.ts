@@ -11,7 +11,7 @@ import { Action } from '../../protocol/action.ts';
 import { type ActionReport, Batch, type BatchOutcome } from '../../protocol/batch.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import { type FileEntry, FileTextQuery, MAX_FILES, PageNumber } from '../../protocol/file.ts';
-import { type ActionOutcome, ObservationQuery } from '../../protocol/observation.ts';
+import { type ActionOutcome, ObservationQuery, type OutcomeQuery } from '../../protocol/observation.ts';
 import type { GateAccess } from './access.ts';
 import type { ActionLog } from './action-log.ts';
 import { batchFailure } from './batch-failure.ts';
@@ -58,7 +58,7 @@ export class Drivers {
     return {
       observe: (query = {}, signal) => this.#call(signal, (all) => observe(parseInput(ObservationQuery, query), all)),
       screenshot: (signal) => this.#call(signal, (all) => look(all, (inner) => surface.screenshot(inner))),
-      act: (input, signal) =>
+      act: (input, signal, query = {}) =>
         this.#call(signal, async (all) => {
           const action = parseInput(Action, input);
           if (action.type !== 'ask_human') {
@@ -67,19 +67,19 @@ export class Drivers {
               hasBegun = true;
             };
             return access
-              .withGrant(all, (grant) => this.#act(action, grant, all, begin))
+              .withGrant(all, (grant) => this.#act(action, grant, all, query, begin))
               .catch((error: unknown) => Promise.reject(hasBegun ? error : markUndelivered(error)));
           }
           if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
           const run = await access.withGrant(all, async (grant) => this.#createRun(action, grant, all));
           const ask = (): Promise<void> => log.record(run, () => help.ask(action, all));
           await (access.keepAlive?.(ask) ?? ask());
-          return { observation: await observe({}, all), note: 'A person has handed control back.' };
+          return { observation: await observe(query, all), note: 'A person has handed control back.' };
         }),
-      actAll: (input, signal) =>
+      actAll: (input, signal, query = {}) =>
         this.#call(signal, (all) => {
           const actions = parseInput(Batch, { actions: input }).actions as SurfaceAction[];
-          return access.withGrant(all, (grant) => this.#actAll(actions, grant, all));
+          return access.withGrant(all, (grant) => this.#actAll(actions, grant, all, query));
         }),
       writeFile: (name, content, signal, ifExists) =>
         this.#call(signal, async (all) => {
@@ -143,7 +143,12 @@ export class Drivers {
     };
   }
 
-  async #actAll(actions: SurfaceAction[], grant: Grant, signal: AbortSignal): Promise<BatchOutcome> {
+  async #actAll(
+    actions: SurfaceAction[],
+    grant: Grant,
+    signal: AbortSignal,
+    query: OutcomeQuery,
+  ): Promise<BatchOutcome> {
     const { surface, mutex } = this.#parts;
     const done: ActionReport[] = [];
     try {
@@ -151,18 +156,24 @@ export class Drivers {
         const { report } = await this.#perform(action, grant, signal, async () => undefined);
         done.push(report);
       }
-      const { observation, ...report } = await this.#act(actions.at(-1) as SurfaceAction, grant, signal);
+      const { observation, ...report } = await this.#act(actions.at(-1) as SurfaceAction, grant, signal, query);
       return { done: [...done, report], observation };
     } catch (error) {
       const observation = await mutex
-        .run(() => runUnlessAborted(anySignal(signal, grant.signal), (inner) => surface.observe({}, inner)))
+        .run(() => runUnlessAborted(anySignal(signal, grant.signal), (inner) => surface.observe(query, inner)))
         .catch(ignoreError('observing after a failure'));
       throw batchFailure(error, actions.length, { index: done.length, done, ...(observation && { observation }) });
     }
   }
 
-  async #act(action: SurfaceAction, grant: Grant, signal: AbortSignal, onInput?: () => void): Promise<ActionOutcome> {
-    const observe = (inner: AbortSignal) => this.#parts.surface.observe({}, inner);
+  async #act(
+    action: SurfaceAction,
+    grant: Grant,
+    signal: AbortSignal,
+    query: OutcomeQuery,
+    onInput?: () => void,
+  ): Promise<ActionOutcome> {
+    const observe = (inner: AbortSignal) => this.#parts.surface.observe(query, inner);
     const { seen, report } = await this.#perform(action, grant, signal, observe, onInput);
     return { observation: seen, ...report };
   }
@@ -193,7 +204,11 @@ export class Drivers {
         // The observation is requested before the event is emitted, so that listeners run while the browser works.
         await log.record(run, () => performing.then(() => setImmediate()));
         const seen = await observing;
-        return { seen, report: run.notes.length > 0 ? { note: vault.scrub(run.notes.join(' ')) } : {} };
+        const { notes, table } = run;
+        return {
+          seen,
+          report: { ...(notes.length > 0 && { note: vault.scrub(notes.join(' ')) }), ...(table && { table }) },
+        };
       } catch (error) {
         if (!run.isDelivered) throw error;
         // Without this warning the actor would retry the action, and might buy the same thing twice.

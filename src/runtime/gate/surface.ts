@@ -3,7 +3,7 @@ import { type Action, type ActionOf, type ActionTypeOn, definitionOf } from '../
 import type { Tier } from '../../protocol/computer-settings.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { PersonView, RawInput } from '../../protocol/input.ts';
-import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
+import type { Observation, ObservationQuery, Table } from '../../protocol/observation.ts';
 import { failure } from '../browser/interruption.ts';
 
 /** The gate answers `ask_human` itself, so no surface has a handler for it. */
@@ -48,6 +48,8 @@ export interface ActionRun {
   isDelivered?: boolean;
   point?: { x: number; y: number };
   readonly notes: string[];
+  /** The rows that the action read, scrubbed. */
+  table?: Table;
 }
 
 /** The mouse, keyboard and clipboard, for a person. `mayInput` is awaited before anything is sent, as in an `ActionRun`. */

@@ -67,12 +67,16 @@ export function drivingHandlers(services: Services): Handlers<typeof DRIVING_ROU
       const action = parseInput(Action, fields);
       // An action is not cut short when its caller goes away: half of one is worse, and a retry may want its answer.
       const signal = action.type === 'ask_human' || action.type === 'wait' ? call.c.req.raw.signal : undefined;
-      return drive(services, { ...call, query: { ...call.query, fence } }, (driver) => driver.act(action, signal));
+      return drive(services, { ...call, query: { ...call.query, fence } }, (driver) =>
+        driver.act(action, signal, { mode: call.query.mode }),
+      );
     },
 
     'POST /api/sessions/:id/batches': (call) => {
       const { fence, actions } = call.body;
-      return drive(services, { ...call, query: { ...call.query, fence } }, (driver) => driver.actAll(actions));
+      return drive(services, { ...call, query: { ...call.query, fence } }, (driver) =>
+        driver.actAll(actions, undefined, { mode: call.query.mode }),
+      );
     },
 
     'GET /api/sessions/:id/screenshot': async (call) => {

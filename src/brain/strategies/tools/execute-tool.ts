@@ -1,14 +1,22 @@
+import { clip } from '../../../base/text.ts';
 import type { Picture } from '../../../ports/picture.ts';
-import { OBSERVATION_CHARS, type Observation } from '../../../protocol/observation.ts';
-import type { RunContext } from '../../run-context.ts';
+import { ANY_ROLE } from '../../../protocol/action.ts';
+import { describeReport } from '../../../protocol/action-reports.ts';
+import { OBSERVATION_CHARS, type Observation, type Table } from '../../../protocol/observation.ts';
+import { PAGE_MODE, type RunContext } from '../../run-context.ts';
 import type { MessageHistory } from './message-history.ts';
-import { untrusted } from './prompt.ts';
+import { pageText, untrusted } from './prompt.ts';
 import type { Call, CallOf } from './tools.ts';
+
+const SAMPLE_ROWS = 3;
 
 export interface Effect {
   text: string;
   acted?: boolean;
   page?: Observation;
+  /** A search, a later part or another mode, which `text` holds. */
+  reading?: Observation;
+  table?: Table | undefined;
   picture?: Picture;
 }
 
@@ -22,8 +30,10 @@ export async function executeCall(
   signal.throwIfAborted();
   switch (call.type) {
     case 'observe': {
-      const { find, cursor, mode } = call;
-      return { text: 'Read.', page: await run.observe({ find, cursor, mode }) };
+      const { type, mode = PAGE_MODE, ...query } = call;
+      const page = await run.observe({ ...query, mode });
+      if (mode === PAGE_MODE && query.find === undefined && query.cursor === undefined) return { text: 'Read.', page };
+      return { text: untrusted(clip(pageText(page), history.pageChars)), reading: page };
     }
     case 'screenshot':
       return { text: 'The screenshot follows.', picture: await driver.screenshot(signal) };
@@ -42,8 +52,12 @@ export async function executeCall(
       return { text: `Saved ${file.name} (${file.size} bytes).` };
     }
     default: {
-      const { observation, note } = await driver.act(call, signal);
-      return { text: note ?? '', acted: true, page: observation };
+      const { observation, note = '', table } = await driver.act(call, signal, { mode: PAGE_MODE });
+      // Rows that go into the result need not pass through the model.
+      const shown =
+        table && call.type === 'read_rows' && call.name ? { ...table, rows: table.rows.slice(0, SAMPLE_ROWS) } : table;
+      const rows = shown ? `\n${untrusted(clip(describeReport({ table: shown }), history.pageChars))}` : '';
+      return { text: note + rows, acted: true, page: observation, table };
     }
   }
 }
@@ -69,12 +83,13 @@ async function readFile({ name, from, page }: CallOf<'read_file'>, run: RunConte
 }
 
 /** Describes a call by its element's role and name, because a ref means nothing once its page is gone. */
-export function describeCall(call: Call, page: Observation | undefined): string {
+export function describeCall(call: Call, elements: Observation['elements']): string {
   const { type, ...input } = call;
   const named = JSON.stringify(input, (key, value) => {
-    const element = key === 'ref' && page?.elements.find(({ ref }) => ref === value);
+    if (key === 'role' && value === ANY_ROLE) return undefined;
+    const element = key === 'ref' && elements.find(({ ref }) => ref === value);
     if (!element) return value;
-    const equals = page?.elements.filter(({ role, name }) => role === element.role && name === element.name) ?? [];
+    const equals = elements.filter(({ role, name }) => role === element.role && name === element.name);
     return `${element.role} ${element.name}${equals.length > 1 ? ` #${equals.indexOf(element) + 1}` : ''}`;
   });
   return named === '{}' ? type : `${type} ${named.replaceAll('"ref":', '"element":')}`;

@@ -34,6 +34,8 @@ export class MessageHistory {
   readonly #notes: string[] = [];
   readonly #journal: string[] = [];
   #messages: LanguageModelV3Message[] = [];
+  /** The results that the model has not answered yet, which a digest must still hold. */
+  #unseen: ToolResult[] = [];
   #chars = 0;
   #maxChars = MAX_CHARS;
   #hasPictures = false;
@@ -90,14 +92,18 @@ export class MessageHistory {
 
   addReply(content: LanguageModelV3Content[]): void {
     const parts = content.flatMap(assistantPart);
+    this.#unseen = [];
     // Providers refuse an empty message, and reasoning that nothing follows.
     if (parts.every((part) => part.type === 'reasoning')) return;
     this.#messages.push({ role: 'assistant', content: parts });
     for (const part of parts) this.#chars += 'text' in part ? part.text.length : JSON.stringify(part).length;
   }
 
-  addResults(results: ToolResult[]): void {
-    const content = results.map(({ id, name, text, failed }): LanguageModelV3ToolResultPart => {
+  /** The `page` goes with the last result, since many models take no message between results and their reply. */
+  addResults(results: ToolResult[], page: string): void {
+    this.#unseen = results;
+    const content = results.map(({ id, name, failed, ...result }, index): LanguageModelV3ToolResultPart => {
+      const text = index === results.length - 1 ? `${result.text}\n${page}` : result.text;
       this.#chars += text.length;
       const output = { type: failed ? 'error-text' : 'text', value: storable(text) } as const;
       return { type: 'tool-result', toolCallId: id, toolName: name, output };
@@ -133,6 +139,12 @@ export class MessageHistory {
     if (this.#notes.length > 0) this.addText(`Your notes:\n${untrusted(this.#notes.join('\n'))}`);
     const steps = this.#journal.join('\n').slice(-Math.floor(this.#maxChars / 8));
     if (steps) this.addText(`Your latest steps:\n${untrusted(steps)}`);
+    const results = this.#unseen.map(({ name, text }) => `${name}: ${text}`).join('\n');
+    if (!results) return;
+    // Results are cut only for a model whose context has proved too small for them.
+    const room = this.#maxChars === MAX_CHARS ? MAX_CHARS : this.pageChars;
+    const ending = results.length > room ? '\nThe rest did not fit. Make those calls again, one at a time.' : '';
+    this.addText(`The results of your last calls:\n${untrusted(clip(results, room))}${ending}`);
   }
 }
 

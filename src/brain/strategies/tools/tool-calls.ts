@@ -2,16 +2,17 @@ import type { LanguageModelV3ToolCall } from '@ai-sdk/provider';
 import { type AgentComputerError, hasCode } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
 import type { Picture } from '../../../ports/picture.ts';
+import { toRecords } from '../../../protocol/action-reports.ts';
 import type { Actor } from '../../../protocol/control.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { ExtraTool, ToolContext } from '../../extension.ts';
 import { isRefusal, type RunContext, wasDelivered } from '../../run-context.ts';
 import { describeCall, executeCall } from './execute-tool.ts';
 import type { MessageHistory, ToolResult } from './message-history.ts';
-import { pageText, untrusted } from './prompt.ts';
 import { type Call, type CallOf, parseCall, parseExtraInput } from './tools.ts';
 
-const MAX_CALLS = 20;
+const MAX_CALLS = 40;
+const MAX_PICTURES = 4;
 
 export type ActionName = Call['type'] | 'playbook';
 
@@ -32,7 +33,11 @@ export interface CallsOutcome {
   helped?: boolean;
   /** The page as the last call left it, where that is known. */
   page?: Observation;
-  picture?: Picture;
+  /** Whether the model asked to see the page whole. */
+  wantsWhole?: boolean;
+  /** The searches and later parts that the calls read. */
+  readings: Observation[];
+  pictures: Picture[];
   finish?: { call: CallOf<'finish'>; result: ToolResult };
   finishSummary?: string;
 }
@@ -40,31 +45,36 @@ export interface CallsOutcome {
 interface CallContext {
   run: RunContext;
   history: MessageHistory;
-  page: Observation | undefined;
+  elements: Observation['elements'];
+  /** The rows that go into the result's output, by their key in it. */
+  tables: Map<string, unknown>;
   extras: ExtraCalls | undefined;
   interruption(): string | undefined;
 }
 
 export async function runCalls(calls: LanguageModelV3ToolCall[], context: CallContext): Promise<CallsOutcome> {
-  const outcome: CallsOutcome = { results: [], descriptions: [], actions: [] };
+  const outcome: CallsOutcome = { results: [], descriptions: [], actions: [], readings: [], pictures: [] };
   for (const [index, raw] of calls.entries()) {
     const result: ToolResult = { id: raw.toolCallId, name: raw.toolName, text: '', failed: true };
     outcome.results.push(result);
-    const obstacle = findReasonToSkip(outcome, index) ?? context.interruption();
+    const obstacle = findReasonToSkip(outcome, index, context.history) ?? context.interruption();
     const { extras } = context;
     const extra = extras?.tools.find(({ name }) => name === raw.toolName);
     if (obstacle) result.text = `Not run: ${obstacle}.`;
     else if (extras && extra) await runExtraCall(raw, extra, result, outcome, context, extras);
-    else await runCall(raw, result, outcome, context, index === calls.length - 1);
+    else await runCall(raw, result, outcome, context);
   }
   return outcome;
 }
 
-function findReasonToSkip(outcome: CallsOutcome, index: number): string | undefined {
+function findReasonToSkip(outcome: CallsOutcome, index: number, { pageChars }: MessageHistory): string | undefined {
   if (outcome.preempted) return 'control changed hands, so look at the page first';
   if (outcome.helped) return 'a person took over, so look at the page first';
   if (outcome.failure) return 'an earlier call failed';
   if (outcome.finish || outcome.finishSummary !== undefined) return 'it came after finish';
+  // What does not fit in the conversation would be lost before the model had seen it.
+  const isFull = outcome.results.reduce((sum, { text }) => sum + text.length, 0) > pageChars;
+  if (isFull || outcome.pictures.length >= MAX_PICTURES) return 'the results so far fill this turn. Call it again';
   return index >= MAX_CALLS ? `a turn has at most ${MAX_CALLS} calls` : undefined;
 }
 
@@ -72,11 +82,10 @@ async function runCall(
   raw: LanguageModelV3ToolCall,
   result: ToolResult,
   outcome: CallsOutcome,
-  { run, history, page }: CallContext,
-  isLast: boolean,
+  { run, history, elements, tables }: CallContext,
 ): Promise<void> {
   const parsed = parseCall(raw.toolName, raw.input);
-  const words = 'call' in parsed ? describeCall(parsed.call, page) : `${raw.toolName} ${raw.input}`;
+  const words = 'call' in parsed ? describeCall(parsed.call, elements) : `${raw.toolName} ${raw.input}`;
   outcome.descriptions.push('call' in parsed && parsed.call.type === 'finish' ? 'finish' : words);
   if ('problem' in parsed) {
     outcome.failure = parsed.problem;
@@ -94,16 +103,18 @@ async function runCall(
   try {
     const effect = await executeCall(call, run, history);
     // Naming the element lets a model see that it picked the wrong ref.
-    result.text = effect.acted ? `Done: ${clip(words, 200)}. ${effect.text}`.trim() : effect.text;
+    const element = 'ref' in call && elements.find(({ ref }) => ref === call.ref);
+    const done = element ? `Done: ${element.role} ${JSON.stringify(clip(element.name, 60))}.` : 'Done.';
+    result.text = effect.acted ? `${done} ${effect.text}`.trim() : effect.text;
     result.failed = false;
     if (effect.acted) outcome.actions.push(call.type);
     if (call.type === 'ask_human') outcome.helped = true;
-    outcome.picture = effect.picture ?? outcome.picture;
-    // Only the step's last page is shown, so a reading that more calls follow is given here.
-    if (call.type === 'observe' && effect.page && !isLast) {
-      result.text = untrusted(clip(pageText(effect.page), history.pageChars));
-    } else outcome.page = effect.page ?? outcome.page;
-    history.record(`${clip(words, 200)}: ${effect.text || 'Done.'}`);
+    if (call.type === 'observe' && effect.page) outcome.wantsWhole = true;
+    if (call.type === 'read_rows' && call.name && effect.table) tables.set(call.name, toRecords(effect.table));
+    if (effect.picture) outcome.pictures.push(effect.picture);
+    if (effect.reading) outcome.readings.push(effect.reading);
+    outcome.page = effect.page ?? outcome.page;
+    history.record(`${clip(words, 200)}: ${effect.reading ? 'Read.' : effect.text || 'Done.'}`);
   } catch (error) {
     noteFailure(error, call.type, result, outcome);
     history.record(`${clip(words, 200)}: ${result.text}`);

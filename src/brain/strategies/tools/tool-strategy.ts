@@ -1,10 +1,13 @@
+import { isRecord, parseJson } from '../../../base/json.ts';
 import { clip } from '../../../base/text.ts';
+import type { Picture } from '../../../ports/picture.ts';
 import type { Observation } from '../../../protocol/observation.ts';
+import { ShownPages } from '../../../protocol/page-changes.ts';
 import type { Extension } from '../../extension.ts';
 import { declined, type LoopRun, type LoopSettings, MAX_SUMMARY_CHARS, type Steps, type Strategy } from '../../loop.ts';
 import { type ModelReply, type ModelRequest, readReplyText } from '../../model/model.ts';
 import { NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
-import { readPage, type Verdict } from '../../run-context.ts';
+import { PAGE_MODE, readPage, type Verdict } from '../../run-context.ts';
 import { MessageHistory } from './message-history.ts';
 import { pageText, systemPrompt, untrusted } from './prompt.ts';
 import { type ActionName, type CallsOutcome, type ExtraCalls, runCalls } from './tool-calls.ts';
@@ -34,6 +37,12 @@ export class ToolStrategy implements Strategy {
   #isComputerUnused: boolean;
   #page: Observation | undefined;
   #pageText = '';
+  readonly #shownPages = new ShownPages();
+  /** The searches and later parts of the last turn that had any, whose refs the model may use too. */
+  #readings: Observation[] = [];
+  readonly #tables = new Map<string, unknown>();
+  /** The pictures that the model has not answered yet. */
+  #pictures: Picture[] = [];
   #takesPictures = true;
   /** Small models answer in prose unless a call is demanded. Some servers refuse the demand, so it starts off. */
   #demandCall: 'not_yet' | 'yes' | 'never' = 'not_yet';
@@ -81,7 +90,7 @@ export class ToolStrategy implements Strategy {
       if (outcome.refused && failure) refusal = { message: failure, wasQuestioned: false };
       if (finishSummary !== undefined) return { status: 'succeeded', summary: clip(finishSummary, MAX_SUMMARY_CHARS) };
       if (finish) {
-        const checked = await checkFinish(finish.call, outcome, refusal, run);
+        const checked = await checkFinish(finish.call, outcome, refusal, run, this.#tables);
         if (typeof checked !== 'string') return checked;
         finish.result.text = `Not finished: ${checked}`;
         history.record(finish.result.text);
@@ -89,7 +98,7 @@ export class ToolStrategy implements Strategy {
       await this.#answer(outcome, reply, run);
 
       const fruitless = outcome.results.every((result) => result.failed);
-      const picture = outcome.picture?.bytes;
+      const picture = outcome.pictures.at(-1)?.bytes;
       const record = { calls: outcome.descriptions, fruitless, failure, said, page: this.#page, picture };
       const warning = yield preempted ? 'interrupted' : record;
       if (warning) history.addText(warning);
@@ -128,48 +137,68 @@ export class ToolStrategy implements Strategy {
       if (reply.finishReason.unified === 'length') return 'your reply was cut off. Send a shorter one';
       return run.hasFollowUp() ? 'the user has sent a new instruction' : undefined;
     };
-    const context = { run, history: this.#history, page: this.#page, extras: this.#extras, interruption };
+    const seen = [this.#page, ...this.#readings].flatMap((page) => page?.elements ?? []);
+    const elements = [...new Map(seen.map((element) => [element.ref, element])).values()];
+    const context = { run, history: this.#history, elements, tables: this.#tables, extras: this.#extras, interruption };
+    this.#pictures = [];
     const outcome = await runCalls(calls, context);
+    if (outcome.readings.length > 0) this.#readings = outcome.readings;
     if (outcome.usedComputer) this.#isComputerUnused = false;
     for (const type of outcome.actions) this.actionsDone.add(type);
     return outcome;
   }
 
-  async #answer({ results, picture, page: known }: CallsOutcome, reply: ModelReply, run: LoopRun): Promise<void> {
+  async #answer(outcome: CallsOutcome, reply: ModelReply, run: LoopRun): Promise<void> {
+    const { results, pictures, wantsWhole } = outcome;
     const history = this.#history;
-    const before = this.#pageText;
-    await this.#readPage(run, known);
-    const page =
-      this.#pageText === before && !this.#isComputerUnused ? 'The page has not changed.' : this.#describePage();
+    await this.#readPage(run, outcome.page);
+    const page = this.#describePage(wantsWhole);
 
     history.addReply(reply.content);
-    const last = results.at(-1);
-    if (last) history.addResults([...results.slice(0, -1), { ...last, text: `${last.text}\n${page}` }]);
+    if (results.length > 0) history.addResults(results, page);
     else {
       const fault = reply.finishReason.unified === 'length' ? 'Your reply was cut off.' : 'You called no tool.';
       history.addText(`${fault} Call a tool: finish, if the task is over.\n${page}`);
     }
+    this.#pictures = pictures;
     if (history.isFull) this.#restart();
-    if (picture && this.#takesPictures) history.addPicture(picture);
-    else if (picture) history.addText('Screenshots cannot be shown to you.');
+    else this.#addPictures();
+  }
+
+  #addPictures(): void {
+    if (this.#takesPictures) for (const picture of this.#pictures) this.#history.addPicture(picture);
+    else if (this.#pictures.length > 0) this.#history.addText('Screenshots cannot be shown to you.');
   }
 
   async #readPage(run: LoopRun, known?: Observation): Promise<void> {
     if (this.#isComputerUnused) return;
-    const page = known ?? (await readPage(run));
+    const page = known ?? (await readPage(run, PAGE_MODE));
     this.#page = typeof page === 'string' ? undefined : page;
     this.#pageText = pageText(page);
   }
 
-  #describePage(): string {
+  #describePage(isWhole = false): string {
     if (this.#isComputerUnused) return 'You are not at the computer. If you need it, call observe to see its screen.';
-    return `The page now:\n${untrusted(clip(this.#pageText, this.#history.pageChars))}`;
+    const { text } = this.#shownPages.describe({ text: clip(this.#pageText, this.#history.pageChars) }, { isWhole });
+    // Only the first line is ours.
+    const [heading, ...lines] = text.split('\n');
+    return lines.length > 0 ? `${heading}\n${untrusted(lines.join('\n'))}` : text;
   }
 
   #restart(): void {
     this.#history.restart();
+    this.#shownPages.forget();
     this.#history.addText(this.#describePage());
+    this.#addPictures();
   }
+}
+
+/** Adds the rows that `read_rows` kept to the model's own output. */
+function withTables(output: unknown, tables: Map<string, unknown>): unknown {
+  if (tables.size === 0) return output;
+  const own = typeof output === 'string' ? (parseJson(output) ?? output) : output;
+  const rest = isRecord(own) ? own : own === undefined ? {} : { answer: own };
+  return { ...rest, ...Object.fromEntries(tables) };
 }
 
 async function checkFinish(
@@ -177,6 +206,7 @@ async function checkFinish(
   { actions }: CallsOutcome,
   refusal: Refusal | undefined,
   run: LoopRun,
+  tables: Map<string, unknown>,
 ): Promise<Verdict | string> {
   const succeeded = status === 'succeeded';
   if (succeeded && actions.length > 0)
@@ -185,5 +215,5 @@ async function checkFinish(
     refusal.wasQuestioned = true;
     return 'your last action failed. Put that right, or finish as failed. If the task is done all the same, finish again.';
   }
-  return run.checkFinish({ succeeded, summary, output }, refusal?.message);
+  return run.checkFinish({ succeeded, summary, output: withTables(output, tables) }, refusal?.message);
 }

@@ -45,7 +45,7 @@ export type CallOf<Type extends Call['type']> = Extract<Call, { type: Type }>;
 
 const BRAIN_TOOLS: Record<z.infer<typeof BrainCall>['type'], ToolText> = {
   observe: {
-    description: 'Read the page again: search all of it, read on from a cursor, or read it as plain text.',
+    description: 'Read the page again: whole, by a search of all of it, on from a cursor, or as plain text.',
     onDesktop: 'Read the active window again: search all of it, or read on from a cursor.',
   },
   screenshot: { description: 'See the screen, when the text is not enough.' },
@@ -88,6 +88,17 @@ const UNSENT = new Set([
   'maxItems',
 ]);
 
+const LEAN_TARGET = {
+  type: 'object',
+  properties: {
+    name: { type: 'string' },
+    within: { type: 'string' },
+    role: { type: 'string' },
+    nth: { type: 'integer' },
+  },
+  required: ['name'],
+};
+
 export function describeTools(tier: Tier = 'browser'): LanguageModelV3FunctionTool[] {
   return TOOLS.filter(({ tiers }) => tiers.includes(tier)).map(({ name, schema, fields, ...text }) => {
     const { properties = {}, required } = z.toJSONSchema(schema, { io: 'input' });
@@ -103,14 +114,15 @@ export function describeTools(tier: Tier = 'browser'): LanguageModelV3FunctionTo
   });
 }
 
-/** Saves tokens: the tool's name is its type, the system prompt explains refs, and refs make targets needless. */
+/** Saves tokens: the tool's name is its type, and the system prompt explains refs and targets. */
 function trimSchemaField(key: string, value: unknown): unknown {
   if (key === 'ref') return { type: 'string' };
+  if (key === 'target') return LEAN_TARGET;
   if (key === 'required' && Array.isArray(value)) {
     const required = value.filter((field) => field !== 'type');
     return required.length > 0 ? required : undefined;
   }
-  return UNSENT.has(key) || key === 'target' ? undefined : value;
+  return UNSENT.has(key) ? undefined : value;
 }
 
 /** Returns undefined unless the arguments are a JSON object. */
@@ -129,20 +141,29 @@ export function parseCall(name: string, json: string): { call: Call } | { proble
   return parsed.success ? { call: parsed.data } : { problem: clip(invalidInput(parsed.error).message, 600) };
 }
 
-/** Some models fill every optional field with null or "", or give coordinates beside a ref. */
+/** Some models fill every optional field with null or "", or point in a second way beside a ref or a name. */
 function withoutBlanks(input: Record<string, unknown>, schema: z.ZodObject): Record<string, unknown> {
-  const entries = Object.entries(input).filter(([key, value]) => {
-    if (value === null || (value === '' && key !== 'text')) return false;
-    return !(input.ref && (key === 'x' || key === 'y'));
+  const target = toTarget(input.target);
+  const entries = Object.entries({ ...input, target: input.ref ? undefined : target }).filter(([key, value]) => {
+    if (value === null || value === undefined || (value === '' && key !== 'text')) return false;
+    return !((input.ref || target) && (key === 'x' || key === 'y'));
   });
   return Object.fromEntries(
     entries.map(([key, value]) => [key, findFieldSchema(schema, key) === Pointer ? toPointer(value) : value]),
   );
 }
 
+function toTarget(value: unknown): unknown {
+  if (typeof value === 'string') return value === '' ? undefined : { name: value };
+  if (!isRecord(value)) return value;
+  const given = Object.entries(value).filter(([, field]) => field !== null && field !== '');
+  return value.name || value.role ? { name: '', ...Object.fromEntries(given) } : undefined;
+}
+
 function toPointer(value: unknown): unknown {
-  if (typeof value === 'string') return { ref: value };
-  return isRecord(value) ? withoutBlanks(value, Pointer) : value;
+  if (typeof value === 'string') return /^\W*e\d+\W*$/.test(value) ? { ref: value } : { target: { name: value } };
+  if (!isRecord(value)) return value;
+  return withoutBlanks('name' in value ? { target: value } : value, Pointer);
 }
 
 export function describeExtraTool({ name, description, input }: ExtraTool): LanguageModelV3FunctionTool {

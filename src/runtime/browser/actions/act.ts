@@ -1,6 +1,7 @@
 import { systemClock } from '../../../base/clock.ts';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
+import type { Files } from '../../../ports/files.ts';
 import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { Browser } from '../browser.ts';
@@ -24,6 +25,7 @@ export interface BrowserContext {
   browser: Browser;
   input: Input;
   observer: Observer;
+  files: Files;
   transfers: Transfers;
   printer: Printer;
   embedded: EmbeddedDocuments;

@@ -1,4 +1,5 @@
 import { createClickables } from './clickables.ts';
+import { createCollections } from './collections.ts';
 import { createContexts } from './context.ts';
 import { createElements } from './elements.ts';
 import type { Fields } from './fields.ts';
@@ -13,6 +14,7 @@ import type { Looks } from './looks.ts';
 import type { Names } from './names.ts';
 import { createReader } from './reader.ts';
 import { createRecordWriter } from './records.ts';
+import { createRowReader } from './row-reader.ts';
 import { createStates } from './states.ts';
 import type { Tree } from './tree.ts';
 
@@ -30,6 +32,8 @@ const parts = {
   createListing,
   createLayers,
   createReader,
+  createCollections,
+  createRowReader,
 };
 
 function assembleReader(create: typeof parts, basics: { tree: Tree; looks: Looks; names: Names; fields: Fields }) {
@@ -49,7 +53,8 @@ function assembleReader(create: typeof parts, basics: { tree: Tree; looks: Looks
     listing: create.createListing(shared),
     layers: create.createLayers(tree),
   });
-  return { ...reader, addListening: clickables.addListening, learnHovering: clickables.learnHovering };
+  const rowReader = create.createRowReader({ ...shared, collections: create.createCollections(tree, grids) });
+  return { ...reader, ...rowReader, addListening: clickables.addListening, learnHovering: clickables.learnHovering };
 }
 
 /** The parts of the kit that read a page. */

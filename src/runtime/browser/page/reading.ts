@@ -171,3 +171,28 @@ export interface Activity {
   /** An address that only another program could open, as with `mailto:`. */
   handOff?: string | undefined;
 }
+
+/** Finds a table, a list or a set of cards again: by its element if that is still there, or else by its kind and place. */
+export interface CollectionKey {
+  kind: string;
+  place: number;
+  id?: number | undefined;
+}
+
+export interface DrawnRow {
+  /** The texts by column number, or for a card by where they are in it. A key that begins with "=" is also a title. */
+  cells: Record<string, string>;
+  /** How far down the whole list the row is, in pixels. */
+  top: number;
+  /** The row's number, if the page gives one. */
+  index?: number;
+}
+
+/** The rows of a collection that are drawn at one moment. */
+export interface DrawnRows {
+  id: number;
+  titles: Record<string, string>;
+  rows: DrawnRow[];
+  /** How many columns the page says that there are, or 0. */
+  columnCount: number;
+}

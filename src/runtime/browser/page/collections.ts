@@ -1,0 +1,158 @@
+import type { Grids } from './grids.ts';
+import type { Tree } from './tree.ts';
+
+export type Collections = ReturnType<typeof createCollections>;
+
+/** A table, a list or a set of cards. Its `kind` is the same on each of its pages. */
+export interface Collection {
+  box: Element;
+  items: Element[];
+  /** A table's header rows. Absent for a list or for cards. */
+  headers?: Element[];
+  isStyled?: boolean;
+  kind: string;
+}
+
+/** Finds the tables, lists and sets of cards in a document. */
+export function createCollections(tree: Tree, grids: Grids) {
+  const TABLES = 'table, [role=table], [role=grid], [role=treegrid]';
+  const ROWS = 'tr, [role=row]';
+  /** A long item counts no more than this, or the few sections of a page would outweigh its list. */
+  const MAX_ITEM_WEIGHT = 150;
+
+  const isShown = (element: Element): boolean =>
+    element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === 'contents';
+  const shapeOf = (element: Element): string => `${element.localName}.${element.classList[0] ?? ''}`;
+
+  function tableAt(box: Element): Collection {
+    const rows = [...box.querySelectorAll(ROWS)].filter(
+      (row) => row.parentElement?.closest(TABLES) === box && isShown(row),
+    );
+    const isHeader = (row: Element): boolean =>
+      grids.isHeaderRow(row) ||
+      (row.querySelector('[role=columnheader]') !== null && !row.querySelector('[role=gridcell], [role=cell]'));
+    const body = rows.filter((row) => !isHeader(row) && row.parentElement?.localName !== 'tfoot');
+    const first = body[0] ? rows.indexOf(body[0]) : rows.length;
+    const headers = rows.slice(0, first).filter(isHeader);
+    // A table that scrolls under its header is often made of two.
+    const above =
+      headers.length > 0 ? [] : [...(box.parentElement?.previousElementSibling?.querySelectorAll(ROWS) ?? [])];
+    const borrowed = above.length <= 2 && above.every(isHeader) ? above : [];
+    const all = [...headers, ...borrowed];
+    return { box, items: body, headers: all, kind: `table ${grids.slotsOf(all[0] ?? body[0] ?? box).length}` };
+  }
+
+  function listAt(box: Element): Collection | undefined {
+    if (box.childElementCount < 1 || box.matches(`${ROWS}, thead, tbody, tfoot, select, svg *, svg, head, html`))
+      return undefined;
+    const byShape = Map.groupBy(
+      tree.childrenOf(box).filter((child) => child instanceof Element),
+      shapeOf,
+    );
+    const [alike = []] = [...byShape.values()].sort((one, other) => other.length - one.length);
+    const isMarked = box.matches('ul, ol, [role=list], [role=listbox], [role=feed]');
+    const items = (isMarked ? [...box.children] : alike).filter(
+      (item) => item.textContent.trim() !== '' && isShown(item) && !item.matches(`script, style, ${ROWS}`),
+    );
+    const [first] = items;
+    if (!first || (items.length < 2 && !isMarked)) return undefined;
+    const isStyled =
+      grids.rowKindOf(first, getComputedStyle(first).display, first.getBoundingClientRect()) === 'styled';
+    const kind = `${shapeOf(box)} ${isMarked ? '' : shapeOf(first)}`;
+    if (!isStyled) return { box, items, kind };
+    const header = [first.previousElementSibling, box.previousElementSibling].find(
+      (each) => each?.childElementCount === first.childElementCount,
+    );
+    const ownHeader = !header && /head/i.test(first.className) ? items.shift() : undefined;
+    return {
+      box,
+      items,
+      headers: [header ?? ownHeader].filter((each) => each !== undefined && each !== null),
+      isStyled,
+      kind,
+    };
+  }
+
+  function findAll(): Collection[] {
+    grids.forget();
+    const found = [...tree.everyElement()].flatMap((box) => (box.matches(TABLES) ? tableAt(box) : (listAt(box) ?? [])));
+    return found.filter(({ box, items }) => items.length > 0 || isShown(box));
+  }
+
+  /** The cells of a row, and the lines of a card, are alike too. What a person calls a list has items with parts, or is marked as one. */
+  function isPlausible({ box, items, headers }: Collection): boolean {
+    if (headers) return headers.length > 0 || !items.some((row) => row.querySelector(TABLES));
+    const rect = box.getBoundingClientRect();
+    if (grids.rowKindOf(box, getComputedStyle(box).display, rect) || box.closest('[role=row]')) return false;
+    const partsOf = (item: Element | undefined): string => [...(item?.children ?? [])].slice(0, 1).map(shapeOf).join();
+    return (
+      box.matches('ul, ol, [role]') ||
+      items.length > 4 ||
+      (partsOf(items[0]) !== '' && partsOf(items[0]) === partsOf(items[1]))
+    );
+  }
+
+  function weightOf({ box, items, headers }: Collection): number {
+    const weight = items.reduce(
+      (sum, item) => sum + Math.min(item.textContent.replace(/\s+/g, '').length, MAX_ITEM_WEIGHT),
+      0,
+    );
+    if (box.closest('nav, aside, footer, [role=navigation], [role=menu]')) return weight / 20;
+    return headers?.length ? weight * 3 : weight;
+  }
+
+  function heaviest(collections: Collection[]): Collection | undefined {
+    const weights = collections.map(weightOf);
+    return collections[weights.indexOf(Math.max(...weights))];
+  }
+
+  /** Returns the collection that holds an element, or else the one that it holds or heads. With none, the largest. */
+  function findAt(element: Element | undefined): Collection | undefined {
+    const all = findAll().filter(isPlausible);
+    if (!element) return heaviest(all);
+    const inside = heaviest(all.filter(({ box }) => tree.contains(element, box)));
+    const around = all.filter(({ box, headers = [] }) =>
+      [box, ...headers].some((each) => tree.contains(each, element)),
+    );
+    const follows = ({ box }: Collection): boolean =>
+      (element.compareDocumentPosition(box) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+    const innermost = around.findLast(({ headers }) => headers) ?? around.at(-1);
+    const next = all.find((each) => follows(each) && each.items.length > 0 && !tree.contains(each.box, element));
+    // A heading inside one card does not head the next list, but one at the top of a section does.
+    const heads =
+      element.matches('h1, h2, h3, h4, h5, h6, [role=heading], legend') &&
+      next &&
+      (!innermost ||
+        innermost.items.some(
+          (item) => item.contains(element) && item.contains(next.box) && weightOf(next) > MAX_ITEM_WEIGHT,
+        ));
+    return inside ?? (heads ? next : (innermost ?? next));
+  }
+
+  /** Finds a collection again after its page was drawn anew. `place` is its number among those of its kind. */
+  function findAgain(kind: string, place: number, box: Element | undefined): Collection | undefined {
+    grids.forget();
+    const kept = box && (box.matches(TABLES) ? tableAt(box) : listAt(box));
+    if (kept?.kind === kind) return kept;
+    const alike = findAll().filter((each) => each.kind === kind);
+    // A last page may hold a single card, which nothing else would take for a list.
+    const single = (): Collection | undefined => {
+      const only = [...tree.everyElement()].filter(
+        (each) => each.parentElement && `${shapeOf(each.parentElement)} ${shapeOf(each)}` === kind && isShown(each),
+      );
+      const [item] = only;
+      return only.length === 1 && item?.parentElement ? { box: item.parentElement, items: only, kind } : undefined;
+    };
+    return alike[place] ?? (alike.length === 0 ? single() : undefined);
+  }
+
+  return {
+    findAt,
+    findAgain,
+    weightOf,
+    placeOf: ({ box, kind }: Collection): number =>
+      findAll()
+        .filter((each) => each.kind === kind)
+        .findIndex((each) => each.box === box),
+  };
+}

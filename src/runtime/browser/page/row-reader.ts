@@ -1,0 +1,186 @@
+import type { Collection, Collections } from './collections.ts';
+import type { Context, Contexts } from './context.ts';
+import type { Fields } from './fields.ts';
+import type { Grids } from './grids.ts';
+import type { LineWriter } from './line-writer.ts';
+import type { Names } from './names.ts';
+import type { CollectionKey, DrawnRow, DrawnRows } from './reading.ts';
+import type { Tree } from './tree.ts';
+
+interface RowReaderParts {
+  tree: Tree;
+  names: Names;
+  fields: Fields;
+  grids: Grids;
+  contexts: Contexts;
+  collections: Collections;
+  writer: LineWriter;
+}
+
+/** Reads the rows of a collection that are drawn now, and scrolls to those that are not. */
+export function createRowReader({ tree, names, fields, grids, contexts, collections, writer }: RowReaderParts) {
+  const MAX_DEPTH = 100;
+  const INDEX_ATTRIBUTES = ['aria-rowindex', 'aria-posinset'];
+  let current: Collection | undefined;
+
+  /** Returns the context inside an element, or undefined if nothing in it can be seen. */
+  function enter(element: Element, style: CSSStyleDeclaration, outer: Context): Context | undefined {
+    if (style.display === 'none' || outer.depth > MAX_DEPTH) return undefined;
+    if (names.isUnread(element) && !element.matches('select, textarea')) return undefined;
+    const context = contexts.contextIn(element, style, element.getBoundingClientRect(), outer);
+    return context.shutIn || context.mark === 'unseen' ? undefined : context;
+  }
+
+  function fieldTextOf(field: Element): string | undefined {
+    if (field.matches('[type=checkbox], [type=radio]')) return (field as HTMLInputElement).checked ? 'checked' : '';
+    return field.matches('input, select, textarea') ? (fields.shownValueOf(field) ?? '') : undefined;
+  }
+
+  function write(element: Element, outer: Context): void {
+    const style = getComputedStyle(element);
+    const context = enter(element, style, outer);
+    if (!context) return;
+    const isBlock = !/^(inline|contents|ruby|math|table-cell)/.test(style.display);
+    if (isBlock || element.localName === 'br') writer.breakLine(outer, !isBlock);
+    else if (style.display === 'inline') writer.passEdge(style, 'Left');
+    else writer.addSpace();
+    context.breaks = style.display.endsWith('flex') && style.flexDirection === 'row' ? 'space' : 'cell';
+    const value = fieldTextOf(element);
+    if (value) writer.add(value, context);
+    for (const child of value === undefined ? tree.childrenOf(element) : []) {
+      if (child instanceof Element) write(child, context);
+      else if (child instanceof Text && style.visibility === 'visible') writer.addText(child.data, style, context);
+    }
+    if (isBlock) writer.breakLine(outer);
+    else if (style.display === 'inline') writer.passEdge(style, 'Right');
+  }
+
+  function textOf(element: Element, top: Context): string {
+    write(element, { ...top, breaks: 'cell' });
+    return writer
+      .take()
+      .flatMap(({ parts }) => parts)
+      .join('');
+  }
+
+  function cellsOf(row: Element, { isStyled }: Collection): { cell: Element; column: number; span: number }[] {
+    if (isStyled) return [...row.children].map((cell, column) => ({ cell, column, span: 1 }));
+    return grids.slotsOf(row).map(({ cell, column }) => {
+      const given = Number(cell.getAttribute('aria-colindex'));
+      return { cell, column: given > 0 ? given - 1 : column, span: grids.spanOf(cell, 'col') };
+    });
+  }
+
+  /** Keys each part of a card by its place in the markup, so that a card which lacks a part keeps the others' columns. */
+  function addParts(element: Element, path: string, outer: Context, cells: DrawnRow['cells']): void {
+    const context = enter(element, getComputedStyle(element), outer);
+    if (!context || element.matches('button, dt')) return;
+    if (names.hasOwnText(element) || element.matches('input, select, textarea')) {
+      const text = textOf(element, outer);
+      if (text !== '') cells[path] = text;
+      return;
+    }
+    const counts = new Map<string, number>();
+    for (const child of tree.childrenOf(element).filter((each) => each instanceof Element)) {
+      const term =
+        child.previousElementSibling?.localName === 'dt' ? names.textOf(child.previousElementSibling) : undefined;
+      const shape = `${child.localName}.${child.classList[0] ?? ''}`;
+      counts.set(shape, (counts.get(shape) ?? 0) + 1);
+      addParts(
+        child,
+        term ? `=${term}` : path.startsWith('=') ? `${path} ` : `${path}>${shape}${counts.get(shape)}`,
+        context,
+        cells,
+      );
+    }
+  }
+
+  function scrollersOf(element: Element): Element[] {
+    const found: Element[] = [];
+    tree.closest(element, (each) => found.push(each) < 0);
+    return found;
+  }
+
+  function readRow(item: Element, collection: Collection, top: Context, scrolled: number): DrawnRow {
+    const index = Number(INDEX_ATTRIBUTES.map((name) => item.getAttribute(name)).find(Boolean));
+    const row: DrawnRow = {
+      cells: {},
+      top: Math.round(item.getBoundingClientRect().top + scrolled),
+      ...(index > 0 && { index }),
+    };
+    if (collection.headers) {
+      for (const { cell, column } of cellsOf(item, collection)) row.cells[column] = textOf(cell, top);
+      return row;
+    }
+    addParts(item, 'part', top, row.cells);
+    const link = item.matches('a[href]') ? item : item.querySelector('a[href]:not([href^="#"], [href^="javascript:"])');
+    if (link instanceof HTMLAnchorElement) row.cells['=Link'] = link.href.replace(/^(https?:\/\/)[^/]*@/, '$1');
+    return row;
+  }
+
+  function readRows({ kind, place, id }: CollectionKey, maxRows: number): DrawnRows | undefined {
+    const collection = collections.findAgain(kind, place, id === undefined ? undefined : tree.byId(id));
+    current = collection;
+    if (!collection) return undefined;
+    const { box, items, headers = [] } = collection;
+    const top = contexts.start();
+    const titles: Record<string, string[]> = {};
+    for (const { cell, column, span } of headers.flatMap((row) => cellsOf(row, collection))) {
+      const title = names.tidy(textOf(cell, top));
+      for (let each = column; each < column + span; each++)
+        titles[each] = [...new Set([...(titles[each] ?? []), title])];
+    }
+    const scrolled = scrollersOf(items[0] ?? box).reduce((sum, { scrollTop }) => sum + scrollTop, 0);
+    const rows = items.slice(0, maxRows).map((item) => readRow(item, collection, top, scrolled));
+    return {
+      id: tree.idOf(box),
+      titles: Object.fromEntries(Object.entries(titles).map(([key, words]) => [key, names.tidy(words.join(' '))])),
+      // A long list reuses its elements, whose order in the markup then says nothing.
+      rows: rows.sort((one, other) => one.top - other.top),
+      columnCount: Number(box.getAttribute('aria-colcount')),
+    };
+  }
+
+  function move(axis: 'top' | 'left', to: (scroller: Element) => number): boolean {
+    const read = (each: Element): number => (axis === 'top' ? each.scrollTop : each.scrollLeft);
+    const movable = scrollersOf(current?.items[0] ?? document.documentElement).filter(
+      (each) => each === document.scrollingElement || /auto|scroll/.test(getComputedStyle(each).overflow),
+    );
+    return (
+      movable.filter((each) => {
+        const before = read(each);
+        each.scrollTo({ [axis]: to(each), behavior: 'instant' });
+        return read(each) !== before;
+      }).length > 0
+    );
+  }
+
+  /** Returns whether anything moved. `down` puts the last drawn row at the top, so the next reading overlaps this one. */
+  function scrollRows(way: 'start' | 'down' | 'left' | 'right'): boolean {
+    if (way === 'start') return move('top', () => 0);
+    if (way === 'left') return move('left', () => 0);
+    if (way === 'right') return move('left', (each) => each.scrollLeft + each.clientWidth * 0.8);
+    const tops = current?.items.map((item) => item.getBoundingClientRect().top) ?? [];
+    const lowest = tops.reduce((most, top) => Math.max(most, top), Number.NEGATIVE_INFINITY);
+    const last = current?.items[tops.indexOf(lowest)];
+    last?.scrollIntoView({ block: 'start', inline: 'nearest', behavior: 'instant' });
+    return last !== undefined && last.getBoundingClientRect().top !== lowest;
+  }
+
+  return {
+    readRows,
+    scrollRows,
+    /** Picks the collection at an element, or the largest. `weight` compares the choices of several frames. */
+    chooseRows(id: number | null): (CollectionKey & { weight: number }) | undefined {
+      const found = collections.findAt(id === null ? undefined : tree.byId(id));
+      return (
+        found && {
+          kind: found.kind,
+          place: collections.placeOf(found),
+          id: tree.idOf(found.box),
+          weight: collections.weightOf(found),
+        }
+      );
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import { buffer } from 'node:stream/consumers';
+import fc from 'fast-check';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { claim, noChromium, openSite, refOf, refusal, runtimeFor } from '../../../../test/support/pages.ts';
+import { findNewRows } from './row-collector.ts';
+
+it('joins any overlapping windows of a list into that list, equal rows and all', () => {
+  const list = fc.array(fc.constantFrom('a', 'b'), { minLength: 1, maxLength: 40 });
+  const property = fc.property(list, fc.integer({ min: 2, max: 9 }), fc.nat(3), (texts, size, before) => {
+    const rows = texts.map((text, at) => ({ cells: { 0: text }, top: at * 20 }));
+    let known = rows.slice(0, size);
+    while (known.length < rows.length) {
+      known = known.concat(
+        findNewRows(known, rows.slice(Math.max(0, known.length - 1 - before), known.length - 1 + size)),
+      );
+    }
+    expect(known).toEqual(rows);
+  });
+  fc.assert(property, { seed: 17 });
+});
+
+describe.skipIf(noChromium)('read_rows', () => {
+  let site;
+  let session;
+  const open = (html) => session.go(site.add(html));
+  const read = (fields) => session.act({ type: 'read_rows', ...fields });
+  const fails = (fields, message) => expect(read(fields)).rejects.toMatchObject(refusal('action_failed', message));
+  const saved = async (name) => String(await buffer((await session.files.read(name)).content));
+  const numbers = (count, from = 1) => Array.from({ length: count }, (_, at) => [String(from + at)]);
+  const NEXT = { next: { target: { name: 'Next' } } };
+
+  /** A table of `total` numbers, served ten to a page. */
+  const paged = (total, { failsAt = 0, pager = 'link' } = {}) =>
+    site.add((request, response) => {
+      const page = Number(new URL(request.url, site.url).searchParams.get('page') ?? 1);
+      const rows = numbers(Math.min(10, total - (page - 1) * 10), page * 10 - 9).map(([n]) => `<tr><td>${n}`);
+      const next = page * 10 < total ? page + 1 : { link: 0, wraps: 1 }[pager];
+      response.writeHead(page === failsAt ? 500 : 200, { 'content-type': 'text/html' });
+      response.end(`<table><tr><th>n${rows.join('')}</table>${next ? `<a href="?page=${next}">Next</a>` : ''}`);
+    });
+
+  beforeAll(async () => {
+    site = await openSite();
+    session = await claim(await runtimeFor([site]), { secrets: { KEY: { value: 'plum-4471-kettle' } } });
+  });
+
+  it('reads exact cells, into the answer and into files', async () => {
+    await open(`<nav><ul><li>Home<li>Help</ul></nav><table>
+      <thead><tr><th rowspan=2><th rowspan=2>Who<th colspan=2>Sum<tr><th>In<th>Out</thead>
+      <tr><td><a href="#">Edit</a><td rowspan=2>Zoë | "Z"<td><td>-3.50
+      <tr><td><a href="#">Edit</a><td>one<br>two<span hidden>no</span><td><input value="=1+1">
+      <tr><td><a href="#">Edit</a><td>plum-4471-kettle<td>7<td><input type="password" value="hunter22"></table>`);
+    const columns = ['Who', 'Sum In', 'Sum Out'];
+    const rows = [
+      ['Zoë | "Z"', '', '-3.50'],
+      ['Zoë | "Z"', 'one\ntwo', '=1+1'],
+      ['{{KEY}}', '7', '[hidden]'],
+    ];
+    expect((await read()).table).toEqual({ columns, rows, count: 3, isComplete: true });
+    expect((await read({ file: 'sums.csv' })).note).toMatch(/Read 3 rows\. Saved them as sums\.csv\. In it, 1 cell/);
+    expect(await saved('sums.csv')).toBe(
+      `Who,Sum In,Sum Out\r\n"Zoë | ""Z""",,-3.50\r\n"Zoë | ""Z""","one\ntwo",'=1+1\r\n{{KEY}},7,[hidden]\r\n`,
+    );
+    await read({ file: 'sums.json', columns: ['sum out'] });
+    expect(JSON.parse(await saved('sums.json'))).toEqual([
+      { 'Sum Out': '-3.50' },
+      { 'Sum Out': '=1+1' },
+      { 'Sum Out': '[hidden]' },
+    ]);
+    await fails({ columns: ['Total'] }, /no column "Total". They have: "Who", "Sum In"/);
+  });
+
+  it('keeps the columns of cards that lack a part, and reads the list that is pointed at', async () => {
+    const card = (name, sale, price) => `<div class="card"><h3><a href="/${name}">${name}</a></h3>
+      ${sale && `<p class="sale">${sale}</p>`}<dl><dt>Price<dd>${price}</dl><button>Buy</button></div>`;
+    const page = await open(
+      `<div>${card('Tea', '', '4')}${card('Jam', 'Half off', '6')}</div><h2>Towns</h2><ol><li>Oslo<li>Bern</ol>`,
+    );
+    expect((await read()).table).toMatchObject({
+      columns: ['Column 1', 'Price', 'Link', 'Column 4'],
+      rows: [
+        ['Tea', '4', `${site.url}/Tea`, ''],
+        ['Jam', '6', `${site.url}/Jam`, 'Half off'],
+      ],
+    });
+    expect((await read({ ref: refOf(page, 'Towns') })).table.rows).toEqual([['Oslo'], ['Bern']]);
+    await open('<p>Nothing here');
+    await fails({}, /no table, list or set of cards/);
+  });
+
+  it.each(['link', 'wraps'])('turns pages to the end, with a pager that %s', async (pager) => {
+    await session.go(paged(21, { pager }));
+    const { table, note } = await read(NEXT);
+    expect([table.rows, note]).toEqual([numbers(21), 'Read 21 rows on 3 pages.']);
+  });
+
+  it('turns no page unless asked, stops at maxRows, and fails on a page that does', async () => {
+    await session.go(paged(50, { failsAt: 3 }));
+    expect((await read()).note).toMatch(/Read 10 rows\. There may be more pages: give next/);
+    expect((await read({ ...NEXT, maxRows: 12 })).table).toMatchObject({ rows: numbers(12), isComplete: false });
+    await fails({ ...NEXT, file: 'part.csv' }, /did not load: its status is 500\. It had read 10 rows, and kept none/);
+  });
+
+  it('waits for a slow "Load more", and counts no row twice', async () => {
+    const slow = site.add((_, response) => setTimeout(() => response.end(), 3300));
+    await open(
+      `<ul id="l"><li>1<li>2</ul><button onclick="fetch('${slow}').then(() => { l.innerHTML += '<li>3<li>4'; disabled = true })">Next</button>`,
+    );
+    expect((await read(NEXT)).table.rows).toEqual(numbers(4));
+  });
+
+  it('reads a list that draws only what is in view, from its top, with its equal rows', async () => {
+    await open(`<div id="box" style="height:200px;overflow:auto"><div id="all" style="height:2000px;position:relative"></div></div><script>
+      const draw = () => { const first = Math.floor(box.scrollTop / 20); all.innerHTML = Array.from({ length: Math.min(11, 100 - first) }, (_, at) =>
+        '<div class="row" style="position:absolute;top:' + (first + at) * 20 + 'px"><b>' + Math.floor((first + at) / 4) + '</b></div>').join('') };
+      box.onscroll = draw; box.scrollTop = 700; draw()</script>`);
+    expect((await read()).table.rows).toEqual(Array.from({ length: 100 }, (_, at) => [String(Math.floor(at / 4))]));
+  });
+});
