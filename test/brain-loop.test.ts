@@ -32,6 +32,15 @@ describe('loops', () => {
     expect(requests[3].news).toContain('3 times with the same outcome');
   });
 
+  it('lets the same edit be made on one item after another', async () => {
+    const driver = paperDriver({ onAct: ({ target }, page) => Object.assign(page, { text: `After ${target.name}` }) });
+    const edit = (item) =>
+      [{ name: 'Edit', within: item }, { name: 'Save' }].map((target) => call('click', { target }));
+    const { run, requests } = await scriptedBrain([...[...'abcdefgh'].flatMap(edit), finish('Done.')], { driver });
+    expect(await run()).toMatchObject({ status: 'succeeded', steps: 17 });
+    expect(requests.at(-1).text).not.toContain('same outcome');
+  });
+
   it('ends a cycle of two actions, though every load brings new refs', async () => {
     let loads = 0;
     const driver = paperDriver({
@@ -163,15 +172,79 @@ describe('the result claims only what was done', () => {
   });
 });
 
-it('offers a plain click by ref alone, and every other click as `mouse`', async () => {
+it('offers a plain click by ref or by name, and every other click as `mouse`', async () => {
   const { run, driver, requests } = await scriptedBrain([call('mouse', { x: 1, y: 2, count: 2 }), finish('Done.')]);
   await run();
   const offered = requests[0].body.tools.find(({ name }) => name === 'click').input_schema;
-  expect(offered).toEqual({ type: 'object', properties: { ref: { type: 'string' } }, required: ['ref'] });
+  expect(Object.keys(offered.properties)).toEqual(['ref', 'target']);
+  expect(Object.keys(offered.properties.target.properties)).toEqual(['name', 'within', 'role', 'nth']);
   expect(driver.acted).toEqual([{ type: 'click', x: 1, y: 2, count: 2 }]);
 });
 
+it('takes a target as models send it: a bare name, or with blanks beside it', async () => {
+  const sent = [
+    { target: 'Buy' },
+    { ref: '', target: { name: 'Buy', role: null, within: '' } },
+    { ref: 'e1', target: { name: '' } },
+  ];
+  const { run, driver } = await scriptedBrain([
+    together(...sent.map((input) => call('click', input))),
+    finish('Done.'),
+  ]);
+  await run();
+  const byName = { type: 'click', target: { role: 'any', name: 'Buy' } };
+  expect(driver.acted).toEqual([byName, byName, { type: 'click', ref: 'e1' }]);
+});
+
+it('puts the rows that were read into the output, and shows the model only a few', async () => {
+  const driver = paperDriver();
+  const table = {
+    columns: ['n'],
+    rows: Array.from({ length: 50 }, (_, n) => [`row ${n}`]),
+    count: 50,
+    isComplete: true,
+  };
+  driver.act = async () => ({ observation: driver.page, table });
+  const { run, requests } = await scriptedBrain(
+    [call('read_rows', { name: 'all' }), finish('Done.', '{"of": "May"}')],
+    { driver },
+  );
+  expect((await run()).output).toEqual({ of: 'May', all: table.rows.map(([n]) => ({ n })) });
+  expect(requests[1].news).toMatch(/row 2\n-- 47 more rows/);
+});
+
 describe('history', () => {
+  it('tells what changed, and a page that comes back by its number, unless the whole is asked for', async () => {
+    const list = Array.from({ length: 30 }, (_, row) => `Row ${row} [e${row}] button "Edit"`).join('\n');
+    const pages = [list.replace('Row 7 ', 'Row seven '), 'A dialog', list];
+    const driver = paperDriver({ text: list, onAct: (_, page) => Object.assign(page, { text: pages.shift() }) });
+    const { run, requests } = await scriptedBrain([click(), click(), click(), call('observe'), finish('Done.')], {
+      driver,
+    });
+    await run();
+    const [, changed, dialog, back, whole] = requests.map(({ news }) => news);
+    expect(changed).toMatch(/view 1 with these lines.*>\n\+ Row seven \[e7\] button "Edit"\n<\/untrusted/s);
+    expect(changed).not.toContain('Row 8');
+    expect(dialog).toContain('A dialog');
+    expect(back).toContain('View 4. The page now: view 1 again.');
+    expect(whole).toContain(list);
+  });
+
+  it('shows the model each result, though the conversation is shortened just then', async () => {
+    const driver = paperDriver();
+    driver.readText = async (name) => ({ text: `${'word '.repeat(2300)}end of ${name}` });
+    const reads = Array.from({ length: 12 }, (_, file) =>
+      together(call('read_file', { name: `f${file}` }), call('screenshot')),
+    );
+    const { run, requests } = await scriptedBrain([...reads, finish('Done.')], { driver });
+    await run();
+    expect(requests.at(-1).text).not.toContain('end of f0');
+    for (const [file, { news }] of requests.slice(1).entries()) {
+      expect(news).toContain(`end of f${file}`);
+      expect(news).toContain('The screenshot, 800 by 600');
+    }
+  });
+
   it('stays bounded, and keeps the task and the notes', async () => {
     const script = [call('remember', { note: 'The lamp is $30' }), ...Array(40).fill(click()), finish('Done.')];
     const { run, requests } = await scriptedBrain(script, { driver: longPages(), instructions: 'Be thrifty.' });

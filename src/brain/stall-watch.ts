@@ -58,7 +58,8 @@ export class StallWatch {
     this.#recent = [...this.#recent, step].slice(-REMEMBERED_STEPS);
     const repeats = this.#recent.slice(-this.#sinceNew).filter(({ exact }) => exact === step.exact).length;
     const nearRepeats = this.#recent.filter(({ near }) => near === step.near).length;
-    if (repeats >= STOP_AT_REPEATS || nearRepeats >= STOP_AT_NEAR_REPEATS) {
+    const wasEarlier = this.#recent.slice(0, -this.#sinceNew).some(({ exact }) => exact === step.exact);
+    if (repeats + Number(wasEarlier) >= STOP_AT_REPEATS || nearRepeats >= STOP_AT_NEAR_REPEATS) {
       return stop(`The model was stuck in a loop: it repeated ${calls.join(', ')} ${nearRepeats} times.`);
     }
     if (repeats < WARN_AT_REPEATS) return {};

@@ -71,8 +71,8 @@ export class ShownPages {
     });
     const [best] = candidates.sort((one, other) => one.changes.length - other.changes.length);
     this.#views = [{ number, text: page.text }, ...this.#views].slice(0, REMEMBERED_VIEWS);
-    if (!best) return { text: `View ${number}:\n${page.text}`, isWhole: true };
+    if (!best) return { text: `View ${number}. The page now:\n${page.text}`, isWhole: true };
     const difference = best.changes === '' ? ' again.' : ` with these lines new (+) or gone (-):\n${best.changes}`;
-    return { text: `View ${number} is view ${best.base}${difference}`, isWhole: false };
+    return { text: `View ${number}. The page now: view ${best.base}${difference}`, isWhole: false };
   }
 }

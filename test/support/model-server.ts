@@ -54,8 +54,11 @@ export async function startModelServer(script) {
       index: requests.length,
       /** All that the conversation says. */
       text: texts.join('\n'),
-      /** The newest page that the model was shown. */
-      page: texts.findLast((text) => text.includes('The page now:')) ?? '',
+      /** The newest page that the model was shown whole, with the changes that it has been told of since. */
+      page: texts
+        .slice(texts.findLastIndex((text) => text.includes('The page now:\n')))
+        .filter((text) => text.includes('The page now:'))
+        .join('\n'),
       /** What followed the model's last reply. */
       news: stringsIn(format.messages(body).slice(format.messages(body).findLastIndex(format.isReply) + 1)).join('\n'),
     };
