@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { claimDesktop, skipWithoutDesktop } from './support/desktops.ts';
+import { claimDesktop, contentOf, skipWithoutDesktop } from './support/desktops.ts';
 import { freePort } from './support/loopback.ts';
 import { openSite, refusal, runtimeFor } from './support/pages.ts';
 
@@ -86,7 +86,7 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
       await fails({ type: 'upload', files: ['a.txt'] }, /a name to save as/);
       await desktop.fill('Name:', 'final.txt\n');
       await shows('Written');
-      await expect.poll(() => desktop.driver.readText('final.txt')).toBe('kept');
+      await expect.poll(() => contentOf(desktop.files, 'final.txt').then(String)).toBe('kept');
     });
   });
 
@@ -108,6 +108,12 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
       await desktop.click('link', 'far end');
       expect((await desktop.click('button', 'Half')).text).toContain('Hit wrapped. half.');
       await fails({ type: 'click', ...target('button', 'Under') }, /covered by "Banner"/);
+    });
+
+    it('scrolls a button out from under a bar that sticks to the edge', async () => {
+      await open(`<button style="margin: calc(100vh - 50px) 0 100vh" onclick="textContent = 'Reached'">Low</button>
+        <div style="position: fixed; inset: auto 0 0; height: 80px; background: red">Bar</div>`);
+      expect((await desktop.click('button', 'Low')).text).toContain('Reached');
     });
 
     it('holds modifiers for one click', async () => {
@@ -151,7 +157,7 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
       await open('Stays');
       const file = (_, response) => response.setHeader('content-disposition', 'attachment; filename=d.txt').end('d');
       await open(file);
-      await expect.poll(() => desktop.driver.readText('d.txt')).toBe('d');
+      await expect.poll(() => contentOf(desktop.files, 'd.txt').then(String)).toBe('d');
     });
 
     it('fails while a site has not answered, and lets the page come later', async () => {

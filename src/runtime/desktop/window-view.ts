@@ -3,8 +3,14 @@ import type { Screen } from '../../ports/picture.ts';
 import type { ShownLine } from '../browser/observation/rows.ts';
 import type { Box, PageElement, ScreenRegion } from '../browser/page/reading.ts';
 import type { GuestNode } from './link/requests.ts';
+import { recordsOf } from './window-records.ts';
+import { layOutRows, type Slot } from './window-tables.ts';
+import { type Branch, boxOf, CELLS, descendantsOf, overlap, treeOf } from './window-tree.ts';
 
 const MAX_VALUE_CHARS = 1000;
+const CELL_EDGE = '\x1f';
+/** Two runs of text that lie closer than this are parts of one word. */
+const WORD_GAP_PX = 2;
 
 /** AT-SPI's roles, under the names that the browser tier uses. */
 // biome-ignore format: the table has one row for each group
@@ -23,15 +29,17 @@ const NATIVE_CONTROLS = new Map(
   Object.entries({ menu: 'menu', 'table cell': 'cell', 'table column header': 'columnheader', icon: 'option' }),
 );
 const WORDS = /^(label|static|status bar)$/;
-const INLINE = /^(static|label|link|image|icon|table cell|(column|row) header|superscript|subscript|content \w+)$/;
+const DIALOGS = /^(dialog|alert)$/;
+const INLINE = /^(static|label|link|image|icon|superscript|subscript|content \w+)$/;
 /** A native program nests its controls deeply, so only these roles start a new line in one. */
-const NATIVE_BLOCKS = /^(frame|window|dialog|alert|file chooser|(menu|tool|status) bar|page tab list|table|list item)$/;
+const NATIVE_BLOCKS =
+  /^(frame|window|dialog|alert|file chooser|(menu|tool|status) bar|page tab list|table( row)?|list item)$/;
 
 export interface WindowControl extends PageElement {
   bounds: Box;
   /** The part that is on the screen and inside the boxes that hold the control, any of which may clip it. */
   visible: Box | undefined;
-  records: string[];
+  readonly records: string[];
   choices: { id: number; name: string }[];
   ancestors: number[];
   documentId: number | undefined;
@@ -46,10 +54,6 @@ export interface WindowView {
   page: { id: number; url: string; isLoading: boolean } | undefined;
 }
 
-interface Branch extends GuestNode {
-  children: Branch[];
-}
-
 interface Context {
   /** The part of the screen that the node's ancestors leave visible. */
   clip: Box | undefined;
@@ -58,6 +62,8 @@ interface Context {
   /** Whether the node's text is already the name of a control. */
   isNamed?: boolean;
   documentId?: number;
+  /** Whether the node is in a table's row, which is one line whatever its cells hold. */
+  inRow?: boolean;
   ancestors: Branch[];
 }
 
@@ -65,37 +71,76 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
   const view: WindowView = { lines: [], controls: [], nodes, page: undefined };
   // Until a new page's first bytes come, only the browser's own button shows that it is on its way.
   const isFetching = nodes.some(({ states }) => states.includes('fetching'));
+  const tops = treeOf(nodes);
+  const rows = layOutRows(tops);
   let line: ShownLine | undefined;
-  const add = (part: string | PageElement, region: ScreenRegion, isBoilerplate: boolean): void => {
+  /** The box of the text that was added last, while nothing else has followed it. */
+  let lastWords: Box | undefined;
+
+  function add(part: string | PageElement, region: ScreenRegion, isBoilerplate = false): void {
     if (!line) {
       line = { parts: [], region, depth: 0, ...(isBoilerplate && { isBoilerplate }) };
       view.lines.push(line);
     }
-    line.parts.push(part);
-  };
+    const last = line.parts.at(-1);
+    if (typeof part === 'string' && typeof last === 'string') line.parts[line.parts.length - 1] = last + part;
+    else line.parts.push(part);
+    lastWords = undefined;
+  }
+
+  function addWords(node: Branch, { page }: Context, region: ScreenRegion): void {
+    const box = boxOf(node);
+    const isJoined = page && lastWords?.y === box.y && Math.abs(box.x - lastWords.x - lastWords.width) <= WORD_GAP_PX;
+    const needsSpace = !isJoined && /[^\s\p{Cc}]$/u.test(lastTextOf(line)) && /^\S/.test(node.name);
+    add((needsSpace ? ' ' : '') + node.name.replaceAll(CELL_EDGE, ' '), region);
+    lastWords = box;
+  }
+
+  function breakLine({ inRow }: Context): void {
+    if (!inRow) line = undefined;
+    else if (line && (typeof line.parts.at(-1) !== 'string' || /\P{Cc}$/u.test(lastTextOf(line))))
+      add('\n', line.region);
+  }
+
+  function visitRow(slots: Slot[], context: Context, region: ScreenRegion): void {
+    const isHeader = slots.every((slot) => slot?.cell.role.endsWith('column header'));
+    // A table within a cell has no columns of its own: each of its rows is a line of that cell.
+    if (!context.inRow) {
+      line = { parts: [], region, depth: 0, row: isHeader ? 'header' : 'data' };
+      view.lines.push(line);
+    }
+    for (const [column, slot] of slots.entries()) {
+      if (column > 0) add(context.inRow ? ' | ' : CELL_EDGE, region);
+      if (slot?.isCarried) add(slot.cell.name.replaceAll(CELL_EDGE, ' '), region);
+      else if (slot) visit(slot.cell, { ...context, inRow: true });
+    }
+  }
 
   function visit(node: Branch, outer: Context): void {
     const context = contextOf(node, outer);
-    const { page, isNamed } = context;
+    const { page, isNamed, inRow } = context;
     const region = regionOf(boxOf(node), page);
     const role = isNamed && node.role === 'table cell' ? undefined : roleOf(node, page !== undefined);
     if (node.url !== undefined)
       view.page ??= { id: node.id, url: withoutUser(node.url), isLoading: isFetching || node.states.includes('busy') };
-    const isBlock = page ? !INLINE.test(node.role) && (!role || role === 'heading') : NATIVE_BLOCKS.test(node.role);
-    const isLong = role === 'terminal' || (role === 'textbox' && node.states.includes('multiline'));
-    const isRow = role === 'cell' && line?.parts.some((part) => (part as WindowControl).bounds?.y !== node.box[1]);
-    if (isBlock || isLong || isRow || role?.startsWith('menuitem')) line = undefined;
+    const isInline = INLINE.test(node.role) || (inRow && CELLS.test(node.role));
+    const isBlock = page ? !isInline && (!role || role === 'heading') : NATIVE_BLOCKS.test(node.role);
+    const isLong = !inRow && (role === 'terminal' || (role === 'textbox' && node.states.includes('multiline')));
+    if (isBlock || isLong || role?.startsWith('menuitem')) breakLine(context);
 
     if (role) {
       const control = controlOf(node, role, context);
       view.controls.push(control);
       add(control, region, !page && /^(menu|button)/.test(role));
       if (isLong && control.value === undefined) view.lines.push(...textLinesOf(node.text ?? '', region));
-    } else if (!isNamed && node.name.trim() && (WORDS.test(node.role) || /^(dialog|alert)$/.test(node.role))) {
-      if (node.role === 'static' || !node.children.some(({ role }) => role === 'static')) {
-        add(page ? node.name : ` ${node.name} `, region, false);
-      }
-    } else if (page && line && /^(table cell|(column|row) header)$/.test(node.role)) add(' | ', region, false);
+    } else if (
+      !isNamed &&
+      (page ? node.name : node.name.trim()) &&
+      (WORDS.test(node.role) || DIALOGS.test(node.role))
+    ) {
+      if (node.role === 'static' || !node.children.some(({ role }) => role === 'static'))
+        addWords(node, context, region);
+    }
 
     if (isLong) line = undefined;
     const inner = {
@@ -103,11 +148,13 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
       ancestors: [...context.ancestors, node],
       isNamed: role === 'tab' ? false : isNamed || role !== undefined,
     };
-    if (role !== 'combobox') for (const child of node.children) visit(child, inner);
-    if (isBlock) line = undefined;
+    const slots = rows.get(node);
+    if (slots) visitRow(slots, inner, region);
+    else if (role !== 'combobox') for (const child of node.children) visit(child, inner);
+    if (isBlock) breakLine(context);
   }
 
-  for (const top of treeOf(nodes)) visit(top, { clip: { x: 0, y: 0, ...screen }, ancestors: [] });
+  for (const top of tops) visit(top, { clip: { x: 0, y: 0, ...screen }, ancestors: [] });
   view.controls.sort((a, b) => Number(isInPage(b)) - Number(isInPage(a)));
   return view;
 }
@@ -116,16 +163,10 @@ export function isInPage(control: WindowControl | undefined): boolean {
   return control?.documentId !== undefined;
 }
 
-function treeOf(nodes: GuestNode[]): Branch[] {
-  const tops: Branch[] = [];
-  const path: Branch[] = [];
-  for (const node of nodes) {
-    const branch = { ...node, children: [] };
-    while ((path.at(-1)?.depth ?? -1) >= node.depth) path.pop();
-    (path.at(-1)?.children ?? tops).push(branch);
-    path.push(branch);
-  }
-  return tops;
+/** The end of a line's text, or nothing if the line ends in a control. */
+function lastTextOf(line: ShownLine | undefined): string {
+  const last = line?.parts.at(-1);
+  return typeof last === 'string' ? last.slice(-2) : '';
 }
 
 function contextOf(node: Branch, outer: Context): Context {
@@ -135,7 +176,9 @@ function contextOf(node: Branch, outer: Context): Context {
   return { ...outer, clip, page: clip ?? boxOf(node), documentId: node.id };
 }
 
-function roleOf({ role, name, states }: Branch, isInPage: boolean): string | undefined {
+function roleOf({ role, name, states, box }: Branch, isInPage: boolean): string | undefined {
+  // GTK lists the parts of a cell that it does not draw, with no width.
+  if (!isInPage && role === 'table cell' && box[2] === 0) return undefined;
   const known = CONTROLS.get(role);
   // A menu item or a tab without a name is a separator, or the hidden tab of a window that has only one.
   if (known) return /^(tab|menuitem)$/.test(known) && !name ? undefined : known;
@@ -147,7 +190,7 @@ function roleOf({ role, name, states }: Branch, isInPage: boolean): string | und
   return role === 'list item' ? 'option' : undefined;
 }
 
-function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: Context): WindowControl {
+function controlOf(node: Branch, role: string, { clip, documentId, ancestors, inRow }: Context): WindowControl {
   const has = (state: string): boolean => node.states.includes(state);
   const options = role === 'combobox' ? descendantsOf(node).filter((each) => /^(menu|list) item$/.test(each.role)) : [];
   const states = [
@@ -160,7 +203,7 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: 
     ...['selected', 'expanded', 'focused'].filter(has),
   ];
   const bounds = boxOf(node);
-  const value = options.find((option) => option.states.includes('selected'))?.name ?? shownValueOf(node, role);
+  const value = options.find((option) => option.states.includes('selected'))?.name ?? shownValueOf(node, role, inRow);
   return {
     id: node.id,
     role,
@@ -171,7 +214,10 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors }: 
     ...(role === 'canvas' && { box: bounds }),
     bounds,
     ancestors: ancestors.map(({ id }) => id),
-    records: [],
+    // Few actions ask for these, and working them out for every control would be slow.
+    get records() {
+      return recordsOf(node, ancestors);
+    },
     documentId,
     visible: has('showing') ? innermostPart(overlap(clip, bounds), ancestors) : undefined,
     choices: options.map(({ id, name }) => ({ id, name })),
@@ -184,9 +230,9 @@ function innermostPart(box: Box | undefined, ancestors: Branch[]): Box | undefin
 }
 
 /** A terminal's text, and a long text in an editor, are shown as lines after the control instead of as its value. */
-function shownValueOf(node: Branch, role: string): string | undefined {
+function shownValueOf(node: Branch, role: string, inRow = false): string | undefined {
   if (node.role === 'password text') return node.text ? '••••••••' : '';
-  const isLong = node.states.includes('multiline') && (node.text?.length ?? 0) > MAX_VALUE_CHARS;
+  const isLong = !inRow && node.states.includes('multiline') && (node.text?.length ?? 0) > MAX_VALUE_CHARS;
   // AT-SPI puts U+FFFC in a text where a child element stands.
   return role === 'terminal' || isLong ? undefined : node.text?.replaceAll('\uFFFC', '');
 }
@@ -196,24 +242,8 @@ function textLinesOf(text: string, region: ScreenRegion): ShownLine[] {
   return [{ parts: [text.trimEnd()], region, depth: 0, isVerbatim: true }];
 }
 
-function descendantsOf({ children }: Branch): Branch[] {
-  return children.flatMap((child) => [child, ...descendantsOf(child)]);
-}
-
 function wordsIn(node: Branch): string {
   return node.children.find(({ role }) => WORDS.test(role))?.name.trim() ?? '';
-}
-
-export function boxOf({ box: [x, y, width, height] }: Pick<GuestNode, 'box'>): Box {
-  return { x, y, width, height };
-}
-
-export function overlap(a: Box | undefined, b: Box): Box | undefined {
-  if (!a) return undefined;
-  const [x, y] = [Math.max(a.x, b.x), Math.max(a.y, b.y)];
-  const width = Math.min(a.x + a.width, b.x + b.width) - x;
-  const height = Math.min(a.y + a.height, b.y + b.height) - y;
-  return width > 0 && height > 0 ? { x, y, width, height } : undefined;
 }
 
 function regionOf(box: Box, page: Box | undefined): ScreenRegion {

@@ -3,7 +3,8 @@ import { type Action, definitionOf, type Pointer } from '../../../protocol/actio
 import { failure } from '../../browser/interruption.ts';
 import type { Box, Point } from '../../browser/page/reading.ts';
 import { requireOnScreen } from '../../gate/surface.ts';
-import { boxOf, overlap, type WindowControl } from '../window-view.ts';
+import { boxOf, overlap } from '../window-tree.ts';
+import type { WindowControl } from '../window-view.ts';
 import { type ActionContext, poll, settle } from './act.ts';
 import { labelOf, locate, TARGET_WAIT_MS } from './locating.ts';
 
@@ -27,7 +28,7 @@ export async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
   const { control: found, durable } = await locate(act, pointer);
   const control = found.visible ? found : await reveal(act, found);
   if (!control?.visible) throw failure(`${labelOf(act, found)} is out of view, and could not be scrolled to.`);
-  return { point: pointIn((await firstLetterIfWrapped(act, control)) ?? control.visible), control, durable };
+  return { point: await bestPointIn(act, control, control.visible), control, durable };
 }
 
 export async function aimAction(act: ActionContext, action: Action & Pointer): Promise<Aim> {
@@ -38,8 +39,18 @@ export async function aimAction(act: ActionContext, action: Action & Pointer): P
   act.run.point = aimed.point;
   if (!control || definitionOf(action.type).isPassive) return aimed;
   if (control.states?.includes('disabled')) throw failure(`${labelOf(act, control)} is disabled.`);
-  if (action.type !== 'select') act.run.point = await requireReachable(act, control, aimed.point);
-  return { ...aimed, point: act.run.point };
+  if (action.type === 'select') return aimed;
+  let reach = await findReach(act, control, aimed.point);
+  if ('cover' in reach) {
+    // A bar that sticks to the edge of the page covers whatever has scrolled under it.
+    const moved = await scrollToMiddle(act, control);
+    if (moved?.visible) reach = await findReach(act, moved, await bestPointIn(act, moved, moved.visible));
+  }
+  if ('cover' in reach) {
+    throw failure(`${labelOf(act, control)} is covered by ${reach.cover}. Close that first, or click by x and y.`);
+  }
+  act.run.point = reach;
+  return { ...aimed, point: reach };
 }
 
 async function reveal(act: ActionContext, { id }: WindowControl): Promise<WindowControl | undefined> {
@@ -52,12 +63,23 @@ async function reveal(act: ActionContext, { id }: WindowControl): Promise<Window
   });
 }
 
-/** The middle of a link that runs over two lines may be other words, or another link. */
-async function firstLetterIfWrapped(act: ActionContext, control: WindowControl): Promise<Box | undefined> {
-  if (control.role !== 'link') return undefined;
-  const { value: box } = await act.guest.ask('firstLetter', { id: control.id }, { signal: act.run.signal });
-  const letter = boxOf({ box });
-  return letter.height * 1.5 < control.bounds.height ? overlap(control.visible, letter) : undefined;
+/** Returns the control at its new place, if it moved. */
+async function scrollToMiddle(act: ActionContext, { id, bounds }: WindowControl): Promise<WindowControl | undefined> {
+  const { guest, observer, screen, run } = act;
+  await run.mayInput();
+  await guest.ask('scrollTo', { id, x: bounds.x, y: Math.floor(screen.height / 2) });
+  return poll(act, COVER_WAIT_MS * guest.patience, async () => {
+    await settle(act, 200);
+    const now = (await observer.read(run.signal)).controls.find((control) => control.id === id);
+    return now?.bounds.y !== bounds.y && now;
+  });
+}
+
+/** The middle of a link that runs over two lines may be other words, so such a link is aimed at by its first letter. */
+async function bestPointIn(act: ActionContext, { id, role, bounds }: WindowControl, visible: Box): Promise<Point> {
+  if (role !== 'link') return pointIn(visible);
+  const letter = boxOf({ box: (await act.guest.ask('firstLetter', { id }, { signal: act.run.signal })).value });
+  return pointIn((letter.height * 1.5 < bounds.height && overlap(visible, letter)) || visible);
 }
 
 function pointIn({ x, y, width, height }: Box, across = 0.5, down = 0.5): Point {
@@ -65,10 +87,10 @@ function pointIn({ x, y, width, height }: Box, across = 0.5, down = 0.5): Point 
 }
 
 /**
- * Returns a point at which a click reaches a page's control. A banner over it would take the click, and the action would
- * seem to have worked.
+ * Returns a point at which a click reaches a page's control, or what covers it. A banner would take the click, and the
+ * action would seem to have worked.
  */
-async function requireReachable(act: ActionContext, control: WindowControl, best: Point): Promise<Point> {
+async function findReach(act: ActionContext, control: WindowControl, best: Point): Promise<Point | { cover: string }> {
   const { guest, observer, scrub, run } = act;
   const { documentId: within, visible } = control;
   if (within === undefined || !visible) return best;
@@ -94,6 +116,5 @@ async function requireReachable(act: ActionContext, control: WindowControl, best
     nodes
       .slice(nodes.indexOf(outermost))
       .find(({ name, depth }, index) => name && (index === 0 || depth > outermost.depth));
-  const what = named ? `"${clip(scrub(named.name), 80)}"` : 'something';
-  throw failure(`${labelOf(act, control)} is covered by ${what}. Close that first, or click by x and y.`);
+  return { cover: named ? `"${clip(scrub(named.name), 80)}"` : 'something' };
 }

@@ -1,7 +1,7 @@
 import type { SurfaceAction } from '../../gate/surface.ts';
 import type { DesktopView } from '../desktop-observer.ts';
 import { findPageProblem } from '../page-problem.ts';
-import { overlap } from '../window-view.ts';
+import { overlap } from '../window-tree.ts';
 import { type ActionContext, poll } from './act.ts';
 import { hasNewPage } from './navigating.ts';
 import { TAKES_TEXT } from './typing.ts';

@@ -1,13 +1,14 @@
 import { failure } from '../../browser/interruption.ts';
 import type { Point } from '../../browser/page/reading.ts';
 import type { DesktopView } from '../desktop-observer.ts';
-import { overlap, type WindowControl } from '../window-view.ts';
+import { overlap } from '../window-tree.ts';
+import type { WindowControl } from '../window-view.ts';
 import { type ActionContext, poll, settle } from './act.ts';
 import { labelOf, TARGET_WAIT_MS } from './locating.ts';
 
 const TICK_BOXES = /^(checkbox|radio|switch)$/;
-/** A page may tick the box and then put it back. */
-const UNDO_MS = 200;
+/** A page may tick the box and then put it back, and Chromium reports such a change up to 350 ms late. */
+const UNDO_MS = 400;
 
 function tickOf(control: WindowControl): string | undefined {
   return control.states?.find((state) => /^(checked|unchecked|mixed)$/.test(state));
@@ -20,16 +21,20 @@ export function tickBoxAt(view: DesktopView | undefined, point: Point): WindowCo
   return under.length === 1 ? under.find(({ role }) => TICK_BOXES.test(role)) : undefined;
 }
 
+/** A page that redraws itself puts a new box where the old one was. In a list, that may be the next row's box. */
+function findRedrawn(box: WindowControl, before: WindowControl[], now: WindowControl[]): WindowControl | undefined {
+  const isTwin = ({ role, name }: WindowControl): boolean => role === box.role && name === box.name;
+  const inItsPlace = now.find((control) => isTwin(control) && overlap(box.bounds, control.bounds));
+  return before.filter(isTwin).length === 1 || inItsPlace?.records[0] === box.records[0] ? inItsPlace : undefined;
+}
+
 /** Throws if a click has left a tick box as it was. */
 export async function requireTick(act: ActionContext, box: WindowControl, before: DesktopView): Promise<void> {
   const was = tickOf(box);
   if (!TICK_BOXES.test(box.role) || (box.role === 'radio' && was === 'checked')) return;
   const isAsItWas = async (): Promise<boolean> => {
     const { controls, active } = await act.observer.read(act.run.signal);
-    // A page that redraws itself puts a new box where the old one was.
-    const isRedrawn = ({ role, name, records, bounds }: WindowControl): boolean =>
-      role === box.role && name === box.name && records[0] === box.records[0] && !!overlap(box.bounds, bounds);
-    const now = controls.find(({ id }) => id === box.id) ?? controls.find(isRedrawn);
+    const now = controls.find(({ id }) => id === box.id) ?? findRedrawn(box, before.controls, controls);
     // A box that is gone, or is behind a dialog, has had an effect.
     return now !== undefined && active?.id === before.active?.id && tickOf(now) === was;
   };

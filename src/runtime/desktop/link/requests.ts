@@ -32,6 +32,10 @@ const GuestNode = z.object({
   box: Box,
   text: text(200_000).optional(),
   url: text(2000).optional(),
+  /** A heading's rank. */
+  level: z.int().optional(),
+  /** The column of a web page's cell, and how many rows it spans. */
+  cell: z.tuple([Id, Id]).optional(),
 });
 export type GuestNode = z.infer<typeof GuestNode>;
 
@@ -77,6 +81,7 @@ export interface Requests {
   at: { within: number; x: number; y: number };
   firstLetter: { id: number };
   reveal: { id: number };
+  scrollTo: { id: number; x: number; y: number };
   choose: { id: number };
   choosers: None;
   /** Answered with the indexes of the names that are not files of the home. */

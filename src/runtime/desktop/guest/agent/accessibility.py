@@ -1,6 +1,7 @@
 """Reads the active window's controls over AT-SPI. A whole level of the tree is asked for at once."""
 
 import itertools
+import re
 import threading
 import time
 
@@ -9,6 +10,7 @@ import dbus.lowlevel
 
 from channel import Refusal
 from programs import BUS
+from tables import mark_table, may_be_row
 
 MAX_NODES = 4000
 MAX_DEPTH = 80
@@ -37,6 +39,8 @@ STATES = {
 WITH_TEXT = {'text', 'entry', 'terminal', 'password text', 'spin button', 'combo box'}
 # Their children only repeat their text.
 LEAVES = {'entry', 'password text', 'terminal'}
+CELLS = {'table cell', 'column header', 'row header'}
+FIELDS = ('role', 'name', 'states', 'box', 'text', 'url', 'level', 'cell')
 
 
 def get(place, name, interface=ACCESSIBLE):
@@ -49,6 +53,12 @@ def places(children):
 
 def states_of(words):
     return [name for bit, name in STATES.items() if words and words[bit // 32] >> bit % 32 & 1]
+
+
+def walk(nodes):
+    for node in nodes:
+        yield node
+        yield from walk(node['children'])
 
 
 def is_leaf(node):
@@ -152,19 +162,40 @@ class Accessibility:
         for (node, _), name in zip(labelled, self._ask([get(label, 'Name') for _, label in labelled])):
             node['name'] = str(name or '')[:MAX_NAME_CHARS]
 
-    def _add_states(self, nodes):
-        """Chromium tells these only in attributes: that a button is a switch, and that a page is on its way."""
-        buttons = [node for node in nodes if node['role'] == 'toggle button' or node['name'] == 'Reload']
-        for node, found in zip(buttons, self._ask([(node['place'], ACCESSIBLE, 'GetAttributes') for node in buttons])):
-            attributes = found or {}
+    def _with_attributes(self, nodes):
+        answers = self._ask([(node['place'], ACCESSIBLE, 'GetAttributes') for node in nodes])
+        return [(node, found or {}) for node, found in zip(nodes, answers)]
+
+    def _add_attributes(self, nodes):
+        """Chromium tells these in no other way: a heading's rank, that a button is a switch, and that a page is coming."""
+        wanted = [node for node in nodes if node['role'] in ('heading', 'toggle button') or node['name'] == 'Reload']
+        for node, attributes in self._with_attributes(wanted):
+            if re.fullmatch('[0-9]', attributes.get('level', '')):
+                node['level'] = int(attributes['level'])
             if attributes.get('xml-roles') == 'switch':
                 node['role'] = 'switch'
             if not node['keepsHidden'] and attributes.get('description', '').startswith('Stop'):
                 node['states'].append('fetching')
 
+    def _add_columns(self, nodes):
+        cells = [node for node in nodes if node['role'] in CELLS and node['keepsHidden']]
+        spans = self._ask([(cell['place'], 'org.a11y.atspi.TableCell', 'GetRowColumnSpan') for cell in cells])
+        for cell, span in zip(cells, spans):
+            if span:
+                _, column, rows, _ = span[-4:]
+                cell['cell'] = [max(0, int(column)), max(1, int(rows))]
+
+    def _find_plain_tables(self, tops):
+        boxes = [node for node in walk(tops) if node['role'] == 'section']
+        candidates = [row for box in boxes for row in box['children'] if may_be_row(row)]
+        rows = {id(row) for row, found in self._with_attributes(candidates) if found.get('display') == 'table-row'}
+        for box in boxes:
+            mark_table(box, [row for row in box['children'] if id(row) in rows])
+
     def _add_details(self, nodes):
         self._add_labels(nodes)
-        self._add_states(nodes)
+        self._add_attributes(nodes)
+        self._add_columns(nodes)
         calls = []
         for node in nodes:
             place, role = node['place'], node['role']
@@ -209,10 +240,11 @@ class Accessibility:
             active = next((window for window in windows if window['active']), None)
             tops = self._tops(active, windows) if active else []
             is_whole = self._grow(tops)
+            self._find_plain_tables(tops)
             nodes, chars, stack = [], 0, [(top, 0) for top in reversed(tops)]
             while stack and chars < MAX_ALL_CHARS:
                 node, depth = stack.pop()
-                fields = {key: node[key] for key in ('role', 'name', 'states', 'box', 'text', 'url') if key in node}
+                fields = {key: node[key] for key in FIELDS if key in node}
                 nodes.append({'id': self._id(node['place']), 'depth': depth, **fields})
                 chars += len(node['name']) + len(node.get('text', ''))
                 is_whole &= not node['isCut']
@@ -251,6 +283,9 @@ class Accessibility:
 
     def reveal(self, id):
         self._call(id, COMPONENT, 'ScrollTo', ANYWHERE)
+
+    def scroll_to(self, id, x, y):
+        self._call(id, COMPONENT, 'ScrollToPoint', SCREEN, x, y)
 
     def choose(self, id):
         self._call(id, 'org.a11y.atspi.Action', 'DoAction', 0)

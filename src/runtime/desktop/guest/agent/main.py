@@ -55,6 +55,7 @@ def start(handlers, width, height, patience, maxTasks):
         at=tree.at,
         firstLetter=tree.first_letter,
         reveal=tree.reveal,
+        scrollTo=tree.scroll_to,
         choose=tree.choose,
         choosers=chooser.list,
         missingFiles=chooser.missing,
