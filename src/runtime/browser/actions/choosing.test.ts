@@ -50,6 +50,19 @@ describe.skipIf(noChromium)('select', () => {
     expect(await chosen('zanz')).toBe('Zanzibar');
   });
 
+  it('takes an option of two lines as one, and opens a control of two lines', async () => {
+    const option = (name) => `<div data-name="${name}"><div>${name} Lee</div><small>${name}@x.test</small></div>`;
+    await open(`<div style="cursor:pointer" aria-label="Owner" onclick="list.hidden = false"><div>Owner</div><div id="shown">None</div></div>
+      <div id="list" hidden onclick="shown.textContent = document.title = event.target.closest('[data-name]').dataset.name; hidden = true">
+      ${option('Ann')}${option('Bob')}</div>`);
+    const { observation, note } = await session.act({
+      type: 'select',
+      target: { role: 'clickable', name: 'Owner' },
+      values: ['bob'],
+    });
+    expect([observation.title, note]).toEqual(['Bob', undefined]);
+  });
+
   it('scrolls a list that draws only the rows in sight', async () => {
     await open(`<div id="shown" onclick="list.hidden = false; draw()">Choose</div>
       <div id="list" hidden style="height:200px;overflow:auto" onscroll="draw()"><div id="rows" style="height:2000px;position:relative"></div></div>

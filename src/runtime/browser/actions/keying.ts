@@ -98,9 +98,9 @@ function piecesOf(text: string, pace: Pace): string[] {
   return Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
 }
 
-/** In a rich editor, the browser draws a run of spaces as one unless they are inserted apart. */
+/** In a rich editor, the browser draws a tab or a run of spaces as one space, unless each is inserted by itself. */
 export function splitAtSpaces(text: string): string[] {
-  return text.split(/(?<= )(?= )/);
+  return text.split(/(?<= )(?= )|(?<=\t)|(?=\t)/);
 }
 
 function keysFor(piece: string, { kind }: Field, pace: Pace): Key[] | undefined {

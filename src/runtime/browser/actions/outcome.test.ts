@@ -83,6 +83,7 @@ describe.skipIf(noChromium)('what a click led to', () => {
       `field.value = 'b'`,
       'tick.checked = true',
       'tick.focus()',
+      `words.className = 'focused'`,
       'getSelection().selectAllChildren(words)',
       `host.shadowRoot.firstChild.style.color = 'red'`,
       `frames[0].document.body.style.color = 'red'`,
@@ -96,6 +97,15 @@ describe.skipIf(noChromium)('what a click led to', () => {
     ])('is not said after %s', async (handler) => {
       await open(page(handler));
       expect((await click('button', 'Go')).note).toBeUndefined();
+    });
+
+    it('is said of a dead Submit, though the field that was filled loses the focus', async () => {
+      await open(
+        `<form onsubmit="return false"><input aria-label="Name" onblur="className = 'touched'"><button>Submit</button></form>`,
+      );
+      await session.fill('Name', 'Ann');
+      expect((await click('button', 'Submit')).note).toMatch(/Nothing changed/);
+      expect((await click('textbox', 'Name')).note).toBeUndefined();
     });
 
     it('is not said when only a style sheet shows something, or the focus moves', async () => {

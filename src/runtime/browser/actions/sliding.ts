@@ -128,17 +128,23 @@ class Slider {
     // A track is aimed at in its middle, wherever its handle is.
     let offset = isTrack ? (this.value - (min + max) / 2) * pxPerUnit : 0;
     const point = () => (isVertical ? { x: start.x, y: start.y + offset } : { x: start.x + offset, y: start.y });
+    const moveBy = async (distance: number): Promise<void> => {
+      offset += distance;
+      await run.mayInput();
+      await input.move(tab, point());
+    };
     try {
       await run.mayInput();
       await input.hold(tab, point());
       for (let moves = 0; moves < MAX_MOVES && this.#gap !== 0; moves++) {
         const distance = this.#gap * pxPerUnit;
-        offset += distance;
-        await run.mayInput();
-        await input.move(tab, point());
+        // Some handles take the first move only as the start of a drag.
+        if (moves === 0) await moveBy(Math.sign(distance));
+        await moveBy(distance - (moves === 0 ? Math.sign(distance) : 0));
         const moved = await this.#awaitMove();
-        if (moved === 0 && moves > 1) break;
-        if (moves === 0 && moved !== 0) pxPerUnit = distance / moved;
+        // Some tracks answer only the release, which is then at the likeliest place.
+        if (moved === 0) break;
+        if (moves === 0) pxPerUnit = distance / moved;
       }
     } finally {
       await input.release();

@@ -59,7 +59,7 @@ describe.skipIf(noChromium)('typing into fields that act by themselves', () => {
     await open(`<div contenteditable aria-label="F">old</div>
       <div contenteditable aria-label="G" oninput="querySelector('br')?.remove(); normalize()"></div>`);
     expect(valueIn(await session.fill('F', 'a  b\n  c'), 'F')).toBe('a  b\n  c');
-    expect(valueIn(await session.fill('F', ' d  e'), 'F')).toBe(' d  e');
+    expect(valueIn(await session.fill('F', ' d  e\tf'), 'F')).toBe(' d  e\tf');
     await fails(session.fill('G', 'a\nb'), /only part|something other/);
   });
 
@@ -82,6 +82,7 @@ describe.skipIf(noChromium)('typing into fields that act by themselves', () => {
       ['keys, downwards', slider(keys(1)), '3'],
       ['reversed keys', slider(keys(-5)), '70'],
       ['the mouse alone', slider(mouse(100)), '70'],
+      ['a click alone', slider('onclick = ({ x }) => set(Math.round((x - track.offsetLeft) / 4))'), '70'],
       ['both, over a long way', slider(keys(1) + mouse(10_000), 10_000), '7013'],
     ])('is set with %s', async (_, html, text) => {
       await open(html);

@@ -9,10 +9,11 @@ export function createChanges(tree: Tree, clipping: Clipping) {
   const MAX_CANVASES = 8;
   const CANVAS_PX = 400;
   const MAX_ATTRIBUTES = 200;
-  const EVENTS =
-    'input change toggle invalid copy cut play pause seeking volumechange ratechange fullscreenchange'.split(' ');
+  const EVENTS = 'input toggle invalid copy cut play pause seeking volumechange ratechange fullscreenchange'.split(' ');
   const MUTATIONS = { subtree: true, childList: true, characterData: true, attributeOldValue: true };
   const RIPPLE = '[class*=ripple i], [class*=waves-]';
+  /** Forms mark a field with such classes as the mouse and the focus come and go. */
+  const PASSING_CLASS = /focus|hover|touched/i;
   let frames = 0;
   let frameWatch: IntersectionObserver | undefined;
   let watching: { stop: AbortController; outcome(): Outcome } | undefined;
@@ -55,11 +56,11 @@ export function createChanges(tree: Tree, clipping: Clipping) {
     }
   }
 
-  /** The focus on a button is no news, because every click puts it there. */
-  function selectionState(): string {
+  /** Returns undefined if no field has the focus. A click on a button takes it from any, which is no news. */
+  function caretState(): string | undefined {
     const focused = tree.focused() as HTMLInputElement | null;
     const selection = getSelection();
-    if (!focused?.matches(':read-write, select')) return String(selection);
+    if (!focused?.matches(':read-write, select')) return undefined;
     const caret = [focused.selectionStart, focused.selectionEnd, selection?.anchorOffset, selection?.focusOffset];
     const holder = selection?.anchorNode?.parentElement;
     return `${tree.idOf(focused)} ${caret} ${holder && tree.idOf(holder)} ${selection}`;
@@ -73,8 +74,12 @@ export function createChanges(tree: Tree, clipping: Clipping) {
     return Math.abs(x) >= 1 || Math.abs(y) >= 1 ? { x: Math.round(x), y: Math.round(y) } : undefined;
   }
 
+  function lastingClassesOf(classes: string | null): string {
+    return String((classes ?? '').split(/\s+/).filter((name) => name !== '' && !PASSING_CLASS.test(name)));
+  }
+
   /** Returns a function that tells whether the DOM differs. An attribute that was set and set back does not count. */
-  function watchDom(roots: Node[], signal: AbortSignal): () => boolean {
+  function watchDom(roots: Node[], signal: AbortSignal, isOnClickPath: (element: Element) => boolean): () => boolean {
     let [hasChanged, hasRippled, hasNewStyles] = [false, false, false];
     const isStyle = (node: Node): boolean =>
       node instanceof HTMLStyleElement || node.parentNode instanceof HTMLStyleElement;
@@ -100,8 +105,12 @@ export function createChanges(tree: Tree, clipping: Clipping) {
     const observer = new MutationObserver(note);
     for (const root of roots) observer.observe(root, MUTATIONS);
     signal.addEventListener('abort', () => observer.disconnect());
-    const differs = ({ target, attributeName, attributeNamespace, oldValue }: MutationRecord): boolean =>
-      ((target as Element).getAttributeNS(attributeNamespace, attributeName ?? '') ?? null) !== oldValue;
+    const differs = ({ target, attributeName, attributeNamespace, oldValue }: MutationRecord): boolean => {
+      const value = (target as Element).getAttributeNS(attributeNamespace, attributeName ?? '');
+      return attributeName === 'class' && isOnClickPath(target as Element)
+        ? lastingClassesOf(value) !== lastingClassesOf(oldValue)
+        : value !== oldValue;
+    };
     return () => {
       note(observer.takeRecords());
       return hasChanged || (hasNewStyles && !hasRippled) || attributes.some(differs);
@@ -113,13 +122,12 @@ export function createChanges(tree: Tree, clipping: Clipping) {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, AbortSignal.timeout(WATCH_MS)]);
     const { roots, fields, canvases } = scan();
-    const hasDomChanged = watchDom(roots, signal);
     const stateNow = (): string =>
       JSON.stringify([
-        selectionState(),
+        String(getSelection()),
         fields.map(({ value, checked, indeterminate }) => [value, checked, indeterminate]),
       ]);
-    const state = stateNow();
+    const [state, caret] = [stateNow(), caretState()];
     const animations = new Set(document.getAnimations());
     const isScripted = (each: Animation): boolean => !animations.has(each) && each.constructor === Animation;
     const focusedBefore = tree.focused();
@@ -128,6 +136,9 @@ export function createChanges(tree: Tree, clipping: Clipping) {
       pressed = tree.elementAt(clientX, clientY);
     };
     addEventListener('pointerdown', notePress, { capture: true, signal });
+    const isOnClickPath = (element: Element): boolean =>
+      pressed !== null && (tree.contains(element, pressed) || tree.contains(element, focusedBefore));
+    const hasDomChanged = watchDom(roots, signal, isOnClickPath);
     const hasFocusMoved = (now = tree.focused()): boolean =>
       now !== focusedBefore &&
       now !== null &&
@@ -165,7 +176,8 @@ export function createChanges(tree: Tree, clipping: Clipping) {
         const moved = [...positions.keys()].filter((box) => box.isConnected && moveOf(box));
         const app = moved.findLast((box) => box === document.scrollingElement || clipping.isShell(box));
         hasChanged ||= signal.aborted || hasDomChanged() || moved.length > 0 || stateNow() !== state;
-        hasChanged ||= hasFocusMoved() || document.getAnimations().some(isScripted);
+        hasChanged ||=
+          hasFocusMoved() || (caretState() ?? caret) !== caret || document.getAnimations().some(isScripted);
         lookAtCanvases();
         return { hasChanged, scrolled: app && moveOf(app), shifted: unlessStill(shifted) };
       },

@@ -10,6 +10,7 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
   const ROWS = 'li, a, button, label, [data-value]';
   const CHOSEN = /(^|[\s_-])(selected|checked|chosen)(\s|$)/i;
   const MAX_OPTIONS = 5000;
+  const MAX_OPTION_PARTS = 3;
   const MAX_WIDGET_DEPTH = 4;
   /** What was on the page before the list was opened. */
   let closed = { shown: new WeakSet<Element>(), texts: new Set<string>(), count: 0, widget: '', page: '' };
@@ -131,6 +132,8 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
       const rows = [...box.children].filter((each) => names.tidy(each.textContent) !== '' && isShown(each));
       const [first, second] = rows;
       if (!first || !second || !rows.every((each) => isRow(each, first))) continue;
+      // Two bare boxes are more likely a caption and a value.
+      if (rows.length === 2 && first.localName !== 'li' && first.classList.length === 0) continue;
       if (second.getBoundingClientRect().top >= first.getBoundingClientRect().bottom - 1) return rows;
     }
     return [];
@@ -142,7 +145,23 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
     if (row && isNew(row)) return row;
     const block = tree.closest(text, (each) => !getComputedStyle(each).display.startsWith('inline')) ?? text;
     const isOneRow = isNew(block) && (ownTextOf(block) !== '' || block.childElementCount === 1);
-    return isOneRow ? block : text;
+    const line = isOneRow ? block : text;
+    const card = tree.closest(tree.parentOf(line), (each) => each.childElementCount > 1);
+    return card && isNew(tree.parentOf(card) ?? card) && isOneOption(card) ? card : line;
+  }
+
+  /** An option may have several lines, such as a name and an address. The options of a list look alike, and these do not. */
+  function isOneOption(box: Element): boolean {
+    if (box.childElementCount > MAX_OPTION_PARTS) return false;
+    const lookOf = (each: Element): string => {
+      const { font, color } = getComputedStyle(each);
+      return `${each.localName} ${font} ${color}`;
+    };
+    const isTwin = (other: Element | null): boolean =>
+      other?.localName === box.localName && other.classList[0] === box.classList[0];
+    const looks = [...box.children].map(lookOf);
+    const hasTwin = isTwin(box.previousElementSibling) || isTwin(box.nextElementSibling);
+    return hasTwin && (new Set(looks).size === looks.length || box.hasAttribute('onclick'));
   }
 
   function isMarked(option: Element): boolean {
