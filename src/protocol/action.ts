@@ -59,8 +59,7 @@ function withPointer(preposition: string, pointer: Pointer): string {
   return hasPointer(pointer) ? ` ${preposition} ${pointerInWords(pointer)}` : '';
 }
 
-export const Modifier = z.enum(['Shift', 'Control', 'Alt', 'Meta']);
-export type Modifier = z.infer<typeof Modifier>;
+const Modifier = z.enum(['Shift', 'Control', 'Alt', 'Meta']);
 
 export const App = z.enum(['terminal', 'editor', 'files', 'browser']);
 export type App = z.infer<typeof App>;

@@ -3,7 +3,7 @@ import { clip } from '../base/text.ts';
 import type { Observation } from './observation.ts';
 
 /** Changes that take more than this share of the page's own length are harder to read than the page. */
-const MAX_SHARE = 0.7;
+const MAX_SHARE = 0.8;
 const MAX_EDITS = 1000;
 const LANDMARK_CHARS = 48;
 const REMEMBERED_VIEWS = 8;

@@ -8,7 +8,7 @@ const RULES = `You operate a web browser to do a task for a user, who pays by th
 Each control has a ref in brackets, before its role and name. A ref with no role can be clicked, or stands for the \
 row that follows it. Cells are divided by bars.
 - Point with a ref. Or point with target {"name"}, which is looked up when the call runs: at what an earlier call will \
-bring up, or at a control that each row repeats, which has a ref in the first row only. \
+bring up, or at a control that each row repeats, which has a ref in the first row only and is [Name] in the others. \
 Add "within" with words of its row, card or dialog. Use x and y only for what has no name.
 - Make as many calls in one turn as you can, such as opening a menu and choosing from it, or filling in a form and \
 submitting it. They run in order, and stop at the first failure.
@@ -34,7 +34,7 @@ Work only by calling tools.
 earlier, numbered view. Each control has a ref in brackets, before its role and name. Point with a ref, or with target \
 {"name", "within"} at what an earlier call will bring up. Use x and y, from a screenshot, only for what has no name.
 - Open a program with launch: terminal, editor, files or browser. Switch between windows with tab. \
-navigate opens a URL in the browser.
+navigate opens a URL in the browser, and upload gives its pages files.
 - In a terminal, type a command that ends in a newline, with no ref. If it is slow, call wait.
 - The home folder holds the session's files, and downloads. \
 The user gets the files that are directly in it, and nothing else, so save your work there.

@@ -140,13 +140,14 @@ function listElements(act: ActionContext, page: PageIndex, elements: ViewElement
 
 /**
  * Several matches are not ambiguous if they all link to one address, or if only one of them can be reached. Without a
- * role, nor are they if the action before brought up just one of them, as it does by opening a menu.
+ * role, nor are they if the action before brought up just one of them, as it does by opening a menu, or if one stands apart from the
+ * rows that have the others, as a toolbar's does.
  */
 function pickUnambiguous(
   { observer }: ActionContext,
   page: PageIndex,
   matches: ViewElement[],
-  { role }: Target,
+  { role, within }: Target,
 ): ViewElement | undefined {
   const reachable = matches.filter(({ states }) => !states?.some((state) => OUT_OF_REACH.test(state)));
   const [first] = reachable.length > 0 ? reachable : matches;
@@ -154,7 +155,9 @@ function pickUnambiguous(
   if (matches.length === 1 || reachable.length === 1 || haveSameHref) return first;
   const before = role === ANY_ROLE ? observer.beforeAction : undefined;
   const appeared = before ? reachable.filter((each) => !before.showsLike(each, page)) : [];
-  return appeared.length === 1 ? appeared[0] : undefined;
+  const apart = before && !within ? reachable.filter((each) => !page.surroundingsOf(each).item) : [];
+  const isAmongRows = apart.length === 1 && reachable.length > 2;
+  return appeared.length === 1 ? appeared[0] : isAmongRows ? apart[0] : undefined;
 }
 
 /** Only words in the page's scrubbed text are searched for, so that a target cannot be used to guess a secret. */

@@ -21,8 +21,8 @@ function keyOf({ role, name, states = [] }: PageElement): string {
 }
 
 /**
- * Rewrites a page's lines for a reader who pays for each character. Headings, images, and the controls that each row
- * repeats become plain words, at which a target can still point.
+ * Rewrites a page's lines for a reader who pays for each character. Headings, and the controls that each row
+ * repeats, lose their refs. A target can still point at them.
  */
 export function abridge(lines: ShownLine[]): ShownLine[] {
   const counts = new Map<string, number>();
@@ -52,7 +52,7 @@ export function abridge(lines: ShownLine[]): ShownLine[] {
       /^(checked|selected|pressed|current|highlighted|disabled|expanded)$/.test(state),
     );
     if (!isRepeatable(part) || !isPlain || name === '' || (counts.get(key) ?? 0) < MIN_REPEATS) return part;
-    if (seen.has(key)) return ` ${text ?? name} `;
+    if (seen.has(key)) return ` [${text ?? name}] `;
     seen.add(key);
     return part;
   };

@@ -19,7 +19,8 @@ function withFewHoverControls(lines: ShownLine[]): ShownLine[] {
     line.region === 'screen' && !line.isBoilerplate && Boolean(counts[index]);
   const first = Math.max(lines.findIndex(isExample), counts.findIndex(Boolean));
   let last = first;
-  while (!lines[first]?.row && counts[last + 1] && last - first < MAX_HOVER_CONTROLS) last += 1;
+  while (!lines[first]?.row && !lines[last + 1]?.row && counts[last + 1] && last - first < MAX_HOVER_CONTROLS)
+    last += 1;
   return lines.flatMap((line, index) => {
     if (index === last)
       return [line, remark('-- Other rows have controls on hover too: point by name and within, or find --', line)];

@@ -42,7 +42,7 @@ export interface Surroundings {
   item?: 'marked' | 'repeated';
 }
 
-const isItem = ({ kind, peers }: Box): boolean => kind === 'item' || (kind === 'box' && peers.length > 1);
+const isItem = ({ kind, peers }: Box): boolean => kind === 'item' || (kind !== 'section' && peers.length > 1);
 
 /** Returns the index of the last entry whose key is at most `value`, or -1. */
 function lastAtMost<T>(sorted: T[], keyOf: (each: T) => number, value: number): number {
@@ -122,7 +122,10 @@ export class Records {
         item: item.kind === 'item' ? 'marked' : 'repeated',
       };
     }
-    const boxes = isBoilerplate ? path.filter(({ start, end }) => end - start <= SMALL_BOX) : [...path, this.#root];
+    // What the other panes of an app show says nothing about a control in this one.
+    const pane = path.findIndex(({ kind }) => kind === 'pane');
+    const wider = pane < 0 ? [...path, this.#root] : path.slice(0, pane + 1);
+    const boxes = isBoilerplate ? wider.filter(({ start, end }) => end - start <= SMALL_BOX) : wider;
     const opening = boxes.map((box) => this.#openingOf(box)).find((words) => words.length > 0) ?? [];
     const heading = isBoilerplate ? undefined : this.#headingBefore(offset);
     return { words: [...(heading ? this.#wordsOfPart(heading) : []), ...opening], distinct: [] };
@@ -146,8 +149,14 @@ export class Records {
         texts.push(headingText);
         headingText = undefined;
       }
+      if (box.kind === 'pane' && !isItem(box))
+        texts.push(
+          ...this.#openingOf(box)
+            .slice(0, 1)
+            .map(({ text }) => text),
+        );
       const isLeftOut = (other: Box): boolean => excluded.has(other.peers[0] as Box) || (isInItem && isItem(other));
-      if (box.kind !== 'box' || isItem(box) || box.end - box.start <= SMALL_BOX) {
+      if (box.kind === 'section' || isItem(box) || box.end - box.start <= SMALL_BOX) {
         const words = this.#wordsOutside(box, (other) => isLeftOut(other) && !path.includes(other));
         texts.push(words.map(({ text }) => text).join('\n'));
       }
@@ -249,7 +258,7 @@ export class Records {
     const known = this.#openings.get(box);
     if (known) return known;
     const opening: Words[] = [];
-    for (const [start, end] of this.#rangesOutside(box, isItem)) {
+    for (const [start, end] of this.#rangesOutside(box, (inner) => isItem(inner) || inner.kind === 'pane')) {
       const words = this.#wordsBetween(start, Math.min(end, start + SMALL_BOX));
       opening.push(...words.filter(({ from }) => !from || /^(heading|dialog|alertdialog)$/.test(from.role)));
       if (opening.length >= CONTEXT_WORDS) break;

@@ -1,8 +1,10 @@
+import { clip } from '../../../base/text.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { PageElement, PageLine } from '../page/reading.ts';
 import { describeElement, type ElementStyle, type Scrub, shownName } from './element-text.ts';
 import { marked, wrap } from './wording.ts';
 
+const BRIEF_CELL_CHARS = 64;
 const TEXT_FIELDS = /^(textbox|searchbox|combobox|spinbutton)$/;
 /** These are named by their own content, so equal words beside one are no label. */
 const CONTENT_ROLES = /^(link|button|heading|img|tab|option|menuitem|treeitem)$/;
@@ -85,6 +87,15 @@ function escapeCell(text: string): string {
   return text.replace(/\\(?=[n|\\])|\|/g, '\\$&').replaceAll('\n', '\\n');
 }
 
+/** A list's previews are long, and a search shows the one that matters whole. */
+function shortenCell(cell: string, { isBrief, wanted }: RowStyle): string {
+  if (!isBrief || wanted !== undefined) return cell;
+  return cell
+    .split('\n')
+    .map((line) => clip(line, BRIEF_CELL_CHARS))
+    .join('\n');
+}
+
 function joinCells(cells: string[]): string {
   return cells.some((cell) => cell !== '') ? cells.join(' | ').trimEnd() : '';
 }
@@ -133,7 +144,7 @@ function piecesOf(line: ShownLine, style: RowStyle): Piece[] {
       const isRepeat =
         (at === cells.length - 1 && repeatsName(cell, parts[index + 1])) ||
         (at === 0 && repeatsName(cell, parts[index - 1]));
-      const text = isRepeat ? '' : line.row ? escapeCell(tidyCell(cell, line)) : cell;
+      const text = isRepeat ? '' : line.row ? escapeCell(shortenCell(tidyCell(cell, line), style)) : cell;
       const rows = text.split('\n').flatMap((row, count) => [...(count > 0 ? ['\n'] : []), row]);
       return [...(at > 0 ? ['|'] : []), ...rows].map((each) => ({ text: each }));
     });

@@ -91,7 +91,7 @@ export function createClickables(tree: Tree, names: Names) {
     // The strokes of an icon belong to whatever holds the icon.
     if (!listens && !looksClickable && isPartOfIcon(element)) return undefined;
     if (element === document.body || element === document.documentElement) return undefined;
-    if (element instanceof HTMLLabelElement && element.control) return undefined;
+    if (element instanceof HTMLLabelElement && (element.control || labelsWidget(element))) return undefined;
     if (looksClickable && isLeaf(element)) return 'leaf';
     if (looksClickable) return onlyWrapsControls(element) || framesOneControl(element, rect) ? undefined : 'card';
     if (!listens && element.matches('td, th') && names.tidy(element.textContent) === '' && !element.firstElementChild) {
@@ -102,6 +102,10 @@ export function createClickables(tree: Tree, names: Names) {
     const isSimple = names.hasOwnText(element) || inner.childElementCount <= (listens ? 1 : 0);
     if (isSimple && isLeaf(element) && (listens || showsSomething(element))) return 'leaf';
     return listens && !framesOneControl(element, rect) ? 'delegate' : undefined;
+  }
+
+  function labelsWidget({ id }: Element): boolean {
+    return id !== '' && document.querySelector(`[aria-labelledby~="${CSS.escape(id)}"]`) !== null;
   }
 
   function isPartOfIcon(element: Element): boolean {

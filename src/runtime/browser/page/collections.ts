@@ -39,7 +39,9 @@ export function createCollections(tree: Tree, grids: Grids) {
       headers.length > 0 ? [] : [...(box.parentElement?.previousElementSibling?.querySelectorAll(ROWS) ?? [])];
     const borrowed = above.length <= 2 && above.every(isHeader) ? above : [];
     const all = [...headers, ...borrowed];
-    return { box, items: body, headers: all, kind: `table ${grids.slotsOf(all[0] ?? body[0] ?? box).length}` };
+    const titles = all.map(({ textContent }) => textContent.replace(/\P{L}/gu, '')).join();
+    const make = box.getAttribute('aria-colcount') ?? (titles || grids.slotsOf(body[0] ?? box).length);
+    return { box, items: body, headers: all, kind: `table ${make}` };
   }
 
   function listAt(box: Element): Collection | undefined {

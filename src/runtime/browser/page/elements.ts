@@ -16,6 +16,9 @@ export function createElements(tree: Tree, names: Names, guessed: GuessedNames, 
     const { role, states = [] } = entry;
     const isTick = states.some((state) => /^(checked|unchecked|mixed)$/.test(state));
     entry.name = names.nameOf(fields.inputOf(element), role);
+    const label =
+      entry.name !== '' && entry.name === element.getAttribute('placeholder') ? guessed.looseLabelOf(element) : '';
+    if (label) Object.assign(entry, { name: label, text: entry.name, isNameBorrowed: true });
     if (entry.name || UNGUESSED_ROLES.test(role)) return;
     entry.name = guessed.wordsFor(element, role, isTick);
     if (entry.name) {
@@ -30,7 +33,10 @@ export function createElements(tree: Tree, names: Names, guessed: GuessedNames, 
   function addressOf(element: Element, role: string): string | undefined {
     const attribute =
       element.localName === 'object' ? 'data' : element.localName === 'a' ? 'href' : ADDRESS_ATTRIBUTES[role];
-    const given = (element as HTMLImageElement).currentSrc || (attribute && element.getAttribute(attribute)) || '';
+    const given =
+      (role === 'img' && (element as HTMLImageElement).currentSrc) ||
+      (attribute && element.getAttribute(attribute)) ||
+      '';
     // Most links are written as they would be shown, and taking a URL apart is slow.
     if (/^(\/(?!\/)|#.)/.test(given)) return given;
     if (/^(#?$|javascript:|data:)/.test(given) || !URL.canParse(given, element.baseURI)) return undefined;

@@ -14,6 +14,8 @@ export function createGrids(tree: Tree) {
   const MAX_COLUMNS = 1000;
   const MAX_SHORT_ROW_PX = 150;
   const MAX_STYLED_ROW_PX = 100;
+  /** A narrower row is an entry of a menu. */
+  const MIN_STYLED_ROW_PX = 280;
   const MIN_STYLED_CELLS = 3;
   const CELL_ROLES = /^(cell|gridcell|columnheader|rowheader)$/;
   const NOT_IN_DATA = 'table, form, h1, h2, h3, iframe, nav';
@@ -42,15 +44,19 @@ export function createGrids(tree: Tree) {
   /** Whether a flex or grid box is one of several alike, whose children stand in the same columns. */
   function isStyledRow(box: Element, rect: DOMRect): boolean {
     const count = box.childElementCount;
-    if (count < MIN_STYLED_CELLS || rect.height > MAX_STYLED_ROW_PX) return false;
+    if (count < MIN_STYLED_CELLS || rect.height > MAX_STYLED_ROW_PX || rect.width < MIN_STYLED_ROW_PX) return false;
     const [first, last] = [box.firstElementChild, box.lastElementChild].map((cell) => cell?.getBoundingClientRect());
     if (!first || !last || (last.width > 0 && (last.left < first.right - 1 || last.top > first.bottom + 20)))
       return false;
     const leftOf = (row: Element): number | undefined => row.children[1]?.getBoundingClientRect().left;
-    const isAlike = (other: Element | null): boolean =>
-      other?.childElementCount === count &&
-      other.getBoundingClientRect().top !== rect.top &&
-      leftOf(other) === leftOf(box);
+    const isAlike = (other: Element | null): boolean => {
+      // One row may have a cell more than the next, such as a paper clip.
+      const isSameMake =
+        other?.childElementCount === count || (box.className !== '' && other?.classList[0] === box.classList[0]);
+      return (
+        other !== null && isSameMake && other.getBoundingClientRect().top !== rect.top && leftOf(other) === leftOf(box)
+      );
+    };
     const above = box.previousElementSibling;
     // A header is often outside the box that holds the rows.
     const neighbours = [above, box.nextElementSibling, box.nextElementSibling?.firstElementChild ?? null];

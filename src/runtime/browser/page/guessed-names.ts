@@ -8,6 +8,7 @@ export type GuessedNames = ReturnType<typeof createGuessedNames>;
 export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
   const MAX_LABEL_CHARS = 60;
   const FIELDS = 'input:not([type=hidden]), select, textarea';
+  const DRAWN_LISTS = '[role=combobox], [class*=dropdown], [class*=select]';
   const FILLER = new Set(
     ' ui js fa fas far glyphicon dashicons bi mdi ic icon icons btn button widget corner all state default form control svg sm lg'.split(
       ' ',
@@ -66,7 +67,9 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
     if (!cell || !row || !table) return '';
     const slots = grids.slotsOf(row);
     const own = slots.findIndex((slot) => slot.cell === cell);
-    const texts = slots.map((slot) => (slot.cell.querySelector(FIELDS) ? undefined : labelOfCell(slot.cell, row)));
+    const texts = slots.map((slot) =>
+      slot.cell.querySelector(`${FIELDS}, ${DRAWN_LISTS}`) ? undefined : labelOfCell(slot.cell, row),
+    );
     const isLabel = (text: string | undefined): boolean => text !== undefined && /\p{L}/u.test(text);
     const nearest = texts.slice(0, own).findLastIndex(isLabel);
     const start = nearest < 0 ? own : texts.slice(0, nearest).lastIndexOf(undefined) + 1;
@@ -85,7 +88,15 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
     const tokens = hints.filter(
       (hint) => hint && /^[a-z][a-z_-]{1,40}\d{0,2}$/i.test(hint) && !PASSING_STATE.test(hint),
     );
-    const words = tokens.flatMap((token) => token?.split(/[_-]+(?!\d)/) ?? []).filter((word) => !FILLER.has(word));
+    const words = tokens
+      .flatMap(
+        (token) =>
+          token
+            ?.replace(/([a-z])([A-Z])/g, '$1-$2')
+            .toLowerCase()
+            .split(/[_-]+(?!\d)/) ?? [],
+      )
+      .filter((word) => !FILLER.has(word));
     return [...new Set(words)].slice(0, 5).join(' ');
   }
 
@@ -105,7 +116,8 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
   /** Takes the most telling piece of markup. Generated names are left out, as they change. */
   function hintOf(element: Element): string {
     const identifiers = toWords([element.getAttribute('name'), element.id]);
-    if (element.matches(`${FIELDS}, td, th`) && !element.firstElementChild) return identifiers;
+    const isLarge = element.getBoundingClientRect().height > ICON_PX.most * 2;
+    if (isLarge || (element.matches(`${FIELDS}, td, th`) && !element.firstElementChild)) return identifiers;
     const icon = element.querySelector('img, use, i, [class*=icon], [data-icon]');
     const classes = [element, icon].flatMap((each) => [...(each?.classList ?? [])]);
     return (
@@ -132,5 +144,13 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
     return isTick || role === 'textbox' || role === 'slider' ? neighbourOf(element, isTick) : '';
   }
 
-  return { wordsFor, hintOf };
+  /** Returns the label above a field, when the page has not tied the two together. It says more than a placeholder. */
+  function looseLabelOf(field: Element): string {
+    let box: Element | null = field;
+    for (let depth = 0; box && depth < 2 && !box.previousElementSibling; depth++) box = box.parentElement;
+    const label = box?.previousElementSibling;
+    return label instanceof HTMLLabelElement && !label.control ? names.seenTextOf(label) : '';
+  }
+
+  return { wordsFor, looseLabelOf, hintOf };
 }

@@ -127,6 +127,8 @@ export function createListing({ tree, names, fields, elements, clickables, conte
       context.inMap = true;
       return true;
     }
+    // A modal's backdrop listens only to close it.
+    if (rect.width >= screen.width - 20 && rect.height >= screen.height - 20 && !element.hasChildNodes()) return true;
     const cursor = { own: context.cursor, inherited: outer.cursor };
     const kind = (area > 4 || context.needsHover) && clickables.clickKindOf(element, rect, cursor, outer.isDelegated);
     const handler = kind === 'card' && !context.namedBy ? clickables.soleHandlerIn(element) : undefined;

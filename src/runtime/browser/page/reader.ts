@@ -247,7 +247,7 @@ export function createReader(parts: ReaderParts) {
       readContent(current, isVisible);
       return;
     } else readBox(current, display, isVisible);
-    records.close(element, start, writer.offset(), writer.pieces() - pieces, current.isRow);
+    records.close(current, start, writer.offset(), writer.pieces() - pieces);
   }
 
   /** An error in one element must not stop the rest of the page from being read. */

@@ -54,9 +54,9 @@ export interface PageLine {
 
 /**
  * A box of the page, as a range of what was read, in which a character or an element counts one. Siblings that are made
- * alike share a group. An inner record comes before the one that holds it.
+ * alike share a group. A pane is a tall column beside others. An inner record comes before the one that holds it.
  */
-export type PageRecord = [start: number, end: number, kind: 'item' | 'section' | 'box', group: number];
+export type PageRecord = [start: number, end: number, kind: 'item' | 'section' | 'pane' | 'box', group: number];
 
 export interface Reading {
   title: string;

@@ -1,3 +1,4 @@
+import type { Visit } from './listing.ts';
 import type { PageRecord } from './reading.ts';
 
 export type RecordWriter = ReturnType<typeof createRecordWriter>;
@@ -7,6 +8,8 @@ export function createRecordWriter() {
   const ITEMS = /^(tr|li|article|row|listitem|option|treeitem)$/;
   const SECTIONS =
     /^(dialog|alertdialog|section|fieldset|form|details|nav|navigation|aside|table|grid|group|region|tabpanel|menu|listbox|toolbar)$/;
+  const MIN_PANE_PX = 450;
+  const MIN_BESIDE_PX = 150;
   const SHAPE_DEPTH = 3;
   let records: PageRecord[] = [];
   let groups = new Map<Node | null, Map<string, number>>();
@@ -29,13 +32,18 @@ export function createRecordWriter() {
     return group;
   }
 
+  function isPane({ parentElement }: Element, { width, height }: DOMRect): boolean {
+    return height >= MIN_PANE_PX && parentElement !== null && parentElement.clientWidth - width >= MIN_BESIDE_PX;
+  }
+
   /** Call this after an element's content, which was `pieces` runs of text and controls. */
-  function close(element: Element, start: number, end: number, pieces: number, isRow: boolean): void {
+  function close({ element, rect, isRow }: Visit, start: number, end: number, pieces: number): void {
     if (pieces === 0 || element === document.body || element === document.documentElement) return;
     const tag = element.getAttribute('role') ?? element.localName;
-    const kind = isRow || ITEMS.test(tag) ? 'item' : SECTIONS.test(tag) ? 'section' : 'box';
+    const kind =
+      isRow || ITEMS.test(tag) ? 'item' : SECTIONS.test(tag) ? 'section' : isPane(element, rect) ? 'pane' : 'box';
     if (pieces < 2 && kind === 'box') return;
-    records.push([start, end, kind, groupOf(element, kind === 'box' ? shapeOf(element) : kind)]);
+    records.push([start, end, kind, groupOf(element, kind === 'item' || kind === 'section' ? kind : shapeOf(element))]);
   }
 
   return {

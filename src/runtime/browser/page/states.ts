@@ -94,7 +94,13 @@ export function createStates(names: Names, fields: Fields, hoverRules: HoverRule
   /** Returns the box that draws a tick for an element with no role: itself, or an icon at its start or end. */
   function tickBoxOf(element: Element): Element | undefined {
     const isBox = (each: Element | null): each is HTMLElement => {
-      if (!(each instanceof HTMLElement) || each.offsetHeight > 40 || each.offsetWidth > 70) return false;
+      if (
+        !(each instanceof HTMLElement) ||
+        each instanceof HTMLInputElement ||
+        each.offsetHeight > 40 ||
+        each.offsetWidth > 70
+      )
+        return false;
       const isPill = /toggle/.test(classesOf(each)) && each.offsetWidth > each.offsetHeight * 1.4;
       return (
         (isPill || TICK_BOX.test(classesOf(each))) && !/\p{L}/u.test(each.textContent) && !each.querySelector('input')
