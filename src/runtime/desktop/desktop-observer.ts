@@ -1,10 +1,10 @@
 import { clip } from '../../base/text.ts';
 import type { Screen } from '../../ports/picture.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
+import type { Scrub } from '../browser/observation/element-text.ts';
 import type { Referable } from '../browser/observation/identity.ts';
 import { selectPart } from '../browser/observation/paging.ts';
 import { Refs } from '../browser/observation/refs.ts';
-import type { Scrub } from '../browser/observation/rows.ts';
 import type { PageElement } from '../browser/page/reading.ts';
 import type { Guest } from './link/guest.ts';
 import type { GuestWindow } from './link/requests.ts';

@@ -1,6 +1,6 @@
 import { clip, escapeRegExp } from '../../../base/text.ts';
 import { failure } from '../interruption.ts';
-import type { Scrub } from '../observation/rows.ts';
+import type { Scrub } from '../observation/element-text.ts';
 import { comparable } from '../observation/wording.ts';
 import type { ListOption } from '../page/reading.ts';
 

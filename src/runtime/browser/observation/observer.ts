@@ -8,11 +8,11 @@ import { CdpError } from '../cdp/connection.ts';
 import { Interruption } from '../interruption.ts';
 import { findLoadProblem } from '../load-problem.ts';
 import type { Dialog, Tab } from '../tab.ts';
+import type { Scrub } from './element-text.ts';
 import { PageIndex } from './page-index.ts';
 import { elementsOf, FRAME_MS, type PageView, readPage, type ViewElement, type ViewLine } from './page-view.ts';
 import { selectPart } from './paging.ts';
 import { Refs } from './refs.ts';
-import type { Scrub } from './rows.ts';
 
 const NAVIGATION_WAIT_MS = 3000;
 const READ_ATTEMPTS = 5;

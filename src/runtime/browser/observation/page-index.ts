@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { PageDocument } from '../page-document.ts';
+import type { Scrub } from './element-text.ts';
 import { isSameRecord, type Sighting, spellWords, steady } from './identity.ts';
 import { elementsOf, type PageView, type ViewElement, type ViewLine } from './page-view.ts';
 import { Records, type Surroundings } from './records.ts';
-import type { Scrub } from './rows.ts';
 
 /** In a longer list of equal controls, only this many on each side are checked for being twins. */
 const NEAR_EQUALS = 300;

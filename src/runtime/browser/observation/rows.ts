@@ -1,7 +1,7 @@
 import { clip } from '../../../base/text.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { PageElement, PageLine } from '../page/reading.ts';
-import { describeElement, type ElementStyle, type Scrub, shownName } from './element-text.ts';
+import { describeElement, type ElementStyle, type Scrub } from './element-text.ts';
 import { marked, wrap } from './wording.ts';
 
 const BRIEF_CELL_CHARS = 64;
@@ -10,8 +10,6 @@ const TEXT_FIELDS = /^(textbox|searchbox|combobox|spinbutton)$/;
 const CONTENT_ROLES = /^(link|button|heading|img|tab|option|menuitem|treeitem)$/;
 const CELL_EDGE = '\x1f';
 const UNSEEN = /⟦unseen: [^⟧]*⟧/g;
-
-export { type Scrub, shownName };
 
 export interface ShownLine extends PageLine {
   /** How many frames the line is nested in. */

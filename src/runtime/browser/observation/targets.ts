@@ -1,7 +1,7 @@
 import { escapeRegExp } from '../../../base/text.ts';
 import { ANY_ROLE, type Target } from '../../../protocol/action.ts';
 import type { PageElement } from '../page/reading.ts';
-import { type Scrub, shownName } from './rows.ts';
+import { type Scrub, shownName } from './element-text.ts';
 import { comparable } from './wording.ts';
 
 const MAX_SUGGESTIONS = 5;

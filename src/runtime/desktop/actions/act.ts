@@ -1,7 +1,7 @@
 import { systemClock } from '../../../base/clock.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Screen } from '../../../ports/picture.ts';
-import type { Scrub } from '../../browser/observation/rows.ts';
+import type { Scrub } from '../../browser/observation/element-text.ts';
 import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { DesktopObserver, DesktopView } from '../desktop-observer.ts';

@@ -1,7 +1,7 @@
 import { type Pointer, targetInWords } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
+import { shownName } from '../../browser/observation/element-text.ts';
 import { isSameElement } from '../../browser/observation/identity.ts';
-import { shownName } from '../../browser/observation/rows.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../../browser/observation/targets.ts';
 import { isInPage, type WindowControl } from '../window-view.ts';
 import { type ActionContext, poll } from './act.ts';
