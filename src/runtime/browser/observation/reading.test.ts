@@ -23,6 +23,14 @@ describe.skipIf(noChromium)('reading', () => {
   });
 
   describe('tables', () => {
+    it('keeps the text of cells that take clicks, and starts none with a line break', async () => {
+      const cell = (text) =>
+        `<td onclick="edit()" style="cursor:pointer"><div style="white-space:pre-wrap">${text}</div>`;
+      const row = `<tr>${['12', 'Ada Okafor', 'one<br>two'].map(cell).join('')}`;
+      const lines = await read(`<table><tr><th>Id<th>Name<th>Note${row}</table>`);
+      expect(lines[1].replace(/\[e\] clickable \(group\) /g, '')).toBe('12 | Ada Okafor | one\\ntwo');
+    });
+
     it.each([
       ['empty cells', '<tr><td><td>310<td>Refund<tr><td>5<td><td>', [' | 310 | Refund', '5 | |']],
       ['bars and breaks', '<tr><td>a|b<td>one<br>two<td><p>C:\\new<p>x', ['a\\|b | one\\ntwo | C:\\\\new\\nx']],

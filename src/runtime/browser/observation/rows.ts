@@ -73,7 +73,7 @@ export function seenPartOf(line: ShownLine): ShownLine {
 
 function tidyCell(cell: string, { keepsSpaces }: ShownLine): string {
   return keepsSpaces
-    ? cell.trimEnd()
+    ? cell.replace(/^ *\n+/, '').trimEnd()
     : cell
         .replace(/ {2,}/g, ' ')
         .replace(/ ?\n ?/g, '\n')
@@ -121,7 +121,10 @@ function withoutRefs(words: string): string {
 
 /** Whether a text only says what the name of the control beside it does. */
 export function repeatsName(text: string, beside: string | PageElement | undefined): boolean {
-  return typeof beside === 'object' && !CONTENT_ROLES.test(beside.role) && text.trim() === beside.name;
+  if (typeof beside !== 'object' || CONTENT_ROLES.test(beside.role)) return false;
+  // A group's name is left out in favour of its text, so that text must stay.
+  const isNameShown = beside.isLabelled || !beside.states?.includes('group');
+  return isNameShown && text.trim() === beside.name;
 }
 
 /** What a line is written from. A `text` of "\n" ends a row. */
