@@ -1,4 +1,5 @@
 import { AgentComputerError } from '../../base/errors.ts';
+import { unescapeRow } from '../../base/table-row.ts';
 import { clip, comparable, escapeRegExp, squeeze } from '../../base/text.ts';
 import { ANY_ROLE, type Target, targetInWords } from '../../protocol/action.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
@@ -43,6 +44,7 @@ function stripHeader({ text, next }: Observation): string {
     .split('\n')
     .slice(0, next ? -1 : undefined)
     .filter((line) => !REMARK.test(line))
+    .map(unescapeRow)
     .join('\n');
 }
 

@@ -1,6 +1,7 @@
 import { withoutUser } from '../../guard/redact-addresses.ts';
 import type { Screen } from '../../ports/picture.ts';
 import type { ShownLine } from '../browser/observation/rows.ts';
+import { CELL_EDGE } from '../browser/observation/wording.ts';
 import type { Box, PageElement, ScreenRegion } from '../browser/page/reading.ts';
 import type { GuestNode } from './link/requests.ts';
 import { recordsOf } from './window-records.ts';
@@ -8,7 +9,6 @@ import { layOutRows, type Slot } from './window-tables.ts';
 import { type Branch, boxOf, CELLS, descendantsOf, overlap, treeOf } from './window-tree.ts';
 
 const MAX_VALUE_CHARS = 1000;
-const CELL_EDGE = '\x1f';
 /** Two runs of text that lie closer than this are parts of one word. */
 const WORD_GAP_PX = 2;
 

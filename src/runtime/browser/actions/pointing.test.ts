@@ -133,6 +133,27 @@ describe.skipIf(noChromium)('pointing', () => {
     expect(await click({ target: { name: 'Open', within: 'Bob' } })).toBe('Bob');
   });
 
+  it("takes a row's button and not its dialog's, and an option by its first line", async () => {
+    const row = (who) => `<li>${who} <button onclick="document.title = '${who}'">×</button>`;
+    await open(`<div role="dialog"><h2>Share</h2><button>×</button><p>People who can see this page</p><ul>${row('Ann')}${row('Bob')}</ul></div>
+      <div role="option" onclick="document.title = 'option'"><div>Oslo</div><div>Capital of Norway</div></div>`);
+    expect(await click({ target: { name: '×', within: 'Bob' } })).toBe('Bob');
+    expect(await click({ target: { name: 'Oslo' } })).toBe('option');
+  });
+
+  it('keeps the refs of one pane when an app redraws itself for another', async () => {
+    const app = `<div style="display:flex;height:600px"><div style="width:200px"><button>Add</button><button>Sort</button></div>
+      <div style="width:600px"><p>$\{who}</p><p>Details</p></div></div>`;
+    const page = await open(listPage(app, ['Ann'], "people = ['Bob']"));
+    expect(refOf(await session.click('button', 'Change'), 'Add')).toBe(refOf(page, 'Add'));
+  });
+
+  it('answers with the view that a change of the address brings', async () => {
+    await open(`<button onclick="location.hash = ++count">Go</button><p id="view"></p>
+      <script>let count = 0; onhashchange = () => { view.textContent = 'View ' + count }</script>`);
+    for (const count of [1, 2, 3]) expect((await session.click('button', 'Go')).text).toContain(`View ${count}`);
+  });
+
   it('logs the words of a row in place of its number', async () => {
     const page = await open(listPage(ROWS.cards, ['Ann', 'Bob']));
     await click({ ref: refsOf(page, 'Delete')[1] });

@@ -83,6 +83,7 @@ export function describeElement(
     text &&
       !name.toLowerCase().includes(text.toLowerCase()) &&
       !isSaidNext &&
+      !(isBrief && value && element.isNameBorrowed) &&
       `text=${JSON.stringify(clip(scrub(text), MAX_NAME_CHARS))}`,
     statesOf(element, style),
     href && `-> ${href}`,

@@ -3,7 +3,7 @@ import { within } from '../../../base/waiting.ts';
 import type { PageElement, PageLine, Reading } from '../page/reading.ts';
 import type { FrameOwner, PageDocument } from '../page-document.ts';
 import type { Tab } from '../tab.ts';
-import { marked } from './wording.ts';
+import { CELL_EDGE, marked } from './wording.ts';
 
 /** One slow or stuck frame must not hold up the rest of the page. */
 export const FRAME_MS = 2000;
@@ -36,6 +36,8 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
     const inFrames = new Map<ViewLine, Promise<ViewLine[]>>();
     for (const line of lines) {
       Object.assign(line, { document, depth });
+      // A row of one cell has no columns to keep, so its text needs no escapes.
+      if (line.row && !line.parts.some((part) => typeof part === 'string' && part.includes(CELL_EDGE))) delete line.row;
       for (const part of line.parts) {
         if (typeof part === 'string') continue;
         part.document = document;

@@ -196,10 +196,12 @@ describe.skipIf(noChromium)('reading', () => {
     ],
   ])('shows %s alone, and still searches what it covers', async (_name, modal) => {
     const page = Array.from({ length: 130 }, (_, line) => `<p>Line ${line} <button>Open</button></p>`).join('');
+    const boxes =
+      '<iframe srcdoc="Framed"></iframe><div style="height:50px;overflow:auto"><p style="height:99px">Boxed</div>';
     const lines = await read(
-      page + modal('<p tabindex=-1 autofocus>Delete it?</p><p>It is gone for good.</p><button>Yes</button>'),
+      boxes + page + modal('<p tabindex=-1 autofocus>Delete it?</p><p>It is gone for good.</p><button>Yes</button>'),
     );
-    expect(lines.filter((line) => !/dialog|scrollable/.test(line))).toEqual([
+    expect(lines.filter((line) => !/dialog|scrolled=0\/(?!8)/.test(line))).toEqual([
       'Delete it?',
       'It is gone for good.',
       '[e] button "Yes"',
@@ -235,6 +237,20 @@ describe.skipIf(noChromium)('reading', () => {
     expect(await find('Report')).toContain(`[e] link "Report" -> ${long}`);
     expect(await find('Chart')).toContain('[e] img "Chart" -> /chart.png');
     expect(await find('cat.png')).toContain('[e] img -> /cat.png');
+  });
+
+  it('is brief on request: no addresses, one ref for what rows repeat, and little beyond the screen', async () => {
+    const row = (at) =>
+      `<tr><td><a href="/item/${at}">Item ${at}</a><td>${'word '.repeat(20)}end<td><button>Edit</button>`;
+    const page = await open(`<h1>Stock</h1><table>${Array.from({ length: 60 }, (_, at) => row(at)).join('')}</table>`);
+    const brief = await session.driver.observe({ mode: 'brief' });
+    const [heading, first, second] = linesOf(brief);
+    expect(heading).toBe('# Stock');
+    expect(first).toMatch(/^\[e\] link "Item 0" \| (word ){12}wor… \| \[e\] button "Edit"$/);
+    expect(second).toMatch(/\| \[Edit\]$/);
+    expect(brief.text.length).toBeLessThan(page.text.length / 2);
+    expect(await session.text({ cursor: brief.next })).toContain('Item 59');
+    expect(await session.text({ mode: 'brief', find: 'Item 7' })).toMatch(/-> \/item\/7 .*word end/);
   });
 
   it('lists an embedded document', async () => {

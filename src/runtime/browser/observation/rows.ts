@@ -1,14 +1,14 @@
+import { escapeCell } from '../../../base/table-row.ts';
 import { clip } from '../../../base/text.ts';
 import type { Observation } from '../../../protocol/observation.ts';
 import type { PageElement, PageLine } from '../page/reading.ts';
 import { describeElement, type ElementStyle, type Scrub } from './element-text.ts';
-import { marked, wrap } from './wording.ts';
+import { CELL_EDGE, marked, wrap } from './wording.ts';
 
 const BRIEF_CELL_CHARS = 64;
 const TEXT_FIELDS = /^(textbox|searchbox|combobox|spinbutton)$/;
 /** These are named by their own content, so equal words beside one are no label. */
 const CONTENT_ROLES = /^(link|button|heading|img|tab|option|menuitem|treeitem)$/;
-const CELL_EDGE = '\x1f';
 const UNSEEN = /⟦unseen: [^⟧]*⟧/g;
 
 export interface ShownLine extends PageLine {
@@ -78,11 +78,6 @@ function tidyCell(cell: string, { keepsSpaces }: ShownLine): string {
         .replace(/ {2,}/g, ' ')
         .replace(/ ?\n ?/g, '\n')
         .trim();
-}
-
-/** Escapes what would pass for the edge of a cell or of a row. Call it after scrubbing, which would miss the result. */
-function escapeCell(text: string): string {
-  return text.replace(/\\(?=[n|\\])|\|/g, '\\$&').replaceAll('\n', '\\n');
 }
 
 /** A list's previews are long, and a search shows the one that matters whole. */

@@ -32,7 +32,7 @@ function spoken(name: string): string {
     .trim();
 }
 
-/** Returns tests of a name, from the strictest. Without a role there is only the loosest, so that no match is overlooked. */
+/** Returns tests of a name, from the strictest. Without a role the strict ones are left out, so that no match is overlooked. */
 function nameTests({ role, name }: Target, scrub: Scrub): ((element: Candidate) => boolean)[] {
   const wanted = plain(name);
   const isExact = (element: Candidate): boolean => shownName(element, scrub) === name;
@@ -41,7 +41,8 @@ function nameTests({ role, name }: Target, scrub: Scrub): ((element: Candidate) 
   const isSpoken = (element: Candidate): boolean =>
     isPlain(element) ||
     (wanted !== '' && [element.name, element.text].some((each) => each && spoken(scrub(each)) === wanted));
-  return role === ANY_ROLE ? [isSpoken] : [isExact, isPlain, isSpoken];
+  const isLead = ({ lead }: Candidate): boolean => lead !== undefined && plain(scrub(lead)) === wanted;
+  return role === ANY_ROLE ? [isSpoken, isLead] : [isExact, isPlain, isSpoken, isLead];
 }
 
 /** Keeps the elements whose own record has these words. Words that make a whole cell or line count for more. */
@@ -65,9 +66,17 @@ export function filterWithin<Element>(
         texts.filter((text, level) => level > (held[index] ?? 0) && text !== texts[held[index] ?? 0] && test(text)),
       ),
     );
-    const found = elements.filter(
-      (_, index) => (held[index] ?? -1) >= 0 && !wider.has(records[index]?.[held[index] ?? 0] ?? ''),
+    const texts = records.map((each, index) => each[held[index] ?? -1]);
+    const shortest = texts.reduce(
+      (least, text) => (text && (!least || text.length < least.length) ? text : least),
+      undefined,
     );
+    const holdsRow = (text: string): boolean =>
+      shortest !== undefined && text.includes(shortest) && text.length > shortest.length * 2;
+    const found = elements.filter((_, index) => {
+      const text = texts[index];
+      return text !== undefined && !wider.has(text) && !holdsRow(text);
+    });
     if (found.length > 0) return found;
   }
   return [];

@@ -1,3 +1,6 @@
+/** Divides the cells of a row, until the row is written out. */
+export const CELL_EDGE = '\x1f';
+
 /** Splits text into pieces no longer than `maxChars`, at spaces where it has them. */
 export function wrap(text: string, maxChars: number): string[] {
   const pieces: string[] = [];

@@ -22,7 +22,10 @@ export function createActivity() {
 
   (globalThis as { navigation?: EventTarget }).navigation?.addEventListener('navigate', (event) => {
     if (typeof (event as { downloadRequest?: unknown }).downloadRequest === 'string') downloads += 1;
-    const { url } = (event as Event & { destination: { url: string } }).destination;
+    const { url, sameDocument } = (event as Event & { destination: { url: string; sameDocument: boolean } })
+      .destination;
+    // A page that routes by its address hears of the change in a later task, and only then draws the new view.
+    if (sameDocument) asked.frames += 1;
     if (/^(https?|blob|about|data|javascript):/.test(url) || !event.cancelable) return;
     // The browser would ask which program to open, in a window that nobody can answer.
     event.preventDefault();

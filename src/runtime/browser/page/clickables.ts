@@ -52,6 +52,10 @@ export function createClickables(tree: Tree, names: Names) {
     ].filter((each) => names.roleOf(each) && each.ariaHidden !== 'true' && each.checkVisibility());
     const [control] = inside;
     if (!control || !inside.every((each) => tree.contains(control, each))) return false;
+    // A box to tick is named by the words beside it.
+    const isTick = control.matches('[type=checkbox], [type=radio]') && names.labelsOf(control).length === 0;
+    if (isTick && [...element.children].filter(({ textContent }) => textContent.trim() !== '').length === 1)
+      return rect.height < 48;
     const { width, height } = control.getBoundingClientRect();
     return (
       width * height * 4 > rect.width * rect.height &&

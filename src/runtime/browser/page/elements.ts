@@ -69,12 +69,21 @@ export function createElements(tree: Tree, names: Names, guessed: GuessedNames, 
     const shown = names.isNamedByContent(role) && names.ariaNameOf(element) ? names.textOf(element) : '';
     const caption = shown || (element.localName === 'img' ? names.tidy(element.getAttribute('title')) : '');
     if (caption && caption !== entry.name) entry.text = caption;
+    const lead = element.childElementCount > 0 && names.isNamedByContent(role) ? leadOf(element) : '';
+    if (lead && lead !== entry.name) entry.lead = lead;
     const isShape = role === 'clickable' && element instanceof SVGElement;
     const isWordless = role === 'clickable' && entry.isNameGuessed && !element.matches('td, th');
     const isMovable = role === 'clickable' && /drag/.test(element.getAttribute('class') ?? '');
     if (role === 'canvas' || role === 'slider' || isWordless || isShape || isMovable) entry.box = boxOf(rect);
     if (isWordless || isShape) entry.states = [...found, ...looksOf(element, style)];
     return entry;
+  }
+
+  function leadOf(element: Element): string {
+    const isWorded = ({ textContent }: Element): boolean => /\p{L}{2}/u.test(textContent);
+    let lead: Element | undefined = element;
+    while (lead && !names.hasOwnText(lead)) lead = [...lead.children].find(isWorded);
+    return lead && lead !== element && getComputedStyle(lead).display !== 'inline' ? names.textOf(lead) : '';
   }
 
   function boxOf({ x, y, width, height }: DOMRect): PageElement['box'] & object {

@@ -45,6 +45,8 @@ export function createGrids(tree: Tree) {
   function isStyledRow(box: Element, rect: DOMRect): boolean {
     const count = box.childElementCount;
     if (count < MIN_STYLED_CELLS || rect.height > MAX_STYLED_ROW_PX || rect.width < MIN_STYLED_ROW_PX) return false;
+    const worded = [...box.children].filter(({ textContent }) => textContent.trim() !== '');
+    if (box.localName === 'label' || worded.length < 2) return false;
     const [first, last] = [box.firstElementChild, box.lastElementChild].map((cell) => cell?.getBoundingClientRect());
     if (!first || !last || (last.width > 0 && (last.left < first.right - 1 || last.top > first.bottom + 20)))
       return false;

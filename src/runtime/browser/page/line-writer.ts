@@ -128,7 +128,7 @@ export function createLineWriter(looks: Looks) {
     passEdge(style: CSSStyleDeclaration, side: Edge['side']): void {
       if (lastChar && !gap) edges.push({ style, side });
     },
-    line: (): PageLine | undefined => line,
+    lastLine: (): PageLine | undefined => lines.at(-1),
     /** How much has been written: a character or an element counts one. Records are ranges of this count. */
     offset: (): number => offset,
     pieces: (): number => pieces,

@@ -128,7 +128,14 @@ export function createListing({ tree, names, fields, elements, clickables, conte
       return true;
     }
     // A modal's backdrop listens only to close it.
-    if (rect.width >= screen.width - 20 && rect.height >= screen.height - 20 && !element.hasChildNodes()) return true;
+    const fillsScreen = rect.width >= screen.width - 20 && rect.height >= screen.height - 20;
+    if (
+      fillsScreen &&
+      (style.position === 'fixed' || !element.hasChildNodes()) &&
+      context.cursor !== 'pointer' &&
+      !names.hasOwnText(element)
+    )
+      return true;
     const cursor = { own: context.cursor, inherited: outer.cursor };
     const kind = (area > 4 || context.needsHover) && clickables.clickKindOf(element, rect, cursor, outer.isDelegated);
     const handler = kind === 'card' && !context.namedBy ? clickables.soleHandlerIn(element) : undefined;

@@ -74,7 +74,7 @@ export function createReader(parts: ReaderParts) {
 
   /** Call this after writing anything, with the element that it came from. */
   function placeLine({ element, rect, context }: Visit): void {
-    const line = writer.line();
+    const line = writer.lastLine();
     if (!line || placed.at(-1)?.line === line) return;
     const middle = rect.top + rect.height / 2;
     const isInView = line.region === 'screen' && middle > context.band.top && middle < context.band.bottom;

@@ -24,6 +24,8 @@ export interface PageElement {
   value?: string;
   /** Words such as `checked`, and pairs such as `max=10`. */
   states?: string[];
+  /** The first line of a name that has several, such as an option's title above its description. */
+  lead?: string;
   /** The visible text, if it differs from the name. */
   text?: string;
   /** The address of a link, an image or an embedded document. */
