@@ -4,6 +4,7 @@ import { cpus, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findFfmpeg, findPrograms, probeJail } from '../dist/runtime/sandbox/programs.js';
+import { measureCharacters } from './characters/main.js';
 import { measureDesktop } from './desktop.js';
 import { measureHold } from './hold/main.js';
 import { measureQueries } from './queries/main.js';
@@ -15,6 +16,7 @@ import { measureVideo } from './video/main.js';
 
 const PARTS = {
   sessions: measureSessions,
+  characters: measureCharacters,
   video: measureVideo,
   desktop: measureDesktop,
   rooms: measureRooms,
@@ -31,7 +33,7 @@ function refuse(message) {
   process.exit(1);
 }
 
-const options = Object.fromEntries([...COUNTS, 'chromium', 'engine'].map((name) => [name, { type: 'string' }]));
+const options = Object.fromEntries([...COUNTS, 'chromium', 'engine', 'app'].map((name) => [name, { type: 'string' }]));
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const names = positionals.length > 0 ? positionals : ['sessions'];
 const programs = findPrograms({ chromiumPath: values.chromium });
@@ -47,7 +49,15 @@ if (process.platform !== 'linux' && names.some((name) => READ_PROC.includes(name
 }
 
 const [samples = 7, sessions, minutes, minuteMs] = COUNTS.map((name) => values[name] && Number(values[name]));
-const settings = { samples, sessions, minutes, minuteMs, engine: values.engine, chromium: programs.chromium };
+const settings = {
+  samples,
+  sessions,
+  minutes,
+  minuteMs,
+  engine: values.engine,
+  app: values.app,
+  chromium: programs.chromium,
+};
 const load = loadavg()[0];
 for (const name of names) {
   const folder = mkdtempSync(join(tmpdir(), 'ac-bench-'));

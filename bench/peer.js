@@ -9,20 +9,23 @@ import { DRAWN_FRAME_BYTES } from './pages.js';
 
 export const PEER_VERSION = '0.41.2';
 
-/** Installs agent-browser with no install script, so that it downloads no browser of its own. */
-export function installPeer() {
-  const folder = resolve('.cache', `agent-browser-${PEER_VERSION}`);
-  const binary = join(folder, 'node_modules/agent-browser/bin', `agent-browser-${process.platform}-${process.arch}`);
-  if (!existsSync(binary)) {
+/** Installs a package into `.cache/` with no install script, so that it downloads no browser of its own. */
+export function installPackage(name, version) {
+  const folder = resolve('.cache', `${name.replace('@', '').replace('/', '-')}-${version}`);
+  const installed = join(folder, 'node_modules', name);
+  if (!existsSync(installed)) {
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, 'package.json'), '{ "private": true }\n');
     const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
-    execFileSync('npm', ['install', `agent-browser@${PEER_VERSION}`, ...flags], {
-      cwd: folder,
-      stdio: ['ignore', 2, 2],
-    });
-    chmodSync(binary, 0o755);
+    execFileSync('npm', ['install', `${name}@${version}`, ...flags], { cwd: folder, stdio: ['ignore', 2, 2] });
   }
+  return installed;
+}
+
+export function installPeer() {
+  const installed = installPackage('agent-browser', PEER_VERSION);
+  const binary = join(installed, 'bin', `agent-browser-${process.platform}-${process.arch}`);
+  chmodSync(binary, 0o755);
   return binary;
 }
 
@@ -35,7 +38,7 @@ export async function freePort() {
 }
 
 /** One agent-browser session, driven through its native binary, which is its quickest way in. */
-export async function peerSession({ binary, chromium, home }) {
+export async function peerSession({ binary, chromium, home, moreEnv }) {
   const streamPort = await freePort();
   const env = {
     PATH: process.env.PATH,
@@ -48,10 +51,12 @@ export async function peerSession({ binary, chromium, home }) {
     AGENT_BROWSER_EXECUTABLE_PATH: chromium,
     AGENT_BROWSER_STREAM_PORT: String(streamPort),
     AGENT_BROWSER_IDLE_TIMEOUT_MS: '300000',
+    ...moreEnv,
   };
   const options = { env, cwd: home, maxBuffer: 2 ** 28, timeout: 120_000 };
   const run = async (...args) => (await promisify(execFile)(binary, args, options)).stdout;
   return {
+    run,
     open: (url) => run('open', url),
     setViewport: (width, height) => run('set', 'viewport', String(width), String(height)),
     streamUrl: `ws://127.0.0.1:${streamPort}`,

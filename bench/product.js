@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { DRAWN_FRAME_BYTES } from './pages.js';
 
-const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const PROBE = ['--expose-gc', '--import', new URL('./probe.js', import.meta.url).href];
 
 /** For a benchmark that is one hirer doing the work of many. */
@@ -69,6 +69,7 @@ export async function startProduct({ dataDir, price, endpoint, chromium, more = 
 
   return {
     url,
+    apiKey,
     pid: child.pid,
     chain,
     hire,
