@@ -37,6 +37,15 @@ describe('a workbook', () => {
     expect(await linesOf('xlsxwriter.xlsx')).toContain('2031-03-04 | Very late | [not calculated: =1+2]');
   });
 
+  test('marks raised and struck-out figures, in a part of a cell or the whole', async () => {
+    const run = (text, font) => `<r>${font === undefined ? '' : `<rPr>${font}</rPr>`}<t>${text}</t></r>`;
+    const cell = (style, runs) => `<c s="${style}" t="inlineStr"><is>${runs}</is></c>`;
+    const row = `<row>${cell(0, run('10') + run('2', '<vertAlign val="superscript"/>'))}
+      ${cell(0, run('$20', '<strike/>') + run(' $15'))}${cell(1, run('$30') + run(' $25', ''))}<c s="1"><v>40</v></c></row>`;
+    const styles = '<fonts><font/><font><strike/></font></fonts><cellXfs><xf fontId="0"/><xf fontId="1"/></cellXfs>';
+    expect(await textOf(zipOf(workbookParts(row, styles)))).toContain('10^2 | ~~$20~~ $15 | ~~$30~~ $25 | ~~40~~');
+  });
+
   test('gives back any cells in their own columns', async () => {
     const cell = fc.string({ unit: fc.constantFrom('a', '7', '|', '\n', ' ', '<', 'é'), maxLength: 5 });
     const row = fc.array(cell, { minLength: 3, maxLength: 3 }).map((cells) => ['first', ...cells, 'last']);
@@ -76,6 +85,25 @@ describe('a Word document', () => {
     const run = (text, settings = '') => `<w:r><w:rPr>${settings}</w:rPr><w:t>${text}</w:t></w:r>`;
     const body = `<w:p>${run('Pay ')}<w:del>${run('90')}</w:del><w:ins>${run('75')}</w:ins>${run('0', '<w:vanish/>')}</w:p>`;
     expect(await textOf(zipOf(wordParts(body)))).toBe('Pay 75');
+  });
+
+  test('keeps raised, lowered and struck-out figures apart, also where a style sets them', async () => {
+    const run = (text, settings = '') => `<w:r><w:rPr>${settings}</w:rPr><w:t>${text}</w:t></w:r>`;
+    const [up, down] = ['superscript', 'subscript'].map((level) => `<w:vertAlign w:val="${level}"/>`);
+    const paragraphs = {
+      '10^2 5': run('10') + run('2', up) + run('5'),
+      '10^-12': run('10') + run('-', up) + run('1', up) + run('2', up),
+      '101_2, 1st, H2O':
+        run('101') + run('2', down) + run(', 1') + run('st', up) + run(', H') + run('2', down) + run('O'),
+      '$12^99': run('$12') + run('99', '<w:position w:val="8"/>'),
+      '~~$20~~ $15': run('$2', '<w:strike/>') + run('0 ', '<w:dstrike/>') + run('$15', '<w:strike w:val="0"/>'),
+      '~~$30~~$25': run('$30', '<w:rStyle w:val="Old"/>') + run('$25'),
+      '2^(n+1)': `<m:sSup><m:e>${run('2')}</m:e><m:sup>${run('n+1')}</m:sup></m:sSup>`,
+      '3 1/2 l': `${run('3')}<m:f><m:num>${run('1')}</m:num><m:den>${run('2')}</m:den></m:f>${run('l')}`,
+    };
+    const body = Object.values(paragraphs).map((runs) => `<w:p>${runs}</w:p>`);
+    const styles = '<w:style w:styleId="Old"><w:rPr><w:strike/></w:rPr></w:style>';
+    expect((await textOf(zipOf(wordParts(body.join(''), styles)))).split('\n')).toEqual(Object.keys(paragraphs));
   });
 });
 

@@ -33,17 +33,21 @@ function fields(...numbers) {
   return Buffer.concat(numbers.map(([value, length]) => Buffer.from(Uint32Array.of(value).buffer, 0, length)));
 }
 
-const relation = (type, target) =>
-  `<Relationships><Relationship Id="r1" Type="a/${type}" Target="${target}"/></Relationships>`;
+const relation = (type, target, more = '') =>
+  `<Relationships><Relationship Id="r1" Type="a/${type}" Target="${target}"/>${more}</Relationships>`;
+const STYLES = '<Relationship Id="r2" Type="a/styles" Target="styles.xml"/>';
 
-export const workbookParts = (rows) => ({
+export const workbookParts = (rows, styles = '') => ({
   '_rels/.rels': relation('officeDocument', 'xl/workbook.xml'),
   'xl/workbook.xml': '<workbook><sheets><sheet name="S" r:id="r1"/></sheets></workbook>',
-  'xl/_rels/workbook.xml.rels': relation('worksheet', 'sheet.xml'),
+  'xl/_rels/workbook.xml.rels': relation('worksheet', 'sheet.xml', STYLES),
+  'xl/styles.xml': `<styleSheet>${styles}</styleSheet>`,
   'xl/sheet.xml': `<worksheet><sheetData>${rows}</sheetData></worksheet>`,
 });
 
-export const wordParts = (body) => ({
+export const wordParts = (body, styles = '') => ({
   '_rels/.rels': relation('officeDocument', 'word/document.xml'),
+  'word/_rels/document.xml.rels': relation('styles', 'styles.xml'),
+  'word/styles.xml': `<w:styles>${styles}</w:styles>`,
   'word/document.xml': `<w:document><w:body>${body}</w:body></w:document>`,
 });

@@ -1,5 +1,6 @@
 import { dateToSerial, format, getFormatFromId, isDateFormat } from 'numfmt';
-import { child, childrenNamed, type XmlElement } from './xml.ts';
+import { joinRuns, type Run, styledRun } from './styled-runs.ts';
+import { child, childrenNamed, isOn, type XmlElement } from './xml.ts';
 
 /** These two follow the settings of whoever opens the workbook, so they are written in the way that nobody misreads. */
 const LOCAL_DATES: Record<string, string> = { 14: 'yyyy-mm-dd', 22: 'yyyy-mm-dd hh:mm' };
@@ -7,9 +8,11 @@ const DAYS_FROM_1900_TO_1904 = 1462;
 const SIGNIFICANT_DIGITS = 15;
 
 export interface CellContext {
-  strings: string[];
+  strings: Run[][];
   /** The number format of each cell style. */
   patterns: string[];
+  /** Whether the font of each cell style is struck out. */
+  struck: boolean[];
   countsFrom1904: boolean;
   /** The program that wrote the workbook left its formulas to be calculated on opening, and stored 0 for each. */
   hasDummyResults: boolean;
@@ -23,10 +26,17 @@ export function listPatterns(styles: XmlElement[]): string[] {
   );
 }
 
-/** Joins the runs of a string, and leaves out the hints on how to pronounce it. */
-export function stringText(string: XmlElement | undefined): string {
-  const parts = [child(string, 't'), ...childrenNamed(string, 'r').map((run) => child(run, 't'))];
-  return unescapeControls(parts.map((part) => part?.text ?? '').join(''));
+export function listStruck(styles: XmlElement[]): boolean[] {
+  const [fonts, cellStyles] = ['fonts', 'cellXfs'].map((name) => styles.find((each) => each.name === name)?.children);
+  return (cellStyles ?? []).map(({ attributes }) => isOn(child(fonts?.[Number(attributes.fontId)], 'strike')));
+}
+
+/** Returns the runs of a string, without the hints on how to pronounce it. */
+export function stringRuns(string: XmlElement | undefined): Run[] {
+  return [string, ...childrenNamed(string, 'r')].map((run) => {
+    const [text, font] = [unescapeControls(child(run, 't')?.text ?? ''), child(run, 'rPr')];
+    return font ? styledRun(text, [font]) : { text };
+  });
 }
 
 function unescapeControls(text: string): string {
@@ -35,15 +45,26 @@ function unescapeControls(text: string): string {
 
 /** Returns what the workbook displays in a cell. */
 export function cellText(cell: XmlElement, context: CellContext): string {
+  const isStruck = context.struck[Number(cell.attributes.s ?? 0)] ?? false;
+  // The cell's font applies to the runs that have none of their own.
+  return joinRuns(cellRuns(cell, context).map((run) => ({ isStruck, ...run })));
+}
+
+function cellRuns(cell: XmlElement, context: CellContext): Run[] {
+  const { t: type } = cell.attributes;
+  if (type === 'inlineStr') return stringRuns(child(cell, 'is'));
+  if (type === 's') return context.strings[Number.parseInt(child(cell, 'v')?.text ?? '', 10)] ?? [];
+  return [{ text: valueText(cell, context) }];
+}
+
+function valueText(cell: XmlElement, context: CellContext): string {
   const { t: type = 'n', s: style = '0' } = cell.attributes;
   const value = child(cell, 'v')?.text ?? '';
   const formula = child(cell, 'f');
   if (formula && type === 'n' && (value === '' || (value === '0' && context.hasDummyResults))) {
     return `[not calculated${formula.text && `: =${formula.text}`}]`;
   }
-  if (type === 'inlineStr') return stringText(child(cell, 'is'));
   if (value === '') return '';
-  if (type === 's') return context.strings[Number(value)] ?? '';
   if (type === 'b') return value === '0' ? 'FALSE' : 'TRUE';
   const pattern = context.patterns[Number(style)] || 'General';
   if (type === 'd') return formatIsoDate(value, pattern);

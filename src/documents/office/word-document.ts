@@ -2,6 +2,7 @@ import { formatRow } from '../../base/table-row.ts';
 import { requireFewCells, requireFewChars } from '../limits.ts';
 import type { OfficeArchive } from './archive.ts';
 import { ListNumbers } from './list-numbers.ts';
+import { joinRuns, type Run, styledRun } from './styled-runs.ts';
 import { child, childrenNamed, isOn, property, type XmlElement } from './xml.ts';
 
 const MAX_STYLE_DEPTH = 20;
@@ -10,6 +11,10 @@ const BLOCKS = ['p', 'tbl'];
 /** Settings, tracked deletions, the codes of fields, and the second copy of a drawing that is kept for old programs. */
 const UNSHOWN = /^(\w+Pr|del|moveFrom|instrText|Fallback|rt)$/;
 const CHARACTERS = new Map(Object.entries({ tab: '\t', ptab: '\t', br: '\n', cr: '\n', noBreakHyphen: '-' }));
+/** How the parts of an equation are set apart, so that one half does not read as 12. */
+const EQUATION_SIGNS = new Map(Object.entries({ sup: '^…', sub: '_…', num: ' …', den: '/… ' }));
+
+type Settings = (XmlElement | undefined)[];
 
 export async function readWordDocument(archive: OfficeArchive, path: string): Promise<string> {
   const relations = await archive.relations(path);
@@ -73,12 +78,9 @@ class BlockWriter {
   #paragraph(paragraph: XmlElement): string[] {
     const own = child(paragraph, 'pPr');
     const styleId = property(own, 'pStyle');
-    const settings = [own];
-    for (let id = styleId; id && settings.length < MAX_STYLE_DEPTH; id = property(this.#styles.get(id), 'basedOn')) {
-      settings.push(child(this.#styles.get(id), 'pPr'));
-    }
+    const settings = [own, ...this.#inherited(styleId, 'pPr')];
     const setting = (...path: string[]) => settings.map((each) => property(each, ...path)).find(Boolean);
-    const text = this.#inline(paragraph);
+    const text = joinRuns(this.#runs(paragraph, this.#inherited(styleId, 'rPr')));
     if (!text && (child(own, 'rPr', 'del') || child(own, 'rPr', 'moveFrom'))) return [];
     const listId = setting('numPr', 'numId');
     const mark = listId ? this.#numbers.next(listId, setting('numPr', 'ilvl'), styleId) : '';
@@ -86,9 +88,31 @@ class BlockWriter {
     return [heading && text ? `${'#'.repeat(Number(heading))} ${mark.trimStart()}${text}` : mark + text];
   }
 
-  #inline(element: XmlElement): string {
+  /** Returns the settings of a style and of those that it is based on, the nearest first. */
+  #inherited(styleId: string | undefined, kind: 'pPr' | 'rPr'): Settings {
+    const settings: Settings = [];
+    for (let id = styleId; id && settings.length < MAX_STYLE_DEPTH; id = property(this.#styles.get(id), 'basedOn')) {
+      settings.push(child(this.#styles.get(id), kind));
+    }
+    return settings;
+  }
+
+  #runs(element: XmlElement, outer: Settings): Run[] {
+    if (element.name === 't') return [styledRun(element.text, outer)];
+    const text = this.#fixedText(element);
+    if (text !== undefined) return [{ text }];
+    const own = element.name === 'r' ? child(element, 'rPr') : undefined;
+    const settings = own ? [own, ...this.#inherited(property(own, 'rStyle'), 'rPr'), ...outer] : outer;
+    const runs = element.children.flatMap((each) => this.#runs(each, settings));
+    const sign = runs.length > 0 && EQUATION_SIGNS.get(element.name);
+    if (!sign) return runs;
+    const part = joinRuns(runs);
+    return [{ text: sign.replace('…', () => (/^[−-]?[\p{L}\p{N}.]*$/u.test(part) ? part : `(${part})`)) }];
+  }
+
+  /** Returns undefined for an element whose text is that of its children. */
+  #fixedText(element: XmlElement): string | undefined {
     const { name, attributes } = element;
-    if (name === 't') return element.text;
     if (UNSHOWN.test(name) || (name === 'r' && isOn(child(element, 'rPr', 'vanish')))) return '';
     if (name === 'txbxContent') return `\n${this.lines(element).join('\n')}\n`;
     if (name === 'checkBox') return isOn(child(element, 'checked') ?? child(element, 'default')) ? '[x]' : '[ ]';
@@ -97,7 +121,7 @@ class BlockWriter {
     }
     const noteKind = /^(footnote|endnote|comment)Reference$/.exec(name)?.[1];
     if (noteKind) return this.#labelNote(noteKind, attributes.id);
-    return CHARACTERS.get(name) ?? element.children.map((each) => this.#inline(each)).join('');
+    return CHARACTERS.get(name);
   }
 
   #labelNote(kind: string, id: string | undefined): string {

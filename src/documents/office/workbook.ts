@@ -1,7 +1,7 @@
 import { formatRow } from '../../base/table-row.ts';
 import { requireFewCells, requireFewChars, unreadable } from '../limits.ts';
 import type { OfficeArchive } from './archive.ts';
-import { type CellContext, cellText, listPatterns, stringText } from './cell-text.ts';
+import { type CellContext, cellText, listPatterns, listStruck, stringRuns } from './cell-text.ts';
 import { childrenNamed, isTrue, type XmlElement } from './xml.ts';
 
 const MAX_RANGES_LISTED = 50;
@@ -28,14 +28,16 @@ export async function readWorkbook(archive: OfficeArchive, path: string): Promis
   const pathOf = (wanted: string): string | undefined => relations.find(({ type }) => type === wanted)?.path;
   const parts = await archive.elements(path, ['sheet', 'workbookPr', 'calcPr']);
   const isSet = (setting: string): boolean => parts.some(({ attributes }) => isTrue(attributes[setting]));
+  const styles = await archive.elements(pathOf('styles'), ['numFmts', 'fonts', 'cellXfs']);
   const context: CellContext = {
     strings: [],
-    patterns: listPatterns(await archive.elements(pathOf('styles'), ['numFmts', 'cellXfs'])),
+    patterns: listPatterns(styles),
+    struck: listStruck(styles),
     countsFrom1904: isSet('date1904'),
     hasDummyResults: isSet('fullCalcOnLoad'),
   };
   await archive.visit(pathOf('sharedStrings'), ['si'], (item) =>
-    requireFewCells(context.strings.push(stringText(item))),
+    requireFewCells(context.strings.push(stringRuns(item))),
   );
 
   const totals = { cells: 0, chars: 0 };
