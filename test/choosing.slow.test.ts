@@ -6,7 +6,7 @@ const PLACES = [
   'Guinea',
   'Guinea-Bissau',
   'New York (NY)',
-  'North Yorkshire',
+  'North York',
   ...Array.from({ length: 40 }, (_, at) => `Room ${at}`),
 ];
 
@@ -21,7 +21,7 @@ describe.skipIf(noChromium || noLibraries)('choosing in real widgets', () => {
     const { ref } = elements.findLast(({ role }) => /combobox|searchbox/.test(role));
     return async (...values) => {
       const { observation, note } = await session.act({ type: 'select', ref, values });
-      return note ?? observation.title;
+      return note?.replace(/^Chose "[^"]+" for "[^"]+"\.$/, '') || observation.title;
     };
   }
   const mui = (name, props = {}) =>
@@ -59,7 +59,7 @@ describe.skipIf(noChromium || noLibraries)('choosing in real widgets', () => {
     const choose = await open(page());
     expect(await choose('Room 38')).toBe('Room 38');
     expect(await choose('bissau')).toBe('Guinea-Bissau');
-    await fails(choose('York'), /several options with "York": "New York \(NY\)", "North Yorkshire"/);
+    await fails(choose('York'), /several options with "York": "New York \(NY\)", "North York"/);
     await fails(choose('Paris'), /no option "Paris"/);
     expect((await session.driver.observe()).title).toBe('Guinea-Bissau');
     expect(await choose('Guinea')).toBe('Guinea');

@@ -164,7 +164,7 @@ const TABLE = [
     tiers: ['browser', 'desktop'],
     tool: {
       description:
-        'Choose in any dropdown or list, also a custom or searchable one, without opening it first. A part of one label is enough.',
+        'Choose in any dropdown or list, also a custom or searchable one, without opening it first. Whole words of one label are enough.',
       fields: { offered: ['ref', 'target', 'values'], required: ['values'] },
     },
     summarize: (select) => `Select "${clip(select.values.join('", "'), 80)}" in ${pointerInWords(select)}`,

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { claim, noChromium, openSite, refusal, runtimeFor, valueIn } from '../../../../test/support/pages.ts';
 
-const PLACES = ['Guinea', 'Guinea-Bissau', 'New York (NY)', 'North Yorkshire', 'Room 15'];
+const PLACES = ['Guinea', 'Guinea-Bissau', 'New York (NY)', 'North York', 'Room 15'];
 
 describe.skipIf(noChromium)('select', () => {
   let site;
@@ -12,7 +12,7 @@ describe.skipIf(noChromium)('select', () => {
   const select = (...values) => session.act({ type: 'select', x: 30, y: 15, values });
   const chosen = async (value) => {
     const { observation, note } = await select(value);
-    return note ?? observation.title;
+    return note ? `${observation.title}: ${note}` : observation.title;
   };
   const plain = ({ places = PLACES, inside = '', choose = 'shown.textContent = document.title = place' } = {}) => `
     <div style="width:200px"><div id="shown" onclick="list.hidden = !list.hidden; draw()">Choose</div>
@@ -39,15 +39,16 @@ describe.skipIf(noChromium)('select', () => {
   ])('takes a label or a clear part of one in %s', async (_, html) => {
     await open(html);
     expect(await chosen('guinea')).toBe('Guinea');
-    expect(await chosen('bissau')).toBe('Guinea-Bissau');
-    await fails(select('York'), /several options with "York": "New York \(NY\)", "North Yorkshire"/);
+    expect(await chosen('bissau')).toBe('Guinea-Bissau: Chose "Guinea-Bissau" for "bissau".');
+    await fails(select('York'), /several options with "York": "New York \(NY\)", "North York"/);
     await fails(select('5'), /no option "5". Its options are .*"Guinea"/);
-    expect(await chosen('(NY)')).toBe('New York (NY)');
+    expect(await chosen('(NY)')).toMatch(/^New York \(NY\): Chose/);
   });
 
   it('searches for an option that is not shown at first', async () => {
     await open(plain({ places: [...PLACES, 'Zanzibar'], inside: searchBox }));
-    expect(await chosen('zanz')).toBe('Zanzibar');
+    await fails(select('zanz'), /no option "zanz". Its options are "Zanzibar"/);
+    expect(await chosen('zanzibar')).toBe('Zanzibar');
   });
 
   it('takes an option of two lines as one, and opens a control of two lines', async () => {
@@ -60,7 +61,7 @@ describe.skipIf(noChromium)('select', () => {
       target: { role: 'clickable', name: 'Owner' },
       values: ['bob'],
     });
-    expect([observation.title, note]).toEqual(['Bob', undefined]);
+    expect([observation.title, note]).toEqual(['Bob', expect.stringMatching(/^Chose "Bob Lee[^"]*" for "bob".$/)]);
   });
 
   it('scrolls a list that draws only the rows in sight', async () => {
@@ -69,7 +70,7 @@ describe.skipIf(noChromium)('select', () => {
       <script>const draw = () => (rows.innerHTML = Array.from({ length: 11 }, (_, at) => Math.floor(list.scrollTop / 20) + at).filter((row) => row < 100)
         .map((row) => '<div style="position:absolute;top:' + row * 20 + 'px">Seat ' + row + '</div>').join(''));
       rows.onclick = ({ target }) => { shown.textContent = document.title = target.textContent; list.hidden = true }</script>`);
-    expect(await chosen('73')).toBe('Seat 73');
+    expect(await chosen('73')).toBe('Seat 73: Chose "Seat 73" for "73".');
   });
 
   it('chooses in a list that is always open, without clicking another row', async () => {

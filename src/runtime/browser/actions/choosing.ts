@@ -7,7 +7,7 @@ import { type ActionContext, ask, askIfThere, type BrowserContext, type BrowserH
 import { aimAt, askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
 import { chooseInDrawnList } from './drawn-lists.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
-import { MAX_LISTED_OPTIONS, MAX_OPTION_CHARS, requireOption } from './option-matching.ts';
+import { MAX_LISTED_OPTIONS, MAX_OPTION_CHARS, notesOnChoice, requireOption } from './option-matching.ts';
 import { locateAndRecord } from './pointing.ts';
 
 const CHOOSER_WAIT_MS = 1500;
@@ -39,6 +39,7 @@ export async function choose(act: ActionContext, subject: Subject, values: strin
   const outcome = await askIfThere(act, document.call('choose', id, picked));
   if (outcome && 'obstacle' in outcome) throw obstacleError(act, subject, outcome);
   if (outcome?.problem) throw failure(`${label} ${outcome.problem}.`);
+  act.run.notes.push(...picked.flatMap((option, at) => notesOnChoice(option, values[at] ?? '', act.scrub)));
   if (outcome?.isReset) {
     act.run.notes.push('The list went back to its prompt. Check that the page took the choice.');
     return;

@@ -1,11 +1,12 @@
 import { failure } from '../interruption.ts';
 import { parseChord } from '../keys.ts';
+import { comparable } from '../observation/wording.ts';
 import type { Choice, DrawnList, ListOption } from '../page/reading.ts';
 import { type ActionContext, askIfThere, eventually, waitForFrames } from './act.ts';
 import { askAbout, obstacleError, type Subject } from './aiming.ts';
 import { clearField, enterText } from './keying.ts';
 import { clickOn } from './mouse-actions.ts';
-import { matchOptions, quoteOption, requireOption } from './option-matching.ts';
+import { matchOptions, notesOnChoice, quoteOption, requireOption } from './option-matching.ts';
 import { waitForReaction } from './settling.ts';
 
 /** Options, and the sign that one was chosen, may come a moment after the page has gone still. */
@@ -18,6 +19,7 @@ export async function chooseInDrawnList(act: ActionContext, subject: Subject, wa
   try {
     const { option, searched } = await findOption(act, subject, list, wanted);
     if (!option.isTicked) await clickOption(act, subject, option, searched);
+    act.run.notes.push(...notesOnChoice(option, wanted, act.scrub));
   } finally {
     if (!act.run.signal.aborted) await closeIfInTheWay(act, subject);
   }
@@ -70,7 +72,9 @@ async function findOption(act: ActionContext, subject: Subject, list: DrawnList,
     const found = await search(act, subject, list, wanted);
     if (found.length > 0) return { option: pick(found), searched: wanted };
     // A search may match only the start of a label.
-    const { label } = pick(list.options);
+    const { options: offered } = await readList(act, subject);
+    const near = offered.filter(({ label }) => comparable(scrub(label)).startsWith(comparable(wanted)));
+    const { label } = pick(first.options.length === 0 && near.length > 0 ? near : list.options);
     return { option: pick(await search(act, subject, list, label), label), searched: label };
   } catch (error) {
     if (!act.run.signal.aborted) await typeInSearchBox(act, subject, list, list.searched ?? '');

@@ -1,4 +1,4 @@
-import { clip, escapeRegExp } from '../../../base/text.ts';
+import { clip } from '../../../base/text.ts';
 import { failure } from '../interruption.ts';
 import type { Scrub } from '../observation/element-text.ts';
 import { comparable } from '../observation/wording.ts';
@@ -6,6 +6,13 @@ import type { ListOption } from '../page/reading.ts';
 
 export const MAX_LISTED_OPTIONS = 20;
 export const MAX_OPTION_CHARS = 60;
+const WORDS = new Intl.Segmenter('en', { granularity: 'word' });
+/** What may turn a part into its opposite, in the rest of a label. The part itself is written as an ellipsis. */
+const NEGATIONS = [
+  /(?<!\p{L})(not|no(?!\.)|non|none|never|cannot|without|except|excluding|excl)(?!\p{L})|n't/u,
+  /(?<!\p{L})(nicht|kein\p{L}*|ohne|pas|sans|sin|senza|não|sem|niet|geen|zonder|inte|ikke|nie|не|нет|без)(?!\p{L})/u,
+  /(?<!\p{L})(un|in|de|dis|ex|anti)-…|…[ -](free|less)(?!\p{L})|[非不無无未没]…|…(なし|ない|しない|以外)/u,
+];
 
 export interface Matches {
   options: ListOption[];
@@ -25,11 +32,24 @@ export function matchOptions(options: ListOption[], wanted: string, scrub: Scrub
     where(({ label }) => label === folded),
   ].find(({ length }) => length > 0);
   if (exact) return { options: exact, isExact: true };
-  // The number 5 is no part of 15.
-  const part = new RegExp(
-    `${/^\d/.test(folded) ? '(?<!\\d[.,]?)' : ''}${escapeRegExp(folded)}${/\d$/.test(folded) ? '(?![.,]?\\d)' : ''}`,
-  );
-  return { options: folded === '' ? [] : where(({ label }) => part.test(label)), isExact: false };
+  return { options: folded === '' ? [] : where(({ label }) => restOf(label, folded) !== undefined), isExact: false };
+}
+
+/** Returns the label without the part, if the part is whole words of it. "Male" is no part of "Female", nor 5 of -5. */
+function restOf(label: string, part: string): string | undefined {
+  for (let start = label.indexOf(part); start >= 0; start = label.indexOf(part, start + 1)) {
+    const [words, end] = [WORDS.segment(label), start + part.length];
+    const isEdge = (at: number): boolean => (words.containing(at)?.index ?? at) === at;
+    const isSigned = /^\p{Sc}?\d/u.test(part) && /(^|[\s(])([−-]\p{Sc}?|\.)$/u.test(label.slice(0, start));
+    if (isEdge(start) && isEdge(end) && !isSigned) return `${label.slice(0, start)}…${label.slice(end)}`;
+  }
+  return undefined;
+}
+
+/** Returns the note for an option that was chosen by a part of its label. */
+export function notesOnChoice(option: ListOption, wanted: string, scrub: Scrub): string[] {
+  if (matchOptions([option], wanted, scrub).isExact) return [];
+  return [`Chose ${quoteOption(option.label, scrub)} for ${quoteOption(wanted, scrub)}.`];
 }
 
 export function quoteOption(option: string, scrub: Scrub): string {
@@ -53,6 +73,12 @@ export function requireOption(list: string, options: ListOption[], wanted: strin
   }
   if (!isExact && matches.some(({ label }) => label !== option.label))
     throw failure(`${list} has several options with ${quoted}: ${listed(matches, scrub)}. Give more of the label.`);
+  const rest = isExact ? '' : (restOf(comparable(scrub(option.label)), comparable(wanted)) ?? '');
+  if (NEGATIONS.some((negation) => negation.test(rest))) {
+    throw failure(
+      `${list} has no option ${quoted}, and ${quoteOption(option.label, scrub)} may mean the opposite. Give a whole label: ${listed(options, scrub)}.`,
+    );
+  }
   if (option.isDisabled) throw failure(`${list} has disabled the option ${quoteOption(option.label, scrub)}.`);
   return option;
 }
