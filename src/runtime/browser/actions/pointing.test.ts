@@ -99,6 +99,38 @@ describe.skipIf(noChromium)('pointing', () => {
     await fails({ ref: refOf(page, 'Delete') }, /no longer on the page/);
   });
 
+  it.each([
+    ['a pane', '<section><h2>@</h2><p>Member</p><div>#</div></section>', ['Ann'], ['Bob']],
+    ['a pane under its buttons', '<div><div><button>Reply</button>#</div><h2>@</h2></div>', ['Ann'], ['Bob']],
+    ['a dialog', '<div role="dialog"><p>Delete @?</p><p>It is final. #</p></div>', ['Ann'], ['Bob']],
+    ['a flat grid', '<span>@</span>#', ['Ann', 'Bob', 'Cy'], ['Cy', 'Bob', 'Ann']],
+    ['records of two lines', '<p>@</p><p>#</p>', ['Ann', 'Bob', 'Cy'], ['Cy', 'Bob', 'Ann']],
+    ['numbered copies', '<li>report (@) #</li>', ['1', '2', '3'], ['2', '3', '4']],
+  ])('refuses a ref that is reused for another record in %s', async (_name, template, before, after) => {
+    const html = before.map((who) => template.replace('@', `<i>${who}</i>`).replace('#', '<button>Delete</button>'));
+    const page = await open(`<nav><button onclick='${JSON.stringify(after)}.forEach((who, at) => {
+      document.querySelectorAll("i")[at].textContent = who })'>Change</button></nav><div>${html.join('')}</div>`);
+    await session.click('button', 'Change');
+    await fails({ ref: refsOf(page, 'Delete')[0] }, /nothing was done/);
+  });
+
+  it('keeps a ref whose heading is changed by the control itself or by a field, or whose dialog gains a line', async () => {
+    const page = await open(`<div role="dialog"><p id="error"></p><h2 id="month">May</h2><p>Pick a day</p>
+      <input aria-label="Title" oninput="month.textContent = value"><button onclick="month.textContent += '!'">Next</button>
+      <button onclick="error.textContent = 'Too late'; document.title = month.textContent">Save</button></div>`);
+    await session.act({ type: 'type', ref: refOf(page, 'Title'), text: 'June' });
+    expect(await click({ ref: refOf(page, 'Save') })).toBe('June');
+    await click({ ref: refOf(page, 'Next') });
+    const after = await session.seen({ type: 'click', ref: refOf(page, 'Next') });
+    expect(after.text).toContain('June!!');
+  });
+
+  it('does not take a longer id or address for the words of a row', async () => {
+    await open(listPage(ROWS['list items'], ['INV-10-2', 'jo.ann@example.com']));
+    await fails({ target: { name: 'Delete', within: 'INV-10' } }, /has no/);
+    await fails({ target: { name: 'Delete', within: 'ann@example.com' } }, /has no/);
+  });
+
   it("keeps the refs of a site's menu from page to page, and of nothing that acts", async () => {
     const html = '<nav><a href="/a">Home</a></nav><button>Delete</button>';
     const [first, second] = [await open(html), await open(html)];

@@ -154,6 +154,9 @@ function pickUnambiguous(
   const [first] = reachable.length > 0 ? reachable : matches;
   const haveSameHref = first?.href !== undefined && matches.every(({ href }) => href === first.href);
   if (matches.length === 1 || reachable.length === 1 || haveSameHref) return first;
+  // The boxes that a library draws around a field often carry its label too.
+  const [field, ...others] = reachable.filter(({ states }) => !states?.includes('group'));
+  if (field?.role === 'combobox' && others.length === 0) return field;
   const before = role === ANY_ROLE ? observer.beforeAction : undefined;
   const appeared = before ? reachable.filter((each) => !before.showsLike(each, page)) : [];
   const apart = before && !within ? reachable.filter((each) => !page.surroundingsOf(each).item) : [];

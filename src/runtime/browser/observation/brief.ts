@@ -13,7 +13,7 @@ function isGroup({ states }: PageElement): boolean {
 function isMute({ role, name, states = [], box }: PageElement): boolean {
   if (role !== 'clickable' || states.some((state) => /^(shape=|(un)?checked)/.test(state))) return false;
   const isSliver = box !== undefined && Math.min(box.width, box.height) < 8;
-  return isSliver || (name === '' && !box);
+  return isSliver || (name === 'resize' && box !== undefined && box.width <= 10) || (name === '' && !box);
 }
 
 function keyOf({ role, name, states = [] }: PageElement): string {

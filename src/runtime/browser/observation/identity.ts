@@ -4,6 +4,7 @@ import type { Surroundings, Words } from './records.ts';
 /** These roles are named after their content, which may change while the element stays the same. */
 const CONTAINERS = /^(scrollable|iframe|canvas|dialog|alertdialog|alert|status|progressbar|video|audio)$/;
 const FIELDS = /^(textbox|searchbox|combobox|spinbutton|listbox|slider)$/;
+const TICKS = /^(checkbox|radio|switch)$/;
 /** Counters and times, which run on while a record stays the same. */
 const PASSING =
   /\([\d\s:]+\)|\b\d+ ?s(ec(ond)?s?)?\b( ago)?|\b(\d+|an?) ?(m|h|d|min|(minute|hour|day|week)s?) ago\b|\bjust now\b/gi;
@@ -19,6 +20,8 @@ export interface Sighting<Element extends Referable> {
   fingerprint?: string | undefined;
   /** Whether other elements had the same role and name. */
   hasEquals?: boolean;
+  /** The exact words around it. When it has twins, they alone show that it was reused. */
+  neighbours?: string;
 }
 
 export function steady(text: string): string {
@@ -35,6 +38,24 @@ export function isSameElement(shown: Referable, name: string): boolean {
 
 export function spellWords({ words }: Surroundings): string {
   return words.map(({ text }) => steady(text)).join('\n');
+}
+
+/**
+ * Whether a control is still under the heading, or in the dialog, that it was `shown` with. A pane that is reused for
+ * Bob has another Delete button than Ann's. A topic may change through the control itself, as a calendar's does, or
+ * through a field under it.
+ */
+export function isSameTopic(shown: Sighting<Referable>, now: Surroundings, touched: Sighting<Referable>[]): boolean {
+  const spell = ({ surroundings }: Sighting<Referable>): string[] =>
+    (surroundings?.topic ?? []).map(({ text }) => steady(text));
+  const topic = spell(shown);
+  if (topic.length === 0 || !now.topic || CONTAINERS.test(shown.element.role)) return true;
+  const present = new Set([...now.words, ...(now.dialogWords ?? [])].map(({ text }) => steady(text)));
+  if (topic.every((text) => present.has(text))) return true;
+  const last = touched.at(-1);
+  if (!last) return false;
+  const isInput = FIELDS.test(last.element.role) || TICKS.test(last.element.role);
+  return last.element.id === shown.element.id || (isInput && spell(last)[0] === topic[0]);
 }
 
 /** Whether the meaning of an element depends on its record, even while the element itself stays on the page. */

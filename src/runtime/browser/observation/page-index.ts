@@ -109,7 +109,13 @@ export class PageIndex {
           .update(`${twins.indexOf(element)}\n${spelled}`)
           .digest('base64')
       : undefined;
-    return { element, surroundings: this.surroundingsOf(element), fingerprint, hasEquals: equals.length > 1 };
+    const surroundings = this.surroundingsOf(element);
+    const beside = surroundings.item
+      ? surroundings.words.filter(({ from }) => from?.value === undefined && from?.role !== 'button')
+      : this.#recordsOf(element.document).wordsBeside(element, equals[place - 1], equals[place + 1]);
+    // A bare number beside a control is more often its count than its name.
+    const neighbours = beside.flatMap(({ text }) => (/\p{L}/u.test(text) ? [text] : [])).join('\n');
+    return { element, surroundings, fingerprint, hasEquals: equals.length > 1, neighbours };
   }
 
   /** A link with an address of its own, a heading and an image mean the same on every page of a site. */

@@ -259,6 +259,30 @@ describe.skipIf(noChromium)('reading', () => {
     ]);
   });
 
+  it('leaves out text that is scaled, clipped or turned away, or that has no ink', async () => {
+    const card = 'backface-visibility:hidden';
+    const lines = await read(`<p style="transform:scale(0)">no</p><p style="clip-path:inset(100%)">no</p>
+      <p style="font-size:0">no <b style="font-size:12px">Sized</b></p><p style="color:transparent">no</p>
+      <p style="color:transparent;background:linear-gradient(red,blue) text"><b>Gradient</b></p>
+      <div style="transform:rotateY(180deg);transform-style:preserve-3d">
+        <p style="${card}">no</p><p style="${card};transform:rotateY(180deg)">Back</p></div>`);
+    expect(lines).toEqual(['Sized', 'Gradient', 'Back']);
+  });
+
+  it('reads the signs and words that a style sheet adds, but not its tooltips', async () => {
+    const lines = await read(`<style>.owed::before { content: '-$' } .late::after { content: ' overdue' }
+      .yes::before { content: '✓' } .tip::after { content: 'Help'; opacity: 0 }</style>
+      <p class="owed">5.00</p><p class="late">Invoice 7</p><p>Paid <i class="yes"></i></p><p class="tip">Total</p>`);
+    expect(lines).toEqual(['-$5.00', 'Invoice 7 overdue', 'Paid ✓', 'Total']);
+  });
+
+  it("names a control by its words or its tooltip, and not by an icon's shape or a shortcut", async () => {
+    const icon = '<span role="img" aria-label="right"><svg width="9" height="9"></svg></span>';
+    const lines = await read(`<p><button>More ${icon}</button></p><p title="Next page"><button>${icon}</button></p>
+      <p><input title="[F]" placeholder="Search"></p>`);
+    expect(lines).toEqual(['[e] button "More"', '[e] button "Next page"', '[e] textbox "Search"']);
+  });
+
   it('says where text is nested too deeply to be read', async () => {
     const lines = await read(`<p>Top</p><script>let box = document.body;
       for (let depth = 0; depth < 700; depth++) box = box.appendChild(document.createElement('span'));

@@ -40,6 +40,10 @@ export interface Surroundings {
   distinct: Words[];
   /** `marked` is a row or list item by its markup, and `repeated` a box that has siblings like it. */
   item?: 'marked' | 'repeated';
+  /** Outside any row or card, what its part of the page is about: the heading, and a dialog's first words. */
+  topic?: Words[];
+  /** All the words of its dialog, among which the topic may have moved down. */
+  dialogWords?: Words[];
 }
 
 const isItem = ({ kind, peers }: Box): boolean => kind === 'item' || (kind !== 'section' && peers.length > 1);
@@ -128,7 +132,32 @@ export class Records {
     const boxes = isBoilerplate ? wider.filter(({ start, end }) => end - start <= SMALL_BOX) : wider;
     const opening = boxes.map((box) => this.#openingOf(box)).find((words) => words.length > 0) ?? [];
     const heading = isBoilerplate ? undefined : this.#headingBefore(offset);
-    return { words: [...(heading ? this.#wordsOfPart(heading) : []), ...opening], distinct: [] };
+    const dialog = path.find((box) => this.#isDialog(box));
+    const question = dialog ? this.#openingOf(dialog) : [];
+    const above = heading ? this.#wordsOfPart(heading) : [];
+    // A pane's buttons may come before its heading, but those of the page's own frame have none.
+    const isOwnOpening = !heading && !isBoilerplate && opening !== this.#openings.get(this.#root);
+    const below = isOwnOpening ? opening.filter(({ from }) => from?.role === 'heading').slice(0, 1) : [];
+    return {
+      words: [...above, ...question, ...opening],
+      distinct: [],
+      topic: [...above, ...below, ...question],
+      ...(dialog && { dialogWords: this.#wordsIn(dialog) }),
+    };
+  }
+
+  /** Returns the nearest plain words on each side of an element, short of the elements that are `before` and `after` it. */
+  wordsBeside(element: PageElement, before: PageElement | undefined, after: PageElement | undefined): Words[] {
+    const offset = this.#offsets.get(element) ?? 0;
+    const start = Math.max(offset - SMALL_BOX, (before && this.#offsets.get(before)) ?? 0);
+    const end = Math.min(offset + SMALL_BOX, (after && this.#offsets.get(after)) ?? this.#root.end);
+    const plainIn = (from: number, to: number): Words[] =>
+      this.#wordsBetween(from, to).filter((words) => !words.from || /^(link|heading|img)$/.test(words.from.role));
+    // The words before the first of a series, and after the last, run on into the rest of the page.
+    return [
+      ...plainIn(start, offset).slice(before ? -CONTEXT_WORDS : -1),
+      ...plainIn(offset + 1, end).slice(0, after ? CONTEXT_WORDS : 1),
+    ];
   }
 
   /**

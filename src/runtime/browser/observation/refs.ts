@@ -1,4 +1,11 @@
-import { isBoundToRecord, isSameElement, isSameRecord, type Referable, type Sighting } from './identity.ts';
+import {
+  isBoundToRecord,
+  isSameElement,
+  isSameRecord,
+  isSameTopic,
+  type Referable,
+  type Sighting,
+} from './identity.ts';
 
 const MAX_REFS = 50_000;
 const MAX_TOUCHED = 100;
@@ -40,7 +47,9 @@ export class Refs<Element extends Referable> {
   /** Whether one and the same element still means what it did when it was shown. */
   isStillSame(shown: Sighting<Element>, now: Sighting<Element>, mayBeRenamed = false): boolean {
     if (!mayBeRenamed && !isSameElement(shown.element, now.element.name)) return false;
-    if (!isBoundToRecord(shown) || !shown.surroundings || !now.surroundings) return true;
+    if (!shown.surroundings || !now.surroundings) return true;
+    if (shown.fingerprint === undefined && shown.neighbours !== now.neighbours) return false;
+    if (!isBoundToRecord(shown)) return isSameTopic(shown, now.surroundings, this.touched);
     return isSameRecord(shown.surroundings, now.surroundings, this.touched);
   }
 

@@ -17,6 +17,8 @@ const KINDRED_ROLES = [
 /** These only say something, so a control with the same name is what a target of any role means. */
 const PASSIVE_ROLES = /^(heading|img|dialog|alertdialog|alert|status|scrollable|iframe)$/;
 const MAX_WITHIN_CHARS = 60;
+const LETTER = '[\\p{Script=Latin}\\p{N}]';
+const JOINER = '[-_.,/+]';
 
 /** `records` are the scrubbed texts of the rows, cards, dialogs and sections that hold it, innermost first. */
 type Candidate = PageElement & { records?: string[] };
@@ -52,7 +54,8 @@ export function filterWithin<Element>(
   recordsOf: (element: Element) => string[],
 ): Element[] {
   const wanted = plain(within.replaceAll('\\n', ' ').replaceAll(' | ', ' '));
-  const phrase = new RegExp(`(?<![\\p{Script=Latin}\\p{N}])${escapeRegExp(wanted)}(?![\\p{Script=Latin}\\p{N}])`, 'u');
+  // "INV-10" is no word of "INV-10-2", nor "ann@x.com" of "jo.ann@x.com".
+  const phrase = new RegExp(`(?<!${LETTER}${JOINER}?)${escapeRegExp(wanted)}(?!${JOINER}?${LETTER})`, 'u');
   const records = elements.map(recordsOf);
   const tests = [
     (text: string) => text.split('\n').some((line) => plain(line) === wanted),

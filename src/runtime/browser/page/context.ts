@@ -133,7 +133,8 @@ export function createContexts(looks: Looks, hoverRules: HoverRules) {
     }
     if (context.isPinned) context.isParked ||= looks.isParked(element, style, rect, context.inBar);
     if (context.isPinned && /auto|scroll/.test(style.overflow)) context.isPinned = false;
-    if (context.mark !== 'unseen' && looks.isTransparent(element, style)) context.mark = 'unseen';
+    if (context.mark === 'unseen') return;
+    if (looks.isTransparent(element, style) || looks.isFoldedAway(element, style, rect)) context.mark = 'unseen';
     else if (!context.mark && looks.isStruck(style)) context.mark = 'struck';
   }
 

@@ -56,7 +56,7 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
     const other = (row.nextElementSibling ?? row.previousElementSibling)?.children[
       (cell as HTMLTableCellElement).cellIndex
     ];
-    return cell.querySelector('a, button') && other?.textContent.trim() === cell.textContent.trim() ? '' : text;
+    return cell.querySelector('a, button') && other && names.seenTextOf(other) === text ? '' : text;
   }
 
   /** Names a field in a table by the cell that begins its part of the row, and by its column if that is not enough. */
@@ -115,6 +115,7 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
 
   /** Takes the most telling piece of markup. Generated names are left out, as they change. */
   function hintOf(element: Element): string {
+    if (getComputedStyle(element).cursor.endsWith('-resize')) return 'resize';
     const identifiers = toWords([element.getAttribute('name'), element.id]);
     const isLarge = element.getBoundingClientRect().height > ICON_PX.most * 2;
     if (isLarge || (element.matches(`${FIELDS}, td, th`) && !element.firstElementChild)) return identifiers;

@@ -9,6 +9,8 @@ export interface Edge {
 /** Reads what only styling conveys: gaps, raised digits, struck-out text and invisible text. */
 export function createLooks() {
   const MIN_GAP_PX = 4;
+  const EMPTY_SHAPE = /^(inset\(([5-9]\d|100)%\)|circle\(0(px|%)[ )])/;
+  const TELLING = /\p{L}{2}|[\d\p{Sc}%✓✔✗✘]/u;
 
   /** Returns the separator for two runs of text that touch, so that $12 and a raised 99 do not read as $1299. */
   function seam(before: string, after: string, edges: Edge[]): string {
@@ -37,6 +39,34 @@ export function createLooks() {
     return style.opacity === '0' && !element.matches('input, select, textarea') && !isAnimating(element);
   }
 
+  /** Whether an element is scaled or clipped to nothing, or is the far side of a card that turns over. */
+  function isFoldedAway(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
+    const { offsetWidth, offsetHeight } = element as HTMLElement;
+    const isFlat = (rect.width === 0 && offsetWidth > 1) || (rect.height === 0 && offsetHeight > 1);
+    const isAway =
+      isFlat || EMPTY_SHAPE.test(style.clipPath) || (style.backfaceVisibility === 'hidden' && facesAway(element));
+    return isAway && !element.matches('input, select, textarea') && !isAnimating(element);
+  }
+
+  function facesAway(element: Element): boolean {
+    let turn = new DOMMatrix(getComputedStyle(element).transform);
+    for (let box = element.parentElement; box; box = box.parentElement) {
+      const { transform, transformStyle } = getComputedStyle(box);
+      if (transformStyle !== 'preserve-3d') break;
+      turn = new DOMMatrix(transform).multiply(turn);
+    }
+    return turn.m33 < 0;
+  }
+
+  /** Clear letters still show when a gradient fills them, and when they lie over a picture of themselves, as in a PDF viewer. */
+  function hasNoInk(element: Element, style: CSSStyleDeclaration): boolean {
+    if (style.fontSize === '0px') return true;
+    if (!/^rgba\(.*, 0\)$/.test(style.webkitTextFillColor) || element instanceof SVGElement) return false;
+    for (let box: Element | null = element; box; box = box.parentElement)
+      if (getComputedStyle(box).backgroundClip.includes('text')) return false;
+    return style.position !== 'absolute' && style.textShadow === 'none' && style.webkitTextStrokeWidth === '0px';
+  }
+
   /** Whether an element that does not scroll with the page lies off the screen, as a closed drawer or a toast does. */
   function isParked(element: Element, style: CSSStyleDeclaration, rect: DOMRect, inBar: boolean): boolean {
     if (rect.width === 0 || rect.height === 0) return false;
@@ -46,11 +76,14 @@ export function createLooks() {
     return (isBeside || (isPlaced && (rect.top >= innerHeight - 1 || rect.bottom <= 1))) && !isAnimating(element);
   }
 
-  /** Returns the text that a style sheet adds to an element, without the single letters of icon fonts. */
-  function generatedTextOf(element: Element): string {
-    const contents = ['::before', '::after'].map((pseudo) => getComputedStyle(element, pseudo).content);
-    const texts = contents.map((content) => /^"([^"\\]*)"$/.exec(content)?.[1] ?? '');
-    return texts.filter((text) => /\p{L}{2}|\d/u.test(text)).join(' ');
+  /** Returns the text that a style sheet adds on one side of an element, without icon fonts' letters and tooltips. */
+  function generatedTextOf(element: Element, side: '::before' | '::after'): string {
+    const style = getComputedStyle(element, side);
+    const text = /^"([^"\\]*)"$/.exec(style.content)?.[1];
+    if (!text || style.display === 'none' || style.visibility !== 'visible' || style.opacity === '0') return '';
+    if (style.position === 'absolute' && element.hasChildNodes()) return '';
+    const isSign = side === '::before' && /^[-−+]$/.test(text) && /^\p{Sc}?\d/u.test(element.textContent);
+    return isSign || TELLING.test(text) ? text : '';
   }
 
   /** Whether an element is one of a row of tags: short, set apart from a sibling like it, with no words between. */
@@ -76,6 +109,8 @@ export function createLooks() {
     seam,
     followsTag,
     isTransparent,
+    isFoldedAway,
+    hasNoInk,
     isParked,
     generatedTextOf,
     marked,

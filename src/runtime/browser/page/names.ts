@@ -114,7 +114,7 @@ export function createNames(tree: Tree, looks: Looks) {
       // unchanged.
       const shown = /\d/.test(inner) && looks.isStruck(style) ? looks.marked(inner, 'struck') : inner;
       // An icon's own label often repeats the words beside it.
-      if (label && isRepeated(label, child, depth)) continue;
+      if (label && (isRepeated(label, child, depth) || isOrnament(child))) continue;
       edges.push({ style, side: 'Left' });
       append(isInline ? shown : ` ${shown} `);
       edges.push({ style, side: 'Right' });
@@ -128,6 +128,24 @@ export function createNames(tree: Tree, looks: Looks) {
       icon.textContent.trim() === '' &&
       tidy(beside.parentElement?.textContent).toLowerCase().startsWith(tidy(label).toLowerCase())
     );
+  }
+
+  /** An icon set labels each drawing by its shape, such as "right", which is no part of a worded control's name. */
+  function isOrnament(icon: Element): boolean {
+    if (!icon.matches('[role=img]:has(> svg)')) return false;
+    return /\p{L}/u.test(icon.closest('button, [role=button], [role=menuitem], [role=tab]')?.textContent ?? '');
+  }
+
+  /** A wordless button often has its tooltip on the box around it. */
+  function wrapperTitleOf(element: Element): string {
+    const wrapper = element.localName === 'button' && !element.hasAttribute('title') ? element.parentElement : null;
+    return wrapper?.childElementCount === 1 && wrapper.textContent.trim() === '' ? tidy(wrapper.title) : '';
+  }
+
+  /** A title such as "[F]" only tells of a shortcut. */
+  function attributeNameOf(element: Element): string {
+    const given = NAMING_ATTRIBUTES.map((name) => tidy(element.getAttribute(name))).filter(Boolean);
+    return given.find((text) => !/^\[.\]$/.test(text)) ?? given[0] ?? '';
   }
 
   function hasOwnText(element: Element): boolean {
@@ -181,8 +199,9 @@ export function createNames(tree: Tree, looks: Looks) {
       ariaNameOf(element) ||
       tidy([...new Set(labelsOf(element).map(textOf))].join(' ')) ||
       buttonTextOf(element) ||
+      wrapperTitleOf(element) ||
       (NAMED_BY_CONTENT.has(role) && !isEditor(element) ? textOf(element) : '') ||
-      tidy(NAMING_ATTRIBUTES.map((name) => element.getAttribute(name)).find(Boolean)) ||
+      attributeNameOf(element) ||
       drawnTitleOf(element) ||
       (NAMED_BY_CONTENT.has(role) ? tidy(element.querySelector('[title]')?.getAttribute('title')) : '')
     );

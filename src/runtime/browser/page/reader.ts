@@ -93,7 +93,9 @@ export function createReader(parts: ReaderParts) {
     chars += text.length;
     // The text is cut at a space, so that half of a secret is not left at the end.
     const kept = text.length > remaining ? text.slice(0, Math.max(0, text.lastIndexOf(' ', remaining))) : text;
-    writer.addText(kept, visit.style, visit.context);
+    const { element, style, context } = visit;
+    const isClear = !context.isBeyond && kept.trim() !== '' && looks.hasNoInk(element, style);
+    writer.addText(kept, style, isClear ? { ...context, mark: 'unseen' } : context);
     placeLine(visit);
   }
 
@@ -140,12 +142,15 @@ export function createReader(parts: ReaderParts) {
     if (context.namedBy) context.breaks = 'space';
     const showsText = isVisible && !context.namedBy && !context.needsHover;
     const isSkipped = (rect.height < 2 || element.hasAttribute('hidden')) && style.contentVisibility === 'hidden';
+    // Generated text is slow to ask for, so off the screen it is read only where it could change a number.
+    const isLeaf = showsText && !context.isBeyond && !element.firstElementChild && rect.width > 0;
+    const mayGenerate = isLeaf && (context.region === 'screen' || /^\P{L}*$/u.test(element.textContent));
+    if (mayGenerate) addText(looks.generatedTextOf(element, '::before'), visit);
     for (const child of isSkipped ? [] : tree.childrenOf(element)) {
       if (child.nodeType === Node.ELEMENT_NODE) visitSafely(child as Element, context);
       else if (child instanceof Text && showsText) addText(child.data, visit);
     }
-    const isBare = showsText && context.region === 'screen' && !element.hasChildNodes();
-    if (isBare && rect.width > 0) addText(looks.generatedTextOf(element), visit);
+    if (mayGenerate) addText(looks.generatedTextOf(element, '::after'), visit);
   }
 
   function readRow(visit: Visit, kind: OpenRow['kind'], isVisible: boolean): void {
