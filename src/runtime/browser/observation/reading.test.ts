@@ -283,6 +283,15 @@ describe.skipIf(noChromium)('reading', () => {
     expect(lines).toEqual(['[e] button "More"', '[e] button "Next page"', '[e] textbox "Search"']);
   });
 
+  it("gives one ref to a component's button, and none to a menu's dividers", async () => {
+    const lines =
+      await read(`<x-button style="display:block;cursor:pointer;width:30px" aria-label="Cut"><template shadowrootmode="open">
+      <button aria-label="Cut" style="width:30px;height:20px"></button></template></x-button>
+      <ul role="menu" style="display:table"><li role="presentation" style="display:table-row;height:9px" onclick="0"></li>
+      <li style="display:table-row" onclick="0"><div style="display:table-cell">Recent</div><div style="display:table-cell"></div></ul>`);
+    expect(lines).toEqual(['[e] button "Cut"', '[e] clickable "Recent"']);
+  });
+
   it('says where text is nested too deeply to be read', async () => {
     const lines = await read(`<p>Top</p><script>let box = document.body;
       for (let depth = 0; depth < 700; depth++) box = box.appendChild(document.createElement('span'));

@@ -9,6 +9,7 @@ export function createClickables(tree: Tree, names: Names) {
   /** With these, a page tells one listener on its document what a click should do. */
   const ACTIONS =
     '[data-action]:not([data-action*="->"]), [data-action*="click->"], [data-href], [data-route], [data-toggle], [data-bs-toggle], [jsaction*="click:"]';
+  const DIVIDERS = '[role=menu] > [role=separator], [role=menu] > [role=presentation], [role=menu] > [role=none]';
   const HAND_CURSORS = /^(pointer|move|grab|all-scroll|\w+-resize)$/;
   const MAX_LEAF_CHARS = 200;
   const MAX_ICON_PX = 48;
@@ -59,7 +60,7 @@ export function createClickables(tree: Tree, names: Names) {
     const { width, height } = control.getBoundingClientRect();
     return (
       width * height * 4 > rect.width * rect.height &&
-      [names.seenTextOf(control), ''].includes(names.seenTextOf(element))
+      [names.seenTextOf(control), names.ariaNameOf(control), ''].includes(names.seenTextOf(element))
     );
   }
 
@@ -95,6 +96,7 @@ export function createClickables(tree: Tree, names: Names) {
     // The strokes of an icon belong to whatever holds the icon.
     if (!listens && !looksClickable && isPartOfIcon(element)) return undefined;
     if (element === document.body || element === document.documentElement) return undefined;
+    if (element.matches(DIVIDERS) && !names.textOf(element) && !element.querySelector('img, svg')) return undefined;
     if (element instanceof HTMLLabelElement && (element.control || labelsWidget(element))) return undefined;
     if (looksClickable && isLeaf(element)) return 'leaf';
     if (looksClickable) return onlyWrapsControls(element) || framesOneControl(element, rect) ? undefined : 'card';

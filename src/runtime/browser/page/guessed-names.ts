@@ -14,6 +14,8 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
       ' ',
     ),
   );
+  /** A library marks its classes with a letter or two. */
+  const PREFIX = /^(?!(x|up|ok|go|no|on|in|to|id|q)$)([a-z]{1,2}|icon\d+|selectable)$/;
   const PASSING_STATE = /hover|focus|active|selected|checked|dirty|touched|pristine|valid/;
   const ICON_CLASS = /(?:icons?|^fa|^bi|^mdi|^ic)[_-]+(.+)|([a-z]+)[_-]icon$/;
   const ICON_PX = { least: 8, most: 64 };
@@ -96,7 +98,7 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
             .toLowerCase()
             .split(/[_-]+(?!\d)/) ?? [],
       )
-      .filter((word) => !FILLER.has(word));
+      .filter((word) => !FILLER.has(word) && !PREFIX.test(word));
     return [...new Set(words)].slice(0, 5).join(' ');
   }
 

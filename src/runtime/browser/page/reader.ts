@@ -243,7 +243,8 @@ export function createReader(parts: ReaderParts) {
       context.isBeyond = true;
     const isVisible = context.needsHover || (style.visibility === 'visible' && !context.shutIn && !context.isParked);
     const mayBeRow = !outer.namedBy && !context.needsHover && outer.breaks !== 'space';
-    const rowKind = mayBeRow ? grids.rowKindOf(element, display, rect) : undefined;
+    const isMenuItem = display === 'table-row' && element.parentElement?.role === 'menu';
+    const rowKind = mayBeRow && !isMenuItem ? grids.rowKindOf(element, display, rect) : undefined;
     const current = { element, style, rect, outer, context, isRow: rowKind !== undefined };
     const [start, pieces] = [writer.offset(), writer.pieces()];
     if (rowKind) readRow(current, rowKind, isVisible);
