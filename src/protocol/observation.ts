@@ -41,7 +41,7 @@ export const Table = z.object({
   columns: z.array(z.string()),
   rows: z.array(z.array(z.string())).describe('With `file`, only the first few'),
   count: z.int().describe('How many rows were read'),
-  isComplete: z.boolean().describe('False if `maxRows` was reached first'),
+  isComplete: z.boolean().describe('True only if the rows were read to their end. Otherwise the note says why'),
 });
 export type Table = z.infer<typeof Table>;
 

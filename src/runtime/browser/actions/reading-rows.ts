@@ -1,247 +1,170 @@
-import { systemClock } from '../../../base/clock.ts';
 import { hasCode, messageOf } from '../../../base/errors.ts';
-import { counted } from '../../../base/text.ts';
-import { type ActionOf, hasPointer, MAX_ROWS, type Pointer, targetInWords } from '../../../protocol/action.ts';
-import { failure, Redrawn } from '../interruption.ts';
-import type { ViewElement } from '../observation/page-view.ts';
-import { matchesOf } from '../observation/targets.ts';
-import type { CollectionKey, DrawnRow, DrawnRows } from '../page/reading.ts';
-import type { PageDocument } from '../page-document.ts';
-import { areSameRows, findNewRows, joinByIndex, RowCollector } from '../rows/row-collector.ts';
+import { clip, counted } from '../../../base/text.ts';
+import { type ActionOf, MAX_ROWS, type Target, targetInWords } from '../../../protocol/action.ts';
+import { failure } from '../interruption.ts';
+import type { DrawnRow } from '../page/reading.ts';
+import { findPosition, hasAdvanced, type Position } from '../rows/page-position.ts';
+import { areSameRows, countData, RowCollector } from '../rows/row-collector.ts';
 import { writeRowFile } from '../rows/row-file.ts';
-import { type ActionContext, ask, askIfThere, type BrowserHandlers, eventually, watch } from './act.ts';
-import { captureState, waitForEffects } from './effects.ts';
-import { clickOn } from './mouse-actions.ts';
-import { locate, locateAndRecord } from './pointing.ts';
-import { waitForReaction } from './settling.ts';
+import type { ActionContext, BrowserHandlers } from './act.ts';
+import { findControl, findPager, type Turn, toNextTarget, turnPage } from './row-paging.ts';
+import { chooseSource, readPage } from './row-scrolling.ts';
 
 const MAX_PAGES = 1000;
 const MAX_MS = 10 * 60_000;
 const MAX_FILE_CHARS = 20_000_000;
 /** Rows in an answer or a result are also kept in the session's log. */
 const MAX_ANSWER_CHARS = 500_000;
-const MAX_SIDEWAYS = 50;
 const SAMPLE_ROWS = 3;
-const REQUEST_MS = 30_000;
-/** How long a page that sent no request has to show its next rows. */
-const TURN_MS = 2500;
-const DRAW_MS = 60;
-const LAST_ROWS_MS = 350;
-const NEXT_PAGE = /^(next( page)?|older( \w+)?|(load|show) more( \w+)?|[>›»→])( [>›»→])?$/i;
+const MAX_FOOTER_CHARS = 500;
+/** How many equal pages in a row are turned past when no page number tells them apart. */
+const MAX_REPEATS = 3;
 
-/** The collection that is being read. Its document is replaced when a page loads. */
-interface Source {
-  document: PageDocument;
-  key: CollectionKey;
+interface ReadPage {
+  rows: DrawnRow[];
+  /** How many rows it added. */
+  added: number;
+  position: Position;
+  footers: string[][];
 }
 
-async function chooseSource(act: ActionContext, action: ActionOf<'read_rows'>): Promise<Source> {
-  const subject = hasPointer(action) ? await locateAndRecord(act, action) : undefined;
-  const documents = subject
-    ? [subject.document]
-    : [...(await act.observer.fresh(act.tab, act.run.signal)).view.readings.keys()];
-  const choices = await Promise.all(
-    documents.map(async (document) => ({
-      document,
-      key: await askIfThere(act, document.call('chooseRows', subject?.id ?? null)),
-    })),
-  );
-  const [best] = choices.sort((one, other) => (other.key?.weight ?? -1) - (one.key?.weight ?? -1));
-  if (!best?.key)
-    throw failure(`There is no table, list or set of cards ${subject ? `at ${subject.label}` : 'on the page'}.`);
-  return { document: best.document, key: best.key };
+interface Reading {
+  pages: ReadPage[];
+  /** Why rows may be missing. */
+  doubt?: string | undefined;
 }
 
-async function readDrawn(act: ActionContext, source: Source): Promise<DrawnRows | undefined> {
-  if (source.document.isGone) {
-    const { readings } = (await act.observer.fresh(act.tab, act.run.signal)).view;
-    const documents = [...readings.keys()];
-    const [main] = documents;
-    source.document = documents.find(({ frameId }) => frameId === source.document.frameId) ?? main ?? source.document;
-    source.key = { ...source.key, id: undefined };
-  }
-  const drawn = await askIfThere(act, source.document.call('readRows', source.key, MAX_ROWS + 1));
-  source.key = { ...source.key, id: drawn?.id };
-  return drawn && { ...drawn, rows: joinByIndex(drawn.rows) };
+/** Compares what was read with the total that the page gives. Returns undefined if it gives none. */
+function hasReadAll(pages: ReadPage[]): boolean | undefined {
+  const { totalRows, totalPages } = pages.at(-1)?.position ?? {};
+  if (totalRows !== undefined) return pages.reduce((sum, { added }) => sum + added, 0) >= totalRows;
+  return totalPages === undefined ? undefined : pages.length >= totalPages;
 }
 
-async function waitForRequests(act: ActionContext, since: number): Promise<void> {
-  const isAnswered = (): boolean => !act.tab.loading.hasRequestsSince(since) && act.tab.blockedBy() !== 'navigating';
-  if (!(await act.browser.changes.until(isAnswered, REQUEST_MS, act.run.signal))) {
-    throw failure(`The site did not send its next rows within ${REQUEST_MS / 1000} s.`);
-  }
+/** A page with fewer rows than the equal ones before it is the last. */
+function endsShort(pages: ReadPage[]): boolean {
+  const sizes = pages.map(({ added }) => added);
+  const last = sizes.pop() ?? 0;
+  return sizes.length > 0 && sizes.every((size) => size === sizes[0] && size > last);
 }
 
-/** Scrolls, and returns whether anything moved once the page has drawn what that brought. */
-async function scroll(
+/** Returns why the rows may go on, after a try at the next page that brought none. */
+async function doubtAfter(
   act: ActionContext,
-  { document }: Source,
-  way: 'start' | 'down' | 'left' | 'right',
-): Promise<boolean> {
-  const step = { ...act, watched: new Set<PageDocument>(), run: { ...act.run, notes: [] } };
-  const since = performance.now();
-  await watch(step, document);
-  await act.run.mayInput();
-  if (!(await ask(act, document.call('scrollRows', way)))) return false;
-  await waitForReaction(step, since, DRAW_MS);
-  await waitForRequests(act, since);
-  return true;
-}
-
-/** Reads what is drawn once it has stopped changing, with the columns that a wide grid draws only when they are in view. */
-async function readWindow(act: ActionContext, source: Source): Promise<DrawnRows> {
-  let drawn = await readDrawn(act, source);
-  await eventually(act, TURN_MS, async () => {
-    const before = drawn;
-    drawn = await readDrawn(act, source);
-    return before !== undefined && drawn !== undefined && before.rows.length === drawn.rows.length;
-  });
-  if (!drawn) throw failure('The rows are no longer on the page.');
-  let whole: DrawnRows = drawn;
-  const lacksColumns = (): boolean =>
-    Object.keys(whole.titles).length < whole.columnCount && whole.rows[0]?.index !== undefined;
-  if (!lacksColumns()) return whole;
-  for (let moves = 0; moves < MAX_SIDEWAYS && lacksColumns(); moves++) {
-    if (!(await scroll(act, source, moves === 0 ? 'left' : 'right')) && moves > 0) break;
-    const more = await readDrawn(act, source);
-    whole = {
-      ...whole,
-      titles: { ...whole.titles, ...more?.titles },
-      rows: joinByIndex([...whole.rows, ...(more?.rows ?? [])]),
-    };
+  turn: Turn,
+  next: Target,
+  pages: ReadPage[],
+): Promise<string | undefined> {
+  if (hasReadAll(pages) || turn === 'disabled') return undefined;
+  if (turn === 'missing') {
+    if (pages.length > 1) return undefined;
+    const pager = await findPager(act);
+    if (pager) throw failure(`The page has no ${targetInWords(next)}. The nearest is ${JSON.stringify(pager)}.`);
+    return `the page has no ${targetInWords(next)}, so only this page was read`;
   }
-  await scroll(act, source, 'left');
-  return whole;
+  if (endsShort(pages) || (turn === 'unchanged' && typeof (await findControl(act, next)) === 'string'))
+    return undefined;
+  return `${targetInWords(next)} brought no other rows, and nothing shows that this is the last page`;
 }
 
-/** Reads one page of the collection from its top, scrolling for as long as that brings rows. */
-async function readPage(act: ActionContext, source: Source, isEnough: (count: number) => boolean): Promise<DrawnRows> {
-  await readDrawn(act, source);
-  await scroll(act, source, 'start');
-  const page = await readWindow(act, source);
-  while (!isEnough(page.rows.length)) {
-    const since = performance.now();
-    const hasMoved = await scroll(act, source, 'down');
-    let fresh: DrawnRow[] | undefined;
-    // A list that loads as it is scrolled may wait a moment before it asks for more.
-    await eventually(act, hasMoved ? LAST_ROWS_MS : 0, async () => {
-      await waitForRequests(act, since);
-      fresh = findNewRows(page.rows, (await readWindow(act, source)).rows);
-      return fresh !== undefined && fresh.length > 0;
-    });
-    if (!fresh) throw failure('The list skipped rows as it was scrolled, so it could not be read whole.');
-    if (fresh.length === 0) break;
-    page.rows = page.rows.concat(fresh);
-  }
-  return page;
-}
-
-function canTurn({ states = [] }: ViewElement): boolean {
-  return !states.some((state) => /^(disabled|unseen)$/.test(state));
-}
-
-/** Returns the pointer as a target without `nth`, since a pager's controls come and go, and any of them will do. */
-async function toNextTarget(act: ActionContext, next: Pointer): Promise<NonNullable<Pointer['target']>> {
-  const { nth, ...target } = next.target ?? (await locate(act, next)).pointer.target ?? {};
-  if (!('name' in target))
-    throw failure('Point next at its control by a ref or a target, since coordinates do not last from page to page.');
-  return next.target ?? { role: target.role, name: target.name };
-}
-
-/** Clicks the control for the next page, and returns whether other rows came. */
-async function turnPage(
-  act: ActionContext,
-  source: Source,
-  target: NonNullable<Pointer['target']>,
-  isFirst: boolean,
-): Promise<boolean> {
-  const before = (await readDrawn(act, source))?.rows ?? [];
-  const step = { ...act, watched: new Set<PageDocument>(), checks: [], run: { ...act.run, notes: [] } };
-  const earlier = captureState(step);
-  const page = await act.observer.fresh(act.tab, act.run.signal);
-  const matches = matchesOf(page.elements, target, act.scrub, (each) => page.textsAround(each));
-  const control = target.nth === undefined ? matches.find(canTurn) : matches[target.nth];
-  if (matches.length === 0 && isFirst)
-    act.run.notes.push(`The page has no ${targetInWords(target)}, so only this page was read.`);
-  if (!control || !canTurn(control)) return false;
-  await clickOn(step, { document: control.document, id: control.id, label: targetInWords(target), pointer: {} });
-  await waitForEffects(step, earlier, 0);
-  const status = act.tab.loading.request === earlier.request ? 200 : (act.tab.loading.request?.status ?? 0);
-  if (status >= 400 || status === 0)
-    throw failure(`The next page did not load${status ? `: its status is ${status}` : ''}.`);
-  const hasTurned = await eventually(act, TURN_MS, async () => {
-    await waitForRequests(act, earlier.time);
-    const now = (await readDrawn(act, source))?.rows;
-    return now !== undefined && now.length > 0 && !areSameRows(before, now);
-  });
-  if (hasTurned) return true;
-  if (!(await readDrawn(act, source)))
-    throw failure(`After ${targetInWords(target)}, the page no longer has those rows.`);
-  act.run.notes.push(`${targetInWords(target)} brought no other rows, so that was taken for the last page.`);
-  return false;
-}
-
-/** Returns how many pages were read. */
-async function collect(act: ActionContext, action: ActionOf<'read_rows'>, collector: RowCollector): Promise<number> {
+async function collect(act: ActionContext, action: ActionOf<'read_rows'>, collector: RowCollector): Promise<Reading> {
   const { maxRows = MAX_ROWS, file } = action;
   const deadline = performance.now() + MAX_MS;
   const source = await chooseSource(act, action);
   const next = action.next && (await toNextTarget(act, action.next));
   if (next) act.run.durable = { ...(act.run.durable as typeof action), next: { target: next } };
-  const seen: DrawnRow[][] = [];
+  const pages: ReadPage[] = [];
   const maxChars = file && !action.name ? MAX_FILE_CHARS : MAX_ANSWER_CHARS;
   for (;;) {
-    const last = seen.at(-1) ?? [];
+    const last = pages.at(-1);
+    const lastRows = last?.rows ?? [];
     const page = await readPage(act, source, (count) => {
       if (performance.now() > deadline)
         throw failure(`Reading took more than ${MAX_MS / 60_000} minutes. Give maxRows.`);
-      return collector.count + count - last.length > maxRows;
+      // It is not yet known whether this page repeats the last one's rows, so those are allowed for.
+      return collector.count + count - countData(lastRows) > maxRows;
     });
-    // A pager that wraps around shows a page again, and one that says "Load more" keeps the rows that it had.
-    if (seen.some((rows) => areSameRows(rows, page.rows))) return seen.length;
-    const isLonger = page.rows.length > last.length && areSameRows(last, page.rows.slice(0, last.length));
-    collector.add(page, page.rows.slice(isLonger ? last.length : 0));
-    seen.push(page.rows);
+    const position = findPosition(page.around, countData(page.rows));
+    const isFurther = last !== undefined && hasAdvanced(last.position, position);
+    // A pager that wraps around shows its first page again.
+    const twin = isFurther ? -1 : pages.findIndex(({ rows }) => areSameRows(rows, page.rows));
+    if (twin >= 0) return { pages, doubt: twin > 0 ? 'an earlier page came again' : undefined };
+    // One that says "Load more" keeps the rows that it had.
+    const isLonger =
+      last !== undefined &&
+      page.rows.length > lastRows.length &&
+      areSameRows(lastRows, page.rows.slice(0, lastRows.length));
+    const fresh = page.rows.slice(isLonger ? lastRows.length : 0);
+    collector.add(page, fresh);
+    const read = { rows: page.rows, added: countData(fresh), position, footers: page.footers };
+    pages.push(read);
     // A column that does not exist is refused before any page is turned.
-    if (seen.length === 1 && page.rows.length > 0) collector.toTable(act.scrub, action.columns, 0);
+    if (pages.length === 1 && page.rows.length > 0) collector.toTable(act.scrub, action.columns, 0);
     if (collector.chars > maxChars)
       throw failure(
         `The rows have more than ${maxChars} characters. Give ${maxChars < MAX_FILE_CHARS ? 'file and no name, or ' : ''}maxRows.`,
       );
-    if (collector.count > maxRows || !next || !(await turnPageThroughRedraws(act, source, next, seen.length === 1)))
-      return seen.length;
-    if (seen.length === MAX_PAGES) throw failure(`There are more than ${MAX_PAGES} pages. Give maxRows.`);
+    if (collector.count > maxRows) return { pages };
+    const stillLoading = page.isLoading ? 'the page still says that it is loading' : undefined;
+    if (!next) return { pages, doubt: stillLoading ?? (await doubtWithoutNext(act, pages)) };
+
+    let turn = await turnPage(act, source, next);
+    let repeats = 0;
+    // Equal pages are told from a last page that is drawn again only by the other rows that follow them.
+    const mayRepeat = !isLonger && !hasReadAll(pages) && !endsShort(pages);
+    for (; turn === 'redrawn' && mayRepeat && repeats < MAX_REPEATS; repeats++)
+      turn = await turnPage(act, source, next);
+    if (turn !== 'turned')
+      return { pages, doubt: stillLoading ?? (await doubtAfter(act, repeats > 0 ? 'redrawn' : turn, next, pages)) };
+    for (; repeats > 0; repeats--) {
+      collector.add(page, fresh);
+      pages.push(read);
+    }
+    if (pages.length >= MAX_PAGES) throw failure(`There are more than ${MAX_PAGES} pages. Give maxRows.`);
   }
 }
 
-function turnPageThroughRedraws(...args: Parameters<typeof turnPage>): Promise<boolean> {
-  return turnPage(...args).catch(async (error: unknown) => {
-    if (!(error instanceof Redrawn)) throw error;
-    await systemClock.sleep(DRAW_MS, args[0].run.signal);
-    return turnPage(...args);
-  });
+async function doubtWithoutNext(act: ActionContext, pages: ReadPage[]): Promise<string | undefined> {
+  const pager = hasReadAll(pages) ? undefined : await findPager(act);
+  return pager && `for other pages give next, as in {"target": {"name": ${JSON.stringify(pager)}}}`;
+}
+
+/** Returns how the page's own numbers show that rows are missing. */
+function doubtFromNumbers(pages: ReadPage[]): string | undefined {
+  if ((pages[0]?.position.at ?? 1) > 1) return 'reading did not begin on the first page';
+  const { totalRows, totalPages = 0 } = pages.at(-1)?.position ?? {};
+  if (hasReadAll(pages) !== false) return undefined;
+  return `the page speaks of ${totalRows === undefined ? counted(totalPages, 'page') : counted(totalRows, 'row')}`;
+}
+
+/** Totals would be counted twice as rows, so a footer is quoted instead. */
+function noteFooters({ run, scrub }: ActionContext, footers: string[][]): void {
+  const text = footers
+    .filter((cells) => cells.some(Boolean))
+    .map((cells) => cells.join(' | '))
+    .join('\n');
+  if (text) run.notes.push(`The footer is not among them: ${JSON.stringify(clip(scrub(text), MAX_FOOTER_CHARS))}.`);
 }
 
 async function readRows(act: ActionContext, action: ActionOf<'read_rows'>): Promise<void> {
-  const { run, scrub, observer } = act;
+  const { run, scrub } = act;
   const { maxRows = MAX_ROWS, file } = action;
   const collector = new RowCollector();
-  const pages = await collect(act, action, collector).catch((error: unknown) => {
+  const reading = await collect(act, action, collector).catch((error: unknown) => {
     if (collector.count === 0 || !hasCode(error, 'action_failed')) throw error;
     throw failure(`${messageOf(error)} It had read ${counted(collector.count, 'row')}, and kept none.`);
   });
-  const isComplete = collector.count <= maxRows;
-  if (!isComplete && action.maxRows === undefined) throw failure(`There are more than ${MAX_ROWS} rows. Give maxRows.`);
+  const { pages } = reading;
+  const isCut = collector.count > maxRows;
+  if (isCut && action.maxRows === undefined) throw failure(`There are more than ${MAX_ROWS} rows. Give maxRows.`);
+  const doubt = isCut ? undefined : (reading.doubt ?? doubtFromNumbers(pages));
   const table = collector.toTable(scrub, action.columns, maxRows);
   const count = table.rows.length;
   run.notes.push(
-    `Read ${counted(count, 'row')}${pages > 1 ? ` on ${pages} pages` : ''}${isComplete ? '' : ', and there are more'}.`,
+    `Read ${counted(count, 'row')}${pages.length > 1 ? ` on ${pages.length} pages` : ''}${isCut ? ', and there are more' : ''}.`,
   );
-  const pager = action.next
-    ? undefined
-    : (await observer.current(act.tab, run.signal)).elements.find((each) => NEXT_PAGE.test(each.name) && canTurn(each));
-  if (pager && isComplete)
-    run.notes.push(`There may be more pages: give next, as in {"target": {"name": ${JSON.stringify(pager.name)}}}.`);
+  if (doubt) run.notes.push(`These may not be all: ${doubt}.`);
+  noteFooters(act, pages.at(-1)?.footers ?? []);
   if (file) {
     const { bytes, defused } = writeRowFile(file, table);
     await run.mayInput();
@@ -256,7 +179,7 @@ async function readRows(act: ActionContext, action: ActionOf<'read_rows'>): Prom
     ...table,
     rows: file && !action.name ? table.rows.slice(0, SAMPLE_ROWS) : table.rows,
     count,
-    isComplete,
+    isComplete: !isCut && !doubt,
   };
 }
 

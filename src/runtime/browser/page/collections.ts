@@ -1,7 +1,15 @@
 import type { Grids } from './grids.ts';
+import type { RowStatus } from './row-status.ts';
+import type { Tables } from './tables.ts';
 import type { Tree } from './tree.ts';
 
 export type Collections = ReturnType<typeof createCollections>;
+
+export interface PlacedCell {
+  cell: Element;
+  column: number;
+  span: number;
+}
 
 /** A table, a list or a set of cards. Its `kind` is the same on each of its pages. */
 export interface Collection {
@@ -9,40 +17,27 @@ export interface Collection {
   items: Element[];
   /** A table's header rows. Absent for a list or for cards. */
   headers?: Element[];
+  /** The items that only name the group of those that follow. */
+  headings?: Set<Element>;
+  footers?: Element[];
+  /** A message that stands where a row would, such as "Loading…". */
+  notice?: Element | undefined;
   isStyled?: boolean;
+  /** Where rows have no elements of their own, each is known by its first cell. */
+  rowCells?: Map<Element, PlacedCell[]>;
   kind: string;
 }
 
 /** Finds the tables, lists and sets of cards in a document. */
-export function createCollections(tree: Tree, grids: Grids) {
-  const TABLES = 'table, [role=table], [role=grid], [role=treegrid]';
-  const ROWS = 'tr, [role=row]';
+export function createCollections(tree: Tree, grids: Grids, tables: Tables, status: RowStatus) {
+  const { TABLES, ROWS, isShown } = tables;
   /** A long item counts no more than this, or the few sections of a page would outweigh its list. */
   const MAX_ITEM_WEIGHT = 150;
+  /** A row under headers counts at least this, since it is data however short it is. */
+  const MIN_ROW_WEIGHT = 15;
+  const MAX_LAYOUT_ITEMS = 8;
 
-  const isShown = (element: Element): boolean =>
-    element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === 'contents';
   const shapeOf = (element: Element): string => `${element.localName}.${element.classList[0] ?? ''}`;
-
-  function tableAt(box: Element): Collection {
-    const rows = [...box.querySelectorAll(ROWS)].filter(
-      (row) => row.parentElement?.closest(TABLES) === box && isShown(row),
-    );
-    const isHeader = (row: Element): boolean =>
-      grids.isHeaderRow(row) ||
-      (row.querySelector('[role=columnheader]') !== null && !row.querySelector('[role=gridcell], [role=cell]'));
-    const body = rows.filter((row) => !isHeader(row) && row.parentElement?.localName !== 'tfoot');
-    const first = body[0] ? rows.indexOf(body[0]) : rows.length;
-    const headers = rows.slice(0, first).filter(isHeader);
-    // A table that scrolls under its header is often made of two.
-    const above =
-      headers.length > 0 ? [] : [...(box.parentElement?.previousElementSibling?.querySelectorAll(ROWS) ?? [])];
-    const borrowed = above.length <= 2 && above.every(isHeader) ? above : [];
-    const all = [...headers, ...borrowed];
-    const titles = all.map(({ textContent }) => textContent.replace(/\P{L}/gu, '')).join();
-    const make = box.getAttribute('aria-colcount') ?? (titles || grids.slotsOf(body[0] ?? box).length);
-    return { box, items: body, headers: all, kind: `table ${make}` };
-  }
 
   function listAt(box: Element): Collection | undefined {
     if (box.childElementCount < 1 || box.matches(`${ROWS}, thead, tbody, tfoot, select, svg *, svg, head, html`))
@@ -58,10 +53,11 @@ export function createCollections(tree: Tree, grids: Grids) {
     );
     const [first] = items;
     if (!first || (items.length < 2 && !isMarked)) return undefined;
+    const notice = status.saysLoading(items.at(-1)) ? items.pop() : undefined;
     const isStyled =
       grids.rowKindOf(first, getComputedStyle(first).display, first.getBoundingClientRect()) === 'styled';
     const kind = `${shapeOf(box)} ${isMarked ? '' : shapeOf(first)}`;
-    if (!isStyled) return { box, items, kind };
+    if (!isStyled) return { box, items, notice, kind };
     const header = [first.previousElementSibling, box.previousElementSibling].find(
       (each) => each?.childElementCount === first.childElementCount,
     );
@@ -70,14 +66,19 @@ export function createCollections(tree: Tree, grids: Grids) {
       box,
       items,
       headers: [header ?? ownHeader].filter((each) => each !== undefined && each !== null),
+      notice,
       isStyled,
       kind,
     };
   }
 
+  function collectionAt(box: Element): Collection | undefined {
+    return box.matches(TABLES) ? tables.tableAt(box) : (tables.flatGridAt(box) ?? listAt(box));
+  }
+
   function findAll(): Collection[] {
     grids.forget();
-    const found = [...tree.everyElement()].flatMap((box) => (box.matches(TABLES) ? tableAt(box) : (listAt(box) ?? [])));
+    const found = [...tree.everyElement()].flatMap((box) => collectionAt(box) ?? []);
     return found.filter(({ box, items }) => items.length > 0 || isShown(box));
   }
 
@@ -94,13 +95,27 @@ export function createCollections(tree: Tree, grids: Grids) {
     );
   }
 
-  function weightOf({ box, items, headers }: Collection): number {
+  /** The bars above and below a table are often made like the box that holds it, and so look like a list. */
+  function wrapsTable({ items }: Collection): boolean {
+    const holdsTable = (item: Element): boolean => item.querySelector('th, [role=columnheader]') !== null;
+    return items.length <= MAX_LAYOUT_ITEMS && items.filter(holdsTable).length === 1;
+  }
+
+  function weightOf(collection: Collection): number {
+    const { box, items, headers, rowCells } = collection;
+    const textOf = (item: Element): string =>
+      rowCells
+        ?.get(item)
+        ?.map(({ cell }) => cell.textContent)
+        .join('') ?? item.textContent;
+    const least = headers?.length ? MIN_ROW_WEIGHT : 0;
     const weight = items.reduce(
-      (sum, item) => sum + Math.min(item.textContent.replace(/\s+/g, '').length, MAX_ITEM_WEIGHT),
+      (sum, item) => sum + Math.max(least, Math.min(textOf(item).replace(/\s+/g, '').length, MAX_ITEM_WEIGHT)),
       0,
     );
     if (box.closest('nav, aside, footer, [role=navigation], [role=menu]')) return weight / 20;
-    return headers?.length ? weight * 3 : weight;
+    if (headers?.length) return weight * 3;
+    return !box.matches(TABLES) && wrapsTable(collection) ? weight / 20 : weight;
   }
 
   function heaviest(collections: Collection[]): Collection | undefined {
@@ -134,7 +149,7 @@ export function createCollections(tree: Tree, grids: Grids) {
   /** Finds a collection again after its page was drawn anew. `place` is its number among those of its kind. */
   function findAgain(kind: string, place: number, box: Element | undefined): Collection | undefined {
     grids.forget();
-    const kept = box && (box.matches(TABLES) ? tableAt(box) : listAt(box));
+    const kept = box && collectionAt(box);
     if (kept?.kind === kind) return kept;
     const alike = findAll().filter((each) => each.kind === kind);
     // A last page may hold a single card, which nothing else would take for a list.

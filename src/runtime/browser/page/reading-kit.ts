@@ -15,7 +15,9 @@ import type { Names } from './names.ts';
 import { createReader } from './reader.ts';
 import { createRecordWriter } from './records.ts';
 import { createRowReader } from './row-reader.ts';
+import { createRowStatus } from './row-status.ts';
 import { createStates } from './states.ts';
+import { createTables } from './tables.ts';
 import type { Tree } from './tree.ts';
 
 const parts = {
@@ -32,6 +34,8 @@ const parts = {
   createListing,
   createLayers,
   createReader,
+  createRowStatus,
+  createTables,
   createCollections,
   createRowReader,
 };
@@ -53,7 +57,9 @@ function assembleReader(create: typeof parts, basics: { tree: Tree; looks: Looks
     listing: create.createListing(shared),
     layers: create.createLayers(tree),
   });
-  const rowReader = create.createRowReader({ ...shared, collections: create.createCollections(tree, grids) });
+  const status = create.createRowStatus(tree);
+  const collections = create.createCollections(tree, grids, create.createTables(grids, status), status);
+  const rowReader = create.createRowReader({ ...shared, collections, status });
   return { ...reader, ...rowReader, addListening: clickables.addListening, learnHovering: clickables.learnHovering };
 }
 

@@ -188,6 +188,16 @@ export interface DrawnRow {
   top: number;
   /** The row's number, if the page gives one. */
   index?: number;
+  /** Whether it only names the group of the rows that follow. */
+  isHeading?: boolean;
+}
+
+/** What a page shows around a collection. */
+export interface AroundRows {
+  /** The nearest come first. */
+  lines: string[];
+  /** The number that a pager marks as current. */
+  currentPage?: number | undefined;
 }
 
 /** The rows of a collection that are drawn at one moment. */
@@ -197,4 +207,9 @@ export interface DrawnRows {
   rows: DrawnRow[];
   /** How many columns the page says that there are, or 0. */
   columnCount: number;
+  /** The id of the first row's element, which tells rows that were drawn anew from rows that stayed. */
+  firstId: number | undefined;
+  /** The cells of the rows under the data, such as totals. */
+  footers: string[][];
+  isLoading: boolean;
 }

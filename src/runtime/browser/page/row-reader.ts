@@ -1,10 +1,11 @@
-import type { Collection, Collections } from './collections.ts';
+import type { Collection, Collections, PlacedCell } from './collections.ts';
 import type { Context, Contexts } from './context.ts';
 import type { Fields } from './fields.ts';
 import type { Grids } from './grids.ts';
 import type { LineWriter } from './line-writer.ts';
 import type { Names } from './names.ts';
-import type { CollectionKey, DrawnRow, DrawnRows } from './reading.ts';
+import type { AroundRows, CollectionKey, DrawnRow, DrawnRows } from './reading.ts';
+import type { RowStatus } from './row-status.ts';
 import type { Tree } from './tree.ts';
 
 interface RowReaderParts {
@@ -14,11 +15,12 @@ interface RowReaderParts {
   grids: Grids;
   contexts: Contexts;
   collections: Collections;
+  status: RowStatus;
   writer: LineWriter;
 }
 
 /** Reads the rows of a collection that are drawn now, and scrolls to those that are not. */
-export function createRowReader({ tree, names, fields, grids, contexts, collections, writer }: RowReaderParts) {
+export function createRowReader({ tree, names, fields, grids, contexts, collections, status, writer }: RowReaderParts) {
   const MAX_DEPTH = 100;
   const INDEX_ATTRIBUTES = ['aria-rowindex', 'aria-posinset'];
   let current: Collection | undefined;
@@ -63,7 +65,29 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
       .join('');
   }
 
-  function cellsOf(row: Element, { isStyled }: Collection): { cell: Element; column: number; span: number }[] {
+  /** Returns what the icons in an element stand for. Buttons are left out, since they offer something and state nothing. */
+  function iconsIn(element: Element, outer: Context): string[] {
+    const style = getComputedStyle(element);
+    const context = enter(element, style, outer);
+    if (!context || style.visibility !== 'visible') return [];
+    if (element.ariaChecked) return [{ true: 'checked', mixed: 'mixed' }[element.ariaChecked] ?? ''];
+    if (element.matches('button, [role=button], input, select, textarea, label')) return [];
+    const inner = tree
+      .childrenOf(element)
+      .flatMap((child) => (child instanceof Element ? iconsIn(child, context) : []));
+    if (inner.length > 0 || element.querySelector('input, button')) return inner;
+    // A grid may label each cell with its place, and that is no value.
+    const name = grids.isCell(element, style.display) ? '' : names.nameOf(element, 'img');
+    return name ? [name] : [];
+  }
+
+  /** Icons count only in a cell with no words. Beside words they mostly repeat them, as a portrait does. */
+  function meaningOf(cell: Element, top: Context): string {
+    return textOf(cell, top) || iconsIn(cell, top).filter(Boolean).join(' ');
+  }
+
+  function cellsOf(row: Element, { isStyled, rowCells }: Collection): PlacedCell[] {
+    if (rowCells) return rowCells.get(row) ?? [];
     if (isStyled) return [...row.children].map((cell, column) => ({ cell, column, span: 1 }));
     return grids.slotsOf(row).map(({ cell, column }) => {
       const given = Number(cell.getAttribute('aria-colindex'));
@@ -78,6 +102,12 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
     if (names.hasOwnText(element) || element.matches('input, select, textarea')) {
       const text = textOf(element, outer);
       if (text !== '') cells[path] = text;
+      return;
+    }
+    const isIcon = element.matches('[role=img], [aria-checked], svg, i') && element.textContent.trim() === '';
+    const meaning = isIcon ? meaningOf(element, outer) : '';
+    if (meaning !== '') {
+      cells[path] = meaning;
       return;
     }
     const counts = new Map<string, number>();
@@ -95,12 +125,6 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
     }
   }
 
-  function scrollersOf(element: Element): Element[] {
-    const found: Element[] = [];
-    tree.closest(element, (each) => found.push(each) < 0);
-    return found;
-  }
-
   function readRow(item: Element, collection: Collection, top: Context, scrolled: number): DrawnRow {
     const index = Number(INDEX_ATTRIBUTES.map((name) => item.getAttribute(name)).find(Boolean));
     const row: DrawnRow = {
@@ -108,8 +132,9 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
       top: Math.round(item.getBoundingClientRect().top + scrolled),
       ...(index > 0 && { index }),
     };
+    if (collection.headings?.has(item)) return { ...row, cells: { 0: names.tidy(textOf(item, top)) }, isHeading: true };
     if (collection.headers) {
-      for (const { cell, column } of cellsOf(item, collection)) row.cells[column] = textOf(cell, top);
+      for (const { cell, column } of cellsOf(item, collection)) row.cells[column] = meaningOf(cell, top);
       return row;
     }
     addParts(item, 'part', top, row.cells);
@@ -122,7 +147,7 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
     const collection = collections.findAgain(kind, place, id === undefined ? undefined : tree.byId(id));
     current = collection;
     if (!collection) return undefined;
-    const { box, items, headers = [] } = collection;
+    const { box, items, headers = [], footers = [] } = collection;
     const top = contexts.start();
     const titles: Record<string, string[]> = {};
     for (const { cell, column, span } of headers.flatMap((row) => cellsOf(row, collection))) {
@@ -130,7 +155,7 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
       for (let each = column; each < column + span; each++)
         titles[each] = [...new Set([...(titles[each] ?? []), title])];
     }
-    const scrolled = scrollersOf(items[0] ?? box).reduce((sum, { scrollTop }) => sum + scrollTop, 0);
+    const scrolled = status.boxesAround(items[0] ?? box).reduce((sum, { scrollTop }) => sum + scrollTop, 0);
     const rows = items.slice(0, maxRows).map((item) => readRow(item, collection, top, scrolled));
     return {
       id: tree.idOf(box),
@@ -138,14 +163,17 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
       // A long list reuses its elements, whose order in the markup then says nothing.
       rows: rows.sort((one, other) => one.top - other.top),
       columnCount: Number(box.getAttribute('aria-colcount')),
+      firstId: items[0] && tree.idOf(items[0]),
+      footers: footers.map((row) => cellsOf(row, collection).map(({ cell }) => names.tidy(textOf(cell, top)))),
+      isLoading: status.isLoading(collection),
     };
   }
 
   function move(axis: 'top' | 'left', to: (scroller: Element) => number): boolean {
     const read = (each: Element): number => (axis === 'top' ? each.scrollTop : each.scrollLeft);
-    const movable = scrollersOf(current?.items[0] ?? document.documentElement).filter(
-      (each) => each === document.scrollingElement || /auto|scroll/.test(getComputedStyle(each).overflow),
-    );
+    const movable = status
+      .boxesAround(current?.items[0] ?? document.documentElement)
+      .filter((each) => each === document.scrollingElement || /auto|scroll/.test(getComputedStyle(each).overflow));
     return (
       movable.filter((each) => {
         const before = read(each);
@@ -170,6 +198,8 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
   return {
     readRows,
     scrollRows,
+    /** Reads around the collection that `readRows` last found. */
+    readAroundRows: (): AroundRows => status.readAround(current),
     /** Picks the collection at an element, or the largest. `weight` compares the choices of several frames. */
     chooseRows(id: number | null): (CollectionKey & { weight: number }) | undefined {
       const found = collections.findAt(id === null ? undefined : tree.byId(id));

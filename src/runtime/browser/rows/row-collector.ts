@@ -5,7 +5,19 @@ import type { DrawnRow, DrawnRows } from '../page/reading.ts';
 
 type Cells = DrawnRow['cells'];
 
+/** The column that names each row's group sorts before a table's own. */
+const GROUP_KEY = '-1';
+
 const spell = ({ cells }: DrawnRow): string => JSON.stringify(cells);
+
+function hasText({ cells }: DrawnRow): boolean {
+  return Object.values(cells).some((text) => text !== '');
+}
+
+/** Counts the rows that hold data, unlike headings and blank placeholders. */
+export function countData(rows: DrawnRow[]): number {
+  return rows.filter((row) => !row.isHeading && hasText(row)).length;
+}
 
 export function areSameRows(one: DrawnRow[], other: DrawnRow[]): boolean {
   return one.length === other.length && one.every((row, at) => other[at] && spell(row) === spell(other[at]));
@@ -46,6 +58,7 @@ export class RowCollector {
   readonly #titles = new Map<string, string>();
   readonly #rows: Cells[] = [];
   #chars = 0;
+  #group: string | undefined;
 
   get count(): number {
     return this.#rows.length;
@@ -57,20 +70,26 @@ export class RowCollector {
 
   add({ titles }: Pick<DrawnRows, 'titles'>, rows: DrawnRow[]): void {
     for (const [key, title] of Object.entries(titles)) this.#titles.set(key, this.#titles.get(key) || title);
-    for (const { cells } of rows) {
+    for (const row of rows) {
+      if (row.isHeading) {
+        this.#group = row.cells[0];
+        this.#titles.set(GROUP_KEY, 'Group');
+        continue;
+      }
+      const cells = this.#group ? { ...row.cells, [GROUP_KEY]: this.#group } : row.cells;
       for (const [key, text] of Object.entries(cells)) {
         if (!this.#titles.has(key)) this.#titles.set(key, key.startsWith('=') ? key.slice(1).trim() : '');
         this.#chars += text.length + 1;
       }
-      if (Object.values(cells).some((text) => text !== '')) this.#rows.push(cells);
+      if (hasText(row)) this.#rows.push(cells);
     }
   }
 
   /** Leaves out a column with no header that says the same in every row, such as one of "Edit" links. */
   #usefulKeys(): string[] {
     const keys = [...this.#titles.keys()];
-    const isTable = keys.every((key) => /^\d+$/.test(key));
-    const hasHeaders = isTable && [...this.#titles.values()].some(Boolean);
+    const isTable = keys.every((key) => /^-?\d+$/.test(key));
+    const hasHeaders = isTable && keys.some((key) => key !== GROUP_KEY && this.#titles.get(key));
     const isIdle = (key: string): boolean =>
       !this.#titles.get(key) && this.#rows.every((row) => row[key] === this.#rows[0]?.[key]);
     const ordered = isTable ? keys.sort((one, other) => Number(one) - Number(other)) : keys;

@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { claim, noChromium, openSite, refOf, refusal, runtimeFor } from '../../../../test/support/pages.ts';
+import { findPosition } from './page-position.ts';
 import { findNewRows } from './row-collector.ts';
 
 it('joins any overlapping windows of a list into that list, equal rows and all', () => {
@@ -15,6 +16,17 @@ it('joins any overlapping windows of a list into that list, equal rows and all',
       );
     }
     expect(known).toEqual(rows);
+  });
+  fc.assert(property, { seed: 17 });
+});
+
+it('reads the range that a pager shows, and no range of another size', () => {
+  const sizes = [fc.integer({ min: 1, max: 90_000 }), fc.integer({ min: 1, max: 500 }), fc.nat(90_000)];
+  const property = fc.property(...sizes, fc.constantFrom('–', ' - ', ' to '), (from, count, rest, dash) => {
+    const [first, last, total] = [from, from + count - 1, from + count - 1 + rest].map((n) => n.toLocaleString('en'));
+    const around = { lines: ['Orders', `Showing ${first}${dash}${last} of ${total} entries`] };
+    expect(findPosition(around, count)).toEqual({ at: from, totalRows: from + count - 1 + rest });
+    expect(findPosition(around, count + 1)).toEqual({});
   });
   fc.assert(property, { seed: 17 });
 });
@@ -88,6 +100,43 @@ describe.skipIf(noChromium)('read_rows', () => {
     await fails({}, /no table, list or set of cards/);
   });
 
+  it('gives groups a column, and quotes the footer', async () => {
+    await open(`<table><thead><tr><th>Name<th>Qty<tbody><tr><th colspan=2>Fruit<tr><td>Apple<td>1<tr><th>Name<th>Qty
+      <tbody><tr><th colspan=2>Veg<tr><td>Kale<td>2<tr><td colspan=2>Curly<tfoot><tr><td>Total<td>3</table>`);
+    const { table, note } = await read();
+    expect([table.columns, ...table.rows].map(String)).toEqual([
+      'Group,Name,Qty',
+      'Fruit,Apple,1',
+      'Veg,Kale,2',
+      'Veg,Curly,',
+    ]);
+    expect(note).toBe('Read 3 rows. The footer is not among them: "Total | 3".');
+    await open('<table><tr><th>Name<th>Qty<tr><td colspan=2>No orders</table>');
+    expect((await read()).table).toEqual({ columns: ['Name', 'Qty'], rows: [], count: 0, isComplete: true });
+  });
+
+  it('reads what icons stand for in cells that have no words', async () => {
+    const img = (alt) =>
+      `<img alt="${alt}" width=16 height=16 src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">`;
+    await open(`<table><tr><th>Who<th>Via<th>Paid
+      <tr><td>${img('Portrait')} Ann<td><svg role=img aria-label=Visa width=16 height=16></svg><td aria-checked=true>
+      <tr><td>Bob<td>${img('Cash')}<span hidden>${img('Card')}</span><td><button aria-label=Pay></button></table>`);
+    expect((await read()).table.rows.map(String)).toEqual(['Ann,Visa,checked', 'Bob,Cash,']);
+  });
+
+  it('reads a grid of bare cells as a table, and one of tiles as a list', async () => {
+    const grid = (texts) =>
+      `<div style="display:grid;grid-template-columns:repeat(3,100px)">${texts
+        .split(',')
+        .map((text) => `<div>${text}</div>`)
+        .join('')}</div>`;
+    await open(grid('Name,Debit,Credit,Ann,,310,Bob,20,'));
+    const { table } = await read();
+    expect([table.columns, ...table.rows].map(String)).toEqual(['Name,Debit,Credit', 'Ann,,310', 'Bob,20,']);
+    await open(grid('Oslo,Bern,Rome,Riga,Kyiv,Lima'));
+    expect((await read()).table.count).toBe(6);
+  });
+
   it.each(['link', 'wraps'])('turns pages to the end, with a pager that %s', async (pager) => {
     await session.go(paged(21, { pager }));
     const { table, note } = await read(NEXT);
@@ -96,7 +145,11 @@ describe.skipIf(noChromium)('read_rows', () => {
 
   it('turns no page unless asked, stops at maxRows, and fails on a page that does', async () => {
     await session.go(paged(50, { failsAt: 3 }));
-    expect((await read()).note).toMatch(/Read 10 rows\. There may be more pages: give next/);
+    expect(await read()).toMatchObject({
+      note: expect.stringMatching(/Read 10 rows\. These may not be all: for other pages give next/),
+      table: { isComplete: false },
+    });
+    await fails({ next: { target: { name: 'Onward' } } }, /no .*"Onward"\. The nearest is "Next"/);
     expect((await read({ ...NEXT, maxRows: 12 })).table).toMatchObject({ rows: numbers(12), isComplete: false });
     await fails({ ...NEXT, file: 'part.csv' }, /did not load: its status is 500\. It had read 10 rows, and kept none/);
   });

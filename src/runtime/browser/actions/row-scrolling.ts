@@ -1,0 +1,172 @@
+import { clip } from '../../../base/text.ts';
+import { type ActionOf, hasPointer, MAX_ROWS } from '../../../protocol/action.ts';
+import { failure } from '../interruption.ts';
+import type { AroundRows, CollectionKey, DrawnRow, DrawnRows } from '../page/reading.ts';
+import type { PageDocument } from '../page-document.ts';
+import { findNewFailure } from '../rows/page-position.ts';
+import { countData, findNewRows, joinByIndex } from '../rows/row-collector.ts';
+import { type ActionContext, ask, askIfThere, eventually, watch } from './act.ts';
+import { locateAndRecord } from './pointing.ts';
+import { waitForReaction } from './settling.ts';
+
+const MAX_SIDEWAYS = 50;
+export const REQUEST_MS = 30_000;
+/** How long a page that sent no request has to show its next rows. */
+export const TURN_MS = 2500;
+/** The same, for a page that has set a timer. How long a timer has to run cannot be seen. */
+export const TIMER_MS = 4000;
+export const DRAW_MS = 60;
+export const LAST_ROWS_MS = 350;
+/** Some lists never take down their sign of loading. */
+const LOADING_MS = 10_000;
+
+/** The collection that is being read. Its document is replaced when a page loads. */
+export interface Source {
+  document: PageDocument;
+  key: CollectionKey;
+  /** Set once a wait for the page's timers has brought no rows, so that later pages are spared it. */
+  hasIdleTimers?: boolean;
+}
+
+export async function chooseSource(act: ActionContext, action: ActionOf<'read_rows'>): Promise<Source> {
+  const subject = hasPointer(action) ? await locateAndRecord(act, action) : undefined;
+  const documents = subject
+    ? [subject.document]
+    : [...(await act.observer.fresh(act.tab, act.run.signal)).view.readings.keys()];
+  const choices = await Promise.all(
+    documents.map(async (document) => ({
+      document,
+      key: await askIfThere(act, document.call('chooseRows', subject?.id ?? null)),
+    })),
+  );
+  const [best] = choices.sort((one, other) => (other.key?.weight ?? -1) - (one.key?.weight ?? -1));
+  if (!best?.key)
+    throw failure(`There is no table, list or set of cards ${subject ? `at ${subject.label}` : 'on the page'}.`);
+  return { document: best.document, key: best.key };
+}
+
+export async function readDrawn(act: ActionContext, source: Source): Promise<DrawnRows | undefined> {
+  if (source.document.isGone) {
+    const { readings } = (await act.observer.fresh(act.tab, act.run.signal)).view;
+    const documents = [...readings.keys()];
+    const [main] = documents;
+    source.document = documents.find(({ frameId }) => frameId === source.document.frameId) ?? main ?? source.document;
+    source.key = { ...source.key, id: undefined };
+  }
+  const drawn = await askIfThere(act, source.document.call('readRows', source.key, MAX_ROWS + 1));
+  source.key = { ...source.key, id: drawn?.id };
+  return drawn && { ...drawn, rows: joinByIndex(drawn.rows) };
+}
+
+export async function readAround(act: ActionContext, { document }: Source): Promise<AroundRows> {
+  return (await askIfThere(act, document.call('readAroundRows'))) ?? { lines: [] };
+}
+
+/** Throws if the page has put up a message of failure since `before`. */
+export function refuseFailure(act: ActionContext, before: AroundRows, after: AroundRows): void {
+  const message = findNewFailure(before, after);
+  if (message)
+    throw failure(`The next rows did not load. The page says ${JSON.stringify(clip(act.scrub(message), 200))}.`);
+}
+
+/** Returns a function that tells whether the page has set a timer or asked for a frame since this call. */
+export async function watchTimers(act: ActionContext, source: Source): Promise<() => Promise<boolean>> {
+  const { document } = source;
+  const count = (): Promise<number | undefined> => askIfThere(act, document.call('countScheduled'));
+  const before = await count();
+  return async () => !document.isGone && (await count()) !== before;
+}
+
+export async function waitForRequests(act: ActionContext, since: number): Promise<void> {
+  const isAnswered = (): boolean => !act.tab.loading.hasRequestsSince(since) && act.tab.blockedBy() !== 'navigating';
+  if (!(await act.browser.changes.until(isAnswered, REQUEST_MS, act.run.signal))) {
+    throw failure(`The site did not send its next rows within ${REQUEST_MS / 1000} s.`);
+  }
+}
+
+/** Scrolls, and returns whether anything moved once the page has drawn what that brought. */
+async function scroll(
+  act: ActionContext,
+  { document }: Source,
+  way: 'start' | 'down' | 'left' | 'right',
+): Promise<boolean> {
+  const step = { ...act, watched: new Set<PageDocument>(), run: { ...act.run, notes: [] } };
+  const since = performance.now();
+  await watch(step, document);
+  await act.run.mayInput();
+  if (!(await ask(act, document.call('scrollRows', way)))) return false;
+  await waitForReaction(step, since, DRAW_MS);
+  await waitForRequests(act, since);
+  return true;
+}
+
+/** Reads what is drawn once it has stopped changing, with the columns that a wide grid draws only when they are in view. */
+async function readWindow(act: ActionContext, source: Source): Promise<DrawnRows> {
+  let drawn = await readDrawn(act, source);
+  await eventually(act, TURN_MS, async () => {
+    const before = drawn;
+    drawn = await readDrawn(act, source);
+    return before !== undefined && drawn !== undefined && before.rows.length === drawn.rows.length;
+  });
+  if (!drawn) throw failure('The rows are no longer on the page.');
+  let whole: DrawnRows = drawn;
+  const lacksColumns = (): boolean =>
+    Object.keys(whole.titles).length < whole.columnCount && whole.rows[0]?.index !== undefined;
+  if (!lacksColumns()) return whole;
+  for (let moves = 0; moves < MAX_SIDEWAYS && lacksColumns(); moves++) {
+    if (!(await scroll(act, source, moves === 0 ? 'left' : 'right')) && moves > 0) break;
+    const more = await readDrawn(act, source);
+    whole = {
+      ...whole,
+      titles: { ...whole.titles, ...more?.titles },
+      rows: joinByIndex([...whole.rows, ...(more?.rows ?? [])]),
+    };
+  }
+  await scroll(act, source, 'left');
+  return whole;
+}
+
+/**
+ * Reads one page of the collection from its top, scrolling for as long as that brings rows. `isLoading` is left true if
+ * the page still promises more.
+ */
+export async function readPage(
+  act: ActionContext,
+  source: Source,
+  isEnough: (count: number) => boolean,
+): Promise<DrawnRows & { around: AroundRows }> {
+  await readDrawn(act, source);
+  const before = await readAround(act, source);
+  const hasSetTimers = await watchTimers(act, source);
+  await scroll(act, source, 'start');
+  let page = await readWindow(act, source);
+  let hasScrolled = false;
+  while (!isEnough(countData(page.rows))) {
+    const since = performance.now();
+    const hasMoved = await scroll(act, source, 'down');
+    hasScrolled ||= hasMoved;
+    let fresh: DrawnRow[] | undefined;
+    const hasMore = async (): Promise<boolean> => {
+      await waitForRequests(act, since);
+      const window = await readWindow(act, source);
+      // Blank rows that hold the place of those to come are replaced by them.
+      const known = countData(page.rows) > 0 ? page.rows : [];
+      fresh = findNewRows(known, window.rows);
+      if (known.length === 0 && countData(window.rows) === 0) fresh = [];
+      page = { ...window, titles: { ...window.titles, ...page.titles }, rows: known.concat(fresh ?? []) };
+      return fresh !== undefined && fresh.length > 0;
+    };
+    // A list that loads as it is scrolled may wait a moment before it asks for more.
+    if (await eventually(act, hasMoved ? LAST_ROWS_MS : 0, hasMore)) continue;
+    if (hasScrolled && !source.hasIdleTimers && (await hasSetTimers())) {
+      if (await eventually(act, TIMER_MS, hasMore)) continue;
+      source.hasIdleTimers = true;
+    }
+    if (page.isLoading) await eventually(act, LOADING_MS, async () => (await hasMore()) || !page.isLoading);
+    if (!fresh) throw failure('The list skipped rows as it was scrolled, so it could not be read whole.');
+    if (fresh.length === 0) break;
+  }
+  const around = await readAround(act, source);
+  refuseFailure(act, before, around);
+  return { ...page, around };
+}

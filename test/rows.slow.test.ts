@@ -1,0 +1,77 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { noLibraries, openLibrarySite } from './support/libraries.ts';
+import { claim, noChromium, refusal, runtimeFor } from './support/pages.ts';
+
+describe.skipIf(noChromium || noLibraries)('reading rows to their end', () => {
+  let site;
+  let session;
+  const open = (html) => session.go(site.add(html));
+  const read = (fields) => session.act({ type: 'read_rows', ...fields });
+  const NEXT = { next: { target: { name: 'Next' } } };
+  const ITEMS = ['a', 'b', 'c', 'd', 'e', 'f'];
+  const outcome = ({ table }) => [table.rows.map(([name]) => name), table.isComplete];
+
+  /** A table that shows `names` two to a page. `onClick` may use `page`, `draw`, `body`, `next` and `info`. */
+  const pager = (onClick, names = ITEMS) =>
+    open(`<table><thead><tr><th>Name<th>Qty<tbody id="body"></table><p id="info"></p><button id="next">Next</button><script>
+      let page = 0; const names = ${JSON.stringify(names)};
+      const draw = () => { body.innerHTML = names.slice(page * 2, page * 2 + 2).map((name) => '<tr><td>' + name + '<td>1').join('');
+        next.disabled = page * 2 + 2 >= names.length };
+      draw(); next.onclick = () => { ${onClick} }</script>`);
+
+  beforeAll(async () => {
+    site = await openLibrarySite();
+    session = await claim(await runtimeFor([site]));
+  });
+
+  it.each(['<td colspan=2>Loading…', '<td colspan=2>Wird geladen', '<td><td><tr><td><td>'])(
+    'waits for the rows that replace %s',
+    async (placeholder) => {
+      await pager(`page++; body.innerHTML = '<tr>${placeholder}'; setTimeout(draw, 1200)`);
+      expect(outcome(await read(NEXT))).toEqual([ITEMS, true]);
+    },
+  );
+
+  it('waits for the rows that a timer adds after a scroll', async () => {
+    await open(`<ul id="list"></ul><script>let count = 0, busy;
+      const add = () => { for (let at = 0; at < 40; at++) list.innerHTML += '<li style="height:40px">Row ' + count++; busy = false };
+      add(); onscroll = () => { if (!busy && count < 120 && innerHeight + scrollY > document.body.offsetHeight - 50) busy = setTimeout(add, 1500) }</script>`);
+    expect((await read()).table).toMatchObject({ count: 120, isComplete: true });
+  });
+
+  it('fails when the page says that the next rows did not load', async () => {
+    await pager(`if (page === 1) info.append('Could not load the page'); else { page++; draw() }`);
+    await expect(read(NEXT)).rejects.toMatchObject(
+      refusal('action_failed', /says "Could not load the page"\. It had read 4/),
+    );
+  });
+
+  it('keeps pages that are equal', async () => {
+    const names = ['fee', 'fee', 'fee', 'fee', 'fee', 'fee', 'tax'];
+    await pager('page++; draw()', names);
+    expect(outcome(await read(NEXT))).toEqual([names, true]);
+  });
+
+  it('is complete behind a dead control only if something shows the end', async () => {
+    await pager('if (page < 1) { page++; draw() }');
+    expect(outcome(await read(NEXT))).toEqual([ITEMS.slice(0, 4), false]);
+    await pager('if (page < 2) { page++; draw(); next.disabled = false }', ITEMS.slice(0, 5));
+    expect(outcome(await read(NEXT))).toEqual([ITEMS.slice(0, 5), true]);
+    await open('<table><tr><th>Name<tr><td>a</table>');
+    expect(outcome(await read(NEXT))).toEqual([['a'], false]);
+  });
+
+  it.each(['', 'scrollY: 200', 'scrollX: true'])(
+    'finds a small DataTables table and its headers {%s}',
+    async (options) => {
+      const rows = Array.from({ length: 25 }, (_, at) => [`P${at}`, at % 2 ? '' : String(at)]);
+      await open(`<link rel="stylesheet" href="/lib/datatables.net-dt/css/dataTables.dataTables.css">
+      <script src="/lib/jquery/dist/jquery.js"></script><script src="/lib/datatables.net/js/dataTables.js"></script><table id="t"></table><script>
+      new DataTable('#t', { order: [], data: ${JSON.stringify(rows)}, columns: [{ title: 'Name' }, { title: 'Q' }], ${options} })</script>`);
+      const columns = ['Name', 'Q'];
+      expect((await read()).table).toMatchObject({ columns, count: 10, isComplete: false });
+      expect((await read(NEXT)).table).toMatchObject({ columns, rows, isComplete: true });
+      expect((await read(NEXT)).note).toMatch(/did not begin on the first page/);
+    },
+  );
+});
