@@ -75,6 +75,71 @@ describe.skipIf(noChromium || noLibraries)('choosing in real widgets', () => {
     expect(await choose('Guinea', 'Room 2')).toBe('Guinea,New York (NY),Room 2');
   });
 
+  describe('pointed at by its label', () => {
+    const options = `<option value="">Choose${PLACES.map((place, at) => `<option value="v${at}">${place}`).join('')}`;
+    const around = (files, attributes, script) => `<link rel="stylesheet" href="/lib/${files[0]}">
+      <script src="/lib/${files[1]}"></script><label for="list">Place</label><select id="list" ${attributes}>${options}</select>
+      <script>${script}</script>`;
+    const choices = (attributes = '') =>
+      around(
+        ['choices.js/public/assets/styles/choices.css', 'choices.js/public/assets/scripts/choices.js'],
+        attributes,
+        `const widget = new Choices(list); list.onchange = () => { document.title = [widget.getValue()].flat().map(({ label }) => label) }`,
+      );
+    const tom = (attributes = '') =>
+      around(
+        ['tom-select/dist/css/tom-select.css', 'tom-select/dist/js/tom-select.complete.js'],
+        attributes,
+        `new TomSelect(list, { onChange() { document.title = this.items.map((value) => this.options[value].text) } })`,
+      );
+    let antScript;
+    const ant = (props) =>
+      `<label for="list">Place</label><div id="box" data-props='${JSON.stringify(props)}'></div>${antScript}`;
+    const choose = async (...values) => {
+      const { elements } = await session.driver.observe();
+      const { role } = elements.findLast(({ name, role }) => name === 'Place' && role === 'combobox') ?? {
+        role: 'any',
+      };
+      const { observation, note } = await session.act({ type: 'select', target: { role, name: 'Place' }, values });
+      return note ?? observation.title;
+    };
+
+    beforeAll(async () => {
+      antScript = await site.script(`import { createElement as h } from 'react'; import { flushSync } from 'react-dom';
+        import { createRoot } from 'react-dom/client'; import Select from 'antd/es/select';
+        const options = ${JSON.stringify(PLACES)}.map((label, at) => ({ label, value: 'v' + at }));
+        const onChange = (_, chosen) => { document.title = [chosen].flat().map(({ label }) => label) };
+        flushSync(() => createRoot(box).render(h(Select, { id: 'list', options, onChange, style: { width: 400 }, ...JSON.parse(box.dataset.props) })));`);
+    });
+
+    it.each([
+      ['Choices.js', () => choices()],
+      ['Tom Select', () => tom()],
+      ['Ant Design', () => ant({ defaultValue: 'v1' })],
+      ['Ant Design with a search', () => ant({ defaultValue: 'v1', showSearch: true, optionFilterProp: 'label' })],
+    ])('changes the choice of %s', async (_, page) => {
+      await session.go(site.add(page()));
+      expect(await choose('Room 38')).toBe('Room 38');
+      expect(await choose('Guinea')).toBe('Guinea');
+      await fails(choose('Paris'), /no option "Paris"/);
+    });
+
+    it.each([
+      ['Choices.js', () => choices('multiple')],
+      ['Tom Select', () => tom('multiple')],
+      ['Ant Design', () => ant({ mode: 'multiple', optionFilterProp: 'label' })],
+    ])('adds several in %s, and takes none back', async (_, page) => {
+      await session.go(site.add(page()));
+      expect(await choose('Room 3', 'Room 37')).toBe('Room 3,Room 37');
+      expect(await choose('Room 3', 'Guinea')).toBe('Room 3,Room 37,Guinea');
+    });
+
+    it('takes the value of a hidden option', async () => {
+      await session.go(site.add(choices()));
+      expect(await choose('v1')).toBe('Guinea-Bissau');
+    });
+  });
+
   it('fails where Material UI keeps its value, and sees through its ripple', async () => {
     await fails((await open(mui('Select', { value: 'Guinea' })))('Room 1'), /did not take the option/);
     await session.go(site.add(mui('Dead')));

@@ -11,6 +11,7 @@ import { NAVIGATION_HANDLERS } from './actions/navigation.ts';
 import { noteOutcome } from './actions/outcome.ts';
 import { ROW_HANDLERS } from './actions/reading-rows.ts';
 import { SAVING_HANDLERS, saveEmbedded } from './actions/saving.ts';
+import { forgetTypedValues, guardTypedValues, reportTypedValues } from './actions/typed-values.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
 import { withholdIfMeantAsPassword } from './actions/typing-guards.ts';
 import { CdpError } from './cdp/connection.ts';
@@ -27,6 +28,8 @@ const NAVIGATION_WAIT_MS = 10_000;
 const NEXT_FRAME_MS = 50;
 const REDRAW_ATTEMPTS = 8;
 const MESSAGES_SHARE = 0.3;
+
+type Handler = ReturnType<typeof requireHandler<ActionContext, HandlerOptions>>;
 
 const HANDLERS: BrowserHandlers = {
   ...NAVIGATION_HANDLERS,
@@ -97,12 +100,16 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     const act: ActionContext = { ...context, tab, run, watched: new Set(), checks: [], holdPictures };
     act.observer.refs.actedOn = undefined;
     await requireReady(act, action, !handler.needsNoPage);
-    const isPerson = run.actor.kind === 'person';
-    if (isPerson) await capturePasswords(direct.passwords, tab, action);
+    if (run.actor.kind === 'person') await capturePasswords(direct.passwords, tab, action);
     if (handler.waitsForOwnEffects) {
       await handler.run(act, action);
       return;
     }
+    await guardTypedValues(act, () => runAndCheck(act, action, handler));
+  }
+
+  async function runAndCheck(act: ActionContext, action: SurfaceAction, handler: Handler): Promise<void> {
+    const isPerson = act.run.actor.kind === 'person';
     const earlier = captureState(act);
     const running = runThroughRedraws(action, () => {
       act.checks = [];
@@ -115,7 +122,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
         ? failure(`The page changed during the action (${error.message}) Observe again.`)
         : error;
     });
-    run.isDelivered = true;
+    act.run.isDelivered = true;
     // A person watches the page, and is only slowed by waiting for it to be still.
     if (isPerson) act.watched.clear();
     await waitForEffects(act, earlier, !isPerson && handler.waitsForFrame ? NEXT_FRAME_MS : 0);
@@ -137,6 +144,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       if (from.kind === 'person') messages.forget();
       await input.releaseAll();
       if (from.kind !== 'person') return;
+      browser.tabs().forEach(forgetTypedValues);
       await direct.releaseAll();
       screencast.forget();
     },
@@ -144,8 +152,10 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   };
 }
 
-async function runChecks({ checks, run }: ActionContext): Promise<void> {
+async function runChecks(act: ActionContext): Promise<void> {
+  const { checks, run } = act;
   try {
+    await reportTypedValues(act);
     for (const check of checks) await check();
   } catch (error) {
     // The result was seen, and it is that the action did not take. Only an interrupted check leaves that open.

@@ -27,6 +27,12 @@ export interface Dialog {
   defaultPrompt: string;
 }
 
+interface TypedField {
+  document: PageDocument;
+  id: number;
+  label: string;
+}
+
 export interface FileChooser {
   session: CdpSession;
   backendNodeId: number;
@@ -64,6 +70,8 @@ export class Tab {
   title = '';
   dialog: Dialog | undefined;
   fileChooser: FileChooser | undefined;
+  /** The fields that were typed into, and have yet to be left. */
+  typedFields: TypedField[] = [];
   popups = 0;
   /** Whether a CDP client has had access to the current page, where its scripts may still be running. */
   mayHaveClientScripts = false;

@@ -2,12 +2,13 @@ import { clip } from '../../../base/text.ts';
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { ActionRun } from '../../gate/surface.ts';
 import { failure } from '../interruption.ts';
+import type { Field } from '../page/reading.ts';
 import type { FileChooser } from '../tab.ts';
 import { type ActionContext, ask, askIfThere, type BrowserContext, type BrowserHandlers, watch } from './act.ts';
 import { aimAt, askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
 import { chooseInDrawnList } from './drawn-lists.ts';
 import { clickOn, dropOn } from './mouse-actions.ts';
-import { MAX_LISTED_OPTIONS, MAX_OPTION_CHARS, notesOnChoice, requireOption } from './option-matching.ts';
+import { MAX_LISTED_OPTIONS, MAX_OPTION_CHARS, matchOptions, notesOnChoice, requireOption } from './option-matching.ts';
 import { locateAndRecord } from './pointing.ts';
 
 const CHOOSER_WAIT_MS = 1500;
@@ -24,13 +25,34 @@ async function select(act: ActionContext, action: ActionOf<'select'>): Promise<v
   const subject = await locateAndRecord(act, action);
   const field = await askAbout(act, subject, subject.document.call('fieldAt', subject.id));
   if (!field) throw obstacleError(act, subject, { obstacle: 'gone' });
-  const isDrawnOver = field.isHidden && field.id !== subject.id;
-  if (field.kind === 'select' && !isDrawnOver) return choose(act, { ...subject, id: field.id }, action.values);
+  if (field.kind === 'select') return chooseInSelect(act, subject, field, action.values);
   if (!field.mayList || action.values.length === 0) throw failure(`${subject.label} is not a list to select from.`);
   for (const value of action.values) await chooseInDrawnList(act, subject, value);
 }
 
-export async function choose(act: ActionContext, subject: Subject, values: string[]): Promise<void> {
+/** A list that is drawn in place of a `<select>` may keep its own record of the choice, so that list is the one used. */
+export async function chooseInSelect(act: ActionContext, subject: Subject, field: Field, values: string[]) {
+  const { document, label } = subject;
+  const findList = () => (field.id === subject.id ? document.call('drawnListFor', field.id) : subject.id);
+  const id = field.isHidden ? await askAbout(act, subject, Promise.resolve(findList())) : undefined;
+  if (id === undefined) return choose(act, { ...subject, id: field.id }, values);
+  const reading = Promise.all([document.call('isUsable', field.id), document.call('optionsOf', field.id)]);
+  const [obstacle, options] = await askAbout(act, subject, reading);
+  if (obstacle) throw obstacleError(act, subject, obstacle);
+  if (values.length === 0)
+    throw failure(`${label} is drawn by the page. To take a choice back, click its remove button.`);
+  const list = id === subject.id ? subject : { document, id, label, pointer: {} };
+  for (const value of values) {
+    const matches = matchOptions(options, value, act.scrub);
+    // A list that takes several options may stop offering those that are chosen.
+    if (matches.isExact && matches.options.some(({ isTicked }) => isTicked)) continue;
+    // The drawn options may not carry the values of the hidden ones.
+    const byValue = matches.isExact && matches.options.find((option) => option.value === value);
+    await chooseInDrawnList(act, list, byValue ? byValue.label : value);
+  }
+}
+
+async function choose(act: ActionContext, subject: Subject, values: string[]): Promise<void> {
   const { document, id, label } = subject;
   await reachField(act, subject);
   const [options] = await askAbout(act, subject, Promise.all([document.call('optionsOf', id), watch(act, document)]));

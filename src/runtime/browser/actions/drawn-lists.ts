@@ -35,10 +35,16 @@ async function withReaction(act: ActionContext, input: () => Promise<unknown>): 
   await waitForReaction(act, since);
 }
 
-async function currentOf(act: ActionContext, subject: Subject): Promise<Subject> {
-  const id = await askAbout(act, subject, subject.document.call('currentId', subject.id));
-  if (id === undefined) throw obstacleError(act, subject, { obstacle: 'gone' });
-  return id === subject.id ? subject : { document: subject.document, id, label: subject.label, pointer: {} };
+async function openerOf(act: ActionContext, subject: Subject): Promise<Subject> {
+  const { document, label } = subject;
+  const current = await askAbout(act, subject, document.call('currentId', subject.id));
+  if (current === undefined) throw obstacleError(act, subject, { obstacle: 'gone' });
+  // Aiming brings the control into view, and only there can we see what lies over it.
+  await act.run.mayInput();
+  const aimed = subject.point ?? (await askAbout(act, subject, document.call('aim', current, 'if-needed', true)));
+  const isDisabled = 'obstacle' in aimed && aimed.obstacle === 'disabled';
+  const id = isDisabled || subject.point ? current : await askAbout(act, subject, document.call('openerOf', current));
+  return id === subject.id ? subject : { document, id, label, pointer: {} };
 }
 
 async function openList(act: ActionContext, subject: Subject): Promise<DrawnList> {
@@ -52,7 +58,7 @@ async function openList(act: ActionContext, subject: Subject): Promise<DrawnList
   await isOpen();
   if (list.options.length > 0) return list;
   for (let clicks = 1; ; clicks++) {
-    await withReaction(act, async () => clickOn(act, await currentOf(act, subject)));
+    await withReaction(act, async () => clickOn(act, await openerOf(act, subject)));
     if (await eventually(act, LATE_MS, isOpen)) return list;
     // A plain list that was open already has just been closed.
     const hasClosed = clicks === 1 && (await askAbout(act, subject, document.call('hasListClosed')));

@@ -7,6 +7,7 @@ import { type Key, keyFor, parseChord } from '../keys.ts';
 import type { Field, InputAcceptance } from '../page/reading.ts';
 import { type ActionContext, ask, askIfThere, eventually } from './act.ts';
 import { askAbout, obstacleError, type Subject } from './aiming.ts';
+import { followTyped, requireWithinLimits } from './typed-values.ts';
 import { guardTyping, revealText } from './typing-guards.ts';
 
 /** Text up to this length is typed key by key, for pages that listen to keys. Longer text is inserted in pieces. */
@@ -181,14 +182,23 @@ async function judge(
 }
 
 /** Looks at the field again once the page has reacted, because a page may undo or scramble the text a moment later. */
-function checkLater(act: ActionContext, boxes: Focus[], typed: string, { label, isWhole }: Entry, since: number): void {
+function checkLater(act: ActionContext, boxes: Focus[], typed: string, entry: Entry, since: number): void {
+  const { label, isWhole } = entry;
   act.checks.push(async () => {
     const acceptance = await readAcceptance(act, boxes, typed, isWhole);
     // A page may submit a complete code by itself, and empty the field for the next.
     if (acceptance === 'refused' && (boxes.length > 1 || act.tab.loading.lastSentAt > since))
       act.run.notes.push('The field took the text, and the page has since reset it.');
     else if (acceptance !== 'suggesting') reportAcceptance(act, label, acceptance);
+    await guardValue(act, boxes, entry);
   });
+}
+
+/** A page may still change or refuse a value that its field has taken, once the field is left. */
+async function guardValue(act: ActionContext, [focus, ...others]: Focus[], { label, isWhole }: Entry): Promise<void> {
+  if (!focus || others.length > 0 || !takesText(focus.field) || act.run.actor.kind === 'person') return;
+  await followTyped(act, focus, label);
+  if (isWhole) await requireWithinLimits(act, focus, label);
 }
 
 /** Types text into the focused field, and follows the focus where the page passes it on. */
@@ -226,6 +236,7 @@ export async function enterText(act: ActionContext, first: Focus, text: string, 
       // The text is checked before Enter, so that text which was cut short is not submitted.
       if (index > 0) beforeEnter ??= await judge(act, boxes, pieces.slice(0, index).join(''), entry, scheduled);
       if (beforeEnter && PROBLEMS[beforeEnter.acceptance]) return beforeEnter;
+      if (index > 0) await guardValue(act, boxes, entry);
       boxes = [];
     }
     if (isSecret && piece !== '\n' && !masked.has(focus.field.id)) {

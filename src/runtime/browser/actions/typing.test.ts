@@ -63,6 +63,78 @@ describe.skipIf(noChromium)('typing into fields that act by themselves', () => {
     await fails(session.fill('G', 'a\nb'), /only part|something other/);
   });
 
+  describe('a value that the page changes when the field is left', () => {
+    const CLAMP = 'value = Math.min(10, value)';
+    const form = (attributes, more = '') =>
+      open(`<form onsubmit="document.title = 'sent ' + f.value; reset(); return false">
+        <input id="f" aria-label="F" ${attributes}><input aria-label="G"><button>Send</button></form>${more}`);
+    const click = (name) => session.act({ type: 'click', target: { role: 'button', name } });
+    const title = async () => (await session.driver.observe()).title;
+
+    it.each([
+      ['onblur', CLAMP, '50', '10'],
+      ['onchange', 'value = value.slice(0, 3)', 'Berlin', 'Ber'],
+      ['onblur', `value = ''`, 'Berlin', ''],
+    ])('stops the first click after %s="%s"', async (event, script, text, kept) => {
+      await form(`${event}="${script}"`);
+      await session.fill('F', text);
+      await fails(click('Send'), new RegExp(`"F" now holds "${kept}".* not delivered`));
+      expect(await title()).not.toMatch(/sent/);
+      expect((await click('Send')).observation.title).toBe(`sent ${kept}`.trim());
+    });
+
+    it('stops a closing Enter', async () => {
+      await form(`onchange="${CLAMP}"`);
+      await fails(session.fill('F', '50\n'), /now holds "10".* not delivered/);
+      expect(await title()).not.toMatch(/sent/);
+      expect((await session.fill('F', '7\n')).title).toBe('sent 7');
+    });
+
+    it.each([
+      { type: 'press', keys: 'Tab' },
+      { type: 'type', target: { role: 'textbox', name: 'G' }, text: 'a' },
+    ])('is noted by $type', async (action) => {
+      await form(`onblur="setTimeout(() => { ${CLAMP} }, 20)"`);
+      await session.fill('F', '50');
+      expect((await session.act(action)).note).toMatch(/"F" now holds "10"/);
+      expect((await click('Send')).observation.title).toBe('sent 10');
+    });
+
+    it('is not given if it comes from a secret', async () => {
+      await form('onblur="value = value.slice(2)"');
+      await session.fill('F', '{{PIN}}');
+      await fails(click('Send'), /"F" now holds another value/);
+    });
+
+    it.each([
+      ['keeps it', '', 'sent 50'],
+      ['formats it', 'onblur="value = Number(value).toFixed(2)"', 'sent 50.00'],
+      ['makes a tag of it', `onblur="form.append(value); value = ''"`, 'sent'],
+    ])('lets the click through if the page %s', async (_, attributes, sent) => {
+      await form(attributes);
+      await session.fill('F', '50');
+      const { observation, note } = await click('Send');
+      expect([observation.title, note]).toEqual([sent, undefined]);
+    });
+
+    it('lets a suggestion be clicked', async () => {
+      const suggestion = `<button id="hint" hidden onclick="document.title = f.value = 'Berlin'">Berlin</button>`;
+      await form(`oninput="hint.hidden = false" onblur="value = ''"`, suggestion);
+      await session.fill('F', 'Ber');
+      expect((await click('Berlin')).observation.title).toBe('Berlin');
+    });
+
+    it.each(['type="number" min="1" max="10"', 'role="spinbutton" aria-valuemin="1" aria-valuemax="10"'])(
+      'fails at once outside the limits of %s',
+      async (attributes) => {
+        await form(attributes);
+        const type = (text) => session.seen({ type: 'type', target: { role: 'spinbutton', name: 'F' }, text });
+        for (const text of ['50', '0\n']) await fails(type(text), /takes a number from 1 to 10/);
+        expect((await type('10\n')).title).toBe('sent 10');
+      },
+    );
+  });
+
   describe('an ARIA slider', () => {
     const slide = (text) => session.seen({ type: 'type', target: { role: 'slider', name: 'S' }, text });
     const slider = (

@@ -4,13 +4,14 @@ import { failure } from '../interruption.ts';
 import { type Key, parseChord } from '../keys.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, eventually, watch } from './act.ts';
 import { askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
-import { choose } from './choosing.ts';
+import { chooseInSelect } from './choosing.ts';
 import { addToEditor, replaceInEditor } from './editor-typing.ts';
 import { clearField, enterText, readFocus, reportAcceptance, takesText } from './keying.ts';
 import { clickOn } from './mouse-actions.ts';
 import { locateAndRecord } from './pointing.ts';
 import { slideTo } from './sliding.ts';
 import { expectTick } from './ticking.ts';
+import { noteBeforeTyping } from './typed-values.ts';
 import { guardTyping, needsPerson, PASSWORD_PLACEHOLDER, revealText } from './typing-guards.ts';
 
 /** A field that a click reveals may get the focus only after a redraw. */
@@ -22,7 +23,7 @@ async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void>
   const { document } = subject;
   const field = await askAbout(act, subject, document.call('fieldAt', subject.id));
   if (!field) throw obstacleError(act, subject, { obstacle: 'gone' });
-  if (field.kind === 'select') return choose(act, { ...subject, id: field.id }, [action.text]);
+  if (field.kind === 'select') return chooseInSelect(act, subject, field, [action.text]);
   if (field.kind === 'file') throw failure(`${subject.label} takes files. Use the upload action.`);
   if (field.kind === 'picker') return setPicker(act, subject, { document, field }, action.text);
   if (field.isSlider) return slideTo(act, { ...subject, id: field.id }, action.text);
@@ -56,7 +57,7 @@ async function typeAtFocus(act: ActionContext, text: string): Promise<void> {
   const obstacle = takesText(field) ? await ask(act, document.call('noteContent', field.id)) : undefined;
   const label = 'The field that has the focus';
   if (obstacle) throw obstacleError(act, { label }, obstacle);
-  await ask(act, watch(act, document));
+  await ask(act, Promise.all([watch(act, document), noteBeforeTyping(act, focus)]));
   const isEditor = field.isEditor || field.isCodeEditor;
   // A person's keys arrive one by one, and the editor should complete and indent for them as it always does.
   if (isEditor && (act.run.actor.kind !== 'person' || /.\n|\n./s.test(text)))
@@ -84,7 +85,7 @@ async function setPicker(
 
 async function replace(act: ActionContext, subject: Subject, focus: Focus, text: string): Promise<void> {
   guardTyping(act, text, focus.field);
-  await askAbout(act, subject, watch(act, focus.document));
+  await askAbout(act, subject, Promise.all([watch(act, focus.document), noteBeforeTyping(act, focus)]));
   if (focus.field.isEditor || focus.field.isCodeEditor) return replaceInEditor(act, subject, focus, text);
   const { label } = subject;
   const cleared = await clearField(act, subject, focus, text);

@@ -7,6 +7,7 @@ import type { Tree } from './tree.ts';
 /** Finds the options of a list that a page draws itself, with or without ARIA, and tells whether one was chosen. */
 export function createDrawnLists(tree: Tree, names: Names, fields: Fields, successors: Successors) {
   const OPTIONS = '[role=option], [role^=menuitem], [role=treeitem]';
+  const OPENERS = '[role=combobox], [aria-haspopup]';
   const ROWS = 'li, a, button, label, [data-value]';
   const CHOSEN = /(^|[\s_-])(selected|checked|chosen)(\s|$)/i;
   const MAX_OPTIONS = 5000;
@@ -28,6 +29,23 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
 
   function ownTextOf(element: Element): string {
     return names.tidy([...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join(''));
+  }
+
+  function isFloating(element: Element): boolean {
+    return /absolute|fixed/.test(getComputedStyle(element).position);
+  }
+
+  /** Some controls mark what they show as chosen as options too, beside the floating list of the real ones. */
+  function isChip(option: Element): boolean {
+    const control = option.parentElement?.closest('[aria-expanded]');
+    if (!control || !option.matches('[role=option]')) return false;
+    const floats = (inner: Element): boolean =>
+      tree.closest(inner, (each) => each === control || isFloating(each)) !== control;
+    return !floats(option) && [...control.querySelectorAll('[role=listbox]')].some(floats);
+  }
+
+  function isOffered(option: Element): boolean {
+    return isShown(option) && !isChip(option);
   }
 
   function isCandidate(element: Element): boolean {
@@ -70,12 +88,36 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
     ];
     const options = new Set(open.options);
     const outside = parts.filter(
-      (each) => !tree.closest(each, (around) => options.has(around) || around.matches(OPTIONS)),
+      (each) => !tree.closest(each, (around) => options.has(around) || (around.matches(OPTIONS) && !isChip(around))),
     );
     const texts = outside
       .filter(isShown)
       .map((each) => (each instanceof HTMLInputElement ? each.value : ownTextOf(each)));
     return texts.filter(Boolean);
+  }
+
+  /** Returns the list that the page draws in place of a hidden `<select>`: around it, or straight after it. */
+  function drawnListFor(id: number): number | undefined {
+    const select = tree.byId(id);
+    if (!(select instanceof HTMLSelectElement)) return undefined;
+    const around = select.parentElement?.closest('[role=combobox], [aria-haspopup=listbox], [aria-haspopup=true]');
+    if (around?.querySelectorAll('select').length === 1) return tree.idOf(around);
+    const next = select.nextElementSibling;
+    if (!next || !isShown(next) || next.matches('select, label, :has(select)')) return undefined;
+    const label = names.tidy(select.selectedOptions[0]?.label ?? '');
+    const isList = next.matches(`${OPENERS}, :has(${OPENERS})`) || (label !== '' && names.textOf(next).includes(label));
+    return isList ? tree.idOf(next) : undefined;
+  }
+
+  /** Returns what to click to open a list. The chosen label or the prompt often lies over the control's own input. */
+  function openerOf(id: number): number {
+    const control = tree.byId(id);
+    if (!(control instanceof HTMLInputElement)) return id;
+    const { x, y, width, height } = control.getBoundingClientRect();
+    const hit = tree.elementAt(x + width / 2, y + height / 2);
+    if (!hit || hit === control || hit.closest('a[href], button, [role=button]')) return id;
+    const box = tree.closest(hit, (each) => tree.contains(each, control));
+    return box && tree.contains(widgetOf(control), box) ? tree.idOf(hit) : id;
   }
 
   function noteList(id: number): void {
@@ -112,15 +154,28 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
       `${each.getAttribute('aria-controls')} ${each.getAttribute('aria-owns')}`.split(/\s+/),
     );
     const boxes = [control, ...ids.flatMap((each) => root.getElementById(each) ?? [])];
-    const own = boxes.flatMap((box) => [...box.querySelectorAll(OPTIONS)]).filter(isShown);
+    const own = boxes.flatMap((box) => [...box.querySelectorAll(OPTIONS)]).filter(isOffered);
     if (own.length > 0 || control.getAttribute('aria-expanded') !== 'true') return own;
+    const beside = boxes.slice(1).flatMap((box) => rowsBeside(box, control));
+    if (beside.length > 0) return beside;
     // An open control that does not name its list has the first one after it.
     const isAfter = (each: Element): boolean =>
       Boolean(control.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING);
     const list = [...root.querySelectorAll('[role=listbox], [role=menu]')].find(
       (each) => isAfter(each) && isShown(each),
     );
-    return [...(list?.querySelectorAll(OPTIONS) ?? [])].filter(isShown);
+    return [...(list?.querySelectorAll(OPTIONS) ?? [])].filter(isOffered);
+  }
+
+  /** The list that a control names may be a copy for screen readers, in the popup that holds the rows which are seen. */
+  function rowsBeside(named: Element, control: Element): Element[] {
+    const popup = named.querySelector(OPTIONS) ? tree.closest(tree.parentOf(named), isFloating) : undefined;
+    if (!popup || tree.contains(popup, control)) return [];
+    const texts = [...tree.everyElement(popup)].filter((each) => ownTextOf(each) !== '' && isShown(each));
+    return texts.map((text) => {
+      const row = text.closest('[aria-selected], [title]');
+      return row && popup.contains(row) ? row : text;
+    });
   }
 
   /** Returns the rows of a plain list that is pointed at itself, where a click to open it would choose one. */
@@ -171,7 +226,9 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
 
   function describe(option: Element): ListOption {
     const isDisabled = fields.isDisabled(option) || /(^|[\s_-])disabled(\s|$)/.test(option.getAttribute('class') ?? '');
-    const takesMany = option.matches('[aria-multiselectable=true] *, [role=menuitemcheckbox], :has([type=checkbox])');
+    const takesMany = option.matches(
+      '[aria-multiselectable=true] *, [role=menuitemcheckbox], :has([type=checkbox], [role=img][aria-label=check])',
+    );
     return {
       id: tree.idOf(option),
       label: names.ariaNameOf(option) || names.textOf(option),
@@ -181,10 +238,23 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
     };
   }
 
+  /** A list that takes several options may stop offering those that are chosen, and show them only as chips. */
+  function withdrawnOptionsOf(control: Element, offered: ListOption[]): ListOption[] {
+    const drawn = tree.closest(control, (each) => each.previousElementSibling?.matches('select[multiple]') ?? false);
+    const select = drawn?.previousElementSibling ?? control.querySelector('select[multiple]');
+    const listId = select && drawnListFor(tree.idOf(select));
+    const isOwn = listId && fields.describe(select).isHidden && tree.contains(tree.byId(listId) ?? select, control);
+    const kept = isOwn ? fields.api.optionsOf(tree.idOf(select)).filter(({ isTicked }) => isTicked) : [];
+    const chips = control.querySelector('[aria-multiselectable=true]') ? [...control.querySelectorAll(OPTIONS)] : [];
+    const chosen = kept.length > 0 ? kept : chips.filter(isChip).map((chip) => ({ ...describe(chip), isTicked: true }));
+    const labels = new Set(offered.map(({ label }) => label));
+    return chosen.filter(({ label }) => !labels.has(label));
+  }
+
   /** Returns the options that are shown now, and the box in which the list can be searched. */
   function readList(id: number): DrawnList {
     const control = successors.current(id);
-    const fresh = [...tree.everyElement()].filter(isFresh);
+    const fresh = [...tree.everyElement()].filter((each) => isFresh(each) && !tree.closest(each, isChip));
     const texts = fresh.filter(
       (each) => !each.matches('input') && !each.closest('[aria-live], [role=status], [role=alert]'),
     );
@@ -197,6 +267,7 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
     const found = finders.reduce((earlier: Element[], find) => (earlier.length > 0 ? earlier : find()), []);
     open.options = [...new Set(found)].slice(0, MAX_OPTIONS);
     const options = open.options.map(describe);
+    if (control && options.length > 0) options.push(...withdrawnOptionsOf(control, options));
     open.labels = [...new Set([...open.labels, ...options.map(({ label }) => label)])];
     const own = control ? [control, ...control.querySelectorAll('input')].filter(isShown) : [];
     const isSearchBox = (each: Element): boolean =>
@@ -207,8 +278,9 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
 
   /** Moves a long list on by one boxful, or back to its start. Some lists draw only the rows that are in sight. */
   function scrollList(to: 'start' | 'next'): boolean {
+    // A list that draws its own scroll bar hides its overflow.
     const scrolls = (each: Element): boolean =>
-      each.scrollHeight > each.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(each).overflowY);
+      each.scrollHeight > each.clientHeight * 1.2 && /auto|scroll|hidden/.test(getComputedStyle(each).overflowY);
     const [first, last] = [open.options[0], open.options.at(-1)];
     const box = tree.closest(first ?? null, scrolls);
     if (!box || !first || !last || box === document.documentElement) return false;
@@ -239,7 +311,9 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
     const [control, option] = [successors.current(id), tree.byId(optionId)];
     if (!control || (option && isMarked(option)) || option?.matches('[role=menuitem], a[href]')) return 'shown';
     const isStillOpen = option !== undefined && isShown(option);
-    const texts = textsOf(control).filter((text) => !(isStillOpen && text === searched));
+    const inputs = [control, ...widgetOf(control).querySelectorAll('input')];
+    const isSearching = isStillOpen && inputs.some((each) => fields.contentOf(each) === searched);
+    const texts = textsOf(control).filter((text) => !(isSearching && text === searched));
     const labels = open.labels.toSorted((one, other) => other.length - one.length);
     // The longest label that fits is the one that is shown: "Guinea-Bissau" is not "Guinea".
     const shown = [...texts, texts.join(' ')].map((text) => labels.find((each) => each !== '' && text.includes(each)));
@@ -252,6 +326,8 @@ export function createDrawnLists(tree: Tree, names: Names, fields: Fields, succe
   }
 
   return {
+    drawnListFor,
+    openerOf,
     noteList,
     readList,
     scrollList,

@@ -86,6 +86,13 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
     return document.querySelector('canvas') !== null;
   }
 
+  /** A transparent list that takes the mouse is still the one that a person uses. */
+  function isOutOfReach(element: Element): boolean {
+    const { opacity, pointerEvents, visibility } = getComputedStyle(element);
+    const isTiny = element.clientHeight < 2 || element.clientWidth < 2;
+    return isTiny || visibility !== 'visible' || (opacity === '0' && pointerEvents === 'none');
+  }
+
   function describe(element: Element): Field {
     const host = URL.canParse(origin) ? new URL(origin).hostname : location.hostname;
     const holdsSecret = (secrets.has(element) || isPassword(element)) && contentOf(element) !== '';
@@ -96,7 +103,7 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
       isEditor: (element as HTMLElement).isContentEditable === true,
       isCodeEditor: editors.isCodeEditor(element),
       isSlider: isSlider(element),
-      isHidden: element.localName === 'select' && element.clientHeight < 2,
+      isHidden: element.localName === 'select' && isOutOfReach(element),
       isPassword: isPassword(element),
       holdsSecret,
       mayOpen: mayOpen(element, role),
@@ -182,6 +189,7 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
       label: names.tidy(option.label),
       value: option.value,
       isDisabled: option.matches(':disabled'),
+      isTicked: option.matches('[multiple] :checked'),
     }));
   }
 

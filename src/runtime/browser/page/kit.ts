@@ -19,6 +19,7 @@ import { createSliders } from './sliders.ts';
 import { createSuccessors } from './successors.ts';
 import { createTicks } from './ticks.ts';
 import { createTree } from './tree.ts';
+import { createTypedValues } from './typed-values.ts';
 
 /*
  * The functions of this folder run inside pages, in a world that the page's own scripts cannot reach. They travel as
@@ -34,6 +35,7 @@ const parts = {
   createSuccessors,
   compareValues,
   createInputAcceptance,
+  createTypedValues,
   ...READING_PARTS,
   createEditorInput,
   createSliders,
@@ -59,6 +61,7 @@ function assemble(create: typeof parts) {
   return {
     ...reader,
     ...create.createInputAcceptance(tree, fields, successors, create.compareValues),
+    ...create.createTypedValues(tree, fields, successors, create.compareValues),
     ...create.createEditorInput(tree, names, fields, editors),
     ...create.createSliders(tree, fields, successors),
     ...create.createAim(tree, names, fields, clipping),

@@ -97,6 +97,14 @@ export interface Field {
 /** What became of typed text. `part` is cut short or filtered, and `suggesting` has a selected completion after it. */
 export type InputAcceptance = 'taken' | 'reformatted' | 'emptied' | 'suggesting' | 'part' | 'different' | 'refused';
 
+/** A typed value that the page changed when its field was left. */
+export interface ChangedValue {
+  /** Left out for a secret. */
+  holds: string | undefined;
+  /** Whether a click or a form was stopped, so that the value was not sent. */
+  hasStopped: boolean;
+}
+
 export interface SliderState {
   id: number;
   now: number | undefined;

@@ -1,0 +1,143 @@
+import type { Fields } from './fields.ts';
+import type { ChangedValue } from './reading.ts';
+import type { compareValues } from './same-value.ts';
+import type { Successors } from './successors.ts';
+import type { Tree } from './tree.ts';
+
+interface Watch {
+  typed: string;
+  /** What the field held before, which it holds again if its form is reset. */
+  earlier: string;
+  isSecret: boolean;
+  /** The buttons that were in sight before the typing. Those that came since may be suggestions. */
+  buttons: WeakSet<Element>;
+  /** Set once the field is left: how often the text then stood on the page. */
+  copies?: number;
+  /** Whether the value had changed when the click or key that left the field arrived. Later changes may be its work. */
+  hadChanged?: boolean;
+  hasStopped?: boolean;
+  stop: AbortController;
+}
+
+/**
+ * Follows typed text until its field is left, when a page may round, clamp or drop it. The field is not left on purpose,
+ * as that would close its suggestions. A click leaves it with the press, so the rest of the click can still be stopped.
+ */
+export function createTypedValues(tree: Tree, fields: Fields, successors: Successors, compare: typeof compareValues) {
+  const BUTTONS = 'a[href], button, [type=submit], [type=button], [type=image], [role=button], [onclick]';
+  const watches = new Map<number, Watch>();
+  let before = { earlier: '', buttons: new WeakSet<Element>() };
+  /** This is on only during an action, so that a person's own click is never stopped. */
+  let mayStop = false;
+
+  function noteBeforeTyping(id: number): void {
+    forget(id);
+    const field = tree.byId(id);
+    const buttons = [...tree.everyElement()].filter((each) => each.matches(BUTTONS) && each.checkVisibility());
+    before = { earlier: field ? fields.contentOf(field) : '', buttons: new WeakSet(buttons) };
+  }
+
+  function countCopies(text: string): number {
+    const isCopy = (node: Node): boolean => node instanceof Text && node.data.replace(/×/g, '').trim() === text.trim();
+    return [...tree.everyElement()].filter((each) => [...each.childNodes].some(isCopy)).length;
+  }
+
+  function hasChanged(id: number, { typed, copies = 0 }: Watch): boolean {
+    const field = successors.current(id);
+    if (!field?.checkVisibility()) return false;
+    const content = fields.contentOf(field);
+    // A card number may be shown as dots, and a field for tags moves its text into a chip.
+    if (/^(taken|reformatted)$/.test(compare(content, typed)) || /[•●*]{2}/.test(content)) return false;
+    return content !== '' || countCopies(typed) <= copies;
+  }
+
+  function isSending(event: Event, { buttons }: Watch): boolean {
+    if (event.type !== 'click') return event.type === 'submit';
+    const path = event.composedPath().filter((each) => each instanceof Element);
+    if (path[0]?.matches(':read-write') || path.some((each) => each.matches('[role=option]'))) return false;
+    return path.some((each) => buttons.has(each));
+  }
+
+  function forget(id: number): void {
+    watches.get(id)?.stop.abort();
+    watches.delete(id);
+  }
+
+  function watchTyped(id: number): void {
+    forget(id);
+    const field = successors.current(id);
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return;
+    // A field that was drawn anew does not carry the mark of a secret yet.
+    const holdsSecret = [field, successors.original(id) ?? field].some((each) => fields.describe(each).holdsSecret);
+    const watch: Watch = {
+      ...before,
+      typed: field.value,
+      isSecret: holdsSecret,
+      stop: new AbortController(),
+    };
+    watches.set(id, watch);
+    mayStop = true;
+    const isOwn = (event: Event): boolean => event.composedPath()[0] === successors.current(id);
+    const onLeaving = (event: Event): void => {
+      if (watch.copies !== undefined || !isOwn(event)) return;
+      // What changed the value before it was left, such as a suggestion, was asked for.
+      if (fields.contentOf(event.composedPath()[0] as Element) === watch.typed) watch.copies = countCopies(watch.typed);
+      else forget(id);
+    };
+    const onArrival = (event: Event): void => {
+      if (watch.copies === undefined || (event instanceof KeyboardEvent && event.key !== 'Enter')) return;
+      watch.hadChanged ??= hasChanged(id, watch);
+      if (!mayStop || !watch.hadChanged || !isSending(event, watch)) return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      watch.hasStopped = true;
+    };
+    const options = { capture: true, signal: watch.stop.signal };
+    for (const root of [window, field.getRootNode()]) {
+      for (const type of ['change', 'blur']) root.addEventListener(type, onLeaving, options);
+      for (const type of ['click', 'submit', 'keyup']) root.addEventListener(type, onArrival, options);
+    }
+  }
+
+  /** Returns `focused` while the field has yet to be left. After any other answer it is no longer followed. */
+  function checkTyped(id: number): ChangedValue | 'focused' | undefined {
+    const [watch, field] = [watches.get(id), successors.current(id)];
+    if (watch && field && watch.copies === undefined) return 'focused';
+    forget(id);
+    if (!watch || !field) return undefined;
+    const content = fields.contentOf(field);
+    // A button may reset its form, and a suggestion fills the field. Neither turns one number into another.
+    const isOtherNumber = content !== watch.earlier && [content, watch.typed].every((each) => /^\P{L}+$/u.test(each));
+    if (!watch.hasStopped && !((watch.hadChanged !== false || isOtherNumber) && hasChanged(id, watch)))
+      return undefined;
+    const isHidden = watch.isSecret || fields.describe(field).holdsSecret;
+    return { holds: isHidden ? undefined : content, hasStopped: watch.hasStopped === true };
+  }
+
+  /** Returns the limits that a field declares, if the number in it is outside them. */
+  function exceededLimits(id: number): { min?: number; max?: number } | undefined {
+    const field = successors.current(id);
+    if (!(field instanceof HTMLInputElement)) return undefined;
+    const numberIn = (text: string | null) =>
+      text?.trim() && Number.isFinite(Number(text)) ? Number(text) : undefined;
+    // On a text field, `max` is often a mistake for `maxlength`.
+    const isNumeric = field.matches('[type=number], [role=spinbutton]');
+    const [min, max] = ['min', 'max'].map(
+      (name) =>
+        numberIn(field.getAttribute(`aria-value${name}`)) ?? numberIn(isNumeric ? field.getAttribute(name) : null),
+    );
+    const value = numberIn(field.value);
+    return value !== undefined && (value < (min ?? value) || value > (max ?? value)) ? { min, max } : undefined;
+  }
+
+  return {
+    noteBeforeTyping,
+    watchTyped,
+    checkTyped,
+    exceededLimits,
+    forgetTyped: forget,
+    allowStopping(isAllowed: boolean): void {
+      mayStop = isAllowed;
+    },
+  };
+}
