@@ -3,6 +3,7 @@ import type { Context, Contexts } from './context.ts';
 import type { Fields } from './fields.ts';
 import type { Grids } from './grids.ts';
 import type { LineWriter } from './line-writer.ts';
+import type { Looks } from './looks.ts';
 import type { Names } from './names.ts';
 import type { AroundRows, CollectionKey, DrawnRow, DrawnRows } from './reading.ts';
 import type { RowStatus } from './row-status.ts';
@@ -10,6 +11,7 @@ import type { Tree } from './tree.ts';
 
 interface RowReaderParts {
   tree: Tree;
+  looks: Looks;
   names: Names;
   fields: Fields;
   grids: Grids;
@@ -20,7 +22,8 @@ interface RowReaderParts {
 }
 
 /** Reads the rows of a collection that are drawn now, and scrolls to those that are not. */
-export function createRowReader({ tree, names, fields, grids, contexts, collections, status, writer }: RowReaderParts) {
+export function createRowReader(parts: RowReaderParts) {
+  const { tree, looks, names, fields, grids, contexts, collections, status, writer } = parts;
   const MAX_DEPTH = 100;
   const INDEX_ATTRIBUTES = ['aria-rowindex', 'aria-posinset'];
   let current: Collection | undefined;
@@ -38,6 +41,20 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
     return field.matches('input, select, textarea') ? (fields.shownValueOf(field) ?? '') : undefined;
   }
 
+  /** A table that stacks on a narrow screen draws each cell's header before it, from an attribute. That is no value. */
+  function writeGenerated(
+    element: Element,
+    side: '::before' | '::after',
+    style: CSSStyleDeclaration,
+    context: Context,
+  ): void {
+    const text =
+      element.firstElementChild || style.visibility !== 'visible' ? '' : looks.generatedTextOf(element, side);
+    const isLabel = ({ name, value }: Attr): boolean =>
+      /^data-(label|title|th|col|head)/.test(name) && value !== '' && text.startsWith(value);
+    if (text !== '' && ![...element.attributes].some(isLabel)) writer.addText(text, style, context);
+  }
+
   function write(element: Element, outer: Context): void {
     const style = getComputedStyle(element);
     const context = enter(element, style, outer);
@@ -49,10 +66,12 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
     context.breaks = style.display.endsWith('flex') && style.flexDirection === 'row' ? 'space' : 'cell';
     const value = fieldTextOf(element);
     if (value) writer.add(value, context);
+    if (value === undefined) writeGenerated(element, '::before', style, context);
     for (const child of value === undefined ? tree.childrenOf(element) : []) {
       if (child instanceof Element) write(child, context);
       else if (child instanceof Text && style.visibility === 'visible') writer.addText(child.data, style, context);
     }
+    if (value === undefined) writeGenerated(element, '::after', style, context);
     if (isBlock) writer.breakLine(outer);
     else if (style.display === 'inline') writer.passEdge(style, 'Right');
   }
@@ -99,15 +118,15 @@ export function createRowReader({ tree, names, fields, grids, contexts, collecti
   function addParts(element: Element, path: string, outer: Context, cells: DrawnRow['cells']): void {
     const context = enter(element, getComputedStyle(element), outer);
     if (!context || element.matches('button, dt')) return;
-    if (names.hasOwnText(element) || element.matches('input, select, textarea')) {
-      const text = textOf(element, outer);
-      if (text !== '') cells[path] = text;
-      return;
-    }
     const isIcon = element.matches('[role=img], [aria-checked], svg, i') && element.textContent.trim() === '';
-    const meaning = isIcon ? meaningOf(element, outer) : '';
-    if (meaning !== '') {
-      cells[path] = meaning;
+    if (
+      isIcon ||
+      tree.childrenOf(element).length === 0 ||
+      names.hasOwnText(element) ||
+      element.matches('input, select, textarea')
+    ) {
+      const text = isIcon ? meaningOf(element, outer) : textOf(element, outer);
+      if (text !== '') cells[path] = text;
       return;
     }
     const counts = new Map<string, number>();

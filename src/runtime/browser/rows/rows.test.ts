@@ -122,6 +122,9 @@ describe.skipIf(noChromium)('read_rows', () => {
       <tr><td>${img('Portrait')} Ann<td><svg role=img aria-label=Visa width=16 height=16></svg><td aria-checked=true>
       <tr><td>Bob<td>${img('Cash')}<span hidden>${img('Card')}</span><td><button aria-label=Pay></button></table>`);
     expect((await read()).table.rows.map(String)).toEqual(['Ann,Visa,checked', 'Bob,Cash,']);
+    await open(`<style>.due:before{content:'Pending'} .owed:before{content:'-$'} td:before{content:attr(data-label)}</style>
+      <table><tr><th>State<th>Sum<th>Qty<tr><td><i class=due></i><td><b class=owed>5.00</b><td data-label=Qty>2</table>`);
+    expect((await read()).table.rows).toEqual([['Pending', '-$5.00', '2']]);
   });
 
   it('reads a grid of bare cells as a table, and one of tiles as a list', async () => {
