@@ -62,10 +62,11 @@ export function createCollections(tree: Tree, grids: Grids, tables: Tables, stat
       (each) => each?.childElementCount === first.childElementCount,
     );
     const ownHeader = !header && /head/i.test(first.className) ? items.shift() : undefined;
+    const found = header ?? ownHeader;
     return {
       box,
       items,
-      headers: [header ?? ownHeader].filter((each) => each !== undefined && each !== null),
+      headers: found ? [found] : tables.borrowHeaders(box, first.childElementCount),
       notice,
       isStyled,
       kind,

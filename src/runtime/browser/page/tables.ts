@@ -8,7 +8,7 @@ export type Tables = ReturnType<typeof createTables>;
 export function createTables(grids: Grids, status: RowStatus) {
   const TABLES = 'table, [role=table], [role=grid], [role=treegrid]';
   const ROWS = 'tr, [role=row]';
-  const MAX_WRAPPERS = 4;
+  const MAX_WRAPPERS = 5;
   const MAX_FLAT_PX = 2;
   const SAMPLE_ROWS = 5;
 
@@ -147,5 +147,5 @@ export function createTables(grids: Grids, status: RowStatus) {
     };
   }
 
-  return { TABLES, ROWS, isShown, tableAt, flatGridAt };
+  return { TABLES, ROWS, isShown, tableAt, flatGridAt, borrowHeaders };
 }

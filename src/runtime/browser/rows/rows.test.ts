@@ -127,6 +127,14 @@ describe.skipIf(noChromium)('read_rows', () => {
     expect((await read()).table.rows).toEqual([['Pending', '-$5.00', '2']]);
   });
 
+  it.each([
+    '<table><tr><td>Ann<td>1<td>2<tr><td>Bob<td>3<td>4</table>',
+    '<style>p{display:flex} b{width:99px}</style><p><b>Ann</b><b>1</b><b>2</b><p><b>Bob</b><b>3</b><b>4</b></p>',
+  ])('takes the headers from a table of their own above %s', async (rows) => {
+    await open(`<header><table><tr><th>Name<th>In<th>Out</table></header><main><div>${rows}</div></main>`);
+    expect((await read()).table).toMatchObject({ columns: ['Name', 'In', 'Out'], count: 2 });
+  });
+
   it('reads a grid of bare cells as a table, and one of tiles as a list', async () => {
     const grid = (texts) =>
       `<div style="display:grid;grid-template-columns:repeat(3,100px)">${texts
