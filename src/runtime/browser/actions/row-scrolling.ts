@@ -45,7 +45,12 @@ export async function chooseSource(act: ActionContext, action: ActionOf<'read_ro
   return { document: best.document, key: best.key };
 }
 
-export async function readDrawn(act: ActionContext, source: Source): Promise<DrawnRows | undefined> {
+/** Reading cells is slow, so a caller that only needs the collection found or counted gives a `maxRows` of 0. */
+export async function readDrawn(
+  act: ActionContext,
+  source: Source,
+  maxRows = MAX_ROWS + 1,
+): Promise<DrawnRows | undefined> {
   if (source.document.isGone) {
     const { readings } = (await act.observer.fresh(act.tab, act.run.signal)).view;
     const documents = [...readings.keys()];
@@ -53,7 +58,7 @@ export async function readDrawn(act: ActionContext, source: Source): Promise<Dra
     source.document = documents.find(({ frameId }) => frameId === source.document.frameId) ?? main ?? source.document;
     source.key = { ...source.key, id: undefined };
   }
-  const drawn = await askIfThere(act, source.document.call('readRows', source.key, MAX_ROWS + 1));
+  const drawn = await askIfThere(act, source.document.call('readRows', source.key, maxRows));
   source.key = { ...source.key, id: drawn?.id };
   return drawn && { ...drawn, rows: joinByIndex(drawn.rows) };
 }
@@ -102,11 +107,11 @@ async function scroll(
 
 /** Reads what is drawn once it has stopped changing, with the columns that a wide grid draws only when they are in view. */
 async function readWindow(act: ActionContext, source: Source): Promise<DrawnRows> {
-  let drawn = await readDrawn(act, source);
+  let drawn = await readDrawn(act, source, 0);
   await eventually(act, TURN_MS, async () => {
     const before = drawn;
     drawn = await readDrawn(act, source);
-    return before !== undefined && drawn !== undefined && before.rows.length === drawn.rows.length;
+    return before !== undefined && drawn !== undefined && before.drawnCount === drawn.drawnCount;
   });
   if (!drawn) throw failure('The rows are no longer on the page.');
   let whole: DrawnRows = drawn;
@@ -135,7 +140,7 @@ export async function readPage(
   source: Source,
   isEnough: (count: number) => boolean,
 ): Promise<DrawnRows & { around: AroundRows }> {
-  await readDrawn(act, source);
+  await readDrawn(act, source, 0);
   const before = await readAround(act, source);
   const hasSetTimers = await watchTimers(act, source);
   await scroll(act, source, 'start');

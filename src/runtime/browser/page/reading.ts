@@ -215,6 +215,8 @@ export interface DrawnRows {
   rows: DrawnRow[];
   /** How many columns the page says that there are, or 0. */
   columnCount: number;
+  /** How many rows are drawn, of which `rows` may hold fewer. */
+  drawnCount: number;
   /** The id of the first row's element, which tells rows that were drawn anew from rows that stayed. */
   firstId: number | undefined;
   /** The cells of the rows under the data, such as totals. */

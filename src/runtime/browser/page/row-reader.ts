@@ -182,6 +182,7 @@ export function createRowReader(parts: RowReaderParts) {
       // A long list reuses its elements, whose order in the markup then says nothing.
       rows: rows.sort((one, other) => one.top - other.top),
       columnCount: Number(box.getAttribute('aria-colcount')),
+      drawnCount: items.length,
       firstId: items[0] && tree.idOf(items[0]),
       footers: footers.map((row) => cellsOf(row, collection).map(({ cell }) => names.tidy(textOf(cell, top)))),
       isLoading: status.isLoading(collection),
