@@ -1,32 +1,10 @@
+import type { Collection } from './collection-parts.ts';
 import type { Grids } from './grids.ts';
 import type { RowStatus } from './row-status.ts';
 import type { Tables } from './tables.ts';
 import type { Tree } from './tree.ts';
 
 export type Collections = ReturnType<typeof createCollections>;
-
-export interface PlacedCell {
-  cell: Element;
-  column: number;
-  span: number;
-}
-
-/** A table, a list or a set of cards. Its `kind` is the same on each of its pages. */
-export interface Collection {
-  box: Element;
-  items: Element[];
-  /** A table's header rows. Absent for a list or for cards. */
-  headers?: Element[];
-  /** The items that only name the group of those that follow. */
-  headings?: Set<Element>;
-  footers?: Element[];
-  /** A message that stands where a row would, such as "Loading…". */
-  notice?: Element | undefined;
-  isStyled?: boolean;
-  /** Where rows have no elements of their own, each is known by its first cell. */
-  rowCells?: Map<Element, PlacedCell[]>;
-  kind: string;
-}
 
 /** Finds the tables, lists and sets of cards in a document. */
 export function createCollections(tree: Tree, grids: Grids, tables: Tables, status: RowStatus) {

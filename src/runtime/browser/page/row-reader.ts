@@ -1,4 +1,5 @@
-import type { Collection, Collections, PlacedCell } from './collections.ts';
+import type { Collection, PlacedCell } from './collection-parts.ts';
+import type { Collections } from './collections.ts';
 import type { Context, Contexts } from './context.ts';
 import type { Fields } from './fields.ts';
 import type { Grids } from './grids.ts';

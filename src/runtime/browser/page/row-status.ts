@@ -1,4 +1,4 @@
-import type { Collection } from './collections.ts';
+import type { Collection } from './collection-parts.ts';
 import type { AroundRows } from './reading.ts';
 import type { Tree } from './tree.ts';
 

@@ -1,4 +1,4 @@
-import type { Collection, PlacedCell } from './collections.ts';
+import type { Collection, PlacedCell } from './collection-parts.ts';
 import type { Grids } from './grids.ts';
 import type { RowStatus } from './row-status.ts';
 
