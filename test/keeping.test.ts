@@ -87,11 +87,21 @@ describe.skipIf(noBrowser || noChains)('what a session keeps', () => {
   test('a hirer who fills the queue and then instructs the brain ends nothing, and is refunded nothing', async () => {
     reply = answerEach;
     const session = await hire({});
-    const first = session.act({ type: 'wait', ms: 1500 });
-    await expect.poll(async () => (await session.info()).control.holder).not.toBeNull();
+    // The first action lasts until its page is let through, however long the queue takes to fill.
+    const held = Promise.withResolvers();
+    site.server.prependListener('request', (request, outgoing) => {
+      if (request.url !== '/held') return;
+      held.resolve(outgoing.end.bind(outgoing, 'Here'));
+      outgoing.end = () => outgoing;
+    });
+    const first = session.act({ type: 'navigate', url: `${site.url}/held` });
+    const release = await held.promise;
     const queued = Array.from({ length: 101 }, () => session.act({ type: 'wait', ms: 1 }));
     await expect.poll(async () => (await session.info()).control.waiting.length).toBe(100);
-    expect((await computer.getSession(session.id).act('Question A')).summary).toBe('Answer A');
+    const answer = computer.getSession(session.id).act('Question A');
+    await expect.poll(async () => JSON.stringify(await session.events())).toContain('Question A');
+    release();
+    expect((await answer).summary).toBe('Answer A');
     await Promise.all([first, ...queued]);
     expect((await session.stop()).receipt).toMatchObject({ endReason: 'stopped', minutesBilled: 1, creditLeft: '0' });
   });

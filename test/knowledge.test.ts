@@ -85,13 +85,13 @@ describe.skipIf(noBrowser)('memory and skills', () => {
     await session.put('/files/log.txt', `${'a'.repeat(11_998)}pin-48213 the end`);
     await session.put('/files/blob', new Uint8Array(4));
     const read = (name, from) => call('read_file', { name, from });
-    script = [read('log.txt'), read('log.txt', 12_000), read('blob')];
+    script = [read('log.txt'), read('log.txt', 12_007), read('blob')];
     const first = model.requests.length;
     await session.post('/instructions', { instruction: 'Read the log' });
     await expect.poll(async () => (await session.info()).result).not.toBeNull();
     const news = model.requests.slice(first + 1).map((request) => request.news);
-    expect(news[0]).toMatch(/a\{\{\n.*More follows from 12000/s);
-    expect(news[1]).toContain('PIN}} the end');
+    expect(news[0]).toMatch(/a\{\{PIN\}\}\n.*More follows from 12007/s);
+    expect(news[1]).toMatch(/^ ?the end$/m);
     expect(news[2]).toContain('not UTF-8 text');
     await session.stop();
   });

@@ -17,7 +17,7 @@ describe.skipIf(noBrowser || noChains)('the SDK', () => {
   beforeAll(async () => {
     site = await startSmallSite();
     const clickThenFinish = ({ index, page }) =>
-      index % 2 === 0 ? call('click', { target: ADD_ONE.target }) : finish(/Count: \d/.exec(page)[0]);
+      index % 2 === 0 ? call('click', { target: ADD_ONE.target }) : finish(page.match(/(?<!- )Count: \d/g).at(-1));
     model = await startModelServer(clickThenFinish);
     const flags = ['--minute-ms', '6000', '--allow-private', site.endpoint, '--model-base-url', model.baseUrl];
     server = await serve(flags, { env: { ANTHROPIC_API_KEY: 'key' } });

@@ -120,8 +120,11 @@ export class Player {
         const { observation, note, table } = await run.driver.act(action, run.signal);
         this.#page = observation;
         if (note && (setsValue || table)) run.log('notice', note);
-        if (action.type === 'read_rows' && action.name && table)
-          run.progress.extracted.set(action.name, toRecords(table));
+        if (action.type !== 'read_rows' || !table) return undefined;
+        // Nobody reads a replay's notes, so a part of the pages must not pass for all of them.
+        if (action.next && !table.isComplete && table.count !== action.maxRows)
+          return { problem: note ?? 'not all rows were read', repairable: false };
+        if (action.name) run.progress.extracted.set(action.name, toRecords(table));
         return undefined;
       } catch (error) {
         this.#page = undefined;
