@@ -213,6 +213,18 @@ it('puts the rows that were read into the output, and shows the model only a few
   expect(requests[1].news).toMatch(/row 2\n-- 47 more rows/);
 });
 
+it.each([
+  [{}, 'failed'],
+  [{ maxRows: 1 }, 'succeeded'],
+])('replays the reading of only some pages, with %j, as %s', async (limit, status) => {
+  const driver = paperDriver();
+  const table = { columns: ['n'], rows: [['1']], count: 1, isComplete: false };
+  driver.act = async () => ({ observation: driver.page, table, note: 'These may not be all.' });
+  const playbook = [{ type: 'read_rows', name: 'all', next: { target: { name: 'Next' } }, ...limit }];
+  const { run } = await scriptedBrain([], { driver, playbook, task: undefined });
+  expect((await run()).status).toBe(status);
+});
+
 describe('history', () => {
   it('tells what changed, and a page that comes back by its number, unless the whole is asked for', async () => {
     const list = Array.from({ length: 30 }, (_, row) => `Row ${row} [e${row}] button "Edit"`).join('\n');

@@ -88,14 +88,14 @@ describe.skipIf(noBrowser || noChains)('what a session keeps', () => {
     reply = answerEach;
     const session = await hire({});
     // The first action lasts until its page is let through, however long the queue takes to fill.
-    const held = Promise.withResolvers();
+    let release;
     site.server.prependListener('request', (request, outgoing) => {
       if (request.url !== '/held') return;
-      held.resolve(outgoing.end.bind(outgoing, 'Here'));
+      release = outgoing.end.bind(outgoing, 'Here');
       outgoing.end = () => outgoing;
     });
     const first = session.act({ type: 'navigate', url: `${site.url}/held` });
-    const release = await held.promise;
+    await expect.poll(() => release).toBeDefined();
     const queued = Array.from({ length: 101 }, () => session.act({ type: 'wait', ms: 1 }));
     await expect.poll(async () => (await session.info()).control.waiting.length).toBe(100);
     const answer = computer.getSession(session.id).act('Question A');

@@ -92,7 +92,7 @@ describe.skipIf(noBrowser)('memory and skills', () => {
     const news = model.requests.slice(first + 1).map((request) => request.news);
     expect(news[0]).toMatch(/a\{\{PIN\}\}\n.*More follows from 12007/s);
     expect(news[1]).toMatch(/^ ?the end$/m);
-    expect(news[2]).toContain('not UTF-8 text');
+    expect(news[2]).toContain('it is not text, PDF, XLSX or DOCX');
     await session.stop();
   });
 
