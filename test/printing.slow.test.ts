@@ -113,9 +113,8 @@ describe.skipIf(noChromium).each([
       <p><b>tulip-77</b>81-gate<p><input aria-label=Code onblur="value = [...value].reverse().join('')">
       <iframe src="${other.add(`Framed ${secret} here`, 'localhost')}"></iframe><button onclick="print()">Print</button>`);
     await session.fill('Code', '{{CODE}}');
-    await (way === 'save_pdf'
-      ? session.act({ type: 'press', keys: 'Tab' }).then(() => session.act({ type: 'save_pdf' }))
-      : press());
+    await session.act({ type: 'press', keys: 'Tab' });
+    await (way === 'save_pdf' ? session.act({ type: 'save_pdf' }) : press());
     expect(await names()).toEqual(['For {{CODE}}.pdf']);
 
     const bytes = await buffer((await session.files.read('For {{CODE}}.pdf')).content);
