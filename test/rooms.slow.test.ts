@@ -69,10 +69,10 @@ test.skipIf(noBrowser)(
       page = await text(request);
       response.end();
     });
-    // The field is emptied as it is typed in, or laying it out would be most of the work.
+    // The field keeps only its end, or laying it out would be most of the work.
     // A capital tells the test that the typing has got that far.
     const startUrl =
-      site.add(`<textarea autofocus oninput="typed += value; /[A-Z]/.test(value) && fetch('${keyUrl}'); value = ''"></textarea>
+      site.add(`<textarea autofocus oninput="typed += event.data; /[A-Z]/.test(event.data) && fetch('${keyUrl}'); value = value.slice(-200)"></textarea>
     <button onclick="fetch('${doneUrl}', { method: 'POST', body: typed })">Done</button><script>typed = ''</script>`);
     const server = await serve(['--price', '0', '--allow-private', site.endpoint]);
     const computer = sdkOf(server);
