@@ -20,10 +20,12 @@ describe.skipIf(noChromium)('messages that came and went', () => {
     await session.go(
       site.add(`<h1>Saved searches</h1>${html}<script>
         const add = (html) => document.body.insertAdjacentHTML('beforeend', html);
-        const pause = () => new Promise((resolve) => setTimeout(resolve, 450));
+        const pause = async () => { for (let i = 0; i < 5; i++) await new Promise((resolve) => setTimeout(resolve, 90)) };
         onload = () => { Object.assign(new Image(), { src: '${signals[0]}', async onerror() {
           ${steps.join('; await pause(); ')}; await pause(); new Image().src = '${signals[1]}' } }) }</script>`),
     );
+    // Listening begins just after an answer, and another action is sure to come after that.
+    await note();
     return () => {
       start.resolve();
       return end.promise;

@@ -16,7 +16,8 @@ const MAX_TOLD = 3;
 const MAX_TOLD_CHARS = 200;
 /** A shorter text counts as shown only where it stands alone: "Saved" is not shown by "Saved searches". */
 const MIN_RUN_CHARS = 20;
-const ANSWER_MS = 500;
+/** A page that was just read is only busy, so it is given longer to answer than one that could not be. */
+const ANSWER_MS = { read: 3000, unread: 500 };
 /** A sign of work in progress says nothing once the work is over. */
 const PROGRESS = /^(loading|please wait)\b|^[\p{L} ]{1,30}(…|\.\.\.)$/iu;
 
@@ -79,7 +80,8 @@ export class PassingMessages {
     this.#observed = view && { view };
     const kept = this.#kept.splice(0);
     const documents = [...new Set(kept.map(({ document }) => document))];
-    const shown = new Set((await Promise.all(documents.map((each) => stillShownIn(each, kept)))).flat());
+    const answerMs = view ? ANSWER_MS.read : ANSWER_MS.unread;
+    const shown = new Set((await Promise.all(documents.map((each) => stillShownIn(each, kept, answerMs)))).flat());
     const gone = kept.filter((each) => !shown.has(each) && !this.#isInView(each.text));
     // A count that ran down is told once, as it last stood.
     const distinct = [...new Map(gone.map((each) => [each.text.replace(/\d+/g, '0'), each])).values()];
@@ -147,10 +149,10 @@ function textsOf({ lines }: PageView): ViewTexts {
 }
 
 /** A document that does not answer may still show its messages. One that has gone shows none. */
-async function stillShownIn(document: PageDocument, kept: Kept[]): Promise<Kept[]> {
+async function stillShownIn(document: PageDocument, kept: Kept[], answerMs: number): Promise<Kept[]> {
   const own = kept.filter((each) => each.document === document);
   const messages = own.map(({ document: _document, ...message }) => message);
   const asking = document.isGone ? Promise.resolve([]) : document.call('stillShown', messages).catch(() => []);
-  const answer = await within<boolean[]>(asking, ANSWER_MS);
+  const answer = await within<boolean[]>(asking, answerMs);
   return answer ? own.filter((_, index) => answer.value[index]) : own;
 }

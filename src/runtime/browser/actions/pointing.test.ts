@@ -102,6 +102,9 @@ describe.skipIf(noChromium)('pointing', () => {
   it.each([
     ['a pane', '<section><h2>@</h2><p>Member</p><div>#</div></section>', ['Ann'], ['Bob']],
     ['a pane under its buttons', '<div><div><button>Reply</button>#</div><h2>@</h2></div>', ['Ann'], ['Bob']],
+    ['a pane with no heading', '<div><p>@</p><p>Member</p>#</div>', ['Ann'], ['Bob']],
+    ['a pane of labelled values', '<h1>People</h1><div><dl><dt>Name<dd>@</dl><p>Actions #</p></div>', ['Ann'], ['Bob']],
+    ['a pane that a number names', '<div><p>Invoice @</p>#</div>', ['1001'], ['1002']],
     ['a dialog', '<div role="dialog"><p>Delete @?</p><p>It is final. #</p></div>', ['Ann'], ['Bob']],
     ['a flat grid', '<span>@</span>#', ['Ann', 'Bob', 'Cy'], ['Cy', 'Bob', 'Ann']],
     ['records of two lines', '<p>@</p><p>#</p>', ['Ann', 'Bob', 'Cy'], ['Cy', 'Bob', 'Ann']],
@@ -112,6 +115,25 @@ describe.skipIf(noChromium)('pointing', () => {
       document.querySelectorAll("i")[at].textContent = who })'>Change</button></nav><div>${html.join('')}</div>`);
     await session.click('button', 'Change');
     await fails({ ref: refsOf(page, 'Delete')[0] }, /nothing was done/);
+  });
+
+  it('refuses a ref in a form that is filled with another record', async () => {
+    const page = await open(`<nav><button onclick="who.value = 'Bob'; mail.value = 'bob@x.test'">Change</button></nav>
+      <form><label>Name <input id="who" value="Ann"></label><label>Mail <input id="mail" value="ann@x.test"></label>
+      <button type="button">Delete</button></form>`);
+    await session.click('button', 'Change');
+    await fails({ ref: refOf(page, 'Delete') }, /nothing was done/);
+  });
+
+  it('keeps a ref whose pane only counts on, or is changed by its own controls', async () => {
+    const page = await open(`<nav><button onclick="left.textContent = '1 file left, 80%, 0:59'">Change</button></nav>
+      <div><p id="left">12 files left, 7%, 1:30</p><button onclick="document.title = 'Stopped'">Stop</button></div>
+      <section><p id="step">Address</p><button onclick="step.textContent = 'Payment'">Next</button>
+      <button onclick="document.title = step.textContent">Help</button></section>`);
+    await session.click('button', 'Change');
+    expect(await click({ ref: refOf(page, 'Stop') })).toBe('Stopped');
+    await click({ ref: refOf(page, 'Next') });
+    expect(await click({ ref: refOf(page, 'Help') })).toBe('Payment');
   });
 
   it('keeps a ref whose heading is changed by the control itself or by a field, or whose dialog gains a line', async () => {

@@ -85,7 +85,7 @@ async function locateRef(act: ActionContext, ref: string): Promise<Subject> {
 function describeReuse(act: ActionContext, shown: ViewElement, now: ViewElement): string {
   const was = `That ref was ${labelAsShown(act, shown)}`;
   return isSameElement(shown, now.name)
-    ? `${was} of a row or card that now shows something else`
+    ? `${was} of a row, card or pane that now shows something else`
     : `${was}, and is now ${labelAsShown(act, now)}`;
 }
 

@@ -1,5 +1,5 @@
 import type { PageElement } from '../page/reading.ts';
-import type { Surroundings, Words } from './records.ts';
+import type { Pane, Surroundings, Words } from './records.ts';
 
 /** These roles are named after their content, which may change while the element stays the same. */
 const CONTAINERS = /^(scrollable|iframe|canvas|dialog|alertdialog|alert|status|progressbar|video|audio)$/;
@@ -8,9 +8,11 @@ const TICKS = /^(checkbox|radio|switch)$/;
 /** Counters and times, which run on while a record stays the same. */
 const PASSING =
   /\([\d\s:]+\)|\b\d+ ?s(ec(ond)?s?)?\b( ago)?|\b(\d+|an?) ?(m|h|d|min|(minute|hour|day|week)s?) ago\b|\bjust now\b/gi;
+/** Counts, amounts, clock times and shares. A number that may name a record, as in "#12", "A-7" or "1001", is left. */
+const MEASURES = /(?<![\p{L}\d#]-?)(\d+([.,:]\d+)+|\d+ ?%|\d{1,2}(?!\d))/gu;
 
 /** A desktop's controls belong to no document. */
-export type Referable = Pick<PageElement, 'id' | 'role' | 'name'> & { document?: object };
+export type Referable = Pick<PageElement, 'id' | 'role' | 'name' | 'href'> & { document?: object };
 
 /** An element with what told it from others when it was read. It holds no part of the rest of that reading. */
 export interface Sighting<Element extends Referable> {
@@ -56,6 +58,41 @@ export function isSameTopic(shown: Sighting<Referable>, now: Surroundings, touch
   if (!last) return false;
   const isInput = FIELDS.test(last.element.role) || TICKS.test(last.element.role);
   return last.element.id === shown.element.id || (isInput && spell(last)[0] === topic[0]);
+}
+
+/**
+ * Whether a control's pane, which may have no heading, is still about what it was `shown` with. What changes through
+ * the pane's own controls does not count: that is how a calculator, a wizard or a form works.
+ */
+export function isSamePane(shown: Sighting<Referable>, now: Surroundings, touched: Sighting<Referable>[]): boolean {
+  const { role, href = '#' } = shown.element;
+  if (CONTAINERS.test(role) || /^(heading|img|tab)$/.test(role) || !href.startsWith('#') || !now.panes) return true;
+  const panes = shown.surroundings?.panes ?? [];
+  const holds = ({ words }: Pane, { element }: Sighting<Referable>): boolean =>
+    element.document === shown.element.document && words.some(({ from }) => from?.id === element.id);
+  const isOurs = (pane: Pane): boolean =>
+    touched.some((each) => each.element.id === shown.element.id || holds(pane, each));
+  const later = now.panes.flatMap(({ words }) => words);
+  return panes.every((pane) => isOurs(pane) || (hasOpening(pane, later) && !isRefilled(pane, later)));
+}
+
+function hasOpening({ opening }: Pane, later: Words[]): boolean {
+  const subjectOf = ({ text }: Words): string => steady(text).replace(MEASURES, '').replace(/s\b/g, '').trim();
+  const isSubject = (subject: string): boolean => /[\p{L}\d]/u.test(subject) && !/(…|\.\.\.)$/.test(subject);
+  return opening.every(
+    (words) =>
+      !isSubject(subjectOf(words)) ||
+      later.some(({ text }) => text === words.text) ||
+      later.some((each) => subjectOf(each) === subjectOf(words)),
+  );
+}
+
+/** A picker changes one field, and a reset empties them. Another record puts other values in several. */
+function isRefilled({ words }: Pane, later: Words[]): boolean {
+  const filledIn = (all: Words[]): PageElement[] =>
+    all.flatMap(({ text, from }) => (from?.role === 'textbox' && text === from.value ? [from] : []));
+  const values = new Map(filledIn(later).map(({ id, value }) => [id, value]));
+  return filledIn(words).filter(({ id, value }) => (values.get(id) ?? value) !== value).length > 1;
 }
 
 /** Whether the meaning of an element depends on its record, even while the element itself stays on the page. */

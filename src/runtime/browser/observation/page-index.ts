@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { PageDocument } from '../page-document.ts';
 import type { Scrub } from './element-text.ts';
-import { isSameRecord, type Sighting, spellWords, steady } from './identity.ts';
+import { isSamePane, isSameRecord, type Sighting, spellWords, steady } from './identity.ts';
 import { elementsOf, type PageView, type ViewElement, type ViewLine } from './page-view.ts';
 import { Records, type Surroundings } from './records.ts';
 
@@ -61,7 +61,8 @@ export class PageIndex {
       (each) =>
         each.document === element.document &&
         surroundings &&
-        isSameRecord(surroundings, this.surroundingsOf(each), touched),
+        isSameRecord(surroundings, this.surroundingsOf(each), touched) &&
+        isSamePane(shown, this.surroundingsOf(each), touched),
     );
     // One of two twins may have gone, and nothing says which.
     return fingerprint === undefined && inRecord.length === 1 ? [] : inRecord;

@@ -163,6 +163,19 @@ describe.skipIf(noChromium)('reading', () => {
     expect(lines.join('\n')).toMatch(/"Gift" \(checked\).*\n.*"Rush" \(unchecked\)/);
   });
 
+  it.each(['row', 'column'])('marks the other slides of a carousel that runs in a %s', async (direction) => {
+    const slide = (text) => `<div style="flex:none;width:300px;height:120px"><h2>${text}</h2>${text} price</div>`;
+    await session.go(
+      site.add(`<div style="width:300px;height:120px;overflow:hidden"><div style="display:flex;flex-direction:${direction}">
+        ${slide('Lamp')}${slide('Chair')}</div></div>
+        <div style="height:40px;overflow:hidden"><p>Terms</p><p>More</p><p>Small print</p></div>`),
+    );
+    expect(await session.text()).not.toContain('Chair');
+    const text = await session.text({ mode: 'text' });
+    expect(text).toContain('Lamp price\n⟦unseen: Chair⟧\n⟦unseen: Chair price⟧');
+    expect(text).toContain('\nSmall print');
+  });
+
   it('marks a suggestion that is clipped away', async () => {
     const lines = await read(`<div style="height:20px;overflow:hidden;position:relative"><div style="position:absolute">
       <div role="option" style="height:20px">Oslo</div><div role="option">Paris</div></div></div>`);

@@ -6,6 +6,7 @@ const MAX_FOUND_RECORD = 1500;
 /** How many of a long list's items are compared, to find the words that set one apart. */
 const PEER_WINDOW = 200;
 const CONTEXT_WORDS = 3;
+const MAX_PANES = 2;
 const MAX_HEADINGS_BACK = 50;
 const WORDLESS_ROLES = /^(iframe|scrollable|canvas)$/;
 
@@ -29,7 +30,15 @@ interface Part {
 /** One run of a record's words: a cell, a line, or the name or value of the element that it comes `from`. */
 export interface Words {
   text: string;
+  /** Where it begins, in the reading's count. */
+  at: number;
   from?: PageElement;
+}
+
+export interface Pane {
+  /** Its first plain words. */
+  opening: Words[];
+  words: Words[];
 }
 
 /** What tells an element from others with its role and name. */
@@ -44,6 +53,8 @@ export interface Surroundings {
   topic?: Words[];
   /** All the words of its dialog, among which the topic may have moved down. */
   dialogWords?: Words[];
+  /** Outside any row or card, the boxes around it, which may be about a record that no heading names. */
+  panes?: Pane[];
 }
 
 const isItem = ({ kind, peers }: Box): boolean => kind === 'item' || (kind !== 'section' && peers.length > 1);
@@ -143,7 +154,22 @@ export class Records {
       distinct: [],
       topic: [...above, ...below, ...question],
       ...(dialog && { dialogWords: this.#wordsIn(dialog) }),
+      panes: isBoilerplate ? [] : this.#panesOf(offset, wider),
     };
+  }
+
+  #panesOf(offset: number, around: Box[]): Pane[] {
+    const isOneThing = (box: Box): boolean =>
+      box !== this.#root && (box.kind === 'pane' || box.end - box.start <= MAX_FOUND_RECORD);
+    const hasWords = (box: Box): boolean => this.#openingOf(box).length > 0 || box.kind === 'section';
+    return around
+      .filter((box) => isOneThing(box) && hasWords(box))
+      .slice(0, MAX_PANES)
+      .map((box) => {
+        // In a small box, the words after a control are more often its result than its subject.
+        const isSubject = ({ at }: Words): boolean => at < offset || box.kind === 'pane';
+        return { opening: this.#openingOf(box).filter(isSubject), words: this.#wordsIn(box) };
+      });
   }
 
   /** Returns the nearest plain words on each side of an element, short of the elements that are `before` and `after` it. */
@@ -248,13 +274,13 @@ export class Records {
       const { role, name, value, states, isNameGuessed, isDetail } = content;
       if (WORDLESS_ROLES.test(role) || isDetail || states?.includes('group')) return [];
       const texts = [isNameGuessed ? '' : name, value ?? ''].filter((text) => text !== '');
-      return texts.map((text) => ({ text: this.#scrub(text), from: content }));
+      return texts.map((text) => ({ text: this.#scrub(text), at: offset, from: content }));
     }
     // Half of a secret would not be recognised, so a text that holds one is not cut.
     const scrubbed = this.#scrub(content);
     const text = scrubbed === content ? content.slice(Math.max(0, start - offset), end - offset) : scrubbed;
     const runs = text.split(/\p{Cc}| · /u).map((run) => run.trim());
-    return runs.filter((run) => /[\p{L}\p{N}]/u.test(run)).map((run) => ({ text: run }));
+    return runs.filter((run) => /[\p{L}\p{N}]/u.test(run)).map((run) => ({ text: run, at: Math.max(offset, start) }));
   }
 
   #wordsBetween(start: number, end: number): Words[] {

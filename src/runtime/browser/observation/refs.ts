@@ -1,6 +1,7 @@
 import {
   isBoundToRecord,
   isSameElement,
+  isSamePane,
   isSameRecord,
   isSameTopic,
   type Referable,
@@ -35,7 +36,7 @@ export class Refs<Element extends Referable> {
     const isActedOn = this.actedOn?.id === element.id && this.actedOn.document === element.document;
     const isKept = shown?.element.id === element.id && this.isStillSame(shown, sighting, isActedOn);
     const { fingerprint } = sighting;
-    const ref = (isKept ? known : fingerprint && this.#byFingerprint.get(fingerprint)) || `e${++this.#last}`;
+    const ref = (isKept ? known : this.#findRedrawn(sighting)) ?? `e${++this.#last}`;
     this.#forgetFingerprint(ref);
     if (fingerprint) this.#byFingerprint.set(fingerprint, ref);
     this.#given.set(element.document ?? this, given.set(element.id, ref));
@@ -49,8 +50,8 @@ export class Refs<Element extends Referable> {
     if (!mayBeRenamed && !isSameElement(shown.element, now.element.name)) return false;
     if (!shown.surroundings || !now.surroundings) return true;
     if (shown.fingerprint === undefined && shown.neighbours !== now.neighbours) return false;
-    if (!isBoundToRecord(shown)) return isSameTopic(shown, now.surroundings, this.touched);
-    return isSameRecord(shown.surroundings, now.surroundings, this.touched);
+    if (isBoundToRecord(shown)) return isSameRecord(shown.surroundings, now.surroundings, this.touched);
+    return isSameTopic(shown, now.surroundings, this.touched) && isSamePane(shown, now.surroundings, this.touched);
   }
 
   /** Accepts the brackets and prefixes that models copy along with a ref. */
@@ -60,6 +61,12 @@ export class Refs<Element extends Referable> {
 
   findElement(ref: string): Element | undefined {
     return this.findSighting(ref)?.element;
+  }
+
+  #findRedrawn({ fingerprint = '', surroundings }: Sighting<Element>): string | undefined {
+    const ref = this.#byFingerprint.get(fingerprint);
+    const shown = ref ? this.#sightings.get(ref) : undefined;
+    return shown && (!surroundings || isSamePane(shown, surroundings, this.touched)) ? ref : undefined;
   }
 
   #forgetFingerprint(ref: string): void {

@@ -34,6 +34,8 @@ export interface Context extends Flow {
   inBar: boolean;
   isParked: boolean;
   isClipped: boolean;
+  /** Whether it is clipped in the way that a carousel's other slides are. Other clipped text may only need scrolling. */
+  isOffSlide: boolean;
   /** Whether the element is hidden now, and shows under the mouse. */
   needsHover: boolean;
   /** Whether the element's row is beyond an observation's first part, where styles are not worth reading. */
@@ -43,6 +45,7 @@ export interface Context extends Flow {
 /** Works out where an element is, and whether it can be seen, from its style and its ancestors'. */
 export function createContexts(looks: Looks, hoverRules: HoverRules) {
   const FAR_PX = 2000;
+  const GRID_PARTS = 'tr, [role=row], [role=grid], [role=treegrid]';
   /** The window's size is cached for a whole reading, because each read of it makes the browser check the layout. */
   let screen = { width: 0, height: 0, left: 0 };
   let hasLayers = false;
@@ -70,6 +73,7 @@ export function createContexts(looks: Looks, hoverRules: HoverRules) {
       inBar: false,
       isParked: false,
       isClipped: false,
+      isOffSlide: false,
       needsHover: false,
       isBeyond: false,
     };
@@ -106,7 +110,7 @@ export function createContexts(looks: Looks, hoverRules: HoverRules) {
     if (outer.needsHover) return context;
     const { position } = style;
     if (position === 'fixed' || (position === 'absolute' && !outer.frame?.holdsAbsolute)) {
-      [context.frame, context.isClipped] = [undefined, false];
+      [context.frame, context.isClipped, context.isOffSlide] = [undefined, false, false];
     }
     if (position === 'fixed' || position === 'absolute') {
       hasLayers = true;
@@ -118,6 +122,7 @@ export function createContexts(looks: Looks, hoverRules: HoverRules) {
     if (rect.width > 0 || rect.height > 0) context.region = regionOf(rect, context.band);
     if (!context.isBeyond) noteLooks(element, style, rect, context);
     if (!context.isBeyond) noteClipping(element, style, rect, context);
+    if (context.isOffSlide && context.region === 'screen') context.region = 'below';
     const landmark = element.getAttribute('role') ?? element.localName;
     if (landmark === 'main' || landmark === 'article') context.inArticle = true;
     if (/^(nav|navigation|aside|complementary|banner|contentinfo)$/.test(landmark)) context.isBoilerplate = true;
@@ -143,7 +148,12 @@ export function createContexts(looks: Looks, hoverRules: HoverRules) {
     if (rect.width < 2 || rect.height < 2) return;
     if (frame) {
       const isBeside = rect.left >= frame.right - 1 || rect.right <= frame.left + 1;
-      context.isClipped ||= isBeside || rect.top >= frame.bottom - 1 || rect.bottom <= frame.top + 1;
+      const isOutside = isBeside || rect.top >= frame.bottom - 1 || rect.bottom <= frame.top + 1;
+      if (isOutside && !context.isClipped) {
+        context.isClipped = true;
+        const fillsFrame = rect.height >= (frame.bottom - frame.top) * (isBeside ? 0.5 : 0.9);
+        context.isOffSlide = fillsFrame && style.display !== 'inline' && !element.closest(GRID_PARTS);
+      }
     }
     if (!element.firstElementChild) return;
     const { overflow, position } = style;

@@ -51,6 +51,7 @@ export function createListing({ tree, names, fields, elements, clickables, conte
     if (context.needsHover) addState(entry, 'on hover');
     else if (context.mark) addState(entry, context.mark === 'unseen' ? 'unseen' : 'struck out');
     if (context.isClipped && role !== 'heading') addState(entry, 'clipped');
+    else if (context.isOffSlide && context.mark !== 'unseen') addState(entry, 'unseen');
     // Markers on a map are told apart by where they are.
     if (context.inMap && style.position === 'absolute') entry.box = elements.boxOf(rect);
     const isInSight = context.region === 'screen' && !context.needsHover;

@@ -94,8 +94,8 @@ export function createReader(parts: ReaderParts) {
     // The text is cut at a space, so that half of a secret is not left at the end.
     const kept = text.length > remaining ? text.slice(0, Math.max(0, text.lastIndexOf(' ', remaining))) : text;
     const { element, style, context } = visit;
-    const isClear = !context.isBeyond && kept.trim() !== '' && looks.hasNoInk(element, style);
-    writer.addText(kept, style, isClear ? { ...context, mark: 'unseen' } : context);
+    const isUnseen = !context.isBeyond && kept.trim() !== '' && (context.isOffSlide || looks.hasNoInk(element, style));
+    writer.addText(kept, style, isUnseen ? { ...context, mark: 'unseen' } : context);
     placeLine(visit);
   }
 
