@@ -4,11 +4,12 @@ import { readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
+import { startServer } from '../../../src/server/index.ts';
 import { verifyBackup } from '../../../src/store/backup-folder.ts';
 import { usdcBalance } from '../main-job.ts';
 import { skipWithout } from '../programs.ts';
 import { scratchFolder } from '../scratch.ts';
-import { runCli, serve } from '../server.ts';
+import { client, runCli, serve } from '../server.ts';
 import { parseTrace, replay, writeImage } from './disk-model.ts';
 
 export const noTracer = skipWithout(
@@ -129,6 +130,12 @@ export async function recordRun({ isLong }) {
   return { calls, promises };
 }
 
+/** The server runs in this process, because loading its code again for each cut would take most of the time. */
+async function startHere(dataDir) {
+  const server = await startServer({ dataDir, port: 0, desktop: 'off', warm: 0, logLevel: 'error', env: {} });
+  return { ...server, api: client(server.url, server.apiKey), as: (secret) => client(server.url, secret) };
+}
+
 /**
  * Cuts the power on the way to one of the answers, starts a server on what is left, and holds it to every answer given
  * before the cut. The seed picks the moment and what is lost. With `isAtAnswer` the cut comes just as that answer does.
@@ -142,7 +149,7 @@ export async function cutPower({ calls, promises }, { seed, step, isAtAnswer }) 
   const image = scratchFolder();
   writeImage(replay(calls.slice(0, count)), image, () => random() < share);
 
-  const server = await serve(FLAGS, { dataDir: join(image, 'home', 'data') });
+  const server = await startHere(join(image, 'home', 'data'));
   try {
     for (const { name, check, at } of promises) {
       if (countAt(at) > count) break;
@@ -152,7 +159,7 @@ export async function cutPower({ calls, promises }, { seed, step, isAtAnswer }) 
     }
     expect((await server.api.get('/api/ledger/check')).body).toMatchObject({ ok: true, problems: [] });
   } finally {
-    await server.stop('SIGKILL');
+    await server.close();
     rmSync(image, { recursive: true, force: true });
   }
 }
