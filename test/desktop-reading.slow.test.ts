@@ -58,6 +58,34 @@ describe.skipIf(skipWithoutDesktop())('reading a desktop', () => {
       await expect(click('Cy')).rejects.toMatchObject(refusal('action_failed', /no button "Delete" in "Cy"/));
     });
 
+    it.each([
+      ['rows', (people) => `<table><tr><th>Name<th>State<th>${people.map(row).join('')}</table>`],
+      ['cards', (people) => `<h1>People</h1>${people.map(card).join('')}`],
+    ])('follows a ref through a redraw of %s, and refuses one whose record has gone', async (_, draw) => {
+      const { elements } = await open(`${LOG}<template id=next>${draw(['Cy', 'Dee', 'Bob'])}</template>
+        <button onclick="list.innerHTML = next.innerHTML">Change</button><main id=list>${draw(['Ann', 'Bob'])}</main>`);
+      const [ann, bob] = elements.filter(({ name }) => name === 'Delete');
+      await desktop.click('button', 'Change');
+      await expect(desktop.act({ type: 'click', ref: ann.ref })).rejects.toMatchObject(
+        refusal('action_failed', /no longer/),
+      );
+      expect((await desktop.seen({ type: 'click', ref: bob.ref })).title).toContain('Hit Bob.');
+    });
+
+    it.each([
+      ['a row', `<ul><li><span id=who>Ann</span> ${button('first')}<li>Bob ${button('second')}</ul>`],
+      ['a pane', `<section><h2 id=who>Ann</h2><p>Member</p>${button('first')}</section>`],
+    ])('refuses a ref in %s that is reused for another record', async (_, html) => {
+      const { elements } = await open(
+        `${LOG}<nav><button onclick="who.textContent = 'Cy'">Change</button></nav>${html}`,
+      );
+      await desktop.click('button', 'Change');
+      const { ref } = elements.find(({ name }) => name === 'Delete');
+      await expect(desktop.act({ type: 'click', ref })).rejects.toMatchObject(
+        refusal('action_failed', /something else/),
+      );
+    });
+
     it('refuses words that several rows have, and cards that can be cut apart in two ways', async () => {
       await open(`${LOG}<table><tr><th>Name<th>State<th>${both(row)}</table>`);
       await expect(click('Paid')).rejects.toMatchObject(refusal('action_failed', /2 elements/));

@@ -2,13 +2,12 @@ import { clip } from '../../base/text.ts';
 import type { Screen } from '../../ports/picture.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
 import type { Scrub } from '../browser/observation/element-text.ts';
-import type { Referable } from '../browser/observation/identity.ts';
 import { selectPart } from '../browser/observation/paging.ts';
 import { Refs } from '../browser/observation/refs.ts';
-import type { PageElement } from '../browser/page/reading.ts';
 import type { Guest } from './link/guest.ts';
 import type { GuestWindow } from './link/requests.ts';
-import { viewOf, type WindowView } from './window-view.ts';
+import { type ShownControl, WindowIndex } from './window-index.ts';
+import { viewOf, type WindowControl, type WindowView } from './window-view.ts';
 
 const MAX_TITLE_CHARS = 300;
 
@@ -26,7 +25,7 @@ function isChooser(window: GuestWindow | undefined): boolean {
 
 /** Turns the active window into observations, and gives windows and controls ids that are never reused. */
 export class DesktopObserver {
-  readonly refs = new Refs<Referable>();
+  readonly refs = new Refs<ShownControl>();
   readonly #guest: Guest;
   readonly #screen: Screen;
   readonly #scrub: Scrub;
@@ -56,8 +55,10 @@ export class DesktopObserver {
     const maxChars = query.maxChars ?? OBSERVATION_CHARS;
     const header = clip(this.#headerOf(frame, view), maxChars * 0.4);
     if (view.lines.length === 0) return { ...frame, text: header, elements: [] };
-    const refOf = ({ id, role, name }: PageElement): string => this.refs.assignRef({ id, role, name });
+    const index = new WindowIndex(view);
+    const refOf = (control: WindowControl): string => this.refs.assignRef(index.sightingOf(control));
     const part = selectPart(view, query, maxChars - header.length - 2, { scrub: this.#scrub, refOf });
+    this.refs.touched = [];
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }
 

@@ -1,6 +1,6 @@
 import type { Branch } from './window-tree.ts';
 
-const ITEMS = /^(table row|list item|tree item|article|page tab)$/;
+export const ITEMS = /^(table row|list item|tree item|article|page tab)$/;
 /** All of the words in one of these are about its controls. */
 const GROUPS = /^(dialog|alert|file chooser|notification|form|panel|grouping|paragraph|label)$/;
 

@@ -4,7 +4,7 @@ import type { ShownLine } from '../browser/observation/rows.ts';
 import { CELL_EDGE } from '../browser/observation/wording.ts';
 import type { Box, PageElement, ScreenRegion } from '../browser/page/reading.ts';
 import type { GuestNode } from './link/requests.ts';
-import { recordsOf } from './window-records.ts';
+import { ITEMS, recordsOf } from './window-records.ts';
 import { layOutRows, type Slot } from './window-tables.ts';
 import { type Branch, boxOf, CELLS, descendantsOf, overlap, treeOf } from './window-tree.ts';
 
@@ -40,6 +40,7 @@ export interface WindowControl extends PageElement {
   /** The part that is on the screen and inside the boxes that hold the control, any of which may clip it. */
   visible: Box | undefined;
   readonly records: string[];
+  isInItem: boolean;
   choices: { id: number; name: string }[];
   ancestors: number[];
   documentId: number | undefined;
@@ -218,6 +219,7 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors, in
     get records() {
       return recordsOf(node, ancestors);
     },
+    isInItem: ancestors.some(({ role }) => role !== 'page tab' && ITEMS.test(role)),
     documentId,
     visible: has('showing') ? innermostPart(overlap(clip, bounds), ancestors) : undefined,
     choices: options.map(({ id, name }) => ({ id, name })),

@@ -134,7 +134,7 @@ function listElements(act: ActionContext, page: PageIndex, elements: ViewElement
     const sighting = page.sightingOf(element);
     const landmark = sighting.surroundings?.distinct.find(({ text, from }) => from !== element && /\p{L}/u.test(text));
     const target = { role: element.role, name: shownName(element, act.scrub), within: landmark?.text };
-    return `[${act.observer.refs.assignRef(element, sighting)}] ${targetInWords(target)}`;
+    return `[${act.observer.refs.assignRef(sighting)}] ${targetInWords(target)}`;
   });
   return listed.join(', ');
 }

@@ -101,7 +101,7 @@ export class Observer {
     const index = this.#indexOf(view, tab);
     const part = selectPart(view, query, maxChars - header.length - 2, {
       scrub,
-      refOf: (each: ViewElement) => this.refs.assignRef(each, index.sightingOf(each)),
+      refOf: (each: ViewElement) => this.refs.assignRef(index.sightingOf(each)),
       textsAround: (line: ViewLine) => index.textsAround(line),
       linesAround: (line: ViewLine) => index.linesAround(line),
     });

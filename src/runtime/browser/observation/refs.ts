@@ -29,7 +29,8 @@ export class Refs<Element extends Referable> {
     this.touched = [...this.touched.slice(1 - MAX_TOUCHED), sighting];
   }
 
-  assignRef(element: Element, sighting: Sighting<Element> = { element }): string {
+  assignRef(sighting: Sighting<Element>): string {
+    const { element } = sighting;
     const given = this.#given.get(element.document ?? this) ?? new Map<number, string>();
     const known = given.get(element.id);
     const shown = known ? this.#sightings.get(known) : undefined;
