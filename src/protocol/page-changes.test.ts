@@ -26,3 +26,29 @@ it('gives the whole page when most of it changed', () => {
     isWhole: true,
   });
 });
+
+function changeOf(before, after) {
+  const pages = new ShownPages();
+  const filler = 'A line that stays as it is.\n'.repeat(20);
+  pages.describe({ text: filler + before });
+  return pages
+    .describe({ text: filler + after })
+    .text.split('\n')
+    .slice(1);
+}
+
+it('tells only the controls that changed in a long line', () => {
+  const bar = (place, name) =>
+    `[e1] button "Python 3 (ipykernel) | Idle" [e2] "Mode: Edit" ${place} [e4] button "Cell 1/1" [e5] textbox "Name"${name} [e6] "Trusted"`;
+  expect(changeOf(bar('[e3] "Col 1"', ''), bar('[e9] "Col 34"', ' value="Ann"'))).toEqual([
+    '- … [e3] "Col 1"',
+    '+ … [e9] "Col 34" …',
+    '+ … [e5] textbox "Name" value="Ann" …',
+  ]);
+});
+
+it('tells once which controls were covered or uncovered, and is not misled by a name', () => {
+  const before = '[e1] button "A"\n[e2] checkbox "B" (checked) [e3] "C" (covered)\n[e4] link "D"';
+  const after = '[e1] button "A" (covered)\n[e2] checkbox "B" (checked, covered) [e3] "C"\n[e4] link "D (covered)"';
+  expect(changeOf(before, after)).toEqual(['+ [e4] link "D (covered)"', 'Now covered: e1 e2', 'No longer covered: e3']);
+});

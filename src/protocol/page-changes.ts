@@ -8,6 +8,11 @@ const MAX_EDITS = 1000;
 const LANDMARK_CHARS = 48;
 const REMEMBERED_VIEWS = 8;
 const REF = /\[e\d+\]/g;
+/** A control up to its states, of which `covered` is the last. Quoted text is passed over, as it may hold anything. */
+const COVERED = /(\[(e\d+)\](?: \w+)?(?: (?:\w+=)?"(?:[^"\\\n]|\\.)*")*) \((?:([^()\n]*), )?covered\)/g;
+const BEFORE_REF = / (?=\[e\d+\])/;
+/** A shorter line is given whole, since all of it may be needed to understand the part that changed. */
+const MIN_SPLIT_CHARS = 120;
 
 type Shown = Pick<Observation, 'text'>;
 
@@ -23,18 +28,55 @@ function isRewritten(line: string, added: string): boolean {
   return marks.length > 0 && marks.every((mark) => added.includes(mark));
 }
 
+/** Tells only the controls that changed in a long line of them. Returns undefined if the line is better told whole. */
+function describeParts(before: string, after: string): string[] | undefined {
+  const [old, parts] = [before.split(BEFORE_REF), after.split(BEFORE_REF)];
+  const changed = [...parts.keys()].filter((index) => parts[index] !== old[index]);
+  if (after.length < MIN_SPLIT_CHARS || old.length !== parts.length || changed.length * 2 >= parts.length)
+    return undefined;
+  if (changed.some((index) => !parts[index]?.startsWith('[e'))) return undefined;
+  return changed.flatMap((index) => {
+    const [was = '', now = ''] = [old[index], parts[index]];
+    return [...(isRewritten(was, now) ? [] : describeRemoved([`… ${was}`])), `+ … ${now} …`];
+  });
+}
+
+function describeReplaced(removed: string[], added: string[]): string[] {
+  const parts = added.map((line, index) =>
+    removed.length === added.length ? describeParts(removed[index] ?? '', line) : undefined,
+  );
+  const replacement = added.join('\n');
+  return [
+    ...describeRemoved(removed.filter((line, index) => !parts[index] && !isRewritten(line, replacement))),
+    ...added.flatMap((line, index) => parts[index] ?? [`+ ${line}`]),
+  ];
+}
+
+/** A menu or a panel covers many controls at once. Their lines are compared without that state, and it is told once. */
+function splitCovered(text: string): { lines: string[]; covered: Set<string> } {
+  const covered = new Set<string>();
+  const lines = text.replace(COVERED, (_, start: string, ref: string, states = '') => {
+    covered.add(ref);
+    return states ? `${start} (${states})` : start;
+  });
+  return { lines: lines.split('\n'), covered };
+}
+
 /** Lists the lines that came and went, or returns undefined if there are too many to compare. */
 function listChanges(before: Shown, after: Shown): string[] | undefined {
-  const runs = diffArrays(before.text.split('\n'), after.text.split('\n'), { maxEditLength: MAX_EDITS });
+  const [old, now] = [splitCovered(before.text), splitCovered(after.text)];
+  const runs = diffArrays(old.lines, now.lines, { maxEditLength: MAX_EDITS });
   if (!runs) return undefined;
-  const changes: string[] = [];
-  for (const [index, { added, removed, value }] of runs.entries()) {
+  const changes = runs.flatMap(({ added, removed, value }, index) => {
     const next = runs[index + 1];
-    const replacement = next?.added ? next.value.join('\n') : '';
-    if (added) changes.push(...value.map((line) => `+ ${line}`));
-    else if (removed) changes.push(...describeRemoved(value.filter((line) => !isRewritten(line, replacement))));
-    else if (next?.added && value.at(-1)) changes.push(`  ${clip(value.at(-1) ?? '', LANDMARK_CHARS)}`);
-  }
+    if (added) return runs[index - 1]?.removed ? [] : describeReplaced([], value);
+    if (removed) return describeReplaced(value, next?.added ? next.value : []);
+    return next?.added && value.at(-1) ? [`  ${clip(value.at(-1) ?? '', LANDMARK_CHARS)}`] : [];
+  });
+  const covered = [...now.covered].filter((ref) => !old.covered.has(ref));
+  const uncovered = [...old.covered].filter((ref) => !now.covered.has(ref) && after.text.includes(`[${ref}]`));
+  if (covered.length > 0) changes.push(`Now covered: ${covered.join(' ')}`);
+  if (uncovered.length > 0) changes.push(`No longer covered: ${uncovered.join(' ')}`);
   return changes;
 }
 
