@@ -176,6 +176,14 @@ describe.skipIf(noChromium)('reading', () => {
     expect(text).toContain('\nSmall print');
   });
 
+  it('names an icon only by those of its classes that say what it does, and lists no tick drawn over a box', async () => {
+    const icon = (classes) => `<button class="${classes}" style="width:20px;height:20px"></button>`;
+    const lines = await read(`${icon('ui-dialog-titlebar-close')} ${icon('jp-Collapser')} ${icon('coldrop')}
+      <p style="position:relative"><input type="checkbox" aria-label="Stick" style="width:20px;height:20px;margin:0">
+      <svg width="20" height="20" style="position:absolute;left:0;top:0;cursor:pointer;pointer-events:none"></svg></p>`);
+    expect(lines).toEqual(['[e] button "close" [e] button "collapse" [e] button', '[e] checkbox "Stick" (unchecked)']);
+  });
+
   it('marks a suggestion that is clipped away', async () => {
     const lines = await read(`<div style="height:20px;overflow:hidden;position:relative"><div style="position:absolute">
       <div role="option" style="height:20px">Oslo</div><div role="option">Paris</div></div></div>`);

@@ -18,6 +18,15 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
   const PREFIX = /^(?!(x|up|ok|go|no|on|in|to|id|q)$)([a-z]{1,2}|icon\d+|selectable)$/;
   const PASSING_STATE = /hover|focus|active|selected|checked|dirty|touched|pristine|valid/;
   const ICON_CLASS = /(?:icons?|^fa|^bi|^mdi|^ic)[_-]+(.+)|([a-z]+)[_-]icon$/;
+  /** Other classes name the parts of a library, and only words such as these in them say what a click does. */
+  const PURPOSES = new Set(
+    `add apply arrow attach back bell bookmark calendar cancel caret cart check chevron clear close collapse confirm copy
+    decrease decrement delete dismiss down download drag drop dropdown edit expand export favorite favourite filter first
+    forward fullscreen hamburger handle heart help hide home import increase increment info last left like lock menu
+    maximize minimize minus more move mute next ok open pause pin play plus prev previous print redo refresh reload remove
+    reply reset resize right run save search send settings share show sort spinner star stop submit switch toggle top trash undo
+    up upload zoom`.split(/\s+/),
+  );
   const ICON_PX = { least: 8, most: 64 };
 
   function labelIn(node: Node): string {
@@ -102,6 +111,15 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
     return [...new Set(words)].slice(0, 5).join(' ');
   }
 
+  function purposeIn(classes: string[]): string {
+    const words = classes.flatMap((name) => toWords([name]).split(' '));
+    // A "collapser" collapses, and a "toggler" toggles.
+    const stems = words.flatMap(
+      (word) => [word, word.replace(/r$/, ''), word.replace(/er$/, '')].find((stem) => PURPOSES.has(stem)) ?? [],
+    );
+    return [...new Set(stems)].slice(0, 3).join(' ');
+  }
+
   function fileOf(image: Element | null): string | undefined {
     const address = image?.getAttribute('src') ?? (image?.localName === 'use' ? image.getAttribute('href') : '');
     return address?.match(/^(?!data:).*?([\w-]+)(\.\w+)?(\?.*)?$/)?.at(1);
@@ -118,7 +136,7 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
   /** Takes the most telling piece of markup. Generated names are left out, as they change. */
   function hintOf(element: Element): string {
     if (getComputedStyle(element).cursor.endsWith('-resize')) return 'resize';
-    const identifiers = toWords([element.getAttribute('name'), element.id]);
+    const identifiers = toWords([element.getAttribute('name')]) || toWords([element.id]);
     const isLarge = element.getBoundingClientRect().height > ICON_PX.most * 2;
     if (isLarge || (element.matches(`${FIELDS}, td, th`) && !element.firstElementChild)) return identifiers;
     const icon = element.querySelector('img, use, i, [class*=icon], [data-icon]');
@@ -128,7 +146,7 @@ export function createGuessedNames(tree: Tree, names: Names, grids: Grids) {
       toWords([icon?.getAttribute('data-icon'), ...classes.flatMap((name) => ICON_CLASS.exec(name)?.slice(1) ?? [])]) ||
       toWords([fileOf(element), fileOf(icon)]) ||
       identifiers ||
-      (isIcon(element) ? toWords(classes) : '')
+      (isIcon(element) ? purposeIn(classes) : '')
     );
   }
 

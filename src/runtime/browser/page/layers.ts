@@ -80,17 +80,28 @@ export function createLayers(tree: Tree) {
     }
   }
 
+  function isCoveredAt(element: Element, box: DOMRect, across: number): boolean {
+    const hit = tree.elementAt(box.x + box.width * across, box.y + box.height / 2);
+    if (!hit || tree.contains(element, hit) || hit.closest('label')) return false;
+    const layer = tree.closest(hit, (each) => /fixed|absolute/.test(getComputedStyle(each).position));
+    if (!layer || tree.contains(layer, element)) return false;
+    const { width, height } = layer.getBoundingClientRect();
+    return width * height > box.width * box.height * 2;
+  }
+
   function markCovered(onScreen: [Element, PageElement, DOMRect][]): void {
     const deadline = performance.now() + COVER_CHECK_MS;
     for (const [element, entry, rect] of onScreen) {
       if (performance.now() > deadline) return;
-      const box = element.getClientRects()[0] ?? rect;
-      const hit = tree.elementAt(box.x + box.width / 2, box.y + box.height / 2);
-      if (!hit || tree.contains(element, hit) || hit.closest('label')) continue;
-      const layer = tree.closest(hit, (each) => /fixed|absolute/.test(getComputedStyle(each).position));
-      const size = layer?.getBoundingClientRect();
-      const isLarger = size && size.width * size.height > box.width * box.height * 2;
-      if (layer && isLarger && !tree.contains(layer, element)) entry.states = [...(entry.states ?? []), 'covered'];
+      const [first = rect, ...others] = element.getClientRects();
+      const isUnderLayer = (box: DOMRect): boolean => isCoveredAt(element, box, 0.5);
+      // A click goes to any part that shows, so one such part is enough.
+      if (
+        isUnderLayer(first) &&
+        others.every(isUnderLayer) &&
+        [0.1, 0.9].every((across) => isCoveredAt(element, first, across))
+      )
+        entry.states = [...(entry.states ?? []), 'covered'];
     }
   }
 

@@ -119,6 +119,16 @@ export function createListing({ tree, names, fields, elements, clickables, conte
     return !/[\p{L}\p{N}]/u.test(element.textContent) && names.nameOf(element, 'clickable') !== namedBy.name;
   }
 
+  /** Whether a wordless element only decorates a control beside it, as a tick drawn over its box does. */
+  function isOverlay({ element, style, rect }: Visit): boolean {
+    const [under, , box] = onScreen.at(-1) ?? [];
+    if (!under || !box || element.textContent.trim() !== '' || clickables.handlesClicks(element)) return false;
+    const isCentred =
+      Math.hypot(box.x + box.width / 2 - rect.x - rect.width / 2, box.y + box.height / 2 - rect.y - rect.height / 2) <
+      4;
+    return isCentred && (style.pointerEvents === 'none' || tree.contains(under, element));
+  }
+
   function enterClickable(visit: Visit): boolean {
     const { element, style, rect, outer, context, isRow } = visit;
     const screen = contexts.screen();
@@ -148,7 +158,7 @@ export function createListing({ tree, names, fields, elements, clickables, conte
     const isTabular =
       isRow || (element.matches('td, [role=gridcell], [role=cell]') && element.textContent.trim() !== '');
     if (kind === 'leaf' && !isTabular) {
-      if (!isOwnControl(visit)) return true;
+      if (!isOwnControl(visit) || isOverlay(visit)) return true;
       context.namedBy = list(visit, element, 'clickable');
       context.isDelegated = false;
     } else if ((kind === 'card' || kind === 'leaf') && !context.namedBy) {

@@ -75,7 +75,9 @@ export function createMessages(tree: Tree, names: Names) {
       (!isMarked && (element.closest(CONTENT) || element.querySelector('input, li + li, [role]')))
     )
       return undefined;
-    const text = element.closest('[contenteditable]') ? '' : shownTextOf(element);
+    // The label of an icon that comes and goes is no message.
+    const hasWords = /\p{L}/u.test(element.textContent) || shadow !== undefined || isMarked;
+    const text = !hasWords || element.closest('[contenteditable]') ? '' : shownTextOf(element);
     const isSame = text === (told.get(element) ?? '');
     told.set(element, text);
     // A long text is left out and not cut, because the scrubber would not know half of a secret.

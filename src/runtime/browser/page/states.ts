@@ -156,6 +156,8 @@ export function createStates(names: Names, fields: Fields, hoverRules: HoverRule
       const unexplained = odd.length === 2 ? odd.filter(([element]) => !element.matches(':hover')) : odd;
       const [element, entry] = unexplained[0] ?? [];
       if (unexplained.length !== 1 || !element || !entry || ACCENTS.test(classesOf(element))) continue;
+      // A logo among links is painted unlike them too.
+      if (getComputedStyle(element).backgroundImage.includes('url(')) continue;
       // A link in running text is painted for its kind, such as a file or another site.
       if (element.localName === 'a' && /\p{L}/u.test(element.previousSibling?.nodeValue ?? '')) continue;
       if (element.matches(':hover') && hoverRules.repaints(element)) continue;
