@@ -48,6 +48,8 @@ export interface ActionContext extends BrowserContext {
   watched: Set<PageDocument>;
   /** Set by `watch`, before the first input. What the action changed is measured from here. */
   baseline?: Baseline;
+  /** Set if a click was stopped in one frame for a value that was typed in another. */
+  hasStoppedClick?: boolean;
   /** These run once the page has reacted, and throw if it has not kept what the action did. */
   checks: (() => Promise<void>)[];
   /** Suspends screenshots and frames until the action is over. */

@@ -4,6 +4,7 @@ import type { Focus } from '../focus.ts';
 import { failure } from '../interruption.ts';
 import type { Tab } from '../tab.ts';
 import { type ActionContext, askIfThere } from './act.ts';
+import { withHeldClicks } from './held-click.ts';
 
 const MAX_VALUE_CHARS = 80;
 /** A field in a frame that is stuck must not hold up actions elsewhere. */
@@ -47,7 +48,9 @@ export async function guardTypedValues(act: ActionContext, action: () => Promise
     for (const { document } of tab.typedFields)
       document.call('allowStopping', isAllowed).catch(ignoreError('guarding a typed value'));
   };
-  allowStopping(act.run.actor.kind !== 'person');
+  const isPerson = act.run.actor.kind === 'person';
+  allowStopping(!isPerson);
+  if (!isPerson && tab.typedFields.length > 0) act.input = withHeldClicks(act);
   try {
     await action();
   } finally {
@@ -60,7 +63,7 @@ export async function reportTypedValues(act: ActionContext): Promise<void> {
   const { tab, run, scrub } = act;
   if (tab.blockedBy()) return;
   const changes: string[] = [];
-  let hasStopped = false;
+  let hasStopped = act.hasStoppedClick === true;
   for (const field of tab.typedFields) {
     const change = await askIfThere(act, field.document.call('checkTyped', field.id), ANSWER_MS);
     if (change === 'focused') continue;

@@ -83,6 +83,38 @@ describe.skipIf(noChromium)('typing into fields that act by themselves', () => {
       expect((await click('Send')).observation.title).toBe(`sent ${kept}`.trim());
     });
 
+    const LATE = `onblur="setTimeout(() => { ${CLAMP} }, 100)"`;
+
+    it('stops a click that comes before the change', async () => {
+      await form(LATE);
+      await session.fill('F', '50');
+      await fails(click('Send'), /now holds "10".* not delivered/);
+      expect(await title()).not.toMatch(/sent/);
+    });
+
+    it('clicks a button once that a late message has moved', async () => {
+      await form(`onblur="setTimeout(() => { form.style.marginTop = '90px' }, 50)"`);
+      await session.fill('F', '5');
+      expect((await click('Send')).observation.title).toBe('sent 5');
+    });
+
+    it.each(['a bare div', '127.0.0.1', 'localhost'])('stops a click on a sender in %s', async (where) => {
+      const sender = `<div id="go">Go</div><script>go.addEventListener('click', () => top.postMessage('', '*'))</script>`;
+      await form(
+        `onblur="${CLAMP}"`,
+        `${where === 'a bare div' ? sender : `<iframe src="${site.add(sender, where)}"></iframe>`}
+        <script>onmessage = () => { document.title += 'sent ' + f.value + ';' }</script>`,
+      );
+      const go = () => session.act({ type: 'click', target: { name: 'Go' } });
+      await session.fill('F', '50');
+      await fails(go(), /now holds "10".* not delivered/);
+      await go();
+      await expect.poll(title).toBe('sent 10;');
+      await session.fill('F', '7');
+      await go();
+      await expect.poll(title).toBe('sent 10;sent 7;');
+    });
+
     it('stops a closing Enter', async () => {
       await form(`onchange="${CLAMP}"`);
       await fails(session.fill('F', '50\n'), /now holds "10".* not delivered/);

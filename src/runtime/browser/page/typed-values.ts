@@ -1,5 +1,5 @@
 import type { Fields } from './fields.ts';
-import type { ChangedValue } from './reading.ts';
+import type { ChangedValue, Point } from './reading.ts';
 import type { compareValues } from './same-value.ts';
 import type { Successors } from './successors.ts';
 import type { Tree } from './tree.ts';
@@ -9,13 +9,15 @@ interface Watch {
   /** What the field held before, which it holds again if its form is reset. */
   earlier: string;
   isSecret: boolean;
-  /** The buttons that were in sight before the typing. Those that came since may be suggestions. */
-  buttons: WeakSet<Element>;
+  /** The elements that were shown before the typing. Those that came since may be suggestions. */
+  shown: WeakSet<Element>;
   /** Set once the field is left: how often the text then stood on the page. */
   copies?: number;
   /** Whether the value had changed when the click or key that left the field arrived. Later changes may be its work. */
   hadChanged?: boolean;
   hasStopped?: boolean;
+  /** The latest press in this document, and where its element then was. */
+  press?: { element: Element; at: Point; rect: DOMRect; maySend: boolean } | undefined;
   stop: AbortController;
 }
 
@@ -26,15 +28,16 @@ interface Watch {
 export function createTypedValues(tree: Tree, fields: Fields, successors: Successors, compare: typeof compareValues) {
   const BUTTONS = 'a[href], button, [type=submit], [type=button], [type=image], [role=button], [onclick]';
   const watches = new Map<number, Watch>();
-  let before = { earlier: '', buttons: new WeakSet<Element>() };
+  let before = { earlier: '', shown: new WeakSet<Element>() };
   /** This is on only during an action, so that a person's own click is never stopped. */
   let mayStop = false;
+  let stopping: { stop: AbortController; hasStopped: boolean } | undefined;
 
   function noteBeforeTyping(id: number): void {
     forget(id);
     const field = tree.byId(id);
-    const buttons = [...tree.everyElement()].filter((each) => each.matches(BUTTONS) && each.checkVisibility());
-    before = { earlier: field ? fields.contentOf(field) : '', buttons: new WeakSet(buttons) };
+    const shown = [...tree.everyElement()].filter((each) => each.checkVisibility());
+    before = { earlier: field ? fields.contentOf(field) : '', shown: new WeakSet(shown) };
   }
 
   function countCopies(text: string): number {
@@ -51,11 +54,16 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     return content !== '' || countCopies(typed) <= copies;
   }
 
-  function isSending(event: Event, { buttons }: Watch): boolean {
-    if (event.type !== 'click') return event.type === 'submit';
+  /** Any element may have a script that sends the form, so only what is known not to is let through. */
+  function isSending(event: Event, shown?: WeakSet<Element>): boolean {
+    if (!(event instanceof MouseEvent)) return event.type === 'submit';
     const path = event.composedPath().filter((each) => each instanceof Element);
-    if (path[0]?.matches(':read-write') || path.some((each) => each.matches('[role=option]'))) return false;
-    return path.some((each) => buttons.has(each));
+    const [target] = path;
+    if (!target || target.matches(':read-write') || path.some((each) => each.matches('[role=option]'))) return false;
+    const wasShown = (each: Element): boolean => shown?.has(each) ?? true;
+    if (path.some((each) => each.matches(BUTTONS) && wasShown(each))) return true;
+    const holdsField = target.matches('html, body, :has(input, select, textarea)');
+    return wasShown(target) && !holdsField && !path.some((each) => each.matches('input, select, label'));
   }
 
   function forget(id: number): void {
@@ -87,16 +95,60 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     const onArrival = (event: Event): void => {
       if (watch.copies === undefined || (event instanceof KeyboardEvent && event.key !== 'Enter')) return;
       watch.hadChanged ??= hasChanged(id, watch);
-      if (!mayStop || !watch.hadChanged || !isSending(event, watch)) return;
+      if (!mayStop || !watch.hadChanged || !isSending(event, watch.shown)) return;
       event.preventDefault();
       event.stopImmediatePropagation();
       watch.hasStopped = true;
     };
+    const onPress = (event: MouseEvent): void => {
+      const element = event.composedPath()[0] as Element;
+      const [at, rect] = [{ x: event.clientX, y: event.clientY }, element.getBoundingClientRect()];
+      const isOwnButton = element.closest<HTMLButtonElement>('button, [type=submit]')?.form === (field.form ?? false);
+      watch.press = { element, at, rect, maySend: isOwnButton || isSending(event, watch.shown) };
+    };
     const options = { capture: true, signal: watch.stop.signal };
+    addEventListener('pointerdown', onPress, options);
     for (const root of [window, field.getRootNode()]) {
       for (const type of ['change', 'blur']) root.addEventListener(type, onLeaving, options);
       for (const type of ['click', 'submit', 'keyup']) root.addEventListener(type, onArrival, options);
     }
+  }
+
+  /** Tells what the mouse button that is down has done to a field. Returns undefined until that is known. */
+  function pressOutcome(id: number): 'harmless' | 'may send' | 'in another frame' | undefined {
+    const watch = watches.get(id);
+    if (!watch) return 'harmless';
+    const isLeft = watch.copies !== undefined;
+    if (watch.press) return isLeft && watch.press.maySend ? 'may send' : 'harmless';
+    return isLeft ? 'in another frame' : undefined;
+  }
+
+  /** Returns how far the pressed element has moved, if that has taken it from under the mouse. */
+  function pressedShift(id: number): Point | undefined {
+    const { element, at, rect } = watches.get(id)?.press ?? {};
+    if (!element?.checkVisibility() || !at || !rect) return undefined;
+    const { left, top, right, bottom } = (element.closest(BUTTONS) ?? element).getBoundingClientRect();
+    if (at.x >= left && at.x <= right && at.y >= top && at.y <= bottom) return undefined;
+    const now = element.getBoundingClientRect();
+    const [x, y] = [now.x - rect.x, now.y - rect.y];
+    const hit = tree.elementAt(at.x + x, at.y + y);
+    return hit && tree.contains(element, hit) ? { x, y } : undefined;
+  }
+
+  /** Stops the clicks that might send a value from another frame, or ends that. Returns whether one was stopped. */
+  function stopClicks(isOn: boolean): boolean {
+    const hasStopped = stopping?.hasStopped ?? false;
+    stopping?.stop.abort();
+    const current = isOn ? { stop: new AbortController(), hasStopped: false } : undefined;
+    stopping = current;
+    const onClick = (event: Event): void => {
+      if (!current || !isSending(event)) return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      current.hasStopped = true;
+    };
+    if (current) addEventListener('click', onClick, { capture: true, signal: current.stop.signal });
+    return hasStopped;
   }
 
   /** Returns `focused` while the field has yet to be left. After any other answer it is no longer followed. */
@@ -135,6 +187,16 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     watchTyped,
     checkTyped,
     exceededLimits,
+    pressOutcome,
+    pressedShift,
+    stopClicks,
+    forgetPress(): void {
+      for (const watch of watches.values()) watch.press = undefined;
+    },
+    hasTypedChanged(id: number): boolean {
+      const watch = watches.get(id);
+      return watch !== undefined && hasChanged(id, watch);
+    },
     forgetTyped: forget,
     allowStopping(isAllowed: boolean): void {
       mayStop = isAllowed;
