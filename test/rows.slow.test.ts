@@ -39,6 +39,38 @@ describe.skipIf(noChromium || noLibraries)('reading rows to their end', () => {
     expect((await read()).table).toMatchObject({ count: 120, isComplete: true });
   });
 
+  const longList = (script) =>
+    open(`<ul id="list">${'<li style="height:40px">Row'.repeat(40)}</ul><p id="end" style="height:20px"></p>
+      <script>const add = () => { list.innerHTML += '<li>Late' }; let timer; ${script}</script>`);
+
+  it('waits for a long timer that an observer of the scroll set, and leaves the page its own functions', async () => {
+    await longList(`const own = setTimeout; onclick = () => { document.title = own === setTimeout };
+      new IntersectionObserver(([{ isIntersecting }]) => { if (isIntersecting) timer ??= setTimeout(add, 6000) }).observe(end)`);
+    expect((await read()).table).toMatchObject({ count: 41, isComplete: true });
+    expect((await session.seen({ type: 'click', x: 300, y: 300 })).title).toBe('true');
+  });
+
+  it.each([
+    ['onscroll = () => { timer ??= setTimeout(add, 90_000) }', false],
+    ['onscroll = () => { timer ??= setTimeout(() => setTimeout(add, 90_000), 200) }', false],
+    ['(onscroll = () => { clearTimeout(timer); timer = setTimeout(add, 90_000) })()', true],
+    ['(function poll() { setTimeout(poll, 50) })(); setInterval(() => {}, 50)', true],
+  ])('tells whether rows may follow from %s', async (script, isComplete) => {
+    await longList(script);
+    expect((await read()).table).toMatchObject({ count: 40, isComplete });
+  });
+
+  it('waits for a pager that a timer brings back', async () => {
+    await pager('page++; draw(); if (page === 1) { next.disabled = true; setTimeout(draw, 2000) }');
+    expect(outcome(await read(NEXT))).toEqual([ITEMS, true]);
+  });
+
+  it.each(['Ładowanie…', '<progress></progress> Hetki'])('waits while the page shows %s', async (sign) => {
+    await open(`<ul id="list"><li>a<li>b</ul><p id="sign">${sign}</p>
+      <script>setTimeout(() => { list.innerHTML += '<li>c'; sign.remove() }, 1500)</script>`);
+    expect(outcome(await read())).toEqual([['a', 'b', 'c'], true]);
+  });
+
   it('fails when the page says that the next rows did not load', async () => {
     await pager(`if (page === 1) info.append('Could not load the page'); else { page++; draw() }`);
     await expect(read(NEXT)).rejects.toMatchObject(

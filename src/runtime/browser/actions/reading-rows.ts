@@ -4,11 +4,12 @@ import { type ActionOf, MAX_ROWS, type Target, targetInWords } from '../../../pr
 import { failure } from '../interruption.ts';
 import type { DrawnRow } from '../page/reading.ts';
 import { findPosition, hasAdvanced, type Position } from '../rows/page-position.ts';
+import { CAUSED_MS } from '../rows/page-timers.ts';
 import { areSameRows, countData, RowCollector } from '../rows/row-collector.ts';
 import { writeRowFile } from '../rows/row-file.ts';
 import type { ActionContext, BrowserHandlers } from './act.ts';
 import { findControl, findPager, type Turn, toNextTarget, turnPage } from './row-paging.ts';
-import { chooseSource, readPage } from './row-scrolling.ts';
+import { chooseSource, readPage, type Source } from './row-scrolling.ts';
 
 const MAX_PAGES = 1000;
 const MAX_MS = 10 * 60_000;
@@ -26,6 +27,9 @@ interface ReadPage {
   added: number;
   position: Position;
   footers: string[][];
+  hasTimer: boolean;
+  /** The fewest rows that the markup says there are. */
+  leastRows: number;
 }
 
 interface Reading {
@@ -51,6 +55,7 @@ function endsShort(pages: ReadPage[]): boolean {
 /** Returns why the rows may go on, after a try at the next page that brought none. */
 async function doubtAfter(
   act: ActionContext,
+  source: Source,
   turn: Turn,
   next: Target,
   pages: ReadPage[],
@@ -58,7 +63,7 @@ async function doubtAfter(
   if (hasReadAll(pages) || turn === 'disabled') return undefined;
   if (turn === 'missing') {
     if (pages.length > 1) return undefined;
-    const pager = await findPager(act);
+    const pager = await findPager(act, source);
     if (pager) throw failure(`The page has no ${targetInWords(next)}. The nearest is ${JSON.stringify(pager)}.`);
     return `the page has no ${targetInWords(next)}, so only this page was read`;
   }
@@ -67,10 +72,14 @@ async function doubtAfter(
   return `${targetInWords(next)} brought no other rows, and nothing shows that this is the last page`;
 }
 
-async function collect(act: ActionContext, action: ActionOf<'read_rows'>, collector: RowCollector): Promise<Reading> {
+async function collect(
+  act: ActionContext,
+  source: Source,
+  action: ActionOf<'read_rows'>,
+  collector: RowCollector,
+): Promise<Reading> {
   const { maxRows = MAX_ROWS, file } = action;
   const deadline = performance.now() + MAX_MS;
-  const source = await chooseSource(act, action);
   const next = action.next && (await toNextTarget(act, action.next));
   if (next) act.run.durable = { ...(act.run.durable as typeof action), next: { target: next } };
   const pages: ReadPage[] = [];
@@ -96,7 +105,8 @@ async function collect(act: ActionContext, action: ActionOf<'read_rows'>, collec
       areSameRows(lastRows, page.rows.slice(0, lastRows.length));
     const fresh = page.rows.slice(isLonger ? lastRows.length : 0);
     collector.add(page, fresh);
-    const read = { rows: page.rows, added: countData(fresh), position, footers: page.footers };
+    const { rows, footers, hasTimer, leastRows } = page;
+    const read = { rows, added: countData(fresh), position, footers, hasTimer, leastRows };
     pages.push(read);
     // A column that does not exist is refused before any page is turned.
     if (pages.length === 1 && page.rows.length > 0) collector.toTable(act.scrub, action.columns, 0);
@@ -106,7 +116,7 @@ async function collect(act: ActionContext, action: ActionOf<'read_rows'>, collec
       );
     if (collector.count > maxRows) return { pages };
     const stillLoading = page.isLoading ? 'the page still says that it is loading' : undefined;
-    if (!next) return { pages, doubt: stillLoading ?? (await doubtWithoutNext(act, pages)) };
+    if (!next) return { pages, doubt: stillLoading ?? (await doubtWithoutNext(act, source, pages)) };
 
     let turn = await turnPage(act, source, next);
     let repeats = 0;
@@ -115,7 +125,10 @@ async function collect(act: ActionContext, action: ActionOf<'read_rows'>, collec
     for (; turn === 'redrawn' && mayRepeat && repeats < MAX_REPEATS; repeats++)
       turn = await turnPage(act, source, next);
     if (turn !== 'turned')
-      return { pages, doubt: stillLoading ?? (await doubtAfter(act, repeats > 0 ? 'redrawn' : turn, next, pages)) };
+      return {
+        pages,
+        doubt: stillLoading ?? (await doubtAfter(act, source, repeats > 0 ? 'redrawn' : turn, next, pages)),
+      };
     for (; repeats > 0; repeats--) {
       collector.add(page, fresh);
       pages.push(read);
@@ -124,8 +137,8 @@ async function collect(act: ActionContext, action: ActionOf<'read_rows'>, collec
   }
 }
 
-async function doubtWithoutNext(act: ActionContext, pages: ReadPage[]): Promise<string | undefined> {
-  const pager = hasReadAll(pages) ? undefined : await findPager(act);
+async function doubtWithoutNext(act: ActionContext, source: Source, pages: ReadPage[]): Promise<string | undefined> {
+  const pager = hasReadAll(pages) ? undefined : await findPager(act, source);
   return pager && `for other pages give next, as in {"target": {"name": ${JSON.stringify(pager)}}}`;
 }
 
@@ -135,6 +148,15 @@ function doubtFromNumbers(pages: ReadPage[]): string | undefined {
   const { totalRows, totalPages = 0 } = pages.at(-1)?.position ?? {};
   if (hasReadAll(pages) !== false) return undefined;
   return `the page speaks of ${totalRows === undefined ? counted(totalPages, 'page') : counted(totalRows, 'row')}`;
+}
+
+/** Returns what else suggests more rows, on a page that shows no total. */
+function doubtFromSigns(pages: ReadPage[]): string | undefined {
+  if (hasReadAll(pages)) return undefined;
+  if (pages.some(({ hasTimer }) => hasTimer))
+    return `reading set off a timer that may bring more, and it takes longer than ${CAUSED_MS / 1000} s`;
+  const count = pages.reduce((sum, { rows }) => sum + rows.length, 0);
+  return count < (pages.at(-1)?.leastRows ?? 0) ? "the page's markup counts more rows" : undefined;
 }
 
 /** Totals would be counted twice as rows, so a footer is quoted instead. */
@@ -150,14 +172,16 @@ async function readRows(act: ActionContext, action: ActionOf<'read_rows'>): Prom
   const { run, scrub } = act;
   const { maxRows = MAX_ROWS, file } = action;
   const collector = new RowCollector();
-  const reading = await collect(act, action, collector).catch((error: unknown) => {
+  const source = await chooseSource(act, action);
+  const collecting = collect(act, source, action, collector).finally(() => source.timers.stop());
+  const reading = await collecting.catch((error: unknown) => {
     if (collector.count === 0 || !hasCode(error, 'action_failed')) throw error;
     throw failure(`${messageOf(error)} It had read ${counted(collector.count, 'row')}, and kept none.`);
   });
   const { pages } = reading;
   const isCut = collector.count > maxRows;
   if (isCut && action.maxRows === undefined) throw failure(`There are more than ${MAX_ROWS} rows. Give maxRows.`);
-  const doubt = isCut ? undefined : (reading.doubt ?? doubtFromNumbers(pages));
+  const doubt = isCut ? undefined : (reading.doubt ?? doubtFromNumbers(pages) ?? doubtFromSigns(pages));
   const table = collector.toTable(scrub, action.columns, maxRows);
   const count = table.rows.length;
   run.notes.push(

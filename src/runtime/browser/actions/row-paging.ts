@@ -6,8 +6,9 @@ import type { ViewElement } from '../observation/page-view.ts';
 import { matchesOf } from '../observation/targets.ts';
 import type { PageDocument } from '../page-document.ts';
 import { findPosition, hasAdvanced } from '../rows/page-position.ts';
+import { NEXT_PAGE } from '../rows/pager-words.ts';
 import { areSameRows, countData } from '../rows/row-collector.ts';
-import { type ActionContext, eventually } from './act.ts';
+import { type ActionContext, askIfThere, eventually } from './act.ts';
 import { captureState, waitForEffects } from './effects.ts';
 import { clickOn } from './mouse-actions.ts';
 import { locate } from './pointing.ts';
@@ -19,13 +20,11 @@ import {
   readDrawn,
   refuseFailure,
   type Source,
-  TIMER_MS,
   TURN_MS,
   waitForRequests,
-  watchTimers,
 } from './row-scrolling.ts';
 
-const NEXT_PAGE = /^(next( page)?|older( \w+)?|(load|show) more( \w+)?|[>›»→])( ?[>›»→])?$/i;
+const CURRENT_STATE = /^(current|highlighted)$/;
 
 /**
  * What came of asking for the next page. `redrawn` is the same rows drawn anew with nothing left to wait for, which is
@@ -39,13 +38,17 @@ function canTurn({ states = [] }: ViewElement): boolean {
 }
 
 /** Returns the name of a control that seems to lead to more rows. */
-export async function findPager(act: ActionContext): Promise<string | undefined> {
+export async function findPager(act: ActionContext, { document }: Source): Promise<string | undefined> {
   const { elements } = await act.observer.current(act.tab, act.run.signal);
   const usable = elements.filter(canTurn);
+  const marked = (await askIfThere(act, document.call('findNextControls'))) ?? [];
+  const isCurrent = ({ states = [] }: ViewElement): boolean => states.some((state) => CURRENT_STATE.test(state));
   const followsCurrent = ({ name }: ViewElement): boolean =>
-    /^\d+$/.test(name) &&
-    elements.some((each) => each.name === String(Number(name) - 1) && each.states?.includes('current'));
-  const pager = usable.find(({ name }) => NEXT_PAGE.test(name)) ?? usable.find(followsCurrent);
+    /^\d+$/.test(name) && elements.some((each) => each.name === String(Number(name) - 1) && isCurrent(each));
+  const pager =
+    usable.find(({ name }) => NEXT_PAGE.test(name)) ??
+    usable.find((each) => each.document === document && marked.includes(each.id)) ??
+    usable.find(followsCurrent);
   return pager && shownName(pager, act.scrub);
 }
 
@@ -66,11 +69,13 @@ export async function findControl(act: ActionContext, target: Target): Promise<V
 
 async function turnOnce(act: ActionContext, source: Source, target: Target): Promise<Turn> {
   let control = await findControl(act, target);
-  // A pager may come back to life a moment after its rows.
-  await eventually(act, LAST_ROWS_MS, async () => {
+  const { timers } = source;
+  const isUsable = async (): Promise<boolean> => {
     if (typeof control === 'string') control = await findControl(act, target);
     return typeof control !== 'string';
-  });
+  };
+  // A pager may come back to life a while after its rows.
+  if (!(await eventually(act, LAST_ROWS_MS, isUsable))) await timers.waitFor(isUsable, { onlyCaused: true });
   if (typeof control === 'string') return control;
   const before = await readDrawn(act, source);
   const rows = before?.rows ?? [];
@@ -78,7 +83,9 @@ async function turnOnce(act: ActionContext, source: Source, target: Target): Pro
   const { document } = source;
   const step = { ...act, watched: new Set<PageDocument>(), checks: [], run: { ...act.run, notes: [] } };
   const earlier = captureState(step);
-  const hasSetTimers = await watchTimers(act, source);
+  const countScheduled = (): Promise<number | undefined> => askIfThere(act, document.call('countScheduled'));
+  await timers.watch(document, source.key.id);
+  const scheduled = await countScheduled();
   await clickOn(step, { document: control.document, id: control.id, label: targetInWords(target), pointer: {} });
   await waitForEffects(step, earlier, 0);
   const status = act.tab.loading.request === earlier.request ? 200 : (act.tab.loading.request?.status ?? 0);
@@ -94,8 +101,8 @@ async function turnOnce(act: ActionContext, source: Source, target: Target): Pro
     refuseFailure(act, aroundBefore, await readAround(act, source));
     return false;
   };
-  const hasTimers = await hasSetTimers();
-  if (await eventually(act, hasTimers ? TIMER_MS : TURN_MS, hasOtherRows)) return 'turned';
+  const hasTimers = !document.isGone && (await countScheduled()) !== scheduled;
+  if ((await eventually(act, TURN_MS, hasOtherRows)) || (await timers.waitFor(hasOtherRows))) return 'turned';
   if (now?.isLoading) {
     if (!(await eventually(act, REQUEST_MS, async () => (await hasOtherRows()) || !now?.isLoading)))
       throw failure(`The next page was still loading after ${REQUEST_MS / 1000} s.`);

@@ -4,6 +4,7 @@ import { failure } from '../interruption.ts';
 import type { AroundRows, CollectionKey, DrawnRow, DrawnRows } from '../page/reading.ts';
 import type { PageDocument } from '../page-document.ts';
 import { findNewFailure } from '../rows/page-position.ts';
+import { PageTimers } from '../rows/page-timers.ts';
 import { countData, findNewRows, joinByIndex } from '../rows/row-collector.ts';
 import { type ActionContext, ask, askIfThere, eventually, watch } from './act.ts';
 import { locateAndRecord } from './pointing.ts';
@@ -13,8 +14,6 @@ const MAX_SIDEWAYS = 50;
 export const REQUEST_MS = 30_000;
 /** How long a page that sent no request has to show its next rows. */
 export const TURN_MS = 2500;
-/** The same, for a page that has set a timer. How long a timer has to run cannot be seen. */
-export const TIMER_MS = 4000;
 export const DRAW_MS = 60;
 export const LAST_ROWS_MS = 350;
 /** Some lists never take down their sign of loading. */
@@ -24,8 +23,7 @@ const LOADING_MS = 10_000;
 export interface Source {
   document: PageDocument;
   key: CollectionKey;
-  /** Set once a wait for the page's timers has brought no rows, so that later pages are spared it. */
-  hasIdleTimers?: boolean;
+  timers: PageTimers;
 }
 
 export async function chooseSource(act: ActionContext, action: ActionOf<'read_rows'>): Promise<Source> {
@@ -42,7 +40,7 @@ export async function chooseSource(act: ActionContext, action: ActionOf<'read_ro
   const [best] = choices.sort((one, other) => (other.key?.weight ?? -1) - (one.key?.weight ?? -1));
   if (!best?.key)
     throw failure(`There is no table, list or set of cards ${subject ? `at ${subject.label}` : 'on the page'}.`);
-  return { document: best.document, key: best.key };
+  return { document: best.document, key: best.key, timers: new PageTimers(act) };
 }
 
 /** Reading cells is slow, so a caller that only needs the collection found or counted gives a `maxRows` of 0. */
@@ -72,14 +70,6 @@ export function refuseFailure(act: ActionContext, before: AroundRows, after: Aro
   const message = findNewFailure(before, after);
   if (message)
     throw failure(`The next rows did not load. The page says ${JSON.stringify(clip(act.scrub(message), 200))}.`);
-}
-
-/** Returns a function that tells whether the page has set a timer or asked for a frame since this call. */
-export async function watchTimers(act: ActionContext, source: Source): Promise<() => Promise<boolean>> {
-  const { document } = source;
-  const count = (): Promise<number | undefined> => askIfThere(act, document.call('countScheduled'));
-  const before = await count();
-  return async () => !document.isGone && (await count()) !== before;
 }
 
 export async function waitForRequests(act: ActionContext, since: number): Promise<void> {
@@ -133,16 +123,18 @@ async function readWindow(act: ActionContext, source: Source): Promise<DrawnRows
 
 /**
  * Reads one page of the collection from its top, scrolling for as long as that brings rows. `isLoading` is left true if
- * the page still promises more.
+ * the page still promises more, and `hasTimer` if it may have more to add.
  */
 export async function readPage(
   act: ActionContext,
   source: Source,
   isEnough: (count: number) => boolean,
-): Promise<DrawnRows & { around: AroundRows }> {
+): Promise<DrawnRows & { around: AroundRows; hasTimer: boolean }> {
+  const { timers } = source;
   await readDrawn(act, source, 0);
   const before = await readAround(act, source);
-  const hasSetTimers = await watchTimers(act, source);
+  await timers.watch(source.document, source.key.id);
+  await timers.dismissLong();
   await scroll(act, source, 'start');
   let page = await readWindow(act, source);
   let hasScrolled = false;
@@ -162,16 +154,16 @@ export async function readPage(
       return fresh !== undefined && fresh.length > 0;
     };
     // A list that loads as it is scrolled may wait a moment before it asks for more.
-    if (await eventually(act, hasMoved ? LAST_ROWS_MS : 0, hasMore)) continue;
-    if (hasScrolled && !source.hasIdleTimers && (await hasSetTimers())) {
-      if (await eventually(act, TIMER_MS, hasMore)) continue;
-      source.hasIdleTimers = true;
-    }
+    const hasGrown =
+      (await eventually(act, hasMoved ? LAST_ROWS_MS : 0, hasMore)) ||
+      (await timers.waitFor(hasMore, { skipsIdle: true, onlyCaused: !hasScrolled }));
+    if (hasGrown && act.tab.loading.lastSentAt >= since) await timers.dismissLong();
+    if (hasGrown) continue;
     if (page.isLoading) await eventually(act, LOADING_MS, async () => (await hasMore()) || !page.isLoading);
     if (!fresh) throw failure('The list skipped rows as it was scrolled, so it could not be read whole.');
     if (fresh.length === 0) break;
   }
   const around = await readAround(act, source);
   refuseFailure(act, before, around);
-  return { ...page, around };
+  return { ...page, around, hasTimer: await timers.isOutstanding() };
 }

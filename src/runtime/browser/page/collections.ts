@@ -14,8 +14,49 @@ export function createCollections(tree: Tree, grids: Grids, tables: Tables, stat
   /** A row under headers counts at least this, since it is data however short it is. */
   const MIN_ROW_WEIGHT = 15;
   const MAX_LAYOUT_ITEMS = 8;
+  const SAMPLE_ROWS = 20;
+  const MAX_TITLE_CHARS = 40;
+  /** Words that stand in a column of numbers or dates as its values. */
+  const NO_NUMBER = /^(n\/?a|none|free|tb[ad]|unknown|pending|unlimited|never|(just )?now|today|yesterday|sold out)$/i;
 
   const shapeOf = (element: Element): string => `${element.localName}.${element.classList[0] ?? ''}`;
+
+  function lookOf(cell: Element): string {
+    const holder = [...cell.querySelectorAll('*')].findLast(({ textContent }) => textContent.trim() !== '') ?? cell;
+    const { fontWeight, fontSize, textTransform } = getComputedStyle(holder);
+    return `${fontWeight} ${fontSize} ${textTransform}`;
+  }
+
+  /** Whether an unmarked first row is clearly a header: short titles, set in other type or standing over numbers. */
+  function headsRows(top: Element, rows: Element[]): boolean {
+    const textOf = (cell: Element | undefined): string => cell?.textContent.trim() ?? '';
+    const cells = [...top.children];
+    const titled = cells.filter((cell) => textOf(cell) !== '');
+    const below = (cell: Element): Element[] => rows.flatMap((row) => row.children[cells.indexOf(cell)] ?? []);
+    const isTitle = (cell: Element): boolean => {
+      const text = textOf(cell);
+      const isWords = text.length <= MAX_TITLE_CHARS && /^[^\d]*\p{L}[^\d]*$|^#$|^[QH]\d$/u.test(text.slice(0, 50));
+      return isWords && !NO_NUMBER.test(text) && below(cell).every((each) => textOf(each) !== text);
+    };
+    if (titled.length < 2 || rows[0]?.childElementCount !== cells.length || !titled.every(isTitle)) return false;
+    const rectOf = (cell: Element | undefined): DOMRect => cell?.getBoundingClientRect() ?? new DOMRect();
+    const isInColumns = titled.every((cell, at) => {
+      const [own, under] = [rectOf(cell), rectOf(below(cell)[0])];
+      const isAligned = Math.min(Math.abs(own.left - under.left), Math.abs(own.right - under.right)) <= 2;
+      return isAligned && under.top >= own.bottom - 1 && (at === 0 || own.left >= rectOf(titled[at - 1]).right - 1);
+    });
+    if (!isInColumns) return false;
+    const overNumbers = titled.filter((cell) => {
+      const texts = below(cell).map(textOf).filter(Boolean);
+      return texts.length > 0 && texts.every((text) => /\d/.test(text) && !/\p{L}{4}/u.test(text));
+    });
+    const isSetApart = titled.every((cell) => below(cell).every((each) => lookOf(each) !== lookOf(cell)));
+    // An unread message is set apart too, but it has the links and fields that the other rows have.
+    const isLikeData = (selector: string): boolean =>
+      [top, rows[0]].every((row) => row?.matches(`${selector}, :has(${selector})`));
+    if (isLikeData('a[href]') || isLikeData('time')) return false;
+    return isSetApart || overNumbers.length * rows.length >= 2;
+  }
 
   function listAt(box: Element): Collection | undefined {
     if (box.childElementCount < 1 || box.matches(`${ROWS}, thead, tbody, tfoot, select, svg *, svg, head, html`))
@@ -32,15 +73,15 @@ export function createCollections(tree: Tree, grids: Grids, tables: Tables, stat
     const [first] = items;
     if (!first || (items.length < 2 && !isMarked)) return undefined;
     const notice = status.saysLoading(items.at(-1)) ? items.pop() : undefined;
-    const isStyled =
-      grids.rowKindOf(first, getComputedStyle(first).display, first.getBoundingClientRect()) === 'styled';
+    const { display } = getComputedStyle(first);
+    const hasOwnHeader = /flex|grid/.test(display) && headsRows(first, items.slice(1, SAMPLE_ROWS + 1));
+    const isStyled = hasOwnHeader || grids.rowKindOf(first, display, first.getBoundingClientRect()) === 'styled';
     const kind = `${shapeOf(box)} ${isMarked ? '' : shapeOf(first)}`;
     if (!isStyled) return { box, items, notice, kind };
     const header = [first.previousElementSibling, box.previousElementSibling].find(
       (each) => each?.childElementCount === first.childElementCount,
     );
-    const ownHeader = !header && /head/i.test(first.className) ? items.shift() : undefined;
-    const found = header ?? ownHeader;
+    const found = header ?? (hasOwnHeader || /head/i.test(first.className) ? items.shift() : undefined);
     return {
       box,
       items,

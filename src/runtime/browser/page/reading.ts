@@ -215,6 +215,8 @@ export interface DrawnRows {
   rows: DrawnRow[];
   /** How many columns the page says that there are, or 0. */
   columnCount: number;
+  /** The fewest rows that the page's markup says there are, or 0. */
+  leastRows: number;
   /** How many rows are drawn, of which `rows` may hold fewer. */
   drawnCount: number;
   /** The id of the first row's element, which tells rows that were drawn anew from rows that stayed. */

@@ -183,6 +183,7 @@ export function createRowReader(parts: RowReaderParts) {
       // A long list reuses its elements, whose order in the markup then says nothing.
       rows: rows.sort((one, other) => one.top - other.top),
       columnCount: Number(box.getAttribute('aria-colcount')),
+      leastRows: status.leastRowsOf(collection),
       drawnCount: items.length,
       firstId: items[0] && tree.idOf(items[0]),
       footers: footers.map((row) => cellsOf(row, collection).map(({ cell }) => names.tidy(textOf(cell, top)))),
@@ -221,6 +222,7 @@ export function createRowReader(parts: RowReaderParts) {
     scrollRows,
     /** Reads around the collection that `readRows` last found. */
     readAroundRows: (): AroundRows => status.readAround(current),
+    findNextControls: (): number[] => (current ? status.findNextControls(current).map(tree.idOf) : []),
     /** Picks the collection at an element, or the largest. `weight` compares the choices of several frames. */
     chooseRows(id: number | null): (CollectionKey & { weight: number }) | undefined {
       const found = collections.findAt(id === null ? undefined : tree.byId(id));

@@ -6,7 +6,18 @@ export type RowStatus = ReturnType<typeof createRowStatus>;
 
 /** Reads what a page says about its rows: that more are coming, which page this is, or that something failed. */
 export function createRowStatus(tree: Tree) {
-  const LOADING = /^((loading|fetching|please wait)( (more|data|rows|results|items))*(…|\.*)|processing(…|\.{3}))$/i;
+  const LOADING_WORDS = [
+    '(loading|fetching|please wait)( (more|data|rows|results|items))*|processing(?=…|\\.{3})',
+    '((weitere )?(daten|einträge|ergebnisse) )?(wird|werden) geladen|lädt|laden(?=…|\\.{3})|bitte warten',
+    'chargement( en cours| des (données|résultats))?|veuillez patienter',
+    '(cargando|carregando)( (más|mais|datos|dados|resultados))*|caricamento( in corso)?|загрузка(?=…|\\.{3})',
+    '(データを?)?(読み?込み?|ロード)中(です)?|(正在)?加载中?|로딩 ?중',
+  ];
+  const LOADING = new RegExp(`^(${LOADING_WORDS.join('|')})\\s?[….・。]*$`, 'i');
+  /** A few words that trail off are how most languages say that something is under way. */
+  const TRAILS_OFF = /^([\p{L}\p{M}]+\s?){1,3}(…|\.{3})$/u;
+  const MAX_CAPTION_CHARS = 40;
+  const CONTROLS = 'a, button, [role=button], [role=link], [onclick], input, select';
   const SPINNER = '[role=progressbar]:not([aria-valuenow]), progress:not([value])';
   const MAX_SIGN_CHARS = 500;
   const CURRENT = '[aria-current=page], [aria-current=true], [class*=pagin i] :is(.active, .current, [class*=-active])';
@@ -17,15 +28,33 @@ export function createRowStatus(tree: Tree) {
     element.checkVisibility({ visibilityProperty: true, opacityProperty: true }) &&
     element.getBoundingClientRect().height > 1;
 
-  function saysLoading(element: Element | null | undefined): boolean {
+  function spins(element: Element): boolean {
+    const isEndless = ({ effect }: Animation): boolean => effect?.getTiming().iterations === Number.POSITIVE_INFINITY;
+    const isSpinner = (each: Element): boolean =>
+      each.matches(`${SPINNER}, [aria-busy=true]`) ||
+      (each.matches('[class*=spin i], [class*=load i], [class*=skeleton i]') &&
+        each.getAnimations({ subtree: true }).some(isEndless));
+    return [element, ...element.querySelectorAll('*')].some((each) => isSpinner(each) && isSeen(each));
+  }
+
+  function showsLoading(element: Element | null | undefined, mayBeData: boolean): boolean {
     if (!element || element.textContent.length > MAX_SIGN_CHARS || !isSeen(element)) return false;
     // biome-ignore lint/performance/useDomNodeTextContent: hidden text must not count
     const text = element instanceof HTMLElement ? element.innerText.trim() : '';
-    if (text !== '') return LOADING.test(text);
-    const spins = (each: Element): boolean =>
-      each.matches(SPINNER) ||
-      (each.matches('[class*=spin i], [class*=load i]') && each.getAnimations({ subtree: true }).length > 0);
-    return [element, ...element.querySelectorAll('*')].some((each) => spins(each) && isSeen(each));
+    if (text === '') return spins(element);
+    if (text.length > MAX_CAPTION_CHARS) return false;
+    if (LOADING.test(text)) return true;
+    const isControl = element.matches(CONTROLS) || element.querySelector(CONTROLS) !== null;
+    return !mayBeData && (spins(element) || (!isControl && TRAILS_OFF.test(text)));
+  }
+
+  /** Whether a last item is a sign of loading. A row of data may have a spinner too, but it is made like the others. */
+  function saysLoading(item: Element | undefined): boolean {
+    const above = item?.previousElementSibling;
+    const isNamedSo = item?.matches('[class*=loading i], [class*=loader i]') && item.className !== above?.className;
+    const isOneCell =
+      item?.matches('tr:has(> [colspan]:only-child)') && item.querySelector(`${SPINNER}, [class*=spin i]`);
+    return showsLoading(item, !isNamedSo && !isOneCell);
   }
 
   function boxesAround(box: Element): Element[] {
@@ -39,7 +68,64 @@ export function createRowStatus(tree: Tree) {
     const beside = boxesAround(box)
       .slice(0, MAX_WRAPPERS)
       .flatMap((each) => [each.previousElementSibling, each.nextElementSibling]);
-    return [notice, items.at(-1), box.lastElementChild, ...beside].some(saysLoading);
+    const last = items.at(-1);
+    const mayBeData = (each: Element): boolean =>
+      each.contains(last ?? null) ||
+      (last !== undefined &&
+        box.contains(each) &&
+        each.localName === last.localName &&
+        each.className === last.className);
+    return [notice, last, box.lastElementChild, ...beside].some((each) => each && showsLoading(each, mayBeData(each)));
+  }
+
+  /** `aria-rowcount` includes headers and footers, of which a grid may draw some apart from its rows. */
+  function leastRowsOf({ box, items, headers = [], footers = [] }: Collection): number {
+    const ofGrid = Number(box.ariaRowCount) - Math.max(1, headers.length) - Math.max(1, footers.length);
+    return Math.max(0, ofGrid || 0, Number(items[0]?.ariaSetSize) || 0);
+  }
+
+  /** Whether an address is that of this page, but for a page number that is one higher. */
+  function isNextAddress(href: string): boolean {
+    const PAGE_NUMBER = /[?&/](?:p|pg|page|paged|seite|pagina|page_?(?:no|num|number))[=/-](\d+)\/?/i;
+    const numberIn = (address: string): number => Number(PAGE_NUMBER.exec(address)?.[1] ?? 1);
+    const pathOf = (address: string): string => address.replace(PAGE_NUMBER, '').replace(/\/?([?&#].*)?$/, '');
+    return numberIn(href) === numberIn(location.href) + 1 && pathOf(href) === pathOf(location.href);
+  }
+
+  /** Whether a number is the link that follows the current page's own, which is plain text or disabled. */
+  function followsPlainNumber(control: Element): boolean {
+    const text = control.textContent.trim();
+    if (!/^\d{1,4}$/.test(text)) return false;
+    let before = (control.parentElement?.textContent.trim() === text ? control.parentElement : control).previousSibling;
+    while (before && !/\d/.test(before.textContent ?? '')) before = before.previousSibling;
+    const LIVE = 'a[href], button:enabled';
+    const isLive = before instanceof Element && (before.matches(LIVE) || before.querySelector(LIVE) !== null);
+    return !isLive && Number(/(\d+)\P{L}*$/u.exec(before?.textContent?.slice(-10) ?? '')?.[1]) === Number(text) - 1;
+  }
+
+  /** Finds the controls that lead to more rows by their markup, which is the same in every language. */
+  function findNextControls({ box, items }: Collection): Element[] {
+    const NEXT = /(^|[\s_-])(next|(load|show)[_-]?more)($|[\s_-])/;
+    const ELSEWHERE = '[class*=carousel i], [class*=slide i], [class*=swiper i], [class*=slick i], [class*=picker i]';
+    const PAGER = '[class*=pagin i], [class*=pager i]';
+    const rows = new Set(items);
+    const namesOf = (each: Element | null): string =>
+      ['class', 'id', 'data-testid']
+        .map((name) => each?.getAttribute(name) ?? '')
+        .join(' ')
+        .replace(/([a-z])([A-Z])/g, '$1-$2')
+        .toLowerCase();
+    const leadsOn = (each: Element): boolean =>
+      each.matches('[rel~=next]') ||
+      (each instanceof HTMLAnchorElement && isNextAddress(each.href)) ||
+      [each, each.closest('li')].some((named) => NEXT.test(namesOf(named))) ||
+      (each.closest(PAGER) !== null &&
+        (/[›»→>]$/.test(each.textContent.trim()) ||
+          [...each.children].some((icon) => /(chevron|arrow|angle|caret)-right|next/.test(namesOf(icon))))) ||
+      followsPlainNumber(each);
+    const isApart = (each: Element): boolean =>
+      !tree.closest(each, (outer) => rows.has(outer)) && (each.closest(ELSEWHERE)?.contains(box) ?? true);
+    return [...tree.everyElement()].filter((each) => each.matches(CONTROLS) && isApart(each) && leadsOn(each));
   }
 
   function linesOf(node: Node): string[] {
@@ -63,5 +149,5 @@ export function createRowStatus(tree: Tree) {
     return { lines: near.flatMap(linesOf).slice(0, MAX_LINES), currentPage: current && Number(current.textContent) };
   }
 
-  return { saysLoading, isLoading, readAround, boxesAround };
+  return { saysLoading, isLoading, leastRowsOf, findNextControls, readAround, boxesAround };
 }

@@ -76,6 +76,9 @@ export class RowCollector {
         this.#titles.set(GROUP_KEY, 'Group');
         continue;
       }
+      // On a page with few rows, an unmarked header cannot be told from them.
+      const isHeader = Object.entries(row.cells).every(([key, text]) => text === this.#titles.get(key));
+      if (isHeader && Object.keys(titles).length === 0) continue;
       const cells = this.#group ? { ...row.cells, [GROUP_KEY]: this.#group } : row.cells;
       for (const [key, text] of Object.entries(cells)) {
         if (!this.#titles.has(key)) this.#titles.set(key, key.startsWith('=') ? key.slice(1).trim() : '');

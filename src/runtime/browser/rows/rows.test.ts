@@ -31,6 +31,24 @@ it('reads the range that a pager shows, and no range of another size', () => {
   fc.assert(property, { seed: 17 });
 });
 
+it.each([
+  ['1 bis 20 von 1.170 Einträgen', { at: 1, totalRows: 1170 }],
+  ["Affichage de l'élément 21 à 40 sur 1 170 éléments", { at: 21, totalRows: 1170 }],
+  ['Mostrando registros del 1 al 20 de un total de 170', { at: 1, totalRows: 170 }],
+  ['全170件中 １～２０件を表示', { at: 1, totalRows: 170 }],
+  ['170 件中 1 から 20 まで表示', { at: 1, totalRows: 170 }],
+  ['1〜20件 / 全170件', { at: 1, totalRows: 170 }],
+  ['1–20 z 170', { at: 1, totalRows: 170 }],
+  ['20 von 170 Artikeln', { totalRows: 170 }],
+  ['Seite 2 von 9', { at: 2, totalPages: 9 }],
+  ['2 / 9 ページ', { at: 2, totalPages: 9 }],
+  ['1–20 March 2031', {}],
+  ['1-20-2031', {}],
+  ['Schritt 1 von 3', {}],
+])('reads the position in %s', (line, position) => {
+  expect(findPosition({ lines: [line] }, 20)).toEqual(position);
+});
+
 describe.skipIf(noChromium)('read_rows', () => {
   let site;
   let session;
@@ -133,6 +151,39 @@ describe.skipIf(noChromium)('read_rows', () => {
   ])('takes the headers from a table of their own above %s', async (rows) => {
     await open(`<header><table><tr><th>Name<th>In<th>Out</table></header><main><div>${rows}</div></main>`);
     expect((await read()).table).toMatchObject({ columns: ['Name', 'In', 'Out'], count: 2 });
+  });
+
+  it.each([
+    ['Name,Town,Sum;Ann,Oslo,$4;Bob,Bern,$7', '', 'Name,Town,Sum'],
+    ['Name,Sum;Ann,4;Bob,7', '', 'Name,Sum'],
+    ['Name,Town,Job;Ann,Oslo,Cook;Bob,Bern,Vet', 'font-weight:bold', 'Name,Town,Job'],
+    ['Eve,Rome,Poet;Ann,Oslo,Cook;Bob,Bern,Vet', '', 'Column 1,Column 2,Column 3'],
+    ['Eve,Rome,n/a;Ann,Oslo,4;Bob,Bern,7', '', 'Column 1,Column 2,Column 3'],
+  ])('takes an unmarked header only where it is clear: %s', async (text, style, columns) => {
+    const rows = text.split(';');
+    await open(`<style>p{display:flex} p:first-child{${style}} span{width:99px}</style>
+      <div>${rows.map((row) => `<p><span>${row.replaceAll(',', '</span><span>')}</span></p>`).join('')}</div>`);
+    const { table } = await read();
+    expect([String(table.columns), table.rows.map(String)]).toEqual([columns, rows.filter((row) => row !== columns)]);
+  });
+
+  it.each([
+    ['<a href="/x" rel="next">Dalej</a>', false],
+    ['<a href="?page=2">Seuraava</a>', false],
+    ['<button class="btn loadMore">Lisää</button>', false],
+    ['<p><b>1</b> <a href="/b">2</a> <a href="/c">3</a>', false],
+    ['<button>Weiter »</button>', false],
+    ['<button>次へ</button>', false],
+    ['<p><a href="/a">1</a> <a href="/b">2</a> <b>3</b>', true],
+    ['<div class="carousel"><button class="next">Bild</button></div><button>Speichern</button>', true],
+  ])('tells in any language whether %s leads to more rows', async (pager, isComplete) => {
+    await open(`<table><tr><th>Name<tr><td>a<tr><td>b</table>${pager}`);
+    expect((await read()).table).toMatchObject({ count: 2, isComplete });
+  });
+
+  it('is partial if the markup counts more rows', async () => {
+    await open('<table aria-rowcount="170"><tr><th>Name<tr><td>a</table>');
+    expect((await read()).note).toMatch(/markup counts more rows/);
   });
 
   it('reads a grid of bare cells as a table, and one of tiles as a list', async () => {
