@@ -105,7 +105,8 @@ export class ShownPages {
   }
 
   describe(page: Shown, { isWhole = false } = {}): PageNews {
-    if (!isWhole && this.#views[0]?.text === page.text) return { text: 'The page has not changed.', isWhole: false };
+    if (!isWhole && this.#views[0]?.text === page.text)
+      return { text: 'Nothing has changed in this view of the page.', isWhole: false };
     const number = ++this.#lastNumber;
     const candidates = (isWhole ? [] : this.#views).flatMap((view) => {
       const changes = findChanges(view, page);

@@ -18,6 +18,8 @@ import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
 import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
+import type { PageView } from './observation/page-view.ts';
+import { describeUnshownChanges } from './observation/unshown-changes.ts';
 import { PassingMessages } from './passing-messages.ts';
 import type { PersonsPasswords } from './persons-passwords.ts';
 import type { Screencast } from './screencast.ts';
@@ -48,6 +50,8 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   const messages = new PassingMessages(context.scrub);
   /** The action whose answer the next observation completes. */
   let answering: ActionRun | undefined;
+  /** The reading behind the last brief observation. */
+  let briefed: PageView | undefined;
 
   /** Which messages have gone is known only once the page is read, so it is here that an action's note gets them. */
   async function observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
@@ -55,7 +59,13 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     answering = undefined;
     const observation = await observer.observe(query, signal);
     signal.throwIfAborted();
-    const missed = await messages.take(observer.latest?.view);
+    const view = observer.latest?.view;
+    if (query.mode === 'brief' && query.find === undefined && query.cursor === undefined) {
+      const unshown = run && briefed && view && describeUnshownChanges(briefed, view, observation.text, context.scrub);
+      if (unshown) run.notes.push(unshown);
+      briefed = view;
+    }
+    const missed = await messages.take(view);
     messages.listen();
     if (!missed) return observation;
     if (run && !run.signal.aborted) {
@@ -82,6 +92,8 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     try {
       await runHandler(action, run, holdPictures);
       if (run.actor.kind !== 'person') await saveEmbedded(context, run);
+      const failed = run.actor.kind !== 'person' && browser.current()?.loading.failures.take(context.scrub);
+      if (failed) run.notes.push(failed);
       run.notes.unshift(...unnoted.map(describeDownload));
       downloadsNoted = transfers.started;
       answering = run;
@@ -145,6 +157,8 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       await input.releaseAll();
       if (from.kind !== 'person') return;
       browser.tabs().forEach(forgetTypedValues);
+      for (const { loading } of browser.tabs()) loading.failures.forget();
+      briefed = undefined;
       await direct.releaseAll();
       screencast.forget();
     },

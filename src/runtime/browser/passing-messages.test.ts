@@ -84,6 +84,13 @@ describe.skipIf(noChromium)('messages that came and went', () => {
     expect(await note()).toBe('Shown for a moment, and gone now: "Saved".');
   });
 
+  it('keeps the one failure among many messages, and says how many it left out', async () => {
+    const texts = ['Could not send 1', ...Array.from({ length: 14 }, (_, index) => `Sent invoice ${index + 2}`)];
+    const toasts = texts.map((text) => `add('<p class=toast>${text}</p>')`).join(';');
+    await (await stage('', toasts, `document.querySelectorAll('.toast').forEach((each) => each.remove())`))();
+    expect(await note()).toMatch(/: "Could not send 1", "Sent invoice 7", .*"Sent invoice 15" and 5 more\.$/);
+  });
+
   it('tells of one whose page has gone too', async () => {
     const next = site.add('<title>Next</title>');
     (await stage('', `add('<p>Order 12 placed</p>')`, `location = '${next}'`))();
@@ -97,7 +104,7 @@ describe.skipIf(noChromium)('messages that came and went', () => {
       await stage(`<p>${'Filler. '.repeat(300)}</p><div id="m"></div>`, `m.innerHTML = '${toasts}'`, 'm.remove()')
     )();
     const text = await session.text({ maxChars: 1000 });
-    expect(text).toMatch(/^Page.*\nURL.*\nShown for a moment, and gone now: "Key \{\{TOKEN\}\} cx/);
+    expect(text).toMatch(/^Page.*\nURL.*\nShown for a moment, and gone now: "Key \{\{TOKEN\}\} ax/);
     expect(text.length).toBeLessThanOrEqual(1000);
   });
 

@@ -5,14 +5,15 @@ import type { CdpSession } from './cdp/connection.ts';
 import type { Scrub } from './observation/element-text.ts';
 import type { PageView } from './observation/page-view.ts';
 import { seenPartOf, wordsOf } from './observation/rows.ts';
+import { essenceOf } from './observation/wording.ts';
 import { WORLD_NAME } from './page/kit.ts';
 import type { PageMessage } from './page/reading.ts';
 import type { PageDocument } from './page-document.ts';
 
 const BINDING = 'agentComputerMessage';
-const MAX_KEPT = 40;
+const MAX_KEPT = 100;
 const MAX_WATCHED = 200;
-const MAX_TOLD = 3;
+const MAX_TOLD = 10;
 const MAX_TOLD_CHARS = 200;
 /** A shorter text counts as shown only where it stands alone: "Saved" is not shown by "Saved searches". */
 const MIN_RUN_CHARS = 20;
@@ -84,15 +85,19 @@ export class PassingMessages {
     const shown = new Set((await Promise.all(documents.map((each) => stillShownIn(each, kept, answerMs)))).flat());
     const gone = kept.filter((each) => !shown.has(each) && !this.#isInView(each.text));
     // A count that ran down is told once, as it last stood.
-    const distinct = [...new Map(gone.map((each) => [each.text.replace(/\d+/g, '0'), each])).values()];
+    const distinct = [
+      ...new Map(
+        gone.map((each) => [each.isMarked && each.isNew ? each.text : each.text.replace(/\d+/g, '0'), each]),
+      ).values(),
+    ];
     const whole = distinct.filter(
       (one) => !distinct.some((other) => other !== one && other.id === one.id && other.text.includes(one.text)),
     );
-    const likeliest = whole.toSorted((one, other) => Number(one.isMarked) - Number(other.isMarked)).slice(-MAX_TOLD);
-    const told = whole.filter((each) => likeliest.includes(each));
+    const told = chooseTelling(whole);
     if (told.length === 0) return undefined;
     const quoted = told.map(({ text }) => JSON.stringify(clip(this.#scrub(text), MAX_TOLD_CHARS)));
-    return `Shown for a moment, and gone now: ${quoted.join(', ')}.`;
+    const rest = whole.length > told.length ? ` and ${whole.length - told.length} more` : '';
+    return `Shown for a moment, and gone now: ${quoted.join(', ')}${rest}.`;
   }
 
   #listenTo(document: PageDocument): void {
@@ -135,8 +140,16 @@ export class PassingMessages {
   }
 }
 
-function essenceOf(text: string): string {
-  return text.replace(/[^\p{L}\p{N}]/gu, '');
+/** Of too many messages, those that begin unlike the rest are told, such as the one failure among many successes. */
+function chooseTelling(messages: Kept[]): Kept[] {
+  const startOf = ({ text }: Kept): string => text.replace(/\d+/g, '0').split(' ', 2).join(' ');
+  const rankOf = (one: Kept): number =>
+    (one.isMarked ? 0 : MAX_KEPT) + messages.filter((other) => startOf(other) === startOf(one)).length;
+  const chosen = messages
+    .toReversed()
+    .toSorted((one, other) => rankOf(one) - rankOf(other))
+    .slice(0, MAX_TOLD);
+  return messages.filter((each) => chosen.includes(each));
 }
 
 function textsOf({ lines }: PageView): ViewTexts {

@@ -13,6 +13,31 @@ describe.skipIf(noChromium)('what a click led to', () => {
     session = await claim(await runtimeFor([site]));
   });
 
+  it('tells of a request that failed, without its query, and not of a picture or a lookup that is missing', async () => {
+    const [broken, missing] = [500, 404].map((status) => site.add((_, response) => response.writeHead(status).end()));
+    await open(`<button onclick="fetch('${broken}?key=1', { method: 'POST' })">Save</button>
+      <button onclick="fetch('${missing}'); new Image().src = '${broken}'">Look</button>`);
+    const notesOf = async (name) =>
+      [await click('button', name), await session.act({ type: 'wait', ms: 300 })].map(({ note }) => note).join('');
+    expect(await notesOf('Save')).toContain(
+      `A request of the page failed: POST ${new URL(broken).pathname} (status 500).`,
+    );
+    expect(await notesOf('Look')).not.toContain('failed');
+  });
+
+  it('tells a model what appeared outside its brief view, once', async () => {
+    const memo = 'Ship to the warehouse at 1200 Industrial Parkway, Springfield, attention Ann, quantity 5';
+    await open(`<button onclick="out.textContent = 'Card declined'; zip.ariaInvalid = true; cell.append('0')">Pay</button>
+      <table><tr><td>1<td id="cell">${memo}<tr><td>2<td>None</table>
+      ${'<p>The terms of the sale, at length.</p>'.repeat(200)}<input id="zip" aria-label="Postcode"><p id="out"></p>`);
+    const act = (action) => session.driver.act(action, undefined, { mode: 'brief' });
+    await act({ type: 'wait', ms: 1 });
+    expect((await act({ type: 'click', target: { name: 'Pay' } })).note).toBe(
+      `New on the page, but not shown here: "${memo}0", "Postcode" (invalid), "Card declined".`,
+    );
+    expect((await act({ type: 'wait', ms: 1 })).note).toBeUndefined();
+  });
+
   describe('a tick', () => {
     const box = (attributes) => `<label><input type="checkbox" ${attributes}> <b>Agree</b></label>`;
     const drawn = (role, attributes = '') =>

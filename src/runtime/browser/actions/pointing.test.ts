@@ -117,6 +117,14 @@ describe.skipIf(noChromium)('pointing', () => {
     await fails({ ref: refsOf(page, 'Delete')[0] }, /nothing was done/);
   });
 
+  it("refuses the ref of a picture that is another record's button on the next page", async () => {
+    const row = (who) =>
+      `<ul><li>${who} <img alt="Delete" width="30" height="30" onclick="document.title = '${who}'"></ul>`;
+    const page = await open(row('Ann'));
+    await open(row('Bob'));
+    await fails({ ref: refOf(page, 'Delete') }, /no longer on the page/);
+  });
+
   it('refuses a ref in a form that is filled with another record', async () => {
     const page = await open(`<nav><button onclick="who.value = 'Bob'; mail.value = 'bob@x.test'">Change</button></nav>
       <form><label>Name <input id="who" value="Ann"></label><label>Mail <input id="mail" value="ann@x.test"></label>

@@ -154,14 +154,20 @@ function pickUnambiguous(
   const [first] = reachable.length > 0 ? reachable : matches;
   const haveSameHref = first?.href !== undefined && matches.every(({ href }) => href === first.href);
   if (matches.length === 1 || reachable.length === 1 || haveSameHref) return first;
-  // The boxes that a library draws around a field often carry its label too.
+  // The boxes that a library draws around a control often carry its name too.
   const [field, ...others] = reachable.filter(({ states }) => !states?.includes('group'));
-  if (field?.role === 'combobox' && others.length === 0) return field;
+  if (field && others.length === 0 && (field.role === 'combobox' || isFramedByRest(page, field, reachable)))
+    return field;
   const before = role === ANY_ROLE ? observer.beforeAction : undefined;
   const appeared = before ? reachable.filter((each) => !before.showsLike(each, page)) : [];
   const apart = before && !within ? reachable.filter((each) => !page.surroundingsOf(each).item) : [];
   const isAmongRows = apart.length === 1 && reachable.length > 2;
   return appeared.length === 1 ? appeared[0] : isAmongRows ? apart[0] : undefined;
+}
+
+function isFramedByRest({ elements }: PageIndex, control: ViewElement, matches: ViewElement[]): boolean {
+  const place = elements.indexOf(control);
+  return matches.every((each) => elements.slice(Math.max(0, place - matches.length + 1), place + 1).includes(each));
 }
 
 /** Only words in the page's scrubbed text are searched for, so that a target cannot be used to guess a secret. */

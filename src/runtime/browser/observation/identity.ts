@@ -66,7 +66,7 @@ export function isSameTopic(shown: Sighting<Referable>, now: Surroundings, touch
  */
 export function isSamePane(shown: Sighting<Referable>, now: Surroundings, touched: Sighting<Referable>[]): boolean {
   const { role, href = '#' } = shown.element;
-  if (CONTAINERS.test(role) || /^(heading|img|tab)$/.test(role) || !href.startsWith('#') || !now.panes) return true;
+  if (CONTAINERS.test(role) || role === 'tab' || !href.startsWith('#') || !now.panes) return true;
   const panes = shown.surroundings?.panes ?? [];
   const holds = ({ words }: Pane, { element }: Sighting<Referable>): boolean =>
     element.document === shown.element.document && words.some(({ from }) => from?.id === element.id);

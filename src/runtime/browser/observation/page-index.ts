@@ -103,7 +103,7 @@ export class PageIndex {
     const twins = equals
       .slice(Math.max(0, place - NEAR_EQUALS), place + NEAR_EQUALS)
       .filter((each) => this.#spell(each) === spelled);
-    // Twins that only lead somewhere, or only say something, can stand in for each other.
+    // Twins that only lead somewhere can stand in for each other.
     const isTold = twins.length <= 1 || this.#isInert(element);
     const fingerprint = isTold
       ? createHash('sha1')
@@ -119,9 +119,9 @@ export class PageIndex {
     return { element, surroundings, fingerprint, hasEquals: equals.length > 1, neighbours };
   }
 
-  /** A link with an address of its own, a heading and an image mean the same on every page of a site. */
+  /** A link with an address of its own means the same on every page of a site. An image may be any record's button. */
   #isInert(element: ViewElement): boolean {
-    if (/^(heading|img|scrollable)$/.test(element.role)) return true;
+    if (element.role === 'scrollable') return true;
     const { role, href = '#' } = element;
     return (
       role === 'link' && !href.startsWith('#') && (!this.surroundingsOf(element).item || this.#isOwnAddress(element))

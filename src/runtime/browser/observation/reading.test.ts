@@ -184,6 +184,24 @@ describe.skipIf(noChromium)('reading', () => {
     expect(lines).toEqual(['[e] button "close" [e] button "collapse" [e] button', '[e] checkbox "Stick" (unchecked)']);
   });
 
+  it('shows a list that a library draws as one control, with its choice', async () => {
+    const list = (
+      name,
+      shown,
+    ) => `<div class="ui-select" style="cursor:pointer" onclick=""><div class="ui-select-selector">
+      <input role="combobox" aria-label="${name}" readonly>${shown}</div><span aria-hidden="true"><span role="img" aria-label="down">v</span></span></div>`;
+    expect(
+      await read(list('City', '<span>Oslo</span>') + list('Port', '<span class="ui-placeholder">Choose</span>')),
+    ).toEqual(['[e] combobox "City" value="Oslo"', '[e] combobox "Port" text="Choose"']);
+  });
+
+  it('shows that an upload has failed, and the reason that shows on hover', async () => {
+    const lines = await read(`<style>.error-message { opacity: 0 } .file:hover .error-message { opacity: 1 }</style>
+      <div class="item-error"><span style="cursor:pointer">a.png</span></div>
+      <div class="file">b.csv <div class="error-message">Wrong type</div></div>`);
+    expect(lines).toEqual(['[e] clickable "a.png" (failed)', 'b.csv', '[e] alert value="Wrong type" (on hover)']);
+  });
+
   it('marks a suggestion that is clipped away', async () => {
     const lines = await read(`<div style="height:20px;overflow:hidden;position:relative"><div style="position:absolute">
       <div role="option" style="height:20px">Oslo</div><div role="option">Paris</div></div></div>`);

@@ -24,3 +24,8 @@ export function marked(as: 'unseen' | 'field', text: string): string {
 export function comparable(text: string): string {
   return text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/\s+/g, ' ').trim();
 }
+
+/** The letters and digits of a text, by which it is found again however it was laid out or quoted. */
+export function essenceOf(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]/gu, '');
+}

@@ -15,10 +15,17 @@ export function createAim(tree: Tree, names: Names, fields: Fields, clipping: Cl
   function reaches(element: Element, hit: Element | null): boolean {
     if (tree.contains(element, hit) || names.labelsOf(element).some((label) => tree.contains(label, hit))) return true;
     if (hit && hit === clipping.standInFor(element)) return true;
+    if (hit && isChoiceOver(element, hit)) return true;
     if (isSameLink(element, hit?.closest('a[href]'))) return true;
     // Slotted text is reported as its host.
     const root = element.getRootNode();
     return root instanceof ShadowRoot && root.host === hit && element.querySelector('slot') !== null;
+  }
+
+  /** A list that a library draws shows its choice over its search field, and opens at a click on either. */
+  function isChoiceOver(field: Element, hit: Element): boolean {
+    const box = field.matches('input[role=combobox]') ? field.parentElement?.parentElement : undefined;
+    return box === hit.parentElement && hit.localName === 'span' && names.hasOwnText(hit);
   }
 
   /** A card is often one large link that lies over the link in its title. */

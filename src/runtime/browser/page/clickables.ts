@@ -147,8 +147,18 @@ export function createClickables(tree: Tree, names: Names) {
     );
   }
 
+  /** Whether an element holds the reason for a failure, as an upload's tooltip does. */
+  function isErrorNote(element: Element): boolean {
+    return (
+      element.matches('[class*=error i]') &&
+      /\p{L}{2}/u.test(element.textContent) &&
+      element.querySelector(CONTROLS) === null
+    );
+  }
+
   return {
     addListening,
+    isErrorNote,
     /** Receives the elements that listen for the mouse to come over them. */
     learnHovering(...nodes: Node[]): void {
       for (const node of nodes) hovering.add(node);

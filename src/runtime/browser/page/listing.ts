@@ -33,12 +33,18 @@ interface ListingParts {
 export function createListing({ tree, names, fields, elements, clickables, contexts, writer }: ListingParts) {
   const MIN_SCROLLER_PX = 30;
   const MIN_PICTURE_PX = 24;
+  const MAX_LIST_BOX_PX = 120;
+  const LIST_BOXES = 'div:is([class*=select], [class*=-control])';
+  /** These pictures in a list's box take a choice back. */
+  const CROSSES = /^(close|clear|remove|delete)/i;
+  const ASIDES = '[aria-live], [aria-hidden=true], [class*=hidden]:not(div)';
   const OPAQUE_ROLES = /^(iframe|canvas|video|audio|img|progressbar|document)$/;
   const GROUP_ROLES = /^(dialog|alertdialog|alert|status|listbox|combobox|textbox|searchbox|slider|spinbutton)$/;
   /** Whatever is inside one of these is a part of it, and takes its clicks. */
   const WHOLE_ROLES = /^(button|link|checkbox|radio|switch|menuitem|menuitemcheckbox|menuitemradio)$/;
   const { isDrawn } = contexts;
   let onScreen: [Element, PageElement, DOMRect][] = [];
+  let listedField: Element | undefined;
   let focused: Element | null = null;
 
   function addState(entry: PageElement, state: string): void {
@@ -87,8 +93,9 @@ export function createListing({ tree, names, fields, elements, clickables, conte
     const { element, rect, context } = visit;
     if (role === 'iframe' && (rect.width <= 1 || rect.height <= 1)) return false;
     const isField = fields.kindOf(element) !== 'other';
-    if (isInnerPart(visit, role)) return !isField;
-    if (role === 'img' && context.namedBy) return false;
+    const isCross = role === 'img' && context.namedBy?.role === 'combobox' && CROSSES.test(names.nameOf(element, role));
+    if (!isCross && isInnerPart(visit, role)) return !isField;
+    if (!isCross && role === 'img' && context.namedBy) return false;
     if (/^(alert|status)$/.test(role) && names.seenTextOf(element) === '') return true;
     if (role === 'heading' && (element.querySelector('a[href], button') || !names.nameOf(element, role))) return true;
     // The newer of two combobox patterns puts the role on the field, and the older one on a box around it.
@@ -106,8 +113,13 @@ export function createListing({ tree, names, fields, elements, clickables, conte
   function enterLabel(visit: Visit, control: HTMLElement): void {
     const { element, context } = visit;
     const isReplaced = control.ariaHidden === 'true' && control.tabIndex < 0;
+    const isInListBox = control.role === 'combobox' && control.parentElement?.closest(LIST_BOXES);
     const isStandIn =
-      !isReplaced && !isDrawn(control) && isDrawn(element) && names.labelsOf(control).find(isDrawn) === element;
+      !isReplaced &&
+      !isInListBox &&
+      !isDrawn(control) &&
+      isDrawn(element) &&
+      names.labelsOf(control).find(isDrawn) === element;
     if (isStandIn) list(visit, control, names.roleOf(control) ?? 'button');
     if (!isReplaced && !names.ariaNameOf(control)) context.namedBy ??= { role: 'label', name: '' };
   }
@@ -195,10 +207,45 @@ export function createListing({ tree, names, fields, elements, clickables, conte
     writer.breakLine(context);
   }
 
+  /** Returns the search field of a list that a library draws, if the element is the box that shows the list's choice. */
+  function listFieldIn({ element, rect, context }: Visit): HTMLInputElement | undefined {
+    if (context.namedBy || rect.height > MAX_LIST_BOX_PX || !element.matches(LIST_BOXES)) return undefined;
+    const [field, other] = element.querySelectorAll(
+      'input:not([type=hidden], [aria-hidden=true]), select, textarea, label, [role=listbox]',
+    );
+    return field instanceof HTMLInputElement && field.role === 'combobox' && !other ? field : undefined;
+  }
+
+  function choicesIn(box: Element): Element[] {
+    const isChoice = (each: Element): boolean =>
+      names.hasOwnText(each) && /[\p{L}\p{N}]/u.test(each.textContent) && isDrawn(each) && !each.closest(ASIDES);
+    const found = [...box.querySelectorAll('*')].filter(isChoice);
+    return found.filter((each) => !found.some((outer) => outer !== each && outer.contains(each)));
+  }
+
+  /** The box, its search field, its choice and its arrow are one control. */
+  function enterListBox(visit: Visit, field: HTMLInputElement): void {
+    const { element, context } = visit;
+    const entry = list(visit, field, 'combobox');
+    const choices = choicesIn(element);
+    const shown = choices.map(names.seenTextOf).join(', ');
+    if (choices.some((each) => each.matches('[class*=placeholder i]'))) entry.text = shown;
+    else entry.value ||= shown;
+    entry.states = entry.states?.filter((state) => state !== 'readonly') ?? [];
+    [context.namedBy, context.isDelegated, listedField] = [entry, false, field];
+  }
+
   /** Lists the element if an observation should show it, and returns whether its children should be read. */
   function enter(visit: Visit): boolean {
     const { element } = visit;
-    const role = fields.isCodeEditor(element) ? 'textbox' : names.roleOf(element);
+    if (element === listedField) return false;
+    const field = listFieldIn(visit);
+    if (field) {
+      enterListBox(visit, field);
+      return true;
+    }
+    const isReason = visit.context.needsHover && !visit.outer.needsHover && clickables.isErrorNote(element);
+    const role = fields.isCodeEditor(element) ? 'textbox' : isReason ? 'alert' : names.roleOf(element);
     if (role === 'img' && element.localName === 'img') listPicture(visit);
     else if (role) return enterRole(visit, role);
     else if (element instanceof HTMLLabelElement && element.control) enterLabel(visit, element.control);
@@ -212,7 +259,7 @@ export function createListing({ tree, names, fields, elements, clickables, conte
     /** Returns the elements on the screen that were listed since the last call, and notes which has the focus now. */
     take(): [Element, PageElement, DOMRect][] {
       const taken = onScreen;
-      [onScreen, focused] = [[], tree.focused()];
+      [onScreen, focused, listedField] = [[], tree.focused(), undefined];
       return taken;
     },
   };

@@ -217,7 +217,7 @@ export function createReader(parts: ReaderParts) {
     const isHidden = !own || own.shutIn !== undefined || own.mark === 'unseen' || style.visibility !== 'visible';
     if (!isHidden || outer.needsHover || outer.isBeyond) return own;
     const onHover = contexts.onHover(element, style, outer);
-    return onHover && clickables.holdsControls(element) ? onHover : own;
+    return onHover && (clickables.holdsControls(element) || clickables.isErrorNote(element)) ? onHover : own;
   }
 
   function visit(element: Element, outer: Context): void {

@@ -20,6 +20,7 @@ export function createStates(names: Names, fields: Fields, hoverRules: HoverRule
   const TICK_BOX = /(^|[\s_-])(check-?box|tick-?box|check|switch|radio)([\s_-]|$)/;
   const MARKED = /^(current|selected|checked|highlighted|pressed|disabled|expanded)$/;
   const CHOICES = /^(button|link|clickable|tab|option|menuitem|treeitem)$/;
+  const FAILED = /(?<!\b(?:not?|on)[_-])(?<![^\s_-])(error|failed|rejected)(?!\S)/;
   const ACCENTS = /primary|danger|submit|destructive|warning|success/;
 
   function classesOf(element: Element | null | undefined): string {
@@ -117,6 +118,7 @@ export function createStates(names: Names, fields: Fields, hoverRules: HoverRule
       ? CLASS_STATES.filter(([words]) => words.test(classes)).map(([, state]) => state)
       : [];
     if (role === 'option' && /[_-]focused(\s|$)/.test(classes)) states.push('highlighted');
+    if (role === 'clickable' && FAILED.test(`${classes} ${classesOf(parent)}`)) states.push('failed');
     if (style.cursor === 'not-allowed') states.push('disabled');
     const box = role === 'clickable' ? tickBoxOf(element) : undefined;
     if (!box) return states;
