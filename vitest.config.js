@@ -7,7 +7,8 @@ const slow = '**/*.slow.test.ts';
 /** Whole-product suites that start many servers or browsers. `.ci/run` runs them, which keeps `npm test` short. */
 const heavy = [
   ...['cli', 'examples', 'remote-browser'],
-  ...['embed-picture', 'recording', 'site-pages', 'site-wall'],
+  ...['embed-picture', 'embed-takeover', 'recording', 'site-pages', 'site-wall'],
+  ...['foreign-database', 'full-disk', 'identity', 'keeping', 'payments-networks', 'restarts'],
 ].map((name) => `test/${name}.test.ts`);
 
 // Timeouts only catch hangs: speed is measured by `npm run bench`, never here.

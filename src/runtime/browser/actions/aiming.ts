@@ -40,7 +40,8 @@ export function obstacleError(
     gone: 'is no longer on the page. Observe again, and use a new ref',
     hidden: 'is not visible. Open or reveal what holds it first',
     clipped:
-      'is cut off by the edge of a box that cannot be scrolled. If it is a suggestion, type more to shorten the list, or press ArrowDown to reach it and then Enter. Otherwise use the control that expands the box or turns its pages',
+      'is cut off by the edge of a box that cannot be scrolled. If it is a suggestion, type more to shorten the list, ' +
+      'or press ArrowDown to reach it and then Enter. Otherwise use the control that expands the box or turns its pages',
     disabled: 'is disabled',
     moving: 'moves away as it is clicked. Wait, and try again',
     readonly: 'is read-only. Try clicking it',
