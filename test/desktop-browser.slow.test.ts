@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { ANY_ROLE } from '../src/protocol/action.ts';
 import { claimDesktop, contentOf, skipWithoutDesktop } from './support/desktops.ts';
 import { freePort } from './support/loopback.ts';
 import { openSite, refusal, runtimeFor } from './support/pages.ts';
@@ -26,14 +27,16 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
   beforeAll(async () => {
     [site, closedSite] = await Promise.all([openSite(), openSite()]);
     deadEndpoint = `127.0.0.1:${await freePort()}`;
-    desktop = await claimDesktop(await runtimeFor([site, { endpoint: deadEndpoint }]));
+    desktop = await claimDesktop(await runtimeFor([site, { endpoint: deadEndpoint }]), {
+      secrets: { KEY: { value: 'zebra-lantern-8203' } },
+    });
     const files = { 'a.txt': 'one', 'a.txt.bak': 'old', 'b ü#%.csv': 'two', 'sub/c.txt': 'three' };
     for (const [name, text] of Object.entries(files)) await desktop.driver.writeFile(name, Buffer.from(text));
   });
 
   describe('choosing files', () => {
     const FIELD = `Behind <input type=file aria-label=Report>${SHOW_FILES}`;
-    const field = target('button', 'Report: No file chosen');
+    const field = target('button', 'Report');
 
     it('describes the chooser and not the page behind it, and takes a typed name', async () => {
       await open(FIELD);
@@ -74,8 +77,19 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
       await fails({ type: 'upload', files: ['a.txt'] }, /No file chooser is open/);
       await fails({ type: 'upload', ...target('button', 'Inert'), files: ['a.txt'] }, /opened no file chooser/);
       await fails({ type: 'upload', ...field, files: ['a.txt', 'sub/c.txt'] }, /one file at a time/);
+      expect(await desktop.text()).toContain('Window: Open File');
       await desktop.act({ type: 'upload', files: ['sub/c.txt'] });
       await shows('Got c.txt=three.');
+    });
+
+    it('finds a file field by its label whatever it holds, and no other button by a part of its name', async () => {
+      await open(`<label>Step 1: Photo <input type=file></label><button>Delete: all</button>
+        <input type=button value="Delete: some">${SHOW_FILES}`);
+      for (const name of ['sub/c.txt', 'a.txt']) {
+        await desktop.act({ type: 'upload', ...target('button', 'Step 1: Photo'), files: [name] });
+      }
+      await shows('Got a.txt=one.');
+      await fails({ type: 'click', ...target('button', 'Delete') }, /has no button "Delete"/);
     });
 
     it('saves under a typed name', async () => {
@@ -84,9 +98,45 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
         textContent = 'Written' })">Export</button>`);
       expect((await desktop.click('button', 'Export')).text).toContain('value="draft.txt"');
       await fails({ type: 'upload', files: ['a.txt'] }, /a name to save as/);
-      await desktop.fill('Name:', 'final.txt\n');
+      // A column of the list is called Name too.
+      await desktop.act({ type: 'type', ...target(ANY_ROLE, 'Name'), text: 'final.txt\n' });
       await shows('Written');
       await expect.poll(() => contentOf(desktop.files, 'final.txt').then(String)).toBe('kept');
+    });
+  });
+
+  describe('typing', () => {
+    const typing = (name, text) => ({ type: 'type', ...target('textbox', name), text });
+    const FORM = `<form onsubmit="log.append(' ' + [...new FormData(this).values()].join('') + '.'); return false">
+      <p id=log>Sent</p><button>Send</button>`;
+
+    it('fails before the Enter if a field cuts or changes the text', async () => {
+      await open(`${FORM}<input aria-label=Code name=code maxlength=4><input aria-label=Amount type=number>
+        <input aria-label=Pin type=password maxlength=4>`);
+      await fails(typing('Code', '123456\n'), /"Code" kept only a part/);
+      await fails(typing('Amount', '1,5'), /"Amount" kept only a part/);
+      await fails(typing('Pin', '123456'), /"Pin" kept only a part/);
+      await desktop.act(typing('Pin', '1234'));
+      await desktop.act(typing('Code', '42\n'));
+      await shows('Sent 42.');
+    });
+
+    it('shows no part of a secret that was cut short', async () => {
+      await open('<input aria-label=Key maxlength=9>');
+      const error = await desktop.act(typing('Key', '{{KEY}}')).catch((thrown) => thrown);
+      expect(error.message).toMatch(/kept only a part/);
+      await expect.poll(async () => error.message + (await desktop.text())).not.toContain('zebra');
+    });
+
+    it('accepts a mask, a split code, a rich editor and a completed address', async () => {
+      const page = site.add(`<input aria-label=Phone oninput="value = value.replace(/^(\\d{3})(\\d)/, '($1) $2')">
+        <p oninput="event.target.nextSibling?.focus()"><input aria-label=Code maxlength=1><input maxlength=1></p>
+        <div contenteditable role=textbox aria-label=Story><p>Old</p></div>`);
+      await desktop.go(`${page}?longer`);
+      expect(await noteOf(typing('Phone', '2025550147'))).toMatch(/its own format/);
+      await desktop.act(typing('Code', '12'));
+      await desktop.act(typing('Story', 'one\ntwo'));
+      expect((await desktop.seen(typing('Address and search bar', `${page}?lo\n`))).url).toBe(`${page}?lo`);
     });
   });
 
@@ -135,8 +185,9 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
       for (const url of [secure(dead), redirect(secure(dead)), redirect(dead), dead]) {
         await fails({ type: 'navigate', url }, `No connection could be made to ${deadEndpoint}`);
       }
+      await fails({ type: 'navigate', url: dead }, /No connection/);
       await fails({ type: 'reload' }, /No connection/);
-      await fails({ type: 'navigate', url: secure(site.url) }, /No secure connection/);
+      for (const url of [secure(site.url), secure(site.url)]) await fails({ type: 'navigate', url }, /No secure/);
     });
 
     it('fails when the proxy denies the address, also after a redirect', async () => {
@@ -154,7 +205,8 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
     it("takes a site's own error page, an empty error and a download as answers", async () => {
       expect((await desktop.go(`${site.url}/none`)).text).toContain('Not found');
       expect((await open((_, response) => response.writeHead(500).end())).text).toContain('HTTP ERROR 500');
-      await open('Stays');
+      await fails({ type: 'navigate', url: `http://${deadEndpoint}/` }, /No connection/);
+      await open((_, response) => response.writeHead(204).end());
       const file = (_, response) => response.setHeader('content-disposition', 'attachment; filename=d.txt').end('d');
       await open(file);
       await expect.poll(() => contentOf(desktop.files, 'd.txt').then(String)).toBe('d');
@@ -196,6 +248,7 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
       ]) {
         expect(await noteOf(action), JSON.stringify(action)).toBe('');
       }
+      expect(await desktop.text()).not.toMatch(/memory usage/i);
       await desktop.launch('terminal');
       expect(await noteOf({ type: 'press', keys: 'Shift' })).toMatch(NOTHING);
       await desktop.act({ type: 'tab', op: 'close' });

@@ -19,33 +19,36 @@ function keyOf({ home, role, name }: ShownControl): string {
 
 /** Looks up what tells the controls of one reading of a window apart, so that refs keep the browser tier's rules. */
 export class WindowIndex {
-  readonly #view: WindowView;
   readonly #equals = new Map<string, WindowControl[]>();
   readonly #byText = new Map<string, WindowControl>();
   readonly #words = new Map<WindowControl, Words[]>();
+  readonly #spellings = new Map<WindowControl, string>();
+  readonly #textsBefore = new Map<unknown, string>();
 
   constructor(view: WindowView) {
-    this.#view = view;
     for (const control of view.controls) {
       const key = keyOf(shownOf(control));
       if (!this.#equals.get(key)?.push(control)) this.#equals.set(key, [control]);
       for (const text of [control.name, control.value]) if (text) this.#byText.set(text.trim(), control);
+    }
+    let last = '';
+    for (const part of view.lines.flatMap(({ parts }) => parts)) {
+      if (typeof part !== 'string') this.#textsBefore.set(part, last);
+      else if (/\p{L}/u.test(part)) last = steady(part);
     }
   }
 
   sightingOf(control: WindowControl): Sighting<ShownControl> {
     const element = shownOf(control);
     const others = this.#equalsNear(control);
-    const spell = (each: WindowControl): string =>
-      this.#wordsOf(each).reduce((all, { text }) => `${all}\n${steady(text)}`, '');
-    const spelled = spell(control);
-    const hasTwin = others.some((other) => spell(other) === spelled);
+    const spelled = this.#spell(control);
+    const hasTwin = others.some((other) => this.#spell(other) === spelled);
     return {
       element,
       surroundings: this.#surroundingsOf(control, others),
       fingerprint: hasTwin ? undefined : `${keyOf(element)}${spelled}`,
       hasEquals: others.length > 0,
-      neighbours: hasTwin ? this.#textBefore(control) : '',
+      neighbours: hasTwin ? (this.#textsBefore.get(control) ?? '') : '',
     };
   }
 
@@ -85,9 +88,12 @@ export class WindowIndex {
     const isOther = (text: string): boolean => text !== '' && text !== control.name && text !== control.value?.trim();
     // Outside its rows, a program's controls mean the same whatever its window shows.
     const isBound = isInPage(control) || control.isInItem;
-    const records = isBound ? control.records.map((record) => record.split('\n').map((text) => text.trim())) : [];
-    const words = (records.find((texts) => texts.some(isOther)) ?? [])
-      .filter(isOther)
+    const othersIn = (record = ''): string[] =>
+      record
+        .split('\n')
+        .map((text) => text.trim())
+        .filter(isOther);
+    const words = othersIn(isBound ? control.findRecord((record) => othersIn(record).length > 0) : '')
       .slice(0, MAX_RECORD_WORDS)
       .map((text, at): Words => {
         const from = this.#byText.get(text);
@@ -98,12 +104,10 @@ export class WindowIndex {
     return words;
   }
 
-  #textBefore(control: WindowControl): string {
-    let last = '';
-    for (const part of this.#view.lines.flatMap(({ parts }) => parts)) {
-      if (part === control) break;
-      if (typeof part === 'string' && /\p{L}/u.test(part)) last = steady(part);
-    }
-    return last;
+  #spell(control: WindowControl): string {
+    const spelled =
+      this.#spellings.get(control) ?? this.#wordsOf(control).reduce((all, { text }) => `${all}\n${steady(text)}`, '');
+    this.#spellings.set(control, spelled);
+    return spelled;
   }
 }

@@ -1,31 +1,49 @@
-import type { Branch } from './window-tree.ts';
+import { type Branch, descendantsOf } from './window-tree.ts';
 
 export const ITEMS = /^(table row|list item|tree item|article|page tab)$/;
 /** All of the words in one of these are about its controls. */
 const GROUPS = /^(dialog|alert|file chooser|notification|form|panel|grouping|paragraph|label)$/;
+/** Every control of a long list asks the same of its box, which is therefore searched only once. */
+const holders = new WeakMap<Branch, Map<string, Branch[]>>();
 
 /**
- * Returns the texts of the rows, cards, dialogs and sections that hold a control, innermost first. The words of one
+ * Yields the texts of the rows, cards, dialogs and sections that hold a control, innermost first. The words of one
  * row or card are never lent to another, since `within` would then find the wrong row's button.
  */
-export function recordsOf(control: Branch, ancestors: Branch[]): string[] {
-  const isTwin = ({ role, name }: Branch): boolean => role === control.role && name === control.name;
-  const holdsTwin = (branch: Branch): boolean => isTwin(branch) || branch.children.some(holdsTwin);
+export function* recordsOf(control: Branch, ancestors: Branch[]): Generator<string> {
   const path = new Set([...ancestors, control]);
-  const textOf = (branches: Branch[]): string => branches.flatMap((branch) => wordsOf(branch, path)).join('\n');
-  const records: string[] = [];
+  const textOf = (branches: Branch[]): string =>
+    branches
+      .flatMap((branch) => wordsOf(branch, path))
+      .join('\n')
+      .trim();
   let inner = control;
   for (const box of ancestors.toReversed()) {
-    const twins = box.children.filter(holdsTwin);
+    const twins = childrenHolding(box, control);
     const isInItem = ITEMS.test(inner.role);
     const card = !isInItem && twins.length > 1 ? findCard(box.children, twins, inner) : undefined;
-    records.push(textOf(card ?? findHeading(box.children, twins, inner)));
+    yield textOf(card ?? findHeading(box.children, twins, inner));
     const isWhole = ITEMS.test(box.role) || (twins.length === 1 && (GROUPS.test(box.role) || isOwnBox(box, inner)));
-    records.push(isWhole ? textOf([box]) : box.name);
+    yield isWhole ? textOf([box]) : box.name.trim();
     if (box.role === 'document web') break;
     inner = box;
   }
-  return [...new Set(records.map((text) => text.trim()))].filter(Boolean);
+}
+
+/** Returns the children of a box that are or hold the control, or another of its role and name. */
+function childrenHolding(box: Branch, control: Branch): Branch[] {
+  const keyOf = ({ role, name }: Branch): string => `${role}\n${name}`;
+  let byKey = holders.get(box);
+  if (!byKey) {
+    byKey = new Map();
+    for (const child of box.children) {
+      for (const key of new Set([child, ...descendantsOf(child)].map(keyOf))) {
+        if (!byKey.get(key)?.push(child)) byKey.set(key, [child]);
+      }
+    }
+    holders.set(box, byKey);
+  }
+  return byKey.get(keyOf(control)) ?? [];
 }
 
 /** The words of a branch, without those of the rows and list items in it that are not on the path. */
@@ -48,14 +66,15 @@ function isOwnBox(box: Branch, inner: Branch): boolean {
  * button may be the next card's.
  */
 function findCard(siblings: Branch[], twins: Branch[], own: Branch): Branch[] | undefined {
-  const [first = 0, ...places] = twins.map((twin) => siblings.indexOf(twin));
-  const size = (places[0] ?? first) - first;
-  if (places.some((place, index) => place !== first + size * (index + 1))) return undefined;
-  const shapes = siblings.map(({ role, children }) => `${role} ${children[0]?.role}`);
+  const [first = 0, second = first] = twins.slice(0, 2).map((twin) => siblings.indexOf(twin));
+  const size = second - first;
+  if (twins.some((twin, index) => twin !== siblings[first + size * index])) return undefined;
+  const isAlike = (one: Branch, other: Branch | undefined): boolean =>
+    one.role === other?.role && one.children[0]?.role === other.children[0]?.role;
   const fits = (lead: number): boolean => {
     const [start, end] = [first - lead, first - lead + size * twins.length];
     if (start < 0 || end > siblings.length) return false;
-    return shapes.slice(start + size, end).every((shape, index) => shape === shapes[start + index]);
+    return siblings.slice(start + size, end).every((each, index) => isAlike(each, siblings[start + index]));
   };
   const [lead, other] = Array.from({ length: size }, (_, index) => index).filter(fits);
   if (lead === undefined || other !== undefined || (lead === 0 && size > 1)) return undefined;

@@ -28,6 +28,7 @@ const CONTROLS = new Map(
 const NATIVE_CONTROLS = new Map(
   Object.entries({ menu: 'menu', 'table cell': 'cell', 'table column header': 'columnheader', icon: 'option' }),
 );
+export const TAKES_TEXT = /^(textbox|combobox|spinbutton|terminal|canvas)$/;
 const WORDS = /^(label|static|status bar)$/;
 const DIALOGS = /^(dialog|alert)$/;
 const INLINE = /^(static|label|link|image|icon|superscript|subscript|content \w+)$/;
@@ -40,6 +41,8 @@ export interface WindowControl extends PageElement {
   /** The part that is on the screen and inside the boxes that hold the control, any of which may clip it. */
   visible: Box | undefined;
   readonly records: string[];
+  /** Returns the innermost record that passes a test, without the work of spelling out the wider ones. */
+  findRecord(test: (record: string) => boolean): string | undefined;
   isInItem: boolean;
   choices: { id: number; name: string }[];
   ancestors: number[];
@@ -209,6 +212,8 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors, in
     id: node.id,
     role,
     name: node.name.trim() || (role === 'textbox' ? '' : wordsIn(node)),
+    // Chromium names a file field after its label and what it holds, as in "Photo: No file chosen".
+    ...(has('file') && { lead: node.name.slice(0, node.name.lastIndexOf(': ')) }),
     ...(value !== undefined && { value }),
     states: states.filter((state) => state !== false),
     ...(options.length > 0 && { options: options.map(({ name }) => name) }),
@@ -217,7 +222,11 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors, in
     ancestors: ancestors.map(({ id }) => id),
     // Few actions ask for these, and working them out for every control would be slow.
     get records() {
-      return recordsOf(node, ancestors);
+      return [...new Set(recordsOf(node, ancestors))].filter(Boolean);
+    },
+    findRecord(test) {
+      for (const record of recordsOf(node, ancestors)) if (test(record)) return record;
+      return undefined;
     },
     isInItem: ancestors.some(({ role }) => role !== 'page tab' && ITEMS.test(role)),
     documentId,

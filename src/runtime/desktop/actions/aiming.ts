@@ -19,20 +19,20 @@ export interface Aim {
 }
 
 /** Scrolls the pointer's element into view, and returns the point at which to aim. */
-export async function aim(act: ActionContext, pointer: Pointer): Promise<Aim> {
+export async function aim(act: ActionContext, pointer: Pointer, roles?: RegExp): Promise<Aim> {
   const { x, y } = pointer;
   if (x !== undefined && y !== undefined) {
     requireOnScreen({ x, y }, act.screen);
     return { point: { x: Math.floor(x), y: Math.floor(y) }, durable: { x, y } };
   }
-  const { control: found, durable } = await locate(act, pointer);
+  const { control: found, durable } = await locate(act, pointer, roles);
   const control = found.visible ? found : await reveal(act, found);
   if (!control?.visible) throw failure(`${labelOf(act, found)} is out of view, and could not be scrolled to.`);
   return { point: await bestPointIn(act, control, control.visible), control, durable };
 }
 
-export async function aimAction(act: ActionContext, action: Action & Pointer): Promise<Aim> {
-  const aimed = await aim(act, action);
+export async function aimAction(act: ActionContext, action: Action & Pointer, roles?: RegExp): Promise<Aim> {
+  const aimed = await aim(act, action, roles);
   const { control } = aimed;
   const { ref: _ref, ...rest } = act.run.durable as typeof action;
   act.run.durable = { ...rest, ...aimed.durable };

@@ -2,14 +2,12 @@ import type { SurfaceAction } from '../../gate/surface.ts';
 import type { DesktopView } from '../desktop-observer.ts';
 import { findPageProblem } from '../page-problem.ts';
 import { overlap } from '../window-tree.ts';
+import { TAKES_TEXT } from '../window-view.ts';
 import { type ActionContext, poll } from './act.ts';
 import { hasNewPage } from './navigating.ts';
-import { TAKES_TEXT } from './typing.ts';
 
 /** A program gets this much longer to react before it is said to have done nothing. */
 const LATE_EFFECT_MS = 500;
-/** Chromium adds this to a tab's name at a moment of its own choosing. */
-const MEMORY_USAGE = / - (High m|M)emory usage - .*$/;
 const COPY_KEYS = /^(control|ctrl)\+(shift\+)?(key)?c$/i;
 
 export interface Baseline {
@@ -52,7 +50,7 @@ function outlineOf({ windows, nodes }: DesktopView): string {
     windows.map(({ id, title, active, centre }) => [id, title, active, centre]),
     nodes.map(({ role, name, states, box, text, url }) => [
       role,
-      name.replace(MEMORY_USAGE, ''),
+      name,
       states.filter((state) => state !== 'focused'),
       box,
       text,

@@ -29,8 +29,11 @@ function locateRef({ observer: { refs } }: ActionContext, view: WindowView, ref:
   throw failure(`${ref} is no longer in the active window. Observe again, or switch to its window.`);
 }
 
-/** Finds the control that a ref or a target means, and a pointer that would find it again. */
-export async function locate(act: ActionContext, { ref, target }: Pointer): Promise<Located> {
+/**
+ * Finds the control that a ref or a target means, and a pointer that would find it again. Of several with one name,
+ * the only one that has one of the `roles` is meant.
+ */
+export async function locate(act: ActionContext, { ref, target }: Pointer, roles?: RegExp): Promise<Located> {
   const { observer, scrub, run, guest } = act;
   let view = act.freshView ?? (await observer.read(run.signal));
   act.freshView = undefined;
@@ -49,7 +52,9 @@ export async function locate(act: ActionContext, { ref, target }: Pointer): Prom
       return matchesOf(view.controls, target, scrub).length > 0;
     });
   }
-  const matches = matchesOf(view.controls, target, scrub);
+  const all = matchesOf(view.controls, target, scrub);
+  const fitting = target.nth === undefined ? all.filter(({ role }) => roles?.test(role)) : [];
+  const matches = fitting.length === 1 ? fitting : all;
   const [first, second] = matches;
   if (second && isInPage(first) === isInPage(second) && target.nth === undefined) {
     throw failure(`${matches.length} elements are ${named}. Say which with within or nth, or use a ref.`);

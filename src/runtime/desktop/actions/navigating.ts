@@ -78,6 +78,8 @@ async function requireLoaded(act: ActionContext, before: DesktopView, url?: stri
       `The site has not answered within ${seconds} s. The browser is still trying, so you can wait for it.`,
     );
   }
+  // A download or an empty answer leaves the earlier page in place, and its error is not this address's.
+  if (url !== undefined && url !== view.page?.url && !hasNewPage(view, before)) return;
   const problem = findPageProblem(view, egress, url);
   if (problem) throw problem;
 }

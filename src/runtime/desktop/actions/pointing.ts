@@ -81,7 +81,7 @@ async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void>
 
 async function select(act: ActionContext, action: ActionOf<'select'>): Promise<void> {
   const { guest, observer, scrub, run } = act;
-  const { control } = await aimAction(act, action);
+  const { control } = await aimAction(act, action, /^combobox$/);
   if (!control?.choices.length) throw failure('That has no list of options. Click it, and then click an option.');
   const [wanted, ...more] = action.values;
   if (wanted === undefined || more.length > 0) throw failure(`${labelOf(act, control)} takes exactly one value.`);

@@ -8,7 +8,7 @@ import { labelOf, TARGET_WAIT_MS } from './locating.ts';
 
 const TICK_BOXES = /^(checkbox|radio|switch)$/;
 /** A page may tick the box and then put it back, and Chromium reports such a change up to 350 ms late. */
-const UNDO_MS = 400;
+export const UNDO_MS = 400;
 
 function tickOf(control: WindowControl): string | undefined {
   return control.states?.find((state) => /^(checked|unchecked|mixed)$/.test(state));

@@ -3,15 +3,16 @@ import { PASSWORD_PLACEHOLDER } from '../../browser/actions/typing-guards.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';
+import { TAKES_TEXT } from '../window-view.ts';
 import { type ActionContext, type DesktopHandlers, sendInput, settle } from './act.ts';
 import { aimAction } from './aiming.ts';
 import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
 import { BUTTONS, clicks, moveTo } from './pointing.ts';
+import { findReadable, requireText } from './typed-text.ts';
 
 const MAX_KEYED_CHARS = 500;
 /** A takeover waits for at most this many keys. */
 const KEYS_AT_ONCE = 25;
-export const TAKES_TEXT = /^(textbox|combobox|spinbutton|terminal|canvas)$/;
 
 /**
  * Types at the focus. Short text that a US keyboard can produce is typed key by key. Other text is pasted, because
@@ -50,7 +51,7 @@ async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void>
   if (/pass(word|code|phrase)/i.test(action.target?.name ?? observer.refs.findElement(action.ref ?? '')?.name ?? ''))
     withhold();
   const text = vault.reveal(action.text, '');
-  const aimed = hasPointer(action) ? await aimAction(act, action) : undefined;
+  const aimed = hasPointer(action) ? await aimAction(act, action, TAKES_TEXT) : undefined;
   if (aimed?.control?.states?.includes('password')) withhold();
   if (aimed?.control && (!TAKES_TEXT.test(aimed.control.role) || aimed.control.states?.includes('readonly'))) {
     throw failure(`That ${aimed.control.role} takes no text. Type into a textbox, or with no pointer at the focus.`);
@@ -60,7 +61,8 @@ async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void>
     await sendInput(act, [moveTo(aimed.point), ...clicks(BUTTONS.left)]);
     await settle(act, 40, 400);
   }
-  const { active, controls } = await observer.read(run.signal);
+  const view = await observer.read(run.signal);
+  const { active, controls } = view;
   if (!active) throw failure('No window has the focus. Open one with launch, or switch to one with tab.');
   const focused = controls.filter(({ states }) => states?.includes('focused'));
   if (focused.some(({ states }) => states?.includes('password'))) withhold();
@@ -68,7 +70,16 @@ async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void>
   if (field && field.role !== 'terminal' && field.role !== 'canvas' && TAKES_TEXT.test(field.role)) {
     await sendInput(act, [...chord('Control+A'), ...chord('Backspace')]);
   }
-  await typeText(guest, text, active, () => run.mayInput());
+  const send = (part: string): Promise<void> => typeText(guest, part, active, () => run.mayInput());
+  const readable =
+    aimed && field && TAKES_TEXT.test(field.role) && findReadable(view, field, aimed.control ? undefined : aimed.point);
+  if (!readable) return send(text);
+  // The field is read back before any Enter, which might submit a wrong value.
+  const lines = text.replaceAll('\r\n', '\n').toWellFormed();
+  const value = lines.replace(readable.isMultiline ? /\n$/ : /\n.*/s, '');
+  await send(value);
+  await requireText(act, readable, value, vault.namedIn(action.text).length > 0);
+  for (const line of lines.slice(value.length).split(/(?<=\n)/)) await send(line);
 }
 
 export const TYPING_HANDLERS = {

@@ -8,6 +8,11 @@ import { labelOf } from './locating.ts';
 import { BUTTONS, clicks, moveTo } from './pointing.ts';
 
 const CHOOSER_WAIT_MS = 3000;
+const MISMATCHES = {
+  open: 'That field takes one file at a time. Its chooser is still open: upload one with no ref, or cancel it.',
+  save: 'The open chooser asks for a name to save as. Type it.',
+  folder: 'The open chooser asks for a folder. Type it.',
+};
 
 async function findChooser({ guest, run }: ActionContext): Promise<GuestChooser | undefined> {
   return (await guest.ask('choosers', {}, { signal: run.signal })).value.at(-1);
@@ -36,12 +41,11 @@ async function upload(act: ActionContext, action: ActionOf<'upload'>): Promise<v
   if (open && hasPointer(action)) throw failure('A file chooser is already open. Upload with no ref, or cancel it.');
   const chooser = open ?? (await openChooser(act, action));
   const { pid, takesMany } = chooser;
-  if (chooser.action !== 'open') {
-    throw failure(
-      `The open chooser asks for ${chooser.action === 'save' ? 'a name to save as' : 'a folder'}. Type it.`,
-    );
+  if (chooser.action !== 'open' || (names.length > 1 && !takesMany)) {
+    // The error speaks of the chooser, so the next observation must show it.
+    await awaitChooserWindow(act);
+    throw failure(MISMATCHES[chooser.action]);
   }
-  if (names.length > 1 && !takesMany) throw failure('That field takes one file at a time. Its chooser is still open.');
   await run.mayInput();
   await guest.ask('giveFiles', { pid, names });
   await poll(act, CHOOSER_WAIT_MS * guest.patience, async () => {

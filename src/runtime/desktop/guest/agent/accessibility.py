@@ -41,6 +41,8 @@ WITH_TEXT = {'text', 'entry', 'terminal', 'password text', 'spin button', 'combo
 LEAVES = {'entry', 'password text', 'terminal'}
 CELLS = {'table cell', 'column header', 'row header'}
 FIELDS = ('role', 'name', 'states', 'box', 'text', 'url', 'level', 'cell')
+# Chromium adds this to a tab's name at a moment of its own choosing.
+MEMORY_USAGE = re.compile(r' - (High m|M)emory usage - [\d.,]+\s\w+')
 
 
 def get(place, name, interface=ACCESSIBLE):
@@ -64,6 +66,11 @@ def walk(nodes):
 def is_leaf(node):
     """Chromium calls both a run of text and an element such as <strong> static. Only the text has a name."""
     return node['role'] in LEAVES or node['role'] == 'static' and node['name']
+
+
+def may_have_attributes(node):
+    may_be_file_field = 'button' in node['role'] and ': ' in node['name']
+    return may_be_file_field or node['role'] in ('heading', 'toggle button') or node['name'] == 'Reload'
 
 
 def likeness(top, window):
@@ -145,6 +152,8 @@ class Accessibility:
         for node in nodes:
             role, name, children, box = itertools.islice(answers, 4)
             node.update(role=str(role or 'unknown')[:64], name=str(name or '')[:MAX_NAME_CHARS])
+            if not node['keepsHidden']:
+                node['name'] = MEMORY_USAGE.sub('', node['name'])
             node.update(below=places(children), box=[int(number) for number in box or (0, 0, 0, 0)])
             node['isCut'] = len(children or []) > MAX_CHILDREN
         return nodes
@@ -167,13 +176,16 @@ class Accessibility:
         return [(node, found or {}) for node, found in zip(nodes, answers)]
 
     def _add_attributes(self, nodes):
-        """Chromium tells these in no other way: a heading's rank, that a button is a switch, and that a page is coming."""
-        wanted = [node for node in nodes if node['role'] in ('heading', 'toggle button') or node['name'] == 'Reload']
+        """Chromium tells these in no other way: a heading's rank, a switch, a file field, and that a page is coming."""
+        wanted = [node for node in nodes if may_have_attributes(node)]
         for node, attributes in self._with_attributes(wanted):
             if re.fullmatch('[0-9]', attributes.get('level', '')):
                 node['level'] = int(attributes['level'])
             if attributes.get('xml-roles') == 'switch':
                 node['role'] = 'switch'
+            # An input's type is not told, but the other inputs that are buttons are named by their value.
+            if ': ' in node['name'] and attributes.get('tag') == 'input' and attributes.get('name-from') != 'value':
+                node['states'].append('file')
             if not node['keepsHidden'] and attributes.get('description', '').startswith('Stop'):
                 node['states'].append('fetching')
 
