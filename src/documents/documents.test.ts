@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { wordParts, workbookParts, zipOf } from '../../test/support/office-files.ts';
+import { pdfOf, textAt } from '../../test/support/pdf-files.ts';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { openFolderFiles } from '../files/session-files.ts';
 import { SecretVault } from '../guard/secret-vault.ts';
@@ -46,6 +47,28 @@ describe('a workbook', () => {
     expect(await textOf(zipOf(workbookParts(row, styles)))).toContain('10^2 | ~~$20~~ $15 | ~~$30~~ $25 | ~~40~~');
   });
 
+  test('reads a symbol font as the signs that it draws', async () => {
+    const row = `<row><c t="inlineStr"><is><r><t>5 </t></r><r><rPr><rFont val="Symbol"/></rPr><t>m</t></r><r><t>g</t></r></is></c>
+      <c s="1" t="str"><v>ü</v></c><c s="1"><v>12</v></c></row>`;
+    const styles = '<fonts><font/><font><name val="Wingdings"/></font></fonts><cellXfs><xf/><xf fontId="1"/></cellXfs>';
+    expect(await textOf(zipOf(workbookParts(row, styles)))).toContain('5 μg | ✓ | 12');
+  });
+
+  test.each([
+    ['0.00;[Red]0.00', -50, '-50.00'],
+    ['$0.00_);[Color10]$0.00', -50, '-$50.00'],
+    ['[Red][&lt;0]0%;0%', -0.5, '-50%'],
+    ['0.00;[Red]0.00', -0.001, '0.00'],
+    ['0;[Red](0)', -50, '(50)'],
+    ['▲0;▼0', -50, '▼50'],
+    ['$0', -50, '-$50'],
+    ['[$€-407] #,##0', 1234, '€ 1,234'],
+  ])('keeps the sign and size of a number in the format %s', async (pattern, value, shown) => {
+    const styles = `<numFmts><numFmt numFmtId="164" formatCode="${pattern}"/></numFmts><cellXfs><xf numFmtId="164"/></cellXfs>`;
+    const text = await textOf(zipOf(workbookParts(`<row><c><v>${value}</v></c></row>`, styles)));
+    expect(text.split('\n')[1]).toBe(shown);
+  });
+
   test('gives back any cells in their own columns', async () => {
     const cell = fc.string({ unit: fc.constantFrom('a', '7', '|', '\n', ' ', '<', 'é'), maxLength: 5 });
     const row = fc.array(cell, { minLength: 3, maxLength: 3 }).map((cells) => ['first', ...cells, 'last']);
@@ -87,6 +110,23 @@ describe('a Word document', () => {
     expect(await textOf(zipOf(wordParts(body)))).toBe('Pay 75');
   });
 
+  test('reads a symbol font as the signs that it draws, also where a style sets it', async () => {
+    const run = (text, settings = '') => `<w:r><w:rPr>${settings}</w:rPr><w:t>${text}</w:t></w:r>`;
+    const font = (name) => `<w:rFonts w:ascii="${name}"/>`;
+    const sign = (name, code) => `<w:r><w:sym w:font="${name}" w:char="${code}"/></w:r>`;
+    const greek = '<w:rStyle w:val="Greek"/>';
+    const paragraphs = {
+      '5 μg': run('5 ') + run('m', font('Symbol')) + run('g'),
+      '≤ 3 Ωm': run('\uF0A3 3 W', greek) + run('m', greek + font('Arial')),
+      '☑☐☑\uFFFD':
+        sign('Wingdings', 'F0FE') + sign('Wingdings', 'A8') + sign('Wingdings 2', 'F052') + sign('Own', 'F041'),
+      mg: run('mg', font('Segoe UI Symbol')),
+    };
+    const body = Object.values(paragraphs).map((runs) => `<w:p>${runs}</w:p>`);
+    const styles = `<w:style w:styleId="Greek"><w:rPr>${font('Symbol')}</w:rPr></w:style>`;
+    expect((await textOf(zipOf(wordParts(body.join(''), styles)))).split('\n')).toEqual(Object.keys(paragraphs));
+  });
+
   test('keeps raised, lowered and struck-out figures apart, also where a style sets them', async () => {
     const run = (text, settings = '') => `<w:r><w:rPr>${settings}</w:rPr><w:t>${text}</w:t></w:r>`;
     const [up, down] = ['superscript', 'subscript'].map((level) => `<w:vertAlign w:val="${level}"/>`);
@@ -117,6 +157,63 @@ describe('a PDF', () => {
     expect(await linesOf('libreoffice.pdf')).toEqual(
       expect.arrayContaining(['1. Pay in 30 days', '• No cash', 'Debit | Credit | Note', ' | 310 | Refund']),
     );
+  });
+
+  const pagesOf = async (pages, form?) => (await textOf(pdfOf(pages, form))).split(/\n*--- Page .* ---\n/).slice(1);
+
+  test('reads a symbol font as the signs that it draws', async () => {
+    const signs = ['Symbol (m\\264)', 'StandardSymbolsPS (m)', 'Wingdings (\\376)', 'ZapfDingbats (4)'];
+    const pages = signs.map((each) => `BT 50 700 Td /${each.replace(' ', ' 12 Tf ')} Tj ET`);
+    expect(await pagesOf(pages)).toEqual(['µ×', 'μ', '☑', '✔']);
+  });
+
+  test('leaves out text that is painted over, and no other', async () => {
+    const [old, box] = [textAt(50, 700, 'Total 100.00'), '45 690 200 30 re'];
+    const white = (path) => `q 1 g ${path} f Q`;
+    const label = textAt(50, 700, 'Total');
+    const corrected = [
+      old + white(box) + textAt(50, 700, 'Total 250.00'),
+      old + white('79 695 60 16 re') + textAt(80, 700, ' 250.00'),
+      label + textAt(80, 700, '100.00') + white(box) + label + textAt(77, 700, ' 250.00'),
+      `${old} /Form Do ${textAt(50, 700, 'Total 250.00')}`,
+    ];
+    const intact = [
+      white(box) + old,
+      old + white('45 703 200 1 re'),
+      `${old} ${box} S`,
+      `${old} /Faint gs ${box} f`,
+      `${old} /Multiply gs ${box} f`,
+      `${old} /Faint gs /Form Do`,
+      `${old} 0 0 9 9 re W n ${box} f`,
+      `${old} 40 680 220 50 re ${box} f*`,
+    ];
+    const pages = await pagesOf([...corrected, ...intact], white(box));
+    expect(pages.map((page) => page.replace(' | ', ' '))).toEqual([
+      ...corrected.map(() => '[Text that is painted over is left out.]\nTotal 250.00'),
+      ...intact.map(() => 'Total 100.00'),
+    ]);
+  });
+
+  test('says that a page has a picture, unless it is as small as a logo', async () => {
+    const picture = (size) => `q ${size} 0 0 ${size} 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q`;
+    const text = textAt(50, 700, 'Due');
+    expect(await pagesOf([text + picture(200), `${text} 0.2 0 0 0.2 0 0 cm /Form Do`], picture(200))).toEqual([
+      '[This page has a picture, which is not in this text. To see it, read the file with page 1.]\nDue',
+      'Due',
+    ]);
+  });
+
+  test("keeps a table's columns from page to page, where one of them is empty", async () => {
+    const page = (places, ...rows) =>
+      rows.flatMap((row, at) => row.map((text, column) => textAt(places[column], 700 - 14 * at, text))).join('');
+    const credits = page([50, 190, 260], ...Array(3).fill(['Refund', '77', '900']));
+    const debits = page([50, 140, 260], ...Array(3).fill(['Rent for May', '55', '800']));
+    const headed = page([50, 140, 190, 260], ['Item', 'Debit', 'Credit', 'Balance']);
+    expect((await pagesOf([headed, credits]))[1]).toContain('Refund |  | 77 | 900');
+
+    const [first, second] = await pagesOf([debits, credits]);
+    expect(second.indexOf('77')).toBeGreaterThan(first.indexOf('55') + 2);
+    expect(second.indexOf('900')).toBe(first.indexOf('800'));
   });
 
   test('shows filled fields beside their labels, and text that is turned', async () => {
@@ -176,6 +273,11 @@ describe('reading a stored file', () => {
   test('scrubs a secret that is wrapped inside a cell, and keeps a footnote mark apart from its figure', async () => {
     const { text } = await read('wrapped.pdf', sample('wrapped.pdf'));
     expect(text.split('\n').slice(1)).toEqual(['Code | {{CODE}} | 2.08^3', ' | {{CODE}} | ', 'Sum | 12 | 4']);
+  });
+
+  test('scrubs what shows of a secret that is partly painted over', async () => {
+    const { text } = await read('part.pdf', pdfOf([`${textAt(50, 700, 'tulip-7781-gate')} 45 690 14 30 re f`]));
+    expect(text.split('\n').slice(1)).toEqual(['[Text that is painted over is left out.]', '{{CODE}}']);
   });
 
   const compound = (stream) => Buffer.concat([Buffer.from('d0cf11e0a1b11ae1', 'hex'), Buffer.from(stream, 'utf16le')]);

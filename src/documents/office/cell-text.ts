@@ -1,6 +1,6 @@
 import { dateToSerial, format, getFormatFromId, isDateFormat } from 'numfmt';
 import { joinRuns, type Run, styledRun } from './styled-runs.ts';
-import { child, childrenNamed, isOn, type XmlElement } from './xml.ts';
+import { child, childrenNamed, isOn, property, type XmlElement } from './xml.ts';
 
 /** These two follow the settings of whoever opens the workbook, so they are written in the way that nobody misreads. */
 const LOCAL_DATES: Record<string, string> = { 14: 'yyyy-mm-dd', 22: 'yyyy-mm-dd hh:mm' };
@@ -11,8 +11,8 @@ export interface CellContext {
   strings: Run[][];
   /** The number format of each cell style. */
   patterns: string[];
-  /** Whether the font of each cell style is struck out. */
-  struck: boolean[];
+  /** The font of each cell style. */
+  fonts: Omit<Run, 'text'>[];
   countsFrom1904: boolean;
   /** The program that wrote the workbook left its formulas to be calculated on opening, and stored 0 for each. */
   hasDummyResults: boolean;
@@ -26,9 +26,12 @@ export function listPatterns(styles: XmlElement[]): string[] {
   );
 }
 
-export function listStruck(styles: XmlElement[]): boolean[] {
+export function listFonts(styles: XmlElement[]): CellContext['fonts'] {
   const [fonts, cellStyles] = ['fonts', 'cellXfs'].map((name) => styles.find((each) => each.name === name)?.children);
-  return (cellStyles ?? []).map(({ attributes }) => isOn(child(fonts?.[Number(attributes.fontId)], 'strike')));
+  return (cellStyles ?? []).map(({ attributes }) => {
+    const font = fonts?.[Number(attributes.fontId)];
+    return { isStruck: isOn(child(font, 'strike')), font: property(font, 'name') };
+  });
 }
 
 /** Returns the runs of a string, without the hints on how to pronounce it. */
@@ -45,9 +48,12 @@ function unescapeControls(text: string): string {
 
 /** Returns what the workbook displays in a cell. */
 export function cellText(cell: XmlElement, context: CellContext): string {
-  const isStruck = context.struck[Number(cell.attributes.s ?? 0)] ?? false;
+  const { isStruck, font } = context.fonts[Number(cell.attributes.s ?? 0)] ?? {};
+  const isText = /^(s|str|inlineStr)$/.test(cell.attributes.t ?? '');
   // The cell's font applies to the runs that have none of their own.
-  return joinRuns(cellRuns(cell, context).map((run) => ({ isStruck, ...run })));
+  return joinRuns(
+    cellRuns(cell, context).map((run) => ({ isStruck, ...run, font: run.font ?? (isText ? font : undefined) })),
+  );
 }
 
 function cellRuns(cell: XmlElement, context: CellContext): Run[] {
@@ -82,5 +88,16 @@ function formatIsoDate(value: string, pattern: string): string {
 function formatNumber(value: number, pattern: string): string {
   const plain = String(Number(value.toPrecision(SIGNIFICANT_DIGITS)));
   if (/^(general|@)$/i.test(pattern)) return plain;
-  return format(pattern, value, { throws: false, invalid: plain, overflow: plain, nbsp: false }).trim();
+  // A currency's country would bring its separators, and 1,234 euros would read as 1.234.
+  const english = pattern.replace(/(\[\$[^\]-]+)-[^\]]*/g, '$1');
+  const write = (number: number): string =>
+    format(english, number, { throws: false, invalid: plain, overflow: plain, nbsp: false }).trim();
+  const text = write(value);
+  return value < 0 && lacksSign(text, write(-value)) ? `-${text}` : text;
+}
+
+/** A format may tell a negative number from its opposite by colour alone. Brackets, an arrow or `DR` are signs. */
+function lacksSign(negative: string, positive: string): boolean {
+  const marks = [...negative.replace(/[\d\s.,]/g, '')];
+  return /[1-9]/.test(negative) && !negative.startsWith('-') && marks.every((mark) => positive.includes(mark));
 }

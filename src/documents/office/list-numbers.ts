@@ -1,3 +1,4 @@
+import { shownIn } from '../symbol-fonts.ts';
 import { child, childrenNamed, property, type XmlElement } from './xml.ts';
 
 const LEVELS = 9;
@@ -60,7 +61,7 @@ export class ListNumbers {
     this.#begun.add(`${listId} ${level}`);
 
     const rule = ruleOf(level);
-    const template = property(rule, 'numFmt') === 'bullet' ? '-' : (property(rule, 'lvlText') ?? '');
+    const template = property(rule, 'numFmt') === 'bullet' ? bulletOf(rule) : (property(rule, 'lvlText') ?? '');
     const mark = template.replace(/%([1-9])/g, (_, place: string) => {
       const index = Number(place) - 1;
       return spell(counts[index] ?? startOf(index), child(rule, 'isLgl') ? '' : property(ruleOf(index), 'numFmt'));
@@ -74,6 +75,12 @@ export class ListNumbers {
     const style = property(own, 'numStyleLink');
     return style ? [...this.#definitions.values()].find((each) => property(each, 'styleLink') === style) : own;
   }
+}
+
+/** A bullet that is a box, a tick or a cross says something about its item. */
+function bulletOf(rule: XmlElement | undefined): string {
+  const sign = shownIn(child(rule, 'rPr', 'rFonts')?.attributes.ascii, property(rule, 'lvlText') ?? '');
+  return /^[☐☑☒✓✔✗✘]$/.test(sign) ? sign : '-';
 }
 
 function spell(count: number, format = 'decimal'): string {

@@ -1,3 +1,4 @@
+import { shownIn } from '../symbol-fonts.ts';
 import { child, isOn, property, type XmlElement } from './xml.ts';
 
 /** A stretch of text, with the styling that changes what it means. */
@@ -6,6 +7,7 @@ export interface Run {
   isStruck?: boolean;
   /** `superscript`, `subscript` or `baseline`. */
   level?: string;
+  font?: string;
 }
 
 const SIGNS: Record<string, string> = { superscript: '^', subscript: '_' };
@@ -17,8 +19,12 @@ export function styledRun(text: string, settings: (XmlElement | undefined)[]): R
   const raise = Number.parseFloat(property(nearest('position')) ?? '0');
   const shifted = raise >= 4 ? 'superscript' : raise <= -4 ? 'subscript' : 'baseline';
   const aligned = property(nearest('vertAlign')) ?? '';
+  const fonts = settings
+    .map((each) => child(each, 'rFonts')?.attributes)
+    .find((each) => each?.ascii ?? each?.asciiTheme);
   return {
     text,
+    font: fonts?.asciiTheme ?? fonts?.ascii ?? property(nearest('rFont')),
     isStruck: isOn(nearest('strike')) || isOn(nearest('dstrike')),
     level: Object.hasOwn(SIGNS, aligned) ? aligned : shifted,
   };
@@ -28,7 +34,8 @@ export function styledRun(text: string, settings: (XmlElement | undefined)[]): R
 export function joinRuns(runs: Run[]): string {
   const stretches: Run[] = [];
   let last: Run | undefined;
-  for (const run of runs.filter(({ text }) => text !== '')) {
+  for (const stored of runs.filter(({ text }) => text !== '')) {
+    const run = { ...stored, text: shownIn(stored.font, stored.text) };
     const [gap, stretch] = [last ? seam(last, run) : '', stretches.at(-1)];
     if (stretch && Boolean(stretch.isStruck) === Boolean(run.isStruck)) stretch.text += gap + run.text;
     else stretches.push({ ...run, text: gap + run.text });

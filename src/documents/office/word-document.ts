@@ -1,5 +1,6 @@
 import { formatRow } from '../../base/table-row.ts';
 import { requireFewCells, requireFewChars } from '../limits.ts';
+import { shownIn } from '../symbol-fonts.ts';
 import type { OfficeArchive } from './archive.ts';
 import { ListNumbers } from './list-numbers.ts';
 import { joinRuns, type Run, styledRun } from './styled-runs.ts';
@@ -99,6 +100,7 @@ class BlockWriter {
 
   #runs(element: XmlElement, outer: Settings): Run[] {
     if (element.name === 't') return [styledRun(element.text, outer)];
+    if (/^sym(Ex)?$/.test(element.name)) return [{ ...styledRun('', outer), ...symbolRun(element) }];
     const text = this.#fixedText(element);
     if (text !== undefined) return [{ text }];
     const own = element.name === 'r' ? child(element, 'rPr') : undefined;
@@ -148,6 +150,13 @@ class BlockWriter {
     requireFewCells(this.#cells);
     return rows.map((cells) => formatRow(Array.from({ length: width }, (_, at) => cells[at] ?? '')));
   }
+}
+
+/** A sign that cannot be named still leaves a mark, so that the reader knows that something stands there. */
+function symbolRun({ attributes: { font, char = '' } }: XmlElement): Run {
+  const code = Number.parseInt(char, 16);
+  const text = code > 0 && code <= 0x10ffff ? String.fromCodePoint(code) : '\uFFFD';
+  return { text: shownIn(font, text).replace(/\p{Co}/u, '\uFFFD'), font: undefined };
 }
 
 /** Looks through wrappers, such as content controls and tracked insertions. */

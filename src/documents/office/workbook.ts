@@ -1,7 +1,7 @@
 import { formatRow } from '../../base/table-row.ts';
 import { requireFewCells, requireFewChars, unreadable } from '../limits.ts';
 import type { OfficeArchive } from './archive.ts';
-import { type CellContext, cellText, listPatterns, listStruck, stringRuns } from './cell-text.ts';
+import { type CellContext, cellText, listFonts, listPatterns, stringRuns } from './cell-text.ts';
 import { childrenNamed, isTrue, type XmlElement } from './xml.ts';
 
 const MAX_RANGES_LISTED = 50;
@@ -32,7 +32,7 @@ export async function readWorkbook(archive: OfficeArchive, path: string): Promis
   const context: CellContext = {
     strings: [],
     patterns: listPatterns(styles),
-    struck: listStruck(styles),
+    fonts: listFonts(styles),
     countsFrom1904: isSet('date1904'),
     hasDummyResults: isSet('fullCalcOnLoad'),
   };

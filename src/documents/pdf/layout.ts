@@ -1,4 +1,5 @@
 import { formatRow } from '../../base/table-row.ts';
+import { areApart, columnOf, findColumns, groupIntoTables, rowsOf } from './columns.ts';
 import type { Line, Piece } from './lines.ts';
 
 /** These distances between the middles of two lines are in line heights. */
@@ -8,22 +9,50 @@ const MAX_LINES_BETWEEN_ROWS = 4;
 const MAX_INDENT = 400;
 const PROSE = { lines: 6, chars: 25, fill: 0.8 };
 
-interface Column {
-  left: number;
-  right: number;
+/** Text that is ready, or a block of rows that waits for the rest of its table. */
+type Part = string | Line[];
+
+/**
+ * Writes each page, from its lines in each direction. Lines whose cells stand under each other become a table, so an
+ * empty cell keeps its place.
+ */
+export function layOut(pages: Line[][][]): string[] {
+  const parts = pages.map((directions) =>
+    directions.filter(({ length }) => length > 0).flatMap((lines, at) => [...(at > 0 ? [''] : []), ...partsOf(lines)]),
+  );
+  const margins = new Map(
+    pages.flat().flatMap((lines) => {
+      const margin = marginOf(lines);
+      return lines.map((line) => [line, margin] as const);
+    }),
+  );
+  const written = new Map<Line, string | undefined>();
+  for (const blocks of groupIntoTables(parts.map((page) => page.filter((part) => typeof part !== 'string')))) {
+    const lines = blocks.flat();
+    const margin = lines.reduce((least, line) => Math.min(least, margins.get(line) ?? least), marginOf(lines));
+    const texts =
+      gridOf(lines)?.map((row) => formatRow(row.map((cell) => cell?.text ?? ''))) ?? writeSpaced(lines, margin);
+    for (const [at, line] of lines.entries()) written.set(line, texts[at]);
+  }
+  return parts.map((page) =>
+    page.flatMap((part) => (typeof part === 'string' ? part : part.map((line) => written.get(line)))).join('\n'),
+  );
 }
 
-/** Writes a page's lines. Lines whose cells stand under each other become a table, so an empty cell keeps its place. */
-export function layOut(lines: Line[]): string {
-  const margin = lines.reduce((least, { cells }) => Math.min(least, cells[0]?.left ?? least), Number.POSITIVE_INFINITY);
-  const written: string[] = [];
+function marginOf(lines: Line[]): number {
+  return lines.reduce((least, { cells }) => Math.min(least, cells[0]?.left ?? least), Number.POSITIVE_INFINITY);
+}
+
+function partsOf(lines: Line[]): Part[] {
+  const margin = marginOf(lines);
+  const parts: Part[][] = [];
   for (let start = 0; start < lines.length; ) {
     const block = lines.slice(start, endOfBlock(lines, start));
-    if (gapBefore(lines, start) > PARAGRAPH_GAP) written.push('');
-    written.push(writeBlock(block, margin).join('\n'));
+    if (gapBefore(lines, start) > PARAGRAPH_GAP) parts.push(['']);
+    parts.push(partsOfBlock(block, margin));
     start += block.length;
   }
-  return written.join('\n');
+  return parts.flat();
 }
 
 function gapBefore(lines: Line[], index: number): number {
@@ -42,49 +71,38 @@ function endOfBlock(lines: Line[], start: number): number {
   return last + 1;
 }
 
-function writeBlock(block: Line[], margin: number): string[] {
-  const rows = block.filter(({ cells }) => cells.length > 1);
-  if (rows.length === 0) return writeSpaced(block, margin);
-  const columns = findColumns(rows.flatMap(({ cells }) => cells));
-  const columnOf = (cell: Piece): number =>
-    Math.max(
-      0,
-      columns.findLastIndex(({ left }) => left < cell.left + 1),
-    );
-  const isApart = rows.every(({ cells }) => new Set(cells.map(columnOf)).size === cells.length);
+function partsOfBlock(block: Line[], margin: number): Part[] {
+  if (rowsOf(block).length === 0) return writeSpaced(block, margin);
+  const grid = gridOf(block);
+  if (!grid) return splitAtGaps(block, margin);
+  const stacks = (grid[0] ?? []).map((_, index) => grid.flatMap((row) => row[index] ?? []));
+  return stacks.every(isProse) ? stacks.flatMap((stack) => [...stack.map(({ text }) => text), '']) : [block];
+}
+
+/** Returns each line's cells by column, or undefined where the columns are unclear. */
+function gridOf(block: Line[]): (Piece | undefined)[][] | undefined {
+  const rows = rowsOf(block);
+  const columns = findColumns(rows.flat());
   // Unless one line has a cell in every column, a heading and its figures might be taken for two columns.
-  if (!isApart || !rows.some(({ cells }) => cells.length === columns.length)) return writeParts(block, margin);
-  const grid = block.map(({ cells }) => {
-    const byColumn = new Map(cells.map((cell) => [columnOf(cell), cell]));
+  if (!areApart(columns, rows) || !rows.some(({ length }) => length === columns.length)) return undefined;
+  return block.map(({ cells }) => {
+    const byColumn = new Map(cells.map((cell) => [columnOf(columns, cell), cell]));
     return columns.map((_, index) => byColumn.get(index));
   });
-  const stacks = columns.map((_, index) => grid.flatMap((row) => row[index] ?? []));
-  if (stacks.every(isProse)) return stacks.flatMap((stack) => [...stack.map(({ text }) => text), '']);
-  return grid.map((row) => formatRow(row.map((cell) => cell?.text ?? '')));
 }
 
 /** A block with no clear columns may be several tables, with a wider gap between them than between their rows. */
-function writeParts(block: Line[], margin: number): string[] {
+function splitAtGaps(block: Line[], margin: number): Part[] {
   const gaps = block.map((_, index) => gapBefore(block, index));
   const usual = gaps.toSorted((a, b) => a - b)[gaps.length >> 1] ?? 0;
   const starts = gaps.flatMap((gap, index) =>
     index === 0 || gap > Math.max(PARAGRAPH_GAP, usual * 1.4) ? [index] : [],
   );
-  if (starts.length === 1) return writeSpaced(block, margin);
+  if (starts.length === 1) return [block];
   return starts.flatMap((start, at) => [
     ...(at > 0 ? [''] : []),
-    ...writeBlock(block.slice(start, starts[at + 1]), margin),
+    ...partsOfBlock(block.slice(start, starts[at + 1]), margin),
   ]);
-}
-
-function findColumns(cells: Piece[]): Column[] {
-  const columns: Column[] = [];
-  for (const { left, right } of cells.toSorted((a, b) => a.left - b.left)) {
-    const last = columns.at(-1);
-    if (last && left < last.right) last.right = Math.max(last.right, right);
-    else columns.push({ left, right });
-  }
-  return columns;
 }
 
 /** Most lines of an article's column fill it and go on from the line before, unlike those of a table's column. */

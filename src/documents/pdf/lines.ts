@@ -2,7 +2,7 @@
 const WORD_GAP = 0.12;
 /** A gap that is wider than this separates columns. Where a file writes its spaces out, any other gap does. */
 const COLUMN_GAP = { withSpace: 0.95, unspaced: 0.7, spaceLeftOut: 0.2 };
-const LIST_MARK = /^([•◦▪‣·*\uE000-\uF8FF]|\(?(\d{1,3}|[a-z]|[ivx]{1,4})[.)]|\[[x ]\])$/i;
+const LIST_MARK = /^([•◦‣·*\p{So}]|\(?(\d{1,3}|[a-z]|[ivx]{1,4})[.)]|\[[x ]\])$/iu;
 const RIGHT_TO_LEFT = /[\p{Script=Hebrew}\p{Script=Arabic}]/u;
 
 /** Text at its place on a page that is turned upright, where y grows downwards. */

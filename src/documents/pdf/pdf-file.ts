@@ -79,9 +79,9 @@ export class PdfFile {
     const handle = api.FPDF_LoadPage(this.handle, number - 1);
     if (!handle) throw unreadable(`its page ${number} is damaged`);
     api.FORM_OnAfterLoadPage(handle, form);
-    const text = api.FPDFText_LoadPage(handle);
-    const value = work({ handle, text });
-    api.FPDFText_ClosePage(text);
+    const page = { handle, text: api.FPDFText_LoadPage(handle) };
+    const value = work(page);
+    api.FPDFText_ClosePage(page.text);
     api.FORM_OnBeforeClosePage(handle, form);
     api.FPDF_ClosePage(handle);
     return value;
@@ -101,7 +101,11 @@ export class PdfFile {
   }
 
   /** Calls a function that answers by writing numbers, the first at `address`. */
-  readNumbers(kind: typeof Float32Array | typeof Int32Array, count: number, fill: (address: number) => unknown) {
+  readNumbers(
+    kind: typeof Float32Array | typeof Float64Array | typeof Int32Array,
+    count: number,
+    fill: (address: number) => unknown,
+  ) {
     this.bytesAt(this.#scratch, SCRATCH_BYTES).fill(0);
     fill(this.#scratch);
     return [...new kind(this.#memory.buffer, this.#scratch, count)];
@@ -129,6 +133,12 @@ export class PdfFile {
     if (code === 2 && this.api.FPDFText_IsHyphen(text, index) === 1) return '-';
     if (code === SYMBOL_FONT_BULLET) return '•';
     return code > 0 && code <= 0x10ffff ? String.fromCodePoint(code) : '\uFFFD';
+  }
+
+  /** A name that is too long for the scratch space comes back empty. */
+  fontName({ text }: PdfPage, index: number): string {
+    const length = this.api.FPDFText_GetFontInfo(text, index, this.#scratch, SCRATCH_BYTES, 0);
+    return length > 0 && length <= SCRATCH_BYTES ? String.fromCharCode(...this.bytesAt(this.#scratch, length - 1)) : '';
   }
 
   characterBox({ text }: PdfPage, index: number): Rectangle {

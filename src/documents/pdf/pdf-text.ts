@@ -1,33 +1,50 @@
 import type { Extracted } from '../extracted.ts';
 import { requireFewChars } from '../limits.ts';
+import { shownIn, symbolFamily } from '../symbol-fonts.ts';
 import { readAnnotations } from './annotations.ts';
+import { dropCoveredText } from './covered-text.ts';
 import { layOut } from './layout.ts';
 import { groupIntoLines, type Piece } from './lines.ts';
+import { listObjects, pictureShare } from './page-objects.ts';
 import { type PdfFile, type PdfPage, type Rectangle, withPdf } from './pdf-file.ts';
 
-const OBJECT = { image: 3, form: 5 };
 /** A scan may carry a stamp or a page number as text. It is a page that pictures cover, and that has few letters. */
 const SCAN = { cover: 0.4, letters: 300 };
+/** Pictures that take less of a page than this are as a rule its logo. */
+const SIZEABLE_PICTURES = 0.02;
 const LIGATURES = /[\uFB00-\uFB06]/g;
 const SLANTED = 4;
 
 export function readPdf(bytes: Uint8Array): Promise<Extracted> {
   return withPdf(bytes, (pdf) => {
+    let chars = 0;
+    const read = pdf.mapPages((page, number) => {
+      const content = readPage(pdf, page, number);
+      chars += content.drawnText.length;
+      requireFewChars(chars);
+      return content;
+    });
+    const bodies = layOut(read.map(({ lines }) => lines));
     let text = '';
-    const pages = pdf.mapPages((page, number) => {
-      const { body, ...facts } = readPage(pdf, page);
-      if (number > 1) text += '\n\n';
+    const pages = read.map(({ isScanned, drawnText, slantedText, remarks }, at) => {
+      if (at > 0) text += '\n\n';
       const start = text.length;
-      text += `--- Page ${number} of ${pdf.pageCount}${facts.isScanned ? ', scanned: see its picture' : ''} ---\n${body}`;
+      const heading = `--- Page ${at + 1} of ${pdf.pageCount}${isScanned ? ', scanned: see its picture' : ''} ---`;
+      const body = [bodies[at], slantedText].filter(Boolean).join('\n\n');
+      const plain = body.replace(LIGATURES, (ligature) => ligature.normalize('NFKC')).toWellFormed();
+      text += [heading, ...remarks, plain].join('\n');
       requireFewChars(text.length);
-      return { start, ...facts };
+      return { start, isScanned, drawnText };
     });
     return { format: 'pdf', text, pages };
   });
 }
 
-function readPage(pdf: PdfFile, page: PdfPage): { body: string; isScanned: boolean; drawnText: string } {
+function readPage(pdf: PdfFile, page: PdfPage, number: number) {
   const { api } = pdf;
+  const objects = listObjects(pdf, page);
+  const covered = dropCoveredText(pdf, page, objects);
+  const fonts = new Map<number, string>();
   /** The letters by their direction: in quarter turns clockwise, or slanted, as a watermark is. */
   const directions: Piece[][] = [[], [], [], [], []];
   let followsSpace = false;
@@ -35,8 +52,12 @@ function readPage(pdf: PdfFile, page: PdfPage): { body: string; isScanned: boole
   const drawn: string[] = [];
   const count = api.FPDFText_CountChars(page.text);
   for (let order = 0; order < count; order++) {
-    const text = pdf.character(page, order);
+    const text = shownCharacter(pdf, page, order, fonts);
+    const isCovered = covered.indexes.has(order);
+    // What shows of a partly covered secret is scrubbed as a piece that was wrapped is.
+    if (isCovered !== covered.indexes.has(order - 1)) drawn.push('\n');
     drawn.push(text);
+    if (isCovered) continue;
     if (/\s/.test(text)) {
       followsSpace ||= api.FPDFText_IsGenerated(page.text, order) !== 1;
       continue;
@@ -44,7 +65,7 @@ function readPage(pdf: PdfFile, page: PdfPage): { body: string; isScanned: boole
     if (/[\p{Cc}\p{Co}\uFFFD]/u.test(text)) unknown++;
     const turns = directionOf(pdf, page, order);
     const place = upright(pdf.characterBox(page, order), turns);
-    directions[turns]?.push({ text: text.replace(/\p{Cc}/u, '\uFFFD'), ...place, order, followsSpace });
+    directions[turns]?.push({ text: text.replace(/[\p{Cc}\p{Co}]/u, '\uFFFD'), ...place, order, followsSpace });
     followsSpace = false;
   }
   const letters = directions.reduce((sum, { length }) => sum + length, 0);
@@ -58,15 +79,34 @@ function readPage(pdf: PdfFile, page: PdfPage): { body: string; isScanned: boole
     const middle = place.height > 3 * height ? place.middle - (place.height - height) / 2 : place.middle;
     main.push({ text, ...place, middle, height, order: count, followsSpace: true });
   }
-  const parts = [main, ...directions.filter((each) => each !== main)].map((each) => layOut(groupIntoLines(each)));
-  parts.push(slanted.map((letter) => (letter.followsSpace ? ' ' : '') + letter.text).join(''));
-  const body = parts.filter(Boolean).join('\n\n');
-  const isScanned = unknown > letters / 2 || (letters < SCAN.letters && isPicture(pdf, page, letters));
+  const pictures = pictureShare(pdf, page, objects);
+  const isPicture = letters === 0 ? objects.length > 0 : letters < SCAN.letters && pictures > SCAN.cover;
+  const isScanned = unknown > letters / 2 || isPicture;
+  const remarks: string[] = [];
+  if (covered.hasCovered) remarks.push('[Text that is painted over is left out.]');
+  if (!isScanned && pictures >= SIZEABLE_PICTURES) {
+    remarks.push(`[This page has a picture, which is not in this text. To see it, read the file with page ${number}.]`);
+  }
   return {
-    body: body.replace(LIGATURES, (ligature) => ligature.normalize('NFKC')).toWellFormed(),
+    lines: [main, ...directions.filter((each) => each !== main)].map(groupIntoLines),
+    slantedText: slanted.map((letter) => (letter.followsSpace ? ' ' : '') + letter.text).join(''),
+    remarks,
     isScanned,
     drawnText: drawn.join(''),
   };
+}
+
+/** A file may give a symbol font's own codes in place of the signs that it draws. `fonts` keeps each run's font. */
+function shownCharacter(pdf: PdfFile, page: PdfPage, index: number, fonts: Map<number, string>): string {
+  const text = pdf.character(page, index);
+  const run = pdf.api.FPDFText_GetTextObject(page.text, index);
+  if (!fonts.has(run)) {
+    const name = pdf.fontName(page, index);
+    fonts.set(run, symbolFamily(name) ? name : '');
+  }
+  const font = fonts.get(run);
+  // Symbol has real signs, such as × and µ, whose Unicode numbers are also its codes for others.
+  return !font || (symbolFamily(font) === 'symbol' && /[^a-z\p{Co}]/iu.test(text)) ? text : shownIn(font, text);
 }
 
 /** The direction is that of the baseline. PDFium's own angle would take a slanted italic for turned text. */
@@ -80,26 +120,4 @@ function upright(box: Rectangle, turns: number): Pick<Piece, 'left' | 'right' | 
   let [left, bottom, right, top] = box;
   for (let turn = 0; turn < turns; turn++) [left, bottom, right, top] = [-top, left, -bottom, right];
   return { left, right, middle: -(top + bottom) / 2, height: Math.max(1, top - bottom) };
-}
-
-function isPicture(pdf: PdfFile, { handle }: PdfPage, letters: number): boolean {
-  const { api } = pdf;
-  const objects = Array.from({ length: api.FPDFPage_CountObjects(handle) }, (_, at) =>
-    api.FPDFPage_GetObject(handle, at),
-  );
-  if (letters === 0) return objects.length > 0;
-  const holdsImage = (object: number): boolean => {
-    const type = api.FPDFPageObj_GetType(object);
-    const length = type === OBJECT.form ? api.FPDFFormObj_CountObjects(object) : 0;
-    return (
-      type === OBJECT.image || Array.from({ length }, (_, at) => api.FPDFFormObj_GetObject(object, at)).some(holdsImage)
-    );
-  };
-  const covered = objects.filter(holdsImage).reduce((sum, image) => {
-    const [left, bottom, right, top] = pdf.readRectangle((at) =>
-      api.FPDFPageObj_GetBounds(image, at, at + 4, at + 8, at + 12),
-    );
-    return sum + (right - left) * (top - bottom);
-  }, 0);
-  return covered > SCAN.cover * api.FPDF_GetPageWidthF(handle) * api.FPDF_GetPageHeightF(handle);
 }
