@@ -163,6 +163,20 @@ describe.skipIf(noChromium).each([
     expect(await textOf(name)).toContain('Refund |  | 310.00');
   });
 
+  test.each([
+    ['its own site', () => `'${site.add(sendPdf)}'`],
+    ['another site', () => `'${other.add(sendPdf, 'localhost')}'`],
+    ['a blob', () => `URL.createObjectURL(await (await fetch('${site.add(sendPdf)}')).blob())`],
+  ])('a page that asks for a viewer first embeds a PDF of %s, and the frame says where it is', async (_what, url) => {
+    await open(`<iframe id=frame></iframe><button onclick="frame.src = '${site.add('Next')}'">Next</button>
+      <script type=module>if (navigator.pdfViewerEnabled) frame.src = ${url()}</script>`);
+    const look = async () => (await session.act({ type: 'wait', ms: 0 })).observation.text;
+    await expect.poll(look).toContain('its PDF goes to the files');
+    await expect.poll(() => look().then(names)).toHaveLength(1);
+    await press('Next');
+    await expect.poll(look).not.toContain('PDF');
+  });
+
   test('an embedded PDF is named in the note, is kept once, and says why if it cannot be had', async () => {
     const url = site.add(sendPdf);
     const page = `<embed src="${url}" type="application/pdf">`;

@@ -9,6 +9,7 @@ import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
 import { Loading } from './loading.ts';
+import { claimPdfViewer } from './page/embedded-pdfs.ts';
 import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from './page/kit.ts';
 import { copyPage } from './page/page-copy.ts';
 import { catchPrinting } from './page/print-catcher.ts';
@@ -79,6 +80,8 @@ export class Tab {
   isClosed = false;
   /** The addresses of the PDFs in whose frames full Chromium shows only a button. The headless shell downloads them. */
   readonly unshownPdfs: string[] = [];
+  /** The ids of the frames that were given a PDF, which went to the files and left them blank. */
+  readonly pdfFrames = new Set<string>();
   readonly #host: TabHost;
   readonly #printToken = randomUUID();
   readonly #frameSessions = new Map<string, CdpSession>();
@@ -170,6 +173,7 @@ export class Tab {
     for (const frameId of this.#documents.keys()) this.#forget(frameId);
     this.fileChooser = undefined;
     this.unshownPdfs.length = 0;
+    this.pdfFrames.clear();
   }
 
   #followTab(): void {
@@ -246,6 +250,7 @@ export class Tab {
       session.send('Network.enable', { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 1 }),
       session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: NEW_DOCUMENT_SCRIPT, worldName: WORLD_NAME }),
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source: `(${claimPdfViewer})()` }),
       session.send('Target.setAutoAttach', AUTO_ATTACH),
       this.#followPrinting(session),
     ]);
@@ -268,16 +273,20 @@ export class Tab {
 
   /** Full Chromium drops a frame's PDF, and loads a page of its own from a `data:` address in its place. */
   #followPdfFrames(session: CdpSession): void {
-    const pdfOfFrame = new Map<string | undefined, string>();
+    const pdfOfFrame = new Map<string, string>();
     session.on('Network.responseReceived', ({ type, frameId, response: { mimeType, url } }) => {
-      if (type !== 'Document') return;
+      if (type !== 'Document' || !frameId) return;
       const dropped = pdfOfFrame.get(frameId);
       pdfOfFrame.delete(frameId);
+      if (mimeType === 'application/pdf' || (dropped && url.startsWith('data:'))) this.pdfFrames.add(frameId);
+      else this.pdfFrames.delete(frameId);
       if (mimeType === 'application/pdf') pdfOfFrame.set(frameId, url);
       else if (dropped && url.startsWith('data:') && this.unshownPdfs.length < MAX_PDF_FRAMES)
         this.unshownPdfs.push(dropped);
     });
-    session.on('Page.frameDetached', ({ frameId, reason }) => reason === 'remove' && pdfOfFrame.delete(frameId));
+    session.on('Page.frameDetached', ({ frameId, reason }) => {
+      if (reason === 'remove') for (const frames of [pdfOfFrame, this.pdfFrames]) frames.delete(frameId);
+    });
   }
 
   #onAttached(parent: CdpSession, { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {

@@ -62,7 +62,8 @@ export async function readPage(tab: Tab, maySkim: boolean): Promise<PageView> {
     if (isCovered) for (const line of read?.[1].lines ?? []) line.isCovered = true;
     const lines = read ? await linesOf(...read, depth) : [];
     const isUnseen = frame.states?.includes('unseen');
-    if (lines.length === 0 && !isUnseen)
+    if (read && tab.pdfFrames.has(read[0].frameId) && !isUnseen) frame.states = ['its PDF goes to the files'];
+    else if (lines.length === 0 && !isUnseen)
       frame.states = [isWanted ? 'empty or still loading' : 'not read: too many frames'];
     if (isUnseen) for (const line of lines) line.parts = line.parts.map(asUnseen);
     if (region !== 'screen') for (const line of lines) line.region = region;

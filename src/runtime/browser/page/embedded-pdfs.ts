@@ -13,6 +13,16 @@ export function listEmbeddedPdfs(page: Document = document): string[] {
   return addresses;
 }
 
+/**
+ * Pages ask this before they embed a PDF, and would otherwise show a refusal in its place. This runs in the page's own
+ * world, before its scripts.
+ */
+export function claimPdfViewer(): void {
+  const { get } = Object.getOwnPropertyDescriptor(Navigator.prototype, 'pdfViewerEnabled') ?? {};
+  if (get)
+    Object.defineProperty(Navigator.prototype, 'pdfViewerEnabled', { get: new Proxy(get, { apply: () => true }) });
+}
+
 /** Only the page that made a blob can reach it, and a download is the one way that its policy cannot forbid. */
 export function downloadFromPage(href: string, download: string): void {
   Object.assign(document.createElement('a'), { href, download }).click();
