@@ -1,5 +1,5 @@
 import { OBJECT, type PageObject } from './page-objects.ts';
-import type { PdfFile, PdfPage } from './pdf-file.ts';
+import type { PdfFile, PdfPage, Rectangle } from './pdf-file.ts';
 
 const SIDE = 1200;
 const WITHOUT_SMOOTH_EDGES = 0x4000;
@@ -24,15 +24,21 @@ export function dropCoveredText(pdf: PdfFile, page: PdfPage, objects: PageObject
   if (lastCover < 0) return { hasCovered, indexes };
 
   const bitmap = drawCovers(pdf, page, objects, isCover);
-  const orders = new Map(objects.map(({ handle }, order) => [handle, order]));
-  for (let layer = 1; ; layer++) {
+  const orders = new Map<number, number>();
+  for (const [order, { handle, type, forms }] of objects.slice(0, lastCover).entries()) {
+    if (type !== OBJECT.text) continue;
+    // Most runs touch no cover, so their letters need no look. Inside a form, bounds are not in the page's space.
+    const bounds = pdf.readRectangle((at) => api.FPDFPageObj_GetBounds(handle, at, at + 4, at + 8, at + 12));
+    if (forms.length > 0 || shareCovered(pdf, page, bitmap, bounds, order) > 0) orders.set(handle, order);
+  }
+  for (let layer = 1; orders.size > 0; layer++) {
     const [hidden, shown] = [new Set<number>(), new Set<number>()];
     indexes.clear();
     for (let index = api.FPDFText_CountChars(page.text) - 1; index >= 0; index--) {
       const run = api.FPDFText_GetTextObject(page.text, index);
-      const order = orders.get(run) ?? lastCover;
-      if (order >= lastCover || /\s/.test(pdf.character(page, index))) continue;
-      const isCovered = shareCovered(pdf, page, bitmap, index, order) >= COVERED_SHARE;
+      const order = orders.get(run);
+      if (order === undefined || /\s/.test(pdf.character(page, index))) continue;
+      const isCovered = shareCovered(pdf, page, bitmap, inkBox(pdf, page, index), order) >= COVERED_SHARE;
       (isCovered ? hidden : shown).add(run);
       if (isCovered) indexes.add(index);
     }
@@ -76,23 +82,27 @@ function drawCovers({ api }: PdfFile, page: PdfPage, objects: PageObject[], isCo
   return bitmap;
 }
 
-function shareCovered(pdf: PdfFile, page: PdfPage, bitmap: number, index: number, order: number): number {
-  const { api } = pdf;
+function inkBox(pdf: PdfFile, page: PdfPage, index: number): Rectangle {
   const [left = 0, right = 0, bottom = 0, top = 0] = pdf.readNumbers(Float64Array, 4, (at) =>
-    api.FPDFText_GetCharBox(page.text, index, at, at + 8, at + 16, at + 24),
+    pdf.api.FPDFText_GetCharBox(page.text, index, at, at + 8, at + 16, at + 24),
   );
+  return [left, bottom, right, top];
+}
+
+function shareCovered(pdf: PdfFile, page: PdfPage, bitmap: number, box: Rectangle, order: number): number {
+  const { api } = pdf;
+  const [left, bottom, right, top] = box;
   const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = pdf.readNumbers(Int32Array, 4, (at) => {
     api.FPDF_PageToDevice(page.handle, 0, 0, SIDE, SIDE, 0, left, top, at, at + 4);
     api.FPDF_PageToDevice(page.handle, 0, 0, SIDE, SIDE, 0, right, bottom, at + 8, at + 12);
   });
   const [x, y] = [Math.min(x1, x2), Math.min(y1, y2)];
   const [width, height] = [Math.abs(x2 - x1) || 1, Math.abs(y2 - y1) || 1];
-  if (x < 0 || y < 0 || x + width > SIDE || y + height > SIDE) return 0;
   const { buffer, byteOffset } = pdf.bytesAt(api.FPDFBitmap_GetBuffer(bitmap), 0);
   const pixels = new Uint32Array(buffer, byteOffset, SIDE * SIDE);
   let covered = 0;
-  for (let row = y; row < y + height; row++) {
-    for (let column = x; column < x + width; column++) {
+  for (let row = Math.max(0, y); row < Math.min(SIDE, y + height); row++) {
+    for (let column = Math.max(0, x); column < Math.min(SIDE, x + width); column++) {
       if (((pixels[row * SIDE + column] ?? 0) & 0xffffff) > order) covered++;
     }
   }
