@@ -1,5 +1,6 @@
+import type { Protocol } from 'devtools-protocol';
 import { ignoreError } from '../../../base/ignored-errors.ts';
-import type { Input } from '../input.ts';
+import { BUTTON_BITS } from '../input.ts';
 import type { Point } from '../page/reading.ts';
 import type { PageDocument } from '../page-document.ts';
 import { type ActionContext, askIfThere, eventually } from './act.ts';
@@ -7,24 +8,14 @@ import { waitForReaction } from './settling.ts';
 
 /** How long a frame has to answer, and to hear that the focus has gone to another. */
 const FRAME_MS = 1500;
-
-/** Returns the action's input, with each plain click held down until the page is done with the field that it left. */
-export function withHeldClicks(act: ActionContext): Input {
-  const { input } = act;
-  const click: Input['click'] = (tab, point, button, count, held = []) =>
-    button === 'left' && count === 1 && held.length === 0
-      ? clickAfterLeaving({ ...act, input }, point).then((hasStopped) => {
-          act.hasStoppedClick ||= hasStopped;
-        })
-      : input.click(tab, point, button, count, held);
-  return new Proxy(input, { get: (_, name: keyof Input) => (name === 'click' ? click : input[name].bind(input)) });
-}
+/** Any release clicks what was last pressed. A press off the page that counts no click leaves it nothing to click. */
+const GIVE_UP = { x: -1, y: -1, clickCount: 0 };
 
 /**
  * The press leaves the field, and only the release sends the form, so a value that changes in between can still be kept
  * from being sent. Returns whether the click was stopped in another frame. In its own, the field's watch stops it.
  */
-async function clickAfterLeaving(act: ActionContext, point: Point): Promise<boolean> {
+export async function clickAfterLeaving(act: ActionContext, point: Point): Promise<boolean> {
   const { tab, input, run } = act;
   const field = tab.typedFields.at(-1);
   const askFrame = <T>(work: Promise<T>): Promise<T | undefined> => askIfThere(act, work, FRAME_MS);
@@ -37,8 +28,14 @@ async function clickAfterLeaving(act: ActionContext, point: Point): Promise<bool
   let others: PageDocument[] = [];
   let shift: Point | undefined;
   let stops: Promise<boolean | undefined>[];
+  const mouse = (event: Protocol.Input.DispatchMouseEventRequest): Promise<unknown> =>
+    tab.session.send('Input.dispatchMouseEvent', event);
+  const press = (at: typeof GIVE_UP): Promise<unknown> =>
+    mouse({ type: 'mousePressed', ...at, button: 'left', buttons: BUTTON_BITS.left, force: 0.5 });
+  const click = { ...point, clickCount: 1 };
+  let isGivenUp = true;
   try {
-    await input.hold(tab, point);
+    await input.waitForDelivery(tab, [mouse({ type: 'mouseMoved', ...point }), press(click)]);
     let outcome: string | undefined;
     await eventually(act, FRAME_MS, async () => {
       outcome = await askFrame(document.call('pressOutcome', id).then((each) => each ?? 'unknown'));
@@ -52,8 +49,12 @@ async function clickAfterLeaving(act: ActionContext, point: Point): Promise<bool
       others = (await Promise.all(tab.openDocuments().map(askFrame))).filter((each) => each !== undefined);
       await Promise.all(others.map((each) => askFrame(each.call('stopClicks', true))));
     }
+    run.signal.throwIfAborted();
+    isGivenUp = false;
   } finally {
-    await input.release().catch(ignoreError('releasing the mouse'));
+    const events = isGivenUp ? [press(GIVE_UP)] : [];
+    events.push(mouse({ type: 'mouseReleased', ...(isGivenUp ? GIVE_UP : click), button: 'left' }));
+    await input.waitForDelivery(tab, events).catch(ignoreError('releasing the mouse'));
     stops = others.map((each) => each.call('stopClicks', false).catch(ignoreError('removing a click guard')));
   }
   // A message about the field may have pushed the button from under the mouse meanwhile.

@@ -7,6 +7,7 @@ import { parseChord } from '../keys.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
 import { aimAt, askAbout, obstacleError, type Subject } from './aiming.ts';
+import { clickAfterLeaving } from './held-click.ts';
 import { locate, locateAndRecord, requireUnchanged } from './pointing.ts';
 import { expectTick } from './ticking.ts';
 
@@ -19,7 +20,10 @@ const PAST_MIDDLE_PX = 4;
 /** A scroll with no distance keeps a little of the last screen in view. */
 const SCREENFUL = 0.85;
 
-type Press = Pick<ActionOf<'click'>, 'button' | 'count' | 'modifiers'>;
+type Press = Pick<ActionOf<'click'>, 'button' | 'count' | 'modifiers'> & {
+  /** Set for a click that sends no typed value, and so is never held back for one. */
+  sendsNothing?: boolean;
+};
 
 async function click(act: ActionContext, action: ActionOf<'click'>): Promise<void> {
   const subject = await locateAndRecord(act, action);
@@ -48,7 +52,10 @@ async function attemptClick(act: ActionContext, subject: Subject, press: Press):
     await askAbout(act, subject, Promise.all([guarding, requireUnchanged(act, subject), watch(act, document)]));
     if (isGuarded && document.session !== act.tab.session) await routeToFrame(act, subject, point);
     await act.run.mayInput();
-    await act.input.click(act.tab, point, button, count, held);
+    const isPlain = button === 'left' && count === 1 && held.length === 0;
+    if (isPlain && !press.sendsNothing && act.run.actor.kind !== 'person' && act.tab.typedFields.length > 0) {
+      if (await clickAfterLeaving(act, point)) act.hasStoppedClick = true;
+    } else await act.input.click(act.tab, point, button, count, held);
   } catch (error) {
     // The guard must be removed, or it would swallow the next holder's click.
     document.call('pressVerdict').catch(ignoreError('removing a click guard'));

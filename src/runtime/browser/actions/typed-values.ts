@@ -4,7 +4,6 @@ import type { Focus } from '../focus.ts';
 import { failure } from '../interruption.ts';
 import type { Tab } from '../tab.ts';
 import { type ActionContext, askIfThere } from './act.ts';
-import { withHeldClicks } from './held-click.ts';
 
 const MAX_VALUE_CHARS = 80;
 /** A field in a frame that is stuck must not hold up actions elsewhere. */
@@ -48,9 +47,7 @@ export async function guardTypedValues(act: ActionContext, action: () => Promise
     for (const { document } of tab.typedFields)
       document.call('allowStopping', isAllowed).catch(ignoreError('guarding a typed value'));
   };
-  const isPerson = act.run.actor.kind === 'person';
-  allowStopping(!isPerson);
-  if (!isPerson && tab.typedFields.length > 0) act.input = withHeldClicks(act);
+  allowStopping(act.run.actor.kind !== 'person');
   try {
     await action();
   } finally {
