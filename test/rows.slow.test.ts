@@ -93,6 +93,61 @@ describe.skipIf(noChromium || noLibraries)('reading rows to their end', () => {
     expect(outcome(await read(NEXT))).toEqual([['a'], false]);
   });
 
+  const cells = (rows, columns) =>
+    Array.from({ length: rows }, (_, row) =>
+      Array.from({ length: columns }, (_, at) => (at === 5 ? '' : `${row >> 1}.${at}`)),
+    );
+  const TITLES = [...'ABCDEFGHIJKL'];
+  const handsontable = (options) =>
+    open(`<link rel="stylesheet" href="/lib/handsontable/dist/handsontable.full.css">
+      <script src="/lib/handsontable/dist/handsontable.full.js"></script><div id="g" style="overflow:hidden;width:600px;height:300px"></div>
+      <script>const grid = new Handsontable(g, { colWidths: 100, ...${JSON.stringify(options)} })</script>`);
+
+  it('reads every column of a Handsontable that was left scrolled, with the names of its rows', async () => {
+    const data = cells(30, 12);
+    const rowHeaders = data.map((_, at) => `R${at}`);
+    await handsontable({ data, colHeaders: true, rowHeaders });
+    await session.act({ type: 'scroll', x: 300, y: 150, dx: 500 });
+    const rows = data.map((row, at) => [rowHeaders[at], ...row]);
+    expect((await read()).table).toEqual({ columns: ['Column 1', ...TITLES], rows, count: 30, isComplete: true });
+  });
+
+  it('takes the headers that a Handsontable draws over its rows', async () => {
+    const columns = ['Name', 'Debit', 'Credit'];
+    const rows = cells(3, 3);
+    await handsontable({ data: rows, colHeaders: columns, rowHeaders: true });
+    expect((await read()).table).toEqual({ columns, rows, count: 3, isComplete: true });
+    expect((await read({ x: 150, y: 20 })).table).toMatchObject({ columns, rows });
+  });
+
+  it.each([1200, 3000])('is complete without the hidden column of an AG Grid that is %i px wide', async (width) => {
+    const rows = cells(4, 12);
+    await open(`<script src="/lib/ag-grid-community/dist/ag-grid-community.js"></script><div id="g" style="height:400px;width:${width}px"></div>
+      <script>agGrid.createGrid(g, { rowData: ${JSON.stringify(rows)}, columnDefs: ${JSON.stringify(TITLES)}.map((headerName, at) =>
+        ({ headerName, valueGetter: ({ data }) => data[at], hide: at === 2 })) })</script>`);
+    await session.act({ type: 'wait', text: '1.1' });
+    expect((await read()).table).toMatchObject({ rows: rows.map((row) => row.toSpliced(2, 1)), isComplete: true });
+  });
+
+  /** Draws five of twelve columns between two blank cells. `text` may use `row`, `at` and `first`. */
+  const spacedGrid = (text) =>
+    open(`<style>td, th { padding: 0 }</style><div id="box" style="width:400px;overflow:auto">
+      <table id="t" style="width:1200px;table-layout:fixed;border-spacing:0"></table></div><script>
+      (box.onscroll = () => { const first = Math.min(7, Math.floor(box.scrollLeft / 100));
+        const line = (tag, textAt) => '<tr><' + tag + ' style="width:' + first * 100 + 'px">' + [0, 1, 2, 3, 4].map((each) =>
+          '<' + tag + ' style="width:100px">' + textAt(first + each)).join('') + '<' + tag + '>';
+        t.innerHTML = line('th', (at) => 'ABCDEFGHIJKL'[at]) + [0, 1, 2].map((row) => line('td', (at) => ${text})).join('') })()</script>`);
+
+  it('reads the columns that blank cells stand in for, and is partial if they do not fit their rows', async () => {
+    await spacedGrid(`at === 5 ? '' : (row >> 1) + '.' + at`);
+    expect((await read()).table).toEqual({ columns: TITLES, rows: cells(3, 12), count: 3, isComplete: true });
+    await spacedGrid(`(row + first) + '.' + at`);
+    expect(await read()).toMatchObject({
+      note: expect.stringMatching(/Columns may be missing: .* could not be matched/),
+      table: { columns: TITLES.slice(0, 5), isComplete: false },
+    });
+  });
+
   it.each(['', 'scrollY: 200', 'scrollX: true'])(
     'finds a small DataTables table and its headers {%s}',
     async (options) => {

@@ -8,7 +8,7 @@ import { CAUSED_MS } from '../rows/page-timers.ts';
 import { areSameRows, countData, RowCollector } from '../rows/row-collector.ts';
 import { writeRowFile } from '../rows/row-file.ts';
 import type { ActionContext, BrowserHandlers } from './act.ts';
-import { findControl, findPager, type Turn, toNextTarget, turnPage } from './row-paging.ts';
+import { findControl, findPager, findWayBack, type Turn, toNextTarget, turnPage } from './row-paging.ts';
 import { chooseSource, readPage, type Source } from './row-scrolling.ts';
 
 const MAX_PAGES = 1000;
@@ -30,6 +30,8 @@ interface ReadPage {
   hasTimer: boolean;
   /** The fewest rows that the markup says there are. */
   leastRows: number;
+  /** The name of a control that leads to earlier rows. Only the first page is searched for one. */
+  wayBack: string | undefined;
 }
 
 interface Reading {
@@ -106,7 +108,9 @@ async function collect(
     const fresh = page.rows.slice(isLonger ? lastRows.length : 0);
     collector.add(page, fresh);
     const { rows, footers, hasTimer, leastRows } = page;
-    const read = { rows, added: countData(fresh), position, footers, hasTimer, leastRows };
+    // A number is surer than a control, which some pagers leave enabled on their first page.
+    const wayBack = last || position.at !== undefined ? undefined : await findWayBack(act, source);
+    const read = { rows, added: countData(fresh), position, footers, hasTimer, leastRows, wayBack };
     pages.push(read);
     // A column that does not exist is refused before any page is turned.
     if (pages.length === 1 && page.rows.length > 0) collector.toTable(act.scrub, action.columns, 0);
@@ -153,6 +157,9 @@ function doubtFromNumbers(pages: ReadPage[]): string | undefined {
 /** Returns what else suggests more rows, on a page that shows no total. */
 function doubtFromSigns(pages: ReadPage[]): string | undefined {
   if (hasReadAll(pages)) return undefined;
+  const wayBack = pages[0]?.wayBack;
+  if (wayBack !== undefined)
+    return `reading did not begin on the first page, since ${JSON.stringify(wayBack)} leads to an earlier one`;
   if (pages.some(({ hasTimer }) => hasTimer))
     return `reading set off a timer that may bring more, and it takes longer than ${CAUSED_MS / 1000} s`;
   const count = pages.reduce((sum, { rows }) => sum + rows.length, 0);
@@ -188,6 +195,7 @@ async function readRows(act: ActionContext, action: ActionOf<'read_rows'>): Prom
     `Read ${counted(count, 'row')}${pages.length > 1 ? ` on ${pages.length} pages` : ''}${isCut ? ', and there are more' : ''}.`,
   );
   if (doubt) run.notes.push(`These may not be all: ${doubt}.`);
+  if (source.columnDoubt) run.notes.push(`Columns may be missing: ${source.columnDoubt}.`);
   noteFooters(act, pages.at(-1)?.footers ?? []);
   if (file) {
     const { bytes, defused } = writeRowFile(file, table);
@@ -203,7 +211,7 @@ async function readRows(act: ActionContext, action: ActionOf<'read_rows'>): Prom
     ...table,
     rows: file && !action.name ? table.rows.slice(0, SAMPLE_ROWS) : table.rows,
     count,
-    isComplete: !isCut && !doubt,
+    isComplete: !isCut && !doubt && !source.columnDoubt,
   };
 }
 

@@ -6,7 +6,7 @@ import type { ViewElement } from '../observation/page-view.ts';
 import { matchesOf } from '../observation/targets.ts';
 import type { PageDocument } from '../page-document.ts';
 import { findPosition, hasAdvanced } from '../rows/page-position.ts';
-import { NEXT_PAGE } from '../rows/pager-words.ts';
+import { BACK, NEXT_PAGE, PREVIOUS_PAGE } from '../rows/pager-words.ts';
 import { areSameRows, countData } from '../rows/row-collector.ts';
 import { type ActionContext, askIfThere, eventually } from './act.ts';
 import { captureState, waitForEffects } from './effects.ts';
@@ -25,6 +25,8 @@ import {
 } from './row-scrolling.ts';
 
 const CURRENT_STATE = /^(current|highlighted)$/;
+/** How many controls may stand between the two ends of a pager. */
+const MAX_PAGER_CONTROLS = 15;
 
 /**
  * What came of asking for the next page. `redrawn` is the same rows drawn anew with nothing left to wait for, which is
@@ -41,7 +43,7 @@ function canTurn({ states = [] }: ViewElement): boolean {
 export async function findPager(act: ActionContext, { document }: Source): Promise<string | undefined> {
   const { elements } = await act.observer.current(act.tab, act.run.signal);
   const usable = elements.filter(canTurn);
-  const marked = (await askIfThere(act, document.call('findNextControls'))) ?? [];
+  const marked = (await askIfThere(act, document.call('findPagerControls', 1))) ?? [];
   const isCurrent = ({ states = [] }: ViewElement): boolean => states.some((state) => CURRENT_STATE.test(state));
   const followsCurrent = ({ name }: ViewElement): boolean =>
     /^\d+$/.test(name) && elements.some((each) => each.name === String(Number(name) - 1) && isCurrent(each));
@@ -50,6 +52,21 @@ export async function findPager(act: ActionContext, { document }: Source): Promi
     usable.find((each) => each.document === document && marked.includes(each.id)) ??
     usable.find(followsCurrent);
   return pager && shownName(pager, act.scrub);
+}
+
+/** Returns the name of a control that seems to lead to earlier rows. */
+export async function findWayBack(act: ActionContext, { document }: Source): Promise<string | undefined> {
+  const { elements } = await act.observer.fresh(act.tab, act.run.signal);
+  const marked = (await askIfThere(act, document.call('findPagerControls', -1))) ?? [];
+  const isInPager = (at: number): boolean =>
+    elements.slice(at + 1, at + MAX_PAGER_CONTROLS).some(({ name }) => NEXT_PAGE.test(name));
+  const control = elements.find(
+    (each, at) =>
+      each.document === document &&
+      canTurn(each) &&
+      (marked.includes(each.id) || PREVIOUS_PAGE.test(each.name) || (BACK.test(each.name) && isInPager(at))),
+  );
+  return control && shownName(control, act.scrub);
 }
 
 /** Returns the pointer as a target without `nth`, since a pager's controls come and go, and any of them will do. */
@@ -86,7 +103,8 @@ async function turnOnce(act: ActionContext, source: Source, target: Target): Pro
   const countScheduled = (): Promise<number | undefined> => askIfThere(act, document.call('countScheduled'));
   await timers.watch(document, source.key.id);
   const scheduled = await countScheduled();
-  await clickOn(step, { document: control.document, id: control.id, label: targetInWords(target), pointer: {} });
+  const subject = { document: control.document, id: control.id, label: targetInWords(target), pointer: {} };
+  await clickOn(step, subject, { sendsNothing: true });
   await waitForEffects(step, earlier, 0);
   const status = act.tab.loading.request === earlier.request ? 200 : (act.tab.loading.request?.status ?? 0);
   if (status >= 400 || status === 0)

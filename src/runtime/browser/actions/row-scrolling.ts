@@ -3,6 +3,7 @@ import { type ActionOf, hasPointer, MAX_ROWS } from '../../../protocol/action.ts
 import { failure } from '../interruption.ts';
 import type { AroundRows, CollectionKey, DrawnRow, DrawnRows } from '../page/reading.ts';
 import type { PageDocument } from '../page-document.ts';
+import { ColumnJoiner } from '../rows/column-joiner.ts';
 import { findNewFailure } from '../rows/page-position.ts';
 import { PageTimers } from '../rows/page-timers.ts';
 import { countData, findNewRows, joinByIndex } from '../rows/row-collector.ts';
@@ -10,7 +11,7 @@ import { type ActionContext, ask, askIfThere, eventually, watch } from './act.ts
 import { locateAndRecord } from './pointing.ts';
 import { waitForReaction } from './settling.ts';
 
-const MAX_SIDEWAYS = 50;
+const MAX_SIDEWAYS = 200;
 export const REQUEST_MS = 30_000;
 /** How long a page that sent no request has to show its next rows. */
 export const TURN_MS = 2500;
@@ -24,6 +25,12 @@ export interface Source {
   document: PageDocument;
   key: CollectionKey;
   timers: PageTimers;
+  /** Set once scrolling sideways has brought no other columns. */
+  hasAllColumns?: boolean;
+  /** The last window that was read sideways, and how it looked from its start. */
+  widened?: { look: string; whole: Pick<DrawnRows, 'titles' | 'rows'> } | undefined;
+  /** Why columns may be missing. */
+  columnDoubt?: string | undefined;
 }
 
 export async function chooseSource(act: ActionContext, action: ActionOf<'read_rows'>): Promise<Source> {
@@ -95,30 +102,47 @@ async function scroll(
   return true;
 }
 
-/** Reads what is drawn once it has stopped changing, with the columns that a wide grid draws only when they are in view. */
-async function readWindow(act: ActionContext, source: Source): Promise<DrawnRows> {
+/** Reads what is drawn once it has stopped changing. */
+async function readSteady(act: ActionContext, source: Source, waitsForColumns = false): Promise<DrawnRows> {
   let drawn = await readDrawn(act, source, 0);
   await eventually(act, TURN_MS, async () => {
     const before = drawn;
     drawn = await readDrawn(act, source);
+    if (waitsForColumns && drawn?.columns?.hasGap) return false;
     return before !== undefined && drawn !== undefined && before.drawnCount === drawn.drawnCount;
   });
   if (!drawn) throw failure('The rows are no longer on the page.');
-  let whole: DrawnRows = drawn;
-  const lacksColumns = (): boolean =>
-    Object.keys(whole.titles).length < whole.columnCount && whole.rows[0]?.index !== undefined;
-  if (!lacksColumns()) return whole;
-  for (let moves = 0; moves < MAX_SIDEWAYS && lacksColumns(); moves++) {
-    if (!(await scroll(act, source, moves === 0 ? 'left' : 'right')) && moves > 0) break;
-    const more = await readDrawn(act, source);
-    whole = {
-      ...whole,
-      titles: { ...whole.titles, ...more?.titles },
-      rows: joinByIndex([...whole.rows, ...(more?.rows ?? [])]),
-    };
+  return drawn;
+}
+
+/** Reads the rows that are drawn, with the columns that a wide grid draws only when they are in view. */
+async function readWindow(act: ActionContext, source: Source): Promise<DrawnRows> {
+  const drawn = await readSteady(act, source);
+  const { columns, columnCount } = drawn;
+  if (!columns || source.hasAllColumns) return drawn;
+  const isShort = Math.max(Object.keys(drawn.titles).length, Object.keys(columns.places).length) < columnCount;
+  // A grid that can scroll and has no further to go is counting the columns that it was told to hide.
+  if (isShort && !columns.canScroll) source.columnDoubt = `the page's markup counts ${columnCount} of them`;
+  if (!columns.hasRoom && !isShort) return drawn;
+  // Scrolling sets off the grid's timers, so doing it again while those are waited for would never end.
+  const look = JSON.stringify(drawn.rows);
+  if (source.widened?.look === look) return { ...drawn, ...source.widened.whole };
+
+  source.key = { ...source.key, isWide: true };
+  const wasScrolled = await scroll(act, source, 'left');
+  const joiner = new ColumnJoiner(wasScrolled || columns.hasGap ? await readSteady(act, source, true) : drawn);
+  for (let moves = 0; !joiner.doubt && (await scroll(act, source, 'right')); moves++) {
+    if (moves === MAX_SIDEWAYS) throw failure(`The rows are more than ${MAX_SIDEWAYS} steps of scrolling wide.`);
+    joiner.add(await readSteady(act, source, true));
   }
-  await scroll(act, source, 'left');
-  return whole;
+  const after = (await scroll(act, source, 'left')) ? await readSteady(act, source, true) : drawn;
+  source.columnDoubt ??= joiner.doubt;
+  source.hasAllColumns = !joiner.hasGrown && !joiner.doubt;
+  if (source.hasAllColumns) return drawn;
+  const { titles, rows } = joiner.joined();
+  // The grid may have drawn other rows at the edges of its view meanwhile.
+  source.widened = { look: JSON.stringify(after.rows), whole: { titles, rows } };
+  return { ...drawn, titles, rows };
 }
 
 /**
@@ -131,6 +155,7 @@ export async function readPage(
   isEnough: (count: number) => boolean,
 ): Promise<DrawnRows & { around: AroundRows; hasTimer: boolean }> {
   const { timers } = source;
+  source.widened = undefined;
   await readDrawn(act, source, 0);
   const before = await readAround(act, source);
   await timers.watch(source.document, source.key.id);

@@ -1,5 +1,6 @@
 import type { Collection } from './collection-parts.ts';
 import type { Grids } from './grids.ts';
+import type { CollectionKey } from './reading.ts';
 import type { RowStatus } from './row-status.ts';
 import type { Tables } from './tables.ts';
 import type { Tree } from './tree.ts';
@@ -153,7 +154,12 @@ export function createCollections(tree: Tree, grids: Grids, tables: Tables, stat
     );
     const follows = ({ box }: Collection): boolean =>
       (element.compareDocumentPosition(box) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
-    const innermost = around.findLast(({ headers }) => headers) ?? around.at(-1);
+    const headed = around.filter(({ headers }) => headers);
+    // A table of headers alone stands for the rows that it heads.
+    const headedRows = headed.find(
+      ({ items, headers }) => items.length > 0 && headers?.some((row) => row.contains(element)),
+    );
+    const innermost = headedRows ?? headed.at(-1) ?? around.at(-1);
     const next = all.find((each) => follows(each) && each.items.length > 0 && !tree.contains(each.box, element));
     // A heading inside one card does not head the next list, but one at the top of a section does.
     const heads =
@@ -167,10 +173,10 @@ export function createCollections(tree: Tree, grids: Grids, tables: Tables, stat
   }
 
   /** Finds a collection again after its page was drawn anew. `place` is its number among those of its kind. */
-  function findAgain(kind: string, place: number, box: Element | undefined): Collection | undefined {
+  function findAgain({ kind, place, isWide }: CollectionKey, box: Element | undefined): Collection | undefined {
     grids.forget();
     const kept = box && collectionAt(box);
-    if (kept?.kind === kind) return kept;
+    if (kept && (isWide || kept.kind === kind)) return kept;
     const alike = findAll().filter((each) => each.kind === kind);
     // A last page may hold a single card, which nothing else would take for a list.
     const single = (): Collection | undefined => {

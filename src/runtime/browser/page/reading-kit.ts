@@ -14,6 +14,7 @@ import type { Looks } from './looks.ts';
 import type { Names } from './names.ts';
 import { createReader } from './reader.ts';
 import { createRecordWriter } from './records.ts';
+import { createRowColumns } from './row-columns.ts';
 import { createRowReader } from './row-reader.ts';
 import { createRowStatus } from './row-status.ts';
 import { createStates } from './states.ts';
@@ -37,6 +38,7 @@ const parts = {
   createRowStatus,
   createTables,
   createCollections,
+  createRowColumns,
   createRowReader,
 };
 
@@ -59,7 +61,12 @@ function assembleReader(create: typeof parts, basics: { tree: Tree; looks: Looks
   });
   const status = create.createRowStatus(tree);
   const collections = create.createCollections(tree, grids, create.createTables(grids, status), status);
-  const rowReader = create.createRowReader({ ...shared, collections, status });
+  const rowReader = create.createRowReader({
+    ...shared,
+    collections,
+    status,
+    columns: create.createRowColumns(status),
+  });
   return { ...reader, ...rowReader, addListening: clickables.addListening, learnHovering: clickables.learnHovering };
 }
 

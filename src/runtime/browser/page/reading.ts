@@ -187,6 +187,22 @@ export interface CollectionKey {
   kind: string;
   place: number;
   id?: number | undefined;
+  /** Set once it is scrolled sideways, which may change its headers and so its kind. */
+  isWide?: boolean;
+}
+
+/** Where the drawn columns of a table stand in the box that scrolls it sideways. */
+export interface DrawnColumns {
+  /** By column number. A pinned column's place is before or after all others, and stays the same. */
+  places: Record<string, { place: number; isPinned: boolean; isBlank: boolean }>;
+  /** Whether there is room to scroll to where no column with content is drawn. */
+  hasRoom: boolean;
+  /** Whether a part of the view still waits for its columns. */
+  hasGap: boolean;
+  /** Whether the markup gives each cell's column number. */
+  isNumbered: boolean;
+  /** Whether the grid has a box of its own that would scroll if it had more columns. */
+  canScroll: boolean;
 }
 
 export interface DrawnRow {
@@ -215,6 +231,8 @@ export interface DrawnRows {
   rows: DrawnRow[];
   /** How many columns the page says that there are, or 0. */
   columnCount: number;
+  /** Absent for a list, for cards and for a table with no rows. */
+  columns?: DrawnColumns | undefined;
   /** The fewest rows that the page's markup says there are, or 0. */
   leastRows: number;
   /** How many rows are drawn, of which `rows` may hold fewer. */

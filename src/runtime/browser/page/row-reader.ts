@@ -7,6 +7,7 @@ import type { LineWriter } from './line-writer.ts';
 import type { Looks } from './looks.ts';
 import type { Names } from './names.ts';
 import type { AroundRows, CollectionKey, DrawnRow, DrawnRows } from './reading.ts';
+import type { RowColumns } from './row-columns.ts';
 import type { RowStatus } from './row-status.ts';
 import type { Tree } from './tree.ts';
 
@@ -19,14 +20,17 @@ interface RowReaderParts {
   contexts: Contexts;
   collections: Collections;
   status: RowStatus;
+  columns: RowColumns;
   writer: LineWriter;
 }
 
 /** Reads the rows of a collection that are drawn now, and scrolls to those that are not. */
 export function createRowReader(parts: RowReaderParts) {
-  const { tree, looks, names, fields, grids, contexts, collections, status, writer } = parts;
+  const { tree, looks, names, fields, grids, contexts, collections, status, columns, writer } = parts;
   const MAX_DEPTH = 100;
   const INDEX_ATTRIBUTES = ['aria-rowindex', 'aria-posinset'];
+  const SAMPLE_ROWS = 30;
+  const MAX_WRAPPERS = 7;
   let current: Collection | undefined;
 
   /** Returns the context inside an element, or undefined if nothing in it can be seen. */
@@ -145,6 +149,15 @@ export function createRowReader(parts: RowReaderParts) {
     }
   }
 
+  /** A grid may hide a row's header, and draw a copy that floats over it. One that only numbers the row is no data. */
+  function shownCopyOf(cell: Element, { box }: Collection): Element {
+    const isShown = (each: Element): boolean => each.checkVisibility({ visibilityProperty: true });
+    if (cell.localName !== 'th' || isShown(cell) || /^[\d\s]*$/.test(cell.textContent)) return cell;
+    const wrapper = status.boxesAround(box).slice(0, MAX_WRAPPERS).at(-1);
+    const headers = [...(wrapper?.querySelectorAll('tbody th') ?? [])];
+    return headers.find((each) => each.textContent === cell.textContent && isShown(each)) ?? cell;
+  }
+
   function readRow(item: Element, collection: Collection, top: Context, scrolled: number): DrawnRow {
     const index = Number(INDEX_ATTRIBUTES.map((name) => item.getAttribute(name)).find(Boolean));
     const row: DrawnRow = {
@@ -154,7 +167,8 @@ export function createRowReader(parts: RowReaderParts) {
     };
     if (collection.headings?.has(item)) return { ...row, cells: { 0: names.tidy(textOf(item, top)) }, isHeading: true };
     if (collection.headers) {
-      for (const { cell, column } of cellsOf(item, collection)) row.cells[column] = meaningOf(cell, top);
+      for (const { cell, column } of cellsOf(item, collection))
+        row.cells[column] = meaningOf(shownCopyOf(cell, collection), top);
       return row;
     }
     addParts(item, 'part', top, row.cells);
@@ -163,8 +177,12 @@ export function createRowReader(parts: RowReaderParts) {
     return row;
   }
 
-  function readRows({ kind, place, id }: CollectionKey, maxRows: number): DrawnRows | undefined {
-    const collection = collections.findAgain(kind, place, id === undefined ? undefined : tree.byId(id));
+  function sampleOf(collection: Collection, rows = collection.items): PlacedCell[][] {
+    return rows.slice(0, SAMPLE_ROWS).map((row) => cellsOf(row, collection));
+  }
+
+  function readRows(key: CollectionKey, maxRows: number): DrawnRows | undefined {
+    const collection = collections.findAgain(key, key.id === undefined ? undefined : tree.byId(key.id));
     current = collection;
     if (!collection) return undefined;
     const { box, items, headers = [], footers = [] } = collection;
@@ -183,6 +201,7 @@ export function createRowReader(parts: RowReaderParts) {
       // A long list reuses its elements, whose order in the markup then says nothing.
       rows: rows.sort((one, other) => one.top - other.top),
       columnCount: Number(box.getAttribute('aria-colcount')),
+      columns: collection.headers && columns.measure(box, sampleOf(collection), sampleOf(collection, headers)),
       leastRows: status.leastRowsOf(collection),
       drawnCount: items.length,
       firstId: items[0] && tree.idOf(items[0]),
@@ -191,25 +210,23 @@ export function createRowReader(parts: RowReaderParts) {
     };
   }
 
-  function move(axis: 'top' | 'left', to: (scroller: Element) => number): boolean {
-    const read = (each: Element): number => (axis === 'top' ? each.scrollTop : each.scrollLeft);
+  function scrollToTop(): boolean {
     const movable = status
       .boxesAround(current?.items[0] ?? document.documentElement)
       .filter((each) => each === document.scrollingElement || /auto|scroll/.test(getComputedStyle(each).overflow));
     return (
       movable.filter((each) => {
-        const before = read(each);
-        each.scrollTo({ [axis]: to(each), behavior: 'instant' });
-        return read(each) !== before;
+        const before = each.scrollTop;
+        each.scrollTo({ top: 0, behavior: 'instant' });
+        return each.scrollTop !== before;
       }).length > 0
     );
   }
 
   /** Returns whether anything moved. `down` puts the last drawn row at the top, so the next reading overlaps this one. */
   function scrollRows(way: 'start' | 'down' | 'left' | 'right'): boolean {
-    if (way === 'start') return move('top', () => 0);
-    if (way === 'left') return move('left', () => 0);
-    if (way === 'right') return move('left', (each) => each.scrollLeft + each.clientWidth * 0.8);
+    if (way === 'start') return scrollToTop();
+    if (way !== 'down') return current?.headers !== undefined && columns.scroll(sampleOf(current), way);
     const tops = current?.items.map((item) => item.getBoundingClientRect().top) ?? [];
     const lowest = tops.reduce((most, top) => Math.max(most, top), Number.NEGATIVE_INFINITY);
     const last = current?.items[tops.indexOf(lowest)];
@@ -222,7 +239,8 @@ export function createRowReader(parts: RowReaderParts) {
     scrollRows,
     /** Reads around the collection that `readRows` last found. */
     readAroundRows: (): AroundRows => status.readAround(current),
-    findNextControls: (): number[] => (current ? status.findNextControls(current).map(tree.idOf) : []),
+    findPagerControls: (step: 1 | -1): number[] =>
+      current ? status.findPagerControls(current, step).map(tree.idOf) : [],
     /** Picks the collection at an element, or the largest. `weight` compares the choices of several frames. */
     chooseRows(id: number | null): (CollectionKey & { weight: number }) | undefined {
       const found = collections.findAt(id === null ? undefined : tree.byId(id));

@@ -84,28 +84,39 @@ export function createRowStatus(tree: Tree) {
     return Math.max(0, ofGrid || 0, Number(items[0]?.ariaSetSize) || 0);
   }
 
-  /** Whether an address is that of this page, but for a page number that is one higher. */
-  function isNextAddress(href: string): boolean {
+  /** Whether an address is that of this page, but for a page number that is `step` higher. */
+  function isPageAddress(href: string, step: number): boolean {
     const PAGE_NUMBER = /[?&/](?:p|pg|page|paged|seite|pagina|page_?(?:no|num|number))[=/-](\d+)\/?/i;
     const numberIn = (address: string): number => Number(PAGE_NUMBER.exec(address)?.[1] ?? 1);
     const pathOf = (address: string): string => address.replace(PAGE_NUMBER, '').replace(/\/?([?&#].*)?$/, '');
-    return numberIn(href) === numberIn(location.href) + 1 && pathOf(href) === pathOf(location.href);
+    return numberIn(href) === numberIn(location.href) + step && pathOf(href) === pathOf(location.href);
   }
 
-  /** Whether a number is the link that follows the current page's own, which is plain text or disabled. */
-  function followsPlainNumber(control: Element): boolean {
+  /** Whether a number is the link `step` away from the current page's own, which is plain text or disabled. */
+  function adjoinsPlainNumber(control: Element, step: number): boolean {
     const text = control.textContent.trim();
     if (!/^\d{1,4}$/.test(text)) return false;
-    let before = (control.parentElement?.textContent.trim() === text ? control.parentElement : control).previousSibling;
-    while (before && !/\d/.test(before.textContent ?? '')) before = before.previousSibling;
+    const side = step > 0 ? 'previousSibling' : 'nextSibling';
+    let own = (control.parentElement?.textContent.trim() === text ? control.parentElement : control)[side];
+    while (own && !/\d/.test(own.textContent ?? '')) own = own[side];
     const LIVE = 'a[href], button:enabled';
-    const isLive = before instanceof Element && (before.matches(LIVE) || before.querySelector(LIVE) !== null);
-    return !isLive && Number(/(\d+)\P{L}*$/u.exec(before?.textContent?.slice(-10) ?? '')?.[1]) === Number(text) - 1;
+    const isLive = own instanceof Element && (own.matches(LIVE) || own.querySelector(LIVE) !== null);
+    const words = own?.textContent ?? '';
+    const number = step > 0 ? /(\d+)\P{L}*$/u.exec(words.slice(-10)) : /^[^\p{L}\d]*(\d+)/u.exec(words);
+    return !isLive && Number(number?.[1]) === Number(text) - step;
   }
 
-  /** Finds the controls that lead to more rows by their markup, which is the same in every language. */
-  function findNextControls({ box, items }: Collection): Element[] {
-    const NEXT = /(^|[\s_-])(next|(load|show)[_-]?more)($|[\s_-])/;
+  /** Finds the controls that lead to later or earlier rows by their markup, which is the same in every language. */
+  function findPagerControls({ box, items }: Collection, step: 1 | -1): Element[] {
+    const [rel, NAME, ARROW, ICON] =
+      step > 0
+        ? [
+            'next',
+            /(^|[\s_-])(next|(load|show)[_-]?more)($|[\s_-])/,
+            /[›»→>]$/,
+            /(chevron|arrow|angle|caret)-right|next/,
+          ]
+        : ['prev', /(^|[\s_-])prev(ious)?($|[\s_-])/, /^[‹«←<]/, /(chevron|arrow|angle|caret)-left|prev/];
     const ELSEWHERE = '[class*=carousel i], [class*=slide i], [class*=swiper i], [class*=slick i], [class*=picker i]';
     const PAGER = '[class*=pagin i], [class*=pager i]';
     const rows = new Set(items);
@@ -116,13 +127,12 @@ export function createRowStatus(tree: Tree) {
         .replace(/([a-z])([A-Z])/g, '$1-$2')
         .toLowerCase();
     const leadsOn = (each: Element): boolean =>
-      each.matches('[rel~=next]') ||
-      (each instanceof HTMLAnchorElement && isNextAddress(each.href)) ||
-      [each, each.closest('li')].some((named) => NEXT.test(namesOf(named))) ||
+      each.matches(`[rel~=${rel}]`) ||
+      (each instanceof HTMLAnchorElement && isPageAddress(each.href, step)) ||
+      [each, each.closest('li')].some((named) => NAME.test(namesOf(named))) ||
       (each.closest(PAGER) !== null &&
-        (/[›»→>]$/.test(each.textContent.trim()) ||
-          [...each.children].some((icon) => /(chevron|arrow|angle|caret)-right|next/.test(namesOf(icon))))) ||
-      followsPlainNumber(each);
+        (ARROW.test(each.textContent.trim()) || [...each.children].some((icon) => ICON.test(namesOf(icon))))) ||
+      adjoinsPlainNumber(each, step);
     const isApart = (each: Element): boolean =>
       !tree.closest(each, (outer) => rows.has(outer)) && (each.closest(ELSEWHERE)?.contains(box) ?? true);
     return [...tree.everyElement()].filter((each) => each.matches(CONTROLS) && isApart(each) && leadsOn(each));
@@ -149,5 +159,5 @@ export function createRowStatus(tree: Tree) {
     return { lines: near.flatMap(linesOf).slice(0, MAX_LINES), currentPage: current && Number(current.textContent) };
   }
 
-  return { saysLoading, isLoading, leastRowsOf, findNextControls, readAround, boxesAround };
+  return { saysLoading, isLoading, leastRowsOf, findPagerControls, readAround, boxesAround };
 }

@@ -49,6 +49,18 @@ export function createTables(grids: Grids, status: RowStatus) {
     return [];
   }
 
+  /** A grid may hide its own header, and draw a copy in a table that floats over the rows. */
+  function findCopiedHeaders(box: Element): Element[] {
+    const hidden = [...box.querySelectorAll(':scope > thead > tr')].filter((row) => !isShown(row));
+    if (hidden.length === 0) return [];
+    for (const wrapper of status.boxesAround(box).slice(1, MAX_WRAPPERS + 2)) {
+      const others = [...wrapper.querySelectorAll('thead > tr')].filter((row) => isShown(row) && !isSizer(row));
+      const copies = hidden.flatMap(({ textContent }) => others.find((row) => row.textContent === textContent) ?? []);
+      if (copies.length > 0) return copies;
+    }
+    return [];
+  }
+
   function tableAt(box: Element): Collection {
     const all = rowsOf(box);
     const rows = all.filter((row) => !isIn(row, 'tfoot'));
@@ -60,7 +72,8 @@ export function createTables(grids: Grids, status: RowStatus) {
     const firstData = rows.findIndex((row) => !isHeader(row));
     const leading = firstData < 0 ? rows : rows.slice(0, firstData);
     const own = leading.slice(0, leading.findLastIndex((row) => isIn(row, 'thead') || !isBand(row)) + 1);
-    const headers = own.length > 0 ? own : borrowHeaders(box, width);
+    const near = own.length > 0 ? own : findCopiedHeaders(box);
+    const headers = near.length > 0 ? near : borrowHeaders(box, width);
     const titles = headers.map(lettersOf);
     const repeatsHeader = (row: Element): boolean => titles.includes(lettersOf(row));
     const items = rows.slice(own.length).filter((row) => !isHeader(row) || !(repeatsHeader(row) || isIn(row, 'thead')));

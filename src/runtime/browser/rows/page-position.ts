@@ -13,6 +13,7 @@ const COUNT = new RegExp(String.raw`^\D*${NUMBER}(?: ?件? ?/ ?| (?:out of|\p{Ll
 const PAGE = new RegExp(String.raw`(?<![a-z])(?:${PAGE_WORD}):? ?${NUMBER}(?: ?(?:/|\p{L}{1,4}) ?${NUMBER})?`, 'iu');
 const PAGE_LAST = new RegExp(`${NUMBER} ?(?:${PAGE_WORD})? ?/ ?${NUMBER} ?(?:${PAGE_WORD})`, 'iu');
 const PAGE_ALONE = new RegExp(String.raw`^(?:${PAGE_WORD}):? \d+$`, 'iu');
+const SPAN_ALONE = new RegExp(String.raw`^(?!.*\b(?:19|20)\d\d\b)\D*${SPAN}\D*$`, 'iu');
 /** "1–10 March 2031" is no range of rows. */
 const DATE = /\d\.? (de )?(\p{Lu}\p{L}{2,}|\p{L}{4,})\.?,? (de )?(19|20)\d\d\b/u;
 /** "4 of 5" is more often a rating or a step than a count of rows. */
@@ -54,7 +55,11 @@ export function findPosition({ lines, currentPage }: AroundRows, rowCount: numbe
     short
       .map((line) => numbersIn(line, COUNT))
       .find(([count, total = 0]) => count === rowCount && count >= MIN_COUNT && total > count) ?? [];
-  return { at: currentPage ?? alone, totalRows };
+  const [from] =
+    short
+      .map((line) => numbersIn(line, SPAN_ALONE))
+      .find(([first = 0, last]) => rowCount >= MIN_COUNT && last === first + rowCount - 1) ?? [];
+  return { at: currentPage ?? alone ?? from, totalRows };
 }
 
 export function hasAdvanced(before: Position, after: Position): boolean {

@@ -14,5 +14,15 @@ const NEXT_WORDS = [
 const ARROW = '[>›»→＞▶❯]';
 export const NEXT_PAGE = new RegExp(`^(${NEXT_WORDS.join('|')}|${ARROW})( ?${ARROW})?$`, 'iu');
 
+const PREVIOUS_WORDS = [
+  String.raw`prev(ious)?( page)?|(go to (the )?)?previous page|newer( \w+)?|(zur )?vorherige[rn]?( seite)?`,
+  '(page )?précédente?|(página )?anterior|(pagina )?precedente|vorige( pagina)?|poprzednia|предыдущая',
+  String.raw`前へ|前の?ページへ?|前の\d+件|上一[页頁]|이전`,
+];
+const BACK_ARROW = '[<‹«←＜◀❮]';
+export const PREVIOUS_PAGE = new RegExp(`^(${BACK_ARROW} ?)?(${PREVIOUS_WORDS.join('|')})$`, 'iu');
+/** These mean an earlier page only inside a pager. Elsewhere they leave the list. */
+export const BACK = new RegExp(`^(${BACK_ARROW} ?)?(back|zurück|indietro|назад|${BACK_ARROW})$`, 'iu');
+
 export const FAILURE =
   /\b(could(n.t| not)|failed|unable to|went wrong|try again|errore?|erro|fehler|fehlgeschlagen|konnten? nicht|erreur|impossible de|no se pud\w+)\b|エラー|失敗|失败|ошибка/i;

@@ -42,6 +42,8 @@ it.each([
   ['20 von 170 Artikeln', { totalRows: 170 }],
   ['Seite 2 von 9', { at: 2, totalPages: 9 }],
   ['2 / 9 ページ', { at: 2, totalPages: 9 }],
+  ['Showing 41–60', { at: 41 }],
+  ['2001–2020', {}],
   ['1–20 March 2031', {}],
   ['1-20-2031', {}],
   ['Schritt 1 von 3', {}],
@@ -174,11 +176,32 @@ describe.skipIf(noChromium)('read_rows', () => {
     ['<p><b>1</b> <a href="/b">2</a> <a href="/c">3</a>', false],
     ['<button>Weiter »</button>', false],
     ['<button>次へ</button>', false],
-    ['<p><a href="/a">1</a> <a href="/b">2</a> <b>3</b>', true],
+    ['<p><a href="/a">1</a> <a href="/b">2</a> <b>3</b>', false],
+    ['<a href="/x" rel="prev">Edellinen</a>', false],
+    ['<button>‹ Previous</button><button disabled>Next</button>', false],
+    ['<button>Zurück</button><button disabled>Weiter</button>', false],
+    ['<button disabled>Previous</button><button disabled>Next</button>', true],
+    ['<ul><li class="prev disabled"><a href="#">Previous</a></ul>', true],
+    ['<button>Previous</button> Page 1 of 1', true],
+    ['<a href="/">Back</a>', true],
     ['<div class="carousel"><button class="next">Bild</button></div><button>Speichern</button>', true],
   ])('tells in any language whether %s leads to more rows', async (pager, isComplete) => {
     await open(`<table><tr><th>Name<tr><td>a<tr><td>b</table>${pager}`);
     expect((await read()).table).toMatchObject({ count: 2, isComplete });
+  });
+
+  it('is partial if it began after the first page', async () => {
+    await open(`<table><tr><th>Name<tbody id="rows"><tr><td>e</table><button>Previous</button>
+      <button onclick="rows.innerHTML = '<tr><td>f'; disabled = true">Next</button>`);
+    expect(await read(NEXT)).toMatchObject({
+      note: expect.stringMatching(/did not begin on the first page, since "Previous" leads/),
+      table: { rows: [['e'], ['f']], isComplete: false },
+    });
+  });
+
+  it('is partial if the markup counts columns that no scrolling brings', async () => {
+    await open('<table aria-colcount="9"><tr><th>Name<tr><td>a</table>');
+    expect(await read()).toMatchObject({ note: expect.stringMatching(/counts 9/), table: { isComplete: false } });
   });
 
   it('is partial if the markup counts more rows', async () => {
