@@ -81,7 +81,6 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   }
 
   async function perform(action: SurfaceAction, run: ActionRun): Promise<void> {
-    const unnoted = transfers.recent.filter(({ number }) => number > downloadsNoted);
     answering = undefined;
     let releasePictures: (() => void) | undefined;
     const holdPictures = (): void => {
@@ -94,7 +93,9 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       if (run.actor.kind !== 'person') await saveEmbedded(context, run);
       const failed = run.actor.kind !== 'person' && browser.current()?.loading.failures.take(context.scrub);
       if (failed) run.notes.push(failed);
-      run.notes.unshift(...unnoted.map(describeDownload));
+      // A download may have begun before the action, or after the wait for its effects.
+      const fresh = transfers.recent.filter(({ number }) => number > downloadsNoted).map(describeDownload);
+      run.notes.unshift(...fresh.filter((note) => !run.notes.includes(note)));
       downloadsNoted = transfers.started;
       answering = run;
     } catch (error) {

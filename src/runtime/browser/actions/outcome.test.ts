@@ -38,6 +38,24 @@ describe.skipIf(noChromium)('what a click led to', () => {
     expect((await act({ type: 'wait', ms: 1 })).note).toBeUndefined();
   });
 
+  it('does not call a row new that only moved up in a long table', async () => {
+    const rows = Array.from({ length: 1500 }, (_, index) => `<tr><td>Order ${index}<td>Open`);
+    await open(`<button onclick="list.deleteRow(0)">Drop</button><table id="list">${rows.join('')}</table>`);
+    const act = (action) => session.driver.act(action, undefined, { mode: 'brief' });
+    await act({ type: 'wait', ms: 1 });
+    const { note, observation } = await act({ type: 'click', target: { name: 'Drop' } });
+    expect([note, observation.text.includes('Order 0 '), typeof observation.next]).toEqual([
+      undefined,
+      false,
+      'string',
+    ]);
+  });
+
+  it('answers a navigation with what a short timer then draws', async () => {
+    const html = `<button>Next</button><p id="rows"></p><script>onload = () => setTimeout(() => rows.append('Ann'), 100)</script>`;
+    expect((await open(html)).text).toContain('Ann');
+  });
+
   describe('a tick', () => {
     const box = (attributes) => `<label><input type="checkbox" ${attributes}> <b>Agree</b></label>`;
     const drawn = (role, attributes = '') =>

@@ -16,6 +16,8 @@ const PAGE_MS = 20_000;
 /** Images, frames and adverts get only this long, because they may never finish and the page is usable without them. */
 const SUBRESOURCES_MS = 1500;
 const MAX_REDIRECTS = 5;
+/** A widget may draw its content only after a short timer, though the rest of its page is there. */
+const FIRST_DRAW_MS = 150;
 
 function waitMsAfter({ changes, timers, animationFrames, isAnimating }: Activity): number {
   if (timers > 0) return TIMER_MS;
@@ -93,8 +95,10 @@ export async function waitForLoad(act: ActionContext, commitsBefore: number): Pr
     commits = loading.commits;
     const document = tab.blockedBy() ? undefined : await askIfThere(act, tab.mainDocument());
     document?.prepare();
-    const isBlank = document && (await askIfThere(act, document.call('isBlank')));
-    if (!document || !(isBlank || loading.hasRequestsSince(since))) continue;
-    await waitForReaction({ ...act, watched: new Set([document]) }, since);
+    if (!document) continue;
+    const inPage = { ...act, watched: new Set([document]) };
+    if (loading.hasRequestsSince(since) || (await askIfThere(act, document.call('isBlank'))))
+      await waitForReaction(inPage, since);
+    else if ((await readActivity(inPage)).timers > 0) await waitForReaction(inPage, since, FIRST_DRAW_MS);
   }
 }

@@ -76,12 +76,12 @@ export class Observer {
     return this.latest?.view === view ? this.latest : new PageIndex(view, tab.id, this.#parts.scrub);
   }
 
-  async observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
+  async observe(query: ObservationQuery, signal: AbortSignal, maySkim = true): Promise<Observation> {
     const { browser, scrub } = this.#parts;
     const tab = await browser.activeTab(signal);
     const isFirstPart =
       query.mode !== 'text' && [query.find, query.cursor, query.maxChars].every((field) => field === undefined);
-    const view = await this.read(tab, signal, isFirstPart).catch((error: unknown) => {
+    const view = await this.read(tab, signal, isFirstPart && maySkim).catch((error: unknown) => {
       if (error instanceof Interruption) return error;
       throw error;
     });
@@ -99,12 +99,18 @@ export class Observer {
     const header = clip(this.#headerOf(tab, frame, view), maxChars * (view instanceof Interruption ? 1 : 0.4));
     if (view instanceof Interruption) return { ...frame, text: header, elements: [] };
     const index = this.#indexOf(view, tab);
+    let hasReachedSkim = false;
     const part = selectPart(view, query, maxChars - header.length - 2, {
       scrub,
       refOf: (each: ViewElement) => this.refs.assignRef(index.sightingOf(each)),
       textsAround: (line: ViewLine) => index.textsAround(line),
       linesAround: (line: ViewLine) => index.linesAround(line),
+      onShown: ({ isBeyond }) => {
+        hasReachedSkim ||= isBeyond === true;
+      },
     });
+    // The reader only estimates where the first part ends.
+    if (hasReachedSkim) return this.observe(query, signal, false);
     this.refs.touched = [];
     return { ...frame, ...part, text: `${header}\n\n${part.text}`.toWellFormed().replaceAll('\0', ' ') };
   }

@@ -26,7 +26,7 @@ export function selectPart(
   view: { lines: ShownLine[] },
   given: ObservationQuery,
   maxChars: number,
-  style: Omit<RowStyle, 'maxChars'>,
+  style: Omit<RowStyle, 'maxChars'> & { onShown?(line: ShownLine): void },
 ): PagePart {
   const { query, start } = resume(given);
   const wanted = query.find === undefined ? undefined : comparable(query.find);
@@ -34,8 +34,10 @@ export function selectPart(
   const budget = maxChars - FOOTER_CHARS;
   const isBrief = query.mode === 'brief';
   const rowStyle = { ...style, wanted, isBrief, maxChars: Math.min(MAX_ROW_CHARS, budget - 70) };
-  const render = (line: ShownLine): Row[] =>
-    (query.mode === 'text' ? proseRowsOf : rowsOf)(isSought ? soughtPartOf(line) : seenPartOf(line), rowStyle);
+  const render = (line: ShownLine): Row[] => {
+    style.onShown?.(line);
+    return (query.mode === 'text' ? proseRowsOf : rowsOf)(isSought ? soughtPartOf(line) : seenPartOf(line), rowStyle);
+  };
   const fillWith = (entries: Entry[], renderLine = render): PagePart => fill(entries, renderLine, start, budget, query);
   if (wanted !== undefined) {
     const matches = findMatches(

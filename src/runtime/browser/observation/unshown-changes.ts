@@ -50,7 +50,9 @@ export function describeUnshownChanges(
     counts.set(key, left - 1);
     return left <= 0;
   };
-  const added = now.lines.flatMap((line) => piecesOf(line).filter((piece) => isNew(piece) && !line.isCovered));
+  const added = now.lines.flatMap((line) =>
+    piecesOf(line).filter((piece) => isNew(piece) && !line.isCovered && !line.isBeyond),
+  );
   const seen = essenceOf(shown.replaceAll('\\n', ''));
   const unshown = added
     .map((piece) => ({ ...piece, text: scrub(piece.text).trim() }))

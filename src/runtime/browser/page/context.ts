@@ -38,8 +38,6 @@ export interface Context extends Flow {
   isOffSlide: boolean;
   /** Whether the element is hidden now, and shows under the mouse. */
   needsHover: boolean;
-  /** Whether the element's row is beyond an observation's first part, where styles are not worth reading. */
-  isBeyond: boolean;
 }
 
 /** Works out where an element is, and whether it can be seen, from its style and its ancestors'. */

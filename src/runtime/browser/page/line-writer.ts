@@ -12,6 +12,8 @@ export interface Flow {
   /** How many marked lists lie around this one. */
   indent: number;
   mark: 'struck' | 'unseen' | undefined;
+  /** Whether the element's row is beyond an observation's first part, where styles are not worth reading. */
+  isBeyond: boolean;
 }
 
 /** Collects text and elements into lines, with white space as the page shows it. */
@@ -31,6 +33,7 @@ export function createLineWriter(looks: Looks) {
   function startLine(flow: Flow): PageLine {
     line = { parts: [], region: flow.region };
     if (flow.isBoilerplate) line.isBoilerplate = true;
+    if (flow.isBeyond) line.isBeyond = true;
     if (flow.indent > 0) line.indent = flow.indent;
     lines.push(line);
     [gap, lastChar] = ['', ''];

@@ -41,8 +41,8 @@ export function createLooks() {
 
   /** Whether an element is scaled or clipped to nothing, or is the far side of a card that turns over. */
   function isFoldedAway(element: Element, style: CSSStyleDeclaration, rect: DOMRect): boolean {
-    const { offsetWidth, offsetHeight } = element as HTMLElement;
-    const isFlat = (rect.width === 0 && offsetWidth > 1) || (rect.height === 0 && offsetHeight > 1);
+    const box = element as HTMLElement;
+    const isFlat = (rect.width === 0 && box.offsetWidth > 1) || (rect.height === 0 && box.offsetHeight > 1);
     const isAway =
       isFlat || EMPTY_SHAPE.test(style.clipPath) || (style.backfaceVisibility === 'hidden' && facesAway(element));
     return isAway && !element.matches('input, select, textarea') && !isAnimating(element);

@@ -44,9 +44,11 @@ export function createReader(parts: ReaderParts) {
   const MAX_CHARS = 5_000_000;
   const MAX_DEPTH = 600;
   const MAX_CARRIED_CHARS = 200;
-  /** This is more than the first part of an observation can show, even at one character a line. */
-  const SKIM_AFTER_LINES = 6000;
   const FIRST_PART_CHARS = 13_000;
+  /** About how much more room a control or a cell takes in an observation than in the reading. */
+  const PIECE_CHARS = 3;
+  /** A brief view cuts long cells, so this many rows are read after the first part seems full. */
+  const SPARE_ROWS = 100;
   const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
   const NAMING = { attributeFilter: ['aria-label', 'title', 'value', 'href', 'alt'], characterData: true };
   /** The size at which an element was last found to have no closed shadow root. */
@@ -61,8 +63,8 @@ export function createReader(parts: ReaderParts) {
   let placed: PlacedLine[] = [];
   let suspects: [Element, number][] = [];
   let row: OpenRow | undefined;
-  let linesBelow = 0;
-  /** The writer's offset at which the first part of an observation is surely full. */
+  let rowsBeyond = 0;
+  /** The size at which the first part of an observation is surely full. */
   let firstPartEnd = Number.POSITIVE_INFINITY;
   let skim = { isAllowed: false, isUsed: false, isSpoilt: false };
   let nodes = 0;
@@ -84,8 +86,11 @@ export function createReader(parts: ReaderParts) {
       isInView: isInView && !context.mark && !context.needsHover && !context.isClipped,
     });
     if (line.region !== 'below') return;
-    linesBelow += 1;
-    firstPartEnd = Math.min(firstPartEnd, writer.offset() + FIRST_PART_CHARS);
+    firstPartEnd = Math.min(firstPartEnd, sizeSoFar() + FIRST_PART_CHARS);
+  }
+
+  function sizeSoFar(): number {
+    return writer.offset() + writer.pieces() * PIECE_CHARS;
   }
 
   function addText(text: string, visit: Visit): void {
@@ -227,7 +232,7 @@ export function createReader(parts: ReaderParts) {
     const { display } = style;
     const rect = element.getBoundingClientRect();
     const isItem = display === 'table-row' || display === 'list-item';
-    if (isItem && skim.isAllowed && linesBelow > SKIM_AFTER_LINES && rect.top > contexts.screen().height) {
+    if (isItem && skim.isAllowed && rowsBeyond > SPARE_ROWS && rect.top > contexts.screen().height) {
       skim.isUsed = true;
       return;
     }
@@ -239,8 +244,10 @@ export function createReader(parts: ReaderParts) {
     }
     // Part of a skimmed row floats onto the screen, so the page must be read again in full.
     if (context.isBeyond && context.region === 'screen') skim.isSpoilt = true;
-    if (isItem && skim.isAllowed && writer.offset() > firstPartEnd && context.region === 'below')
+    if (isItem && skim.isAllowed && sizeSoFar() > firstPartEnd && context.region === 'below') {
+      if (!context.isBeyond) rowsBeyond += 1;
       context.isBeyond = true;
+    }
     const isVisible = context.needsHover || (style.visibility === 'visible' && !context.shutIn && !context.isParked);
     const mayBeRow = !outer.namedBy && !context.needsHover && outer.breaks !== 'space';
     const isMenuItem = display === 'table-row' && element.parentElement?.role === 'menu';
@@ -267,7 +274,7 @@ export function createReader(parts: ReaderParts) {
 
   function read(maySkim: boolean): Reading {
     skim = { isAllowed: maySkim, isUsed: false, isSpoilt: false };
-    [linesBelow, nodes, chars, firstPartEnd] = [0, 0, 0, Number.POSITIVE_INFINITY];
+    [rowsBeyond, nodes, chars, firstPartEnd] = [0, 0, 0, Number.POSITIVE_INFINITY];
     [placed, suspects, row, hasChanged] = [[], [], undefined, false];
     for (const cache of [grids, markers, hoverRules]) cache.forget();
     names.forgetLabels();

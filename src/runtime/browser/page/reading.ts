@@ -50,6 +50,8 @@ export interface PageLine {
   keepsSpaces?: true;
   /** How many lists the line's own list is nested in. */
   indent?: number;
+  /** Whether the line is among the last rows of a skimmed reading, whose end moves as rows before it come and go. */
+  isBeyond?: true;
   /** Whether the line is behind an open modal. */
   isCovered?: true;
 }
