@@ -80,6 +80,10 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     return { ...fitting, text: fitting.text.replace(/\n\n|$/, (end) => `\n${line}${end}`) };
   }
 
+  function forgetFailedRequests(): void {
+    for (const { loading } of browser.tabs()) loading.failures.forget();
+  }
+
   async function perform(action: SurfaceAction, run: ActionRun): Promise<void> {
     answering = undefined;
     let releasePictures: (() => void) | undefined;
@@ -89,7 +93,8 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       messages.pause();
     };
     try {
-      await runHandler(action, run, holdPictures);
+      // The address of a request may hold a part of a secret that was being typed.
+      await runHandler(action, run, holdPictures).finally(() => releasePictures && forgetFailedRequests());
       if (run.actor.kind !== 'person') await saveEmbedded(context, run);
       const failed = run.actor.kind !== 'person' && browser.current()?.loading.failures.take(context.scrub);
       if (failed) run.notes.push(failed);
@@ -158,7 +163,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       await input.releaseAll();
       if (from.kind !== 'person') return;
       browser.tabs().forEach(forgetTypedValues);
-      for (const { loading } of browser.tabs()) loading.failures.forget();
+      forgetFailedRequests();
       briefed = undefined;
       await direct.releaseAll();
       screencast.forget();

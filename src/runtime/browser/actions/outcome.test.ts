@@ -25,6 +25,15 @@ describe.skipIf(noChromium)('what a click led to', () => {
     expect(await notesOf('Look')).not.toContain('failed');
   });
 
+  it('tells of no request that was sent while a secret was typed, since it may hold a part of it', async () => {
+    const failing = await openSite((_, response) => response.writeHead(500).end());
+    const guarded = await claim(await runtimeFor([failing]), { secrets: { KEY: { value: 'WWWW-iiii-0042' } } });
+    await guarded.go(failing.add(`<input aria-label="Key" oninput="fetch('/check/' + value.slice(0, -1))">`));
+    const typed = await guarded.act({ type: 'type', target: { name: 'Key' }, text: '{{KEY}}' });
+    await expect.poll(() => failing.requests).toContain('/check/WWWW-iiii-004');
+    expect(JSON.stringify([typed, await guarded.act({ type: 'wait', ms: 100 })])).not.toContain('WW');
+  });
+
   it('tells a model what appeared outside its brief view, once', async () => {
     const memo = 'Ship to the warehouse at 1200 Industrial Parkway, Springfield, attention Ann, quantity 5';
     await open(`<button onclick="out.textContent = 'Card declined'; zip.ariaInvalid = true; cell.append('0')">Pay</button>
