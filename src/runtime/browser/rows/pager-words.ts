@@ -24,5 +24,8 @@ export const PREVIOUS_PAGE = new RegExp(`^(${BACK_ARROW} ?)?(${PREVIOUS_WORDS.jo
 /** These mean an earlier page only inside a pager. Elsewhere they leave the list. */
 export const BACK = new RegExp(`^(${BACK_ARROW} ?)?(back|zurück|indietro|назад|${BACK_ARROW})$`, 'iu');
 
-export const FAILURE =
-  /\b(could(n.t| not)|failed|unable to|went wrong|try again|errore?|erro|fehler|fehlgeschlagen|konnten? nicht|erreur|impossible de|no se pud\w+)\b|エラー|失敗|失败|ошибка/i;
+const FAILURE_WORDS = [
+  'could(n.t| not)|failed|unable to|went wrong|try again|errore?|erro',
+  String.raw`fehler|fehlgeschlagen|konnten? nicht|erreur|impossible de|no se pud\w+`,
+];
+export const FAILURE = new RegExp(`\\b(${FAILURE_WORDS.join('|')})\\b|エラー|失敗|失败|ошибка`, 'i');
