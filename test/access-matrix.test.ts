@@ -37,7 +37,7 @@ const BEHIND = {
     get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, delete ~/whep/{viewerId}
     get ~/events, get ~/events/{seq}/proof, get ~/receipt, get ~/bundle, get ~/checkpoint, post ~/reports`,
   'Needs a control token': `
-    get ~/observation, post ~/actions, get ~/screenshot, post ~/control, delete ~/control, put ~/files/{name}
+    get ~/observation, get ~/page-log, post ~/actions, get ~/screenshot, post ~/control, delete ~/control, put ~/files/{name}
     post ~/batches`,
   "Needs the session's token": `
     post ~/stop, post ~/instructions, post ~/secrets, get ~/webhooks, post ~/tokens, delete ~/tokens/{tokenId}

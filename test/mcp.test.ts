@@ -77,6 +77,7 @@ describe.skipIf(noBrowser || noChains)('MCP, on a paid server', () => {
     expect(reads).toEqual([
       'session_watch',
       'computer_observe',
+      'computer_page_log',
       'computer_screenshot',
       'computer_files',
       'room_list',

@@ -98,7 +98,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('post', '/api/tickets', {
       ticket: new URL((await onSession('post', '/control-links')).controlUrl).searchParams.get('ticket'),
     });
-    for (const route of ['', '/observation', '/files', '/checkpoint', '/playbook', '/webhooks', '/tokens'])
+    for (const route of ['', '/observation', '/page-log', '/files', '/checkpoint', '/playbook', '/webhooks', '/tokens'])
       await onSession('get', route);
     await onSession('patch', '', { visibility: 'private' });
     await onSession('post', '/instructions', { instruction: 'Look' });

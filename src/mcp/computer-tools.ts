@@ -6,6 +6,7 @@ import { describeReport, describeReports } from '../protocol/action-reports.ts';
 import { Batch, BatchFailure } from '../protocol/batch.ts';
 import { parseInput } from '../protocol/fields.ts';
 import { type Observation, ObservationQuery } from '../protocol/observation.ts';
+import { describeEntry, PageLogQuery } from '../protocol/page-log.ts';
 import { ApiError, type SessionHandle } from '../sdk/index.ts';
 import { actionReply } from './action-reply.ts';
 import { ACTS, defineTool, image, READS, reply, sessionId, type Tool, type ToolCall } from './tool.ts';
@@ -81,6 +82,19 @@ export const COMPUTER_TOOLS: Tool[] = [
       call.signal.throwIfAborted();
       const shown = call.state.shownPages(id).describe(observation, { isWhole: whole });
       return { ...actionReply(words, data, shown, observation), ...(isError && { isError }) };
+    },
+  }),
+  defineTool({
+    name: 'computer_page_log',
+    title: 'List requests and console messages',
+    description:
+      "The browser's latest requests, with their status, and console messages, for finding out why a page misbehaves.",
+    input: z.strictObject({ sessionId, ...PageLogQuery.shape }),
+    annotations: READS,
+    async run({ sessionId: id, ...query }, { state, signal }) {
+      const log = await (await state.session(id)).pageLog({ ...query, signal });
+      const lines = log.entries.map((entry) => `${entry.seq}. ${describeEntry(entry)}`);
+      return reply([`${lines.length} of ${log.total} entries.`, ...lines].join('\n'), log);
     },
   }),
   defineTool({

@@ -2,6 +2,7 @@ import type { Action } from '../protocol/action.ts';
 import type { BatchOutcome } from '../protocol/batch.ts';
 import type { FileEntry, FileText, FileTextQuery, IfExists } from '../protocol/file.ts';
 import type { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../protocol/observation.ts';
+import type { PageLog, PageLogQuery } from '../protocol/page-log.ts';
 import type { FileContent } from './files.ts';
 import type { Picture } from './picture.ts';
 
@@ -33,6 +34,8 @@ export interface Driver {
    */
   actAll(actions: Action[], signal?: AbortSignal, query?: OutcomeQuery): Promise<BatchOutcome>;
   screenshot(signal?: AbortSignal): Promise<Picture>;
+  /** The latest requests and console messages of a browser's pages. Throws `action_failed` on a desktop. */
+  pageLog(query?: PageLogQuery, signal?: AbortSignal): Promise<PageLog>;
   /** By default it throws `conflict` if a different file has that name. */
   writeFile(name: string, content: FileContent, signal?: AbortSignal, ifExists?: IfExists): Promise<FileEntry>;
   files(signal?: AbortSignal): Promise<FileEntry[]>;

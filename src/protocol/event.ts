@@ -18,6 +18,10 @@ export const SessionEvent = z.discriminatedUnion('kind', [
     summary: z.string().describe('The step in words'),
     ok: z.boolean(),
     error: z.string().optional(),
+    pageErrors: z
+      .array(z.string())
+      .optional()
+      .describe('Failed requests, console errors and exceptions since the action before'),
     point: z.object({ x: z.number(), y: z.number() }).optional(),
   }),
   event('nav', {

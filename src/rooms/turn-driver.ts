@@ -64,6 +64,7 @@ export class TurnDriver {
         return observation;
       },
       screenshot: async (signal) => (await this.#hold(signal)).screenshot(signal),
+      pageLog: async (query, signal) => (await this.#hold(signal)).pageLog(query, signal),
       act: (action, signal, query) => this.#act(action, signal, (lease) => lease.act(action, signal, query)),
       actAll: (actions, signal, query) =>
         this.#act(actions[0], signal, (lease) => lease.actAll(actions, signal, query)),

@@ -5,6 +5,7 @@ import type { BatchOutcome } from '../protocol/batch.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../protocol/observation.ts';
+import type { PageLog, PageLogQuery } from '../protocol/page-log.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { Result } from '../protocol/result.ts';
@@ -63,6 +64,11 @@ export class SessionHandle extends FolderHandle {
 
   observe({ signal, ...query }: ObservationQuery & FenceOptions = {}): Promise<Observation> {
     return this.#connection.call('GET /api/sessions/:id/observation', { query, signal });
+  }
+
+  /** The latest requests and console messages of the browser's pages. */
+  pageLog({ signal, ...query }: PageLogQuery & FenceOptions = {}): Promise<PageLog> {
+    return this.#connection.call('GET /api/sessions/:id/page-log', { query, signal });
   }
 
   /** @example await session.do({ type: 'click', target: { role: 'button', name: 'Buy' } }); */

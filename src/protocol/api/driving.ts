@@ -3,6 +3,7 @@ import { Action } from '../action.ts';
 import { Batch, BatchOutcome } from '../batch.ts';
 import { IsoTime } from '../fields.ts';
 import { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../observation.ts';
+import { PageLog, PageLogQuery } from '../page-log.ts';
 import type { RouteTable } from './route-spec.ts';
 
 const Fence = z.coerce.number().int().min(0).describe("A person's grant, from POST .../control");
@@ -36,6 +37,13 @@ export const DRIVING_ROUTES = {
     query: OutcomeQuery.extend({ lease }),
     body: Batch.extend({ fence: Fence.optional() }),
     answers: { 200: BatchOutcome },
+  },
+  'GET /api/sessions/:id/page-log': {
+    summary: "The latest requests and console messages of the browser's pages",
+    access: 'control',
+    admitsMembers: true,
+    query: PageLogQuery.extend(DriverQuery.shape),
+    answers: { 200: PageLog },
   },
   'GET /api/sessions/:id/screenshot': {
     summary: 'A picture of the screen',

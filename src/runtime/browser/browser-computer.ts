@@ -56,6 +56,7 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
       vault,
       scrub,
     };
+    browser.pageLogger.guards = { scrub, isPrivate: () => events.privacy.mayBePerson };
     browser.listener = {
       onNavigated: (tab) => events.navigated(tab.id, tab.url, tab === browser.current()),
       onProblem: (code, message) => events.reportProblem(code, message),

@@ -7,7 +7,7 @@ import type { ActionContext, BrowserContext, BrowserHandlers, HandlerOptions } f
 import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
 import { captureState, waitForEffects } from './actions/effects.ts';
 import { MOUSE_HANDLERS } from './actions/mouse-actions.ts';
-import { NAVIGATION_HANDLERS } from './actions/navigation.ts';
+import { abandonNavigation, NAVIGATION_HANDLERS } from './actions/navigation.ts';
 import { noteOutcome } from './actions/outcome.ts';
 import { ROW_HANDLERS } from './actions/reading-rows.ts';
 import { SAVING_HANDLERS, saveEmbedded } from './actions/saving.ts';
@@ -20,6 +20,7 @@ import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
 import type { PageView } from './observation/page-view.ts';
 import { describeUnshownChanges } from './observation/unshown-changes.ts';
+import { ProblemNotes } from './page-log/problem-notes.ts';
 import { PassingMessages } from './passing-messages.ts';
 import type { PersonsPasswords } from './persons-passwords.ts';
 import type { Screencast } from './screencast.ts';
@@ -48,6 +49,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   /** How many downloads had begun when the last action was answered. */
   let downloadsNoted = 0;
   const messages = new PassingMessages(context.scrub);
+  const problemNotes = new ProblemNotes();
   /** The action whose answer the next observation completes. */
   let answering: ActionRun | undefined;
   /** The reading behind the last brief observation. */
@@ -80,24 +82,18 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     return { ...fitting, text: fitting.text.replace(/\n\n|$/, (end) => `\n${line}${end}`) };
   }
 
-  function forgetFailedRequests(): void {
-    for (const { loading } of browser.tabs()) loading.failures.forget();
-  }
-
   async function perform(action: SurfaceAction, run: ActionRun): Promise<void> {
     answering = undefined;
-    let releasePictures: (() => void) | undefined;
+    let releases: (() => void)[] | undefined;
     const holdPictures = (): void => {
-      releasePictures ??= screencast.hold();
+      releases ??= [screencast.hold(), browser.pageLogger.hold()];
       // A page may echo a secret as it grows, and the scrubber would not know a part of it.
       messages.pause();
     };
     try {
-      // The address of a request may hold a part of a secret that was being typed.
-      await runHandler(action, run, holdPictures).finally(() => releasePictures && forgetFailedRequests());
+      await runHandler(action, run, holdPictures);
       if (run.actor.kind !== 'person') await saveEmbedded(context, run);
-      const failed = run.actor.kind !== 'person' && browser.current()?.loading.failures.take(context.scrub);
-      if (failed) run.notes.push(failed);
+      if (run.actor.kind !== 'person') run.problems = problemNotes.choose(browser.pageLogger.takeProblems());
       // A download may have begun before the action, or after the wait for its effects.
       const fresh = transfers.recent.filter(({ number }) => number > downloadsNoted).map(describeDownload);
       run.notes.unshift(...fresh.filter((note) => !run.notes.includes(note)));
@@ -108,7 +104,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       if (!run.isDelivered) shortenRefused(context, run);
       throw error;
     } finally {
-      releasePictures?.();
+      for (const release of releases ?? []) release();
     }
   }
 
@@ -153,6 +149,11 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     direct,
     perform,
     observe,
+    readPageLog: (query) => browser.pageLogger.read(query),
+    abandonNavigation() {
+      const tab = browser.current();
+      if (tab) abandonNavigation(tab);
+    },
     async screenshot(signal) {
       const tab = await browser.activeTab(signal);
       await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, signal);
@@ -163,7 +164,6 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       await input.releaseAll();
       if (from.kind !== 'person') return;
       browser.tabs().forEach(forgetTypedValues);
-      forgetFailedRequests();
       briefed = undefined;
       await direct.releaseAll();
       screencast.forget();

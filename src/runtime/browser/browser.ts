@@ -7,6 +7,7 @@ import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
 import { type Emulation, emulate } from './emulation.ts';
 import { failure } from './interruption.ts';
+import { PageLogger } from './page-log/page-logger.ts';
 import { AUTO_ATTACH, resumeAndDetach, Tab, type TabHost } from './tab.ts';
 
 export const MAX_TABS = 20;
@@ -32,6 +33,7 @@ export class Browser {
   /** Notified of every change in any tab. */
   readonly changes = new Notifier();
   readonly origins = new Set<string>();
+  readonly pageLogger = new PageLogger();
   emulation: Emulation;
   listener: BrowserListener | undefined;
   onActiveTab: (() => void) | undefined;
@@ -59,6 +61,7 @@ export class Browser {
     this.#host = {
       connection,
       changes: this.changes,
+      logger: this.pageLogger,
       emulation: () => this.emulation,
       onNavigated: (tab) => this.listener?.onNavigated(tab),
       onOriginVisited: (origin) => this.rememberOrigin(origin),

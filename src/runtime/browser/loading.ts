@@ -1,5 +1,4 @@
 import type { CdpSession } from './cdp/connection.ts';
-import { FailedRequests } from './failed-requests.ts';
 
 /** The kinds of request whose answer may change what a page says. */
 const AWAITED_REQUESTS = new Set(['Document', 'XHR', 'Fetch', 'Script', 'Stylesheet']);
@@ -23,7 +22,6 @@ export class Loading {
   moves = 0;
   /** When the page last sent anything: a request of any kind, or a message on a WebSocket. */
   lastSentAt = Number.NEGATIVE_INFINITY;
-  readonly failures = new FailedRequests();
   readonly #mainFrameId: string;
   readonly #onChange: () => void;
   readonly #frameRequests = new Set<string>();
@@ -44,7 +42,6 @@ export class Loading {
 
   /** Call this for the tab's session, and for the session of each frame in another process. */
   followRequests(session: CdpSession): void {
-    this.failures.follow(session);
     const noteSent = (): void => {
       this.lastSentAt = performance.now();
     };

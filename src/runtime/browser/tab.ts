@@ -14,6 +14,7 @@ import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from './page/kit.ts';
 import { copyPage } from './page/page-copy.ts';
 import { catchPrinting } from './page/print-catcher.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
+import type { PageLogger } from './page-log/page-logger.ts';
 
 const ANSWER_MS = 15_000;
 const WEB_PAGE = /^(https?|about|blob|data|chrome-error):|^:?$/;
@@ -50,6 +51,7 @@ export interface PageCopy {
 export interface TabHost {
   connection: CdpConnection;
   changes: Notifier;
+  logger: PageLogger;
   emulation(): Emulation;
   onNavigated(tab: Tab): void;
   onOriginVisited(origin: string): void;
@@ -226,6 +228,7 @@ export class Tab {
   /** These commands are sent before the target is resumed, so that it does nothing unobserved. */
   #followFrames(session: CdpSession): Promise<unknown> {
     this.loading.followRequests(session);
+    this.#host.logger.followRequests(session, this.id);
     session.on('Page.frameNavigated', ({ frame }) => this.#onFrameNavigated(frame));
     this.#followPdfFrames(session);
     session.on('Page.frameDetached', ({ frameId }) => this.#forget(frameId));
@@ -252,19 +255,19 @@ export class Tab {
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: NEW_DOCUMENT_SCRIPT, worldName: WORLD_NAME }),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: `(${claimPdfViewer})()` }),
       session.send('Target.setAutoAttach', AUTO_ATTACH),
-      this.#followPrinting(session),
+      this.#followConsole(session),
     ]);
   }
 
   /** The console is the one channel from a page's own world that needs no `Runtime.enable`, which pages can detect. */
-  #followPrinting(session: CdpSession): Promise<unknown> {
-    session.on('Console.messageAdded', ({ message: { text } }) => {
-      if (!text.startsWith(this.#printToken)) return;
+  #followConsole(session: CdpSession): Promise<unknown> {
+    session.on('Console.messageAdded', ({ message: { text, level } }) => {
+      if (!text.startsWith(this.#printToken)) return this.#host.logger.addMessage(this.id, { level, text });
       const [, origin = '', title = '', html = ''] = /^\S+ (.*?)\n(.*?)\n(.*)$/s.exec(text) ?? [];
       this.#host.onPrint(this, { origin, title, html });
       session.post('Runtime.discardConsoleEntries');
     });
-    const source = `(${catchPrinting})('${this.#printToken}', ${copyPage})`;
+    const source = `(${catchPrinting})('${this.#printToken}', ${copyPage}); ${this.#host.logger.script}`;
     return Promise.all([
       session.send('Console.enable'),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source }),

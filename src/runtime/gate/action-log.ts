@@ -40,7 +40,7 @@ export class ActionLog {
     this.#lastPersonSummary = undefined;
   }
 
-  #log({ actor, durable, point }: ActionRun, error: string | undefined): void {
+  #log({ actor, durable, point, problems = [] }: ActionRun, error: string | undefined): void {
     const ok = error === undefined;
     const { personSummary, summarize } = definitionOf(durable.type);
     if (actor.kind === 'person') {
@@ -50,7 +50,10 @@ export class ActionLog {
     if ('url' in durable && durable.url) this.#privacy.noteLoggedAddress(durable.url);
     // Secrets are removed before summarising, because the summary clips text and a clipped secret cannot be recognised.
     const action = redactAddressesDeep(this.#vault.scrubDeep(this.#privacy.conceal(durable)));
-    const details = { ...(!ok && { error }), ...(point && { point }) };
+    // A page may quote what a person typed into it at any later time.
+    const isQuoted = !this.#privacy.hasHadTakeover;
+    const pageErrors = problems.map(({ label, detail }) => (isQuoted ? `${label}: ${detail}` : label));
+    const details = { ...(!ok && { error }), ...(point && { point }), ...(pageErrors.length > 0 && { pageErrors }) };
     this.#emit({ kind: 'action', actor, action, summary: summarize(action), ok, ...details });
   }
 }

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import type { Mutex } from '../../base/mutex.ts';
@@ -12,6 +13,7 @@ import { type ActionReport, Batch, type BatchOutcome } from '../../protocol/batc
 import { parseInput } from '../../protocol/fields.ts';
 import { type FileEntry, FileTextQuery, MAX_FILES, PageNumber } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery, type OutcomeQuery } from '../../protocol/observation.ts';
+import { PageLogQuery } from '../../protocol/page-log.ts';
 import type { GateAccess } from './access.ts';
 import type { ActionLog } from './action-log.ts';
 import { batchFailure } from './batch-failure.ts';
@@ -58,10 +60,22 @@ export class Drivers {
     return {
       observe: (query = {}, signal) => this.#call(signal, (all) => observe(parseInput(ObservationQuery, query), all)),
       screenshot: (signal) => this.#call(signal, (all) => look(all, (inner) => surface.screenshot(inner))),
+      pageLog: (query = {}, signal) =>
+        this.#call(signal, (all) =>
+          look(all, async () => {
+            const read = surface.readPageLog?.(parseInput(PageLogQuery, query));
+            if (!read) throw new AgentComputerError('action_failed', 'Only a browser keeps its requests and console.');
+            return read;
+          }),
+        ),
       act: (input, signal, query = {}) =>
         this.#call(signal, async (all) => {
           const action = parseInput(Action, input);
           if (action.type !== 'ask_human') {
+            // Each of a program's actions waits for a grant of its own, which its earlier `navigate` may be holding.
+            const holder = gate.holder();
+            const isOwn = holder?.span === 'action' && isDeepStrictEqual(holder.actor, access.actor);
+            if (action.type === 'navigate' && isOwn) surface.abandonNavigation?.();
             let hasBegun = false;
             const begin = (): void => {
               hasBegun = true;
@@ -187,6 +201,7 @@ export class Drivers {
   ): Promise<{ seen: Seen; report: ActionReport }> {
     const { surface, vault, mutex, log, privacy } = this.#parts;
     const run = this.#createRun(action, grant, signal);
+    if (action.type === 'navigate' && !run.signal.aborted) surface.abandonNavigation?.();
     return mutex.run(async () => {
       const { mayInput } = run;
       await mayInput();
@@ -204,7 +219,8 @@ export class Drivers {
         // The observation is requested before the event is emitted, so that listeners run while the browser works.
         await log.record(run, () => performing.then(() => setImmediate()));
         const seen = await observing;
-        const { notes, table } = run;
+        const { table, problems = [] } = run;
+        const notes = [...run.notes, ...problems.map(({ label, detail }) => `${label}: ${detail}.`)];
         return {
           seen,
           report: { ...(notes.length > 0 && { note: vault.scrub(notes.join(' ')) }), ...(table && { table }) },

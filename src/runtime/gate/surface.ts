@@ -4,6 +4,7 @@ import type { Tier } from '../../protocol/computer-settings.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { PersonView, RawInput } from '../../protocol/input.ts';
 import type { Observation, ObservationQuery, Table } from '../../protocol/observation.ts';
+import type { PageLog, PageLogQuery } from '../../protocol/page-log.ts';
 import { failure } from '../browser/interruption.ts';
 
 /** The gate answers `ask_human` itself, so no surface has a handler for it. */
@@ -35,6 +36,12 @@ export function requireOnScreen({ x, y }: { x: number; y: number }, { width, hei
     throw failure(`(${x}, ${y}) is outside the screen, which is ${width} by ${height}.${advice}`);
 }
 
+/** One thing that went wrong in a page. Only `detail` holds any of the page's text. */
+export interface PageProblem {
+  label: string;
+  detail: string;
+}
+
 /** One action on its way through the gate. The surface fills in what the log should say about it. */
 export interface ActionRun {
   readonly actor: Actor;
@@ -48,6 +55,7 @@ export interface ActionRun {
   isDelivered?: boolean;
   point?: { x: number; y: number };
   readonly notes: string[];
+  problems?: PageProblem[];
   /** The rows that the action read, scrubbed. */
   table?: Table;
 }
@@ -67,6 +75,10 @@ export interface Surface {
   /** Resolves once the action has reached its target and had its effect. */
   perform(action: SurfaceAction, run: ActionRun): Promise<void>;
   screenshot(signal: AbortSignal): Promise<Picture>;
+  /** Only a browser has one. */
+  readPageLog?(query: PageLogQuery): PageLog;
+  /** Called for a `navigate` before it joins the queue, which an earlier one to a slow site may be holding up. */
+  abandonNavigation?(): void;
   /** Waits for input under way to land, and lets go of every key and button. */
   handOver(from: Actor): Promise<void>;
   downloadsDone(signal: AbortSignal): Promise<void>;

@@ -46,6 +46,10 @@ export class TakeoverPrivacy {
     return this.#clock.now() - this.#handedBackAt < LATE_ANSWER_MS;
   }
 
+  get hasHadTakeover(): boolean {
+    return this.#isPersonHolding || this.#handedBackAt !== Number.NEGATIVE_INFINITY;
+  }
+
   personTookOver(): void {
     this.#isPersonHolding = true;
     this.#hasAgentActed = false;

@@ -79,6 +79,11 @@ export function drivingHandlers(services: Services): Handlers<typeof DRIVING_ROU
       );
     },
 
+    'GET /api/sessions/:id/page-log': (call) => {
+      const { fence, lease, ...query } = call.query;
+      return drive(services, call, (driver) => driver.pageLog(query, call.c.req.raw.signal));
+    },
+
     'GET /api/sessions/:id/screenshot': async (call) => {
       const picture = await drive(services, call, (driver) => driver.screenshot(call.c.req.raw.signal));
       return call.c.body(new Uint8Array(picture.bytes), 200, { 'Content-Type': picture.mediaType });

@@ -12,7 +12,7 @@ import { type ActionContext, askIfThere, type BrowserHandlers } from './act.ts';
 import { captureState, noteTabs, waitForEffects } from './effects.ts';
 import { parseWebAddress } from './web-address.ts';
 
-const ANSWER_MS = 30_000;
+const ANSWER_MS = 40_000;
 const START_MS = 2000;
 const STUCK_MS = 1000;
 const WAIT_FOR_TEXT_MS = 10_000;
@@ -25,6 +25,17 @@ async function unblockPage({ tab, run }: ActionContext): Promise<void> {
   if (tab.blockedBy() || tab.url === 'about:blank') return;
   const probe = tab.session.send('Runtime.evaluate', { expression: '0' }).catch(ignoreError('probing a page'));
   if (!(await within(probe, STUCK_MS, run.signal))) tab.session.post('Runtime.terminateExecution');
+}
+
+/** The tabs in which an action waits for a page, each with whether a newer address has taken its place. */
+const waiting = new WeakMap<Tab, { isAbandoned: boolean }>();
+
+/** Ends the wait for an address that was asked for, if there is one. A form that was sent is never cancelled so. */
+export function abandonNavigation(tab: Tab): void {
+  const wait = waiting.get(tab);
+  if (!wait || tab.loading.phase !== 'fetching') return;
+  wait.isAbandoned = true;
+  tab.session.post('Page.stopLoading');
 }
 
 /** Starts a navigation, and waits until its page has begun to arrive or it is clear that none will. */
@@ -53,17 +64,25 @@ async function runNavigation(act: ActionContext, command: () => Promise<unknown>
     await browser.changes.until(() => isStopped() || hasBegun() || Boolean(refusal), START_MS, run.signal);
   const hasArrived = (): boolean => isStopped() || loading.phase !== 'fetching' || loading.commits > commits;
   if (!(await browser.changes.until(hasArrived, isAnswered ? ANSWER_MS : 0, run.signal))) {
-    tab.session.post('Page.stopLoading');
-    throw failure(`The site did not answer within ${ANSWER_MS / 1000} s.`);
+    throw failure(
+      `The site has not answered within ${ANSWER_MS / 1000} s. The page keeps loading, so wait for it, or go elsewhere.`,
+    );
   }
+  if (waiting.get(tab)?.isAbandoned && loading.commits === commits)
+    throw failure('Another address was opened before this one had answered.');
   if (refusal && !hasBegun() && !isStopped()) throw refusal;
   const problem = loading.request === request ? undefined : findLoadProblem(loading.request, act.egress);
   if (problem) throw problem;
 }
 
-function navigate(act: ActionContext, { url }: { url: string }): Promise<void> {
+async function navigate(act: ActionContext, { url }: { url: string }): Promise<void> {
   const address = parseWebAddress(url, act.tab.url);
-  return runNavigation(act, () => act.tab.session.send('Page.navigate', { url: address }));
+  waiting.set(act.tab, { isAbandoned: false });
+  try {
+    await runNavigation(act, () => act.tab.session.send('Page.navigate', { url: address }));
+  } finally {
+    waiting.delete(act.tab);
+  }
 }
 
 function reload(act: ActionContext): Promise<void> {

@@ -1,0 +1,13 @@
+import { expect, it } from 'vitest';
+import { deferred } from '../src/base/waiting.ts';
+import { claim, noChromium, openSite, refusal, runtimeFor } from './support/pages.ts';
+
+it.skipIf(noChromium)('keeps loading a page whose first byte comes after navigate has given up', async () => {
+  const site = await openSite();
+  const session = await claim(await runtimeFor([site]));
+  const asked = deferred();
+  const url = site.add((_, response) => asked.resolve(response));
+  await expect(session.go(url)).rejects.toMatchObject(refusal('action_failed', /keeps loading/));
+  (await asked.promise).writeHead(200, { 'content-type': 'text/html' }).end('<title>Report</title>Ready at last');
+  expect((await session.seen({ type: 'wait', text: 'Ready at last' })).title).toBe('Report');
+});
