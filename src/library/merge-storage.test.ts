@@ -29,3 +29,13 @@ test('a cookie whose expiry the site put off keeps the later time', () => {
   expect(mergeStorage({ before: until(10), after: until(30), stored: until(20) })).toEqual(until(30));
   expect(mergeStorage({ before: until(10), after: until(10), stored: until(20) })).toEqual(until(20));
 });
+
+test("keeps one session's database and another's HTTP login, each whole, and drops a database that was deleted", () => {
+  const origin = 'https://shop.example';
+  const database = (name, version) => ({ name, version, stores: [] });
+  const withDatabases = (...indexedDB) => ({ cookies: [], origins: [{ origin, localStorage: [], indexedDB }] });
+  const httpLogins = [{ origin, realm: '', username: 'ann', password: 'secret' }];
+  const before = withDatabases(database('auth', 1), database('cache', 1));
+  const merged = mergeStorage({ before, after: withDatabases(database('auth', 2)), stored: { ...before, httpLogins } });
+  expect(merged).toEqual({ ...withDatabases(database('auth', 2)), httpLogins });
+});

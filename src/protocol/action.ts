@@ -197,10 +197,15 @@ const TABLE = [
     isRepeatable: () => false,
   }),
   defineAction({
-    schema: action('dialog', { accept: z.boolean(), text: z.string().max(10_000).optional() }),
+    schema: action('dialog', {
+      accept: z.boolean(),
+      text: z.string().max(10_000).optional(),
+      username: z.string().max(500).optional(),
+      password: z.string().max(1000).optional(),
+    }),
     tiers: ['browser'],
     refusal: 'On a desktop a dialog is a window like any other. Click its buttons.',
-    tool: { description: 'Answer the open alert, confirm or prompt.' },
+    tool: { description: 'Answer the open alert, confirm or prompt. A login dialog takes username and password.' },
     summarize: ({ accept }) => (accept ? 'Accept the dialog' : 'Dismiss the dialog'),
     personSummary: 'A person answered a dialog',
     isRepeatable: () => false,

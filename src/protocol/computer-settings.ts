@@ -44,6 +44,25 @@ export const ComputerSettings = z.object({
       scale: z.number().min(1).max(3).optional(),
     })
     .optional(),
+  device: z.enum(['phone', 'tablet']).optional().describe("A touch screen of that size, and Android's user agent"),
+  userAgent: z
+    .string()
+    .max(512)
+    .regex(/^[ -~]+$/, 'must be one line of plain ASCII')
+    .optional(),
+  geolocation: z
+    .strictObject({
+      latitude: z.number().min(-90).max(90),
+      longitude: z.number().min(-180).max(180),
+      accuracy: z.number().min(0).max(1_000_000).optional().describe('In metres'),
+    })
+    .optional()
+    .describe('Given to any site that asks'),
+  permissions: z
+    .array(z.enum(['clipboard-read', 'notifications', 'persistent-storage']))
+    .max(10)
+    .optional()
+    .describe('Granted to every site'),
   locale: z.string().max(35).refine(isLocale, 'must be a language tag such as en-GB').optional(),
   timeZone: z.string().max(64).refine(isTimeZone, 'must be a time zone such as Europe/Paris').optional(),
 });

@@ -32,6 +32,31 @@ export function createPrompts({ view: { takeover }, signal }: PanelContext, focu
     if (field) field.select();
   }
 
+  function askLogin(message: string): void {
+    const user = h('input', {
+      'aria-label': 'User name',
+      placeholder: 'User name',
+      maxlength: '500',
+      autocomplete: 'off',
+    });
+    // The viewer's own site is not the one that asks, so its saved passwords must not be offered.
+    const secret = h('input', {
+      'aria-label': 'Password',
+      placeholder: 'Password',
+      type: 'password',
+      maxlength: '1000',
+      autocomplete: 'new-password',
+    });
+    const decline = (): void => void takeover.act({ type: 'dialog', accept: false });
+    const send = (): void =>
+      void takeover.act({ type: 'dialog', accept: true, username: user.value, password: secret.value });
+    const choices = h('div', {}, button('Cancel', decline), button('Sign in', send, 'primary'));
+    const form = card('The site asks for a login', message, decline, user, secret, choices);
+    form.onkeydown = (event) => {
+      if (event.key === 'Enter' && event.target instanceof HTMLInputElement) send();
+    };
+  }
+
   function askFiles({ id, multiple }: NonNullable<PersonView['chooser']>): void {
     const picker = Object.assign(h('input', { type: 'file', hidden: '' }), { multiple });
     const label = multiple ? 'Choose files' : 'Choose a file';
@@ -60,7 +85,8 @@ export function createPrompts({ view: { takeover }, signal }: PanelContext, focu
     if (!hasChanged([dialog, chooser])) return;
     const wasOpen = node.hasChildNodes();
     show(node, dialog ?? chooser);
-    if (dialog) askDialog(dialog);
+    if (dialog?.type === 'login') askLogin(dialog.message);
+    else if (dialog) askDialog(dialog);
     else if (chooser) askFiles(chooser);
     else if (wasOpen) {
       fill(node);

@@ -19,15 +19,23 @@ export const PROFILE_ROUTES = {
   'GET /api/profiles/:name': {
     ...ONE_PROFILE,
     summary: "Export a saved login as Playwright's storage state",
-    answers: { 200: StorageState },
+    answers: { 200: StorageState.omit({ httpLogins: true }) },
   },
   'PUT /api/profiles/:name': {
     ...ONE_PROFILE,
     summary: "Import Playwright's storage state as a saved login",
     // The schema is strict, so that the wrong file is refused and does not replace a login with an empty one.
-    body: StorageState.strict().extend({ cookies: StorageState.shape.cookies.unwrap() }),
+    body: StorageState.strict().extend({
+      cookies: StorageState.shape.cookies.unwrap(),
+      credentials: z.array(z.unknown()).optional().describe('Passkeys, which are left out'),
+    }),
     maxBodyBytes: MAX_PROFILE_BYTES,
-    answers: { 200: z.object({ name: z.string() }) },
+    answers: {
+      200: z.object({
+        name: z.string(),
+        leftOut: z.array(z.string()).optional().describe('What sessions will not have, in words'),
+      }),
+    },
   },
   'DELETE /api/profiles/:name': { ...ONE_PROFILE, summary: 'Delete a saved login', answers: NO_CONTENT },
 } as const satisfies RouteTable;

@@ -8,11 +8,11 @@ import { CommandLog } from './bridge/command-log.ts';
 import type { Browser } from './browser.ts';
 import { createBrowserSurface } from './browser-surface.ts';
 import { Input } from './input.ts';
+import { exportStorage, importStorage } from './logins/storage.ts';
 import { Observer } from './observation/observer.ts';
 import { EmbeddedDocuments } from './printing/embedded-documents.ts';
 import { Printer } from './printing/printer.ts';
 import { Screencast } from './screencast.ts';
-import { exportStorage, importStorage } from './storage.ts';
 import { Transfers } from './transfers.ts';
 
 /** A running browser, local or remote. A remote one has no process or folders here. */
@@ -33,7 +33,11 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
 
   async function attach(options: AttachOptions): Promise<AttachedComputer> {
     const { files, documents, vault, settings, storage, policy, events, signal } = options;
-    const configuring = browser.configure(settings).then(() => storage && importStorage(browser, storage));
+    const reportLeftOut = (message: string): void => events.reportProblem('storage_left_out', message);
+    browser.httpLogins.vault = vault;
+    const configuring = browser
+      .configure(settings)
+      .then(() => storage && importStorage(browser, storage, reportLeftOut));
     if (!(await within(configuring, startTimeoutMs, signal))) throw new Error('it took too long');
     signal.throwIfAborted();
 
@@ -69,7 +73,7 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
       screen: { width, height },
       cdp: new CdpBridge({ browser, transfers, vault, log: new CommandLog((event) => events.emitFromCdp(event)) }),
       onFrame: (listener) => screencast.listen(listener),
-      exportStorage: () => exportStorage(browser),
+      exportStorage: () => exportStorage(browser, reportLeftOut),
       async finish() {
         stopPinging();
         screencast.close();

@@ -5,6 +5,7 @@ import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../.
 import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
 import type { ActionContext, BrowserContext, BrowserHandlers, HandlerOptions } from './actions/act.ts';
 import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
+import { DIALOG_HANDLERS } from './actions/dialogs.ts';
 import { captureState, waitForEffects } from './actions/effects.ts';
 import { MOUSE_HANDLERS } from './actions/mouse-actions.ts';
 import { abandonNavigation, NAVIGATION_HANDLERS } from './actions/navigation.ts';
@@ -20,6 +21,7 @@ import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
 import type { PageView } from './observation/page-view.ts';
 import { describeUnshownChanges } from './observation/unshown-changes.ts';
+import { clearClipboard } from './own-clipboard.ts';
 import { ProblemNotes } from './page-log/problem-notes.ts';
 import { PassingMessages } from './passing-messages.ts';
 import type { PersonsPasswords } from './persons-passwords.ts';
@@ -36,6 +38,7 @@ type Handler = ReturnType<typeof requireHandler<ActionContext, HandlerOptions>>;
 
 const HANDLERS: BrowserHandlers = {
   ...NAVIGATION_HANDLERS,
+  ...DIALOG_HANDLERS,
   ...MOUSE_HANDLERS,
   ...TYPING_HANDLERS,
   ...CHOOSING_HANDLERS,
@@ -50,6 +53,14 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   let downloadsNoted = 0;
   const messages = new PassingMessages(context.scrub);
   const problemNotes = new ProblemNotes();
+  /** Resolves with whether the clipboard is free of what a person copied. */
+  let clearing = Promise.resolve(true);
+  const startClearing = (): void => {
+    clearing = clearClipboard(browser).then(
+      () => true,
+      () => false,
+    );
+  };
   /** The action whose answer the next observation completes. */
   let answering: ActionRun | undefined;
   /** The reading behind the last brief observation. */
@@ -110,6 +121,10 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
 
   async function runHandler(action: SurfaceAction, run: ActionRun, holdPictures: () => void): Promise<void> {
     const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
+    if (run.actor.kind !== 'person' && !(await clearing)) {
+      startClearing();
+      throw failure('The clipboard could not be emptied after the takeover. Try again.');
+    }
     const tab = await browser.activeTab(run.signal);
     const act: ActionContext = { ...context, tab, run, watched: new Set(), checks: [], holdPictures };
     act.observer.refs.actedOn = undefined;
@@ -167,6 +182,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       briefed = undefined;
       await direct.releaseAll();
       screencast.forget();
+      startClearing();
     },
     downloadsDone: (signal) => transfers.downloadsDone(signal),
   };
@@ -199,7 +215,8 @@ async function runThroughRedraws({ type }: SurfaceAction, work: () => Promise<un
 async function requireReady(act: ActionContext, action: SurfaceAction, needsPage: boolean): Promise<void> {
   const { tab, browser, run, scrub } = act;
   if (needsPage) await browser.changes.until(() => tab.blockedBy() !== 'navigating', NAVIGATION_WAIT_MS, run.signal);
-  const mayPassDialog = action.type === 'dialog' || (action.type === 'tab' && action.op === 'close');
+  const leavesLogin = tab.dialog?.login !== undefined && action.type === 'navigate';
+  const mayPassDialog = leavesLogin || action.type === 'dialog' || (action.type === 'tab' && action.op === 'close');
   if (tab.dialog && !mayPassDialog) {
     const dialog = { type: tab.dialog.type, message: clip(scrub(tab.dialog.message), 300) };
     const message = `A dialog is open (${dialog.type}): ${JSON.stringify(dialog.message)}. Answer it with the dialog action.`;

@@ -5,8 +5,9 @@ import { Notifier } from '../../base/notifier.ts';
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
-import { type Emulation, emulate } from './emulation.ts';
+import { type Emulation, emulate, planEmulation } from './emulation.ts';
 import { failure } from './interruption.ts';
+import { HttpLogins, watchPrompts } from './logins/http-logins.ts';
 import { PageLogger } from './page-log/page-logger.ts';
 import { AUTO_ATTACH, resumeAndDetach, Tab, type TabHost } from './tab.ts';
 
@@ -34,18 +35,21 @@ export class Browser {
   readonly changes = new Notifier();
   readonly origins = new Set<string>();
   readonly pageLogger = new PageLogger();
-  emulation: Emulation;
+  readonly httpLogins = new HttpLogins();
+  emulation: Emulation = { viewport: DEFAULT_VIEWPORT };
   listener: BrowserListener | undefined;
   onActiveTab: (() => void) | undefined;
   onDownload: TabHost['onDownload'] | undefined;
   onPrint: TabHost['onPrint'] | undefined;
   readonly #tabs = new Map<string, Tab>();
   readonly #host: TabHost;
+  readonly #userAgent: string;
   readonly #hiddenPageTurns = new Mutex();
   readonly #setUp: ContextSetUp | undefined;
   /** Tabs in order of use, with the active one last, so that closing a popup returns to its opener. */
   #used: Tab[] = [];
   #lastTabNumber = 0;
+  #cdpClients = 0;
   #bypassesServiceWorkers = false;
   /** The contexts of private pages that are being opened, each with its page's session once that has arrived. */
   readonly #opening = new Map<string, CdpSession | undefined>();
@@ -57,11 +61,13 @@ export class Browser {
     this.contextId = contextId;
     this.contexts.add(contextId);
     this.#setUp = setUp;
-    this.emulation = { viewport: DEFAULT_VIEWPORT, userAgent };
+    this.#userAgent = userAgent;
     this.#host = {
       connection,
       changes: this.changes,
       logger: this.pageLogger,
+      httpLogins: this.httpLogins,
+      hasCdpClient: () => this.#cdpClients > 0,
       emulation: () => this.emulation,
       onNavigated: (tab) => this.listener?.onNavigated(tab),
       onOriginVisited: (origin) => this.rememberOrigin(origin),
@@ -97,11 +103,14 @@ export class Browser {
     this.contexts.delete(browserContextId);
   }
 
-  async configure({ viewport, locale, timeZone }: ComputerSettings): Promise<void> {
-    if (!viewport && !locale && !timeZone) return;
-    const size = viewport ? { ...viewport, scale: viewport.scale ?? 1 } : DEFAULT_VIEWPORT;
-    this.emulation = { ...this.emulation, viewport: size, locale, timeZone };
-    await Promise.all(this.tabs().map((tab) => emulate(tab.session, this.emulation)));
+  async configure(settings: ComputerSettings): Promise<void> {
+    const { geolocation, permissions = [] } = settings;
+    const names = [...permissions, ...(geolocation ? ['geolocation'] : [])];
+    await Promise.all(names.map((name) => grant(this.connection.browser, this.contextId, name)));
+    const planned = planEmulation(settings, this.#userAgent);
+    if (!planned) return;
+    this.emulation = planned;
+    await Promise.all(this.tabs().map((tab) => emulate(tab.session, planned)));
   }
 
   tabs(): Tab[] {
@@ -156,6 +165,13 @@ export class Browser {
   bypassServiceWorkers(): void {
     this.#bypassesServiceWorkers = true;
     for (const { session } of this.tabs()) session.post('Network.setBypassServiceWorker', { bypass: true });
+  }
+
+  /** A CDP client answers login prompts itself. It would not hear of them while we do. */
+  countCdpClients(change: 1 | -1): void {
+    this.#cdpClients += change;
+    for (const { session } of this.tabs())
+      watchPrompts(session, this.#cdpClients === 0).catch(ignoreError('watching for prompts'));
   }
 
   rememberOrigin(origin: string): void {
@@ -273,5 +289,11 @@ async function createContext(root: CdpSession, setUp: ContextSetUp | undefined):
     ? ({ behavior: 'allowAndName', downloadPath: setUp.downloadPath, eventsEnabled: true } as const)
     : ({ behavior: 'deny' } as const);
   await root.send('Browser.setDownloadBehavior', { browserContextId, ...downloads });
+  // Our own browser has a clipboard of its own. A remote one may share its clipboard with other users.
+  if (setUp) await grant(root, browserContextId, 'clipboard-write');
   return browserContextId;
+}
+
+function grant(root: CdpSession, browserContextId: string, name: string): Promise<unknown> {
+  return root.send('Browser.setPermission', { browserContextId, permission: { name }, setting: 'granted' });
 }

@@ -9,9 +9,11 @@ import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { type Emulation, emulate, emulateInFrame } from './emulation.ts';
 import { Interruption, type InterruptionCause } from './interruption.ts';
 import { Loading } from './loading.ts';
+import { type HttpLogins, type LoginPrompt, watchPrompts } from './logins/http-logins.ts';
 import { claimPdfViewer } from './page/embedded-pdfs.ts';
 import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from './page/kit.ts';
 import { copyPage } from './page/page-copy.ts';
+import { declinePasskeys } from './page/passkey-decliner.ts';
 import { catchPrinting } from './page/print-catcher.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
 import type { PageLogger } from './page-log/page-logger.ts';
@@ -27,6 +29,7 @@ export interface Dialog {
   message: string;
   url: string;
   defaultPrompt: string;
+  login?: LoginPrompt;
 }
 
 interface TypedField {
@@ -52,6 +55,8 @@ export interface TabHost {
   connection: CdpConnection;
   changes: Notifier;
   logger: PageLogger;
+  httpLogins: HttpLogins;
+  hasCdpClient(): boolean;
   emulation(): Emulation;
   onNavigated(tab: Tab): void;
   onOriginVisited(origin: string): void;
@@ -97,9 +102,11 @@ export class Tab {
     this.loading = new Loading(targetId, () => host.changes.notifyAll());
     this.loading.followDocument(session);
     this.#followTab();
-    this.ready = Promise.all([this.#followFrames(session), emulate(session, host.emulation())]).catch(
-      ignoreError('setting up a tab'),
-    );
+    this.ready = Promise.all([
+      this.#followFrames(session),
+      this.#followLogins(),
+      emulate(session, host.emulation()),
+    ]).catch(ignoreError('setting up a tab'));
     session.post('Emulation.setFocusEmulationEnabled', { enabled: true });
     session.post('Runtime.runIfWaitingForDebugger');
   }
@@ -204,6 +211,34 @@ export class Tab {
     });
   }
 
+  #followLogins(): Promise<unknown> {
+    const { changes, httpLogins } = this.#host;
+    const close = (): void => {
+      if (this.dialog?.login) this.dialog = undefined;
+      changes.notifyAll();
+    };
+    this.session.on('Page.frameStoppedLoading', ({ frameId }) => frameId === this.targetId && close());
+    httpLogins.follow(this.session, {
+      frameId: this.targetId,
+      ask: (prompt) => {
+        const answer: LoginPrompt['answer'] = (given) => {
+          prompt.answer(given);
+          close();
+        };
+        this.dialog = {
+          type: 'login',
+          message: prompt.message,
+          url: prompt.origin,
+          defaultPrompt: '',
+          login: { ...prompt, answer },
+        };
+        this.#host.onDialog(this);
+        changes.notifyAll();
+      },
+    });
+    return watchPrompts(this.session, !this.#host.hasCdpClient());
+  }
+
   #moveTo(address: string, isNewDocument = false): void {
     const url = withoutUser(address);
     if (url === this.url && (!isNewDocument || url === 'about:blank')) return;
@@ -254,6 +289,7 @@ export class Tab {
       session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: NEW_DOCUMENT_SCRIPT, worldName: WORLD_NAME }),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: `(${claimPdfViewer})()` }),
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source: `(${declinePasskeys})()` }),
       session.send('Target.setAutoAttach', AUTO_ATTACH),
       this.#followConsole(session),
     ]);

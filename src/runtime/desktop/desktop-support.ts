@@ -17,7 +17,10 @@ export interface DesktopOptions {
 const CDP_ENGINES = ['stagehand', 'browser-use'];
 
 /** Throws for a setting that no kind of desktop supports. */
-export function requireDesktopSupport({ secrets = {}, profile, brain, viewport }: ComputerRequirements): void {
+export function requireDesktopSupport(needs: ComputerRequirements): void {
+  const { secrets = {}, profile, brain, viewport } = needs;
+  const emulated = (['device', 'userAgent', 'geolocation', 'permissions'] as const).find((name) => needs[name]);
+  if (emulated) throw invalidField(emulated, 'this needs the browser tier.');
   const bound = Object.keys(secrets).find((name) => !secrets[name]?.domains?.includes('*'));
   if (bound) {
     const problem =

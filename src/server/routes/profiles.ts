@@ -1,7 +1,16 @@
 import { noSuchProfile } from '../../library/profiles.ts';
 import type { PROFILE_ROUTES } from '../../protocol/api/library.ts';
+import type { StorageState } from '../../protocol/storage-state.ts';
 import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
+
+function listUnused({ origins }: StorageState): string[] {
+  return origins.flatMap(({ origin, localStorage: _items, indexedDB: _databases, ...rest }) =>
+    Object.entries(rest)
+      .filter(([, value]) => !Array.isArray(value) || value.length > 0)
+      .map(([field]) => `${field === 'opfs' ? 'the private files' : field} of ${origin}`),
+  );
+}
 
 export function profileHandlers({ profiles }: Services): Handlers<typeof PROFILE_ROUTES> {
   return {
@@ -13,12 +22,16 @@ export function profileHandlers({ profiles }: Services): Handlers<typeof PROFILE
     'GET /api/profiles/:name': async ({ caller, params: { name } }) => {
       const profile = await profiles.find(caller.account.id, name);
       if (!profile) throw noSuchProfile(name);
-      return profile.state;
+      // These may have come from secrets that cannot be read back.
+      const { httpLogins: _passwords, ...exported } = profile.state;
+      return exported;
     },
 
     'PUT /api/profiles/:name': async ({ caller, params: { name }, body }) => {
-      await profiles.save(caller.account.id, name, body);
-      return { name };
+      const { credentials = [], ...state } = body;
+      await profiles.save(caller.account.id, name, state);
+      const leftOut = [...(credentials.length > 0 ? ['passkeys'] : []), ...listUnused(state)];
+      return { name, ...(leftOut.length > 0 && { leftOut }) };
     },
 
     'DELETE /api/profiles/:name': async ({ caller, params: { name } }) => {

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Bodies } from '../../protocol/api/index.ts';
 import { call, listProfiles } from '../api.ts';
 import { formatTime } from '../format.ts';
@@ -23,13 +24,14 @@ async function readStorageState(file: File): Promise<Bodies['PUT /api/profiles/:
 
 export function Profiles(): VNode {
   const loaded = useLoaded(listProfiles);
+  const [leftOut, setLeftOut] = useState<string[]>();
 
   async function importProfile(read: ReadField, form: HTMLFormElement): Promise<void> {
     const name = read('name') ?? '';
     if (loaded.value?.some((profile) => profile.name === name))
       throw new Error(`You have a profile named ${name}. Delete it first, or choose another name.`);
     const json = await readStorageState(new FormData(form).get('file') as File);
-    await call('PUT /api/profiles/:name', { name, json });
+    setLeftOut((await call('PUT /api/profiles/:name', { name, json })).leftOut);
     form.reset();
     loaded.reload();
   }
@@ -53,13 +55,17 @@ export function Profiles(): VNode {
     <>
       <ListCard
         title="Profiles"
-        hint="Saved logins: cookies and local storage, sealed under the server's key."
+        hint="Saved logins: cookies and what sites have stored, sealed under the server's key."
         loaded={loaded}
         row={row}
         empty={empty}
       />
       <Card title="Import a profile">
-        <Form submit="Import" done="Imported." onSubmit={importProfile}>
+        <Form
+          submit="Import"
+          done={leftOut ? `Imported, without ${leftOut.join(', ')}.` : 'Imported.'}
+          onSubmit={importProfile}
+        >
           <div class="halves">
             <Input label="Profile name" name="name" required maxLength={64} />
             <Input label="Playwright storage state" name="file" type="file" required />

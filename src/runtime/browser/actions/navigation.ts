@@ -2,13 +2,12 @@ import { systemClock } from '../../../base/clock.ts';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { within } from '../../../base/waiting.ts';
 import type { ActionOf } from '../../../protocol/action.ts';
-import { requireNoClientScripts } from '../client-scripts.ts';
 import { failure, Interruption } from '../interruption.ts';
 import { findLoadProblem } from '../load-problem.ts';
 import { proseOf, seenPartOf, wordsOf } from '../observation/rows.ts';
 import { comparable } from '../observation/wording.ts';
 import type { Tab } from '../tab.ts';
-import { type ActionContext, askIfThere, type BrowserHandlers } from './act.ts';
+import type { ActionContext, BrowserHandlers } from './act.ts';
 import { captureState, noteTabs, waitForEffects } from './effects.ts';
 import { parseWebAddress } from './web-address.ts';
 
@@ -22,6 +21,7 @@ const POLL_MS = 100;
 async function unblockPage({ tab, run }: ActionContext): Promise<void> {
   if (tab.loading.phase === 'fetching')
     await tab.session.send('Page.stopLoading').catch(ignoreError('stopping a load'));
+  tab.dialog?.login?.answer();
   if (tab.blockedBy() || tab.url === 'about:blank') return;
   const probe = tab.session.send('Runtime.evaluate', { expression: '0' }).catch(ignoreError('probing a page'));
   if (!(await within(probe, STUCK_MS, run.signal))) tab.session.post('Runtime.terminateExecution');
@@ -119,25 +119,6 @@ async function changeTab(act: ActionContext, { op, id, url }: ActionOf<'tab'>): 
   return undefined;
 }
 
-async function answerDialog(act: ActionContext, { accept, text }: ActionOf<'dialog'>): Promise<void> {
-  const { tab, run, browser } = act;
-  const { dialog } = tab;
-  if (!dialog)
-    throw failure('No browser dialog is open. One that the page draws itself is answered by clicking its buttons.');
-  const host = URL.canParse(dialog.url) ? new URL(dialog.url).hostname : '';
-  const answer = text === undefined || run.actor.kind === 'person' ? text : act.vault.reveal(text, host);
-  if (answer !== text) requireNoClientScripts(browser, tab, host);
-  const { moves } = tab.loading;
-  await run.mayInput();
-  await tab.session.send('Page.handleJavaScriptDialog', { accept, promptText: answer ?? dialog.defaultPrompt });
-  await browser.changes.until(() => tab.dialog !== dialog, START_MS, run.signal);
-  if (dialog.type === 'beforeunload' && accept) {
-    await browser.changes.until(() => tab.loading.moves > moves || tab.isClosed, START_MS, run.signal);
-  }
-  const document = await askIfThere(act, tab.mainDocument());
-  if (document) act.watched.add(document);
-}
-
 async function wait(act: ActionContext, { text, ms = WAIT_FOR_TEXT_MS }: ActionOf<'wait'>): Promise<void> {
   const { browser, run, scrub } = act;
   const hasDialog = (): boolean => browser.current()?.dialog !== undefined;
@@ -180,6 +161,5 @@ export const NAVIGATION_HANDLERS = {
   forward: { run: goThroughHistory, needsNoPage: true },
   reload: { run: reload, needsNoPage: true },
   tab: { run: changeTabAndWait, needsNoPage: true, waitsForOwnEffects: true },
-  dialog: { run: answerDialog, needsNoPage: true },
   wait: { run: wait, needsNoPage: true },
 } satisfies Partial<BrowserHandlers>;

@@ -55,6 +55,7 @@ export class CdpClient {
     this.#socket = socket;
     this.#access = access;
     this.#input = new ClientInput(parts.vault);
+    parts.browser.countCdpClients(1);
     this.#targets = ClientTargets.open(parts.browser, (sessionId, method, params) =>
       this.#send({ sessionId, method }, { params }),
     );
@@ -228,6 +229,7 @@ export class CdpClient {
     );
     // Until the client was detached, its scripts for new documents ran in any page that loaded.
     this.#markPages();
+    this.#parts.browser.countCdpClients(-1);
     this.#parts.log.flush(this.#access.actor);
     this.#access.leave();
   }
