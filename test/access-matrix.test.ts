@@ -63,6 +63,7 @@ const BEHIND = {
     get /api/agents/{id}/wallet/withdrawals, post /api/agents/{id}/wallet/withdrawals
     get /api/agents/{id}/wallet/spend.csv, post /api/faucet, get /api/profiles, get /api/profiles/{name}
     put /api/profiles/{name}, delete /api/profiles/{name}, get /api/playbooks, get /api/playbooks/{name}
+    get /api/secrets, put /api/secrets/{name}, delete /api/secrets/{name}
     put /api/playbooks/{name}, delete /api/playbooks/{name}, post /api/sign-in-links, post /api/sign-out
     post /api/me/wallets, delete /api/me/wallets/{address}, get /api/keys, post /api/keys
     delete /api/keys/{keyId}, post /api/agents, patch /api/agents/{id}, post /api/agent-actions

@@ -59,6 +59,9 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     for (const path of ['/api/keys', '/api/sign-in-links', '/api/signing-keys', '/api/agents/default/registrations'])
       await ask('post', path, {});
     await ask('put', '/api/profiles/shop', { cookies: [] });
+    await ask('put', '/api/secrets/PIN', { value: '4471', domains: ['shop.example'] });
+    await ask('get', '/api/secrets');
+    await ask('delete', '/api/secrets/PIN');
     await ask('patch', `/api/agents/${(await ask('post', '/api/agents', { name: 'Scout' })).id}`, {
       description: 'Looks.',
     });

@@ -3,7 +3,7 @@ import { openSite } from './support/pages.ts';
 import { noBrowser, serve } from './support/server.ts';
 import { button, flawsOf, signIn } from './support/site.ts';
 
-const TABS = ['', '/sessions', '/wallet', '/keys', '/profiles', '/playbooks', '/embed'].map(
+const TABS = ['', '/sessions', '/wallet', '/keys', '/profiles', '/secrets', '/playbooks', '/embed'].map(
   (tab) => `/dashboard${tab}`,
 );
 const PAGES = [

@@ -20,6 +20,7 @@ const HIRE_FLAGS: Flags = {
   profile: { value: 'NAME', help: 'start from this saved login' },
   saveProfile: { help: 'write the login back to --profile at the end' },
   secretsFile: { value: 'FILE', help: 'JSON or YAML: {NAME: {value or totp, domains}}' },
+  secret: { value: 'NAME', repeatable: true, help: "one of the account's stored secrets" },
   brain: { value: 'NAME', help: 'stagehand or browser-use, in place of the default' },
   agent: { value: 'ID', help: 'the agent to hire' },
   trustAgent: { help: "let another account's agent use your logins and memories on any site" },
@@ -39,6 +40,7 @@ export interface CommandSpec {
 
 export const GROUPS: Record<string, string> = {
   sessions: 'Start, drive and inspect sessions from a shell',
+  secrets: 'Store the passwords that hires and playbooks may name',
   keys: 'Manage the keys to a server',
   ledger: 'Check the books',
   db: 'Inspect, migrate, back up and restore the database',
@@ -50,6 +52,10 @@ function sessionCommand(name: keyof typeof import('./sessions.ts'), summary: str
 
 function keyCommand(name: keyof typeof import('./keys.ts'), summary: string, flags?: Flags): CommandSpec {
   return { summary, flags, load: async () => (await import('./keys.ts'))[name] };
+}
+
+function secretCommand(name: keyof typeof import('./secrets.ts'), summary: string, flags?: Flags): CommandSpec {
+  return { summary, flags: { ...flags, server }, load: async () => (await import('./secrets.ts'))[name] };
 }
 
 function dbCommand(name: keyof typeof import('./db.ts'), summary: string, flags?: Flags): CommandSpec {
@@ -93,6 +99,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
     flags: {
       maxSpend: { value: 'USD', help: "the most that this host's sessions may cost in all" },
       share: { value: 'DIR', repeatable: true, help: 'the host may send files from here (default: this folder)' },
+      secretsFile: { value: 'FILE', help: 'secrets, each with its domains, that every session may type' },
       server,
     },
     settings: SERVE_SETTINGS,
@@ -174,6 +181,15 @@ export const COMMANDS: Record<string, CommandSpec> = {
     settings: { chromium, ffmpeg, desktop, vmDir },
     load: async () => (await import('./doctor.ts')).doctor,
   },
+  'secrets set <name>': {
+    ...secretCommand('set', 'Store a secret, whose value is typed or piped in', {
+      domain: { value: 'DOMAIN', repeatable: true, help: 'a site where it may be typed, or * for any' },
+      totp: { help: 'the value is the seed of one-time codes' },
+    }),
+    examples: ['secrets set SHOP_PASSWORD --domain shop.example'],
+  },
+  'secrets list': secretCommand('list', 'List the stored secrets, without their values', { json }),
+  'secrets delete <name>': secretCommand('remove', 'Delete a stored secret'),
   'keys show': keyCommand('show', "Print the owner's API key"),
   'keys sign-in': keyCommand('signIn', 'Print a new sign-in link for the running server', { server }),
   'keys create [name]': keyCommand('create', 'Make an API key', {

@@ -23,6 +23,7 @@ export async function readHireRequest({ args: [task], options, switches, lists }
     profile: options.profile,
     saveProfile: switches.saveProfile,
     secrets: options.secretsFile ? await readSecretsFile(options.secretsFile) : undefined,
+    storedSecrets: lists.secret,
     maxSpendUsd: options.maxSpend?.replace(/^\$/, ''),
     maxDurationS: options.maxDuration ? Number(options.maxDuration) : undefined,
   };

@@ -9,14 +9,23 @@ import { invalidSetting } from '../server/config/setting.ts';
 import { findPayer, parseServerFlag } from './connect.ts';
 import type { Invocation } from './invocation.ts';
 import { openSharedFile } from './local-files.ts';
+import { readSecretsFile } from './secrets-file.ts';
 import { findOrStartServer, IDLE_EXIT_S } from './shared-server.ts';
 import { createStopSignal, say } from './terminal.ts';
 
 export async function mcp(invocation: Invocation): Promise<void> {
   const client = createClientSource(invocation);
+  const { secretsFile } = invocation.options;
+  const secrets = secretsFile ? await readSecretsFile(secretsFile) : {};
   const openLocalFile = (path: string) =>
     openSharedFile(path, invocation.lists.share, invocation.readSettings().dataDir);
-  const { server, stopSessions } = createMcpServer({ client, version: packageVersion(), tether: true, openLocalFile });
+  const { server, stopSessions } = createMcpServer({
+    client,
+    version: packageVersion(),
+    tether: true,
+    openLocalFile,
+    secrets,
+  });
   const hostGone = Promise.race([
     once(process.stdin, 'close'),
     once(process.stdin, 'end'),

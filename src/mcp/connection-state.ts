@@ -1,6 +1,8 @@
 import { sha256Hex } from '../base/hash.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { parseJson } from '../base/json.ts';
+import type { Secrets } from '../protocol/computer-settings.ts';
+import { isEngineName } from '../protocol/hire.ts';
 import { ShownPages } from '../protocol/page-changes.ts';
 import {
   AgentComputer,
@@ -32,14 +34,29 @@ export class McpConnectionState {
   /** Leases by room. One that has ended stays here, so that a late action is refused and does not queue again. */
   readonly #leases = new Map<string, Promise<LeaseHandle>>();
   readonly #tether: boolean;
+  readonly #secrets: Secrets;
   readonly #salt = crypto.randomUUID();
   #client: { options: ClientOptions; computer: AgentComputer } | undefined;
 
   /** `connect` is called on each use. The client and its spending cap are kept while it returns the same object. */
-  constructor(connect: () => Promise<ClientOptions>, tether: boolean, openLocalFile?: OpenLocalFile) {
+  constructor(
+    connect: () => Promise<ClientOptions>,
+    tether: boolean,
+    openLocalFile: OpenLocalFile | undefined,
+    secrets: Secrets,
+  ) {
+    this.#secrets = secrets;
     this.openLocalFile = openLocalFile;
     this.#tether = tether;
     this.#connect = connect;
+  }
+
+  /** Returns those of the host's own secrets that a session of this kind can hold. */
+  secretsFor({ tier, brain, roomId }: Pick<HireInput, 'tier' | 'brain' | 'roomId'>): Secrets {
+    const fits = ({ domains }: Secrets[string]): boolean => tier !== 'desktop' || domains?.includes('*') === true;
+    return roomId || isEngineName(brain)
+      ? {}
+      : Object.fromEntries(Object.entries(this.#secrets).filter(([, secret]) => fits(secret)));
   }
 
   async computer(): Promise<AgentComputer> {

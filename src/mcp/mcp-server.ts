@@ -1,4 +1,6 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { invalidField } from '../base/errors.ts';
+import type { Secrets } from '../protocol/computer-settings.ts';
 import type { ClientOptions } from '../sdk/index.ts';
 import { COMPUTER_TOOLS } from './computer-tools.ts';
 import { McpConnectionState } from './connection-state.ts';
@@ -20,6 +22,8 @@ export interface McpOptions {
   tether?: boolean;
   /** Lets tools take a file by its `path`. Give this only where the host runs on the same machine, as the same user. */
   openLocalFile?: OpenLocalFile;
+  /** Every session gets these, and the host's model only their names. Each needs `domains`, since the model picks the site. */
+  secrets?: Secrets;
 }
 
 export interface ComputerMcp {
@@ -33,7 +37,13 @@ export interface ComputerMcp {
  *
  * @example await createMcpServer({ client: { url, apiKey } }).server.connect(new StdioServerTransport());
  */
-export function createMcpServer({ client, version = '0', tether = false, openLocalFile }: McpOptions): ComputerMcp {
+export function createMcpServer({
+  client,
+  version = '0',
+  tether = false,
+  openLocalFile,
+  secrets = {},
+}: McpOptions): ComputerMcp {
   const server = new McpServer(
     { name: 'agent-computer', title: 'Agent Computer', version },
     { instructions: INSTRUCTIONS },
@@ -42,7 +52,17 @@ export function createMcpServer({ client, version = '0', tether = false, openLoc
     typeof client === 'function' ? client : async () => client,
     tether,
     openLocalFile,
+    requireDomains(secrets),
   );
   for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS, ...FILE_TOOLS, ...ROOM_TOOLS]) register(server, state);
   return { server, stopSessions: () => state.stopAll() };
+}
+
+function requireDomains(secrets: Secrets): Secrets {
+  const unbound = Object.keys(secrets).find((name) => !secrets[name]?.domains);
+  if (!unbound) return secrets;
+  throw invalidField(
+    `secrets.${unbound}.domains`,
+    'name the sites where it may be typed. Otherwise a model would choose them.',
+  );
 }

@@ -88,11 +88,16 @@ export const SESSION_TOOLS: Tool[] = [
     }),
     annotations: ACTS,
     async run({ taskPrompt, files, ...request }, { state, payment }) {
+      const own = state.secretsFor(request);
+      const secrets = Object.keys(own).length > 0 ? { ...request.secrets, ...own } : request.secrets;
       const { id, streamUrl, watchUrl, controlUrl, token } = await state.hire(
-        { ...request, task: taskPrompt, files: files && (await loadFiles(files, state.openLocalFile)) },
+        { ...request, secrets, task: taskPrompt, files: files && (await loadFiles(files, state.openLocalFile)) },
         payment,
       );
-      const text = `Session ${id} started.\nYour user can watch at ${watchUrl}\nand take over (one use) at ${controlUrl}`;
+      const offered = Object.entries(own).map(
+        ([name, { domains = [] }]) => `\nYou may type {{${name}}} on ${domains.join(', ')}`,
+      );
+      const text = `Session ${id} started.\nYour user can watch at ${watchUrl}\nand take over (one use) at ${controlUrl}${offered.join('')}`;
       // A payer with no account has nothing else with which to collect the work after this connection.
       return reply(text, { sessionId: id, streamUrl, watchUrl, controlUrl, ...(payment && { token }) });
     },

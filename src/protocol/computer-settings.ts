@@ -8,7 +8,9 @@ export type Tier = z.infer<typeof Tier>;
 export const Isolation = z.enum(['jail', 'vm', 'process', 'remote']);
 export type Isolation = z.infer<typeof Isolation>;
 
-const Secret = z
+export const SecretName = z.string().regex(/^[A-Za-z_]\w{0,63}$/, 'must be a name such as SHOP_PASSWORD');
+
+export const Secret = z
   .strictObject({
     value: z.string().min(1).max(8192).optional(),
     totp: z.string().min(1).max(1024).optional().describe('A base32 seed or an otpauth:// URI'),
@@ -24,7 +26,7 @@ const Secret = z
   .refine((secret) => (secret.value === undefined) !== (secret.totp === undefined), 'give one of value and totp');
 
 export const Secrets = z
-  .record(z.string().regex(/^[A-Za-z_]\w{0,63}$/, 'must be a name such as SHOP_PASSWORD'), Secret)
+  .record(SecretName, Secret)
   .refine((secrets) => Object.keys(secrets).length <= 100, 'holds more than 100 secrets');
 export type Secrets = z.infer<typeof Secrets>;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ComputerSettings, Secrets, Tier } from './computer-settings.ts';
+import { ComputerSettings, SecretName, Secrets, Tier } from './computer-settings.ts';
 import { HIRE_DEFAULTS } from './defaults.ts';
 import { Dollars, Name, storableText, WebUrl } from './fields.ts';
 import { GivenFiles } from './given-file.ts';
@@ -78,6 +78,7 @@ export const HireRequest = z
     visibility: Visibility.default('private'),
     record: z.boolean().optional().describe('On by default, except on a desktop that has secrets'),
     secrets: Secrets.optional(),
+    storedSecrets: z.array(SecretName).max(100).optional().describe("Names of the account's stored secrets"),
     profile: Name.optional(),
     saveProfile: z.boolean().default(false),
     trustAgent: z

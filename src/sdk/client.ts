@@ -9,6 +9,7 @@ import type { WalletView } from '../protocol/money.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Session } from '../protocol/session.ts';
+import type { SecretListing, StoredSecret } from '../protocol/stored-secret.ts';
 import type { Jwks } from '../verify/jws.ts';
 import { Budget, parseMicros, type Share } from './budget.ts';
 import { type CallOptions, Connection, readJson } from './connection.ts';
@@ -127,6 +128,20 @@ export class AgentComputer {
 
   async listAgents(options?: CallOptions): Promise<AgentListing[]> {
     return (await this.connection.call('GET /api/agents', options)).agents;
+  }
+
+  /** The account's stored secrets, without their values. */
+  async listSecrets(options?: CallOptions): Promise<SecretListing[]> {
+    return (await this.connection.call('GET /api/secrets', options)).secrets;
+  }
+
+  /** @example await computer.storeSecret('SHOP_PASSWORD', { value, domains: ['shop.example'] }); */
+  async storeSecret(name: string, secret: StoredSecret, options?: CallOptions): Promise<void> {
+    await this.connection.call('PUT /api/secrets/:name', { ...options, name, json: secret });
+  }
+
+  async deleteSecret(name: string, options?: CallOptions): Promise<void> {
+    await this.connection.call('DELETE /api/secrets/:name', { ...options, name });
   }
 
   /** Returns the account that this client speaks for, or null. */

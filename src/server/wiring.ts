@@ -16,6 +16,7 @@ import { createOneProcess } from '../cluster/one-process.ts';
 import { openCommerce } from '../commerce/index.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
 import { Profiles } from '../library/profiles.ts';
+import { StoredSecrets } from '../library/stored-secrets.ts';
 import { SendQueues } from '../media/send-queues.ts';
 import { Tier } from '../protocol/computer-settings.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
@@ -136,6 +137,7 @@ export async function wire(
     parse: parsers.parse,
     billing: commerce.billing,
     profiles: new Profiles(db, sealer),
+    storedSecrets: new StoredSecrets(db, sealer),
     diary: new Diary(db, sealer),
     notary: createNotary(commerce, settings),
     tally: metrics,

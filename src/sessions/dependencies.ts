@@ -7,6 +7,7 @@ import type { Billing } from '../commerce/billing.ts';
 import type { GuardedFetch } from '../guard/guarded-fetch.ts';
 import type { Sealer } from '../guard/sealer.ts';
 import type { Profiles } from '../library/profiles.ts';
+import type { StoredSecrets } from '../library/stored-secrets.ts';
 import type { MediaSettings } from '../media/media.ts';
 import type { BlobStore } from '../ports/blob-store.ts';
 import type { EndReason } from '../protocol/session.ts';
@@ -30,6 +31,7 @@ export interface Dependencies extends ReceiptDeps {
   billing: Billing;
   credentials: Credentials;
   profiles: Profiles;
+  storedSecrets: StoredSecrets;
   sealer: Sealer;
   heartbeat: Heartbeat;
   /** Fetches URLs that hirers give, under the address policy. */

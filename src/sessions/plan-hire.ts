@@ -44,7 +44,7 @@ export async function planHire(
   request: HireRequest,
   hirer: Hirer,
 ): Promise<HirePlan> {
-  const { task, playbook, startUrl, secrets = {}, profile } = request;
+  const { task, playbook, startUrl, secrets = {}, storedSecrets = [], profile } = request;
   const agent = await getAgent(db, request.agentId ?? DEFAULT_AGENT_ID);
   runtime.requireSupport(request);
   const order = buildOrder(request, agent, hirer, `${issuer}/api/sessions`);
@@ -55,8 +55,9 @@ export async function planHire(
   if (request.model || request.repair || isEngine || (task && playbook === undefined)) models.choose(request.model);
   if (playbook === undefined) withDefaultDomains(secrets, startUrl ? [startUrl] : []);
   else if (order.source.kind === 'x402' && !hirer.paymentHeader && isQuickToParse(playbook)) parsePlaybook(playbook);
-  if (profile) requireProfileAccess(hirer);
-  const entrusted = profile ? 'profile' : Object.keys(secrets).length > 0 && 'secrets';
+  if (profile) requireOwnAccount(hirer, 'A profile');
+  if (storedSecrets.length > 0) requireOwnAccount(hirer, 'A stored secret');
+  const entrusted = profile ? 'profile' : Object.keys(secrets).length + storedSecrets.length > 0 && 'secrets';
   if (entrusted && !mayUsePrivateData(agent, order.accountId, request)) throw consentNeeded(agent, entrusted);
   return { request, hirer, agent, order };
 }
@@ -106,14 +107,15 @@ function buildOrder(
   };
 }
 
-function requireEngineFits({ brain, secrets = {}, playbook }: HireRequest): void {
+function requireEngineFits({ brain, secrets = {}, storedSecrets = [], playbook }: HireRequest): void {
   const refusal = (problem: string) => invalidField('brain', `${brain} ${problem}. Use the default brain.`);
-  if (Object.keys(secrets).length > 0) throw refusal('works over CDP, which could read your secrets');
+  if (Object.keys(secrets).length + storedSecrets.length > 0)
+    throw refusal('works over CDP, which could read your secrets');
   if (playbook !== undefined) throw refusal('plays no playbook');
 }
 
-function requireProfileAccess({ account, agentId }: Hirer): void {
-  if (!account) throw needsKey('A profile belongs to an account, so using one');
+function requireOwnAccount({ account, agentId }: Hirer, what: string): void {
+  if (!account) throw needsKey(`${what} belongs to an account, so using one`);
   if (agentId) throw new AgentComputerError('forbidden', "An agent's key cannot use its account's saved logins.");
 }
 

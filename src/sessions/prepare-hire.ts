@@ -4,6 +4,8 @@ import type { SessionFiles } from '../files/session-files.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import { Memories } from '../library/memories.ts';
 import { noSuchProfile, type Profile } from '../library/profiles.ts';
+import { noSuchSecret } from '../library/stored-secrets.ts';
+import type { Secrets } from '../protocol/computer-settings.ts';
 import type { DrivenBy } from '../protocol/session.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
 import { type BrainFactory, hasModel, loadBrainFactory } from './brain-host.ts';
@@ -24,6 +26,7 @@ type Deps = Pick<
   | 'runtime'
   | 'sealer'
   | 'stepTimeoutMs'
+  | 'storedSecrets'
   | 'tokensPerMinute'
 >;
 
@@ -58,7 +61,8 @@ export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOve
   const playbook = source === undefined ? undefined : await deps.parse('preparePlaybook', { source, params });
   if (outputSchema) await deps.parse('requireUsableSchema', outputSchema);
   if (request.webhook) await deps.egress.check(request.webhook.url);
-  const vault = overrides.vault ?? createVault(deps.runtime, request, listHomeUrls(request.startUrl, playbook));
+  const terms = { ...request, secrets: { ...(await loadStoredSecrets(deps, plan, playbook)), ...request.secrets } };
+  const vault = overrides.vault ?? createVault(deps.runtime, terms, listHomeUrls(request.startUrl, playbook));
   const memoryOwnerId = await chooseMemoryOwner(deps, plan);
   const createBrain = await loadBrainFactory(deps, { agent, request, vault, memoryOwnerId });
   // The operator's model is there for follow-ups. It sees the playbook's pages only if the hire asks for that.
@@ -93,6 +97,24 @@ async function chooseMemoryOwner({ db, sealer, models }: Deps, plan: HirePlan): 
     if (memories.length > 0) throw consentNeeded(agent, 'memories');
   }
   return accountId;
+}
+
+/** A playbook names a secret by using it. A task does not, since its text may be a stranger's. */
+async function loadStoredSecrets(
+  { storedSecrets }: Deps,
+  plan: HirePlan,
+  playbook: PreparedPlaybook | undefined,
+): Promise<Secrets> {
+  const { request, hirer, agent, order } = plan;
+  if (!order.accountId || hirer.agentId) return {};
+  const { storedSecrets: named = [], secrets: given = {} } = request;
+  const used = playbook?.steps.flatMap(({ secrets }) => secrets).filter((name) => !Object.hasOwn(given, name)) ?? [];
+  const found = await storedSecrets.find(order.accountId, [...new Set([...named, ...used])]);
+  const missing = named.find((name) => !Object.hasOwn(found, name));
+  if (missing) throw noSuchSecret(missing);
+  if (Object.keys(found).length > 0 && !mayUsePrivateData(agent, order.accountId, request))
+    throw consentNeeded(agent, 'secrets');
+  return found;
 }
 
 async function loadProfile({ profiles }: Deps, { request, order }: HirePlan): Promise<Profile | undefined> {

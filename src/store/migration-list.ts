@@ -10,6 +10,7 @@ import * as abuse from './migrations/0008-abuse.ts';
 import * as nodes from './migrations/0009-nodes.ts';
 import * as ownFacts from './migrations/0010-own-facts.ts';
 import * as oneHeartbeat from './migrations/0011-one-heartbeat.ts';
+import * as storedSecrets from './migrations/0012-stored-secrets.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -24,4 +25,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0009-nodes': nodes,
   '0010-own-facts': ownFacts,
   '0011-one-heartbeat': oneHeartbeat,
+  '0012-stored-secrets': storedSecrets,
 };

@@ -17,6 +17,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 export const listAgents = async () => (await call('GET /api/agents', { query: { limit: 200 } })).agents;
+export const listSecrets = async () => (await call('GET /api/secrets')).secrets;
 export const listProfiles = async () => (await call('GET /api/profiles')).profiles;
 export const listPlaybooks = async () => (await call('GET /api/playbooks')).playbooks;
 export const readPlaybook = async (name: string) => (await call('GET /api/playbooks/:name', { name })).source;

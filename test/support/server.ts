@@ -27,12 +27,13 @@ async function stopChild(child, signal) {
 }
 
 /** Starts the command with none of this machine's keys, settings or `.env`. */
-export function spawnCli(args, { env = {}, cwd = scratchFolder(), cli = CLI } = {}) {
+export function spawnCli(args, { env = {}, cwd = scratchFolder(), cli = CLI, input = undefined } = {}) {
   const child = spawn(process.execPath, [LATE_OPTIMISING, cli, ...args], {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   });
+  child.stdin?.end(input);
   children.add(child);
   child.on('exit', () => children.delete(child));
   const output = { stdout: '', stderr: '' };

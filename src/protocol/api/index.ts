@@ -3,7 +3,7 @@ import { KEY_ROUTES, SIGN_IN_ROUTES } from './accounts.ts';
 import { AGENT_ROUTES, DIARY_ROUTES, FEEDBACK_ROUTES, REGISTRY_ROUTES } from './agents.ts';
 import { CDP_ROUTES, DRIVING_ROUTES, TAKEOVER_ROUTES } from './driving.ts';
 import { FILE_ROUTES } from './files.ts';
-import { MEMORY_ROUTES, PLAYBOOK_ROUTES, PROFILE_ROUTES, SKILL_ROUTES } from './library.ts';
+import { MEMORY_ROUTES, PLAYBOOK_ROUTES, PROFILE_ROUTES, SECRET_ROUTES, SKILL_ROUTES } from './library.ts';
 import { MONEY_ROUTES } from './money.ts';
 import { MODERATION_ROUTES, OPERATOR_ROUTES } from './operator.ts';
 import { PROVENANCE_ROUTES } from './provenance.ts';
@@ -29,6 +29,7 @@ export const ROUTES = {
   ...PROVENANCE_ROUTES,
   ...MONEY_ROUTES,
   ...PROFILE_ROUTES,
+  ...SECRET_ROUTES,
   ...PLAYBOOK_ROUTES,
   ...MEMORY_ROUTES,
   ...SKILL_ROUTES,

@@ -1,9 +1,11 @@
 import { z } from 'zod';
+import { SecretName } from '../computer-settings.ts';
 import { IsoTime, Name, WebUrl } from '../fields.ts';
 import { MAX_PLAYBOOK_CHARS } from '../hire.ts';
 import { Memory, SkillFiles, SkillListing } from '../knowledge.ts';
 import { PlaybookListing, PlaybookName } from '../saved-playbook.ts';
 import { MAX_PROFILE_BYTES, StorageState } from '../storage-state.ts';
+import { SecretListing, StoredSecret } from '../stored-secret.ts';
 import { NO_CONTENT, type RouteTable } from './route-spec.ts';
 
 const HIRER = { access: 'account', scope: 'hire' } as const;
@@ -38,6 +40,23 @@ export const PROFILE_ROUTES = {
     },
   },
   'DELETE /api/profiles/:name': { ...ONE_PROFILE, summary: 'Delete a saved login', answers: NO_CONTENT },
+} as const satisfies RouteTable;
+
+const ONE_SECRET = { ...HIRER, params: z.object({ name: SecretName }) };
+
+export const SECRET_ROUTES = {
+  'GET /api/secrets': {
+    ...HIRER,
+    summary: 'Your stored secrets, without their values',
+    answers: { 200: z.object({ secrets: z.array(SecretListing) }) },
+  },
+  'PUT /api/secrets/:name': {
+    ...ONE_SECRET,
+    summary: 'Store a secret, which can never be read back',
+    body: StoredSecret,
+    answers: { 200: z.object({ name: z.string() }) },
+  },
+  'DELETE /api/secrets/:name': { ...ONE_SECRET, summary: 'Delete a stored secret', answers: NO_CONTENT },
 } as const satisfies RouteTable;
 
 const ONE_PLAYBOOK = { ...HIRER, params: z.object({ name: PlaybookName }) };

@@ -23,6 +23,7 @@ import { roomHandlers } from './rooms.ts';
 import { sessionHandlers } from './sessions.ts';
 import { signInHandlers } from './sign-in.ts';
 import { skillHandlers } from './skills.ts';
+import { storedSecretHandlers } from './stored-secrets.ts';
 import { streamHandlers } from './stream.ts';
 import { takeoverHandlers } from './takeover.ts';
 import { tokenHandlers } from './tokens.ts';
@@ -46,6 +47,7 @@ export function createHandlers(services: Services, dispatch: Dispatch): Handlers
     ...provenanceHandlers(services),
     ...moneyHandlers(services),
     ...profileHandlers(services),
+    ...storedSecretHandlers(services),
     ...playbookHandlers(services),
     ...memoryHandlers(services),
     ...skillHandlers(services),

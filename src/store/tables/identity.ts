@@ -52,4 +52,5 @@ export interface IdentityTables {
   };
   /** `id` tells a profile from a later one of the same name. */
   profiles: { id: Generated<string>; accountId: string; name: string; sealedState: string; updatedAt: Date };
+  storedSecrets: { accountId: string; name: string; sealedSecret: string; updatedAt: Date };
 }

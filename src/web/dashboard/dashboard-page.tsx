@@ -13,6 +13,7 @@ import { Keys } from './keys.tsx';
 import { Overview } from './overview.tsx';
 import { Playbooks } from './playbooks.tsx';
 import { Profiles } from './profiles.tsx';
+import { Secrets } from './secrets.tsx';
 import { SessionsCard } from './sessions-card.tsx';
 import { WalletCard } from './wallet-card.tsx';
 
@@ -35,6 +36,7 @@ const TABS = [
   { id: 'wallet', name: 'Wallet and caps', Tab: Wallet },
   { id: 'keys', name: 'API keys', Tab: Keys },
   { id: 'profiles', name: 'Profiles', Tab: Profiles },
+  { id: 'secrets', name: 'Secrets', Tab: Secrets },
   { id: 'playbooks', name: 'Playbooks', Tab: Playbooks },
   { id: 'embed', name: 'Embed', Tab: Embed },
 ];

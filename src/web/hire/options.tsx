@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentListing, Session } from '../../sdk/index.ts';
-import { listProfiles } from '../api.ts';
+import { listProfiles, listSecrets } from '../api.ts';
 import { useLoaded } from '../loading.ts';
 import { Button } from '../ui/buttons.tsx';
 import { Check, Input } from '../ui/forms.tsx';
@@ -105,6 +105,23 @@ function ProfileFields(): VNode {
   );
 }
 
+function StoredSecretFields(): VNode {
+  const secrets = useLoaded(listSecrets);
+  return (
+    <>
+      {secrets.value?.map(({ name, domains }) => (
+        <Check
+          key={name}
+          name="stored-secret"
+          value={name}
+          label={`Use ${name}`}
+          hint={`Stored, for ${domains.join(', ')}.`}
+        />
+      ))}
+    </>
+  );
+}
+
 const TRUST_HINT =
   "Another account's agent follows instructions that you cannot read. " +
   'It gets your logins and memories only if you tick this, or limit its sites above.';
@@ -123,6 +140,7 @@ export function Options({ agent, tier }: { agent: AgentListing; tier: Session['t
         {rows.map((row) => (
           <SecretRow key={row} isDesktop={isDesktop} onRemove={() => setRows(rows.filter((each) => each !== row))} />
         ))}
+        {!isDesktop && <StoredSecretFields />}
         {!isDesktop && <ProfileFields />}
         {agent.id !== 'default' && <Check name="trust-agent" label="Trust this agent on any site" hint={TRUST_HINT} />}
       </Card>

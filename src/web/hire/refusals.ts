@@ -11,6 +11,7 @@ const LABELS: Record<string, string> = {
   allowDomains: 'Only these sites',
   record: 'Record',
   secrets: 'Logins',
+  storedSecrets: 'Logins',
   profile: 'Profile',
   asset: 'Pay with',
   network: 'Pay with',

@@ -53,6 +53,7 @@ export function readTerms(read: ReadField, form: HTMLFormElement, offer: Offer |
     trustAgent: Boolean(read('trust-agent')),
     keepAlive: Boolean(read('keep-alive')),
     secrets: readSecrets(new FormData(form)),
+    storedSecrets: new FormData(form).getAll('stored-secret').map(String),
     allowDomains: domainsOf(read('domains')),
     profile,
     saveProfile: Boolean(profile && read('save-profile')),
