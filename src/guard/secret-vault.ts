@@ -15,6 +15,8 @@ const MAX_GIVEN_BYTES = 32 * 1024;
 const MAX_TYPED = { values: 500, bytes: 32 * 1024 };
 /** A one-time code expires within a minute or two, so only the newest are kept. */
 const MAX_CODES = 200;
+/** Hiding a shorter password everywhere would damage more text than it protects. */
+export const MIN_HIDDEN_CHARS = 4;
 const HIDDEN = '[hidden]';
 /** Matches our own placeholders and refs, which must stay intact even if a short secret occurs in them. */
 const OWN_MARK = /\{\{\w+\}\}|\[hidden\]|\[e\d+\]/g;

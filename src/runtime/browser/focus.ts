@@ -1,12 +1,10 @@
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { within } from '../../base/waiting.ts';
-import type { SecretVault } from '../../guard/secret-vault.ts';
+import { MIN_HIDDEN_CHARS, type SecretVault } from '../../guard/secret-vault.ts';
 import type { Field } from './page/reading.ts';
 import type { PageDocument } from './page-document.ts';
 import type { Tab } from './tab.ts';
 
-/** Hiding a shorter password everywhere would damage more text than it protects. */
-export const MIN_HIDDEN_CHARS = 4;
 const PASSWORDS_MS = 1000;
 
 export interface Focus {

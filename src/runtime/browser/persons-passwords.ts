@@ -1,9 +1,9 @@
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { within } from '../../base/waiting.ts';
-import type { SecretVault } from '../../guard/secret-vault.ts';
+import { MIN_HIDDEN_CHARS, type SecretVault } from '../../guard/secret-vault.ts';
 import type { Browser } from './browser.ts';
 import { requireNoClientScripts } from './client-scripts.ts';
-import { findFocus, hidePasswords, MIN_HIDDEN_CHARS } from './focus.ts';
+import { findFocus, hidePasswords } from './focus.ts';
 import type { Tab } from './tab.ts';
 
 const NOTE_FIELDS_MS = 1000;

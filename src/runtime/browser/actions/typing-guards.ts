@@ -1,8 +1,8 @@
 import type { AgentComputerError } from '../../../base/errors.ts';
+import { MIN_HIDDEN_CHARS } from '../../../guard/secret-vault.ts';
 import type { ActionOf } from '../../../protocol/action.ts';
 import type { ActionRun } from '../../gate/surface.ts';
 import { requireNoClientScripts } from '../client-scripts.ts';
-import { MIN_HIDDEN_CHARS } from '../focus.ts';
 import { failure } from '../interruption.ts';
 import type { Field } from '../page/reading.ts';
 import type { ActionContext, BrowserContext } from './act.ts';

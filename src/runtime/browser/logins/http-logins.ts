@@ -1,10 +1,9 @@
 import type { Protocol } from 'devtools-protocol';
 import { clip } from '../../../base/text.ts';
-import type { SecretVault } from '../../../guard/secret-vault.ts';
+import { MIN_HIDDEN_CHARS, type SecretVault } from '../../../guard/secret-vault.ts';
 import type { HttpLogin } from '../../../protocol/storage-state.ts';
 import { MAX_HTTP_LOGINS } from '../../../protocol/storage-state.ts';
 import type { CdpSession } from '../cdp/connection.ts';
-import { MIN_HIDDEN_CHARS } from '../focus.ts';
 
 const MAX_REALM_CHARS = 200;
 
