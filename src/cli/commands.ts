@@ -17,6 +17,7 @@ const HIRE_FLAGS: Flags = {
   file: { value: 'FILE', repeatable: true, help: 'a file that the session starts with' },
   repair: { help: 'let the model see the page and do a step that no longer matches' },
   allowDomain: { value: 'DOMAIN', repeatable: true, help: 'let the computer reach only these sites' },
+  windowed: { help: 'a full browser, for sites that refuse a headless one' },
   profile: { value: 'NAME', help: 'start from this saved login' },
   saveProfile: { help: 'write the login back to --profile at the end' },
   secretsFile: { value: 'FILE', help: 'JSON or YAML: {NAME: {value or totp, domains}}' },

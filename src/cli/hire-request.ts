@@ -20,6 +20,7 @@ export async function readHireRequest({ args: [task], options, switches, lists }
     repair: switches.repair,
     allowDomains: lists.allowDomain,
     trustAgent: switches.trustAgent,
+    windowed: switches.windowed,
     profile: options.profile,
     saveProfile: switches.saveProfile,
     secrets: options.secretsFile ? await readSecretsFile(options.secretsFile) : undefined,

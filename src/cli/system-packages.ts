@@ -18,8 +18,9 @@ const PACKAGES: Record<Installer, Record<string, string>> = {
     fonts: 'liberation-fonts',
     ffmpeg: 'ffmpeg-free',
     postgres: 'postgresql-server',
+    xvfb: 'xorg-x11-server-Xvfb',
   },
-  pacman: { browser: 'chromium', fonts: 'ttf-liberation', postgres: 'postgresql' },
+  pacman: { browser: 'chromium', fonts: 'ttf-liberation', postgres: 'postgresql', xvfb: 'xorg-server-xvfb' },
   brew: { browser: 'google-chrome', postgres: 'postgresql@17' },
 };
 
@@ -37,9 +38,10 @@ function findInstaller(): Installer | undefined {
 }
 
 function packagesFor(installer: Installer, wanted: Wanted[]): string[] {
-  return wanted.flatMap((name) =>
+  const names = wanted.flatMap((name) =>
     typeof name === 'string' ? (PACKAGES[installer][name] ?? name).split(' ') : name.debian,
   );
+  return [...new Set(names)];
 }
 
 /** Gives the command that installs these on this machine. */

@@ -26,6 +26,7 @@ export interface Arrival {
 /** What a request that starts a computer, joins one or creates a room asks for. */
 export interface PlacementRequest {
   tier: Tier;
+  windowed?: boolean | undefined;
   roomId?: string | undefined;
   queueTimeoutS?: number;
 }

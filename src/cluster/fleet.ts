@@ -28,6 +28,11 @@ export function createFleet(directory: Directory): Fleet {
     get desktop() {
       return (withDesktops() ?? all()[0])?.desktop ?? { isolation: null, missing: 'no runtime node is up' };
     },
+    get windowed() {
+      const offers = all().flatMap(({ windowed }) => windowed ?? []);
+      const none = { available: false, missing: 'no runtime node that has them is up' };
+      return offers.find(({ available }) => available) ?? offers[0] ?? none;
+    },
     get hasVideo() {
       return all().some(({ video }) => video);
     },

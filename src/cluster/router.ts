@@ -1,7 +1,6 @@
 import type { Context } from 'hono';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
 import { type RouteSpec, SESSION_RIGHTS } from '../protocol/api/route-spec.ts';
-import type { Tier } from '../protocol/computer-settings.ts';
 import { assignRoom, findRoom, unsealSettings } from '../rooms/records.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { findOpenRecord } from '../sessions/records.ts';
@@ -66,12 +65,12 @@ export class NodeRouter implements Router {
   /** Offers the request to the nodes, emptiest first. A hire that may queue does so only once none of them had a slot. */
   async toFreeNode(
     c: Context,
-    { tier, roomId, queueTimeoutS }: PlacementRequest,
+    { roomId, queueTimeoutS, ...wanted }: PlacementRequest,
     body: string,
   ): Promise<Response | undefined> {
     if (this.#isFromPeer(c)) return undefined;
     if (roomId) return this.#toRoomNode(c, roomId, { body, isCounted: true });
-    const ranked = this.#rank(tier, await this.#parts.directory.refresh());
+    const ranked = this.#rank(wanted, await this.#parts.directory.refresh());
     const nodes = ranked.filter((peer, index) => index < FULL_NODES_TRIED || this.#countFreeSlots(peer) > 0);
     const rounds = queueTimeoutS ? [false, true] : [false];
     const offers = rounds.flatMap((allowsQueue) => nodes.map(({ id }) => ({ id, allowsQueue })));
@@ -98,11 +97,13 @@ export class NodeRouter implements Router {
     return (computers ? computers.slots - computers.sessions : 0) - this.#placing.filter((each) => each === id).length;
   }
 
-  /** Ranks the nodes that take hires. If none has the tier, any other can tell the hirer why it has none. */
-  #rank(tier: Tier, peers: Peer[]): [Peer, ...Peer[]] {
-    const wanted = peers.some(({ computers }) => computers?.tiers.includes(tier)) ? tier : 'browser';
-    const [best, ...others] = peers
-      .filter(({ computers, isDraining }) => !isDraining && computers?.tiers.includes(wanted))
+  /** Ranks the nodes that take hires. If none has such a computer, any other can tell the hirer why it has none. */
+  #rank({ tier, windowed }: PlacementRequest, peers: Peer[]): [Peer, ...Peer[]] {
+    const able = peers.filter(({ computers }) =>
+      windowed && tier === 'browser' ? computers?.windowed?.available : computers?.tiers.includes(tier),
+    );
+    const [best, ...others] = (able.length > 0 ? able : peers)
+      .filter(({ computers, isDraining }) => !isDraining && computers)
       .toSorted((one, other) => this.#countFreeSlots(other) - this.#countFreeSlots(one));
     if (best) return [best, ...others];
     const message = 'No runtime node is taking hires. The operator starts one with "agent-computer node".';
@@ -113,7 +114,7 @@ export class NodeRouter implements Router {
     const { deps, directory } = this.#parts;
     let room = await findRoom(deps.db, id);
     if (room && !(room.nodeId && (await directory.findAddress(room.nodeId)))) {
-      const [best] = this.#rank(unsealSettings(deps, room).tier, await directory.refresh());
+      const [best] = this.#rank(unsealSettings(deps, room), await directory.refresh());
       await assignRoom(deps, id, best.id);
       room = await findRoom(deps.db, id);
     }
@@ -124,7 +125,8 @@ export class NodeRouter implements Router {
   async #toMcpNode(c: Context): Promise<Response | undefined> {
     const { directory } = this.#parts;
     const [nodeId] = c.req.header('mcp-session-id')?.split('.') ?? [];
-    if (nodeId === undefined) return this.#toNode(c, this.#rank('browser', await directory.refresh())[0].id, {});
+    if (nodeId === undefined)
+      return this.#toNode(c, this.#rank({ tier: 'browser' }, await directory.refresh())[0].id, {});
     // If that node is gone, this one answers that there is no such connection, and the client makes another.
     return (await directory.findAddress(nodeId)) && this.#toNode(c, nodeId, {});
   }

@@ -4,12 +4,12 @@ import { promisify } from 'node:util';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { findAnvil } from '../commerce/local/anvil.ts';
 import { findMissingPrograms } from '../runtime/desktop/desktop-check.ts';
-import { findFfmpeg, findPrograms, probeJail } from '../runtime/sandbox/programs.ts';
+import { findFfmpeg, findPrograms, findWindowedPrograms, probeJail } from '../runtime/sandbox/programs.ts';
 import type { Settings } from '../server/config/settings.ts';
 
 export { fetchKernel } from '../runtime/desktop/vm/kernel.ts';
 
-export type Need = 'browser' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg' | { debian: string };
+export type Need = 'browser' | 'chromium' | 'xvfb' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg' | { debian: string };
 
 export interface Finding {
   name: string;
@@ -35,6 +35,7 @@ export async function checkMachine(settings: Settings): Promise<Finding[]> {
     noJail ? limited('jail', `${noJail}, so browsers run with no jail`, jailNeeds) : ok('jail', 'bubblewrap and socat'),
     hasFonts ? ok('fonts', 'installed') : limited('fonts', 'none are installed, so pages show no text', ['fonts']),
     await checkFfmpeg(settings.ffmpeg),
+    checkWindowed(settings, noJail),
     ...checkDesktop(settings, noJail),
     anvil
       ? ok('test chain', anvil)
@@ -46,6 +47,15 @@ function checkBrowser(path: string | null, { chromium: chosen }: Settings): Find
   if (path) return ok('browser', path);
   const note = chosen ? `--chromium names no program: ${chosen}` : 'no Chromium, Chrome or Edge was found';
   return { name: 'browser', state: 'missing', note, needs: chosen ? [] : ['browser'] };
+}
+
+function checkWindowed({ chromium: chosen }: Settings, noJail: string | null): Finding {
+  const lacking = (why: string, needs: Need[]): Finding =>
+    limited('windowed', `${why}, so browsers are only headless`, needs);
+  if (noJail) return lacking('a display needs a jail', []);
+  const { chromium, xvfb, lack } = findWindowedPrograms(chosen);
+  if (!lack) return ok('windowed', `${chromium} on ${xvfb}`);
+  return lacking(lack, [...(chromium ? [] : ['chromium' as const]), ...(xvfb ? [] : ['xvfb' as const])]);
 }
 
 function checkDesktop({ desktop: kind, vmDir }: Settings, noJail: string | null): Finding[] {

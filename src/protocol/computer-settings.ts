@@ -39,6 +39,10 @@ export const ComputerSettings = z.object({
     .max(2048)
     .optional()
     .describe('An upstream proxy'),
+  windowed: z
+    .boolean()
+    .optional()
+    .describe('A full Chromium on a virtual display, for sites that refuse a headless one'),
   viewport: z
     .strictObject({
       width: z.int().min(320).max(3840),

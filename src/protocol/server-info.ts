@@ -10,6 +10,9 @@ export const ServerInfo = z.object({
   desktop: z
     .object({ isolation: Isolation.nullable(), missing: z.string().nullable().describe('Why it has no desktops') })
     .describe('Its desktop tier'),
+  windowed: z
+    .object({ available: z.boolean(), missing: z.string().nullable().describe('Why it has none') })
+    .describe('Whether a hire may ask for a windowed browser'),
   video: z.boolean().describe('Whether it has ffmpeg, and so video and recordings'),
   modelKeyVariables: z.array(z.string()).describe('Setting any one of these gives the agents a model'),
   demo: z

@@ -116,7 +116,8 @@ export class Rooms {
     await this.#closeLostRooms();
     const withTurns = db.selectFrom('rooms').selectAll().where('id', 'in', db.selectFrom('roomTurns').select('roomId'));
     for (const record of await withTurns.where(heartbeat.isOwnOrAbandoned()).execute()) {
-      if (!runtime.tiers.includes(unsealSettings(this.#deps, record).tier)) continue;
+      const { tier, windowed } = unsealSettings(this.#deps, record);
+      if (!runtime.tiers.includes(tier) || (windowed && tier === 'browser' && !runtime.windowed.available)) continue;
       await this.open(record.id).catch(ignoreError('taking up a room'));
     }
   }

@@ -162,6 +162,7 @@ export async function wire(
     minuteMs,
     isolation: runtime.isolation,
     desktop: runtime.desktop,
+    windowed: runtime.windowed,
     video: cluster.fleet?.hasVideo ?? media.video !== undefined,
     modelKeyVariables: models.keyVariables,
     demo: shop?.job ?? null,
@@ -216,8 +217,8 @@ function createStateReader(
   findUrl: () => string | undefined,
 ): () => NodeState {
   const { runtime, sessions, settings } = services;
-  const { version, isolation, desktop, video } = services.info();
-  const offer = { isolation, desktop, video, tiers: runtime.tiers, slots: settings.maxSessions };
+  const { version, isolation, desktop, windowed, video } = services.info();
+  const offer = { isolation, desktop, windowed, video, tiers: runtime.tiers, slots: settings.maxSessions };
   return () => {
     const url = findUrl();
     const computers = url ? { ...offer, url, sessions: sessions.allOpen().length } : null;

@@ -7,6 +7,8 @@ import { scratchFolder } from './scratch.ts';
 
 /** `TEST_CHROMIUM=chromium` runs the browser suites on another build. */
 export const chromiumPath = process.env.TEST_CHROMIUM;
+/** `TEST_WINDOWED=1` runs them on a windowed browser. */
+const windowed = Boolean(process.env.TEST_WINDOWED);
 export const noChromium = skipWithout('Chromium', findPrograms({ chromiumPath }).chromium);
 
 export const CALLER = { kind: 'caller', id: 'test' };
@@ -56,7 +58,8 @@ export async function claim(runtime, { secrets = {}, ...options } = {}) {
   const vault = new SecretVault();
   for (const [name, secret] of Object.entries(secrets)) vault.add({ [name]: { domains: ['*'], ...secret } });
   const files = openFolderFiles(scratchFolder());
-  const computer = await runtime.reserve().claim({ files, vault, ...options });
+  const settings = { windowed, ...options.settings };
+  const computer = await runtime.reserve().claim({ files, vault, ...options, settings });
   const events = [];
   computer.onEvent((event) => events.push(event));
   const driver = computer.control.caller(CALLER);

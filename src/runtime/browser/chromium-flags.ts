@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Screen } from '../../ports/picture.ts';
 
 export const DEFAULT_VIEWPORT = { width: 1280, height: 720, scale: 1 };
 
@@ -28,12 +29,17 @@ const DISABLED_FEATURES = [
   'Translate',
 ];
 
-export function chromiumFlags(home: string, hasSandbox: boolean): string[] {
+const HEADLESS_FLAGS = ['--headless', `--window-size=${DEFAULT_VIEWPORT.width},${DEFAULT_VIEWPORT.height}`];
+
+/** The height of a window's tabs and address bar. */
+const TOOLBARS_PX = 87;
+
+/** With `windowedPage`, the browser opens windows that show a page of that size. */
+export function chromiumFlags(home: string, hasSandbox: boolean, windowedPage?: Screen): string[] {
   return [
-    '--headless',
+    ...(windowedPage ? windowFlags(windowedPage) : HEADLESS_FLAGS),
     '--remote-debugging-pipe',
     `--user-data-dir=${join(home, 'profile')}`,
-    `--window-size=${DEFAULT_VIEWPORT.width},${DEFAULT_VIEWPORT.height}`,
     ...(hasSandbox ? [] : ['--no-sandbox']),
     // Only the session's own context gets the real proxy. The browser's background requests go to a name that never
     // resolves.
@@ -72,5 +78,16 @@ export function chromiumFlags(home: string, hasSandbox: boolean): string[] {
     '--force-color-profile=srgb',
     // A headless browser reports that it has no mouse, and pages then hide their hover menus.
     '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
+  ];
+}
+
+function windowFlags({ width, height }: Screen): string[] {
+  return [
+    '--ozone-platform=x11',
+    '--window-position=0,0',
+    `--window-size=${width},${height + TOOLBARS_PX}`,
+    // Pictures show only the page, so nobody could answer a question in the window around it.
+    '--deny-permission-prompts',
+    '--noerrdialogs',
   ];
 }

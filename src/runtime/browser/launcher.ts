@@ -1,6 +1,7 @@
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { within } from '../../base/waiting.ts';
+import type { Screen } from '../../ports/picture.ts';
 import type { ProgramJail } from '../../ports/program-jail.ts';
 import type { ComputerSource, RuntimeContext, UnusedComputer } from '../pool/computer-source.ts';
 import { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
@@ -13,15 +14,17 @@ import { ceilingOf, MB } from '../sandbox/limits/limits.ts';
 import { Browser } from './browser.ts';
 import { asUnusedComputer, type LaunchedBrowser } from './browser-computer.ts';
 import { CdpConnection } from './cdp/connection.ts';
-import { chromiumFlags, PREFERENCES } from './chromium-flags.ts';
+import { chromiumFlags, DEFAULT_VIEWPORT, PREFERENCES } from './chromium-flags.ts';
 import { warmUp } from './warm-up.ts';
 
 const STDERR_WAIT_MS = 500;
 
+/** With `xvfb`, each browser has windows, on a display of its own. */
 export async function openLocalSource(
   chromium: string,
   jail: JailPrograms | undefined,
   { workDir, watch, startTimeoutMs, logger }: RuntimeContext,
+  xvfb?: string,
 ): Promise<ComputerSource & { programJail?: ProgramJail }> {
   const scratch = await openScratch(workDir);
   const user = jail || isOpenToAll(chromium) ? unprivilegedUser() : undefined;
@@ -31,10 +34,10 @@ export async function openLocalSource(
   let hasSandbox = user !== undefined || process.getuid?.() !== 0;
   if (!hasSandbox) warnOfNoSandbox('only root may run this browser');
 
-  async function launch(signal: AbortSignal): Promise<UnusedComputer> {
+  async function launch(signal: AbortSignal, page: Screen = DEFAULT_VIEWPORT): Promise<UnusedComputer> {
     const hadSandbox = hasSandbox;
     try {
-      return asUnusedComputer(await attempt(signal), startTimeoutMs);
+      return asUnusedComputer(await attempt(signal, page), startTimeoutMs);
     } catch (error) {
       signal.throwIfAborted();
       // What prevents a jail often prevents Chromium's sandbox too, so an unjailed browser is retried without it.
@@ -50,7 +53,7 @@ export async function openLocalSource(
     }
   }
 
-  async function attempt(signal: AbortSignal): Promise<LaunchedBrowser> {
+  async function attempt(signal: AbortSignal, page: Screen): Promise<LaunchedBrowser> {
     const folder = await scratch.newFolder(user);
     const egress = new EgressProxy();
     let kill = async (): Promise<void> => {};
@@ -66,7 +69,8 @@ export async function openLocalSource(
       await enclosure.addFile(PREFERENCES.path, PREFERENCES.content);
       const proxyPort = (await egress.listen(enclosure.proxySocket)) ?? JAIL_PROXY_PORT;
       signal.throwIfAborted();
-      const child = await enclosure.start(chromium, chromiumFlags(enclosure.home, hasSandbox));
+      const display = xvfb ? { xvfb, page } : undefined;
+      const child = await enclosure.start(chromium, chromiumFlags(enclosure.home, hasSandbox, display?.page), display);
       kill = child.kill;
       const connection = new CdpConnection(child.pipe.output, child.pipe.input, logger, (error) => {
         logger.error({ error: messageOf(error) }, "A browser's message could not be handled, so it is being closed.");

@@ -12,16 +12,18 @@ import type { Files } from '../../ports/files.ts';
 import type { ProgramJail } from '../../ports/program-jail.ts';
 import { ComputerSettings, type Isolation, type Tier } from '../../protocol/computer-settings.ts';
 import { parseInput } from '../../protocol/fields.ts';
+import type { ServerInfo } from '../../protocol/server-info.ts';
 import { StorageState } from '../../protocol/storage-state.ts';
 import { openLocalSource } from '../browser/launcher.ts';
 import { openRemoteSource, type Remote } from '../browser/remote/remote-source.ts';
+import { openWindowedSource } from '../browser/windowed-source.ts';
 import { openDesktopSource } from '../desktop/desktop-sources.ts';
 import { type DesktopOptions, requireDesktopSupport } from '../desktop/desktop-support.ts';
 import { LimitWatch } from '../sandbox/limits/limit-watch.ts';
 import { type LimitOptions, parseLimits } from '../sandbox/limits/limits.ts';
 import { findPrograms, probeJail } from '../sandbox/programs.ts';
 import { Capacity, type Release, shuttingDown } from './capacity.ts';
-import type { ComputerRequirements, RuntimeContext } from './computer-source.ts';
+import type { ComputerRequirements, ComputerSource, RuntimeContext } from './computer-source.ts';
 import { openTierPool, type TierPool } from './tier-pool.ts';
 
 const DEFAULT_START_TIMEOUT_MS = 30_000;
@@ -71,6 +73,8 @@ export interface Runtime {
   readonly tiers: readonly Tier[];
   /** @internal */
   readonly desktop: { isolation: Isolation | null; missing: string | null };
+  /** @internal */
+  readonly windowed: ServerInfo['windowed'];
   /** For programs that work beside a jailed browser. @internal */
   readonly programJail?: ProgramJail | undefined;
   /** Reads documents, also those of sessions that have no computer. @internal */
@@ -93,7 +97,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   const watch = new LimitWatch(parseLimits(options), logger);
   const documents = new Documents();
   const context = { workDir: options.workDir, documents, policy, watch, startTimeoutMs, logger };
-  const { source: browsers, isolationNote, programJail } = await openBrowserSource(options, context);
+  const { source: browsers, isolationNote, programJail, windowed } = await openBrowserSource(options, context);
   const maxSessions = browsers.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
   const noJail = async (): Promise<string | null> => (browsers.isolation === 'jail' ? null : probeJail(findPrograms()));
@@ -102,7 +106,8 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   const pools = new Map<Tier, TierPool>();
   pools.set('browser', openTierPool('browser', browsers, options.warm ?? 1, context));
   if (desktops) pools.set('desktop', openTierPool('desktop', desktops, options.desktop?.warm ?? 0, context));
-  const allPools = [...pools.values()];
+  const windowedPool = windowed.source && openTierPool('browser', windowed.source, 0, context);
+  const allPools = [...pools.values(), ...(windowedPool ? [windowedPool] : [])];
   const closing = new AbortController();
   /** Each promise lasts from a claim until nothing of its computer remains. */
   const lifetimes = new Set<Promise<unknown>>();
@@ -112,7 +117,10 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     if (!pool) throw invalidField('tier', `this server has no desktop tier: ${missing}.`);
     if (needs.tier === 'desktop') requireDesktopSupport(needs);
     pool.source.requireSupport?.(needs);
-    return pool;
+    // A desktop's browser has windows already.
+    if (!needs.windowed || needs.tier === 'desktop') return pool;
+    if (!windowedPool) throw invalidField('windowed', `this server has no windowed browsers: ${windowed.missing}.`);
+    return windowedPool;
   }
 
   async function start({ tier, files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
@@ -155,6 +163,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     isolationNote,
     tiers: [...pools.keys()],
     desktop: { isolation: desktops?.isolation ?? null, missing },
+    windowed: { available: windowedPool !== undefined, missing: windowed.missing ?? null },
     programJail,
     documents,
     requireSupport: requirePool,
@@ -176,11 +185,19 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   };
 }
 
+interface BrowserSources extends Pick<Runtime, 'isolationNote' | 'programJail'> {
+  source: ComputerSource;
+  windowed: { source?: ComputerSource; missing?: string };
+}
+
 async function openBrowserSource(
   { remote, chromiumPath, isolation = 'auto' }: RuntimeOptions,
   context: RuntimeContext,
-) {
-  if (remote) return { source: openRemoteSource(remote, context), isolationNote: REMOTE_NOTE };
+): Promise<BrowserSources> {
+  if (remote) {
+    const windowed = { missing: 'its browsers are remote' };
+    return { source: openRemoteSource(remote, context), isolationNote: REMOTE_NOTE, windowed };
+  }
   const programs = findPrograms({ chromiumPath });
   const { chromium, bubblewrap, socat } = programs;
   if (!chromium) {
@@ -198,7 +215,10 @@ async function openBrowserSource(
   }
   const jail = !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined;
   const source = await openLocalSource(chromium, jail, context);
-  return { source, isolationNote, programJail: source.programJail };
+  const windowed = jail
+    ? openWindowedSource(chromiumPath, jail, context)
+    : { missing: `their displays need a jail, and ${isolationNote}` };
+  return { source, isolationNote, programJail: source.programJail, windowed };
 }
 
 function hideProxyPassword({ proxy }: ComputerSettings, vault: SecretVault): void {

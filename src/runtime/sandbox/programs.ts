@@ -38,6 +38,15 @@ export function findPrograms({ chromiumPath }: { chromiumPath?: string | undefin
   return { chromium: findChromium(chromiumPath), bubblewrap: findOnPath('bwrap'), socat: findOnPath('socat') };
 }
 
+/** Finds what a windowed browser needs. The headless shell has no windows, so it does not count even if it was chosen. */
+export function findWindowedPrograms(chromiumPath?: string) {
+  const candidates = [...(chromiumPath ? [findChromium(chromiumPath)] : []), ...listBrowsers()];
+  const chromium = candidates.find((path) => path && !/headless/.test(basename(path)) && !isSnap(path)) ?? null;
+  const xvfb = findOnPath('Xvfb');
+  const missing = [...(chromium ? [] : ['full Chromium']), ...(xvfb ? [] : ['Xvfb'])];
+  return { chromium, xvfb, lack: missing.length > 0 ? `it lacks ${missing.join(' and ')}` : null };
+}
+
 /** Returns null if ffmpeg is not found, or if `chosen` is `off`. */
 export function findFfmpeg(chosen = 'ffmpeg'): string | null {
   return chosen === 'off' ? null : findOnPath(chosen);
@@ -85,13 +94,17 @@ function findChromium(chosen: string | undefined): string | null {
     const path = findOnPath(chosen);
     return path && findRealBinary(path);
   }
+  const browsers = listBrowsers();
+  return browsers.find((path) => !isSnap(path)) ?? browsers[0] ?? null;
+}
+
+function listBrowsers(): string[] {
   const applications = ['/Applications', join(homedir(), 'Applications')];
   const onMac = applications.flatMap((folder) =>
     MAC_BROWSERS.map((name) => `${folder}/${name}.app/Contents/MacOS/${name}`),
   );
   const found = [...BROWSER_NAMES.map(findOnPath), ...[...LINUX_BROWSERS, ...onMac].map(resolveExecutable)];
-  const browsers = found.filter((path) => path !== null).map(findRealBinary);
-  return browsers.find((path) => !isSnap(path)) ?? browsers[0] ?? null;
+  return found.filter((path) => path !== null).map(findRealBinary);
 }
 
 /** Finds the real binary, because distributions start the browser through a script that adds flags of its own. */

@@ -8,6 +8,8 @@ export interface NodeComputers extends Pick<ServerInfo, 'isolation' | 'desktop' 
   /** Where the other nodes reach it. */
   url: string;
   tiers: readonly Tier[];
+  /** A node of an earlier version does not say. */
+  windowed?: ServerInfo['windowed'];
   slots: number;
   /** This includes the sessions that wait for a slot. */
   sessions: number;

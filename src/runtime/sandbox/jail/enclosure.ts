@@ -6,6 +6,7 @@ import { ignoreError } from '../../../base/ignored-errors.ts';
 import { within } from '../../../base/waiting.ts';
 import { JAIL_HOME, type JailContents, jailArguments } from './jail-arguments.ts';
 import type { User } from './unprivileged-user.ts';
+import { onVirtualDisplay, type VirtualDisplay } from './virtual-display.ts';
 
 /** The port on the jail's own loopback that leads to the egress proxy. */
 export const JAIL_PROXY_PORT = 3128;
@@ -53,7 +54,8 @@ export interface Enclosure {
   /** Where the egress proxy must listen for a jail to reach it. */
   proxySocket: string | undefined;
   addFile(path: string, content: string): Promise<void>;
-  start(program: string, args: string[]): Promise<EnclosedProcess>;
+  /** Only a jail can have a display. */
+  start(program: string, args: string[], display?: VirtualDisplay): Promise<EnclosedProcess>;
 }
 
 export async function prepareEnclosure(
@@ -84,15 +86,16 @@ export async function prepareEnclosure(
       for (let made = file; made !== home; made = dirname(made)) await handOver(made);
       binds.push({ from: file, to: join(JAIL_HOME, path), isWritable: false });
     },
-    async start(program, args) {
+    async start(program, args, display) {
       if (!jail) {
         // macOS finds its fonts and services through the real home; the profile is named by a flag.
         const env = process.platform === 'darwin' ? { HOME: process.env.HOME ?? home } : { HOME: home, TMPDIR: home };
         return run(['/bin/sh', '-c', `${LIFELINE} ${RUN}`, 'sh', program, ...args], env, user);
       }
       await handOver(proxySocket);
-      const contents = { programs: [program, jail.socat], binds, tmpBytes };
-      return runBridged(jail, contents, JAIL_PROXY_PORT, [program, ...args], user);
+      const contents = { programs: [program, jail.socat, ...(display ? [display.xvfb] : [])], binds, tmpBytes };
+      const command = [...(display ? onVirtualDisplay(display) : []), program, ...args];
+      return runBridged(jail, contents, JAIL_PROXY_PORT, command, user);
     },
   };
 }
