@@ -19,7 +19,7 @@ ARG DESKTOP_PACKAGES="xvfb openbox tint2 lxterminal mousepad thunar chromium cur
 RUN apt-get update \
   && if [ "$DESKTOP" = on ]; then more="$DESKTOP_PACKAGES"; else more=""; fi \
   && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-    tini ca-certificates chromium-headless-shell bubblewrap socat ffmpeg fonts-liberation fonts-noto-color-emoji $more \
+    tini ca-certificates chromium-headless-shell bubblewrap socat libnss3-tools ffmpeg fonts-liberation fonts-noto-color-emoji $more \
   && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it is mounted on.
 RUN install -d -o 1000 -g 1000 -m 700 /data /store /backups \

@@ -1,6 +1,8 @@
 import { isIP, type LookupFunction } from 'node:net';
+import { createSecureContext } from 'node:tls';
 import { hasCode } from '../base/errors.ts';
 import { type AddressPolicy, endpointOf, type Resolver, resolveAllowed } from './address-policy.ts';
+import { trusting } from './authorities.ts';
 
 export interface GuardedFetch {
   fetch: typeof fetch;
@@ -10,12 +12,17 @@ export interface GuardedFetch {
 }
 
 /** A `fetch` for URLs that users supply. The policy is applied to each connection, so redirects obey it too. */
-export async function openGuardedFetch(policy: AddressPolicy, resolve?: Resolver): Promise<GuardedFetch> {
+export async function openGuardedFetch(
+  policy: AddressPolicy,
+  resolve?: Resolver,
+  authorities: readonly string[] = [],
+): Promise<GuardedFetch> {
+  const secureContext = createSecureContext(trusting(authorities));
   const undici = await import('undici');
   const dispatcher = new undici.Agent({
     connect(options, callback) {
       resolveAllowed(endpointOf(options), policy, resolve).then(
-        (addresses) => undici.buildConnector({ lookup: fixedLookup(addresses) })(options, callback),
+        (addresses) => undici.buildConnector({ secureContext, lookup: fixedLookup(addresses) })(options, callback),
         (error: Error) => callback(error, null),
       );
     },

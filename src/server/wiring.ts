@@ -14,6 +14,7 @@ import { openParserPool } from '../brain/parsing/parser-pool.ts';
 import { behindNodeSecret } from '../cluster/node-gate.ts';
 import { createOneProcess } from '../cluster/one-process.ts';
 import { openCommerce } from '../commerce/index.ts';
+import { readAuthorities } from '../guard/authorities.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
 import { Profiles } from '../library/profiles.ts';
 import { StoredSecrets } from '../library/stored-secrets.ts';
@@ -81,7 +82,7 @@ export async function wire(
   const shop = settings.demoShop && !plan ? await startDemoShop() : undefined;
   if (shop) onClose(shop.close);
   const policy = buildAddressPolicy(settings, listener.port, shop);
-  const egress = await openGuardedFetch(policy);
+  const egress = await openGuardedFetch(policy, undefined, await readAuthorities(settings.trustCa));
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed } = settings;
   const models = openModels({ env, model, baseUrl, allowed, guardedFetch: egress.fetch });

@@ -22,7 +22,7 @@ afterAll(async () => {
 });
 
 /** A site on loopback whose pages a test adds as it goes. Under another host name, it is another site to the browser. */
-export async function openSite(otherwise?) {
+export async function openSite(otherwise?, tls?) {
   const routes = new Map();
   const requests = [];
   const server = await listen((request, response) => {
@@ -31,7 +31,7 @@ export async function openSite(otherwise?) {
     if (typeof route === 'function') return route(request, response);
     response.writeHead(route === undefined ? 404 : 200, { 'content-type': 'text/html; charset=utf-8' });
     response.end(`<!doctype html>${route ?? 'Not found'}`);
-  });
+  }, tls);
   closers.push(server.close);
   return {
     ...server,
@@ -40,7 +40,7 @@ export async function openSite(otherwise?) {
     add(route, host = '127.0.0.1') {
       const path = `/p${routes.size}`;
       routes.set(path, route);
-      return `http://${host}:${server.port}${path}`;
+      return `${tls ? 'https' : 'http'}://${host}:${server.port}${path}`;
     },
   };
 }
@@ -48,7 +48,8 @@ export async function openSite(otherwise?) {
 /** A runtime that may reach these servers, closed when the test file ends. */
 export async function runtimeFor(servers, options = {}) {
   const policy = { allowPrivate: servers.map(({ endpoint }) => parseEndpoint(endpoint)) };
-  const runtime = await openRuntime({ policy, chromiumPath, warm: 0, maxSessions: 8, ...options });
+  const trustCa = servers.flatMap((server) => server.trustCa ?? []);
+  const runtime = await openRuntime({ policy, trustCa, chromiumPath, warm: 0, maxSessions: 8, ...options });
   closers.push(() => runtime.close());
   return runtime;
 }

@@ -15,6 +15,7 @@ import { Browser } from './browser.ts';
 import { asUnusedComputer, type LaunchedBrowser } from './browser-computer.ts';
 import { CdpConnection } from './cdp/connection.ts';
 import { chromiumFlags, DEFAULT_VIEWPORT, PREFERENCES } from './chromium-flags.ts';
+import { buildTrustStore } from './trust-store.ts';
 import { warmUp } from './warm-up.ts';
 
 const STDERR_WAIT_MS = 500;
@@ -23,10 +24,17 @@ const STDERR_WAIT_MS = 500;
 export async function openLocalSource(
   chromium: string,
   jail: JailPrograms | undefined,
-  { workDir, watch, startTimeoutMs, logger }: RuntimeContext,
+  { workDir, authorities, watch, startTimeoutMs, logger }: RuntimeContext,
   xvfb?: string,
 ): Promise<ComputerSource & { programJail?: ProgramJail }> {
   const scratch = await openScratch(workDir);
+  const trustStore =
+    authorities.length === 0
+      ? []
+      : await buildTrustStore(authorities, await scratch.newFolder(undefined)).catch(async (error: unknown) => {
+          await scratch.close();
+          throw error;
+        });
   const user = jail || isOpenToAll(chromium) ? unprivilegedUser() : undefined;
   const warnOfNoSandbox = (reason: string): void =>
     logger.warn({ reason }, "Browsers run without Chromium's own sandbox, which is not available here.");
@@ -55,7 +63,7 @@ export async function openLocalSource(
 
   async function attempt(signal: AbortSignal, page: Screen): Promise<LaunchedBrowser> {
     const folder = await scratch.newFolder(user);
-    const egress = new EgressProxy();
+    const egress = new EgressProxy(authorities);
     let kill = async (): Promise<void> => {};
     let closing: Promise<void> | undefined;
     const close = (): Promise<void> => {
@@ -67,6 +75,7 @@ export async function openLocalSource(
     try {
       const enclosure = await prepareEnclosure(folder, user, jail, ceilingOf(watch.limits.diskLimitMb * MB));
       await enclosure.addFile(PREFERENCES.path, PREFERENCES.content);
+      for (const { path, content } of trustStore) await enclosure.addFile(path, content, { isWritable: true });
       const proxyPort = (await egress.listen(enclosure.proxySocket)) ?? JAIL_PROXY_PORT;
       signal.throwIfAborted();
       const display = xvfb ? { xvfb, page } : undefined;

@@ -1,5 +1,6 @@
 import type { AgentComputerError } from '../../base/errors.ts';
 import type { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
+import { describeTlsProblem } from '../sandbox/egress/tls-problem.ts';
 import { failure } from './interruption.ts';
 import type { DocumentRequest } from './loading.ts';
 
@@ -23,7 +24,6 @@ export function findLoadProblem(
   if (isProxyStatus || /TUNNEL_CONNECTION_FAILED|EMPTY_RESPONSE/.test(errorText)) {
     return failure(`No connection could be made to ${host}. Check the address, and the session's proxy if it has one.`);
   }
-  if (/ERR_CERT|ERR_SSL/.test(errorText))
-    return failure(`No secure connection could be made to ${host} (${errorText}).`);
+  if (/ERR_CERT|ERR_(BAD_)?SSL/.test(errorText)) return failure(describeTlsProblem(host, errorText));
   return failure(`The page at ${host} could not be loaded (${errorText}).`);
 }

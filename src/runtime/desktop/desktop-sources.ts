@@ -14,7 +14,7 @@ import { describeVm } from './vm/vm-source.ts';
 export async function openDesktopSource(
   options: DesktopOptions,
   noJail: () => Promise<string | null>,
-  { workDir, watch }: RuntimeContext,
+  { workDir, authorities, watch }: RuntimeContext,
 ): Promise<{ source?: ComputerSource; missing?: string }> {
   const { kind = 'jail', cua } = options;
   if (kind === 'off') return { missing: 'desktops are switched off' };
@@ -24,7 +24,7 @@ export async function openDesktopSource(
   const remedy = `agent-computer doctor --fix${kind === 'vm' ? ' --desktop vm' : ''}`;
   if (lack || !bubblewrap) return { missing: `${lack?.why}. Run "${remedy}"` };
   const machine = kind === 'vm' ? describeVm(options, watch.limits) : describeJail(watch.limits);
-  return { source: openMachineSource(machine, bubblewrap, workDir) };
+  return { source: openMachineSource(machine, bubblewrap, { workDir, authorities }) };
 }
 
 /** A jail has no network or shared folder, so all data goes through its agent. */

@@ -36,10 +36,14 @@ export interface Machine {
 }
 
 /** Starts the desktop in a machine. If that fails, it removes the machine and throws `start_failed`. */
-export async function startDesktop(machine: Machine, signal: AbortSignal): Promise<UnusedComputer> {
+export async function startDesktop(
+  machine: Machine,
+  authorities: readonly string[],
+  signal: AbortSignal,
+): Promise<UnusedComputer> {
   const { process: child, folder, screen, patience, maxTasks, mounts } = machine;
   const guest = new Guest(child.pipe.output, patience);
-  const egress = new EgressProxy();
+  const egress = new EgressProxy(authorities);
   const proxySocket = join(folder, 'proxy');
   const over = new AbortController();
   guest.lost.then(() => over.abort());

@@ -1,7 +1,7 @@
-import { readdir } from 'node:fs/promises';
+import { chmod, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignoreError } from '../../base/ignored-errors.ts';
-import type { ComputerSource } from '../pool/computer-source.ts';
+import type { ComputerSource, RuntimeContext } from '../pool/computer-source.ts';
 import { runJailed } from '../sandbox/jail/enclosure.ts';
 import type { Bind, JailContents } from '../sandbox/jail/jail-arguments.ts';
 import { openScratch, removeFolder } from '../sandbox/jail/scratch.ts';
@@ -10,6 +10,9 @@ import { copyGuestFiles, GUEST_ROOT } from './desktop-programs.ts';
 import { type Machine, startDesktop } from './guest-desktop.ts';
 
 const DEFAULT_SCREEN = { width: 1280, height: 720 };
+const AUTHORITIES_POLICY = 'etc/chromium/policies/managed/authorities.json';
+
+type Context = Pick<RuntimeContext, 'workDir' | 'authorities'>;
 
 export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mounts'> {
   isolation: 'jail' | 'vm';
@@ -21,14 +24,14 @@ export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mo
 }
 
 /** Runs desktops on this machine. Nothing is prepared until the first launch, so an unused source costs nothing. */
-export function openMachineSource(kind: MachineKind, bubblewrap: string, workDir: string | undefined): ComputerSource {
+export function openMachineSource(kind: MachineKind, bubblewrap: string, context: Context): ComputerSource {
   const { isolation, user, patience, maxTasks, mounts, command } = kind;
   let preparing: ReturnType<typeof prepare> | undefined;
   return {
     isolation,
     spareScreen: DEFAULT_SCREEN,
     async launch(signal, screen = DEFAULT_SCREEN) {
-      preparing ??= prepare(kind, workDir).catch((error: unknown) => {
+      preparing ??= prepare(kind, context).catch((error: unknown) => {
         preparing = undefined;
         throw error;
       });
@@ -38,18 +41,19 @@ export function openMachineSource(kind: MachineKind, bubblewrap: string, workDir
         await removeFolder(folder);
         throw error;
       });
-      return startDesktop({ process: child, folder, screen, patience, maxTasks, mounts }, signal);
+      return startDesktop({ process: child, folder, screen, patience, maxTasks, mounts }, context.authorities, signal);
     },
     close: async () => (await preparing?.catch(ignoreError('preparing desktops')))?.scratch.close(),
   };
 }
 
-async function prepare({ user, buildContents }: MachineKind, workDir: string | undefined) {
+async function prepare({ user, buildContents }: MachineKind, { workDir, authorities }: Context) {
   const scratch = await openScratch(workDir);
   try {
     const folder = await scratch.newFolder(user);
     const guestRoot = join(folder, 'guest');
     await copyGuestFiles(guestRoot);
+    if (authorities.length > 0) await writePolicy(join(guestRoot, AUTHORITIES_POLICY), authorities);
     const etc = (await readdir(join(guestRoot, 'etc'))).map((name) => `/etc/${name}`);
     const binds = [{ from: guestRoot, to: GUEST_ROOT }, ...etc.map((to) => ({ from: guestRoot + to, to }))];
     const readOnly = binds.map((bind) => ({ ...bind, isWritable: false }));
@@ -58,4 +62,11 @@ async function prepare({ user, buildContents }: MachineKind, workDir: string | u
     await scratch.close();
     throw error;
   }
+}
+
+/** The policy takes each certificate as bare base64. */
+async function writePolicy(path: string, authorities: readonly string[]): Promise<void> {
+  const certificates = authorities.map((pem) => pem.replace(/-----[^-]+-----|\s/g, ''));
+  await writeFile(path, JSON.stringify({ CACertificates: certificates }));
+  await chmod(path, 0o644);
 }

@@ -15,6 +15,8 @@ export interface RuntimeContext {
   documents: Documents;
   workDir: string | undefined;
   policy: AddressPolicy;
+  /** The certificates, as PEM, of the private authorities that computers trust. */
+  authorities: readonly string[];
   watch: LimitWatch;
   startTimeoutMs: number;
   logger: Logger;

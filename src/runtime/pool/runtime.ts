@@ -6,6 +6,7 @@ import { type Logger, silentLogger } from '../../base/logger.ts';
 import { anySignal, untilAborted } from '../../base/waiting.ts';
 import { Documents } from '../../documents/documents.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
+import { readAuthorities } from '../../guard/authorities.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
 import type { Files } from '../../ports/files.ts';
@@ -32,6 +33,8 @@ const REMOTE_NOTE = 'A remote browser has no jail and no egress policy of ours.'
 export interface RuntimeOptions extends LimitOptions {
   /** The private addresses that computers may reach: none by default. It is read at each connection. */
   policy?: AddressPolicy | undefined;
+  /** PEM files of private certificate authorities, which browsers trust beside the public ones. */
+  trustCa?: readonly string[] | undefined;
   /** By default, one for each GB of memory, from 2 to 16. */
   maxSessions?: number | undefined;
   /** How many unused browsers are kept started: 1 by default. */
@@ -95,8 +98,9 @@ export interface Runtime {
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   const { policy = { allowPrivate: [] }, logger = silentLogger, startTimeoutMs = DEFAULT_START_TIMEOUT_MS } = options;
   const watch = new LimitWatch(parseLimits(options), logger);
+  const authorities = await readAuthorities(options.trustCa);
   const documents = new Documents();
-  const context = { workDir: options.workDir, documents, policy, watch, startTimeoutMs, logger };
+  const context = { workDir: options.workDir, documents, policy, authorities, watch, startTimeoutMs, logger };
   const { source: browsers, isolationNote, programJail, windowed } = await openBrowserSource(options, context);
   const maxSessions = browsers.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));

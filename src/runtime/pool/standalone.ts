@@ -18,7 +18,7 @@ import { type ClaimOptions, openRuntime, type RuntimeOptions } from './runtime.t
 export interface ComputerOptions
   extends ComputerSettings,
     LimitOptions,
-    Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'logger'>,
+    Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'trustCa' | 'logger'>,
     Pick<ClaimOptions, 'tier' | 'storage' | 'signal'> {
   /** Private addresses that the computer may reach, each as `HOST:PORT`. */
   allowPrivate?: string[];

@@ -47,6 +47,10 @@ export function findWindowedPrograms(chromiumPath?: string) {
   return { chromium, xvfb, lack: missing.length > 0 ? `it lacks ${missing.join(' and ')}` : null };
 }
 
+export function findCertutil(): string | null {
+  return findOnPath('certutil');
+}
+
 /** Returns null if ffmpeg is not found, or if `chosen` is `off`. */
 export function findFfmpeg(chosen = 'ffmpeg'): string | null {
   return chosen === 'off' ? null : findOnPath(chosen);

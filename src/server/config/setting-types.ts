@@ -81,6 +81,8 @@ export const FOLDER = fromText('DIR', "a folder's path", (given) =>
   given ? resolve(given.replace(/^~(?=$|\/)/, homedir())) : undefined,
 );
 
+export const FILE = fromText('FILE', "a file's path", FOLDER.read);
+
 export const STORE = fromText('DIR|s3://BUCKET', 'a folder, s3://BUCKET or s3://BUCKET/PREFIX', (given) =>
   given.includes('://')
     ? /^s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/[\w.-]+)*\/?$/.exec(given)?.[0]

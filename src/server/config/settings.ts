@@ -51,6 +51,7 @@ export const SETTINGS = {
   stagehandDir: optional(FOLDER, 'where Stagehand was installed (default: beside this package)'),
   browserUseDir: optional(FOLDER, "browser-use's virtual environment (default: the one on PATH)"),
   allowPrivate: repeatable(text('HOST:PORT'), 'a private address that computers may reach'),
+  trustCa: repeatable(types.FILE, 'a PEM file of a private certificate authority to trust'),
   maxSessions: setting(integer(1, 10_000), 8, "this node's capacity"),
   warm: setting(integer(0, 1000), 1, 'unused computers kept ready'),
   memoryLimitMb: setting(integer(128, 1_048_576), 2048, 'the memory that one computer may use'),

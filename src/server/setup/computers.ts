@@ -28,7 +28,7 @@ export async function openComputers(
 ): Promise<Runtime> {
   const { maxSessions, warm, memoryLimitMb, cpuLimitS, processLimit, diskLimitMb } = settings;
   const limits = { maxSessions, memoryLimitMb, cpuLimitS, processLimit, diskLimitMb };
-  const browsers = { warm, chromiumPath: settings.chromium, remote: chooseRemote(settings) };
+  const browsers = { warm, trustCa: settings.trustCa, chromiumPath: settings.chromium, remote: chooseRemote(settings) };
   const workDir = join(settings.dataDir, 'computers');
   const desktop = parseDesktopOptions(settings);
   const runtime = await openRuntime({ ...browsers, ...limits, desktop, policy, workDir, logger });

@@ -26,7 +26,14 @@ function requireSupport(settings: ComputerSettings): void {
 }
 
 /** Each computer gets its own connection to the remote browser, and its own context there. */
-export function openRemoteSource({ kind, url }: Remote, { startTimeoutMs, logger }: RuntimeContext): ComputerSource {
+export function openRemoteSource(
+  { kind, url }: Remote,
+  { authorities, startTimeoutMs, logger }: RuntimeContext,
+): ComputerSource {
+  if (authorities.length > 0) {
+    const message = '--trust-ca cannot reach a remote browser. Trust the authority where that browser runs.';
+    throw new AgentComputerError('invalid_setting', message);
+  }
   const steel = kind === 'steel' ? new Steel(url) : undefined;
   const warn = (message: string) => (error: unknown) => logger.warn({ error: causeOf(error) }, message);
 

@@ -6,6 +6,7 @@ import { type AddressInfo, isIPv6, type Socket } from 'node:net';
 import { type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
 import { AgentComputerError, hasCode } from '../../../base/errors.ts';
 import { canonicalHost, type Endpoint, endpointOf } from '../../../guard/address-policy.ts';
+import { trusting } from '../../../guard/authorities.ts';
 import { fixedLookup } from '../../../guard/guarded-fetch.ts';
 import { type EgressRules, type Route, routeTo } from './egress-rules.ts';
 
@@ -20,11 +21,16 @@ const FIRST_OWN_STATUS = 590;
 export class EgressProxy {
   readonly #server = new Server({ prepareRequestFunction: ({ hostname, port }) => this.#prepare(hostname, port) });
   /** Each proxy has its own agents, so that no connection is ever shared with another session. */
-  readonly #agents = { httpAgent: new Agent({ keepAlive: true, timeout: 4000 }), httpsAgent: new TlsAgent() };
+  readonly #agents: { httpAgent: Agent; httpsAgent: TlsAgent };
   readonly #failures = new Map<string, AgentComputerError>();
   readonly #ownStatuses = new Map<string, number>();
   #rules: EgressRules | undefined;
   #onRefusal: (error: AgentComputerError) => void = () => {};
+
+  constructor(authorities: readonly string[] = []) {
+    const httpAgent = new Agent({ keepAlive: true, timeout: 4000 });
+    this.#agents = { httpAgent, httpsAgent: new TlsAgent(trusting(authorities)) };
+  }
 
   /** Listens on a unix socket, or else on a free loopback port, which it returns. */
   async listen(socketPath: string | undefined): Promise<number | undefined> {

@@ -22,6 +22,8 @@ const LIFELINE = '{ read -r _ <&5; kill -KILL 0; } 3>&- 4>&- &';
 /** If the machine runs out of memory between two limit checks, the kernel kills a computer before the server. */
 const EXPENDABLE = 'echo 300 2>/dev/null >/proc/self/oom_score_adj;';
 const RUN = 'exec "$@" 5>&-';
+const ORIGINALS = '/run/originals';
+const COPY_ORIGINALS = ['/bin/sh', '-c', `cp -R ${ORIGINALS}/. ${JAIL_HOME} && exec "$@"`, 'sh'];
 
 export interface JailPrograms {
   bubblewrap: string;
@@ -53,7 +55,8 @@ export interface Enclosure {
   uploads: SharedFolder;
   /** Where the egress proxy must listen for a jail to reach it. */
   proxySocket: string | undefined;
-  addFile(path: string, content: string): Promise<void>;
+  /** In a jail the file is read-only, unless the program must write to it: it then gets a copy in its own memory. */
+  addFile(path: string, content: string | Uint8Array, options?: { isWritable: boolean }): Promise<void>;
   /** Only a jail can have a display. */
   start(program: string, args: string[], display?: VirtualDisplay): Promise<EnclosedProcess>;
 }
@@ -74,17 +77,19 @@ export async function prepareEnclosure(
     { from: uploads, to: '/run/uploads', isWritable: false },
     { from: proxySocket, to: BRIDGE_SOCKET, isWritable: false },
   ];
+  let prelude: string[] = [];
   return {
     home: jail ? JAIL_HOME : home,
     downloads: { outside: downloads, inside: jail ? '/run/downloads' : downloads },
     uploads: { outside: uploads, inside: jail ? '/run/uploads' : uploads },
     proxySocket: jail && proxySocket,
-    async addFile(path, content) {
+    async addFile(path, content, { isWritable } = { isWritable: false }) {
       const file = join(home, path);
       await mkdir(dirname(file), { recursive: true });
       await writeFile(file, content);
       for (let made = file; made !== home; made = dirname(made)) await handOver(made);
-      binds.push({ from: file, to: join(JAIL_HOME, path), isWritable: false });
+      binds.push({ from: file, to: join(isWritable ? ORIGINALS : JAIL_HOME, path), isWritable: false });
+      if (isWritable) prelude = COPY_ORIGINALS;
     },
     async start(program, args, display) {
       if (!jail) {
@@ -94,7 +99,7 @@ export async function prepareEnclosure(
       }
       await handOver(proxySocket);
       const contents = { programs: [program, jail.socat, ...(display ? [display.xvfb] : [])], binds, tmpBytes };
-      const command = [...(display ? onVirtualDisplay(display) : []), program, ...args];
+      const command = [...prelude, ...(display ? onVirtualDisplay(display) : []), program, ...args];
       return runBridged(jail, contents, JAIL_PROXY_PORT, command, user);
     },
   };
