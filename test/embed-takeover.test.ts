@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { MAX_FILE_BYTES } from '../src/protocol/file.ts';
 import { CELL } from './support/embed-pages.ts';
 import { audit, button, colourOf, controlToken, embedRig, stateOf } from './support/embed-rig.ts';
+import { noWindowed } from './support/pages.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { noBrowser } from './support/server.ts';
 
@@ -27,6 +28,19 @@ describe.skipIf(noBrowser)('taking over from the element', () => {
     return [box.x + (x / screen.width) * box.width, box.y + (y / screen.height) * box.height];
   }
   const clickRow = async (page, top) => page.mouse.click(...(await spot(page, 60, top + 20)));
+
+  test.skipIf(noWindowed)('a person picks a date from a calendar in the picture of a windowed browser', async () => {
+    const session = await rig.hire('/date', { windowed: true });
+    const page = await takeOver(session);
+    const backdrop = () => expect.poll(() => colourOf(page));
+    await backdrop().toBe('red');
+    await page.mouse.click(...(await spot(page, 788, 415)));
+    await backdrop().toBe('other');
+    if (process.env.EMBED_SHOTS) await page.screenshot({ path: join(process.env.EMBED_SHOTS, 'calendar.png') });
+    await page.mouse.click(...(await spot(page, 668, 552)));
+    await told('date').toBe('2030-01-17');
+    await backdrop().toBe('red');
+  });
 
   test('only a visitor who may take over fetches the input code, and control goes back if it cannot be had', async () => {
     const session = await rig.hire('/form');

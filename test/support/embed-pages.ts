@@ -13,6 +13,8 @@ const PAGES = {
     <button onclick="document.body.style.background = '#0f0'">Green</button>
     <button onclick="document.body.style.background = '#00f'">Blue</button>
     <button onclick="document.body.style.background = '#f00'">Red</button>`,
+  '/date': `<title>Date</title><body style="background: #f00"><input type="date" aria-label="Day" value="2030-01-01"
+    style="position: absolute; left: 560px; top: 400px; width: 240px; height: 30px; box-sizing: border-box" onchange="tell('date', this.value)">`,
   '/leaf': '<title>Leaf</title><body style="background: rgb(32, 192, 64)">',
   '/grid': `<title>Grid</title><body style="height: 5000px; background: repeating-conic-gradient(#ccc 0 25%, #fff 0 50%) 0 0 / 80px 80px">
     <script>

@@ -1,6 +1,6 @@
 import { afterAll, expect } from 'vitest';
 import { openFolderFiles, openRuntime, parseEndpoint, SecretVault } from '../../src/runtime/index.ts';
-import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
+import { findPrograms, findWindowedPrograms, probeJail } from '../../src/runtime/sandbox/programs.ts';
 import { listen } from './loopback.ts';
 import { skipWithout } from './programs.ts';
 import { scratchFolder } from './scratch.ts';
@@ -10,6 +10,8 @@ export const chromiumPath = process.env.TEST_CHROMIUM;
 /** `TEST_WINDOWED=1` runs them on a windowed browser. */
 const windowed = Boolean(process.env.TEST_WINDOWED);
 export const noChromium = skipWithout('Chromium', findPrograms({ chromiumPath }).chromium);
+const windowedLack = findWindowedPrograms().lack ?? (await probeJail(findPrograms()));
+export const noWindowed = skipWithout('full Chromium, Xvfb and a jail', !windowedLack);
 
 export const CALLER = { kind: 'caller', id: 'test' };
 export const AGENT = { kind: 'agent', id: 'brain' };

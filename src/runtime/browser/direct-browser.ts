@@ -6,9 +6,11 @@ import type { Browser } from './browser.ts';
 import { findFocus } from './focus.ts';
 
 import type { Input } from './input.ts';
+import { notePerson } from './page/pickers/pickers.ts';
+import type { PageDocument } from './page-document.ts';
 import { PersonsPasswords } from './persons-passwords.ts';
 import { RawDevices } from './raw-devices.ts';
-import type { FileChooser } from './tab.ts';
+import type { FileChooser, Tab } from './tab.ts';
 
 /** The browser sends no event for a new title, so titles are polled at this interval. */
 const TITLES_MS = 500;
@@ -20,6 +22,8 @@ export class DirectBrowser implements DirectSurface {
   readonly #browser: Browser;
   readonly #devices: RawDevices;
   readonly #chooserIds = new WeakMap<FileChooser, number>();
+  /** The documents that have been told that a person is there. */
+  readonly #visited = new Set<PageDocument>();
   #lastChooserId = 0;
 
   constructor(browser: Browser, input: Input, vault: SecretVault) {
@@ -30,6 +34,20 @@ export class DirectBrowser implements DirectSurface {
 
   async send(raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
     const tab = await this.#browser.activeTab();
+    await this.#deliver(tab, raw, mayInput);
+    if (maySuggest(raw) && !tab.blockedBy()) this.#visit(tab, mayInput).catch(ignoreError('offering suggestions'));
+  }
+
+  async #visit(tab: Tab, mayInput: () => Promise<void>): Promise<void> {
+    const { document } = await tab.ask(findFocus(tab), undefined);
+    await mayInput();
+    if (this.#visited.has(document)) return;
+    for (const each of this.#visited) if (each.isGone) this.#visited.delete(each);
+    this.#visited.add(document);
+    await document.evaluate(notePerson, true);
+  }
+
+  async #deliver(tab: Tab, raw: RawInput, mayInput: () => Promise<void>): Promise<void> {
     if (maySubmit(raw)) await this.passwords.learn();
     if (maySubmit(raw) && raw.type !== 'key') await this.passwords.beforeClick(tab);
     await mayInput();
@@ -67,9 +85,11 @@ export class DirectBrowser implements DirectSurface {
     }
   }
 
-  /** Releases every key and button, and hides any typed password. Call this when the person leaves. */
+  /** Releases every key and button, closes pickers, and hides any typed password. Call this when the person leaves. */
   async releaseAll(): Promise<void> {
     this.#devices.releaseAll();
+    for (const document of this.#visited) document.evaluate(notePerson, false).catch(ignoreError('closing a picker'));
+    this.#visited.clear();
     await this.passwords.learn().catch(ignoreError('hiding typed passwords'));
   }
 
@@ -99,6 +119,11 @@ export class DirectBrowser implements DirectSurface {
 function textOf(raw: RawInput): string {
   if (raw.type === 'key') return raw.down && [...raw.key].length === 1 ? raw.key : '';
   return raw.type === 'text' || raw.type === 'compose' || raw.type === 'paste' ? raw.text : '';
+}
+
+function maySuggest(raw: RawInput): boolean {
+  if (raw.type === 'key') return raw.down;
+  return raw.type === 'touch' ? raw.phase === 'end' : ['up', 'text', 'paste'].includes(raw.type);
 }
 
 function maySubmit(raw: RawInput): boolean {

@@ -14,6 +14,7 @@ import { claimPdfViewer } from './page/embedded-pdfs.ts';
 import { NEW_DOCUMENT_SCRIPT, WORLD_NAME } from './page/kit.ts';
 import { copyPage } from './page/page-copy.ts';
 import { declinePasskeys } from './page/passkey-decliner.ts';
+import { SHOW_PICKER_SCRIPT } from './page/pickers/pickers.ts';
 import { catchPrinting } from './page/print-catcher.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
 import type { PageLogger } from './page-log/page-logger.ts';
@@ -290,6 +291,7 @@ export class Tab {
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: NEW_DOCUMENT_SCRIPT, worldName: WORLD_NAME }),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: `(${claimPdfViewer})()` }),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: `(${declinePasskeys})()` }),
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source: SHOW_PICKER_SCRIPT }),
       session.send('Target.setAutoAttach', AUTO_ATTACH),
       this.#followConsole(session),
     ]);

@@ -12,6 +12,7 @@ import { createInputAcceptance } from './input-acceptance.ts';
 import { createLooks } from './looks.ts';
 import { createMessages } from './messages.ts';
 import { createNames } from './names.ts';
+import { PICKERS_SCRIPT, SHOW_PICKER_EVENT } from './pickers/pickers.ts';
 import { READING_PARTS } from './reading-kit.ts';
 import { compareValues } from './same-value.ts';
 import { drawSelectListsInPage } from './select-lists.ts';
@@ -89,4 +90,4 @@ const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${cr
 
 export const WORLD_NAME = 'agent-computer';
 export const KIT_SCRIPT = `globalThis[Symbol.for('kit')] ??= (${assemble})({ ${partSources.join(', ')} })`;
-export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); (${drawSelectListsInPage})()`;
+export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); (${drawSelectListsInPage})('${SHOW_PICKER_EVENT}'); ${PICKERS_SCRIPT}`;

@@ -2,7 +2,7 @@
  * A native option list is a separate window, which frames and screenshots leave out. When a `<select>` is first used,
  * this makes the page draw the list instead.
  */
-export function drawSelectListsInPage(): void {
+export function drawSelectListsInPage(showPickerEvent: string): void {
   const restyle = (event: Event): void => {
     const select = event.composedPath()[0];
     if (!(select instanceof HTMLSelectElement) || select.multiple || select.size > 1) return;
@@ -23,5 +23,8 @@ export function drawSelectListsInPage(): void {
     for (const [name, value] of Object.entries(pinned)) select.style.setProperty(name, value, 'important');
   };
   addEventListener('pointerdown', restyle, true);
-  addEventListener('keydown', (event) => event.key === ' ' && restyle(event), true);
+  addEventListener(showPickerEvent, restyle, true);
+  const opens = ({ key, altKey }: KeyboardEvent): boolean =>
+    /^( |F4)$/.test(key) || (altKey && /^Arrow(Up|Down)$/.test(key));
+  addEventListener('keydown', (event) => opens(event) && restyle(event), true);
 }
