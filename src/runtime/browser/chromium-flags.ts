@@ -9,6 +9,9 @@ export const PREFERENCES = {
   content: JSON.stringify({
     plugins: { always_open_pdf_externally: true },
     credentials_enable_service: false,
+    // A windowed browser would wait for a choice of screen or device, in a dialog that no picture shows.
+    hardware: { screen_capture_enabled: false },
+    profile: { default_content_setting_values: { usb_guard: 2, serial_guard: 2, hid_guard: 2, bluetooth_guard: 2 } },
     translate: { enabled: false },
     autofill: { profile_enabled: false, credit_card_enabled: false },
   }),
@@ -61,8 +64,9 @@ export function chromiumFlags(home: string, hasSandbox: boolean, windowedPage?: 
     '--disable-breakpad',
     '--disable-field-trial-config',
     `--disable-features=${DISABLED_FEATURES.join(',')}`,
-    // Without this API, pages fall back to a file input and a download, both of which we support.
-    '--disable-blink-features=FileSystemAccessLocal',
+    // Without the first, pages fall back to a file input and a download, both of which we support. The second picks a
+    // colour from the real screen, where no mouse moves.
+    '--disable-blink-features=FileSystemAccessLocal,EyeDropperAPI',
     '--password-store=basic',
     '--use-mock-keychain',
     '--mute-audio',

@@ -122,12 +122,14 @@ function StoredSecretFields(): VNode {
   );
 }
 
+const WINDOWED_HINT = 'For sites that refuse a headless one. It takes longer to start.';
 const TRUST_HINT =
   "Another account's agent follows instructions that you cannot read. " +
   'It gets your logins and memories only if you tick this, or limit its sites above.';
 
 export function Options({ agent, tier }: { agent: AgentListing; tier: Session['tier'] }): VNode {
   const isDesktop = tier === 'desktop';
+  const { windowed } = useVisitor().server;
   const [rows, setRows] = useState<number[]>([]);
   const privacy = isDesktop
     ? 'No log has its value, but a model sees it if the screen shows it.'
@@ -141,7 +143,8 @@ export function Options({ agent, tier }: { agent: AgentListing; tier: Session['t
           <SecretRow key={row} isDesktop={isDesktop} onRemove={() => setRows(rows.filter((each) => each !== row))} />
         ))}
         {!isDesktop && <StoredSecretFields />}
-        {!isDesktop && <ProfileFields />}
+        <ProfileFields />
+        {!isDesktop && windowed.available && <Check name="windowed" label="Use a full browser" hint={WINDOWED_HINT} />}
         {agent.id !== 'default' && <Check name="trust-agent" label="Trust this agent on any site" hint={TRUST_HINT} />}
       </Card>
     </>

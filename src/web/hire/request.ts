@@ -51,6 +51,7 @@ export function readTerms(read: ReadField, form: HTMLFormElement, offer: Offer |
     visibility: read('public') ? 'public' : 'private',
     record: Boolean(read('record')),
     trustAgent: Boolean(read('trust-agent')),
+    windowed: read('windowed') ? true : undefined,
     keepAlive: Boolean(read('keep-alive')),
     secrets: readSecrets(new FormData(form)),
     storedSecrets: new FormData(form).getAll('stored-secret').map(String),

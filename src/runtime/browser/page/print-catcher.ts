@@ -30,4 +30,11 @@ export function catchPrinting(token: string, copyPage: (page: Document) => strin
   }
 
   window.print = new Proxy(window.print, { apply: report });
+  Document.prototype.execCommand = new Proxy(Document.prototype.execCommand, {
+    apply(original, page: Document, args) {
+      if (!/^print$/i.test(args[0])) return Reflect.apply(original, page, args);
+      page.defaultView?.print();
+      return true;
+    },
+  });
 }
