@@ -96,6 +96,8 @@ describe.skipIf(skipped || skipWithout("cua's computer-server", python))('a desk
     expect(
       (await server.api.post('/api/sessions', { tier: 'desktop', allowDomains: ['a.test'] })).body.detail.field,
     ).toBe('allowDomains');
+    const withProfile = await server.api.post('/api/sessions', { tier: 'desktop', profile: 'work', saveProfile: true });
+    expect(withProfile.body.detail.field).toBe('profile');
     const exposed = await runCli([
       'serve',
       '--port',

@@ -60,7 +60,6 @@ describe.skipIf(skipWithoutDesktop())('hiring a desktop', () => {
 
   test.each([
     [{ secrets: bound }, 'secrets.PIN.domains'],
-    [{ profile: 'work' }, 'profile'],
     [{ brain: 'stagehand' }, 'brain'],
     [{ viewport: { width: 800, height: 600, scale: 2 } }, 'viewport.scale'],
   ])('%j is refused before any payment is asked for', async (request, field) => {

@@ -3,6 +3,7 @@ import { z } from 'zod';
 export const MAX_PROFILE_BYTES = 10 * 1024 * 1024;
 
 export const MAX_HTTP_LOGINS = 100;
+export const MAX_ORIGINS = 200;
 
 const keyed = { name: z.string(), keyPath: z.string().optional(), keyPathArray: z.array(z.string()).optional() };
 const anything = z.unknown().optional();
@@ -51,7 +52,7 @@ export const StorageState = z.object({
         indexedDB: z.array(StoredDatabase).max(200).optional(),
       }),
     )
-    .max(200)
+    .max(MAX_ORIGINS)
     .default([]),
   httpLogins: z.array(HttpLogin).max(MAX_HTTP_LOGINS).optional().describe('Answers to HTTP Basic and Digest prompts'),
 });

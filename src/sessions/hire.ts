@@ -142,7 +142,9 @@ async function startComputer({ runtime }: HireDependencies, session: OpenSession
   const { request, vault } = hire;
   if (!reserved) session.answerable.resolve(undefined);
   const slot = reserved ?? (await waitForSlot(runtime, request.queueTimeoutS, signal));
-  const wanted = { tier: request.tier, settings: ComputerSettings.parse(request), storage: hire.profile?.state };
+  // A desktop can save a new profile only if it started with an empty one.
+  const storage = hire.profile?.state ?? (request.profile ? { cookies: [], origins: [] } : undefined);
+  const wanted = { tier: request.tier, settings: ComputerSettings.parse(request), storage };
   const computer = await slot.claim({ ...wanted, files, vault, signal }).catch((error) => {
     slot.release();
     throw error;

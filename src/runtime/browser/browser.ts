@@ -3,6 +3,7 @@ import { ignoreError } from '../../base/ignored-errors.ts';
 import { Mutex } from '../../base/mutex.ts';
 import { Notifier } from '../../base/notifier.ts';
 import type { ComputerSettings } from '../../protocol/computer-settings.ts';
+import { MAX_ORIGINS } from '../../protocol/storage-state.ts';
 import type { CdpConnection, CdpSession } from './cdp/connection.ts';
 import { DEFAULT_VIEWPORT } from './chromium-flags.ts';
 import { type Emulation, emulate, planEmulation } from './emulation.ts';
@@ -12,7 +13,6 @@ import { PageLogger } from './page-log/page-logger.ts';
 import { AUTO_ATTACH, resumeAndDetach, Tab, type TabHost } from './tab.ts';
 
 export const MAX_TABS = 20;
-const MAX_ORIGINS = 200;
 const TAB_WAIT_MS = 15_000;
 
 export interface BrowserListener {

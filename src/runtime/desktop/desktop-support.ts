@@ -18,7 +18,7 @@ const CDP_ENGINES = ['stagehand', 'browser-use'];
 
 /** Throws for a setting that no kind of desktop supports. */
 export function requireDesktopSupport(needs: ComputerRequirements): void {
-  const { secrets = {}, profile, brain, viewport } = needs;
+  const { secrets = {}, brain, viewport } = needs;
   const emulated = (['device', 'userAgent', 'geolocation', 'permissions'] as const).find((name) => needs[name]);
   if (emulated) throw invalidField(emulated, 'this needs the browser tier.');
   const bound = Object.keys(secrets).find((name) => !secrets[name]?.domains?.includes('*'));
@@ -28,7 +28,6 @@ export function requireDesktopSupport(needs: ComputerRequirements): void {
       'or use the browser tier.';
     throw invalidField(`secrets.${bound}.domains`, problem);
   }
-  if (profile) throw invalidField('profile', 'saved logins need the browser tier.');
   if (brain && CDP_ENGINES.includes(brain)) {
     throw invalidField('brain', `${brain} works over CDP, which a desktop does not have. Use the default brain.`);
   }

@@ -10,6 +10,7 @@ import { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
 import type { EnclosedProcess } from '../sandbox/jail/enclosure.ts';
 import { removeFolder } from '../sandbox/jail/scratch.ts';
 import { watchHeartbeat } from '../sandbox/limits/heartbeat.ts';
+import { openDesktopLogins } from './desktop-logins.ts';
 import { DesktopObserver } from './desktop-observer.ts';
 import { createDesktopSurface } from './desktop-surface.ts';
 import { createCamera } from './link/camera.ts';
@@ -73,12 +74,15 @@ export async function startDesktop(
   const ping = () => guest.ask('ping', {});
   guest.lost.then(watchHeartbeat(ping, () => guest.cut('The desktop stopped answering.'), patience));
 
-  async function attach({ files, vault, settings, policy, events, signal }: AttachOptions): Promise<AttachedComputer> {
+  async function attach(options: AttachOptions): Promise<AttachedComputer> {
+    const { files, vault, settings, storage, policy, events, signal } = options;
     const { timeZone = 'UTC', locale = 'en-US' } = settings;
     const home = new Home(guest, files, events);
     const canonicalZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
     await guest.ask('configure', { timeZone: canonicalZone, locale, pageScript: `(${queueDownloads})()` }, { signal });
     await home.fill(signal);
+    const reportLeftOut = (message: string): void => events.reportProblem('storage_left_out', message);
+    const exportStorage = storage && (await openDesktopLogins(guest, storage, reportLeftOut, signal));
     egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
     const traffic = { bytesSent: 0 };
     runTunnel(guest, proxySocket, traffic, over.signal);
@@ -96,6 +100,7 @@ export async function startDesktop(
       ),
       screen,
       files: home.files,
+      exportStorage,
       onFrame: (listener) => camera.frames.listen(listener),
       async finish() {
         camera.frames.close();

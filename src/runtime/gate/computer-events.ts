@@ -38,6 +38,8 @@ export class ComputerEvents {
   readonly #listeners = new Set<(event: ComputerEvent) => void>();
   readonly #reportedAt = new Map<string, number>();
   readonly #problems = new Map<string, number>();
+  /** Problems that arise while a computer is set up wait here for its first listener. */
+  #unheard: ComputerEvent[] | undefined = [];
   #isAddressWithheld = false;
   #navigations = { allowance: NAVIGATIONS.burst, at: Date.now() };
 
@@ -49,6 +51,9 @@ export class ComputerEvents {
   listen(listener: (event: ComputerEvent) => void): () => void {
     const own = this.guardListener(listener);
     this.#listeners.add(own);
+    const unheard = this.#unheard ?? [];
+    this.#unheard = undefined;
+    for (const event of unheard) own(event);
     return () => void this.#listeners.delete(own);
   }
 
@@ -76,6 +81,7 @@ export class ComputerEvents {
     const storable: ComputerEvent = JSON.parse(JSON.stringify(scrubbed), (_key, value: unknown) =>
       typeof value === 'string' ? value.toWellFormed().replaceAll('\0', '\uFFFD') : value,
     );
+    if (storable.kind === 'error') this.#unheard?.push(storable);
     for (const listener of [...this.#listeners]) listener(storable);
   }
 

@@ -64,7 +64,8 @@ export async function createComputer(
 
   const exportMutex = new Mutex();
   async function exportOnce(): Promise<StorageState> {
-    if (!exportStorage) throw new AgentComputerError('invalid_request', `A ${tier} has no profile to save.`);
+    if (!exportStorage)
+      throw new AgentComputerError('invalid_request', `This ${tier} started with no storage, so it has none to save.`);
     const exported = !closing && (await within(exportStorage(), EXPORT_MS).catch(ignoreError('exporting storage')));
     if (exported) return exported.value;
     throw closing ? endedError(await ended.promise) : failure(`The ${tier}'s storage could not be read.`);

@@ -1,16 +1,8 @@
+import { listLeftOut } from '../../library/left-out.ts';
 import { noSuchProfile } from '../../library/profiles.ts';
 import type { PROFILE_ROUTES } from '../../protocol/api/library.ts';
-import type { StorageState } from '../../protocol/storage-state.ts';
 import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
-
-function listUnused({ origins }: StorageState): string[] {
-  return origins.flatMap(({ origin, localStorage: _items, indexedDB: _databases, ...rest }) =>
-    Object.entries(rest)
-      .filter(([, value]) => !Array.isArray(value) || value.length > 0)
-      .map(([field]) => `${field === 'opfs' ? 'the private files' : field} of ${origin}`),
-  );
-}
 
 export function profileHandlers({ profiles }: Services): Handlers<typeof PROFILE_ROUTES> {
   return {
@@ -30,7 +22,7 @@ export function profileHandlers({ profiles }: Services): Handlers<typeof PROFILE
     'PUT /api/profiles/:name': async ({ caller, params: { name }, body }) => {
       const { credentials = [], ...state } = body;
       await profiles.save(caller.account.id, name, state);
-      const leftOut = [...(credentials.length > 0 ? ['passkeys'] : []), ...listUnused(state)];
+      const leftOut = [...(credentials.length > 0 ? ['passkeys'] : []), ...listLeftOut(state)];
       return { name, ...(leftOut.length > 0 && { leftOut }) };
     },
 

@@ -1,5 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignoreError } from '../../../base/ignored-errors.ts';
+import { clip } from '../../../base/text.ts';
 import { within } from '../../../base/waiting.ts';
 import { MAX_PROFILE_BYTES, type StorageState, type StoredDatabase } from '../../../protocol/storage-state.ts';
 import type { Browser } from '../browser.ts';
@@ -11,20 +12,25 @@ type Cookie = StorageState['cookies'][number];
 type Items = StorageState['origins'][number]['localStorage'];
 
 /** Is told, in a sentence, of what a profile could not carry. */
-type Report = (message: string) => void;
+export type Report = (message: string) => void;
+
+/** A session's browser, or a desktop's, which has only the default context and answers no prompts. */
+export type StorageOwner = Pick<Browser, 'connection' | 'origins' | 'rememberOrigin' | 'withHiddenPage'> &
+  Partial<Pick<Browser, 'contextId' | 'httpLogins'>>;
 
 const DATABASES = `(${createDatabases})((${createStoredValues})())`;
 /** A page that is upgrading a database keeps everyone else from opening it. */
 const DATABASES_MS = 5000;
 /** This much of a profile is left for what other sessions store meanwhile. */
 const SPARE_BYTES = 1024 * 1024;
+const MAX_HOSTS_CHARS = 300;
 
 export async function importStorage(
-  browser: Browser,
+  browser: StorageOwner,
   { cookies, origins, httpLogins = [] }: StorageState,
   report: Report,
 ): Promise<void> {
-  for (const login of httpLogins) browser.httpLogins.add(login);
+  for (const login of httpLogins) browser.httpLogins?.add(login);
   const set = (some: Cookie[]): Promise<unknown> =>
     browser.connection.browser.send('Storage.setCookies', {
       browserContextId: browser.contextId,
@@ -35,6 +41,7 @@ export async function importStorage(
     await set(cookies).catch(() =>
       Promise.all(cookies.map((cookie) => set([cookie]).catch(ignoreError('importing a cookie')))),
     );
+  if (cookies.length > 0) reportRefusedCookies(cookies, await readCookies(browser), report);
   const filled = origins.filter(({ localStorage, indexedDB = [] }) => localStorage.length + indexedDB.length > 0);
   if (filled.length === 0) return;
   await withBlankOrigins(browser, async (visit) => {
@@ -50,13 +57,10 @@ export async function importStorage(
   });
 }
 
-export async function exportStorage(browser: Browser, report: Report): Promise<StorageState> {
-  const { cookies } = await browser.connection.browser.send('Storage.getCookies', {
-    browserContextId: browser.contextId,
-  });
-  const httpLogins = browser.httpLogins.list();
+export async function exportStorage(browser: StorageOwner, report: Report): Promise<StorageState> {
+  const httpLogins = browser.httpLogins?.list() ?? [];
   const state: StorageState = {
-    cookies: cookies.map(fromCdp),
+    cookies: await readCookies(browser),
     origins: [],
     ...(httpLogins.length > 0 && { httpLogins }),
   };
@@ -90,6 +94,22 @@ export async function exportStorage(browser: Browser, report: Report): Promise<S
   };
 }
 
+async function readCookies({ connection, contextId }: StorageOwner): Promise<Cookie[]> {
+  return (await connection.browser.send('Storage.getCookies', { browserContextId: contextId })).cookies.map(fromCdp);
+}
+
+/** The browser drops some cookies without an error, so only reading them back shows what it took. */
+function reportRefusedCookies(given: Cookie[], held: Cookie[], report: Report): void {
+  const hostOf = ({ domain }: Cookie): string => domain.replace(/^\./, '').toLowerCase();
+  const keyOf = (cookie: Cookie): string => `${hostOf(cookie)} ${cookie.name}`;
+  const heldKeys = new Set(held.map(keyOf));
+  const isLive = ({ expires }: Cookie): boolean => expires <= 0 || expires * 1000 > Date.now();
+  const refused = given.filter((cookie) => isLive(cookie) && !heldKeys.has(keyOf(cookie)));
+  if (refused.length === 0) return;
+  const hosts = clip([...new Set(refused.map(hostOf))].join(', '), MAX_HOSTS_CHARS);
+  report(`The browser refused ${refused.length} of the profile's cookies, for ${hosts}.`);
+}
+
 function bytesOf(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
@@ -105,7 +125,7 @@ function readItems(): Items {
 
 /** Only a page of its origin can reach what a site has stored. We serve that page, so the site sees no request. */
 function withBlankOrigins(
-  browser: Browser,
+  browser: StorageOwner,
   work: (visit: (origin: string, expression: string) => Promise<unknown>) => Promise<void>,
 ): Promise<void> {
   return browser.withHiddenPage(async (session: CdpSession) => {

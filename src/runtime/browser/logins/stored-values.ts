@@ -56,11 +56,14 @@ export function createStoredValues() {
     return ['o', ...Object.entries(value).flatMap(([key, each]) => [key, inner(each)])];
   }
 
-  /** Earlier versions of Playwright write a list or an object as `{a, id}` or `{o, id}`, and number them likewise. */
+  /** Earlier versions of Playwright write a collection as `{a, id}`, `{o, id}` and so on, and number them likewise. */
   function asTagged(given: object): unknown[] | undefined {
     if (Array.isArray(given)) return given;
     if ('a' in given) return ['a', ...(given.a as unknown[])];
-    return 'o' in given ? ['o', ...(given.o as { k: string; v: unknown }[]).flatMap(({ k, v }) => [k, v])] : undefined;
+    if ('s' in given) return ['s', ...(given.s as unknown[])];
+    const tag = ['o', 'm'].find((each) => each in given);
+    const pairs: { k: unknown; v: unknown }[] | undefined = tag && Reflect.get(given, tag);
+    return pairs && [tag, ...pairs.flatMap(({ k, v }) => [k, v])];
   }
 
   function decodeCollection([tag, ...items]: unknown[], made: unknown[]): unknown {

@@ -67,6 +67,8 @@ export function createCuaSource(options: CuaOptions): ComputerSource {
     requireSupport(settings) {
       const given = OURS_TO_SET.find((name) => settings[name] !== undefined);
       if (given) throw invalidField(given, 'this desktop is a cua machine, whose network and screen are its own.');
+      if (settings.profile)
+        throw invalidField('profile', 'this desktop is a cua machine, where the next hirer would find your logins.');
     },
     launch,
   };

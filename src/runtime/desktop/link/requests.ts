@@ -72,6 +72,7 @@ export interface Requests {
   windows: None;
   activate: { id: number };
   close: { id: number };
+  hideWindows: None;
   settle: { quietMs: number; maxMs: number };
   input: { events: InputEvent[] };
   paste: { keys: InputEvent[]; keep: boolean };
@@ -91,6 +92,8 @@ export interface Requests {
   files: { hidden: string[]; withBulk: boolean };
   read: { name: string; offset: number };
   write: { offset: number; name?: string };
+  /** Starts the browser with no window. It is answered with the id of a connection to its DevTools pipe. */
+  keepBrowser: None;
   accept: None;
   receive: { id: number };
   send: { id: number };
@@ -108,6 +111,7 @@ export const ANSWERS = {
   missingFiles: z.array(Id).max(100),
   files: GuestHome,
   write: z.string().max(100),
+  keepBrowser: Id,
   accept: Id,
 } satisfies Partial<Record<keyof Requests, z.ZodType>>;
 

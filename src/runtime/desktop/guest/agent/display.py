@@ -147,6 +147,16 @@ class Display:
         with self.held():
             return self._active_id()
 
+    def hide_windows(self):
+        """Waits for a window, and takes all that there are off the screen and out of the list. They stay open."""
+        if not self.until(self.windows, 20):
+            raise Refusal('No window opened.')
+        for window in self.windows():
+            with self.held():
+                self.x.create_resource_object('window', window['id']).unmap()
+        if not self.until(lambda: not self.windows(), 5):
+            raise Refusal('A window could not be hidden.')
+
     def close(self, id):
         self._ask_manager(id, '_NET_CLOSE_WINDOW', [0, PAGER, 0, 0, 0])
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import threading
 
@@ -98,6 +99,14 @@ class Programs:
         for name, text in (('manifest.json', json.dumps(EXTENSION)), ('page.js', pageScript)):
             with open(f'{RUN}/extension/{name}', 'w') as file:
                 file.write(text)
+
+    def keep_browser(self):
+        """Starts the browser with no window, and returns our end of its DevTools pipe. Later launches add windows to it."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            process = spawn(['sh', '-c', 'exec launch kept-browser 3<&0 4>&0 </dev/null'], stdin=theirs)
+        threading.Thread(target=process.wait, daemon=True).start()
+        return ours
 
     def launch(self, app):
         try:

@@ -18,6 +18,9 @@ class Tunnel:
     def accept(self):
         connection, _ = self.listener.accept()
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return self.add(connection)
+
+    def add(self, connection):
         number = next(self.numbers)
         self.connections[number] = connection
         return number
