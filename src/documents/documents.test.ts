@@ -182,7 +182,7 @@ describe('a PDF', () => {
       old + white('45 703 200 1 re'),
       `${old} ${box} S`,
       `${old} /Faint gs ${box} f`,
-      `${old} /Multiply gs ${box} f`,
+      `${old} /Multiply gs 1 1 0 rg ${box} f`,
       `${old} /Faint gs /Form Do`,
       `${old} 0 0 9 9 re W n ${box} f`,
       `${old} 40 680 220 50 re ${box} f*`,
@@ -192,6 +192,32 @@ describe('a PDF', () => {
       ...corrected.map(() => '[Text that is painted over is left out.]\nTotal 250.00'),
       ...intact.map(() => 'Total 100.00'),
     ]);
+  });
+
+  test('leaves out text under a picture, a marker, a group or an annotation, but not the words of a scan', async () => {
+    const [old, kept] = [textAt(50, 700, 'Total 100.00'), textAt(50, 600, 'Due')];
+    const picture = (place) => `q ${place} cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q`;
+    const annotation = (subtype, more) => `<< /Subtype /${subtype} /Rect [45 690 245 720] ${more} >>`;
+    const cases = [
+      [picture('200 0 0 30 45 690'), '', false],
+      ['/Multiply gs 45 690 200 30 re f', '', false],
+      ['q 20 w 45 704 m 245 704 l S Q', '', false],
+      ['q 1 0 0 1 0 600 cm /Form Do Q', '', false],
+      ['', annotation('Square', '/IC [0 0 0] /C [0 0 0]'), false],
+      ['', annotation('Highlight', '/C [1 1 0] /QuadPoints [45 720 245 720 45 690 245 690]'), true],
+      ['', annotation('Square', '/C [1 0 0]'), true],
+      ['', annotation('Square', '/IC [0 0 0] /F 2'), true],
+      ['q /Faint gs 1 0 0 1 0 600 cm /Form Do Q', '', true],
+      [`/Faint gs ${picture('200 0 0 30 45 690')}`, '', true],
+      [picture('612 0 0 792 0 0'), '', true],
+    ];
+    const pages = cases.map(([drawing]) => old + kept + drawing);
+    const options = { group: '/Group << /S /Transparency /I true >>', annotations: cases.map(([, each]) => each) };
+    const text = await textOf(pdfOf(pages, '45 90 200 30 re f', options));
+    const shown = text.split('--- Page').slice(1);
+    expect(shown.map((page) => [page.includes('Total 100.00'), page.includes('Due')])).toEqual(
+      cases.map(([, , isKept]) => [isKept, true]),
+    );
   });
 
   test('says that a page has a picture, unless it is as small as a logo', async () => {

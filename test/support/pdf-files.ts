@@ -7,14 +7,15 @@ const stream = (content, more = '') => `<< /Length ${content.length} ${more} >>\
 
 export const textAt = (x, y, text) => ` BT /Helvetica 12 Tf ${x} ${y} Td (${text}) Tj ET `;
 
-/** A PDF whose pages have these drawing commands. `/Form Do` draws those of `form`. */
-export function pdfOf(pages, form = '') {
+/** A PDF whose pages have these drawing commands. `/Form Do` draws those of `form`, which `group` may make a group. */
+export function pdfOf(pages, form = '', { group = '', annotations = [] } = {}) {
   const objects = [
     '<< /Type /Catalog /Pages 2 0 R >>',
     `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, at) => `${4 + 2 * at} 0 R`).join(' ')}] >>`,
-    stream(form, '/Subtype /Form /BBox [0 0 612 792]'),
+    stream(form, `/Subtype /Form /BBox [0 0 612 792] ${group}`),
     ...pages.flatMap((content, at) => [
-      `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents ${5 + 2 * at} 0 R ${RESOURCES} >>`,
+      `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents ${5 + 2 * at} 0 R ${RESOURCES}
+        /Annots [${annotations[at] ?? ''}] >>`,
       stream(content),
     ]),
   ];

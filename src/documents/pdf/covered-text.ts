@@ -1,4 +1,5 @@
-import { OBJECT, type PageObject } from './page-objects.ts';
+import { findOpaquePixels, findOtherCovers, type OtherCover } from './other-covers.ts';
+import { boundsOnPage, OBJECT, type PageObject } from './page-objects.ts';
 import type { PdfFile, PdfPage, Rectangle } from './pdf-file.ts';
 
 const SIDE = 1200;
@@ -11,25 +12,25 @@ const PATTERN_GREY = 0xbf;
 const MAX_LAYERS = 5;
 
 /**
- * Finds the characters that a later, opaque fill paints over. This changes the loaded page: its fills lose their colours,
+ * Finds the characters that a later, opaque shape, picture or annotation paints over. This changes the loaded page: its fills lose their colours,
  * and `page.text` loses the runs that are wholly covered. The indexes are of the covered characters that remain in it.
  */
 export function dropCoveredText(pdf: PdfFile, page: PdfPage, objects: PageObject[]) {
   const { api } = pdf;
   const firstText = objects.findIndex(({ type }) => type === OBJECT.text);
   const isCover = objects.map((object, order) => firstText >= 0 && order > firstText && isOpaqueFill(pdf, object));
-  const lastCover = isCover.lastIndexOf(true);
+  const others = firstText < 0 ? [] : findOtherCovers(pdf, page, objects, isCover);
+  const lastCover = Math.max(isCover.lastIndexOf(true), others.at(-1)?.order ?? -1);
   const indexes = new Set<number>();
   let hasCovered = false;
   if (lastCover < 0) return { hasCovered, indexes };
 
-  const bitmap = drawCovers(pdf, page, objects, isCover);
+  const bitmap = drawCovers(pdf, page, objects, isCover, others);
   const orders = new Map<number, number>();
-  for (const [order, { handle, type, forms }] of objects.slice(0, lastCover).entries()) {
-    if (type !== OBJECT.text) continue;
-    // Most runs touch no cover, so their letters need no look. Inside a form, bounds are not in the page's space.
-    const bounds = pdf.readRectangle((at) => api.FPDFPageObj_GetBounds(handle, at, at + 4, at + 8, at + 12));
-    if (forms.length > 0 || shareCovered(pdf, page, bitmap, bounds, order) > 0) orders.set(handle, order);
+  for (const [order, object] of objects.slice(0, lastCover).entries()) {
+    // Most runs touch no cover, so their letters need no look.
+    if (object.type === OBJECT.text && shareCovered(pdf, page, bitmap, boundsOnPage(pdf, object), order) > 0)
+      orders.set(object.handle, order);
   }
   for (let layer = 1; orders.size > 0; layer++) {
     const [hidden, shown] = [new Set<number>(), new Set<number>()];
@@ -65,7 +66,14 @@ function isOpaqueFill(pdf: PdfFile, { handle, type, forms }: PageObject): boolea
 }
 
 /** Draws the covers alone, each with its place in the order as its colour. PDFium thus sees to shapes, clips and layers. */
-function drawCovers({ api }: PdfFile, page: PdfPage, objects: PageObject[], isCover: boolean[]): number {
+function drawCovers(
+  pdf: PdfFile,
+  page: PdfPage,
+  objects: PageObject[],
+  isCover: boolean[],
+  others: OtherCover[],
+): number {
+  const { api } = pdf;
   for (const [order, { handle }] of objects.entries()) {
     const colour = [order >> 16, (order >> 8) & 255, order & 255, 255] as const;
     if (isCover[order]) {
@@ -78,6 +86,12 @@ function drawCovers({ api }: PdfFile, page: PdfPage, objects: PageObject[], isCo
   const bitmap = api.FPDFBitmap_Create(SIDE, SIDE, 0);
   api.FPDFBitmap_FillRect(bitmap, 0, 0, SIDE, SIDE, BLACK);
   api.FPDF_RenderPageBitmap(bitmap, page.handle, 0, 0, SIDE, SIDE, 0, WITHOUT_SMOOTH_EDGES);
+  for (const { handle } of objects) api.FPDFPageObj_SetIsActive(handle, false);
+  for (const cover of others) {
+    const opaque = findOpaquePixels(pdf, page, cover, SIDE);
+    const pixels = pdf.pixelsIn(bitmap, SIDE * SIDE);
+    for (const at of opaque) pixels[at] = Math.max((pixels[at] ?? 0) & 0xffffff, cover.order);
+  }
   for (const { handle } of objects) api.FPDFPageObj_SetIsActive(handle, true);
   return bitmap;
 }
@@ -90,16 +104,8 @@ function inkBox(pdf: PdfFile, page: PdfPage, index: number): Rectangle {
 }
 
 function shareCovered(pdf: PdfFile, page: PdfPage, bitmap: number, box: Rectangle, order: number): number {
-  const { api } = pdf;
-  const [left, bottom, right, top] = box;
-  const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = pdf.readNumbers(Int32Array, 4, (at) => {
-    api.FPDF_PageToDevice(page.handle, 0, 0, SIDE, SIDE, 0, left, top, at, at + 4);
-    api.FPDF_PageToDevice(page.handle, 0, 0, SIDE, SIDE, 0, right, bottom, at + 8, at + 12);
-  });
-  const [x, y] = [Math.min(x1, x2), Math.min(y1, y2)];
-  const [width, height] = [Math.abs(x2 - x1) || 1, Math.abs(y2 - y1) || 1];
-  const { buffer, byteOffset } = pdf.bytesAt(api.FPDFBitmap_GetBuffer(bitmap), 0);
-  const pixels = new Uint32Array(buffer, byteOffset, SIDE * SIDE);
+  const { x, y, width, height } = pdf.pixelsOf(page, box, SIDE);
+  const pixels = pdf.pixelsIn(bitmap, SIDE * SIDE);
   let covered = 0;
   for (let row = Math.max(0, y); row < Math.min(SIDE, y + height); row++) {
     for (let column = Math.max(0, x); column < Math.min(SIDE, x + width); column++) {

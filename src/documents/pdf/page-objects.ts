@@ -1,6 +1,8 @@
-import type { PdfFile, PdfPage } from './pdf-file.ts';
+import type { PdfFile, PdfPage, Rectangle } from './pdf-file.ts';
 
 export const OBJECT = { text: 1, path: 2, image: 3, form: 5 };
+/** Pictures that take more of a page than this may be a scan of it. */
+export const SCAN_COVER = 0.4;
 
 export interface PageObject {
   handle: number;
@@ -22,6 +24,20 @@ export function listObjects({ api }: PdfFile, page: PdfPage): PageObject[] {
   return Array.from({ length: api.FPDFPage_CountObjects(page.handle) }, (_, at) =>
     unfold(api.FPDFPage_GetObject(page.handle, at), []),
   ).flat();
+}
+
+/** Inside a form, PDFium gives bounds in the form's own space. */
+export function boundsOnPage(pdf: PdfFile, { handle, forms }: PageObject): Rectangle {
+  const { api } = pdf;
+  const own = pdf.readRectangle((at) => api.FPDFPageObj_GetBounds(handle, at, at + 4, at + 8, at + 12));
+  return forms.reduceRight(([left, bottom, right, top], form): Rectangle => {
+    const [a = 1, b = 0, c = 0, d = 1, e = 0, f = 0] = pdf.readNumbers(Float32Array, 6, (at) =>
+      api.FPDFPageObj_GetMatrix(form, at),
+    );
+    const xs = [left, right].flatMap((x) => [bottom, top].map((y) => a * x + c * y + e));
+    const ys = [left, right].flatMap((x) => [bottom, top].map((y) => b * x + d * y + f));
+    return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+  }, own);
 }
 
 /** Returns the share of the page that its pictures take. */

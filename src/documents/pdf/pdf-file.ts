@@ -100,6 +100,21 @@ export class PdfFile {
     return new Uint8Array(this.#memory.buffer, address, length);
   }
 
+  /** Like `bytesAt`, for the pixels of a bitmap. */
+  pixelsIn(bitmap: number, count: number): Uint32Array {
+    const address = this.api.FPDFBitmap_GetBuffer(bitmap);
+    return new Uint32Array(this.#memory.buffer, address, count);
+  }
+
+  /** Returns where a box falls when the page is drawn as a square of `side` pixels. */
+  pixelsOf({ handle }: PdfPage, [left, bottom, right, top]: Rectangle, side: number) {
+    const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = this.readNumbers(Int32Array, 4, (at) => {
+      this.api.FPDF_PageToDevice(handle, 0, 0, side, side, 0, left, top, at, at + 4);
+      this.api.FPDF_PageToDevice(handle, 0, 0, side, side, 0, right, bottom, at + 8, at + 12);
+    });
+    return { x: Math.min(x1, x2), y: Math.min(y1, y2), width: Math.abs(x2 - x1) || 1, height: Math.abs(y2 - y1) || 1 };
+  }
+
   /** Calls a function that answers by writing numbers, the first at `address`. */
   readNumbers(
     kind: typeof Float32Array | typeof Float64Array | typeof Int32Array,

@@ -5,11 +5,11 @@ import { readAnnotations } from './annotations.ts';
 import { dropCoveredText } from './covered-text.ts';
 import { layOut } from './layout.ts';
 import { groupIntoLines, type Piece } from './lines.ts';
-import { listObjects, pictureShare } from './page-objects.ts';
+import { listObjects, pictureShare, SCAN_COVER } from './page-objects.ts';
 import { type PdfFile, type PdfPage, type Rectangle, withPdf } from './pdf-file.ts';
 
 /** A scan may carry a stamp or a page number as text. It is a page that pictures cover, and that has few letters. */
-const SCAN = { cover: 0.4, letters: 300 };
+const SCAN_LETTERS = 300;
 /** Pictures that take less of a page than this are as a rule its logo. */
 const SIZEABLE_PICTURES = 0.02;
 const LIGATURES = /[\uFB00-\uFB06]/g;
@@ -80,7 +80,7 @@ function readPage(pdf: PdfFile, page: PdfPage, number: number) {
     main.push({ text, ...place, middle, height, order: count, followsSpace: true });
   }
   const pictures = pictureShare(pdf, page, objects);
-  const isPicture = letters === 0 ? objects.length > 0 : letters < SCAN.letters && pictures > SCAN.cover;
+  const isPicture = letters === 0 ? objects.length > 0 : letters < SCAN_LETTERS && pictures > SCAN_COVER;
   const isScanned = unknown > letters / 2 || isPicture;
   const remarks: string[] = [];
   if (covered.hasCovered) remarks.push('[Text that is painted over is left out.]');
