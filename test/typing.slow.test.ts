@@ -1,9 +1,8 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { codeMirror5, codeMirror6On, LONG, monaco, proseMirrorOn, quill, READY, YAML } from './support/editor-pages.ts';
 import { noLibraries, openLibrarySite } from './support/libraries.ts';
 import { claim, noChromium, refusal, runtimeFor } from './support/pages.ts';
 
-const YAML = 'services:\n  web:\n    ports: ["80:80"]\n    env: {A: \'b\'}\n\n  db:\n    image: (pg\n';
-const LONG = Array.from({ length: 900 }, (_, line) => `${' '.repeat((line % 3) * 2)}key${line}:\t[${line}`).join('\n');
 const PROSE = '1. Say "hello" -- twice...\n\n  # indented  *text* <b>&amp;\nlast';
 
 describe.skipIf(noChromium || noLibraries)('typing into real editors and widgets', () => {
@@ -27,40 +26,8 @@ describe.skipIf(noChromium || noLibraries)('typing into real editors and widgets
     await expect.poll(told).toBeDefined();
     return JSON.parse(decodeURIComponent(told().slice('/held?'.length)));
   }
-  const READY = `document.body.append('Ready')`;
-  /** A long text does not fit in an address, so it is compared in the page. */
-  const short = (expression) =>
-    `window.held = () => (${expression}) === ${JSON.stringify(LONG)} ? 'LONG' : (${expression})`;
-
-  const monaco = (options) => `<script src="/lib/monaco-editor/min/vs/loader.js"></script><script>
-    require.config({ paths: { vs: '/lib/monaco-editor/min/vs' } });
-    require(['vs/editor/editor.main'], () => {
-      const editor = monaco.editor.create(box, { value: 'old: 1\\nolder: 2', language: 'yaml', ariaLabel: 'Code', ...${JSON.stringify(options)} });
-      ${short('editor.getValue()')}; ${READY};
-    })</script>`;
-  const codeMirror5 = (options) => `<link rel="stylesheet" href="/lib/codemirror5/lib/codemirror.css">
-    ${['lib/codemirror', 'mode/python/python', 'addon/edit/closebrackets'].map((name) => `<script src="/lib/codemirror5/${name}.js"></script>`).join('')}
-    <script>const editor = CodeMirror(box, { value: 'old: 1\\nolder: 2', mode: 'python', autoCloseBrackets: true, screenReaderLabel: 'Code', ...${JSON.stringify(options)} });
-    ${short('editor.getValue()')}; ${READY}</script>`;
-  const codeMirror6 = (extension = '[]') =>
-    site.script(`import { basicSetup, EditorView } from 'codemirror'; import { python } from '@codemirror/lang-python';
-      import { EditorState } from '@codemirror/state';
-      const view = new EditorView({ doc: 'old: 1\\nolder: 2', parent: box, extensions: [basicSetup, python(), ${extension},
-        EditorView.contentAttributes.of({ 'aria-label': 'Code' }), EditorView.theme({ '&': { height: '300px' } })] });
-      ${short('view.state.doc.toString()')}; ${READY}`);
-  const quill =
-    () => `<link rel="stylesheet" href="/lib/quill/dist/quill.core.css"><script src="/lib/quill/dist/quill.js"></script>
-    <script>box.innerHTML = '<p>Old <b>text</b></p><p>two</p>'; const quill = new Quill(box);
-    box.addEventListener('keydown', ({ key }) => key === 'Enter' && (document.title = 'sent'), true);
-    window.held = () => quill.getText().slice(0, -1); ${READY}</script>`;
-  const proseMirror =
-    async () => `<link rel="stylesheet" href="/lib/prosemirror-view/style/prosemirror.css"><style>p { margin: 0; line-height: 40px }</style>
-    ${await site.script(`import { exampleSetup } from 'prosemirror-example-setup'; import { schema } from 'prosemirror-schema-basic';
-      import { EditorState } from 'prosemirror-state'; import { EditorView } from 'prosemirror-view';
-      const doc = schema.node('doc', null, ['Old', 'two'].map((text) => schema.node('paragraph', null, schema.text(text))));
-      const view = new EditorView(box, { state: EditorState.create({ doc, plugins: exampleSetup({ schema, menuBar: false }) }),
-        handleKeyDown: (_, { key }) => void (key === 'Enter' && (document.title = 'sent')) });
-      window.held = () => view.state.doc.textBetween(0, view.state.doc.content.size, '\\n', '\\n'); ${READY}`)}`;
+  const codeMirror6 = (extension?) => codeMirror6On(site, extension);
+  const proseMirror = () => proseMirrorOn(site);
 
   beforeAll(async () => {
     site = await openLibrarySite();

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { untilAborted, within } from '../../base/waiting.ts';
+import { hasPointer } from '../../protocol/action.ts';
 import { requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
 import {
   type ActionContext,
@@ -10,6 +11,7 @@ import {
   settle,
 } from './actions/act.ts';
 import { reportEffect, takeBaseline } from './actions/effects.ts';
+import { reportLeftField } from './actions/left-field.ts';
 import { awaitLoad, NAVIGATING_HANDLERS } from './actions/navigating.ts';
 import { POINTING_HANDLERS } from './actions/pointing.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
@@ -35,12 +37,14 @@ const HANDLERS: DesktopHandlers = {
 
 export function createDesktopSurface(context: DesktopContext, screenshot: Surface['screenshot'], home: Home): Surface {
   const direct = new DirectDesktop(context);
+  const typed: ActionContext['typed'] = {};
   return {
     direct,
     observe: (query, signal) => context.observer.observe(query, signal),
     screenshot,
     async perform(action, run) {
-      const act: ActionContext = { ...context, run };
+      const act: ActionContext = { ...context, run, typed };
+      const { field } = typed;
       const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
       const isCompared = !handler.skipsComparison && run.actor.kind !== 'person';
       const baseline = isCompared ? await takeBaseline(act) : undefined;
@@ -52,6 +56,13 @@ export function createDesktopSurface(context: DesktopContext, screenshot: Surfac
       await settle(act, activates(action) ? ACTIVATION_MS : undefined);
       const loaded = handler.mayLoadPage ? await awaitLoad(act) : undefined;
       if (baseline) await reportEffect(act, action, baseline, loaded);
+      const hasSent = baseline !== undefined && context.traffic.bytesSent > baseline.bytesSent;
+      // Typing may leave one field, and send another with its closing Enter.
+      const isRetyped = typed.field !== field && typed.field?.control.id === field?.control.id;
+      if (field && !isRetyped && (action.type !== 'type' || hasPointer(action)))
+        await reportLeftField(act, action, field, hasSent);
+      if (typed.field && typed.field !== field && activates(action))
+        await reportLeftField(act, action, typed.field, hasSent);
       await awaitChooserWindow(act);
       const saving = home.save().catch(ignoreError('saving the home folder'));
       await within(saving, SAVE_MS * act.guest.patience, run.signal);
@@ -59,6 +70,7 @@ export function createDesktopSurface(context: DesktopContext, screenshot: Surfac
       if (saved.length > 0) run.notes.push(`Now among the session's files: ${saved.join(', ')}.`);
     },
     async handOver(from) {
+      if (from.kind === 'person') typed.field = undefined;
       await Promise.all([direct.releaseAll(), from.kind === 'person' && home.personLeft()]);
     },
     async downloadsDone(signal) {

@@ -47,7 +47,10 @@ export class DirectDesktop implements DirectSurface {
       const window = await this.#active();
       const plain = chord(isCut ? 'Control+X' : 'Control+C');
       await mayInput();
-      const { body } = await guest.ask('copy', { keys: isTerminal(window) ? clipboardKeys('C', window) : plain });
+      const { body } = await guest.ask('copy', {
+        keys: isTerminal(window) ? clipboardKeys('C', window) : plain,
+        keep: true,
+      });
       // With nothing selected in a terminal, the person meant to interrupt its program.
       if (body.length === 0 && isTerminal(window)) await mayInput().then(() => guest.ask('input', { events: plain }));
       return this.#context.scrub(body.toString('utf8', 0, MAX_PASTE_CHARS * 4)).slice(0, MAX_PASTE_CHARS);

@@ -9,6 +9,8 @@ import { layOutRows, type Slot } from './window-tables.ts';
 import { type Branch, boxOf, CELLS, descendantsOf, overlap, treeOf } from './window-tree.ts';
 
 const MAX_VALUE_CHARS = 1000;
+/** A text area narrower than this only passes keys on to a page's terminal or code editor. */
+export const RELAY_PX = 20;
 /** Two runs of text that lie closer than this are parts of one word. */
 const WORD_GAP_PX = 2;
 
@@ -136,7 +138,7 @@ export function viewOf(nodes: GuestNode[], screen: Screen): WindowView {
       const control = controlOf(node, role, context);
       view.controls.push(control);
       add(control, region, !page && /^(menu|button)/.test(role));
-      if (isLong && control.value === undefined) view.lines.push(...textLinesOf(node.text ?? '', region));
+      if (isLong && control.value === undefined) view.lines.push(...textLinesOf(textIn(node) ?? '', region));
     } else if (
       !isNamed &&
       (page ? node.name : node.name.trim()) &&
@@ -243,9 +245,20 @@ function innermostPart(box: Box | undefined, ancestors: Branch[]): Box | undefin
 /** A terminal's text, and a long text in an editor, are shown as lines after the control instead of as its value. */
 function shownValueOf(node: Branch, role: string, inRow = false): string | undefined {
   if (node.role === 'password text') return node.text ? '••••••••' : '';
-  const isLong = !inRow && node.states.includes('multiline') && (node.text?.length ?? 0) > MAX_VALUE_CHARS;
-  // AT-SPI puts U+FFFC in a text where a child element stands.
-  return role === 'terminal' || isLong ? undefined : node.text?.replaceAll('\uFFFC', '');
+  const [text, isMultiline] = [textIn(node), node.states.includes('multiline')];
+  if (role === 'terminal' || (!inRow && isMultiline && (text?.length ?? 0) > MAX_VALUE_CHARS)) return undefined;
+  return isMultiline && !text && node.box[2] < RELAY_PX && role === 'textbox' ? '⟦only a screenshot shows it⟧' : text;
+}
+
+/** AT-SPI puts U+FFFC in a text where a child element stands, such as a paragraph of a rich editor. */
+function textIn(node: Branch): string | undefined {
+  if (!node.text?.includes('\uFFFC')) return node.text;
+  const runsIn = ({ role, name, children }: Branch): string => {
+    if (role === 'static' && name) return name;
+    const inner = children.map(runsIn).join('');
+    return INLINE.test(role) || inner.endsWith('\n') ? inner : `${inner}\n`;
+  };
+  return node.states.includes('editable') ? runsIn(node).trimEnd() : node.text.replaceAll('\uFFFC', '');
 }
 
 function textLinesOf(text: string, region: ScreenRegion): ShownLine[] {

@@ -8,6 +8,7 @@ import type { DesktopObserver, DesktopView } from '../desktop-observer.ts';
 import type { Guest } from '../link/guest.ts';
 import type { InputEvent } from '../link/requests.ts';
 import type { Traffic } from '../link/tunnel.ts';
+import type { WindowControl } from '../window-view.ts';
 
 const POLL_MS = 40;
 
@@ -21,8 +22,18 @@ export interface DesktopContext {
   scrub: Scrub;
 }
 
+export interface TypedField {
+  control: WindowControl;
+  text: string;
+  /** What the field held before, which it holds again if its form is reset. */
+  earlier: string;
+  isSecret: boolean;
+}
+
 export interface ActionContext extends DesktopContext {
   run: ActionRun;
+  /** The page's field that was last typed into, until it is left. It is shared by all actions. */
+  typed: { field?: TypedField | undefined };
   /** The window as it was just before the action. It saves the action's first reading, and is then cleared. */
   freshView?: DesktopView | undefined;
 }

@@ -8,6 +8,7 @@ import { isInPage } from '../window-view.ts';
 import { type ActionContext, type DesktopHandlers, poll, sendInput, settle } from './act.ts';
 import { chord } from './keystrokes.ts';
 import { activate, launch, PROGRAMS, READABLE_MS } from './launching.ts';
+import { BUTTONS, clicks, moveTo } from './pointing.ts';
 import { typeText } from './typing.ts';
 
 const LOAD_MS = 30_000;
@@ -31,8 +32,18 @@ export async function navigate(act: ActionContext, given: string): Promise<void>
   if (!(await focusBrowser(act))) await launch(act, 'browser');
   const before = await observer.read(run.signal);
   const url = parseWebAddress(given, before.page?.url ?? '');
+  // A page sees Control+L first, and a code editor keeps it. A window in full screen has no bar to click.
+  const bar = before.controls.find((each) => each.role === 'textbox' && !isInPage(each))?.visible;
+  const isInEditor = before.controls.some(
+    (each) => isInPage(each) && each.role === 'textbox' && each.states?.includes('focused'),
+  );
+  if (bar && isInEditor)
+    await sendInput(act, [
+      moveTo({ x: bar.x + (bar.width >> 1), y: bar.y + (bar.height >> 1) }),
+      ...clicks(BUTTONS.left),
+    ]);
   await sendInput(act, chord('Control+L'));
-  // The page sees Control+L first, and would receive the start of the address unless we wait for the address bar.
+  // The page would receive the start of the address unless we wait for the address bar.
   await awaitAddressBar(act, '');
   await typeText(guest, url, before.active, () => run.mayInput());
   await awaitAddressBar(act, url);

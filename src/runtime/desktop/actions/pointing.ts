@@ -4,8 +4,11 @@ import { MODIFIER_BITS } from '../../browser/keys.ts';
 import { comparable } from '../../browser/observation/wording.ts';
 import type { Point } from '../../browser/page/reading.ts';
 import type { InputEvent } from '../link/requests.ts';
+import { overlap } from '../window-tree.ts';
+import { isInPage, type WindowControl } from '../window-view.ts';
 import { type ActionContext, type DesktopHandlers, poll, sendInput, settle } from './act.ts';
 import { aim, aimAction } from './aiming.ts';
+import { clickAfterLeaving } from './left-field.ts';
 import { labelOf, TARGET_WAIT_MS } from './locating.ts';
 import { requireTick, tickBoxAt } from './ticking.ts';
 
@@ -35,6 +38,11 @@ async function click(act: ActionContext, action: ActionOf<'click'>): Promise<voi
   const before = act.freshView;
   const { point, control = tickBoxAt(before, point) } = await aimAction(act, action);
   const held = modifiers.reduce((bits, key) => bits | (MODIFIER_BITS[key] ?? 0), 0);
+  const { field } = act.typed;
+  const isButton = (each: WindowControl): boolean =>
+    each.role === 'button' && isInPage(each) && overlap(each.visible, { ...point, width: 1, height: 1 }) !== undefined;
+  if (field && before?.controls.some(isButton) && button === 'left' && count === 1 && held === 0)
+    return clickAfterLeaving(act, field, point);
   await sendInput(act, [moveTo(point), ['modifiers', held], ...clicks(BUTTONS[button], count), ['modifiers', 0]]);
   if (before && control && button === 'left' && count === 1) await requireTick(act, control, before);
 }

@@ -1,15 +1,17 @@
 import { failure } from '../../browser/interruption.ts';
-import type { InputAcceptance, Point } from '../../browser/page/reading.ts';
+import type { InputAcceptance } from '../../browser/page/reading.ts';
 import { compareValues } from '../../browser/page/same-value.ts';
+import type { GuestNode } from '../link/requests.ts';
 import { overlap } from '../window-tree.ts';
-import { TAKES_TEXT, type WindowControl, type WindowView } from '../window-view.ts';
+import { isInPage, RELAY_PX, TAKES_TEXT, type WindowControl, type WindowView } from '../window-view.ts';
 import { type ActionContext, poll, sendInput, settle } from './act.ts';
+import { checkEditor } from './editor-text.ts';
 import { chord } from './keystrokes.ts';
 import { labelOf, TARGET_WAIT_MS } from './locating.ts';
 import { UNDO_MS } from './ticking.ts';
 
-/** A text area narrower than this, or away from the click, only passes keys on to a page's terminal or code editor. */
-const RELAY_PX = 20;
+/** The tree holds no more of a field's text than this. */
+const MAX_TEXT_CHARS = 200_000;
 /** None of these quotes the field, which may hold a part of a secret. */
 const PROBLEMS: Partial<Record<InputAcceptance, string>> = {
   refused: 'did not take the text',
@@ -21,23 +23,37 @@ const NOTES: Partial<Record<InputAcceptance, string>> = {
   emptied: 'The field emptied itself at a separator, as one for tags does.',
 };
 
-interface Field {
+export interface Field {
   control: WindowControl;
   isMultiline: boolean;
+  /** Whether it is known to be a page's rich or code editor. Any other text area of a page may still be one. */
+  isEditor: boolean;
+  /** Whether it is a part of a date or a time, which passes further keys on to the next part. */
+  isPart: boolean;
+  /** What it held, if the text is added at the caret. */
+  addedTo: string | undefined;
 }
 
-/** Returns the field, if what is typed can be read back from it. `point` is given if a click there focused it. */
-export function findReadable({ nodes }: WindowView, control: WindowControl, point?: Point): Field | undefined {
+/** Returns the field, if what is typed can be read back from it. */
+export function findReadable({ nodes }: WindowView, control: WindowControl, isAdding: boolean): Field | undefined {
+  const { role, name, bounds } = control;
   const node = nodes.find(({ id }) => id === control.id);
-  if (/^(terminal|canvas)$/.test(control.role) || (node && !node.states.includes('editable'))) return undefined;
-  const isMultiline = node?.states.includes('multiline') ?? false;
-  const isRelay =
-    control.bounds.width < RELAY_PX || (point && !overlap(control.bounds, { ...point, width: 1, height: 1 }));
-  return isMultiline && isRelay ? undefined : { control, isMultiline };
+  const [isEditable = true, isMultiline = false] = ['editable', 'multiline'].map((each) => node?.states.includes(each));
+  const isPart = role === 'spinbutton' && !isEditable && isInPage(control);
+  const isRelay = isMultiline && bounds.width < RELAY_PX;
+  const isTerminal = /^(terminal|canvas)$/.test(role) || (isRelay && /terminal/i.test(name));
+  if (!TAKES_TEXT.test(role) || isTerminal || !(isEditable || isPart)) return undefined;
+  const isEditor =
+    isMultiline && isInPage(control) && (isRelay || node?.role !== 'entry' || !!node.text?.includes('\uFFFC'));
+  return { control, isMultiline, isEditor, isPart, addedTo: isAdding ? (node?.text ?? '') : undefined };
 }
 
 function isFocused({ states }: WindowControl): boolean {
   return states?.includes('focused') ?? false;
+}
+
+function isFocusedField(control: WindowControl): boolean {
+  return control.role === 'textbox' && isInPage(control) && isFocused(control);
 }
 
 /** Returns the field or its redrawn successor, and the further boxes of a split code to which it passed the focus. */
@@ -56,9 +72,35 @@ function boxesOf(
   return own.value ? [own, ...row.slice(row.indexOf(own) + 1, row.findIndex(isFocused) + 1)] : [own];
 }
 
-function compare({ control, isMultiline }: Field, held: string, text: string): InputAcceptance {
-  // A rich editor gives U+FFFC in place of each paragraph, so its text is unknown.
-  if (held.includes('\uFFFC')) return 'taken';
+/** Compares text such as `03/14/2031`, `03142031` or `3` with the parts of a date, from the one that was typed into. */
+function compareParts({ controls }: WindowView, { id, ancestors }: WindowControl, text: string): InputAcceptance {
+  const parts = controls.filter((each) => each.role === 'spinbutton' && each.ancestors.at(-1) === ancestors.at(-1));
+  const values = parts.slice(parts.findIndex((each) => each.id === id)).map(({ value = '' }) => value.toLowerCase());
+  const given = text.toLowerCase().match(/\d+|\p{L}+/gu) ?? [];
+  const isSame = (value = '', typed = ''): boolean =>
+    /^\d/.test(typed) ? Number(/\d+/.exec(value)?.[0]) === Number(typed) : value.startsWith(typed);
+  const isJoined = values.some((_, at) => values.slice(0, at + 1).join('') === given.join(''));
+  return parts.length === 0 || isJoined || given.every((each, at) => isSame(values[at], each)) ? 'taken' : 'different';
+}
+
+function compare(field: Field, held: string, text: string): InputAcceptance {
+  const { addedTo } = field;
+  if (addedTo === undefined) return compareWhole(field, held, text);
+  const plain = (each: string): string => each.replaceAll('\u00A0', ' ').trimEnd();
+  const isThere = plain(held).includes(plain(text)) && (held !== addedTo || held === text);
+  if (isThere || held.length >= MAX_TEXT_CHARS) return 'taken';
+  // The text may have replaced a selection, or been added to a value that a mask keeps in shape.
+  const verdict = compareWhole(field, held, addedTo + text);
+  return PROBLEMS[verdict] ? compareWhole(field, held, text) : verdict;
+}
+
+/** Chromium gives 0 for a limit that is not set, so that one counts only if the field also calls itself invalid. */
+function isOutOfRange({ text, min, max, states }: GuestNode): boolean {
+  const [value, least, most] = [text || undefined, min, max].map(Number) as [number, number, number];
+  return value < least || (value > most && (most !== 0 || (states.includes('invalid') && !(least >= 0))));
+}
+
+function compareWhole({ control, isMultiline }: Field, held: string, text: string): InputAcceptance {
   if (control.states?.includes('password')) {
     return held.length < [...new Intl.Segmenter().segment(text)].length ? 'part' : 'taken';
   }
@@ -70,12 +112,18 @@ function compare({ control, isMultiline }: Field, held: string, text: string): I
   return verdict === 'emptied' && control.role === 'spinbutton' ? 'refused' : verdict;
 }
 
-/** Throws unless the field holds the text, or another spelling of the same value. */
-export async function requireText(act: ActionContext, field: Field, text: string, isSecret: boolean): Promise<void> {
+/** Throws unless the field holds the text, or another spelling of the same value. Returns what it holds. */
+export async function requireText(
+  act: ActionContext,
+  field: Field,
+  text: string,
+  isSecret: boolean,
+): Promise<string | undefined> {
   const { guest, observer, run } = act;
   let verdict = 'taken' as InputAcceptance;
   let hasFocus = false;
-  let mayComplete = !field.isMultiline;
+  let mayComplete = !field.isMultiline && !field.isPart;
+  let ownNode: GuestNode | undefined;
   const isHeld = async (): Promise<boolean> => {
     await settle(act, UNDO_MS, UNDO_MS * 2);
     const view = await observer.read(run.signal);
@@ -85,7 +133,12 @@ export async function requireText(act: ActionContext, field: Field, text: string
     // A page may take the field away once it has what it wanted.
     verdict = own === undefined ? 'taken' : compare(field, own, text);
     if (PROBLEMS[verdict] && texts.length > 1) verdict = compare(field, texts.join(''), text);
+    if (field.isPart) verdict = compareParts(view, field.control, text);
+    const mayBeEditor = field.isMultiline && isInPage(field.control) && view.controls.some(isFocusedField);
+    if (mayBeEditor && (PROBLEMS[verdict] || (field.isEditor && own === undefined)))
+      verdict = await checkEditor(act, view, text, field.addedTo !== undefined);
     hasFocus = boxes.slice(0, 1).some(isFocused);
+    ownNode = view.nodes.find(({ id }) => id === boxes[0]?.id);
     if (!PROBLEMS[verdict]) return true;
     if (!mayComplete || !hasFocus || !own?.startsWith(text)) return false;
     // Delete drops what an address bar or a file dialog has completed after the caret.
@@ -94,12 +147,16 @@ export async function requireText(act: ActionContext, field: Field, text: string
     return isHeld();
   };
   if (await poll(act, TARGET_WAIT_MS * guest.patience, isHeld)) {
+    if (ownNode && !field.isPart && isOutOfRange(ownNode))
+      throw failure(
+        `${labelOf(act, field.control)} holds the number, but it is outside the field's limits. No closing Enter was pressed.`,
+      );
     const note = NOTES[verdict];
     if (note) run.notes.push(note);
-    return;
+    return ownNode?.text;
   }
   // The scrubber would not know a part of a secret in the next observation.
-  const isCleared = isSecret && hasFocus;
+  const isCleared = isSecret && hasFocus && !(field.isMultiline && field.addedTo);
   if (isCleared) await sendInput(act, [...chord('Control+A'), ...chord('Backspace')]);
   const next = isCleared ? 'It was emptied' : 'Observe what it holds';
   throw failure(`${labelOf(act, field.control)} ${PROBLEMS[verdict]}. ${next}. No closing Enter was pressed.`);

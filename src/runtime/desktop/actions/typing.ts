@@ -3,7 +3,7 @@ import { PASSWORD_PLACEHOLDER } from '../../browser/actions/typing-guards.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';
-import { TAKES_TEXT } from '../window-view.ts';
+import { isInPage, TAKES_TEXT } from '../window-view.ts';
 import { type ActionContext, type DesktopHandlers, sendInput, settle } from './act.ts';
 import { aimAction } from './aiming.ts';
 import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
@@ -23,9 +23,10 @@ export async function typeText(
   given: string,
   window: GuestWindow | undefined,
   mayInput: () => Promise<void>,
+  mustPaste = false,
 ): Promise<void> {
   const text = given.replaceAll('\r\n', '\n').toWellFormed();
-  const isKeyed = text.length <= MAX_KEYED_CHARS && /^[ -~\n]*$/.test(text);
+  const isKeyed = !mustPaste && text.length <= MAX_KEYED_CHARS && /^[ -~\n]*$/.test(text);
   const words = text.endsWith('\n') ? text.slice(0, -1) : text;
   if (!isKeyed) {
     await mayInput();
@@ -66,19 +67,25 @@ async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void>
   if (!active) throw failure('No window has the focus. Open one with launch, or switch to one with tab.');
   const focused = controls.filter(({ states }) => states?.includes('focused'));
   if (focused.some(({ states }) => states?.includes('password'))) withhold();
-  const field = aimed && (aimed.control ?? focused.at(-1));
-  if (field && field.role !== 'terminal' && field.role !== 'canvas' && TAKES_TEXT.test(field.role)) {
-    await sendInput(act, [...chord('Control+A'), ...chord('Backspace')]);
-  }
-  const send = (part: string): Promise<void> => typeText(guest, part, active, () => run.mayInput());
-  const readable =
-    aimed && field && TAKES_TEXT.test(field.role) && findReadable(view, field, aimed.control ? undefined : aimed.point);
-  if (!readable) return send(text);
+  const control = aimed?.control ?? focused.at(-1);
+  const field = control && findReadable(view, control, !aimed);
+  if (aimed && control && /^(textbox|combobox|spinbutton)$/.test(control.role))
+    await sendInput(act, [...(field?.isPart ? [] : chord('Control+A')), ...chord('Backspace')]);
+  const send = (part: string, mustPaste = false): Promise<void> =>
+    typeText(guest, part, active, () => run.mayInput(), mustPaste);
+  if (!field || run.actor.kind === 'person') return send(text);
   // The field is read back before any Enter, which might submit a wrong value.
   const lines = text.replaceAll('\r\n', '\n').toWellFormed();
-  const value = lines.replace(readable.isMultiline ? /\n$/ : /\n.*/s, '');
-  await send(value);
-  await requireText(act, readable, value, vault.namedIn(action.text).length > 0);
+  const value = lines.replace(field.isMultiline ? /\n$/ : /\n.*/s, '');
+  const isSecret = vault.namedIn(action.text).length > 0;
+  // At a key, an editor may add an indent, a bracket or a list, and a chat may send the message.
+  const isAtRisk = field.isEditor || (field.isMultiline && isInPage(field.control) && /[\n([{"']/.test(value));
+  if (value !== '') await send(value, isAtRisk);
+  const held = value !== '' || aimed ? await requireText(act, field, value, isSecret) : undefined;
+  const isFollowed = aimed && isInPage(field.control) && !field.isMultiline && !field.isPart;
+  if (isFollowed && held !== undefined && !field.control.states?.includes('password'))
+    act.typed.field = { control: field.control, text: held, earlier: field.control.value ?? '', isSecret };
+  else if (!aimed && value !== '') act.typed.field = undefined;
   for (const line of lines.slice(value.length).split(/(?<=\n)/)) await send(line);
 }
 

@@ -32,6 +32,9 @@ const GuestNode = z.object({
   box: Box,
   text: text(200_000).optional(),
   url: text(2000).optional(),
+  /** The limits of a field for a number. */
+  min: text(2000).optional(),
+  max: text(2000).optional(),
   /** A heading's rank. */
   level: z.int().optional(),
   /** The column of a web page's cell, and how many rows it spans. */
@@ -76,7 +79,7 @@ export interface Requests {
   settle: { quietMs: number; maxMs: number };
   input: { events: InputEvent[] };
   paste: { keys: InputEvent[]; keep: boolean };
-  copy: { keys: InputEvent[] };
+  copy: { keys: InputEvent[]; keep: boolean };
   frame: { after?: number | undefined };
   tree: None;
   at: { within: number; x: number; y: number };

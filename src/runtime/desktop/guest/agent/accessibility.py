@@ -34,13 +34,13 @@ LABELLED_BY = 2
 STATES = {
     1: 'active', 3: 'busy', 4: 'checked', 7: 'editable', 9: 'expandable', 10: 'expanded', 11: 'focusable',
     12: 'focused', 17: 'multiline', 20: 'pressed', 23: 'selected', 24: 'sensitive', 25: 'showing', 30: 'visible',
-    32: 'mixed',
+    32: 'mixed', 36: 'invalid',
 }  # fmt: skip
 WITH_TEXT = {'text', 'entry', 'terminal', 'password text', 'spin button', 'combo box'}
-# Their children only repeat their text.
+# Their children only repeat their text, unless it has U+FFFC where one of them stands, as a rich editor's does.
 LEAVES = {'entry', 'password text', 'terminal'}
 CELLS = {'table cell', 'column header', 'row header'}
-FIELDS = ('role', 'name', 'states', 'box', 'text', 'url', 'level', 'cell')
+FIELDS = ('role', 'name', 'states', 'box', 'text', 'url', 'level', 'cell', 'min', 'max')
 # Chromium adds this to a tab's name at a moment of its own choosing.
 MEMORY_USAGE = re.compile(r' - (High m|M)emory usage - [\d.,]+\s\w+')
 
@@ -65,12 +65,12 @@ def walk(nodes):
 
 def is_leaf(node):
     """Chromium calls both a run of text and an element such as <strong> static. Only the text has a name."""
-    return node['role'] in LEAVES or node['role'] == 'static' and node['name']
+    return node['role'] in LEAVES and '\ufffc' not in node.get('text', '') or node['role'] == 'static' and node['name']
 
 
 def may_have_attributes(node):
     may_be_file_field = 'button' in node['role'] and ': ' in node['name']
-    return may_be_file_field or node['role'] in ('heading', 'toggle button') or node['name'] == 'Reload'
+    return may_be_file_field or node['role'] in ('heading', 'toggle button', 'spin button') or node['name'] == 'Reload'
 
 
 def likeness(top, window):
@@ -176,11 +176,13 @@ class Accessibility:
         return [(node, found or {}) for node, found in zip(nodes, answers)]
 
     def _add_attributes(self, nodes):
-        """Chromium tells these in no other way: a heading's rank, a switch, a file field, and that a page is coming."""
+        """Chromium tells these in no other way: a heading's rank, a switch, a file field, a date's part, and that a page is coming."""
         wanted = [node for node in nodes if may_have_attributes(node)]
         for node, attributes in self._with_attributes(wanted):
             if re.fullmatch('[0-9]', attributes.get('level', '')):
                 node['level'] = int(attributes['level'])
+            if 'editable' not in node['states'] and 'valuetext' in attributes:
+                node['text'] = str(attributes['valuetext'])[:MAX_NAME_CHARS]
             if attributes.get('xml-roles') == 'switch':
                 node['role'] = 'switch'
             # An input's type is not told, but the other inputs that are buttons are named by their value.
@@ -211,12 +213,16 @@ class Accessibility:
         calls = []
         for node in nodes:
             place, role = node['place'], node['role']
-            if role in WITH_TEXT or 'editable' in node['states'] and 'focusable' in node['states']:
+            has_text = role in WITH_TEXT or 'editable' in node['states'] and 'focusable' in node['states']
+            if has_text and 'text' not in node:
                 calls.append((node, 'text', (place, 'org.a11y.atspi.Text', 'GetText', 0, -1)))
             if role == 'document web':
                 calls.append((node, 'url', (place, 'org.a11y.atspi.Document', 'GetAttributeValue', 'URI')))
             if role in ('slider', 'progress bar'):
                 calls.append((node, 'text', get(place, 'CurrentValue', 'org.a11y.atspi.Value')))
+            if role == 'spin button':
+                calls.append((node, 'min', get(place, 'MinimumValue', 'org.a11y.atspi.Value')))
+                calls.append((node, 'max', get(place, 'MaximumValue', 'org.a11y.atspi.Value')))
             if not node['name'] and ('focusable' in node['states'] or 'button' in role):
                 calls.append((node, 'name', get(place, 'Description')))
         for (node, field, _), answer in zip(calls, self._ask([call for *_, call in calls])):

@@ -119,11 +119,15 @@ class Clipboard:
                 self.give_back()
                 raise Refusal('Nothing that takes text has the focus. Click a field first.')
 
-    def copy(self, keys):
+    def copy(self, keys, keep):
         """A program that has something to copy takes the clipboard from us."""
         with self.using:
             self.give_back()
-            self._offer(self._read())
+            earlier = self._read()
+            self._offer(earlier)
             self.devices.give(keys)
             self.display.catch_up()
-            return None, self._read() if self.display.until(lambda: self.offered is None, 0.5) else b''
+            copied = self._read() if self.display.until(lambda: self.offered is None, 0.5) else b''
+            if not keep:
+                self._offer(earlier)
+            return None, copied
