@@ -60,6 +60,38 @@ describe.skipIf(noChromium || noLibraries)('reading rows to their end', () => {
     expect((await read()).table).toMatchObject({ count: 40, isComplete });
   });
 
+  it.each([
+    ['a timer from before the reading', 'setTimeout(add, 2500)'],
+    ['a copy of setTimeout', 'const later = setTimeout.bind(window); onscroll = () => { timer ??= later(add, 5000) }'],
+  ])('waits for rows that come by %s', async (_, script) => {
+    await longList(script);
+    expect((await read({ maxRows: 40 })).note).toContain('Read 40 rows, and there are more');
+  });
+
+  it.each([
+    ['<button>Näytä lisää</button>', false],
+    ['<p><a href="?from=x">Ladda fler</a></p>', false],
+    ['<button>Export as CSV</button>', true],
+    ['<button disabled>Näytä lisää</button>', true],
+    ['<a href="/about">Tietoja</a>', true],
+  ])('tells whether %s under the rows may bring more', async (control, isComplete) => {
+    await open(`<ul><li>a<li>b<li>c</ul>${control}`);
+    expect((await read()).table).toMatchObject({ count: 3, isComplete });
+  });
+
+  it('knows that it began on a later page, where the pager shows no earlier one', async () => {
+    await pager('page++; draw()');
+    await session.act({ type: 'click', target: { name: 'Next' } });
+    expect((await read(NEXT)).note).toContain('a page was turned before it');
+    await pager('page++; draw()');
+    expect(outcome(await read(NEXT))).toEqual([ITEMS, true]);
+    expect(outcome(await read(NEXT))).toEqual([['e', 'f'], false]);
+    await session.go(`${site.add('<ul><li>a<li>b<li>c</ul>')}?offset=20`);
+    expect((await read()).note).toContain('the address is that of a later one');
+    await open('<ul><li>a<li>b<li>c</ul><nav><button>Edellinen</button><button disabled>Seuraava</button></nav>');
+    expect((await read({ next: { target: { name: 'Seuraava' } } })).note).toContain('"Edellinen" leads to an earlier');
+  });
+
   it('waits for a pager that a timer brings back', async () => {
     await pager('page++; draw(); if (page === 1) { next.disabled = true; setTimeout(draw, 2000) }');
     expect(outcome(await read(NEXT))).toEqual([ITEMS, true]);

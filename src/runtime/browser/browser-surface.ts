@@ -128,6 +128,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     const tab = await browser.activeTab(run.signal);
     const act: ActionContext = { ...context, tab, run, watched: new Set(), checks: [], holdPictures };
     act.observer.refs.actedOn = undefined;
+    tab.hasTurnedPage &&= /^(read_rows|wait|scroll|hover)$/.test(action.type);
     await requireReady(act, action, !handler.needsNoPage);
     if (run.actor.kind === 'person') await capturePasswords(direct.passwords, tab, action);
     if (handler.waitsForOwnEffects) {

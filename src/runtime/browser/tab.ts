@@ -81,6 +81,8 @@ export class Tab {
   fileChooser: FileChooser | undefined;
   /** The fields that were typed into, and have yet to be left. */
   typedFields: TypedField[] = [];
+  /** Whether a list was taken past its first page, and nothing has been done since. */
+  hasTurnedPage = false;
   popups = 0;
   /** Whether a CDP client has had access to the current page, where its scripts may still be running. */
   mayHaveClientScripts = false;

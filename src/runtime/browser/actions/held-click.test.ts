@@ -30,6 +30,29 @@ describe.skipIf(noChromium)('a click that is held while the page checks the fiel
     expect((await send()).observation.title).toContain('click 10');
   });
 
+  it('is kept from a button that acts when it is released', async () => {
+    await session.go(
+      site.add(`<input aria-label="F" onblur="value = 10"><button onmouseup="document.title = 'sent'">Send</button>`),
+    );
+    await session.fill('F', '50');
+    await expect(send()).rejects.toMatchObject(refusal('action_failed', /now holds "10".* not delivered/));
+    expect(await title()).not.toBe('sent');
+  });
+
+  it.each([
+    ['form.requestSubmit()', /now holds "10".* not delivered/, false],
+    [`fetch('/saved?f=' + f.value)`, /now holds "10".* was delivered, and a request followed/, true],
+  ])('fails if a check that the click began changes the value before %s', async (sending, words, isSent) => {
+    const check = site.add((_, response) => setTimeout(() => response.end('10'), 400));
+    await session.go(
+      site.add(`<form action="/saved"><input id="f" name="f" aria-label="F"><button type="button"
+        onclick="fetch('${check}').then((answer) => answer.text()).then((text) => { f.value = text; ${sending} })">Send</button></form>`),
+    );
+    await session.fill('F', '50');
+    await expect(send()).rejects.toMatchObject(refusal('action_failed', words));
+    expect(site.requests.includes('/saved?f=10')).toBe(isSent);
+  });
+
   it('lets go without a click when a person takes over', async () => {
     let takingOver;
     // The request comes with the press and is never answered, so the button is down when the person takes over.

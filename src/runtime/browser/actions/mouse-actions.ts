@@ -5,6 +5,7 @@ import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import { failure } from '../interruption.ts';
 import { parseChord } from '../keys.ts';
 import type { Obstacle, Point } from '../page/reading.ts';
+import { MORE, NEXT_PAGE } from '../rows/pager-words.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
 import { aimAt, askAbout, obstacleError, type Subject } from './aiming.ts';
 import { clickAfterLeaving } from './held-click.ts';
@@ -31,6 +32,8 @@ async function click(act: ActionContext, action: ActionOf<'click'>): Promise<voi
   // The tick is read along with the aiming, so that an ordinary click takes no longer.
   const expecting = button === 'left' && count === 1 && expectTick(act, subject);
   await Promise.all([expecting, clickOn(act, subject, action)]);
+  const name = subject.shown?.element.name ?? '';
+  act.tab.hasTurnedPage = NEXT_PAGE.test(name) && !MORE.test(name);
 }
 
 export async function clickOn(act: ActionContext, subject: Subject, press: Press = {}): Promise<void> {

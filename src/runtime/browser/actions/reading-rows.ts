@@ -8,8 +8,9 @@ import { CAUSED_MS } from '../rows/page-timers.ts';
 import { areSameRows, countData, RowCollector } from '../rows/row-collector.ts';
 import { writeRowFile } from '../rows/row-file.ts';
 import type { ActionContext, BrowserHandlers } from './act.ts';
-import { findControl, findPager, findWayBack, type Turn, toNextTarget, turnPage } from './row-paging.ts';
+import { findControl, findPager, findUnknownControl, type Turn, toNextTarget, turnPage } from './row-paging.ts';
 import { chooseSource, readPage, type Source } from './row-scrolling.ts';
+import { findLateStart, waitForEarlierTimers } from './row-start.ts';
 
 const MAX_PAGES = 1000;
 const MAX_MS = 10 * 60_000;
@@ -30,8 +31,8 @@ interface ReadPage {
   hasTimer: boolean;
   /** The fewest rows that the markup says there are. */
   leastRows: number;
-  /** The name of a control that leads to earlier rows. Only the first page is searched for one. */
-  wayBack: string | undefined;
+  /** What shows that there are earlier rows. Only the first page is searched for it. */
+  lateStart: string | undefined;
 }
 
 interface Reading {
@@ -99,6 +100,7 @@ async function collect(
     const isFurther = last !== undefined && hasAdvanced(last.position, position);
     // A pager that wraps around shows its first page again.
     const twin = isFurther ? -1 : pages.findIndex(({ rows }) => areSameRows(rows, page.rows));
+    if (twin === 0) act.tab.hasTurnedPage = pages[0]?.lateStart !== undefined;
     if (twin >= 0) return { pages, doubt: twin > 0 ? 'an earlier page came again' : undefined };
     // One that says "Load more" keeps the rows that it had.
     const isLonger =
@@ -109,8 +111,9 @@ async function collect(
     collector.add(page, fresh);
     const { rows, footers, hasTimer, leastRows } = page;
     // A number is surer than a control, which some pagers leave enabled on their first page.
-    const wayBack = last || position.at !== undefined ? undefined : await findWayBack(act, source);
-    const read = { rows, added: countData(fresh), position, footers, hasTimer, leastRows, wayBack };
+    const lateStart = last || position.at !== undefined ? undefined : await findLateStart(act, source, next);
+    if (last && !isLonger) act.tab.hasTurnedPage = true;
+    const read = { rows, added: countData(fresh), position, footers, hasTimer, leastRows, lateStart };
     pages.push(read);
     // A column that does not exist is refused before any page is turned.
     if (pages.length === 1 && page.rows.length > 0) collector.toTable(act.scrub, action.columns, 0);
@@ -142,8 +145,11 @@ async function collect(
 }
 
 async function doubtWithoutNext(act: ActionContext, source: Source, pages: ReadPage[]): Promise<string | undefined> {
-  const pager = hasReadAll(pages) ? undefined : await findPager(act, source);
-  return pager && `for other pages give next, as in {"target": {"name": ${JSON.stringify(pager)}}}`;
+  if (hasReadAll(pages)) return undefined;
+  const pager = await findPager(act, source);
+  if (pager) return `for other pages give next, as in {"target": {"name": ${JSON.stringify(pager)}}}`;
+  const control = await findUnknownControl(act, source);
+  return control && `${JSON.stringify(control)} is right under them. Only if it shows more rows, give it as next`;
 }
 
 /** Returns how the page's own numbers show that rows are missing. */
@@ -157,9 +163,7 @@ function doubtFromNumbers(pages: ReadPage[]): string | undefined {
 /** Returns what else suggests more rows, on a page that shows no total. */
 function doubtFromSigns(pages: ReadPage[]): string | undefined {
   if (hasReadAll(pages)) return undefined;
-  const wayBack = pages[0]?.wayBack;
-  if (wayBack !== undefined)
-    return `reading did not begin on the first page, since ${JSON.stringify(wayBack)} leads to an earlier one`;
+  if (pages[0]?.lateStart) return `reading did not begin on the first page, since ${pages[0].lateStart}`;
   if (pages.some(({ hasTimer }) => hasTimer))
     return `reading set off a timer that may bring more, and it takes longer than ${CAUSED_MS / 1000} s`;
   const count = pages.reduce((sum, { rows }) => sum + rows.length, 0);
@@ -180,6 +184,7 @@ async function readRows(act: ActionContext, action: ActionOf<'read_rows'>): Prom
   const { maxRows = MAX_ROWS, file } = action;
   const collector = new RowCollector();
   const source = await chooseSource(act, action);
+  const isGrowing = !(await waitForEarlierTimers(act, source));
   const collecting = collect(act, source, action, collector).finally(() => source.timers.stop());
   const reading = await collecting.catch((error: unknown) => {
     if (collector.count === 0 || !hasCode(error, 'action_failed')) throw error;
@@ -188,7 +193,8 @@ async function readRows(act: ActionContext, action: ActionOf<'read_rows'>): Prom
   const { pages } = reading;
   const isCut = collector.count > maxRows;
   if (isCut && action.maxRows === undefined) throw failure(`There are more than ${MAX_ROWS} rows. Give maxRows.`);
-  const doubt = isCut ? undefined : (reading.doubt ?? doubtFromNumbers(pages) ?? doubtFromSigns(pages));
+  const growing = isGrowing ? 'the page keeps adding rows' : undefined;
+  const doubt = isCut ? undefined : (reading.doubt ?? growing ?? doubtFromNumbers(pages) ?? doubtFromSigns(pages));
   const table = collector.toTable(scrub, action.columns, maxRows);
   const count = table.rows.length;
   run.notes.push(

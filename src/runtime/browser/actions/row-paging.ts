@@ -6,7 +6,7 @@ import type { ViewElement } from '../observation/page-view.ts';
 import { matchesOf } from '../observation/targets.ts';
 import type { PageDocument } from '../page-document.ts';
 import { findPosition, hasAdvanced } from '../rows/page-position.ts';
-import { BACK, NEXT_PAGE, PREVIOUS_PAGE } from '../rows/pager-words.ts';
+import { BACK, NEXT_PAGE, OTHER_ACTION, PREVIOUS_PAGE } from '../rows/pager-words.ts';
 import { areSameRows, countData } from '../rows/row-collector.ts';
 import { type ActionContext, askIfThere, eventually } from './act.ts';
 import { captureState, waitForEffects } from './effects.ts';
@@ -54,9 +54,31 @@ export async function findPager(act: ActionContext, { document }: Source): Promi
   return pager && shownName(pager, act.scrub);
 }
 
+async function findControlsUnder(act: ActionContext, { document }: Source): Promise<ViewElement[]> {
+  const { elements } = await act.observer.current(act.tab, act.run.signal);
+  const ids = (await askIfThere(act, document.call('findControlsUnder'))) ?? [];
+  return elements.filter((each) => each.document === document && ids.includes(each.id));
+}
+
+function mayTurn(control: ViewElement): boolean {
+  return canTurn(control) && !OTHER_ACTION.test(control.name) && !/^\d+$/.test(control.name);
+}
+
+/** Returns the name of a control that stands where a pager would, and whose words do not tell what it does. */
+export async function findUnknownControl(act: ActionContext, source: Source): Promise<string | undefined> {
+  const last = (await findControlsUnder(act, source)).at(-1);
+  return last && mayTurn(last) ? shownName(last, act.scrub) : undefined;
+}
+
 /** Returns the name of a control that seems to lead to earlier rows. */
-export async function findWayBack(act: ActionContext, { document }: Source): Promise<string | undefined> {
-  const { elements } = await act.observer.fresh(act.tab, act.run.signal);
+export async function findWayBack(act: ActionContext, source: Source, next?: Target): Promise<string | undefined> {
+  const { document } = source;
+  const page = await act.observer.fresh(act.tab, act.run.signal);
+  const { elements } = page;
+  // Of two controls, the one before the next page's leads back, whatever its language.
+  const [one, other] = await findControlsUnder(act, source);
+  const isPair = next && other && matchesOf([other], next, act.scrub, (each) => page.textsAround(each)).length > 0;
+  if (isPair && one && one.role === other.role && mayTurn(one)) return shownName(one, act.scrub);
   const marked = (await askIfThere(act, document.call('findPagerControls', -1))) ?? [];
   const isInPager = (at: number): boolean =>
     elements.slice(at + 1, at + MAX_PAGER_CONTROLS).some(({ name }) => NEXT_PAGE.test(name));

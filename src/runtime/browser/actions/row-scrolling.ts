@@ -181,7 +181,11 @@ export async function readPage(
     // A list that loads as it is scrolled may wait a moment before it asks for more.
     const hasGrown =
       (await eventually(act, hasMoved ? LAST_ROWS_MS : 0, hasMore)) ||
-      (await timers.waitFor(hasMore, { skipsIdle: true, onlyCaused: !hasScrolled }));
+      (await timers.waitFor(hasMore, {
+        skipsIdle: true,
+        onlyCaused: !hasScrolled,
+        isPatient: hasScrolled && page.leastRows === 0,
+      }));
     if (hasGrown && act.tab.loading.lastSentAt >= since) await timers.dismissLong();
     if (hasGrown) continue;
     if (page.isLoading) await eventually(act, LOADING_MS, async () => (await hasMore()) || !page.isLoading);

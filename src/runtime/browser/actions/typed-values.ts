@@ -55,13 +55,15 @@ export async function guardTypedValues(act: ActionContext, action: () => Promise
   }
 }
 
-/** Adds a note for each typed value that the page changed as its field was left. Throws if a click was stopped for it. */
+/** Adds a note for each typed value that the page changed as its field was left. Throws if it was stopped or may be sent. */
 export async function reportTypedValues(act: ActionContext): Promise<void> {
   const { tab, run, scrub } = act;
   if (tab.blockedBy()) return;
   const changes: string[] = [];
   let hasStopped = act.hasStoppedClick === true;
+  let mayBeSent = false;
   for (const field of tab.typedFields) {
+    const askedAt = performance.now();
     const change = await askIfThere(act, field.document.call('checkTyped', field.id), ANSWER_MS);
     if (change === 'focused') continue;
     tab.typedFields = tab.typedFields.filter((each) => each !== field);
@@ -70,10 +72,15 @@ export async function reportTypedValues(act: ActionContext): Promise<void> {
       change.holds === undefined ? 'another value' : JSON.stringify(clip(scrub(change.holds), MAX_VALUE_CHARS));
     changes.push(`${field.label} now holds ${holds}: the page changed what was typed when the field was left.`);
     hasStopped ||= change.hasStopped;
+    mayBeSent ||= change.lateForMs !== undefined && tab.loading.lastSentAt >= askedAt - change.lateForMs;
   }
   if (hasStopped)
     throw failure(
       `${changes.join(' ')} So the click or Enter was not delivered. Type another value, or repeat it to go on with this one.`,
+    );
+  if (mayBeSent)
+    throw failure(
+      `${changes.join(' ')} The click was delivered, and a request followed the change. Check what was saved before you repeat it.`,
     );
   run.notes.push(...changes);
 }

@@ -77,6 +77,10 @@ export function createActivity() {
   return {
     activity,
     countScheduled,
+    countTimers(): number {
+      countScheduled();
+      return asked.timers;
+    },
     watchDrag,
     /** Returns undefined until something has been dragged over this document. */
     wouldTakeDrop: (): boolean | undefined => lastDragOver && (lastDragOver.defaultPrevented || isOverField),

@@ -4,6 +4,7 @@ import { createContexts } from './context.ts';
 import { createElements } from './elements.ts';
 import type { Fields } from './fields.ts';
 import { createGrids } from './grids.ts';
+import { createGrowth } from './growth.ts';
 import { createGuessedNames } from './guessed-names.ts';
 import { createHoverRules } from './hover-rules.ts';
 import { createLayers } from './layers.ts';
@@ -35,6 +36,7 @@ const parts = {
   createListing,
   createLayers,
   createReader,
+  createGrowth,
   createRowStatus,
   createTables,
   createCollections,
@@ -65,6 +67,7 @@ function assembleReader(create: typeof parts, basics: { tree: Tree; looks: Looks
     ...shared,
     collections,
     status,
+    growth: create.createGrowth(),
     columns: create.createRowColumns(status),
   });
   return { ...reader, ...rowReader, addListening: clickables.addListening, learnHovering: clickables.learnHovering };

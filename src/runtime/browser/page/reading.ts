@@ -105,6 +105,8 @@ export interface ChangedValue {
   holds: string | undefined;
   /** Whether a click or a form was stopped, so that the value was not sent. */
   hasStopped: boolean;
+  /** How long ago the value changed, if that was after a click that may have sent it. */
+  lateForMs: number | undefined;
 }
 
 export interface SliderState {

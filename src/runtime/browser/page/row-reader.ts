@@ -3,6 +3,7 @@ import type { Collections } from './collections.ts';
 import type { Context, Contexts } from './context.ts';
 import type { Fields } from './fields.ts';
 import type { Grids } from './grids.ts';
+import type { Growth } from './growth.ts';
 import type { LineWriter } from './line-writer.ts';
 import type { Looks } from './looks.ts';
 import type { Names } from './names.ts';
@@ -20,13 +21,14 @@ interface RowReaderParts {
   contexts: Contexts;
   collections: Collections;
   status: RowStatus;
+  growth: Growth;
   columns: RowColumns;
   writer: LineWriter;
 }
 
 /** Reads the rows of a collection that are drawn now, and scrolls to those that are not. */
 export function createRowReader(parts: RowReaderParts) {
-  const { tree, looks, names, fields, grids, contexts, collections, status, columns, writer } = parts;
+  const { tree, looks, names, fields, grids, contexts, collections, status, growth, columns, writer } = parts;
   const MAX_DEPTH = 100;
   const INDEX_ATTRIBUTES = ['aria-rowindex', 'aria-posinset'];
   const SAMPLE_ROWS = 30;
@@ -241,6 +243,9 @@ export function createRowReader(parts: RowReaderParts) {
     readAroundRows: (): AroundRows => status.readAround(current),
     findPagerControls: (step: 1 | -1): number[] =>
       current ? status.findPagerControls(current, step).map(tree.idOf) : [],
+    findControlsUnder: (): number[] => (current ? status.findControlsUnder(current).map(tree.idOf) : []),
+    rowsQuietFor: (): number =>
+      growth.quietFor([current?.box, current?.items.at(-1)?.parentNode].flatMap((each) => each ?? [])),
     /** Picks the collection at an element, or the largest. `weight` compares the choices of several frames. */
     chooseRows(id: number | null): (CollectionKey & { weight: number }) | undefined {
       const found = collections.findAt(id === null ? undefined : tree.byId(id));

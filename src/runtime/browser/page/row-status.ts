@@ -21,6 +21,7 @@ export function createRowStatus(tree: Tree) {
   const SPINNER = '[role=progressbar]:not([aria-valuenow]), progress:not([value])';
   const MAX_SIGN_CHARS = 500;
   const CURRENT = '[aria-current=page], [aria-current=true], [class*=pagin i] :is(.active, .current, [class*=-active])';
+  const ELSEWHERE = '[class*=carousel i], [class*=slide i], [class*=swiper i], [class*=slick i], [class*=picker i]';
   const MAX_WRAPPERS = 3;
   const MAX_LINES = 2000;
 
@@ -117,7 +118,6 @@ export function createRowStatus(tree: Tree) {
             /(chevron|arrow|angle|caret)-right|next/,
           ]
         : ['prev', /(^|[\s_-])prev(ious)?($|[\s_-])/, /^[‹«←<]/, /(chevron|arrow|angle|caret)-left|prev/];
-    const ELSEWHERE = '[class*=carousel i], [class*=slide i], [class*=swiper i], [class*=slick i], [class*=picker i]';
     const PAGER = '[class*=pagin i], [class*=pager i]';
     const rows = new Set(items);
     const namesOf = (each: Element | null): string =>
@@ -136,6 +136,28 @@ export function createRowStatus(tree: Tree) {
     const isApart = (each: Element): boolean =>
       !tree.closest(each, (outer) => rows.has(outer)) && (each.closest(ELSEWHERE)?.contains(box) ?? true);
     return [...tree.everyElement()].filter((each) => each.matches(CONTROLS) && isApart(each) && leadsOn(each));
+  }
+
+  /** Finds the one or two controls that stand alone right under the rows, where a pager of any language would. */
+  function findControlsUnder({ box, items }: Collection): Element[] {
+    const rows = boxesAround(items.at(-1) ?? box);
+    const holders = rows.slice(0, rows.indexOf(box) + 1 + MAX_WRAPPERS);
+    const following: Element[] = [];
+    for (const holder of holders.filter((each) => !each.matches('html, body')))
+      for (let each = holder.nextElementSibling; each; each = each.nextElementSibling) following.push(each);
+    const controlsIn = (each: Element): Element[] =>
+      (each.matches(CONTROLS) ? [each] : [...each.querySelectorAll(CONTROLS)]).filter(isSeen);
+    const shown = following.filter((each) => isSeen(each) && (each.textContent.trim() || controlsIn(each).length > 0));
+    const [first] = shown;
+    if (!first || first.textContent.trim().length > 2 * MAX_CAPTION_CHARS) return [];
+    const end = shown.findIndex((each) => !each.matches(CONTROLS));
+    const controls = end === 0 ? controlsIn(first) : shown.slice(0, end < 0 ? undefined : end);
+    const staysHere = (each: Element): boolean => {
+      if (each instanceof HTMLAnchorElement) return !/^http/.test(each.href) || each.pathname === location.pathname;
+      const sends = each.matches('[type=submit], button:not([type])') && each.closest('form:has(:read-write)');
+      return !sends && !each.matches('select, input:not([type=button], [type=submit])');
+    };
+    return controls.length <= 2 && controls.every(staysHere) && !first.matches(ELSEWHERE) ? controls : [];
   }
 
   function linesOf(node: Node): string[] {
@@ -159,5 +181,5 @@ export function createRowStatus(tree: Tree) {
     return { lines: near.flatMap(linesOf).slice(0, MAX_LINES), currentPage: current && Number(current.textContent) };
   }
 
-  return { saysLoading, isLoading, leastRowsOf, findPagerControls, readAround, boxesAround };
+  return { saysLoading, isLoading, leastRowsOf, findPagerControls, findControlsUnder, readAround, boxesAround };
 }

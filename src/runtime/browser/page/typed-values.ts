@@ -16,6 +16,8 @@ interface Watch {
   /** Whether the value had changed when the click or key that left the field arrived. Later changes may be its work. */
   hadChanged?: boolean;
   hasStopped?: boolean;
+  /** When the value changed, if that was only after a click that may send it, and not that click's own work. */
+  changedLateAt?: number;
   /** The latest press in this document, and where its element then was. */
   press?: { element: Element; at: Point; rect: DOMRect; maySend: boolean } | undefined;
   stop: AbortController;
@@ -27,6 +29,8 @@ interface Watch {
  */
 export function createTypedValues(tree: Tree, fields: Fields, successors: Successors, compare: typeof compareValues) {
   const BUTTONS = 'a[href], button, [type=submit], [type=button], [type=image], [role=button], [onclick]';
+  const POLL_MS = 25;
+  const LATE_MS = 30_000;
   const watches = new Map<number, Watch>();
   let before = { earlier: '', shown: new WeakSet<Element>() };
   /** This is on only during an action, so that a person's own click is never stopped. */
@@ -71,6 +75,27 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     watches.delete(id);
   }
 
+  /** A script that sets a value fires no event, so it is looked at again and again. A timer would count as the page's. */
+  function watchLateChange(id: number, watch: Watch): void {
+    const until = performance.now() + LATE_MS;
+    const look = (isFirst: boolean): void => {
+      AbortSignal.timeout(POLL_MS).onabort = () => {
+        if (watches.get(id) !== watch || performance.now() > until) return;
+        if (!isOtherNumber(id, watch)) look(false);
+        else if (!isFirst) watch.changedLateAt ??= Date.now() - POLL_MS;
+      };
+    };
+    look(true);
+  }
+
+  /** A button may reset its form, and a suggestion fills the field. Neither turns one number into another. */
+  function isOtherNumber(id: number, watch: Watch): boolean {
+    const field = successors.current(id);
+    const content = field ? fields.contentOf(field) : watch.earlier;
+    const isNumber = [content, watch.typed].every((each) => /^\P{L}+$/u.test(each));
+    return content !== watch.earlier && isNumber && hasChanged(id, watch);
+  }
+
   function watchTyped(id: number): void {
     forget(id);
     const field = successors.current(id);
@@ -85,6 +110,7 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     };
     watches.set(id, watch);
     mayStop = true;
+    let arrivedAt = 0;
     const isOwn = (event: Event): boolean => event.composedPath()[0] === successors.current(id);
     const onLeaving = (event: Event): void => {
       if (watch.copies !== undefined || !isOwn(event)) return;
@@ -94,8 +120,15 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     };
     const onArrival = (event: Event): void => {
       if (watch.copies === undefined || (event instanceof KeyboardEvent && event.key !== 'Enter')) return;
-      watch.hadChanged ??= hasChanged(id, watch);
-      if (!mayStop || !watch.hadChanged || !isSending(event, watch.shown)) return;
+      const maySend = isSending(event, watch.shown);
+      if (watch.hadChanged === undefined) {
+        watch.hadChanged = hasChanged(id, watch);
+        arrivedAt = performance.now();
+        if (!watch.hadChanged && maySend) watchLateChange(id, watch);
+      }
+      // A form may wait for its check of the field, and be sent long after the click.
+      const isLate = event.type === 'submit' && performance.now() - arrivedAt > 4 * POLL_MS && isOtherNumber(id, watch);
+      if (!mayStop || !(watch.hadChanged || isLate) || !maySend) return;
       event.preventDefault();
       event.stopImmediatePropagation();
       watch.hasStopped = true;
@@ -110,7 +143,8 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     addEventListener('pointerdown', onPress, options);
     for (const root of [window, field.getRootNode()]) {
       for (const type of ['change', 'blur']) root.addEventListener(type, onLeaving, options);
-      for (const type of ['click', 'submit', 'keyup']) root.addEventListener(type, onArrival, options);
+      for (const type of ['pointerup', 'mouseup', 'click', 'submit', 'keyup'])
+        root.addEventListener(type, onArrival, options);
     }
   }
 
@@ -147,7 +181,8 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
       event.stopImmediatePropagation();
       current.hasStopped = true;
     };
-    if (current) addEventListener('click', onClick, { capture: true, signal: current.stop.signal });
+    for (const type of ['pointerup', 'mouseup', 'click'])
+      if (current) addEventListener(type, onClick, { capture: true, signal: current.stop.signal });
     return hasStopped;
   }
 
@@ -158,12 +193,11 @@ export function createTypedValues(tree: Tree, fields: Fields, successors: Succes
     forget(id);
     if (!watch || !field) return undefined;
     const content = fields.contentOf(field);
-    // A button may reset its form, and a suggestion fills the field. Neither turns one number into another.
-    const isOtherNumber = content !== watch.earlier && [content, watch.typed].every((each) => /^\P{L}+$/u.test(each));
-    if (!watch.hasStopped && !((watch.hadChanged !== false || isOtherNumber) && hasChanged(id, watch)))
-      return undefined;
+    const isChanged = watch.hadChanged === false ? isOtherNumber(id, watch) : hasChanged(id, watch);
+    if (!watch.hasStopped && !isChanged) return undefined;
+    const lateForMs = watch.changedLateAt && Date.now() - watch.changedLateAt;
     const isHidden = watch.isSecret || fields.describe(field).holdsSecret;
-    return { holds: isHidden ? undefined : content, hasStopped: watch.hasStopped === true };
+    return { holds: isHidden ? undefined : content, hasStopped: watch.hasStopped === true, lateForMs };
   }
 
   /** Returns the limits that a field declares, if the number in it is outside them. */

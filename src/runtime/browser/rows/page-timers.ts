@@ -5,12 +5,14 @@ import { logTimers, type PendingTimer, type TimerReport } from './timer-log.ts';
 /** How long timers that our scrolling or paging set off are waited for. */
 export const CAUSED_MS = 15_000;
 /** The same for other timers and for animation frames, which may have nothing to do with the rows. */
-const OTHER_MS = 4000;
+export const OTHER_MS = 4000;
 /** A timer this long ends a session or clears a cache, and brings no rows. */
 const HOUSEKEEPING_MS = 300_000;
 const MAX_TIMERS = 1000;
-/** Stands for animation frames, and for timers set through a function that the page had put aside. */
+/** Stands for animation frames, and for timers of unknown length, set through a function that the page had put aside. */
 const UNSEEN: PendingTimer = { delay: -1, isCaused: false, isRestarted: false, isRepeat: false };
+/** Stands for such timers once the rows have been scrolled, which may have set them off. */
+const UNSEEN_CAUSED: PendingTimer = { delay: -2, isCaused: true, isRestarted: false, isRepeat: true };
 
 const isTooLong = ({ delay, isCaused }: PendingTimer): boolean => delay > (isCaused ? CAUSED_MS : OTHER_MS);
 
@@ -20,7 +22,7 @@ export class PageTimers {
   /** The lengths of the timers that have proved to bring no rows, so that later pages are spared the wait. */
   readonly #idleDelays = new Set<number>();
   #log: { document: PageDocument; objectId: string } | undefined;
-  #unseenBefore = 0;
+  #before = { unseen: 0, unseenTimers: 0 };
 
   constructor(act: ActionContext) {
     this.#act = act;
@@ -32,7 +34,7 @@ export class PageTimers {
       this.stop();
       await askIfThere(this.#act, this.#start(document, id));
     }
-    this.#unseenBefore = (await this.#read()).unseen;
+    this.#before = await this.#read();
   }
 
   stop(): void {
@@ -43,14 +45,17 @@ export class PageTimers {
   }
 
   /** Waits for `isDone` as long as a timer may yet make it so. */
-  async waitFor(isDone: () => Promise<boolean>, { skipsIdle = false, onlyCaused = false } = {}): Promise<boolean> {
+  async waitFor(
+    isDone: () => Promise<boolean>,
+    { skipsIdle = false, onlyCaused = false, isPatient = false } = {},
+  ): Promise<boolean> {
     const start = performance.now();
     const waitedFor = new Set<number>();
     let hasSucceeded = false;
     await eventually(this.#act, CAUSED_MS, async () => {
       const mayWaitForOthers = !onlyCaused && performance.now() - start < OTHER_MS;
       // The timers are read first, so that the work of the last one is seen.
-      const timers = (await this.#pending(skipsIdle)).filter(
+      const timers = (await this.#pending(skipsIdle, isPatient)).filter(
         (timer) => !isTooLong(timer) && (timer.isCaused || mayWaitForOthers),
       );
       for (const { delay } of timers) waitedFor.add(delay);
@@ -88,23 +93,29 @@ export class PageTimers {
     if (this.#act.run.signal.aborted) this.stop();
   }
 
-  async #read(): Promise<{ pending: PendingTimer[]; unseen: number }> {
-    if (!this.#log) return { pending: [], unseen: 0 };
+  async #read(): Promise<{ pending: PendingTimer[]; unseen: number; unseenTimers: number }> {
+    if (!this.#log) return { pending: [], unseen: 0, unseenTimers: 0 };
     const { document, objectId } = this.#log;
     const request = { objectId, functionDeclaration: 'function () { return this.report() }', returnByValue: true };
     // In this order, a timer that is set between the two answers is not taken for an unseen one.
     const asking = Promise.all([
       document.call('countScheduled'),
+      document.call('countTimers'),
       document.session.send('Runtime.callFunctionOn', request),
     ]);
-    const [scheduled = 0, answer] = (await askIfThere(this.#act, asking)) ?? [];
+    const [scheduled = 0, timers = 0, answer] = (await askIfThere(this.#act, asking)) ?? [];
     const { count = 0, pending }: Partial<TimerReport> = answer?.result.value ?? {};
-    return { pending: Array.isArray(pending) ? pending.slice(-MAX_TIMERS) : [], unseen: scheduled - count };
+    return {
+      pending: Array.isArray(pending) ? pending.slice(-MAX_TIMERS) : [],
+      unseen: scheduled - count,
+      unseenTimers: timers - count,
+    };
   }
 
-  async #pending(skipsIdle: boolean): Promise<PendingTimer[]> {
-    const { pending, unseen } = await this.#read();
-    const all = unseen > this.#unseenBefore ? [...pending, UNSEEN] : pending;
+  async #pending(skipsIdle: boolean, isPatient = false): Promise<PendingTimer[]> {
+    const { pending: all, unseen, unseenTimers } = await this.#read();
+    if (unseen > this.#before.unseen) all.push(UNSEEN);
+    if (isPatient && unseenTimers > this.#before.unseenTimers) all.push(UNSEEN_CAUSED);
     return all.filter(({ delay }) => !skipsIdle || !this.#idleDelays.has(delay));
   }
 }

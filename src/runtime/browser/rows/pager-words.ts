@@ -14,6 +14,33 @@ const NEXT_WORDS = [
 const ARROW = '[>›»→＞▶❯]';
 export const NEXT_PAGE = new RegExp(`^(${NEXT_WORDS.join('|')}|${ARROW})( ?${ARROW})?$`, 'iu');
 
+/** Of those, these keep the rows that were there. */
+export const MORE = /more|mehr|weitere|plus|más|mais|altr[io]|meer|ещ[её]|もっと|さらに|更多|더/iu;
+
+const OTHER_WORDS = [
+  'save|add|new|create|edit|delete|remove|clear|reset|cancel|close|ok|done|finish|submit|send|apply|update|refresh|reload',
+  'export|import|download|upload|print|copy|share|select|filter|sort|search|order|pay|buy|checkout|confirm|approve|reject',
+  'back|top|help|run|speichern|hinzufügen|löschen|abbrechen|schließen|enregistrer|ajouter|supprimer|annuler|fermer',
+  'guardar|añadir|agregar|eliminar|cancelar|cerrar|salvar|adicionar|salva|aggiungi|elimina|annulla|сохранить|удалить',
+];
+/** A control under the rows with such a name brings no more of them. */
+export const OTHER_ACTION = new RegExp(
+  String.raw`(?<!\p{L})(${OTHER_WORDS.join('|')})(?!\p{L})|保存|追加|添加|削除|删除|取消`,
+  'iu',
+);
+
+const LATER_ADDRESS = [
+  String.raw`[?&/](pg|page|paged|seite|pagina|page_?(no|num|number))[=/-](?!0*[01]\b)\d{1,4}([&/#.]|$)`,
+  String.raw`[?&](offset|skip|start|pos)=[1-9]\d{0,5}([&#]|$)`,
+  '[?&](cursor|starting_after|page_?token)=[^&#]',
+];
+
+/** `p` and `after` as often name a post or a date, so they count only where there is known to be a pager. */
+export function isLaterAddress(url: string, hasPager: boolean): boolean {
+  const withPager = /[?&](p=(?![01]\b)\d{1,2}([&#]|$)|after=(?!\d{4}-)[^&#])/i;
+  return new RegExp(LATER_ADDRESS.join('|'), 'i').test(url) || (hasPager && withPager.test(url));
+}
+
 const PREVIOUS_WORDS = [
   String.raw`prev(ious)?( page)?|(go to (the )?)?previous page|newer( \w+)?|(zur )?vorherige[rn]?( seite)?`,
   '(page )?précédente?|(página )?anterior|(pagina )?precedente|vorige( pagina)?|poprzednia|предыдущая',
