@@ -90,6 +90,20 @@ describe.skipIf(noChromium)('uploads and downloads', () => {
     expect(session.events.filter(({ kind }) => kind === 'download')).toHaveLength(7);
   });
 
+  it('tells of a download that began between two actions, once', async () => {
+    let letGo;
+    const signal = site.add((_, response) => {
+      letGo = () => response.end();
+    });
+    await open(`<a id="link" href="data:text/plain,late" download="late.txt">Late</a>
+      <script>Object.assign(new EventSource('${signal}'), { onerror() { this.close(); link.click() } })</script>`);
+    await expect.poll(() => letGo).toBeDefined();
+    letGo();
+    await expect.poll(() => JSON.stringify(session.events)).toContain('late.txt');
+    expect((await session.act({ type: 'wait', ms: 1 })).note).toBe('Downloaded "late.txt" (4 bytes).');
+    expect((await session.act({ type: 'wait', ms: 1 })).note).toBeUndefined();
+  });
+
   it('refuses a download that is too large, and says so', async () => {
     const headers = { 'content-disposition': 'attachment; filename=huge.bin', 'content-length': 2 ** 31 };
     const huge = site.add((_, response) => response.writeHead(200, headers).write(Buffer.alloc(4096)));
