@@ -125,6 +125,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await getAll('/api', '/open-sessions', '/reports', '/bans');
     await ask('post', `${reported.path}/kill`);
     await getAll('/api/agents', '', '/default', '/default/diary', '/default/feedback', '/default/registration.json');
+    await getAll('/api/agents', '/default/signature-directory');
     await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
     await server.api.put('/api/playbooks/Home', { source: '[{type: reload}]' });
     await getAll('/api', '/usage', '/playbooks', '/playbooks/Home');

@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
 import { deferred } from '../src/base/waiting.ts';
-import { claim, noChromium, openSite, refusal, runtimeFor } from './support/pages.ts';
+import { noHttps, openSecureSite } from './support/https.ts';
+import { claim, refusal, runtimeFor } from './support/pages.ts';
 
-it.skipIf(noChromium)('keeps loading a page whose first byte comes after navigate has given up', async () => {
-  const site = await openSite();
+it.skipIf(noHttps)('keeps loading a page whose first byte comes after navigate has given up', async () => {
+  const site = await openSecureSite();
   const session = await claim(await runtimeFor([site]));
   const asked = deferred();
   const url = site.add((_, response) => asked.resolve(response));

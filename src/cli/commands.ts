@@ -10,6 +10,12 @@ const json = { help: 'print the answer as one line of JSON' };
 const out = { value: 'DIR', help: "save the session's files, receipt and playbook here" };
 const server = { value: 'URL', help: 'use this server, with the key in AGENT_COMPUTER_API_KEY' };
 
+const CLIENT_CERT_FLAGS: Flags = {
+  clientCert: { value: 'FILE', repeatable: true, help: 'a client certificate and its key: PKCS#12, or PEM files' },
+  clientCertOrigin: { value: 'ORIGIN', repeatable: true, help: 'an https:// origin that may see it' },
+  clientCertPassphraseFile: { value: 'FILE', help: "holds its key's passphrase" },
+};
+
 const HIRE_FLAGS: Flags = {
   url: { value: 'URL', help: 'the page to start on' },
   playbook: { value: 'FILE', help: 'fixed steps in JSON or YAML, which need no model' },
@@ -22,6 +28,8 @@ const HIRE_FLAGS: Flags = {
   saveProfile: { help: 'write the login back to --profile at the end' },
   secretsFile: { value: 'FILE', help: 'JSON or YAML: {NAME: {value or totp, domains}}' },
   secret: { value: 'NAME', repeatable: true, help: "one of the account's stored secrets" },
+  ...CLIENT_CERT_FLAGS,
+  signRequests: { help: "sign the browser's requests with the agent's key (Web Bot Auth)" },
   brain: { value: 'NAME', help: 'stagehand or browser-use, in place of the default' },
   agent: { value: 'ID', help: 'the agent to hire' },
   trustAgent: { help: "let another account's agent use your logins and memories on any site" },
@@ -101,6 +109,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
       maxSpend: { value: 'USD', help: "the most that this host's sessions may cost in all" },
       share: { value: 'DIR', repeatable: true, help: 'the host may send files from here (default: this folder)' },
       secretsFile: { value: 'FILE', help: 'secrets, each with its domains, that every session may type' },
+      ...CLIENT_CERT_FLAGS,
       server,
     },
     settings: SERVE_SETTINGS,

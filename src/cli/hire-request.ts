@@ -1,6 +1,7 @@
 import { AgentComputerError } from '../base/errors.ts';
 import { MAX_GIVEN_BYTES } from '../protocol/given-file.ts';
 import type { HireInput } from '../sdk/index.ts';
+import { readClientCertificates } from './client-certificate.ts';
 import type { Invocation } from './invocation.ts';
 import { openFiles } from './local-files.ts';
 import { readSecretsFile } from './secrets-file.ts';
@@ -8,12 +9,13 @@ import { readUserText } from './user-file.ts';
 
 /** Builds the hire that the flags of `run` ask for. Files are read here, so that a bad one starts no server. */
 export async function readHireRequest({ args: [task], options, switches, lists }: Invocation): Promise<HireInput> {
+  const startUrl = options.url && withScheme(options.url.trim());
   return {
     task: task?.trim() || undefined,
     // The server checks the name, and lists the ones that it knows.
     brain: options.brain?.trim().toLowerCase() as HireInput['brain'],
     agentId: options.agent,
-    startUrl: options.url && withScheme(options.url.trim()),
+    startUrl,
     playbook: options.playbook && (await readUserText(options.playbook)),
     params: lists.param && Object.fromEntries(lists.param.map(splitParam)),
     files: lists.file && (await openHireFiles(lists.file)),
@@ -25,6 +27,8 @@ export async function readHireRequest({ args: [task], options, switches, lists }
     saveProfile: switches.saveProfile,
     secrets: options.secretsFile ? await readSecretsFile(options.secretsFile) : undefined,
     storedSecrets: lists.secret,
+    clientCertificates: await readClientCertificates({ options, lists }, startUrl),
+    signRequests: switches.signRequests,
     maxSpendUsd: options.maxSpend?.replace(/^\$/, ''),
     maxDurationS: options.maxDuration ? Number(options.maxDuration) : undefined,
   };

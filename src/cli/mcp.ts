@@ -6,6 +6,7 @@ import { packageVersion } from '../base/version.ts';
 import { createMcpServer } from '../mcp/index.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { invalidSetting } from '../server/config/setting.ts';
+import { readClientCertificates } from './client-certificate.ts';
 import { findPayer, parseServerFlag } from './connect.ts';
 import type { Invocation } from './invocation.ts';
 import { openSharedFile } from './local-files.ts';
@@ -25,6 +26,7 @@ export async function mcp(invocation: Invocation): Promise<void> {
     tether: true,
     openLocalFile,
     secrets,
+    clientCertificates: await readClientCertificates(invocation),
   });
   const hostGone = Promise.race([
     once(process.stdin, 'close'),

@@ -79,6 +79,8 @@ function describeFindings(
     `Ended ${receipt.endedAt}: ${describeEnd(receipt.endReason)}.`,
     `Cost: ${describeCost(receipt)}.`,
   ];
+  const { signedRequests: signed } = receipt;
+  if (signed) lines.push(`Requests: signed as ${receipt.agent.name}, with key ${signed.keyId} at ${signed.directory}`);
   if (events) lines.push(`Log: all ${events.length} events match, as do ${checkpoints.length} checkpoints.`);
   if (proof) lines.push(`Event ${proof.event.seq} is in the log: ${describeEvent(proof.event)}`);
   if (hasRecording) lines.push('Recording: the file is the one that the receipt names.');

@@ -17,7 +17,7 @@ export async function openGuardedFetch(
   resolve?: Resolver,
   authorities: readonly string[] = [],
 ): Promise<GuardedFetch> {
-  const secureContext = createSecureContext(trusting(authorities));
+  const secureContext = authorities.length > 0 ? createSecureContext(trusting(authorities)) : undefined;
   const undici = await import('undici');
   const dispatcher = new undici.Agent({
     connect(options, callback) {

@@ -1,6 +1,7 @@
 import { sha256Hex } from '../base/hash.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { parseJson } from '../base/json.ts';
+import type { ClientCertificate } from '../protocol/client-certificate.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import { isEngineName } from '../protocol/hire.ts';
 import { ShownPages } from '../protocol/page-changes.ts';
@@ -33,6 +34,7 @@ export class McpConnectionState {
   readonly #hiring = new Set<Promise<unknown>>();
   /** Leases by room. One that has ended stays here, so that a late action is refused and does not queue again. */
   readonly #leases = new Map<string, Promise<LeaseHandle>>();
+  readonly clientCertificates: ClientCertificate[] | undefined;
   readonly #tether: boolean;
   readonly #secrets: Secrets;
   readonly #salt = crypto.randomUUID();
@@ -44,7 +46,9 @@ export class McpConnectionState {
     tether: boolean,
     openLocalFile: OpenLocalFile | undefined,
     secrets: Secrets,
+    clientCertificates?: ClientCertificate[],
   ) {
+    this.clientCertificates = clientCertificates;
     this.#secrets = secrets;
     this.openLocalFile = openLocalFile;
     this.#tether = tether;

@@ -1,5 +1,6 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { invalidField } from '../base/errors.ts';
+import type { ClientCertificate } from '../protocol/client-certificate.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { ClientOptions } from '../sdk/index.ts';
 import { COMPUTER_TOOLS } from './computer-tools.ts';
@@ -24,6 +25,8 @@ export interface McpOptions {
   openLocalFile?: OpenLocalFile;
   /** Every session gets these, and the host's model only their names. Each needs `domains`, since the model picks the site. */
   secrets?: Secrets;
+  /** Every session brings these. No tool takes one, since the host's model would have to write the key. */
+  clientCertificates?: ClientCertificate[];
 }
 
 export interface ComputerMcp {
@@ -43,6 +46,7 @@ export function createMcpServer({
   tether = false,
   openLocalFile,
   secrets = {},
+  clientCertificates,
 }: McpOptions): ComputerMcp {
   const server = new McpServer(
     { name: 'agent-computer', title: 'Agent Computer', version },
@@ -53,6 +57,7 @@ export function createMcpServer({
     tether,
     openLocalFile,
     requireDomains(secrets),
+    clientCertificates,
   );
   for (const register of [...SESSION_TOOLS, ...COMPUTER_TOOLS, ...FILE_TOOLS, ...ROOM_TOOLS]) register(server, state);
   return { server, stopSessions: () => state.stopAll() };

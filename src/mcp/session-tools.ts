@@ -17,7 +17,7 @@ const MAX_STEPS_SHOWN = 30;
 /** This is long enough to read the events that are already in the log. */
 const CATCH_UP_MS = 300;
 
-const { task, ...hireFields } = HireRequest.shape;
+const { task, clientCertificates: _, ...hireFields } = HireRequest.shape;
 
 function describeResult({ status, summary, output, artifacts }: Result): string {
   const files = artifacts.length > 0 && `Files: ${artifacts.map(({ name }) => name).join(', ')}`;
@@ -90,8 +90,15 @@ export const SESSION_TOOLS: Tool[] = [
     async run({ taskPrompt, files, ...request }, { state, payment }) {
       const own = state.secretsFor(request);
       const secrets = Object.keys(own).length > 0 ? { ...request.secrets, ...own } : request.secrets;
+      const clientCertificates = request.roomId ? undefined : state.clientCertificates;
       const { id, streamUrl, watchUrl, controlUrl, token } = await state.hire(
-        { ...request, secrets, task: taskPrompt, files: files && (await loadFiles(files, state.openLocalFile)) },
+        {
+          ...request,
+          secrets,
+          clientCertificates,
+          task: taskPrompt,
+          files: files && (await loadFiles(files, state.openLocalFile)),
+        },
         payment,
       );
       const offered = Object.entries(own).map(

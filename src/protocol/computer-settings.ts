@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ClientCertificates } from './client-certificate.ts';
 import { Domain } from './fields.ts';
 
 export const Tier = z.enum(['browser', 'desktop']);
@@ -43,6 +44,7 @@ export const ComputerSettings = z.object({
     .boolean()
     .optional()
     .describe('A full Chromium on a virtual display, for sites that refuse a headless one'),
+  clientCertificates: ClientCertificates.optional(),
   viewport: z
     .strictObject({
       width: z.int().min(320).max(3840),

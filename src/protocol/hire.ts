@@ -85,6 +85,7 @@ export const HireRequest = z
       .boolean()
       .default(false)
       .describe("Lets another account's agent use your profile, secrets and memories with no allowDomains"),
+    signRequests: z.boolean().optional().describe("Signs the browser's requests with the agent's key (Web Bot Auth)"),
     webhook: Webhook.optional().describe('Told when the session needs a person, and when it ends'),
     ...ComputerSettings.shape,
   })

@@ -21,6 +21,10 @@ export const Receipt = z.object({
   tier: Tier,
   isolation: Isolation.nullable().describe('Null if no computer was ever claimed'),
   lostGuarantees: z.array(LostGuarantee).optional().describe('Only with a remote browser'),
+  signedRequests: z
+    .object({ keyId: z.string(), directory: z.string() })
+    .optional()
+    .describe("Only if the browser's requests were signed, with this key of the agent"),
   startedAt: IsoTime.nullable(),
   endedAt: IsoTime,
   endReason: EndReason,

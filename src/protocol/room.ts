@@ -25,6 +25,9 @@ const SameAsHire = z.object(HireRequest.shape).pick({
 export const RoomSettings = z.object({
   ...SameAsHire.shape,
   ...ComputerSettings.shape,
+  signRequests: z
+    .literal(false, "a room's agents share one browser, so its requests are no one agent's. Hire a session instead")
+    .optional(),
   maxSpendUsd: HireRequest.shape.maxSpendUsd.describe('For each computer'),
   maxDurationS: z.int().min(1).max(86_400).default(3600).describe('For each computer'),
   idleTimeoutS: z.int().min(1).max(86_400).default(120),

@@ -3,6 +3,7 @@ import { publicFileEntry } from '../protocol/file.ts';
 import type { Statement } from '../protocol/money.ts';
 import { LostGuarantee } from '../protocol/receipt.ts';
 import { draftReceipt, type ReceiptDeps, type ReceiptFacts } from '../provenance/receipts.ts';
+import { directoryUrl } from '../provenance/request-keys.ts';
 import type { Dependencies } from './dependencies.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
@@ -41,6 +42,9 @@ export async function signEnding(
     tier: record.tier,
     isolation: record.isolation,
     ...(record.isolation === 'remote' && { lostGuarantees: LostGuarantee.options }),
+    ...(record.requestKeyId && {
+      signedRequests: { keyId: record.requestKeyId, directory: directoryUrl(deps.issuer, record.agentId) },
+    }),
     startedAt: record.startedAt?.toISOString() ?? null,
     endedAt: endedAt.toISOString(),
     endReason,

@@ -139,12 +139,13 @@ async function runSession(deps: HireDependencies, session: OpenSession, reservat
 /** 5. Claims a computer, after a wait in the queue if need be, puts the hire's files in and opens the start page. */
 async function startComputer({ runtime }: HireDependencies, session: OpenSession, reserved?: Slot): Promise<Computer> {
   const { hire, files, signal } = session;
-  const { request, vault } = hire;
+  const { request, vault, clientCertificates, signer } = hire;
   if (!reserved) session.answerable.resolve(undefined);
   const slot = reserved ?? (await waitForSlot(runtime, request.queueTimeoutS, signal));
   // A desktop can save a new profile only if it started with an empty one.
   const storage = hire.profile?.state ?? (request.profile ? { cookies: [], origins: [] } : undefined);
-  const wanted = { tier: request.tier, settings: ComputerSettings.parse(request), storage };
+  const settings = ComputerSettings.parse({ ...request, clientCertificates });
+  const wanted = { tier: request.tier, settings, signer, storage };
   const computer = await slot.claim({ ...wanted, files, vault, signal }).catch((error) => {
     slot.release();
     throw error;

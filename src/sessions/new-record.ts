@@ -29,6 +29,7 @@ export function newRecord(deps: Deps, hire: PreparedHire, payer: string | null):
     nodeId,
     tier: request.tier,
     isolation: null,
+    requestKeyId: hire.signer?.keyId ?? null,
     drivenBy: hire.drivenBy,
     hasJob: hire.brain !== undefined,
     task: request.task ? redactAddresses(vault.scrub(request.task)) : null,

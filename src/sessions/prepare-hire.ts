@@ -1,12 +1,15 @@
 import type { Brain } from '../brain/index.ts';
 import type { PreparedPlaybook } from '../brain/playbook/prepare.ts';
 import type { SessionFiles } from '../files/session-files.ts';
+import { type OpenCertificate, openClientCertificates } from '../guard/client-certificates.ts';
+import type { RequestSigner } from '../guard/request-signer.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
 import { Memories } from '../library/memories.ts';
 import { noSuchProfile, type Profile } from '../library/profiles.ts';
 import { noSuchSecret } from '../library/stored-secrets.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { DrivenBy } from '../protocol/session.ts';
+import { openRequestSigner } from '../provenance/request-keys.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
 import { type BrainFactory, hasModel, loadBrainFactory } from './brain-host.ts';
 import type { Dependencies } from './dependencies.ts';
@@ -19,6 +22,7 @@ type Deps = Pick<
   | 'db'
   | 'egress'
   | 'engines'
+  | 'issuer'
   | 'minuteMs'
   | 'models'
   | 'parse'
@@ -39,6 +43,8 @@ export interface PreparedHire extends HirePlan {
   vault: SecretVault;
   /** The saved login as the session began with it. */
   profile: Profile | undefined;
+  clientCertificates: OpenCertificate[] | undefined;
+  signer: RequestSigner | undefined;
   /** Whether the recording goes on where a desktop could show a secret. */
   recordsSecrets: boolean;
   /** Stored with the session for its receipt and for lists. */
@@ -74,6 +80,8 @@ export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOve
     createBrain,
     vault,
     profile: await loadProfile(deps, plan),
+    clientCertificates: request.clientCertificates && (await openClientCertificates(request.clientCertificates)),
+    signer: request.signRequests ? await openRequestSigner(deps, agent.id) : undefined,
     recordsSecrets: request.record === true,
     ...overrides,
   };

@@ -11,6 +11,7 @@ import * as nodes from './migrations/0009-nodes.ts';
 import * as ownFacts from './migrations/0010-own-facts.ts';
 import * as oneHeartbeat from './migrations/0011-one-heartbeat.ts';
 import * as storedSecrets from './migrations/0012-stored-secrets.ts';
+import * as signedRequests from './migrations/0013-signed-requests.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -26,4 +27,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0010-own-facts': ownFacts,
   '0011-one-heartbeat': oneHeartbeat,
   '0012-stored-secrets': storedSecrets,
+  '0013-signed-requests': signedRequests,
 };

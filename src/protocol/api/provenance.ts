@@ -48,6 +48,13 @@ export const PROVENANCE_ROUTES = {
     answers: { 200: z.object({ playbook: z.record(z.string(), z.unknown()) }) },
     mayAnswerRaw: true,
   },
+  'GET /api/agents/:id/signature-directory': {
+    summary: "The key that signs the requests of this agent's browsers (Web Bot Auth)",
+    access: 'public',
+    admitsBanned: true,
+    answers: { 200: z.object({ keys: z.array(z.looseObject({})) }) },
+    mayAnswerRaw: true,
+  },
   'GET /.well-known/jwks.json': {
     summary: 'The keys that sign receipts, retired ones included',
     access: 'public',

@@ -65,6 +65,7 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
       onNavigated: (tab) => events.navigated(tab.id, tab.url, tab === browser.current()),
       onProblem: (code, message) => events.reportProblem(code, message),
     };
+    egress.identify(options.identity);
     egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
     const stopPinging = watchHeartbeat(ping, () => loss.resolve({ message: 'The browser stopped answering.' }));
     const { width, height } = browser.emulation.viewport;

@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { claim, noChromium, openSite, PERSON, runtimeFor, valueIn } from '../../../test/support/pages.ts';
+import { noHttps, openSecureSite } from '../../../test/support/https.ts';
+import { claim, PERSON, runtimeFor, valueIn } from '../../../test/support/pages.ts';
 
-describe.skipIf(noChromium)('what a site is told', () => {
+describe.skipIf(noHttps)('what a site is told', () => {
   let site;
   let runtime;
   const open = async (settings) => {
@@ -28,7 +29,7 @@ describe.skipIf(noChromium)('what a site is told', () => {
   }
 
   beforeAll(async () => {
-    site = await openSite();
+    site = await openSecureSite();
     runtime = await runtimeFor([site]);
   });
 

@@ -79,7 +79,10 @@ export async function openLocalSource(
       const proxyPort = (await egress.listen(enclosure.proxySocket)) ?? JAIL_PROXY_PORT;
       signal.throwIfAborted();
       const display = xvfb ? { xvfb, page } : undefined;
-      const child = await enclosure.start(chromium, chromiumFlags(enclosure.home, hasSandbox, display?.page), display);
+      // A spare starts before its session is known, so every browser knows its proxy's key. Most never meet it.
+      const standIn = `--ignore-certificate-errors-spki-list=${egress.standIn.fingerprint}`;
+      const flags = [...chromiumFlags(enclosure.home, hasSandbox, display?.page), standIn];
+      const child = await enclosure.start(chromium, flags, display);
       kill = child.kill;
       const connection = new CdpConnection(child.pipe.output, child.pipe.input, logger, (error) => {
         logger.error({ error: messageOf(error) }, "A browser's message could not be handled, so it is being closed.");

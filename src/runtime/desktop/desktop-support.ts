@@ -21,6 +21,10 @@ export function requireDesktopSupport(needs: ComputerRequirements): void {
   const { secrets = {}, brain, viewport } = needs;
   const emulated = (['device', 'userAgent', 'geolocation', 'permissions'] as const).find((name) => needs[name]);
   if (emulated) throw invalidField(emulated, 'this needs the browser tier.');
+  if (needs.signRequests) {
+    const problem = "a desktop's other programs share its browser's proxy, and would lose HTTPS. Use the browser tier.";
+    throw invalidField('signRequests', problem);
+  }
   const bound = Object.keys(secrets).find((name) => !secrets[name]?.domains?.includes('*'));
   if (bound) {
     const problem =

@@ -75,14 +75,20 @@ export async function startDesktop(
   guest.lost.then(watchHeartbeat(ping, () => guest.cut('The desktop stopped answering.'), patience));
 
   async function attach(options: AttachOptions): Promise<AttachedComputer> {
-    const { files, vault, settings, storage, policy, events, signal } = options;
+    const { files, vault, settings, identity, storage, policy, events, signal } = options;
     const { timeZone = 'UTC', locale = 'en-US' } = settings;
     const home = new Home(guest, files, events);
     const canonicalZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
-    await guest.ask('configure', { timeZone: canonicalZone, locale, pageScript: `(${queueDownloads})()` }, { signal });
+    const proxyKey = identity.certificates.length > 0 ? egress.standIn.fingerprint : '';
+    await guest.ask(
+      'configure',
+      { timeZone: canonicalZone, locale, proxyKey, pageScript: `(${queueDownloads})()` },
+      { signal },
+    );
     await home.fill(signal);
     const reportLeftOut = (message: string): void => events.reportProblem('storage_left_out', message);
     const exportStorage = storage && (await openDesktopLogins(guest, storage, reportLeftOut, signal));
+    egress.identify(identity);
     egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
     const traffic = { bytesSent: 0 };
     runTunnel(guest, proxySocket, traffic, over.signal);

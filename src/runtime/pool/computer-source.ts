@@ -10,6 +10,7 @@ import type { StorageState } from '../../protocol/storage-state.ts';
 import type { CdpBridge } from '../browser/bridge/bridge.ts';
 import type { ComputerEvents } from '../gate/computer-events.ts';
 import type { Surface } from '../gate/surface.ts';
+import type { Identity } from '../sandbox/egress/interceptor.ts';
 import type { Footprint, LimitWatch } from '../sandbox/limits/limit-watch.ts';
 export interface RuntimeContext {
   documents: Documents;
@@ -27,6 +28,7 @@ export interface ComputerRequirements extends ComputerSettings {
   secrets?: Secrets;
   profile?: string;
   brain?: string;
+  signRequests?: boolean;
 }
 
 /** Where a tier's computers come from: local or remote browsers, jails, VMs or a cua machine. */
@@ -61,6 +63,7 @@ export interface AttachOptions {
   files: Files;
   vault: SecretVault;
   settings: ComputerSettings;
+  identity: Identity;
   storage?: StorageState;
   policy: AddressPolicy;
   events: ComputerEvents;

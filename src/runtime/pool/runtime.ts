@@ -7,6 +7,8 @@ import { anySignal, untilAborted } from '../../base/waiting.ts';
 import { Documents } from '../../documents/documents.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import { readAuthorities } from '../../guard/authorities.ts';
+import { openClientCertificates } from '../../guard/client-certificates.ts';
+import type { RequestSigner } from '../../guard/request-signer.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
 import type { Files } from '../../ports/files.ts';
@@ -58,6 +60,8 @@ export interface ClaimOptions {
   vault: SecretVault;
   settings?: ComputerSettings | undefined;
   storage?: StorageState | undefined;
+  /** Signs each request of the browser. */
+  signer?: RequestSigner | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -127,12 +131,13 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     return windowedPool;
   }
 
-  async function start({ tier, files, vault, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
+  async function start({ tier, files, vault, signer, ...given }: ClaimOptions, signal: AbortSignal): Promise<Computer> {
     const settings = parseInput(ComputerSettings, given.settings ?? {});
     const storage = given.storage && parseInput(StorageState, given.storage);
-    const pool = requirePool({ ...settings, tier, profile: storage && 'given' });
+    const pool = requirePool({ ...settings, tier, signRequests: signer !== undefined, profile: storage && 'given' });
     hideProxyPassword(settings, vault);
-    return pool.start({ files, vault, settings, storage, signal });
+    const identity = { signer, certificates: await openClientCertificates(settings.clientCertificates) };
+    return pool.start({ files, vault, settings, identity, storage, signal });
   }
 
   function createSlot(releaseSlot: Release): Slot {

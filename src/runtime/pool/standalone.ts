@@ -19,7 +19,7 @@ export interface ComputerOptions
   extends ComputerSettings,
     LimitOptions,
     Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'trustCa' | 'logger'>,
-    Pick<ClaimOptions, 'tier' | 'storage' | 'signal'> {
+    Pick<ClaimOptions, 'tier' | 'storage' | 'signer' | 'signal'> {
   /** Private addresses that the computer may reach, each as `HOST:PORT`. */
   allowPrivate?: string[];
   secrets?: Secrets;
@@ -54,9 +54,9 @@ export async function openComputer(options: ComputerOptions = {}): Promise<Stand
     if (!options.filesDir) await removeFolder(folder);
   };
   try {
-    const { tier, storage, signal } = options;
+    const { tier, storage, signer, signal } = options;
     runtime.requireSupport(options);
-    const computer = await runtime.reserve().claim({ tier, files, vault, settings: options, storage, signal });
+    const computer = await runtime.reserve().claim({ tier, files, vault, settings: options, storage, signer, signal });
     return { ...computer, files, driver: computer.control.caller({ kind: 'caller', id: 'local' }), close };
   } catch (error) {
     await close();

@@ -1,3 +1,4 @@
+import { getAgent } from '../../accounts/agents.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { toReadableStream } from '../../base/http/streaming.ts';
 import { exportPlaybook, formatPlaybook } from '../../brain/index.ts';
@@ -8,6 +9,7 @@ import type { SignedReceipt } from '../../protocol/receipt.ts';
 import { readAnchors } from '../../provenance/anchors.ts';
 import { pageThroughEvents, parseEvent, readEvents } from '../../provenance/event-log.ts';
 import { findReceipt } from '../../provenance/receipts.ts';
+import { openRequestSigner } from '../../provenance/request-keys.ts';
 import type { Database } from '../../store/database.ts';
 import { auditPath } from '../../verify/merkle.ts';
 import type { Handlers } from '../http/handlers.ts';
@@ -21,6 +23,8 @@ export async function requireReceipt(db: Database, sessionId: string): Promise<S
 
 export function provenanceHandlers({
   db,
+  sealer,
+  issuer,
   sessions,
   signingKeys,
   diary,
@@ -41,6 +45,12 @@ export function provenanceHandlers({
 
   return {
     'GET /.well-known/jwks.json': () => signingKeys.jwks(),
+    'GET /api/agents/:id/signature-directory': async ({ c, params }) => {
+      const signer = await openRequestSigner({ db, sealer, issuer }, (await getAgent(db, params.id)).id);
+      const { body, headers } = signer.describeDirectory();
+      return c.body(body, 200, headers);
+    },
+
     'GET /api/sessions/:id/receipt': ({ record }) => requireReceipt(db, record.id),
 
     'GET /api/sessions/:id/events': async ({ record, query: { cursor, limit } }) => {

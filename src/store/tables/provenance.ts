@@ -6,6 +6,7 @@ export interface ProvenanceTables {
   events: { sessionId: string; seq: number; body: string };
   receipts: { sessionId: string; jws: string };
   agentKeys: { agentId: string; address: string; sealedKey: string };
+  requestKeys: { agentId: string; sealedKey: string };
   diary: {
     id: Generated<string>;
     agentId: string;

@@ -20,6 +20,8 @@ export interface SessionTables {
     nodeId: string;
     tier: Tier;
     isolation: Isolation | null;
+    /** Set if its browser's requests are signed, with this key of the agent. */
+    requestKeyId: string | null;
     drivenBy: DrivenBy;
     /** Whether the hire brought a task or a playbook. */
     hasJob: Generated<boolean>;

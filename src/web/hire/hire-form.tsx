@@ -9,6 +9,7 @@ import { navigate } from '../navigation.tsx';
 import { Choice, createFieldReader, optionsOf, type ReadField, Select } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
+import { readIdentity } from './identity.tsx';
 import { DEMO, JobFields, type Mode } from './job-fields.tsx';
 import { Options } from './options.tsx';
 import { PriceCard } from './price-card.tsx';
@@ -54,7 +55,8 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
     const form = event.currentTarget as HTMLFormElement;
     const read = createFieldReader(form);
     attempt.run(async () => {
-      const request = { ...readTerms(read, form, offer), ...(await readJob(read, form)), agentId: agent.id, tier };
+      const terms = { ...readTerms(read, form, offer), ...(await readIdentity(read, form)) };
+      const request = { ...terms, ...(await readJob(read, form)), agentId: agent.id, tier };
       navigate(`/live/${(await connect().startSession(request)).id}`);
     });
   }

@@ -7,6 +7,7 @@ import { Button } from '../ui/buttons.tsx';
 import { Check, Input } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
+import { IdentityFields } from './identity.tsx';
 import { DEFAULT_MINUTES } from './request.ts';
 
 const MAX_MINUTES = 1440;
@@ -146,6 +147,7 @@ export function Options({ agent, tier }: { agent: AgentListing; tier: Session['t
         <ProfileFields />
         {!isDesktop && windowed.available && <Check name="windowed" label="Use a full browser" hint={WINDOWED_HINT} />}
         {agent.id !== 'default' && <Check name="trust-agent" label="Trust this agent on any site" hint={TRUST_HINT} />}
+        <IdentityFields isDesktop={isDesktop} />
       </Card>
     </>
   );

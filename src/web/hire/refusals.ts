@@ -12,6 +12,8 @@ const LABELS: Record<string, string> = {
   record: 'Record',
   secrets: 'Logins',
   storedSecrets: 'Logins',
+  clientCertificates: 'Client certificate',
+  signRequests: 'Sign its requests',
   profile: 'Profile',
   asset: 'Pay with',
   network: 'Pay with',

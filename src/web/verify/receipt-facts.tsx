@@ -15,7 +15,7 @@ const ISOLATIONS: Record<string, string> = {
 const SHOWN_PAYMENTS = 5;
 
 export function ReceiptFacts({ receipt }: { receipt: Receipt }): VNode {
-  const { currency, testMoney, payments, creditLeft, isolation, lostGuarantees, files, log } = receipt;
+  const { currency, testMoney, payments, creditLeft, isolation, lostGuarantees, signedRequests, files, log } = receipt;
   const paid = payments.length > 0 && (
     <ul>
       {payments.slice(0, SHOWN_PAYMENTS).map(({ transaction, state, network }, index) => (
@@ -36,6 +36,11 @@ export function ReceiptFacts({ receipt }: { receipt: Receipt }): VNode {
         Payments: paid,
         Isolation: isolation && (ISOLATIONS[isolation] ?? isolation),
         'Not guaranteed': lostGuarantees?.join(', ').replaceAll('_', ' '),
+        Requests: signedRequests && (
+          <>
+            Signed as {receipt.agent.name}, with key <code>{signedRequests.keyId}</code>
+          </>
+        ),
         'Hashes of': [counted(log.size, 'event'), counted(files.length, 'file'), receipt.recording && 'the recording']
           .filter(Boolean)
           .join(', '),

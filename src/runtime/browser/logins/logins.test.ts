@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { chromium } from 'playwright-core';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { claim, noChromium, openSite, PERSON, refusal, runtimeFor } from '../../../../test/support/pages.ts';
+import { noHttps, noWindowed, openSecureSite } from '../../../../test/support/https.ts';
+import { claim, PERSON, refusal, runtimeFor } from '../../../../test/support/pages.ts';
 import { findPrograms } from '../../sandbox/programs.ts';
 
 const PASSWORD = 'plum-tree-4471';
@@ -34,7 +35,7 @@ const APP = `<button onclick="use((store) => store.put({ id: 'me', token: 'tok-1
   }
   use(() => {})</script>`;
 
-describe.skipIf(noChromium)('logins', () => {
+describe.skipIf(noHttps)('logins', () => {
   let site;
   let runtime;
   const open = async (options) => {
@@ -52,7 +53,7 @@ describe.skipIf(noChromium)('logins', () => {
   const shows = (session, text) => session.seen({ type: 'wait', text });
 
   beforeAll(async () => {
-    site = await openSite();
+    site = await openSecureSite();
     runtime = await runtimeFor([site]);
   });
 
@@ -112,7 +113,7 @@ describe.skipIf(noChromium)('logins', () => {
       args: ['--disable-background-networking'],
     });
     onTestFinished(() => browser.close());
-    const page = await browser.newPage();
+    const page = await browser.newPage({ ignoreHTTPSErrors: true });
     await page.goto(url);
     await page.getByText('Log in').click();
     await page.getByText('In since').waitFor();
@@ -125,21 +126,26 @@ describe.skipIf(noChromium)('logins', () => {
       .poll(async () => (await session.computer.exportStorage()) && session.events.at(-1).code)
       .toBe('storage_left_out');
     const storageState = await session.computer.exportStorage();
-    const back = await browser.newPage({ storageState });
+    const back = await browser.newPage({ storageState, ignoreHTTPSErrors: true });
     await back.goto(url);
     await expect.poll(() => back.locator('#who').textContent()).toBe('In since 1970 with 7');
   });
 
-  it('declines a passkey at once', async () => {
-    const session = await open();
-    await session.go(
-      site.add(
-        `<button onclick="navigator.credentials.get({ publicKey: { challenge: new Uint8Array(32) } })
-      .catch(({ name }) => document.body.append(name))">Passkey</button>`,
-        'localhost',
-      ),
-    );
-    await session.click('button', 'Passkey');
-    expect((await shows(session, 'NotAllowedError')).text).toContain('NotAllowedError');
-  });
+  it.skipIf(noWindowed)(
+    'declines a passkey at once in full Chromium, whose own prompt would swallow clicks',
+    async () => {
+      const session = await open({ settings: { windowed: true } });
+      await session.go(
+        site.add(
+          `<button onclick="navigator.credentials.get({ publicKey: { challenge: new Uint8Array(32) } })
+      .catch(({ name }) => document.body.append(name))">Passkey</button>
+      <button onclick="this.append(' chosen')">Password</button>`,
+          'localhost',
+        ),
+      );
+      await session.click('button', 'Passkey');
+      expect((await shows(session, 'NotAllowedError')).text).toContain('NotAllowedError');
+      expect((await session.click('button', 'Password')).text).toContain('Password chosen');
+    },
+  );
 });

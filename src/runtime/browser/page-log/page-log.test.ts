@@ -1,10 +1,11 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { claim, noChromium, openSite, PERSON, refusal, runtimeFor } from '../../../../test/support/pages.ts';
+import { noHttps, openSecureSite } from '../../../../test/support/https.ts';
+import { claim, PERSON, refusal, runtimeFor } from '../../../../test/support/pages.ts';
 import { deferred } from '../../../base/waiting.ts';
 
 const TOKEN = 'WWWW-iiii-0042';
 
-describe.skipIf(noChromium)('what the page did', () => {
+describe.skipIf(noHttps)('what the page did', () => {
   let site;
   let session;
   let broken;
@@ -12,7 +13,7 @@ describe.skipIf(noChromium)('what the page did', () => {
   const read = async (query) => (await session.driver.pageLog(query)).entries;
 
   beforeAll(async () => {
-    site = await openSite();
+    site = await openSecureSite();
     broken = site.add((_, response) => response.writeHead(500).end());
     session = await claim(await runtimeFor([site]), { secrets: { TOKEN: { value: TOKEN } } });
   });

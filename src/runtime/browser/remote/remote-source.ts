@@ -1,7 +1,11 @@
 import { AgentComputerError, invalidField, messageOf } from '../../../base/errors.ts';
 import { untilAborted, within, withTimeout } from '../../../base/waiting.ts';
-import type { ComputerSettings } from '../../../protocol/computer-settings.ts';
-import type { ComputerSource, RuntimeContext, UnusedComputer } from '../../pool/computer-source.ts';
+import type {
+  ComputerRequirements,
+  ComputerSource,
+  RuntimeContext,
+  UnusedComputer,
+} from '../../pool/computer-source.ts';
 import { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import { Browser } from '../browser.ts';
 import { asUnusedComputer } from '../browser-computer.ts';
@@ -9,7 +13,7 @@ import { connectRemote, type RemoteSocket, resolveSocketUrl } from './remote-soc
 import { Steel, type SteelSession } from './steel.ts';
 
 const DISPOSE_MS = 5000;
-const NEED_OUR_PROXY = ['allowDomains', 'denyDomains', 'proxy'] as const;
+const NEED_OUR_PROXY = ['allowDomains', 'denyDomains', 'proxy', 'clientCertificates', 'signRequests'] as const;
 
 /** A browser that runs elsewhere: any DevTools endpoint, or a Steel server. */
 export interface Remote {
@@ -17,7 +21,7 @@ export interface Remote {
   url: string;
 }
 
-function requireSupport(settings: ComputerSettings): void {
+function requireSupport(settings: ComputerRequirements): void {
   // An empty allowDomains allows nothing, while an empty denyDomains asks for nothing.
   const field = NEED_OUR_PROXY.find((name) => (name === 'denyDomains' ? settings[name]?.length : settings[name]));
   if (!field) return;

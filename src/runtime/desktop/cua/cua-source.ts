@@ -10,7 +10,15 @@ import { CuaSurface } from './cua-surface.ts';
 const HEARTBEAT_MS = 3000;
 const MISSED_HEARTBEATS = 3;
 const System = z.object({ environment: z.string() });
-const OURS_TO_SET = ['allowDomains', 'denyDomains', 'proxy', 'viewport', 'locale', 'timeZone'] as const;
+const OURS_TO_SET = [
+  'allowDomains',
+  'denyDomains',
+  'proxy',
+  'clientCertificates',
+  'viewport',
+  'locale',
+  'timeZone',
+] as const;
 
 /** Resolves when the server stops answering, and never once the signal has aborted. */
 async function waitForSilence(client: CuaClient, signal: AbortSignal): Promise<{ message: string }> {

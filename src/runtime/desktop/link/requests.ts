@@ -70,7 +70,7 @@ type None = Record<string, never>;
 export interface Requests {
   start: { width: number; height: number; patience: number; maxTasks: number };
   ping: None;
-  configure: { timeZone: string; locale: string; pageScript: string };
+  configure: { timeZone: string; locale: string; proxyKey: string; pageScript: string };
   launch: { app: App };
   windows: None;
   activate: { id: number };

@@ -1,16 +1,22 @@
+import { randomUUID } from 'node:crypto';
 import type { lookup } from 'node:dns';
 import { once } from 'node:events';
-import { Agent, type IncomingMessage, type ServerResponse } from 'node:http';
+import { Agent, type IncomingMessage, type ServerResponse, request as sendRequest } from 'node:http';
 import { Agent as TlsAgent } from 'node:https';
 import { type AddressInfo, isIPv6, type Socket } from 'node:net';
 import { type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
 import { AgentComputerError, hasCode } from '../../../base/errors.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { canonicalHost, type Endpoint, endpointOf } from '../../../guard/address-policy.ts';
 import { trusting } from '../../../guard/authorities.ts';
 import { fixedLookup } from '../../../guard/guarded-fetch.ts';
 import { type EgressRules, type Route, routeTo } from './egress-rules.ts';
+import { type Identity, Interceptor } from './interceptor.ts';
+import { StandInKey } from './stand-in-key.ts';
 
 const MAX_CONNECTIONS = 512;
+/** Marks the tunnels that this proxy asks of itself. */
+const PASS_HEADER = 'proxy-pass';
 const MAX_REMEMBERED = 500;
 /** proxy-chain's own status for a name that was not found. */
 const NOT_FOUND_STATUS = 593;
@@ -24,10 +30,14 @@ export class EgressProxy {
   readonly #agents: { httpAgent: Agent; httpsAgent: TlsAgent };
   readonly #failures = new Map<string, AgentComputerError>();
   readonly #ownStatuses = new Map<string, number>();
+  readonly #tlsProblems = new Map<string, string>();
+  readonly #authorities: readonly string[];
+  readonly standIn = new StandInKey();
   #rules: EgressRules | undefined;
   #onRefusal: (error: AgentComputerError) => void = () => {};
 
   constructor(authorities: readonly string[] = []) {
+    this.#authorities = authorities;
     const httpAgent = new Agent({ keepAlive: true, timeout: 4000 });
     this.#agents = { httpAgent, httpsAgent: new TlsAgent(trusting(authorities)) };
   }
@@ -56,6 +66,61 @@ export class EgressProxy {
   open(rules: EgressRules, onRefusal: (error: AgentComputerError) => void): void {
     this.#rules = rules;
     this.#onRefusal = onRefusal;
+  }
+
+  /** Shows this identity to sites from now on. Without one, every tunnel stays the browser's own from end to end. */
+  identify(identity: Identity): void {
+    if (identity.certificates.length === 0 && !identity.signer) return;
+    const interceptor = new Interceptor({
+      ...identity,
+      authorities: this.#authorities,
+      standIn: this.standIn,
+      onOutcome: (endpoint, problem) => {
+        if (problem) remember(this.#tlsProblems, keyOf(endpoint), problem);
+        else this.#tlsProblems.delete(keyOf(endpoint));
+      },
+    });
+    const { server } = this.#server;
+    const pass = randomUUID();
+    // An opened tunnel takes two connections.
+    server.maxConnections = 2 * MAX_CONNECTIONS;
+    server.prependListener('request', (request: IncomingMessage) => {
+      try {
+        interceptor.signPlain(request);
+      } catch {
+        request.socket.destroy();
+      }
+    });
+    server.removeAllListeners('connect').on('connect', (request: IncomingMessage, browser: Socket, head: Buffer) => {
+      const address = `https://${request.url}`;
+      const url = URL.canParse(address) && request.headers[PASS_HEADER] !== pass ? new URL(address) : undefined;
+      if (!url || !interceptor.wants(url)) return void this.#server.onConnect(request, browser, head);
+      browser.unshift(head);
+      this.#intercept(interceptor, url, browser, pass).catch(() => browser.destroy());
+    });
+  }
+
+  /** The site is reached through this same proxy, so that its rules and its upstream proxy hold for opened tunnels too. */
+  async #intercept(interceptor: Interceptor, url: URL, browser: Socket, pass: string): Promise<void> {
+    const own = this.#server.server.address();
+    const dialling = sendRequest({
+      ...(typeof own === 'string' ? { socketPath: own } : { host: '127.0.0.1', port: own?.port }),
+      agent: false,
+      method: 'CONNECT',
+      path: `${url.hostname}:${url.port || 443}`,
+      headers: { [PASS_HEADER]: pass },
+    });
+    browser.once('close', () => dialling.socket?.destroy());
+    const [{ statusCode }, site, head] = (await once(dialling.end(), 'connect')) as [IncomingMessage, Socket, Buffer];
+    site.on('error', ignoreError("reading a site's connection")).unshift(head);
+    if (statusCode !== 200) return void browser.resume().end(`HTTP/1.1 ${statusCode} Not connected\r\n\r\n`);
+    browser.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+    await interceptor.relay(url, browser, site);
+  }
+
+  /** Returns why this proxy's own TLS with the URL's host failed, if it did the last time. */
+  findTlsProblem(url: string): string | undefined {
+    return URL.canParse(url) ? this.#tlsProblems.get(keyOf(endpointOf(new URL(url)))) : undefined;
   }
 
   /** Returns why the last request to this URL's host failed, if this proxy refused it or could not resolve the name. */

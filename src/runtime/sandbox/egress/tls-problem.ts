@@ -11,9 +11,11 @@ const CAUSES: [RegExp, string][] = [
     'It wants a client certificate, and got none that it accepts. A hire brings one in clientCertificates.',
   ],
 ];
+/** Many servers give no reason when they refuse a certificate. */
+const MAYBE_REFUSED = 'It may have refused the certificate in clientCertificates.';
 
 /** Says why TLS failed, and what would cure it. */
-export function describeTlsProblem(host: string, code: string): string {
-  const cause = CAUSES.find(([codes]) => codes.test(code))?.[1];
+export function describeTlsProblem(host: string, code: string, hasClientCertificate = false): string {
+  const cause = CAUSES.find(([codes]) => codes.test(code))?.[1] ?? (hasClientCertificate && MAYBE_REFUSED);
   return `No secure connection could be made to ${host} (${code}).${cause ? ` ${cause}` : ''}`;
 }

@@ -80,7 +80,7 @@ class Programs:
         bus = [f'--config-file={ROOT}/config/bus.conf', '--nofork', '--print-address']
         self.bus = keep(['dbus-daemon', *bus], stdout=subprocess.PIPE)
         shutil.copytree(f'{ROOT}/config', f'{RUN}/config')
-        self.configure('UTC', 'en-US', '')
+        self.configure('UTC', 'en-US', '', '')
 
     def await_display(self):
         self.server.stdout.readline()
@@ -91,10 +91,10 @@ class Programs:
         keep(['openbox', '--sm-disable', '--startup', 'tint2'])
         spawn(['/usr/libexec/at-spi2-registryd'])
 
-    def configure(self, timeZone, locale, pageScript):
+    def configure(self, timeZone, locale, proxyKey, pageScript):
         """In a file, since the panel that also starts programs is running already."""
         with open(f'{RUN}/settings', 'w') as file:
-            file.write(f'{timeZone}\n{locale}\n')
+            file.write(f'{timeZone}\n{locale}\n{proxyKey}\n')
         os.makedirs(f'{RUN}/extension', exist_ok=True)
         for name, text in (('manifest.json', json.dumps(EXTENSION)), ('page.js', pageScript)):
             with open(f'{RUN}/extension/{name}', 'w') as file:
