@@ -39,7 +39,7 @@ const BEHIND = {
     get ~/events, get ~/events/{seq}/proof, get ~/receipt, get ~/bundle, get ~/checkpoint, post ~/reports`,
   'Needs a control token': `
     get ~/observation, get ~/page-log, post ~/actions, get ~/screenshot, post ~/control, delete ~/control, put ~/files/{name}
-    post ~/batches`,
+    post ~/batches, post ~/reply, post ~/login`,
   "Needs the session's token": `
     post ~/stop, post ~/instructions, post ~/secrets, get ~/webhooks, post ~/tokens, delete ~/tokens/{tokenId}
     post ~/control-links, get ~/cdp, post ~/cdp-tickets, get ~/files, get ~/files/{name}, get ~/playbook
@@ -97,6 +97,7 @@ const TOOLS = {
   session_pay: { admits: HIRER, input: { minute: 1 }, error: 'conflict' },
   computer_observe: { admits: HIRER },
   computer_do: { admits: HIRER, input: { action: { type: 'reload' } } },
+  computer_page_log: { admits: HIRER },
   computer_screenshot: { admits: HIRER },
   computer_files: { admits: HIRER },
   computer_put_files: { admits: HIRER, input: { files: [{ name: 'given.txt', text: 'Hello' }] } },
@@ -204,7 +205,9 @@ describe.skipIf(noBrowser)('access', () => {
   });
 
   test('a control token neither looks nor acts before it has taken over', async () => {
-    const driving = routes.filter(({ door, path }) => door === 'Needs a control token' && !path.endsWith('/control'));
+    const driving = routes.filter(
+      ({ door, path }) => door === 'Needs a control token' && !/\/(control|reply|login)$/.test(path),
+    );
     for (const route of driving) {
       const body = route.path.endsWith('/batches') ? '{"actions": [{"type": "reload"}]}' : '{"type": "reload"}';
       const { error } = await knock('controller', route, { body, key: route.name });

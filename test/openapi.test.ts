@@ -61,7 +61,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('put', '/api/profiles/shop', { cookies: [] });
     await ask('put', '/api/secrets/PIN', { value: '4471', domains: ['shop.example'] });
     await ask('get', '/api/secrets');
-    await ask('delete', '/api/secrets/PIN');
+    await server.api.delete('/api/secrets/PIN');
     await ask('patch', `/api/agents/${(await ask('post', '/api/agents', { name: 'Scout' })).id}`, {
       description: 'Looks.',
     });
@@ -95,6 +95,10 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await onSession('put', '/files/a.txt', 'text');
     await onSession('get', '/file-text/a.txt');
     await onSession('delete', `/control?fence=${(await onSession('post', '/control')).fence}`);
+    const asking = onSession('post', '/actions', { type: 'ask_human', reason: 'Which one?' });
+    await expect.poll(async () => (await onSession('get', '')).needsHuman).not.toBeNull();
+    await onSession('post', '/reply', { text: 'The blue one' });
+    await asking;
     await onSession('post', '/cdp-tickets');
     await onSession('post', '/secrets', { secrets: { PIN: { value: '9876', domains: ['*'] } } });
     for (const route of ['/tokens', '/minutes/5']) await onSession('post', route);
@@ -108,6 +112,9 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await onSession('post', '/stop');
     for (const route of ['/events', '/receipt', '/bundle', '/events/1/proof']) await onSession('get', route);
     await ask('get', `/api/feedback/${(await onSession('post', '/feedback', { score: 50 })).receiptHash}`);
+
+    const guided = { guidedLogin: true, profile: 'shop', startUrl: demo.startUrl, windowed: false };
+    await ask('post', `/api/sessions/${(await ask('post', '/api/sessions', guided)).id}/login`, { save: false });
 
     for (const base of ['/api/wallet', '/api/agents/default/wallet']) {
       await ask('patch', `${base}/caps`, { perDayUsd: '5' });

@@ -13,6 +13,7 @@ import { Loop, type LoopSettings, type Strategy } from './loop.ts';
 import type { Model } from './model/model.ts';
 import { ModelClient } from './model/model-client.ts';
 import type { TokenLimit } from './model/token-budget.ts';
+import { LoginExpired } from './obstacles.ts';
 import { createOutputSchema, requireUsableSchema } from './output-schema.ts';
 import { type Parse, parseOnThisThread } from './parsing/parsers.ts';
 import { playAsTool } from './playbook/play-as-tool.ts';
@@ -151,6 +152,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
       if (hasCode(error, 'model_failed', 'human_timeout')) {
         throw new AgentComputerError(error.code, error.message, { detail: { result } });
       }
+      if (error instanceof LoginExpired) return result;
       run.report({
         kind: 'error',
         code: error instanceof AgentComputerError ? error.code : 'internal',

@@ -87,19 +87,27 @@ export class Loop {
         const followUps = yieldsToInbox ? [] : inbox.splice(0);
         if (followUps.length > 0) watch.reset();
         const news = followUps.map((text) => `A new instruction from the user, which overrides earlier ones: ${text}`);
-        return [...news, ...this.#takeNewSecrets(context), ...this.#takeNewFiles(context)];
+        return [
+          ...news,
+          ...context.obstacles.takeNews(),
+          ...this.#takeNewSecrets(context),
+          ...this.#takeNewFiles(context),
+        ];
       },
       async checkFinish({ succeeded, summary: said, output }, lastFailure) {
         const summary = clip(said, MAX_SUMMARY_CHARS);
         const checked = await readOutput(output, outputSchema, context.signal);
-        if (!succeeded) return { status: 'failed', summary, ...('output' in checked ? checked : {}) };
+        const { latest } = context.obstacles;
+        const obstacle = latest && !(succeeded && latest.kind === 'captcha_field') ? ` (${latest.message})` : '';
+        if (!succeeded)
+          return { status: 'failed', summary: summary + obstacle, ...('output' in checked ? checked : {}) };
         if ('problem' in checked) {
           const problem = clip(checked.problem, 1000);
           if (++outputAttempts < MAX_OUTPUT_ATTEMPTS) return `${problem}. Correct it and finish again.`;
           return { status: 'failed', summary: `The model's output does not match outputSchema: ${problem}.` };
         }
         const caveat = lastFailure ? ` (Its last action failed: ${clip(lastFailure, 300)})` : '';
-        return { status: 'succeeded', summary: summary + caveat, output: checked.output };
+        return { status: 'succeeded', summary: summary + caveat + obstacle, output: checked.output };
       },
     });
 

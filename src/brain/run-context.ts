@@ -4,6 +4,7 @@ import type { Driver } from '../ports/driver.ts';
 import type { Observation, ObservationQuery } from '../protocol/observation.ts';
 import type { Result } from '../protocol/result.ts';
 import type { Run } from './brain.ts';
+import { Obstacles } from './obstacles.ts';
 
 const REFUSALS: ErrorCode[] = [
   'action_failed',
@@ -33,6 +34,7 @@ export interface RunContext {
   driver: Driver;
   signal: AbortSignal;
   progress: Progress;
+  obstacles: Obstacles;
   report: NonNullable<Run['report']>;
   log(topic: 'thought' | 'notice', message: string): void;
   /** Waits while a person has control. */
@@ -45,6 +47,7 @@ export function createRunContext({ driver, report = () => {}, signal }: Run, pro
     driver,
     signal: runSignal,
     progress,
+    obstacles: new Obstacles({ driver, signal: runSignal, observe: (query) => run.observe(query) }),
     report(event) {
       if (!runSignal.aborted) report(event);
     },

@@ -16,7 +16,7 @@ const CLIENT_CERT_FLAGS: Flags = {
   clientCertPassphraseFile: { value: 'FILE', help: "holds its key's passphrase" },
 };
 
-const HIRE_FLAGS: Flags = {
+const HIRE_FLAGS = {
   url: { value: 'URL', help: 'the page to start on' },
   playbook: { value: 'FILE', help: 'fixed steps in JSON or YAML, which need no model' },
   param: { value: 'K=V', repeatable: true, help: "one of the playbook's parameters" },
@@ -35,7 +35,7 @@ const HIRE_FLAGS: Flags = {
   trustAgent: { help: "let another account's agent use your logins and memories on any site" },
   maxSpend: { value: 'USD', help: 'the most that this session may cost' },
   maxDuration: { value: 'SECONDS', help: 'the longest that it may run (default: 900)' },
-};
+} satisfies Flags;
 
 export interface CommandSpec {
   summary: string;
@@ -49,6 +49,7 @@ export interface CommandSpec {
 
 export const GROUPS: Record<string, string> = {
   sessions: 'Start, drive and inspect sessions from a shell',
+  profiles: 'List and delete saved logins',
   secrets: 'Store the passwords that hires and playbooks may name',
   keys: 'Manage the keys to a server',
   ledger: 'Check the books',
@@ -103,6 +104,21 @@ export const COMMANDS: Record<string, CommandSpec> = {
     ],
     load: async () => (await import('./run.ts')).run,
   },
+  'login <name>': {
+    summary: 'Sign in to a site yourself, and save that as a profile for later runs',
+    flags: {
+      url: { value: 'URL', help: 'the page to sign in on' },
+      allowDomain: HIRE_FLAGS.allowDomain,
+      ...CLIENT_CERT_FLAGS,
+      maxSpend: HIRE_FLAGS.maxSpend,
+      maxDuration: HIRE_FLAGS.maxDuration,
+      json,
+      server,
+    },
+    settings: SERVE_SETTINGS,
+    examples: ['login shop --url https://shop.example/account'],
+    load: async () => (await import('./profiles.ts')).login,
+  },
   mcp: {
     summary: 'Serve the tools to an MCP host over stdio',
     flags: {
@@ -139,6 +155,12 @@ export const COMMANDS: Record<string, CommandSpec> = {
       'sessions do ID click role=button name=File then click role=menuitem name=Export',
       'sessions do ID \'{"type": "press", "keys": "Enter"}\'',
     ],
+  },
+  'sessions reply <id> [words...]': {
+    ...sessionCommand('reply', 'Answer an agent that asks for a person, without taking over', {
+      code: { help: 'give a secret, which is typed or piped in, and which the agent never sees' },
+    }),
+    examples: ['sessions reply ID "The blue one"', 'sessions reply ID --code'],
   },
   'sessions screenshot <id>': sessionCommand('screenshot', 'Save a picture of the screen, and print its path', {
     out: { value: 'DIR', help: 'where to save it (default: here)' },
@@ -190,6 +212,16 @@ export const COMMANDS: Record<string, CommandSpec> = {
     flags: { fix: { help: 'install what is missing' }, json },
     settings: { chromium, ffmpeg, desktop, vmDir },
     load: async () => (await import('./doctor.ts')).doctor,
+  },
+  'profiles list': {
+    summary: 'List the saved logins, with their sites and dates',
+    flags: { json, server },
+    load: async () => (await import('./profiles.ts')).list,
+  },
+  'profiles delete <name>': {
+    summary: 'Delete a saved login',
+    flags: { server },
+    load: async () => (await import('./profiles.ts')).remove,
   },
   'secrets set <name>': {
     ...secretCommand('set', 'Store a secret, whose value is typed or piped in', {

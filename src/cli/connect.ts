@@ -7,7 +7,7 @@ import { WEB_URL } from '../server/config/setting-types.ts';
 import { readVariable } from '../server/config/settings.ts';
 import type { Invocation } from './invocation.ts';
 import { ownServerEnv } from './own-server.ts';
-import { say } from './terminal.ts';
+import { createStopSignal, say } from './terminal.ts';
 
 const LOCKED_ATTEMPTS = 60;
 /** A server waits this long before it stops, so that another command can collect its receipt and files. */
@@ -63,6 +63,17 @@ export async function connect(invocation: Invocation, stop: AbortSignal): Promis
       await sleep(1000);
     }
   }
+}
+
+/** Makes a few calls, on a server that is started for them if none is running. */
+export async function withServer<Value>(
+  invocation: Invocation,
+  use: (computer: AgentComputer) => Promise<Value>,
+): Promise<Value> {
+  const running = await findServer(invocation);
+  if (running) return use(new AgentComputer(running));
+  const { computer, close } = await connect(invocation, createStopSignal());
+  return use(computer).finally(close);
 }
 
 async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<Connected> {

@@ -31,6 +31,11 @@ function createStatusLine(): { set(text: string): void; clear(): void; stop(): v
   };
 }
 
+export function describeWaysToHelp(sessionId: string, controlUrl: string): string {
+  const command = `agent-computer sessions reply ${sessionId}`;
+  return `Take over here: ${controlUrl}\nOr reply there, or with: ${command} "WORDS" (--code for a secret)`;
+}
+
 interface StepOptions {
   signal: AbortSignal;
   tether?: boolean;
@@ -57,7 +62,9 @@ export async function showSteps(
       if (event.kind === 'payment' || event.kind === 'lifecycle')
         status.set(describeCost(await session.info({ signal })));
       status.clear();
-      write(`  ${describeEvent(event)}${link ? `\n  Take over here: ${link}` : ''}`);
+      write(
+        `  ${describeEvent(event)}${link ? `\n  ${describeWaysToHelp(session.id, link).replace('\n', '\n  ')}` : ''}`,
+      );
     }
   } finally {
     status.stop();

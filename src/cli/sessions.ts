@@ -5,17 +5,19 @@ import { BatchFailure } from '../protocol/batch.ts';
 import { FileName, parseInput } from '../protocol/fields.ts';
 import { IfExists, PageNumber } from '../protocol/file.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
+import { describeReply } from '../protocol/reply.ts';
 import { SessionStatus } from '../protocol/session.ts';
 import { AgentComputer, ApiError, describeCost, describeEnd, type SessionHandle } from '../sdk/index.ts';
 import { parseActionList } from './action-words.ts';
 import { attach, parseServerFlag } from './connect.ts';
 import { EXIT } from './exit-codes.ts';
 import { readWholeText, savePages } from './file-reading.ts';
+import { readHidden } from './hidden-input.ts';
 import { readHireRequest } from './hire-request.ts';
 import type { Invocation } from './invocation.ts';
 import { openFiles } from './local-files.ts';
 import { makeFolder, writeNew } from './out-folder.ts';
-import { showSteps } from './progress.ts';
+import { describeWaysToHelp, showSteps } from './progress.ts';
 import { describeOutcome, exitCodeAfter } from './run.ts';
 import { findOrStartServer } from './shared-server.ts';
 import { createStopSignal, formatTable, print, printJson, say } from './terminal.ts';
@@ -74,7 +76,7 @@ export async function act(invocation: Invocation): Promise<void> {
   const [action] = actions;
   if (!action || actions.length > 1 || words[0]?.trimStart().startsWith('['))
     return actAll(invocation, session, actions);
-  if (action.type === 'ask_human') say(`Take over here: ${await session.controlLink()}`);
+  if (action.type === 'ask_human') say(describeWaysToHelp(session.id, await session.controlLink()));
   const outcome = await session.do(action);
   invocation.answer(outcome, [describeReport(outcome), outcome.observation.text].filter(Boolean).join('\n'));
 }
@@ -88,6 +90,14 @@ async function actAll(invocation: Invocation, session: SessionHandle, actions: A
     throw error;
   });
   invocation.answer(outcome, describe(outcome));
+}
+
+export async function reply(invocation: Invocation): Promise<void> {
+  const text = invocation.args.slice(1).join(' ') || undefined;
+  const session = await attachToSession(invocation);
+  const secret = invocation.switches.code ? await readHidden('the code') : undefined;
+  const delivered = await session.reply({ text, secret });
+  invocation.answer(delivered, describeReply(delivered));
 }
 
 export async function screenshot(invocation: Invocation): Promise<void> {

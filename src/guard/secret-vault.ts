@@ -115,6 +115,11 @@ export class SecretVault {
     return [...this.#entries.keys()];
   }
 
+  /** Whether any secret may be typed on that host. @internal */
+  hasSecretFor(host: string): boolean {
+    return [...this.#entries.values()].some(({ domains }) => isCoveredBy(host, domains));
+  }
+
   /** @internal */
   isEmpty(): boolean {
     return this.#hidden.size === 0;

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Sealer } from '../guard/sealer.ts';
+import type { ProfileListing, ProfileSite } from '../protocol/profile.ts';
 import { MAX_PROFILE_BYTES, type StorageState } from '../protocol/storage-state.ts';
 import type { Database } from '../store/database.ts';
 import { mergeStorage } from './merge-storage.ts';
+import { dateSites } from './profile-sites.ts';
 
 const MAX_PROFILES = 200;
 
@@ -22,9 +24,31 @@ export class Profiles {
     this.#sealer = sealer;
   }
 
-  list(accountId: string): Promise<{ name: string; updatedAt: Date }[]> {
-    const profiles = this.#db.selectFrom('profiles').select(['name', 'updatedAt']);
-    return profiles.where('accountId', '=', accountId).orderBy('name').execute();
+  async list(accountId: string): Promise<ProfileListing[]> {
+    const profiles = this.#db.selectFrom('profiles').select(['name', 'updatedAt', 'sites']);
+    const listed: ProfileListing[] = [];
+    for (const { name, updatedAt, sites } of await profiles
+      .where('accountId', '=', accountId)
+      .orderBy('name')
+      .execute())
+      listed.push({
+        name,
+        updatedAt: updatedAt.toISOString(),
+        sites: sites ?? (await this.#fillSites(accountId, name, updatedAt)),
+      });
+    return listed;
+  }
+
+  /** A profile from before sites were listed has only the date of its last save. */
+  async #fillSites(accountId: string, name: string, updatedAt: Date): Promise<ProfileSite[]> {
+    const profile = await this.find(accountId, name);
+    const sites = profile ? dateSites(profile.state, [], updatedAt) : [];
+    const update = this.#db
+      .updateTable('profiles')
+      .set({ sites: JSON.stringify(sites) })
+      .where('sites', 'is', null);
+    await update.where((row) => row.and({ accountId, name })).execute();
+    return sites;
   }
 
   async find(accountId: string, name: string): Promise<Profile | undefined> {
@@ -55,21 +79,32 @@ export class Profiles {
     return id;
   }
 
-  /** Stores the changes from `start` to `after`. Throws if the profile that `start` came from has been deleted. */
-  async merge(accountId: string, name: string, start: Profile, after: StorageState): Promise<void> {
+  /**
+   * Stores the changes from `start` to `after`, and dates the `renewed` sites anew. Throws if the profile that `start`
+   * came from has been deleted.
+   */
+  async merge(
+    accountId: string,
+    name: string,
+    start: Profile,
+    after: StorageState,
+    renewed: string[] = [],
+  ): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
       const row = await selectProfile(transaction, accountId, name).forUpdate().executeTakeFirst();
       if (row?.id !== start.id) throw new AgentComputerError('not_found', 'it was deleted during this session.');
       const stored = this.#open(accountId, name, row.sealedState);
       const merged = mergeStorage({ before: start.state, after, stored });
-      if (isDeepStrictEqual(merged, stored)) return;
-      const update = transaction.updateTable('profiles').set(this.#seal(accountId, name, merged));
+      if (isDeepStrictEqual(merged, stored) && renewed.length === 0) return;
+      const known = (row.sites ?? dateSites(stored, [], row.updatedAt)).filter(({ site }) => !renewed.includes(site));
+      const update = transaction.updateTable('profiles').set(this.#seal(accountId, name, merged, known));
       await update.where((profile) => profile.and({ accountId, name })).execute();
     });
   }
 
   async requireBelowLimit(accountId: string, name: string): Promise<void> {
-    const others = (await this.list(accountId)).filter((profile) => profile.name !== name);
+    const named = this.#db.selectFrom('profiles').select('name').where('accountId', '=', accountId);
+    const others = await named.where('name', '!=', name).execute();
     if (others.length < MAX_PROFILES) return;
     throw new AgentComputerError('conflict', `An account keeps at most ${MAX_PROFILES} profiles: delete one first.`);
   }
@@ -87,24 +122,26 @@ export class Profiles {
     return JSON.parse(this.#sealer.open(purposeOf(accountId, name), sealedState));
   }
 
-  #seal(accountId: string, name: string, state: StorageState): { sealedState: string; updatedAt: Date } {
+  #seal(accountId: string, name: string, state: StorageState, known: ProfileSite[] = []) {
     const json = JSON.stringify(state);
     if (Buffer.byteLength(json) > MAX_PROFILE_BYTES) {
       throw new AgentComputerError('too_large', `A profile holds at most ${MAX_PROFILE_BYTES / 2 ** 20} MB.`);
     }
-    return { sealedState: this.#sealer.seal(purposeOf(accountId, name), json), updatedAt: new Date() };
+    const updatedAt = new Date();
+    const sites = JSON.stringify(dateSites(state, known, updatedAt));
+    return { sealedState: this.#sealer.seal(purposeOf(accountId, name), json), sites, updatedAt };
   }
 }
 
 function selectProfile(db: Database, accountId: string, name: string) {
   return db
     .selectFrom('profiles')
-    .select(['id', 'sealedState'])
+    .select(['id', 'sealedState', 'sites', 'updatedAt'])
     .where((profile) => profile.and({ accountId, name }));
 }
 
 export function noSuchProfile(name: string): AgentComputerError {
-  const message = `profile: there is none named "${name}". Hire with saveProfile to make it, or import one.`;
+  const message = `profile: there is none named "${name}". Make it with "agent-computer login" or saveProfile, or import one.`;
   return new AgentComputerError('not_found', message, { detail: { field: 'profile' } });
 }
 

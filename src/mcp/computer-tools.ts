@@ -23,7 +23,7 @@ async function doOne(session: SessionHandle, action: Action, { signal, progress 
   if (action.type === 'ask_human') {
     // A room's member can make no link: the room's owner takes over.
     const where = (await session.info()).access === 'own' ? await session.controlLink() : "the room's page";
-    progress(`${action.reason} Take over at ${where}`);
+    progress(`${action.reason} Reply or take over at ${where}`);
   }
   const { observation, ...report } = await session.do(action, { signal, mode: 'brief' });
   return { words: describeReport(report), data: report, observation };
@@ -63,7 +63,7 @@ export const COMPUTER_TOOLS: Tool[] = [
     description:
       'Does one action, or several in order until one fails, and returns what changed on the page. Point with a ref, as ' +
       'in {"type": "click", "ref": "e3"}, or with a target at what an earlier action will bring up. Type a secret as ' +
-      '{{NAME}}. For a login or a puzzle, give your user the control link first, then use ask_human.',
+      '{{NAME}}. For a login, a code or a puzzle, give your user the control link first, then use ask_human.',
     input: z.strictObject({
       sessionId,
       action: Action.optional(),

@@ -17,6 +17,8 @@ const MAX_STEPS_SHOWN = 30;
 /** This is long enough to read the events that are already in the log. */
 const CATCH_UP_MS = 300;
 
+const REPLY_WAIT_MS = 20_000;
+
 const { task, clientCertificates: _, ...hireFields } = HireRequest.shape;
 
 function describeResult({ status, summary, output, artifacts }: Result): string {
@@ -31,6 +33,8 @@ const asksForPerson = (event: SessionEvent): boolean =>
 async function watchSession(session: SessionHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
   const steps: string[] = [];
   let seq = after;
+  let isAsking = false;
+  const deadline = Date.now() + waitMs;
   const enough = new AbortController();
   let timer = setTimeout(() => enough.abort(), Math.max(waitMs, CATCH_UP_MS));
   try {
@@ -38,9 +42,13 @@ async function watchSession(session: SessionHandle, after: number, waitMs: numbe
       seq = event.seq;
       if (isStep(event)) steps.push(describeEvent(event));
       if (isStep(event)) progress(describeEvent(event));
-      if (!asksForPerson(event) && !(event.kind === 'log' && event.result)) continue;
+      const needsCaller = asksForPerson(event) || (event.kind === 'log' && event.result !== undefined);
+      // A request for a person that has been answered since is no reason to stop waiting.
+      const isAnswered = isAsking && event.kind === 'control' && event.needsHuman === null;
+      if (event.kind === 'control') isAsking = event.needsHuman !== null;
+      if (!needsCaller && !isAnswered) continue;
       clearTimeout(timer);
-      timer = setTimeout(() => enough.abort(), CATCH_UP_MS);
+      timer = setTimeout(() => enough.abort(), Math.max(needsCaller ? 0 : deadline - Date.now(), CATCH_UP_MS));
     }
   } catch (error) {
     if (!enough.signal.aborted) throw error;
@@ -57,6 +65,9 @@ async function watchSession(session: SessionHandle, after: number, waitMs: numbe
     ...shown.map((step) => `- ${step}`),
     needsHuman &&
       `It needs a person: ${needsHuman.reason}${controlUrl ? `\nGive your user this link: ${controlUrl}` : ''}`,
+    controlUrl &&
+      !needsHuman?.profile &&
+      'They can reply there, also with a secret code. Or pass on their words with session_act.',
     result && describeResult(result),
     !endReason && `To see what follows, call session_watch with after=${seq}.`,
   ];
@@ -135,6 +146,12 @@ export const SESSION_TOOLS: Tool[] = [
     annotations: ACTS,
     async run({ sessionId: id, instruction }, call) {
       const session = await call.state.session(id);
+      const { needsHuman, drivenBy } = await session.info(call);
+      // A playbook takes no instruction, but its question can be answered.
+      if (needsHuman && drivenBy === 'playbook') {
+        await session.reply({ text: instruction }, call);
+        return watchSession(session, 0, REPLY_WAIT_MS, call);
+      }
       const asked = new AbortController();
       let after = 0;
       const onEvent = (event: SessionEvent): void => {

@@ -1,5 +1,6 @@
 import type { Actor, ControlState, NeedsHuman, QueuePlace } from '../protocol/control.ts';
 import type { PersonView, RawInput } from '../protocol/input.ts';
+import type { DeliveredReply, Reply } from '../protocol/reply.ts';
 import type { Driver } from './driver.ts';
 
 /** A driver that holds the gate until it is released. */
@@ -41,9 +42,20 @@ export interface TakeOverOptions {
   until?: AbortSignal;
 }
 
+/** @internal */
+export interface CurrentPage {
+  /** This is neither scrubbed nor concealed, so it is for decisions, and never to be shown. */
+  url: string;
+  isSignIn: boolean;
+}
+
 export interface Control {
   state(): ControlState;
   needsHuman(): NeedsHuman | null;
+  /** Answers the open `ask_human` with no takeover. Throws `conflict` if there is none. */
+  reply(reply: Reply): Promise<DeliveredReply>;
+  /** Answers whoever has control. It is undefined on a desktop. @internal */
+  currentPage(): Promise<CurrentPage | undefined>;
   /** Resolves when the holder, the queue or the request for a person is no longer what it is now. @internal */
   changed(signal: AbortSignal): Promise<void>;
   /**

@@ -292,9 +292,16 @@ const TABLE = [
     isRepeatable: () => false,
   }),
   defineAction({
-    schema: action('ask_human', { reason: z.string().min(1).max(1000), timeoutS: z.int().min(1).max(3600).optional() }),
+    schema: action('ask_human', {
+      reason: z.string().min(1).max(1000),
+      name: z
+        .string()
+        .regex(/^[A-Za-z_]\w{0,63}$/)
+        .optional(),
+      timeoutS: z.int().min(1).max(3600).optional(),
+    }),
     tiers: ['browser', 'desktop'],
-    tool: { description: 'Ask a person to take over, for a login, code or CAPTCHA. Returns when they hand back.' },
+    tool: { description: 'Ask a person for an answer, a code, a login or a CAPTCHA. A code comes as {{name}}.' },
     summarize: ({ reason }) => `Ask for a person: ${clip(reason, 200)}`,
     personSummary: null,
     isRepeatable: () => true,

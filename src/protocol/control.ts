@@ -15,5 +15,8 @@ export const QueuePlace = z.discriminatedUnion('state', [
 ]);
 export type QueuePlace = z.infer<typeof QueuePlace>;
 
-export const NeedsHuman = z.object({ reason: z.string() });
+export const NeedsHuman = z.object({
+  reason: z.string(),
+  profile: z.string().optional().describe('In a guided login: the profile that the person is to sign in for'),
+});
 export type NeedsHuman = z.infer<typeof NeedsHuman>;

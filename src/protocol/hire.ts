@@ -81,6 +81,10 @@ export const HireRequest = z
     storedSecrets: z.array(SecretName).max(100).optional().describe("Names of the account's stored secrets"),
     profile: Name.optional(),
     saveProfile: z.boolean().default(false),
+    guidedLogin: z
+      .boolean()
+      .optional()
+      .describe('A person signs in at startUrl, and the profile is saved only when they say that they are done'),
     trustAgent: z
       .boolean()
       .default(false)
@@ -91,6 +95,15 @@ export const HireRequest = z
   })
   .refine((hire) => !hire.params || hire.playbook, { path: ['params'], error: 'needs a playbook' })
   .refine((hire) => !hire.repair || hire.playbook, { path: ['repair'], error: 'needs a playbook' })
-  .refine((hire) => !hire.saveProfile || hire.profile, { path: ['saveProfile'], error: 'needs a profile name' });
+  .refine((hire) => !hire.saveProfile || hire.profile, { path: ['saveProfile'], error: 'needs a profile name' })
+  .refine((hire) => !hire.guidedLogin || (hire.profile && hire.startUrl), {
+    path: ['guidedLogin'],
+    error: 'needs a profile name and a startUrl',
+  })
+  .refine(
+    ({ guidedLogin, task, playbook, saveProfile, roomId, tier, visibility }) =>
+      !guidedLogin || !(task || playbook || saveProfile || roomId || tier !== 'browser' || visibility === 'public'),
+    { path: ['guidedLogin'], error: 'is a private browser for a person, with no task, playbook, room or saveProfile' },
+  );
 export type HireRequest = z.output<typeof HireRequest>;
 export type HireInput = z.input<typeof HireRequest>;

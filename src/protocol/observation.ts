@@ -1,12 +1,26 @@
 import { z } from 'zod';
+import { DeliveredReply } from './reply.ts';
 
 export const OBSERVATION_CHARS = 12_000;
+
+/** What stands between a driver and its work. The observation's text has the same message. */
+export const Obstacle = z.object({
+  kind: z
+    .enum(['challenge', 'block', 'captcha_field', 'login_expired', 'sign_in'])
+    .describe(
+      '`captcha_field` guards only a form. `sign_in` is a sign-in page that the session may get past by itself',
+    ),
+  provider: z.string().optional().describe('Whose challenge, block or CAPTCHA it is'),
+  message: z.string(),
+});
+export type Obstacle = z.infer<typeof Obstacle>;
 
 export const Observation = z.object({
   url: z.string(),
   title: z.string(),
   tabs: z.array(z.object({ id: z.string(), url: z.string(), title: z.string(), active: z.boolean() })),
   dialog: z.object({ type: z.string(), message: z.string() }).optional(),
+  obstacle: Obstacle.optional(),
   text: z.string().describe('What a model reads'),
   elements: z.array(
     z.object({
@@ -49,5 +63,6 @@ export const ActionOutcome = z.object({
   observation: Observation,
   note: z.string().optional().describe('What else the action caused: a new tab, a download, a dialog'),
   table: Table.optional().describe('What `read_rows` read'),
+  reply: DeliveredReply.optional().describe('What a person replied to `ask_human`'),
 });
 export type ActionOutcome = z.infer<typeof ActionOutcome>;

@@ -6,6 +6,7 @@ import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
 import type { GivenFile } from '../protocol/given-file.ts';
 import type { HireInput as HireJson } from '../protocol/hire.ts';
 import type { WalletView } from '../protocol/money.ts';
+import type { ProfileListing } from '../protocol/profile.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Session } from '../protocol/session.ts';
@@ -128,6 +129,11 @@ export class AgentComputer {
 
   async listAgents(options?: CallOptions): Promise<AgentListing[]> {
     return (await this.connection.call('GET /api/agents', options)).agents;
+  }
+
+  /** The account's saved logins, with their sites. */
+  async listProfiles(options?: CallOptions): Promise<ProfileListing[]> {
+    return (await this.connection.call('GET /api/profiles', options)).profiles;
   }
 
   /** The account's stored secrets, without their values. */

@@ -6,8 +6,10 @@ import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../protocol/observation.ts';
 import type { PageLog, PageLogQuery } from '../protocol/page-log.ts';
+import type { ProfileListing } from '../protocol/profile.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
+import type { DeliveredReply, Reply } from '../protocol/reply.ts';
 import type { Result } from '../protocol/result.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
 import { type CallOptions, type Connection, readBytes } from './connection.ts';
@@ -96,6 +98,16 @@ export class SessionHandle extends FolderHandle {
 
   async addSecrets(secrets: Secrets, options?: CallOptions): Promise<void> {
     await this.#connection.call('POST /api/sessions/:id/secrets', { ...options, json: { secrets } });
+  }
+
+  /** Answers `ask_human` with no takeover. @example await session.reply({ secret: '481516' }); */
+  reply(reply: Reply, options?: CallOptions): Promise<DeliveredReply> {
+    return this.#connection.call('POST /api/sessions/:id/reply', { ...options, json: reply });
+  }
+
+  /** Ends a session that was hired with `guidedLogin`. It returns the profile, or null with `save: false`. */
+  async endLogin({ save, signal }: { save: boolean } & CallOptions): Promise<ProfileListing | null> {
+    return (await this.#connection.call('POST /api/sessions/:id/login', { json: { save }, signal })).profile;
   }
 
   /** Takes control as a person, and returns the fence. Call it with that fence every few seconds to keep control. */

@@ -1,4 +1,5 @@
 import { AgentComputerError, hasCode } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import { Notifier } from '../base/notifier.ts';
 import type { Brain } from '../brain/index.ts';
 import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
@@ -68,7 +69,16 @@ export class BrainRunner {
     this.#instructions.push(log.size);
     this.#session.noteModelDrives();
     this.#instructed.notifyAll();
-    return log.size;
+    const seq = log.size;
+    this.#wakeIfAsking();
+    return seq;
+  }
+
+  /** A brain that waits for a person would not read its instruction until somebody had taken over. */
+  #wakeIfAsking(): void {
+    const control = this.#session.computer?.control;
+    if (!this.#isRunning || !control?.needsHuman()) return;
+    control.reply({ text: 'See my new instruction.' }).catch(ignoreError('waking a brain that asked for a person'));
   }
 
   /** Resolves when the session ends, and ends it when there is nothing left to do. */

@@ -145,7 +145,7 @@ async function startComputer({ runtime }: HireDependencies, session: OpenSession
   // A desktop can save a new profile only if it started with an empty one.
   const storage = hire.profile?.state ?? (request.profile ? { cookies: [], origins: [] } : undefined);
   const settings = ComputerSettings.parse({ ...request, clientCertificates });
-  const wanted = { tier: request.tier, settings, signer, storage };
+  const wanted = { tier: request.tier, settings, signer, storage, loginWatch: session.profileWatch };
   const computer = await slot.claim({ ...wanted, files, vault, signal }).catch((error) => {
     slot.release();
     throw error;

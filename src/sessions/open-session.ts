@@ -21,6 +21,7 @@ import type { Dependencies } from './dependencies.ts';
 import { sessionEnded } from './errors.ts';
 import type { Meter } from './meter.ts';
 import type { PreparedHire } from './prepare-hire.ts';
+import { ProfileWatch } from './profile-watch.ts';
 import { showsSecrets } from './recording.ts';
 import { insertRecord, type SessionRecord, updateRecord } from './records.ts';
 import { openStoredFiles } from './stored-files.ts';
@@ -47,6 +48,8 @@ export class OpenSession implements Watchable {
   readonly media: SessionMedia;
   readonly frames: FrameFeed;
   readonly brain: BrainRunner;
+  /** Set if the session began with a saved login. */
+  readonly profileWatch: ProfileWatch | undefined;
   /** Resolves when the hirer can be answered, with the first payment's settlement if there is one yet. */
   readonly answerable = deferred<string | undefined>();
   computer: Computer | undefined;
@@ -76,6 +79,11 @@ export class OpenSession implements Watchable {
     this.media = new SessionMedia(deps.media, deps.logger);
     this.frames = this.media.frames;
     this.brain = new BrainRunner(this);
+    const { profile, request, vault } = hire;
+    this.profileWatch =
+      profile && request.profile && !request.guidedLogin
+        ? new ProfileWatch(request.profile, profile.state, vault)
+        : undefined;
     this.report({ kind: 'lifecycle', status: 'provisioning' });
   }
 
@@ -93,7 +101,7 @@ export class OpenSession implements Watchable {
     const control = this.computer?.control;
     return {
       control: control?.state() ?? { holder: null, waiting: [] },
-      needsHuman: control?.needsHuman() ?? null,
+      needsHuman: this.#askToSignIn() ?? control?.needsHuman() ?? null,
       watchers: this.media.watchers + this.remoteWatchers,
     };
   }
@@ -108,6 +116,7 @@ export class OpenSession implements Watchable {
   attach(computer: Computer): void {
     this.computer = computer;
     computer.onEvent((event) => this.report(event));
+    computer.onEvent((event) => this.profileWatch?.noteEvent(event));
     computer.ended.then((end) => {
       if (end.reason === 'closed') return;
       const cause = end.reason !== 'lost' ? end.reason : end.fromInside ? 'computer_broken' : 'computer_lost';
@@ -193,6 +202,13 @@ export class OpenSession implements Watchable {
     );
     this.hire.vault.onAdded(stopForSecrets);
     stopForSecrets();
+  }
+
+  /** A guided login needs its person from start to end, whoever has control. */
+  #askToSignIn(): NeedsHuman | undefined {
+    const { guidedLogin, profile } = this.hire.request;
+    if (!guidedLogin || !this.#meter || this.ending) return undefined;
+    return { reason: `Sign in, then save the login as profile "${profile}".`, profile };
   }
 
   #noteAsking(needsHuman: NeedsHuman | null): void {

@@ -41,9 +41,10 @@ export interface HirePlan {
  */
 export async function planHire(
   { db, runtime, models, minuteMs, issuer }: Deps,
-  request: HireRequest,
+  given: HireRequest,
   hirer: Hirer,
 ): Promise<HirePlan> {
+  const request = given.guidedLogin ? withLoginDefaults(given, runtime) : given;
   const { task, playbook, startUrl, secrets = {}, storedSecrets = [], profile } = request;
   const agent = await getAgent(db, request.agentId ?? DEFAULT_AGENT_ID);
   runtime.requireSupport(request);
@@ -60,6 +61,11 @@ export async function planHire(
   const entrusted = profile ? 'profile' : Object.keys(secrets).length + storedSecrets.length > 0 && 'secrets';
   if (entrusted && !mayUsePrivateData(agent, order.accountId, request)) throw consentNeeded(agent, entrusted);
   return { request, hirer, agent, order };
+}
+
+/** Sign-in pages are where headless browsers are most often refused, and what a person does there is nobody's to replay. */
+function withLoginDefaults(request: HireRequest, runtime: Deps['runtime']): HireRequest {
+  return { ...request, windowed: request.windowed ?? runtime.windowed.available, record: request.record ?? false };
 }
 
 /** Credit cannot be withdrawn, so nobody is sold minutes that their own time limit rules out. */

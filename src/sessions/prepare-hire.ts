@@ -126,11 +126,11 @@ async function loadStoredSecrets(
 }
 
 async function loadProfile({ profiles }: Deps, { request, order }: HirePlan): Promise<Profile | undefined> {
-  const { profile, saveProfile } = request;
+  const { profile, saveProfile, guidedLogin } = request;
   if (!profile || !order.accountId) return undefined;
   const found = await profiles.find(order.accountId, profile);
   if (found) return found;
-  if (!saveProfile) throw noSuchProfile(profile);
+  if (!saveProfile && !guidedLogin) throw noSuchProfile(profile);
   await profiles.requireBelowLimit(order.accountId, profile);
   return undefined;
 }

@@ -13,7 +13,7 @@ function reportUnsaved(session: OpenSession, error: unknown): void {
 /** A new profile is made as the session begins, so that deleting it meanwhile is as final as for any other. */
 export async function createProfile(session: OpenSession, { profiles }: Deps): Promise<void> {
   const { hire, record } = session;
-  if (hire.profile || !hire.request.profile || !record.accountId) return;
+  if (hire.profile || hire.request.guidedLogin || !hire.request.profile || !record.accountId) return;
   try {
     hire.profile = {
       id: await profiles.create(record.accountId, hire.request.profile),
@@ -30,7 +30,12 @@ export async function saveProfile(session: OpenSession, { profiles }: Deps, comp
   const { accountId } = session.record;
   if (!request.saveProfile || !request.profile || !profile || !accountId) return;
   try {
-    await profiles.merge(accountId, request.profile, profile, await computer.exportStorage());
+    const { profileWatch } = session;
+    const after = await computer.exportStorage();
+    await profiles.merge(accountId, request.profile, profile, profileWatch?.withoutLosses(after) ?? after);
+    const sites = profileWatch?.signedOutSites().join(', ');
+    const message = `Profile "${request.profile}" keeps what it had for ${sites}, where this session was not signed in.`;
+    if (sites) session.report({ kind: 'log', topic: 'notice', message });
   } catch (error) {
     reportUnsaved(session, error);
   }

@@ -12,6 +12,7 @@ import * as ownFacts from './migrations/0010-own-facts.ts';
 import * as oneHeartbeat from './migrations/0011-one-heartbeat.ts';
 import * as storedSecrets from './migrations/0012-stored-secrets.ts';
 import * as signedRequests from './migrations/0013-signed-requests.ts';
+import * as profileSites from './migrations/0014-profile-sites.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -28,4 +29,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0011-one-heartbeat': oneHeartbeat,
   '0012-stored-secrets': storedSecrets,
   '0013-signed-requests': signedRequests,
+  '0014-profile-sites': profileSites,
 };

@@ -1,15 +1,16 @@
 import type { Clock } from '../../base/clock.ts';
 import { hasCode } from '../../base/errors.ts';
-import { clip, counted } from '../../base/text.ts';
+import { mapStrings } from '../../base/json.ts';
+import { clip, counted, PLACEHOLDER } from '../../base/text.ts';
 import { type Action, definitionOf } from '../../protocol/action.ts';
 import { toRecords } from '../../protocol/action-reports.ts';
-import type { Observation } from '../../protocol/observation.ts';
+import type { ActionOutcome, Observation } from '../../protocol/observation.ts';
 import type { LoopSettings } from '../loop.ts';
 import type { OutputSchema } from '../output-schema.ts';
-import { isRefusal, type Progress, type RunContext, type Verdict, wasDelivered } from '../run-context.ts';
+import { isRefusal, type Progress, type RunContext, readPage, type Verdict, wasDelivered } from '../run-context.ts';
 import { checkExpect, filterByName, findElementsNear, type Reading, readExtract, showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
-import { describeStep } from './playbook.ts';
+import { describeStep, Step } from './playbook.ts';
 import { listSteps, repairStep } from './repair.ts';
 
 const DEFAULT_WAIT_MS = 5000;
@@ -42,6 +43,8 @@ export class Player {
   #done = 0;
   #page: Observation | undefined;
   #verdict: Verdict | undefined;
+  /** The words that a person replied, by the name that their `ask_human` step gave. */
+  readonly #replies = new Map<string, string>();
 
   constructor(steps: ReadyStep[], settings: PlayerSettings) {
     this.#steps = steps;
@@ -77,25 +80,57 @@ export class Player {
 
   /** Does one step. A verdict means that the playbook cannot go on. */
   async #advance(ready: ReadyStep, run: RunContext): Promise<Verdict | undefined> {
-    const mismatch = await this.#attempt(ready, run);
+    await this.#passObstacle(run);
+    let mismatch = await this.#attempt(ready, run);
+    if (mismatch) {
+      // An obstacle may have come up late. Only a step that is known to have done nothing is tried again.
+      this.#page = undefined;
+      const hasPassed = await this.#passObstacle(run, true);
+      if (hasPassed && (mismatch.repairable || ready.step.type === 'expect'))
+        mismatch = await this.#attempt(ready, run);
+    }
     const failure = mismatch && (await this.#repair(ready, mismatch, run));
     // The model that takes up the instruction is also given this step.
-    if (failure && mismatch.repairable && this.#settings.loop?.inbox.length) return undefined;
+    if (failure && mismatch?.repairable && this.#settings.loop?.inbox.length) return undefined;
     if (failure) {
       const location = `Step ${ready.number} of ${this.#steps.length}${ready.line ? ` (line ${ready.line})` : ''}`;
       const summary = clip(`${location}, ${clip(describeStep(ready.step), 200)}, failed: ${failure}`, 2000);
-      return { status: 'failed', summary, output: extractedOutput(run.progress) };
+      const { latest } = run.obstacles;
+      return {
+        status: 'failed',
+        summary: latest ? `${summary} ${latest.message}` : summary,
+        output: extractedOutput(run.progress),
+      };
     }
     this.#done++;
     if (!mismatch) run.progress.steps++;
     return undefined;
   }
 
-  async #attempt({ step, secrets }: ReadyStep, run: RunContext): Promise<Mismatch | undefined> {
-    const unknown = secrets.find((name) => !run.driver.secretNames().includes(name));
+  /** Returns whether there was an obstacle to pass. One that the playbook's own steps deal with is left to them. */
+  async #passObstacle(run: RunContext, hasFailed = false): Promise<boolean> {
+    const remaining = this.#steps.slice(this.#done);
+    const next = remaining[0]?.step.type;
+    if (next === 'ask_human' || (next === 'navigate' && this.#done === 0 && !hasFailed)) return false;
+    const page = this.#page ?? (await readPage(run));
+    if (typeof page === 'string') return false;
+    this.#page = page;
+    const stops = run.obstacles.stops(page);
+    const signsIn = remaining.some(({ step, secrets }) => step.type === 'ask_human' || secrets.length > 0);
+    if (!stops || (page.obstacle?.kind === 'login_expired' && signsIn)) return false;
+    this.#page = await run.obstacles.pass(page);
+    return true;
+  }
+
+  async #attempt({ step: template, secrets }: ReadyStep, run: RunContext): Promise<Mismatch | undefined> {
+    const unknown = secrets.find((name) => !this.#replies.has(name) && !run.driver.secretNames().includes(name));
     if (unknown) {
       return { problem: `{{${unknown}}} is neither a parameter nor a secret. Give it as one`, repairable: false };
     }
+    const fill = (text: string): string =>
+      text.replace(PLACEHOLDER, (whole, name: string) => this.#replies.get(name) ?? whole);
+    const step = this.#replies.size > 0 ? Step.safeParse(mapStrings(template, fill)).data : template;
+    if (!step) return { problem: "the person's reply does not fit in this step", repairable: false };
     try {
       if (step.type !== 'expect' && step.type !== 'extract') return await this.#act(step, run);
       const read = (): Promise<Reading> => (step.type === 'expect' ? checkExpect(run, step) : readExtract(run, step));
@@ -117,8 +152,9 @@ export class Player {
       await this.#awaitTarget(action, run);
       run.signal.throwIfAborted();
       try {
-        const { observation, note, table } = await run.driver.act(action, run.signal);
+        const { observation, note, table, reply } = await run.driver.act(action, run.signal);
         this.#page = observation;
+        if (action.type === 'ask_human' && action.name) this.#keepReply(action.name, reply, run);
         if (note && (setsValue || table)) run.log('notice', note);
         if (action.type !== 'read_rows' || !table) return undefined;
         // Nobody reads a replay's notes, so a part of the pages must not pass for all of them.
@@ -167,6 +203,13 @@ export class Player {
     }
   }
 
+  #keepReply(name: string, reply: ActionOutcome['reply'], run: RunContext): void {
+    this.#replies.delete(name);
+    if (reply?.secret || !reply?.text) return;
+    this.#replies.set(name, reply.text);
+    run.progress.extracted.set(name, reply.text);
+  }
+
   #saveExtracted(name: string, value: string, run: RunContext): void {
     run.progress.extracted.set(name, value);
     run.log('notice', `Read ${name}: ${clip(value, 200)}`);
@@ -191,9 +234,15 @@ export class Player {
   }
 
   async #conclude(run: RunContext): Promise<Verdict> {
+    if (this.#page) await this.#passObstacle(run);
+    const { latest } = run.obstacles;
+    // A person was asked and the way is still barred, so what the steps read is not the site's own page.
+    if (latest?.kind === 'challenge' || latest?.kind === 'block')
+      return { status: 'failed', summary: latest.message, output: extractedOutput(run.progress) };
     const repaired = run.progress.repairs.map(({ step }) => `step ${step}`).join(', ');
     const ran = `Ran the playbook's ${counted(this.#steps.length, 'step')}.`;
-    const summary = repaired ? `${ran} The model repaired ${repaired}.` : ran;
+    const notes = [ran, repaired && `The model repaired ${repaired}.`, latest?.kind === 'sign_in' && latest.message];
+    const summary = notes.filter(Boolean).join(' ');
     const output = extractedOutput(run.progress);
     const checked = (await this.#settings.outputSchema?.check(output ?? {}, run.signal, true)) ?? { output };
     if ('output' in checked) return { status: 'succeeded', summary, output: checked.output };

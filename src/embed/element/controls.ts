@@ -102,7 +102,8 @@ export function createControls(
     show(stop, session.access === 'own' && phase !== 'ended');
     setText(stop, isStopArmed ? 'Confirm stop' : 'Stop');
     stop.classList.toggle('danger', isStopArmed);
-    show(take, isLive && session.access !== 'watch');
+    // A guided login has nobody to hand back to.
+    show(take, isLive && session.access !== 'watch' && !(isHolding && session.needsHuman?.profile));
     setText(take, isHolding ? 'Hand back' : 'Take over');
     take.ariaBusy = String(status === 'taking');
   }

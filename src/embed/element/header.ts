@@ -1,7 +1,7 @@
 import { formatAmount } from '../../sdk/wording.ts';
-import { h, icon, part, setText, show } from './dom.ts';
+import { part, setText, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
-import { formatClock, hasPerson, statusOf } from './wording.ts';
+import { formatClock, statusOf } from './wording.ts';
 
 export function createHeader({ view }: PanelContext): Panel {
   const status = part('span', 'status');
@@ -28,22 +28,4 @@ export function createHeader({ view }: PanelContext): Panel {
   }
 
   return { node: part('div', 'header', status, name, task, time, cost), update };
-}
-
-/** Says why the agent needs a person. It stays while they help. */
-export function createHelpBanner({ view }: PanelContext): Panel {
-  const lead = h('b');
-  const reason = h('span');
-  const node = part('div', 'help', icon('person'), h('p', { role: 'alert' }, lead, ' ', reason));
-
-  function update(): void {
-    const { session, phase } = view.state;
-    const request = phase === 'live' && session?.needsHuman;
-    show(node, request);
-    if (!request) return;
-    setText(lead, hasPerson(session) ? 'The agent asked:' : 'The agent needs a person:');
-    setText(reason, request.reason);
-  }
-
-  return { node, update };
 }

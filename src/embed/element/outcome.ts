@@ -60,7 +60,7 @@ export function createInstructForm({ view, attempt }: PanelContext): Panel {
 
   function update(): void {
     const { session, phase } = view.state;
-    show(node, phase === 'live' && session?.access === 'own');
+    show(node, phase === 'live' && session?.access === 'own' && !session.needsHuman);
   }
 
   return { node, update };

@@ -14,10 +14,16 @@ export const PANELS = /* css */ `
 .task { flex: 1 1 0; }
 .task, .time, .control, .hint, .clock, .caption, .advice, .cover p, .outcome span { color: var(--muted); }
 .help {
-  display: flex; flex: none; gap: 8px; padding: 9px 14px; border-bottom: 1px solid var(--line);
+  display: flex; flex: none; flex-wrap: wrap; align-items: center; gap: 8px; padding: 9px 14px;
+  border-bottom: 1px solid var(--line);
   background: color-mix(in srgb, var(--warn) 10%, var(--bg));
 }
-.help svg { margin-top: 1px; color: var(--warn); }
+.help svg { color: var(--warn); }
+.help p { flex: 1 1 240px; }
+.help form, .help label { display: flex; align-items: center; gap: 8px; white-space: nowrap; }
+.reply { flex: 1 1 380px; min-width: 0; }
+.reply > input { flex: 1; width: 0; }
+.reply label input { height: auto; margin: 0; accent-color: var(--accent); }
 
 .address { flex: none; border-bottom: 1px solid var(--line); }
 .address form { display: flex; gap: 2px; padding: 5px 8px; }

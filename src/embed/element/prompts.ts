@@ -48,12 +48,20 @@ export function createPrompts({ view: { takeover }, signal }: PanelContext, focu
       autocomplete: 'new-password',
     });
     const decline = (): void => void takeover.act({ type: 'dialog', accept: false });
-    const send = (): void =>
-      void takeover.act({ type: 'dialog', accept: true, username: user.value, password: secret.value });
+    let isSending = false;
+    // A second press must not answer the site's next prompt, since some sites lock an account after a few tries.
+    async function send(): Promise<void> {
+      if (isSending) return;
+      isSending = true;
+      await takeover.act({ type: 'dialog', accept: true, username: user.value, password: secret.value });
+      isSending = false;
+    }
     const choices = h('div', {}, button('Cancel', decline), button('Sign in', send, 'primary'));
     const form = card('The site asks for a login', message, decline, user, secret, choices);
     form.onkeydown = (event) => {
-      if (event.key === 'Enter' && event.target instanceof HTMLInputElement) send();
+      if (event.key !== 'Enter' || event.repeat || event.isComposing) return;
+      if (event.target === user && secret.value === '') secret.focus();
+      else if (event.target instanceof HTMLInputElement) void send();
     };
   }
 

@@ -4,6 +4,8 @@ import { Batch, BatchOutcome } from '../batch.ts';
 import { IsoTime } from '../fields.ts';
 import { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../observation.ts';
 import { PageLog, PageLogQuery } from '../page-log.ts';
+import { ProfileListing } from '../profile.ts';
+import { DeliveredReply, Reply } from '../reply.ts';
 import type { RouteTable } from './route-spec.ts';
 
 const Fence = z.coerce.number().int().min(0).describe("A person's grant, from POST .../control");
@@ -66,6 +68,18 @@ export const TAKEOVER_ROUTES = {
     access: 'control',
     query: z.object({ fence: Fence }),
     answers: { 200: z.object({}) },
+  },
+  'POST /api/sessions/:id/reply': {
+    summary: 'Answer a request for a person in words or with a secret, without taking over',
+    access: 'control',
+    body: Reply,
+    answers: { 200: DeliveredReply },
+  },
+  'POST /api/sessions/:id/login': {
+    summary: 'End a guided login: save the profile, or cancel',
+    access: 'control',
+    body: z.strictObject({ save: z.boolean() }),
+    answers: { 200: z.object({ profile: ProfileListing.nullable() }) },
   },
   'GET /api/sessions/:id/input': {
     summary: "A WebSocket for a person's input. Its first message carries a token that may control the session",

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { SecretName } from '../computer-settings.ts';
-import { IsoTime, Name, WebUrl } from '../fields.ts';
+import { Name, WebUrl } from '../fields.ts';
 import { MAX_PLAYBOOK_CHARS } from '../hire.ts';
 import { Memory, SkillFiles, SkillListing } from '../knowledge.ts';
+import { ProfileListing } from '../profile.ts';
 import { PlaybookListing, PlaybookName } from '../saved-playbook.ts';
 import { MAX_PROFILE_BYTES, StorageState } from '../storage-state.ts';
 import { SecretListing, StoredSecret } from '../stored-secret.ts';
@@ -16,7 +17,7 @@ export const PROFILE_ROUTES = {
   'GET /api/profiles': {
     ...HIRER,
     summary: 'Your saved logins',
-    answers: { 200: z.object({ profiles: z.array(z.object({ name: z.string(), updatedAt: IsoTime })) }) },
+    answers: { 200: z.object({ profiles: z.array(ProfileListing) }) },
   },
   'GET /api/profiles/:name': {
     ...ONE_PROFILE,

@@ -10,6 +10,7 @@ import { createBrowserSurface } from './browser-surface.ts';
 import { Input } from './input.ts';
 import { exportStorage, importStorage } from './logins/storage.ts';
 import { Observer } from './observation/observer.ts';
+import { ObstacleFinder } from './obstacles/obstacle-finder.ts';
 import { EmbeddedDocuments } from './printing/embedded-documents.ts';
 import { Printer } from './printing/printer.ts';
 import { Screencast } from './screencast.ts';
@@ -68,9 +69,15 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
     egress.identify(options.identity);
     egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
     const stopPinging = watchHeartbeat(ping, () => loss.resolve({ message: 'The browser stopped answering.' }));
+    const obstacles = new ObstacleFinder(browser, {
+      loginWatch: options.loginWatch,
+      // A remote browser is whatever its operator made it, and cannot be hired windowed.
+      isHeadless: folders !== undefined && !settings.windowed,
+      report: ({ kind, message }) => events.report(kind, message),
+    });
     const { width, height } = browser.emulation.viewport;
     return {
-      surface: createBrowserSurface(context, screencast),
+      surface: createBrowserSurface(context, screencast, obstacles),
       screen: { width, height },
       cdp: new CdpBridge({ browser, transfers, vault, log: new CommandLog((event) => events.emitFromCdp(event)) }),
       onFrame: (listener) => screencast.listen(listener),

@@ -21,6 +21,7 @@ import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
 import type { PageView } from './observation/page-view.ts';
 import { describeUnshownChanges } from './observation/unshown-changes.ts';
+import type { ObstacleFinder } from './obstacles/obstacle-finder.ts';
 import { clearClipboard } from './own-clipboard.ts';
 import { ProblemNotes } from './page-log/problem-notes.ts';
 import { PassingMessages } from './passing-messages.ts';
@@ -33,6 +34,7 @@ const NAVIGATION_WAIT_MS = 10_000;
 const NEXT_FRAME_MS = 50;
 const REDRAW_ATTEMPTS = 8;
 const MESSAGES_SHARE = 0.3;
+const OBSTACLE_SHARE = 0.5;
 
 type Handler = ReturnType<typeof requireHandler<ActionContext, HandlerOptions>>;
 
@@ -46,7 +48,11 @@ const HANDLERS: BrowserHandlers = {
   ...ROW_HANDLERS,
 };
 
-export function createBrowserSurface(context: BrowserContext, screencast: Screencast): Surface {
+export function createBrowserSurface(
+  context: BrowserContext,
+  screencast: Screencast,
+  obstacles: ObstacleFinder,
+): Surface {
   const { browser, input, observer, transfers, vault } = context;
   const direct = new DirectBrowser(browser, input, vault);
   /** How many downloads had begun when the last action was answered. */
@@ -66,11 +72,39 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
   /** The reading behind the last brief observation. */
   let briefed: PageView | undefined;
 
+  /** An obstacle that goes by itself is waited out, and one that stays is told in the header. */
+  async function readWithObstacle(
+    query: ObservationQuery,
+    signal: AbortSignal,
+    mayWait: boolean,
+  ): Promise<Observation> {
+    const first = await observer.observe(query, signal);
+    const { obstacle: found, hasWaited } = await obstacles.find(signal, mayWait);
+    const obstacle = found && { ...found, message: context.scrub(found.message) };
+    if (!obstacle) return hasWaited ? observer.observe(query, signal) : first;
+    const page = hasWaited ? await observer.observe(query, signal) : first;
+    return { ...(await addHeaderLine(page, obstacle.message, query, signal)), obstacle };
+  }
+
+  async function addHeaderLine(
+    page: Observation,
+    words: string,
+    query: ObservationQuery,
+    signal: AbortSignal,
+    share = OBSTACLE_SHARE,
+  ): Promise<Observation> {
+    const budget = query.maxChars ?? OBSERVATION_CHARS;
+    const line = clip(words, budget * share);
+    const maxChars = budget - line.length - 1;
+    const fitting = page.text.length > maxChars ? await observer.observe({ ...query, maxChars }, signal) : page;
+    return { ...fitting, text: fitting.text.replace(/\n\n|$/, (end) => `\n${line}${end}`) };
+  }
+
   /** Which messages have gone is known only once the page is read, so it is here that an action's note gets them. */
   async function observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
     const run = answering;
     answering = undefined;
-    const observation = await observer.observe(query, signal);
+    const observation = await readWithObstacle(query, signal, run?.actor.kind !== 'person');
     signal.throwIfAborted();
     const view = observer.latest?.view;
     if (query.mode === 'brief' && query.find === undefined && query.cursor === undefined) {
@@ -85,16 +119,16 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
       run.notes.push(missed);
       return observation;
     }
-    const budget = query.maxChars ?? OBSERVATION_CHARS;
-    const line = clip(missed, budget * MESSAGES_SHARE);
-    const maxChars = budget - line.length - 1;
-    const fitting =
-      observation.text.length > maxChars ? await observer.observe({ ...query, maxChars }, signal) : observation;
-    return { ...fitting, text: fitting.text.replace(/\n\n|$/, (end) => `\n${line}${end}`) };
+    const { obstacle } = observation;
+    return {
+      ...(await addHeaderLine(observation, missed, query, signal, MESSAGES_SHARE)),
+      ...(obstacle && { obstacle }),
+    };
   }
 
   async function perform(action: SurfaceAction, run: ActionRun): Promise<void> {
     answering = undefined;
+    if ('url' in action && action.url) obstacles.noteOpened(action.url);
     let releases: (() => void)[] | undefined;
     const holdPictures = (): void => {
       releases ??= [screencast.hold(), browser.pageLogger.hold()];
@@ -165,6 +199,7 @@ export function createBrowserSurface(context: BrowserContext, screencast: Screen
     direct,
     perform,
     observe,
+    currentPage: () => obstacles.currentPage(),
     readPageLog: (query) => browser.pageLogger.read(query),
     abandonNavigation() {
       const tab = browser.current();

@@ -8,6 +8,7 @@ export interface DocumentRequest {
   id: string;
   url: string;
   status?: number;
+  headers?: Record<string, string>;
   errorText?: string;
 }
 
@@ -58,7 +59,8 @@ export class Loading {
       }
     });
     session.on('Network.responseReceived', ({ requestId, response }) => {
-      if (this.request?.id === requestId) this.request.status = response.status;
+      if (this.request?.id === requestId)
+        Object.assign(this.request, { status: response.status, headers: response.headers });
       if (response.mimeType === 'text/event-stream') this.#finish(requestId);
     });
     session.on('Network.loadingFinished', ({ requestId }) => this.#finish(requestId));

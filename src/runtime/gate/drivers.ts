@@ -14,6 +14,7 @@ import { parseInput } from '../../protocol/fields.ts';
 import { type FileEntry, FileTextQuery, MAX_FILES, PageNumber } from '../../protocol/file.ts';
 import { type ActionOutcome, ObservationQuery, type OutcomeQuery } from '../../protocol/observation.ts';
 import { PageLogQuery } from '../../protocol/page-log.ts';
+import { type DeliveredReply, describeReply } from '../../protocol/reply.ts';
 import type { GateAccess } from './access.ts';
 import type { ActionLog } from './action-log.ts';
 import { batchFailure } from './batch-failure.ts';
@@ -86,9 +87,15 @@ export class Drivers {
           }
           if (access.actor.kind === 'person') throw new AgentComputerError('action_failed', 'You are the person.');
           const run = await access.withGrant(all, async (grant) => this.#createRun(action, grant, all));
-          const ask = (): Promise<void> => log.record(run, () => help.ask(action, all));
+          let reply: DeliveredReply | undefined;
+          const ask = (): Promise<void> =>
+            log.record(run, async () => {
+              reply = await help.ask(action, all);
+            });
           await (access.keepAlive?.(ask) ?? ask());
-          return { observation: await observe(query, all), note: 'A person has handed control back.' };
+          const observation = await observe(query, all);
+          if (reply) return { observation, note: describeReply(reply), reply };
+          return { observation, note: 'A person has handed control back.' };
         }),
       actAll: (input, signal, query = {}) =>
         this.#call(signal, (all) => {

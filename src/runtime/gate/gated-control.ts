@@ -7,10 +7,20 @@ import type { Documents } from '../../documents/documents.ts';
 import { redactAddressesDeep } from '../../guard/redact-addresses.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { ComputerEvent } from '../../ports/computer.ts';
-import type { Control, Lease, LeaseLimits, RawInputChannel, TakeOverOptions, Turn } from '../../ports/control.ts';
+import type {
+  Control,
+  CurrentPage,
+  Lease,
+  LeaseLimits,
+  RawInputChannel,
+  TakeOverOptions,
+  Turn,
+} from '../../ports/control.ts';
 import type { Driver } from '../../ports/driver.ts';
 import type { Files } from '../../ports/files.ts';
 import type { Actor, ControlState, NeedsHuman } from '../../protocol/control.ts';
+import { parseInput } from '../../protocol/fields.ts';
+import { type DeliveredReply, Reply } from '../../protocol/reply.ts';
 import type { CdpBridge } from '../browser/bridge/bridge.ts';
 import type { GateAccess } from './access.ts';
 import { ActionLog } from './action-log.ts';
@@ -54,7 +64,7 @@ export class GatedControl implements Control {
     this.#parts = parts;
     this.#privacy = parts.privacy ?? new TakeoverPrivacy(parts.clock);
     this.#gate = new Gate(parts.clock, (from, to) => this.#onHandover(from, to));
-    this.#help = new HelpRequests(this.#gate, () => this.#announce());
+    this.#help = new HelpRequests(this.#gate, parts.vault, () => this.#announce());
     this.#log = new ActionLog(parts.vault, this.#privacy, parts.emit);
     this.#driverParts = {
       ...parts,
@@ -75,6 +85,17 @@ export class GatedControl implements Control {
 
   needsHuman(): NeedsHuman | null {
     return redactAddressesDeep(this.#parts.vault.scrubDeep(this.conceal(this.#help.current())));
+  }
+
+  async reply(given: Reply): Promise<DeliveredReply> {
+    const reply = parseInput(Reply, given);
+    const page = reply.secret === undefined ? undefined : await this.currentPage();
+    return this.#help.reply(reply, page?.url);
+  }
+
+  async currentPage(): Promise<CurrentPage | undefined> {
+    this.#ended.signal.throwIfAborted();
+    return this.#parts.surface.currentPage?.();
   }
 
   conceal<T>(value: T): T {

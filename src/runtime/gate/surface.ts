@@ -1,3 +1,4 @@
+import type { CurrentPage } from '../../ports/control.ts';
 import type { Picture, Screen } from '../../ports/picture.ts';
 import { type Action, type ActionOf, type ActionTypeOn, definitionOf } from '../../protocol/action.ts';
 import type { Tier } from '../../protocol/computer-settings.ts';
@@ -77,6 +78,8 @@ export interface Surface {
   screenshot(signal: AbortSignal): Promise<Picture>;
   /** Only a browser has one. */
   readPageLog?(query: PageLogQuery): PageLog;
+  /** Only a browser has one. */
+  currentPage?(): Promise<CurrentPage>;
   /** Called for a `navigate` before it joins the queue, which an earlier one to a slow site may be holding up. */
   abandonNavigation?(): void;
   /** Waits for input under way to land, and lets go of every key and button. */

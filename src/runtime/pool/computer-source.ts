@@ -5,6 +5,7 @@ import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer, ComputerEnd } from '../../ports/computer.ts';
 import type { Files } from '../../ports/files.ts';
 import type { Screen } from '../../ports/picture.ts';
+import type { LoginWatch } from '../../ports/saved-login.ts';
 import type { ComputerSettings, Isolation, Secrets, Tier } from '../../protocol/computer-settings.ts';
 import type { StorageState } from '../../protocol/storage-state.ts';
 import type { CdpBridge } from '../browser/bridge/bridge.ts';
@@ -65,6 +66,7 @@ export interface AttachOptions {
   settings: ComputerSettings;
   identity: Identity;
   storage?: StorageState;
+  loginWatch?: LoginWatch;
   policy: AddressPolicy;
   events: ComputerEvents;
   documents: Documents;

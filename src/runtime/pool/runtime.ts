@@ -13,6 +13,7 @@ import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
 import type { Files } from '../../ports/files.ts';
 import type { ProgramJail } from '../../ports/program-jail.ts';
+import type { LoginWatch } from '../../ports/saved-login.ts';
 import { ComputerSettings, type Isolation, type Tier } from '../../protocol/computer-settings.ts';
 import { parseInput } from '../../protocol/fields.ts';
 import type { ServerInfo } from '../../protocol/server-info.ts';
@@ -62,6 +63,8 @@ export interface ClaimOptions {
   storage?: StorageState | undefined;
   /** Signs each request of the browser. */
   signer?: RequestSigner | undefined;
+  /** @internal */
+  loginWatch?: LoginWatch | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -137,7 +140,7 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
     const pool = requirePool({ ...settings, tier, signRequests: signer !== undefined, profile: storage && 'given' });
     hideProxyPassword(settings, vault);
     const identity = { signer, certificates: await openClientCertificates(settings.clientCertificates) };
-    return pool.start({ files, vault, settings, identity, storage, signal });
+    return pool.start({ files, vault, settings, identity, storage, loginWatch: given.loginWatch, signal });
   }
 
   function createSlot(releaseSlot: Release): Slot {

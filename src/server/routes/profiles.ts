@@ -6,10 +6,7 @@ import type { Services } from '../http/services.ts';
 
 export function profileHandlers({ profiles }: Services): Handlers<typeof PROFILE_ROUTES> {
   return {
-    'GET /api/profiles': async ({ caller }) => {
-      const rows = await profiles.list(caller.account.id);
-      return { profiles: rows.map(({ name, updatedAt }) => ({ name, updatedAt: updatedAt.toISOString() })) };
-    },
+    'GET /api/profiles': async ({ caller }) => ({ profiles: await profiles.list(caller.account.id) }),
 
     'GET /api/profiles/:name': async ({ caller, params: { name } }) => {
       const profile = await profiles.find(caller.account.id, name);

@@ -1,10 +1,7 @@
-import { getAgent } from '../../accounts/agents.ts';
 import { agentIdOf } from '../../accounts/caller.ts';
 import { rightOn } from '../../accounts/permissions.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { SESSION_ROUTES } from '../../protocol/api/sessions.ts';
-import { listMembers } from '../../rooms/records.ts';
-import { consentNeeded, mayUsePrivateData } from '../../sessions/agent-consent.ts';
 import { eraseSession } from '../../sessions/erasure.ts';
 import { requireEnded } from '../../sessions/errors.ts';
 import { listRecords } from '../../sessions/records.ts';
@@ -16,6 +13,7 @@ import type { Services } from '../http/services.ts';
 import { answerHire } from './hire.ts';
 import { requireReceipt } from './provenance.ts';
 import { joinRoom } from './room-join.ts';
+import { requireConsentToSecrets } from './secret-consent.ts';
 
 export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROUTES> {
   const { sessions, db, settings, logger, url } = services;
@@ -65,12 +63,9 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
     },
 
     'POST /api/sessions/:id/secrets': async ({ record, body }) => {
-      const { hire } = sessions.requireOpen(record.id);
-      const members = record.roomId ? await listMembers(db, record.roomId) : [];
-      const agents = [hire.agent, ...(await Promise.all(members.map(({ agentId }) => getAgent(db, agentId))))];
-      const stranger = agents.find((agent) => !mayUsePrivateData(agent, record.accountId, hire.request));
-      if (stranger) throw consentNeeded(stranger, 'secrets');
+      await requireConsentToSecrets(db, sessions.requireOpen(record.id));
       const session = sessions.requireOpen(record.id);
+      const { hire } = session;
       hire.vault.add(body.secrets);
       session.report({
         kind: 'log',

@@ -2,12 +2,15 @@ import type { Context } from 'hono';
 import type { KnownCaller } from '../../accounts/caller.ts';
 import { authorize, rightOn } from '../../accounts/permissions.ts';
 import { ConnectionLimit } from '../../base/connection-limit.ts';
-import { AgentComputerError } from '../../base/errors.ts';
+import { AgentComputerError, invalidField } from '../../base/errors.ts';
 import { requireHandshake } from '../../base/http/upgrade.ts';
 import type { Control } from '../../ports/control.ts';
 import type { TAKEOVER_ROUTES } from '../../protocol/api/driving.ts';
 import type { Actor } from '../../protocol/control.ts';
+import { isEngineName } from '../../protocol/hire.ts';
 import type { InputHello } from '../../protocol/input.ts';
+import { describeReply } from '../../protocol/reply.ts';
+import { endGuidedLogin } from '../../sessions/guided-login.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import { authenticate, requireCaller } from '../http/authentication.ts';
 import type { Handlers } from '../http/handlers.ts';
@@ -15,6 +18,7 @@ import type { Services } from '../http/services.ts';
 import type { Line } from './input/input-socket.ts';
 import { MAX_MESSAGE_BYTES, serveInput } from './input/input-socket.ts';
 import { PersonLink } from './input/person-link.ts';
+import { requireConsentToSecrets } from './secret-consent.ts';
 
 const MAX_SOCKETS = 20;
 
@@ -70,6 +74,23 @@ export function takeoverHandlers(services: Services): Handlers<typeof TAKEOVER_R
       await requireControl(record.id).handBack(asPerson(caller), query.fence);
       return {};
     },
+
+    'POST /api/sessions/:id/reply': async ({ record, body }) => {
+      const session = sessions.requireOpen(record.id);
+      const { brain } = session.hire.request;
+      if (body.secret !== undefined) {
+        if (isEngineName(brain))
+          throw invalidField('secret', `${brain} works over CDP, which could read it. Take over and type it.`);
+        await requireConsentToSecrets(services.db, session);
+      }
+      const reply = await requireControl(record.id).reply(body);
+      session.report({ kind: 'log', topic: 'notice', message: describeReply(reply) });
+      return reply;
+    },
+
+    'POST /api/sessions/:id/login': async ({ record, body }) => ({
+      profile: await endGuidedLogin(services, sessions.requireOpen(record.id), body.save),
+    }),
 
     'GET /api/sessions/:id/input': ({ c, params }) => {
       const socket = requireHandshake(c)(MAX_MESSAGE_BYTES);

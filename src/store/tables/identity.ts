@@ -1,6 +1,7 @@
 import type { Generated } from 'kysely';
 import type { Tier } from '../../protocol/computer-settings.ts';
 import type { PayTo, Price } from '../../protocol/money.ts';
+import type { ProfileSite } from '../../protocol/profile.ts';
 import type { Json, NullableJson } from './columns.ts';
 
 export interface IdentityTables {
@@ -51,6 +52,13 @@ export interface IdentityTables {
     createdAt: Generated<Date>;
   };
   /** `id` tells a profile from a later one of the same name. */
-  profiles: { id: Generated<string>; accountId: string; name: string; sealedState: string; updatedAt: Date };
+  profiles: {
+    id: Generated<string>;
+    accountId: string;
+    name: string;
+    sealedState: string;
+    sites: NullableJson<ProfileSite[]>;
+    updatedAt: Date;
+  };
   storedSecrets: { accountId: string; name: string; sealedSecret: string; updatedAt: Date };
 }

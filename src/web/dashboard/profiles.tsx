@@ -1,16 +1,48 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Bodies } from '../../protocol/api/index.ts';
-import { call, listProfiles } from '../api.ts';
+import type { ProfileListing } from '../../protocol/profile.ts';
+import { call, connect, listProfiles } from '../api.ts';
 import { formatTime } from '../format.ts';
+import { withScheme } from '../hire/request.ts';
 import { useLoaded } from '../loading.ts';
-import { Link } from '../navigation.tsx';
+import { navigate } from '../navigation.tsx';
 import { Button, DangerButton } from '../ui/buttons.tsx';
 import { saveFile } from '../ui/copying.tsx';
 import { Form, Input, type ReadField } from '../ui/forms.tsx';
 import { Card, Item, ListCard } from '../ui/layout.tsx';
 import { Empty } from '../ui/states.tsx';
 import { readTextFile } from '../user-file.ts';
+import { useVisitor } from '../visitor.ts';
+
+const MAX_SITES_SHOWN = 5;
+
+function describeSites({ sites }: Pick<ProfileListing, 'sites'>): string[] {
+  const shown = sites.slice(0, MAX_SITES_SHOWN).map(({ site, since }) => `${site} since ${formatTime(since)}`);
+  if (sites.length > shown.length) shown.push(`${sites.length - shown.length} more`);
+  return sites.length > 0 ? shown : ['No site yet'];
+}
+
+function GuidedLogin(): VNode {
+  const { server } = useVisitor();
+  async function start(read: ReadField): Promise<void> {
+    const login = { guidedLogin: true, profile: read('profile'), startUrl: withScheme(read('url')) };
+    navigate(`/live/${(await connect().startSession({ ...login, windowed: server.windowed.available })).id}`);
+  }
+  return (
+    <Card
+      title="Log in to a site"
+      hint="You get a browser, sign in yourself, and save. Use a profile's name again to renew it or add a site. It is billed like any session."
+    >
+      <Form submit="Log in" onSubmit={start}>
+        <div class="halves">
+          <Input label="Save as" name="profile" required maxLength={64} placeholder="shop" />
+          <Input label="Address of the site" name="url" required placeholder="shop.example/account" />
+        </div>
+      </Form>
+    </Card>
+  );
+}
 
 /** Only the syntax is checked here, because the server checks the shape. */
 async function readStorageState(file: File): Promise<Bodies['PUT /api/profiles/:name']> {
@@ -38,17 +70,15 @@ export function Profiles(): VNode {
 
   const save = async (name: string) => saveFile(`${name}.json`, await call('GET /api/profiles/:name', { name }));
   const remove = (name: string) => call('DELETE /api/profiles/:name', { name }).then(loaded.reload);
-  const row = ({ name, updatedAt }: { name: string; updatedAt: string }): VNode => (
-    <Item key={name} name={name} details={[`Saved ${formatTime(updatedAt)}`]}>
+  const row = ({ name, ...rest }: ProfileListing): VNode => (
+    <Item key={name} name={name} details={[...describeSites(rest), `Saved ${formatTime(rest.updatedAt)}`]}>
       <Button label="Export" aria-label={`Export ${name}`} onPress={() => save(name)} />
       <DangerButton label="Delete" of={name} onPress={() => remove(name)} />
     </Item>
   );
   const empty = (
     <Empty title="No saved login yet">
-      <p>
-        Name a profile when you <Link href="/hire">hire</Link>, and log in once. Later sessions start logged in.
-      </p>
+      <p>Log in once, below. Later sessions that name the profile start logged in.</p>
     </Empty>
   );
   return (
@@ -60,6 +90,7 @@ export function Profiles(): VNode {
         row={row}
         empty={empty}
       />
+      <GuidedLogin />
       <Card title="Import a profile">
         <Form
           submit="Import"

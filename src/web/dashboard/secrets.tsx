@@ -8,6 +8,9 @@ import { Check, Form, Input, type ReadField } from '../ui/forms.tsx';
 import { Card, Item, ListCard } from '../ui/layout.tsx';
 import { Empty } from '../ui/states.tsx';
 
+/** People paste a whole address where a site is asked for. */
+const toHost = (text: string): string => (/^https?:\/\//i.test(text) && URL.parse(text)?.hostname) || text;
+
 export function Secrets(): VNode {
   const loaded = useLoaded(listSecrets);
 
@@ -16,7 +19,7 @@ export function Secrets(): VNode {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error('A name has only letters, digits and _, as in SHOP_PASSWORD.');
     // A password may begin or end with a space, so it is not trimmed as other fields are.
     const value = String(new FormData(form).get('value'));
-    const domains = (read('domains') ?? '').split(/[\s,]+/).filter(Boolean);
+    const domains = (read('domains') ?? '').split(/[\s,]+/).filter(Boolean).map(toHost);
     await call('PUT /api/secrets/:name', { name, json: { ...(read('totp') ? { totp: value } : { value }), domains } });
     form.reset();
     loaded.reload();

@@ -75,7 +75,7 @@ export class EngineStrategy implements Strategy {
   /** Waits while a person has control, and dismisses an open dialog, which would keep the engine from attaching. */
   async #prepareBrowser(run: LoopRun): Promise<void> {
     try {
-      const { dialog } = await run.observe();
+      const { dialog } = await run.obstacles.pass(await run.observe());
       if (!dialog) return;
       await run.driver.act({ type: 'dialog', accept: false }, run.signal);
       this.record(`An open ${dialog.type} dialog was dismissed: ${dialog.message}`);
@@ -136,6 +136,8 @@ export class EngineStrategy implements Strategy {
         case 'ask': {
           if (message.purpose === 'step') {
             const record = step && (await withOutcome(step, message, engineProcess));
+            // The engine is stopped, since it would go on to work at the obstacle. Its next start deals with that.
+            if (record?.page && run.obstacles.stops(record.page)) return { type: 'interrupted' };
             const warning = record && (yield record);
             if (warning) addText(message, warning);
             step = { calls: [], fruitless: false };
@@ -195,7 +197,9 @@ export class EngineStrategy implements Strategy {
 
   async #askHuman(reason: string, run: LoopRun): Promise<void> {
     try {
-      await run.driver.act({ type: 'ask_human', reason: clip(reason.trim() || 'Help is needed.', 500) }, run.signal);
+      const action = { type: 'ask_human', reason: clip(reason.trim() || 'Help is needed.', 500) } as const;
+      const { reply, note } = await run.driver.act(action, run.signal);
+      if (reply) return this.#briefing.addUserWords(`You asked: ${action.reason} ${note}`);
     } catch (error) {
       if (!hasCode(error, 'control_held')) throw error;
     }

@@ -31,6 +31,8 @@ export interface CallsOutcome {
   refused?: boolean;
   preempted?: boolean;
   helped?: boolean;
+  /** Whether a call ended on a challenge, a block or a sign-in page. */
+  isObstructed?: boolean;
   /** The page as the last call left it, where that is known. */
   page?: Observation;
   /** Whether the model asked to see the page whole. */
@@ -63,13 +65,15 @@ export async function runCalls(calls: LanguageModelV3ToolCall[], context: CallCo
     if (obstacle) result.text = `Not run: ${obstacle}.`;
     else if (extras && extra) await runExtraCall(raw, extra, result, outcome, context, extras);
     else await runCall(raw, result, outcome, context);
+    outcome.isObstructed ||= outcome.page && context.run.obstacles.stops(outcome.page);
   }
   return outcome;
 }
 
 function findReasonToSkip(outcome: CallsOutcome, index: number, { pageChars }: MessageHistory): string | undefined {
   if (outcome.preempted) return 'control changed hands, so look at the page first';
-  if (outcome.helped) return 'a person took over, so look at the page first';
+  if (outcome.helped) return 'a person has answered, so look at that and at the page first';
+  if (outcome.isObstructed) return 'another page came up in its way, so look at the page first';
   if (outcome.failure) return 'an earlier call failed';
   if (outcome.finish || outcome.finishSummary !== undefined) return 'it came after finish';
   // What does not fit in the conversation would be lost before the model had seen it.

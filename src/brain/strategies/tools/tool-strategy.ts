@@ -172,7 +172,10 @@ export class ToolStrategy implements Strategy {
 
   async #readPage(run: LoopRun, known?: Observation): Promise<void> {
     if (this.#isComputerUnused) return;
-    const page = known ?? (await readPage(run, PAGE_MODE));
+    const read = known ?? (await readPage(run, PAGE_MODE));
+    // A follow-up may lead somewhere else, so the model hears it before an obstacle is dealt with.
+    const page =
+      typeof read === 'string' || run.hasFollowUp() ? read : await run.obstacles.pass(read, { mode: PAGE_MODE });
     this.#page = typeof page === 'string' ? undefined : page;
     this.#pageText = pageText(page);
   }

@@ -80,8 +80,10 @@ export class TarsStrategy implements Strategy {
       for (const call of calls) {
         if (call.name === 'finished') return { feedback: 'Look at what that did, before you finish.' };
         const action = parseTarsAction(call, thought, this.#version, screen);
-        notes.push((await run.driver.act(action, run.signal)).note ?? '');
-        if (action.type === 'ask_human') return { feedback: 'A person has helped.', wasInterrupted: true };
+        const { note = '', reply } = await run.driver.act(action, run.signal);
+        notes.push(note);
+        if (action.type === 'ask_human')
+          return { feedback: reply ? note : 'A person has helped.', wasInterrupted: true };
       }
       return { feedback: notes.join(' ').trim() };
     } catch (error) {
@@ -98,8 +100,9 @@ export class TarsStrategy implements Strategy {
 }
 
 /** Deals with a browser's dialog first. It stops the page and is in no screenshot, so the model could never answer it. */
-async function takeScreenshot({ observe, driver, signal }: LoopRun): Promise<Picture> {
-  const { dialog } = await observe();
+async function takeScreenshot(run: LoopRun): Promise<Picture> {
+  const { driver, signal } = run;
+  const { dialog } = await run.obstacles.pass(await run.observe());
   if (dialog?.type === 'alert') await driver.act({ type: 'dialog', accept: true }, signal);
   else if (dialog) {
     const reason = `The page asks, in a dialog that this model cannot see: ${clip(dialog.message, 500)}`;

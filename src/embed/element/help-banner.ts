@@ -1,0 +1,88 @@
+import { takeOver } from './controls.ts';
+import { button, h, icon, onSubmit, part, setText, show } from './dom.ts';
+import type { Panel, PanelContext } from './panel.ts';
+import { hasPerson } from './wording.ts';
+
+const ASKS_FOR_SECRET = /\b(code|password|passcode|pin|otp|2fa|token)s?\b/i;
+
+function createReplyForm({ view, attempt }: PanelContext): Panel {
+  const field = h('input', { 'aria-label': 'Reply', autocomplete: 'off', maxlength: 1000 });
+  const isSecret = h('input', { type: 'checkbox' });
+  const tick = h('label', {}, isSecret, 'Keep it secret');
+  tick.title = 'The agent can type it on the site that is open, but never sees it';
+  const node = onSubmit(part('form', 'reply', field, tick, button('Reply', send)), send);
+  let reason: string | undefined;
+
+  async function send(): Promise<void> {
+    const words = field.value.trim();
+    if (!words || field.readOnly) return;
+    field.readOnly = true;
+    await attempt(async () => {
+      const json = isSecret.checked ? { secret: words } : { text: words };
+      await view.api.connection.call('POST /api/sessions/:id/reply', { json });
+      field.value = '';
+    });
+    field.readOnly = false;
+  }
+
+  function update(): void {
+    const { session } = view.state;
+    const request = session?.needsHuman;
+    show(node, request && !request.profile && session.access !== 'watch' && !hasPerson(session));
+    show(tick, session?.tier === 'browser');
+    // A code that is sent as words by mistake cannot be taken back, so the tick starts on where one is asked for.
+    if (request?.reason !== reason) isSecret.checked = !tick.hidden && ASKS_FOR_SECRET.test(request?.reason ?? '');
+    reason = request?.reason;
+    field.placeholder = isSecret.checked ? 'The code, or take over' : 'Your answer, or take over';
+  }
+  isSecret.onchange = update;
+
+  return { node, update };
+}
+
+/** A guided login gives its person control at once. Only these buttons end it: handing back or leaving saves nothing. */
+function createLoginForm({ view, attempt }: PanelContext): Panel {
+  let isEnding = false;
+  const end = (save: boolean) => async (): Promise<void> => {
+    if (isEnding) return;
+    isEnding = true;
+    await attempt(() => view.api.connection.call('POST /api/sessions/:id/login', { json: { save } }));
+    isEnding = false;
+  };
+  const node = part('form', 'login', button('Cancel', end(false)), button('Save login', end(true), 'primary'));
+  let hasTaken = false;
+
+  function update(): void {
+    const { session, phase } = view.state;
+    const isWanted = phase === 'live' && session?.needsHuman?.profile && session.access !== 'watch';
+    show(node, isWanted);
+    if (!isWanted || hasTaken) return;
+    hasTaken = true;
+    // After a reload the person's own grant may still stand, and can be taken again.
+    queueMicrotask(() => takeOver(view));
+  }
+
+  return { node, update };
+}
+
+/** Says why the agent needs a person, and takes their reply. It stays while they help. */
+export function createHelpBanner(context: PanelContext): Panel {
+  const lead = h('b');
+  const reason = h('span');
+  const forms = [createReplyForm(context), createLoginForm(context)];
+  const words = h('p', { role: 'alert' }, lead, ' ', reason);
+  const node = part('div', 'help', icon('person'), words, ...forms.map((form) => form.node));
+
+  function update(): void {
+    const { session, phase } = context.view.state;
+    const request = phase === 'live' && session?.needsHuman;
+    show(node, request);
+    for (const form of forms) form.update();
+    if (!request) return;
+    const asker = hasPerson(session) ? 'The agent asked:' : 'The agent needs a person:';
+    setText(lead, request.profile ? '' : asker);
+    setText(reason, request.reason);
+  }
+
+  return { node, update };
+}
