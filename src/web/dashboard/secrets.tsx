@@ -19,7 +19,10 @@ export function Secrets(): VNode {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error('A name has only letters, digits and _, as in SHOP_PASSWORD.');
     // A password may begin or end with a space, so it is not trimmed as other fields are.
     const value = String(new FormData(form).get('value'));
-    const domains = (read('domains') ?? '').split(/[\s,]+/).filter(Boolean).map(toHost);
+    const domains = (read('domains') ?? '')
+      .split(/[\s,]+/)
+      .filter(Boolean)
+      .map(toHost);
     await call('PUT /api/secrets/:name', { name, json: { ...(read('totp') ? { totp: value } : { value }), domains } });
     form.reset();
     loaded.reload();
