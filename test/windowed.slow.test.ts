@@ -1,10 +1,13 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { openRuntime } from '../src/runtime/index.ts';
+import { createAuthority } from './support/authority.ts';
+import { openSecureSite } from './support/https.ts';
 import { claim, coloursIn, noWindowed, openSite, PERSON, refusal, runtimeFor, valueIn } from './support/pages.ts';
 import { descendantsOf, survivorsOf } from './support/pages-processes.ts';
 
 describe.skipIf(noWindowed)('a windowed browser', () => {
   let site;
+  let untrusted;
   let runtime;
   let session;
   const FIELD = '<input aria-label="Pad">';
@@ -20,7 +23,8 @@ describe.skipIf(noWindowed)('a windowed browser', () => {
 
   beforeAll(async () => {
     site = await openSite();
-    runtime = await runtimeFor([site]);
+    untrusted = await openSecureSite('Inside', await (await createAuthority()).forSite());
+    runtime = await runtimeFor([site, untrusted]);
     session = await claim(runtime, { settings: { windowed: true, allowDomains: ['127.0.0.1'] } });
   });
   afterAll(() => session.computer.close());
@@ -100,6 +104,12 @@ describe.skipIf(noWindowed)('a windowed browser', () => {
     await expect
       .poll(async () => (await session.files.list()).map(({ name }) => name))
       .toContain(`${pdf.split('/').at(-1)}.pdf`);
+  });
+
+  it('offers no way past a bad certificate', async () => {
+    await expect(session.go(untrusted.url)).rejects.toThrow(/not trusted/);
+    await session.seen({ type: 'wait', text: 'Advanced' });
+    expect((await session.click('button', 'Advanced')).text).not.toMatch(/Proceed/);
   });
 
   it('pastes nothing that a person copied or selected', async () => {

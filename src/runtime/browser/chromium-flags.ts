@@ -12,6 +12,10 @@ export const PREFERENCES = {
     // A windowed browser would wait for a choice of screen or device, in a dialog that no picture shows.
     hardware: { screen_capture_enabled: false },
     profile: { default_content_setting_values: { usb_guard: 2, serial_guard: 2, hid_guard: 2, bluetooth_guard: 2 } },
+    // Full Chromium would offer to go on to a site with a bad certificate, where a model might then type a secret.
+    ssl: { error_override_allowed: false },
+    // After a page fails to load, it would look for a captive portal through the session's own proxy.
+    alternate_error_pages: { enabled: false },
     translate: { enabled: false },
     autofill: { profile_enabled: false, credit_card_enabled: false },
   }),

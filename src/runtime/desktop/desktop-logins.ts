@@ -37,6 +37,7 @@ export async function openDesktopLogins(
   const owner: StorageOwner = {
     connection,
     origins,
+    patience: guest.patience,
     rememberOrigin(origin) {
       origins.delete(origin);
       origins.add(origin);

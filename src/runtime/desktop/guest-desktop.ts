@@ -106,6 +106,7 @@ export async function startDesktop(
       ),
       screen,
       files: home.files,
+      patience,
       exportStorage,
       onFrame: (listener) => camera.frames.listen(listener),
       async finish() {

@@ -78,6 +78,8 @@ export interface AttachedComputer extends Pick<Computer, 'screen' | 'onFrame'> {
   /** Drivers use these files, if the computer keeps its own copy of the session's files in sync. */
   files?: Files;
   cdp?: CdpBridge;
+  /** The factor by which timeouts are stretched for a slow machine. */
+  patience?: number;
   exportStorage?(): Promise<StorageState>;
   /** Saves the computer's files for the last time, before it is closed. */
   finish?(): Promise<void>;

@@ -25,7 +25,7 @@ export async function createComputer(
   const { vault } = session;
   const events = new ComputerEvents(vault, logger);
   const attached = await unused.attach({ ...session, policy, events, documents });
-  const { surface, screen, cdp, files = session.files, exportStorage } = attached;
+  const { surface, screen, cdp, files = session.files, exportStorage, patience = 1 } = attached;
   const emit = events.emit.bind(events);
   const control = new GatedControl({
     surface,
@@ -66,7 +66,8 @@ export async function createComputer(
   async function exportOnce(): Promise<StorageState> {
     if (!exportStorage)
       throw new AgentComputerError('invalid_request', `This ${tier} started with no storage, so it has none to save.`);
-    const exported = !closing && (await within(exportStorage(), EXPORT_MS).catch(ignoreError('exporting storage')));
+    const exported =
+      !closing && (await within(exportStorage(), EXPORT_MS * patience).catch(ignoreError('exporting storage')));
     if (exported) return exported.value;
     throw closing ? endedError(await ended.promise) : failure(`The ${tier}'s storage could not be read.`);
   }

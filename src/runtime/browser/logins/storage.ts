@@ -16,7 +16,7 @@ export type Report = (message: string) => void;
 
 /** A session's browser, or a desktop's, which has only the default context and answers no prompts. */
 export type StorageOwner = Pick<Browser, 'connection' | 'origins' | 'rememberOrigin' | 'withHiddenPage'> &
-  Partial<Pick<Browser, 'contextId' | 'httpLogins'>>;
+  Partial<Pick<Browser, 'contextId' | 'httpLogins'>> & { patience?: number };
 
 const DATABASES = `(${createDatabases})((${createStoredValues})())`;
 /** A page that is upgrading a database keeps everyone else from opening it. */
@@ -72,7 +72,7 @@ export async function exportStorage(browser: StorageOwner, report: Report): Prom
       const home = { origin, localStorage: ((await visit(origin, `(${readItems})()`)) as Items | undefined) ?? [] };
       const reading = await within(
         visit(origin, `${DATABASES}.read(${MAX_PROFILE_BYTES - SPARE_BYTES})`),
-        DATABASES_MS,
+        DATABASES_MS * (browser.patience ?? 1),
       );
       const { databases = [], leftOut = ['databases that could not be read'] } = (reading?.value ??
         {}) as Partial<Carried>;
