@@ -4,4 +4,4 @@ import { bundle } from '../browser-bundle.js';
 await bundle('embed/script.ts', process.argv[2], 'embed.js', 'iife');
 await bundle('embed/frame/page.ts', process.argv[2], 'frame.js', 'iife');
 // embed.js imports this module once a visitor may take over.
-await bundle('embed/client/input-capture.ts', process.argv[2], 'input.js', 'es');
+await bundle('embed/person-parts.ts', process.argv[2], 'input.js', 'es');

@@ -1,6 +1,7 @@
 // This is the entry of /embed.js, which must run both as a classic script and as a module.
-import type * as InputModule from './client/input-capture.ts';
 import { defineWith } from './element/agent-session.ts';
+import type { Panel } from './element/panel.ts';
+import type * as InputModule from './person-parts.ts';
 
 const SCENE_TAGS = ['agent-3d', 'agent-stage'];
 
@@ -34,6 +35,22 @@ addEventListener('session:state', ({ detail: { session, phase } }) => {
 
 defineWith({
   server,
+  createPrompts(context, focusScreen) {
+    const node = document.createElement('div');
+    node.hidden = true;
+    let loading: Promise<Panel> | undefined;
+    function update(): void {
+      if (!loading && !context.view.takeover.page) return;
+      loading ??= loadInput().then((input) => {
+        const panel = input.createPrompts(context, focusScreen);
+        node.replaceWith(panel.node);
+        return panel;
+      });
+      // The capture of input loads the same module, and reports a failure.
+      loading.then((panel) => panel.update(), console.debug);
+    }
+    return { node, update };
+  },
   captureInput(element, takeover, options) {
     const capture = loadInput().then(
       (input) => input.captureInput(element, takeover, options),

@@ -8,7 +8,9 @@ import { takeOver } from './controls.ts';
 import { forwardEvents, readVideoAttribute, SessionElement } from './custom-element.ts';
 import { adoptStyles } from './dom.ts';
 import { LAYOUT } from './layout-style.ts';
+import type { PersonParts } from './panel.ts';
 import { PANELS } from './panel-style.ts';
+import { createPrompts } from './prompts.ts';
 import { THEME } from './theme-style.ts';
 import { mountViewer } from './viewer.ts';
 
@@ -21,9 +23,8 @@ export interface AgentSessionEvents {
   'session:error': Problem;
 }
 
-interface Host {
+interface Host extends PersonParts {
   server?: string;
-  captureInput: typeof captureInput;
 }
 
 type DomEvents = { [Name in keyof AgentSessionEvents]: CustomEvent<AgentSessionEvents[Name]> };
@@ -87,7 +88,7 @@ export abstract class AgentSessionElement extends SessionElement {
     if (!settings) return;
     this.#shown = { settings, closing: new AbortController() };
     this.view = new SessionView(options);
-    mountViewer(this.#root, this.view, this.#shown.closing.signal, this.host.captureInput);
+    mountViewer(this.#root, this.view, this.#shown.closing.signal, this.host);
     forwardEvents(this.view, this, 'session:error');
   }
 
@@ -108,5 +109,5 @@ export function defineWith(host: Host): void {
 
 /** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
 export function defineAgentSession(defaults?: { server?: string }): void {
-  defineWith({ ...defaults, captureInput });
+  defineWith({ ...defaults, captureInput, createPrompts });
 }

@@ -2,10 +2,15 @@ import type { SessionEvent } from '../../protocol/event.ts';
 import type { CaptureOptions, captureInput, InputCapture } from '../client/input-capture.ts';
 import type { SessionView } from '../client/session-view.ts';
 
-export interface PanelContext {
+/** Only a person who takes over needs these, so a page may load them late. */
+export interface PersonParts {
+  captureInput: typeof captureInput;
+  createPrompts(context: PanelContext, focusScreen: () => void): Panel;
+}
+
+export interface PanelContext extends Pick<PersonParts, 'captureInput'> {
   view: SessionView;
   signal: AbortSignal;
-  captureInput: typeof captureInput;
   /** Shows a short message for a few seconds. */
   say(message: string): void;
   /** Does something for the visitor, and shows them what went wrong. */

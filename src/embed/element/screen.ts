@@ -2,8 +2,7 @@ import type { SessionEvent } from '../../protocol/event.ts';
 import type { InputCapture } from '../client/input-capture.ts';
 import type { ToScreen } from '../client/pointer-capture.ts';
 import { createChangeDetector, fill, h, icon, part, setText, show } from './dom.ts';
-import { createCaptureSwitch, findLastShown, type Panel, type PanelContext } from './panel.ts';
-import { createPrompts } from './prompts.ts';
+import { createCaptureSwitch, findLastShown, type Panel, type PanelContext, type PersonParts } from './panel.ts';
 import { coverOf } from './wording.ts';
 
 type Pointed = Extract<SessionEvent, { kind: 'action' }> & { point: object };
@@ -11,7 +10,11 @@ type Pointed = Extract<SessionEvent, { kind: 'action' }> & { point: object };
 const isPointed = (event: SessionEvent): event is Pointed => event.kind === 'action' && event.point !== undefined;
 
 /** Shows the picture and what lies over it: the agent's cursor, notices, and a person's input. */
-export function createScreen(context: PanelContext, onLeave: () => void): Panel & { focus(): void } {
+export function createScreen(
+  context: PanelContext,
+  createPrompts: PersonParts['createPrompts'],
+  onLeave: () => void,
+): Panel & { focus(): void } {
   const { view } = context;
   const { canvas, takeover } = view;
   canvas.role = 'img';

@@ -5,7 +5,7 @@ import { h, part } from './dom.ts';
 import { createHeader } from './header.ts';
 import { createHelpBanner } from './help-banner.ts';
 import { createInstructForm, createOutcome } from './outcome.ts';
-import type { PanelContext } from './panel.ts';
+import type { PanelContext, PersonParts } from './panel.ts';
 import { createScreen } from './screen.ts';
 import { createSteps } from './steps.ts';
 import { createToast } from './toast.ts';
@@ -17,12 +17,12 @@ export function mountViewer(
   root: ShadowRoot,
   view: SessionView,
   signal: AbortSignal,
-  captureInput: PanelContext['captureInput'],
+  { captureInput, createPrompts }: PersonParts,
 ): void {
   const frame = part('div', 'frame');
   const toast = createToast('session:error');
   const context: PanelContext = { view, signal, captureInput, say: toast.say, attempt: toast.attempt(root.host) };
-  const picture = createScreen(context, () => {
+  const picture = createScreen(context, createPrompts, () => {
     // The controls may be hidden, and then there is nothing to take the focus.
     (root.activeElement as HTMLElement | null)?.blur();
     tools.focus();
