@@ -8,14 +8,18 @@ const REPORTER = `<script>
   const heard = [];
   for (const type of ['change', 'submit', 'click']) addEventListener(type, (event) => heard.push(type), true);
   addEventListener('submit', (event) => event.preventDefault());
-  setInterval(() => {
+  let isTelling = false;
+  setInterval(async () => {
     const controls = document.querySelector('field-picker')?.shadowRoot.querySelectorAll('button:enabled, input') ?? [];
     const spots = [...controls].map((each) => {
       const { x, y, width, height } = each.getBoundingClientRect();
       return [each.ariaLabel ?? each.textContent, { x: x + width / 2, y: y + height / 2 }];
     });
     const state = JSON.stringify({ value: field.value, heard, spots: Object.fromEntries(spots) });
-    if (state !== window.told) fetch('/state' + location.pathname, { method: 'POST', body: (window.told = state) });
+    if (isTelling || state === window.told) return;
+    isTelling = true;
+    await fetch('/state' + location.pathname, { method: 'POST', body: (window.told = state) });
+    isTelling = false;
   }, 20);
 </script>`;
 const PLACED =
@@ -37,7 +41,8 @@ for (const kind of ['headless', 'windowed']) {
     const holds = (value) => expect.poll(() => state().value).toBe(value);
 
     async function open(html, { asPerson = true } = {}) {
-      if (fence) await session.control.handBack(PERSON, fence);
+      if (fence && session.control.renew(PERSON, fence)) await session.control.handBack(PERSON, fence);
+      fence = undefined;
       const url = site.add(`<body style="background:#f00">${html}${REPORTER}`);
       path = new URL(url).pathname;
       await session.go(url);
@@ -102,6 +107,7 @@ for (const kind of ['headless', 'windowed']) {
       await open(`<input ${attributes} ${PLACED}>`);
       await click(ICON);
       for (const name of choices) {
+        await names().toContain(name);
         const before = state();
         await choose(name);
         await expect.poll(state).not.toBe(before);
