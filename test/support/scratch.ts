@@ -10,8 +10,8 @@ afterAll(() => {
 });
 
 /** An empty folder that is removed when the test file ends. */
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'ac-test-'));
+export function scratchFolder(parent = tmpdir()) {
+  const folder = mkdtempSync(join(parent, 'ac-test-'));
   folders.push(folder);
   return folder;
 }

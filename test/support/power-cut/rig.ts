@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
-import { readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
@@ -131,6 +131,12 @@ export async function recordRun({ isLong }) {
 }
 
 /** The server runs in this process, because loading its code again for each cut would take most of the time. */
+/** Recovery syncs every file, which proves nothing here and is slow on a disk. A container's memory folder may be tiny. */
+function memoryFolder() {
+  const { bavail = 0, bsize = 0 } = existsSync('/dev/shm') ? statfsSync('/dev/shm') : {};
+  return bavail * bsize > 2 ** 30 ? '/dev/shm' : undefined;
+}
+
 async function startHere(dataDir) {
   const server = await startServer({ dataDir, port: 0, desktop: 'off', warm: 0, logLevel: 'error', env: {} });
   return { ...server, api: client(server.url, server.apiKey), as: (secret) => client(server.url, secret) };
@@ -146,7 +152,7 @@ export async function cutPower({ calls, promises }, { seed, step, isAtAnswer }) 
   const [from, to] = [countAt(promises[step - 1]?.at ?? 0), countAt(promises[step].at)];
   const count = isAtAnswer ? to : from + Math.floor(random() * (to - from));
   const share = isAtAnswer ? 0 : [0, 0.2, 0.5, 0.9][Math.floor(random() * 4)];
-  const image = scratchFolder();
+  const image = scratchFolder(memoryFolder());
   writeImage(replay(calls.slice(0, count)), image, () => random() < share);
 
   const server = await startHere(join(image, 'home', 'data'));
