@@ -51,9 +51,11 @@ describe.skipIf(skipWithoutDesktop() || noLibraries)("typing into a desktop's br
       site.add(`<input type=date aria-label=Due><input type=number aria-label=Count min=1 max=5>
         <input type=number aria-label=Free><input aria-label=Short maxlength=4>`),
     );
-    await fails(into('Month Due', '2031-03-14'), /changed the text/);
+    await fails({ type: 'type', text: 'x = 5' }, /No field has the focus/);
+    await fails(into('Month Due', '2031-03-14'), /changed the text.* as in 03/);
+    await fails(into('Month Due', '02/30/2031'), /no valid value/);
     expect((await desktop.seen(into('Month Due', '03142031'))).text).toMatch(/"03".*"14".*"2031"/);
-    await fails(into('Count', '9\n'), /outside the field's limits/);
+    await fails(into('Count', '9\n'), /within the field's limits/);
     await desktop.act(into('Free', '-9'));
     await desktop.act(into('Short', 'ab'));
     await desktop.act({ type: 'type', text: 'c' });

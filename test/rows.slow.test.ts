@@ -71,6 +71,7 @@ describe.skipIf(noChromium || noLibraries)('reading rows to their end', () => {
   it.each([
     ['<button>Näytä lisää</button>', false],
     ['<p><a href="?from=x">Ladda fler</a></p>', false],
+    ['<p>Tulokset</p><div><button>Tulosta</button><button>Näytä lisää</button><button>Save</button></div>', false],
     ['<button>Export as CSV</button>', true],
     ['<button disabled>Näytä lisää</button>', true],
     ['<a href="/about">Tietoja</a>', true],

@@ -220,6 +220,12 @@ describe('a PDF', () => {
     );
   });
 
+  test('marks words that an annotation strikes out', async () => {
+    const annotations = ['<< /Subtype /StrikeOut /Rect [78 697 116 711] >>'];
+    const text = await textOf(pdfOf([textAt(50, 700, 'Total 100.00')], '', { annotations }));
+    expect(text).toMatch(/Total 100.00 \[struck out\]/);
+  });
+
   test('says that a page has a picture, unless it is as small as a logo', async () => {
     const picture = (size) => `q ${size} 0 0 ${size} 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q`;
     const text = textAt(50, 700, 'Due');

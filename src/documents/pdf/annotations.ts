@@ -1,6 +1,6 @@
 import type { PdfFile, PdfPage, Rectangle } from './pdf-file.ts';
 
-const SUBTYPE = { note: 1, freeText: 3, widget: 20 };
+const SUBTYPE = { note: 1, freeText: 3, strikeOut: 12, widget: 20 };
 const FIELD = { checkBox: 2, radioButton: 3, comboBox: 4, listBox: 5, text: 6 };
 const HIDDEN_FLAGS = 0b100010;
 const PASSWORD_FLAG = 1 << 13;
@@ -17,6 +17,8 @@ export function readAnnotations(pdf: PdfFile, page: PdfPage): Annotation[] {
     const annotation = api.FPDFPage_GetAnnot(page.handle, index);
     const text = api.FPDFAnnot_GetFlags(annotation) & HIDDEN_FLAGS ? '' : describe(pdf, annotation);
     const box = pdf.readRectangle((address) => api.FPDFAnnot_GetRect(annotation, address));
+    // The mark follows the words that it is about.
+    if (api.FPDFAnnot_GetSubtype(annotation) === SUBTYPE.strikeOut) box[0] = box[2];
     api.FPDFPage_CloseAnnot(annotation);
     return { text: text.replace(/\r\n?|\n/g, '\\n'), box };
   }).filter(({ text }) => text !== '');
@@ -25,6 +27,7 @@ export function readAnnotations(pdf: PdfFile, page: PdfPage): Annotation[] {
 function describe(pdf: PdfFile, annotation: number): string {
   const subtype = pdf.api.FPDFAnnot_GetSubtype(annotation);
   if (subtype === SUBTYPE.widget) return describeField(pdf, annotation);
+  if (subtype === SUBTYPE.strikeOut) return '[struck out]';
   if (subtype !== SUBTYPE.note && subtype !== SUBTYPE.freeText) return '';
   const text = pdf.readString((...into) => pdf.api.FPDFAnnot_GetStringValue(annotation, 'Contents', ...into));
   return text && subtype === SUBTYPE.note ? `[Note: ${text}]` : text;

@@ -198,6 +198,7 @@ function roleOf({ role, name, states, box }: Branch, isInPage: boolean): string 
 
 function controlOf(node: Branch, role: string, { clip, documentId, ancestors, inRow }: Context): WindowControl {
   const has = (state: string): boolean => node.states.includes(state);
+  const date = ancestors.find((each) => each.role === 'date editor');
   const options = role === 'combobox' ? descendantsOf(node).filter((each) => /^(menu|list) item$/.test(each.role)) : [];
   const states = [
     !has('sensitive') && 'disabled',
@@ -206,10 +207,13 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors, in
       ? (['mixed', 'checked'].find(has) ?? 'unchecked')
       : (has('checked') || has('pressed')) && 'pressed',
     role === 'textbox' && !has('editable') && 'readonly',
+    (has('invalid') || date?.states.includes('invalid') === true) && 'invalid',
     ...['selected', 'expanded', 'focused'].filter(has),
   ];
   const bounds = boxOf(node);
-  const value = options.find((option) => option.states.includes('selected'))?.name ?? shownValueOf(node, role, inRow);
+  const value =
+    options.find((option) => option.states.includes('selected'))?.name ??
+    shownValueOf(node, role, inRow ?? false, date !== undefined);
   return {
     id: node.id,
     role,
@@ -243,8 +247,10 @@ function innermostPart(box: Box | undefined, ancestors: Branch[]): Box | undefin
 }
 
 /** A terminal's text, and a long text in an editor, are shown as lines after the control instead of as its value. */
-function shownValueOf(node: Branch, role: string, inRow = false): string | undefined {
+function shownValueOf(node: Branch, role: string, inRow: boolean, isInDate: boolean): string | undefined {
   if (node.role === 'password text') return node.text ? '••••••••' : '';
+  // Chromium gives 0 for a part of a date that is empty, and two digits for any that is not.
+  if (role === 'spinbutton' && node.text === '0' && isInDate) return '';
   const [text, isMultiline] = [textIn(node), node.states.includes('multiline')];
   if (role === 'terminal' || (!inRow && isMultiline && (text?.length ?? 0) > MAX_VALUE_CHARS)) return undefined;
   return isMultiline && !text && node.box[2] < RELAY_PX && role === 'textbox' ? '⟦only a screenshot shows it⟧' : text;
@@ -258,7 +264,11 @@ function textIn(node: Branch): string | undefined {
     const inner = children.map(runsIn).join('');
     return INLINE.test(role) || inner.endsWith('\n') ? inner : `${inner}\n`;
   };
-  return node.states.includes('editable') ? runsIn(node).trimEnd() : node.text.replaceAll('\uFFFC', '');
+  // An empty editor shows a prompt, which cannot be edited.
+  const hasText = descendantsOf(node).some(
+    ({ name, states }) => /[^\s\uFEFF]/.test(name) && states.includes('editable'),
+  );
+  return hasText ? runsIn(node).trimEnd() : node.text.replace(/[\uFFFC\uFEFF]/g, '');
 }
 
 function textLinesOf(text: string, region: ScreenRegion): ShownLine[] {

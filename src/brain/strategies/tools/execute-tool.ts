@@ -1,10 +1,9 @@
 import { clip } from '../../../base/text.ts';
-import type { Picture } from '../../../ports/picture.ts';
 import { ANY_ROLE } from '../../../protocol/action.ts';
 import { describeReport } from '../../../protocol/action-reports.ts';
 import { OBSERVATION_CHARS, type Observation, type Table } from '../../../protocol/observation.ts';
 import { PAGE_MODE, type RunContext } from '../../run-context.ts';
-import type { MessageHistory } from './message-history.ts';
+import type { MessageHistory, ShownPicture } from './message-history.ts';
 import { pageText, untrusted } from './prompt.ts';
 import type { Call, CallOf } from './tools.ts';
 
@@ -17,7 +16,7 @@ export interface Effect {
   /** A search, a later part or another mode, which `text` holds. */
   reading?: Observation;
   table?: Table | undefined;
-  picture?: Picture;
+  picture?: ShownPicture;
 }
 
 /** Carries out one call. A refusal is thrown as the driver threw it. */
@@ -64,7 +63,11 @@ export async function executeCall(
 
 async function readFile({ name, from, page }: CallOf<'read_file'>, run: RunContext, maxChars: number): Promise<Effect> {
   const { driver, signal } = run;
-  if (page) return { text: `The picture of page ${page} follows.`, picture: await driver.drawPage(name, page, signal) };
+  const draw = async (number: number): Promise<ShownPicture> => ({
+    ...(await driver.drawPage(name, number, signal)),
+    isOfFile: true,
+  });
+  if (page) return { text: `The picture of page ${page} follows.`, picture: await draw(page) };
   const {
     text,
     next,
@@ -78,7 +81,7 @@ async function readFile({ name, from, page }: CallOf<'read_file'>, run: RunConte
     scanned && `The picture of page ${scanned} follows.`,
     others.length > 0 && 'To see another scanned page, give its number as page.',
   ];
-  const picture = scanned ? await driver.drawPage(name, scanned, signal) : undefined;
+  const picture = scanned ? await draw(scanned) : undefined;
   return { text: lines.filter(Boolean).join('\n'), picture };
 }
 

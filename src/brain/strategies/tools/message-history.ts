@@ -11,6 +11,8 @@ import { parseArguments } from './tools.ts';
 
 const MAX_CHARS = 80_000;
 const MIN_CHARS = 5000;
+export type ShownPicture = Picture & { isOfFile?: boolean };
+
 /** A picture costs about as much as this many characters of text. */
 const PICTURE_CHARS = 6000;
 const CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } };
@@ -82,8 +84,10 @@ export class MessageHistory {
     else this.#messages.push({ role: 'user', content: [part] });
   }
 
-  addPicture({ bytes, mediaType, width, height }: Picture): void {
-    this.addText(`The screenshot, ${width} by ${height} in the coordinates that actions use:`);
+  addPicture({ bytes, mediaType, width, height, isOfFile }: ShownPicture): void {
+    this.addText(
+      isOfFile ? 'The page of the file:' : `The screenshot, ${width} by ${height} in the coordinates that actions use:`,
+    );
     const last = this.#messages.at(-1);
     if (last?.role === 'user') last.content.push({ type: 'file', mediaType, data: bytes });
     this.#chars += PICTURE_CHARS;

@@ -164,13 +164,14 @@ describe.skipIf(noChromium)('acting', () => {
     });
 
     it('sets dates, colours and ranges, and names the format that it wants', async () => {
-      await open(`<body onchange="document.title=event.target.value"><input type="date" aria-label="Day"><input type="time" aria-label="At">
+      await open(`<body onchange="document.title=event.target.value"><input type="date" aria-label="Day" max="2031-06-01"><input type="time" aria-label="At">
         <input type="color" aria-label="Ink"><input type="range" aria-label="Level" max="10">`);
       for (const [name, text] of Object.entries({ Day: '2031-02-28', At: '17:05', Ink: '#12ab34' })) {
         expect((await session.fill(name, text)).title).toBe(text);
       }
       expect((await session.seen({ type: 'type', ...target('slider', 'Level'), text: '7' })).title).toBe('7');
       await fails({ type: 'type', ...target('textbox', 'Day'), text: '28 February' }, /takes YYYY-MM-DD/);
+      await fails({ type: 'type', ...target('textbox', 'Day'), text: '2031-06-02' }, /nothing after 2031-06-01/);
       await fails({ type: 'type', ...target('slider', 'Level'), text: '70' }, /from 0 to 10/);
     });
 
@@ -181,6 +182,11 @@ describe.skipIf(noChromium)('acting', () => {
       expect(valueIn(await session.fill('Dressed', 'in'), 'Dressed')).toBe('in');
       await open(field('Behind', 'position:fixed;inset:0'));
       await fails({ type: 'type', ...target('textbox', 'Behind'), text: 'x' }, /covered by span "Cover"/);
+    });
+
+    it("types nothing into a notebook's cell that is only selected, where letters are commands", async () => {
+      await open('<div tabindex="0" autofocus><textarea></textarea></div>');
+      await fails({ type: 'type', text: 'x = 5' }, /No field has the focus/);
     });
 
     it('does not claim text that went nowhere', async () => {

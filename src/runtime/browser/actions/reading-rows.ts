@@ -8,7 +8,7 @@ import { CAUSED_MS } from '../rows/page-timers.ts';
 import { areSameRows, countData, RowCollector } from '../rows/row-collector.ts';
 import { writeRowFile } from '../rows/row-file.ts';
 import type { ActionContext, BrowserHandlers } from './act.ts';
-import { findControl, findPager, findUnknownControl, type Turn, toNextTarget, turnPage } from './row-paging.ts';
+import { findControl, findPager, quoteUnknownControls, type Turn, toNextTarget, turnPage } from './row-paging.ts';
 import { chooseSource, readPage, type Source } from './row-scrolling.ts';
 import { findLateStart, waitForEarlierTimers } from './row-start.ts';
 
@@ -148,8 +148,10 @@ async function doubtWithoutNext(act: ActionContext, source: Source, pages: ReadP
   if (hasReadAll(pages)) return undefined;
   const pager = await findPager(act, source);
   if (pager) return `for other pages give next, as in {"target": {"name": ${JSON.stringify(pager)}}}`;
-  const control = await findUnknownControl(act, source);
-  return control && `${JSON.stringify(control)} is right under them. Only if it shows more rows, give it as next`;
+  // A list is cut at a round number of rows, or at one that fills a grid, and not at 7 or 11.
+  const isRound = [3, 4, 5].some((divisor) => (pages[0]?.added ?? 0) % divisor === 0);
+  const controls = isRound ? await quoteUnknownControls(act, source) : undefined;
+  return controls && `only if ${controls} under them shows more rows, give it as next`;
 }
 
 /** Returns how the page's own numbers show that rows are missing. */

@@ -64,10 +64,10 @@ function mayTurn(control: ViewElement): boolean {
   return canTurn(control) && !OTHER_ACTION.test(control.name) && !/^\d+$/.test(control.name);
 }
 
-/** Returns the name of a control that stands where a pager would, and whose words do not tell what it does. */
-export async function findUnknownControl(act: ActionContext, source: Source): Promise<string | undefined> {
-  const last = (await findControlsUnder(act, source)).at(-1);
-  return last && mayTurn(last) ? shownName(last, act.scrub) : undefined;
+/** Quotes the controls that stand where a pager would, and whose words do not tell what they do. */
+export async function quoteUnknownControls(act: ActionContext, source: Source): Promise<string | undefined> {
+  const controls = (await findControlsUnder(act, source)).filter(mayTurn);
+  return controls.map((each) => JSON.stringify(shownName(each, act.scrub))).join(' or ') || undefined;
 }
 
 /** Returns the name of a control that seems to lead to earlier rows. */
@@ -76,7 +76,8 @@ export async function findWayBack(act: ActionContext, source: Source, next?: Tar
   const page = await act.observer.fresh(act.tab, act.run.signal);
   const { elements } = page;
   // Of two controls, the one before the next page's leads back, whatever its language.
-  const [one, other] = await findControlsUnder(act, source);
+  const under = await findControlsUnder(act, source);
+  const [one, other] = under.length === 2 ? under : [];
   const isPair = next && other && matchesOf([other], next, act.scrub, (each) => page.textsAround(each)).length > 0;
   if (isPair && one && one.role === other.role && mayTurn(one)) return shownName(one, act.scrub);
   const marked = (await askIfThere(act, document.call('findPagerControls', -1))) ?? [];

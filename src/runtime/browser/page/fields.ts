@@ -112,7 +112,8 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
         (role === 'button' && !isSubmit(element)) ||
         element.matches('[aria-haspopup], [aria-expanded]'),
       takesKeys:
-        element.matches('canvas, [tabindex]:not(a, button, input)') || (element === document.body && hasCanvas()),
+        element.matches('canvas, [role=gridcell], [tabindex]:not(a, button, input, :has(:read-write))') ||
+        (element === document.body && hasCanvas()),
       host,
     };
   }
@@ -163,6 +164,8 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
       color: probe.value === wanted.toLowerCase(),
     }[input.type];
     if (!(isKept ?? (probe.value !== '' || wanted === ''))) return { wants: formatOf(input) };
+    if (probe.validity.rangeUnderflow) return { wants: `nothing before ${input.min}` };
+    if (probe.validity.rangeOverflow) return { wants: `nothing after ${input.max}` };
     input.focus({ preventScroll: true });
     input.value = wanted;
     const set = input.value;

@@ -22,6 +22,7 @@ export function createRowStatus(tree: Tree) {
   const MAX_SIGN_CHARS = 500;
   const CURRENT = '[aria-current=page], [aria-current=true], [class*=pagin i] :is(.active, .current, [class*=-active])';
   const ELSEWHERE = '[class*=carousel i], [class*=slide i], [class*=swiper i], [class*=slick i], [class*=picker i]';
+  const MAX_CONTROLS_UNDER = 5;
   const MAX_WRAPPERS = 3;
   const MAX_LINES = 2000;
 
@@ -138,7 +139,7 @@ export function createRowStatus(tree: Tree) {
     return [...tree.everyElement()].filter((each) => each.matches(CONTROLS) && isApart(each) && leadsOn(each));
   }
 
-  /** Finds the one or two controls that stand alone right under the rows, where a pager of any language would. */
+  /** Finds the few controls that stand under the rows, where a pager of any language would. */
   function findControlsUnder({ box, items }: Collection): Element[] {
     const rows = boxesAround(items.at(-1) ?? box);
     const holders = rows.slice(0, rows.indexOf(box) + 1 + MAX_WRAPPERS);
@@ -148,16 +149,20 @@ export function createRowStatus(tree: Tree) {
     const controlsIn = (each: Element): Element[] =>
       (each.matches(CONTROLS) ? [each] : [...each.querySelectorAll(CONTROLS)]).filter(isSeen);
     const shown = following.filter((each) => isSeen(each) && (each.textContent.trim() || controlsIn(each).length > 0));
-    const [first] = shown;
-    if (!first || first.textContent.trim().length > 2 * MAX_CAPTION_CHARS) return [];
-    const end = shown.findIndex((each) => !each.matches(CONTROLS));
-    const controls = end === 0 ? controlsIn(first) : shown.slice(0, end < 0 ? undefined : end);
+    // A line or two of words, such as a count, may come first.
+    const start = shown.findIndex((each) => controlsIn(each).length > 0);
+    const first = shown[start];
+    const isLong = (each: Element): boolean => each.textContent.trim().length > 4 * MAX_CAPTION_CHARS;
+    if (!first || start > 2 || shown.slice(0, start + 1).some(isLong)) return [];
+    const rest = shown.slice(start);
+    const end = rest.findIndex((each) => !each.matches(CONTROLS));
+    const controls = end === 0 ? controlsIn(first) : rest.slice(0, end < 0 ? undefined : end);
     const staysHere = (each: Element): boolean => {
       if (each instanceof HTMLAnchorElement) return !/^http/.test(each.href) || each.pathname === location.pathname;
       const sends = each.matches('[type=submit], button:not([type])') && each.closest('form:has(:read-write)');
       return !sends && !each.matches('select, input:not([type=button], [type=submit])');
     };
-    return controls.length <= 2 && controls.every(staysHere) && !first.matches(ELSEWHERE) ? controls : [];
+    return controls.length <= MAX_CONTROLS_UNDER && !first.matches(ELSEWHERE) ? controls.filter(staysHere) : [];
   }
 
   function linesOf(node: Node): string[] {

@@ -20,7 +20,7 @@ export const MORE = /more|mehr|weitere|plus|más|mais|altr[io]|meer|ещ[её]|�
 const OTHER_WORDS = [
   'save|add|new|create|edit|delete|remove|clear|reset|cancel|close|ok|done|finish|submit|send|apply|update|refresh|reload',
   'export|import|download|upload|print|copy|share|select|filter|sort|search|order|pay|buy|checkout|confirm|approve|reject',
-  'back|top|help|run|speichern|hinzufügen|löschen|abbrechen|schließen|enregistrer|ajouter|supprimer|annuler|fermer',
+  'back|top|help|run|invite|speichern|hinzufügen|löschen|abbrechen|schließen|enregistrer|ajouter|supprimer|annuler|fermer',
   'guardar|añadir|agregar|eliminar|cancelar|cerrar|salvar|adicionar|salva|aggiungi|elimina|annulla|сохранить|удалить',
 ];
 /** A control under the rows with such a name brings no more of them. */

@@ -1,5 +1,5 @@
 import type { InputAcceptance } from '../../browser/page/reading.ts';
-import type { WindowView } from '../window-view.ts';
+import { isInPage, type WindowControl, type WindowView } from '../window-view.ts';
 import { type ActionContext, sendInput } from './act.ts';
 import { chord } from './keystrokes.ts';
 
@@ -12,14 +12,12 @@ function linesOf(text: string): string {
   return lines.flatMap((line) => line.trimEnd() || []).join('\n');
 }
 
-/** An editor of blocks makes a field of each paragraph, and leaves the focus in the last. */
-function blocksHold({ controls }: WindowView, text: string, isAdded: boolean): boolean {
-  const blocks = controls.filter(({ role }) => role === 'textbox');
-  const end = blocks.findIndex(({ states }) => states?.includes('focused')) + 1;
+/** An editor of blocks makes a field of each paragraph. `end` counts the fields up to the last of those. */
+function blocksHold(blocks: WindowControl[], end: number, text: string, isAdded: boolean): boolean {
   let held = '';
   for (let at = end - 1; at >= 0 && held.length < text.length; at--)
     held = linesOf(`${blocks[at]?.value ?? ''}\n${held}`);
-  return text.includes('\n') && (isAdded ? held.endsWith(text) : held === text);
+  return isAdded ? held.endsWith(text) : held === text;
 }
 
 /**
@@ -33,7 +31,12 @@ export async function checkEditor(
   isAdded: boolean,
 ): Promise<InputAcceptance> {
   const text = linesOf(typed);
-  if (blocksHold(view, text, isAdded)) return 'taken';
+  const blocks = view.controls.filter((each) => each.role === 'textbox' && isInPage(each));
+  const end = blocks.findIndex(({ states }) => states?.includes('focused')) + 1;
+  // With the focus on no field, there is nothing to copy from.
+  if (end === 0)
+    return text === '' || blocks.some((_, at) => blocksHold(blocks, at + 1, text, isAdded)) ? 'taken' : 'different';
+  if (text.includes('\n') && blocksHold(blocks, end, text, isAdded)) return 'taken';
   await sendInput(act, chord(isAdded ? 'Control+Shift+Home' : 'Control+A'));
   await act.run.mayInput();
   // Control+C would interrupt the program in a terminal that passes for an editor.

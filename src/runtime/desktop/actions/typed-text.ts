@@ -9,6 +9,7 @@ import { checkEditor } from './editor-text.ts';
 import { chord } from './keystrokes.ts';
 import { labelOf, TARGET_WAIT_MS } from './locating.ts';
 import { UNDO_MS } from './ticking.ts';
+import { compareParts, isInvalidDate, isOutOfRange } from './typed-limits.ts';
 
 /** The tree holds no more of a field's text than this. */
 const MAX_TEXT_CHARS = 200_000;
@@ -52,10 +53,6 @@ function isFocused({ states }: WindowControl): boolean {
   return states?.includes('focused') ?? false;
 }
 
-function isFocusedField(control: WindowControl): boolean {
-  return control.role === 'textbox' && isInPage(control) && isFocused(control);
-}
-
 /** Returns the field or its redrawn successor, and the further boxes of a split code to which it passed the focus. */
 function boxesOf(
   { controls }: WindowView,
@@ -72,17 +69,6 @@ function boxesOf(
   return own.value ? [own, ...row.slice(row.indexOf(own) + 1, row.findIndex(isFocused) + 1)] : [own];
 }
 
-/** Compares text such as `03/14/2031`, `03142031` or `3` with the parts of a date, from the one that was typed into. */
-function compareParts({ controls }: WindowView, { id, ancestors }: WindowControl, text: string): InputAcceptance {
-  const parts = controls.filter((each) => each.role === 'spinbutton' && each.ancestors.at(-1) === ancestors.at(-1));
-  const values = parts.slice(parts.findIndex((each) => each.id === id)).map(({ value = '' }) => value.toLowerCase());
-  const given = text.toLowerCase().match(/\d+|\p{L}+/gu) ?? [];
-  const isSame = (value = '', typed = ''): boolean =>
-    /^\d/.test(typed) ? Number(/\d+/.exec(value)?.[0]) === Number(typed) : value.startsWith(typed);
-  const isJoined = values.some((_, at) => values.slice(0, at + 1).join('') === given.join(''));
-  return parts.length === 0 || isJoined || given.every((each, at) => isSame(values[at], each)) ? 'taken' : 'different';
-}
-
 function compare(field: Field, held: string, text: string): InputAcceptance {
   const { addedTo } = field;
   if (addedTo === undefined) return compareWhole(field, held, text);
@@ -92,12 +78,6 @@ function compare(field: Field, held: string, text: string): InputAcceptance {
   // The text may have replaced a selection, or been added to a value that a mask keeps in shape.
   const verdict = compareWhole(field, held, addedTo + text);
   return PROBLEMS[verdict] ? compareWhole(field, held, text) : verdict;
-}
-
-/** Chromium gives 0 for a limit that is not set, so that one counts only if the field also calls itself invalid. */
-function isOutOfRange({ text, min, max, states }: GuestNode): boolean {
-  const [value, least, most] = [text || undefined, min, max].map(Number) as [number, number, number];
-  return value < least || (value > most && (most !== 0 || (states.includes('invalid') && !(least >= 0))));
 }
 
 function compareWhole({ control, isMultiline }: Field, held: string, text: string): InputAcceptance {
@@ -124,6 +104,8 @@ export async function requireText(
   let hasFocus = false;
   let mayComplete = !field.isMultiline && !field.isPart;
   let ownNode: GuestNode | undefined;
+  let isOutside = false;
+  const pageId = field.control.documentId;
   const isHeld = async (): Promise<boolean> => {
     await settle(act, UNDO_MS, UNDO_MS * 2);
     const view = await observer.read(run.signal);
@@ -134,11 +116,12 @@ export async function requireText(
     verdict = own === undefined ? 'taken' : compare(field, own, text);
     if (PROBLEMS[verdict] && texts.length > 1) verdict = compare(field, texts.join(''), text);
     if (field.isPart) verdict = compareParts(view, field.control, text);
-    const mayBeEditor = field.isMultiline && isInPage(field.control) && view.controls.some(isFocusedField);
-    if (mayBeEditor && (PROBLEMS[verdict] || (field.isEditor && own === undefined)))
+    const mayBeEditor = field.isMultiline && isInPage(field.control);
+    if (mayBeEditor && (PROBLEMS[verdict] || (own === undefined && view.page?.id === pageId)))
       verdict = await checkEditor(act, view, text, field.addedTo !== undefined);
     hasFocus = boxes.slice(0, 1).some(isFocused);
     ownNode = view.nodes.find(({ id }) => id === boxes[0]?.id);
+    isOutside = field.isPart ? isInvalidDate(view, field.control) : ownNode !== undefined && isOutOfRange(ownNode);
     if (!PROBLEMS[verdict]) return true;
     if (!mayComplete || !hasFocus || !own?.startsWith(text)) return false;
     // Delete drops what an address bar or a file dialog has completed after the caret.
@@ -147,9 +130,9 @@ export async function requireText(
     return isHeld();
   };
   if (await poll(act, TARGET_WAIT_MS * guest.patience, isHeld)) {
-    if (ownNode && !field.isPart && isOutOfRange(ownNode))
+    if (isOutside)
       throw failure(
-        `${labelOf(act, field.control)} holds the number, but it is outside the field's limits. No closing Enter was pressed.`,
+        `${labelOf(act, field.control)} holds the text, but that is no valid value within the field's limits. No closing Enter was pressed.`,
       );
     const note = NOTES[verdict];
     if (note) run.notes.push(note);
@@ -158,6 +141,10 @@ export async function requireText(
   // The scrubber would not know a part of a secret in the next observation.
   const isCleared = isSecret && hasFocus && !(field.isMultiline && field.addedTo);
   if (isCleared) await sendInput(act, [...chord('Control+A'), ...chord('Backspace')]);
-  const next = isCleared ? 'It was emptied' : 'Observe what it holds';
+  const next = isCleared
+    ? 'It was emptied'
+    : field.isPart
+      ? 'Type its parts in the order and form shown, as in 03/14/2031 or 01:05 PM'
+      : 'Observe what it holds';
   throw failure(`${labelOf(act, field.control)} ${PROBLEMS[verdict]}. ${next}. No closing Enter was pressed.`);
 }

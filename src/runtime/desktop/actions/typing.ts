@@ -3,11 +3,13 @@ import { PASSWORD_PLACEHOLDER } from '../../browser/actions/typing-guards.ts';
 import { failure } from '../../browser/interruption.ts';
 import type { Guest } from '../link/guest.ts';
 import type { GuestWindow } from '../link/requests.ts';
-import { isInPage, TAKES_TEXT } from '../window-view.ts';
-import { type ActionContext, type DesktopHandlers, sendInput, settle } from './act.ts';
+import { descendantsOf, treeOf } from '../window-tree.ts';
+import { isInPage, TAKES_TEXT, type WindowControl, type WindowView } from '../window-view.ts';
+import { type ActionContext, type DesktopHandlers, poll, sendInput, settle } from './act.ts';
 import { aimAction } from './aiming.ts';
 import { chord, clipboardKeys, isTerminal, tap } from './keystrokes.ts';
 import { BUTTONS, clicks, moveTo } from './pointing.ts';
+import { UNDO_MS } from './ticking.ts';
 import { findReadable, requireText } from './typed-text.ts';
 
 const MAX_KEYED_CHARS = 500;
@@ -43,6 +45,19 @@ export async function typeText(
   await guest.ask('input', { events: chord('Enter') });
 }
 
+/** A page takes keys that reach no field as its shortcuts, and one of those may delete something. */
+function isAdrift({ nodes, controls, page }: WindowView): boolean {
+  const root = treeOf(nodes)
+    .flatMap(descendantsOf)
+    .find(({ id }) => id === page?.id);
+  const focus = root && [root, ...descendantsOf(root)].findLast(({ states }) => states.includes('focused'));
+  const takesKeys = ({ role, states }: WindowControl): boolean =>
+    role === 'canvas' || (TAKES_TEXT.test(role) && states?.includes('focused') === true);
+  if (!focus || controls.some(takesKeys) || focus.role === 'table cell') return false;
+  const holdsField = descendantsOf(focus).some(({ states }) => states.includes('editable'));
+  return focus === root || holdsField || /button|link/.test(focus.role);
+}
+
 async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void> {
   const { guest, observer, vault, run } = act;
   const withhold = (): void => {
@@ -65,6 +80,12 @@ async function type(act: ActionContext, action: ActionOf<'type'>): Promise<void>
   const view = await observer.read(run.signal);
   const { active, controls } = view;
   if (!active) throw failure('No window has the focus. Open one with launch, or switch to one with tab.');
+  const isStillAdrift = async (): Promise<boolean> =>
+    !(await poll(act, UNDO_MS * guest.patience, async () => !isAdrift(await observer.read(run.signal))));
+  if (!aimed && run.actor.kind !== 'person' && text.trim() !== '' && isAdrift(view) && (await isStillAdrift()))
+    throw failure(
+      'No field has the focus, so the text would go nowhere. Point at a field, or use press for single keys.',
+    );
   const focused = controls.filter(({ states }) => states?.includes('focused'));
   if (focused.some(({ states }) => states?.includes('password'))) withhold();
   const control = aimed?.control ?? focused.at(-1);
