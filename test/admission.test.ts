@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { createAuthority } from './support/authority.ts';
 import { noChains, stockPayer } from './support/chains.ts';
 import { finish, startModelServer } from './support/model-server.ts';
 import { scratchFolder } from './support/scratch.ts';
@@ -184,6 +185,13 @@ describe.skipIf(noBrowser || noChains)('what a hire must pass', () => {
     expectRefused(await server.api.post('/api/sessions', { agentId, profile: 'bank' }), 'profile');
     expectRefused(await server.api.post('/api/rooms', { members: [agentId], profile: 'bank' }), 'profile');
     expectRefused(await server.as().post('/api/sessions', { agentId, secrets }), 'secrets');
+    const { cert, key } = await (await createAuthority()).forSite();
+    const clientCertificates = [{ origins: ['https://127.0.0.1'], cert, key }];
+    expectRefused(await server.api.post('/api/sessions', { agentId, clientCertificates }), 'client certificate');
+    expectRefused(
+      await server.api.post('/api/rooms', { members: [agentId], clientCertificates }),
+      'client certificate',
+    );
     const plain = await hire({ agentId });
     expectRefused(await plain.post('/secrets', { secrets }), 'secrets');
     await plain.stop();

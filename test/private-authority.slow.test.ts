@@ -8,8 +8,8 @@ import { openGuardedFetch } from '../src/guard/guarded-fetch.ts';
 import { openComputer, openRuntime, parseEndpoint } from '../src/runtime/index.ts';
 import { createAuthority } from './support/authority.ts';
 import { claimDesktop, skipWithoutDesktop } from './support/desktops.ts';
-import { authority, noHttps, noWindowed, openSecureSite } from './support/https.ts';
-import { claim, refusal, runtimeFor } from './support/pages.ts';
+import { authority, noHttps, openSecureSite } from './support/https.ts';
+import { claim, noWindowed, refusal, runtimeFor } from './support/pages.ts';
 import { scratchFolder } from './support/scratch.ts';
 
 describe.skipIf(noHttps)('a private certificate authority', () => {

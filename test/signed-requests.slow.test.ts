@@ -7,8 +7,8 @@ import { WebSocketServer } from 'ws';
 import { parseEndpoint, RequestSigner } from '../src/runtime/index.ts';
 import { EgressProxy } from '../src/runtime/sandbox/egress/egress-proxy.ts';
 import { createAuthority } from './support/authority.ts';
-import { authority, noHttps, noWindowed, openSecureSite } from './support/https.ts';
-import { claim, openSite, refusal, runtimeFor } from './support/pages.ts';
+import { authority, noHttps, openSecureSite } from './support/https.ts';
+import { claim, noWindowed, openSite, refusal, runtimeFor } from './support/pages.ts';
 
 const key = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
 const signer = new RequestSigner({ key, directory: 'https://agents.test/keys/ann' });

@@ -10,17 +10,25 @@ type Installer = 'apt-get' | 'dnf' | 'pacman' | 'brew';
 const PACKAGES: Record<Installer, Record<string, string>> = {
   'apt-get': {
     browser: 'chromium-headless-shell',
+    certutil: 'libnss3-tools',
     fonts: 'fonts-liberation fonts-noto-color-emoji',
     postgres: 'postgresql',
   },
   dnf: {
     browser: 'chromium-headless',
+    certutil: 'nss-tools',
     fonts: 'liberation-fonts',
     ffmpeg: 'ffmpeg-free',
     postgres: 'postgresql-server',
     xvfb: 'xorg-x11-server-Xvfb',
   },
-  pacman: { browser: 'chromium', fonts: 'ttf-liberation', postgres: 'postgresql', xvfb: 'xorg-server-xvfb' },
+  pacman: {
+    browser: 'chromium',
+    certutil: 'nss',
+    fonts: 'ttf-liberation',
+    postgres: 'postgresql',
+    xvfb: 'xorg-server-xvfb',
+  },
   brew: { browser: 'google-chrome', postgres: 'postgresql@17' },
 };
 

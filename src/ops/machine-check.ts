@@ -4,12 +4,19 @@ import { promisify } from 'node:util';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { findAnvil } from '../commerce/local/anvil.ts';
 import { findMissingPrograms } from '../runtime/desktop/desktop-check.ts';
-import { findFfmpeg, findPrograms, findWindowedPrograms, probeJail } from '../runtime/sandbox/programs.ts';
+import {
+  findCertutil,
+  findFfmpeg,
+  findPrograms,
+  findWindowedPrograms,
+  probeJail,
+} from '../runtime/sandbox/programs.ts';
 import type { Settings } from '../server/config/settings.ts';
 
 export { fetchKernel } from '../runtime/desktop/vm/kernel.ts';
 
-export type Need = 'browser' | 'chromium' | 'xvfb' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg' | { debian: string };
+export type Need =
+  'browser' | 'chromium' | 'xvfb' | 'bubblewrap' | 'socat' | 'fonts' | 'ffmpeg' | 'certutil' | { debian: string };
 
 export interface Finding {
   name: string;
@@ -36,6 +43,7 @@ export async function checkMachine(settings: Settings): Promise<Finding[]> {
     hasFonts ? ok('fonts', 'installed') : limited('fonts', 'none are installed, so pages show no text', ['fonts']),
     await checkFfmpeg(settings.ffmpeg),
     checkWindowed(settings, noJail),
+    ...(isLinux ? [checkCertutil()] : []),
     ...checkDesktop(settings, noJail),
     anvil
       ? ok('test chain', anvil)
@@ -56,6 +64,13 @@ function checkWindowed({ chromium: chosen }: Settings, noJail: string | null): F
   const { chromium, xvfb, lack } = findWindowedPrograms(chosen);
   if (!lack) return ok('windowed', `${chromium} on ${xvfb}`);
   return lacking(lack, [...(chromium ? [] : ['chromium' as const]), ...(xvfb ? [] : ['xvfb' as const])]);
+}
+
+function checkCertutil(): Finding {
+  const path = findCertutil();
+  return path
+    ? ok('trust-ca', path)
+    : limited('trust-ca', 'certutil is not installed, so --trust-ca is refused', ['certutil']);
 }
 
 function checkDesktop({ desktop: kind, vmDir }: Settings, noJail: string | null): Finding[] {

@@ -6,7 +6,7 @@ import type { TokenBudget } from '../brain/model/token-budget.ts';
 import { addUsage } from '../commerce/usage.ts';
 import type { Result } from '../protocol/result.ts';
 import type { Member, RoomMessage, RoomSettings } from '../protocol/room.ts';
-import { consentNeeded, mayUsePrivateData } from '../sessions/agent-consent.ts';
+import { consentNeeded, findLogin, mayUsePrivateData } from '../sessions/agent-consent.ts';
 import { loadBrainFactory, runBrain, tokenUsageEntries } from '../sessions/brain-host.ts';
 import type { Dependencies } from '../sessions/dependencies.ts';
 import { formatRoster, formatTask, HISTORY_MESSAGES, roomBriefing } from './briefing.ts';
@@ -52,7 +52,8 @@ export async function runMemberTurn(deps: Deps, turn: MemberTurn): Promise<Resul
   const { vault } = computer;
   const agent = await getAgent(db, self.agentId);
   const isEntrusted = mayUsePrivateData(agent, record.accountId, settings);
-  if (!isEntrusted && settings.profile) throw consentNeeded(agent, 'profile');
+  const login = findLogin(settings);
+  if (!isEntrusted && login) throw consentNeeded(agent, login);
   if (!isEntrusted && vault.names().length > 0) throw consentNeeded(agent, 'secrets');
   const looksFirst = driver.session !== undefined;
   const { metered } = models.choose(settings.model);

@@ -2,7 +2,7 @@ import { getAgent } from '../accounts/agents.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import { MAX_MEMBERS, type Member, type NewMember, type RoomSettings } from '../protocol/room.ts';
-import { consentNeeded, mayUsePrivateData } from '../sessions/agent-consent.ts';
+import { consentNeeded, findLogin, mayUsePrivateData } from '../sessions/agent-consent.ts';
 import type { Database } from '../store/database.ts';
 import { isSameName } from './mentions.ts';
 
@@ -20,7 +20,8 @@ export async function admitMember(
   if (!isOwn && agent.payeeId !== DEFAULT_AGENT_ID) {
     throw new AgentComputerError('forbidden', `${name} has a price of its own, so hire it in a session of its own.`);
   }
-  if (settings.profile && !mayUsePrivateData(agent, accountId, settings)) throw consentNeeded({ name }, 'profile');
+  const login = findLogin(settings);
+  if (login && !mayUsePrivateData(agent, accountId, settings)) throw consentNeeded({ name }, login);
   if (others.some((other) => other.agentId === agentId)) throw conflict(`${name} is a member already.`);
   if (others.some((other) => isSameName(other.name, name))) {
     throw conflict(`A member is named ${name} already, and a mention could not tell them apart. Rename one.`);

@@ -17,9 +17,18 @@ export function mayUsePrivateData(
   return agent.id === DEFAULT_AGENT_ID || agent.accountId === hirerAccountId || allowDomains.length > 0 || trustAgent;
 }
 
+/** Names what, in these settings, lets a computer act as its hirer on some site. */
+export function findLogin({
+  profile,
+  clientCertificates = [],
+}: Pick<HireRequest, 'profile' | 'clientCertificates'>): 'profile' | 'client certificate' | undefined {
+  if (profile) return 'profile';
+  return clientCertificates.length > 0 ? 'client certificate' : undefined;
+}
+
 export function consentNeeded(
   { name }: Pick<Agent, 'name'>,
-  what: 'profile' | 'secrets' | 'memories',
+  what: 'profile' | 'client certificate' | 'secrets' | 'memories',
 ): AgentComputerError {
   const message =
     `${name} is another account's agent, and follows instructions that you cannot read. To give it your ${what}, ` +

@@ -10,7 +10,7 @@ import type { Account } from '../protocol/account.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import { type HireRequest, isEngineName } from '../protocol/hire.ts';
 import type { Price } from '../protocol/money.ts';
-import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
+import { consentNeeded, findLogin, mayUsePrivateData } from './agent-consent.ts';
 import type { Dependencies } from './dependencies.ts';
 
 type Deps = Pick<Dependencies, 'db' | 'issuer' | 'minuteMs' | 'models' | 'runtime'>;
@@ -58,7 +58,7 @@ export async function planHire(
   else if (order.source.kind === 'x402' && !hirer.paymentHeader && isQuickToParse(playbook)) parsePlaybook(playbook);
   if (profile) requireOwnAccount(hirer, 'A profile');
   if (storedSecrets.length > 0) requireOwnAccount(hirer, 'A stored secret');
-  const entrusted = profile ? 'profile' : Object.keys(secrets).length + storedSecrets.length > 0 && 'secrets';
+  const entrusted = findLogin(request) ?? (Object.keys(secrets).length + storedSecrets.length > 0 && 'secrets');
   if (entrusted && !mayUsePrivateData(agent, order.accountId, request)) throw consentNeeded(agent, entrusted);
   return { request, hirer, agent, order };
 }

@@ -1,4 +1,4 @@
-import { findCertutil, findWindowedPrograms } from '../../src/runtime/sandbox/programs.ts';
+import { findCertutil } from '../../src/runtime/sandbox/programs.ts';
 import { createAuthority } from './authority.ts';
 import { noChromium, openSite } from './pages.ts';
 import { skipWithout } from './programs.ts';
@@ -13,5 +13,3 @@ export async function openSecureSite(otherwise?, tls = {}) {
   const site = await openSite(otherwise, { ...(await authority.forSite()), ...tls });
   return { ...site, trustCa: [authority.file] };
 }
-
-export const noWindowed = skipWithout('full Chromium and Xvfb', !findWindowedPrograms().lack);

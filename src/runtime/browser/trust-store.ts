@@ -25,7 +25,7 @@ export async function buildTrustStore(authorities: readonly string[], folder: st
   }
   const certutil = findCertutil();
   if (!certutil) {
-    const message = '--trust-ca needs certutil. Install libnss3-tools (Debian, Ubuntu) or nss-tools (Fedora).';
+    const message = '--trust-ca needs certutil. Run "agent-computer doctor --fix".';
     throw new AgentComputerError('program_missing', message);
   }
   const run = (...words: string[]) =>

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { chromium } from 'playwright-core';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { noHttps, noWindowed, openSecureSite } from '../../../../test/support/https.ts';
-import { claim, PERSON, refusal, runtimeFor } from '../../../../test/support/pages.ts';
+import { noHttps, openSecureSite } from '../../../../test/support/https.ts';
+import { claim, noWindowed, PERSON, refusal, runtimeFor } from '../../../../test/support/pages.ts';
 import { findPrograms } from '../../sandbox/programs.ts';
 
 const PASSWORD = 'plum-tree-4471';
