@@ -24,7 +24,9 @@ export async function readClientCertificates(
 
 async function readBytes(path: string): Promise<Uint8Array> {
   try {
-    if ((await stat(path)).size > MAX_CERTIFICATE_FILE_BYTES) throw new Error('it is too large to be a certificate');
+    const { size } = await stat(path);
+    if (size === 0) throw new Error('it is empty');
+    if (size > MAX_CERTIFICATE_FILE_BYTES) throw new Error('it is too large to be a certificate');
     return await readFile(path);
   } catch (error) {
     throw unreadableFile(path, error as NodeJS.ErrnoException);
