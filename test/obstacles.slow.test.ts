@@ -192,6 +192,8 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
       [true, `<title>Anmelden</title>${ARTICLE}${LOGIN}`],
       [true, '<h1>Sign in</h1><title>Sign in</title><input type="email" autocomplete="username"><button>Next</button>'],
       [true, `${ARTICLE}<dialog>${LOGIN}</dialog><script>document.querySelector('dialog').showModal()</script>`],
+      [true, `<select>${'<option>A language of the world'.repeat(60)}</select>${LOGIN}`],
+      [true, '<h1>Two-step verification</h1><input autocomplete="one-time-code"><button>Go</button>'],
       [false, `<header>${LOGIN}</header><p>Prices</p>`],
       [false, `<div>${LOGIN}</div><h1>Prices</h1>`],
       [false, ARTICLE + LOGIN],
@@ -215,8 +217,10 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
       expect((await server.api.get('/api/profiles/shop')).body.cookies).toMatchObject([{ value: 'old' }]);
     }
     const caller = await hire({ profile: 'shop' });
-    const basic = await open(caller, html(401, '', { 'www-authenticate': 'Basic realm="Shop"' }));
+    const basic = await open(caller, html(401, 'No entry', { 'www-authenticate': 'Basic realm="Shop"' }));
     expect(basic.obstacle.kind).toBe('login_expired');
+    const declined = (await caller.do({ type: 'dialog', accept: false })).observation;
+    expect(declined.obstacle.kind).toBe('login_expired');
   });
 
   test('a run that has secrets for the site signs in and saves, and one that signs out has not expired', async () => {

@@ -66,7 +66,7 @@ describe.skipIf(noBrowser)('stored secrets', () => {
     const options = { env: { AGENT_COMPUTER_API_KEY: server.apiKey }, input: 'JBSWY3DPEHPK3PXP\n' };
     const run = async (...args) => (await runCli(['secrets', ...args, '--server', server.url], options)).stdout;
     expect(await run('set', 'CODE', '--totp', '--domain', 'shop.example')).toBe('Stored CODE, for shop.example.\n');
-    expect(await run('list')).toMatch(/^CODE {2}totp {2}shop.example/);
+    expect(await run('list')).toMatch(/^CODE +totp +shop.example/m);
     expect(await run('delete', 'CODE')).toBe('Deleted CODE.\n');
   });
 

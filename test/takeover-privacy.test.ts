@@ -50,6 +50,25 @@ describe.skipIf(noBrowser)('what a takeover keeps from watchers', () => {
     return { url, asked: () => expect.poll(() => waiting.length).toBe(1), answer: () => answer(waiting[0]) };
   }
 
+  test.each([
+    ['one field', '<input name="c" autocomplete="one-time-code" autofocus>'],
+    [
+      'split boxes',
+      `<p oninput="event.target.nextSibling?.focus()">${'<input maxlength="1" autofocus>'.repeat(6)}</p>`,
+    ],
+  ])('a one-time code that a person types into %s is hidden when the site repeats it', async (_, fields) => {
+    const sending = `const code = [...elements].map(({ value }) => value).join('');
+      if (code.length === 6) document.body.textContent = 'Thanks for ' + code`;
+    const session = await hire({ startUrl: site.add(`<form oninput="${sending}">${fields}</form>`) });
+    const person = await openInput(server.url, session.id, { token: session.token });
+    await person.take();
+    for (const text of '318842') person.send({ type: 'text', text });
+    await person.act({ type: 'wait', text: 'Thanks for' });
+    await person.release();
+    expect((await session.act({ type: 'wait', ms: 1 })).body.observation.text).toContain('Thanks for [hidden]');
+    await session.stop();
+  });
+
   test("a person's addresses and file names reach no stream, log, result, webhook or receipt", async () => {
     const startUrl = site.add('Welcome');
     const webhook = { url: receiver.url, secret: `whsec_${randomBytes(32).toString('base64')}` };

@@ -6,7 +6,7 @@ import { callRoute } from '../sdk/call-route.ts';
 import { withServer } from './connect.ts';
 import { readHidden } from './hidden-input.ts';
 import type { Invocation } from './invocation.ts';
-import { print } from './terminal.ts';
+import { formatTable, print } from './terminal.ts';
 
 export async function set(invocation: Invocation): Promise<void> {
   const [name = ''] = invocation.args;
@@ -23,8 +23,8 @@ export async function set(invocation: Invocation): Promise<void> {
 
 export async function list(invocation: Invocation): Promise<void> {
   const { secrets } = await withServer(invocation, (computer) => callRoute(computer, 'GET /api/secrets'));
-  const lines = secrets.map(({ name, kind, domains, updatedAt }) => [name, kind, domains.join(), updatedAt].join('  '));
-  invocation.answer({ secrets }, lines.join('\n'));
+  const rows = secrets.map(({ name, kind, domains, updatedAt }) => [name, kind, domains.join(), updatedAt]);
+  invocation.answer({ secrets }, rows.length > 0 ? formatTable([['NAME', 'KIND', 'DOMAINS', 'UPDATED'], ...rows]) : '');
 }
 
 export async function remove(invocation: Invocation): Promise<void> {

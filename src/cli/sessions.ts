@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AgentComputerError } from '../base/errors.ts';
 import type { Action } from '../protocol/action.ts';
 import { describeReport, describeReports } from '../protocol/action-reports.ts';
 import { BatchFailure } from '../protocol/batch.ts';
@@ -95,6 +96,9 @@ async function actAll(invocation: Invocation, session: SessionHandle, actions: A
 export async function reply(invocation: Invocation): Promise<void> {
   const text = invocation.args.slice(1).join(' ') || undefined;
   const session = await attachToSession(invocation);
+  // Words are logged and shown to the model, so a code among them would be no secret.
+  if (invocation.switches.code && text)
+    throw new AgentComputerError('invalid_request', 'With --code, give no words: the code is typed or piped in.');
   const secret = invocation.switches.code ? await readHidden('the code') : undefined;
   const delivered = await session.reply({ text, secret });
   invocation.answer(delivered, describeReply(delivered));

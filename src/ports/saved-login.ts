@@ -6,6 +6,8 @@ export interface SignInSighting {
   wantedUrl: string | undefined;
   /** Whether the driver itself asked for the sign-in page, which many sites show even to whoever is signed in. */
   wasAskedFor: boolean;
+  /** Whether it asks only for a one-time code, as a site may also do to confirm a payment. */
+  asksForCode: boolean;
 }
 
 /** Follows whether the saved login that a computer began with still works. */

@@ -7,7 +7,7 @@ export const Reply = z
     text: storableText(4000).optional().describe('Words for the agent. They are logged'),
     secret: z
       .string()
-      .min(3)
+      .min(3, 'must have at least 3 characters')
       .max(1000)
       .regex(/\S/, 'must not be blank')
       .optional()

@@ -46,7 +46,7 @@ export function describeEvent(event: SessionEvent): string {
       if (event.endReason) return describeEnd(event.endReason);
       return event.status === 'live' ? 'The computer is live' : 'Getting a computer';
     case 'action':
-      return event.ok ? event.summary : `${event.summary}: failed. ${event.error}`;
+      return event.ok ? event.summary : `${event.summary}: failed. ${event.error ?? ''}`.trimEnd();
     case 'nav':
       return `At ${event.url}`;
     case 'log':

@@ -28,7 +28,7 @@ export class ProfileWatch implements LoginWatch {
 
   judge(sighting: SignInSighting): Obstacle | undefined {
     if (this.#hasSignedOutItself) return undefined;
-    const { url, wantedUrl, wasAskedFor } = sighting;
+    const { url, wantedUrl, wasAskedFor, asksForCode } = sighting;
     const command = `agent-computer login ${this.#name} --url ${toShellWord(wantedUrl ?? url)}`;
     const profile = `profile "${this.#name}"`;
     if (this.#savedSitesOf(sighting).length === 0)
@@ -36,7 +36,7 @@ export class ProfileWatch implements LoginWatch {
         kind: 'sign_in',
         message: `This is a sign-in page, and ${profile} has no login for it. Add one with: ${command}`,
       };
-    const canGoOn = wasAskedFor || this.#vault.hasSecretFor(URL.parse(url)?.hostname ?? '');
+    const canGoOn = wasAskedFor || asksForCode || this.#vault.hasSecretFor(URL.parse(url)?.hostname ?? '');
     const message = canGoOn
       ? `This is a sign-in page, so the login of ${profile} may have expired. Unless this session signs in, renew it with: ${command}`
       : `The login of ${profile} has expired: the site shows its sign-in page. Renew it with: ${command}`;

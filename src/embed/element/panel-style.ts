@@ -58,7 +58,8 @@ export const PANELS = /* css */ `
   position: absolute; inset-inline: 12px; width: fit-content; margin: auto; padding: 6px 12px; font-size: 12px;
   color: var(--bg); background: var(--text); border-radius: 8px; box-shadow: 0 0 0 1px var(--line), 0 4px 16px #0003;
 }
-.badge { top: 12px; }
+.badge { top: 12px; animation: late 1.5s step-end; }
+@keyframes late { from { opacity: 0; } }
 .toast { bottom: 12px; }
 .toast:empty { padding: 0; box-shadow: none; }
 .veil { padding: 10px; background: #0007; }

@@ -86,7 +86,9 @@ export function coverOf(state: ViewState, takeover: TakeoverStatus): Cover | und
     if (replay?.status === 'failed') return { icon: 'alert', title: 'No replay', text: replay.problem };
     if (hasPicture) return undefined;
     if (replay) return { icon: 'spinner', title: 'Loading the replay' };
-    return { icon: 'screen', title: 'This session has ended', text: 'It has no recording.' };
+    // A guided login has a result and no task, and its outcome is all that its person wants to know.
+    const outcome = !session?.task && session?.result?.steps === 0 && session.result.summary;
+    return { icon: 'screen', title: 'This session has ended', text: outcome || 'It has no recording.' };
   }
   if (hasPerson(session) && takeover === 'idle') {
     return { icon: 'person', title: 'A person has control', text: 'The screen is private until they hand it back.' };

@@ -46,6 +46,8 @@ export function chromiumFlags(home: string, hasSandbox: boolean, windowedPage?: 
   return [
     ...(windowedPage ? windowFlags(windowedPage) : HEADLESS_FLAGS),
     '--remote-debugging-pipe',
+    // The headless shell would send no Accept-Language, which some sites refuse.
+    '--accept-lang=en-US,en',
     `--user-data-dir=${join(home, 'profile')}`,
     ...(hasSandbox ? [] : ['--no-sandbox']),
     // Only the session's own context gets the real proxy. The browser's background requests go to a name that never

@@ -37,6 +37,7 @@ describe.skipIf(noHttps)('what a site is told', () => {
     const { headers } = await probe({ locale: 'de-DE' });
     expect(headers).toMatchObject({ 'accept-language': 'de-DE', 'sec-ch-ua': expect.stringContaining('Chromium') });
     const own = (await probe({ userAgent: 'Harbour/1.0' })).headers;
+    expect(own['accept-language']).toMatch(/^en-US,en/);
     expect([own['user-agent'], own['sec-ch-ua']]).toEqual(['Harbour/1.0', undefined]);
   });
 

@@ -34,8 +34,11 @@ export class PersonsPasswords {
       this.#hasUncheckedText = true;
     });
     if (!found) return;
-    requireNoClientScripts(this.#browser, tab, found.host);
-    this.#vault.notePersonsPassword();
+    // A code works once, so it is only scrubbed, and does not shut out CDP clients for good as a password does.
+    if (!found.isCode) {
+      requireNoClientScripts(this.#browser, tab, found.host);
+      this.#vault.notePersonsPassword();
+    }
     this.#expected = found.content + text;
   }
 
@@ -69,7 +72,7 @@ export class PersonsPasswords {
     }
   }
 
-  async #focusedPassword(tab: Tab): Promise<{ host: string; content: string } | undefined> {
+  async #focusedPassword(tab: Tab): Promise<{ host: string; content: string; isCode?: boolean } | undefined> {
     let focus = await findFocus(tab);
     // The focus may be inside a closed shadow root, which only a reading of the page finds.
     if (this.#hasFocusMoved && focus.field.kind === 'other') {

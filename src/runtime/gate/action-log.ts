@@ -32,7 +32,7 @@ export class ActionLog {
   /** Logs a run of key presses as one event, because their number would reveal the length of a password. */
   recordPersonInput(actor: Actor, summary: string | null, ok = true): void {
     if (!summary || (ok && summary === this.#lastPersonSummary)) return;
-    this.#lastPersonSummary = summary;
+    this.#lastPersonSummary = ok ? summary : undefined;
     this.#emit({ kind: 'action', actor, summary, ok });
   }
 

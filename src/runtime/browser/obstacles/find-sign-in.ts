@@ -1,7 +1,7 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: only the words that a person sees count.
 
-/** Runs in the page, and travels as its source text. Says whether signing in is what the page is for. */
-export function isSignInPage(): boolean {
+/** Runs in the page, and travels as its source text. Says what the page asks for, if signing in is its purpose. */
+export function findSignInStep(): 'login' | 'code' | undefined {
   const SIGN_IN =
     /\b(log|sign)[ -]?(in|on)\b|anmeld|einloggen|connexion|se connecter|identifiez|iniciar sesi|inicia sesi|\bacceder|\baccedi\b|\bentrar\b|inloggen|aanmelden|logga in|logg inn|zaloguj|войти|вход|ログイン|サインイン|登录|登入|로그인/i;
   const SIGN_IN_PATH = /(^|[/_.-])(log[_-]?[io]n|sign[_-]?[io]n|sso|authorize)($|[/_.?-])/i;
@@ -37,42 +37,61 @@ export function isSignInPage(): boolean {
     return false;
   }
 
-  const passwords = shown('input[type=password]');
-  const isSignInAddress =
-    SIGN_IN_PATH.test(location.pathname + location.hash) || /^(login|signin|sso|auth)\./.test(location.host);
-  if (passwords.length === 0 && !(isSmall && (isSignInAddress || SIGN_IN.test(document.title)))) return false;
-  const headings = shown('h1, h2, [role=heading]');
-  const mainHeading = headings.find((each) => each.matches('h1')) ?? headings[0];
-  const isNamedSo = SIGN_IN.test(document.title) || (mainHeading !== undefined && SIGN_IN.test(mainHeading.innerText));
   const BUTTONS = 'button, input[type=submit], [role=button]';
-  if (shown(`a, ${BUTTONS}`).some((each) => SIGN_OUT.test(each.textContent ?? ''))) return false;
-  const isSparse = (): boolean => isSmall && document.body.innerText.length <= SPARSE_CHARS;
-  const USER = 'input:is([type=text], [type=email], [type=tel], :not([type]))';
+  const offersSignOut = (): boolean => shown(`a, ${BUTTONS}`).some((each) => SIGN_OUT.test(each.textContent ?? ''));
 
-  // Some sites ask only who you are at first, or offer nothing but a button for another site's login.
-  if (passwords.length === 0) {
-    const users = shown(USER).filter((field) => !isAtEdge(field));
-    const asksWho = users.length === 1 && /user|mail|login|identifier|account/i.test(users[0]?.outerHTML ?? '');
-    const offersButton =
-      users.length === 0 &&
-      isSparse() &&
-      shown(`a, ${BUTTONS}`).some((each) => /^\s*((log|sign) ?in|continue) (with|using|via)\b/i.test(wordsOf(each)));
-    return isNamedSo && ((asksWho && (isSignInAddress || isSparse())) || offersButton);
+  /** A list of languages counts with all its options, though it shows only one. */
+  function isSparse(): boolean {
+    const listed = shown('select').reduce((sum, { innerText }) => sum + innerText.length, 0);
+    return isSmall && document.body.innerText.length - listed <= SPARSE_CHARS;
   }
 
-  return passwords.some((password) => {
-    const form = (password as HTMLInputElement).form;
-    const scope = form ? [form] : roots;
-    if (shown('input[type=password]', scope).length > 1 || isAtEdge(password)) return false;
-    const buttons = shown(BUTTONS, scope).map(wordsOf);
-    const hasSignInButton = buttons.some((words) => SIGN_IN.test(words));
-    const isNew = password.getAttribute('autocomplete')?.includes('new-password');
-    if (!hasSignInButton && (isNew || buttons.some((words) => OTHER_PURPOSE.test(words)))) return false;
-    if (isNamedSo || isSignInAddress) return true;
-    if (password.closest('dialog:modal, [aria-modal=true]')) return hasSignInButton;
-    // A box that comes before the page's own heading is in its header, whatever the markup says.
-    const isAboveHeading =
-      mainHeading && password.compareDocumentPosition(mainHeading) & Node.DOCUMENT_POSITION_FOLLOWING;
-    return !isAboveHeading && isSparse() && (hasSignInButton || shown(USER, scope).length === 1);
-  });
+  function asksForCode(): boolean {
+    const CODE =
+      'input:is([autocomplete~=one-time-code], [name=otp i], [name*=totp i], [name*="2fa" i], [name*=mfa i])';
+    return shown(CODE).length > 0 && isSparse() && !offersSignOut();
+  }
+
+  function asksForLogin(): boolean {
+    const passwords = shown('input[type=password]');
+    const isSignInAddress =
+      SIGN_IN_PATH.test(location.pathname + location.hash) || /^(login|signin|sso|auth)\./.test(location.host);
+    if (passwords.length === 0 && !(isSmall && (isSignInAddress || SIGN_IN.test(document.title)))) return false;
+    const headings = shown('h1, h2, [role=heading]');
+    const mainHeading = headings.find((each) => each.matches('h1')) ?? headings[0];
+    const isNamedSo =
+      SIGN_IN.test(document.title) || (mainHeading !== undefined && SIGN_IN.test(mainHeading.innerText));
+    if (offersSignOut()) return false;
+    const USER = 'input:is([type=text], [type=email], [type=tel], :not([type]))';
+
+    // Some sites ask only who you are at first, or offer nothing but a button for another site's login.
+    if (passwords.length === 0) {
+      const users = shown(USER).filter((field) => !isAtEdge(field));
+      const asksWho = users.length === 1 && /user|mail|login|identifier|account/i.test(users[0]?.outerHTML ?? '');
+      const offersButton =
+        users.length === 0 &&
+        isSparse() &&
+        shown(`a, ${BUTTONS}`).some((each) => /^\s*((log|sign) ?in|continue) (with|using|via)\b/i.test(wordsOf(each)));
+      return isNamedSo && ((asksWho && (isSignInAddress || isSparse())) || offersButton);
+    }
+
+    return passwords.some((password) => {
+      const form = (password as HTMLInputElement).form;
+      const scope = form ? [form] : roots;
+      if (shown('input[type=password]', scope).length > 1 || isAtEdge(password)) return false;
+      const buttons = shown(BUTTONS, scope).map(wordsOf);
+      const hasSignInButton = buttons.some((words) => SIGN_IN.test(words));
+      const isNew = password.getAttribute('autocomplete')?.includes('new-password');
+      if (!hasSignInButton && (isNew || buttons.some((words) => OTHER_PURPOSE.test(words)))) return false;
+      if (isNamedSo || isSignInAddress) return true;
+      if (password.closest('dialog:modal, [aria-modal=true]')) return hasSignInButton;
+      // A box that comes before the page's own heading is in its header, whatever the markup says.
+      const isAboveHeading =
+        mainHeading && password.compareDocumentPosition(mainHeading) & Node.DOCUMENT_POSITION_FOLLOWING;
+      return !isAboveHeading && isSparse() && (hasSignInButton || shown(USER, scope).length === 1);
+    });
+  }
+
+  if (asksForLogin()) return 'login';
+  return asksForCode() ? 'code' : undefined;
 }

@@ -8,7 +8,7 @@ import type { PageDocument } from '../page-document.ts';
 import type { Tab } from '../tab.ts';
 import { CHALLENGE_SIGNS } from './challenge-signs.ts';
 import { findChallenge } from './find-challenge.ts';
-import { isSignInPage } from './find-sign-in.ts';
+import { findSignInStep } from './find-sign-in.ts';
 
 /** An interstitial gets this long to let the browser in, before it is reported. */
 const INTERSTITIAL_MS = 8000;
@@ -52,7 +52,7 @@ export class ObstacleFinder {
 
   async currentPage(): Promise<CurrentPage> {
     const tab = this.#browser.current();
-    return { url: tab?.url ?? 'about:blank', isSignIn: tab !== undefined && (await showsSignIn(tab)) };
+    return { url: tab?.url ?? 'about:blank', isSignIn: tab !== undefined && (await signInStepOf(tab)) !== undefined };
   }
 
   /** Looks at the page that was just read. If `hasWaited`, that reading is out of date. */
@@ -88,12 +88,17 @@ export class ObstacleFinder {
 
   async #look(tab: Tab): Promise<Finding> {
     const { loginWatch } = this.#options;
-    const [challenge, isSignIn] = await Promise.all([this.#lookForChallenge(tab), loginWatch && showsSignIn(tab)]);
-    if (!isSignIn || (challenge.obstacle && challenge.obstacle.kind !== 'captcha_field')) return challenge;
+    const [challenge, step] = await Promise.all([this.#lookForChallenge(tab), loginWatch && signInStepOf(tab)]);
+    if (!step || (challenge.obstacle && challenge.obstacle.kind !== 'captcha_field')) return challenge;
     const url = tab.dialog?.login ? (tab.loading.request?.url ?? tab.dialog.url) : tab.url;
     const opened = URL.parse(this.#openedUrl ?? '');
     const wasAskedFor = !tab.dialog && opened !== null && SIGN_IN_ADDRESS.test(opened.pathname + opened.hash);
-    const signIn = { url, wantedUrl: this.#openedUrl ?? this.#lastOrdinaryUrl, wasAskedFor };
+    const signIn = {
+      url,
+      wantedUrl: this.#openedUrl ?? this.#lastOrdinaryUrl,
+      wasAskedFor,
+      asksForCode: step === 'code',
+    };
     const obstacle = loginWatch?.judge(signIn);
     if (obstacle?.kind === 'login_expired') return { obstacle, signIn, graceMs: tab.dialog ? 0 : SIGN_IN_MS };
     return { obstacle: challenge.obstacle ?? obstacle, signIn };
@@ -122,8 +127,9 @@ export class ObstacleFinder {
   }
 }
 
-async function showsSignIn(tab: Tab): Promise<boolean> {
-  return tab.dialog?.login !== undefined || (await askPage(tab, (page) => page.evaluate(isSignInPage))) === true;
+async function signInStepOf(tab: Tab): Promise<ReturnType<typeof findSignInStep>> {
+  if (tab.dialog?.login || tab.loading.request?.status === 401) return 'login';
+  return askPage(tab, (page) => page.evaluate(findSignInStep));
 }
 
 /** A page that cannot answer shows no obstacle. The observation itself says what is wrong with it. */

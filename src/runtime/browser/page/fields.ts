@@ -10,6 +10,8 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
   const HIDDEN = '[hidden]';
   const PICKERS = /^(date|time|datetime-local|month|week|color|range)$/;
   const LINES = /^(text|search|email|url|tel|password|number)$/;
+  const CODE_NAME = /one.?time.?code|(?<![a-z])t?otp|2fa|mfa|verif\w*code|backup.?code|recovery.?code/i;
+  const MIN_CODE_BOXES = 4;
   const PASSWORD_NAME = /(password|passwd|passphrase|pwd)\]?$/i;
   /** Password fields are remembered, because "show password" turns one into a plain field. */
   const passwords = new WeakSet<Element>();
@@ -284,8 +286,8 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
         }
         return filled.map(contentOf);
       },
-      /** Describes the focused element if it is a password field. */
-      focusedPassword(): { host: string; content: string } | undefined {
+      /** Describes the focused element if it is a field for a password or a one-time code. */
+      focusedPassword(): { host: string; content: string; isCode?: boolean } | undefined {
         const element = tree.focused();
         if (!(element instanceof HTMLInputElement)) return undefined;
         // The field may have been switched to plain text before we first saw it, or may only be styled as a password
@@ -293,7 +295,14 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
         const hasOwnDots =
           !dotted.has(element) && getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none';
         if (hasOwnDots || PASSWORD_NAME.test(element.name) || PASSWORD_NAME.test(element.id)) passwords.add(element);
-        return isPassword(element) ? { host: describe(element).host, content: element.value } : undefined;
+        const { host } = describe(element);
+        if (isPassword(element)) return { host, content: element.value };
+        const isBox = (each: HTMLInputElement): boolean => each.maxLength === 1;
+        const inputs = (element.form ?? element.parentElement?.parentElement)?.querySelectorAll('input') ?? [];
+        const boxes = isBox(element) ? [...inputs].filter(isBox) : [element];
+        const isCode =
+          boxes.length >= MIN_CODE_BOXES || CODE_NAME.test(`${element.autocomplete} ${element.name} ${element.id}`);
+        return isCode ? { host, content: boxes.map(({ value }) => value).join(''), isCode } : undefined;
       },
       notePasswordFields(): void {
         for (const element of tree.everyElement()) isPassword(element);
