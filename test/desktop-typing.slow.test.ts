@@ -41,6 +41,14 @@ describe.skipIf(skipWithoutDesktop() || noLibraries)("typing into a desktop's br
     await expect.poll(told).toBe(`${text} (a`);
   });
 
+  it("takes an empty block's prompt for no value", async () => {
+    await desktop.go(
+      site.add(`<style>span::after { content: 'Add title' }</style>
+        <h1 contenteditable role=textbox aria-multiline=true aria-label=Title>&#xFEFF;<span></span></h1>`),
+    );
+    expect(await desktop.text()).toMatch(/textbox "Title"(?! value)/);
+  });
+
   it('fails in an editor that keeps its old text', async () => {
     await openEditor(await codeMirror6On(site, 'EditorState.changeFilter.of((change) => change.newDoc.lines < 3)'));
     await fails(intoEditor(CODE), /did not take the text/);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { AgentComputerError } from '../base/errors.ts';
 import { Name, parseInput, WebUrl } from '../protocol/fields.ts';
@@ -9,6 +10,8 @@ import { EXIT } from './exit-codes.ts';
 import { readHireRequest } from './hire-request.ts';
 import type { Invocation } from './invocation.ts';
 import { createStopSignal, formatTable, print, say } from './terminal.ts';
+
+const PAGE_MS = 2000;
 
 function describeProfiles(profiles: ProfileListing[]): string {
   const rows = profiles.flatMap(({ name, sites }) =>
@@ -49,6 +52,8 @@ export async function login(invocation: Invocation): Promise<number> {
     }
     const receipt = await session.receipt();
     say(`Cost: ${describeCost(receipt)}`);
+    // The person's page still has its receipt to fetch, from a server that may stop with this command.
+    if (!stop.aborted) await sleep(PAGE_MS);
     const isSaved = receipt.result?.status === 'succeeded';
     const profile = isSaved ? (await computer.listProfiles()).find((each) => each.name === name) : undefined;
     if (profile) {

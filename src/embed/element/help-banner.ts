@@ -41,12 +41,15 @@ function createReplyForm({ view, attempt }: PanelContext): Panel {
 }
 
 /** A guided login gives its person control at once. Only these buttons end it: handing back or leaving saves nothing. */
-function createLoginForm({ view, attempt }: PanelContext): Panel {
+function createLoginForm({ view, attempt, say }: PanelContext): Panel {
   let isEnding = false;
   const end = (save: boolean) => async (): Promise<void> => {
     if (isEnding) return;
     isEnding = true;
-    await attempt(() => view.api.connection.call('POST /api/sessions/:id/login', { json: { save } }));
+    await attempt(async () => {
+      await view.api.connection.call('POST /api/sessions/:id/login', { json: { save } });
+      say(save ? 'The login is saved. You can close this page.' : 'Nothing was saved.');
+    });
     isEnding = false;
   };
   const node = part('form', 'login', button('Cancel', end(false)), button('Save login', end(true), 'primary'));

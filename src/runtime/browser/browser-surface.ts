@@ -1,5 +1,6 @@
 import { AgentComputerError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
+import { within } from '../../base/waiting.ts';
 import { hasPointer } from '../../protocol/action.ts';
 import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
 import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
@@ -34,6 +35,7 @@ const NAVIGATION_WAIT_MS = 10_000;
 const NEXT_FRAME_MS = 50;
 const REDRAW_ATTEMPTS = 8;
 const MESSAGES_SHARE = 0.3;
+const CLEARING_MS = 5000;
 const OBSTACLE_SHARE = 0.5;
 
 type Handler = ReturnType<typeof requireHandler<ActionContext, HandlerOptions>>;
@@ -219,6 +221,8 @@ export function createBrowserSurface(
       await direct.releaseAll();
       screencast.forget();
       startClearing();
+      // A CDP client waits only for the handover, and could paste.
+      await within(clearing, CLEARING_MS);
     },
     downloadsDone: (signal) => transfers.downloadsDone(signal),
   };

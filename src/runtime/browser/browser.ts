@@ -54,6 +54,8 @@ export class Browser {
   /** The contexts of private pages that are being opened, each with its page's session once that has arrived. */
   readonly #opening = new Map<string, CdpSession | undefined>();
   /** Targets that arrive while a hidden page is being opened wait here until it is known which one that is. */
+  /** The latest of our own hidden pages. One that has been closed is still listed for a moment. */
+  hiddenTargetIds: string[] = [];
   #parked: Protocol.Target.AttachedToTargetEvent[] | undefined;
 
   private constructor(connection: CdpConnection, contextId: string, userAgent: string, setUp?: ContextSetUp) {
@@ -190,6 +192,7 @@ export class Browser {
     const parked: Protocol.Target.AttachedToTargetEvent[] = [];
     this.#parked = parked;
     const targetId = await this.#createTarget(true).catch(ignoreError('opening a hidden page'));
+    if (targetId) this.hiddenTargetIds = [targetId, ...this.hiddenTargetIds.slice(0, 10)];
     const isOurs = ({ targetInfo }: Protocol.Target.AttachedToTargetEvent): boolean => targetInfo.targetId === targetId;
     await this.changes.until(() => !targetId || parked.some(isOurs), TAB_WAIT_MS);
     this.#parked = undefined;

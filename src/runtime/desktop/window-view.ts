@@ -207,7 +207,7 @@ function controlOf(node: Branch, role: string, { clip, documentId, ancestors, in
       ? (['mixed', 'checked'].find(has) ?? 'unchecked')
       : (has('checked') || has('pressed')) && 'pressed',
     role === 'textbox' && !has('editable') && 'readonly',
-    (has('invalid') || date?.states.includes('invalid') === true) && 'invalid',
+    has('invalid') && 'invalid',
     ...['selected', 'expanded', 'focused'].filter(has),
   ];
   const bounds = boxOf(node);
@@ -258,7 +258,7 @@ function shownValueOf(node: Branch, role: string, inRow: boolean, isInDate: bool
 
 /** AT-SPI puts U+FFFC in a text where a child element stands, such as a paragraph of a rich editor. */
 function textIn(node: Branch): string | undefined {
-  if (!node.text?.includes('\uFFFC')) return node.text;
+  if (!node.text || !/[\uFFFC\uFEFF]/.test(node.text)) return node.text;
   const runsIn = ({ role, name, children }: Branch): string => {
     if (role === 'static' && name) return name;
     const inner = children.map(runsIn).join('');
@@ -268,7 +268,8 @@ function textIn(node: Branch): string | undefined {
   const hasText = descendantsOf(node).some(
     ({ name, states }) => /[^\s\uFEFF]/.test(name) && states.includes('editable'),
   );
-  return hasText ? runsIn(node).trimEnd() : node.text.replace(/[\uFFFC\uFEFF]/g, '');
+  if (hasText) return runsIn(node).replaceAll('\uFEFF', '').trimEnd();
+  return node.states.includes('editable') && node.children.length > 0 ? '' : node.text.replace(/[\uFFFC\uFEFF]/g, '');
 }
 
 function textLinesOf(text: string, region: ScreenRegion): ShownLine[] {

@@ -20,8 +20,11 @@ type Scope = { signal: AbortSignal } & Pick<BrowserContext, 'browser' | 'transfe
  * Whether a client may see a target. A remote browser also holds other sessions' pages, and a local one has a default
  * context with no proxy.
  */
-export function isVisible({ contexts }: Browser, { type, browserContextId = '' }: Protocol.Target.TargetInfo): boolean {
-  return type === 'browser' || contexts.has(browserContextId);
+export function isVisible(
+  { contexts, hiddenTargetIds }: Browser,
+  { type, targetId, browserContextId = '' }: Protocol.Target.TargetInfo,
+): boolean {
+  return type === 'browser' || (contexts.has(browserContextId) && !hiddenTargetIds.includes(targetId));
 }
 
 /** Keeps a command inside the session's contexts and files. To a client, the session's context is the default one. */

@@ -37,7 +37,7 @@ STATES = {
     32: 'mixed', 36: 'invalid',
 }  # fmt: skip
 WITH_TEXT = {'text', 'entry', 'terminal', 'password text', 'spin button', 'combo box'}
-# Their children only repeat their text, unless it has U+FFFC where one of them stands, as a rich editor's does.
+# Their children only repeat their text, unless it has a rich editor's marks for a child or for an empty block.
 LEAVES = {'entry', 'password text', 'terminal'}
 CELLS = {'table cell', 'column header', 'row header'}
 FIELDS = ('role', 'name', 'states', 'box', 'text', 'url', 'level', 'cell', 'min', 'max')
@@ -65,7 +65,7 @@ def walk(nodes):
 
 def is_leaf(node):
     """Chromium calls both a run of text and an element such as <strong> static. Only the text has a name."""
-    return node['role'] in LEAVES and '\ufffc' not in node.get('text', '') or node['role'] == 'static' and node['name']
+    return node['role'] in LEAVES and not re.search('[\ufffc\ufeff]', node.get('text', '')) or node['role'] == 'static' and node['name']
 
 
 def may_have_attributes(node):
