@@ -54,7 +54,9 @@ describe.skipIf(noBrowser)('limits', () => {
     const writes = (await routesOf(server)).filter(({ method }) => ['post', 'put', 'patch'].includes(method));
     for (const { method, path, name } of writes.filter((route) => !unread.includes(route.name))) {
       const headers = { authorization: `Bearer ${server.apiKey}`, 'content-length': 101 * 2 ** 20 };
-      const sending = request(server.url + pathWith(path, ids), { method, headers }).on('error', () => {});
+      // A secret's name is checked before its body, and may not be a number.
+      const address = pathWith(path.replace('/secrets/{name}', '/secrets/PIN'), ids);
+      const sending = request(server.url + address, { method, headers }).on('error', () => {});
       sending.flushHeaders();
       const [{ statusCode }] = await once(sending, 'response');
       sending.destroy();

@@ -127,7 +127,7 @@ describe.skipIf(noBrowser)('the hire form, and taking a session back, on the sit
     await session.stop();
   });
 
-  test('a desktop has no profile, its secrets go anywhere, and it records them only if asked', async () => {
+  test('a desktop keeps the profile, its secrets go anywhere, and it records them only if asked', async () => {
     // The form only needs the agent to offer a desktop, and the hire is answered here without starting one.
     const sent = [];
     async function prepare(page) {
@@ -160,11 +160,11 @@ describe.skipIf(noBrowser)('the hire form, and taking a session back, on the sit
     await page.getByText('a model sees it if the screen shows it').waitFor();
     await page.getByText('A desktop can type it in any window').waitFor();
     expect(await record.isChecked()).toBe(false);
-    expect(await page.getByLabel(/Profile|Typed only on/).count()).toBe(0);
+    expect(await page.getByLabel(/Typed only on/).count()).toBe(0);
     await audit(page, 'desktop');
     const request = await hire();
-    expect(request).toMatchObject({ tier: 'desktop', record: false, saveProfile: false });
-    expect([request.profile, request.secrets]).toEqual([undefined, { CODE: { value: 'plum-9931', domains: ['*'] } }]);
+    expect(request).toMatchObject({ tier: 'desktop', record: false, saveProfile: true });
+    expect([request.profile, request.secrets]).toEqual(['shop', { CODE: { value: 'plum-9931', domains: ['*'] } }]);
     await record.check();
     expect((await hire()).record).toBe(true);
 

@@ -14,6 +14,8 @@ import { findSignInStep } from './find-sign-in.ts';
 const INTERSTITIAL_MS = 8000;
 /** An app may show its sign-in form for a moment, while it restores the session. */
 const SIGN_IN_MS = 1500;
+/** A page that is on its way gets this long to arrive, in case it is an interstitial that has reloaded itself. */
+const RELOAD_MS = 600;
 const POLL_MS = 200;
 const ANSWER_MS = 2000;
 const SIGN_IN_ADDRESS = /log[_-]?[io]n|sign[_-]?[io]n|\bsso\b|\bauth/i;
@@ -57,17 +59,23 @@ export class ObstacleFinder {
 
   /** Looks at the page that was just read. If `hasWaited`, that reading is out of date. */
   async find(signal: AbortSignal, mayWait: boolean): Promise<{ obstacle: Obstacle | undefined; hasWaited: boolean }> {
+    let movingSince: number | undefined;
     for (let hasWaited = false; ; hasWaited = true) {
       const tab = await this.#browser.activeTab(signal);
-      const isBetweenPages = hasWaited && (tab.blockedBy() === 'navigating' || tab.loading.phase === 'parsing');
-      const {
-        obstacle,
-        signIn,
-        graceMs = 0,
-      }: Finding = isBetweenPages ? { graceMs: INTERSTITIAL_MS } : await this.#look(tab);
+      const { commits } = tab.loading;
+      const { obstacle, signIn, graceMs = 0 } = await this.#look(tab);
+      // An interstitial reloads itself again and again, and between two of its pages it would seem to have gone.
+      const isMoving =
+        tab.blockedBy() === 'navigating' ||
+        tab.loading.commits !== commits ||
+        (hasWaited && tab.loading.phase === 'parsing');
+      movingSince = isMoving && !obstacle && !tab.dialog ? (movingSince ?? performance.now()) : undefined;
+      if (mayWait && movingSince && performance.now() - movingSince < (this.#seen ? INTERSTITIAL_MS : RELOAD_MS)) {
+        await systemClock.sleep(POLL_MS, signal);
+        continue;
+      }
       const key = obstacle && `${tab.id} ${URL.parse(tab.url)?.host} ${obstacle.provider ?? obstacle.kind}`;
-      if (!isBetweenPages && key !== this.#seen?.key)
-        this.#seen = key ? { key, since: performance.now(), isReported: false } : undefined;
+      if (key !== this.#seen?.key) this.#seen = key ? { key, since: performance.now(), isReported: false } : undefined;
       const seen = this.#seen;
       if (mayWait && seen && performance.now() - seen.since < graceMs) {
         await systemClock.sleep(POLL_MS, signal);
