@@ -25,9 +25,15 @@ export function findLoadProblem(
   const tlsProblem = HUNG_UP.test(errorText) && egress.findTlsProblem(url);
   if (tlsProblem) return failure(tlsProblem);
   const host = URL.canParse(url) ? new URL(url).host : url;
+  // With TLS 1.3, a site's refusal of a browser that has no certificate may be overtaken by the end of the connection.
+  const mayWantCertificate =
+    url.startsWith('https:') && (HUNG_UP.test(errorText) || /ABORTED|ERR_FAILED/.test(errorText));
+  const hint = mayWantCertificate ? ' If the site wants a client certificate, give one in clientCertificates.' : '';
   if (isProxyStatus || /TUNNEL_CONNECTION_FAILED|EMPTY_RESPONSE/.test(errorText)) {
-    return failure(`No connection could be made to ${host}. Check the address, and the session's proxy if it has one.`);
+    return failure(
+      `No connection could be made to ${host}. Check the address, and the session's proxy if it has one.${hint}`,
+    );
   }
   if (/ERR_CERT|ERR_(BAD_)?SSL/.test(errorText)) return failure(describeTlsProblem(host, errorText));
-  return failure(`The page at ${host} could not be loaded (${errorText}).`);
+  return failure(`The page at ${host} could not be loaded (${errorText}).${hint}`);
 }

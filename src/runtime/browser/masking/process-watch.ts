@@ -17,8 +17,11 @@ const MAX_ELEMENTS = 50_000;
 const MAX_REMOTE_FRAMES = 20;
 /** A frame that does not answer in this time is covered whole, so that it does not hold up the rest of the page. */
 const REMOTE_FRAME_MS = 2000;
-/** A screenshot redraws only the tab's own process. Another process has shown a frame once it has begun two more. */
-const FRAMES_UNTIL_SHOWN = 3;
+/**
+ * A screenshot redraws only the tab's own process, and shows whatever another process drew last. That lags by two frames
+ * as a rule, and by more on a busy machine.
+ */
+const FRAMES_UNTIL_SHOWN = 10;
 
 interface Scan {
   motion: Motion;
