@@ -76,8 +76,8 @@ describe.skipIf(noChromium || noLibraries)('reading rows to their end', () => {
     ['<button disabled>Näytä lisää</button>', true],
     ['<a href="/about">Tietoja</a>', true],
   ])('tells whether %s under the rows may bring more', async (control, isComplete) => {
-    await open(`<ul><li>a<li>b<li>c</ul>${control}`);
-    expect((await read()).table).toMatchObject({ count: 3, isComplete });
+    await open(`<ul>${'<li>Row'.repeat(7)}</ul>${control}`);
+    expect((await read()).table).toMatchObject({ count: 7, isComplete });
   });
 
   it('knows that it began on a later page, where the pager shows no earlier one', async () => {

@@ -148,9 +148,7 @@ async function doubtWithoutNext(act: ActionContext, source: Source, pages: ReadP
   if (hasReadAll(pages)) return undefined;
   const pager = await findPager(act, source);
   if (pager) return `for other pages give next, as in {"target": {"name": ${JSON.stringify(pager)}}}`;
-  // A list is cut at a round number of rows, or at one that fills a grid, and not at 7 or 11.
-  const isRound = [3, 4, 5].some((divisor) => (pages[0]?.added ?? 0) % divisor === 0);
-  const controls = isRound ? await quoteUnknownControls(act, source) : undefined;
+  const controls = await quoteUnknownControls(act, source);
   return controls && `only if ${controls} under them shows more rows, give it as next`;
 }
 

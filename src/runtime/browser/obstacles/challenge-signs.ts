@@ -130,7 +130,9 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   {
     provider: 'reCAPTCHA',
     kind: 'widget',
-    shown: `iframe[src*="/recaptcha/"][src*="/anchor"]${NOT_INVISIBLE}:not(.grecaptcha-badge *), div.g-recaptcha:not([data-size=invisible], :has(.grecaptcha-badge))`,
+    shown:
+      `iframe[src*="/recaptcha/"][src*="/anchor"]${NOT_INVISIBLE}:not(.grecaptcha-badge *), ` +
+      'div.g-recaptcha:not([data-size=invisible], :has(.grecaptcha-badge))',
     answer: '[name="g-recaptcha-response"]',
   },
   {

@@ -2,8 +2,12 @@
 
 /** Runs in the page, and travels as its source text. Says what the page asks for, if signing in is its purpose. */
 export function findSignInStep(): 'login' | 'code' | undefined {
-  const SIGN_IN =
-    /\b(log|sign)[ -]?(in|on)\b|anmeld|einloggen|connexion|se connecter|identifiez|iniciar sesi|inicia sesi|\bacceder|\baccedi\b|\bentrar\b|inloggen|aanmelden|logga in|logg inn|zaloguj|войти|вход|ログイン|サインイン|登录|登入|로그인/i;
+  const SIGN_IN_WORDS = [
+    '\\b(log|sign)[ -]?(in|on)\\b|anmeld|einloggen|connexion|se connecter|identifiez|iniciar sesi|inicia sesi',
+    '\\bacceder|\\baccedi\\b|\\bentrar\\b|inloggen|aanmelden|logga in|logg inn|zaloguj',
+    'войти|вход|ログイン|サインイン|登录|登入|로그인',
+  ];
+  const SIGN_IN = new RegExp(SIGN_IN_WORDS.join('|'), 'i');
   const SIGN_IN_PATH = /(^|[/_.-])(log[_-]?[io]n|sign[_-]?[io]n|sso|authorize)($|[/_.?-])/i;
   const SIGN_OUT = /^\s*((log|sign)[ -]?(out|off)|abmelden|déconnexion|cerrar sesión)\s*$/i;
   const OTHER_PURPOSE = /\b(change|update|save|reset|delete|confirm|create|register|sign[ -]?up|subscribe|add)\b/i;
