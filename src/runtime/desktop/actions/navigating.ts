@@ -14,6 +14,7 @@ import { typeText } from './typing.ts';
 const LOAD_MS = 30_000;
 /** A link that only downloads never replaces the page. */
 const COMMIT_MS = 3000;
+const FILL_ATTEMPTS_MS = [1000, 3000, READABLE_MS];
 const BROWSER_KEYS = { back: 'Alt+ArrowLeft', forward: 'Alt+ArrowRight', reload: 'F5' };
 
 async function focusBrowser(act: ActionContext): Promise<GuestWindow | undefined> {
@@ -26,7 +27,7 @@ async function focusBrowser(act: ActionContext): Promise<GuestWindow | undefined
 }
 
 export async function navigate(act: ActionContext, given: string): Promise<void> {
-  const { guest, observer, run } = act;
+  const { observer, run } = act;
   // The address is checked first, so that a bad one does not start a browser.
   parseWebAddress(given, 'http://relative.invalid');
   if (!(await focusBrowser(act))) await launch(act, 'browser');
@@ -43,22 +44,31 @@ export async function navigate(act: ActionContext, given: string): Promise<void>
       ...clicks(BUTTONS.left),
     ]);
   await sendInput(act, chord('Control+L'));
-  // The page would receive the start of the address unless we wait for the address bar.
-  await awaitAddressBar(act, '');
-  await typeText(guest, url, before.active, () => run.mayInput());
-  await awaitAddressBar(act, url);
+  await fillAddressBar(act, url, before.active);
   // Delete drops what the address bar has completed from its history.
   await sendInput(act, [...chord('Delete'), ...chord('Enter')]);
   await requireLoaded(act, before, url);
 }
 
-async function awaitAddressBar(act: ActionContext, start: string): Promise<void> {
-  const isReady = await poll(act, READABLE_MS * act.guest.patience, async () => {
-    const { controls } = await act.observer.read(act.run.signal);
-    const bar = controls.find((each) => each.role === 'textbox' && !isInPage(each) && each.states?.includes('focused'));
-    return bar && (bar.value ?? '').startsWith(start);
-  });
-  if (!isReady) throw failure("The browser's address bar did not take the address. Close any dialog that is open.");
+async function fillAddressBar(act: ActionContext, url: string, window: GuestWindow | undefined): Promise<void> {
+  const { guest, observer, run } = act;
+  const comesToStartWith = (start: string, ms: number): Promise<boolean | undefined> =>
+    poll(act, ms * guest.patience, async () => {
+      const { controls } = await observer.read(run.signal);
+      const bar = controls.find(
+        (each) => each.role === 'textbox' && !isInPage(each) && each.states?.includes('focused'),
+      );
+      return bar && (bar.value ?? '').startsWith(start);
+    });
+  // The bar can lose its selection as its list opens after a click, and the address then lands behind the old one.
+  for (const ms of FILL_ATTEMPTS_MS) {
+    // The page would receive the keys unless we wait for the address bar.
+    if (!(await comesToStartWith('', READABLE_MS))) break;
+    await sendInput(act, [...chord('Control+A'), ...chord('Backspace')]);
+    await typeText(guest, url, window, () => run.mayInput());
+    if (await comesToStartWith(url, ms)) return;
+  }
+  throw failure("The browser's address bar did not take the address. Close any dialog that is open.");
 }
 
 async function goThroughHistory(act: ActionContext, { type }: ActionOf<keyof typeof BROWSER_KEYS>): Promise<void> {
