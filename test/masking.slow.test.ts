@@ -1,6 +1,11 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { deferred } from '../src/base/waiting.ts';
 import { FLICKERS, flickering, inkIn, keep, pageOf, SIZE } from './support/masked-pages.ts';
 import { claim, noChromium, openSite, runtimeFor } from './support/pages.ts';
+import { startChromium } from './support/remote-browser.ts';
+import { scratchFolder } from './support/scratch.ts';
 import { noFfmpeg } from './support/video.ts';
 
 const SECRET = 'Zq9/hunter-77';
@@ -15,8 +20,8 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
     runtime = await runtimeFor([site]);
   });
 
-  async function open(url, value = SECRET) {
-    const session = await claim(runtime, { secrets: { KEY: { value, domains: ['*'] } }, settings: { viewport: SIZE } });
+  async function open(url, value = SECRET, from = runtime) {
+    const session = await claim(from, { secrets: { KEY: { value, domains: ['*'] } }, settings: { viewport: SIZE } });
     onTestFinished(() => session.computer.close());
     const frames = [];
     session.computer.onFrame(({ bytes }) => frames.push(bytes));
@@ -58,6 +63,43 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
       const framed = site.add(`<iframe src="${url}" width="600" height="400"></iframe>`);
       expect(await redDuring(await open(where === 'the page' ? url : framed))).toEqual([]);
     });
+  });
+
+  test("hides a secret that another site's frame has removed, while that frame is slow to redraw", async () => {
+    // With four cores or more, a page's thread runs ahead of its drawing. This makes it do so on any machine.
+    const prefix = join(scratchFolder(), 'run-ahead');
+    writeFileSync(prefix, '#!/bin/sh\nexec "$@" --enable-main-frame-before-activation', { mode: 0o755 });
+    const chromium = await startChromium(['--site-per-process', '--no-zygote', `--renderer-cmd-prefix=${prefix}`]);
+    onTestFinished(chromium.close);
+    const shadows = Array.from({ length: 40 }, (_, index) => `0 0 ${40 + index}px #000`);
+    const [asked, gone] = [deferred(), deferred()];
+    const held = site.add((_, response) => asked.resolve(response), 'other.localhost');
+    const removed = site.add((_, response) => gone.resolve(response.end()), 'other.localhost');
+    const inner = pageOf(`<div id="box">${SECRET}</div><script>
+      fetch('${held}').then(() => {
+        box.textContent = 'W'.repeat(400);
+        box.style = 'margin-top: 120px; color: #000; word-break: break-all; text-shadow: ${shadows}';
+        fetch('${removed}');
+      });
+    </script>`);
+    const framed = `<iframe src="${site.add(inner, 'other.localhost')}" width="600" height="400"></iframe>`;
+    const remote = await runtimeFor([], { remote: { kind: 'cdp', url: chromium.socketUrl } });
+    const session = await open(site.add(framed), SECRET, remote);
+    await session.driver.screenshot();
+    (await asked.promise).end();
+    await gone.promise;
+    const { bytes } = await session.driver.screenshot();
+    expect(await session.redFrames([keep('slow-frame.jpg', bytes)])).toEqual([]);
+    await expect.poll(async () => (await session.latest()).blue, { timeout: 60_000 }).toBeGreaterThan(100);
+    expect(await session.redFrames()).toEqual([]);
+  });
+
+  test('hides a secret that has gone, but still fades out in a view transition', async () => {
+    const fading = `<p id="box">${SECRET}</p><style>::view-transition-group(root) { animation-duration: 60s }</style>
+      <script>onkeydown = () => document.startViewTransition(() => box.remove())</script>`;
+    const session = await open(site.add(pageOf(fading)));
+    await session.act({ type: 'press', keys: 'Shift' });
+    expect(await session.redFrames([(await session.driver.screenshot()).bytes])).toEqual([]);
   });
 
   test('goes on showing a page that never rests, around a secret that stays in place', async () => {

@@ -7,12 +7,17 @@ import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
 import { listen } from './loopback.ts';
 import { scratchFolder } from './scratch.ts';
 
-/** A Chromium with a debugging port on loopback, as an operator would run one. It resolves no names. */
-export async function startChromium() {
+/** A Chromium with a debugging port on loopback, as an operator would run one. It resolves no outside names. */
+export async function startChromium(moreFlags = []) {
   const flags = ['--headless', '--no-sandbox', '--remote-debugging-port=0', '--disable-background-networking'];
   const child = spawn(
     findPrograms({ chromiumPath: process.env.TEST_CHROMIUM }).chromium,
-    [...flags, '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', `--user-data-dir=${scratchFolder()}`],
+    [
+      ...flags,
+      ...moreFlags,
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost',
+      `--user-data-dir=${scratchFolder()}`,
+    ],
     { stdio: ['ignore', 'ignore', 'pipe'], detached: true },
   );
   const exited = once(child, 'exit');

@@ -18,10 +18,10 @@ const MAX_REMOTE_FRAMES = 20;
 /** A frame that does not answer in this time is covered whole, so that it does not hold up the rest of the page. */
 const REMOTE_FRAME_MS = 2000;
 /**
- * A screenshot redraws only the tab's own process, and shows whatever another process drew last. That lags by two frames
- * as a rule, and by more on a busy machine.
+ * A commit passes the page's thread, a pending layer tree, the active one and the display, and each holds only one at a
+ * time. So once this many have begun, the first of them has been shown, however slow the machine is.
  */
-const FRAMES_UNTIL_SHOWN = 10;
+const COMMITS_UNTIL_SHOWN = 6;
 
 interface Scan {
   motion: Motion;
@@ -78,7 +78,25 @@ export class ProcessWatch {
     this.#scans.before = scan;
     const isRemote = this.#frameId !== tab.targetId;
     const opening = this.#remoteFramesIn(scan, 0).map((frame) => this.#open(frame));
-    await Promise.all([...opening, isRemote && this.#motion(FRAMES_UNTIL_SHOWN)]);
+    await Promise.all([...opening, isRemote && this.#flushDrawing()]);
+  }
+
+  /**
+   * A screenshot redraws only the tab's own process, and shows whatever another drew last, which may be a secret that has
+   * since gone. Waiting for frames is not enough, because one in which nothing changes overtakes one that is slow to draw.
+   * Moving a transparent highlight of the developer tools forces a commit, which neither the page nor the picture shows.
+   */
+  async #flushDrawing(): Promise<void> {
+    const session = this.#session;
+    await session.send('Overlay.enable');
+    try {
+      for (let commit = 0; commit < COMMITS_UNTIL_SHOWN; commit++) {
+        await session.send('Overlay.highlightRect', { x: commit, y: 0, width: 1, height: 1 });
+        await this.#motionIn(this.#contextId, 1);
+      }
+    } finally {
+      session.post('Overlay.disable');
+    }
   }
 
   async after(): Promise<void> {
@@ -111,6 +129,8 @@ export class ProcessWatch {
   /** Whether a secret may have been visible only between the two scans. */
   mayHaveFlashed(): boolean {
     const texts = this.#changes.texts();
+    // A view transition shows a picture of what the page held before, which no scan can read.
+    if (Object.values(this.#scans).some(({ motion }) => motion.isInTransition)) return true;
     if (!texts || indexesWithSecret(texts, this.#context.vault).size > 0) return true;
     return [...this.#inner.values()].some((watch) => watch.mayHaveFlashed());
   }
@@ -178,6 +198,7 @@ export class ProcessWatch {
       // A frame that has gone may have moved first, and NaN equals no count.
       motion.moves += each?.moves ?? Number.NaN;
       motion.isAnimating ||= each?.isAnimating ?? false;
+      motion.isInTransition ||= each?.isInTransition ?? false;
     }
     return motion;
   }

@@ -2,6 +2,7 @@ export interface Motion {
   /** A running count of scroll events and layout shifts. */
   moves: number;
   isAnimating: boolean;
+  isInTransition: boolean;
   elements: number;
   /** The window's width in CSS pixels. */
   width: number;
@@ -34,6 +35,7 @@ export async function readMotion(frames: number): Promise<Motion> {
   return {
     moves: world.countMoves(),
     isAnimating: document.getAnimations().some(({ playState }) => playState === 'running'),
+    isInTransition: document.querySelector(':is(:active-view-transition)') !== null,
     elements: document.getElementsByTagName('*').length,
     width: innerWidth,
     zoom: { x: visualViewport?.offsetLeft ?? 0, y: visualViewport?.offsetTop ?? 0, scale: visualViewport?.scale ?? 1 },
