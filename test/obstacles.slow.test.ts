@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { AgentComputer } from '../src/sdk/index.ts';
+import { skipWithoutDesktop } from './support/desktops.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { openSite } from './support/pages.ts';
 import { noBrowser, runCli, serve } from './support/server.ts';
@@ -20,19 +21,25 @@ const PUZZLE = html(403, '<title>Access to this page has been denied</title><div
 
 describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
   let site;
+  let neighbour;
   let server;
   let computer;
   let model;
   let replies;
 
   beforeAll(async () => {
-    site = await openSite();
+    [site, neighbour] = [await openSite(), await openSite()];
     model = await startModelServer((request) => {
       const next = replies.shift();
       return typeof next === 'function' ? next(request) : next;
     });
     const flags = ['--model', 'openai-compatible/scripted', '--model-base-url', model.baseUrl];
-    server = await serve(['--price', '0', '--allow-private', site.endpoint, ...flags]);
+    server = await serve([
+      '--price',
+      '0',
+      ...[site, neighbour].flatMap(({ endpoint }) => ['--allow-private', endpoint]),
+      ...flags,
+    ]);
     computer = new AgentComputer(server);
     await server.api.put('/api/profiles/shop', { cookies: [{ name: 'sid', value: 'old', domain: '127.0.0.1' }] });
     return model.close;
@@ -49,6 +56,7 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
     await expect.poll(async () => (await session.info()).needsHuman, { timeout: 30_000 }).not.toBeNull();
     return (await session.info()).needsHuman.reason;
   }
+  const framed = (page, host?) => `<iframe src="${site.add(page, host)}" width="400" height="300"></iframe>`;
   const open = async (session, page) => (await session.do({ type: 'navigate', url: site.add(page) })).observation;
 
   test('words and a secret code reach a model with no takeover, and the code is never shown', async () => {
@@ -185,7 +193,8 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
   });
 
   test('sign-in pages are told from other pages with a password field', async () => {
-    const session = await hire({ profile: 'shop', secrets: { PW: { value: 'plum-tree', domains: ['127.0.0.1'] } } });
+    const secrets = { PW: { value: 'plum-tree', domains: ['127.0.0.1'] } };
+    const session = await hire({ profile: 'shop', secrets, allowDomains: ['127.0.0.1', 'other.localhost'] });
     const password = '<input type="password" aria-label="Password">';
     const pages = [
       [true, LOGIN],
@@ -194,6 +203,16 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
       [true, `${ARTICLE}<dialog>${LOGIN}</dialog><script>document.querySelector('dialog').showModal()</script>`],
       [true, `<select>${'<option>A language of the world'.repeat(60)}</select>${LOGIN}`],
       [true, '<h1>Two-step verification</h1><input autocomplete="one-time-code"><button>Go</button>'],
+      [true, framed(LOGIN)],
+      [true, `<h1>Welcome</h1>${framed(framed(LOGIN), 'other.localhost')}`],
+      [true, `<title>Sign in</title>${ARTICLE}${framed(LOGIN, 'other.localhost')}`],
+      [
+        true,
+        `<frameset cols="20%,*"><frame src="${site.add('<a href="/">Log out</a>')}"><frame src="${site.add(LOGIN)}">`,
+      ],
+      [false, ARTICLE + framed(LOGIN, 'other.localhost')],
+      [false, `<a href="/">Log out</a>${framed(LOGIN, 'other.localhost')}`],
+      [false, framed('Prices')],
       [false, `<header>${LOGIN}</header><p>Prices</p>`],
       [false, `<div>${LOGIN}</div><h1>Prices</h1>`],
       [false, ARTICLE + LOGIN],
@@ -221,6 +240,62 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
     expect(basic.obstacle.kind).toBe('login_expired');
     const declined = (await caller.do({ type: 'dialog', accept: false })).observation;
     expect(declined.obstacle.kind).toBe('login_expired');
+  });
+
+  test('another application on the same host is not said to have expired', async () => {
+    const first = await hire({ profile: 'ported', saveProfile: true });
+    await open(first, html(200, 'Orders', { 'set-cookie': 'sid=1' }));
+    await first.stop();
+    const later = await hire({ profile: 'ported', saveProfile: true });
+    const { obstacle } = (await later.do({ type: 'navigate', url: neighbour.add(LOGIN) })).observation;
+    expect(obstacle).toMatchObject({ kind: 'sign_in', message: expect.stringContaining('has no login for it') });
+    expect((await open(later, LOGIN)).obstacle.kind).toBe('login_expired');
+  });
+
+  test('a guided login is not saved on a sign-in form in a frame', async () => {
+    const startUrl = site.add(html(200, framed(LOGIN), { 'set-cookie': 'visitor=1' }));
+    const session = await hire({ guidedLogin: true, windowed: false, profile: 'framed', startUrl });
+    await expect(session.endLogin({ save: true })).rejects.toThrow(/still a sign-in page/);
+  });
+
+  describe.skipIf(skipWithoutDesktop())('on a desktop', () => {
+    test('challenges and sign-in pages are told from other pages', async () => {
+      const secrets = { PW: { value: 'plum-tree', domains: ['*'] } };
+      const allowDomains = ['127.0.0.1', 'other.localhost'];
+      const session = await hire({ tier: 'desktop', profile: 'shop', secrets, allowDomains });
+      const field = '<input aria-label="Name">';
+      const widget = (tick) =>
+        `<iframe src="${site.add(`<input type="checkbox" aria-label="Human" ${tick}>`)}?/recaptcha/api2/anchor"></iframe>`;
+      const pages = [
+        ['block Cloudflare', html(403, '<h1>Sorry, you have been blocked</h1>Cloudflare Ray ID: 8a1')],
+        ['challenge DataDome', html(403, frame('geo.captcha-delivery.com/captcha/?t=fe'))],
+        ['challenge reCAPTCHA', widget('')],
+        ['captcha_field reCAPTCHA', field + ARTICLE + widget('')],
+        ['none', field + widget('checked')],
+        ['none', `Shop${frame('recaptcha/api2/bframe', 'visibility:hidden')}`],
+        ['none', `Shop${frame('recaptcha/api2/bframe', 'position:absolute;top:-10000px')}`],
+        ['none', `${ARTICLE}Sorry, you have been blocked, says Cloudflare.`],
+        ['sign_in', LOGIN],
+        ['sign_in', framed(LOGIN, 'other.localhost')],
+        ['none', ARTICLE + LOGIN],
+      ];
+      for (const [wanted, page] of pages) {
+        const { obstacle, text } = await open(session, page);
+        expect([obstacle?.kind ?? 'none', obstacle?.provider].join(' ').trim(), text).toBe(wanted);
+      }
+    }, 180_000);
+
+    test('an expired login ends a run and leaves the profile, and a challenge calls a person', async () => {
+      const signIn = site.add(html(200, LOGIN, { 'set-cookie': 'sid=; Max-Age=0' }));
+      const startUrl = site.add(html(302, '', { location: signIn }));
+      const job = { tier: 'desktop', task: 'Read my orders' };
+      const session = await hire({ ...job, startUrl, profile: 'shop', saveProfile: true });
+      expect(await session.result()).toMatchObject({ status: 'failed', summary: expect.stringMatching(/has expired/) });
+      await session.stop();
+      expect((await server.api.get('/api/profiles/shop')).body.cookies).toMatchObject([{ value: 'old' }]);
+      expect(await asked(await hire({ ...job, startUrl: site.add(PUZZLE) }))).toMatch(/PerimeterX/);
+      expect(model.requests).toEqual([]);
+    }, 180_000);
   });
 
   test('a run that has secrets for the site signs in and saves, and one that signs out has not expired', async () => {

@@ -3,6 +3,8 @@ import type { ProfileSite } from '../protocol/profile.ts';
 import type { StorageState } from '../protocol/storage-state.ts';
 
 const MAX_LISTED_SITES = 100;
+const HTTP_PORT = 80;
+const HTTPS_PORT = 443;
 
 const siteOfDomain = (domain: string): string =>
   domain
@@ -22,6 +24,20 @@ export function listSites({ cookies, origins, httpLogins = [] }: StorageState): 
   const stored = origins.filter(({ localStorage, indexedDB = [] }) => localStorage.length + indexedDB.length > 0);
   const sites = [...httpLogins, ...stored].map(({ origin }) => siteOfUrl(origin));
   return [...new Set([...sites, ...cookies.map(({ domain }) => siteOfDomain(domain))])];
+}
+
+/** Whether a state holds anything of an address's site. Another port of the same host is another application. */
+export function holdsLoginFor(state: StorageState, url: string): boolean {
+  // A site answers on both default ports, and an imported cookie does not say which port set it.
+  const portOf = (address: string): number => Number(URL.parse(address)?.port) || HTTPS_PORT;
+  const isWanted = (port: number): boolean => port <= 0 || (port === HTTP_PORT ? HTTPS_PORT : port) === portOf(url);
+  const { cookies, origins, httpLogins } = selectSites(state, (site) => areRelated(site, siteOfUrl(url)));
+  const onPort = {
+    cookies: cookies.filter(({ sourcePort = -1 }) => isWanted(sourcePort)),
+    origins: origins.filter(({ origin }) => isWanted(portOf(origin))),
+    httpLogins: httpLogins.filter(({ origin }) => isWanted(portOf(origin))),
+  };
+  return listSites(onPort).length > 0;
 }
 
 /** Returns the part of a state that belongs to the sites that pass the test. */

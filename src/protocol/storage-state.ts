@@ -40,6 +40,7 @@ export const StorageState = z.object({
         httpOnly: z.boolean().default(false),
         secure: z.boolean().default(false),
         sameSite: z.enum(['Strict', 'Lax', 'None']).default('Lax'),
+        sourcePort: z.int().min(-1).max(65_535).optional().describe('The port of the site that set it'),
       }),
     )
     .max(5000)

@@ -1,6 +1,6 @@
 import { redactAddresses } from '../guard/redact-addresses.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
-import { areRelated, listSites, selectSites, siteOfUrl } from '../library/profile-sites.ts';
+import { areRelated, holdsLoginFor, selectSites, siteOfUrl } from '../library/profile-sites.ts';
 import type { ComputerEvent } from '../ports/computer.ts';
 import type { LoginWatch, SignInSighting } from '../ports/saved-login.ts';
 import type { Obstacle } from '../protocol/observation.ts';
@@ -13,7 +13,6 @@ const MAX_SITES = 200;
 export class ProfileWatch implements LoginWatch {
   readonly #name: string;
   readonly #start: StorageState;
-  readonly #sites: string[];
   readonly #vault: SecretVault;
   readonly #signedOut = new Set<string>();
   #showing: string[] = [];
@@ -22,7 +21,6 @@ export class ProfileWatch implements LoginWatch {
   constructor(name: string, start: StorageState, vault: SecretVault) {
     this.#name = name;
     this.#start = start;
-    this.#sites = listSites(start);
     this.#vault = vault;
   }
 
@@ -75,8 +73,7 @@ export class ProfileWatch implements LoginWatch {
 
   /** A site may send its visitors to another for signing in, so the one that was wanted counts too. */
   #savedSitesOf({ url, wantedUrl = url }: SignInSighting): string[] {
-    const sites = new Set([url, wantedUrl].map(siteOfUrl));
-    return [...sites].filter((site) => this.#sites.some((saved) => areRelated(site, saved)));
+    return [...new Set([url, wantedUrl].filter((each) => holdsLoginFor(this.#start, each)).map(siteOfUrl))];
   }
 }
 

@@ -10,6 +10,7 @@ import { createBrowserSurface } from './browser-surface.ts';
 import { Input } from './input.ts';
 import { exportStorage, importStorage } from './logins/storage.ts';
 import { Observer } from './observation/observer.ts';
+import { lookAtTab } from './obstacles/look-at-tab.ts';
 import { ObstacleFinder } from './obstacles/obstacle-finder.ts';
 import { EmbeddedDocuments } from './printing/embedded-documents.ts';
 import { Printer } from './printing/printer.ts';
@@ -69,7 +70,8 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
     egress.identify(options.identity);
     egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
     const stopPinging = watchHeartbeat(ping, () => loss.resolve({ message: 'The browser stopped answering.' }));
-    const obstacles = new ObstacleFinder(browser, {
+    const obstacles = new ObstacleFinder({
+      look: async (signal) => lookAtTab(await browser.activeTab(signal), options.loginWatch !== undefined),
       loginWatch: options.loginWatch,
       // A remote browser is whatever its operator made it, and cannot be hired windowed.
       isHeadless: folders !== undefined && !settings.windowed,

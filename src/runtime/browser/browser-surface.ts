@@ -2,7 +2,7 @@ import { AgentComputerError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { within } from '../../base/waiting.ts';
 import { hasPointer } from '../../protocol/action.ts';
-import { OBSERVATION_CHARS, type Observation, type ObservationQuery } from '../../protocol/observation.ts';
+import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
 import { type ActionRun, requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
 import type { ActionContext, BrowserContext, BrowserHandlers, HandlerOptions } from './actions/act.ts';
 import { CHOOSING_HANDLERS, shortenRefused } from './actions/choosing.ts';
@@ -20,9 +20,12 @@ import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
 import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
+import { addHeaderLine, type Read } from './observation/header-line.ts';
 import type { PageView } from './observation/page-view.ts';
 import { describeUnshownChanges } from './observation/unshown-changes.ts';
+import { currentPageOf } from './obstacles/look-at-tab.ts';
 import type { ObstacleFinder } from './obstacles/obstacle-finder.ts';
+import { readWithObstacle } from './obstacles/read-with-obstacle.ts';
 import { clearClipboard } from './own-clipboard.ts';
 import { ProblemNotes } from './page-log/problem-notes.ts';
 import { PassingMessages } from './passing-messages.ts';
@@ -36,7 +39,6 @@ const NEXT_FRAME_MS = 50;
 const REDRAW_ATTEMPTS = 8;
 const MESSAGES_SHARE = 0.3;
 const CLEARING_MS = 5000;
-const OBSTACLE_SHARE = 0.5;
 
 type Handler = ReturnType<typeof requireHandler<ActionContext, HandlerOptions>>;
 
@@ -74,39 +76,17 @@ export function createBrowserSurface(
   /** The reading behind the last brief observation. */
   let briefed: PageView | undefined;
 
-  /** An obstacle that goes by itself is waited out, and one that stays is told in the header. */
-  async function readWithObstacle(
-    query: ObservationQuery,
-    signal: AbortSignal,
-    mayWait: boolean,
-  ): Promise<Observation> {
-    const first = await observer.observe(query, signal);
-    const { obstacle: found, hasWaited } = await obstacles.find(signal, mayWait);
-    const obstacle = found && { ...found, message: context.scrub(found.message) };
-    if (!obstacle) return hasWaited ? observer.observe(query, signal) : first;
-    const page = hasWaited ? await observer.observe(query, signal) : first;
-    return { ...(await addHeaderLine(page, obstacle.message, query, signal)), obstacle };
-  }
-
-  async function addHeaderLine(
-    page: Observation,
-    words: string,
-    query: ObservationQuery,
-    signal: AbortSignal,
-    share = OBSTACLE_SHARE,
-  ): Promise<Observation> {
-    const budget = query.maxChars ?? OBSERVATION_CHARS;
-    const line = clip(words, budget * share);
-    const maxChars = budget - line.length - 1;
-    const fitting = page.text.length > maxChars ? await observer.observe({ ...query, maxChars }, signal) : page;
-    return { ...fitting, text: fitting.text.replace(/\n\n|$/, (end) => `\n${line}${end}`) };
-  }
-
   /** Which messages have gone is known only once the page is read, so it is here that an action's note gets them. */
   async function observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
     const run = answering;
     answering = undefined;
-    const observation = await readWithObstacle(query, signal, run?.actor.kind !== 'person');
+    const read: Read = (each) => observer.observe(each, signal);
+    const observation = await readWithObstacle(
+      { read, obstacles, scrub: context.scrub },
+      query,
+      signal,
+      run?.actor.kind !== 'person',
+    );
     signal.throwIfAborted();
     const view = observer.latest?.view;
     if (query.mode === 'brief' && query.find === undefined && query.cursor === undefined) {
@@ -123,7 +103,7 @@ export function createBrowserSurface(
     }
     const { obstacle } = observation;
     return {
-      ...(await addHeaderLine(observation, missed, query, signal, MESSAGES_SHARE)),
+      ...(await addHeaderLine(read, observation, query, missed, MESSAGES_SHARE)),
       ...(obstacle && { obstacle }),
     };
   }
@@ -201,7 +181,7 @@ export function createBrowserSurface(
     direct,
     perform,
     observe,
-    currentPage: () => obstacles.currentPage(),
+    currentPage: () => currentPageOf(browser.current()),
     readPageLog: (query) => browser.pageLogger.read(query),
     abandonNavigation() {
       const tab = browser.current();

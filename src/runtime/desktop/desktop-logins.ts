@@ -1,6 +1,6 @@
 import { untilAborted, withTimeout } from '../../base/waiting.ts';
 import { MAX_ORIGINS, StorageState } from '../../protocol/storage-state.ts';
-import type { CdpSession } from '../browser/cdp/connection.ts';
+import type { CdpConnection, CdpSession } from '../browser/cdp/connection.ts';
 import { exportStorage, importStorage, type Report, type StorageOwner } from '../browser/logins/storage.ts';
 import { openBrowserPipe } from './link/browser-pipe.ts';
 import type { Guest } from './link/guest.ts';
@@ -10,16 +10,21 @@ const IMPORT_MS = 60_000;
 const RESTING_PAGE = 'data:text/html,<title>Saved logins</title>';
 const MAX_NAMED_SITES = 5;
 
+interface DesktopLogins {
+  connection: CdpConnection;
+  exportStorage(): Promise<StorageState>;
+}
+
 /**
- * Gives a saved login to the desktop's browser, and returns the function that reads it back. The browser keeps a hidden
- * window to the end, because it drops the cookies that have no expiry when its last window closes.
+ * Gives a saved login to the desktop's browser. The browser keeps a hidden window to the end, because it drops the
+ * cookies that have no expiry when its last window closes.
  */
 export async function openDesktopLogins(
   guest: Guest,
   { httpLogins = [], ...storage }: StorageState,
   report: Report,
   signal: AbortSignal,
-): Promise<() => Promise<StorageState>> {
+): Promise<DesktopLogins> {
   const inTime = withTimeout(IMPORT_MS * guest.patience, signal);
   let isGone = false;
   const noteGone = (): void => {
@@ -71,7 +76,7 @@ export async function openDesktopLogins(
     report(`A desktop is not given the profile's HTTP passwords, so these will ask again: ${named}.`);
   }
 
-  return async () => {
+  async function readBack(): Promise<StorageState> {
     if (isGone) {
       report("The desktop's browser was quit or killed, so its logins can no longer be read.");
       throw new Error('The browser has gone.');
@@ -79,5 +84,7 @@ export async function openDesktopLogins(
     // The desktop's user can answer in the browser's place.
     const exported = StorageState.parse(await exportStorage(owner, report));
     return { ...exported, ...(httpLogins.length > 0 && { httpLogins }) };
-  };
+  }
+
+  return { connection, exportStorage: readBack };
 }

@@ -26,6 +26,8 @@ function isChooser(window: GuestWindow | undefined): boolean {
 /** Turns the active window into observations, and gives windows and controls ids that are never reused. */
 export class DesktopObserver {
   readonly refs = new Refs<ShownControl>();
+  /** The reading behind the latest observation. */
+  observed: DesktopView | undefined;
   readonly #guest: Guest;
   readonly #screen: Screen;
   readonly #scrub: Scrub;
@@ -49,6 +51,7 @@ export class DesktopObserver {
 
   async observe(query: ObservationQuery, signal: AbortSignal): Promise<Observation> {
     const view = await this.read(signal);
+    this.observed = view;
     const url = this.#scrub(view.page?.url ?? '');
     const tabs = this.listAsTabs(view.windows).map((tab) => (tab.active ? { ...tab, url } : tab));
     const frame = { url, title: tabs.find(({ active }) => active)?.title ?? '', tabs };

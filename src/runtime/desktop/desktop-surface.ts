@@ -2,6 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { untilAborted, within } from '../../base/waiting.ts';
 import { hasPointer } from '../../protocol/action.ts';
+import type { Read } from '../browser/observation/header-line.ts';
+import type { ObstacleFinder } from '../browser/obstacles/obstacle-finder.ts';
+import { readWithObstacle } from '../browser/obstacles/read-with-obstacle.ts';
 import { requireHandler, type Surface, type SurfaceAction } from '../gate/surface.ts';
 import {
   type ActionContext,
@@ -35,16 +38,30 @@ const HANDLERS: DesktopHandlers = {
   ...UPLOADING_HANDLERS,
 };
 
-export function createDesktopSurface(context: DesktopContext, screenshot: Surface['screenshot'], home: Home): Surface {
+export function createDesktopSurface(
+  context: DesktopContext,
+  screenshot: Surface['screenshot'],
+  home: Home,
+  obstacles: ObstacleFinder,
+): Surface {
   const direct = new DirectDesktop(context);
   const typed: ActionContext['typed'] = {};
+  /** Whether the next observation completes the answer to a person's action, which waits for no obstacle to go. */
+  let isForPerson = false;
   return {
     direct,
-    observe: (query, signal) => context.observer.observe(query, signal),
+    observe(query, signal) {
+      const read: Read = (each) => context.observer.observe(each, signal);
+      const mayWait = !isForPerson;
+      isForPerson = false;
+      return readWithObstacle({ read, obstacles, scrub: context.scrub }, query, signal, mayWait);
+    },
     screenshot,
     async perform(action, run) {
       const act: ActionContext = { ...context, run, typed };
       const { field } = typed;
+      isForPerson = run.actor.kind === 'person';
+      if ('url' in action && action.url) obstacles.noteOpened(action.url);
       const handler = requireHandler<ActionContext, HandlerOptions>(HANDLERS, action);
       const isCompared = !handler.skipsComparison && run.actor.kind !== 'person';
       const baseline = isCompared ? await takeBaseline(act) : undefined;

@@ -4,6 +4,7 @@ import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { within } from '../../base/waiting.ts';
 import type { Screen } from '../../ports/picture.ts';
+import { ObstacleFinder } from '../browser/obstacles/obstacle-finder.ts';
 import { queueDownloads } from '../browser/page/download-queue.ts';
 import type { AttachedComputer, AttachOptions, UnusedComputer } from '../pool/computer-source.ts';
 import { EgressProxy } from '../sandbox/egress/egress-proxy.ts';
@@ -17,6 +18,7 @@ import { createCamera } from './link/camera.ts';
 import { Guest } from './link/guest.ts';
 import { Home } from './link/home.ts';
 import { runTunnel } from './link/tunnel.ts';
+import { lookAtWindow } from './look-at-window.ts';
 
 const START_MS = 60_000;
 const STDERR_WAIT_MS = 500;
@@ -87,7 +89,7 @@ export async function startDesktop(
     );
     await home.fill(signal);
     const reportLeftOut = (message: string): void => events.reportProblem('storage_left_out', message);
-    const exportStorage = storage && (await openDesktopLogins(guest, storage, reportLeftOut, signal));
+    const logins = storage && (await openDesktopLogins(guest, storage, reportLeftOut, signal));
     egress.identify(identity);
     egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
     const traffic = { bytesSent: 0 };
@@ -96,6 +98,15 @@ export async function startDesktop(
 
     const scrub = (text: string): string => vault.scrub(text);
     const observer = new DesktopObserver(guest, screen, scrub);
+    const obstacles = new ObstacleFinder({
+      async look(signal, hasWaited) {
+        const view = (hasWaited ? undefined : observer.observed) ?? (await observer.read(signal));
+        return lookAtWindow(view, options.loginWatch && logins?.connection, patience);
+      },
+      loginWatch: options.loginWatch,
+      isHeadless: false,
+      report: ({ kind, message }) => events.report(kind, message),
+    });
     const camera = createCamera(guest, screen);
     guest.lost.then(() => camera.frames.close());
     return {
@@ -103,11 +114,12 @@ export async function startDesktop(
         { guest, observer, egress, traffic, screen, vault, scrub },
         camera.screenshot,
         home,
+        obstacles,
       ),
       screen,
       files: home.files,
       patience,
-      exportStorage,
+      exportStorage: logins?.exportStorage,
       onFrame: (listener) => camera.frames.listen(listener),
       async finish() {
         camera.frames.close();

@@ -154,13 +154,14 @@ function withBlankOrigins(
 }
 
 function toCdp(cookie: Cookie): Protocol.Network.CookieParam {
-  const { name, value, domain, path, expires, httpOnly, secure, sameSite, partitionKey } = cookie;
+  const { name, value, domain, path, expires, httpOnly, secure, sameSite, partitionKey, sourcePort } = cookie;
   const partition = typeof partitionKey === 'string' && {
     partitionKey: { topLevelSite: partitionKey, hasCrossSiteAncestor: cookie._crHasCrossSiteAncestor !== false },
   };
   // Chromium drops a `None` cookie that is not secure, though other browsers save them.
   const site = sameSite === 'None' && !secure ? {} : { sameSite };
-  return { name, value, domain, path, httpOnly, secure, ...site, ...(expires > 0 && { expires }), ...partition };
+  const given = { ...(expires > 0 && { expires }), ...(sourcePort && { sourcePort }) };
+  return { name, value, domain, path, httpOnly, secure, ...site, ...given, ...partition };
 }
 
 function fromCdp(cookie: Protocol.Network.Cookie): Cookie {
@@ -169,5 +170,6 @@ function fromCdp(cookie: Protocol.Network.Cookie): Cookie {
     partitionKey: partitionKey.topLevelSite,
     _crHasCrossSiteAncestor: partitionKey.hasCrossSiteAncestor,
   };
-  return { name, value, domain, path, expires, httpOnly, secure, sameSite, ...partition };
+  const source = cookie.sourcePort > 0 && { sourcePort: cookie.sourcePort };
+  return { name, value, domain, path, expires, httpOnly, secure, sameSite, ...source, ...partition };
 }

@@ -12,15 +12,15 @@ export interface ChallengeSign {
   present?: string;
   /** Selects what counts only while it is drawn, because ordinary pages keep it hidden. */
   shown?: string;
-  /** A pattern for the title and the text together. It counts only beside an error status, or a `hint`. */
+  /** A pattern for the address of a frame, which likewise counts only while it is drawn. */
+  frame?: string;
+  /** A pattern for the title and the text together. In a browser it counts only beside an error status, or a `hint`. */
   words?: string;
   hint?: string;
   /** Selects the field that holds a token once a widget is done. */
   answer?: string;
   mayClear?: boolean;
 }
-
-const NOT_INVISIBLE = ':not([src*="size=invisible"])';
 
 // The first sign that fits wins. A provider's sensor script and cookies are on every page that it guards, so they are no sign.
 export const CHALLENGE_SIGNS: ChallengeSign[] = [
@@ -42,12 +42,12 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
       '(you have been blocked|error( code)?:? 10(0[5-9]|1[025]|20)\\b)[^]*(cloudflare|ray id)|^attention required! \\| cloudflare',
     hint: '#cf-error-details, #cf-wrapper',
   },
-  { provider: 'DataDome', kind: 'block', shown: 'iframe[src*="captcha-delivery.com/"][src*="t=bv"]' },
-  { provider: 'DataDome', kind: 'puzzle', shown: 'iframe[src*="captcha-delivery.com/captcha"]' },
+  { provider: 'DataDome', kind: 'block', frame: 'captcha-delivery[.]com/.*[?&]t=bv' },
+  { provider: 'DataDome', kind: 'puzzle', frame: 'captcha-delivery[.]com/captcha' },
   {
     provider: 'DataDome',
     kind: 'interstitial',
-    shown: 'iframe[src*="captcha-delivery.com/"]',
+    frame: 'captcha-delivery[.]com/',
     present: 'script[src*="captcha-delivery.com/"]',
   },
   {
@@ -68,7 +68,8 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   {
     provider: 'Akamai',
     kind: 'interstitial',
-    shown: '#sec-cpt-if, #sec-if-cpt-container, iframe[src*="/_sec/cp_challenge/"]',
+    shown: '#sec-cpt-if, #sec-if-cpt-container',
+    frame: '/_sec/cp_challenge/',
   },
   {
     provider: 'Akamai',
@@ -78,7 +79,7 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   {
     provider: 'Imperva',
     kind: 'puzzle',
-    shown: 'iframe[src*="/_Incapsula_Resource"]',
+    frame: '/_Incapsula_Resource',
     words: 'incapsula incident id',
     hint: '[src*="/_Incapsula_Resource"]',
   },
@@ -92,6 +93,7 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
     provider: 'Anubis',
     kind: 'interstitial',
     present: 'script#anubis_challenge, script[src*="/.within.website/x/cmd/anubis/"]',
+    words: "^making sure you['’]re not a bot",
   },
   {
     provider: 'Vercel',
@@ -108,31 +110,31 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   { provider: 'Sucuri', kind: 'block', words: '^sucuri website firewall - access denied' },
   { provider: 'F5', kind: 'block', words: 'the requested url was rejected[^]*your support id is', hint: 'body' },
   { provider: 'Amazon', kind: 'puzzle', shown: 'form[action*="/errors/validateCaptcha"]' },
-  { provider: 'reCAPTCHA', kind: 'puzzle', shown: 'iframe[src*="/recaptcha/"][src*="/bframe"]' },
-  { provider: 'hCaptcha', kind: 'puzzle', shown: 'iframe[src*="hcaptcha"][src*="frame=challenge"]' },
-  { provider: 'Arkose', kind: 'widget', shown: 'iframe[src*="arkoselabs.com/"], iframe[src*="funcaptcha.com/"]' },
+  { provider: 'reCAPTCHA', kind: 'puzzle', frame: '/recaptcha/.*/bframe' },
+  { provider: 'hCaptcha', kind: 'puzzle', frame: 'hcaptcha.*frame=challenge' },
+  { provider: 'Arkose', kind: 'widget', frame: '(arkoselabs|funcaptcha)[.]com/' },
   { provider: 'GeeTest', kind: 'puzzle', shown: '.geetest_box, .geetest_panel_box' },
   {
     provider: 'hCaptcha',
     kind: 'widget',
-    shown:
-      'iframe[src*="hcaptcha"][src*="frame=checkbox"]:not([src*="invisible"]), div.h-captcha:not([data-size=invisible])',
+    shown: 'div.h-captcha:not([data-size=invisible])',
+    frame: '^(?!.*invisible).*hcaptcha.*frame=checkbox',
     answer: '[name="h-captcha-response"]',
   },
   {
     provider: 'Turnstile',
     kind: 'widget',
     // Its frame is in a closed shadow root, so it is known by the element around that.
-    shown: '.cf-turnstile, div:has(> input[name="cf-turnstile-response"]), iframe[src*="challenges.cloudflare.com/"]',
+    shown: '.cf-turnstile, div:has(> input[name="cf-turnstile-response"])',
+    frame: 'challenges[.]cloudflare[.]com/',
     answer: '[name="cf-turnstile-response"]',
     mayClear: true,
   },
   {
     provider: 'reCAPTCHA',
     kind: 'widget',
-    shown:
-      `iframe[src*="/recaptcha/"][src*="/anchor"]${NOT_INVISIBLE}:not(.grecaptcha-badge *), ` +
-      'div.g-recaptcha:not([data-size=invisible], :has(.grecaptcha-badge))',
+    shown: 'div.g-recaptcha:not([data-size=invisible], :has(.grecaptcha-badge))',
+    frame: '^(?!.*size=invisible).*/recaptcha/.*/anchor',
     answer: '[name="g-recaptcha-response"]',
   },
   {

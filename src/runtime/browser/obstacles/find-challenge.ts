@@ -16,6 +16,7 @@ export function findChallenge(
   const SPARSE = { elements: 600, chars: 2000, links: 15 };
   const ALONE_CHARS = 700;
   const MIN_SHOWN_PX = 20;
+  const MAX_URL_CHARS = 2000;
 
   const all = (selector: string): Element[] => [...document.querySelectorAll(selector)];
   const isShown = (element: Element): boolean => {
@@ -29,10 +30,15 @@ export function findChallenge(
   const text = isSmall ? `${document.title}\n${document.body?.innerText ?? ''}`.trim() : undefined;
   const isSparse = text !== undefined && text.length <= SPARSE.chars;
 
-  const index = signs.findIndex(({ header, present, shown, words, hint, answer }) => {
+  // A page chooses these addresses, and a pattern is slow on a very long one.
+  const frames = [...document.getElementsByTagName('iframe')]
+    .filter(isShown)
+    .map(({ src }) => src.slice(0, MAX_URL_CHARS));
+
+  const index = signs.findIndex(({ header, present, shown, frame, words, hint, answer }) => {
     if (header && headers[header[0]] === header[1]) return true;
     if (present && isSparse && document.querySelector(present)) return true;
-    if (shown && all(shown).some(isShown)) {
+    if ((frame && frames.some((url) => new RegExp(frame).test(url))) || (shown && all(shown).some(isShown))) {
       const answers = answer ? all(answer) : [];
       return !answers.some((field) => (field as HTMLInputElement).value);
     }

@@ -1,7 +1,12 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: only the words that a person sees count.
 
-/** Runs in the page, and travels as its source text. Says what the page asks for, if signing in is its purpose. */
-export function findSignInStep(): 'login' | 'code' | undefined {
+export type SignInStep = 'login' | 'code';
+
+/**
+ * Runs in the page, and travels as its source text. Says what the page asks for, if signing in is its purpose. If the
+ * page is little more than the holder of a frame, it returns that frame, whose own page decides.
+ */
+export function findSignInStep(): SignInStep | HTMLElement | undefined {
   const SIGN_IN_WORDS = [
     '\\b(log|sign)[ -]?(in|on)\\b|anmeld|einloggen|connexion|se connecter|identifiez|iniciar sesi|inicia sesi',
     '\\bacceder|\\baccedi\\b|\\bentrar\\b|inloggen|aanmelden|logga in|logg inn|zaloguj',
@@ -14,8 +19,11 @@ export function findSignInStep(): 'login' | 'code' | undefined {
   const EDGE_NAME = /(^|[\s_-])(header|masthead|navbar|nav|topbar|top-bar|sidebar|footer)($|[\s_-])/i;
   const SPARSE_CHARS = 600;
   const MAX_ELEMENTS = 3000;
+  const MIN_FRAME_PX = 100;
 
   const isSmall = document.getElementsByTagName('*').length <= MAX_ELEMENTS;
+  const isSignInAddress =
+    SIGN_IN_PATH.test(location.pathname + location.hash) || /^(login|signin|sso|auth)\./.test(location.host);
   // Open shadow roots are searched too, because some sign-in forms are made of components.
   const roots: ParentNode[] = [document];
   for (const root of isSmall ? roots : [])
@@ -58,8 +66,6 @@ export function findSignInStep(): 'login' | 'code' | undefined {
 
   function asksForLogin(): boolean {
     const passwords = shown('input[type=password]');
-    const isSignInAddress =
-      SIGN_IN_PATH.test(location.pathname + location.hash) || /^(login|signin|sso|auth)\./.test(location.host);
     if (passwords.length === 0 && !(isSmall && (isSignInAddress || SIGN_IN.test(document.title)))) return false;
     const headings = shown('h1, h2, [role=heading]');
     const mainHeading = headings.find((each) => each.matches('h1')) ?? headings[0];
@@ -96,6 +102,22 @@ export function findSignInStep(): 'login' | 'code' | undefined {
     });
   }
 
+  /** A widget with a login of its own, on a page that works, does not count. */
+  function findLeadingFrame(): HTMLElement | undefined {
+    const [largest] = shown('iframe, frame')
+      .map((frame) => ({ frame: frame as HTMLIFrameElement, box: frame.getBoundingClientRect() }))
+      .filter(({ box }) => Math.min(box.width, box.height) >= MIN_FRAME_PX)
+      .sort((one, other) => other.box.width * other.box.height - one.box.width * one.box.height);
+    if (!largest) return undefined;
+    const { frame, box } = largest;
+    const fillsWindow = box.width * box.height >= (innerWidth * innerHeight) / 2;
+    // An app's menu outlives its login, while the frame beside it shows the sign-in form.
+    if (fillsWindow && frame.contentDocument) return frame;
+    const isInFront = frame.closest('dialog:modal, [aria-modal=true]') !== null;
+    const isWanted = isSignInAddress || SIGN_IN.test(document.title) || (isSparse() && !isAtEdge(frame));
+    return (fillsWindow || isInFront || isWanted) && !offersSignOut() ? frame : undefined;
+  }
+
   if (asksForLogin()) return 'login';
-  return asksForCode() ? 'code' : undefined;
+  return asksForCode() ? 'code' : findLeadingFrame();
 }

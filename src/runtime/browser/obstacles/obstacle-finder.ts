@@ -1,14 +1,9 @@
 import { systemClock } from '../../../base/clock.ts';
-import { ignoreError } from '../../../base/ignored-errors.ts';
-import type { CurrentPage } from '../../../ports/control.ts';
 import type { LoginWatch, SignInSighting } from '../../../ports/saved-login.ts';
 import type { Obstacle } from '../../../protocol/observation.ts';
-import type { Browser } from '../browser.ts';
-import type { PageDocument } from '../page-document.ts';
-import type { Tab } from '../tab.ts';
 import { CHALLENGE_SIGNS } from './challenge-signs.ts';
-import { findChallenge } from './find-challenge.ts';
-import { findSignInStep } from './find-sign-in.ts';
+import type { FoundChallenge } from './find-challenge.ts';
+import type { SignInStep } from './find-sign-in.ts';
 
 /** An interstitial gets this long to let the browser in, before it is reported. */
 const INTERSTITIAL_MS = 8000;
@@ -17,8 +12,21 @@ const SIGN_IN_MS = 1500;
 /** A page that is on its way gets this long to arrive, in case it is an interstitial that has reloaded itself. */
 const RELOAD_MS = 600;
 const POLL_MS = 200;
-const ANSWER_MS = 2000;
 const SIGN_IN_ADDRESS = /log[_-]?[io]n|sign[_-]?[io]n|\bsso\b|\bauth/i;
+
+/** What a tier sees of the page that is in front. */
+export interface PageLook {
+  /** The id of its tab or window. */
+  id: string;
+  url: string;
+  challenge?: FoundChallenge | undefined;
+  /** It is looked for only in a session with a profile. */
+  signInStep?: SignInStep | undefined;
+  /** Whether the sign-in is the browser's own prompt, for HTTP Basic or Digest. */
+  isPrompt?: boolean;
+  /** `leaving` and `arriving` are the two halves of a change of page. An `unread` one cannot answer, or is no web page. */
+  state: 'settled' | 'leaving' | 'arriving' | 'unread';
+}
 
 interface Finding {
   obstacle?: Obstacle | undefined;
@@ -28,6 +36,8 @@ interface Finding {
 }
 
 export interface ObstacleOptions {
+  /** Unless `hasWaited`, it may use the reading that was just made. */
+  look(signal: AbortSignal, hasWaited: boolean): Promise<PageLook>;
   loginWatch: LoginWatch | undefined;
   isHeadless: boolean;
   /** Called once for each obstacle that stops the work, for the log. */
@@ -36,15 +46,13 @@ export interface ObstacleOptions {
 
 /** Recognises the pages that stand between a driver and its work: challenges, blocks and sign-in pages. */
 export class ObstacleFinder {
-  readonly #browser: Browser;
   readonly #options: ObstacleOptions;
   /** The obstacle that was seen last. Its grace is given once, however often it is looked at or reloads itself. */
   #seen: { key: string; since: number; isReported: boolean } | undefined;
   #openedUrl: string | undefined;
   #lastOrdinaryUrl: string | undefined;
 
-  constructor(browser: Browser, options: ObstacleOptions) {
-    this.#browser = browser;
+  constructor(options: ObstacleOptions) {
     this.#options = options;
   }
 
@@ -52,29 +60,20 @@ export class ObstacleFinder {
     this.#openedUrl = url;
   }
 
-  async currentPage(): Promise<CurrentPage> {
-    const tab = this.#browser.current();
-    return { url: tab?.url ?? 'about:blank', isSignIn: tab !== undefined && (await signInStepOf(tab)) !== undefined };
-  }
-
   /** Looks at the page that was just read. If `hasWaited`, that reading is out of date. */
   async find(signal: AbortSignal, mayWait: boolean): Promise<{ obstacle: Obstacle | undefined; hasWaited: boolean }> {
     let movingSince: number | undefined;
     for (let hasWaited = false; ; hasWaited = true) {
-      const tab = await this.#browser.activeTab(signal);
-      const { commits } = tab.loading;
-      const { obstacle, signIn, graceMs = 0 } = await this.#look(tab);
+      const page = await this.#options.look(signal, hasWaited);
+      const { obstacle, signIn, graceMs = 0 } = this.#judge(page);
       // An interstitial reloads itself again and again, and between two of its pages it would seem to have gone.
-      const isMoving =
-        tab.blockedBy() === 'navigating' ||
-        tab.loading.commits !== commits ||
-        (hasWaited && tab.loading.phase === 'parsing');
-      movingSince = isMoving && !obstacle && !tab.dialog ? (movingSince ?? performance.now()) : undefined;
+      const isMoving = page.state === 'leaving' || (hasWaited && page.state === 'arriving');
+      movingSince = isMoving && !obstacle ? (movingSince ?? performance.now()) : undefined;
       if (mayWait && movingSince && performance.now() - movingSince < (this.#seen ? INTERSTITIAL_MS : RELOAD_MS)) {
         await systemClock.sleep(POLL_MS, signal);
         continue;
       }
-      const key = obstacle && `${tab.id} ${URL.parse(tab.url)?.host} ${obstacle.provider ?? obstacle.kind}`;
+      const key = obstacle && `${page.id} ${URL.parse(page.url)?.host} ${obstacle.provider ?? obstacle.kind}`;
       if (key !== this.#seen?.key) this.#seen = key ? { key, since: performance.now(), isReported: false } : undefined;
       const seen = this.#seen;
       if (mayWait && seen && performance.now() - seen.since < graceMs) {
@@ -82,8 +81,8 @@ export class ObstacleFinder {
         continue;
       }
       this.#options.loginWatch?.notePage(signIn);
-      if (!obstacle && !signIn && !tab.blockedBy()) {
-        this.#lastOrdinaryUrl = tab.url;
+      if (!obstacle && !signIn && (page.state === 'settled' || page.state === 'arriving')) {
+        this.#lastOrdinaryUrl = page.url;
         this.#openedUrl = undefined;
       }
       if (mayWait && obstacle && seen && !seen.isReported && !/^(captcha_field|sign_in)$/.test(obstacle.kind)) {
@@ -94,29 +93,23 @@ export class ObstacleFinder {
     }
   }
 
-  async #look(tab: Tab): Promise<Finding> {
-    const { loginWatch } = this.#options;
-    const [challenge, step] = await Promise.all([this.#lookForChallenge(tab), loginWatch && signInStepOf(tab)]);
-    if (!step || (challenge.obstacle && challenge.obstacle.kind !== 'captcha_field')) return challenge;
-    const url = tab.dialog?.login ? (tab.loading.request?.url ?? tab.dialog.url) : tab.url;
+  #judge({ url, challenge: found, signInStep, isPrompt }: PageLook): Finding {
+    const challenge = found ? this.#describe(found) : {};
+    if (!signInStep || (challenge.obstacle && challenge.obstacle.kind !== 'captcha_field')) return challenge;
     const opened = URL.parse(this.#openedUrl ?? '');
-    const wasAskedFor = !tab.dialog && opened !== null && SIGN_IN_ADDRESS.test(opened.pathname + opened.hash);
     const signIn = {
       url,
       wantedUrl: this.#openedUrl ?? this.#lastOrdinaryUrl,
-      wasAskedFor,
-      asksForCode: step === 'code',
+      wasAskedFor: !isPrompt && opened !== null && SIGN_IN_ADDRESS.test(opened.pathname + opened.hash),
+      asksForCode: signInStep === 'code',
     };
-    const obstacle = loginWatch?.judge(signIn);
-    if (obstacle?.kind === 'login_expired') return { obstacle, signIn, graceMs: tab.dialog ? 0 : SIGN_IN_MS };
+    const obstacle = this.#options.loginWatch?.judge(signIn);
+    if (obstacle?.kind === 'login_expired') return { obstacle, signIn, graceMs: isPrompt ? 0 : SIGN_IN_MS };
     return { obstacle: challenge.obstacle ?? obstacle, signIn };
   }
 
-  async #lookForChallenge(tab: Tab): Promise<Finding> {
-    const { status = 200, headers = {} } = tab.loading.request ?? {};
-    const named = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
-    const found = await askPage(tab, (page) => page.evaluate(findChallenge, CHALLENGE_SIGNS, status, named));
-    const sign = found && CHALLENGE_SIGNS[found.index];
+  #describe(found: FoundChallenge): Finding {
+    const sign = CHALLENGE_SIGNS[found.index];
     if (!sign) return {};
     const { provider } = sign;
     if (sign.kind === 'widget' && !found.isAlone) {
@@ -133,16 +126,4 @@ export class ObstacleFinder {
     const graceMs = sign.kind === 'interstitial' || sign.mayClear ? INTERSTITIAL_MS : 0;
     return { obstacle: { kind, provider, message }, graceMs };
   }
-}
-
-async function signInStepOf(tab: Tab): Promise<ReturnType<typeof findSignInStep>> {
-  if (tab.dialog?.login || tab.loading.request?.status === 401) return 'login';
-  return askPage(tab, (page) => page.evaluate(findSignInStep));
-}
-
-/** A page that cannot answer shows no obstacle. The observation itself says what is wrong with it. */
-async function askPage<Value>(tab: Tab, ask: (page: PageDocument) => Promise<Value>): Promise<Value | undefined> {
-  if (tab.blockedBy()) return undefined;
-  const asking = tab.ask(tab.mainDocument().then(ask), undefined, ANSWER_MS);
-  return asking.catch(ignoreError('looking for an obstacle'));
 }
