@@ -149,6 +149,45 @@ for (const kind of ['headless', 'windowed']) {
       await names().toEqual([]);
     });
 
+    const closed = (html) => `<div><template shadowrootmode="closed">${html}</template></div>`;
+
+    it('works in a closed shadow root', async () => {
+      const exposing = 'onfocus="window.field = this"';
+      await open(
+        `<script>field = {}</script>${closed(`<input type="date" value="2030-01-01" ${PLACED} ${exposing}>`)}`,
+      );
+      await click(ICON);
+      await choose('January 20, 2030');
+      await holds('2030-01-20');
+      await click(ICON);
+      await names().toContain('Today');
+      await press(...'03092031', 'Enter');
+      await holds('2031-03-09');
+      await names().toEqual([]);
+
+      await open(`${closed(`<select ${PLACED} ${exposing}><option>One<option>Two<option>Three</select>`)}<script>
+        field = {};
+        setInterval(() => field.matches?.(':open') && field.style.appearance && (heard[0] = 'drawn'), 20);
+      </script>`);
+      await click(ICON);
+      await expect.poll(() => state().heard).toContain('drawn');
+      await click({ x: 60, y: 95 });
+      await holds('Three');
+    });
+
+    it.each([
+      ['color', 'click', '#ff8800', '#ff8800'],
+      ['date', 'showPicker', 'January 20, 2030', '2030-01-20'],
+    ])('opens for a %s field outside the document, and takes no keys afterwards', async (type, call, name, value) => {
+      await open(`<script>field = Object.assign(document.createElement('input'), { type: '${type}', value: '2030-01-01' })</script>
+        <input ${PLACED.replace('id="field"', '')} onclick="field.${call}()" oninput="field = this">`);
+      await click({ x: 20, y: 15 });
+      await choose(name);
+      await holds(value);
+      await press(...'ok');
+      await holds('ok');
+    });
+
     it('leaves a field alone whose page has a picker of its own', async () => {
       await open(
         `<input type="color" ${PLACED} onclick="event.preventDefault(); setTimeout(() => value = '#010203', 50)">`,

@@ -41,10 +41,10 @@ export class DirectBrowser implements DirectSurface {
   async #visit(tab: Tab, mayInput: () => Promise<void>): Promise<void> {
     const { document } = await tab.ask(findFocus(tab), undefined);
     await mayInput();
-    if (this.#visited.has(document)) return;
     for (const each of this.#visited) if (each.isGone) this.#visited.delete(each);
     this.#visited.add(document);
-    await document.evaluate(notePerson, true);
+    // Only a reading of the page finds a closed shadow root.
+    if (await document.evaluate(notePerson, true)) await document.read();
   }
 
   async #deliver(tab: Tab, raw: RawInput, mayInput: () => Promise<void>): Promise<void> {

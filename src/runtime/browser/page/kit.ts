@@ -12,10 +12,9 @@ import { createInputAcceptance } from './input-acceptance.ts';
 import { createLooks } from './looks.ts';
 import { createMessages } from './messages.ts';
 import { createNames } from './names.ts';
-import { PICKERS_SCRIPT, SHOW_PICKER_EVENT } from './pickers/pickers.ts';
+import { PICKERS_SCRIPT, type Pickers } from './pickers/pickers.ts';
 import { READING_PARTS } from './reading-kit.ts';
 import { compareValues } from './same-value.ts';
-import { drawSelectListsInPage } from './select-lists.ts';
 import { createSliders } from './sliders.ts';
 import { createSuccessors } from './successors.ts';
 import { createTicks } from './ticks.ts';
@@ -76,9 +75,12 @@ function assemble(create: typeof parts) {
     element: tree.byId,
     /** Receives the nodes that only CDP can find: closed shadow roots, and elements with mouse listeners. */
     learn(...nodes: Node[]): void {
+      const pickers: Pickers | undefined = Reflect.get(globalThis, Symbol.for('pickers'));
       for (const node of nodes) {
-        if (node instanceof ShadowRoot) tree.addClosedRoot(node);
-        else if (node instanceof Element) addListening(node);
+        if (node instanceof Element) addListening(node);
+        if (!(node instanceof ShadowRoot)) continue;
+        tree.addClosedRoot(node);
+        pickers?.adopt(node);
       }
     },
   };
@@ -90,4 +92,4 @@ const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${cr
 
 export const WORLD_NAME = 'agent-computer';
 export const KIT_SCRIPT = `globalThis[Symbol.for('kit')] ??= (${assemble})({ ${partSources.join(', ')} })`;
-export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); (${drawSelectListsInPage})('${SHOW_PICKER_EVENT}'); ${PICKERS_SCRIPT}`;
+export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); ${PICKERS_SCRIPT}`;

@@ -1,12 +1,11 @@
 import { createCalendar } from './calendar.ts';
+import { announcePickers, closeNative, SHOW_PICKER_EVENT } from './native-pickers.ts';
 import { createPalette } from './palette.ts';
 import { createPanel, type Picker } from './panel.ts';
+import { drawListInPage } from './select-list.ts';
 import { createSuggestions } from './suggestions.ts';
 
-const parts = { createPanel, createCalendar, createPalette, createSuggestions };
-
-/** The event by which a page's own world tells ours that it is about to call `showPicker()`. */
-export const SHOW_PICKER_EVENT = 'beforeshowpicker';
+const parts = { createPanel, createCalendar, createPalette, createSuggestions, drawListInPage, closeNative };
 
 /**
  * The browser's pickers are separate windows, which pictures leave out but which take the keyboard. This closes each as
@@ -23,9 +22,22 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
   let isPersonHere = false;
   let isSetting = false;
   let isRefocusing = false;
+  /** The closed shadow roots that are known, by their hosts. Null marks a host that has been asked about. */
+  const closedRoots = new WeakMap<Element, ShadowRoot | null>();
+
+  /** The window sees only the host of a closed shadow root, so the element that has the focus in there stands in. */
+  function descend(outer: Element | null | undefined): Element | undefined {
+    const inner = outer && (outer.shadowRoot ?? closedRoots.get(outer))?.activeElement;
+    return inner ? descend(inner) : (outer ?? undefined);
+  }
+
+  function targetOf(event: Event): Element | undefined {
+    const target = (event as SubmitEvent).submitter ?? event.composedPath()[0];
+    return target instanceof Element ? descend(target) : undefined;
+  }
 
   function fieldOf(event: Event): HTMLInputElement | undefined {
-    const [target] = event.composedPath();
+    const target = targetOf(event);
     return target instanceof HTMLInputElement && !target.disabled && !panel.holds(event) ? target : undefined;
   }
 
@@ -49,6 +61,7 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
   function begin(field: HTMLInputElement): void {
     if (open?.field === field || (field.readOnly && field.type !== 'color')) return;
     close();
+    const wasConnected = field.isConnected;
     const set = (value: string): void => {
       if (field.value === value) return;
       field.value = value;
@@ -56,24 +69,12 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
       field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
       field.dispatchEvent(new Event('change', { bubbles: true }));
       isSetting = false;
-      if (field.isConnected) redraw();
+      if (field.isConnected || !wasConnected) redraw();
       else close();
     };
     const kind = field.type === 'color' ? 'createPalette' : suggests(field) ? 'createSuggestions' : 'createCalendar';
     open = { field, picker: create[kind](panel, { field, set, redraw, close }), isDrawn: false };
     redraw();
-  }
-
-  /** The browser closes a field's picker when the field loses its box. No frame is drawn in between. */
-  function closeNative(field: HTMLInputElement): void {
-    const [hadStyle, { cssText }] = [field.hasAttribute('style'), field.style];
-    for (const display of ['block', 'none']) {
-      field.style.setProperty('transition', 'none', 'important');
-      field.style.setProperty('display', display, 'important');
-      field.getClientRects();
-    }
-    field.style.cssText = cssText;
-    if (!hadStyle) field.removeAttribute('style');
   }
 
   /** A click on a field's icon leaves the focus there, where typing does nothing. */
@@ -90,7 +91,7 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
     const isDismissed = dismissed === field;
     setTimeout(() => {
       if (!field.matches(':open')) return;
-      closeNative(field);
+      create.closeNative(field);
       focusFirstPart(field);
       if (!isDismissed) begin(field);
     });
@@ -100,6 +101,36 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
     const field = fieldOf(event);
     if (field && HAS_PICKER.test(field.type)) replaceIfOpened(field);
     else if (field && suggests(field)) begin(field);
+  }
+
+  function beforeList(event: Event): void {
+    const target = targetOf(event);
+    const { key, altKey } = event as KeyboardEvent;
+    const mayOpen = event.type !== 'keydown' || /^( |F4)$/.test(key) || (altKey && /^Arrow(Up|Down)$/.test(key));
+    if (mayOpen && target instanceof HTMLSelectElement) create.drawListInPage(target);
+  }
+
+  function adopt(root: ShadowRoot): void {
+    if (closedRoots.get(root.host)) return;
+    closedRoots.set(root.host, root);
+    root.addEventListener('click', onAsked, true);
+    root.addEventListener('pointerdown', beforeList, true);
+    root.addEventListener('focusout', onLeave, true);
+    // The input that led to this root may already have opened the browser's picker.
+    const field = descend(root.host);
+    if (field instanceof HTMLInputElement && HAS_PICKER.test(field.type)) replaceIfOpened(field);
+    else if (field instanceof HTMLInputElement && suggests(field)) begin(field);
+    else if (field instanceof HTMLSelectElement && field.matches(':open') && create.drawListInPage(field)) {
+      create.closeNative(field);
+      if (navigator.userActivation.isActive) field.showPicker();
+    }
+  }
+
+  function mayHideFocus(): boolean {
+    const host = descend(document.activeElement);
+    if (!host || closedRoots.has(host) || !/-|^(div|span|section|article|p)$/.test(host.localName)) return false;
+    closedRoots.set(host, null);
+    return true;
   }
 
   function onKey(event: KeyboardEvent): void {
@@ -133,14 +164,15 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
     close();
   }
 
-  function onLeave(event: FocusEvent): void {
-    const isToPicker = (event.relatedTarget as Element | null)?.localName === 'field-picker';
+  function onLeave(event: Event): void {
+    const isToPicker = ((event as FocusEvent).relatedTarget as Element | null)?.localName === 'field-picker';
     if (open && open.field === fieldOf(event) && !isToPicker) close();
   }
 
   const listChanges = new MutationObserver(() => (open ? redraw() : listChanges.disconnect()));
   for (const type of ['blur', 'focusout', 'focus', 'focusin'])
     addEventListener(type, (event) => isRefocusing && event.stopImmediatePropagation(), true);
+  for (const type of ['pointerdown', 'keydown', showPickerEvent]) addEventListener(type, beforeList, true);
   addEventListener('click', onAsked, true);
   addEventListener(showPickerEvent, onAsked, true);
   addEventListener('keydown', onKey, true);
@@ -150,32 +182,29 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
   addEventListener('scroll', () => open && panel.place(open.field), true);
   panel.startHidingEvents();
 
-  return (isHere: boolean): void => {
+  function notePerson(isHere: boolean): void {
     if (isHere === isPersonHere) return;
     isPersonHere = isHere;
     if (!isHere) close();
     else if (!open?.isDrawn) redraw();
-  };
-}
-
-/** Runs in our own world of a page. Suggestions are drawn while a person is there, and pickers close when they leave. */
-export function notePerson(isHere: boolean): void {
-  Reflect.get(globalThis, Symbol.for('pickers'))?.(isHere);
-}
-
-/** Runs in the page's own world, before its scripts. The real function still runs, and throws what it would. */
-function announceShowPicker(showPickerEvent: string): void {
-  for (const { prototype } of [HTMLInputElement, HTMLSelectElement]) {
-    prototype.showPicker = new Proxy(prototype.showPicker, {
-      apply(original, field: HTMLElement) {
-        field.dispatchEvent(new Event(showPickerEvent, { composed: true }));
-        return Reflect.apply(original, field, []);
-      },
-    });
   }
+
+  return { notePerson, adopt, mayHideFocus };
+}
+
+export type Pickers = ReturnType<typeof drawPickersInPage>;
+
+/**
+ * Runs in our own world of a page. Suggestions are drawn while a person is there, and pickers close when they leave.
+ * Returns whether the focus may be in a closed shadow root that has yet to be looked for.
+ */
+export function notePerson(isHere: boolean): boolean {
+  const pickers: Pickers | undefined = Reflect.get(globalThis, Symbol.for('pickers'));
+  pickers?.notePerson(isHere);
+  return isHere && pickers?.mayHideFocus() === true;
 }
 
 const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${create}`);
 
 export const PICKERS_SCRIPT = `globalThis[Symbol.for('pickers')] = (${drawPickersInPage})({ ${partSources.join(', ')} }, '${SHOW_PICKER_EVENT}')`;
-export const SHOW_PICKER_SCRIPT = `(${announceShowPicker})('${SHOW_PICKER_EVENT}')`;
+export const SHOW_PICKER_SCRIPT = `(${announcePickers})('${SHOW_PICKER_EVENT}')`;
