@@ -149,13 +149,24 @@ for (const kind of ['headless', 'windowed']) {
       await names().toEqual([]);
     });
 
-    const closed = (html) => `<div><template shadowrootmode="closed">${html}</template></div>`;
+    /** The root is made during the takeover, so that no observation has found it. */
+    async function openInClosedRoot(html) {
+      await open(`<div id="host"></div><script>
+        field = {};
+        onpointermove = () => {
+          onpointermove = null;
+          const root = host.attachShadow({ mode: 'closed' });
+          root.innerHTML = '${html}';
+          requestAnimationFrame(() => requestAnimationFrame(() => (field = root.firstChild)));
+        };
+        setInterval(() => field.matches?.('select:open') && field.style.appearance && (heard[0] = 'drawn'), 20);
+      </script>`);
+      await raw.send({ type: 'move', x: 300, y: 300 });
+      await expect.poll(() => state().value).toBeDefined();
+    }
 
     it('works in a closed shadow root', async () => {
-      const exposing = 'onfocus="window.field = this"';
-      await open(
-        `<script>field = {}</script>${closed(`<input type="date" value="2030-01-01" ${PLACED} ${exposing}>`)}`,
-      );
+      await openInClosedRoot(`<input type="date" value="2030-01-01" ${PLACED}>`);
       await click(ICON);
       await choose('January 20, 2030');
       await holds('2030-01-20');
@@ -165,10 +176,7 @@ for (const kind of ['headless', 'windowed']) {
       await holds('2031-03-09');
       await names().toEqual([]);
 
-      await open(`${closed(`<select ${PLACED} ${exposing}><option>One<option>Two<option>Three</select>`)}<script>
-        field = {};
-        setInterval(() => field.matches?.(':open') && field.style.appearance && (heard[0] = 'drawn'), 20);
-      </script>`);
+      await openInClosedRoot(`<select ${PLACED}><option>One<option>Two<option>Three</select>`);
       await click(ICON);
       await expect.poll(() => state().heard).toContain('drawn');
       await click({ x: 60, y: 95 });

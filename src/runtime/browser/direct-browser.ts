@@ -39,12 +39,12 @@ export class DirectBrowser implements DirectSurface {
   }
 
   async #visit(tab: Tab, mayInput: () => Promise<void>): Promise<void> {
-    const { document } = await tab.ask(findFocus(tab), undefined);
+    const { document, field } = await tab.ask(findFocus(tab), undefined);
     await mayInput();
     for (const each of this.#visited) if (each.isGone) this.#visited.delete(each);
     this.#visited.add(document);
-    // Only a reading of the page finds a closed shadow root.
-    if (await document.evaluate(notePerson, true)) await document.read();
+    await document.evaluate(notePerson, true);
+    if (field.kind === 'other') await document.learnRootsOfFocus();
   }
 
   async #deliver(tab: Tab, raw: RawInput, mayInput: () => Promise<void>): Promise<void> {

@@ -14,7 +14,8 @@ const CALL = 'function (name, args) { return JSON.stringify(this[name](...args))
 const CALL_FOR_OBJECT = 'function (name, ...args) { return this[name](...args); }';
 
 type Learner = 'learn' | 'learnHovering';
-type Method = Exclude<keyof Kit, 'element' | Learner | 'takeSuspects'>;
+type HostFinder = 'takeSuspects' | 'focusHolders';
+type Method = Exclude<keyof Kit, 'element' | Learner | HostFinder>;
 
 interface SerializedNode {
   value?: { shadowRoot?: { value?: { backendNodeId: number; mode: string } } | null };
@@ -88,12 +89,21 @@ export class PageDocument {
     const early = this.#isSmall ? this.call('read', maySkim) : undefined;
     const [hasLearned, earlyReading] = await Promise.all([this.#learnListeners(), early]);
     let reading = earlyReading && !hasLearned ? earlyReading : await this.call('read', maySkim);
-    for (let depth = 0; depth < MAX_CLOSED_DEPTH && reading.suspects > 0 && (await this.#learnClosedRoots()); depth++) {
+    for (
+      let depth = 0;
+      depth < MAX_CLOSED_DEPTH && reading.suspects > 0 && (await this.#learnClosedRoots('takeSuspects'));
+      depth++
+    ) {
       await this.#learnListeners();
       reading = await this.call('read', maySkim);
     }
     this.#isSmall = reading.lines.length < SMALL_LINES;
     return reading;
+  }
+
+  /** Looks for the closed shadow roots that hold the focus, without the cost of a reading. */
+  async learnRootsOfFocus(): Promise<void> {
+    for (let depth = 0; depth < MAX_CLOSED_DEPTH; depth++) if (!(await this.#learnClosedRoots('focusHolders'))) return;
   }
 
   /** Hides a field's content from observations and pictures. The page cannot tell. */
@@ -188,10 +198,10 @@ export class PageDocument {
   }
 
   /** Our script cannot see a closed shadow root, so the browser is asked for those too. */
-  async #learnClosedRoots(): Promise<boolean> {
+  async #learnClosedRoots(finder: HostFinder): Promise<boolean> {
     const additionalParameters = { maxNodeDepth: 0, includeShadowTree: 'all' };
     const { deepSerializedValue } = await this.#withObjects((objectGroup) =>
-      this.#invoke(CALL_FOR_OBJECT, [{ value: 'takeSuspects' }, { value: MAX_LOOKUPS }], {
+      this.#invoke(CALL_FOR_OBJECT, [{ value: finder }, { value: MAX_LOOKUPS }], {
         objectGroup,
         serializationOptions: { serialization: 'deep', maxDepth: 2, additionalParameters },
       }),

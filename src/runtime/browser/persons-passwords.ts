@@ -74,9 +74,9 @@ export class PersonsPasswords {
 
   async #focusedPassword(tab: Tab): Promise<{ host: string; content: string; isCode?: boolean } | undefined> {
     let focus = await findFocus(tab);
-    // The focus may be inside a closed shadow root, which only a reading of the page finds.
+    // The focus may be inside a closed shadow root, which our script cannot see by itself.
     if (this.#hasFocusMoved && focus.field.kind === 'other') {
-      await focus.document.read();
+      await focus.document.learnRootsOfFocus();
       focus = await findFocus(tab);
     }
     this.#hasFocusMoved = false;

@@ -73,6 +73,9 @@ function assemble(create: typeof parts) {
     ...create.createClipboard(tree),
     ...fields.api,
     element: tree.byId,
+    /** Returns the focused element, if it may have a shadow root that is not known yet. */
+    focusHolders: (): Element[] =>
+      [tree.focused() ?? []].flat().filter((each) => tree.canHost(each) && !tree.shadowOf(each)),
     /** Receives the nodes that only CDP can find: closed shadow roots, and elements with mouse listeners. */
     learn(...nodes: Node[]): void {
       const pickers: Pickers | undefined = Reflect.get(globalThis, Symbol.for('pickers'));

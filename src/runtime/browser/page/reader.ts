@@ -49,7 +49,6 @@ export function createReader(parts: ReaderParts) {
   const PIECE_CHARS = 3;
   /** A brief view cuts long cells, so this many rows are read after the first part seems full. */
   const SPARE_ROWS = 100;
-  const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
   const NAMING = { attributeFilter: ['aria-label', 'title', 'value', 'href', 'alt'], characterData: true };
   /** The size at which an element was last found to have no closed shadow root. */
   const cleared = new WeakMap<Element, number>();
@@ -106,7 +105,7 @@ export function createReader(parts: ReaderParts) {
 
   /** Notes an element that may host a closed shadow root: any on the screen, and elsewhere only a likely one. */
   function noteSuspect({ element, rect, context }: Visit): void {
-    if (!SHADOW_HOSTS.test(element.localName)) return;
+    if (!tree.canHost(element)) return;
     const root = tree.shadowOf(element);
     if (root) watch(root);
     const isLikely = element.localName.includes('-') || (!element.hasChildNodes() && rect.height > 0);

@@ -2,6 +2,7 @@ export type Tree = ReturnType<typeof createTree>;
 
 /** Walks the document as it is drawn, through shadow roots and slots, and gives elements their ids. */
 export function createTree() {
+  const SHADOW_HOSTS = /-|^(div|span|section|article|aside|main|nav|header|footer|p|h[1-6]|blockquote|body)$/;
   const closedRoots = new WeakMap<Element, ShadowRoot>();
   const ids = new WeakMap<Element, number>();
   const elements = new Map<number, WeakRef<Element>>();
@@ -121,6 +122,8 @@ export function createTree() {
     contains: (outer: Element, inner: Element | null): boolean => Boolean(closest(inner, (each) => each === outer)),
     elementAt: (x: number, y: number): Element | null => descend((root) => root.elementFromPoint(x, y)),
     focused: (): Element | null => descend((root) => root.activeElement),
+    /** Any other element has no shadow root but the browser's own, which must not be entered. */
+    canHost: ({ localName }: Element): boolean => SHADOW_HOSTS.test(localName),
     addClosedRoot: (root: ShadowRoot): void => void closedRoots.set(root.host, root),
   };
 }

@@ -22,8 +22,8 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
   let isPersonHere = false;
   let isSetting = false;
   let isRefocusing = false;
-  /** The closed shadow roots that are known, by their hosts. Null marks a host that has been asked about. */
-  const closedRoots = new WeakMap<Element, ShadowRoot | null>();
+  /** The closed shadow roots that are known, by their hosts. */
+  const closedRoots = new WeakMap<Element, ShadowRoot>();
 
   /** The window sees only the host of a closed shadow root, so the element that has the focus in there stands in. */
   function descend(outer: Element | null | undefined): Element | undefined {
@@ -111,7 +111,7 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
   }
 
   function adopt(root: ShadowRoot): void {
-    if (closedRoots.get(root.host)) return;
+    if (closedRoots.has(root.host)) return;
     closedRoots.set(root.host, root);
     root.addEventListener('click', onAsked, true);
     root.addEventListener('pointerdown', beforeList, true);
@@ -120,17 +120,15 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
     const field = descend(root.host);
     if (field instanceof HTMLInputElement && HAS_PICKER.test(field.type)) replaceIfOpened(field);
     else if (field instanceof HTMLInputElement && suggests(field)) begin(field);
-    else if (field instanceof HTMLSelectElement && field.matches(':open') && create.drawListInPage(field)) {
+    else if (
+      field instanceof HTMLSelectElement &&
+      field.matches(':open') &&
+      getComputedStyle(field).appearance !== 'base-select'
+    ) {
       create.closeNative(field);
+      create.drawListInPage(field);
       if (navigator.userActivation.isActive) field.showPicker();
     }
-  }
-
-  function mayHideFocus(): boolean {
-    const host = descend(document.activeElement);
-    if (!host || closedRoots.has(host) || !/-|^(div|span|section|article|p)$/.test(host.localName)) return false;
-    closedRoots.set(host, null);
-    return true;
   }
 
   function onKey(event: KeyboardEvent): void {
@@ -189,19 +187,14 @@ function drawPickersInPage(create: typeof parts, showPickerEvent: string) {
     else if (!open?.isDrawn) redraw();
   }
 
-  return { notePerson, adopt, mayHideFocus };
+  return { notePerson, adopt };
 }
 
 export type Pickers = ReturnType<typeof drawPickersInPage>;
 
-/**
- * Runs in our own world of a page. Suggestions are drawn while a person is there, and pickers close when they leave.
- * Returns whether the focus may be in a closed shadow root that has yet to be looked for.
- */
-export function notePerson(isHere: boolean): boolean {
-  const pickers: Pickers | undefined = Reflect.get(globalThis, Symbol.for('pickers'));
-  pickers?.notePerson(isHere);
-  return isHere && pickers?.mayHideFocus() === true;
+/** Runs in our own world of a page. Suggestions are drawn while a person is there, and pickers close when they leave. */
+export function notePerson(isHere: boolean): void {
+  Reflect.get(globalThis, Symbol.for('pickers'))?.notePerson(isHere);
 }
 
 const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${create}`);

@@ -1,7 +1,7 @@
-/** Makes the page draw a `<select>`'s list, in place of the browser's window. Returns whether anything was changed. */
-export function drawListInPage(select: HTMLSelectElement): boolean {
-  if (select.multiple || select.size > 1) return false;
-  if (!CSS.supports('appearance', 'base-select') || getComputedStyle(select).appearance === 'base-select') return false;
+/** Makes the page draw a `<select>`'s list, in place of the browser's window. */
+export function drawListInPage(select: HTMLSelectElement): void {
+  if (select.multiple || select.size > 1) return;
+  if (!CSS.supports('appearance', 'base-select') || getComputedStyle(select).appearance === 'base-select') return;
   const sheet = new CSSStyleSheet();
   sheet.replaceSync('::picker(select) { appearance: base-select }');
   (select.getRootNode() as Document | ShadowRoot).adoptedStyleSheets.push(sheet);
@@ -16,5 +16,4 @@ export function drawListInPage(select: HTMLSelectElement): boolean {
     appearance: 'base-select',
   };
   for (const [name, value] of Object.entries(pinned)) select.style.setProperty(name, value, 'important');
-  return true;
 }
