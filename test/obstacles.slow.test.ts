@@ -127,6 +127,10 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
       ['challenge reCAPTCHA', `<form>${frame('recaptcha/api2/anchor?size=normal')}<button>Go on</button></form>`],
       ['challenge hCaptcha', ARTICLE + frame('hcaptcha.html#frame=challenge')],
       ['captcha_field reCAPTCHA', ARTICLE + field + frame('recaptcha/api2/anchor?size=normal')],
+      [
+        'captcha_field Turnstile',
+        `${field}<div style="height:65px"><input type="hidden" name="cf-turnstile-response"></div>`,
+      ],
       ['captcha_field Turnstile', `${field}<div class="cf-turnstile" style="height:65px"></div>`],
       [
         'none',

@@ -10,8 +10,13 @@ export interface ChallengeSign {
   header?: [name: string, value: string];
   /** Selects what only such a page has, seen or not. */
   present?: string;
-  /** Selects what counts only while it is drawn, because ordinary pages keep it hidden. */
-  shown?: string;
+  /**
+   * Each selects what counts only while it is drawn, because ordinary pages keep it hidden. They are kept apart because
+   * the browser finds a single id or class at once, and walks the whole page for a list.
+   */
+  shown?: string[];
+  /** Selects a hidden field whose parent counts in the same way. */
+  around?: string;
   /** A pattern for the address of a frame, which likewise counts only while it is drawn. */
   frame?: string;
   /** A pattern for the title and the text together. In a browser it counts only beside an error status, or a `hint`. */
@@ -53,11 +58,11 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   {
     provider: 'PerimeterX',
     kind: 'puzzle',
-    shown: '#px-captcha, #px-captcha-modal, #px-captcha-wrapper',
+    shown: ['#px-captcha', '#px-captcha-modal', '#px-captcha-wrapper'],
     words: '^access to this page has been denied|press (&|and) hold[^]*\\bhuman\\b',
     hint: '#px-captcha',
   },
-  { provider: 'AWS WAF', kind: 'puzzle', header: ['x-amzn-waf-action', 'captcha'], shown: 'awswaf-captcha' },
+  { provider: 'AWS WAF', kind: 'puzzle', header: ['x-amzn-waf-action', 'captcha'], shown: ['awswaf-captcha'] },
   {
     provider: 'AWS WAF',
     kind: 'interstitial',
@@ -68,7 +73,7 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   {
     provider: 'Akamai',
     kind: 'interstitial',
-    shown: '#sec-cpt-if, #sec-if-cpt-container',
+    shown: ['#sec-cpt-if', '#sec-if-cpt-container'],
     frame: '/_sec/cp_challenge/',
   },
   {
@@ -109,15 +114,15 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   },
   { provider: 'Sucuri', kind: 'block', words: '^sucuri website firewall - access denied' },
   { provider: 'F5', kind: 'block', words: 'the requested url was rejected[^]*your support id is', hint: 'body' },
-  { provider: 'Amazon', kind: 'puzzle', shown: 'form[action*="/errors/validateCaptcha"]' },
+  { provider: 'Amazon', kind: 'puzzle', shown: ['form[action*="/errors/validateCaptcha"]'] },
   { provider: 'reCAPTCHA', kind: 'puzzle', frame: '/recaptcha/.*/bframe' },
   { provider: 'hCaptcha', kind: 'puzzle', frame: 'hcaptcha.*frame=challenge' },
   { provider: 'Arkose', kind: 'widget', frame: '(arkoselabs|funcaptcha)[.]com/' },
-  { provider: 'GeeTest', kind: 'puzzle', shown: '.geetest_box, .geetest_panel_box' },
+  { provider: 'GeeTest', kind: 'puzzle', shown: ['.geetest_box', '.geetest_panel_box'] },
   {
     provider: 'hCaptcha',
     kind: 'widget',
-    shown: 'div.h-captcha:not([data-size=invisible])',
+    shown: ['div.h-captcha:not([data-size=invisible])'],
     frame: '^(?!.*invisible).*hcaptcha.*frame=checkbox',
     answer: '[name="h-captcha-response"]',
   },
@@ -125,7 +130,8 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
     provider: 'Turnstile',
     kind: 'widget',
     // Its frame is in a closed shadow root, so it is known by the element around that.
-    shown: '.cf-turnstile, div:has(> input[name="cf-turnstile-response"])',
+    shown: ['.cf-turnstile'],
+    around: 'input[name="cf-turnstile-response"]',
     frame: 'challenges[.]cloudflare[.]com/',
     answer: '[name="cf-turnstile-response"]',
     mayClear: true,
@@ -133,7 +139,7 @@ export const CHALLENGE_SIGNS: ChallengeSign[] = [
   {
     provider: 'reCAPTCHA',
     kind: 'widget',
-    shown: 'div.g-recaptcha:not([data-size=invisible], :has(.grecaptcha-badge))',
+    shown: ['div.g-recaptcha:not([data-size=invisible], :has(.grecaptcha-badge))'],
     frame: '^(?!.*size=invisible).*/recaptcha/.*/anchor',
     answer: '[name="g-recaptcha-response"]',
   },

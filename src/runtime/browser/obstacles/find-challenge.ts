@@ -35,10 +35,14 @@ export function findChallenge(
     .filter(isShown)
     .map(({ src }) => src.slice(0, MAX_URL_CHARS));
 
-  const index = signs.findIndex(({ header, present, shown, frame, words, hint, answer }) => {
+  const index = signs.findIndex(({ header, present, shown = [], around, frame, words, hint, answer }) => {
     if (header && headers[header[0]] === header[1]) return true;
     if (present && isSparse && document.querySelector(present)) return true;
-    if ((frame && frames.some((url) => new RegExp(frame).test(url))) || (shown && all(shown).some(isShown))) {
+    const parents = around ? all(around).flatMap(({ parentElement }) => parentElement ?? []) : [];
+    if (
+      (frame && frames.some((url) => new RegExp(frame).test(url))) ||
+      [...shown.flatMap(all), ...parents].some(isShown)
+    ) {
       const answers = answer ? all(answer) : [];
       return !answers.some((field) => (field as HTMLInputElement).value);
     }
