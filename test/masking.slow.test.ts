@@ -119,11 +119,12 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
     ],
     ['the page is too large to check', `${SECRET}${'<i></i>'.repeat(50_001)}`],
   ])('shows a notice while %s, and then the next page', async (_, html) => {
-    const session = await open(site.add(pageOf(html)));
+    const session = await open(site.add(pageOf('')));
+    await expect.poll(async () => (await session.latest()).blue).toBeGreaterThan(100);
+    await session.go(site.add(pageOf(html)));
     const { bytes } = await session.driver.screenshot();
     expect(await inkIn(keep('notice.jpg', bytes))).toEqual([{ red: 0, blue: 0 }]);
-    const count = session.frames.length;
-    await expect.poll(() => session.frames.length, { timeout: 30_000 }).toBeGreaterThan(count);
+    await expect.poll(session.latest, { timeout: 30_000 }).toEqual({ red: 0, blue: 0 });
     await session.go(site.add(pageOf('')));
     await expect.poll(async () => (await session.latest()).blue).toBeGreaterThan(100);
     expect(await session.redFrames()).toEqual([]);

@@ -207,6 +207,10 @@ describe.skipIf(noBrowser)('what stands between an agent and its work', () => {
       [true, `${ARTICLE}<dialog>${LOGIN}</dialog><script>document.querySelector('dialog').showModal()</script>`],
       [true, `<select>${'<option>A language of the world'.repeat(60)}</select>${LOGIN}`],
       [true, '<h1>Two-step verification</h1><input autocomplete="one-time-code"><button>Go</button>'],
+      [
+        true,
+        `<div><template shadowrootmode="closed"><p><template shadowrootmode="closed">${LOGIN}</template></p></template></div>`,
+      ],
       [true, framed(LOGIN)],
       [true, `<h1>Welcome</h1>${framed(framed(LOGIN), 'other.localhost')}`],
       [true, `<title>Sign in</title>${ARTICLE}${framed(LOGIN, 'other.localhost')}`],

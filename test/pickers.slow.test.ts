@@ -128,6 +128,9 @@ for (const kind of ['headless', 'windowed']) {
       await press('Escape');
       await names().toEqual([]);
       await click(ICON);
+      await names().toContain('January 12, 2030');
+      const [before, after] = ['January 10, 2030', 'January 12, 2030'].map((name) => state().spots[name]);
+      await click({ x: (before.x + after.x) / 2, y: before.y });
       await choose('January 12, 2030');
       await holds('2030-01-12');
     });

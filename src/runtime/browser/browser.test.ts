@@ -257,6 +257,7 @@ describe.skipIf(noChromium)('the browser', () => {
       { origin: new URL(show).origin, localStorage: [{ name: 'token', value: 't0k' }] },
     ]);
     expect(storage.cookies).toContainEqual({
+      sourcePort: Number(new URL(show).port),
       name: 'sid',
       value: '7',
       domain: 'login.localhost',

@@ -4,9 +4,10 @@ export type SignInStep = 'login' | 'code';
 
 /**
  * Runs in the page, and travels as its source text. Says what the page asks for, if signing in is its purpose. If the
- * page is little more than the holder of a frame, it returns that frame, whose own page decides.
+ * page is little more than the holder of a frame, it returns that frame, whose own page decides. It returns the
+ * document to ask for another call, with the closed shadow roots that no script can find.
  */
-export function findSignInStep(): SignInStep | HTMLElement | undefined {
+export function findSignInStep(...closedRoots: ShadowRoot[]): SignInStep | Node | undefined {
   const SIGN_IN_WORDS = [
     '\\b(log|sign)[ -]?(in|on)\\b|anmeld|einloggen|connexion|se connecter|identifiez|iniciar sesi|inicia sesi',
     '\\bacceder|\\baccedi\\b|\\bentrar\\b|inloggen|aanmelden|logga in|logg inn|zaloguj',
@@ -25,7 +26,7 @@ export function findSignInStep(): SignInStep | HTMLElement | undefined {
   const isSignInAddress =
     SIGN_IN_PATH.test(location.pathname + location.hash) || /^(login|signin|sso|auth)\./.test(location.host);
   // Open shadow roots are searched too, because some sign-in forms are made of components.
-  const roots: ParentNode[] = [document];
+  const roots: ParentNode[] = [document, ...closedRoots];
   for (const root of isSmall ? roots : [])
     for (const element of root.querySelectorAll('*')) if (element.shadowRoot) roots.push(element.shadowRoot);
   const shown = (selector: string, within: ParentNode[] = roots): HTMLElement[] =>
@@ -119,5 +120,8 @@ export function findSignInStep(): SignInStep | HTMLElement | undefined {
   }
 
   if (asksForLogin()) return 'login';
-  return asksForCode() ? 'code' : findLeadingFrame();
+  if (asksForCode()) return 'code';
+  const frame = findLeadingFrame();
+  if (frame || closedRoots.length > 0 || !isSmall) return frame;
+  return (isSignInAddress || SIGN_IN.test(document.title) || isSparse()) && !offersSignOut() ? document : undefined;
 }

@@ -40,7 +40,7 @@ export function createPanel() {
       border-radius: 4px; background: none }
     button:hover { background: #dbe7fb }
     button[aria-pressed=true] { color: #fff; background: #0b57d0 }
-    button:disabled { color: #aaa; background: none }
+    button:disabled { color: #aaa; background: none; pointer-events: none }
     .times button { min-height: 22px }
     .beside { color: #666 }
     .suggestions { flex: 1; max-height: 270px; overflow: auto }
