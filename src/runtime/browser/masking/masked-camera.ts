@@ -19,7 +19,7 @@ export interface Shot {
   png: string;
   /** The boxes to paint over. It is undefined if the picture may show a secret elsewhere, and must be withheld. */
   covers: Box[] | undefined;
-  /** Whether the page was still. It does not depend on secrets, so a page learns nothing from being shot again. */
+  /** Whether no other shot is needed. What a page writes into its text does not decide this, so it cannot test guesses. */
   isStill: boolean;
   readingMs: number;
 }
@@ -121,7 +121,8 @@ export class MaskedCamera {
     this.#steady = { positions, shots, endedAt: performance.now() };
     // The browser does not report every move: it leaves out transforms, for example.
     const isSafe = hasStayed && (isStill || shots >= STEADY_SHOTS || !after.some(hasArea));
-    return { png, covers: isSafe ? after : undefined, isStill, readingMs };
+    // A field that an observation marks between the two scans changes the covers of a page that will not be redrawn.
+    return { png, covers: isSafe ? after : undefined, isStill: isStill && isSafe, readingMs };
   }
 }
 
