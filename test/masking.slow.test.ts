@@ -65,6 +65,24 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
     });
   });
 
+  // The page is never drawn with the value, but the server cannot tell that, and is always too late to ask for its parts.
+  test.each([
+    ['removed', 'root.innerHTML = markup; root.innerHTML = ""'],
+    ['rewritten', 'box.innerHTML = markup; await null; box.querySelector("b").textContent = "..."'],
+  ])('withholds a picture while a secret is in markup that is at once %s', async (_, statements) => {
+    async function isShown(value) {
+      const html = `<div id="box"></div><div id="host"></div><script type="module">
+        const [root, markup] = [host.attachShadow({ mode: 'closed' }), '<p><b>${value}</b><i></i></p>'];
+        for (;; await new Promise(requestAnimationFrame)) { ${statements} }
+      </script>`;
+      const session = await open(site.add(pageOf(html)));
+      const [{ blue }] = await inkIn((await session.driver.screenshot()).bytes);
+      await session.computer.close();
+      return blue > 100;
+    }
+    expect([await isShown(SECRET), await isShown('another-value')]).toEqual([false, true]);
+  });
+
   test("hides a secret that another site's frame has removed, while that frame is slow to redraw", async () => {
     // With four cores or more, a page's thread runs ahead of its drawing. This makes it do so on any machine.
     const prefix = join(scratchFolder(), 'run-ahead');
@@ -103,7 +121,8 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
   });
 
   test('goes on showing a page that never rests, around a secret that stays in place', async () => {
-    const ticking = `<p>${SECRET}</p><label id="clock"></label><script>
+    const frames = `<iframe sandbox srcdoc="Quiet"></iframe><iframe hidden loading="lazy" src="${site.add('Unread')}"></iframe>`;
+    const ticking = `<p>${SECRET}</p><label id="clock"></label>${frames}<script>
       setInterval(() => { clock.innerHTML = '<b><i>' + Date.now() + '</i></b>'; }, 50);
     </script>`;
     const session = await open(site.add(pageOf(ticking)));

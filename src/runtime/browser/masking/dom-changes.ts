@@ -103,6 +103,7 @@ export class DomChanges {
       }),
       session.on('DOM.setChildNodes', ({ parentId, nodes }) => {
         Object.assign(this.#nodes.get(parentId) ?? {}, { children: nodes });
+        this.#unread.delete(parentId);
         for (const node of nodes) this.#adopt(node);
       }),
       session.on('DOM.childNodeInserted', ({ node }) => onAdded(node)),
@@ -133,16 +134,33 @@ export class DomChanges {
     for (const part of partsOf(node)) this.#adopt(part);
   }
 
-  /** A node that is removed before its children arrive stays unread. */
-  #read({ nodeId }: DomNode): void {
+  #read(node: DomNode): void {
+    const { nodeId } = node;
     if (this.#unread.has(nodeId) || this.#stops.length === 0) return;
     this.#unread.add(nodeId);
     const request: Promise<unknown> = this.#session
       .send('DOM.requestChildNodes', { nodeId, ...TREE })
-      .then(() => this.#unread.delete(nodeId), ignoreError('reading child nodes'))
+      .then(() => (this.#unread.has(nodeId) ? this.#readRemoved(node) : undefined))
+      .catch(ignoreError('reading child nodes'))
       .then(() => this.#requests.delete(request));
     this.#requests.add(request);
   }
+
+  /**
+   * The browser answers a request for the children of a node that has left the page with success, and sends none. Such a
+   * node can still be described, and stays unread if it has since been collected or taken apart.
+   */
+  async #readRemoved(node: DomNode): Promise<void> {
+    const { nodeId, backendNodeId, childNodeCount = 0 } = node;
+    const { node: now } = await this.#session.send('DOM.describeNode', { backendNodeId, ...TREE });
+    if ((now.childNodeCount ?? 0) < childNodeCount || !isWhole(now)) return;
+    Object.assign(node, { children: now.children, shadowRoots: now.shadowRoots });
+    this.#unread.delete(nodeId);
+  }
+}
+
+function isWhole(node: DomNode): boolean {
+  return (!node.childNodeCount || node.children !== undefined) && partsOf(node).every(isWhole);
 }
 
 function partsOf({ shadowRoots = [], children = [], contentDocument }: DomNode): DomNode[] {

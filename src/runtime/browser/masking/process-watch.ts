@@ -6,6 +6,7 @@ import type { CdpSession } from '../cdp/connection.ts';
 import { failure } from '../interruption.ts';
 import { WORLD_NAME } from '../page/kit.ts';
 import { type Motion, readMotion } from '../page/motion.ts';
+import { takeNewTexts } from '../page/new-texts.ts';
 import type { Tab } from '../tab.ts';
 import { type Box, clipped, grown, hasArea, moved, scaled } from './box.ts';
 import { DomChanges } from './dom-changes.ts';
@@ -53,6 +54,8 @@ export class ProcessWatch {
   #contextId = 0;
   /** A frame in this same process counts its own moves, which never reach the document around it. */
   #localContextIds: number[] = [];
+  /** What was put into each of those documents between the scans. Null stands for a list that is not whole. */
+  #newTexts: (string[] | null)[] = [];
 
   constructor(context: WatchContext, session: CdpSession, frameId: string) {
     this.#context = context;
@@ -73,7 +76,7 @@ export class ProcessWatch {
     }
     over.throwIfAborted();
     over.addEventListener('abort', () => this.#changes.stop());
-    await this.#changes.start();
+    await Promise.all([this.#takeNewTexts(true), this.#changes.start()]);
     const scan = await this.#scan(motion);
     this.#scans.before = scan;
     const isRemote = this.#frameId !== tab.targetId;
@@ -105,7 +108,7 @@ export class ProcessWatch {
     );
     // Scrolling is drawn before the page's own thread learns of it, so the scan waits for one more frame.
     const scan = await this.#scan(await this.#motion(1));
-    await Promise.all([...inner, this.#changes.caughtUp()]);
+    [this.#newTexts] = await Promise.all([this.#takeNewTexts(false), this.#changes.caughtUp(), ...inner]);
     this.#scans.after = scan;
   }
 
@@ -128,10 +131,10 @@ export class ProcessWatch {
 
   /** Whether a secret may have been visible only between the two scans. */
   mayHaveFlashed(): boolean {
-    const texts = this.#changes.texts();
     // A view transition shows a picture of what the page held before, which no scan can read.
     if (Object.values(this.#scans).some(({ motion }) => motion.isInTransition)) return true;
-    if (!texts || indexesWithSecret(texts, this.#context.vault).size > 0) return true;
+    const lists = [this.#changes.texts(), ...this.#newTexts];
+    if (lists.some((texts) => !texts || indexesWithSecret(texts, this.#context.vault).size > 0)) return true;
     return [...this.#inner.values()].some((watch) => watch.mayHaveFlashed());
   }
 
@@ -208,6 +211,15 @@ export class ProcessWatch {
     const { result, exceptionDetails } = await this.#session.send('Runtime.evaluate', request);
     if (exceptionDetails) throw failure('The page could not be checked for secrets, so no picture is taken.');
     return result.value;
+  }
+
+  #takeNewTexts(keepsWatching: boolean): Promise<(string[] | null)[]> {
+    const request = { expression: `(${takeNewTexts})(${keepsWatching})`, returnByValue: true };
+    const taking = [this.#contextId, ...this.#localContextIds].map(async (contextId) => {
+      const answer = this.#session.send('Runtime.evaluate', { ...request, contextId });
+      return (await answer.catch(ignoreError('reading a frame')))?.result.value ?? null;
+    });
+    return Promise.all(taking);
   }
 
   async #scan(motion: Motion): Promise<Scan> {
