@@ -67,9 +67,10 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
 
   // The page is never drawn with the value, but the server cannot tell that, and is always too late to ask for its parts.
   test.each([
-    ['removed', 'root.innerHTML = markup; root.innerHTML = ""'],
-    ['rewritten', 'box.innerHTML = markup; await null; box.querySelector("b").textContent = "..."'],
-  ])('withholds a picture while a secret is in markup that is at once %s', async (_, statements) => {
+    ['removed', 'box.innerHTML = markup; box.innerHTML = ""', true],
+    ['rewritten', 'box.innerHTML = markup; await null; box.querySelector("b").textContent = "..."', true],
+    ['rewritten in a shadow root', 'root.innerHTML = markup; root.querySelector("b").textContent = "..."', false],
+  ])('withholds a picture while a secret is in markup that is at once %s', async (_, statements, showsOtherText) => {
     async function isShown(value) {
       const html = `<div id="box"></div><div id="host"></div><script type="module">
         const [root, markup] = [host.attachShadow({ mode: 'closed' }), '<p><b>${value}</b><i></i></p>'];
@@ -80,7 +81,7 @@ describe.skipIf(noChromium || noFfmpeg)('every frame of a page that moves', () =
       await session.computer.close();
       return blue > 100;
     }
-    expect([await isShown(SECRET), await isShown('another-value')]).toEqual([false, true]);
+    expect([await isShown(SECRET), await isShown('another-value')]).toEqual([false, showsOtherText]);
   });
 
   test("hides a secret that another site's frame has removed, while that frame is slow to redraw", async () => {

@@ -24,7 +24,10 @@ export class DomChanges {
   readonly #requests = new Set<Promise<unknown>>();
   /** New texts, and nodes that were added, removed or restyled, in order. */
   readonly #changes = new Set<DomNode>();
+  /** The nodes in a page's own shadow roots, where `takeNewTexts` cannot say what markup held before it was fetched. */
+  readonly #inShadow = new Set<number>();
   #stops: (() => void)[] = [];
+  #hasStarted = false;
   #hasGap = false;
 
   constructor(session: CdpSession) {
@@ -40,6 +43,7 @@ export class DomChanges {
     });
     await this.caughtUp();
     this.#changes.clear();
+    this.#hasStarted = true;
   }
 
   /** Resolves when the content of every node that has been added so far is known. */
@@ -84,8 +88,8 @@ export class DomChanges {
     const onGap = (): void => {
       this.#hasGap = true;
     };
-    const onAdded = (node: DomNode): void => {
-      this.#adopt(node);
+    const onAdded = (node: DomNode, parentId = 0): void => {
+      this.#adopt(node, this.#inShadow.has(parentId));
       this.#note(node);
     };
     const onTouched = (nodeId: number): void => this.#note(this.#nodes.get(nodeId));
@@ -104,9 +108,10 @@ export class DomChanges {
       session.on('DOM.setChildNodes', ({ parentId, nodes }) => {
         Object.assign(this.#nodes.get(parentId) ?? {}, { children: nodes });
         this.#unread.delete(parentId);
-        for (const node of nodes) this.#adopt(node);
+        if (this.#hasStarted && nodes.some(holdsShadowRoot)) onGap();
+        for (const node of nodes) this.#adopt(node, this.#inShadow.has(parentId));
       }),
-      session.on('DOM.childNodeInserted', ({ node }) => onAdded(node)),
+      session.on('DOM.childNodeInserted', ({ node, parentNodeId }) => onAdded(node, parentNodeId)),
       session.on('DOM.shadowRootPushed', ({ root }) => onAdded(root)),
       session.on('DOM.pseudoElementAdded', ({ pseudoElement }) => onAdded(pseudoElement)),
       session.on('DOM.childNodeRemoved', ({ nodeId }) => onTouched(nodeId)),
@@ -127,16 +132,19 @@ export class DomChanges {
     else if (node) this.#changes.add(node);
   }
 
-  #adopt(node: DomNode): void {
+  #adopt(node: DomNode, isUnderShadow = false): void {
+    const isInShadow = isUnderShadow || isOwnShadowRoot(node);
+    if (isInShadow) this.#inShadow.add(node.nodeId);
     this.#nodes.set(node.nodeId, node);
     if (node.frameId) this.#frameIds.set(node.backendNodeId, node.frameId);
     if (node.childNodeCount && !node.children) this.#read(node);
-    for (const part of partsOf(node)) this.#adopt(part);
+    for (const part of partsOf(node)) this.#adopt(part, isInShadow);
   }
 
   #read(node: DomNode): void {
     const { nodeId } = node;
     if (this.#unread.has(nodeId) || this.#stops.length === 0) return;
+    if (this.#hasStarted && this.#inShadow.has(nodeId)) this.#hasGap = true;
     this.#unread.add(nodeId);
     const request: Promise<unknown> = this.#session
       .send('DOM.requestChildNodes', { nodeId, ...TREE })
@@ -153,10 +161,18 @@ export class DomChanges {
   async #readRemoved(node: DomNode): Promise<void> {
     const { nodeId, backendNodeId, childNodeCount = 0 } = node;
     const { node: now } = await this.#session.send('DOM.describeNode', { backendNodeId, ...TREE });
-    if ((now.childNodeCount ?? 0) < childNodeCount || !isWhole(now)) return;
+    if ((now.childNodeCount ?? 0) < childNodeCount || !isWhole(now) || holdsShadowRoot(now)) return;
     Object.assign(node, { children: now.children, shadowRoots: now.shadowRoots });
     this.#unread.delete(nodeId);
   }
+}
+
+function isOwnShadowRoot({ shadowRootType }: DomNode): boolean {
+  return shadowRootType === 'open' || shadowRootType === 'closed';
+}
+
+function holdsShadowRoot(node: DomNode): boolean {
+  return isOwnShadowRoot(node) || partsOf(node).some(holdsShadowRoot);
 }
 
 function isWhole(node: DomNode): boolean {

@@ -20,10 +20,6 @@ export function takeNewTexts(keepsWatching: boolean): string[] | null {
       if (node instanceof Text) texts.push(node.data);
       if (node instanceof HTMLTextAreaElement) texts.push(node.value);
       if (node instanceof HTMLInputElement && !/^(password|hidden)$/.test(node.type)) texts.push(node.value);
-      if (node instanceof Element && node.shadowRoot) {
-        observer.observe(node.shadowRoot, CHANGES);
-        note(node.shadowRoot);
-      }
       for (const child of node.childNodes) note(child);
     }
     function noteAll(records: MutationRecord[]): void {
