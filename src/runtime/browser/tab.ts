@@ -18,11 +18,11 @@ import { SHOW_PICKER_SCRIPT } from './page/pickers/pickers.ts';
 import { catchPrinting } from './page/print-catcher.ts';
 import { type FrameOwner, PageDocument } from './page-document.ts';
 import type { PageLogger } from './page-log/page-logger.ts';
+import { PdfFrames } from './pdf-frames.ts';
 
 const ANSWER_MS = 15_000;
 const WEB_PAGE = /^(https?|about|blob|data|chrome-error):|^:?$/;
 const SWAP_ATTEMPTS = 100;
-const MAX_PDF_FRAMES = 50;
 export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
 
 export interface Dialog {
@@ -88,10 +88,7 @@ export class Tab {
   mayHaveClientScripts = false;
   isCrashed = false;
   isClosed = false;
-  /** The addresses of the PDFs in whose frames full Chromium shows only a button. The headless shell downloads them. */
-  readonly unshownPdfs: string[] = [];
-  /** The ids of the frames that were given a PDF, which went to the files and left them blank. */
-  readonly pdfFrames = new Set<string>();
+  readonly pdfFrames = new PdfFrames();
   readonly #host: TabHost;
   readonly #printToken = randomUUID();
   readonly #frameSessions = new Map<string, CdpSession>();
@@ -184,7 +181,6 @@ export class Tab {
   #forgetAll(): void {
     for (const frameId of this.#documents.keys()) this.#forget(frameId);
     this.fileChooser = undefined;
-    this.unshownPdfs.length = 0;
     this.pdfFrames.clear();
   }
 
@@ -268,7 +264,7 @@ export class Tab {
     this.loading.followRequests(session);
     this.#host.logger.followRequests(session, this.id);
     session.on('Page.frameNavigated', ({ frame }) => this.#onFrameNavigated(frame));
-    this.#followPdfFrames(session);
+    this.pdfFrames.follow(session);
     session.on('Page.frameDetached', ({ frameId }) => this.#forget(frameId));
     session.on('Page.downloadWillBegin', (event) => this.#host.onDownload(event, session));
     session.on('Page.windowOpen', () => {
@@ -312,24 +308,6 @@ export class Tab {
       session.send('Console.enable'),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source }),
     ]);
-  }
-
-  /** Full Chromium drops a frame's PDF, and loads a page of its own from a `data:` address in its place. */
-  #followPdfFrames(session: CdpSession): void {
-    const pdfOfFrame = new Map<string, string>();
-    session.on('Network.responseReceived', ({ type, frameId, response: { mimeType, url } }) => {
-      if (type !== 'Document' || !frameId) return;
-      const dropped = pdfOfFrame.get(frameId);
-      pdfOfFrame.delete(frameId);
-      if (mimeType === 'application/pdf' || (dropped && url.startsWith('data:'))) this.pdfFrames.add(frameId);
-      else this.pdfFrames.delete(frameId);
-      if (mimeType === 'application/pdf') pdfOfFrame.set(frameId, url);
-      else if (dropped && url.startsWith('data:') && this.unshownPdfs.length < MAX_PDF_FRAMES)
-        this.unshownPdfs.push(dropped);
-    });
-    session.on('Page.frameDetached', ({ frameId, reason }) => {
-      if (reason === 'remove') for (const frames of [pdfOfFrame, this.pdfFrames]) frames.delete(frameId);
-    });
   }
 
   #onAttached(parent: CdpSession, { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {

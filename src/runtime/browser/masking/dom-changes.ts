@@ -1,11 +1,10 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { CdpSession } from '../cdp/connection.ts';
+import { TREE } from '../cdp/dom-tree.ts';
 
 type DomNode = Protocol.DOM.Node;
 
-/** The browser refuses to send a much deeper tree, so deeper nodes are fetched with further requests. */
-const TREE = { depth: 40, pierce: true };
 const MAX_CHANGES = 20_000;
 const TEXT_NODE = 3;
 const NEVER_DRAWN = new Set(['script', 'style', 'template', 'noscript', 'head']);

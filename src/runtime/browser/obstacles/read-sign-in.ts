@@ -1,11 +1,10 @@
 import type { Protocol } from 'devtools-protocol';
 import type { CdpSession } from '../cdp/connection.ts';
+import { TREE } from '../cdp/dom-tree.ts';
 import { WORLD_NAME } from '../page/kit.ts';
 import { findSignInStep, type SignInStep } from './find-sign-in.ts';
 
 const MAX_FRAME_DEPTH = 3;
-/** The browser refuses to send a much deeper tree. */
-const TREE = { depth: 40, pierce: true };
 const MAX_CLOSED_ROOTS = 200;
 const DOCUMENT_NODE = 9;
 

@@ -59,7 +59,7 @@ async function listPdfs(tab: Tab) {
     }),
   );
   const embedded = listings.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
-  return { main, found: [...embedded, ...tab.unshownPdfs.splice(0).map((address) => ({ document: main, address }))] };
+  return { main, found: [...embedded, ...tab.pdfFrames.takeUnshown().map((address) => ({ document: main, address }))] };
 }
 
 async function fetchPdf(document: PageDocument, url: string): Promise<Uint8Array> {
