@@ -36,6 +36,7 @@ describe.skipIf(noBrowser)('running one process', () => {
         'agent_computer_sessions_live 0',
         'agent_computer_minutes_billed_total 1',
         'agent_computer_sessions_ended_total{reason="stopped"} 1',
+        'agent_computer_session_outcomes_total{outcome="none"} 1',
         'agent_computer_request_duration_seconds_count{method="POST",route="/api/sessions/:id/stop",status="200"} 1',
         expect.stringMatching(/^process_resident_memory_bytes \d+/),
       ]),
@@ -53,7 +54,12 @@ describe.skipIf(noBrowser)('running one process', () => {
         expect.arrayContaining([
           expect.objectContaining({ msg: 'session live', sessionId: session.id }),
           expect.objectContaining({ msg: 'request', sessionId: session.id, route: '/api/sessions/:id', status: 200 }),
-          expect.objectContaining({ msg: 'session ended', sessionId: session.id, endReason: 'stopped' }),
+          expect.objectContaining({
+            msg: 'session ended',
+            sessionId: session.id,
+            endReason: 'stopped',
+            outcome: 'none',
+          }),
         ]),
       );
     expect(server.logs()).not.toContain(session.watchToken);

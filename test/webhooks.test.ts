@@ -44,6 +44,15 @@ describe.skipIf(noBrowser)('webhooks', () => {
       .toMatchObject([{ type: 'session.ended', data: { result: { status: 'succeeded' } } }]);
   });
 
+  test('a playbook that fails is completed, and is told and listed as failed', async () => {
+    const session = await hire('/ok', { playbook: [{ type: 'navigate', url: denied.url }] });
+    const failed = { status: 'completed', outcome: 'failed' };
+    await expect.poll(() => sentFor(session)).toMatchObject([{ data: failed }]);
+    expect((await server.api.get('/api/sessions?outcome=failed')).body.sessions).toMatchObject([
+      { id: session.id, ...failed },
+    ]);
+  });
+
   test('a failure is retried under the same id, and 410 is final', async () => {
     const [flaky, gone] = [await hire('/flaky'), await hire('/gone')];
     await Promise.all([flaky.stop(), gone.stop()]);

@@ -139,6 +139,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   'sessions list': sessionCommand('list', 'List your sessions, newest first', {
     status: { value: 'STATUS', help: 'only live, completed, failed, ...' },
+    outcome: { value: 'OUTCOME', help: 'only succeeded, failed, stopped or none' },
     cursor: { value: 'ID', help: 'go on after this session' },
   }),
   'sessions watch <id>': sessionCommand('watch', 'Show the steps until it ends; with --json, one event a line'),

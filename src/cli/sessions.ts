@@ -7,7 +7,7 @@ import { FileName, parseInput } from '../protocol/fields.ts';
 import { IfExists, PageNumber } from '../protocol/file.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { describeReply } from '../protocol/reply.ts';
-import { SessionStatus } from '../protocol/session.ts';
+import { Outcome, SessionStatus } from '../protocol/session.ts';
 import { AgentComputer, ApiError, describeCost, describeEnd, type SessionHandle } from '../sdk/index.ts';
 import { parseActionList } from './action-words.ts';
 import { attach, parseServerFlag } from './connect.ts';
@@ -36,12 +36,16 @@ export async function start(invocation: Invocation): Promise<void> {
 }
 
 export async function list(invocation: Invocation): Promise<void> {
-  const { status, cursor } = invocation.options;
-  const filter = { status: parseInput(SessionStatus.optional(), status), cursor };
+  const { status, outcome, cursor } = invocation.options;
+  const flags = parseInput(z.object({ '--status': SessionStatus.optional(), '--outcome': Outcome.optional() }), {
+    '--status': status,
+    '--outcome': outcome,
+  });
+  const filter = { status: flags['--status'], outcome: flags['--outcome'], cursor };
   const page = await (await attach(invocation)).listSessions(filter);
   const rows = page.sessions.map((session) => {
     const task = session.task?.replace(/\s+/g, ' ').slice(0, 60) ?? '';
-    return [session.id, session.status, session.createdAt, describeCost(session), task];
+    return [session.id, session.status, session.outcome ?? '-', session.createdAt, describeCost(session), task];
   });
   if (page.sessions.length === 0) say('There are no sessions.');
   if (page.next) say(`For older ones, add --cursor ${page.next}`);

@@ -57,7 +57,7 @@ async function watchSession(session: SessionHandle, after: number, waitMs: numbe
   }
 
   const info = await session.info({ signal });
-  const { status, endReason, result, needsHuman, minutesBilled, paidUntil, error } = info;
+  const { status, outcome, endReason, result, needsHuman, minutesBilled, paidUntil, error } = info;
   const controlUrl = needsHuman && info.access === 'own' ? await session.controlLink({ signal }) : undefined;
   const shown = steps.slice(-MAX_STEPS_SHOWN);
   const lines = [
@@ -74,6 +74,7 @@ async function watchSession(session: SessionHandle, after: number, waitMs: numbe
   const data = {
     sessionId: session.id,
     status,
+    outcome,
     endReason,
     result,
     error,

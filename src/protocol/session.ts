@@ -27,6 +27,10 @@ export const EndReason = z.enum([
 ]);
 export type EndReason = z.infer<typeof EndReason>;
 
+/** Whether the work was done. `stopped` is work that the hirer called off, and `none` a session that was given none. */
+export const Outcome = z.enum(['succeeded', 'failed', 'stopped', 'none']);
+export type Outcome = z.infer<typeof Outcome>;
+
 export const Visibility = z.enum(['private', 'public']);
 export type Visibility = z.infer<typeof Visibility>;
 
@@ -57,6 +61,7 @@ export const Session = z.object({
   task: z.string().nullable(),
   visibility: Visibility,
   status: SessionStatus,
+  outcome: Outcome.nullable().describe('Whether the work was done. Null until the session ends'),
   endReason: EndReason.nullable(),
   result: Result.nullable().describe('The newest'),
   error: z.object({ code: z.string(), message: z.string() }).nullable(),

@@ -9,7 +9,7 @@ import type { WalletView } from '../protocol/money.ts';
 import type { ProfileListing } from '../protocol/profile.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
-import type { HiredSession, Session } from '../protocol/session.ts';
+import type { HiredSession, Outcome, Session } from '../protocol/session.ts';
 import type { SecretListing, StoredSecret } from '../protocol/stored-secret.ts';
 import type { Jwks } from '../verify/jws.ts';
 import { Budget, parseMicros, type Share } from './budget.ts';
@@ -44,7 +44,7 @@ export interface StartOptions extends CallOptions {
 export type StartedSession = SessionHandle &
   Pick<HiredSession, 'token' | 'watchToken' | 'streamUrl' | 'watchUrl' | 'controlUrl'>;
 
-type SessionFilter = { status?: Session['status']; cursor?: string; limit?: number } & CallOptions;
+type SessionFilter = { status?: Session['status']; outcome?: Outcome; cursor?: string; limit?: number } & CallOptions;
 
 /**
  * @example

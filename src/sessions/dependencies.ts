@@ -10,7 +10,7 @@ import type { Profiles } from '../library/profiles.ts';
 import type { StoredSecrets } from '../library/stored-secrets.ts';
 import type { MediaSettings } from '../media/media.ts';
 import type { BlobStore } from '../ports/blob-store.ts';
-import type { EndReason } from '../protocol/session.ts';
+import type { EndReason, Outcome } from '../protocol/session.ts';
 import type { ReceiptDeps } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
 import type { Heartbeat } from '../store/heartbeat.ts';
@@ -18,7 +18,7 @@ import type { Heartbeat } from '../store/heartbeat.ts';
 /** The counts that sessions add to the operator's metrics. */
 export interface SessionMetrics {
   minuteBilled(): void;
-  sessionEnded(reason: EndReason): void;
+  sessionEnded(reason: EndReason, outcome: Outcome): void;
 }
 
 /** The layers that meet in a session, and this node's settings. Each module picks the members that it uses. */

@@ -5,6 +5,7 @@ import { LostGuarantee } from '../protocol/receipt.ts';
 import { draftReceipt, type ReceiptDeps, type ReceiptFacts } from '../provenance/receipts.ts';
 import { directoryUrl } from '../provenance/request-keys.ts';
 import type { Dependencies } from './dependencies.ts';
+import { judgeOutcome } from './outcome.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
 import { readResults, toReceiptResults } from './results.ts';
@@ -32,6 +33,7 @@ export async function signEnding(
   const after = (ms: number): Date => new Date(endedAt.getTime() + Math.min(ms, logRetentionMs ?? ms));
   const { recording, recorded } = await finishRecording(deps, record);
   const results = await readResults(db, record);
+  const outcome = judgeOutcome({ status, endReason, result: record.result }, results);
   const facts: ReceiptFacts = {
     issuer: deps.issuer,
     sessionId: record.id,
@@ -64,18 +66,20 @@ export async function signEnding(
     visibility: cause === 'operator' ? 'private' : record.visibility,
   } as const;
   const isFirst = await db.transaction().execute(async (transaction) => {
-    const ended = { ...record, ...kept, status, endReason, error, endedAt };
+    const ended = { ...record, ...kept, status, outcome, endReason, error, endedAt };
     if (!(await updateRecord(transaction, record.id, ended))) return false;
     await storeReceipt(transaction);
     await countSession(transaction, record, statement, endedAt);
     const { minutesBilled, charged, currency, testMoney } = statement;
-    const outcome = { status, endReason, error, result: record.result, minutesBilled, charged, currency, testMoney };
-    await queueWebhook(transaction, record, 'session.ended', outcome);
+    const cost = { minutesBilled, charged, currency, testMoney };
+    const data = { status, outcome, endReason, error, result: record.result, ...cost };
+    await queueWebhook(transaction, record, 'session.ended', data);
     return true;
   });
   if (isFirst) {
-    deps.tally.sessionEnded(endReason);
-    deps.logger.info({ sessionId: record.id, endReason, minutesBilled: statement.minutesBilled }, 'session ended');
+    deps.tally.sessionEnded(endReason, outcome);
+    const { minutesBilled } = statement;
+    deps.logger.info({ sessionId: record.id, outcome, endReason, minutesBilled }, 'session ended');
   }
   if (recording !== 'unfinished') await media.recordings.dropSource(record.id);
 }

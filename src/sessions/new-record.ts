@@ -43,6 +43,7 @@ export function newRecord(deps: Deps, hire: PreparedHire, payer: string | null):
     recordingStartedAt: null,
     recordingExpiresAt: null,
     status: 'provisioning',
+    outcome: null,
     endReason: null,
     result: null,
     error: null,

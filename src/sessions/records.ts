@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
 import type { SessionAcl } from '../accounts/permissions.ts';
 import type { Account } from '../protocol/account.ts';
-import type { Session } from '../protocol/session.ts';
+import type { Outcome, Session } from '../protocol/session.ts';
 import type { Database, Tables } from '../store/database.ts';
 
 export type SessionRecord = Selectable<Tables['sessions']>;
@@ -46,6 +46,7 @@ export interface RecordFilter {
   hirerAgentId: string | null;
   include?: 'public';
   status?: Session['status'] | 'ended';
+  outcome?: Outcome;
   agentId?: string;
   roomId?: string;
   search?: string;
@@ -74,13 +75,14 @@ export function listRecords(db: Database, filter: RecordFilter): Promise<Session
     .execute();
 }
 
-function matching(db: Database, { status, agentId, roomId, search, cursor, limit }: RecordFilter) {
+function matching(db: Database, { status, outcome, agentId, roomId, search, cursor, limit }: RecordFilter) {
   const keys = db.selectFrom('sessions').select(['createdAt', 'id']);
   let query = keys.where('erasedAt', 'is', null).orderBy('createdAt', 'desc').orderBy('id', 'desc').limit(limit);
   if (status === 'ended') query = query.where('endedAt', 'is not', null);
   else if (status) query = query.where('status', '=', status);
   // The status implies this, but Postgres uses the small index of open sessions only if the query says it.
   if (status === 'live' || status === 'provisioning') query = query.where('endedAt', 'is', null);
+  if (outcome) query = query.where('outcome', '=', outcome);
   if (agentId) query = query.where('agentId', '=', agentId);
   if (roomId) query = query.where('roomId', '=', roomId);
   if (search) query = query.where('task', 'ilike', `%${search.replace(/[\\%_]/g, '\\$&')}%`);

@@ -31,6 +31,7 @@ export async function summarize(
       task: record.task,
       visibility: record.visibility,
       status: record.status,
+      outcome: record.outcome,
       endReason: record.endReason,
       result: record.result,
       error: record.error,

@@ -13,6 +13,7 @@ import * as oneHeartbeat from './migrations/0011-one-heartbeat.ts';
 import * as storedSecrets from './migrations/0012-stored-secrets.ts';
 import * as signedRequests from './migrations/0013-signed-requests.ts';
 import * as profileSites from './migrations/0014-profile-sites.ts';
+import * as outcomes from './migrations/0015-outcomes.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -30,4 +31,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0012-stored-secrets': storedSecrets,
   '0013-signed-requests': signedRequests,
   '0014-profile-sites': profileSites,
+  '0015-outcomes': outcomes,
 };

@@ -5,7 +5,7 @@ import { IsoTime, storableText } from '../fields.ts';
 import { HireRequest, Task } from '../hire.ts';
 import { SignedReceipt } from '../receipt.ts';
 import { InstructionResult } from '../result.ts';
-import { HiredSession, IceServer, Session, SessionStatus } from '../session.ts';
+import { HiredSession, IceServer, Outcome, Session, SessionStatus } from '../session.ts';
 import { Delivery } from '../webhook.ts';
 import { ID_CURSOR, Next, NO_CONTENT, pageQuery, type RouteTable, SESSION_RIGHTS } from './route-spec.ts';
 
@@ -37,6 +37,7 @@ export const SESSION_ROUTES = {
     admitsBanned: true,
     query: pageQuery(ID_CURSOR).extend({
       status: z.enum([...SessionStatus.options, 'ended']).optional(),
+      outcome: Outcome.optional(),
       agentId: z.string().regex(ID_CURSOR, "must be an agent's id").optional(),
       roomId: z.string().regex(ID_CURSOR, "must be a room's id").optional(),
       search: storableText(200).optional().describe('Text in the task, in any case'),

@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from 'hono';
 import { routePath } from 'hono/route';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Logger } from '../../base/logger.ts';
-import { EndReason } from '../../protocol/session.ts';
+import { EndReason, Outcome } from '../../protocol/session.ts';
 import type { SessionMetrics } from '../../sessions/dependencies.ts';
 
 const PREFIX = 'agent_computer_';
@@ -16,6 +16,10 @@ export class Metrics implements SessionMetrics {
     ...this.#named('sessions_ended_total', 'Sessions whose receipts this node signed'),
     labelNames: ['reason'],
   });
+  readonly #outcomes = new Counter({
+    ...this.#named('session_outcomes_total', 'The same sessions, by whether their work was done'),
+    labelNames: ['outcome'],
+  });
   readonly #rejections = new Counter(this.#named('stray_rejections_total', 'Promises rejected with no handler'));
   readonly #requests = new Histogram({
     ...this.#named('request_duration_seconds', 'Time until an answer began'),
@@ -27,6 +31,7 @@ export class Metrics implements SessionMetrics {
   constructor() {
     // A rate needs the zero before the first one.
     for (const reason of EndReason.options) this.#ended.inc({ reason }, 0);
+    for (const outcome of Outcome.options) this.#outcomes.inc({ outcome }, 0);
   }
 
   get contentType(): string {
@@ -37,8 +42,9 @@ export class Metrics implements SessionMetrics {
     this.#minutes.inc();
   }
 
-  sessionEnded(reason: EndReason): void {
+  sessionEnded(reason: EndReason, outcome: Outcome): void {
     this.#ended.inc({ reason });
+    this.#outcomes.inc({ outcome });
   }
 
   strayRejection(): void {

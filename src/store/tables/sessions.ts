@@ -1,7 +1,7 @@
 import type { Generated } from 'kysely';
 import type { Isolation, Tier } from '../../protocol/computer-settings.ts';
 import type { Result } from '../../protocol/result.ts';
-import type { DrivenBy, EndReason, Session, SessionStatus, Visibility } from '../../protocol/session.ts';
+import type { DrivenBy, EndReason, Outcome, Session, SessionStatus, Visibility } from '../../protocol/session.ts';
 import type { Delivery } from '../../protocol/webhook.ts';
 import type { Json, NullableJson } from './columns.ts';
 
@@ -37,6 +37,7 @@ export interface SessionTables {
     recordingStartedAt: Date | null;
     recordingExpiresAt: Date | null;
     status: SessionStatus;
+    outcome: Outcome | null;
     endReason: EndReason | null;
     result: NullableJson<Result>;
     error: NullableJson<Session['error']>;

@@ -15,6 +15,7 @@ const STATUSES = {
   failed: 'Failed',
   killed: 'Cut off',
 };
+const OUTCOMES = { succeeded: 'Done', failed: 'Failed', stopped: 'Stopped by you', none: 'Had no task' };
 const TYPING_MS = 200;
 
 export function NoSessions(): VNode {
@@ -39,15 +40,16 @@ export function SessionsCard(): VNode {
 
   function note({ currentTarget }: { currentTarget: HTMLFormElement }): void {
     const read = createFieldReader(currentTarget);
-    setTyped({ search: read('search'), status: read('status'), agentId: read('agent') });
+    setTyped({ search: read('search'), status: read('status'), outcome: read('outcome'), agentId: read('agent') });
   }
 
   const isFiltered = Object.values(filter).some(Boolean);
   return (
     <Card title="Sessions">
-      <form class="thirds" onInput={note} onSubmit={(event) => event.preventDefault()}>
+      <form class="halves" onInput={note} onSubmit={(event) => event.preventDefault()}>
         <Input label="Search tasks" type="search" name="search" maxLength={200} />
         <Select label="Status" name="status" options={[['', 'Any'], ...Object.entries(STATUSES)]} />
+        <Select label="Outcome" name="outcome" options={[['', 'Any'], ...Object.entries(OUTCOMES)]} />
         <Select label="Agent" name="agent" options={[['', 'Any'], ...optionsOf(agents)]} />
       </form>
       <SessionList

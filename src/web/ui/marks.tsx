@@ -2,15 +2,15 @@ import type { VNode } from 'preact';
 import { type AgentListing, formatAmount, type Session } from '../../sdk/index.ts';
 import type { Tone } from './states.tsx';
 
-type SessionState = Pick<Session, 'status' | 'needsHuman'> & Partial<Pick<Session, 'result'>>;
+type SessionState = Pick<Session, 'status' | 'needsHuman'> & Partial<Pick<Session, 'outcome'>>;
 
-function badgeOf({ status, needsHuman, result }: SessionState): [string, Tone | 'live'] {
+function badgeOf({ status, needsHuman, outcome }: SessionState): [string, Tone | 'live'] {
   if (status === 'provisioning') return ['Starting', 'plain'];
   if (status === 'live') return needsHuman ? ['Needs a person', 'warn'] : ['Live', 'live'];
-  if (status === 'failed') return ['Failed', 'bad'];
-  if (status === 'killed') return ['Cut off', 'warn'];
-  if (result?.status === 'succeeded') return ['Done', 'good'];
-  return result?.status === 'failed' ? ['Not done', 'bad'] : ['Ended', 'plain'];
+  if (outcome === 'succeeded') return ['Done', 'good'];
+  if (status === 'killed') return ['Cut off', 'bad'];
+  if (status === 'failed' || outcome === 'failed') return ['Failed', 'bad'];
+  return [outcome === 'stopped' ? 'Stopped' : 'Ended', 'plain'];
 }
 
 export function Status({ session }: { session: SessionState }): VNode {
