@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { AgentComputerError } from '../src/base/errors.ts';
 import { createBrain } from '../src/brain/index.ts';
+import { SecretVault } from '../src/guard/secret-vault.ts';
 import { call, finish } from './support/model-server.ts';
 import { instantClock, paperDriver } from './support/paper-driver.ts';
 import { scriptedBrain } from './support/scripted-brain.ts';
@@ -104,6 +105,69 @@ describe('replay', () => {
       expect(attempts).toBe(expected);
     },
   );
+});
+
+describe('a failure', () => {
+  const thanks = { type: 'expect', text: 'Thanks' };
+  /** A page whose button sends a request that ends like this. */
+  function answering(outcome) {
+    const entries = [];
+    const request = { kind: 'request', seq: 1, method: 'POST', url: 'http://shop.test/pay', type: 'fetch' };
+    const driver = withButtons(['Pay'], { onAct: () => void entries.push({ ...request, ...outcome }) });
+    return { ...driver, pageLog: async () => ({ entries }) };
+  }
+
+  it.each([
+    [{ status: 422 }, 'refused', false],
+    [{}, 'slow', true],
+    [{ status: 504 }, 'slow', true],
+    [{ status: 500 }, 'unconfirmed', true],
+    [{ status: 200 }, 'unconfirmed', true],
+  ])('after the answer %j is %s', async (outcome, kind, delivered) => {
+    expect((await play([click('Pay'), thanks], answering(outcome))).failure).toMatchObject({
+      kind,
+      step: 2,
+      delivered,
+    });
+  });
+
+  it('says that nothing was delivered if the button is gone', async () => {
+    const { failure } = await play('- {type: click, target: {name: Pay}}', withButtons([]));
+    expect(failure).toEqual({
+      kind: 'changed',
+      step: 1,
+      line: 1,
+      reason: 'There is no button "Pay".',
+      delivered: false,
+    });
+  });
+
+  it('says that a confirmed submit came before it', async () => {
+    const { failure } = await play([click('Pay'), thanks, click('Print')], withButtons(['Pay'], { text: 'Thanks' }));
+    expect(failure).toMatchObject({ kind: 'changed', delivered: false, committed: true });
+  });
+
+  it('waits for its host before a submit, and does not submit if the host fails', async () => {
+    const driver = withButtons(['Pay']);
+    const beforeSubmit = () => Promise.reject(new Error('The disk is full.'));
+    const { failure } = await createBrain({ playbook: [click('Pay')] }).run({ driver, beforeSubmit });
+    expect(failure).toMatchObject({ kind: 'stopped', reason: 'The disk is full.', delivered: false });
+    expect(driver.acted).toEqual([]);
+  });
+});
+
+describe('data', () => {
+  it.each([
+    [{ a: '{{PIN}}', b: '' }, '{{PIN}}'],
+    [{ a: '{{P', b: 'IN}}' }, '{{PIN}}'],
+    [{ a: '{{b}}', b: '{{NONE}}' }, '{{b}}{{NONE}}'],
+  ])('is typed as it is (%j)', async (data, typed) => {
+    const vault = new SecretVault();
+    vault.add({ PIN: { value: '4711', domains: ['shop.test'] } });
+    const driver = paperDriver({ secrets: ['PIN'] });
+    await play([{ type: 'type', text: '{{a}}{{b}} {{PIN}}' }], driver, { data });
+    expect(vault.reveal(driver.acted[0].text, 'shop.test')).toBe(`${typed} 4711`);
+  });
 });
 
 describe('with a model at hand', () => {

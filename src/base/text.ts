@@ -1,6 +1,9 @@
 /** `{{name}}`, which stands for a playbook's parameter or for a secret. The first group is the name. */
 export const PLACEHOLDER = /\{\{ *([A-Za-z_][\w-]{0,63}) *\}\}/g;
 
+/** A word joiner between its first two braces makes a placeholder plain text. It is not typed. */
+export const PLACEHOLDER_BREAK = '\u2060';
+
 /** Removes what the log cannot store and a receipt cannot sign: NUL characters and halves of surrogate pairs. */
 export function storable(text: string): string {
   return text.toWellFormed().replaceAll('\0', '');

@@ -7,6 +7,11 @@ export interface Run {
   /** Receives thoughts, notices and errors for the session's log. */
   report?: (event: EventBody<'log' | 'error'>) => void;
   signal?: AbortSignal;
+  /**
+   * A playbook awaits this just before each step that may enter something and so cannot be repeated. If it rejects, the
+   * step is not done and the run fails.
+   */
+  beforeSubmit?: (at: { step: number; line?: number }) => Promise<void>;
 }
 
 export interface Brain {

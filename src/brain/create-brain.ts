@@ -36,6 +36,8 @@ export interface BrainOptions {
   task?: string;
   playbook?: PlaybookSource;
   params?: Params;
+  /** Values of parameters that are only ever text: unlike `params`, they cannot name a secret. */
+  data?: Params;
   /** A JSON Schema that `result.output` must match. */
   outputSchema?: Record<string, unknown>;
   /** The model does the task and the follow-ups, and repairs a playbook. */
@@ -69,14 +71,17 @@ export interface BrainOptions {
  *
  * @example await createBrain({ task, model: openModels({ env: process.env }).choose() }).run({ driver })
  */
-export function createBrain({ playbook: source, params, ...options }: BrainOptions): Brain {
-  const playbook = source === undefined ? undefined : preparePlaybook({ source, params });
+export function createBrain({ playbook: source, params, data, ...options }: BrainOptions): Brain {
+  const playbook = source === undefined ? undefined : preparePlaybook({ source, params, data });
   if (options.outputSchema) requireUsableSchema(options.outputSchema);
   return assembleBrain(options, playbook);
 }
 
 /** Like `createBrain`, for a server that has checked the playbook and the schema on another thread. */
-export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>, playbook?: PreparedPlaybook): Brain {
+export function assembleBrain(
+  options: Omit<BrainOptions, 'playbook' | 'params' | 'data'>,
+  playbook?: PreparedPlaybook,
+): Brain {
   const { task, model, clock = systemClock, tokenBudget, stepTimeoutMs = DEFAULT_STEP_TIMEOUT_MS } = options;
   const outputSchema = options.outputSchema && createOutputSchema(options.outputSchema);
   if (task && !playbook && !model) throw noModel('A task in plain language');
@@ -118,7 +123,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
     return loop.run(run);
   }
 
-  async function buildResult({ status, summary, output }: Verdict, run: RunContext): Promise<Result> {
+  async function buildResult({ status, summary, output, failure }: Verdict, run: RunContext): Promise<Result> {
     const files = await listFiles(run, run.signal.aborted ? AbortSignal.timeout(LAST_LISTING_MS) : run.signal);
     const notMade = [...(filesBefore ?? []), ...(run.driver.givenFiles?.() ?? [])];
     const isNew = (file: FileEntry): boolean =>
@@ -133,6 +138,7 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
       steps: progress.steps,
       ...(usage && (loop || usage.inputTokens > 0) ? { usage: { ...usage } } : {}),
       ...(progress.repairs.length > 0 ? { repairs: [...progress.repairs] } : {}),
+      ...(failure && { failure }),
     };
   }
 
@@ -142,13 +148,17 @@ export function assembleBrain(options: Omit<BrainOptions, 'playbook' | 'params'>
       return await buildResult(await untilAborted(decide(run), run.signal), run);
     } catch (error) {
       const output = extractedOutput(progress);
+      const playing = loop ? undefined : player;
       if (run.signal.aborted) {
         const summary = `Stopped after ${counted(progress.steps, 'step')}, before the job was done.`;
-        return buildResult({ status: 'incomplete', summary, output }, run);
+        const failure = playing?.describeFailure({ kind: 'stopped', reason: summary });
+        return buildResult({ status: 'incomplete', summary, output, failure }, run);
       }
       const summary = clip(messageOf(error), 2000);
       const status = hasCode(error, 'session_ended', 'human_timeout') ? 'incomplete' : 'failed';
-      const result = await buildResult({ status, summary, output }, run);
+      const kind = error instanceof LoginExpired ? 'login_expired' : 'stopped';
+      const failure = playing?.describeFailure({ kind, reason: summary });
+      const result = await buildResult({ status, summary, output, failure }, run);
       if (hasCode(error, 'model_failed', 'human_timeout')) {
         throw new AgentComputerError(error.code, error.message, { detail: { result } });
       }

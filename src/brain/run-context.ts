@@ -21,7 +21,7 @@ const REFUSALS: ErrorCode[] = [
 export const PAGE_MODE = 'brief';
 
 /** How a job ended. The brain adds the counts and files. */
-export type Verdict = Pick<Result, 'status' | 'summary' | 'output'>;
+export type Verdict = Pick<Result, 'status' | 'summary' | 'output' | 'failure'>;
 
 /** What a brain has done over all its runs. It is kept current, so that an abort can report it. */
 export interface Progress {
@@ -36,17 +36,22 @@ export interface RunContext {
   progress: Progress;
   obstacles: Obstacles;
   report: NonNullable<Run['report']>;
+  beforeSubmit: Run['beforeSubmit'];
   log(topic: 'thought' | 'notice', message: string): void;
   /** Waits while a person has control. */
   observe(query?: ObservationQuery): Promise<Observation>;
 }
 
-export function createRunContext({ driver, report = () => {}, signal }: Run, progress: Progress): RunContext {
+export function createRunContext(
+  { driver, report = () => {}, signal, beforeSubmit }: Run,
+  progress: Progress,
+): RunContext {
   const runSignal = signal ?? new AbortController().signal;
   const run: RunContext = {
     driver,
     signal: runSignal,
     progress,
+    beforeSubmit,
     obstacles: new Obstacles({ driver, signal: runSignal, observe: (query) => run.observe(query) }),
     report(event) {
       if (!runSignal.aborted) report(event);

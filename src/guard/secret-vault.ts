@@ -1,6 +1,6 @@
 import { Secret, TOTP, URI } from 'otpauth';
 import { AgentComputerError, invalidField } from '../base/errors.ts';
-import { PLACEHOLDER } from '../base/text.ts';
+import { PLACEHOLDER, PLACEHOLDER_BREAK } from '../base/text.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import { isCoveredBy } from './domain-match.ts';
 import { withDefaultDomains } from './secret-domains.ts';
@@ -137,7 +137,7 @@ export class SecretVault {
 
   /** Returns the text to type into a page of that host, with each `{{NAME}}` filled in. @internal */
   reveal(text: string, host: string, nowMs: number = Date.now()): string {
-    return text.replace(PLACEHOLDER, (whole, name: string) => {
+    const revealed = text.replace(PLACEHOLDER, (whole, name: string) => {
       const entry = this.#entries.get(name);
       if (!entry) {
         // Templates use the same braces, so only a lone upper-case name is taken for a mistake.
@@ -151,6 +151,7 @@ export class SecretVault {
       for (const old of this.#valuesOf('code').slice(0, -MAX_CODES)) this.#hidden.delete(old);
       return code;
     });
+    return revealed.replaceAll(`{${PLACEHOLDER_BREAK}{`, '{{');
   }
 
   scrub(text: string): string {

@@ -144,7 +144,11 @@ export class BrainRunner {
 }
 
 /** The answer to a task may be a link that the hirer asked for, so it stays whole. A failure's summary is redacted. */
-function redactResult({ summary, repairs, ...rest }: Result): Result {
+function redactResult({ summary, repairs, failure, ...rest }: Result): Result {
   const told = rest.status === 'succeeded' ? summary : redactAddresses(summary);
-  return { ...rest, summary: told, ...(repairs && { repairs: redactAddressesDeep(repairs) }) };
+  return {
+    ...rest,
+    summary: told,
+    ...redactAddressesDeep({ ...(repairs && { repairs }), ...(failure && { failure }) }),
+  };
 }

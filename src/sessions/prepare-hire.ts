@@ -116,7 +116,7 @@ async function loadStoredSecrets(
   const { request, hirer, agent, order } = plan;
   if (!order.accountId || hirer.agentId) return {};
   const { storedSecrets: named = [], secrets: given = {} } = request;
-  const used = playbook?.steps.flatMap(({ secrets }) => secrets).filter((name) => !Object.hasOwn(given, name)) ?? [];
+  const used = playbook?.secrets.filter((name) => !Object.hasOwn(given, name)) ?? [];
   const found = await storedSecrets.find(order.accountId, [...new Set([...named, ...used])]);
   const missing = named.find((name) => !Object.hasOwn(found, name));
   if (missing) throw noSuchSecret(missing);

@@ -23,6 +23,7 @@ export function paperDriver({ onAct = () => {}, secrets = [], ...shown } = {}) {
       return files.at(-1);
     },
     files: async () => [...files],
+    pageLog: async () => ({ entries: [], total: 0 }),
     secretNames: () => secrets,
   };
 }

@@ -1,8 +1,9 @@
 import { invalidField } from '../../base/errors.ts';
 import { mapStrings } from '../../base/json.ts';
-import { escapeRegExp, PLACEHOLDER } from '../../base/text.ts';
+import { PLACEHOLDER } from '../../base/text.ts';
 import { invalidInput } from '../../protocol/fields.ts';
 import type { Params } from '../../protocol/hire.ts';
+import { fillText } from './filling.ts';
 import type { ParsedPlaybook } from './parse.ts';
 import { Step } from './playbook.ts';
 
@@ -18,10 +19,10 @@ export interface ReadyStep {
 }
 
 /** Throws `invalid_request` for a parameter that is missing, unknown, or unfit for its place. */
-export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = {}): ReadyStep[] {
+export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = {}, data: Params = {}): ReadyStep[] {
   const values = new Map(Object.entries(playbook.params ?? {}));
   const known = new Set([...values.keys(), ...placeholdersIn(playbook.steps)]);
-  for (const [name, value] of Object.entries(given)) {
+  for (const [name, value] of Object.entries({ ...given, ...data })) {
     const choices = known.size > 0 ? `It has: ${[...known].join(', ')}` : 'It has none';
     if (!known.has(name)) throw invalidField(`params.${name}`, `the playbook has no such parameter. ${choices}.`);
     values.set(name, String(value));
@@ -31,15 +32,15 @@ export function bindParams({ playbook, lines }: ParsedPlaybook, given: Params = 
   }
 
   let filledChars = 0;
-  const fill = (text: string, field: string): string =>
-    text.replace(PLACEHOLDER, (_, name: string, offset: number) => {
+  const fill = (text: string, field: string): string => {
+    const filled = fillText(text, field, (name) => {
       const value = values.get(name) ?? undefined;
-      if (value === undefined) return `{{${name}}}`;
-      filledChars += value.length;
+      filledChars += value?.length ?? 0;
       if (filledChars > MAX_FILLED_CHARS) throw invalidField('params', 'they make the playbook too large.');
-      if (field === 'pattern') return escapeRegExp(value);
-      return field === 'url' && text.slice(0, offset).includes('?') ? encodeURIComponent(value.toWellFormed()) : value;
+      return value === undefined ? undefined : { text: value, isData: Object.hasOwn(data, name) };
     });
+    return filled;
+  };
 
   return playbook.steps.map((template, index) => {
     const filled = Step.safeParse(mapStrings(template, fill));

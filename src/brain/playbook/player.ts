@@ -5,13 +5,16 @@ import { clip, counted, PLACEHOLDER } from '../../base/text.ts';
 import { type Action, definitionOf } from '../../protocol/action.ts';
 import { toRecords } from '../../protocol/action-reports.ts';
 import type { ActionOutcome, Observation } from '../../protocol/observation.ts';
+import type { Failure } from '../../protocol/result.ts';
 import type { LoopSettings } from '../loop.ts';
 import type { OutputSchema } from '../output-schema.ts';
 import { isRefusal, type Progress, type RunContext, readPage, type Verdict, wasDelivered } from '../run-context.ts';
+import { type Cause, diagnose } from './failure.ts';
 import { checkExpect, filterByName, findElementsNear, type Reading, readExtract, showsText } from './page-reading.ts';
 import type { ReadyStep } from './params.ts';
 import { describeStep, Step } from './playbook.ts';
 import { listSteps, repairStep } from './repair.ts';
+import { maySubmit, Submits } from './submits.ts';
 
 const DEFAULT_WAIT_MS = 5000;
 const FIRST_POLL_MS = 50;
@@ -30,6 +33,7 @@ interface PlayerSettings {
 interface Mismatch {
   problem: string;
   repairable: boolean;
+  kind?: Failure['kind'];
 }
 
 export function extractedOutput({ extracted }: Progress): Record<string, unknown> | undefined {
@@ -40,6 +44,7 @@ export function extractedOutput({ extracted }: Progress): Record<string, unknown
 export class Player {
   readonly #steps: ReadyStep[];
   readonly #settings: PlayerSettings;
+  readonly #submits = new Submits();
   #done = 0;
   #page: Observation | undefined;
   #verdict: Verdict | undefined;
@@ -78,6 +83,13 @@ export class Player {
     ].join('\n\n');
   }
 
+  /** Says where the playbook stands, and whether it is safe to run it again. */
+  describeFailure(cause: Cause): Failure {
+    const { number: step = 1, line } = this.#steps[this.#done] ?? this.#steps.at(-1) ?? {};
+    const { isDelivered, isCommitted } = this.#submits;
+    return { ...cause, step, ...(line && { line }), delivered: isDelivered, ...(isCommitted && { committed: true }) };
+  }
+
   /** Does one step. A verdict means that the playbook cannot go on. */
   async #advance(ready: ReadyStep, run: RunContext): Promise<Verdict | undefined> {
     await this.#passObstacle(run);
@@ -93,13 +105,16 @@ export class Player {
     // The model that takes up the instruction is also given this step.
     if (failure && mismatch?.repairable && this.#settings.loop?.inbox.length) return undefined;
     if (failure) {
+      const kind = mismatch?.kind ?? (ready.step.type === 'expect' ? 'unconfirmed' : 'changed');
+      const cause = await diagnose({ kind, reason: failure }, this.#submits, run);
       const location = `Step ${ready.number} of ${this.#steps.length}${ready.line ? ` (line ${ready.line})` : ''}`;
-      const summary = clip(`${location}, ${clip(describeStep(ready.step), 200)}, failed: ${failure}`, 2000);
+      const summary = clip(`${location}, ${clip(describeStep(ready.step), 200)}, failed: ${cause.reason}`, 2000);
       const { latest } = run.obstacles;
       return {
         status: 'failed',
         summary: latest ? `${summary} ${latest.message}` : summary,
         output: extractedOutput(run.progress),
+        failure: this.describeFailure(cause),
       };
     }
     this.#done++;
@@ -122,38 +137,50 @@ export class Player {
     return true;
   }
 
-  async #attempt({ step: template, secrets }: ReadyStep, run: RunContext): Promise<Mismatch | undefined> {
+  async #attempt(ready: ReadyStep, run: RunContext): Promise<Mismatch | undefined> {
+    const { step: template, secrets } = ready;
     const unknown = secrets.find((name) => !this.#replies.has(name) && !run.driver.secretNames().includes(name));
     if (unknown) {
-      return { problem: `{{${unknown}}} is neither a parameter nor a secret. Give it as one`, repairable: false };
+      return {
+        problem: `{{${unknown}}} is neither a parameter nor a secret. Give it as one`,
+        repairable: false,
+        kind: 'invalid',
+      };
     }
     const fill = (text: string): string =>
       text.replace(PLACEHOLDER, (whole, name: string) => this.#replies.get(name) ?? whole);
     const step = this.#replies.size > 0 ? Step.safeParse(mapStrings(template, fill)).data : template;
     if (!step) return { problem: "the person's reply does not fit in this step", repairable: false };
     try {
-      if (step.type !== 'expect' && step.type !== 'extract') return await this.#act(step, run);
+      if (step.type !== 'expect' && step.type !== 'extract') return await this.#act(step, ready, run);
       const read = (): Promise<Reading> => (step.type === 'expect' ? checkExpect(run, step) : readExtract(run, step));
       const reading = await this.#poll(read, step.ms ?? DEFAULT_WAIT_MS, run);
       // An expectation is the author's check. A model that "repaired" one could place an order twice.
       if ('missing' in reading) return { problem: reading.missing, repairable: step.type === 'extract' };
       if (step.type === 'extract') this.#saveExtracted(step.name, reading.value, run);
+      else await this.#submits.confirm(run);
       return undefined;
     } catch (error) {
       if (!isRefusal(error) && !hasCode(error, 'invalid_playbook')) throw error;
       const repairable = step.type !== 'expect' && ['action_failed', 'dialog_open'].includes(error.code);
-      return { problem: error.message, repairable };
+      return { problem: error.message, repairable, ...(error.code === 'egress_denied' && { kind: 'blocked' }) };
     }
   }
 
-  async #act(action: Action, run: RunContext): Promise<Mismatch | undefined> {
+  async #act(action: Action, { number, line, secrets }: ReadyStep, run: RunContext): Promise<Mismatch | undefined> {
     const { setsValue, isRepeatable } = definitionOf(action.type);
     for (;;) {
       await this.#awaitTarget(action, run);
+      await this.#submits.moveOn(run);
+      if (setsValue) this.#submits.noteEntry(secrets.length > 0);
+      const isSubmit = maySubmit(action);
+      if (isSubmit) await run.beforeSubmit?.({ step: number, ...(line && { line }) });
+      if (isSubmit) await this.#submits.open(run, action);
       run.signal.throwIfAborted();
       try {
         const { observation, note, table, reply } = await run.driver.act(action, run.signal);
         this.#page = observation;
+        this.#submits.noteProgress();
         if (action.type === 'ask_human' && action.name) this.#keepReply(action.name, reply, run);
         if (note && (setsValue || table)) run.log('notice', note);
         if (action.type !== 'read_rows' || !table) return undefined;
@@ -165,6 +192,10 @@ export class Player {
       } catch (error) {
         this.#page = undefined;
         if (isRefusal(error) && wasDelivered(error)) return undefined;
+        const isUndone = isRefusal(error)
+          ? !/was delivered/.test(error.message)
+          : hasCode(error, 'control_held') && wasDelivered(error) === false;
+        if (isSubmit && isUndone) this.#submits.withdraw();
         if (!hasCode(error, 'control_held')) throw error;
         this.#page = await run.observe();
         const delivered = wasDelivered(error);
@@ -238,7 +269,12 @@ export class Player {
     const { latest } = run.obstacles;
     // A person was asked and the way is still barred, so what the steps read is not the site's own page.
     if (latest?.kind === 'challenge' || latest?.kind === 'block')
-      return { status: 'failed', summary: latest.message, output: extractedOutput(run.progress) };
+      return {
+        status: 'failed',
+        summary: latest.message,
+        output: extractedOutput(run.progress),
+        failure: this.describeFailure({ kind: 'blocked', reason: latest.message }),
+      };
     const repaired = run.progress.repairs.map(({ step }) => `step ${step}`).join(', ');
     const ran = `Ran the playbook's ${counted(this.#steps.length, 'step')}.`;
     const notes = [ran, repaired && `The model repaired ${repaired}.`, latest?.kind === 'sign_in' && latest.message];
@@ -247,6 +283,12 @@ export class Player {
     const checked = (await this.#settings.outputSchema?.check(output ?? {}, run.signal, true)) ?? { output };
     if ('output' in checked) return { status: 'succeeded', summary, output: checked.output };
     const problem = clip(checked.problem, 1000);
-    return { status: 'failed', summary: `${summary} Its output does not match outputSchema: ${problem}.`, output };
+    const reason = `Its output does not match outputSchema: ${problem}.`;
+    return {
+      status: 'failed',
+      summary: `${summary} ${reason}`,
+      output,
+      failure: this.describeFailure({ kind: 'invalid', reason }),
+    };
   }
 }

@@ -12,19 +12,29 @@ export interface PreparedPlaybook {
   /** The addresses that the playbook opens on the hosts that its author chose, and not a parameter's value. */
   ownUrls: string[];
   firstUrl: string | undefined;
+  /** The names that its steps use and that are not parameters. */
+  secrets: string[];
+}
+
+export interface PlaybookInput {
+  source: PlaybookSource;
+  params?: Params;
+  /** Values of parameters that are only ever text, such as a spreadsheet's cells. They cannot name a secret. */
+  data?: Params;
 }
 
 /** Throws `invalid_playbook`, or `invalid_request` for a parameter. */
-export function preparePlaybook({ source, params }: { source: PlaybookSource; params?: Params }): PreparedPlaybook {
+export function preparePlaybook({ source, params, data }: PlaybookInput): PreparedPlaybook {
   const parsed = parsePlaybook(source);
   const { playbook } = parsed;
-  const steps = bindParams(parsed, params);
+  const steps = bindParams(parsed, params, data);
   const opened = steps.map(({ step }) => openedUrl(step));
   return {
     steps,
     purpose: playbook.name || playbook.description,
     ownUrls: opened.filter((url, index): url is string => hasOwnHost(url, playbook.steps[index], playbook)),
     firstUrl: opened.find((url) => url !== undefined),
+    secrets: [...new Set(steps.flatMap(({ secrets }) => secrets))],
   };
 }
 
