@@ -2,7 +2,7 @@ const low = ['base', 'protocol', 'ports'];
 const stored = [...low, 'guard', 'store'];
 const parts = [...stored, 'verify', 'media', 'provenance', 'commerce', 'files', 'documents', 'runtime', 'brain'];
 const belowSessions = [...parts, 'accounts', 'library', 'moderation'];
-const belowServer = [...belowSessions, 'sessions', 'rooms', 'cluster'];
+const belowServer = [...belowSessions, 'sessions', 'rooms', 'jobs', 'cluster'];
 const wire = ['base', 'protocol'];
 
 /** These files use nothing of Node's and no schema, so code for browsers may import them. */
@@ -31,6 +31,7 @@ const layers = {
   moderation: { code: stored },
   sessions: { code: belowSessions },
   rooms: { code: [...belowSessions, 'sessions'] },
+  jobs: { code: [...belowSessions, 'sessions'] },
   cluster: { code: [...belowSessions, 'sessions', 'rooms'] },
   server: { code: [...belowServer, 'sdk', 'mcp'] },
   ops: { code: [...belowServer, 'server'] },

@@ -7,7 +7,7 @@ import { pathWith, routesOf } from './support/routes.ts';
 import { noBrowser, serve, sessionOf } from './support/server.ts';
 import { signChallenge } from './support/wallet-sign-in.ts';
 
-/** The session, the room and the agent are the hirer's. The operator owns the server, and none of those. */
+/** The session, the room, the batch and the agent are the hirer's. The operator owns the server, and none of those. */
 const EVERYONE = ['stranger', 'watcher', 'controller', 'other account', 'operator', 'hirer'];
 const ACCOUNTS = ['other account', 'operator', 'hirer'];
 const WATCHERS = ['watcher', 'controller', 'hirer'];
@@ -64,6 +64,9 @@ const BEHIND = {
     get /api/agents/{id}/wallet/withdrawals, post /api/agents/{id}/wallet/withdrawals
     get /api/agents/{id}/wallet/spend.csv, post /api/faucet, get /api/profiles, get /api/profiles/{name}
     put /api/profiles/{name}, delete /api/profiles/{name}, get /api/playbooks, get /api/playbooks/{name}
+    post /api/batches, get /api/batches, get /api/batches/{id}, get /api/batches/{id}/rows, delete /api/batches/{id}
+    get /api/batches/{id}/results.csv, post /api/batches/{id}/stop, post /api/batches/{id}/resume
+    post /api/batches/{id}/retry
     get /api/secrets, put /api/secrets/{name}, delete /api/secrets/{name}
     put /api/playbooks/{name}, delete /api/playbooks/{name}, post /api/sign-in-links, post /api/sign-out
     post /api/me/wallets, delete /api/me/wallets/{address}, get /api/keys, post /api/keys
@@ -132,6 +135,11 @@ describe.skipIf(noBrowser)('access', () => {
     return token;
   }
 
+  async function newBatch(api) {
+    const playbook = [{ type: 'expect', url: '{{address}}' }];
+    return (await api.post('/api/batches', { playbook, rows: [{ address: 'blank' }], record: false })).body.id;
+  }
+
   beforeAll(async () => {
     server = await serve();
     const token = await newAccount();
@@ -148,11 +156,12 @@ describe.skipIf(noBrowser)('access', () => {
     const agent = (await hirer.post('/api/agents', { name: 'Scout' })).body.id;
     const room = (await hirer.post('/api/rooms', { record: false })).body.id;
     await hirer.post(`/api/rooms/${room}/members`, { agentId: agent, outside: true });
-    ids = { sessions: session.id, agents: agent, memories: agent, rooms: room };
+    ids = { sessions: session.id, agents: agent, memories: agent, rooms: room, batches: await newBatch(hirer) };
     routes = (await routesOf(server)).map((route) => {
       const door = Object.keys(ADMITTED).find((words) => route.description.startsWith(words));
       const isOfAgent = door === "Needs an account's API key" && route.path.startsWith('/api/agents/{id}');
-      return { ...route, door, isOfAgent, admits: isOfAgent ? HIRER : ADMITTED[door] };
+      const isOwn = isOfAgent || route.path.startsWith('/api/batches/{id}');
+      return { ...route, door, isOwn, admits: isOwn ? HIRER : ADMITTED[door] };
     });
   });
 
@@ -181,7 +190,7 @@ describe.skipIf(noBrowser)('access', () => {
     expect(closed.length).toBeGreaterThan(10);
     for (const route of closed) {
       // Elsewhere the body is broken, to show that the door comes before it is read.
-      const body = route.isOfAgent ? JSON.stringify(AGENT_BODIES[route.name] ?? {}) : '{';
+      const body = route.isOwn ? JSON.stringify(AGENT_BODIES[route.name] ?? {}) : '{';
       const { status, error, message } = await knock(who, route, { body, key: route.name });
       expect(REFUSALS, route.name).toContain(error);
       if (status === 404) expect(message, route.name).toContain('not yours');
@@ -190,6 +199,7 @@ describe.skipIf(noBrowser)('access', () => {
 
   test.each(EVERYONE)('every route that is for the %s lets them in', async (who) => {
     const spareRoom = (await server.as(secrets.hirer).post('/api/rooms', {})).body.id;
+    const spares = { rooms: spareRoom, batches: who === 'hirer' && (await newBatch(server.as(secrets.hirer))) };
     // A control token drives only as the person who has taken over.
     const control = `/api/sessions/${ids.sessions}/control`;
     const fence = who === 'controller' && (await server.as(secrets[who]).post(control)).body.fence;
@@ -197,7 +207,7 @@ describe.skipIf(noBrowser)('access', () => {
     for (const route of routes.filter(({ admits }) => admits.includes(who))) {
       const query = fence && route.door === 'Needs a control token' ? `?fence=${fence}` : '';
       // An empty Idempotency-Key stops a POST just behind the door, before it does anything.
-      const on = route.name === 'delete /api/rooms/{id}' ? { rooms: spareRoom } : ids;
+      const on = /^delete \/api\/(rooms|batches)\/\{id\}$/.test(route.name) ? spares : ids;
       const { status, error, message = '' } = await knock(who, route, { body: '{}', key: '', on, query });
       expect(['unauthorized', 'forbidden', 'internal'], `${route.name}: ${message}`).not.toContain(error);
       if (status === 404) expect(message, route.name).not.toContain('not yours');

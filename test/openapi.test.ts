@@ -79,6 +79,11 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await server.api.delete(room);
 
     const { demo } = await ask('get', '/api/server');
+    const playbook = [{ type: 'expect', text: '{{word}}', ms: 1 }];
+    const batch = `/api/batches/${(await ask('post', '/api/batches', { playbook, rows: [{ word: 'absent' }] })).id}`;
+    await expect.poll(async () => (await ask('get', batch)).endedAt, { timeout: 30_000 }).not.toBeNull();
+    await getAll('', '/api/batches', `${batch}/rows`);
+    for (const verb of ['resume', 'retry', 'stop']) await ask('post', `${batch}/${verb}`, {});
     await ask('post', '/api/sessions', {}, { api: server.as(), refused: true });
     await ask('post', '/api/sessions', { tier: 1 }, { refused: true });
     const model = { id: 'openai-compatible/none', apiKey: 'own-key', baseUrl: demo.startUrl };

@@ -37,6 +37,20 @@ const HIRE_FLAGS = {
   maxDuration: { value: 'SECONDS', help: 'the longest that it may run (default: 900)' },
 } satisfies Flags;
 
+const EACH_FLAGS = {
+  each: { value: 'FILE', help: 'run once for each row of this CSV or XLSX file, whose columns are the parameters' },
+  parallel: { value: 'N', help: 'with --each, how many computers work at once (default: 1)' },
+  sheet: { value: 'NAME', help: "with --each, the workbook's sheet" },
+  ignoreColumn: { value: 'NAME', repeatable: true, help: 'with --each, a column that is meant for no parameter' },
+  again: { help: 'with --each, run all rows anew even if this job was already started with them' },
+} satisfies Flags;
+
+const RESUME_FLAGS = {
+  playbook: { value: 'FILE', help: "replace the batch's playbook with this one" },
+  maxSpend: { value: 'USD', help: 'a new cap for the whole batch' },
+  out,
+} satisfies Flags;
+
 export interface CommandSpec {
   summary: string;
   flags?: Flags;
@@ -49,6 +63,7 @@ export interface CommandSpec {
 
 export const GROUPS: Record<string, string> = {
   sessions: 'Start, drive and inspect sessions from a shell',
+  batches: 'List, resume and retry the batches that run --each started',
   profiles: 'List and delete saved logins',
   secrets: 'Store the passwords that hires and playbooks may name',
   keys: 'Manage the keys to a server',
@@ -58,6 +73,14 @@ export const GROUPS: Record<string, string> = {
 
 function sessionCommand(name: keyof typeof import('./sessions.ts'), summary: string, flags?: Flags): CommandSpec {
   return { summary, flags: { ...flags, json, server }, load: async () => (await import('./sessions.ts'))[name] };
+}
+
+function batchCommand(
+  name: Exclude<keyof typeof import('./batches.ts'), 'runEach'>,
+  summary: string,
+  flags?: Flags,
+): CommandSpec {
+  return { summary, flags: { ...flags, json, server }, load: async () => (await import('./batches.ts'))[name] };
 }
 
 function keyCommand(name: keyof typeof import('./keys.ts'), summary: string, flags?: Flags): CommandSpec {
@@ -96,11 +119,12 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   'run [task]': {
     summary: 'Hire an agent, show its steps and print the result',
-    flags: { ...HIRE_FLAGS, out, json, server },
+    flags: { ...HIRE_FLAGS, ...EACH_FLAGS, out, json, server },
     settings: SERVE_SETTINGS,
     examples: [
       'run "Find the opening hours" --url https://example.com',
       'run --playbook order.yaml --param item=Kettle --out results',
+      'run --playbook order.yaml --each orders.csv > results.csv',
     ],
     load: async () => (await import('./run.ts')).run,
   },
@@ -192,6 +216,25 @@ export const COMMANDS: Record<string, CommandSpec> = {
     }),
     examples: ['sessions receipt ID --bundle > bundle.json'],
   },
+  'batches list': batchCommand('list', 'List your batches, newest first', {
+    cursor: { value: 'ID', help: 'go on after this batch' },
+  }),
+  'batches results <id>': batchCommand('results', "Print a batch's results as CSV", { out }),
+  'batches stop <id>': batchCommand('stop', 'Stop a batch between two rows'),
+  'batches resume <id>': {
+    ...batchCommand('resume', 'Go on with the rows that are waiting, and follow the batch to its end', RESUME_FLAGS),
+    settings: SERVE_SETTINGS,
+  },
+  'batches retry <id>': {
+    ...batchCommand('retry', 'Run the failed rows again', {
+      row: { value: 'NUMBER', repeatable: true, help: 'only this row' },
+      unknown: { help: 'also repeat unknown rows, which may enter them twice' },
+      ...RESUME_FLAGS,
+    }),
+    settings: SERVE_SETTINGS,
+    examples: ['batches retry ID --playbook mended.yaml', 'batches retry ID --unknown --row 17'],
+  },
+  'batches delete <id>': batchCommand('remove', 'Erase an ended batch and its sessions for good'),
   'verify <file>': {
     summary: 'Check a receipt, a bundle or the proof of one event, offline',
     flags: {

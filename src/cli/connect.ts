@@ -88,7 +88,11 @@ async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<C
   const env = ownServerEnv(invocation.readSettings().dataDir);
   const { startServerIn } = await import('../server/start.ts');
   const { warnIfUnjailed } = await import('./serve.ts');
-  const server = await startServerIn('command', { port: 0, logLevel: 'warn', ...invocation.givenSettings, env });
+  const server = await startServerIn(
+    'command',
+    { port: 0, logLevel: 'warn', ...invocation.givenSettings, env },
+    { isBrief: true },
+  );
   say('Started a server for this run.');
   warnIfUnjailed(server);
   async function close(): Promise<void> {

@@ -7,7 +7,7 @@ const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const TICK_MS = 100;
 
 /** Creates a last line that is redrawn on a terminal. It writes nothing to a pipe. */
-function createStatusLine(): { set(text: string): void; clear(): void; stop(): void } {
+export function createStatusLine(): { set(text: string): void; clear(): void; stop(): void } {
   const { stderr } = process;
   if (!stderr.isTTY || process.env.TERM === 'dumb') return { set() {}, clear() {}, stop() {} };
   const startedAt = Date.now();

@@ -13,6 +13,13 @@ export async function run(invocation: Invocation): Promise<number> {
   const request = await readHireRequest(invocation);
   if (!request.task && !request.playbook)
     throw new AgentComputerError('invalid_request', 'Give a task in quotes, or --playbook FILE.');
+  const { options, switches, lists } = invocation;
+  if (options.each !== undefined) return (await import('./batches.ts')).runEach(invocation, request, options.each);
+  if (options.parallel || options.sheet || lists.ignoreColumn || switches.again)
+    throw new AgentComputerError(
+      'invalid_request',
+      '--parallel, --sheet, --ignore-column and --again need --each FILE.',
+    );
   return hireAndFollow(invocation, async () => request);
 }
 

@@ -4,8 +4,9 @@ import { extractText } from './extract.ts';
 import { unreadable } from './limits.ts';
 import { drawPage } from './pdf/page-picture.ts';
 import { blackOut, listCharacters } from './pdf/redaction.ts';
+import { readTable } from './tables/read-table.ts';
 
-const TABLE = { extractText, drawPage, listCharacters, blackOut };
+const TABLE = { extractText, drawPage, listCharacters, blackOut, readTable };
 
 export type JobName = keyof typeof TABLE;
 export type JobInput<Name extends JobName> = Parameters<(typeof TABLE)[Name]>[0];

@@ -12,6 +12,7 @@ import { kindOf } from './file-kind.ts';
 import { LIMITS, overLimit, unreadable } from './limits.ts';
 import { findSecretCharacters, scrubWrapped } from './pdf/secret-characters.ts';
 import { readPlainText } from './plain-text.ts';
+import type { Table, TableQuery } from './tables/table.ts';
 
 /** Text of this size is decoded in less time than it takes to start a thread. */
 const QUICK_BYTES = 256 * 1024;
@@ -81,6 +82,14 @@ export class Documents {
     const cleaned = await this.#pool.run('blackOut', () => ({ bytes, hidden }));
     if ((await findSecrets(cleaned)).flat().length > 0) throw unreadable('it shows a secret that could not be removed');
     return cleaned;
+  }
+
+  /** Reads a CSV or XLSX file as the rows below the header that names the wanted columns. */
+  readTable(name: string, bytes: Uint8Array, query: TableQuery): Promise<Table> {
+    return naming(
+      name,
+      this.#pool.run('readTable', () => ({ name, bytes, query })),
+    );
   }
 
   close(): Promise<void> {

@@ -8,10 +8,12 @@ import type { HireInput as HireJson } from '../protocol/hire.ts';
 import type { WalletView } from '../protocol/money.ts';
 import type { ProfileListing } from '../protocol/profile.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
+import type { BatchInput as BatchJson } from '../protocol/row-batch.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import type { HiredSession, Outcome, Session } from '../protocol/session.ts';
 import type { SecretListing, StoredSecret } from '../protocol/stored-secret.ts';
 import type { Jwks } from '../verify/jws.ts';
+import { BatchHandle } from './batch.ts';
 import { Budget, parseMicros, type Share } from './budget.ts';
 import { type CallOptions, Connection, readJson } from './connection.ts';
 import { ApiError } from './errors.ts';
@@ -21,6 +23,9 @@ import { RoomHandle } from './room.ts';
 import { SessionHandle } from './session.ts';
 
 export type HireInput = Omit<HireJson, 'files'> & { files?: (NewFile | GivenFile)[] | undefined };
+
+export type BatchInput = Omit<BatchJson, 'files' | 'rows'> &
+  Pick<HireInput, 'files'> & { rows: BatchJson['rows'] | (NewFile & { sheet?: string | undefined }) };
 
 export interface ClientOptions {
   /** The default is `http://127.0.0.1:4020`. */
@@ -127,6 +132,27 @@ export class AgentComputer {
     return (await this.connection.call('GET /api/rooms', options)).rooms;
   }
 
+  /**
+   * A batch's computers are paid from the account's managed wallet. `isNew` is false if `reuse` found an earlier one.
+   *
+   * @example await (await computer.startBatch({ playbook, rows: { name: 'orders.csv', content } })).wait();
+   */
+  async startBatch({ rows, files, ...request }: BatchInput, options?: StartOptions) {
+    this.#requireNoBudget();
+    const json = {
+      ...request,
+      rows: Array.isArray(rows) ? rows : { ...(await toGivenFile(rows)), sheet: rows.sheet },
+      files: files && (await Promise.all(files.map(toGivenFile))),
+    };
+    const read = async (response: Response) =>
+      Object.assign(this.getBatch((await response.json()).id), { isNew: response.status === 201 });
+    return this.connection.read('POST /api/batches', read, { ...options, json });
+  }
+
+  getBatch(id: string): BatchHandle {
+    return new BatchHandle(this.connection, id);
+  }
+
   async listAgents(options?: CallOptions): Promise<AgentListing[]> {
     return (await this.connection.call('GET /api/agents', options)).agents;
   }
@@ -173,10 +199,10 @@ export class AgentComputer {
     return this.connection.send(method, path, readJson, { ...options, json });
   }
 
-  /** A room hires its computers by itself, out of this client's sight. */
+  /** A room or a batch hires its computers by itself, out of this client's sight. */
   #requireNoBudget(): void {
     const message =
-      "maxTotalUsd cannot cap a room. Leave it out, and use the room's maxSpendUsd and the wallet's caps.";
+      "maxTotalUsd cannot cap a room or a batch. Leave it out, and use maxSpendUsd and the wallet's caps.";
     if (this.#budget) throw new ApiError({ code: 'invalid_request', message });
   }
 

@@ -65,11 +65,15 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
   return startServerIn('host', options);
 }
 
-/** @internal */
-export async function startServerIn(owner: ProcessOwner, options: ServerOptions): Promise<Server> {
+/** A server that `isBrief` lasts for one command, so it takes up no unattended work by itself. @internal */
+export async function startServerIn(
+  owner: ProcessOwner,
+  options: ServerOptions,
+  { isBrief = false } = {},
+): Promise<Server> {
   return start(
     parseSettings(options),
-    { owner, isRuntimeNode: false },
+    { owner, isRuntimeNode: false, isBrief },
     async ({ services, listener, ownerId, open }, onClose) => {
       const { settings, commerce, cluster, instance } = services;
       const apiKey = await cluster.exclusive('owner key', () => ensureOwnerKey(services, ownerId));
@@ -104,7 +108,7 @@ export async function startNode(options: ServerOptions = {}): Promise<RuntimeNod
 
 async function start<Own extends { url: string }>(
   settings: Settings,
-  { owner, isRuntimeNode }: { owner: ProcessOwner; isRuntimeNode: boolean },
+  { owner, isRuntimeNode, isBrief = false }: { owner: ProcessOwner; isRuntimeNode: boolean; isBrief?: boolean },
   finish: (wired: Wired, onClose: OnClose) => Promise<Own>,
 ): Promise<Own & Running> {
   const output = destination({ fd: 2, sync: true, maxLength: MAX_UNWRITTEN_LOG_BYTES });
@@ -135,7 +139,7 @@ async function start<Own extends { url: string }>(
 
   try {
     return await rejections.within(async () => {
-      const wired = await wire(settings, isRuntimeNode, { logger, metrics }, onClose);
+      const wired = await wire(settings, isRuntimeNode, { logger, metrics, isBrief }, onClose);
       return { ...(await finish(wired, onClose)), ...createControls(wired), close };
     });
   } catch (error) {
@@ -145,7 +149,7 @@ async function start<Own extends { url: string }>(
 }
 
 function createControls({ services, listener }: Wired): Omit<Running, 'url' | 'close'> {
-  const { sessions, rooms, settings, cluster, runtime, logger } = services;
+  const { sessions, rooms, batches, settings, cluster, runtime, logger } = services;
   const openSessions = (): number => sessions.allOpen().length;
   return {
     info: services.info(),
@@ -154,7 +158,10 @@ function createControls({ services, listener }: Wired): Omit<Running, 'url' | 'c
     async idle(ms, signal) {
       for (let usedAt = Date.now(); !signal.aborted && Date.now() - usedAt < ms; ) {
         await sleepOrAbort(POLL_MS, signal);
-        usedAt = openSessions() > 0 || rooms.hasTurns ? Date.now() : Math.max(usedAt, listener.lastRequestAt());
+        usedAt =
+          openSessions() > 0 || rooms.hasTurns || batches.isBusy
+            ? Date.now()
+            : Math.max(usedAt, listener.lastRequestAt());
       }
     },
     async drain() {

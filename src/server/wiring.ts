@@ -16,6 +16,7 @@ import { createOneProcess } from '../cluster/one-process.ts';
 import { openCommerce } from '../commerce/index.ts';
 import { readAuthorities } from '../guard/authorities.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
+import { Batches } from '../jobs/batches/batches.ts';
 import { Profiles } from '../library/profiles.ts';
 import { StoredSecrets } from '../library/stored-secrets.ts';
 import { SendQueues } from '../media/send-queues.ts';
@@ -62,7 +63,7 @@ export interface Wired {
 export async function wire(
   settings: Settings,
   isRuntimeNode: boolean,
-  { logger: log, metrics }: { logger: Logger; metrics: Metrics },
+  { logger: log, metrics, isBrief }: { logger: Logger; metrics: Metrics; isBrief: boolean },
   onClose: OnClose,
 ): Promise<Wired> {
   const { dataDir, minuteMs, env } = settings;
@@ -153,6 +154,7 @@ export async function wire(
   const sessions = new Sessions(deps, cluster.createRemoteSessions(deps));
   const hireDeps = { ...deps, sessions, rateLimits, hirerLimits, sessionsPerHirer: settings.sessionsPerHirer };
   const rooms = new Rooms(hireDeps);
+  const batches = new Batches(hireDeps, isApiNode ? 'none' : isBrief ? 'asked' : 'all');
   const idempotency = new IdempotencyStore(db, sealer, nodeId);
   await idempotency.dropUnfinished([nodeId]);
 
@@ -174,6 +176,7 @@ export async function wire(
     url,
     info,
     rooms,
+    batches,
     commerce,
     idempotency,
     metrics,
@@ -193,6 +196,7 @@ export async function wire(
   onClose(startScheduler(services, ownerId, readState));
   // Upkeep may have taken up a turn, which must end even if the rest of the start fails.
   onClose(() => rooms.close());
+  onClose(() => batches.close());
 
   async function open(): Promise<void> {
     const answer = getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false });
@@ -201,6 +205,7 @@ export async function wire(
     await computers?.warmed();
     listener.serve(plan?.isRuntime ? behindNodeSecret(plan.secret, handler) : handler);
     onClose(async () => {
+      await batches.close();
       await Promise.all([rooms.close(), sessions.close()]);
       // The listener closes before the database, so that open streams can still read their last event.
       await listener.close();

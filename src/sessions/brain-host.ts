@@ -78,7 +78,10 @@ async function loadKnowledge({ db, sealer, parse }: Deps, terms: BrainTerms): Pr
 }
 
 /** Runs a brain once. If the model fails or no person comes, the result so far is returned with that failure. */
-export async function runBrain(brain: Brain, run: Run): Promise<{ result: Result; failure?: AgentComputerError }> {
+export async function runBrain(
+  brain: Pick<Brain, 'run'>,
+  run: Run,
+): Promise<{ result: Result; failure?: AgentComputerError }> {
   try {
     return { result: await brain.run(run) };
   } catch (failure) {

@@ -1,6 +1,7 @@
 import { AgentComputerError, hasCode } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { Notifier } from '../base/notifier.ts';
+import { deferred } from '../base/waiting.ts';
 import type { Brain } from '../brain/index.ts';
 import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
 import type { Computer } from '../ports/computer.ts';
@@ -36,6 +37,7 @@ export class BrainRunner {
   readonly #session: BrainSession;
   readonly #instructed = new Notifier();
   #brain: Brain | undefined;
+  #job: { brain: Pick<Brain, 'run'>; settle(result: Result | undefined): void } | undefined;
   #hasNewTask: boolean;
   #isRunning = false;
   #resultBytes = 0;
@@ -52,9 +54,29 @@ export class BrainRunner {
     return this.#isRunning || this.#hasNewTask || Boolean(this.#brain?.countWaiting());
   }
 
+  /** Whether its results have used half of what a receipt may hold. */
+  get isHalfFull(): boolean {
+    return this.#instructions.length >= MAX_FOLLOW_UPS / 2 || this.#resultBytes >= (MAX_RESULTS_MB * 2 ** 20) / 2;
+  }
+
+  /**
+   * Runs another brain once, as an instruction with this title, for a feature that hired the session for its own jobs.
+   * Give it one at a time. It resolves with undefined if the session ends before there is a result.
+   */
+  async perform(title: string, brain: Pick<Brain, 'run'>): Promise<Result | undefined> {
+    if (this.#session.signal.aborted) return undefined;
+    const { promise, resolve: settle } = deferred<Result | undefined>();
+    this.#job = { brain, settle };
+    this.#session.report({ kind: 'log', topic: 'instruction', message: title });
+    this.#instructions.push(this.#session.log.size);
+    this.#instructed.notifyAll();
+    return promise;
+  }
+
   /** Returns the seq of the instruction's event. */
   instruct(instruction: string): number {
     const { hire, log } = this.#session;
+    if (hire.noInstructions) throw new AgentComputerError('conflict', hire.noInstructions);
     if (this.#instructions.length >= MAX_FOLLOW_UPS || this.#resultBytes >= MAX_RESULTS_MB * 2 ** 20) {
       const limit = `${MAX_FOLLOW_UPS} follow-ups, and none once its results total ${MAX_RESULTS_MB} MB`;
       throw new AgentComputerError('too_large', `A session takes at most ${limit}. Start a new one.`);
@@ -86,13 +108,26 @@ export class BrainRunner {
     const session = this.#session;
     const { request, drivenBy } = session.hire;
     while (!session.signal.aborted) {
-      if (this.#brain && this.isBusy) await this.#runOnce(this.#brain, computer);
+      if (this.#job) await this.#runJob(computer);
+      else if (this.#brain && this.isBusy) await this.#runOnce(this.#brain, computer);
       else if (drivenBy === 'caller' || request.keepAlive) await this.#instructed.nextOrAbort(session.signal);
       else session.end({ cause: 'finished' });
     }
+    this.#job?.settle(undefined);
   }
 
-  async #runOnce(brain: Brain, computer: Computer): Promise<void> {
+  async #runJob(computer: Computer): Promise<void> {
+    const job = this.#job;
+    this.#job = undefined;
+    let result: Result | undefined;
+    try {
+      result = job && (await this.#runOnce(job.brain, computer));
+    } finally {
+      job?.settle(result);
+    }
+  }
+
+  async #runOnce(brain: Pick<Brain, 'run'>, computer: Computer): Promise<Result> {
     const session = this.#session;
     const { signal } = session;
     this.#isRunning = true;
@@ -100,8 +135,9 @@ export class BrainRunner {
     const driver = await this.#takeTurn(computer);
     try {
       const { result, failure } = await runBrain(brain, { driver, signal, report: (event) => session.report(event) });
-      this.#conclude(result);
+      const told = this.#conclude(result);
       if (failure) session.end(this.#endingAfter(failure));
+      return told;
     } finally {
       driver.release();
       this.#isRunning = false;
@@ -122,7 +158,7 @@ export class BrainRunner {
     }
   }
 
-  #conclude(result: Result): void {
+  #conclude(result: Result): Result {
     if (result.usage) this.#session.noteModelDrives();
     // An instruction that came too late for this run is answered by the next.
     const answers = this.#instructions.at(-1 - (this.#brain?.countWaiting() ?? 0)) ?? 0;
@@ -131,6 +167,7 @@ export class BrainRunner {
     this.#resultBytes += Buffer.byteLength(JSON.stringify(scrubbed));
     this.#session.update({ result: scrubbed });
     this.#session.report({ kind: 'log', topic: 'result', message: scrubbed.summary, result: scrubbed, answers });
+    return scrubbed;
   }
 
   #endingAfter({ code, message }: AgentComputerError): Ending {

@@ -53,11 +53,16 @@ export interface PreparedHire extends HirePlan {
   files?: SessionFiles;
   /** The session is not idle while this holds. */
   isBusy?(): boolean;
+  /** Why a follow-up is refused, if it is. */
+  noInstructions?: string;
 }
 
 /** What a feature that hires a session for its own use may decide for it. */
 export type HireOverrides = Partial<
-  Pick<PreparedHire, 'drivenBy' | 'vault' | 'recordsSecrets' | 'roomId' | 'files' | 'isBusy'>
+  Pick<
+    PreparedHire,
+    'drivenBy' | 'vault' | 'recordsSecrets' | 'roomId' | 'files' | 'isBusy' | 'brain' | 'noInstructions'
+  >
 >;
 
 /** Does the costly checks. Call it only for a hirer who is signed in, or whose payment is verified and not yet taken. */

@@ -9,6 +9,7 @@ import {
 import { AgentComputerError, messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import type { AbuseTables } from './tables/abuse.ts';
+import type { BatchTables } from './tables/batches.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
 import type { KnowledgeTables } from './tables/knowledge.ts';
@@ -26,6 +27,7 @@ export type Tables = IdentityTables &
   KnowledgeTables &
   NodeTables &
   RoomTables &
+  BatchTables &
   AbuseTables;
 
 /** Inside a transaction use only its own handle: PGlite has one connection, and the outer handle would wait for ever. */

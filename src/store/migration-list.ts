@@ -14,6 +14,7 @@ import * as storedSecrets from './migrations/0012-stored-secrets.ts';
 import * as signedRequests from './migrations/0013-signed-requests.ts';
 import * as profileSites from './migrations/0014-profile-sites.ts';
 import * as outcomes from './migrations/0015-outcomes.ts';
+import * as batches from './migrations/0016-batches.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -32,4 +33,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0013-signed-requests': signedRequests,
   '0014-profile-sites': profileSites,
   '0015-outcomes': outcomes,
+  '0016-batches': batches,
 };

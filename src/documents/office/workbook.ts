@@ -13,7 +13,9 @@ interface Totals {
   chars: number;
 }
 
-interface Sheet {
+export interface Sheet {
+  name: string;
+  isHidden: boolean;
   /** Only rows that show something. Their cells are by column, with holes. */
   rows: { number: number; cells: string[] }[];
   firstColumn: number;
@@ -24,6 +26,10 @@ interface Sheet {
 }
 
 export async function readWorkbook(archive: OfficeArchive, path: string): Promise<string> {
+  return (await readSheets(archive, path)).map(describeSheet).join('\n\n');
+}
+
+export async function readSheets(archive: OfficeArchive, path: string): Promise<Sheet[]> {
   const relations = await archive.relations(path);
   const pathOf = (wanted: string): string | undefined => relations.find(({ type }) => type === wanted)?.path;
   const parts = await archive.elements(path, ['sheet', 'workbookPr', 'calcPr']);
@@ -41,19 +47,20 @@ export async function readWorkbook(archive: OfficeArchive, path: string): Promis
   );
 
   const totals = { cells: 0, chars: 0 };
-  const sheets: string[] = [];
+  const sheets: Sheet[] = [];
   for (const { attributes } of parts.filter(({ name }) => name === 'sheet')) {
     const { name = '', id, state = 'visible' } = attributes;
     const sheetPath = relations.find((relation) => relation.id === id)?.path;
     if (!sheetPath) throw unreadable('it is damaged (a sheet is missing)');
-    const sheet = await readSheet(archive, sheetPath, context, totals);
-    sheets.push(describeSheet(`Sheet ${JSON.stringify(name)}${state === 'visible' ? '' : ', hidden'}`, sheet));
+    sheets.push({ name, isHidden: state !== 'visible', ...(await readCells(archive, sheetPath, context, totals)) });
   }
-  return sheets.join('\n\n');
+  return sheets;
 }
 
-async function readSheet(archive: OfficeArchive, path: string, context: CellContext, totals: Totals): Promise<Sheet> {
-  const sheet: Sheet = {
+type Cells = Omit<Sheet, 'name' | 'isHidden'>;
+
+async function readCells(archive: OfficeArchive, path: string, context: CellContext, totals: Totals): Promise<Cells> {
+  const sheet: Cells = {
     rows: [],
     firstColumn: MAX_COLUMNS,
     lastColumn: 0,
@@ -97,7 +104,8 @@ async function readSheet(archive: OfficeArchive, path: string, context: CellCont
   return sheet;
 }
 
-function describeSheet(title: string, { rows, firstColumn, lastColumn, ...marked }: Sheet): string {
+function describeSheet({ name, isHidden, rows, firstColumn, lastColumn, ...marked }: Sheet): string {
+  const title = `Sheet ${JSON.stringify(name)}${isHidden ? ', hidden' : ''}`;
   if (rows.length === 0) return `--- ${title}, empty ---`;
   const range = `${columnName(firstColumn)}${rows[0]?.number}:${columnName(lastColumn)}${rows.at(-1)?.number}`;
   const lines = rows.map(({ number, cells }, index) => {
@@ -118,7 +126,7 @@ function listRanges(label: string, ranges: string[]): string[] {
   return ranges.length > 0 ? [`[${label}: ${ranges.slice(0, MAX_RANGES_LISTED).join(', ')}${more}]`] : [];
 }
 
-function columnIndex(address: string): number {
+export function columnIndex(address: string): number {
   const letters = /^[A-Z]*/.exec(address.toUpperCase())?.[0] ?? '';
   return [...letters].reduce((index, letter) => index * 26 + letter.charCodeAt(0) - 64, 0) - 1;
 }

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { KEY_ROUTES, SIGN_IN_ROUTES } from './accounts.ts';
 import { AGENT_ROUTES, DIARY_ROUTES, FEEDBACK_ROUTES, REGISTRY_ROUTES } from './agents.ts';
+import { BATCH_ROUTES } from './batches.ts';
 import { CDP_ROUTES, DRIVING_ROUTES, TAKEOVER_ROUTES } from './driving.ts';
 import { FILE_ROUTES } from './files.ts';
 import { MEMORY_ROUTES, PLAYBOOK_ROUTES, PROFILE_ROUTES, SECRET_ROUTES, SKILL_ROUTES } from './library.ts';
@@ -22,6 +23,7 @@ export const ROUTES = {
   ...CDP_ROUTES,
   ...FILE_ROUTES,
   ...ROOM_ROUTES,
+  ...BATCH_ROUTES,
   ...STREAM_ROUTES,
   ...WALL_ROUTES,
   ...VIDEO_ROUTES,

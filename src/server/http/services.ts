@@ -1,6 +1,7 @@
 import type { CdpTickets } from '../../accounts/cdp-tickets.ts';
 import type { Cluster, Router } from '../../cluster/cluster.ts';
 import type { Commerce } from '../../commerce/index.ts';
+import type { Batches } from '../../jobs/batches/batches.ts';
 import type { SendQueues } from '../../media/send-queues.ts';
 import type { ServerInfo } from '../../protocol/server-info.ts';
 import type { Rooms } from '../../rooms/rooms.ts';
@@ -21,6 +22,7 @@ export interface Services extends HireDependencies {
   /** On an API node, the answer changes as runtime nodes come and go. */
   info(): ServerInfo;
   rooms: Rooms;
+  batches: Batches;
   commerce: Commerce;
   idempotency: IdempotencyStore;
   cdpTickets: CdpTickets;

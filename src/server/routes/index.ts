@@ -2,6 +2,7 @@ import type { ROUTES } from '../../protocol/api/index.ts';
 import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 import { agentHandlers } from './agents.ts';
+import { batchHandlers } from './batches.ts';
 import { cdpHandlers } from './cdp.ts';
 import { diaryHandlers } from './diary.ts';
 import { drivingHandlers } from './driving.ts';
@@ -40,6 +41,7 @@ export function createHandlers(services: Services, dispatch: Dispatch): Handlers
     ...cdpHandlers(services),
     ...fileHandlers(services),
     ...roomHandlers(services),
+    ...batchHandlers(services),
     ...streamHandlers(services),
     ...wallHandlers(services),
     ...videoHandlers(services),

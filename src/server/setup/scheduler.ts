@@ -3,6 +3,7 @@ import { sweepNonces } from '../../accounts/wallet-sign-in.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { type Job, repeat } from '../../base/repeat.ts';
 import { untilAborted } from '../../base/waiting.ts';
+import { sweepBatches } from '../../jobs/batches/retention.ts';
 import { sweepOrigins } from '../../moderation/origins.ts';
 import { writeAnchors } from '../../provenance/anchors.ts';
 import { eraseExpired } from '../../sessions/erasure.ts';
@@ -46,6 +47,8 @@ export function startScheduler(services: Services, ownerId: string, readState: (
     orphans: [ORPHANS_MS, 'each node', () => closeOrphans(services, sessions)],
     'left recordings': [RETRY_MS, 'each node', () => finishLeftRecordings(services)],
     rooms: cluster.role !== 'api' && [SWEEP_MS, 'each node', () => rooms.upkeep()],
+    batches: [OFTEN_MS, 'each node', () => services.batches.upkeep()],
+    'old batches': [SWEEP_MS, 'one node', () => sweepBatches(services)],
     webhooks: [OFTEN_MS, 'one node', () => deliverWebhooks(services, deliveries)],
     anchors: notary && [OFTEN_MS, 'one node', () => anchor(minuteMs / 6, stopping.signal)],
     payments: [SWEEP_MS, 'one node', () => services.billing.recover()],

@@ -1,0 +1,21 @@
+import type { Result } from '../../protocol/result.ts';
+import type { RowState } from '../../protocol/row-batch.ts';
+
+export interface RowFacts {
+  /** Undefined if the computer ended before the row had one. */
+  result: Pick<Result, 'status' | 'failure'> | undefined;
+  hasSubmitted: boolean;
+  /** A model said that the site kept nothing. */
+  isKnownUnentered: boolean;
+  /** The row was cut short by something that is no fault of its own. */
+  wasInterrupted: boolean;
+}
+
+/** A row is `failed` or `waiting` only if running it again cannot enter anything twice. */
+export function judgeRow({ result, hasSubmitted, isKnownUnentered, wasInterrupted }: RowFacts): RowState {
+  if (result?.status === 'succeeded') return 'succeeded';
+  const failure = result?.failure;
+  const mayBeEntered = failure ? failure.delivered || failure.committed : hasSubmitted && !isKnownUnentered;
+  if (mayBeEntered) return 'unknown';
+  return wasInterrupted ? 'waiting' : 'failed';
+}
