@@ -9,6 +9,7 @@ const PAGES: [RegExp, () => Promise<Page>][] = [
   [/^\/hire$/, async () => (await import('./hire/hire-page.tsx')).HirePage],
   [/^\/rooms$/, async () => (await import('./rooms/rooms-page.tsx')).RoomsPage],
   [/^\/rooms\/([\w-]+)$/, async () => (await import('./rooms/room-page.tsx')).RoomPage],
+  [/^\/batches\/([\w-]+)$/, async () => (await import('./batches/batch-page.tsx')).BatchPage],
   [/^\/agents$/, async () => (await import('./agents/agents-page.tsx')).AgentsPage],
   [/^\/agents\/([\w-]+)$/, async () => (await import('./agents/agent-page.tsx')).AgentPage],
   [/^\/dashboard(?:\/(\w+))?$/, async () => (await import('./dashboard/dashboard-page.tsx')).DashboardPage],

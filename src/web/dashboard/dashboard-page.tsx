@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { call } from '../api.ts';
+import { BatchesCard } from '../batches/batches-card.tsx';
 import { EmbedCode } from '../computer/embed-code.tsx';
 import { Link } from '../navigation.tsx';
 import { OperatorTab } from '../operator/operator-tab.tsx';
@@ -33,6 +34,7 @@ const Embed = (): VNode => (
 const TABS = [
   { id: '', name: 'Overview', Tab: Overview },
   { id: 'sessions', name: 'Sessions', Tab: SessionsCard },
+  { id: 'batches', name: 'Batches', Tab: BatchesCard },
   { id: 'wallet', name: 'Wallet and caps', Tab: Wallet },
   { id: 'keys', name: 'API keys', Tab: Keys },
   { id: 'profiles', name: 'Profiles', Tab: Profiles },

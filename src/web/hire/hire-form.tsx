@@ -3,6 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import type { AgentListing, HireInput, Session } from '../../sdk/index.ts';
 import { connect, readPlaybook } from '../api.ts';
+import { RowsFields, toBatchRequest } from '../batches/rows-fields.tsx';
 import { TIERS } from '../format.ts';
 import { useAttempt } from '../loading.ts';
 import { navigate } from '../navigation.tsx';
@@ -29,6 +30,8 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
   const [wantedTier, setTier] = useState<Session['tier']>('browser');
   const [offerIndex, setOfferIndex] = useState<number>();
   const [caps, setCaps] = useState({ minutes: DEFAULT_MINUTES, usd: undefined as string | undefined });
+  const [chosenRows, setRows] = useState<File>();
+  const rows = mode === 'manual' ? undefined : chosenRows;
   const attempt = useAttempt();
   const tier = agent.tiers.includes(wantedTier) ? wantedTier : (agent.tiers[0] ?? 'browser');
   // These choices change which fields there are, so a refusal may name one that has gone.
@@ -57,7 +60,9 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
     attempt.run(async () => {
       const terms = { ...readTerms(read, form, offer), ...(await readIdentity(read, form)) };
       const request = { ...terms, ...(await readJob(read, form)), agentId: agent.id, tier };
-      navigate(`/live/${(await connect().startSession(request)).id}`);
+      if (!rows) return navigate(`/live/${(await connect().startSession(request)).id}`);
+      const defaults = playbooks.find(({ name }) => name === read('playbook'))?.params;
+      navigate(`/batches/${(await connect().startBatch(toBatchRequest(request, read, rows, defaults))).id}`);
     });
   }
 
@@ -78,8 +83,18 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
             </div>
             {agent.tiers.length > 1 && <Choice label="Tier" value={tier} options={tiers} onChange={setTier} />}
           </div>
-          <JobFields agent={agent} playbooks={playbooks} linked={linkedPlaybook} mode={mode} onMode={setMode} />
+          <JobFields
+            agent={agent}
+            playbooks={playbooks}
+            linked={linkedPlaybook}
+            mode={mode}
+            onMode={setMode}
+            hasRows={Boolean(rows)}
+          />
         </Card>
+        <div hidden={mode === 'manual'}>
+          <RowsFields file={rows} onFile={setRows} />
+        </div>
         <Options agent={agent} tier={tier} />
       </div>
       <PriceCard
@@ -89,7 +104,8 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
         onOffer={setOfferIndex}
         caps={caps}
         attempt={attempt}
-        submit={SUBMIT_WORDS[mode]}
+        isBatch={Boolean(rows)}
+        submit={rows ? 'Hire and run the rows' : SUBMIT_WORDS[mode]}
       />
     </form>
   );

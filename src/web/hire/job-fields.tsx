@@ -20,6 +20,8 @@ interface Props {
   /** The page's address may name a playbook. */
   linked: string | null;
   mode: Mode;
+  /** A batch's columns fill the parameters. */
+  hasRows: boolean;
   onMode(mode: Mode): void;
 }
 
@@ -42,7 +44,7 @@ function NoModel(): VNode {
   );
 }
 
-function PlaybookFields({ agent, playbooks, linked }: Pick<Props, 'agent' | 'playbooks' | 'linked'>): VNode {
+function PlaybookFields({ agent, playbooks, linked, hasRows }: Props): VNode {
   const { demo } = useVisitor().server;
   const names = [...(demo ? [DEMO] : []), ...playbooks.map(({ name }) => name)];
   const [chosen, setChosen] = useState(names.find((name) => name === linked) ?? names[0]);
@@ -77,7 +79,7 @@ function PlaybookFields({ agent, playbooks, linked }: Pick<Props, 'agent' | 'pla
             key={`${chosen} ${name}`}
             label={name}
             name={PARAM_FIELD + name}
-            required={fallback === null}
+            required={fallback === null && !hasRows}
             defaultValue={fallback ?? ''}
           />
         ))}

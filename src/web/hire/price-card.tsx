@@ -22,6 +22,8 @@ interface Props {
   onOffer(index: number): void;
   caps: { minutes: number; usd: string | undefined };
   attempt: Attempt;
+  /** A batch's time limit is for each row, so only its cap bounds the price. */
+  isBatch: boolean;
   submit: string;
 }
 
@@ -47,10 +49,12 @@ function Refusal({ error }: { error: unknown }): VNode {
 }
 
 /** Returns undefined while a limit is half typed. */
-function minutesUnder({ caps, usd }: Props, minuteMs: number): number | undefined {
+function minutesUnder({ caps, usd, isBatch }: Props, minuteMs: number): number | undefined {
   if (!Number.isInteger(caps.minutes) || caps.minutes < 1) return undefined;
   try {
-    return mostMinutes({ maxDurationS: caps.minutes * 60, maxSpendUsd: parseDollars(caps.usd), usd, minuteMs });
+    if (isBatch && !caps.usd) return undefined;
+    const maxDurationS = isBatch ? Number.MAX_SAFE_INTEGER : caps.minutes * 60;
+    return mostMinutes({ maxDurationS, maxSpendUsd: parseDollars(caps.usd), usd, minuteMs });
   } catch {
     // The card asks for the limits to be checked, and submitting the form gives the reason.
     return undefined;
@@ -68,6 +72,7 @@ function Terms(props: Props & { offer: Offer }): VNode {
   const balance = wallet.value?.balances.find(
     ({ network, asset }) => network === offer.network && asset === offer.asset,
   );
+  const unbounded = props.isBatch && !props.caps.usd ? 'No cap is set' : 'Check the limits';
   const isShort = balance && BigInt(balance.amount) < BigInt(offer.amount);
   return (
     <>
@@ -83,8 +88,7 @@ function Terms(props: Props & { offer: Offer }): VNode {
       />
       <Facts
         facts={{
-          'At most':
-            most === undefined ? 'Check the limits' : <strong>{priced(BigInt(offer.amount) * BigInt(most))}</strong>,
+          'At most': most === undefined ? unbounded : <strong>{priced(BigInt(offer.amount) * BigInt(most))}</strong>,
           'Which buys': most !== undefined && counted(most, 'minute'),
           'You have': balance && priced(balance.amount),
         }}

@@ -5,6 +5,7 @@ const LABELS: Record<string, string> = {
   startUrl: 'Start page',
   playbook: 'Playbook to run',
   params: 'Playbook to run',
+  rows: 'File of rows',
   repair: 'Repair broken steps',
   maxDurationS: 'Time limit',
   maxSpendUsd: 'Spending cap',
@@ -24,6 +25,7 @@ const SECRET_LABELS: Record<string, string> = { domains: 'Typed only on', value:
 const ADVICE: [string | RegExp, string][] = [
   [/Add "domains": .*/, 'Name a site there, or fill in "Start page". A * lets it be typed anywhere.'],
   ['with "trustAgent": true', 'by ticking "Trust this agent on any site"'],
+  ['ignoreColumns (--ignore-column)', '"Columns to ignore"'],
   ['Invalid key in record', 'must be a name such as SHOP_PASSWORD'],
 ];
 

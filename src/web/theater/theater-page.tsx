@@ -13,6 +13,7 @@ import { useVisitor } from '../visitor.ts';
 import { AgentCard } from './agent-card.tsx';
 import { CostCard } from './cost-card.tsx';
 import { DeleteCard } from './delete-card.tsx';
+import { useLinkedMoment } from './linked-moment.ts';
 import { type Opened, openLink } from './open-link.ts';
 import { ReceiptCard } from './receipt-card.tsx';
 import { ReportCard } from './report-card.tsx';
@@ -63,6 +64,7 @@ function Theater({ opened, onDeleted }: { opened: Opened; onDeleted(): void }): 
   const { info, fileChanges } = useViewed(opened.info);
   const [isCutOff, setCutOff] = useState(false);
   useViewerEvent('session:state', ({ problem }) => setCutOff(CUT_OFF.includes(problem?.code ?? '')));
+  useLinkedMoment(opened);
   const is3d = useIs3d();
   const isOwn = info.access === 'own';
   const isExpired = Date.parse(info.retainedUntil ?? '') < Date.now();
