@@ -1,12 +1,14 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { deferred } from '../src/base/waiting.ts';
 import { AgentComputer, verifyReceipt } from '../src/sdk/index.ts';
 import { noChains } from './support/chains.ts';
 import { ENTER_STEPS, numberedRows, PASSWORD, readResults, startEntrySite, toCsv } from './support/entry-site.ts';
+import { call, finish, startModelServer } from './support/model-server.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { noBrowser, runCli, serve } from './support/server.ts';
+import { audit, button, confirm, downloadFrom, link, signIn } from './support/site.ts';
 
 describe.skipIf(noBrowser || noChains)('batches', () => {
   let site;
@@ -145,6 +147,107 @@ describe.skipIf(noBrowser || noChains)('batches', () => {
     expect([again.code, again.stderr]).toEqual([0, expect.stringContaining('add --again')]);
     expect(site.entries).toEqual(numberedRows(2));
     expect((await cli(['batches', 'list'], cwd)).stdout).toMatch(new RegExp(`${id} +finished +succeeded +2 succeeded`));
+  });
+
+  test("a model's row counts as unknown after a click, unless it says otherwise, and no cell gets it a secret", async () => {
+    site.refused.add('002');
+    const [name, code, save] = ENTER_STEPS.map(
+      ({ type, ...input }) =>
+        (text) =>
+          call(type, { ...input, text }),
+    );
+    const giveUp = call('finish', { status: 'failed', summary: 'It did not work.' });
+    const model = await startModelServer([
+      ...[name('{{SITE_PASSWORD}}'), code('000'), save(), finish('Entered.')],
+      ...[code('001'), save(), giveUp],
+      ...[code('002'), save(), call('row_not_entered'), giveUp],
+    ]);
+    onTestFinished(model.close);
+    const own = await serve([
+      ...['--price', '0', '--allow-private', site.endpoint],
+      ...['--model', 'openai-compatible/scripted', '--model-base-url', model.baseUrl],
+    ]);
+    const batch = await new AgentComputer(own).startBatch({
+      task: 'Enter {{name}} with the code {{code}}',
+      startUrl: site.url,
+      secrets: { SITE_PASSWORD: { value: PASSWORD } },
+      rows: [{ Name: '{{SITE_PASSWORD}}', Code: '000' }, ...[1, 2].map((at) => ({ Name: 'Ann', Code: `00${at}` }))],
+    });
+    await batch.wait();
+    expect(await statesOf(batch)).toEqual(['succeeded', 'unknown', 'failed']);
+    expect(site.entries[0]).toEqual({ name: '{{SITE_PASSWORD}}', code: '000' });
+    expect(model.requests[4].text).toContain('Enter Ann with the code 001');
+    expect(model.requests[4].text).not.toContain('code 000');
+  });
+
+  test('one cap holds over all computers, and a higher one lets the rest run', async () => {
+    const own = await serve(['--allow-private', site.endpoint, '--price', '0.01', '--minute-ms', '2000']);
+    const request = { playbook: ENTER_STEPS, startUrl: site.url, record: false, rows: numberedRows(3), parallel: 2 };
+    const waitsLong = [{ type: 'wait', text: 'Never shown', ms: 30_000 }, ...ENTER_STEPS];
+    const batch = await new AgentComputer(own).startBatch({ ...request, playbook: waitsLong, maxSpendUsd: '0.03' });
+    const stopped = await batch.wait();
+    expect(stopped).toMatchObject({
+      status: 'stopped',
+      outcome: 'failed',
+      stopReason: { code: 'budget' },
+      minutesBilled: 3,
+    });
+    expect(await statesOf(batch)).toEqual(['waiting', 'waiting', 'waiting']);
+    await batch.resume({ maxSpendUsd: '5', playbook: ENTER_STEPS });
+    expect((await batch.wait()).outcome).toBe('succeeded');
+    expect(site.entries).toHaveLength(3);
+    expect((await own.api.get('/api/ledger/check')).body.ok).toBe(true);
+  });
+
+  test('the site starts a batch, retries its rows, and opens a replay where one failed', async () => {
+    site.refused.add('001');
+    site.silent.add('002');
+    const source = JSON.stringify({
+      params: { name: null, code: '999' },
+      steps: [{ type: 'navigate', url: site.url }, ...ENTER_STEPS],
+    });
+    await server.api.put('/api/playbooks/Enter', { source });
+    const page = await signIn(server, '/hire?playbook=Enter', { refusals: ['400'] });
+    const choose = (text) =>
+      page
+        .getByLabel('File of rows')
+        .setInputFiles({ name: 'people.csv', mimeType: 'text/csv', buffer: Buffer.from(text) });
+    await choose('Name,Kode\nAnn,1');
+    await button(page, 'Hire and run the rows').click();
+    await page.getByRole('alert').getByText('"code" would keep its default').waitFor();
+    await audit(page, 'batch-form');
+    await choose(toCsv(numberedRows(4)));
+    await button(page, 'Hire and run the rows').click();
+    await button(page, 'Stop').waitFor();
+    await audit(page, 'batch-running');
+    await button(page, 'Retry 1 failed row').waitFor();
+    await audit(page, 'batch-ended');
+    const results = readResults(await downloadFrom(page, link(page, 'Download results')));
+    expect(results.map(({ outcome }) => outcome)).toEqual(['succeeded', 'failed', 'unknown', 'succeeded']);
+
+    await page
+      .getByRole('link', { name: /Replay at step/ })
+      .first()
+      .click();
+    const steps = page.getByRole('log', { name: 'Steps' }).getByRole('button');
+    const rowAtMark = async () => {
+      const shown = await steps.evaluateAll((all) => all.map((step) => [step.textContent, step.ariaCurrent]));
+      return shown
+        .slice(0, shown.findIndex(([, current]) => current) + 1)
+        .findLast(([text]) => /Row \d/.test(text))?.[0];
+    };
+    await expect.poll(rowAtMark, { timeout: 60_000 }).toContain('Row 3');
+    await audit(page, 'batch-replay');
+    await page.goBack();
+    site.refused.clear();
+    site.silent.clear();
+    await confirm(page, 'Enter again row 4');
+    await page.getByText('3 succeeded, 1 failed').waitFor();
+    await button(page, 'Retry 1 failed row').click();
+    await page.getByText('4 of 4 rows: 4 succeeded').waitFor();
+    await link(page, 'Batches').click();
+    await link(page, 'people.csv').first().waitFor();
+    await audit(page, 'batch-list');
   });
 
   test.each([

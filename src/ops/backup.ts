@@ -7,7 +7,7 @@ import { AgentComputerError } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { packageVersion } from '../base/version.ts';
 import { openFolderBlobStore } from '../files/folder-blob-store.ts';
-import { endRestoredBatches } from '../jobs/batches/ending.ts';
+import { stopRestoredBatches } from '../jobs/batches/ending.ts';
 import { openSigningKeys } from '../provenance/signing-keys.ts';
 import { writeNote } from '../server/config/data-folder.ts';
 import { invalidSetting } from '../server/config/setting.ts';
@@ -70,7 +70,7 @@ export async function restore(settings: StorageSettings, folder: string): Promis
   const loaded = await withStorage(settings, 'restore', (db, stores) =>
     restoreTables(db, folder, manifest, async (transaction) => {
       await requireKeyFits(transaction, key);
-      await endRestoredBatches(transaction);
+      await stopRestoredBatches(transaction);
       await requireSameChains(stores, folder, manifest);
       await loadObjects(stores, folder, manifest);
       if (!ownKey) await writeNote(settings.dataDir, 'master.key', key);

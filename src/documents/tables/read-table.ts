@@ -1,13 +1,18 @@
+import { hasCode } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { BATCH_LIMITS } from '../../protocol/row-batch.ts';
 import { kindOf } from '../file-kind.ts';
 import { unreadable } from '../limits.ts';
 import { readPlainText } from '../plain-text.ts';
 import { type Grid, type GridRow, isBlank } from './grid.ts';
+import { requireNoStrayRows } from './stray-rows.ts';
 import { columnKey, type Table, type TableQuery } from './table.ts';
 
 /** A header is looked for among this many rows that hold something. */
 const HEADER_WITHIN = 50;
+
+/** In Windows-1252, other alphabets come out as runs of accented letters, and UTF-8 as pairs such as Ã¼. */
+const MISREAD = /[^\0-\x7f]{4}|[ÂÃ][\x80-\xbf]/;
 
 interface Header<Kind extends Grid = Grid> {
   grid: Kind;
@@ -32,10 +37,21 @@ export async function readTable(input: { name: string; bytes: Uint8Array; query:
     }
     return takeRows(best.grid, best.row, keys);
   }
-  const grids = (await import('./text-grids.ts')).listTextGrids(readPlainText(bytes).text, HEADER_WITHIN);
+  const grids = (await import('./text-grids.ts')).listTextGrids(decode(bytes), HEADER_WITHIN);
   const [{ grid, row }] = rankHeaders(grids, keys, query.names);
   const whole = grid.readAll(row);
   return takeRows(whole, whole.rows.find(({ line }) => line === row.line) ?? row, keys);
+}
+
+function decode(bytes: Uint8Array): string {
+  try {
+    const { text, note: isLegacy } = readPlainText(bytes);
+    if (!isLegacy || !MISREAD.test(text)) return text;
+  } catch (error) {
+    if (!hasCode(error, 'invalid_request')) throw error;
+    throw unreadable('it holds NUL characters or other binary data, so it is not a CSV or XLSX file');
+  }
+  throw unreadable('its encoding is neither UTF-8 nor Western European. Save it as "CSV UTF-8"');
 }
 
 /** A title above the header may hold one of the names too, so of two rows that match alike the wider one comes first. */
@@ -68,6 +84,7 @@ function takeRows(grid: Grid, header: GridRow, keys: Set<string>): Table {
   if (places.length > BATCH_LIMITS.columns) throw unreadable(`it has more than ${BATCH_LIMITS.columns} columns`);
   const used = places.filter((at) => keys.has(columnKey(header.cells[at] ?? '')));
   for (const row of rows) requireSound(grid, header, row, used);
+  requireNoStrayRows(rows);
   return {
     columns: places.map((at) => header.cells[at]?.trim() ?? ''),
     rows: rows.map(({ line, cells }) => ({ line, cells: places.map((at) => cells[at] ?? '') })),

@@ -39,7 +39,10 @@ function divide(text: string, { separator, most = Number.POSITIVE_INFINITY, isPa
   let line = 0;
   let cellCount = 0;
   const enough = new Error('enough rows');
-  function keep(cells: string[]): null {
+  const unclosed = new Error('a quote is not closed');
+  function keep(cells: string[], { raw = '' }: { raw?: string | undefined }): null {
+    // The parser gives a stray quote back as text, with all the rows that it swallowed before the next quote.
+    if (!raw.includes('"""') && cells.some((cell) => /^".*[\r\n]/s.test(cell))) throw unclosed;
     line++;
     if (cells.every(isBlank)) return null;
     cellCount += cells.length;
@@ -55,10 +58,12 @@ function divide(text: string, { separator, most = Number.POSITIVE_INFINITY, isPa
       // A quote inside a value, as in 27" screen, is text.
       relax_quotes: true,
       ltrim: isPadded,
-      on_record: keep,
+      raw: true,
+      on_record: (entry, context) => keep((entry as unknown as { record: string[] }).record, context),
     });
   } catch (error) {
-    if (error instanceof CsvError) return { rows, fault: `row ${line + 1} opens a quote that is never closed` };
+    if (error instanceof CsvError || error === unclosed)
+      return { rows, fault: `row ${line + 1} opens a quote that is never closed` };
     if (error !== enough) throw error;
   }
   return { rows };

@@ -21,8 +21,7 @@ export async function stopBatch(db: Database, id: string, reason: StopReason): P
  * it. Then any node may go on with it.
  */
 export async function releaseBatch(deps: Deps, id: string): Promise<void> {
-  const { db, clock, nodeId, retentionMs, logRetentionMs } = deps;
-  const after = (ms: number): Date => new Date(clock.now() + ms);
+  const { db, clock, nodeId } = deps;
   const ended = await db.transaction().execute(async (transaction) => {
     const own = transaction.updateTable('batches').where((row) => row.and({ id, nodeId }));
     const batch = await own.set({ nodeId: null }).returning(['status', 'stopReason']).executeTakeFirst();
@@ -42,9 +41,7 @@ export async function releaseBatch(deps: Deps, id: string): Promise<void> {
       .set({
         ...(hasWaiting ? { status: 'stopped' } : { status: 'finished', stopReason: null }),
         ...(isSuccess && { sealedTerms: null, holdsSecrets: false }),
-        endedAt: after(0),
-        retainedUntil: after(retentionMs),
-        eraseAt: logRetentionMs === undefined ? null : after(logRetentionMs),
+        ...datesOfEnding(clock.now(), deps),
       })
       .where('id', '=', id)
       .execute();
@@ -55,18 +52,18 @@ export async function releaseBatch(deps: Deps, id: string): Promise<void> {
 }
 
 /** The server that was backed up may have gone on, so no row that had not ended then is known not to be entered. */
-export async function endRestoredBatches(db: Database): Promise<void> {
+export async function stopRestoredBatches(db: Database): Promise<void> {
   const open = db.selectFrom('batches').select('id').where('endedAt', 'is', null);
-  const now = new Date();
   await db
     .updateTable('batchRows')
-    .set({ state: 'unknown', endedAt: now })
+    .set({ state: 'unknown', endedAt: new Date() })
     .where('batchId', 'in', open)
     .where('state', 'in', ['waiting', 'running'])
     .execute();
-  await db
-    .updateTable('batches')
-    .set({ status: 'finished', stopReason: null, nodeId: null, endedAt: now })
-    .where('endedAt', 'is', null)
-    .execute();
+  await db.updateTable('batches').set({ status: 'stopping', nodeId: null }).where('endedAt', 'is', null).execute();
+}
+
+function datesOfEnding(now: number, { retentionMs, logRetentionMs }: Deps) {
+  const eraseAt = logRetentionMs === undefined ? null : new Date(now + logRetentionMs);
+  return { endedAt: new Date(now), retainedUntil: new Date(now + retentionMs), eraseAt };
 }
