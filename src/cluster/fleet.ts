@@ -1,4 +1,4 @@
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, invalidField } from '../base/errors.ts';
 import { Documents } from '../documents/documents.ts';
 import type { Isolation } from '../protocol/computer-settings.ts';
 import type { Runtime } from '../runtime/index.ts';
@@ -38,7 +38,12 @@ export function createFleet(directory: Directory): Fleet {
     },
     isolationNote: null,
     hasCapacity: () => false,
-    requireSupport: refuse,
+    /** An API node checks only work that it stores for later. The node that runs it checks the rest. */
+    requireSupport({ tier, windowed }) {
+      const missing = tier === 'desktop' ? !withDesktops() : windowed && !this.windowed.available;
+      if (missing)
+        throw invalidField(tier === 'desktop' ? 'tier' : 'windowed', 'no runtime node that is up has such a computer.');
+    },
     reserve: refuse,
     queue: refuse,
     warmed: async () => {},
