@@ -68,6 +68,7 @@ describe.skipIf(noBrowser || noChains)('batches', () => {
     const batch = await start(numberedRows(4));
     expect(await batch.wait()).toMatchObject({ status: 'finished', outcome: 'failed' });
     expect(await statesOf(batch)).toEqual(['succeeded', 'failed', 'unknown', 'succeeded']);
+    expect((await computer.getSession((await batch.info()).sessionIds[0]).info()).outcome).toBe('failed');
     const [failed] = await batch.rows({ state: 'failed' });
     expect(failed.failure).toMatchObject({ kind: 'refused', step: 4, delivered: false });
     await expect(batch.retry({ rows: [3] })).rejects.toThrow('row 3 may have been entered');

@@ -10,6 +10,7 @@ import { EXIT } from './exit-codes.ts';
 import type { Invocation } from './invocation.ts';
 import { openFiles } from './local-files.ts';
 import { makeFolder } from './out-folder.ts';
+import { readSecretsFile } from './secrets-file.ts';
 import { createStopSignal, formatTable, print, say } from './terminal.ts';
 import { badFile, readUserText } from './user-file.ts';
 
@@ -128,8 +129,12 @@ async function openRows(path: string): Promise<NewFile> {
   throw badFile(path, `it is larger than ${MAX_GIVEN_BYTES / 2 ** 20} MB`);
 }
 
-async function readChanges({ options: { playbook, maxSpend } }: Invocation) {
-  return { playbook: playbook && (await readUserText(playbook)), maxSpendUsd: maxSpend?.replace(/^\$/, '') };
+async function readChanges({ options: { playbook, maxSpend, secretsFile } }: Invocation) {
+  return {
+    playbook: playbook && (await readUserText(playbook)),
+    maxSpendUsd: maxSpend?.replace(/^\$/, ''),
+    secrets: secretsFile ? await readSecretsFile(secretsFile) : undefined,
+  };
 }
 
 function toNumber(flag: string, text: string): number {

@@ -47,6 +47,7 @@ const EACH_FLAGS = {
 
 const RESUME_FLAGS = {
   playbook: { value: 'FILE', help: "replace the batch's playbook with this one" },
+  secretsFile: { value: 'FILE', help: "replace the batch's secrets with these" },
   maxSpend: { value: 'USD', help: 'a new cap for the whole batch' },
   out,
 } satisfies Flags;

@@ -35,4 +35,6 @@ export type EndCause = keyof typeof END_CAUSES;
 export interface Ending {
   cause: EndCause;
   error?: Session['error'];
+  /** Makes the outcome `failed` although the last result succeeded, for a session that did several jobs. */
+  hasFailedWork?: boolean;
 }

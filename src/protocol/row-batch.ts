@@ -17,13 +17,16 @@ const TableFile = GivenFileFields.extend({
 const Cell = z.union([z.string().max(BATCH_LIMITS.cellChars), z.number(), z.boolean(), z.null()]);
 
 /** A CSV or XLSX file, or one object for each row. */
-export const BatchRows = z.union([
-  TableFile,
-  z
-    .array(z.record(z.string().max(200), Cell))
-    .min(1)
-    .max(BATCH_LIMITS.rows),
-]);
+export const BatchRows = z.union(
+  [
+    TableFile,
+    z
+      .array(z.record(z.string().max(200), Cell))
+      .min(1)
+      .max(BATCH_LIMITS.rows),
+  ],
+  'must be a file as {name, text} or {name, base64}, or a list of objects whose values are text',
+);
 export type BatchRows = z.infer<typeof BatchRows>;
 
 /** What a batch adds to a hire. A saved job takes the same fields. */
@@ -66,6 +69,10 @@ export const BatchRequest = z
   .refine(({ task, playbook }) => task || playbook, {
     path: ['playbook'],
     error: 'a batch needs a playbook or a task',
+  })
+  .refine(({ startUrl }) => !startUrl?.includes('{{'), {
+    path: ['startUrl'],
+    error: 'is the same for all rows. Put an address that holds a cell in the playbook or the task',
   });
 export type BatchRequest = z.output<typeof BatchRequest>;
 export type BatchInput = z.input<typeof BatchRequest>;
@@ -122,6 +129,7 @@ export const BatchRow = z.object({
 export type BatchRow = z.infer<typeof BatchRow>;
 
 export const ResumeRequest = z.strictObject({
+  secrets: HireRequest.shape.secrets.describe("Replace the batch's secrets"),
   maxSpendUsd: Dollars.optional().describe('A new cap for the whole batch'),
   playbook: PlaybookSource.optional().describe("Replaces the batch's playbook. It must take the same columns"),
 });

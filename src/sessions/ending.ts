@@ -23,7 +23,7 @@ export type EndingDependencies = ReceiptDeps &
 export async function signEnding(
   deps: EndingDependencies,
   record: SessionRecord,
-  { cause, error = null }: Ending,
+  { cause, error = null, hasFailedWork }: Ending,
   statement: Statement,
 ): Promise<void> {
   const { db, clock, retentionMs, logRetentionMs, media } = deps;
@@ -33,7 +33,7 @@ export async function signEnding(
   const after = (ms: number): Date => new Date(endedAt.getTime() + Math.min(ms, logRetentionMs ?? ms));
   const { recording, recorded } = await finishRecording(deps, record);
   const results = await readResults(db, record);
-  const outcome = judgeOutcome({ status, endReason, result: record.result }, results);
+  const outcome = hasFailedWork ? 'failed' : judgeOutcome({ status, endReason, result: record.result }, results);
   const facts: ReceiptFacts = {
     issuer: deps.issuer,
     sessionId: record.id,

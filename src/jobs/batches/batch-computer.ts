@@ -17,6 +17,7 @@ export class BatchComputer {
   readonly #deps: HireDependencies;
   readonly #spending: Spending;
   #isUsed = false;
+  #hasFailedRow = false;
 
   private constructor(deps: HireDependencies, spending: Spending, session: OpenSession) {
     this.#deps = deps;
@@ -50,6 +51,10 @@ export class BatchComputer {
     return wasUsed;
   }
 
+  noteFailedRow(): void {
+    this.#hasFailedRow = true;
+  }
+
   async isWorn(): Promise<boolean> {
     const { record, log, brain } = this.session;
     const files = await this.session.files.list();
@@ -75,8 +80,8 @@ export class BatchComputer {
   }
 
   /** Resolves once its receipt is signed, and its login saved. */
-  async close(cause: 'finished' | 'shutdown' | 'node_lost'): Promise<void> {
-    await this.#deps.sessions.end(this.session.record.id, { cause });
+  async close(cause: 'finished' | 'stopped' | 'shutdown'): Promise<void> {
+    await this.#deps.sessions.end(this.session.record.id, { cause, hasFailedWork: this.#hasFailedRow });
     await this.#spending.settle();
   }
 }

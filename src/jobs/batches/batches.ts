@@ -50,7 +50,7 @@ export class Batches {
     this.#isClosing = true;
     const running = await this.#turns.run(async () => [...this.#running.values()]);
     const allOver = Promise.all(running.map(({ over }) => over));
-    for (const { runner } of running) runner.windDown();
+    for (const { runner } of running) runner.windDown('shutdown');
     if (await within(allOver, LAST_ROWS_MS)) return;
     for (const { runner } of running) runner.cutOff('shutdown');
     // A computer that is still starting is not known to its runner yet.
@@ -63,7 +63,8 @@ export class Batches {
     for (const [id, { runner }] of this.#running) {
       const batch = await db.selectFrom('batches').select(['status', 'nodeId']).where('id', '=', id).executeTakeFirst();
       if (batch?.nodeId !== nodeId) runner.cutOff('node_lost');
-      else if (batch.status !== 'running' || sessions.isDraining) runner.windDown();
+      else if (batch.status !== 'running') runner.windDown('stopped');
+      else if (sessions.isDraining) runner.windDown('shutdown');
     }
   }
 

@@ -10,11 +10,8 @@ import { type BatchRecord, readColumns, readTerms, requireEnded, seal } from './
 import { countWaiting, WAITING } from './row-states.ts';
 import { holdsSecrets, type Terms } from './terms.ts';
 
-/** `secrets` replace those that the batch was given, for a command that is run again with a mended password. */
-type Changes = ResumeRequest & Pick<Terms, 'secrets'>;
-
 /** Goes on with the rows that are waiting. A batch that has none, or that is running, stays as it is. */
-export async function resumeBatch(deps: Dependencies, record: BatchRecord, account: Account, changes: Changes) {
+export async function resumeBatch(deps: Dependencies, record: BatchRecord, account: Account, changes: ResumeRequest) {
   if (record.status === 'finished' || (record.status === 'running' && changes.playbook === undefined)) {
     const { maxSpendUsd } = changes;
     if (maxSpendUsd) await deps.db.updateTable('batches').set({ maxSpendUsd }).where('id', '=', record.id).execute();
@@ -55,7 +52,7 @@ async function reopen(
   deps: Dependencies,
   record: BatchRecord,
   account: Account,
-  { maxSpendUsd, playbook, secrets }: Changes,
+  { maxSpendUsd, playbook, secrets }: ResumeRequest,
   chooseRows: (transaction: Database) => Promise<void>,
 ): Promise<void> {
   requireEnded(record);

@@ -17,8 +17,9 @@ const MAX_FAILED_STARTS = 3;
 const MAX_LOST_COMPUTERS = 2;
 /** After this many rows in a row that the app did not refuse but that did not succeed, the fault is not the rows'. */
 const MAX_FAILURES_IN_A_ROW = 10;
-/** A row is begun only if the cap covers this many times the longest one so far. */
+/** A row is begun only if the cap covers this many times the longest of the latest ones. */
 const ROW_MARGIN = 1.5;
+const ROWS_TIMED = 5;
 /** After these endings a batch goes on with another computer. Any other one stops it. */
 const REPLACEABLE: EndCause[] = ['computer_lost', 'computer_broken', 'resource_limit', 'max_duration', 'idle'];
 
@@ -31,7 +32,9 @@ export class BatchRunner {
   readonly #computers = new Set<BatchComputer>();
   readonly #lostComputers = new Map<number, number>();
   #failuresInARow = 0;
-  #longestRowMs = 0;
+  #recentRowsMs: number[] = [];
+  /** How the computers end. A shutdown gives their last minutes back. */
+  #cause: 'finished' | 'stopped' | 'shutdown' = 'finished';
 
   constructor(deps: HireDependencies, record: BatchRecord) {
     this.#deps = deps;
@@ -52,7 +55,8 @@ export class BatchRunner {
   }
 
   /** Lets the rows that have submitted finish, and puts the others back. */
-  windDown(): void {
+  windDown(cause?: 'stopped' | 'shutdown'): void {
+    if (cause && !this.#windingDown.signal.aborted) this.#cause = cause;
     this.#windingDown.abort();
   }
 
@@ -78,7 +82,7 @@ export class BatchRunner {
         const next = await this.#useComputer(batch, computer);
         if (next !== 'replace') return next;
       } finally {
-        await computer.close('finished').finally(() => this.#computers.delete(computer));
+        await computer.close(this.#cause).finally(() => this.#computers.delete(computer));
       }
     }
     return undefined;
@@ -91,7 +95,7 @@ export class BatchRunner {
       try {
         return await BatchComputer.hire(this.#deps, batch, this.#spending);
       } catch (error) {
-        if (hasCode(error, 'shutting_down')) this.windDown();
+        if (hasCode(error, 'shutting_down')) this.windDown('shutdown');
         else if (hasCode(error, 'at_capacity', 'rate_limited')) continue;
         else if (!hasCode(error, 'start_failed', 'chain_unavailable') || ++failedStarts >= MAX_FAILED_STARTS)
           throw error;
@@ -105,14 +109,17 @@ export class BatchRunner {
     const { session } = computer;
     while (!session.ending && !batch.windingDown.aborted) {
       if (await computer.isWorn()) return 'replace';
-      if (!(await computer.affords(this.#longestRowMs * ROW_MARGIN))) return { code: 'budget', message: CAP_REACHED };
+      if (!(await computer.affords(Math.max(0, ...this.#recentRowsMs) * ROW_MARGIN)))
+        return { code: 'budget', message: CAP_REACHED };
       const claim = await claimRow(this.#deps, batch.id, { sessionId: session.record.id, seq: session.log.size + 1 });
       if (!claim) return undefined;
       const startedAt = clock.now();
       const run = await runRow(this.#deps, batch, computer, claim);
       const state = this.#judge(claim, run, computer);
       await endRow(this.#deps, claim, state, run.told, session.log.size);
-      if (state === 'succeeded') this.#longestRowMs = Math.max(this.#longestRowMs, clock.now() - startedAt);
+      if (state === 'failed' || state === 'unknown') computer.noteFailedRow();
+      if (state === 'succeeded')
+        this.#recentRowsMs = [...this.#recentRowsMs, clock.now() - startedAt].slice(-ROWS_TIMED);
       await this.#stopIfHopeless(state, run);
       if (run.isComputerSpoiled) break;
     }
