@@ -32,7 +32,7 @@ const BEHIND = {
     get /api/agents, get /api/agents/{id}, get /api/agents/{id}/diary, get /api/agents/{id}/feedback
     get /api/agents/{id}/signature-directory
     get /api/agents/{id}/registration.json, get /api/agents/{id}/skills, get /api/feedback/{receiptHash}
-    get /api/sessions, post /api/sessions, get ~/input, post /api/tickets
+    get /api/sessions, post /api/sessions, get ~/input, post /api/tickets, post /api/jobs/{id}/hook
     get /sign-in, post /api/sign-in/challenge, post /api/sign-in/wallet, get /mcp, post /mcp, delete /mcp`,
   'Needs any credential for the session': `
     get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, delete ~/whep/{viewerId}
@@ -67,6 +67,10 @@ const BEHIND = {
     post /api/batches, get /api/batches, get /api/batches/{id}, get /api/batches/{id}/rows, delete /api/batches/{id}
     get /api/batches/{id}/results.csv, post /api/batches/{id}/stop, post /api/batches/{id}/resume
     post /api/batches/{id}/retry
+    get /api/notifications, post /api/notifications, post /api/notifications/{id}/confirm, delete /api/notifications/{id}
+    get /api/jobs, post /api/jobs, get /api/jobs/{id}, patch /api/jobs/{id}, delete /api/jobs/{id}
+    post /api/jobs/{id}/pause, post /api/jobs/{id}/resume, post /api/jobs/{id}/runs, get /api/jobs/{id}/runs
+    get /api/jobs/{id}/runs/{runId}
     get /api/secrets, put /api/secrets/{name}, delete /api/secrets/{name}
     put /api/playbooks/{name}, delete /api/playbooks/{name}, post /api/sign-in-links, post /api/sign-out
     post /api/me/wallets, delete /api/me/wallets/{address}, get /api/keys, post /api/keys

@@ -1,6 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, test } from 'vitest';
 import { noChains, stockPayer } from './support/chains.ts';
+import { signHook } from './support/jobs.ts';
 import { noBrowser, serve } from './support/server.ts';
 import { signChallenge } from './support/wallet-sign-in.ts';
 
@@ -84,6 +85,22 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await expect.poll(async () => (await ask('get', batch)).endedAt, { timeout: 30_000 }).not.toBeNull();
     await getAll('', '/api/batches', `${batch}/rows`);
     for (const verb of ['resume', 'retry', 'stop']) await ask('post', `${batch}/${verb}`, {});
+    const channel = `/api/notifications/${(await ask('post', '/api/notifications', { url: demo.startUrl })).id}`;
+    await ask('post', `${channel}/confirm`, { code: '' });
+    await ask('get', '/api/notifications');
+    await server.api.delete(channel);
+    const saved = await ask('post', '/api/jobs', {
+      name: 'look',
+      hook: true,
+      hire: { playbook: [{ type: 'reload' }] },
+    });
+    const job = `/api/jobs/${saved.id}`;
+    const run = await ask('post', `${job}/runs`, {});
+    await ask('post', `${job}/hook`, '{}', { headers: signHook(saved.hookSecret, '{}') });
+    await ask('patch', job, { cron: '@yearly' });
+    for (const verb of ['pause', 'resume']) await ask('post', `${job}/${verb}`);
+    await getAll('', '/api/jobs', job, `${job}/runs`, `${job}/runs/${run.id}`);
+    await server.api.delete(job);
     await ask('post', '/api/sessions', {}, { api: server.as(), refused: true });
     await ask('post', '/api/sessions', { tier: 1 }, { refused: true });
     const model = { id: 'openai-compatible/none', apiKey: 'own-key', baseUrl: demo.startUrl };

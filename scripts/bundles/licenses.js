@@ -3,7 +3,17 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../tools.js';
 
-const PERMISSIVE = ['MIT', 'Apache-2.0', 'BSD-2-Clause', 'BSD-3-Clause', 'ISC', '0BSD', 'BlueOak-1.0.0', 'Unlicense'];
+const PERMISSIVE = [
+  'MIT',
+  'MIT-0',
+  'Apache-2.0',
+  'BSD-2-Clause',
+  'BSD-3-Clause',
+  'ISC',
+  '0BSD',
+  'BlueOak-1.0.0',
+  'Unlicense',
+];
 /** Tolerated by name: a font, and a dependency of werift that we use unchanged. */
 const EXCEPTIONS = { '@fontsource-variable/inter': 'OFL-1.1', mediabunny: 'MPL-2.0' };
 /** Copied into what browsers load, so their own texts have to travel with it. */

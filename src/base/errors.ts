@@ -41,6 +41,7 @@ export const ERROR_STATUS = {
   internal: 500,
   start_failed: 502,
   model_failed: 502,
+  mail_failed: 502,
   at_capacity: 503,
   chain_unavailable: 503,
   node_unavailable: 503,

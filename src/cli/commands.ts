@@ -1,5 +1,7 @@
 import { MONEY_SETTINGS, SETTINGS } from '../server/config/settings.ts';
+import { CLIENT_CERT_FLAGS, HIRE_FLAGS, START_FLAGS } from './hire-flags.ts';
 import type { Flags, Invocation } from './invocation.ts';
+import { JOB_FLAGS, SCHEDULE_FLAGS } from './job-flags.ts';
 
 const { dataDir, store, s3Endpoint, chromium, ffmpeg, desktop, vmDir } = SETTINGS;
 const { nodeUrl: _nodeUrl, ...SERVE_SETTINGS } = SETTINGS;
@@ -9,33 +11,6 @@ export const DATA_SETTINGS = { dataDir };
 const json = { help: 'print the answer as one line of JSON' };
 const out = { value: 'DIR', help: "save the session's files, receipt and playbook here" };
 const server = { value: 'URL', help: 'use this server, with the key in AGENT_COMPUTER_API_KEY' };
-
-const CLIENT_CERT_FLAGS: Flags = {
-  clientCert: { value: 'FILE', repeatable: true, help: 'a client certificate and its key: PKCS#12, or PEM files' },
-  clientCertOrigin: { value: 'ORIGIN', repeatable: true, help: 'an https:// origin that may see it' },
-  clientCertPassphraseFile: { value: 'FILE', help: "holds its key's passphrase" },
-};
-
-const HIRE_FLAGS = {
-  url: { value: 'URL', help: 'the page to start on' },
-  playbook: { value: 'FILE', help: 'fixed steps in JSON or YAML, which need no model' },
-  param: { value: 'K=V', repeatable: true, help: "one of the playbook's parameters" },
-  file: { value: 'FILE', repeatable: true, help: 'a file that the session starts with' },
-  repair: { help: 'let the model see the page and do a step that no longer matches' },
-  allowDomain: { value: 'DOMAIN', repeatable: true, help: 'let the computer reach only these sites' },
-  windowed: { help: 'a full browser, for sites that refuse a headless one' },
-  profile: { value: 'NAME', help: 'start from this saved login' },
-  saveProfile: { help: 'write the login back to --profile at the end' },
-  secretsFile: { value: 'FILE', help: 'JSON or YAML: {NAME: {value or totp, domains}}' },
-  secret: { value: 'NAME', repeatable: true, help: "one of the account's stored secrets" },
-  ...CLIENT_CERT_FLAGS,
-  signRequests: { help: "sign the browser's requests with the agent's key (Web Bot Auth)" },
-  brain: { value: 'NAME', help: 'stagehand or browser-use, in place of the default' },
-  agent: { value: 'ID', help: 'the agent to hire' },
-  trustAgent: { help: "let another account's agent use your logins and memories on any site" },
-  maxSpend: { value: 'USD', help: 'the most that this session may cost' },
-  maxDuration: { value: 'SECONDS', help: 'the longest that it may run (default: 900)' },
-} satisfies Flags;
 
 const EACH_FLAGS = {
   each: { value: 'FILE', help: 'run once for each row of this CSV or XLSX file, whose columns are the parameters' },
@@ -65,8 +40,11 @@ export interface CommandSpec {
 export const GROUPS: Record<string, string> = {
   sessions: 'Start, drive and inspect sessions from a shell',
   batches: 'List, resume and retry the batches that run --each started',
+  jobs: 'Run saved work on a schedule, or from a webhook',
+  playbooks: 'Export a session as a playbook, and keep playbooks by name',
   profiles: 'List and delete saved logins',
   secrets: 'Store the passwords that hires and playbooks may name',
+  notifications: 'Set the webhooks and e-mail addresses that hear of your sessions and jobs',
   keys: 'Manage the keys to a server',
   ledger: 'Check the books',
   db: 'Inspect, migrate, back up and restore the database',
@@ -90,6 +68,22 @@ function keyCommand(name: keyof typeof import('./keys.ts'), summary: string, fla
 
 function secretCommand(name: keyof typeof import('./secrets.ts'), summary: string, flags?: Flags): CommandSpec {
   return { summary, flags: { ...flags, server }, load: async () => (await import('./secrets.ts'))[name] };
+}
+
+function notificationCommand(
+  name: keyof typeof import('./notifications.ts'),
+  summary: string,
+  flags?: Flags,
+): CommandSpec {
+  return { summary, flags: { ...flags, server }, load: async () => (await import('./notifications.ts'))[name] };
+}
+
+function jobCommand(name: keyof typeof import('./jobs.ts'), summary: string, flags?: Flags): CommandSpec {
+  return { summary, flags: { ...flags, json, server }, load: async () => (await import('./jobs.ts'))[name] };
+}
+
+function playbookCommand(name: keyof typeof import('./playbooks.ts'), summary: string, flags?: Flags): CommandSpec {
+  return { summary, flags: { ...flags, server }, load: async () => (await import('./playbooks.ts'))[name] };
 }
 
 function dbCommand(name: keyof typeof import('./db.ts'), summary: string, flags?: Flags): CommandSpec {
@@ -158,7 +152,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
     load: async () => (await import('./mcp.ts')).mcp,
   },
   'sessions start [task]': {
-    ...sessionCommand('start', 'Hire a session that stays live, and print its id', HIRE_FLAGS),
+    ...sessionCommand('start', 'Hire a session that stays live, and print its id', START_FLAGS),
     settings: SERVE_SETTINGS,
     examples: ['sessions start --url https://example.com'],
   },
@@ -258,6 +252,42 @@ export const COMMANDS: Record<string, CommandSpec> = {
     settings: { chromium, ffmpeg, desktop, vmDir },
     load: async () => (await import('./doctor.ts')).doctor,
   },
+  'jobs create <name> [task]': {
+    ...jobCommand('create', 'Save a job', JOB_FLAGS),
+    examples: [
+      'jobs create orders --playbook order.yaml --profile shop --cron "30 2 * * *" --time-zone Europe/Paris',
+      'jobs create refund --saved-playbook refund --hook',
+    ],
+  },
+  'jobs list': jobCommand('list', 'List your jobs, with their next and last runs'),
+  'jobs update <job>': jobCommand('update', "Change a job's schedule, hook, limits, rows or saved playbook", {
+    ...SCHEDULE_FLAGS,
+    cron: { value: 'LINE', help: 'a new cron line, or "off"' },
+    hook: { value: 'on|off', help: '"on" makes a new secret, and ends the old one' },
+  }),
+  'jobs runs <job>': jobCommand('runs', "List a job's runs, newest first", {
+    status: { value: 'STATUS', help: 'only failed, missed, succeeded, ...' },
+    cursor: { value: 'NUMBER', help: 'go on after this run' },
+  }),
+  'jobs run <job>': jobCommand('run', 'Run a job now, and wait for its outcome', {
+    param: HIRE_FLAGS.param,
+    each: { value: 'FILE', help: "enter these rows, in place of the job's own" },
+    sheet: SCHEDULE_FLAGS.sheet,
+    detach: { help: 'do not wait' },
+  }),
+  'jobs pause <job>': jobCommand('pause', 'Start no more runs'),
+  'jobs resume <job>': jobCommand('resume', "Go on from the job's next time"),
+  'jobs delete <job>': jobCommand('remove', 'Stop a job, and delete it with its history'),
+  'playbooks export <session>': {
+    ...playbookCommand('exportSession', "Print a session's steps as a playbook in YAML", {
+      saveAs: { value: 'NAME', help: 'also keep it in the account, under a new name' },
+    }),
+    examples: ['playbooks export ID > order.yaml'],
+  },
+  'playbooks save <name> <file>': playbookCommand('save', 'Check a playbook, and keep it in place of any of that name'),
+  'playbooks list': playbookCommand('list', 'List the saved playbooks', { json }),
+  'playbooks show <name>': playbookCommand('show', 'Print a saved playbook'),
+  'playbooks delete <name>': playbookCommand('remove', 'Delete a saved playbook'),
   'profiles list': {
     summary: 'List the saved logins, with their sites and dates',
     flags: { json, server },
@@ -277,6 +307,17 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   'secrets list': secretCommand('list', 'List the stored secrets, without their values', { json }),
   'secrets delete <name>': secretCommand('remove', 'Delete a stored secret'),
+  'notifications add <url-or-address>': {
+    ...notificationCommand('add', 'Add a webhook, or an e-mail address, which is sent a code', {
+      event: { value: 'TYPE', repeatable: true, help: 'send only this type, such as job.paused (default: all)' },
+      failuresOnly: { help: 'leave out what went well, as e-mail does by default' },
+      json,
+    }),
+    examples: ['notifications add https://example.com/hooks', 'notifications add ops@example.com'],
+  },
+  'notifications confirm <id> <code>': notificationCommand('confirm', 'Enter the code that an address was sent'),
+  'notifications list': notificationCommand('list', 'List them, with how the last delivery fared', { json }),
+  'notifications delete <id>': notificationCommand('remove', 'Remove a webhook or an address'),
   'keys show': keyCommand('show', "Print the owner's API key"),
   'keys sign-in': keyCommand('signIn', 'Print a new sign-in link for the running server', { server }),
   'keys create [name]': keyCommand('create', 'Make an API key', {

@@ -90,7 +90,7 @@ async function connectOnce(invocation: Invocation, stop: AbortSignal): Promise<C
   const { warnIfUnjailed } = await import('./serve.ts');
   const server = await startServerIn(
     'command',
-    { port: 0, logLevel: 'warn', ...invocation.givenSettings, env },
+    { port: 0, logLevel: 'warn', runJobs: false, ...invocation.givenSettings, env },
     { isBrief: true },
   );
   say('Started a server for this run.');

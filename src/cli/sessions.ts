@@ -30,7 +30,7 @@ async function attachToSession(invocation: Invocation): Promise<SessionHandle> {
 export async function start(invocation: Invocation): Promise<void> {
   const request = await readHireRequest(invocation);
   const computer = new AgentComputer(parseServerFlag(invocation) ?? (await findOrStartServer(invocation)));
-  const session = await computer.startSession({ ...request, keepAlive: true });
+  const session = await computer.startSession(request.roomId ? request : { ...request, keepAlive: true });
   say(`Watch: ${session.watchUrl}\nTake over: ${session.controlUrl}`);
   invocation.answer(session, session.id);
 }

@@ -24,7 +24,8 @@ export const IDLE_EXIT_S = 60;
 export async function findOrStartServer(invocation: Invocation, defaults: FlagValues = {}): Promise<RunningServer> {
   const settings = invocation.readSettings();
   const { dataDir } = settings;
-  const given = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), ...defaults, ...invocation.givenSettings, dataDir };
+  const passing = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), runJobs: 'off' };
+  const given = { ...passing, ...defaults, ...invocation.givenSettings, dataDir };
   const logPath = join(dataDir, 'server.log');
   let starting: Promise<number> | undefined;
   for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; ) {

@@ -8,6 +8,7 @@ import { ignoreError } from '../base/ignored-errors.ts';
 import { packageVersion } from '../base/version.ts';
 import { openFolderBlobStore } from '../files/folder-blob-store.ts';
 import { stopRestoredBatches } from '../jobs/batches/ending.ts';
+import { pauseRestoredJobs } from '../jobs/schedules/runs.ts';
 import { openSigningKeys } from '../provenance/signing-keys.ts';
 import { writeNote } from '../server/config/data-folder.ts';
 import { invalidSetting } from '../server/config/setting.ts';
@@ -71,6 +72,7 @@ export async function restore(settings: StorageSettings, folder: string): Promis
     restoreTables(db, folder, manifest, async (transaction) => {
       await requireKeyFits(transaction, key);
       await stopRestoredBatches(transaction);
+      await pauseRestoredJobs(transaction);
       await requireSameChains(stores, folder, manifest);
       await loadObjects(stores, folder, manifest);
       if (!ownKey) await writeNote(settings.dataDir, 'master.key', key);

@@ -12,7 +12,14 @@ export const Webhook = z.strictObject({
 });
 export type Webhook = z.infer<typeof Webhook>;
 
-export const WebhookType = z.enum(['session.ended', 'session.needs_human']);
+export const WebhookType = z.enum([
+  'session.ended',
+  'session.needs_human',
+  'batch.ended',
+  'run.ended',
+  'run.missed',
+  'job.paused',
+]);
 export type WebhookType = z.infer<typeof WebhookType>;
 
 export const Delivery = z.object({

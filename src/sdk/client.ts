@@ -5,6 +5,7 @@ import type { Answers } from '../protocol/api/index.ts';
 import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
 import type { GivenFile } from '../protocol/given-file.ts';
 import type { HireInput as HireJson } from '../protocol/hire.ts';
+import type { Job, JobInput, SavedJob } from '../protocol/job.ts';
 import type { WalletView } from '../protocol/money.ts';
 import type { ProfileListing } from '../protocol/profile.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
@@ -19,6 +20,7 @@ import { type CallOptions, Connection, readJson } from './connection.ts';
 import { ApiError } from './errors.ts';
 import type { NewFile } from './folder.ts';
 import { toGivenFile } from './given-file.ts';
+import { JobHandle } from './job.ts';
 import { RoomHandle } from './room.ts';
 import { SessionHandle } from './session.ts';
 
@@ -153,6 +155,21 @@ export class AgentComputer {
     return new BatchHandle(this.connection, id);
   }
 
+  /** A job's runs are paid from the account's managed wallet. */
+  async createJob(json: JobInput, options?: StartOptions): Promise<SavedJob> {
+    this.#requireNoBudget();
+    return this.connection.call('POST /api/jobs', { ...options, json });
+  }
+
+  getJob(idOrName: string): JobHandle {
+    this.#requireNoBudget();
+    return new JobHandle(this.connection, idOrName);
+  }
+
+  async listJobs(options?: CallOptions): Promise<Job[]> {
+    return (await this.connection.call('GET /api/jobs', options)).jobs;
+  }
+
   async listAgents(options?: CallOptions): Promise<AgentListing[]> {
     return (await this.connection.call('GET /api/agents', options)).agents;
   }
@@ -199,10 +216,10 @@ export class AgentComputer {
     return this.connection.send(method, path, readJson, { ...options, json });
   }
 
-  /** A room or a batch hires its computers by itself, out of this client's sight. */
+  /** A room, a batch or a job hires its computers by itself, out of this client's sight. */
   #requireNoBudget(): void {
     const message =
-      "maxTotalUsd cannot cap a room or a batch. Leave it out, and use maxSpendUsd and the wallet's caps.";
+      "maxTotalUsd cannot cap a room, a batch or a job. Leave it out, and use maxSpendUsd and the wallet's caps.";
     if (this.#budget) throw new ApiError({ code: 'invalid_request', message });
   }
 

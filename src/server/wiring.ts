@@ -17,6 +17,8 @@ import { openCommerce } from '../commerce/index.ts';
 import { readAuthorities } from '../guard/authorities.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
 import { Batches } from '../jobs/batches/batches.ts';
+import { readDatabaseTime } from '../jobs/schedules/records.ts';
+import { JobRunner } from '../jobs/schedules/runner.ts';
 import { Profiles } from '../library/profiles.ts';
 import { StoredSecrets } from '../library/stored-secrets.ts';
 import { SendQueues } from '../media/send-queues.ts';
@@ -35,6 +37,7 @@ import { migrateUp } from '../store/migrator.ts';
 import type { NodeState } from '../store/tables/nodes.ts';
 import { chooseNodeUrl, planCluster } from './config/cluster.ts';
 import { readNote, writeNote } from './config/data-folder.ts';
+import { openMail } from './config/mail.ts';
 import { planMoney } from './config/money.ts';
 import type { Settings } from './config/settings.ts';
 import { databaseLocation, noteStore, openBlobStore, openSealer } from './config/storage.ts';
@@ -83,7 +86,9 @@ export async function wire(
   const shop = settings.demoShop && !plan ? await startDemoShop() : undefined;
   if (shop) onClose(shop.close);
   const policy = buildAddressPolicy(settings, listener.port, shop);
-  const egress = await openGuardedFetch(policy, undefined, await readAuthorities(settings.trustCa));
+  const authorities = await readAuthorities(settings.trustCa);
+  const sendMail = openMail(settings, authorities, logger);
+  const egress = await openGuardedFetch(policy, undefined, authorities);
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed } = settings;
   const models = openModels({ env, model, baseUrl, allowed, guardedFetch: egress.fetch });
@@ -135,6 +140,7 @@ export async function wire(
     credentials,
     signingKeys,
     egress,
+    sendMail,
     minuteMs,
     parse: parsers.parse,
     billing: commerce.billing,
@@ -182,6 +188,7 @@ export async function wire(
     metrics,
     cluster,
     router,
+    readTime: readDatabaseTime,
     instance: newId('run'),
     inFlight: listener.inFlight,
     cdpTickets: new CdpTickets(credentials),
@@ -193,7 +200,8 @@ export async function wire(
   const readState = createStateReader(services, plan?.terms ?? {}, () => nodeUrl);
   // Another node would take over whatever this one began before its first heartbeat.
   await heartbeat.beat(readState());
-  onClose(startScheduler(services, ownerId, readState));
+  const jobRunner = new JobRunner(services);
+  onClose(startScheduler(services, ownerId, readState, jobRunner));
   // Upkeep may have taken up a turn, which must end even if the rest of the start fails.
   onClose(() => rooms.close());
   onClose(() => batches.close());
@@ -207,11 +215,13 @@ export async function wire(
     onClose(async () => {
       await batches.close();
       await Promise.all([rooms.close(), sessions.close()]);
+      await jobRunner.close();
       // The listener closes before the database, so that open streams can still read their last event.
       await listener.close();
     });
     if (plan?.isRuntime) nodeUrl = chooseNodeUrl(settings, listener);
     await cluster.join(services, readState);
+    jobRunner.open();
   }
   return { services, listener, ownerId, open };
 }

@@ -14,6 +14,7 @@ import type { EndReason, Outcome } from '../protocol/session.ts';
 import type { ReceiptDeps } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
 import type { Heartbeat } from '../store/heartbeat.ts';
+import type { SendMail } from './notices/mailer.ts';
 
 /** The counts that sessions add to the operator's metrics. */
 export interface SessionMetrics {
@@ -36,6 +37,8 @@ export interface Dependencies extends ReceiptDeps {
   heartbeat: Heartbeat;
   /** Fetches URLs that hirers give, under the address policy. */
   egress: GuardedFetch;
+  /** Undefined if the operator has named no mail server. */
+  sendMail: SendMail | undefined;
   clock: Clock;
   logger: Logger;
   /** The id stays the same across restarts, so that a start can close what the last process left open. */

@@ -5,13 +5,13 @@ import { LostGuarantee } from '../protocol/receipt.ts';
 import { draftReceipt, type ReceiptDeps, type ReceiptFacts } from '../provenance/receipts.ts';
 import { directoryUrl } from '../provenance/request-keys.ts';
 import type { Dependencies } from './dependencies.ts';
+import { queueSessionNotice } from './notices/queue.ts';
 import { judgeOutcome } from './outcome.ts';
 import { finishRecording, recordingUrl } from './recording.ts';
 import { type SessionRecord, updateRecord } from './records.ts';
 import { readResults, toReceiptResults } from './results.ts';
 import { openStoredFiles } from './stored-files.ts';
 import { countSession } from './usage.ts';
-import { queueWebhook } from './webhooks.ts';
 
 export type EndingDependencies = ReceiptDeps &
   Pick<
@@ -72,8 +72,8 @@ export async function signEnding(
     await countSession(transaction, record, statement, endedAt);
     const { minutesBilled, charged, currency, testMoney } = statement;
     const cost = { minutesBilled, charged, currency, testMoney };
-    const data = { status, outcome, endReason, error, result: record.result, ...cost };
-    await queueWebhook(transaction, record, 'session.ended', data);
+    const data = { sessionId: record.id, status, outcome, endReason, error, result: record.result, ...cost };
+    await queueSessionNotice(transaction, record, { type: 'session.ended', data });
     return true;
   });
   if (isFirst) {

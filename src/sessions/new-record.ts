@@ -1,15 +1,12 @@
 import { newId } from '../base/id.ts';
 import { redactAddresses } from '../guard/redact-addresses.ts';
 import type { Dependencies } from './dependencies.ts';
+import { sealWebhook } from './notices/webhooks.ts';
 import type { PreparedHire } from './prepare-hire.ts';
 import { showsSecrets } from './recording.ts';
 import type { SessionRecord } from './records.ts';
-import { sealWebhook } from './webhooks.ts';
 
-type Deps = Pick<
-  Dependencies,
-  'clock' | 'credentials' | 'db' | 'egress' | 'issuer' | 'logger' | 'media' | 'minuteMs' | 'nodeId' | 'sealer'
->;
+type Deps = Pick<Dependencies, 'clock' | 'media' | 'nodeId' | 'sealer'>;
 
 /** Builds a session as it is first stored, with its secrets scrubbed or sealed. */
 export function newRecord(deps: Deps, hire: PreparedHire, payer: string | null): SessionRecord {
@@ -26,6 +23,7 @@ export function newRecord(deps: Deps, hire: PreparedHire, payer: string | null):
     agentId: agent.id,
     agentName: agent.name,
     roomId: hire.roomId ?? null,
+    partOf: hire.partOf ?? null,
     nodeId,
     tier: request.tier,
     isolation: null,
@@ -34,7 +32,7 @@ export function newRecord(deps: Deps, hire: PreparedHire, payer: string | null):
     hasJob: hire.brain !== undefined,
     task: request.task ? redactAddresses(vault.scrub(request.task)) : null,
     startUrl: request.startUrl ? redactAddresses(vault.scrub(request.startUrl)) : null,
-    sealedWebhook: sealWebhook(deps, id, request.webhook),
+    sealedWebhook: sealWebhook(deps.sealer, id, request.webhook),
     visibility: request.visibility,
     maxSpendUsd: request.maxSpendUsd ?? null,
     maxDurationS: request.maxDurationS,

@@ -20,13 +20,13 @@ import { BrainRunner } from './brain-runner.ts';
 import type { Dependencies } from './dependencies.ts';
 import { sessionEnded } from './errors.ts';
 import type { Meter } from './meter.ts';
+import { queueSessionNotice } from './notices/queue.ts';
 import type { PreparedHire } from './prepare-hire.ts';
 import { ProfileWatch } from './profile-watch.ts';
 import { showsSecrets } from './recording.ts';
 import { insertRecord, type SessionRecord, updateRecord } from './records.ts';
 import { openStoredFiles } from './stored-files.ts';
 import type { LiveState, Watchable } from './watchable.ts';
-import { queueWebhook } from './webhooks.ts';
 
 type Deps = Pick<
   Dependencies,
@@ -214,7 +214,8 @@ export class OpenSession implements Watchable {
   #noteAsking(needsHuman: NeedsHuman | null): void {
     const { db, logger } = this.#deps;
     if (needsHuman && !this.#isAsking) {
-      queueWebhook(db, this.record, 'session.needs_human', needsHuman).catch((err) =>
+      const data = { sessionId: this.record.id, ...needsHuman };
+      queueSessionNotice(db, this.record, { type: 'session.needs_human', data }).catch((err) =>
         logger.warn({ err }, 'could not queue a webhook'),
       );
     }

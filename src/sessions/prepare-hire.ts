@@ -8,6 +8,7 @@ import { Memories } from '../library/memories.ts';
 import { noSuchProfile, type Profile } from '../library/profiles.ts';
 import { noSuchSecret } from '../library/stored-secrets.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
+import type { Params } from '../protocol/hire.ts';
 import type { DrivenBy } from '../protocol/session.ts';
 import { openRequestSigner } from '../provenance/request-keys.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
@@ -49,6 +50,8 @@ export interface PreparedHire extends HirePlan {
   recordsSecrets: boolean;
   /** Stored with the session for its receipt and for lists. */
   roomId?: string;
+  /** The id of the run that hires it. Stored with the session, so that the run finds it after a crash. */
+  partOf?: string;
   /** A folder to work in, in place of the session's own. */
   files?: SessionFiles;
   /** The session is not idle while this holds. */
@@ -61,15 +64,19 @@ export interface PreparedHire extends HirePlan {
 export type HireOverrides = Partial<
   Pick<
     PreparedHire,
-    'drivenBy' | 'vault' | 'recordsSecrets' | 'roomId' | 'files' | 'isBusy' | 'brain' | 'noInstructions'
+    'drivenBy' | 'vault' | 'recordsSecrets' | 'roomId' | 'partOf' | 'files' | 'isBusy' | 'brain' | 'noInstructions'
   >
->;
+> & {
+  /** Values for the playbook's parameters that came from outside, and so cannot name a secret. */
+  data?: Params | undefined;
+};
 
 /** Does the costly checks. Call it only for a hirer who is signed in, or whose payment is verified and not yet taken. */
 export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOverrides = {}): Promise<PreparedHire> {
   const { request, agent } = plan;
   const { task, playbook: source, params, outputSchema } = request;
-  const playbook = source === undefined ? undefined : await deps.parse('preparePlaybook', { source, params });
+  const playbook =
+    source === undefined ? undefined : await deps.parse('preparePlaybook', { source, params, data: overrides.data });
   if (outputSchema) await deps.parse('requireUsableSchema', outputSchema);
   if (request.webhook) await deps.egress.check(request.webhook.url);
   const terms = { ...request, secrets: { ...(await loadStoredSecrets(deps, plan, playbook)), ...request.secrets } };

@@ -10,8 +10,10 @@ import { AgentComputerError, messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import type { AbuseTables } from './tables/abuse.ts';
 import type { BatchTables } from './tables/batches.ts';
+import type { ChannelTables } from './tables/channels.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
+import type { JobTables } from './tables/jobs.ts';
 import type { KnowledgeTables } from './tables/knowledge.ts';
 import type { LedgerTables } from './tables/ledger.ts';
 import type { NodeTables } from './tables/nodes.ts';
@@ -21,6 +23,8 @@ import type { SessionTables } from './tables/sessions.ts';
 
 export type Tables = IdentityTables &
   SessionTables &
+  ChannelTables &
+  JobTables &
   ProvenanceTables &
   LedgerTables &
   DashboardTables &

@@ -15,6 +15,8 @@ import * as signedRequests from './migrations/0013-signed-requests.ts';
 import * as profileSites from './migrations/0014-profile-sites.ts';
 import * as outcomes from './migrations/0015-outcomes.ts';
 import * as batches from './migrations/0016-batches.ts';
+import * as channels from './migrations/0017-channels.ts';
+import * as jobs from './migrations/0018-jobs.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -34,4 +36,6 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0014-profile-sites': profileSites,
   '0015-outcomes': outcomes,
   '0016-batches': batches,
+  '0017-channels': channels,
+  '0018-jobs': jobs,
 };

@@ -10,6 +10,8 @@ const PAGES: [RegExp, () => Promise<Page>][] = [
   [/^\/rooms$/, async () => (await import('./rooms/rooms-page.tsx')).RoomsPage],
   [/^\/rooms\/([\w-]+)$/, async () => (await import('./rooms/room-page.tsx')).RoomPage],
   [/^\/batches\/([\w-]+)$/, async () => (await import('./batches/batch-page.tsx')).BatchPage],
+  [/^\/jobs$/, async () => (await import('./jobs/jobs-page.tsx')).JobsPage],
+  [/^\/jobs\/([\w.-]+)$/, async () => (await import('./jobs/job-page.tsx')).JobPage],
   [/^\/agents$/, async () => (await import('./agents/agents-page.tsx')).AgentsPage],
   [/^\/agents\/([\w-]+)$/, async () => (await import('./agents/agent-page.tsx')).AgentPage],
   [/^\/dashboard(?:\/(\w+))?$/, async () => (await import('./dashboard/dashboard-page.tsx')).DashboardPage],

@@ -5,6 +5,7 @@ import type { Visitor } from './visitor.ts';
 
 const SECTIONS = {
   '/live': 'Live',
+  '/jobs': 'Jobs',
   '/rooms': 'Rooms',
   '/agents': 'Agents',
   '/dashboard': 'Dashboard',

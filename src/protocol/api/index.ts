@@ -4,8 +4,10 @@ import { AGENT_ROUTES, DIARY_ROUTES, FEEDBACK_ROUTES, REGISTRY_ROUTES } from './
 import { BATCH_ROUTES } from './batches.ts';
 import { CDP_ROUTES, DRIVING_ROUTES, TAKEOVER_ROUTES } from './driving.ts';
 import { FILE_ROUTES } from './files.ts';
+import { JOB_ROUTES } from './jobs.ts';
 import { MEMORY_ROUTES, PLAYBOOK_ROUTES, PROFILE_ROUTES, SECRET_ROUTES, SKILL_ROUTES } from './library.ts';
 import { MONEY_ROUTES } from './money.ts';
+import { NOTIFICATION_ROUTES } from './notifications.ts';
 import { MODERATION_ROUTES, OPERATOR_ROUTES } from './operator.ts';
 import { PROVENANCE_ROUTES } from './provenance.ts';
 import { ROOM_ROUTES } from './rooms.ts';
@@ -32,6 +34,8 @@ export const ROUTES = {
   ...MONEY_ROUTES,
   ...PROFILE_ROUTES,
   ...SECRET_ROUTES,
+  ...JOB_ROUTES,
+  ...NOTIFICATION_ROUTES,
   ...PLAYBOOK_ROUTES,
   ...MEMORY_ROUTES,
   ...SKILL_ROUTES,

@@ -95,6 +95,7 @@ export const PORT_RANGE = fromText('FROM-TO', 'a range of ports from 1024 to 655
 });
 
 export const IP_ADDRESS = fromText('IP', 'an IP address', (given) => (isIP(given) ? given : undefined));
+export const MAIL_ADDRESS = text('ADDRESS', /^[\w.+-]+@[\w.-]+$/, 'a bare address, such as agents@example.com');
 export const WALLET = text('ADDRESS', /^.{1,64}$/, "a wallet's address");
 export const CONTRACT = text('ADDRESS', /^0x[0-9a-fA-F]{40}$/, 'an address: 0x and 40 hex digits');
 export const TURN_URL = text(

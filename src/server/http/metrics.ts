@@ -2,6 +2,7 @@ import type { MiddlewareHandler } from 'hono';
 import { routePath } from 'hono/route';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Logger } from '../../base/logger.ts';
+import type { EndedStatus, JobMetrics } from '../../jobs/schedules/records.ts';
 import { EndReason, Outcome } from '../../protocol/session.ts';
 import type { SessionMetrics } from '../../sessions/dependencies.ts';
 
@@ -9,7 +10,7 @@ const PREFIX = 'agent_computer_';
 const BUCKETS_S = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 
 /** This node's own counts, for Prometheus. No label holds an id, so their number is bounded. */
-export class Metrics implements SessionMetrics {
+export class Metrics implements SessionMetrics, JobMetrics {
   readonly #registry = new Registry();
   readonly #minutes = new Counter(this.#named('minutes_billed_total', 'Minutes begun here, free ones included'));
   readonly #ended = new Counter({
@@ -20,6 +21,8 @@ export class Metrics implements SessionMetrics {
     ...this.#named('session_outcomes_total', 'The same sessions, by whether their work was done'),
     labelNames: ['outcome'],
   });
+  readonly #runs = new Counter({ ...this.#named('job_runs_total', 'Runs of jobs that ended'), labelNames: ['status'] });
+  readonly #pauses = new Counter(this.#named('jobs_paused_total', 'Jobs that the server paused'));
   readonly #rejections = new Counter(this.#named('stray_rejections_total', 'Promises rejected with no handler'));
   readonly #requests = new Histogram({
     ...this.#named('request_duration_seconds', 'Time until an answer began'),
@@ -32,6 +35,7 @@ export class Metrics implements SessionMetrics {
     // A rate needs the zero before the first one.
     for (const reason of EndReason.options) this.#ended.inc({ reason }, 0);
     for (const outcome of Outcome.options) this.#outcomes.inc({ outcome }, 0);
+    for (const status of ['succeeded', 'failed', 'stopped', 'missed']) this.#runs.inc({ status }, 0);
   }
 
   get contentType(): string {
@@ -45,6 +49,14 @@ export class Metrics implements SessionMetrics {
   sessionEnded(reason: EndReason, outcome: Outcome): void {
     this.#ended.inc({ reason });
     this.#outcomes.inc({ outcome });
+  }
+
+  runEnded(status: EndedStatus, count: number): void {
+    this.#runs.inc({ status }, count);
+  }
+
+  jobPaused(): void {
+    this.#pauses.inc();
   }
 
   strayRejection(): void {

@@ -2,10 +2,10 @@ import type { CdpTickets } from '../../accounts/cdp-tickets.ts';
 import type { Cluster, Router } from '../../cluster/cluster.ts';
 import type { Commerce } from '../../commerce/index.ts';
 import type { Batches } from '../../jobs/batches/batches.ts';
+import type { JobDependencies } from '../../jobs/schedules/dependencies.ts';
 import type { SendQueues } from '../../media/send-queues.ts';
 import type { ServerInfo } from '../../protocol/server-info.ts';
 import type { Rooms } from '../../rooms/rooms.ts';
-import type { HireDependencies } from '../../sessions/hire.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Registry } from '../setup/chain-services.ts';
 import type { IdempotencyStore } from './idempotency-store.ts';
@@ -13,7 +13,7 @@ import type { InFlight } from './in-flight.ts';
 import type { Metrics } from './metrics.ts';
 
 /** Everything that the server is made of. Each group of handlers takes the members that it uses. */
-export interface Services extends HireDependencies {
+export interface Services extends JobDependencies {
   settings: Settings;
   /** The address that links begin with. */
   url: string;

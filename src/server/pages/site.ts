@@ -3,7 +3,7 @@ import { builtFiles, FILE_NAME, FOR_EVER } from './built-files.ts';
 
 /** `src/web/pages.ts` lists the same paths. */
 const PAGES = [
-  ...['/live', '/rooms', '/agents', '/dashboard', '/docs'].flatMap((section) => [section, `${section}/:id`]),
+  ...['/live', '/rooms', '/jobs', '/agents', '/dashboard', '/docs'].flatMap((section) => [section, `${section}/:id`]),
   ...['/hire', '/batches/:id', '/computer', '/verify'],
 ];
 

@@ -9,11 +9,13 @@ import { drivingHandlers } from './driving.ts';
 import { feedbackHandlers } from './feedback.ts';
 import { fileHandlers } from './files.ts';
 import { healthHandlers } from './health.ts';
+import { jobHandlers } from './jobs.ts';
 import { keyHandlers } from './keys.ts';
 import { type Dispatch, mcpHandlers } from './mcp.ts';
 import { memoryHandlers } from './memories.ts';
 import { moderationHandlers } from './moderation.ts';
 import { moneyHandlers } from './money.ts';
+import { notificationHandlers } from './notifications.ts';
 import { operatorHandlers } from './operator.ts';
 import { playbookHandlers } from './playbooks.ts';
 import { profileHandlers } from './profiles.ts';
@@ -50,6 +52,8 @@ export function createHandlers(services: Services, dispatch: Dispatch): Handlers
     ...moneyHandlers(services),
     ...profileHandlers(services),
     ...storedSecretHandlers(services),
+    ...jobHandlers(services),
+    ...notificationHandlers(services),
     ...playbookHandlers(services),
     ...memoryHandlers(services),
     ...skillHandlers(services),

@@ -3,14 +3,18 @@ import { sweepNonces } from '../../accounts/wallet-sign-in.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { type Job, repeat } from '../../base/repeat.ts';
 import { untilAborted } from '../../base/waiting.ts';
+import { reportEndedBatches } from '../../jobs/batch-notices.ts';
 import { sweepBatches } from '../../jobs/batches/retention.ts';
+import { planRuns, sweepRuns } from '../../jobs/schedules/planner.ts';
+import type { JobRunner } from '../../jobs/schedules/runner.ts';
 import { sweepOrigins } from '../../moderation/origins.ts';
 import { writeAnchors } from '../../provenance/anchors.ts';
 import { eraseExpired } from '../../sessions/erasure.ts';
+import { sweepChannels } from '../../sessions/notices/channels.ts';
+import { deliverNotices } from '../../sessions/notices/delivery.ts';
 import { closeOrphans, endOverdueAndLost, stopUnpaid } from '../../sessions/orphans.ts';
 import { finishLeftRecordings, RETRY_MS, sweepRecordings } from '../../sessions/recording.ts';
 import { sweepFiles } from '../../sessions/stored-files.ts';
-import { deliverWebhooks } from '../../sessions/webhooks.ts';
 import { HEARTBEAT_MS } from '../../store/heartbeat.ts';
 import { vacuumPglite } from '../../store/pglite-vacuum.ts';
 import type { NodeState } from '../../store/tables/nodes.ts';
@@ -20,6 +24,7 @@ import type { Services } from '../http/services.ts';
 const OFTEN_MS = 500;
 const ORPHANS_MS = 2000;
 const SWEEP_MS = 5000;
+const RARE_MS = 600_000;
 /** At shutdown, the last webhooks and anchors get this long. What is left waits for the next start. */
 const SHUTDOWN_MS = 5000;
 
@@ -30,13 +35,19 @@ type JobEntry = [everyMs: number, runBy: 'each node' | 'one node', job: Job];
  * Runs the server's upkeep, and returns a function that stops it. Each job has its own loop, so that a slow chain cannot
  * hold up the heartbeat.
  */
-export function startScheduler(services: Services, ownerId: string, readState: () => NodeState): Job {
+export function startScheduler(
+  services: Services,
+  ownerId: string,
+  readState: () => NodeState,
+  jobRunner: JobRunner,
+): Job {
   const { db, clock, logger, notary, minuteMs, heartbeat, sessions, rooms, cluster, idempotency } = services;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const deliveries = new Set<Promise<void>>();
   const anchor = async (retryMs: number, signal: AbortSignal): Promise<void> =>
     notary && writeAnchors({ db, notary, clock, logger, retryMs }, signal);
+  const { runJobs } = services.settings;
   const hasPglite = databaseLocation(services.settings).kind === 'pglite';
 
   const jobs: Record<string, JobEntry | false | undefined> = {
@@ -49,7 +60,11 @@ export function startScheduler(services: Services, ownerId: string, readState: (
     rooms: cluster.role !== 'api' && [SWEEP_MS, 'each node', () => rooms.upkeep()],
     batches: [OFTEN_MS, 'each node', () => services.batches.upkeep()],
     'old batches': [SWEEP_MS, 'one node', () => sweepBatches(services)],
-    webhooks: [OFTEN_MS, 'one node', () => deliverWebhooks(services, deliveries)],
+    'ended batches': [ORPHANS_MS, 'one node', () => reportEndedBatches(services)],
+    'due jobs': runJobs && [OFTEN_MS, 'one node', () => planRuns(services)],
+    runs: runJobs && cluster.role !== 'api' && [OFTEN_MS, 'each node', () => jobRunner.upkeep()],
+    'old runs': [RARE_MS, 'one node', () => sweepRuns(services)],
+    webhooks: [OFTEN_MS, 'one node', () => deliverNotices(services, deliveries)],
     anchors: notary && [OFTEN_MS, 'one node', () => anchor(minuteMs / 6, stopping.signal)],
     payments: [SWEEP_MS, 'one node', () => services.billing.recover()],
     fees: [SWEEP_MS, 'one node', () => services.commerce.countFees(ownerId)],
@@ -58,6 +73,7 @@ export function startScheduler(services: Services, ownerId: string, readState: (
     recordings: [SWEEP_MS, 'one node', () => sweepRecordings(services)],
     answers: [SWEEP_MS, 'one node', () => idempotency.sweep()],
     credentials: [SWEEP_MS, 'one node', () => services.credentials.sweep()],
+    channels: [SWEEP_MS, 'one node', () => sweepChannels(db)],
     nonces: [SWEEP_MS, 'one node', () => sweepNonces(db)],
     origins: [SWEEP_MS, 'one node', () => sweepOrigins(db)],
     quotas: [SWEEP_MS, 'one node', async () => services.hirerLimits.sweep?.()],
@@ -76,7 +92,7 @@ export function startScheduler(services: Services, ownerId: string, readState: (
     // The sessions that the shutdown ended have webhooks and anchors too.
     const deadline = AbortSignal.timeout(SHUTDOWN_MS);
     const warn = (err: unknown): void => logger.warn({ err }, 'upkeep failed');
-    await deliverWebhooks(services, deliveries).catch(warn);
+    await deliverNotices(services, deliveries).catch(warn);
     await anchor(0, deadline).catch(warn);
     await untilAborted(Promise.all(deliveries), deadline).catch(ignoreError('delivering the last webhooks'));
   };

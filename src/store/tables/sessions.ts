@@ -17,6 +17,8 @@ export interface SessionTables {
     agentName: string;
     /** Set if it is a room's computer. It stays when the room is deleted. */
     roomId: string | null;
+    /** The id of the run that hired it, which reports the work as a whole. */
+    partOf: string | null;
     nodeId: string;
     tier: Tier;
     isolation: Isolation | null;
@@ -53,10 +55,12 @@ export interface SessionTables {
     /** Set when the session is erased, in place of the receipt. */
     receiptHash: string | null;
   };
-  /** Webhooks, sent or still to send. */
+  /** Webhooks and e-mails, sent or still to send. */
   deliveries: {
     id: string;
-    sessionId: string;
+    sessionId: string | null;
+    /** Null for the session's own webhook. */
+    channelId: string | null;
     type: Delivery['type'];
     data: Json<object>;
     state: Generated<Delivery['state']>;

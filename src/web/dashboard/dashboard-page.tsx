@@ -11,6 +11,7 @@ import { NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { CapsCard } from './caps-card.tsx';
 import { Keys } from './keys.tsx';
+import { Notifications } from './notifications.tsx';
 import { Overview } from './overview.tsx';
 import { Playbooks } from './playbooks.tsx';
 import { Profiles } from './profiles.tsx';
@@ -40,6 +41,7 @@ const TABS = [
   { id: 'profiles', name: 'Profiles', Tab: Profiles },
   { id: 'secrets', name: 'Secrets', Tab: Secrets },
   { id: 'playbooks', name: 'Playbooks', Tab: Playbooks },
+  { id: 'notifications', name: 'Notifications', Tab: Notifications },
   { id: 'embed', name: 'Embed', Tab: Embed },
 ];
 const OWNER_TABS = [...TABS, { id: 'operator', name: 'Operator', Tab: OperatorTab }];
