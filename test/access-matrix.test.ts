@@ -30,7 +30,7 @@ const BEHIND = {
   'Open to anyone': `
     get /.well-known/jwks.json, get /healthz, get /readyz, get /api/server, get /api/me, get /api/live
     get /api/agents, get /api/agents/{id}, get /api/agents/{id}/diary, get /api/agents/{id}/feedback
-    get /api/agents/{id}/signature-directory
+    get /api/agents/{id}/signature-directory, get /api/playbook-schema
     get /api/agents/{id}/registration.json, get /api/agents/{id}/skills, get /api/feedback/{receiptHash}
     get /api/sessions, post /api/sessions, get ~/input, post /api/tickets, post /api/jobs/{id}/hook
     get /sign-in, post /api/sign-in/challenge, post /api/sign-in/wallet, get /mcp, post /mcp, delete /mcp`,

@@ -56,9 +56,9 @@ describe.skipIf(noBrowser)('the brain through the public API', () => {
     expect(model.requests, 'no page goes to a model unless the hire asks').toHaveLength(4);
     expect(await resultOf({ playbook: outdated, repair: true })).toMatchObject({
       status: 'succeeded',
-      summary: expect.stringContaining('repaired step 5'),
+      summary: expect.stringContaining('repaired step 6'),
       output: replayed.output,
-      repairs: [{ step: 5, reason: expect.stringContaining('Put in basket') }],
+      repairs: [{ step: 6, reason: expect.stringContaining('Put in basket') }],
     });
   });
 

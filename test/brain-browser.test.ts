@@ -53,17 +53,20 @@ describe.skipIf(noChromium)('a brain in a real browser', () => {
     const playbook = formatPlaybook(exportPlaybook(first.events, { startUrl }));
 
     const replay = createBrain({ playbook, params: { full_name: '007 Zoë' } });
-    expect(await replay.run(await computerAt(undefined))).toMatchObject({ status: 'succeeded', steps: 4 });
+    expect(await replay.run(await computerAt(undefined))).toMatchObject({ status: 'succeeded', steps: 5 });
 
     label = 'Buy now';
     const broken = await createBrain({ playbook, clock: instantClock() }).run(await computerAt(undefined));
-    expect(broken).toMatchObject({ status: 'failed', summary: expect.stringMatching(/^Step 4 of 4 \(line \d+\)/) });
+    expect(broken).toMatchObject({ status: 'failed', summary: expect.stringMatching(/^Step 4 of 5 \(line \d+\)/) });
 
     const last = await computerAt(undefined);
     const repairer = await scriptedBrain([clickSecond, finish('Clicked.')], { driver: last.driver, playbook });
     expect(await repairer.run()).toMatchObject({ status: 'succeeded', repairs: [{ step: 4 }] });
     expect(orders).toEqual(['Ada', '007 Zoë', 'Ada'].map((who) => ({ who, size: 'L', row: '2' })));
-    expect(exportPlaybook(last.events).steps.at(-1).target).toEqual({ role: 'button', name: 'Buy now', nth: 1 });
+    expect(exportPlaybook(last.events).steps.at(-2)).toMatchObject({
+      target: { role: 'button', name: 'Buy now', nth: 1 },
+      anchor: { of: 2 },
+    });
   });
 
   it('reads side bars, tables, fields and the end of a long page, and waits for what is late', async () => {

@@ -133,7 +133,7 @@ describe('a failure', () => {
 
   it('says that nothing was delivered if the button is gone', async () => {
     const { failure } = await play('- {type: click, target: {name: Pay}}', withButtons([]));
-    expect(failure).toEqual({
+    expect(failure).toMatchObject({
       kind: 'changed',
       step: 1,
       line: 1,

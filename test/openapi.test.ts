@@ -157,7 +157,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await getAll('/api/agents', '/default/signature-directory');
     await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
     await server.api.put('/api/playbooks/Home', { source: '[{type: reload}]' });
-    await getAll('/api', '/usage', '/playbooks', '/playbooks/Home');
+    await getAll('/api', '/usage', '/playbooks', '/playbooks/Home', '/playbook-schema');
     await ask('patch', '/api/memories/default', '---\nname: Tea\ntype: user\n---\nGreen.');
     await ask('post', '/api/agents/default/skills', { files: { 'SKILL.md': '---\nname: a\ndescription: b\n---\nc' } });
     await getAll('/api', '/memories/default', '/agents/default/skills');

@@ -4,6 +4,7 @@ import { ignoreError } from '../base/ignored-errors.ts';
 import { clip, counted } from '../base/text.ts';
 import { untilAborted } from '../base/waiting.ts';
 import type { Tier } from '../protocol/computer-settings.ts';
+import { EVIDENCE_FOLDER } from '../protocol/evidence.ts';
 import type { FileEntry } from '../protocol/file.ts';
 import type { Params, PlaybookSource } from '../protocol/hire.ts';
 import type { Result } from '../protocol/result.ts';
@@ -16,6 +17,7 @@ import type { TokenLimit } from './model/token-budget.ts';
 import { LoginExpired } from './obstacles.ts';
 import { createOutputSchema, requireUsableSchema } from './output-schema.ts';
 import { type Parse, parseOnThisThread } from './parsing/parsers.ts';
+import { listNodes } from './playbook/parse.ts';
 import { playAsTool } from './playbook/play-as-tool.ts';
 import { extractedOutput, Player } from './playbook/player.ts';
 import { type PreparedPlaybook, preparePlaybook } from './playbook/prepare.ts';
@@ -38,6 +40,8 @@ export interface BrainOptions {
   params?: Params;
   /** Values of parameters that are only ever text: unlike `params`, they cannot name a secret. */
   data?: Params;
+  /** The playbooks that `playbook` may call, by name. */
+  saved?: Record<string, string>;
   /** A JSON Schema that `result.output` must match. */
   outputSchema?: Record<string, unknown>;
   /** The model does the task and the follow-ups, and repairs a playbook. */
@@ -71,20 +75,23 @@ export interface BrainOptions {
  *
  * @example await createBrain({ task, model: openModels({ env: process.env }).choose() }).run({ driver })
  */
-export function createBrain({ playbook: source, params, data, ...options }: BrainOptions): Brain {
-  const playbook = source === undefined ? undefined : preparePlaybook({ source, params, data });
+export function createBrain({ playbook: source, params, data, saved, ...options }: BrainOptions): Brain {
+  const playbook = source === undefined ? undefined : preparePlaybook({ source, params, data, saved });
   if (options.outputSchema) requireUsableSchema(options.outputSchema);
   return assembleBrain(options, playbook);
 }
 
 /** Like `createBrain`, for a server that has checked the playbook and the schema on another thread. */
 export function assembleBrain(
-  options: Omit<BrainOptions, 'playbook' | 'params' | 'data'>,
+  options: Omit<BrainOptions, 'playbook' | 'params' | 'data' | 'saved'>,
   playbook?: PreparedPlaybook,
 ): Brain {
   const { task, model, clock = systemClock, tokenBudget, stepTimeoutMs = DEFAULT_STEP_TIMEOUT_MS } = options;
   const outputSchema = options.outputSchema && createOutputSchema(options.outputSchema);
   if (task && !playbook && !model) throw noModel('A task in plain language');
+  const subTask = playbook && listNodes(playbook.steps).find(({ step }) => step.type === 'task');
+  if (subTask && !model)
+    throw noModel(`The task in step ${subTask.number}${subTask.line ? ` (line ${subTask.line})` : ''}`);
 
   const inbox: string[] = [];
   const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
@@ -98,7 +105,8 @@ export function assembleBrain(
     inbox,
   };
   const { repair = true } = options;
-  const player = playbook && new Player(playbook.steps, { purpose, outputSchema, clock, loop: settings, repair });
+  const player =
+    playbook && new Player(playbook, { purpose, outputSchema, clock, loop: settings, repair, keepsEvidence: true });
   let loop: Loop | undefined;
   let filesBefore: FileEntry[] | undefined;
   let artifacts: FileEntry[] = [];
@@ -127,6 +135,7 @@ export function assembleBrain(
     const files = await listFiles(run, run.signal.aborted ? AbortSignal.timeout(LAST_LISTING_MS) : run.signal);
     const notMade = [...(filesBefore ?? []), ...(run.driver.givenFiles?.() ?? [])];
     const isNew = (file: FileEntry): boolean =>
+      !file.name.startsWith(EVIDENCE_FOLDER) &&
       !notMade.some(({ name, sha256 }) => name === file.name && sha256 === file.sha256);
     if (files && filesBefore) artifacts = files.filter(isNew);
     const usage = settings?.client.usage;

@@ -188,6 +188,9 @@ export const COMMANDS: Record<string, CommandSpec> = {
   'sessions files <id>': sessionCommand('files', 'List the files of a session', {
     out: { value: 'DIR', help: 'save them here' },
   }),
+  'sessions failure <id>': sessionCommand('showFailures', "Print what the page showed when a playbook's step failed", {
+    out: { value: 'DIR', help: 'save its picture here' },
+  }),
   'sessions read <id> <name>': sessionCommand('read', 'Print a text, PDF, XLSX or DOCX file of a session as text', {
     page: { value: 'NUMBER', help: 'save a picture of this page of a PDF instead, and print its path' },
     out: { value: 'DIR', help: 'save pictures here, also those of the scanned pages' },

@@ -1,4 +1,6 @@
 import { AgentComputerError } from '../base/errors.ts';
+import type { Evidence } from '../protocol/evidence.ts';
+import { summarizeFailure } from '../protocol/failure-words.ts';
 import type { Receipt } from '../protocol/receipt.ts';
 import { type AgentComputer, describeCost, describeEnd, type HireInput, verifyReceipt } from '../sdk/index.ts';
 import { connect } from './connect.ts';
@@ -55,7 +57,7 @@ async function hireAndFollow(
     const saved = out !== undefined ? await saveSession(out, computer, session, bundle) : [];
     if (invocation.switches.json)
       printJson({ ...(await session.info()), receipt, jws: bundle.jws, verified: true, saved });
-    else printOutcome(receipt, saved);
+    else printOutcome(receipt, saved, await session.evidence(receipt.result?.failure ?? {}));
     if (stop.aborted) return EXIT.interrupted;
     return exitCodeAfter(receipt);
   } finally {
@@ -75,6 +77,7 @@ export function describeOutcome(receipt: Receipt): string {
     ...results.flatMap(({ instructions, result }) => [
       ...instructions.map(({ text }) => `\nAsked: ${text ?? 'the playbook'}`),
       `${instructions.length > 0 ? '' : '\n'}Result (${result?.status ?? 'none'}): ${result?.summary ?? describeEnd(endReason)}`,
+      result?.failure && summarizeFailure(result.failure),
       JSON.stringify(result?.output, null, 2),
     ]),
     files.length > 0 && `Files: ${files.map((file) => file.name).join(', ')}`,
@@ -83,8 +86,10 @@ export function describeOutcome(receipt: Receipt): string {
   return lines.filter(Boolean).join('\n');
 }
 
-function printOutcome(receipt: Receipt, saved: string[]): void {
+function printOutcome(receipt: Receipt, saved: string[], evidence: Evidence | undefined): void {
   print(describeOutcome(receipt));
+  if (evidence?.failure.alert) print(`The page said: ${evidence.failure.alert}`);
+  if (evidence) print(`For the page as it was: agent-computer sessions failure ${receipt.sessionId}`);
   print(`Receipt: verified, for session ${receipt.sessionId}`);
   print(saved.length > 0 ? `Saved: ${saved.join(', ')}` : 'Add --out DIR to save the receipt and the files.');
 }

@@ -211,3 +211,5 @@ export async function revoke(invocation: Invocation): Promise<void> {
   await (await attachToSession(invocation)).revokeToken(id);
   invocation.answer({ revoked: id }, `Revoked ${id}.`);
 }
+
+export { showFailures } from './failure.ts';

@@ -4,7 +4,7 @@ import type { FileEntry, FileText, FileTextQuery, IfExists } from '../protocol/f
 import type { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../protocol/observation.ts';
 import type { PageLog, PageLogQuery } from '../protocol/page-log.ts';
 import type { FileContent } from './files.ts';
-import type { PageAlert } from './inspection.ts';
+import type { Inspector } from './inspection.ts';
 import type { Picture } from './picture.ts';
 
 /** A DevTools endpoint on loopback, for a library that drives a browser by itself. */
@@ -46,8 +46,8 @@ export interface Driver {
   drawPage(name: string, page: number, signal?: AbortSignal): Promise<Picture>;
   /** The files that the hirer has put in, oldest first. @internal */
   givenFiles?(): FileEntry[];
-  /** The messages that a browser's page shows now. @internal */
-  readAlerts?(signal?: AbortSignal): Promise<PageAlert[]>;
+  /** A desktop has none. @internal */
+  inspector?: Inspector;
   secretNames(): string[];
   /**
    * Opens a CDP endpoint whose commands count as this actor's. A takeover disconnects its clients, and the same URL

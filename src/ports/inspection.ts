@@ -1,9 +1,27 @@
+import type { Target } from '../protocol/action.ts';
+import type { Anchor } from '../protocol/trace.ts';
+
 /** A message that a page shows about what was just done, such as a banner, a toast or a field's error. */
 export interface PageAlert {
-  /** It stays the same while the page goes on showing this very message. */
-  key: string;
   text: string;
-  isError: boolean;
-  /** Whether it is the browser's own objection to a field's value, which it shows only when a form is sent. */
-  isValidation?: true;
+  /** A `validation` is the browser's own objection to a field, which stops its form from being sent. */
+  tone: 'error' | 'validation' | 'success' | 'plain';
+}
+
+export interface TargetMatches {
+  /** How many elements the target finds. With an anchor, that is one or none. */
+  count: number;
+  /** Left out for words that are no element. */
+  element?: { ref: string; name: string; value?: string };
+  /** Why it finds none, if there is more to say than that the page lacks it. */
+  problem?: string;
+  /** Whether the target may be there, although it cannot be told which it is. */
+  isInDoubt?: true;
+}
+
+/** What a playbook asks of a browser's page, besides observations. All of its text is scrubbed. */
+export interface Inspector {
+  readAlerts(signal: AbortSignal): Promise<PageAlert[]>;
+  /** With no anchor it counts whatever an action could mean. Resolves with undefined if the computer is no browser. */
+  findTarget(target: Target, anchor: Anchor | undefined, signal: AbortSignal): Promise<TargetMatches | undefined>;
 }

@@ -5,6 +5,7 @@ import { Amount } from './fields.ts';
 import { FileEntry } from './file.ts';
 import { Result } from './result.ts';
 import { EndReason, SessionStatus } from './session.ts';
+import { Trace } from './trace.ts';
 
 function event<Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) {
   return z.object({ seq: z.int(), ts: z.int(), kind: z.literal(kind), ...shape });
@@ -23,6 +24,7 @@ export const SessionEvent = z.discriminatedUnion('kind', [
       .optional()
       .describe('Failed requests, console errors and exceptions since the action before'),
     point: z.object({ x: z.number(), y: z.number() }).optional(),
+    trace: Trace.optional().describe('What an export needs to find the target again, and to check the outcome'),
   }),
   event('nav', {
     url: z.string().describe('"[redacted]" for an address that a person opened'),

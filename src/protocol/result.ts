@@ -19,6 +19,11 @@ export const Failure = z.object({
     .literal(true)
     .optional()
     .describe('A check confirmed an earlier submit, other than a sign-in, so another run would repeat that one'),
+  alert: z
+    .string()
+    .optional()
+    .describe("The page's own words. Watchers can read a session's result, so there it is left out"),
+  evidence: z.string().optional().describe("The session's file that holds what the page showed, as JSON"),
 });
 export type Failure = z.infer<typeof Failure>;
 

@@ -58,6 +58,11 @@ export class TurnDriver {
   driver(): Driver {
     const { computer } = this.#parts;
     return {
+      inspector: {
+        readAlerts: async (signal) => (await (await this.#hold(signal)).inspector?.readAlerts(signal)) ?? [],
+        findTarget: async (target, anchor, signal) =>
+          (await this.#hold(signal)).inspector?.findTarget(target, anchor, signal),
+      },
       observe: async (query, signal) => {
         const observation = await (await this.#hold(signal)).observe(query, signal);
         this.#mustLook = false;

@@ -4,13 +4,14 @@ import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { BatchOutcome } from '../protocol/batch.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
 import type { SessionEvent } from '../protocol/event.ts';
+import type { Evidence } from '../protocol/evidence.ts';
 import type { ActionOutcome, Observation, ObservationQuery, OutcomeQuery } from '../protocol/observation.ts';
 import type { PageLog, PageLogQuery } from '../protocol/page-log.ts';
 import type { ProfileListing } from '../protocol/profile.ts';
 import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { DeliveredReply, Reply } from '../protocol/reply.ts';
-import type { Result } from '../protocol/result.ts';
+import type { Failure, Result } from '../protocol/result.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
 import { type CallOptions, type Connection, readBytes } from './connection.ts';
 import { ApiError } from './errors.ts';
@@ -89,6 +90,12 @@ export class SessionHandle extends FolderHandle {
       query: { mode },
       signal,
     });
+  }
+
+  /** What the page showed when a playbook's step failed: by default, that of the newest result. */
+  async evidence(failure?: Pick<Failure, 'evidence'>, options?: CallOptions): Promise<Evidence | undefined> {
+    const name = (failure ?? (await this.info(options)).result?.failure)?.evidence;
+    return name === undefined ? name : JSON.parse(new TextDecoder().decode(await this.readFile(name, options)));
   }
 
   /** Returns a JPEG. */

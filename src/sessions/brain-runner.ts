@@ -164,10 +164,13 @@ export class BrainRunner {
     const answers = this.#instructions.at(-1 - (this.#brain?.countWaiting() ?? 0)) ?? 0;
     const concealed = this.#session.computer?.control.conceal(result) ?? result;
     const scrubbed = redactResult(this.#session.hire.vault.scrubDeep(concealed));
+    // What a page said is for the hirer, so it is not logged. A host, such as a batch, keeps it for them.
+    const alert = scrubbed.failure?.alert;
+    delete scrubbed.failure?.alert;
     this.#resultBytes += Buffer.byteLength(JSON.stringify(scrubbed));
     this.#session.update({ result: scrubbed });
     this.#session.report({ kind: 'log', topic: 'result', message: scrubbed.summary, result: scrubbed, answers });
-    return scrubbed;
+    return alert ? { ...scrubbed, summary: `${scrubbed.summary} The page said: "${alert}"` } : scrubbed;
   }
 
   #endingAfter({ code, message }: AgentComputerError): Ending {

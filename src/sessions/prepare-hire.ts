@@ -14,6 +14,7 @@ import { openRequestSigner } from '../provenance/request-keys.ts';
 import { consentNeeded, mayUsePrivateData } from './agent-consent.ts';
 import { type BrainFactory, hasModel, loadBrainFactory } from './brain-host.ts';
 import type { Dependencies } from './dependencies.ts';
+import { loadPlaybook } from './load-playbook.ts';
 import type { HirePlan } from './plan-hire.ts';
 import { createVault } from './session-vault.ts';
 
@@ -76,7 +77,13 @@ export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOve
   const { request, agent } = plan;
   const { task, playbook: source, params, outputSchema } = request;
   const playbook =
-    source === undefined ? undefined : await deps.parse('preparePlaybook', { source, params, data: overrides.data });
+    source === undefined
+      ? undefined
+      : await loadPlaybook(deps, plan.hirer.agentId ? null : plan.order.accountId, {
+          source,
+          params,
+          data: overrides.data,
+        });
   if (outputSchema) await deps.parse('requireUsableSchema', outputSchema);
   if (request.webhook) await deps.egress.check(request.webhook.url);
   const terms = { ...request, secrets: { ...(await loadStoredSecrets(deps, plan, playbook)), ...request.secrets } };

@@ -2,9 +2,9 @@ import { parseMemories } from '../knowledge/memory-markdown.ts';
 import { readSkill } from '../knowledge/skill-folder.ts';
 import { requireUsableSchema } from '../output-schema.ts';
 import { parsePlaybook } from '../playbook/parse.ts';
-import { preparePlaybook } from '../playbook/prepare.ts';
+import { listCalls, preparePlaybook } from '../playbook/prepare.ts';
 
-const TABLE = { parsePlaybook, preparePlaybook, readSkill, parseMemories, requireUsableSchema };
+const TABLE = { parsePlaybook, preparePlaybook, listCalls, readSkill, parseMemories, requireUsableSchema };
 
 export type ParserName = keyof typeof TABLE;
 export type ParserInput<Name extends ParserName> = Parameters<(typeof TABLE)[Name]>[0];

@@ -1,11 +1,13 @@
-import { describeEntry, type RequestEntry } from '../../protocol/page-log.ts';
+import type { RequestEntry } from '../../protocol/page-log.ts';
 import type { Failure } from '../../protocol/result.ts';
 import type { RunContext } from '../run-context.ts';
-import { type Answer, isWrite, type Submits } from './submits.ts';
+import { type Answer, hasSucceeded, isWrite, type Submits } from './submits.ts';
 
 const TIMEOUT_STATUSES = [408, 504, 524];
+/** The computer's own words for a page that does not come. */
+const SLOW_PAGE = /has not arrived|did not (answer|arrive)|not responding|timed out|TIMED_OUT|took too long/i;
 
-export type Cause = Pick<Failure, 'kind' | 'reason'>;
+export type Cause = Pick<Failure, 'kind' | 'reason' | 'alert'>;
 
 function isUnanswered({ status, error }: RequestEntry): boolean {
   return status === undefined && error === undefined;
@@ -27,19 +29,38 @@ export function findBroken({ requests }: Answer): RequestEntry | undefined {
   return requests.find((request) => isWrite(request) && ((request.status ?? 0) >= 500 || request.error !== undefined));
 }
 
+/** A reason is logged, so it leaves the request's address to the evidence. */
+function describeAnswer({ method, status, error }: RequestEntry): string {
+  if (status) return `it answered a ${method} request with status ${status}`;
+  return error ? `a ${method} request ended in ${error}` : `a ${method} request still has no answer`;
+}
+
 /** Looks for why a step failed, which is often what the app made of the submit before it. */
 export async function diagnose(seen: Cause, submits: Submits, run: RunContext): Promise<Cause> {
   if (seen.kind !== 'changed' && seen.kind !== 'unconfirmed') return seen;
   const obstacle = run.obstacles.latest?.kind;
   if (obstacle === 'challenge' || obstacle === 'block') return { ...seen, kind: 'blocked' };
   const answer = await submits.readAnswer(run);
-  const late = answer && findLate(answer);
-  if (late) return { kind: 'slow', reason: `${seen.reason} The app was slow: ${describeEntry(late)}.` };
-  const broken = answer && findBroken(answer);
-  if (broken) return { kind: 'unconfirmed', reason: `${seen.reason} The app failed: ${describeEntry(broken)}.` };
-  if (answer?.refusal) {
-    submits.refute();
-    return { kind: 'refused', reason: `${seen.reason} The app refused it: ${answer.refusal}.` };
+  // An app may answer the first submit after a login's end with its sign-in page, or with 401.
+  const isSignedOut =
+    obstacle === 'login_expired' ||
+    answer?.requests.some((each) => each.status === 401 && (isWrite(each) || each.type === 'document'));
+  if (isSignedOut && !submits.isSigningIn) {
+    if (answer?.isRefused) submits.refute();
+    return { ...seen, kind: 'login_expired' };
   }
-  return obstacle === 'sign_in' || obstacle === 'login_expired' ? { ...seen, kind: 'login_expired' } : seen;
+  if (!answer && SLOW_PAGE.test(seen.reason)) return { ...seen, kind: 'slow' };
+  const late = answer && findLate(answer);
+  if (late) return { kind: 'slow', reason: `The app was slow: ${describeAnswer(late)}.` };
+  const broken = answer && findBroken(answer);
+  const alert = answer?.alert && { alert: answer.alert };
+  if (broken) return { kind: 'unconfirmed', reason: `The app failed: ${describeAnswer(broken)}.`, ...alert };
+  if (answer?.isRefused) {
+    // With no check between them, the error may belong to the page that a submit led to, and not to the submit.
+    const mayHaveWorked =
+      seen.kind === 'changed' && answer.requests.some((each) => isWrite(each) && hasSucceeded(each));
+    if (!mayHaveWorked) submits.refute();
+    return { kind: 'refused', reason: `The app refused it: ${answer.objection}.`, ...alert };
+  }
+  return obstacle === 'sign_in' ? { ...seen, kind: 'login_expired' } : seen;
 }

@@ -1,7 +1,13 @@
+import { mapStrings } from '../../base/json.ts';
 import { escapeRegExp, PLACEHOLDER, PLACEHOLDER_BREAK } from '../../base/text.ts';
+import { untrusted } from '../strategies/tools/prompt.ts';
+import type { Step } from './playbook.ts';
 
-/** The fields in which the computer puts a secret in place of its name. */
-const TYPED_FIELDS = /^(text|username|password)$/;
+/** `{{name}}`, or `{{row.Column}}` for a cell of a loop's row. */
+export const REFERENCE = /\{\{ *([A-Za-z_][\w-]{0,63})(?:\.([^{}]{0,199}[^{} ]))? *\}\}/g;
+/** The fields in which the computer, or a model, puts a secret in place of its name. */
+const TYPED_FIELDS = /^(text|username|password|task)$/;
+const TYPING_STEPS = /^(type|dialog|task)$/;
 
 export interface Value {
   text: string;
@@ -9,27 +15,71 @@ export interface Value {
   isData: boolean;
 }
 
-/** Fills in one text of a step, in a single pass, so that no value can name another. Unknown names stay. */
-export function fillText(template: string, field: string, find: (name: string) => Value | undefined): string {
+export type FindValue = (name: string, column: string | undefined) => Value | undefined;
+
+/** An anchor's words and a block's steps are not the step's own text. */
+function splitStep(step: Step): { own: Record<string, unknown>; rest: Record<string, unknown> } {
+  const isOwn = ([field]: [string, unknown]): boolean => !/^(then|else|steps|anchor|dropAnchor)$/.test(field);
+  const fields = Object.entries(step);
+  return {
+    own: Object.fromEntries(fields.filter(isOwn)),
+    rest: Object.fromEntries(fields.filter((each) => !isOwn(each))),
+  };
+}
+
+export function listReferences(step: Step): { name: string; column: string | undefined }[] {
+  const found: { name: string; column: string | undefined }[] = [];
+  mapStrings(splitStep(step).own, (text) => {
+    for (const [, name = '', column] of text.matchAll(REFERENCE)) found.push({ name, column });
+    return text;
+  });
+  return found;
+}
+
+/** Returns the step with its values in place. It has yet to be checked. */
+export function fillStep(step: Step, find: FindValue): unknown {
+  const { own, rest } = splitStep(step);
+  const fill = (text: string, field: string): string =>
+    fillValue(text, step.type === 'call' ? '' : field, find, TYPING_STEPS.test(step.type) && TYPED_FIELDS.test(field))
+      .text;
+  return Object.assign(mapStrings(own, fill) as object, rest);
+}
+
+/** Fills in one text, in a single pass, so that no value can name another. Unknown names stay. */
+export function fillValue(template: string, field: string, find: FindValue, isTyped = false): Value {
   const dataRanges: [start: number, end: number][] = [];
   let growth = 0;
-  const filled = template.replace(PLACEHOLDER, (whole, name: string, offset: number) => {
-    const value = find(name);
-    const text = value ? encode(value.text, field, template.slice(0, offset)) : `{{${name}}}`;
+  const filled = template.replace(REFERENCE, (whole, name: string, column: string | undefined, offset: number) => {
+    const value = find(name, column);
+    const text = value ? encode(value, field, template.slice(0, offset)) : column ? whole : `{{${name}}}`;
     if (value?.isData) dataRanges.push([offset + growth, offset + growth + text.length]);
     growth += text.length - whole.length;
     return text;
   });
-  if (!TYPED_FIELDS.test(field)) return filled;
+  const isData = dataRanges.length > 0;
+  if (!isTyped) return { text: filled, isData };
   // Two cells, or a cell and the text around it, may spell a placeholder that neither holds alone.
-  return filled.replace(PLACEHOLDER, (whole, _name, offset: number) =>
-    dataRanges.some(([start, end]) => start < offset + whole.length && end > offset)
-      ? `{${PLACEHOLDER_BREAK}${whole.slice(1)}`
-      : whole,
+  const text = filled.replace(PLACEHOLDER, (whole, _name, offset: number) =>
+    dataRanges.some(([start, end]) => start < offset + whole.length && end > offset) ? asPlainText(whole) : whole,
   );
+  return { text, isData };
 }
 
-function encode(text: string, field: string, before: string): string {
+/** Fills in a text that is no part of a step, such as the task of a batch. */
+export function fillText(template: string, field: string, find: (name: string) => Value | undefined): string {
+  return fillValue(template, field, (name, column) => (column ? undefined : find(name)), TYPED_FIELDS.test(field)).text;
+}
+
+/** Returns text in which nothing is taken for a placeholder, and which is typed as it was. */
+export function asPlainText(text: string): string {
+  return text.replace(REFERENCE, (whole) => `{${PLACEHOLDER_BREAK}${whole.slice(1)}`);
+}
+
+function encode({ text, isData }: Value, field: string, before: string): string {
   if (field === 'pattern') return escapeRegExp(text);
-  return field === 'url' && before.includes('?') ? encodeURIComponent(text.toWellFormed()) : text;
+  if (field === 'task' && isData) return untrusted(text);
+  if (field !== 'url') return text;
+  // After the host, data is one part of the address, and cannot lead out of it.
+  const isPart = before.includes('?') || (isData && /^\w+:\/\/[^/]+\/./.test(before));
+  return isPart ? encodeURIComponent(text.toWellFormed()) : text;
 }

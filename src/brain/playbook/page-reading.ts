@@ -1,30 +1,21 @@
-import { AgentComputerError } from '../../base/errors.ts';
+import { hasCode } from '../../base/errors.ts';
 import { unescapeRow } from '../../base/table-row.ts';
-import { clip, comparable, escapeRegExp, squeeze } from '../../base/text.ts';
-import { ANY_ROLE, type Target, targetInWords } from '../../protocol/action.ts';
+import { comparable, escapeRegExp, squeeze } from '../../base/text.ts';
+import type { TargetMatches } from '../../ports/inspection.ts';
+import { ANY_ROLE, type Target } from '../../protocol/action.ts';
 import type { Observation, ObservationQuery } from '../../protocol/observation.ts';
-import type { RunContext } from '../run-context.ts';
-import { runOnSideThread } from '../side-thread.ts';
-import type { Expect, Extract } from './playbook.ts';
+import type { Anchor } from '../../protocol/trace.ts';
+import { isRefusal, type RunContext } from '../run-context.ts';
 
 const PART_CHARS = 100_000;
 const MAX_PARTS = 20;
-const MAX_VALUE_CHARS = 10_000;
 const MAX_SEARCH_CHARS = 30;
 const REMARK =
   /^(\d+ lines? match(es)?:|Nothing on the page matches that search\.|The page is empty\.|-- Behind the dialog --)$/;
 /** Observations put these marks around invisible text, and around the contents of fields. */
 const MARKED = /⟦(unseen|field): ([^⟧]*)⟧?/g;
 
-const MATCH = `return () => {
-  const match = new RegExp(input.pattern, 'm').exec(input.text);
-  return match ? (match.slice(1).find((group) => group !== undefined) ?? match[0]) : undefined;
-};`;
-
 type Element = Observation['elements'][number];
-
-/** The value that a step looked for, or a phrase that says why it is not there. */
-export type Reading = { value: string } | { missing: string };
 
 async function readParts(run: RunContext, query: ObservationQuery): Promise<Observation[]> {
   const parts: Observation[] = [];
@@ -49,7 +40,7 @@ function stripHeader({ text, next }: Observation): string {
 }
 
 /** Reads the page's text. With `near` it reads the lines around those words, even in a menu or a side bar. */
-async function readText(run: RunContext, near?: string, withFields = true): Promise<string> {
+export async function readText(run: RunContext, near?: string, withFields = true): Promise<string> {
   const parts = await readParts(run, { mode: 'text', find: near && toSearchText(near) });
   const text = parts.map(stripHeader).join('\n');
   return text.replace(MARKED, (_all, mark: string, words: string) => (mark === 'field' && withFields ? words : ''));
@@ -91,40 +82,42 @@ function isUnseen({ ref }: Element, { text }: Observation): boolean {
   return new RegExp(String.raw`\[${escapeRegExp(ref)}\] \w+${quoted} \([^()]*\bunseen\b`).test(text);
 }
 
-export async function checkExpect(run: RunContext, { text, url, title, target }: Expect): Promise<Reading> {
-  if (url !== undefined || title !== undefined) {
-    const page = await run.observe({ maxChars: 500 });
-    if (url !== undefined && !page.url.includes(url) && !page.url.includes(encodeURI(url.toWellFormed()))) {
-      return { missing: `the address is ${page.url}, which does not contain "${url}"` };
-    }
-    if (title !== undefined && !comparable(page.title).includes(comparable(title))) {
-      return { missing: `the title is "${page.title}", which does not contain "${title}"` };
-    }
-  }
-  if (text !== undefined && !(await showsText(run, text))) {
-    return { missing: `the page does not show "${text}"` };
-  }
-  if (target && !(await findTarget(run, target))) return { missing: `the page has no ${targetInWords(target)}` };
-  return { value: '' };
+/** What became of looking for a target. `value` is the element's, or else its name. */
+export interface Sight extends Pick<TargetMatches, 'problem' | 'isInDoubt'> {
+  isThere: boolean;
+  ref?: string | undefined;
+  value?: string | undefined;
 }
 
-export async function readExtract(run: RunContext, { target, after, pattern = '' }: Extract): Promise<Reading> {
-  if (target) {
-    const element = await findTarget(run, target);
-    return toReading(element && (element.value ?? element.name), `the page has no ${targetInWords(target)}`);
+/** With an anchor it finds the one element that fits, or none. Without, it finds whatever an action would. */
+export async function lookFor(run: RunContext, target: Target, anchor?: Anchor): Promise<Sight> {
+  const element = anchor ? undefined : await findTarget(run, target);
+  if (element) return { isThere: true, value: element.value ?? element.name };
+  try {
+    const matches = await run.driver.inspector?.findTarget(target, anchor, run.signal);
+    if (!matches && anchor) return { isThere: false, isInDoubt: true, problem: 'only a browser can check an anchor' };
+    if (!matches) return { isThere: target.role === 'text' && (await showsText(run, target.name)) };
+    const { count, element: found, ...doubts } = matches;
+    return { isThere: count > 0, ref: found?.ref, value: found && (found.value ?? found.name), ...doubts };
+  } catch (error) {
+    if (!isRefusal(error) && !hasCode(error, 'control_held')) throw error;
+    // The page may be on its way, or a person may have it, so the next look may do better.
+    return { isThere: false, isInDoubt: true, problem: error.message };
   }
-  if (after !== undefined) {
-    return toReading(textAfter(await readText(run, after), after), `the page shows nothing after "${after}"`);
-  }
-
-  const text = await readText(run);
-  const match = await runOnSideThread<string | undefined>(MATCH, { pattern, text }, run.signal);
-  if (!match) throw new AgentComputerError('invalid_playbook', 'its pattern takes too long on this page. Simplify it');
-  return toReading(match.value, `nothing on the page matches /${pattern}/`);
 }
 
-function toReading(value: string | undefined, missing: string): Reading {
-  return value === undefined ? { missing } : { value: clip(value.trim(), MAX_VALUE_CHARS) };
+/** Returns the page's lines, with those of its menus and side bars that have the pattern's longest words. */
+export async function readLines(run: RunContext, pattern: string): Promise<string[]> {
+  const [longest] = pattern.split('*').sort((one, other) => other.length - one.length);
+  return [await readText(run, longest, false), await readText(run, undefined, false)].join('\n').split('\n');
+}
+
+/** A page that cannot be read is told by its header alone. */
+export async function isReadable(run: RunContext): Promise<boolean> {
+  const { text } = await run.observe({ maxChars: 500 });
+  return (
+    !text.startsWith('Page: ') || (text.includes('\n\n') && !/^The page (did not load|is still loading)/m.test(text))
+  );
 }
 
 /** Returns the rest of the line after a label, preferring the same letter case. "Total:" is not in "Subtotal:". */

@@ -18,5 +18,5 @@ export async function readRequests(run: RunContext, after?: number): Promise<Req
 }
 
 export async function readAlerts(run: RunContext): Promise<PageAlert[]> {
-  return (await run.driver.readAlerts?.(run.signal).catch(ignoreError('reading the alerts of a page'))) ?? [];
+  return (await run.driver.inspector?.readAlerts(run.signal).catch(ignoreError('reading the alerts of a page'))) ?? [];
 }

@@ -1,11 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { exportPlaybook, formatPlaybook } from './export.ts';
+import { exportPlaybook, formatPlaybook } from './export/export.ts';
 import { textAfter } from './page-reading.ts';
-import { bindParams } from './params.ts';
-import { parsePlaybook } from './parse.ts';
+import { preparePlaybook } from './prepare.ts';
 
-const stepsOf = (source, params?) => bindParams(parsePlaybook(source), params).map(({ step }) => step);
+const stepsOf = (source, params?) => preparePlaybook({ source, params }).steps.map(({ step }) => step);
 const errorOf = (source, params?) => {
   try {
     stepsOf(source, params);

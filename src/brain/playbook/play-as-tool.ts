@@ -13,12 +13,12 @@ export async function playAsTool(
   source: PlaybookSource,
   params?: Params,
 ): Promise<string> {
-  const { steps } = await parse('preparePlaybook', { source, params }).catch((error: unknown) => {
+  const playbook = await parse('preparePlaybook', { source, params }).catch((error: unknown) => {
     // The model chose the parameters, so it is told, and the run goes on.
     throw hasCode(error, 'invalid_playbook') ? new AgentComputerError('invalid_request', error.message) : error;
   });
   const progress: Progress = { steps: 0, repairs: [], extracted: new Map() };
-  const verdict = await new Player(steps, { clock }).play({ ...run, progress });
+  const verdict = await new Player(playbook, { clock }).play({ ...run, progress });
   if (verdict?.status !== 'succeeded')
     throw new AgentComputerError('action_failed', verdict?.summary ?? 'The playbook stopped.');
   return verdict.output ? `${verdict.summary} It read:\n${untrusted(JSON.stringify(verdict.output))}` : verdict.summary;

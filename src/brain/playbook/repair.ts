@@ -13,8 +13,9 @@ const STEPS_OF_CONTEXT = 5;
 const PASSIVE = new Set<string>(ACTIONS.filter((row) => row.isPassive).map(({ schema }) => schema.shape.type.value));
 
 export interface BrokenStep {
-  steps: ReadyStep[];
-  index: number;
+  before: ReadyStep[];
+  broken: ReadyStep;
+  after: ReadyStep[];
   problem: string;
   purpose: string | undefined;
 }
@@ -26,14 +27,14 @@ export function listSteps(steps: ReadyStep[]): string {
 }
 
 /** Has a model do one step. Its claim of success counts only if it acted, or if its value is on the page. */
-export async function repairStep(broken: BrokenStep, settings: LoopSettings, run: RunContext): Promise<Repair> {
+export async function repairStep(job: BrokenStep, settings: LoopSettings, run: RunContext): Promise<Repair> {
   const maxSteps = Math.min(settings.maxSteps, MAX_REPAIR_STEPS);
   const forRepair = { ...settings, maxSteps, outputSchema: undefined, yieldsToInbox: true };
-  const strategy = new ToolStrategy(forRepair, buildRepairGoal(broken));
+  const strategy = new ToolStrategy(forRepair, buildRepairGoal(job));
   const end = await new Loop(strategy, forRepair).run(run);
   if (end.status === 'incomplete') return { failure: 'it ran out of steps.' };
   if (end.status === 'failed') return { failure: end.summary };
-  const type = broken.steps[broken.index]?.step.type ?? '';
+  const { type } = job.broken.step;
   if (type !== 'extract') {
     const acted = [...strategy.actionsDone].some((done) => PASSIVE.has(type) || !PASSIVE.has(done));
     return acted ? {} : { failure: `it took no action, and said: ${end.summary}` };
@@ -45,16 +46,16 @@ export async function repairStep(broken: BrokenStep, settings: LoopSettings, run
   return { failure: `it answered "${clip(value, 200)}", which is not on the page.` };
 }
 
-function buildRepairGoal({ steps, index, problem, purpose }: BrokenStep): string {
+function buildRepairGoal({ before, broken, after, problem, purpose }: BrokenStep): string {
   const job =
-    steps[index]?.step.type === 'extract'
+    broken.step.type === 'extract'
       ? 'Find the value that this step was meant to read. Finish with it as output, exactly as the page shows it.'
       : 'Do what this one step was meant to do, on the page as it is now, then finish. Do not do the later steps.';
   return [
     `A recorded playbook is being replayed${purpose ? `: ${purpose}` : '.'}`,
-    `The steps just done:\n${listSteps(steps.slice(Math.max(0, index - STEPS_OF_CONTEXT), index))}`,
-    `This step no longer matches the page:\n${listSteps(steps.slice(index, index + 1))}\n${untrusted(problem)}`,
-    `The steps that the playbook will do next:\n${listSteps(steps.slice(index + 1, index + 1 + STEPS_OF_CONTEXT))}`,
+    `The steps just done:\n${listSteps(before.slice(-STEPS_OF_CONTEXT))}`,
+    `This step no longer matches the page:\n${listSteps([broken])}\n${untrusted(problem)}`,
+    `The steps that the playbook will do next:\n${listSteps(after.slice(0, STEPS_OF_CONTEXT))}`,
     `Task: ${job} If the page offers nothing with the same meaning, finish as failed.`,
   ].join('\n\n');
 }

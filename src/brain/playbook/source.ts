@@ -6,7 +6,8 @@ import { isDeeperThan } from '../../guard/json-depth.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
 
 const MAX_CHARS = 256_000;
-const MAX_DEPTH = 8;
+/** Each block of steps takes two levels. */
+const MAX_DEPTH = 26;
 /** Aliases can repeat a node, so the text's length does not bound the result. */
 const MAX_NODES = 100_000;
 const MAX_EXPANDED_CHARS = 2_000_000;
@@ -82,7 +83,7 @@ function readText(raw: string): Source {
 
     // To YAML, a bare {{name}} is a map inside a map.
     const written = text.slice(node.range[0], node.range[1]);
-    if (/^\{\{[\w -]+\}\}$/.test(written)) return written;
+    if (/^\{\{[\w .-]+\}\}$/.test(written)) return written;
     const fields = new Map<string, unknown>();
     const seen = new Set<string>();
     for (const { key, value } of node.items) {

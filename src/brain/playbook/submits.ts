@@ -1,12 +1,17 @@
+import { digestMessage } from '../../guard/message-digest.ts';
+import { siteOf } from '../../guard/site.ts';
 import type { PageAlert } from '../../ports/inspection.ts';
 import type { Action } from '../../protocol/action.ts';
+import type { Observation } from '../../protocol/observation.ts';
 import type { RequestEntry } from '../../protocol/page-log.ts';
 import type { RunContext } from '../run-context.ts';
 import { readAlerts, readRequests } from './page-signs.ts';
+import { isLike } from './wildcards.ts';
 
 /** Using one of these sends nothing by itself, unless the page is seen to write. */
 const QUIET_ROLES = /^(link|tab|checkbox|radio|switch|option|treeitem|textbox|searchbox|combobox|listbox)$/;
 const SENDING_KEYS = /enter|return|delete|space|^ $|(control|ctrl|meta|alt)\+(?![acvz]$)/i;
+const SIGN_IN_BUTTONS = /\b((log|sign) ?(in|on)|anmelden|connexion|iniciar sesión)\b/i;
 const READING_METHODS = /^(GET|HEAD|OPTIONS)$/;
 /** A sign-in form has a name and a password, or a code. */
 const MAX_SIGN_IN_FIELDS = 2;
@@ -14,8 +19,13 @@ const MAX_SIGN_IN_FIELDS = 2;
 /** A step that may have changed something in the app, with the state of the page just before it. */
 interface Submit {
   afterSeq: number;
+  site: string | undefined;
   alerts: PageAlert[];
-  /** Whether it counts even if the page is not seen to write. */
+  /** Patterns of errors that say nothing about it. */
+  excused: string[];
+  /** Whether it counts only if the page writes. Otherwise any request will do. */
+  isQuiet: boolean;
+  /** Whether it counts even if the page sends nothing that can be seen. */
   isCertain: boolean;
   isSignIn: boolean;
   hasWritten: boolean;
@@ -23,10 +33,20 @@ interface Submit {
 
 /** What the app has made of the latest submit so far. */
 export interface Answer {
-  /** The app's own words for turning it down. */
-  refusal?: string;
-  /** The requests that it caused, oldest first. */
+  /** How the app objects, in our words. */
+  objection: string | undefined;
+  /** The page's own words, which only the hirer may be told. */
+  alert?: string | undefined;
+  /** Whether the app objects, and gives no sign of success beside that. */
+  isRefused: boolean;
+  /** The requests that it caused to the page's own site, oldest first. What goes elsewhere is mostly tracking. */
   requests: RequestEntry[];
+  /** Whether it caused any request at all. */
+  hasSent: boolean;
+}
+
+export function hasSucceeded({ status }: RequestEntry): boolean {
+  return status !== undefined && status < 400;
 }
 
 export function isWrite({ method }: RequestEntry): boolean {
@@ -55,20 +75,33 @@ export class Submits {
     return this.#open.length > 0;
   }
 
+  get isSigningIn(): boolean {
+    return this.#open.at(-1)?.isSignIn === true;
+  }
+
   noteEntry(hasSecret: boolean): void {
     this.#entered = { fields: this.#entered.fields + 1, hasSecret: hasSecret || this.#entered.hasSecret };
   }
 
   /** Call this before the input is sent. `action` is undefined for the work of a model, and for a step marked `submit`. */
-  async open(run: RunContext, action?: Action): Promise<void> {
-    const role = action?.type === 'click' ? (action.target?.role ?? '') : '';
+  async open(run: RunContext, page: Observation | undefined, action?: Action): Promise<void> {
+    const target = action?.type === 'click' ? action.target : undefined;
+    const isQuiet = QUIET_ROLES.test(target?.role ?? '') || action?.type === 'upload';
     const { fields, hasSecret } = this.#entered;
+    // A browser's button that belongs to no record, and follows no entry, most often only opens something.
+    const mayOnlyOpen =
+      target !== undefined && target.within === undefined && fields === 0 && run.driver.inspector !== undefined;
+    const isSignInPage = /^(sign_in|login_expired)$/.test(page?.obstacle?.kind ?? '');
     const [last] = await readRequests(run);
     this.#open.push({
       afterSeq: last?.seq ?? 0,
+      site: page && siteOf(page.url),
+      excused: [],
       alerts: await readAlerts(run),
-      isCertain: !QUIET_ROLES.test(role) && action?.type !== 'upload',
-      isSignIn: hasSecret && fields <= MAX_SIGN_IN_FIELDS,
+      isQuiet,
+      isCertain: !isQuiet && !mayOnlyOpen,
+      isSignIn:
+        fields <= MAX_SIGN_IN_FIELDS && (isSignInPage || (hasSecret && SIGN_IN_BUTTONS.test(target?.name ?? ''))),
       hasWritten: false,
     });
     this.#isLatest = true;
@@ -84,8 +117,10 @@ export class Submits {
   async moveOn(run: RunContext): Promise<void> {
     const latest = this.#isLatest ? this.#open.at(-1) : undefined;
     if (!latest) return;
-    await this.readAnswer(run);
-    if (latest.isCertain || latest.hasWritten) this.#entered = { fields: 0, hasSecret: false };
+    const requests = await readRequests(run, latest.afterSeq);
+    latest.hasWritten = requests.some(isWrite);
+    if (latest.isCertain || latest.hasWritten || (!latest.isQuiet && requests.length > 0))
+      this.#entered = { fields: 0, hasSecret: false };
     else this.#open.pop();
     this.#isLatest = false;
   }
@@ -96,21 +131,35 @@ export class Submits {
     this.#open = this.#open.filter((submit) => !submit.isSignIn || submit === latest);
   }
 
+  excuse(patterns: string[]): void {
+    const submit = this.#open.at(-1);
+    if (submit) submit.excused = patterns;
+  }
+
   /** Returns undefined if no submit is open. */
   async readAnswer(run: RunContext): Promise<Answer | undefined> {
     const submit = this.#open.at(-1);
     if (!submit) return undefined;
-    const requests = await readRequests(run, submit.afterSeq);
+    const all = await readRequests(run, submit.afterSeq);
+    const requests = all.filter(({ url, type }) => !submit.site || type === 'document' || siteOf(url) === submit.site);
     const writes = requests.filter(isWrite);
-    if (this.#isLatest) submit.hasWritten = writes.length > 0;
-    const isNew = ({ key }: PageAlert): boolean => !submit.alerts.some((before) => before.key === key);
-    const errors = (await readAlerts(run)).filter((alert) => alert.isError && isNew(alert));
-    // A browser's own validation stops a form before anything is sent.
-    const alert = errors.find(({ isValidation }) => !isValidation || requests.length === 0);
-    const denied = writes.find(({ status = 0 }) => status >= 400 && status < 500 && status !== 408);
-    const isDenied = denied && !writes.some(({ status = 0 }) => status > 0 && status < 400);
-    const refusal = alert ? `"${alert.text}"` : isDenied ? `it answered with status ${denied.status}` : undefined;
-    return { requests, ...(refusal && { refusal }) };
+    // Once other actions have followed it, what the page says and sends may be about those.
+    if (!this.#isLatest) return { requests, objection: undefined, isRefused: false, hasSent: all.length > 0 };
+    const isNews = ({ text, tone }: PageAlert): boolean =>
+      // A browser's own validation stops a form before anything is sent.
+      tone === 'validation'
+        ? all.length === 0
+        : !submit.alerts.some((before) => before.text === text) &&
+          !submit.excused.some((each) => isLike(text, each) || each === digestMessage(text));
+    const news = (await readAlerts(run)).filter(isNews);
+    const alert = news.find(({ tone }) => tone === 'error' || tone === 'validation');
+    const denied = writes.some(hasSucceeded)
+      ? undefined
+      : writes.find(({ status = 0 }) => status >= 400 && status < 500 && status !== 408);
+    const shown = alert?.tone === 'validation' ? 'a field is not valid' : 'the page shows an error';
+    const objection = denied ? `it answered with status ${denied.status}` : alert && shown;
+    const isRefused = objection !== undefined && !news.some(({ tone }) => tone === 'success');
+    return { requests, objection, alert: alert?.text, isRefused, hasSent: all.length > 0 };
   }
 
   /** A check has passed. */

@@ -68,6 +68,11 @@ export const PLAYBOOK_ROUTES = {
     summary: 'Your saved playbooks',
     answers: { 200: z.object({ playbooks: z.array(PlaybookListing) }) },
   },
+  'GET /api/playbook-schema': {
+    summary: 'The JSON Schema of a playbook, for editors',
+    access: 'public',
+    answers: { 200: z.looseObject({}) },
+  },
   'GET /api/playbooks/:name': {
     ...ONE_PLAYBOOK,
     summary: "A saved playbook's text, to send as a hire's `playbook`",

@@ -13,11 +13,13 @@ import { abandonNavigation, NAVIGATION_HANDLERS } from './actions/navigation.ts'
 import { noteOutcome } from './actions/outcome.ts';
 import { ROW_HANDLERS } from './actions/reading-rows.ts';
 import { SAVING_HANDLERS, saveEmbedded } from './actions/saving.ts';
+import { Tracer } from './actions/tracing.ts';
 import { forgetTypedValues, guardTypedValues, reportTypedValues } from './actions/typed-values.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
 import { withholdIfMeantAsPassword } from './actions/typing-guards.ts';
 import { CdpError } from './cdp/connection.ts';
 import { DirectBrowser } from './direct-browser.ts';
+import { createInspector } from './inspector.ts';
 import { failure, Interruption, Redrawn } from './interruption.ts';
 import { parseChord } from './keys.ts';
 import { addHeaderLine, type Read } from './observation/header-line.ts';
@@ -62,6 +64,7 @@ export function createBrowserSurface(
   /** How many downloads had begun when the last action was answered. */
   let downloadsNoted = 0;
   const messages = new PassingMessages(context.scrub);
+  const tracer = new Tracer();
   const problemNotes = new ProblemNotes();
   /** Resolves with whether the clipboard is free of what a person copied. */
   let clearing = Promise.resolve(true);
@@ -142,16 +145,16 @@ export function createBrowserSurface(
       throw failure('The clipboard could not be emptied after the takeover. Try again.');
     }
     const tab = await browser.activeTab(run.signal);
-    const act: ActionContext = { ...context, tab, run, watched: new Set(), checks: [], holdPictures };
+    const act: ActionContext = { ...context, tab, run, watched: new Set(), checks: [], sighted: {}, holdPictures };
     act.observer.refs.actedOn = undefined;
     tab.hasTurnedPage &&= /^(read_rows|wait|scroll|hover)$/.test(action.type);
     await requireReady(act, action, !handler.needsNoPage);
     if (run.actor.kind === 'person') await capturePasswords(direct.passwords, tab, action);
     if (handler.waitsForOwnEffects) {
-      await handler.run(act, action);
+      await tracer.follow(act, action, () => handler.run(act, action));
       return;
     }
-    await guardTypedValues(act, () => runAndCheck(act, action, handler));
+    await tracer.follow(act, action, () => guardTypedValues(act, () => runAndCheck(act, action, handler)));
   }
 
   async function runAndCheck(act: ActionContext, action: SurfaceAction, handler: Handler): Promise<void> {
@@ -179,6 +182,7 @@ export function createBrowserSurface(
 
   return {
     direct,
+    inspector: createInspector(context),
     perform,
     observe,
     currentPage: () => currentPageOf(browser.current()),

@@ -6,6 +6,7 @@ import { definitionOf } from '../../protocol/action.ts';
 import type { Actor } from '../../protocol/control.ts';
 import type { ActionRun } from './surface.ts';
 import type { TakeoverPrivacy } from './takeover-privacy.ts';
+import { withoutQuotes } from './trace-privacy.ts';
 
 export class ActionLog {
   readonly #vault: SecretVault;
@@ -40,7 +41,7 @@ export class ActionLog {
     this.#lastPersonSummary = undefined;
   }
 
-  #log({ actor, durable, point, problems = [] }: ActionRun, error: string | undefined): void {
+  #log({ actor, durable, point, problems = [], trace }: ActionRun, error: string | undefined): void {
     const ok = error === undefined;
     const { personSummary, summarize } = definitionOf(durable.type);
     if (actor.kind === 'person') {
@@ -49,12 +50,17 @@ export class ActionLog {
     }
     if ('url' in durable && durable.url) this.#privacy.noteLoggedAddress(durable.url);
     // Secrets are removed before summarising, because the summary clips text and a clipped secret cannot be recognised.
-    const action = redactAddressesDeep(this.#vault.scrubDeep(this.#privacy.conceal(durable)));
+    const action = this.#clean(durable);
     // A page may quote what a person typed into it at any later time.
     const isQuoted = !this.#privacy.hasHadTakeover;
     const pageErrors = problems.map(({ label, detail }) => (isQuoted ? `${label}: ${detail}` : label));
     const details = { ...(!ok && { error }), ...(point && { point }), ...(pageErrors.length > 0 && { pageErrors }) };
-    this.#emit({ kind: 'action', actor, action, summary: summarize(action), ok, ...details });
+    const kept = ok && trace && { trace: this.#clean(isQuoted ? trace : withoutQuotes(trace)) };
+    this.#emit({ kind: 'action', actor, action, summary: summarize(action), ok, ...details, ...kept });
+  }
+
+  #clean<T>(value: T): T {
+    return redactAddressesDeep(this.#vault.scrubDeep(this.#privacy.conceal(value)));
   }
 }
 

@@ -58,7 +58,13 @@ export class Drivers {
       access.onObserved?.();
       return observation;
     };
+    const { inspector } = surface;
     return {
+      inspector: inspector && {
+        readAlerts: (signal) => this.#call(signal, (all) => look(all, (inner) => inspector.readAlerts(inner))),
+        findTarget: (target, anchor, signal) =>
+          this.#call(signal, (all) => look(all, (inner) => inspector.findTarget(target, anchor, inner))),
+      },
       observe: (query = {}, signal) => this.#call(signal, (all) => observe(parseInput(ObservationQuery, query), all)),
       screenshot: (signal) => this.#call(signal, (all) => look(all, (inner) => surface.screenshot(inner))),
       pageLog: (query = {}, signal) =>

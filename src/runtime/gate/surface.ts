@@ -1,4 +1,5 @@
 import type { CurrentPage } from '../../ports/control.ts';
+import type { Inspector } from '../../ports/inspection.ts';
 import type { Picture, Screen } from '../../ports/picture.ts';
 import { type Action, type ActionOf, type ActionTypeOn, definitionOf } from '../../protocol/action.ts';
 import type { Tier } from '../../protocol/computer-settings.ts';
@@ -6,6 +7,7 @@ import type { Actor } from '../../protocol/control.ts';
 import type { PersonView, RawInput } from '../../protocol/input.ts';
 import type { Observation, ObservationQuery, Table } from '../../protocol/observation.ts';
 import type { PageLog, PageLogQuery } from '../../protocol/page-log.ts';
+import type { Trace } from '../../protocol/trace.ts';
 import { failure } from '../browser/interruption.ts';
 
 /** The gate answers `ask_human` itself, so no surface has a handler for it. */
@@ -59,6 +61,7 @@ export interface ActionRun {
   problems?: PageProblem[];
   /** The rows that the action read, scrubbed. */
   table?: Table;
+  trace?: Trace;
 }
 
 /** The mouse, keyboard and clipboard, for a person. `mayInput` is awaited before anything is sent, as in an `ActionRun`. */
@@ -76,6 +79,8 @@ export interface Surface {
   /** Resolves once the action has reached its target and had its effect. */
   perform(action: SurfaceAction, run: ActionRun): Promise<void>;
   screenshot(signal: AbortSignal): Promise<Picture>;
+  /** Only a browser has one. */
+  readonly inspector?: Inspector;
   /** Only a browser has one. */
   readPageLog?(query: PageLogQuery): PageLog;
   /** Only a browser has one. */

@@ -12,7 +12,8 @@ const MAX_ADDRESS_CHARS = 2048;
 
 const ADDRESS = /https?:\/\/[^\s"<>]+/g;
 /** The fields of events and results that can quote an address or a file's name. */
-const TEXT_FIELD = /^(summary|message|error|reason|url|text|name|within|files)$/;
+const TEXT_FIELD =
+  /^(summary|message|error|reason|url|text|name|within|files|column|recorded|under|around|alerts|lines|title)$/;
 
 /** Knows which addresses and file names come from a person who took over, and keeps them from watchers. */
 export class TakeoverPrivacy {

@@ -1,4 +1,5 @@
 import type { AccountCaller } from '../../accounts/caller.ts';
+import { describePlaybookFormat } from '../../brain/playbook/json-schema.ts';
 import { Playbooks } from '../../library/playbooks.ts';
 import type { PLAYBOOK_ROUTES } from '../../protocol/api/library.ts';
 import type { Handlers } from '../http/handlers.ts';
@@ -8,6 +9,7 @@ export function playbookHandlers({ db, sealer, parse }: Services): Handlers<type
   const openPlaybooks = ({ account }: AccountCaller): Playbooks => new Playbooks(db, sealer, account.id);
   return {
     'GET /api/playbooks': async ({ caller }) => ({ playbooks: await openPlaybooks(caller).list() }),
+    'GET /api/playbook-schema': describePlaybookFormat,
     'GET /api/playbooks/:name': async ({ caller, params }) => ({
       source: await openPlaybooks(caller).readSource(params.name),
     }),

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { adviceOn } from '../../embed/element/wording.ts';
+import { summarizeFailure } from '../../protocol/failure-words.ts';
 import { describeEnd, type Result, type SessionHandle, type SessionInfo } from '../../sdk/index.ts';
 import { savePlaybook } from '../api.ts';
 import { counted } from '../format.ts';
@@ -7,6 +8,7 @@ import { Link } from '../navigation.tsx';
 import { FoldedForm, Input, type ReadField } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
+import { FailureEvidence } from './failure-evidence.tsx';
 
 const VERDICTS = { succeeded: ['Done', 'good'], failed: ['Not done', 'bad'], incomplete: ['Cut short', 'warn'] };
 
@@ -34,17 +36,25 @@ function Verdict({ result }: { result: Result }): VNode {
   return <span class={`badge ${tone}`}>{verdict}</span>;
 }
 
-function Answer({ result, info }: { result: Result; info: SessionInfo }): VNode {
+interface SessionProps {
+  session: SessionHandle;
+  info: SessionInfo;
+}
+
+function Answer({ result, session, info }: SessionProps & { result: Result }): VNode {
+  const { failure } = result;
   const output = JSON.stringify(result.output, null, 2);
   return (
     <>
+      {failure && <Notice tone={failure.delivered ? 'warn' : 'bad'}>{summarizeFailure(failure)}</Notice>}
       {result.summary !== info.error?.message && <p class="prose">{result.summary}</p>}
       {output && output !== '{}' && <pre>{output}</pre>}
+      {failure?.evidence && info.access === 'own' && <FailureEvidence session={session} failure={failure} />}
     </>
   );
 }
 
-function EachResult({ info }: { info: SessionInfo }): VNode {
+function EachResult({ session, info }: SessionProps): VNode {
   const unanswered = <span class="badge">{info.endedAt ? 'No result' : 'Working'}</span>;
   return (
     <>
@@ -60,14 +70,14 @@ function EachResult({ info }: { info: SessionInfo }): VNode {
             </div>
             {result ? <Verdict result={result} /> : unanswered}
           </div>
-          {result && <Answer result={result} info={info} />}
+          {result && <Answer result={result} session={session} info={info} />}
         </section>
       ))}
     </>
   );
 }
 
-export function ResultCard({ session, info }: { session: SessionHandle; info: SessionInfo }): VNode {
+export function ResultCard({ session, info }: SessionProps): VNode {
   const { result, results, endReason, error } = info;
   const hasFollowUps = results.some(({ instructions }) => instructions.some(({ seq }) => seq > 0));
   const tokens = result?.usage && result.usage.inputTokens + result.usage.outputTokens;
@@ -83,7 +93,11 @@ export function ResultCard({ session, info }: { session: SessionHandle; info: Se
       hint={facts.filter(Boolean).join(' · ')}
       aside={!hasFollowUps && result && <Verdict result={result} />}
     >
-      {hasFollowUps ? <EachResult info={info} /> : result && <Answer result={result} info={info} />}
+      {hasFollowUps ? (
+        <EachResult session={session} info={info} />
+      ) : (
+        result && <Answer result={result} session={session} info={info} />
+      )}
       {error && <Notice tone="bad">{error.message}</Notice>}
       {advice && <p class="muted">{advice}</p>}
       {info.access === 'own' && info.endedAt && info.startedAt && <SaveAsPlaybook session={session} />}

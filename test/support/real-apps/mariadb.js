@@ -14,6 +14,8 @@ export async function startMariaDb(workspace) {
     '--no-defaults',
     `--user=${userInfo().username}`,
     `--datadir=${workspace.path('db')}`,
+    // A server that starts deletes the temporary tables in its folder, even those of another.
+    `--tmpdir=${workspace.path('.')}`,
     '--innodb-log-file-size=8M',
     '--innodb-flush-log-at-trx-commit=0',
   ];

@@ -2,6 +2,7 @@ import { systemClock } from '../../../base/clock.ts';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Files } from '../../../ports/files.ts';
+import type { Trace } from '../../../protocol/trace.ts';
 import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
 import type { Browser } from '../browser.ts';
@@ -52,6 +53,8 @@ export interface ActionContext extends BrowserContext {
   hasStoppedClick?: boolean;
   /** These run once the page has reacted, and throw if it has not kept what the action did. */
   checks: (() => Promise<void>)[];
+  /** How a later run can find the elements that the action uses. */
+  sighted: Pick<Trace, 'at' | 'dropAt'>;
   /** Suspends screenshots and frames until the action is over. */
   holdPictures(): void;
 }

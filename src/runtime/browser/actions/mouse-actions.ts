@@ -9,7 +9,7 @@ import { MORE, NEXT_PAGE } from '../rows/pager-words.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, watch } from './act.ts';
 import { aimAt, askAbout, obstacleError, type Subject } from './aiming.ts';
 import { clickAfterLeaving } from './held-click.ts';
-import { locate, locateAndRecord, requireUnchanged } from './pointing.ts';
+import { locate, locateAndRecord, requireUnchanged, sightSubject } from './pointing.ts';
 import { expectTick } from './ticking.ts';
 
 const CLICK_ATTEMPTS = 3;
@@ -141,6 +141,8 @@ async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void>
   const { tab, input, run } = act;
   const [from, to] = [await locate(act, action.from), await locate(act, action.to)];
   run.durable = { type: 'drag', from: from.pointer, to: to.pointer };
+  act.sighted.at = await sightSubject(act, from);
+  act.sighted.dropAt = await sightSubject(act, to);
   await aimAt(act, to, { mustBeEnabled: false });
   const start = await aimAt(act, from);
   const visibleEnd = await aimAt(act, to, { mustBeEnabled: false, mayScroll: false }).catch(

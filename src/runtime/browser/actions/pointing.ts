@@ -1,13 +1,18 @@
 import { systemClock } from '../../../base/clock.ts';
+import { ignoreError } from '../../../base/ignored-errors.ts';
 import { type Action, ANY_ROLE, type Pointer, type Target, targetInWords } from '../../../protocol/action.ts';
+import type { Sighted } from '../../../protocol/trace.ts';
 import { requireOnScreen } from '../../gate/surface.ts';
 import { failure, Redrawn } from '../interruption.ts';
+import { isAddress } from '../observation/anchor-matching.ts';
+import { sight } from '../observation/anchor-writing.ts';
 import { shownName } from '../observation/element-text.ts';
 import { isSameElement } from '../observation/identity.ts';
 import type { PageIndex } from '../observation/page-index.ts';
 import type { ViewElement, ViewLine } from '../observation/page-view.ts';
 import { seenPartOf, wordsOf } from '../observation/rows.ts';
 import { filterWithin, matchesOf, suggestionsFor, targetOf } from '../observation/targets.ts';
+import { isWholeRunOf, sightWords } from '../observation/word-targets.ts';
 import { comparable } from '../observation/wording.ts';
 import type { Point } from '../page/reading.ts';
 import type { FrameOwner } from '../page-document.ts';
@@ -20,6 +25,8 @@ const RETRY_MS = 120;
 const MAX_LISTED = 5;
 const MAX_LANDMARKS = 3;
 const OUT_OF_REACH = /^(covered|unseen|clipped)$/;
+/** It does not matter where in one of these a click lands. */
+const POINTED_ROLES = /^(button|link|checkbox|radio|switch|tab|menuitem|option)$/;
 const GONE = 'is no longer on the page. Observe again, and use a new ref.';
 
 export async function locateAndRecord(act: ActionContext, action: Pointer): Promise<Subject> {
@@ -28,9 +35,23 @@ export async function locateAndRecord(act: ActionContext, action: Pointer): Prom
   observer.refs.actedOn = subject;
   observer.beforeAction = observer.latest;
   if (subject.shown) observer.refs.noteTouched(subject.shown);
+  act.sighted.at = await sightSubject(act, subject);
   const { ref: _ref, ...rest } = act.run.durable as Action & Pointer;
   act.run.durable = { ...rest, ...subject.pointer } as Action;
   return subject;
+}
+
+/** Works out how a later run can find what was located. A point counts as the control under it, if it has a name. */
+export async function sightSubject(act: ActionContext, subject: Subject): Promise<Sighted | undefined> {
+  const { observer, scrub, run, tab } = act;
+  if (run.actor.kind === 'person') return undefined;
+  const page = subject.point
+    ? await observer.current(tab, run.signal).catch(ignoreError('naming a point'))
+    : observer.latest;
+  const element = page?.find(subject);
+  const { target } = subject.pointer;
+  if (page && element && (!subject.point || POINTED_ROLES.test(element.role))) return sight(page, element, scrub);
+  return page && target && !subject.shown ? sightWords(page, target, scrub) : undefined;
 }
 
 export async function locate(act: ActionContext, { ref, target, x, y }: Pointer): Promise<Subject> {
@@ -152,7 +173,8 @@ function pickUnambiguous(
 ): ViewElement | undefined {
   const reachable = matches.filter(({ states }) => !states?.some((state) => OUT_OF_REACH.test(state)));
   const [first] = reachable.length > 0 ? reachable : matches;
-  const haveSameHref = first?.href !== undefined && matches.every(({ href }) => href === first.href);
+  const haveSameHref =
+    first?.href !== undefined && isAddress(first.href) && matches.every(({ href }) => href === first.href);
   if (matches.length === 1 || reachable.length === 1 || haveSameHref) return first;
   // The boxes that a library draws around a control often carry its name too.
   const [field, ...others] = reachable.filter(({ states }) => !states?.includes('group'));
@@ -180,17 +202,7 @@ async function locateText(act: ActionContext, page: PageIndex, target: Target): 
     const held =
       target.within === undefined ? lines : filterWithin(lines, target.within, (line) => page.textsAround(line));
     const uncovered = held.filter(({ isCovered }) => !isCovered);
-    // Without a role, words must make up a whole line or cell, since "Delete" must not find "Delete all".
-    const isWhole = (line: ViewLine): boolean =>
-      line.parts.some(
-        (part) =>
-          typeof part === 'string' &&
-          act
-            .scrub(part)
-            .split(/\p{Cc}| · /u)
-            .map(comparable)
-            .includes(wanted),
-      );
+    const isWhole = (line: ViewLine): boolean => isWholeRunOf(line, wanted, act.scrub);
     const reachable = target.role === ANY_ROLE ? uncovered.filter(isWhole) : uncovered;
     const [line, ...others] = target.nth === undefined ? reachable : reachable.slice(target.nth, target.nth + 1);
     if (others.length > 0)

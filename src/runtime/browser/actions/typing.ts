@@ -2,6 +2,7 @@ import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import type { Focus } from '../focus.ts';
 import { failure } from '../interruption.ts';
 import { type Key, parseChord } from '../keys.ts';
+import { sight } from '../observation/anchor-writing.ts';
 import { type ActionContext, ask, askIfThere, type BrowserHandlers, eventually, watch } from './act.ts';
 import { askAbout, obstacleError, reachField, type Subject } from './aiming.ts';
 import { chooseInSelect } from './choosing.ts';
@@ -57,13 +58,22 @@ async function typeAtFocus(act: ActionContext, text: string): Promise<void> {
   const obstacle = takesText(field) ? await ask(act, document.call('noteContent', field.id)) : undefined;
   const label = 'The field that has the focus';
   if (obstacle) throw obstacleError(act, { label }, obstacle);
-  await ask(act, Promise.all([watch(act, document), noteBeforeTyping(act, focus)]));
   const isEditor = field.isEditor || field.isCodeEditor;
+  if (act.run.actor.kind !== 'person' && takesText(field) && !isEditor) await sightEmptyField(act, focus);
+  await ask(act, Promise.all([watch(act, document), noteBeforeTyping(act, focus)]));
   // A person's keys arrive one by one, and the editor should complete and indent for them as it always does.
   if (isEditor && (act.run.actor.kind !== 'person' || /.\n|\n./s.test(text)))
     return addToEditor(act, focus, text, label);
   const { acceptance } = await enterText(act, focus, text, { label, isWhole: false, pace: 'quick' });
   reportAcceptance(act, label, acceptance);
+}
+
+/** The focus got here by position, as with Tab. Typing into an empty field can be replayed by its name instead. */
+async function sightEmptyField(act: ActionContext, { document, field }: Focus): Promise<void> {
+  const page = await act.observer.fresh(act.tab, act.run.signal);
+  const element = page.find({ document, id: field.id });
+  act.observer.beforeAction = page;
+  if (element && !element.value) act.sighted.at ??= sight(page, element, act.scrub);
 }
 
 async function setPicker(

@@ -3,7 +3,7 @@ import type { PageDocument } from '../page-document.ts';
 import type { Scrub } from './element-text.ts';
 import { isSamePane, isSameRecord, type Sighting, spellWords, steady } from './identity.ts';
 import { elementsOf, type PageView, type ViewElement, type ViewLine } from './page-view.ts';
-import { Records, type Surroundings } from './records.ts';
+import { Records, type Surroundings, type Words } from './records.ts';
 
 /** In a longer list of equal controls, only this many on each side are checked for being twins. */
 const NEAR_EQUALS = 300;
@@ -80,18 +80,27 @@ export class PageIndex {
   }
 
   textsAround(element: ViewElement | ViewLine): string[] {
-    return this.#recordsOf(element.document).textsAround(element);
+    return this.recordsOf(element).textsAround(element);
   }
 
   linesAround(line: ViewLine): ViewLine[] | undefined {
-    return this.#recordsOf(line.document).linesAround(line) as ViewLine[] | undefined;
+    return this.recordsOf(line).linesAround(line) as ViewLine[] | undefined;
+  }
+
+  isBoilerplate(element: ViewElement): boolean {
+    this.#boilerplate ??= new Set(elementsOf(this.view.lines.filter(({ isBoilerplate }) => isBoilerplate)));
+    return this.#boilerplate.has(element);
+  }
+
+  /** Returns the words of an element's row or card, which may be the only one of its list. */
+  ownWordsOf(element: ViewElement): Words[] {
+    const { item, words } = this.surroundingsOf(element);
+    return item ? words : this.recordsOf(element).wordsOfLoneCard(element);
   }
 
   surroundingsOf(element: ViewElement): Surroundings {
-    this.#boilerplate ??= new Set(elementsOf(this.view.lines.filter(({ isBoilerplate }) => isBoilerplate)));
     const found =
-      this.#surroundings.get(element) ??
-      this.#recordsOf(element.document).surroundingsOf(element, this.#boilerplate.has(element));
+      this.#surroundings.get(element) ?? this.recordsOf(element).surroundingsOf(element, this.isBoilerplate(element));
     this.#surroundings.set(element, found);
     return found;
   }
@@ -113,7 +122,7 @@ export class PageIndex {
     const surroundings = this.surroundingsOf(element);
     const beside = surroundings.item
       ? surroundings.words.filter(({ from }) => from?.value === undefined && from?.role !== 'button')
-      : this.#recordsOf(element.document).wordsBeside(element, equals[place - 1], equals[place + 1]);
+      : this.recordsOf(element).wordsBeside(element, equals[place - 1], equals[place + 1]);
     // A bare number beside a control is more often its count than its name.
     const neighbours = beside.flatMap(({ text }) => (/\p{L}/u.test(text) ? [text] : [])).join('\n');
     return { element, surroundings, fingerprint, hasEquals: equals.length > 1, neighbours };
@@ -145,7 +154,7 @@ export class PageIndex {
     return spelled;
   }
 
-  #recordsOf(document: PageDocument): Records {
+  recordsOf({ document }: ViewElement | ViewLine): Records {
     const { lines = [], records = [] } = this.view.readings.get(document) ?? {};
     const found = this.#records.get(document) ?? new Records(lines, records, this.#scrub);
     this.#records.set(document, found);

@@ -1,4 +1,5 @@
 import type { PageElement, PageLine, PageRecord } from '../page/reading.ts';
+import { CELL_EDGE } from './wording.ts';
 
 /** A larger box that is neither an item nor a section is part of the page's frame, and says little about a control. */
 const SMALL_BOX = 500;
@@ -8,6 +9,9 @@ const PEER_WINDOW = 200;
 const CONTEXT_WORDS = 3;
 const MAX_PANES = 2;
 const MAX_HEADINGS_BACK = 50;
+/** How many rows on each side of a twin are its surroundings. */
+const TWIN_ROWS = 2;
+const TITLE_ROLES = /^(heading|dialog|alertdialog)$/;
 const WORDLESS_ROLES = /^(iframe|scrollable|canvas)$/;
 
 interface Box {
@@ -58,6 +62,8 @@ export interface Surroundings {
 }
 
 const isItem = ({ kind, peers }: Box): boolean => kind === 'item' || (kind !== 'section' && peers.length > 1);
+
+const holdsItems = ({ children }: Box): boolean => children.some((child) => child.kind === 'item' || holdsItems(child));
 
 /** Returns the index of the last entry whose key is at most `value`, or -1. */
 function lastAtMost<T>(sorted: T[], keyOf: (each: T) => number, value: number): number {
@@ -236,6 +242,130 @@ export class Records {
     const record = marked ?? small.findLast(isItem) ?? withControls.find(isItem) ?? small[0];
     const parts = record ? this.#partsIn(record.start, record.end) : [];
     return record && this.#lines.slice(parts[0]?.line, (parts.at(-1)?.line ?? -1) + 1);
+  }
+
+  isInDialog(element: PageElement): boolean {
+    return this.#boxesOf(element).some((box) => this.#isDialog(box));
+  }
+
+  /** Returns the words of the smallest box in which plain words come before the element, if it is no form. */
+  wordsOfLoneCard(element: PageElement): Words[] {
+    const offset = this.#offsets.get(element) ?? 0;
+    const isSubject = ({ at, from }: Words): boolean => at < offset && (!from || /^(heading|link)$/.test(from.role));
+    const card = this.#boxesOf(element).find((box) => this.#wordsIn(box).some(isSubject));
+    const words = card && card.end - card.start <= SMALL_BOX ? this.#wordsIn(card) : [];
+    return words.some(({ from }) => from?.role === 'textbox') ? [] : words;
+  }
+
+  /** Returns the title of the nearest fieldset, section or dialog around an element that has one. */
+  sectionTitleOf(element: PageElement): string | undefined {
+    const sections = this.#boxesOf(element).filter(({ kind }) => kind === 'section');
+    return sections.flatMap((box) => this.#titleOf(box, element) ?? [])[0]?.text;
+  }
+
+  /** Returns the titles of the parts of the page that hold an element, the nearest first. */
+  titlesOf(element: PageElement): string[] {
+    const offset = this.#offsets.get(element) ?? 0;
+    // The nearest heading may be a banner's, so the last that is in no box of its own counts too.
+    const earlier = this.#headings
+      .slice(0, lastAtMost(this.#headings, (each) => each.offset, offset) + 1)
+      .slice(-MAX_HEADINGS_BACK);
+    const open = earlier.findLast((each) => this.#boxesAt(each.offset).every(({ end }) => end > offset));
+    const headings = [this.#headingBefore(offset), this.isInDialog(element) ? undefined : open];
+    const titles = [
+      ...this.#boxesOf(element).flatMap((box) => this.#titleOf(box, element) ?? []),
+      ...headings.flatMap((heading) => (heading && heading.content !== element ? this.#wordsOfPart(heading) : [])),
+    ];
+    return [...new Set(titles.sort((one, other) => other.at - one.at).map(({ text }) => text))];
+  }
+
+  /** Returns every text that could be a title, which is each run of words that is no control's. */
+  allTitles(): string[] {
+    const isTitle = ({ from }: Words): boolean => !from || TITLE_ROLES.test(from.role);
+    return this.#wordsBetween(0, this.#root.end).flatMap((words) => (isTitle(words) ? [words.text] : []));
+  }
+
+  /** A box's title is its first words, unless they label a field or belong to another row or section in it. */
+  #titleOf(box: Box, element: PageElement): Words | undefined {
+    const words = this.#wordsBetween(box.start, Math.min(box.end, box.start + SMALL_BOX));
+    const [first] = words;
+    if (!first || first.from === element || first.at >= (this.#offsets.get(element) ?? 0)) return undefined;
+    const offset = this.#offsets.get(element) ?? 0;
+    const isInOther = this.#boxesAt(first.at).some(
+      (other) =>
+        other.end <= offset &&
+        (other.kind === 'section' || (isItem(other) && other.end - other.start > first.text.length + 2)),
+    );
+    const isTitle = first.from ? TITLE_ROLES.test(first.from.role) : box.kind === 'section' || isItem(box);
+    const isLabel = words.some(
+      ({ from }) =>
+        from &&
+        from !== first.from &&
+        !TITLE_ROLES.test(from.role) &&
+        from.name.startsWith(first.text.replace(/[\s:*]+$/, '')),
+    );
+    return isTitle && !isInOther && !isLabel && /\p{L}/u.test(first.text) ? first : undefined;
+  }
+
+  /** Returns the cells of an element's table row, each with the words of its column's header. */
+  cellsBeside(element: PageElement): { headers: string[]; texts: string[] }[] {
+    const offset = this.#offsets.get(element) ?? 0;
+    let index = this.#partsIn(offset, offset + 1)[0]?.line ?? -1;
+    const row = this.#lines[index];
+    if (row?.row !== 'data') return [];
+    // A row of one cell, such as a footer, may stand between the header and the rest.
+    const isTableLine = (at: number): boolean =>
+      this.#lines[at]?.row === 'data' || (at > 0 && !this.#lines[at]?.row && this.#lines[at - 1]?.row !== undefined);
+    while (isTableLine(index)) index--;
+    const header = this.#lines[index];
+    const [cells, headers] = [this.#cellsOf(row), header?.row === 'header' ? this.#cellsOf(header) : []];
+    return cells.map((texts, column) => ({
+      texts,
+      headers: (headers.length === cells.length && headers[column]) || [],
+    }));
+  }
+
+  #cellsOf({ parts }: PageLine): string[][] {
+    const cells: string[][] = [[]];
+    for (const part of parts) {
+      for (const [index, content] of (typeof part === 'string' ? part.split(CELL_EDGE) : [part]).entries()) {
+        if (index > 0) cells.push([]);
+        cells.at(-1)?.push(...this.#wordsOfPart({ offset: 0, content, line: 0 }).map(({ text }) => text));
+      }
+    }
+    return cells;
+  }
+
+  /**
+   * Returns the words before and after the largest box that holds this twin and no other. For a row, those are the rows
+   * beside it.
+   */
+  wordsAroundTwin(element: PageElement, twins: PageElement[]): [before: string[], after: string[]] {
+    const offset = this.#offsets.get(element) ?? 0;
+    const others = twins.filter((twin) => twin !== element).map((twin) => this.#offsets.get(twin) ?? 0);
+    const own = this.#boxesOf(element).findLast(({ start, end }) => !others.some((at) => at >= start && at < end));
+    const plain = (words: Words[]): string[] =>
+      words.filter(({ from }) => !from || /^(link|heading)$/.test(from.role)).map(({ text }) => text);
+    if (own && isItem(own) && own.peers.length > 1 && !holdsItems(own)) {
+      const rows = (from: number, to: number): string[] =>
+        own.peers.slice(Math.max(0, from), to).map((peer) => plain(this.#wordsIn(peer)).join(' ') || '-');
+      return [rows(own.place - TWIN_ROWS, own.place), rows(own.place + 1, own.place + 1 + TWIN_ROWS)];
+    }
+    const { start = offset, end = offset + 1 } = own ?? {};
+    return [
+      plain(this.#wordsBetween(Math.max(0, start - SMALL_BOX), start)).slice(-CONTEXT_WORDS),
+      plain(this.#wordsBetween(end, Math.min(this.#root.end, end + SMALL_BOX))).slice(0, CONTEXT_WORDS),
+    ];
+  }
+
+  /** Whether the nearest repeated box around an element has rows of its own, as each copy of a form does. */
+  holdsRows(element: PageElement): boolean {
+    const box = this.#boxesOf(element).findLast(isItem);
+    return box !== undefined && holdsItems(box);
+  }
+
+  #boxesOf(element: PageElement): Box[] {
+    return this.#boxesAt(this.#offsets.get(element) ?? 0);
   }
 
   #boxesAt(offset: number): Box[] {

@@ -95,6 +95,14 @@ export class PageLogger {
     return this.#untold.splice(0);
   }
 
+  get lastSeq(): number {
+    return this.#lastSeq;
+  }
+
+  requestsAfter(seq: number): RequestEntry[] {
+    return [...this.#requests.values()].flatMap(({ entry }) => (entry.seq > seq ? [entry] : []));
+  }
+
   read({ kind, only, find, after, limit = DEFAULT_LIMIT }: PageLogQuery): PageLog {
     // A password that was learned later is removed too.
     const scrubbed = (entry: PageLogEntry): PageLogEntry =>

@@ -1,5 +1,6 @@
 import { createActivity } from './activity.ts';
 import { createAim } from './aim.ts';
+import { createAlerts } from './alerts.ts';
 import { createChanges } from './changes.ts';
 import { createClipboard } from './clipboard.ts';
 import { createClipping } from './clipping.ts';
@@ -45,6 +46,7 @@ const parts = {
   createChanges,
   createDrawnLists,
   createMessages,
+  createAlerts,
   createActivity,
   createClipboard,
 };
@@ -69,6 +71,7 @@ function assemble(create: typeof parts) {
     ...create.createChanges(tree, clipping),
     ...create.createDrawnLists(tree, names, fields, successors),
     ...create.createMessages(tree, names),
+    ...create.createAlerts(tree, names),
     ...create.createActivity(),
     ...create.createClipboard(tree),
     ...fields.api,

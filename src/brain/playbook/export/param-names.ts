@@ -1,0 +1,50 @@
+import { comparable } from '../../../base/text.ts';
+import { MAX_PARAMS } from '../playbook.ts';
+
+/** The parameters of an export, each named by the label of its field or column. */
+export class ParamNames {
+  readonly defaults = new Map<string, string | null>();
+  readonly #secrets: Set<string>;
+
+  constructor(secrets: string[]) {
+    this.#secrets = new Set(secrets);
+  }
+
+  get isFull(): boolean {
+    return this.defaults.size >= MAX_PARAMS;
+  }
+
+  /** Returns the placeholder. The same label and value share a parameter, and one with no default is never shared. */
+  add(label: string, value: string | null): string {
+    const stem = toName(label);
+    const isTaken = (name: string): boolean =>
+      this.#secrets.has(name) || (this.defaults.has(name) && (value === null || this.defaults.get(name) !== value));
+    let name = stem;
+    for (let suffix = 2; isTaken(name); suffix++) name = `${stem}_${suffix}`;
+    this.defaults.set(name, value);
+    return `{{${name}}}`;
+  }
+
+  /** Returns the placeholder of the one parameter that has this value. Two that have it may differ next time. */
+  find(value: string): string | undefined {
+    const [name, other] = [...this.defaults].flatMap(([each, text]) =>
+      text && comparable(text) === comparable(value) ? [each] : [],
+    );
+    return name !== undefined && other === undefined ? `{{${name}}}` : undefined;
+  }
+
+  get values(): string[] {
+    return [...this.defaults.values()].flatMap((text) => (text?.trim() ? [text.trim()] : []));
+  }
+
+  /** Whether these words hold the value of a parameter, and so may read otherwise next time. */
+  isEchoedIn(words: string): boolean {
+    return this.values.some((value) => value.length > 1 && comparable(words).includes(comparable(value)));
+  }
+}
+
+function toName(label: string): string {
+  const plain = label.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  const words = plain.match(/[a-z][a-z\d]*/g) ?? ['text'];
+  return words.slice(0, 4).join('_').slice(0, 50);
+}
