@@ -4,7 +4,15 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { deferred } from '../src/base/waiting.ts';
 import { AgentComputer, verifyReceipt } from '../src/sdk/index.ts';
 import { noChains } from './support/chains.ts';
-import { ENTER_STEPS, numberedRows, PASSWORD, readResults, startEntrySite, toCsv } from './support/entry-site.ts';
+import {
+  ENTER_STEPS,
+  numberedRows,
+  PASSWORD,
+  readResults,
+  SIGN_IN_STEPS,
+  startEntrySite,
+  toCsv,
+} from './support/entry-site.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { noBrowser, runCli, serve } from './support/server.ts';
@@ -103,6 +111,16 @@ describe.skipIf(noBrowser || noChains)('batches', () => {
     expect(site.entries).toHaveLength(5);
     expect(site.entries).toEqual(expect.arrayContaining(rows));
     expect(readResults(Buffer.from(await batch.results()))[4].code).toBe("'=1+1");
+  });
+
+  test('a playbook signs in once for all rows, and one with no check is held to the answer of the app', async () => {
+    site.needsSignIn = true;
+    site.refused.add('000');
+    const playbook = [...SIGN_IN_STEPS, ...ENTER_STEPS.slice(0, 3)];
+    const batch = await start(numberedRows(3), { playbook, secrets: { SITE_PASSWORD: { value: PASSWORD } } });
+    await batch.wait();
+    expect(await statesOf(batch)).toEqual(['failed', 'succeeded', 'succeeded']);
+    expect([site.signIns, site.entries]).toEqual([1, numberedRows(3).slice(1)]);
   });
 
   test('a stop lets a submitted row finish, and a resume does the rest', async () => {

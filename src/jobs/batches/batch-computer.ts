@@ -14,9 +14,10 @@ const WORN_AT = { events: 50_000, logBytes: 32 * 2 ** 20, files: MAX_FILES / 2, 
 export class BatchComputer {
   readonly session: OpenSession;
   readonly createBrain: BrainFactory;
+  /** Whether a row has begun on it. */
+  isUsed = false;
   readonly #deps: HireDependencies;
   readonly #spending: Spending;
-  #isUsed = false;
   #hasFailedRow = false;
 
   private constructor(deps: HireDependencies, spending: Spending, session: OpenSession) {
@@ -44,13 +45,6 @@ export class BatchComputer {
     throw new AgentComputerError('start_failed', session.ending?.error?.message ?? 'The computer did not start.');
   }
 
-  /** Notes that a row begins, and says whether another came before it. */
-  use(): boolean {
-    const wasUsed = this.#isUsed;
-    this.#isUsed = true;
-    return wasUsed;
-  }
-
   noteFailedRow(): void {
     this.#hasFailedRow = true;
   }
@@ -59,7 +53,7 @@ export class BatchComputer {
     const { record, log, brain } = this.session;
     const files = await this.session.files.list();
     return (
-      this.#isUsed &&
+      this.isUsed &&
       (this.#deps.clock.now() - (record.startedAt?.getTime() ?? 0) > COMPUTER_AGE_S * 1000 ||
         brain.isHalfFull ||
         log.size > WORN_AT.events ||

@@ -1,6 +1,7 @@
 import { AgentComputerError, hasCode, messageOf } from '../../base/errors.ts';
 import { anySignal, withTimeout } from '../../base/waiting.ts';
 import type { Brain, Run } from '../../brain/brain.ts';
+import type { ReadyStep } from '../../brain/playbook/params.ts';
 import type { Result } from '../../protocol/result.ts';
 import type { Dependencies } from '../../sessions/dependencies.ts';
 import type { BatchComputer } from './batch-computer.ts';
@@ -10,6 +11,7 @@ import { toValues } from './match-columns.ts';
 import type { Columns } from './records.ts';
 import { prepareRowPlaybook } from './row-playbook.ts';
 import { type Claim, noteSubmit, type RowResult } from './row-states.ts';
+import { withFinalCheck, withOptionalSignIn } from './row-steps.ts';
 import { RowTask } from './row-task.ts';
 import type { Terms } from './terms.ts';
 
@@ -67,7 +69,10 @@ export async function runRow(
 
   async function createBrain(): Promise<Brain> {
     if (task) return computer.createBrain({ task: task.text, extensions: [task.extension] });
-    const playbook = await prepareRowPlaybook(deps, terms, accountId, cells);
+    const written = await prepareRowPlaybook(deps, terms, accountId, cells);
+    const fit = (steps: ReadyStep[]) =>
+      withFinalCheck(computer.isUsed ? withOptionalSignIn(steps, Object.keys(cells)) : steps);
+    const playbook = written && { ...written, steps: fit(written.steps) };
     return computer.createBrain({ task: terms.task, repair: terms.repair ?? terms.model !== undefined }, playbook);
   }
 
@@ -82,7 +87,8 @@ export async function runRow(
       return withoutSteps('failed', error.message);
     }
     try {
-      if (computer.use()) await returnToFirstPage(given.driver, terms, signal);
+      if (computer.isUsed) await returnToFirstPage(given.driver, terms, signal);
+      computer.isUsed = true;
     } catch (error) {
       isComputerSpoiled = true;
       return withoutSteps('incomplete', `The first page did not open again: ${messageOf(error)}`);
