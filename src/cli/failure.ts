@@ -1,7 +1,7 @@
 import { AgentComputerError } from '../base/errors.ts';
 import type { Evidence } from '../protocol/evidence.ts';
-import { summarizeFailure } from '../protocol/failure-words.ts';
 import { describeEntry } from '../protocol/page-log.ts';
+import { summarizeFailure } from '../sdk/failure-words.ts';
 import { attach } from './connect.ts';
 import type { Invocation } from './invocation.ts';
 import { makeFolder, writeNew } from './out-folder.ts';

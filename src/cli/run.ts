@@ -1,7 +1,7 @@
 import { AgentComputerError } from '../base/errors.ts';
 import type { Evidence } from '../protocol/evidence.ts';
-import { summarizeFailure } from '../protocol/failure-words.ts';
 import type { Receipt } from '../protocol/receipt.ts';
+import { summarizeFailure } from '../sdk/failure-words.ts';
 import { type AgentComputer, describeCost, describeEnd, type HireInput, verifyReceipt } from '../sdk/index.ts';
 import { connect } from './connect.ts';
 import { EXIT } from './exit-codes.ts';

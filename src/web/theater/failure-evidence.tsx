@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../base/errors.ts';
-import { describeEntry } from '../../protocol/page-log.ts';
 import type { Evidence, Failure, SessionHandle } from '../../sdk/index.ts';
 import { Notice } from '../ui/states.tsx';
 
@@ -33,6 +32,10 @@ function useEvidence(session: SessionHandle, failure: Failure): Loaded {
   return loaded;
 }
 
+function describeRequest({ method, url, status, error }: Evidence['requests'][number]): string {
+  return `${method} ${url} (${error ?? (status ? `status ${status}` : 'no answer')})`;
+}
+
 function Lines({ title, lines }: { title: string; lines: string[] }): VNode | null {
   if (lines.length === 0) return null;
   return (
@@ -54,8 +57,8 @@ export function FailureEvidence({ session, failure }: { session: SessionHandle; 
         </a>
       )}
       <Lines title="Alerts on the page" lines={evidence?.alerts.map(({ text }) => text) ?? []} />
-      <Lines title="Failed requests" lines={evidence?.requests.map(describeEntry) ?? []} />
-      <Lines title="Console errors" lines={evidence?.console.map(describeEntry) ?? []} />
+      <Lines title="Failed requests" lines={evidence?.requests.map(describeRequest) ?? []} />
+      <Lines title="Console errors" lines={evidence?.console.map(({ text }) => text) ?? []} />
       {evidence?.text && (
         <details>
           <summary>The page's text</summary>

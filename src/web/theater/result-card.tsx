@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { adviceOn } from '../../embed/element/wording.ts';
-import { summarizeFailure } from '../../protocol/failure-words.ts';
+import { summarizeFailure } from '../../sdk/failure-words.ts';
 import { describeEnd, type Result, type SessionHandle, type SessionInfo } from '../../sdk/index.ts';
 import { savePlaybook } from '../api.ts';
 import { counted } from '../format.ts';

@@ -5,6 +5,7 @@ import { asPlainText } from '../filling.ts';
 import type { ParamNames } from './param-names.ts';
 
 const FIELDS = /^(textbox|searchbox|combobox|spinbutton|listbox|slider)$/;
+const ECHOING = /^(option|link|menuitem|treeitem|clickable|text)$/;
 
 export interface Anchored {
   target: Target;
@@ -46,7 +47,13 @@ export class Anchoring {
     const isRecord = kind === 'record' && !this.isLabel(sighted) && !this.#params.isFull;
     const written = isRecord ? this.#byRecord(sighted) : this.#byLabel(sighted);
     this.#isPageChosen ||= isRecord;
-    const name = isRecord ? written.target.name : asPlainText(target.name);
+    // A suggestion or a search result that repeats what was typed follows that parameter.
+    const plain = asPlainText(target.name);
+    const name = isRecord
+      ? written.target.name
+      : ECHOING.test(target.role)
+        ? (this.#params.find(plain) ?? plain)
+        : plain;
     const { under: title, ...rest } = written.anchor;
     const under = title !== undefined && !this.#params.isEchoedIn(title) && { under: title };
     const kept = Object.fromEntries(Object.entries({ ...rest, ...under }).filter(([, value]) => value !== undefined));

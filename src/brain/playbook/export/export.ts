@@ -62,6 +62,7 @@ function pointAt(action: Action, at: Anchored | undefined, dropAt: Anchored | un
 function withParams({ action, trace }: Recorded, params: ParamNames, anchoring: Anchoring): Action {
   // The log has lost the credentials of this address, so whoever replays it must give it again.
   if ('url' in action && isRedacted(action.url ?? '')) return { ...action, url: params.add('address', null) };
+  if (action.type === 'wait' && action.text) return { ...action, text: params.follow(action.text) };
   if (action.type !== 'type' && action.type !== 'select') return action;
   const { name = '', within = '' } = trace?.at?.target ?? action.target ?? {};
   // A field in a form's table is named by its row and column, and the row is its label.

@@ -1,4 +1,4 @@
-import { comparable } from '../../../base/text.ts';
+import { comparable, escapeRegExp } from '../../../base/text.ts';
 import { MAX_PARAMS } from '../playbook.ts';
 
 /** The parameters of an export, each named by the label of its field or column. */
@@ -31,6 +31,15 @@ export class ParamNames {
       text && comparable(text) === comparable(value) ? [each] : [],
     );
     return name !== undefined && other === undefined ? `{{${name}}}` : undefined;
+  }
+
+  /** Returns the words with a placeholder in place of the longest value that they repeat. */
+  follow(words: string): string {
+    const isRepeated = (value: string): boolean =>
+      value.length > 2 && new RegExp(`(?<![\\p{L}\\d])${escapeRegExp(value)}(?![\\p{L}\\d])`, 'u').test(words);
+    const [value] = this.values.filter(isRepeated).sort((one, other) => other.length - one.length);
+    const placeholder = value && this.find(value);
+    return value && placeholder ? words.replaceAll(value, placeholder) : words;
   }
 
   get values(): string[] {

@@ -22,7 +22,11 @@ export function spell(text: string): string {
 export function sight(page: PageIndex, element: ViewElement, scrub: Scrub): Sighted | undefined {
   const records = page.recordsOf(element);
   const inDialog = records.isInDialog(element);
-  const target = { role: element.role, name: shownName(element, scrub) };
+  const shown = { role: element.role, name: shownName(element, scrub) };
+  // A count, as in "Pending (3)", will be another tomorrow.
+  const uncounted = { ...shown, name: shown.name.replace(/ \(\d+\)$/, '') };
+  const [only, other] = uncounted.name === shown.name ? [] : findNamed(page, uncounted, inDialog, scrub);
+  const target = only === element && !other ? uncounted : shown;
   const named = findNamed(page, target, inDialog, scrub);
   if (!named.includes(element)) return undefined;
   const left = ({ target: { within }, anchor }: Sighted): ViewElement[] => narrow(page, named, within, anchor);
@@ -90,6 +94,10 @@ function listByRecord(page: PageIndex, element: ViewElement, bare: Sighted, isAl
     (isWording(each) && !isPassing(each.text)) ||
     (each.from?.value === undefined && isFixedDate(each.text, columnOf(each.text)));
   const guards = words.filter((each) => isLasting(each) && isDistinct(each));
+  const isFormRow = (key: string): boolean =>
+    FIELDS.test(element.role) &&
+    !/^(checkbox|radio|switch)$/.test(element.role) &&
+    (element.name === '' || element.name.startsWith(key));
   const isRecord =
     item === 'marked' || (item !== undefined && (!isAlone || keys.some(({ text }) => element.name.includes(text))));
   return keys
@@ -99,8 +107,7 @@ function listByRecord(page: PageIndex, element: ViewElement, bare: Sighted, isAl
     .map(({ text }) => {
       const column = columnOf(text);
       // A code names one record for good. A name may come to be another record's too.
-      const more =
-        isCode(text, column) || !isRecord || FIELDS.test(element.role) ? [] : guards.map((each) => each.text);
+      const more = isCode(text, column) || !isRecord || isFormRow(text) ? [] : guards.map((each) => each.text);
       const recorded = [text, ...[...new Set(more)].filter((each) => each !== text).map(spell)].slice(0, MAX_RECORDED);
       const anchor: Anchor = { ...bare.anchor, ...(column && { column }), recorded, ...(under && { under }) };
       return {

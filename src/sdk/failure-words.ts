@@ -1,4 +1,4 @@
-import type { Failure } from './result.ts';
+import type { Failure } from '../protocol/result.ts';
 
 const HEADLINES: Record<Failure['kind'], string> = {
   refused: 'The app refused it',
