@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { CompactSign, exportJWK, generateKeyPair } from 'jose';
 import { describe, expect, it } from 'vitest';
-import { bindParams } from '../src/brain/playbook/params.ts';
 import { parsePlaybook } from '../src/brain/playbook/parse.ts';
+import { preparePlaybook } from '../src/brain/playbook/prepare.ts';
 import { parseTarsAction } from '../src/brain/strategies/ui-tars/actions.ts';
 import { MAX_REPLY_CHARS, parseReply } from '../src/brain/strategies/ui-tars/reply.ts';
 import { canonicalJson } from '../src/verify/canonical-json.ts';
@@ -39,7 +39,7 @@ steps:
   const tokens = [...' \n\t[]{}"\'#|>%,', '- ', ': ', '? ', '*next ', '&next ', '!!', '---\n', '{{', '```', 'a: '];
 
   async function isReadOrRefused(source) {
-    const { value, error } = await outcomeOf(() => bindParams(parsePlaybook(source)));
+    const { value, error } = await outcomeOf(() => preparePlaybook({ source }).steps);
     if (!error) return void expect(value.length).toBeGreaterThan(0);
     // A parameter with no value is a fault of the request, and not of the playbook.
     expect(error).toMatchObject({ code: error.message.startsWith('params.') ? 'invalid_request' : 'invalid_playbook' });
