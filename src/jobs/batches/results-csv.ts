@@ -28,7 +28,7 @@ export async function* resultsCsv(deps: Deps, record: BatchRecord): AsyncGenerat
   }
 }
 
-export function formatLine(values: unknown[]): string {
+function formatLine(values: unknown[]): string {
   const texts = values.map((value) => (typeof value === 'string' ? value : (JSON.stringify(value ?? undefined) ?? '')));
   return `${texts.map((text) => (NEGATIVE_NUMBER.test(text) ? text : csvCell(text))).join(',')}\r\n`;
 }
