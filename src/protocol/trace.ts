@@ -30,9 +30,11 @@ export const Sighted = z.object({
   target: Target,
   anchor: Anchor,
   kind: z
-    .enum(['record', 'label', 'context'])
+    .enum(['record', 'card', 'label', 'context'])
     .optional()
-    .describe('What `within` is: the key of a row or card, a label that sets it apart, or only what it stood under'),
+    .describe(
+      'What `within` is: the key of a row or card, that of a lone box which may be one, a label that sets it apart, or only what it stood under',
+    ),
   keys: z.array(RecordKey).optional().describe('Other words that would name the record as well'),
   isNotice: z.literal(true).optional().describe('It is in a dialog or a banner that only informs or asks for consent'),
 });

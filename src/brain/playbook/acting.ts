@@ -21,7 +21,7 @@ export interface ActingTerms {
 /** An action may be done with no outcome to show, or be skipped. */
 export type Acted = { outcome?: ActionOutcome; isSkipped?: true } | Mismatch;
 
-export function toAction(step: ActionStep): Action {
+function toAction(step: ActionStep): Action {
   const { optional: _optional, submit: _submit, anchor: _anchor, dropAnchor: _dropAnchor, ms, ...action } = step;
   return (step.type === 'wait' && ms !== undefined ? { ...action, ms } : action) as Action;
 }

@@ -19,6 +19,7 @@ export class Anchoring {
   readonly #records: Set<string>;
   /** Whether a parameter has led to the page, whose titles may then be those of any record. */
   #isPageChosen = false;
+  #isRecordChosen = false;
   readonly #used = new Map<string, string>();
 
   constructor(params: ParamNames, all: Sighted[]) {
@@ -29,6 +30,7 @@ export class Anchoring {
 
   noteNewAddress(): void {
     this.#isPageChosen = false;
+    this.#isRecordChosen = false;
   }
 
   noteSubmit(): void {
@@ -42,11 +44,22 @@ export class Anchoring {
     return FIELDS.test(role) && !this.#records.has(within) && isNamedByRow;
   }
 
-  write(sighted: Sighted): Anchored {
+  /** A lone box is a record, unless it is a notice, or the page of a record that was chosen by another key. */
+  #settle(sighted: Sighted): Sighted {
+    if (sighted.kind !== 'card') return sighted;
+    const { within = '' } = sighted.target;
+    const isKnown = this.#used.has(within) || this.#params.find(within) !== undefined;
+    if (!sighted.isNotice && (isKnown || !this.#isRecordChosen)) return { ...sighted, kind: 'record' };
+    return { ...sighted, kind: 'context', anchor: { ...sighted.anchor, recorded: [within] } };
+  }
+
+  write(seen: Sighted): Anchored {
+    const sighted = this.#settle(seen);
     const { target, anchor, kind } = sighted;
     const isRecord = kind === 'record' && !this.isLabel(sighted) && !this.#params.isFull;
     const written = isRecord ? this.#byRecord(sighted) : this.#byLabel(sighted);
     this.#isPageChosen ||= isRecord;
+    this.#isRecordChosen ||= isRecord;
     // A suggestion or a search result that repeats what was typed follows that parameter.
     const plain = asPlainText(target.name);
     const name = isRecord

@@ -98,6 +98,11 @@ function listByRecord(page: PageIndex, element: ViewElement, bare: Sighted, isAl
     FIELDS.test(element.role) &&
     !/^(checkbox|radio|switch)$/.test(element.role) &&
     (element.name === '' || element.name.startsWith(key));
+  // A list of one has no neighbours to show that its box is a record. A code, or a name with more words, suggests it.
+  const isCard =
+    !item &&
+    isAlone &&
+    (guards.filter(({ at }) => at < ownAt).length > 1 || keys.some(({ text }) => isCode(text, undefined)));
   const isRecord =
     item === 'marked' || (item !== undefined && (!isAlone || keys.some(({ text }) => element.name.includes(text))));
   return keys
@@ -107,13 +112,14 @@ function listByRecord(page: PageIndex, element: ViewElement, bare: Sighted, isAl
     .map(({ text }) => {
       const column = columnOf(text);
       // A code names one record for good. A name may come to be another record's too.
-      const more = isCode(text, column) || !isRecord || isFormRow(text) ? [] : guards.map((each) => each.text);
+      const more =
+        isCode(text, column) || !(isRecord || isCard) || isFormRow(text) ? [] : guards.map((each) => each.text);
       const recorded = [text, ...[...new Set(more)].filter((each) => each !== text).map(spell)].slice(0, MAX_RECORDED);
       const anchor: Anchor = { ...bare.anchor, ...(column && { column }), recorded, ...(under && { under }) };
       return {
         target: { ...bare.target, within: text },
         anchor,
-        kind: isRecord ? 'record' : isAlone ? 'context' : 'label',
+        kind: isRecord ? 'record' : isCard ? 'card' : isAlone ? 'context' : 'label',
       };
     });
 }

@@ -11,7 +11,7 @@ const STATES =
 const DATES =
   /\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d:\d\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)/i;
 const MOVING_DATES = /updat|modif|chang|edit|last|next|seen|due|until|expir|activ|sync/i;
-const AMOUNTS = /^\P{L}*\p{Sc}\P{L}*$|^[\d.,\s]+ ?(%|\p{L}{1,10})$/u;
+const AMOUNTS = /^.{0,20}(\p{Sc} ?\d[\d.,]*|\d ?\p{Sc})\P{L}*$|^[\d.,\s]+ ?(%|\p{L}{1,10})$/u;
 const CODES = /^(\p{L}+ )?(#\d+|\p{L}{1,8}[-_/#]?\d{2,}[\w-]*|\d{3,})$/u;
 const ID_HEADERS = /\b(id|no|nr|number|code|ref|sku)\b/i;
 
