@@ -1,7 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { Webhook } from 'standardwebhooks';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -10,6 +12,7 @@ import { noChains } from './support/chains.ts';
 import { createJob, runsOf, runToEnd, signHook, startOrderApp } from './support/jobs.ts';
 import { listen } from './support/loopback.ts';
 import { startMailServer } from './support/mail.ts';
+import { call, startModelServer } from './support/model-server.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { noBrowser, runCli, serve } from './support/server.ts';
 import { audit, button, confirm, link, signIn } from './support/site.ts';
@@ -23,6 +26,7 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
   const heard = [];
   let app;
   let mail;
+  let model;
   let receiver;
   let secret;
   let server;
@@ -35,11 +39,13 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
       response.end();
     });
     flags = [...mail.flags, '--allow-private', app.endpoint, '--allow-private', receiver.endpoint, '--signup', 'open'];
+    model = await startModelServer(call('finish', { status: 'failed', summary: 'I am signed out.' }));
+    flags.push('--model', 'openai-compatible/scripted', '--model-base-url', model.baseUrl);
     server = await serve(flags, { env: mail.env });
     ({ secret } = (await server.api.post('/api/notifications', { url: `${receiver.url}/hidden-path` })).body);
     await server.api.put('/api/playbooks/order', { source: JSON.stringify(app.playbook) });
   });
-  afterAll(() => Promise.all([app.close(), mail.close(), receiver.close()]));
+  afterAll(() => Promise.all([app.close(), mail.close(), model.close(), receiver.close()]));
 
   const cli = (...args) => runCli([...args, '--data-dir', server.dataDir]);
   const ordering = (item, more) => ({
@@ -167,6 +173,11 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
     await expect.poll(() => statusesOf(job), SOON).toEqual(['succeeded', 'succeeded']);
     expect(['{{PIN}}', 'second', 'stored-pin-4471'].map(app.timesSaved)).toEqual([1, 1, 0]);
 
+    const [, script] = /```sh\n(body=.*?)```/s.exec(readFileSync(new URL('../docs/jobs.md', import.meta.url), 'utf8'));
+    const env = { PATH: process.env.PATH, HOOK_SECRET: job.hookSecret, HOOK_URL: job.hookUrl };
+    await promisify(execFile)('sh', ['-ec', script], { env });
+    await expect.poll(() => app.timesSaved('Kettle'), SOON).toBe(1);
+
     await server.api.patch('/api/jobs/hooked', { hook: true });
     expect((await post(body)).status).toBe(401);
   });
@@ -191,16 +202,21 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
     expect(String((await server.api.get('/metrics')).body)).toContain('agent_computer_jobs_paused_total 1');
 
     await server.api.delete(`/api/sessions/${runs[1].sessionId}`);
-    expect(JSON.stringify((await computer.getJob('refused').runs({ status: 'failed' })).runs[1])).not.toContain(
-      'no such item',
-    );
+    expect(runs[1].reason).toContain('status 422');
+    const erased = (await computer.getJob('refused').runs({ status: 'failed' })).runs[1];
+    expect(erased).toMatchObject({ reason: 'Its work failed.', failure: null, sessionId: null, spentUsd: '0.02' });
   });
 
-  test('an expired login pauses a job at once', async () => {
+  test('an expired login pauses a job at once, whether a playbook or a model meets it', async () => {
     const cookie = { name: 'sid', value: 'old', domain: '127.0.0.1', path: '/', expires: -1 };
     await server.api.put('/api/profiles/shop', {
       cookies: [{ ...cookie, httpOnly: true, secure: false, sameSite: 'Lax' }],
     });
+    const hire = { task: 'List my orders', startUrl: `${app.url}/private`, profile: 'shop', record: false };
+    const task = await createJob(server.api, { name: 'task', hire });
+    expect((await runToEnd(server.api, task)).status).toBe('failed');
+    expect((await read(task)).paused.cause).toBe('login_expired');
+
     const playbook = [
       { type: 'navigate', url: `${app.url}/private` },
       { type: 'expect', text: 'Your orders', ms: 500 },
@@ -262,7 +278,8 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
   });
 
   test('the site lists, makes, pauses and deletes jobs, and opens a failure in its replay', async () => {
-    const page = await signIn(server, '/jobs', { timezoneId: 'Europe/Paris', refusals: ['400'] });
+    // The page refreshes itself, and may ask once more for the job that it is deleting.
+    const page = await signIn(server, '/jobs', { timezoneId: 'Europe/Paris', refusals: ['400', '404'] });
     await page.getByText('2 runs failed in a row.').waitFor();
     await audit(page, 'jobs');
     await button(page, 'New job').click();
@@ -291,6 +308,7 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
     await link(page, 'Replay at step 4').click();
     await page.waitForURL(/\/live\/ses_\w+\?at=\d+$/);
     await page.locator('[aria-current=step]').waitFor();
+    await audit(page, 'job-replay');
     expect((await server.api.get('/api/jobs/site')).status).toBe(404);
 
     await page.goto(`${server.url}/dashboard/notifications`);

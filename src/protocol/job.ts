@@ -72,7 +72,10 @@ export const Run = z.object({
   count: z.int().describe('How many times of the cron line a missed run stands for. Otherwise 1'),
   reason: z.string().nullable().describe('Why it waits, failed or was missed, or how its rows fared'),
   failure: Failure.nullable().describe("Its playbook's"),
-  sessionId: z.string().nullable().describe('The session has the replay, the files and the receipt'),
+  sessionId: z
+    .string()
+    .nullable()
+    .describe('The session has the replay, the files and the receipt. Null once it is deleted'),
   seq: z.int().nullable().describe('The event of that session at which the work failed'),
   batchId: z.string().nullable().describe('Set in place of `sessionId` if the job has rows'),
   ...Cost.shape,

@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { simpleParser } from 'mailparser';
 import { SMTPServer } from 'smtp-server';
 
-/** An SMTP server on loopback that wants a password, and refuses any mailbox named "gone". */
-export async function startMailServer() {
+/** An SMTP server on loopback that wants a password, and refuses any mailbox named "gone". `tls` is `{cert, key}`. */
+export async function startMailServer(tls?) {
   const inbox = [];
   const server = new SMTPServer({
+    ...(tls && { secure: true, ...tls }),
     allowInsecureAuth: true,
     disabledCommands: ['STARTTLS'],
     disableReverseLookup: true,
@@ -23,7 +24,9 @@ export async function startMailServer() {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     flags: ['--mail-from', 'agents@agents.test'],
-    env: { AGENT_COMPUTER_SMTP_URL: `smtp://agents:p%40ss@127.0.0.1:${server.server.address().port}` },
+    env: {
+      AGENT_COMPUTER_SMTP_URL: `${tls ? 'smtps' : 'smtp'}://agents:p%40ss@127.0.0.1:${server.server.address().port}`,
+    },
     sentTo: (address) => inbox.filter(({ to }) => to === address),
     codeFor: (address) => /^[0-9a-f-]{19}$/m.exec(inbox.findLast(({ to }) => to === address).text)[0],
     close: () => new Promise((resolve) => server.close(resolve)),

@@ -10,14 +10,21 @@ import { openPart } from './work.ts';
 const iso = (time: Date | null): string | null => time?.toISOString() ?? null;
 
 /** Why a session's work was not done, in its own words. */
-export function quoteSession({ result, error }: Pick<SessionRecord, 'result' | 'error'>): string | undefined {
-  return error?.message ?? (result?.status === 'failed' ? result.summary : undefined);
+export function quoteSession({
+  result,
+  error,
+  endReason,
+}: Pick<SessionRecord, 'result' | 'error' | 'endReason'>): string | undefined {
+  return error?.message ?? (result?.status === 'failed' || endReason === 'finished' ? result?.summary : undefined);
 }
 
 /** Builds runs as the API shows them. */
 export async function describeRuns({ db }: JobDependencies, runs: RunRecord[]): Promise<Run[]> {
   if (runs.length === 0) return [];
-  const ofRuns = db.selectFrom('sessions').select(['id', 'partOf', 'result', 'error']);
+  const ofRuns = db
+    .selectFrom('sessions')
+    .select(['id', 'partOf', 'result', 'error', 'endReason'])
+    .where('erasedAt', 'is', null);
   const ids = runs.map(({ id }) => id);
   const sessions = new Map((await ofRuns.where('partOf', 'in', ids).execute()).map((each) => [each.partOf, each]));
   return runs.map((run) => {
@@ -29,7 +36,7 @@ export async function describeRuns({ db }: JobDependencies, runs: RunRecord[]): 
       reason: (failed && quoteSession(failed)) ?? run.reason,
       failure: failed?.result?.failure ?? null,
       sessionId: session?.id ?? null,
-      seq: run.seq,
+      seq: session ? run.seq : null,
       batchId: run.batchId,
       minutesBilled,
       spentUsd: toDecimal(run.spentUsd),
@@ -61,22 +68,15 @@ async function readRecent({ db, readTime, billing }: JobDependencies, ids: strin
   return new Map(rows.map((row) => [row.jobId, row]));
 }
 
+/** What a job is doing says more than the time that waits behind it, so a running run comes before the newest. */
 function readLastRuns({ db }: JobDependencies, ids: string[]): Promise<RunRecord[]> {
+  const number = sql<number>`coalesce(
+    (select number from job_runs where job_id = jobs.id and status = 'running'),
+    (select max(number) from job_runs where job_id = jobs.id))`;
   return db
     .selectFrom('jobs')
-    .innerJoinLateral(
-      ({ selectFrom }) =>
-        selectFrom('jobRuns')
-          .selectAll('jobRuns')
-          .whereRef('jobRuns.jobId', '=', 'jobs.id')
-          // What a job is doing says more than the time that waits behind it.
-          .orderBy(sql`status = 'running'`, 'desc')
-          .orderBy('number', 'desc')
-          .limit(1)
-          .as('last'),
-      (join) => join.onTrue(),
-    )
-    .selectAll('last')
+    .innerJoin('jobRuns as run', (join) => join.onRef('run.jobId', '=', 'jobs.id').on('run.number', '=', number))
+    .selectAll('run')
     .where('jobs.id', 'in', ids)
     .execute();
 }

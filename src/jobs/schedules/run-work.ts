@@ -112,7 +112,8 @@ export async function readEnding(
   const isLoginExpired = result?.failure ? result.failure.kind === 'login_expired' : witnessed?.wasSignedOut;
   return {
     status: 'failed',
-    reason: `The work was not done when its session ended (${endReason}).`,
+    reason:
+      endReason === 'finished' ? 'Its work failed.' : `Its session ended before the work was done (${endReason}).`,
     quote: quoteSession(session),
     pause: isLoginExpired ? expiredLogin(deps, job) : undefined,
     facts: { ...facts, seq: (await readResultEvents(deps.db, sessionId)).at(-1)?.seq ?? null },

@@ -6,12 +6,13 @@ import { newId } from '../../base/id.ts';
 import { silentLogger } from '../../base/logger.ts';
 import { planRuns, sweepRuns } from './planner.ts';
 import { withJob } from './records.ts';
-import { claimRun, endRun, MISSED, queueRun, releaseRun } from './runs.ts';
+import { claimRun, endRun, MISSED, pauseRestoredJobs, queueRun, releaseRun } from './runs.ts';
 
 const START = Date.parse('2027-01-01T00:00:30Z');
 const MINUTE = 60_000;
 
-describe.each(engines)('the runs of a job on %s', (engine) => {
+// Only on Postgres do two transactions really race. PGlite, which has one connection, stands in where it is missing.
+describe.each(engines.slice(-1))('the runs of a job on %s', (engine) => {
   let db;
   let accountId;
   beforeAll(async () => {
@@ -122,6 +123,17 @@ describe.each(engines)('the runs of a job on %s', (engine) => {
     ]);
     await sweepRuns(job.store);
     expect(await job.runs()).toHaveLength(2);
+  });
+
+  test('a restored job starts nothing, and its open run is for any node to settle', async () => {
+    const job = await newJob();
+    for (let count = 0; count < 2; count++) await job.hook();
+    await job.claim('one');
+    await pauseRestoredJobs(db);
+    job.clock.now += MINUTE;
+    await job.plan();
+    expect(await job.runs()).toMatchObject([{ status: 'running', nodeId: null }, { status: 'missed' }]);
+    expect((await job.record()).paused.cause).toBe('restored');
   });
 
   test('only failures in a row pause it, once, and what waits is then reported', async () => {

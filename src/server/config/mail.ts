@@ -12,11 +12,18 @@ export function openMail({ env, mailFrom }: Settings, authorities: string[], log
   if (!given && !mailFrom) return undefined;
   if (!given || !mailFrom) throw invalidSetting(`E-mail needs both ${VARIABLE} and --mail-from.`);
   const url = URL.parse(given);
-  const isWellEncoded = !/%(?![0-9a-f]{2})/i.test(given);
-  if (!url?.hostname || !/^smtps?:$/.test(url.protocol) || url.search || url.hash || !isWellEncoded) {
+  if (!url?.hostname || !/^smtps?:$/.test(url.protocol) || url.search || url.hash || !isWellEncoded(given)) {
     const example = 'smtp://USER:PASSWORD@HOST:587 or smtps://USER:PASSWORD@HOST:465';
     throw invalidSetting(`${VARIABLE} must be ${example}, with any punctuation in the password percent-encoded.`);
   }
   const onError = (err: unknown): void => logger.warn({ err }, 'could not send an e-mail');
   return createMailer({ url, from: mailFrom, tls: trusting(authorities) }, onError);
+}
+
+function isWellEncoded(text: string): boolean {
+  try {
+    return Boolean(decodeURIComponent(text));
+  } catch {
+    return false;
+  }
 }

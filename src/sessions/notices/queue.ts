@@ -8,7 +8,7 @@ import type { Notice } from './notice.ts';
 const MAX_REQUESTS_FOR_HELP = 100;
 const MAX_MAILS_PER_HOUR = 30;
 const HOUR_MS = 3_600_000;
-const TOO_MANY = { state: 'failed', problem: `An address gets ${MAX_MAILS_PER_HOUR} messages an hour.` } as const;
+const TOO_MANY = { state: 'failed', problem: `An address gets ${MAX_MAILS_PER_HOUR} of each type an hour.` } as const;
 
 // A delivery is stored first and sent by `deliverNotices`, so that a crash loses none.
 
@@ -35,7 +35,7 @@ export async function queueAccountNotice(
     if ((events && !events.includes(notice.type)) || (failuresOnly && !isFailure)) continue;
     if (kind === 'email' && skipsMail) continue;
     // A pause is the last that is heard of a job, so it always goes out.
-    const isOverLimit = kind === 'email' && notice.type !== 'job.paused' && (await hasHadEnough(db, id));
+    const isOverLimit = kind === 'email' && notice.type !== 'job.paused' && (await hasHadEnough(db, id, notice));
     const delivery = { ...newDelivery(notice, sessionId), channelId: id, ...(isOverLimit && TOO_MANY) };
     await db.insertInto('deliveries').values(delivery).execute();
   }
@@ -52,11 +52,12 @@ async function hasAskedTooOften(db: Database, sessionId: string): Promise<boolea
   return (await full.executeTakeFirst()) !== undefined;
 }
 
-async function hasHadEnough(db: Database, channelId: string): Promise<boolean> {
+/** Each type has its own limit, so that many missed runs cannot crowd out a failure. */
+async function hasHadEnough(db: Database, channelId: string, { type }: Notice): Promise<boolean> {
   const recent = db
     .selectFrom('deliveries')
     .select('id')
-    .where('channelId', '=', channelId)
+    .where((row) => row.and({ channelId, type }))
     .where('createdAt', '>', new Date(Date.now() - HOUR_MS))
     .where('state', '!=', 'failed');
   return (await recent.limit(MAX_MAILS_PER_HOUR).execute()).length === MAX_MAILS_PER_HOUR;

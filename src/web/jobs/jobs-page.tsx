@@ -27,9 +27,11 @@ function JobRow({ job, reload }: { job: Job; reload(): void }): VNode {
   const lastProblem = lastRun?.status === 'failed' || lastRun?.status === 'missed' ? lastRun.reason : null;
   return (
     <Item name={<Link href={`/jobs/${id}`}>{name}</Link>} details={details} text={trouble ?? lastProblem}>
-      {paused && <span class="badge warn">Paused</span>}
-      <span class={`badge ${tone}`}>{text}</span>
-      <PauseButton job={job} onChanged={reload} />
+      <div class="row">
+        {paused && <span class="badge warn">Paused</span>}
+        <span class={`badge ${tone}`}>{text}</span>
+        <PauseButton job={job} onChanged={reload} />
+      </div>
     </Item>
   );
 }

@@ -27,12 +27,14 @@ function row(run: Run): VNode {
   const details = [`Run ${number}`, TRIGGERS[trigger], startedAt && endedAt && describeSpend(run)];
   return (
     <Item key={id} name={formatTime(dueAt)} details={details} text={reason}>
-      <span class={`badge ${tone}`}>{count > 1 ? `${text} ${count} times` : text}</span>
-      {link && (
-        <Link href={link[1]} class="button">
-          {link[0]}
-        </Link>
-      )}
+      <div class="row">
+        <span class={`badge ${tone}`}>{count > 1 ? `${text} ${count} times` : text}</span>
+        {link && (
+          <Link href={link[1]} class="button">
+            {link[0]}
+          </Link>
+        )}
+      </div>
     </Item>
   );
 }
