@@ -105,6 +105,11 @@ export class Player {
     };
   }
 
+  /** A step that a batch adds shares the number of the one that it serves. */
+  get #stepCount(): number {
+    return new Set(this.#ownSteps.map(({ number }) => number)).size;
+  }
+
   /** Inside a playbook that was called, this is the step that called it. */
   #position(): { step: number; line?: number } {
     const { path } = this.#cursor;
@@ -161,7 +166,7 @@ export class Player {
     };
     const cause = isSettled ? seen : await diagnose(seen, this.#stage.submits, run);
     const { step: number, line } = this.#position();
-    const location = `Step ${number} of ${this.#ownSteps.length}${line ? ` (line ${line})` : ''}`;
+    const location = `Step ${number} of ${this.#stepCount}${line ? ` (line ${line})` : ''}`;
     const what = clip(describeStep(path.find((each) => each.step.type === 'call')?.step ?? step), 200);
     const summary = clip(`${location}, ${what}, failed: ${cause.reason}`, 2000);
     const { latest } = run.obstacles;
@@ -228,7 +233,7 @@ export class Player {
     if (latest?.kind === 'challenge' || latest?.kind === 'block')
       return this.#failWith(latest.message, { kind: 'blocked', reason: latest.message }, run);
     const repaired = run.progress.repairs.map(({ step }) => `step ${step}`).join(', ');
-    const ran = `Ran the playbook's ${counted(this.#ownSteps.length, 'step')}.`;
+    const ran = `Ran the playbook's ${counted(this.#stepCount, 'step')}.`;
     const notes = [ran, repaired && `The model repaired ${repaired}.`, latest?.kind === 'sign_in' && latest.message];
     const summary = notes.filter(Boolean).join(' ');
     const output = extractedOutput(run.progress);

@@ -29,7 +29,7 @@ export class BatchComputer {
 
   static async hire(
     deps: HireDependencies,
-    { name, accountId, terms }: { name: string; accountId: string; terms: Terms },
+    { id, name, accountId, terms }: { id: string; name: string; accountId: string; terms: Terms },
     spending: Spending,
   ): Promise<BatchComputer> {
     const account = await getAccount(deps.db, accountId);
@@ -37,7 +37,7 @@ export class BatchComputer {
     await spending.settle();
     const verified = spending.limit(hire.verified, hire.order.listing.price.usd);
     const noInstructions = 'This computer works through a batch, and takes no instructions.';
-    const { session } = await startHire(deps, { ...hire, verified }, { brain: undefined, noInstructions });
+    const { session } = await startHire(deps, { ...hire, verified }, { brain: undefined, noInstructions, partOf: id });
     // A hire is answered early when its payment's outcome has to be waited for.
     if (!session.record.startedAt)
       for await (const _ of session.log.follow(0, session.signal)) if (session.record.startedAt) break;
