@@ -19,9 +19,17 @@ export interface TargetMatches {
   isInDoubt?: true;
 }
 
-/** What a playbook asks of a browser's page, besides observations. All of its text is scrubbed. */
+/** What a page or a window says, outside its fields. */
+export interface Wording {
+  /** The page's address, or else the window's title. */
+  place: string;
+  texts: string[];
+}
+
+/** What a playbook asks of a page or a window, besides observations. All of its text is scrubbed. */
 export interface Inspector {
   readAlerts(signal: AbortSignal): Promise<PageAlert[]>;
-  /** With no anchor it counts whatever an action could mean. Resolves with undefined if the computer is no browser. */
+  readWording(signal: AbortSignal): Promise<Wording | undefined>;
+  /** With no anchor a browser counts whatever an action could mean, and a desktop resolves with undefined. */
   findTarget(target: Target, anchor: Anchor | undefined, signal: AbortSignal): Promise<TargetMatches | undefined>;
 }

@@ -7,7 +7,9 @@ export const RequestEntry = z.object({
   kind: z.literal('request'),
   method: z.string(),
   url: z.string(),
-  type: z.string().describe('What it was for, such as `document`, `fetch` or `image`'),
+  type: z
+    .string()
+    .describe('What it was for, such as `document`, `fetch` or `image`. A `websocket` stands for its latest message'),
   status: z.int().optional().describe('Left out while there is no answer'),
   error: z.string().optional().describe('Why no answer came'),
 });

@@ -1,10 +1,6 @@
 import { z } from 'zod';
 import { Target } from './action.ts';
 
-/** Words with which apps confirm a submit. */
-export const GOOD_NEWS =
-  /\b(saved|added|created|updated|inserted|deleted|removed|approved|submitted|sent|published|placed|received|confirmed|complete|success\w*|thanks?|welcome)\b/i;
-
 const Words = z.string().min(1).max(500);
 
 /** What makes a playbook's target strict. With it, `within` must be a whole cell, line or title, and nothing is guessed. */
@@ -52,12 +48,18 @@ export const Aftermath = z.object({
 });
 export type Aftermath = z.infer<typeof Aftermath>;
 
-/** What the log keeps about a browser's action, so that it can become a playbook's step. */
+/** What the log keeps about an action, so that it can become a playbook's step. */
 export const Trace = z.object({
   at: Sighted.optional(),
   dropAt: Sighted.optional().describe('Where a drag ended'),
-  pages: z.tuple([z.int(), z.int()]).describe("Numbers for the tab's address before and after it"),
-  sent: z.enum(['read', 'write']).optional().describe('`write` is any request but a plain GET that is not redirected'),
+  pages: z
+    .tuple([z.int(), z.int()])
+    .optional()
+    .describe("In a browser, numbers for the tab's address before and after it"),
+  sent: z
+    .enum(['read', 'write'])
+    .optional()
+    .describe('`write` is a message over a WebSocket, or any request but a plain GET that is not redirected'),
   after: Aftermath.optional(),
 });
 export type Trace = z.infer<typeof Trace>;

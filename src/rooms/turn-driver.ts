@@ -60,6 +60,7 @@ export class TurnDriver {
     return {
       inspector: {
         readAlerts: async (signal) => (await (await this.#hold(signal)).inspector?.readAlerts(signal)) ?? [],
+        readWording: async (signal) => (await this.#hold(signal)).inspector?.readWording(signal),
         findTarget: async (target, anchor, signal) =>
           (await this.#hold(signal)).inspector?.findTarget(target, anchor, signal),
       },

@@ -37,7 +37,7 @@ export async function act(run: RunContext, stage: Stage, step: ActionStep, terms
     if (action === undefined) return { isSkipped: true };
     if ('problem' in action) return action;
     await submits.moveOn(run);
-    if (setsValue && attempt === 1) submits.noteEntry(terms.hasSecret);
+    if (setsValue && attempt === 1) submits.noteEntry(plain, terms.hasSecret);
     if (isSubmit) {
       await terms.announce();
       await submits.open(run, stage.page, step.submit ? undefined : plain);

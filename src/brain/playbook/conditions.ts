@@ -1,4 +1,6 @@
 import { comparable } from '../../base/text.ts';
+import { isBadNews } from '../../guard/app-news.ts';
+import { isWrite } from '../../guard/writing-requests.ts';
 import { targetInWords } from '../../protocol/action.ts';
 import type { RunContext } from '../run-context.ts';
 import { findFile, readDocument } from './document-reading.ts';
@@ -6,7 +8,8 @@ import { findBroken, findLate } from './failure.ts';
 import { isReadable, lookFor, readLines, showsText } from './page-reading.ts';
 import { type Condition, type Expect, hasCondition } from './playbook.ts';
 import type { Mismatch, Stage } from './stage.ts';
-import { hasSucceeded, isWrite } from './submits.ts';
+import { hasSucceeded } from './submits.ts';
+import { withoutValues } from './unmarked-answers.ts';
 import { isLike } from './wildcards.ts';
 
 const PASSED_MESSAGES = /Shown for a moment, and gone now: (.*)/;
@@ -32,7 +35,13 @@ function comparing(value: string, equals: string | undefined, what: string): Fin
   return { holds, account: `${what} is "${value}"${holds || equals === undefined ? '' : `, and not "${equals}"`}` };
 }
 
-async function examine(run: RunContext, stage: Stage, condition: Condition): Promise<Finding[]> {
+/** "Customer * saved" also fits "Customer Ann not saved". */
+function negates(line: string, pattern: string, { submits }: Stage): boolean {
+  return !isBadNews(pattern) && isBadNews(withoutValues(line, submits.values));
+}
+
+/** With `isProof`, the condition is to show that the app took a submit. */
+async function examine(run: RunContext, stage: Stage, condition: Condition, isProof = false): Promise<Finding[]> {
   const { text, like, url, title, target, anchor, file, value, equals, absent } = condition;
   const findings: Finding[] = value === undefined ? [] : [comparing(value, equals, 'the value')];
   if (url !== undefined || title !== undefined) {
@@ -54,7 +63,8 @@ async function examine(run: RunContext, stage: Stage, condition: Condition): Pro
     if (text !== undefined)
       findings.push(showing(contains(passed, text) || (await showsText(run, text)), 'the page', text));
     if (like !== undefined) {
-      const holds = isLike(passed, like) || (await readLines(run, like)).some((line) => isLike(line, like));
+      const fits = (line: string): boolean => isLike(line, like) && !(isProof && negates(line, like, stage));
+      const holds = fits(passed) || (await readLines(run, like)).some(fits);
       findings.push(showing(holds, 'the page', like));
     }
   }
@@ -109,14 +119,19 @@ export async function decide(run: RunContext, stage: Stage, condition: Condition
 }
 
 /** An expectation is the author's check. A model that "repaired" one could place an order twice. */
-export async function checkExpect(run: RunContext, stage: Stage, step: Expect): Promise<Mismatch | undefined> {
+export async function checkExpect(
+  run: RunContext,
+  stage: Stage,
+  step: Expect,
+  isLast: boolean,
+): Promise<Mismatch | undefined> {
   let refusals = 0;
   const look = async (): Promise<Mismatch | undefined> => {
-    const findings = await examine(run, stage, step);
+    const findings = await examine(run, stage, step, step.accepted && !step.absent);
     const wrong = findings.find(({ holds, isInDoubt }) => isInDoubt || holds === (step.absent === true));
     const objection = step.accepted ? await findObjection(run, stage, step, !wrong && findings.length > 0) : undefined;
     if (objection?.isRefusal) refusals++;
-    const problem = wrong?.account ?? objection?.problem;
+    const problem = wrong?.account ?? objection?.problem ?? (await findDoubt(run, stage, step, isLast));
     // Signs of both success and refusal leave it open what the app did.
     const isMixed = !wrong && findings.length > 0 && objection?.isRefusal && !step.absent;
     return problem
@@ -127,6 +142,20 @@ export async function checkExpect(run: RunContext, stage: Stage, step: Expect): 
   const mismatch = await stage.poll(run, wait, look, (seen) => !seen || refusals > 2);
   if (!mismatch) await stage.submits.confirm(run);
   return mismatch;
+}
+
+/** A check that names no sign of success, or only a typed value, would pass a refusal in plain text too. */
+async function findDoubt(
+  run: RunContext,
+  { submits }: Stage,
+  step: Expect,
+  isLast: boolean,
+): Promise<string | undefined> {
+  const text = submits.values.includes(step.text?.trim() ?? '') ? undefined : step.text;
+  if (!step.accepted || hasCondition({ ...step, text })) return undefined;
+  // The words themselves are for the hirer alone, who finds them in the evidence.
+  const words = await submits.readDoubt(run, isLast);
+  return words && 'the page says something new that does not confirm it. If that means success, name it in an expect';
 }
 
 async function findObjection(

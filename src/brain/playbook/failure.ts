@@ -1,7 +1,8 @@
+import { isWrite } from '../../guard/writing-requests.ts';
 import type { RequestEntry } from '../../protocol/page-log.ts';
 import type { Failure } from '../../protocol/result.ts';
 import type { RunContext } from '../run-context.ts';
-import { type Answer, hasSucceeded, isWrite, type Submits } from './submits.ts';
+import { type Answer, hasSucceeded, type Submits } from './submits.ts';
 
 const TIMEOUT_STATUSES = [408, 504, 524];
 /** The computer's own words for a page that does not come. */

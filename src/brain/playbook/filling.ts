@@ -3,8 +3,10 @@ import { escapeRegExp, PLACEHOLDER, PLACEHOLDER_BREAK } from '../../base/text.ts
 import { untrusted } from '../strategies/tools/prompt.ts';
 import type { Step } from './playbook.ts';
 
+/** A parameter may be named in any script, as the column that fills it is. */
+export const NAME = String.raw`[\p{L}_][\p{L}\p{M}\d_\-]{0,63}`;
 /** `{{name}}`, or `{{row.Column}}` for a cell of a loop's row. */
-export const REFERENCE = /\{\{ *([A-Za-z_][\w-]{0,63})(?:\.([^{}]{0,199}[^{} ]))? *\}\}/g;
+export const REFERENCE = new RegExp(String.raw`\{\{ *(${NAME})(?:\.([^{}]{0,199}[^{} ]))? *\}\}`, 'gu');
 /** The fields in which the computer, or a model, puts a secret in place of its name. */
 const TYPED_FIELDS = /^(text|username|password|task)$/;
 const TYPING_STEPS = /^(type|dialog|task)$/;

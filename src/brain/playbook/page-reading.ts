@@ -95,7 +95,7 @@ export async function lookFor(run: RunContext, target: Target, anchor?: Anchor):
   if (element) return { isThere: true, value: element.value ?? element.name };
   try {
     const matches = await run.driver.inspector?.findTarget(target, anchor, run.signal);
-    if (!matches && anchor) return { isThere: false, isInDoubt: true, problem: 'only a browser can check an anchor' };
+    if (!matches && anchor) return { isThere: false, isInDoubt: true, problem: 'this computer cannot check an anchor' };
     if (!matches) return { isThere: target.role === 'text' && (await showsText(run, target.name)) };
     const { count, element: found, ...doubts } = matches;
     return { isThere: count > 0, ref: found?.ref, value: found && (found.value ?? found.name), ...doubts };

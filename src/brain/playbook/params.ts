@@ -1,8 +1,7 @@
 import { hasCode, invalidField } from '../../base/errors.ts';
-import { PLACEHOLDER } from '../../base/text.ts';
 import { invalidInput } from '../../protocol/fields.ts';
 import type { Params } from '../../protocol/hire.ts';
-import { fillStep, listReferences, type Value } from './filling.ts';
+import { fillStep, listReferences, REFERENCE, type Value } from './filling.ts';
 import { listNodes, type ParsedPlaybook, parsePlaybook, type StepNode } from './parse.ts';
 import { type Call, nameKeptBy, Step } from './playbook.ts';
 import { invalidPlaybook } from './source.ts';
@@ -147,5 +146,5 @@ function fault({ line, number }: StepNode, problem: string): Error {
 }
 
 export function placeholdersIn(value: unknown): string[] {
-  return [...JSON.stringify(value).matchAll(PLACEHOLDER)].map(([, name = '']) => name);
+  return [...JSON.stringify(value).matchAll(REFERENCE)].flatMap(([, name = '', column]) => (column ? [] : [name]));
 }

@@ -161,6 +161,8 @@ describe('exporting', () => {
     expect(() => exportPlaybook([overCdp])).toThrow(/CDP/);
     expect(() => exportPlaybook([])).toThrow('no action');
     expect(() => exportPlaybook(logOf({ type: 'click', ref: 'e1' }))).toThrow('no target');
+    const byPosition = { type: 'click', target: { role: 'button', name: 'Approve', nth: 1 } };
+    expect(() => exportPlaybook(logOf(byPosition))).toThrow('by position alone');
   });
 });
 
@@ -184,7 +186,7 @@ describe('properties', () => {
   );
   const text = fc.oneof(awkward, fc.string({ unit: 'binary' }), fc.string()).filter((value) => !value.includes('{{'));
   const target = fc.record(
-    { role: fc.constant('textbox'), name: text, nth: fc.nat(5) },
+    { role: fc.constant('textbox'), name: text, within: fc.constant('Billing') },
     { requiredKeys: ['role', 'name'] },
   );
   const action = fc.oneof(

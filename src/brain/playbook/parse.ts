@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { isRecord } from '../../base/json.ts';
-import { clip, PLACEHOLDER } from '../../base/text.ts';
+import { clip } from '../../base/text.ts';
 import { Target } from '../../protocol/action.ts';
 import { findFieldSchema } from '../../protocol/fields.ts';
 import type { PlaybookSource } from '../../protocol/hire.ts';
@@ -80,7 +80,8 @@ export function parsePlaybook(input: PlaybookSource): ParsedPlaybook {
           throw fault(`pattern: ${messageOf(error)}`, 'pattern');
         }
       }
-      if (step.type === 'foreach' && typeof step.in === 'string') step.in = step.in.replace(PLACEHOLDER, '$1');
+      if (step.type === 'foreach' && typeof step.in === 'string')
+        step.in = step.in.replace(REFERENCE, (whole, name: string, column) => (column ? whole : name));
       if ('steps' in step) node.body = readSteps(step.steps, [...path, 'steps'], extracted);
       if (step.type !== 'if') return node;
       const inThen = new Set(extracted);

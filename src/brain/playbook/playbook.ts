@@ -3,6 +3,7 @@ import { Action, Target, targetInWords } from '../../protocol/action.ts';
 import { FileName } from '../../protocol/fields.ts';
 import { PlaybookName } from '../../protocol/saved-playbook.ts';
 import { Anchor } from '../../protocol/trace.ts';
+import { NAME } from './filling.ts';
 
 export const MAX_STEPS = 2000;
 export const MAX_PARAMS = 500;
@@ -11,7 +12,9 @@ export const MAX_ROUNDS = 10_000;
 
 const Text = z.string().trim().min(1).max(1000);
 const ValueName = z.string().trim().min(1).max(64);
-const ParamName = z.string().regex(/^[A-Za-z_][\w-]{0,63}$/);
+const WHOLE_NAME = new RegExp(`^${NAME}$`, 'u');
+/** As a pattern this would reach the JSON Schema, and many editors cannot read its Unicode classes. */
+const ParamName = z.string().refine((name) => WHOLE_NAME.test(name), 'must be a name of letters, digits, _ and -');
 const WaitMs = z.int().min(0).max(60_000).optional().describe('How long to keep looking');
 const Optional = z.boolean().optional().describe('Go on if what it looks for is not there');
 const FilePattern = Text.optional().describe('Read this file in place of the page. With *, the newest that matches');

@@ -1,5 +1,5 @@
-import { PLACEHOLDER } from '../../base/text.ts';
 import type { Params, PlaybookSource } from '../../protocol/hire.ts';
+import { REFERENCE } from './filling.ts';
 import { bindSteps, chooseValues, type ReadyStep, type Values } from './params.ts';
 import { listNodes, parsePlaybook } from './parse.ts';
 import type { Step } from './playbook.ts';
@@ -63,7 +63,7 @@ function openedUrl(step: Step): string | undefined {
 
 /** Whether a step opens the host that it would open with only these values. */
 function hasHostBy({ step, template }: ReadyStep, values: Record<string, string | null>): boolean {
-  const byThese = openedUrl(template)?.replace(PLACEHOLDER, (_, name: string) => values[name] ?? '');
+  const byThese = openedUrl(template)?.replace(REFERENCE, (_, name: string) => values[name] ?? '');
   const hostOf = (url = ''): string | undefined => (URL.parse(url) ?? URL.parse(`https://${url}`))?.host;
   const host = hostOf(openedUrl(step));
   return Boolean(host) && host === hostOf(byThese);

@@ -68,7 +68,10 @@ async function doStep(step: Step, ready: ReadyStep, find: FindValue, context: St
   const { run, stage, cursor } = context;
   switch (step.type) {
     case 'expect': {
-      const mismatch = await checkExpect(run, stage, step);
+      const isLast = cursor.remaining.every(
+        (each) => each.body || !('target' in each.step) || each.step.type === 'expect',
+      );
+      const mismatch = await checkExpect(run, stage, step, isLast);
       return mismatch && !step.optional ? mismatch : 'done';
     }
     case 'if':

@@ -1,26 +1,36 @@
+import { isGoodNews } from '../../guard/app-news.ts';
 import { digestMessage } from '../../guard/message-digest.ts';
 import { siteOf } from '../../guard/site.ts';
-import type { PageAlert } from '../../ports/inspection.ts';
+import { isWrite, mayWrite } from '../../guard/writing-requests.ts';
+import type { PageAlert, Wording } from '../../ports/inspection.ts';
 import type { Action } from '../../protocol/action.ts';
 import type { Observation } from '../../protocol/observation.ts';
 import type { RequestEntry } from '../../protocol/page-log.ts';
 import type { RunContext } from '../run-context.ts';
-import { readAlerts, readRequests } from './page-signs.ts';
+import { readAlerts, readRequests, readWording } from './page-signs.ts';
+import { findUnconfirmingWords } from './unmarked-answers.ts';
 import { isLike } from './wildcards.ts';
 
 /** Using one of these sends nothing by itself, unless the page is seen to write. */
 const QUIET_ROLES = /^(link|tab|checkbox|radio|switch|option|treeitem|textbox|searchbox|combobox|listbox)$/;
 const SENDING_KEYS = /enter|return|delete|space|^ $|(control|ctrl|meta|alt)\+(?![acvz]$)/i;
 const SIGN_IN_BUTTONS = /\b((log|sign) ?(in|on)|anmelden|connexion|iniciar sesión)\b/i;
-const READING_METHODS = /^(GET|HEAD|OPTIONS)$/;
 /** A sign-in form has a name and a password, or a code. */
 const MAX_SIGN_IN_FIELDS = 2;
+const MAX_VALUES = 100;
+
+const NO_ENTRIES = { fields: 0, hasSecret: false, values: [] as string[] };
 
 /** A step that may have changed something in the app, with the state of the page just before it. */
 interface Submit {
   afterSeq: number;
   site: string | undefined;
   alerts: PageAlert[];
+  wording: Wording | undefined;
+  /** What was typed or chosen for it. */
+  values: string[];
+  /** Whether the computer keeps a log of requests. */
+  isWatched: boolean;
   /** Patterns of errors that say nothing about it. */
   excused: string[];
   /** Whether it counts only if the page writes. Otherwise any request will do. */
@@ -49,16 +59,18 @@ export function hasSucceeded({ status }: RequestEntry): boolean {
   return status !== undefined && status < 400;
 }
 
-export function isWrite({ method }: RequestEntry): boolean {
-  return !READING_METHODS.test(method);
-}
-
 /** Whether doing this action twice could enter something twice. */
 export function maySubmit(action: Action): boolean {
   if (action.type === 'type') return action.text.includes('\n');
   if (action.type === 'press') return SENDING_KEYS.test(action.keys);
   if (action.type === 'dialog') return action.accept;
   return ['click', 'drag', 'upload'].includes(action.type);
+}
+
+async function isConfirmed(run: RunContext, { alerts }: Submit): Promise<boolean> {
+  return (await readAlerts(run)).some(
+    ({ text, tone }) => (tone === 'success' || isGoodNews(text)) && !alerts.some((before) => before.text === text),
+  );
 }
 
 /** Keeps account of the submits of one run, so that a failure can say whether running it again is safe. */
@@ -69,7 +81,7 @@ export class Submits {
   #open: Submit[] = [];
   /** Whether no other action has been tried since the last of them. */
   #isLatest = false;
-  #entered = { fields: 0, hasSecret: false };
+  #entered = NO_ENTRIES;
 
   get isDelivered(): boolean {
     return this.#open.length > 0;
@@ -79,25 +91,41 @@ export class Submits {
     return this.#open.at(-1)?.isSignIn === true;
   }
 
-  noteEntry(hasSecret: boolean): void {
-    this.#entered = { fields: this.#entered.fields + 1, hasSecret: hasSecret || this.#entered.hasSecret };
+  /** What was typed or chosen for the latest submit. */
+  get values(): string[] {
+    return this.#open.at(-1)?.values ?? [];
+  }
+
+  noteEntry(action: Action, hasSecret: boolean): void {
+    const { fields, values } = this.#entered;
+    const given = action.type === 'type' ? [action.text.trim()] : action.type === 'select' ? action.values : [];
+    this.#entered = {
+      fields: fields + 1,
+      hasSecret: hasSecret || this.#entered.hasSecret,
+      values: [...values, ...given].slice(-MAX_VALUES),
+    };
   }
 
   /** Call this before the input is sent. `action` is undefined for the work of a model, and for a step marked `submit`. */
   async open(run: RunContext, page: Observation | undefined, action?: Action): Promise<void> {
     const target = action?.type === 'click' ? action.target : undefined;
-    const isQuiet = QUIET_ROLES.test(target?.role ?? '') || action?.type === 'upload';
-    const { fields, hasSecret } = this.#entered;
-    // A browser's button that belongs to no record, and follows no entry, most often only opens something.
-    const mayOnlyOpen =
-      target !== undefined && target.within === undefined && fields === 0 && run.driver.inspector !== undefined;
-    const isSignInPage = /^(sign_in|login_expired)$/.test(page?.obstacle?.kind ?? '');
     const [last] = await readRequests(run);
+    const isWatched = last !== undefined;
+    const role = target?.role ?? '';
+    // Where requests cannot be seen, nothing shows that a link only led on.
+    const isQuiet = (QUIET_ROLES.test(role) && (isWatched || role !== 'link')) || action?.type === 'upload';
+    const { fields, hasSecret, values } = this.#entered;
+    // A browser's button that belongs to no record, and follows no entry, most often only opens something.
+    const mayOnlyOpen = target !== undefined && target.within === undefined && fields === 0 && isWatched;
+    const isSignInPage = /^(sign_in|login_expired)$/.test(page?.obstacle?.kind ?? '');
     this.#open.push({
       afterSeq: last?.seq ?? 0,
       site: page && siteOf(page.url),
       excused: [],
       alerts: await readAlerts(run),
+      wording: await readWording(run),
+      values,
+      isWatched,
       isQuiet,
       isCertain: !isQuiet && !mayOnlyOpen,
       isSignIn:
@@ -118,9 +146,10 @@ export class Submits {
     const latest = this.#isLatest ? this.#open.at(-1) : undefined;
     if (!latest) return;
     const requests = await readRequests(run, latest.afterSeq);
-    latest.hasWritten = requests.some(isWrite);
-    if (latest.isCertain || latest.hasWritten || (!latest.isQuiet && requests.length > 0))
-      this.#entered = { fields: 0, hasSecret: false };
+    latest.hasWritten = requests.some(mayWrite) || (await isConfirmed(run, latest));
+    // A link that ends a form is its button.
+    const isSending = requests.length > 0 && (!latest.isQuiet || latest.values.length > 0);
+    if (latest.isCertain || latest.hasWritten || isSending) this.#entered = NO_ENTRIES;
     else this.#open.pop();
     this.#isLatest = false;
   }
@@ -148,7 +177,7 @@ export class Submits {
     const isNews = ({ text, tone }: PageAlert): boolean =>
       // A browser's own validation stops a form before anything is sent.
       tone === 'validation'
-        ? all.length === 0
+        ? all.every(({ type }) => type === 'websocket')
         : !submit.alerts.some((before) => before.text === text) &&
           !submit.excused.some((each) => isLike(text, each) || each === digestMessage(text));
     const news = (await readAlerts(run)).filter(isNews);
@@ -158,8 +187,20 @@ export class Submits {
       : writes.find(({ status = 0 }) => status >= 400 && status < 500 && status !== 408);
     const shown = alert?.tone === 'validation' ? 'a field is not valid' : 'the page shows an error';
     const objection = denied ? `it answered with status ${denied.status}` : alert && shown;
-    const isRefused = objection !== undefined && !news.some(({ tone }) => tone === 'success');
+    // What went over a socket may be the form itself, whatever the browser thinks of a field.
+    const isMixed = news.some(({ tone }) => tone === 'success') || (alert?.tone === 'validation' && all.length > 0);
+    const isRefused = objection !== undefined && !isMixed;
     return { requests, objection, alert: alert?.text, isRefused, hasSent: all.length > 0 };
+  }
+
+  /** Returns what the page newly says about the latest submit, if that does not confirm it. */
+  async readDoubt(run: RunContext, isLast: boolean): Promise<string | undefined> {
+    const submit = this.#isLatest ? this.#open.at(-1) : undefined;
+    // What follows no entry and ends no job may only have opened a record, whose words are no answer.
+    if (!submit?.wording || submit.isSignIn || !(isLast || submit.values.length > 0)) return undefined;
+    if (submit.isWatched && !(await readRequests(run, submit.afterSeq)).some(mayWrite)) return undefined;
+    const now = await readWording(run);
+    return now && findUnconfirmingWords(submit.wording, now, submit.values);
   }
 
   /** A check has passed. */

@@ -3,9 +3,11 @@ import { type Target, targetInWords } from '../../protocol/action.ts';
 import type { Anchor } from '../../protocol/trace.ts';
 import type { BrowserContext } from './actions/act.ts';
 import { readAlerts } from './observation/alerts.ts';
-import { describeAround, findNamed, isSameWording, narrow } from './observation/anchor-matching.ts';
+import { findDoubt } from './observation/anchor-doubts.ts';
+import { describeAround, findNamed, narrow } from './observation/anchor-matching.ts';
 import { shownName } from './observation/element-text.ts';
 import type { PageIndex } from './observation/page-index.ts';
+import { listTexts } from './observation/page-texts.ts';
 import type { ViewElement, ViewLine } from './observation/page-view.ts';
 import { matchesOf } from './observation/targets.ts';
 import { findLinesWith, isWholeRunOf, linesAroundWords } from './observation/word-targets.ts';
@@ -54,31 +56,15 @@ export function createInspector({ browser, observer, scrub }: BrowserContext): I
 
   return {
     readAlerts: async (signal) => readAlerts(await browser.activeTab(signal), scrub, signal),
+    async readWording(signal) {
+      const tab = await browser.activeTab(signal);
+      if (tab.blockedBy()) return undefined;
+      return { place: scrub(tab.url), texts: listTexts((await observer.current(tab, signal)).view.lines, scrub) };
+    },
     async findTarget(target, anchor, signal) {
       const page = await observer.fresh(await browser.activeTab(signal), signal);
       if (!anchor) return findLoosely(page, target);
       return target.role === 'text' ? findWords(page, target, anchor) : findElement(page, target, anchor);
     },
   };
-}
-
-function findDoubt(
-  target: Target,
-  anchor: Anchor,
-  count: number,
-  readAround: () => string[],
-): TargetMatches | undefined {
-  const { of = 1, around } = anchor;
-  const what = targetInWords(target);
-  if (count === 0) return undefined;
-  if (count !== of || (target.nth ?? 0) >= count) {
-    const problem = `${count} elements match ${what}, where ${of} did when it was recorded`;
-    return { count: 0, problem, isInDoubt: true };
-  }
-  if (!around) return undefined;
-  const now = readAround();
-  if (now.length === around.length && around.every((kept, index) => isSameWording(kept, now[index] ?? '')))
-    return undefined;
-  const problem = `only its position tells ${what} from its equals, and what surrounds it has changed`;
-  return { count: 0, problem, isInDoubt: true };
 }

@@ -17,9 +17,11 @@ import { reportEffect, takeBaseline } from './actions/effects.ts';
 import { reportLeftField } from './actions/left-field.ts';
 import { awaitLoad, NAVIGATING_HANDLERS } from './actions/navigating.ts';
 import { POINTING_HANDLERS } from './actions/pointing.ts';
+import { traceAction } from './actions/tracing.ts';
 import { TYPING_HANDLERS } from './actions/typing.ts';
 import { awaitChooserWindow, UPLOADING_HANDLERS } from './actions/uploading.ts';
 import { WINDOW_HANDLERS } from './actions/windows.ts';
+import { createDesktopInspector } from './desktop-inspector.ts';
 import { DirectDesktop } from './direct-desktop.ts';
 import type { Home } from './link/home.ts';
 
@@ -50,6 +52,7 @@ export function createDesktopSurface(
   let isForPerson = false;
   return {
     direct,
+    inspector: createDesktopInspector(context),
     observe(query, signal) {
       const read: Read = (each) => context.observer.observe(each, signal);
       const mayWait = !isForPerson;
@@ -58,7 +61,7 @@ export function createDesktopSurface(
     },
     screenshot,
     async perform(action, run) {
-      const act: ActionContext = { ...context, run, typed };
+      const act: ActionContext = { ...context, run, typed, sighted: {} };
       const { field } = typed;
       isForPerson = run.actor.kind === 'person';
       if ('url' in action && action.url) obstacles.noteOpened(action.url);
@@ -81,6 +84,7 @@ export function createDesktopSurface(
       if (typed.field && typed.field !== field && activates(action))
         await reportLeftField(act, action, typed.field, hasSent);
       await awaitChooserWindow(act);
+      run.trace = await traceAction(act, action, baseline, field !== undefined);
       const saving = home.save().catch(ignoreError('saving the home folder'));
       await within(saving, SAVE_MS * act.guest.patience, run.signal);
       const saved = home.takeSavedNames().map((name) => JSON.stringify(name));

@@ -48,7 +48,7 @@ export class WindowIndex {
       surroundings: this.#surroundingsOf(control, others),
       fingerprint: hasTwin ? undefined : `${keyOf(element)}${spelled}`,
       hasEquals: others.length > 0,
-      neighbours: hasTwin ? (this.#textsBefore.get(control) ?? '') : '',
+      neighbours: hasTwin ? this.textBefore(control) : '',
     };
   }
 
@@ -63,6 +63,10 @@ export class WindowIndex {
     return other ? undefined : found;
   }
 
+  textBefore(control: WindowControl): string {
+    return this.#textsBefore.get(control) ?? '';
+  }
+
   #equalsNear(control: WindowControl): WindowControl[] {
     const equals = this.#equals.get(keyOf(shownOf(control))) ?? [];
     const place = equals.indexOf(control);
@@ -70,19 +74,19 @@ export class WindowIndex {
   }
 
   #surroundingsOf(control: WindowControl, others: WindowControl[]): Surroundings {
-    const words = this.#wordsOf(control);
+    const words = this.wordsOf(control);
     if (others.length === 0 && !control.isInItem) {
       const [first] = words;
       const opening = first && (!first.from || first.from.role === 'heading') ? [first] : [];
       return { words, distinct: [], panes: isInPage(control) ? [{ opening, words }] : [] };
     }
-    const shared = new Set(others.flatMap((other) => this.#wordsOf(other).map(({ text }) => text)));
+    const shared = new Set(others.flatMap((other) => this.wordsOf(other).map(({ text }) => text)));
     const distinct = words.filter(({ text }) => !shared.has(text));
     return { words, distinct, item: control.isInItem ? 'marked' : 'repeated' };
   }
 
   /** The words of the innermost record that says more than the control itself does. */
-  #wordsOf(control: WindowControl): Words[] {
+  wordsOf(control: WindowControl): Words[] {
     const known = this.#words.get(control);
     if (known) return known;
     const isOther = (text: string): boolean => text !== '' && text !== control.name && text !== control.value?.trim();
@@ -106,7 +110,7 @@ export class WindowIndex {
 
   #spell(control: WindowControl): string {
     const spelled =
-      this.#spellings.get(control) ?? this.#wordsOf(control).reduce((all, { text }) => `${all}\n${steady(text)}`, '');
+      this.#spellings.get(control) ?? this.wordsOf(control).reduce((all, { text }) => `${all}\n${steady(text)}`, '');
     this.#spellings.set(control, spelled);
     return spelled;
   }

@@ -62,6 +62,7 @@ export class Drivers {
     return {
       inspector: inspector && {
         readAlerts: (signal) => this.#call(signal, (all) => look(all, (inner) => inspector.readAlerts(inner))),
+        readWording: (signal) => this.#call(signal, (all) => look(all, (inner) => inspector.readWording(inner))),
         findTarget: (target, anchor, signal) =>
           this.#call(signal, (all) => look(all, (inner) => inspector.findTarget(target, anchor, inner))),
       },

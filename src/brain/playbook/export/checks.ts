@@ -1,5 +1,6 @@
 import { escapeRegExp, squeeze } from '../../../base/text.ts';
-import { GOOD_NEWS, type Trace } from '../../../protocol/trace.ts';
+import { isGoodNews, isSentence } from '../../../guard/app-news.ts';
+import type { Trace } from '../../../protocol/trace.ts';
 import { asPlainText } from '../filling.ts';
 import type { Expect } from '../playbook.ts';
 import type { Anchored } from './anchoring.ts';
@@ -19,7 +20,7 @@ export function generalize(message: string, values: string[]): string | undefine
   const blanked = values.length > 0 ? squeeze(message).replace(echoes, '*') : squeeze(message);
   const [sentence = ''] = blanked.split(/(?<=[\p{L}*][.!?]) /u);
   const pattern = sentence
-    .replace(PARTICULARS, (found) => (GOOD_NEWS.test(found) && /^\p{L}+$/u.test(found) ? found : '*'))
+    .replace(PARTICULARS, (found) => (isGoodNews(found) && /^\p{L}+$/u.test(found) ? found : '*'))
     // A count changes the noun after it.
     .replace(/(?<=\* (?!(?:was|has|were|have|and|for|with|from) )\p{L}{3,}?)s?(?= )/gu, '*')
     .slice(0, MAX_PATTERN_CHARS)
@@ -30,9 +31,15 @@ export function generalize(message: string, values: string[]): string | undefine
 
 /**
  * Writes the check that follows a submit. Besides the app's not objecting, it asks for the best sign of success that the
- * recording saw, in a form that holds for other values.
+ * recording saw, in a form that holds for other values. `isEntry` says that the submit sent a form or ended the job, so that
+ * what the page says next is about it, and not the details of a record that it only opened.
  */
-export function writeCheck({ after, sent }: Trace, at: Anchored | undefined, params: ParamNames): Expect | undefined {
+export function writeCheck(
+  { after, sent }: Trace,
+  at: Anchored | undefined,
+  params: ParamNames,
+  isEntry: boolean,
+): Expect | undefined {
   if (!after) return undefined;
   const generalizeAll = (texts: string[]): string[] => texts.flatMap((text) => generalize(text, params.values) ?? []);
   const { lines, errors: despite } = after;
@@ -44,14 +51,12 @@ export function writeCheck({ after, sent }: Trace, at: Anchored | undefined, par
     ...(despite.length > 0 && { despite }),
   };
 
-  const goodNews = notices.find((text) => GOOD_NEWS.test(text));
+  const goodNews = notices.find(isGoodNews);
   if (goodNews) return { ...check, like: goodNews };
   if (at && after.control) return { ...check, ...at, target: { ...at.target, ...after.control } };
   const [path] = (after.url ?? '').split(/(?<=\/)[^/]*(?:[\d%[{]|-.*-)/);
   const url = path && path.length > 1 && !params.isEchoedIn(path) ? path : undefined;
-  const like = generalizeAll(lines.filter((line) => !/\(\d+\)$/.test(line))).find(
-    (text) => GOOD_NEWS.test(text) && !url,
-  );
+  const like = generalizeAll(lines.filter((line) => !/\(\d+\)$/.test(line))).find((text) => isGoodNews(text) && !url);
   if (like) return { ...check, like };
   if (at && after.isGone) return { ...check, ...at, absent: true };
   if (url) return { ...check, url };
@@ -59,5 +64,7 @@ export function writeCheck({ after, sent }: Trace, at: Anchored | undefined, par
   const echo = lines.map((line) => (/\p{L}{2}/u.test(line) ? params.find(line) : undefined)).find(Boolean);
   if (echo) return { ...check, text: echo };
   const [title] = generalizeAll(after.title ? [after.title] : []).flatMap((text) => (text.includes('*') ? [] : [text]));
-  return title ? { ...check, title } : check;
+  if (title) return { ...check, title };
+  const message = isEntry ? generalizeAll(lines.filter(isSentence))[0] : undefined;
+  return message ? { ...check, like: message } : check;
 }

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { GOOD_NEWS } from '../../../protocol/trace.ts';
+import { isGoodNews } from '../../../guard/app-news.ts';
 import type { Recorded } from './recording.ts';
 
 function hasMoved({ trace }: Recorded): boolean {
-  return trace !== undefined && trace.pages[0] !== trace.pages[1];
+  return trace?.pages?.[0] !== trace?.pages?.[1];
 }
 
 /** Whether an action only looked around: it entered nothing, and at most fetched another page. */
 function isLooking(step: Recorded): boolean {
   const { action, trace } = step;
-  if (!trace || trace.sent === 'write' || trace.after) return false;
+  if (!trace?.pages || trace.sent === 'write' || trace.after) return false;
   if (action.type === 'click') return trace.at?.target.role === 'link' && hasMoved(step);
   return ['navigate', 'back', 'forward', 'scroll', 'hover', 'wait'].includes(action.type);
 }
@@ -25,7 +25,7 @@ function measureWalk(steps: Recorded[], start: number): number {
     const step = steps[end] as Recorded;
     if (step.action.type === 'navigate' && end > start) length = end - start;
     if (!isLooking(step)) break;
-    if (wasFresh && step.trace?.pages[1] === first.trace.pages[0]) length = end - start + 1;
+    if (wasFresh && step.trace?.pages?.[1] === first.trace.pages?.[0]) length = end - start + 1;
   }
   // A later step through the history would count the pages that were dropped.
   const usesHistory = steps.slice(start + length).some(({ action }, index, rest) => {
@@ -49,8 +49,7 @@ function isCancelled(step: Recorded, next: Recorded | undefined): boolean {
 function isCorrected(steps: Recorded[], index: number): boolean {
   const { action, trace } = steps[index] as Recorded;
   const { errors = [], alerts = [], lines = [] } = trace?.after ?? {};
-  if (action.type === 'type' || errors.length === 0 || [...alerts, ...lines].some((text) => GOOD_NEWS.test(text)))
-    return false;
+  if (action.type === 'type' || errors.length === 0 || [...alerts, ...lines].some(isGoodNews)) return false;
   const next = steps.slice(index + 1).findIndex((step) => step.trace?.after || hasMoved(step));
   const again = next > 0 ? steps[index + 1 + next] : undefined;
   const isGone = errors.some((error) => !again?.trace?.after?.errors.includes(error));
@@ -64,6 +63,7 @@ function isRetyped(steps: Recorded[], index: number): boolean {
     action.target !== undefined &&
     !action.text.includes('\n') &&
     trace?.at !== undefined &&
+    trace.pages !== undefined &&
     !trace.sent;
   const step = steps[index] as Recorded;
   if (!isFilling(step)) return false;

@@ -1,6 +1,6 @@
 import { loadYaml } from '../../../guard/bounded-yaml.ts';
 import { isRedacted } from '../../../guard/redact-addresses.ts';
-import type { Action, Pointer } from '../../../protocol/action.ts';
+import { type Action, type Pointer, targetInWords } from '../../../protocol/action.ts';
 import type { SessionEvent } from '../../../protocol/event.ts';
 import { placeholdersIn } from '../params.ts';
 import { type ActionStep, MAX_PARAM_CHARS, MAX_STEPS, type Playbook, type Step } from '../playbook.ts';
@@ -29,16 +29,22 @@ export function exportPlaybook(
     params,
     recorded.flatMap(({ trace }) => trace?.at ?? []),
   );
+  let hasEntries = false;
   const steps = recorded.flatMap((each, index): Step[] => {
     const { action, trace } = each;
     if (action.type === 'navigate') anchoring.noteNewAddress();
+    hasEntries ||= action.type === 'type' || action.type === 'select';
     const at = trace?.at && ANCHORED_TYPES.test(action.type) ? anchoring.write(trace.at) : undefined;
+    if (!at && ANCHORED_TYPES.test(action.type) && 'target' in action && action.target?.nth !== undefined)
+      throw cannotExport(`its log tells ${targetInWords(action.target)} by position alone. Record it again`);
     const dropAt = trace?.dropAt && anchoring.write(trace.dropAt);
     const step = { ...pointAt(withParams(each, params, anchoring), at, dropAt), ...chooseOptions(recorded, index) };
     if (trace?.after) anchoring.noteSubmit();
     // What a submit did shows only once the browser's dialog that it opened is answered.
     const isLast = !step.optional && recorded[index + 1]?.action.type !== 'dialog';
-    const check = trace && isLast ? writeCheck(trace, at, params) : undefined;
+    const isEntry = hasEntries || !recorded.slice(index + 1).some((later) => later.trace?.at);
+    const check = trace && isLast ? writeCheck(trace, at, params, isEntry) : undefined;
+    if (check) hasEntries = false;
     return check ? [step, check] : [step];
   });
   if (steps.length > MAX_STEPS) throw cannotExport(`with its checks it has more than ${MAX_STEPS} steps`);
@@ -82,7 +88,8 @@ function withParams({ action, trace }: Recorded, params: ParamNames, anchoring: 
 
 function chooseOptions(recorded: Recorded[], index: number): Pick<ActionStep, 'optional' | 'submit'> {
   const { action, trace } = recorded[index] as Recorded;
-  if (action.type !== 'click' || !trace?.at) return {};
+  // What a desktop sent cannot be read, so none of its clicks is known to be harmless.
+  if (action.type !== 'click' || !trace?.at || !trace.pages) return {};
   const [before, next] = [recorded[index - 1], recorded[index + 1]];
   // A dialog in which something was done belongs to the job.
   const isUsed = before?.trace?.at?.anchor.dialog && !before.trace.at.isNotice;

@@ -53,7 +53,15 @@ export class ParamNames {
 }
 
 function toName(label: string): string {
-  const plain = label.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
-  const words = plain.match(/[a-z][a-z\d]*/g) ?? ['text'];
-  return words.slice(0, 4).join('_').slice(0, 50);
+  const plain = label
+    .normalize('NFKD')
+    .replace(/(?<=[a-z])\p{M}+/giu, '')
+    .normalize('NFC')
+    .toLowerCase();
+  const words = plain.match(/\p{L}[\p{L}\p{M}\d]*/gu) ?? ['text'];
+  return words
+    .slice(0, 4)
+    .join('_')
+    .slice(0, 50)
+    .replace(/\p{Cs}$/u, '');
 }

@@ -6,7 +6,7 @@ import type { Trace } from '../../../protocol/trace.ts';
 
 const PERSONS_PART = 'A person took over here when this was recorded. Do their part, then hand back.';
 
-/** An action that worked. Only a browser's has a trace. */
+/** An action that worked. A computer that shows only pixels gives it no trace. */
 export interface Recorded {
   action: Action;
   trace?: Trace | undefined;

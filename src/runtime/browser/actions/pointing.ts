@@ -5,7 +5,7 @@ import type { Sighted } from '../../../protocol/trace.ts';
 import { requireOnScreen } from '../../gate/surface.ts';
 import { failure, Redrawn } from '../interruption.ts';
 import { isAddress } from '../observation/anchor-matching.ts';
-import { sight } from '../observation/anchor-writing.ts';
+import { POINTED_ROLES, sight } from '../observation/anchor-writing.ts';
 import { shownName } from '../observation/element-text.ts';
 import { isSameElement } from '../observation/identity.ts';
 import type { PageIndex } from '../observation/page-index.ts';
@@ -25,8 +25,6 @@ const RETRY_MS = 120;
 const MAX_LISTED = 5;
 const MAX_LANDMARKS = 3;
 const OUT_OF_REACH = /^(covered|unseen|clipped)$/;
-/** It does not matter where in one of these a click lands. */
-const POINTED_ROLES = /^(button|link|checkbox|radio|switch|tab|menuitem|option)$/;
 const GONE = 'is no longer on the page. Observe again, and use a new ref.';
 
 export async function locateAndRecord(act: ActionContext, action: Pointer): Promise<Subject> {

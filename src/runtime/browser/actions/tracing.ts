@@ -1,27 +1,24 @@
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { clip } from '../../../base/text.ts';
+import { isGoodNews } from '../../../guard/app-news.ts';
 import { digestMessage } from '../../../guard/message-digest.ts';
 import { siteOf } from '../../../guard/site.ts';
+import { isAppRequest, mayWrite } from '../../../guard/writing-requests.ts';
 import type { PageAlert } from '../../../ports/inspection.ts';
 import type { RequestEntry } from '../../../protocol/page-log.ts';
-import { type Aftermath, GOOD_NEWS, type Sighted, type Trace } from '../../../protocol/trace.ts';
+import type { Aftermath, Sighted, Trace } from '../../../protocol/trace.ts';
 import type { SurfaceAction } from '../../gate/surface.ts';
 import { readAlerts } from '../observation/alerts.ts';
 import { findNamed, narrow } from '../observation/anchor-matching.ts';
 import { shownName } from '../observation/element-text.ts';
 import type { PageIndex } from '../observation/page-index.ts';
-import { seenPartOf } from '../observation/rows.ts';
+import { chooseNews, listTexts, MAX_LINE_CHARS } from '../observation/page-texts.ts';
 import { essenceOf } from '../observation/wording.ts';
 import type { ActionContext } from './act.ts';
 
 const MAX_PAGES = 1000;
-const MAX_LINES = 8;
-const MAX_LINE_CHARS = 160;
 const MAX_ALERTS = 3;
 const SENDING_ROLES = /^(button|clickable|menuitem)$/;
-/** A link or an address may change something, although it is only fetched. */
-const ACTING_ADDRESS =
-  /action=|token|nonce|\b(add|remove|delete|approve|confirm|toggle|set|switch|lang|locale|currency|log_?(in|out)|sign_?(in|out))(\b|_)/i;
 
 /** Notes what each action did, which is what an export needs to drop detours and to write checks. */
 export class Tracer {
@@ -49,11 +46,14 @@ export class Tracer {
     run.trace = trace;
     const before = (trace.at && observer.beforeAction) ?? latest;
     const isSubmit = this.#isSubmit(action, trace);
+    // A plain link may turn out to have changed something, which only the app's confirmation shows.
+    const isInDoubt = !isSubmit && action.type === 'click' && sent === 'read';
     this.#hasEntries = !isSubmit && (this.#hasEntries || action.type === 'type' || action.type === 'select');
-    if (isSubmit && before && !now.blockedBy())
-      trace.after = await readAftermath({ ...act, tab: now }, before, url, trace.at).catch(
-        ignoreError('reading what a submit did'),
-      );
+    if (!(isSubmit || isInDoubt) || !before || now.blockedBy()) return;
+    const reading = readAftermath({ ...act, tab: now }, before, url, trace.at);
+    const after = await reading.catch(ignoreError('reading what a submit did'));
+    if (isSubmit) trace.after = after;
+    else if (after?.alerts.some(isGoodNews)) Object.assign(trace, { after, sent: 'write' });
   }
 
   #isSubmit(action: SurfaceAction, { at, sent }: Trace): boolean {
@@ -77,26 +77,9 @@ export class Tracer {
 /** With a page's address, what goes to other sites is taken for tracking. */
 function classify(requests: RequestEntry[], pageUrl: string | undefined): Trace['sent'] {
   const isOwn = ({ url }: RequestEntry): boolean => pageUrl === undefined || siteOf(url) === siteOf(pageUrl);
-  const own = requests.filter((each) => each.type === 'document' || (/^(xhr|fetch)$/.test(each.type) && isOwn(each)));
-  const mayWrite = ({ method, status = 200, url }: RequestEntry): boolean =>
-    method !== 'GET' || [302, 303, 307].includes(status) || ACTING_ADDRESS.test(url.replace(/^\w+:\/\/[^/]*/, ''));
+  const own = requests.filter((each) => each.type === 'document' || (isAppRequest(each) && isOwn(each)));
   if (own.length === 0) return undefined;
   return own.some(mayWrite) ? 'write' : 'read';
-}
-
-/** Returns a page's runs of words, scrubbed, without what stands in its fields. */
-function listTexts({ view }: PageIndex, { scrub }: ActionContext): string[] {
-  return view.lines
-    .flatMap((line) => seenPartOf(line).parts)
-    .flatMap((part) =>
-      typeof part === 'string'
-        ? scrub(part).split(/\p{Cc}| · /u)
-        : /^(heading|link|alert|status)$/.test(part.role)
-          ? [scrub(part.name)]
-          : [],
-    )
-    .map((text) => text.trim())
-    .filter((text) => /\p{L}/u.test(text));
 }
 
 async function readAftermath(
@@ -107,22 +90,18 @@ async function readAftermath(
 ): Promise<Aftermath> {
   const { tab, observer, run, scrub } = act;
   const page = await observer.current(tab, run.signal);
-  const earlier = listTexts(before, act);
+  const earlier = listTexts(before.view.lines, scrub);
   const [known, whole] = [new Set(earlier), essenceOf(earlier.join(''))];
   const isNew = ({ text, tone }: PageAlert): boolean => tone !== 'validation' && !whole.includes(essenceOf(text));
   const alerts = (await readAlerts(tab, scrub, run.signal)).filter(isNew).slice(0, MAX_ALERTS);
   const errors = alerts.flatMap(({ text, tone }) => (tone === 'error' ? [text] : []));
   const isNews = (text: string): boolean =>
     !known.has(text) && !errors.some((error) => error.includes(text) || text.includes(error));
-  const lines = [...new Set(listTexts(page, act))].filter((text) => text.length <= MAX_LINE_CHARS && isNews(text));
   const [was, is] = [url, tab.url].map((each) => URL.parse(each)?.pathname);
   return {
     alerts: alerts.flatMap(({ text, tone }) => (tone === 'error' ? [] : [text])),
     errors: errors.map(digestMessage),
-    lines: [...new Set([...lines.filter((line) => GOOD_NEWS.test(line)).slice(0, MAX_ALERTS), ...lines])].slice(
-      0,
-      MAX_LINES,
-    ),
+    lines: chooseNews(listTexts(page.view.lines, scrub).filter(isNews)),
     ...(page.view.title !== before.view.title && { title: clip(scrub(page.view.title), MAX_LINE_CHARS) }),
     ...(is && is !== was && { url: clip(scrub(is), MAX_LINE_CHARS) }),
     ...(at?.kind === 'record' && is === was && compareRecord(act, before, page, at)),

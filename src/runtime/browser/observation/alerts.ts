@@ -1,6 +1,7 @@
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { clip, squeeze } from '../../../base/text.ts';
 import { within } from '../../../base/waiting.ts';
+import { isBadNews } from '../../../guard/app-news.ts';
 import type { PageAlert } from '../../../ports/inspection.ts';
 import type { Tab } from '../tab.ts';
 import type { Scrub } from './element-text.ts';
@@ -8,14 +9,12 @@ import { FRAME_MS } from './page-view.ts';
 
 const MAX_ALERTS = 30;
 const MAX_ALERT_CHARS = 500;
-const BAD_NEWS =
-  /(?<!\b(no|0|without) )\b(errors?|failed|invalid|denied|refused|rejected|duplicate|unable to|cannot|can't|could ?n[o']t|not (be )?(allowed|saved|valid|found)|already (exists|taken|in use|registered)|is required|must (be|not|have)|fehler|ungültig|erreur|invalide|inválido)\b/i;
 
 /** Returns the messages that a tab's page and its frames show. A frame that does not answer is left out. */
 export async function readAlerts(tab: Tab, scrub: Scrub, signal: AbortSignal): Promise<PageAlert[]> {
   const judge = ({ text, tone }: PageAlert): PageAlert => ({
     text: clip(squeeze(scrub(text)), MAX_ALERT_CHARS),
-    tone: tone === 'plain' && BAD_NEWS.test(text) ? 'error' : tone,
+    tone: tone === 'plain' && isBadNews(text) ? 'error' : tone,
   });
   if (tab.dialog) return tab.dialog.type === 'alert' ? [judge({ text: tab.dialog.message, tone: 'plain' })] : [];
   if (tab.blockedBy()) return [];

@@ -10,6 +10,8 @@ const MAX_KEYS = 5;
 const MAX_RECORDED = 6;
 const MAX_SPELLED_CHARS = 80;
 const FIELDS = /^(textbox|searchbox|combobox|spinbutton|listbox|slider|checkbox|radio|switch)$/;
+/** It does not matter where in one of these a click lands. */
+export const POINTED_ROLES = /^(button|link|checkbox|radio|switch|tab|menuitem|option)$/;
 const CONSENT = /cookie|consent|privacy|tracking|datenschutz/i;
 const AGREEING = /^(accept|allow|agree|i agree|i accept|i understand|reject|decline|deny|only|ok|okay|alle|tout)\b/i;
 const DISMISSING = /^(close|dismiss|got it|no,? thanks?|not now|(maybe |remind me )?later|skip|[×✕✖x]$)/i;

@@ -18,6 +18,8 @@ const MAX_TEXT_CHARS = 1000;
 const MAX_SCRUBBED_CHARS = 100_000;
 const MAX_UNTOLD = 20;
 const DEFAULT_LIMIT = 50;
+/** What libraries send to keep a socket open. */
+const HEARTBEAT = /^.{0,4}$|^(?=.{0,100}$).*\b(ping|pong|heartbeat|keep_?alive)\b/is;
 const ACTIVE_REQUESTS = /^(xhr|fetch)$/;
 
 export interface LogGuards {
@@ -59,11 +61,9 @@ export class PageLogger {
       if (redirectResponse) this.#closeRedirect(requestId, redirectResponse.status);
       if (!this.#isRecording() || !/^https?:/.test(request.url)) return;
       const sent = { method: this.#clean(request.method), url: this.#clean(request.url), type: type.toLowerCase() };
-      const entry = { ...this.#stamp(tabId), kind: 'request' as const, ...sent };
-      this.#requests.set(requestId, { entry, pageUrl: documentURL.slice(0, MAX_TEXT_CHARS) });
-      const [oldest = ''] = this.#requests.keys();
-      if (this.#requests.size > MAX_KEPT.request) this.#requests.delete(oldest);
+      this.#keep(requestId, { ...this.#stamp(tabId), kind: 'request', ...sent }, documentURL);
     });
+    this.#followSockets(session, tabId);
     session.on('Network.responseReceived', ({ requestId, response }) =>
       this.#settle(requestId, { status: response.status }),
     );
@@ -117,6 +117,28 @@ export class PageLogger {
       .filter(holdsWanted)
       .sort((one, other) => one.seq - other.seq);
     return { entries: after === undefined ? matches.slice(-limit) : matches.slice(0, limit), total: matches.length };
+  }
+
+  /** A socket has one entry, for its latest message, so that a busy one does not push out the requests. */
+  #followSockets(session: CdpSession, tabId: string): void {
+    const addresses = new Map<string, string>();
+    session.on('Network.webSocketCreated', ({ requestId, url }) => {
+      if (addresses.size < MAX_KEPT.request) addresses.set(requestId, url);
+    });
+    session.on('Network.webSocketClosed', ({ requestId }) => void addresses.delete(requestId));
+    session.on('Network.webSocketFrameSent', ({ requestId, response }) => {
+      const url = addresses.get(requestId);
+      if (url === undefined || !this.#isRecording() || HEARTBEAT.test(response.payloadData)) return;
+      const sent = { method: 'SEND', url: this.#clean(url), type: 'websocket', status: 101 };
+      this.#requests.delete(requestId);
+      this.#keep(requestId, { ...this.#stamp(tabId), kind: 'request', ...sent }, '');
+    });
+  }
+
+  #keep(requestId: string, entry: RequestEntry, pageUrl: string): void {
+    this.#requests.set(requestId, { entry, pageUrl: pageUrl.slice(0, MAX_TEXT_CHARS) });
+    const [oldest = ''] = this.#requests.keys();
+    if (this.#requests.size > MAX_KEPT.request) this.#requests.delete(oldest);
   }
 
   #isRecording(): boolean {

@@ -1,6 +1,7 @@
 import { systemClock } from '../../../base/clock.ts';
 import type { SecretVault } from '../../../guard/secret-vault.ts';
 import type { Screen } from '../../../ports/picture.ts';
+import type { Trace } from '../../../protocol/trace.ts';
 import type { Scrub } from '../../browser/observation/element-text.ts';
 import type { ActionHandlers, ActionRun } from '../../gate/surface.ts';
 import type { EgressProxy } from '../../sandbox/egress/egress-proxy.ts';
@@ -34,6 +35,8 @@ export interface ActionContext extends DesktopContext {
   run: ActionRun;
   /** The page's field that was last typed into, until it is left. It is shared by all actions. */
   typed: { field?: TypedField | undefined };
+  /** How a later run can find what the action points at. */
+  sighted: Pick<Trace, 'at' | 'dropAt'>;
   /** The window as it was just before the action. It saves the action's first reading, and is then cleared. */
   freshView?: DesktopView | undefined;
 }

@@ -1,8 +1,11 @@
 import { clip } from '../../../base/text.ts';
 import { type Action, definitionOf, type Pointer } from '../../../protocol/action.ts';
+import type { Sighted } from '../../../protocol/trace.ts';
 import { failure } from '../../browser/interruption.ts';
+import { POINTED_ROLES } from '../../browser/observation/anchor-writing.ts';
 import type { Box, Point } from '../../browser/page/reading.ts';
 import { requireOnScreen } from '../../gate/surface.ts';
+import { WindowAnchors } from '../window-anchors.ts';
 import { boxOf, overlap } from '../window-tree.ts';
 import type { WindowControl } from '../window-view.ts';
 import { type ActionContext, poll, settle } from './act.ts';
@@ -16,6 +19,7 @@ export interface Aim {
   point: Point;
   control?: WindowControl;
   durable: Pointer;
+  sighted: Sighted | undefined;
 }
 
 /** Scrolls the pointer's element into view, and returns the point at which to aim. */
@@ -23,12 +27,21 @@ export async function aim(act: ActionContext, pointer: Pointer, roles?: RegExp):
   const { x, y } = pointer;
   if (x !== undefined && y !== undefined) {
     requireOnScreen({ x, y }, act.screen);
-    return { point: { x: Math.floor(x), y: Math.floor(y) }, durable: { x, y } };
+    const point = { x: Math.floor(x), y: Math.floor(y) };
+    return { point, durable: { x, y }, sighted: sightPoint(act, point) };
   }
-  const { control: found, durable } = await locate(act, pointer, roles);
+  const { control: found, durable, sighted } = await locate(act, pointer, roles);
   const control = found.visible ? found : await reveal(act, found);
   if (!control?.visible) throw failure(`${labelOf(act, found)} is out of view, and could not be scrolled to.`);
-  return { point: await bestPointIn(act, control, control.visible), control, durable };
+  return { point: await bestPointIn(act, control, control.visible), control, durable, sighted };
+}
+
+/** A point counts as the control under it, if only one is there. */
+function sightPoint({ freshView, scrub }: ActionContext, point: Point): Sighted | undefined {
+  const pixel = { ...point, width: 1, height: 1 };
+  const [control, other] = freshView?.controls.filter(({ visible }) => overlap(visible, pixel)) ?? [];
+  if (!freshView || !control || other || !POINTED_ROLES.test(control.role)) return undefined;
+  return new WindowAnchors(freshView, scrub).sight(control);
 }
 
 export async function aimAction(act: ActionContext, action: Action & Pointer, roles?: RegExp): Promise<Aim> {
@@ -37,6 +50,7 @@ export async function aimAction(act: ActionContext, action: Action & Pointer, ro
   const { ref: _ref, ...rest } = act.run.durable as typeof action;
   act.run.durable = { ...rest, ...aimed.durable };
   act.run.point = aimed.point;
+  act.sighted.at = aimed.sighted;
   if (!control || definitionOf(action.type).isPassive) return aimed;
   if (control.states?.includes('disabled')) throw failure(`${labelOf(act, control)} is disabled.`);
   if (action.type === 'select') return aimed;

@@ -1,7 +1,9 @@
 import { type Pointer, targetInWords } from '../../../protocol/action.ts';
+import type { Sighted } from '../../../protocol/trace.ts';
 import { failure } from '../../browser/interruption.ts';
 import { shownName } from '../../browser/observation/element-text.ts';
 import { matchesOf, suggestionsFor, targetOf } from '../../browser/observation/targets.ts';
+import { WindowAnchors } from '../window-anchors.ts';
 import { WindowIndex } from '../window-index.ts';
 import { isInPage, type WindowControl, type WindowView } from '../window-view.ts';
 import { type ActionContext, poll } from './act.ts';
@@ -15,6 +17,7 @@ export function labelOf({ scrub }: ActionContext, control: WindowControl): strin
 interface Located {
   control: WindowControl;
   durable: Pointer;
+  sighted: Sighted | undefined;
 }
 
 function locateRef({ observer: { refs } }: ActionContext, view: WindowView, ref: string): WindowControl {
@@ -38,8 +41,9 @@ export async function locate(act: ActionContext, { ref, target }: Pointer, roles
   let view = act.freshView ?? (await observer.read(run.signal));
   act.freshView = undefined;
   const found = (control: WindowControl, durable: Pointer): Located => {
-    observer.refs.noteTouched(new WindowIndex(view).sightingOf(control));
-    return { control, durable };
+    const index = new WindowIndex(view);
+    observer.refs.noteTouched(index.sightingOf(control));
+    return { control, durable, sighted: new WindowAnchors(view, scrub, index).sight(control) };
   };
   if (!target) {
     const control = locateRef(act, view, ref ?? '');

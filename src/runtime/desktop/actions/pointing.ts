@@ -70,6 +70,7 @@ async function drag(act: ActionContext, action: ActionOf<'drag'>): Promise<void>
   }
   act.run.durable = { type: 'drag', from: from.durable, to: to.durable };
   act.run.point = to.point;
+  act.sighted = { at: from.sighted, dropAt: to.sighted };
   const between = (axis: 'x' | 'y', done: number): number =>
     Math.round(from.point[axis] + ((to.point[axis] - from.point[axis]) * done) / DRAG_STEPS);
   await sendInput(act, [moveTo(from.point), ['button', BUTTONS.left, true]]);

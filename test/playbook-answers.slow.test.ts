@@ -1,0 +1,139 @@
+import { text } from 'node:stream/consumers';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { WebSocketServer } from 'ws';
+import { parse } from 'yaml';
+import { AgentComputer } from '../src/sdk/index.ts';
+import { LOOPBACK_ONLY, skipWithoutDesktop } from './support/desktops.ts';
+import { openSite } from './support/pages.ts';
+import { noBrowser, serve } from './support/server.ts';
+
+const click = (role, name, more?) => ({ type: 'click', target: { role, name, ...more } });
+const fill = (name, value) => ({ type: 'type', target: { role: 'textbox', name }, text: value });
+const MISSING = { ...click('button', 'Not there'), ms: 0 };
+const html = (response, body) => response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' }).end(body);
+
+describe.skipIf(noBrowser)('apps that answer in their own ways', () => {
+  let site;
+  let computer;
+
+  beforeAll(async () => {
+    site = await openSite();
+    const server = await serve(['--price', '0', '--allow-private', site.endpoint]);
+    computer = new AgentComputer({ url: server.url, apiKey: server.apiKey });
+  });
+
+  const resultOf = async (playbook, more?) =>
+    (await computer.startSession({ playbook, record: false, ...more })).result();
+  const hurried = (playbook) => ({
+    ...playbook,
+    steps: playbook.steps.map((step) => (step.type === 'expect' ? { ...step, ms: 300 } : step)),
+  });
+
+  async function record(startUrl, work, more?) {
+    const session = await computer.startSession({ startUrl, record: false, ...more });
+    await (Array.isArray(work) ? session.doAll(work) : work(session));
+    const playbook = parse(await session.playbook());
+    await session.stop();
+    return playbook;
+  }
+
+  /** A form whose answers are all plain text with status 200. */
+  function addForm(answer, label = 'Name') {
+    const form = `<form method="post"><label>${label} <input name="name"></label><button>Go</button></form>`;
+    return site.add(async (request, response) => {
+      const name = new URLSearchParams(await text(request)).get('name');
+      html(response, `${name === null ? '' : answer(name)}${form}`);
+    });
+  }
+
+  it.each([
+    ['names its deed', () => `${site.add('Done')}?action=like`, true],
+    ['is confirmed', () => site.add('<p role="status">Your vote was saved.</p>'), true],
+    ['only leads on', () => site.add('<h1>Help</h1>'), false],
+  ])('a link that %s', async (_, addressOf, delivered) => {
+    const startUrl = site.add(`<a href="${addressOf()}">Next</a>`);
+    const written = [{ type: 'navigate', url: startUrl }, click('link', 'Next')];
+    const { steps } = await record(startUrl, [click('link', 'Next')]);
+    for (const each of [written, steps.slice(0, 2)]) {
+      const { failure } = await resultOf([...each, { type: 'scroll', dy: 1 }, MISSING]);
+      expect(failure).toMatchObject({ kind: 'changed', delivered });
+    }
+  });
+
+  it('a message over a WebSocket is a submit, and a heartbeat is not', async () => {
+    const sockets = new WebSocketServer({ server: site.server });
+    onTestFinished(() => sockets.close());
+    const startUrl = site.add(`<script>const socket = new WebSocket('ws://' + location.host);
+      socket.onopen = () => document.body.append('Ready')</script>
+      <button onclick="socket.send('{&quot;pay&quot;: 12}')">Pay</button><button onclick="socket.send('ping')">Menu</button>`);
+    const after = async (name) =>
+      resultOf([{ type: 'wait', text: 'Ready' }, click('button', name), { type: 'scroll', dy: 1 }, MISSING], {
+        startUrl,
+      });
+    expect((await after('Pay')).failure).toMatchObject({ step: 4, delivered: true });
+    expect((await after('Menu')).failure).toMatchObject({ step: 4, delivered: false });
+  });
+
+  it('a row with no check of its own is unknown unless the page confirms it or says nothing', async () => {
+    const answers = {
+      Silent: '',
+      Thanked: '<p>Der Kunde wurde gespeichert.</p>',
+      Listed: '<ul><li>Listed</li></ul><p>The list is sorted by age.</p>',
+      Barred: '<p>Customer Barred is on the blacklist.</p>',
+      Denied: '<p>Der Kunde wurde nicht gespeichert.</p>',
+    };
+    const batch = await computer.startBatch({
+      startUrl: addForm((name) => answers[name]),
+      playbook: [fill('Name', '{{name}}'), click('button', 'Go')],
+      rows: Object.keys(answers).map((name) => ({ name })),
+      record: false,
+    });
+    await batch.wait();
+    const states = (await batch.rows()).map(({ state }) => state);
+    expect(states).toEqual(['succeeded', 'succeeded', 'succeeded', 'unknown', 'unknown']);
+  });
+
+  it.each([
+    ['Finnish', 'Nimi', (name) => `Asiakas ${name} on tallennettu.`, (name) => `Asiakas ${name} on estetty.`],
+    ['English', 'Name', (name) => `Customer ${name} saved.`, (name) => `Customer ${name} not saved.`],
+    ['Japanese', 'お名前', () => 'ご注文を承りました。', () => 'ただいま在庫がありません。'],
+  ])('an export in %s names its parameter, and tells yes from no', async (_, label, yes, no) => {
+    const startUrl = addForm((name) => `<p>${name === 'Eve' ? no(name) : yes(name)}</p>`, label);
+    const playbook = hurried(await record(startUrl, [fill(label, 'Ann'), click('button', 'Go')]));
+    expect(playbook.params).toEqual({ [label.toLowerCase()]: 'Ann' });
+    const batch = await computer.startBatch({
+      playbook,
+      rows: [{ [label]: 'Bob' }, { [label]: 'Eve' }],
+      record: false,
+    });
+    await batch.wait();
+    expect((await batch.rows()).map(({ state }) => state)).toEqual(['succeeded', 'unknown']);
+  });
+
+  it.skipIf(skipWithoutDesktop())("a desktop's export finds its record, or stops", async () => {
+    const desktop = { tier: 'desktop', ...LOOPBACK_ONLY };
+    let names = ['Ann Lee', 'Bob Ito'];
+    const approved = [];
+    const startUrl = site.add(async (request, response) => {
+      const name = new URLSearchParams(await text(request)).get('name');
+      if (name !== null) approved.push(name);
+      const rows = names.map(
+        (each) => `<tr><td>${each}</td><td><button name="name" value="${each}">Approve</button></td></tr>`,
+      );
+      html(
+        response,
+        `${name === null ? '' : '<p>The comment was approved.</p>'}<form method="post">
+        <table><tr><th>Author</th><th>Action</th></tr>${rows.join('')}</table></form>`,
+      );
+    });
+    const playbook = await record(startUrl, [click('button', 'Approve', { nth: 1 })], desktop);
+    expect(playbook.params).toEqual({ record: 'Bob Ito' });
+    expect(playbook.steps.at(-1)).toMatchObject({ type: 'expect', like: 'The comment was approved' });
+
+    names = ['Cleo Fox', 'Bob Ito Jones', 'Ann Lee', 'Bob Ito'];
+    expect((await resultOf(playbook, desktop)).status).toBe('succeeded');
+    names.pop();
+    expect((await resultOf(playbook, desktop)).failure).toMatchObject({ kind: 'changed', delivered: false });
+    expect(approved).toEqual(['Bob Ito', 'Bob Ito']);
+  });
+});
