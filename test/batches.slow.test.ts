@@ -144,6 +144,30 @@ describe.skipIf(noBrowser || noChains)('batches', () => {
     expect(site.entries).toEqual(numberedRows(3));
   });
 
+  test('a batch stops by itself when its login has expired, and when row after row finds no form', async () => {
+    const playbook = [{ ...ENTER_STEPS[0], ms: 0 }, ...ENTER_STEPS.slice(1)];
+    site.on = async (moment) => (site.needsSignIn ||= moment === 'confirmed');
+    const signedOut = await (await start(numberedRows(4), { playbook })).wait();
+    expect(signedOut).toMatchObject({ status: 'stopped', stopReason: { code: 'login_expired' } });
+    expect(signedOut.counts).toMatchObject({ succeeded: 1, failed: 1, waiting: 2 });
+
+    const secrets = { SITE_PASSWORD: { value: 'last-years-password' } };
+    const byEnter = [SIGN_IN_STEPS[0], { ...SIGN_IN_STEPS[1], text: '{{SITE_PASSWORD}}\n' }];
+    for (const signIn of [SIGN_IN_STEPS, byEnter]) {
+      const anchored = [...signIn, { ...playbook[0], anchor: {} }, ...playbook.slice(1)];
+      expect(await (await start(numberedRows(4), { playbook: anchored, secrets })).wait()).toMatchObject({
+        stopReason: { code: 'login_expired' },
+        counts: { failed: 1, waiting: 3 },
+      });
+    }
+
+    Object.assign(site, { needsSignIn: false, form: '<p>Closed for stocktaking</p>' });
+    const anchored = playbook.with(0, { ...playbook[0], anchor: {} });
+    const lost = await (await start(numberedRows(12), { playbook: anchored })).wait();
+    expect(lost).toMatchObject({ stopReason: { code: 'keeps_failing' }, counts: { failed: 10, waiting: 2 } });
+    expect(site.entries).toHaveLength(1);
+  });
+
   test('the command shows progress, enters nothing twice, and retries with a mended playbook', async () => {
     const cwd = scratchFolder();
     const failing = [ENTER_STEPS[0], { type: 'expect', text: 'Not there', ms: 1 }, ...ENTER_STEPS.slice(1)];

@@ -1,7 +1,8 @@
 import { isWrite } from '../../guard/writing-requests.ts';
 import type { RequestEntry } from '../../protocol/page-log.ts';
 import type { Failure } from '../../protocol/result.ts';
-import type { RunContext } from '../run-context.ts';
+import { type RunContext, readPage } from '../run-context.ts';
+import { showsSignInForm } from './sign-in-forms.ts';
 import { type Answer, hasSucceeded, type Submits } from './submits.ts';
 
 const TIMEOUT_STATUSES = [408, 504, 524];
@@ -36,8 +37,8 @@ function describeAnswer({ method, status, error }: RequestEntry): string {
   return error ? `a ${method} request ended in ${error}` : `a ${method} request still has no answer`;
 }
 
-/** Looks for why a step failed, which is often what the app made of the submit before it. */
-export async function diagnose(seen: Cause, submits: Submits, run: RunContext): Promise<Cause> {
+/** Looks for why a step failed, which is often what the app made of the submit before it. With `willSignIn`, a sign-in form is what the playbook expects. */
+export async function diagnose(seen: Cause, submits: Submits, run: RunContext, willSignIn: boolean): Promise<Cause> {
   if (seen.kind !== 'changed' && seen.kind !== 'unconfirmed') return seen;
   const obstacle = run.obstacles.latest?.kind;
   if (obstacle === 'challenge' || obstacle === 'block') return { ...seen, kind: 'blocked' };
@@ -56,6 +57,13 @@ export async function diagnose(seen: Cause, submits: Submits, run: RunContext): 
   const broken = answer && findBroken(answer);
   const alert = answer?.alert && { alert: answer.alert };
   if (broken) return { kind: 'unconfirmed', reason: `The app failed: ${describeAnswer(broken)}.`, ...alert };
+  const page = await readPage(run);
+  const isAtSignIn = typeof page !== 'string' && showsSignInForm(page);
+  // Trying the same password for row after row would lock the account.
+  if (submits.isSigningIn && isAtSignIn) {
+    submits.refute();
+    return { kind: 'login_expired', reason: 'The app did not accept the sign-in.', ...alert };
+  }
   if (answer?.isRefused) {
     // With no check between them, the error may belong to the page that a submit led to, and not to the submit.
     const mayHaveWorked =
@@ -63,5 +71,6 @@ export async function diagnose(seen: Cause, submits: Submits, run: RunContext): 
     if (!mayHaveWorked) submits.refute();
     return { kind: 'refused', reason: `The app refused it: ${answer.objection}.`, ...alert };
   }
-  return obstacle === 'sign_in' ? { ...seen, kind: 'login_expired' } : seen;
+  const isShutOut = obstacle === 'sign_in' || (isAtSignIn && !willSignIn && !submits.hasUnsentSecret);
+  return isShutOut ? { ...seen, kind: 'login_expired' } : seen;
 }

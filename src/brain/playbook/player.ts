@@ -110,6 +110,12 @@ export class Player {
     return new Set(this.#ownSteps.map(({ number }) => number)).size;
   }
 
+  get #willSignIn(): boolean {
+    return listNodes(this.#cursor.remaining).some(
+      ({ step, secrets }) => step.type === 'ask_human' || secrets.length > 0,
+    );
+  }
+
   /** Inside a playbook that was called, this is the step that called it. */
   #position(): { step: number; line?: number } {
     const { path } = this.#cursor;
@@ -164,7 +170,7 @@ export class Player {
       kind: kind ?? (step.type === 'expect' ? 'unconfirmed' : 'changed'),
       reason: `${inCall ?? ''}${problem}`,
     };
-    const cause = isSettled ? seen : await diagnose(seen, this.#stage.submits, run);
+    const cause = isSettled ? seen : await diagnose(seen, this.#stage.submits, run, this.#willSignIn);
     const { step: number, line } = this.#position();
     const location = `Step ${number} of ${this.#stepCount}${line ? ` (line ${line})` : ''}`;
     const what = clip(describeStep(path.find((each) => each.step.type === 'call')?.step ?? step), 200);
@@ -193,8 +199,7 @@ export class Player {
     if (typeof page === 'string') return false;
     stage.page = page;
     if (!run.obstacles.stops(page)) return false;
-    const signsIn = ({ step, secrets }: ReadyStep): boolean => step.type === 'ask_human' || secrets.length > 0;
-    if (page.obstacle?.kind === 'login_expired' && listNodes(this.#cursor.remaining).some(signsIn)) return false;
+    if (page.obstacle?.kind === 'login_expired' && this.#willSignIn) return false;
     stage.page = await run.obstacles.pass(page);
     return true;
   }

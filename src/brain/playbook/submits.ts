@@ -8,13 +8,13 @@ import type { Observation } from '../../protocol/observation.ts';
 import type { RequestEntry } from '../../protocol/page-log.ts';
 import type { RunContext } from '../run-context.ts';
 import { readAlerts, readRequests, readWording } from './page-signs.ts';
+import { isSignInButton, showsSignInForm } from './sign-in-forms.ts';
 import { findUnconfirmingWords } from './unmarked-answers.ts';
 import { isLike } from './wildcards.ts';
 
 /** Using one of these sends nothing by itself, unless the page is seen to write. */
 const QUIET_ROLES = /^(link|tab|checkbox|radio|switch|option|treeitem|textbox|searchbox|combobox|listbox)$/;
 const SENDING_KEYS = /enter|return|delete|space|^ $|(control|ctrl|meta|alt)\+(?![acvz]$)/i;
-const SIGN_IN_BUTTONS = /\b((log|sign) ?(in|on)|anmelden|connexion|iniciar sesión)\b/i;
 /** A sign-in form has a name and a password, or a code. */
 const MAX_SIGN_IN_FIELDS = 2;
 const MAX_VALUES = 100;
@@ -91,6 +91,10 @@ export class Submits {
     return this.#open.at(-1)?.isSignIn === true;
   }
 
+  get hasUnsentSecret(): boolean {
+    return this.#entered.hasSecret && !this.#isLatest;
+  }
+
   /** What was typed or chosen for the latest submit. */
   get values(): string[] {
     return this.#open.at(-1)?.values ?? [];
@@ -118,6 +122,7 @@ export class Submits {
     // A browser's button that belongs to no record, and follows no entry, most often only opens something.
     const mayOnlyOpen = target !== undefined && target.within === undefined && fields === 0 && isWatched;
     const isSignInPage = /^(sign_in|login_expired)$/.test(page?.obstacle?.kind ?? '');
+    const isSignInControl = target ? isSignInButton(target.name) : page !== undefined && showsSignInForm(page);
     this.#open.push({
       afterSeq: last?.seq ?? 0,
       site: page && siteOf(page.url),
@@ -128,8 +133,7 @@ export class Submits {
       isWatched,
       isQuiet,
       isCertain: !isQuiet && !mayOnlyOpen,
-      isSignIn:
-        fields <= MAX_SIGN_IN_FIELDS && (isSignInPage || (hasSecret && SIGN_IN_BUTTONS.test(target?.name ?? ''))),
+      isSignIn: fields <= MAX_SIGN_IN_FIELDS && (isSignInPage || (hasSecret && isSignInControl)),
       hasWritten: false,
     });
     this.#isLatest = true;
