@@ -178,6 +178,12 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
     await promisify(execFile)('sh', ['-ec', script], { env });
     await expect.poll(() => app.timesSaved('Kettle'), SOON).toBe(1);
 
+    const playbook = [{ type: 'type', target: { role: 'textbox', name: 'PIN' }, text: '{{PIN}} {{item}}' }];
+    await server.api.post('/api/jobs', { name: 'secretive', hire: { playbook } });
+    const inItsPlace = await server.api.post('/api/jobs/secretive/runs', { params: { item: 'Mug', PIN: '0000' } });
+    expect(inItsPlace.body.message).toBe('params.PIN: the playbook has no such parameter. It has: item.');
+    await server.api.delete('/api/jobs/secretive');
+
     await server.api.patch('/api/jobs/hooked', { hook: true });
     expect((await post(body)).status).toBe(401);
   });

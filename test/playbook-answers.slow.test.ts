@@ -110,6 +110,68 @@ describe.skipIf(noBrowser)('apps that answer in their own ways', () => {
     expect((await batch.rows()).map(({ state }) => state)).toEqual(['succeeded', 'unknown']);
   });
 
+  it('an export sets each box as it was recorded, whatever state it finds', async () => {
+    let isOn = [false, false, true, false];
+    const saved = [];
+    const startUrl = site.add(async (request, response) => {
+      if (request.method === 'POST') saved.push(await text(request));
+      const box = (name, at) => `<p><input type="checkbox" id="${name}" name="${name}" ${isOn[at] ? 'checked' : ''}>
+        <label for="${name}">Allow ${name}</label></p>`;
+      const notice = '<p class="notice-success settings-error">Settings saved.</p>';
+      html(
+        response,
+        `${request.method === 'POST' ? notice : ''}<form method="post">${['posts', 'pings', 'feeds'].map(box).join('')}
+        <button type="button" aria-pressed="${isOn[3]}" onclick="bold.value = this.ariaPressed = this.ariaPressed !== 'true'">Bold</button>
+        <input type="hidden" id="bold" name="bold" value="${isOn[3]}"><button>Save</button></form>`,
+      );
+    });
+    const playbook = await record(startUrl, [
+      click('checkbox', 'Allow posts'),
+      { type: 'press', keys: 'Tab' },
+      { type: 'press', keys: 'Space' },
+      click('text', 'Allow feeds'),
+      click('button', 'Bold'),
+      click('button', 'Save'),
+    ]);
+    expect(playbook.steps.at(-1)).toEqual({ type: 'expect', accepted: true, sent: true, like: 'Settings saved' });
+    for (isOn of [isOn, isOn.map((each) => !each)]) expect((await resultOf(playbook)).status).toBe('succeeded');
+    expect(saved).toEqual(Array(3).fill('posts=on&pings=on&bold=true'));
+  });
+
+  it('a save counts although it cuts off a request in the background', async () => {
+    const hanging = site.add(() => {});
+    const startUrl = site.add((request, response) =>
+      html(
+        response,
+        request.method === 'POST'
+          ? '<p>Page saved.</p>'
+          : `<form method="post"
+        onsubmit="fetch('${hanging}', { method: 'POST' })"><button>Save</button></form>`,
+      ),
+    );
+    const check = { type: 'expect', accepted: true, like: 'Page saved' };
+    expect((await resultOf([click('button', 'Save'), check], { startUrl })).status).toBe('succeeded');
+  });
+
+  it("an approval is confirmed although a namesake's comment was approved before", async () => {
+    let rows = [
+      ['Ann Lee', 'Approve'],
+      ['Bob Ito', 'Approve'],
+    ];
+    const act = site.add('');
+    const startUrl = site.add((_, response) => {
+      const cells = rows.map(
+        ([name, verb]) => `<tr><td>${name}</td><td><button
+        onclick="fetch('${act}', { method: 'POST' }).then(() => (this.textContent = 'Unapprove'))">${verb}</button></td></tr>`,
+      );
+      html(response, `<table><tr><th>Author</th><th>Action</th></tr>${cells.join('')}</table>`);
+    });
+    const playbook = await record(startUrl, [click('button', 'Approve', { within: 'Bob Ito' })]);
+    expect(playbook.steps.at(-1).target.name).toBe('Unapprove');
+    rows = [['Ann Lee', 'Unapprove'], ...rows];
+    expect((await resultOf(playbook, { params: { author: 'Ann Lee' } })).status).toBe('succeeded');
+  });
+
   it.skipIf(skipWithoutDesktop())("a desktop's export finds its record, or stops", async () => {
     const desktop = { tier: 'desktop', ...LOOPBACK_ONLY };
     let names = ['Ann Lee', 'Bob Ito'];

@@ -51,3 +51,8 @@ export function isSentence(text: string): boolean {
   const unspaced = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]{6}/u;
   return (text.match(/\p{L}{2,}/gu)?.length ?? 0) >= (/[.!]$/.test(text) ? 2 : 3) || unspaced.test(text);
 }
+
+/** A count or a time that has moved on is no news. */
+export function withoutNumbers(text: string): string {
+  return text.replace(/\d+/g, '0');
+}

@@ -12,11 +12,13 @@ export interface TargetMatches {
   /** How many elements the target finds. With an anchor, that is one or none. */
   count: number;
   /** Left out for words that are no element. */
-  element?: { ref: string; name: string; value?: string };
+  element?: { ref: string; name: string; value?: string; isChecked?: boolean | undefined };
   /** Why it finds none, if there is more to say than that the page lacks it. */
   problem?: string;
   /** Whether the target may be there, although it cannot be told which it is. */
   isInDoubt?: true;
+  /** Whether the doubt is only that more elements match than did when it was recorded. */
+  hasMore?: boolean;
 }
 
 /** What a page or a window says, outside its fields. */

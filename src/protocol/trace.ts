@@ -31,6 +31,7 @@ export const Sighted = z.object({
     .describe(
       'What `within` is: the key of a row or card, that of a lone box which may be one, a label that sets it apart, or only what it stood under',
     ),
+  checked: z.boolean().optional().describe('For a box or a switch: the state that the action was to give it'),
   keys: z.array(RecordKey).optional().describe('Other words that would name the record as well'),
   isNotice: z.literal(true).optional().describe('It is in a dialog or a banner that only informs or asks for consent'),
 });

@@ -3,6 +3,7 @@ import { type Action, definitionOf, type Pointer, type Target, targetInWords } f
 import type { ActionOutcome } from '../../protocol/observation.ts';
 import type { Anchor } from '../../protocol/trace.ts';
 import { isRefusal, type RunContext, wasDelivered } from '../run-context.ts';
+import { faultAtRun } from './kept-values.ts';
 import { filterByName, findElementsNear, lookFor, type Sight, showsText } from './page-reading.ts';
 import type { ActionStep } from './playbook.ts';
 import type { Mismatch, Stage } from './stage.ts';
@@ -22,7 +23,15 @@ export interface ActingTerms {
 export type Acted = { outcome?: ActionOutcome; isSkipped?: true } | Mismatch;
 
 function toAction(step: ActionStep): Action {
-  const { optional: _optional, submit: _submit, anchor: _anchor, dropAnchor: _dropAnchor, ms, ...action } = step;
+  const {
+    optional: _optional,
+    submit: _submit,
+    anchor: _anchor,
+    dropAnchor: _dropAnchor,
+    checked: _checked,
+    ms,
+    ...action
+  } = step;
   return (step.type === 'wait' && ms !== undefined ? { ...action, ms } : action) as Action;
 }
 
@@ -40,6 +49,7 @@ export async function act(run: RunContext, stage: Stage, step: ActionStep, terms
     if (setsValue && attempt === 1) submits.noteEntry(plain, terms.hasSecret);
     if (isSubmit) {
       await terms.announce();
+      stage.submitted = step;
       await submits.open(run, stage.page, step.submit ? undefined : plain);
     }
     try {
@@ -75,6 +85,13 @@ export async function act(run: RunContext, stage: Stage, step: ActionStep, terms
   }
 }
 
+function readYesOrNo(given: boolean | string): boolean {
+  const text = String(given).trim();
+  if (/^(true|yes|y|1|x|on)$/i.test(text)) return true;
+  if (/^(false|no|n|0|off|)$/i.test(text)) return false;
+  throw faultAtRun(`checked must be yes or no, and not "${text}"`);
+}
+
 function targetOf(step: ActionStep): Target | undefined {
   return step.type === 'drag' ? step.from.target : 'target' in step ? step.target : undefined;
 }
@@ -87,14 +104,18 @@ async function hasLeft(run: RunContext, step: ActionStep): Promise<boolean> {
 
 /**
  * Waits for the target, since a replay is quicker than whoever recorded it, and retrying instead could act twice. Returns
- * the action to send, or undefined if the step is optional and its target is not there.
+ * the action to send, or undefined if there is nothing to do: an optional target is not there, or a box is as it should be.
  */
 async function aim(run: RunContext, stage: Stage, step: ActionStep): Promise<Action | Mismatch | undefined> {
   const action = toAction(step);
   const target = targetOf(step);
   const wait = { ms: step.ms, isOptional: step.optional };
+  const checked = step.checked === undefined ? undefined : readYesOrNo(step.checked);
+  if (checked !== undefined && !target) throw faultAtRun('checked needs a target');
   if (!target) return action;
-  if (!step.anchor && !step.optional) {
+  // Only an anchor's look tells the state of a box.
+  const anchor = step.anchor ?? (checked === undefined ? undefined : {});
+  if (!anchor && !step.optional) {
     if (stage.page?.dialog || filterByName(stage.page?.elements ?? [], target.name).length > 0) return action;
     const { role, name } = target;
     const look = async (): Promise<boolean> =>
@@ -109,9 +130,12 @@ async function aim(run: RunContext, stage: Stage, step: ActionStep): Promise<Act
       () => lookFor(run, wanted, anchor),
       ({ isThere }) => isThere,
     );
-  const sight = await find(target, step.anchor);
-  if (!sight.isThere) return step.optional && !sight.isInDoubt ? undefined : miss(run, target, step.anchor, sight);
-  const pointer: Pointer = step.anchor && sight.ref ? { ref: sight.ref } : { target };
+  const sight = await find(target, anchor);
+  if (!sight.isThere) return step.optional && !sight.isInDoubt ? undefined : miss(run, target, anchor, sight);
+  if (checked !== undefined && sight.isChecked === undefined)
+    return { problem: `the ${targetInWords(target)} does not show whether it is ticked`, repairable: false };
+  if (checked !== undefined && sight.isChecked === checked) return undefined;
+  const pointer: Pointer = anchor && sight.ref ? { ref: sight.ref } : { target };
   if (action.type !== 'drag') {
     const { target: _, ...rest } = action as Action & Pointer;
     return { ...rest, ...pointer } as Action;

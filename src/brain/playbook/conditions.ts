@@ -40,6 +40,13 @@ function negates(line: string, pattern: string, { submits }: Stage): boolean {
   return !isBadNews(pattern) && isBadNews(withoutValues(line, submits.values));
 }
 
+/** A namesake's record may have had the new control already. The one that was clicked is then known by having gone. */
+async function hasSubmitGone(run: RunContext, { submitted }: Stage): Promise<boolean> {
+  if (submitted?.type !== 'click' || !submitted.target || !submitted.anchor) return false;
+  const { isThere, isInDoubt } = await lookFor(run, submitted.target, submitted.anchor);
+  return !isThere && !isInDoubt;
+}
+
 /** With `isProof`, the condition is to show that the app took a submit. */
 async function examine(run: RunContext, stage: Stage, condition: Condition, isProof = false): Promise<Finding[]> {
   const { text, like, url, title, target, anchor, file, value, equals, absent } = condition;
@@ -69,11 +76,12 @@ async function examine(run: RunContext, stage: Stage, condition: Condition, isPr
     }
   }
   if (target) {
-    const { isThere, value: held, problem, isInDoubt } = await lookFor(run, target, anchor);
+    const { isThere, value: held, problem, isInDoubt, hasMore } = await lookFor(run, target, anchor);
     const what = targetInWords(target);
     const account = problem ?? `the page ${isThere ? 'still has' : 'has no'} ${what}`;
     const isCompared = isThere && equals !== undefined && value === undefined;
-    findings.push(isCompared ? comparing(held ?? '', equals, what) : { holds: isThere, account, isInDoubt });
+    if (isProof && hasMore && (await hasSubmitGone(run, stage))) findings.push({ holds: true, account });
+    else findings.push(isCompared ? comparing(held ?? '', equals, what) : { holds: isThere, account, isInDoubt });
   }
   // A page that is loading, or is behind a browser's dialog, shows nothing, which proves no absence.
   const readsPage = target !== undefined || (file === undefined && (text ?? like) !== undefined);

@@ -28,7 +28,13 @@ export function findLate({ requests }: Answer): RequestEntry | undefined {
 
 /** A write that broke down may have been carried out all the same, whatever the page then says. */
 export function findBroken({ requests }: Answer): RequestEntry | undefined {
-  return requests.find((request) => isWrite(request) && ((request.status ?? 0) >= 500 || request.error !== undefined));
+  const writes = requests.filter(isWrite);
+  // Leaving a page cuts off what it sent in the background, such as a draft or a lock.
+  const isLeftBehind = ({ error, type }: RequestEntry): boolean =>
+    error === 'cancelled' &&
+    type !== 'document' &&
+    writes.some((each) => each.type === 'document' && hasSucceeded(each));
+  return writes.find((each) => (each.status ?? 0) >= 500 || (each.error !== undefined && !isLeftBehind(each)));
 }
 
 /** A reason is logged, so it leaves the request's address to the evidence. */

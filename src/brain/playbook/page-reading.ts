@@ -83,7 +83,8 @@ function isUnseen({ ref }: Element, { text }: Observation): boolean {
 }
 
 /** What became of looking for a target. `value` is the element's, or else its name. */
-export interface Sight extends Pick<TargetMatches, 'problem' | 'isInDoubt'> {
+export interface Sight extends Pick<TargetMatches, 'problem' | 'isInDoubt' | 'hasMore'> {
+  isChecked?: boolean | undefined;
   isThere: boolean;
   ref?: string | undefined;
   value?: string | undefined;
@@ -98,7 +99,13 @@ export async function lookFor(run: RunContext, target: Target, anchor?: Anchor):
     if (!matches && anchor) return { isThere: false, isInDoubt: true, problem: 'this computer cannot check an anchor' };
     if (!matches) return { isThere: target.role === 'text' && (await showsText(run, target.name)) };
     const { count, element: found, ...doubts } = matches;
-    return { isThere: count > 0, ref: found?.ref, value: found && (found.value ?? found.name), ...doubts };
+    return {
+      isThere: count > 0,
+      ref: found?.ref,
+      isChecked: found?.isChecked,
+      value: found && (found.value ?? found.name),
+      ...doubts,
+    };
   } catch (error) {
     if (!isRefusal(error) && !hasCode(error, 'control_held')) throw error;
     // The page may be on its way, or a person may have it, so the next look may do better.

@@ -28,12 +28,19 @@ const OPTIONS = {
 };
 const POINTING = { anchor: Anchor.optional(), ms: WaitMs };
 const DRAGGING = { ...POINTING, dropAnchor: Anchor.optional() };
+const TICKING = {
+  checked: z
+    .union([z.boolean(), z.string().max(100)])
+    .optional()
+    .describe('Click only if the box is not yet in this state. A text may be yes, no, true, false, 1, 0, x or empty'),
+};
 
-export type ActionStep = Action & z.infer<z.ZodObject<typeof OPTIONS & typeof DRAGGING>>;
+export type ActionStep = Action & z.infer<z.ZodObject<typeof OPTIONS & typeof DRAGGING & typeof TICKING>>;
 
 const ACTION_STEPS = Action.options.map((option: z.ZodObject) => {
   const pointing = 'from' in option.shape ? DRAGGING : 'target' in option.shape ? POINTING : {};
-  return option.safeExtend({ ...OPTIONS, ...pointing });
+  const isClick = option.shape.type.value === 'click';
+  return option.safeExtend({ ...OPTIONS, ...pointing, ...(isClick && TICKING) });
 });
 
 const CONDITION = {

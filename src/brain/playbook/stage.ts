@@ -4,6 +4,7 @@ import type { Observation } from '../../protocol/observation.ts';
 import type { Failure } from '../../protocol/result.ts';
 import type { RunContext } from '../run-context.ts';
 import { findLate } from './failure.ts';
+import type { ActionStep } from './playbook.ts';
 import { Submits } from './submits.ts';
 
 const DEFAULT_WAIT_MS = 5000;
@@ -29,6 +30,8 @@ export class Stage {
   page: Observation | undefined;
   /** The note of the latest action, which tells of messages that were shown only for a moment. */
   note = '';
+  /** The step of the latest submit. */
+  submitted: ActionStep | undefined;
   readonly submits = new Submits();
   readonly #clock: Clock;
   #knownFiles: Set<string> | undefined;

@@ -9,7 +9,7 @@ import { checkExpect, decide } from './conditions.ts';
 import type { Cursor } from './cursor.ts';
 import { extensionOf } from './evidence.ts';
 import { readExtract } from './extracting.ts';
-import { type FindValue, fillStep, fillValue } from './filling.ts';
+import { type FindValue, fillStep, fillValue, listReferences } from './filling.ts';
 import { faultAtRun, type KeptValues } from './kept-values.ts';
 import type { ReadyStep, Values } from './params.ts';
 import {
@@ -54,10 +54,12 @@ export async function attemptStep(ready: ReadyStep, context: StepContext): Promi
     if (!isRefusal(error)) throw error;
     const isDoable = !/^(expect|if|while|screenshot|task)$/.test(step.type);
     const repairable = isDoable && ['action_failed', 'dialog_open'].includes(error.code);
+    // A list that lacks a row's value has not changed: the value is wrong.
+    const isBadValue = /has no option/.test(error.message) && listReferences(ready.template).length > 0;
     const kind =
       error.code === 'egress_denied'
         ? 'blocked'
-        : /^(action_failed|dialog_open)$/.test(error.code)
+        : /^(action_failed|dialog_open)$/.test(error.code) && !isBadValue
           ? undefined
           : 'invalid';
     return { step, end: { problem: error.message, repairable, ...(kind && { kind }) } };

@@ -1,8 +1,7 @@
 import { comparable } from '../../base/text.ts';
-import { isBadNews, isGoodNews, isSentence } from '../../guard/app-news.ts';
+import { isBadNews, isGoodNews, isSentence, withoutNumbers } from '../../guard/app-news.ts';
 import type { Wording } from '../../ports/inspection.ts';
 
-const withoutNumbers = (text: string): string => text.replace(/\d+/g, '0');
 const pathOf = (place: string): string => URL.parse(place)?.pathname ?? place;
 
 /** An entry such as "Error Ltd" or "Sent Inc" says nothing of what the app did. */
@@ -26,6 +25,5 @@ export function findUnconfirmingWords(before: Wording, after: Wording, values: s
   if (isConfirmed) return undefined;
   const refusal = said.find(({ bare }) => isBadNews(bare) && (isSentence(bare) || !isListed));
   if (refusal || isListed || pathOf(after.place) !== pathOf(before.place)) return refusal?.text;
-  // A count or a time that has moved on is no message.
   return said.find(({ text }) => isSentence(text) && !known.has(withoutNumbers(text)))?.text;
 }

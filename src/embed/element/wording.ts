@@ -32,8 +32,10 @@ export function formatClock(ms: number): string {
   return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes)}`}:${two(seconds)}`;
 }
 
-export function endingOf({ status, result, endReason }: SessionInfo): [string, Tone] {
+export function endingOf({ status, outcome, result, endReason }: SessionInfo): [string, Tone] {
   if (status === 'failed' || result?.status === 'failed') return ['Failed', 'bad'];
+  // A batch's result is that of its last row.
+  if (result?.status === 'succeeded' && outcome === 'failed') return ['Failed', 'bad'];
   if (result?.status === 'succeeded') return ['Completed', 'good'];
   if (endReason === 'stopped') return ['Stopped', 'plain'];
   return result ? ['Incomplete', 'warn'] : ['Ended', 'plain'];

@@ -32,6 +32,11 @@ export async function planBatch(deps: Dependencies, request: BatchRequest, accou
   const name = given ?? (Array.isArray(source) ? 'Batch' : source.name);
   const parameters = await listParameters(deps, job, account);
   const names = parameters.map((parameter) => parameter.name);
+  if (names.length === 0)
+    throw invalidField(
+      job.playbook !== undefined ? 'playbook' : 'task',
+      'has no place for a cell. Write {{column}} where one belongs.',
+    );
   const { columns: header, rows } = await loadTable(deps.runtime.documents, source, names);
   const columns = matchColumns(header, parameters, ignoreColumns);
   const samples = rows.slice(0, SAMPLE_ROWS).map(({ cells }) => toValues(columns, cells));
@@ -54,8 +59,6 @@ export async function listParameters(deps: Dependencies, job: Job, account: Acco
   const unknown = playbook ? undefined : Object.keys(given).find((name) => !used.includes(name));
   if (unknown) throw invalidField(`params.${unknown}`, `the task has no {{${unknown}}}.`);
   const names = [...Object.keys({ ...declared, ...given }), ...used.filter((name) => !secrets.includes(name))];
-  if (names.length === 0)
-    throw invalidField(playbook ? 'playbook' : 'task', 'has no place for a cell. Write {{column}} where one belongs.');
   return [...new Set(names)].map((name) => ({
     name,
     otherwise: Object.hasOwn(given, name) ? 'given' : typeof declared[name] === 'string' ? 'default' : 'nothing',

@@ -53,7 +53,8 @@ export async function doWork(deps: JobDependencies, job: JobRecord, run: RunReco
     return undefined;
   }
 
-  const hire = await verifyHire(deps, await toHireRequest(deps, hirer.account, work), hirer);
+  const request = await toHireRequest(deps, hirer.account, work);
+  const hire = await verifyHire(deps, { ...request, task: request.task ?? `Job: ${job.name}` }, hirer);
   run.minuteUsd = String(toAtomic(hire.order.listing.price.usd));
   if (!(await isStillOurs())) return undefined;
   const { session } = await startHire(deps, hire, { partOf: run.id, data: input.params });
@@ -134,9 +135,14 @@ async function judgeBatch(deps: JobDependencies, job: JobRecord, record: BatchRe
 }
 
 function expiredLogin(deps: JobDependencies, job: JobRecord): RunEnding['pause'] {
-  const { profile } = openPart<{ profile?: string }>(deps, job.id, 'summary', job.sealedSummary);
+  const { profile, startUrl = 'ADDRESS' } = openPart<{ profile?: string; startUrl?: string }>(
+    deps,
+    job.id,
+    'summary',
+    job.sealedSummary,
+  );
   const reason = profile
-    ? `The login of profile "${profile}" has expired. Renew it with "agent-computer login ${profile} --url URL", and resume the job.`
+    ? `The login of profile "${profile}" has expired. Renew it with "agent-computer login ${profile} --url ${startUrl}", and resume the job.`
     : 'The site asked for a login that the job does not have. Give it one, and resume it.';
   return { cause: 'login_expired', reason };
 }

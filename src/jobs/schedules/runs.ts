@@ -57,8 +57,15 @@ export async function missRun(locked: LockedJob, run: RunRecord, reason: string)
     return;
   }
   await updateRun(locked, runId, { status: 'missed', reason, sealedInput: null, endedAt: now });
+  // A job that overlaps every other time has runs between its misses.
+  const lately = selectRuns(locked).where((each) => each.and({ status: 'missed', reason, trigger: 'cron' }));
+  const told = await lately
+    .where('id', '!=', runId)
+    .where('endedAt', '>', secondsAfter(now, -FOLD_S))
+    .executeTakeFirst();
+  const skipsMail = trigger === 'cron' && told !== undefined;
   const data = { jobId: job.id, jobName: job.name, runId, trigger, dueAt: run.dueAt.toISOString(), count, reason };
-  await queueAccountNotice(transaction, job.accountId, { type: 'run.missed', data });
+  await queueAccountNotice(transaction, job.accountId, { type: 'run.missed', data }, { skipsMail });
 }
 
 /** A run that was asked for keeps its place behind a long one. A time of the cron line does not. */

@@ -10,6 +10,7 @@ import type { PageIndex } from './observation/page-index.ts';
 import { listTexts } from './observation/page-texts.ts';
 import type { ViewElement, ViewLine } from './observation/page-view.ts';
 import { matchesOf } from './observation/targets.ts';
+import { isChecked } from './observation/tick-state.ts';
 import { findLinesWith, isWholeRunOf, linesAroundWords } from './observation/word-targets.ts';
 
 export function createInspector({ browser, observer, scrub }: BrowserContext): Inspector {
@@ -17,7 +18,8 @@ export function createInspector({ browser, observer, scrub }: BrowserContext): I
     const ref = observer.refs.assignRef(page.sightingOf(element));
     const state = element.states?.find((each) => /^(checked|unchecked|mixed)$/.test(each));
     const value = element.value === undefined ? state : scrub(element.value);
-    return { count: 1, element: { ref, name: shownName(element, scrub), ...(value !== undefined && { value }) } };
+    const shown = { ref, name: shownName(element, scrub), isChecked: isChecked(element) };
+    return { count: 1, element: { ...shown, ...(value !== undefined && { value }) } };
   }
 
   function findElement(page: PageIndex, target: Target, anchor: Anchor): TargetMatches {

@@ -2,6 +2,7 @@ import type { Inspector } from '../../ports/inspection.ts';
 import { findDoubt } from '../browser/observation/anchor-doubts.ts';
 import { shownName } from '../browser/observation/element-text.ts';
 import { listTexts } from '../browser/observation/page-texts.ts';
+import { isChecked } from '../browser/observation/tick-state.ts';
 import type { DesktopContext } from './actions/act.ts';
 import { WindowAnchors } from './window-anchors.ts';
 import { WindowIndex } from './window-index.ts';
@@ -26,7 +27,7 @@ export function createDesktopInspector({ observer, scrub }: DesktopContext): Ins
       if (doubt || !control) return doubt ?? { count: 0 };
       const ref = observer.refs.assignRef(index.sightingOf(control));
       const value = control.value !== undefined && { value: scrub(control.value) };
-      return { count: 1, element: { ref, name: shownName(control, scrub), ...value } };
+      return { count: 1, element: { ref, name: shownName(control, scrub), isChecked: isChecked(control), ...value } };
     },
   };
 }

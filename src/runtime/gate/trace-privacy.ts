@@ -27,7 +27,7 @@ export function withoutQuotes({ at, dropAt, after, ...rest }: Trace): Trace {
   };
 }
 
-function digestSurroundings({ target, anchor, kind, isNotice }: Sighted): Sighted {
+function digestSurroundings({ target, anchor, kind, isNotice, checked }: Sighted): Sighted {
   const { recorded, under, around } = anchor;
   const within = target.within !== undefined && kind === 'context' ? digestOf(target.within) : target.within;
   const hidden = {
@@ -43,5 +43,6 @@ function digestSurroundings({ target, anchor, kind, isNotice }: Sighted): Sighte
     anchor: hidden,
     ...(kind && { kind }),
     ...(isNotice && { isNotice }),
+    ...(checked !== undefined && { checked }),
   };
 }

@@ -33,8 +33,8 @@ export function wordNotice(notice: Notice, origin: string, controlUrl?: string):
     return compose(subject, quote(error?.message ?? result?.summary ?? endReason), page, footer);
   }
   if (notice.type === 'batch.ended') {
-    const { batchId, outcome, reason } = notice.data;
-    return compose(`Batch ${batchId} ${outcome}`, quote(reason), `Its rows: ${origin}/batches/${batchId}`, footer);
+    const { batchId, name, outcome, reason } = notice.data;
+    return compose(`Batch ${name} ${outcome}`, quote(reason), `Its rows: ${origin}/batches/${batchId}`, footer);
   }
   const { jobId, jobName, reason } = notice.data;
   const page = `The job: ${origin}/jobs/${jobId}`;

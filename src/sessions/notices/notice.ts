@@ -14,7 +14,7 @@ export type Notice =
       type: 'session.ended';
       data: { sessionId: string; outcome: Outcome } & Pick<Session, 'endReason' | 'error' | 'result'>;
     }
-  | { type: 'batch.ended'; data: { batchId: string; outcome: Outcome; reason: string } }
+  | { type: 'batch.ended'; data: { batchId: string; name: string; outcome: Outcome; reason: string } }
   | { type: 'run.ended'; data: AboutJob & { runId: string; outcome: Outcome } }
   | { type: 'run.missed'; data: AboutJob & { runId: string; dueAt: string; count: number } }
   | { type: 'job.paused'; data: AboutJob & { cause: string } };

@@ -1,10 +1,13 @@
 import { comparable } from '../../../base/text.ts';
+import { isSentence } from '../../../guard/app-news.ts';
 import type { Target } from '../../../protocol/action.ts';
 import type { Anchor, Sighted } from '../../../protocol/trace.ts';
 import { asPlainText } from '../filling.ts';
 import type { ParamNames } from './param-names.ts';
 
 const FIELDS = /^(textbox|searchbox|combobox|spinbutton|listbox|slider)$/;
+const TICKS = /^(checkbox|radio|switch)$/;
+const SELECTING = /^(select|mark|choose)\b/i;
 const ECHOING = /^(option|link|menuitem|treeitem|clickable|text)$/;
 
 export interface Anchored {
@@ -38,8 +41,10 @@ export class Anchoring {
   }
 
   /** The rows of a form are its labels, though they are laid out like records. */
-  isLabel({ kind, target: { role, name, within = '' } }: Sighted): boolean {
+  isLabel({ kind, anchor, target: { role, name, within = '' } }: Sighted): boolean {
     if (kind !== 'record') return kind === 'label';
+    // A box that selects a row is named "Select", or after that row. A setting has words of its own.
+    if (TICKS.test(role)) return !anchor.column && isSentence(name) && !name.includes(within) && !SELECTING.test(name);
     const isNamedByRow = name === '' || comparable(name).startsWith(comparable(within));
     return FIELDS.test(role) && !this.#records.has(within) && isNamedByRow;
   }

@@ -31,14 +31,21 @@ export function exportPlaybook(
   );
   let hasEntries = false;
   const steps = recorded.flatMap((each, index): Step[] => {
-    const { action, trace } = each;
+    const { trace } = each;
+    const checked = trace?.at?.checked;
+    // The space bar on a box is a click on it.
+    const action: Action = checked === undefined ? each.action : { type: 'click', target: trace?.at?.target };
     if (action.type === 'navigate') anchoring.noteNewAddress();
     hasEntries ||= action.type === 'type' || action.type === 'select';
     const at = trace?.at && ANCHORED_TYPES.test(action.type) ? anchoring.write(trace.at) : undefined;
     if (!at && ANCHORED_TYPES.test(action.type) && 'target' in action && action.target?.nth !== undefined)
       throw cannotExport(`its log tells ${targetInWords(action.target)} by position alone. Record it again`);
     const dropAt = trace?.dropAt && anchoring.write(trace.dropAt);
-    const step = { ...pointAt(withParams(each, params, anchoring), at, dropAt), ...chooseOptions(recorded, index) };
+    const step = {
+      ...pointAt(withParams({ action, trace }, params, anchoring), at, dropAt),
+      ...(checked !== undefined && { checked }),
+      ...chooseOptions(recorded, index),
+    };
     if (trace?.after) anchoring.noteSubmit();
     // What a submit did shows only once the browser's dialog that it opened is answered.
     const isLast = !step.optional && recorded[index + 1]?.action.type !== 'dialog';

@@ -54,6 +54,7 @@ export class ParamNames {
 
 function toName(label: string): string {
   const plain = label
+    .replace(/(?<=\S)\s*\((required|optional|mandatory)\)/i, '')
     .normalize('NFKD')
     .replace(/(?<=[a-z])\p{M}+/giu, '')
     .normalize('NFC')

@@ -1,4 +1,5 @@
 import { failure } from '../interruption.ts';
+import { sight } from '../observation/anchor-writing.ts';
 import { type ActionContext, askIfThere, eventually } from './act.ts';
 import type { Subject } from './aiming.ts';
 
@@ -6,10 +7,24 @@ import type { Subject } from './aiming.ts';
 const LATE_MS = 150;
 const TIMED_LATE_MS = 1500;
 
+/** A replay must set the box and not flip it, so the log names the box itself, even if its label was clicked. */
+function sightToggle(act: ActionContext, box: Pick<Subject, 'document' | 'id'>, checked: boolean): void {
+  const page = act.observer.latest;
+  const element = page?.find(box);
+  const sighted = (page && element && sight(page, element, act.scrub)) || act.sighted.at;
+  if (sighted && act.run.actor.kind !== 'person') act.sighted.at = { ...sighted, checked };
+}
+
 /** Call this before the input. If the subject is or labels a box to tick, the action will fail unless that changes. */
 export async function expectTick(act: ActionContext, { document, id, label }: Subject): Promise<void> {
-  const noting = Promise.all([document.call('noteTick', id), document.call('countScheduled')]);
-  const [before, scheduled = 0] = (await askIfThere(act, noting)) ?? [];
+  const noting = Promise.all([
+    document.call('noteTick', id),
+    document.call('countScheduled'),
+    document.call('readPressed', id),
+  ]);
+  const [before, scheduled = 0, isPressed] = (await askIfThere(act, noting)) ?? [];
+  if (before && !before.isRadio) sightToggle(act, { document, id: before.id }, before.state !== 'checked');
+  else if (!before && isPressed !== undefined) sightToggle(act, { document, id }, !isPressed);
   if (!before || (before.isRadio && before.state === 'checked')) return;
   const since = performance.now();
   const hasTaken = async (): Promise<boolean> =>

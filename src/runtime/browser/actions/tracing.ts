@@ -91,17 +91,16 @@ async function readAftermath(
   const { tab, observer, run, scrub } = act;
   const page = await observer.current(tab, run.signal);
   const earlier = listTexts(before.view.lines, scrub);
-  const [known, whole] = [new Set(earlier), essenceOf(earlier.join(''))];
+  const whole = essenceOf(earlier.join(''));
   const isNew = ({ text, tone }: PageAlert): boolean => tone !== 'validation' && !whole.includes(essenceOf(text));
   const alerts = (await readAlerts(tab, scrub, run.signal)).filter(isNew).slice(0, MAX_ALERTS);
   const errors = alerts.flatMap(({ text, tone }) => (tone === 'error' ? [text] : []));
-  const isNews = (text: string): boolean =>
-    !known.has(text) && !errors.some((error) => error.includes(text) || text.includes(error));
+  const isNews = (text: string): boolean => !errors.some((error) => error.includes(text) || text.includes(error));
   const [was, is] = [url, tab.url].map((each) => URL.parse(each)?.pathname);
   return {
     alerts: alerts.flatMap(({ text, tone }) => (tone === 'error' ? [] : [text])),
     errors: errors.map(digestMessage),
-    lines: chooseNews(listTexts(page.view.lines, scrub).filter(isNews)),
+    lines: chooseNews(listTexts(page.view.lines, scrub).filter(isNews), earlier),
     ...(page.view.title !== before.view.title && { title: clip(scrub(page.view.title), MAX_LINE_CHARS) }),
     ...(is && is !== was && { url: clip(scrub(is), MAX_LINE_CHARS) }),
     ...(at?.kind === 'record' && is === was && compareRecord(act, before, page, at)),

@@ -15,7 +15,7 @@ export function findDoubt(
   if (count === 0) return undefined;
   if (count !== of || (target.nth ?? 0) >= count) {
     const problem = `${count} elements match ${what}, where ${of} did when it was recorded`;
-    return { count: 0, problem, isInDoubt: true };
+    return { count: 0, problem, isInDoubt: true, hasMore: count > of };
   }
   if (!around) return undefined;
   const now = readAround();

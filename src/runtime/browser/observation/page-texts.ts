@@ -1,4 +1,4 @@
-import { isGoodNews, isSentence } from '../../../guard/app-news.ts';
+import { isGoodNews, isSentence, withoutNumbers } from '../../../guard/app-news.ts';
 import type { Scrub } from './element-text.ts';
 import { type ShownLine, seenPartOf } from './rows.ts';
 
@@ -22,9 +22,11 @@ export function listTexts(lines: ShownLine[], scrub: Scrub): string[] {
     .filter((text) => /\p{L}/u.test(text));
 }
 
-/** Of the texts that a submit brought up, returns those that the log keeps, the most telling first. */
-export function chooseNews(texts: string[]): string[] {
-  const short = [...new Set(texts)].filter((text) => text.length <= MAX_LINE_CHARS);
+/** Returns what the log keeps of the texts that a submit brought up, the most telling first. */
+export function chooseNews(texts: string[], earlier: string[]): string[] {
+  const known = new Set([...earlier, ...earlier.map(withoutNumbers)]);
+  const isNew = (text: string): boolean => !known.has(isGoodNews(text) ? text : withoutNumbers(text));
+  const short = [...new Set(texts)].filter((text) => text.length <= MAX_LINE_CHARS && isNew(text));
   const telling = [isGoodNews, isSentence].flatMap((test) => short.filter(test).slice(0, MAX_OF_A_KIND));
   return [...new Set([...telling, ...short])].slice(0, MAX_LINES);
 }

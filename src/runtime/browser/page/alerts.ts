@@ -28,8 +28,9 @@ export function createAlerts(tree: Tree, names: Names) {
 
   function toneOf(element: Element): ShownAlert['tone'] {
     const marks = ['class', 'id', 'data-type'].map((name) => element.getAttribute(name) ?? '').join(' ');
-    if (ERROR.test(marks)) return 'error';
-    if (SUCCESS.test(marks)) return 'success';
+    const [isError, isSuccess] = [ERROR.test(marks), SUCCESS.test(marks)];
+    // WordPress marks "Settings saved." as both.
+    if (isError !== isSuccess) return isError ? 'error' : 'success';
     return isRed(getComputedStyle(element).color) ? 'error' : 'plain';
   }
 

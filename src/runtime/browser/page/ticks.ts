@@ -45,6 +45,12 @@ export function createTicks(tree: Tree, successors: Successors) {
     return { id: tree.idOf(tick), ...stateOf(tick) };
   }
 
+  /** Returns the state of a button that stays pressed in, if this is one. */
+  function readPressed(id: number): boolean | undefined {
+    const given = tree.byId(id)?.getAttribute('aria-pressed');
+    return given ? given === 'true' : undefined;
+  }
+
   /** Returns undefined if the box has gone, or now belongs to another record, as when a list drops a finished task. */
   function readTick(id: number): TickState | undefined {
     const tick = successors.current(id);
@@ -59,5 +65,5 @@ export function createTicks(tree: Tree, successors: Successors) {
     );
   }
 
-  return { noteTick, readTick, isAsking };
+  return { noteTick, readPressed, readTick, isAsking };
 }

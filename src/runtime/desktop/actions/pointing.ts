@@ -1,6 +1,7 @@
 import { type ActionOf, hasPointer } from '../../../protocol/action.ts';
 import { failure } from '../../browser/interruption.ts';
 import { MODIFIER_BITS } from '../../browser/keys.ts';
+import { isChecked } from '../../browser/observation/tick-state.ts';
 import { comparable } from '../../browser/observation/wording.ts';
 import type { Point } from '../../browser/page/reading.ts';
 import type { InputEvent } from '../link/requests.ts';
@@ -37,6 +38,8 @@ async function click(act: ActionContext, action: ActionOf<'click'>): Promise<voi
   const { button = 'left', count = 1, modifiers = [] } = action;
   const before = act.freshView;
   const { point, control = tickBoxAt(before, point) } = await aimAction(act, action);
+  if (act.sighted.at && control && /checkbox|switch/.test(control.role) && button === 'left' && count === 1)
+    act.sighted.at.checked = !isChecked(control);
   const held = modifiers.reduce((bits, key) => bits | (MODIFIER_BITS[key] ?? 0), 0);
   const { field } = act.typed;
   const isButton = (each: WindowControl): boolean =>

@@ -17,9 +17,8 @@ export async function traceAction(
     action.type === 'type' ? action.text.endsWith('\n') : action.type === 'press' && /enter/i.test(action.keys);
   const isClick = action.type === 'click' && /^(button|link)$/.test(role);
   if (!baseline || !(isEnter || isClick)) return sighted;
-  const known = new Set(listTexts(baseline.view.lines, scrub));
   const view = await observer.read(run.signal);
-  const lines = chooseNews(listTexts(view.lines, scrub).filter((text) => !known.has(text)));
+  const lines = chooseNews(listTexts(view.lines, scrub), listTexts(baseline.view.lines, scrub));
   // A desktop's requests cannot be read, so a submit is known by its form or by its confirmation.
   const isSubmit = (hasEntries && role === 'button') || (role !== 'link' && lines.some(isGoodNews));
   return isSubmit ? { ...sighted, after: { alerts: [], errors: [], lines } } : sighted;
