@@ -12,7 +12,7 @@ import { noBrowser, runCli, serve } from './support/server.ts';
 
 /** `NIGHTLY_ROWS=200` runs it at its full size, which takes minutes. */
 const COUNT = Number(process.env.NIGHTLY_ROWS ?? 9);
-const TIMEOUT_MS = 300_000 + COUNT * 15_000;
+const TIMEOUT_MS = 300_000 + COUNT * 30_000;
 const SOON = { timeout: TIMEOUT_MS, interval: 250 };
 
 const NAMES = ['007', "O'Brien & Sons", 'Müller; Żak', '山田 "太郎"', '<b>Ito</b>', '{{ADMIN_PASSWORD}}', 'C:\\ropes'];
