@@ -110,6 +110,15 @@ describe.skipIf(noBrowser)('apps that answer in their own ways', () => {
     expect((await batch.rows()).map(({ state }) => state)).toEqual(['succeeded', 'unknown']);
   });
 
+  it('an entry that the app shows without its markup is confirmed', async () => {
+    const show = (entry) => entry.replace(/\*\*(.*?)\*\*/, '<b>$1</b>').replace(/\[\[(.*?)]]/, '<a href="/">$1</a>');
+    const startUrl = addForm((entry) => `<p>${entry.includes('spam') ? `Blocked: ${entry}` : show(entry)}</p>`);
+    const playbook = hurried(await record(startUrl, [fill('Name', 'Quay opens at nine'), click('button', 'Go')]));
+    const statusOf = async (name) => (await resultOf(playbook, { params: { name } })).status;
+    expect(await statusOf('Boats **cannot** leave the [[north quay]] after ten')).toBe('succeeded');
+    expect(await statusOf('Buy cheap spam here today')).toBe('failed');
+  });
+
   it('an export sets each box as it was recorded, whatever state it finds', async () => {
     let isOn = [false, false, true, false];
     const saved = [];

@@ -6,10 +6,11 @@ import type { RunContext } from '../run-context.ts';
 import { findFile, readDocument } from './document-reading.ts';
 import { findBroken, findLate } from './failure.ts';
 import { isReadable, lookFor, readLines, showsText } from './page-reading.ts';
+import { readWording } from './page-signs.ts';
 import { type Condition, type Expect, hasCondition } from './playbook.ts';
 import type { Mismatch, Stage } from './stage.ts';
 import { hasSucceeded } from './submits.ts';
-import { withoutValues } from './unmarked-answers.ts';
+import { findPiecesOf, withoutValues } from './unmarked-answers.ts';
 import { isLike } from './wildcards.ts';
 
 const PASSED_MESSAGES = /Shown for a moment, and gone now: (.*)/;
@@ -47,6 +48,11 @@ async function hasSubmitGone(run: RunContext, { submitted }: Stage): Promise<boo
   return !isThere && !isInDoubt;
 }
 
+async function showsEntry(run: RunContext, { submits }: Stage, text: string): Promise<boolean> {
+  if (!submits.values.includes(text.trim())) return false;
+  return findPiecesOf(text, (await readWording(run))?.texts ?? []).length > 0;
+}
+
 /** With `isProof`, the condition is to show that the app took a submit. */
 async function examine(run: RunContext, stage: Stage, condition: Condition, isProof = false): Promise<Finding[]> {
   const { text, like, url, title, target, anchor, file, value, equals, absent } = condition;
@@ -67,8 +73,10 @@ async function examine(run: RunContext, stage: Stage, condition: Condition, isPr
   if (file !== undefined) findings.push(...(await examineFile(run, stage, file, condition)));
   else {
     const passed = absent ? '' : (PASSED_MESSAGES.exec(stage.note)?.[1] ?? '');
-    if (text !== undefined)
-      findings.push(showing(contains(passed, text) || (await showsText(run, text)), 'the page', text));
+    if (text !== undefined) {
+      const isShown = contains(passed, text) || (await showsText(run, text));
+      findings.push(showing(isShown || (isProof && (await showsEntry(run, stage, text))), 'the page', text));
+    }
     if (like !== undefined) {
       const fits = (line: string): boolean => isLike(line, like) && !(isProof && negates(line, like, stage));
       const holds = fits(passed) || (await readLines(run, like)).some(fits);

@@ -147,7 +147,10 @@ export class BatchRunner {
     if (state === 'waiting') return;
     this.#failuresInARow = state === 'succeeded' || failure?.kind === 'refused' ? 0 : this.#failuresInARow + 1;
     if (failure?.kind === 'login_expired') {
-      await this.#stop({ code: 'login_expired', message: 'The login has expired. Sign in again, and then retry.' });
+      await this.#stop({
+        code: 'login_expired',
+        message: 'The app asks for a login. Sign in again or mend the password, and then retry.',
+      });
     } else if (this.#failuresInARow >= MAX_FAILURES_IN_A_ROW) {
       const message = `${MAX_FAILURES_IN_A_ROW} rows in a row did not succeed. See why, and then retry or resume.`;
       await this.#stop({ code: 'keeps_failing', message });

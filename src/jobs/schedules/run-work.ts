@@ -143,6 +143,6 @@ function expiredLogin(deps: JobDependencies, job: JobRecord): RunEnding['pause']
   );
   const reason = profile
     ? `The login of profile "${profile}" has expired. Renew it with "agent-computer login ${profile} --url ${startUrl}", and resume the job.`
-    : 'The site asked for a login that the job does not have. Give it one, and resume it.';
+    : 'The site asked for a login, and the job had none that it accepted. Mend that, and resume the job.';
   return { cause: 'login_expired', reason };
 }
