@@ -44,7 +44,7 @@ const ACTION_STEPS = Action.options.map((option: z.ZodObject) => {
 });
 
 const CONDITION = {
-  text: Text.optional().describe('The page shows these words'),
+  text: z.string().trim().min(1).max(MAX_PARAM_CHARS).optional().describe('The page shows these words'),
   like: Text.optional().describe('One line of the page reads like this, with * for any text'),
   url: Text.optional(),
   title: Text.optional(),
