@@ -74,7 +74,8 @@ export function narrow(
     // A section that has a title of its own is no longer just a part of what is under the page's.
     const isUnder = (element: ViewElement): boolean =>
       has(titlesOf(element), under) && isSameWording(under, page.recordsOf(element).sectionTitleOf(element) ?? under);
-    const held = found.filter(isUnder);
+    // An export also gives the words of a lone box as its title, where they may differ next time.
+    const held = found.filter((element) => isUnder(element) || has(wordsOf(element), under));
     const isTitleThere = (): boolean => found.some((element) => has(page.recordsOf(element).allTitles(), under));
     if (held.length > 0 || isTitleThere()) found = held;
   }
