@@ -1,10 +1,8 @@
 import { mapStrings } from '../../base/json.ts';
 import { escapeRegExp, PLACEHOLDER, PLACEHOLDER_BREAK } from '../../base/text.ts';
 import { untrusted } from '../strategies/tools/prompt.ts';
-import type { Step } from './playbook.ts';
+import { NAME, type Step } from './playbook.ts';
 
-/** A parameter may be named in any script, as the column that fills it is. */
-export const NAME = String.raw`[\p{L}_][\p{L}\p{M}\d_\-]{0,63}`;
 /** `{{name}}`, or `{{row.Column}}` for a cell of a loop's row. */
 export const REFERENCE = new RegExp(String.raw`\{\{ *(${NAME})(?:\.([^{}]{0,199}[^{} ]))? *\}\}`, 'gu');
 /** The fields in which the computer, or a model, puts a secret in place of its name. */

@@ -3,7 +3,6 @@ import { Action, Target, targetInWords } from '../../protocol/action.ts';
 import { FileName } from '../../protocol/fields.ts';
 import { PlaybookName } from '../../protocol/saved-playbook.ts';
 import { Anchor } from '../../protocol/trace.ts';
-import { NAME } from './filling.ts';
 
 export const MAX_STEPS = 2000;
 export const MAX_PARAMS = 500;
@@ -12,6 +11,8 @@ export const MAX_ROUNDS = 10_000;
 
 const Text = z.string().trim().min(1).max(1000);
 const ValueName = z.string().trim().min(1).max(64);
+/** A parameter may be named in any script, as the column that fills it is. */
+export const NAME = String.raw`[\p{L}_][\p{L}\p{M}\d_\-]{0,63}`;
 const WHOLE_NAME = new RegExp(`^${NAME}$`, 'u');
 /** As a pattern this would reach the JSON Schema, and many editors cannot read its Unicode classes. */
 const ParamName = z.string().refine((name) => WHOLE_NAME.test(name), 'must be a name of letters, digits, _ and -');
