@@ -105,8 +105,11 @@ describe.skipIf(noBrowser)('the 3D scene', () => {
     await button(page, 'Hand back').waitFor();
     await expect.poll(() => postureAfter(page, 0)).toBe('lean-back');
     await expect.poll(() => monitorColour(page, 0.7, 0.5)).toBe('blue');
+    // The takeover changes the layout, and the scene follows its canvas's new size only in a later frame.
+    await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
     const field = await onMonitor(page, 960 / 1280, 140 / 720);
     await page.mouse.click(field.x, field.y);
+    await expect.poll(() => monitorColour(page, 0.3, 0.5)).toBe('green');
     await page.keyboard.type('Hi');
     await button(page, 'Hand back').click();
     expect((await asking).body.observation.title).toBe('Hi');

@@ -7,12 +7,12 @@ import { startModelServer } from './model-server.ts';
 import { gltfOf, makeRig } from './scene-rigs.ts';
 import { serve } from './server.ts';
 
-/** Its left half is red until the button is pressed, and its right half is blue. */
+/** Its left half is red until the button or the field is pressed, and its right half is blue. */
 const WORK = `<!doctype html><title>Work</title><body style="margin: 0; height: 100vh; background: #f00">
   <div style="position: fixed; inset: 0 0 0 50%; background: #00f"></div>
   <button onclick="document.body.style.background = '#0f0'">Green</button>
   <input aria-label="Note" style="position: fixed; left: 900px; top: 100px; width: 120px; height: 80px"
-    oninput="document.title = this.value">`;
+    onpointerup="document.body.style.background = '#0f0'" oninput="document.title = this.value">`;
 
 /** All that docs/scene.md says a page must allow, and no more. */
 function policyFor(server) {

@@ -85,7 +85,10 @@ function withParams({ action, trace }: Recorded, params: ParamNames, anchoring: 
     text !== '' && text.length <= MAX_PARAM_CHARS && placeholdersIn(text).length === 0 && !params.isFull;
   if (action.type === 'select') {
     const [value = '', ...others] = action.values;
-    return others.length === 0 && isPlain(value) ? { ...action, values: [params.add(label, value)] } : action;
+    // Only a list that was sighted is known by its label.
+    return trace?.at && others.length === 0 && isPlain(value)
+      ? { ...action, values: [params.add(label, value)] }
+      : action;
   }
   if (isRedacted(action.text)) return { ...action, text: params.add(label, null) };
   // A final new line is the Enter that sends the form, and no part of the value.
