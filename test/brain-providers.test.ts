@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createBrain, openModels } from '../src/brain/index.ts';
 import { parseEndpoint } from '../src/guard/address-policy.ts';
@@ -52,14 +54,16 @@ describe.each(['anthropic', 'openai', 'google', 'openai-compatible'])('%s', (pro
     expect(clock.sleeps[2]).toBeGreaterThan(clock.sleeps[1]);
   });
 
-  it('gives up on lasting 5xx, with the result so far', async () => {
-    const { run, requests } = await start([click, { status: 500, message: 'Out of order' }]);
+  it('gives up on lasting 5xx after two minutes, with the result so far', async () => {
+    const { run, clock } = await start([click, { status: 500, message: 'Out of order' }]);
     await expect(run()).rejects.toMatchObject({
       code: 'model_failed',
       message: expect.stringContaining('HTTP 500: Out of order'),
       detail: { result: { status: 'failed', steps: 1 } },
     });
-    expect(requests).toHaveLength(6);
+    const waitedMs = clock.sleeps.reduce((sum, ms) => sum + ms);
+    expect(waitedMs).toBeGreaterThanOrEqual(120_000);
+    expect(waitedMs).toBeLessThan(140_000);
   });
 
   it('does not retry a wrong key, or quote it', async () => {
@@ -163,6 +167,70 @@ describe('what is particular to a provider', () => {
   });
 });
 
+describe('an overload', () => {
+  const picture = Buffer.from('a picture').toString('base64');
+  const overloads = (status) => Array(10).fill({ status, message: 'Overloaded' });
+
+  it.each([429, 500, 503, 529])('of %i is ridden out, and the model keeps its pictures', async (status) => {
+    const { run, requests, clock } = await scriptedBrain([call('screenshot'), ...overloads(status), finish('Seen.')]);
+    expect((await run()).status).toBe('succeeded');
+    expect(clock.sleeps.reduce((sum, ms) => sum + ms)).toBeGreaterThan(90_000);
+    expect(requests.at(-1).news).toContain(picture);
+  });
+
+  it('that lasts ends the run, and is not blamed on a picture', async () => {
+    const { run, requests } = await scriptedBrain([call('screenshot'), { status: 529, message: 'Overloaded' }]);
+    await expect(run()).rejects.toThrow('HTTP 529: Overloaded');
+    expect(requests.at(-1).news).toContain(picture);
+  });
+
+  it('is excused from the failed request to the next, but a garbled reply is not', async () => {
+    const { brain, driver, clock } = await scriptedBrain([{ status: 529 }, { status: 200, body: {} }, finish('Done.')]);
+    const [from, excuseWait] = [clock.now(), vi.fn(() => true)];
+    await brain.run({ driver, excuseWait });
+    expect(excuseWait.mock.calls).toEqual([[from, from + clock.sleeps[0]]]);
+  });
+
+  it('is not assumed of an address that has never answered', async () => {
+    const server = await startModelServer(finish('Done.'));
+    await server.close();
+    const model = openModels({ env: {}, model: 'ollama/any', baseUrl: server.url }).choose();
+    const clock = instantClock();
+    const running = createBrain({ task: 'Look', model, clock }).run({ driver: paperDriver() });
+    await expect(running).rejects.toThrow('ECONNREFUSED');
+    expect(clock.sleeps).toHaveLength(4);
+  });
+
+  it('is not assumed of a model that is slower than the HTTP client expects', async () => {
+    const usual = getGlobalDispatcher();
+    setGlobalDispatcher(new Agent({ headersTimeout: 1 }));
+    onTestFinished(() => setGlobalDispatcher(usual));
+    // The client looks at its timers about twice a second.
+    const { run, requests } = await scriptedBrain(({ index }) => sleep(index === 0 ? 1600 : 0, finish('Done.')));
+    await run();
+    expect(requests).toHaveLength(1);
+  });
+});
+
+describe('a model that has taken a picture', () => {
+  const countPictures = ({ body }) => JSON.stringify(body).match(/"type":"image"/g)?.length ?? 0;
+  const shot = call('screenshot');
+  const refusal = { status: 400, message: 'At most 1 image may be provided' };
+
+  it('loses only the older ones when it refuses so many', async () => {
+    const { run, requests } = await scriptedBrain([shot, shot, refusal, finish('Seen.')]);
+    await run();
+    expect(requests.map(countPictures)).toEqual([0, 1, 2, 1]);
+  });
+
+  it('is shown the next after it has refused one', async () => {
+    const { run, requests } = await scriptedBrain([shot, shot, refusal, refusal, shot, finish('Seen.')]);
+    await run();
+    expect(requests.map(countPictures)).toEqual([0, 1, 2, 1, 0, 1]);
+    expect(requests[4].news).toContain('were refused');
+  });
+});
+
 describe('keys', () => {
   async function guarded(...allowPrivate) {
     const guard = await openGuardedFetch({ allowPrivate });
@@ -206,6 +274,15 @@ describe('keys', () => {
     const model = models.choose({ id: 'openai-compatible/any', apiKey: 'k-1', baseUrl: server.baseUrl });
     await expect(runOn(model)).rejects.toThrow('--allow-private');
     expect(server.connections()).toBe(0);
+  });
+
+  it('bills a hirer for the overload of their own model', async () => {
+    const server = await serve([{ status: 529 }, finish('Done.')]);
+    const models = openModels({ env: {}, guardedFetch: await guarded(parseEndpoint(server.endpoint)) });
+    const model = models.choose({ id: 'anthropic/any', apiKey: 'hirer-key', baseUrl: server.baseUrl });
+    const excuseWait = vi.fn();
+    await createBrain({ task: 'Look', model, clock: instantClock() }).run({ driver: paperDriver(), excuseWait });
+    expect([server.requests.length, excuseWait.mock.calls]).toEqual([2, []]);
   });
 
   it('follows no redirect with a key', async () => {

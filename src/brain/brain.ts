@@ -12,6 +12,8 @@ export interface Run {
    * step is not done and the run fails.
    */
   beforeSubmit?: (at: { step: number; line?: number }) => Promise<void>;
+  /** Is told of time that is lost to an overload of the operator's model. Returns whether it goes unbilled. @internal */
+  excuseWait?: (from: number, until: number) => boolean;
 }
 
 export interface Brain {

@@ -37,13 +37,14 @@ export interface RunContext {
   obstacles: Obstacles;
   report: NonNullable<Run['report']>;
   beforeSubmit: Run['beforeSubmit'];
+  excuseWait?: Run['excuseWait'];
   log(topic: 'thought' | 'notice', message: string): void;
   /** Waits while a person has control. */
   observe(query?: ObservationQuery): Promise<Observation>;
 }
 
 export function createRunContext(
-  { driver, report = () => {}, signal, beforeSubmit }: Run,
+  { driver, report = () => {}, signal, beforeSubmit, excuseWait }: Run,
   progress: Progress,
 ): RunContext {
   const runSignal = signal ?? new AbortController().signal;
@@ -52,6 +53,7 @@ export function createRunContext(
     signal: runSignal,
     progress,
     beforeSubmit,
+    excuseWait,
     obstacles: new Obstacles({ driver, signal: runSignal, observe: (query) => run.observe(query) }),
     report(event) {
       if (!runSignal.aborted) report(event);

@@ -90,8 +90,8 @@ export async function wire(
   const sendMail = openMail(settings, authorities, logger);
   const egress = await openGuardedFetch(policy, undefined, authorities);
   onClose(egress.close);
-  const { model, modelBaseUrl: baseUrl, allowModel: allowed } = settings;
-  const models = openModels({ env, model, baseUrl, allowed, guardedFetch: egress.fetch });
+  const { model, modelBaseUrl: baseUrl, allowModel: allowed, reasoningEffort } = settings;
+  const models = openModels({ env, model, baseUrl, allowed, reasoningEffort, guardedFetch: egress.fetch });
   // The computers open before the database, so that the first browser starts meanwhile.
   const isApiNode = plan !== undefined && !isRuntimeNode;
   const computers = isApiNode

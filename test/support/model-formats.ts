@@ -109,7 +109,16 @@ const openai = {
       incomplete_details: cutOff ? { reason: 'max_output_tokens' } : null,
       model: body.model,
       output: [
-        ...(thinking ? [{ type: 'reasoning', id: 'rs_1', summary: [], encrypted_content: 'signed-reasoning' }] : []),
+        ...(thinking
+          ? [
+              {
+                type: 'reasoning',
+                id: 'rs_1',
+                summary: body.reasoning?.summary ? [{ type: 'summary_text', text: thinking }] : [],
+                encrypted_content: 'signed-reasoning',
+              },
+            ]
+          : []),
         ...(part ? [{ type: 'message', id: 'msg_1', status: 'completed', role: 'assistant', content: [part] }] : []),
         ...calls.map(({ id, name, input }) => ({
           type: 'function_call',
@@ -150,7 +159,7 @@ const google = {
     const statuses = { 400: 'INVALID_ARGUMENT', 401: 'UNAUTHENTICATED', 429: 'RESOURCE_EXHAUSTED', 503: 'UNAVAILABLE' };
     return { error: { code, message, status: statuses[code] ?? 'INTERNAL' } };
   },
-  reply({ text, calls, thinking, cutOff, refusal, usage }) {
+  reply({ text, calls, thinking, cutOff, refusal, usage }, body) {
     const usageMetadata = {
       promptTokenCount: usage.input,
       cachedContentTokenCount: usage.cached,
@@ -162,6 +171,9 @@ const google = {
       return { candidates: [{ content: {}, finishReason: 'MALFORMED_FUNCTION_CALL', index: 0 }], usageMetadata };
     }
     const parts = [
+      ...(thinking && body.generationConfig?.thinkingConfig?.includeThoughts
+        ? [{ text: thinking, thought: true }]
+        : []),
       ...(text ? [{ text }] : []),
       ...calls.map(({ name, input }, index) => ({
         functionCall: { name, args: input },

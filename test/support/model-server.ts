@@ -30,20 +30,26 @@ export function refIn(page, element, nth = 0) {
  * const model = await startModelServer([call('click', { target: { role: 'button', name: 'Buy' } }), finish('Bought.')]);
  * // serve --model openai-compatible/scripted --model-base-url ${model.baseUrl}
  */
-export async function startModelServer(script) {
+export async function startModelServer(script, formats = FORMATS) {
   const replies = [script].flat();
   const requests = [];
+  /** The complaints about requests that never reached the script. */
+  const refusals = [];
 
   async function answer(incoming, response) {
     const send = (status, body, headers = {}) => {
       response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
     };
-    const [provider, format] = Object.entries(FORMATS).find(([, { path }]) => path.test(incoming.url)) ?? [];
+    const [provider, format] = Object.entries(formats).find(([, { path }]) => path.test(incoming.url)) ?? [];
     if (!format) return send(404, { error: { message: 'Not found' } });
 
-    const body = await json(incoming);
+    const body = incoming.method === 'GET' ? {} : await json(incoming);
+    if (format.answerAside) return send(200, format.answerAside(body));
     const complaint = format.complaint(body, incoming.headers);
-    if (complaint) return send(400, format.error(400, complaint));
+    if (complaint) {
+      refusals.push(complaint);
+      return send(complaint.status ?? 400, complaint.body ?? format.error(400, complaint));
+    }
 
     const texts = stringsIn(format.messages(body));
     const request = {
@@ -84,7 +90,7 @@ export async function startModelServer(script) {
       response.writeHead(400).end(JSON.stringify({ error: { message: `The script threw: ${error.message}` } }));
     });
   });
-  return { ...server, baseUrl: `${server.url}/v1`, requests };
+  return { ...server, baseUrl: `${server.url}/v1`, requests, refusals };
 }
 
 function stringsIn(value) {

@@ -1,11 +1,11 @@
 import { AgentComputerError, type ErrorCode, invalidField } from '../../base/errors.ts';
-import { spellingsOf } from '../../guard/secret-spellings.ts';
-import { isStandInKey } from '../../guard/stand-in-keys.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import type { ModelChoice } from '../../protocol/hire.ts';
 import type { Model } from './model.ts';
-import { createProviderFetch } from './provider-fetch.ts';
-import { type Connection, PROVIDERS, type Provider } from './providers.ts';
+import { createProviderFetch, fetchWithoutTimeout } from './provider-fetch.ts';
+import { EFFORTS, type Effort, type Environment, type Provider, readVariable } from './providers/provider.ts';
+import { PROVIDERS } from './providers/providers.ts';
+import { createRedaction } from './redaction.ts';
 
 export interface ModelSettings {
   env: Record<string, string | undefined>;
@@ -15,6 +15,8 @@ export interface ModelSettings {
   baseUrl?: string;
   /** Other models that hirers may pick on the operator's keys. */
   allowed?: string[];
+  /** How hard the operator's models reason: by default `medium` for those that are known to, and unset for others. */
+  reasoningEffort?: 'low' | 'medium' | 'high';
   /** Carries the requests made with a hirer's own key. Without it, a hirer cannot name a `baseUrl`. @internal */
   guardedFetch?: typeof fetch;
 }
@@ -27,6 +29,8 @@ export interface Models {
   readonly keyVariables: string[];
   /** Throws `no_model`, `model_not_allowed`, or `invalid_request` for a faulty model of the hirer's own. */
   choose(choice?: ModelChoice): Model;
+  /** The address of one of the operator's models, without its query. Only the operator may see it. @internal */
+  addressOf(id: string): string | undefined;
 }
 
 interface ModelName {
@@ -35,12 +39,25 @@ interface ModelName {
   name: string;
 }
 
+/** What it takes to call a model. */
+interface Access {
+  apiKey: string;
+  baseUrl: URL;
+  env: Environment;
+  fetch: typeof fetch;
+  metered: boolean;
+}
+
 /** Opens the operator's models, and accepts a hirer's own. Nothing is loaded or contacted until one is used. */
 export function openModels(settings: ModelSettings): Models {
-  const defaultId = settings.model?.trim() || findDefaultModel(settings.env);
+  const { env, reasoningEffort } = settings;
+  if (reasoningEffort !== undefined && !EFFORTS.includes(reasoningEffort)) {
+    throw new AgentComputerError('invalid_setting', `reasoningEffort must be one of ${EFFORTS.join(', ')}.`);
+  }
+  const defaultId = settings.model?.trim() || findDefaultModel(env);
   const ids = [...(defaultId ? [defaultId] : []), ...(settings.allowed ?? [])];
   const names = ids.map((id) => parseId(id, 'invalid_setting'));
-  const baseUrlProvider = (names.find(({ provider }) => !provider.hosted) ?? names[0])?.provider;
+  const baseUrlProvider = (names.find(({ provider }) => provider.name === 'openai-compatible') ?? names[0])?.provider;
   if (settings.baseUrl && !baseUrlProvider) {
     throw new AgentComputerError(
       'invalid_setting',
@@ -49,19 +66,28 @@ export function openModels(settings: ModelSettings): Models {
   }
 
   const models = new Map<string, Model>();
+  const addresses = new Map<string, string>();
   for (const name of names) {
     const baseUrl = name.provider === baseUrlProvider ? settings.baseUrl : undefined;
-    models.set(name.id, createOperatorModel(name, settings.env, baseUrl));
+    const access = findOperatorAccess(name, env, baseUrl?.trim());
+    models.set(name.id, createModel(name, access, reasoningEffort));
+    addresses.set(name.id, access.baseUrl.origin + access.baseUrl.pathname);
   }
   const allowedIds = [...models.keys()];
-  const keyVariables = PROVIDERS.flatMap((provider) => (provider.hosted ? provider.keyVariables.slice(0, 1) : []));
+  const keyVariables = PROVIDERS.flatMap((provider) =>
+    provider.defaultModel ? provider.keyVariables.slice(0, 1) : [],
+  );
 
   return {
     defaultId: defaultId ? (allowedIds[0] ?? null) : null,
     allowedIds,
     keyVariables,
+    addressOf: (id) => addresses.get(id),
     choose(choice) {
-      if (typeof choice === 'object') return createHirerModel(choice, settings.guardedFetch);
+      if (typeof choice === 'object') {
+        const name = parseId(choice.id, 'invalid_request');
+        return createModel(name, findHirerAccess(name, choice, settings.guardedFetch));
+      }
       const id = choice ?? defaultId;
       if (!id || models.size === 0) throw noModel(keyVariables);
       const model = models.get(canonicalId(id));
@@ -78,19 +104,19 @@ export function openModels(settings: ModelSettings): Models {
 function noModel(keyVariables: string[]): AgentComputerError {
   return new AgentComputerError(
     'no_model',
-    `No model is set up. Set one of ${keyVariables.join(', ')} and restart, ` +
+    `No model is set up. Set one of ${keyVariables.join(', ')} and restart, or name another provider's with --model, ` +
       'or bring your own key as model: {id, apiKey}, or send a playbook.',
     { detail: { keyVariables } },
   );
 }
 
-function findKey(provider: Provider, env: ModelSettings['env']): string | undefined {
-  return provider.keyVariables.map((variable) => env[variable]?.trim()).find(Boolean);
+function findKey(provider: Provider, env: Environment): string | undefined {
+  return provider.keyVariables.map((variable) => readVariable(env, variable)).find(Boolean);
 }
 
-function findDefaultModel(env: ModelSettings['env']): string | undefined {
-  const provider = PROVIDERS.find((candidate) => candidate.hosted && findKey(candidate, env));
-  return provider?.hosted && `${provider.name}/${provider.hosted.defaultModel}`;
+function findDefaultModel(env: Environment): string | undefined {
+  const provider = PROVIDERS.find((candidate) => candidate.defaultModel && findKey(candidate, env));
+  return provider && `${provider.name}/${provider.defaultModel}`;
 }
 
 function canonicalId(id: string): string {
@@ -106,61 +132,69 @@ function parseId(text: string, code: ErrorCode): ModelName {
   throw new AgentComputerError(code, `The model "${text}" must be PROVIDER/ID, where PROVIDER is one of ${known}.`);
 }
 
-function isPlainUrl(url: string): boolean {
-  if (!WebUrl.safeParse(url).success) return false;
-  const { username, password } = new URL(url);
-  return !username && !password;
+/** Returns undefined unless the text is an http(s) URL with no password in it. */
+function parseBaseUrl(text: string | undefined): URL | undefined {
+  if (!text || !WebUrl.safeParse(text).success) return undefined;
+  const url = new URL(text);
+  return url.username || url.password ? undefined : url;
 }
 
-function createOperatorModel(name: ModelName, env: ModelSettings['env'], baseUrl: string | undefined): Model {
-  const { id, provider } = name;
+function findLack({ provider, name }: ModelName, apiKey: string, env: Environment): string | undefined {
+  if (provider.findLack) return provider.findLack(name, apiKey, env);
+  return apiKey || provider.isSelfHosted ? undefined : `needs a key: set ${provider.keyVariables[0]}`;
+}
+
+function findOperatorAccess(model: ModelName, env: Environment, given: string | undefined): Access {
+  const { id, provider, name } = model;
   const apiKey = findKey(provider, env) ?? '';
-  if (!apiKey && provider.hosted) {
-    throw new AgentComputerError('invalid_setting', `${id} needs a key: set ${provider.keyVariables[0]}.`);
-  }
-  const fromEnv = provider.urlVariable && env[provider.urlVariable]?.trim();
-  const baseURL = baseUrl?.trim() || fromEnv || provider.hosted?.baseUrl;
-  if (!baseURL || !isPlainUrl(baseURL)) {
-    const setting = !baseUrl && fromEnv ? provider.urlVariable : '--model-base-url';
+  const lack = findLack(model, apiKey, env);
+  if (lack) throw new AgentComputerError('invalid_setting', `${id} ${lack}.`);
+  const fromEnv = provider.urlVariable && readVariable(env, provider.urlVariable);
+  const baseUrl = parseBaseUrl(given || fromEnv || provider.findBaseUrl?.(name, apiKey, env));
+  if (!baseUrl) {
+    const setting = (!given && provider.urlVariable) || '--model-base-url';
     throw new AgentComputerError(
       'invalid_setting',
       `${id} needs ${setting} to be an http(s) URL with no password in it, such as http://127.0.0.1:8080/v1.`,
     );
   }
-  return createModel(name, { apiKey, baseURL, fetch }, true);
+  if (given || fromEnv) provider.completeUrl?.(baseUrl, !given);
+  return { apiKey, baseUrl, env, fetch: fetchWithoutTimeout, metered: true };
 }
 
-function createHirerModel(choice: Exclude<ModelChoice, string>, guardedFetch: typeof fetch | undefined): Model {
-  const name = parseId(choice.id, 'invalid_request');
-  const baseURL = choice.baseUrl ?? name.provider.hosted?.baseUrl;
-  if (!baseURL || !isPlainUrl(baseURL)) {
-    throw invalidField('model.baseUrl', 'give an http(s) URL with no password in it.');
-  }
-  if (!/^[\x21-\x7e]+$/.test(choice.apiKey)) {
-    throw invalidField('model.apiKey', 'has a space or a character that no key has.');
-  }
-  if (choice.baseUrl && !guardedFetch) {
+function findHirerAccess(
+  model: ModelName,
+  { apiKey, baseUrl: given }: Exclude<ModelChoice, string>,
+  guardedFetch: typeof fetch | undefined,
+): Access {
+  const { id, provider, name } = model;
+  const baseUrl = parseBaseUrl(given ?? (provider.isSelfHosted ? undefined : provider.findBaseUrl?.(name, apiKey, {})));
+  if (!baseUrl) throw invalidField('model.baseUrl', 'give an http(s) URL with no password in it.');
+  if (!/^[\x21-\x7e]+$/.test(apiKey)) throw invalidField('model.apiKey', 'has a space or a character that no key has.');
+  const lack = findLack(model, apiKey, {});
+  if (lack) throw invalidField('model.id', `${id} ${lack}.`);
+  if (given && !guardedFetch) {
     throw new AgentComputerError('model_not_allowed', 'This server calls no model at an address of your own.');
   }
-  return createModel(name, { apiKey: choice.apiKey, baseURL, fetch: guardedFetch ?? fetch }, false);
+  if (given) provider.completeUrl?.(baseUrl, false);
+  return { apiKey, baseUrl, env: {}, fetch: guardedFetch ?? fetchWithoutTimeout, metered: false };
 }
 
-function createModel({ id, provider, name }: ModelName, connection: Connection, metered: boolean): Model {
-  const { apiKey, baseURL } = connection;
-  const { host, hostname } = new URL(baseURL);
+function createModel({ id, provider, name }: ModelName, access: Access, effort?: Effort): Model {
+  const { apiKey, baseUrl, env, metered } = access;
+  const baseURL = baseUrl.origin + baseUrl.pathname.replace(/\/$/, '');
+  const connection = { apiKey, baseURL, fetch: createProviderFetch(access.fetch, baseUrl.searchParams) };
+  const secrets = provider.secretVariables?.flatMap((variable) => readVariable(env, variable) ?? []) ?? [];
+  // It is loaded once, since a provider may keep an access token.
+  let loading: Promise<Model['generate']> | undefined;
   return {
     id,
     metered,
+    reasoning: provider.reasoning?.(name, effort),
     async generate(request) {
-      const languageModel = await provider.load(name, { ...connection, fetch: createProviderFetch(connection.fetch) });
-      return languageModel.doGenerate(request);
+      loading ??= provider.load(name, connection, env);
+      return (await loading)(request);
     },
-    // Errors go to the session's log, which watchers read.
-    redact(message) {
-      const keyless = isStandInKey(apiKey)
-        ? message
-        : message.replace(new RegExp(spellingsOf(apiKey).join('|'), 'g'), '[key]');
-      return [baseURL, host, hostname].reduce((text, address) => text.replaceAll(address, '[address]'), keyless);
-    },
+    redact: createRedaction([apiKey, ...secrets], baseUrl),
   };
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PROVIDERS } from '../../brain/model/providers.ts';
+import { PROVIDERS } from '../../brain/model/providers/providers.ts';
 import { flagName } from './setting.ts';
 import { KNOWN_VARIABLES, parseSettings, SETTINGS } from './settings.ts';
 import { withDatabase } from './storage.ts';

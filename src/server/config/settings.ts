@@ -47,6 +47,10 @@ export const SETTINGS = {
   model: shared(optional(text('PROVIDER/ID'), 'the default model (default: by the provider key that is set)')),
   modelBaseUrl: optional(WEB_URL, "the default model's server"),
   allowModel: repeatable(text('PROVIDER/ID'), 'another model that hirers may pick'),
+  reasoningEffort: optional(
+    types.oneOf('low', 'medium', 'high'),
+    'how hard models reason (default: medium, if they do)',
+  ),
   tokensPerMinute: setting(integer(1, 1_000_000_000), 200_000, "a session's budget on the operator's keys"),
   stepTimeout: setting(integer(1, 86_400, 'SECONDS'), 120, 'the longest wait for one answer of a model'),
   stagehandDir: optional(FOLDER, 'where Stagehand was installed (default: beside this package)'),
@@ -92,9 +96,12 @@ export const SETTINGS = {
 export const KNOWN_VARIABLES = [
   /^AGENT_COMPUTER_/,
   /^(DATABASE|REDIS)_URL$/,
-  /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|REGION)$/,
+  /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|REGION|BEARER_TOKEN_BEDROCK)$/,
   /^(ANTHROPIC|OPENAI|OPENAI_COMPATIBLE|GOOGLE_GENERATIVE_AI|GEMINI|CUA)_API_KEY$/,
-  /^(ANTHROPIC|OPENAI)_BASE_URL$/,
+  /^(OPENROUTER|GROQ|CEREBRAS|MISTRAL|AZURE|AZURE_OPENAI|GOOGLE_VERTEX|OLLAMA)_API_KEY$/,
+  /^(ANTHROPIC|OPENAI|OLLAMA)_BASE_URL$/,
+  /^(AZURE_OPENAI_ENDPOINT|AZURE_RESOURCE_NAME|OLLAMA_CONTEXT_LENGTH)$/,
+  /^GOOGLE_(VERTEX_PROJECT|VERTEX_LOCATION|APPLICATION_CREDENTIALS)$/,
 ];
 
 type Table = typeof SETTINGS;

@@ -1,7 +1,7 @@
 import type { LanguageModelV3Content, LanguageModelV3Prompt } from '@ai-sdk/provider';
-import type { Failure } from '../../model/failure.ts';
+import { type Failure, mayBlamePictures } from '../../model/failure.ts';
 import { type ModelReply, type ModelRequest, readReplyText } from '../../model/model.ts';
-import { type ModelClient, NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
+import { type ModelClient, NO_PICTURES } from '../../model/model-client.ts';
 import type { RunContext } from '../../run-context.ts';
 import type { Question } from './messages.ts';
 
@@ -21,8 +21,9 @@ export class ModelRelay {
   /** Throws `model_failed`. */
   async ask(question: Question, run: RunContext): Promise<ModelReply> {
     const adapt = (failure: Failure, request: ModelRequest): boolean => {
-      if (failure.kind === 'rejected' && request.toolChoice) this.#demandsCalls = false;
-      else if (failure.kind !== 'final' && hasPictures(request.prompt)) {
+      if (failure.kind === 'rejected' && failure.blames !== 'pictures' && request.toolChoice) {
+        this.#demandsCalls = false;
+      } else if (mayBlamePictures(failure) && hasPictures(request.prompt)) {
         this.#sendsPictures = false;
         // The pictures may have been all that was wrong.
         this.#demandsCalls = true;
@@ -44,7 +45,6 @@ export class ModelRelay {
       tools: schema ? [{ type: 'function', name: ANSWER_TOOL, description, inputSchema: schema }] : tools,
       // With one tool on offer this is the same as naming it, which some local servers do not understand.
       toolChoice: toolName && this.#demandsCalls ? { type: 'required' } : undefined,
-      ...REQUEST_DEFAULTS,
     };
   }
 }

@@ -40,7 +40,7 @@ export class MessageHistory {
   #unseen: ToolResult[] = [];
   #chars = 0;
   #maxChars = MAX_CHARS;
-  #hasPictures = false;
+  #pictureCount = 0;
 
   constructor(system: string) {
     this.#system = system;
@@ -51,8 +51,8 @@ export class MessageHistory {
     return Math.floor(this.#maxChars / 2);
   }
 
-  get hasPictures(): boolean {
-    return this.#hasPictures;
+  get pictureCount(): number {
+    return this.#pictureCount;
   }
 
   get isFull(): boolean {
@@ -91,7 +91,7 @@ export class MessageHistory {
     const last = this.#messages.at(-1);
     if (last?.role === 'user') last.content.push({ type: 'file', mediaType, data: bytes });
     this.#chars += PICTURE_CHARS;
-    this.#hasPictures = true;
+    this.#pictureCount++;
   }
 
   addReply(content: LanguageModelV3Content[]): void {
@@ -136,7 +136,7 @@ export class MessageHistory {
 
   restart(): void {
     this.#messages = [];
-    this.#hasPictures = false;
+    this.#pictureCount = 0;
     this.addText(this.#userWords.join('\n\n'));
     // The user's words cannot be dropped, so they do not count: a long task would otherwise restart at every step.
     this.#chars = 0;

@@ -5,8 +5,9 @@ import type { Observation } from '../../../protocol/observation.ts';
 import { ShownPages } from '../../../protocol/page-changes.ts';
 import type { Extension } from '../../extension.ts';
 import { declined, type LoopRun, type LoopSettings, MAX_SUMMARY_CHARS, type Steps, type Strategy } from '../../loop.ts';
+import { type Failure, mayBlamePictures } from '../../model/failure.ts';
 import { type ModelReply, type ModelRequest, readReplyText } from '../../model/model.ts';
-import { NO_PICTURES, REQUEST_DEFAULTS } from '../../model/model-client.ts';
+import { NO_PICTURES } from '../../model/model-client.ts';
 import { PAGE_MODE, readPage, type Verdict } from '../../run-context.ts';
 import { MessageHistory } from './message-history.ts';
 import { pageText, systemPrompt, untrusted } from './prompt.ts';
@@ -43,7 +44,7 @@ export class ToolStrategy implements Strategy {
   readonly #tables = new Map<string, unknown>();
   /** The pictures that the model has not answered yet. */
   #pictures: Picture[] = [];
-  #takesPictures = true;
+  #takesPictures: 'perhaps' | 'yes' | 'no' = 'perhaps';
   /** Small models answer in prose unless a call is demanded. Some servers refuse the demand, so it starts off. */
   #demandCall: 'not_yet' | 'yes' | 'never' = 'not_yet';
 
@@ -107,26 +108,45 @@ export class ToolStrategy implements Strategy {
     }
   }
 
-  #ask(run: LoopRun): Promise<ModelReply> {
-    const history = this.#history;
+  async #ask(run: LoopRun): Promise<ModelReply> {
     const build = (): ModelRequest => ({
-      prompt: history.prompt(),
+      prompt: this.#history.prompt(),
       tools: this.#tools,
       toolChoice: this.#demandCall === 'yes' ? { type: 'required' } : undefined,
-      ...REQUEST_DEFAULTS,
     });
-    return this.#settings.client.ask(run, build, ({ kind }) => {
-      if (kind === 'too_long' && history.shrink()) {
-        run.log('notice', "The conversation passed the model's context, so it was shortened.");
-      } else if (kind !== 'final' && history.hasPictures) {
-        this.#takesPictures = false;
-        history.addUserWords(NO_PICTURES.forModel);
-        run.log('notice', NO_PICTURES.notice);
-      } else if (kind === 'rejected' && this.#demandCall === 'yes') this.#demandCall = 'never';
-      else return false;
+    const reply = await this.#settings.client.ask(run, build, (failure) => this.#adapt(failure, run));
+    if (this.#history.pictureCount > 0) this.#takesPictures = 'yes';
+    return reply;
+  }
+
+  /** Changes the next request so that it may get past this failure. Returns false if there is nothing to change. */
+  #adapt(failure: Failure, run: LoopRun): boolean {
+    const { kind, blames } = failure;
+    const history = this.#history;
+    if (kind === 'too_long' && history.shrink()) {
+      run.log('notice', "The conversation passed the model's context, so it was shortened.");
       this.#restart();
-      return true;
-    });
+    } else if (kind === 'rejected' && blames !== 'pictures' && this.#demandCall === 'yes') {
+      this.#demandCall = 'never';
+    } else if (mayBlamePictures(failure) && history.pictureCount > 0) this.#dropPictures(run);
+    else return false;
+    return true;
+  }
+
+  /** A model that has taken pictures before loses only the older ones, or else the one that it refuses. */
+  #dropPictures(run: LoopRun): void {
+    const history = this.#history;
+    const losesNewest = this.#takesPictures === 'yes' && history.pictureCount <= this.#pictures.length;
+    if (losesNewest) this.#pictures = [];
+    if (this.#takesPictures === 'perhaps') {
+      this.#takesPictures = 'no';
+      // The pictures may have been all that was wrong.
+      if (this.#demandCall === 'never') this.#demandCall = 'yes';
+      history.addUserWords(NO_PICTURES.forModel);
+      run.log('notice', NO_PICTURES.notice);
+    }
+    this.#restart();
+    if (losesNewest) history.addText('The pictures of your last calls were refused, and cannot be shown to you.');
   }
 
   async #runCalls(reply: ModelReply, run: LoopRun): Promise<CallsOutcome> {
@@ -166,7 +186,7 @@ export class ToolStrategy implements Strategy {
   }
 
   #addPictures(): void {
-    if (this.#takesPictures) for (const picture of this.#pictures) this.#history.addPicture(picture);
+    if (this.#takesPictures !== 'no') for (const picture of this.#pictures) this.#history.addPicture(picture);
     else if (this.#pictures.length > 0) this.#history.addText('Screenshots cannot be shown to you.');
   }
 

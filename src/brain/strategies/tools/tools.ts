@@ -110,7 +110,7 @@ export function describeTools(tier: Tier = 'browser'): LanguageModelV3FunctionTo
     };
     const description = (tier === 'desktop' && text.onDesktop) || text.description;
     const lean = JSON.parse(JSON.stringify(inputSchema, trimSchemaField));
-    return { type: 'function', name, description, inputSchema: lean, strict: false };
+    return { type: 'function', name, description, inputSchema: lean };
   });
 }
 
@@ -168,7 +168,7 @@ function toPointer(value: unknown): unknown {
 
 export function describeExtraTool({ name, description, input }: ExtraTool): LanguageModelV3FunctionTool {
   const { type, properties, required } = z.toJSONSchema(input, { io: 'input' });
-  return { type: 'function', name, description, inputSchema: { type, properties, required } as object, strict: false };
+  return { type: 'function', name, description, inputSchema: { type, properties, required } as object };
 }
 
 /** Throws `invalid_request`. Nulls are dropped, because some models fill every optional field with one. */
