@@ -56,6 +56,15 @@ describe.skipIf(noChains || noPostgres)('caps, on real Postgres', () => {
     expect(balances.reduce((sum, { amount }) => sum + Number(amount), 0)).toBe(36 * PRICE);
   });
 
+  test('minutes that never began come back as credit, beside one that was cut short', async () => {
+    const bill = await shop.withWallet(await ownerWith({}));
+    for (const index of [0, 1, 2, 3]) await bill.beginMinute(index);
+    const report = (event) => bill.events.push(event);
+    const statement = await commerce.billing.closeBill(bill.id, { refundLastMinute: true, unservedMinutes: 2, report });
+    expect(statement).toMatchObject({ minutesBilled: 1, creditLeft: String(3 * PRICE) });
+    expect(bill.events.filter(({ state }) => state === 'refunded').map(({ minute }) => minute)).toEqual([1, 2, 3]);
+  });
+
   test('racing sessions use one credit once', async () => {
     const ownerId = await ownerWith({});
     const first = await shop.withWallet(ownerId);

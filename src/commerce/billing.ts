@@ -54,6 +54,8 @@ export interface Bill {
 
 export interface CloseOptions {
   refundLastMinute: boolean;
+  /** The newest minutes that were billed and never began. They are credit too, and do not count as the last. */
+  unservedMinutes?: number;
   report?: (event: EventBody<'payment'>) => void;
 }
 

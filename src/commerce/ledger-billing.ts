@@ -25,7 +25,7 @@ async function closeOrphanedBills(context: CommerceContext): Promise<void> {
     .where('sessions.id', 'is', null)
     .orderBy('bills.sessionId')
     .execute();
-  for (const { sessionId } of orphans) await endBill(db, sessionId, false, clock.now());
+  for (const { sessionId } of orphans) await endBill(db, sessionId, 0, clock.now());
 }
 
 async function resolvePayments(context: CommerceContext, createdAfter: number): Promise<void> {
@@ -52,9 +52,10 @@ export function createBilling(context: CommerceContext): Billing {
     testMoney,
     offers: createOfferLister(context),
     verify: (order) => verifyOrder(context, order),
-    async closeBill(sessionId, { refundLastMinute, report }) {
-      const refund = await endBill(db, sessionId, refundLastMinute, clock.now());
-      if (refund?.bill.offer) report?.(paymentEvent(context, refund.bill.offer, 'refunded', refund.minute));
+    async closeBill(sessionId, { refundLastMinute, unservedMinutes = 0, report }) {
+      const refund = await endBill(db, sessionId, unservedMinutes + Number(refundLastMinute), clock.now());
+      const offer = refund?.bill.offer;
+      if (offer) for (const minute of refund.minutes) report?.(paymentEvent(context, offer, 'refunded', minute));
       for (const payment of await listPayments(db, sessionId)) {
         if (payment.state === 'pending') await resolvePayment(context, payment);
       }

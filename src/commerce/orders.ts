@@ -124,7 +124,7 @@ async function verifyWalletOrder(context: CommerceContext, order: Order, ownerId
     try {
       if (credit < total) await bill.topUp(0, total - credit);
     } catch (error) {
-      await endBill(db, sessionId, false, clock.now());
+      await endBill(db, sessionId, 0, clock.now());
       throw error;
     }
     return bill;

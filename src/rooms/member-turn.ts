@@ -73,6 +73,7 @@ export async function runMemberTurn(deps: Deps, turn: MemberTurn): Promise<Resul
     report(event) {
       if (!driver.session?.ending) driver.session?.report(event);
     },
+    excuseWait: (from, until) => driver.session?.excuseWait(from, until, () => driver.isHolding) ?? false,
   });
   driver.session?.noteModelDrives();
   if (result.usage && metered) budget.spend(result.usage, clock.now());

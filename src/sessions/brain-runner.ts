@@ -6,6 +6,7 @@ import type { Brain } from '../brain/index.ts';
 import { redactAddresses, redactAddressesDeep } from '../guard/redact-addresses.ts';
 import type { Computer } from '../ports/computer.ts';
 import type { Turn } from '../ports/control.ts';
+import type { Actor } from '../protocol/control.ts';
 import type { Ending } from '../protocol/endings.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { Result } from '../protocol/result.ts';
@@ -29,6 +30,7 @@ interface BrainSession {
   update(changes: Partial<SessionRecord>): void;
   end(ending: Ending): void;
   noteModelDrives(): void;
+  excuseWait(from: number, until: number, isWaiter: (holder: Actor) => boolean): boolean;
   touch(): void;
 }
 
@@ -134,7 +136,12 @@ export class BrainRunner {
     this.#hasNewTask = false;
     const driver = await this.#takeTurn(computer);
     try {
-      const { result, failure } = await runBrain(brain, { driver, signal, report: (event) => session.report(event) });
+      const { result, failure } = await runBrain(brain, {
+        driver,
+        signal,
+        report: (event) => session.report(event),
+        excuseWait: (from, until) => session.excuseWait(from, until, ({ kind }) => kind === 'agent'),
+      });
       const told = this.#conclude(result);
       if (failure) session.end(this.#endingAfter(failure));
       return told;

@@ -218,9 +218,11 @@ async function serve(
 /** 8. Saves the login, closes the computer and the bill, and signs the receipt. During an outage, signing waits. */
 async function endAndSign(deps: HireDependencies, session: OpenSession): Promise<void> {
   const { record, computer, log, ending = { cause: 'stopped' } } = session;
+  const unservedMinutes = session.countUnservedMinutes();
   async function sign(): Promise<void> {
     const statement = await deps.billing.closeBill(record.id, {
       refundLastMinute: END_CAUSES[ending.cause].refunds,
+      unservedMinutes,
       report: (event) => session.report(event),
     });
     await log.seal();

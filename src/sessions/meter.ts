@@ -25,6 +25,10 @@ export class Meter {
   #nextMinute = 0;
   #paidUntil = 0;
   #deadline = Number.POSITIVE_INFINITY;
+  #excusedMs = 0;
+  #excusedUntil = 0;
+  /** For each minute whose payment is held, `#excusedMs` as it was when that payment came. */
+  readonly #excusedWhenHeld = new Map<number, number>();
 
   constructor(options: MeterOptions) {
     this.#options = options;
@@ -40,11 +44,10 @@ export class Meter {
   /** Bills the later minutes, and resolves when the session must end. An abort rejects, never midway through a bill. */
   async run(signal: AbortSignal): Promise<MeterStop> {
     const { bill, clock, minuteMs } = this.#options;
-    while (this.#paidUntil < this.#deadline) {
-      await clock.sleep(this.#paidUntil - minuteMs / 3 - clock.now(), signal);
+    while (await this.#sleepUntilDue(minuteMs / 3, signal)) {
       // A warning that cannot be given must not hold up the boundary, or end a paid minute.
       bill.announce(this.#nextMinute).catch(ignoreError('announcing a minute'));
-      await clock.sleep(this.#paidUntil - clock.now(), signal);
+      if (!(await this.#sleepUntilDue(0, signal))) break;
       const outcome = await this.#beginMinute(signal);
       if (outcome.state === 'unknown') return { reason: 'payment_unknown' };
       if (outcome.state !== 'paid') return { reason: 'budget', message: outcome.message };
@@ -59,13 +62,51 @@ export class Meter {
     if (beginsAt >= this.#deadline) {
       throw invalidField('n', `minute ${index} would begin after this session's maxDurationS.`);
     }
-    return this.#options.bill.pay(index, beginsAt, header, resourceUrl);
+    const excusedMs = this.#excusedMs;
+    const state = await this.#options.bill.pay(index, beginsAt, header, resourceUrl);
+    if (state === 'held' && !this.#excusedWhenHeld.has(index)) this.#excusedWhenHeld.set(index, excusedMs);
+    return state;
+  }
+
+  /** Leaves this time unbilled, by making the paid minute last that much longer. Returns when it now ends. */
+  excuse(from: number, until: number): number {
+    const ms = Math.max(0, until - Math.max(from, this.#excusedUntil));
+    this.#excusedUntil = Math.max(until, this.#excusedUntil);
+    this.#excusedMs += ms;
+    this.#paidUntil += ms;
+    return this.#paidUntil;
+  }
+
+  /** Counts the billed minutes that, because of excused time, have not begun. They are owed back at the end. */
+  countUnservedMinutes(): number {
+    const { clock, minuteMs } = this.#options;
+    const leftMs = this.#paidUntil - Math.max(clock.now(), this.#excusedUntil);
+    return this.#excusedMs === 0 ? 0 : Math.max(0, Math.ceil(leftMs / minuteMs) - 1);
+  }
+
+  /** A signed payment expires, so it is settled when it was asked for, even if its minute has been put off since. */
+  #findDueTime(): number {
+    const putOffMs = this.#excusedMs - (this.#excusedWhenHeld.get(this.#nextMinute) ?? this.#excusedMs);
+    return this.#paidUntil - putOffMs;
+  }
+
+  /** Sleeps until `aheadMs` before the next minute is due. Returns false if no other minute will be needed. */
+  async #sleepUntilDue(aheadMs: number, signal: AbortSignal): Promise<boolean> {
+    const { clock } = this.#options;
+    let dueAt = Number.NEGATIVE_INFINITY;
+    while (this.#paidUntil < this.#deadline) {
+      if (this.#findDueTime() <= dueAt) return true;
+      dueAt = this.#findDueTime();
+      await clock.sleep(dueAt - aheadMs - clock.now(), signal);
+    }
+    return false;
   }
 
   /** Leaves the computer held unless the minute is paid. */
   async #beginMinute(signal: AbortSignal, onUnknown?: () => void): Promise<MinuteOutcome> {
     const { bill, clock, minuteMs, pause, onPaid } = this.#options;
     signal.throwIfAborted();
+    const dueAt = this.#findDueTime();
     const resume = pause();
     let outcome = await bill.beginMinute(this.#nextMinute);
     if (outcome.state === 'unknown') onUnknown?.();
@@ -78,8 +119,9 @@ export class Meter {
       outcome = await bill.beginMinute(this.#nextMinute);
     }
     if (outcome.state !== 'paid') return outcome;
-    this.#nextMinute++;
-    this.#paidUntil = clock.now() + minuteMs;
+    this.#excusedWhenHeld.delete(this.#nextMinute++);
+    const leftOverMs = this.#paidUntil - dueAt;
+    this.#paidUntil = clock.now() + leftOverMs + minuteMs;
     onPaid(this.#paidUntil);
     resume();
     return outcome;

@@ -8,7 +8,7 @@ import type { FrameFeed } from '../media/frame-feed.ts';
 import { SessionMedia } from '../media/media.ts';
 import type { Computer } from '../ports/computer.ts';
 import type { Control } from '../ports/control.ts';
-import type { NeedsHuman } from '../protocol/control.ts';
+import type { Actor, NeedsHuman } from '../protocol/control.ts';
 import { END_CAUSES, type Ending } from '../protocol/endings.ts';
 import type { EventBody } from '../protocol/event.ts';
 import type { SignedCheckpoint } from '../protocol/proofs.ts';
@@ -162,6 +162,21 @@ export class OpenSession implements Watchable {
 
   noteModelDrives(): void {
     if (this.record.drivenBy !== 'model') this.update({ drivenBy: 'model' });
+  }
+
+  /**
+   * Leaves unbilled a wait for the operator's model, and returns whether it did. It does not while anyone but the
+   * waiting brain has the use of the computer.
+   */
+  excuseWait(from: number, until: number, isWaiter: (holder: Actor) => boolean): boolean {
+    const { holder } = this.state.control;
+    if (!this.#meter || this.ending || (holder && !isWaiter(holder))) return false;
+    this.update({ paidUntil: new Date(this.#meter.excuse(from, until)) });
+    return true;
+  }
+
+  countUnservedMinutes(): number {
+    return this.#meter?.countUnservedMinutes() ?? 0;
   }
 
   touch(): void {

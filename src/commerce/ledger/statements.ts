@@ -5,20 +5,21 @@ import type { Totals } from '../billing.ts';
 import { addCredit, creditKeyOf, readFreeCredit } from './credit.ts';
 import { type BillRow, isPaid, listPayments, lockBill, type PaymentRow } from './rows.ts';
 
-/** Closes a bill if it is still open. Returns the minute that was refunded, if any. */
-export function endBill(db: Database, sessionId: string, refundLastMinute: boolean, now: number) {
-  return db.transaction().execute(async (trx): Promise<{ bill: BillRow; minute: number } | null> => {
+/** Closes a bill if it is still open, and gives back that many of its newest minutes. Returns those, if any. */
+export function endBill(db: Database, sessionId: string, refundCount: number, now: number) {
+  return db.transaction().execute(async (trx): Promise<{ bill: BillRow; minutes: number[] } | null> => {
     const bill = await lockBill(trx, sessionId);
     if (!bill || bill.closedAt) return null;
     const closedAt = new Date(now);
-    const minute = bill.nextMinute - 1;
-    const refunds = refundLastMinute && minute >= 0;
+    const count = Math.min(refundCount, bill.nextMinute);
+    const minutes = Array.from({ length: count }, (_, index) => bill.nextMinute - count + index);
     await trx.updateTable('bills').set({ closedAt, balance: '0' }).where('sessionId', '=', sessionId).execute();
-    if (refunds) {
+    if (count > 0) {
       await trx
         .updateTable('minutes')
         .set({ refundedAt: closedAt })
-        .where((row) => row.and({ sessionId, index: minute }))
+        .where('sessionId', '=', sessionId)
+        .where('index', 'in', minutes)
         .execute();
     }
     if (isPaid(bill)) {
@@ -27,9 +28,9 @@ export function endBill(db: Database, sessionId: string, refundLastMinute: boole
         .set({ state: 'released', reason: 'the session ended first' })
         .where((row) => row.and({ sessionId, state: 'held' }))
         .execute();
-      await addCredit(trx, creditKeyOf(bill), BigInt(bill.balance) + BigInt(refunds ? bill.offer.amount : 0));
+      await addCredit(trx, creditKeyOf(bill), BigInt(bill.balance) + BigInt(count) * BigInt(bill.offer.amount));
     }
-    return refunds ? { bill, minute } : null;
+    return count > 0 ? { bill, minutes } : null;
   });
 }
 
