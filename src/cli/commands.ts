@@ -4,6 +4,7 @@ import type { Flags, Invocation } from './invocation.ts';
 import { JOB_FLAGS, SCHEDULE_FLAGS } from './job-flags.ts';
 
 const { dataDir, store, s3Endpoint, chromium, ffmpeg, desktop, vmDir } = SETTINGS;
+const { model, modelBaseUrl, allowModel, reasoningEffort, stepTimeout } = SETTINGS;
 const { nodeUrl: _nodeUrl, ...SERVE_SETTINGS } = SETTINGS;
 const { demoShop: _demoShop, exitWhenIdle: _exitWhenIdle, ...NODE_SETTINGS } = SETTINGS;
 export const DATA_SETTINGS = { dataDir };
@@ -250,10 +251,23 @@ export const COMMANDS: Record<string, CommandSpec> = {
     load: async () => (await import('./verify.ts')).verify,
   },
   doctor: {
-    summary: 'Check that this machine has the programs it needs',
+    summary: 'Check that this machine has the programs it needs, or that a model works',
     flags: { fix: { help: 'install what is missing' }, json },
-    settings: { chromium, ffmpeg, desktop, vmDir },
-    load: async () => (await import('./doctor.ts')).doctor,
+    settings: {
+      chromium,
+      ffmpeg,
+      desktop,
+      vmDir,
+      model: { ...model, isValueOptional: true, help: 'call this model, or the default one, and say what is wrong' },
+      modelBaseUrl,
+      allowModel,
+      reasoningEffort,
+      stepTimeout,
+    },
+    load: async () => async (invocation) =>
+      invocation.typedSettings.includes('model')
+        ? (await import('./doctor-model.ts')).doctorModel(invocation)
+        : (await import('./doctor.ts')).doctor(invocation),
   },
   'jobs create <name> [task]': {
     ...jobCommand('create', 'Save a job', JOB_FLAGS),

@@ -57,7 +57,8 @@ function readFlags(flags: Flags, typed: FlagValues, env: Environment): FlagValue
   const values: FlagValues = {};
   for (const [key, flag] of Object.entries(flags)) {
     const text = readVariable(env, variableName(key));
-    if (key in typed) values[key] = typed[key];
+    const isBare = flag.isValueOptional && typed[key] === true;
+    if (key in typed && !isBare) values[key] = typed[key];
     else if (text && flag.repeatable) values[key] = text.split(',').flatMap((item) => item.trim() || []);
     else if (text) values[key] = flag.value ? text : parseValue(SWITCH, text, variableName(key));
   }

@@ -46,9 +46,10 @@ function addCommand(program: Command, usage: string, spec: CommandSpec): void {
 }
 
 function addFlags(command: Command, flags: Flags, heading: string): void {
-  for (const [key, { value, help, repeatable }] of Object.entries(flags)) {
+  for (const [key, { value, isValueOptional, help, repeatable }] of Object.entries(flags)) {
+    const argument = isValueOptional ? `[${value}]` : `<${value}>`;
     const option = new Option(
-      value ? `${flagName(key)} <${value}>` : flagName(key),
+      value ? `${flagName(key)} ${argument}` : flagName(key),
       repeatable ? `${help}; repeatable` : help,
     );
     if (repeatable) option.argParser((next: string, earlier: string[] = []) => [...earlier, next]);

@@ -5,6 +5,8 @@ import type { SettingType } from './setting-types.ts';
 export interface Flag {
   /** What its value is called. A flag that has none is a switch. */
   value?: string;
+  /** The flag may stand with no value, and then keeps that of its variable. */
+  isValueOptional?: boolean;
   help: string;
   /** The flag may be given several times, and its variable holds values that are separated by commas. */
   repeatable?: boolean;
