@@ -6,7 +6,8 @@ const belowServer = [...belowSessions, 'sessions', 'rooms', 'jobs', 'cluster'];
 const wire = ['base', 'protocol'];
 
 /** These files use nothing of Node's and no schema, so code for browsers may import them. */
-const PORTABLE_BASE = '^src/(base/(amounts|certificate-files|errors|ivf-reader|text-file)|protocol/defaults)\\.ts$';
+const PORTABLE_BASE =
+  '^src/(base/(amounts|certificate-files|errors|ivf-reader|text-file)|protocol/(defaults|live-view))\\.ts$';
 
 /**
  * What each folder under src/ may import. A name in `types` may be imported with `import type` only, except for the
@@ -61,7 +62,7 @@ const rules = [
   { name: 'no-cycles', from: {}, to: { circular: true } },
   {
     name: 'no-dev-dependencies',
-    from: { path: '^src/', pathNot: '^src/web/' },
+    from: { path: '^src/', pathNot: '^src/(web|embed/mcp-app)/' },
     to: { dependencyTypes: ['npm-dev'], dependencyTypesNot: ['type-only'] },
   },
   {

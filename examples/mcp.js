@@ -9,9 +9,7 @@ const host = new Client({ name: 'example', version: '1' });
 await host.connect(new StdioClientTransport({ command: process.execPath, args: [main, 'mcp'], env: process.env }));
 
 const started = await host.callTool({ name: 'session_start', arguments: { startUrl: process.argv[2] } });
-const { sessionId } = started.structuredContent;
-const page = await host.callTool({ name: 'computer_observe', arguments: { sessionId } });
-console.log(started.content[0].text, page.content[0].text);
+console.log(started.content[0].text);
 
 // Its sessions stop when the host goes.
 await host.close();

@@ -19,7 +19,7 @@ const squeezeStyles = {
 export function bundle(entry, outDir, fileName, format) {
   const lib = { entry: join(root, 'src', entry), formats: [format], name: 'agentComputer', fileName: () => fileName };
   // Keeping `const` at the top level lets the minifier inline constants.
-  const output = { minify: true, topLevelVar: false };
+  const output = { minify: true, topLevelVar: false, codeSplitting: false };
   return build({
     configFile: false,
     logLevel: 'warn',

@@ -33,7 +33,9 @@ const BEHIND = {
     get /api/agents/{id}/signature-directory, get /api/playbook-schema
     get /api/agents/{id}/registration.json, get /api/agents/{id}/skills, get /api/feedback/{receiptHash}
     get /api/sessions, post /api/sessions, get ~/input, post /api/tickets, post /api/jobs/{id}/hook
-    get /sign-in, post /api/sign-in/challenge, post /api/sign-in/wallet, get /mcp, post /mcp, delete /mcp`,
+    get /sign-in, post /api/sign-in/challenge, post /api/sign-in/wallet, get /mcp, post /mcp, delete /mcp
+    get /.well-known/oauth-protected-resource, get /.well-known/oauth-protected-resource/mcp
+    get /.well-known/oauth-authorization-server, post /oauth/register, post /oauth/token, post /oauth/revoke`,
   'Needs any credential for the session': `
     get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, delete ~/whep/{viewerId}
     get ~/events, get ~/events/{seq}/proof, get ~/receipt, get ~/bundle, get ~/checkpoint, post ~/reports`,
@@ -77,7 +79,7 @@ const BEHIND = {
     delete /api/keys/{keyId}, post /api/agents, patch /api/agents/{id}, post /api/agent-actions
     get /api/memories/{agentId}, patch /api/memories/{agentId}, delete /api/memories/{agentId}
     delete /api/memories/{agentId}/{memoryId}, post /api/agents/{id}/skills, delete /api/agents/{id}/skills/{name}
-    post /api/agents/{id}/registrations`,
+    post /api/agents/{id}/registrations, get /api/oauth/consent, post /api/oauth/consent`,
 };
 
 /** Bodies that pass validation, so that a refusal is about whose agent it is. */
@@ -102,6 +104,7 @@ const TOOLS = {
   session_watch: { admits: WATCHERS, input: { waitS: 0 } },
   session_act: { admits: HIRER, input: { instruction: 'Look' }, error: 'no_model' },
   session_pay: { admits: HIRER, input: { minute: 1 }, error: 'conflict' },
+  session_view: { admits: HIRER },
   computer_observe: { admits: HIRER },
   computer_do: { admits: HIRER, input: { action: { type: 'reload' } } },
   computer_page_log: { admits: HIRER },
@@ -251,17 +254,22 @@ describe.skipIf(noBrowser)('access', () => {
 
   // Last, and the hirer last of all, because `session_stop` ends the session.
   test.each(EVERYONE)('every MCP tool serves the %s only if we mean it to', async (who) => {
-    const host = new Client({ name: 'test', version: '1' });
+    const capabilities = { extensions: { 'io.modelcontextprotocol/ui': {} } };
+    const host = new Client({ name: 'test', version: '1' }, { capabilities });
     const requestInit = { headers: bearer(secrets[who]) };
-    await host.connect(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { requestInit }));
+    await host.connect(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp?tools=all`), { requestInit }));
     onTestFinished(() => host.close());
     const { tools } = await host.listTools();
     expect(sorted(tools)).toEqual(Object.keys(TOOLS).sort());
     for (const [name, { admits, input, error }] of Object.entries(TOOLS)) {
-      const { required = [] } = tools.find((tool) => tool.name === name).inputSchema;
+      const { properties } = tools.find((tool) => tool.name === name).inputSchema;
       const targets = Object.entries({ sessionId: ids.sessions, roomId: ids.rooms });
-      const target = Object.fromEntries(targets.filter(([field]) => required.includes(field)));
-      const result = await host.callTool({ name, arguments: { ...target, ...input } });
+      const target = Object.fromEntries(targets.filter(([field]) => field in properties));
+      const result = await host.callTool({ name, arguments: { ...target, ...input } }).catch((error) => {
+        // A client with no credential is asked to sign in.
+        if (error.code !== 401) throw error;
+        return { isError: true, content: [{ text: error.message }], structuredContent: { error: 'unauthorized' } };
+      });
       const outcome = result.isError ? (result.structuredContent?.error ?? 'bad input') : undefined;
       const label = `${name}: ${result.content[0].text}`;
       if (admits.includes(who)) expect.soft(outcome, label).toBe(error);

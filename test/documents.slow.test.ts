@@ -6,6 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { deferred } from '../src/base/waiting.ts';
+import { dataOf } from './support/mcp.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { openSite } from './support/pages.ts';
 import { sdkOf } from './support/rooms.ts';
@@ -219,14 +220,14 @@ describe.skipIf(noBrowser)('documents, given files and batches', () => {
     ).toContain('Count: 3');
   });
 
-  test('MCP tells only what changed, in its text and in its structured content alike', async () => {
+  test('MCP tells only what changed, in its text and in its data alike', async () => {
     const use = await overHttp();
     const { id: sessionId } = await start({ startUrl: site.add(COUNTER) });
     const page = await use('computer_observe', { sessionId });
     await use('computer_observe', { sessionId, find: 'Line 7' });
     const changed = await use('computer_do', { sessionId, actions: [click('Add'), click('Add')] });
     expect(changed.content[0].text).toContain('Count: 2');
-    expect(changed.structuredContent).toMatchObject({ isWhole: false, done: [{}, {}] });
+    expect(dataOf(changed)).toMatchObject({ isWhole: false, done: [{}, {}] });
     expect(JSON.stringify(changed)).not.toContain('More 9');
 
     const failed = await use('computer_do', { sessionId, actions: [click('Add'), { type: 'click', ref: 'e999' }] });
@@ -235,7 +236,7 @@ describe.skipIf(noBrowser)('documents, given files and batches', () => {
       content: [{ text: expect.stringMatching(/Action 2 of 2.*Count: 3/s) }],
     });
     const whole = await use('computer_do', { sessionId, action: click('Add'), whole: true });
-    expect(whole.structuredContent.observation.elements).toEqual(page.structuredContent.elements);
+    expect(dataOf(whole).observation.elements).toEqual(dataOf(page).elements);
     expect(whole.content[0].text).toContain('More 9');
   });
 

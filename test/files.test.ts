@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { dataOf } from './support/mcp.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { openSite } from './support/pages.ts';
 import { sdkOf } from './support/rooms.ts';
@@ -64,7 +65,7 @@ describe.skipIf(noBrowser)("a session's files", () => {
       name: 'computer_files',
       arguments: { sessionId: session.id, name: 'linked/a.txt' },
     });
-    expect(read.structuredContent).toMatchObject({ text: 'linked/a.txt' });
+    expect(dataOf(read)).toMatchObject({ text: 'linked/a.txt' });
     await mcp.close();
     await session.stop();
 

@@ -8,6 +8,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { verifyReceipt } from '../src/sdk/index.ts';
 import { noChains, stockPayer } from './support/chains.ts';
 import { usdcBalance } from './support/main-job.ts';
+import { dataOf } from './support/mcp.ts';
 import { call, finish, startModelServer } from './support/model-server.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { CLI, client, newDataDir, noBrowser, runCli, serve } from './support/server.ts';
@@ -80,12 +81,10 @@ describe.skipIf(noBrowser || noChains)('MCP, on a paid server', () => {
       'computer_page_log',
       'computer_screenshot',
       'computer_files',
-      'room_list',
-      'room_watch',
     ]);
 
     const { sessionId, ...links } = await host.start({ startUrl: site.url, taskPrompt: 'Add one', keepAlive: true });
-    expect(Object.keys(links)).toEqual(['streamUrl', 'watchUrl', 'controlUrl']);
+    expect(Object.keys(links)).toEqual(['text', 'streamUrl', 'watchUrl', 'controlUrl']);
     const watched = await host.use('session_watch', { sessionId, waitS: 60 });
     expect(watched.structuredContent.result.summary).toBe('Added.');
     const progress = [];
@@ -97,7 +96,7 @@ describe.skipIf(noBrowser || noChains)('MCP, on a paid server', () => {
     expect(acted.content[0].text).toContain('Added.');
     expect(progress).toContain('Click button "Add one"');
 
-    const { elements } = (await host.use('computer_observe', { sessionId })).structuredContent;
+    const { elements } = dataOf(await host.use('computer_observe', { sessionId }));
     const done = await host.use('computer_do', { sessionId, action: { type: 'click', ref: elements[0].ref } });
     expect(done.content[0].text).toContain('Count: 3');
     const missed = await host.use('computer_do', { sessionId, action: { type: 'click', ref: 'e999' } });
@@ -119,6 +118,7 @@ describe.skipIf(noBrowser || noChains)('MCP, on a paid server', () => {
   test.each(['stdio', 'http'])("a host that signs pays by x402's MCP transport over %s, once", async (transport) => {
     const open = () => (transport === 'http' ? overHttp(server.url) : overStdio(['--server', server.url]));
     const host = await open();
+    expect((await host.listTools()).tools.map(({ name }) => name)).toContain('session_pay');
     const payer = await stockPayer('evm');
     await server.api.post('/api/faucet', { address: payer.address });
     const before = await usdcBalance(server.chain, payer.address);

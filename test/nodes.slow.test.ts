@@ -12,6 +12,7 @@ import { noCluster, PUBLIC_URL, startServices } from './support/cluster.ts';
 import { descendantsOf, stillRunning } from './support/descendants.ts';
 import { skipWithoutDesktop } from './support/desktops.ts';
 import { openInput } from './support/input-socket.ts';
+import { dataOf } from './support/mcp.ts';
 import { openSite } from './support/pages.ts';
 import { newAgents, roomHas, startCast } from './support/rooms.ts';
 import { client, runCli, sessionOf, watch } from './support/server.ts';
@@ -197,7 +198,7 @@ describe.skipIf(noCluster)('several nodes', () => {
     const host = new Client({ name: 'test', version: '1' });
     await host.connect(transport);
     onTestFinished(() => host.close());
-    const call = async (name, input) => (await host.callTool({ name, arguments: input })).structuredContent;
+    const call = async (name, input) => dataOf(await host.callTool({ name, arguments: input }));
     const started = await call('session_start', { startUrl: site.add(FORM), record: false });
     // So that one of them runs on another node than the connection.
     for (const sessionId of [started.sessionId, (await hire(apiA)).id, (await hire(apiA)).id]) {

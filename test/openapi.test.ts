@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, test } from 'vitest';
 import { noChains, stockPayer } from './support/chains.ts';
@@ -161,6 +162,21 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('patch', '/api/memories/default', '---\nname: Tea\ntype: user\n---\nGreen.');
     await ask('post', '/api/agents/default/skills', { files: { 'SKILL.md': '---\nname: a\ndescription: b\n---\nc' } });
     await getAll('/api', '/memories/default', '/agents/default/skills');
+    await getAll('/.well-known/oauth-', 'authorization-server', 'protected-resource', 'protected-resource/mcp');
+    const redirect_uri = 'http://127.0.0.1/back';
+    const app = { redirect_uris: [redirect_uri], token_endpoint_auth_method: 'client_secret_post' };
+    const { client_id, client_secret } = await ask('post', '/oauth/register', app);
+    const code_verifier = 'v'.repeat(43);
+    const code_challenge = createHash('sha256').update(code_verifier).digest('base64url');
+    const asked = { client_id, response_type: 'code', code_challenge, code_challenge_method: 'S256' };
+    const consent = `/api/oauth/consent?${new URLSearchParams(asked)}`;
+    await ask('get', consent);
+    const code = new URL((await ask('post', consent, { isAllowed: true })).redirectUrl).searchParams.get('code');
+    const form = { grant_type: 'authorization_code', client_id, client_secret, code, code_verifier, redirect_uri };
+    await ask('post', '/oauth/token', String(new URLSearchParams(form)), {
+      api: server.as(),
+      headers: { 'content-type': 'application/x-www-form-urlencoded' },
+    });
     await getAll('', '/healthz', '/readyz', '/.well-known/jwks.json');
     expect([...unseen].map(({ method, path }) => `${method} ${path}`)).toEqual([]);
 

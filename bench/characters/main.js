@@ -32,8 +32,8 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
   const transcript = [];
   try {
     const home = mkdtempSync(join(folder, 'run-'));
-    const count = (text, structured = '') => {
-      sent.push({ text, structured });
+    const count = (text) => {
+      sent.push(text.length);
       transcript.push(text);
     };
     const doStep = await TOOLS[tool]({
@@ -50,8 +50,7 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
       await doStep(step);
     }
     if (!(await isDone(app))) throw new Error("The app's data does not show the job as done.");
-    const total = (part) => sum(sent.map((each) => each[part].length));
-    return { text: total('text'), structured: total('structured') };
+    return sum(sent);
   } finally {
     mkdirSync(TRANSCRIPTS, { recursive: true });
     writeFileSync(join(TRANSCRIPTS, `${name}-${tool}.txt`), transcript.join('\n'));
@@ -61,9 +60,9 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
 
 function rowOf(name, [ours, ...peers]) {
   const cell = (count) => count?.toLocaleString('en-US') ?? 'failed';
-  const ratio = ours?.text / Math.min(...peers.map((peer) => peer?.text));
+  const ratio = ours / Math.min(...peers);
   const outcome = Number.isNaN(ratio) ? 'none' : `${ratio.toFixed(2)}, ${verdict(ratio <= TARGET)}`;
-  return [name, cell(ours?.text), ...peers.map((peer) => cell(peer?.text)), outcome, cell(ours?.structured)];
+  return [name, cell(ours), ...peers.map(cell), outcome];
 }
 
 export async function measureCharacters({ app, folder, chromium, atEnd, say, fail }) {
@@ -82,5 +81,5 @@ export async function measureCharacters({ app, folder, chromium, atEnd, say, fai
     rows.push(rowOf(name, counts));
   }
   const peers = [`agent-browser ${PEER_VERSION}`, `playwright-mcp ${PLAYWRIGHT_MCP_VERSION}`];
-  return tableOf(['App', 'Ours', ...peers, 'Ours to the leaner (target: 0.33)', 'Our `structuredContent`'], rows);
+  return tableOf(['App', 'Ours', ...peers, 'Ours to the leaner (target: 0.33)'], rows);
 }

@@ -11,7 +11,7 @@ export async function connectHost(args, home, env) {
       const answer = await host.callTool({ name, arguments: input }, undefined, { timeout: 180_000 });
       const text = answer.content.map((part) => part.text ?? '').join('\n');
       if (answer.isError) throw new Error(text);
-      return { text, data: answer.structuredContent };
+      return { text, data: answer._meta?.['agent-computer/data'] };
     },
     close: () => host.close(),
   };

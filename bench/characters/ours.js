@@ -21,7 +21,7 @@ export async function driveOurs({ app, folder, home, chromium, atEnd, count }) {
 
   async function use(tool, input) {
     const { text, data } = await host.use(tool, { sessionId, ...input });
-    count(text, JSON.stringify(data));
+    count(text);
     return data;
   }
 

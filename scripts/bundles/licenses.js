@@ -20,6 +20,9 @@ const EXCEPTIONS = { '@fontsource-variable/inter': 'OFL-1.1', mediabunny: 'MPL-2
 const BUNDLED = [
   'preact',
   'three',
+  '@modelcontextprotocol/ext-apps',
+  '@modelcontextprotocol/sdk',
+  'zod',
   'canonicalize',
   'eventsource-parser',
   '@exodus/bytes',

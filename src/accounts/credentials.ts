@@ -39,6 +39,7 @@ export interface Minted {
 
 /** A session's own token has no rate limit, so the number of tokens that it can make needs a bound. */
 const MAX_PER_SESSION = 10_000;
+const MAX_KEYS = 200;
 
 const FOREIGN_KEY_VIOLATION = '23503';
 
@@ -128,6 +129,11 @@ export class Credentials {
       createdAt: row.createdAt.toISOString(),
       expiresAt: row.expiresAt?.toISOString() ?? null,
     }));
+  }
+
+  async requireRoomForKey(accountId: string): Promise<void> {
+    if ((await this.listKeys(accountId)).length < MAX_KEYS) return;
+    throw new AgentComputerError('conflict', `An account has at most ${MAX_KEYS} keys: revoke one first.`);
   }
 
   /** Finds the token with every right on a session, unless it was revoked. */

@@ -2,6 +2,7 @@ import { MONEY_SETTINGS, SETTINGS } from '../server/config/settings.ts';
 import { CLIENT_CERT_FLAGS, HIRE_FLAGS, START_FLAGS } from './hire-flags.ts';
 import type { Flags, Invocation } from './invocation.ts';
 import { JOB_FLAGS, SCHEDULE_FLAGS } from './job-flags.ts';
+import { MCP_FLAGS } from './mcp-flags.ts';
 
 const { dataDir, store, s3Endpoint, chromium, ffmpeg, desktop, vmDir } = SETTINGS;
 const { model, modelBaseUrl, allowModel, reasoningEffort, stepTimeout } = SETTINGS;
@@ -141,13 +142,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   mcp: {
     summary: 'Serve the tools to an MCP host over stdio',
-    flags: {
-      maxSpend: { value: 'USD', help: "the most that this host's sessions may cost in all" },
-      share: { value: 'DIR', repeatable: true, help: 'the host may send files from here (default: this folder)' },
-      secretsFile: { value: 'FILE', help: 'secrets, each with its domains, that every session may type' },
-      ...CLIENT_CERT_FLAGS,
-      server,
-    },
+    flags: MCP_FLAGS,
     settings: SERVE_SETTINGS,
     examples: ['mcp', 'mcp --server https://agents.example.com --max-spend 2'],
     load: async () => (await import('./mcp.ts')).mcp,

@@ -1,10 +1,13 @@
+import { AgentComputerError, invalidField } from '../base/errors.ts';
 import { sha256Hex } from '../base/hash.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { parseJson } from '../base/json.ts';
 import type { ClientCertificate } from '../protocol/client-certificate.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
-import { isEngineName } from '../protocol/hire.ts';
-import { ShownPages } from '../protocol/page-changes.ts';
+import { type HireRequest, isEngineName } from '../protocol/hire.ts';
+import type { Observation } from '../protocol/observation.ts';
+import { type PageNews, ShownPages } from '../protocol/page-changes.ts';
+import { isClientError } from '../sdk/errors.ts';
 import {
   AgentComputer,
   type ClientOptions,
@@ -14,8 +17,18 @@ import {
   type StartedSession,
 } from '../sdk/index.ts';
 import type { OpenLocalFile } from './file-input.ts';
+import { UnfinishedWork } from './unfinished-work.ts';
 
-const MAX_SHOWN_PAGES = 16;
+const MAX_NOTED_SESSIONS = 16;
+/** Beyond this many, the tokens of the oldest ended sessions are dropped. */
+const MAX_HIRED = 1000;
+
+/** What the host has been told of a session. */
+interface SessionNotes {
+  pages: ShownPages;
+  lastUrl?: string;
+  limits?: Pick<HireRequest, 'idleTimeoutS' | 'maxDurationS'> | undefined;
+}
 
 /** A payment that the host signed and sent by x402's MCP transport. */
 export interface HostPayment {
@@ -27,8 +40,13 @@ export interface HostPayment {
 export class McpConnectionState {
   /** A server that is reached over HTTP has none, because its disk is not the host's. */
   readonly openLocalFile: OpenLocalFile | undefined;
-  /** The pages that the host was told of, for each of the sessions that it used last. */
-  readonly #shownPages = new Map<string, ShownPages>();
+  readonly unfinished = new UnfinishedWork();
+  /** Only the sessions that the host used last are here. */
+  readonly #notes = new Map<string, SessionNotes>();
+  /** The sessions that were hired here, and have not been seen to end. */
+  readonly #open = new Set<string>();
+  #last: { id: string; isStopped?: true } | undefined;
+  #starting: Promise<unknown> = Promise.resolve();
   readonly #connect: () => Promise<ClientOptions>;
   readonly #hired = new Map<string, StartedSession>();
   readonly #hiring = new Set<Promise<unknown>>();
@@ -63,6 +81,10 @@ export class McpConnectionState {
       : Object.fromEntries(Object.entries(this.#secrets).filter(([, secret]) => fits(secret)));
   }
 
+  clientOptions(): Promise<ClientOptions> {
+    return this.#connect();
+  }
+
   async computer(): Promise<AgentComputer> {
     const options = await this.#connect();
     if (this.#client?.options !== options) this.#client = { options, computer: new AgentComputer(options) };
@@ -70,18 +92,65 @@ export class McpConnectionState {
   }
 
   async session(id: string): Promise<SessionHandle> {
-    const leases = await Promise.all([...this.#leases.keys()].map((roomId) => this.#findLease(roomId)));
-    const lease = leases.find((each) => each?.id === id);
-    return lease ?? (await this.computer()).getSession(id, this.#hired.get(id)?.token);
+    const lease = (await this.#allLeases()).find((each) => each.id === id);
+    return lease ?? (await this.computer()).getSession(id, this.tokenOf(id));
   }
 
-  shownPages(id: string): ShownPages {
-    const pages = this.#shownPages.get(id) ?? new ShownPages();
-    this.#shownPages.delete(id);
-    this.#shownPages.set(id, pages);
-    const [oldest = ''] = this.#shownPages.keys();
-    if (this.#shownPages.size > MAX_SHOWN_PAGES) this.#shownPages.delete(oldest);
-    return pages;
+  tokenOf(id: string): string | undefined {
+    return this.#hired.get(id)?.token;
+  }
+
+  /** Chats and subagents can share a connection, so a call is never given one of several open sessions by guess. */
+  async currentSessionId(): Promise<string> {
+    await Promise.allSettled(this.#hiring);
+    const open = await this.openSessionIds();
+    if (open.length > 1) throw invalidField('sessionId', `several sessions are open. Name one of ${open.join(', ')}.`);
+    const id = open[0] ?? this.#last?.id;
+    if (id) return id;
+    throw new AgentComputerError('not_found', 'No session is open here. Call session_start, or give a sessionId.');
+  }
+
+  /** Of several, each is checked with the server. One alone is not, since a call on it says why it has ended. */
+  async openSessionIds(): Promise<string[]> {
+    const leased = (await this.#allLeases()).filter(({ place }) => place.state !== 'ended').map(({ id }) => id);
+    if (this.#open.size + leased.length > 1) await Promise.all([...this.#open].map((id) => this.#dropIfEnded(id)));
+    return [...new Set([...this.#open, ...leased])];
+  }
+
+  /** A session that ended by itself is not replaced unasked: the new one would lack its logins and its limits on sites. */
+  startIfNone<Started>(start: () => Promise<Started>): Promise<Started | undefined> {
+    const starting = this.#starting.then(async () => {
+      await Promise.allSettled(this.#hiring);
+      const hasOne = (await this.openSessionIds()).length > 0 || (this.#last && !this.#last.isStopped);
+      return hasOne ? undefined : start();
+    });
+    this.#starting = Promise.allSettled([starting]);
+    return starting;
+  }
+
+  noteUse(id: string): void {
+    if (this.#last?.id !== id) this.#last = { id };
+  }
+
+  noteStop(id: string): void {
+    this.#open.delete(id);
+    this.#last = { id, isStopped: true };
+    this.unfinished.cancel(id);
+  }
+
+  notesOn(id: string): SessionNotes {
+    const notes = this.#notes.get(id) ?? { pages: new ShownPages() };
+    this.#notes.delete(id);
+    this.#notes.set(id, notes);
+    const [oldest = ''] = this.#notes.keys();
+    if (this.#notes.size > MAX_NOTED_SESSIONS) this.#notes.delete(oldest);
+    return notes;
+  }
+
+  showPage(id: string, page: Observation, isWhole?: boolean): PageNews {
+    const notes = this.notesOn(id);
+    notes.lastUrl = page.url;
+    return notes.pages.describe(page, { isWhole });
   }
 
   queue(roomId: string): Promise<LeaseHandle> {
@@ -113,9 +182,25 @@ export class McpConnectionState {
   }
 
   async stopAll(): Promise<void> {
+    this.unfinished.cancel();
     await Promise.allSettled(this.#hiring);
     await Promise.all([...this.#leases.keys()].map((roomId) => this.release(roomId)));
     await Promise.allSettled([...this.#hired.values()].map((session) => session[Symbol.asyncDispose]()));
+  }
+
+  async #allLeases(): Promise<LeaseHandle[]> {
+    const leases = await Promise.all([...this.#leases.keys()].map((roomId) => this.#findLease(roomId)));
+    return leases.filter((lease) => lease !== undefined);
+  }
+
+  async #dropIfEnded(id: string): Promise<void> {
+    const session = await this.session(id);
+    // A session that was deleted, or whose token was revoked, is as good as ended.
+    const hasEnded = await session.info().then(
+      ({ endReason }) => endReason !== null,
+      (error) => isClientError(error),
+    );
+    if (hasEnded) this.#open.delete(id);
   }
 
   async #findLease(roomId: string): Promise<LeaseHandle | undefined> {
@@ -127,6 +212,10 @@ export class McpConnectionState {
       ? await this.#hirePaidByHost(request, payment)
       : await (await this.computer()).startSession(request);
     this.#hired.set(session.id, session);
+    this.#open.add(session.id);
+    if (this.#hired.size > MAX_HIRED)
+      this.#hired.delete([...this.#hired.keys()].find((id) => !this.#open.has(id)) ?? '');
+    this.noteUse(session.id);
     if (this.#tether && !request.roomId) keepTethered(session).catch(ignoreError('tethering a session'));
     return session;
   }

@@ -8,7 +8,7 @@ import type { NewFile } from '../sdk/index.ts';
 export type OpenLocalFile = (path: string) => Promise<Blob>;
 
 export const FileInput = GivenFileFields.partial()
-  .extend({ path: z.string().min(1).max(4096).optional().describe('A file on your machine. Not over HTTP') })
+  .extend({ path: z.string().min(1).max(4096).optional() })
   .refine(({ text, base64, path }) => [text, base64, path].filter((each) => each !== undefined).length === 1, {
     error: 'give one of text, base64 and path',
   })

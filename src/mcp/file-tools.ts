@@ -1,20 +1,22 @@
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { AgentComputerError } from '../base/errors.ts';
 import { FileTextQuery, IfExists, PageNumber } from '../protocol/file.ts';
 import { MAX_GIVEN_FILES } from '../protocol/given-file.ts';
 import { ApiError, type FileEntry, type SessionHandle } from '../sdk/index.ts';
 import { FileInput, loadFiles } from './file-input.ts';
-import { ACTS, defineTool, image, READS, reply, sessionId, type Tool } from './tool.ts';
+import { contentReply, image, type Reply, reply } from './reply.ts';
+import { ACTS, defineTool, READS, sessionId, type Tool } from './tool.ts';
 
 const MAX_RAW_BYTES = 5 * 1024 * 1024;
 const MAX_PICTURES = 3;
+/** Claude Code moves a longer result to a file, and Codex cuts out its middle. */
+const MAX_TEXT_CHARS = 30_000;
 const IMAGE_TYPES: Record<string, string> = { ffd8ff: 'image/jpeg', '89504e': 'image/png' };
 
 const describeFile = ({ name, size }: FileEntry): string => `${name}, ${size} bytes`;
 
 async function textReply(session: SessionHandle, name: string, from: number | undefined, signal: AbortSignal) {
-  const reading = await session.readText(name, { from, signal });
+  const reading = await session.readText(name, { from, maxChars: MAX_TEXT_CHARS, signal });
   const { file, text, next, scannedPages = [] } = reading;
   const drawn = scannedPages.slice(0, MAX_PICTURES);
   const pictures = await Promise.all(drawn.map((page) => session.readPage(name, page, { signal })));
@@ -25,7 +27,7 @@ async function textReply(session: SessionHandle, name: string, from: number | un
     next !== undefined && `More follows: call again with from=${next}.`,
   ];
   const note = notes.filter(Boolean).join(' ') || undefined;
-  return reply(
+  return contentReply(
     [`${describeFile(file)}:`, text, note].filter(Boolean).join('\n'),
     { ...reading, note, isCut: next !== undefined },
     ...pictures.map((bytes) => image(bytes, 'image/jpeg')),
@@ -38,16 +40,16 @@ async function rawReply(
   file: FileEntry,
   { message }: Error,
   signal: AbortSignal,
-): Promise<CallToolResult> {
+): Promise<Reply> {
   if (file.size > MAX_RAW_BYTES) {
     const advice = `fetch it with "agent-computer sessions files ${session.id} --out DIR"`;
     throw new AgentComputerError('too_large', `${message} It is over 5 MB: ${advice}.`);
   }
   const bytes = Buffer.from(await session.readFile(file.name, { signal }));
   const imageType = IMAGE_TYPES[bytes.toString('hex', 0, 3)];
-  if (imageType) return reply(describeFile(file), { file }, image(bytes, imageType));
+  if (imageType) return contentReply(describeFile(file), { file }, image(bytes, imageType));
   const uri = `agent-computer://${session.id}/files/${encodeURIComponent(file.name)}`;
-  return reply(
+  return contentReply(
     `${describeFile(file)}\n${message}`,
     { file, note: message },
     { type: 'resource', resource: { uri, blob: bytes.toString('base64') } },
@@ -57,19 +59,16 @@ async function rawReply(
 export const FILE_TOOLS: Tool[] = [
   defineTool({
     name: 'computer_files',
-    title: "List or read the session's files",
-    description:
-      'Lists the files, downloads among them, or with a name returns that one. PDF, XLSX, DOCX and CSV come as text, ' +
-      'and a scanned page as a picture. They outlast the session.',
+    description: "Lists the session's files and downloads, or reads the one named. PDF, XLSX and DOCX come as text.",
     input: z.strictObject({
       sessionId,
       name: z.string().optional(),
-      from: FileTextQuery.shape.from,
-      page: PageNumber.optional().describe('See this page of a PDF as a picture'),
+      from: FileTextQuery.shape.from.unwrap().optional(),
+      page: PageNumber.optional().describe('See this PDF page as a picture'),
     }),
     annotations: READS,
-    async run({ sessionId: id, name, from, page }, { state, signal }) {
-      const session = await state.session(id);
+    async run({ sessionId: id, name, from, page }, { signal, session: findSession }) {
+      const session = await findSession(id);
       const files = await session.files({ signal });
       const listing = files.map(describeFile).join('\n') || 'There are no files.';
       if (name === undefined) return reply(listing, { files });
@@ -77,7 +76,7 @@ export const FILE_TOOLS: Tool[] = [
       if (!file) throw new AgentComputerError('not_found', `There is no such file. ${listing}`);
       if (page !== undefined) {
         const picture = image(await session.readPage(name, page, { signal }), 'image/jpeg');
-        return reply(`${file.name}, page ${page}`, { file, page }, picture);
+        return contentReply(`${file.name}, page ${page}`, { file, page }, picture);
       }
       return textReply(session, name, from, signal).catch((error: unknown) => {
         if (error instanceof ApiError && error.detail?.hasNoText) return rawReply(session, file, error, signal);
@@ -87,17 +86,15 @@ export const FILE_TOOLS: Tool[] = [
   }),
   defineTool({
     name: 'computer_put_files',
-    title: 'Give the session files',
-    description:
-      "Adds to the session's files, for the upload action or the server's agent, which is told even while it works.",
+    description: 'Gives the session files, for the upload action or its agent. Each has text, base64 or a local path.',
     input: z.strictObject({
       sessionId,
       files: z.array(FileInput).min(1).max(MAX_GIVEN_FILES),
-      ifExists: IfExists.optional().describe('If a name is taken. The default is to refuse'),
+      ifExists: z.enum(IfExists.options).optional(),
     }),
     annotations: { ...ACTS, openWorldHint: false },
-    async run({ sessionId: id, files: inputs, ifExists }, { state, signal }) {
-      const session = await state.session(id);
+    async run({ sessionId: id, files: inputs, ifExists }, { state, signal, session: findSession }) {
+      const session = await findSession(id);
       const given = await loadFiles(inputs, state.openLocalFile);
       const files = await session.writeFiles(given, { ifExists, signal });
       return reply(`Saved:\n${files.map(describeFile).join('\n')}`, { files });

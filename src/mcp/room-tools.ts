@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { NewMember, NewMessage, NewRoom } from '../protocol/room.ts';
 import type { Room, RoomHandle, RoomMessage } from '../sdk/index.ts';
-import { ACTS, defineTool, READS, reply, type Tool, type ToolCall } from './tool.ts';
+import { reply } from './reply.ts';
+import { ACTS, defineTool, READS, type Tool, type ToolCall } from './tool.ts';
 
 const MAX_MESSAGES_SHOWN = 30;
 
@@ -26,9 +27,9 @@ function describeRoom({ id, name, members, leadId, control, turns, needsHuman }:
 }
 
 /** Follows the room until no turn is left, a person is needed or the time is up. */
-async function watchRoom(handle: RoomHandle, after: number, waitMs: number, { signal, progress }: ToolCall) {
+async function watchRoom(handle: RoomHandle, after: number, waitMs: number, { signal, progress, maxWaitMs }: ToolCall) {
   const messages: RoomMessage[] = [];
-  const timeUp = AbortSignal.timeout(Math.max(waitMs, 1000));
+  const timeUp = AbortSignal.timeout(Math.max(Math.min(waitMs, maxWaitMs), 1000));
   try {
     for await (const { event, data } of handle.stream({ after, signal: AbortSignal.any([signal, timeUp]) })) {
       if (event === 'room' && (waitMs === 0 || data.turns.length === 0 || data.needsHuman)) break;
@@ -50,10 +51,9 @@ async function watchRoom(handle: RoomHandle, after: number, waitMs: number, { si
   return reply(lines.join('\n'), { room, messages: shown, after: seq });
 }
 
-export const ROOM_TOOLS: Tool[] = [
+const TOOLS: Tool[] = [
   defineTool({
     name: 'room_create',
-    title: 'Create a room',
     description:
       'A room is several agents with one conversation, one folder and one computer, which is billed only while it runs.',
     input: NewRoom,
@@ -65,7 +65,6 @@ export const ROOM_TOOLS: Tool[] = [
   }),
   defineTool({
     name: 'room_list',
-    title: 'List rooms and agents',
     description: 'Your rooms, and the agents that can be members.',
     input: z.strictObject({}),
     annotations: READS,
@@ -79,7 +78,6 @@ export const ROOM_TOOLS: Tool[] = [
   }),
   defineTool({
     name: 'room_member',
-    title: 'Add or remove a member',
     description: "Changes who is in a room. The room's computer runs on.",
     input: z.strictObject({ roomId, op: z.enum(['add', 'remove']), agentId: NewMember.shape.agentId }),
     annotations: { ...ACTS, openWorldHint: false },
@@ -92,7 +90,6 @@ export const ROOM_TOOLS: Tool[] = [
   }),
   defineTool({
     name: 'room_send',
-    title: 'Speak in a room',
     description:
       'Sends a message to the members that it mentions as @Name, or to the lead, and waits for their answers. ' +
       'If you hold the computer, call room_release first.',
@@ -105,7 +102,6 @@ export const ROOM_TOOLS: Tool[] = [
   }),
   defineTool({
     name: 'room_watch',
-    title: 'Read a room',
     description: 'The conversation, who has the computer and who waits. It waits while members work. Free.',
     input: z.strictObject({ roomId, after: z.int().min(0).default(0).describe('From the last reply'), waitS }),
     annotations: READS,
@@ -114,15 +110,14 @@ export const ROOM_TOOLS: Tool[] = [
   }),
   defineTool({
     name: 'room_lease',
-    title: "Queue for a room's computer",
     description:
       "Waits in the room's queue, and starts its computer if need be, which may cost money. Once you hold it, drive " +
       'with computer_observe and computer_do, then call room_release. If you still wait, call again: your place is kept.',
     input: z.strictObject({ roomId, waitS }),
     annotations: ACTS,
-    async run({ roomId: id, waitS: seconds }, { state, signal, progress }) {
+    async run({ roomId: id, waitS: seconds }, { state, signal, progress, maxWaitMs }) {
       const lease = await state.queue(id);
-      const timeUp = AbortSignal.timeout(seconds * 1000);
+      const timeUp = AbortSignal.timeout(Math.min(seconds * 1000, maxWaitMs));
       const onPosition = (position: number): void => progress(`Number ${position} in the queue`);
       await lease.granted({ signal: AbortSignal.any([signal, timeUp]), onPosition }).catch((error) => {
         if (!timeUp.aborted) throw error;
@@ -137,7 +132,6 @@ export const ROOM_TOOLS: Tool[] = [
   }),
   defineTool({
     name: 'room_release',
-    title: "Give up a room's computer",
     description: 'Passes the computer to whoever is next, or leaves the queue. Safe to repeat.',
     input: z.strictObject({ roomId }),
     annotations: { ...ACTS, destructiveHint: false, idempotentHint: true, openWorldHint: false },
@@ -147,3 +141,5 @@ export const ROOM_TOOLS: Tool[] = [
     },
   }),
 ];
+
+export const ROOM_TOOLS = TOOLS.map((tool): Tool => ({ ...tool, group: 'rooms' }));

@@ -1,71 +1,75 @@
-import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
+import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import { messageOf } from '../base/errors.ts';
-import { ignoreError } from '../base/ignored-errors.ts';
-import { PaymentRequiredError } from '../sdk/index.ts';
+import { parseInput } from '../protocol/fields.ts';
+import type { SessionHandle } from '../sdk/index.ts';
 import type { HostPayment, McpConnectionState } from './connection-state.ts';
+import { type ListedSchema, normalizeArguments, toListedSchema } from './listed-schema.ts';
+import type { Reply } from './reply.ts';
+import type { Work } from './unfinished-work.ts';
 
-/** Hosts give up on a call that is silent for a minute. */
-const HEARTBEAT_MS = 5000;
-
-export const sessionId = z.string().describe('From session_start');
+export const sessionId = z.string().optional();
 
 export interface ToolCall {
   state: McpConnectionState;
   signal: AbortSignal;
   payment: HostPayment | undefined;
+  /** A tool that waits by itself waits this long at most, which leaves it time to answer. */
+  maxWaitMs: number;
+  /** The host can show the MCP App. */
+  showsApps: boolean;
   progress(message: string): void;
+  /** Finds the session that the call names, or else the one that this connection is using. */
+  session(id: string | undefined): Promise<SessionHandle>;
+  /** Tells the host now that the call is not finished, with these words. The work goes on. */
+  answerEarly(describe: () => Promise<Reply>): void;
 }
+
+/**
+ * A function is called only when its reply is sent. Pages are told as changes to those that the model has had, so a
+ * page that never reached it must not count. Unfinished work is waited for in this call's place.
+ */
+export type Outcome = Reply | (() => Reply) | Resumption;
+
+export interface Resumption {
+  resumes: Work;
+  waitMs?: number | undefined;
+}
+
+/** Tools outside `core` are listed only where they apply. Any tool can be called, listed or not. */
+export type ToolGroup = 'core' | 'rooms' | 'payments' | 'app';
 
 interface ToolSpec<Input extends z.ZodObject> {
   name: string;
-  title: string;
   description: string;
+  group?: ToolGroup;
   input: Input;
+  /** The fields that the model is shown, where they are fewer or plainer than those that `input` accepts. */
+  listed?: Record<string, ListedSchema>;
   annotations: ToolAnnotations;
-  run(input: z.output<Input>, call: ToolCall): Promise<CallToolResult>;
+  /** Its result opens the MCP App. */
+  opensApp?: true;
+  run(input: z.output<Input>, call: ToolCall): Promise<Outcome>;
 }
 
-export type Tool = (server: McpServer, state: McpConnectionState) => void;
-
-export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: true };
-export const ACTS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, openWorldHint: true };
-
-/** Builds a tool's result. A model reads `text`, and a program reads `data`. */
-export function reply(text: string, data: object, ...more: CallToolResult['content']): CallToolResult {
-  return { content: [{ type: 'text', text }, ...more], structuredContent: { ...data } };
+export interface Tool extends Pick<ToolSpec<z.ZodObject>, 'name' | 'description' | 'annotations' | 'opensApp'> {
+  group: ToolGroup;
+  inputSchema: ListedSchema;
+  run(given: unknown, call: ToolCall): Promise<Outcome>;
 }
 
-export function image(bytes: Uint8Array, mimeType: string): CallToolResult['content'][number] {
-  return { type: 'image', mimeType, data: Buffer.from(bytes).toString('base64') };
+export const READS: ToolAnnotations = { readOnlyHint: true };
+export const ACTS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true };
+
+export function listFields(shape: z.ZodRawShape): Record<string, ListedSchema> {
+  return toListedSchema(z.object(shape)).properties ?? {};
 }
 
-function errorReply(error: unknown): CallToolResult {
-  if (error instanceof PaymentRequiredError)
-    return { ...reply(JSON.stringify(error.challenge), error.challenge), isError: true };
-  const code = error instanceof Error && 'code' in error ? error.code : 'internal';
-  return { ...reply(`${code}: ${messageOf(error)}`, { error: code, message: messageOf(error) }), isError: true };
-}
-
-// No tool declares an output schema: clients would hold a payment challenge against it, and reject that.
-export function defineTool<Input extends z.ZodObject>({ name, input, run, ...description }: ToolSpec<Input>): Tool {
-  return (server, state) => {
-    const inputSchema: z.ZodObject = input;
-    server.registerTool(name, { ...description, inputSchema }, async (args, { signal, _meta, sendNotification }) => {
-      const progressToken = _meta?.progressToken;
-      const payload = _meta?.['x402/payment'];
-      const payment: HostPayment | undefined = payload ? { payload } : undefined;
-      let count = 0;
-      const progress = (message: string): void => {
-        if (progressToken === undefined) return;
-        const params = { progressToken, progress: ++count, message };
-        sendNotification({ method: 'notifications/progress', params }).catch(ignoreError('reporting progress'));
-      };
-      const heartbeat = setInterval(progress, HEARTBEAT_MS, 'Still working');
-      const result = await run(args as z.output<Input>, { state, signal, payment, progress }).catch(errorReply);
-      clearInterval(heartbeat);
-      return payment?.settlement ? { ...result, _meta: { 'x402/payment-response': payment.settlement } } : result;
-    });
+export function defineTool<Input extends z.ZodObject>({ input, listed, run, ...spec }: ToolSpec<Input>): Tool {
+  const inputSchema = listed ? { type: 'object', properties: listed } : toListedSchema(input);
+  return {
+    group: 'core',
+    ...spec,
+    inputSchema,
+    run: async (given, call) => run(parseInput(input, normalizeArguments(given, inputSchema)), call),
   };
 }

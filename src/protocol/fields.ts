@@ -29,8 +29,9 @@ export const Domain = z
   .trim()
   .toLowerCase()
   .max(253)
-  .regex(
-    /^(\*\.)?[\p{L}\p{N}_.-]+$|^\[[0-9a-f:.]+\]$/u,
+  // As a `pattern`, this would reach JSON Schemas, where many readers refuse `\p`.
+  .refine(
+    (name) => /^(\*\.)?[\p{L}\p{N}_.-]+$|^\[[0-9a-f:.]+\]$/u.test(name),
     'must be a host name such as example.com, with no scheme or port',
   );
 

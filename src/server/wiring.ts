@@ -6,6 +6,7 @@ import { ensureOwner } from '../accounts/accounts.ts';
 import { ensureDefaultAgent } from '../accounts/agents.ts';
 import { CdpTickets } from '../accounts/cdp-tickets.ts';
 import { Credentials } from '../accounts/credentials.ts';
+import { OauthTokens } from '../accounts/oauth/tokens.ts';
 import { systemClock } from '../base/clock.ts';
 import { newId } from '../base/id.ts';
 import { packageVersion } from '../base/version.ts';
@@ -192,6 +193,7 @@ export async function wire(
     instance: newId('run'),
     inFlight: listener.inFlight,
     cdpTickets: new CdpTickets(credentials),
+    oauthTokens: new OauthTokens(db, sealer, credentials),
     sendQueues: new SendQueues(),
     registry: createRegistry(commerce, settings),
   };

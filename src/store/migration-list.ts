@@ -17,6 +17,7 @@ import * as outcomes from './migrations/0015-outcomes.ts';
 import * as batches from './migrations/0016-batches.ts';
 import * as channels from './migrations/0017-channels.ts';
 import * as jobs from './migrations/0018-jobs.ts';
+import * as oauthTokens from './migrations/0019-oauth-tokens.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -38,4 +39,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0016-batches': batches,
   '0017-channels': channels,
   '0018-jobs': jobs,
+  '0019-oauth-tokens': oauthTokens,
 };

@@ -17,6 +17,7 @@ const PAGES: [RegExp, () => Promise<Page>][] = [
   [/^\/dashboard(?:\/(\w+))?$/, async () => (await import('./dashboard/dashboard-page.tsx')).DashboardPage],
   [/^\/computer$/, async () => (await import('./computer/computer-page.tsx')).ComputerPage],
   [/^\/verify$/, async () => (await import('./verify/verify-page.tsx')).VerifyPage],
+  [/^\/oauth\/authorize$/, async () => (await import('./sign-in/consent-page.tsx')).ConsentPage],
   [/^\/docs(?:\/([\w-]+))?$/, async () => (await import('./docs/docs-page.tsx')).DocsPage],
 ];
 

@@ -8,6 +8,7 @@ import { JOB_ROUTES } from './jobs.ts';
 import { MEMORY_ROUTES, PLAYBOOK_ROUTES, PROFILE_ROUTES, SECRET_ROUTES, SKILL_ROUTES } from './library.ts';
 import { MONEY_ROUTES } from './money.ts';
 import { NOTIFICATION_ROUTES } from './notifications.ts';
+import { OAUTH_ROUTES } from './oauth.ts';
 import { MODERATION_ROUTES, OPERATOR_ROUTES } from './operator.ts';
 import { PROVENANCE_ROUTES } from './provenance.ts';
 import { ROOM_ROUTES } from './rooms.ts';
@@ -42,6 +43,7 @@ export const ROUTES = {
   ...SIGN_IN_ROUTES,
   ...KEY_ROUTES,
   ...MCP_ROUTES,
+  ...OAUTH_ROUTES,
   ...AGENT_ROUTES,
   ...DIARY_ROUTES,
   ...REGISTRY_ROUTES,

@@ -24,7 +24,7 @@ export interface RouteSpec {
   /** Other routes answer 410 for a session that was deleted. */
   admitsErased?: true;
   /** Replaces the usual header, URL token and cookie. A `probe` has no caller and no rate limit. */
-  authentication?: 'probe' | 'first-message' | 'header-or-cdp-ticket';
+  authentication?: 'probe' | 'first-message' | 'oauth-client' | 'key-or-oauth-token' | 'header-or-cdp-ticket';
   /** The request is refused while the disk is nearly full, so that open sessions keep the space to end. */
   needsDiskSpace?: true;
   /** Clients reconnect by themselves, so a node that is draining does not wait for this request. */

@@ -37,12 +37,16 @@ export const HEALTH_ROUTES = {
   },
 } as const satisfies RouteTable;
 
-const MCP = { access: 'public', answeredBy: 'mcp-node' } as const;
+const MCP = { access: 'public', authentication: 'key-or-oauth-token', answeredBy: 'mcp-node' } as const;
 
 export const MCP_ROUTES = {
   'POST /mcp': {
     ...MCP,
     summary: 'MCP, over Streamable HTTP',
+    query: z.object({
+      tools: z.literal('all').optional().describe('Lists the tools for rooms and payments wherever they may apply'),
+      'sign-in': z.literal('required').optional().describe('Answers 401 at once to a client with no credential'),
+    }),
     body: z.unknown(),
     carriesFiles: true,
     answers: { 200: 'text/event-stream', 202: null },

@@ -12,6 +12,7 @@ import type { Dispatch } from '../routes/mcp.ts';
 import { errorResponse } from './error-response.ts';
 import type { Call } from './handlers.ts';
 import { hostCheck } from './host-check.ts';
+import { mcpGuard } from './mcp-guard.ts';
 import { describeRoute } from './openapi.ts';
 import { serveRoute } from './serve-route.ts';
 import type { Services } from './services.ts';
@@ -21,6 +22,7 @@ const EXPOSED_HEADERS = [
   'Payment-Response',
   'Retry-After',
   'Mcp-Session-Id',
+  'WWW-Authenticate',
   'Location',
   'Link',
   'Content-Range',
@@ -39,6 +41,7 @@ export function createApp(services: Services): OpenAPIHono {
     c.res.headers.set('Referrer-Policy', 'same-origin');
     if (!c.res.headers.has('Cache-Control')) c.res.headers.set('Cache-Control', 'no-store');
   });
+  app.use('/mcp', mcpGuard(services));
   if (services.cluster.role === 'runtime') app.route('/', peerRoutes(services.sessions));
   const dispatch: Dispatch = async (request, c) => {
     request.headers.set('X-Forwarded-For', c.req.header('x-forwarded-for') ?? '');

@@ -26,7 +26,8 @@ export async function admitCaller(
   const { countRequest } = services.rateLimits;
   let caller = ANONYMOUS;
   try {
-    if (spec.authentication !== 'first-message') caller = await authenticate(c, services, spec);
+    const isProvedLater = spec.authentication === 'first-message' || spec.authentication === 'oauth-client';
+    if (!isProvedLater) caller = await authenticate(c, services, spec);
   } catch (error) {
     await countRequest({ kind: 'address', id: address });
     throw error;
@@ -51,9 +52,21 @@ export async function authenticate(c: Context, services: Services, spec?: RouteS
   return caller;
 }
 
-async function identify(c: Context, { credentials, cdpTickets, url }: Services, spec?: RouteSpec): Promise<Caller> {
-  const header = c.req.header('authorization');
-  if (header !== undefined) return requireCaller(credentials, /^bearer +(\S+)$/i.exec(header)?.[1]);
+/** Returns the request's bearer secret or, for an OAuth access token, the API key that it stands for. */
+export async function readKeyOrOauthToken(c: Context, { oauthTokens }: Services): Promise<string | undefined> {
+  const secret = readBearer(c);
+  return (secret && (await oauthTokens.find('access', secret))?.key.secret) ?? secret;
+}
+
+const readBearer = (c: Context): string | undefined =>
+  /^bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
+
+async function identify(c: Context, services: Services, spec?: RouteSpec): Promise<Caller> {
+  const { credentials, cdpTickets, url } = services;
+  if (c.req.header('authorization') !== undefined) {
+    const takesOauth = spec?.authentication === 'key-or-oauth-token';
+    return requireCaller(credentials, takesOauth ? await readKeyOrOauthToken(c, services) : readBearer(c));
+  }
   // The cookie does not count here, because a browser would add it to any site's WebSocket.
   if (spec?.authentication === 'header-or-cdp-ticket') {
     const ticket = c.req.query('ticket');

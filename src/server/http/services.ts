@@ -1,4 +1,5 @@
 import type { CdpTickets } from '../../accounts/cdp-tickets.ts';
+import type { OauthTokens } from '../../accounts/oauth/tokens.ts';
 import type { Cluster, Router } from '../../cluster/cluster.ts';
 import type { Commerce } from '../../commerce/index.ts';
 import type { Batches } from '../../jobs/batches/batches.ts';
@@ -26,6 +27,7 @@ export interface Services extends JobDependencies {
   commerce: Commerce;
   idempotency: IdempotencyStore;
   cdpTickets: CdpTickets;
+  oauthTokens: OauthTokens;
   inFlight: InFlight;
   sendQueues: SendQueues;
   registry: Registry | undefined;

@@ -4,7 +4,7 @@ import { builtFiles, FILE_NAME, FOR_EVER } from './built-files.ts';
 /** `src/web/pages.ts` lists the same paths. */
 const PAGES = [
   ...['/live', '/rooms', '/jobs', '/agents', '/dashboard', '/docs'].flatMap((section) => [section, `${section}/:id`]),
-  ...['/hire', '/batches/:id', '/computer', '/verify'],
+  ...['/hire', '/batches/:id', '/computer', '/verify', '/oauth/authorize'],
 ];
 
 function policyFor(c: Context): string {

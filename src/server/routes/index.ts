@@ -16,6 +16,7 @@ import { memoryHandlers } from './memories.ts';
 import { moderationHandlers } from './moderation.ts';
 import { moneyHandlers } from './money.ts';
 import { notificationHandlers } from './notifications.ts';
+import { oauthHandlers } from './oauth.ts';
 import { operatorHandlers } from './operator.ts';
 import { playbookHandlers } from './playbooks.ts';
 import { profileHandlers } from './profiles.ts';
@@ -60,6 +61,7 @@ export function createHandlers(services: Services, dispatch: Dispatch): Handlers
     ...signInHandlers(services),
     ...keyHandlers(services),
     ...mcpHandlers(services, dispatch),
+    ...oauthHandlers(services),
     ...agentHandlers(services),
     ...diaryHandlers(services),
     ...registryHandlers(services),

@@ -6,7 +6,6 @@ import type { KEY_ROUTES } from '../../protocol/api/accounts.ts';
 import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
 
-const MAX_KEYS = 200;
 const AGENT_SCOPES: string[] = ['read', 'hire', 'diary'] satisfies KeyScope[];
 
 // A key gives away nothing that it does not have, neither a scope nor time.
@@ -32,9 +31,7 @@ export function keyHandlers({ credentials, db }: Services): Handlers<typeof KEY_
       const accountId = caller.account.id;
       requireScopes(caller, scopes, agentId !== null);
       if (agentId !== null) await getOwnAgent(db, agentId, accountId);
-      if ((await credentials.listKeys(accountId)).length >= MAX_KEYS) {
-        throw new AgentComputerError('conflict', `An account has at most ${MAX_KEYS} keys: revoke one first.`);
-      }
+      await credentials.requireRoomForKey(accountId);
       const ttlMs = limitLifetime(caller.credential, ttlS);
       const key = await credentials.issue({ kind: 'key', for: { accountId }, name, scopes, agentId, ttlMs });
       return { id: key.id, key: key.secret, name, scopes, agentId, expiresAt: key.expiresAt?.toISOString() ?? null };

@@ -25,6 +25,19 @@ export interface IdentityTables {
     createdAt: Generated<Date>;
     expiresAt: Date | null;
   };
+  /** What an MCP client holds in place of an API key, by its SHA-256. All of one sign-in end with that key. */
+  oauthTokens: {
+    hash: string;
+    kind: 'code' | 'access' | 'refresh';
+    keyId: string;
+    sealedKey: string;
+    clientId: string;
+    /** Only a code has these two. */
+    redirectUri: string | null;
+    codeChallenge: string | null;
+    usedAt: Date | null;
+    expiresAt: Date;
+  };
   agents: {
     id: string;
     accountId: string;

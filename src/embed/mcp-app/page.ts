@@ -1,0 +1,84 @@
+// This is the MCP App: the page that a host shows in its chat, beside the result of a tool.
+import { App } from '@modelcontextprotocol/ext-apps';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { LIVE_VIEW_KEY, type LiveView } from '../../protocol/live-view.ts';
+import { defineAgentSession } from '../element/agent-session.ts';
+import { adoptStyles, button, h, setText, show } from '../element/dom.ts';
+
+const STYLE = /* css */ `
+:root { color-scheme: light dark; }
+body { margin: 0; font: 13px system-ui, sans-serif; }
+[hidden] { display: none !important; }
+.full body { display: flex; flex-direction: column; height: 100vh; }
+.full agent-session { flex: 1; min-height: 0; }
+footer { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; padding: 6px 2px; }
+p { flex: 1; margin: 0; }
+button { font: inherit; padding: 4px 10px; }`;
+
+/** The library's own types for these do not resolve under `NodeNext`. */
+interface HostContext {
+  theme?: string;
+  displayMode?: string;
+  availableDisplayModes?: string[];
+}
+
+/** The chat tells the steps itself, and hosts limit the height of what is shown in it. */
+const HIDDEN_INLINE = 'steps';
+const UNREACHABLE = 'This chat cannot reach the server. Your browser may.';
+
+defineAgentSession();
+adoptStyles(document, STYLE);
+
+const app = new App({ name: 'agent-computer', version: '1' }, { availableDisplayModes: ['inline', 'fullscreen'] });
+const viewer = document.createElement('agent-session');
+viewer.setAttribute('hide', HIDDEN_INLINE);
+const status = h('p', { role: 'status' }, 'Starting the computer…');
+let view: LiveView | undefined;
+
+const isFull = (): boolean => document.documentElement.classList.contains('full');
+const resize = button('Expand', async () => {
+  const { mode } = await app.requestDisplayMode({ mode: isFull() ? 'inline' : 'fullscreen' });
+  applyContext({ displayMode: mode });
+});
+const open = button('Open in the browser', () => view && app.openLink({ url: view.watchUrl }));
+for (const element of [viewer, resize, open]) show(element, false);
+document.body.append(viewer, h('footer', {}, status, resize, open));
+
+function applyContext({ theme, displayMode, availableDisplayModes }: HostContext = {}): void {
+  if (theme) {
+    viewer.setAttribute('theme', theme);
+    document.documentElement.style.colorScheme = theme;
+  }
+  if (availableDisplayModes) show(resize, availableDisplayModes.includes('fullscreen'));
+  if (!displayMode) return;
+  document.documentElement.classList.toggle('full', displayMode === 'fullscreen');
+  viewer.setAttribute('hide', displayMode === 'fullscreen' ? '' : HIDDEN_INLINE);
+  setText(resize, displayMode === 'fullscreen' ? 'Shrink' : 'Expand');
+}
+
+function showSession({ server, sessionId, token }: LiveView): void {
+  for (const [name, value] of Object.entries({ server, token, 'session-id': sessionId }))
+    viewer.setAttribute(name, value);
+  show(viewer, true);
+  show(open, app.getHostCapabilities()?.openLinks);
+  setText(status, '');
+}
+
+// A host's policy can refuse the connection, which the viewer cannot tell from an outage.
+viewer.addEventListener('session:state', ({ detail }) => setText(status, detail.isReconnecting ? UNREACHABLE : ''));
+app.onhostcontextchanged = applyContext;
+app.ontoolcancelled = () => setText(status, 'The call was cancelled.');
+app.ontoolresult = ({ _meta, content, isError }: CallToolResult) => {
+  view = _meta?.[LIVE_VIEW_KEY] as LiveView | undefined;
+  if (view) return showSession(view);
+  const [words] = content.flatMap((block) => (block.type === 'text' ? block.text : []));
+  setText(status, isError && words ? words : 'There is nothing to show yet. Ask for the live view again.');
+};
+// Removing the viewer hands control back.
+app.onteardown = async () => {
+  viewer.remove();
+  return {};
+};
+
+await app.connect();
+applyContext(app.getHostContext());
