@@ -147,6 +147,18 @@ export const COMMANDS: Record<string, CommandSpec> = {
     examples: ['mcp', 'mcp --server https://agents.example.com --max-spend 2'],
     load: async () => (await import('./mcp.ts')).mcp,
   },
+  'mcp install <host>': {
+    summary: 'Add it, with the flags given, to claude-code, claude-desktop, cursor, vscode or codex',
+    flags: {
+      print: { help: 'print the configuration, and write nothing' },
+      project: { help: "write this folder's configuration, and not your own" },
+      hostConfig: { value: 'FILE', help: "write this file, in the host's format" },
+      ...MCP_FLAGS,
+    },
+    settings: SERVE_SETTINGS,
+    examples: ['mcp install claude-code', 'mcp install cursor --allow-private 127.0.0.1:3000'],
+    load: async () => (await import('./mcp-install/install.ts')).install,
+  },
   'sessions start [task]': {
     ...sessionCommand('start', 'Hire a session that stays live, and print its id', START_FLAGS),
     settings: SERVE_SETTINGS,

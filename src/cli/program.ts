@@ -30,16 +30,16 @@ function addCommand(program: Command, usage: string, spec: CommandSpec): void {
   const [first = '', ...rest] = usage.split(' ');
   const group = GROUPS[first];
   const existing = program.commands.find((command) => command.name() === first);
-  const parent = group ? (existing ?? program.command(first).description(group)) : program;
-  const command = parent.command(group ? rest.join(' ') : usage).description(summary);
+  const parent = existing ?? (group ? program.command(first).description(group) : program);
+  const command = parent.command(parent === program ? usage : rest.join(' ')).description(summary);
   addFlags(command, flags, 'Options:');
   addFlags(command, settings, 'Server settings:');
   if (examples)
     command.addHelpText('after', `\nExamples:\n${examples.map((line) => `  agent-computer ${line}`).join('\n')}`);
   command.action(async () => {
     // A host starts `mcp` in whatever project is open, and that project's `.env` was not written for us.
-    await loadEnvFile(process.env, usage !== 'mcp');
-    const invocation = createInvocation({ flags, settings }, command.args, command.opts(), process.env);
+    await loadEnvFile(process.env, first !== 'mcp');
+    const invocation = createInvocation({ flags, settings }, command.args, command.optsWithGlobals(), process.env);
     const exitCode = await (await load())(invocation);
     if (typeof exitCode === 'number') process.exitCode = exitCode;
   });
