@@ -12,6 +12,7 @@ import {
   writeSequences,
 } from './backup-rows.ts';
 import type { Database } from './database.ts';
+import { inManualTransaction } from './manual-transaction.ts';
 import { migrateWithin, migrationStatus } from './migrator.ts';
 
 type Snapshot = Pick<Manifest, 'createdAt' | 'migrations' | 'tables' | 'sequences'>;
@@ -65,7 +66,7 @@ export interface Loaded {
 
 /**
  * Builds the schema that the backup had, fills it, and migrates it up. Nothing is kept unless `beforeCommit` succeeds
- * too. The transaction is begun by hand, because Kysely's migrator refuses to run in one of Kysely's.
+ * too.
  */
 export function restoreTables(
   db: Database,
@@ -73,18 +74,10 @@ export function restoreTables(
   manifest: Manifest,
   beforeCommit: (transaction: Database) => Promise<void>,
 ): Promise<Loaded> {
-  return db.connection().execute(async (transaction) => {
-    await sql`begin`.execute(transaction);
-    try {
-      const loaded = await loadTables(transaction, folder, manifest);
-      await beforeCommit(transaction);
-      await sql`commit`.execute(transaction);
-      return loaded;
-    } catch (error) {
-      // A connection that is lost rolls back by itself.
-      await Promise.allSettled([sql`rollback`.execute(transaction)]);
-      throw error;
-    }
+  return inManualTransaction(db, async (transaction) => {
+    const loaded = await loadTables(transaction, folder, manifest);
+    await beforeCommit(transaction);
+    return loaded;
   });
 }
 

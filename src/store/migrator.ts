@@ -2,12 +2,14 @@ import { type MigrationResultSet, Migrator, sql } from 'kysely';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import { listTables } from './backup-rows.ts';
 import type { Database } from './database.ts';
+import { lockName } from './locks.ts';
+import { inManualTransaction } from './manual-transaction.ts';
 import { MIGRATIONS } from './migration-list.ts';
 
 const MIGRATOR_TABLES = ['kysely_migration', 'kysely_migration_lock'];
 
-function createMigrator(db: Database, disableTransactions = false): Migrator {
-  return new Migrator({ db, disableTransactions, provider: { getMigrations: async () => MIGRATIONS } });
+function createMigrator(db: Database): Migrator {
+  return new Migrator({ db, disableTransactions: true, provider: { getMigrations: async () => MIGRATIONS } });
 }
 
 function requireApplied({ error, results = [] }: MigrationResultSet): string[] {
@@ -56,21 +58,27 @@ export async function migrationStatus(db: Database): Promise<{ name: string; app
   return migrations.map(({ name, executedAt }) => ({ name, appliedAt: executedAt ?? null }));
 }
 
-export async function migrateUp(db: Database): Promise<string[]> {
-  await refuseForeign(db);
-  return requireApplied(await createMigrator(db).migrateToLatest());
+export function migrateUp(db: Database): Promise<string[]> {
+  return inManualTransaction(db, (transaction) => migrateWithin(transaction));
 }
 
 /** Like `migrateUp`, or only as far as `name`, on a connection whose transaction the caller has begun. */
-export async function migrateWithin(connection: Database, name?: string): Promise<string[]> {
-  await refuseForeign(connection);
-  const migrator = createMigrator(connection, true);
-  return requireApplied(await (name ? migrator.migrateTo(name) : migrator.migrateToLatest()));
+export function migrateWithin(transaction: Database, name?: string): Promise<string[]> {
+  return migrate(transaction, (migrator) => (name ? migrator.migrateTo(name) : migrator.migrateToLatest()));
 }
 
-export async function migrateDown(db: Database): Promise<string[]> {
-  await refuseForeign(db);
-  return requireApplied(await createMigrator(db).migrateDown());
+export function migrateDown(db: Database): Promise<string[]> {
+  return inManualTransaction(db, (transaction) => migrate(transaction, (migrator) => migrator.migrateDown()));
+}
+
+/** The lock comes first, so that two nodes that start on an empty database do not both create the migrator's tables. */
+async function migrate(
+  transaction: Database,
+  run: (migrator: Migrator) => Promise<MigrationResultSet>,
+): Promise<string[]> {
+  await lockName(transaction, 'migrations');
+  await refuseForeign(transaction);
+  return requireApplied(await run(createMigrator(transaction)));
 }
 
 /** Finds the tables whose rows `migrateDown` would delete, with a trial that is rolled back. */
