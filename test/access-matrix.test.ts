@@ -37,7 +37,7 @@ const BEHIND = {
     get /.well-known/oauth-protected-resource, get /.well-known/oauth-protected-resource/mcp
     get /.well-known/oauth-authorization-server, post /oauth/register, post /oauth/token, post /oauth/revoke`,
   'Needs any credential for the session': `
-    get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, delete ~/whep/{viewerId}
+    get ~, get ~/stream, get ~/video, get ~/recording, post ~/whep, patch ~/whep/{viewerId}, delete ~/whep/{viewerId}
     get ~/events, get ~/events/{seq}/proof, get ~/receipt, get ~/bundle, get ~/checkpoint, post ~/reports`,
   'Needs a control token': `
     get ~/observation, get ~/page-log, post ~/actions, get ~/screenshot, post ~/control, delete ~/control, put ~/files/{name}

@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { RTCPeerConnection, RTCRtpCodecParameters, type RTCRtpSender, RtpHeader, RtpPacket } from 'werift';
 import { AgentComputerError, invalidField, messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
+import { findOfferProblem, listAudioCodecs, mendAnswer } from './sdp.ts';
 import type { Packet, VideoViewer } from './video-viewer.ts';
 
 const PLAYOUT_DELAY = 'http://www.webrtc.org/experiments/rtp-hdrext/playout-delay';
@@ -26,13 +27,11 @@ export interface PeerOptions {
 }
 
 export async function answerOffer({ offer, address, bindAddress, ports, join, life }: PeerOptions): Promise<string> {
-  const media = offer.match(/^m=\w+/gm) ?? [];
-  if (media.filter((line) => line === 'm=video').length !== 1 || media.length > 2 || !/ VP8\/90000/i.test(offer)) {
-    throw badOffer('it must ask for one video track, and accept VP8');
-  }
-  if (!/^a=fingerprint:/m.test(offer) || !/^a=ice-ufrag:/m.test(offer)) throw badOffer('it lacks ICE or DTLS lines');
+  const problem = findOfferProblem(offer);
+  if (problem) throw badOffer(problem);
   life.signal.throwIfAborted();
   const rtcpFeedback = [{ type: 'nack' }, { type: 'nack', parameter: 'pli' }];
+  const audio = listAudioCodecs(offer).map((codec) => new RTCRtpCodecParameters(codec));
   const peer = new RTCPeerConnection({
     // An ICE lite agent only answers. A full agent would ask Google's STUN server, even when it is given no servers.
     iceLite: true,
@@ -43,7 +42,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
     iceInterfaceAddresses: bindAddress ? { [isIPv6(bindAddress) ? 'udp6' : 'udp4']: bindAddress } : undefined,
     icePortRange: ports,
     bundlePolicy: 'max-bundle',
-    codecs: { video: [new RTCRtpCodecParameters({ mimeType: 'video/VP8', clockRate: 90_000, rtcpFeedback })] },
+    codecs: { audio, video: [new RTCRtpCodecParameters({ mimeType: 'video/VP8', clockRate: 90_000, rtcpFeedback })] },
     headerExtensions: { video: [{ id: 1, uri: PLAYOUT_DELAY }] },
   });
   let watchdog = setTimeout(() => life.abort(), CONNECT_MS);
@@ -54,6 +53,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   life.signal.addEventListener('abort', close, { once: true });
 
   const { sender } = peer.addTransceiver('video', { direction: 'sendonly' });
+  for (const _ of audio) peer.addTransceiver('audio', { direction: 'sendonly' });
   try {
     // With no candidates, an offer cannot make this server look up or send to an address of its choosing.
     await peer.setRemoteDescription({ type: 'offer', sdp: offer.replace(/^a=(end-of-)?candidate.*\r?\n?/gim, '') });
@@ -85,7 +85,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   });
   sender.onRtcp.subscribe(() => void (life.signal.aborted || watchdog.refresh()));
   sender.onPictureLossIndication.subscribe(() => viewer?.reportLoss());
-  return answer;
+  return mendAnswer(answer);
 }
 
 async function sendVideo(sender: RTCRtpSender, viewer: VideoViewer, delayId: number, signal: AbortSignal) {

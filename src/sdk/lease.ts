@@ -63,7 +63,7 @@ export class LeaseHandle extends SessionHandle {
 
   async #follow(): Promise<void> {
     const { signal } = this.#hangUp;
-    const input = { leaseId: this.leaseId, signal };
+    const input = { leaseId: this.leaseId, signal, isStream: true };
     const { body } = await this.#room.read('GET /api/rooms/:id/leases/:leaseId/stream', leaveUnread, input);
     if (!body) return;
     for await (const { event, data } of readServerSentEvents(body, signal)) {

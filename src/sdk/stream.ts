@@ -37,7 +37,7 @@ export async function* followStream<Name extends keyof StreamMessages>(
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
-      const request = { query: { after, frames, fps, tether }, signal: hangUp.signal, attempts: 1 };
+      const request = { query: { after, frames, fps, tether }, signal: hangUp.signal, attempts: 1, isStream: true };
       const { status, body } = await connection.read<keyof StreamMessages, Response>(name, leaveUnread, request);
       if (status === 204 || !body) return;
       for await (const { event, data } of readServerSentEvents(body, hangUp.signal)) {

@@ -1,3 +1,4 @@
+import { copyWhenReady } from './clipboard.ts';
 import { isApple, meaningOf } from './keys.ts';
 import type { Takeover } from './takeover.ts';
 
@@ -49,7 +50,9 @@ export function captureKeyboard(
   }
 
   async function copy(cut: boolean): Promise<void> {
-    const text = await takeover.copy(cut);
+    const selection = takeover.copy(cut);
+    if (await copyWhenReady(selection)) return;
+    const text = await selection;
     if (!text || (await writeClipboard(text, field))) return;
     takeover.report({ code: 'clipboard', message: 'Your browser did not allow copying.' });
   }

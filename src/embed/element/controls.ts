@@ -1,3 +1,4 @@
+import { copyWhenReady } from '../client/clipboard.ts';
 import type { SessionView } from '../client/session-view.ts';
 import { button, h, iconButton, part, setIcon, setText, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
@@ -70,17 +71,18 @@ export function createControls(
     update();
   };
 
-  async function copyLink(): Promise<void> {
+  async function findLink(): Promise<string | undefined> {
     const { session } = view.state;
     const token = session && !watchLink ? await api.fetchUrlToken(session, 'Watch link', LINK_TTL_S) : '';
-    if (token === undefined) return say('Only the hirer can make a watch link.');
-    watchLink ??= `${api.connection.url}/live/${session?.id}${token && `?token=${token}`}`;
-    try {
-      await navigator.clipboard.writeText(watchLink);
-      say('Watch link copied');
-    } catch {
-      say(`Copy this link: ${watchLink}`);
-    }
+    if (token !== undefined) watchLink ??= `${api.connection.url}/live/${session?.id}${token && `?token=${token}`}`;
+    return watchLink;
+  }
+
+  async function copyLink(): Promise<void> {
+    const finding = findLink();
+    if (await copyWhenReady(finding)) return say('Watch link copied');
+    const link = await finding;
+    say(link ? `Copy this link: ${link}` : 'Only the hirer can make a watch link.');
   }
 
   function update(): void {

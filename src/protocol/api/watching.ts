@@ -51,6 +51,14 @@ export const VIDEO_ROUTES = {
     maxBodyBytes: 128 * 1024,
     answers: { 201: 'application/sdp' },
   },
+  'PATCH /api/sessions/:id/whep/:viewerId': {
+    summary: "Trickle a WebRTC viewer's ICE candidates, which are accepted and not needed",
+    access: 'watch',
+    body: z.string(),
+    bodyType: 'application/trickle-ice-sdpfrag',
+    maxBodyBytes: 128 * 1024,
+    answers: NO_CONTENT,
+  },
   'DELETE /api/sessions/:id/whep/:viewerId': {
     summary: 'End a WebRTC viewer',
     access: 'watch',

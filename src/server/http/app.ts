@@ -52,7 +52,13 @@ export function createApp(services: Services): OpenAPIHono {
     const [method = '', path = ''] = name.split(' ');
     // `serveRoute` builds each call from the same entry from which the handler has its type.
     const handle = handlers[name] as (call: Call) => unknown;
-    app.on(method, path.replace(/\+$/, '{.+}'), serveRoute(method, spec, handle, services));
+    // Cloudflare's quick tunnels hold the answer to a GET back until it ends, so every stream can be opened by POST too.
+    const isStream = method === 'GET' && path.startsWith('/api/') && spec.answers[200] === 'text/event-stream';
+    app.on(
+      isStream ? [method, 'POST'] : [method],
+      path.replace(/\+$/, '{.+}'),
+      serveRoute(method, spec, handle, services),
+    );
     app.openAPIRegistry.registerPath(describeRoute(method, path, spec));
   }
   app.openAPIRegistry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });

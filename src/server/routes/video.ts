@@ -8,6 +8,7 @@ import { newId } from '../../base/id.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { Mutex } from '../../base/mutex.ts';
 import { ivfFrame, ivfHeader } from '../../media/ivf.ts';
+import { readIceUser } from '../../media/sdp.ts';
 import type { VideoViewer } from '../../media/video-viewer.ts';
 import type { VIDEO_ROUTES } from '../../protocol/api/watching.ts';
 import type { IceServer } from '../../protocol/session.ts';
@@ -21,14 +22,16 @@ import type { Services } from '../http/services.ts';
 /** A session's last frame gets this long to go out. */
 const LAST_FRAME_MS = 4000;
 
+const noSuchViewer = (): AgentComputerError => new AgentComputerError('not_found', 'This session has no such viewer.');
+
 function formatIceLinks({ urls, username, credential }: IceServer): string[] {
-  const secrets = `username=${JSON.stringify(username)}; credential=${JSON.stringify(credential)}`;
+  const secrets = `username=${JSON.stringify(username)}; credential=${JSON.stringify(credential)}; credential-type="password"`;
   return urls.map((url) => `<${url}>; rel="ice-server"; ${secrets}`);
 }
 
 export function videoHandlers(services: Services): Handlers<typeof VIDEO_ROUTES> {
   const { settings, sessions, sendQueues } = services;
-  const peers = new Map<string, AbortController>();
+  const peers = new Map<string, { life: AbortController; iceUser: string | undefined }>();
   const peerLimit = new ConnectionLimit(
     settings.maxWebrtcViewers,
     'This server takes no more WebRTC viewers. Watch /video.',
@@ -75,7 +78,7 @@ export function videoHandlers(services: Services): Handlers<typeof VIDEO_ROUTES>
       try {
         const join = admitViewer(record, caller, life);
         peerLimit.acquire(life.signal);
-        peers.set(location, life);
+        peers.set(location, { life, iceUser: readIceUser(offer) });
         life.signal.addEventListener('abort', () => peers.delete(location));
         // A peer that has connected ends with the video. This ends one that never connects.
         const endSoon = (): unknown => setTimeout(() => life.abort(), LAST_FRAME_MS).unref();
@@ -88,17 +91,28 @@ export function videoHandlers(services: Services): Handlers<typeof VIDEO_ROUTES>
         const answer = await (ports ? binding.run(negotiate) : negotiate());
         for (const link of createIceServers(settings, record.id).flatMap(formatIceLinks))
           c.header('Link', link, { append: true });
-        return c.body(answer, 201, { 'Content-Type': 'application/sdp', Location: location });
+        // A player that was given only a URL has no other way to send its token again.
+        const token = c.req.query('token');
+        const query = token ? `?${new URLSearchParams({ token })}` : '';
+        return c.body(answer, 201, { 'Content-Type': 'application/sdp', Location: location + query });
       } catch (error) {
         life.abort();
         throw error;
       }
     },
 
+    'PATCH /api/sessions/:id/whep/:viewerId': ({ record, params, body: fragment }) => {
+      const peer = peers.get(`/api/sessions/${record.id}/whep/${params.viewerId}`);
+      if (!peer) throw noSuchViewer();
+      // The candidates are not needed, because an ICE lite agent learns the viewer's address from its first packet.
+      if ((readIceUser(fragment) ?? peer.iceUser) === peer.iceUser) return;
+      throw new AgentComputerError('action_failed', 'ICE cannot be restarted. Post a new offer.');
+    },
+
     'DELETE /api/sessions/:id/whep/:viewerId': ({ record, params }) => {
-      const life = peers.get(`/api/sessions/${record.id}/whep/${params.viewerId}`);
+      const life = peers.get(`/api/sessions/${record.id}/whep/${params.viewerId}`)?.life;
       // A viewer often leaves just after its session has ended, and that is no error.
-      if (!life && !record.endedAt) throw new AgentComputerError('not_found', 'This session has no such viewer.');
+      if (!life && !record.endedAt) throw noSuchViewer();
       life?.abort();
     },
   };
