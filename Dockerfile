@@ -22,7 +22,9 @@ RUN apt-get update \
     tini ca-certificates chromium-headless-shell bubblewrap socat libnss3-tools ffmpeg fonts-liberation fonts-noto-color-emoji $more \
   && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it is mounted on.
+# An Ubuntu host's AppArmor profile, deploy/apparmor-profile, names the copy of bubblewrap.
 RUN install -d -o 1000 -g 1000 -m 700 /data /store /backups \
+  && install -D /usr/bin/bwrap /usr/local/lib/agent-computer/bwrap \
   && ln -s /app/dist/cli/main.js /usr/local/bin/agent-computer
 COPY --from=build /app/package.json /app/LICENSE /app/
 COPY --from=build /app/node_modules /app/node_modules

@@ -1,17 +1,14 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { requireNode } from './node-version.js';
 import { root, run } from './tools.js';
 
 export const cli = join(root, 'dist/cli/main.js');
 
 /** Installs and builds, each only if it is out of date. */
 export function setUp() {
-  const [major, minor] = process.versions.node.split('.').map(Number);
-  if (major < 20 || (major === 20 && minor < 19)) {
-    console.error(`Agent Computer needs Node 20.19 or newer, and this is ${process.version}: see https://nodejs.org.`);
-    process.exit(1);
-  }
+  requireNode();
   const quietly = { stdio: ['ignore', 2, 2] };
   whenChanged(['package-lock.json'], 'node_modules/.installed', () => {
     console.error('Installing dependencies.');

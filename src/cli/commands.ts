@@ -259,7 +259,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   doctor: {
     summary: 'Check that this machine has the programs it needs, or that a model works',
-    flags: { fix: { help: 'install what is missing' }, json },
+    flags: { fix: { help: 'install what is missing' }, yes: { help: 'with --fix, ask nothing' }, json },
     settings: {
       chromium,
       ffmpeg,

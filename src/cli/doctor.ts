@@ -1,8 +1,12 @@
+import { fileURLToPath } from 'node:url';
 import { messageOf } from '../base/errors.ts';
-import { checkMachine, type Finding, fetchKernel, type Need } from '../ops/machine-check.ts';
+import { checkMachine, type Finding, fetchKernel } from '../ops/machine/machine-check.ts';
+import { type Need, planRepairs, readSystem } from '../ops/machine/repairs.ts';
+import { invalidSetting } from '../server/config/setting.ts';
+import { readVariable } from '../server/config/settings.ts';
 import { EXIT } from './exit-codes.ts';
 import type { Invocation } from './invocation.ts';
-import { installAdvice, installPackages } from './system-packages.ts';
+import { adviseRepairs, offerRepair } from './repairing.ts';
 import { formatTable, say } from './terminal.ts';
 
 const listNeeds = (findings: Finding[]): Need[] => findings.flatMap((finding) => finding.needs);
@@ -10,11 +14,23 @@ const listNeeds = (findings: Finding[]): Need[] => findings.flatMap((finding) =>
 export async function doctor({ switches, readSettings, answer }: Invocation): Promise<number> {
   const settings = readSettings();
   let findings = await checkMachine(settings);
+  const mirror = readVariable(settings.env, 'AGENT_COMPUTER_BROWSER_MIRROR');
+  if (mirror && !(/^https?:/.test(mirror) && URL.canParse(mirror))) {
+    throw invalidSetting('AGENT_COMPUTER_BROWSER_MIRROR must be an http or https URL.');
+  }
+  const plan = (needs: Need[]) => planRepairs(needs, readSystem(), mirror);
   const tried = new Set<string>();
+  let hasTriedDownload = false;
   // What a desktop lacks shows only once there is a jail, so one round can uncover another.
   while (switches.fix) {
     const needs = listNeeds(findings).filter((need) => !tried.has(JSON.stringify(need)));
-    if (needs.length === 0 || !(await installPackages(needs))) break;
+    let hasTried = false;
+    for (const repair of plan(needs)) {
+      if (!(await offerRepair(repair, switches.yes === true))) continue;
+      hasTried = true;
+      hasTriedDownload ||= repair.kind === 'download';
+    }
+    if (!hasTried) break;
     for (const need of needs) tried.add(JSON.stringify(need));
     findings = await checkMachine(settings);
   }
@@ -25,6 +41,17 @@ export async function doctor({ switches, readSettings, answer }: Invocation): Pr
     findings = await checkMachine(settings);
   }
   answer({ findings }, formatTable(findings.map(({ state, name, note }) => [state, name, note])));
-  if (listNeeds(findings).length > 0) say(installAdvice(listNeeds(findings)));
+  // A download that failed has said what to do, and to advise it again would lead in a circle.
+  const advice = adviseRepairs(
+    plan(listNeeds(findings)),
+    hasTriedDownload ? undefined : agreeingCommand(settings.desktop),
+  );
+  if (advice) say(advice);
   return findings.some((finding) => finding.state === 'missing') ? EXIT.failed : EXIT.ok;
+}
+
+/** The command is spelt out, because a clone does not put `agent-computer` on the PATH. */
+function agreeingCommand(desktop: string): string[] {
+  const main = fileURLToPath(new URL('main.js', import.meta.url));
+  return [process.execPath, main, 'doctor', '--fix', '--yes', '--desktop', desktop];
 }

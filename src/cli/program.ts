@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { packageVersion } from '../base/version.ts';
+import { readOutgoingProxies } from '../guard/outgoing-proxies.ts';
 import { flagName } from '../server/config/setting.ts';
 import { COMMANDS, type CommandSpec, DATA_SETTINGS, GROUPS } from './commands.ts';
 import { loadEnvFile } from './env-file.ts';
@@ -39,6 +40,8 @@ function addCommand(program: Command, usage: string, spec: CommandSpec): void {
   command.action(async () => {
     // A host starts `mcp` in whatever project is open, and that project's `.env` was not written for us.
     await loadEnvFile(process.env, first !== 'mcp');
+    const proxies = readOutgoingProxies(process.env);
+    if (proxies) (await import('../guard/proxied-dispatcher.ts')).proxyGlobalFetch(proxies);
     const invocation = createInvocation({ flags, settings }, command.args, command.optsWithGlobals(), process.env);
     const exitCode = await (await load())(invocation);
     if (typeof exitCode === 'number') process.exitCode = exitCode;

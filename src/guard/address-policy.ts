@@ -2,8 +2,14 @@ import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
+import { type AddressRange, isInRange, isRange, opensAddress } from './address-range.ts';
 
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'socks5:': 1080 };
+/** Clash, Surge and sing-box answer every name with an address from this block. */
+const FAKE_IP_RANGE = '198.18.0.0/15';
+/** A name with no dot, or with an ending that the public DNS does not have. */
+const INTRANET_NAME = /^[^.]*$|\.(internal|intranet|local|localdomain|lan|home|corp|private|svc|consul|arpa)$/;
 
 export interface Endpoint {
   /** A name or an address, as `canonicalHost` gives it. */
@@ -12,8 +18,8 @@ export interface Endpoint {
 }
 
 export interface AddressPolicy {
-  /** Private endpoints that may be reached all the same. */
-  allowPrivate: readonly Endpoint[];
+  /** Private endpoints and ranges that may be reached all the same. */
+  allowPrivate: readonly (Endpoint | AddressRange)[];
   /** The server's own ports, which no setting opens, and this machine's addresses, which count as private. @internal */
   own?: { ports: readonly number[]; addresses: readonly string[] };
 }
@@ -40,6 +46,17 @@ export function parseEndpoint(text: string): Endpoint {
   return { host: canonicalHost(host), port: Number(port) };
 }
 
+/** Reads an entry of `--allow-private`: `HOST:PORT`, or a range with or without a port. */
+export function parseAllowedAddress(text: string): Endpoint | AddressRange {
+  if (!text.includes('/')) return parseEndpoint(text);
+  const [, range = '', port] = /^([^/]+\/\d+)(?::(\d{1,5}))?$/.exec(text.trim()) ?? [];
+  if (!isRange(range) || Number(port) < 1 || Number(port) > 65_535) {
+    const message = `"${text}" is not HOST:PORT or a range. Write it as in 127.0.0.1:8080, 10.0.0.0/8 or 10.0.0.0/8:443.`;
+    throw new AgentComputerError('invalid_setting', message);
+  }
+  return { range, port: port ? Number(port) : undefined };
+}
+
 /** Only ordinary unicast is public. Ranges that wrap an IPv4 address (NAT64, 6to4, Teredo) are not. */
 export function isPublicAddress(address: string): boolean {
   const host = canonicalHost(address);
@@ -61,9 +78,15 @@ export function findRefusal(endpoint: Endpoint, address: string, policy: Address
     return `${name} is this server's own port, which no setting opens.`;
   }
   const isAllowed = policy.allowPrivate.some(
-    (allowed) => allowed.port === endpoint.port && (allowed.host === host || allowed.host === resolved),
+    (allowed) =>
+      (allowed.port ?? endpoint.port) === endpoint.port &&
+      ('range' in allowed ? opensAddress(allowed.range, resolved, isOwn) : [host, resolved].includes(allowed.host)),
   );
   if ((isPublic && !isOwn) || isAllowed) return undefined;
+  if (host !== resolved && !isOwn && isInRange(resolved, FAKE_IP_RANGE)) {
+    const cause = `${name} is a private address, of the kind that a fake-IP VPN gives every name`;
+    return `${cause}. The operator can allow them with --allow-private ${FAKE_IP_RANGE}.`;
+  }
   const kind = isPublic ? "one of this server's own addresses" : 'a private address';
   return `${name} is ${kind}. The operator can allow it with --allow-private ${name}.`;
 }
@@ -88,6 +111,25 @@ export async function resolveAllowed(
   throw new AgentComputerError('egress_denied', refusals[0] ?? `${host} has no address.`, {
     detail: { host, port: endpoint.port },
   });
+}
+
+/**
+ * Throws `egress_denied` unless a name may be handed to the operator's proxy. The proxy picks the address, so every one
+ * must pass. Behind a proxy, public names often do not resolve at all, so such a name passes unless it looks internal.
+ */
+export async function requireAllowedByName(
+  endpoint: Endpoint,
+  policy: AddressPolicy,
+  resolve: Resolver = systemResolver,
+): Promise<void> {
+  const { port } = endpoint;
+  const host = canonicalHost(endpoint.host);
+  const addresses = (await resolveAddresses(host, resolve).catch(ignoreError('resolving a name for a proxy'))) ?? [];
+  const current = withMachineAddresses(policy);
+  // What is no address at all counts as a private one.
+  const judged = addresses.length === 0 && INTRANET_NAME.test(host) ? [host] : addresses;
+  const refusal = judged.map((address) => findRefusal(endpoint, address, current)).find(Boolean);
+  if (refusal) throw new AgentComputerError('egress_denied', refusal, { detail: { host, port } });
 }
 
 /** The addresses are read at each dial, because a machine gains new ones while it runs. */

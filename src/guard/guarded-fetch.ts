@@ -1,8 +1,15 @@
 import { isIP, type LookupFunction } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { hasCode } from '../base/errors.ts';
-import { type AddressPolicy, endpointOf, type Resolver, resolveAllowed } from './address-policy.ts';
+import {
+  type AddressPolicy,
+  endpointOf,
+  type Resolver,
+  requireAllowedByName,
+  resolveAllowed,
+} from './address-policy.ts';
 import { trusting } from './authorities.ts';
+import type { OutgoingProxies } from './outgoing-proxies.ts';
 
 export interface GuardedFetch {
   fetch: typeof fetch;
@@ -16,16 +23,22 @@ export async function openGuardedFetch(
   policy: AddressPolicy,
   resolve?: Resolver,
   authorities: readonly string[] = [],
+  proxies?: OutgoingProxies,
 ): Promise<GuardedFetch> {
   const secureContext = authorities.length > 0 ? createSecureContext(trusting(authorities)) : undefined;
   const undici = await import('undici');
-  const dispatcher = new undici.Agent({
+  const { withProxies } = await import('./proxied-dispatcher.ts');
+  const direct = new undici.Agent({
     connect(options, callback) {
       resolveAllowed(endpointOf(options), policy, resolve).then(
         (addresses) => undici.buildConnector({ secureContext, lookup: fixedLookup(addresses) })(options, callback),
         (error: Error) => callback(error, null),
       );
     },
+  });
+  const { dispatcher, close } = withProxies(direct, proxies, {
+    authorities,
+    admit: (endpoint) => requireAllowedByName(endpoint, policy, resolve),
   });
   // undici's own types differ from the global ones only in name.
   const undiciFetch = undici.fetch as unknown as (input: unknown, init: object) => Promise<Response>;
@@ -39,7 +52,7 @@ export async function openGuardedFetch(
         if (hasCode(error, 'egress_denied')) throw error;
       });
     },
-    close: () => dispatcher.destroy(),
+    close,
   };
 }
 

@@ -27,14 +27,14 @@ export function videoSizeOf({ width, height }: Screen): Screen {
   return { width: even(width), height: even(height) };
 }
 
-function argumentsFor(decoder: string, { width, height }: Screen, kbps: number): string[] {
+function argumentsFor(decoder: string, { width, height }: Screen, { kbps, command }: VideoSettings): string[] {
   const fit = `scale=${width}:${height}:force_original_aspect_ratio=decrease:force_divisible_by=2:flags=bilinear`;
   const options = [
     // A page controls these bytes, so ffmpeg is allowed one container, one decoder and no input but the pipe.
     `-protocol_whitelist pipe -f ivf -codec_whitelist ${decoder} -c:v ${decoder} -max_pixels ${MAX_INPUT_PIXELS}`,
     '-probesize 32 -analyzeduration 0 -threads 1 -i pipe:0 -xerror',
     `-filter_threads 1 -vf ${fit}:out_range=tv,format=yuv420p,pad=${width}:${height}:-1:-1:0x1c2230`,
-    '-fps_mode passthrough -enc_time_base 1:1000',
+    `${command.isOld ? '-vsync' : '-fps_mode'} passthrough -enc_time_base 1:1000`,
     '-c:v libvpx -threads 1 -deadline realtime -cpu-used -6 -lag-in-frames 0 -auto-alt-ref 0 -static-thresh 100',
     `-b:v ${kbps}k -minrate ${kbps}k -maxrate ${kbps}k -bufsize ${kbps / 2}k -qmin 4 -qmax 56`,
     // An odd timestamp requests a key frame, because a running ffmpeg cannot be asked in any other way.
@@ -54,11 +54,11 @@ export class Encoder {
   #waiting: { resolve(data: Uint8Array): void; reject(error: Error): void } | undefined;
   #failure: Error | undefined;
 
-  constructor({ command, fps, kbps }: VideoSettings, mediaType: Picture['mediaType'], size: Screen) {
+  constructor(settings: VideoSettings, mediaType: Picture['mediaType'], size: Screen) {
     const { fourcc, decoder } = INPUTS[mediaType];
     this.mediaType = mediaType;
-    this.#spacingMs = 2 * Math.round(500 / fps);
-    this.#ffmpeg = startFfmpeg(command, argumentsFor(decoder, size, kbps));
+    this.#spacingMs = 2 * Math.round(500 / settings.fps);
+    this.#ffmpeg = startFfmpeg(settings.command, argumentsFor(decoder, size, settings));
     this.#ffmpeg.input.write(ivfHeader(fourcc, size));
     this.#ffmpeg.exited.then((problem) => this.#fail(new Error(problem ?? 'ffmpeg ended.')));
     const reader = new IvfReader();

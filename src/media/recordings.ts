@@ -73,7 +73,9 @@ export class Recordings {
     const reading = '-nofind_stream_info -protocol_whitelist pipe -f ivf -i pipe:0'.split(' ');
     // With no tags, Chromium reads the colours as BT.709.
     const colours = '-colorspace smpte170m -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv';
-    const writing = `-c copy ${colours} -protocol_whitelist file -fflags +bitexact -cues_to_front 1 -f webm -y`;
+    // An index at the end costs a player one more range request.
+    const index = this.#command.isOld ? '' : ' -cues_to_front 1';
+    const writing = `-c copy ${colours} -protocol_whitelist file -fflags +bitexact${index} -f webm -y`;
     const ffmpeg = startFfmpeg(this.#command, [...reading, ...writing.split(' '), `file:${draft}`]);
     const timer = setTimeout(ffmpeg.kill, REMUX_MS);
     let startTs: number | undefined;

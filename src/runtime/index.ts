@@ -1,6 +1,6 @@
 export { AgentComputerError, type ErrorCode } from '../base/errors.ts';
 export { openFolderFiles } from '../files/session-files.ts';
-export { type AddressPolicy, parseEndpoint } from '../guard/address-policy.ts';
+export { type AddressPolicy, parseAllowedAddress, parseEndpoint } from '../guard/address-policy.ts';
 export { RequestSigner } from '../guard/request-signer.ts';
 export { SecretVault } from '../guard/secret-vault.ts';
 export type { Computer, ComputerEnd, ComputerEvent } from '../ports/computer.ts';

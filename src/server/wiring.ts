@@ -17,6 +17,7 @@ import { createOneProcess } from '../cluster/one-process.ts';
 import { openCommerce } from '../commerce/index.ts';
 import { readAuthorities } from '../guard/authorities.ts';
 import { openGuardedFetch } from '../guard/guarded-fetch.ts';
+import { readOutgoingProxies } from '../guard/outgoing-proxies.ts';
 import { Batches } from '../jobs/batches/batches.ts';
 import { readDatabaseTime } from '../jobs/schedules/records.ts';
 import { JobRunner } from '../jobs/schedules/runner.ts';
@@ -89,7 +90,10 @@ export async function wire(
   const policy = buildAddressPolicy(settings, listener.port, shop);
   const authorities = await readAuthorities(settings.trustCa);
   const sendMail = openMail(settings, authorities, logger);
-  const egress = await openGuardedFetch(policy, undefined, authorities);
+  const proxies = readOutgoingProxies(env);
+  // The libraries for models, chains and payments all call the global `fetch`.
+  if (proxies) onClose((await import('../guard/proxied-dispatcher.ts')).proxyGlobalFetch(proxies, authorities));
+  const egress = await openGuardedFetch(policy, undefined, authorities, proxies);
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed, reasoningEffort } = settings;
   const models = openModels({ env, model, baseUrl, allowed, reasoningEffort, guardedFetch: egress.fetch });
@@ -102,7 +106,7 @@ export async function wire(
   const blobs = await openBlobStore(settings);
   onClose(blobs.close);
   await noteStore(settings);
-  const media = openMedia(settings, blobs, computers?.isolation === 'jail');
+  const media = await openMedia(settings, blobs, computers?.isolation === 'jail', logger);
 
   const db = await openDatabase(location);
   onClose(() => db.destroy());

@@ -34,7 +34,7 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
   launched.exited.then(() => loss.resolve({ message: 'The browser died.' }));
 
   async function attach(options: AttachOptions): Promise<AttachedComputer> {
-    const { files, documents, vault, settings, storage, policy, events, signal } = options;
+    const { files, documents, vault, settings, storage, policy, proxies, events, signal } = options;
     const reportLeftOut = (message: string): void => events.reportProblem('storage_left_out', message);
     browser.httpLogins.vault = vault;
     const configuring = browser
@@ -68,7 +68,7 @@ export function asUnusedComputer(launched: LaunchedBrowser, startTimeoutMs: numb
       onProblem: (code, message) => events.reportProblem(code, message),
     };
     egress.identify(options.identity);
-    egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
+    egress.open({ ...settings, policy, proxies }, ({ code, message }) => events.reportProblem(code, message));
     const stopPinging = watchHeartbeat(ping, () => loss.resolve({ message: 'The browser stopped answering.' }));
     const obstacles = new ObstacleFinder({
       look: async (signal) => lookAtTab(await browser.activeTab(signal), options.loginWatch !== undefined),

@@ -31,7 +31,7 @@ export function findLoadProblem(
   const hint = mayWantCertificate ? ' If the site wants a client certificate, give one in clientCertificates.' : '';
   if (isProxyStatus || /TUNNEL_CONNECTION_FAILED|EMPTY_RESPONSE/.test(errorText)) {
     return failure(
-      `No connection could be made to ${host}. Check the address, and the session's proxy if it has one.${hint}`,
+      `No connection could be made to ${host}. Check the address, and the session's proxy if it has one, or else the server's HTTPS_PROXY.${hint}`,
     );
   }
   if (/ERR_CERT|ERR_(BAD_)?SSL/.test(errorText)) return failure(describeTlsProblem(host, errorText));

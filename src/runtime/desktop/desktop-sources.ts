@@ -1,5 +1,6 @@
 import type { ComputerSource, RuntimeContext } from '../pool/computer-source.ts';
-import { JAIL_TMP, memoryMount } from '../sandbox/jail/jail-arguments.ts';
+import { inspectBubblewrap } from '../sandbox/jail/bubblewrap.ts';
+import { JAIL_TMP } from '../sandbox/jail/jail-arguments.ts';
 import { unprivilegedUser } from '../sandbox/jail/unprivileged-user.ts';
 import { ceilingOf, type Limits, MB } from '../sandbox/limits/limits.ts';
 import { findPrograms } from '../sandbox/programs.ts';
@@ -24,13 +25,13 @@ export async function openDesktopSource(
   const remedy = `agent-computer doctor --fix${kind === 'vm' ? ' --desktop vm' : ''}`;
   if (lack || !bubblewrap) return { missing: `${lack?.why}. Run "${remedy}"` };
   const machine = kind === 'vm' ? describeVm(options, watch.limits) : describeJail(watch.limits);
-  return { source: openMachineSource(machine, bubblewrap, { workDir, authorities }) };
+  return { source: openMachineSource(machine, inspectBubblewrap(bubblewrap), { workDir, authorities }) };
 }
 
 /** A jail has no network or shared folder, so all data goes through its agent. */
 function describeJail(limits: Limits): MachineKind {
   const tmpBytes = ceilingOf(limits.diskLimitMb * MB);
-  const extra = ['--uid', '1000', '--gid', '1000', ...memoryMount(GUEST_HOME, tmpBytes)];
+  const extra = ['--uid', '1000', '--gid', '1000'];
   return {
     isolation: 'jail',
     user: unprivilegedUser(),
@@ -38,6 +39,6 @@ function describeJail(limits: Limits): MachineKind {
     maxTasks: ceilingOf(limits.processLimit),
     mounts: [GUEST_HOME, JAIL_TMP],
     command: ['/usr/bin/python3', '-BEs', `${GUEST_ROOT}/agent/main.py`],
-    buildContents: async ({ binds }) => ({ programs: [], binds, tmpBytes, extra }),
+    buildContents: async ({ binds }) => ({ programs: [], binds, tmpBytes, scratchFolders: [GUEST_HOME], extra }),
   };
 }

@@ -77,7 +77,7 @@ export async function startDesktop(
   guest.lost.then(watchHeartbeat(ping, () => guest.cut('The desktop stopped answering.'), patience));
 
   async function attach(options: AttachOptions): Promise<AttachedComputer> {
-    const { files, vault, settings, identity, storage, policy, events, signal } = options;
+    const { files, vault, settings, identity, storage, policy, proxies, events, signal } = options;
     const { timeZone = 'UTC', locale = 'en-US' } = settings;
     const home = new Home(guest, files, events);
     const canonicalZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
@@ -91,7 +91,7 @@ export async function startDesktop(
     const reportLeftOut = (message: string): void => events.reportProblem('storage_left_out', message);
     const logins = storage && (await openDesktopLogins(guest, storage, reportLeftOut, signal));
     egress.identify(identity);
-    egress.open({ ...settings, policy }, ({ code, message }) => events.reportProblem(code, message));
+    egress.open({ ...settings, policy, proxies }, ({ code, message }) => events.reportProblem(code, message));
     const traffic = { bytesSent: 0 };
     runTunnel(guest, proxySocket, traffic, over.signal);
     keepSaving(home, over.signal).catch(ignoreError("saving a desktop's files"));

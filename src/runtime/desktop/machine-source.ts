@@ -2,6 +2,7 @@ import { chmod, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import type { ComputerSource, RuntimeContext } from '../pool/computer-source.ts';
+import type { Bubblewrap } from '../sandbox/jail/bubblewrap.ts';
 import { runJailed } from '../sandbox/jail/enclosure.ts';
 import type { Bind, JailContents } from '../sandbox/jail/jail-arguments.ts';
 import { openScratch, removeFolder } from '../sandbox/jail/scratch.ts';
@@ -24,7 +25,7 @@ export interface MachineKind extends Pick<Machine, 'patience' | 'maxTasks' | 'mo
 }
 
 /** Runs desktops on this machine. Nothing is prepared until the first launch, so an unused source costs nothing. */
-export function openMachineSource(kind: MachineKind, bubblewrap: string, context: Context): ComputerSource {
+export function openMachineSource(kind: MachineKind, bubblewrap: Bubblewrap, context: Context): ComputerSource {
   const { isolation, user, patience, maxTasks, mounts, command } = kind;
   let preparing: ReturnType<typeof prepare> | undefined;
   return {

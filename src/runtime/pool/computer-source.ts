@@ -1,6 +1,7 @@
 import type { Logger } from '../../base/logger.ts';
 import type { Documents } from '../../documents/documents.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
+import type { OutgoingProxies } from '../../guard/outgoing-proxies.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer, ComputerEnd } from '../../ports/computer.ts';
 import type { Files } from '../../ports/files.ts';
@@ -17,6 +18,7 @@ export interface RuntimeContext {
   documents: Documents;
   workDir: string | undefined;
   policy: AddressPolicy;
+  proxies?: OutgoingProxies | undefined;
   /** The certificates, as PEM, of the private authorities that computers trust. */
   authorities: readonly string[];
   watch: LimitWatch;
@@ -68,6 +70,7 @@ export interface AttachOptions {
   storage?: StorageState;
   loginWatch?: LoginWatch;
   policy: AddressPolicy;
+  proxies?: OutgoingProxies | undefined;
   events: ComputerEvents;
   documents: Documents;
   signal: AbortSignal;

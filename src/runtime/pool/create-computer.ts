@@ -19,12 +19,12 @@ const GROWTH_WHILE_SAVING = 1.25;
 export async function createComputer(
   { tier, isolation }: Pick<Computer, 'tier' | 'isolation'>,
   unused: UnusedComputer,
-  session: Omit<AttachOptions, 'events' | 'policy' | 'documents'>,
-  { policy, watch, logger, documents }: RuntimeContext,
+  session: Omit<AttachOptions, 'events' | 'policy' | 'proxies' | 'documents'>,
+  { policy, proxies, watch, logger, documents }: RuntimeContext,
 ): Promise<Computer> {
   const { vault } = session;
   const events = new ComputerEvents(vault, logger);
-  const attached = await unused.attach({ ...session, policy, events, documents });
+  const attached = await unused.attach({ ...session, policy, proxies, events, documents });
   const { surface, screen, cdp, files = session.files, exportStorage, patience = 1 } = attached;
   const emit = events.emit.bind(events);
   const control = new GatedControl({

@@ -8,6 +8,7 @@ import { Documents } from '../../documents/documents.ts';
 import type { AddressPolicy } from '../../guard/address-policy.ts';
 import { readAuthorities } from '../../guard/authorities.ts';
 import { openClientCertificates } from '../../guard/client-certificates.ts';
+import { readOutgoingProxies } from '../../guard/outgoing-proxies.ts';
 import type { RequestSigner } from '../../guard/request-signer.ts';
 import type { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
@@ -23,8 +24,10 @@ import { openRemoteSource, type Remote } from '../browser/remote/remote-source.t
 import { openWindowedSource } from '../browser/windowed-source.ts';
 import { openDesktopSource } from '../desktop/desktop-sources.ts';
 import { type DesktopOptions, requireDesktopSupport } from '../desktop/desktop-support.ts';
+import { inspectBubblewrap } from '../sandbox/jail/bubblewrap.ts';
 import { LimitWatch } from '../sandbox/limits/limit-watch.ts';
 import { type LimitOptions, parseLimits } from '../sandbox/limits/limits.ts';
+import { explainNoBrowser } from '../sandbox/machine/browsers.ts';
 import { findPrograms, probeJail } from '../sandbox/programs.ts';
 import { Capacity, type Release, shuttingDown } from './capacity.ts';
 import type { ComputerRequirements, ComputerSource, RuntimeContext } from './computer-source.ts';
@@ -36,6 +39,8 @@ const REMOTE_NOTE = 'A remote browser has no jail and no egress policy of ours.'
 export interface RuntimeOptions extends LimitOptions {
   /** The private addresses that computers may reach: none by default. It is read at each connection. */
   policy?: AddressPolicy | undefined;
+  /** Where `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` are read: `process.env` by default. */
+  env?: Record<string, string | undefined> | undefined;
   /** PEM files of private certificate authorities, which browsers trust beside the public ones. */
   trustCa?: readonly string[] | undefined;
   /** By default, one for each GB of memory, from 2 to 16. */
@@ -107,7 +112,8 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
   const watch = new LimitWatch(parseLimits(options), logger);
   const authorities = await readAuthorities(options.trustCa);
   const documents = new Documents();
-  const context = { workDir: options.workDir, documents, policy, authorities, watch, startTimeoutMs, logger };
+  const proxies = readOutgoingProxies(options.env ?? process.env);
+  const context = { workDir: options.workDir, documents, policy, proxies, authorities, watch, startTimeoutMs, logger };
   const { source: browsers, isolationNote, programJail, windowed } = await openBrowserSource(options, context);
   const maxSessions = browsers.maxSessions ?? options.maxSessions;
   const capacity = new Capacity(maxSessions ?? Math.max(2, Math.min(16, Math.floor(totalmem() / 2 ** 30))));
@@ -213,10 +219,11 @@ async function openBrowserSource(
   const programs = findPrograms({ chromiumPath });
   const { chromium, bubblewrap, socat } = programs;
   if (!chromium) {
-    const problem = chromiumPath
-      ? `There is no browser at ${chromiumPath}: correct that path, or`
-      : 'No Chromium, Chrome or Edge was found:';
-    throw new AgentComputerError('program_missing', `${problem} run \`agent-computer doctor --fix\` to install one.`);
+    const remedy = `${chromiumPath ? 'correct that path, or ' : ''}run \`agent-computer doctor --fix\` to install one`;
+    throw new AgentComputerError(
+      'program_missing',
+      `No browser can run, as ${explainNoBrowser(chromiumPath)}: ${remedy}.`,
+    );
   }
   const isolationNote = isolation === 'process' ? 'process isolation was chosen' : await probeJail(programs);
   if (isolationNote && isolation === 'jail') {
@@ -225,7 +232,7 @@ async function openBrowserSource(
       `A jail is required, but ${isolationNote}: run \`agent-computer doctor --fix\`.`,
     );
   }
-  const jail = !isolationNote && bubblewrap && socat ? { bubblewrap, socat } : undefined;
+  const jail = !isolationNote && bubblewrap && socat ? { bubblewrap: inspectBubblewrap(bubblewrap), socat } : undefined;
   const source = await openLocalSource(chromium, jail, context);
   const windowed = jail
     ? openWindowedSource(chromiumPath, jail, context)

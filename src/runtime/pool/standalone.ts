@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { openFolderFiles } from '../../files/session-files.ts';
-import { parseEndpoint } from '../../guard/address-policy.ts';
+import { parseAllowedAddress } from '../../guard/address-policy.ts';
 import { withDefaultDomains } from '../../guard/secret-domains.ts';
 import { SecretVault } from '../../guard/secret-vault.ts';
 import type { Computer } from '../../ports/computer.ts';
@@ -20,7 +20,7 @@ export interface ComputerOptions
     LimitOptions,
     Pick<RuntimeOptions, 'isolation' | 'desktop' | 'chromiumPath' | 'trustCa' | 'logger'>,
     Pick<ClaimOptions, 'tier' | 'storage' | 'signer' | 'signal'> {
-  /** Private addresses that the computer may reach, each as `HOST:PORT`. */
+  /** Private addresses that the computer may reach, each as `HOST:PORT` or a range such as `10.0.0.0/8`. */
   allowPrivate?: string[];
   secrets?: Secrets;
   /** The folder for the computer's files. Without one, they are deleted when it closes. */
@@ -45,7 +45,7 @@ export async function openComputer(options: ComputerOptions = {}): Promise<Stand
   const vault = new SecretVault();
   const { secrets } = parseInput(z.object({ secrets: Secrets.default({}) }), options);
   vault.add(withDefaultDomains(secrets, []));
-  const policy = { allowPrivate: (options.allowPrivate ?? []).map(parseEndpoint) };
+  const policy = { allowPrivate: (options.allowPrivate ?? []).map(parseAllowedAddress) };
   const runtime = await openRuntime({ ...options, policy, warm: 0, maxSessions: 1 });
   const folder = options.filesDir ?? (await mkdtemp(join(tmpdir(), 'agent-computer-files-')));
   const files = openFolderFiles(folder);

@@ -30,7 +30,7 @@ export function openTierPool(tier: Tier, source: ComputerSource, warm: number, c
     return spares.take(signal);
   }
 
-  async function start(session: Omit<AttachOptions, 'events' | 'policy' | 'documents'>): Promise<Computer> {
+  async function start(session: Omit<AttachOptions, 'events' | 'policy' | 'proxies' | 'documents'>): Promise<Computer> {
     const { settings, vault, signal } = session;
     const unused = await take(settings, signal);
     try {

@@ -55,7 +55,10 @@ export const SETTINGS = {
   stepTimeout: setting(integer(1, 86_400, 'SECONDS'), 120, 'the longest wait for one answer of a model'),
   stagehandDir: optional(FOLDER, 'where Stagehand was installed (default: beside this package)'),
   browserUseDir: optional(FOLDER, "browser-use's virtual environment (default: the one on PATH)"),
-  allowPrivate: repeatable(text('HOST:PORT'), 'a private address that computers may reach'),
+  allowPrivate: repeatable(
+    text('HOST:PORT|RANGE'),
+    'a private address, or a range like 10.0.0.0/8, that computers may reach',
+  ),
   trustCa: repeatable(types.FILE, 'a PEM file of a private certificate authority to trust'),
   maxSessions: setting(integer(1, 10_000), 8, "this node's capacity"),
   warm: setting(integer(0, 1000), 1, 'unused computers kept ready'),

@@ -3,6 +3,8 @@ import { access, constants, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { explainDiskFull, makeFolder } from '../../base/disk.ts';
 import { openFolderBlobStore } from '../../files/folder-blob-store.ts';
+import { readAuthorities } from '../../guard/authorities.ts';
+import { readOutgoingProxies } from '../../guard/outgoing-proxies.ts';
 import { Sealer } from '../../guard/sealer.ts';
 import type { BlobStore } from '../../ports/blob-store.ts';
 import { type Database, type DatabaseLocation, openDatabase } from '../../store/database.ts';
@@ -11,7 +13,8 @@ import { readNote, writeNote } from './data-folder.ts';
 import { invalidSetting } from './setting.ts';
 import { findDatabaseUrl, readVariable, type Settings } from './settings.ts';
 
-export type StorageSettings = Pick<Settings, 'dataDir' | 'store' | 's3Endpoint' | 'env'>;
+export type StorageSettings = Pick<Settings, 'dataDir' | 'store' | 's3Endpoint' | 'env'> &
+  Partial<Pick<Settings, 'trustCa'>>;
 
 export function databaseLocation({ dataDir, env }: StorageSettings): DatabaseLocation {
   const named = findDatabaseUrl(env);
@@ -41,7 +44,7 @@ export async function withDatabase<Value>(
 
 /** Opens the store of files and recordings. A folder is created, unless the caller will only read it. */
 export async function openBlobStore(
-  { dataDir, store = dataDir, s3Endpoint: endpoint, env }: StorageSettings,
+  { dataDir, store = dataDir, s3Endpoint: endpoint, env, trustCa }: StorageSettings,
   { isReadOnly = false, draftsDir = join(dataDir, 'drafts') } = {},
 ): Promise<BlobStore & { close(): unknown }> {
   const [, bucket, path = ''] = /^s3:\/\/([^/]+)\/?(.*?)\/?$/.exec(store) ?? [];
@@ -57,7 +60,8 @@ export async function openBlobStore(
   }
   const { openS3BlobStore } = await import('../../files/s3-blob-store.ts');
   const location = { bucket, prefix: path && `${path}/`, endpoint, region: variable('REGION') ?? 'us-east-1' };
-  return openS3BlobStore({ ...location, accessKeyId, secretAccessKey }, draftsDir);
+  const network = { proxies: readOutgoingProxies(env), authorities: await readAuthorities(trustCa) };
+  return openS3BlobStore({ ...location, accessKeyId, secretAccessKey }, draftsDir, network);
 }
 
 function makeWritableFolder(store: string): Promise<void> {

@@ -1,5 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
+import type { Logger } from '../../base/logger.ts';
+import { FIT_FFMPEG, inspectFfmpeg } from '../../media/ffmpeg.ts';
 import type { MediaSettings } from '../../media/media.ts';
 import { Recordings } from '../../media/recordings.ts';
 import type { BlobStore } from '../../ports/blob-store.ts';
@@ -10,14 +12,15 @@ import type { Settings } from './settings.ts';
 
 const TURN_CREDENTIAL_S = 86_400;
 
-export function openMedia(settings: Settings, blobs: BlobStore, canJail: boolean): MediaSettings {
+export async function openMedia(
+  settings: Settings,
+  blobs: BlobStore,
+  canJail: boolean,
+  logger: Logger,
+): Promise<MediaSettings> {
   // Missing TURN credentials must stop the start, and not the first viewer.
   createIceServers(settings, '');
-  const path = findFfmpeg(settings.ffmpeg);
-  if (!path && settings.ffmpeg && settings.ffmpeg !== 'off') {
-    throw invalidSetting(`--ffmpeg names no program: ${settings.ffmpeg}`);
-  }
-  const commands = path ? ffmpegCommands(path, canJail) : undefined;
+  const commands = await chooseFfmpeg(settings.ffmpeg, canJail, logger);
   return {
     video: commands && { command: commands.confined, fps: settings.videoFps, kbps: settings.videoKbps },
     recordings: new Recordings(
@@ -29,6 +32,20 @@ export function openMedia(settings: Settings, blobs: BlobStore, canJail: boolean
     recordingMs: (settings.recordingHours ?? settings.retentionHours) * 3_600_000,
     maxViewers: settings.maxViewers,
   };
+}
+
+async function chooseFfmpeg(chosen: string | undefined, canJail: boolean, logger: Logger) {
+  const path = findFfmpeg(chosen);
+  if (!path && chosen && chosen !== 'off') throw invalidSetting(`--ffmpeg names no program: ${chosen}`);
+  if (!path) return undefined;
+  // One that does not answer now may do so later, and its encoders say why if it does not.
+  const { isFit = true, isOld = false } = (await inspectFfmpeg(path)) ?? {};
+  if (!isFit) {
+    logger.warn({ path }, `There is no video or recording, because this is not ${FIT_FFMPEG}.`);
+    return undefined;
+  }
+  const { plain, confined } = ffmpegCommands(path, canJail);
+  return { plain: { ...plain, isOld }, confined: { ...confined, isOld } };
 }
 
 /** Lists the relays for a session's viewer. A shared secret gives credentials for a day, in the form of coturn. */

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
-import { type AddressPolicy, parseEndpoint } from '../../guard/address-policy.ts';
+import { type AddressPolicy, parseAllowedAddress } from '../../guard/address-policy.ts';
 import { openRuntime, type Remote, type Runtime } from '../../runtime/index.ts';
+import { readSystem } from '../../runtime/sandbox/machine/system.ts';
 import { parseDesktopOptions } from '../config/desktop.ts';
 import type { Settings } from '../config/settings.ts';
 import { isLoopback } from '../http/host-check.ts';
@@ -17,7 +18,7 @@ export function buildAddressPolicy(
   // Behind NAT the machine's public address is on none of its interfaces.
   const addresses = webrtcAddress ? [webrtcAddress] : [];
   return {
-    allowPrivate: [...allowPrivate.map(parseEndpoint), ...(shop ? [shop.endpoint] : [])],
+    allowPrivate: [...allowPrivate.map(parseAllowedAddress), ...(shop ? [shop.endpoint] : [])],
     own: { ports: [ownPort], addresses },
   };
 }
@@ -31,7 +32,7 @@ export async function openComputers(
   const browsers = { warm, trustCa: settings.trustCa, chromiumPath: settings.chromium, remote: chooseRemote(settings) };
   const workDir = join(settings.dataDir, 'computers');
   const desktop = parseDesktopOptions(settings);
-  const runtime = await openRuntime({ ...browsers, ...limits, desktop, policy, workDir, logger });
+  const runtime = await openRuntime({ ...browsers, ...limits, desktop, policy, workDir, logger, env: settings.env });
   const risk = describeRisk(runtime, settings, isRealMoney);
   if (risk) {
     await runtime.close();
@@ -56,7 +57,11 @@ function describeRisk(runtime: Runtime, settings: Settings, isRealMoney: boolean
     return `${risk}. To serve other machines or real money, add --allow-unjailed.`;
   }
   if (runtime.isolation === 'jail') return undefined;
-  const remedy = runtime.isolation === 'remote' ? 'use local ones' : 'run "agent-computer doctor --fix"';
+  const { platform, isContainer } = readSystem();
+  // Nothing that runs inside a container can loosen the container, and the note names the flags that do.
+  const onLinux = isContainer ? 'give the container what a jail needs' : 'run "agent-computer doctor --fix"';
+  const remedy =
+    runtime.isolation === 'remote' ? 'use local ones' : platform === 'linux' ? onLinux : 'serve from Linux';
   return (
     `With another --host, a --public-url or real money, browsers need a jail: ${remedy}, ` +
     `or accept the risk with --allow-unjailed. ${runtime.isolationNote}`

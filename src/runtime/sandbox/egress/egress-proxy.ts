@@ -23,9 +23,17 @@ const NOT_FOUND_STATUS = 593;
 /** proxy-chain answers with this status or a higher one when it could not pass a request on. */
 const FIRST_OWN_STATUS = 590;
 
+/** Only a tunnel through the operator's proxy is tagged with its destination. */
+interface RefusedTunnel {
+  customTag: Endpoint | undefined;
+  response: IncomingMessage;
+}
+
 /** A computer's only route to the network. It refuses everything until it is given rules. */
 export class EgressProxy {
-  readonly #server = new Server({ prepareRequestFunction: ({ hostname, port }) => this.#prepare(hostname, port) });
+  readonly #server = new Server({
+    prepareRequestFunction: ({ hostname, port, isHttp }) => this.#prepare(hostname, port, isHttp),
+  });
   /** Each proxy has its own agents, so that no connection is ever shared with another session. */
   readonly #agents: { httpAgent: Agent; httpsAgent: TlsAgent };
   readonly #failures = new Map<string, AgentComputerError>();
@@ -40,6 +48,12 @@ export class EgressProxy {
     this.#authorities = authorities;
     const httpAgent = new Agent({ keepAlive: true, timeout: 4000 });
     this.#agents = { httpAgent, httpsAgent: new TlsAgent(trusting(authorities)) };
+    this.#server.on('tunnelConnectFailed', ({ customTag: endpoint, response }: RefusedTunnel) => {
+      if (!endpoint) return;
+      const remedy = response.statusCode === 407 ? 'check the user and password in HTTPS_PROXY' : 'check the address';
+      const message = `The server's outgoing proxy answered ${response.statusCode} for ${endpoint.host}: ${remedy}.`;
+      remember(this.#failures, keyOf(endpoint), new AgentComputerError('action_failed', message));
+    });
   }
 
   /** Listens on a unix socket, or else on a free loopback port, which it returns. */
@@ -139,14 +153,15 @@ export class EgressProxy {
     if (this.#server.server?.listening) await this.#server.close(true);
   }
 
-  async #prepare(hostname: string, port: number): Promise<PrepareRequestFunctionResult> {
+  async #prepare(hostname: string, port: number, isPlainHttp: boolean): Promise<PrepareRequestFunctionResult> {
     if (!this.#rules) throw new RequestError('This computer is not in use.', 403);
     const endpoint = { host: canonicalHost(hostname), port };
     try {
-      const route = await routeTo(endpoint, this.#rules);
+      const route = await routeTo(endpoint, this.#rules, isPlainHttp);
       this.#failures.delete(keyOf(endpoint));
+      const customTag = route.isOperatorsProxy ? endpoint : undefined;
       const dnsLookup = fixedLookup(route.addresses) as unknown as typeof lookup;
-      return { ...this.#agents, dnsLookup, upstreamProxyUrl: upstreamUrlOf(route) };
+      return { ...this.#agents, dnsLookup, upstreamProxyUrl: upstreamUrlOf(route), customTag };
     } catch (error) {
       const isRefusal = hasCode(error, 'egress_denied');
       const missing = (error as { hostname?: string }).hostname ?? endpoint.host;

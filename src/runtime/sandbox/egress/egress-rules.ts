@@ -1,16 +1,21 @@
+import { lookup } from 'node:dns/promises';
 import { AgentComputerError, hasCode } from '../../../base/errors.ts';
 import {
   type AddressPolicy,
   type Endpoint,
   endpointOf,
   type Resolver,
+  requireAllowedByName,
   resolveAllowed,
 } from '../../../guard/address-policy.ts';
 import { isCoveredBy } from '../../../guard/domain-match.ts';
+import { chooseProxy, type OutgoingProxies } from '../../../guard/outgoing-proxies.ts';
 import type { ComputerSettings } from '../../../protocol/computer-settings.ts';
 
 export interface EgressRules extends Pick<ComputerSettings, 'allowDomains' | 'denyDomains' | 'proxy'> {
   policy: AddressPolicy;
+  /** The operator's proxies, which a session with a proxy of its own does not use. */
+  proxies?: OutgoingProxies | undefined;
   resolve?: Resolver;
 }
 
@@ -18,6 +23,7 @@ export interface EgressRules extends Pick<ComputerSettings, 'allowDomains' | 'de
 export interface Route {
   addresses: string[];
   upstream?: URL;
+  isOperatorsProxy?: boolean;
 }
 
 /** Returns why the session's own domain lists refuse a host, or undefined if they do not. */
@@ -32,9 +38,19 @@ function domainRefusalOf(host: string, { allowDomains, denyDomains }: Omit<Egres
 }
 
 /** Throws `egress_denied`, or the resolver's own error. */
-export async function routeTo(endpoint: Endpoint, rules: EgressRules): Promise<Route> {
+export async function routeTo(endpoint: Endpoint, rules: EgressRules, isPlainHttp = false): Promise<Route> {
   const refusal = domainRefusalOf(endpoint.host, rules);
   if (refusal) throw new AgentComputerError('egress_denied', refusal, { detail: { ...endpoint } });
+  const { proxies } = rules;
+  // A network that needs a proxy for HTTPS seldom lets plain pages out without one.
+  const operators =
+    !rules.proxy && proxies && chooseProxy(proxies, endpoint, isPlainHttp && proxies.http !== undefined);
+  if (operators) {
+    await requireAllowedByName(endpoint, rules.policy, rules.resolve);
+    // The operator chose this proxy, so it may have a private address.
+    const found = await lookup(endpointOf(operators).host, { all: true });
+    return { upstream: operators, isOperatorsProxy: true, addresses: found.map(({ address }) => address) };
+  }
   const destination = resolveAllowed(endpoint, rules.policy, rules.resolve);
   if (!rules.proxy) return { addresses: await destination };
   // The upstream proxy may know names that we do not.

@@ -4,7 +4,8 @@ import { dirname, join } from 'node:path';
 import type { Duplex, Readable } from 'node:stream';
 import { ignoreError } from '../../../base/ignored-errors.ts';
 import { within } from '../../../base/waiting.ts';
-import { JAIL_HOME, type JailContents, jailArguments } from './jail-arguments.ts';
+import type { Bubblewrap } from './bubblewrap.ts';
+import { JAIL_HOME, type JailContents, jailCommand } from './jail-arguments.ts';
 import type { User } from './unprivileged-user.ts';
 import { onVirtualDisplay, type VirtualDisplay } from './virtual-display.ts';
 
@@ -26,7 +27,7 @@ const ORIGINALS = '/run/originals';
 const COPY_ORIGINALS = ['/bin/sh', '-c', `cp -R ${ORIGINALS}/. ${JAIL_HOME} && exec "$@"`, 'sh'];
 
 export interface JailPrograms {
-  bubblewrap: string;
+  bubblewrap: Bubblewrap;
   socat: string;
 }
 
@@ -116,18 +117,18 @@ export function runBridged(
   const listen = `TCP-LISTEN:${port},bind=127.0.0.1,fork,nodelay,backlog=256,max-children=512`;
   const bridge = `"$0" -b 65536 ${listen} UNIX-CONNECT:${BRIDGE_SOCKET} ${CLOSE_OURS} &`;
   const inside = ['/bin/sh', '-c', `${EXPENDABLE} ${LIFELINE} ${bridge} ${RUN}`, socat, ...command];
-  return run([bubblewrap, ...jailArguments(contents), ...inside], { HOME: JAIL_HOME }, user);
+  return run([...jailCommand(bubblewrap, contents), ...inside], { HOME: JAIL_HOME }, user);
 }
 
 /** Runs a command in a jail with no route to the egress proxy. It dies with the server. */
 export function runJailed(
-  bubblewrap: string,
+  bubblewrap: Bubblewrap,
   contents: JailContents,
   command: string[],
   user: User | undefined,
 ): Promise<EnclosedProcess> {
   const inside = ['/bin/sh', '-c', `${EXPENDABLE} ${LIFELINE} ${RUN}`, 'sh', ...command];
-  return run([bubblewrap, ...jailArguments(contents), ...inside], {}, user);
+  return run([...jailCommand(bubblewrap, contents), ...inside], {}, user);
 }
 
 async function run([command = '', ...args]: string[], env: object, user: User | undefined): Promise<EnclosedProcess> {

@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import type { Bubblewrap } from './bubblewrap.ts';
 
 export const JAIL_TMP = '/tmp';
 export const JAIL_HOME = `${JAIL_TMP}/home`;
@@ -22,22 +23,31 @@ export interface JailContents {
   binds: Bind[];
   /** The size of the jail's /tmp: 1 GB by default. */
   tmpBytes?: number;
+  /** Further folders in memory, each of that same size. */
+  scratchFolders?: string[];
   extra?: string[];
 }
 
-/** bubblewrap's arguments for a jail with no network, no view of other processes, and none of the host's data. */
-export function jailArguments({ programs, binds, tmpBytes = SCRATCH_BYTES, extra = [] }: JailContents): string[] {
+/** The start of a command that runs in a jail with no network, no view of other processes, and none of the host's data. */
+export function jailCommand(bubblewrap: Bubblewrap, contents: JailContents): string[] {
+  const { programs, binds, tmpBytes = SCRATCH_BYTES, scratchFolders = [], extra = [] } = contents;
+  const memoryMount = (path: string, bytes: number): string[] => [
+    ...(bubblewrap.canSizeMounts ? ['--size', String(bytes)] : []),
+    '--tmpfs',
+    path,
+  ];
   const outside = programs.filter((path) => !/^\/(usr|bin|sbin|lib)\//.test(path));
   // A browser needs the files beside it.
   const folders = outside.map((path) => (/^(socat|bwrap)/.test(basename(path)) ? path : dirname(path)));
   // biome-ignore format: each option stays on one line with its values
   return [
+    bubblewrap.path,
     ...['user', 'pid', 'net', 'ipc', 'uts', 'cgroup-try'].map((namespace) => `--unshare-${namespace}`),
     '--die-with-parent', '--new-session', '--hostname', 'computer',
     ...systemMounts(''),
     '--ro-bind-try', CPU_FACTS, CPU_FACTS,
     '--proc', '/proc', '--dev', '/dev',
-    ...memoryMount(JAIL_TMP, tmpBytes),
+    ...[JAIL_TMP, ...scratchFolders].flatMap((path) => memoryMount(path, tmpBytes)),
     ...memoryMount(SHARED_MEMORY, SCRATCH_BYTES),
     '--dir', JAIL_HOME, '--chdir', JAIL_HOME,
     ...[...new Set(folders)].flatMap((path) => ['--ro-bind', path, path]),
@@ -45,10 +55,6 @@ export function jailArguments({ programs, binds, tmpBytes = SCRATCH_BYTES, extra
     ...extra,
     '--remount-ro', '/dev', '--remount-ro', '/', '--',
   ];
-}
-
-export function memoryMount(path: string, bytes: number): string[] {
-  return ['--size', String(bytes), '--tmpfs', path];
 }
 
 /** The host's programs, libraries and fonts, read-only under a folder of the jail. */

@@ -5,7 +5,8 @@ import { bytesInFolders, bytesInMounts } from './file-use.ts';
 import { CpuWindow, findExceededLimit, type Limits, MB, type ResourceUse } from './limits.ts';
 import { type ProcessUse, readProcessTrees } from './process-trees.ts';
 
-const CHECK_MS = 2000;
+/** On macOS, one reading of memory takes most of a second. */
+const CHECK_MS = process.platform === 'darwin' ? 10_000 : 2000;
 
 /** Where a computer's use of this machine is measured. */
 export interface Footprint {

@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { closeSync, openSync, readSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { promisify } from 'node:util';
+import { readMacFootprints, readPs } from './mac-processes.ts';
 
 /** Linux reports processor time in ticks of this rate, whatever its own clock rate is. */
 const TICKS_PER_S = 100;
@@ -20,7 +19,7 @@ export interface ProcessUse {
 
 /** Returns each root with all its descendants, parents first, from one read of the process table. */
 export async function readProcessTrees(roots: number[]): Promise<ProcessUse[][]> {
-  if (process.platform !== 'linux') return treesOf(await readPs(), roots);
+  if (process.platform !== 'linux') return readMacTrees(roots);
   const read = createProcReader();
   const table: ProcessUse[] = [];
   for (const name of await readdir('/proc')) {
@@ -29,6 +28,13 @@ export async function readProcessTrees(roots: number[]): Promise<ProcessUse[][]>
   }
   const trees = treesOf(table, roots);
   for (const member of trees.flat()) member.memoryKb = memoryKbIn(await read(`/proc/${member.pid}/status`));
+  return trees;
+}
+
+async function readMacTrees(roots: number[]): Promise<ProcessUse[][]> {
+  const trees = treesOf(await readPs(), roots);
+  const footprints = await readMacFootprints();
+  for (const member of trees.flat()) member.memoryKb = footprints.get(member.pid) ?? 0;
   return trees;
 }
 
@@ -74,15 +80,4 @@ function createProcReader(): (path: string) => Promise<string> {
       if (file !== undefined) closeSync(file);
     }
   };
-}
-
-async function readPs(): Promise<ProcessUse[]> {
-  const { stdout } = await promisify(execFile)('/bin/ps', ['-axo', 'pid=,ppid=,rss=,time=']);
-  return stdout.split('\n').map((row) => {
-    const [pid = 0, parent = -1, memoryKb = 0, ...time] = row
-      .trim()
-      .split(/[\s:]+/)
-      .map(Number);
-    return { pid, parent, threads: 1, cpuS: time.reduce((sum, part) => sum * 60 + part, 0), memoryKb };
-  });
 }
