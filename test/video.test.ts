@@ -17,6 +17,7 @@ import {
   startColourSite,
   watchVideo,
 } from './support/video.ts';
+import { playLikeMediaMtx } from './support/whep-player.ts';
 
 const MAX_VIEWERS = 6;
 
@@ -141,6 +142,24 @@ describe.skipIf(noBrowser || noFfmpeg)('live video', () => {
     expect((await server.as(session.watchToken).delete(viewer.location)).status).toBe(200);
     expect(await watchersOf(session)()).toBe(0);
     await expect.poll(encoders).toEqual([]);
+  });
+
+  test.each([
+    ['video', 'audio', 'data'],
+    ['audio', 'video'],
+  ])('a standard player that offers %s, then %s, plays and trickles with only a URL', async (...kinds) => {
+    const session = await hire();
+    const page = await browser.newPage();
+    onTestFinished(() => page.close());
+    await page.goto(site.url);
+    const url = `${server.url}${session.path}/whep?token=${session.watchToken}`;
+    const { sdp, location } = await page.evaluate(`(${playLikeMediaMtx})(...${JSON.stringify([url, kinds])})`);
+    expect(sdp).toMatch(/a=ice-lite\r\nm=.*a=inactive/s);
+    await expect.poll(async () => nameOf(await page.evaluate(() => window.player.pixel()))).toBe('blue');
+    await expect.poll(() => page.evaluate(() => [...new Set(window.player.patches)])).toEqual([204]);
+    expect((await fetch(location, { method: 'PATCH', body: 'a=ice-ufrag:restart\r\n' })).status).toBe(422);
+    expect((await fetch(location, { method: 'DELETE' })).status).toBe(200);
+    expect((await fetch(location, { method: 'PATCH', body: '' })).status).toBe(404);
   });
 
   test('a bad offer is refused and keeps no seat, and a crowd cannot keep the hirer out', async () => {

@@ -4,6 +4,8 @@ import { problemOf, type SessionApi } from './session-api.ts';
 import { type Draw, drawVideo, onAbort, onEachFrame, silentVideo } from './video-feed.ts';
 
 const TOKEN_TTL_S = 6 * 3600;
+/** After a seek to the very end, WebKit shows the old picture and stops seeking. A recording has its last one twice. */
+const SHORT_OF_END_MS = 1;
 const VIDEO_EVENTS = ['play', 'pause', 'timeupdate', 'durationchange'];
 
 /** Plays an ended session's recording on the view's canvas. It starts paused at the last picture. */
@@ -69,7 +71,7 @@ export class Replay extends Emitter<{ change: [] }> {
 
   seek(ms: number): void {
     if (this.status !== 'ready') this.#firstSeekMs = ms;
-    else this.#video.currentTime = Math.max(0, Math.min(ms, this.durationMs)) / 1000;
+    else this.#video.currentTime = Math.max(0, Math.min(ms, this.durationMs - SHORT_OF_END_MS)) / 1000;
     this.emit('change');
   }
 

@@ -28,5 +28,8 @@ export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) 
   const leave = (viewerId: string) =>
     api.connection.call('DELETE /api/sessions/:id/whep/:viewerId', { viewerId, fetch: keptAlive, attempts: 1 });
   if (viewerId) onAbort(signal, () => leave(viewerId).catch(console.debug));
-  await peer.setRemoteDescription({ type: 'answer', sdp: await answer.text() });
+  const sdp = await answer.text();
+  // Firefox never tries a loopback address, and would take seconds to say so.
+  if (/Firefox/.test(navigator.userAgent) && / (127\.\S+|::1) \d+ typ /.test(sdp)) return fail();
+  await peer.setRemoteDescription({ type: 'answer', sdp });
 };

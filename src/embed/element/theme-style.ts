@@ -1,10 +1,4 @@
-/**
- * Colours, and the controls that every panel uses. The short names are set below the host, where a page's own
- * `--agent-text: var(--text)` makes no cycle.
- */
-export const THEME = /* css */ `
-:host { display: block; container-type: inline-size; color-scheme: light dark; }
-:host > * {
+const COLOURS = /* css */ `
   --bg: var(--agent-bg, light-dark(#fff, #121316));
   --surface: var(--agent-surface, light-dark(#f6f6f8, #1b1c21));
   --text: var(--agent-text, light-dark(#17181c, #ededf0));
@@ -14,7 +8,18 @@ export const THEME = /* css */ `
   --good: var(--agent-good, light-dark(#12713f, #5fd394));
   --warn: var(--agent-warn, light-dark(#855400, #f0bd5a));
   --bad: var(--agent-bad, light-dark(#bb2a22, #ff8f87));
-}
+`;
+/** Safari has `light-dark()` only since 17.5. */
+const LIGHT_COLOURS = COLOURS.replace(/light-dark\((#\w+), #\w+\)/g, '$1');
+
+/**
+ * Colours, and the controls that every panel uses. The short names are set below the host, where a page's own
+ * `--agent-text: var(--text)` makes no cycle.
+ */
+export const THEME = /* css */ `
+:host { display: block; container-type: inline-size; color-scheme: light dark; }
+:host > * { ${COLOURS} }
+@supports not (color: light-dark(red, red)) { :host > * { ${LIGHT_COLOURS} color-scheme: light; } }
 :host([theme=light]) { color-scheme: light; }
 :host([theme=dark]) { color-scheme: dark; }
 :host([hidden]), [hidden] { display: none !important; }

@@ -109,7 +109,8 @@ function checkDesktop({ desktop: kind, vmDir }: Settings, noJail: string | null,
   const lack = findMissingPrograms({ kind, vmDir }, noJail);
   if (!lack) return [ok('desktop', `in a ${kind}`)];
   // Only Debian's names and paths are known, and Ubuntu has no such Chromium.
-  if (family !== 'debian') return [limited('desktop', `${lack.why}, and can be installed only on Debian`, [])];
+  if (family !== 'debian')
+    return [limited('desktop', 'its programs can be installed only on Debian, so only browsers are offered', [])];
   const needs = lack.packages.map((debian) => ({ debian }));
   return [{ ...limited('desktop', `${lack.why}, so only browsers are offered`, needs), kernelDir: lack.kernelDir }];
 }
