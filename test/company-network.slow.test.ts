@@ -100,7 +100,7 @@ describe.skipIf(noPooler || noProxies || noHttps)('a server behind nginx, PgBoun
     server = await serve(flags.split(/\s+/), { env, isBehindProxy: true });
     nginx = await startNginx(port, server.url, tls);
     const dispatcher = new Agent({ connect: { ca: authority.cert } });
-    others.push(dispatcher);
+    others.push({ close: () => dispatcher.destroy() });
     secureFetch = (address, init) => undiciFetch(address, { ...init, dispatcher });
   }, 300_000);
   afterAll(() => Promise.all(others.map((other) => other.close())));
@@ -135,7 +135,7 @@ describe.skipIf(noPooler || noProxies || noHttps)('a server behind nginx, PgBoun
     }
     await expect.poll(() => hooks).toContain('session.ended');
     const { result } = await (await hire({ task: 'Say so', ...own('https://models.corp/v1') })).ended();
-    expect(JSON.stringify(result)).toContain('private address');
+    expect(JSON.stringify(result)).toContain('--allow-private');
     expect(proxy.reached).not.toContain('models.corp');
   });
 
