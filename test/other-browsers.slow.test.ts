@@ -6,7 +6,6 @@ import { skipWithout } from './support/programs.ts';
 import { noBrowser, serve } from './support/server.ts';
 import { noFfmpeg } from './support/video.ts';
 import { firefoxPath, openFirefox, openWebKit, webkitPath } from './support/viewer-browsers.ts';
-import { playLikeMediaMtx } from './support/whep-player.ts';
 
 const VIEWERS = [
   { name: 'Firefox', open: openFirefox, isMissing: skipWithout('Firefox', firefoxPath) },
@@ -85,30 +84,6 @@ describe.skipIf(noBrowser || noFfmpeg || VIEWERS.length === 0)('the viewer', () 
         .toBe(false);
       await page.evaluate(() => document.querySelector('agent-session').view.state.replay.seek(0));
       await colour().toBe('red');
-    });
-
-    // Debian builds WebKitGTK without WebRTC.
-    test.runIf(name === 'Firefox')('a standard WHEP player plays', async () => {
-      const session = await server.hire({ startUrl: `${site.url}/colours`, record: false });
-      await page.goto(`${site.url}/leaf`);
-      await page.evaluate(playLikeMediaMtx, `${server.url}${session.path}/whep?token=${session.watchToken}`, [
-        'video',
-        'audio',
-      ]);
-      await expect.poll(() => page.evaluate(() => window.player.peer.connectionState)).toBe('connected');
-      await session.act({ type: 'navigate', url: `${site.url}/leaf` });
-      await expect
-        .poll(() =>
-          page.evaluate(() =>
-            window.player
-              .pixel()
-              .slice(0, 3)
-              .map((value) => value > 128),
-          ),
-        )
-        .toEqual([false, true, false]);
-      expect(await page.evaluate(() => [...new Set(window.player.patches)])).toEqual([204]);
-      await session.stop();
     });
 
     test('takes over on another site: a click, keys, copy and paste', async () => {

@@ -1,3 +1,4 @@
-// This is the entry of /embed-input.js: what only a person who takes over needs.
+// This is the entry of /embed-input.js: what only a person who takes over or replies needs.
 export { captureInput } from './client/input-capture.ts';
 export { createPrompts } from './element/prompts.ts';
+export { createReplyForm } from './element/reply-form.ts';

@@ -33,24 +33,36 @@ addEventListener('session:state', ({ detail: { session, phase } }) => {
   if (phase === 'live' && session?.access !== 'watch') loadInput().catch(console.debug);
 });
 
+/** Holds a panel's place, and makes the panel once it is wanted. */
+function loadPanel(isWanted: () => unknown, create: (input: typeof InputModule) => Panel): Panel {
+  const node = document.createElement('div');
+  node.hidden = true;
+  let loading: Promise<Panel> | undefined;
+  function update(): void {
+    if (!loading && !isWanted()) return;
+    loading ??= loadInput().then((input) => {
+      const panel = create(input);
+      node.replaceWith(panel.node);
+      return panel;
+    });
+    // The capture of input loads the same module, and reports a failure.
+    loading.then((panel) => panel.update(), console.debug);
+  }
+  return { node, update };
+}
+
 defineWith({
   server,
-  createPrompts(context, focusScreen) {
-    const node = document.createElement('div');
-    node.hidden = true;
-    let loading: Promise<Panel> | undefined;
-    function update(): void {
-      if (!loading && !context.view.takeover.page) return;
-      loading ??= loadInput().then((input) => {
-        const panel = input.createPrompts(context, focusScreen);
-        node.replaceWith(panel.node);
-        return panel;
-      });
-      // The capture of input loads the same module, and reports a failure.
-      loading.then((panel) => panel.update(), console.debug);
-    }
-    return { node, update };
-  },
+  createPrompts: (context, focusScreen) =>
+    loadPanel(
+      () => context.view.takeover.page,
+      (input) => input.createPrompts(context, focusScreen),
+    ),
+  createReplyForm: (context) =>
+    loadPanel(
+      () => context.view.state.session?.needsHuman && context.view.state.session.access !== 'watch',
+      (input) => input.createReplyForm(context),
+    ),
   captureInput(element, takeover, options) {
     const capture = loadInput().then(
       (input) => input.captureInput(element, takeover, options),

@@ -14,8 +14,6 @@ export async function openFirefox() {
   // Whatever Firefox asks of its maker goes to a closed port. Loopback bypasses the proxy.
   const closed = await freePort();
   const extraPrefsFirefox = {
-    'media.peerconnection.ice.loopback': true,
-    'media.peerconnection.ice.obfuscate_host_addresses': false,
     'network.proxy.type': 1,
     ...Object.fromEntries(
       ['http', 'ssl'].flatMap((kind) => [

@@ -70,8 +70,15 @@ export class Replay extends Emitter<{ change: [] }> {
   }
 
   seek(ms: number): void {
+    const video = this.#video;
+    const { ended } = video;
     if (this.status !== 'ready') this.#firstSeekMs = ms;
-    else this.#video.currentTime = Math.max(0, Math.min(ms, this.durationMs - SHORT_OF_END_MS)) / 1000;
+    else video.currentTime = Math.max(0, Math.min(ms, this.durationMs - SHORT_OF_END_MS)) / 1000;
+    // Once a video has ended, WebKitGTK finishes no seek until it is told to play.
+    if (ended) {
+      video.play().catch(console.debug);
+      video.pause();
+    }
     this.emit('change');
   }
 

@@ -11,6 +11,7 @@ import { LAYOUT } from './layout-style.ts';
 import type { PersonParts } from './panel.ts';
 import { PANELS } from './panel-style.ts';
 import { createPrompts } from './prompts.ts';
+import { createReplyForm } from './reply-form.ts';
 import { THEME } from './theme-style.ts';
 import { mountViewer } from './viewer.ts';
 
@@ -109,5 +110,5 @@ export function defineWith(host: Host): void {
 
 /** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
 export function defineAgentSession(defaults?: { server?: string }): void {
-  defineWith({ ...defaults, captureInput, createPrompts });
+  defineWith({ ...defaults, captureInput, createPrompts, createReplyForm });
 }

@@ -2,10 +2,11 @@ import type { SessionEvent } from '../../protocol/event.ts';
 import type { CaptureOptions, captureInput, InputCapture } from '../client/input-capture.ts';
 import type { SessionView } from '../client/session-view.ts';
 
-/** Only a person who takes over needs these, so a page may load them late. */
+/** Only a person who takes over or replies needs these, so a page may load them late. */
 export interface PersonParts {
   captureInput: typeof captureInput;
   createPrompts(context: PanelContext, focusScreen: () => void): Panel;
+  createReplyForm(context: PanelContext): Panel;
 }
 
 export interface PanelContext extends Pick<PersonParts, 'captureInput'> {
@@ -28,7 +29,7 @@ export function findLastShown<Match extends SessionEvent>(
   { events, state: { replay } }: SessionView,
   matches: (event: SessionEvent) => event is Match,
 ): Match | undefined {
-  const isMidway = replay?.status === 'ready' && replay.timeMs < replay.durationMs - 1;
+  const isMidway = replay?.status === 'ready' && replay.timeMs < replay.durationMs - 2;
   const until = isMidway ? replay.startedAt + replay.timeMs + 1 : Number.POSITIVE_INFINITY;
   return events.findLast((event): event is Match => event.ts <= until && matches(event));
 }

@@ -17,7 +17,7 @@ export function mountViewer(
   root: ShadowRoot,
   view: SessionView,
   signal: AbortSignal,
-  { captureInput, createPrompts }: PersonParts,
+  { captureInput, createPrompts, createReplyForm }: PersonParts,
 ): void {
   const frame = part('div', 'frame');
   const toast = createToast('session:error');
@@ -28,7 +28,7 @@ export function mountViewer(
     tools.focus();
   });
   const tools = createControls(context, frame, picture.focus);
-  const top = [createHeader(context), createHelpBanner(context)];
+  const top = [createHeader(context), createHelpBanner(context, createReplyForm)];
   const main = [createBrowserBar(context, picture.focus), picture, tools];
   const side = [createOutcome(context), createSteps(context), createInstructForm(context)];
   const nodes = (panels: typeof top): HTMLElement[] => panels.map((panel) => panel.node);
