@@ -19,8 +19,8 @@ export interface RequestOptions<Json = unknown> extends CallOptions {
   /** This fetch is used in place of the connection's own. */
   fetch?: typeof fetch;
   attempts?: number;
-  /** Streams are opened by POST, because some tunnels hold the answer to a GET back until it ends. @internal */
-  isStream?: boolean;
+  /** Opens a stream by POST, because some tunnels hold the answer to a GET back until it ends. @internal */
+  byPost?: boolean;
 }
 
 export type RouteName = keyof Answers;
@@ -84,7 +84,7 @@ export class Connection<Known = never> {
     const [method = '', pattern = ''] = name.split(' ');
     const params = { ...input, ...this.#subject };
     const path = pattern.replace(/:(\w+)\+?/g, (_, param) => encodeURIComponent(Reflect.get(params, param)));
-    return this.send(input?.isStream ? 'POST' : method, path, read, input);
+    return this.send(input?.byPost ? 'POST' : method, path, read, input);
   }
 
   /** A request that got no whole answer is sent again. A POST keeps its `Idempotency-Key`, so it happens only once. */

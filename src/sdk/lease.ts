@@ -63,7 +63,8 @@ export class LeaseHandle extends SessionHandle {
 
   async #follow(): Promise<void> {
     const { signal } = this.#hangUp;
-    const input = { leaseId: this.leaseId, signal, isStream: true };
+    // Hanging up ends the lease, so there could be no second try.
+    const input = { leaseId: this.leaseId, signal, byPost: true };
     const { body } = await this.#room.read('GET /api/rooms/:id/leases/:leaseId/stream', leaveUnread, input);
     if (!body) return;
     for await (const { event, data } of readServerSentEvents(body, signal)) {

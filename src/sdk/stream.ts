@@ -7,6 +7,8 @@ import { readServerSentEvents } from './server-sent-events.ts';
 const RECONNECTS = 20;
 /** After three missed pings, the connection is taken for dead. */
 const SILENCE_MS = 45_000;
+/** A stream begins at once. If a GET does not, a tunnel may be holding it back, and the next try is a POST. */
+const FIRST_EVENT_MS = 5000;
 
 export interface StreamOptions extends CallOptions {
   /** This is the `seq` of the last event that you have. */
@@ -27,17 +29,29 @@ interface StreamMessages {
 export async function* followStream<Name extends keyof StreamMessages>(
   connection: Connection<'id'>,
   name: Name,
-  { after = 0, frames = true, fps, tether, signal, onReconnect }: StreamOptions & { fps?: number },
+  {
+    after = 0,
+    frames = true,
+    fps,
+    tether,
+    signal,
+    onReconnect,
+    byPost,
+  }: StreamOptions & { fps?: number; byPost?: boolean },
 ): AsyncIterable<StreamMessages[Name]> {
   for (let failures = 1; ; failures++) {
     let failure: unknown;
     const hangUp = new AbortController();
     const abort = (): void => hangUp.abort();
-    let silence = setTimeout(abort, SILENCE_MS);
+    const tryPost = (): void => {
+      byPost = true;
+      abort();
+    };
+    let silence = setTimeout(tryPost, byPost ? SILENCE_MS : FIRST_EVENT_MS);
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
-      const request = { query: { after, frames, fps, tether }, signal: hangUp.signal, attempts: 1, isStream: true };
+      const request = { query: { after, frames, fps, tether }, signal: hangUp.signal, attempts: 1, byPost };
       const { status, body } = await connection.read<keyof StreamMessages, Response>(name, leaveUnread, request);
       if (status === 204 || !body) return;
       for await (const { event, data } of readServerSentEvents(body, hangUp.signal)) {

@@ -212,7 +212,14 @@ export class SessionView extends Emitter<ViewEvents> {
     };
     while (!signal.aborted) {
       try {
-        const options = { after: this.events.at(-1)?.seq, frames: fps > 0, fps: fps || undefined, signal, onReconnect };
+        const options = {
+          after: this.events.at(-1)?.seq,
+          frames: fps > 0,
+          fps: fps || undefined,
+          signal,
+          onReconnect,
+          byPost: true,
+        };
         for await (const message of followStream(this.api.connection, 'GET /api/sessions/:id/stream', options)) {
           if (signal.aborted) return;
           this.#onMessage(message);
