@@ -42,6 +42,14 @@ describe.skipIf(noBrowser)('taking over from the element', () => {
     await backdrop().toBe('red');
   });
 
+  test('a visitor who may take over can reply to the agent instead', async () => {
+    const session = await rig.hire('/form', { playbook: [{ type: 'ask_human', reason: 'Which size?' }] });
+    const page = await rig.embed(session, { token: await controlToken(session), attributes: 'video=""' });
+    await page.getByRole('textbox', { name: 'Reply' }).fill('Large');
+    await button(page, 'Reply').click();
+    expect((await session.ended()).result.status).toBe('succeeded');
+  });
+
   test('only a visitor who may take over fetches the input code, and control goes back if it cannot be had', async () => {
     const session = await rig.hire('/form');
     const fetched = (page) =>
