@@ -10,7 +10,7 @@ import { readClientCertificates } from './client-certificate.ts';
 import { findPayer, parseServerFlag } from './connect.ts';
 import type { Invocation } from './invocation.ts';
 import { openSharedFile } from './local-files.ts';
-import { createPatientFetch } from './patient-fetch.ts';
+import { patientFetch } from './patient-fetch.ts';
 import { readSecretsFile } from './secrets-file.ts';
 import { findOrStartServer, IDLE_EXIT_S } from './shared-server.ts';
 import { createStopSignal, say } from './terminal.ts';
@@ -61,7 +61,7 @@ function createClientSource(invocation: Invocation): () => Promise<ClientOptions
   async function connect(): Promise<ClientOptions> {
     const server = named ?? (await findOrStartServer(invocation, isPaid ? {} : { price: '0' }));
     if (current && current.url === server.url) return current;
-    const client = { ...server, maxTotalUsd, fetch: createPatientFetch(), ...(await loadPayer?.()) };
+    const client = { ...server, maxTotalUsd, fetch: patientFetch, ...(await loadPayer?.()) };
     if (maxTotalUsd === undefined && client.apiKey) await refuseRealMoney(new AgentComputer(client));
     current = client;
     return client;

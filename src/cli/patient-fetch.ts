@@ -1,17 +1,14 @@
 import type { Dispatcher } from 'undici';
 
 /**
- * Returns a fetch that waits for an action's answer as long as it takes. Node's own gives up after five minutes,
- * which would withdraw a request for a person who is still signing in.
+ * Waits for an action's answer as long as it takes. Node's own fetch gives up after five minutes, which would withdraw
+ * a request for a person who is still signing in. The global dispatcher is kept, since it may hold a proxy.
  */
-export function createPatientFetch(): typeof fetch {
-  let dispatcher: Dispatcher | undefined;
-  return async (input, init) => {
-    if (!/\/(actions|batches)(\?|$)/.test(String(input))) return fetch(input, init);
-    const undici = await import('undici');
-    dispatcher ??= new undici.Agent({ headersTimeout: 0 });
-    // undici's own types differ from the global ones only in name.
-    const send = undici.fetch as unknown as (input: unknown, init: object) => Promise<Response>;
-    return send(input, { ...init, dispatcher });
+export const patientFetch: typeof fetch = async (input, init) => {
+  if (!/\/(actions|batches)(\?|$)/.test(String(input))) return fetch(input, init);
+  const { getGlobalDispatcher } = await import('undici');
+  const dispatcher: Pick<Dispatcher, 'dispatch'> = {
+    dispatch: (options, handler) => getGlobalDispatcher().dispatch({ ...options, headersTimeout: 0 }, handler),
   };
-}
+  return fetch(input, { ...init, ...({ dispatcher } as object) });
+};
