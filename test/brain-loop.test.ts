@@ -376,6 +376,14 @@ describe('the token budget', () => {
     expect(clock.sleeps).toEqual([120_000, 180_000]);
     expect(events[0].message).toContain('tokens are spent');
   });
+
+  it('counts a token that the model writes five times', async () => {
+    const { run, clock } = await scriptedBrain([{ ...click(), usage: { input: 100, output: 200 } }, finish('Ok.')], {
+      tokenBudget: { tokensPerMinute: 1000, minuteMs: 60_000 },
+    });
+    await run();
+    expect(clock.sleeps).toEqual([60_000]);
+  });
 });
 
 describe('outputSchema', () => {

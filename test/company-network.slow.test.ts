@@ -95,7 +95,7 @@ describe.skipIf(noPooler || noProxies || noHttps)('a server behind nginx, PgBoun
     const port = await freePort();
     url = `https://127.0.0.1:${port}`;
     const flags = `--price 0 --public-url ${url} --trust-proxy 1 --max-sessions 1 --ffmpeg off --trust-ca ${authority.file}
-      --allow-private 127.0.0.0/8 --model openai-compatible/scripted --model-base-url https://model.example/v1`;
+      --allow-private 127.0.0.0/8 --allow-unresolved --model openai-compatible/scripted --model-base-url https://model.example/v1`;
     const env = { HTTPS_PROXY: proxy.url, DATABASE_URL: await startPgBouncer(await newPostgresUrl()) };
     server = await serve(flags.split(/\s+/), { env, isBehindProxy: true });
     nginx = await startNginx(port, server.url, tls);

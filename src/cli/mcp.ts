@@ -3,6 +3,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { packageVersion } from '../base/version.ts';
+import { patientFetch } from '../guard/patient-fetch.ts';
 import { createMcpServer } from '../mcp/index.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { invalidSetting } from '../server/config/setting.ts';
@@ -10,10 +11,13 @@ import { readClientCertificates } from './client-certificate.ts';
 import { findPayer, parseServerFlag } from './connect.ts';
 import type { Invocation } from './invocation.ts';
 import { openSharedFile } from './local-files.ts';
-import { patientFetch } from './patient-fetch.ts';
 import { readSecretsFile } from './secrets-file.ts';
 import { findOrStartServer, IDLE_EXIT_S } from './shared-server.ts';
 import { createStopSignal, say } from './terminal.ts';
+
+/** An action may take more than five minutes, and giving up would withdraw a request for a person who is signing in. */
+const fetchFromServer: typeof fetch = (input, init) =>
+  (/\/(actions|batches)(\?|$)/.test(String(input)) ? patientFetch : fetch)(input, init);
 
 export async function mcp(invocation: Invocation): Promise<void> {
   const client = createClientSource(invocation);
@@ -61,7 +65,7 @@ function createClientSource(invocation: Invocation): () => Promise<ClientOptions
   async function connect(): Promise<ClientOptions> {
     const server = named ?? (await findOrStartServer(invocation, isPaid ? {} : { price: '0' }));
     if (current && current.url === server.url) return current;
-    const client = { ...server, maxTotalUsd, fetch: patientFetch, ...(await loadPayer?.()) };
+    const client = { ...server, maxTotalUsd, fetch: fetchFromServer, ...(await loadPayer?.()) };
     if (maxTotalUsd === undefined && client.apiKey) await refuseRealMoney(new AgentComputer(client));
     current = client;
     return client;

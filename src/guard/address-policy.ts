@@ -9,7 +9,8 @@ const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'soc
 /** Clash, Surge and sing-box answer every name with an address from this block. */
 const FAKE_IP_RANGE = '198.18.0.0/15';
 /** A name with no dot, or with an ending that the public DNS does not have. */
-const INTRANET_NAME = /^[^.]*$|\.(internal|intranet|local|localdomain|lan|home|corp|private|svc|consul|arpa)$/;
+const INTRANET_NAME =
+  /^[^.]*$|\.(internal|intranet|intra|local|localdomain|lan|home|corp|private|svc|consul|test|alt|onion|arpa)$/;
 
 export interface Endpoint {
   /** A name or an address, as `canonicalHost` gives it. */
@@ -20,6 +21,8 @@ export interface Endpoint {
 export interface AddressPolicy {
   /** Private endpoints and ranges that may be reached all the same. */
   allowPrivate: readonly (Endpoint | AddressRange)[];
+  /** Hands the operator's proxy the names that do not resolve here. The proxy must then refuse private addresses. */
+  allowUnresolved?: boolean | undefined;
   /** The server's own ports, which no setting opens, and this machine's addresses, which count as private. @internal */
   own?: { ports: readonly number[]; addresses: readonly string[] };
 }
@@ -115,7 +118,7 @@ export async function resolveAllowed(
 
 /**
  * Throws `egress_denied` unless a name may be handed to the operator's proxy. The proxy picks the address, so every one
- * must pass. Behind a proxy, public names often do not resolve at all, so such a name passes unless it looks internal.
+ * must pass. A name that does not resolve here may be an intranet's, whatever it looks like, so it needs a setting.
  */
 export async function requireAllowedByName(
   endpoint: Endpoint,
@@ -126,10 +129,24 @@ export async function requireAllowedByName(
   const host = canonicalHost(endpoint.host);
   const addresses = (await resolveAddresses(host, resolve).catch(ignoreError('resolving a name for a proxy'))) ?? [];
   const current = withMachineAddresses(policy);
-  // What is no address at all counts as a private one.
-  const judged = addresses.length === 0 && INTRANET_NAME.test(host) ? [host] : addresses;
-  const refusal = judged.map((address) => findRefusal(endpoint, address, current)).find(Boolean);
-  if (refusal) throw new AgentComputerError('egress_denied', refusal, { detail: { host, port } });
+  const refusal =
+    addresses.length > 0
+      ? addresses.map((address) => findRefusal(endpoint, address, current)).find(Boolean)
+      : findUnresolvedRefusal({ host, port }, current);
+  if (!refusal) return;
+  const detail = { host, port, ...(addresses.length === 0 && { isUnresolved: true }) };
+  throw new AgentComputerError('egress_denied', refusal, { detail });
+}
+
+function findUnresolvedRefusal(endpoint: Endpoint, policy: AddressPolicy): string | undefined {
+  // What is no address at all counts as a private one, which the operator may have allowed by its name.
+  const asPrivate = findRefusal(endpoint, endpoint.host, policy);
+  if (!asPrivate || INTRANET_NAME.test(endpoint.host)) return asPrivate;
+  if (policy.allowUnresolved) return undefined;
+  return (
+    `${endpoint.host} does not resolve on this server, so it could be a private address behind the proxy. Check its ` +
+    'spelling. If only the proxy resolves outside names, the operator can pass them on with --allow-unresolved.'
+  );
 }
 
 /** The addresses are read at each dial, because a machine gains new ones while it runs. */

@@ -1,5 +1,6 @@
 import { isIP, type LookupFunction } from 'node:net';
 import { createSecureContext } from 'node:tls';
+import type { Dispatcher } from 'undici';
 import { hasCode } from '../base/errors.ts';
 import {
   type AddressPolicy,
@@ -9,11 +10,14 @@ import {
   resolveAllowed,
 } from './address-policy.ts';
 import { trusting } from './authorities.ts';
-import type { OutgoingProxies } from './outgoing-proxies.ts';
+import { chooseProxy, type OutgoingProxies } from './outgoing-proxies.ts';
+import { withoutTimeouts } from './patient-fetch.ts';
 
 export interface GuardedFetch {
   fetch: typeof fetch;
-  /** Throws `egress_denied` if the URL would be refused now. A name that does not resolve passes. */
+  /** The same, for a caller whose own signal is the only limit on the wait. */
+  patientFetch: typeof fetch;
+  /** Throws `egress_denied` if the URL would be refused now. With no proxy, a name that does not resolve passes. */
   check(url: string): Promise<void>;
   close(): Promise<void>;
 }
@@ -42,13 +46,19 @@ export async function openGuardedFetch(
   });
   // undici's own types differ from the global ones only in name.
   const undiciFetch = undici.fetch as unknown as (input: unknown, init: object) => Promise<Response>;
-  return {
-    fetch: (input, init) =>
-      undiciFetch(input, { ...init, dispatcher }).catch((error: Error) => {
+  const fetchThrough =
+    (through: Pick<Dispatcher, 'dispatch'>): typeof fetch =>
+    (input, init) =>
+      undiciFetch(input, { ...init, dispatcher: through }).catch((error: Error) => {
         throw hasCode(error.cause, 'egress_denied') ? error.cause : error;
-      }),
-    async check(url) {
-      await resolveAllowed(endpointOf(new URL(url)), policy, resolve).catch((error) => {
+      });
+  return {
+    fetch: fetchThrough(dispatcher),
+    patientFetch: fetchThrough(withoutTimeouts(dispatcher)),
+    async check(address) {
+      const url = new URL(address);
+      const isProxied = proxies && chooseProxy(proxies, endpointOf(url), url.protocol === 'http:');
+      await (isProxied ? requireAllowedByName : resolveAllowed)(endpointOf(url), policy, resolve).catch((error) => {
         if (hasCode(error, 'egress_denied')) throw error;
       });
     },

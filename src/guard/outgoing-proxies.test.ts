@@ -88,21 +88,27 @@ describe('an allowed range', () => {
     await expect(resolve(policyOf())).rejects.toThrow(/VPN.*--allow-private 198.18.0.0\/15/);
     expect(await resolve(policyOf('198.18.0.0/15'))).toEqual(['198.18.0.7']);
   });
+});
 
-  test('and the policy hold for names that a proxy will resolve', async () => {
-    const judge = (host, addresses, ...allowed) =>
-      requireAllowedByName(
-        { host, port: 443 },
-        policyOf(...allowed),
-        async () => addresses ?? Promise.reject(new Error('ENOTFOUND')),
-      ).then(
-        () => 'passes',
-        ({ code }) => code,
-      );
-    expect(await judge('site.example', undefined)).toBe('passes');
-    expect(await judge('site.example', ['93.184.216.34', '10.1.1.1'])).toBe('egress_denied');
-    expect(await judge('site.example', ['10.1.1.1'], '10.0.0.0/8')).toBe('passes');
-    for (const host of ['wiki', 'wiki.corp', 'db.internal']) expect(await judge(host, undefined)).toBe('egress_denied');
-    expect(await judge('wiki', undefined, 'wiki:443')).toBe('passes');
+describe('a name that a proxy would resolve', () => {
+  const unresolved = { allowUnresolved: true };
+
+  test.each([
+    ['site.example', ['93.184.216.34'], {}, /^passes$/],
+    ['site.example', ['93.184.216.34', '10.1.1.1'], unresolved, /is a private address/],
+    ['site.example', ['10.1.1.1'], { allowed: ['10.0.0.0/8'] }, /^passes$/],
+    ['wiki.company.example', [], {}, /does not resolve.*--allow-unresolved/],
+    ['wiki.company.example', [], { allowed: ['0.0.0.0/0'] }, /does not resolve/],
+    ['wiki.company.example', [], { allowed: ['wiki.company.example:443'] }, /^passes$/],
+    ['site.example', [], unresolved, /^passes$/],
+    ['wiki', [], unresolved, /--allow-private wiki:443/],
+    ['Wiki.Corp.', [], unresolved, /--allow-private wiki.corp:443/],
+    ['db.internal', [], unresolved, /--allow-private/],
+    ['wiki', [], { allowed: ['wiki:443'] }, /^passes$/],
+  ])('%s at %j with %j: %s', async (host, addresses, { allowed = [], ...policy }, outcome) => {
+    const resolve = async () => (addresses.length > 0 ? addresses : Promise.reject(new Error('ENOTFOUND')));
+    const allowPrivate = allowed.map(parseAllowedAddress);
+    const judging = requireAllowedByName({ host, port: 443 }, { ...policy, allowPrivate }, resolve);
+    expect((await judging.catch(({ message }) => message)) ?? 'passes').toMatch(outcome);
   });
 });

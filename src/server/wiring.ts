@@ -40,7 +40,7 @@ import type { NodeState } from '../store/tables/nodes.ts';
 import { chooseNodeUrl, planCluster } from './config/cluster.ts';
 import { readNote, writeNote } from './config/data-folder.ts';
 import { openMail } from './config/mail.ts';
-import { planMoney } from './config/money.ts';
+import { describeModelLoss, planMoney } from './config/money.ts';
 import type { Settings } from './config/settings.ts';
 import { databaseLocation, noteStore, openBlobStore, openSealer } from './config/storage.ts';
 import { openMedia } from './config/video.ts';
@@ -96,7 +96,9 @@ export async function wire(
   const egress = await openGuardedFetch(policy, undefined, authorities, proxies);
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed, reasoningEffort } = settings;
-  const models = openModels({ env, model, baseUrl, allowed, reasoningEffort, guardedFetch: egress.fetch });
+  const models = openModels({ env, model, baseUrl, allowed, reasoningEffort, guardedFetch: egress.patientFetch });
+  const loss = models.allowedIds.length > 0 && describeModelLoss(money, settings.tokensPerMinute);
+  if (loss) logger.warn({ model: models.defaultId }, loss);
   // The computers open before the database, so that the first browser starts meanwhile.
   const isApiNode = plan !== undefined && !isRuntimeNode;
   const computers = isApiNode

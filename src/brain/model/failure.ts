@@ -31,7 +31,11 @@ const LIKE_A_KEY = /\*{3}|[\w-](\.{3}|…)\w|(?=[\w-]*\d)[\w-]{32}/;
 
 export function classifyFailure(error: unknown, now: number): Failure {
   if (hasCode(error, 'egress_denied')) {
-    return { kind: 'final', reason: 'its address is private. The operator can allow it with --allow-private' };
+    if (!error.detail?.isUnresolved) {
+      return { kind: 'final', reason: 'its address is private. The operator can allow it with --allow-private' };
+    }
+    const remedy = 'The operator can allow it with --allow-private, or outside names with --allow-unresolved';
+    return { kind: 'unreachable', reason: `its name does not resolve on this server. ${remedy}` };
   }
   const { statusCode, responseHeaders = {}, responseBody: body = '', isRetryable } = (error ?? {}) as CallError;
   const message = messageOf(error);

@@ -1,8 +1,9 @@
 import { AgentComputerError, type ErrorCode, invalidField } from '../../base/errors.ts';
+import { patientFetch } from '../../guard/patient-fetch.ts';
 import { WebUrl } from '../../protocol/fields.ts';
 import type { ModelChoice } from '../../protocol/hire.ts';
 import type { Model } from './model.ts';
-import { createProviderFetch, fetchWithoutTimeout } from './provider-fetch.ts';
+import { createProviderFetch } from './provider-fetch.ts';
 import { EFFORTS, type Effort, type Environment, type Provider, readVariable } from './providers/provider.ts';
 import { PROVIDERS } from './providers/providers.ts';
 import { createRedaction } from './redaction.ts';
@@ -159,7 +160,7 @@ function findOperatorAccess(model: ModelName, env: Environment, given: string | 
     );
   }
   if (given || fromEnv) provider.completeUrl?.(baseUrl, !given);
-  return { apiKey, baseUrl, env, fetch: fetchWithoutTimeout, metered: true };
+  return { apiKey, baseUrl, env, fetch: patientFetch, metered: true };
 }
 
 function findHirerAccess(
@@ -177,7 +178,7 @@ function findHirerAccess(
     throw new AgentComputerError('model_not_allowed', 'This server calls no model at an address of your own.');
   }
   if (given) provider.completeUrl?.(baseUrl, false);
-  return { apiKey, baseUrl, env: {}, fetch: guardedFetch ?? fetchWithoutTimeout, metered: false };
+  return { apiKey, baseUrl, env: {}, fetch: guardedFetch ?? patientFetch, metered: false };
 }
 
 function createModel({ id, provider, name }: ModelName, access: Access, effort?: Effort): Model {

@@ -1,4 +1,3 @@
-import type { Dispatcher } from 'undici';
 import { boundedBytes } from '../../guard/bounded-bytes.ts';
 
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
@@ -20,13 +19,3 @@ export function createProviderFetch(send: typeof fetch, query: URLSearchParams):
     return new Response(body, { status, statusText, headers: [...response.headers] });
   };
 }
-
-/** Like `fetch`, which alone would give up after five minutes, however long `--step-timeout` is. */
-export const fetchWithoutTimeout: typeof fetch = async (input, init) => {
-  const { getGlobalDispatcher } = await import('undici');
-  const dispatcher: Pick<Dispatcher, 'dispatch'> = {
-    dispatch: (options, handler) =>
-      getGlobalDispatcher().dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
-  };
-  return fetch(input, { ...init, ...({ dispatcher } as object) });
-};

@@ -7,6 +7,8 @@ export interface TokenLimit {
 
 /** Providers charge about this much of the usual price for a cached token. */
 const CACHED_WEIGHT = 0.1;
+/** They charge about this many times as much for a token that the model writes. */
+const OUTPUT_WEIGHT = 5;
 
 /** A request's size is known only afterwards, so an overdraft is carried into the following minutes. */
 export class TokenBudget {
@@ -27,7 +29,7 @@ export class TokenBudget {
 
   spend({ inputTokens, outputTokens, cachedInputTokens }: TokenUse, now: number): void {
     this.#advance(now);
-    this.#spent += inputTokens - cachedInputTokens * (1 - CACHED_WEIGHT) + outputTokens;
+    this.#spent += inputTokens - cachedInputTokens * (1 - CACHED_WEIGHT) + outputTokens * OUTPUT_WEIGHT;
   }
 
   #advance(now: number): number {

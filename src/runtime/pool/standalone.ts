@@ -22,6 +22,8 @@ export interface ComputerOptions
     Pick<ClaimOptions, 'tier' | 'storage' | 'signer' | 'signal'> {
   /** Private addresses that the computer may reach, each as `HOST:PORT` or a range such as `10.0.0.0/8`. */
   allowPrivate?: string[];
+  /** Hands `HTTPS_PROXY` the names that do not resolve on this machine. */
+  allowUnresolved?: boolean;
   secrets?: Secrets;
   /** The folder for the computer's files. Without one, they are deleted when it closes. */
   filesDir?: string;
@@ -45,7 +47,8 @@ export async function openComputer(options: ComputerOptions = {}): Promise<Stand
   const vault = new SecretVault();
   const { secrets } = parseInput(z.object({ secrets: Secrets.default({}) }), options);
   vault.add(withDefaultDomains(secrets, []));
-  const policy = { allowPrivate: (options.allowPrivate ?? []).map(parseAllowedAddress) };
+  const { allowPrivate = [], allowUnresolved } = options;
+  const policy = { allowPrivate: allowPrivate.map(parseAllowedAddress), allowUnresolved };
   const runtime = await openRuntime({ ...options, policy, warm: 0, maxSessions: 1 });
   const folder = options.filesDir ?? (await mkdtemp(join(tmpdir(), 'agent-computer-files-')));
   const files = openFolderFiles(folder);

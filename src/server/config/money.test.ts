@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planMoney } from './money.ts';
+import { describeModelLoss, planMoney } from './money.ts';
 import { parseSettings } from './settings.ts';
 
 const KEY = { AGENT_COMPUTER_EVM_OPERATOR_KEY: ' 0xkey\r' };
@@ -22,6 +22,13 @@ test('a main network is real money, and a test network is not', () => {
   const evm = { network: 'base', rpcUrl: 'https://node.test', operatorKey: '0xkey' };
   expect(plan(BASE)).toMatchObject({ isReal: true, chains: { kind: 'public', evm } });
   expect(plan({ ...BASE, evmNetwork: 'base-sepolia', env: KEY }).isReal).toBe(false);
+});
+
+test('a real price that does not cover the token budget gets a warning', () => {
+  expect(describeModelLoss(plan(BASE), 200_000)).toMatch(/earns \$0.02, and may spend \$0.4 .*--price/);
+  expect(describeModelLoss(plan(BASE), 10_000)).toBeUndefined();
+  expect(describeModelLoss(plan({ ...BASE, price: '0.40' }), 200_000)).toBeUndefined();
+  expect(describeModelLoss(plan({}), 200_000)).toBeUndefined();
 });
 
 test.each([

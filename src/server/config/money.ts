@@ -3,6 +3,9 @@ import type { PayTo, Price } from '../../protocol/money.ts';
 import { invalidSetting } from './setting.ts';
 import { findDatabaseUrl, MINUTE_MS, readVariable, type Settings } from './settings.ts';
 
+/** The usual price of a million input tokens of the models that are chosen by default. */
+const USUAL_USD_PER_MILLION = 2;
+
 export interface MoneyPlan {
   chains: ChainSettings;
   /** The default agent charges this price, and is paid at these addresses. */
@@ -65,4 +68,14 @@ export function planMoney(settings: Settings): MoneyPlan {
     price: { usd, ...(three && { three }) },
     payTo: { ...(evm && { evm }), ...(solana && { solana }) },
   };
+}
+
+/** Returns a warning if a minute's price in real money may not cover what it can spend on the operator's model keys. */
+export function describeModelLoss({ isReal, price }: MoneyPlan, tokensPerMinute: number): string | undefined {
+  const costUsd = (tokensPerMinute * USUAL_USD_PER_MILLION) / 1_000_000;
+  if (!isReal || Number(price.usd) >= costUsd) return undefined;
+  return (
+    `A minute earns $${price.usd}, and may spend $${Number(costUsd.toPrecision(3))} on your model key, at ` +
+    `$${USUAL_USD_PER_MILLION} for a million input tokens. Raise --price, or lower --tokens-per-minute.`
+  );
 }

@@ -59,6 +59,7 @@ export const SETTINGS = {
     text('HOST:PORT|RANGE'),
     'a private address, or a range like 10.0.0.0/8, that computers may reach',
   ),
+  allowUnresolved: setting(types.SWITCH, 'off', 'hand HTTPS_PROXY the names that do not resolve here'),
   trustCa: repeatable(types.FILE, 'a PEM file of a private certificate authority to trust'),
   maxSessions: setting(integer(1, 10_000), 8, "this node's capacity"),
   warm: setting(integer(0, 1000), 1, 'unused computers kept ready'),

@@ -11,7 +11,7 @@ import type { DemoShop } from '../pages/demo-shop/shop.ts';
 
 /** Decides which addresses computers may reach, and the server too when it fetches for a user. */
 export function buildAddressPolicy(
-  { allowPrivate, webrtcAddress }: Settings,
+  { allowPrivate, allowUnresolved, webrtcAddress }: Settings,
   ownPort: number,
   shop: DemoShop | undefined,
 ): AddressPolicy {
@@ -19,6 +19,7 @@ export function buildAddressPolicy(
   const addresses = webrtcAddress ? [webrtcAddress] : [];
   return {
     allowPrivate: [...allowPrivate.map(parseAllowedAddress), ...(shop ? [shop.endpoint] : [])],
+    allowUnresolved,
     own: { ports: [ownPort], addresses },
   };
 }
