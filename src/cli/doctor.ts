@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../base/errors.ts';
 import { checkMachine, type Finding, fetchKernel } from '../ops/machine/machine-check.ts';
-import { type Need, planRepairs, readSystem } from '../ops/machine/repairs.ts';
+import { type Need, planChrome, planRepairs, readSystem } from '../ops/machine/repairs.ts';
 import { invalidSetting } from '../server/config/setting.ts';
 import { readVariable } from '../server/config/settings.ts';
 import { EXIT } from './exit-codes.ts';
@@ -20,15 +20,17 @@ export async function doctor({ switches, readSettings, answer }: Invocation): Pr
   }
   const plan = (needs: Need[]) => planRepairs(needs, readSystem(), mirror);
   const tried = new Set<string>();
-  let hasTriedDownload = false;
+  let downloadFailure: string | undefined;
   // What a desktop lacks shows only once there is a jail, so one round can uncover another.
   while (switches.fix) {
     const needs = listNeeds(findings).filter((need) => !tried.has(JSON.stringify(need)));
     let hasTried = false;
     for (const repair of plan(needs)) {
-      if (!(await offerRepair(repair, switches.yes === true))) continue;
-      hasTried = true;
-      hasTriedDownload ||= repair.kind === 'download';
+      try {
+        if (await offerRepair(repair, switches.yes === true)) hasTried = true;
+      } catch (error) {
+        downloadFailure = messageOf(error);
+      }
     }
     if (!hasTried) break;
     for (const need of needs) tried.add(JSON.stringify(need));
@@ -41,12 +43,13 @@ export async function doctor({ switches, readSettings, answer }: Invocation): Pr
     findings = await checkMachine(settings);
   }
   answer({ findings }, formatTable(findings.map(({ state, name, note }) => [state, name, note])));
-  // A download that failed has said what to do, and to advise it again would lead in a circle.
-  const advice = adviseRepairs(
-    plan(listNeeds(findings)),
-    hasTriedDownload ? undefined : agreeingCommand(settings.desktop),
-  );
-  if (advice) say(advice);
+  const needs = listNeeds(findings);
+  // To advise a download that has just failed would lead in a circle.
+  const repairs = downloadFailure
+    ? [...plan(needs.filter((need) => need !== 'browser')), planChrome(readSystem())]
+    : plan(needs);
+  const advice = [downloadFailure, adviseRepairs(repairs, agreeingCommand(settings.desktop))].filter(Boolean);
+  if (advice.length > 0) say(advice.join('\n'));
   return findings.some((finding) => finding.state === 'missing') ? EXIT.failed : EXIT.ok;
 }
 

@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
-import { messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import type { Repair } from '../ops/machine/repairs.ts';
 import { say } from './terminal.ts';
@@ -9,13 +8,16 @@ type Commands = Extract<Repair, { kind: 'commands' }>;
 
 const isRoot = (): boolean => process.getuid?.() === 0;
 
-/** Asks, unless the answer is given or root only installs programs, and then repairs. Says whether it tried. */
+/**
+ * Asks, unless the answer is given or root only installs programs, and then repairs. Says whether it tried. Throws if a
+ * download fails.
+ */
 export async function offerRepair(repair: Repair, isAgreed: boolean): Promise<boolean> {
   if (repair.kind === 'by-hand') return false;
   const needsNoQuestion = isAgreed || (isRoot() && !(repair.kind === 'commands' && repair.isFarReaching));
   if (needsNoQuestion) say(`${repair.question} Yes.`);
   else if (!(await confirm(repair.question))) return false;
-  if (repair.kind === 'download') await repair.run().catch((error: unknown) => say(messageOf(error)));
+  if (repair.kind === 'download') await repair.run();
   else runCommands(repair);
   return true;
 }

@@ -43,7 +43,7 @@ test('a browser with the right sum is unpacked where it is then found, open to t
 test('another archive, or none, leaves nothing and says what to do', async () => {
   const { buildFor } = await startMirror();
   const folder = scratchFolder();
-  await expect(downloadBrowser(buildFor('x64'), folder)).rejects.toThrow(/its SHA-256 is \w+, and should be/);
+  await expect(downloadBrowser(buildFor('x64'), folder)).rejects.toThrow(/SHA-256 is \w+ and should be.*deleted/);
   await expect(downloadBrowser(buildFor('arm64'), folder)).rejects.toThrow(/answers 404.*HTTPS_PROXY/);
   expect(readdirSync(folder)).toEqual([]);
 });

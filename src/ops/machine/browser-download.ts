@@ -41,15 +41,17 @@ export async function downloadBrowser(build: BrowserBuild, folder: string): Prom
   const [archive, unpacked] = [join(draft, 'archive.zip'), join(draft, 'unpacked')];
   try {
     const sum = await save(build.url, archive);
-    if (sum !== build.sha256) throw new Error(`its SHA-256 is ${sum}, and should be ${build.sha256}`);
+    if (sum !== build.sha256) {
+      throw new Error(`the archive's SHA-256 is ${sum} and should be ${build.sha256}, so it was deleted unopened`);
+    }
     await unzip(archive, unpacked);
     await rm(join(folder, build.version), { recursive: true, force: true });
     await rename(unpacked, join(folder, build.version));
   } catch (error) {
     const reason = messageOf((error as Error).cause ?? error) || messageOf(error);
     const message =
-      `No browser was installed from ${new URL(build.url).host}: ${reason}. Behind a proxy, set HTTPS_PROXY. ` +
-      'Or name a mirror in AGENT_COMPUTER_BROWSER_MIRROR, or install Google Chrome from its maker.';
+      `No browser was installed from ${new URL(build.url).host}: ${reason}. ` +
+      'HTTPS_PROXY can name a proxy for it, and AGENT_COMPUTER_BROWSER_MIRROR another source.';
     throw new AgentComputerError('program_missing', message, { cause: error });
   } finally {
     await rm(draft, { recursive: true, force: true });

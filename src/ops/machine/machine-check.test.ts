@@ -11,7 +11,7 @@ import { listFetchedBrowsers } from '../../runtime/sandbox/machine/fetched-brows
 import { parseSettings } from '../../server/config/settings.ts';
 import { APPARMOR_COMMANDS } from './apparmor.ts';
 import { checkMachine } from './machine-check.ts';
-import { planRepairs, readSystem } from './repairs.ts';
+import { planChrome, planRepairs, readSystem } from './repairs.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -82,6 +82,16 @@ describe('a machine with no browser', () => {
       { commands: [[expect.stringMatching(/brew$/), 'install', 'ffmpeg']], needsRoot: false },
       { kind: 'download' },
     ]);
+  });
+
+  test.each([
+    ['Ubuntu 24.04', 'x64', /install .* curl .*curl -fLO https:\S+_amd64.deb && apt-get install -y \.\/\S+_amd64.deb/s],
+    ['Ubuntu 22.04', 'arm64', /_arm64.deb/],
+    ['macOS', 'arm64', /\n {2}\S+brew install --cask google-chrome/],
+  ])('on %s and %s gets a command for Google Chrome once the download has failed', (name, arch, command) => {
+    const advice = adviseRepairs([planChrome({ ...enter(name), arch })]);
+    expect(advice).toMatch(command);
+    expect(spawnSync('/bin/sh', ['-n', '-c', advice.split('\n\n')[1]]).status).toBe(0);
   });
 
   test('is told when there is no build for it', () => {

@@ -9,6 +9,7 @@ export { readSystem } from '../../runtime/sandbox/machine/system.ts';
 /** What a machine lacks: a package, our AppArmor profile, or user namespaces. */
 export type Need = Package | 'apparmor' | 'namespaces';
 
+const CHROME_PACKAGES = 'https://dl.google.com/linux/direct';
 const SYSCTL_FILE = '/etc/sysctl.d/60-agent-computer.conf';
 
 export type Repair =
@@ -56,6 +57,22 @@ export function planRepairs(needs: Need[], system: System, browserMirror?: strin
     repairs.push(planSystemChange(question, APPARMOR_COMMANDS));
   }
   return repairs;
+}
+
+/** Google Chrome from its maker, which is what is left when the download has failed. */
+export function planChrome(system: System): Repair {
+  const installer = findInstaller(system);
+  const repair = { kind: 'commands', question: 'Install Google Chrome?', isFarReaching: false } as const;
+  if (installer === 'brew') {
+    return { ...repair, commands: installCommands(installer, ['--cask', 'google-chrome']), needsRoot: false };
+  }
+  if (installer !== 'apt-get') {
+    return { kind: 'by-hand', advice: 'Install Google Chrome from https://www.google.com/chrome, and start again.' };
+  }
+  const file = `google-chrome-stable_current_${system.arch === 'x64' ? 'amd64' : system.arch}.deb`;
+  const script = `cd "$(mktemp -d)" && curl -fLO ${CHROME_PACKAGES}/${file} && apt-get install -y ./${file}`;
+  const commands = [...installCommands(installer, ['curl', 'ca-certificates']), ['sh', '-c', script]];
+  return { ...repair, commands, needsRoot: true };
 }
 
 function planPackages(packages: Package[], system: System): Repair {
