@@ -39,7 +39,7 @@ describe.skipIf(noBrowser)('the live wall', () => {
     await open.act({ type: 'navigate', url: painted('#00f') });
     await expect.poll(() => colourOn(stranger)).toBe('001');
     await stranger.getByText('0 watching').waitFor();
-    await visit(open.watchUrl);
+    const watcher = await visit(open.watchUrl);
     await stranger.getByText('1 watching').waitFor();
 
     const { fence } = (await open.post('/control')).body;
@@ -48,6 +48,8 @@ describe.skipIf(noBrowser)('the live wall', () => {
     expect(await colourOn(stranger)).not.toBe('010');
     expect(await flawsOf(owner)).toEqual([]);
 
+    // A watcher counts from its first frames. Its request for video may come later, and cross the session's end.
+    await watcher.close();
     await Promise.all([open.stop(), secret.stop()]);
     await stranger.getByText('No agent is working right now').waitFor();
     expect(requests.filter((url) => /\/api\/(live|sessions)/.test(url))).toHaveLength(1);

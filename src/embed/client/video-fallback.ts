@@ -53,7 +53,8 @@ export async function playVideoWithFallback(options: FallbackOptions): Promise<v
       const fault = await playUntilFault(transport, options);
       if (signal.aborted) return;
       options.onSwitch(undefined);
-      if (problemOf(fault).code === 'no_video') return;
+      // A session stops its video before its last event tells the viewer that it has ended.
+      if (['no_video', 'session_ended'].includes(problemOf(fault).code)) return;
     }
     if (performance.now() - startedAt > STABLE_MS) wait = FIRST_RETRY_MS;
     await sleep(wait, signal);

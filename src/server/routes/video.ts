@@ -81,7 +81,7 @@ export function videoHandlers(services: Services): Handlers<typeof VIDEO_ROUTES>
         peers.set(location, { life, iceUser: readIceUser(offer) });
         life.signal.addEventListener('abort', () => peers.delete(location));
         // A peer that has connected ends with the video. This ends one that never connects.
-        const endSoon = (): unknown => setTimeout(() => life.abort(), LAST_FRAME_MS).unref();
+        const endSoon = (): unknown => setTimeout(() => life.abort(sessionEnded()), LAST_FRAME_MS).unref();
         sessions.requireOpen(record.id).signal.addEventListener('abort', endSoon, { signal: life.signal });
         const { answerOffer } = await import('../../media/whep.ts');
         const reached = (c.env as HttpBindings).incoming.socket.localAddress?.replace(/^::ffff:/, '') ?? '127.0.0.1';
@@ -112,7 +112,7 @@ export function videoHandlers(services: Services): Handlers<typeof VIDEO_ROUTES>
     'DELETE /api/sessions/:id/whep/:viewerId': ({ record, params }) => {
       const life = peers.get(`/api/sessions/${record.id}/whep/${params.viewerId}`)?.life;
       // A viewer often leaves just after its session has ended, and that is no error.
-      if (!life && !record.endedAt) throw noSuchViewer();
+      if (!life && !record.endedAt && !sessions.findOpen(record.id)?.ending) throw noSuchViewer();
       life?.abort();
     },
   };
