@@ -99,6 +99,19 @@ describe.skipIf(noBrowser || noFfmpeg)('secrets in pictures', () => {
     expect((await ink()).filter(({ red }) => red > 0)).toEqual([]);
   });
 
+  test('a password that a page shows unasked is in no picture and no text, in a session with no secret', async () => {
+    const pageFor = (password) => `<input type="password" id="key" aria-label="Key" style="font: 20px monospace">
+      <script>key.value = '${password}'; key.type = 'text'</script>`;
+    const pictures = [];
+    for (const password of [SECRET, OTHER]) {
+      const session = await hire({ startUrl: site.add(pageOf(pageFor(password))) });
+      pictures.push(await screenshot(session));
+      expect((await session.get('/observation')).body.text).toContain('value="[hidden]"');
+      await session.stop();
+    }
+    expect(pictures[0].equals(pictures[1])).toBe(true);
+  });
+
   test('a page that tries guesses sees no difference between a right one and a wrong one', async () => {
     const html = `<input value="${SECRET}"><input value="${OTHER}"><p>${SECRET}</p><p>${OTHER}</p><script>
       let changes = 0;

@@ -8,7 +8,7 @@ export const SIZE = { width: 800, height: 600 };
 const STYLE = `<style>
   body { margin: 8px; font: bold 17px monospace; color: #f00; background: #fff }
   input, textarea, select { font: inherit; color: #f00; width: 230px; caret-color: transparent; outline: 0 }
-  textarea { height: 22px } ::placeholder { color: #f00 } ::marker { color: #000 } [type=password], label { color: #000 }
+  textarea { height: 22px } ::placeholder { color: #f00 } ::marker { color: #000 } [type=password], [style*='text-security: disc'], label { color: #000 }
   h1 { color: #00f; font-size: 20px; margin: 0 0 12px } p { margin: 4px 0 } iframe { height: 75px; width: 330px; padding: 5px }
 </style>`;
 

@@ -99,7 +99,9 @@ export function drawnIn({ documents, strings }: Snapshot, index: number, secretF
     const isDotted = /^(disc|circle|square)$/.test(security);
     const showsValue = value !== '' && !isDotted && !DRAWS_NO_VALUE.test(attributes.get('type') ?? '');
     if (showsValue) drawn.pieces.push({ text: value, box, isField: true });
-    if (secretFields.has(backendNodeId) && (showsValue || !/^(INPUT|TEXTAREA)$/.test(nameOf(node)))) {
+    const isMarked = secretFields.has(backendNodeId);
+    const isPassword = /(current|new)-password/.test(attributes.get('autocomplete') ?? '');
+    if (showsValue ? isMarked || isPassword : isMarked && !/^(INPUT|TEXTAREA)$/.test(nameOf(node))) {
       drawn.secretFields.push(box);
     }
     if (!/^(IFRAME|FRAME|OBJECT|EMBED|FENCEDFRAME)$/.test(nameOf(node))) return;

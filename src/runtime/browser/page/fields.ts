@@ -14,7 +14,7 @@ export function createFields(tree: Tree, names: Names, editors: Editors) {
   const MIN_CODE_BOXES = 4;
   const PASSWORD_NAME = /(password|passwd|passphrase|pwd)\]?$/i;
   /** Password fields are remembered, because "show password" turns one into a plain field. */
-  const passwords = new WeakSet<Element>();
+  const passwords: WeakSet<Element> = Reflect.get(globalThis, Symbol.for('passwords')) ?? new WeakSet();
   const secrets = new WeakMap<Element, { shownAs: string; value?: string }>();
   const dotted = new WeakSet<Element>();
 

@@ -15,6 +15,7 @@ import { createMessages } from './messages.ts';
 import { createNames } from './names.ts';
 import { PICKERS_SCRIPT, type Pickers } from './pickers/pickers.ts';
 import { READING_PARTS } from './reading-kit.ts';
+import { keepPasswordsDotted } from './revealed-passwords.ts';
 import { compareValues } from './same-value.ts';
 import { createSliders } from './sliders.ts';
 import { createSuccessors } from './successors.ts';
@@ -98,4 +99,4 @@ const partSources = Object.entries(parts).map(([name, create]) => `${name}: ${cr
 
 export const WORLD_NAME = 'agent-computer';
 export const KIT_SCRIPT = `globalThis[Symbol.for('kit')] ??= (${assemble})({ ${partSources.join(', ')} })`;
-export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); ${PICKERS_SCRIPT}`;
+export const NEW_DOCUMENT_SCRIPT = `(${queueDownloads})(); (${keepPasswordsDotted})(); ${PICKERS_SCRIPT}`;
