@@ -1,5 +1,6 @@
 import { isSamePane, isSameRecord, type Referable, type Sighting, steady } from '../browser/observation/identity.ts';
-import type { Surroundings, Words } from '../browser/observation/records.ts';
+import type { Words } from '../browser/observation/outline.ts';
+import type { Surroundings } from '../browser/observation/records.ts';
 import { isInPage, type WindowControl, type WindowView } from './window-view.ts';
 
 /** In a longer list of equal controls, only this many on each side are compared. */

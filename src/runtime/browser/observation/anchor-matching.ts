@@ -28,7 +28,7 @@ export function isSameWording(kept: string, shown: string): boolean {
 /** Returns the elements of this role and name that are, or are not, in a dialog. */
 export function findNamed(page: PageIndex, { role, name }: Target, inDialog: boolean, scrub: Scrub): ViewElement[] {
   const named = matchesOf(page.elements, { role, name }, scrub).filter(
-    (element) => page.recordsOf(element).isInDialog(element) === inDialog,
+    (element) => page.landmarksOf(element).isInDialog(element) === inDialog,
   );
   // The boxes that a library draws around a control often carry its name too.
   const controls = preferring(named, ({ states }) => !states?.includes('group'));
@@ -47,7 +47,7 @@ export function narrow(
   anchor: Anchor,
 ): ViewElement[] {
   const { column, recorded, under } = anchor;
-  const titlesOf = (element: ViewElement): string[] => page.recordsOf(element).titlesOf(element);
+  const titlesOf = (element: ViewElement): string[] => page.landmarksOf(element).titlesOf(element);
   const wordsOf = (element: ViewElement): string[] => page.ownWordsOf(element).map(({ text }) => text);
   const has = (texts: string[], kept: string): boolean => texts.some((text) => isSameWording(kept, text));
   // A key is compared whole, since "Plan (2)" and "Plan (3)" are two records.
@@ -60,7 +60,7 @@ export function narrow(
     if (column !== undefined) {
       found = found.filter((element) =>
         page
-          .recordsOf(element)
+          .landmarksOf(element)
           .cellsBeside(element)
           .some((cell) => has(cell.headers, column) && hasKey(cell.texts, within)),
       );
@@ -73,10 +73,10 @@ export function narrow(
   if (under !== undefined && found.length > 0) {
     // A section that has a title of its own is no longer just a part of what is under the page's.
     const isUnder = (element: ViewElement): boolean =>
-      has(titlesOf(element), under) && isSameWording(under, page.recordsOf(element).sectionTitleOf(element) ?? under);
+      has(titlesOf(element), under) && isSameWording(under, page.landmarksOf(element).sectionTitleOf(element) ?? under);
     // An export also gives the words of a lone box as its title, where they may differ next time.
     const held = found.filter((element) => isUnder(element) || has(wordsOf(element), under));
-    const isTitleThere = (): boolean => found.some((element) => has(page.recordsOf(element).allTitles(), under));
+    const isTitleThere = (): boolean => found.some((element) => has(page.landmarksOf(element).allTitles(), under));
     if (held.length > 0 || isTitleThere()) found = held;
   }
   const [{ href = '#' } = {}] = found;
@@ -92,6 +92,6 @@ export function isAddress(href: string): boolean {
 /** Returns what surrounds one of several twins, in the form in which an anchor keeps it. */
 export function describeAround(page: PageIndex, element: ViewElement, twins: ViewElement[]): string[] {
   const near = twins.filter(({ document }) => document === element.document);
-  const [before, after] = page.recordsOf(element).wordsAroundTwin(element, near);
+  const [before, after] = page.landmarksOf(element).wordsAroundTwin(element, near);
   return [...before, '^', ...after];
 }

@@ -1,10 +1,10 @@
 import type { Anchor, RecordKey, Sighted } from '../../../protocol/trace.ts';
 import { describeAround, digestOf, findNamed, isSameWording, narrow } from './anchor-matching.ts';
 import { type Scrub, shownName } from './element-text.ts';
+import type { Words } from './outline.ts';
 import type { PageIndex } from './page-index.ts';
 import type { ViewElement } from './page-view.ts';
 import { isCode, isFixedDate, isPassing, isWording, rankKeys } from './record-keys.ts';
-import type { Words } from './records.ts';
 
 const MAX_KEYS = 5;
 const MAX_RECORDED = 6;
@@ -22,8 +22,8 @@ export function spell(text: string): string {
 
 /** Works out how a later run can find this element again, or stop, on a page that has changed. */
 export function sight(page: PageIndex, element: ViewElement, scrub: Scrub): Sighted | undefined {
-  const records = page.recordsOf(element);
-  const inDialog = records.isInDialog(element);
+  const landmarks = page.landmarksOf(element);
+  const inDialog = landmarks.isInDialog(element);
   const shown = { role: element.role, name: shownName(element, scrub) };
   // A count, as in "Pending (3)", will be another tomorrow.
   const uncounted = { ...shown, name: shown.name.replace(/ \(\d+\)$/, '') };
@@ -38,7 +38,7 @@ export function sight(page: PageIndex, element: ViewElement, scrub: Scrub): Sigh
   };
   const bare: Sighted = { target, anchor: inDialog ? { dialog: true } : {} };
   const isAlone = isEnough(bare);
-  const titles = records.titlesOf(element).filter((title) => title.length <= MAX_SPELLED_CHARS);
+  const titles = landmarks.titlesOf(element).filter((title) => title.length <= MAX_SPELLED_CHARS);
   const byTitle = titles.map((within): Sighted => ({ ...bare, target: { ...target, within }, kind: 'label' }));
   const byRecord = listByRecord(page, element, bare, isAlone);
   const choices = [...byRecord, ...(isAlone ? [byPlace(page, element, bare, titles)] : byTitle)];
@@ -50,7 +50,7 @@ export function sight(page: PageIndex, element: ViewElement, scrub: Scrub): Sigh
   if (chosen) return { ...chosen, ...(keys.length > 0 && { keys }), ...notice };
 
   const isCloser = (each: Sighted): boolean => left(each).includes(element) && left(each).length < named.length;
-  const isRow = page.surroundingsOf(element).item === 'marked' || !page.recordsOf(element).holdsRows(element);
+  const isRow = page.surroundingsOf(element).item === 'marked' || !page.landmarksOf(element).holdsRows(element);
   const closest = [...(isRow ? byRecord.slice(0, 1) : []), ...byTitle].find(isCloser) ?? bare;
   const twins = left(closest).includes(element) ? left(closest) : named;
   return {
@@ -69,11 +69,11 @@ function listByRecord(page: PageIndex, element: ViewElement, bare: Sighted, isAl
   // A copy of a form is no record, whatever has been typed into it.
   if (
     item === 'repeated' &&
-    page.recordsOf(element).holdsRows(element) &&
+    page.landmarksOf(element).holdsRows(element) &&
     words.some(({ from }) => from?.role === 'textbox')
   )
     return [];
-  const cells = page.recordsOf(element).cellsBeside(element);
+  const cells = page.landmarksOf(element).cellsBeside(element);
   const columnOf = (text: string): string | undefined =>
     cells.find(({ texts }) => texts.includes(text))?.headers.find((header) => header.length <= MAX_SPELLED_CHARS);
   const isDistinct = ({ text }: Words): boolean => !item || distinct.some((each) => each.text === text);
@@ -90,7 +90,7 @@ function listByRecord(page: PageIndex, element: ViewElement, bare: Sighted, isAl
     return [];
   if (isAlone && !item && (FIELDS.test(element.role) || bare.anchor.dialog)) return [];
 
-  const section = FIELDS.test(element.role) ? page.recordsOf(element).sectionTitleOf(element) : undefined;
+  const section = FIELDS.test(element.role) ? page.landmarksOf(element).sectionTitleOf(element) : undefined;
   const under = section && spell(section);
   const isLasting = (each: Words): boolean =>
     (isWording(each) && !isPassing(each.text)) ||
@@ -139,7 +139,7 @@ function withMoreWords(page: PageIndex, element: ViewElement, best: Sighted, tit
 
 /** An element with no equal today may have one tomorrow, so the title above it is kept. */
 function byPlace(page: PageIndex, element: ViewElement, bare: Sighted, [title]: string[]): Sighted {
-  const section = page.recordsOf(element).sectionTitleOf(element);
+  const section = page.landmarksOf(element).sectionTitleOf(element);
   const under = section ?? title;
   if (under === undefined || page.isBoilerplate(element)) return bare;
   return section && (FIELDS.test(element.role) || bare.anchor.dialog)

@@ -1,5 +1,6 @@
 import type { PageElement } from '../page/reading.ts';
-import type { Pane, Surroundings, Words } from './records.ts';
+import type { Words } from './outline.ts';
+import type { Pane, Surroundings } from './records.ts';
 
 /** These roles are named after their content, which may change while the element stays the same. */
 const CONTAINERS = /^(scrollable|iframe|canvas|dialog|alertdialog|alert|status|progressbar|video|audio)$/;

@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import type { PageDocument } from '../page-document.ts';
 import type { Scrub } from './element-text.ts';
 import { isSamePane, isSameRecord, type Sighting, spellWords, steady } from './identity.ts';
+import { Landmarks } from './landmarks.ts';
+import { Outline, type Words } from './outline.ts';
 import { elementsOf, type PageView, type ViewElement, type ViewLine } from './page-view.ts';
-import { Records, type Surroundings, type Words } from './records.ts';
+import { Records, type Surroundings } from './records.ts';
 
 /** In a longer list of equal controls, only this many on each side are checked for being twins. */
 const NEAR_EQUALS = 300;
@@ -95,7 +97,7 @@ export class PageIndex {
   /** Returns the words of an element's row or card, which may be the only one of its list. */
   ownWordsOf(element: ViewElement): Words[] {
     const { item, words } = this.surroundingsOf(element);
-    return item ? words : this.recordsOf(element).wordsOfLoneCard(element);
+    return item ? words : this.landmarksOf(element).wordsOfLoneCard(element);
   }
 
   surroundingsOf(element: ViewElement): Surroundings {
@@ -156,8 +158,12 @@ export class PageIndex {
 
   recordsOf({ document }: ViewElement | ViewLine): Records {
     const { lines = [], records = [] } = this.view.readings.get(document) ?? {};
-    const found = this.#records.get(document) ?? new Records(lines, records, this.#scrub);
+    const found = this.#records.get(document) ?? new Records(new Outline(lines, records, this.#scrub));
     this.#records.set(document, found);
     return found;
+  }
+
+  landmarksOf(element: ViewElement): Landmarks {
+    return new Landmarks(this.recordsOf(element).outline);
   }
 }

@@ -1,15 +1,20 @@
 import type { PageElement } from '../page/reading.ts';
 import { steady } from './identity.ts';
-import type { Words } from './records.ts';
+import type { Words } from './outline.ts';
 
 const MAX_KEY_CHARS = 200;
 const NAMING_ROLES = /^(link|heading|img|clickable|generic|row|option|treeitem)$/;
 const VERBS =
   /^(edit|quick edit|copy|delete|remove|view|open|show|details|reply|trash|bin|spam|(un)?approve|reject|select|download|more|cancel|save|add)\b/i;
-const STATES =
-  /^(\d+ |no |not |status:? )?(pending|(un)?approved|rejected|open|closed|(in)?active|drafts?|published|(un)?paid|overdue|shipped|done|new|(un)?read|failed|(en|dis)abled|(on|off)line|in progress|in stock|today|yesterday|yes|no|null)( (comments?|items?|review|payment|approval))?$/i;
-const DATES =
-  /\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d:\d\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)/i;
+const STATE_WORDS =
+  'pending|(un)?approved|rejected|open|closed|(in)?active|drafts?|published|(un)?paid|overdue|shipped|done|new|' +
+  '(un)?read|failed|(en|dis)abled|(on|off)line|in progress|in stock|today|yesterday|yes|no|null';
+const STATES = new RegExp(
+  `^(\\d+ |no |not |status:? )?(${STATE_WORDS})( (comments?|items?|review|payment|approval))?$`,
+  'i',
+);
+const MONTH = '(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)';
+const DATES = new RegExp(`\\d{1,4}[-/.]\\d{1,2}[-/.]\\d{2,4}|\\d:\\d\\d|\\b${MONTH}[a-z]*\\.? \\d|\\d ${MONTH}`, 'i');
 const MOVING_DATES = /updat|modif|chang|edit|last|next|seen|due|until|expir|activ|sync/i;
 const AMOUNTS = /^.{0,20}(\p{Sc} ?\d[\d.,]*|\d ?\p{Sc})\P{L}*$|^[\d.,\s]+ ?(%|\p{L}{1,10})$/u;
 const CODES = /^(\p{L}+ )?(#\d+|\p{L}{1,8}[-_/#]?\d{2,}[\w-]*|\d{3,})$/u;
