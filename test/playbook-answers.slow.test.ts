@@ -48,15 +48,30 @@ describe.skipIf(noBrowser)('apps that answer in their own ways', () => {
 
   it.each([
     ['names its deed', () => `${site.add('Done')}?action=like`, true],
+    ['is named for a deed', () => site.add('<h1>Posts</h1>'), true, 'Upvote'],
     ['is confirmed', () => site.add('<p role="status">Your vote was saved.</p>'), true],
     ['only leads on', () => site.add('<h1>Help</h1>'), false],
-  ])('a link that %s', async (_, addressOf, delivered) => {
-    const startUrl = site.add(`<a href="${addressOf()}">Next</a>`);
-    const written = [{ type: 'navigate', url: startUrl }, click('link', 'Next')];
-    const { steps } = await record(startUrl, [click('link', 'Next')]);
+  ])('a link that %s', async (_, addressOf, delivered, name = 'Next') => {
+    const startUrl = site.add(`<a href="${addressOf()}">${name}</a>`);
+    const written = [{ type: 'navigate', url: startUrl }, click('link', name)];
+    const { steps } = await record(startUrl, [click('link', name)]);
     for (const each of [written, steps.slice(0, 2)]) {
       const { failure } = await resultOf([...each, { type: 'scroll', dy: 1 }, MISSING]);
       expect(failure).toMatchObject({ kind: 'changed', delivered });
+    }
+  });
+
+  it("a record's link may act on it, unless it is named for opening", async () => {
+    const other = site.add('<h1>Kunden</h1>');
+    const rowOf = (name) =>
+      `<tr><td>${name}</td><td><a href="${other}">Sperren</a> <a href="${other}">View</a></td></tr>`;
+    const startUrl = site.add(
+      `<table><tr><th>Name</th><th></th></tr>${['Ann Lee', 'Bob Ito'].map(rowOf).join('')}</table>`,
+    );
+    for (const name of ['Sperren', 'View']) {
+      const { params, steps } = await record(startUrl, [click('link', name, { within: 'Bob Ito' })]);
+      const { failure } = await resultOf({ params, steps: [...steps.slice(0, 2), { type: 'scroll', dy: 1 }, MISSING] });
+      expect(failure).toMatchObject({ kind: 'changed', delivered: name === 'Sperren' });
     }
   });
 
@@ -74,7 +89,7 @@ describe.skipIf(noBrowser)('apps that answer in their own ways', () => {
     expect((await after('Menu')).failure).toMatchObject({ step: 4, delivered: false });
   });
 
-  it('a row with no check of its own is unknown unless the page confirms it or says nothing', async () => {
+  it('a row with no check of its own is unknown unless the page confirms it', async () => {
     const answers = {
       Silent: '',
       Thanked: '<p>Der Kunde wurde gespeichert.</p>',
@@ -84,13 +99,48 @@ describe.skipIf(noBrowser)('apps that answer in their own ways', () => {
     };
     const batch = await computer.startBatch({
       startUrl: addForm((name) => answers[name]),
-      playbook: [fill('Name', '{{name}}'), click('button', 'Go')],
+      playbook: [fill('Name', '{{name}}'), click('button', 'Go'), { type: 'wait', ms: 10 }],
       rows: Object.keys(answers).map((name) => ({ name })),
       record: false,
     });
     await batch.wait();
     const states = (await batch.rows()).map(({ state }) => state);
-    expect(states).toEqual(['succeeded', 'succeeded', 'succeeded', 'unknown', 'unknown']);
+    expect(states).toEqual(['unknown', 'succeeded', 'succeeded', 'unknown', 'unknown']);
+  });
+
+  it('silence passes only where the recording saw silence too', async () => {
+    const work = [fill('Name', 'Ann'), click('button', 'Go')];
+    const quiet = await record(
+      addForm(() => ''),
+      work,
+    );
+    expect(quiet.steps.at(-1)).toEqual({ type: 'expect', accepted: true, sent: true, silent: true });
+    expect((await resultOf(quiet)).status).toBe('succeeded');
+    const terse = hurried(
+      await record(
+        addForm((name) => (name === 'Eve' ? '' : '<p>Selvä</p>')),
+        work,
+      ),
+    );
+    expect((await resultOf(terse, { params: { name: 'Bob' } })).status).toBe('succeeded');
+    const { failure } = await resultOf(terse, { params: { name: 'Eve' } });
+    expect(failure).toMatchObject({ kind: 'unconfirmed', delivered: true });
+  });
+
+  it('a download confirms a row, and an empty cell needs no echo', async () => {
+    const file = site.add((_, response) => response.writeHead(200, { 'content-disposition': 'attachment' }).end('a,b'));
+    const report = site.add(
+      `<form method="post" action="${file}"><label>Name <input name="name"></label><button>Go</button></form>`,
+    );
+    const steps = [fill('Name', '{{name}}'), click('button', 'Go')];
+    const echoing = [...steps, { type: 'expect', accepted: true, text: '{{name}}' }];
+    for (const [startUrl, playbook, name] of [
+      [report, steps, 'Ann'],
+      [addForm(() => '<p>Saved.</p>'), echoing, ''],
+    ]) {
+      const batch = await computer.startBatch({ startUrl, playbook, rows: [{ name, note: 'a' }], record: false });
+      expect((await batch.wait()).outcome).toBe('succeeded');
+    }
   });
 
   it.each([

@@ -9,7 +9,10 @@ export const Failure = z.object({
   kind: z
     .enum(['refused', 'slow', 'changed', 'login_expired', 'unconfirmed', 'blocked', 'invalid', 'stopped'])
     .describe(
-      '`refused`: the app said no. `slow`: it did not answer in time. `changed`: a target is gone or ambiguous. `unconfirmed`: a check failed for no reason that the app gave. `blocked`: a challenge or the address policy. `invalid`: a fault of the playbook or its values. `stopped`: the run was ended from outside',
+      '`refused`: the app said no. `slow`: it did not answer in time. `changed`: a target is gone or ambiguous. ' +
+        '`login_expired`: a sign-in is needed, or was not accepted. ' +
+        '`unconfirmed`: a check failed for no reason that the app gave. `blocked`: a challenge or the address policy. ' +
+        '`invalid`: a fault of the playbook or its values. `stopped`: the run was ended from outside',
     ),
   step: z.int().describe('Counted from 1'),
   line: z.int().optional().describe('Left out if the playbook did not come as text'),

@@ -45,7 +45,9 @@ export async function act(run: RunContext, stage: Stage, step: ActionStep, terms
     const action = await aim(run, stage, step);
     if (action === undefined) return { isSkipped: true };
     if ('problem' in action) return action;
-    await submits.moveOn(run);
+    // What the page shows after a mere pause is still its answer to the submit before it.
+    const isPause = step.type === 'wait' && !step.text;
+    if (!isPause) await submits.moveOn(run);
     if (setsValue && attempt === 1) submits.noteEntry(plain, terms.hasSecret);
     if (isSubmit) {
       await terms.announce();
@@ -56,7 +58,7 @@ export async function act(run: RunContext, stage: Stage, step: ActionStep, terms
       run.signal.throwIfAborted();
       const outcome = await run.driver.act(action, run.signal);
       stage.page = outcome.observation;
-      stage.note = outcome.note ?? '';
+      stage.note = [isPause && stage.note, outcome.note].filter(Boolean).join('\n');
       submits.noteProgress();
       if (outcome.note && (setsValue || outcome.table)) run.log('notice', outcome.note);
       return { outcome };

@@ -1,5 +1,5 @@
 import { comparable } from '../../base/text.ts';
-import { isBadNews } from '../../guard/app-news.ts';
+import { isBadNews, isGoodNews } from '../../guard/app-news.ts';
 import { isWrite } from '../../guard/writing-requests.ts';
 import { targetInWords } from '../../protocol/action.ts';
 import type { RunContext } from '../run-context.ts';
@@ -14,6 +14,7 @@ import { findPiecesOf, withoutValues } from './unmarked-answers.ts';
 import { isLike } from './wildcards.ts';
 
 const PASSED_MESSAGES = /Shown for a moment, and gone now: (.*)/;
+const NEW_FILE = /" \(\d+ bytes\)\./;
 
 /** One part of a condition. With `isInDoubt` it neither holds nor is known not to. */
 interface Finding {
@@ -163,15 +164,18 @@ export async function checkExpect(
 /** A check that names no sign of success, or only a typed value, would pass a refusal in plain text too. */
 async function findDoubt(
   run: RunContext,
-  { submits }: Stage,
+  { submits, note }: Stage,
   step: Expect,
   isLast: boolean,
 ): Promise<string | undefined> {
   const text = submits.values.includes(step.text?.trim() ?? '') ? undefined : step.text;
   if (!step.accepted || hasCondition({ ...step, text })) return undefined;
   // The words themselves are for the hirer alone, who finds them in the evidence.
-  const words = await submits.readDoubt(run, isLast);
-  return words && 'the page says something new that does not confirm it. If that means success, name it in an expect';
+  const doubt = await submits.readDoubt(run, isLast);
+  if (doubt === 'words')
+    return 'the page says something new that does not confirm it. If that means success, name it in an expect';
+  if (doubt !== 'silence' || step.silent || NEW_FILE.test(note) || isGoodNews(note)) return undefined;
+  return 'the page shows no sign that the app took it. If it never does, end with an expect that has accepted and silent';
 }
 
 async function findObjection(

@@ -9,6 +9,8 @@ const TIMEOUT_STATUSES = [408, 504, 524];
 /** The computer's own words for a page that does not come. */
 const SLOW_PAGE = /has not arrived|did not (answer|arrive)|not responding|timed out|TIMED_OUT|took too long/i;
 
+export const REFUSED_SIGN_IN = 'The app did not accept the sign-in.';
+
 export type Cause = Pick<Failure, 'kind' | 'reason' | 'alert'>;
 
 function isUnanswered({ status, error }: RequestEntry): boolean {
@@ -68,7 +70,7 @@ export async function diagnose(seen: Cause, submits: Submits, run: RunContext, w
   // Trying the same password for row after row would lock the account.
   if (submits.isSigningIn && isAtSignIn) {
     submits.refute();
-    return { kind: 'login_expired', reason: 'The app did not accept the sign-in.', ...alert };
+    return { kind: 'login_expired', reason: REFUSED_SIGN_IN, ...alert };
   }
   if (answer?.isRefused) {
     // With no check between them, the error may belong to the page that a submit led to, and not to the submit.

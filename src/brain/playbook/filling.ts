@@ -42,7 +42,10 @@ export function fillStep(step: Step, find: FindValue): unknown {
   const fill = (text: string, field: string): string =>
     fillValue(text, step.type === 'call' ? '' : field, find, TYPING_STEPS.test(step.type) && TYPED_FIELDS.test(field))
       .text;
-  return Object.assign(mapStrings(own, fill) as object, rest);
+  const filled = mapStrings(own, fill) as Record<string, unknown>;
+  // An empty value has no echo to look for, which leaves the app's answer to be judged alone.
+  if (step.type === 'expect' && step.accepted && String(filled.text).trim() === '') filled.text = undefined;
+  return Object.assign(filled, rest);
 }
 
 /** Fills in one text, in a single pass, so that no value can name another. Unknown names stay. */

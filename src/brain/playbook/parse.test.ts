@@ -139,6 +139,7 @@ describe('exporting', () => {
     const failed = { ...events[0], ok: false };
     expect(exportPlaybook([failed, ...events], { startUrl: 'http://a.test/', task: 'Sign up' })).toEqual({
       description: 'Sign up',
+      recorded: true,
       params: { prenom: 'Ada', prenom_2: 'Bo', code_2: '7' },
       steps: [
         { type: 'navigate', url: 'http://a.test/' },

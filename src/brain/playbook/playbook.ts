@@ -75,6 +75,7 @@ const Expect = z
     ...CONDITION,
     accepted: z.boolean().optional().describe('The app answered the last submit, and showed no new error'),
     sent: z.boolean().optional().describe('With `accepted`: the submit must have sent a request'),
+    silent: z.boolean().optional().describe('With `accepted` alone: this app shows nothing when it takes a submit'),
     despite: z
       .array(Text)
       .max(20)
@@ -165,6 +166,7 @@ export const PlaybookFile = z.strictObject({
   $schema: z.string().max(2000).optional(),
   name: z.string().trim().max(200).optional(),
   description: z.string().trim().max(20_000).optional(),
+  recorded: z.boolean().optional().describe('The defaults are only what one session happened to enter'),
   params: z
     .record(
       ParamName,

@@ -1,3 +1,4 @@
+import { mayActOnRecord, namesDeed } from '../../guard/acting-links.ts';
 import { isGoodNews } from '../../guard/app-news.ts';
 import { digestMessage } from '../../guard/message-digest.ts';
 import { siteOf } from '../../guard/site.ts';
@@ -9,7 +10,7 @@ import type { RequestEntry } from '../../protocol/page-log.ts';
 import type { RunContext } from '../run-context.ts';
 import { readAlerts, readRequests, readWording } from './page-signs.ts';
 import { isSignInButton, showsSignInForm } from './sign-in-forms.ts';
-import { findUnconfirmingWords } from './unmarked-answers.ts';
+import { findUnconfirmingWords, isUnchanged } from './unmarked-answers.ts';
 import { isLike } from './wildcards.ts';
 
 /** Using one of these sends nothing by itself, unless the page is seen to write. */
@@ -37,6 +38,8 @@ interface Submit {
   isQuiet: boolean;
   /** Whether it counts even if the page sends nothing that can be seen. */
   isCertain: boolean;
+  /** Whether any request that it causes is taken to write. */
+  isDeed: boolean;
   isSignIn: boolean;
   hasWritten: boolean;
 }
@@ -117,7 +120,8 @@ export class Submits {
     const isWatched = last !== undefined;
     const role = target?.role ?? '';
     // Where requests cannot be seen, nothing shows that a link only led on.
-    const isQuiet = (QUIET_ROLES.test(role) && (isWatched || role !== 'link')) || action?.type === 'upload';
+    const isActingLink = role === 'link' && (!isWatched || (target !== undefined && mayActOnRecord(target)));
+    const isQuiet = (QUIET_ROLES.test(role) && !isActingLink) || action?.type === 'upload';
     const { fields, hasSecret, values } = this.#entered;
     // A browser's button that belongs to no record, and follows no entry, most often only opens something.
     const mayOnlyOpen = target !== undefined && target.within === undefined && fields === 0 && isWatched;
@@ -133,6 +137,7 @@ export class Submits {
       isWatched,
       isQuiet,
       isCertain: !isQuiet && !mayOnlyOpen,
+      isDeed: target !== undefined && namesDeed(target),
       isSignIn: fields <= MAX_SIGN_IN_FIELDS && (isSignInPage || (hasSecret && isSignInControl)),
       hasWritten: false,
     });
@@ -150,7 +155,7 @@ export class Submits {
     const latest = this.#isLatest ? this.#open.at(-1) : undefined;
     if (!latest) return;
     const requests = await readRequests(run, latest.afterSeq);
-    latest.hasWritten = requests.some(mayWrite) || (await isConfirmed(run, latest));
+    latest.hasWritten = requests.some((each) => latest.isDeed || mayWrite(each)) || (await isConfirmed(run, latest));
     // A link that ends a form is its button.
     const isSending = requests.length > 0 && (!latest.isQuiet || latest.values.length > 0);
     if (latest.isCertain || latest.hasWritten || isSending) this.#entered = NO_ENTRIES;
@@ -197,14 +202,16 @@ export class Submits {
     return { requests, objection, alert: alert?.text, isRefused, hasSent: all.length > 0 };
   }
 
-  /** Returns what the page newly says about the latest submit, if that does not confirm it. */
-  async readDoubt(run: RunContext, isLast: boolean): Promise<string | undefined> {
+  /** Says why the page leaves the latest submit in doubt: it says something that does not confirm it, or nothing. */
+  async readDoubt(run: RunContext, isLast: boolean): Promise<'words' | 'silence' | undefined> {
     const submit = this.#isLatest ? this.#open.at(-1) : undefined;
     // What follows no entry and ends no job may only have opened a record, whose words are no answer.
     if (!submit?.wording || submit.isSignIn || !(isLast || submit.values.length > 0)) return undefined;
-    if (submit.isWatched && !(await readRequests(run, submit.afterSeq)).some(mayWrite)) return undefined;
-    const now = await readWording(run);
-    return now && findUnconfirmingWords(submit.wording, now, submit.values);
+    const hasWritten = !submit.isWatched || (await readRequests(run, submit.afterSeq)).some(mayWrite);
+    const now = hasWritten || submit.values.length > 0 ? await readWording(run) : undefined;
+    if (!now) return undefined;
+    if (hasWritten && findUnconfirmingWords(submit.wording, now, submit.values)) return 'words';
+    return isUnchanged(submit.wording, now) && !(await isConfirmed(run, submit)) ? 'silence' : undefined;
   }
 
   /** A check has passed. */

@@ -27,6 +27,13 @@ export function withoutValues(text: string, values: string[]): string {
   return values.reduce((rest, value) => (value.length > 2 ? rest.replaceAll(value, 'it') : rest), text);
 }
 
+/** A clock or a timing that has moved on is no change. */
+export function isUnchanged(before: Wording, after: Wording): boolean {
+  const essenceOf = ({ place, texts }: Wording): string => [pathOf(place), ...texts.map(withoutNumbers)].join('\n');
+  const isNewGoodNews = (text: string): boolean => isGoodNews(text) && !before.texts.includes(text);
+  return essenceOf(before) === essenceOf(after) && !after.texts.some(isNewGoodNews);
+}
+
 /**
  * An app may refuse in plain text with status 200. Returns what it newly says after a submit of these values, unless
  * something shows that it took them: good news, another page, or a value that is now listed.

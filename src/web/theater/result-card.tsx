@@ -83,7 +83,7 @@ export function ResultCard({ session, info }: SessionProps): VNode {
   const tokens = result?.usage && result.usage.inputTokens + result.usage.outputTokens;
   const facts = [
     endReason && describeEnd(endReason),
-    result && counted(result.steps, 'step'),
+    result && counted(result.steps, 'step') + (results.length > 1 ? ' in the last' : ''),
     tokens && counted(tokens, 'token'),
   ];
   const advice = adviceOn(info);

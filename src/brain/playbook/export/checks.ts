@@ -66,5 +66,7 @@ export function writeCheck(
   const [title] = generalizeAll(after.title ? [after.title] : []).flatMap((text) => (text.includes('*') ? [] : [text]));
   if (title) return { ...check, title };
   const message = isEntry ? generalizeAll(lines.filter(isSentence))[0] : undefined;
-  return message ? { ...check, like: message } : check;
+  if (message) return { ...check, like: message };
+  // A line with a number may be a clock, which a replay does not take for a change.
+  return after.url || lines.some((line) => !/\d/.test(line)) ? check : { ...check, silent: true };
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mayActOnRecord, namesDeed } from '../../../guard/acting-links.ts';
 import { isGoodNews } from '../../../guard/app-news.ts';
 import type { Recorded } from './recording.ts';
 
@@ -10,7 +11,9 @@ function hasMoved({ trace }: Recorded): boolean {
 function isLooking(step: Recorded): boolean {
   const { action, trace } = step;
   if (!trace?.pages || trace.sent === 'write' || trace.after) return false;
-  if (action.type === 'click') return trace.at?.target.role === 'link' && hasMoved(step);
+  const { target, kind } = trace.at ?? {};
+  if (target && (namesDeed(target) || (kind === 'record' && mayActOnRecord(target)))) return false;
+  if (action.type === 'click') return target?.role === 'link' && hasMoved(step);
   return ['navigate', 'back', 'forward', 'scroll', 'hover', 'wait'].includes(action.type);
 }
 

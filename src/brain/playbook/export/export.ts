@@ -1,3 +1,4 @@
+import { mayActOnRecord, namesDeed } from '../../../guard/acting-links.ts';
 import { loadYaml } from '../../../guard/bounded-yaml.ts';
 import { isRedacted } from '../../../guard/redact-addresses.ts';
 import { type Action, type Pointer, targetInWords } from '../../../protocol/action.ts';
@@ -57,7 +58,7 @@ export function exportPlaybook(
   if (steps.length > MAX_STEPS) throw cannotExport(`with its checks it has more than ${MAX_STEPS} steps`);
   return {
     ...(task ? { description: task } : {}),
-    ...(params.defaults.size > 0 ? { params: Object.fromEntries(params.defaults) } : {}),
+    ...(params.defaults.size > 0 ? { recorded: true, params: Object.fromEntries(params.defaults) } : {}),
     steps,
   };
 }
@@ -107,7 +108,9 @@ function chooseOptions(recorded: Recorded[], index: number): Pick<ActionStep, 'o
   const isLink = /^(link|tab)$/.test(trace.at.target.role);
   if (trace.sent === 'write') return isLink ? { submit: true } : {};
   const opensForm = !trace.after && (next?.action.type === 'type' || next?.action.type === 'select');
-  return isLink || opensForm ? { submit: false } : {};
+  const { target, kind } = trace.at;
+  const mayAct = trace.sent === 'read' && (namesDeed(target) || (kind === 'record' && mayActOnRecord(target)));
+  return (isLink && !mayAct) || (opensForm && !namesDeed(target)) ? { submit: false } : {};
 }
 
 export function formatPlaybook(playbook: Playbook): string {
