@@ -326,4 +326,27 @@ describe.skipIf(noBrowser || noChains)('jobs on a paid server', () => {
     await button(page, 'Confirm').click();
     await page.getByText('Not confirmed').waitFor({ state: 'detached' });
   });
+
+  test("a run brings all of a recording's values, and its wrong login name pauses nothing", async () => {
+    await server.api.put('/api/secrets/PIN', { value: 'stored-pin-4471', domains: ['*'] });
+    const fill = (name, text) => ({ type: 'type', target: { role: 'textbox', name }, text });
+    const steps = [
+      { type: 'navigate', url: `${app.url}/login` },
+      fill('User', '{{user}}'),
+      fill('Password', '{{PIN}}'),
+      { type: 'click', target: { role: 'button', name: 'Sign in' } },
+      { ...fill('Item', '{{item}}'), ms: 0 },
+    ];
+    const playbook = { recorded: true, params: { user: 'ann', item: 'Mug' }, steps };
+    const job = await createJob(server.api, { name: 'recorded', hire: { playbook, record: false } });
+    const partial = await server.api.post('/api/jobs/recorded/runs', { params: { user: 'ann' } });
+    expect(partial.body.message).toMatch(/^params.item: the run would enter what the recording had for item/);
+
+    const wrong = await runToEnd(server.api, job, { params: { user: 'anne', item: 'Cup' } });
+    expect(wrong.failure.kind).toBe('login_expired');
+    expect((await read(job)).paused).toBeNull();
+    await runToEnd(server.api, job, { params: { user: 'ann', item: 'Cup' } });
+    expect((await read(job)).paused.cause).toBe('login_expired');
+    await server.api.delete('/api/jobs/recorded');
+  });
 });

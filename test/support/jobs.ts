@@ -17,7 +17,7 @@ export async function startOrderApp() {
   const app = await listen(async (request, response) => {
     if (request.url === '/private') return response.writeHead(302, { location: '/login' }).end();
     response.setHeader('content-type', 'text/html');
-    if (request.url !== '/save') return response.end(PAGES[request.url]);
+    if (request.url !== '/save') return response.end(PAGES[request.url.split('?')[0]]);
     const item = new URLSearchParams(await text(request)).get('item');
     if (item === 'refused') return response.writeHead(422).end('<p role=alert>Error: no such item</p>');
     saved.push(item);

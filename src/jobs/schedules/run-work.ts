@@ -4,8 +4,11 @@ import type { Parent } from '../../accounts/credentials.ts';
 import { toAtomic } from '../../base/amounts.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
+import { ignoreError } from '../../base/ignored-errors.ts';
+import { REFUSED_SIGN_IN } from '../../brain/playbook/failure.ts';
 import { requireNotBanned } from '../../moderation/bans.ts';
 import type { RunRequest } from '../../protocol/job.ts';
+import type { Failure } from '../../protocol/result.ts';
 import { readResultEvents } from '../../provenance/results.ts';
 import { startHire, verifyHire } from '../../sessions/hire.ts';
 import type { Hirer } from '../../sessions/plan-hire.ts';
@@ -17,6 +20,7 @@ import { startBatch } from '../batches/start.ts';
 import type { JobDependencies } from './dependencies.ts';
 import { quoteSession } from './describe.ts';
 import { type JobRecord, type RunRecord, updateRun, withJob } from './records.ts';
+import { hasUsedOwnValue } from './run-params.ts';
 import { holdsClaim, type RunEnding } from './runs.ts';
 import { openPart, readWork, toBatchRequest, toHireRequest } from './work.ts';
 
@@ -116,9 +120,26 @@ export async function readEnding(
     reason:
       endReason === 'finished' ? 'Its work failed.' : `Its session ended before the work was done (${endReason}).`,
     quote: quoteSession(session),
-    pause: isLoginExpired ? expiredLogin(deps, job) : undefined,
+    pause:
+      isLoginExpired && !(await isCallersFault(deps, job, run, result?.failure)) ? expiredLogin(deps, job) : undefined,
     facts: { ...facts, seq: (await readResultEvents(deps.db, sessionId)).at(-1)?.seq ?? null },
   };
+}
+
+/** A wrong login name in one call says nothing about the job's own login. */
+async function isCallersFault(
+  deps: JobDependencies,
+  job: JobRecord,
+  { sealedInput }: RunRecord,
+  failure: Failure | undefined,
+): Promise<boolean> {
+  const data = sealedInput && openPart<RunRequest>(deps, job.id, 'input', sealedInput).params;
+  if (!data || failure?.reason !== REFUSED_SIGN_IN) return false;
+  const check = async (): Promise<boolean> => {
+    const hire = await toHireRequest(deps, await getAccount(deps.db, job.accountId), await readWork(deps, job.id));
+    return hasUsedOwnValue(deps, hire, data, failure.step);
+  };
+  return (await check().catch(ignoreError('reading a job that has changed since its run'))) ?? false;
 }
 
 async function judgeBatch(deps: JobDependencies, job: JobRecord, record: BatchRecord): Promise<RunEnding> {

@@ -8,8 +8,9 @@ import type { JobRequest, JobWork, RunRequest } from '../../protocol/job.ts';
 import { BatchRequest } from '../../protocol/row-batch.ts';
 import { planHire } from '../../sessions/plan-hire.ts';
 import { prepareHire } from '../../sessions/prepare-hire.ts';
-import { listParameters, planBatch } from '../batches/plan.ts';
+import { planBatch } from '../batches/plan.ts';
 import type { JobDependencies } from './dependencies.ts';
+import { requireParameters } from './run-params.ts';
 
 /** What each run of a job does. */
 export type Work = Pick<JobRequest, 'hire' | 'savedPlaybook' | 'rows' | 'ignoreColumns' | 'parallel'>;
@@ -103,13 +104,4 @@ export async function checkWork(
   if (data) await requireParameters(deps, account, request, Object.keys(data));
   await prepareHire(deps, await planHire(deps, request, { account, agentId: null }), { data });
   return undefined;
-}
-
-/** Whoever calls a job's hook must not be able to put a value in a secret's place. */
-async function requireParameters(deps: JobDependencies, account: Account, hire: HireRequest, given: string[]) {
-  const known = (await listParameters(deps, { ...hire, payWith: 'wallet' }, account)).map(({ name }) => name);
-  const unknown = given.find((name) => !known.includes(name));
-  if (unknown === undefined) return;
-  const choices = known.length > 0 ? `It has: ${known.join(', ')}` : 'It has none';
-  throw invalidField(`params.${unknown}`, `the playbook has no such parameter. ${choices}.`);
 }
