@@ -15,20 +15,32 @@ const heavy = [
 const shared = {
   testTimeout: 90_000,
   hookTimeout: 120_000,
-  execArgv: [LATE_OPTIMISING],
+  execArgv: LATE_OPTIMISING,
+  setupFiles: ['test/support/equal-buffers.js'],
   expect: { poll: { timeout: 30_000, interval: 25 } },
 };
 
-/** Vitest starts the largest files first. The longest suite is a small file, and would run alone at the end. */
+/** The suites that take minutes. Those that compute alternate with those that mostly wait, so that they overlap. */
+const longest = [
+  ...['power-cut', 'rooms', 'packaging', 'changed-pages', 'batches-crashes', 'nodes', 'engines', 'desktop-browser'],
+  ...['masking', 'nightly-job', 'real-apps', 'rows', 'large-log', 'slow-site', 'desktop-vm', 'jobs-nodes', 'eval'],
+].map((name) => `/test/${name}.slow.test.ts`);
+
+function placeOf({ moduleId }) {
+  const place = longest.findIndex((path) => moduleId.endsWith(path));
+  return place === -1 ? longest.length : place;
+}
+
+/** Vitest starts the largest files first. The longest suites are small files, and would run alone at the end. */
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const isLongest = ({ moduleId }) => moduleId.endsWith('power-cut.slow.test.ts');
-    return (await super.sort(files)).toSorted((one, other) => isLongest(other) - isLongest(one));
+    return (await super.sort(files)).toSorted((one, other) => placeOf(one) - placeOf(other));
   }
 }
 
 export default defineConfig({
   test: {
+    // `npm run test:slow` asks for three, because many of its suites wait on timers and would leave a core idle.
     maxWorkers: 2,
     sequence: { sequencer: LongestFirst },
     projects: [

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { call, finish, startModelServer } from './support/model-server.ts';
+import { LATE_OPTIMISING } from './support/node-flags.js';
 import { skipWithout } from './support/programs.ts';
 import { scratchFolder } from './support/scratch.ts';
 
@@ -72,7 +73,8 @@ async function evaluate(args, script = [], provider = 'openai-compatible') {
   const keys = { ANTHROPIC_API_KEY: 'test-key-1', OPENAI_API_KEY: 'test-key-2', GEMINI_API_KEY: 'test-key-3' };
   const ended = await new Promise((resolve) => {
     const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
-    execFile(process.execPath, ['eval/main.js', ...flags, ...args], { env: { ...process.env, ...keys } }, done);
+    const command = [...LATE_OPTIMISING, 'eval/main.js', ...flags, ...args];
+    execFile(process.execPath, command, { env: { ...process.env, ...keys } }, done);
   });
   return { ...ended, requests: model.requests, report: () => JSON.parse(readFileSync(out, 'utf8')) };
 }

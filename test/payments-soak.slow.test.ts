@@ -12,6 +12,7 @@ import { openDatabase } from '../src/store/database.ts';
 import { migrateUp } from '../src/store/migrator.ts';
 import { movableClock, newCommerce, noChains, PRICE, startChains } from './support/chains.ts';
 import { newPostgresUrl, noPostgres } from './support/databases.ts';
+import { LATE_OPTIMISING } from './support/node-flags.js';
 
 const KILLS = Number(process.env.KILLS ?? 10);
 const WORKER = fileURLToPath(new URL('./support/soak-worker.js', import.meta.url));
@@ -19,7 +20,7 @@ const FUNDS = 10 ** 9;
 
 /** Runs the worker, and kills it once `moment` has come. */
 async function runAndKill(settings, heard, moment) {
-  const child = spawn(process.execPath, [WORKER], {
+  const child = spawn(process.execPath, [...LATE_OPTIMISING, WORKER], {
     env: { SOAK: JSON.stringify(settings) },
     stdio: ['ignore', 'pipe', 'inherit'],
   });

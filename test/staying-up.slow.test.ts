@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { noChains, startChains } from './support/chains.ts';
 import { listen } from './support/loopback.ts';
+import { LATE_OPTIMISING } from './support/node-flags.js';
 import { scratchFolder } from './support/scratch.ts';
 import { newDataDir, noBrowser, serve } from './support/server.ts';
 
@@ -55,9 +56,11 @@ test.skipIf(noBrowser)(
     Promise.reject(new Error('from the program'));`,
     );
     const options = { env: { PATH: process.env.PATH, HOME: scratchFolder() } };
-    const ended = await promisify(execFile)(process.execPath, [host, await newDataDir()], options).catch(
-      (error) => error,
-    );
+    const ended = await promisify(execFile)(
+      process.execPath,
+      [...LATE_OPTIMISING, host, await newDataDir({ migrated: true })],
+      options,
+    ).catch((error) => error);
     expect(ended.stdout).toContain('agent_computer_stray_rejections_total 1');
     expect(ended.stderr).toMatch(/^\{"level":50.*from the server/m);
     expect(ended.stderr).toMatch(/^Error: from the program/m);

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { chownSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import pg from 'pg';
@@ -15,6 +15,8 @@ import { skipWithout } from './programs.ts';
 import { scratchFolder } from './scratch.ts';
 
 const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
+const STORE = fileURLToPath(new URL('../../src/store', import.meta.url));
+const PGLITE_VERSION = manifest.dependencies['@electric-sql/pglite'];
 const NOBODY = 65_534;
 
 const postgresFolder = findPostgres();
@@ -72,13 +74,13 @@ export async function newPostgresUrl() {
   return `${url}/${name}`;
 }
 
-/** Puts an empty PGlite cluster in `folder`. Copying one takes a fraction of the time that making one does. */
-export async function copyEmptyPglite(folder) {
-  const template = join(CACHE, `pglite-cluster-${manifest.dependencies['@electric-sql/pglite']}`);
+/** Copying a cluster takes a fraction of the time that making one does, so `make` runs once for each name. */
+async function copyTemplate(name, make, folder) {
+  const template = join(CACHE, `pglite-cluster-${name}`);
   if (!existsSync(template)) {
     mkdirSync(CACHE, { recursive: true });
     const draft = `${template}-${randomUUID()}`;
-    await (await openDatabase({ kind: 'pglite', folder: draft })).destroy();
+    await make(draft);
     try {
       renameSync(draft, template);
     } catch {
@@ -90,12 +92,31 @@ export async function copyEmptyPglite(folder) {
   return folder;
 }
 
+/** Puts an empty PGlite cluster in `folder`. */
+export function copyEmptyPglite(folder) {
+  const make = async (draft) => (await openDatabase({ kind: 'pglite', folder: draft })).destroy();
+  return copyTemplate(PGLITE_VERSION, make, folder);
+}
+
+/** Puts a PGlite cluster in `folder` that has had today's migrations and nothing else. */
+export function copyMigratedPglite(folder) {
+  const hash = createHash('sha256');
+  const migrations = readdirSync(join(STORE, 'migrations')).map((name) => join('migrations', name));
+  for (const path of ['migration-list.ts', ...migrations.sort()]) hash.update(readFileSync(join(STORE, path)));
+  async function make(draft) {
+    const db = await openDatabase({ kind: 'pglite', folder: await copyEmptyPglite(draft) });
+    await migrateUp(db).finally(() => db.destroy());
+  }
+  return copyTemplate(`${PGLITE_VERSION}-${hash.digest('hex').slice(0, 16)}`, make, folder);
+}
+
 /** A new database, closed when the test file ends. */
 export async function newDatabase(engine = 'pglite', { migrated = true } = {}) {
+  const copy = migrated ? copyMigratedPglite : copyEmptyPglite;
   const db = await openDatabase(
     engine === 'postgres'
       ? { kind: 'postgres', url: await newPostgresUrl() }
-      : { kind: 'pglite', folder: await copyEmptyPglite(join(scratchFolder(), 'db')) },
+      : { kind: 'pglite', folder: await copy(join(scratchFolder(), 'db')) },
   );
   opened.push(db);
   if (migrated) await migrateUp(db);

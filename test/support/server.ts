@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect } from 'vitest';
 import { findPrograms } from '../../src/runtime/sandbox/programs.ts';
-import { copyEmptyPglite } from './databases.ts';
+import { copyEmptyPglite, copyMigratedPglite } from './databases.ts';
 import { LATE_OPTIMISING } from './node-flags.js';
 import { skipWithout } from './programs.ts';
 import { scratchFolder } from './scratch.ts';
@@ -28,7 +28,7 @@ async function stopChild(child, signal) {
 
 /** Starts the command with none of this machine's keys, settings or `.env`. */
 export function spawnCli(args, { env = {}, cwd = scratchFolder(), cli = CLI, input = undefined } = {}) {
-  const child = spawn(process.execPath, [LATE_OPTIMISING, cli, ...args], {
+  const child = spawn(process.execPath, [...LATE_OPTIMISING, cli, ...args], {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, ...env },
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
@@ -51,10 +51,10 @@ export function runCli(args, options) {
   return spawnCli(args, options).finished;
 }
 
-/** A data folder with an empty PGlite cluster, which saves each server the seconds of making one. */
-export async function newDataDir() {
+/** A data folder with a PGlite cluster that has no rows, which saves each server the seconds of making one. */
+export async function newDataDir({ migrated = false } = {}) {
   const dataDir = scratchFolder();
-  await copyEmptyPglite(join(dataDir, 'db'));
+  await (migrated ? copyMigratedPglite : copyEmptyPglite)(join(dataDir, 'db'));
   return dataDir;
 }
 
@@ -102,7 +102,8 @@ export async function startCommand(args, options = {}) {
  * `env.DATABASE_URL` for Postgres. With `isBehindProxy`, `url` is its own address and not its `--public-url`.
  */
 export async function serve(args = [], { dataDir, isBehindProxy, ...options } = {}) {
-  dataDir ??= options.env?.DATABASE_URL ? scratchFolder() : await newDataDir();
+  // Another copy of the command has to show that its own migrations work.
+  dataDir ??= options.env?.DATABASE_URL ? scratchFolder() : await newDataDir({ migrated: !options.cli });
   const ready = await startCommand(['serve', '--json', '--port', '0', '--data-dir', dataDir, ...args], options);
   const { url } = isBehindProxy ? JSON.parse(readFileSync(join(dataDir, 'running.json'), 'utf8')) : ready;
   const api = client(url, ready.apiKey);
