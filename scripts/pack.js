@@ -16,7 +16,7 @@ const SLIM_PACKAGES = [
 const pack = (cwd) => run('npm', ['pack', '--loglevel=error', '--pack-destination', destination], { cwd });
 
 mkdirSync(destination, { recursive: true });
-// This builds, and the slim packages take their declarations from that build.
+// This builds what is out of date, and the slim packages take their declarations from that build.
 pack(root);
 
 for (const { name, layer, description } of SLIM_PACKAGES) {

@@ -6,22 +6,24 @@ import { root, run } from './tools.js';
 
 export const cli = join(root, 'dist/cli/main.js');
 
+const quietly = { stdio: ['ignore', 2, 2] };
+
 /** Installs and builds, each only if it is out of date. */
 export function setUp() {
   requireNode();
-  const quietly = { stdio: ['ignore', 2, 2] };
   whenChanged(['package-lock.json'], 'node_modules/.installed', () => {
     console.error('Installing dependencies.');
     run('npm', ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error'], quietly);
   });
-  whenChanged(
-    ['package-lock.json', ...filesIn('scripts'), ...filesIn('src'), ...filesIn('docs')],
-    'dist/.built',
-    () => {
-      console.error('Building.');
-      run(process.execPath, ['scripts/build.js'], quietly);
-    },
-  );
+  buildIfStale();
+}
+
+export function buildIfStale() {
+  const files = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json', 'README.md'];
+  whenChanged([...files, ...['scripts', 'src', 'docs'].flatMap(filesIn)], 'dist/.built', () => {
+    console.error('Building.');
+    run(process.execPath, ['scripts/build.js'], quietly);
+  });
 }
 
 function filesIn(folder) {
