@@ -12,6 +12,7 @@ import { followStream } from '../src/sdk/stream.ts';
 import { openDatabase } from '../src/store/database.ts';
 import { migrateUp } from '../src/store/migrator.ts';
 import { createAuthority } from './support/authority.ts';
+import { noChains } from './support/chains.ts';
 import { startNginx, startOutgoingProxy, startPgBouncer } from './support/company-network.ts';
 import { findDaemon } from './support/daemons.ts';
 import { newPostgresUrl, noPostgres } from './support/databases.ts';
@@ -19,7 +20,7 @@ import { noHttps } from './support/https.ts';
 import { freePort, listen } from './support/loopback.ts';
 import { finish, startModelServer } from './support/model-server.ts';
 import { skipWithout } from './support/programs.ts';
-import { client, serve, sessionOf } from './support/server.ts';
+import { client, runCli, serve, sessionOf } from './support/server.ts';
 
 const noPooler = noPostgres || skipWithout('PgBouncer', findDaemon('pgbouncer'));
 const noProxies = ['nginx', 'tinyproxy'].some((name) => skipWithout(name, findDaemon(name)));
@@ -137,6 +138,19 @@ describe.skipIf(noPooler || noProxies || noHttps)('a server behind nginx, PgBoun
     const { result } = await (await hire({ task: 'Say so', ...own('https://models.corp/v1') })).ended();
     expect(JSON.stringify(result)).toContain('--allow-private');
     expect(proxy.reached).not.toContain('models.corp');
+  });
+
+  test.skipIf(noChains)('starts and takes money with a proxy set, whose refusal of a password it names', async () => {
+    const env = { HTTPS_PROXY: proxy.url.replace('letmein', 'wrong') };
+    const paid = await serve(['--ffmpeg', 'off'], { env });
+    onTestFinished(() => paid.stop());
+    const session = sessionOf(paid.url, await paid.api.post('/api/sessions', {}));
+    await session.stop();
+    expect((await session.info()).minutesBilled).toBe(1);
+    const model = ['--model', 'openai-compatible/any', '--model-base-url', 'https://model.example/v1'];
+    expect((await runCli(['doctor', ...model], { env })).stdout).toContain(
+      'check the user and password in HTTPS_PROXY',
+    );
   });
 
   test('passes a takeover, an upload, a stream and a long wait through nginx', async () => {

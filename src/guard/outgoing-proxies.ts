@@ -70,3 +70,9 @@ function covers(entry: string, { host, port }: Endpoint): boolean {
   const name = canonicalHost(named.replace(/^\*?\./, ''));
   return host === name || host.endsWith(`.${name}`);
 }
+
+/** Tinyproxy answers a wrong password with 401, where others say 407. */
+export function describeProxyRefusal(status: number | undefined, host: string): string {
+  const remedy = status === 401 || status === 407 ? 'check the user and password in HTTPS_PROXY' : 'check the address';
+  return `The server's outgoing proxy answered ${status} for ${host}: ${remedy}.`;
+}

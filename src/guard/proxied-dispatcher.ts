@@ -1,8 +1,9 @@
 import { createSecureContext } from 'node:tls';
 import { Agent, type Dispatcher, getGlobalDispatcher, ProxyAgent, setGlobalDispatcher } from 'undici';
+import { isRecord } from '../base/json.ts';
 import { type Endpoint, endpointOf } from './address-policy.ts';
 import { trusting } from './authorities.ts';
-import { chooseProxy, type OutgoingProxies } from './outgoing-proxies.ts';
+import { chooseProxy, describeProxyRefusal, type OutgoingProxies } from './outgoing-proxies.ts';
 
 interface Options {
   /** Trusted for the proxy and for the sites behind it, since a company's proxy may open TLS. */
@@ -34,6 +35,8 @@ export function withProxies(
     const proxy = chooseProxy(proxies, endpointOf(url), url.protocol === 'http:');
     const agent = proxy && agents.get(proxy);
     if (!agent) return dispatchDirectly(request, handler);
+    const fail = handler.onResponseError?.bind(handler);
+    handler.onResponseError = (controller, error) => fail?.(controller, explainRefusal(error, url));
     Promise.resolve(admit?.(endpointOf(url)))
       .then(() => agent.dispatch(request, handler))
       // A request that never began has no controller.
@@ -49,16 +52,33 @@ export function withProxies(
 /** Makes every `fetch` of this process obey the proxies, until the returned function is called. */
 export function proxyGlobalFetch(proxies: OutgoingProxies, authorities: readonly string[] = []): () => Promise<void> {
   const earlier = getGlobalDispatcher();
-  const { dispatcher, close } = withProxies(new Agent({ connect: tlsOptionsFor(authorities) }), proxies, {
-    authorities,
-  });
+  const proxied = withProxies(new Agent({ connect: tlsOptionsFor(authorities) }), proxies, { authorities });
+  const dispatcher = proxied.dispatcher.compose(
+    (dispatch) => (request, handler) => dispatch(withOneLength(request), handler),
+  );
   setGlobalDispatcher(dispatcher);
   return async () => {
     // Another server of this process may have replaced it since, and will put it back when it closes.
     if (getGlobalDispatcher() !== dispatcher) return;
     setGlobalDispatcher(earlier);
-    await close();
+    await proxied.close();
   };
+}
+
+/** Node 20's `fetch` repeats a length that its caller gave, as Solana's client does, and this undici refuses that. */
+function withOneLength(request: Dispatcher.DispatchOptions): Dispatcher.DispatchOptions {
+  const { headers } = request;
+  if (!isRecord(headers)) return request;
+  const entries = Object.entries(headers).map(([name, value]) =>
+    name.toLowerCase() === 'content-length' ? [name, String(value).split(',')[0]] : [name, value],
+  );
+  return { ...request, headers: Object.fromEntries(entries) };
+}
+
+/** `fetch` would report a refused tunnel as a request that was cancelled. */
+function explainRefusal(error: Error, { hostname }: URL): Error {
+  const status = /^Proxy (?:response|Authentication Required) \((\d+)\)/.exec(error.message)?.[1];
+  return status ? new Error(describeProxyRefusal(Number(status), hostname)) : error;
 }
 
 function tlsOptionsFor(authorities: readonly string[]) {

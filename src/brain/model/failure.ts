@@ -25,7 +25,9 @@ const NO_DEMAND = /tool[ _]?choice/i;
 const GARBLED_CALL = /tool_use_failed|output_parse_failed|(error parsing|failed to parse) tool call/i;
 const NO_MONEY = /insufficient_quota|credit balance is too low/i;
 const DAILY_QUOTA = /per[ -]?day/i;
-const NOT_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|bad port|certificate|SSL/i;
+const NOT_CONNECTED =
+  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|bad port|certificate|SSL|outgoing proxy answered 4/i;
+const WEB_PAGE = "the reply is a web page, and not in the provider's format. Check the base URL";
 /** Providers quote a wrong key, whole or with a part of it masked. */
 const LIKE_A_KEY = /\*{3}|[\w-](\.{3}|…)\w|(?=[\w-]*\d)[\w-]{32}/;
 
@@ -41,10 +43,13 @@ export function classifyFailure(error: unknown, now: number): Failure {
   const message = messageOf(error);
   if (statusCode === undefined) {
     if (!isRetryable) return { kind: 'final', reason: message };
+    if (/wrong version number|packet length too long/.test(message))
+      return { kind: 'unreachable', reason: 'its address does not speak TLS. Begin the base URL with http://' };
     return { kind: NOT_CONNECTED.test(message) ? 'unreachable' : 'overloaded', reason: message };
   }
   const status = statusCode < 300 ? findStatusInBody(body) : statusCode;
-  if (status === undefined) return { kind: 'passing', reason: "the reply is not in the provider's format" };
+  if (status === undefined)
+    return { kind: 'passing', reason: /^\s*</.test(body) ? WEB_PAGE : "the reply is not in the provider's format" };
   if (status < 400) return { kind: 'final', reason: 'its address redirects. Give the final address as the base URL' };
 
   const words = readProviderWords(body) ?? message;

@@ -10,6 +10,7 @@ import { ignoreError } from '../../../base/ignored-errors.ts';
 import { canonicalHost, type Endpoint, endpointOf } from '../../../guard/address-policy.ts';
 import { trusting } from '../../../guard/authorities.ts';
 import { fixedLookup } from '../../../guard/guarded-fetch.ts';
+import { describeProxyRefusal } from '../../../guard/outgoing-proxies.ts';
 import { type EgressRules, type Route, routeTo } from './egress-rules.ts';
 import { type Identity, Interceptor } from './interceptor.ts';
 import { StandInKey } from './stand-in-key.ts';
@@ -50,8 +51,7 @@ export class EgressProxy {
     this.#agents = { httpAgent, httpsAgent: new TlsAgent(trusting(authorities)) };
     this.#server.on('tunnelConnectFailed', ({ customTag: endpoint, response }: RefusedTunnel) => {
       if (!endpoint) return;
-      const remedy = response.statusCode === 407 ? 'check the user and password in HTTPS_PROXY' : 'check the address';
-      const message = `The server's outgoing proxy answered ${response.statusCode} for ${endpoint.host}: ${remedy}.`;
+      const message = describeProxyRefusal(response.statusCode, endpoint.host);
       remember(this.#failures, keyOf(endpoint), new AgentComputerError('action_failed', message));
     });
   }
