@@ -20,6 +20,9 @@ const READ_NO_BODY = `
   post /api/agents/{id}/registrations, post ~/kill, post /api/signing-keys
   post /api/batches/{id}/stop, post /api/jobs/{id}/pause, post /api/jobs/{id}/resume`;
 
+/** A query is checked before the body. */
+const CONSENT_QUERY = `?response_type=code&client_id=app&code_challenge=${'a'.repeat(43)}&code_challenge_method=S256`;
+
 describe.skipIf(noBrowser)('limits', () => {
   let server;
   let session;
@@ -57,7 +60,8 @@ describe.skipIf(noBrowser)('limits', () => {
       const headers = { authorization: `Bearer ${server.apiKey}`, 'content-length': 101 * 2 ** 20 };
       // A secret's name is checked before its body, and may not be a number.
       const address = pathWith(path.replace('/secrets/{name}', '/secrets/PIN'), ids);
-      const sending = request(server.url + address, { method, headers }).on('error', () => {});
+      const query = path === '/api/oauth/consent' ? CONSENT_QUERY : '';
+      const sending = request(server.url + address + query, { method, headers }).on('error', () => {});
       sending.flushHeaders();
       const [{ statusCode }] = await once(sending, 'response');
       sending.destroy();
