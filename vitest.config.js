@@ -40,8 +40,8 @@ class LongestFirst extends BaseSequencer {
 
 export default defineConfig({
   test: {
-    // `npm run test:slow` asks for three, because many of its suites wait on timers and would leave a core idle.
-    maxWorkers: 2,
+    // One more than CI has cores, because many suites wait on timers and would leave a core idle.
+    maxWorkers: 3,
     sequence: { sequencer: LongestFirst },
     projects: [
       { test: { ...shared, name: 'main', include: ['{src,test}/**/*.test.ts'], exclude: [slow, ...heavy] } },
