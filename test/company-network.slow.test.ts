@@ -179,6 +179,14 @@ describe.skipIf(noPooler || noProxies || noHttps)('a server behind nginx, PgBoun
     expect(nginx.log()).not.toContain(session.watchToken);
   });
 
+  test("keeps a link's token out of nginx's logs while the server is down", async () => {
+    const port = await freePort();
+    const orphan = await startNginx(port, `http://127.0.0.1:${await freePort()}`, await authority.forSite());
+    expect((await secureFetch(`https://127.0.0.1:${port}/live/ses_x?token=hidden`)).status).toBe(502);
+    await expect.poll(orphan.log).toContain('upstream=502 connect=-');
+    expect(orphan.log()).not.toContain('hidden');
+  });
+
   test("streams events through a tunnel that, like Cloudflare's quick ones, holds a GET back until it ends", async () => {
     const tunnel = await listen((request, response) => {
       const { method, headers } = request;

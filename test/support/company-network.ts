@@ -78,6 +78,7 @@ export async function startNginx(port, serverUrl, { cert, key }) {
   for (const [name, content] of Object.entries({ 'fullchain.pem': cert, 'privkey.pem': key, 'nginx.conf': main })) {
     writeFileSync(join(folder, name), content);
   }
-  await startDaemon(findDaemon('nginx'), ['-p', folder, '-c', 'nginx.conf'], port);
-  return { log: () => readFileSync(join(folder, 'agent-computer.log'), 'utf8') };
+  const { output } = await startDaemon(findDaemon('nginx'), ['-p', folder, '-c', 'nginx.conf'], port);
+  const read = (name) => readFileSync(join(folder, name), 'utf8');
+  return { log: () => read('agent-computer.log') + read('agent-computer-error.log') + output() };
 }
