@@ -70,6 +70,7 @@ describe.skipIf(noBrowser)("MCP's OAuth", () => {
     await other.close();
     await page.evaluate(() => dispatchEvent(new Event('focus')));
     await page.getByText('<b>Chat</b>').waitFor();
+    await page.getByText("Signed in as this server's owner").waitFor();
     await audit(page, 'oauth-consent');
     await button(page, 'Allow').click();
     await page.getByText('Back in the app').waitFor();
@@ -80,6 +81,7 @@ describe.skipIf(noBrowser)("MCP's OAuth", () => {
     const { sessionId } = dataOf(await host.use('session_start', { record: false }));
     onTestFinished(() => server.api.post(`/api/sessions/${sessionId}/stop`));
     const first = { ...authProvider.kept.tokens };
+    expect(first.scope).toBe('read hire');
     expect((await server.as(first.access_token).get('/api/sessions')).status).toBe(401);
     authProvider.kept.tokens.access_token = 'ac_oauth_access_expired';
     expect(dataOf(await host.use('session_watch'))).toMatchObject({ sessionId, status: 'live' });
@@ -89,6 +91,7 @@ describe.skipIf(noBrowser)("MCP's OAuth", () => {
     expect(key).toMatchObject({ name: `MCP: <b>Chat</b> (${app.endpoint})`, scopes: ['read', 'hire'] });
     await server.api.delete(`/api/keys/${key.id}`);
     expect(await opensMcp(authProvider.kept.tokens.access_token)).toBe(false);
+    expect((await server.api.get(`/api/sessions/${sessionId}`)).body.status).toBe('live');
   });
 
   test('a connector that connects anew for each call keeps its session, which no other sign-in sees', async () => {

@@ -17,3 +17,7 @@ export const VisitorContext = createContext<Visitor | undefined>(undefined);
 export function useVisitor(): Visitor {
   return useContext(VisitorContext) as Visitor;
 }
+
+export function describeAccount({ role, wallets, id }: Account): string {
+  return role === 'owner' ? "this server's owner" : (wallets[0] ?? id);
+}

@@ -3,9 +3,8 @@ import { invalidField } from '../../base/errors.ts';
 import type { AuthorizationRequest } from '../../protocol/api/oauth.ts';
 import type { OauthClients } from './clients.ts';
 import { matchesRedirectUri, staysOnDevice } from './redirect-uris.ts';
-import { type GrantKey, LIFETIMES_S, newOauthSecret, type OauthTokens } from './tokens.ts';
+import { type GrantKey, KEY_SCOPES, LIFETIMES_S, newOauthSecret, type OauthTokens } from './tokens.ts';
 
-export const OAUTH_SCOPE = 'hire';
 export const GRANT_TYPES = ['authorization_code', 'refresh_token'];
 
 type Model = OAuth2Server.AuthorizationCodeModel & OAuth2Server.RefreshTokenModel;
@@ -20,7 +19,7 @@ const clientOf = (id: string): OAuth2Server.Client => ({ id, grants: GRANT_TYPES
 
 /** Connects the library, which runs the grants and checks PKCE, to our storage. Its "user" is the grant's key. */
 function createModel({ clients, tokens }: Parts): Model {
-  const scope = [OAUTH_SCOPE];
+  const scope = KEY_SCOPES;
   return {
     getClient: async (id, secret) => clients.authenticates(id, secret) && clientOf(id),
     generateAccessToken: async () => newOauthSecret('access'),
@@ -98,7 +97,7 @@ export class AuthorizationServer {
   }
 
   async trade(form: string, headers: Record<string, string>): Promise<Response> {
-    // There is one scope, so whichever the client names is left aside.
+    // Every sign-in has the same scopes, so those that the client names are left aside.
     const { scope: _, ...body } = Object.fromEntries(new URLSearchParams(form));
     if (!this.#isOurs(body.resource))
       return oauthError('invalid_target', `The one resource is ${this.#parts.url}/mcp.`);

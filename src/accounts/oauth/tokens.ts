@@ -10,7 +10,7 @@ type Kind = Row['kind'];
 
 export const LIFETIMES_S = { code: 600, access: 3600, refresh: 90 * 86_400 } satisfies Record<Kind, number>;
 
-const KEY_SCOPES: KeyScope[] = ['read', 'hire'];
+export const KEY_SCOPES: KeyScope[] = ['read', 'hire'];
 /** Two windows of one host may refresh at the same moment. A later second use means that the token was stolen. */
 const REUSE_GRACE_MS = 60_000;
 const USED_KEPT_MS = 7 * 86_400_000;

@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from 'hono';
-import { OAUTH_SCOPE } from '../../accounts/oauth/authorization-server.ts';
+import { KEY_SCOPES } from '../../accounts/oauth/tokens.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import { isLoopback } from './host-check.ts';
 import type { Services } from './services.ts';
@@ -9,7 +9,7 @@ export function mcpGuard({ url, settings }: Services): MiddlewareHandler {
   const origins = [url, ...settings.allowOrigin];
   const isAllowed = (origin: string): boolean =>
     origins.includes(origin) || (URL.canParse(origin) && isLoopback(new URL(origin).hostname));
-  const challenge = `resource_metadata="${url}/.well-known/oauth-protected-resource/mcp", scope="${OAUTH_SCOPE}"`;
+  const challenge = `resource_metadata="${url}/.well-known/oauth-protected-resource/mcp", scope="${KEY_SCOPES.join(' ')}"`;
   return async (c, next) => {
     const origin = c.req.header('origin');
     // A page that holds a credential was given it, so it is no stranger using a visitor's browser.

@@ -1,11 +1,7 @@
-import {
-  AuthorizationServer,
-  GRANT_TYPES,
-  OAUTH_SCOPE,
-  oauthError,
-} from '../../accounts/oauth/authorization-server.ts';
+import { AuthorizationServer, GRANT_TYPES, oauthError } from '../../accounts/oauth/authorization-server.ts';
 import { OauthClients } from '../../accounts/oauth/clients.ts';
 import { isSafeRedirectUri } from '../../accounts/oauth/redirect-uris.ts';
+import { KEY_SCOPES } from '../../accounts/oauth/tokens.ts';
 import { authorize } from '../../accounts/permissions.ts';
 import { ClientMetadata, type OAUTH_ROUTES } from '../../protocol/api/oauth.ts';
 import { invalidInput } from '../../protocol/fields.ts';
@@ -19,7 +15,7 @@ export function oauthHandlers({ url, sealer, egress, oauthTokens: tokens }: Serv
     resource: `${url}/mcp`,
     resource_name: 'Agent Computer',
     authorization_servers: [url],
-    scopes_supported: [OAUTH_SCOPE],
+    scopes_supported: KEY_SCOPES,
     bearer_methods_supported: ['header'],
   });
 
@@ -33,7 +29,7 @@ export function oauthHandlers({ url, sealer, egress, oauthTokens: tokens }: Serv
       token_endpoint: `${url}/oauth/token`,
       registration_endpoint: `${url}/oauth/register`,
       revocation_endpoint: `${url}/oauth/revoke`,
-      scopes_supported: [OAUTH_SCOPE],
+      scopes_supported: KEY_SCOPES,
       response_types_supported: ['code'],
       grant_types_supported: GRANT_TYPES,
       code_challenge_methods_supported: ['S256'],

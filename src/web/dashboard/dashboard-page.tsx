@@ -8,7 +8,7 @@ import { SignInPage } from '../sign-in/sign-in.tsx';
 import { Button } from '../ui/buttons.tsx';
 import { Card, PageHead } from '../ui/layout.tsx';
 import { NotFound } from '../ui/states.tsx';
-import { useVisitor } from '../visitor.ts';
+import { describeAccount, useVisitor } from '../visitor.ts';
 import { CapsCard } from './caps-card.tsx';
 import { Keys } from './keys.tsx';
 import { Notifications } from './notifications.tsx';
@@ -54,10 +54,9 @@ export function DashboardPage({ id }: { id: string }): VNode {
   if (!current) return <NotFound title="There is no such page" />;
   if (!account) return <SignInPage title="Dashboard" hint="Your sessions, spending, wallet and keys." />;
   const signOut = <Button label="Sign out" onPress={() => call('POST /api/sign-out').then(reload)} />;
-  const who = account.role === 'owner' ? "this server's owner" : (account.wallets[0] ?? account.id);
   return (
     <>
-      <PageHead title="Dashboard" hint={`Signed in as ${who}.`} aside={signOut} />
+      <PageHead title="Dashboard" hint={`Signed in as ${describeAccount(account)}.`} aside={signOut} />
       <div class="with-side">
         <nav class="side" aria-label="Dashboard">
           {tabs.map((tab) => (

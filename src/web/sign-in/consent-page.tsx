@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import type { Account } from '../../protocol/account.ts';
 import { call } from '../api.ts';
 import { useLoaded } from '../loading.ts';
 import { useLocation } from '../navigation.tsx';
 import { Button } from '../ui/buttons.tsx';
 import { Card, Facts, PageHead } from '../ui/layout.tsx';
 import { Await, Notice } from '../ui/states.tsx';
-import { useVisitor } from '../visitor.ts';
+import { describeAccount, useVisitor } from '../visitor.ts';
 import { SignInPage } from './sign-in.tsx';
 
 const TITLE = 'Connect an app';
@@ -19,10 +20,14 @@ export function ConsentPage(): VNode {
     addEventListener('focus', reload);
     return () => removeEventListener('focus', reload);
   }, [reload]);
-  return account ? <Consent /> : <SignInPage title={TITLE} hint="Sign in, then come back to this page to answer." />;
+  return account ? (
+    <Consent account={account} />
+  ) : (
+    <SignInPage title={TITLE} hint="Sign in, then come back to this page to answer." />
+  );
 }
 
-function Consent(): VNode {
+function Consent({ account }: { account: Account }): VNode {
   const query = Object.fromEntries(useLocation().searchParams);
   const request = useLoaded(() => call('GET /api/oauth/consent', { query }));
   const [isAnswered, setAnswered] = useState(false);
@@ -36,10 +41,13 @@ function Consent(): VNode {
 
   return (
     <div class="narrow">
-      <PageHead title={TITLE} hint="Allow this only if you have just added this server to that app yourself." />
+      <PageHead title={TITLE} hint={`Signed in as ${describeAccount(account)}.`} />
       <Await loaded={request}>
         {({ clientName, destination, isLocal }) => (
-          <Card title="An app asks to use your account" hint="The app chose its own name. Check where the answer goes.">
+          <Card
+            title="An app asks to use your account"
+            hint="Allow this only if you have just added this server to that app yourself. It chose its own name, so check where the answer goes."
+          >
             <Facts
               facts={{
                 'It calls itself': clientName,
