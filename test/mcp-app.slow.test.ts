@@ -59,7 +59,7 @@ describe.skipIf(noBrowser)('the MCP App, under the official host bridge', () => 
 
   test('a person watches, takes over when asked, and hands back, all inside the chat', async () => {
     const host = await connect();
-    const started = await host.use('session_start', { startUrl: site.url, record: false });
+    const started = await host.use('session_start', { startUrl: site.url });
     const { token } = started._meta['agent-computer/live-view'];
     expect(JSON.stringify([started.content, started.structuredContent])).not.toContain(token);
     const { page, app, picture } = await render(host, 'session_start', started);
@@ -88,6 +88,16 @@ describe.skipIf(noBrowser)('the MCP App, under the official host bridge', () => 
     await app.getByRole('button', { name: 'Shrink' }).waitFor();
     await picture('mcp-app-dark');
     await host.use('session_stop');
+    await expect.poll(() => viewer.evaluate(({ view }) => view?.state.replay?.status)).toBe('ready');
+    await picture('mcp-app-ended');
+  });
+
+  test('a start that failed shows its error, and no buttons', async () => {
+    const host = await connect();
+    const { app, picture } = await render(host, 'session_start', await host.use('session_start', { startUrl: 7 }));
+    await app.getByText('invalid_request').waitFor();
+    expect(await app.getByRole('button').count()).toBe(0);
+    await picture('mcp-app-error');
   });
 
   test('a host that lets it reach nothing still gets a way to the browser', async () => {

@@ -40,7 +40,7 @@ export async function liveViewMeta(state: McpConnectionState, id: string): Promi
   };
   const [token, watchToken] = await Promise.all([issue('control'), issue('watch')]);
   const watchUrl = `${connection.url}/live/${id}?token=${watchToken}`;
-  return { [LIVE_VIEW_KEY]: { server: connection.url, sessionId: id, token, watchUrl } };
+  return { [LIVE_VIEW_KEY]: { server: connection.url, sessionId: id, token, watchToken, watchUrl } };
 }
 
 const linkIfOpen = async (session: SessionHandle): Promise<string | undefined> =>

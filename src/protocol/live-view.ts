@@ -7,5 +7,6 @@ export interface LiveView {
   server: string;
   sessionId: string;
   token: string;
+  watchToken: string;
   watchUrl: string;
 }

@@ -4,16 +4,18 @@ import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { LIVE_VIEW_KEY, type LiveView } from '../../protocol/live-view.ts';
 import { defineAgentSession } from '../element/agent-session.ts';
 import { adoptStyles, button, h, setText, show } from '../element/dom.ts';
+import { THEME } from '../element/theme-style.ts';
 
 const STYLE = /* css */ `
 :root { color-scheme: light dark; }
 body { margin: 0; font: 13px system-ui, sans-serif; }
 [hidden] { display: none !important; }
 .full body { display: flex; flex-direction: column; height: 100vh; }
-.full agent-session { flex: 1; min-height: 0; }
-footer { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; padding: 6px 2px; }
-p { flex: 1; margin: 0; }
-button { font: inherit; padding: 4px 10px; }`;
+.full agent-session { flex: 1; min-height: 0; }`;
+
+const FOOTER_STYLE = /* css */ `
+footer { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; padding: 6px 2px; color: var(--text); }
+p { flex: 1; overflow-wrap: anywhere; }`;
 
 /** The library's own types for these do not resolve under `NodeNext`. */
 interface HostContext {
@@ -25,6 +27,7 @@ interface HostContext {
 /** The chat tells the steps itself, and hosts limit the height of what is shown in it. */
 const HIDDEN_INLINE = 'steps';
 const UNREACHABLE = 'This chat cannot reach the server. Your browser may.';
+const UNPLAYABLE = 'This chat cannot play the recording. Your browser may.';
 
 defineAgentSession();
 adoptStyles(document, STYLE);
@@ -34,6 +37,7 @@ const viewer = document.createElement('agent-session');
 viewer.setAttribute('hide', HIDDEN_INLINE);
 const status = h('p', { role: 'status' }, 'Starting the computer…');
 let view: LiveView | undefined;
+let canExpand = false;
 
 const isFull = (): boolean => document.documentElement.classList.contains('full');
 const resize = button('Expand', async () => {
@@ -42,14 +46,20 @@ const resize = button('Expand', async () => {
 });
 const open = button('Open in the browser', () => view && app.openLink({ url: view.watchUrl }));
 for (const element of [viewer, resize, open]) show(element, false);
-document.body.append(viewer, h('footer', {}, status, resize, open));
+// In a shadow root, the footer can have the viewer's own theme.
+const bar = h('div');
+const barRoot = bar.attachShadow({ mode: 'open' });
+adoptStyles(barRoot, THEME + FOOTER_STYLE);
+barRoot.append(h('footer', {}, status, resize, open));
+document.body.append(viewer, bar);
 
 function applyContext({ theme, displayMode, availableDisplayModes }: HostContext = {}): void {
   if (theme) {
-    viewer.setAttribute('theme', theme);
+    for (const element of [viewer, bar]) element.setAttribute('theme', theme);
     document.documentElement.style.colorScheme = theme;
   }
-  if (availableDisplayModes) show(resize, availableDisplayModes.includes('fullscreen'));
+  if (availableDisplayModes) canExpand = availableDisplayModes.includes('fullscreen');
+  show(resize, view && canExpand);
   if (!displayMode) return;
   document.documentElement.classList.toggle('full', displayMode === 'fullscreen');
   viewer.setAttribute('hide', displayMode === 'fullscreen' ? '' : HIDDEN_INLINE);
@@ -60,12 +70,18 @@ function showSession({ server, sessionId, token }: LiveView): void {
   for (const [name, value] of Object.entries({ server, token, 'session-id': sessionId }))
     viewer.setAttribute(name, value);
   show(viewer, true);
+  show(resize, canExpand);
   show(open, app.getHostCapabilities()?.openLinks);
   setText(status, '');
 }
 
 // A host's policy can refuse the connection, which the viewer cannot tell from an outage.
-viewer.addEventListener('session:state', ({ detail }) => setText(status, detail.isReconnecting ? UNREACHABLE : ''));
+viewer.addEventListener('session:state', ({ detail: { isReconnecting, replay } }) => {
+  const ending = replay?.status === 'failed' ? UNPLAYABLE : '';
+  setText(status, isReconnecting ? UNREACHABLE : ending);
+});
+// Hosts allow video from the server, but not from a `blob:`, and only a watch token may stand in the video's address.
+viewer.addEventListener('session:end', () => view && viewer.setAttribute('token', view.watchToken));
 app.onhostcontextchanged = applyContext;
 app.ontoolcancelled = () => setText(status, 'The call was cancelled.');
 app.ontoolresult = ({ _meta, content, isError }: CallToolResult) => {
