@@ -149,6 +149,27 @@ describe.skipIf(noBrowser)('MCP, as a chat uses it', () => {
     expect(dataOf(await host.use('session_watch', { link: true })).controlUrl).toContain('ticket=');
   });
 
+  test('a refused action withdraws no request for a person, and one that is done does', async () => {
+    const host = await open();
+    const control = `/api/sessions/${dataOf(await start(host)).sessionId}/control`;
+    const ask = (reason) => host.use('computer_do', { action: { type: 'ask_human', reason } });
+    await ask('First');
+    expect((await host.use('computer_do', { actions: [{ type: 'click', ref: 'e999' }] })).isError).toBe(true);
+    const { fence } = (await server.api.post(control, {})).body;
+    expect(dataOf(await host.use('computer_do', { action: { type: 'reload' } })).error).toBe('control_held');
+    await server.api.delete(`${control}?fence=${fence}`);
+    expect(textOf(await host.use('session_watch'))).toMatch(
+      /handed control back.*Count: 0|handed control back.*Nothing has/s,
+    );
+
+    await ask('Second');
+    await host.use('computer_do', { action: ADD_ONE });
+    const watch = async () => textOf(await host.use('session_watch'));
+    await expect.poll(watch).toContain('Ask for a person: Second: withdrawn');
+    expect((await watch()).match(/took over|handed back/g)).toEqual(['took over', 'handed back']);
+    expect(server.logs()).not.toContain('a request failed');
+  });
+
   test('session_watch waits for a person who took over unasked', async () => {
     const host = await open();
     const control = `/api/sessions/${dataOf(await start(host)).sessionId}/control`;
@@ -165,7 +186,7 @@ describe.skipIf(noBrowser)('MCP, as a chat uses it', () => {
     await expect.poll(async () => (await infoOf(started)).endReason).toBe('idle');
     const late = await host.use('computer_do', { action: { type: 'navigate', url: site.url } });
     expect(late.isError).toBe(true);
-    expect(textOf(late)).toMatch(/Nobody used it.*after 2 s unused.*Tell your user.*session_start/s);
+    expect(textOf(late)).toMatch(/left idle.*after 2 s unused.*Tell your user.*session_start/s);
     expect(textOf(late)).toContain(`It was at ${site.url}`);
   });
 

@@ -27,6 +27,8 @@ const MAX_HIRED = 1000;
 interface SessionNotes {
   pages: ShownPages;
   lastUrl?: string;
+  /** The last watch ended at this event, while this person had control. */
+  takeover?: { seq: number; personId: string | undefined };
   limits?: Pick<HireRequest, 'idleTimeoutS' | 'maxDurationS'> | undefined;
 }
 

@@ -21,6 +21,8 @@ interface Acted {
   data: object;
   observation: Observation;
   isError?: true;
+  /** Not even the first action was done. */
+  isRefused?: boolean;
 }
 
 async function doOne(session: SessionHandle, action: Action, call: ToolCall): Promise<Acted> {
@@ -39,7 +41,8 @@ async function doSeveral(session: SessionHandle, actions: Action[], { signal }: 
     const { observation, index, done = [] } = BatchFailure.safeParse(error.detail).data ?? {};
     if (!observation) throw error;
     const words = joinLines(describeReports(done), `${error.code}: ${error.message}`);
-    return { words, data: { error: error.code, message: error.message, index, done }, observation, isError: true };
+    const data = { error: error.code, message: error.message, index, done };
+    return { words, data, observation, isError: true, isRefused: done.length === 0 };
   }
 }
 
@@ -60,11 +63,17 @@ async function settleEarlier(
   }
   if (!earlier.describeWait)
     throw new AgentComputerError('conflict', `This was not done, as the last ${NAME} still runs. Call session_watch.`);
-  if (next?.type === 'ask_human') return { resumes: earlier };
-  // The model has gone on without the person, and a request that was left to time out would end the session.
-  earlier.cancel.abort();
-  state.unfinished.forget(earlier);
-  return undefined;
+  return next?.type === 'ask_human' ? { resumes: earlier } : undefined;
+}
+
+/**
+ * The model has gone on without the person, and a request that was left to time out would end the session. An answer
+ * that came meanwhile is kept for the next call.
+ */
+function withdraw(request: Work, { state }: ToolCall): void {
+  if (request.isFinished) return;
+  request.cancel.abort();
+  state.unfinished.forget(request);
 }
 
 /** The API takes `ask_human` only by itself, which a list of one is too. */
@@ -97,11 +106,12 @@ export const DO_TOOL = defineTool({
     if (instead) return instead;
 
     const acting = action ? doOne(session, action, call) : doSeveral(session, actions, call);
-    const { words, data, observation, isError } = await acting.catch((error: unknown) => {
+    const { words, data, observation, isError, isRefused } = await acting.catch((error: unknown) => {
       // The session that this call started runs on, and may be costing money.
       if (started && error instanceof ApiError) error.message += `\n${started.text}`;
       throw error;
     });
+    if (earlier && !isRefused) withdraw(earlier, call);
     return () => {
       const news = state.showPage(session.id, observation, isWhole);
       const { elements: all } = observation;

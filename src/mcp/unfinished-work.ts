@@ -38,10 +38,12 @@ export class UnfinishedWork {
     this.#kept.delete(work);
   }
 
+  /** A request for a person stands while a later action runs, and that action then comes first. */
   find({ sessionId, tool }: { sessionId?: string | undefined; tool?: string }): Work | undefined {
-    return [...this.#kept].find(
+    const found = [...this.#kept].filter(
       (work) => (!sessionId || work.sessionId === sessionId) && (!tool || work.tool === tool),
     );
+    return found.find(({ describeWait }) => !describeWait) ?? found[0];
   }
 
   cancel(sessionId?: string): void {

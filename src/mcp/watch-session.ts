@@ -11,6 +11,8 @@ import { isStep } from '../sdk/wording.ts';
 import { reply } from './reply.ts';
 import type { ToolCall } from './tool.ts';
 
+type ControlEvent = Extract<SessionEvent, { kind: 'control' }>;
+
 const MAX_STEPS_SHOWN = 30;
 /** This is long enough to read the events that are already in the log. */
 const CATCH_UP_MS = 300;
@@ -30,6 +32,18 @@ export async function waitForHandBack(session: SessionHandle, wantedMs: number, 
     await sleepOrAbort(HAND_BACK_POLL_MS, timeUp);
 }
 
+const personIn = ({ holder }: ControlEvent): string | undefined => (holder?.kind === 'person' ? holder.id : undefined);
+
+/** Control is announced again whenever a request for a person changes, and only a new holder is a takeover. */
+function describeStep(event: SessionEvent, personId: string | undefined): string | undefined {
+  if (event.kind === 'control' && personId !== undefined) {
+    if (personIn(event) === personId) return undefined;
+    if (event.holder?.kind !== 'person' && !event.needsHuman)
+      return 'The person handed back, and the page may have changed';
+  }
+  return isStep(event) ? describeEvent(event) : undefined;
+}
+
 /** Follows the session until something needs the caller or the time is up, and says where it stands. */
 export async function watchSession(session: SessionHandle, after: number, wantedMs: number, call: ToolCall) {
   const { signal, progress, maxWaitMs } = call;
@@ -37,14 +51,18 @@ export async function watchSession(session: SessionHandle, after: number, wanted
   const steps: string[] = [];
   let seq = after;
   let isAsking = false;
+  const notes = call.state.notesOn(session.id);
+  let personId = notes.takeover?.seq === after ? notes.takeover.personId : undefined;
   const deadline = Date.now() + waitMs;
   const enough = new AbortController();
   let timer = setTimeout(() => enough.abort(), Math.max(waitMs, CATCH_UP_MS));
   try {
     for await (const event of session.events({ after, signal: AbortSignal.any([signal, enough.signal]) })) {
       seq = event.seq;
-      if (isStep(event)) steps.push(describeEvent(event));
-      if (isStep(event)) progress(describeEvent(event));
+      const step = describeStep(event, personId);
+      if (step) steps.push(step);
+      if (step) progress(step);
+      if (event.kind === 'control') personId = personIn(event);
       const needsCaller = asksForPerson(event) || (event.kind === 'log' && event.result !== undefined);
       // A request for a person that has been answered since is no reason to stop waiting.
       const isAnswered = isAsking && event.kind === 'control' && event.needsHuman === null;
@@ -58,6 +76,7 @@ export async function watchSession(session: SessionHandle, after: number, wanted
   } finally {
     clearTimeout(timer);
   }
+  notes.takeover = { seq, personId };
 
   const info = await session.info({ signal });
   const { status, outcome, endReason, result, needsHuman, minutesBilled, paidUntil, error } = info;

@@ -2,13 +2,14 @@ import { toDecimal } from '../base/amounts.ts';
 import type { SessionEvent } from '../protocol/event.ts';
 import type { Statement } from '../protocol/money.ts';
 import type { EndReason } from '../protocol/session.ts';
+import { WITHDRAWN } from '../protocol/withdrawn.ts';
 
 const ENDINGS: Record<EndReason, string> = {
   finished: 'The agent finished',
   stopped: 'Stopped by the hirer',
   budget: 'The next minute was not paid',
   max_duration: 'It reached its time limit',
-  idle: 'Nobody used it',
+  idle: 'It was left idle for too long',
   human_timeout: 'Nobody came to help in time',
   shutdown: 'The server was stopped',
   payment_unknown: 'A payment was not confirmed',
@@ -46,6 +47,7 @@ export function describeEvent(event: SessionEvent): string {
       if (event.endReason) return describeEnd(event.endReason);
       return event.status === 'live' ? 'The computer is live' : 'Getting a computer';
     case 'action':
+      if (event.error === WITHDRAWN) return `${event.summary}: withdrawn`;
       return event.ok ? event.summary : `${event.summary}: failed. ${event.error ?? ''}`.trimEnd();
     case 'nav':
       return `At ${event.url}`;

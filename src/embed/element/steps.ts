@@ -38,7 +38,7 @@ export function createSteps({ view }: PanelContext): Panel {
   let lastSeq = 0;
   let total = 0;
   let canSeek = false;
-  let isHeld = false;
+  let personId: string | undefined;
   let current: HTMLElement | undefined;
   let picked: { event: SessionEvent; timeMs: number | undefined } | undefined;
 
@@ -55,9 +55,9 @@ export function createSteps({ view }: PanelContext): Panel {
   /** The event after a takeover is shown too, or the log would never say that the takeover ended. */
   function isShown(event: SessionEvent): boolean {
     if (event.kind !== 'control') return isStep(event);
-    const wasHeld = isHeld;
-    isHeld = event.holder?.kind === 'person';
-    return wasHeld || isStep(event);
+    const earlier = personId;
+    personId = event.holder?.kind === 'person' ? event.holder.id : undefined;
+    return earlier === undefined ? isStep(event) : earlier !== personId;
   }
 
   function createRow(event: SessionEvent): HTMLElement {

@@ -80,6 +80,6 @@ export function createApp(services: Services): OpenAPIHono {
     const message = `There is no ${req.method} ${req.path}. /openapi.json lists the routes.`;
     return errorResponse(new AgentComputerError('not_found', message), services.logger);
   });
-  app.onError((error) => errorResponse(error, services.logger));
+  app.onError((error, c) => errorResponse(error, services.logger, c.req.raw));
   return app;
 }

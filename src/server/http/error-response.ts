@@ -1,9 +1,9 @@
 import { diskFull, isDiskFull } from '../../base/disk.ts';
-import { AgentComputerError, ERROR_STATUS } from '../../base/errors.ts';
+import { AgentComputerError, ERROR_STATUS, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 
-export function errorResponse(error: unknown, logger: Logger): Response {
-  const refusal = error instanceof AgentComputerError ? error : logUnexpected(error, logger);
+export function errorResponse(error: unknown, logger: Logger, request?: Request): Response {
+  const refusal = error instanceof AgentComputerError ? error : logUnexpected(error, logger, request);
   const { code, message, detail, retryAfterS } = refusal;
   const { challenge, ...rest } = detail ?? {};
   const headers = new Headers(refusal.headers);
@@ -14,10 +14,15 @@ export function errorResponse(error: unknown, logger: Logger): Response {
   return Response.json(body, { status: ERROR_STATUS[code], headers });
 }
 
-function logUnexpected(err: unknown, logger: Logger): AgentComputerError {
+/** When a client hangs up, the request's signal gets a text as its reason, and reading its body fails with the same. */
+function isHangUp(error: unknown, signal: AbortSignal | undefined): boolean {
+  if (error instanceof Error && error.name === 'AbortError') return true;
+  return signal?.aborted === true && [messageOf(error), String(error)].includes(signal.reason);
+}
+
+function logUnexpected(err: unknown, logger: Logger, request: Request | undefined): AgentComputerError {
   if (isDiskFull(err)) return diskFull(err);
-  const isClientGone = err instanceof Error && err.name === 'AbortError';
-  if (!isClientGone) logger.error({ err }, 'a request failed');
+  if (!isHangUp(err, request?.signal)) logger.error({ err }, 'a request failed');
   return new AgentComputerError(
     'internal',
     "Something went wrong on the server. Try again; the server's log has the cause.",

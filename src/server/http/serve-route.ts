@@ -58,7 +58,8 @@ export function serveRoute(
     const keyed = isReplayable ? idempotency.parseKey(c.req.header('idempotency-key'), c.req.path, text) : undefined;
     if (!keyed || caller.kind === 'anonymous') return respond({ ...call, unscopedKey: keyed });
     const scope = caller.account ? (agentIdOf(caller) ?? caller.account.id) : caller.credential.id;
-    const respondOrRefuse = (): Promise<Response> => respond(call).catch((error) => errorResponse(error, logger));
+    const respondOrRefuse = (): Promise<Response> =>
+      respond(call).catch((error) => errorResponse(error, logger, c.req.raw));
     return idempotency.once(scope, keyed, respondOrRefuse, { sessionId: record?.id });
   };
 }

@@ -1,11 +1,12 @@
 import type { Context } from 'hono';
 import type { KnownCaller } from '../../accounts/caller.ts';
 import { authorize } from '../../accounts/permissions.ts';
-import { type AgentComputerError, hasCode, invalidField } from '../../base/errors.ts';
+import { AgentComputerError, hasCode, invalidField } from '../../base/errors.ts';
 import type { Driver } from '../../ports/driver.ts';
 import { Action } from '../../protocol/action.ts';
 import type { DRIVING_ROUTES, DriverQuery } from '../../protocol/api/driving.ts';
 import { parseInput } from '../../protocol/fields.ts';
+import { WITHDRAWN } from '../../protocol/withdrawn.ts';
 import type { OpenSession } from '../../sessions/open-session.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import type { Handlers } from '../http/handlers.ts';
@@ -55,6 +56,15 @@ export async function drive<Value>(
   }
 }
 
+/** Hanging up is how a caller withdraws a wait, and the session's log says so. */
+function untilWithdrawn({ signal }: Request): AbortSignal {
+  const withdrawn = new AbortController();
+  const withdraw = (): void => withdrawn.abort(new AgentComputerError('action_failed', WITHDRAWN));
+  if (signal.aborted) withdraw();
+  else signal.addEventListener('abort', withdraw);
+  return withdrawn.signal;
+}
+
 export function drivingHandlers(services: Services): Handlers<typeof DRIVING_ROUTES> {
   return {
     'GET /api/sessions/:id/observation': (call) => {
@@ -66,7 +76,7 @@ export function drivingHandlers(services: Services): Handlers<typeof DRIVING_ROU
       const { fence, ...fields } = call.body;
       const action = parseInput(Action, fields);
       // An action is not cut short when its caller goes away: half of one is worse, and a retry may want its answer.
-      const signal = action.type === 'ask_human' || action.type === 'wait' ? call.c.req.raw.signal : undefined;
+      const signal = action.type === 'ask_human' || action.type === 'wait' ? untilWithdrawn(call.c.req.raw) : undefined;
       return drive(services, { ...call, query: { ...call.query, fence } }, (driver) =>
         driver.act(action, signal, { mode: call.query.mode }),
       );

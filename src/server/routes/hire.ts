@@ -43,7 +43,8 @@ export async function answerHire(
     throw new AgentComputerError('payment_used', message);
   }
   if (!unscopedKey) return start(services, hire);
-  const startOrRefuse = (): Promise<Response> => start(services, hire).catch((error) => errorResponse(error, logger));
+  const startOrRefuse = (): Promise<Response> =>
+    start(services, hire).catch((error) => errorResponse(error, logger, c.req.raw));
   return idempotency.once(scope, unscopedKey, startOrRefuse, { paymentId: payment?.id });
 }
 
