@@ -3,12 +3,14 @@ import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSy
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startHostModel } from './support/host-models.ts';
 import { listen } from './support/loopback.ts';
+import { connectHost, textOf } from './support/mcp.ts';
 import { skipWithout } from './support/programs.ts';
 import { scratchFolder } from './support/scratch.ts';
-import { CLI, noBrowser, runCli, serve } from './support/server.ts';
+import { CLI, newDataDir, noBrowser, runCli, serve } from './support/server.ts';
 import { ADD_ONE, startSmallSite } from './support/small-site.ts';
 
 const HOSTS = fileURLToPath(new URL('../.cache/mcp-hosts/', import.meta.url));
@@ -38,6 +40,7 @@ describe('mcp install', () => {
   test("it writes each host's own file, with whole paths", async () => {
     const cwd = scratchFolder();
     mkdirSync(join(cwd, '.cursor'));
+    mkdirSync(join(cwd, 'in'));
     writeFileSync(join(cwd, 'kept.json'), '{"mcpServers": {"other": {"command": "x"}}}', { mode: 0o640 });
     symlinkSync(join(cwd, 'kept.json'), join(cwd, '.cursor/mcp.json'));
     await runCli(['mcp', 'install', 'cursor', '--share', 'in', '--allow-private', '127.0.0.1:3000'], { cwd });
@@ -45,6 +48,13 @@ describe('mcp install', () => {
     expect([other, statSync(join(cwd, 'kept.json')).mode & 0o777]).toEqual([{ command: 'x' }, 0o640]);
     expect(ours.command).toMatch(/^\/.*node$/);
     expect(ours.args).toEqual([CLI, 'mcp', '--share', join(cwd, 'in'), '--allow-private', '127.0.0.1:3000']);
+    const again = await runCli(['mcp', 'install', 'cursor', '--store', 'st'], { cwd });
+    expect(again.stderr).toMatch(/Updated .*Kept --share/s);
+    expect(read(cwd, 'kept.json').mcpServers['agent-computer'].args).toEqual([
+      ...ours.args,
+      '--store',
+      join(cwd, 'st'),
+    ]);
 
     await runCli(['mcp', 'install', 'vscode', '--project'], { cwd });
     expect(read(cwd, '.vscode/mcp.json').servers['agent-computer']).toMatchObject({ type: 'stdio' });
@@ -54,11 +64,41 @@ describe('mcp install', () => {
 
   test('it leaves alone a file that it cannot read', async () => {
     const file = join(scratchFolder(), 'config.json');
-    writeFileSync(file, '{"a": ');
+    const bytes = Buffer.from('{"a": "café"}', 'latin1');
+    writeFileSync(file, bytes);
     const { code, stderr } = await runCli(['mcp', 'install', 'claude-desktop', '--host-config', file]);
-    expect([code > 0, readFileSync(file, 'utf8')]).toEqual([true, '{"a": ']);
-    expect(stderr).toContain('was left as it is');
+    expect([code, readFileSync(file)]).toEqual([2, bytes]);
+    expect(stderr).toContain('was left as it is: it is not UTF-8');
   });
+
+  test.each([
+    ['--max-spend', 'lots', '--max-spend: must be dollars'],
+    ['--secrets-file', 'nope.json', 'no such file'],
+    ['--port', 'abc', '--port must be'],
+  ])('it refuses %s %s', async (flag, value, problem) => {
+    const refused = await runCli(['mcp', 'install', 'cursor', flag, value]);
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining(problem) });
+  });
+});
+
+test.skipIf(noBrowser)('a host that comes back with a new flag gets a server that has it', async () => {
+  const [dataDir, site] = [await newDataDir(), await startSmallSite()];
+  onTestFinished(site.close);
+  async function visit(...flags) {
+    const args = [CLI, 'mcp', '--data-dir', dataDir, '--demo-shop', 'off', '--warm', '0', ...flags];
+    const env = { HOME: scratchFolder() };
+    const host = await connectHost(new StdioClientTransport({ command: process.execPath, args, env }));
+    const started = await host.use('session_start', { startUrl: site.url, record: false });
+    await host.close();
+    return textOf(started);
+  }
+  const running = join(dataDir, 'running.json');
+  onTestFinished(async () => {
+    process.kill(JSON.parse(readFileSync(running, 'utf8')).pid);
+    await vi.waitUntil(() => !existsSync(running), 30_000);
+  });
+  expect(await visit()).toMatch(/^egress_denied/);
+  expect(await visit('--allow-private', site.endpoint)).toMatch(/^Session .*Count: 0/s);
 });
 
 describe.skipIf(noBrowser || noHosts)('real hosts', () => {

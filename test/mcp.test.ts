@@ -191,12 +191,19 @@ describe.skipIf(noBrowser)('MCP, with no server', () => {
   test('two hosts share one free server, which outlives the first and exits after the last', async () => {
     const dataDir = await newDataDir();
     const runningPath = join(dataDir, 'running.json');
-    const open = () => overStdio(['--data-dir', dataDir, '--exit-when-idle', '8']);
+    const open = (...more) => overStdio(['--data-dir', dataDir, '--exit-when-idle', '8', ...more]);
     const [first, second] = await Promise.all([open(), open()]);
     const [one, two] = await Promise.all([first.start({}), second.start({})]);
     const { url, pid } = JSON.parse(readFileSync(runningPath));
     expect([one, two].map(({ watchUrl }) => new URL(watchUrl).origin)).toEqual([url, url]);
     const api = client(url, readFileSync(join(dataDir, 'owner.key'), 'utf8').trim());
+
+    const third = await open('--allow-private', '127.0.0.1:9');
+    expect((await third.use('computer_observe', { sessionId: 'ses_none' })).content[0].text).toMatch(
+      new RegExp(`Ignored --allow-private: .*kill ${pid}`),
+    );
+    expect(one.text + two.text).not.toContain('Ignored');
+    await third.close();
 
     await first.close();
     await expect

@@ -7,12 +7,12 @@ import { patientFetch } from '../guard/patient-fetch.ts';
 import { createMcpServer } from '../mcp/index.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { invalidSetting } from '../server/config/setting.ts';
-import { readClientCertificates } from './client-certificate.ts';
+import { attachHost } from './attached-hosts.ts';
 import { findPayer, parseServerFlag } from './connect.ts';
 import type { Invocation } from './invocation.ts';
 import { openSharedFile } from './local-files.ts';
-import { readSecretsFile } from './secrets-file.ts';
-import { findOrStartServer, IDLE_EXIT_S } from './shared-server.ts';
+import { readMcpInputs } from './mcp-inputs.ts';
+import { findOrStartServer, IDLE_EXIT_S, makeWayForFlags, warnOfIgnoredFlags } from './shared-server.ts';
 import { createStopSignal, say } from './terminal.ts';
 
 /** An action may take more than five minutes, and giving up would withdraw a request for a person who is signing in. */
@@ -20,9 +20,8 @@ const fetchFromServer: typeof fetch = (input, init) =>
   (/\/(actions|batches)(\?|$)/.test(String(input)) ? patientFetch : fetch)(input, init);
 
 export async function mcp(invocation: Invocation): Promise<void> {
+  const inputs = await readMcpInputs(invocation);
   const client = createClientSource(invocation);
-  const { secretsFile } = invocation.options;
-  const secrets = secretsFile ? await readSecretsFile(secretsFile) : {};
   const openLocalFile = (path: string) =>
     openSharedFile(path, invocation.lists.share, invocation.readSettings().dataDir);
   const { server, stopSessions } = createMcpServer({
@@ -30,9 +29,9 @@ export async function mcp(invocation: Invocation): Promise<void> {
     version: packageVersion(),
     tether: true,
     openLocalFile,
-    secrets,
+    ...inputs,
     listsAllTools: invocation.switches.allTools,
-    clientCertificates: await readClientCertificates(invocation),
+    findWarning: async () => (invocation.options.server ? undefined : warnOfIgnoredFlags(invocation)),
   });
   const hostGone = Promise.race([
     once(process.stdin, 'close'),
@@ -61,9 +60,21 @@ function createClientSource(invocation: Invocation): () => Promise<ClientOptions
   const isPaid = 'evmNetwork' in invocation.givenSettings || 'solanaNetwork' in invocation.givenSettings;
   let current: ClientOptions | undefined;
   let pending: Promise<ClientOptions> | undefined;
+  let isAttached = false;
+
+  /** A server is replaced only at first, since the links that this host has given out lead to the one in use. */
+  async function findOwnServer(): Promise<ClientOptions> {
+    const defaults = isPaid ? {} : { price: '0' };
+    if (!isAttached) {
+      await attachHost(invocation.readSettings().dataDir);
+      await makeWayForFlags(invocation, defaults, true);
+      isAttached = true;
+    }
+    return findOrStartServer(invocation, defaults);
+  }
 
   async function connect(): Promise<ClientOptions> {
-    const server = named ?? (await findOrStartServer(invocation, isPaid ? {} : { price: '0' }));
+    const server = named ?? (await findOwnServer());
     if (current && current.url === server.url) return current;
     const client = { ...server, maxTotalUsd, fetch: fetchFromServer, ...(await loadPayer?.()) };
     if (maxTotalUsd === undefined && client.apiKey) await refuseRealMoney(new AgentComputer(client));

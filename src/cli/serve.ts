@@ -1,5 +1,8 @@
+import { anySignal } from '../base/waiting.ts';
+import { BACKGROUND_VARIABLE } from '../server/config/data-folder.ts';
 import { type RuntimeNode, type Server, startNode, startServerIn } from '../server/start.ts';
 import type { Invocation } from './invocation.ts';
+import { STOP_IF_IDLE } from './server-flags.ts';
 import { createStopSignal, print, printJson, say } from './terminal.ts';
 
 export function warnIfUnjailed({ isolationNote, info }: Server | RuntimeNode): void {
@@ -40,8 +43,12 @@ function prepareShutdown(): (server: Server | RuntimeNode, idleS?: number) => Pr
   process.once('SIGTERM', () => {
     isTerminated = true;
   });
-  const stop = createStopSignal();
+  const replaced = new AbortController();
+  const stop = anySignal(createStopSignal(), replaced.signal);
+  let started: Server | RuntimeNode | undefined;
+  if (BACKGROUND_VARIABLE in process.env) process.on(STOP_IF_IDLE, () => started?.isBusy() || replaced.abort());
   return async (server, idleS = Number.POSITIVE_INFINITY) => {
+    started = server;
     await server.idle(idleS * 1000, stop);
     if (isTerminated) await server.drain();
     say('Stopping: open sessions end with their receipts.');

@@ -20,7 +20,7 @@ import { openFiles } from './local-files.ts';
 import { makeFolder, writeNew } from './out-folder.ts';
 import { describeWaysToHelp, showSteps } from './progress.ts';
 import { describeOutcome, exitCodeAfter } from './run.ts';
-import { findOrStartServer } from './shared-server.ts';
+import { findOrStartServer, makeWayForFlags, warnOfIgnoredFlags } from './shared-server.ts';
 import { createStopSignal, formatTable, print, printJson, say } from './terminal.ts';
 
 async function attachToSession(invocation: Invocation): Promise<SessionHandle> {
@@ -29,7 +29,11 @@ async function attachToSession(invocation: Invocation): Promise<SessionHandle> {
 
 export async function start(invocation: Invocation): Promise<void> {
   const request = await readHireRequest(invocation);
-  const computer = new AgentComputer(parseServerFlag(invocation) ?? (await findOrStartServer(invocation)));
+  const named = parseServerFlag(invocation);
+  if (!named) await makeWayForFlags(invocation);
+  const computer = new AgentComputer(named ?? (await findOrStartServer(invocation)));
+  const warning = !named && (await warnOfIgnoredFlags(invocation));
+  if (warning) say(warning);
   const session = await computer.startSession(request.roomId ? request : { ...request, keepAlive: true });
   say(`Watch: ${session.watchUrl}\nTake over: ${session.controlUrl}`);
   invocation.answer(session, session.id);

@@ -6,16 +6,47 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { diskFull, makeFolder } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
-import { findRunningServer, type RunningServer } from '../server/config/data-folder.ts';
+import {
+  BACKGROUND_VARIABLE,
+  findRunningServer,
+  type RunningServer,
+  readRunningNote,
+} from '../server/config/data-folder.ts';
 import { variableName } from '../server/config/setting.ts';
+import { parseSettings } from '../server/config/settings.ts';
 import { disksHaveSpace } from '../server/http/disk-check.ts';
 import { EXIT } from './exit-codes.ts';
 import type { FlagValues, Invocation } from './invocation.ts';
 import { ownServerEnv } from './own-server.ts';
+import { describeIgnored, differsFrom, findIgnored, stopIfUnused } from './server-flags.ts';
 
 const START_MS = 120_000;
 const POLL_MS = 100;
 export const IDLE_EXIT_S = 60;
+const PASSING = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), runJobs: 'off' };
+
+/**
+ * Stops an unused server in the background that lacks this command's flags, so that the next one has them. With
+ * `isExact` it also stops one that has more, since a flag that was taken out of a host's entry must stop applying.
+ */
+export async function makeWayForFlags(
+  invocation: Invocation,
+  defaults: FlagValues = {},
+  isExact = false,
+): Promise<void> {
+  const { dataDir } = invocation.readSettings();
+  const note = (await findRunningServer(dataDir)) && (await readRunningNote(dataDir));
+  if (!note) return;
+  const wanted = parseSettings({ ...PASSING, ...defaults, ...invocation.givenSettings });
+  if (isExact ? differsFrom(note, wanted) : findIgnored(note, invocation).length > 0) await stopIfUnused(note, dataDir);
+}
+
+/** Says which of this command's flags the running server lacks, if any, and how to restart it. */
+export async function warnOfIgnoredFlags(invocation: Invocation): Promise<string | undefined> {
+  const note = await readRunningNote(invocation.readSettings().dataDir);
+  const ignored = note ? findIgnored(note, invocation) : [];
+  return note && ignored.length > 0 ? describeIgnored(note, ignored) : undefined;
+}
 
 /**
  * Finds the server of the data folder. If there is none, one is started in the background, which outlives this
@@ -24,8 +55,7 @@ export const IDLE_EXIT_S = 60;
 export async function findOrStartServer(invocation: Invocation, defaults: FlagValues = {}): Promise<RunningServer> {
   const settings = invocation.readSettings();
   const { dataDir } = settings;
-  const passing = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), runJobs: 'off' };
-  const given = { ...passing, ...defaults, ...invocation.givenSettings, dataDir };
+  const given = { ...PASSING, ...defaults, ...invocation.givenSettings, dataDir };
   const logPath = join(dataDir, 'server.log');
   let starting: Promise<number> | undefined;
   for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; ) {
@@ -47,7 +77,7 @@ export async function findOrStartServer(invocation: Invocation, defaults: FlagVa
 /** Resolves with the exit code. */
 async function startInBackground(given: FlagValues, dataDir: string, logPath: string): Promise<number> {
   // The server inherits what this process has read from `.env`, and must read no more.
-  const inherited = { ...ownServerEnv(dataDir), AGENT_COMPUTER_ENV_FILE: 'off' };
+  const inherited = { ...ownServerEnv(dataDir), AGENT_COMPUTER_ENV_FILE: 'off', [BACKGROUND_VARIABLE]: 'on' };
   await makeFolder(dataDir);
   const log = await open(logPath, 'a', 0o600);
   const variables = Object.entries(given).map(([key, value]) => [variableName(key), String(value)]);

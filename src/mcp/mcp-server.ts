@@ -1,6 +1,5 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
-import { invalidField } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { within } from '../base/waiting.ts';
 import type { ClientCertificate } from '../protocol/client-certificate.ts';
@@ -10,8 +9,9 @@ import { callTool } from './call-tool.ts';
 import { isChatHost } from './chat-hosts.ts';
 import { McpConnectionState } from './connection-state.ts';
 import type { OpenLocalFile } from './file-input.ts';
+import { requireDomains } from './host-secrets.ts';
 import { APPS_EXTENSION, LIVE_VIEW, readLiveView } from './live-view.ts';
-import { toResult } from './reply.ts';
+import { joinLines, toResult } from './reply.ts';
 import type { ToolGroup } from './tool.ts';
 import { findGroups, listTools, TOOLS } from './tool-list.ts';
 
@@ -44,6 +44,8 @@ export interface McpOptions {
   listsAllTools?: boolean;
   /** No call takes longer than this, 50 by default. Longer work goes on, and `session_watch` returns its result. */
   callLimitS?: number;
+  /** Its words are added to a failure and to a session's start, since few hosts show what a server logs. @internal */
+  findWarning?: () => Promise<string | undefined>;
   /** @internal */
   onAnswer?: OnAnswer;
   /** @internal */
@@ -72,6 +74,7 @@ export function createMcpServer({
   clientCertificates,
   listsAllTools = false,
   callLimitS = CALL_LIMIT_S,
+  findWarning,
   onAnswer,
   continues,
 }: McpOptions): ComputerMcp {
@@ -89,7 +92,7 @@ export function createMcpServer({
       clientCertificates,
     );
   serveToolList(server, state, listsAllTools);
-  serveToolCalls(server, state, callLimitS * 1000, onAnswer);
+  serveToolCalls(server, state, callLimitS * 1000, { onAnswer, findWarning });
   server.registerResource(LIVE_VIEW.name, LIVE_VIEW.uri, LIVE_VIEW, () => readLiveView(state));
   return { server, state, stopSessions: () => state.stopAll() };
 }
@@ -113,7 +116,12 @@ function serveToolList(mcp: McpServer, state: McpConnectionState, listsAll: bool
   });
 }
 
-function serveToolCalls(mcp: McpServer, state: McpConnectionState, limitMs: number, onAnswer?: OnAnswer): void {
+function serveToolCalls(
+  mcp: McpServer,
+  state: McpConnectionState,
+  limitMs: number,
+  { onAnswer, findWarning }: Pick<McpOptions, 'onAnswer' | 'findWarning'>,
+): void {
   mcp.server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
     const { signal, _meta, sendNotification, requestId } = extra;
     const tool = TOOLS.find(({ name }) => name === params.name);
@@ -131,15 +139,9 @@ function serveToolCalls(mcp: McpServer, state: McpConnectionState, limitMs: numb
     onAnswer?.(requestId, answer.isError && 'error' in answer.data ? answer.data.error : undefined);
     if (tool.name === 'room_create' && !answer.isError)
       await sendNotification({ method: 'notifications/tools/list_changed' });
-    return toResult(answer, isChatHost(mcp.server.getClientVersion()?.name));
+    const isWarned = !answer.isChallenge && (answer.isError || 'watchUrl' in answer.data);
+    const warning = isWarned && (await findWarning?.().catch(ignoreError('looking for a warning')));
+    const text = joinLines(warning && `Tell your user: ${warning}`, answer.text);
+    return toResult({ ...answer, text }, isChatHost(mcp.server.getClientVersion()?.name));
   });
-}
-
-function requireDomains(secrets: Secrets): Secrets {
-  const unbound = Object.keys(secrets).find((name) => !secrets[name]?.domains);
-  if (!unbound) return secrets;
-  throw invalidField(
-    `secrets.${unbound}.domains`,
-    'name the sites where it may be typed. Otherwise a model would choose them.',
-  );
 }

@@ -11,7 +11,7 @@ import { redactAddresses } from '../guard/redact-addresses.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { ServerInfo } from '../protocol/server-info.ts';
 import { chooseNodeUrl } from './config/cluster.ts';
-import { writeNote } from './config/data-folder.ts';
+import { BACKGROUND_VARIABLE, fingerprintSettings, type RunningNote, writeNote } from './config/data-folder.ts';
 import { planMoney } from './config/money.ts';
 import { DRAIN_AMONG_NODES_S, NODE_PORT, parseSettings, type ServerOptions, type Settings } from './config/settings.ts';
 import { Metrics } from './http/metrics.ts';
@@ -33,6 +33,8 @@ interface Running {
   isolationNote: string | null;
   /** @internal */
   openSessions(): number;
+  /** A session is open, or a room or a batch has work. @internal */
+  isBusy(): boolean;
   /** Resolves once there has been no session and no request for this long, or when the signal aborts. @internal */
   idle(ms: number, signal: AbortSignal): Promise<void>;
   /** Takes no more hires, and waits up to `drainSeconds` for sessions and requests to end. Call `close` next. */
@@ -80,7 +82,13 @@ export async function startServerIn(
       await open();
       if (cluster.role === 'api') services.logger.info({ url: listener.localUrl }, 'this API node is listening');
       onClose(() => rm(join(settings.dataDir, 'running.json'), { force: true }));
-      const running = { url: listener.localUrl, instance, pid: process.pid };
+      const running: RunningNote = {
+        url: listener.localUrl,
+        instance,
+        pid: process.pid,
+        isBackground: BACKGROUND_VARIABLE in settings.env,
+        settings: fingerprintSettings(settings),
+      };
       await writeNote(settings.dataDir, 'running.json', JSON.stringify(running));
 
       const { localChain, localSolana, billing } = commerce;
@@ -151,17 +159,16 @@ async function start<Own extends { url: string }>(
 function createControls({ services, listener }: Wired): Omit<Running, 'url' | 'close'> {
   const { sessions, rooms, batches, settings, cluster, runtime, logger } = services;
   const openSessions = (): number => sessions.allOpen().length;
+  const isBusy = (): boolean => openSessions() > 0 || rooms.hasTurns || batches.isBusy;
   return {
     info: services.info(),
     isolationNote: runtime.isolationNote,
     openSessions,
+    isBusy,
     async idle(ms, signal) {
       for (let usedAt = Date.now(); !signal.aborted && Date.now() - usedAt < ms; ) {
         await sleepOrAbort(POLL_MS, signal);
-        usedAt =
-          openSessions() > 0 || rooms.hasTurns || batches.isBusy
-            ? Date.now()
-            : Math.max(usedAt, listener.lastRequestAt());
+        usedAt = isBusy() ? Date.now() : Math.max(usedAt, listener.lastRequestAt());
       }
     },
     async drain() {

@@ -1,16 +1,17 @@
-import { chmod, mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
-import { flagName, invalidSetting } from '../../server/config/setting.ts';
-import { SETTINGS } from '../../server/config/settings.ts';
-import { parseServerFlag } from '../connect.ts';
-import type { Flags, FlagValues, Invocation } from '../invocation.ts';
-import { MCP_FLAGS } from '../mcp-flags.ts';
+import { isRecord } from '../../base/json.ts';
+import { badFlags } from '../flag-values.ts';
+import type { Invocation } from '../invocation.ts';
 import { print, say } from '../terminal.ts';
-import { type ServerEntry, withEntry } from './config-text.ts';
+import { readConfigFile, writeConfigFile } from './config-file.ts';
+import { readEntry, type ServerEntry, withEntry } from './config-text.ts';
+import { mergeFlags, readEarlierFlags } from './earlier-flags.ts';
+import { readGivenFlags } from './given-flags.ts';
 import { HOSTS, type Host } from './hosts.ts';
 
 /** Package managers keep these links in place, while the folder behind them changes with each version. */
@@ -19,26 +20,31 @@ const LASTING_NODES = ['/opt/homebrew/bin/node', '/usr/local/bin/node', '/home/l
 export async function install(invocation: Invocation): Promise<void> {
   const [name = ''] = invocation.args;
   const host = Object.hasOwn(HOSTS, name) ? HOSTS[name] : undefined;
-  if (!host) throw invalidSetting(`The host must be one of ${Object.keys(HOSTS).join(', ')}.`);
-  // A bad flag is refused now, where it can be seen, and not later in the host's log.
-  if (!parseServerFlag(invocation)) invocation.readSettings();
+  if (!host) throw badFlags(`The host must be one of ${Object.keys(HOSTS).join(', ')}.`);
+  const given = await readGivenFlags(invocation);
   const distro = host.runsOutsideWsl && process.env.WSL_DISTRO_NAME;
-  const entry = await createEntry(host, invocation, distro);
   const isOnWindows = distro && !invocation.options.hostConfig;
   const file = isOnWindows ? '%APPDATA%\\Claude\\claude_desktop_config.json' : chooseFile(host, invocation);
+  const isPrinted = invocation.switches.print || isOnWindows;
+  function refuse(error: unknown): never {
+    throw badFlags(`${file} was left as it is: ${messageOf(error)}. You can also add what --print shows by hand.`);
+  }
 
-  if (invocation.switches.print || isOnWindows) {
+  const found = await readEarlier(file, host).catch(isPrinted ? ignoreError('reading an earlier entry') : refuse);
+  const { text = '', earlier, flags = [] } = found ?? {};
+  const { words, account } = mergeFlags(flags, given);
+  const entry = await createEntry(host, words, distro);
+  if (isPrinted) {
     say(`Add this to ${file}:`);
     print(withEntry('', host, entry).trimEnd());
+  } else if (await writeEntry(file, text, host, entry).catch(refuse)) {
+    say(`${earlier ? 'Updated agent-computer in' : 'Added agent-computer to'} ${file}. ${host.nextStep}`);
   } else {
-    const isChanged = await addEntry(file, host, entry).catch((error) => {
-      throw invalidSetting(
-        `${file} was left as it is: ${messageOf(error)}. Mend it, or add what --print shows by hand.`,
-      );
-    });
-    say(isChanged ? `Added agent-computer to ${file}. ${host.nextStep}` : `${file} has it already.`);
+    say(`${file} has it already.`);
   }
-  if (invocation.options.server && !entry.env)
+  if (earlier) for (const line of account) say(line);
+  const hasKey = isRecord(earlier?.env) && 'AGENT_COMPUTER_API_KEY' in earlier.env;
+  if (invocation.options.server && !entry.env && !hasKey)
     say('No key is copied. Put AGENT_COMPUTER_API_KEY in the entry\'s "env".');
 }
 
@@ -46,14 +52,24 @@ function chooseFile(host: Host, { options, switches }: Invocation): string {
   if (options.hostConfig) return resolve(options.hostConfig);
   if (!switches.project) return host.userFile({ home: homedir(), platform: process.platform, env: process.env });
   if (host.projectFile) return resolve(host.projectFile);
-  throw invalidSetting(`${host.title} has no configuration for a project. Leave --project out.`);
+  throw badFlags(`${host.title} has no configuration for a project. Leave --project out.`);
 }
 
-/** A desktop app has none of the shell's PATH, and starts in any folder, so every path is written out. */
-async function createEntry(host: Host, invocation: Invocation, distro: string | undefined): Promise<ServerEntry> {
-  const { options, lists, switches, givenSettings, typedSettings } = invocation;
-  const settings = Object.fromEntries(typedSettings.map((key) => [key, givenSettings[key]]));
-  const flags = [...toArguments(MCP_FLAGS, { ...options, ...lists, ...switches }), ...toArguments(SETTINGS, settings)];
+async function readEarlier(file: string, host: Host) {
+  const text = await readConfigFile(file);
+  const earlier = readEntry(text, host);
+  return { text, earlier, flags: readEarlierFlags(earlier) };
+}
+
+/** Says whether the file changed. */
+async function writeEntry(file: string, before: string, host: Host, entry: ServerEntry): Promise<boolean> {
+  const after = withEntry(before, host, entry);
+  if (after !== before) await writeConfigFile(file, after);
+  return after !== before;
+}
+
+/** A desktop app has none of the shell's PATH, so the programs are named by their whole paths. */
+async function createEntry(host: Host, flags: string[], distro: string | undefined): Promise<ServerEntry> {
   const [command, args] = [await findNode(), [fileURLToPath(new URL('../main.js', import.meta.url)), 'mcp', ...flags]];
   if (distro) return { command: 'wsl.exe', args: ['--distribution', distro, '--exec', command, ...args] };
   const envFile = process.env.AGENT_COMPUTER_ENV_FILE;
@@ -61,41 +77,7 @@ async function createEntry(host: Host, invocation: Invocation, distro: string | 
   return { ...(host.hasType && { type: 'stdio' }), command, args, ...(env && { env }) };
 }
 
-/** A program's name with no folder is looked up on the PATH, and stays as it is. */
-const isPath = (kind: string, value: string): boolean =>
-  kind === 'DIR' || kind === 'FILE' || (kind === 'PATH' && value.includes('/'));
-
-function toArguments(flags: Flags, values: FlagValues): string[] {
-  return Object.entries(flags).flatMap(([key, { value: kind = '' }]) =>
-    [values[key] ?? []].flat().flatMap((value) => {
-      if (typeof value === 'boolean') return value ? [flagName(key)] : [];
-      return [flagName(key), isPath(kind, value) ? resolve(value) : value];
-    }),
-  );
-}
-
 async function findNode(): Promise<string> {
   const targets = await Promise.all(LASTING_NODES.map((path) => realpath(path).catch(ignoreError('looking for Node'))));
   return LASTING_NODES[targets.indexOf(process.execPath)] ?? process.execPath;
-}
-
-/** Says whether the file changed. It is replaced in one step, behind any link to it, and keeps its permissions. */
-async function addEntry(named: string, host: Host, entry: ServerEntry): Promise<boolean> {
-  const found = await stat(named).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT') throw error;
-  });
-  const file = found ? await realpath(named) : named;
-  const before = found ? (await readFile(file, 'utf8')).replace(/^\uFEFF/, '') : '';
-  const after = withEntry(before, host, entry);
-  if (after === before) return false;
-  await mkdir(dirname(file), { recursive: true });
-  const draft = `${file}.${process.pid}.tmp`;
-  try {
-    await writeFile(draft, after, { mode: 0o600 });
-    if (found) await chmod(draft, found.mode);
-    await rename(draft, file);
-  } finally {
-    await rm(draft, { force: true });
-  }
-  return true;
 }

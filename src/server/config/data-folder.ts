@@ -1,7 +1,11 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { inspect } from 'node:util';
 import { renameDurably } from '../../base/disk.ts';
+import { sha256Hex } from '../../base/hash.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import { parseJson } from '../../base/json.ts';
+import type { Settings } from './settings.ts';
 
 /** A note is one of the small text files that lie beside the database. */
 type Note = 'master.key' | 'owner.key' | 'node-id' | 'running.json' | 'store.txt';
@@ -21,6 +25,28 @@ export async function writeNote(dataDir: string, name: Note, text: string): Prom
   await writeFile(`${path}.new`, `${text}\n`, { mode: 0o600 });
   await renameDurably(`${path}.new`, path);
   return text;
+}
+
+/** A command sets this variable for the server that it starts in the background. */
+export const BACKGROUND_VARIABLE = 'AGENT_COMPUTER_IS_BACKGROUND';
+
+/** What a server says of itself in `running.json`. */
+export interface RunningNote {
+  url: string;
+  instance: string;
+  pid: number;
+  isBackground?: boolean;
+  settings?: Record<string, string[]>;
+}
+
+export async function readRunningNote(dataDir: string): Promise<RunningNote | undefined> {
+  return parseJson((await readNote(dataDir, 'running.json')) ?? '') as RunningNote | undefined;
+}
+
+/** Lets a command compare its settings with a server's. They are hashed, because a URL among them may hold a key. */
+export function fingerprintSettings({ env: _env, dataDir: _dataDir, ...rest }: Settings): Record<string, string[]> {
+  const hash = (value: unknown): string => sha256Hex(inspect(value)).slice(0, 12);
+  return Object.fromEntries(Object.entries(rest).map(([key, value]) => [key, [value ?? []].flat().map(hash)]));
 }
 
 export interface RunningServer {
