@@ -37,7 +37,8 @@ export async function postWebhook(
     await response.body?.cancel();
     return { problem: response.ok ? null : `It answered ${response.status}.`, isFinal: response.status === 410 };
   } catch (error) {
-    if (hasCode(error, 'egress_denied')) return { problem: error.message, isFinal: true };
+    // A name that did not resolve may do so on the next try, unlike an address that is forbidden.
+    if (hasCode(error, 'egress_denied')) return { problem: error.message, isFinal: !error.detail?.isUnresolved };
     const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
     return { problem: `It did not answer: ${messageOf(cause)}` };
   }
