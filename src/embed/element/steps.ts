@@ -99,7 +99,7 @@ export function createSteps({ view }: PanelContext): Panel {
   function update(): void {
     if (!canSeek && view.state.replay?.status === 'ready') {
       canSeek = true;
-      isHeld = false;
+      personId = undefined;
       lastSeq = total = 0;
       rows.clear();
       fill(list);
