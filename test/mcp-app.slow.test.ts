@@ -51,7 +51,9 @@ describe.skipIf(noBrowser)('the MCP App, under the official host bridge', () => 
     page.setDefaultTimeout(60_000);
     await page.goto(chat.url);
     await page.addScriptTag({ content: hostScript });
-    await page.evaluate(([url, shown]) => window.showApp(url, shown), [sandbox.url, result]);
+    await page.exposeFunction('callTool', host.use);
+    const capabilities = isOffline ? {} : { serverTools: {}, downloadFile: {} };
+    await page.evaluate((given) => window.showApp(...given), [sandbox.url, result, capabilities]);
     const picture = (name) =>
       process.env.SITE_SHOTS && page.screenshot({ path: `${process.env.SITE_SHOTS}/${name}.png` });
     return { page, app: page.frameLocator('iframe'), picture };
@@ -81,7 +83,11 @@ describe.skipIf(noBrowser)('the MCP App, under the official host bridge', () => 
     expect(JSON.stringify(after)).not.toContain('hunter2');
 
     await app.getByRole('button', { name: 'Open in the browser' }).click();
-    await expect.poll(() => page.evaluate('openedLinks[0]')).toContain(`/live/${dataOf(started).sessionId}?token=`);
+    await expect.poll(() => page.evaluate('openedLinks.length')).toBe(1);
+    const opened = await browser.newPage();
+    await opened.goto(await page.evaluate('openedLinks[0]'));
+    await opened.getByRole('button', { name: 'Take over' }).waitFor();
+    await opened.close();
     await page.evaluate("bridge.setHostContext({ theme: 'dark' })");
     await expect.poll(() => viewer.getAttribute('theme')).toBe('dark');
     await app.getByRole('button', { name: 'Expand' }).click();
@@ -90,6 +96,9 @@ describe.skipIf(noBrowser)('the MCP App, under the official host bridge', () => 
     await host.use('session_stop');
     await expect.poll(() => viewer.evaluate(({ view }) => view?.state.replay?.status)).toBe('ready');
     await picture('mcp-app-ended');
+    await app.getByRole('button', { name: 'Download receipt' }).click();
+    await expect.poll(() => page.evaluate('savedFiles.length')).toBe(1);
+    expect(JSON.parse(await page.evaluate('savedFiles[0].text')).receipt.sessionId).toBe(dataOf(started).sessionId);
   });
 
   test('a start that failed shows its error, and no buttons', async () => {
@@ -105,9 +114,10 @@ describe.skipIf(noBrowser)('the MCP App, under the official host bridge', () => 
     onTestFinished(stop);
     const host = await connect();
     const shown = await host.use('session_view', { sessionId });
-    const { app, picture } = await render(host, 'session_view', shown, { isOffline: true });
+    const { page, app, picture } = await render(host, 'session_view', shown, { isOffline: true });
     await app.getByText('This chat cannot reach the server').waitFor();
-    expect(await app.getByRole('button', { name: 'Open in the browser' }).isVisible()).toBe(true);
+    await app.getByRole('button', { name: 'Open in the browser' }).click();
+    await expect.poll(() => page.evaluate('openedLinks[0]')).toContain(`/live/${sessionId}?token=`);
     await picture('mcp-app-offline');
   });
 });

@@ -9,4 +9,6 @@ export interface LiveView {
   token: string;
   watchToken: string;
   watchUrl: string;
+  /** Only `session_view` gives this, and only while the session is open. */
+  controlUrl?: string | undefined;
 }

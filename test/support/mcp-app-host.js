@@ -2,16 +2,27 @@
 import { AppBridge, PostMessageTransport } from '@modelcontextprotocol/ext-apps/app-bridge';
 
 window.openedLinks = [];
+window.savedFiles = [];
 
-window.showApp = async (url, result) => {
+window.showApp = async (url, result, capabilities) => {
   const frame = document.body.appendChild(document.createElement('iframe'));
   Object.assign(frame, { title: 'app', width: 720, sandbox: 'allow-scripts allow-same-origin allow-forms' });
   const hostContext = { theme: 'light', displayMode: 'inline', availableDisplayModes: ['inline', 'fullscreen'] };
-  const bridge = new AppBridge(null, { name: 'test', version: '1' }, { openLinks: {} }, { hostContext });
+  const bridge = new AppBridge(
+    null,
+    { name: 'test', version: '1' },
+    { openLinks: {}, ...capabilities },
+    { hostContext },
+  );
   bridge.onsizechange = ({ height }) => Object.assign(frame, { height });
   bridge.onrequestdisplaymode = async ({ mode }) => ({ mode });
   bridge.onopenlink = async ({ url: link }) => {
     window.openedLinks.push(link);
+    return {};
+  };
+  bridge.oncalltool = (params) => window.callTool(params.name, params.arguments);
+  bridge.ondownloadfile = async ({ contents }) => {
+    window.savedFiles.push(...contents.map(({ resource }) => resource));
     return {};
   };
   bridge.oninitialized = async () => {

@@ -22,6 +22,7 @@ export interface AgentSessionEvents {
   'session:control': { status: TakeoverStatus };
   'session:end': SessionInfo;
   'session:error': Problem;
+  'session:download': File;
 }
 
 interface Host extends PersonParts {

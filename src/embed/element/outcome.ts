@@ -12,8 +12,18 @@ export function createOutcome({ view, attempt }: PanelContext): Panel {
   const hasChanged = createChangeDetector();
 
   async function saveReceipt(): Promise<void> {
-    const href = URL.createObjectURL(await (await view.api.open('GET /api/sessions/:id/bundle')).blob());
-    h('a', { href, download: `receipt-${view.state.session?.id}.json` }).click();
+    const bundle = await (await view.api.open('GET /api/sessions/:id/bundle')).blob();
+    const file = new File([bundle], `receipt-${view.state.session?.id}.json`, { type: bundle.type });
+    // A page in a sandbox that allows no downloads cancels this, and saves the file in its own way.
+    const saving = new CustomEvent('session:download', {
+      detail: file,
+      bubbles: true,
+      composed: true,
+      cancelable: true,
+    });
+    if (!node.dispatchEvent(saving)) return;
+    const href = URL.createObjectURL(file);
+    h('a', { href, download: file.name }).click();
     URL.revokeObjectURL(href);
   }
 

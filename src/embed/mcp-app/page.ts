@@ -28,6 +28,7 @@ interface HostContext {
 const HIDDEN_INLINE = 'steps';
 const UNREACHABLE = 'This chat cannot reach the server. Your browser may.';
 const UNPLAYABLE = 'This chat cannot play the recording. Your browser may.';
+const NO_DOWNLOADS = 'This chat did not save the file. Your browser can.';
 
 defineAgentSession();
 adoptStyles(document, STYLE);
@@ -44,7 +45,7 @@ const resize = button('Expand', async () => {
   const { mode } = await app.requestDisplayMode({ mode: isFull() ? 'inline' : 'fullscreen' });
   applyContext({ displayMode: mode });
 });
-const open = button('Open in the browser', () => view && app.openLink({ url: view.watchUrl }));
+const open = button('Open in the browser', openInBrowser);
 for (const element of [viewer, resize, open]) show(element, false);
 // In a shadow root, the footer can have the viewer's own theme.
 const bar = h('div');
@@ -66,6 +67,24 @@ function applyContext({ theme, displayMode, availableDisplayModes }: HostContext
   setText(resize, displayMode === 'fullscreen' ? 'Shrink' : 'Expand');
 }
 
+/** A link that can take over works once and not for long, so each press asks for a new one. */
+async function openInBrowser(): Promise<void> {
+  if (!view) return;
+  const request = { name: 'session_view', arguments: { sessionId: view.sessionId } };
+  const asking = app.getHostCapabilities()?.serverTools ? app.callServerTool(request) : undefined;
+  const result: CallToolResult | undefined = await asking?.catch(() => undefined);
+  const fresh = result?._meta?.[LIVE_VIEW_KEY] as LiveView | undefined;
+  await app.openLink({ url: fresh?.controlUrl ?? view.watchUrl });
+}
+
+/** The host's sandbox allows no download. If the host cannot save the file either, the session's page can. */
+async function saveThroughHost(file: File): Promise<void> {
+  if (!app.getHostCapabilities()?.downloadFile) return setText(status, NO_DOWNLOADS);
+  const resource = { uri: `file:///${file.name}`, mimeType: 'application/json', text: await file.text() };
+  const saving = app.downloadFile({ contents: [{ type: 'resource', resource }] });
+  if ((await saving.catch(() => ({ isError: true }))).isError) setText(status, NO_DOWNLOADS);
+}
+
 function showSession({ server, sessionId, token }: LiveView): void {
   for (const [name, value] of Object.entries({ server, token, 'session-id': sessionId }))
     viewer.setAttribute(name, value);
@@ -78,7 +97,11 @@ function showSession({ server, sessionId, token }: LiveView): void {
 // A host's policy can refuse the connection, which the viewer cannot tell from an outage.
 viewer.addEventListener('session:state', ({ detail: { isReconnecting, replay } }) => {
   const ending = replay?.status === 'failed' ? UNPLAYABLE : '';
-  setText(status, isReconnecting ? UNREACHABLE : ending);
+  if (status.textContent !== NO_DOWNLOADS) setText(status, isReconnecting ? UNREACHABLE : ending);
+});
+viewer.addEventListener('session:download', (event) => {
+  event.preventDefault();
+  void saveThroughHost(event.detail);
 });
 // Hosts allow video from the server, but not from a `blob:`, and only a watch token may stand in the video's address.
 viewer.addEventListener('session:end', () => view && viewer.setAttribute('token', view.watchToken));
