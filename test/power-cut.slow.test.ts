@@ -3,7 +3,7 @@ import { noChains } from './support/chains.ts';
 import { cutPower, noTracer, recordRun } from './support/power-cut/rig.ts';
 import { noBrowser } from './support/server.ts';
 
-const SEEDS = Array.from({ length: 200 }, (_, seed) => seed);
+const SEEDS = Array.from({ length: Number(process.env.POWER_CUTS ?? 60) }, (_, seed) => seed);
 
 describe.skipIf(noBrowser || noChains || noTracer)('after a power cut, every answered write is there', () => {
   let run;

@@ -3,7 +3,7 @@ import { noChains } from './support/chains.ts';
 import { cutPower, noTracer, recordRun } from './support/power-cut/rig.ts';
 import { noBrowser } from './support/server.ts';
 
-// power-cut.slow.test.ts does the same at 200 points.
+// power-cut.slow.test.ts does the same at many more points.
 describe.skipIf(noBrowser || noChains || noTracer)('after a power cut, every answered write is there', () => {
   let run;
   beforeAll(async () => {

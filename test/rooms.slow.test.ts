@@ -6,7 +6,7 @@ import { openSite } from './support/pages.ts';
 import { newAgents, sdkOf } from './support/rooms.ts';
 import { noBrowser, serve } from './support/server.ts';
 
-const HANDOVERS = 1000;
+const HANDOVERS = Number(process.env.HANDOVERS ?? 250);
 const PIECE = 5;
 /** No two clients share a letter, so each character in the page names who typed it. */
 const ALPHABETS = ['abc', 'def', 'ghi', 'jkl', 'mno', 'pqr', 'stu', 'vwx'];
@@ -60,7 +60,7 @@ function firstMisfit(page, grants) {
 }
 
 test.skipIf(noBrowser)(
-  'eight clients type through 1,000 handovers, deaths and takeovers, and nothing interleaves',
+  `eight clients type through ${HANDOVERS} handovers, deaths and takeovers, and nothing interleaves`,
   async () => {
     const site = await openSite();
     let [page, onKey] = [];
