@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { startHostSite, startReportingSite } from './support/embed-pages.ts';
 import { clickButton, colourOf, stateOf } from './support/embed-rig.ts';
@@ -59,6 +60,8 @@ describe.skipIf(noBrowser || noFfmpeg || VIEWERS.length === 0)('the viewer', () 
       await clickButton(session, 'Green');
       await colour().toBe('green');
       await shoot('live');
+      // A busy player skips frames, so green must last long enough in the recording to be drawn.
+      await sleep(3000);
       await clickButton(session, 'Blue');
       await colour().toBe('blue');
       await session.stop();
