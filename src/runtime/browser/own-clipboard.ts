@@ -7,6 +7,11 @@ export function clearClipboard(browser: Browser): Promise<void> {
     await session.send('Emulation.setFocusEmulationEnabled', { enabled: true });
     const { result } = await session.send('Runtime.evaluate', { expression: `(${copyNothing})()`, userGesture: true });
     if (result.value !== true) throw new Error('The browser refused to copy.');
+    // A copy returns before the browser has taken it, and is lost if the page closes first. A paste waits for it.
+    await session.send('Runtime.evaluate', { expression: `(${notePaste})()` });
+    await session.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', commands: ['paste'] });
+    const pasted = await session.send('Runtime.evaluate', { expression: 'document.title' });
+    if (pasted.result.value !== 'application/x-empty') throw new Error('The clipboard still holds something.');
   });
 }
 
@@ -19,5 +24,11 @@ function copyNothing(): boolean {
     };
     document.addEventListener('copy', write, { once: true });
     return document.execCommand('copy');
+  });
+}
+
+function notePaste(): void {
+  document.addEventListener('paste', (event) => {
+    document.title = event.clipboardData?.types.join() ?? '';
   });
 }
