@@ -31,11 +31,7 @@ export async function readLiveView(state: McpConnectionState): Promise<ReadResou
 }
 
 /** Gives the app a token with which the person can take over. It travels in `_meta`, which the model is not shown. */
-export async function liveViewMeta(
-  state: McpConnectionState,
-  id: string,
-  controlUrl?: string,
-): Promise<Record<string, LiveView>> {
+export async function liveViewMeta(state: McpConnectionState, id: string): Promise<Record<string, LiveView>> {
   const { connection } = await state.computer();
   const own = connection.as(state.tokenOf(id));
   const issue = async (scope: 'watch' | 'control'): Promise<string> => {
@@ -44,7 +40,7 @@ export async function liveViewMeta(
   };
   const [token, watchToken] = await Promise.all([issue('control'), issue('watch')]);
   const watchUrl = `${connection.url}/live/${id}?token=${watchToken}`;
-  return { [LIVE_VIEW_KEY]: { server: connection.url, sessionId: id, token, watchToken, watchUrl, controlUrl } };
+  return { [LIVE_VIEW_KEY]: { server: connection.url, sessionId: id, token, watchToken, watchUrl } };
 }
 
 const linkIfOpen = async (session: SessionHandle): Promise<string | undefined> =>
@@ -59,8 +55,7 @@ export const VIEW_TOOL = defineTool({
   opensApp: true,
   async run({ sessionId: id }, call) {
     const session = await call.session(id);
-    const controlUrl = await linkIfOpen(session);
-    const meta = await liveViewMeta(call.state, session.id, controlUrl);
+    const [meta, controlUrl] = await Promise.all([liveViewMeta(call.state, session.id), linkIfOpen(session)]);
     const text = `The session is shown in the chat.${controlUrl ? ` Your user can also take over at ${controlUrl}` : ''}`;
     return { ...reply(text, { sessionId: session.id, controlUrl }), meta };
   },

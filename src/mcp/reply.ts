@@ -1,9 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../base/errors.ts';
+import { DATA_KEY } from '../protocol/live-view.ts';
 import { PaymentRequiredError } from '../sdk/index.ts';
-
-/** Every result has its data under this key of `_meta`, which hosts keep from their model. */
-const DATA_KEY = 'agent-computer/data';
 
 type Block = CallToolResult['content'][number];
 

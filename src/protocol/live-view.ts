@@ -1,5 +1,8 @@
 // This file imports nothing, so that the MCP App's page can use it without loading the schemas.
 
+/** Every result has its data under this key of `_meta`, which hosts keep from their model. */
+export const DATA_KEY = 'agent-computer/data';
+
 /** The key of a tool result's `_meta` that tells the MCP App which session to show. */
 export const LIVE_VIEW_KEY = 'agent-computer/live-view';
 
@@ -9,6 +12,4 @@ export interface LiveView {
   token: string;
   watchToken: string;
   watchUrl: string;
-  /** Only `session_view` gives this, and only while the session is open. */
-  controlUrl?: string | undefined;
 }

@@ -1,7 +1,7 @@
 // This is the MCP App: the page that a host shows in its chat, beside the result of a tool.
 import { App } from '@modelcontextprotocol/ext-apps';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { LIVE_VIEW_KEY, type LiveView } from '../../protocol/live-view.ts';
+import { DATA_KEY, LIVE_VIEW_KEY, type LiveView } from '../../protocol/live-view.ts';
 import { defineAgentSession } from '../element/agent-session.ts';
 import { adoptStyles, button, h, setText, show } from '../element/dom.ts';
 import { THEME } from '../element/theme-style.ts';
@@ -73,7 +73,7 @@ async function openInBrowser(): Promise<void> {
   const request = { name: 'session_view', arguments: { sessionId: view.sessionId } };
   const asking = app.getHostCapabilities()?.serverTools ? app.callServerTool(request) : undefined;
   const result: CallToolResult | undefined = await asking?.catch(() => undefined);
-  const fresh = result?._meta?.[LIVE_VIEW_KEY] as LiveView | undefined;
+  const fresh = result?._meta?.[DATA_KEY] as { controlUrl?: string } | undefined;
   await app.openLink({ url: fresh?.controlUrl ?? view.watchUrl });
 }
 
