@@ -108,13 +108,15 @@ describe.skipIf(noBrowser)('apps that answer in their own ways', () => {
     expect(states).toEqual(['unknown', 'succeeded', 'succeeded', 'unknown', 'unknown']);
   });
 
-  it('silence passes only where the recording saw silence too', async () => {
+  it('silence passes only where the playbook itself allows it', async () => {
     const work = [fill('Name', 'Ann'), click('button', 'Go')];
     const quiet = await record(
       addForm(() => ''),
       work,
     );
-    expect(quiet.steps.at(-1)).toEqual({ type: 'expect', accepted: true, sent: true, silent: true });
+    expect(quiet.steps.at(-1)).toEqual({ type: 'expect', accepted: true, sent: true });
+    expect((await resultOf(hurried(quiet))).failure).toMatchObject({ kind: 'unconfirmed', delivered: true });
+    quiet.steps.at(-1).silent = true;
     expect((await resultOf(quiet)).status).toBe('succeeded');
     const terse = hurried(
       await record(

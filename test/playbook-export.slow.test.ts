@@ -77,7 +77,8 @@ describe.skipIf(noChromium)('an export', () => {
   it("ticks the recorded row and not a namesake's", async () => {
     const show = (rows) => {
       render = () => `${table(rows, (id) => `<input type="checkbox" aria-label="Select" value="${id}">`)}
-        <button onclick="${send("document.querySelector(':checked').value")}">Suspend</button>`;
+        <button onclick="${send("document.querySelector(':checked').value")}; note.textContent = 'Changes saved.'">Suspend</button>
+        <p id="note" role="status"></p>`;
     };
     show([ANN, BOB]);
     const playbook = await record([click('checkbox', 'Select', { nth: 0 }), click('button', 'Suspend')]);

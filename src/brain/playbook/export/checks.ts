@@ -67,6 +67,6 @@ export function writeCheck(
   if (title) return { ...check, title };
   const message = isEntry ? generalizeAll(lines.filter(isSentence))[0] : undefined;
   if (message) return { ...check, like: message };
-  // A line with a number may be a clock, which a replay does not take for a change.
-  return after.url || lines.some((line) => !/\d/.test(line)) ? check : { ...check, silent: true };
+  // An app that showed nothing may also refuse with nothing, so only the playbook's author can add `silent`.
+  return check;
 }
