@@ -249,9 +249,13 @@ describe.skipIf(skipWithoutDesktop())("a desktop's browser", () => {
         expect(await noteOf(action), JSON.stringify(action)).toBe('');
       }
       expect(await desktop.text()).not.toMatch(/memory usage/i);
-      await desktop.launch('terminal');
-      expect(await noteOf({ type: 'press', keys: 'Shift' })).toMatch(NOTHING);
-      await desktop.act({ type: 'tab', op: 'close' });
+    });
+
+    it('says so of a key that draws nothing', async () => {
+      // Any drawing may be a key's effect, and a browser repaints by itself, so this desktop has none.
+      const bare = await claimDesktop(await runtimeFor([]));
+      await bare.launch('terminal');
+      expect((await bare.act({ type: 'press', keys: 'Shift' })).note).toMatch(NOTHING);
     });
 
     it('fails a tick that did not take', async () => {
