@@ -16,9 +16,9 @@ import { z } from 'zod';
 import { USD_DECIMALS } from '../../base/amounts.ts';
 import type { Exclusive } from '../../store/locks.ts';
 import type { Chain, SignedTransfer } from './chain.ts';
-import { countEvmTransfers, findAuthorization, USDC_ABI } from './evm-history.ts';
+import { countEvmTransfers, findAuthorization, listEvmTransfers, USDC_ABI } from './evm-history.ts';
 import { createEvmOperator, type EvmOperator } from './evm-operator.ts';
-import { askingNode, type ChainOptions, settleThrough } from './facilitator.ts';
+import { askingNode, type ChainOptions, settleThrough, watchNode } from './facilitator.ts';
 import type { EvmNetwork } from './networks.ts';
 
 /** The official facilitator refuses a payment this close to its expiry. */
@@ -48,7 +48,7 @@ export interface EvmOptions extends ChainOptions<EvmNetwork> {
   exclusive?: Exclusive | undefined;
 }
 
-export type EvmChain = Chain & { operator: EvmOperator | null };
+export type EvmChain = Chain & { operator: EvmOperator | null; client: PublicClient };
 
 export function evmChain(options: EvmOptions): EvmChain {
   const { network: settings, rpcUrl, operatorKey, facilitator: remote, exclusive } = options;
@@ -101,6 +101,7 @@ export function evmChain(options: EvmOptions): EvmChain {
     network,
     tokens: [{ symbol: 'USDC', asset: usdc, decimals: USD_DECIMALS }],
     operator,
+    client,
     parseAddress(text) {
       // A mixed-case address carries a checksum, and an address in one case does not.
       const spelled = /^0x[0-9A-F]+$/.test(text) ? text.toLowerCase() : text;
@@ -126,6 +127,10 @@ export function evmChain(options: EvmOptions): EvmChain {
     lookUp: (payload, searchFrom) =>
       ask(findAuthorization(client, { ...payload.accepted, ...parseAuthorization(payload) }, BigInt(searchFrom))),
     countTransfers: (transaction, transfer) => ask(countEvmTransfers(client, transaction, transfer)),
+    status: watchNode(() => ask(client.getBlockNumber())),
+    listTransfers: (search) => ask(listEvmTransfers(client, settings, search)),
+    verifyMessage: (address, message, signature) =>
+      ask(client.verifyMessage({ address: address as Hex, message, signature })),
     async readFee(transaction) {
       if (!operator || remote) return 0n;
       const receipt = await ask(client.getTransactionReceipt({ hash: transaction as Hex }));

@@ -1,5 +1,6 @@
 import { type Hex, isAddressEqual, type Log, type PublicClient, parseAbi, parseEventLogs } from 'viem';
-import type { PaymentStatus, Transfer } from './chain.ts';
+import type { PaymentStatus, SeenTransfer, Transfer, TransferPage, TransferSearch } from './chain.ts';
+import type { EvmNetwork } from './networks.ts';
 
 export const USDC_ABI = parseAbi([
   'function name() view returns (string)',
@@ -71,4 +72,29 @@ export async function findAuthorization(
   }
   // The nonce is spent but has no event, so the node's log index lags behind its state. Money may have moved.
   return { state: 'open' };
+}
+
+export async function listEvmTransfers(
+  client: PublicClient,
+  { network, usdc }: EvmNetwork,
+  { addresses, since, cursor }: TransferSearch,
+): Promise<TransferPage> {
+  const toBlock = cursor ? BigInt(cursor) : await client.getBlockNumber();
+  const fromBlock = toBlock < BLOCKS_PER_SEARCH ? 0n : toBlock - BLOCKS_PER_SEARCH + 1n;
+  const timeOf = async (blockNumber: bigint) => Number((await client.getBlock({ blockNumber })).timestamp) * 1000;
+  const search = { address: usdc, abi: USDC_ABI, eventName: 'Transfer', strict: true, fromBlock, toBlock } as const;
+  const sent = await client.getContractEvents({ ...search, args: { from: addresses as Hex[] } });
+  const received = await client.getContractEvents({ ...search, args: { to: addresses as Hex[] } });
+  const transfers: SeenTransfer[] = [];
+  for (const log of [...sent, ...received.filter(({ args }) => !addresses.includes(args.from))]) {
+    const { from: payer, to: payTo, value } = log.args;
+    const { logs } = await client.getTransactionReceipt({ hash: log.transactionHash });
+    const uses = parseEventLogs({ abi: USDC_ABI, eventName: 'AuthorizationUsed', logs });
+    const nonce = uses.find(({ logIndex }) => logIndex === log.logIndex - 1)?.args.nonce;
+    const paymentId = nonce ? [network, usdc, payer, nonce].join('/') : null;
+    const seen = { transaction: log.transactionHash, at: await timeOf(log.blockNumber), paymentId };
+    if (seen.at >= since) transfers.push({ asset: usdc, payer, payTo, amount: String(value), ...seen });
+  }
+  const isLast = fromBlock === 0n || (await timeOf(fromBlock)) < since;
+  return { transfers, cursor: isLast ? null : String(fromBlock - 1n), isCutShort: false };
 }

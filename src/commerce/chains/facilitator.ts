@@ -1,7 +1,7 @@
 import type { PaymentPayload, PaymentRequirements, SettleResponse, VerifyResponse } from '@x402/core/types';
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
-import type { Chain, Refusal, SendOutcome } from './chain.ts';
+import type { Chain, ChainStatus, Refusal, SendOutcome } from './chain.ts';
 
 /** Verifies and settles payments: either the official scheme with the operator's key, or a remote service. */
 export interface Facilitator {
@@ -83,6 +83,7 @@ export function settleThrough(
       const answer = await facilitator.settle(payload, payload.accepted);
       if (answer.success && answer.transaction) return { state: 'settled', transaction: answer.transaction };
       reason = cleanReason(answer.errorReason);
+      if (reason === 'settlement_pending') return { state: 'unknown', reason, transaction: answer.transaction };
     } catch (error) {
       const thrown = thrownReason(error, 'errorReason');
       if (!thrown) return { state: 'unknown', reason: summarizeError(error) };
@@ -96,4 +97,20 @@ export function settleThrough(
   }
 
   return { verify, send };
+}
+
+/** Gives a chain its `status`, from whether its node answered lately. */
+export function watchNode(probe: () => Promise<unknown>): Chain['status'] {
+  let last: { at: number; status: Promise<ChainStatus> } | undefined;
+  const read = async (): Promise<ChainStatus> => {
+    const obstacle = await probe().then(
+      () => null,
+      (error) => ({ cause: 'node_down' as const, message: messageOf(error) }),
+    );
+    return { obstacle, feeUsd: 0n, gas: null };
+  };
+  return () => {
+    if (!last || Date.now() - last.at > 5000) last = { at: Date.now(), status: read() };
+    return last.status;
+  };
 }

@@ -4,10 +4,13 @@ import {
   createDefaultRpcTransport,
   createSolanaRpcFromTransport,
   getBase58Decoder,
+  getPublicKeyFromAddress,
   isAddress,
   type RpcTransport,
   type Signature,
+  type SignatureBytes,
   unwrapOption,
+  verifySignature,
 } from '@solana/kit';
 import {
   AccountState,
@@ -20,8 +23,8 @@ import type { PaymentPayload } from '@x402/core/types';
 import { ExactSvmScheme } from '@x402/svm/exact/client';
 import { AgentComputerError } from '../../base/errors.ts';
 import { Mutex } from '../../base/mutex.ts';
-import type { Chain, SignedTransfer, Token } from './chain.ts';
-import { askingNode, type ChainOptions, type Facilitator, settleThrough } from './facilitator.ts';
+import type { Chain, SeenTransfer, SignedTransfer, Token } from './chain.ts';
+import { askingNode, type ChainOptions, type Facilitator, settleThrough, watchNode } from './facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';
 import { countSolanaTransfers, fetchTransaction, findSolanaPayment, readSolanaPosition } from './solana-history.ts';
 import { createSolanaOperator, type SolanaOperator, type SolanaRpc, solanaSigner } from './solana-operator.ts';
@@ -151,6 +154,34 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
     async countTransfers(transaction, transfer) {
       const { account } = await tokenAccount(transfer.payTo, transfer.asset);
       return ask(countSolanaTransfers(rpc, transaction, transfer, [account]));
+    },
+    status: watchNode(() => ask(readSolanaPosition(rpc))),
+    async listTransfers({ addresses, since }) {
+      const owners = new Map<string, string>();
+      for (const address of addresses) {
+        for (const { asset } of tokens) owners.set((await tokenAccount(address, asset)).account, address);
+      }
+      const found = new Map<string, SeenTransfer[]>();
+      for (const account of owners.keys()) {
+        for (const { signature, blockTime, err } of await ask(rpc.getSignaturesForAddress(account as Address).send())) {
+          const at = Number(blockTime) * 1000;
+          const landed = err || at < since ? null : await ask(fetchTransaction(rpc, signature));
+          if (!landed) continue;
+          const { message, messageHash } = decodeTransaction(landed.transaction[0]);
+          const seen = { transaction: signature, at, paymentId: `${network}/${messageHash}` };
+          const made = tokenTransfersOf(message).map(({ mint = '', authority = '', destination = '', amount }) => {
+            const payTo = owners.get(destination) ?? destination;
+            return { asset: mint, payer: authority, payTo, amount: String(amount), ...seen };
+          });
+          found.set(signature, made);
+        }
+      }
+      return { transfers: [...found.values()].flat(), cursor: null, isCutShort: false };
+    },
+    async verifyMessage(address, message, signature) {
+      if (signature.length !== 64) return false;
+      const key = await getPublicKeyFromAddress(address as Address);
+      return verifySignature(key, signature as SignatureBytes, Buffer.from(message));
     },
     async readFee(transaction) {
       if (!operator || remote) return 0n;

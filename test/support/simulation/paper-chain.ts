@@ -79,6 +79,7 @@ export class PaperChain {
       },
       canReceive: async () => true,
       extra: async () => ({}),
+      status: async () => ({ obstacle: null, feeUsd: 0n, gas: null }),
       position: async () => '0',
       sign: async (secret, accepted) => this.sign(secret, accepted),
       read: ({ payload }) => ({ id: payload.id, payer: payload.payer, expiresAt: payload.validBefore }),
