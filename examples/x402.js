@@ -2,15 +2,14 @@
 // server, make a fresh one and POST its address to /api/faucet.
 import { x402Client } from '@x402/core/client';
 import { ExactEvmScheme } from '@x402/evm/exact/client';
-import { wrapFetchWithPayment } from '@x402/fetch';
 import { AgentComputer } from 'agent-computer/sdk';
 import { privateKeyToAccount } from 'viem/accounts';
 
 const { AGENT_COMPUTER_SERVER: url = 'http://127.0.0.1:4020', WALLET_KEY } = process.env;
 
 const wallet = new ExactEvmScheme(privateKeyToAccount(WALLET_KEY));
-const payingFetch = wrapFetchWithPayment(fetch, new x402Client().register('eip155:*', wallet));
-const computer = new AgentComputer({ url, payingFetch, maxTotalUsd: '1.00' });
+const payer = new x402Client().register('eip155:*', wallet);
+const computer = new AgentComputer({ url, x402Client: payer, maxTotalUsd: '1.00' });
 
 const { startUrl } = (await computer.serverInfo()).demo;
 

@@ -15,15 +15,17 @@ const squeezeStyles = {
   transform: (code) => code.replace(/(?<=\/\* css \*\/ )`[^`]*`/g, squeeze),
 };
 
-/** Bundles a module under src/ into one minified file. */
-export function bundle(entry, outDir, fileName, format) {
+/** Bundles a module under src/ into one minified file. With `isSplit`, what it imports on demand stands beside it. */
+export function bundle(entry, outDir, fileName, format, isSplit = false) {
   const lib = { entry: join(root, 'src', entry), formats: [format], name: 'agentComputer', fileName: () => fileName };
   // Keeping `const` at the top level lets the minifier inline constants.
-  const output = { minify: true, topLevelVar: false, codeSplitting: false };
+  const output = { minify: true, topLevelVar: false, codeSplitting: isSplit, chunkFileNames: '[name].js' };
+  // What both files use stays in the first, and not in a third.
+  const preserveEntrySignatures = 'allow-extension';
   return build({
     configFile: false,
     logLevel: 'warn',
     plugins: [squeezeStyles],
-    build: { lib, outDir, emptyOutDir: false, target: 'es2022', rolldownOptions: { output } },
+    build: { lib, outDir, emptyOutDir: false, target: 'es2022', rolldownOptions: { output, preserveEntrySignatures } },
   });
 }

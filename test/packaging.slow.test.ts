@@ -108,6 +108,12 @@ describe.skipIf(noBrowser)('the package, installed outside the checkout', () => 
     ]);
     const code = readFileSync(join(project, 'node_modules/agent-computer-sdk/index.js'));
     expect(gzipSync(code).length).toBeLessThan(10_000);
+    const paying = readFileSync(join(project, 'node_modules/agent-computer-sdk/capped-hiring.js'));
+    expect(gzipSync(paying).length).toBeLessThan(4000);
+    const capped = `import { AgentComputer } from 'agent-computer-sdk';
+      const computer = new AgentComputer({ maxTotalUsd: 1, fetch: async () => Response.json({ prices: {}, id: 'hired' }) });
+      if ((await computer.startSession()).id !== 'hired') process.exit(1);`;
+    await run(project, process.execPath, '--input-type=module', '--eval', capped);
 
     writeFileSync(join(project, 'use.ts'), TYPED_USE);
     await run(project, join(root, 'node_modules/.bin/tsc'), ...STRICTLY, 'use.ts');

@@ -1,5 +1,5 @@
 import { MONEY_SETTINGS, SETTINGS } from '../server/config/settings.ts';
-import { CLIENT_CERT_FLAGS, HIRE_FLAGS, START_FLAGS } from './hire-flags.ts';
+import { CLIENT_CERT_FLAGS, HIRE_FLAGS, OWN_WALLET_FLAGS, START_FLAGS } from './hire-flags.ts';
 import type { Flags, Invocation } from './invocation.ts';
 import { JOB_FLAGS, SCHEDULE_FLAGS } from './job-flags.ts';
 import { MCP_FLAGS } from './mcp-flags.ts';
@@ -116,7 +116,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   'run [task]': {
     summary: 'Hire an agent, show its steps and print the result',
-    flags: { ...HIRE_FLAGS, ...EACH_FLAGS, out, json, server },
+    flags: { ...HIRE_FLAGS, ...OWN_WALLET_FLAGS, ...EACH_FLAGS, out, json, server },
     settings: SERVE_SETTINGS,
     examples: [
       'run "Find the opening hours" --url https://example.com',

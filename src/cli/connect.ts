@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { toAtomic } from '../base/amounts.ts';
 import { AgentComputerError, hasCode, messageOf } from '../base/errors.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { findRunningServer } from '../server/config/data-folder.ts';
 import { flagName, invalidSetting } from '../server/config/setting.ts';
 import { WEB_URL } from '../server/config/setting-types.ts';
 import { readVariable } from '../server/config/settings.ts';
+import { badFlags } from './flag-values.ts';
 import type { Invocation } from './invocation.ts';
 import { ownServerEnv } from './own-server.ts';
 import { createStopSignal, say } from './terminal.ts';
@@ -34,10 +36,13 @@ export function findPayer({ options, givenSettings }: Invocation): (() => Promis
   if (!key) return undefined;
   const maxTotalUsd = options.maxSpend?.replace(/^\$/, '');
   if (maxTotalUsd === undefined) throw invalidSetting('AGENT_COMPUTER_WALLET_KEY needs a cap: add --max-spend USD.');
+  const { maxSpendThree = '0' } = options;
+  if (!/^\d{1,15}(\.\d{1,6})?$/.test(maxSpendThree)) throw badFlags('--max-spend-three must be a number of tokens.');
+  const paying = { key, solanaRpcUrl: givenSettings.solanaRpcUrl?.toString(), maxThree: toAtomic(maxSpendThree) };
+  let client: Promise<NonNullable<ClientOptions['x402Client']>> | undefined;
   return async () => {
-    const { createPayingFetch } = await import('./paying-fetch.ts');
-    const payingFetch = await createPayingFetch(key, givenSettings.solanaRpcUrl?.toString());
-    return { payingFetch, maxTotalUsd, onPaymentError: (error) => say(messageOf(error)) };
+    client ??= import('./paying-client.ts').then(({ createPayingClient }) => createPayingClient(paying));
+    return { x402Client: await client, maxTotalUsd, onPaymentError: (error) => say(messageOf(error)) };
   };
 }
 

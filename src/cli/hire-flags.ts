@@ -8,6 +8,10 @@ export const CLIENT_CERT_FLAGS: Flags = {
   clientCertPassphraseFile: { value: 'FILE', help: "holds its key's passphrase" },
 };
 
+export const OWN_WALLET_FLAGS = {
+  maxSpendThree: { value: 'TOKENS', help: 'the most $THREE that AGENT_COMPUTER_WALLET_KEY may pay in all' },
+} satisfies Flags;
+
 export const HIRE_FLAGS = {
   url: { value: 'URL', help: 'the page to start on' },
   playbook: { value: 'FILE', help: 'fixed steps in JSON or YAML, which need no model' },

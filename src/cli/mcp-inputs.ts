@@ -1,6 +1,6 @@
 import { requireDomains } from '../mcp/host-secrets.ts';
 import type { McpOptions } from '../mcp/index.ts';
-import { parseMicros } from '../sdk/budget.ts';
+import { parseMicros } from '../sdk/dollars.ts';
 import { readClientCertificates } from './client-certificate.ts';
 import type { Invocation } from './invocation.ts';
 import { readSecretsFile } from './secrets-file.ts';

@@ -60,7 +60,7 @@ export class McpConnectionState {
   readonly #salt = crypto.randomUUID();
   #client: { options: ClientOptions; computer: AgentComputer } | undefined;
 
-  /** `connect` is called on each use. The client and its spending cap are kept while it returns the same object. */
+  /** `connect` is called on each use. The first spending cap that it gives holds for every later client too. */
   constructor(
     connect: () => Promise<ClientOptions>,
     tether: boolean,
@@ -89,7 +89,8 @@ export class McpConnectionState {
 
   async computer(): Promise<AgentComputer> {
     const options = await this.#connect();
-    if (this.#client?.options !== options) this.#client = { options, computer: new AgentComputer(options) };
+    if (this.#client?.options !== options)
+      this.#client = { options, computer: new AgentComputer({ ...options, capHolder: this }) };
     return this.#client.computer;
   }
 

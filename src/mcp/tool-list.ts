@@ -12,10 +12,11 @@ export const TOOLS: Tool[] = [...SESSION_TOOLS, VIEW_TOOL, ...COMPUTER_TOOLS, ..
 
 /** Rooms apply to a member, and to an account that has one. Payments apply to a client that must sign its own. */
 export async function findGroups(state: McpConnectionState): Promise<ToolGroup[]> {
-  const [computer, { apiKey, payingFetch, maxTotalUsd }] = await Promise.all([state.computer(), state.clientOptions()]);
+  const [computer, options] = await Promise.all([state.computer(), state.clientOptions()]);
+  const { apiKey, x402Client, payingFetch, maxTotalUsd } = options;
   if (!apiKey) {
     const prices = (await computer.listAgents()).flatMap((agent) => Object.values(agent.prices));
-    return !payingFetch && prices.some(({ usd }) => Number(usd) > 0) ? ['payments'] : [];
+    return !x402Client && !payingFetch && prices.some(({ usd }) => Number(usd) > 0) ? ['payments'] : [];
   }
   if (maxTotalUsd !== undefined) return [];
   const { account, agentId } = await computer.connection.call('GET /api/me');

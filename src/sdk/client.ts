@@ -1,8 +1,6 @@
-import { toDecimal } from '../base/amounts.ts';
 import type { Account } from '../protocol/account.ts';
 import type { AgentListing } from '../protocol/agent.ts';
 import type { Answers } from '../protocol/api/index.ts';
-import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
 import type { GivenFile } from '../protocol/given-file.ts';
 import type { HireInput as HireJson } from '../protocol/hire.ts';
 import type { Job, JobInput, SavedJob } from '../protocol/job.ts';
@@ -15,8 +13,10 @@ import type { HiredSession, Outcome, Session } from '../protocol/session.ts';
 import type { SecretListing, StoredSecret } from '../protocol/stored-secret.ts';
 import type { Jwks } from '../verify/jws.ts';
 import { BatchHandle } from './batch.ts';
-import { Budget, parseMicros, type Share } from './budget.ts';
+import type { CappedHiring } from './capped-hiring.ts';
+import type { ClientOptions, StartOptions } from './client-options.ts';
 import { type CallOptions, Connection, readJson } from './connection.ts';
+import { parseMicros } from './dollars.ts';
 import { ApiError } from './errors.ts';
 import type { NewFile } from './folder.ts';
 import { toGivenFile } from './given-file.ts';
@@ -28,25 +28,6 @@ export type HireInput = Omit<HireJson, 'files'> & { files?: (NewFile | GivenFile
 
 export type BatchInput = Omit<BatchJson, 'files' | 'rows'> &
   Pick<HireInput, 'files'> & { rows: BatchJson['rows'] | (NewFile & { sheet?: string | undefined }) };
-
-export interface ClientOptions {
-  /** The default is `http://127.0.0.1:4020`. */
-  url?: string;
-  /** Give an account's API key or a session's token. On the server's own pages the cookie is enough. */
-  apiKey?: string;
-  /** This fetch pays x402 challenges, as that of `@x402/fetch` does. It pays each minute as it falls due. */
-  payingFetch?: typeof fetch;
-  /** All of this client's sessions together may cost at most this much. `payingFetch` needs it. */
-  maxTotalUsd?: string | number;
-  /** This is told why a later minute was not paid. The session then ends with `endReason: "budget"`. */
-  onPaymentError?: (error: unknown) => void;
-  fetch?: typeof fetch;
-}
-
-export interface StartOptions extends CallOptions {
-  /** The key is random by default. Keep your own to repeat a hire safely from another process. */
-  idempotencyKey?: string;
-}
 
 export type StartedSession = SessionHandle &
   Pick<HiredSession, 'token' | 'watchToken' | 'streamUrl' | 'watchUrl' | 'controlUrl'>;
@@ -61,38 +42,28 @@ type SessionFilter = { status?: Session['status']; outcome?: Outcome; cursor?: s
 export class AgentComputer {
   /** @internal */
   readonly connection: Connection;
-  readonly #options: ClientOptions;
-  readonly #budget: Budget | undefined;
+  readonly #loadCappedHiring: (() => Promise<CappedHiring>) | undefined;
+  #cappedHiring: Promise<CappedHiring> | undefined;
 
   constructor(options: ClientOptions = {}) {
-    const { url = 'http://127.0.0.1:4020', apiKey, payingFetch, maxTotalUsd } = options;
-    if (payingFetch && maxTotalUsd === undefined) {
-      throw new ApiError({
-        code: 'invalid_request',
-        message: 'payingFetch needs maxTotalUsd: the most that it may pay in all.',
-      });
-    }
-    this.#options = options;
+    const { url = 'http://127.0.0.1:4020', apiKey, x402Client, payingFetch, maxTotalUsd } = options;
     this.connection = new Connection(url, apiKey, options.fetch);
-    this.#budget = maxTotalUsd === undefined ? undefined : new Budget(maxTotalUsd);
+    if (maxTotalUsd !== undefined) {
+      const cap = parseMicros('maxTotalUsd', maxTotalUsd);
+      this.#loadCappedHiring = async () =>
+        new (await import('./capped-hiring.ts')).CappedHiring(this.connection, cap, options);
+    } else if (x402Client || payingFetch) {
+      throw new ApiError({ code: 'invalid_request', message: 'Paying needs maxTotalUsd: the most to pay in all.' });
+    }
   }
 
   async startSession(request: HireInput = {}, options?: StartOptions): Promise<StartedSession> {
-    const files = request.files && (await Promise.all(request.files.map(toGivenFile)));
-    const share = await this.#shareFor(request, options);
-    const payingFetch = request.payWith === 'wallet' ? undefined : this.#options.payingFetch;
-    const terms = share && {
-      maxSpendUsd: toDecimal(share.price * BigInt(share.minutes)),
-      payWith: payingFetch ? 'x402' : request.payWith,
-    };
-    const call = { ...options, json: { ...request, files, ...terms }, fetch: share && payingFetch };
-    const hired = await this.connection.call('POST /api/sessions', call).catch((error) => {
-      // With no clear refusal the hire may have gone through, so its share stays taken.
-      const isUnclear =
-        options?.signal?.aborted || ['unreachable', 'internal', 'chain_unavailable'].includes(error?.code);
-      if (share && !isUnclear) share.minutes = 0;
-      throw error;
-    });
+    if (request.roomId) this.#requireNoBudget();
+    const json = { ...request, files: request.files && (await Promise.all(request.files.map(toGivenFile))) };
+    this.#cappedHiring ??= this.#loadCappedHiring?.();
+    const hired = this.#cappedHiring
+      ? await (await this.#cappedHiring).hire(json, options)
+      : await this.connection.call('POST /api/sessions', { ...options, json });
 
     const { id, token, watchToken, streamUrl, watchUrl, controlUrl } = hired;
     const connection = this.connection.as(token);
@@ -100,12 +71,6 @@ export class AgentComputer {
     const session = Object.assign(new SessionHandle(connection, id), credentials);
     // A room's computer is not a member's to stop.
     if (request.roomId) session[Symbol.asyncDispose] = async () => {};
-    const prepaid = request.prepayMinutes ?? HIRE_DEFAULTS.prepayMinutes;
-    if (share) share.paidMinutes = () => paidMinutesOf(session, prepaid);
-    if (share && payingFetch) {
-      const unpaid = share.minutes - prepaid;
-      this.#payAsDue(session, connection, unpaid).catch((error) => this.#options.onPaymentError?.(error));
-    }
     return session;
   }
 
@@ -220,46 +185,6 @@ export class AgentComputer {
   #requireNoBudget(): void {
     const message =
       "maxTotalUsd cannot cap a room, a batch or a job. Leave it out, and use maxSpendUsd and the wallet's caps.";
-    if (this.#budget) throw new ApiError({ code: 'invalid_request', message });
+    if (this.#loadCappedHiring) throw new ApiError({ code: 'invalid_request', message });
   }
-
-  /** Sets aside the most that a hire could cost. Returns undefined with no cap, or if the agent is free. */
-  async #shareFor(request: HireInput, options?: CallOptions): Promise<Share | undefined> {
-    if (request.roomId) this.#requireNoBudget();
-    if (!this.#budget) return undefined;
-    const { agentId = DEFAULT_AGENT_ID, tier = HIRE_DEFAULTS.tier, maxSpendUsd } = request;
-    const { prepayMinutes = HIRE_DEFAULTS.prepayMinutes, maxDurationS = HIRE_DEFAULTS.maxDurationS } = request;
-    const [agent, { minuteMs }] = await Promise.all([
-      this.connection.call('GET /api/agents/:id', { ...options, id: agentId }),
-      this.serverInfo(options),
-    ]);
-    const price = parseMicros('price', agent.prices[tier]?.usd ?? 0);
-    if (price === 0n) return undefined;
-    const byTime = Math.max(prepayMinutes, Math.ceil((maxDurationS * 1000) / minuteMs));
-    const bySpend = maxSpendUsd === undefined ? byTime : Number(parseMicros('maxSpendUsd', maxSpendUsd) / price);
-    if (bySpend < prepayMinutes) {
-      throw new ApiError({
-        code: 'session_cap_exceeded',
-        message: `maxSpendUsd does not cover the first payment, at $${toDecimal(price)} a minute.`,
-      });
-    }
-    return this.#budget.take(price, prepayMinutes, Math.min(byTime, bySpend));
-  }
-
-  /** Counts its own payments, so the cap holds whatever the server asks for. */
-  async #payAsDue(session: SessionHandle, connection: Connection, minutes: number): Promise<void> {
-    if (minutes <= 0) return;
-    for await (const event of session.events()) {
-      if (event.kind !== 'payment' || event.state !== 'due') continue;
-      const input = { id: session.id, n: String(event.minute), fetch: this.#options.payingFetch };
-      await connection.call('POST /api/sessions/:id/minutes/:n', input);
-      if (--minutes === 0) return;
-    }
-  }
-}
-
-async function paidMinutesOf(session: SessionHandle, prepaid: number): Promise<number | undefined> {
-  if (!(await session.info()).endedAt) return undefined;
-  const { length } = (await session.receipt()).payments;
-  return length && prepaid + length - 1;
 }

@@ -16,6 +16,8 @@ export interface RequestOptions<Json = unknown> extends CallOptions {
   json?: Json;
   body?: BodyInit;
   idempotencyKey?: string;
+  /** An x402 payment, as its header has it. */
+  payment?: string;
   /** This fetch is used in place of the connection's own. */
   fetch?: typeof fetch;
   attempts?: number;
@@ -102,6 +104,7 @@ export class Connection<Known = never> {
     const headers = new Headers();
     if (this.#secret) headers.set('Authorization', `Bearer ${this.#secret}`);
     if (json !== undefined) headers.set('Content-Type', 'application/json');
+    if (options.payment) headers.set('Payment-Signature', options.payment);
     if (method === 'POST') headers.set('Idempotency-Key', options.idempotencyKey ?? createIdempotencyKey());
 
     for (let attempt = 1; ; attempt++) {
@@ -111,7 +114,7 @@ export class Connection<Known = never> {
         return await read(response);
       } catch (cause) {
         signal?.throwIfAborted();
-        // Network failures are TypeErrors. Anything else, such as a paying fetch's refusal, is passed on as it is.
+        // Network failures are TypeErrors. Anything else is passed on as it is.
         const message = `Cannot reach ${this.url}. Is the server running?`;
         const error = cause instanceof TypeError ? new ApiError({ code: 'unreachable', message, cause }) : cause;
         if (attempt >= attempts || !(error instanceof ApiError && error.code === 'unreachable')) throw error;

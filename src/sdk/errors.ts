@@ -36,7 +36,16 @@ export function isClientError(error: unknown): error is ApiError {
 /** A challenge is the `PaymentRequired` of x402's version 2. */
 export interface Challenge {
   x402Version: number;
-  accepts: { scheme: string; network: string; asset: string; amount: string; payTo: string }[];
+  accepts: {
+    scheme: string;
+    network: string;
+    asset: string;
+    amount: string;
+    payTo: string;
+    maxTimeoutSeconds: number;
+    extra?: Record<string, unknown>;
+  }[];
+  extensions?: Record<string, unknown>;
 }
 
 export class PaymentRequiredError extends ApiError {

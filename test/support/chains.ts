@@ -77,6 +77,7 @@ export async function stockPayer(family, solanaRpcUrl, symbol = 'USDC', signer?)
   return {
     address: signer.address,
     signer,
+    client,
     fetch: wrapFetchWithPayment(fetch, client),
     sign: async (challenge) => encodePaymentSignatureHeader(await client.createPaymentPayload(challenge)),
   };
