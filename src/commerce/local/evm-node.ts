@@ -25,11 +25,22 @@ function stringArgument(text: string): string {
   return word(32) + word(text.length) + Buffer.from(text).toString('hex').padEnd(64, '0');
 }
 
+export async function installContracts(anvil: Anvil, { usdc, domain }: EvmNetwork): Promise<void> {
+  const contracts = [
+    [usdc, TEST_USDC_BYTECODE + stringArgument(domain.name)],
+    [LOCAL_REGISTRIES.identity, IDENTITY_REGISTRY_BYTECODE],
+    [LOCAL_REGISTRIES.reputation, REPUTATION_REGISTRY_BYTECODE],
+  ];
+  for (const [address, data] of contracts) {
+    await anvil.call('anvil_setCode', [address, await anvil.call('eth_call', [{ data }, 'latest'])]);
+  }
+}
+
 /**
  * Starts anvil with test USDC, behind a proxy that journals every change. Anvil writes its own state file only now and
  * then, so after SIGKILL it would forget payments that the ledger remembers.
  */
-export async function startEvmNode(journalPath: string, { chainId, usdc, domain }: EvmNetwork, clock: Clock) {
+export async function startEvmNode(journalPath: string, network: EvmNetwork, clock: Clock) {
   const nowS = (): number => Math.floor(clock.now() / 1000);
   const { journal, entries } = await openJournal<Change>(journalPath);
   const mutex = new Mutex();
@@ -50,16 +61,9 @@ export async function startEvmNode(journalPath: string, { chainId, usdc, domain 
 
   async function startWith(history: Change[]): Promise<Anvil> {
     headS = history[0]?.timeS ?? nowS();
-    const chain = await startAnvil(chainId, headS);
-    const contracts = [
-      [usdc, TEST_USDC_BYTECODE + stringArgument(domain.name)],
-      [LOCAL_REGISTRIES.identity, IDENTITY_REGISTRY_BYTECODE],
-      [LOCAL_REGISTRIES.reputation, REPUTATION_REGISTRY_BYTECODE],
-    ];
+    const chain = await startAnvil(network.chainId, headS);
     try {
-      for (const [address, data] of contracts) {
-        await chain.call('anvil_setCode', [address, await chain.call('eth_call', [{ data }, 'latest'])]);
-      }
+      await installContracts(chain, network);
       for (const change of history) {
         // A change that anvil refused when it was journalled is refused again on replay.
         await apply(chain, change).catch((error) => error instanceof RpcError || Promise.reject(error));

@@ -6,6 +6,7 @@ import { LOCAL_SOLANA } from '../chains/networks.ts';
 import { solanaChain } from '../chains/solana-chain.ts';
 import { solanaSigner } from '../chains/solana-operator.ts';
 import type { LocalChain } from './local-chain.ts';
+import type { SolanaLedger } from './solana-ledger.ts';
 import { startSolanaNode } from './solana-node.ts';
 
 export async function openLocalSolana(
@@ -13,7 +14,7 @@ export async function openLocalSolana(
   seedHex: string,
   clock: Clock,
   network = LOCAL_SOLANA,
-): Promise<LocalChain> {
+): Promise<LocalChain & { ledger: SolanaLedger }> {
   const operatorKey = getBase58Decoder().decode(Buffer.from(seedHex, 'hex'));
   const { address: authority } = await solanaSigner(operatorKey);
   const node = await startSolanaNode(join(folder, 'solana.jsonl'), network, authority, clock);
@@ -24,6 +25,7 @@ export async function openLocalSolana(
     // Rent costs nothing here, so every payee gets a token account.
     chain: { ...chain, canReceive: (owner, asset, payee) => chain.canReceive(owner, asset, payee && { open: true }) },
     rpcUrl: node.url,
+    ledger: node.ledger,
     async mint(address, asset, amount) {
       const { account, tokenProgram } = await chain.tokenAccount(address, asset);
       const input = { mint: asset as Address, token: account, mintAuthority: operator.signer, amount };

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
 import { type Address, getBase58Decoder, getBase58Encoder, getSignatureFromTransaction } from '@solana/kit';
-import { BLOCKHASH_LIFETIME, type Decoded, decodeTransaction } from '../chains/solana-transactions.ts';
+import { getMintDecoder, getTokenDecoder } from '@solana-program/token-2022';
+import { BLOCKHASH_LIFETIME, type Decoded, decodeTransaction, TOKEN_PROGRAMS } from '../chains/solana-transactions.ts';
 import { type Execution, type Failure, type LiteSvm, type LiteSvmBinding, loadLiteSvm } from './litesvm.ts';
 
 export const SLOT_MS = 400;
+/** A token account has at least this many bytes, and the local mints have fewer. */
+const TOKEN_ACCOUNT_BYTES = 165;
 
 const bytesOf = (base58: string): Uint8Array => Uint8Array.from(getBase58Encoder().encode(base58));
 
@@ -11,6 +14,14 @@ export interface AccountState {
   lamports: bigint;
   data: Uint8Array;
   owner: string;
+  executable?: boolean;
+}
+
+interface TokenBalance {
+  accountIndex: number;
+  mint: string;
+  owner: string;
+  uiTokenAmount: { amount: string; decimals: number };
 }
 
 export interface Outcome {
@@ -25,6 +36,8 @@ export interface Landed extends Outcome {
   base64: string;
   accounts: readonly string[];
   fee: bigint;
+  preTokenBalances: TokenBalance[];
+  postTokenBalances: TokenBalance[];
 }
 
 /** A blockhash ends in its slot's number, so that no blockhash has to be stored. */
@@ -67,15 +80,27 @@ export class SolanaLedger {
     return this.#svm.minimumBalanceForRentExemption(BigInt(size));
   }
 
-  account(address: string): (AccountState & { executable: boolean }) | null {
+  account(address: string): AccountState | null {
     const account = this.#svm.getAccount(bytesOf(address));
     if (!account) return null;
     const owner = getBase58Decoder().decode(account.owner()) as Address;
     return { lamports: account.lamports(), data: account.data(), owner, executable: account.executable() };
   }
 
-  setAccount(address: string, { lamports, data, owner }: AccountState): void {
-    this.#svm.setAccount(bytesOf(address), new this.#binding.Account(lamports, data, bytesOf(owner), false, 0n));
+  setAccount(address: string, { lamports, data, owner, executable = false }: AccountState): void {
+    this.#svm.setAccount(bytesOf(address), new this.#binding.Account(lamports, data, bytesOf(owner), executable, 0n));
+  }
+
+  #tokenBalances(accounts: readonly string[]): TokenBalance[] {
+    return accounts.flatMap((address, accountIndex) => {
+      const account = this.account(address);
+      if (!account || !TOKEN_PROGRAMS.includes(account.owner) || account.data.length < TOKEN_ACCOUNT_BYTES) return [];
+      const { mint, owner, amount } = getTokenDecoder().decode(account.data.subarray(0, TOKEN_ACCOUNT_BYTES));
+      const mintData = this.account(mint)?.data;
+      if (!mintData) return [];
+      const { decimals } = getMintDecoder().decode(mintData);
+      return [{ accountIndex, mint, owner, uiTokenAmount: { amount: String(amount), decimals } }];
+    });
   }
 
   #staleness({ message, messageHash }: Decoded, slot: bigint): string | null {
@@ -101,11 +126,13 @@ export class SolanaLedger {
     // The fee is the amount by which the total balance of the transaction's accounts falls.
     const held = (): bigint => accounts.reduce((sum, key) => sum + (this.account(key)?.lamports ?? 0n), 0n);
     const before = held();
+    const preTokenBalances = this.#tokenBalances(accounts);
     const result = this.#svm.sendVersionedTransaction(Buffer.from(base64, 'base64'));
     const outcome = 'err' in result ? outcomeOf(errorOf(result), result.meta()) : outcomeOf(null, result);
     if (typeof outcome.err === 'string') return signature;
     this.#messages.add(decoded.messageHash);
-    this.landed.set(signature, { ...outcome, signature, slot, base64, accounts, fee: before - held() });
+    const effects = { fee: before - held(), preTokenBalances, postTokenBalances: this.#tokenBalances(accounts) };
+    this.landed.set(signature, { ...outcome, ...effects, signature, slot, base64, accounts });
     return signature;
   }
 }

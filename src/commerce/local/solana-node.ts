@@ -52,8 +52,10 @@ function asJson(base64: string): unknown {
   };
 }
 
+const timeOf = (slot: bigint): bigint => (slot * BigInt(SLOT_MS)) / 1000n;
+
 function statusOf({ slot, err }: Landed) {
-  return { slot, err, blockTime: (slot * BigInt(SLOT_MS)) / 1000n, confirmationStatus: 'finalized' };
+  return { slot, err, blockTime: timeOf(slot), confirmationStatus: 'finalized' };
 }
 
 function transactionOf(landed: Landed, encoding = 'json'): unknown {
@@ -70,6 +72,8 @@ function transactionOf(landed: Landed, encoding = 'json'): unknown {
       logMessages: landed.logs,
       computeUnitsConsumed: landed.unitsConsumed,
       loadedAddresses,
+      preTokenBalances: landed.preTokenBalances,
+      postTokenBalances: landed.postTokenBalances,
     },
     transaction: encoding === 'json' ? asJson(landed.base64) : [landed.base64, 'base64'],
   };
@@ -82,6 +86,9 @@ function createMethods(ledger: SolanaLedger, network: string, slot: bigint, reco
     getGenesisHash: () => network.slice('solana:'.length).padEnd(44, '1'),
     getSlot: () => slot,
     getBlockHeight: () => slot,
+    getBlockTime: (wanted) => timeOf(BigInt(z.int().parse(wanted))),
+    getFirstAvailableBlock: () => 0,
+    getRecentPrioritizationFees: () => [{ slot, prioritizationFee: 0 }],
     getEpochInfo: () => ({ absoluteSlot: slot, blockHeight: slot }),
     getLatestBlockhash: () =>
       inContext({ blockhash: blockhashAt(slot), lastValidBlockHeight: slot + BLOCKHASH_LIFETIME }),
