@@ -13,7 +13,7 @@ import type { Extension } from './extension.ts';
 import { Loop, type LoopSettings, type Strategy } from './loop.ts';
 import type { Model } from './model/model.ts';
 import { ModelClient } from './model/model-client.ts';
-import type { TokenLimit } from './model/token-budget.ts';
+import { TokenBudget, type TokenLimit } from './model/token-budget.ts';
 import { LoginExpired } from './obstacles.ts';
 import { createOutputSchema, requireUsableSchema } from './output-schema.ts';
 import { type Parse, parseOnThisThread } from './parsing/parsers.ts';
@@ -32,6 +32,8 @@ const DEFAULT_MAX_STEPS = 50;
 const DEFAULT_STEP_TIMEOUT_MS = 120_000;
 const MAX_INSTRUCTION_CHARS = 100_000;
 const LAST_LISTING_MS = 250;
+
+const SET_A_KEY = "Set a provider's key, such as ANTHROPIC_API_KEY, or bring your own as model: {id, apiKey}.";
 
 export interface BrainOptions {
   /** The task in plain language. With a playbook it is only a description. */
@@ -64,6 +66,10 @@ export interface BrainOptions {
   stepTimeoutMs?: number;
   /** The budget applies only to the operator's models. */
   tokenBudget?: TokenLimit;
+  /** A budget that several brains spend together, in place of `tokenBudget`. @internal */
+  sharedBudget?: TokenBudget;
+  /** Says what to do about a missing model. @internal */
+  whyNoModel?: string | undefined;
   /** @internal */
   clock?: Clock;
   /** Parses the playbooks that a model runs as tools. @internal */
@@ -87,6 +93,9 @@ export function assembleBrain(
   playbook?: PreparedPlaybook,
 ): Brain {
   const { task, model, clock = systemClock, tokenBudget, stepTimeoutMs = DEFAULT_STEP_TIMEOUT_MS } = options;
+  const budget = options.sharedBudget ?? (tokenBudget && new TokenBudget(tokenBudget));
+  const noModel = (what: string) =>
+    new AgentComputerError('no_model', `${what} needs a model. ${options.whyNoModel ?? SET_A_KEY}`);
   const outputSchema = options.outputSchema && createOutputSchema(options.outputSchema);
   if (task && !playbook && !model) throw noModel('A task in plain language');
   const subTask = playbook && listNodes(playbook.steps).find(({ step }) => step.type === 'task');
@@ -98,7 +107,7 @@ export function assembleBrain(
   const purpose = task || playbook?.purpose;
   const settings: LoopSettings | undefined = model && {
     tier: options.tier,
-    client: new ModelClient(model, { clock, stepTimeoutMs, tokenBudget }),
+    client: new ModelClient(model, { clock, stepTimeoutMs, budget }),
     standingInstructions: options.instructions,
     maxSteps: options.maxSteps ?? DEFAULT_MAX_STEPS,
     outputSchema,
@@ -220,11 +229,4 @@ async function listFiles(run: RunContext, signal: AbortSignal): Promise<FileEntr
     }
   };
   return untilAborted(list(), signal).catch(ignoreError("listing a run's files"));
-}
-
-function noModel(what: string): AgentComputerError {
-  return new AgentComputerError(
-    'no_model',
-    `${what} needs a model. Set a provider's key, such as ANTHROPIC_API_KEY, or bring your own as model: {id, apiKey}.`,
-  );
 }

@@ -27,7 +27,7 @@ export interface TrialStep {
  * reasoning, a tool's result and a picture go back to them.
  */
 export async function tryModel(model: Model, settings: { clock: Clock; stepTimeoutMs: number }): Promise<TrialStep[]> {
-  const client = new ModelClient(model, { ...settings, tokenBudget: undefined, patienceMs: 0 });
+  const client = new ModelClient(model, { ...settings, budget: undefined, patienceMs: 0 });
   const run = { signal: new AbortController().signal, log() {} };
   const history = new MessageHistory(systemPrompt(undefined));
   const tools = describeTools();

@@ -9,10 +9,10 @@ export const AgentListing = z.object({
   name: z.string(),
   description: z.string().nullable(),
   avatar: z.string().nullable(),
-  hasModel: z.boolean(),
+  hasModel: z.boolean().describe("Whether the caller may use the operator's model with it"),
   model: z.string().nullable(),
   tiers: z.array(Tier),
-  prices: z.partialRecord(Tier, Price.extend({ offers: z.array(Offer) })),
+  prices: z.partialRecord(Tier, Price.extend({ offers: z.array(Offer), modelOffers: z.array(Offer).optional() })),
 });
 export type AgentListing = z.infer<typeof AgentListing>;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ComputerSettings, SecretName, Secrets, Tier } from './computer-settings.ts';
-import { HIRE_DEFAULTS } from './defaults.ts';
+import { ENGINE_NAMES, HIRE_DEFAULTS } from './defaults.ts';
 import { Dollars, Name, storableText, WebUrl } from './fields.ts';
 import { GivenFiles } from './given-file.ts';
 import { AssetSymbol } from './money.ts';
@@ -25,8 +25,7 @@ export type ModelChoice = z.infer<typeof ModelChoice>;
 const BrainName = z.enum(['default', 'stagehand', 'browser-use', 'ui-tars-1.0', 'ui-tars-1.5']);
 export type EngineName = Exclude<z.infer<typeof BrainName>, 'default' | `ui-tars-${string}`>;
 
-export const isEngineName = (name: string | undefined): name is EngineName =>
-  name === 'stagehand' || name === 'browser-use';
+export const isEngineName = (name: string | undefined): name is EngineName => ENGINE_NAMES.includes(name ?? '');
 
 export const Params = z.record(z.string().max(64), z.union([z.string().max(10_000), z.number(), z.boolean()]));
 export type Params = z.infer<typeof Params>;

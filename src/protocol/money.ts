@@ -16,7 +16,11 @@ export const Offer = z.object({
 export type Offer = z.infer<typeof Offer>;
 
 /** An agent's price for a minute of one tier. A `usd` of 0 is free. */
-export const Price = z.strictObject({ usd: Dollars, three: Dollars.optional().describe('In whole $THREE') });
+export const Price = z.strictObject({
+  usd: Dollars,
+  three: Dollars.optional().describe('In whole $THREE'),
+  modelUsd: Dollars.optional().describe("In place of `usd`, for a hire that uses the operator's model"),
+});
 export type Price = z.infer<typeof Price>;
 
 /** Where an agent is paid. */

@@ -18,7 +18,7 @@ import type { TurnDriver } from './turn-driver.ts';
 
 type Deps = Pick<
   Dependencies,
-  'clock' | 'db' | 'engines' | 'minuteMs' | 'models' | 'parse' | 'sealer' | 'stepTimeoutMs' | 'tokensPerMinute'
+  'clock' | 'db' | 'engines' | 'models' | 'parse' | 'sealer' | 'stepTimeoutMs' | 'tokenLimit'
 >;
 
 const GLANCE_MS = 5000;
@@ -60,6 +60,8 @@ export async function runMemberTurn(deps: Deps, turn: MemberTurn): Promise<Resul
   if (metered) await clock.sleep(budget.delayMs(clock.now()), turn.signal);
   // Turns are paid for by the computer's minutes, unless the operator trusts this account.
   const paid = (await room.isTrusted()) ? undefined : await driver.start(turn.signal);
+  // A computer that started before the room had such a member was not priced for the model, and this throws.
+  paid?.hire.models.choose(settings.model);
 
   const members = () => room.members();
   const roster = async (): Promise<string> => formatRoster(await members(), record.leadId);

@@ -115,8 +115,10 @@ export class RoomComputer {
     if (this.#session) await sessions.find(this.#session.record.id);
     const account = await getAccount(db, record.accountId);
     await requireNotBanned(db, { account });
-    const hire = await verifyHire(this.#deps, toHireRequest(settings), { account, agentId: null });
     const drivenBy = (await hasBrains()) ? 'model' : 'caller';
+    // Naming the operator's model makes the computer's minutes pay for the members' turns.
+    const model = settings.model ?? ((drivenBy === 'model' && this.#deps.models.defaultId) || undefined);
+    const hire = await verifyHire(this.#deps, toHireRequest({ ...settings, model }), { account, agentId: null });
     // The room's settings were chosen before anyone knew of a secret, so they cannot have asked to record one.
     const overrides: HireOverrides = { roomId: record.id, vault, files, drivenBy, isBusy, recordsSecrets: false };
     const { session } = await startHire(this.#deps, hire, overrides);

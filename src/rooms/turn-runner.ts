@@ -10,16 +10,7 @@ import { TurnDriver } from './turn-driver.ts';
 
 type Deps = Pick<
   Dependencies,
-  | 'clock'
-  | 'db'
-  | 'engines'
-  | 'logger'
-  | 'minuteMs'
-  | 'models'
-  | 'parse'
-  | 'sealer'
-  | 'stepTimeoutMs'
-  | 'tokensPerMinute'
+  'clock' | 'db' | 'engines' | 'logger' | 'minuteMs' | 'models' | 'parse' | 'sealer' | 'stepTimeoutMs' | 'tokenLimit'
 >;
 
 /** Runs a room's turns one at a time, in order. */
@@ -39,7 +30,7 @@ export class TurnRunner {
   constructor(deps: Deps, room: TurnRoom) {
     this.#deps = deps;
     this.#room = room;
-    this.#budget = new TokenBudget(deps);
+    this.#budget = new TokenBudget(deps.tokenLimit);
   }
 
   wake(): void {

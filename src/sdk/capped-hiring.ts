@@ -2,6 +2,7 @@
 import { toDecimal } from '../base/amounts.ts';
 import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
 import type { HireInput } from '../protocol/hire.ts';
+import { findPrice } from '../protocol/pricing.ts';
 import type { HiredSession } from '../protocol/session.ts';
 import { Budget, type Share } from './budget.ts';
 import type { ClientOptions, StartOptions } from './client-options.ts';
@@ -64,7 +65,7 @@ export class CappedHiring {
       this.#connection.call('GET /api/agents/:id', { ...options, id: agentId }),
       this.#connection.call('GET /api/server', options),
     ]);
-    const { usd = 0, offers = [] } = agent.prices[tier] ?? {};
+    const { usd = 0, offers = [] } = findPrice(agent.prices[tier], request) ?? {};
     return { terms: { price: parseMicros('price', usd), offers, testMoney, asset, network }, minuteMs };
   }
 

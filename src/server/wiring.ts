@@ -40,7 +40,7 @@ import type { NodeState } from '../store/tables/nodes.ts';
 import { chooseNodeUrl, planCluster } from './config/cluster.ts';
 import { readNote, writeNote } from './config/data-folder.ts';
 import { openMail } from './config/mail.ts';
-import { describeModelLoss, planMoney } from './config/money.ts';
+import { describeWithheldModel, planMoney, planTokens } from './config/money.ts';
 import type { Settings } from './config/settings.ts';
 import { databaseLocation, noteStore, openBlobStore, openSealer } from './config/storage.ts';
 import { openMedia } from './config/video.ts';
@@ -97,8 +97,8 @@ export async function wire(
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed, reasoningEffort } = settings;
   const models = openModels({ env, model, baseUrl, allowed, reasoningEffort, guardedFetch: egress.patientFetch });
-  const loss = models.allowedIds.length > 0 && describeModelLoss(money, settings.tokensPerMinute);
-  if (loss) logger.warn({ model: models.defaultId }, loss);
+  const withheld = models.allowedIds.length > 0 && describeWithheldModel(money);
+  if (withheld) logger.warn({ model: models.defaultId }, withheld);
   // The computers open before the database, so that the first browser starts meanwhile.
   const isApiNode = plan !== undefined && !isRuntimeNode;
   const computers = isApiNode
@@ -157,7 +157,8 @@ export async function wire(
     notary: createNotary(commerce, settings),
     tally: metrics,
     issuer: url,
-    tokensPerMinute: settings.tokensPerMinute,
+    tokenLimit: planTokens(settings),
+    modelFloor: money.modelFloor,
     engines: openEngines(settings, computers?.programJail),
     stepTimeoutMs: settings.stepTimeout * 1000,
     retentionMs: settings.retentionHours * 3_600_000,

@@ -6,6 +6,7 @@ import type { Extension } from '../brain/extension.ts';
 import { createMemoryExtension } from '../brain/knowledge/memory-tools.ts';
 import { createSkillExtension } from '../brain/knowledge/skill-tools.ts';
 import type { Models } from '../brain/model/models.ts';
+import { TokenBudget } from '../brain/model/token-budget.ts';
 import type { PreparedPlaybook } from '../brain/playbook/prepare.ts';
 import type { UsageEntry } from '../commerce/usage.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
@@ -17,7 +18,7 @@ import type { Dependencies } from './dependencies.ts';
 
 type Deps = Pick<
   Dependencies,
-  'clock' | 'db' | 'engines' | 'minuteMs' | 'models' | 'parse' | 'sealer' | 'stepTimeoutMs' | 'tokensPerMinute'
+  'clock' | 'db' | 'engines' | 'models' | 'parse' | 'sealer' | 'stepTimeoutMs' | 'tokenLimit'
 >;
 
 const UI_TARS: Record<string, BrainOptions['uiTars']> = { 'ui-tars-1.0': '1.0', 'ui-tars-1.5': '1.5' };
@@ -44,10 +45,12 @@ export function hasModel({ defaultId }: Models, { model }: Pick<HireRequest, 'mo
 
 /** Loads what an agent brings to every job: its instructions, its skills and its memories of this hirer. */
 export async function loadBrainFactory(deps: Deps, terms: BrainTerms): Promise<BrainFactory> {
-  const { models, engines, tokensPerMinute, minuteMs, stepTimeoutMs, clock, parse } = deps;
+  const { models, engines, tokenLimit, stepTimeoutMs, clock, parse } = deps;
   const { agent, request, vault } = terms;
   const engine = isEngineName(request.brain) ? await engines.find(request.brain) : undefined;
   const knowledge = hasModel(models, request) ? await loadKnowledge(deps, terms) : [];
+  // A batch has a brain for each row, and its minute is paid for once.
+  const sharedBudget = new TokenBudget(tokenLimit);
   return ({ task, extensions = [], ...job }, playbook) => {
     const options = {
       ...job,
@@ -60,7 +63,8 @@ export async function loadBrainFactory(deps: Deps, terms: BrainTerms): Promise<B
       tier: request.tier,
       outputSchema: request.outputSchema,
       maxSteps: request.maxSteps,
-      tokenBudget: { tokensPerMinute, minuteMs },
+      sharedBudget,
+      whyNoModel: models.whyNone,
     };
     return assembleBrain({ ...options, stepTimeoutMs, clock, parse }, playbook);
   };

@@ -2,6 +2,7 @@ import type { Credentials } from '../accounts/credentials.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Engines, Models } from '../brain/index.ts';
+import type { TokenLimit } from '../brain/model/token-budget.ts';
 import type { Parse } from '../brain/parsing/parsers.ts';
 import type { Billing } from '../commerce/billing.ts';
 import type { GuardedFetch } from '../guard/guarded-fetch.ts';
@@ -14,6 +15,7 @@ import type { EndReason, Outcome } from '../protocol/session.ts';
 import type { ReceiptDeps } from '../provenance/receipts.ts';
 import type { Runtime } from '../runtime/index.ts';
 import type { Heartbeat } from '../store/heartbeat.ts';
+import type { ModelFloor } from './model-pricing.ts';
 import type { SendMail } from './notices/mailer.ts';
 
 /** The counts that sessions add to the operator's metrics. */
@@ -48,7 +50,8 @@ export interface Dependencies extends ReceiptDeps {
   blobs: BlobStore;
   tally: SessionMetrics;
   minuteMs: number;
-  tokensPerMinute: number;
+  tokenLimit: TokenLimit;
+  modelFloor: ModelFloor;
   stepTimeoutMs: number;
   retentionMs: number;
   /** How long after its end a session is erased. Undefined keeps it until its hirer deletes it. */

@@ -2,6 +2,7 @@ import { requireApproved } from '../accounts/accounts.ts';
 import { type Agent, getAgent } from '../accounts/agents.ts';
 import type { Parent } from '../accounts/credentials.ts';
 import { AgentComputerError, invalidField } from '../base/errors.ts';
+import type { Models } from '../brain/model/models.ts';
 import { isQuickToParse } from '../brain/parsing/parser-pool.ts';
 import { parsePlaybook } from '../brain/playbook/parse.ts';
 import type { Listing, Order } from '../commerce/billing.ts';
@@ -10,10 +11,12 @@ import type { Account } from '../protocol/account.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import { type HireRequest, isEngineName } from '../protocol/hire.ts';
 import type { Price } from '../protocol/money.ts';
+import { asksForModel } from '../protocol/pricing.ts';
 import { consentNeeded, findLogin, mayUsePrivateData } from './agent-consent.ts';
 import type { Dependencies } from './dependencies.ts';
+import { priceHire } from './model-pricing.ts';
 
-type Deps = Pick<Dependencies, 'db' | 'issuer' | 'minuteMs' | 'models' | 'runtime'>;
+type Deps = Pick<Dependencies, 'db' | 'issuer' | 'minuteMs' | 'modelFloor' | 'models' | 'runtime'>;
 
 export interface Hirer {
   account: Account | null;
@@ -33,34 +36,32 @@ export interface HirePlan {
   hirer: Hirer;
   agent: Agent;
   order: Order;
+  /** The models that its price pays for. */
+  models: Models;
 }
 
 /**
  * Refuses what plainly cannot be served, so that nobody is asked to sign a payment for it. Anyone can make the server
  * run this, so whatever takes time in proportion to the request belongs in `prepareHire`.
  */
-export async function planHire(
-  { db, runtime, models, minuteMs, issuer }: Deps,
-  given: HireRequest,
-  hirer: Hirer,
-): Promise<HirePlan> {
+export async function planHire(deps: Deps, given: HireRequest, hirer: Hirer): Promise<HirePlan> {
+  const { db, runtime, minuteMs, issuer } = deps;
   const request = given.guidedLogin ? withLoginDefaults(given, runtime) : given;
-  const { task, playbook, startUrl, secrets = {}, storedSecrets = [], profile } = request;
+  const { playbook, startUrl, secrets = {}, storedSecrets = [], profile } = request;
   const agent = await getAgent(db, request.agentId ?? DEFAULT_AGENT_ID);
   runtime.requireSupport(request);
-  const order = buildOrder(request, agent, hirer, `${issuer}/api/sessions`);
+  const { price, models } = priceHire(deps, requirePrice(agent, request), request, hirer.account);
+  const order = buildOrder(request, toListing(agent, price), hirer, `${issuer}/api/sessions`);
   requireServable(request, minuteMs);
-  const isEngine = isEngineName(request.brain);
-  if (isEngine) requireEngineFits(request);
-  // An engine needs a model even if its first task comes later.
-  if (request.model || request.repair || isEngine || (task && playbook === undefined)) models.choose(request.model);
+  if (isEngineName(request.brain)) requireEngineFits(request);
+  if (asksForModel(request)) models.choose(request.model);
   if (playbook === undefined) withDefaultDomains(secrets, startUrl ? [startUrl] : []);
   else if (order.source.kind === 'x402' && !hirer.paymentHeader && isQuickToParse(playbook)) parsePlaybook(playbook);
   if (profile) requireOwnAccount(hirer, 'A profile');
   if (storedSecrets.length > 0) requireOwnAccount(hirer, 'A stored secret');
   const entrusted = findLogin(request) ?? (Object.keys(secrets).length + storedSecrets.length > 0 && 'secrets');
   if (entrusted && !mayUsePrivateData(agent, order.accountId, request)) throw consentNeeded(agent, entrusted);
-  return { request, hirer, agent, order };
+  return { request, hirer, agent, order, models };
 }
 
 /** Sign-in pages are where headless browsers are most often refused, and what a person does there is nobody's to replay. */
@@ -82,25 +83,26 @@ export function toListing({ id, payeeId, payTo }: Agent, price: Price): Listing 
   return { agentId: id, payeeId, price, payTo };
 }
 
+function requirePrice({ prices }: Agent, { tier }: HireRequest): Price {
+  if (prices[tier]) return prices[tier];
+  throw invalidField('tier', `this agent offers ${Object.keys(prices).join(' and ')}, not ${tier}.`);
+}
+
 function buildOrder(
   request: HireRequest,
-  agent: Agent,
+  listing: Listing,
   { account, agentId, paymentHeader }: Hirer,
   resourceUrl: string,
 ): Order {
   const accountId = account?.id ?? null;
-  const price = agent.prices[request.tier];
-  if (!price) {
-    throw invalidField('tier', `this agent offers ${Object.keys(agent.prices).join(' and ')}, not ${request.tier}.`);
-  }
-  if (Number(price.usd) === 0) {
+  if (Number(listing.price.usd) === 0) {
     if (!account) throw needsKey('This agent is free, so hiring it');
     requireApproved(account, 'A free agent');
   }
   if (!accountId && request.payWith === 'wallet') throw needsKey('Paying from a managed wallet');
   const usesWallet = accountId !== null && request.payWith !== 'x402';
   return {
-    listing: toListing(agent, price),
+    listing,
     accountId,
     source: usesWallet
       ? { kind: 'wallet', ownerId: agentId ?? accountId }

@@ -25,15 +25,13 @@ type Deps = Pick<
   | 'egress'
   | 'engines'
   | 'issuer'
-  | 'minuteMs'
-  | 'models'
   | 'parse'
   | 'profiles'
   | 'runtime'
   | 'sealer'
   | 'stepTimeoutMs'
   | 'storedSecrets'
-  | 'tokensPerMinute'
+  | 'tokenLimit'
 >;
 
 /** A hire that can be served, before any money or capacity is taken for it. */
@@ -89,7 +87,10 @@ export async function prepareHire(deps: Deps, plan: HirePlan, overrides: HireOve
   const terms = { ...request, secrets: { ...(await loadStoredSecrets(deps, plan, playbook)), ...request.secrets } };
   const vault = overrides.vault ?? createVault(deps.runtime, terms, listHomeUrls(request.startUrl, playbook));
   const memoryOwnerId = await chooseMemoryOwner(deps, plan);
-  const createBrain = await loadBrainFactory(deps, { agent, request, vault, memoryOwnerId });
+  const createBrain = await loadBrainFactory(
+    { ...deps, models: plan.models },
+    { agent, request, vault, memoryOwnerId },
+  );
   // The operator's model is there for follow-ups. It sees the playbook's pages only if the hire asks for that.
   const repair = request.repair ?? request.model !== undefined;
   return {
@@ -115,8 +116,8 @@ function listHomeUrls(startUrl: string | undefined, playbook: PreparedPlaybook |
   return own.length === 0 && playbook?.firstUrl ? [playbook.firstUrl] : own;
 }
 
-async function chooseMemoryOwner({ db, sealer, models }: Deps, plan: HirePlan): Promise<string | null> {
-  const { request, hirer, agent, order } = plan;
+async function chooseMemoryOwner({ db, sealer }: Deps, plan: HirePlan): Promise<string | null> {
+  const { request, hirer, agent, order, models } = plan;
   // An agent that hires does not get what is remembered of its owner.
   const accountId = hirer.agentId ? null : order.accountId;
   if (accountId && hasModel(models, request) && !mayUsePrivateData(agent, accountId, request)) {

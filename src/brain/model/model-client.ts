@@ -7,7 +7,7 @@ import { Dialect } from './dialect.ts';
 import { classifyFailure, type Failure } from './failure.ts';
 import type { Model, ModelReply, ModelRequest } from './model.ts';
 import { OVERLOAD_PATIENCE_MS, Retries } from './retries.ts';
-import { TokenBudget, type TokenLimit } from './token-budget.ts';
+import type { TokenBudget } from './token-budget.ts';
 
 const MAX_TIMEOUTS = 2;
 const MAX_REASON_CHARS = 600;
@@ -21,7 +21,7 @@ export const NO_PICTURES = {
 interface ClientSettings {
   clock: Clock;
   stepTimeoutMs: number;
-  tokenBudget: TokenLimit | undefined;
+  budget: TokenBudget | undefined;
   /** How long an overload is ridden out. With 0, no failure is waited for. */
   patienceMs?: number;
 }
@@ -42,7 +42,7 @@ export class ModelClient {
     this.#model = model;
     this.#settings = settings;
     this.#dialect = new Dialect(model);
-    this.#budget = model.metered && settings.tokenBudget ? new TokenBudget(settings.tokenBudget) : undefined;
+    this.#budget = model.metered ? settings.budget : undefined;
   }
 
   /**

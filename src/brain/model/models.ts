@@ -28,6 +28,8 @@ export interface Models {
   readonly allowedIds: string[];
   /** Setting any one of these gives a default model. @internal */
   readonly keyVariables: string[];
+  /** Why there is no default, where the operator has models that this hirer is not offered. @internal */
+  readonly whyNone?: string;
   /** Throws `no_model`, `model_not_allowed`, or `invalid_request` for a faulty model of the hirer's own. */
   choose(choice?: ModelChoice): Model;
   /** The address of one of the operator's models, without its query. Only the operator may see it. @internal */

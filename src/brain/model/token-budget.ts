@@ -3,12 +3,12 @@ import type { TokenUse } from '../../protocol/result.ts';
 export interface TokenLimit {
   tokensPerMinute: number;
   minuteMs: number;
+  /** How many input tokens cost as much as one that the model writes. The default is 5. */
+  outputWeight?: number;
 }
 
 /** Providers charge about this much of the usual price for a cached token. */
 const CACHED_WEIGHT = 0.1;
-/** They charge about this many times as much for a token that the model writes. */
-const OUTPUT_WEIGHT = 5;
 
 /** A request's size is known only afterwards, so an overdraft is carried into the following minutes. */
 export class TokenBudget {
@@ -29,7 +29,8 @@ export class TokenBudget {
 
   spend({ inputTokens, outputTokens, cachedInputTokens }: TokenUse, now: number): void {
     this.#advance(now);
-    this.#spent += inputTokens - cachedInputTokens * (1 - CACHED_WEIGHT) + outputTokens * OUTPUT_WEIGHT;
+    const { outputWeight = 5 } = this.#limit;
+    this.#spent += inputTokens - cachedInputTokens * (1 - CACHED_WEIGHT) + outputTokens * outputWeight;
   }
 
   #advance(now: number): number {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeModelLoss, planMoney } from './money.ts';
+import { describeWithheldModel, planMoney } from './money.ts';
 import { parseSettings } from './settings.ts';
 
 const KEY = { AGENT_COMPUTER_EVM_OPERATOR_KEY: ' 0xkey\r' };
@@ -24,11 +24,11 @@ test('a main network is real money, and a test network is not', () => {
   expect(plan({ ...BASE, evmNetwork: 'base-sepolia', env: KEY }).isReal).toBe(false);
 });
 
-test('a real price that does not cover the token budget gets a warning', () => {
-  expect(describeModelLoss(plan(BASE), 200_000)).toMatch(/earns \$0.02, and may spend \$0.4 .*--price/);
-  expect(describeModelLoss(plan(BASE), 10_000)).toBeUndefined();
-  expect(describeModelLoss(plan({ ...BASE, price: '0.40' }), 200_000)).toBeUndefined();
-  expect(describeModelLoss(plan({}), 200_000)).toBeUndefined();
+test('a real price that does not cover the token budget keeps the model from strangers', () => {
+  expect(describeWithheldModel(plan(BASE))).toMatch(/earns \$0.02, and may spend \$0.40? .*--model-price 0.4/);
+  const covered = [{ tokensPerMinute: 10_000 }, { price: '0.40' }, { modelPrice: '0.40' }, { inputTokenPrice: 0 }];
+  for (const change of covered) expect(describeWithheldModel(plan({ ...BASE, ...change }))).toBeUndefined();
+  expect(describeWithheldModel(plan({}))).toBeUndefined();
 });
 
 test.each([
@@ -41,6 +41,7 @@ test.each([
   [{ ...BASE, threePrice: '5' }, /--three-price needs --solana-network/],
   [{ solanaRpcUrl: 'https://node.test' }, /--solana-rpc-url needs --solana-network/],
   [{ env: KEY }, /AGENT_COMPUTER_EVM_OPERATOR_KEY needs --evm-network/],
+  [{ modelPrice: '0.01' }, /may not be below it/],
   [{ price: '0', threePrice: '5' }, /must both be above 0/],
 ])('settings that cannot work are refused in words: %#', (options, message) => {
   expect(() => plan(options)).toThrow(message);

@@ -1,10 +1,10 @@
+import { toAtomic, toDecimal } from '../../base/amounts.ts';
+import type { TokenLimit } from '../../brain/model/token-budget.ts';
 import { type ChainSettings, type NetworkSettings, usesRealMoney } from '../../commerce/chain-settings.ts';
 import type { PayTo, Price } from '../../protocol/money.ts';
+import type { ModelFloor } from '../../sessions/model-pricing.ts';
 import { invalidSetting } from './setting.ts';
 import { findDatabaseUrl, MINUTE_MS, readVariable, type Settings } from './settings.ts';
-
-/** The usual price of a million input tokens of the models that are chosen by default. */
-const USUAL_USD_PER_MILLION = 2;
 
 export interface MoneyPlan {
   chains: ChainSettings;
@@ -12,6 +12,7 @@ export interface MoneyPlan {
   price: Price;
   payTo: PayTo;
   isReal: boolean;
+  modelFloor: ModelFloor;
 }
 
 function parseNetwork<Name>(
@@ -49,12 +50,19 @@ function parseChains(settings: Settings): ChainSettings {
 }
 
 export function planMoney(settings: Settings): MoneyPlan {
-  const { price: usd, threePrice: three, evmPayTo: evm, solanaPayTo: solana } = settings;
+  const { price: usd, modelPrice: modelUsd, threePrice: three, evmPayTo: evm, solanaPayTo: solana } = settings;
   if (three !== undefined && (Number(three) === 0 || Number(usd) === 0)) {
     throw invalidSetting(
       '--three-price and --price must both be above 0: a $THREE minute counts toward caps at --price.',
     );
   }
+  if (modelUsd !== undefined && (Number(usd) === 0 || Number(modelUsd) < Number(usd))) {
+    throw invalidSetting('--model-price needs a --price above 0, and may not be below it.');
+  }
+  if (Number(settings.inputTokenPrice) === 0 && Number(settings.outputTokenPrice ?? 0) > 0) {
+    throw invalidSetting('--output-token-price needs an --input-token-price above 0, in which the budget is counted.');
+  }
+  const budgetUsd = (BigInt(settings.tokensPerMinute) * toAtomic(settings.inputTokenPrice) + 999_999n) / 1_000_000n;
   const chains = parseChains(settings);
   const isReal = usesRealMoney(chains);
   if (isReal && !findDatabaseUrl(settings.env)) {
@@ -65,17 +73,28 @@ export function planMoney(settings: Settings): MoneyPlan {
   return {
     chains,
     isReal,
-    price: { usd, ...(three && { three }) },
+    modelFloor: isReal ? budgetUsd : 0n,
+    price: { usd, ...(three && { three }), ...(modelUsd && { modelUsd }) },
     payTo: { ...(evm && { evm }), ...(solana && { solana }) },
   };
 }
 
-/** Returns a warning if a minute's price in real money may not cover what it can spend on the operator's model keys. */
-export function describeModelLoss({ isReal, price }: MoneyPlan, tokensPerMinute: number): string | undefined {
-  const costUsd = (tokensPerMinute * USUAL_USD_PER_MILLION) / 1_000_000;
-  if (!isReal || Number(price.usd) >= costUsd) return undefined;
+export function planTokens({ tokensPerMinute, minuteMs, inputTokenPrice, outputTokenPrice }: Settings): TokenLimit {
+  const isWeighed = outputTokenPrice !== undefined && Number(inputTokenPrice) > 0;
+  return {
+    tokensPerMinute,
+    minuteMs,
+    ...(isWeighed && { outputWeight: Number(outputTokenPrice) / Number(inputTokenPrice) }),
+  };
+}
+
+/** Returns a warning if the default agent's price keeps strangers from the operator's model. */
+export function describeWithheldModel({ price, modelFloor }: MoneyPlan): string | undefined {
+  const usd = price.modelUsd ?? price.usd;
+  if (toAtomic(usd) >= modelFloor) return undefined;
+  const cost = toDecimal(modelFloor);
   return (
-    `A minute earns $${price.usd}, and may spend $${Number(costUsd.toPrecision(3))} on your model key, at ` +
-    `$${USUAL_USD_PER_MILLION} for a million input tokens. Raise --price, or lower --tokens-per-minute.`
+    `Only approved accounts may use your model: a minute earns $${usd}, and may spend $${cost} on tokens. ` +
+    `To offer it to everyone, add --model-price ${cost}, or change --tokens-per-minute or --input-token-price.`
   );
 }

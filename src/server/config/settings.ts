@@ -9,6 +9,7 @@ export const DRAIN_AMONG_NODES_S = 300;
 
 export const MONEY_SETTINGS = {
   price: shared(setting(types.PRICE, '0.02', "the default agent's dollars per minute; 0 turns payment off")),
+  modelPrice: shared(optional(types.PRICE, "its dollars per minute with the operator's model (default: --price)")),
   threePrice: shared(optional(types.PRICE, "the default agent's $THREE per minute (default: not taken)")),
   evmNetwork: shared(optional(oneOf('base', 'base-sepolia'), 'with no network, the money is on local test chains')),
   evmRpcUrl: optional(WEB_URL, 'a node of that network'),
@@ -52,6 +53,8 @@ export const SETTINGS = {
     'how hard models reason (default: medium, if they do)',
   ),
   tokensPerMinute: setting(integer(1, 1_000_000_000), 200_000, "a session's budget on the operator's keys"),
+  inputTokenPrice: setting(types.PRICE, '2', 'the dollars that a million input tokens cost you; 0 for your own model'),
+  outputTokenPrice: optional(types.PRICE, 'the same for output tokens (default: five times that)'),
   stepTimeout: setting(integer(1, 86_400, 'SECONDS'), 120, 'the longest wait for one answer of a model'),
   stagehandDir: optional(FOLDER, 'where Stagehand was installed (default: beside this package)'),
   browserUseDir: optional(FOLDER, "browser-use's virtual environment (default: the one on PATH)"),

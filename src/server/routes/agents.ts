@@ -8,6 +8,7 @@ import type { AgentListing, AgentProfile, AgentSettings } from '../../protocol/a
 import type { AGENT_ROUTES } from '../../protocol/api/agents.ts';
 import { Tier } from '../../protocol/computer-settings.ts';
 import { DEFAULT_AGENT_ID } from '../../protocol/defaults.ts';
+import { mayUseOperatorModel, priceWithModel } from '../../sessions/model-pricing.ts';
 import { toListing } from '../../sessions/plan-hire.ts';
 import type { Handlers } from '../http/handlers.ts';
 import { paged } from '../http/paging.ts';
@@ -18,18 +19,23 @@ export function agentHandlers({
   billing,
   commerce,
   models,
+  modelFloor,
   diary,
   runtime,
 }: Services): Handlers<typeof AGENT_ROUTES> {
-  async function describe(agent: Agent): Promise<AgentListing> {
+  async function describe(agent: Agent, account: Caller['account']): Promise<AgentListing> {
     const { id, name, description, avatar } = agent;
     const prices: AgentListing['prices'] = {};
     for (const tier of runtime.tiers) {
       const price = agent.prices[tier];
-      if (price) prices[tier] = { ...price, offers: await billing.offers(toListing(agent, price)) };
+      if (!price) continue;
+      const offers = await billing.offers(toListing(agent, price));
+      const modelOffers = price.modelUsd ? await billing.offers(toListing(agent, priceWithModel(price))) : undefined;
+      prices[tier] = { ...price, offers, modelOffers };
     }
     const tiers = Tier.options.filter((tier) => prices[tier]);
-    const model = models.defaultId;
+    const isOffered = Object.values(agent.prices).some((price) => mayUseOperatorModel(modelFloor, price, account));
+    const model = isOffered ? models.defaultId : null;
     return { id, name, description, avatar, hasModel: model !== null, model, tiers, prices };
   }
 
@@ -38,7 +44,7 @@ export function agentHandlers({
     const payTo = agent.payeeId === id ? agent.payTo : {};
     const own = agent.accountId === caller.account?.id ? { instructions: agent.instructions, payTo } : {};
     return {
-      ...(await describe(agent)),
+      ...(await describe(agent, caller.account)),
       address: await diary.ensureAddress(id),
       feedback: await readScore(db, id),
       ...own,
@@ -63,6 +69,8 @@ export function agentHandlers({
         throw invalidField('prices', `this server has no ${tier} tier: ${runtime.desktop.missing}.`);
       if (isFree && price.three)
         throw invalidField('prices', 'a $THREE price needs a usd price, at which it counts toward caps.');
+      if (price.modelUsd && (isFree || Number(price.modelUsd) < Number(price.usd)))
+        throw invalidField('prices', 'modelUsd needs a usd price above 0, and may not be below it.');
       if (!isFree && commerce.chains.length === 0)
         throw invalidField('prices', 'this server runs with --price 0, and takes no money.');
       await commerce.checkListing({ agentId: id, price, payTo }).catch((error) => {
@@ -76,7 +84,11 @@ export function agentHandlers({
 
     'GET /api/agents': async ({ query, caller: { account } }) => {
       const { rows, next } = await paged(query, (limit, cursor) => listAgents(db, account?.id ?? null, limit, cursor));
-      return { agents: await Promise.all(rows.map(describe)), next, testMoney: billing.testMoney };
+      return {
+        agents: await Promise.all(rows.map((agent) => describe(agent, account))),
+        next,
+        testMoney: billing.testMoney,
+      };
     },
 
     'POST /api/agents': async ({ body, caller }) => {

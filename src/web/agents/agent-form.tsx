@@ -20,13 +20,13 @@ interface Props {
 
 /** Returns undefined unless a price was touched, so that an agent that follows the server's prices goes on doing so. */
 function readPrices(read: ReadField, tiers: Tier[], agent: AgentProfile | undefined): AgentSettings['prices'] {
-  const given = tiers.map((tier) => ({ tier, usd: read(`${tier}-usd`), three: read(`${tier}-three`) }));
-  if (given.every(({ tier, usd, three }) => usd === agent?.prices[tier]?.usd && three === agent?.prices[tier]?.three))
+  const fields = ['usd', 'three', 'modelUsd'] as const;
+  if (tiers.every((tier) => fields.every((field) => read(`${tier}-${field}`) === agent?.prices[tier]?.[field])))
     return undefined;
-  const priced = given.filter(({ usd, three }) => usd ?? three);
-  return Object.fromEntries(
-    priced.map(({ tier, usd, three }) => [tier, { usd: parseDollars(usd), three: parseDollars(three) }]),
-  );
+  const priced = tiers.filter((tier) => fields.some((field) => read(`${tier}-${field}`)));
+  const priceOf = (tier: Tier) =>
+    Object.fromEntries(fields.map((field) => [field, parseDollars(read(`${tier}-${field}`))]));
+  return Object.fromEntries(priced.map((tier) => [tier, priceOf(tier)]));
 }
 
 function Terms({ tiers, agent }: { tiers: Tier[]; agent: AgentProfile | undefined }): VNode {
@@ -47,6 +47,13 @@ function Terms({ tiers, agent }: { tiers: Tier[]; agent: AgentProfile | undefine
             inputMode="decimal"
             placeholder="Not taken"
             defaultValue={agent?.prices[tier]?.three}
+          />
+          <Input
+            label={`${TIERS[tier]} minute with the model, in dollars`}
+            name={`${tier}-modelUsd`}
+            inputMode="decimal"
+            placeholder="The same"
+            defaultValue={agent?.prices[tier]?.modelUsd}
           />
         </div>
       ))}

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { findPrice } from '../../protocol/pricing.ts';
 import type { PlaybookListing } from '../../protocol/saved-playbook.ts';
 import type { AgentListing, HireInput, Session } from '../../sdk/index.ts';
 import { connect, readPlaybook } from '../api.ts';
@@ -36,7 +37,9 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
   const tier = agent.tiers.includes(wantedTier) ? wantedTier : (agent.tiers[0] ?? 'browser');
   // These choices change which fields there are, so a refusal may name one that has gone.
   useEffect(attempt.forgetError, [agent, mode, tier]);
-  const offers = agent.prices[tier]?.offers ?? [];
+  const [repairs, setRepairs] = useState(false);
+  const price = findPrice(agent.prices[tier], { model: mode === 'task', repair: mode === 'playbook' && repairs });
+  const offers = price?.offers ?? [];
   const offer = offers[offerIndex ?? -1] ?? offers.find(({ network }) => network.startsWith('eip155:')) ?? offers[0];
 
   async function readJob(read: ReadField, form: HTMLFormElement): Promise<HireInput> {
@@ -69,6 +72,7 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
   function noteCaps({ currentTarget }: { currentTarget: HTMLFormElement }): void {
     const read = createFieldReader(currentTarget);
     setCaps({ minutes: Number(read('minutes')), usd: read('cap') });
+    setRepairs(Boolean(read('repair')));
   }
 
   const chooseAgent = (id: string): void => setAgent(agents.find((each) => each.id === id) ?? agent);
@@ -98,7 +102,7 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
         <Options agent={agent} tier={tier} />
       </div>
       <PriceCard
-        usd={agent.prices[tier]?.usd}
+        usd={price?.usd}
         offers={offers}
         offer={offer}
         onOffer={setOfferIndex}

@@ -30,6 +30,10 @@ export function Monogram({ agent, isLarge }: { agent: { id: string; name: string
 
 /** Gives one minute's price in each asset. */
 export function describePrice(agent: AgentListing, tier: Session['tier'], isTest: boolean): string {
-  const amounts = agent.prices[tier]?.offers.map((offer) => formatAmount(offer.amount, offer, isTest)) ?? [];
-  return amounts.length > 0 ? `${[...new Set(amounts)].join(' or ')} a minute` : 'Free';
+  const { usd = '0', offers = [], modelOffers } = agent.prices[tier] ?? {};
+  if (offers.length === 0) return Number(usd) === 0 ? 'Free' : `$${usd} a minute, but no network takes payments now`;
+  const inWords = (each: typeof offers): string =>
+    [...new Set(each.map((offer) => formatAmount(offer.amount, offer, isTest)))].join(' or ');
+  const withModel = agent.hasModel && modelOffers?.length ? `; with the model, ${inWords(modelOffers)}` : '';
+  return `${inWords(offers)} a minute${withModel}`;
 }
