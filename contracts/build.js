@@ -8,6 +8,7 @@ import { root, run } from '../scripts/tools.js';
 const TOOLS = ['solc@0.8.39', '@openzeppelin/contracts@5.7.0'];
 const CONTRACTS = [
   { name: 'TestUsdc', constant: 'TEST_USDC_BYTECODE', out: 'src/commerce/local/test-usdc.ts' },
+  { name: 'TestWalletFactory', constant: 'WALLET_FACTORY_BYTECODE', out: 'test/support/wallet-factory-bytecode.ts' },
   {
     name: 'TestIdentityRegistry',
     constant: 'IDENTITY_REGISTRY_BYTECODE',
