@@ -250,7 +250,8 @@ describe.skipIf(noChains)('with the official facilitator behind a URL', () => {
   });
 
   test('start-up refuses a wrong token, and a network that the facilitator does not serve', async () => {
-    await expect(connect({ evm: remote(chains.evm, facilitator.url) })).rejects.toThrow(/check its URL and token/);
+    const tokenless = { kind: 'public', evm: remote(chains.evm, facilitator.url) };
+    await expect(newCommerce(await newDatabase(), tokenless)).rejects.toThrow(/check its URL and token/);
     const base = { ...remote(chains.evm, facilitator.url, 'a token'), network: 'base' };
     await expect(connect({ evm: base })).rejects.toThrow(/does not settle .* on eip155:8453:/);
   });
@@ -293,17 +294,32 @@ describe.skipIf(noChains)("with the operator's own key", () => {
     const { evm, solana } = { evm: chains.evm.settings, solana: chains.solana.settings };
     const poor = randomBytes(32);
     const cases = [
-      [{ evm: { ...evm, network: 'base-sepolia' } }, /serves chain 8453, not 84532/],
+      [{ evm: { ...evm, network: 'base-sepolia' } }, /serves eip155:8453: give one for eip155:84532/],
       [{ solana: { ...solana, network: 'devnet' } }, /serves solana:5eykt.*: give one for solana:EtWT/],
       [{ evm, solana: { ...solana, network: 'devnet' } }, /real money and the other test money/],
-      [{ evm: { ...evm, rpcUrl: `http://127.0.0.1:${await freePort()}/api-key` } }, /^(?!.*api-key).*did not answer/],
+      [
+        { evm: { ...evm, rpcUrls: [`http://127.0.0.1:${await freePort()}/api-key`] } },
+        /^(?!.*api-key).*did not answer/,
+      ],
       [{ evm: { ...evm, operatorKey: 'secret' } }, /^The EVM operator key is not a private key/],
       [{ solana: { ...solana, operatorKey: '[1,2]' } }, /^The Solana operator key is not a private key/],
-      [{ evm: { ...evm, operatorKey: poor.toString('hex') } }, /Send at least 0.00001 ETH/],
-      [{ solana: { ...solana, operatorKey: getBase58Decoder().decode(poor) } }, /Send at least 0.005 SOL/],
+      [{ evm: { ...evm, operatorKey: poor.toString('hex') } }, /send 0.005 ETH on eip155:8453 to 0x/],
+      [{ solana: { ...solana, operatorKey: getBase58Decoder().decode(poor) } }, /send 0.05 SOL on solana:/],
       [{ solana: { ...solana, network: 'devnet', three: true } }, /no \$THREE on devnet/],
     ];
-    for (const [networks, message] of cases) await expect(connect(networks)).rejects.toThrow(message);
+    const unused = await newDatabase();
+    for (const [networks, message] of cases) {
+      await expect(newCommerce(unused, { kind: 'public', ...networks })).rejects.toThrow(message);
+    }
+  });
+
+  test('once a network has settled, a restart goes ahead without its node or its gas', async () => {
+    const { payer, shop } = await newCustomer(commerce, chains, 'evm');
+    await (await shop.withPayer(payer)).beginMinute(0);
+    const causeWith = async (changes) =>
+      (await (await connect({ evm: { ...chains.evm.settings, ...changes } })).chains[0].status()).obstacle.cause;
+    expect(await causeWith({ operatorKey: randomBytes(32).toString('hex') })).toBe('out_of_gas');
+    expect(await causeWith({ rpcUrls: [`http://127.0.0.1:${await freePort()}`] })).toBe('node_down');
   });
 
   test('a key is read as solana-keygen writes it', async () => {
@@ -321,7 +337,7 @@ describe.skipIf(noChains)("with the operator's own key", () => {
     const usdcOnly = { ...SOLANA_NETWORKS.mainnet, tokens: SOLANA_NETWORKS.mainnet.tokens.slice(0, 1) };
     const node = await startSolanaNode(join(scratchFolder(), 'journal'), usdcOnly, address, systemClock);
     onTestFinished(node.close);
-    const open = () => connect({ solana: { ...settings, rpcUrl: node.url, three: true } });
+    const open = () => connect({ solana: { ...settings, rpcUrls: [node.url], three: true } });
     function setMint(decimals, extensions) {
       const mint = { mintAuthority: null, freezeAuthority: null, supply: 0, isInitialized: true, decimals, extensions };
       const data = getMintEncoder().encode(mint);
@@ -360,7 +376,7 @@ describe.skipIf(noChains)("with the operator's own key", () => {
     const states = () => Promise.all([...bills.sent, ...bills.unsent].map(stateOf));
     await commerce.billing.recover();
     expect(await states()).toEqual(['settled', 'settled', 'pending', 'pending']);
-    clock.skip(180_000);
+    clock.skip(700_000);
     await commerce.billing.recover();
     expect(await states()).toEqual(['settled', 'settled', 'released', 'released']);
   });

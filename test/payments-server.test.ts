@@ -159,7 +159,8 @@ describe.skipIf(noChains || noBrowser || noPostgres)('a server on Postgres with 
     facilitator = await startFacilitator(chains);
     const flags = ['--warm', '0'];
     for (const family of FAMILIES) {
-      const { network, rpcUrl } = chains[family].settings;
+      const { rpcUrl } = chains[family];
+      const { network } = chains[family].settings;
       tills[family] = (await stockPayer(family, rpcUrl)).address;
       await chains[family].give(tills[family], 0);
       const settings = { network, 'rpc-url': rpcUrl, 'facilitator-url': facilitator.url, 'pay-to': tills[family] };
@@ -182,14 +183,14 @@ describe.skipIf(noChains || noBrowser || noPostgres)('a server on Postgres with 
     facilitator.onSettle = ({ reply, payload }) =>
       reply(200, {
         success: false,
-        errorReason: 'insufficient_funds',
+        errorReason: 'kyt_risk_detected',
         transaction: '',
         network: payload.accepted.network,
       });
     const { status, body } = await payer.hire();
     expect([status, body.error, body.token, body.accepts]).toEqual([402, 'payment_failed', undefined, undefined]);
     expect(body.detail).toMatchObject({
-      reason: expect.stringContaining('insufficient_funds'),
+      reason: expect.stringContaining('kyt_risk_detected'),
       paymentState: 'refused',
     });
     expect(await payer.debited()).toBe(0);

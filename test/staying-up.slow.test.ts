@@ -7,15 +7,16 @@ import { expect, onTestFinished, test } from 'vitest';
 import { noChains, startChains } from './support/chains.ts';
 import { listen } from './support/loopback.ts';
 import { LATE_OPTIMISING } from './support/node-flags.js';
+import { startRoughNetwork } from './support/rough-network/index.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { newDataDir, noBrowser, serve } from './support/server.ts';
 
-test.skipIf(noBrowser || noChains)('a node that fails eth_getCode leaves the server up', async () => {
+test.skipIf(noBrowser || noChains)('a node that fails leaves the server up', async () => {
   const { evm } = await startChains();
   let refusals;
   const node = await listen(async (request, response) => {
     const body = await text(request);
-    if (refusals !== undefined && body.includes('eth_getCode')) {
+    if (refusals !== undefined) {
       refusals += 1;
       return response.writeHead(503).end();
     }
@@ -29,11 +30,28 @@ test.skipIf(noBrowser || noChains)('a node that fails eth_getCode leaves the ser
   await evm.give((await server.api.get('/api/wallet')).body.balances[0].address, 1_000_000);
 
   refusals = 0;
-  expect([402, 503]).toContain((await server.api.post('/api/sessions', {})).status);
+  expect((await server.api.post('/api/sessions', {})).status).toBe(503);
   expect(refusals).toBeGreaterThan(0);
   refusals = undefined;
+  await expect.poll(async () => (await server.api.get('/readyz')).body.networks[0].obstacle).toBeNull();
   expect((await (await server.hire()).stop()).receipt.charged).toBe('20000');
   expect(String((await server.api.get('/metrics')).body)).toContain('stray_rejections_total 0');
+});
+
+test.skipIf(noBrowser || noChains)('gas that runs low is named in the log, the metrics and /readyz', async () => {
+  const { evm } = await startRoughNetwork();
+  await evm.setGas('0.0004');
+  const flags = ['--desktop', 'off', '--warm', '0', '--evm-network', 'base-sepolia', '--evm-rpc-url', evm.url];
+  const server = await serve(flags, { env: { AGENT_COMPUTER_EVM_OPERATOR_KEY: evm.settings.operatorKey } });
+  const network = async () => (await server.api.get('/readyz')).body.networks[0];
+  await expect.poll(network).toEqual({ network: evm.network, obstacle: null, isGasLow: true });
+  expect(server.output.stderr).toMatch(/enough for about \d+ payments: send 0.005 ETH/);
+
+  await evm.setGas('0');
+  await expect.poll(network, { timeout: 60_000 }).toMatchObject({ obstacle: { cause: 'out_of_gas' } });
+  const metrics = String((await server.api.get('/metrics')).body);
+  expect(metrics).toContain('network_obstacle{network="eip155:84532",cause="out_of_gas"} 1');
+  expect(server.output.stderr).toContain('has run out of ETH');
 });
 
 test.skipIf(noBrowser)(

@@ -12,8 +12,8 @@ describe.skipIf(noBrowser || noChains || noPostgres)('a server that moves from t
     await earlier.stop();
     await before.stop();
 
-    const { network, rpcUrl, operatorKey } = evm.settings;
-    const flags = ['--warm', '0', '--evm-network', network, '--evm-rpc-url', rpcUrl, '--allow-unjailed'];
+    const { network, operatorKey } = evm.settings;
+    const flags = ['--warm', '0', '--evm-network', network, '--evm-rpc-url', evm.rpcUrl, '--allow-unjailed'];
     const server = await serve(flags, {
       dataDir: before.dataDir,
       env: { ...env, AGENT_COMPUTER_EVM_OPERATOR_KEY: operatorKey },

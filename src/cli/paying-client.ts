@@ -21,7 +21,7 @@ async function openScheme({ key, solanaRpcUrl }: PayingKey) {
   }
   const [{ ExactSvmScheme }, { solanaSigner }] = await Promise.all([
     import('@x402/svm/exact/client'),
-    import('../commerce/chains/solana-operator.ts'),
+    import('../commerce/chains/solana-signing.ts'),
   ]);
   // The library's own message would quote the key.
   const signer = await (async () => solanaSigner(key))().catch(() => {

@@ -1,17 +1,28 @@
 import { EVM_NETWORKS, SOLANA_NETWORKS } from './chains/networks.ts';
 
+export interface FacilitatorSettings {
+  url: string;
+  /** A fixed bearer token. */
+  token?: string | undefined;
+  /** A key of Coinbase CDP or PayAI, which signs a short-lived token for each request. */
+  apiKey?: { id: string; secret: string } | undefined;
+}
+
 /** How to reach one public network. It needs an operator key, a facilitator, or both. */
 export interface NetworkSettings<Name> {
   network: Name;
-  rpcUrl: string;
+  /** In order of preference. */
+  rpcUrls: string[];
   /** Pays the network's fees: for payments unless there is a facilitator, and for memos and token accounts. */
   operatorKey?: string | undefined;
-  facilitator?: { url: string; token?: string | undefined } | undefined;
+  facilitator?: FacilitatorSettings | undefined;
+  /** The dollars at which one ETH or SOL is valued, to compare a fee with what its payment earns. */
+  coinUsd?: number | undefined;
 }
 
 export interface PublicChains {
   kind: 'public';
-  evm?: NetworkSettings<keyof typeof EVM_NETWORKS> | undefined;
+  evm?: (NetworkSettings<keyof typeof EVM_NETWORKS> & { walletFactories?: string[] }) | undefined;
   solana?: (NetworkSettings<keyof typeof SOLANA_NETWORKS> & { three: boolean }) | undefined;
 }
 

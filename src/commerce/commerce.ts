@@ -4,7 +4,6 @@ import { type Logger, silentLogger } from '../base/logger.ts';
 import { Mutex } from '../base/mutex.ts';
 import type { LedgerReport, WalletView } from '../protocol/money.ts';
 import type { Usage } from '../protocol/usage.ts';
-import type { Exclusive } from '../store/locks.ts';
 import type { Billing, Listing } from './billing.ts';
 import { type ChainSettings, usesRealMoney } from './chain-settings.ts';
 import type { Chain, Token } from './chains/chain.ts';
@@ -23,8 +22,6 @@ export interface CommerceOptions extends Pick<CommerceContext, 'db' | 'sealer' |
   /** The local chains keep their history here. */
   dataDir: string;
   chains: ChainSettings;
-  /** A lock across server nodes. A single process needs none. */
-  exclusive?: Exclusive | undefined;
   clock?: Clock;
   logger?: Logger;
 }
@@ -68,7 +65,7 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
   const locals = settings.kind === 'local' ? await openLocalChains(options, clock) : [];
   const chains =
     settings.kind === 'public'
-      ? await (await import('./chains/public-chains.ts')).openPublicChains(settings, options.exclusive)
+      ? await (await import('./chains/public-chains.ts')).openPublicChains(settings, { db, clock, logger })
       : locals.map((local) => local.chain);
   const testMoney = chains.length > 0 && !usesRealMoney(settings);
   const localChain = locals.length > 0;

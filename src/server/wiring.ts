@@ -8,6 +8,7 @@ import { CdpTickets } from '../accounts/cdp-tickets.ts';
 import { Credentials } from '../accounts/credentials.ts';
 import { OauthTokens } from '../accounts/oauth/tokens.ts';
 import { systemClock } from '../base/clock.ts';
+import { hasCode } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
 import { packageVersion } from '../base/version.ts';
 import { openEngines, openModels } from '../brain/index.ts';
@@ -50,6 +51,7 @@ import type { Metrics } from './http/metrics.ts';
 import type { Services } from './http/services.ts';
 import { startDemoShop } from './pages/demo-shop/shop.ts';
 import { createNotary, createRegistry } from './setup/chain-services.ts';
+import { watchChains } from './setup/chain-watch.ts';
 import { buildAddressPolicy, openComputers } from './setup/computers.ts';
 import { type Listener, listen } from './setup/listener.ts';
 import { startScheduler } from './setup/scheduler.ts';
@@ -130,9 +132,13 @@ export async function wire(
   const prices = Object.fromEntries((plan ? Tier.options : runtime.tiers).map((tier) => [tier, money.price]));
   await ensureDefaultAgent(db, ownerId, prices, money.payTo);
   const { chains } = money;
-  const commerce = await openCommerce({ ...base, dataDir, minuteMs, chains, exclusive: cluster.exclusive });
+  const commerce = await openCommerce({ ...base, dataDir, minuteMs, chains });
   onClose(() => commerce.close());
-  await commerce.checkListing({ agentId: DEFAULT_AGENT_ID, price: money.price, payTo: money.payTo });
+  // An outage that opening the chains has tolerated must not stop the start here.
+  await commerce.checkListing({ agentId: DEFAULT_AGENT_ID, price: money.price, payTo: money.payTo }).catch((error) => {
+    if (!hasCode(error, 'chain_unavailable')) throw error;
+    logger.warn(error.message);
+  });
   await commerce.fundForTesting(ownerId);
 
   const credentials = new Credentials(db);
@@ -192,6 +198,7 @@ export async function wire(
     rooms,
     batches,
     commerce,
+    chainWatch: chains.kind === 'public' ? watchChains(commerce.chains, money.price, { logger, metrics }) : undefined,
     idempotency,
     metrics,
     cluster,

@@ -2,6 +2,7 @@ import { CamelCasePlugin, Kysely } from 'kysely';
 import { PoolerSafeDialect } from './dialect.ts';
 import type { AbuseTables } from './tables/abuse.ts';
 import type { BatchTables } from './tables/batches.ts';
+import type { ChainTables } from './tables/chains.ts';
 import type { ChannelTables } from './tables/channels.ts';
 import type { DashboardTables } from './tables/dashboard.ts';
 import type { IdentityTables } from './tables/identity.ts';
@@ -19,6 +20,7 @@ export type Tables = IdentityTables &
   JobTables &
   ProvenanceTables &
   LedgerTables &
+  ChainTables &
   DashboardTables &
   KnowledgeTables &
   NodeTables &

@@ -7,7 +7,7 @@ import { ExactSvmScheme } from '@x402/svm/exact/facilitator';
 import { createWalletClient, defineChain, http, publicActions } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
 import { afterAll } from 'vitest';
-import { solanaSigner } from '../../src/commerce/chains/solana-operator.ts';
+import { solanaSigner } from '../../src/commerce/chains/solana-signing.ts';
 import { listen } from './loopback.ts';
 
 const servers = [];
@@ -28,9 +28,12 @@ export function evmWallet({ chain, rpcUrl, settings }, account = privateKeyToAcc
 
 /**
  * The official facilitator, served on loopback for both chains. A test may set `onSettle` to stand between a request
- * and its settlement: it gets `{settle, reply, drop, payload}`.
+ * and its settlement: it gets `{settle, reply, drop, payload}`. `onVerify` gets `{reply}`, and `feePayer` replaces the
+ * one that it names. `login` is a bearer token, or one of `facilitator-logins.ts`.
  */
-export async function startFacilitator({ evm, solana }, token?) {
+export async function startFacilitator({ evm, solana }, login?) {
+  const { path = '', admits = async (request) => !login || request.headers.authorization === `Bearer ${login}` } =
+    login ?? {};
   const wallet = evmWallet(evm);
   const feePayer = await solanaSigner(solana.settings.operatorKey);
   const official = new x402Facilitator()
@@ -46,16 +49,23 @@ export async function startFacilitator({ evm, solana }, token?) {
   const server = await listen(async (request, response) => {
     const reply = (status, body) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-    if (token && request.headers.authorization !== `Bearer ${token}`) return reply(401, { error: 'unauthorized' });
-    if (request.url === '/supported') return reply(200, official.getSupported());
+    if (!(await admits(request).catch(() => false))) return reply(401, { error: 'unauthorized' });
+    if (request.url === `${path}/supported`) {
+      const supported = JSON.stringify(official.getSupported());
+      return reply(200, JSON.parse(supported.replaceAll(feePayer.address, facilitator.feePayer ?? feePayer.address)));
+    }
     const { paymentPayload: payload, paymentRequirements: requirements } = await json(request);
-    if (request.url === '/verify') return reply(200, await official.verify(payload, requirements));
+    if (request.url === `${path}/verify`) {
+      return facilitator.onVerify
+        ? facilitator.onVerify({ reply })
+        : reply(200, await official.verify(payload, requirements));
+    }
     const settle = () => official.settle(payload, requirements);
     if (facilitator.onSettle)
       return facilitator.onSettle({ settle, reply, payload, drop: () => request.socket.destroy() });
     return reply(200, await settle());
   });
   servers.push(server);
-  const facilitator = { url: server.url, onSettle: undefined };
+  const facilitator = { url: server.url + path, onSettle: undefined, onVerify: undefined, feePayer: undefined };
   return facilitator;
 }

@@ -40,7 +40,7 @@ export async function startChains({ clock = systemClock, mainnet = false } = {})
   closers.push(evm.close, solana.close);
   const extend = (local, network, operatorKey) => ({
     ...local,
-    settings: { network, rpcUrl: local.rpcUrl, operatorKey },
+    settings: { network, rpcUrls: [local.rpcUrl], operatorKey },
     balanceOf: async (address, asset = local.chain.tokens[0].asset) =>
       Number(await local.chain.balanceOf(address, asset)),
     async give(address, amount, asset = local.chain.tokens[0].asset) {

@@ -1,16 +1,6 @@
-import {
-  createPublicClient,
-  encodeFunctionData,
-  type Hex,
-  http,
-  isAddressEqual,
-  keccak256,
-  parseAbi,
-  parseEventLogs,
-  stringToBytes,
-} from 'viem';
+import { encodeFunctionData, type Hex, isAddressEqual, keccak256, parseAbi, parseEventLogs, stringToBytes } from 'viem';
 import type { EvmOperator } from './evm-operator.ts';
-import { unavailable } from './facilitator.ts';
+import { unavailable } from './unavailable.ts';
 
 const ERC_8004 = parseAbi([
   'function register(string agentURI) returns (uint256 agentId)',
@@ -20,16 +10,14 @@ const ERC_8004 = parseAbi([
 
 /** Mints the agent's ERC-8004 identity with the operator's key, which then owns it. */
 export async function registerAgent(
-  { rpcUrl, operator, identity }: { rpcUrl: string; operator: EvmOperator; identity: string },
+  { operator, identity }: { operator: EvmOperator; identity: string },
   agentUri: string,
 ): Promise<{ tokenId: string; transaction: string }> {
   try {
-    const client = createPublicClient({ transport: http(rpcUrl), ccipRead: false });
-    const hash = await operator.transact(
+    const { hash, logs } = await operator.transact(
       identity as Hex,
       encodeFunctionData({ abi: ERC_8004, functionName: 'register', args: [agentUri] }),
     );
-    const { logs } = await client.getTransactionReceipt({ hash });
     const registered = parseEventLogs({ abi: ERC_8004, eventName: 'Registered', logs }).find((log) =>
       isAddressEqual(log.address, identity as Hex),
     );

@@ -1,12 +1,12 @@
-import { type Address, createSolanaRpc, isSignature } from '@solana/kit';
+import { type Address, createSolanaRpc } from '@solana/kit';
 import { findAssociatedTokenPda } from '@solana-program/token-2022';
 import { createPublicClient, type Hex, hexToString, http } from 'viem';
 import type { Transfer } from './chain.ts';
 import { countEvmTransfers } from './evm-history.ts';
-import { unavailable } from './facilitator.ts';
-import { countSolanaTransfers, fetchTransaction } from './solana-history.ts';
-import type { SolanaRpc } from './solana-operator.ts';
-import { decodeTransaction, MEMO_PROGRAM, TOKEN_PROGRAMS } from './solana-transactions.ts';
+import { countSolanaTransfers, decodeLanded, fetchTransaction } from './solana-history.ts';
+import type { SolanaClient } from './solana-rpc.ts';
+import { MEMO_PROGRAM, TOKEN_PROGRAMS } from './solana-transactions.ts';
+import { unavailable } from './unavailable.ts';
 
 /** Reads a chain as any third party can, with only a node's URL. */
 export interface ChainReader {
@@ -37,7 +37,7 @@ async function readEvm(rpcUrl: string): Promise<ChainReader> {
 }
 
 async function readSolana(rpcUrl: string): Promise<ChainReader> {
-  const rpc = createSolanaRpc(rpcUrl) as SolanaRpc;
+  const rpc = createSolanaRpc(rpcUrl) as SolanaClient;
   const genesis = await rpc.getGenesisHash().send({ abortSignal: AbortSignal.timeout(10_000) });
   return {
     network: `solana:${genesis.slice(0, 32)}`,
@@ -50,9 +50,10 @@ async function readSolana(rpcUrl: string): Promise<ChainReader> {
       return countSolanaTransfers(rpc, transaction, transfer, accounts);
     },
     async readMemo(transaction) {
-      const found = isSignature(transaction) ? await fetchTransaction(rpc, transaction) : null;
-      if (!found?.meta || found.meta.err) return undefined;
-      const { instructions, staticAccounts } = decodeTransaction(found.transaction[0]).message;
+      const found = await fetchTransaction(rpc, transaction);
+      const decoded = found?.meta?.err === null && decodeLanded(found);
+      if (!decoded) return undefined;
+      const { instructions, staticAccounts } = decoded.message;
       const memo = instructions.find(({ programAddressIndex }) => staticAccounts[programAddressIndex] === MEMO_PROGRAM);
       return memo?.data && Buffer.from(memo.data).toString();
     },

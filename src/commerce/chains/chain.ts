@@ -86,6 +86,14 @@ export interface TransferPage {
   isCutShort: boolean;
 }
 
+/** What a check of the settings found, a sentence each. */
+export interface Findings {
+  /** The settings are wrong. */
+  faults: string[];
+  /** These may pass without a change of settings: a service that is down, or too little gas. */
+  troubles: string[];
+}
+
 /**
  * One network, and the facilitator that settles on it. Whenever a node or the facilitator fails, after a few seconds of
  * retries, a method throws `chain_unavailable`.
@@ -111,7 +119,7 @@ export interface Chain {
   read(payload: PaymentPayload): SignedTransfer | null;
   /** Checks the payload against its `accepted` terms, which the caller must have set. Returns null if it is valid. */
   verify(payload: PaymentPayload): Promise<Refusal | null>;
-  /** Returns the current block or slot, from which a later `lookUp` searches. */
+  /** Returns a recent block or slot, from which a later `lookUp` searches. */
   position(): Promise<string>;
   /** Never throws. Sending one payment again cannot move its money again. */
   send(payload: PaymentPayload): Promise<SendOutcome>;
@@ -133,6 +141,7 @@ export interface Chain {
   readFee(transaction: string): Promise<bigint>;
   /** Writes text on chain with the operator's key, and returns the transaction. Null where there is no such key. */
   readonly writeMemo: ((text: string) => Promise<string>) | null;
-  /** Returns a sentence for each problem with the settings. */
-  check(): Promise<string[]>;
+  /** Broadcasts again, raises or cancels the operator's stuck transactions. Call it every few seconds. */
+  upkeep?(): Promise<void>;
+  check(): Promise<Findings>;
 }

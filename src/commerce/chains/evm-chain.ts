@@ -1,99 +1,104 @@
 import type { PaymentPayload } from '@x402/core/types';
 import { ExactEvmScheme } from '@x402/evm/exact/client';
-import {
-  createPublicClient,
-  formatEther,
-  getAddress,
-  type Hex,
-  http,
-  isAddress,
-  type PublicClient,
-  stringToHex,
-  zeroAddress,
-} from 'viem';
+import { getAddress, type Hex, isAddress, type PublicClient, zeroAddress } from 'viem';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
-import { z } from 'zod';
 import { USD_DECIMALS } from '../../base/amounts.ts';
-import type { Exclusive } from '../../store/locks.ts';
+import type { Database } from '../../store/database.ts';
+import { cached } from './cached.ts';
 import type { Chain, SignedTransfer } from './chain.ts';
-import { countEvmTransfers, findAuthorization, listEvmTransfers, USDC_ABI } from './evm-history.ts';
+import { ETH, greatest } from './coins.ts';
+import { Eip3009, paymentIdOf, readAuthorization, USDC_ABI } from './evm-authorization.ts';
+import { priceOf, watchFees } from './evm-fees.ts';
+import { countEvmTransfers, createAuthorizationFinder } from './evm-history.ts';
+import { createLogSearch } from './evm-logs.ts';
 import { createEvmOperator, type EvmOperator } from './evm-operator.ts';
-import { askingNode, type ChainOptions, settleThrough, watchNode } from './facilitator.ts';
-import type { EvmNetwork } from './networks.ts';
+import { connectEvm } from './evm-rpc.ts';
+import { evmWitness, settleWithEvmKey, USUAL_GAS } from './evm-settler.ts';
+import { verifyEvmMessage } from './evm-signatures.ts';
+import { listEvmTransfers } from './evm-transfers.ts';
+import { EXPIRY_MARGIN_S } from './evm-trial.ts';
+import { connectFacilitator } from './hosted-facilitator.ts';
+import { type EvmNetwork, WALLET_FACTORIES } from './networks.ts';
+import { checkSetUp } from './set-up.ts';
+import { type ChainOptions, countPatiently, guardSettler } from './settler.ts';
+import { type Reading, watchStatus } from './status.ts';
+import { askingNode } from './unavailable.ts';
 
-/** The official facilitator refuses a payment this close to its expiry. */
-const EXPIRY_MARGIN_S = 6;
 /** Searches start this far back, to allow for a reorganisation and for nodes that disagree on the head. */
 const SEARCH_MARGIN_BLOCKS = 50n;
-const LEAST_GAS_WEI = 10n ** 13n;
-
-const Address = z.string().regex(/^0x[0-9a-fA-F]{40}$/);
-const Integer = z.string().regex(/^\d{1,78}$/);
-
-// The schema is strict, because extra fields would make the facilitator settle in another way (Permit2).
-const Eip3009 = z.strictObject({
-  signature: z.string().regex(/^0x([0-9a-fA-F]{2})+$/),
-  authorization: z.object({
-    from: Address,
-    to: Address,
-    value: Integer,
-    validAfter: Integer,
-    validBefore: Integer,
-    nonce: z.string().regex(/^0x[0-9a-fA-F]{64}$/),
-  }),
-});
+/** An older position only makes a search longer, so the block that the status last saw will do. */
+const POSITION_FRESH_MS = 60_000;
 
 export interface EvmOptions extends ChainOptions<EvmNetwork> {
-  /** A lock across server nodes, which share the operator's key and therefore its nonces. */
-  exclusive?: Exclusive | undefined;
+  /** Keeps the operator's nonces, for all nodes. A local chain needs none. */
+  db?: Database | undefined;
+  /** More factories whose smart wallets the operator's key deploys. */
+  walletFactories?: string[] | undefined;
 }
 
 export type EvmChain = Chain & { operator: EvmOperator | null; client: PublicClient };
 
-export function evmChain(options: EvmOptions): EvmChain {
-  const { network: settings, rpcUrl, operatorKey, facilitator: remote, exclusive } = options;
-  const { network, chainId, usdc, domain } = settings;
-  const transport = http(rpcUrl, { timeout: 10_000, retryCount: 1 });
-  // Off-chain lookups are disabled, because a payer's contract could make this server fetch any URL.
-  const client: PublicClient = createPublicClient({ transport, pollingInterval: 250, cacheTime: 0, ccipRead: false });
-  const operator = operatorKey ? createEvmOperator(client, chainId, operatorKey as Hex, exclusive) : null;
-  const facilitator = remote ?? operator?.facilitator;
-  if (!facilitator) throw new TypeError('An EVM chain needs an operator key or a facilitator.');
+async function findTokenFaults(client: PublicClient, { network, usdc, domain }: EvmNetwork): Promise<string[]> {
+  if (!(await client.getCode({ address: usdc }))) return [`There is no USDC contract at ${usdc} on ${network}.`];
   const token = { address: usdc, abi: USDC_ABI } as const;
+  const decimals = await client.readContract({ ...token, functionName: 'decimals' });
+  if (decimals !== USD_DECIMALS) return [`The token at ${usdc} has ${decimals} decimals, not USDC's 6.`];
+  const name = await client.readContract({ ...token, functionName: 'name' });
+  return name === domain.name ? [] : [`The token at ${usdc} signs as "${name}", not "${domain.name}".`];
+}
 
+export function evmChain(options: EvmOptions): EvmChain {
+  const { network: settings, operatorKey, clock, db } = options;
+  const { network, chainId, usdc, domain } = settings;
+  const rpc = connectEvm(network, options.rpcUrls, clock, options.isLocal ?? false);
+  const { client } = rpc;
   const ask = askingNode(network);
-  const balanceOf = (address: string): Promise<bigint> =>
-    ask(client.readContract({ ...token, functionName: 'balanceOf', args: [address as Hex] }));
+  const coin = { ...ETH, usd: options.coinUsd ?? 0 };
+  const fees = watchFees(rpc);
+  const watch = watchStatus(network, coin, clock, readStatus);
+  const key = operatorKey as Hex | undefined;
+  const operator = key ? createEvmOperator({ rpc, chainId, key, coin, fees, watch, db }) : null;
+  const hosted =
+    options.facilitator && connectFacilitator(options.facilitator, { network, clock, onDown: watch.doubt });
+  const walletFactories = [...WALLET_FACTORIES, ...(options.walletFactories ?? [])];
+  const settler =
+    hosted?.settlerWith(evmWitness(rpc)) ??
+    (operator && settleWithEvmKey({ rpc, operator, fees, coin, walletFactories }));
+  if (!settler) throw new TypeError('An EVM chain needs an operator key or a facilitator.');
+  const searchLogs = createLogSearch(rpc, usdc);
+  const findAuthorization = createAuthorizationFinder(rpc, searchLogs);
+  const tokenFaults = cached(clock, () => findTokenFaults(client, settings));
 
-  function parseAuthorization({ payload }: PaymentPayload) {
-    const { from, nonce, validBefore } = Eip3009.parse(payload).authorization;
-    return {
-      payer: getAddress(from.toLowerCase()),
-      nonce: nonce.toLowerCase() as Hex,
-      validBefore: BigInt(validBefore),
-    };
+  async function readStatus(): Promise<Reading> {
+    const [market, [message]] = await Promise.all([fees.read(1000), tokenFaults(Number.POSITIVE_INFINITY)]);
+    const obstacle = message ? ({ cause: 'token_unusable', message } as const) : null;
+    if (hosted || !operator) return { obstacle: obstacle ?? (await hosted?.findObstacle()) ?? null, operator: null };
+    const { address } = operator;
+    const balance = await client.getBalance({ address });
+    const fee = USUAL_GAS * priceOf(market) + fees.l1Fee;
+    return { obstacle, operator: { address, balance, spendable: balance, fee } };
   }
 
-  function read(payload: PaymentPayload): SignedTransfer | null {
-    if (!Eip3009.safeParse(payload.payload).success) return null;
-    const { payer, nonce, validBefore } = parseAuthorization(payload);
+  function read({ payload }: PaymentPayload): SignedTransfer | null {
+    const authorization = Eip3009.safeParse(payload).data?.authorization;
+    if (!authorization) return null;
+    const { from: payer, nonce, validBefore } = authorization;
     const expiresAt = (Number(validBefore) - EXPIRY_MARGIN_S) * 1000;
-    return { id: [network, usdc, payer, nonce].join('/'), payer, expiresAt };
+    return { id: paymentIdOf(network, usdc, payer, nonce), payer, expiresAt };
   }
 
-  async function check(): Promise<string[]> {
-    const actual = await ask(client.getChainId());
-    if (actual !== chainId) return [`The EVM RPC URL serves chain ${actual}, not ${chainId}: give one for ${network}.`];
-    if (!(await ask(client.getCode({ address: usdc })))) return [`There is no USDC contract at ${usdc} on ${network}.`];
-    const problems: string[] = [];
-    const decimals = await ask(client.readContract({ ...token, functionName: 'decimals' }));
-    if (decimals !== USD_DECIMALS) problems.push(`The token at ${usdc} has ${decimals} decimals, not USDC's 6.`);
-    const name = await ask(client.readContract({ ...token, functionName: 'name' }));
-    if (name !== domain.name) problems.push(`The token at ${usdc} signs as "${name}", not "${domain.name}".`);
-    if (operator && !remote && (await ask(client.getBalance({ address: operator.address }))) < LEAST_GAS_WEI) {
-      problems.push(`Send at least ${formatEther(LEAST_GAS_WEI)} ETH on ${network} to ${operator.address}, for gas.`);
-    }
-    return problems;
+  async function readFee(transaction: string): Promise<bigint> {
+    if (!operator || hosted) return 0n;
+    const receipt = await ask(client.getTransactionReceipt({ hash: transaction as Hex }));
+    // Base also charges for publishing the transaction on Ethereum.
+    const { l1Fee } = receipt as { l1Fee?: Hex };
+    const isOurs = getAddress(receipt.from) === operator.address;
+    return isOurs ? receipt.gasUsed * receipt.effectiveGasPrice + BigInt(l1Fee ?? 0) : 0n;
+  }
+
+  async function checkChain(): Promise<string[]> {
+    await operator?.sender.readCount();
+    return tokenFaults(0);
   }
 
   return {
@@ -111,7 +116,8 @@ export function evmChain(options: EvmOptions): EvmChain {
       const secret = generatePrivateKey();
       return { secret, address: privateKeyToAccount(secret).address };
     },
-    balanceOf,
+    balanceOf: (address) =>
+      ask(client.readContract({ address: usdc, abi: USDC_ABI, functionName: 'balanceOf', args: [address as Hex] })),
     canReceive: async (address) => address !== zeroAddress && address !== usdc,
     extra: async () => ({ ...domain }),
     async sign(secret, accepted) {
@@ -119,28 +125,18 @@ export function evmChain(options: EvmOptions): EvmChain {
       return { ...(await scheme.createPaymentPayload(2, accepted)), accepted };
     },
     read,
-    ...settleThrough(facilitator, { read, balanceOf }),
-    async position() {
-      const head = await ask(client.getBlockNumber());
-      return String(head > SEARCH_MARGIN_BLOCKS ? head - SEARCH_MARGIN_BLOCKS : 0n);
-    },
-    lookUp: (payload, searchFrom) =>
-      ask(findAuthorization(client, { ...payload.accepted, ...parseAuthorization(payload) }, BigInt(searchFrom))),
-    countTransfers: (transaction, transfer) => ask(countEvmTransfers(client, transaction, transfer)),
-    status: watchNode(() => ask(client.getBlockNumber())),
-    listTransfers: (search) => ask(listEvmTransfers(client, settings, search)),
-    verifyMessage: (address, message, signature) =>
-      ask(client.verifyMessage({ address: address as Hex, message, signature })),
-    async readFee(transaction) {
-      if (!operator || remote) return 0n;
-      const receipt = await ask(client.getTransactionReceipt({ hash: transaction as Hex }));
-      // Base also charges for publishing the transaction on Ethereum.
-      const { l1Fee } = receipt as { l1Fee?: Hex };
-      return getAddress(receipt.from) === operator.address
-        ? receipt.gasUsed * receipt.effectiveGasPrice + BigInt(l1Fee ?? 0)
-        : 0n;
-    },
-    writeMemo: operator && ((text) => ask(operator.transact(operator.address, stringToHex(text)))),
-    check,
+    ...guardSettler(network, settler),
+    position: async () => String(greatest(0n, (await ask(fees.read(POSITION_FRESH_MS))).block - SEARCH_MARGIN_BLOCKS)),
+    lookUp: (payload, searchFrom, transaction) =>
+      ask(findAuthorization(readAuthorization(payload), BigInt(searchFrom), transaction)),
+    status: watch.status,
+    upkeep: async () => operator?.sender.upkeep(),
+    countTransfers: (transaction, transfer) =>
+      ask(countPatiently(rpc, () => countEvmTransfers(client, transaction, transfer))),
+    listTransfers: (search) => ask(listEvmTransfers(rpc, searchLogs, search)),
+    verifyMessage: (address, message, signature) => ask(verifyEvmMessage(rpc, address as Hex, message, signature)),
+    readFee,
+    writeMemo: operator && ((text) => ask(operator.writeMemo(text))),
+    check: () => checkSetUp({ network, nodes: rpc.nodes, hosted, watch, checkChain }),
   };
 }

@@ -1,100 +1,86 @@
-import { type Hex, isAddressEqual, type Log, type PublicClient, parseAbi, parseEventLogs } from 'viem';
-import type { PaymentStatus, SeenTransfer, Transfer, TransferPage, TransferSearch } from './chain.ts';
-import type { EvmNetwork } from './networks.ts';
+import { type Hex, type Log, type PublicClient, pad, toEventSelector } from 'viem';
+import { BoundedMap } from './cached.ts';
+import type { PaymentStatus, Transfer } from './chain.ts';
+import { type Authorization, isPaidIn, transfersIn, USDC_ABI } from './evm-authorization.ts';
+import type { LogSearch } from './evm-logs.ts';
+import { type EvmRpc, readSealedReceipt } from './evm-rpc.ts';
 
-export const USDC_ABI = parseAbi([
-  'function name() view returns (string)',
-  'function decimals() view returns (uint8)',
-  'function balanceOf(address) view returns (uint256)',
-  'function authorizationState(address, bytes32) view returns (bool)',
-  'event AuthorizationUsed(address indexed authorizer, bytes32 indexed nonce)',
-  'event AuthorizationCanceled(address indexed authorizer, bytes32 indexed nonce)',
-  'event Transfer(address indexed from, address indexed to, uint256 value)',
-]);
-
-/** Hosted nodes limit the range of one search. */
-const BLOCKS_PER_SEARCH = 500n;
-
-export interface Authorization extends Transfer {
-  nonce: Hex;
-  validBefore: bigint;
-}
-
-function transfersIn(logs: Log[], { asset, payer, payTo, amount }: Transfer): Log[] {
-  return parseEventLogs({ abi: USDC_ABI, eventName: 'Transfer', logs }).filter(
-    ({ address, args }) =>
-      isAddressEqual(address, asset as Hex) &&
-      isAddressEqual(args.from, payer as Hex) &&
-      isAddressEqual(args.to, payTo as Hex) &&
-      args.value === BigInt(amount),
-  );
-}
+const USED = toEventSelector('AuthorizationUsed(address,bytes32)');
+const CANCELED = toEventSelector('AuthorizationCanceled(address,bytes32)');
+/** A payment is dead only this long after its expiry, when no short reorganisation can bring it back. */
+const REORGANISATION_S = 10n;
+/** A longer search goes on at the next look-up. */
+const SEARCHES_PER_LOOKUP = 30;
+/** A payment that expired longer ago than this is worth finding its last possible block for. */
+const OLD_S = 120n;
+const MAX_UNFINISHED = 10_000;
 
 export async function countEvmTransfers(client: PublicClient, hash: string, transfer: Transfer): Promise<number> {
   if (!/^0x[0-9a-f]{64}$/i.test(hash)) return 0;
   const receipt = await client.request({ method: 'eth_getTransactionReceipt', params: [hash as Hex] });
-  return receipt?.status === '0x1' ? transfersIn(receipt.logs as unknown as Log[], transfer).length : 0;
+  return receipt?.status === '0x1' ? transfersIn(receipt.logs, transfer).length : 0;
 }
 
-/** Expiry is judged by the chain's own clock, at the same block as the state, so a node that lags errs toward `open`. */
-export async function findAuthorization(
-  client: PublicClient,
-  wanted: Authorization,
-  from: bigint,
-): Promise<PaymentStatus> {
-  const address = wanted.asset as Hex;
-  const authorizer = wanted.payer as Hex;
-  const head = await client.getBlock();
-  const spent = await client.readContract({
-    address,
-    abi: USDC_ABI,
-    functionName: 'authorizationState',
-    args: [authorizer, wanted.nonce],
-    blockNumber: head.number,
-  });
-  if (!spent) return { state: head.timestamp >= wanted.validBefore ? 'dead' : 'open' };
+/** Returns the first block in the range that was made at or after a time. Pruned nodes keep every header. */
+async function findBlockAt(client: PublicClient, timeS: bigint, first: bigint, last: bigint): Promise<bigint> {
+  let [low, high] = [first, last];
+  while (low < high) {
+    const middle = (low + high) / 2n;
+    if ((await client.getBlock({ blockNumber: middle })).timestamp >= timeS) high = middle;
+    else low = middle + 1n;
+  }
+  return high;
+}
 
-  for (let fromBlock = from; fromBlock <= head.number; fromBlock += BLOCKS_PER_SEARCH) {
-    const last = fromBlock + BLOCKS_PER_SEARCH - 1n;
-    const toBlock = last < head.number ? last : head.number;
-    const search = { address, abi: USDC_ABI, args: { authorizer, nonce: wanted.nonce }, fromBlock, toBlock };
-    const [used] = await client.getContractEvents({ ...search, eventName: 'AuthorizationUsed' });
-    if (!used) {
-      const [cancelled] = await client.getContractEvents({ ...search, eventName: 'AuthorizationCanceled' });
-      if (cancelled) return { state: 'dead' };
-      continue;
+export type AuthorizationFinder = (signed: Authorization, from: bigint, hint?: string | null) => Promise<PaymentStatus>;
+
+/** Only the token's state can say that a payment is dead. A log or a receipt that is missing says nothing. */
+export function createAuthorizationFinder(rpc: EvmRpc, searchLogs: LogSearch): AuthorizationFinder {
+  const { client } = rpc;
+  /** The block at which each unfinished search goes on. */
+  const unfinished = new BoundedMap<bigint>(MAX_UNFINISHED);
+
+  // A payment is sent shortly before it expires, so the search runs backward from there.
+  async function findEvent({ id, from, nonce }: Authorization, floor: bigint, start: bigint): Promise<Log | undefined> {
+    let toBlock = start;
+    for (let searches = 0; searches < SEARCHES_PER_LOOKUP && toBlock >= floor; searches++) {
+      const { logs, fromBlock } = await searchLogs([[[USED, CANCELED], pad(from), nonce]], floor, toBlock);
+      if (logs[0]) return logs[0];
+      toBlock = fromBlock - 1n;
+      unfinished.set(id, toBlock);
     }
-    // A payer can sign one nonce twice with different amounts. Only the transfer right after the event belongs to this
-    // nonce.
-    const { logs } = await client.getTransactionReceipt({ hash: used.transactionHash });
-    const paid = transfersIn(logs, wanted).some((log) => log.logIndex === used.logIndex + 1);
-    return paid ? { state: 'settled', transaction: used.transactionHash } : { state: 'dead' };
+    // The node's log index may lag behind its state, so a search that found nothing starts anew.
+    if (toBlock < floor) unfinished.delete(id);
+    return undefined;
   }
-  // The nonce is spent but has no event, so the node's log index lags behind its state. Money may have moved.
-  return { state: 'open' };
-}
 
-export async function listEvmTransfers(
-  client: PublicClient,
-  { network, usdc }: EvmNetwork,
-  { addresses, since, cursor }: TransferSearch,
-): Promise<TransferPage> {
-  const toBlock = cursor ? BigInt(cursor) : await client.getBlockNumber();
-  const fromBlock = toBlock < BLOCKS_PER_SEARCH ? 0n : toBlock - BLOCKS_PER_SEARCH + 1n;
-  const timeOf = async (blockNumber: bigint) => Number((await client.getBlock({ blockNumber })).timestamp) * 1000;
-  const search = { address: usdc, abi: USDC_ABI, eventName: 'Transfer', strict: true, fromBlock, toBlock } as const;
-  const sent = await client.getContractEvents({ ...search, args: { from: addresses as Hex[] } });
-  const received = await client.getContractEvents({ ...search, args: { to: addresses as Hex[] } });
-  const transfers: SeenTransfer[] = [];
-  for (const log of [...sent, ...received.filter(({ args }) => !addresses.includes(args.from))]) {
-    const { from: payer, to: payTo, value } = log.args;
-    const { logs } = await client.getTransactionReceipt({ hash: log.transactionHash });
-    const uses = parseEventLogs({ abi: USDC_ABI, eventName: 'AuthorizationUsed', logs });
-    const nonce = uses.find(({ logIndex }) => logIndex === log.logIndex - 1)?.args.nonce;
-    const paymentId = nonce ? [network, usdc, payer, nonce].join('/') : null;
-    const seen = { transaction: log.transactionHash, at: await timeOf(log.blockNumber), paymentId };
-    if (seen.at >= since) transfers.push({ asset: usdc, payer, payTo, amount: String(value), ...seen });
-  }
-  const isLast = fromBlock === 0n || (await timeOf(fromBlock)) < since;
-  return { transfers, cursor: isLast ? null : String(fromBlock - 1n), isCutShort: false };
+  return async (signed, floor, hint) => {
+    const hinted = hint ? await readSealedReceipt(rpc, hint) : undefined;
+    if (hinted && isPaidIn(hinted.logs, signed)) return { state: 'settled', transaction: hinted.hash };
+
+    // Expiry is judged by the chain's own clock, at the same block as the state, so a node that lags errs toward `open`.
+    const head = await client.getBlock();
+    const isSpent = await client.readContract({
+      address: signed.wanted.asset as Hex,
+      abi: USDC_ABI,
+      functionName: 'authorizationState',
+      args: [signed.from, signed.nonce],
+      blockNumber: head.number,
+    });
+    const expiredForS = head.timestamp - signed.validBefore;
+    if (!isSpent) return { state: expiredForS >= REORGANISATION_S ? 'dead' : 'open' };
+
+    const lastBlock = async (): Promise<bigint> =>
+      expiredForS > OLD_S ? findBlockAt(client, signed.validBefore, floor, head.number) : head.number;
+    const start = unfinished.get(signed.id) ?? (await lastBlock());
+    const event = await findEvent(signed, floor, start);
+    if (!event && !unfinished.has(signed.id) && expiredForS > OLD_S) {
+      // A payer can still cancel a nonce after its expiry, so the next search covers the later blocks too.
+      unfinished.set(signed.id, head.number);
+    }
+    const receipt = event?.transactionHash ? await readSealedReceipt(rpc, event.transactionHash) : undefined;
+    if (!receipt) return { state: 'open' };
+    unfinished.delete(signed.id);
+    return isPaidIn(receipt.logs, signed) ? { state: 'settled', transaction: receipt.hash } : { state: 'dead' };
+  };
 }

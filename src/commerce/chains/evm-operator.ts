@@ -1,71 +1,103 @@
-import { ExactEvmScheme } from '@x402/evm/exact/facilitator';
-import {
-  encodeFunctionData,
-  type Hex,
-  keccak256,
-  maxUint64,
-  type PublicClient,
-  type VerifyTypedDataActionParameters,
-} from 'viem';
+import { type Hex, stringToHex } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
-import { Mutex } from '../../base/mutex.ts';
-import type { Exclusive } from '../../store/locks.ts';
-import type { Facilitator } from './facilitator.ts';
+import { sha256Hex } from '../../base/hash.ts';
+import type { Database } from '../../store/database.ts';
+import { type Coin, describeHighFee, feeCeiling, valueInUsd } from './coins.ts';
+import { type EvmFees, firstBid, priceOf } from './evm-fees.ts';
+import type { Call } from './evm-repair.ts';
+import { type EvmRpc, estimateGas } from './evm-rpc.ts';
+import { EvmSender, type Order } from './evm-sender.ts';
+import { type KeptReceipt, outboxInDatabase, outboxInMemory } from './outbox.ts';
+import { NOT_CONFIRMED } from './settler.ts';
+import { describeGasShortage, type StatusWatch } from './status.ts';
+import { chainUnavailable } from './unavailable.ts';
 
-const CONFIRMATION_MS = 20_000;
-/** A smart wallet runs its own code to check a signature, on the operator's gas. A plain transfer takes under 100,000. */
-const MAX_SETTLEMENT_GAS = 500_000n;
+/** The most that the operator's own transactions may cost, in millionths of a dollar. */
+const MEMO_USD = 20_000n;
+const CALL_USD = 500_000n;
+const OWN_LIFETIME_MS = 120_000;
 
 export interface EvmOperator {
   address: Hex;
-  facilitator: Facilitator;
-  /** Sends a transaction, and waits until it has succeeded. */
-  transact(to: Hex, data: Hex): Promise<Hex>;
+  sender: EvmSender;
+  /** Prices a call. Throws `chain_unavailable` if the key has no gas, or if the fee is above `worthUsd`. */
+  price(call: Call, worthUsd: bigint): Promise<Pick<Order, 'call' | 'bid' | 'maxCost'>>;
+  /**
+   * Sends a transaction, and waits until it has succeeded. A repeat with the same `purpose`, on any node or after a
+   * restart, waits for the first transaction and sends no other. Once that has succeeded, its receipt is kept for good.
+   */
+  transact(to: Hex, data: Hex, purpose?: string): Promise<KeptReceipt>;
+  writeMemo(text: string): Promise<Hex>;
 }
 
-export function createEvmOperator(client: PublicClient, chainId: number, key: Hex, exclusive?: Exclusive): EvmOperator {
+export interface OperatorOptions {
+  rpc: EvmRpc;
+  chainId: number;
+  key: Hex;
+  coin: Coin;
+  fees: EvmFees;
+  watch: StatusWatch;
+  db: Database | undefined;
+}
+
+type Errand = Omit<Call, 'gas'> & Pick<Order, 'purpose' | 'isKept'> & { worthUsd: bigint };
+
+/** The gas that a call uses can differ from its estimate, as when a balance that was not zero has become so. */
+export const withMargin = (gas: bigint): bigint => (gas * 13n) / 10n;
+
+export function createEvmOperator({ rpc, chainId, key, coin, fees, watch, db }: OperatorOptions): EvmOperator {
+  const { network, clock } = rpc;
   const account = privateKeyToAccount(key);
   const { address } = account;
-  const mutex = new Mutex();
+  const outbox = db ? outboxInDatabase(db, network, address) : outboxInMemory();
 
-  // Sends transactions one at a time with the node's next nonce. Our own counter would leave a gap after a failed send.
-  async function broadcast({ to, data }: { to: Hex; data: Hex }, maxGas = MAX_SETTLEMENT_GAS): Promise<Hex> {
-    const [gas, fees] = await Promise.all([
-      client.estimateGas({ account: address, to, data, prepare: false }),
-      client.estimateFeesPerGas(),
-    ]);
-    // The x402 scheme treats "Invalid signature" as a refusal. Any other error would leave the outcome unknown.
-    if (gas > maxGas) throw new Error(`Invalid signature: checking it takes ${gas} gas.`);
-    async function send(): Promise<Hex> {
-      const nonce = await client.getTransactionCount({ address, blockTag: 'pending' });
-      const signed = await account.signTransaction({ chainId, to, data, nonce, gas: (gas * 3n) / 2n, ...fees });
-      await client.sendRawTransaction({ serializedTransaction: signed });
-      return keccak256(signed);
-    }
-    return mutex.run(() => exclusive?.(`nonce ${address}`, send) ?? send());
+  function onNoGas(): Error {
+    watch.doubt();
+    return chainUnavailable(describeGasShortage(network, coin));
   }
 
-  const waitForReceipt = ({ hash }: { hash: Hex }) =>
-    client
-      .getTransactionReceipt({ hash })
-      .catch(() => client.waitForTransactionReceipt({ hash, timeout: CONFIRMATION_MS, checkReplacement: false }));
+  const sender = new EvmSender({ rpc, chainId, account, fees, outbox, onNoGas });
 
-  const facilitator = new ExactEvmScheme({
-    getAddresses: () => [address],
-    getCode: (parameters) => client.getCode(parameters),
-    readContract: (parameters) => client.readContract(parameters),
-    verifyTypedData: (parameters) => client.verifyTypedData(parameters as VerifyTypedDataActionParameters),
-    writeContract: ({ address: to, ...call }) => broadcast({ to, data: encodeFunctionData(call) }),
-    sendTransaction: broadcast,
-    waitForTransactionReceipt: waitForReceipt,
-  });
+  const price: EvmOperator['price'] = async (call, worthUsd) => {
+    const shortage = await watch.findGasShortage();
+    if (shortage) throw chainUnavailable(shortage);
+    const market = await fees.read();
+    const maxCost = feeCeiling(coin, worthUsd) - fees.l1Fee;
+    const bid = firstBid(market, maxCost / call.gas);
+    if (bid) return { call, bid, maxCost };
+    watch.doubt();
+    const feeUsd = valueInUsd(coin, call.gas * priceOf(market) + fees.l1Fee);
+    throw chainUnavailable(describeHighFee(network, feeUsd, worthUsd));
+  };
 
-  async function transact(to: Hex, data: Hex): Promise<Hex> {
-    const hash = await broadcast({ to, data }, maxUint64);
-    const { status } = await waitForReceipt({ hash });
-    if (status !== 'success') throw new Error(`Transaction ${hash} was reverted.`);
-    return hash;
+  async function submit({ to, data, purpose, isKept, worthUsd }: Errand) {
+    const gas = await estimateGas(rpc, { from: address, to, data });
+    if (typeof gas !== 'bigint') throw chainUnavailable(`The transaction would fail on ${network} (${gas.message}).`);
+    const priced = await price({ to, data, gas: withMargin(gas) }, worthUsd);
+    return sender.submit({ ...priced, purpose, isKept, expiresAt: clock.now() + OWN_LIFETIME_MS });
   }
 
-  return { address, facilitator, transact };
+  async function transact(errand: Errand): Promise<KeptReceipt> {
+    const { purpose } = errand;
+    const earlier = purpose === null ? undefined : await sender.find(purpose);
+    if (earlier?.receipt) return earlier.receipt;
+    const fate = await sender.confirm(earlier ?? (await submit(errand)));
+    if (fate.state === 'landed' && fate.receipt.isSuccess) return { hash: fate.receipt.hash, logs: fate.receipt.logs };
+    if (fate.state === 'waiting' || fate.state === 'lost') throw chainUnavailable(NOT_CONFIRMED);
+    if (purpose !== null) await sender.release(purpose);
+    if (fate.state === 'landed') throw new Error(`Transaction ${fate.receipt.hash} was reverted.`);
+    throw chainUnavailable(`The network did not take the transaction on ${network} in time. Try again.`);
+  }
+
+  return {
+    address,
+    sender,
+    price,
+    transact: (to, data, purpose) =>
+      transact({ to, data, purpose: purpose ?? null, isKept: !!purpose, worthUsd: CALL_USD }),
+    async writeMemo(text) {
+      const memo = { to: address, data: stringToHex(text), purpose: `memo ${sha256Hex(text)}` };
+      return (await transact({ ...memo, isKept: false, worthUsd: MEMO_USD })).hash;
+    },
+  };
 }

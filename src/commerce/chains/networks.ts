@@ -32,6 +32,15 @@ export const EVM_NETWORKS = {
   },
 } satisfies Record<string, EvmNetwork>;
 
+/** Multicall3 has this address on every public EVM network. */
+export const MULTICALL = '0xcA11bde05977b3631167028862bE2a173976CA11';
+
+/** The factories of Coinbase Smart Wallet, versions 1 and 1.1. */
+export const WALLET_FACTORIES = [
+  '0x0ba5ed0c6aa8c49038f819e587e2633c4a9f428a',
+  '0xba5ed110efdba3d005bfc882d75358acbbb85842',
+];
+
 export const THREE: Token = { symbol: 'THREE', asset: 'FeMbDoX7R1Psc4GEcvJdsbNbZA3bfztcyDCatJVJpump', decimals: 6 };
 
 export const SOLANA_NETWORKS = {

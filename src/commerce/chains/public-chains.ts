@@ -1,70 +1,79 @@
-import { HTTPFacilitatorClient } from '@x402/core/server';
-import { AgentComputerError, messageOf } from '../../base/errors.ts';
-import type { Exclusive } from '../../store/locks.ts';
-import type { NetworkSettings, PublicChains } from '../chain-settings.ts';
+import type { Clock } from '../../base/clock.ts';
+import { AgentComputerError, hasCode } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
+import type { Database } from '../../store/database.ts';
+import type { PublicChains } from '../chain-settings.ts';
 import type { Chain } from './chain.ts';
-import { summarizeError } from './facilitator.ts';
+import { ETH, SOL } from './coins.ts';
 import { EVM_NETWORKS, SOLANA_NETWORKS } from './networks.ts';
 
-const FACILITATOR_TIMEOUT_MS = 30_000;
+interface Surroundings {
+  db: Database;
+  clock: Clock;
+  logger: Logger;
+}
 
 const invalid = (message: string): AgentComputerError => new AgentComputerError('invalid_setting', message);
 
-async function connectFacilitator({ facilitator, operatorKey }: NetworkSettings<string>, network: string) {
-  if (!facilitator?.url) {
-    if (operatorKey) return undefined;
-    throw invalid(`Nothing can settle payments on ${network}: give an operator key or a facilitator URL.`);
-  }
-  const headers: Record<string, string> = facilitator.token ? { authorization: `Bearer ${facilitator.token}` } : {};
-  const client = new HTTPFacilitatorClient({
-    url: facilitator.url,
-    timeoutMs: FACILITATOR_TIMEOUT_MS,
-    createAuthHeaders: async () => ({ verify: headers, settle: headers, supported: headers }),
-  });
-  const { kinds } = await client.getSupported().catch((error) => {
-    throw invalid(`The facilitator did not say what it supports (${summarizeError(error)}): check its URL and token.`);
-  });
-  const kind = kinds.find((entry) => entry.x402Version === 2 && entry.scheme === 'exact' && entry.network === network);
-  if (!kind) throw invalid(`The facilitator does not settle x402 version 2 "exact" on ${network}: use one that does.`);
-  return Object.assign(client, { feePayer: String(kind.extra?.feePayer ?? '') });
+/** A library's own message would quote the key. */
+function explainKey(error: unknown, message: string): never {
+  throw hasCode(error, 'invalid_setting') ? error : invalid(message);
 }
 
-async function openEvm(settings: NonNullable<PublicChains['evm']>, exclusive?: Exclusive): Promise<Chain> {
+async function openEvm(settings: NonNullable<PublicChains['evm']>, { db, clock }: Surroundings): Promise<Chain> {
   const network = EVM_NETWORKS[settings.network];
-  const facilitator = await connectFacilitator(settings, network.network);
+  const coinUsd = settings.coinUsd ?? (network.testMoney ? 0 : ETH.usualUsd);
+  const operatorKey = settings.operatorKey?.replace(/^(0x)?/i, '0x');
   const { evmChain } = await import('./evm-chain.ts');
   try {
-    const operatorKey = settings.operatorKey?.replace(/^(0x)?/i, '0x');
-    return evmChain({ network, rpcUrl: settings.rpcUrl, operatorKey, facilitator, exclusive });
-  } catch {
-    // The library's own message would quote the key.
-    throw invalid('The EVM operator key is not a private key: give its 64 hexadecimal digits.');
+    return evmChain({ ...settings, network, operatorKey, coinUsd, db, clock });
+  } catch (error) {
+    return explainKey(error, 'The EVM operator key is not a private key: give its 64 hexadecimal digits.');
   }
 }
 
-async function openSolana(settings: NonNullable<PublicChains['solana']>): Promise<Chain> {
+async function openSolana(settings: NonNullable<PublicChains['solana']>, { clock }: Surroundings): Promise<Chain> {
   const known = SOLANA_NETWORKS[settings.network];
   const tokens = known.tokens.filter(({ symbol }) => symbol === 'USDC' || settings.three);
-  if (settings.three && tokens.length === 1)
+  if (settings.three && tokens.length === 1) {
     throw invalid(`There is no $THREE on ${settings.network}: drop its price.`);
-  const facilitator = await connectFacilitator(settings, known.network);
-  if (facilitator?.feePayer === '') throw invalid(`The facilitator names no fee payer for ${known.network}.`);
+  }
+  const coinUsd = settings.coinUsd ?? (known.testMoney ? 0 : SOL.usualUsd);
   const { solanaChain } = await import('./solana-chain.ts');
-  return solanaChain({ ...settings, network: { ...known, tokens }, facilitator }).catch(() => {
-    throw invalid('The Solana operator key is not a private key: give it in base58, or as a JSON array of 64 bytes.');
-  });
+  const notAKey = 'The Solana operator key is not a private key: give it in base58, or as a JSON array of 64 bytes.';
+  const options = { ...settings, network: { ...known, tokens }, coinUsd, clock };
+  return solanaChain(options).catch((error) => explainKey(error, notAKey));
+}
+
+async function hasSettled(db: Database, network: string): Promise<boolean> {
+  const settled = db.selectFrom('payments').select('id').where('network', '=', network).where('state', '=', 'settled');
+  return (await settled.where('localChain', '=', false).limit(1).execute()).length > 0;
+}
+
+/**
+ * On a new network, trouble most likely means a wrong setting. On one that has settled before, it is most likely an
+ * outage, which must not keep the server from starting.
+ */
+async function findProblems(chain: Chain, { db, logger }: Surroundings): Promise<string[]> {
+  const { network } = chain;
+  const { faults, troubles } = await chain.check();
+  if (troubles.length === 0 || !(await hasSettled(db, network))) return [...faults, ...troubles];
+  for (const trouble of troubles) logger.warn({ network }, trouble);
+  return faults;
 }
 
 /** Connects to each network, and throws if one does not match the settings. */
-export async function openPublicChains({ evm, solana }: PublicChains, exclusive?: Exclusive): Promise<Chain[]> {
+export async function openPublicChains({ evm, solana }: PublicChains, surroundings: Surroundings): Promise<Chain[]> {
   if (evm && solana && EVM_NETWORKS[evm.network].testMoney !== SOLANA_NETWORKS[solana.network].testMoney) {
     throw invalid('One network has real money and the other test money, which anyone can get: use two of a kind.');
   }
+  const bare = [evm, solana].find((settings) => settings && !settings.operatorKey && !settings.facilitator);
+  if (bare) throw invalid(`Nothing can settle payments on ${bare.network}: give an operator key or a facilitator URL.`);
   const chains = await Promise.all([
-    ...(evm ? [openEvm(evm, exclusive)] : []),
-    ...(solana ? [openSolana(solana)] : []),
+    ...(evm ? [openEvm(evm, surroundings)] : []),
+    ...(solana ? [openSolana(solana, surroundings)] : []),
   ]);
-  const problems = await Promise.all(chains.map((chain) => chain.check().catch((error) => [messageOf(error)])));
-  if (problems.flat().length > 0) throw invalid(problems.flat().join(' '));
+  const problems = (await Promise.all(chains.map((chain) => findProblems(chain, surroundings)))).flat();
+  if (problems.length > 0) throw invalid(problems.join(' '));
   return chains;
 }

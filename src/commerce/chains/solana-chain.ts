@@ -1,105 +1,111 @@
 import { randomBytes } from 'node:crypto';
-import {
-  type Address,
-  createDefaultRpcTransport,
-  createSolanaRpcFromTransport,
-  getBase58Decoder,
-  getPublicKeyFromAddress,
-  isAddress,
-  type RpcTransport,
-  type Signature,
-  type SignatureBytes,
-  unwrapOption,
-  verifySignature,
-} from '@solana/kit';
-import {
-  AccountState,
-  fetchMaybeMint,
-  fetchMaybeToken,
-  findAssociatedTokenPda,
-  getCreateAssociatedTokenIdempotentInstruction,
-} from '@solana-program/token-2022';
-import type { PaymentPayload } from '@x402/core/types';
-import { ExactSvmScheme } from '@x402/svm/exact/client';
-import { AgentComputerError } from '../../base/errors.ts';
-import { Mutex } from '../../base/mutex.ts';
-import type { Chain, SeenTransfer, SignedTransfer, Token } from './chain.ts';
-import { askingNode, type ChainOptions, type Facilitator, settleThrough, watchNode } from './facilitator.ts';
+import { type Address, getBase58Decoder, isAddress } from '@solana/kit';
+import { getTransferCheckedInstruction } from '@solana-program/token-2022';
+import type { PaymentPayload, PaymentRequirements } from '@x402/core/types';
+import { cached } from './cached.ts';
+import type { Chain, SignedTransfer, Transfer } from './chain.ts';
+import { SOL } from './coins.ts';
+import { connectFacilitator } from './hosted-facilitator.ts';
 import type { SolanaNetwork } from './networks.ts';
-import { countSolanaTransfers, fetchTransaction, findSolanaPayment, readSolanaPosition } from './solana-history.ts';
-import { createSolanaOperator, type SolanaOperator, type SolanaRpc, solanaSigner } from './solana-operator.ts';
-import { decodeTransaction, TOKEN_PROGRAMS, tokenTransfersOf } from './solana-transactions.ts';
+import { checkSetUp } from './set-up.ts';
+import { type ChainOptions, countPatiently, guardSettler } from './settler.ts';
+import { LAMPORTS_PER_SIGNATURE, PAYMENT_UNITS, priorityFee, watchSolanaFees } from './solana-fees.ts';
+import { countSolanaTransfers, decodeLanded, fetchTransaction } from './solana-history.ts';
+import { createPaymentFinder, formatPosition } from './solana-lookup.ts';
+import { createSolanaOperator, type SolanaOperator } from './solana-operator.ts';
+import { createPayees } from './solana-payees.ts';
+import { connectSolana } from './solana-rpc.ts';
+import { readSolanaPayment, settleWithSolanaKey, solanaWitness } from './solana-settler.ts';
+import { buildTransaction, solanaSigner } from './solana-signing.ts';
+import { createSolanaTokens, type SolanaTokens } from './solana-tokens.ts';
+import { decodeTransaction, encodeTransaction, tokenTransfersOf } from './solana-transactions.ts';
+import { listSolanaTransfers } from './solana-transfers.ts';
+import { createSolanaJudge, verifyEd25519 } from './solana-trial.ts';
+import { describeGasShortage, type Reading, watchStatus } from './status.ts';
+import { askingNode, chainUnavailable } from './unavailable.ts';
 
-/** A blockhash lasts about a minute, and the payer fetched theirs a moment before we saw it. */
-const USABLE_MS = 50_000;
-const RPC_TIMEOUT_MS = 10_000;
-const LEAST_LAMPORTS = 5_000_000n;
-
-type SolanaOptions = ChainOptions<SolanaNetwork, Facilitator & { feePayer: string }>;
+/** A blockhash lasts 30 s where slots take 200 ms, and the payer fetched theirs a moment before we saw it. */
+const USABLE_MS = 25_000;
+/** An older slot only makes a search longer. */
+const POSITION_FRESH_MS = 60_000;
+const MINT_FRESH_MS = 300_000;
+/** An account must keep this much, to be exempt from rent. */
+const RENT_LAMPORTS = 890_880n;
 
 export interface SolanaChain extends Chain {
   operator: SolanaOperator | null;
-  tokenAccount(owner: string, asset: string): Promise<{ account: Address; tokenProgram: Address }>;
+  tokenAccount: SolanaTokens['accountOf'];
 }
 
-function rpcAt(url: string): SolanaRpc {
-  const transport = createDefaultRpcTransport({ url });
-  const bounded: RpcTransport = (request) => transport({ ...request, signal: AbortSignal.timeout(RPC_TIMEOUT_MS) });
-  return createSolanaRpcFromTransport(bounded) as SolanaRpc;
-}
-
-async function mintProblem(rpc: SolanaRpc, { symbol, asset, decimals }: Token): Promise<string | null> {
-  const mint = await fetchMaybeMint(rpc, asset as Address);
-  const name = `The ${symbol} mint ${asset}`;
-  if (!mint.exists || !TOKEN_PROGRAMS.includes(mint.programAddress)) return `${name} does not exist on this network.`;
-  if (mint.data.decimals !== decimals) return `${name} has ${mint.data.decimals} decimals, not ${decimals}.`;
-  const takesFee = unwrapOption(mint.data.extensions)?.some((extension) => extension.__kind === 'TransferFeeConfig');
-  return takesFee ? `${name} takes a transfer fee, so payments would arrive short.` : null;
-}
-
-export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> {
-  const { rpcUrl, operatorKey, facilitator: remote } = options;
+export async function solanaChain(options: ChainOptions<SolanaNetwork>): Promise<SolanaChain> {
+  const { operatorKey, clock } = options;
   const { network, tokens } = options.network;
-  const rpc = rpcAt(rpcUrl);
-  const operator = operatorKey ? createSolanaOperator(rpc, network, await solanaSigner(operatorKey)) : null;
-  const facilitator = remote ?? operator?.facilitator;
-  const feePayer = remote?.feePayer ?? operator?.signer.address;
-  if (!facilitator) throw new TypeError('A Solana chain needs an operator key or a facilitator.');
-  const programs = new Map<string, Address>();
-  /** Payees that are known to have a token account, cached so that listing the offers needs no call to the node. */
-  const payees = new Set<string>();
-  const openings = new Mutex();
-
+  const rpc = connectSolana(network, options.rpcUrls, clock, options.isLocal ?? false);
+  const { client } = rpc;
   const ask = askingNode(network);
+  const coin = { ...SOL, usd: options.coinUsd ?? 0 };
+  const fees = watchSolanaFees(rpc);
+  const mints = createSolanaTokens(rpc, tokens);
+  const epoch = cached(clock, () => client.getEpochInfo().send());
+  const watch = watchStatus(network, coin, clock, readStatus);
+  const signer = operatorKey ? await solanaSigner(operatorKey) : undefined;
+  const operator = signer ? createSolanaOperator({ rpc, fees, signer, onNoGas }) : null;
+  const hosted =
+    options.facilitator && connectFacilitator(options.facilitator, { network, clock, onDown: watch.doubt });
+  const payees = createPayees(mints, operator, clock);
+  const readFeePayers = async () => (hosted ? hosted.readFeePayers() : signer ? [signer.address] : []);
+  const judge = createSolanaJudge({
+    rpc,
+    tokens: mints,
+    readFeePayers,
+    onNoGas: hosted ? () => chainUnavailable(`The payment facilitator of ${network} has run out of SOL.`) : onNoGas,
+    onChanged,
+  });
+  const settler = hosted?.settlerWith(solanaWitness(rpc, judge)) ?? (operator && settleWithSolanaKey(operator, judge));
+  if (!settler) throw new TypeError('A Solana chain needs an operator key or a facilitator.');
+  const findPayment = createPaymentFinder(rpc, signer);
 
-  async function tokenAccount(owner: string, asset: string) {
-    const mint = asset as Address;
-    const read = async () => (await rpc.getAccountInfo(mint, { encoding: 'base64' }).send()).value?.owner;
-    const tokenProgram = programs.get(asset) ?? (await ask(read()));
-    if (!tokenProgram) throw new AgentComputerError('chain_unavailable', `${network} has no mint ${asset}.`);
-    programs.set(asset, tokenProgram);
-    const [account] = await findAssociatedTokenPda({ mint, owner: owner as Address, tokenProgram });
-    return { account, tokenProgram };
+  function onNoGas(): Error {
+    watch.doubt();
+    return chainUnavailable(describeGasShortage(network, coin));
   }
 
-  async function balanceOf(address: string, asset: string): Promise<bigint> {
-    const token = await ask(fetchMaybeToken(rpc, (await tokenAccount(address, asset)).account));
-    return token.exists ? token.data.amount : 0n;
+  function onChanged({ payTo, asset }: Transfer): void {
+    payees.forget(payTo, asset);
+    watch.doubt();
   }
 
-  async function canReceive(owner: string, asset: string, payee?: { open: boolean }): Promise<boolean> {
-    if (payee && payees.has(`${owner}/${asset}`)) return true;
-    const { account: ata, tokenProgram } = await tokenAccount(owner, asset);
-    const token = await ask(fetchMaybeToken(rpc, ata));
-    if (token.exists && (token.data.owner !== owner || token.data.state === AccountState.Frozen)) return false;
-    if (!token.exists) {
-      if (!payee?.open || !operator) return false;
-      const parties = { payer: operator.signer, owner: owner as Address, mint: asset as Address };
-      const opening = getCreateAssociatedTokenIdempotentInstruction({ ...parties, ata, tokenProgram });
-      await ask(openings.run(() => operator.transact([opening])));
-    }
-    if (payee) payees.add(`${owner}/${asset}`);
-    return true;
+  async function listMintFaults(maxAgeMs: number): Promise<string[]> {
+    const read = await Promise.all(tokens.map(({ asset }) => mints.readMint(asset, maxAgeMs)));
+    return read.flatMap(({ fault }) => fault ?? []);
+  }
+
+  async function readStatus(): Promise<Reading> {
+    const [faults] = await Promise.all([listMintFaults(MINT_FRESH_MS), epoch(1000)]);
+    // A token that cannot be used is not offered, and the others still are.
+    const message = faults.join(' ');
+    const obstacle = faults.length === tokens.length ? ({ cause: 'token_unusable', message } as const) : null;
+    if (hosted || !signer) return { obstacle: obstacle ?? (await hosted?.findObstacle()) ?? null, operator: null };
+    const { address } = signer;
+    const [{ value: balance }, price] = await Promise.all([
+      client.getBalance(address).send(),
+      fees.readPrice(PAYMENT_UNITS),
+    ]);
+    const fee = 2n * LAMPORTS_PER_SIGNATURE + priorityFee(PAYMENT_UNITS, price);
+    return { obstacle, operator: { address, balance, spendable: balance - RENT_LAMPORTS, fee } };
+  }
+
+  async function sign(secret: string, accepted: PaymentRequirements): Promise<PaymentPayload> {
+    const { asset, payTo, extra } = accepted;
+    const authority = await solanaSigner(secret);
+    const { account: source, tokenProgram: programAddress } = await mints.accountOf(authority.address, asset);
+    const { account: destination } = await mints.accountOf(payTo, asset);
+    const { decimals } = await mints.readMint(asset, Number.POSITIVE_INFINITY);
+    const terms = { source, destination, authority, decimals, mint: asset as Address, amount: BigInt(accepted.amount) };
+    const instructions = [getTransferCheckedInstruction(terms, { programAddress })];
+    const draft = { feePayer: extra.feePayer as Address, units: PAYMENT_UNITS, instructions };
+    const transaction = encodeTransaction(await buildTransaction(rpc, fees, draft));
+    return { x402Version: 2, accepted, payload: { transaction } };
   }
 
   function read({ payload }: PaymentPayload): SignedTransfer | null {
@@ -109,21 +115,17 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
       const signers: string[] = message.staticAccounts.slice(0, message.header.numSignerAccounts);
       const payer = transfer?.authority;
       if (!payer || others.length > 0 || !signers.includes(payer)) return null;
-      return { id: `${network}/${messageHash}`, payer, expiresAt: Date.now() + USABLE_MS };
+      return { id: `${network}/${messageHash}`, payer, expiresAt: clock.now() + USABLE_MS };
     } catch {
       return null;
     }
   }
 
-  async function check(): Promise<string[]> {
-    const actual = `solana:${(await ask(rpc.getGenesisHash().send())).slice(0, 32)}`;
-    if (actual !== network) return [`The Solana RPC URL serves ${actual}: give one for ${network}.`];
-    const problems = await ask(Promise.all(tokens.map((token) => mintProblem(rpc, token))));
-    const address = remote ? undefined : operator?.signer.address;
-    if (address && (await ask(rpc.getBalance(address).send())).value < LEAST_LAMPORTS) {
-      problems.push(`Send at least ${Number(LEAST_LAMPORTS) / 1e9} SOL on ${network} to ${address}, for fees.`);
-    }
-    return problems.filter((problem) => problem !== null);
+  async function readFee(transaction: string): Promise<bigint> {
+    if (!signer || hosted) return 0n;
+    const landed = await ask(fetchTransaction(client, transaction));
+    const isOurs = landed && decodeLanded(landed)?.message.staticAccounts[0] === signer.address;
+    return isOurs ? (landed.meta?.fee ?? 0n) : 0n;
   }
 
   return {
@@ -131,63 +133,29 @@ export async function solanaChain(options: SolanaOptions): Promise<SolanaChain> 
     network,
     tokens,
     operator,
-    tokenAccount,
+    tokenAccount: mints.accountOf,
     parseAddress: (text) => (isAddress(text) ? text : null),
     async newKey() {
       const secret = getBase58Decoder().decode(randomBytes(32));
       return { secret, address: (await solanaSigner(secret)).address };
     },
-    balanceOf,
-    canReceive,
-    extra: async () => ({ feePayer }),
-    async sign(secret, accepted) {
-      const scheme = new ExactSvmScheme(await solanaSigner(secret), { rpcUrl });
-      return { ...(await ask(scheme.createPaymentPayload(2, accepted))), accepted };
-    },
+    balanceOf: async (address, asset) => (await ask(mints.readHolding(address, asset))).amount,
+    canReceive: (address, asset, payee) => ask(payees.canReceive(address, asset, payee)),
+    extra: async () => ({ feePayer: (await readFeePayers())[0] }),
+    sign: (secret, accepted) => ask(sign(secret, accepted)),
     read,
-    ...settleThrough(facilitator, { read, balanceOf }),
-    position: () => ask(readSolanaPosition(rpc)),
-    lookUp(payload, position) {
-      const search = { payer: read(payload)?.payer ?? '', position, operator: operator?.signer };
-      return ask(findSolanaPayment(rpc, decodeTransaction(payload.payload.transaction as string), search));
-    },
+    ...guardSettler(network, settler),
+    position: async () => formatPosition(await ask(epoch(POSITION_FRESH_MS)), clock.now()),
+    lookUp: (payload, position, transaction) => ask(findPayment(readSolanaPayment(payload), position, transaction)),
+    status: watch.status,
     async countTransfers(transaction, transfer) {
-      const { account } = await tokenAccount(transfer.payTo, transfer.asset);
-      return ask(countSolanaTransfers(rpc, transaction, transfer, [account]));
+      const { account } = await ask(mints.accountOf(transfer.payTo, transfer.asset));
+      return ask(countPatiently(rpc, () => countSolanaTransfers(client, transaction, transfer, [account])));
     },
-    status: watchNode(() => ask(readSolanaPosition(rpc))),
-    async listTransfers({ addresses, since }) {
-      const owners = new Map<string, string>();
-      for (const address of addresses) {
-        for (const { asset } of tokens) owners.set((await tokenAccount(address, asset)).account, address);
-      }
-      const found = new Map<string, SeenTransfer[]>();
-      for (const account of owners.keys()) {
-        for (const { signature, blockTime, err } of await ask(rpc.getSignaturesForAddress(account as Address).send())) {
-          const at = Number(blockTime) * 1000;
-          const landed = err || at < since ? null : await ask(fetchTransaction(rpc, signature));
-          if (!landed) continue;
-          const { message, messageHash } = decodeTransaction(landed.transaction[0]);
-          const seen = { transaction: signature, at, paymentId: `${network}/${messageHash}` };
-          const made = tokenTransfersOf(message).map(({ mint = '', authority = '', destination = '', amount }) => {
-            const payTo = owners.get(destination) ?? destination;
-            return { asset: mint, payer: authority, payTo, amount: String(amount), ...seen };
-          });
-          found.set(signature, made);
-        }
-      }
-      return { transfers: [...found.values()].flat(), cursor: null, isCutShort: false };
-    },
-    async verifyMessage(address, message, signature) {
-      if (signature.length !== 64) return false;
-      const key = await getPublicKeyFromAddress(address as Address);
-      return verifySignature(key, signature as SignatureBytes, Buffer.from(message));
-    },
-    async readFee(transaction) {
-      if (!operator || remote) return 0n;
-      return (await ask(fetchTransaction(rpc, transaction as Signature)))?.meta?.fee ?? 0n;
-    },
+    listTransfers: (search) => ask(listSolanaTransfers(rpc, { tokens, accountOf: mints.accountOf }, search)),
+    verifyMessage: (address, message, signature) => verifyEd25519(address, Buffer.from(message), signature),
+    readFee,
     writeMemo: operator && ((text) => ask(operator.transact([], text))),
-    check,
+    check: () => checkSetUp({ network, nodes: rpc.nodes, hosted, watch, checkChain: () => listMintFaults(0) }),
   };
 }

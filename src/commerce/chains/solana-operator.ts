@@ -1,64 +1,57 @@
-import { randomUUID } from 'node:crypto';
-import {
-  appendTransactionMessageInstructions,
-  createKeyPairSignerFromBytes,
-  createKeyPairSignerFromPrivateKeyBytes,
-  createTransactionMessage,
-  getBase58Encoder,
-  getBase64EncodedWireTransaction,
-  type Instruction,
-  type KeyPairSigner,
-  pipe,
-  type Rpc,
-  type SolanaRpcApi,
-  setTransactionMessageFeePayerSigner,
-  setTransactionMessageLifetimeUsingBlockhash,
-  signTransactionMessageWithSigners,
-} from '@solana/kit';
-import { toFacilitatorSvmSigner } from '@x402/svm';
-import { ExactSvmScheme } from '@x402/svm/exact/facilitator';
-import type { Facilitator } from './facilitator.ts';
-import { MEMO_PROGRAM } from './solana-transactions.ts';
+import { type Instruction, type KeyPairSigner, partiallySignTransaction, type Transaction } from '@solana/kit';
+import { NOT_CONFIRMED } from './settler.ts';
+import type { SolanaFees } from './solana-fees.ts';
+import type { SolanaRpc } from './solana-rpc.ts';
+import { type Delivery, deliver, STATUS_PAUSE_MS } from './solana-sender.ts';
+import { buildTransaction } from './solana-signing.ts';
+import { isLackOfGas } from './solana-trial.ts';
+import { chainUnavailable } from './unavailable.ts';
 
-/** The payer builds the transaction and the operator pays its fee. These limits cap that fee at 20,000 lamports. */
-const FEE_LIMITS = { maxRequiredSignatures: 2, maxComputeUnits: 200_000, maxPriorityFeeMicroLamports: 50_000 };
-
-export type SolanaRpc = Rpc<SolanaRpcApi>;
+/** Enough to open a token account, or to write a memo of some hundred bytes. */
+const OWN_UNITS = 200_000;
+/** A replica may not know a blockhash that another has just given out. */
+const BLOCKHASH_ATTEMPTS = 6;
 
 export interface SolanaOperator {
   signer: KeyPairSigner;
-  facilitator: Facilitator;
+  /** Signs a transaction as its fee payer, and sends it. */
+  sponsor(transaction: Transaction): Promise<Delivery>;
   /** Sends a transaction, and waits until it has succeeded. */
   transact(instructions: Instruction[], memo?: string): Promise<string>;
 }
 
-/**
- * Takes a key in base58, as wallets export it, or as the JSON array that `solana-keygen` writes. The key has 64 bytes,
- * or is a seed of 32.
- */
-export function solanaSigner(secret: string): Promise<KeyPairSigner> {
-  const bytes = secret.startsWith('[') ? Uint8Array.from(JSON.parse(secret)) : getBase58Encoder().encode(secret);
-  return bytes.length === 32 ? createKeyPairSignerFromPrivateKeyBytes(bytes) : createKeyPairSignerFromBytes(bytes);
+export interface SolanaOperatorOptions {
+  rpc: SolanaRpc;
+  fees: SolanaFees;
+  signer: KeyPairSigner;
+  /** Returns the error to throw when the key has no SOL. */
+  onNoGas(): Error;
 }
 
-export function createSolanaOperator(rpc: SolanaRpc, network: string, signer: KeyPairSigner): SolanaOperator {
-  const sender = toFacilitatorSvmSigner(signer, { [network]: rpc } as Parameters<typeof toFacilitatorSvmSigner>[1]);
+/** The system program's error for an account that cannot pay the rent of a new one. */
+const isLackOfRent = (err: unknown): boolean => /"Custom":1\b/.test(JSON.stringify(err));
 
-  // The default memo is random, because two equal transactions in one block would count as one.
-  async function transact(instructions: Instruction[], memo: string = randomUUID()): Promise<string> {
-    const { value: lifetime } = await rpc.getLatestBlockhash().send();
-    const note = { programAddress: MEMO_PROGRAM, data: new TextEncoder().encode(memo) };
-    const message = pipe(
-      createTransactionMessage({ version: 0 }),
-      (draft) => setTransactionMessageFeePayerSigner(signer, draft),
-      (draft) => setTransactionMessageLifetimeUsingBlockhash(lifetime, draft),
-      (draft) => appendTransactionMessageInstructions([...instructions, note], draft),
-    );
-    const wire = getBase64EncodedWireTransaction(await signTransactionMessageWithSigners(message));
-    const signature = await sender.sendTransaction(wire, network);
-    await sender.confirmTransaction(signature, network);
-    return signature;
+export function createSolanaOperator({ rpc, fees, signer, onNoGas }: SolanaOperatorOptions): SolanaOperator {
+  async function sponsor(transaction: Transaction): Promise<Delivery> {
+    const delivery = await deliver(rpc, fees, await partiallySignTransaction([signer.keyPair], transaction));
+    if ('err' in delivery && isLackOfGas(delivery.err)) throw onNoGas();
+    return delivery;
   }
 
-  return { signer, transact, facilitator: new ExactSvmScheme(sender, undefined, FEE_LIMITS) };
+  async function transact(instructions: Instruction[], memo?: string): Promise<string> {
+    const draft = { feePayer: signer.address, units: OWN_UNITS, instructions, memo };
+    const transaction = await buildTransaction(rpc, fees, draft);
+    for (let attempts = 1; ; attempts++) {
+      const delivery = await sponsor(transaction);
+      if (delivery.state === 'confirmed') return delivery.signature;
+      if (!('err' in delivery)) throw chainUnavailable(NOT_CONFIRMED);
+      if (isLackOfRent(delivery.err)) throw onNoGas();
+      if (delivery.err !== 'BlockhashNotFound' || attempts >= BLOCKHASH_ATTEMPTS) {
+        throw chainUnavailable(`${rpc.network} did not take the operator's transaction. Try again shortly.`);
+      }
+      await rpc.clock.sleep(STATUS_PAUSE_MS);
+    }
+  }
+
+  return { signer, sponsor, transact };
 }

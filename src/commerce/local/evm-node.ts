@@ -11,7 +11,7 @@ import { TEST_USDC_BYTECODE } from './test-usdc.ts';
 const WRITES = ['eth_sendRawTransaction', 'anvil_setBalance', 'anvil_setCode'];
 const READS = /^(eth_(?!send|sign)|net_|web3_)/;
 /** Simulations and expiry go by the newest block's time, so it may not fall further behind than this. */
-const STALE_S = 5;
+const STALE_S = 2;
 
 interface Change {
   timeS: number;

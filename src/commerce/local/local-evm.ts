@@ -18,7 +18,7 @@ export async function openLocalEvm(
     import('../chains/evm-chain.ts'),
     import('viem'),
   ]);
-  const chain = evmChain({ network, rpcUrl: node.url, operatorKey: `0x${seedHex}` });
+  const chain = evmChain({ network, rpcUrls: [node.url], operatorKey: `0x${seedHex}`, clock, isLocal: true });
   const { operator } = chain;
   if (!operator) throw new TypeError('A chain with a key has an operator.');
   const abi = parseAbi(['function mint(address, uint256)']);

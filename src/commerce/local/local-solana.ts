@@ -4,7 +4,7 @@ import { getMintToInstruction } from '@solana-program/token-2022';
 import type { Clock } from '../../base/clock.ts';
 import { LOCAL_SOLANA } from '../chains/networks.ts';
 import { solanaChain } from '../chains/solana-chain.ts';
-import { solanaSigner } from '../chains/solana-operator.ts';
+import { solanaSigner } from '../chains/solana-signing.ts';
 import type { LocalChain } from './local-chain.ts';
 import type { SolanaLedger } from './solana-ledger.ts';
 import { startSolanaNode } from './solana-node.ts';
@@ -18,7 +18,7 @@ export async function openLocalSolana(
   const operatorKey = getBase58Decoder().decode(Buffer.from(seedHex, 'hex'));
   const { address: authority } = await solanaSigner(operatorKey);
   const node = await startSolanaNode(join(folder, 'solana.jsonl'), network, authority, clock);
-  const chain = await solanaChain({ network, rpcUrl: node.url, operatorKey });
+  const chain = await solanaChain({ network, rpcUrls: [node.url], operatorKey, clock, isLocal: true });
   const { operator } = chain;
   if (!operator) throw new TypeError('A chain with a key has an operator.');
   return {

@@ -4,12 +4,11 @@ import { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
 import { Mutex } from '../../base/mutex.ts';
 import type { SolanaNetwork } from '../chains/networks.ts';
-import { BLOCKHASH_LIFETIME, decodeTransaction, TOKEN_PROGRAM } from '../chains/solana-transactions.ts';
+import { BLOCKHASH_LIFETIME, decodeTransaction, SYSTEM_PROGRAM, TOKEN_PROGRAM } from '../chains/solana-transactions.ts';
 import { openJournal } from './journal.ts';
 import { RpcError, serveRpc } from './rpc-server.ts';
 import { blockhashAt, isBlockhashValid, type Landed, SLOT_MS, SolanaLedger } from './solana-ledger.ts';
 
-const SYSTEM_PROGRAM = '11111111111111111111111111111111';
 const OPERATOR_LAMPORTS = 10n ** 15n;
 
 const Text = z.string().max(2000);

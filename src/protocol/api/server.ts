@@ -25,6 +25,19 @@ export const HEALTH_ROUTES = {
         nodeId: z.string(),
         redis: z.boolean().optional().describe('With several nodes. A node serves without it, so it stays ready'),
         runtimeNodes: z.int().optional(),
+        networks: z
+          .array(
+            z.object({
+              network: z.string(),
+              obstacle: z
+                .object({ cause: z.string(), message: z.string() })
+                .nullable()
+                .describe('Why it is not offered'),
+              isGasLow: z.boolean(),
+            }),
+          )
+          .optional()
+          .describe('The public networks that take payments. A node serves without them, so it stays ready'),
       }),
     },
   },

@@ -19,7 +19,7 @@ test('with no network the money is local, or off at a price of 0', () => {
 });
 
 test('a main network is real money, and a test network is not', () => {
-  const evm = { network: 'base', rpcUrl: 'https://node.test', operatorKey: '0xkey' };
+  const evm = { network: 'base', rpcUrls: ['https://node.test'], operatorKey: '0xkey' };
   expect(plan(BASE)).toMatchObject({ isReal: true, chains: { kind: 'public', evm } });
   expect(plan({ ...BASE, evmNetwork: 'base-sepolia', env: KEY }).isReal).toBe(false);
 });
@@ -39,6 +39,11 @@ test.each([
   [{ ...BASE, evmRpcUrl: undefined }, /needs --evm-rpc-url/],
   [{ ...BASE, env: {} }, /set AGENT_COMPUTER_EVM_OPERATOR_KEY, or --evm-facilitator-url/],
   [{ ...BASE, threePrice: '5' }, /--three-price needs --solana-network/],
+  [{ evmBackupRpcUrl: ['https://node.test'] }, /--evm-backup-rpc-url needs --evm-network/],
+  [
+    { ...BASE, evmFacilitatorUrl: 'https://x.test', env: { AGENT_COMPUTER_EVM_FACILITATOR_KEY_ID: 'id' } },
+    /KEY_SECRET go together/,
+  ],
   [{ solanaRpcUrl: 'https://node.test' }, /--solana-rpc-url needs --solana-network/],
   [{ env: KEY }, /AGENT_COMPUTER_EVM_OPERATOR_KEY needs --evm-network/],
   [{ modelPrice: '0.01' }, /may not be below it/],

@@ -1,6 +1,11 @@
 import { toAtomic, toDecimal } from '../../base/amounts.ts';
 import type { TokenLimit } from '../../brain/model/token-budget.ts';
-import { type ChainSettings, type NetworkSettings, usesRealMoney } from '../../commerce/chain-settings.ts';
+import {
+  type ChainSettings,
+  type FacilitatorSettings,
+  type NetworkSettings,
+  usesRealMoney,
+} from '../../commerce/chain-settings.ts';
 import type { PayTo, Price } from '../../protocol/money.ts';
 import type { ModelFloor } from '../../sessions/model-pricing.ts';
 import { invalidSetting } from './setting.ts';
@@ -15,6 +20,14 @@ export interface MoneyPlan {
   modelFloor: ModelFloor;
 }
 
+function parseFacilitator({ env }: Settings, family: string, url: string): FacilitatorSettings {
+  const prefix = `AGENT_COMPUTER_${family.toUpperCase()}_FACILITATOR`;
+  const [token, id, secret] = ['TOKEN', 'KEY_ID', 'KEY_SECRET'].map((name) => readVariable(env, `${prefix}_${name}`));
+  if (!id !== !secret) throw invalidSetting(`${prefix}_KEY_ID and ${prefix}_KEY_SECRET go together: set both.`);
+  if (token && id) throw invalidSetting(`Set ${prefix}_TOKEN or ${prefix}_KEY_ID, not both.`);
+  return { url, token, apiKey: id && secret ? { id, secret } : undefined };
+}
+
 function parseNetwork<Name>(
   settings: Settings,
   family: 'evm' | 'solana',
@@ -22,12 +35,16 @@ function parseNetwork<Name>(
 ): NetworkSettings<Name> | undefined {
   const keyVariable = `AGENT_COMPUTER_${family.toUpperCase()}_OPERATOR_KEY`;
   const rpcUrl = settings[`${family}RpcUrl`];
+  const backups = settings[`${family}BackupRpcUrl`];
   const url = settings[`${family}FacilitatorUrl`];
   const operatorKey = readVariable(settings.env, keyVariable);
   if (!network) {
     // Going on with test money would give the operator's computers away.
     const stray =
-      (rpcUrl && `--${family}-rpc-url`) || (url && `--${family}-facilitator-url`) || (operatorKey && keyVariable);
+      (rpcUrl && `--${family}-rpc-url`) ||
+      (backups.length > 0 && `--${family}-backup-rpc-url`) ||
+      (url && `--${family}-facilitator-url`) ||
+      (operatorKey && keyVariable);
     if (stray) throw invalidSetting(`${stray} needs --${family}-network: set it, or neither.`);
     return undefined;
   }
@@ -35,8 +52,9 @@ function parseNetwork<Name>(
   if (!url && !operatorKey) {
     throw invalidSetting(`Nothing can settle on ${network}: set ${keyVariable}, or --${family}-facilitator-url.`);
   }
-  const token = readVariable(settings.env, `AGENT_COMPUTER_${family.toUpperCase()}_FACILITATOR_TOKEN`);
-  return { network, rpcUrl, operatorKey, facilitator: url ? { url, token } : undefined };
+  const facilitator = url ? parseFacilitator(settings, family, url) : undefined;
+  const coinUsd = family === 'evm' ? settings.ethPrice : settings.solPrice;
+  return { network, rpcUrls: [...new Set([rpcUrl, ...backups])], operatorKey, facilitator, coinUsd };
 }
 
 function parseChains(settings: Settings): ChainSettings {
@@ -46,7 +64,11 @@ function parseChains(settings: Settings): ChainSettings {
   if (settings.minuteMs !== MINUTE_MS) throw invalidSetting('--minute-ms is only for local test money: leave it out.');
   const three = settings.threePrice !== undefined;
   if (three && !solana) throw invalidSetting('--three-price needs --solana-network mainnet, where $THREE is.');
-  return { kind: 'public', evm, solana: solana && { ...solana, three } };
+  return {
+    kind: 'public',
+    evm: evm && { ...evm, walletFactories: settings.evmWalletFactory },
+    solana: solana && { ...solana, three },
+  };
 }
 
 export function planMoney(settings: Settings): MoneyPlan {

@@ -13,12 +13,23 @@ export const MONEY_SETTINGS = {
   threePrice: shared(optional(types.PRICE, "the default agent's $THREE per minute (default: not taken)")),
   evmNetwork: shared(optional(oneOf('base', 'base-sepolia'), 'with no network, the money is on local test chains')),
   evmRpcUrl: optional(WEB_URL, 'a node of that network'),
+  evmBackupRpcUrl: repeatable(WEB_URL, 'another node, asked while the first fails'),
   evmFacilitatorUrl: optional(WEB_URL, 'settles in place of AGENT_COMPUTER_EVM_OPERATOR_KEY'),
   evmPayTo: shared(optional(types.WALLET, 'where the default agent is paid (default: its managed wallet)')),
+  evmWalletFactory: repeatable(
+    types.CONTRACT,
+    "a factory whose smart wallets the operator's key deploys, besides Coinbase's",
+  ),
+  ethPrice: optional(
+    integer(0, 1_000_000),
+    'dollars for one ETH, to keep a fee below its payment (default: 3000, or 0 on a test network)',
+  ),
   solanaNetwork: shared(optional(oneOf('mainnet', 'devnet'), 'the Solana network that takes payments')),
   solanaRpcUrl: optional(WEB_URL, 'a node of that network'),
+  solanaBackupRpcUrl: repeatable(WEB_URL, 'another node, asked while the first fails'),
   solanaFacilitatorUrl: optional(WEB_URL, 'settles in place of AGENT_COMPUTER_SOLANA_OPERATOR_KEY'),
   solanaPayTo: shared(optional(types.WALLET, 'where the default agent is paid (default: its managed wallet)')),
+  solPrice: optional(integer(0, 1_000_000), 'dollars for one SOL, likewise (default: 200, or 0 on a test network)'),
   minuteMs: setting(integer(100, MINUTE_MS), MINUTE_MS, 'a shorter billing period, for local test money only'),
 };
 

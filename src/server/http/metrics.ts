@@ -67,6 +67,20 @@ export class Metrics implements SessionMetrics, JobMetrics {
     const gauge: Gauge = new Gauge({ ...this.#named(name, help), collect: () => gauge.set(read()) });
   }
 
+  /** A gauge with one value for each set of labels that `read` returns. */
+  labelledGauge(
+    name: string,
+    help: string,
+    labelNames: string[],
+    read: () => [Record<string, string>, number][],
+  ): void {
+    function collect(): void {
+      gauge.reset();
+      for (const [labels, value] of read()) gauge.set(labels, value);
+    }
+    const gauge: Gauge = new Gauge({ ...this.#named(name, help), labelNames, collect });
+  }
+
   /** Times and logs each request by its route, never by its URL, which may hold a token. */
   observer(logger: Logger): MiddlewareHandler {
     return async (c, next) => {

@@ -9,6 +9,7 @@ import type { ServerInfo } from '../../protocol/server-info.ts';
 import type { Rooms } from '../../rooms/rooms.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Registry } from '../setup/chain-services.ts';
+import type { ChainWatch } from '../setup/chain-watch.ts';
 import type { IdempotencyStore } from './idempotency-store.ts';
 import type { InFlight } from './in-flight.ts';
 import type { Metrics } from './metrics.ts';
@@ -25,6 +26,8 @@ export interface Services extends JobDependencies {
   rooms: Rooms;
   batches: Batches;
   commerce: Commerce;
+  /** Undefined unless the networks are public. */
+  chainWatch: ChainWatch | undefined;
   idempotency: IdempotencyStore;
   cdpTickets: CdpTickets;
   oauthTokens: OauthTokens;

@@ -40,7 +40,7 @@ export function healthHandlers(services: Services): Handlers<typeof HEALTH_ROUTE
       if (sessions.isDraining) throw shuttingDown();
       if (!(await disksHaveSpace(settings))) throw diskFull();
       await requireDatabase();
-      return { nodeId, ...cluster.readStatus() };
+      return { nodeId, ...cluster.readStatus(), ...services.chainWatch?.summarize() };
     },
     'GET /metrics': async ({ c }) => c.body(await metrics.text(), 200, { 'Content-Type': metrics.contentType }),
   };

@@ -34,13 +34,12 @@ export function createRegistry({ chains, localChain }: Commerce, settings: Setti
   const chain = chains.find((candidate): candidate is EvmChain => candidate.family === 'evm');
   const identity = settings.identityRegistry ?? (localChain ? LOCAL_REGISTRIES.identity : undefined);
   const reputation = settings.reputationRegistry ?? (localChain ? LOCAL_REGISTRIES.reputation : undefined);
-  const rpcUrl = settings.evmRpcUrl ?? localChain?.rpcUrl;
   if (!identity) return undefined;
-  if (!chain || !rpcUrl) throw new AgentComputerError('invalid_setting', '--identity-registry needs --evm-network.');
+  if (!chain) throw new AgentComputerError('invalid_setting', '--identity-registry needs --evm-network.');
   const { network, operator } = chain;
   const calls = () => import('../../commerce/chains/agent-registry.ts');
   const registry: Registry = { network, id: `${network}:${identity}` };
-  if (operator) registry.register = async (uri) => (await calls()).registerAgent({ rpcUrl, operator, identity }, uri);
+  if (operator) registry.register = async (uri) => (await calls()).registerAgent({ operator, identity }, uri);
   if (reputation) {
     registry.feedbackCall = async (...call) => ({
       network,

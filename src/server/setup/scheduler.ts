@@ -47,6 +47,10 @@ export function startScheduler(
   const deliveries = new Set<Promise<void>>();
   const anchor = async (retryMs: number, signal: AbortSignal): Promise<void> =>
     notary && writeAnchors({ db, notary, clock, logger, retryMs }, signal);
+  // A node that is down keeps a call waiting for seconds, which a shutdown need not sit out.
+  const unlessStopping = (work: Promise<void>): Promise<void> =>
+    untilAborted(work, stopping.signal).catch((error) => (stopping.signal.aborted ? undefined : Promise.reject(error)));
+  const { chainWatch } = services;
   const { runJobs } = services.settings;
   const hasPglite = databaseLocation(services.settings).kind === 'pglite';
 
@@ -67,6 +71,8 @@ export function startScheduler(
     webhooks: [OFTEN_MS, 'one node', () => deliverNotices(services, deliveries)],
     anchors: notary && [OFTEN_MS, 'one node', () => anchor(minuteMs / 6, stopping.signal)],
     payments: [SWEEP_MS, 'one node', () => services.billing.recover()],
+    networks: chainWatch && [ORPHANS_MS, 'each node', () => unlessStopping(chainWatch.look())],
+    'stuck transactions': chainWatch && [ORPHANS_MS, 'each node', () => unlessStopping(chainWatch.repair())],
     fees: [SWEEP_MS, 'one node', () => services.commerce.countFees(ownerId)],
     files: [SWEEP_MS, 'one node', () => sweepFiles(services)],
     logs: [SWEEP_MS, 'one node', () => eraseExpired(services)],

@@ -14,7 +14,15 @@ export const ROUGH = {
     ...{ lagBlocks: 2, lagRate: 0.2, omitsPool: true, logRange: 5, flashblocks: true },
   },
   solana: {
-    ...{ failRate: 0.2, confirmMs: 800, blockhashMs: 30_000, dropRate: 0.2, forkRate: 0.05, leastPrice: 0 },
+    ...{
+      failRate: 0.2,
+      confirmMs: 800,
+      finalityMs: 13_000,
+      blockhashMs: 30_000,
+      dropRate: 0.2,
+      forkRate: 0.05,
+      leastPrice: 0,
+    },
     ...{ lagSlots: 3, lagRate: 0.2, hasV1: true },
   },
 };

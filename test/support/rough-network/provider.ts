@@ -9,13 +9,22 @@ const FAILURES = {
   // Alchemy.
   'rate limit': [
     429,
-    rpcError(429, 'Your app has exceeded its compute units per second capacity. If you have retries enabled, you can safely ignore this message.'),
+    rpcError(
+      429,
+      'Your app has exceeded its compute units per second capacity. If you have retries enabled, you can safely ignore this message.',
+    ),
   ],
   // Solana's public node.
   'retry after': [429, rpcError(429, 'Too many requests for a specific RPC call'), { 'retry-after': '1' }],
   // Base's public node, and QuickNode.
   'rate limit in JSON': [200, rpcError(-32_016, 'over rate limit')],
-  'plan limit in JSON': [200, rpcError(-32_007, '15/second request limit reached - reduce calls per second or upgrade your account at quicknode.com')],
+  'plan limit in JSON': [
+    200,
+    rpcError(
+      -32_007,
+      '15/second request limit reached - reduce calls per second or upgrade your account at quicknode.com',
+    ),
+  ],
   'no backend': [503, rpcError(-32_011, 'no backend is currently healthy to serve traffic')],
   'bad gateway': [502, '<html><head><title>502 Bad Gateway</title></head><body>cloudflare</body></html>'],
   // The call is carried out, and its answer never arrives.
@@ -40,17 +49,24 @@ export function seededRandom(seed) {
 
 /**
  * One RPC URL of a chain. `answer(method, params, faults)` is the chain, and `faults` may be changed at any time. These
- * two are the same on both chains:
+ * are the same on both chains:
  *
  * - `failRate`: the share of calls that fail, each in one of the ways that `failures` names (default: all);
- * - `failMethods`: a pattern that limits this to some methods.
+ * - `failMethods`: a pattern that limits this to some methods;
+ * - `failStreak`: the most times in a row that one call fails, for a test that may not meet an outage by chance.
  */
 export async function startProvider(answer, random, faults) {
   const calls = [];
 
-  function pickFailure(method) {
-    const { failRate = 0, failures = FAILURE_NAMES, failMethods = /./ } = faults;
-    if (!failMethods.test(method) || !failRate || random() >= failRate) return undefined;
+  const streaks = new Map();
+
+  function pickFailure(method, params) {
+    const { failRate = 0, failures = FAILURE_NAMES, failMethods = /./, failStreak = Number.POSITIVE_INFINITY } = faults;
+    const call = JSON.stringify([method, params]);
+    const streak = streaks.get(call) ?? 0;
+    streaks.delete(call);
+    if (!failMethods.test(method) || !failRate || random() >= failRate || streak >= failStreak) return undefined;
+    streaks.set(call, streak + 1);
     return failures[Math.floor(random() * failures.length)];
   }
 
@@ -67,7 +83,7 @@ export async function startProvider(answer, random, faults) {
     // A client that was killed leaves half a request.
     const { id, method, params = [] } = await json(request).catch(() => ({}));
     if (!method) return request.socket.destroy();
-    const failure = pickFailure(method);
+    const failure = pickFailure(method, params);
     calls.push({ method, params, failure });
     const [status, body, headers] = FAILURES[failure] ?? (await carryOut(method, params));
     if (failure === 'lost reply') return request.socket.destroy();

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { getBase58Decoder, getBase58Encoder, getSignatureFromTransaction } from '@solana/kit';
 import { Mutex } from '../../../src/base/mutex.ts';
-import { solanaSigner } from '../../../src/commerce/chains/solana-operator.ts';
+import { solanaSigner } from '../../../src/commerce/chains/solana-signing.ts';
 import { decodeTransaction } from '../../../src/commerce/chains/solana-transactions.ts';
 import { openLocalSolana } from '../../../src/commerce/local/local-solana.ts';
 import { RpcError } from '../../../src/commerce/local/rpc-server.ts';
@@ -17,7 +17,8 @@ const slotsIn = (ms) => Math.floor(ms / SLOT_MS);
 const slotOf = (blockhash) => Number(Buffer.from(getBase58Encoder().encode(blockhash)).readBigUInt64BE(24));
 
 function priceOf({ instructions, staticAccounts }) {
-  const isPrice = ({ programAddressIndex, data }) => staticAccounts[programAddressIndex] === COMPUTE_BUDGET && data[0] === 3;
+  const isPrice = ({ programAddressIndex, data }) =>
+    staticAccounts[programAddressIndex] === COMPUTE_BUDGET && data[0] === 3;
   const data = instructions.find(isPrice)?.data;
   return data ? Number(Buffer.from(data).readBigUInt64LE(1)) : 0;
 }
@@ -26,6 +27,7 @@ function priceOf({ instructions, staticAccounts }) {
  * Solana, as its providers show it. The chain itself has these faults:
  *
  * - `confirmMs`: how long a transaction is only `processed` (default: it is final at once);
+ * - `finalityMs`: how far the `finalized` slot is behind;
  * - `blockhashMs`: how long a blockhash lasts (default: a minute);
  * - `dropRate`: the share of transactions that are accepted and then forgotten;
  * - `leastPrice`: those that offer fewer micro-lamports a unit are forgotten too. `quotedPrice` is what nodes advise;
@@ -90,7 +92,8 @@ export async function startRoughSolana(network, clock, random, chainFaults) {
 
   async function readV1(signature, { maxSupportedTransactionVersion = -1 }) {
     if (maxSupportedTransactionVersion < 1) {
-      const advice = 'Please try the request again with the following configuration parameter: "maxSupportedTransactionVersion": 1';
+      const advice =
+        'Please try the request again with the following configuration parameter: "maxSupportedTransactionVersion": 1';
       throw new RpcError(-32_015, `Transaction version (1) is not supported by the requesting client. ${advice}`);
     }
     const { meta, ...rest } = await node('getTransaction', followed.get(signature), { encoding: 'base64' });
@@ -113,6 +116,7 @@ export async function startRoughSolana(network, clock, random, chainFaults) {
     const first = Math.max(0, slot - slotsIn(historyMs));
     const has = (entry) => entry && entry.slot >= first && entry.slot <= slot - slotsIn(indexLagMs);
     const inContext = (value) => ({ context: { slot }, value });
+    const atLevel = (asked) => slot - (asked?.commitment === 'finalized' ? slotsIn(chainFaults.finalityMs ?? 0) : 0);
     const [subject, options = {}] = params;
     if ((options.minContextSlot ?? subject?.minContextSlot) > slot) {
       throw new RpcError(-32_016, 'Minimum context slot has not been reached', { contextSlot: slot });
@@ -120,13 +124,14 @@ export async function startRoughSolana(network, clock, random, chainFaults) {
     const methods = {
       getSlot: () => slot,
       getBlockHeight: () => slot,
-      getEpochInfo: () => ({ absoluteSlot: slot, blockHeight: slot }),
+      getEpochInfo: () => ({ absoluteSlot: atLevel(subject), blockHeight: atLevel(subject) }),
       getFirstAvailableBlock: () => first,
-      getLatestBlockhash: () => inContext({ blockhash: blockhashAt(BigInt(slot)), lastValidBlockHeight: slot + lifetime() }),
+      getLatestBlockhash: () =>
+        inContext({ blockhash: blockhashAt(BigInt(slot)), lastValidBlockHeight: slot + lifetime() }),
       getRecentPrioritizationFees: () => [
         { slot, prioritizationFee: chainFaults.quotedPrice ?? chainFaults.leastPrice ?? 0 },
       ],
-      isBlockhashValid: () => inContext(knows(subject, slot)),
+      isBlockhashValid: () => inContext(knows(subject, atLevel(options))),
       simulateTransaction: async () => inContext(await simulate(subject, options, slot)),
       sendTransaction: () => send(subject, options, slot),
       async getSignatureStatuses() {
@@ -153,7 +158,11 @@ export async function startRoughSolana(network, clock, random, chainFaults) {
 
   const look = (work) => mutex.run(() => confirmDue().then(work));
   const setGas = (sol) =>
-    local.ledger.setAccount(operator, { lamports: BigInt(Math.round(sol * 1e9)), data: new Uint8Array(), owner: SYSTEM_PROGRAM });
+    local.ledger.setAccount(operator, {
+      lamports: BigInt(Math.round(sol * 1e9)),
+      data: new Uint8Array(),
+      owner: SYSTEM_PROGRAM,
+    });
   const usdc = network.tokens[0].asset;
 
   setGas('10');
