@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { newCommerce, noChains, PRICE, shopOf, signMinute, stockPayer, THREE_PRICE } from './support/chains.ts';
 import { newDatabase } from './support/databases.ts';
+import { openRoughCommerce } from './support/rough-network/rough-commerce.ts';
 
 let db;
 let commerce;
@@ -63,6 +64,45 @@ describe.skipIf(noChains)('payments on the local chains', () => {
     ]);
   });
 
+  test.each([0, 1])("the operator's key writes a memo on chain %i", async (index) => {
+    const transaction = await commerce.chains[index].writeMemo('receipt abc');
+    const [url, method, expected] = [
+      [commerce.localChain.rpcUrl, 'eth_getTransactionByHash', Buffer.from('receipt abc').toString('hex')],
+      [commerce.localSolana.rpcUrl, 'getTransaction', 'receipt abc'],
+    ][index];
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: [transaction] });
+    expect(await (await fetch(url, { method: 'POST', body })).text()).toContain(expected);
+  });
+
+  test('the ledger check passes, and names a payment or a credit that the chain does not back', async () => {
+    const [shop, payer] = [shopOf(commerce), await stockPayer('evm')];
+    await commerce.faucet(payer.address);
+    const bill = await shop.withPayer(payer, { prepayMinutes: 2 });
+    await bill.beginMinute(0);
+    await bill.close();
+    expect(await commerce.checkLedger()).toMatchObject({ ok: true, problems: [] });
+
+    await db.updateTable('payments').set({ amount: '50000' }).where('payer', '=', payer.address).execute();
+    const { ok, problems } = await commerce.checkLedger();
+    expect([ok, ...problems]).toEqual([
+      false,
+      expect.stringMatching(/has a credit of 20000 .* payments less minutes are 30000/),
+      expect.stringMatching(/has 1 payment\(s\) of 50000 .* shows 0/),
+    ]);
+  });
+});
+
+// The rough network comes after the local chains, because its clock cannot be put back.
+describe.skipIf(noChains).each(['local chains', 'rough network'])('the payment suite on the %s', (where) => {
+  beforeAll(async () => {
+    if (where === 'local chains') commerce = await newCommerce(await newDatabase(), { kind: 'local' });
+    else commerce = await openRoughCommerce(await newDatabase(), Number(process.env.ROUGH_SEED ?? 1));
+  });
+
+  afterAll(async () => {
+    expect(await commerce.checkLedger()).toMatchObject({ ok: true, problems: [] });
+  });
+
   describe.each([
     { family: 'evm', symbol: 'USDC', price: PRICE },
     { family: 'solana', symbol: 'USDC', price: PRICE },
@@ -70,7 +110,10 @@ describe.skipIf(noChains)('payments on the local chains', () => {
   ])('$symbol on $family', ({ family, symbol, price }) => {
     const chain = () => commerce.chains.find((candidate) => candidate.family === family);
     const asset = () => chain().tokens.find((token) => token.symbol === symbol).asset;
-    const balanceOf = async (address) => Number(await chain().balanceOf(address, asset()));
+    const balanceOf = async (address) =>
+      Number(await (commerce.trueBalanceOf?.(family, address, asset()) ?? chain().balanceOf(address, asset())));
+    const isWait = (state) => where === 'rough network' && ['unknown', 'delayed'].includes(state);
+    const statesOf = (bill) => bill.states().filter((state) => !isWait(state));
     const terms = (more?) => ({ network: chain().network, asset: symbol, ...more });
     const addressOf = async (ownerId) =>
       (await commerce.wallets.describe(ownerId)).balances.find((balance) => balance.asset === asset()).address;
@@ -108,7 +151,7 @@ describe.skipIf(noChains)('payments on the local chains', () => {
       expect((await bill.beginMinute(2)).state).toBe('unpaid');
 
       const statement = await bill.close();
-      expect(bill.states()).toEqual(['settled', 'due', 'held', 'settled', 'failed']);
+      expect(statesOf(bill)).toEqual(['settled', 'due', 'held', 'settled', 'failed']);
       expect(statement).toMatchObject({
         minutesBilled: 2,
         charged: String(2 * price),
@@ -229,7 +272,7 @@ describe.skipIf(noChains)('payments on the local chains', () => {
       await bill.announce(1);
       await bill.beginMinute(1);
       expect((await bill.beginMinute(2)).state).toBe('unpaid');
-      expect(bill.states()).toEqual(['settled', 'due', 'low_balance', 'settled', 'failed']);
+      expect(statesOf(bill)).toEqual(['settled', 'due', 'low_balance', 'settled', 'failed']);
     });
 
     test('a wallet emptied between verifying and settling is refused at once', async () => {
@@ -261,33 +304,6 @@ describe.skipIf(noChains)('payments on the local chains', () => {
       await expect(withdraw('lost', { to: nowhere })).rejects.toThrow(/^to: cannot receive/);
       expect(await commerce.wallets.withdrawals(ownerId)).toHaveLength(1);
     });
-  });
-
-  test.each([0, 1])("the operator's key writes a memo on chain %i", async (index) => {
-    const transaction = await commerce.chains[index].writeMemo('receipt abc');
-    const [url, method, expected] = [
-      [commerce.localChain.rpcUrl, 'eth_getTransactionByHash', Buffer.from('receipt abc').toString('hex')],
-      [commerce.localSolana.rpcUrl, 'getTransaction', 'receipt abc'],
-    ][index];
-    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: [transaction] });
-    expect(await (await fetch(url, { method: 'POST', body })).text()).toContain(expected);
-  });
-
-  test('the ledger check passes, and names a payment or a credit that the chain does not back', async () => {
-    const [shop, payer] = [shopOf(commerce), await stockPayer('evm')];
-    await commerce.faucet(payer.address);
-    const bill = await shop.withPayer(payer, { prepayMinutes: 2 });
-    await bill.beginMinute(0);
-    await bill.close();
-    expect(await commerce.checkLedger()).toMatchObject({ ok: true, problems: [] });
-
-    await db.updateTable('payments').set({ amount: '50000' }).where('payer', '=', payer.address).execute();
-    const { ok, problems } = await commerce.checkLedger();
-    expect([ok, ...problems]).toEqual([
-      false,
-      expect.stringMatching(/has a credit of 20000 .* payments less minutes are 30000/),
-      expect.stringMatching(/has 1 payment\(s\) of 50000 .* shows 0/),
-    ]);
   });
 });
 

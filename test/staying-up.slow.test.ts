@@ -45,13 +45,13 @@ test.skipIf(noBrowser || noChains)('gas that runs low is named in the log, the m
   const server = await serve(flags, { env: { AGENT_COMPUTER_EVM_OPERATOR_KEY: evm.settings.operatorKey } });
   const network = async () => (await server.api.get('/readyz')).body.networks[0];
   await expect.poll(network).toEqual({ network: evm.network, obstacle: null, isGasLow: true });
-  expect(server.output.stderr).toMatch(/enough for about \d+ payments: send 0.005 ETH/);
+  expect(server.logs()).toMatch(/enough for about \d+ payments: send 0.005 ETH/);
 
   await evm.setGas('0');
   await expect.poll(network, { timeout: 60_000 }).toMatchObject({ obstacle: { cause: 'out_of_gas' } });
   const metrics = String((await server.api.get('/metrics')).body);
   expect(metrics).toContain('network_obstacle{network="eip155:84532",cause="out_of_gas"} 1');
-  expect(server.output.stderr).toContain('has run out of ETH');
+  expect(server.logs()).toContain('has run out of ETH');
 });
 
 test.skipIf(noBrowser)(
