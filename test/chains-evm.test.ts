@@ -157,6 +157,34 @@ describe.skipIf(noChains)('Base', () => {
     expect([await mint(restarted), methodsOf(evm), await evm.balanceOf(address)]).toEqual([receipt, [], 7]);
   });
 
+  test('a gateway that repeats a broadcast does not make a purpose land twice', async () => {
+    const { address } = await chain.newKey();
+    const data = encodeFunctionData({ abi: MINT, args: [address, 7n] });
+    evm.set({ sendsTwice: true });
+    await chain.operator.transact(chain.tokens[0].asset, data, 'repeated by the gateway');
+    expect([await evm.balanceOf(address), broadcasts().length]).toEqual([7, 1]);
+  });
+
+  test('a purpose that was cancelled is sent anew, and a caller who learns of that late leaves it alone', async () => {
+    const { address } = await chain.newKey();
+    const data = encodeFunctionData({ abi: MINT, args: [address, 7n] });
+    const mint = () => chain.operator.transact(chain.tokens[0].asset, data, 'cancelled once');
+    evm.set({ dropRate: 1 });
+    await expect(mint()).rejects.toThrow(/has not confirmed/);
+    const cancelled = await chain.operator.sender.find('cancelled once');
+    evm.set();
+    rig.clock.skip(121_000);
+    await expect(mint()).rejects.toThrow(/did not take the transaction/);
+    const receipt = await mint();
+    await chain.operator.sender.release(cancelled);
+    expect([await mint(), await evm.balanceOf(address)]).toEqual([receipt, 7]);
+  });
+
+  test('the crumb that credit leaves of a minute is sent, although its fee is above it', async () => {
+    const customer = await rig.newCustomer(chain);
+    expect((await chain.send((await customer.sign(100)).payload)).state).toBe('settled');
+  });
+
   describe('a smart wallet', () => {
     test('pays before it is deployed, and after', async () => {
       const signer = await newSmartWallet(evm);

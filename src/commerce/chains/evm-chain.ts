@@ -89,6 +89,8 @@ export function evmChain(options: EvmOptions): EvmChain {
 
   async function readFee(transaction: string): Promise<bigint> {
     if (!operator || hosted) return 0n;
+    const known = fees.paid.get(transaction);
+    if (known !== undefined) return known;
     const receipt = await ask(client.getTransactionReceipt({ hash: transaction as Hex }));
     // Base also charges for publishing the transaction on Ethereum.
     const { l1Fee } = receipt as { l1Fee?: Hex };

@@ -1,4 +1,4 @@
-import { cached } from './cached.ts';
+import { BoundedMap, cached } from './cached.ts';
 import { greatest, least } from './coins.ts';
 import type { EvmRpc } from './evm-rpc.ts';
 
@@ -8,6 +8,7 @@ const FRESH_MS = 10_000;
 const LEAST_TIP = 1_000_000n;
 /** A stuck transaction's tip doubles until it is this many times the market's. */
 const MAX_TIP_FACTOR = 8n;
+const MAX_REMEMBERED = 1000;
 
 /** In wei for each unit of gas. */
 export interface Market {
@@ -25,6 +26,8 @@ export interface EvmFees {
   read(maxAgeMs?: number): Promise<Market & { block: bigint }>;
   /** What the last transaction paid to be published on Ethereum. No transaction can put a limit on this. */
   l1Fee: bigint;
+  /** What the operator's recent transactions paid in all, by hash. */
+  paid: Map<string, bigint>;
 }
 
 export function watchFees({ client, clock }: EvmRpc): EvmFees {
@@ -35,7 +38,7 @@ export function watchFees({ client, clock }: EvmRpc): EvmFees {
     const tip = greatest(LEAST_TIP, others.reduce(least, first));
     return { block: history.oldestBlock, baseFee: history.baseFeePerGas.at(-1) ?? 0n, tip };
   });
-  return { read: (maxAgeMs = FRESH_MS) => read(maxAgeMs), l1Fee: 0n };
+  return { read: (maxAgeMs = FRESH_MS) => read(maxAgeMs), l1Fee: 0n, paid: new BoundedMap(MAX_REMEMBERED) };
 }
 
 export const priceOf = ({ baseFee, tip }: Market): bigint => baseFee + tip;

@@ -81,10 +81,15 @@ export function createEvmOperator({ rpc, chainId, key, coin, fees, watch, db }: 
     const { purpose } = errand;
     const earlier = purpose === null ? undefined : await sender.find(purpose);
     if (earlier?.receipt) return earlier.receipt;
-    const fate = await sender.confirm(earlier ?? (await submit(errand)));
+    const sent = earlier ?? (await submit(errand));
+    const fate = await sender.confirm(sent);
     if (fate.state === 'landed' && fate.receipt.isSuccess) return { hash: fate.receipt.hash, logs: fate.receipt.logs };
-    if (fate.state === 'waiting' || fate.state === 'lost') throw chainUnavailable(NOT_CONFIRMED);
-    if (purpose !== null) await sender.release(purpose);
+    if (fate.state === 'waiting') throw chainUnavailable(NOT_CONFIRMED);
+    if (fate.state === 'lost') {
+      const missing = `The node of ${network} does not show the operator's transaction with nonce ${sent.nonce}`;
+      throw chainUnavailable(`${missing}. It may have landed, so it is not sent again. An archive node can tell.`);
+    }
+    await sender.release(sent);
     if (fate.state === 'landed') throw new Error(`Transaction ${fate.receipt.hash} was reverted.`);
     throw chainUnavailable(`The network did not take the transaction on ${network} in time. Try again.`);
   }

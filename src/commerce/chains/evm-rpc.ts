@@ -24,6 +24,8 @@ export interface Receipt {
   logs: RpcLog[];
   /** What Base charged for publishing the transaction on Ethereum. */
   l1Fee: bigint;
+  /** The whole fee, in wei. */
+  fee: bigint;
 }
 
 function isAnswer(method: string, { message, code }: NodeError): boolean {
@@ -65,5 +67,6 @@ export async function readSealedReceipt({ client }: EvmRpc, hash: string): Promi
   const block = await client.request({ method: 'eth_getBlockByNumber', params: [receipt.blockNumber, false] });
   if (block?.hash !== receipt.blockHash) return undefined;
   const l1Fee = BigInt((receipt as { l1Fee?: Hex | null }).l1Fee ?? 0);
-  return { hash: hash as Hex, isSuccess: receipt.status === '0x1', logs: receipt.logs, l1Fee };
+  const fee = BigInt(receipt.gasUsed) * BigInt(receipt.effectiveGasPrice) + l1Fee;
+  return { hash: hash as Hex, isSuccess: receipt.status === '0x1', logs: receipt.logs, l1Fee, fee };
 }

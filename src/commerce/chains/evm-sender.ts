@@ -7,7 +7,7 @@ import { type Call, EMPTY_GAS, isCancellation, OVERDUE_MS, planRepair, WATCH_MS 
 import { type EvmRpc, type Receipt, readSealedReceipt, receiptPauseMs } from './evm-rpc.ts';
 import type { Outbox, Outgoing } from './outbox.ts';
 import { catchAnswer } from './rpc-request.ts';
-import { awaitConfirmation } from './settler.ts';
+import { awaitConfirmation, countPatiently } from './settler.ts';
 import { chainUnavailable } from './unavailable.ts';
 
 /** Each attempt is lost only to another node or program that took the same nonce. */
@@ -74,6 +74,7 @@ export class EvmSender {
       const rejection = await sending.catch(ignoreError('broadcasting a transaction'));
       if (rejection && /insufficient funds/i.test(rejection.message)) throw onNoGas();
       if (!rejection || rejection.isRepeat || !/nonce too low|replacement/i.test(rejection.message)) return outgoing;
+      if (/nonce too low/i.test(rejection.message) && (await this.#hasLanded(outgoing))) return outgoing;
       // Another program has used the key. This transaction was taken by no node, so it can move to a later nonce.
       if (!(await outbox.change(outgoing, { purpose: null, isKept: false, versions: [] }))) return outgoing;
       await this.readCount();
@@ -104,10 +105,10 @@ export class EvmSender {
     return fate ?? { state: 'waiting', hash: raw && keccak256(raw) };
   }
 
-  /** Frees a purpose, so that it can be sent again under another nonce. */
-  async release(purpose: string): Promise<void> {
-    const outgoing = await this.find(purpose);
-    if (outgoing) await this.#options.outbox.change(outgoing, { purpose: null, isKept: false });
+  /** Frees a purpose to be sent under another nonce, unless another caller has sent it again already. */
+  async release({ purpose, nonce }: Outgoing): Promise<void> {
+    const stored = purpose === null ? undefined : await this.find(purpose);
+    if (stored?.nonce === nonce) await this.#options.outbox.change(stored, { purpose: null, isKept: false });
   }
 
   /** Repairs what nobody is waiting for, and what a reorganisation took back. It asks no node while all is quiet. */
@@ -119,6 +120,14 @@ export class EvmSender {
     if (isOpen || rpc.clock.now() - newest.changedAt < WATCH_MS) {
       await this.#repairs(isOpen && !newest.isLanded ? OVERDUE_MS : WATCH_EVERY_MS);
     }
+  }
+
+  /** A provider's gateway may repeat a call by itself, and then reports that our own transaction has taken the nonce. */
+  async #hasLanded({ versions: [raw = '0x'] }: Outgoing): Promise<boolean> {
+    const { rpc } = this.#options;
+    const count = async (): Promise<number> =>
+      Number(!!(await rpc.client.request({ method: 'eth_getTransactionReceipt', params: [keccak256(raw)] })));
+    return (await countPatiently(rpc, count)) > 0;
   }
 
   #sign(nonce: number, call: Call, bid: Bid): Promise<Hex> {
@@ -158,6 +167,7 @@ export class EvmSender {
     }
     if (isCancellation(raw)) return { state: 'cancelled' };
     fees.l1Fee = receipt.l1Fee;
+    fees.paid.set(hash, receipt.fee);
     return { state: 'landed', receipt };
   }
 
@@ -176,7 +186,8 @@ export class EvmSender {
       const stuck = known ?? { ...gap, isLanded: false, isKept: false, receipt: null, revision: 0 };
       const behind = open.filter((outgoing) => outgoing.nonce > nonce);
       const repair = planRepair(stuck, behind, nonce === passed, market, rpc.clock.now());
-      if (repair.action === 'repeat') await this.#broadcast(repair.raw);
+      // The new revision keeps a `submit` that is still under way from moving this transaction to another nonce.
+      if (repair.action === 'repeat' && (await outbox.change(stuck, {}))) await this.#broadcast(repair.raw);
       if (repair.action === 'wait' || repair.action === 'repeat') continue;
       const empty = { to: this.#options.account.address, data: '0x', gas: EMPTY_GAS } as const;
       const raw = await this.#sign(nonce, repair.action === 'raise' ? repair.call : empty, repair.bid);

@@ -1,7 +1,7 @@
 import type { PaymentPayload } from '@x402/core/types';
 import { type Hex, isAddressEqual } from 'viem';
 import type { Refusal, SendOutcome } from './chain.ts';
-import { type Coin, feeCeiling } from './coins.ts';
+import { type Coin, feeCeiling, greatest } from './coins.ts';
 import { type Authorization, isPaidIn, readAuthorization } from './evm-authorization.ts';
 import { type EvmFees, priceOf } from './evm-fees.ts';
 import { type EvmOperator, withMargin } from './evm-operator.ts';
@@ -15,6 +15,8 @@ import { awaitConfirmation, NOT_CONFIRMED, outcomeOf, refusal, type Settler } fr
 export const USUAL_GAS = withMargin(105_000n);
 /** A smart wallet runs its own code to check a signature, and may be deployed first, all on the operator's gas. */
 const MAX_GAS = 500_000n;
+/** Credit may leave only a crumb of a minute to pay, so any payment is worth a fee of this many millionths of a dollar. */
+const LEAST_WORTH_USD = 10_000n;
 
 export function evmWitness(rpc: EvmRpc): Witness {
   return {
@@ -63,7 +65,7 @@ export function settleWithEvmKey({ rpc, operator, fees, coin, walletFactories }:
     if (!sent) {
       const call = await judge(signed);
       if ('reason' in call) return outcomeOf(call);
-      const priced = await operator.price(call, signed.value);
+      const priced = await operator.price(call, greatest(signed.value, LEAST_WORTH_USD));
       sent = await sender.submit({
         ...priced,
         purpose: signed.id,
@@ -75,7 +77,7 @@ export function settleWithEvmKey({ rpc, operator, fees, coin, walletFactories }:
     if (fate.state === 'waiting')
       return { state: 'unknown', reason: NOT_CONFIRMED, ...(fate.hash && { transaction: fate.hash }) };
     if (fate.state !== 'landed') {
-      await sender.release(signed.id);
+      await sender.release(sent);
       return { state: 'unknown', reason: 'The network did not take the transaction.' };
     }
     if (isPaidIn(fate.receipt.logs, signed)) return { state: 'settled', transaction: fate.receipt.hash };

@@ -123,9 +123,12 @@ export async function solanaChain(options: ChainOptions<SolanaNetwork>): Promise
 
   async function readFee(transaction: string): Promise<bigint> {
     if (!signer || hosted) return 0n;
-    const landed = await ask(fetchTransaction(client, transaction));
-    const isOurs = landed && decodeLanded(landed)?.message.staticAccounts[0] === signer.address;
-    return isOurs ? (landed.meta?.fee ?? 0n) : 0n;
+    const countLamports = async (): Promise<number> => {
+      const landed = await fetchTransaction(client, transaction);
+      const isOurs = landed && decodeLanded(landed)?.message.staticAccounts[0] === signer.address;
+      return isOurs ? Number(landed.meta?.fee ?? 0) : 0;
+    };
+    return BigInt(await ask(countPatiently(rpc, countLamports)));
   }
 
   return {

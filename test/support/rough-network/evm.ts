@@ -26,6 +26,7 @@ function rangeRefusal(limit) {
  *
  * - `lagBlocks`, `lagRate`: that share of calls (default: all) reaches a replica which is so many blocks behind;
  * - `omitsPool`: the `pending` nonce leaves out the pool;
+ * - `sendsTwice`: the gateway repeats each broadcast by itself, and passes on the second answer;
  * - `logRange`: the most blocks that one search of the logs may span;
  * - `flashblocks`: a receipt is given before its block is sealed;
  * - `historyBlocks`: older receipts and logs are pruned. State is kept for 16 blocks in any case.
@@ -84,7 +85,9 @@ export async function startRoughEvm(network, clock, random, chainFaults) {
     const { lagBlocks = 0, lagRate = 1 } = faults;
     const head = Math.max(blocks.floor, blocks.head - (random() < lagRate ? lagBlocks : 0));
     if (STATE_READS.includes(method)) return readState(method, params, head, faults);
-    if (method === 'eth_sendRawTransaction') return blocks.accept(params[0]);
+    if (method === 'eth_sendRawTransaction') {
+      return blocks.accept(params[0]).then((hash) => (faults.sendsTwice ? blocks.accept(params[0]) : hash));
+    }
     if (method === 'eth_getTransactionReceipt') return readReceipt(params[0], head, faults);
     if (method === 'eth_getLogs') return readLogs(params[0], head, faults);
     if (method === 'eth_feeHistory') return readFees(params, head);
