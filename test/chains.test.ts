@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { noChains, PRICE } from './support/chains.ts';
+import { newCommerce, noChains, PRICE, shopOf, signMinute, stockPayer } from './support/chains.ts';
 import { FAILURE_NAMES, ROUGH } from './support/rough-network/index.ts';
 import { methodsOf, settle, startRig } from './support/rough-network/rig.ts';
 
@@ -60,23 +60,32 @@ describe.skipIf(noChains).each(['evm', 'solana'])('on %s', (family) => {
     expect(await chain.verify((await pauper.sign()).payload)).toMatchObject({ insufficientFunds: true });
   });
 
-  test.each(['a stock client', 'a managed wallet'])('a payment by %s takes at most 8 calls', async (who) => {
-    const customer = await rig.newCustomer(chain);
-    const { address, secret } = await chain.newKey();
-    await network.give(address, PRICE);
-    network.set(isEvm ? { blockMs: 2000, flashblocks: true } : { confirmMs: 800 });
-    // The server reads the status every 30 s, whether or not anyone pays.
-    await chain.status();
-    rig.clock.skip(15_000);
-    network.calls.length = 0;
+  test.each(['a stock client', 'a managed wallet'])('a minute paid by %s takes at most 8 calls', async (who) => {
+    const commerce = await newCommerce(rig.db, { kind: 'public', [family]: network.settings }, { clock: rig.clock });
+    const { signer, payTo } = await rig.newCustomer(chain);
+    const payer = await stockPayer(family, rig.solana.rpcUrl, 'USDC', signer);
+    const shop = shopOf(commerce, { price: { usd: '0.02' }, payTo: { [family]: payTo } });
     const isManaged = who === 'a managed wallet';
-    if (isManaged) await Promise.all([chain.balanceOf(address, chain.tokens[0].asset), chain.position()]);
-    const payload = isManaged ? await chain.sign(secret, await customer.terms()) : (await customer.sign()).payload;
-    if (!isManaged) expect(await chain.verify(payload)).toBeNull();
-    const { transaction } = await chain.send(payload);
-    expect(await chain.readFee(transaction)).toBeGreaterThan(0n);
-    if (process.env.SHOW_CALLS) console.log(family, who, methodsOf(network).join(' '));
-    expect(network.calls.length, methodsOf(network).join(' ')).toBeLessThanOrEqual(8);
+    await network.give((await commerce.wallets.describe(who)).balances[0].address, 100 * PRICE);
+    const bill = await (isManaged ? shop.withWallet(who) : shop.withPayer(payer));
+    await bill.beginMinute(0);
+    network.set(isEvm ? { blockMs: 2000, flashblocks: true } : { confirmMs: 800 });
+    for (let minute = 1; minute <= 4; minute++) {
+      // The server reads the status every 30 s, whether or not anyone pays.
+      rig.clock.skip(31_000);
+      await network.setGas(String(minute + 1));
+      await expect.poll(async () => Number((await commerce.chains[0].status()).gas.balance)).toBe(minute + 1);
+      // Each minute begins at another point between two blocks.
+      rig.clock.skip(10_000 + minute * 500);
+      network.calls.length = 0;
+      await bill.announce(minute);
+      if (!isManaged) await bill.pay(minute, Date.now(), await signMinute(bill, payer, minute), '');
+      expect((await bill.beginMinute(minute)).state).toBe('paid');
+      expect(await commerce.chains[0].readFee(bill.events.at(-1).transaction)).toBeGreaterThan(0n);
+      if (process.env.SHOW_CALLS) console.log(family, who, network.calls.length, methodsOf(network).join(' '));
+      expect(network.calls.length, methodsOf(network).join(' ')).toBeLessThanOrEqual(8);
+    }
+    await bill.close();
   });
 
   test('a transaction that was dropped is broadcast again', async () => {
@@ -110,9 +119,10 @@ describe.skipIf(noChains).each(['evm', 'solana'])('on %s', (family) => {
 
   test('gas is warned of early, and named as the cause when it is out', async () => {
     const customer = await rig.newCustomer(chain);
-    expect(await chain.status()).toMatchObject({ obstacle: null, gas: { balance: '1.00', warning: null } });
+    await expect.poll(() => chain.status()).toMatchObject({ obstacle: null, gas: { balance: '1.00', warning: null } });
     await network.setGas(isEvm ? '0.0004' : '0.006');
     rig.clock.skip(31_000);
+    await expect.poll(async () => (await chain.status()).gas.warning).not.toBeNull();
     const { obstacle, gas } = await chain.status();
     expect([obstacle, gas.warning]).toEqual([null, expect.stringContaining(`to ${gas.address}`)]);
 
@@ -122,10 +132,10 @@ describe.skipIf(noChains).each(['evm', 'solana'])('on %s', (family) => {
       state: 'unknown',
       reason: expect.stringMatching(/run out of/),
     });
-    expect((await chain.status()).obstacle.cause).toBe('out_of_gas');
+    await expect.poll(async () => (await chain.status()).obstacle?.cause).toBe('out_of_gas');
     await network.setGas('1');
     rig.clock.skip(5000);
-    expect((await chain.status()).obstacle).toBeNull();
+    await expect.poll(async () => (await chain.status()).obstacle).toBeNull();
     expect((await settle(chain, payment)).state).toBe('settled');
   });
 
