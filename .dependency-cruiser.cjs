@@ -74,7 +74,7 @@ const rules = [
   {
     name: 'portable-base',
     from: { path: PORTABLE_BASE },
-    to: { pathNot: '^node_modules/@exodus/bytes/' },
+    to: { pathNot: ['^node_modules/@exodus/bytes/', PORTABLE_BASE], dependencyTypesNot: ['type-only'] },
   },
   {
     name: 'scene-needs-only-three',

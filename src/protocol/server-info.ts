@@ -14,6 +14,7 @@ export const ServerInfo = z.object({
     .object({ available: z.boolean(), missing: z.string().nullable().describe('Why it has none') })
     .describe('Whether a hire may ask for a windowed browser'),
   video: z.boolean().describe('Whether it has ffmpeg, and so video and recordings'),
+  hasModel: z.boolean().describe("Whether the operator has set one. An agent's `hasModel` says if you may use it"),
   modelKeyVariables: z.array(z.string()).describe('Setting any one of these gives the agents a model'),
   demo: z
     .object({ startUrl: z.string(), task: z.string(), playbook: z.string() })

@@ -1,4 +1,3 @@
-import type { AddressInfo } from 'node:net';
 import type { X402Client } from './client-options.ts';
 import { createIdempotencyKey } from './connection.ts';
 import { ApiError, type Challenge } from './errors.ts';
@@ -28,7 +27,7 @@ export function signWithFetch(payingFetch: typeof fetch): Signer {
       response.writeHead(signature ? 200 : 402, { 'payment-required': toBase64(challenge), connection: 'close' }).end();
     });
     await new Promise<void>((listening) => server.listen(0, '127.0.0.1', listening));
-    await payingFetch(`http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`).finally(() =>
+    await payingFetch(`http://127.0.0.1:${(server.address() as { port: number }).port}${path}`).finally(() =>
       server.close(),
     );
     if (typeof signature === 'string') return signature;

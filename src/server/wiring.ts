@@ -187,6 +187,7 @@ export async function wire(
     desktop: runtime.desktop,
     windowed: runtime.windowed,
     video: cluster.fleet?.hasVideo ?? media.video !== undefined,
+    hasModel: models.defaultId !== null,
     modelKeyVariables: models.keyVariables,
     demo: shop?.job ?? null,
   });

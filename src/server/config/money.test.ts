@@ -12,6 +12,7 @@ test('with no network the money is local, or off at a price of 0', () => {
   expect(plan({ threePrice: '12.5' })).toEqual({
     chains: { kind: 'local' },
     isReal: false,
+    modelFloor: 0n,
     price: { usd: '0.02', three: '12.5' },
     payTo: {},
   });

@@ -34,7 +34,9 @@ export function agentHandlers({
       prices[tier] = { ...price, offers, modelOffers };
     }
     const tiers = Tier.options.filter((tier) => prices[tier]);
-    const isOffered = Object.values(agent.prices).some((price) => mayUseOperatorModel(modelFloor, price, account));
+    const isOffered = Object.values(agent.prices).some((price) =>
+      mayUseOperatorModel(modelFloor, price, account ?? null),
+    );
     const model = isOffered ? models.defaultId : null;
     return { id, name, description, avatar, hasModel: model !== null, model, tiers, prices };
   }

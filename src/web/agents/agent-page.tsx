@@ -9,7 +9,7 @@ import { Link, useTitle } from '../navigation.tsx';
 import { Button } from '../ui/buttons.tsx';
 import { Embedded } from '../ui/elements.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
-import { describePrice } from '../ui/marks.tsx';
+import { describeModel, describePrice } from '../ui/marks.tsx';
 import { SessionList, useSessions } from '../ui/session-list.tsx';
 import { Await, Empty, NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -81,7 +81,7 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
           <Facts
             facts={{
               ...prices,
-              Model: agent.model ?? 'None is set, so it runs playbooks only',
+              Model: describeModel(agent, server.hasModel),
               Score: describeScore(agent.feedback),
             }}
           />

@@ -7,13 +7,13 @@ import { usePaged } from '../loading.ts';
 import { Link, navigate } from '../navigation.tsx';
 import { Button } from '../ui/buttons.tsx';
 import { PageHead } from '../ui/layout.tsx';
-import { describePrice, Monogram } from '../ui/marks.tsx';
+import { describeModel, describePrice, Monogram } from '../ui/marks.tsx';
 import { List } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentForm } from './agent-form.tsx';
 
 function AgentTile({ agent }: { agent: AgentListing }): VNode {
-  const { testMoney } = useVisitor().server;
+  const { testMoney, hasModel } = useVisitor().server;
   return (
     <li class="tile">
       <Link href={`/agents/${agent.id}`} class="agent-tile">
@@ -21,7 +21,7 @@ function AgentTile({ agent }: { agent: AgentListing }): VNode {
           <Monogram agent={agent} isLarge />
           <span class="grow">
             <span class="strong clip block">{agent.name}</span>
-            <span class="muted small clip block">{agent.model ?? 'Playbooks only: no model is set'}</span>
+            <span class="muted small clip block">{describeModel(agent, hasModel)}</span>
           </span>
         </span>
         <span class="muted lines-3 grow">{agent.description ?? 'No description.'}</span>

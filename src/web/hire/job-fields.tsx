@@ -27,6 +27,14 @@ interface Props {
 
 function NoModel(): VNode {
   const { server, account } = useVisitor();
+  if (server.hasModel) {
+    return (
+      <Notice>
+        This agent's price does not cover the AI model, so only approved accounts may use it. For tasks in plain
+        language, ask the operator to approve yours.
+      </Notice>
+    );
+  }
   return (
     <Notice>
       <span>

@@ -28,6 +28,10 @@ export function Monogram({ agent, isLarge }: { agent: { id: string; name: string
   );
 }
 
+export function describeModel({ model }: AgentListing, serverHasModel: boolean): string {
+  return model ?? `Playbooks only: ${serverHasModel ? 'the model is for approved accounts' : 'no model is set'}`;
+}
+
 /** Gives one minute's price in each asset. */
 export function describePrice(agent: AgentListing, tier: Session['tier'], isTest: boolean): string {
   const { usd = '0', offers = [], modelOffers } = agent.prices[tier] ?? {};
