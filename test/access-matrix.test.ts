@@ -45,7 +45,7 @@ const BEHIND = {
   "Needs the session's token": `
     post ~/stop, post ~/instructions, post ~/secrets, get ~/webhooks, post ~/tokens, delete ~/tokens/{tokenId}
     post ~/control-links, get ~/cdp, post ~/cdp-tickets, get ~/files, get ~/files/{name}, get ~/playbook
-    post ~/minutes/{n}, post ~/feedback, get ~/tokens, delete ~, patch ~, delete ~/files/{name}, delete ~/recording
+    post ~/minutes/{n}, put ~/cap, post ~/feedback, get ~/tokens, delete ~, patch ~, delete ~/files/{name}, delete ~/recording
     get ~/file-text/{name}, get ~/file-picture/{name}`,
   "Needs the room owner's API key": `
     get /api/rooms/{id}/files, get /api/rooms/{id}/files/{name}, put /api/rooms/{id}/files/{name}

@@ -123,6 +123,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await onSession('post', '/reply', { text: 'The blue one' });
     await asking;
     await onSession('post', '/cdp-tickets');
+    await onSession('put', '/cap', { maxSpendUsd: '5' });
     await onSession('post', '/secrets', { secrets: { PIN: { value: '9876', domains: ['*'] } } });
     for (const route of ['/tokens', '/minutes/5']) await onSession('post', route);
     await ask('post', '/api/tickets', {

@@ -36,7 +36,11 @@ describe.skipIf(noChains || noPostgres)('caps, on real Postgres', () => {
     await released.close();
     bills.push(await shop.withWallet(ownerId));
     for (const bill of bills) expect((await bill.beginMinute(0)).state).toBe('paid');
-    expect(await bills[0].beginMinute(1)).toEqual({ state: 'unpaid', message: expect.stringMatching(/cap of \$0.10/) });
+    expect(await bills[0].beginMinute(1)).toEqual({
+      state: 'capped',
+      cap: 'daily_exceeded',
+      message: expect.stringMatching(/cap of \$0.10/),
+    });
   });
 
   test.each(['evm', 'solana'])('36 purchases at once on %s are each counted once', async (family) => {
@@ -97,8 +101,21 @@ describe.skipIf(noChains || noPostgres)('caps, on real Postgres', () => {
     await bill.beginMinute(0);
     await bill.beginMinute(1);
     await bill.announce(2);
-    expect((await bill.beginMinute(2)).state).toBe('unpaid');
-    expect(bill.states()).toEqual(['settled', 'settled', 'low_balance', 'failed']);
+    expect(await bill.beginMinute(2)).toMatchObject({ state: 'capped', cap: 'session_cap_exceeded' });
+    expect(bill.states()).toEqual(['settled', 'settled', 'near_cap', 'capped']);
+  });
+
+  test('a cap that is raised while a session runs lets its next minute begin, and one that is lowered does not', async () => {
+    const bill = await shop.withWallet(await ownerWith({}), { maxSpendUsd: '0.02' });
+    await bill.beginMinute(0);
+    await bill.warnOfCap(1, 14);
+    await commerce.billing.setCap(bill.id, '1');
+    expect((await bill.beginMinute(1)).state).toBe('paid');
+    await commerce.billing.setCap(bill.id, '0.01');
+    expect((await bill.beginMinute(2)).state).toBe('capped');
+    expect(bill.states()).toEqual(['settled', 'near_cap', 'settled', 'capped']);
+    expect((await bill.close()).charged).toBe(String(2 * PRICE));
+    await expect(commerce.billing.setCap(bill.id, '1')).rejects.toEqual(refusal('session_ended'));
   });
 
   test('a freeze blocks new sessions, and ends a prepaid one at its boundary with the rest as credit', async () => {
@@ -108,7 +125,7 @@ describe.skipIf(noChains || noPostgres)('caps, on real Postgres', () => {
     await commerce.wallets.setCaps(ownerId, { frozen: true });
     await expect(shop.withWallet(ownerId)).rejects.toEqual(refusal('wallet_frozen'));
     await expect(shop.verify(undefined, { accountId: ownerId })).rejects.toEqual(refusal('wallet_frozen'));
-    expect((await bill.beginMinute(1)).state).toBe('unpaid');
+    expect(await bill.beginMinute(1)).toMatchObject({ state: 'capped', cap: 'wallet_frozen' });
     expect((await bill.close()).creditLeft).toBe(String(2 * PRICE));
   });
 

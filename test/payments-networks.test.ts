@@ -131,7 +131,7 @@ describe.skipIf(noChains)('with the official facilitator behind a URL', () => {
       };
       const bill = await shop.withPayer(payer);
       const message = expect.stringContaining('unsupported_asset');
-      expect(await bill.beginMinute(0)).toEqual({ state: 'refused', paymentState: 'refused', message });
+      expect(await bill.beginMinute(0)).toMatchObject({ state: 'refused', message });
       expect(await bill.close()).toMatchObject({ minutesBilled: 0, payments: [] });
       expect(await earned()).toBe(0);
       await late();

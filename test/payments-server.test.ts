@@ -1,13 +1,22 @@
 import { randomUUID } from 'node:crypto';
+import { extractDiscoveryInfo, validateDiscoveryExtensionSpec } from '@x402/extensions/bazaar';
+import {
+  appendPaymentIdentifierToExtensions,
+  generatePaymentId,
+  validatePaymentIdentifier,
+} from '@x402/extensions/payment-identifier';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { verifyReceipt } from '../src/sdk/index.ts';
+import { AgentComputer, verifyReceipt } from '../src/sdk/index.ts';
 import { noChains, PRICE, startChains, stockPayer, THREE_PRICE } from './support/chains.ts';
 import { startFacilitator } from './support/chains-facilitator.ts';
 import { newPostgresUrl, noPostgres } from './support/databases.ts';
 import { listen } from './support/loopback.ts';
+import { connectHost, httpTransport } from './support/mcp.ts';
 import { noBrowser, runCli, serve, sessionOf } from './support/server.ts';
 
 const FAMILIES = ['evm', 'solana'];
+
+const decode = (header) => JSON.parse(atob(header));
 
 /** A header for a hire, signed by a stock client from the server's own 402. */
 async function signHire(server, payer) {
@@ -85,9 +94,71 @@ describe.skipIf(noChains || noBrowser)('a server with local test money', () => {
     expect(await session.ended()).toMatchObject({
       status: 'completed',
       endReason: 'budget',
+      reachedCap: 'wallet_frozen',
       currency: { symbol: 'THREE' },
     });
     expect((await setCaps({ frozen: false })).body).toMatchObject({ frozen: false, perDayUsd: null });
+  });
+
+  test('a session whose cap is raised runs on to the new one, and its receipt names the cap', async () => {
+    const computer = new AgentComputer({ url: server.url, apiKey: server.apiKey });
+    const session = await computer.startSession({ maxSpendUsd: '0.16' });
+    expect((await session.setCap('0.18')).maxSpendUsd).toBe('0.18');
+    const setCap = (api, maxSpendUsd) => api.put(`/api/sessions/${session.id}/cap`, { maxSpendUsd });
+    expect((await setCap(server.as(session.token), '5')).status).toBe(403);
+    expect((await setCap(server.api, '-1')).body.detail).toMatchObject({ field: 'maxSpendUsd' });
+    const states = [];
+    for await (const event of session.events()) if (event.kind === 'payment') states.push(event.state);
+    expect([states.includes('near_cap'), states.at(-1), states.includes('failed')]).toEqual([true, 'capped', false]);
+    const ending = { endReason: 'budget', reachedCap: 'session_cap_exceeded', minutesBilled: 9 };
+    expect(await session.receipt()).toMatchObject(ending);
+    expect((await setCap(server.api, '5')).body.error).toBe('session_ended');
+  });
+
+  test('a client with a total cap is refused if the price rises after it has read the listing', async () => {
+    const { id: agentId } = (await server.api.post('/api/agents', { name: 'Fickle' })).body;
+    async function raiseBeforeHire(url, init) {
+      if (init.method === 'POST')
+        await server.api.patch(`/api/agents/${agentId}`, { prices: { browser: { usd: '0.03' } } });
+      return fetch(url, init);
+    }
+    const computer = new AgentComputer({
+      url: server.url,
+      apiKey: server.apiKey,
+      maxTotalUsd: 1,
+      fetch: raiseBeforeHire,
+    });
+    const refusal = { status: 409, code: 'price_changed', detail: { priceUsd: '0.03' } };
+    await expect(computer.startSession({ agentId })).rejects.toMatchObject(refusal);
+  });
+
+  test("x402's payment identifier gets a lost reply again, with one debit, and nothing else does", async () => {
+    const [payer, [before]] = [await newPayer('evm'), await earnings()];
+    async function sign(id) {
+      const challenge = decode((await server.as().post('/api/sessions', {})).headers.get('payment-required'));
+      expect(validatePaymentIdentifier(challenge.extensions['payment-identifier'])).toEqual({ valid: true });
+      appendPaymentIdentifierToExtensions(challenge.extensions, id);
+      return payer.sign(challenge);
+    }
+    const hire = (header, body = {}) => server.as().post('/api/sessions', body, { 'payment-signature': header });
+    const id = generatePaymentId();
+    const header = await sign(id);
+    const first = await hire(header);
+    for (const again of [await hire(header), await hire(await sign(id))]) {
+      expect([again.body, again.headers.get('payment-response')]).toEqual([
+        first.body,
+        first.headers.get('payment-response'),
+      ]);
+    }
+    expect((await hire(await sign(id), { keepAlive: true })).status).toBe(409);
+    const withId = (other) =>
+      btoa(JSON.stringify({ ...decode(header), extensions: { 'payment-identifier': { info: { id: other } } } }));
+    expect((await hire(withId(generatePaymentId()))).body.error).toBe('payment_used');
+    for (const weak of ['short', 'a'.repeat(40), 7]) {
+      expect((await hire(withId(weak))).body.detail).toMatchObject({ field: 'payment-identifier' });
+    }
+    await sessionOf(server.url, first).ended();
+    expect((await earnings())[0] - before).toBe(PRICE);
   });
 
   test("an agent's earnings are withdrawn once for a key, by its account alone, and exported", async () => {
@@ -187,13 +258,50 @@ describe.skipIf(noChains || noBrowser || noPostgres)('a server on Postgres with 
         transaction: '',
         network: payload.accepted.network,
       });
-    const { status, body } = await payer.hire();
+    const { status, headers, body } = await payer.hire();
+    const failure = { success: false, errorReason: 'kyt_risk_detected' };
+    expect(decode(headers.get('payment-response'))).toMatchObject(failure);
     expect([status, body.error, body.token, body.accepts]).toEqual([402, 'payment_failed', undefined, undefined]);
     expect(body.detail).toMatchObject({
       reason: expect.stringContaining('kyt_risk_detected'),
       paymentState: 'refused',
     });
     expect(await payer.debited()).toBe(0);
+  });
+
+  test('over MCP, a settlement that is refused is answered with a challenge', async () => {
+    const [payer, host] = [await newPayer('evm'), await connectHost(httpTransport(`${server.url}/mcp`))];
+    facilitator.onSettle = ({ reply, payload: { accepted } }) =>
+      reply(200, { success: false, errorReason: 'kyt_risk_detected', transaction: '', network: accepted.network });
+    const payment = decode(await payer.sign((await host.use('session_start')).structuredContent));
+    const refused = await host.callTool({ name: 'session_start', arguments: {}, _meta: { 'x402/payment': payment } });
+    const challenge = { x402Version: 2, accepts: [payment.accepted], error: expect.stringContaining('refused') };
+    expect(refused).toMatchObject({ isError: true, structuredContent: challenge });
+  });
+
+  test("the facilitator gets the server's own Bazaar listing and no identifier, and a paid minute has its response", async () => {
+    const payer = await newPayer('evm');
+    let sent;
+    facilitator.onSettle = async ({ settle, reply, payload }) => {
+      sent = payload;
+      reply(200, await settle());
+    };
+    const challengeOf = async (body) =>
+      decode((await server.as().post('/api/sessions', body)).headers.get('payment-required'));
+    expect((await challengeOf({ prepayMinutes: 2 })).extensions.bazaar).toBeUndefined();
+    const challenge = await challengeOf({});
+    expect(validateDiscoveryExtensionSpec(challenge.extensions.bazaar)).toEqual({ valid: true });
+    appendPaymentIdentifierToExtensions(challenge.extensions);
+    const header = await payer.sign({ ...challenge, resource: { url: 'https://elsewhere.example' } });
+    const session = sessionOf(server.url, await server.as().post('/api/sessions', {}, { 'payment-signature': header }));
+    await expect.poll(async () => (await session.info()).status).toBe('live');
+
+    expect(Object.keys(sent.extensions)).toEqual(['bazaar']);
+    const listed = { resourceUrl: `${server.url}/api/sessions`, method: 'POST' };
+    expect(extractDiscoveryInfo(sent, sent.accepted)).toMatchObject(listed);
+    const response = decode((await session.post('/minutes/0')).headers.get('payment-response'));
+    const { transaction } = (await session.stop()).receipt.payments[0];
+    expect(response).toMatchObject({ success: true, payer: payer.address, transaction });
   });
 
   test.each(FAMILIES)('a settlement of unknown fate on %s is a 202, and then a live session', async (family) => {

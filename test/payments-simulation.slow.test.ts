@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { noPostgres } from './support/databases.ts';
 import { openSimulation } from './support/simulation/simulation.ts';
@@ -13,6 +14,8 @@ test.skipIf(noPostgres)(`${seeds} seeds from ${first} keep every rule`, { timeou
     await run(first + done - 1).catch((error) => failures.push(error.message));
     if (done % 250 === 0) console.log(`${done} seeds, ${failures.length} failed ${failures.at(-1) ?? ''}`);
   }
-  console.log(Object.fromEntries(Object.entries(counts).sort()));
+  // `scripts/simulate.js` adds up the reports of its shards.
+  const report = { ...counts, seeds, 'seeds that broke a rule': failures.length };
+  if (process.env.SIMULATION_REPORT) writeFileSync(process.env.SIMULATION_REPORT, JSON.stringify(report));
   expect(failures).toEqual([]);
 });

@@ -17,6 +17,13 @@ describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => 
     const opened = await simulation();
     await runSeeds(opened, 60);
     const met = ['crashes', 'headers replayed', 'event: credit', 'event: unknown', 'settlement: lost reply'];
+    met.push(
+      'event: delayed',
+      'event: near_cap',
+      'minutes run on into',
+      'endings of funded sessions',
+      'look-up: lagging',
+    );
     const refusals = ['refused: daily_exceeded', 'refused: payment_used'];
     expect(Object.keys(opened.counts)).toEqual(expect.arrayContaining([...met, ...refusals]));
   });

@@ -15,7 +15,13 @@ const FAIR = {
 };
 
 /** Lists $0.02 in test money, asks what `ask` returns, and keeps every authorization that it is sent. */
-async function lyingServer({ listed = {}, ask = () => ({}), answer = () => undefined, minutesDue = 0 } = {}) {
+async function lyingServer({
+  listed = {},
+  ask = () => ({}),
+  answer = () => undefined,
+  minutesDue = 0,
+  hasEnded = true,
+} = {}) {
   const signed = [];
   let asked = 0;
   const server = await listen(({ url, method, headers }, response) => {
@@ -33,7 +39,8 @@ async function lyingServer({ listed = {}, ask = () => ({}), answer = () => undef
       const events = [...due, { seq: 99, kind: 'status', endReason: 'stopped' }];
       return response.end(events.map((event) => `event: event\ndata: ${JSON.stringify(event)}\n\n`).join(''));
     }
-    if (method === 'GET') return send(200, { endedAt: 'now', receipt: { payments: [] } });
+    if (method === 'PUT') return send(200, {});
+    if (method === 'GET') return send(200, { endedAt: hasEnded ? 'now' : null, receipt: { payments: [] } });
     const header = headers['payment-signature'];
     if (header) signed.push(JSON.parse(atob(header)).payload.authorization);
     const [status = 201, error] = (header ? answer(url, signed.length) : [402, 'payment_required']) ?? [];
@@ -98,6 +105,29 @@ describe.each(['x402Client', 'payingFetch'])('a client with %s and a cap of $0.1
     for (let n = 0; n < 6; n++) codes.push(await computer.startSession().catch(({ code }) => code));
     expect(codes).toEqual([...Array(5).fill('payment_invalid'), 'session_cap_exceeded']);
     expect(server.total()).toBe(100_000);
+  });
+
+  test('answers the next request after the server has turned a payment down', async () => {
+    const server = await lyingServer({
+      minutesDue: 2,
+      answer: (_, count) => (count === 2 ? [409, 'payment_used'] : []),
+    });
+    const computer = await clientOf(server);
+    await computer.startSession();
+    await expect.poll(() => server.signed.length).toBe(3);
+    expect(computer.errors).toEqual(['payment_used']);
+  });
+
+  test("signs for more minutes once a session's cap is raised, but only within the total", async () => {
+    const server = await lyingServer({ minutesDue: 9, hasEnded: false });
+    const computer = await clientOf(server);
+    const session = await computer.startSession({ maxSpendUsd: '0.02' });
+    await expect(session.setCap('0.12')).rejects.toMatchObject({ code: 'session_cap_exceeded' });
+    expect(server.total()).toBe(20_000);
+    await session.setCap('0.07');
+    await expect.poll(() => computer.errors).toEqual(['session_cap_exceeded']);
+    expect(server.total()).toBe(60_000);
+    await expect(computer.startSession({ prepayMinutes: 3 })).rejects.toMatchObject({ code: 'session_cap_exceeded' });
   });
 
   test('sends one payment again through 503s, and signs anew only when that has expired', async () => {

@@ -28,6 +28,7 @@ export const ERROR_STATUS = {
   session_not_live: 409,
   session_not_ended: 409,
   payment_used: 409,
+  price_changed: 409,
   idempotency_conflict: 409,
   recording_expired: 410,
   file_expired: 410,

@@ -129,10 +129,12 @@ async function openRows(path: string): Promise<NewFile> {
   throw badFile(path, `it is larger than ${MAX_GIVEN_BYTES / 2 ** 20} MB`);
 }
 
-async function readChanges({ options: { playbook, maxSpend, secretsFile } }: Invocation) {
+async function readChanges({ options: { playbook, maxSpend, maxPrice, maxPriceThree, secretsFile } }: Invocation) {
   return {
     playbook: playbook && (await readUserText(playbook)),
     maxSpendUsd: maxSpend?.replace(/^\$/, ''),
+    maxPriceUsd: maxPrice?.replace(/^\$/, ''),
+    maxPriceThree,
     secrets: secretsFile ? await readSecretsFile(secretsFile) : undefined,
   };
 }

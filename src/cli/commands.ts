@@ -26,6 +26,8 @@ const RESUME_FLAGS = {
   playbook: { value: 'FILE', help: "replace the batch's playbook with this one" },
   secretsFile: { value: 'FILE', help: "replace the batch's secrets with these" },
   maxSpend: { value: 'USD', help: 'a new cap for the whole batch' },
+  maxPrice: { value: 'USD', help: 'a new limit on the price of a minute' },
+  maxPriceThree: { value: 'TOKENS', help: 'the same, for the price in $THREE' },
   out,
 } satisfies Flags;
 
@@ -206,6 +208,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   'sessions put <id> <file...>': sessionCommand('put', 'Add files to a live session, even while its agent works', {
     ifExists: { value: 'WHAT', help: 'rename or replace, where a different file has the name' },
   }),
+  'sessions cap <id> <usd>': sessionCommand('cap', "Change a running session's spending cap, or remove it with none"),
   'sessions stop <id>': sessionCommand('stop', 'End a session'),
   'sessions delete <id>': sessionCommand('remove', 'Erase an ended session for good, or only its files or recording', {
     file: { value: 'NAME', repeatable: true, help: 'delete only this file' },

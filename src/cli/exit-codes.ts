@@ -2,7 +2,7 @@ export const EXIT = { ok: 0, failed: 1, usage: 2, money: 3, busy: 4, interrupted
 
 const BY_CODE: [number, RegExp][] = [
   [EXIT.usage, /^(invalid_request|invalid_playbook|no_model|model_not_allowed)$/],
-  [EXIT.money, /^(payment_\w+|insufficient_funds|\w+_exceeded|wallet_frozen)$/],
+  [EXIT.money, /^(payment_\w+|insufficient_funds|price_changed|\w+_exceeded|wallet_frozen)$/],
   [EXIT.busy, /^(unreachable|at_capacity|rate_limited|shutting_down|\w+_unavailable|control_held|data_dir_locked)$/],
 ];
 

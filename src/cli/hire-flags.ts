@@ -30,6 +30,8 @@ export const HIRE_FLAGS = {
   agent: { value: 'ID', help: 'the agent to hire' },
   trustAgent: { help: "let another account's agent use your logins and memories on any site" },
   maxSpend: { value: 'USD', help: 'the most that this session may cost' },
+  maxPrice: { value: 'USD', help: 'refuse to start if a minute costs more' },
+  maxPriceThree: { value: 'TOKENS', help: 'the same, for the price in $THREE' },
   maxDuration: { value: 'SECONDS', help: 'the longest that it may run (default: 900)' },
   tier: { value: 'browser|desktop', help: 'the kind of computer (default: browser)' },
   outputSchema: { value: 'FILE', help: "a JSON Schema for the result's output" },

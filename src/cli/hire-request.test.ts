@@ -38,6 +38,8 @@ test('every field of a hire has a flag, and every flag fills a field as the API 
     agent: 'default',
     room: 'room_1',
     maxSpend: '$1.50',
+    maxPrice: '$0.02',
+    maxPriceThree: '5',
     maxDuration: '60',
     tier: 'Desktop',
     outputSchema: file('schema.json', '{"type": "object"}'),

@@ -36,6 +36,8 @@ export async function readHireRequest(invocation: Invocation): Promise<HireInput
     clientCertificates: await readClientCertificates({ options, lists }, startUrl),
     signRequests: switches.signRequests,
     maxSpendUsd: options.maxSpend?.replace(/^\$/, ''),
+    maxPriceUsd: options.maxPrice?.replace(/^\$/, ''),
+    maxPriceThree: options.maxPriceThree,
     maxDurationS: readNumber(invocation, 'maxDuration'),
     roomId: options.room,
     guidedLogin: switches.guidedLogin,

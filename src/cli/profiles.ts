@@ -62,7 +62,7 @@ export async function login(invocation: Invocation): Promise<number> {
     }
     invocation.answer(
       { profile: null },
-      receipt.result?.summary ?? `${describeEnd(receipt.endReason)}. Nothing was saved.`,
+      receipt.result?.summary ?? `${describeEnd(receipt.endReason, receipt.reachedCap)}. Nothing was saved.`,
     );
     return stop.aborted ? EXIT.interrupted : EXIT.failed;
   } finally {

@@ -65,6 +65,10 @@ export async function showSteps(
       write(
         `  ${describeEvent(event)}${link ? `\n  ${describeWaysToHelp(session.id, link).replace('\n', '\n  ')}` : ''}`,
       );
+      const isNearCap = event.kind === 'payment' && event.state === 'near_cap' && event.cap === 'session_cap_exceeded';
+      // A command that pays from its own wallet signs for no more than its --max-spend, whatever the server allows.
+      if (isNearCap && !process.env.AGENT_COMPUTER_WALLET_KEY)
+        write(`  To raise it: agent-computer sessions cap ${session.id} USD`);
     }
   } finally {
     status.stop();

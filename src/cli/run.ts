@@ -68,18 +68,21 @@ async function hireAndFollow(
 export function exitCodeAfter({ result: first, results, endReason }: Receipt): number {
   const result = results ? results.at(-1)?.result : first;
   if (result?.status === 'succeeded' || (!result && endReason === 'stopped')) return EXIT.ok;
+  if (endReason === 'network_unavailable') return EXIT.busy;
   return endReason === 'budget' || endReason.startsWith('payment_') ? EXIT.money : EXIT.failed;
 }
 
 export function describeOutcome(receipt: Receipt): string {
   const { endReason, files, results = [{ instructions: [], result: receipt.result }] } = receipt;
+  const isCutShort = receipt.reachedCap !== undefined || endReason === 'network_unavailable';
   const lines = [
     ...results.flatMap(({ instructions, result }) => [
       ...instructions.map(({ text }) => `\nAsked: ${text ?? 'the playbook'}`),
-      `${instructions.length > 0 ? '' : '\n'}Result (${result?.status ?? 'none'}): ${result?.summary ?? describeEnd(endReason)}`,
+      `${instructions.length > 0 ? '' : '\n'}Result (${result?.status ?? 'none'}): ${result?.summary ?? describeEnd(endReason, receipt.reachedCap)}`,
       result?.failure && summarizeFailure(result.failure),
       JSON.stringify(result?.output, null, 2),
     ]),
+    isCutShort && results.at(-1)?.result && `${describeEnd(endReason, receipt.reachedCap)}.`,
     files.length > 0 && `Files: ${files.map((file) => file.name).join(', ')}`,
     `Cost: ${describeCost(receipt)}`,
   ];

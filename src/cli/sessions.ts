@@ -3,7 +3,7 @@ import { AgentComputerError } from '../base/errors.ts';
 import type { Action } from '../protocol/action.ts';
 import { describeReport, describeReports } from '../protocol/action-reports.ts';
 import { BatchFailure } from '../protocol/batch.ts';
-import { FileName, parseInput } from '../protocol/fields.ts';
+import { Dollars, FileName, parseInput } from '../protocol/fields.ts';
 import { IfExists, PageNumber } from '../protocol/file.ts';
 import { ObservationQuery } from '../protocol/observation.ts';
 import { describeReply } from '../protocol/reply.ts';
@@ -161,9 +161,25 @@ export async function put(invocation: Invocation): Promise<void> {
   invocation.answer({ files: saved }, saved.map(({ size, name }) => `${size}\t${name}`).join('\n'));
 }
 
+/** Takes a room's id as well as a session's. */
+export async function cap(invocation: Invocation): Promise<void> {
+  const [id = '', typed = ''] = invocation.args;
+  const given = typed.trim().toLowerCase() === 'none' ? null : typed.trim().replace(/^\$/, '');
+  const { usd } = parseInput(z.object({ usd: Dollars.nullable() }), { usd: given });
+  const computer = await attach(invocation);
+  const { maxSpendUsd } = await (id.startsWith('rom_') ? computer.getRoom(id) : computer.getSession(id)).setCap(usd);
+  invocation.answer(
+    { maxSpendUsd },
+    maxSpendUsd === null ? `${id} has no cap.` : `The cap of ${id} is now $${maxSpendUsd}.`,
+  );
+}
+
 export async function stop(invocation: Invocation): Promise<void> {
   const { jws, ...receipt } = await (await attachToSession(invocation)).stop();
-  invocation.answer({ receipt, jws }, `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`);
+  invocation.answer(
+    { receipt, jws },
+    `${describeEnd(receipt.endReason, receipt.reachedCap)}. Cost: ${describeCost(receipt)}.`,
+  );
 }
 
 /** Prints JSON even without `--json`, because that is what `verify` reads. */

@@ -76,7 +76,7 @@ function describeFindings(
 ): string[] {
   const lines = [
     `Valid: ${receipt.issuer} signed this receipt for session ${receipt.sessionId}.`,
-    `Ended ${receipt.endedAt}: ${describeEnd(receipt.endReason)}.`,
+    `Ended ${receipt.endedAt}: ${describeEnd(receipt.endReason, receipt.reachedCap)}.`,
     `Cost: ${describeCost(receipt)}.`,
   ];
   const { signedRequests: signed } = receipt;

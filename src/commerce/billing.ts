@@ -1,5 +1,5 @@
 import type { EventBody } from '../protocol/event.ts';
-import type { AssetSymbol, Offer, PayTo, Price, Statement } from '../protocol/money.ts';
+import type { AssetSymbol, Offer, PayTo, Price, ReachedCap, Statement } from '../protocol/money.ts';
 
 /** What is sold: a minute of one agent on one tier. */
 export interface Listing {
@@ -17,10 +17,14 @@ export interface Order {
   accountId: string | null;
   /** A managed wallet (its owner is an account or an agent), or the x402 header that came with the request. */
   source: { kind: 'wallet'; ownerId: string } | { kind: 'x402'; header: string | undefined; resourceUrl: string };
+  /** Whether these are the terms under which a facilitator may list the server in its catalogue. */
+  isDiscoverable?: boolean;
   asset?: AssetSymbol;
   network?: string;
   prepayMinutes: number;
   maxSpendUsd?: string;
+  /** The highest price of a minute that the hirer agrees to, in dollars and in whole $THREE. */
+  maxPrice?: { usd?: string | undefined; three?: string | undefined };
   /** How long the session may wait in the queue. An x402 payment is asked to stay valid for that long. */
   queueTimeoutS?: number;
 }
@@ -35,21 +39,39 @@ export interface VerifiedOrder {
   reserve(sessionId: string, report: (event: EventBody<'payment'>) => void): Promise<Bill>;
 }
 
-export type MinuteOutcome =
-  /** `settlement` is the value of the PAYMENT-RESPONSE header. */
-  | { state: 'paid'; settlement?: string }
+/** Why a minute has not begun. Only `unknown` and `delayed` are worth another attempt. */
+export type UnpaidMinute =
+  /** The payer has no money, or sent none. */
   | { state: 'unpaid'; message: string }
+  | { state: 'capped'; cap: ReachedCap; message: string }
   /** A refused payment is watched until it expires, and becomes credit if it settles after all. */
-  | { state: 'refused'; message: string; paymentState?: 'refused' | 'released' }
-  | { state: 'unknown' };
+  | { state: 'refused'; message: string; settlement: string }
+  /** A payment was sent, and the chain has not confirmed it. */
+  | { state: 'unknown' }
+  /** The network is in trouble, or a payment is being replaced. */
+  | { state: 'delayed'; message: string }
+  /** The network's trouble has left no way to pay. */
+  | { state: 'unavailable'; message: string };
+
+/** `settlement` is the value of the PAYMENT-RESPONSE header. */
+export type MinuteOutcome = { state: 'paid'; settlement?: string } | UnpaidMinute;
 
 export interface Bill {
-  /** Pays for a minute from credit, or else by settling its payment. A repeat after `unknown` asks the chain. */
-  beginMinute(index: number): Promise<MinuteOutcome>;
-  /** Reports `due` or `low_balance` for a coming minute, where either applies. */
+  /**
+   * Pays for a minute from credit, or else by settling its payment. `onMayRunOn` is called as a verified payment is
+   * sent, if the computer may run while that confirms.
+   */
+  beginMinute(index: number, onMayRunOn?: () => void): Promise<MinuteOutcome>;
+  /** Reports `near_cap` if a cap will stop one of the few minutes from `index` on. None follows `lastIndex`. */
+  warnOfCap(index: number, lastIndex: number): Promise<void>;
+  /** Reports `due`, `low_balance` or `near_cap` for a coming minute, where they apply. */
   announce(index: number): Promise<void>;
-  /** Takes an x402 payment for a minute that begins at `beginsAt`. With no header it throws the challenge. */
-  pay(index: number, beginsAt: number, header: string | undefined, resourceUrl: string): Promise<'held' | 'settled'>;
+  /** Makes ready for a minute that is about to begin: a managed wallet signs now. After a failure, `beginMinute` tries again. */
+  prepare(index: number): Promise<void>;
+  /** Takes an x402 payment for a minute, to be sent at `dueAt`. With no header it throws the challenge. */
+  pay(index: number, dueAt: number, header: string | undefined, resourceUrl: string): Promise<'held' | 'settled'>;
+  /** Returns the PAYMENT-RESPONSE header of a minute's own transfer, once that has settled. */
+  readSettlement(index: number): Promise<string | undefined>;
 }
 
 export interface CloseOptions {
@@ -67,6 +89,8 @@ export interface Billing {
   offers(listing: Listing): Promise<Offer[]>;
   /** Throws a 402 whose `detail.challenge` is the x402 challenge, when payment is missing or invalid. */
   verify(order: Order): Promise<VerifiedOrder>;
+  /** Changes an open session's `maxSpendUsd`. Null is no cap. */
+  setCap(sessionId: string, usd: string | null): Promise<void>;
   /**
    * Releases what was reserved and not spent, and with `refundLastMinute` gives that minute back as credit. Safe to
    * repeat, and works for a session that an earlier process opened.

@@ -1,30 +1,17 @@
-import type { Network, PaymentPayload, PaymentRequired, PaymentRequirements } from '@x402/core/types';
-import { z } from 'zod';
+import type { Network, PaymentPayload, PaymentRequired, PaymentRequirements, SettleResponse } from '@x402/core/types';
 import { toDecimal } from '../base/amounts.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
 import { type CommerceContext, requireChain } from './context.ts';
 import { findPayment } from './ledger/payments.ts';
 import type { PaymentDraft, PaymentRow } from './ledger/rows.ts';
+import { decodePaymentHeader, readSigned } from './payment-header.ts';
 import { createDraft } from './settlement.ts';
 
-const MAX_HEADER_CHARS = 16_384;
 /** How long a payment stays good once it is due. It is also how long a lost one stays unresolved. */
 const SETTLE_WITHIN_S = 120;
 /** A payment that may have been sent is watched until it expires, so its lifetime needs a limit. */
 const MAX_VALIDITY_HOURS = 48;
-
-const Header = z.object({
-  x402Version: z.literal(2),
-  accepted: z.object({
-    scheme: z.literal('exact'),
-    network: z.string(),
-    asset: z.string(),
-    amount: z.string(),
-    payTo: z.string(),
-  }),
-  payload: z.record(z.string(), z.unknown()),
-});
 
 export interface PaymentDue {
   offers: Offer[];
@@ -33,6 +20,8 @@ export interface PaymentDue {
   /** How much later than `dueAt` it may be settled, if the session has to queue. */
   slackMs: number;
   resourceUrl: string;
+  /** The x402 extensions that the challenge declares. */
+  extensions?: Record<string, unknown>;
 }
 
 export type ReceivedPayment = { used: PaymentRow } | { used?: undefined; offer: Offer; draft: PaymentDraft };
@@ -55,35 +44,28 @@ function buildDueRequirements(context: CommerceContext, due: PaymentDue, offer: 
 
 type Code = 'payment_required' | 'payment_invalid' | 'insufficient_funds';
 
+function describeResource({ testMoney }: CommerceContext, due: PaymentDue): PaymentRequired['resource'] {
+  const time = due.minutes === 1 ? 'One minute' : `${due.minutes} minutes`;
+  const description = `${time} of an agent's computer${testMoney ? ' (test money)' : ''}`;
+  return { url: due.resourceUrl, description, mimeType: 'application/json' };
+}
+
 async function buildChallenge(
   context: CommerceContext,
   due: PaymentDue,
   code: Code,
   message: string,
 ): Promise<AgentComputerError> {
-  const time = due.minutes === 1 ? 'One minute' : `${due.minutes} minutes`;
-  const description = `${time} of an agent's computer${context.testMoney ? ' (test money)' : ''}`;
   const required: PaymentRequired = {
     x402Version: 2,
     error: message,
-    resource: { url: due.resourceUrl, description, mimeType: 'application/json' },
+    resource: describeResource(context, due),
     accepts: await Promise.all(due.offers.map((offer) => buildDueRequirements(context, due, offer))),
+    ...(due.extensions && { extensions: due.extensions }),
   };
   const { encodePaymentRequiredHeader } = await import('@x402/core/http');
   const headers = { 'Payment-Required': encodePaymentRequiredHeader(required) };
   return new AgentComputerError(code, message, { detail: { challenge: required }, headers });
-}
-
-/** Resolves with undefined if the header is too long, or is not a payment of the kind that this server takes. */
-async function decodeHeader(header: string): Promise<z.infer<typeof Header> | undefined> {
-  if (header.length > MAX_HEADER_CHARS) return undefined;
-  const { decodePaymentSignatureHeader } = await import('@x402/core/http');
-  try {
-    // The library checks only that the header is JSON in base64, and not what the JSON holds.
-    return Header.parse(decodePaymentSignatureHeader(header));
-  } catch {
-    return undefined;
-  }
 }
 
 /**
@@ -101,11 +83,11 @@ export async function takePayment(
       'Payment is required: sign one of the offers with an x402 client, and send it as PAYMENT-SIGNATURE.';
     throw await buildChallenge(context, due, 'payment_required', message);
   }
-  const sent = await decodeHeader(header);
+  const sent = await decodePaymentHeader(header);
   if (!sent) throw await invalid('The payment header is not an x402 version 2 "exact" payment in base64 JSON.');
-  const chain = context.chains.find(({ network }) => network === sent.accepted.network);
-  const signed = chain?.read(sent as PaymentPayload);
-  if (!chain || !signed) throw await invalid('The payment is malformed, or on a network that is not offered.');
+  const read = readSigned(context.chains, sent);
+  if (!read) throw await invalid('The payment is malformed, or on a network that is not offered.');
+  const { chain, signed } = read;
   // This check comes before the terms, so that a used payment never gets a new challenge, even after a price change.
   const known = await findPayment(context.db, signed.id);
   if (known) return { used: known };
@@ -129,7 +111,11 @@ export async function takePayment(
     throw await invalid(`The payment must expire within ${MAX_VALIDITY_HOURS} hours: keep to maxTimeoutSeconds.`);
   }
 
-  const payload: PaymentPayload = { x402Version: 2, accepted, payload: sent.payload };
+  // A facilitator catalogues what it is sent, so it gets this server's own listing, never the payer's copy. Nor does it
+  // get the payment's identifier, which is the payer's secret.
+  const bazaar = sent.extensions?.bazaar ? due.extensions?.bazaar : undefined;
+  const discovery = bazaar ? { resource: describeResource(context, due), extensions: { bazaar } } : {};
+  const payload: PaymentPayload = { x402Version: 2, accepted, payload: sent.payload, ...discovery };
   // The position is read first, so a payment that then verifies cannot have settled before it.
   const searchFrom = await chain.position();
   const refusal = await chain.verify(payload);
@@ -148,8 +134,23 @@ export async function takePayment(
   );
 }
 
-export async function buildSettlementHeader({ transaction, network, payer, amount }: PaymentRow): Promise<string> {
+async function encodeSettlement(
+  { transaction, network, payer }: PaymentRow,
+  verdict: Pick<SettleResponse, 'success' | 'amount' | 'errorReason'>,
+): Promise<string> {
   const { encodePaymentResponseHeader } = await import('@x402/core/http');
-  const settled = { transaction: transaction ?? '', network: network as Network, payer, amount };
-  return encodePaymentResponseHeader({ success: true, ...settled });
+  return encodePaymentResponseHeader({
+    ...verdict,
+    transaction: transaction ?? '',
+    network: network as Network,
+    payer,
+  });
+}
+
+export function buildSettlementHeader(payment: PaymentRow): Promise<string> {
+  return encodeSettlement(payment, { success: true, amount: payment.amount });
+}
+
+export function buildRefusalHeader(payment: PaymentRow, errorReason: string): Promise<string> {
+  return encodeSettlement(payment, { success: false, errorReason });
 }

@@ -1,5 +1,5 @@
 import { toAtomic } from '../base/amounts.ts';
-import { AgentComputerError, invalidField, messageOf } from '../base/errors.ts';
+import { AgentComputerError, hasCode, invalidField, messageOf } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
 import type { Listing, Order } from './billing.ts';
 import type { Chain } from './chains/chain.ts';
@@ -34,15 +34,33 @@ async function listOffersOn(context: CommerceContext, chain: Chain, listing: Lis
   return offers;
 }
 
-/** Lists the ways to pay. A chain that is down is left out, so that hirers can still pay on the other. */
-export async function listOffers(context: CommerceContext, listing: Listing): Promise<Offer[]> {
-  if (isFree(listing)) return [];
-  const results = await Promise.allSettled(context.chains.map((chain) => listOffersOn(context, chain, listing)));
-  for (const result of results) {
-    if (result.status === 'fulfilled') continue;
-    context.logger.warn({ agentId: listing.agentId, error: messageOf(result.reason) }, 'A network is not offered');
+export interface Market {
+  offers: Offer[];
+  /** For each network that cannot settle now, the reason. */
+  outages: Map<string, string>;
+}
+
+/** Lists the ways to pay. A network that cannot settle is left out, so that hirers can still pay on the other. */
+export async function readMarket(context: CommerceContext, listing: Listing): Promise<Market> {
+  const outages = new Map<string, string>();
+  async function listOn(chain: Chain): Promise<Offer[]> {
+    try {
+      const { obstacle } = await chain.status(toAtomic(listing.price.usd));
+      if (!obstacle) return await listOffersOn(context, chain, listing);
+      outages.set(chain.network, obstacle.message);
+    } catch (error) {
+      if (hasCode(error, 'chain_unavailable')) outages.set(chain.network, error.message);
+      context.logger.warn({ agentId: listing.agentId, error: messageOf(error) }, 'A network is not offered');
+    }
+    return [];
   }
-  return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  return { offers: isFree(listing) ? [] : (await Promise.all(context.chains.map(listOn))).flat(), outages };
+}
+
+/** The error for a hire that needs a network which is in trouble. */
+export function networkUnavailable(reasons: Iterable<string>): AgentComputerError {
+  const message = ['The payment cannot be taken now, and nothing was charged.', ...reasons].join(' ');
+  return new AgentComputerError('chain_unavailable', message, { retryAfterS: 10 });
 }
 
 /** Most agents in a list have the same terms, so concurrent requests for equal terms share one query of the chains. */
@@ -50,7 +68,11 @@ export function createOfferLister(context: CommerceContext): (listing: Listing) 
   const underWay = new Map<string, Promise<Offer[]>>();
   return (listing) => {
     const terms = JSON.stringify([listing.payeeId ?? listing.agentId, listing.price, listing.payTo]);
-    const offers = underWay.get(terms) ?? listOffers(context, listing).finally(() => underWay.delete(terms));
+    const offers =
+      underWay.get(terms) ??
+      readMarket(context, listing)
+        .then((market) => market.offers)
+        .finally(() => underWay.delete(terms));
     underWay.set(terms, offers);
     return offers;
   };
@@ -71,16 +93,38 @@ export async function checkListing(context: CommerceContext, listing: Listing): 
 }
 
 /** Returns the offers that an order allows, and throws if there is none. */
-export function requireOffers({ asset, network }: Order, offers: Offer[]): Offer[] {
-  if (offers.length === 0) {
-    const message = 'This agent has a price, but no network can take its payment now. Try again, or tell the operator.';
-    throw new AgentComputerError('chain_unavailable', message);
-  }
+export function requireOffers({ asset, network }: Order, { offers, outages }: Market): Offer[] {
   const allowed = offers.filter(
     (offer) => (asset ?? offer.symbol) === offer.symbol && (network ?? offer.network) === offer.network,
   );
   if (allowed.length > 0) return allowed;
+  const reasons = [...outages].flatMap(([down, reason]) => ((network ?? down) === down ? [reason] : []));
+  if (reasons.length > 0) throw networkUnavailable(reasons);
+  if (offers.length === 0) {
+    const message = 'This agent has a price, but no network can take its payment now. Try again, or tell the operator.';
+    throw new AgentComputerError('chain_unavailable', message);
+  }
   const field = network === undefined || offers.some((offer) => offer.network === network) ? 'asset' : 'network';
   const choices = offers.map((offer) => `${offer.symbol} on ${offer.network}`).join(', ');
   throw invalidField(field, `this agent takes ${choices}`);
+}
+
+/** Throws if a minute costs more than the hirer agreed to. */
+export function requireAgreedPrice({ listing: { price }, maxPrice }: Order): void {
+  const limits = [
+    { field: 'maxPriceUsd', asked: price.usd, agreed: maxPrice?.usd, spell: (amount: string) => `$${amount}` },
+    {
+      field: 'maxPriceThree',
+      asked: price.three,
+      agreed: maxPrice?.three,
+      spell: (amount: string) => `${amount} $THREE`,
+    },
+  ];
+  for (const { field, asked = '0', agreed, spell } of limits) {
+    if (agreed === undefined || toAtomic(asked) <= toAtomic(agreed)) continue;
+    const message = `A minute now costs ${spell(asked)}, more than the ${spell(agreed)} that was agreed (${field}). Nothing was charged.`;
+    throw new AgentComputerError('price_changed', message, {
+      detail: { field, priceUsd: price.usd, priceThree: price.three },
+    });
+  }
 }

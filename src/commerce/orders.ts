@@ -1,14 +1,16 @@
 import { toAtomic } from '../base/amounts.ts';
-import { ignoreError } from '../base/ignored-errors.ts';
+import { hasCode } from '../base/errors.ts';
 import type { Order, VerifiedOrder } from './billing.ts';
 import { takePayment } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';
+import { declareHireExtensions } from './extensions.ts';
 import { creditKeyOf, drawCredit, readFreeCredit } from './ledger/credit.ts';
-import { holdPayment, paymentUsed } from './ledger/payments.ts';
-import type { BillRow, PaidBill } from './ledger/rows.ts';
+import { findPayment, holdPayment, paymentUsed } from './ledger/payments.ts';
+import type { BillRow, PaidBill, PaymentRow } from './ledger/rows.ts';
 import { checkSessionCaps } from './ledger/spend-caps.ts';
 import { endBill } from './ledger/statements.ts';
-import { isFree, listOffers, requireOffers } from './offers.ts';
+import { isFree, type Market, networkUnavailable, readMarket, requireAgreedPrice, requireOffers } from './offers.ts';
+import { decodePaymentHeader, readSigned } from './payment-header.ts';
 import { SessionBill } from './session-bill.ts';
 import { ensureWalletAddress } from './wallet-keys.ts';
 
@@ -57,22 +59,33 @@ function verifyFreeOrder(context: CommerceContext, order: Order): VerifiedOrder 
   };
 }
 
+function verifiedByUsedPayment({ payer, id }: PaymentRow): VerifiedOrder {
+  return { payer, payment: { id, used: true }, reserve: () => Promise.reject(paymentUsed()) };
+}
+
 async function verifyX402Order(
   context: CommerceContext,
   order: Order,
   header: string | undefined,
   resourceUrl: string,
 ) {
-  const offers = requireOffers(order, await listOffers(context, order.listing));
+  const sent = await decodePaymentHeader(header);
+  const signed = sent && readSigned(context.chains, sent)?.signed;
+  // A retry must reach its stored answer, even after a change of price or while the network is down.
+  const known = signed && (await findPayment(context.db, signed.id));
+  if (known) return verifiedByUsedPayment(known);
+  requireAgreedPrice(order);
+  const market = await readMarket(context, order.listing);
+  const outage = sent && market.outages.get(sent.accepted.network);
+  if (outage) throw networkUnavailable([outage]);
+  const offers = requireOffers(order, market);
+  const extensions = declareHireExtensions(order.isDiscoverable === true);
   const slackMs = (order.queueTimeoutS ?? 0) * 1000;
-  const due = { offers, minutes: order.prepayMinutes, dueAt: context.clock.now(), slackMs, resourceUrl };
+  const due = { offers, minutes: order.prepayMinutes, dueAt: context.clock.now(), slackMs, resourceUrl, extensions };
   // The caps are checked first, so that nobody is asked to sign for a hire that will be refused.
   if (!header) await checkSessionCaps(context.db, spendingOf(order), order.prepayMinutes);
   const presented = await takePayment(context, due, header);
-  if (presented.used) {
-    const { payer, id } = presented.used;
-    return { payer, payment: { id, used: true }, reserve: () => Promise.reject(paymentUsed()) };
-  }
+  if (presented.used) return verifiedByUsedPayment(presented.used);
   const { draft, offer } = presented;
   const funding = { payer: draft.payer, offer };
   const reserve: VerifiedOrder['reserve'] = (sessionId, report) =>
@@ -88,11 +101,16 @@ async function verifyX402Order(
 /**
  * Picks the first offer that credit alone pays for, or else the first that the wallet can afford, or else the first. A
  * lack of funds is left for `reserve` to refuse, because the retry of a hire that emptied the wallet must still reach
- * its stored answer.
+ * its stored answer. The networks whose balance cannot be read are added to the market's outages.
  */
-async function chooseFunding(context: CommerceContext, order: Order, ownerId: string): Promise<Funding> {
+async function chooseFunding(
+  context: CommerceContext,
+  order: Order,
+  ownerId: string,
+  market: Market,
+): Promise<Funding> {
   // $THREE is spent only when it is asked for.
-  const offers = requireOffers({ ...order, asset: order.asset ?? 'USDC' }, await listOffers(context, order.listing));
+  const offers = requireOffers({ ...order, asset: order.asset ?? 'USDC' }, market);
   const choices: { funding: Funding; owed: bigint }[] = [];
   for (const offer of offers) {
     const funding = { offer, payer: await ensureWalletAddress(context, ownerId, requireChain(context, offer.network)) };
@@ -103,8 +121,12 @@ async function chooseFunding(context: CommerceContext, order: Order, ownerId: st
   }
   for (const { funding, owed } of choices) {
     const { offer, payer } = funding;
-    const balance = requireChain(context, offer.network).balanceOf(payer, offer.asset);
-    if (((await balance.catch(ignoreError('reading a balance'))) ?? 0n) >= owed) return funding;
+    try {
+      if ((await requireChain(context, offer.network).balanceOf(payer, offer.asset)) >= owed) return funding;
+    } catch (error) {
+      if (!hasCode(error, 'chain_unavailable')) throw error;
+      market.outages.set(offer.network, error.message);
+    }
   }
   if (!choices[0]) throw new TypeError('An order has at least one offer.');
   return choices[0].funding;
@@ -112,7 +134,9 @@ async function chooseFunding(context: CommerceContext, order: Order, ownerId: st
 
 async function verifyWalletOrder(context: CommerceContext, order: Order, ownerId: string): Promise<VerifiedOrder> {
   const { db, clock } = context;
-  const funding = await chooseFunding(context, order, ownerId);
+  requireAgreedPrice(order);
+  const market = await readMarket(context, order.listing);
+  const funding = await chooseFunding(context, order, ownerId, market);
   const reserve: VerifiedOrder['reserve'] = async (sessionId, report) => {
     await checkSessionCaps(db, spendingOf(order), order.prepayMinutes);
     const total = BigInt(funding.offer.amount) * BigInt(order.prepayMinutes);
@@ -122,10 +146,12 @@ async function verifyWalletOrder(context: CommerceContext, order: Order, ownerId
     });
     const bill = new SessionBill(context, row, report);
     try {
-      if (credit < total) await bill.topUp(0, total - credit);
+      if (credit < total) await bill.reserveFromWallet(total - credit);
     } catch (error) {
       await endBill(db, sessionId, 0, clock.now());
-      throw error;
+      // The wallet's money may be on the network that is down, so its owner is not told to add any.
+      const isInDoubt = hasCode(error, 'insufficient_funds') && !order.network && market.outages.size > 0;
+      throw isInDoubt ? networkUnavailable(market.outages.values()) : error;
     }
     return bill;
   };

@@ -31,7 +31,8 @@ export async function resolvePayment(
 ): Promise<PaymentStatus['state'] | 'no_answer'> {
   let status: PaymentStatus;
   try {
-    status = await requireChain(context, payment.network).lookUp(openPayload(context, payment), payment.searchFrom);
+    const chain = requireChain(context, payment.network);
+    status = await chain.lookUp(openPayload(context, payment), payment.searchFrom, payment.sentTransaction);
   } catch (error) {
     context.logger.warn({ payment: payment.id, error: messageOf(error) }, 'Could not look a payment up on chain');
     return 'no_answer';
@@ -44,6 +45,10 @@ export async function resolvePayment(
   return status.state;
 }
 
+/** `isAnswered` says whether the chain could at least be asked about the payment. */
+type Sent =
+  Exclude<SendOutcome, { state: 'unknown' }> | { state: 'unknown'; isAnswered: boolean } | { state: 'resolved' };
+
 /**
  * Sends a payment that the ledger has marked `pending`, outside any transaction. Only a first attempt can be refused:
  * after that, the refusal may be the chain's answer to the earlier one.
@@ -52,17 +57,21 @@ export async function sendPayment(
   context: CommerceContext,
   payment: PaymentRow,
   attempt: 'first' | 'again',
-): Promise<SendOutcome | { state: 'resolved' }> {
+): Promise<Sent> {
   const outcome = await requireChain(context, payment.network).send(openPayload(context, payment));
   if (outcome.state === 'settled') {
     await recordSettlement(context.db, payment, outcome.transaction);
     return outcome;
   }
   context.logger.warn({ payment: payment.id, ...outcome }, 'A payment did not settle at once');
-  const found = await resolvePayment(context, payment);
+  const sentTransaction = (outcome.state === 'unknown' && outcome.transaction) || payment.sentTransaction;
+  if (sentTransaction !== payment.sentTransaction) {
+    await context.db.updateTable('payments').set({ sentTransaction }).where('id', '=', payment.id).execute();
+  }
+  const found = await resolvePayment(context, { ...payment, sentTransaction });
   if (found === 'settled') return { state: 'resolved' };
   if (found === 'dead') return { insufficientFunds: false, ...outcome, state: 'refused' };
-  if (outcome.state === 'unknown' || attempt === 'again') return { state: 'unknown', reason: outcome.reason };
+  if (outcome.state === 'unknown' || attempt === 'again') return { state: 'unknown', isAnswered: found === 'open' };
   const refused = await movePayment(context.db, payment.id, ['pending'], { state: 'refused', reason: outcome.reason });
   return refused ? outcome : { state: 'resolved' };
 }

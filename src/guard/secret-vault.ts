@@ -23,7 +23,7 @@ const OWN_MARK = /\{\{\w+\}\}|\[hidden\]|\[e\d+\]/g;
 
 /** Fields whose values are our own vocabulary, never text from a page or a user. */
 const FIXED_FIELD = new RegExp(
-  '^(ref|kind|type|op|role|button|status|state|topic|code|endReason|tier|isolation|mediaType|next|cursor|sha256|root|' +
+  '^(ref|kind|type|op|role|button|status|state|topic|code|endReason|cap|reachedCap|tier|isolation|mediaType|next|cursor|sha256|root|' +
     'id|tabId|sessionId|agentId|amount|symbol|network|transaction|payer|payTo|asset|[a-z]+At|[a-z]+Until)$',
 );
 /** Inside these fields a user chooses the keys, so every value there is scrubbed. */

@@ -3,7 +3,7 @@ import { deferred, within } from '../base/waiting.ts';
 import { ApiError } from '../sdk/index.ts';
 import type { HostPayment, McpConnectionState } from './connection-state.ts';
 import { explainEnding } from './pauses.ts';
-import { errorReply, type Reply, reply } from './reply.ts';
+import { errorReply, failedSettlementReply, type Reply, reply } from './reply.ts';
 import type { Outcome, Tool, ToolCall } from './tool.ts';
 import type { Work } from './unfinished-work.ts';
 
@@ -93,6 +93,8 @@ function startWork(tool: Tool, given: unknown, state: McpConnectionState, host: 
       if (work.sessionId) state.noteUse(work.sessionId);
       return outcome;
     } catch (error) {
+      if (host.payment && error instanceof ApiError && error.code === 'payment_failed')
+        return failedSettlementReply(tool.name, host.payment.payload, error.message);
       const hasEnded = error instanceof ApiError && ['session_ended', 'human_timeout'].includes(error.code);
       return errorReply(hasEnded && work.sessionId ? await explainEnding(state, work.sessionId, error) : error);
     }

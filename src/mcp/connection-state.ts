@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { AgentComputerError, invalidField } from '../base/errors.ts';
 import { sha256Hex } from '../base/hash.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
@@ -22,6 +23,10 @@ import { UnfinishedWork } from './unfinished-work.ts';
 const MAX_NOTED_SESSIONS = 16;
 /** Beyond this many, the tokens of the oldest ended sessions are dropped. */
 const MAX_HIRED = 1000;
+
+const HasIdentifier = z.object({
+  extensions: z.object({ 'payment-identifier': z.object({ info: z.object({ id: z.string() }) }) }),
+});
 
 /** What the host has been told of a session. */
 interface SessionNotes {
@@ -241,6 +246,8 @@ function withHostPayment({ url, apiKey, fetch: send = fetch }: ClientOptions, pa
     const headers = new Headers(init?.headers);
     const isPaid = payment && init?.method === 'POST' && /\/api\/sessions(\/\w+\/minutes\/\d+)?$/.test(String(input));
     if (isPaid) headers.set('Payment-Signature', Buffer.from(JSON.stringify(payment.payload)).toString('base64'));
+    // The server honours a payment's identifier only where no Idempotency-Key stands in its way.
+    if (isPaid && HasIdentifier.safeParse(payment.payload).success) headers.delete('Idempotency-Key');
     const response = await send(input, { ...init, headers });
     const settlement = response.headers.get('Payment-Response');
     if (payment && settlement) payment.settlement = parseJson(Buffer.from(settlement, 'base64').toString());

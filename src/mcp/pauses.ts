@@ -46,12 +46,16 @@ export async function explainEnding(state: McpConnectionState, id: string, error
   const info = await reading.catch(ignoreError('reading why a session ended'));
   // One member's wait for a person does not end a room's computer.
   if (!info || (info.roomId && !info.endReason)) return error;
-  const { endReason } = info;
+  const { endReason, reachedCap } = info;
   const { lastUrl, limits } = state.notesOn(id);
   const isTimedOut = endReason === 'idle' || endReason === 'max_duration';
   const message = joinLines(
-    endReason ? `Session ${id} has ended. ${describeEnd(endReason)}.` : `Session ${id} has ended. ${error.message}`,
+    endReason
+      ? `Session ${id} has ended. ${describeEnd(endReason, reachedCap)}.`
+      : `Session ${id} has ended. ${error.message}`,
     isTimedOut && limits && `${describeTimeLimits(limits)} Set idleTimeoutS and maxDurationS for longer.`,
+    endReason === 'network_unavailable' && info.error?.message,
+    reachedCap && 'Only your user can raise a cap or lift a freeze.',
     'Tell your user: its tabs and any unsaved login are gone. computer_files still has its files.',
     info.roomId
       ? 'To go on, call room_lease.'

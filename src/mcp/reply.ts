@@ -1,5 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
 import { DATA_KEY } from '../protocol/live-view.ts';
 import { PaymentRequiredError } from '../sdk/index.ts';
 
@@ -31,9 +32,18 @@ export function image(bytes: Uint8Array, mimeType: string): Block {
   return { type: 'image', mimeType, data: Buffer.from(bytes).toString('base64') };
 }
 
+function challengeReply(challenge: object): Reply {
+  return { ...reply(JSON.stringify(challenge), challenge), isError: true, isChallenge: true };
+}
+
+/** x402's MCP transport reports a failed settlement as a challenge, here on the terms that the payment had met. */
+export function failedSettlementReply(tool: string, payload: unknown, error: string): Reply {
+  const { accepted, resource = { url: `mcp://tool/${tool}` } } = isRecord(payload) ? payload : {};
+  return challengeReply({ x402Version: 2, error, resource, accepts: [accepted] });
+}
+
 export function errorReply(error: unknown): Reply {
-  if (error instanceof PaymentRequiredError)
-    return { ...reply(JSON.stringify(error.challenge), error.challenge), isError: true, isChallenge: true };
+  if (error instanceof PaymentRequiredError) return challengeReply(error.challenge);
   const code = error instanceof Error && 'code' in error ? error.code : 'internal';
   return { ...reply(`${code}: ${messageOf(error)}`, { error: code, message: messageOf(error) }), isError: true };
 }

@@ -98,7 +98,7 @@ export const SESSION_TOOLS: Tool[] = [
       const { jws, ...receipt } = await session.stop();
       state.noteStop(session.id);
       const text = joinLines(
-        `${describeEnd(receipt.endReason)}. Cost: ${describeCost(receipt)}.`,
+        `${describeEnd(receipt.endReason, receipt.reachedCap)}. Cost: ${describeCost(receipt)}.`,
         receipt.result && describeResult(receipt.result),
       );
       return reply(text, { receipt, jws });

@@ -41,6 +41,9 @@ function describeStep(event: SessionEvent, personId: string | undefined): string
     if (event.holder?.kind !== 'person' && !event.needsHuman)
       return 'The person handed back, and the page may have changed';
   }
+  if (event.kind === 'payment' && event.state === 'near_cap') {
+    return `${describeEvent(event)} Tell your user, who can change that on the session's or the wallet's page.`;
+  }
   return isStep(event) ? describeEvent(event) : undefined;
 }
 
@@ -83,7 +86,7 @@ export async function watchSession(session: SessionHandle, after: number, wanted
   const controlUrl = needsHuman && info.access === 'own' ? await session.controlLink({ signal }) : undefined;
   const shown = steps.slice(-MAX_STEPS_SHOWN);
   const lines = [
-    `${endReason ? describeEnd(endReason) : `The session is ${status}`}. Cost: ${describeCost(info)}.`,
+    `${endReason ? describeEnd(endReason, info.reachedCap) : `The session is ${status}`}. Cost: ${describeCost(info)}.`,
     ...shown.map((step) => `- ${step}`),
     needsHuman &&
       `It needs a person: ${needsHuman.reason}${controlUrl ? `\nGive your user this link: ${controlUrl}` : ''}`,
@@ -99,6 +102,7 @@ export async function watchSession(session: SessionHandle, after: number, wanted
     status,
     outcome,
     endReason,
+    reachedCap: info.reachedCap,
     result,
     error,
     needsHuman,

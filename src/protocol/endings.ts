@@ -1,3 +1,4 @@
+import { ReachedCap } from './money.ts';
 import type { EndReason, Session } from './session.ts';
 
 interface Consequences {
@@ -20,6 +21,7 @@ export const END_CAUSES = {
   operator: { reason: 'operator', status: 'killed', refunds: false },
   payment_unknown: { reason: 'payment_unknown', status: 'failed', refunds: false },
   payment_failed: { reason: 'payment_failed', status: 'failed', refunds: false },
+  network_unavailable: { reason: 'network_unavailable', status: 'failed', refunds: false },
   start_failed: { reason: 'start_failed', status: 'failed', refunds: false },
   brain_failed: { reason: 'brain_failed', status: 'failed', refunds: false },
   /** The operator's model failed, and the hirer had no other use of the computer. */
@@ -37,4 +39,10 @@ export interface Ending {
   error?: Session['error'];
   /** Makes the outcome `failed` although the last result succeeded, for a session that did several jobs. */
   hasFailedWork?: boolean;
+}
+
+/** Names the cap that an ending's error reports, as a field that is left out if there is none. */
+export function findReachedCap(error: Session['error'] | undefined): Pick<Session, 'reachedCap'> {
+  const { data } = ReachedCap.safeParse(error?.code);
+  return data ? { reachedCap: data } : {};
 }

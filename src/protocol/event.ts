@@ -3,6 +3,7 @@ import { Action } from './action.ts';
 import { Actor, NeedsHuman } from './control.ts';
 import { Amount } from './fields.ts';
 import { FileEntry } from './file.ts';
+import { ReachedCap } from './money.ts';
 import { Result } from './result.ts';
 import { EndReason, SessionStatus } from './session.ts';
 import { Trace } from './trace.ts';
@@ -12,7 +13,7 @@ function event<Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, sha
 }
 
 export const SessionEvent = z.discriminatedUnion('kind', [
-  event('lifecycle', { status: SessionStatus, endReason: EndReason.optional() }),
+  event('lifecycle', { status: SessionStatus, endReason: EndReason.optional(), reachedCap: ReachedCap.optional() }),
   event('action', {
     actor: Actor,
     action: Action.optional().describe("With durable targets in place of refs. Left out for a person's input"),
@@ -44,13 +45,26 @@ export const SessionEvent = z.discriminatedUnion('kind', [
   event('error', { code: z.string(), message: z.string() }),
   event('control', { holder: Actor.nullable(), needsHuman: NeedsHuman.nullable() }),
   event('payment', {
-    state: z.enum(['due', 'held', 'settled', 'credit', 'unknown', 'failed', 'low_balance', 'refunded']),
+    state: z.enum([
+      'due',
+      'held',
+      'settled',
+      'credit',
+      'unknown',
+      'delayed',
+      'failed',
+      'low_balance',
+      'near_cap',
+      'capped',
+      'refunded',
+    ]),
     minute: z.int(),
     amount: Amount,
     symbol: z.string(),
     network: z.string(),
     testMoney: z.boolean(),
     transaction: z.string().optional(),
+    cap: ReachedCap.optional().describe('With `near_cap` and `capped`'),
     message: z.string().optional(),
   }),
 ]);

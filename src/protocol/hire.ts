@@ -74,6 +74,10 @@ export const HireRequest = z
     network: z.string().max(100).optional(),
     prepayMinutes: z.int().min(1).max(1440).default(HIRE_DEFAULTS.prepayMinutes),
     maxSpendUsd: Dollars.optional(),
+    maxPriceUsd: Dollars.optional().describe(
+      'The hire is refused if a minute costs more: give the price that you were shown',
+    ),
+    maxPriceThree: Dollars.optional().describe('The same, for the price in whole $THREE'),
     visibility: Visibility.default('private'),
     record: z.boolean().optional().describe('On by default, except on a desktop that has secrets'),
     secrets: Secrets.optional(),

@@ -68,6 +68,10 @@ export const Caps = z.strictObject({
 });
 export type Caps = z.infer<typeof Caps>;
 
+/** The cap that stopped a session, by the code with which it refuses a hire. */
+export const ReachedCap = z.enum(['session_cap_exceeded', 'daily_exceeded', 'per_tx_exceeded', 'wallet_frozen']);
+export type ReachedCap = z.infer<typeof ReachedCap>;
+
 export const CapsView = Caps.extend({ spentTodayUsd: z.string().describe('Over the last 24 hours') });
 export type CapsView = z.infer<typeof CapsView>;
 

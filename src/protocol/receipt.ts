@@ -3,7 +3,7 @@ import { Isolation, Tier } from './computer-settings.ts';
 import { Actor } from './control.ts';
 import { IsoTime, Sha256 } from './fields.ts';
 import { FileEntry } from './file.ts';
-import { Statement } from './money.ts';
+import { ReachedCap, Statement } from './money.ts';
 import { InstructionResult, Result } from './result.ts';
 import { DrivenBy, EndReason } from './session.ts';
 
@@ -28,6 +28,7 @@ export const Receipt = z.object({
   startedAt: IsoTime.nullable(),
   endedAt: IsoTime,
   endReason: EndReason,
+  reachedCap: ReachedCap.optional().describe('Only if a cap or a freeze is why it ended `budget`'),
   result: Result.nullable().describe("That of the hire's own task or playbook; with neither, the newest"),
   results: z.array(InstructionResult).optional().describe('Each instruction with its result, if there was a follow-up'),
   ...Statement.shape,

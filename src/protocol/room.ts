@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ComputerSettings, Tier } from './computer-settings.ts';
 import { Actor, ControlState, NeedsHuman, QueuePlace } from './control.ts';
-import { IsoTime, storableText } from './fields.ts';
+import { Dollars, IsoTime, storableText } from './fields.ts';
 import { HireRequest, Id, Task } from './hire.ts';
 import { Result } from './result.ts';
 
@@ -14,6 +14,8 @@ const SameAsHire = z.object(HireRequest.shape).pick({
   maxSteps: true,
   asset: true,
   network: true,
+  maxPriceUsd: true,
+  maxPriceThree: true,
   visibility: true,
   record: true,
   profile: true,
@@ -54,7 +56,15 @@ export const NewRoom = z.strictObject({
 export type NewRoom = z.output<typeof NewRoom>;
 export type RoomInput = z.input<typeof NewRoom>;
 
-export const RoomChanges = z.strictObject({ name: RoomName.optional(), leadId: Id.optional() });
+export const RoomChanges = z.strictObject({
+  name: RoomName.optional(),
+  leadId: Id.optional(),
+  maxSpendUsd: Dollars.nullable()
+    .optional()
+    .describe('For the computer that is running, and later ones. Null is no cap'),
+  maxPriceUsd: Dollars.nullable().optional().describe('For later computers. Null is any price'),
+  maxPriceThree: Dollars.nullable().optional(),
+});
 export type RoomChanges = z.infer<typeof RoomChanges>;
 
 export const Member = z.object({ agentId: z.string(), name: z.string(), outside: z.boolean() });
@@ -108,6 +118,8 @@ export const Room = RoomListing.extend({
   needsHuman: NeedsHuman.nullable(),
   turns: z.array(RoomTurn).describe('Those that are not over, in order'),
   lastSeq: z.int().describe('Of the newest message'),
+  maxSpendUsd: z.string().nullable().describe('For each computer'),
+  maxPriceUsd: z.string().nullable(),
   limits: z.record(z.enum(['idleTimeoutS', 'maxDurationS', 'maxHandOffs', 'leaseTtlS', 'maxHoldS']), z.int()),
 });
 export type Room = z.infer<typeof Room>;

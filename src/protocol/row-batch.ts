@@ -131,6 +131,8 @@ export type BatchRow = z.infer<typeof BatchRow>;
 export const ResumeRequest = z.strictObject({
   secrets: HireRequest.shape.secrets.describe("Replace the batch's secrets"),
   maxSpendUsd: Dollars.optional().describe('A new cap for the whole batch'),
+  maxPriceUsd: Dollars.optional().describe('A new limit on the price of a minute'),
+  maxPriceThree: HireRequest.shape.maxPriceThree,
   playbook: PlaybookSource.optional().describe("Replaces the batch's playbook. It must take the same columns"),
 });
 export type ResumeRequest = z.infer<typeof ResumeRequest>;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Isolation, Tier } from './computer-settings.ts';
 import { ControlState, NeedsHuman } from './control.ts';
 import { IsoTime } from './fields.ts';
-import { Statement } from './money.ts';
+import { ReachedCap, Statement } from './money.ts';
 import { Result } from './result.ts';
 
 export const SessionStatus = z.enum(['provisioning', 'live', 'completed', 'failed', 'killed']);
@@ -18,6 +18,7 @@ export const EndReason = z.enum([
   'shutdown',
   'payment_unknown',
   'payment_failed',
+  'network_unavailable',
   'start_failed',
   'brain_failed',
   'computer_lost',
@@ -63,6 +64,7 @@ export const Session = z.object({
   status: SessionStatus,
   outcome: Outcome.nullable().describe('Whether the work was done. Null until the session ends'),
   endReason: EndReason.nullable(),
+  reachedCap: ReachedCap.optional().describe('Only if a cap or a freeze is why it ended `budget`'),
   result: Result.nullable().describe('The newest'),
   error: z.object({ code: z.string(), message: z.string() }).nullable(),
   ...Statement.pick({ minutesBilled: true, charged: true, currency: true, testMoney: true }).shape,

@@ -20,7 +20,7 @@ import { Conversation } from './conversation.ts';
 import { Leases } from './leases.ts';
 import { admitMember, requireMember } from './membership.ts';
 import { hasMention, mentionsIn } from './mentions.ts';
-import { listMembers, type RoomRecord, unsealSettings } from './records.ts';
+import { listMembers, type RoomRecord, sealSettings, unsealSettings } from './records.ts';
 import { RoomComputer } from './room-computer.ts';
 import { TurnRunner } from './turn-runner.ts';
 
@@ -88,6 +88,8 @@ export class OpenRoom {
       needsHuman: control?.needsHuman() ?? null,
       turns: this.conversation.turns.map((turn) => ({ ...turn })),
       lastSeq: this.conversation.lastSeq,
+      maxSpendUsd: this.settings.maxSpendUsd ?? null,
+      maxPriceUsd: this.settings.maxPriceUsd ?? null,
       limits: { idleTimeoutS, maxDurationS, maxHandOffs, leaseTtlS, maxHoldS },
     };
   }
@@ -146,10 +148,14 @@ export class OpenRoom {
     });
   }
 
-  update({ name = this.record.name, leadId }: RoomChanges): Promise<void> {
+  update({ name = this.record.name, leadId, ...spending }: RoomChanges): Promise<void> {
     return this.#change(async (members) => {
       if (leadId) requireMember(members, leadId, 'leadId');
-      await this.#save({ name, ...(leadId && { leadId }) });
+      const limits = Object.fromEntries(Object.entries(spending).map(([field, usd]) => [field, usd ?? undefined]));
+      const sealedSettings = sealSettings(this.#deps, this.record.id, { ...this.settings, ...limits });
+      await this.#save({ name, sealedSettings, ...(leadId && { leadId }) });
+      Object.assign(this.settings, limits);
+      if (spending.maxSpendUsd !== undefined) await this.computer.setCap(spending.maxSpendUsd);
     });
   }
 
@@ -171,7 +177,7 @@ export class OpenRoom {
     await this.conversation.post({ from: null, to: [], text }, []).catch(ignoreError('posting a notice'));
   }
 
-  async #save(changes: Partial<Pick<RoomRecord, 'name' | 'leadId'>>): Promise<void> {
+  async #save(changes: Partial<Pick<RoomRecord, 'name' | 'leadId' | 'sealedSettings'>>): Promise<void> {
     await this.#deps.db.updateTable('rooms').set(changes).where('id', '=', this.record.id).execute();
     Object.assign(this.record, changes);
   }

@@ -1,5 +1,5 @@
 import { getAccount } from '../accounts/accounts.ts';
-import { AgentComputerError } from '../base/errors.ts';
+import { AgentComputerError, hasCode } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import type { Notifier } from '../base/notifier.ts';
 import type { Documents } from '../documents/documents.ts';
@@ -86,6 +86,15 @@ export class RoomComputer {
   async waitForStart(): Promise<OpenSession | undefined> {
     await this.#starting?.catch(ignoreError("starting a room's computer"));
     return this.live;
+  }
+
+  /** Gives the computer that is running or starting a new cap. A later one takes it from the room's settings. */
+  async setCap(maxSpendUsd: string | null): Promise<void> {
+    try {
+      await (await this.waitForStart())?.setCap(maxSpendUsd);
+    } catch (error) {
+      if (!hasCode(error, 'session_ended')) throw error;
+    }
   }
 
   /** Call between turns: secrets end with their computer, but a turn that saw them must still be scrubbed. */

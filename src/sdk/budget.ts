@@ -22,18 +22,35 @@ export class Budget {
   }
 
   async take(connection: Connection, price: bigint, least: number, most: number): Promise<Share> {
+    const share = { price, signed: 0, minutes: 0 };
+    await this.#settleAll(connection);
+    this.#enlarge(share, least, most);
+    this.#shares.push(share);
+    return share;
+  }
+
+  /** Makes a share as large as it can, between `least` and `most` minutes. A share never shrinks while it is in use. */
+  async grow(connection: Connection, share: Share, least: number, most: number): Promise<void> {
+    await this.#settleAll(connection);
+    this.#enlarge(share, least, most);
+  }
+
+  async #settleAll(connection: Connection): Promise<void> {
     await Promise.all(this.#shares.map((share) => settle(share, connection)));
-    // Nothing is awaited from here on, so that racing hires cannot both take what is left.
-    const left = this.#shares.reduce((rest, share) => rest - share.price * BigInt(share.minutes), this.#cap);
-    const share = { price, signed: 0, minutes: Math.min(most, Number(left / price)) };
-    if (share.minutes < least) {
+  }
+
+  /** Nothing is awaited here, so that racing calls cannot both take what is left. */
+  #enlarge(share: Share, least: number, most: number): void {
+    const others = this.#shares.filter((other) => other !== share);
+    const left = others.reduce((rest, { price, minutes }) => rest - price * BigInt(minutes), this.#cap);
+    const minutes = Math.min(most, Number(left / share.price));
+    if (minutes < least) {
       const message =
-        `This needs $${toDecimal(price * BigInt(least))}, and $${toDecimal(left)} of the total cap of $${toDecimal(this.#cap)} is ` +
+        `This needs $${toDecimal(share.price * BigInt(least))}, and $${toDecimal(left)} of the total cap of $${toDecimal(this.#cap)} is ` +
         'free. Raise the cap, stop a session, or give each a smaller maxSpendUsd.';
       throw new ApiError({ code: 'session_cap_exceeded', message });
     }
-    this.#shares.push(share);
-    return share;
+    share.minutes = Math.max(share.minutes, minutes);
   }
 }
 

@@ -8,11 +8,20 @@ import { Budget, type Share } from './budget.ts';
 import type { ClientOptions, StartOptions } from './client-options.ts';
 import type { Connection } from './connection.ts';
 import { parseMicros } from './dollars.ts';
-import { ApiError } from './errors.ts';
+import { ApiError, isClientError } from './errors.ts';
 import { Payer } from './payer.ts';
 import { SessionHandle } from './session.ts';
 import { type Signer, signWithClient, signWithFetch } from './signer.ts';
 import type { Terms } from './terms.ts';
+
+/** A paid session that this client hired. */
+interface Hire {
+  share: Share;
+  /** The most minutes that its time limit allows. */
+  mostMinutes: number;
+  /** Answers the session's requests for payment, if this client pays them and is not doing so already. */
+  keepPaying(): void;
+}
 
 const budgets = new WeakMap<object, Budget>();
 
@@ -21,7 +30,8 @@ export class CappedHiring {
   readonly #connection: Connection;
   readonly #budget: Budget;
   readonly #sign: Signer | undefined;
-  readonly #onPaymentError: ClientOptions['onPaymentError'];
+  readonly #onPaymentError: (error: unknown) => void;
+  readonly #hires = new Map<string, Hire>();
 
   constructor(connection: Connection, cap: bigint, options: ClientOptions) {
     const { x402Client, payingFetch, onPaymentError, capHolder = this } = options;
@@ -29,17 +39,19 @@ export class CappedHiring {
     this.#budget = budgets.get(capHolder) ?? new Budget(cap);
     budgets.set(capHolder, this.#budget);
     this.#sign = x402Client ? signWithClient(x402Client) : payingFetch && signWithFetch(payingFetch);
-    this.#onPaymentError = onPaymentError;
+    this.#onPaymentError = (error) => onPaymentError?.(error);
   }
 
   async hire(request: HireInput, options?: StartOptions): Promise<HiredSession> {
-    const { prepayMinutes = HIRE_DEFAULTS.prepayMinutes } = request;
+    const { prepayMinutes = HIRE_DEFAULTS.prepayMinutes, maxDurationS = HIRE_DEFAULTS.maxDurationS } = request;
     const { terms, minuteMs } = await this.#readListing(request, options);
-    const share = terms.price === 0n ? undefined : await this.#takeShare(request, terms.price, minuteMs);
+    const mostMinutes = Math.max(prepayMinutes, Math.ceil((maxDurationS * 1000) / minuteMs));
+    const share = terms.price === 0n ? undefined : await this.#takeShare(request, terms.price, mostMinutes);
     const sign = request.payWith === 'wallet' ? undefined : this.#sign;
     const payer = share && sign && new Payer(sign, terms, share);
     const json = {
       ...request,
+      ...agreeToListing(request, terms),
       ...(share && { maxSpendUsd: toDecimal(share.price * BigInt(share.minutes)) }),
       ...(payer && { payWith: 'x402' as const }),
     };
@@ -52,10 +64,33 @@ export class CappedHiring {
       throw error;
     });
 
-    const connection = this.#connection.as(hired.token);
-    if (share) share.paidMinutes = (server) => paidMinutesOf(server.as(hired.token), hired.id, prepayMinutes);
-    if (payer?.canSign(1)) payAsDue(connection, hired.id, payer).catch((error) => this.#onPaymentError?.(error));
+    if (!share) return hired;
+    share.paidMinutes = (server) => paidMinutesOf(server.as(hired.token), hired.id, prepayMinutes);
+    let paying: Promise<void> | undefined;
+    const keepPaying = (): void => {
+      if (!payer?.canSign(1)) return;
+      paying ??= payAsDue(this.#connection.as(hired.token), hired.id, payer, this.#onPaymentError)
+        .catch(this.#onPaymentError)
+        .finally(() => (paying = undefined));
+    };
+    this.#hires.set(hired.id, { share, mostMinutes, keepPaying });
+    keepPaying();
     return hired;
+  }
+
+  /** Sets aside what a session's new cap needs, and returns the cap to send. Null takes all that is free. */
+  async makeRoomForCap(id: string, maxSpendUsd: string | null): Promise<string> {
+    const hire = this.#hires.get(id);
+    if (!hire) {
+      const message = 'Under maxTotalUsd, a client changes the caps only of the paid sessions that it hired.';
+      throw new ApiError({ code: 'invalid_request', message });
+    }
+    const { share, mostMinutes } = hire;
+    const asked = maxSpendUsd === null ? undefined : Number(parseMicros('maxSpendUsd', maxSpendUsd) / share.price);
+    const most = Math.min(asked ?? mostMinutes, mostMinutes);
+    await this.#budget.grow(this.#connection, share, asked === undefined ? 0 : most, most);
+    hire.keepPaying();
+    return toDecimal(share.price * BigInt(Math.min(share.minutes, most)));
   }
 
   async #readListing(request: HireInput, options?: StartOptions): Promise<{ terms: Terms; minuteMs: number }> {
@@ -70,10 +105,8 @@ export class CappedHiring {
   }
 
   /** Sets aside the most that a hire could cost. */
-  #takeShare(request: HireInput, price: bigint, minuteMs: number): Promise<Share> {
-    const { prepayMinutes = HIRE_DEFAULTS.prepayMinutes, maxDurationS = HIRE_DEFAULTS.maxDurationS } = request;
-    const { maxSpendUsd } = request;
-    const byTime = Math.max(prepayMinutes, Math.ceil((maxDurationS * 1000) / minuteMs));
+  #takeShare(request: HireInput, price: bigint, byTime: number): Promise<Share> {
+    const { prepayMinutes = HIRE_DEFAULTS.prepayMinutes, maxSpendUsd } = request;
     const bySpend = maxSpendUsd === undefined ? byTime : Number(parseMicros('maxSpendUsd', maxSpendUsd) / price);
     if (bySpend < prepayMinutes) {
       throw new ApiError({
@@ -85,11 +118,35 @@ export class CappedHiring {
   }
 }
 
-async function payAsDue(connection: Connection, id: string, payer: Payer): Promise<void> {
+/** The share was counted at the listed price, so the server must not charge more, whatever the hirer would allow. */
+function agreeToListing(request: HireInput, terms: Terms): Pick<HireInput, 'maxPriceUsd' | 'maxPriceThree'> {
+  const lower = (field: 'maxPriceUsd' | 'maxPriceThree', listed: bigint): string => {
+    const given = request[field];
+    return given !== undefined && parseMicros(field, given) < listed ? given : toDecimal(listed);
+  };
+  const three = terms.offers.find(({ symbol }) => symbol === 'THREE' && symbol === terms.asset);
+  return {
+    maxPriceUsd: lower('maxPriceUsd', terms.price),
+    ...(three && { maxPriceThree: lower('maxPriceThree', BigInt(three.amount)) }),
+  };
+}
+
+async function payAsDue(
+  connection: Connection,
+  id: string,
+  payer: Payer,
+  onRefusal: (error: unknown) => void,
+): Promise<void> {
   for await (const event of new SessionHandle(connection, id).events()) {
     if (event.kind !== 'payment' || event.state !== 'due') continue;
     const minute = { id, n: String(event.minute) };
-    await payer.payForMinute((call) => connection.call('POST /api/sessions/:id/minutes/:n', { ...call, ...minute }));
+    try {
+      await payer.payForMinute((call) => connection.call('POST /api/sessions/:id/minutes/:n', { ...call, ...minute }));
+    } catch (error) {
+      // A server that turns a payment down may ask again, as when a cap is raised or a payment has lapsed.
+      if (!isClientError(error)) throw error;
+      onRefusal(error);
+    }
   }
 }
 

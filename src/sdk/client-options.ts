@@ -16,7 +16,7 @@ export interface ClientOptions {
   payingFetch?: typeof fetch;
   /** All of this client's sessions together may cost at most this much. Paying over x402 needs it. */
   maxTotalUsd?: string | number;
-  /** This is told why a later minute was not paid. The session then ends with `endReason: "budget"`. */
+  /** This is told why a later minute was not paid. The session then ends, unless the server asks again. */
   onPaymentError?: (error: unknown) => void;
   fetch?: typeof fetch;
   /** Clients that name one object share one total cap, as those of a server that has moved must. @internal */

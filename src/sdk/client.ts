@@ -17,7 +17,7 @@ import type { CappedHiring } from './capped-hiring.ts';
 import type { ClientOptions, StartOptions } from './client-options.ts';
 import { type CallOptions, Connection, readJson } from './connection.ts';
 import { parseMicros } from './dollars.ts';
-import { ApiError } from './errors.ts';
+import { ApiError, throwChallenges } from './errors.ts';
 import type { NewFile } from './folder.ts';
 import { toGivenFile } from './given-file.ts';
 import { JobHandle } from './job.ts';
@@ -43,11 +43,13 @@ export class AgentComputer {
   /** @internal */
   readonly connection: Connection;
   readonly #loadCappedHiring: (() => Promise<CappedHiring>) | undefined;
+  readonly #hasKey: boolean;
   #cappedHiring: Promise<CappedHiring> | undefined;
 
   constructor(options: ClientOptions = {}) {
     const { url = 'http://127.0.0.1:4020', apiKey, x402Client, payingFetch, maxTotalUsd } = options;
-    this.connection = new Connection(url, apiKey, options.fetch);
+    this.connection = new Connection(url, apiKey, throwChallenges(options.fetch));
+    this.#hasKey = apiKey !== undefined;
     if (maxTotalUsd !== undefined) {
       const cap = parseMicros('maxTotalUsd', maxTotalUsd);
       this.#loadCappedHiring = async () =>
@@ -60,15 +62,14 @@ export class AgentComputer {
   async startSession(request: HireInput = {}, options?: StartOptions): Promise<StartedSession> {
     if (request.roomId) this.#requireNoBudget();
     const json = { ...request, files: request.files && (await Promise.all(request.files.map(toGivenFile))) };
-    this.#cappedHiring ??= this.#loadCappedHiring?.();
-    const hired = this.#cappedHiring
-      ? await (await this.#cappedHiring).hire(json, options)
+    const capped = await this.#getCappedHiring();
+    const hired = capped
+      ? await capped.hire(json, options)
       : await this.connection.call('POST /api/sessions', { ...options, json });
 
     const { id, token, watchToken, streamUrl, watchUrl, controlUrl } = hired;
-    const connection = this.connection.as(token);
     const credentials = { token, watchToken, streamUrl, watchUrl, controlUrl };
-    const session = Object.assign(new SessionHandle(connection, id), credentials);
+    const session = Object.assign(this.getSession(id, token), credentials);
     // A room's computer is not a member's to stop.
     if (request.roomId) session[Symbol.asyncDispose] = async () => {};
     return session;
@@ -76,7 +77,13 @@ export class AgentComputer {
 
   /** `token` is needed unless this client's key hired it. Nothing is asked of the server until the first call. */
   getSession(id: string, token?: string): SessionHandle {
-    return new SessionHandle(this.connection.as(token), id);
+    const connection = this.connection.as(token);
+    return new SessionHandle(connection, id, undefined, async (wanted, options) => {
+      const capped = await this.#getCappedHiring();
+      const json = { maxSpendUsd: capped ? await capped.makeRoomForCap(id, wanted) : wanted };
+      // A session's token cannot spend its account's money, so this client's key is used if it has one.
+      return (this.#hasKey ? this.connection : connection).call('PUT /api/sessions/:id/cap', { ...options, id, json });
+    });
   }
 
   listSessions({ signal, ...query }: SessionFilter = {}): Promise<Answers['GET /api/sessions']> {
@@ -179,6 +186,11 @@ export class AgentComputer {
   /** Calls any other JSON route of `/openapi.json`. */
   request<Answer>(method: string, path: string, json?: unknown, options?: StartOptions): Promise<Answer> {
     return this.connection.send(method, path, readJson, { ...options, json });
+  }
+
+  #getCappedHiring(): Promise<CappedHiring> | undefined {
+    this.#cappedHiring ??= this.#loadCappedHiring?.();
+    return this.#cappedHiring;
   }
 
   /** A room, a batch or a job hires its computers by itself, out of this client's sight. */

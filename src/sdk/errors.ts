@@ -62,7 +62,7 @@ export class PaymentRequiredError extends ApiError {
 
 export async function readApiError(response: Response): Promise<ApiError> {
   const { status, headers } = response;
-  const { error: code, message, detail, ...rest } = (await response.json().catch(() => null)) ?? {};
+  const { error: code, message, detail } = (await response.json().catch(() => null)) ?? {};
   if (typeof code !== 'string' || typeof message !== 'string') {
     // This is a proxy's own page, and the server behind it may or may not have had the request.
     return new ApiError({
@@ -71,12 +71,28 @@ export async function readApiError(response: Response): Promise<ApiError> {
       message: `${response.url} answered ${status}, and not as an Agent Computer server.`,
     });
   }
-  const fields = {
-    code: code as ErrorCode,
-    message,
-    status,
-    detail,
-    retryAfter: Number(headers.get('retry-after')) || undefined,
+  const retryAfter = Number(headers.get('retry-after')) || undefined;
+  return new ApiError({ code: code as ErrorCode, message, status, detail, retryAfter });
+}
+
+/** Wraps a fetch so that an x402 challenge is thrown. The embed never pays, and is smaller without this. */
+export function throwChallenges(send: typeof fetch | undefined): typeof fetch {
+  return async (url, init) => {
+    const response = await (send ?? fetch)(url, init);
+    if (response.status !== 402) return response;
+    const {
+      error: code,
+      message,
+      detail,
+      ...rest
+    } = (await response
+      .clone()
+      .json()
+      .catch(() => null)) ?? {};
+    if (!rest.accepts || typeof code !== 'string' || typeof message !== 'string') return response;
+    throw new PaymentRequiredError(
+      { code: code as ErrorCode, message, status: 402, detail },
+      { ...rest, error: message },
+    );
   };
-  return rest.accepts ? new PaymentRequiredError(fields, { ...rest, error: message }) : new ApiError(fields);
 }

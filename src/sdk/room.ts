@@ -84,6 +84,11 @@ export class RoomHandle extends FolderHandle {
     return lease;
   }
 
+  /** Changes `maxSpendUsd`, for the computer that is running and for later ones. Null is no cap. */
+  setCap(maxSpendUsd: string | null, options?: CallOptions): Promise<Room> {
+    return this.#connection.call('PATCH /api/rooms/:id', { ...options, json: { maxSpendUsd } });
+  }
+
   /** Deletes the room with its conversation and files. */
   delete(options?: CallOptions): Promise<void> {
     return this.#connection.call('DELETE /api/rooms/:id', options);

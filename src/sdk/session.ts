@@ -12,6 +12,7 @@ import type { Bundle } from '../protocol/proofs.ts';
 import type { Receipt, SignedReceipt } from '../protocol/receipt.ts';
 import type { DeliveredReply, Reply } from '../protocol/reply.ts';
 import type { Failure, Result } from '../protocol/result.ts';
+import type { Session } from '../protocol/session.ts';
 import type { StreamMessage } from '../protocol/stream.ts';
 import { type CallOptions, type Connection, readBytes } from './connection.ts';
 import { ApiError } from './errors.ts';
@@ -27,12 +28,14 @@ interface WaitOptions extends CallOptions {
 export class SessionHandle extends FolderHandle {
   readonly id: string;
   readonly #connection: Connection<'id'>;
+  readonly #setCap: SessionHandle['setCap'] | undefined;
 
   /** @internal */
-  constructor(connection: Connection | Connection<'id'>, id: string, lease?: string) {
+  constructor(connection: Connection | Connection<'id'>, id: string, lease?: string, setCap?: SessionHandle['setCap']) {
     super(connection.about(id, lease), 'sessions');
     this.id = id;
     this.#connection = connection.about(id, lease);
+    this.#setCap = setCap;
   }
 
   info(options?: CallOptions): Promise<SessionInfo> {
@@ -155,6 +158,12 @@ export class SessionHandle extends FolderHandle {
     return this.#connection.call('DELETE /api/sessions/:id/recording', options);
   }
 
+  /** Changes `maxSpendUsd` while the session runs. Null is no cap. @example await session.setCap('2.50'); */
+  setCap(maxSpendUsd: string | null, options?: CallOptions): Promise<Session> {
+    if (this.#setCap) return this.#setCap(maxSpendUsd, options);
+    return this.#connection.call('PUT /api/sessions/:id/cap', { ...options, json: { maxSpendUsd } });
+  }
+
   /** Makes a public session private. */
   async unpublish(options?: CallOptions): Promise<void> {
     await this.#connection.call('PATCH /api/sessions/:id', { ...options, json: { visibility: 'private' } });
@@ -195,9 +204,9 @@ export class SessionHandle extends FolderHandle {
       // A run that was ending as the instruction came answers only the ones before it.
       if (event.kind === 'log' && event.result && (event.answers ?? after) >= after) return event.result;
     }
-    const { endReason, error } = await this.info({ signal });
+    const { endReason, reachedCap, error } = await this.info({ signal });
     const message = `The session ended with no result: ${error?.message ?? endReason}`;
-    throw new ApiError({ code: 'session_ended', message, detail: { endReason } });
+    throw new ApiError({ code: 'session_ended', message, detail: { endReason, reachedCap } });
   }
 }
 

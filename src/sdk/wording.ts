@@ -1,6 +1,6 @@
 import { toDecimal } from '../base/amounts.ts';
 import type { SessionEvent } from '../protocol/event.ts';
-import type { Statement } from '../protocol/money.ts';
+import type { ReachedCap, Statement } from '../protocol/money.ts';
 import type { EndReason } from '../protocol/session.ts';
 import { WITHDRAWN } from '../protocol/withdrawn.ts';
 
@@ -14,6 +14,7 @@ const ENDINGS: Record<EndReason, string> = {
   shutdown: 'The server was stopped',
   payment_unknown: 'A payment was not confirmed',
   payment_failed: 'A payment failed',
+  network_unavailable: 'The payment network was unavailable',
   start_failed: 'It could not start, and cost nothing',
   brain_failed: 'The model failed',
   computer_lost: 'The computer stopped',
@@ -22,8 +23,16 @@ const ENDINGS: Record<EndReason, string> = {
   operator: 'Stopped by the operator',
 };
 
-export function describeEnd(reason: EndReason): string {
-  return ENDINGS[reason];
+const CAPS: Record<ReachedCap, string> = {
+  session_cap_exceeded: 'its spending cap',
+  daily_exceeded: 'the daily cap',
+  per_tx_exceeded: 'the cap on one payment',
+  wallet_frozen: 'a spending freeze',
+};
+
+/** @example describeEnd(receipt.endReason, receipt.reachedCap) */
+export function describeEnd(reason: EndReason, reachedCap?: ReachedCap): string {
+  return reachedCap ? `Stopped by ${CAPS[reachedCap]}` : ENDINGS[reason];
 }
 
 /** The amount is exact, with at least two decimals: '20000' of USDC is "0.02 USDC". */
@@ -44,7 +53,7 @@ export function describeCost(cost: Pick<Statement, 'minutesBilled' | 'charged' |
 export function describeEvent(event: SessionEvent): string {
   switch (event.kind) {
     case 'lifecycle':
-      if (event.endReason) return describeEnd(event.endReason);
+      if (event.endReason) return describeEnd(event.endReason, event.reachedCap);
       return event.status === 'live' ? 'The computer is live' : 'Getting a computer';
     case 'action':
       if (event.error === WITHDRAWN) return `${event.summary}: withdrawn`;
@@ -75,6 +84,9 @@ function describePayment(event: Extract<SessionEvent, { kind: 'payment' }>): str
     settled: `Paid ${amount} for ${minute}`,
     credit: `Used ${amount} of credit for ${minute}`,
     unknown: `Waiting to learn whether ${minute} was paid`,
+    delayed: `Waiting, unbilled, for ${minute}`,
+    near_cap: `It will stop before ${minute}`,
+    capped: `It stops before ${minute}`,
     failed: `The payment for ${minute} failed`,
     low_balance: `The balance will not cover ${minute}`,
     refunded: `Gave ${amount} back as credit for ${minute}`,

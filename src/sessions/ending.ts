@@ -1,4 +1,4 @@
-import { END_CAUSES, type Ending } from '../protocol/endings.ts';
+import { END_CAUSES, type Ending, findReachedCap } from '../protocol/endings.ts';
 import { publicFileEntry } from '../protocol/file.ts';
 import type { Statement } from '../protocol/money.ts';
 import { LostGuarantee } from '../protocol/receipt.ts';
@@ -50,12 +50,18 @@ export async function signEnding(
     startedAt: record.startedAt?.toISOString() ?? null,
     endedAt: endedAt.toISOString(),
     endReason,
+    ...findReachedCap(error),
     ...toReceiptResults(record, results),
     ...statement,
     files: (await openStoredFiles(deps, record).list()).map(publicFileEntry),
     ...(recorded && { recording: { url: recordingUrl(deps, record.id), sha256: recorded.sha256 } }),
   };
-  const storeReceipt = await draftReceipt(deps, facts, { kind: 'lifecycle', status, endReason });
+  const storeReceipt = await draftReceipt(deps, facts, {
+    kind: 'lifecycle',
+    status,
+    endReason,
+    ...findReachedCap(error),
+  });
   const kept = {
     recording,
     recordingStartedAt: recorded?.startedAt,

@@ -1,7 +1,6 @@
 import { AgentComputerError, messageOf } from '../base/errors.ts';
-import type { MinuteOutcome } from '../commerce/billing.ts';
 import type { SecretVault } from '../guard/secret-vault.ts';
-import type { Ending } from '../protocol/endings.ts';
+import { type Ending, findReachedCap } from '../protocol/endings.ts';
 
 export function sessionEnded(): AgentComputerError {
   return new AgentComputerError(
@@ -14,20 +13,12 @@ export function shuttingDown(): AgentComputerError {
   return new AgentComputerError('shutting_down', 'This server is stopping. Try again when it is back.');
 }
 
-export function unpaidStart(outcome: Exclude<MinuteOutcome, { state: 'paid' }>): AgentComputerError {
-  if (outcome.state !== 'unknown') {
-    const paymentState = (outcome.state === 'refused' && outcome.paymentState) || 'released';
-    const detail = { reason: outcome.message, paymentState };
-    return new AgentComputerError('payment_failed', `The first minute was not paid: ${outcome.message}`, { detail });
-  }
-  const message = 'The chain did not say whether the payment went through. If it did, it becomes credit.';
-  return new AgentComputerError('chain_unavailable', message, { detail: { paymentState: 'pending' } });
-}
-
 export function endingAfterFailedStart(error: unknown): Ending {
   const known = error instanceof AgentComputerError ? error : undefined;
   const failure = { code: known?.code ?? 'start_failed', message: messageOf(error) };
   if (known?.detail?.paymentState === 'pending') return { cause: 'payment_unknown', error: failure };
+  if (known?.code === 'chain_unavailable') return { cause: 'network_unavailable', error: failure };
+  if (findReachedCap(failure).reachedCap) return { cause: 'budget', error: failure };
   return { cause: known?.code === 'payment_failed' ? 'payment_failed' : 'start_failed', error: failure };
 }
 
@@ -41,7 +32,7 @@ export function describeFailedStart(
   const known = error instanceof AgentComputerError && error.code !== 'session_ended' ? error : undefined;
   const message = hire.vault.scrub(ending?.error?.message ?? messageOf(error));
   const detail = { ...hire.vault.scrubDeep(known?.detail), sessionId: record.id };
-  return new AgentComputerError(known?.code ?? 'start_failed', message, { detail });
+  return new AgentComputerError(known?.code ?? 'start_failed', message, { detail, headers: known?.headers });
 }
 
 export function requireEnded({ endedAt }: { endedAt: Date | null }): void {

@@ -14,13 +14,14 @@ import type { HireRequest } from '../protocol/hire.ts';
 import type { Runtime, Slot } from '../runtime/pool/runtime.ts';
 import type { Dependencies } from './dependencies.ts';
 import { signEnding } from './ending.ts';
-import { describeFailedStart, endingAfterFailedStart, shuttingDown, unpaidStart } from './errors.ts';
+import { describeFailedStart, endingAfterFailedStart, shuttingDown } from './errors.ts';
 import { storeGivenFiles } from './given-files.ts';
 import { mintHireTokens } from './hire-tokens.ts';
 import { type HirerLimits, listQuotas, type Quota } from './hirer-limits.ts';
 import { Meter } from './meter.ts';
 import { newRecord } from './new-record.ts';
 import { OpenSession } from './open-session.ts';
+import { endingAfterUnpaidMinute, unpaidStart } from './payment-endings.ts';
 import { type HirePlan, type Hirer, planHire } from './plan-hire.ts';
 import { type HireOverrides, prepareHire } from './prepare-hire.ts';
 import { createProfile, saveProfile } from './saved-login.ts';
@@ -178,11 +179,17 @@ async function settleFirstMinute(
       session.update({ paidUntil: new Date(paidUntil) });
       deps.tally.minuteBilled();
     },
+    onWaiting() {
+      session.answerable.resolve(undefined);
+      // Nobody can use a computer that is held, so this is not idleness.
+      session.touch();
+    },
   });
-  const outcome = await meter.start(session.signal, () => session.answerable.resolve(undefined));
+  session.attachMeter(meter);
+  const outcome = await meter.start(session.signal);
   if (outcome.state !== 'paid') throw unpaidStart(outcome);
   await createProfile(session, deps);
-  session.goLive(computer, meter);
+  session.goLive(computer);
   session.answerable.resolve(outcome.settlement);
   const { id: sessionId, tier, agentId } = session.record;
   deps.logger.info({ sessionId, tier, agentId }, 'session live');
@@ -196,9 +203,8 @@ async function serve(
   computer: Computer,
   meter: Meter,
 ): Promise<void> {
-  const metered = meter.run(session.signal).then(({ reason, message }) => {
-    if (message) session.report({ kind: 'log', topic: 'notice', message });
-    session.end({ cause: reason });
+  const metered = meter.run(session.signal).then((unpaid) => {
+    session.end(unpaid ? endingAfterUnpaidMinute(unpaid) : { cause: 'max_duration' });
   });
   // A hirer may be able to provoke an exception, so each of these causes is one that refunds nothing.
   const endAs = (cause: EndCause) => (err: unknown) => {
@@ -232,7 +238,8 @@ async function endAndSign(deps: HireDependencies, session: OpenSession): Promise
     const recorded = session.media.close();
     if (computer && record.startedAt) await saveProfile(session, deps, computer);
     await Promise.all([computer?.close(), recorded]);
-    if (ending.error) session.report({ kind: 'error', ...ending.error });
+    // A cap is no error, and its payment event has said the same.
+    if (ending.error && ending.cause !== 'budget') session.report({ kind: 'error', ...ending.error });
     await sign();
   } catch (err) {
     deps.logger.error({ err, sessionId: record.id }, 'could not sign a receipt yet');

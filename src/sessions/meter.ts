@@ -1,11 +1,18 @@
 import type { Clock } from '../base/clock.ts';
 import { invalidField } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
-import type { Bill, MinuteOutcome } from '../commerce/billing.ts';
+import type { Bill, MinuteOutcome, UnpaidMinute } from '../commerce/billing.ts';
+import { ComputerHold } from './computer-hold.ts';
 
-/** How long a session waits, paused, to learn whether a payment went through. */
-const UNKNOWN_WAIT_MINUTES = 2;
-const UNKNOWN_POLLS = 60;
+// These are in minutes, so that they shrink with the minute of a test server.
+const ANNOUNCE_AHEAD = 1 / 3;
+const PREPARE_AHEAD = 1 / 12;
+/** How long the computer may run while a verified payment confirms. */
+const RUN_ON = 1 / 6;
+/** How long a session waits, held, for a network that is in trouble. */
+const LONGEST_WAIT = 5;
+const FIRST_RETRY = 1 / 60;
+const LONGEST_RETRY = 1 / 12;
 
 export interface MeterOptions {
   bill: Bill;
@@ -15,11 +22,11 @@ export interface MeterOptions {
   /** Holds the computer, and returns a function that lets it go on. */
   pause(): () => void;
   onPaid(paidUntil: number): void;
+  /** Called each time that a minute's payment has to be waited for. */
+  onWaiting?(): void;
 }
 
-export type MeterStop = { reason: 'max_duration' | 'budget' | 'payment_unknown'; message?: string };
-
-/** Bills each minute as it begins. The computer is held while a payment settles, and that time is not billed. */
+/** Bills each minute as it begins. Time for which the computer is held is not billed, and all other time is. */
 export class Meter {
   readonly #options: MeterOptions;
   #nextMinute = 0;
@@ -34,38 +41,52 @@ export class Meter {
     this.#options = options;
   }
 
-  /** Bills minute 0. `onUnknown` is called if the outcome has to be waited for. */
-  async start(signal: AbortSignal, onUnknown?: () => void): Promise<MinuteOutcome> {
-    const outcome = await this.#beginMinute(signal, onUnknown);
+  /** Bills minute 0. */
+  async start(signal: AbortSignal): Promise<MinuteOutcome> {
+    const outcome = await this.#beginMinute(signal);
     this.#deadline = this.#paidUntil - this.#options.minuteMs + this.#options.maxDurationMs;
     return outcome;
   }
 
-  /** Bills the later minutes, and resolves when the session must end. An abort rejects, never midway through a bill. */
-  async run(signal: AbortSignal): Promise<MeterStop> {
+  /**
+   * Bills the later minutes. Resolves with why one of them could not begin, or with undefined at the time limit. An abort
+   * rejects, never midway through a bill.
+   */
+  async run(signal: AbortSignal): Promise<UnpaidMinute | undefined> {
     const { bill, clock, minuteMs } = this.#options;
-    while (await this.#sleepUntilDue(minuteMs / 3, signal)) {
-      // A warning that cannot be given must not hold up the boundary, or end a paid minute.
-      bill.announce(this.#nextMinute).catch(ignoreError('announcing a minute'));
+    // Nothing that is done ahead of a boundary is awaited: it must not hold the boundary up, or end a paid minute.
+    for (;;) {
+      const index = this.#nextMinute;
+      const minutesLeft = Math.ceil((this.#deadline - this.#paidUntil) / minuteMs);
+      bill.warnOfCap(index, index + minutesLeft - 1).catch(ignoreError('warning of a cap'));
+      if (!(await this.#sleepUntilDue(ANNOUNCE_AHEAD * minuteMs, signal))) break;
+      bill.announce(index).catch(ignoreError('announcing a minute'));
+      if (!(await this.#sleepUntilDue(PREPARE_AHEAD * minuteMs, signal))) break;
+      bill.prepare(index).catch(ignoreError('signing for a minute'));
       if (!(await this.#sleepUntilDue(0, signal))) break;
       const outcome = await this.#beginMinute(signal);
-      if (outcome.state === 'unknown') return { reason: 'payment_unknown' };
-      if (outcome.state !== 'paid') return { reason: 'budget', message: outcome.message };
+      if (outcome.state !== 'paid') return outcome;
     }
     await clock.sleep(this.#deadline - clock.now(), signal);
-    return { reason: 'max_duration' };
+    return undefined;
   }
 
   /** Takes an x402 payment for a minute, which is held until that minute begins. */
   async pay(index: number, header: string | undefined, resourceUrl: string): Promise<'held' | 'settled'> {
-    const beginsAt = this.#paidUntil + (index - this.#nextMinute) * this.#options.minuteMs;
-    if (beginsAt >= this.#deadline) {
+    const { bill, clock, minuteMs, maxDurationMs } = this.#options;
+    const aheadMs = (index - this.#nextMinute) * minuteMs;
+    const beginsAt = Math.max(this.#paidUntil, clock.now()) + aheadMs;
+    if (beginsAt >= this.#deadline || aheadMs >= maxDurationMs) {
       throw invalidField('n', `minute ${index} would begin after this session's maxDurationS.`);
     }
     const excusedMs = this.#excusedMs;
-    const state = await this.#options.bill.pay(index, beginsAt, header, resourceUrl);
+    const state = await bill.pay(index, beginsAt - this.#countPutOffMs(index), header, resourceUrl);
     if (state === 'held' && !this.#excusedWhenHeld.has(index)) this.#excusedWhenHeld.set(index, excusedMs);
     return state;
+  }
+
+  readSettlement(index: number): Promise<string | undefined> {
+    return this.#options.bill.readSettlement(index);
   }
 
   /** Leaves this time unbilled, by making the paid minute last that much longer. Returns when it now ends. */
@@ -86,8 +107,11 @@ export class Meter {
 
   /** A signed payment expires, so it is settled when it was asked for, even if its minute has been put off since. */
   #findDueTime(): number {
-    const putOffMs = this.#excusedMs - (this.#excusedWhenHeld.get(this.#nextMinute) ?? this.#excusedMs);
-    return this.#paidUntil - putOffMs;
+    return this.#paidUntil - this.#countPutOffMs(this.#nextMinute);
+  }
+
+  #countPutOffMs(index: number): number {
+    return this.#excusedMs - (this.#excusedWhenHeld.get(index) ?? this.#excusedMs);
   }
 
   /** Sleeps until `aheadMs` before the next minute is due. Returns false if no other minute will be needed. */
@@ -103,27 +127,37 @@ export class Meter {
   }
 
   /** Leaves the computer held unless the minute is paid. */
-  async #beginMinute(signal: AbortSignal, onUnknown?: () => void): Promise<MinuteOutcome> {
-    const { bill, clock, minuteMs, pause, onPaid } = this.#options;
+  async #beginMinute(signal: AbortSignal): Promise<MinuteOutcome> {
+    const { clock, minuteMs, pause, onPaid } = this.#options;
     signal.throwIfAborted();
     const dueAt = this.#findDueTime();
-    const resume = pause();
-    let outcome = await bill.beginMinute(this.#nextMinute);
-    if (outcome.state === 'unknown') onUnknown?.();
-    const waitMs = UNKNOWN_WAIT_MINUTES * minuteMs;
-    // No minute begins after the session's own limit; a payment that settles later is credit.
-    const giveUpAt = Math.min(clock.now() + waitMs, this.#deadline);
-    const pollMs = waitMs / UNKNOWN_POLLS;
-    while (outcome.state === 'unknown' && clock.now() + pollMs < giveUpAt) {
-      await clock.sleep(pollMs, signal);
-      outcome = await bill.beginMinute(this.#nextMinute);
-    }
+    const hold = new ComputerHold(clock, pause);
+    const runOn = (): void => hold.runOn(Math.min(RUN_ON * minuteMs, this.#deadline - clock.now()));
+    const outcome = await this.#awaitPayment(runOn, signal).catch((error) => {
+      hold.holdAgain();
+      throw error;
+    });
+    const ranMs = hold.holdAgain();
     if (outcome.state !== 'paid') return outcome;
     this.#excusedWhenHeld.delete(this.#nextMinute++);
     const leftOverMs = this.#paidUntil - dueAt;
-    this.#paidUntil = clock.now() + leftOverMs + minuteMs;
+    this.#paidUntil = clock.now() + leftOverMs + minuteMs - ranMs;
     onPaid(this.#paidUntil);
-    resume();
+    hold.release();
     return outcome;
+  }
+
+  /** Tries again, less and less often, while the payment is unconfirmed or the network is in trouble. */
+  async #awaitPayment(runOn: () => void, signal: AbortSignal): Promise<MinuteOutcome> {
+    const { bill, clock, minuteMs, onWaiting } = this.#options;
+    // No minute begins after the session's own limit; a payment that settles later is credit.
+    const giveUpAt = Math.min(clock.now() + LONGEST_WAIT * minuteMs, this.#deadline);
+    for (let retry = FIRST_RETRY; ; retry = Math.min(2 * retry, LONGEST_RETRY)) {
+      const outcome = await bill.beginMinute(this.#nextMinute, runOn);
+      const isWorthWaiting = outcome.state === 'unknown' || outcome.state === 'delayed';
+      if (!isWorthWaiting || clock.now() + retry * minuteMs >= giveUpAt) return outcome;
+      onWaiting?.();
+      await clock.sleep(retry * minuteMs, signal);
+    }
   }
 }

@@ -30,7 +30,17 @@ import type { LiveState, Watchable } from './watchable.ts';
 
 type Deps = Pick<
   Dependencies,
-  'blobs' | 'clock' | 'credentials' | 'db' | 'issuer' | 'logger' | 'media' | 'nodeId' | 'notary' | 'signingKeys'
+  | 'billing'
+  | 'blobs'
+  | 'clock'
+  | 'credentials'
+  | 'db'
+  | 'issuer'
+  | 'logger'
+  | 'media'
+  | 'nodeId'
+  | 'notary'
+  | 'signingKeys'
 >;
 
 const MAX_EVENTS = 100_000;
@@ -65,6 +75,7 @@ export class OpenSession implements Watchable {
   readonly #stored = deferred<unknown>();
   #saving = this.#stored.promise;
   #meter: Meter | undefined;
+  #isLive = false;
   #isAsking = false;
   #tethers = 0;
   #untethered: NodeJS.Timeout | undefined;
@@ -170,7 +181,7 @@ export class OpenSession implements Watchable {
    */
   excuseWait(from: number, until: number, isWaiter: (holder: Actor) => boolean): boolean {
     const { holder } = this.state.control;
-    if (!this.#meter || this.ending || (holder && !isWaiter(holder))) return false;
+    if (!this.#meter || !this.#isLive || this.ending || (holder && !isWaiter(holder))) return false;
     this.update({ paidUntil: new Date(this.#meter.excuse(from, until)) });
     return true;
   }
@@ -192,9 +203,13 @@ export class OpenSession implements Watchable {
       .catch((err) => logger.warn({ err, sessionId: this.record.id }, 'could not store a session'));
   }
 
-  /** The first minute is paid, so the computer can be used and watched. */
-  goLive(computer: Computer, meter: Meter): void {
+  attachMeter(meter: Meter): void {
     this.#meter = meter;
+  }
+
+  /** The first minute is paid, so the computer can be used and watched. */
+  goLive(computer: Computer): void {
+    this.#isLive = true;
     this.touch();
     const { screen } = computer;
     this.update({ status: 'live', screen, startedAt: new Date(this.lastUsedAt), isolation: computer.isolation });
@@ -222,7 +237,7 @@ export class OpenSession implements Watchable {
   /** A guided login needs its person from start to end, whoever has control. */
   #askToSignIn(): NeedsHuman | undefined {
     const { guidedLogin, profile } = this.hire.request;
-    if (!guidedLogin || !this.#meter || this.ending) return undefined;
+    if (!guidedLogin || !this.#isLive || this.ending) return undefined;
     return { reason: `Sign in, then save the login as profile "${profile}".`, profile };
   }
 
@@ -238,11 +253,31 @@ export class OpenSession implements Watchable {
   }
 
   /** Throws unless the session is live. */
-  requireLive(): { control: Control; meter: Meter } {
+  requireLive(): { control: Control } {
     if (this.ending) throw sessionEnded();
-    if (this.computer && this.#meter) return { control: this.computer.control, meter: this.#meter };
-    throw new AgentComputerError('session_not_live', 'This session is not live yet: wait for its "live" event.');
+    if (this.computer && this.#isLive) return { control: this.computer.control };
+    throw notLiveYet();
   }
+
+  /** A session takes payments from when its first minute is due, since that minute's own may have to be replaced. */
+  requireMeter(): Meter {
+    if (this.ending) throw sessionEnded();
+    if (this.#meter) return this.#meter;
+    throw notLiveYet();
+  }
+
+  /** Changes the hirer's cap, from the next minute on. Null is no cap. */
+  async setCap(maxSpendUsd: string | null): Promise<void> {
+    await this.#deps.billing.setCap(this.record.id, maxSpendUsd);
+    if (this.ending) return;
+    this.update({ maxSpendUsd });
+    const message = maxSpendUsd === null ? 'The spending cap is removed.' : `The spending cap is now $${maxSpendUsd}.`;
+    this.report({ kind: 'log', topic: 'notice', message });
+  }
+}
+
+function notLiveYet(): AgentComputerError {
+  return new AgentComputerError('session_not_live', 'This session is not live yet: wait for its "live" event.');
 }
 
 /** A result is left alone here, because `BrainRunner` has redacted it by its own rule. */

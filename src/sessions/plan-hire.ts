@@ -8,7 +8,7 @@ import { parsePlaybook } from '../brain/playbook/parse.ts';
 import type { Listing, Order } from '../commerce/billing.ts';
 import { withDefaultDomains } from '../guard/secret-domains.ts';
 import type { Account } from '../protocol/account.ts';
-import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
+import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
 import { type HireRequest, isEngineName } from '../protocol/hire.ts';
 import type { Price } from '../protocol/money.ts';
 import { asksForModel } from '../protocol/pricing.ts';
@@ -51,7 +51,7 @@ export async function planHire(deps: Deps, given: HireRequest, hirer: Hirer): Pr
   const agent = await getAgent(db, request.agentId ?? DEFAULT_AGENT_ID);
   runtime.requireSupport(request);
   const { price, models } = priceHire(deps, requirePrice(agent, request), request, hirer.account);
-  const order = buildOrder(request, toListing(agent, price), hirer, `${issuer}/api/sessions`);
+  const order = buildOrder(request, agent, price, hirer, `${issuer}/api/sessions`);
   requireServable(request, minuteMs);
   if (isEngineName(request.brain)) requireEngineFits(request);
   if (asksForModel(request)) models.choose(request.model);
@@ -90,19 +90,20 @@ function requirePrice({ prices }: Agent, { tier }: HireRequest): Price {
 
 function buildOrder(
   request: HireRequest,
-  listing: Listing,
+  agent: Agent,
+  price: Price,
   { account, agentId, paymentHeader }: Hirer,
   resourceUrl: string,
 ): Order {
   const accountId = account?.id ?? null;
-  if (Number(listing.price.usd) === 0) {
+  if (Number(price.usd) === 0) {
     if (!account) throw needsKey('This agent is free, so hiring it');
     requireApproved(account, 'A free agent');
   }
   if (!accountId && request.payWith === 'wallet') throw needsKey('Paying from a managed wallet');
   const usesWallet = accountId !== null && request.payWith !== 'x402';
   return {
-    listing,
+    listing: toListing(agent, price),
     accountId,
     source: usesWallet
       ? { kind: 'wallet', ownerId: agentId ?? accountId }
@@ -111,8 +112,16 @@ function buildOrder(
     network: request.network,
     prepayMinutes: request.prepayMinutes,
     maxSpendUsd: request.maxSpendUsd,
+    maxPrice: { usd: request.maxPriceUsd, three: request.maxPriceThree },
+    isDiscoverable: isUsualHire(request, agent, price),
     queueTimeoutS: request.queueTimeoutS,
   };
+}
+
+/** A catalogue keeps one set of terms for a URL, so a hire on other terms must not replace those of the usual one. */
+function isUsualHire({ tier, prepayMinutes, asset, network }: HireRequest, agent: Agent, { usd }: Price): boolean {
+  const isUsualPrice = agent.id === DEFAULT_AGENT_ID && tier === HIRE_DEFAULTS.tier && usd === agent.prices[tier]?.usd;
+  return isUsualPrice && prepayMinutes === 1 && !asset && !network;
 }
 
 function requireEngineFits({ brain, secrets = {}, storedSecrets = [], playbook }: HireRequest): void {

@@ -1,3 +1,4 @@
+import { findReachedCap } from '../protocol/endings.ts';
 import type { Session } from '../protocol/session.ts';
 import { readAnchors } from '../provenance/anchors.ts';
 import type { Dependencies } from './dependencies.ts';
@@ -33,6 +34,7 @@ export async function summarize(
       status: record.status,
       outcome: record.outcome,
       endReason: record.endReason,
+      ...findReachedCap(record.error),
       result: record.result,
       error: record.error,
       ...(totals.get(record.id) ?? { minutesBilled: 0, charged: '0', currency: null, testMoney: false }),

@@ -18,6 +18,7 @@ import * as batches from './migrations/0016-batches.ts';
 import * as channels from './migrations/0017-channels.ts';
 import * as jobs from './migrations/0018-jobs.ts';
 import * as oauthTokens from './migrations/0019-oauth-tokens.ts';
+import * as runningOn from './migrations/0020-running-on.ts';
 import * as operatorTransactions from './migrations/0021-operator-transactions.ts';
 
 // Append only: a released migration is never edited.
@@ -41,5 +42,6 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0017-channels': channels,
   '0018-jobs': jobs,
   '0019-oauth-tokens': oauthTokens,
+  '0020-running-on': runningOn,
   '0021-operator-transactions': operatorTransactions,
 };

@@ -3,12 +3,16 @@ import type { Database } from '../../store/database.ts';
 import { drawCredit } from './credit.ts';
 import { movePayment, replaceWithCredit } from './payments.ts';
 import { type BillRow, isPaid, listPayments, lockOpenBill, type PaidBill, type PaymentRow } from './rows.ts';
+import { allowRunningOn } from './running-on.ts';
 import { checkSessionCaps } from './spend-caps.ts';
 
 /** What must happen next for a session's minute to begin. */
 export type MinuteTask =
   | { next: 'run'; billedNow: boolean; payment: PaymentRow | undefined }
-  | { next: 'send' | 'ask' | 'give_up'; payment: PaymentRow }
+  /** A held payment is ready, and is sent only once the network is known to settle. */
+  | { next: 'check_network' }
+  | { next: 'send'; payment: PaymentRow; mayRunOn: boolean }
+  | { next: 'ask'; payment: PaymentRow }
   | { next: 'top_up'; shortfall: bigint; expired: boolean };
 
 async function billMinute(trx: Database, bill: BillRow, now: number): Promise<void> {
@@ -20,13 +24,19 @@ async function billMinute(trx: Database, bill: BillRow, now: number): Promise<vo
     .execute();
   await trx
     .updateTable('bills')
-    .set({ nextMinute: index + 1, balance: sql`balance - ${amount}` })
+    .set({ nextMinute: index + 1, ranOnAt: null, balance: sql`balance - ${amount}` })
     .where('sessionId', '=', sessionId)
     .execute();
 }
 
 /** Bills a minute if the money is there, in one transaction; otherwise says what must happen first. */
-export function advanceMinute(db: Database, sessionId: string, index: number, now: number): Promise<MinuteTask> {
+export function advanceMinute(
+  db: Database,
+  sessionId: string,
+  index: number,
+  now: number,
+  maySend: boolean,
+): Promise<MinuteTask> {
   return db.transaction().execute(async (trx): Promise<MinuteTask> => {
     const bill = await lockOpenBill(trx, sessionId);
     if (index > bill.nextMinute) throw new RangeError(`Minute ${index} cannot begin before ${bill.nextMinute}.`);
@@ -34,8 +44,7 @@ export function advanceMinute(db: Database, sessionId: string, index: number, no
     const payment = payments.find((row) => row.minute === index);
     const settled = payment?.state === 'settled' ? payment : undefined;
     if (index < bill.nextMinute) return { next: 'run', billedNow: false, payment: settled };
-    if (payment?.state === 'pending') return { next: 'ask', payment };
-    if (payment?.state === 'refused') return { next: 'give_up', payment };
+    if (payment?.state === 'pending' || payment?.state === 'refused') return { next: 'ask', payment };
     await checkSessionCaps(trx, bill, index + 1);
 
     if (isPaid(bill)) {
@@ -44,8 +53,9 @@ export function advanceMinute(db: Database, sessionId: string, index: number, no
       if (held && (await replaceWithCredit(trx, bill, held))) {
         shortfall -= BigInt(held.amount);
       } else if (held && held.expiresAt.getTime() > now) {
+        if (!maySend) return { next: 'check_network' };
         await movePayment(trx, held.id, ['held'], { state: 'pending' });
-        return { next: 'send', payment: held };
+        return { next: 'send', payment: held, mayRunOn: await allowRunningOn(trx, bill, now) };
       } else if (held) {
         await movePayment(trx, held.id, ['held'], { state: 'released', reason: 'expired before its minute' });
       }

@@ -31,11 +31,15 @@ export async function replaceWithCredit(trx: Database, bill: PaidBill, payment: 
   return movePayment(trx, payment.id, ['held'], { state: 'released', reason: 'covered by credit' });
 }
 
+/** The value is rounded up, so that part of a minute paid in $THREE never counts too little against a cap. */
+export function usdValueOf({ offer, minuteUsd }: PaidBill, amount: bigint): bigint {
+  const price = BigInt(offer.amount);
+  return (amount * BigInt(minuteUsd) + price - 1n) / price;
+}
+
 /** Writes a payment for a locked bill and checks the caps, in the caller's transaction. Nothing is spent yet. */
 export async function holdPayment(trx: Database, bill: PaidBill, minute: number, draft: PaymentDraft, now: number) {
-  const price = BigInt(bill.offer.amount);
-  // The dollar value is rounded up, so that part of a minute paid in $THREE never counts too little against a cap.
-  const usd = (BigInt(draft.amount) * BigInt(bill.minuteUsd) + price - 1n) / price;
+  const usd = usdValueOf(bill, BigInt(draft.amount));
   const { sessionId, spenderId } = bill;
   const { numInsertedOrUpdatedRows } = await trx
     .insertInto('payments')

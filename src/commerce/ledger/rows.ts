@@ -19,7 +19,7 @@ export function isPaid(bill: BillRow): bill is PaidBill {
 
 /**
  * Everything that changes a session's money holds this lock. Locks are always taken in one order, so none can deadlock:
- * the bill, its payment, the payer's credit, the spender's caps.
+ * the bill, its payment, the payer's credit, and then the spender's caps or the payer's allowance to run on.
  */
 export async function lockBill(trx: Database, sessionId: string): Promise<BillRow | undefined> {
   return trx.selectFrom('bills').selectAll().where('sessionId', '=', sessionId).forUpdate().executeTakeFirst();

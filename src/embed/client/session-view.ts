@@ -155,8 +155,9 @@ export class SessionView extends Emitter<ViewEvents> {
     if (event !== 'event') return;
     if (this.events.push(data) > MAX_EVENTS) this.events.shift();
     this.emit('event', data, data.ts < (this.#openedAt ?? 0));
-    const isResult = data.kind === 'log' && ['instruction', 'result'].includes(data.topic);
-    const changesSession = isResult || ['lifecycle', 'control', 'payment'].includes(data.kind);
+    // A notice may tell of a new cap.
+    const subject = data.kind === 'log' ? data.topic : data.kind;
+    const changesSession = ['instruction', 'result', 'notice', 'lifecycle', 'control', 'payment'].includes(subject);
     if (changesSession && this.state.phase !== 'ended') void this.refresh();
   }
 

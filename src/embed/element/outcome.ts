@@ -41,9 +41,9 @@ export function createOutcome({ view, attempt }: PanelContext): Panel {
     receipt.ariaLabel = 'Download receipt';
     fill(
       node,
-      h('b', { 'data-tone': tone }, mark, endReason ? describeEnd(endReason) : 'Latest result'),
+      h('b', { 'data-tone': tone }, mark, endReason ? describeEnd(endReason, session.reachedCap) : 'Latest result'),
       result ? h('p', {}, result.summary) : undefined,
-      error && error.message !== result?.summary ? h('p', {}, error.message) : undefined,
+      error && !session.reachedCap && error.message !== result?.summary ? h('p', {}, error.message) : undefined,
       advice && h('p', { class: 'advice' }, advice),
       output !== '{}' && output && h('pre', {}, output),
       endReason ? h('div', {}, h('span', {}, describeCost(session)), receipt) : undefined,

@@ -8,11 +8,12 @@ export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'accent';
 
 const AGAIN = 'Start a new session to try again.';
 const ADVICE: Partial<Record<EndReason, string>> = {
-  budget: 'Add funds or raise the cap.',
+  budget: `Add funds. ${AGAIN}`,
   max_duration: 'Start a new session with a longer limit.',
   human_timeout: 'Start a new session, and take over when the agent asks.',
   payment_unknown: 'If the payment settles later, it becomes credit.',
   payment_failed: "Check the wallet's balance.",
+  network_unavailable: `The wait was not billed. ${AGAIN}`,
   brain_failed: "Check the model's name, key and quota.",
   resource_limit: 'Try again with fewer tabs or lighter pages.',
   start_failed: AGAIN,
@@ -21,7 +22,8 @@ const ADVICE: Partial<Record<EndReason, string>> = {
   shutdown: AGAIN,
 };
 
-export function adviceOn({ endReason }: SessionInfo): string | undefined {
+export function adviceOn({ endReason, reachedCap }: SessionInfo): string | undefined {
+  if (reachedCap) return reachedCap === 'wallet_frozen' ? undefined : 'Raise the cap, and start a new session.';
   return endReason ? ADVICE[endReason] : undefined;
 }
 

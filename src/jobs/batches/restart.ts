@@ -52,12 +52,13 @@ async function reopen(
   deps: Dependencies,
   record: BatchRecord,
   account: Account,
-  { maxSpendUsd, playbook, secrets }: ResumeRequest,
+  { maxSpendUsd, maxPriceUsd, maxPriceThree, playbook, secrets }: ResumeRequest,
   chooseRows: (transaction: Database) => Promise<void>,
 ): Promise<void> {
   requireEnded(record);
   const { id, name } = record;
-  const terms = { ...(await readTerms(deps, id)), ...(secrets && { secrets }) };
+  const price = { ...(maxPriceUsd && { maxPriceUsd }), ...(maxPriceThree && { maxPriceThree }) };
+  const terms = { ...(await readTerms(deps, id)), ...price, ...(secrets && { secrets }) };
   if (playbook !== undefined) await replacePlaybook(deps, record, account, terms, playbook);
   await requireHirable(deps, { name, terms, maxSpendUsd }, account);
   const open = { status: 'running', stopReason: null, endedAt: null, retainedUntil: null, eraseAt: null } as const;

@@ -126,7 +126,7 @@ export class BatchRunner {
     const { cause, error } = session.ending ?? {};
     if (!cause || REPLACEABLE.includes(cause)) return 'replace';
     if (cause === 'budget')
-      return { code: cause, message: "A minute could not be paid. Check the batch's cap, the wallet and its caps." };
+      return { code: cause, message: error?.message ?? 'The wallet could not pay a minute. Add funds, and resume.' };
     if (cause === 'shutdown' || cause === 'node_lost') this.windDown();
     else
       await this.#stop(

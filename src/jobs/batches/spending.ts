@@ -70,12 +70,15 @@ export class Spending {
 
   #limitBill(bill: Bill, sessionId: string): Bill {
     return {
-      beginMinute: async (index) =>
+      beginMinute: async (index, onMayRunOn) =>
         (await this.setAside(sessionId, index + 1))
-          ? bill.beginMinute(index)
-          : { state: 'unpaid', message: CAP_REACHED },
+          ? bill.beginMinute(index, onMayRunOn)
+          : { state: 'capped', cap: 'session_cap_exceeded', message: CAP_REACHED },
+      warnOfCap: (index, lastIndex) => bill.warnOfCap(index, lastIndex),
       announce: (index) => bill.announce(index),
+      prepare: (index) => bill.prepare(index),
       pay: (...payment) => bill.pay(...payment),
+      readSettlement: (index) => bill.readSettlement(index),
     };
   }
 }

@@ -37,7 +37,7 @@ export const ROOM_ROUTES = {
     answers: { 200: Room },
   },
   'PATCH /api/rooms/:id': {
-    summary: 'Rename a room, or choose its lead',
+    summary: 'Rename a room, choose its lead, or change its spending cap',
     access: 'room-owner',
     body: RoomChanges,
     answers: { 200: Room },

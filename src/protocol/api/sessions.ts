@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SessionToken } from '../account.ts';
 import { Secrets } from '../computer-settings.ts';
-import { IsoTime, storableText } from '../fields.ts';
+import { Dollars, IsoTime, storableText } from '../fields.ts';
 import { HireRequest, Task } from '../hire.ts';
 import { SignedReceipt } from '../receipt.ts';
 import { InstructionResult } from '../result.ts';
@@ -86,6 +86,12 @@ export const SESSION_ROUTES = {
     access: 'own',
     body: z.strictObject({ secrets: Secrets }),
     answers: { 200: z.object({ names: z.array(z.string()) }) },
+  },
+  'PUT /api/sessions/:id/cap': {
+    summary: "Raise, lower or remove a running session's spending cap",
+    access: 'own',
+    body: z.strictObject({ maxSpendUsd: Dollars.nullable().describe('For the whole session. Null is no cap') }),
+    answers: { 200: Session },
   },
   'POST /api/sessions/:id/minutes/:n': {
     summary: 'Pay minute n over x402',

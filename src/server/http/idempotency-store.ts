@@ -25,11 +25,11 @@ interface StoredAnswer {
 }
 
 /** A settled payment is public on chain, so the key alone keeps others from replaying a keyless hire's tokens. */
-export function requireUnguessable({ key }: KeyedRequest): void {
-  if (key.length >= MIN_KEYLESS_CHARS && new Set(key).size >= MIN_KEYLESS_VARIETY) return;
+export function requireUnguessable(key: string, field = 'Idempotency-Key', minChars = MIN_KEYLESS_CHARS): void {
+  if (key.length >= minChars && new Set(key).size >= MIN_KEYLESS_VARIETY) return;
   throw invalidField(
-    'Idempotency-Key',
-    `with no API key it is a secret, so it needs ${MIN_KEYLESS_CHARS} or more random characters. Use a UUID.`,
+    field,
+    `with no API key it is a secret, so it needs ${minChars} or more random characters. Use a UUID.`,
   );
 }
 

@@ -75,10 +75,23 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
       return { names: hire.vault.names() };
     },
 
+    'PUT /api/sessions/:id/cap': async ({ record, caller, body }) => {
+      const session = sessions.requireOpen(record.id);
+      // An x402 payer still signs for each minute, but a managed wallet pays whatever the cap allows.
+      if (!caller.account && session.hire.order.source.kind === 'wallet') {
+        const message =
+          "This session is paid from a managed wallet, so its cap needs the hirer's API key, not its token.";
+        throw new AgentComputerError('forbidden', message);
+      }
+      await session.setCap(body.maxSpendUsd);
+      return sessions.summarizeOne(session.record);
+    },
+
     'POST /api/sessions/:id/minutes/:n': async ({ c, record, params }) => {
-      const { meter } = sessions.requireOpen(record.id).requireLive();
+      const meter = sessions.requireOpen(record.id).requireMeter();
       const state = await meter.pay(params.n, c.req.header('payment-signature'), url + c.req.path);
       if (state === 'held') c.status(202);
+      else c.header('Payment-Response', await meter.readSettlement(params.n));
       return { minute: params.n, state };
     },
 

@@ -37,6 +37,8 @@ export interface BillsTable {
   /** Credit set aside for this session, so that another of the same payer cannot use up its prepaid minutes. */
   balance: Generated<string>;
   nextMinute: Generated<number>;
+  /** Set while the computer has run into its next minute, and that minute is not billed. */
+  ranOnAt: Date | null;
   testMoney: Generated<boolean>;
   createdAt: Date;
   closedAt: Date | null;
@@ -69,6 +71,8 @@ export interface PaymentsTable {
   searchFrom: string;
   expiresAt: Date;
   transaction: string | null;
+  /** The last transaction that was sent with it and not seen to settle. It only shortens the look-up. */
+  sentTransaction: string | null;
   reason: string | null;
   testMoney: Generated<boolean>;
   /** The local chains borrow the ids of the public test networks, so `network` cannot tell them apart. */

@@ -44,11 +44,31 @@ function Notices({ batch: { needsHuman, stopReason, counts } }: Pick<Props, 'bat
   );
 }
 
+/** The server's refusal names the limit that the price has passed. */
+function NewPriceForm({ batch: { id, stopReason }, onChange }: Props): VNode {
+  const field = stopReason?.message.includes('maxPriceThree') ? 'maxPriceThree' : 'maxPriceUsd';
+  const resume = (price: string | undefined) =>
+    connect()
+      .getBatch(id)
+      .resume({ [field]: parseDollars(price) });
+  return (
+    <Form submit="Resume" onSubmit={(read) => resume(read('price')).then(onChange)}>
+      <Input
+        label={`Most to pay for a minute, in ${field === 'maxPriceUsd' ? 'dollars' : '$THREE'}`}
+        name="price"
+        inputMode="decimal"
+        required
+      />
+    </Form>
+  );
+}
+
 function ProgressCard({ batch, onChange }: Props): VNode {
   const { id, status, counts, total, endedAt, stopReason, maxSpendUsd } = batch;
   const handle = connect().getBatch(id);
   const ended = counts.succeeded + counts.failed + counts.unknown;
   const needsCap = status === 'stopped' && stopReason?.code === 'budget' && maxSpendUsd !== null;
+  const needsPrice = status === 'stopped' && stopReason?.code === 'price_changed';
   return (
     <Card title="Progress" hint={`${ended} of ${counted(total, 'row')}: ${describeCounts(batch)}.`}>
       <progress value={ended} max={total} aria-label="Rows that have ended" />
@@ -66,9 +86,10 @@ function ProgressCard({ batch, onChange }: Props): VNode {
           />
         </Form>
       )}
+      {needsPrice && <NewPriceForm batch={batch} onChange={onChange} />}
       <div class="row wrap">
         {status === 'running' && <Button label="Stop" onPress={() => handle.stop().then(onChange)} />}
-        {status === 'stopped' && !needsCap && (
+        {status === 'stopped' && !needsCap && !needsPrice && (
           <Button label="Resume" class="primary" onPress={() => handle.resume().then(onChange)} />
         )}
         {endedAt && counts.failed > 0 && (

@@ -15,7 +15,7 @@ import { readIdentity } from './identity.tsx';
 import { DEMO, JobFields, type Mode } from './job-fields.tsx';
 import { Options } from './options.tsx';
 import { PriceCard } from './price-card.tsx';
-import { DEFAULT_MINUTES, readParams, readTerms, withScheme } from './request.ts';
+import { agreeToPrice, DEFAULT_MINUTES, readParams, readTerms, withScheme } from './request.ts';
 
 const SUBMIT_WORDS: Record<Mode, string> = {
   task: 'Hire',
@@ -62,7 +62,13 @@ export function HireForm({ agents, playbooks }: { agents: AgentListing[]; playbo
     const read = createFieldReader(form);
     attempt.run(async () => {
       const terms = { ...readTerms(read, form, offer), ...(await readIdentity(read, form)) };
-      const request = { ...terms, ...(await readJob(read, form)), agentId: agent.id, tier };
+      const request = {
+        ...terms,
+        ...agreeToPrice(price?.usd, offer),
+        ...(await readJob(read, form)),
+        agentId: agent.id,
+        tier,
+      };
       if (!rows) return navigate(`/live/${(await connect().startSession(request)).id}`);
       const defaults = playbooks.find(({ name }) => name === read('playbook'))?.params;
       navigate(`/batches/${(await connect().startBatch(toBatchRequest(request, read, rows, defaults))).id}`);

@@ -17,7 +17,7 @@ import { parseDollars } from './request.ts';
 interface Props {
   usd: string | undefined;
   offers: Offer[];
-  /** A free agent has no offer. */
+  /** There is no offer if the agent is free, or if no network can take a payment. */
   offer: Offer | undefined;
   onOffer(index: number): void;
   caps: { minutes: number; usd: string | undefined };
@@ -29,6 +29,7 @@ interface Props {
 
 function remedyFor(code: string | undefined): ComponentChildren {
   if (code === 'insufficient_funds') return <Link href="/dashboard/wallet">Add funds to your wallet</Link>;
+  if (code === 'price_changed') return 'Reload this page for the new price.';
   if (['wallet_frozen', 'per_tx_exceeded', 'daily_exceeded'].includes(code ?? '')) {
     return <Link href="/dashboard/wallet">Change your caps</Link>;
   }
@@ -103,14 +104,24 @@ function Terms(props: Props & { offer: Offer }): VNode {
   );
 }
 
+function NoOffer({ usd }: Pick<Props, 'usd'>): VNode {
+  if (!Number(usd)) return <p class="figure">Free</p>;
+  return <Notice tone="warn">No network can take a payment just now. Reload this page in a while.</Notice>;
+}
+
 export function PriceCard(props: Props): VNode {
   const { offer, attempt, submit } = props;
   return (
     <div class="sticky">
       <Card title="Price">
-        {offer ? <Terms {...props} offer={offer} /> : <p class="figure">Free</p>}
+        {offer ? <Terms {...props} offer={offer} /> : <NoOffer usd={props.usd} />}
         {Boolean(attempt.error) && <Refusal error={attempt.error} />}
-        <button type="submit" class="primary large" aria-busy={attempt.isBusy}>
+        <button
+          type="submit"
+          class="primary large"
+          aria-busy={attempt.isBusy}
+          disabled={!offer && Number(props.usd) > 0}
+        >
           {attempt.isBusy ? 'Hiring…' : submit}
         </button>
         {offer && (

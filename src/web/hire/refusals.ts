@@ -26,6 +26,7 @@ const ADVICE: [string | RegExp, string][] = [
   [/Add "domains": .*/, 'Name a site there, or fill in "Start page". A * lets it be typed anywhere.'],
   ['with "trustAgent": true', 'by ticking "Trust this agent on any site"'],
   ['ignoreColumns (--ignore-column)', '"Columns to ignore"'],
+  [/ \(maxPrice\w+\)/, ''],
   ['Invalid key in record', 'must be a name such as SHOP_PASSWORD'],
 ];
 

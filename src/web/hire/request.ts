@@ -40,6 +40,11 @@ export function readParams(form: HTMLFormElement): HireInput['params'] {
   return Object.fromEntries(fields.map(([name, value]) => [name.slice(PARAM_FIELD.length), String(value)]));
 }
 
+/** The server then refuses a hire that would cost more than the page shows. */
+export function agreeToPrice(usd: string | undefined, offer: Offer | undefined): HireInput {
+  return offer?.symbol === 'THREE' ? { maxPriceThree: toDecimal(offer.amount, offer.decimals) } : { maxPriceUsd: usd };
+}
+
 /** Reads everything in the form but the agent and the job. */
 export function readTerms(read: ReadField, form: HTMLFormElement, offer: Offer | undefined): HireInput {
   const profile = read('profile');

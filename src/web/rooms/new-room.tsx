@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { findPrice } from '../../protocol/pricing.ts';
 import type { AgentListing, Room } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
 import { TIERS } from '../format.ts';
@@ -22,7 +23,10 @@ export function NewRoom({ agents, onCancel }: { agents: AgentListing[]; onCancel
   async function create(read: ReadField): Promise<void> {
     if (members.length === 0) throw new Error('Choose at least one member.');
     const maxSpendUsd = parseDollars(read('cap'));
-    navigate(`/rooms/${(await connect().createRoom({ name: read('name'), members, tier, maxSpendUsd })).id}`);
+    // The members think with the operator's model, so the higher of the prices that are shown is the one agreed to.
+    const maxPriceUsd = findPrice(house?.prices[tier], { model: house?.hasModel })?.usd;
+    const room = await connect().createRoom({ name: read('name'), members, tier, maxSpendUsd, maxPriceUsd });
+    navigate(`/rooms/${room.id}`);
   }
 
   return (

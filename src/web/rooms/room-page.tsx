@@ -16,6 +16,7 @@ import { ComputersCard } from './computers-card.tsx';
 import { Conversation } from './conversation.tsx';
 import { MembersCard } from './members-card.tsx';
 import { ROOMS_HINT } from './rooms-page.tsx';
+import { SpendingCard } from './spending-card.tsx';
 import { RECENT_MESSAGES, useRoom } from './use-room.ts';
 
 const before = (seq: number): number => Math.max(0, seq - RECENT_MESSAGES);
@@ -48,6 +49,7 @@ function OpenRoom({ handle, first }: { handle: RoomHandle; first: Room }): VNode
           version={`${room.lastSeq} ${room.sessionId} ${holder?.id}`}
         />
         <ComputersCard room={room} />
+        <SpendingCard room={room} />
       </div>
       <div class="row wrap">
         <DangerButton label="Delete" of="this room" onPress={remove} />

@@ -82,7 +82,7 @@ export function ResultCard({ session, info }: SessionProps): VNode {
   const hasFollowUps = results.some(({ instructions }) => instructions.some(({ seq }) => seq > 0));
   const tokens = result?.usage && result.usage.inputTokens + result.usage.outputTokens;
   const facts = [
-    endReason && describeEnd(endReason),
+    endReason && describeEnd(endReason, info.reachedCap),
     result && counted(result.steps, 'step') + (results.length > 1 ? ' in the last' : ''),
     tokens && counted(tokens, 'token'),
   ];
@@ -98,7 +98,7 @@ export function ResultCard({ session, info }: SessionProps): VNode {
       ) : (
         result && <Answer result={result} session={session} info={info} />
       )}
-      {error && <Notice tone="bad">{error.message}</Notice>}
+      {error && !info.reachedCap && <Notice tone="bad">{error.message}</Notice>}
       {advice && <p class="muted">{advice}</p>}
       {info.access === 'own' && info.endedAt && info.startedAt && <SaveAsPlaybook session={session} />}
     </Card>

@@ -99,7 +99,7 @@ function Theater({ opened, onDeleted }: { opened: Opened; onDeleted(): void }): 
           <SharingCard {...opened} info={info} />
         </div>
         <div class="stack spacious">
-          <CostCard info={info} agent={profile.value} />
+          <CostCard info={info} agent={profile.value} token={token} />
           <AgentCard info={info} profile={profile} />
           <ReportCard sessionId={session.id} token={token} />
           {isOwn && <DeleteCard {...opened} info={info} onDeleted={onDeleted} />}

@@ -1,3 +1,7 @@
+const RUN_ON_MS = 10_000;
+/** Ten minutes' worth. */
+const AMPLE_FUNDS = 100_000;
+
 const total = (rows, field = 'amount') => rows.reduce((sum, row) => sum + Number(row[field]), 0);
 
 function insist(holds, rule, detail) {
@@ -50,14 +54,30 @@ export function checkBooks(tables, world) {
   everyPaymentIsAMinuteOrACredit(tables, world.chain.transfers);
 }
 
-/** A computer that runs is within a minute that the ledger has billed. */
-export function checkComputers({ minutes }, { computers, scheduler }, minuteMs) {
-  for (const { sessionId, node, runningSince, minutesServed } of computers) {
-    if (runningSince === null || node.crashed) continue;
+/** A computer runs for the minutes that are billed, and for at most 10 s more while a later one's payment is out. */
+export function checkComputers({ minutes, payments }, { computers }, minuteMs) {
+  for (const { sessionId, node, ranMs, runningSince, isStopped } of computers) {
+    if (isStopped || node.crashed) continue;
     const billed = minutes.filter((row) => row.session_id === sessionId).length;
-    const paid = billed >= minutesServed && scheduler.now <= runningSince + minuteMs;
-    insist(paid, 'a minute was served unpaid', sessionId);
+    const unpaidMs = ranMs() - billed * minuteMs;
+    insist(unpaidMs <= RUN_ON_MS, 'more than 10 s were served unpaid', `${sessionId} has ${unpaidMs} ms`);
+    insist(unpaidMs >= -minuteMs, 'a minute was billed before the last was served', sessionId);
+    if (billed === 0) insist(runningSince === null, 'a computer ran before its first payment', sessionId);
+    if (unpaidMs <= 0) continue;
+    const isOut = (row) => row.session_id === sessionId && row.minute === billed && row.state !== 'held';
+    insist(payments.some(isOut), 'a computer ran on with no payment', sessionId);
   }
+}
+
+/**
+ * A payer who has money and answers every request is never told that a minute went unpaid. The one excuse is an x402
+ * payer whose time to answer passed while the whole machine stood still.
+ */
+export function checkEnding({ chain, scheduler, count }, unpaid, { sessionId, address, payer }) {
+  const isFunded = chain.balances.get(address) >= AMPLE_FUNDS;
+  if (!isFunded || (payer && scheduler.now - scheduler.stalledAt <= 40_000)) return;
+  count('endings of funded sessions');
+  insist(unpaid?.state !== 'unpaid', 'a funded session ended for lack of money', `${sessionId}: ${unpaid?.message}`);
 }
 
 /** Once the faults have stopped and every payment has expired, nothing may be left in doubt. */

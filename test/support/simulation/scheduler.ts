@@ -25,6 +25,8 @@ export function dice(seed) {
 export class Scheduler {
   now = Date.UTC(2030, 0, 1);
   steps = 0;
+  /** When time last passed although there was work to do. */
+  stalledAt = -Infinity;
   #dice;
   #ready = [];
   #blocked = [];
@@ -69,6 +71,7 @@ export class Scheduler {
       const [timer] = this.#timers;
       // Now and then time passes although there is work to do, as on a machine that stalls.
       if (timer && (timer.at <= this.now || this.#ready.length === 0 || this.#dice.chance(0.01))) {
+        if (timer.at > this.now && this.#ready.length > 0) this.stalledAt = timer.at;
         this.now = Math.max(this.now, timer.at);
         this.#timers.shift().resolve();
       } else if (this.#ready.length > 0) {

@@ -49,7 +49,7 @@ function newWorld(seed, postgres, counts) {
         testMoney: true,
         minuteMs: MINUTE_MS,
       };
-      return Object.assign(node, { billing: createBilling(books), wallets: createWallets(books) });
+      return Object.assign(node, { db, billing: createBilling(books), wallets: createWallets(books) });
     },
   };
   world.chain = new PaperChain(world);
@@ -131,6 +131,8 @@ export async function openSimulation(sabotage = {}) {
   // Its locks would come at moments that no seed decides.
   await postgres.execute('alter system set autovacuum = off');
   await postgres.execute('select pg_reload_conf()');
+  // The ledger asks only whether a session's row exists.
+  await postgres.execute('drop table sessions cascade; create table sessions (id text primary key)');
   if (sabotage.sql) await postgres.execute(sabotage.sql);
   const counts = {};
   return {

@@ -3,7 +3,7 @@ import pg from 'pg';
 import { BLOCKED } from './scheduler.ts';
 
 const LOCK_NOT_AVAILABLE = '55P03';
-const TABLES = ['credits', 'minutes', 'payments', 'bills', 'caps', 'wallets'];
+const TABLES = ['credits', 'minutes', 'payments', 'bills', 'caps', 'wallets', 'sessions'];
 const SNAPSHOT = `select
   (select json_agg(p) from (select id, state, session_id, minute, withdrawal_key, spender_id, payer, amount from payments) p) as payments,
   (select json_agg(m) from (select session_id, index, amount, began_at, refunded_at from minutes) m) as minutes,
@@ -76,7 +76,7 @@ export class SteppedPostgres {
   }
 
   async #run(loan, text, values) {
-    const mayWait = !text.startsWith('select') || text.endsWith('for update');
+    const mayWait = !text.startsWith('select') || text.endsWith('for update') || text.includes('pg_advisory');
     if (loan.inTransaction && !this.#loans.has(loan)) {
       loan.client = await this.#connection();
       this.#loans.add(loan);
