@@ -1,108 +1,134 @@
-import { spawn } from 'node:child_process';
-import { randomBytes, randomInt } from 'node:crypto';
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
+import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { sumOf, toAtomic, toDecimal } from '../src/base/amounts.ts';
-import { Sealer } from '../src/guard/sealer.ts';
-import { openDatabase } from '../src/store/database.ts';
-import { migrateUp } from '../src/store/migrator.ts';
-import { movableClock, newCommerce, noChains, PRICE, startChains } from './support/chains.ts';
-import { newPostgresUrl, noPostgres } from './support/databases.ts';
-import { LATE_OPTIMISING } from './support/node-flags.js';
+import { noChains, PRICE } from './support/chains.ts';
+import { noPostgres } from './support/databases.ts';
+import { descendantsOf, stillRunning } from './support/descendants.ts';
+import { ROUGH } from './support/rough-network/index.ts';
+import { FAMILIES, openRoughShop } from './support/rough-shop.ts';
+import { noBrowser } from './support/server.ts';
 
-const KILLS = Number(process.env.KILLS ?? 10);
-const WORKER = fileURLToPath(new URL('./support/soak-worker.js', import.meta.url));
-const FUNDS = 10 ** 9;
+const KILLS = Number(process.env.KILLS ?? 3);
+/** A life that reaches its second minute mostly waits, so several servers share the kills, each with its own chains. */
+const SERVERS = Number(process.env.SERVERS ?? 1);
+const WITHDRAWN = 5_000_000;
 
-/** Runs the worker, and kills it once `moment` has come. */
-async function runAndKill(settings, heard, moment) {
-  const child = spawn(process.execPath, [...LATE_OPTIMISING, WORKER], {
-    env: { SOAK: JSON.stringify(settings) },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  createInterface({ input: child.stdout }).on('line', (line) => {
-    const message = JSON.parse(line);
-    if (message.ready) moment().finally(() => child.kill('SIGKILL'));
-    else heard.push(message);
-  });
-  expect(await once(child, 'close')).toEqual([null, 'SIGKILL']);
+/** Waits until a payment for that minute is being sent, and then for part of the time that it takes to confirm. */
+async function aimAtSettlement({ db }, minute, since, giveUpAfterMs) {
+  const sending = db
+    .selectFrom('payments')
+    .select('id')
+    .where((row) => row.and({ state: 'pending', minute }))
+    .where('createdAt', '>', new Date(since));
+  while (Date.now() < since + giveUpAfterMs && !(await sending.executeTakeFirst())) await sleep(50);
+  await sleep(randomInt(3000));
 }
 
-test.skipIf(noChains || noPostgres)(`the books match anvil after ${KILLS} SIGKILLs`, { timeout: 0 }, async () => {
-  const clock = movableClock();
-  const { evm } = await startChains({ clock });
-  const url = await newPostgresUrl();
-  const db = await openDatabase({ kind: 'postgres', url });
-  onTestFinished(() => db.destroy());
-  await migrateUp(db);
-  const masterKey = randomBytes(32);
-  const options = { clock, sealer: new Sealer(masterKey) };
-  const { billing, wallets, checkLedger } = await newCommerce(db, { kind: 'public', evm: evm.settings }, options);
-  const payerKey = generatePrivateKey();
-  const [stranger, till, savings] = [payerKey, generatePrivateKey(), generatePrivateKey()].map(privateKeyToAddress);
-  const [{ address: wallet }] = (await wallets.describe('account')).balances;
-  for (const address of [stranger, wallet]) await evm.give(address, FUNDS);
+/** The kills take these in turn. The last meets a computer that runs on into its second minute. */
+const MOMENTS = [
+  (shop, since) => aimAtSettlement(shop, 0, since, 30_000),
+  () => sleep(randomInt(500, 15_000)),
+  (shop, since) => aimAtSettlement(shop, 0, since, 30_000),
+  (shop, since) => aimAtSettlement(shop, 1, since, 100_000),
+];
 
-  const listing = { agentId: 'agent', price: { usd: toDecimal(PRICE) }, payTo: { evm: till } };
-  const settings = { url, masterKey: masterKey.toString('hex'), evm: evm.settings, listing, payerKey };
-  const payments = (state) => db.selectFrom('payments').selectAll().where('state', '=', state).execute();
-  const heard = [];
-  const caught = new Set();
-  const anyMoment = () => sleep(randomInt(100, 1500));
-  async function duringASettlement() {
-    const isNew = ({ id, sessionId }) => sessionId && !caught.has(id);
-    for (let polls = 0; polls < 300 && !(await payments('pending')).some(isNew); polls++) await sleep(5);
-    await sleep(randomInt(120));
+/** Hires in each of the four ways, replays the last life's payment, and withdraws. Returns the way to stop. */
+function keepBusy(shop, { payers, savings, seen }, life) {
+  const { server, network } = shop;
+  const over = new AbortController();
+  const note = ({ code }) => over.signal.aborted || seen.refusals.push(code);
+  const ignore = () => {};
+  const send = (url, init) => {
+    const payment = String(url).endsWith('/api/sessions') && new Headers(init?.headers).get('payment-signature');
+    if (payment) seen.lastPayment = payment;
+    // The next server may be given this one's port.
+    return over.signal.aborted ? Promise.reject(new TypeError('The server was killed.')) : fetch(url, init);
+  };
+  async function hire(payer, family) {
+    const request = { network: network[family].network, prepayMinutes: randomInt(4) ? 1 : 2, record: false };
+    const session = await shop.sdkOf(payer, { fetch: send }).startSession(request, { signal: over.signal });
+    for await (const event of session.events({ signal: over.signal })) {
+      if (event.status === 'live') return seen.served.push(session.id);
+    }
   }
-  for (let kill = 1; kill <= KILLS; kill++) {
-    // Just above what is spent, so that the hires keep running into it.
-    const cap = Number(toAtomic((await wallets.caps('account')).spentTodayUsd)) + randomInt(1, 3) * PRICE;
-    await wallets.setCaps('account', { perDayUsd: toDecimal(cap) });
-    const withdrawal = { key: `key ${kill % 15}`, request: { to: savings, asset: 'USDC', amount: '1' } };
-    await runAndKill({ ...settings, withdrawal }, heard, kill % 2 ? duringASettlement : anyMoment);
-    for (const { id } of await payments('pending')) caught.add(id);
-    expect(FUNDS - (await evm.balanceOf(wallet)) - (await evm.balanceOf(savings))).toBeLessThanOrEqual(cap);
+  if (seen.lastPayment) {
+    const replayed = server.as().post('/api/sessions', {}, { 'payment-signature': seen.lastPayment });
+    replayed.then(({ body }) => body.error && note({ code: body.error }), ignore);
+  }
+  for (const family of FAMILIES) for (const payer of [undefined, payers[family]]) hire(payer, family).catch(note);
+  // Each key is used in two lives running.
+  const [family, key] = [FAMILIES[(life >> 1) % 2], `key ${life >> 1}`];
+  const request = { to: savings[family], amount: String(WITHDRAWN) };
+  server.api.post('/api/wallet/withdrawals', request, { 'idempotency-key': key }).catch(ignore);
+  return () => over.abort();
+}
+
+async function soak(kills, seed, onFinished) {
+  const shop = await openRoughShop({ seed, onFinished });
+  const { db, network } = shop;
+  const seen = { served: [], refusals: [], pending: new Set(), browsersKilled: 0 };
+  const cast = { payers: {}, savings: {}, seen };
+  for (const family of FAMILIES) {
+    cast.payers[family] = await shop.newPayer(family);
+    cast.savings[family] = await shop.newAddress(family);
+    // Until a network has settled once, a node that fails at start is taken for a wrong setting.
+    const first = await shop.sdkOf().startSession({ network: network[family].network, record: false });
+    for await (const event of first.events()) if (event.status === 'live') break;
+    await first.stop();
+  }
+  shop.setFaults(ROUGH);
+  const payments = db.selectFrom('payments').selectAll();
+
+  for (let life = 0; life < kills; life++) {
+    const { server } = shop;
+    // The cap is just above what is spent, so that hires and minutes keep running into it.
+    const { spentTodayUsd } = (await server.api.get('/api/wallet/caps')).body;
+    const cap = toAtomic(spentTodayUsd) + BigInt(randomInt(1, 7) * PRICE);
+    await server.api.patch('/api/wallet/caps', { perDayUsd: toDecimal(cap) });
+    const stop = keepBusy(shop, cast, life);
+    await MOMENTS[(life + seed) % MOMENTS.length](shop, Date.now());
+    const processes = descendantsOf(server.pid);
+    await server.stop('SIGKILL');
+    stop();
+    await expect.poll(() => stillRunning(processes)).toEqual([]);
+    if (processes.some(({ name }) => /chrom/i.test(name))) seen.browsersKilled++;
+    for (const { id } of await payments.where('state', '=', 'pending').execute()) seen.pending.add(id);
+    const fromWallet = await payments.where('spenderId', 'is not', null).where('state', '<>', 'released').execute();
+    expect(sumOf(fromWallet.filter(({ sessionId }) => sessionId))).toBeLessThanOrEqual(cap);
+    await shop.restart();
   }
 
-  clock.skip(600_000);
-  for (const { sessionId } of await db
-    .selectFrom('bills')
-    .select('sessionId')
-    .where('closedAt', 'is', null)
-    .execute()) {
-    await billing.closeBill(sessionId, { refundLastMinute: true });
-  }
-  await billing.recover();
-  expect(await checkLedger()).toMatchObject({ problems: [], unresolved: [] });
-
-  const settled = await payments('settled');
-  const minutes = await db.selectFrom('minutes').selectAll().execute();
-  const used = sumOf(minutes.filter((minute) => !minute.refundedAt));
-  const credit = sumOf(await db.selectFrom('credits').select('amount').execute());
-  expect(await evm.balanceOf(till)).toBe(Number(used + credit));
-  for (const payer of [stranger, wallet]) {
-    expect(FUNDS - (await evm.balanceOf(payer))).toBe(Number(sumOf(settled.filter((row) => row.payer === payer))));
-  }
-  const withdrawals = settled.filter((row) => row.withdrawalKey);
-  expect(await evm.balanceOf(savings)).toBe(new Set(withdrawals.map((row) => row.withdrawalKey)).size);
-  const served = heard.flatMap((message) => message.served ?? []);
-  const billed = new Set(minutes.map(({ sessionId, index }) => `${sessionId}/${index}`));
-  expect(served.filter((minute) => !billed.has(minute))).toEqual([]);
-  expect(served.length).toBeGreaterThan(0);
-
-  const refusals = (code) => heard.filter((message) => message.refused === code).length;
-  console.log({
-    kills: KILLS,
+  const { settled, minutes } = await shop.checkBooks();
+  const withdrawals = settled.filter(({ withdrawalKey }) => withdrawalKey);
+  const saved = await Promise.all(FAMILIES.map((family) => network[family].balanceOf(cast.savings[family])));
+  expect(saved[0] + saved[1]).toBe(WITHDRAWN * new Set(withdrawals.map(({ withdrawalKey }) => withdrawalKey)).size);
+  expect(seen.served.filter((id) => !minutes.some(({ sessionId }) => sessionId === id))).toEqual([]);
+  expect(await db.selectFrom('sessions').select('id').where('endedAt', 'is', null).execute()).toEqual([]);
+  expect(seen.refusals).not.toContain('internal');
+  const refusals = (code) => seen.refusals.filter((refusal) => refusal === code).length;
+  return {
+    kills,
+    killsWithBrowsers: seen.browsersKilled,
     payments: settled.length - withdrawals.length,
     withdrawals: withdrawals.length,
-    minutesServed: served.length,
-    pendingAtAKill: caught.size,
-    ofThoseSettled: settled.filter(({ id }) => caught.has(id)).length,
+    minutesBilled: minutes.length,
+    pendingAtAKill: seen.pending.size,
+    ofThoseSettled: settled.filter(({ id }) => seen.pending.has(id)).length,
     replaysRefused: refusals('payment_used'),
     capRefusals: refusals('daily_exceeded'),
-  });
-});
+  };
+}
+
+test.skipIf(noChains || noPostgres || noBrowser)(
+  `the books match both rough chains after ${KILLS} SIGKILLs of the whole server`,
+  { timeout: 0 },
+  async ({ onTestFinished }) => {
+    const shares = Array.from({ length: SERVERS }, (_, n) => Math.floor((KILLS + n) / SERVERS));
+    const reports = await Promise.all(shares.map((kills, n) => soak(kills, n + 1, onTestFinished)));
+    const totals = {};
+    for (const [name, count] of reports.flatMap(Object.entries)) totals[name] = (totals[name] ?? 0) + count;
+    console.log(totals);
+    expect(totals.minutesBilled).toBeGreaterThan(SERVERS * FAMILIES.length);
+  },
+);
