@@ -1,7 +1,7 @@
 // Runs the payment simulation in several processes, each with its own Postgres and its own share of the seeds.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -23,15 +23,18 @@ async function runShard(_, shard) {
   const report = join(folder, `${shard}.json`);
   const env = { ...process.env, FIRST_SEED: from, SEEDS: until - from, SIMULATION_REPORT: report };
   const args = [VITEST, 'run', '--project', 'slow', 'test/payments-simulation.slow.test.ts'];
-  const [code] = await once(spawn(process.execPath, args, { env, stdio: 'inherit' }), 'close');
+  const [code, signal] = await once(spawn(process.execPath, args, { env, stdio: 'inherit' }), 'close');
   if (code !== 0) process.exitCode = 1;
-  return report;
+  if (existsSync(report)) return JSON.parse(readFileSync(report, 'utf8'));
+  console.error(`Seeds ${from} to ${until - 1} did not finish (${signal ?? `exit ${code}`}), and are not counted.`);
+  process.exitCode = 1;
+  return {};
 }
 
 try {
   const totals = {};
   for (const report of await Promise.all(Array.from({ length: shards }, runShard))) {
-    for (const [name, count] of Object.entries(JSON.parse(readFileSync(report, 'utf8')))) {
+    for (const [name, count] of Object.entries(report)) {
       totals[name] = (totals[name] ?? 0) + count;
     }
   }
