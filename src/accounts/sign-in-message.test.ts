@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { createSiweMessage, parseSiweMessage } from 'viem/siwe';
 import { expect, test } from 'vitest';
-import { formatSignIn, parseSignIn } from './sign-in-message.ts';
+import { formatSignIn, objectionTo, parseSignIn } from './sign-in-message.ts';
 
 const address = '0xA0Cf798816D4b9b9866b5330EEa46a18382f251e';
 const time = fc.date({ min: new Date(0), max: new Date('2100-01-01'), noInvalidDate: true });
@@ -44,6 +44,22 @@ test('what it writes is SIWE to the letter', () => {
   };
   const text = formatSignIn({ ...message, issuedAt: 0, expiresAt: 1000 }, '8453');
   expect(createSiweMessage(parseSiweMessage(text))).toBe(text);
+});
+
+test('a Solana wallet may leave out all but the domain, the address and the nonce', () => {
+  const write = (chain, fields) =>
+    `example.com wants you to sign in with your ${chain} account:\n${address}\n\n${fields}`;
+  const bare = parseSignIn(write('Solana', 'Nonce: abcdefgh12'));
+  expect(bare).toMatchObject({ domain: 'example.com', address, nonce: 'abcdefgh12' });
+  expect(objectionTo(bare, 'https://example.com', 0)).toBeUndefined();
+  expect(objectionTo(bare, 'https://other.example', 0)).toMatch(/is for example.com/);
+  const worded = write(
+    'Solana',
+    'Welcome.\n\nVersion: 1\nChain ID: mainnet\nNonce: abcdefgh12\nResources:\n- https://a.b',
+  );
+  expect(parseSignIn(worded).nonce).toBe('abcdefgh12');
+  expect(() => parseSignIn(write('Solana', 'Version: 1'))).toThrow(/Nonce/);
+  expect(() => parseSignIn(write('Ethereum', 'Nonce: abcdefgh12'))).toThrow(/SIWE also needs/);
 });
 
 test('any other text is refused in words', () => {

@@ -5,9 +5,10 @@ export interface SignInMessage {
   chain: 'Ethereum' | 'Solana';
   domain: string;
   address: string;
-  uri: string;
   nonce: string;
-  issuedAt: number;
+  /** A Solana wallet leaves out each of the rest that the site did not give it. */
+  uri?: string;
+  issuedAt?: number;
   expiresAt?: number;
   notBefore?: number;
 }
@@ -42,18 +43,22 @@ export function parseSignIn(text: string): SignInMessage {
     return time === undefined ? undefined : Date.parse(time);
   });
   const [uri, nonce] = [field('URI'), field('Nonce')];
-  const hasTimes = issuedAt !== undefined && ![issuedAt, expiresAt, notBefore].some(Number.isNaN);
-  if (domain && uri && nonce && /^[a-z\d]+$/i.test(nonce) && hasTimes && field('Version') === '1') {
+  const version = field('Version');
+  const isWhole = chain === 'Solana' || (uri !== undefined && issuedAt !== undefined && version !== undefined);
+  const isReadable = ![issuedAt, expiresAt, notBefore].some(Number.isNaN) && (version ?? '1') === '1';
+  if (domain && nonce && /^[a-z\d]+$/i.test(nonce) && isWhole && isReadable) {
     return { chain: chain as SignInMessage['chain'], domain, address, uri, nonce, issuedAt, expiresAt, notBefore };
   }
-  throw invalidField('message', 'it must be a SIWE or SIWS message, with URI, Version 1, Nonce and Issued At.');
+  const form = 'it must be a SIWE or SIWS message with a Nonce, and SIWE also needs URI, Version 1 and Issued At.';
+  throw invalidField('message', form);
 }
 
 /** Says why this server cannot accept the message now, or returns undefined if it can. */
 export function objectionTo(message: SignInMessage, serverUrl: string, now: number): string | undefined {
   const { host, origin } = new URL(serverUrl);
   if (message.domain !== host) return `it is for ${message.domain}, and this server is ${host}`;
-  if (!URL.canParse(message.uri) || new URL(message.uri).origin !== origin) return `its URI is not on ${origin}`;
+  const { uri = origin } = message;
+  if (!URL.canParse(uri) || new URL(uri).origin !== origin) return `its URI is not on ${origin}`;
   if (message.expiresAt !== undefined && message.expiresAt <= now) return 'it has expired';
   if (message.notBefore !== undefined && message.notBefore > now) return 'it is not valid yet';
   return undefined;

@@ -3,7 +3,7 @@ import { Account, ApiKey, KeyScope } from '../account.ts';
 import { IsoTime, storableText } from '../fields.ts';
 import { NO_CONTENT, type RouteTable } from './route-spec.ts';
 
-const SignedMessage = z.strictObject({ message: z.string().max(4000), signature: z.string().trim().max(1000) });
+const SignedMessage = z.strictObject({ message: z.string().max(4000), signature: z.string().trim().max(16_384) });
 
 // Each sign-in checks for a ban by itself, once it knows who is signing in.
 export const SIGN_IN_ROUTES = {
@@ -35,6 +35,8 @@ export const SIGN_IN_ROUTES = {
         nonce: z.string(),
         domain: z.string(),
         uri: z.string(),
+        version: z.literal('1'),
+        issuedAt: IsoTime,
         expiresAt: IsoTime,
         message: z.string().optional(),
       }),

@@ -35,7 +35,10 @@ export async function issueSignInLink(
 }
 
 export function signInHandlers(services: Services): Handlers<typeof SIGN_IN_ROUTES> {
-  const { credentials, db, url, settings } = services;
+  const { credentials, db, url, settings, commerce } = services;
+  // Any program on this machine can put a contract at any address of the local chain, so that chain proves nothing.
+  const evm = commerce.localChain ? undefined : commerce.chains.find(({ family }) => family === 'evm');
+  const site = { db, url, evm };
   const cookieOptions = { httpOnly: true, sameSite: 'Strict', secure: url.startsWith('https:'), path: '/' } as const;
 
   /** Returns the sign-in's secret and, given the request, sets it as the cookie. */
@@ -63,7 +66,7 @@ export function signInHandlers(services: Services): Handlers<typeof SIGN_IN_ROUT
 
   return {
     'GET /api/me': ({ caller }) => ({ account: caller.account ?? null, agentId: agentIdOf(caller) }),
-    'POST /api/sign-in/challenge': ({ body }) => issueChallenge(db, url, body.address),
+    'POST /api/sign-in/challenge': ({ body }) => issueChallenge(site, body.address),
 
     'GET /sign-in': async ({ c, query, arrival }) => {
       const { accountId, parentId } = (await credentials.redeemSignInLink(query.ticket)) ?? {};
@@ -79,7 +82,7 @@ export function signInHandlers(services: Services): Handlers<typeof SIGN_IN_ROUT
     },
 
     'POST /api/sign-in/wallet': async ({ c, body, arrival }) => {
-      const wallet = await proveWallet(db, url, body.message, body.signature);
+      const wallet = await proveWallet(site, body.message, body.signature);
       const accountId = await findOrOpenAccount(wallet, arrival.address, body.toWithdraw);
       // Another site must not be able to sign a visitor in to an account of its choosing.
       const isOwnPage = c.req.header('origin') === url;
@@ -94,7 +97,7 @@ export function signInHandlers(services: Services): Handlers<typeof SIGN_IN_ROUT
 
     'POST /api/me/wallets': async ({ body, caller }) => {
       authorize(caller, { to: 'make-sign-in' });
-      await linkWallet(db, caller.account.id, await proveWallet(db, url, body.message, body.signature));
+      await linkWallet(db, caller.account.id, await proveWallet(site, body.message, body.signature));
       return getAccount(db, caller.account.id);
     },
 
