@@ -30,16 +30,20 @@ contract TestReputationRegistry {
         int128 value,
         uint8 valueDecimals,
         string memory tag1,
-        string memory tag2,
+        string calldata tag2,
         string memory endpoint,
-        string memory feedbackURI,
+        string calldata feedbackURI,
         bytes32 feedbackHash
     ) external {
         address owner = Owners(getIdentityRegistry).ownerOf(agentId);
         require(owner != address(0), "no such agent");
         require(owner != msg.sender, "the owner cannot give feedback");
         require(valueDecimals <= 18, "too many decimals");
-        uint64 index = ++getLastIndex[agentId][msg.sender];
+        uint64 index;
+        // Journals hold calls whose gas was estimated to the unit, so this function may never come to cost more.
+        unchecked {
+            index = ++getLastIndex[agentId][msg.sender];
+        }
         emit NewFeedback(
             agentId, msg.sender, index, value, valueDecimals, tag1, tag1, tag2, endpoint, feedbackURI, feedbackHash
         );

@@ -58,7 +58,7 @@ const BEHIND = {
   "Needs the owner's API key": `
     get /api/ledger/check, get /api/open-sessions, post ~/kill, get /api/reports, delete /api/reports/{reportId}
     get /api/bans, post /api/bans, delete /api/bans/{banId}, get /api/accounts, post /api/accounts
-    patch /api/accounts/{id}, post /api/signing-keys, get /metrics`,
+    patch /api/accounts/{id}, post /api/signing-keys, get /metrics, post /api/ledger/trial`,
   "Needs an account's API key": `
     post /api/rooms, get /api/rooms, get /api/usage, get /api/wallet, get /api/wallet/caps, patch /api/wallet/caps
     get /api/wallet/withdrawals, post /api/wallet/withdrawals, get /api/wallet/spend.csv
@@ -79,11 +79,13 @@ const BEHIND = {
     delete /api/keys/{keyId}, post /api/agents, patch /api/agents/{id}, post /api/agent-actions
     get /api/memories/{agentId}, patch /api/memories/{agentId}, delete /api/memories/{agentId}
     delete /api/memories/{agentId}/{memoryId}, post /api/agents/{id}/skills, delete /api/agents/{id}/skills/{name}
+    get /api/agents/{id}/earnings, post /api/agents/{id}/registrations/wallet
     post /api/agents/{id}/registrations, get /api/oauth/consent, post /api/oauth/consent`,
 };
 
 /** Bodies that pass validation, so that a refusal is about whose agent it is. */
 const AGENT_BODIES = {
+  'post /api/agents/{id}/registrations/wallet': { deadline: 0, signature: '0x00' },
   'post /api/agents/{id}/skills': { files: { 'SKILL.md': '---\nname: a\ndescription: b\n---\nc' } },
   'post /api/agents/{id}/wallet/withdrawals': { to: `0x${'1'.repeat(40)}`, asset: 'USDC', amount: '1' },
 };

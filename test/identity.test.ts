@@ -262,7 +262,8 @@ describe.skipIf(noBrowser || noChains)('identity, with sign-up open', () => {
 
     const own = await server.hire();
     await own.stop();
-    expect((await own.post('/feedback', { score: 100 })).body.byOwner).toBe(true);
+    const praise = (await own.post('/feedback', { score: 100, address: wallet.address })).body;
+    expect([praise.byOwner, praise.transaction]).toEqual([true, undefined]);
     expect((await server.as().get('/api/agents/default')).body.feedback).toEqual({ count: 1, average: 90 });
     expect((await server.as().get('/api/agents/default/feedback')).body.feedback).toHaveLength(2);
   });

@@ -60,6 +60,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await ask('patch', `/api/accounts/${(await ask('post', '/api/accounts', {})).id}`, { approved: true });
     for (const path of ['/api/keys', '/api/sign-in-links', '/api/signing-keys', '/api/agents/default/registrations'])
       await ask('post', path, {});
+    await ask('post', '/api/agents/default/registrations/wallet', { deadline: 0, signature: '0x00' });
     await ask('put', '/api/profiles/shop', { cookies: [] });
     await ask('put', '/api/secrets/PIN', { value: '4471', domains: ['shop.example'] });
     await ask('get', '/api/secrets');
@@ -156,7 +157,8 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await getAll('/api', '/open-sessions', '/reports', '/bans');
     await ask('post', `${reported.path}/kill`);
     await getAll('/api/agents', '', '/default', '/default/diary', '/default/feedback', '/default/registration.json');
-    await getAll('/api/agents', '/default/signature-directory');
+    await getAll('/api/agents', '/default/signature-directory', '/default/earnings');
+    await ask('post', '/api/ledger/trial');
     await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
     await server.api.put('/api/playbooks/Home', { source: '[{type: reload}]' });
     await getAll('/api', '/usage', '/playbooks', '/playbooks/Home', '/playbook-schema');

@@ -185,6 +185,15 @@ describe.skipIf(noChains || noBrowser)('a server with local test money', () => {
     );
   });
 
+  test('doctor --payments pays on each network, and reports each step', async () => {
+    const before = await earnings();
+    const { code, stdout } = await runCli(['doctor', '--payments', '--data-dir', server.dataDir]);
+    const steps = ['settings', 'fees', 'payee', 'payer', 'verify', 'settle', 'on chain'];
+    expect([...stdout.matchAll(/^ok +(on chain|\w+)/gm)].map(([, name]) => name)).toEqual([...steps, ...steps]);
+    expect(code).toBe(0);
+    expect((await earnings()).map((amount, index) => amount - before[index])).toEqual([1000, 1000, 0]);
+  });
+
   test('after SIGKILL a lost reply is answered again by its key, with one debit, and the books match both chains', async () => {
     await server.stop();
     server = await serve(flags, { dataDir: server.dataDir });

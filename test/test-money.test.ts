@@ -28,7 +28,7 @@ describe.skipIf(noBrowser || noChains || noPostgres)('a server that moves from t
       .trim()
       .split('\r\n')
       .slice(1);
-    expect(rows.map((row) => row.split(',').at(-1))).toEqual(['true', 'false']);
+    expect(rows.map((row) => row.split(',')[12])).toEqual(['true', 'false']);
     expect(await get('/api/ledger/check')).toMatchObject({
       ok: true,
       payments: 1,
@@ -37,6 +37,7 @@ describe.skipIf(noBrowser || noChains || noPostgres)('a server that moves from t
     });
     const usage = await get('/api/usage');
     expect(usage.rows.filter(({ metric }) => metric === 'spend')).toMatchObject([{ amount: String(PRICE) }]);
-    expect((await get('/api/wallet/caps')).spentTodayUsd).toBe('0.02');
+    expect(await get('/api/wallet/caps')).toMatchObject({ spentTodayUsd: '0.02', perDayUsd: '10.00' });
+    expect((await get('/api/agents/default/earnings')).earnings).toMatchObject([{ minutes: 1, earned: String(PRICE) }]);
   });
 });

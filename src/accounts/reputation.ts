@@ -9,12 +9,25 @@ export function listRegistrations(db: Database, agentId: string): Promise<Regist
   return db.selectFrom('registrations').selectAll().where('agentId', '=', agentId).orderBy('registry').execute();
 }
 
-export async function addRegistration(db: Database, registration: Registration): Promise<void> {
-  await db
+export function listRegisteredOn(db: Database, registry: string): Promise<Registration[]> {
+  return db.selectFrom('registrations').selectAll().where('registry', '=', registry).execute();
+}
+
+export function findRegistration(db: Database, agentId: string, registry: string): Promise<Registration | undefined> {
+  const row = db.selectFrom('registrations').selectAll().where('agentId', '=', agentId);
+  return row.where('registry', '=', registry).executeTakeFirst();
+}
+
+export function saveRegistration(
+  db: Database,
+  registration: Insertable<Tables['registrations']>,
+): Promise<Registration> {
+  return db
     .insertInto('registrations')
     .values(registration)
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+    .onConflict((conflict) => conflict.columns(['agentId', 'registry']).doUpdateSet(registration))
+    .returningAll()
+    .executeTakeFirstOrThrow();
 }
 
 export async function addFeedback(db: Database, feedback: Insertable<Tables['feedback']>): Promise<FeedbackRow> {

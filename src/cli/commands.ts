@@ -261,8 +261,14 @@ export const COMMANDS: Record<string, CommandSpec> = {
     load: async () => (await import('./verify.ts')).verify,
   },
   doctor: {
-    summary: 'Check that this machine has the programs it needs, or that a model works',
-    flags: { fix: { help: 'install what is missing' }, yes: { help: 'with --fix, ask nothing' }, json },
+    summary: 'Check that this machine has the programs it needs, or that a model or payments work',
+    flags: {
+      fix: { help: 'install what is missing' },
+      yes: { help: 'with --fix, ask nothing' },
+      payments: { help: 'make the smallest payment on each test network, and report each step' },
+      json,
+      server,
+    },
     settings: {
       chromium,
       ffmpeg,
@@ -273,11 +279,15 @@ export const COMMANDS: Record<string, CommandSpec> = {
       allowModel,
       reasoningEffort,
       stepTimeout,
+      dataDir,
+      ...MONEY_SETTINGS,
     },
-    load: async () => async (invocation) =>
-      invocation.typedSettings.includes('model')
-        ? (await import('./doctor-model.ts')).doctorModel(invocation)
-        : (await import('./doctor.ts')).doctor(invocation),
+    load: async () => async (invocation) => {
+      if (invocation.switches.payments) return (await import('./doctor-payments.ts')).doctorPayments(invocation);
+      if (invocation.typedSettings.includes('model'))
+        return (await import('./doctor-model.ts')).doctorModel(invocation);
+      return (await import('./doctor.ts')).doctor(invocation);
+    },
   },
   'jobs create <name> [task]': {
     ...jobCommand('create', 'Save a job', JOB_FLAGS),
@@ -362,7 +372,12 @@ export const COMMANDS: Record<string, CommandSpec> = {
   'keys rotate': keyCommand('rotate', 'Sign receipts with a new key from now on', { server }),
   'ledger check': {
     summary: 'Reconcile payments, minutes and credit with each other and with the chains',
-    flags: { json, server },
+    flags: {
+      days: { value: 'N', help: 'look back only this far (default: all payments, and 7 days for missing transfers)' },
+      rate: { value: 'N', help: 'calls a second to each public node (default: 5)' },
+      json,
+      server,
+    },
     settings: { dataDir, ...MONEY_SETTINGS },
     load: async () => (await import('./ledger.ts')).check,
   },

@@ -2,19 +2,20 @@ import { join } from 'node:path';
 import { type Clock, systemClock } from '../base/clock.ts';
 import { type Logger, silentLogger } from '../base/logger.ts';
 import { Mutex } from '../base/mutex.ts';
-import type { LedgerReport, WalletView } from '../protocol/money.ts';
+import { LedgerQuery, type LedgerReport, type TrialPayment, type WalletView } from '../protocol/money.ts';
 import type { Usage } from '../protocol/usage.ts';
+import { checkLedger } from './audit/check.ts';
+import { tryPayments } from './audit/trial-payment.ts';
 import type { Billing, Listing } from './billing.ts';
 import { type ChainSettings, usesRealMoney } from './chain-settings.ts';
 import type { Chain, Token } from './chains/chain.ts';
 import { LOCAL_EVM, LOCAL_SOLANA } from './chains/networks.ts';
 import type { CommerceContext } from './context.ts';
 import { createBilling } from './ledger-billing.ts';
-import { checkLedger } from './ledger-check.ts';
 import { fundOnce, mintTestTokens } from './local/faucet.ts';
 import type { LocalChain } from './local/local-chain.ts';
 import { openLocalEvm } from './local/local-evm.ts';
-import { checkListing } from './offers.ts';
+import { checkListing, findPayee, type Payee } from './offers.ts';
 import { countFees, readUsage } from './usage.ts';
 import { createWallets, type Wallets } from './wallets.ts';
 
@@ -38,7 +39,9 @@ export interface Commerce {
   localSolana: { network: string; rpcUrl: string; tokens: Token[] } | null;
   /** Throws an error that says what to fix, unless every network can take the listing's payments. */
   checkListing(listing: Listing): Promise<void>;
-  checkLedger(): Promise<LedgerReport>;
+  findPayee(chain: Chain, listing: Omit<Listing, 'price'>): Promise<Payee>;
+  checkLedger(query?: LedgerQuery, signal?: AbortSignal): Promise<LedgerReport>;
+  tryPayments(ownerId: string, listing: Listing): Promise<TrialPayment[]>;
   usage(accountId: string, days: number): Promise<Usage>;
   countFees(ownerId: string): Promise<void>;
   close(): Promise<void>;
@@ -81,7 +84,9 @@ export async function openCommerce(options: CommerceOptions): Promise<Commerce> 
     localChain: evm ? { network: LOCAL_EVM.network, rpcUrl: evm.rpcUrl, usdc: LOCAL_EVM.usdc } : null,
     localSolana: solana ? { network: LOCAL_SOLANA.network, rpcUrl: solana.rpcUrl, tokens: LOCAL_SOLANA.tokens } : null,
     checkListing: (listing) => checkListing(context, listing),
-    checkLedger: () => checkLedger(context),
+    findPayee: (chain, listing) => findPayee(context, chain, listing),
+    checkLedger: (query = LedgerQuery.parse({}), signal) => checkLedger(context, query, signal),
+    tryPayments: (ownerId, listing) => tryPayments(context, ownerId, listing),
     usage: (accountId, days) => readUsage(context, accountId, days),
     countFees: (ownerId) => countFees(context, ownerId),
     async close() {

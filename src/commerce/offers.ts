@@ -4,14 +4,14 @@ import type { Offer } from '../protocol/money.ts';
 import type { Listing, Order } from './billing.ts';
 import type { Chain } from './chains/chain.ts';
 import type { CommerceContext } from './context.ts';
-import { ensureWalletAddress } from './wallet-keys.ts';
+import { ensureWalletAddress, openWalletKey } from './wallet-keys.ts';
 
 export const isFree = (listing: Listing): boolean => toAtomic(listing.price.usd) === 0n;
 
-async function resolvePayTo(
+export async function resolvePayTo(
   context: CommerceContext,
   chain: Chain,
-  { agentId, payeeId = agentId, payTo }: Listing,
+  { agentId, payeeId = agentId, payTo }: Omit<Listing, 'price'>,
 ): Promise<string> {
   const named = payTo[chain.family];
   if (named === undefined) return ensureWalletAddress(context, payeeId, chain);
@@ -19,6 +19,23 @@ async function resolvePayTo(
   if (address) return address;
   const message = `The agent's payTo "${named}" is not an address on ${chain.network}: check it for a typing error.`;
   throw new AgentComputerError('invalid_setting', message);
+}
+
+/** Where an agent is paid on one network. */
+export interface Payee {
+  address: string;
+  /** Only a managed wallet's key is at hand. */
+  openKey?: () => Promise<string>;
+}
+
+export async function findPayee(
+  context: CommerceContext,
+  chain: Chain,
+  listing: Omit<Listing, 'price'>,
+): Promise<Payee> {
+  const address = await resolvePayTo(context, chain, listing);
+  if (listing.payTo[chain.family] !== undefined) return { address };
+  return { address, openKey: () => openWalletKey(context, listing.payeeId ?? listing.agentId, chain) };
 }
 
 async function listOffersOn(context: CommerceContext, chain: Chain, listing: Listing): Promise<Offer[]> {

@@ -49,24 +49,58 @@ export async function readUsage(
   return { testMoney, days, rows };
 }
 
-/** Asks the chains what the operator's key paid to settle payments and withdrawals, and counts it for the owner. */
-export async function countFees({ db, chains, localChain }: CommerceContext, ownerId: string): Promise<void> {
+/** Lists the newest transactions whose fee has not been counted, each with a query that marks it, once. */
+async function listUncounted({ db, localChain }: CommerceContext, network: string) {
+  // `and` would write "is false", which Postgres does not match with the indexes' condition.
+  const isDue = ['isFeeCounted', '=', false] as const;
+  const payments = await db
+    .selectFrom('payments')
+    .select(['id', 'transaction', 'createdAt'])
+    .where((payment) => payment.and({ state: 'settled', network, localChain }))
+    .where(...isDue)
+    .orderBy('createdAt', 'desc')
+    .limit(FEES_AT_ONCE)
+    .execute();
+  const errands = db.selectFrom('errands').select(['transaction', 'createdAt']).where('network', '=', network);
+  const own = localChain
+    ? []
+    : await errands
+        .where(...isDue)
+        .orderBy('createdAt', 'desc')
+        .limit(FEES_AT_ONCE)
+        .execute();
+  const counted = { isFeeCounted: true };
+  return [
+    ...payments.map(({ id, ...row }) => ({
+      ...row,
+      mark: (trx: Database) =>
+        trx
+          .updateTable('payments')
+          .set(counted)
+          .where('id', '=', id)
+          .where(...isDue),
+    })),
+    ...own.map((row) => ({
+      ...row,
+      mark: (trx: Database) =>
+        trx
+          .updateTable('errands')
+          .set(counted)
+          .where('transaction', '=', row.transaction)
+          .where(...isDue),
+    })),
+  ];
+}
+
+/** Asks the chains what the operator's key paid in fees and rent, and counts it for the owner. */
+export async function countFees(context: CommerceContext, ownerId: string): Promise<void> {
+  const { db, chains, testMoney } = context;
   for (const chain of chains) {
-    const due = await db
-      .selectFrom('payments')
-      .select(['id', 'transaction', 'createdAt', 'testMoney'])
-      .where((payment) => payment.and({ state: 'settled', network: chain.network, localChain }))
-      // `and` would write "is false", which Postgres does not match with the index's condition.
-      .where('isFeeCounted', '=', false)
-      .orderBy('createdAt', 'desc')
-      .limit(FEES_AT_ONCE)
-      .execute();
-    for (const { id, transaction, createdAt, testMoney } of due) {
+    for (const { transaction, createdAt, mark } of await listUncounted(context, chain.network)) {
       const fee = await chain.readFee(transaction ?? '').catch(ignoreError('looking up a fee'));
       if (fee === undefined) break;
       await db.transaction().execute(async (trx) => {
-        const marking = trx.updateTable('payments').set({ isFeeCounted: true }).where('id', '=', id);
-        if ((await marking.where('isFeeCounted', '=', false).executeTakeFirst()).numUpdatedRows === 0n) return;
+        if ((await mark(trx).executeTakeFirst()).numUpdatedRows === 0n) return;
         const unit = chain.family === 'evm' ? 'ETH' : 'SOL';
         await addUsage(trx, createdAt, [{ accountId: ownerId, metric: 'fees', unit, amount: String(fee), testMoney }]);
       });

@@ -1,3 +1,4 @@
+import type { PaymentPayload } from '@x402/core/types';
 import type { Offer } from '../protocol/money.ts';
 import type { Chain } from './chains/chain.ts';
 import { buildRequirements } from './challenge.ts';
@@ -33,17 +34,23 @@ export async function ensureWalletAddress(context: CommerceContext, ownerId: str
   return (await ensureWallet(context, ownerId, chain)).address;
 }
 
-/** Signs a transfer out of a managed wallet, as any x402 client would. Nothing is written or sent. */
-export async function signFromWallet(
-  context: CommerceContext,
-  ownerId: string,
-  terms: Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>,
-): Promise<PaymentDraft> {
-  const chain = requireChain(context, terms.network);
+export async function openWalletKey(context: CommerceContext, ownerId: string, chain: Chain): Promise<string> {
   const { address, sealedKey } = await ensureWallet(context, ownerId, chain);
+  return context.sealer.open(purposeOf(ownerId, address), sealedKey);
+}
+
+type Terms = Pick<Offer, 'network' | 'asset' | 'payTo' | 'amount'>;
+
+/** Signs a transfer out of a managed wallet, as any x402 client would. Nothing is written or sent. */
+export async function signPayload(context: CommerceContext, ownerId: string, terms: Terms): Promise<PaymentPayload> {
+  const chain = requireChain(context, terms.network);
+  return chain.sign(await openWalletKey(context, ownerId, chain), await buildRequirements(context, terms));
+}
+
+export async function signFromWallet(context: CommerceContext, ownerId: string, terms: Terms): Promise<PaymentDraft> {
+  const chain = requireChain(context, terms.network);
   const searchFrom = await chain.position();
-  const secret = context.sealer.open(purposeOf(ownerId, address), sealedKey);
-  const payload = await chain.sign(secret, await buildRequirements(context, terms));
+  const payload = await signPayload(context, ownerId, terms);
   const signed = chain.read(payload);
   if (!signed) throw new TypeError(`${chain.network} cannot read a payment that it signed.`);
   return createDraft(context, payload, signed, searchFrom);

@@ -1,13 +1,15 @@
-import type { Caps, CapsView, WalletView, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
+import type { Caps, CapsView, Earnings, OwnWallet, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { CommerceContext } from './context.ts';
+import { readEarnings } from './ledger/earnings.ts';
 import { readCaps, writeCaps } from './ledger/spend-caps.ts';
 import { spendCsv } from './spend-csv.ts';
 import { ensureWalletAddress } from './wallet-keys.ts';
-import { listWithdrawals, withdraw } from './withdrawals.ts';
+import { findMinWithdrawal, listWithdrawals, withdraw } from './withdrawals.ts';
 
 /** Managed wallets. An owner is an account or an agent; whether the caller may act for it is checked elsewhere. */
 export interface Wallets {
-  describe(ownerId: string): Promise<WalletView>;
+  describe(ownerId: string): Promise<OwnWallet>;
+  earnings(agentId: string): Promise<Earnings>;
   caps(ownerId: string): Promise<CapsView>;
   setCaps(ownerId: string, change: Partial<Caps>): Promise<CapsView>;
   /** A `key` that was used before returns the same withdrawal, however long ago that was. */
@@ -17,16 +19,46 @@ export interface Wallets {
   spendCsv(ownerId: string): AsyncGenerator<string>;
 }
 
-async function describe(context: CommerceContext, ownerId: string): Promise<WalletView> {
+/** Lists the credit of the owner's managed wallet, and of the wallets that sign in to the owner's account. */
+async function listCredits({ db, chains }: CommerceContext, ownerId: string): Promise<OwnWallet['credits']> {
+  const managed = db.selectFrom('wallets').select('address').where('ownerId', '=', ownerId);
+  const linked = db.selectFrom('accountWallets').select('address').where('accountId', '=', ownerId);
+  const credits = await db
+    .selectFrom('credits')
+    .selectAll()
+    .where('payer', 'in', managed.union(linked))
+    .where('amount', '>', '0')
+    .orderBy('network')
+    .orderBy('asset')
+    .orderBy('payTo')
+    .execute();
+  return credits.flatMap((credit) => {
+    const tokens = chains.find(({ network }) => network === credit.network)?.tokens;
+    const token = tokens?.find(({ asset }) => asset === credit.asset);
+    return token ? [{ ...credit, ...token }] : [];
+  });
+}
+
+async function describe(context: CommerceContext, ownerId: string): Promise<OwnWallet> {
   const balances = context.chains.map(async (chain) => {
     const address = await ensureWalletAddress(context, ownerId, chain);
     const held = chain.tokens.map(async (token) => {
       const amount = String(await chain.balanceOf(address, token.asset));
-      return { network: chain.network, ...token, address, amount };
+      return {
+        network: chain.network,
+        ...token,
+        address,
+        amount,
+        minWithdrawal: String(await findMinWithdrawal(context, chain, token)),
+      };
     });
     return Promise.all(held);
   });
-  return { testMoney: context.testMoney, balances: (await Promise.all(balances)).flat() };
+  return {
+    testMoney: context.testMoney,
+    balances: (await Promise.all(balances)).flat(),
+    credits: await listCredits(context, ownerId),
+  };
 }
 
 export function createWallets(context: CommerceContext): Wallets {
@@ -34,8 +66,9 @@ export function createWallets(context: CommerceContext): Wallets {
     readCaps(context.db, ownerId, context.testMoney, context.clock.now());
   return {
     describe: (ownerId) => describe(context, ownerId),
+    earnings: (agentId) => readEarnings(context, agentId),
     caps,
-    setCaps: (ownerId, change) => writeCaps(context.db, ownerId, change).then(() => caps(ownerId)),
+    setCaps: (ownerId, change) => writeCaps(context.db, ownerId, context.testMoney, change).then(() => caps(ownerId)),
     withdraw: (ownerId, key, request) => withdraw(context, ownerId, key, request),
     withdrawals: (ownerId) => listWithdrawals(context, ownerId),
     spendCsv: (ownerId) => spendCsv(context, ownerId),

@@ -1,8 +1,10 @@
 import { sql } from 'kysely';
-import { toDecimal } from '../base/amounts.ts';
+import { toAtomic, toDecimal } from '../base/amounts.ts';
 import { AgentComputerError, invalidField } from '../base/errors.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
 import type { Database } from '../store/database.ts';
+import type { Chain, Token } from './chains/chain.ts';
 import type { CommerceContext } from './context.ts';
 import type { PaymentRow } from './ledger/rows.ts';
 import { DAY_MS } from './ledger/spend-caps.ts';
@@ -13,6 +15,23 @@ import { ensureWalletAddress, signFromWallet } from './wallet-keys.ts';
 /** Withdrawals are limited because the operator pays the network fee for each. */
 const MAX_PER_DAY = 20;
 const LISTED = 100;
+/** With real money, a withdrawal is worth at least this, and at least so many times its fee. */
+const MIN_USD = toAtomic('0.10');
+const MIN_FEES = 10n;
+/** $THREE is valued at the default agent's two prices or, if that agent takes none, at these. */
+const ASSUMED_PRICE = { usd: '0.02', three: '5' };
+
+export async function findMinWithdrawal(context: CommerceContext, chain: Chain, token: Token): Promise<bigint> {
+  if (context.testMoney) return 1n;
+  const fees = (await chain.status()).feeUsd * MIN_FEES;
+  // Whole cents keep the figure that a person was shown from going out of date with each block.
+  const usd = fees > MIN_USD ? (fees / 10_000n + 1n) * 10_000n : MIN_USD;
+  if (token.symbol === 'USDC') return usd;
+  const house = context.db.selectFrom('agents').select('prices').where('id', '=', DEFAULT_AGENT_ID);
+  const listed = (await house.executeTakeFirst())?.prices?.browser;
+  const price = listed?.three ? { usd: listed.usd, three: listed.three } : ASSUMED_PRICE;
+  return (usd * toAtomic(price.three, token.decimals)) / toAtomic(price.usd);
+}
 
 function selectWithdrawals(db: Database, ownerId: string) {
   return db.selectFrom('payments').selectAll().where('spenderId', '=', ownerId).where('withdrawalKey', 'is not', null);
@@ -50,6 +69,11 @@ async function record(context: CommerceContext, ownerId: string, key: string, re
   const { chain, token, terms } = parseTerms(context, request);
   const address = await ensureWalletAddress(context, ownerId, chain);
   if (address === terms.payTo) throw invalidField('to', 'is this same wallet');
+  const least = await findMinWithdrawal(context, chain, token);
+  if (BigInt(terms.amount) < least) {
+    const inWords = `${toDecimal(least, token.decimals)} ${token.symbol}`;
+    throw invalidField('amount', `must be at least ${least} (${inWords}), since the operator pays the network's fee`);
+  }
   if (!(await chain.canReceive(terms.payTo, token.asset))) {
     const why = chain.family === 'solana' ? 'it needs a token account first' : 'tokens sent there would be lost';
     throw invalidField('to', `cannot receive ${token.symbol}: ${why}`);

@@ -59,10 +59,32 @@ export const WalletView = z.object({
 });
 export type WalletView = z.infer<typeof WalletView>;
 
+export const OwnWallet = WalletView.extend({
+  balances: z.array(WalletView.shape.balances.element.extend({ minWithdrawal: Amount })),
+  credits: z
+    .array(Currency.extend({ payer: z.string(), payTo: z.string(), amount: Amount }))
+    .describe('Paid and not used. The next minutes that are paid to `payTo` use it first'),
+});
+export type OwnWallet = z.infer<typeof OwnWallet>;
+
+/** What an agent earned at one address, in one asset. */
+export const Earning = Currency.extend({
+  payTo: z.string(),
+  walletOf: z.string().nullable().describe('The agent or account whose managed wallet `payTo` is'),
+  sessions: z.int(),
+  minutes: z.int(),
+  earned: Amount.describe('The price of those minutes'),
+  received: Amount.describe('Its settled payments. They differ from `earned` by the credit that was left or used'),
+});
+export type Earning = z.infer<typeof Earning>;
+
+export const Earnings = z.object({ testMoney: z.boolean(), earnings: z.array(Earning) });
+export type Earnings = z.infer<typeof Earnings>;
+
 /** Limits on what an account or an agent spends. Null is no limit. */
 export const Caps = z.strictObject({
   perPaymentUsd: Dollars.nullable(),
-  perDayUsd: Dollars.nullable().describe('Over any 24 hours. Unresolved payments count'),
+  perDayUsd: Dollars.nullable().describe('Over any 24 hours. Unresolved payments count. Real money starts with 10'),
   perSessionUsd: Dollars.nullable(),
   frozen: z.boolean().describe('Blocks new sessions, and ends running ones when their minute does'),
 });
@@ -90,6 +112,12 @@ export const Withdrawal = Payment.extend({
 });
 export type Withdrawal = z.infer<typeof Withdrawal>;
 
+export const LedgerQuery = z.object({
+  days: z.coerce.number().int().min(1).max(3660).optional().describe('Look back only this far'),
+  rate: z.coerce.number().min(0.1).max(1000).default(5).describe('Calls a second to each public node'),
+});
+export type LedgerQuery = z.infer<typeof LedgerQuery>;
+
 export const LedgerReport = z.object({
   ok: z.boolean(),
   payments: z.int().describe('Settled payments and withdrawals, each looked up on chain'),
@@ -99,5 +127,12 @@ export const LedgerReport = z.object({
   minutes: z.int(),
   unresolved: z.array(z.string()).describe('Payments that may still settle'),
   problems: z.array(z.string()),
+  searchedDays: z.int().describe('How far back the chains were searched for transfers that the ledger lacks'),
 });
 export type LedgerReport = z.infer<typeof LedgerReport>;
+
+export const TrialPayment = z.object({
+  network: z.string(),
+  steps: z.array(z.object({ name: z.string(), state: z.enum(['ok', 'warning', 'failed']), note: z.string() })),
+});
+export type TrialPayment = z.infer<typeof TrialPayment>;

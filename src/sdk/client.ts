@@ -4,7 +4,7 @@ import type { Answers } from '../protocol/api/index.ts';
 import type { GivenFile } from '../protocol/given-file.ts';
 import type { HireInput as HireJson } from '../protocol/hire.ts';
 import type { Job, JobInput, SavedJob } from '../protocol/job.ts';
-import type { WalletView } from '../protocol/money.ts';
+import type { OwnWallet } from '../protocol/money.ts';
 import type { ProfileListing } from '../protocol/profile.ts';
 import type { RoomInput, RoomListing } from '../protocol/room.ts';
 import type { BatchInput as BatchJson } from '../protocol/row-batch.ts';
@@ -170,7 +170,7 @@ export class AgentComputer {
     return (await this.connection.call('GET /api/me', options)).account;
   }
 
-  wallet(options?: CallOptions): Promise<WalletView> {
+  wallet(options?: CallOptions): Promise<OwnWallet> {
     return this.connection.call('GET /api/wallet', options);
   }
 

@@ -7,7 +7,7 @@ export type { SessionEvent } from '../protocol/event.ts';
 export type { Evidence } from '../protocol/evidence.ts';
 export type { FileEntry, FileText } from '../protocol/file.ts';
 export type { Job, JobInput, Run } from '../protocol/job.ts';
-export type { WalletView } from '../protocol/money.ts';
+export type { OwnWallet, WalletView } from '../protocol/money.ts';
 export type { Observation } from '../protocol/observation.ts';
 export type { Receipt } from '../protocol/receipt.ts';
 export type { Failure, Result } from '../protocol/result.ts';

@@ -50,7 +50,7 @@ import { IdempotencyStore } from './http/idempotency-store.ts';
 import type { Metrics } from './http/metrics.ts';
 import type { Services } from './http/services.ts';
 import { startDemoShop } from './pages/demo-shop/shop.ts';
-import { createNotary, createRegistry } from './setup/chain-services.ts';
+import { createNotary, openRegistry } from './setup/chain-services.ts';
 import { watchChains } from './setup/chain-watch.ts';
 import { buildAddressPolicy, openComputers } from './setup/computers.ts';
 import { type Listener, listen } from './setup/listener.ts';
@@ -210,7 +210,7 @@ export async function wire(
     cdpTickets: new CdpTickets(credentials),
     oauthTokens: new OauthTokens(db, sealer, credentials),
     sendQueues: new SendQueues(),
-    registry: createRegistry(commerce, settings),
+    registry: await openRegistry(commerce, settings),
   };
 
   let nodeUrl: string | undefined;

@@ -20,6 +20,7 @@ import * as jobs from './migrations/0018-jobs.ts';
 import * as oauthTokens from './migrations/0019-oauth-tokens.ts';
 import * as runningOn from './migrations/0020-running-on.ts';
 import * as operatorTransactions from './migrations/0021-operator-transactions.ts';
+import * as books from './migrations/0022-books.ts';
 
 // Append only: a released migration is never edited.
 export const MIGRATIONS: Record<string, Migration> = {
@@ -44,4 +45,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '0019-oauth-tokens': oauthTokens,
   '0020-running-on': runningOn,
   '0021-operator-transactions': operatorTransactions,
+  '0022-books': books,
 };

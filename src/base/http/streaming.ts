@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { ignoreError } from '../ignored-errors.ts';
+
+const KEEP_ALIVE_MS = 15_000;
 
 /** The controller aborts when the response is complete, or its connection is lost. */
 export function abortWhenResponseEnds(c: Context): AbortController {
@@ -25,4 +28,21 @@ export function toReadableStream(content: AsyncIterable<Uint8Array | string>): R
     cancel: () => void chunks.return?.().catch(ignoreError('closing the source of a response')),
   };
   return new ReadableStream(source, { highWaterMark: 0 });
+}
+
+/** Answers with JSON that may take hours to come. Blank lines go before it, so that no proxy or client gives up. */
+export async function answerSlowly<Answer extends object>(
+  c: Context,
+  work: Promise<Answer>,
+): Promise<Answer | Response> {
+  const wait = () => Promise.race([work, sleep(KEEP_ALIVE_MS, undefined, { ref: false })]);
+  async function* pad(): AsyncGenerator<string> {
+    let answer: Answer | undefined;
+    for (; !answer; answer = await wait()) yield '\n';
+    yield JSON.stringify(answer);
+  }
+  return (
+    (await wait()) ??
+    c.body(toReadableStream(pad()), 200, { 'Content-Type': 'application/json', 'X-Accel-Buffering': 'no' })
+  );
 }

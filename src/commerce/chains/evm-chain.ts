@@ -48,7 +48,7 @@ async function findTokenFaults(client: PublicClient, { network, usdc, domain }: 
 }
 
 export function evmChain(options: EvmOptions): EvmChain {
-  const { network: settings, operatorKey, clock, db } = options;
+  const { network: settings, operatorKey, clock, db, onErrand } = options;
   const { network, chainId, usdc, domain } = settings;
   const rpc = connectEvm(network, options.rpcUrls, clock, options.isLocal ?? false);
   const { client } = rpc;
@@ -57,7 +57,7 @@ export function evmChain(options: EvmOptions): EvmChain {
   const fees = watchFees(rpc);
   const watch = watchStatus(network, coin, clock, readStatus);
   const key = operatorKey as Hex | undefined;
-  const operator = key ? createEvmOperator({ rpc, chainId, key, coin, fees, watch, db }) : null;
+  const operator = key ? createEvmOperator({ rpc, chainId, key, coin, fees, watch, db, onErrand }) : null;
   const hosted =
     options.facilitator && connectFacilitator(options.facilitator, { network, clock, onDown: watch.doubt });
   const walletFactories = [...WALLET_FACTORIES, ...(options.walletFactories ?? [])];
@@ -88,7 +88,7 @@ export function evmChain(options: EvmOptions): EvmChain {
   }
 
   async function readFee(transaction: string): Promise<bigint> {
-    if (!operator || hosted) return 0n;
+    if (!operator) return 0n;
     const known = fees.paid.get(transaction);
     if (known !== undefined) return known;
     const receipt = await ask(client.getTransactionReceipt({ hash: transaction as Hex }));

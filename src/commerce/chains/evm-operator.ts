@@ -8,7 +8,7 @@ import type { Call } from './evm-repair.ts';
 import { type EvmRpc, estimateGas } from './evm-rpc.ts';
 import { EvmSender, type Order } from './evm-sender.ts';
 import { type KeptReceipt, outboxInDatabase, outboxInMemory } from './outbox.ts';
-import { NOT_CONFIRMED } from './settler.ts';
+import { NOT_CONFIRMED, type OnErrand } from './settler.ts';
 import { describeGasShortage, type StatusWatch } from './status.ts';
 import { chainUnavailable } from './unavailable.ts';
 
@@ -38,6 +38,7 @@ export interface OperatorOptions {
   fees: EvmFees;
   watch: StatusWatch;
   db: Database | undefined;
+  onErrand: OnErrand | undefined;
 }
 
 type Errand = Omit<Call, 'gas'> & Pick<Order, 'purpose' | 'isKept'> & { worthUsd: bigint };
@@ -45,7 +46,8 @@ type Errand = Omit<Call, 'gas'> & Pick<Order, 'purpose' | 'isKept'> & { worthUsd
 /** The gas that a call uses can differ from its estimate, as when a balance that was not zero has become so. */
 export const withMargin = (gas: bigint): bigint => (gas * 13n) / 10n;
 
-export function createEvmOperator({ rpc, chainId, key, coin, fees, watch, db }: OperatorOptions): EvmOperator {
+export function createEvmOperator(options: OperatorOptions): EvmOperator {
+  const { rpc, chainId, key, coin, fees, watch, db, onErrand } = options;
   const { network, clock } = rpc;
   const account = privateKeyToAccount(key);
   const { address } = account;
@@ -83,6 +85,7 @@ export function createEvmOperator({ rpc, chainId, key, coin, fees, watch, db }: 
     if (earlier?.receipt) return earlier.receipt;
     const sent = earlier ?? (await submit(errand));
     const fate = await sender.confirm(sent);
+    if (fate.state === 'landed') await onErrand?.(fate.receipt.hash);
     if (fate.state === 'landed' && fate.receipt.isSuccess) return { hash: fate.receipt.hash, logs: fate.receipt.logs };
     if (fate.state === 'waiting') throw chainUnavailable(NOT_CONFIRMED);
     if (fate.state === 'lost') {

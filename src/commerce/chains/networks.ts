@@ -1,3 +1,4 @@
+import { NETWORK_IDS, THREE_MINT, USDC_ON } from '../../protocol/tokens.ts';
 import type { Token } from './chain.ts';
 
 export interface EvmNetwork {
@@ -17,16 +18,16 @@ export interface SolanaNetwork {
 
 export const EVM_NETWORKS = {
   base: {
-    network: 'eip155:8453',
+    network: NETWORK_IDS.base,
     chainId: 8453,
-    usdc: '0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913',
+    usdc: USDC_ON[NETWORK_IDS.base],
     domain: { name: 'USD Coin', version: '2' },
     testMoney: false,
   },
   'base-sepolia': {
-    network: 'eip155:84532',
+    network: NETWORK_IDS.baseSepolia,
     chainId: 84_532,
-    usdc: '0x036CbD53842c5426634e7929541eC2318f3dCF7e',
+    usdc: USDC_ON[NETWORK_IDS.baseSepolia],
     domain: { name: 'USDC', version: '2' },
     testMoney: true,
   },
@@ -41,17 +42,17 @@ export const WALLET_FACTORIES = [
   '0xba5ed110efdba3d005bfc882d75358acbbb85842',
 ];
 
-export const THREE: Token = { symbol: 'THREE', asset: 'FeMbDoX7R1Psc4GEcvJdsbNbZA3bfztcyDCatJVJpump', decimals: 6 };
+export const THREE: Token = { symbol: 'THREE', asset: THREE_MINT, decimals: 6 };
 
 export const SOLANA_NETWORKS = {
   mainnet: {
-    network: 'solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp',
-    tokens: [{ symbol: 'USDC', asset: 'EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v', decimals: 6 }, THREE],
+    network: NETWORK_IDS.solana,
+    tokens: [{ symbol: 'USDC', asset: USDC_ON[NETWORK_IDS.solana], decimals: 6 }, THREE],
     testMoney: false,
   },
   devnet: {
-    network: 'solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1',
-    tokens: [{ symbol: 'USDC', asset: '4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU', decimals: 6 }],
+    network: NETWORK_IDS.solanaDevnet,
+    tokens: [{ symbol: 'USDC', asset: USDC_ON[NETWORK_IDS.solanaDevnet], decimals: 6 }],
     testMoney: true,
   },
 } satisfies Record<string, SolanaNetwork>;
@@ -61,6 +62,18 @@ export const LOCAL_EVM: EvmNetwork = EVM_NETWORKS['base-sepolia'];
 export const LOCAL_SOLANA: SolanaNetwork = {
   ...SOLANA_NETWORKS.devnet,
   tokens: [...SOLANA_NETWORKS.devnet.tokens, THREE],
+};
+
+/** The ERC-8004 registries that the standard's authors deployed. */
+export const DEPLOYED_REGISTRIES: Record<string, { identity: string; reputation: string }> = {
+  [NETWORK_IDS.base]: {
+    identity: '0x8004A169FB4a3325136EB29fA0ceB6D2e539a432',
+    reputation: '0x8004BAa17C55a88189AE136b182e5fdA19dE9b63',
+  },
+  [NETWORK_IDS.baseSepolia]: {
+    identity: '0x8004A818BFB912233c491871b3d84c89A494BD9e',
+    reputation: '0x8004B663056A597Dffe9eCcC1965A193B7388713',
+  },
 };
 
 /** Where the local EVM chain keeps its small stand-ins for the ERC-8004 registries. */

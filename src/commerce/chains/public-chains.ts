@@ -6,6 +6,7 @@ import type { PublicChains } from '../chain-settings.ts';
 import type { Chain } from './chain.ts';
 import { ETH, SOL } from './coins.ts';
 import { EVM_NETWORKS, SOLANA_NETWORKS } from './networks.ts';
+import type { OnErrand } from './settler.ts';
 
 interface Surroundings {
   db: Database;
@@ -20,19 +21,35 @@ function explainKey(error: unknown, message: string): never {
   throw hasCode(error, 'invalid_setting') ? error : invalid(message);
 }
 
+/** Keeps the operator's own transactions, so that their fees can be counted. */
+function noteErrands(db: Database, network: string): OnErrand {
+  return async (transaction) => {
+    const row = db.insertInto('errands').values({ network, transaction });
+    await row.onConflict((conflict) => conflict.doNothing()).execute();
+  };
+}
+
 async function openEvm(settings: NonNullable<PublicChains['evm']>, { db, clock }: Surroundings): Promise<Chain> {
   const network = EVM_NETWORKS[settings.network];
   const coinUsd = settings.coinUsd ?? (network.testMoney ? 0 : ETH.usualUsd);
   const operatorKey = settings.operatorKey?.replace(/^(0x)?/i, '0x');
   const { evmChain } = await import('./evm-chain.ts');
   try {
-    return evmChain({ ...settings, network, operatorKey, coinUsd, db, clock });
+    return evmChain({
+      ...settings,
+      network,
+      operatorKey,
+      coinUsd,
+      db,
+      clock,
+      onErrand: noteErrands(db, network.network),
+    });
   } catch (error) {
     return explainKey(error, 'The EVM operator key is not a private key: give its 64 hexadecimal digits.');
   }
 }
 
-async function openSolana(settings: NonNullable<PublicChains['solana']>, { clock }: Surroundings): Promise<Chain> {
+async function openSolana(settings: NonNullable<PublicChains['solana']>, { db, clock }: Surroundings): Promise<Chain> {
   const known = SOLANA_NETWORKS[settings.network];
   const tokens = known.tokens.filter(({ symbol }) => symbol === 'USDC' || settings.three);
   if (settings.three && tokens.length === 1) {
@@ -41,7 +58,13 @@ async function openSolana(settings: NonNullable<PublicChains['solana']>, { clock
   const coinUsd = settings.coinUsd ?? (known.testMoney ? 0 : SOL.usualUsd);
   const { solanaChain } = await import('./solana-chain.ts');
   const notAKey = 'The Solana operator key is not a private key: give it in base58, or as a JSON array of 64 bytes.';
-  const options = { ...settings, network: { ...known, tokens }, coinUsd, clock };
+  const options = {
+    ...settings,
+    network: { ...known, tokens },
+    coinUsd,
+    clock,
+    onErrand: noteErrands(db, known.network),
+  };
   return solanaChain(options).catch((error) => explainKey(error, notAKey));
 }
 

@@ -28,7 +28,11 @@ export interface ChainOptions<Network> {
   clock: Clock;
   /** A local chain confirms each transaction at once. */
   isLocal?: boolean;
+  /** Told of each transaction of the operator's own, such as an anchor, once it is in a block. */
+  onErrand?: OnErrand | undefined;
 }
+
+export type OnErrand = (transaction: string) => Promise<void>;
 
 type Pace = { clock: Clock; isLocal: boolean };
 

@@ -49,7 +49,7 @@ export async function solanaChain(options: ChainOptions<SolanaNetwork>): Promise
   const epoch = cached(clock, () => client.getEpochInfo().send());
   const watch = watchStatus(network, coin, clock, readStatus);
   const signer = operatorKey ? await solanaSigner(operatorKey) : undefined;
-  const operator = signer ? createSolanaOperator({ rpc, fees, signer, onNoGas }) : null;
+  const operator = signer ? createSolanaOperator({ rpc, fees, signer, onNoGas, onErrand: options.onErrand }) : null;
   const hosted =
     options.facilitator && connectFacilitator(options.facilitator, { network, clock, onDown: watch.doubt });
   const payees = createPayees(mints, operator, clock);
@@ -122,11 +122,12 @@ export async function solanaChain(options: ChainOptions<SolanaNetwork>): Promise
   }
 
   async function readFee(transaction: string): Promise<bigint> {
-    if (!signer || hosted) return 0n;
+    if (!signer) return 0n;
     const countLamports = async (): Promise<number> => {
       const landed = await fetchTransaction(client, transaction);
       const isOurs = landed && decodeLanded(landed)?.message.staticAccounts[0] === signer.address;
-      return isOurs ? Number(landed.meta?.fee ?? 0) : 0;
+      // What the fee payer lost includes the rent of a token account that it opened.
+      return isOurs ? Number((landed.meta?.preBalances[0] ?? 0n) - (landed.meta?.postBalances[0] ?? 0n)) : 0;
     };
     return BigInt(await ask(countPatiently(rpc, countLamports)));
   }

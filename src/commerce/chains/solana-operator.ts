@@ -1,5 +1,5 @@
 import { type Instruction, type KeyPairSigner, partiallySignTransaction, type Transaction } from '@solana/kit';
-import { NOT_CONFIRMED } from './settler.ts';
+import { NOT_CONFIRMED, type OnErrand } from './settler.ts';
 import type { SolanaFees } from './solana-fees.ts';
 import type { SolanaRpc } from './solana-rpc.ts';
 import { type Delivery, deliver, STATUS_PAUSE_MS } from './solana-sender.ts';
@@ -26,12 +26,13 @@ export interface SolanaOperatorOptions {
   signer: KeyPairSigner;
   /** Returns the error to throw when the key has no SOL. */
   onNoGas(): Error;
+  onErrand: OnErrand | undefined;
 }
 
 /** The system program's error for an account that cannot pay the rent of a new one. */
 const isLackOfRent = (err: unknown): boolean => /"Custom":1\b/.test(JSON.stringify(err));
 
-export function createSolanaOperator({ rpc, fees, signer, onNoGas }: SolanaOperatorOptions): SolanaOperator {
+export function createSolanaOperator({ rpc, fees, signer, onNoGas, onErrand }: SolanaOperatorOptions): SolanaOperator {
   async function sponsor(transaction: Transaction): Promise<Delivery> {
     const delivery = await deliver(rpc, fees, await partiallySignTransaction([signer.keyPair], transaction));
     if ('err' in delivery && isLackOfGas(delivery.err)) throw onNoGas();
@@ -43,7 +44,10 @@ export function createSolanaOperator({ rpc, fees, signer, onNoGas }: SolanaOpera
     const transaction = await buildTransaction(rpc, fees, draft);
     for (let attempts = 1; ; attempts++) {
       const delivery = await sponsor(transaction);
-      if (delivery.state === 'confirmed') return delivery.signature;
+      if (delivery.state === 'confirmed') {
+        await onErrand?.(delivery.signature);
+        return delivery.signature;
+      }
       if (!('err' in delivery)) throw chainUnavailable(NOT_CONFIRMED);
       if (isLackOfRent(delivery.err)) throw onNoGas();
       if (delivery.err !== 'BlockhashNotFound' || attempts >= BLOCKHASH_ATTEMPTS) {

@@ -1,10 +1,14 @@
+import type { Selectable } from 'kysely';
 import { toAtomic, toDecimal } from '../../base/amounts.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { Caps, CapsView } from '../../protocol/money.ts';
 import type { Database } from '../../store/database.ts';
+import type { CapsTable } from '../../store/tables/ledger.ts';
 import type { BillRow } from './rows.ts';
 
 export const DAY_MS = 86_400_000;
+/** A leaked key or a runaway job can spend this much real money in a day, until the owner chooses another cap. */
+const DEFAULT_PER_DAY = String(toAtomic('10'));
 
 type Spending = Pick<BillRow, 'accountId' | 'spenderId' | 'minuteUsd' | 'maxSpendUsd'>;
 type CapCode = 'per_tx_exceeded' | 'daily_exceeded' | 'session_cap_exceeded';
@@ -26,6 +30,10 @@ export async function checkSessionCaps(db: Database, bill: Spending, minutes: nu
   const usd = BigInt(bill.minuteUsd) * BigInt(minutes);
   const spenderCap = rows.find((row) => row.ownerId === bill.spenderId)?.perSession;
   for (const cap of [bill.maxSpendUsd, spenderCap]) requireWithin('session_cap_exceeded', 'This session', usd, cap);
+}
+
+function dailyCapOf(caps: Selectable<CapsTable> | undefined, testMoney: boolean): string | null {
+  return caps?.perDay ?? (testMoney || caps?.isDailyCapLifted ? null : DEFAULT_PER_DAY);
 }
 
 /** Test money never counts against a cap on real money. */
@@ -52,15 +60,19 @@ export async function checkPaymentCaps(
   testMoney: boolean,
   now: number,
 ): Promise<void> {
+  if (!testMoney) {
+    // The default cap needs a row to lock too.
+    await trx
+      .insertInto('caps')
+      .values({ ownerId: spenderId })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
   const caps = await trx.selectFrom('caps').selectAll().where('ownerId', '=', spenderId).forUpdate().executeTakeFirst();
   requireWithin('per_tx_exceeded', 'This payment', usd, caps?.perPayment);
-  if (!caps || caps.perDay === null) return;
-  requireWithin(
-    'daily_exceeded',
-    'Spending in 24 hours',
-    await readSpentToday(trx, spenderId, testMoney, now),
-    caps.perDay,
-  );
+  const perDay = dailyCapOf(caps, testMoney);
+  if (perDay === null) return;
+  requireWithin('daily_exceeded', 'Spending in 24 hours', await readSpentToday(trx, spenderId, testMoney, now), perDay);
 }
 
 export async function readCaps(db: Database, ownerId: string, testMoney: boolean, now: number): Promise<CapsView> {
@@ -68,19 +80,25 @@ export async function readCaps(db: Database, ownerId: string, testMoney: boolean
   const dollars = (cap: string | null | undefined): string | null => (cap ? toDecimal(cap) : null);
   return {
     perPaymentUsd: dollars(caps?.perPayment),
-    perDayUsd: dollars(caps?.perDay),
+    perDayUsd: dollars(dailyCapOf(caps, testMoney)),
     perSessionUsd: dollars(caps?.perSession),
     frozen: caps?.frozen ?? false,
     spentTodayUsd: toDecimal(await readSpentToday(db, ownerId, testMoney, now)),
   };
 }
 
-export async function writeCaps(db: Database, ownerId: string, change: Partial<Caps>): Promise<void> {
+export async function writeCaps(
+  db: Database,
+  ownerId: string,
+  testMoney: boolean,
+  change: Partial<Caps>,
+): Promise<void> {
   const atomic = (usd: string | null | undefined) => usd && String(toAtomic(usd));
   const row = {
     ownerId,
     perPayment: atomic(change.perPaymentUsd),
     perDay: atomic(change.perDayUsd),
+    isDailyCapLifted: testMoney || change.perDayUsd === undefined ? undefined : change.perDayUsd === null,
     perSession: atomic(change.perSessionUsd),
     frozen: change.frozen,
   };

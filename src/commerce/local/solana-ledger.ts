@@ -36,6 +36,8 @@ export interface Landed extends Outcome {
   base64: string;
   accounts: readonly string[];
   fee: bigint;
+  preBalances: bigint[];
+  postBalances: bigint[];
   preTokenBalances: TokenBalance[];
   postTokenBalances: TokenBalance[];
 }
@@ -123,15 +125,23 @@ export class SolanaLedger {
     if (this.#staleness(decoded, slot)) return signature;
     this.#svm.setSigverify(true);
     const accounts = decoded.message.staticAccounts;
-    // The fee is the amount by which the total balance of the transaction's accounts falls.
-    const held = (): bigint => accounts.reduce((sum, key) => sum + (this.account(key)?.lamports ?? 0n), 0n);
-    const before = held();
+    const readBalances = (): bigint[] => accounts.map((key) => this.account(key)?.lamports ?? 0n);
+    const preBalances = readBalances();
     const preTokenBalances = this.#tokenBalances(accounts);
     const result = this.#svm.sendVersionedTransaction(Buffer.from(base64, 'base64'));
     const outcome = 'err' in result ? outcomeOf(errorOf(result), result.meta()) : outcomeOf(null, result);
     if (typeof outcome.err === 'string') return signature;
     this.#messages.add(decoded.messageHash);
-    const effects = { fee: before - held(), preTokenBalances, postTokenBalances: this.#tokenBalances(accounts) };
+    const postBalances = readBalances();
+    // The fee is the amount by which the total balance of the transaction's accounts falls.
+    const fee = preBalances.reduce((sum, before, index) => sum + before - (postBalances[index] ?? 0n), 0n);
+    const effects = {
+      fee,
+      preBalances,
+      postBalances,
+      preTokenBalances,
+      postTokenBalances: this.#tokenBalances(accounts),
+    };
     this.landed.set(signature, { ...outcome, ...effects, signature, slot, base64, accounts });
     return signature;
   }

@@ -68,6 +68,8 @@ function transactionOf(landed: Landed, encoding = 'json'): unknown {
     meta: {
       err,
       fee: landed.fee,
+      preBalances: landed.preBalances,
+      postBalances: landed.postBalances,
       logMessages: landed.logs,
       computeUnitsConsumed: landed.unitsConsumed,
       loadedAddresses,

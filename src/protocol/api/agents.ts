@@ -62,6 +62,11 @@ export const DIARY_ROUTES = {
 } as const satisfies RouteTable;
 
 const Registered = z.object({ agentId: z.number(), agentRegistry: z.string() });
+const Published = Registered.extend({
+  transaction: z.string(),
+  agentWallet: z.string().nullable().describe("The agent's EVM `payTo`, once the registry shows it"),
+  toSign: z.looseObject({}).optional().describe('EIP-712 data, which a `payTo` outside this server signs to be shown'),
+});
 
 export const REGISTRY_ROUTES = {
   'GET /api/agents/:id/registration.json': {
@@ -73,7 +78,20 @@ export const REGISTRY_ROUTES = {
     summary: 'Register your agent on the ERC-8004 identity registry; safe to repeat',
     access: 'account',
     scope: 'agents',
-    answers: { 200: Registered.extend({ transaction: z.string() }) },
+    answers: { 200: Published },
+  },
+  'POST /api/agents/:id/registrations/wallet': {
+    summary: "Show your agent's payTo on the registry, with that address's signature of `toSign`",
+    access: 'account',
+    scope: 'agents',
+    body: z.strictObject({
+      deadline: z.int().min(0).describe('`toSign.message.deadline`'),
+      signature: z
+        .string()
+        .max(16_384)
+        .regex(/^0x([0-9a-fA-F]{2})+$/, 'must be 0x and hex digits'),
+    }),
+    answers: { 200: Published },
   },
 } as const satisfies RouteTable;
 

@@ -1,11 +1,26 @@
 import { z } from 'zod';
-import { Caps, CapsView, LedgerReport, WalletView, Withdrawal, WithdrawalRequest } from '../money.ts';
+import {
+  Caps,
+  CapsView,
+  Earnings,
+  LedgerQuery,
+  LedgerReport,
+  OwnWallet,
+  TrialPayment,
+  WalletView,
+  Withdrawal,
+  WithdrawalRequest,
+} from '../money.ts';
 import { Usage } from '../usage.ts';
 import type { RouteTable } from './route-spec.ts';
 
 // An account's own wallet and its agents' wallets have the same routes. A ban never keeps anyone from their money.
 const WALLET = { access: 'account', admitsBanned: true } as const;
-const BALANCES = { ...WALLET, summary: "The wallet's balances and deposit addresses", answers: { 200: WalletView } };
+const BALANCES = {
+  ...WALLET,
+  summary: "The wallet's balances, deposit addresses and credit",
+  answers: { 200: OwnWallet },
+};
 const CAPS = { ...WALLET, summary: "The caps on the wallet's spending", answers: { 200: CapsView } };
 const SET_CAPS = {
   ...CAPS,
@@ -25,7 +40,7 @@ const WITHDRAW = {
   body: WithdrawalRequest,
   answers: { 200: Withdrawal, 202: Withdrawal },
 } as const;
-const SPEND = { ...WALLET, summary: "The wallet's payments and withdrawals", answers: { 200: 'text/csv' } };
+const SPEND = { ...WALLET, summary: "The wallet's payments, credit and withdrawals", answers: { 200: 'text/csv' } };
 
 export const MONEY_ROUTES = {
   'GET /api/wallet': BALANCES,
@@ -40,6 +55,12 @@ export const MONEY_ROUTES = {
   'GET /api/agents/:id/wallet/withdrawals': { ...WITHDRAWALS, admitsAgentKey: true },
   'POST /api/agents/:id/wallet/withdrawals': WITHDRAW,
   'GET /api/agents/:id/wallet/spend.csv': { ...SPEND, admitsAgentKey: true },
+  'GET /api/agents/:id/earnings': {
+    ...WALLET,
+    summary: 'What your agent has earned, and where it was paid',
+    admitsAgentKey: true,
+    answers: { 200: Earnings },
+  },
   'GET /api/usage': {
     summary: 'Your spend, earnings, model tokens and, for the owner, chain fees, by day',
     access: 'account',
@@ -57,6 +78,14 @@ export const MONEY_ROUTES = {
     summary: 'Reconcile the books with the chains',
     access: 'operator',
     scope: 'read',
+    query: LedgerQuery,
+    mayAnswerRaw: true,
     answers: { 200: LedgerReport },
+  },
+  'POST /api/ledger/trial': {
+    summary: "Pay 0.001 test USDC on each network, from the owner's wallet to the default agent, and report each step",
+    access: 'operator',
+    scope: 'wallet',
+    answers: { 200: z.object({ trials: z.array(TrialPayment) }) },
   },
 } as const satisfies RouteTable;

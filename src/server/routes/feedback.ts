@@ -3,8 +3,8 @@ import {
   addFeedback,
   type FeedbackRow,
   findFeedback,
+  findRegistration,
   listFeedback,
-  listRegistrations,
 } from '../../accounts/reputation.ts';
 import { AgentComputerError } from '../../base/errors.ts';
 import type { FEEDBACK_ROUTES } from '../../protocol/api/agents.ts';
@@ -39,13 +39,12 @@ export function feedbackHandlers({ db, url, registry }: Services): Handlers<type
     hash: string,
     { score, comment, address }: Bodies['POST /api/sessions/:id/feedback'],
   ) {
-    const registration = (await listRegistrations(db, receipt.agent.id)).find(
-      (entry) => entry.registry === registry?.id,
-    );
-    if (!registry?.feedbackCall || !registration || !address) return undefined;
+    const registration = registry && (await findRegistration(db, receipt.agent.id, registry.id));
+    if (!registry?.reputation || !registration || !address) return undefined;
+    const { network } = registry.chain;
     const file = canonicalJson({
       ...registeredAs(registration),
-      clientAddress: `${registry.network}:${address}`,
+      clientAddress: `${network}:${address}`,
       createdAt: new Date().toISOString(),
       value: score,
       valueDecimals: 0,
@@ -54,8 +53,9 @@ export function feedbackHandlers({ db, url, registry }: Services): Handlers<type
       receiptHash: hash,
       proofOfPayment: proofOfPayment(receipt, address),
     });
-    const call = await registry.feedbackCall(registration.tokenId, score, `${url}/api/feedback/${hash}`, file);
-    return { file, call };
+    const { feedbackCall } = await import('../../commerce/chains/agent-registry.ts');
+    const data = feedbackCall(registration.tokenId, score, `${url}/api/feedback/${hash}`, file);
+    return { file, call: { network, to: registry.reputation, data } };
   }
 
   return {
@@ -65,8 +65,10 @@ export function feedbackHandlers({ db, url, registry }: Services): Handlers<type
         throw new AgentComputerError('conflict', 'This session never started, so it takes no feedback.');
       const hash = await receiptHash(receipt);
       const { score, comment, address = EvmAddress.safeParse(payer).data } = body;
-      const { file, call } = (await prepareOnChain(receipt, hash, { score, comment, address })) ?? {};
       const byOwner = (await getAgent(db, agentId)).accountId === accountId;
+      // The registry refuses feedback from a token's owner, but that is the operator's key and not the agent's account.
+      const { file, call } =
+        (byOwner ? undefined : await prepareOnChain(receipt, hash, { score, comment, address })) ?? {};
       const row = await addFeedback(db, { agentId, receiptHash: hash, score, comment, byOwner, file });
       return { ...describeFeedback(row), transaction: call };
     },

@@ -1,10 +1,11 @@
 import type { Context } from 'hono';
 import { requireApproved } from '../../accounts/accounts.ts';
-import { getOwnAgent } from '../../accounts/agents.ts';
+import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
 import type { AccountCaller } from '../../accounts/caller.ts';
 import { AgentComputerError, invalidField } from '../../base/errors.ts';
-import { toReadableStream } from '../../base/http/streaming.ts';
+import { abortWhenResponseEnds, answerSlowly, toReadableStream } from '../../base/http/streaming.ts';
 import type { MONEY_ROUTES } from '../../protocol/api/money.ts';
+import { DEFAULT_AGENT_ID } from '../../protocol/defaults.ts';
 import type { Caps, Withdrawal, WithdrawalRequest } from '../../protocol/money.ts';
 import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
@@ -62,7 +63,15 @@ export function moneyHandlers({ db, commerce }: Services): Handlers<typeof MONEY
     'POST /api/agents/:id/wallet/withdrawals': withdraw,
     'GET /api/agents/:id/wallet/spend.csv': exportSpend,
     'GET /api/usage': ({ caller, query }) => commerce.usage(caller.account.id, query.days),
-    'GET /api/ledger/check': () => commerce.checkLedger(),
+    'GET /api/agents/:id/earnings': async (call) => wallets.earnings(await requireOwnerId(call)),
+    'GET /api/ledger/check': ({ c, query }) =>
+      answerSlowly(c, commerce.checkLedger(query, abortWhenResponseEnds(c).signal)),
+
+    'POST /api/ledger/trial': async ({ caller }) => {
+      const { id, payTo, prices } = await getAgent(db, DEFAULT_AGENT_ID);
+      const listing = { agentId: id, payTo, price: prices.browser ?? { usd: '0' } };
+      return { trials: await commerce.tryPayments(caller.account.id, listing) };
+    },
 
     'POST /api/faucet': ({ body, caller }) => {
       if (!faucet) throw new AgentComputerError('not_found', 'There is a faucet only with local test money.');

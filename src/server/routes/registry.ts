@@ -1,40 +1,36 @@
 import { requireApproved } from '../../accounts/accounts.ts';
 import { getAgent, getOwnAgent } from '../../accounts/agents.ts';
-import { addRegistration, listRegistrations, type Registration } from '../../accounts/reputation.ts';
-import { AgentComputerError } from '../../base/errors.ts';
+import { listRegistrations, type Registration } from '../../accounts/reputation.ts';
+import type { Consent } from '../../commerce/chains/agent-registry.ts';
+import type { Account } from '../../protocol/account.ts';
 import type { REGISTRY_ROUTES } from '../../protocol/api/agents.ts';
 import type { Handlers } from '../http/handlers.ts';
 import type { Services } from '../http/services.ts';
+import { publishAgent } from '../registrar.ts';
 
 export function registeredAs({ tokenId, registry }: Registration): { agentId: number; agentRegistry: string } {
   return { agentId: Number(tokenId), agentRegistry: registry };
 }
 
-export function registryHandlers({
-  db,
-  url,
-  diary,
-  registry,
-  commerce,
-  cluster,
-}: Services): Handlers<typeof REGISTRY_ROUTES> {
-  async function register(agentId: string): Promise<Registration> {
-    if (!registry?.register) {
-      const message = 'This server has no identity registry: it needs --identity-registry and an EVM operator key.';
-      throw new AgentComputerError('conflict', message);
-    }
-    const earlier = (await listRegistrations(db, agentId)).find((entry) => entry.registry === registry.id);
-    if (earlier) return earlier;
-    const minted = await registry.register(`${url}/api/agents/${agentId}/registration.json`);
-    const registration = { agentId, registry: registry.id, ...minted };
-    await addRegistration(db, registration);
-    return registration;
+export function registryHandlers(services: Services): Handlers<typeof REGISTRY_ROUTES> {
+  const { db, url, diary, commerce } = services;
+
+  async function publish(id: string, account: Account, consent?: Consent) {
+    const agent = await getOwnAgent(db, id, account.id);
+    requireApproved(account, "Registering, which spends the operator's gas,");
+    const { registration, toSign } = await publishAgent(services, agent.id, consent);
+    const { transaction, isWalletSet, payTo } = registration;
+    return { ...registeredAs(registration), transaction, agentWallet: isWalletSet ? payTo : null, toSign };
   }
 
   return {
     'GET /api/agents/:id/registration.json': async ({ params }) => {
       const agent = await getAgent(db, params.id);
       const isPaid = commerce.chains.length > 0 && Object.values(agent.prices).some(({ usd }) => Number(usd) > 0);
+      const wallets = commerce.chains.map(async (chain) => {
+        const { address } = await commerce.findPayee(chain, { ...agent, agentId: agent.id });
+        return { name: 'agentWallet', endpoint: `${chain.network}:${address}` };
+      });
       return {
         type: 'https://eips.ethereum.org/EIPS/eip-8004#registration-v1',
         name: agent.name,
@@ -48,6 +44,7 @@ export function registryHandlers({
             endpoint: `${url}/api/agents/${agent.id}/diary`,
             signer: await diary.ensureAddress(agent.id),
           },
+          ...(await Promise.all(wallets)),
         ],
         x402Support: isPaid,
         active: true,
@@ -56,12 +53,7 @@ export function registryHandlers({
       };
     },
 
-    'POST /api/agents/:id/registrations': async ({ params, caller: { account } }) => {
-      const agent = await getOwnAgent(db, params.id, account.id);
-      requireApproved(account, "Registering, which spends the operator's gas,");
-      // The lock keeps two requests from minting two identities for one agent.
-      const registration = await cluster.exclusive(`register ${agent.id}`, () => register(agent.id));
-      return { ...registeredAs(registration), transaction: registration.transaction };
-    },
+    'POST /api/agents/:id/registrations': ({ params, caller }) => publish(params.id, caller.account),
+    'POST /api/agents/:id/registrations/wallet': ({ params, caller, body }) => publish(params.id, caller.account, body),
   };
 }

@@ -20,10 +20,12 @@ import { vacuumPglite } from '../../store/pglite-vacuum.ts';
 import type { NodeState } from '../../store/tables/nodes.ts';
 import { databaseLocation } from '../config/storage.ts';
 import type { Services } from '../http/services.ts';
+import { updateRegistrations } from '../registrar.ts';
 
 const OFTEN_MS = 500;
 const ORPHANS_MS = 2000;
 const SWEEP_MS = 5000;
+const REGISTRATIONS_MS = 60_000;
 const RARE_MS = 600_000;
 /** At shutdown, the last webhooks and anchors get this long. What is left waits for the next start. */
 const SHUTDOWN_MS = 5000;
@@ -74,6 +76,7 @@ export function startScheduler(
     networks: chainWatch && [ORPHANS_MS, 'each node', () => unlessStopping(chainWatch.look())],
     'stuck transactions': chainWatch && [ORPHANS_MS, 'each node', () => unlessStopping(chainWatch.repair())],
     fees: [SWEEP_MS, 'one node', () => services.commerce.countFees(ownerId)],
+    registrations: services.registry?.open && [REGISTRATIONS_MS, 'one node', () => updateRegistrations(services)],
     files: [SWEEP_MS, 'one node', () => sweepFiles(services)],
     logs: [SWEEP_MS, 'one node', () => eraseExpired(services)],
     recordings: [SWEEP_MS, 'one node', () => sweepRecordings(services)],

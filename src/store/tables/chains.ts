@@ -1,3 +1,4 @@
+import type { Generated } from 'kysely';
 import type { Json, NullableJson } from './columns.ts';
 
 /** One nonce of the operator's EVM key, with the transactions that were signed for it. */
@@ -19,4 +20,6 @@ export interface OperatorTransactionsTable {
 
 export interface ChainTables {
   operatorTransactions: OperatorTransactionsTable;
+  /** The operator key's transactions that are no payments: anchors, registrations and new token accounts. */
+  errands: { network: string; transaction: string; createdAt: Generated<Date>; isFeeCounted: Generated<boolean> };
 }

@@ -52,7 +52,20 @@ export interface IdentityTables {
     createdAt: Generated<Date>;
   };
   /** An agent's ERC-8004 identities. */
-  registrations: { agentId: string; registry: string; tokenId: string; transaction: string };
+  registrations: {
+    agentId: string;
+    registry: string;
+    tokenId: string;
+    transaction: string;
+    /** The file and the `payTo` for which the registry was last brought up to date. Null is not known. */
+    uri: string | null;
+    payTo: string | null;
+    /** Whether the registry shows `payTo` as the agent's wallet. It does so only with that address's signature. */
+    isWalletSet: Generated<boolean>;
+    /** The last day, in UTC, on which the operator's key paid for a change, and how many it paid for. */
+    changedOn: string | null;
+    changes: Generated<number>;
+  };
   feedback: {
     id: Generated<string>;
     agentId: string;

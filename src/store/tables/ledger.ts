@@ -18,6 +18,8 @@ export interface CapsTable {
   ownerId: string;
   perPayment: string | null;
   perDay: string | null;
+  /** Whether a `perDay` of null was chosen while the money was real. Otherwise real money has the default cap. */
+  isDailyCapLifted: Generated<boolean>;
   perSession: string | null;
   frozen: Generated<boolean>;
 }

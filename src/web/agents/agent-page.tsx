@@ -14,6 +14,7 @@ import { SessionList, useSessions } from '../ui/session-list.tsx';
 import { Await, Empty, NotFound } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 import { AgentForm } from './agent-form.tsx';
+import { EarningsCard } from './earnings-card.tsx';
 import { MemoriesCard, SkillsCard } from './knowledge-cards.tsx';
 import { DiaryCard, FeedbackCard } from './track-record.tsx';
 
@@ -100,6 +101,7 @@ function Profile({ agent, onChanged }: { agent: AgentProfile; onChanged(): void 
           <SkillsCard agentId={agent.id} isOwn={isOwn} />
           {account && <MemoriesCard agentId={agent.id} />}
           <FeedbackCard agentId={agent.id} />
+          {isOwn && <EarningsCard agentId={agent.id} />}
           {isOwn && <WalletCard title="Its wallet" agentId={agent.id} />}
         </div>
         <div class="stack spacious">

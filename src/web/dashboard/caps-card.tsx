@@ -53,7 +53,8 @@ export function CapsCard(): VNode {
               <Gauge share={Number(caps.spentTodayUsd) / Number(caps.perDayUsd)} label="Spent, against the daily cap" />
             )}
             <p class="muted">
-              ${parseDollars(caps.spentTodayUsd)} {testMoney && 'of test money '}spent in the last 24 hours.
+              ${parseDollars(caps.spentTodayUsd)} {testMoney && 'of test money '}paid in the last 24 hours, counting
+              what became credit.
             </p>
           </Form>
         )}

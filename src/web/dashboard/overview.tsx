@@ -24,7 +24,7 @@ interface Metric {
 }
 
 const METRICS: Metric[] = [
-  { metric: 'spend', title: 'Spend', hint: 'On sessions that you hired', units: ['USDC', 'THREE'] },
+  { metric: 'spend', title: 'Spend', hint: 'On the minutes of sessions that you hired', units: ['USDC', 'THREE'] },
   { metric: 'earnings', title: 'Earnings', hint: 'Billed by your agents', units: ['USDC', 'THREE'] },
   { metric: 'tokens', title: 'Model tokens', hint: 'In your sessions and your agents’', units: ['input', 'output'] },
   { metric: 'fees', title: 'Chain fees', hint: "Paid by the server's own key", units: ['ETH', 'SOL'] },

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Bodies } from '../../protocol/api/index.ts';
-import type { Withdrawal } from '../../protocol/money.ts';
+import type { OwnWallet, Withdrawal } from '../../protocol/money.ts';
 import { createIdempotencyKey } from '../../sdk/connection.ts';
-import { ApiError, formatAmount, type WalletView } from '../../sdk/index.ts';
+import { ApiError, formatAmount } from '../../sdk/index.ts';
 import { call } from '../api.ts';
 import { formatTime, networkName, parseAmount } from '../format.ts';
 import { useInterval, useLoaded } from '../loading.ts';
@@ -18,7 +18,7 @@ const DEPOSITS_MS = 10_000;
 const STATES = { pending: ['On its way', 'warn'], settled: ['Sent', 'good'], failed: ['Failed', 'bad'] };
 
 interface Props {
-  wallet: WalletView;
+  wallet: OwnWallet;
   /** With no agent, the wallet is the account's own. */
   agentId: string | undefined;
   onChange(): void;
@@ -52,6 +52,27 @@ function Network({ wallet, network, onChange }: Omit<Props, 'agentId'> & { netwo
   );
 }
 
+function Credit({ wallet: { credits, testMoney } }: Pick<Props, 'wallet'>): VNode | null {
+  if (credits.length === 0) return null;
+  return (
+    <section class="well stack" aria-label="Credit">
+      <h3>Credit</h3>
+      <p class="hint">
+        You paid for minutes that you did not get. Your next minutes with the same payee use this first.
+      </p>
+      <ul class="rows">
+        {credits.map((credit) => (
+          <Item
+            key={Object.values(credit).join()}
+            name={formatAmount(credit.amount, credit, testMoney)}
+            details={[networkName(credit.network), `with ${credit.payTo}`]}
+          />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
 function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
   const load = () =>
     id ? call('GET /api/agents/:id/wallet/withdrawals', { id }) : call('GET /api/wallet/withdrawals');
@@ -64,6 +85,13 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
       asset: read('asset') as Bodies['POST /api/wallet/withdrawals']['asset'],
       amount: String(parseAmount(read('amount') ?? '')),
     };
+    const family = json.to.trim().startsWith('0x') ? 'eip155' : 'solana';
+    const from = wallet.balances.find(({ network, symbol }) => network.startsWith(family) && symbol === json.asset);
+    if (from && BigInt(json.amount) < BigInt(from.minWithdrawal)) {
+      throw new Error(
+        `The least that can be withdrawn is ${formatAmount(from.minWithdrawal, from, wallet.testMoney)}.`,
+      );
+    }
     const body = JSON.stringify(json);
     // Pressing again after a lost answer must not send the money again.
     if (unanswered.current?.body !== body) unanswered.current = { body, key: createIdempotencyKey() };
@@ -146,6 +174,7 @@ export function WalletCard({ title, agentId }: { title: string; agentId?: string
                   <Network key={network} wallet={wallet} network={network} onChange={onChange} />
                 ))}
               </div>
+              <Credit wallet={wallet} />
               <Withdrawals wallet={wallet} agentId={agentId} onChange={onChange} />
             </>
           )
