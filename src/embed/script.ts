@@ -1,6 +1,6 @@
 // This is the entry of /embed.js, which must run both as a classic script and as a module.
 import { defineWith } from './element/agent-session.ts';
-import type { Panel } from './element/panel.ts';
+import { mayInstruct, type Panel } from './element/panel.ts';
 import type * as InputModule from './person-parts.ts';
 
 const SCENE_TAGS = ['agent-3d', 'agent-stage'];
@@ -62,6 +62,11 @@ defineWith({
     loadPanel(
       () => context.view.state.session?.needsHuman && context.view.state.session.access !== 'watch',
       (input) => input.createReplyForm(context),
+    ),
+  createInstructForm: (context) =>
+    loadPanel(
+      () => mayInstruct(context.view.state),
+      (input) => input.createInstructForm(context),
     ),
   captureInput(element, takeover, options) {
     const capture = loadInput().then(

@@ -7,6 +7,7 @@ import type { TakeoverStatus } from '../client/takeover.ts';
 import { takeOver } from './controls.ts';
 import { forwardEvents, readVideoAttribute, SessionElement } from './custom-element.ts';
 import { adoptStyles } from './dom.ts';
+import { createInstructForm } from './instruct-form.ts';
 import { LAYOUT } from './layout-style.ts';
 import type { PersonParts } from './panel.ts';
 import { PANELS } from './panel-style.ts';
@@ -111,5 +112,5 @@ export function defineWith(host: Host): void {
 
 /** Defines `<agent-session>`, unless it is defined or there is no DOM. `server` defaults to the page's origin. */
 export function defineAgentSession(defaults?: { server?: string }): void {
-  defineWith({ ...defaults, captureInput, createPrompts, createReplyForm });
+  defineWith({ ...defaults, captureInput, createPrompts, createReplyForm, createInstructForm });
 }

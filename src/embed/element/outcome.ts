@@ -1,5 +1,5 @@
 import { describeCost, describeEnd } from '../../sdk/wording.ts';
-import { button, createChangeDetector, fill, h, icon, iconButton, onSubmit, part, show } from './dom.ts';
+import { button, createChangeDetector, fill, h, icon, part, show } from './dom.ts';
 import type { Panel, PanelContext } from './panel.ts';
 import { adviceOn, endingOf } from './wording.ts';
 
@@ -48,29 +48,6 @@ export function createOutcome({ view, attempt }: PanelContext): Panel {
       output !== '{}' && output && h('pre', {}, output),
       endReason ? h('div', {}, h('span', {}, describeCost(session)), receipt) : undefined,
     );
-  }
-
-  return { node, update };
-}
-
-export function createInstructForm({ view, attempt }: PanelContext): Panel {
-  const label = 'Tell the agent what to do next';
-  const field = h('input', { 'aria-label': label, placeholder: label, autocomplete: 'off' });
-  const send = iconButton('forward', 'Send', () => node.requestSubmit());
-  const node = onSubmit(part('form', 'instruct', field, send), async () => {
-    const instruction = field.value.trim();
-    if (!instruction || field.readOnly) return;
-    field.readOnly = true;
-    await attempt(async () => {
-      await view.api.instruct(instruction);
-      field.value = '';
-    });
-    field.readOnly = false;
-  });
-
-  function update(): void {
-    const { session, phase } = view.state;
-    show(node, phase === 'live' && session?.access === 'own' && !session.needsHuman);
   }
 
   return { node, update };

@@ -1,12 +1,13 @@
 import type { SessionEvent } from '../../protocol/event.ts';
 import type { CaptureOptions, captureInput, InputCapture } from '../client/input-capture.ts';
-import type { SessionView } from '../client/session-view.ts';
+import type { SessionView, ViewState } from '../client/session-view.ts';
 
-/** Only a person who takes over or replies needs these, so a page may load them late. */
+/** Only a person who takes over, replies or instructs needs these, so a page may load them late. */
 export interface PersonParts {
   captureInput: typeof captureInput;
   createPrompts(context: PanelContext, focusScreen: () => void): Panel;
   createReplyForm(context: PanelContext): Panel;
+  createInstructForm(context: PanelContext): Panel;
 }
 
 export interface PanelContext extends Pick<PersonParts, 'captureInput'> {
@@ -22,6 +23,10 @@ export interface Panel {
   node: HTMLElement;
   /** Brings the nodes in line with the view. It is called often, so it changes only what differs. */
   update(): void;
+}
+
+export function mayInstruct({ session, phase }: ViewState): boolean {
+  return phase === 'live' && session?.access === 'own' && !session.needsHuman;
 }
 
 /** Finds the last event that `matches`. In a replay it looks only up to the moment shown. */

@@ -4,7 +4,7 @@ import { createControls } from './controls.ts';
 import { h, part } from './dom.ts';
 import { createHeader } from './header.ts';
 import { createHelpBanner } from './help-banner.ts';
-import { createInstructForm, createOutcome } from './outcome.ts';
+import { createOutcome } from './outcome.ts';
 import type { PanelContext, PersonParts } from './panel.ts';
 import { createScreen } from './screen.ts';
 import { createSteps } from './steps.ts';
@@ -17,7 +17,7 @@ export function mountViewer(
   root: ShadowRoot,
   view: SessionView,
   signal: AbortSignal,
-  { captureInput, createPrompts, createReplyForm }: PersonParts,
+  { captureInput, createPrompts, createReplyForm, createInstructForm }: PersonParts,
 ): void {
   const frame = part('div', 'frame');
   const toast = createToast('session:error');
