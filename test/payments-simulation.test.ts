@@ -15,7 +15,7 @@ async function runSeeds({ run }, count) {
 describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => {
   test('keeps every rule through crashes, duplicates, lost replies and races', async () => {
     const opened = await simulation();
-    await runSeeds(opened, 60);
+    await runSeeds(opened, 100);
     const met = ['crashes', 'headers replayed', 'event: credit', 'event: unknown', 'settlement: lost reply'];
     met.push(
       'event: delayed',

@@ -291,12 +291,13 @@ describe.skipIf(noChains).each(['local chains', 'rough network'])('the payment s
       const [ownerId, { address: to }] = [await newOwner(), await newPayer()];
       await commerce.wallets.setCaps(ownerId, { frozen: true, perDayUsd: '0' });
       const before = await balanceOf(to);
+      const amount = symbol === 'USDC' ? '700000' : '70000000';
       const withdraw = (key, change?) =>
-        commerce.wallets.withdraw(ownerId, key, { to, asset: symbol, amount: '700', ...change });
+        commerce.wallets.withdraw(ownerId, key, { to, asset: symbol, amount, ...change });
       await Promise.all([withdraw('rent'), withdraw('rent'), withdraw('rent')]);
-      expect(await withdraw('rent')).toMatchObject({ state: 'settled', payTo: to, amount: '700' });
-      expect((await balanceOf(to)) - before).toBe(700);
-      await expect(withdraw('rent', { amount: '701' })).rejects.toEqual(refusal('idempotency_conflict'));
+      expect(await withdraw('rent')).toMatchObject({ state: 'settled', payTo: to, amount });
+      expect((await balanceOf(to)) - before).toBe(Number(amount));
+      await expect(withdraw('rent', { amount: `${amount}1` })).rejects.toEqual(refusal('idempotency_conflict'));
       await expect(withdraw('more', { amount: '9'.repeat(15) })).rejects.toThrow(/^amount: the wallet holds only/);
       await expect(withdraw('huge', { amount: '9'.repeat(30) })).rejects.toThrow(/^amount: the wallet holds only/);
       await expect(withdraw('typo', { to: `${to}0` })).rejects.toThrow(/^to: is not an address/);
