@@ -13,6 +13,14 @@ async function runSeeds({ run }, count) {
 }
 
 describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => {
+  // This comes first, so that its first seed runs in a cold process.
+  test('replays a seed exactly', async () => {
+    const { run } = await simulation();
+    const first = [await run(5747), await run(2), await run(3)];
+    expect([await run(3), await run(2), await run(5747)].reverse()).toEqual(first);
+    expect(new Set(first).size).toBe(3);
+  });
+
   test('keeps every rule through crashes, duplicates, lost replies and races', async () => {
     const opened = await simulation();
     await runSeeds(opened, 100);
@@ -26,13 +34,6 @@ describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => 
     );
     const refusals = ['refused: daily_exceeded', 'refused: payment_used'];
     expect(Object.keys(opened.counts)).toEqual(expect.arrayContaining([...met, ...refusals]));
-  });
-
-  test('replays a seed exactly', async () => {
-    const { run } = await simulation();
-    const first = [await run(1), await run(2), await run(3)];
-    expect([await run(3), await run(2), await run(1)].reverse()).toEqual(first);
-    expect(new Set(first).size).toBe(3);
   });
 
   test("fails without the payment's unique key", async () => {

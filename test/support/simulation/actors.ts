@@ -80,7 +80,8 @@ async function live(world, node, order, payer) {
   const reservedAt = scheduler.now;
   const bill = await verified.reserve(sessionId, ({ state, minute, cap }) => {
     world.count(`event: ${state}`);
-    if (state === 'near_cap' && cap === 'session_cap_exceeded' && dice.chance(0.3)) {
+    // A hire with no cap of its own has none to raise, and a first one could be below what it has spent.
+    if (state === 'near_cap' && cap === 'session_cap_exceeded' && order.maxSpendUsd && dice.chance(0.5)) {
       node.billing.setCap(sessionId, toDecimal(PRICE * 5)).then(() => world.count('caps raised'), tolerate(world));
     }
     if (state !== 'due' || !payer) return;

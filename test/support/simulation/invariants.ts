@@ -29,7 +29,7 @@ function noCapWasPassed({ payments, minutes, bills }, { caps, frozenAt }) {
   for (const bill of bills) {
     const own = minutes.filter((row) => row.session_id === bill.session_id);
     const cap = Math.min(bill.max_spend_usd ?? Infinity, bill.spender_id ? caps.perSession : Infinity);
-    insist(total(own) <= cap, 'a session cap was passed', bill.session_id);
+    insist(total(own) <= cap, 'a session cap was passed', `${bill.session_id} has ${total(own)} > ${cap}`);
     const late = bill.spender_id && own.some((row) => Date.parse(row.began_at) > frozenAt);
     insist(!late, 'a minute began after the freeze', bill.session_id);
   }

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+// The ledger imports this on first use, and a load from disk would end at a moment that no seed decides.
+import '@x402/core/http';
 import { toDecimal } from '../../../src/base/amounts.ts';
 import { silentLogger } from '../../../src/base/logger.ts';
 import { createBilling } from '../../../src/commerce/ledger-billing.ts';
