@@ -81,6 +81,13 @@ describe.each(['x402Client', 'payingFetch'])('a client with %s and a cap of $0.1
     expect(server.signed).toEqual([]);
   });
 
+  test("signs nothing when the server ignores the hirer's highest price", async () => {
+    const server = await lyingServer();
+    const hiring = (await clientOf(server)).startSession({ maxPriceUsd: '0.01' });
+    await expect(hiring).rejects.toMatchObject({ code: 'payment_invalid' });
+    expect(server.signed).toEqual([]);
+  });
+
   test('signs only fair terms when every other challenge lies', async () => {
     const server = await lyingServer({ minutesDue: 9, ask: (n) => (n % 2 ? { ...MAINNET, amount: '1000000' } : {}) });
     const computer = await clientOf(server);

@@ -2,8 +2,10 @@
 import { toDecimal } from '../base/amounts.ts';
 import { DEFAULT_AGENT_ID, HIRE_DEFAULTS } from '../protocol/defaults.ts';
 import type { HireInput } from '../protocol/hire.ts';
+import type { Offer } from '../protocol/money.ts';
 import { findPrice } from '../protocol/pricing.ts';
 import type { HiredSession } from '../protocol/session.ts';
+import { THREE_MINT } from '../protocol/tokens.ts';
 import { Budget, type Share } from './budget.ts';
 import type { ClientOptions, StartOptions } from './client-options.ts';
 import type { Connection } from './connection.ts';
@@ -101,7 +103,9 @@ export class CappedHiring {
       this.#connection.call('GET /api/server', options),
     ]);
     const { usd = 0, offers = [] } = findPrice(agent.prices[tier], request) ?? {};
-    return { terms: { price: parseMicros('price', usd), offers, testMoney, asset, network }, minuteMs };
+    const price = parseMicros('price', usd);
+    const agreed = offers.filter((offer) => isAgreed(offer, request));
+    return { terms: { price, offers: agreed, testMoney, asset, network }, minuteMs };
   }
 
   /** Sets aside the most that a hire could cost. */
@@ -116,6 +120,13 @@ export class CappedHiring {
     }
     return this.#budget.take(this.#connection, price, prepayMinutes, Math.min(byTime, bySpend));
   }
+}
+
+/** An honest server refuses a hire above the hirer's price, and this keeps any other from being paid. */
+function isAgreed({ asset, amount }: Offer, request: HireInput): boolean {
+  const field = asset === THREE_MINT ? 'maxPriceThree' : 'maxPriceUsd';
+  const most = request[field];
+  return most === undefined || BigInt(amount) <= parseMicros(field, most);
 }
 
 /** The share was counted at the listed price, so the server must not charge more, whatever the hirer would allow. */

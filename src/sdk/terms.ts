@@ -47,7 +47,7 @@ export function keepFairOffers(challenge: Challenge, terms: Terms, minutes: numb
       ),
   );
   if (accepts.length === 0) {
-    const message = 'Nothing was signed: the amount, asset, network or payee is not what the server listed.';
+    const message = 'Nothing was signed: the amount, asset, network or payee is not what was listed and agreed.';
     throw new ApiError({ code: 'payment_invalid', message, detail: { accepts: challenge.accepts } });
   }
   const extensions = Object.entries(challenge.extensions ?? {}).filter(([name]) => PASSED_ON.includes(name));
