@@ -52,6 +52,17 @@ describe.skipIf(noChains)('Base', () => {
     expect(new Set(broadcasts().map(({ nonce }) => nonce)).size).toBe(1);
   });
 
+  test('a pause of USDC is no verdict on a payment, and takes the network off offer for a while', async () => {
+    const [own, customer] = [await rig.open('evm'), await rig.newCustomer(chain)];
+    evm.set({ isPaused: true });
+    await expect(own.verify((await customer.sign()).payload)).rejects.toMatchObject({ code: 'chain_unavailable' });
+    const readCause = async () => (await own.status()).obstacle?.cause;
+    rig.clock.skip(31_000);
+    await expect.poll(readCause).toBe('token_unusable');
+    rig.clock.skip(120_000);
+    await expect.poll(readCause).toBeUndefined();
+  });
+
   test('a nonce that another program took is passed over', async () => {
     const customer = await rig.newCustomer(chain);
     const account = privateKeyToAccount(evm.settings.operatorKey);

@@ -16,7 +16,7 @@ import { connectEvm } from './evm-rpc.ts';
 import { evmWitness, settleWithEvmKey, USUAL_GAS } from './evm-settler.ts';
 import { verifyEvmMessage } from './evm-signatures.ts';
 import { listEvmTransfers } from './evm-transfers.ts';
-import { EXPIRY_MARGIN_S } from './evm-trial.ts';
+import { describePause, EXPIRY_MARGIN_S } from './evm-trial.ts';
 import { connectFacilitator } from './hosted-facilitator.ts';
 import { type EvmNetwork, WALLET_FACTORIES } from './networks.ts';
 import { checkSetUp } from './set-up.ts';
@@ -28,6 +28,8 @@ import { askingNode } from './unavailable.ts';
 const SEARCH_MARGIN_BLOCKS = 50n;
 /** An older position only makes a search longer, so the block that the status last saw will do. */
 const POSITION_FRESH_MS = 60_000;
+/** After this long, the next payment may find out whether USDC is still paused. */
+const PAUSE_BELIEVED_MS = 120_000;
 
 export interface EvmOptions extends ChainOptions<EvmNetwork> {
   /** Keeps the operator's nonces, for all nodes. A local chain needs none. */
@@ -70,7 +72,9 @@ export function evmChain(options: EvmOptions): EvmChain {
   const tokenFaults = cached(clock, () => findTokenFaults(client, settings));
 
   async function readStatus(): Promise<Reading> {
-    const [market, [message]] = await Promise.all([fees.read(1000), tokenFaults(Number.POSITIVE_INFINITY)]);
+    const [market, [fault]] = await Promise.all([fees.read(1000), tokenFaults(Number.POSITIVE_INFINITY)]);
+    const isPaused = clock.now() - (rpc.tokenPausedAt ?? 0) < PAUSE_BELIEVED_MS;
+    const message = isPaused ? describePause(rpc) : fault;
     const obstacle = message ? ({ cause: 'token_unusable', message } as const) : null;
     if (hosted || !operator) return { obstacle: obstacle ?? (await hosted?.findObstacle()) ?? null, operator: null };
     const { address } = operator;

@@ -16,6 +16,8 @@ export interface EvmRpc {
   nodes: NodePool;
   client: PublicClient;
   isLocal: boolean;
+  /** When a payment's trial last showed that the token is paused. */
+  tokenPausedAt?: number;
 }
 
 export interface Receipt {

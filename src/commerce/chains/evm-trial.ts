@@ -23,6 +23,8 @@ export interface TrialOptions {
 
 type Target = Omit<Call, 'gas'>;
 
+export const describePause = ({ network }: EvmRpc): string => `USDC is paused on ${network}.`;
+
 function checkTerms({ wanted, to, value, validAfter, validBefore }: Authorization, nowMs: number): Refusal | null {
   const nowS = BigInt(Math.floor(nowMs / 1000));
   if (!isAddressEqual(to, wanted.payTo as Hex)) return refusal('recipient_mismatch');
@@ -79,7 +81,10 @@ async function explainRevert(rpc: EvmRpc, signed: Authorization, words: string, 
     rpc.client.readContract({ ...token, functionName: 'balanceOf', args: [from] }),
   ]);
   if (isUsed) return refusal(ALREADY_USED);
-  if (/Pausable: paused/.test(words)) throw chainUnavailable(`USDC is paused on ${rpc.network}.`);
+  if (/Pausable: paused/.test(words)) {
+    rpc.tokenPausedAt = rpc.clock.now();
+    throw chainUnavailable(describePause(rpc));
+  }
   if (balance < value) return INSUFFICIENT_FUNDS;
   return refusal(/blacklisted/.test(words) ? 'address_blocked_by_token' : 'invalid_signature');
 }

@@ -29,6 +29,7 @@ function rangeRefusal(limit) {
  * - `sendsTwice`: the gateway repeats each broadcast by itself, and passes on the second answer;
  * - `logRange`: the most blocks that one search of the logs may span;
  * - `flashblocks`: a receipt is given before its block is sealed;
+ * - `isPaused`: the token reverts each transfer, in the words of the real USDC;
  * - `historyBlocks`: older receipts and logs are pruned. State is kept for 16 blocks in any case.
  */
 export async function startRoughEvm(network, clock, random, chainFaults) {
@@ -84,6 +85,7 @@ export async function startRoughEvm(network, clock, random, chainFaults) {
   function answer(method, params, faults) {
     const { lagBlocks = 0, lagRate = 1 } = faults;
     const head = Math.max(blocks.floor, blocks.head - (random() < lagRate ? lagBlocks : 0));
+    if (faults.isPaused && method === 'eth_estimateGas') throw new RpcError(3, 'execution reverted: Pausable: paused');
     if (STATE_READS.includes(method)) return readState(method, params, head, faults);
     if (method === 'eth_sendRawTransaction') {
       return blocks.accept(params[0]).then((hash) => (faults.sendsTwice ? blocks.accept(params[0]) : hash));
