@@ -253,7 +253,7 @@ describe.skipIf(noChains)('with the official facilitator behind a URL', () => {
     const tokenless = { kind: 'public', evm: remote(chains.evm, facilitator.url) };
     await expect(newCommerce(await newDatabase(), tokenless)).rejects.toThrow(/check its URL and token/);
     const base = { ...remote(chains.evm, facilitator.url, 'a token'), network: 'base' };
-    await expect(connect({ evm: base })).rejects.toThrow(/does not settle .* on eip155:8453:/);
+    await expect(connect({ evm: base })).rejects.toThrow(/does not settle .* on Base:/);
   });
 });
 
@@ -303,7 +303,7 @@ describe.skipIf(noChains)("with the operator's own key", () => {
       ],
       [{ evm: { ...evm, operatorKey: 'secret' } }, /^The EVM operator key is not a private key/],
       [{ solana: { ...solana, operatorKey: '[1,2]' } }, /^The Solana operator key is not a private key/],
-      [{ evm: { ...evm, operatorKey: poor.toString('hex') } }, /send 0.005 ETH on eip155:8453 to 0x/],
+      [{ evm: { ...evm, operatorKey: poor.toString('hex') } }, /send 0.005 ETH on Base to 0x/],
       [{ solana: { ...solana, operatorKey: getBase58Decoder().decode(poor) } }, /send 0.05 SOL on solana:/],
       [{ solana: { ...solana, network: 'devnet', three: true } }, /no \$THREE on devnet/],
     ];

@@ -1,3 +1,4 @@
+import { nameNetwork } from '../protocol/tokens.ts';
 import { callRoute } from '../sdk/call-route.ts';
 import { invalidSetting } from '../server/config/setting.ts';
 import { connect } from './connect.ts';
@@ -14,7 +15,8 @@ export async function doctorPayments(invocation: Invocation): Promise<number> {
   const { computer, close } = await connect(invocation, signal);
   const { trials } = await callRoute(computer, 'POST /api/ledger/trial', { signal }).finally(close);
   const tables = trials.map(
-    ({ network, steps }) => `${network}\n${formatTable(steps.map(({ state, name, note }) => [state, name, note]))}`,
+    ({ network, steps }) =>
+      `${nameNetwork(network)}\n${formatTable(steps.map(({ state, name, note }) => [state, name, note]))}`,
   );
   invocation.answer({ trials }, tables.join('\n\n'));
   return trials.some(({ steps }) => steps.some(({ state }) => state === 'failed')) ? EXIT.failed : EXIT.ok;

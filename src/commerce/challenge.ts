@@ -2,6 +2,7 @@ import type { Network, PaymentPayload, PaymentRequired, PaymentRequirements, Set
 import { toDecimal } from '../base/amounts.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
+import { nameNetwork } from '../protocol/tokens.ts';
 import { type CommerceContext, requireChain } from './context.ts';
 import { findPayment } from './ledger/payments.ts';
 import type { PaymentDraft, PaymentRow } from './ledger/rows.ts';
@@ -125,7 +126,7 @@ export async function takePayment(
   const raced = await findPayment(context.db, signed.id);
   if (raced) return { used: raced };
   if (!refusal.insufficientFunds) throw await invalid(`The payment is not valid (${refusal.reason}): sign a new one.`);
-  const wanted = `${toDecimal(accepted.amount, offer.decimals)} ${offer.symbol} on ${offer.network}`;
+  const wanted = `${toDecimal(accepted.amount, offer.decimals)} ${offer.symbol} on ${nameNetwork(offer.network)}`;
   throw await buildChallenge(
     context,
     due,

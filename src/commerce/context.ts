@@ -2,6 +2,7 @@ import type { Clock } from '../base/clock.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Sealer } from '../guard/sealer.ts';
+import { nameNetwork } from '../protocol/tokens.ts';
 import type { Database } from '../store/database.ts';
 import type { Chain } from './chains/chain.ts';
 
@@ -20,7 +21,10 @@ export interface CommerceContext {
 export function requireChain({ chains }: CommerceContext, network: string): Chain {
   const chain = chains.find((candidate) => candidate.network === network);
   if (chain) return chain;
-  throw new AgentComputerError('chain_unavailable', `This server is not set up for ${network}: add it and restart.`);
+  throw new AgentComputerError(
+    'chain_unavailable',
+    `This server is not set up for ${nameNetwork(network)}: add it and restart.`,
+  );
 }
 
 /** Whether a payment was test money on a chain that this server no longer uses, where nothing can be looked up. */

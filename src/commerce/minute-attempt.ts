@@ -168,7 +168,7 @@ async function followUp(attempt: Attempt, payment: PaymentRow): Promise<MinuteOu
 async function stillUnknown(attempt: Attempt, isAnswered: boolean): Promise<MinuteOutcome> {
   const obstacle = await findObstacle(attempt);
   if (obstacle) return obstacle;
-  if (!isAnswered) return noteTrouble(attempt, `The node of ${attempt.terms.offer?.network} does not answer.`);
+  if (!isAnswered) return noteTrouble(attempt, "The payment network's node does not answer.");
   attempt.minute.trouble = 'The network did not confirm a payment in time.';
   return { state: 'unknown' };
 }

@@ -1,6 +1,7 @@
 import { toAtomic } from '../base/amounts.ts';
 import { AgentComputerError, hasCode, invalidField, messageOf } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
+import { nameNetwork } from '../protocol/tokens.ts';
 import type { Listing, Order } from './billing.ts';
 import type { Chain } from './chains/chain.ts';
 import type { CommerceContext } from './context.ts';
@@ -17,7 +18,7 @@ export async function resolvePayTo(
   if (named === undefined) return ensureWalletAddress(context, payeeId, chain);
   const address = chain.parseAddress(named);
   if (address) return address;
-  const message = `The agent's payTo "${named}" is not an address on ${chain.network}: check it for a typing error.`;
+  const message = `The agent's payTo "${named}" is not an address on ${nameNetwork(chain.network)}: check it for a typing error.`;
   throw new AgentComputerError('invalid_setting', message);
 }
 
@@ -103,7 +104,7 @@ export async function checkListing(context: CommerceContext, listing: Listing): 
     const priced = chain.tokens.filter(({ symbol }) => symbol === 'USDC' || toAtomic(listing.price.three ?? '0') > 0n);
     const token = priced.find(({ symbol }) => !offered.includes(symbol));
     if (!token) continue;
-    const payee = `${await resolvePayTo(context, chain, listing)} cannot be paid ${token.symbol} on ${chain.network}`;
+    const payee = `${await resolvePayTo(context, chain, listing)} cannot be paid ${token.symbol} on ${nameNetwork(chain.network)}`;
     const advice = chain.family === 'solana' ? `open its token account for ${token.asset}` : 'give another payTo';
     throw new AgentComputerError('invalid_setting', `${payee}: ${advice}.`);
   }

@@ -1,5 +1,6 @@
 import type { PaymentPayload } from '@x402/core/types';
 import type { Offer } from '../protocol/money.ts';
+import { nameNetwork } from '../protocol/tokens.ts';
 import type { Chain } from './chains/chain.ts';
 import { buildRequirements } from './challenge.ts';
 import { type CommerceContext, requireChain } from './context.ts';
@@ -52,6 +53,6 @@ export async function signFromWallet(context: CommerceContext, ownerId: string, 
   const searchFrom = await chain.position();
   const payload = await signPayload(context, ownerId, terms);
   const signed = chain.read(payload);
-  if (!signed) throw new TypeError(`${chain.network} cannot read a payment that it signed.`);
+  if (!signed) throw new TypeError(`${nameNetwork(chain.network)} cannot read a payment that it signed.`);
   return createDraft(context, payload, signed, searchFrom);
 }

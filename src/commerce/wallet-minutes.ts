@@ -1,6 +1,7 @@
 import { toDecimal } from '../base/amounts.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import type { Offer } from '../protocol/money.ts';
+import { nameNetwork } from '../protocol/tokens.ts';
 import type { BillParts } from './bill-parts.ts';
 import { requireChain } from './context.ts';
 import { drawCredit } from './ledger/credit.ts';
@@ -12,7 +13,7 @@ import { signFromWallet } from './wallet-keys.ts';
 
 function insufficientFunds(address: string, balance: bigint, wanted: bigint, offer: Offer): AgentComputerError {
   const [has, needs] = [balance, wanted].map((amount) => `${toDecimal(amount, offer.decimals)} ${offer.symbol}`);
-  const message = `The wallet holds ${has} on ${offer.network} and needs ${needs}: send some to ${address}.`;
+  const message = `The wallet holds ${has} on ${nameNetwork(offer.network)} and needs ${needs}: send some to ${address}.`;
   const detail = { address, network: offer.network, asset: offer.asset, balance: String(balance) };
   return new AgentComputerError('insufficient_funds', message, { detail });
 }

@@ -3,6 +3,7 @@ import { toAtomic, toDecimal } from '../base/amounts.ts';
 import { AgentComputerError, invalidField } from '../base/errors.ts';
 import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
+import { nameNetwork } from '../protocol/tokens.ts';
 import type { Database } from '../store/database.ts';
 import type { Chain, Token } from './chains/chain.ts';
 import type { CommerceContext } from './context.ts';
@@ -57,7 +58,7 @@ function parseTerms(context: CommerceContext, { to, asset, amount }: WithdrawalR
     const payTo = chain.parseAddress(to);
     if (!payTo) continue;
     const token = chain.tokens.find(({ symbol }) => symbol === asset);
-    if (!token) throw invalidField('asset', `${asset} is not held on ${chain.network}`);
+    if (!token) throw invalidField('asset', `${asset} is not held on ${nameNetwork(chain.network)}`);
     const terms = { network: chain.network, asset: token.asset, payTo, amount: String(BigInt(amount)) };
     return { chain, token, terms };
   }
@@ -82,7 +83,7 @@ async function record(context: CommerceContext, ownerId: string, key: string, re
   if (balance < BigInt(terms.amount)) {
     if (await findWithdrawal(context.db, ownerId, key)) return undefined;
     const held = `${toDecimal(balance, token.decimals)} ${token.symbol}`;
-    throw invalidField('amount', `the wallet holds only ${balance} (${held}) on ${chain.network}`);
+    throw invalidField('amount', `the wallet holds only ${balance} (${held}) on ${nameNetwork(chain.network)}`);
   }
   const draft = await signFromWallet(context, ownerId, terms);
   const now = context.clock.now();

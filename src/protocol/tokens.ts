@@ -18,3 +18,13 @@ export const THREE_MINT = 'FeMbDoX7R1Psc4GEcvJdsbNbZA3bfztcyDCatJVJpump';
 
 export const isTestNetwork = (network: string): boolean =>
   network === NETWORK_IDS.baseSepolia || network === NETWORK_IDS.solanaDevnet;
+
+const NETWORK_NAMES = new Map<string, string>([
+  [NETWORK_IDS.base, 'Base'],
+  [NETWORK_IDS.baseSepolia, 'Base Sepolia'],
+  [NETWORK_IDS.solana, 'Solana'],
+  [NETWORK_IDS.solanaDevnet, 'Solana devnet'],
+]);
+
+/** Returns the name by which people know a network, or else its id. */
+export const nameNetwork = (network: string): string => NETWORK_NAMES.get(network) ?? network;

@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import type { LedgerQuery, LedgerReport } from '../../protocol/money.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Chain } from '../chains/chain.ts';
 import { type CommerceContext, isFromOldTestChain } from '../context.ts';
 import { DAY_MS } from '../ledger/spend-caps.ts';
@@ -35,7 +36,7 @@ async function confirmSettled(chain: Chain, groups: Group[], pace: Pace, now: nu
   let isOldestMissing = false;
   for (const [index, { transaction, count, madeAt, ...transfer }] of groups.entries()) {
     if (failures === MAX_FAILURES)
-      return [...problems, `${groups.length - index} more on ${chain.network} were not checked.`];
+      return [...problems, `${groups.length - index} more on ${nameNetwork(chain.network)} were not checked.`];
     await pace(1);
     try {
       const made = await chain.countTransfers(transaction ?? '', transfer);
@@ -44,7 +45,7 @@ async function confirmSettled(chain: Chain, groups: Group[], pace: Pace, now: nu
       if (made >= Number(count)) continue;
       const what = `${transfer.amount} from ${transfer.payer} to ${transfer.payTo}`;
       problems.push(
-        `The ledger has ${count} payment(s) of ${what} in ${transaction}, but ${chain.network} shows ${made}.`,
+        `The ledger has ${count} payment(s) of ${what} in ${transaction}, but ${nameNetwork(chain.network)} shows ${made}.`,
       );
     } catch (error) {
       failures += 1;
@@ -53,7 +54,7 @@ async function confirmSettled(chain: Chain, groups: Group[], pace: Pace, now: nu
   }
   if (isOldestMissing) {
     problems.push(
-      `The node of ${chain.network} may have dropped its oldest history. Use one that keeps it, or --days.`,
+      `The node of ${nameNetwork(chain.network)} may have dropped its oldest history. Use one that keeps it, or --days.`,
     );
   }
   return problems;
@@ -84,7 +85,9 @@ export async function checkLedger(
   problems.push(...(await Promise.all(chains.map(checkChain))).flat());
   for (const network of new Set(groups.map((group) => group.network))) {
     if (chains.some((chain) => chain.network === network)) continue;
-    problems.push(`The payments on ${network} could not be checked: this server is not set up for that network.`);
+    problems.push(
+      `The payments on ${nameNetwork(network)} could not be checked: this server is not set up for that network.`,
+    );
   }
 
   const unresolved = await db

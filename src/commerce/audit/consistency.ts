@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Database } from '../../store/database.ts';
 import type { CreditKey } from '../ledger/credit.ts';
 
@@ -24,7 +25,7 @@ export async function checkConsistency(db: Database): Promise<string[]> {
   return [
     ...positions.rows.map(
       ({ payer, payTo, network, asset, owed, kept }) =>
-        `${payer} has a credit of ${kept} with ${payTo} (${asset} on ${network}), but payments less minutes are ${owed}.`,
+        `${payer} has a credit of ${kept} with ${payTo} (${asset} on ${nameNetwork(network)}), but payments less minutes are ${owed}.`,
     ),
     ...gaps.rows.map(({ sessionId }) => `The minutes of ${sessionId} are not numbered without a gap.`),
   ];

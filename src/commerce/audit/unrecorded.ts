@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { toDecimal } from '../../base/amounts.ts';
 import { messageOf } from '../../base/errors.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Chain, SeenTransfer } from '../chains/chain.ts';
 import type { CommerceContext } from '../context.ts';
 
@@ -37,7 +38,7 @@ function describeUnrecorded(
 ): string {
   const token = tokens.find((each) => each.asset === asset);
   const sum = token ? `${toDecimal(amount, token.decimals)} ${token.symbol}` : amount;
-  return `The ledger lacks ${sum} from ${payer} to ${payTo}, in ${transaction} on ${network} at ${new Date(at).toISOString()}.`;
+  return `The ledger lacks ${sum} from ${payer} to ${payTo}, in ${transaction} on ${nameNetwork(network)} at ${new Date(at).toISOString()}.`;
 }
 
 /**
@@ -77,7 +78,7 @@ export async function findUnrecorded(
       if (page.isCutShort) {
         problems.set(
           'history',
-          `The node of ${chain.network} keeps too little history to search. Use another, or fewer --days.`,
+          `The node of ${nameNetwork(chain.network)} keeps too little history to search. Use another, or fewer --days.`,
         );
       }
       cursor = page.cursor ?? undefined;
@@ -89,7 +90,10 @@ export async function findUnrecorded(
       await search(all.slice(start, start + ADDRESSES_AT_ONCE));
     }
   } catch (error) {
-    problems.set('failure', `The search of ${chain.network} for missing transfers failed: ${messageOf(error)}`);
+    problems.set(
+      'failure',
+      `The search of ${nameNetwork(chain.network)} for missing transfers failed: ${messageOf(error)}`,
+    );
   }
   return [...problems.values()];
 }

@@ -1,4 +1,5 @@
 import { toDecimal } from '../../base/amounts.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 
 /** What a network's fees are paid in. */
 export interface Coin {
@@ -29,7 +30,7 @@ export function feeCeiling({ decimals, usd }: Coin, worthUsd: bigint): bigint {
 
 export function describeHighFee(network: string, feeUsd: bigint, worthUsd: bigint): string {
   const [fee, worth] = [feeUsd, worthUsd].map((amount) => `$${toDecimal(amount)}`);
-  return `The network fee on ${network} is about ${fee} now, which is more than the ${worth} that it may cost.`;
+  return `The network fee on ${nameNetwork(network)} is about ${fee} now, which is more than the ${worth} that it may cost.`;
 }
 
 export const least = (one: bigint, other: bigint): bigint => (one < other ? one : other);

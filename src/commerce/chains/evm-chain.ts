@@ -3,6 +3,7 @@ import { ExactEvmScheme } from '@x402/evm/exact/client';
 import { getAddress, type Hex, isAddress, type PublicClient, zeroAddress } from 'viem';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { USD_DECIMALS } from '../../base/amounts.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Database } from '../../store/database.ts';
 import { cached } from './cached.ts';
 import type { Chain, SignedTransfer } from './chain.ts';
@@ -41,7 +42,8 @@ export interface EvmOptions extends ChainOptions<EvmNetwork> {
 export type EvmChain = Chain & { operator: EvmOperator | null; client: PublicClient };
 
 async function findTokenFaults(client: PublicClient, { network, usdc, domain }: EvmNetwork): Promise<string[]> {
-  if (!(await client.getCode({ address: usdc }))) return [`There is no USDC contract at ${usdc} on ${network}.`];
+  if (!(await client.getCode({ address: usdc })))
+    return [`There is no USDC contract at ${usdc} on ${nameNetwork(network)}.`];
   const token = { address: usdc, abi: USDC_ABI } as const;
   const decimals = await client.readContract({ ...token, functionName: 'decimals' });
   if (decimals !== USD_DECIMALS) return [`The token at ${usdc} has ${decimals} decimals, not USDC's 6.`];

@@ -1,6 +1,7 @@
 import { type Hex, stringToHex } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
 import { sha256Hex } from '../../base/hash.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Database } from '../../store/database.ts';
 import { type Coin, describeHighFee, feeCeiling, valueInUsd } from './coins.ts';
 import { type EvmFees, firstBid, priceOf } from './evm-fees.ts';
@@ -74,7 +75,8 @@ export function createEvmOperator(options: OperatorOptions): EvmOperator {
 
   async function submit({ to, data, purpose, isKept, worthUsd }: Errand) {
     const gas = await estimateGas(rpc, { from: address, to, data });
-    if (typeof gas !== 'bigint') throw chainUnavailable(`The transaction would fail on ${network} (${gas.message}).`);
+    if (typeof gas !== 'bigint')
+      throw chainUnavailable(`The transaction would fail on ${nameNetwork(network)} (${gas.message}).`);
     const priced = await price({ to, data, gas: withMargin(gas) }, worthUsd);
     return sender.submit({ ...priced, purpose, isKept, expiresAt: clock.now() + OWN_LIFETIME_MS });
   }
@@ -89,12 +91,12 @@ export function createEvmOperator(options: OperatorOptions): EvmOperator {
     if (fate.state === 'landed' && fate.receipt.isSuccess) return { hash: fate.receipt.hash, logs: fate.receipt.logs };
     if (fate.state === 'waiting') throw chainUnavailable(NOT_CONFIRMED);
     if (fate.state === 'lost') {
-      const missing = `The node of ${network} does not show the operator's transaction with nonce ${sent.nonce}`;
+      const missing = `The node of ${nameNetwork(network)} does not show the operator's transaction with nonce ${sent.nonce}`;
       throw chainUnavailable(`${missing}. It may have landed, so it is not sent again. An archive node can tell.`);
     }
     await sender.release(sent);
     if (fate.state === 'landed') throw new Error(`Transaction ${fate.receipt.hash} was reverted.`);
-    throw chainUnavailable(`The network did not take the transaction on ${network} in time. Try again.`);
+    throw chainUnavailable(`The network did not take the transaction on ${nameNetwork(network)} in time. Try again.`);
   }
 
   return {

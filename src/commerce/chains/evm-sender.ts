@@ -1,6 +1,7 @@
 import { type Hex, keccak256, type LocalAccount } from 'viem';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { Mutex } from '../../base/mutex.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { cached } from './cached.ts';
 import type { Bid, EvmFees } from './evm-fees.ts';
 import { type Call, EMPTY_GAS, isCancellation, OVERDUE_MS, planRepair, WATCH_MS } from './evm-repair.ts';
@@ -79,7 +80,7 @@ export class EvmSender {
       if (!(await outbox.change(outgoing, { purpose: null, isKept: false, versions: [] }))) return outgoing;
       await this.readCount();
     }
-    throw chainUnavailable(`Another program keeps using the operator key's nonces on ${rpc.network}.`);
+    throw chainUnavailable(`Another program keeps using the operator key's nonces on ${nameNetwork(rpc.network)}.`);
   }
 
   /** Waits a while for the nonce to be spent, and repairs it meanwhile. */

@@ -1,4 +1,5 @@
 import { encodeFunctionData, type Hex, isAddressEqual, multicall3Abi, parseErc6492Signature } from 'viem';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Refusal } from './chain.ts';
 import { type Authorization, USDC_ABI } from './evm-authorization.ts';
 import type { Call } from './evm-repair.ts';
@@ -23,7 +24,7 @@ export interface TrialOptions {
 
 type Target = Omit<Call, 'gas'>;
 
-export const describePause = ({ network }: EvmRpc): string => `USDC is paused on ${network}.`;
+export const describePause = ({ network }: EvmRpc): string => `USDC is paused on ${nameNetwork(network)}.`;
 
 function checkTerms({ wanted, to, value, validAfter, validBefore }: Authorization, nowMs: number): Refusal | null {
   const nowS = BigInt(Math.floor(nowMs / 1000));

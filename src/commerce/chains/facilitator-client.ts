@@ -2,6 +2,7 @@ import { HTTPFacilitatorClient } from '@x402/core/server';
 import type { PaymentPayload } from '@x402/core/types';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { FacilitatorSettings } from '../chain-settings.ts';
 import { createTokenSource } from './facilitator-auth.ts';
 import { summarizeError } from './unavailable.ts';
@@ -42,7 +43,7 @@ function interpretError(network: string, error: unknown): Reply<never> {
   const fields: Record<string, unknown> = error instanceof Error ? { ...error } : {};
   const status = Number(fields.statusCode ?? /failed \((\d{3})\)/.exec(messageOf(error))?.[1]);
   const reason = fields.invalidReason ?? fields.errorReason ?? /"errorType":"(\w+)"/.exec(messageOf(error))?.[1];
-  const name = `The payment facilitator of ${network}`;
+  const name = `The payment facilitator of ${nameNetwork(network)}`;
   // Coinbase's screening of an address answers 403, as a refused key does.
   if ([401, 402, 403].includes(status) && !/kyt/.test(String(reason))) {
     const message = `${name} refuses this server (HTTP ${status}): the operator must check its URL and token or key, and its quota.`;

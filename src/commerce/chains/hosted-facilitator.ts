@@ -1,6 +1,7 @@
 import type { PaymentPayload } from '@x402/core/types';
 import type { Clock } from '../../base/clock.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { FacilitatorSettings } from '../chain-settings.ts';
 import { cached } from './cached.ts';
 import type { Findings, Obstacle, Refusal, SendOutcome } from './chain.ts';
@@ -41,7 +42,7 @@ export function connectFacilitator(
   { network, clock, onDown }: { network: string; clock: Clock; onDown(): void },
 ): HostedFacilitator {
   const client = createFacilitatorClient(settings, network, clock);
-  const notServed = `The facilitator does not settle x402 version 2 "exact" on ${network}: use one that does.`;
+  const notServed = `The facilitator does not settle x402 version 2 "exact" on ${nameNetwork(network)}: use one that does.`;
   let feePayers: string[] = [];
   let down = { message: '', until: 0 };
   let failuresInRow = 0;
@@ -69,7 +70,7 @@ export function connectFacilitator(
   }
 
   const disagreement = (reason: string): string =>
-    `The payment facilitator of ${network} failed (${reason}) at a payment that the chain accepts. Try again shortly.`;
+    `The payment facilitator of ${nameNetwork(network)} failed (${reason}) at a payment that the chain accepts. Try again shortly.`;
 
   async function verify(witness: Witness, payload: PaymentPayload): Promise<Refusal | null> {
     const own = await witness.judge(payload);
@@ -98,7 +99,10 @@ export function connectFacilitator(
       const { isServed } = await support(SUPPORT_FRESH_MS);
       if (!isServed) return { faults: [notServed], troubles: [] };
       const lacksFeePayer = network.startsWith('solana:') && feePayers.length === 0;
-      return { faults: lacksFeePayer ? [`The facilitator names no fee payer for ${network}.`] : [], troubles: [] };
+      return {
+        faults: lacksFeePayer ? [`The facilitator names no fee payer for ${nameNetwork(network)}.`] : [],
+        troubles: [],
+      };
     } catch (error) {
       return { faults: [], troubles: [(error as Error).message] };
     }

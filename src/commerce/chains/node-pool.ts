@@ -1,5 +1,6 @@
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Findings } from './chain.ts';
 import { NodeError, requestRpc } from './rpc-request.ts';
 import { chainUnavailable } from './unavailable.ts';
@@ -55,7 +56,7 @@ export function createNodePool({ network, urls, clock, isAnswer, identify }: Nod
 
   async function requireNetwork(node: Node): Promise<void> {
     node.serves ??= await identify((method, params) => requestRpc(node.url, method, params));
-    if (node.serves !== network) throw new NodeError(`it serves ${node.serves}`);
+    if (node.serves !== network) throw new NodeError(`it serves ${nameNetwork(node.serves)}`);
   }
 
   function choose(among: Node[]): Node {
@@ -98,7 +99,10 @@ export function createNodePool({ network, urls, clock, isAnswer, identify }: Nod
       }
     }
     const retryAfterS = Math.max(5, Math.ceil((choose(among).restsUntil - clock.now()) / 1000));
-    throw chainUnavailable(`The node of ${network} did not answer (${trouble}). Try again shortly.`, retryAfterS);
+    throw chainUnavailable(
+      `The node of ${nameNetwork(network)} did not answer (${trouble}). Try again shortly.`,
+      retryAfterS,
+    );
   }
 
   const callAmong =
@@ -113,12 +117,13 @@ export function createNodePool({ network, urls, clock, isAnswer, identify }: Nod
     const findings: Findings = { faults: [], troubles: [] };
     async function checkNode(node: Node, index: number): Promise<void> {
       // A node is named by its place, because even its host name may hold a key.
-      const name = `RPC URL ${index + 1} of ${network}`;
+      const name = `RPC URL ${index + 1} of ${nameNetwork(network)}`;
       try {
         node.serves = await retry([node], '', () => identify((method, params) => requestRpc(node.url, method, params)));
-        if (node.serves !== network) findings.faults.push(`${name} serves ${node.serves}: give one for ${network}.`);
+        if (node.serves !== network)
+          findings.faults.push(`${name} serves ${nameNetwork(node.serves)}: give one for ${nameNetwork(network)}.`);
       } catch (error) {
-        findings.troubles.push(messageOf(error).replace(`The node of ${network}`, name));
+        findings.troubles.push(messageOf(error).replace(`The node of ${nameNetwork(network)}`, name));
       }
     }
     await Promise.all(nodes.map(checkNode));

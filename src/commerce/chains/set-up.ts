@@ -1,3 +1,4 @@
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Findings } from './chain.ts';
 import type { HostedFacilitator } from './hosted-facilitator.ts';
 import type { NodePool } from './node-pool.ts';
@@ -25,7 +26,7 @@ export async function checkSetUp({ network, nodes, hosted, watch, checkChain }: 
   try {
     faults.push(...(await checkChain()));
   } catch (error) {
-    troubles.push(unavailable(`The node of ${network}`, error).message);
+    troubles.push(unavailable(`The node of ${nameNetwork(network)}`, error).message);
   }
   const { gas, obstacle } = await watch.status();
   if (obstacle?.cause === 'node_down') troubles.push(obstacle.message);

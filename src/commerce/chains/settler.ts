@@ -1,5 +1,6 @@
 import type { Clock } from '../../base/clock.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { FacilitatorSettings } from '../chain-settings.ts';
 import type { Chain, Refusal, SendOutcome } from './chain.ts';
 import { unavailable } from './unavailable.ts';
@@ -45,7 +46,7 @@ export function outcomeOf(found: Refusal): SendOutcome {
 
 /** Gives a chain its `verify` and `send`, in which no failure can pass for a verdict. */
 export function guardSettler(network: string, { verify, send }: Settler): Settler {
-  const explain = (error: unknown) => unavailable(`The node of ${network}`, error);
+  const explain = (error: unknown) => unavailable(`The node of ${nameNetwork(network)}`, error);
   return {
     verify: (payload) => verify(payload).catch((error) => Promise.reject(explain(error))),
     send: (payload) => send(payload).catch((error) => ({ state: 'unknown', reason: explain(error).message })),

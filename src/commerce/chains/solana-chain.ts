@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type Address, getBase58Decoder, isAddress } from '@solana/kit';
 import { getTransferCheckedInstruction } from '@solana-program/token-2022';
 import type { PaymentPayload, PaymentRequirements } from '@x402/core/types';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { cached } from './cached.ts';
 import type { Chain, SignedTransfer, Transfer } from './chain.ts';
 import { SOL } from './coins.ts';
@@ -58,7 +59,9 @@ export async function solanaChain(options: ChainOptions<SolanaNetwork>): Promise
     rpc,
     tokens: mints,
     readFeePayers,
-    onNoGas: hosted ? () => chainUnavailable(`The payment facilitator of ${network} has run out of SOL.`) : onNoGas,
+    onNoGas: hosted
+      ? () => chainUnavailable(`The payment facilitator of ${nameNetwork(network)} has run out of SOL.`)
+      : onNoGas,
     onChanged,
   });
   const settler = hosted?.settlerWith(solanaWitness(rpc, judge)) ?? (operator && settleWithSolanaKey(operator, judge));

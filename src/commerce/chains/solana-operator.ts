@@ -1,4 +1,5 @@
 import { type Instruction, type KeyPairSigner, partiallySignTransaction, type Transaction } from '@solana/kit';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { NOT_CONFIRMED, type OnErrand } from './settler.ts';
 import type { SolanaFees } from './solana-fees.ts';
 import type { SolanaRpc } from './solana-rpc.ts';
@@ -51,7 +52,9 @@ export function createSolanaOperator({ rpc, fees, signer, onNoGas, onErrand }: S
       if (!('err' in delivery)) throw chainUnavailable(NOT_CONFIRMED);
       if (isLackOfRent(delivery.err)) throw onNoGas();
       if (delivery.err !== 'BlockhashNotFound' || attempts >= BLOCKHASH_ATTEMPTS) {
-        throw chainUnavailable(`${rpc.network} did not take the operator's transaction. Try again shortly.`);
+        throw chainUnavailable(
+          `${nameNetwork(rpc.network)} did not take the operator's transaction. Try again shortly.`,
+        );
       }
       await rpc.clock.sleep(STATUS_PAUSE_MS);
     }

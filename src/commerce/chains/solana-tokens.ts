@@ -6,6 +6,7 @@ import {
   fetchMaybeToken,
   findAssociatedTokenPda,
 } from '@solana-program/token-2022';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { cached } from './cached.ts';
 import type { Token } from './chain.ts';
 import type { SolanaRpc } from './solana-rpc.ts';
@@ -59,7 +60,7 @@ async function fetchMint({ client, network }: SolanaRpc, { symbol, asset, decima
   const mint = await fetchMaybeMint(client, asset as Address);
   const name = `The ${symbol} mint ${asset}`;
   if (!mint.exists || !TOKEN_PROGRAMS.includes(mint.programAddress)) {
-    return { program: undefined, decimals, fault: `${name} does not exist on ${network}.` };
+    return { program: undefined, decimals, fault: `${name} does not exist on ${nameNetwork(network)}.` };
   }
   const fault =
     mint.data.decimals === decimals
@@ -73,13 +74,14 @@ export function createSolanaTokens(rpc: SolanaRpc, tokens: Token[]): SolanaToken
 
   async function readMint(asset: string, maxAgeMs: number): Promise<Mint> {
     const read = mints.get(asset);
-    if (!read) throw chainUnavailable(`This server is not set up for the mint ${asset} on ${rpc.network}.`);
+    if (!read)
+      throw chainUnavailable(`This server is not set up for the mint ${asset} on ${nameNetwork(rpc.network)}.`);
     return read(maxAgeMs);
   }
 
   async function accountOf(owner: string, asset: string): Promise<TokenAccount> {
     const tokenProgram = (await readMint(asset, Number.POSITIVE_INFINITY)).program;
-    if (!tokenProgram) throw chainUnavailable(`${rpc.network} has no mint ${asset}.`);
+    if (!tokenProgram) throw chainUnavailable(`${nameNetwork(rpc.network)} has no mint ${asset}.`);
     const [account] = await findAssociatedTokenPda({ mint: asset as Address, owner: owner as Address, tokenProgram });
     return { account, tokenProgram };
   }

@@ -1,4 +1,5 @@
 import type { Address, Signature } from '@solana/kit';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { SeenTransfer, Token, Transfer, TransferPage, TransferSearch } from './chain.ts';
 import { least } from './coins.ts';
 import { decodeLanded, fetchTransaction, type Landed, loadedAccountsOf } from './solana-history.ts';
@@ -78,7 +79,8 @@ export async function listSolanaTransfers(
   const transfers: SeenTransfer[] = [];
   for (const { signature: transaction, blockTime } of recent.filter(({ err }) => !err)) {
     const landed = await fetchTransaction(client, transaction);
-    if (!landed) throw chainUnavailable(`The node of ${network} lists a transaction that it does not have yet.`);
+    if (!landed)
+      throw chainUnavailable(`The node of ${nameNetwork(network)} lists a transaction that it does not have yet.`);
     for (const { messageHash, ...transfer } of readMovements(landed, token.asset)) {
       // A transfer between two of the addresses is listed under the first of them.
       if (owners.find((address) => address === transfer.payer || address === transfer.payTo) !== owner) continue;

@@ -1,6 +1,7 @@
 import { type Address, getPublicKeyFromAddress, type SignatureBytes, verifySignature } from '@solana/kit';
 import { z } from 'zod';
 import { ignoreError } from '../../base/ignored-errors.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Refusal, Transfer } from './chain.ts';
 import { catchAnswer, NodeError } from './rpc-request.ts';
 import { ALREADY_USED, INSUFFICIENT_FUNDS, refusal } from './settler.ts';
@@ -84,7 +85,7 @@ export function createSolanaJudge({ rpc, tokens, readFeePayers, onNoGas, onChang
     ]);
     if (fault || destination.state !== 'open') {
       onChanged(wanted);
-      throw chainUnavailable(fault ?? `The token account of ${payTo} on ${network} is closed or frozen.`);
+      throw chainUnavailable(fault ?? `The token account of ${payTo} on ${nameNetwork(network)} is closed or frozen.`);
     }
     if (source.amount < BigInt(amount)) return INSUFFICIENT_FUNDS;
     return refusal(source.state === 'blocked' ? 'address_blocked_by_token' : 'transaction_would_fail');

@@ -1,6 +1,7 @@
 import { toDecimal } from '../../base/amounts.ts';
 import type { Clock } from '../../base/clock.ts';
 import { within } from '../../base/waiting.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { cached } from './cached.ts';
 import type { Chain, ChainStatus, Gas, Obstacle } from './chain.ts';
 import { type Coin, describeHighFee, greatest, valueInUsd } from './coins.ts';
@@ -31,7 +32,7 @@ export interface StatusWatch {
 }
 
 export function describeGasShortage(network: string, { symbol }: Coin): string {
-  return `The operator has run out of ${symbol} for network fees on ${network}.`;
+  return `The operator has run out of ${symbol} for network fees on ${nameNetwork(network)}.`;
 }
 
 function describeGas(network: string, coin: Coin, operator: NonNullable<Reading['operator']>): Gas {
@@ -39,7 +40,7 @@ function describeGas(network: string, coin: Coin, operator: NonNullable<Reading[
   const paymentsLeft = Number(greatest(0n, spendable) / fee);
   const balance = toDecimal(operator.balance, coin.decimals);
   const left = `${balance} ${coin.symbol}, enough for about ${paymentsLeft} payments`;
-  const warning = `The operator key has ${left}: send ${coin.topUp} ${coin.symbol} on ${network} to ${address}.`;
+  const warning = `The operator key has ${left}: send ${coin.topUp} ${coin.symbol} on ${nameNetwork(network)} to ${address}.`;
   return { address, symbol: coin.symbol, balance, paymentsLeft, warning: paymentsLeft < LOW_PAYMENTS ? warning : null };
 }
 
@@ -58,7 +59,7 @@ export function watchStatus(network: string, coin: Coin, clock: Clock, read: () 
   const current = cached(clock, async () => {
     isDoubted = false;
     last = await read().then(interpret, (error): ChainStatus => {
-      const { message } = unavailable(`The node of ${network}`, error);
+      const { message } = unavailable(`The node of ${nameNetwork(network)}`, error);
       return { feeUsd: 0n, gas: null, ...last, obstacle: { cause: 'node_down', message } };
     });
     return last;

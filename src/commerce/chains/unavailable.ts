@@ -1,4 +1,5 @@
 import { AgentComputerError, messageOf } from '../../base/errors.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 
 /** Returns an error's first line without URLs. Libraries quote the whole request and its URL, which may hold a key. */
 export function summarizeError(error: unknown): string {
@@ -23,10 +24,13 @@ export function unavailable(what: string, cause: unknown): AgentComputerError {
 
 /** Returns a wrapper for a network's calls, which turns their failures into `chain_unavailable`. */
 export function askingNode(network: string): <Answer>(question: Promise<Answer>) => Promise<Answer> {
-  return (question) => question.catch((error) => Promise.reject(unavailable(`The node of ${network}`, error)));
+  return (question) =>
+    question.catch((error) => Promise.reject(unavailable(`The node of ${nameNetwork(network)}`, error)));
 }
 
 export function nodeIsBehind(network: string, ms: number): AgentComputerError {
   const behind = `${Math.round(ms / 1000)} s behind this machine's clock`;
-  return chainUnavailable(`The node of ${network} is ${behind}, so it cannot judge the payment. Try again shortly.`);
+  return chainUnavailable(
+    `The node of ${nameNetwork(network)} is ${behind}, so it cannot judge the payment. Try again shortly.`,
+  );
 }

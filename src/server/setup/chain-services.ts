@@ -3,6 +3,7 @@ import type { IdentityRegistry } from '../../commerce/chains/agent-registry.ts';
 import type { EvmChain } from '../../commerce/chains/evm-chain.ts';
 import { DEPLOYED_REGISTRIES, LOCAL_REGISTRIES } from '../../commerce/chains/networks.ts';
 import type { Commerce } from '../../commerce/index.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import type { Notary } from '../../provenance/anchors.ts';
 import { invalidSetting } from '../config/setting.ts';
 import type { Settings } from '../config/settings.ts';
@@ -44,7 +45,7 @@ export async function openRegistry(
     if (!chain) throw invalidSetting(`${flag} needs --evm-network.`);
     // A node that is down is no reason to refuse an address.
     const hasCode = await chain.client.getCode({ address: address as `0x${string}` }).then(Boolean, () => true);
-    if (!hasCode) throw invalidSetting(`${flag}: there is no contract at ${address} on ${chain.network}.`);
+    if (!hasCode) throw invalidSetting(`${flag}: there is no contract at ${address} on ${nameNetwork(chain.network)}.`);
   }
   const usual = localChain ? LOCAL_REGISTRIES : DEPLOYED_REGISTRIES[chain?.network ?? ''];
   const identity = settings.identityRegistry ?? usual?.identity;
