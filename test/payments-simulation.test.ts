@@ -36,6 +36,13 @@ describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => 
     expect(Object.keys(opened.counts)).toEqual(expect.arrayContaining([...met, ...refusals]));
   });
 
+  test('ends as capped a session whose payer a cap turned away, although the cap has room again', async () => {
+    const { run, counts } = await simulation();
+    await run(29_209);
+    expect(counts).toMatchObject({ 'refused: daily_exceeded': 1 });
+    expect(counts).not.toHaveProperty('ending: unpaid');
+  });
+
   test("fails without the payment's unique key", async () => {
     const broken = await simulation({ sql: 'alter table payments drop constraint payments_pkey' });
     await expect(runSeeds(broken, 300)).rejects.toThrow(/a payment was counted twice/);

@@ -1,3 +1,5 @@
+import type { ReachedCap } from '../protocol/money.ts';
+
 /** What this process has learned while it tried to get one minute paid. None of it needs to survive a crash. */
 export interface ComingMinute {
   /** The latest failure of the network, in words. Once there was one, the payer is not blamed for a delay. */
@@ -6,6 +8,8 @@ export interface ComingMinute {
   isOwedTime: boolean;
   /** When that wait ends. It is given once. */
   waitEndsAt?: number;
+  /** The cap that turned away the payer's latest payment, if one did. */
+  refusedBy?: { cap: ReachedCap; message: string } | undefined;
   /** Whether a payment for it expired or was cancelled. */
   hasLostPayment: boolean;
   /** Whether the wallet held enough for several minutes when this one was announced. */

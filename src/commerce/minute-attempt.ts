@@ -111,6 +111,7 @@ function awaitPayer(attempt: Attempt, isArriving: boolean): MinuteOutcome {
   const { trouble, hasLostPayment } = minute;
   minute.isOwedTime ||= isArriving || hasLostPayment;
   if (trouble === undefined && !(minute.isOwedTime && isWithinShortWait(attempt))) {
+    if (minute.refusedBy) return { state: 'capped', ...minute.refusedBy };
     if (!hasLostPayment) return { state: 'unpaid', message: `The payment for minute ${index} did not arrive.` };
     const message = `The payment for minute ${index} expired before it could be settled, and no other came.`;
     return { state: hasMetTrouble ? 'unavailable' : 'unpaid', message };

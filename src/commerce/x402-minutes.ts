@@ -80,13 +80,15 @@ export async function receivePayment(parts: BillParts<PaidBill>, payment: Minute
   if (state === 'covered' || (state === 'replaceable' && !payment.header)) return 'held';
   const minute = parts.coming.get(payment.index);
   minute.paymentsArriving++;
+  minute.refusedBy = undefined;
   try {
     return (await verifyAndHold(parts, payment)) === 'settled' ? 'settled' : 'held';
   } catch (error) {
     if (hasCode(error, 'chain_unavailable')) minute.trouble = error.message;
     // The network has answered, and what stands in the way now is the payer's balance.
     if (hasCode(error, 'insufficient_funds')) minute.trouble = undefined;
-    if (readCapError(error)) minute.isOwedTime = true;
+    minute.refusedBy = readCapError(error);
+    if (minute.refusedBy) minute.isOwedTime = true;
     throw error;
   } finally {
     minute.paymentsArriving--;
