@@ -53,6 +53,7 @@ export class OpenRoom {
       changes: this.changes,
       isBusy: () => this.conversation.turns.length > 0,
       hasBrains: async () => (await this.members()).some(({ outside }) => !outside),
+      postNotice: (text) => this.#postNotice(text),
     });
     this.leases = new Leases(this.computer, deps.credentials, this.changes);
     this.runner = new TurnRunner(deps, this);
@@ -171,9 +172,14 @@ export class OpenRoom {
     });
   }
 
-  /** The message is stored already, so a room with no space for this must not fail its sender. */
-  async #noteUnknownName(lead: Member): Promise<void> {
-    const text = `No member has the name that was mentioned, so the message went to the lead, ${lead.name}.`;
+  #noteUnknownName(lead: Member): Promise<void> {
+    return this.#postNotice(
+      `No member has the name that was mentioned, so the message went to the lead, ${lead.name}.`,
+    );
+  }
+
+  /** A room with no space for a notice must not fail whatever led to it. */
+  async #postNotice(text: string): Promise<void> {
     await this.conversation.post({ from: null, to: [], text }, []).catch(ignoreError('posting a notice'));
   }
 

@@ -19,6 +19,7 @@ import { planHire } from '../sessions/plan-hire.ts';
 import { type HireOverrides, prepareHire } from '../sessions/prepare-hire.ts';
 import { createVault } from '../sessions/session-vault.ts';
 import { openStoredFiles } from '../sessions/stored-files.ts';
+import { announceStops } from './payment-notices.ts';
 import type { RoomRecord } from './records.ts';
 
 interface ComputerParts {
@@ -27,6 +28,7 @@ interface ComputerParts {
   changes: Notifier;
   isBusy(): boolean;
   hasBrains(): Promise<boolean>;
+  postNotice(text: string): void;
 }
 
 function toHireRequest({ maxHandOffs, leaseTtlS, maxHoldS, ...hire }: RoomSettings): HireRequest {
@@ -117,7 +119,7 @@ export class RoomComputer {
 
   async #start(): Promise<OpenSession> {
     const { db, sessions } = this.#deps;
-    const { record, settings, isBusy, hasBrains } = this.#parts;
+    const { record, settings, isBusy, hasBrains, postNotice } = this.#parts;
     if (!isBusy()) this.forgetSecrets();
     const { vault, files } = this;
     // The last computer may still be saving its profile.
@@ -130,7 +132,7 @@ export class RoomComputer {
     const hire = await verifyHire(this.#deps, toHireRequest({ ...settings, model }), { account, agentId: null });
     // The room's settings were chosen before anyone knew of a secret, so they cannot have asked to record one.
     const overrides: HireOverrides = { roomId: record.id, vault, files, drivenBy, isBusy, recordsSecrets: false };
-    const { session } = await startHire(this.#deps, hire, overrides);
+    const { session } = await startHire(this.#deps, hire, { ...overrides, onPayment: announceStops(postNotice) });
     session.signal.throwIfAborted();
     this.#session = session;
     if (this.#closedBy) throw this.#closedBy;

@@ -110,7 +110,10 @@ async function reserve(
     // There is no await between the check and the reservation, so racing hires cannot pass the limit.
     requireCapacity(deps, hire.mayQueue);
     slot = deps.runtime.hasCapacity() ? deps.runtime.reserve() : undefined;
-    const bill = await hire.verified.reserve(session.record.id, (event) => session.report(event));
+    const bill = await hire.verified.reserve(session.record.id, (event) => {
+      session.report(event);
+      session.hire.onPayment?.(event);
+    });
     return { bill, slot, releaseQuotas };
   } catch (error) {
     slot?.release();

@@ -8,6 +8,7 @@ import { Memories } from '../library/memories.ts';
 import { noSuchProfile, type Profile } from '../library/profiles.ts';
 import { noSuchSecret } from '../library/stored-secrets.ts';
 import type { Secrets } from '../protocol/computer-settings.ts';
+import type { EventBody } from '../protocol/event.ts';
 import type { Params } from '../protocol/hire.ts';
 import type { DrivenBy } from '../protocol/session.ts';
 import { openRequestSigner } from '../provenance/request-keys.ts';
@@ -55,6 +56,8 @@ export interface PreparedHire extends HirePlan {
   files?: SessionFiles;
   /** The session is not idle while this holds. */
   isBusy?(): boolean;
+  /** Hears each of the session's payment events. */
+  onPayment?(event: EventBody<'payment'>): void;
   /** Why a follow-up is refused, if it is. */
   noInstructions?: string;
 }
@@ -63,7 +66,16 @@ export interface PreparedHire extends HirePlan {
 export type HireOverrides = Partial<
   Pick<
     PreparedHire,
-    'drivenBy' | 'vault' | 'recordsSecrets' | 'roomId' | 'partOf' | 'files' | 'isBusy' | 'brain' | 'noInstructions'
+    | 'drivenBy'
+    | 'vault'
+    | 'recordsSecrets'
+    | 'roomId'
+    | 'partOf'
+    | 'files'
+    | 'isBusy'
+    | 'onPayment'
+    | 'brain'
+    | 'noInstructions'
   >
 > & {
   /** Values for the playbook's parameters that came from outside, and so cannot name a secret. */
