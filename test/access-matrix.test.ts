@@ -58,7 +58,8 @@ const BEHIND = {
   "Needs the owner's API key": `
     get /api/ledger/check, get /api/open-sessions, post ~/kill, get /api/reports, delete /api/reports/{reportId}
     get /api/bans, post /api/bans, delete /api/bans/{banId}, get /api/accounts, post /api/accounts
-    patch /api/accounts/{id}, post /api/signing-keys, get /metrics, post /api/ledger/trial`,
+    patch /api/accounts/{id}, post /api/signing-keys, get /metrics, post /api/ledger/trial
+    get /api/ledger/warnings`,
   "Needs an account's API key": `
     post /api/rooms, get /api/rooms, get /api/usage, get /api/wallet, get /api/wallet/caps, patch /api/wallet/caps
     get /api/wallet/withdrawals, post /api/wallet/withdrawals, get /api/wallet/spend.csv

@@ -137,12 +137,28 @@ describe.skipIf(noChains)('the books, on test networks', () => {
     }
     await networks.evm.setGas('0');
     clock.skip(61_000);
-    expect(await lastSteps()).toMatchObject([failed(expect.any(String), /ETH/), { name: 'on chain', state: 'ok' }]);
+    expect(await lastSteps()).toMatchObject([failed('fees', /send .* ETH/), { name: 'on chain', state: 'ok' }]);
     await networks.evm.setGas('1');
     clock.skip(61_000);
     expect(await lastSteps()).toMatchObject(Array(2).fill({ name: 'on chain', state: 'ok' }));
     const { balances } = await commerce.wallets.describe(listing.agentId);
     expect(balances.map(({ amount }) => amount)).toEqual(['1000', '2000']);
+  });
+
+  test("one network's outage leaves the other's balance in the wallet, and is named in the challenge", async () => {
+    const { commerce, networks } = books;
+    const { id } = await books.newOwner('solana');
+    networks.evm.set({ failRate: 1, failures: ['bad gateway'] });
+    clock.skip(61_000);
+    const message = expect.stringContaining('The node of Base Sepolia did not answer');
+    expect(await commerce.wallets.describe(id)).toMatchObject({
+      balances: [{ network: networks.solana.network }],
+      unavailable: [{ network: networks.evm.network, message }],
+    });
+    await expect(shopOf(commerce).verify(undefined)).rejects.toMatchObject({ detail: { outages: [message] } });
+    networks.evm.set();
+    clock.skip(61_000);
+    await expect.poll(async () => (await commerce.wallets.describe(id)).unavailable).toEqual([]);
   });
 
   test('the check finds the transfers that a restore lost, at the rate that it was given, and no deposit', async () => {

@@ -159,6 +159,7 @@ describe.skipIf(noBrowser || noChains)('the OpenAPI document', () => {
     await getAll('/api/agents', '', '/default', '/default/diary', '/default/feedback', '/default/registration.json');
     await getAll('/api/agents', '/default/signature-directory', '/default/earnings');
     await ask('post', '/api/ledger/trial');
+    await ask('get', '/api/ledger/warnings');
     await getAll('/api', '/me', '/keys', '/accounts', '/sessions', '/profiles', '/profiles/shop', '/ledger/check');
     await server.api.put('/api/playbooks/Home', { source: '[{type: reload}]' });
     await getAll('/api', '/usage', '/playbooks', '/playbooks/Home', '/playbook-schema');

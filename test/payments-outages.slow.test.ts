@@ -46,6 +46,8 @@ test.skipIf(noChains || noPostgres || noBrowser)(
 
     const page = await signIn(server, `/live/${stranded.id}`);
     await page.getByRole('log').getByText('Waiting, unbilled').waitFor({ timeout: 120_000 });
+    await page.getByRole('status').getByText('Waiting', { exact: true }).waitFor();
+    await page.getByRole('region', { name: 'Cost' }).getByText(CAUSE).waitFor();
     await audit(page, 'waiting-for-gas');
     const result = page.getByRole('region', { name: 'Result' });
     for (const text of [WORDS, CAUSE]) await result.getByText(text).waitFor();
@@ -67,7 +69,15 @@ test.skipIf(noChains || noPostgres || noBrowser)(
     const refusal = { status: 503, body: { message: expect.stringMatching(CAUSE) } };
     expect(await server.api.post('/api/sessions', { network: evm.network })).toMatchObject(refusal);
 
+    await page.goto(`${server.url}/dashboard/wallet`);
+    await page.getByText(/run out of ETH.* send 0.005 ETH on Base Sepolia to 0x/).waitFor();
+    await audit(page, 'owner-warned');
+
     await outage;
+    const onlyBase = shop.sdkOf(await shop.newPayer('evm'));
+    await expect
+      .poll(() => onlyBase.startSession().catch((error) => error))
+      .toMatchObject({ code: 'chain_unavailable', message: expect.stringMatching(/none of the.*run out of ETH/) });
     for (const session of patient) {
       await expect.poll(() => session.info(), { timeout: 90_000 }).toMatchObject({ status: 'live', minutesBilled: 2 });
       expect((await session.stop()).payments).toHaveLength(2);

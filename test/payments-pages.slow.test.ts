@@ -36,6 +36,21 @@ describe.skipIf(noChains || noBrowser)('caps and prices, as people meet them', (
     await session.stop();
   });
 
+  test("a session's page warns of the daily cap, and gives a cap to a session that had none", async () => {
+    const { spentTodayUsd } = (await server.api.get('/api/wallet/caps')).body;
+    await server.api.patch('/api/wallet/caps', { perDayUsd: (Number(spentTodayUsd) + 0.04).toFixed(2) });
+    const session = await server.hire({});
+    const page = await signIn(server, `/live/${session.id}`);
+    const cost = page.getByRole('region', { name: 'Cost' });
+    await cost.getByText("Your wallet's limits stop it after 2 minutes").waitFor();
+    await audit(page, 'near-daily-cap');
+    await cost.getByLabel('Spending cap').fill('0.01');
+    await button(page, 'Change the cap').click();
+    await cost.getByText('It stops at its cap after 1 minute.').waitFor();
+    await session.stop();
+    await server.api.patch('/api/wallet/caps', { perDayUsd: null });
+  });
+
   test('a session that reached its cap says so on its page, in the CLI and over MCP', async () => {
     const brief = await serve(['--warm', '0', '--minute-ms', '1000']);
     const session = await brief.hire({ maxSpendUsd: '0.04' });
@@ -48,6 +63,17 @@ describe.skipIf(noChains || noBrowser)('caps and prices, as people meet them', (
     const host = await connectHost(httpTransport(`${brief.url}/mcp`, brief.apiKey));
     expect(textOf(await host.use('session_watch', { sessionId: session.id }))).toContain(words);
     expect((await runCli(['sessions', 'stop', session.id, '--data-dir', brief.dataDir])).stdout).toContain(words);
+
+    const room = await sdkOf(brief).createRoom({
+      name: 'Thrifty',
+      members: ['default'],
+      maxSpendUsd: '0.04',
+    });
+    await page.goto(`${brief.url}/rooms/${room.id}`);
+    await button(page, 'Start it now').click();
+    await page.getByText('A cap has stopped the computer before minute 3.').waitFor();
+    expect(await page.getByText('The computer will stop before minute 3.').count()).toBe(1);
+    await audit(page, 'room-capped');
   });
 
   test('a room keeps the price that was shown, and a new cap reaches its running computer', async () => {

@@ -65,10 +65,11 @@ export async function showSteps(
       write(
         `  ${describeEvent(event)}${link ? `\n  ${describeWaysToHelp(session.id, link).replace('\n', '\n  ')}` : ''}`,
       );
-      const isNearCap = event.kind === 'payment' && event.state === 'near_cap' && event.cap === 'session_cap_exceeded';
+      const cap = event.kind === 'payment' && event.state === 'near_cap' && event.cap;
       // A command that pays from its own wallet signs for no more than its --max-spend, whatever the server allows.
-      if (isNearCap && !process.env.AGENT_COMPUTER_WALLET_KEY)
-        write(`  To raise it: agent-computer sessions cap ${session.id} USD`);
+      if (!cap || process.env.AGENT_COMPUTER_WALLET_KEY) continue;
+      if (cap === 'session_cap_exceeded') write(`  To raise it: agent-computer sessions cap ${session.id} USD`);
+      else write('  To change that: "Wallet and caps" in the dashboard, or PATCH /api/wallet/caps');
     }
   } finally {
     status.stop();

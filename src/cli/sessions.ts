@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AgentComputerError } from '../base/errors.ts';
+import { ignoreError } from '../base/ignored-errors.ts';
 import type { Action } from '../protocol/action.ts';
 import { describeReport, describeReports } from '../protocol/action-reports.ts';
 import { BatchFailure } from '../protocol/batch.ts';
@@ -23,6 +24,8 @@ import { describeOutcome, exitCodeAfter } from './run.ts';
 import { findOrStartServer, makeWayForFlags, warnOfIgnoredFlags } from './shared-server.ts';
 import { createStopSignal, formatTable, print, printJson, say } from './terminal.ts';
 
+const HOLD_CHECK_MS = 3000;
+
 async function attachToSession(invocation: Invocation): Promise<SessionHandle> {
   return (await attach(invocation)).getSession(invocation.args[0] ?? '');
 }
@@ -34,7 +37,15 @@ export async function start(invocation: Invocation): Promise<void> {
   const computer = new AgentComputer(named ?? (await findOrStartServer(invocation)));
   const warning = !named && (await warnOfIgnoredFlags(invocation));
   if (warning) say(warning);
-  const session = await computer.startSession(request.roomId ? request : { ...request, keepAlive: true });
+  const session = await computer
+    .startSession(request.roomId ? request : { ...request, keepAlive: true })
+    .catch((error) => {
+      if (error?.code !== 'payment_required') throw error;
+      const message =
+        'This server charges by the minute, and this command does not stay to pay. Set AGENT_COMPUTER_API_KEY to pay ' +
+        'from your account, or use "agent-computer run" with AGENT_COMPUTER_WALLET_KEY.';
+      throw new AgentComputerError('payment_required', message);
+    });
   say(`Watch: ${session.watchUrl}\nTake over: ${session.controlUrl}`);
   invocation.answer(session, session.id);
 }
@@ -78,10 +89,21 @@ export async function observe(invocation: Invocation): Promise<void> {
   invocation.answer(observation, observation.text);
 }
 
+/** An action waits for a computer that is held, which may take minutes, so the command says why. */
+function explainHold(session: SessionHandle): void {
+  const timer = setInterval(async () => {
+    const { heldBecause } = (await session.info().catch(ignoreError('asking whether a computer is held'))) ?? {};
+    if (!heldBecause) return;
+    clearInterval(timer);
+    say(`The computer is held, unbilled, for at most five minutes. ${heldBecause}`);
+  }, HOLD_CHECK_MS).unref();
+}
+
 export async function act(invocation: Invocation): Promise<void> {
   const words = invocation.args.slice(1);
   const actions = parseActionList(words);
   const session = await attachToSession(invocation);
+  explainHold(session);
   const [action] = actions;
   if (!action || actions.length > 1 || words[0]?.trimStart().startsWith('['))
     return actAll(invocation, session, actions);

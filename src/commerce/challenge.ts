@@ -23,6 +23,8 @@ export interface PaymentDue {
   resourceUrl: string;
   /** The x402 extensions that the challenge declares. */
   extensions?: Record<string, unknown>;
+  /** Why each network that is left out cannot settle now. */
+  outages?: string[];
 }
 
 export type ReceivedPayment = { used: PaymentRow } | { used?: undefined; offer: Offer; draft: PaymentDraft };
@@ -66,7 +68,8 @@ async function buildChallenge(
   };
   const { encodePaymentRequiredHeader } = await import('@x402/core/http');
   const headers = { 'Payment-Required': encodePaymentRequiredHeader(required) };
-  return new AgentComputerError(code, message, { detail: { challenge: required }, headers });
+  const detail = { challenge: required, ...(due.outages?.length && { outages: due.outages }) };
+  return new AgentComputerError(code, message, { detail, headers });
 }
 
 /**

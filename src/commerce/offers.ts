@@ -1,5 +1,6 @@
 import { toAtomic } from '../base/amounts.ts';
 import { AgentComputerError, hasCode, invalidField, messageOf } from '../base/errors.ts';
+import { DEFAULT_AGENT_ID } from '../protocol/defaults.ts';
 import type { Offer } from '../protocol/money.ts';
 import { nameNetwork } from '../protocol/tokens.ts';
 import type { Listing, Order } from './billing.ts';
@@ -18,7 +19,8 @@ export async function resolvePayTo(
   if (named === undefined) return ensureWalletAddress(context, payeeId, chain);
   const address = chain.parseAddress(named);
   if (address) return address;
-  const message = `The agent's payTo "${named}" is not an address on ${nameNetwork(chain.network)}: check it for a typing error.`;
+  const source = agentId === DEFAULT_AGENT_ID ? ` (--${chain.family}-pay-to)` : '';
+  const message = `The agent's payTo "${named}"${source} is not an address on ${nameNetwork(chain.network)}: check it for a typing error.`;
   throw new AgentComputerError('invalid_setting', message);
 }
 

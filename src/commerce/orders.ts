@@ -84,7 +84,7 @@ async function verifyX402Order(
   const due = { offers, minutes: order.prepayMinutes, dueAt: context.clock.now(), slackMs, resourceUrl, extensions };
   // The caps are checked first, so that nobody is asked to sign for a hire that will be refused.
   if (!header) await checkSessionCaps(context.db, spendingOf(order), order.prepayMinutes);
-  const presented = await takePayment(context, due, header);
+  const presented = await takePayment(context, { ...due, outages: [...market.outages.values()] }, header);
   if (presented.used) return verifiedByUsedPayment(presented.used);
   const { draft, offer } = presented;
   const funding = { payer: draft.payer, offer };

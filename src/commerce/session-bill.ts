@@ -92,7 +92,7 @@ export class SessionBill implements Bill {
       report('failed', index, { message: outcome.message });
     if ((outcome.state !== 'unknown' && outcome.state !== 'delayed') || reported.has(outcome.state)) return;
     reported.add(outcome.state);
-    const unconfirmed = 'The payment was sent, and the chain has not confirmed it yet.';
+    const unconfirmed = 'The network has not confirmed the payment yet.';
     report(outcome.state, index, { message: outcome.state === 'delayed' ? outcome.message : unconfirmed });
   }
 }

@@ -1,4 +1,6 @@
+import { hasCode } from '../base/errors.ts';
 import type { Caps, CapsView, Earnings, OwnWallet, Withdrawal, WithdrawalRequest } from '../protocol/money.ts';
+import type { Chain } from './chains/chain.ts';
 import type { CommerceContext } from './context.ts';
 import { readEarnings } from './ledger/earnings.ts';
 import { readCaps, writeCaps } from './ledger/spend-caps.ts';
@@ -39,24 +41,34 @@ async function listCredits({ db, chains }: CommerceContext, ownerId: string): Pr
   });
 }
 
+async function readBalances(
+  context: CommerceContext,
+  ownerId: string,
+  chain: Chain,
+): Promise<Pick<OwnWallet, 'balances' | 'unavailable'>> {
+  const address = await ensureWalletAddress(context, ownerId, chain);
+  const holdings = chain.tokens.map((token) => ({ network: chain.network, ...token, address }));
+  const leaveOut = (message: string) => ({ balances: [], unavailable: holdings.map((held) => ({ ...held, message })) });
+  // A node that is known to be down would keep the other network's balances waiting.
+  const { obstacle } = await chain.status();
+  if (obstacle?.cause === 'node_down') return leaveOut(obstacle.message);
+  const reads = holdings.map(async (held) => ({
+    ...held,
+    amount: String(await chain.balanceOf(address, held.asset)),
+    minWithdrawal: String(await findMinWithdrawal(context, chain, held)),
+  }));
+  return Promise.all(reads).then(
+    (balances) => ({ balances, unavailable: [] }),
+    (error) => (hasCode(error, 'chain_unavailable') ? leaveOut(error.message) : Promise.reject(error)),
+  );
+}
+
 async function describe(context: CommerceContext, ownerId: string): Promise<OwnWallet> {
-  const balances = context.chains.map(async (chain) => {
-    const address = await ensureWalletAddress(context, ownerId, chain);
-    const held = chain.tokens.map(async (token) => {
-      const amount = String(await chain.balanceOf(address, token.asset));
-      return {
-        network: chain.network,
-        ...token,
-        address,
-        amount,
-        minWithdrawal: String(await findMinWithdrawal(context, chain, token)),
-      };
-    });
-    return Promise.all(held);
-  });
+  const read = await Promise.all(context.chains.map((chain) => readBalances(context, ownerId, chain)));
   return {
     testMoney: context.testMoney,
-    balances: (await Promise.all(balances)).flat(),
+    balances: read.flatMap(({ balances }) => balances),
+    unavailable: read.flatMap(({ unavailable }) => unavailable),
     credits: await listCredits(context, ownerId),
   };
 }

@@ -61,6 +61,9 @@ export type WalletView = z.infer<typeof WalletView>;
 
 export const OwnWallet = WalletView.extend({
   balances: z.array(WalletView.shape.balances.element.extend({ minWithdrawal: Amount })),
+  unavailable: z
+    .array(Currency.extend({ address: z.string(), message: z.string() }))
+    .describe('The balances that are left out, because their network does not answer'),
   credits: z
     .array(Currency.extend({ payer: z.string(), payTo: z.string(), amount: Amount }))
     .describe('Paid and not used. The next minutes that are paid to `payTo` use it first'),

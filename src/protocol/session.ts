@@ -69,6 +69,7 @@ export const Session = z.object({
   error: z.object({ code: z.string(), message: z.string() }).nullable(),
   ...Statement.pick({ minutesBilled: true, charged: true, currency: true, testMoney: true }).shape,
   paidUntil: IsoTime.nullable(),
+  heldBecause: z.string().optional().describe('Only while the computer is held, unbilled, for the payment network'),
   maxSpendUsd: z.string().nullable().describe("The hirer's cap, in dollars"),
   maxDurationS: z.int().nullable(),
   needsHuman: NeedsHuman.nullable(),

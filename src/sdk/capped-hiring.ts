@@ -126,7 +126,7 @@ export class CappedHiring {
 function isAgreed({ asset, amount }: Offer, request: HireInput): boolean {
   const field = asset === THREE_MINT ? 'maxPriceThree' : 'maxPriceUsd';
   const most = request[field];
-  return most === undefined || BigInt(amount) <= parseMicros(field, most);
+  return /^\d+$/.test(amount) && (most === undefined || BigInt(amount) <= parseMicros(field, most));
 }
 
 /** The share was counted at the listed price, so the server must not charge more, whatever the hirer would allow. */

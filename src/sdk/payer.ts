@@ -1,7 +1,7 @@
 import type { Share } from './budget.ts';
 import type { StartOptions } from './client-options.ts';
 import { backOff, createIdempotencyKey } from './connection.ts';
-import { ApiError, type Challenge, isClientError, PaymentRequiredError } from './errors.ts';
+import { ApiError, isClientError, PaymentRequiredError } from './errors.ts';
 import type { Signer } from './signer.ts';
 import { keepFairOffers, type Terms } from './terms.ts';
 
@@ -11,6 +11,14 @@ const HIRE_RETRIES = 8;
 const MINUTE_RETRIES = 64;
 
 type Send<Answer> = (options: StartOptions & { payment?: string | undefined }) => Promise<Answer>;
+
+/** A wallet for one network cannot sign while the server offers only the other. */
+function explainUnsigned(cause: unknown, outages: unknown): ApiError {
+  const isOutage = Array.isArray(outages);
+  const why = isOutage ? outages.join(' ') : String(cause).split('\n')[0];
+  const message = `Nothing was signed: the wallet can pay none of the server's offers. ${why}`;
+  return new ApiError({ code: isOutage ? 'chain_unavailable' : 'payment_required', message, cause });
+}
 
 /** Pays for one session, within its share. */
 export class Payer {
@@ -51,7 +59,7 @@ export class Payer {
         return await send({ signal, idempotencyKey, payment });
       } catch (error) {
         if (error instanceof PaymentRequiredError && !hasJustSigned && error.code !== 'insufficient_funds') {
-          payment = await this.#signFor(error.challenge, minutes);
+          payment = await this.#signFor(error, minutes);
           hasJustSigned = true;
           continue;
         }
@@ -63,7 +71,7 @@ export class Payer {
   }
 
   /** Whoever holds a signature can spend it, so it counts against the cap whatever the server says became of it. */
-  async #signFor(challenge: Challenge, minutes: number): Promise<string> {
+  async #signFor({ challenge, detail }: PaymentRequiredError, minutes: number): Promise<string> {
     const fair = keepFairOffers(challenge, this.#terms, minutes);
     if (!this.canSign(minutes)) {
       const message = "Nothing was signed: this session has used its share of the client's total cap.";
@@ -72,7 +80,7 @@ export class Payer {
     this.#share.signed += minutes;
     return this.#sign(fair).catch((error) => {
       this.#share.signed -= minutes;
-      throw error;
+      throw error?.code ? error : explainUnsigned(error, detail?.outages);
     });
   }
 }

@@ -76,6 +76,7 @@ export class OpenSession implements Watchable {
   #saving = this.#stored.promise;
   #meter: Meter | undefined;
   #isLive = false;
+  #heldBecause: string | undefined;
   #isAsking = false;
   #tethers = 0;
   #untethered: NodeJS.Timeout | undefined;
@@ -114,6 +115,7 @@ export class OpenSession implements Watchable {
       control: control?.state() ?? { holder: null, waiting: [] },
       needsHuman: this.#askToSignIn() ?? control?.needsHuman() ?? null,
       watchers: this.media.watchers + this.remoteWatchers,
+      heldBecause: this.ending ? undefined : this.#heldBecause,
     };
   }
 
@@ -149,6 +151,9 @@ export class OpenSession implements Watchable {
     const concealed = this.computer?.control.conceal(event) ?? event;
     const scrubbed = clipEvent(redactEvent(this.hire.vault.scrubDeep(concealed)));
     this.log.append(scrubbed);
+    if (scrubbed.kind === 'payment' && ['delayed', 'unknown'].includes(scrubbed.state))
+      this.#heldBecause = scrubbed.message;
+    if (scrubbed.kind === 'payment' && ['settled', 'credit'].includes(scrubbed.state)) this.#heldBecause = undefined;
     if (scrubbed.kind === 'action') this.activity = scrubbed.summary;
     if (scrubbed.kind === 'action' || scrubbed.kind === 'control') this.touch();
     if (scrubbed.kind === 'control' && scrubbed.holder?.kind === 'person') this.hadPerson = true;

@@ -39,6 +39,7 @@ export async function summarize(
       error: record.error,
       ...(totals.get(record.id) ?? { minutesBilled: 0, charged: '0', currency: null, testMoney: false }),
       paidUntil: iso(record.paidUntil),
+      ...(state?.heldBecause && { heldBecause: state.heldBecause }),
       maxSpendUsd: record.maxSpendUsd,
       maxDurationS: record.maxDurationS,
       needsHuman: state?.needsHuman ?? null,

@@ -15,4 +15,4 @@ export interface Watchable {
 }
 
 /** What an open session's summary says that the database does not know. */
-export type LiveState = Pick<Session, 'control' | 'needsHuman' | 'watchers'>;
+export type LiveState = Pick<Session, 'control' | 'needsHuman' | 'watchers' | 'heldBecause'>;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { formatAmount, type WalletView } from '../sdk/index.ts';
+import { formatAmount, type OwnWallet } from '../sdk/index.ts';
 import { Link } from './navigation.tsx';
 import type { Visitor } from './visitor.ts';
 
@@ -12,9 +12,10 @@ const SECTIONS = {
   '/computer': 'Developers',
 };
 
-function Balance({ wallet }: { wallet: WalletView }): VNode | null {
+function Balance({ wallet }: { wallet: OwnWallet }): VNode | null {
   const usdc = wallet.balances.filter((balance) => balance.symbol === 'USDC');
-  if (!usdc[0]) return null;
+  // A sum that lacks one network would look like a loss.
+  if (!usdc[0] || wallet.unavailable.length > 0) return null;
   const total = usdc.reduce((sum, balance) => sum + BigInt(balance.amount), 0n);
   return (
     <Link href="/dashboard/wallet" class="balance">

@@ -1,13 +1,13 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Account } from '../protocol/account.ts';
-import type { ServerInfo, WalletView } from '../sdk/index.ts';
+import type { OwnWallet, ServerInfo } from '../sdk/index.ts';
 import type { Loaded } from './loading.ts';
 
 export interface Visitor {
   server: ServerInfo;
   account: Account | null;
-  wallet: Loaded<WalletView | null>;
+  wallet: Loaded<OwnWallet | null>;
   /** Call this after signing in or out. */
   reload(): void;
 }

@@ -39,13 +39,16 @@ async function tryChain(
   const plan: Record<string, () => Promise<string | { warning: string }>> = {
     async settings() {
       const { faults, troubles } = await chain.check();
-      const problems = [...faults, ...troubles];
-      if (problems.length > 0) throw new Error(problems.join(' '));
+      const { obstacle, gas } = await chain.status();
+      // Gas is the next step's subject, and one node that is down does not matter while another answers.
+      const problems = [...faults, ...troubles.filter((trouble) => trouble !== gas?.warning)].join(' ');
+      if (faults.length > 0 || (problems && obstacle && obstacle.cause !== 'out_of_gas')) throw new Error(problems);
+      if (problems) return { warning: problems };
       return 'the node is on this network, and the token is as expected';
     },
     async fees() {
       const { obstacle, gas } = await chain.status();
-      if (obstacle) throw new Error(obstacle.message);
+      if (obstacle) throw new Error([obstacle.message, gas?.warning].filter(Boolean).join(' '));
       if (gas?.warning) return { warning: gas.warning };
       if (!gas) return 'the facilitator pays them';
       return `${gas.address} has ${gas.balance} ${gas.symbol}, for ${gas.paymentsLeft} payments`;

@@ -13,6 +13,7 @@ const MAX_BACKOFF_MS = 2000;
 const MAX_REST_MS = 60_000;
 /** A node that failed is asked last for this long. */
 const DISTRUST_MS = 30_000;
+const METHOD_NOT_FOUND = -32_601;
 
 export type RpcCall = (method: string, params?: unknown) => Promise<unknown>;
 
@@ -94,15 +95,12 @@ export function createNodePool({ network, urls, clock, isAnswer, identify }: Nod
         const error = thrown instanceof NodeError ? thrown : new NodeError('its answer is malformed');
         if (!error.isRateLimit && isAnswer(method, error)) throw Object.assign(error, { isRepeat });
         noteFailure(node, error);
-        trouble = error.message;
+        trouble = error.isRateLimit ? "it limits this server's calls" : error.message;
         isRepeat ||= !error.isRateLimit;
       }
     }
     const retryAfterS = Math.max(5, Math.ceil((choose(among).restsUntil - clock.now()) / 1000));
-    throw chainUnavailable(
-      `The node of ${nameNetwork(network)} did not answer (${trouble}). Try again shortly.`,
-      retryAfterS,
-    );
+    throw chainUnavailable(`The node of ${nameNetwork(network)} did not answer (${trouble}).`, retryAfterS);
   }
 
   const callAmong =
@@ -119,9 +117,14 @@ export function createNodePool({ network, urls, clock, isAnswer, identify }: Nod
       // A node is named by its place, because even its host name may hold a key.
       const name = `RPC URL ${index + 1} of ${nameNetwork(network)}`;
       try {
-        node.serves = await retry([node], '', () => identify((method, params) => requestRpc(node.url, method, params)));
-        if (node.serves !== network)
-          findings.faults.push(`${name} serves ${nameNetwork(node.serves)}: give one for ${nameNetwork(network)}.`);
+        const serves = await retry<string>([node], '', () =>
+          identify((method, params) => requestRpc(node.url, method, params)).catch((error) =>
+            error?.code === METHOD_NOT_FOUND ? 'another kind of chain' : Promise.reject(error),
+          ),
+        );
+        node.serves = serves;
+        if (serves !== network)
+          findings.faults.push(`${name} serves ${nameNetwork(serves)}: give one for ${nameNetwork(network)}.`);
       } catch (error) {
         findings.troubles.push(messageOf(error).replace(`The node of ${nameNetwork(network)}`, name));
       }

@@ -19,7 +19,7 @@ export function chainUnavailable(message: string, retryAfterS = 5): AgentCompute
 
 export function unavailable(what: string, cause: unknown): AgentComputerError {
   const own = findCause(cause, AgentComputerError);
-  return own ?? chainUnavailable(`${what} did not answer (${summarizeError(cause)}). Try again shortly.`);
+  return own ?? chainUnavailable(`${what} did not answer (${summarizeError(cause)}).`);
 }
 
 /** Returns a wrapper for a network's calls, which turns their failures into `chain_unavailable`. */

@@ -49,6 +49,7 @@ export function statusOf({ phase, session, isReconnecting, isPaused }: ViewState
   if (!session) return ['Connecting', 'plain'];
   if (phase === 'ended') return endingOf(session);
   if (phase === 'provisioning') return ['Starting', 'accent'];
+  if (session.heldBecause) return ['Waiting', 'warn'];
   if (session.needsHuman && !hasPerson(session)) return ['Needs a person', 'warn'];
   return isPaused ? ['Paused', 'plain'] : ['Live', 'good'];
 }

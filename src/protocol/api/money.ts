@@ -82,6 +82,12 @@ export const MONEY_ROUTES = {
     mayAnswerRaw: true,
     answers: { 200: LedgerReport },
   },
+  'GET /api/ledger/warnings': {
+    summary: 'Why a network is not offered, and where to send gas that is running low',
+    access: 'operator',
+    scope: 'read',
+    answers: { 200: z.object({ warnings: z.array(z.string()) }) },
+  },
   'POST /api/ledger/trial': {
     summary: "Pay 0.001 test USDC on each network, from the owner's wallet to the default agent, and report each step",
     access: 'operator',

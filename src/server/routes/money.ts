@@ -18,7 +18,7 @@ interface WalletCall<Body = unknown> {
   body: Body;
 }
 
-export function moneyHandlers({ db, commerce }: Services): Handlers<typeof MONEY_ROUTES> {
+export function moneyHandlers({ db, commerce, chainWatch }: Services): Handlers<typeof MONEY_ROUTES> {
   const { wallets, faucet } = commerce;
   const requireOwnerId = async ({ caller: { account }, params }: WalletCall): Promise<string> =>
     params.id === undefined ? account.id : (await getOwnAgent(db, params.id, account.id)).id;
@@ -66,6 +66,8 @@ export function moneyHandlers({ db, commerce }: Services): Handlers<typeof MONEY
     'GET /api/agents/:id/earnings': async (call) => wallets.earnings(await requireOwnerId(call)),
     'GET /api/ledger/check': ({ c, query }) =>
       answerSlowly(c, commerce.checkLedger(query, abortWhenResponseEnds(c).signal)),
+
+    'GET /api/ledger/warnings': () => ({ warnings: chainWatch?.listWarnings() ?? [] }),
 
     'POST /api/ledger/trial': async ({ caller }) => {
       const { id, payTo, prices } = await getAgent(db, DEFAULT_AGENT_ID);

@@ -12,6 +12,8 @@ export interface ChainWatch {
   repair(): Promise<void>;
   /** What the last look found. It asks no node, so a probe never waits for one. */
   summarize(): { networks: { network: string; obstacle: Obstacle | null; isGasLow: boolean }[] };
+  /** The same in sentences, for the operator alone. */
+  listWarnings(): string[];
 }
 
 /** Low gas is logged again each time that what is left has halved. */
@@ -74,6 +76,13 @@ export function watchChains(
     async repair() {
       await Promise.all(chains.map((chain) => chain.upkeep?.()));
     },
+    listWarnings: () =>
+      [...statuses.values()].flatMap(({ obstacle, gas }) => {
+        const sentences = [obstacle && `${obstacle.message} That network is not offered.`, gas?.warning].filter(
+          Boolean,
+        );
+        return sentences.length > 0 ? [sentences.join(' ')] : [];
+      }),
     summarize: () => ({
       networks: [...statuses].map(([network, { obstacle, gas }]) => ({ network, obstacle, isGasLow: !!gas?.warning })),
     }),

@@ -33,7 +33,7 @@ function Notices({ batch: { needsHuman, stopReason, counts } }: Pick<Props, 'bat
         </Notice>
       ))}
       {stopReason && stopReason.code !== 'stopped' && (
-        <Notice tone="bad">It stopped early. {stopReason.message}</Notice>
+        <Notice tone="bad">It stopped early. {stopReason.message.replace(/ \(maxPrice\w+\)/, '')}</Notice>
       )}
       {counts.unknown > 0 && (
         <Notice tone="warn">

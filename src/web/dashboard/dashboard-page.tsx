@@ -3,6 +3,7 @@ import { call } from '../api.ts';
 import { BatchesCard } from '../batches/batches-card.tsx';
 import { EmbedCode } from '../computer/embed-code.tsx';
 import { Link } from '../navigation.tsx';
+import { NetworkWarnings } from '../operator/network-warnings.tsx';
 import { OperatorTab } from '../operator/operator-tab.tsx';
 import { SignInPage } from '../sign-in/sign-in.tsx';
 import { Button } from '../ui/buttons.tsx';
@@ -66,6 +67,7 @@ export function DashboardPage({ id }: { id: string }): VNode {
           ))}
         </nav>
         <div class="stack spacious">
+          {account.role === 'owner' && <NetworkWarnings />}
           <current.Tab />
         </div>
       </div>

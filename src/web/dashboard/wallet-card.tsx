@@ -11,7 +11,7 @@ import { Button } from '../ui/buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
 import { Form, Input, type ReadField, Select } from '../ui/forms.tsx';
 import { Card, Item } from '../ui/layout.tsx';
-import { Await, Empty, List } from '../ui/states.tsx';
+import { Await, Empty, List, Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
 
 const DEPOSITS_MS = 10_000;
@@ -24,10 +24,14 @@ interface Props {
   onChange(): void;
 }
 
+const listHoldings = ({ balances, unavailable }: OwnWallet) => [...balances, ...unavailable];
+
 function Network({ wallet, network, onChange }: Omit<Props, 'agentId'> & { network: string }): VNode {
   const { server, account } = useVisitor();
   const balances = wallet.balances.filter((balance) => balance.network === network);
-  const address = balances[0]?.address ?? '';
+  const holdings = listHoldings(wallet).filter((held) => held.network === network);
+  const outage = wallet.unavailable.find((held) => held.network === network);
+  const address = holdings[0]?.address ?? '';
   const name = networkName(network);
   const requestTestMoney = () => call('POST /api/faucet', { json: { address } }).then(onChange);
   return (
@@ -36,6 +40,7 @@ function Network({ wallet, network, onChange }: Omit<Props, 'agentId'> & { netwo
         <h3>{server.faucet ? `${name}, on this machine` : name}</h3>
         {server.faucet && account?.approved && <Button label="Get test money" onPress={requestTestMoney} />}
       </div>
+      {outage && <Notice tone="warn">The balance cannot be read now. {outage.message}</Notice>}
       <ul class="grow">
         {balances.map((balance, index) => (
           <li key={balance.asset} class={index === 0 ? 'figure' : 'muted'}>
@@ -44,7 +49,7 @@ function Network({ wallet, network, onChange }: Omit<Props, 'agentId'> & { netwo
         ))}
       </ul>
       <p class="hint">
-        To deposit, send {balances.map(({ symbol }) => symbol).join(' or ')} here.{' '}
+        To deposit, send {holdings.map(({ symbol }) => symbol).join(' or ')} here.{' '}
         {wallet.testMoney && 'Never send real money.'}
       </p>
       <Copyable label={`Deposit address on ${name}`} text={address} />
@@ -93,6 +98,11 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
       );
     }
     const body = JSON.stringify(json);
+    // A withdrawal whose answer was lost may itself have emptied the wallet.
+    if (from && BigInt(json.amount) > BigInt(from.amount) && unanswered.current?.body !== body) {
+      const held = formatAmount(from.amount, from, wallet.testMoney);
+      throw new Error(`The wallet holds only ${held} on ${networkName(from.network)}.`);
+    }
     // Pressing again after a lost answer must not send the money again.
     if (unanswered.current?.body !== body) unanswered.current = { body, key: createIdempotencyKey() };
     try {
@@ -112,7 +122,7 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
   }
 
   function row({ key, state, amount, asset, payTo, createdAt }: Withdrawal): VNode {
-    const currency = wallet.balances.find((balance) => balance.asset === asset);
+    const currency = listHoldings(wallet).find((held) => held.asset === asset);
     const sum = currency ? formatAmount(amount, currency, wallet.testMoney) : amount;
     return (
       <Item key={key} name={sum} details={[payTo, formatTime(createdAt)]}>
@@ -121,21 +131,35 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
     );
   }
 
-  const symbols = [...new Set(wallet.balances.map(({ symbol }) => symbol))];
+  const symbols = [...new Set(listHoldings(wallet).map(({ symbol }) => symbol))];
+  const networks = [...new Set(listHoldings(wallet).map(({ network }) => networkName(network)))].sort();
+  const least = wallet.balances
+    .filter(({ minWithdrawal }) => minWithdrawal !== '1')
+    .map((held) => `${formatAmount(held.minWithdrawal, held)} on ${networkName(held.network)}`);
   return (
     <>
       <details>
         <summary>Withdraw</summary>
-        <Form submit="Send" done="It is listed below." onSubmit={withdraw}>
+        <Form
+          submit="Send"
+          done="The withdrawal is made. The list below shows when it has arrived."
+          onSubmit={withdraw}
+        >
           <Input
             label="To this address"
-            hint="A Base or Solana address, which also picks the network. A transfer cannot be undone."
+            hint={`An address on ${networks.join(' or ')}. A transfer cannot be undone.`}
             name="to"
             required
             spellcheck={false}
           />
           <div class="halves">
-            <Input label="Amount" name="amount" required inputMode="decimal" />
+            <Input
+              label="Amount"
+              hint={least.length > 0 ? `At least ${least.join(', ')}.` : undefined}
+              name="amount"
+              required
+              inputMode="decimal"
+            />
             <Select label="Asset" name="asset" options={symbols.map((symbol) => [symbol, symbol])} />
           </div>
         </Form>
@@ -155,7 +179,7 @@ export function WalletCard({ title, agentId }: { title: string; agentId?: string
     visitor.wallet.reload();
   }
   useInterval(() => document.hidden || onChange(), DEPOSITS_MS);
-  const networks = [...new Set(loaded.value?.balances.map(({ network }) => network))];
+  const networks = [...new Set(loaded.value && listHoldings(loaded.value).map(({ network }) => network))].sort();
   const statement = networks.length > 0 && (
     <a href={`/api${agentId ? `/agents/${agentId}` : ''}/wallet/spend.csv`} class="button" download>
       Export CSV

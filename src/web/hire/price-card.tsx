@@ -6,6 +6,7 @@ import { codeOf } from '../api.ts';
 import { counted, networkName } from '../format.ts';
 import type { Attempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
+import { NetworkWarnings } from '../operator/network-warnings.tsx';
 import { Select } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
@@ -105,8 +106,14 @@ function Terms(props: Props & { offer: Offer }): VNode {
 }
 
 function NoOffer({ usd }: Pick<Props, 'usd'>): VNode {
+  const { account } = useVisitor();
   if (!Number(usd)) return <p class="figure">Free</p>;
-  return <Notice tone="warn">No network can take a payment just now. Reload this page in a while.</Notice>;
+  return (
+    <>
+      <Notice tone="warn">No network can take a payment just now. Reload this page in a while.</Notice>
+      {account?.role === 'owner' && <NetworkWarnings />}
+    </>
+  );
 }
 
 export function PriceCard(props: Props): VNode {

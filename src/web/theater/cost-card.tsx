@@ -1,11 +1,15 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { EventBody } from '../../protocol/event.ts';
 import type { AgentListing } from '../../sdk/index.ts';
 import { formatAmount, type SessionInfo } from '../../sdk/index.ts';
 import { connect } from '../api.ts';
 import { counted, formatElapsed } from '../format.ts';
 import { mostMinutes } from '../hire/quote.ts';
 import { useNow } from '../loading.ts';
+import { Link } from '../navigation.tsx';
 import { CapForm } from '../ui/cap-form.tsx';
+import { useViewerEvent } from '../ui/elements.tsx';
 import { Card, Facts, Gauge } from '../ui/layout.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -26,13 +30,23 @@ export function CostCard({ info, agent, token }: Props): VNode {
   const each = minutesBilled > 0 ? BigInt(charged) / BigInt(minutesBilled) : 0n;
   // A $THREE minute counts toward a dollar cap at the agent's price in dollars.
   const usd = currency?.symbol === 'USDC' ? String(Number(each) / 1e6) : agent?.prices[info.tier]?.usd;
-  const most = maxDurationS && mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs });
+  // A cap can be lowered to less than is spent already.
+  const most = maxDurationS && Math.max(minutesBilled, mostMinutes({ maxDurationS, maxSpendUsd, usd, minuteMs }));
+  const [warning, setWarning] = useState<EventBody<'payment'>>();
+  useViewerEvent('session:event', (event) => {
+    if (event.kind === 'payment' && event.state === 'near_cap') setWarning(event);
+  });
   const cap =
     currency && most && each > 0n ? formatAmount(String(each * BigInt(most)), currency, testMoney) : undefined;
-  const mayChangeCap = info.access === 'own' && !info.endedAt && currency !== null && maxSpendUsd !== null;
+  const mayChangeCap = info.access === 'own' && !info.endedAt && currency !== null;
   const isCapFirst = Number(most) * minuteMs < Number(maxDurationS) * 1000;
+  const isCapNear = isCapFirst && Number(most) - minutesBilled < NEAR_CAP_MINUTES;
+  const isWalletCapNear = warning && warning.minute >= minutesBilled && warning.cap !== 'session_cap_exceeded';
   return (
     <Card title="Cost">
+      {info.heldBecause && (
+        <Notice tone="warn">The computer is held, unbilled, for at most five minutes. {info.heldBecause}</Notice>
+      )}
       <p>
         <span class="figure">{currency ? formatAmount(charged, currency, testMoney) : 'No charge'}</span>
         {cap && <span class="muted block">of at most {cap}</span>}
@@ -47,7 +61,15 @@ export function CostCard({ info, agent, token }: Props): VNode {
       />
       {mayChangeCap && (
         <>
-          {isCapFirst && Number(most) - minutesBilled < NEAR_CAP_MINUTES && (
+          {isWalletCapNear && (
+            <Notice tone="warn">
+              <span>
+                Your wallet's limits stop it after {counted(warning.minute, 'minute')}, unless you have changed them
+                since. <Link href="/dashboard/wallet">Change your caps</Link>
+              </span>
+            </Notice>
+          )}
+          {isCapNear && (
             <Notice tone="warn">
               It stops at its cap after {counted(Number(most), 'minute')}. Raise the cap to go on.
             </Notice>
