@@ -1,5 +1,6 @@
 import { chmodSync, copyFileSync, cpSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { bundleProgram } from './bundle-program.js';
 import { root, run, runTool } from './tools.js';
 
 // Built aside and swapped in, so that dist/ is never half made and holds nothing stale.
@@ -22,6 +23,7 @@ runTool(
 for (const script of readdirSync(join(root, 'scripts/bundles'))) {
   run(process.execPath, [join('scripts/bundles', script), join(draft, 'bundles', basename(script, '.js'))], output);
 }
+await bundleProgram(draft);
 const sidecar = 'brain/strategies/engine/browser-use-sidecar.py';
 copyFileSync(join(root, 'src', sidecar), join(draft, sidecar));
 const guest = 'runtime/desktop/guest';
