@@ -24,6 +24,7 @@ const shared = {
 const longest = [
   ...['power-cut', 'rooms', 'packaging', 'changed-pages', 'batches-crashes', 'nodes', 'engines', 'desktop-browser'],
   ...['masking', 'nightly-job', 'real-apps', 'rows', 'large-log', 'slow-site', 'desktop-vm', 'jobs-nodes', 'eval'],
+  ...['payments-outages', 'payments-soak', 'payments-load'],
 ].map((name) => `/test/${name}.slow.test.ts`);
 
 function placeOf({ moduleId }) {

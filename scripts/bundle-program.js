@@ -6,9 +6,9 @@ import { build } from 'vite';
 /** The libraries of every start. The others are loaded on first use, and some need files of their own. */
 const BUNDLED = [
   ...['@exodus/bytes', '@hono/node-server', '@hono/zod-openapi', '@modelcontextprotocol/sdk'],
-  ...['@node-oauth/oauth2-server', 'canonicalize', 'commander', 'croner', 'csv-stringify', 'diff', 'eventsource-parser'],
+  ...['@node-oauth/oauth2-server', 'canonicalize', 'commander', 'croner', 'csv-stringify', 'diff'],
   ...['hono', 'http-message-sig', 'ipaddr.js', 'jose', 'kysely', 'otpauth', 'pino', 'prom-client', 'proxy-chain'],
-  ...['rate-limiter-flexible', 'standardwebhooks', 'ws', 'zod'],
+  ...['eventsource-parser', 'rate-limiter-flexible', 'standardwebhooks', 'ws', 'zod'],
 ];
 const BUNDLER_HELPERS = '@oxc-project/runtime';
 /** `ws` uses these if they are installed. */
