@@ -294,8 +294,9 @@ describe.skipIf(noChains)("with the operator's own key", () => {
     const { evm, solana } = { evm: chains.evm.settings, solana: chains.solana.settings };
     const poor = randomBytes(32);
     const cases = [
-      [{ evm: { ...evm, network: 'base-sepolia' } }, /serves eip155:8453: give one for eip155:84532/],
-      [{ solana: { ...solana, network: 'devnet' } }, /serves solana:5eykt.*: give one for solana:EtWT/],
+      [{ evm: { ...evm, network: 'base-sepolia' } }, /serves Base: give one for Base Sepolia/],
+      [{ solana: { ...solana, network: 'devnet' } }, /serves Solana: give one for Solana devnet/],
+      [{ evm: { ...evm, rpcUrls: solana.rpcUrls } }, /serves another kind of chain/],
       [{ evm, solana: { ...solana, network: 'devnet' } }, /real money and the other test money/],
       [
         { evm: { ...evm, rpcUrls: [`http://127.0.0.1:${await freePort()}/api-key`] } },
@@ -304,7 +305,7 @@ describe.skipIf(noChains)("with the operator's own key", () => {
       [{ evm: { ...evm, operatorKey: 'secret' } }, /^The EVM operator key is not a private key/],
       [{ solana: { ...solana, operatorKey: '[1,2]' } }, /^The Solana operator key is not a private key/],
       [{ evm: { ...evm, operatorKey: poor.toString('hex') } }, /send 0.005 ETH on Base to 0x/],
-      [{ solana: { ...solana, operatorKey: getBase58Decoder().decode(poor) } }, /send 0.05 SOL on solana:/],
+      [{ solana: { ...solana, operatorKey: getBase58Decoder().decode(poor) } }, /send 0.05 SOL on Solana to/],
       [{ solana: { ...solana, network: 'devnet', three: true } }, /no \$THREE on devnet/],
     ];
     const unused = await newDatabase();
