@@ -77,7 +77,10 @@ test.skipIf(noChains || noPostgres || noBrowser)(
     const onlyBase = shop.sdkOf(await shop.newPayer('evm'));
     await expect
       .poll(() => onlyBase.startSession().catch((error) => error))
-      .toMatchObject({ code: 'chain_unavailable', message: expect.stringMatching(/none of the.*run out of ETH/) });
+      .toMatchObject({
+        code: 'chain_unavailable',
+        message: expect.stringMatching(/pay USDC on Solana.*run out of ETH/),
+      });
     for (const session of patient) {
       await expect.poll(() => session.info(), { timeout: 90_000 }).toMatchObject({ status: 'live', minutesBilled: 2 });
       expect((await session.stop()).payments).toHaveLength(2);

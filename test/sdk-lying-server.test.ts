@@ -157,6 +157,14 @@ test('clients of a server that has moved share one cap', async () => {
   await expect(hire()).rejects.toMatchObject({ code: 'session_cap_exceeded' });
 });
 
+test('a wallet for another network is told what the server takes', async () => {
+  const server = await lyingServer();
+  const { client } = await stockPayer('solana', server.url);
+  const hiring = new AgentComputer({ url: server.url, x402Client: client, maxTotalUsd: 1 }).startSession();
+  const message = expect.stringMatching(/^Nothing was signed: the wallet cannot pay USDC on Base Sepolia[^{]*$/);
+  await expect(hiring).rejects.toMatchObject({ code: 'payment_required', message });
+});
+
 test("the CLI's wallet pays over $1 at once, and no $THREE beyond its own cap", async () => {
   const evm = await createPayingClient({ key: '33'.repeat(32), solanaRpcUrl: undefined, maxThree: 0n });
   const server = await lyingServer({ ask: () => ({ amount: '1200000' }) });

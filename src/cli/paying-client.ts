@@ -1,5 +1,6 @@
 import { x402Client } from '@x402/core/client';
 import { toDecimal } from '../base/amounts.ts';
+import { AgentComputerError } from '../base/errors.ts';
 import { THREE_MINT } from '../protocol/tokens.ts';
 import { invalidSetting } from '../server/config/setting.ts';
 
@@ -43,7 +44,8 @@ export async function createPayingClient(paying: PayingKey): Promise<x402Client>
     if (asset !== THREE_MINT) return;
     const total = signedThree + BigInt(amount);
     if (total > paying.maxThree) {
-      throw invalidSetting(`Nothing was signed: paying on needs --max-spend-three ${toDecimal(total)} or more.`);
+      const message = `Nothing was signed: this payment needs --max-spend-three ${toDecimal(total)} or more.`;
+      throw new AgentComputerError('session_cap_exceeded', message);
     }
     signedThree = total;
   });

@@ -125,7 +125,9 @@ export function requireOffers({ asset, network }: Order, { offers, outages }: Ma
     throw new AgentComputerError('chain_unavailable', message);
   }
   const field = network === undefined || offers.some((offer) => offer.network === network) ? 'asset' : 'network';
-  const choices = offers.map((offer) => `${offer.symbol} on ${offer.network}`).join(', ');
+  const choices = offers
+    .map((offer) => `${offer.symbol} on ${nameNetwork(offer.network)} (${offer.network})`)
+    .join(', ');
   throw invalidField(field, `this agent takes ${choices}`);
 }
 

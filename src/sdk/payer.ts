@@ -1,7 +1,9 @@
+import { messageOf } from '../base/errors.ts';
+import { nameNetwork, THREE_MINT } from '../protocol/tokens.ts';
 import type { Share } from './budget.ts';
 import type { StartOptions } from './client-options.ts';
 import { backOff, createIdempotencyKey } from './connection.ts';
-import { ApiError, isClientError, PaymentRequiredError } from './errors.ts';
+import { ApiError, type Challenge, isClientError, PaymentRequiredError } from './errors.ts';
 import type { Signer } from './signer.ts';
 import { keepFairOffers, type Terms } from './terms.ts';
 
@@ -13,10 +15,14 @@ const MINUTE_RETRIES = 64;
 type Send<Answer> = (options: StartOptions & { payment?: string | undefined }) => Promise<Answer>;
 
 /** A wallet for one network cannot sign while the server offers only the other. */
-function explainUnsigned(cause: unknown, outages: unknown): ApiError {
+function explainUnsigned(cause: unknown, { accepts }: Challenge, outages: unknown): ApiError {
+  const offers = accepts.map(
+    ({ asset, network }) => `${asset === THREE_MINT ? '$THREE' : 'USDC'} on ${nameNetwork(network)}`,
+  );
   const isOutage = Array.isArray(outages);
-  const why = isOutage ? outages.join(' ') : String(cause).split('\n')[0];
-  const message = `Nothing was signed: the wallet can pay none of the server's offers. ${why}`;
+  // The x402 client follows its reason with the whole challenge in JSON.
+  const why = isOutage ? outages.join(' ') : `It says: ${messageOf(cause).split(/\s*[{\n]/)[0]}`;
+  const message = `Nothing was signed: the wallet cannot pay ${offers.join(' or ')}. ${why}`;
   return new ApiError({ code: isOutage ? 'chain_unavailable' : 'payment_required', message, cause });
 }
 
@@ -80,7 +86,7 @@ export class Payer {
     this.#share.signed += minutes;
     return this.#sign(fair).catch((error) => {
       this.#share.signed -= minutes;
-      throw error?.code ? error : explainUnsigned(error, detail?.outages);
+      throw error?.code ? error : explainUnsigned(error, fair, detail?.outages);
     });
   }
 }

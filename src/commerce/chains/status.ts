@@ -39,7 +39,7 @@ function describeGas(network: string, coin: Coin, operator: NonNullable<Reading[
   const { address, spendable, fee } = operator;
   const paymentsLeft = Number(greatest(0n, spendable) / fee);
   const balance = toDecimal(operator.balance, coin.decimals);
-  const left = `${balance} ${coin.symbol}, enough for about ${paymentsLeft} payments`;
+  const left = `${balance} ${coin.symbol}${paymentsLeft > 0 ? `, enough for about ${paymentsLeft} payments` : ''}`;
   const warning = `The operator key has ${left}: send ${coin.topUp} ${coin.symbol} on ${nameNetwork(network)} to ${address}.`;
   return { address, symbol: coin.symbol, balance, paymentsLeft, warning: paymentsLeft < LOW_PAYMENTS ? warning : null };
 }
