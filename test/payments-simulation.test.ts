@@ -43,6 +43,13 @@ describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => 
     expect(counts).not.toHaveProperty('ending: unpaid');
   });
 
+  test('asks a payer again once a lagging node has shown that their refused payment is dead', async () => {
+    const { run, counts } = await simulation();
+    await run(56_344);
+    expect(counts).toHaveProperty('event: delayed');
+    expect(counts).not.toHaveProperty('ending: unpaid');
+  });
+
   test("fails without the payment's unique key", async () => {
     const broken = await simulation({ sql: 'alter table payments drop constraint payments_pkey' });
     await expect(runSeeds(broken, 300)).rejects.toThrow(/a payment was counted twice/);

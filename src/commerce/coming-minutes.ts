@@ -6,8 +6,8 @@ export interface ComingMinute {
   trouble?: string | undefined;
   /** Whether the payer was kept from paying in time, by a cap or by a payment that lapsed, and so gets a short wait. */
   isOwedTime: boolean;
-  /** When that wait ends. It is given once. */
-  waitEndsAt?: number;
+  /** When the short waits end: for a refused payment to expire, and for the payer's next. Each is given once. */
+  waitEndsAt: { refusal?: number; payer?: number };
   /** The cap that turned away the payer's latest payment, if one did. */
   refusedBy?: { cap: ReachedCap; message: string } | undefined;
   /** Whether a payment for it expired or was cancelled. */
@@ -33,6 +33,7 @@ export class ComingMinutes {
   get(index: number): ComingMinute {
     const minute = this.#minutes.get(index) ?? {
       isOwedTime: false,
+      waitEndsAt: {},
       hasLostPayment: false,
       isFunded: false,
       askedAt: Number.NEGATIVE_INFINITY,

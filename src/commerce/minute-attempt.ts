@@ -74,10 +74,10 @@ async function findObstacle(attempt: Attempt): Promise<MinuteOutcome | null> {
   return obstacle && noteTrouble(attempt, obstacle.message);
 }
 
-/** Starts the short wait if it has not begun, and says whether any of it is left. */
-function isWithinShortWait({ context: { clock, minuteMs }, minute }: Attempt): boolean {
-  minute.waitEndsAt ??= clock.now() + minuteMs / 3;
-  return clock.now() < minute.waitEndsAt;
+/** Starts a short wait if it has not begun, and says whether any of it is left. */
+function isWithinShortWait({ context: { clock, minuteMs }, minute }: Attempt, awaited: 'refusal' | 'payer'): boolean {
+  minute.waitEndsAt[awaited] ??= clock.now() + minuteMs / 3;
+  return clock.now() < minute.waitEndsAt[awaited];
 }
 
 function noteLostPayment({ minute }: Attempt): void {
@@ -110,7 +110,7 @@ function awaitPayer(attempt: Attempt, isArriving: boolean): MinuteOutcome {
   const { context, index, minute, hasMetTrouble, report } = attempt;
   const { trouble, hasLostPayment } = minute;
   minute.isOwedTime ||= isArriving || hasLostPayment;
-  if (trouble === undefined && !(minute.isOwedTime && isWithinShortWait(attempt))) {
+  if (trouble === undefined && !(minute.isOwedTime && isWithinShortWait(attempt, 'payer'))) {
     if (minute.refusedBy) return { state: 'capped', ...minute.refusedBy };
     if (!hasLostPayment) return { state: 'unpaid', message: `The payment for minute ${index} did not arrive.` };
     const message = `The payment for minute ${index} expired before it could be settled, and no other came.`;
@@ -162,7 +162,7 @@ async function followUp(attempt: Attempt, payment: PaymentRow): Promise<MinuteOu
   }
   if (!wasRefused || !isAnswered) return stillUnknown(attempt, isAnswered);
   // This server signed a managed wallet's payment, so its refusal is no fault of the hirer's.
-  const mayWait = terms.source === 'wallet' || minute.trouble !== undefined || isWithinShortWait(attempt);
+  const mayWait = terms.source === 'wallet' || minute.trouble !== undefined || isWithinShortWait(attempt, 'refusal');
   return mayWait ? { state: 'delayed', message: describeRefusal(payment.reason) } : refused(payment, payment.reason);
 }
 
