@@ -9,6 +9,7 @@ const heavy = [
   ...['cli', 'examples', 'remote-browser'],
   ...['embed-picture', 'embed-takeover', 'recording', 'site-pages', 'site-wall'],
   ...['foreign-database', 'full-disk', 'identity', 'keeping', 'payments-networks', 'restarts'],
+  ...['openapi', 'payments-server'],
 ].map((name) => `test/${name}.test.ts`);
 
 // Timeouts only catch hangs: speed is measured by `npm run bench`, never here.
