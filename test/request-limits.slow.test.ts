@@ -18,7 +18,8 @@ const READ_NO_BODY = `
   post ~/stop, post ~/control-links, post ~/cdp-tickets, post /api/rooms/{id}/leases
   put /api/rooms/{id}/leases/{leaseId}, post ~/minutes/{n}, post /api/sign-in-links, post /api/sign-out
   post /api/agents/{id}/registrations, post ~/kill, post /api/signing-keys
-  post /api/batches/{id}/stop, post /api/jobs/{id}/pause, post /api/jobs/{id}/resume`;
+  post /api/batches/{id}/stop, post /api/jobs/{id}/pause, post /api/jobs/{id}/resume
+  post /api/ledger/trial`;
 
 /** A query is checked before the body. */
 const CONSENT_QUERY = `?response_type=code&client_id=app&code_challenge=${'a'.repeat(43)}&code_challenge_method=S256`;
