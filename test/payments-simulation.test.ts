@@ -50,6 +50,12 @@ describe.skipIf(noPostgres)('the simulation of the meter and the ledger', () => 
     expect(counts).not.toHaveProperty('ending: unpaid');
   });
 
+  test('does not blame a payer who was not asked again', async () => {
+    const { run, counts } = await simulation();
+    await run(84_432);
+    expect(counts).toMatchObject({ 'ending: unavailable': 1 });
+  });
+
   test("fails without the payment's unique key", async () => {
     const broken = await simulation({ sql: 'alter table payments drop constraint payments_pkey' });
     await expect(runSeeds(broken, 300)).rejects.toThrow(/a payment was counted twice/);

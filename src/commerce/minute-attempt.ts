@@ -113,6 +113,9 @@ function awaitPayer(attempt: Attempt, isArriving: boolean): MinuteOutcome {
   if (trouble === undefined && !(minute.isOwedTime && isWithinShortWait(attempt, 'payer'))) {
     if (minute.refusedBy) return { state: 'capped', ...minute.refusedBy };
     if (!hasLostPayment) return { state: 'unpaid', message: `The payment for minute ${index} did not arrive.` };
+    if (minute.askedAt === Number.NEGATIVE_INFINITY) {
+      return { state: 'unavailable', message: 'A payment did not go through, and the wait for another was used up.' };
+    }
     const message = `The payment for minute ${index} expired before it could be settled, and no other came.`;
     return { state: hasMetTrouble ? 'unavailable' : 'unpaid', message };
   }
