@@ -10,6 +10,11 @@ test.each([
   ['entered in part', { result: failed({ delivered: false, committed: true }), hasSubmitted: true }, 'unknown'],
   ['cut off before its submit', { wasInterrupted: true }, 'waiting'],
   ['cut off after its submit', { hasSubmitted: true, wasInterrupted: true }, 'unknown'],
+  [
+    'cut off after a link that seemed only to lead on',
+    { result: failed({ delivered: false }), hasSubmitted: true, wasInterrupted: true },
+    'unknown',
+  ],
   ['given up by a model that clicked', { result: failed(), hasSubmitted: true }, 'unknown'],
   ['said by a model not to be entered', { result: failed(), hasSubmitted: true, isKnownUnentered: true }, 'failed'],
 ])('a row that was %s', (_, facts, state) => {

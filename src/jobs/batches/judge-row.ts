@@ -15,7 +15,9 @@ export interface RowFacts {
 export function judgeRow({ result, hasSubmitted, isKnownUnentered, wasInterrupted }: RowFacts): RowState {
   if (result?.status === 'succeeded') return 'succeeded';
   const failure = result?.failure;
-  const mayBeEntered = failure ? failure.delivered || failure.committed : hasSubmitted && !isKnownUnentered;
+  // A link that seemed only to lead on may have changed something, and an interrupted row would run again unasked.
+  const mayBeEntered =
+    failure && !wasInterrupted ? failure.delivered || failure.committed : hasSubmitted && !isKnownUnentered;
   if (mayBeEntered) return 'unknown';
   return wasInterrupted ? 'waiting' : 'failed';
 }
