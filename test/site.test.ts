@@ -67,7 +67,7 @@ describe.skipIf(noBrowser)('hiring and watching on the site', () => {
     await button(page, 'Save playbook').click();
     await link(page, 'Run it again').click();
     await page.getByText(/\d+ fixed steps, with no model/).waitFor();
-    await page.getByLabel('Pay with').selectOption({ label: '$THREE on Solana' });
+    await page.getByLabel('Pay with').selectOption({ label: '$THREE on Solana devnet' });
     await price.getByText('375.00 test THREE').waitFor();
     await button(page, 'Hire and run the playbook').click();
     await page.getByRole('region', { name: 'Receipt' }).getByText('25.00 test THREE').waitFor();

@@ -38,10 +38,6 @@ export function formatFileSize(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-export function networkName(network: string): string {
-  return network.startsWith('solana:') ? 'Solana' : 'Base';
-}
-
 /** Reads what a person typed, such as ".5" or "1.50", as millionths. The errors are written to be shown. */
 export function parseAmount(text: string): bigint {
   const [, whole = '', fraction = ''] = /^(\d*)(?:\.(\d*))?$/.exec(text.trim()) ?? [];

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import type { Earning } from '../../protocol/money.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { formatAmount } from '../../sdk/index.ts';
 import { call } from '../api.ts';
-import { counted, networkName } from '../format.ts';
+import { counted } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Item, ListCard } from '../ui/layout.tsx';
 import { useVisitor } from '../visitor.ts';
@@ -20,7 +21,7 @@ export function EarningsCard({ agentId }: { agentId: string }): VNode {
         key={`${network} ${asset} ${payTo}`}
         name={sum(earned)}
         details={[`${counted(minutes, 'minute')} in ${counted(sessions, 'session')}`, credit]}
-        text={`Paid on ${networkName(network)} to ${place}${payTo}`}
+        text={`Paid on ${nameNetwork(network)} to ${place}${payTo}`}
       />
     );
   }

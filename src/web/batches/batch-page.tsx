@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks';
 import type { RowBatch } from '../../sdk/index.ts';
 import { call, connect } from '../api.ts';
 import { counted, formatTime } from '../format.ts';
+import { describeRefusal } from '../hire/refusals.ts';
 import { parseDollars } from '../hire/request.ts';
 import { useLoaded } from '../loading.ts';
 import { Link, navigate } from '../navigation.tsx';
@@ -33,7 +34,7 @@ function Notices({ batch: { needsHuman, stopReason, counts } }: Pick<Props, 'bat
         </Notice>
       ))}
       {stopReason && stopReason.code !== 'stopped' && (
-        <Notice tone="bad">It stopped early. {stopReason.message.replace(/ \(maxPrice\w+\)/, '')}</Notice>
+        <Notice tone="bad">It stopped early. {describeRefusal(stopReason.message)}</Notice>
       )}
       {counts.unknown > 0 && (
         <Notice tone="warn">

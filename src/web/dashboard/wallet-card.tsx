@@ -2,10 +2,11 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Bodies } from '../../protocol/api/index.ts';
 import type { OwnWallet, Withdrawal } from '../../protocol/money.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { createIdempotencyKey } from '../../sdk/connection.ts';
 import { ApiError, formatAmount } from '../../sdk/index.ts';
 import { call } from '../api.ts';
-import { formatTime, networkName, parseAmount } from '../format.ts';
+import { formatTime, parseAmount } from '../format.ts';
 import { useInterval, useLoaded } from '../loading.ts';
 import { Button } from '../ui/buttons.tsx';
 import { Copyable } from '../ui/copying.tsx';
@@ -32,7 +33,7 @@ function Network({ wallet, network, onChange }: Omit<Props, 'agentId'> & { netwo
   const holdings = listHoldings(wallet).filter((held) => held.network === network);
   const outage = wallet.unavailable.find((held) => held.network === network);
   const address = holdings[0]?.address ?? '';
-  const name = networkName(network);
+  const name = nameNetwork(network);
   const requestTestMoney = () => call('POST /api/faucet', { json: { address } }).then(onChange);
   return (
     <section class="well stack" aria-label={name}>
@@ -70,7 +71,7 @@ function Credit({ wallet: { credits, testMoney } }: Pick<Props, 'wallet'>): VNod
           <Item
             key={Object.values(credit).join()}
             name={formatAmount(credit.amount, credit, testMoney)}
-            details={[networkName(credit.network), `with ${credit.payTo}`]}
+            details={[nameNetwork(credit.network), `with ${credit.payTo}`]}
           />
         ))}
       </ul>
@@ -101,7 +102,7 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
     // A withdrawal whose answer was lost may itself have emptied the wallet.
     if (from && BigInt(json.amount) > BigInt(from.amount) && unanswered.current?.body !== body) {
       const held = formatAmount(from.amount, from, wallet.testMoney);
-      throw new Error(`The wallet holds only ${held} on ${networkName(from.network)}.`);
+      throw new Error(`The wallet holds only ${held} on ${nameNetwork(from.network)}.`);
     }
     // Pressing again after a lost answer must not send the money again.
     if (unanswered.current?.body !== body) unanswered.current = { body, key: createIdempotencyKey() };
@@ -132,10 +133,10 @@ function Withdrawals({ wallet, agentId: id, onChange }: Props): VNode {
   }
 
   const symbols = [...new Set(listHoldings(wallet).map(({ symbol }) => symbol))];
-  const networks = [...new Set(listHoldings(wallet).map(({ network }) => networkName(network)))].sort();
+  const networks = [...new Set(listHoldings(wallet).map(({ network }) => nameNetwork(network)))].sort();
   const least = wallet.balances
     .filter(({ minWithdrawal }) => minWithdrawal !== '1')
-    .map((held) => `${formatAmount(held.minWithdrawal, held)} on ${networkName(held.network)}`);
+    .map((held) => `${formatAmount(held.minWithdrawal, held)} on ${nameNetwork(held.network)}`);
   return (
     <>
       <details>

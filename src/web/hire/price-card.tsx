@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { messageOf } from '../../base/errors.ts';
 import type { Offer } from '../../protocol/money.ts';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { formatAmount } from '../../sdk/index.ts';
 import { codeOf } from '../api.ts';
-import { counted, networkName } from '../format.ts';
+import { counted } from '../format.ts';
 import type { Attempt } from '../loading.ts';
 import { Link } from '../navigation.tsx';
 import { NetworkWarnings } from '../operator/network-warnings.tsx';
@@ -64,7 +65,7 @@ function minutesUnder({ caps, usd, isBatch }: Props, minuteMs: number): number |
 }
 
 const nameOf = ({ symbol, network }: Offer): string =>
-  `${symbol === 'THREE' ? '$THREE' : symbol} on ${networkName(network)}`;
+  `${symbol === 'THREE' ? '$THREE' : symbol} on ${nameNetwork(network)}`;
 
 function Terms(props: Props & { offer: Offer }): VNode {
   const { offers, offer, onOffer } = props;

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { nameNetwork } from '../../protocol/tokens.ts';
 import { describeCost, formatAmount, type Receipt } from '../../sdk/index.ts';
-import { counted, formatTime, networkName } from '../format.ts';
+import { counted, formatTime } from '../format.ts';
 import { Facts } from '../ui/layout.tsx';
 
 export const NEEDS_HTTPS = 'Browsers check signatures only on HTTPS pages. Use "agent-computer verify" instead.';
@@ -20,7 +21,7 @@ export function ReceiptFacts({ receipt }: { receipt: Receipt }): VNode {
     <ul>
       {payments.slice(0, SHOWN_PAYMENTS).map(({ transaction, state, network }, index) => (
         <li key={index}>
-          {networkName(network)} <code>{transaction ?? state}</code>
+          {nameNetwork(network)} <code>{transaction ?? state}</code>
         </li>
       ))}
       {payments.length > SHOWN_PAYMENTS && <li class="muted">and {payments.length - SHOWN_PAYMENTS} more</li>}
