@@ -49,8 +49,10 @@ export async function startEvmNode(journalPath: string, network: EvmNetwork, clo
   let isClosed = false;
 
   async function mine(chain: Anvil, timeS: number): Promise<void> {
-    headS = Math.max(headS, timeS);
-    await chain.call('evm_mine', [headS]);
+    const blockS = Math.max(headS, timeS);
+    await chain.call('evm_mine', [blockS]);
+    // Only now is the head fresh: a read that arrived meanwhile must wait for the block.
+    headS = blockS;
   }
 
   async function apply(chain: Anvil, { timeS, method, params }: Change): Promise<unknown> {
@@ -94,7 +96,8 @@ export async function startEvmNode(journalPath: string, network: EvmNetwork, clo
   }
 
   async function read(method: string, params: unknown[]): Promise<unknown> {
-    if (nowS() - headS >= STALE_S) await mutex.run(() => mine(anvil, nowS()));
+    const isStale = (): boolean => nowS() - headS >= STALE_S;
+    if (isStale()) await mutex.run(async () => isStale() && (await mine(anvil, nowS())));
     return anvil.call(method, params);
   }
 

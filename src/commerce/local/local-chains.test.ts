@@ -5,6 +5,8 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { movableClock, noChains } from '../../../test/support/chains.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
+import { LOCAL_EVM } from '../chains/networks.ts';
+import { startEvmNode } from './evm-node.ts';
 import { openJournal } from './journal.ts';
 import { openLocalEvm } from './local-evm.ts';
 import { openLocalSolana } from './local-solana.ts';
@@ -22,6 +24,19 @@ test('a journal drops a line that a crash cut short or left zeros in, and refuse
   expect(reopened.entries).toEqual([{ n: 1 }, { n: 2 }]);
   writeFileSync(path, 'rubbish\n{"n":1}\n');
   await expect(openJournal(path)).rejects.toThrow(/is damaged/);
+});
+
+test.skipIf(noChains)('reads that reach an idle local EVM chain together all see a fresh block', async () => {
+  const clock = movableClock();
+  const node = await startEvmNode(join(scratchFolder(), 'journal'), LOCAL_EVM, clock);
+  onTestFinished(node.close);
+  clock.skip(700_000);
+  const skippedToS = Math.floor(clock.now() / 1000);
+  const readHead = () => node.call('eth_getBlockByNumber', ['latest', false]);
+  const first = readHead();
+  await new Promise(setImmediate);
+  const heads = await Promise.all([first, readHead(), readHead()]);
+  expect(heads.map(({ timestamp }) => Number(timestamp) >= skippedToS)).toEqual([true, true, true]);
 });
 
 describe.skipIf(noChains).each([
