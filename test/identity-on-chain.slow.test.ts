@@ -1,5 +1,6 @@
 import { createPublicClient, http, parseAbi, zeroAddress } from 'viem';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { IdentityRegistry } from '../src/commerce/chains/agent-registry.ts';
 import { DEPLOYED_REGISTRIES } from '../src/commerce/chains/networks.ts';
 import { IDENTITY_REGISTRY_BYTECODE } from '../src/commerce/local/test-identity-registry.ts';
 import { noChains, stockPayer } from './support/chains.ts';
@@ -108,13 +109,20 @@ describe.skipIf(noBrowser || noChains)('identity on a public network', () => {
   });
 
   test("behind lagging replicas, the operator's key never stays an agent's wallet", async () => {
-    evm.set({ lagBlocks: 1, lagRate: 0.4 });
     for (let agents = 0; agents < 5; agents++) {
+      evm.set({ lagBlocks: 1, lagRate: 0.4 });
       const id = await newAgent({ payTo: { evm: (await stockPayer('evm')).address } });
       await expect.poll(async () => (await register(id)).status, { timeout: 60_000 }).toBe(200);
+      // The test's own question must not reach a replica that is behind.
+      evm.set();
       expect(await read('getAgentWallet', (await register(id)).body.agentId)).toBe(zeroAddress);
     }
-    evm.set();
+  });
+
+  test('a token that the node does not have yet is not taken for one that was given away', async () => {
+    const client = createPublicClient({ transport: http(evm.rpcUrl) });
+    const registry = new IdentityRegistry(client, {}, evm.network, DEPLOYED_REGISTRIES[evm.network].identity);
+    await expect(registry.read('999')).rejects.toMatchObject({ code: 'chain_unavailable' });
   });
 
   test("an agent's owner cannot spend the operator's gas on endless changes", async () => {

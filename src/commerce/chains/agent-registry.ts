@@ -14,7 +14,7 @@ import {
 import { privateKeyToAccount } from 'viem/accounts';
 import { AgentComputerError, invalidField } from '../../base/errors.ts';
 import type { EvmOperator } from './evm-operator.ts';
-import { unavailable } from './unavailable.ts';
+import { chainUnavailable, unavailable } from './unavailable.ts';
 
 const abi = parseAbi([
   'function register(string agentURI) returns (uint256 agentId)',
@@ -87,6 +87,8 @@ export class IdentityRegistry {
         this.#client.readContract({ ...call, functionName: 'getAgentWallet' }),
       ]),
     );
+    // Some registries name no owner for a token that they lack, where others revert.
+    if (BigInt(owner) === 0n) throw chainUnavailable("The node does not show this agent's token yet.");
     return { isOurs: owner === this.#operator.address, uri, wallet: BigInt(wallet) === 0n ? null : wallet };
   }
 
