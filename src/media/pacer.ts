@@ -7,6 +7,9 @@ const SHARPENING = { frames: 6, everyMs: 150 };
 /** WebRTC takes a longer silence for loss. A recording needs only to know that time has passed. */
 const REPEAT_MS = { watched: 900, unwatched: 10_000 };
 
+/** An encoder holds some 50 MB, and starting one takes a tenth of a second of a core, so it waits out a short pause. */
+const REST_AFTER_MS = 20_000;
+
 export interface FrameDemand {
   isChanged: boolean;
   wantsKey: boolean;
@@ -16,6 +19,7 @@ export interface FrameDemand {
 export class Pacer {
   readonly #intervalMs: number;
   #lastAt = Number.NEGATIVE_INFINITY;
+  #stillSince = Number.NEGATIVE_INFINITY;
   #nextChangeAt = Number.NEGATIVE_INFINITY;
   #nextKeyAt = Number.NEGATIVE_INFINITY;
   #sinceKey = 0;
@@ -35,12 +39,18 @@ export class Pacer {
     return wantsKey ? Math.min(frameAt, this.#nextKeyAt) : frameAt;
   }
 
+  /** Whether nobody needs a frame until the picture changes. */
+  mayRest({ isChanged, wantsKey, isWatched }: FrameDemand, now: number): boolean {
+    return !isChanged && !wantsKey && !isWatched && now - this.#stillSince >= REST_AFTER_MS;
+  }
+
   isKeyDue({ isChanged, wantsKey }: FrameDemand, now: number): boolean {
     return (wantsKey && now >= this.#nextKeyAt) || (isChanged && this.#sinceKey >= MAX_FRAMES_PER_KEY);
   }
 
   note({ isChanged, isKey }: { isChanged: boolean; isKey: boolean }, now: number): void {
     this.#lastAt = now;
+    if (isChanged || isKey) this.#stillSince = now;
     this.#repeats = isChanged || isKey ? 0 : this.#repeats + 1;
     this.#sinceKey = isKey ? 0 : this.#sinceKey + 1;
     // The next frame is timed from when this one was due, within a limit, so that late timers do not lower the rate.

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { descendantsOf } from '../../test/support/descendants.ts';
 import { changesIn, coloursOf, fileOf, noFfmpeg } from '../../test/support/video.ts';
 import { silentLogger } from '../base/logger.ts';
 import { findFfmpeg } from '../runtime/sandbox/programs.ts';
@@ -35,9 +36,9 @@ function stage(first) {
   const video = new VideoFeed(frames, { command: { words: [findFfmpeg()] }, fps: 30, kbps: 500 }, silentLogger);
   onTestFinished(() => video.close());
 
-  function watch(id) {
+  function watch(id, kind = 'live') {
     const { signal } = new AbortController();
-    const viewer = video.join(id, 'live', signal);
+    const viewer = video.join(id, kind, signal);
     const packets = [];
     async function read() {
       for (let packet = await viewer.next(signal); packet; packet = await viewer.next(signal)) packets.push(packet);
@@ -76,6 +77,37 @@ describe.skipIf(noFfmpeg)('a video feed', () => {
     await expect.poll(other.story).toEqual(['blue', 'notice', 'green']);
     await expect.poll(late.story).toEqual(['notice', 'green']);
     await expect.poll(holder.story).toEqual(['blue', 'red', 'green']);
+  });
+
+  test('closes the encoder of a still recording, and records the old picture up to the next change', async () => {
+    const [blue, red, green] = ['blue', 'red', 'lime'].map((colour) => picture(colour));
+    const { show, hold, watch } = stage(blue);
+    const recorder = watch(undefined, 'recorder');
+    const countEncoders = () => descendantsOf(process.pid).filter(({ name }) => name.includes('ffmpeg')).length;
+    onTestFinished(() => vi.restoreAllMocks());
+    const { now } = Date;
+    let skippedMs = 0;
+    vi.spyOn(Date, 'now').mockImplementation(() => now() + skippedMs);
+    async function standStill() {
+      expect(countEncoders()).toBe(1);
+      skippedMs += 60_000;
+      await expect.poll(countEncoders).toBe(0);
+      return recorder.packets.length;
+    }
+
+    await expect.poll(recorder.story).toEqual(['blue']);
+    const beforeChange = await standStill();
+    show(red);
+    await expect.poll(recorder.story).toEqual(['blue', 'red']);
+    const [still, old, changed] = recorder.packets.slice(beforeChange - 1);
+    expect([old.ts - still.ts > 60_000, changed.ts - old.ts]).toEqual([true, 1]);
+
+    await standStill();
+    hold('ada');
+    show(green);
+    const holder = watch('ada');
+    await expect.poll(holder.story).toEqual(['green']);
+    await expect.poll(recorder.story).toEqual(['blue', 'red', 'notice']);
   });
 
   test('sends the last picture of a burst as it closes', async () => {

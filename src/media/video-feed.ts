@@ -17,7 +17,7 @@ const RECORDER_DELAY_MS = 200;
 type FeedState = Pick<FrameFeed, 'newest' | 'privacy'>;
 
 /**
- * One session's video. One encoder serves every viewer and the recorder, and runs only while it has any. During a
+ * One session's video. One encoder serves every viewer and the recorder, and runs only while they need frames. During a
  * takeover it encodes only for the person in control, and everyone else is repeatedly sent one key frame of the notice.
  * Each change of audience begins with a key frame, so no frame refers to one that its viewer may not see.
  */
@@ -35,6 +35,8 @@ export class VideoFeed {
   #size: Screen | undefined;
   /** The picture that was encoded last, which the next frame would refer to. */
   #last: { frame: Frame; privacy: Privacy | undefined } | undefined;
+  /** The picture that stood still for so long that the encoder was closed. */
+  #resting: Frame | undefined;
   #notice: { data: Uint8Array; sentAt: number; during?: Privacy } | undefined;
   #lastTs = 0;
   #failures = 0;
@@ -110,6 +112,7 @@ export class VideoFeed {
     this.#closingEncoders = Promise.all([this.#closingEncoders, this.#encoder?.close()]).then(() => {});
     this.#encoder = undefined;
     this.#last = undefined;
+    this.#resting = undefined;
   }
 
   #scheduleNext(): void {
@@ -140,14 +143,29 @@ export class VideoFeed {
     const audience = this.#audienceOf(privacy);
     if (newest && audience.length > 0) {
       const wants = {
-        isChanged: newest !== this.#last?.frame,
+        isChanged: newest !== (this.#resting ?? this.#last?.frame),
         wantsKey: audience.some((viewer) => viewer.wantsKey),
         isWatched: audience.some((viewer) => viewer.kind === 'live'),
       };
-      const work = (): Promise<void> => this.#sendPicture(newest, privacy, this.#pacer.isKeyDue(wants, Date.now()));
-      tasks.push({ dueAt: this.#pacer.dueAt(wants), work });
+      const work = async (): Promise<void> => {
+        if (!privacy && this.#pacer.mayRest(wants, Date.now())) return this.#rest(newest);
+        return this.#sendPicture(newest, privacy, this.#pacer.isKeyDue(wants, Date.now()));
+      };
+      const isAtRest = this.#resting && this.#pacer.mayRest(wants, Date.now());
+      if (!isAtRest) tasks.push({ dueAt: this.#pacer.dueAt(wants), work });
     }
     return tasks;
+  }
+
+  #rest(frame: Frame): void {
+    this.#closeEncoder();
+    this.#resting = frame;
+  }
+
+  /** A player that seeks into a long gap may show the frame after it, so the old picture ends the gap too. */
+  async #endGap(still: Frame, until: number): Promise<void> {
+    const recorders = [...this.#viewers].filter(({ kind }) => kind === 'recorder');
+    this.#send(recorders, await this.#encode(still, undefined, true), until - 1);
   }
 
   #audienceOf(privacy: Privacy | undefined): VideoViewer[] {
@@ -159,6 +177,7 @@ export class VideoFeed {
   }
 
   async #sendPicture(frame: Frame, privacy: Privacy | undefined, isKeyDue: boolean): Promise<void> {
+    if (this.#resting && this.#resting !== frame) await this.#endGap(this.#resting, frame.ts);
     const last = frame.mediaType === this.#encoder?.mediaType ? this.#last : undefined;
     const isChanged = frame !== last?.frame;
     const isKey = isKeyDue || !last || last.privacy !== privacy;
@@ -170,6 +189,7 @@ export class VideoFeed {
   }
 
   async #sendNotice(privacy: Privacy): Promise<void> {
+    if (this.#resting) await this.#endGap(this.#resting, Date.now());
     const data = this.#notice?.data ?? (await this.#encode(privacy.notice, privacy, true));
     if (!this.#notice) this.#last = undefined;
     this.#notice = { data, sentAt: Date.now(), during: privacy };
@@ -183,6 +203,7 @@ export class VideoFeed {
     this.#size ??= videoSizeOf(frame);
     this.#encoder ??= new Encoder(this.#settings, frame.mediaType, this.#size);
     this.#last = { frame, privacy };
+    this.#resting = undefined;
     const data = await this.#encoder.encode(frame, isKey);
     if (isKey && !isKeyFrame(data)) throw new Error('ffmpeg made no key frame when asked.');
     this.#failures = 0;
