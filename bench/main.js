@@ -5,6 +5,7 @@ import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findFfmpeg, findPrograms, probeJail } from '../dist/runtime/sandbox/programs.js';
 import { measureCharacters } from './characters/main.js';
+import { measureCold } from './cold.js';
 import { measureDesktop } from './desktop.js';
 import { measureHold } from './hold/main.js';
 import { measureQueries } from './queries/main.js';
@@ -16,6 +17,7 @@ import { measureVideo } from './video/main.js';
 
 const PARTS = {
   sessions: measureSessions,
+  cold: measureCold,
   characters: measureCharacters,
   video: measureVideo,
   desktop: measureDesktop,
@@ -25,7 +27,7 @@ const PARTS = {
   sequence: measureSequence,
   queries: measureQueries,
 };
-const READ_PROC = ['hold', 'sequence'];
+const READ_PROC = ['cold', 'hold', 'sequence'];
 const COUNTS = ['samples', 'sessions', 'minutes', 'minute-ms'];
 
 function refuse(message) {
@@ -45,7 +47,7 @@ if (![undefined, 'pglite', 'postgres'].includes(values.engine)) refuse('--engine
 if (!programs.chromium) refuse('No Chromium was found: run `agent-computer doctor --fix`.');
 if (names.includes('video') && !findFfmpeg()) refuse('No ffmpeg was found: run `agent-computer doctor --fix`.');
 if (process.platform !== 'linux' && names.some((name) => READ_PROC.includes(name))) {
-  refuse(`${READ_PROC.join(' and ')} read /proc, so they need Linux.`);
+  refuse(`${READ_PROC.join(', ')} read /proc, so they need Linux.`);
 }
 
 const [samples = 7, sessions, minutes, minuteMs] = COUNTS.map((name) => values[name] && Number(values[name]));

@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { PGlite, type PGliteOptions, type Results, types } from '@electric-sql/pglite';
 import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
-import { diskFull, explainDiskFull, syncFolder, syncTree } from '../base/disk.ts';
+import { diskFull, explainDiskFull } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { type FileSystemModule, PgliteDisk } from './pglite-disk.ts';
@@ -12,10 +10,12 @@ import { type FileSystemModule, PgliteDisk } from './pglite-disk.ts';
 const SQL_ERROR_STATUS = 100;
 const MAX_REASON_LENGTH = 300;
 
-const DURABLE = [
+const START_PARAMETERS = [
   ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
   // Emscripten's fdatasync does nothing, and its fallocate reserves no space.
   ...['fsync=on', 'wal_sync_method=fsync', 'file_extend_method=write_zeros'].flatMap((setting) => ['-c', setting]),
+  // The usual 128 MB would be taken at once, and the system's cache holds the same pages.
+  ...['-c', 'shared_buffers=16MB'],
 ];
 
 interface Module extends FileSystemModule {
@@ -34,26 +34,9 @@ export class PgliteEngine {
   #lastFatalError = '';
 
   static async open(folder: string): Promise<PgliteEngine> {
-    if (!existsSync(folder)) await PgliteEngine.#createCluster(folder);
+    if (!existsSync(folder)) await (await import('./empty-cluster.ts')).unpackEmptyCluster(folder);
     const parsers = { [types.INT8]: (text: string) => text };
-    return new PgliteEngine().#start(folder, { extensions: { pg_trgm }, parsers, startParams: DURABLE });
-  }
-
-  /** The cluster is built aside and renamed, because an interrupted first start leaves one that never opens. */
-  static async #createCluster(folder: string): Promise<void> {
-    const tempFolder = `${folder}.new`;
-    await rm(tempFolder, { recursive: true, force: true });
-    try {
-      const engine = await new PgliteEngine().#start(tempFolder, {});
-      // The checkpoint at the close then keeps the log's first segment as a spare, whose space a full disk cannot take.
-      await engine.query('select pg_switch_wal()', []).finally(() => engine.close());
-      await syncTree(tempFolder);
-    } catch (error) {
-      await rm(tempFolder, { recursive: true, force: true });
-      throw explainDiskFull(error);
-    }
-    await rename(tempFolder, folder);
-    await syncFolder(dirname(folder));
+    return new PgliteEngine().#start(folder, { extensions: { pg_trgm }, parsers, startParams: START_PARAMETERS });
   }
 
   /** A commit is on the disk when this resolves. Run one query at a time. */
