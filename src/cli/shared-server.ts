@@ -21,7 +21,8 @@ import { ownServerEnv } from './own-server.ts';
 import { describeIgnored, differsFrom, findIgnored, stopIfUnused } from './server-flags.ts';
 
 const START_MS = 120_000;
-const POLL_MS = 100;
+const POLL_MS = 20;
+const BUSY_PAUSE_MS = 1000;
 export const IDLE_EXIT_S = 60;
 const PASSING = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), runJobs: 'off' };
 
@@ -68,7 +69,7 @@ export async function findOrStartServer(invocation: Invocation, defaults: FlagVa
     if (!(await disksHaveSpace(settings))) throw diskFull();
     if (code !== EXIT.busy) throw new AgentComputerError('start_failed', await readLastLine(logPath));
     // Another process is starting a server there, or stopping one: look again, and if need be try again.
-    await sleep(10 * POLL_MS);
+    await sleep(BUSY_PAUSE_MS);
     starting = undefined;
   }
   throw new AgentComputerError('start_failed', `The server did not start in time: see ${logPath}.`);

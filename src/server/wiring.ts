@@ -110,10 +110,13 @@ export async function wire(
   const blobs = await openBlobStore(settings);
   onClose(blobs.close);
   await noteStore(settings);
-  const media = await openMedia(settings, blobs, computers?.isolation === 'jail', logger);
-
-  const db = await openDatabase(location);
-  onClose(() => db.destroy());
+  // ffmpeg takes a while to list its options, and does so while the database opens.
+  const openingMedia = openMedia(settings, blobs, computers?.isolation === 'jail', logger);
+  const [, opened] = await Promise.allSettled([openingMedia, openDatabase(location)]);
+  if (opened.status === 'fulfilled') onClose(() => opened.value.destroy());
+  const media = await openingMedia;
+  if (opened.status === 'rejected') throw opened.reason;
+  const db = opened.value;
   await migrateUp(db);
   const sealer = await openSealer(settings);
   const signingKeys = await openSigningKeys(db, sealer);
