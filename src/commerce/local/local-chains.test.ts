@@ -30,13 +30,14 @@ test.skipIf(noChains)('reads that reach an idle local EVM chain together all see
   const clock = movableClock();
   const node = await startEvmNode(join(scratchFolder(), 'journal'), LOCAL_EVM, clock);
   onTestFinished(node.close);
-  clock.skip(700_000);
-  const skippedToS = Math.floor(clock.now() / 1000);
-  const readHead = () => node.call('eth_getBlockByNumber', ['latest', false]);
-  const first = readHead();
-  await new Promise(setImmediate);
-  const heads = await Promise.all([first, readHead(), readHead()]);
-  expect(heads.map(({ timestamp }) => Number(timestamp) >= skippedToS)).toEqual([true, true, true]);
+  const readTimeS = async () => Number((await node.call('eth_getBlockByNumber', ['latest', false])).timestamp);
+  for (let round = 0; round < 100; round++) {
+    clock.skip(700_000);
+    const skippedToS = Math.floor(clock.now() / 1000);
+    const first = readTimeS();
+    await new Promise(setImmediate);
+    expect(Math.min(...(await Promise.all([first, readTimeS(), readTimeS()])))).toBeGreaterThanOrEqual(skippedToS);
+  }
 });
 
 describe.skipIf(noChains).each([
